@@ -1,0 +1,1 @@
+"""What goods are worth to an agent, and which trade two agents make."""

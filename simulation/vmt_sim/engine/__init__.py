@@ -1,0 +1,1 @@
+"""One step of a run: every agent decides, then every agent acts."""

@@ -1,0 +1,105 @@
+"""An agent: where it is, what it holds and what it wants."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from vmt_sim.economics.barter import Appraisal, appraise
+from vmt_sim.economics.preferences import UtilityFunction
+from vmt_sim.world.decision import Decision
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Agent:
+    """Both inventories always list both goods, in the scenario's order."""
+
+    id: int
+    kind: str
+    x: int
+    y: int
+    home_x: int
+    home_y: int
+    sight: int
+    utility_function: UtilityFunction
+    carrying_inventory: dict[str, int]
+    home_inventory: dict[str, int]
+    harvests: tuple[str, ...]
+    load_limit: int
+    trade_limit: int
+    partner_id: int | None = None
+    waypoint: tuple[int, int] | None = None
+    """Where it is exploring toward."""
+    avoids: dict[int, int] = field(default_factory=dict)
+    """For each recent partner, the last step on which the two keep apart."""
+    last_decision: Decision | None = None
+    utility: float = field(init=False)
+    load_is_full: bool = field(init=False)
+    appraisal: Appraisal = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.appraisal = appraise(self.utility_function, 0, 0, self.trade_limit)
+        self.take_stock()
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """The cell on which it stands."""
+        return self.x, self.y
+
+    def take_stock(self) -> None:
+        """Bring `utility`, `load_is_full` and `appraisal` up to date with the inventories."""
+        carried_first, carried_second = self.carrying_inventory.values()
+        stored_first, stored_second = self.home_inventory.values()
+        first, second = carried_first + stored_first, carried_second + stored_second
+        if first != self.appraisal.first or second != self.appraisal.second:
+            self.appraisal = appraise(self.utility_function, first, second, self.trade_limit)
+        self.utility = self.appraisal.utility
+        self.load_is_full = carried_first + carried_second >= self.load_limit
+
+    def distance_to(self, other: "Agent") -> int:
+        """Give the Manhattan distance to another agent."""
+        return abs(self.x - other.x) + abs(self.y - other.y)
+
+    def walk_toward(self, x: int, y: int) -> bool:
+        """Move one cell along the longer gap (x, if they are equal). False if already there."""
+        dx, dy = x - self.x, y - self.y
+        if abs(dy) > abs(dx):
+            self.y += 1 if dy > 0 else -1
+        elif dx:
+            self.x += 1 if dx > 0 else -1
+        else:
+            return False
+        return True
+
+    def store_load(self) -> None:
+        """Move the whole load into the store."""
+        for good, units in self.carrying_inventory.items():
+            self.home_inventory[good] += units
+            self.carrying_inventory[good] = 0
+        self.take_stock()
+
+    def swap(self, given: str, units_given: int, got: str, units_got: int) -> None:
+        """Pay from the load, then the store. What comes back refills the load, then the store."""
+        from_load = min(units_given, self.carrying_inventory[given])
+        to_load = min(units_got, from_load)
+        self.carrying_inventory[given] -= from_load
+        self.home_inventory[given] -= units_given - from_load
+        self.carrying_inventory[got] += to_load
+        self.home_inventory[got] += units_got - to_load
+        self.take_stock()
+
+    def serialize(self) -> dict[str, Any]:
+        """Give, as plain data, all about the agent that can affect later steps."""
+        preferences = self.utility_function
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "position": [self.x, self.y],
+            "home": [self.home_x, self.home_y],
+            "sight": self.sight,
+            "preferences": {"type": preferences.get_preference_type(), **asdict(preferences)},
+            "carrying_inventory": dict(self.carrying_inventory),
+            "home_inventory": dict(self.home_inventory),
+            "utility": self.utility,
+            "partner_id": self.partner_id,
+            "waypoint": list(self.waypoint) if self.waypoint else None,
+            "avoids": [list(entry) for entry in self.avoids.items()],
+        }
