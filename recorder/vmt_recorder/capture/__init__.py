@@ -1,0 +1,1 @@
+"""Watching a simulation step, and handing what was seen to the writers."""

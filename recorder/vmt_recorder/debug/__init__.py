@@ -1,0 +1,1 @@
+"""The `.vmtrec` file: every decision of a run, in SQLite."""

@@ -1,0 +1,24 @@
+"""The one error that users of the recorder need to catch, and how failures are reported."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class RecordingError(Exception):
+    """A recording cannot be made or read. The message gives the file, the cause and the way out."""
+
+
+@contextmanager
+def file_errors(path: Path, verb: str) -> Iterator[None]:
+    """Turn the operating system's refusal to `verb` a file into a `RecordingError`."""
+    try:
+        yield
+    except OSError as error:
+        raise RecordingError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
+
+
+def tell(message: str) -> None:
+    """Say something to the person running the simulation, leaving its stdout alone."""
+    print(message, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Adapters: everything that one kind of simulator does differently from another."""

@@ -1,0 +1,111 @@
+"""Everything seen in one step: the value that passes from an adapter to the writers."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.records import CallRecord, StepSummary
+from vmt_recorder.model.values import Coded, Floats, Ints, Mask, Texts
+
+
+class Choice(NamedTuple):
+    """The worded part of a decision, which many decisions share."""
+
+    decision_type: str
+    intent: str | None
+    reason: str | None
+    target_resource: str | None
+    source: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DecisionColumns:
+    """What the frame does not already say of each agent's decision, row for row with it."""
+
+    choice: Coded[Choice]
+    partner: Ints
+    expected_utility: Floats
+    alternatives: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OptionColumns:
+    """The options of all agents, one after another; `counts` is row for row with the frame."""
+
+    counts: Ints
+    kind: Texts
+    x: Floats
+    y: Floats
+    good: Texts
+    partner: Ints
+    gain: Floats
+    distance: Floats
+    value: Floats
+    verdict: Texts
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Capture:
+    """One step, copied out of the host.
+
+    `before` is the agents as the step found them. It and `decisions` are None for the frame at
+    which recording began.
+    """
+
+    frame: FrameColumns
+    before: AgentColumns | None = None
+    decisions: DecisionColumns | None = None
+    options: OptionColumns | None = None
+    calls: tuple[CallRecord, ...] = ()
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    step_ns: int | None = None
+    recorder_ns: int | None = None
+    """Time in the recorder since the host's previous step ended, writing that step included."""
+
+
+def earlier_state(agents: AgentColumns, before: AgentColumns) -> AgentColumns:
+    """`before`, row for row with `agents`. A newborn's row repeats its present state."""
+    if agents.has_ids(before.id):
+        return before
+    rows = before.rows_of(agents.id)
+    newborn = np.arange(len(agents)) + len(before)
+    return before.joined(agents).take(np.where(rows < 0, newborn, rows))
+
+
+def moved(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    # Bits are compared, so that an agent with no position has not moved.
+    mask: Mask = (agents.x.view(np.int64) != earlier.x.view(np.int64)) | (
+        agents.y.view(np.int64) != earlier.y.view(np.int64)
+    )
+    return mask
+
+
+def summarise(
+    frame: FrameColumns, before: AgentColumns | None, goods: tuple[str, ...]
+) -> StepSummary:
+    """A step in a few numbers. The price is the geometric mean over its trades."""
+    agents = frame.agents
+    active = ~agents.action.equals("idle", None)
+    moves = 0
+    if before is not None:
+        movers = moved(agents, earlier_state(agents, before))
+        moves = int(np.count_nonzero(movers))
+        active |= movers
+    utilities = agents.utility[np.isfinite(agents.utility)]
+    prices = [trade.price(goods) for trade in frame.trades]
+    logs = [math.log(price) for price in prices if price and 0 < price < math.inf]
+    return StepSummary(
+        step=frame.step,
+        agent_count=len(agents),
+        trade_count=len(frame.trades),
+        avg_utility=float((utilities / len(utilities)).sum()) if len(utilities) else None,
+        active=int(np.count_nonzero(active)),
+        moves=moves,
+        collections=int(np.count_nonzero(agents.action.equals("collect"))),
+        resource_count=len(frame.resources),
+        price=math.exp(sum(logs) / len(logs)) if logs else None,
+    )

@@ -1,0 +1,253 @@
+"""The world at one step, as one NumPy column a field.
+
+Numbers are float64, with NaN where there is none. Ids are int64, with `NO_AGENT` for none.
+Columns are shared between frames and threads: never write to one.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from vmt_recorder.model.frames import PlaybackAgentState, PlaybackFrame, PlaybackResourceState
+from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.values import (
+    ABSENT,
+    Coded,
+    Floats,
+    Ints,
+    Rows,
+    Texts,
+    absent_column,
+    column_values,
+    id_column,
+    id_values,
+    named_columns,
+    number_column,
+    row_mappings,
+    text_column,
+)
+
+Column = Floats | Ints | Texts
+
+
+class _Table:
+    """What tables of columns have in common. A field is a column, or a mapping of them."""
+
+    __slots__: tuple[str, ...] = ()
+    x: Floats
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def columns(self) -> Iterator[tuple[str, Column]]:
+        """Every column by name; one in a mapping is named like `carrying.fish`."""
+        for name in self.__slots__:
+            value = getattr(self, name)
+            if isinstance(value, dict):
+                for key, column in value.items():
+                    yield f"{name}.{key}", column
+            else:
+                yield name, value
+
+    def take(self, rows: Rows) -> Self:
+        """The table of just these rows, given as a mask or as row numbers."""
+        return type(self)(*(_take(getattr(self, name), rows) for name in self.__slots__))
+
+    def joined(self, *others: Self) -> Self:
+        """This table followed by the rows of the others."""
+        tables = (self, *others)
+        lengths = [len(table) for table in tables]
+        fields = ([getattr(table, name) for table in tables] for name in self.__slots__)
+        return type(self)(*(join(parts, lengths) for parts in fields))
+
+
+def join(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
+    """Columns, or mappings of them, end to end. `lengths` gives the rows of each part."""
+    if isinstance(parts[0], dict):
+        keys = dict.fromkeys(key for part in parts for key in part)
+        sized = list(zip(parts, lengths, strict=True))
+        return {
+            key: np.concatenate([p[key] if key in p else absent_column(n) for p, n in sized])
+            for key in keys
+        }
+    return Coded.join(parts) if isinstance(parts[0], Coded) else np.concatenate(parts)
+
+
+def _take(value: Any, rows: Rows) -> Any:
+    if isinstance(value, dict):
+        return {key: column[rows] for key, column in value.items()}
+    return value.take(rows) if isinstance(value, Coded) else value[rows]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AgentColumns(_Table):
+    """All agents of a frame; `family` and `parameters` describe their preferences."""
+
+    id: Ints
+    x: Floats
+    y: Floats
+    carrying: dict[str, Floats]
+    stored: dict[str, Floats]
+    home_x: Floats
+    home_y: Floats
+    partner: Ints
+    utility: Floats
+    family: Texts
+    parameters: dict[str, Floats]
+    target_x: Floats
+    target_y: Floats
+    action: Texts
+    intent: Texts
+    kind: Texts
+    label: Texts
+    sight: Floats
+    attributes: dict[str, Floats]
+
+    @classmethod
+    def from_states(cls, agents: Sequence[PlaybackAgentState]) -> Self:
+        targets = [(ABSENT, ABSENT) if a.target is None else a.target for a in agents]
+        return cls(
+            id=id_column([a.id for a in agents]),
+            x=number_column([a.x for a in agents]),
+            y=number_column([a.y for a in agents]),
+            carrying=named_columns([a.carrying_inventory for a in agents]),
+            stored=named_columns([a.home_inventory for a in agents]),
+            home_x=number_column([a.home_x for a in agents]),
+            home_y=number_column([a.home_y for a in agents]),
+            partner=id_column([a.partner_id for a in agents]),
+            utility=number_column([a.utility for a in agents]),
+            family=text_column([a.utility_function_type for a in agents]),
+            parameters=named_columns([a.utility_parameters for a in agents]),
+            target_x=number_column([target[0] for target in targets]),
+            target_y=number_column([target[1] for target in targets]),
+            action=text_column([a.action for a in agents]),
+            intent=text_column([a.intent for a in agents]),
+            kind=text_column([a.kind for a in agents]),
+            label=text_column([a.label for a in agents]),
+            sight=number_column([a.sight for a in agents]),
+            attributes=named_columns([a.attributes for a in agents]),
+        )
+
+    def states(self) -> list[PlaybackAgentState]:
+        count = len(self)
+        targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
+        fields = (
+            self.id.tolist(),
+            column_values(self.x),
+            column_values(self.y),
+            row_mappings(self.carrying, count),
+            row_mappings(self.stored, count),
+            column_values(self.home_x),
+            column_values(self.home_y),
+            id_values(self.partner),
+            column_values(self.utility, whole=False),
+            self.family.tolist(),
+            row_mappings(self.parameters, count),
+            [None if target[0] is None else target for target in targets],
+            self.action.tolist(),
+            self.intent.tolist(),
+            self.kind.tolist(),
+            self.label.tolist(),
+            column_values(self.sight),
+            row_mappings(self.attributes, count),
+        )
+        return [PlaybackAgentState(*row) for row in zip(*fields, strict=True)]
+
+    def row_of(self, agent_id: int) -> int | None:
+        rows = np.flatnonzero(self.id == agent_id)
+        return int(rows[0]) if len(rows) else None
+
+    def state_of(self, agent_id: int) -> PlaybackAgentState | None:
+        row = self.row_of(agent_id)
+        return None if row is None else self.take(np.array([row])).states()[0]
+
+    def rows_of(self, ids: Ints) -> Ints:
+        """The row of each of these agents, or −1 for one that is not here."""
+        if not len(self):
+            return np.full(len(ids), -1)
+        order = np.argsort(self.id, kind="stable")
+        rows = order[np.minimum(np.searchsorted(self.id, ids, sorter=order), len(self) - 1)]
+        return np.where(self.id[rows] == ids, rows, -1)
+
+    def has_ids(self, ids: Ints) -> bool:
+        """Whether exactly these agents are here, in this order."""
+        return self.id is ids or self.id.tobytes() == ids.tobytes()
+
+    def holdings(self) -> dict[str, Floats]:
+        """Load plus store of each good, zero where an agent has none."""
+        goods = {**self.carrying, **self.stored}
+        return {
+            good: amounts(self.carrying, good, len(self)) + amounts(self.stored, good, len(self))
+            for good in goods
+        }
+
+
+def amounts(inventory: Mapping[str, Floats], good: str, length: int) -> Floats:
+    """One good's column of an inventory, zero where an agent has none."""
+    column = inventory.get(good)
+    return np.zeros(length) if column is None else np.where(np.isnan(column), 0.0, column)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ResourceColumns(_Table):
+    """All resources of a frame."""
+
+    x: Floats
+    y: Floats
+    type: Texts
+    quantity: Floats
+
+    @classmethod
+    def from_states(cls, resources: Sequence[PlaybackResourceState]) -> Self:
+        return cls(
+            x=number_column([r.x for r in resources]),
+            y=number_column([r.y for r in resources]),
+            type=text_column([r.resource_type for r in resources]),
+            quantity=number_column([r.remaining_quantity for r in resources]),
+        )
+
+    def states(self) -> list[PlaybackResourceState]:
+        x, y, quantity = map(column_values, (self.x, self.y, self.quantity))
+        rows = zip(x, y, self.type.map(str).tolist(), quantity, strict=True)
+        return [PlaybackResourceState(*row) for row in rows]
+
+    def type_ranks(self, names: Sequence[str]) -> Ints:
+        """Each resource's type as its position in `names`."""
+        rank_of = {name: rank for rank, name in enumerate(names)}
+        return np.array([rank_of[str(name)] for name in self.type.names], np.int64)[self.type.codes]
+
+    def in_order(self) -> Self:
+        """Sorted by type, row and column, so that equal worlds give equal tables."""
+        ranks = self.type_ranks(sorted(map(str, self.type.names)))
+        return self.take(np.lexsort((self.x, self.y, ranks)))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class FrameColumns:
+    """The same frame as `PlaybackFrame`, in the form that the viewer and the writers use."""
+
+    step: int
+    agents: AgentColumns
+    resources: ResourceColumns
+    trades: tuple[TradeRecord, ...] = ()
+    phase: Phase | None = None
+
+    @classmethod
+    def from_frame(cls, frame: PlaybackFrame) -> Self:
+        return cls(
+            frame.step,
+            AgentColumns.from_states(frame.agents),
+            ResourceColumns.from_states(frame.resources),
+            tuple(frame.trades),
+            frame.phase,
+        )
+
+    def to_frame(self) -> PlaybackFrame:
+        agents, resources = self.agents.states(), self.resources.states()
+        return PlaybackFrame(self.step, agents, resources, list(self.trades), self.phase)
+
+    def at_step(self, step: int) -> Self:
+        """The same world under another step number."""
+        return replace(self, step=step, trades=tuple(replace(t, step=step) for t in self.trades))

@@ -1,0 +1,64 @@
+"""The world at one step, as one plain object an agent."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from vmt_recorder.model.records import Phase, TradeRecord
+
+
+@dataclass(frozen=True, slots=True)
+class PlaybackAgentState:
+    """One agent in one frame. Only the id and the position are required.
+
+    `action` is the decision type of the step that led here, and `intent` what the agent was after.
+    """
+
+    id: int
+    x: float
+    y: float
+    carrying_inventory: dict[str, float] = field(default_factory=dict)
+    home_inventory: dict[str, float] = field(default_factory=dict)
+    home_x: float | None = None
+    home_y: float | None = None
+    partner_id: int | None = None
+    utility: float | None = None
+    utility_function_type: str | None = None
+    utility_parameters: dict[str, float] = field(default_factory=dict)
+    target: tuple[float, float] | None = None
+    action: str | None = None
+    intent: str | None = None
+    kind: str | None = None
+    label: str | None = None
+    sight: float | None = None
+    attributes: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class PlaybackResourceState:
+    """Some amount of one resource at one place."""
+
+    x: float
+    y: float
+    resource_type: str
+    remaining_quantity: float = 1
+
+
+@dataclass(frozen=True, slots=True)
+class PlaybackFrame:
+    """The world after `step` steps, with the trades and the phase of the step that led to it."""
+
+    step: int
+    agents: list[PlaybackAgentState]
+    resources: list[PlaybackResourceState]
+    trades: list[TradeRecord] = field(default_factory=list)
+    phase: Phase | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class WorldSnapshot:
+    """A frame as a `.vmtrec` keeps it every so many steps."""
+
+    step: int
+    agents: list[PlaybackAgentState]
+    resources: list[PlaybackResourceState]
+    timestamp: datetime

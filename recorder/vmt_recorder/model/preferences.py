@@ -1,0 +1,79 @@
+"""The formulas of the preference families that the front ends can draw and explain."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.values import Floats
+
+FAMILY_TITLES = {
+    "cobb_douglas": "Cobb-Douglas",
+    "perfect_substitutes": "Perfect substitutes",
+    "perfect_complements": "Leontief",
+    "ces": "CES",
+}
+_SYMBOLS = {"alpha": "α", "beta": "β", "rho": "ρ", "epsilon": "ε"}
+
+
+@dataclass(frozen=True, slots=True)
+class Preference:
+    """Utility over two goods. `epsilon` is added to both amounts, so that zero is no dead end."""
+
+    family: str
+    alpha: float
+    beta: float
+    rho: float = 1.0
+    epsilon: float = 0.0
+
+    @classmethod
+    def of(cls, agent: PlaybackAgentState, goods: tuple[str, ...]) -> Self | None:
+        """The agent's preference, or None unless a known formula gives its recorded utility."""
+        given = agent.utility_parameters
+        if agent.utility_function_type not in FAMILY_TITLES or len(goods) != 2:
+            return None
+        if "alpha" not in given or agent.utility is None or given.get("rho") == 0:
+            return None
+        preference = cls(
+            agent.utility_function_type,
+            given["alpha"],
+            given.get("beta", 1 - given["alpha"]),
+            given.get("rho", 1.0),
+            given.get("epsilon", 0.0),
+        )
+        utility = float(preference.utility(*bundle_of(agent, goods)))
+        return preference if math.isclose(utility, agent.utility, rel_tol=1e-6) else None
+
+    def utility(self, first: ArrayLike, second: ArrayLike) -> Floats:
+        """The utility of a bundle, or of arrays of bundles."""
+        x = np.asarray(first, np.float64) + self.epsilon
+        y = np.asarray(second, np.float64) + self.epsilon
+        with np.errstate(all="ignore"):
+            if self.family == "cobb_douglas":
+                return np.asarray(x**self.alpha * y**self.beta)
+            if self.family == "perfect_substitutes":
+                return np.asarray(self.alpha * x + self.beta * y)
+            if self.family == "perfect_complements":
+                return np.asarray(np.minimum(self.alpha * x, self.beta * y))
+            return np.asarray(
+                (self.alpha * x**self.rho + self.beta * y**self.rho) ** (1 / self.rho)
+            )
+
+
+def bundle_of(agent: PlaybackAgentState, goods: tuple[str, ...]) -> tuple[float, ...]:
+    """The agent's load plus store of each good."""
+    return tuple(agent.carrying_inventory.get(g, 0) + agent.home_inventory.get(g, 0) for g in goods)
+
+
+def family_title(family: str) -> str:
+    return FAMILY_TITLES.get(family, family)
+
+
+def describe_parameters(parameters: Mapping[str, float]) -> str:
+    """Such as "α = 0.4, β = 0.6". Epsilon is left out: it is a numerical device, not a taste."""
+    shown = ((name, value) for name, value in parameters.items() if name != "epsilon")
+    return ", ".join(f"{_SYMBOLS.get(name, name)} = {value:.3g}" for name, value in shown)

@@ -1,0 +1,162 @@
+"""What happened in a step. Records with step N are those that turned frame N−1 into frame N."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from vmt_recorder.errors import RecordingError
+
+DECISION_TYPES = ("trade", "collect", "pair", "unpair", "move", "idle")
+"""Where an agent did several of these in one step, the first names its decision."""
+
+REPORTED = "reported"
+INFERRED = "inferred"
+
+
+class RecordingLevel(IntEnum):
+    """How much a `.vmtrec` holds. Each level includes those before it."""
+
+    SUMMARY = 1
+    ECONOMIC = 2
+    FULL_DEBUG = 3
+    TRACE = 4
+
+
+def parse_level(level: RecordingLevel | str) -> RecordingLevel:
+    """A level from its name in any letter case, or from its number."""
+    name = level.name if isinstance(level, RecordingLevel) else str(level)
+    for known in RecordingLevel:
+        if name.strip().upper().replace("-", "_") in (known.name, str(known.value)):
+            return known
+    choices = ", ".join(known.name for known in RecordingLevel)
+    raise RecordingError(f"{level!r} is not a recording level. Choose one of {choices}.")
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionRecord:
+    """What one agent did in one step, and why. None means that it was not recorded.
+
+    Position, inventories and `current_utility` are those after the step. `utility_gain` is the
+    change that the step brought; `expected_utility` is what the agent counted on having once it
+    reached its target.
+    """
+
+    step: int
+    agent_id: int
+    position: tuple[float, float]
+    carrying_inventory: dict[str, float]
+    home_inventory: dict[str, float]
+    current_utility: float | None
+    decision_type: str
+    target_position: tuple[float, float] | None = None
+    target_resource: str | None = None
+    trade_partner_id: int | None = None
+    trade_goods: tuple[str, str] | None = None
+    expected_utility: float | None = None
+    utility_gain: float | None = None
+    alternatives_considered: int | None = None
+    intent: str | None = None
+    reason: str | None = None
+    source: str = REPORTED
+
+
+@dataclass(frozen=True, slots=True)
+class TradeRecord:
+    """One exchange between two agents. Quantities are None where the host does not give them."""
+
+    step: int
+    agent1_id: int
+    agent2_id: int
+    good_from_agent1: str
+    good_from_agent2: str
+    agent1_utility_before: float | None = None
+    agent1_utility_after: float | None = None
+    agent2_utility_before: float | None = None
+    agent2_utility_after: float | None = None
+    quantity_from_agent1: float | None = 1
+    quantity_from_agent2: float | None = 1
+    source: str = REPORTED
+
+    def price(self, goods: tuple[str, ...] = ()) -> float | None:
+        """Units of `goods[1]` paid for one of `goods[0]`; by default, in order of their names."""
+        amounts = {
+            self.good_from_agent1: self.quantity_from_agent1,
+            self.good_from_agent2: self.quantity_from_agent2,
+        }
+        pair = goods[:2] or sorted(amounts)
+        if len(pair) < 2:
+            return None
+        first, second = amounts.get(pair[0]), amounts.get(pair[1])
+        return second / first if first and second is not None else None
+
+
+@dataclass(frozen=True, slots=True)
+class PartnershipRecord:
+    """Two agents paired (`action` "pair") or parted ("unpair")."""
+
+    step: int
+    agent1_id: int
+    agent2_id: int
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
+class EventRecord:
+    """One thing that befell an agent: collect, deposit, withdraw, pair, unpair, birth or death."""
+
+    step: int
+    agent_id: int
+    kind: str
+    other_id: int | None = None
+    good: str | None = None
+    quantity: float | None = None
+
+
+class OptionRecord(NamedTuple):
+    """One thing that an agent weighed. `value` is `gain` discounted for `distance`."""
+
+    kind: str
+    x: float | None = None
+    y: float | None = None
+    good: str | None = None
+    partner_id: int | None = None
+    gain: float | None = None
+    distance: float | None = None
+    value: float | None = None
+    verdict: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CallRecord:
+    """One call of a host's function, with its arguments and result as plain data."""
+
+    step: int
+    function_name: str
+    arguments: Any
+    result: Any
+    duration_ns: int | None = None
+    agent_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Phase:
+    """What the simulation allowed its agents to do."""
+
+    name: str
+    forage: bool = True
+    trade: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class StepSummary:
+    """One step in a few numbers. `active` counts the agents that moved or did anything else."""
+
+    step: int
+    agent_count: int
+    trade_count: int
+    avg_utility: float | None
+    active: int | None = None
+    moves: int | None = None
+    collections: int | None = None
+    resource_count: int | None = None
+    price: float | None = None

@@ -1,0 +1,1 @@
+"""The `.vmtplay` file: every frame of a run, in blocks of columns."""
