@@ -31,6 +31,7 @@ class Appraisal:
     sells: dict[Terms, float]
     bid: float
     ask: float
+    best_gain: float
 
 
 def appraise(preferences: UtilityFunction, first: int, second: int, limit: int) -> Appraisal:
@@ -57,7 +58,8 @@ def appraise(preferences: UtilityFunction, first: int, second: int, limit: int) 
             if paid < ask * units:
                 ask = paid / units
     gains = preferences.unit_gains(first, second)
-    return Appraisal(first, second, utility, gains, buys, sells, bid, ask)
+    best_gain = max((0.0, *buys.values(), *sells.values()))
+    return Appraisal(first, second, utility, gains, buys, sells, bid, ask, best_gain)
 
 
 def nash_terms(buyer: Appraisal, seller: Appraisal) -> Terms | None:

@@ -1,6 +1,6 @@
 """What an agent plans to do in a step."""
 
-from vmt_sim.engine.options import Situation, discounted, weigh_options
+from vmt_sim.engine.options import DISCOUNTS, Situation, weigh_options
 from vmt_sim.engine.trading import evaluate_trade
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.chance import RandomSource, pick
@@ -37,7 +37,7 @@ def _deal_with(agent: Agent, partner: Agent, situation: Situation) -> Decision:
     gain = bargain[2] if bargain else 0.0
     distance = agent.distance_to(partner)
     verdict: Verdict = "chosen" if bargain else "no_gain"
-    value = discounted(gain, distance)
+    value = gain * DISCOUNTS[distance]
     option = Option("partner", *partner.position, None, partner.id, gain, distance, value, verdict)
     reason: Reason = "mutual_gain" if bargain else "no_gain_left"
     target = None

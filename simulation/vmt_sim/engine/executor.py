@@ -85,8 +85,11 @@ class UnifiedStepExecutor:
             self._part(other, agent, step)
 
     def _propose(self, agent: Agent, plan: Decision, other: Agent) -> None:
-        if other.partner_id is not None:
-            plan.reason = "partner_taken"
+        # The other may have collected a unit earlier in this step, and no longer want the trade.
+        bargain = evaluate_trade(other, agent) if other.partner_id is None else None
+        if bargain is None:
+            plan.reason = "offer_lapsed" if other.partner_id is None else "partner_taken"
+            plan.target_position = None
             return
         agent.partner_id, other.partner_id = other.id, agent.id
         plan.action_type = "pair"
@@ -96,10 +99,9 @@ class UnifiedStepExecutor:
             return
         answer.action_type = "pair"
         if not mutual:
-            bargain = evaluate_trade(other, agent)
             answer.intent, answer.reason = "seek_partner", "was_chosen"
             answer.target_position, answer.target_resource = agent.position, None
-            answer.expected_utility = other.utility + (bargain[2] if bargain else 0.0)
+            answer.expected_utility = other.utility + bargain[2]
 
     def _part(self, agent: Agent, former: Agent, step: int) -> None:
         agent.partner_id = None

@@ -1,17 +1,20 @@
 """Value the resources and partners that an agent can see."""
 
 import math
+from bisect import insort
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from vmt_sim.engine.trading import evaluate_trade
+from vmt_sim.scenario.model import MAX_SIDE
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.crowd import Crowd
 from vmt_sim.world.decision import Kind, Option, Verdict
 from vmt_sim.world.grid import Grid
 
-DISCOUNT_PER_CELL = 0.15
+DISCOUNTS = tuple(math.exp(-0.15 * distance) for distance in range(2 * MAX_SIDE))
+"""The share of a gain that is left at each distance."""
 
 Candidate = tuple[float, int, int, Kind, int, int, str | None, int | None, float, Verdict]
 """An option before its verdict, led by what ranks it: minus its value, distance, order."""
@@ -31,11 +34,6 @@ class Situation:
     grid: Grid
     crowd: Crowd
     agents_by_id: Mapping[int, Agent]
-
-
-def discounted(gain: float, distance: int) -> float:
-    """Give what a gain is worth from so many cells away."""
-    return gain * math.exp(-DISCOUNT_PER_CELL * distance)
 
 
 def weigh_options(agent: Agent, situation: Situation) -> tuple[tuple[Option, ...], int]:
@@ -69,41 +67,55 @@ def _add_resources(agent: Agent, situation: Situation, candidates: list[Candidat
             gain, verdict = 0.0, "cannot_harvest"
         elif gain <= 0:
             gain, verdict = 0.0, "no_gain"
-        cost, x, y = -discounted(gain, distance), agent.x + dx, agent.y + dy
+        cost, x, y = -gain * DISCOUNTS[distance], agent.x + dx, agent.y + dy
         candidates.append((cost, distance, index, "resource", x, y, good, None, gain, verdict))
     return len(seen) - seen.count(0)
 
 
 def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate]) -> int:
     others = situation.crowd.around(agent)
-    bid, ask = agent.appraisal.bid, agent.appraisal.ask
-    step, avoids = situation.step, agent.avoids
-    ranked: list[tuple[float, int, float]] = []
-    for order, other in enumerate(others):
-        theirs = other.appraisal
-        if (
-            (bid >= theirs.ask or theirs.bid >= ask)
-            and other.partner_id is None
-            and not other.load_is_full
-            and avoids.get(other.id, 0) < step
-            and (bargain := evaluate_trade(agent, other))
-        ):
-            ranked.append((-discounted(bargain[2], agent.distance_to(other)), order, bargain[2]))
-    ranked.sort()
-    if len(ranked) < 2:
-        nearest = range(min(len(others), 2))
-        ranked += [(-0.0, order, 0.0) for order in nearest if not ranked or order != ranked[0][1]]
-    for cost, order, gain in ranked[:2]:
-        other = others[order]
-        verdict = "lower_value" if gain else _why_worthless(agent, other, step)
-        distance = agent.distance_to(other)
-        candidates.append(
-            (cost, distance, 2 + order, "partner", other.x, other.y, None, other.id, gain, verdict)
-        )
+    best = _best_partners(agent, others, situation.step)
+    candidates += best
+    # Any room left goes to the nearest of the worthless, which show why nobody would do.
+    room = 2 - len(best)
+    for order, other in enumerate(others[:2]):
+        if room and not (best and best[0][7] == other.id):
+            room -= 1
+            distance, verdict = agent.distance_to(other), _why_worthless(agent, other, situation)
+            x, y = other.x, other.y
+            candidates.append(
+                (-0.0, distance, 2 + order, "partner", x, y, None, other.id, 0.0, verdict)
+            )
     return len(others)
 
 
-def _why_worthless(agent: Agent, other: Agent, step: int) -> Verdict:
+def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candidate]:
+    mine = agent.appraisal
+    bid, ask = mine.bid, mine.ask
+    best: list[Candidate] = []
+    for order, other in enumerate(others):
+        theirs = other.appraisal
+        if bid < theirs.ask and theirs.bid < ask:
+            continue
+        if other.partner_id is not None or other.load_is_full:
+            continue
+        x, y = other.x, other.y
+        distance = abs(x - agent.x) + abs(y - agent.y)
+        discount = DISCOUNTS[distance]
+        # The rest are no nearer, so not even the best swap there is could place them.
+        if len(best) > 1 and mine.best_gain * discount <= -best[1][0]:
+            break
+        if agent.avoids.get(other.id, 0) < step and (bargain := evaluate_trade(agent, other)):
+            gain = bargain[2]
+            cost = -gain * discount
+            insort(
+                best,
+                (cost, distance, 2 + order, "partner", x, y, None, other.id, gain, "lower_value"),
+            )
+    return best[:2]
+
+
+def _why_worthless(agent: Agent, other: Agent, situation: Situation) -> Verdict:
     if other.partner_id is not None or other.load_is_full:
         return "taken"
-    return "just_parted" if agent.avoids.get(other.id, 0) >= step else "no_gain"
+    return "just_parted" if agent.avoids.get(other.id, 0) >= situation.step else "no_gain"

@@ -103,6 +103,8 @@ def _describe(error: Mapping[str, Any]) -> str:
         bound = "most" if kind == "too_long" else "least"
         limit = error["ctx"].get("max_length", error["ctx"].get("min_length"))
         cause = f"should list at {bound} {limit}."
+    elif kind == "tuple_type" and isinstance(error["input"], Mapping) and len(place) == 1:
+        cause = f"should be a list; write [[{place[0]}]], with double brackets."
     elif kind in _EXPECTED:
         cause = f"should be {_EXPECTED[kind]}, not {given}."
     else:

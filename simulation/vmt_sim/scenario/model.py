@@ -22,6 +22,7 @@ from vmt_sim.scenario.values import (
     Whole,
 )
 
+MAX_SIDE = 1000
 MAX_STEPS = 1_000_000_000
 # CES utility is raised to 1/rho, which overflows as rho nears 0.
 MIN_RHO_SIZE = 0.05
@@ -91,8 +92,8 @@ class Scenario(Table):
     description: Sentence = ""
     seed: Whole = Field(default=1, ge=0, le=2**63 - 1)
     steps: Whole = Field(default=1000, ge=0, le=MAX_STEPS)
-    width: Whole = Field(ge=2, le=1000)
-    height: Whole = Field(ge=2, le=1000)
+    width: Whole = Field(ge=2, le=MAX_SIDE)
+    height: Whole = Field(ge=2, le=MAX_SIDE)
     agents: Whole = Field(ge=1, le=200_000)
     goods: tuple[Name, Name] = ("apples", "fish")
     density: Fraction = 0.25

@@ -1,5 +1,7 @@
 """Where the agents stand, indexed for looking around."""
 
+from itertools import compress, islice
+
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.sight import Layer
 
@@ -27,9 +29,9 @@ class Crowd:
         """List the others in an agent's sight by distance, then y, then x, then id."""
         seen, diamond = self._layer.look(agent.x, agent.y, agent.sight)
         centre = self._layer.cell_number(agent.x, agent.y)
-        standing, shifts = self._standing, diamond.shifts
-        others = [other for other in standing[centre][: MAX_NEIGHBOURS + 1] if other is not agent]
-        rank = 0
-        while len(others) < MAX_NEIGHBOURS and (rank := seen.find(1, rank + 1)) > 0:
-            others += standing[centre + shifts[rank]]
-        return others[:MAX_NEIGHBOURS]
+        standing = self._standing
+        occupied = compress(diamond.shifts, seen)
+        others = (
+            other for shift in occupied for other in standing[centre + shift] if other is not agent
+        )
+        return list(islice(others, MAX_NEIGHBOURS))

@@ -10,6 +10,7 @@ Reason = Literal[
     "lost_resource",
     "best_partner",
     "partner_taken",
+    "offer_lapsed",
     "was_chosen",
     "meeting_partner",
     "mutual_gain",

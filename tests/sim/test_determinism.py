@@ -1,0 +1,84 @@
+import copy
+import hashlib
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from tests.sim.economics_by_hand import holdings, run, start, stepping
+from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, scenario_names
+
+# A change to any of these must come with a new ENGINE_VERSION, since recordings replay by it.
+PINNED_VERSION = 1
+PINNED_RUNS = {
+    "gains-from-trade": "8d7044b423bf5468",
+    "edgeworth": "88a185a71c706b3e",
+    "market": "3eb9299575ae5a88",
+    "baseline": "2ab1b49370eb7b27",
+    "sparse": "0e96b9780a1d0e1f",
+    "high-density": "6ea2fd3cc9c96f93",
+    "large-world": "edab0e986559930c",
+    "cobb-douglas": "844ddae6245682cd",
+    "leontief": "37cd6a17becf9e0f",
+    "substitutes": "3cd7a4ece4ebf56e",
+    "benchmark": "834ad60f18e6249e",
+}
+
+
+def fingerprint(name):
+    """Hash whole numbers only: the last digit of a power differs between platforms."""
+    sim, digest = start(name), hashlib.sha256()
+    for _ in stepping(sim, min(sim.config.steps, 200)):
+        state = [(agent.position, holdings(agent), agent.partner_id) for agent in sim.agents]
+        digest.update(json.dumps(state).encode())
+    return digest.hexdigest()[:16]
+
+
+@pytest.mark.parametrize("name", scenario_names())
+def test_each_scenario_runs_as_it_did_when_this_engine_version_was_pinned(name):
+    assert (ENGINE_VERSION, fingerprint(name)) == (PINNED_VERSION, PINNED_RUNS[name])
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("hash_seed", ["1", "2"])
+def test_another_process_with_another_hash_seed_gives_the_same_run(hash_seed):
+    program = (
+        "import json, vmt_sim\n"
+        "sim = vmt_sim.SimulationCoordinator(vmt_sim.load_scenario('HDL'))\n"
+        "for _ in range(100): sim.step()\n"
+        "print(json.dumps(sim.serialize()))"
+    )
+    environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment)
+    assert json.loads(printed) == run(start("HDL"), 100).serialize()
+
+
+@pytest.mark.parametrize("name", scenario_names())
+def test_a_scenario_that_went_through_json_gives_the_same_run(name):
+    sim = start(name, seed=99)
+    rebuilt = Scenario.from_dict(json.loads(json.dumps(sim.config.to_dict())))
+    assert rebuilt == sim.config
+    assert run(SimulationCoordinator(rebuilt), 3).serialize() == run(sim, 3).serialize()
+
+
+def test_a_copy_of_a_run_goes_on_as_the_original_does():
+    sim = run(start("HDL"), 20)
+    twin = copy.deepcopy(sim)
+    assert run(twin, 30).serialize() == run(sim, 30).serialize()
+
+
+def test_a_callers_rng_steers_the_run_and_leaves_the_own_stream_alone():
+    states = []
+    for seed in 1, 1, 2:
+        sim, rng = start("HDL"), random.Random(seed)
+        stream = sim.serialize()["random_state"]
+        assert sim.used_own_rng
+        for _ in range(10):
+            sim.step(rng)
+        assert sim.serialize()["random_state"] == stream
+        assert not run(sim, 1).used_own_rng
+        states.append(sim.serialize())
+    assert states[0] == states[1] != states[2]
