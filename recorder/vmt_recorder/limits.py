@@ -15,3 +15,6 @@ MAX_MESSAGE_BYTES = 2**25
 """One MessagePack part of a `.vmtplay`: metadata, or the names and summaries of a block."""
 MAX_NESTING = 32
 MAX_QUERY_SECONDS = 10.0
+MAX_QUERY_ROWS = 2 * MAX_AGENTS
+MAX_QUERY_VALUE_BYTES = 2**22
+"""One value in a user's SQL query."""

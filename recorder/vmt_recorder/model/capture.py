@@ -1,15 +1,25 @@
 """Everything seen in one step: the value that passes from an adapter to the writers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.records import CallRecord, StepSummary
-from vmt_recorder.model.values import Coded, Floats, Ints, Mask, Texts
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, join
+from vmt_recorder.model.records import CallRecord, OptionRecord, StepSummary
+from vmt_recorder.model.values import (
+    Coded,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    id_column,
+    number_column,
+    text_column,
+)
 
 
 class Choice(NamedTuple):
@@ -31,6 +41,10 @@ class DecisionColumns:
     expected_utility: Floats
     alternatives: Floats
 
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*_joined_fields(parts))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class OptionColumns:
@@ -47,6 +61,32 @@ class OptionColumns:
     value: Floats
     verdict: Texts
 
+    @classmethod
+    def of(cls, options: Sequence[Sequence[OptionRecord]]) -> Self:
+        """From each agent's options, which are tuples with the fields of `OptionRecord`."""
+        fields = list(zip(*chain.from_iterable(options), strict=True)) or [()] * 9
+        kind, x, y, good, partner, gain, distance, value, verdict = fields
+        return cls(
+            np.fromiter(map(len, options), np.int64, len(options)),
+            text_column(kind),
+            number_column(x),
+            number_column(y),
+            text_column(good),
+            id_column(partner),
+            number_column(gain),
+            number_column(distance),
+            number_column(value),
+            text_column(verdict),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*_joined_fields(parts))
+
+
+def _joined_fields(parts: Sequence[Any]) -> Iterator[Any]:
+    return (join([getattr(part, name) for part in parts], ()) for name in parts[0].__slots__)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Capture:
@@ -57,6 +97,7 @@ class Capture:
     """
 
     frame: FrameColumns
+    summary: StepSummary
     before: AgentColumns | None = None
     decisions: DecisionColumns | None = None
     options: OptionColumns | None = None
@@ -66,9 +107,18 @@ class Capture:
     recorder_ns: int | None = None
     """Time in the recorder since the host's previous step ended, writing that step included."""
 
+    @classmethod
+    def of(
+        cls, frame: FrameColumns, before: AgentColumns | None, goods: tuple[str, ...]
+    ) -> "Capture":
+        """A capture of nothing but a frame."""
+        return cls(frame, summarise(frame, before, goods), before)
 
-def earlier_state(agents: AgentColumns, before: AgentColumns) -> AgentColumns:
+
+def earlier_state(agents: AgentColumns, before: AgentColumns | None) -> AgentColumns:
     """`before`, row for row with `agents`. A newborn's row repeats its present state."""
+    if before is None:
+        return agents
     if agents.has_ids(before.id):
         return before
     rows = before.rows_of(agents.id)

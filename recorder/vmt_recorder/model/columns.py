@@ -14,6 +14,7 @@ from vmt_recorder.model.frames import PlaybackAgentState, PlaybackFrame, Playbac
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.values import (
     ABSENT,
+    NO_AGENT,
     Coded,
     Floats,
     Ints,
@@ -30,6 +31,9 @@ from vmt_recorder.model.values import (
 )
 
 Column = Floats | Ints | Texts
+
+TEXT_FIELDS = ("family", "action", "intent", "kind", "label")
+MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes")
 
 
 class _Table:
@@ -55,6 +59,10 @@ class _Table:
         """The table of just these rows, given as a mask or as row numbers."""
         return type(self)(*(_take(getattr(self, name), rows) for name in self.__slots__))
 
+    def read_only(self) -> Self:
+        """A table that nothing done to this one can change, and whose columns refuse writes."""
+        return type(self)(*(_read_only(getattr(self, name)) for name in self.__slots__))
+
     def joined(self, *others: Self) -> Self:
         """This table followed by the rows of the others."""
         tables = (self, *others)
@@ -73,6 +81,14 @@ def join(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
             for key in keys
         }
     return Coded.join(parts) if isinstance(parts[0], Coded) else np.concatenate(parts)
+
+
+def _read_only(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _read_only(column) for key, column in value.items()}
+    if isinstance(value, Coded):
+        return Coded(_read_only(value.codes), value.names)
+    return value if isinstance(value.base, bytes) else np.frombuffer(value.tobytes(), value.dtype)
 
 
 def _take(value: Any, rows: Rows) -> Any:
@@ -104,6 +120,18 @@ class AgentColumns(_Table):
     label: Texts
     sight: Floats
     attributes: dict[str, Floats]
+
+    @classmethod
+    def of(cls, id: Ints, **given: Any) -> Self:
+        """Agents with the given columns, and nothing in the others."""
+        nothing, unnamed = absent_column(len(id)), Coded.constant(None, len(id))
+        empty: dict[str, Any] = dict.fromkeys(cls.__slots__, nothing)
+        empty |= dict.fromkeys(TEXT_FIELDS, unnamed)
+        empty |= {field: {} for field in MAPPING_FIELDS}
+        if "partner" not in given:
+            empty["partner"] = np.full(len(id), NO_AGENT)
+        empty["id"] = id
+        return cls(**empty | given)
 
     @classmethod
     def from_states(cls, agents: Sequence[PlaybackAgentState]) -> Self:

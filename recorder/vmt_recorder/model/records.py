@@ -130,7 +130,6 @@ class OptionRecord(NamedTuple):
 class CallRecord:
     """One call of a host's function, with its arguments and result as plain data."""
 
-    step: int
     function_name: str
     arguments: Any
     result: Any

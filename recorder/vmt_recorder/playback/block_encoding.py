@@ -1,0 +1,81 @@
+"""Turning consecutive frames into the payload of one block."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.model.columns import Column, FrameColumns, ResourceColumns
+from vmt_recorder.model.messages import pack
+from vmt_recorder.model.records import StepSummary, TradeRecord
+from vmt_recorder.model.values import Floats, id_column, number_column, text_column
+from vmt_recorder.playback.table_encoding import TableEncoder
+
+SUMMARY_FIELDS = tuple(field.name for field in fields(StepSummary))[1:]
+TRADE_FIELDS = tuple(field.name for field in fields(TradeRecord))[1:]
+
+
+def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary]) -> list[bytes]:
+    agents = frames[0].agents.joined(*(frame.agents for frame in frames[1:]))
+    resources = frames[0].resources.joined(*(frame.resources for frame in frames[1:]))
+    trades = [trade for frame in frames for trade in frame.trades]
+    tables = {
+        "agents": TableEncoder(agents.columns(), [len(f.agents) for f in frames], agents.id),
+        "resources": TableEncoder(
+            resources.columns(), [len(f.resources) for f in frames], _places(resources)
+        ),
+    }
+    if trades:
+        tables["trades"] = TableEncoder(_trade_columns(trades), [len(trades)], None)
+    needed = [part for table in tables.values() for part in table.pooled_numbers()]
+    pool = _distinct(np.concatenate([np.zeros(0, np.int64), *needed]))
+    planes = np.diff(pool, prepend=0).astype("<i8").view(np.uint8).reshape(-1, 8).T
+    head: dict[str, Any] = {
+        "advances": np.diff([frame.step for frame in frames]).tolist(),
+        "phases": _phase_changes(frames),
+        "summary": [[getattr(summary, name) for summary in summaries] for name in SUMMARY_FIELDS],
+        "pool": len(pool),
+    }
+    # The low bytes of the pool are noise, and are kept apart from those that compress.
+    parts = [planes[:5].tobytes(), planes[5:].tobytes()]
+    for name, table in tables.items():
+        head[name], data = table.encode(pool)
+        parts += data
+    packed = pack(head, single_floats=True)
+    return [len(packed).to_bytes(4, "little") + packed, *parts]
+
+
+def _distinct(values: Any) -> Any:
+    values.sort()
+    return values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]]
+
+
+def _places(resources: ResourceColumns) -> Floats:
+    """A key that rises through resources which lie on a grid and are `in_order`."""
+    ranks = resources.type_ranks(sorted(map(str, resources.type.names)))
+    with np.errstate(all="ignore"):
+        keys: Floats = (ranks * 2.0**21 + resources.y) * 2.0**21 + resources.x
+    return keys
+
+
+def _phase_changes(frames: Sequence[FrameColumns]) -> list[list[Any]]:
+    changes: list[list[Any]] = []
+    latest = None
+    for number, frame in enumerate(frames):
+        if (phase := frame.phase) != latest:
+            described = phase and [str(phase.name), bool(phase.forage), bool(phase.trade)]
+            changes.append([number, described])
+            latest = phase
+    return changes
+
+
+def _trade_columns(trades: Sequence[TradeRecord]) -> Iterator[tuple[str, Column]]:
+    for name in TRADE_FIELDS:
+        values = [getattr(trade, name) for trade in trades]
+        if name.endswith("_id"):
+            yield name, id_column(values)
+        elif name.startswith(("good", "source")):
+            yield name, text_column(values)
+        else:
+            yield name, number_column(values)

@@ -1,0 +1,122 @@
+"""The framing of a `.vmtplay`: a preamble, then checksummed records."""
+
+import json
+import struct
+import zlib
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
+from vmt_recorder.model.messages import check_nesting, inflate
+from vmt_recorder.signatures import PLAYBACK_MAGIC, PLAYBACK_SUFFIX, require_kind, too_new
+
+MAJOR_VERSION = 1
+PREAMBLE = PLAYBACK_MAGIC + struct.pack("<HH", MAJOR_VERSION, 0)
+SYNC = b"\xf7REC"
+
+_FIELDS = struct.Struct("<4sBBHqqII")
+HEADER_BYTES = _FIELDS.size + 4
+_COMPRESSED = 1
+
+
+class Kind(IntEnum):
+    METADATA = 1
+    BLOCK = 2
+    INDEX = 3
+    FOOTER = 4
+
+
+class Header(NamedTuple):
+    """The start of a record. In a footer, `first_step` holds the offset of the index."""
+
+    kind: int
+    flags: int
+    frames: int
+    first_step: int
+    last_step: int
+    length: int
+    checksum: int
+
+
+def open_playback(path: Path) -> BinaryIO:
+    """Open for reading, once the preamble shows a version that we know."""
+    require_kind(path, PLAYBACK_SUFFIX)
+    with path.open("rb") as file:
+        preamble = file.read(len(PREAMBLE))
+    if len(preamble) < len(PREAMBLE):
+        raise RecordingError(f"{path} is cut short before its first frame. Copy it again.")
+    major, _ = struct.unpack_from("<HH", preamble, len(PLAYBACK_MAGIC))
+    if major > MAJOR_VERSION:
+        raise too_new(path, major, MAJOR_VERSION)
+    return path.open("rb", buffering=0)
+
+
+def encode_record(
+    kind: int, parts: Sequence[bytes], *, compress: bool, span: tuple[int, int, int] = (0, 0, 0)
+) -> bytes:
+    """A record whose payload is `parts` end to end. `span` is frames, first step and last step."""
+    if sum(map(len, parts)) > MAX_RECORD_BYTES:
+        raise ValueError(f"a record would be larger than {MAX_RECORD_BYTES:,} bytes")
+    payload = _deflate(parts) if compress else b"".join(parts)
+    flags = _COMPRESSED if compress else 0
+    fields = _FIELDS.pack(SYNC, kind, flags, *span, len(payload), zlib.crc32(payload))
+    return fields + struct.pack("<I", zlib.crc32(fields)) + payload
+
+
+def _deflate(parts: Sequence[bytes]) -> bytes:
+    # Ending a deflate block after each part gives every part a Huffman code of its own.
+    deflater = zlib.compressobj(1)
+    pieces = [deflater.compress(part) + deflater.flush(zlib.Z_BLOCK) for part in parts]
+    return b"".join(pieces) + deflater.flush()
+
+
+def read_header(file: BinaryIO, offset: int) -> Header | None:
+    """The header at `offset`, or None if no intact one is there."""
+    file.seek(offset)
+    data = file.read(HEADER_BYTES)
+    if len(data) < HEADER_BYTES or not data.startswith(SYNC):
+        return None
+    if zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
+        return None
+    return Header(*_FIELDS.unpack_from(data)[1:])
+
+
+def read_stored(file: BinaryIO, offset: int, header: Header) -> bytes:
+    """A record's payload as it lies in the file. Raises ValueError if it is damaged."""
+    if header.length > MAX_RECORD_BYTES:
+        raise ValueError(f"a record is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
+    file.seek(offset + HEADER_BYTES)
+    stored = file.read(header.length)
+    if len(stored) != header.length or zlib.crc32(stored) != header.checksum:
+        raise ValueError("its checksum does not match")
+    return stored
+
+
+def payload_of(header: Header, stored: bytes) -> bytes:
+    return inflate(stored) if header.flags & _COMPRESSED else stored
+
+
+def payload_start(header: Header, stored: bytes, length: int) -> bytes:
+    """The first `length` bytes of the payload, without unpacking the rest."""
+    if header.flags & _COMPRESSED:
+        return zlib.decompressobj().decompress(stored, min(length, MAX_RECORD_BYTES))
+    return stored[:length]
+
+
+def encode_metadata(metadata: Mapping[str, Any]) -> bytes:
+    # JSON rather than MessagePack, whose integers are too small for some seeds.
+    encoded = json.dumps(metadata).encode()
+    if len(encoded) > MAX_MESSAGE_BYTES:
+        raise ValueError(f"the metadata takes more than {MAX_MESSAGE_BYTES:,} bytes")
+    return encoded
+
+
+def decode_metadata(payload: bytes) -> dict[str, Any]:
+    if len(payload) > MAX_MESSAGE_BYTES:
+        raise ValueError(f"the metadata takes more than {MAX_MESSAGE_BYTES:,} bytes")
+    metadata = json.loads(payload)
+    check_nesting(metadata)
+    return {**metadata}

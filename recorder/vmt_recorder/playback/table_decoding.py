@@ -1,0 +1,146 @@
+"""Reading one table of a block: any frame's columns, without building the frames before it."""
+
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.limits import MAX_BLOCK_CELLS
+from vmt_recorder.model.values import ABSENT, NO_AGENT, Coded, Floats, Ints, Mask
+from vmt_recorder.playback.table_encoding import ID, POOLED, TEXT, WHOLE
+
+_UNSIGNED = {width: np.dtype(f"<u{width}") for width in (1, 2, 4, 8)}
+_SIGNED = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
+_BYTES = _UNSIGNED[1]
+
+
+class Body:
+    """The arrays of a block, taken one after another."""
+
+    def __init__(self, payload: bytes, offset: int) -> None:
+        self._payload, self._offset = payload, offset
+
+    def take(self, dtype: np.dtype[Any], *shape: int) -> Any:
+        array: Any = np.ndarray(shape, dtype, self._payload, self._offset)
+        self._offset += array.nbytes
+        return array
+
+    def take_pool(self, count: int) -> Floats:
+        steps = np.ascontiguousarray(self.take(_BYTES, 8, _size(count)).T).view("<i8")
+        pool: Floats = steps.cumsum().view(np.float64)
+        return pool
+
+
+def _size(value: object) -> int:
+    if not isinstance(value, int) or not 0 <= value <= MAX_BLOCK_CELLS:
+        raise ValueError("a table is larger than the limit")
+    return value
+
+
+class TableDecoder:
+    """One table of a block. Columns come back by name, as `columns()` of a table gives them."""
+
+    def __init__(
+        self, description: list[Any], frames: int, body: Body, pool: Floats, most_slots: int
+    ) -> None:
+        slots, has_presence, groups = description
+        self._frames, self._slots, self._pool = frames, _size(slots), pool
+        _size(frames * slots * sum(len(group[2]) for group in groups))
+        if not has_presence and slots > most_slots:
+            raise ValueError(f"a frame has more than the limit of {most_slots:,} rows")
+        self._flips = body.take(_BYTES, frames, (slots + 7) // 8) if has_presence else None
+        self._groups = []
+        for first_width, change_width, columns in groups:
+            first = changes = None
+            if first_width:
+                first = body.take(_UNSIGNED[first_width], len(columns), slots)
+            if change_width:
+                changes = body.take(_SIGNED[change_width], len(columns), frames - 1, slots)
+            self._groups.append((columns, first, changes))
+        self._unchanging: dict[str, Any] = {}
+
+    def frame(self, number: int) -> dict[str, Any]:
+        """The columns of one frame of the block."""
+        slots = None
+        if self._flips is not None:
+            present = np.bitwise_xor.reduce(self._flips[: number + 1])
+            slots = np.unpackbits(present, count=self._slots).view(np.bool_).nonzero()[0]
+        unchanging = self._unchanging
+        decoded: dict[str, Any] = {} if unchanging else unchanging.copy()
+        fresh: dict[str, Any] = {}
+        for columns, first, changes in self._groups:
+            if changes is None and unchanging:
+                continue
+            cells = self._cells(len(columns), first, changes, number, slots)
+            self._decode(columns, cells, decoded if changes is None else fresh)
+        if slots is None and not unchanging:
+            self._unchanging = decoded
+        return unchanging | decoded | fresh
+
+    def _cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
+        if changes is not None:
+            cells: Ints = np.add.reduce(changes[:, :number], axis=1, dtype=np.int64)
+            if first is not None:
+                np.add(cells, first, out=cells, dtype=np.int64, casting="unsafe")
+            return cells if slots is None else cells.take(slots, axis=1)
+        if first is None:
+            return np.zeros((count, self._slots if slots is None else len(slots)), np.int64)
+        return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
+
+    def track(self, name: str, value: int) -> tuple[Ints, dict[str, Any]]:
+        """The frames in which a row has `value` in id column `name`, and those rows."""
+        columns, first, changes = next(g for g in self._groups if any(c[0] == name for c in g[0]))
+        at = [column[0] for column in columns].index(name)
+        one = slice(at, at + 1)
+        history = self._history(1, _part(first, one), _part(changes, one), np.arange(self._slots))
+        ids: dict[str, Any] = {}
+        self._decode(columns[one], history.reshape(1, -1), ids)
+        frames, slots = np.nonzero(
+            (ids[name].reshape(history.shape[1:]) == value) & self._present()
+        )
+        used, position = np.unique(slots, return_inverse=True)
+        decoded: dict[str, Any] = {}
+        for columns, first, changes in self._groups:
+            cells = self._history(len(columns), first, changes, used)[:, frames, position]
+            self._decode(columns, np.ascontiguousarray(cells), decoded)
+        return frames, decoded
+
+    def _present(self) -> Mask:
+        if self._flips is None:
+            return np.ones((self._frames, self._slots), np.bool_)
+        present = np.bitwise_xor.accumulate(self._flips, axis=0)
+        return np.unpackbits(present, axis=1, count=self._slots).view(np.bool_)
+
+    def _history(self, count: int, first: Any, changes: Any, slots: Ints) -> Ints:
+        """Columns × frames × the given slots."""
+        cells = np.zeros((count, self._frames, len(slots)), np.int64)
+        if first is not None:
+            cells[:, 0] = first[:, slots]
+        if changes is not None:
+            cells[:, 1:] = changes[:, :, slots]
+        return cells.cumsum(axis=1)
+
+    def _decode(self, columns: list[Any], cells: Ints, into: dict[str, Any]) -> None:
+        for (name, kind, base, detail), stored in zip(columns, cells, strict=True):
+            if kind in (WHOLE, ID):
+                values: Any = stored + base if base else stored
+                if kind == WHOLE:
+                    values = values.astype(np.float64)
+                if detail:
+                    values = np.where(stored, values, ABSENT if kind == WHOLE else NO_AGENT)
+                into[name] = values
+            elif kind == POOLED:
+                into[name] = self._pool[stored]
+            elif kind == TEXT:
+                into[name] = _texts(stored, detail)
+
+
+def _part(array: Any, rows: slice) -> Any:
+    return None if array is None else array[rows]
+
+
+def _texts(codes: Ints, names: list[Any]) -> Coded[str | None]:
+    if not set(map(type, names)) <= {str, type(None)}:
+        raise ValueError("a name is not text")
+    if len(codes) and np.maximum.reduce(codes.view(np.uint64)) >= len(names):
+        raise ValueError("a code has no name")
+    return Coded(codes, tuple(names))
