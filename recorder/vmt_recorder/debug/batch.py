@@ -1,0 +1,75 @@
+"""Rows that wait for the next transaction, and their insertion."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.model.values import LARGEST_EXACT_INTEGER, NO_AGENT, Ints, id_values
+
+Columns = Mapping[str, Any]
+"""Arrays or lists of one length, by the name of their SQL column. NaN is stored as NULL."""
+
+_ROWS_A_STATEMENT = 128
+
+
+class Batch:
+    """Every row has its key, so inserting a batch again after an interruption changes nothing."""
+
+    def __init__(self) -> None:
+        self._columns: list[tuple[str, Columns]] = []
+        self._rows: dict[str, list[Sequence[Any]]] = {}
+        self._steps: set[int] = set()
+        self.values = 0
+
+    def add_columns(self, table: str, columns: Columns) -> None:
+        if length := len(next(iter(columns.values()))):
+            self._columns.append((table, columns))
+            self.values += length * len(columns)
+
+    def add_row(self, table: str, row: Sequence[Any]) -> None:
+        """Add a row that has a value for each of the table's columns."""
+        self._rows.setdefault(table, []).append(row)
+        self.values += len(row)
+
+    def add_step(self, step: int) -> None:
+        """Make sure of a row in `steps`, through which the views reach decisions and options."""
+        self._steps.add(step)
+
+    def insert(self, connection: sqlite3.Connection) -> None:
+        for table, rows in self._rows.items():
+            marks = ", ".join("?" * len(rows[0]))
+            connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", rows)
+        for table, columns in self._columns:
+            _insert_columns(connection, table, columns)
+        steps: Iterable[tuple[int]] = zip(self._steps)
+        connection.executemany("INSERT OR IGNORE INTO steps (step) VALUES (?)", steps)
+
+    def clear(self) -> None:
+        self._columns, self._rows, self._steps, self.values = [], {}, set(), 0
+
+
+def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns) -> None:
+    width, length = len(columns), len(next(iter(columns.values())))
+    values: list[Any] = [None] * (width * length)
+    for number, column in enumerate(columns.values()):
+        values[number::width] = column.tolist() if isinstance(column, np.ndarray) else column
+    start = f"INSERT OR REPLACE INTO {table} ({', '.join(columns)}) VALUES "
+    row = f"({','.join('?' * width)})"
+    done = 0
+    for rows in (_ROWS_A_STATEMENT, 1):
+        size = rows * width
+        offsets = range(done, len(values) - size + 1, size)
+        connection.executemany(
+            start + ",".join([row] * rows), (values[o : o + size] for o in offsets)
+        )
+        done += len(offsets) * size
+
+
+def nullable_ids(ids: Ints) -> Any:
+    """An id column for insertion. As floats where that is exact, since None is slow to bind."""
+    absent = ids == NO_AGENT
+    if ((np.abs(ids) <= LARGEST_EXACT_INTEGER) | absent).all():
+        return np.where(absent, np.nan, ids)
+    return id_values(ids)

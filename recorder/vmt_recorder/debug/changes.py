@@ -1,0 +1,89 @@
+"""Several steps' agents side by side with their earlier selves, and the events that this shows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vmt_recorder.model.capture import Capture, earlier_state
+from vmt_recorder.model.columns import AgentColumns, amounts, join
+from vmt_recorder.model.values import NO_AGENT, Floats, Ints, Mask
+
+
+class Events(NamedTuple):
+    """Events of one kind and good."""
+
+    kind: str
+    good: str | None
+    step: Ints
+    agent_id: Ints
+    other_id: Ints | None = None
+    quantity: Floats | None = None
+
+
+class _Joined:
+    """The tables of several steps, each field joined when it is first asked for."""
+
+    def __init__(self, tables: Sequence[AgentColumns]) -> None:
+        self._tables, self._lengths = tables, [len(table) for table in tables]
+
+    def __getattr__(self, name: str) -> Any:
+        column = join([getattr(table, name) for table in self._tables], self._lengths)
+        setattr(self, name, column)
+        return column
+
+
+class Changes:
+    """One row for each agent in each of these steps: `now`, and as it was `before` the step."""
+
+    def __init__(self, captures: Sequence[Capture]) -> None:
+        self._captures = captures
+        tables = [capture.frame.agents for capture in captures]
+        self.lengths = [len(table) for table in tables]
+        self.step = np.repeat([capture.frame.step for capture in captures], self.lengths)
+        self.now = _Joined(tables)
+        self.before = _Joined([earlier_state(c.frame.agents, c.before) for c in captures])
+
+    def events(self, collected: Mask, traded: Mask) -> Iterator[Events]:
+        yield from self._partnerships()
+        yield from self._births_and_deaths()
+        for good in {**self.now.carrying, **self.now.stored, **self.before.stored}:
+            load, store = self._change("carrying", good), self._change("stored", good)
+            # A trade may draw on the store: only what also crossed the load was carried in or out.
+            crossed = np.where(
+                load * store < 0, np.sign(store) * np.minimum(abs(load), abs(store)), 0
+            )
+            banked = np.where(traded, crossed, store)
+            yield self._amounts("collect", good, np.where(collected, load + store, 0))
+            yield self._amounts("deposit", good, banked)
+            yield self._amounts("withdraw", good, -banked)
+
+    def _change(self, field: str, good: str) -> Floats:
+        now, before = (
+            amounts(getattr(t, field), good, len(self.step)) for t in (self.now, self.before)
+        )
+        return now - before
+
+    def _amounts(self, kind: str, good: str, quantity: Floats) -> Events:
+        rows = np.flatnonzero(quantity > 0)
+        return Events(kind, good, self.step[rows], self.now.id[rows], quantity=quantity[rows])
+
+    def _partnerships(self) -> Iterator[Events]:
+        changed = self.now.partner != self.before.partner
+        for kind, partner in (("unpair", self.before.partner), ("pair", self.now.partner)):
+            rows = np.flatnonzero(changed & (partner != NO_AGENT))
+            links = list(
+                zip(*(c[rows].tolist() for c in (self.step, self.now.id, partner)), strict=True)
+            )
+            known = set(links)
+            # Both partners show the one change, and the lower id speaks for them.
+            rows = rows[[a <= b or (step, b, a) not in known for step, a, b in links]]
+            yield Events(kind, None, self.step[rows], self.now.id[rows], other_id=partner[rows])
+
+    def _births_and_deaths(self) -> Iterator[Events]:
+        for capture in self._captures:
+            now, before = capture.frame.agents, capture.before
+            if before is not None and not now.has_ids(before.id):
+                for kind, have, lack in (("birth", now, before), ("death", before, now)):
+                    ids = have.id[lack.rows_of(have.id) < 0]
+                    yield Events(kind, None, np.full(len(ids), capture.frame.step), ids)
