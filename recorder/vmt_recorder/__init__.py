@@ -1,0 +1,53 @@
+"""Record an agent-based simulation without changing it, and read the recording back."""
+
+from vmt_recorder.capture.enabling import auto_enable_recording, finalize_recording, record
+from vmt_recorder.capture.history import HistoryBuffer
+from vmt_recorder.capture.observer import SimulationObserver
+from vmt_recorder.debug.recorder import DebugRecorder
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.mesa import MesaAdapter
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.frames import (
+    PlaybackAgentState,
+    PlaybackFrame,
+    PlaybackResourceState,
+    WorldSnapshot,
+)
+from vmt_recorder.model.records import (
+    DecisionRecord,
+    OptionRecord,
+    PartnershipRecord,
+    Phase,
+    RecordingLevel,
+    TradeRecord,
+)
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.playback.recorder import PlaybackRecorder
+
+__all__ = [
+    "DebugRecorder",
+    "DecisionRecord",
+    "FrameColumns",
+    "HistoryBuffer",
+    "HostAdapter",
+    "MesaAdapter",
+    "OptionRecord",
+    "PartnershipRecord",
+    "Phase",
+    "PlaybackAgentState",
+    "PlaybackFrame",
+    "PlaybackReader",
+    "PlaybackRecorder",
+    "PlaybackResourceState",
+    "RecordingError",
+    "RecordingLevel",
+    "SimulationObserver",
+    "SimulationRecording",
+    "TradeRecord",
+    "WorldSnapshot",
+    "auto_enable_recording",
+    "finalize_recording",
+    "record",
+]

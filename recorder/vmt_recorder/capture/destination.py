@@ -1,0 +1,124 @@
+"""Where a run's two files go, and how they are tied to each other."""
+
+import itertools
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from vmt_recorder.capture.settings import Settings
+from vmt_recorder.debug.recorder import DebugRecorder
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.playback.recorder import PlaybackRecorder
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.writer import FileWriter, Mode, refuse_to_replace
+
+_LONGEST_NAME_PART = 48
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """The paths of a run. A recording that is switched off has None."""
+
+    debug: Path | None
+    playback: Path | None
+    level: RecordingLevel
+    compression: bool = True
+    mode: Mode = "create"
+
+    @classmethod
+    def at(cls, stem: str | Path, settings: Settings, mode: Mode = "create") -> Self:
+        """Both files beside each other, named after `stem`."""
+        stem = stem_of(Path(stem))
+        if not stem.name or stem.name == "..":
+            raise RecordingError(
+                f"{stem} is a folder. Add a name for the run, such as {stem / 'run'}."
+            )
+        destination = cls._named(stem, stem, settings, mode)
+        for path in destination.paths if mode == "create" else ():
+            with file_errors(path, "write"):
+                refuse_to_replace(path)
+        return destination
+
+    @classmethod
+    def by_default(
+        cls, metadata: Mapping[str, Any], settings: Settings, *, claim: bool = True
+    ) -> Self:
+        """A name such as 251007_14-23-45-HDL-11111. To `claim` it keeps other runs from it."""
+        described = metadata.get("code") or metadata.get("scenario_name"), metadata.get("seed")
+        parts = [
+            f"{datetime.now():%y%m%d_%H-%M-%S}",
+            *(_safe(p) for p in described if p is not None),
+        ]
+        name = "-".join(filter(None, parts))
+        for attempt in itertools.count(1):
+            unique = name if attempt == 1 else f"{name}-{attempt}"
+            stems = settings.debug_folder / unique, settings.playback_folder / unique
+            destination = cls._named(*stems, settings, "create")
+            taken = Path(f"{stems[0]}{DEBUG_SUFFIX}"), Path(f"{stems[1]}{PLAYBACK_SUFFIX}")
+            if not any(map(os.path.exists, taken)) and (not claim or destination._claim()):
+                return destination
+        raise AssertionError
+
+    @classmethod
+    def _named(cls, debug_stem: Path, playback_stem: Path, settings: Settings, mode: Mode) -> Self:
+        debug = Path(f"{debug_stem}{DEBUG_SUFFIX}") if settings.debug else None
+        playback = Path(f"{playback_stem}{PLAYBACK_SUFFIX}") if settings.playback else None
+        return cls(debug, playback, settings.level, settings.compression, mode)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.debug, self.playback) if path]
+
+    def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
+        """Open both writers, or neither."""
+        with ExitStack() as undo:
+            debug = playback = None
+            if self.debug:
+                debug = undo.enter_context(DebugRecorder(self.debug, self.level, mode=self.mode))
+            if self.playback:
+                playback = PlaybackRecorder(self.playback, self.compression, mode=self.mode)
+            undo.pop_all()
+        return debug, playback
+
+    def _claim(self) -> bool:
+        with ExitStack() as undo:
+            for path in self.paths:
+                with file_errors(path.parent, "write to the folder"):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    try:
+                        path.touch(exist_ok=False)
+                    except FileExistsError:
+                        return False
+                undo.callback(path.unlink)
+            undo.pop_all()
+        return True
+
+
+def _safe(part: object) -> str:
+    return re.sub(r"[\W_]+", "-", str(part))[:_LONGEST_NAME_PART].strip("-")
+
+
+def begin_run(writers: list[FileWriter], metadata: Mapping[str, Any], step: int) -> None:
+    """Describe the run in each file, with the id that they share and the way to the other.
+
+    A file that cannot go on from `step` is refused before any is changed.
+    """
+    run_id = next((writer.run_id for writer in writers if writer.run_id), uuid.uuid4().hex)
+    for writer in writers:
+        writer.check_continuation({**metadata, "run_id": run_id}, step)
+    for writer in writers:
+        links = {"run_id": run_id}
+        for other in writers:
+            # Between two drives of Windows there is no relative path.
+            with suppress(ValueError):
+                if other is not writer:
+                    way = os.path.relpath(other.filepath, Path(writer.filepath).parent)
+                    links["companion"] = Path(way).as_posix()
+        writer.record_metadata(links if writer.last_step is not None else {**metadata, **links})

@@ -1,0 +1,121 @@
+"""The two lines that record a simulation, and the `with` block that does the same."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.observer import SimulationObserver, host_of, observer_of, observing
+from vmt_recorder.capture.outputs import Files, LastSteps, Output
+from vmt_recorder.capture.session import FirstLook, Session
+from vmt_recorder.capture.settings import Settings
+from vmt_recorder.errors import tell
+from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
+from vmt_recorder.model.records import RecordingLevel, parse_level
+from vmt_recorder.writer import Mode
+
+Host = TypeVar("Host")
+
+
+def auto_enable_recording(
+    coordinator: Host,
+    enable_debug: bool | None = None,
+    enable_playback: bool | None = None,
+    *,
+    adapter: AdapterChoice = None,
+) -> Host:
+    """Start recording under a default name, as the ECONSIM_* variables say.
+
+    Returns an observer that passes for the simulation, or the simulation if both files are off.
+    """
+    if (existing := observer_of(coordinator)) is not None:
+        return cast(Host, existing)
+    settings = Settings.from_environment()
+    settings = replace(
+        settings,
+        debug=settings.debug if enable_debug is None else enable_debug,
+        playback=settings.playback if enable_playback is None else enable_playback,
+    )
+    if not (settings.debug or settings.playback):
+        tell("Recording is switched off.")
+        return coordinator
+    observer = start(
+        coordinator, lambda look: Destination.by_default(look.metadata, settings), adapter
+    )
+    for name, path in (
+        ("Debug", observer.recording_filepath),
+        ("Playback", observer.playback_filepath),
+    ):
+        if path:
+            tell(f"{name} recording enabled: {path}")
+    return cast(Host, observer)
+
+
+def finalize_recording(coordinator: Any) -> None:
+    """Finish the files and say where they are. Does nothing if nothing is being recorded."""
+    if (observer := observer_of(coordinator)) is not None:
+        observer.recording_close()
+        for path in map(
+            Path, filter(None, (observer.recording_filepath, observer.playback_filepath))
+        ):
+            if path.is_file():
+                tell(f"Recording saved: {path} ({describe_size(path.stat().st_size)})")
+
+
+@contextmanager
+def record(
+    simulation: Any,
+    stem: str | Path | None = None,
+    *,
+    adapter: AdapterChoice = None,
+    level: RecordingLevel | str | None = None,
+    mode: Mode = "create",
+    keep_last: int | None = None,
+) -> Iterator[SimulationObserver]:
+    """Record the steps taken in the block to `stem`.vmtplay and `stem`.vmtrec.
+
+    Without a stem, the run gets a default name. `mode` is "create", "overwrite" or "append".
+    With `keep_last`, nothing is written until the block ends or raises, and then only those steps.
+    """
+    if (existing := observer_of(simulation)) is not None:
+        tell("This simulation is already being recorded, and goes on to the same files.")
+        yield existing
+        return
+    settings = Settings.from_environment()
+    if level is not None:
+        settings = replace(settings, level=parse_level(level))
+
+    def destination(look: FirstLook) -> Destination:
+        if stem is None:
+            return Destination.by_default(look.metadata, settings, claim=keep_last is None)
+        return Destination.at(stem, settings, mode)
+
+    observer = start(simulation, destination, adapter, keep_last=keep_last)
+    try:
+        yield observer
+    finally:
+        observer.recording_close()
+
+
+def start(
+    simulation: Any,
+    destination: Callable[[FirstLook], Destination],
+    adapter: AdapterChoice = None,
+    *,
+    keep_last: int | None = None,
+) -> SimulationObserver:
+    """Begin recording. No file is touched until the simulation has been read once."""
+    look = FirstLook(adapter_for(host_of(simulation), adapter))
+    where = destination(look)
+    output: Output = Files(*where.open()) if keep_last is None else LastSteps(keep_last, where)
+    try:
+        return observing(Session(look, output))
+    except BaseException:
+        output.close()
+        raise
+
+
+def describe_size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 100_000 else f"{size / 1e3:.0f} kB"

@@ -1,0 +1,66 @@
+"""The last steps of a run, held in memory."""
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.frames import PlaybackFrame
+
+
+class HistoryBuffer:
+    """A rolling window of the last `size` frames. Safe to share between threads.
+
+    A frame cannot be changed once it is in, through the original or through what is handed out.
+    """
+
+    def __init__(self, size: int) -> None:
+        if size < 1:
+            raise ValueError(f"a history holds at least one step, not {size}")
+        self.size = size
+        self._captures: deque[Capture] = deque(maxlen=size)
+        self._dropped = 0
+        self._lock = threading.Lock()
+
+    @property
+    def dropped(self) -> int:
+        """How many frames have left the window."""
+        return self._dropped
+
+    def __len__(self) -> int:
+        return len(self._captures)
+
+    def __iter__(self) -> Iterator[FrameColumns]:
+        """The frames held at this moment, oldest first."""
+        return (_read_only(capture.frame) for capture in self._held())
+
+    def append(self, frame: PlaybackFrame | FrameColumns) -> None:
+        """Add a frame, whose step must be later than the last."""
+        columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
+        self._add(Capture.of(_read_only(columns), None, ()))
+
+    def get(self, step: int) -> FrameColumns | None:
+        """The frame of `step`, or None if it is not in the window."""
+        frames = (capture.frame for capture in self._held() if capture.frame.step == step)
+        return next(map(_read_only, frames), None)
+
+    def _add(self, capture: Capture) -> None:
+        with self._lock:
+            if self._captures and capture.frame.step <= (last := self._captures[-1].frame.step):
+                raise RecordingError(
+                    f"Steps must increase, and {capture.frame.step} follows {last}."
+                )
+            self._dropped += len(self._captures) == self.size
+            self._captures.append(capture)
+
+    def _held(self) -> tuple[Capture, ...]:
+        with self._lock:
+            return tuple(self._captures)
+
+
+def _read_only(frame: FrameColumns) -> FrameColumns:
+    agents, resources = frame.agents.read_only(), frame.resources.read_only()
+    return replace(frame, agents=agents, resources=resources, trades=tuple(frame.trades))

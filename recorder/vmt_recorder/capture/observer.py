@@ -1,0 +1,130 @@
+"""The stand-in that a caller holds in place of the simulation."""
+
+import copy
+import operator
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
+
+from vmt_recorder.capture.outputs import Files, Metric
+from vmt_recorder.capture.session import FirstLook, Session
+from vmt_recorder.debug.recorder import DebugRecorder
+from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
+from vmt_recorder.playback.recorder import PlaybackRecorder
+
+# By id, because a host may be neither hashable nor weakly referable. Its session keeps it alive.
+_observers: dict[int, "SimulationObserver"] = {}
+
+
+class SimulationObserver:
+    """Records each step of a simulation, and otherwise passes for it.
+
+    Attributes read and write through, `isinstance` sees the simulation's class, and a copy or a
+    pickle is of the plain simulation. Steps taken through the original reference are recorded too.
+    A simulation that is already being recorded goes on to its first recorders.
+    """
+
+    __slots__ = ("__session",)
+    __session: Session
+
+    def __init__(
+        self,
+        coordinator: Any,
+        debug_recorder: DebugRecorder | None = None,
+        playback_recorder: PlaybackRecorder | None = None,
+        *,
+        adapter: AdapterChoice = None,
+    ) -> None:
+        if (existing := observer_of(coordinator)) is not None:
+            _session_slot.__set__(self, existing.__session)
+        else:
+            look = FirstLook(adapter_for(host_of(coordinator), adapter))
+            _install(self, Session(look, Files(debug_recorder, playback_recorder)))
+
+    @property
+    def coordinator(self) -> Any:
+        """The simulation itself."""
+        return self.__session.host
+
+    @property
+    def recording_filepath(self) -> str | None:
+        """The `.vmtrec`, also after closing."""
+        return self.__session.output.debug_path
+
+    @property
+    def playback_filepath(self) -> str | None:
+        return self.__session.output.playback_path
+
+    @property
+    def recording_enabled(self) -> bool:
+        return self.__session.open and self.__session.output.active
+
+    def register_metric(self, name: str, function: Metric) -> None:
+        """Store `function(simulation)` under `name` in the `.vmtrec`, at every step from now."""
+        self.__session.output.metrics[name] = function
+
+    def recording_close(self) -> None:
+        """Finish the files, and leave the simulation as it was found. Safe to repeat."""
+        session = self.__session
+        if session.open:
+            del _observers[id(session.host)]
+            session.close()
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self.coordinator.__class__  # type: ignore[no-any-return]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_session_slot.__get__(self).host, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.coordinator, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self.coordinator, name)
+
+    def __dir__(self) -> Iterable[str]:
+        return {*dir(self.coordinator), *(n for n in vars(SimulationObserver) if n[0] != "_")}
+
+    def __repr__(self) -> str:
+        return repr(self.coordinator)
+
+    def __eq__(self, other: object) -> bool:
+        return self.coordinator is host_of(other) or bool(self.coordinator == host_of(other))
+
+    def __hash__(self) -> int:
+        return hash(self.coordinator)
+
+    def __copy__(self) -> Any:
+        return copy.copy(self.coordinator)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return copy.deepcopy(self.coordinator, memo)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        # Loading this needs nothing but the standard library and the simulation's own code.
+        return operator.getitem, ((self.coordinator,), 0)
+
+
+_session_slot = vars(SimulationObserver)["_SimulationObserver__session"]
+
+
+def _install(observer: SimulationObserver, session: Session) -> None:
+    _session_slot.__set__(observer, session)
+    _observers[id(session.host)] = observer
+
+
+def observing(session: Session) -> SimulationObserver:
+    """The observer for a session that has just begun."""
+    observer = SimulationObserver.__new__(SimulationObserver)
+    _install(observer, session)
+    return observer
+
+
+def host_of(simulation: Any) -> Any:
+    return simulation.coordinator if isinstance(simulation, SimulationObserver) else simulation
+
+
+def observer_of(simulation: Any) -> SimulationObserver | None:
+    """The observer that is recording this simulation in this process, if any."""
+    observer = _observers.get(id(host_of(simulation)))
+    return observer if observer is not None and _session_slot.__get__(observer).open else None

@@ -1,0 +1,117 @@
+"""Where captures go: straight to the writers, or to memory and to the writers at the end."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from vmt_recorder.capture.destination import Destination, begin_run
+from vmt_recorder.capture.history import HistoryBuffer
+from vmt_recorder.debug.recorder import DebugRecorder
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.playback.recorder import PlaybackRecorder
+from vmt_recorder.writer import FileWriter
+
+Metric = Callable[[Any], float]
+
+
+class Output(Protocol):
+    """Once begun, an output reports its own failures and raises none."""
+
+    level: RecordingLevel
+    metrics: dict[str, Metric]
+    debug_path: str | None
+    playback_path: str | None
+
+    @property
+    def active(self) -> bool: ...
+    def begin(self, metadata: Mapping[str, Any], first: Capture) -> None: ...
+    def describe(self, metadata: Mapping[str, Any]) -> None: ...
+    def add(self, capture: Capture) -> None: ...
+    def flush(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Files:
+    """The two writers. One that fails is closed, and the other goes on."""
+
+    def __init__(self, debug: DebugRecorder | None, playback: PlaybackRecorder | None) -> None:
+        self.level = debug.level if debug else RecordingLevel.SUMMARY
+        self.metrics = debug.metrics if debug else {}
+        self.debug_path = debug.filepath if debug else None
+        self.playback_path = playback.filepath if playback else None
+        self._writers: list[FileWriter] = [writer for writer in (playback, debug) if writer]
+
+    @property
+    def active(self) -> bool:
+        return bool(self._writers)
+
+    def begin(self, metadata: Mapping[str, Any], first: Capture) -> None:
+        begin_run(self._writers, metadata, first.frame.step)
+        for writer in self._writers:
+            if writer.last_step != first.frame.step:
+                writer.record_capture(first)
+            writer.flush()
+
+    def describe(self, metadata: Mapping[str, Any]) -> None:
+        self._each(lambda writer: writer.record_metadata(metadata))
+
+    def add(self, capture: Capture) -> None:
+        self._each(lambda writer: writer.record_capture(capture))
+
+    def flush(self) -> None:
+        self._each(FileWriter.flush)
+
+    def close(self) -> None:
+        self._each(FileWriter.close)
+        self._writers = []
+
+    def _each(self, act: Callable[[FileWriter], None]) -> None:
+        for writer in self._writers:
+            try:
+                act(writer)
+            except Exception as error:
+                self._writers = [other for other in self._writers if other is not writer]
+                tell(f"{error} Recording to {writer.filepath} has stopped; the simulation goes on.")
+                writer.abandon()
+
+
+class LastSteps:
+    """Keeps a window of steps, and writes it as an ordinary pair on closing."""
+
+    def __init__(self, size: int, destination: Destination) -> None:
+        self.level = destination.level
+        self.metrics: dict[str, Metric] = {}
+        self.debug_path = str(destination.debug) if destination.debug else None
+        self.playback_path = str(destination.playback) if destination.playback else None
+        self.active = True
+        self._history = HistoryBuffer(size)
+        self._destination = destination
+        self._metadata: dict[str, Any] = {}
+
+    def begin(self, metadata: Mapping[str, Any], first: Capture) -> None:
+        self.describe(metadata)
+        self.add(first)
+
+    def describe(self, metadata: Mapping[str, Any]) -> None:
+        self._metadata |= metadata
+
+    def add(self, capture: Capture) -> None:
+        self._history._add(capture)
+
+    def flush(self) -> None:
+        """Nothing is written before the end."""
+
+    def close(self) -> None:
+        self.active = False
+        first, *rest = self._history._held()
+        files = Files(None, None)
+        try:
+            files = Files(*self._destination.open())
+            files.begin(self._metadata, first)
+            for capture in rest:
+                files.add(capture)
+        except RecordingError as error:
+            tell(f"{error} The last steps could not be saved.")
+        finally:
+            files.close()

@@ -1,0 +1,140 @@
+"""The adapter for hosts that have `executor.agents` and `grid.resources`, as ours does."""
+
+from collections.abc import Iterable, Mapping
+from operator import attrgetter, is_
+from typing import Any
+
+from vmt_recorder.hosts.adapter import ColumnAdapter, Reading, trade_record
+from vmt_recorder.hosts.inference import infer_trades
+from vmt_recorder.hosts.surface import (
+    Preferences,
+    agent_columns,
+    numbers,
+    points,
+    read,
+    read_preferences,
+    resource_columns,
+)
+from vmt_recorder.hosts.tracing import functions_in_package
+from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.values import Coded, id_column, optional_text, text_column
+
+_WORDS = ("action_type", "intent", "reason", "target_resource")
+
+
+class CoordinatorAdapter(ColumnAdapter):
+    """Takes decisions from each agent's `last_decision`, and infers them where there is none."""
+
+    _gains_are_collections = True
+
+    def __init__(self, host: Any) -> None:
+        super().__init__(host)
+        self._frozen_functions: list[Any] | None = None
+        self._preferences: Preferences = read_preferences([])
+        self._choices_seen: dict[tuple[Any, ...], Choice] = {}
+
+    @staticmethod
+    def recognises(host: Any) -> bool:
+        has_agents = hasattr(getattr(host, "executor", None), "agents")
+        return has_agents and hasattr(getattr(host, "grid", None), "resources")
+
+    def metadata(self) -> Mapping[str, Any]:
+        host, config = self.host, getattr(self.host, "config", None)
+        found = {
+            key: getattr(config, key, None)
+            for key in ("scenario_name", "code", "title", "seed", "goods")
+        }
+        found |= {key: getattr(host, key, None) for key in ("engine_version", "used_own_rng")}
+        found |= {f"grid_{side}": getattr(host.grid, side, None) for side in ("width", "height")}
+        if config is not None and hasattr(config, "to_dict"):
+            found["scenario"] = config.to_dict()
+        return found
+
+    def steps_taken(self) -> int | None:
+        steps = getattr(self.host, "steps", None)
+        return steps if isinstance(steps, int) else None
+
+    def phase(self) -> Phase | None:
+        phase: Any = getattr(self.host, "phase", None)
+        if not hasattr(phase, "name"):
+            return None
+        switches = (getattr(phase, switch, True) for switch in ("forage", "trade"))
+        return Phase(phase.name, *switches)
+
+    def traced_functions(self) -> Iterable[tuple[object, str]]:
+        return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
+
+    def _members(self) -> list[Any]:
+        return sorted(self.host.executor.agents, key=attrgetter("id"))
+
+    def _agent_columns(self) -> AgentColumns:
+        members = self._members()
+        return self._state(members, action=text_column(read(members, "last_action")))
+
+    def _state(self, members: list[Any], **given: Any) -> AgentColumns:
+        functions, known = read(members, "utility_function"), self._frozen_functions
+        if known is None or len(known) != len(functions) or not all(map(is_, known, functions)):
+            self._preferences = read_preferences(functions)
+            self._frozen_functions = functions if all(map(_is_frozen, functions)) else None
+        return agent_columns(members, self._preferences, **given)
+
+    def _resource_columns(self) -> ResourceColumns:
+        return resource_columns(list(self.host.grid.resources))
+
+    def _trades(
+        self, step: int, agents: AgentColumns, earlier: AgentColumns
+    ) -> Iterable[TradeRecord]:
+        report = getattr(self.host.executor, "get_trades_this_step", None)
+        if report is None:
+            return infer_trades(step, agents, earlier)
+        return [trade_record(step, trade) for trade in report()]
+
+    def _read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
+        members = self._members()
+        decided = read(members, "last_decision")
+        if before is None or not any(decided):
+            return super()._read(step, before, level)
+        words = Coded.of(list(zip(*(read(decided, name) for name in _WORDS), strict=True)))
+        choices = words.map(self._choice)
+        target_x, target_y = points(read(decided, "target_position"))
+        agents = self._state(
+            members,
+            target_x=target_x,
+            target_y=target_y,
+            action=choices.map(attrgetter("decision_type")),
+            intent=choices.map(attrgetter("intent")),
+        )
+        frame = self._frame(
+            step, agents, tuple(self._trades(step, agents, earlier_state(agents, before)))
+        )
+        if level < RecordingLevel.ECONOMIC:
+            return Reading(frame)
+        decisions = DecisionColumns(
+            choices,
+            id_column(read(decided, "partner_id")),
+            numbers(decided, "expected_utility"),
+            numbers(decided, "alternatives_considered"),
+        )
+        if level < RecordingLevel.FULL_DEBUG:
+            return Reading(frame, decisions)
+        return Reading(frame, decisions, OptionColumns.of(read(decided, "options", ())))
+
+    def _choice(self, words: tuple[Any, ...]) -> Choice:
+        if (choice := self._choices_seen.get(words)) is None:
+            # Reasons that are sentences never repeat for long.
+            if len(self._choices_seen) > 1_000:
+                self._choices_seen.clear()
+            action, intent, reason, resource = map(optional_text, words)
+            source = INFERRED if action is None else REPORTED
+            choice = self._choices_seen[words] = Choice(
+                action or "idle", intent, reason, resource, source
+            )
+        return choice
+
+
+def _is_frozen(function: Any) -> bool:
+    return function is None or getattr(
+        getattr(function, "__dataclass_params__", None), "frozen", False
+    )

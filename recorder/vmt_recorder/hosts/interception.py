@@ -1,0 +1,77 @@
+"""Standing between an object and the callers of one of its methods, without altering its state.
+
+The object's class is swapped for a subclass that adds nothing but the detour. That works on
+classes with slots, and on methods that are really instance attributes, as Mesa's are.
+"""
+
+import functools
+import types
+from collections.abc import Callable
+from typing import Any
+
+Detour = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
+"""Given the real method and the arguments of a call, makes the call and returns its result."""
+
+Undo = Callable[[], None]
+
+_set_class = object.__dict__["__class__"].__set__
+
+
+def intercept(target: Any, name: str, detour: Detour) -> Undo:
+    """Send every call of `target.name` through `detour`, until the returned function is called."""
+    original = type(target)
+    try:
+        _set_class(target, _subclass(target, name, detour))
+    except TypeError:
+        return _replace_attribute(target, name, detour)
+    return lambda: _set_class(target, original)
+
+
+def _detoured(method: Callable[..., Any], detour: Detour) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return detour(method, args, kwargs)
+
+    return call
+
+
+def _subclass(target: Any, name: str, detour: Detour) -> type:
+    original: Any = type(target)
+    inherited: Any = next((vars(c)[name] for c in original.__mro__ if name in vars(c)), None)
+
+    def get(self: Any) -> Any:
+        own = getattr(self, "__dict__", {})
+        method = own[name] if name in own else getattr(super(subclass, self), name)
+        return _detoured(method, detour) if self is target else method
+
+    def assign(self: Any, value: Any) -> None:
+        if hasattr(inherited, "__set__"):
+            inherited.__set__(self, value)
+        else:
+            vars(self)[name] = value
+
+    def reduce(self: Any, protocol: int) -> Any:
+        # Copies and pickles name the host's own class.
+        build, arguments, *rest = original.__reduce_ex__(self, protocol)
+        arguments = tuple(original if value is subclass else value for value in arguments)
+        return (original if build is subclass else build, arguments, *rest)
+
+    members = {
+        "__slots__": (),
+        "__module__": original.__module__,
+        "__qualname__": original.__qualname__,
+        "__class__": property(lambda _: original),
+        "__reduce_ex__": reduce,
+        name: property(get, assign, lambda self: vars(self).__delitem__(name)),
+    }
+    subclass: Any = types.new_class(
+        original.__name__, (original,), {}, lambda ns: ns.update(members)
+    )
+    return subclass  # type: ignore[no-any-return]
+
+
+def _replace_attribute(target: Any, name: str, detour: Detour) -> Undo:
+    """For objects whose class is fixed, such as a SimpleNamespace or a module."""
+    method = getattr(target, name)
+    setattr(target, name, _detoured(method, detour))
+    return lambda: setattr(target, name, method)

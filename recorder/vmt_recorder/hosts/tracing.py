@@ -1,0 +1,101 @@
+"""Listening to a host's own functions at TRACE. They are wrapped only while it takes a step."""
+
+import dataclasses
+import functools
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.model.records import CallRecord
+from vmt_recorder.model.values import plain
+
+_LONGEST_LISTED = 8
+_RESULT_DEPTH = 3
+_AS_THEY_ARE = {int, float, str, bool, type(None)}
+
+
+def functions_in_package(member: object, names: Iterable[str]) -> list[tuple[object, str]]:
+    """Every loaded module of `member`'s package that holds a function with one of these names."""
+    package = member.__class__.__module__.partition(".")[0]
+    modules = [m for name, m in list(sys.modules.items()) if name.partition(".")[0] == package]
+    return [(m, name) for m in modules if m for name in names if callable(vars(m).get(name))]
+
+
+@contextmanager
+def traced(functions: Iterable[tuple[object, str]]) -> Iterator[list[CallRecord]]:
+    """Collect the calls that this thread makes of the functions."""
+    calls: list[CallRecord] = []
+    with ExitStack() as undo:
+        for owner, name in functions:
+            function = vars(owner)[name]
+            setattr(owner, name, _listening(function, name, calls))
+            undo.callback(setattr, owner, name, function)
+        yield calls
+
+
+def _listening(function: Any, name: str, calls: list[CallRecord]) -> Any:
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(_listening(function.__func__, name, calls))
+    thread = threading.get_ident()
+    call: Callable[..., Any] = function
+
+    @functools.wraps(call)
+    def listen(*args: Any, **kwargs: Any) -> Any:
+        if threading.get_ident() != thread:
+            return call(*args, **kwargs)
+        arguments = [_describe(value, 0) for value in args]
+        if kwargs:
+            arguments.append({key: _describe(value, 0) for key, value in kwargs.items()})
+        start = time.perf_counter_ns()
+        result = call(*args, **kwargs)
+        duration = time.perf_counter_ns() - start
+        agent_id = _agent_id(args[0]) if args else None
+        calls.append(
+            CallRecord(name, arguments, _describe(result, _RESULT_DEPTH), duration, agent_id)
+        )
+        return result
+
+    return listen
+
+
+def _agent_id(value: Any) -> int | None:
+    found = getattr(value, "id", None)
+    found = getattr(value, "unique_id", None) if found is None else found
+    return found if type(found) is int and found.bit_length() < 64 else None
+
+
+def _describe(value: Any, depth: int) -> Any:
+    """A short, plain account of a value: an agent by its id, anything bulky by its type."""
+    kind = type(value)
+    if kind in _AS_THEY_ARE:
+        return value
+    try:
+        if isinstance(value, Enum | np.generic):
+            return plain(value)
+        if isinstance(value, list | tuple | Mapping):
+            return _describe_items(value, depth)
+        if (agent_id := _agent_id(value)) is not None:
+            return f"<{kind.__name__} {agent_id}>"
+        if depth > 0 and dataclasses.is_dataclass(value):
+            names = kind.__dataclass_fields__
+            return {name: _describe(getattr(value, name), depth - 1) for name in names}
+    except Exception:
+        # This runs inside the host's step, which nothing of ours may break.
+        return f"<{kind.__name__}, unreadable>"
+    return f"<{kind.__name__}>"
+
+
+def _describe_items(items: Any, depth: int) -> Any:
+    named = hasattr(items, "_asdict")
+    if depth < 0 or (len(items) > _LONGEST_LISTED and not named):
+        return f"<{type(items).__name__} of {len(items)}>"
+    if named or isinstance(items, Mapping):
+        pairs = (items._asdict() if named else items).items()
+        return {str(key): _describe(item, depth - 1) for key, item in pairs}
+    return [_describe(item, depth - 1) for item in items]

@@ -1,0 +1,169 @@
+"""A run as a pair of files: finding both from either, and making sure that they belong together."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
+
+from vmt_recorder.capture.settings import Settings
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of, suffix_by_content
+
+_MOST_NEIGHBOURS_TRIED = 200
+_LACKING = {DEBUG_SUFFIX: "decisions", PLAYBACK_SUFFIX: "frames"}
+
+
+class Run:
+    """The files of one run that could be opened. `notice` says what is amiss with the other."""
+
+    def __init__(self, path: Path, debug: Path | None = None) -> None:
+        self.path = path
+        self.playback: PlaybackReader | None = None
+        self.debug: SimulationRecording | None = None
+        self.notice: str | None = None
+        self._given = _open(path)
+        try:
+            self._take(self._given)
+            if debug is not None:
+                self._pair_with(debug)
+            else:
+                self._find_other(look_around=True)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def name(self) -> str:
+        return stem_of(self.path).name
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return _metadata(self.playback if self.playback is not None else self._given)
+
+    def require_playback(self) -> PlaybackReader:
+        if self.playback is None:
+            raise RecordingError(self.notice)
+        return self.playback
+
+    def require_debug(self) -> SimulationRecording:
+        if self.debug is None:
+            raise RecordingError(self.notice)
+        return self.debug
+
+    def refresh(self) -> bool:
+        """Take in what a run that is still going has written. True if there are new frames."""
+        grew = self.playback is not None and self.playback.refresh()
+        if grew and self.debug is None:
+            self._find_other(look_around=False)
+        return grew
+
+    def close(self) -> None:
+        for file in (self.playback, self.debug):
+            if file is not None:
+                file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _take(self, file: PlaybackReader | SimulationRecording) -> None:
+        if isinstance(file, PlaybackReader):
+            self.playback = file
+        else:
+            self.debug = file
+
+    def _pair_with(self, debug: Path) -> None:
+        if self.playback is None:
+            self._find_other(look_around=True)
+        if self.debug is not None:
+            self.debug.close()
+        self.debug = SimulationRecording(debug)
+        run_id = self.debug.get_metadata().get("run_id")
+        if self.playback is not None and (
+            not run_id or run_id != self.playback.metadata.get("run_id")
+        ):
+            self.notice = (
+                f"{debug.name} was not recorded with {self.path.name}, so its decisions may not "
+                "be those of the agents shown."
+            )
+
+    def _find_other(self, *, look_around: bool) -> None:
+        suffix = DEBUG_SUFFIX if self.debug is None else PLAYBACK_SUFFIX
+        metadata = _metadata(self._given)
+        twin = Path(f"{stem_of(self.path)}{suffix}")
+        lacking = _LACKING[suffix]
+        problem = f"There is no {twin.name} beside {self.path.name}, so its {lacking} are missing."
+        for candidate in _candidates(twin, metadata.get("companion"), look_around=look_around):
+            try:
+                self._take(_open_if_same_run(candidate, suffix, metadata.get("run_id")))
+                self.notice = None
+                return
+            except RecordingError as error:
+                problem = str(error) if candidate == twin else problem
+        self.notice = problem
+
+
+def open_run(path: str | Path, *, debug: str | Path | None = None) -> Run:
+    """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
+    given = Path(path)
+    with file_errors(given, "read"):
+        named = (given, Path(f"{given}{PLAYBACK_SUFFIX}"), Path(f"{given}{DEBUG_SUFFIX}"))
+        found = next((each for each in named if each.is_file()), given)
+        return Run(found, None if debug is None else Path(debug))
+
+
+def recent_runs(folder: str | Path | None = None) -> list[Path]:
+    """The `.vmtplay` files in a folder (by default, where runs are recorded), newest first."""
+    where = Settings.from_environment().playback_folder if folder is None else Path(folder)
+    return _newest_first(where, PLAYBACK_SUFFIX)
+
+
+def _newest_first(folder: Path, suffix: str) -> list[Path]:
+    found = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if entry.name.lower().endswith(suffix) and entry.is_file() and entry.stat().st_size:
+                    found.append((entry.stat().st_mtime_ns, folder / entry.name))
+    return [path for _, path in sorted(found, reverse=True)]
+
+
+def _open(path: Path) -> PlaybackReader | SimulationRecording:
+    is_playback = suffix_by_content(path) == PLAYBACK_SUFFIX
+    return PlaybackReader(path) if is_playback else SimulationRecording(path)
+
+
+def _metadata(file: PlaybackReader | SimulationRecording) -> dict[str, Any]:
+    return file.metadata if isinstance(file, PlaybackReader) else file.get_metadata()
+
+
+def _candidates(twin: Path, companion: object, *, look_around: bool) -> Iterator[Path]:
+    """Where the other file may be: under the same name, where it was written, or renamed."""
+    if os.path.isfile(twin):  # noqa: PTH113 (unlike Path.is_file, it never raises)
+        yield twin
+    # A stranger's file must not send us to a network share, so only a relative path is followed.
+    if isinstance(companion, str) and not PureWindowsPath(companion).anchor:
+        yield twin.parent / companion
+    if look_around:
+        yield from _newest_first(twin.parent, twin.suffix)[:_MOST_NEIGHBOURS_TRIED]
+
+
+def _open_if_same_run(
+    path: Path, suffix: str, run_id: object
+) -> PlaybackReader | SimulationRecording:
+    file = PlaybackReader(path) if suffix == PLAYBACK_SUFFIX else SimulationRecording(path)
+    try:
+        if not run_id or _metadata(file).get("run_id") != run_id:
+            raise RecordingError(
+                f"{path.name} belongs to another run, so the {_LACKING[suffix]} are missing. "
+                "The viewer's --debug pairs two files regardless."
+            )
+    except RecordingError:
+        file.close()
+        raise
+    return file
