@@ -1,0 +1,50 @@
+"""`vmt run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.terminal import ForceOption, parse_size, progress, say, show
+
+
+def run(
+    scenario: Annotated[str, typer.Argument(help="A name from `vmt scenarios`, or a TOML file.")],
+    steps: Annotated[int | None, typer.Option(help="How many steps to take.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The seed of the random stream.")] = None,
+    agents: Annotated[int | None, typer.Option(help="How many agents there are.")] = None,
+    grid: Annotated[str | None, typer.Option(metavar="WxH", help="The size of the world.")] = None,
+    level: Annotated[
+        str | None, typer.Option(help="SUMMARY, ECONOMIC (the default), FULL_DEBUG or TRACE.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="STEM", help="Write STEM.vmtplay and STEM.vmtrec."),
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Follow the run in the viewer.")] = False,
+    force: ForceOption = False,
+) -> None:
+    """Run a scenario of the bundled economy and record it."""
+    from vmt_cli.recording import destination_for, record_to
+    from vmt_recorder.capture.enabling import describe_size
+    from vmt_sim import load_scenario
+
+    given = {"steps": steps, "seed": seed, "agents": agents}
+    if grid is not None:
+        given["width"], given["height"] = parse_size(grid, "--grid")
+    loaded = load_scenario(scenario, {key: n for key, n in given.items() if n is not None})
+    if watch:
+        from vmt_cli import playback
+
+        playback.watch(loaded, output, level=level, force=force)
+        return
+    destination = destination_for(loaded, output, level=level, force=force)
+    if not destination.paths:
+        say("Both recordings are switched off by ECONSIM_* variables, so nothing will be saved.")
+    try:
+        with progress(loaded.title) as report:
+            record_to(loaded, destination, report)
+    finally:
+        for path in destination.paths:
+            if path.is_file():
+                show(f"Recording saved: {path} ({describe_size(path.stat().st_size)})")

@@ -1,0 +1,123 @@
+"""A run in a dozen lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vmt_recorder.capture.enabling import describe_size
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.playback import scans
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.runs import Run
+
+_FROM_METADATA = (
+    "run_id",
+    "scenario_name",
+    "title",
+    "seed",
+    "host",
+    "created",
+    "grid_width",
+    "grid_height",
+    "num_agents",
+    "goods",
+)
+_COUNTED = ("first_step", "last_step", "trades", "active_share")
+_DEBUG_ONLY = ("level", "host_seconds", "recorder_seconds")
+
+
+def overview(run: Run) -> dict[str, Any]:
+    """Plain data with the same keys for every run; None where the files do not say."""
+    metadata = run.metadata
+    facts: dict[str, Any] = {key: metadata.get(key) for key in _FROM_METADATA}
+    facts |= dict.fromkeys((*_COUNTED, *_DEBUG_ONLY, "playback", "debug"))
+    facts |= {"phases": [], "metrics": []}
+    if run.debug is not None:
+        facts |= _from_debug(run.debug, count=run.playback is None)
+    if run.playback is not None:
+        facts |= _from_playback(run.playback)
+    return facts
+
+
+def _file(path: str) -> dict[str, Any]:
+    return {"path": path, "bytes": Path(path).stat().st_size}
+
+
+def _activity(totals: Iterator[tuple[float, float, float]]) -> dict[str, Any]:
+    trades = active = agents = 0.0
+    for traded, acted, alive in totals:
+        trades, active, agents = trades + traded, active + acted, agents + alive
+    known = trades < float("inf") and 0 < agents < float("inf")
+    return {"trades": int(trades), "active_share": active / agents} if known else {}
+
+
+def _from_playback(reader: PlaybackReader) -> dict[str, Any]:
+    file = _file(reader.filepath) | {"frames": len(reader), "complete": reader.complete}
+    if not len(reader):
+        return {"playback": file}
+    blocks = scans.summaries(reader, reader.first_step + 1)
+    totals = ((b.trade_count.sum(), b.active.sum(), b.agent_count.sum()) for b in blocks)
+    return {
+        "playback": file,
+        "first_step": reader.first_step,
+        "last_step": reader.last_step,
+        "phases": [{"step": step, "name": p.name} for step, p in scans.phase_changes(reader)],
+        **_activity(totals),
+    }
+
+
+def _from_debug(recording: SimulationRecording, *, count: bool) -> dict[str, Any]:
+    host, recorder = recording.timing() or (None, None)
+    facts = {
+        "debug": _file(recording.filepath),
+        "level": recording.level.name,
+        "first_step": recording.first_step,
+        "last_step": recording.last_step,
+        "phases": [{"step": step, "name": phase.name} for step, phase in recording.phases()],
+        "metrics": recording.metric_names(),
+        "host_seconds": host,
+        "recorder_seconds": recorder,
+    }
+    if count:
+        steps = recording.step_summaries((recording.first_step or 0) + 1)
+        facts |= _activity((s.trade_count or 0, s.active or 0, s.agent_count or 0) for s in steps)
+    return facts
+
+
+def describe(facts: dict[str, Any]) -> str:
+    return "\n".join(
+        f"{label:<10} {text}" for label, text in _lines(facts) if text not in (None, "")
+    )
+
+
+def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    yield "Scenario", facts["title"] or facts["scenario_name"]
+    yield "Seed", facts["seed"]
+    yield "Simulator", facts["host"]
+    yield "Recorded", facts["created"]
+    if facts["grid_width"] and facts["grid_height"]:
+        yield "World", f"{facts['grid_width']} x {facts['grid_height']}"
+    yield "Agents", facts["num_agents"]
+    if isinstance(facts["goods"], list):
+        yield "Goods", ", ".join(map(str, facts["goods"]))
+    if facts["last_step"] is not None:
+        yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
+    if facts["active_share"] is not None:
+        yield "Trades", f"{facts['trades']:,}"
+        yield "Activity", f"agents moved or acted in {facts['active_share']:.1%} of their steps"
+    yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
+    yield "Metrics", ", ".join(facts["metrics"])
+    if host := facts["host_seconds"]:
+        ours = facts["recorder_seconds"]
+        yield (
+            "Time",
+            f"{host:.2f} s simulating, {ours:.2f} s recording ({ours / (host + ours):.1%} of the total)",
+        )
+    if file := facts["playback"]:
+        state = "" if file["complete"] else ", not closed: still running, or crashed"
+        yield (
+            "Frames",
+            f"{file['path']} ({describe_size(file['bytes'])}, {file['frames']:,} frames{state})",
+        )
+    if file := facts["debug"]:
+        yield "Decisions", f"{file['path']} ({describe_size(file['bytes'])}, {facts['level']})"
