@@ -37,6 +37,12 @@ class Batch:
         """Make sure of a row in `steps`, through which the views reach decisions and options."""
         self._steps.add(step)
 
+    def contents(
+        self,
+    ) -> tuple[Mapping[str, Sequence[Sequence[Any]]], Sequence[tuple[str, Columns]], set[int]]:
+        """What `add_row`, `add_columns` and `add_step` were given: enough to make a copy."""
+        return self._rows, self._columns, self._steps
+
     def insert(self, connection: sqlite3.Connection) -> None:
         for table, rows in self._rows.items():
             marks = ", ".join("?" * len(rows[0]))

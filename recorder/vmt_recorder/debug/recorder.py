@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.debug.batch import Batch
 from vmt_recorder.debug.rows import Rows, check_storable
 from vmt_recorder.debug.schema import SNAPSHOT_INTERVALS, metadata_rows
 from vmt_recorder.debug.store import Store
@@ -170,7 +171,7 @@ class DebugRecorder(FileWriter):
             self._keep_batch_small()
 
     def _open(self) -> None:
-        self._store = store = Store(self._path, existing=self._appending)
+        self._store = store = Store(self._path, existing=self._appending, on_commit=self._committed)
         try:
             with store.errors(), self._refusing_unstorable():
                 self._rows = Rows(store.connection)
@@ -203,6 +204,9 @@ class DebugRecorder(FileWriter):
                 self._rows.batch.add_row("metadata", row)
             self._metadata_changed = False
         return self._store.try_commit(self._rows.batch)
+
+    def _committed(self, batch: Batch) -> None:
+        """Every row of the file passes through here, in order, once it is written."""
 
     def _finish(self) -> None:
         if not self._write_held():

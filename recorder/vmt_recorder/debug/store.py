@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,11 @@ _RETRY_SECONDS = 0.25
 class Store:
     """Uses the rollback journal, because only that leaves one plain file which opens anywhere."""
 
-    def __init__(self, path: Path, *, existing: bool) -> None:
+    def __init__(
+        self, path: Path, *, existing: bool, on_commit: Callable[[Batch], None] = lambda _: None
+    ) -> None:
         self._path = path
+        self._on_commit = on_commit
         self._retry_at: float | None = None
         if existing:
             require_kind(path, DEBUG_SUFFIX)
@@ -73,6 +76,7 @@ class Store:
             finally:
                 self.connection.rollback()
         self._retry_at = None
+        self._on_commit(batch)
         batch.clear()
         return True
 
