@@ -14,6 +14,8 @@ from vmt_recorder.capture.settings import Settings
 from vmt_recorder.errors import tell
 from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
 from vmt_recorder.model.records import RecordingLevel, parse_level
+from vmt_recorder.remote.delivery import Delivery
+from vmt_recorder.remote.recorder import SendingDestination
 from vmt_recorder.writer import Mode
 
 Host = TypeVar("Host")
@@ -73,11 +75,15 @@ def record(
     level: RecordingLevel | str | None = None,
     mode: Mode = "create",
     keep_last: int | None = None,
+    url: str | None = None,
+    token: str | None = None,
 ) -> Iterator[SimulationObserver]:
     """Record the steps taken in the block to `stem`.vmtplay and `stem`.vmtrec.
 
     Without a stem, the run gets a default name. `mode` is "create", "overwrite" or "append".
     With `keep_last`, nothing is written until the block ends or raises, and then only those steps.
+    With `url`, both files also go to that `vmt collect` (`token` defaults to VMT_COLLECT_TOKEN);
+    files with a default name are deleted here once they have arrived.
     """
     if (existing := observer_of(simulation)) is not None:
         tell("This simulation is already being recorded, and goes on to the same files.")
@@ -86,11 +92,14 @@ def record(
     settings = Settings.from_environment()
     if level is not None:
         settings = replace(settings, level=parse_level(level))
+    delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
 
     def destination(look: FirstLook) -> Destination:
         if stem is None:
-            return Destination.by_default(look.metadata, settings, claim=keep_last is None)
-        return Destination.at(stem, settings, mode)
+            local = Destination.by_default(look.metadata, settings, claim=keep_last is None)
+        else:
+            local = Destination.at(stem, settings, mode)
+        return local if delivery is None else SendingDestination.of(local, delivery)
 
     observer = start(simulation, destination, adapter, keep_last=keep_last)
     try:

@@ -1,0 +1,72 @@
+"""One message to a collector, and its answer. No redirect is followed, so the token stays put."""
+
+import os
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from urllib.parse import quote, urlsplit
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.messages import MALFORMED, pack, unpack
+from vmt_recorder.remote.protocol import (
+    CONTENT_TYPE,
+    TOKEN_VARIABLE,
+    VERSIONS,
+    Message,
+    RefusalError,
+    check_token,
+)
+
+_TIMEOUT_SECONDS = 30
+_LONGEST_ANSWER = 10_000
+_SCHEMES: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
+
+
+class Connection:
+    """Making one checks the address and the token, and does not touch the network."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        try:
+            parts = urlsplit(url.strip())
+            self._kind = _SCHEMES[parts.scheme]
+            if not parts.hostname or "@" in parts.netloc or parts.query:
+                raise ValueError
+            self._address = parts.hostname, parts.port or self._kind.default_port
+            self._kind(*self._address)
+        except (AttributeError, HTTPException, KeyError, ValueError):
+            raise RecordingError(
+                "A collector's address looks like http://HOST:8080/upload or https://HOST/upload, "
+                "with no password or query. `vmt collect` prints its own."
+            ) from None
+        self.url, self._path = url.strip(), quote(parts.path or "/upload", safe="/%")
+        if not (token := token or os.environ.get(TOKEN_VARIABLE)):
+            raise RecordingError(
+                f"Sending to {self.url} needs the collector's token. Set {TOKEN_VARIABLE} to the "
+                "one that `vmt collect` printed, or pass token=."
+            )
+        self._headers = {
+            "Authorization": f"Bearer {check_token(token)}",
+            "Content-Type": CONTENT_TYPE,
+        }
+
+    def send(self, message: Message) -> Message:
+        """Raises `RefusalError`, which is temporary if the collector cannot be reached."""
+        try:
+            with closing(self._kind(*self._address, timeout=_TIMEOUT_SECONDS)) as link:
+                link.request("POST", self._path, pack(VERSIONS | message), self._headers)
+                response = link.getresponse()
+                body = response.read(_LONGEST_ANSWER)
+                if response.length and len(body) < _LONGEST_ANSWER:
+                    raise ConnectionError("its answer was cut short")
+        except (OSError, HTTPException) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise RefusalError(503, f"It cannot be reached ({cause}).") from error
+        answer: Message = {}
+        with suppress(*MALFORMED):
+            answer = {**unpack(body)}
+        if response.status == 200 and answer.get("protocol") == VERSIONS["protocol"]:
+            return answer
+        reason = answer.get("error") or (
+            f"It answers HTTP {response.status}, and not as a collector would. "
+            "Check the address, and any proxy in front of it."
+        )
+        raise RefusalError(response.status, "".join(filter(str.isprintable, str(reason))))

@@ -1,0 +1,98 @@
+"""A committed batch of `.vmtrec` rows as the data of messages, and back. No SQL travels."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from vmt_recorder.debug.batch import Batch
+from vmt_recorder.model.messages import inflate, unpack
+from vmt_recorder.remote.protocol import MAX_BYTES
+
+_USUAL_BYTES = 2_000_000
+# Room for the rest of the message, and for data that grows when it is compressed.
+_MOST_BYTES = MAX_BYTES - 100_000
+_VALUE_TYPES = {type(None), bool, int, float, str, bytes}
+
+
+def encode_batch(batch: Batch) -> Iterator[bytes]:
+    """The data of as many messages as the batch needs: none if it is empty, and usually one."""
+    group: list[bytes] = []
+    for part in _parts(batch):
+        if group and sum(map(len, group)) + len(part) > _USUAL_BYTES:
+            yield _joined(group)
+            group = []
+        group.append(part)
+    if group:
+        yield _joined(group)
+
+
+def _parts(batch: Batch) -> Iterator[bytes]:
+    whole_rows, named_columns, steps = batch.contents()
+    for table, rows in whole_rows.items():
+        yield from _packed(table, None, list(zip(*rows, strict=True)))
+    for table, columns in named_columns:
+        lists = [c.tolist() if isinstance(c, np.ndarray) else c for c in columns.values()]
+        yield from _packed(table, list(columns), lists)
+    if steps:
+        yield from _packed(None, None, [sorted(steps)])
+
+
+def _packed(
+    table: str | None, names: list[str] | None, columns: Sequence[Sequence[Any]]
+) -> Iterator[bytes]:
+    part, half = msgpack.packb([table, names, columns]), len(columns[0]) // 2
+    if len(part) > _USUAL_BYTES and half:
+        yield from _packed(table, names, [column[:half] for column in columns])
+        yield from _packed(table, names, [column[half:] for column in columns])
+    elif len(part) > _MOST_BYTES:
+        raise ValueError(f"one row of {table} does not fit in a message of {MAX_BYTES:,} bytes")
+    else:
+        yield part
+
+
+def _joined(parts: list[bytes]) -> bytes:
+    return zlib.compress(msgpack.Packer().pack_array_header(len(parts)) + b"".join(parts), 1)
+
+
+def decode_batch(data: bytes, connection: sqlite3.Connection) -> Batch:
+    """Rows for the tables of `connection` and no others. Raises one of `MALFORMED`."""
+    batch, tables = Batch(), _tables(connection)
+    for table, names, columns in unpack(inflate(data, MAX_BYTES)):
+        _check_values(columns)
+        if table is None:
+            for step in columns[0]:
+                batch.add_step(int(step))
+        elif table not in tables:
+            raise ValueError(f"a recording has no table {table!r}")
+        elif names is None:
+            if len(columns) != len(tables[table]):
+                raise ValueError(f"{table} has {len(tables[table])} columns, not {len(columns)}")
+            for row in zip(*columns, strict=True):
+                batch.add_row(table, row)
+        else:
+            if unknown := [name for name in names if name not in tables[table]]:
+                raise ValueError(f"{table} has no column {unknown[0]!r}")
+            batch.add_columns(table, dict(zip(names, columns, strict=True)))
+    return batch
+
+
+def _check_values(columns: Any) -> None:
+    for column in columns:
+        if not isinstance(column, list) or len(column) != len(columns[0]):
+            raise ValueError("the columns of a table are not lists of one length")
+        if not set(map(type, column)) <= _VALUE_TYPES:
+            raise ValueError("a value is not a number, text, bytes or nil")
+
+
+def _tables(connection: sqlite3.Connection) -> dict[str, set[str]]:
+    tables: dict[str, set[str]] = {}
+    for table, column in connection.execute(
+        "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c "
+        "WHERE t.type = 'table'"
+    ):
+        tables.setdefault(table, set()).add(column)
+    return tables

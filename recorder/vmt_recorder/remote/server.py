@@ -1,0 +1,123 @@
+"""The collector's HTTP side: the token and the size are checked before a body is read."""
+
+import hmac
+import socket
+import socketserver
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.messages import pack
+from vmt_recorder.remote.collector import Collector
+from vmt_recorder.remote.protocol import (
+    CONTENT_TYPE,
+    MAX_BYTES,
+    TOKEN_VARIABLE,
+    VERSIONS,
+    Message,
+    RefusalError,
+    check_token,
+)
+
+OnRefusal = Callable[[str, RefusalError], None]
+
+_LINGER_SECONDS = 2.0
+
+
+class CollectorServer(ThreadingHTTPServer):
+    """Listens once made, and answers in `serve_forever`. Port 0 takes any free port."""
+
+    request_queue_size = 512
+    # On Windows, reuse would let a second collector take a port that is in use.
+    allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")
+
+    def __init__(
+        self,
+        collector: Collector,
+        token: str,
+        *,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        on_refusal: OnRefusal = lambda *_: None,
+    ) -> None:
+        self.collector, self.on_refusal = collector, on_refusal
+        self.authorization = f"Bearer {check_token(token)}".encode()
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        # To the socket an empty host means every address, which nobody should get by accident.
+        if not host.strip():
+            raise RecordingError("--host is empty. Name an address, such as 127.0.0.1.")
+        try:
+            super().__init__((host, port), _Handler)
+        except (OSError, TypeError) as error:
+            raise RecordingError(
+                f"Cannot listen on {host} port {port}: {getattr(error, 'strerror', error)}. "
+                "Choose another --host or --port."
+            ) from error
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}/upload"
+
+    def server_bind(self) -> None:
+        # HTTPServer would also look up its own name, which can take many seconds.
+        socketserver.TCPServer.server_bind(self)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: CollectorServer
+    timeout = 30
+
+    def handle(self) -> None:
+        # A sender that goes away will send again.
+        with suppress(OSError):
+            super().handle()
+
+    def do_POST(self) -> None:
+        try:
+            self._check_token()
+            self._reply(200, self.server.collector.answer(self._body()))
+        except RefusalError as refusal:
+            self.server.on_refusal(self.client_address[0], refusal)
+            self._reply(refusal.status, {"error": str(refusal)})
+            self._linger()
+
+    def do_GET(self) -> None:
+        self.send_error(405, explain="This is a VMT collector. It takes runs, and shows none")
+
+    def _check_token(self) -> None:
+        given = self.headers.get("Authorization", "").encode(errors="replace")
+        if not hmac.compare_digest(given, self.server.authorization):
+            raise RefusalError(
+                401, f"The token is wrong. Set {TOKEN_VARIABLE} to the collector's token."
+            )
+
+    def _body(self) -> bytes:
+        stated = self.headers.get("Content-Length", "")
+        if not stated.isdecimal() or len(stated) > 20:
+            raise RefusalError(411, "A message must state its Content-Length.")
+        if (length := int(stated)) > MAX_BYTES:
+            raise RefusalError(
+                413, f"The message has {length:,} bytes, and the limit is {MAX_BYTES:,}. Split it."
+            )
+        if len(body := self.rfile.read(length)) < length:
+            raise RefusalError(408, "The message was cut short.")
+        return body
+
+    def _reply(self, status: int, answer: Message) -> None:
+        body = pack(VERSIONS | answer)
+        self.send_response(status)
+        self.send_header("Content-Type", CONTENT_TYPE)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _linger(self) -> None:
+        """Discard what is still coming: to close on it would reset the link and lose the reason."""
+        deadline = time.monotonic() + _LINGER_SECONDS
+        self.connection.settimeout(_LINGER_SECONDS)
+        self.connection.shutdown(socket.SHUT_WR)
+        while time.monotonic() < deadline and self.connection.recv(1 << 16):
+            pass
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A line a request would bury the lines that matter."""
