@@ -10,6 +10,10 @@ class RecordingError(Exception):
     """A recording cannot be made or read. The message gives the file, the cause and the way out."""
 
 
+class DamageError(RecordingError):
+    """A part of a recording is not as it was written."""
+
+
 @contextmanager
 def file_errors(path: Path, verb: str) -> Iterator[None]:
     """Turn the operating system's refusal to `verb` a file into a `RecordingError`."""

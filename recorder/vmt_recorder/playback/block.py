@@ -19,8 +19,10 @@ from vmt_recorder.model.messages import unpack
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.values import Coded, Floats, Ints, column_values
 from vmt_recorder.playback.block_encoding import SUMMARY_FIELDS, TRADE_FIELDS
+from vmt_recorder.playback.planes import Body
+from vmt_recorder.playback.pool import read_pool
 from vmt_recorder.playback.records import Header, payload_of, payload_start
-from vmt_recorder.playback.table_decoding import Body, TableDecoder
+from vmt_recorder.playback.table_decoding import TableDecoder
 from vmt_recorder.playback.table_encoding import ID, POOLED, TEXT, WHOLE
 
 _NUMBER = (WHOLE, POOLED)
@@ -112,12 +114,12 @@ class Block:
 
     def __init__(self, header: Header, stored: bytes) -> None:
         payload = payload_of(header, stored)
-        self.size = len(payload)
         self.head = BlockHead(header, payload)
         self._body = Body(payload, self.head.body_offset)
-        self._pool = self._body.take_pool(self.head.parts["pool"])
+        self._pool = read_pool(self.head.parts["pool"], self._body)
         self._agents = self._table("agents", header.frames, MAX_AGENTS)
         self._resources = self._table("resources", header.frames, MAX_RESOURCES)
+        self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
         self._trades = (
             self._table("trades", 1, MAX_RESOURCES) if "trades" in self.head.parts else None
         )

@@ -10,6 +10,7 @@ from vmt_recorder.model.columns import Column, FrameColumns, ResourceColumns
 from vmt_recorder.model.messages import pack
 from vmt_recorder.model.records import StepSummary, TradeRecord
 from vmt_recorder.model.values import Floats, id_column, number_column, text_column
+from vmt_recorder.playback.pool import Pool
 from vmt_recorder.playback.table_encoding import TableEncoder
 
 SUMMARY_FIELDS = tuple(field.name for field in fields(StepSummary))[1:]
@@ -28,27 +29,18 @@ def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary
     }
     if trades:
         tables["trades"] = TableEncoder(_trade_columns(trades), [len(trades)], None)
-    needed = [part for table in tables.values() for part in table.pooled_numbers()]
-    pool = _distinct(np.concatenate([np.zeros(0, np.int64), *needed]))
-    planes = np.diff(pool, prepend=0).astype("<i8").view(np.uint8).reshape(-1, 8).T
+    pool = Pool(part for table in tables.values() for part in table.pooled_numbers())
     head: dict[str, Any] = {
         "advances": np.diff([frame.step for frame in frames]).tolist(),
         "phases": _phase_changes(frames),
         "summary": [[getattr(summary, name) for summary in summaries] for name in SUMMARY_FIELDS],
-        "pool": len(pool),
     }
-    # The low bytes of the pool are noise, and are kept apart from those that compress.
-    parts = [planes[:5].tobytes(), planes[5:].tobytes()]
+    head["pool"], parts = pool.encode()
     for name, table in tables.items():
         head[name], data = table.encode(pool)
         parts += data
     packed = pack(head, single_floats=True)
     return [len(packed).to_bytes(4, "little") + packed, *parts]
-
-
-def _distinct(values: Any) -> Any:
-    values.sort()
-    return values[np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]]
 
 
 def _places(resources: ResourceColumns) -> Floats:

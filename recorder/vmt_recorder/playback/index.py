@@ -115,8 +115,11 @@ class BlockIndex:
         self.offsets, self.first_steps, self.last_steps, self.frames_through = columns
         self.end, self.complete = size, True
 
-    def scan(self, file: BinaryIO) -> bool:
-        """Take in the whole records after `end`, stepping over damage. True if there were any."""
+    def scan(self, file: BinaryIO, *, check_all: bool = False) -> bool:
+        """Take in the whole records after `end`, stepping over damage. True if there were any.
+
+        `check_all` also reads the records that this has no use for. Blocks are checked when used.
+        """
         size, start = os.fstat(file.fileno()).st_size, self.end
         if size == self._size_seen:
             return False
@@ -130,11 +133,11 @@ class BlockIndex:
                     break
                 offset, header = found
                 self.gaps.append(Gap(min(self.end, offset), abs(offset - self.end), self.last_step))
-            self._take(file, offset, header)
+            self._take(file, offset, header, check_all)
             latest, self.end = (offset, header), offset + HEADER_BYTES + header.length
         return self.end != start
 
-    def _take(self, file: BinaryIO, offset: int, header: Header) -> None:
+    def _take(self, file: BinaryIO, offset: int, header: Header, check_all: bool) -> None:
         self.complete = header.kind == Kind.FOOTER
         span = header.frames, header.first_step, header.last_step
         try:
@@ -145,6 +148,8 @@ class BlockIndex:
                 if not _plausible(-1 if self.last_step is None else self.last_step, *span):
                     raise ValueError("the block is out of order")
                 self.add(offset, *span)
+            elif check_all:
+                read_stored(file, offset, header)
         except MALFORMED:
             self.gaps.append(Gap(offset, HEADER_BYTES + header.length, self.last_step))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import DamageError, RecordingError, file_errors
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.messages import MALFORMED
@@ -71,7 +71,7 @@ class BlockFile:
     def damaged(self, what: str, lost_frames: int) -> RecordingError:
         others = self.index.frames_before(len(self.index)) - lost_frames
         repaired = f"{self.path.with_suffix('')}-repaired"
-        return RecordingError(
+        return DamageError(
             f"{self.path} is damaged {what}; its other {others:,} frames do not depend on that "
             f"part.\nRun `{shlex.join(['vmt', 'repair', str(self.path), '-o', repaired])}` "
             "to keep them."

@@ -20,6 +20,8 @@ SYNC = b"\xf7REC"
 _FIELDS = struct.Struct("<4sBBHqqII")
 HEADER_BYTES = _FIELDS.size + 4
 _COMPRESSED = 1
+_ZLIB_HEADER = b"\x78\x9c"
+_SIZEABLE_PART_BYTES = 300
 
 
 class Kind(IntEnum):
@@ -67,10 +69,22 @@ def encode_record(
 
 
 def _deflate(parts: Sequence[bytes]) -> bytes:
-    # Ending a deflate block after each part gives every part a Huffman code of its own.
-    deflater = zlib.compressobj(1)
-    pieces = [deflater.compress(part) + deflater.flush(zlib.Z_BLOCK) for part in parts]
-    return b"".join(pieces) + deflater.flush()
+    """One zlib stream, in which each sizeable part has a Huffman code of its own.
+
+    Only the first part, which holds words, repays a search for repeats. The others are small
+    numbers, for which runs alone compress better and several times faster.
+    """
+    words = zlib.compressobj(6, wbits=-15)
+    numbers = zlib.compressobj(1, wbits=-15, strategy=zlib.Z_RLE)
+    pieces = [_ZLIB_HEADER, words.compress(parts[0]), words.flush(zlib.Z_SYNC_FLUSH)]
+    checksum, waiting = zlib.adler32(parts[0]), 0
+    for part in parts[1:]:
+        pieces.append(numbers.compress(part))
+        checksum, waiting = zlib.adler32(part, checksum), waiting + len(part)
+        if waiting >= _SIZEABLE_PART_BYTES:
+            pieces.append(numbers.flush(zlib.Z_BLOCK))
+            waiting = 0
+    return b"".join([*pieces, numbers.flush(), checksum.to_bytes(4, "big")])
 
 
 def read_header(file: BinaryIO, offset: int) -> Header | None:

@@ -4,36 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.limits import MAX_BLOCK_CELLS
 from vmt_recorder.model.values import ABSENT, NO_AGENT, Coded, Floats, Ints, Mask
-from vmt_recorder.playback.table_encoding import ID, POOLED, TEXT, WHOLE
-
-_UNSIGNED = {width: np.dtype(f"<u{width}") for width in (1, 2, 4, 8)}
-_SIGNED = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
-_BYTES = _UNSIGNED[1]
-
-
-class Body:
-    """The arrays of a block, taken one after another."""
-
-    def __init__(self, payload: bytes, offset: int) -> None:
-        self._payload, self._offset = payload, offset
-
-    def take(self, dtype: np.dtype[Any], *shape: int) -> Any:
-        array: Any = np.ndarray(shape, dtype, self._payload, self._offset)
-        self._offset += array.nbytes
-        return array
-
-    def take_pool(self, count: int) -> Floats:
-        steps = np.ascontiguousarray(self.take(_BYTES, 8, _size(count)).T).view("<i8")
-        pool: Floats = steps.cumsum().view(np.float64)
-        return pool
-
-
-def _size(value: object) -> int:
-    if not isinstance(value, int) or not 0 <= value <= MAX_BLOCK_CELLS:
-        raise ValueError("a table is larger than the limit")
-    return value
+from vmt_recorder.playback.planes import Body, checked_size
+from vmt_recorder.playback.table_encoding import COLUMN_BITS, ID, POOLED, TEXT, WHOLE
 
 
 class TableDecoder:
@@ -43,20 +16,30 @@ class TableDecoder:
         self, description: list[Any], frames: int, body: Body, pool: Floats, most_slots: int
     ) -> None:
         slots, has_presence, groups = description
-        self._frames, self._slots, self._pool = frames, _size(slots), pool
-        _size(frames * slots * sum(len(group[2]) for group in groups))
+        self._frames, self._slots, self._pool = frames, checked_size(slots), pool
+        self.cells = checked_size(frames * slots * sum(len(group[2]) for group in groups))
         if not has_presence and slots > most_slots:
             raise ValueError(f"a frame has more than the limit of {most_slots:,} rows")
-        self._flips = body.take(_BYTES, frames, (slots + 7) // 8) if has_presence else None
-        self._groups = []
-        for first_width, change_width, columns in groups:
-            first = changes = None
-            if first_width:
-                first = body.take(_UNSIGNED[first_width], len(columns), slots)
-            if change_width:
-                changes = body.take(_SIGNED[change_width], len(columns), frames - 1, slots)
-            self._groups.append((columns, first, changes))
-        self._unchanging: dict[str, Any] = {}
+        self._flips = body.take_bytes(frames, (slots + 7) // 8) if has_presence else None
+        self._groups = [self._read_group(body, *group) for group in groups]
+        self._unchanging: dict[str, Any] | None = None
+
+    def _read_group(
+        self, body: Body, first_width: int, change_width: int, columns: list[Any]
+    ) -> tuple[list[Any], Any, Any]:
+        """The columns, their first frame and their changes; None for either if it is all zeros."""
+        count, first, changes = len(columns), None, None
+        if first_width:
+            first = body.take_integers(first_width, count * self._slots).reshape(count, self._slots)
+        if change_width:
+            if count > len(COLUMN_BITS):
+                raise ValueError("more than eight columns share a byte")
+            changed = (body.take_bytes(self._frames - 1, self._slots) & COLUMN_BITS[:count]) != 0
+            places = changed.ravel().nonzero()[0]
+            values = body.take_integers(change_width, len(places))
+            changes = np.zeros(changed.shape, values.dtype)
+            changes.ravel()[places] = values
+        return columns, first, changes
 
     def frame(self, number: int) -> dict[str, Any]:
         """The columns of one frame of the block."""
@@ -64,23 +47,22 @@ class TableDecoder:
         if self._flips is not None:
             present = np.bitwise_xor.reduce(self._flips[: number + 1])
             slots = np.unpackbits(present, count=self._slots).view(np.bool_).nonzero()[0]
-        unchanging = self._unchanging
-        decoded: dict[str, Any] = {} if unchanging else unchanging.copy()
-        fresh: dict[str, Any] = {}
+        known = self._unchanging
+        unchanging: dict[str, Any] = {}
+        changing: dict[str, Any] = {}
         for columns, first, changes in self._groups:
-            if changes is None and unchanging:
-                continue
-            cells = self._cells(len(columns), first, changes, number, slots)
-            self._decode(columns, cells, decoded if changes is None else fresh)
-        if slots is None and not unchanging:
-            self._unchanging = decoded
-        return unchanging | decoded | fresh
+            if changes is not None or known is None:
+                cells = self._cells(len(columns), first, changes, number, slots)
+                self._decode(columns, cells, unchanging if changes is None else changing)
+        if known is None and slots is None:
+            self._unchanging = unchanging
+        return (known or unchanging) | changing
 
     def _cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
         if changes is not None:
             cells: Ints = np.add.reduce(changes[:, :number], axis=1, dtype=np.int64)
             if first is not None:
-                np.add(cells, first, out=cells, dtype=np.int64, casting="unsafe")
+                cells += first
             return cells if slots is None else cells.take(slots, axis=1)
         if first is None:
             return np.zeros((count, self._slots if slots is None else len(slots)), np.int64)

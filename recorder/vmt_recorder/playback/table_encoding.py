@@ -7,6 +7,7 @@ list of names, and other numbers as positions in the block's one sorted pool.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,15 @@ import numpy as np
 from vmt_recorder.limits import MAX_BLOCK_CELLS
 from vmt_recorder.model.columns import Column
 from vmt_recorder.model.values import ABSENT_BITS, LARGEST_EXACT_INTEGER, NO_AGENT, Coded, Ints
+from vmt_recorder.playback.planes import narrowest, to_planes
+from vmt_recorder.playback.pool import Pool
 
 ID, WHOLE, POOLED, TEXT = range(4)
+COLUMN_BITS = (1 << np.arange(8)).astype(np.uint8).reshape(8, 1, 1)
 _MOST_SLOTS_A_ROW = 8
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Series:
     """One column over the block: `cells` is frames × slots, or one frame if nothing changes."""
 
@@ -50,23 +54,20 @@ class TableEncoder:
         pooled = [series.cells for series in self._series if series.kind == POOLED]
         return [part for c in pooled for part in (c[0], c[1:][c[1:] != c[:-1]])]
 
-    def encode(self, pool: Ints) -> tuple[list[Any], list[bytes]]:
-        """The table's description and its bytes. Columns of equal widths are stored together."""
-        groups: dict[tuple[int, int], list[tuple[_Series, bytes, bytes]]] = {}
-        for series in self._series:
-            cells = pool.searchsorted(series.cells) if series.kind == POOLED else series.cells
-            first_width, first = _narrowest(cells[0], "u")
-            change_width, changes = _narrowest(cells[1:] - cells[:-1], "i")
-            groups.setdefault((first_width, change_width), []).append((series, first, changes))
+    def encode(self, pool: Pool) -> tuple[list[Any], list[bytes]]:
+        """The table's description and its bytes."""
         parts, described = [], []
         if self._present is not None:
             flips = np.diff(self._present, axis=0, prepend=False)
             parts.append(np.packbits(flips, axis=1).tobytes())
-        for widths, members in groups.items():
-            described.append([*widths, [[s.name, s.kind, s.base, s.detail] for s, _, _ in members]])
-            parts.append(b"".join(first for _, first, _ in members))
-            parts.append(b"".join(changes for _, _, changes in members))
-        return [self._slots, self._present is not None, described], [p for p in parts if p]
+        for series in self._series:
+            if series.kind == POOLED:
+                series.cells = pool.positions(series.cells)
+        for group in _groups(self._series):
+            description, data = _encode_group(group)
+            described.append(description)
+            parts += data
+        return [self._slots, self._present is not None, described], parts
 
     def _to_series(self, name: str, column: Column) -> _Series:
         words = column.codes if isinstance(column, Coded) else column.view(np.int64)
@@ -98,16 +99,37 @@ def _from_base(name: str, kind: int, values: Ints, absent: Any) -> _Series:
     return _Series(name, kind, np.where(absent, 0, values - base), base, detail=True)
 
 
-def _narrowest(values: Ints, signedness: str) -> tuple[int, bytes]:
-    if not values.any():
-        return 0, b""
-    low, high = int(values.min()), int(values.max())
-    if signedness == "i":
-        bits = max(high, -low - 1).bit_length() + 1
-    else:
-        bits = 64 if low < 0 else high.bit_length()
-    width = next(width for width in (1, 2, 4, 8) if bits <= 8 * width)
-    return width, values.astype(f"<{signedness}{width}").tobytes()
+def _groups(every: list[_Series]) -> list[list[_Series]]:
+    """Columns of zeros, columns that never change, and the rest by eights, busiest first."""
+    still = [series for series in every if len(series.cells) == 1]
+    zeros = [series for series in still if not series.cells.any()]
+    changing = sorted(
+        (series for series in every if len(series.cells) > 1),
+        key=lambda series: -np.count_nonzero(series.cells[1:] != series.cells[:-1]),
+    )
+    eights = [changing[start : start + 8] for start in range(0, len(changing), 8)]
+    return [group for group in (zeros, [s for s in still if s not in zeros], *eights) if group]
+
+
+def _encode_group(group: list[_Series]) -> tuple[list[Any], list[bytes]]:
+    """The first frame whole; then a byte a cell for which columns change, and those changes.
+
+    What an agent does changes several columns at once, so the shared byte says it only once.
+    """
+    cells = np.array([series.cells for series in group])
+    first, changes = cells[:, 0], cells[:, 1:] - cells[:, :-1]
+    first_width = narrowest(first) if first.any() else 0
+    parts = to_planes(first, first_width) if first_width else []
+    changed = changes != 0
+    values = changes.ravel()[np.flatnonzero(changed)]
+    change_width = narrowest(values) if len(values) else 0
+    if change_width:
+        parts.append(np.add.reduce(changed * COLUMN_BITS[: len(group)], dtype=np.uint8).tobytes())
+        lowest, *upper = to_planes(values, change_width)
+        ends = accumulate((int(np.count_nonzero(column)) for column in changed), initial=0)
+        parts += [lowest[start:end] for start, end in pairwise(ends)] + upper
+    columns = [[series.name, series.kind, series.base, series.detail] for series in group]
+    return [first_width, change_width, columns], parts
 
 
 def _place(counts: Sequence[int], keys: Any, columns: int) -> tuple[int, Any, Ints | None]:
