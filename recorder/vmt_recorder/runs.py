@@ -16,6 +16,10 @@ _MOST_NEIGHBOURS_TRIED = 200
 _LACKING = {DEBUG_SUFFIX: "decisions", PLAYBACK_SUFFIX: "frames"}
 
 
+class OtherRunError(RecordingError):
+    """Two files that were taken for a pair are not one."""
+
+
 class Run:
     """The files of one run that could be opened. `notice` says what is amiss with the other."""
 
@@ -24,6 +28,8 @@ class Run:
         self.playback: PlaybackReader | None = None
         self.debug: SimulationRecording | None = None
         self.notice: str | None = None
+        self.twin_error: RecordingError | None = None
+        """Why the file with the matching name, if there is one, is of no use."""
         self._given = _open(path)
         try:
             self._take(self._given)
@@ -96,25 +102,29 @@ class Run:
         suffix = DEBUG_SUFFIX if self.debug is None else PLAYBACK_SUFFIX
         metadata = _metadata(self._given)
         twin = Path(f"{stem_of(self.path)}{suffix}")
-        lacking = _LACKING[suffix]
-        problem = f"There is no {twin.name} beside {self.path.name}, so its {lacking} are missing."
+        self.notice = self.twin_error = None
+        failure = None
         for candidate in _candidates(twin, metadata.get("companion"), look_around=look_around):
             try:
                 self._take(_open_if_same_run(candidate, suffix, metadata.get("run_id")))
-                self.notice = None
                 return
             except RecordingError as error:
-                problem = str(error) if candidate == twin else problem
-        self.notice = problem
+                failure = error if candidate == twin and os.path.lexists(twin) else failure
+        missing = f"There is no {twin.name} beside {self.path.name}, so its {_LACKING[suffix]}"
+        self.notice, self.twin_error = str(failure or f"{missing} are missing."), failure
 
 
 def open_run(path: str | Path, *, debug: str | Path | None = None) -> Run:
     """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
+    return Run(resolve(path), None if debug is None else Path(debug))
+
+
+def resolve(path: str | Path) -> Path:
+    """The file that `path` names or, for a stem, the first of its pair that exists."""
     given = Path(path)
     with file_errors(given, "read"):
         named = (given, Path(f"{given}{PLAYBACK_SUFFIX}"), Path(f"{given}{DEBUG_SUFFIX}"))
-        found = next((each for each in named if each.is_file()), given)
-        return Run(found, None if debug is None else Path(debug))
+        return next((each for each in named if each.is_file()), given)
 
 
 def recent_runs(folder: str | Path | None = None) -> list[Path]:
@@ -144,10 +154,13 @@ def _metadata(file: PlaybackReader | SimulationRecording) -> dict[str, Any]:
 
 def _candidates(twin: Path, companion: object, *, look_around: bool) -> Iterator[Path]:
     """Where the other file may be: under the same name, where it was written, or renamed."""
-    if os.path.isfile(twin):  # noqa: PTH113 (unlike Path.is_file, it never raises)
-        yield twin
+    yield twin
     # A stranger's file must not send us to a network share, so only a relative path is followed.
-    if isinstance(companion, str) and not PureWindowsPath(companion).anchor:
+    if (
+        isinstance(companion, str)
+        and companion.isprintable()
+        and not PureWindowsPath(companion).anchor
+    ):
         yield twin.parent / companion
     if look_around:
         yield from _newest_first(twin.parent, twin.suffix)[:_MOST_NEIGHBOURS_TRIED]
@@ -159,7 +172,7 @@ def _open_if_same_run(
     file = PlaybackReader(path) if suffix == PLAYBACK_SUFFIX else SimulationRecording(path)
     try:
         if not run_id or _metadata(file).get("run_id") != run_id:
-            raise RecordingError(
+            raise OtherRunError(
                 f"{path.name} belongs to another run, so the {_LACKING[suffix]} are missing. "
                 "The viewer's --debug pairs two files regardless."
             )

@@ -109,10 +109,8 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Metrics", ", ".join(facts["metrics"])
     if host := facts["host_seconds"]:
         ours = facts["recorder_seconds"]
-        yield (
-            "Time",
-            f"{host:.2f} s simulating, {ours:.2f} s recording ({ours / (host + ours):.1%} of the total)",
-        )
+        share = f"{ours / (host + ours):.1%} of the total"
+        yield "Time", f"{host:.2f} s simulating, {ours:.2f} s recording ({share})"
     if file := facts["playback"]:
         state = "" if file["complete"] else ", not closed: still running, or crashed"
         yield (

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vmt_recorder.debug.schema import check_identity, is_busy
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import DamageError, RecordingError, file_errors
 from vmt_recorder.limits import (
     MAX_QUERY_ROWS,
     MAX_QUERY_SECONDS,
@@ -25,7 +25,15 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 _LOCK_WAIT_SECONDS = 0.9
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
-_READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
+_CHECKED_BYTES_A_SECOND = 5e6
+_READING_PRAGMAS = {
+    "integrity_check",
+    "table_info",
+    "table_xinfo",
+    "table_list",
+    "index_list",
+    "index_info",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +48,12 @@ class QueryResult:
 class Database:
     """Safe to share between threads. Every statement has a deadline, and can only read."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, tolerant: bool = False) -> None:
+        """A `tolerant` connection opens a file that is cut short, and reads what is left."""
         require_kind(path, DEBUG_SUFFIX)
         self.path = path
+        self.rolled_back = False
+        self._tolerant = tolerant
         self._lock = threading.RLock()
         self._deadline = 0.0
         self._resources = ExitStack()
@@ -63,7 +74,7 @@ class Database:
         """Run one of our own short queries. A table that the file lacks reads as empty."""
         try:
             result = self._run(sql, parameters, MAX_QUERY_ROWS, MAX_QUERY_SECONDS, MAX_RECORD_BYTES)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             if str(error).startswith("no such table"):
                 return []
             raise self._unreadable(error) from error
@@ -76,12 +87,19 @@ class Database:
         try:
             return self._run(sql, parameters, max_rows, seconds, MAX_QUERY_VALUE_BYTES)
         except (sqlite3.Error, OverflowError, ValueError) as error:
-            if isinstance(error, sqlite3.Error) and is_busy(error):
+            if is_busy(error):
                 raise self._unreadable(error) from error
             raise RecordingError(_refusal(error, seconds)) from error
 
-    def damaged(self, cause: object) -> RecordingError:
-        return RecordingError(
+    def check_integrity(self) -> list[str]:
+        """What SQLite finds wrong with the file's pages and indexes."""
+        seconds = MAX_QUERY_SECONDS + self.path.stat().st_size / _CHECKED_BYTES_A_SECOND
+        with self._sqlite_errors():
+            rows = self._run("PRAGMA integrity_check(3)", (), 3, seconds, MAX_RECORD_BYTES).rows
+        return [str(finding).splitlines()[-1] for (finding,) in rows if finding != "ok"]
+
+    def damaged(self, cause: object) -> DamageError:
+        return DamageError(
             f"{self.path} is damaged: {cause}. Run `vmt verify` on it to see what can be saved."
         )
 
@@ -130,6 +148,7 @@ class Database:
             self._connection = self._resources.enter_context(closing(connection))
             connection.text_factory = lambda data: data.decode(errors="replace")
             try:
+                connection.execute(f"PRAGMA writable_schema = {self._tolerant}")
                 check_identity(connection, self.path)
             except sqlite3.Error as error:
                 if mode == "rw" or not _needs_rollback(error):
@@ -148,18 +167,17 @@ class Database:
         with file_errors(self.path, "recover"):
             shutil.copyfile(f"{self.path.resolve()}-journal", f"{copy}-journal")
             shutil.copyfile(self.path, copy)
+        self.rolled_back = True
         self._connect(copy, "rw")
 
     @contextmanager
     def _sqlite_errors(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise self._unreadable(error) from error
-        except UnicodeDecodeError as error:
-            raise self.damaged("its schema is not text") from error
 
-    def _unreadable(self, error: sqlite3.Error) -> RecordingError:
+    def _unreadable(self, error: Exception) -> RecordingError:
         if is_busy(error):
             return RecordingError(f"{self.path} is locked by another program. Try again shortly.")
         if _code(error) == sqlite3.SQLITE_INTERRUPT:

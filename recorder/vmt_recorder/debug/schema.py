@@ -50,5 +50,5 @@ def metadata_from(rows: Iterable[tuple[Any, ...]]) -> dict[str, Any]:
     return metadata
 
 
-def is_busy(error: sqlite3.Error) -> bool:
+def is_busy(error: Exception) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY

@@ -69,8 +69,9 @@ def _family(function: Any) -> str:
 
 def numeric_attributes(thing: Any) -> dict[str, Any]:
     """The public attributes of an object that hold one number."""
-    names = (*getattr(thing, "__dict__", ()), *_slots(thing.__class__))
-    values = ((name, getattr(thing, name, None)) for name in names if not name.startswith("_"))
+    kind: Any = type(thing)
+    names = (*getattr(thing, "__dict__", ()), *_slots(kind))
+    values: Any = ((name, getattr(thing, name, None)) for name in names if not name.startswith("_"))
     return {name: value for name, value in values if _is_number(value.__class__)}
 
 
@@ -80,7 +81,7 @@ def _slots(kind: type) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=256)
-def _is_number(kind: type) -> bool:
+def _is_number(kind: Any) -> bool:
     return issubclass(kind, Real) or kind.__name__ in ("Decimal", "bool")
 
 

@@ -1,0 +1,26 @@
+"""`vmt repair`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.terminal import ForceOption, RunArgument, progress, show
+
+
+def repair(
+    run: RunArgument,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="STEM", help="Write STEM.vmtplay and STEM.vmtrec."),
+    ],
+    force: ForceOption = False,
+) -> None:
+    """Write a sound copy of all that a damaged or crashed run still holds."""
+    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.integrity import repairing
+
+    with progress("Repairing") as report:
+        written = repairing.repair(run, output, force=force, progress=report)
+    for path in written:
+        show(f"Recording saved: {path} ({describe_size(path.stat().st_size)})")

@@ -1,0 +1,23 @@
+"""`vmt verify`."""
+
+import shlex
+
+import typer
+
+from vmt_cli.terminal import FINDING, RunArgument, progress, show
+
+
+def verify(run: RunArgument) -> None:
+    """Check that both files of a run are whole and agree with each other. Exits 1 on damage."""
+    from vmt_recorder.integrity import verifying
+    from vmt_recorder.signatures import stem_of
+
+    with progress("Checking") as report:
+        verdict = verifying.verify(run, report)
+    for line in (*verdict.problems, *verdict.notes):
+        show(line)
+    if verdict.problems:
+        command = shlex.join(["vmt", "repair", str(run), "-o", f"{stem_of(run)}-repaired"])
+        show(f"{verdict.frames:,} frames are intact. Run `{command}` to keep what can be kept.")
+        raise typer.Exit(FINDING)
+    show(f"No damage found ({verdict.frames:,} frames).")

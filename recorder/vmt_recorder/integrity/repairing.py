@@ -1,0 +1,82 @@
+"""Writing a sound pair from whatever a damaged one still holds."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.debug.salvage import Salvage
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.integrity.agreement import Witness
+from vmt_recorder.integrity.pair import SuspectPair
+from vmt_recorder.integrity.verifying import Progress
+from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.playback.recorder import PlaybackRecorder
+from vmt_recorder.playback.scans import frames_between
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.writer import refuse_to_replace
+
+
+def repair(
+    path: str | Path, stem: str | Path, *, force: bool = False, progress: Progress = lambda *_: None
+) -> list[Path]:
+    """Write `stem`.vmtplay and `stem`.vmtrec, and return those that there was anything for.
+
+    The original is only read. Where the two files contradict each other, the frames are believed.
+    """
+    play, debug = (
+        Path(f"{stem_of(Path(stem))}{suffix}") for suffix in (PLAYBACK_SUFFIX, DEBUG_SUFFIX)
+    )
+    with SuspectPair.open(path) as pair, file_errors(play, "write"):
+        _check_targets(pair, (play, debug), force=force)
+        play.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=play.parent, prefix=".repair-") as folder:
+            drafts = Path(folder, play.name), Path(folder, debug.name)
+            _write_drafts(pair, *drafts, progress)
+            done = [
+                (draft, final)
+                for draft, final in zip(drafts, (play, debug), strict=True)
+                if draft.exists()
+            ]
+            if not done:
+                raise RecordingError(f"Nothing in {path} can be saved.")
+            for final in (play, debug):
+                final.unlink(missing_ok=True)
+            return [draft.replace(final) for draft, final in done]
+
+
+def _check_targets(pair: SuspectPair, targets: tuple[Path, Path], *, force: bool) -> None:
+    for target in targets:
+        if target.exists() and any(map(target.samefile, pair.paths)):
+            raise RecordingError(
+                f"{target} is the original, which is never changed. Choose another name."
+            )
+        if not force:
+            refuse_to_replace(target)
+
+
+def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress) -> None:
+    frames = pair.playback
+    known: dict[str, Any] = frames.metadata if frames is not None else {}
+    if pair.debug_path is not None:
+        with Salvage(debug) as salvage:
+            known = salvage.copy_from(pair.debug_path, known | {"companion": play.name})
+            if frames is not None and known:
+                _side_with_frames(salvage, frames)
+        if not known:
+            debug.unlink()
+    if frames is not None and len(frames):
+        with PlaybackRecorder(play) as recorder:
+            recorder.record_metadata(known | frames.metadata | {"companion": debug.name})
+            for done, frame in enumerate(frames_between(frames, 0, MAX_STEP), 1):
+                recorder.record_frame(frame.step, frame)
+                progress(done, len(frames))
+
+
+def _side_with_frames(salvage: Salvage, frames: PlaybackReader) -> None:
+    with SimulationRecording(salvage.path) as recording:
+        witness = Witness(recording)
+        for frame in frames_between(frames, 0, MAX_STEP):
+            for part in list(witness.disagreements(frame)):
+                salvage.drop(part, frame.step)

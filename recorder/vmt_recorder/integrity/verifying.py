@@ -1,0 +1,92 @@
+"""Reading every byte of a run to find what is wrong with it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vmt_recorder.debug.salvage import structural_faults
+from vmt_recorder.errors import file_errors
+from vmt_recorder.integrity.agreement import Witness
+from vmt_recorder.integrity.pair import SuspectPair
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.playback.index import BlockIndex
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.playback.records import open_playback
+from vmt_recorder.playback.scans import frames_between
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(slots=True)
+class Verdict:
+    """A run passes if it has no `problems`. `notes` are worth knowing, and are no fault."""
+
+    frames: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def verify(path: str | Path, progress: Progress = lambda *_: None) -> Verdict:
+    verdict = Verdict()
+    with SuspectPair.open(path) as pair:
+        verdict.problems += filter(None, [pair.problem])
+        verdict.notes += filter(None, [pair.note])
+        witness = None
+        if pair.debug is not None:
+            faults = structural_faults(Path(pair.debug.filepath))
+            verdict.problems += faults
+            witness = None if faults else Witness(pair.debug)
+        if pair.playback is not None:
+            verdict.problems += _framing_faults(pair.playback)
+            _check_frames(pair.playback, witness, verdict, progress)
+        if witness and pair.debug and pair.playback:
+            ends = pair.playback.last_step, pair.debug.last_step
+            if ends[0] != ends[1]:
+                verdict.notes.append(
+                    f"The frames end at step {ends[0]}, the decisions at {ends[1]}."
+                )
+    return verdict
+
+
+def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
+    path, walked = Path(reader.filepath), BlockIndex()
+    with file_errors(path, "read"), open_playback(path) as file:
+        walked.scan(file, check_all=True)
+    for gap in walked.gaps:
+        where = (
+            "before its first frame" if gap.after_step is None else f"after step {gap.after_step:,}"
+        )
+        yield f"{path} has {gap.length:,} unreadable bytes {where}."
+    if not walked.complete:
+        end = (
+            "holds no frames" if walked.last_step is None else f"ends at step {walked.last_step:,}"
+        )
+        yield f"{path} was not closed, or is cut short: it {end}."
+
+
+def _check_frames(
+    reader: PlaybackReader, witness: Witness | None, verdict: Verdict, progress: Progress
+) -> None:
+    contradicted: dict[str, tuple[int, int]] = {}
+    for frame in _frames(reader, verdict.problems, progress):
+        verdict.frames += 1
+        for part in witness.disagreements(frame) if witness else ():
+            first, count = contradicted.get(part, (frame.step, 0))
+            contradicted[part] = first, count + 1
+    verdict.problems += (
+        f"The two files differ in their {part} at {count:,} step(s), first at step {first:,}."
+        for part, (first, count) in contradicted.items()
+    )
+
+
+def _frames(
+    reader: PlaybackReader, problems: list[str], progress: Progress
+) -> Iterator[FrameColumns]:
+    index = reader.blocks.index
+    for number in range(len(index)):
+        frames, first, last = index.span(number)
+        found = list(frames_between(reader, first, last))
+        if len(found) != frames:
+            problems.append(f"{reader.filepath} is damaged between steps {first:,} and {last:,}.")
+        yield from found
+        progress(number + 1, len(index))
