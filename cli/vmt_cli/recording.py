@@ -7,7 +7,7 @@ from pathlib import Path
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.enabling import start
 from vmt_recorder.capture.settings import Settings
-from vmt_recorder.model.records import RecordingLevel, parse_level
+from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.signatures import stem_of
 from vmt_sim import Scenario, SimulationCoordinator
 
@@ -28,9 +28,7 @@ def destination_for(
     force: bool = False,
 ) -> Destination:
     """Where to record the scenario: at `stem`, or else as the ECONSIM_* variables say."""
-    settings = Settings.from_environment()
-    if level is not None:
-        settings = replace(settings, level=parse_level(level))
+    settings = Settings.from_environment(level=level)
     if stem is None:
         return Destination.by_default(_naming(scenario), settings)
     return Destination.at(stem, settings, "overwrite" if force else "create")

@@ -23,15 +23,13 @@ class Settings:
 
     @classmethod
     def from_environment(
-        cls,
-        *,
-        playback_by_default: bool = True,
-        default_level: RecordingLevel = RecordingLevel.ECONOMIC,
+        cls, *, level: RecordingLevel | str | None = None, playback_by_default: bool = True
     ) -> Self:
+        """The settings that the variables give. A `level` overrides its variable."""
         return cls(
             debug=_switch("ECONSIM_DEBUG_RECORDING", default=True),
             playback=_switch("ECONSIM_PLAYBACK_RECORDING", default=playback_by_default),
-            level=_level("ECONSIM_DEBUG_RECORDING_LEVEL", default_level),
+            level=_level("ECONSIM_DEBUG_RECORDING_LEVEL") if level is None else parse_level(level),
             compression=_switch("ECONSIM_PLAYBACK_COMPRESSION", default=True),
             debug_folder=_folder("ECONSIM_DEBUG_RECORDING_DIR"),
             playback_folder=_folder("ECONSIM_PLAYBACK_RECORDING_DIR"),
@@ -51,9 +49,9 @@ def _switch(variable: str, *, default: bool) -> bool:
     return value.lower() in _ON if value else default
 
 
-def _level(variable: str, default: RecordingLevel) -> RecordingLevel:
+def _level(variable: str) -> RecordingLevel:
     try:
-        return parse_level(_value(variable) or default)
+        return parse_level(_value(variable) or RecordingLevel.ECONOMIC)
     except RecordingError as error:
         raise RecordingError(f"{variable}: {error}") from None
 

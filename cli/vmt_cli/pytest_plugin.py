@@ -1,0 +1,129 @@
+"""The `vmt_record` fixture. Pytest loads this in every suite, so it imports nothing until used."""
+
+import shlex
+import shutil
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+_PROPERTY = "vmt_recording"
+
+
+@dataclass
+class _TestRecordings:
+    folder: Path
+    keep_in: Path
+    with_playback: bool
+    closing: ExitStack = field(default_factory=ExitStack)
+    runs: list[list[Path]] = field(default_factory=list)
+
+    def __call__(
+        self,
+        simulation: Any,
+        *,
+        adapter: Any = None,
+        level: Any = None,
+        playback: bool | None = None,
+    ) -> Any:
+        from vmt_recorder.capture.destination import Destination
+        from vmt_recorder.capture.enabling import start
+        from vmt_recorder.capture.observer import observer_of
+        from vmt_recorder.capture.settings import Settings
+
+        if (existing := observer_of(simulation)) is not None:
+            return existing
+        settings = Settings.from_environment(level=level, playback_by_default=False)
+        if playback is not None or self.with_playback:
+            settings = replace(settings, playback=playback is not False)
+        destination = Destination.at(self.folder / str(len(self.runs)), settings)
+        observer = start(simulation, lambda _: destination, adapter)
+        self.closing.callback(observer.recording_close)
+        self.runs.append(destination.paths)
+        return observer
+
+    def keep(self, test_name: str) -> Iterator[str]:
+        """Move each run to the folder for recordings, and give the command that opens it."""
+        from vmt_recorder.capture.destination import Destination
+        from vmt_recorder.capture.settings import Settings
+
+        for paths in filter(None, self.runs):
+            folders: Any = dict.fromkeys(("debug_folder", "playback_folder"), self.keep_in)
+            suffixes = {path.suffix for path in paths}
+            both = Settings.from_environment()
+            settings = replace(
+                both, debug=".vmtrec" in suffixes, playback=".vmtplay" in suffixes, **folders
+            )
+            kept = Destination.by_default({"scenario_name": test_name}, settings).paths
+            for source, target in zip(paths, kept, strict=True):
+                shutil.move(source, target)
+            yield shlex.join(
+                ["vmt-playback" if settings.playback else "vmt-explorer", str(kept[-1])]
+            )
+
+
+_RECORDINGS = pytest.StashKey[_TestRecordings]()
+_FAILED = pytest.StashKey[bool]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("vmt", "recordings made by the vmt_record fixture")
+    group.addoption(
+        "--vmt-keep",
+        choices=("failed", "all"),
+        default="failed",
+        help="Which tests' recordings to keep (default: failed).",
+    )
+    group.addoption("--vmt-playback", action="store_true", help="Record a .vmtplay as well.")
+
+
+@pytest.fixture
+def vmt_record(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Any]:
+    """Call `vmt_record(simulation)` to record it. The files are kept if the test fails."""
+    from vmt_recorder.capture.settings import Settings
+
+    config = request.config
+    recordings = request.node.stash[_RECORDINGS] = _TestRecordings(
+        folder=tmp_path_factory.mktemp("vmt"),
+        keep_in=config.invocation_params.dir / Settings.from_environment().debug_folder,
+        with_playback=config.getoption("--vmt-playback"),
+    )
+    with recordings.closing:
+        yield recordings
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if (recordings := item.stash.get(_RECORDINGS, None)) is None:
+        return report
+    item.stash[_FAILED] = failed = item.stash.get(_FAILED, False) or report.failed
+    if report.when == "teardown":
+        if failed or item.config.getoption("--vmt-keep") == "all":
+            # Properties travel with the report from an xdist worker to the terminal.
+            report.user_properties += [
+                (_PROPERTY, command) for command in recordings.keep(item.name)
+            ]
+        shutil.rmtree(recordings.folder)
+        del item.stash[_RECORDINGS]
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    kept = [
+        f"{report.nodeid}\n    {command}"
+        for reports in terminalreporter.stats.values()
+        for report in reports
+        for name, command in getattr(report, "user_properties", ())
+        if name == _PROPERTY
+    ]
+    if kept:
+        terminalreporter.section("recordings")
+        terminalreporter.write_line("\n".join(kept))
