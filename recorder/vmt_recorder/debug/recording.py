@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from vmt_recorder.debug.codes import inventory_from
 from vmt_recorder.debug.database import Database, Parameters, QueryResult
+from vmt_recorder.debug.pages import BETWEEN, DECISION_COLUMNS, Pages, bounds
 from vmt_recorder.debug.schema import metadata_from
 from vmt_recorder.debug.snapshots import decode_snapshot
 from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP
 from vmt_recorder.model.frames import WorldSnapshot
-from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
@@ -33,12 +33,18 @@ def _select(record: type, table: str) -> str:
     return f"SELECT {', '.join(field.name for field in fields(record))} FROM {table}"
 
 
-_DECISIONS = """SELECT step, agent_id, position_x, position_y, carrying_inventory, home_inventory,
-    current_utility, decision_type, target_x, target_y, target_resource, trade_partner_id,
-    trade_give, trade_receive, expected_utility, utility_gain, alternatives_considered, intent,
-    reason, source FROM decisions"""
-_PAGE_STEPS = 2_000
-_BETWEEN = "step BETWEEN :first AND :last"
+_DECISIONS = f"SELECT {', '.join(DECISION_COLUMNS)} FROM decisions"
+
+
+@dataclass(frozen=True, slots=True)
+class TradeLink:
+    """All trades between two agents in a range of steps. Agent 1 has the lower id."""
+
+    agent1_id: int
+    agent2_id: int
+    trades: int
+    first_step: int
+    last_step: int
 
 
 class SimulationRecording:
@@ -51,6 +57,7 @@ class SimulationRecording:
     def __init__(self, filepath: str | Path) -> None:
         self.filepath = str(filepath)
         self._database = Database(Path(filepath))
+        self.pages = Pages(self._database)
 
     @classmethod
     def load(cls, filepath: str | Path) -> Self:
@@ -67,7 +74,7 @@ class SimulationRecording:
 
     def get_metadata(self) -> dict[str, Any]:
         rows = self._database.rows("SELECT key, value, is_json FROM metadata")
-        return self._convert(metadata_from, [(rows,)])[0]
+        return self.pages.convert(metadata_from, [(rows,)])[0]
 
     @property
     def level(self) -> RecordingLevel:
@@ -76,11 +83,11 @@ class SimulationRecording:
 
     @property
     def first_step(self) -> int | None:
-        return self._step("SELECT min(step) FROM steps")
+        return self.pages.integer("SELECT min(step) FROM steps")
 
     @property
     def last_step(self) -> int | None:
-        return self._step("SELECT max(step) FROM steps")
+        return self.pages.integer("SELECT max(step) FROM steps")
 
     def decision(self, step: int, agent_id: int) -> DecisionRecord | None:
         found = self._at(_decision, _DECISIONS, step, agent_id, "id")
@@ -92,12 +99,12 @@ class SimulationRecording:
     def agent_history(
         self, agent_id: int, first_step: int | None = None, last_step: int | None = None
     ) -> list[DecisionRecord]:
-        sql = f"{_DECISIONS} WHERE agent_id = :agent AND {_BETWEEN} ORDER BY step"
+        sql = f"{_DECISIONS} WHERE agent_id = :agent AND {BETWEEN} ORDER BY step"
         return self._of_agent(_decision, sql, agent_id, first_step, last_step)
 
     def agent_utility_series(self, agent_id: int) -> list[tuple[int, float]]:
         sql = f"""SELECT step, current_utility FROM decisions
-            WHERE agent_id = :agent AND {_BETWEEN} AND current_utility IS NOT NULL ORDER BY step"""
+            WHERE agent_id = :agent AND {BETWEEN} AND current_utility IS NOT NULL ORDER BY step"""
         return self._of_agent(_point, sql, agent_id, None, None)
 
     def options_at_step(self, step: int, agent_id: int) -> list[OptionRecord]:
@@ -111,8 +118,45 @@ class SimulationRecording:
     def trades(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TradeRecord]:
-        sql = f"{_select(TradeRecord, 'trades')} WHERE {_BETWEEN} ORDER BY step, id"
-        return self._paged(TradeRecord, sql, first_step, last_step, crowded=True)
+        sql = f"{_select(TradeRecord, 'trades')} WHERE {BETWEEN} ORDER BY step, id"
+        return self.pages.each(TradeRecord, sql, first_step, last_step, crowded=True)
+
+    def trade_network(
+        self, first_step: int | None = None, last_step: int | None = None
+    ) -> list[TradeLink]:
+        """Who traded with whom, the busiest pair first."""
+        sql = f"""SELECT min(agent1_id, agent2_id), max(agent1_id, agent2_id), count(*),
+            min(step), max(step) FROM trades WHERE {BETWEEN} GROUP BY 1, 2"""
+        links: dict[tuple[int, int], TradeLink] = {}
+        for link in self.pages.each(TradeLink, sql, first_step, last_step, crowded=True):
+            pair = link.agent1_id, link.agent2_id
+            if known := links.get(pair):
+                links[pair] = replace(
+                    known, trades=known.trades + link.trades, last_step=link.last_step
+                )
+            else:
+                links[pair] = link
+        return sorted(links.values(), key=lambda link: (-link.trades, link.first_step))
+
+    def price_series(
+        self, first_step: int | None = None, last_step: int | None = None
+    ) -> list[tuple[int, float]]:
+        """The geometric mean price, in the second good, of each step that had a trade."""
+        return self._series("price", first_step, last_step)
+
+    def welfare_series(
+        self, first_step: int | None = None, last_step: int | None = None
+    ) -> list[tuple[int, float]]:
+        """The agents' mean utility at each step."""
+        return self._series("avg_utility", first_step, last_step)
+
+    def partnerships(
+        self, first_step: int | None = None, last_step: int | None = None
+    ) -> Iterator[PartnershipRecord]:
+        """Within a step, partings come before pairings."""
+        sql = f"""{_select(PartnershipRecord, "partnerships")}
+            WHERE {BETWEEN} ORDER BY step, action DESC, agent1_id"""
+        return self.pages.each(PartnershipRecord, sql, first_step, last_step)
 
     def partnerships_at_step(self, step: int) -> list[PartnershipRecord]:
         sql = _select(PartnershipRecord, "partnerships")
@@ -133,35 +177,38 @@ class SimulationRecording:
             (SELECT max(step) FROM snapshots WHERE step <= :step),
             (SELECT min(step) FROM snapshots WHERE step >= :step)
         ) ORDER BY abs(step - :step), step LIMIT 1"""
-        found = self._read(decode_snapshot, sql, {"step": min(max(int(step), 0), MAX_STEP)})
+        found = self.pages.read(decode_snapshot, sql, {"step": min(max(int(step), 0), MAX_STEP)})
         return found[0] if found else None
+
+    def snapshot_steps(self) -> list[int]:
+        return self.pages.read(int, "SELECT step FROM snapshots ORDER BY step")
 
     def step_summaries(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[StepSummary]:
-        sql = f"{_select(StepSummary, 'steps')} WHERE {_BETWEEN} ORDER BY step"
-        return self._paged(StepSummary, sql, first_step, last_step)
+        sql = f"{_select(StepSummary, 'steps')} WHERE {BETWEEN} ORDER BY step"
+        return self.pages.each(StepSummary, sql, first_step, last_step)
 
     def phases(self) -> list[tuple[int, Phase]]:
         """Each phase with its first step."""
-        return self._read(_phase, "SELECT step, name, forage, trade FROM phases ORDER BY step")
+        return self.pages.read(_phase, "SELECT step, name, forage, trade FROM phases ORDER BY step")
 
     def metric_names(self) -> list[str]:
         sql = """WITH RECURSIVE found (name) AS (SELECT min(name) FROM metrics UNION ALL
             SELECT (SELECT min(name) FROM metrics WHERE name > found.name) FROM found
             WHERE found.name IS NOT NULL) SELECT name FROM found WHERE name IS NOT NULL"""
-        return self._read(str, sql)
+        return self.pages.read(str, sql)
 
     def metric_series(
         self, name: str, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
-        sql = f"SELECT step, value FROM metrics WHERE name = :name AND {_BETWEEN} ORDER BY step"
-        return list(self._paged(_point, sql, first_step, last_step, name=name))
+        sql = f"SELECT step, value FROM metrics WHERE name = :name AND {BETWEEN} ORDER BY step"
+        return list(self.pages.each(_point, sql, first_step, last_step, name=name))
 
     def timing(self) -> tuple[float, float] | None:
         """Seconds spent in the host's steps, and in the recorder."""
-        sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {_BETWEEN}"
-        pages = list(self._paged(lambda a, b: (float(a), float(b)), sql, None, None))
+        sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {BETWEEN}"
+        pages = list(self.pages.each(lambda a, b: (float(a), float(b)), sql, None, None))
         host, recorder = (sum(page[part] for page in pages) / 1e9 for part in (0, 1))
         return (host, recorder) if host else None
 
@@ -176,18 +223,9 @@ class SimulationRecording:
         """Run one SQL statement that only reads, with `?` or `:name` for parameters."""
         return self._database.query(sql, parameters, max_rows, seconds)
 
-    def _convert(self, build: Callable[..., T], rows: list[tuple[Any, ...]]) -> list[T]:
-        try:
-            return [build(*row) for row in rows]
-        except MALFORMED as error:
-            raise self._database.damaged("it holds a value of the wrong kind") from error
-
-    def _read(self, build: Callable[..., T], sql: str, parameters: Parameters = ()) -> list[T]:
-        return self._convert(build, self._database.rows(sql, parameters))
-
-    def _step(self, sql: str, parameters: Parameters = ()) -> int | None:
-        found = self._read(lambda step: None if step is None else int(step), sql, parameters)
-        return found[0] if found else None
+    def _series(self, column: str, first: int | None, last: int | None) -> list[tuple[int, float]]:
+        sql = f"SELECT step, {column} FROM steps WHERE {BETWEEN} AND {column} NOTNULL ORDER BY step"
+        return list(self.pages.each(_point, sql, first, last))
 
     def _at(
         self, build: Callable[..., T], select: str, step: int, agent_id: int | None, order: str
@@ -195,9 +233,9 @@ class SimulationRecording:
         if not 0 <= step <= MAX_STEP or not _is_id(agent_id or 0):
             return []
         if agent_id is None:
-            return self._read(build, f"{select} WHERE step = ? ORDER BY {order}", [int(step)])
+            return self.pages.read(build, f"{select} WHERE step = ? ORDER BY {order}", [int(step)])
         sql = f"{select} WHERE step = ? AND agent_id = ? ORDER BY {order}"
-        return self._read(build, sql, [int(step), int(agent_id)])
+        return self.pages.read(build, sql, [int(step), int(agent_id)])
 
     def _of_agent(
         self, build: Callable[..., T], sql: str, agent_id: int, first: int | None, last: int | None
@@ -206,36 +244,10 @@ class SimulationRecording:
             return []
         lives = """SELECT max(first_step, :first), min(coalesce(last_step, :last), :last)
             FROM agents WHERE agent_id = :agent ORDER BY first_step"""
-        spans = self._read(_span, lives, _bounds(first, last) | {"agent": int(agent_id)})
+        spans = self.pages.read(_span, lives, bounds(first, last) | {"agent": int(agent_id)})
         return [
-            row for span in spans for row in self._paged(build, sql, *span, agent=int(agent_id))
+            row for span in spans for row in self.pages.each(build, sql, *span, agent=int(agent_id))
         ]
-
-    def _paged(
-        self,
-        build: Callable[..., T],
-        sql: str,
-        first_step: int | None,
-        last_step: int | None,
-        *,
-        crowded: bool = False,
-        **parameters: object,
-    ) -> Iterator[T]:
-        """Run `sql` on one short range after another. A `crowded` table has many rows a step."""
-        bounds = _bounds(first_step, last_step)
-        table, size = ("trades", 10 * _PAGE_STEPS) if crowded else ("steps", _PAGE_STEPS)
-        page_end = f"""SELECT max(step) FROM
-            (SELECT step FROM {table} WHERE {_BETWEEN} ORDER BY step LIMIT {size})"""
-        while (end := self._step(page_end, bounds)) is not None:
-            if not bounds["first"] <= end <= bounds["last"]:
-                raise self._database.damaged("its steps are out of order")
-            yield from self._read(build, sql, parameters | bounds | {"last": end})
-            bounds["first"] = end + 1
-
-
-def _bounds(first_step: int | None, last_step: int | None) -> dict[str, int]:
-    last = MAX_STEP if last_step is None else max(-1, min(int(last_step), MAX_STEP))
-    return {"first": max(0, min(int(first_step or 0), MAX_STEP + 1)), "last": last}
 
 
 def _is_id(agent_id: int) -> bool:

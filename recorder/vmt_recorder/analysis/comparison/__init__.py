@@ -1,0 +1,16 @@
+"""Where two runs first differ, and what came of it."""
+
+from vmt_recorder.analysis.comparison.comparator import (
+    Comparison,
+    RecordingComparator,
+    first_divergent_step,
+)
+from vmt_recorder.analysis.comparison.frames import Difference, differing_agents
+
+__all__ = [
+    "Comparison",
+    "Difference",
+    "RecordingComparator",
+    "differing_agents",
+    "first_divergent_step",
+]

@@ -1,0 +1,63 @@
+"""How two runs were set up, and how they ended."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from vmt_recorder.analysis.sources import Source
+from vmt_recorder.model.values import tidy
+
+Sides = dict[str, tuple[Any, Any]]
+"""A value in the first run and in the second, by name."""
+
+_INCIDENTAL = ("run_id", "created", "companion", "recording_level")
+
+
+def differing_settings(a: Source, b: Source) -> Sides:
+    """The metadata that differ, such as the seed: often the cause, but no difference as such."""
+    sides = _sides(dict(_flat("", a.metadata)), dict(_flat("", b.metadata)))
+    return {
+        name: values
+        for name, values in sides.items()
+        if values[0] != values[1]
+        and name not in _INCIDENTAL
+        and not (name.startswith("scenario.") and sides.get(name.partition(".")[2]) == values)
+    }
+
+
+def outcomes(a: Source, b: Source) -> Sides:
+    with_goods = a.has_agents and b.has_agents
+    return _sides(_outcome(a, with_goods=with_goods), _outcome(b, with_goods=with_goods))
+
+
+def _sides(a: dict[str, Any], b: dict[str, Any]) -> Sides:
+    return {name: (a.get(name), b.get(name)) for name in {**a, **b}}
+
+
+def _flat(name: str, value: object) -> Iterator[tuple[str, object]]:
+    """Nested settings under dotted names, as `load_scenario` takes them."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flat(f"{name}.{key}" if name else key, item)
+    else:
+        yield name, value
+
+
+def _outcome(source: Source, *, with_goods: bool) -> dict[str, Any]:
+    trades = collections = 0
+    agents = utility = price = None
+    for summary in source.summaries(source.first_step, source.last_step):
+        trades += summary.trade_count or 0
+        collections += summary.collections or 0
+        agents, utility, price = summary.agent_count, summary.avg_utility, summary.price or price
+    outcome = {
+        "last step": source.last_step,
+        "agents": agents,
+        "trades": trades,
+        "collections": collections,
+        "mean utility": utility,
+        "last price": price,
+    }
+    held = source.frame(source.last_step).agents.holdings() if with_goods else {}
+    return outcome | {f"{good} held": tidy(float(units.sum())) for good, units in held.items()}

@@ -1,0 +1,156 @@
+"""Two runs walked side by side. Each walk yields every step's differences, mostly none."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+from operator import attrgetter, itemgetter
+from typing import Any, Literal, TypeVar
+
+from vmt_recorder.analysis.comparison.frames import (
+    Difference,
+    alike,
+    frame_differences,
+    record_differences,
+    tolerance_for,
+)
+from vmt_recorder.analysis.sources import SUMMARY_FIELDS, Source
+from vmt_recorder.debug.pages import DECISION_COLUMNS, Row
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.model.records import OptionRecord, RecordingLevel, StepSummary
+
+T = TypeVar("T")
+Walk = Iterator[tuple[int, list[Difference]]]
+
+MOST_DIFFERENCES = 1_000
+"""Of one step. Two runs with different seeds differ in everything."""
+
+_STEP = attrgetter("step")
+_OPTION_COLUMNS = ("step", "agent_id", "rank", *OptionRecord._fields)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two runs, and what they both hold."""
+
+    a: Source
+    b: Source
+    tolerance: float
+    agent_id: int | None = None
+    """Narrows the walks to one agent."""
+
+    @property
+    def first_step(self) -> int:
+        return max(self.a.first_step, self.b.first_step)
+
+    @property
+    def last_step(self) -> int:
+        return min(self.a.last_step, self.b.last_step)
+
+    @property
+    def has_agents(self) -> bool:
+        return self.a.has_agents and self.b.has_agents
+
+    @property
+    def level(self) -> RecordingLevel:
+        return min(self.a.level, self.b.level)
+
+    def walks(self) -> dict[str, Callable[[int], Walk]]:
+        """By the name of what they compare. Each takes the step at which to stop."""
+        walks: dict[str, Callable[[int], Walk]]
+        walks = {"frames": self.frames} if self.has_agents else {"step summaries": self.summaries}
+        if self.level >= RecordingLevel.ECONOMIC:
+            walks["decisions"] = self.decisions
+        if self.level >= RecordingLevel.FULL_DEBUG:
+            walks["options"] = self.options
+        return walks
+
+    def frames(self, last: int) -> Walk:
+        streams = (side.frames(self.first_step, last) for side in (self.a, self.b))
+        for step, ours, theirs in side_by_side(_STEP, *streams):
+            if ours is None or theirs is None:
+                yield step, self._kept([_in_one_only(step, None, "recorded", ours)])
+            else:
+                whole = self.a.holds_whole(step) and self.b.holds_whole(step)
+                yield step, self._kept(frame_differences(ours, theirs, self.tolerance, whole=whole))
+
+    def summaries(self, last: int) -> Walk:
+        streams = (side.summaries(self.first_step, last) for side in (self.a, self.b))
+        for step, ours, theirs in side_by_side(_STEP, *streams):
+            if ours is None or theirs is None:
+                yield step, self._kept([_in_one_only(step, None, "recorded", ours)])
+            else:
+                yield step, self._kept(summary_differences(ours, theirs, self.tolerance))
+
+    def decisions(self, last: int) -> Walk:
+        # Some hosts give their reasons only from FULL_DEBUG up.
+        levels = {side.level >= RecordingLevel.FULL_DEBUG for side in (self.a, self.b)}
+        ignored = ("reason", "source") if len(levels) > 1 else ()
+        return self._rows("decisions", [c for c in DECISION_COLUMNS if c not in ignored], 2, last)
+
+    def options(self, last: int) -> Walk:
+        return self._rows("options", list(_OPTION_COLUMNS), 3, last)
+
+    def _rows(
+        self, view: Literal["decisions", "options"], columns: list[str], key_length: int, last: int
+    ) -> Walk:
+        files = [side.debug for side in (self.a, self.b) if side.debug is not None]
+        # After a crash, a .vmtrec may end before its .vmtplay does.
+        last = min(last, *(file.last_step or 0 for file in files))
+
+        def steps(file: SimulationRecording) -> Iterator[tuple[int, list[Row]]]:
+            # A run's first frame has no decisions that led to it.
+            for page in file.pages.of_agents(view, columns, self.first_step + 1, last):
+                yield from ((step, list(rows)) for step, rows in groupby(page, itemgetter(0)))
+
+        for step, ours, theirs in side_by_side(itemgetter(0), *map(steps, files)):
+            if ours == theirs:
+                yield step, []
+            else:
+                sides = (side[1] if side else [] for side in (ours, theirs))
+                rows = side_by_side(itemgetter(slice(key_length)), *sides)
+                yield step, self._kept(self._row_differences(rows, columns))
+
+    def _row_differences(
+        self, rows: Iterable[tuple[Row, Row | None, Row | None]], columns: list[str]
+    ) -> Iterator[Difference]:
+        for (step, agent_id, *rank), ours, theirs in rows:
+            what = f"option {rank[0]}" if rank else "decision"
+            if ours is None or theirs is None:
+                yield _in_one_only(step, agent_id, f"{what} recorded", ours)
+            elif ours != theirs:
+                for name, a, b in zip(columns, ours, theirs, strict=True):
+                    # The frames' walk compares inventories good by good, within the tolerance.
+                    if not name.endswith("inventory") and not alike(
+                        a, b, tolerance_for(name, self.tolerance)
+                    ):
+                        yield Difference(step, agent_id, f"{what}.{name}", a, b)
+
+    def _kept(self, differences: Iterable[Difference]) -> list[Difference]:
+        if self.agent_id is not None:
+            differences = (each for each in differences if each.agent_id == self.agent_id)
+        return list(islice(differences, MOST_DIFFERENCES))
+
+
+def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
+    values = ((name, getattr(a, name), getattr(b, name)) for name in SUMMARY_FIELDS)
+    return record_differences(a.step, None, values if a != b else (), tolerance)
+
+
+def side_by_side(
+    key: Callable[[T], Any], *sides: Iterable[T]
+) -> Iterator[tuple[Any, T | None, T | None]]:
+    """Two streams in order of `key`, matched up. None stands for what one of them lacks."""
+    left, right = map(iter, sides)
+    ours, theirs = next(left, None), next(right, None)
+    while ours is not None or theirs is not None:
+        least = min(key(each) for each in (ours, theirs) if each is not None)
+        a, b = (
+            each if each is not None and key(each) == least else None for each in (ours, theirs)
+        )
+        yield least, a, b
+        ours = ours if a is None else next(left, None)
+        theirs = theirs if b is None else next(right, None)
+
+
+def _in_one_only(step: int, agent_id: int | None, field: str, ours: object) -> Difference:
+    return Difference(step, agent_id, field, ours is not None, ours is None)

@@ -1,0 +1,28 @@
+"""How reports write numbers, places and lists."""
+
+from collections.abc import Sequence
+
+from vmt_recorder.model.values import tidy
+
+_MOST_LISTED = 8
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def place(x: float, y: float) -> str:
+    return f"({x:.6g}, {y:.6g})"
+
+
+def listed(items: Sequence[object]) -> str:
+    """Such as "1, 2 and 3", or the first few and "12 more"."""
+    words = [str(item) for item in items[:_MOST_LISTED]]
+    if len(items) > _MOST_LISTED:
+        words.append(f"{len(items) - _MOST_LISTED:,} more")
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def in_full(value: object) -> str:
+    """A value with all its digits, so that two which differ never look alike."""
+    return "none" if value is None else str(tidy(value) if isinstance(value, float) else value)

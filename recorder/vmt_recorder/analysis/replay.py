@@ -1,0 +1,159 @@
+"""A live simulation at any step of a recording, rebuilt by running it again."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from vmt_recorder.analysis.comparison.frames import Difference, frame_differences
+from vmt_recorder.analysis.comparison.walks import summary_differences
+from vmt_recorder.analysis.sources import Source, opened
+from vmt_recorder.capture.observer import host_of
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
+from vmt_recorder.model.capture import summarise
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.records import RecordingLevel, StepSummary
+from vmt_recorder.model.world import goods_named
+
+Factory = Callable[[], Any]
+"""Builds the simulation afresh. Returns it, or a tuple of it and a function that takes one step."""
+
+# The last digit of a power differs between platforms.
+_ROUNDING = 1e-9
+_MOST_SHOWN = 5
+
+
+class ReplayDriftError(RecordingError):
+    """The simulation did something other than what was recorded."""
+
+    def __init__(self, message: str, step: int) -> None:
+        super().__init__(message)
+        self.step = step
+
+
+class SimulationReplay:
+    """Runs a recorded simulation again, and checks every step against the recording.
+
+    `simulation` is the live object, and `step` the number of steps that it has taken.
+    """
+
+    simulation: Any
+    step: int
+    _fresh: bool
+    _drifted: bool
+
+    def __init__(self, path: Path, factory: Factory, adapter: AdapterChoice) -> None:
+        self._path, self._factory, self._adapter_choice = path, factory, adapter
+        self._restart()
+
+    @classmethod
+    def from_recording(
+        cls, path: str | Path, *, factory: Factory | None = None, adapter: AdapterChoice = None
+    ) -> Self:
+        """Without a `factory`, the bundled economy is built from the scenario in the file."""
+        with opened(path) as source:
+            return cls(Path(path).absolute(), factory or _bundled_economy(source), adapter)
+
+    def step_to(self, step: int) -> Any:
+        """The simulation after `step` steps. Going back builds a new one and starts again.
+
+        At a drift it raises, and leaves `simulation` just after the step that went astray.
+        """
+        with opened(self._path) as source:
+            if not source.first_step <= step <= source.last_step:
+                raise RecordingError(
+                    f"{source.path} has no step {step:,}. "
+                    f"Choose one from {source.first_step:,} to {source.last_step:,}."
+                )
+            stepped_by_hand = self._adapter.steps_taken() not in (None, self.step)
+            if step < self.step or self._drifted or stepped_by_hand:
+                self._restart()
+            if step < self.step:
+                raise RecordingError(
+                    f"The factory's simulation starts at step {self.step:,}, after step {step:,}. "
+                    "Build it as it was before its first step."
+                )
+            first = self.step + (not self._fresh)
+            for recorded in (source.frames if source.has_agents else source.summaries)(first, step):
+                self._advance_to(recorded.step)
+                self._check(source, recorded)
+            self._advance_to(step)
+        self._fresh = False
+        return self.simulation
+
+    def _restart(self) -> None:
+        built = self._factory()
+        self.simulation, take_step = built if isinstance(built, tuple) else (built, None)
+        self._adapter = adapter_for(host_of(self.simulation), self._adapter_choice)
+        self._take_step = take_step or getattr(self.simulation, self._adapter.step_method)
+        self.step = int(self._adapter.steps_taken() or 0)
+        self._fresh, self._drifted = True, False
+        self._look(None)
+
+    def _advance_to(self, step: int) -> None:
+        while self.step < step:
+            before = self._adapter._look_before_step()
+            self._take_step()
+            self.step = max(self.step + 1, int(self._adapter.steps_taken() or 0))
+            self._look(self._frame.agents if before is None else before)
+
+    def _look(self, before: AgentColumns | None) -> None:
+        self._before = before
+        self._frame: FrameColumns = self._adapter._read(
+            self.step, before, RecordingLevel.SUMMARY
+        ).frame
+
+    def _check(self, source: Source, recorded: FrameColumns | StepSummary) -> None:
+        if differences := list(islice(self._differences(source, recorded), _MOST_SHOWN)):
+            self._drifted = True
+            lines = [f"The replay of {source.path} drifts from it at step {recorded.step:,}:"]
+            lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
+            raise ReplayDriftError("\n".join([*lines, self._likely_cause(source)]), recorded.step)
+
+    def _differences(
+        self, source: Source, recorded: FrameColumns | StepSummary
+    ) -> Iterator[Difference]:
+        live = self._frame
+        # A recording that began mid-run does not know what led to its first frame.
+        opening = recorded.step == source.first_step
+        if isinstance(recorded, StepSummary):
+            summary = summarise(live, self._before, goods_named(source.metadata))
+            if opening:
+                state = ("agent_count", "avg_utility", "resource_count")
+                summary = replace(recorded, **{name: getattr(summary, name) for name in state})
+            return summary_differences(recorded, summary, _ROUNDING)
+        found = frame_differences(
+            recorded, live, _ROUNDING, whole=source.holds_whole(recorded.step)
+        )
+        ignored = ("action", "intent", "target_x", "target_y", "trade") if opening else ()
+        return (each for each in found if each.field not in ignored)
+
+    def _likely_cause(self, source: Source) -> str:
+        then = source.metadata.get("engine_version")
+        now = self._adapter.metadata().get("engine_version")
+        if then != now:
+            return f"It was recorded by engine version {then}, and this is {now}. Use that version."
+        return "The code, its random stream or an edit between steps differs from the recorded run."
+
+
+def _bundled_economy(source: Source) -> Factory:
+    import vmt_sim
+
+    metadata = source.metadata
+    if not isinstance(metadata.get("scenario"), dict) or "engine_version" not in metadata:
+        raise RecordingError(
+            f"{source.path} is not a run of the bundled economy. "
+            "Pass factory=, a function that builds its simulation afresh."
+        )
+    if metadata.get("used_own_rng") is False:
+        raise RecordingError(
+            f"{source.path} was given a random stream that is not in the file. Pass factory=, a "
+            "function that returns the simulation and a function that steps it with that stream."
+        )
+    try:
+        scenario = vmt_sim.Scenario.from_dict(metadata["scenario"])
+    except vmt_sim.ScenarioError as error:
+        raise RecordingError(f"The scenario in {source.path} cannot be run. {error}") from error
+    return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)
