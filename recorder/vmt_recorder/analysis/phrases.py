@@ -1,5 +1,7 @@
-"""How reports write numbers, places and lists."""
+"""How reports write numbers, places and lists, and the command that shows what they found."""
 
+import os
+import shlex
 from collections.abc import Sequence
 
 from vmt_recorder.model.values import tidy
@@ -21,6 +23,15 @@ def listed(items: Sequence[object]) -> str:
     if len(items) > _MOST_LISTED:
         words.append(f"{len(items) - _MOST_LISTED:,} more")
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def viewer_command(path: str, step: int, agent_id: int | None, *others: str) -> str:
+    """The command that opens the viewer at a step, quoted for this system's shell."""
+    words = ["vmt-playback", path, *others, "--step", str(step)]
+    words += [] if agent_id is None else ["--agent", str(agent_id)]
+    if os.name == "nt":
+        return " ".join(word if word.replace("-", "").isalnum() else f'"{word}"' for word in words)
+    return shlex.join(words)
 
 
 def in_full(value: object) -> str:

@@ -51,14 +51,16 @@ class FreezeAnalysis:
             inert &= set(self.utility_progression.agents)
         return tuple(sorted(caught | inert))
 
-    def describe_checks(self) -> str:
-        checks = {
-            "Movement": self.movement,
-            "Trade": self.trade_activity,
-            "Decisions": self.decision_diversity,
-            "Utility": self.utility_progression,
+    def checks(self) -> dict[str, Check]:
+        return {
+            "movement": self.movement,
+            "trade": self.trade_activity,
+            "decisions": self.decision_diversity,
+            "utility": self.utility_progression,
         }
-        lines = {name: check.summary for name, check in checks.items()}
+
+    def describe_checks(self) -> str:
+        lines = {name.title(): check.summary for name, check in self.checks().items()}
         lines["Commonest"] = ", ".join(
             f"{name} {share:.0%}" for name, share in self.common_patterns
         )

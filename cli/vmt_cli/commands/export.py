@@ -1,0 +1,40 @@
+"""`vmt export`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.terminal import ForceOption, RunArgument, progress, say, show
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    PARQUET = "parquet"
+
+
+def export(
+    run: RunArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the tables.")
+    ],
+    file_format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="The kind of file to write.")
+    ] = Format.CSV,
+    force: ForceOption = False,
+) -> None:
+    """Write a run's decisions, trades and step summaries as tables."""
+    from vmt_recorder.analysis.export import export_tables, not_exported
+    from vmt_recorder.analysis.phrases import counted
+    from vmt_recorder.runs import open_run
+
+    with open_run(run) as opened:
+        with progress("Exporting") as report:
+            written = export_tables(
+                opened, output, file_format.value, overwrite=force, progress=report
+            )
+        for note in filter(None, (opened.notice, not_exported(opened))):
+            say(note)
+    for path, rows in written.items():
+        show(f"{path} ({counted(rows, 'row')})")

@@ -1,0 +1,119 @@
+"""Rules that hold at every step of a sound economy."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from vmt_recorder.analysis.comparison.frames import stocks_of
+from vmt_recorder.analysis.phrases import in_full, place
+from vmt_recorder.analysis.sources import Source
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.inference import holding_changes
+from vmt_recorder.model.capture import earlier_state
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.values import Floats
+
+_ROUNDING = 1e-6
+
+
+class Violation(NamedTuple):
+    step: int
+    agent_id: int | None
+    text: str
+
+
+def harmful_trades(source: Source, strictly: bool) -> Iterator[Violation]:
+    for trade in source.trades(source.first_step, source.last_step):
+        for agent, other, before, after in (
+            (
+                trade.agent1_id,
+                trade.agent2_id,
+                trade.agent1_utility_before,
+                trade.agent1_utility_after,
+            ),
+            (
+                trade.agent2_id,
+                trade.agent1_id,
+                trade.agent2_utility_before,
+                trade.agent2_utility_after,
+            ),
+        ):
+            if before is None or after is None:
+                raise RecordingError(
+                    f"{source.path} does not give the utilities around a trade at step "
+                    f"{trade.step:,}. Have the adapter's trades() fill them in."
+                )
+            if not (after > before if strictly else after >= before):
+                text = (
+                    f"Step {trade.step:,}: trading with agent {other} took agent {agent}'s utility "
+                    f"from {in_full(before)} to {in_full(after)}."
+                )
+                yield Violation(trade.step, agent, text)
+
+
+def unexplained_goods(source: Source) -> Iterator[Violation]:
+    """Goods that came or went by neither a trade nor a collection. Births and deaths are let be."""
+    for was, now in pairwise(source.frames(source.first_step, source.last_step)):
+        if now.step != was.step + 1:
+            continue
+        agents, earlier = now.agents, earlier_state(now.agents, was.agents)
+        changes, traded = holding_changes(agents, earlier), _traded(source, now)
+        lived, collecting = was.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
+        nothing = np.zeros(len(agents))
+        on_cells = source.has_playback and not source.world.continuous and len(was.resources)
+        for good in {**changes, **traded}:
+            change, by_trade = changes.get(good, nothing), traded.get(good, nothing)
+            surplus = np.where(lived, change - by_trade, 0)
+            collected = collecting & (surplus > _ROUNDING)
+            for row in np.flatnonzero(~(abs(surplus) <= _ROUNDING) & ~collected).tolist():
+                text = (
+                    f"Step {now.step:,}: agent {agents.id[row]}'s {good} changed by "
+                    f"{change[row]:+g}, but its trades account for {by_trade[row]:+g}."
+                )
+                yield Violation(now.step, int(agents.id[row]), text)
+            if on_cells and collected.any():
+                pair = agents.take(collected), earlier.take(collected)
+                yield from _overdrawn(was, good, *pair, surplus[collected])
+
+
+def _traded(source: Source, frame: FrameColumns) -> dict[str, Floats]:
+    """What each agent got of each good by trade, less what it gave."""
+    flows: dict[str, Floats] = defaultdict(lambda: np.zeros(len(frame.agents)))
+    for trade in frame.trades:
+        first, second = (frame.agents.id == agent for agent in (trade.agent1_id, trade.agent2_id))
+        for good, units, giver, taker in (
+            (trade.good_from_agent1, trade.quantity_from_agent1, first, second),
+            (trade.good_from_agent2, trade.quantity_from_agent2, second, first),
+        ):
+            if units is None:
+                raise RecordingError(
+                    f"{source.path} does not give the quantities of a trade at step "
+                    f"{trade.step:,}. Have the adapter's trades() fill them in."
+                )
+            flows[good][giver] -= units
+            flows[good][taker] += units
+    return flows
+
+
+def _overdrawn(
+    was: FrameColumns, good: str, collectors: AgentColumns, earlier: AgentColumns, units: Floats
+) -> Iterator[Violation]:
+    """Collections of more than a cell held. Hosts collect either before or after they move."""
+    near = np.isin(was.resources.x, [*collectors.x, *earlier.x])
+    near &= np.isin(was.resources.y, [*collectors.y, *earlier.y])
+    stocks = stocks_of(was.resources.take(near))
+    for row, taken in enumerate(units.tolist()):
+        cells = [(good, float(t.x[row]), float(t.y[row])) for t in (collectors, earlier)]
+        cell = next((each for each in cells if each in stocks), cells[0])
+        left = stocks.get(cell, 0)
+        stocks[cell] = max(left - taken, 0)
+        if taken > left + _ROUNDING:
+            agent = int(collectors.id[row])
+            text = (
+                f"Step {was.step + 1:,}: agent {agent} collected {taken:g} {good} at "
+                f"{place(*cell[1:])}, where {left:g} were left."
+            )
+            yield Violation(was.step + 1, agent, text)

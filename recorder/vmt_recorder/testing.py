@@ -1,0 +1,80 @@
+"""Assertions about a recorded run, whose failures give the step, the agent and the values.
+
+Each takes a run's path, or an open `SimulationRecording` or `PlaybackReader`. A recording that
+lacks what an assertion needs raises `RecordingError`, so nothing passes unchecked.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from vmt_recorder.analysis.comparison import RecordingComparator
+from vmt_recorder.analysis.freeze import find_freezes
+from vmt_recorder.analysis.invariants import Violation, harmful_trades, unexplained_goods
+from vmt_recorder.analysis.phrases import viewer_command
+from vmt_recorder.analysis.sources import Recording, Source, opened
+from vmt_recorder.errors import RecordingError
+
+__all__ = [
+    "assert_goods_conserved",
+    "assert_no_freeze",
+    "assert_same_run",
+    "assert_trades_help_both",
+]
+
+_MOST_SHOWN = 5
+
+
+def assert_goods_conserved(recording: Recording) -> None:
+    """Each agent's goods change only by its recorded trades, and by collecting what was there."""
+    __tracebackhide__ = True
+    with opened(recording) as source:
+        _require_agents(source)
+        _fail_on(source, "Goods are not conserved", unexplained_goods(source))
+
+
+def assert_trades_help_both(recording: Recording, *, strictly: bool = True) -> None:
+    """Every trade raises both sides' utility; unless `strictly`, it is enough not to lower it."""
+    __tracebackhide__ = True
+    with opened(recording) as source:
+        _require_agents(source)
+        _fail_on(source, "A trade does not help both sides", harmful_trades(source, strictly))
+
+
+def assert_no_freeze(recording: Recording) -> None:
+    """The run has no freeze that is a fault. An equilibrium or an idle phase is none."""
+    __tracebackhide__ = True
+    with opened(recording) as source:
+        _require_agents(source)
+        violations = (
+            Violation(finding.first_step, next(iter(finding.agents), None), finding.describe())
+            for finding in find_freezes(recording)
+            if finding.is_fault
+        )
+        _fail_on(source, "Agents freeze", violations)
+
+
+def assert_same_run(recording: Recording, reference: Recording, *, tolerance: float = 0.0) -> None:
+    """The run is identical to a reference run. In a failure, the reference is B."""
+    __tracebackhide__ = True
+    comparison = RecordingComparator.compare(recording, reference, tolerance=tolerance)
+    if not comparison.identical:
+        raise AssertionError(f"The run (A) differs from its reference (B).\n{comparison.report()}")
+
+
+def _require_agents(source: Source) -> None:
+    if not source.has_agents:
+        raise RecordingError(
+            f"{source.path} was recorded at SUMMARY, which keeps no agents to check. "
+            "Record at ECONOMIC, or with a .vmtplay."
+        )
+
+
+def _fail_on(source: Source, title: str, violations: Iterator[Violation]) -> None:
+    __tracebackhide__ = True
+    if found := list(islice(violations, _MOST_SHOWN + 1)):
+        lines = [f"{title} in {source.path}:", *(each.text for each in found[:_MOST_SHOWN])]
+        if len(found) > _MOST_SHOWN:
+            lines.append("There are more.")
+        if source.has_playback:
+            lines.append(f"See it: {viewer_command(source.path, *found[0][:2])}")
+        raise AssertionError("\n".join(lines))
