@@ -1,0 +1,70 @@
+"""`vmt sweep`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.terminal import FINDING, BadInputError, say
+
+
+def sweep(
+    scenario: Annotated[str, typer.Argument(help="A name from `vmt scenarios`, or a TOML file.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="DIR", help="Where the runs and results.csv go."),
+    ],
+    seeds: Annotated[
+        str, typer.Option(help="Numbers and ranges, such as 1..200 or 3,7,10..20.")
+    ] = "1..10",
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B,C", help="Values for a key of the scenario. Repeatable."),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="How many steps each run takes.")] = None,
+    level: Annotated[
+        str | None, typer.Option(help="SUMMARY, ECONOMIC (the default), FULL_DEBUG or TRACE.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="How many local processes; by default, one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Discard the runs in DIR instead of resuming.")
+    ] = False,
+) -> None:
+    """Run and record a scenario for many seeds and settings. Run it again to resume."""
+    from vmt_cli.sweeping.arguments import parse_seeds, parse_vary
+    from vmt_cli.sweeping.jobs import scenario_jobs
+    from vmt_cli.sweeping.report import progress_of_runs, report
+    from vmt_recorder.sweeps.cluster import dask_executor
+    from vmt_recorder.sweeps.running import complete
+
+    if workers and scheduler is not None:
+        raise BadInputError("--workers counts local processes, so leave it out with --scheduler.")
+    jobs, identity = scenario_jobs(
+        scenario, parse_seeds(seeds), parse_vary(vary or []), steps, level
+    )
+    cluster = nullcontext() if scheduler is None else dask_executor(scheduler)
+    try:
+        with cluster as executor, progress_of_runs() as bar:
+            result = complete(
+                jobs,
+                output,
+                identity,
+                executor=executor,
+                workers=workers,
+                force=force,
+                on_progress=bar,
+            )
+    except KeyboardInterrupt:
+        say(
+            "Stopped. The finished runs are kept: run the command again, without --force, to go on."
+        )
+        raise
+    report(result)
+    if result.failed:
+        raise typer.Exit(FINDING)

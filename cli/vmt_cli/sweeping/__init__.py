@@ -1,0 +1,1 @@
+"""The parts of `vmt sweep`: its arguments, its jobs and its report."""

@@ -1,0 +1,38 @@
+"""A Dask cluster as an executor."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any
+
+from vmt_recorder.errors import RecordingError, tell
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    with _client(address) as client:
+        if not client.nthreads():
+            tell(f"{address} has no workers yet. The sweep waits for `dask worker {address}`.")
+        # Dask would otherwise take two equal calls for one, and answer a rerun from its memory.
+        yield client.get_executor(pure=False)
+
+
+def _client(address: str) -> Any:
+    if not address.strip():
+        raise RecordingError("--scheduler is empty. Give the address that `dask scheduler` prints.")
+    try:
+        import distributed
+    except ImportError:
+        raise RecordingError(
+            '--scheduler needs Dask. Install it with: pip install "vmt-playback[cluster]"'
+        ) from None
+    connect: Any = distributed.Client
+    try:
+        return connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise RecordingError(
+            f"Cannot reach a Dask scheduler at {address}: {error}. "
+            "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+        ) from error

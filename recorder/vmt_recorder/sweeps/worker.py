@@ -1,0 +1,93 @@
+"""One run, as a worker does it: record to its own disk, close, measure, and only then deliver."""
+
+import tempfile
+import traceback
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.enabling import start
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.choosing import adapter_for
+from vmt_recorder.hosts.mesa import MesaAdapter
+from vmt_recorder.model.values import text_of
+from vmt_recorder.runs import open_run
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+from vmt_recorder.sweeps.measures import Measures, measure
+from vmt_recorder.sweeps.plan import Job
+
+SUFFIXES = (DEBUG_SUFFIX, PLAYBACK_SUFFIX)
+_LONGEST_ERROR = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """`files` holds each recording by its suffix: as bytes, or as a path in the job's scratch."""
+
+    measures: Measures = field(default_factory=dict)
+    error: str | None = None
+    files: Mapping[str, bytes | Path] = field(default_factory=dict)
+
+
+def perform(job: Job) -> Outcome:
+    """A run that fails gives its error, and its recording as far as it got."""
+    with ExitStack() as cleanup:
+        folder = job.scratch or Path(cleanup.enter_context(tempfile.TemporaryDirectory("-vmt")))
+        debug, playback = (folder / f"{job.name}{suffix}" for suffix in SUFFIXES)
+        measures: Measures = {}
+        error = None
+        try:
+            _record(job, Destination(debug, playback, job.level, mode="overwrite"))
+            measures = _measured(playback)
+        except (Exception, SystemExit) as failure:
+            error = explain(failure)
+        written = [path for path in (debug, playback) if path.is_file()]
+        files = {path.suffix: path if job.scratch else path.read_bytes() for path in written}
+        return Outcome(measures, error, files)
+
+
+def _record(job: Job, destination: Destination) -> None:
+    simulation = job.build()
+    adapter = adapter_for(simulation, job.adapter)
+    observer = start(simulation, lambda _: destination, adapter)
+    try:
+        for name, metric in job.metrics.items():
+            observer.register_metric(name, metric)
+        if callable(job.steps):
+            job.steps(observer, job.seed)
+        else:
+            _take_steps(adapter, job.steps)
+    finally:
+        observer.recording_close()
+
+
+def _take_steps(adapter: HostAdapter, steps: int) -> None:
+    simulation = adapter.host
+    # Mesa's adapter listens to an inner method, and calling that would leave the steps uncounted.
+    method = "step" if isinstance(adapter, MesaAdapter) else adapter.step_method
+    for _ in range(steps):
+        # This is how a Mesa model says that it is over.
+        if getattr(simulation, "running", True) is False:
+            return
+        getattr(simulation, method)()
+
+
+def _measured(path: Path) -> Measures:
+    with open_run(path) as run:
+        frames = run.require_playback()
+        # A writer that fails says so and lets the simulation go on, but here the files are the aim.
+        if not frames.complete or frames.last_step != run.require_debug().last_step:
+            raise RecordingError("its recording stopped early; is the worker's disk full?")
+        return measure(run)
+
+
+def explain(error: BaseException) -> str:
+    """An error on one line, with the place that raised it."""
+    text = " ".join(f"{type(error).__name__}: {text_of(error)}".split())[:_LONGEST_ERROR]
+    places = traceback.extract_tb(error.__traceback__)
+    if not places or isinstance(error, RecordingError):
+        return text
+    return f"{text} ({text_of(Path(places[-1].filename).name)}, line {places[-1].lineno})"

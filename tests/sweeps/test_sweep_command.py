@@ -1,0 +1,147 @@
+import json
+import shlex
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.remote.recordings import VMT, wait_until
+from tests.sweeps.simulations import stamps, table_in
+from vmt_cli.main import subcommands
+from vmt_cli.sweeping.arguments import parse_seeds, parse_vary
+from vmt_cli.sweeping.report import report
+from vmt_cli.terminal import BadInputError
+from vmt_recorder.sweeps.results import SweepResult, SweepRun
+from vmt_sim import ScenarioError
+
+SCENARIO = "width = 10\nheight = 10\nagents = 8\nsteps = 100\n"
+SWEEP = ["sweep", "tiny.toml", "--seeds", "1..5", "--vary", "sight=2,5", "-o"]
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def vmt(*words):
+    return CliRunner().invoke(subcommands(), list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("tiny.toml").write_text(SCENARIO)
+
+
+@pytest.fixture
+def start():
+    """Starts a program that is killed when the test ends."""
+    with ExitStack() as stack:
+
+        def start(*command, **options):
+            process = stack.enter_context(subprocess.Popen(command, **options))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    (folder / "tiny.toml").write_text(SCENARIO)
+    subprocess.run([*VMT, *SWEEP, "runs", "--workers", "2"], cwd=folder, check=True)
+    return folder / "runs"
+
+
+def assert_same_sweep(folder, undisturbed):
+    assert len(table_in(folder)) == 10
+    assert table_in(folder) == table_in(undisturbed)
+    for row in table_in(folder):
+        assert vmt("diff", folder / row["file"], undisturbed / row["file"]).exit_code == 0
+
+
+@pytest.mark.system
+def test_a_killed_sweep_leaves_no_worker_and_a_rerun_completes_it(start, undisturbed):
+    runs = Path("runs")
+    sweep = start(*VMT, *SWEEP, runs, "--workers", "1", stdout=subprocess.PIPE)
+    wait_until(lambda: len(stamps(runs)) >= 2)
+    sweep.kill()
+    # The workers hold the other end of this pipe too, so it ends only when they have.
+    sweep.communicate(timeout=30)
+    finished = stamps(runs)
+    assert len(finished) < 10
+    assert f"10 of 10 runs finished, {len(finished)} of them earlier" in vmt(*SWEEP, runs).stdout
+    assert finished.items() <= stamps(runs).items()
+    assert_same_sweep(runs, undisturbed)
+    first, second = (runs / row["file"] for row in table_in(runs)[:2])
+    assert vmt("diff", first, second).exit_code == 1
+
+
+@pytest.mark.system
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_recordings(start, undisturbed, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    dask, note, runs = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json", Path("runs")
+    # The cluster works in a folder of its own, where neither tiny.toml nor the runs can be found.
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    cluster = [*LOOPBACK, "--scheduler-file", note]
+    start(*dask, "scheduler", "--port", "0", *cluster, cwd=elsewhere)
+    worker = [*dask, "worker", "--no-nanny", "--nthreads", "1", "--local-directory", elsewhere]
+    workers = [start(*worker, *cluster, cwd=elsewhere) for _ in range(2)]
+    wait_until(lambda: note.is_file() and note.read_text().endswith("}"))
+    address = json.loads(note.read_text())["address"]
+    with distributed.Client(address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=60)
+
+    sweep = start(*VMT, *SWEEP, runs, "--scheduler", address)
+    wait_until(lambda: stamps(runs))
+    workers[0].kill()
+    finished = stamps(runs)
+    assert len(finished) < 10
+    assert sweep.wait(60) == 0
+    assert finished.items() <= stamps(runs).items()
+    assert_same_sweep(runs, undisturbed)
+
+
+def test_every_combination_is_checked_before_any_runs():
+    with pytest.raises(ScenarioError, match="sight"):
+        vmt("sweep", "tiny.toml", "--vary", "sight=2,-1", "-o", "runs")
+    assert not Path("runs").exists()
+
+
+def test_seeds_and_values_are_read_as_people_type_them():
+    assert list(parse_seeds(" 3, 7 ,10 .. 12,")) == [3, 7, 10, 11, 12]
+    assert parse_vary([" Sight = 2, 4,", "a=[0.2,0.4],0.5", "b=ces, leontief,3", "c=true"]) == {
+        "sight": [2, 4],
+        "a": [[0.2, 0.4], 0.5],
+        "b": ["ces", "leontief", 3],
+        "c": [True],
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--seeds", "1-5"], "such as 1..200"),
+        (["--seeds", "5..1"], "runs backwards"),
+        (["--vary", "sight"], "takes KEY=A,B,C"),
+        (["--vary", "sight=1", "--vary", "SIGHT=2"], "twice"),
+    ],
+)
+def test_a_mistyped_option_is_explained(words, reason):
+    with pytest.raises(BadInputError, match=reason):
+        vmt("sweep", "tiny.toml", "-o", "runs", *words)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the command is quoted for a POSIX shell")
+def test_the_report_gives_the_spread_the_failures_and_a_command_for_each_outlier(capsys):
+    runs = [
+        SweepRun({"sight": 2}, seed, {"welfare": welfare}, None, Path(f"my runs/{seed}.vmtplay"))
+        for seed, welfare in enumerate([9, 10, 10, 11, 60])
+    ]
+    failed = SweepRun({"sight": 2}, 5, {}, "ValueError: no", None)
+    report(SweepResult([*runs, failed], Path("results.csv"), 0))
+    printed = capsys.readouterr().out
+    assert "20 ± 22" in printed
+    assert "sight 2, seed 5: ValueError: no" in printed
+    (command,) = (line for line in printed.splitlines() if "vmt-playback" in line)
+    assert shlex.split(command) == ["vmt-playback", "my runs/4.vmtplay"]
