@@ -109,7 +109,10 @@ class Run:
                 self._take(_open_if_same_run(candidate, suffix, metadata.get("run_id")))
                 return
             except RecordingError as error:
-                failure = error if candidate == twin and os.path.lexists(twin) else failure
+                if candidate == twin and os.path.lexists(twin):
+                    failure = error
+                    if not isinstance(error, OtherRunError):
+                        break
         missing = f"There is no {twin.name} beside {self.path.name}, so its {_LACKING[suffix]}"
         self.notice, self.twin_error = str(failure or f"{missing} are missing."), failure
 

@@ -48,8 +48,10 @@ class Files:
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> None:
         begin_run(self._writers, metadata, first.frame.step)
+        # A step that one file holds in full must not enter the other as a bare first frame.
+        known = any(writer.last_step == first.frame.step for writer in self._writers)
         for writer in self._writers:
-            if writer.last_step != first.frame.step:
+            if not known:
                 writer.record_capture(first)
             writer.flush()
 

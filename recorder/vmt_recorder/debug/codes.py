@@ -121,6 +121,8 @@ class Roster:
 
     def number(self, agent_id: int, step: int) -> int:
         number, first_step = self._living.get(agent_id) or (self._numbers.next(), step + 1)
+        if agent_id.bit_length() > 63:
+            raise ValueError("an agent's id must be an integer that fits in 64 bits")
         if number >> AGENT_BITS:
             raise ValueError(f"a run may have at most {2**AGENT_BITS - 1:,} agents in all")
         if step < first_step:

@@ -111,7 +111,7 @@ class DebugRecorder(FileWriter):
         """Store what an agent weighed, best first."""
         if self.level >= RecordingLevel.FULL_DEBUG:
             with self._adding(step):
-                owner = self._rows.decision_id(int(step), *check_storable([int(agent_id)]))
+                owner = self._rows.decision_id(int(step), int(agent_id))
                 self._rows.add_options(OptionColumns.of([list(options)]), np.array([owner]))
 
     def record_function_call(self, step: int, function_name: str, args: Any, result: Any) -> None:

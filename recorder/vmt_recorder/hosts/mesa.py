@@ -6,6 +6,7 @@ from inspect import isfunction
 from operator import attrgetter
 from typing import Any
 
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import ColumnAdapter
 from vmt_recorder.hosts.mesa_space import MesaSpace
 from vmt_recorder.hosts.surface import numeric_attributes
@@ -41,7 +42,9 @@ class MesaAdapter(ColumnAdapter):
         members = list(host.agents)
         for good in self._goods:
             if members and not any(hasattr(agent, good) for agent in members):
-                raise ValueError(f"no agent has an attribute {good!r}, which is named as a good")
+                raise RecordingError(
+                    f"{good!r} is named as a good, but no agent has that attribute."
+                )
 
     @staticmethod
     def recognises(host: Any) -> bool:

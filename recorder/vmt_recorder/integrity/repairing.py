@@ -1,6 +1,7 @@
 """Writing a sound pair from whatever a damaged one still holds."""
 
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -58,17 +59,19 @@ def _check_targets(pair: SuspectPair, targets: tuple[Path, Path], *, force: bool
 
 def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress) -> None:
     frames = pair.playback
+    # With an id of their own, the new files are never paired with one of the damaged ones.
+    fresh = {"run_id": uuid.uuid4().hex}
     known: dict[str, Any] = frames.metadata if frames is not None else {}
     if pair.debug_path is not None:
         with Salvage(debug) as salvage:
-            known = salvage.copy_from(pair.debug_path, known | {"companion": play.name})
+            known = salvage.copy_from(pair.debug_path, known | fresh | {"companion": play.name})
             if frames is not None and known:
                 _side_with_frames(salvage, frames)
         if not known:
             debug.unlink()
     if frames is not None and len(frames):
         with PlaybackRecorder(play) as recorder:
-            recorder.record_metadata(known | frames.metadata | {"companion": debug.name})
+            recorder.record_metadata(known | frames.metadata | fresh | {"companion": debug.name})
             for done, frame in enumerate(frames_between(frames, 0, MAX_STEP), 1):
                 recorder.record_frame(frame.step, frame)
                 progress(done, len(frames))

@@ -15,6 +15,7 @@ from vmt_recorder.playback.table_encoding import TableEncoder
 
 SUMMARY_FIELDS = tuple(field.name for field in fields(StepSummary))[1:]
 TRADE_FIELDS = tuple(field.name for field in fields(TradeRecord))[1:]
+_LARGEST_SINGLE = 3e38
 
 
 def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary]) -> list[bytes]:
@@ -33,7 +34,7 @@ def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary
     head: dict[str, Any] = {
         "advances": np.diff([frame.step for frame in frames]).tolist(),
         "phases": _phase_changes(frames),
-        "summary": [[getattr(summary, name) for summary in summaries] for name in SUMMARY_FIELDS],
+        "summary": [[_single(getattr(s, name)) for s in summaries] for name in SUMMARY_FIELDS],
     }
     head["pool"], parts = pool.encode()
     for name, table in tables.items():
@@ -41,6 +42,11 @@ def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary
         parts += data
     packed = pack(head, single_floats=True)
     return [len(packed).to_bytes(4, "little") + packed, *parts]
+
+
+def _single(value: float | None) -> float | None:
+    """Summaries are for plots, and are kept in single precision."""
+    return value if value is None or abs(value) <= _LARGEST_SINGLE else None
 
 
 def _places(resources: ResourceColumns) -> Floats:

@@ -41,6 +41,11 @@ class BlockFile:
     def close(self) -> None:
         with self._lock:
             self._file.close()
+            self.forget()
+
+    def forget(self) -> None:
+        """Drop the blocks that were kept open."""
+        with self._lock:
             self._cache.clear()
 
     def use(self, number: int, take: Callable[[Block], T], *, keep: bool = True) -> T:

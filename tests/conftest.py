@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.runs import record_scenario
+
+pytest_plugins = ["pytester"]
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+# Done once for the process, so that fixtures of every scope and child processes are clear of them.
+for variable in [name for name in os.environ if name.startswith("ECONSIM_")]:
+    del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def recorded_pair(tmp_path_factory):
+    """The stem of 200 steps of the demo at FULL_DEBUG. Shared: copy it before changing it."""
+    stem = tmp_path_factory.mktemp("pair") / "demo"
+    record_scenario("gains-from-trade", stem, steps=200, level="FULL_DEBUG")
+    return stem

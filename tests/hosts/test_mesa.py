@@ -1,0 +1,156 @@
+import copy
+import random
+
+import mesa
+import networkx
+import numpy as np
+import pytest
+from mesa.discrete_space import CellAgent, Network
+from mesa.examples import BoidFlockers, Schelling, SugarscapeG1mt, WolfSheep
+from mesa.space import MultiGrid
+
+from tests.runs import ROOT, advance, run_program
+from vmt_recorder import MesaAdapter, RecordingError, record
+from vmt_recorder.runs import open_run
+
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
+NEWER = tuple(map(int, mesa.__version__.split(".")[:2])) >= (3, 5)
+
+
+def build(kind, **options):
+    """Mesa's examples take their seed differently from one version to the next."""
+    random.seed(0)
+    if not NEWER:
+        return kind(seed=7, **options)
+    if kind in (Schelling, BoidFlockers, WolfSheep):
+        scenario = vars(__import__(kind.__module__, fromlist=["_"]))[
+            f"{kind.__name__.replace('Flockers', 's')}Scenario"
+        ]
+        return kind(scenario=scenario(rng=7, **options))
+    return kind(rng=7, **options)
+
+
+def places(model):
+    def place(agent):
+        return tuple(agent.cell.coordinate if hasattr(agent, "cell") else agent.position)
+
+    return sorted((agent.unique_id, *place(agent)) for agent in model.agents)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (Schelling, {}),
+        (BoidFlockers, {"population_size": 20}),
+        (SugarscapeG1mt, {"initial_population": 30}),
+    ],
+)
+def test_a_model_is_recorded_as_it_ran_and_runs_as_it_would_have(tmp_path, kind, options):
+    plain, model = build(kind, **options), build(kind, **options)
+    expected = [places(plain), *(places(advance(plain, 1)) for _ in range(12))]
+    with record(model, tmp_path / "run", level="TRACE") as observed:
+        advance(observed, 12)
+    assert model.random.getstate() == plain.random.getstate()
+    assert type(model) is kind
+    with open_run(tmp_path / "run") as run:
+        assert [[(a.id, a.x, a.y) for a in frame.agents] for frame in run.playback] == expected
+        assert run.playback.world.continuous == (kind is BoidFlockers)
+        assert run.playback.world.y_up
+        assert run.debug.calls_at_step(1, agent_id=1)
+
+
+def test_layers_are_resources_and_numbers_are_attributes(tmp_path):
+    with record(build(SugarscapeG1mt, initial_population=5), tmp_path / "run") as model:
+        model.step()
+    with open_run(tmp_path / "run") as run:
+        frame = run.playback.get_frame(1)
+    layers = {name: np.zeros((50, 50)) for name in ("sugar", "spice")}
+    for resource in frame.resources:
+        layers[resource.resource_type][resource.x, resource.y] = resource.remaining_quantity
+    assert (layers["spice"] == model.grid.spice.data).all()
+    shown, agent = frame.agents[0], next(iter(model.agents))
+    assert (shown.kind, shown.attributes["sugar"], shown.utility) == ("Trader", agent.sugar, None)
+    assert "unique_id" not in shown.attributes
+
+
+class Breeder(mesa.Agent):
+    def step(self):
+        self.model.grid.place_agent(Offspring(self.model), (self.model.steps, 1))
+
+
+class Offspring(mesa.Agent):
+    def step(self):
+        self.model.grid.remove_agent(self)
+        self.remove()
+
+
+class Warren(mesa.Model):
+    def __init__(self):
+        super().__init__()
+        self.grid = MultiGrid(6, 3, torus=True)
+        self.grid.place_agent(Breeder(self), (0, 0))
+
+    def step(self):
+        self.agents.do("step")
+
+
+def test_births_deaths_and_kinds_are_recorded_on_an_older_grid(tmp_path):
+    with record(Warren(), tmp_path / "run") as model:
+        advance(model, 2)
+    with open_run(tmp_path / "run") as run:
+        agents = [(a.id, a.kind, a.x) for a in run.playback.get_frame(2).agents]
+        assert agents == [(1, "Breeder", 0), (3, "Offspring", 2)]
+        assert [(e.agent_id, e.kind) for e in run.debug.events_at_step(2)] == [
+            (2, "death"),
+            (3, "birth"),
+        ]
+        assert (run.playback.world.width, run.playback.world.torus) == (6, True)
+
+
+@pytest.mark.skipif(not NEWER, reason="run_for is new in Mesa 3.5")
+def test_a_run_driven_by_run_for_is_recorded_step_by_step(tmp_path):
+    model = Warren()
+    with record(model, tmp_path / "run"):
+        model.run_for(3)
+        model.step()
+    with open_run(tmp_path / "run") as run:
+        assert [frame.agents[-1].x for frame in run.playback] == [0, 1, 2, 3, 4]
+
+
+def test_a_copy_of_a_model_being_recorded_is_plain_and_steps_alone(tmp_path):
+    model = Warren()
+    with record(model, tmp_path / "run"):
+        twin = advance(copy.deepcopy(model), 2)
+    assert (type(twin), twin.steps, model.steps) == (Warren, 2, 0)
+
+
+@pytest.mark.parametrize("on_network", [False, True])
+def test_agents_with_no_geometry_are_set_out_apart(tmp_path, on_network):
+    model = mesa.Model()
+    agents = [CellAgent(model) for _ in range(7)]
+    if on_network:
+        model.network = Network(networkx.path_graph(7), random=model.random)
+        for agent, cell in zip(agents, model.network.all_cells, strict=True):
+            agent.cell = cell
+    with record(model, tmp_path / "run"):
+        model.step()
+    with open_run(tmp_path / "run") as run:
+        seats = {(agent.x, agent.y) for agent in run.playback.get_frame(1).agents}
+        assert len(seats) == 7
+        assert max(map(max, seats)) < run.playback.world.width
+
+
+def test_a_misspelt_good_is_refused_at_once():
+    with pytest.raises(RecordingError, match="suger"):
+        MesaAdapter(build(SugarscapeG1mt, initial_population=2), goods=["suger"])
+
+
+@pytest.mark.system
+def test_the_sugarscape_example_records_every_trade_that_the_model_counts(tmp_path):
+    printed = run_program("python", ROOT / "examples/sugarscape.py", cwd=tmp_path).stdout
+    with open_run(tmp_path / "sim_runs/sugarscape") as run:
+        trades = list(run.debug.trades())
+        assert run.playback.get_frame(1).agents[0].carrying_inventory.keys() == {"sugar", "spice"}
+    assert f"after {len(trades)} trades" in printed
+    assert trades
+    assert all(trade.agent1_utility_after > trade.agent1_utility_before for trade in trades)

@@ -1,0 +1,67 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tests.recorder.frames import frame_at
+from tests.runs import advance, simulation
+from vmt_recorder import FrameColumns, HistoryBuffer, RecordingError, record
+from vmt_recorder.integrity.verifying import verify
+from vmt_recorder.runs import open_run
+
+
+def test_the_window_holds_the_last_frames_and_counts_the_rest():
+    history = HistoryBuffer(3)
+    for step in range(0, 50, 10):
+        history.append(frame_at(step))
+    assert [frame.to_frame() for frame in history] == [frame_at(20), frame_at(30), frame_at(40)]
+    assert (len(history), history.dropped, history.get(10), history.get(30).step) == (
+        3,
+        2,
+        None,
+        30,
+    )
+    with pytest.raises(RecordingError, match="must increase"):
+        history.append(frame_at(40))
+
+
+def test_a_frame_cannot_be_changed_once_it_is_in():
+    given = FrameColumns.from_frame(frame_at(0))
+    given = FrameColumns(0, given.agents.take(np.arange(3)), given.resources)
+    history = HistoryBuffer(1)
+    history.append(given)
+    given.agents.x[0] = 99
+    history.get(0).agents.carrying.clear()
+    with pytest.raises(ValueError, match="read-only"):
+        history.get(0).agents.x[0] = 99
+    assert history.get(0).to_frame() == frame_at(0)
+
+
+def test_a_reader_on_another_thread_always_sees_consecutive_steps():
+    history = HistoryBuffer(5)
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(lambda: [history.append(frame_at(step)) for step in range(500)])
+        while not writing.done():
+            steps = [frame.step for frame in history]
+            assert set(np.diff(steps)) <= {1}
+        writing.result()
+    assert (history.dropped, [frame.step for frame in history]) == (495, list(range(495, 500)))
+
+
+def test_keep_last_writes_nothing_until_the_block_raises_and_then_an_ordinary_pair(
+    tmp_path, recorded_pair
+):
+    def crash():
+        with record(simulation("gains-from-trade"), tmp_path / "end", keep_last=30) as sim:
+            sim.register_metric("steps", lambda host: host.steps)
+            advance(sim, 200)
+            assert list(tmp_path.iterdir()) == []
+            raise LookupError
+
+    with pytest.raises(LookupError):
+        crash()
+    with open_run(tmp_path / "end") as kept, open_run(recorded_pair) as whole:
+        assert list(kept.playback) == [whole.playback.get_frame(step) for step in range(171, 201)]
+        assert kept.debug.agent_history(3) == whole.debug.agent_history(3)[-30:]
+        assert kept.debug.metric_series("steps") == [(step, step) for step in range(171, 201)]
+    assert verify(tmp_path / "end").problems == []
