@@ -1,0 +1,1 @@
+"""Measurements of cost, size and speed. `make perf` runs them all."""
