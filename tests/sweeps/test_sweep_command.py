@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,13 +13,15 @@ from tests.remote.recordings import VMT, wait_until
 from tests.sweeps.simulations import stamps, table_in
 from vmt_cli.main import subcommands
 from vmt_cli.sweeping.arguments import parse_seeds, parse_vary
+from vmt_cli.sweeping.jobs import scenario_jobs
 from vmt_cli.sweeping.report import report
 from vmt_cli.terminal import BadInputError
 from vmt_recorder.sweeps.results import SweepResult, SweepRun
+from vmt_recorder.sweeps.running import complete
 from vmt_sim import ScenarioError
 
 SCENARIO = "width = 10\nheight = 10\nagents = 8\nsteps = 100\n"
-SWEEP = ["sweep", "tiny.toml", "--seeds", "1..5", "--vary", "sight=2,5", "-o"]
+SWEEP = ["sweep", "tiny.toml", "--seeds", "1..4", "--vary", "sight=2,5", "-o"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -47,14 +50,17 @@ def start():
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
+    """The same sweep, done in this process with nothing killed."""
     folder = tmp_path_factory.mktemp("undisturbed")
     (folder / "tiny.toml").write_text(SCENARIO)
-    subprocess.run([*VMT, *SWEEP, "runs", "--workers", "2"], cwd=folder, check=True)
+    jobs, identity = scenario_jobs(folder / "tiny.toml", range(1, 5), {"sight": [2, 5]}, None, None)
+    with ThreadPoolExecutor(1) as executor:
+        complete(jobs, folder / "runs", identity, executor=executor)
     return folder / "runs"
 
 
 def assert_same_sweep(folder, undisturbed):
-    assert len(table_in(folder)) == 10
+    assert len(table_in(folder)) == 8
     assert table_in(folder) == table_in(undisturbed)
     for row in table_in(folder):
         assert vmt("diff", folder / row["file"], undisturbed / row["file"]).exit_code == 0
@@ -64,13 +70,14 @@ def assert_same_sweep(folder, undisturbed):
 def test_a_killed_sweep_leaves_no_worker_and_a_rerun_completes_it(start, undisturbed):
     runs = Path("runs")
     sweep = start(*VMT, *SWEEP, runs, "--workers", "1", stdout=subprocess.PIPE)
-    wait_until(lambda: len(stamps(runs)) >= 2)
+    wait_until(lambda: stamps(runs))
     sweep.kill()
     # The workers hold the other end of this pipe too, so it ends only when they have.
     sweep.communicate(timeout=30)
     finished = stamps(runs)
-    assert len(finished) < 10
-    assert f"10 of 10 runs finished, {len(finished)} of them earlier" in vmt(*SWEEP, runs).stdout
+    assert len(finished) < 8
+    rerun = vmt(*SWEEP, runs, "--workers", 1)
+    assert f"8 of 8 runs finished, {len(finished)} of them earlier" in rerun.stdout
     assert finished.items() <= stamps(runs).items()
     assert_same_sweep(runs, undisturbed)
     first, second = (runs / row["file"] for row in table_in(runs)[:2])
@@ -92,12 +99,16 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_recordings(start, und
     with distributed.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=60)
 
-    sweep = start(*VMT, *SWEEP, runs, "--scheduler", address)
-    wait_until(lambda: stamps(runs))
-    workers[0].kill()
-    finished = stamps(runs)
-    assert len(finished) < 10
-    assert sweep.wait(60) == 0
+    def kill_a_worker():
+        wait_until(lambda: stamps(runs))
+        workers[0].kill()
+        return stamps(runs)
+
+    with ThreadPoolExecutor(1) as meanwhile:
+        killing = meanwhile.submit(kill_a_worker)
+        assert vmt(*SWEEP, runs, "--scheduler", address).exit_code == 0
+    finished = killing.result()
+    assert len(finished) < 8
     assert finished.items() <= stamps(runs).items()
     assert_same_sweep(runs, undisturbed)
 

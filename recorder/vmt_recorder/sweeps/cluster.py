@@ -1,5 +1,6 @@
 """A Dask cluster as an executor."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -12,11 +13,18 @@ _CONNECT_SECONDS = 10
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    with _client(address) as client:
+    client = _client(address)
+    try:
         if not client.nthreads():
             tell(f"{address} has no workers yet. The sweep waits for `dask worker {address}`.")
         # Dask would otherwise take two equal calls for one, and answer a rerun from its memory.
         yield client.get_executor(pure=False)
+    finally:
+        # Closing a client that has lost its scheduler logs a traceback, on top of our own message.
+        log = logging.getLogger("distributed.client")
+        log.disabled, was_disabled = True, log.disabled
+        client.close()
+        log.disabled = was_disabled
 
 
 def _client(address: str) -> Any:

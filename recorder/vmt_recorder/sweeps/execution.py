@@ -56,9 +56,7 @@ def _drain(executor: Executor, waiting: deque[Job], keep: Keep, most: int) -> li
         while submitted or (waiting and not lost):
             if waiting and not lost and len(submitted) < most and finished.empty():
                 job = waiting.popleft()
-                try:
-                    future = executor.submit(perform, job)
-                except (BrokenExecutor, OSError):
+                if (future := _submit(executor, job)) is None:
                     lost.append(job)
                 else:
                     submitted[future] = job
@@ -76,6 +74,18 @@ def _drain(executor: Executor, waiting: deque[Job], keep: Keep, most: int) -> li
         for future in submitted:
             future.cancel()
     return lost
+
+
+def _submit(executor: Executor, job: Job) -> Future[Outcome] | None:
+    try:
+        return executor.submit(perform, job)
+    except (BrokenExecutor, OSError):
+        return None
+    except Exception as error:
+        raise RecordingError(
+            f"The executor would not take the run {job.name}: {explain(error)}. "
+            "The finished runs are kept."
+        ) from error
 
 
 def _outcome(future: Future[Outcome]) -> Outcome | None:
