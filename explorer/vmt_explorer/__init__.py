@@ -1,0 +1,1 @@
+"""The web explorer, and the one-file page that shares a run."""

@@ -1,0 +1,40 @@
+"""`vmt share`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.explorer import explored_run
+from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, progress, show
+
+
+def share(
+    run: RunArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE.html", help="The file to write.")
+    ],
+    start: Annotated[int | None, typer.Option(help="The first step to include.")] = None,
+    end: Annotated[int | None, typer.Option(help="The last step to include.")] = None,
+    force: ForceOption = False,
+) -> None:
+    """Write one web page that plays a run offline, with its decisions and bookmarks."""
+    from vmt_explorer.sharing.page import shared_page
+    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.errors import file_errors
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise BadInputError(f"{output} would not open in a browser. End its name with .html.")
+    if output.exists() and not force:
+        raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
+    with explored_run(run) as explored, progress(explored.title) as report:
+        page = shared_page(explored, start=start, end=end, progress=report)
+    draft = output.with_name(f"{output.name}.part")
+    with file_errors(output, "write"):
+        output.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(page)
+            draft.replace(output)
+        finally:
+            draft.unlink(missing_ok=True)
+    show(f"Page saved: {output} ({describe_size(len(page))})")

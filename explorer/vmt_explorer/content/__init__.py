@@ -1,0 +1,1 @@
+"""What both pages show, as plain data with every sentence already worded."""

@@ -1,0 +1,53 @@
+"""Frames in the form that the canvas draws."""
+
+from vmt_explorer.content.looks import Legend
+from vmt_explorer.content.plain import Json, id_text, numbers
+from vmt_recorder.analysis.explanation import describe_trade, number, trade_gains
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.values import id_values
+
+_PLACES = ("x", "y", "target_x", "target_y", "home_x", "home_y", "sight")
+_DIGITS = 5
+
+
+def frame_data(frame: FrameColumns, legend: Legend, place_digits: int) -> Json:
+    resources = frame.resources
+    return {
+        "step": frame.step,
+        "problem": None,
+        "phase": frame.phase and frame.phase.name,
+        "agents": _agents(frame.agents, legend, place_digits),
+        "resources": {
+            "x": numbers(resources.x, place_digits),
+            "y": numbers(resources.y, place_digits),
+            "good": list(map(legend.good, resources.type.tolist())),
+            "quantity": numbers(resources.quantity, 3),
+        },
+        "trades": [trade_data(trade, legend) for trade in frame.trades],
+    }
+
+
+def trade_data(trade: TradeRecord, legend: Legend) -> Json:
+    """The lists hold the first agent's side, then the second's."""
+    return {
+        "step": trade.step,
+        "text": describe_trade(trade),
+        "agents": [id_text(trade.agent1_id), id_text(trade.agent2_id)],
+        "gave": [legend.good(trade.good_from_agent1), legend.good(trade.good_from_agent2)],
+        "gains": [None if g is None else number(g, signed=True) for g in trade_gains(trade)],
+    }
+
+
+def _agents(agents: AgentColumns, legend: Legend, place_digits: int) -> Json:
+    held = {legend.good(good): column for good, column in agents.holdings().items()}
+    return {
+        "id": list(map(str, agents.id.tolist())),
+        **{name: numbers(getattr(agents, name), place_digits) for name in _PLACES},
+        "sort": list(map(legend.sort, legend.cast.sorts_of(agents).tolist())),
+        "partner": list(map(id_text, id_values(agents.partner))),
+        "action": agents.action.tolist(),
+        "intent": agents.intent.tolist(),
+        "utility": numbers(agents.utility, _DIGITS),
+        "holdings": [{"good": good, "amount": numbers(held[good], 3)} for good in sorted(held)],
+    }

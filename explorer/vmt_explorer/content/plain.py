@@ -1,0 +1,33 @@
+"""Numbers and JSON as a browser can read them: no NaN, and ids as text."""
+
+import json
+import math
+from typing import Any
+
+from vmt_recorder.model.values import Floats, tidy
+
+Json = dict[str, Any]
+
+
+def finite(value: float | None, digits: int | None = None) -> float | None:
+    """The value, to so many significant digits if they are given; None unless it is finite."""
+    if value is None or not math.isfinite(value):
+        return None
+    rounded = value if digits is None else float(f"{value:.{digits}g}")
+    return tidy(rounded) if math.isfinite(rounded) else value
+
+
+def numbers(column: Floats, digits: int | None = None) -> list[float | None]:
+    return [
+        int(value) if value.is_integer() and abs(value) < 1e15 else finite(value, digits)
+        for value in column.tolist()
+    ]
+
+
+def id_text(agent_id: int | None) -> str | None:
+    """A JavaScript number cannot hold every 64-bit id."""
+    return None if agent_id is None else str(agent_id)
+
+
+def to_json(data: object) -> bytes:
+    return json.dumps(data, separators=(",", ":"), allow_nan=False).encode()

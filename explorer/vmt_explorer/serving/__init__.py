@@ -1,0 +1,1 @@
+"""The explorer's server, which answers this computer alone."""

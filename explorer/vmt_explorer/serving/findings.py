@@ -1,0 +1,64 @@
+"""Looking for freezes in the background, so that the page opens at once."""
+
+import threading
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from vmt_explorer.content.plain import Json, id_text
+from vmt_recorder.analysis.freeze import Finding, find_freezes, not_checked
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.runs import open_run
+
+MOST_FINDINGS = 20
+
+
+class FreezeSearch:
+    """Runs between entering and leaving. `state` is the answer so far."""
+
+    def __init__(self, path: Path) -> None:
+        self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
+        self._cancelled = threading.Event()
+        self._thread = threading.Thread(target=self._search, args=(path,), daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cancelled.set()
+        self._thread.join()
+
+    def _search(self, path: Path) -> None:
+        found: list[Finding] = []
+        notes = ["The search did not finish."]
+        try:
+            # Files of its own, so that it neither waits for the page nor makes the page wait.
+            with suppress(CancelledError), open_run(path) as run:
+                found = find_freezes(run, progress=self._report)
+                notes = not_checked(run)
+        except RecordingError as error:
+            notes.append(str(error))
+        finally:
+            faults_first = sorted(found, key=lambda finding: not finding.is_fault)
+            shown = list(map(_data, faults_first[:MOST_FINDINGS]))
+            result = {"findings": shown, "total": len(found), "notes": notes}
+            self.state = {"done": True, "progress": 1, **result}
+
+    def _report(self, done: int, total: int) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+        self.state = self.state | {"progress": done / max(total, 1)}
+
+
+def _data(finding: Finding) -> Json:
+    return {
+        "kind": finding.kind,
+        "is_fault": finding.is_fault,
+        "first_step": finding.first_step,
+        "last_step": finding.last_step,
+        "agent": id_text(next(iter(finding.agents), None)),
+        "summary": finding.summary,
+        "evidence": finding.evidence,
+    }

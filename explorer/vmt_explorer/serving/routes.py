@@ -1,0 +1,107 @@
+"""The JSON routes. None takes a file path."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException, Query, Response
+
+from vmt_explorer.content import series
+from vmt_explorer.content.accounts import account_of
+from vmt_explorer.content.events import next_event
+from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.content.history import between
+from vmt_explorer.content.plain import to_json
+from vmt_explorer.serving import console
+from vmt_explorer.serving.findings import FreezeSearch
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.limits import MAX_STEP
+
+Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
+Agent = Annotated[int, Query(gt=-(2**63), lt=2**63)]
+OptionalAgent = Annotated[int | None, Query(gt=-(2**63), lt=2**63)]
+Sql = Annotated[str, Body(embed=True)]
+
+
+class Routes:
+    """Each public method is the route of its name."""
+
+    def __init__(self, explored: ExploredRun, search: FreezeSearch) -> None:
+        self._explored = explored
+        self._search = search
+
+    def router(self) -> APIRouter:
+        router = APIRouter(prefix="/api")
+        reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
+        for route in (*reads, self.event, self.findings, self.schema):
+            router.add_api_route(f"/{route.__name__}", route)
+        for post in (self.query, self.csv):
+            router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
+        return router
+
+    def run(self) -> Response:
+        self._explored = explored = self._explored.caught_up()
+        return _json(explored.outline(explored.history.steps))
+
+    def frames(self, first: Step, last: Step) -> Response:
+        explored = self._explored
+        steps = between(explored.history.steps, *self._within(first, last))
+        if len(steps) > explored.page_frames:
+            raise HTTPException(400, f"Ask for at most {explored.page_frames} frames at a time.")
+        return _json(explored.page(steps))
+
+    def account(self, step: Step, agent: Agent) -> Response:
+        self._within(step, step)
+        explored = self._explored
+        return _json(account_of(explored.source.frame(step), explored.run.debug, agent))
+
+    def series(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
+        return _json(series.economy_series(self._explored.history, *self._within(first, last)))
+
+    def metrics(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
+        history, debug = self._explored.history, self._explored.run.debug
+        steps = self._within(first, last)
+        return _json([] if debug is None else series.metric_series(history, debug, *steps))
+
+    def utility(self, agent: Agent, first: Step = 0, last: Step = MAX_STEP) -> Response:
+        steps = self._within(first, last)
+        return _json(series.utility_series(self._explored.history, agent, *steps))
+
+    def event(self, step: Step, agent: OptionalAgent = None, backwards: bool = False) -> Response:
+        return _json({"step": next_event(self._explored.history, step, agent, backwards=backwards)})
+
+    def findings(self) -> Response:
+        return _json(self._search.state)
+
+    def schema(self) -> Response:
+        with self._own_connection() as recording:
+            return _json(console.schema(recording))
+
+    def query(self, sql: Sql) -> Response:
+        with self._own_connection() as recording:
+            return _json(console.answer(recording, sql))
+
+    def csv(self, sql: Sql) -> Response:
+        with self._own_connection() as recording:
+            content, cut_at = console.answer_as_csv(recording, sql)
+        headers = {} if cut_at is None else {"X-Truncated-At": str(cut_at)}
+        return Response(content, media_type="text/csv", headers=headers)
+
+    def _own_connection(self) -> SimulationRecording:
+        """A slow query must not hold up the inspector."""
+        run = self._explored.run
+        if run.debug is None:
+            raise RecordingError(self._explored.no_sql)
+        return SimulationRecording(run.debug.filepath)
+
+    def _within(self, first: int, last: int) -> tuple[int, int]:
+        steps = self._explored.history.steps
+        if not (found := between(steps, first, last)):
+            asked = f"step {first:,}" if first == last else f"steps from {first:,} to {last:,}"
+            raise HTTPException(
+                404, f"The run has no {asked}. It goes from {steps[0]:,} to {steps[-1]:,}."
+            )
+        return found[0], found[-1]
+
+
+def _json(data: object) -> Response:
+    return Response(to_json(data), media_type="application/json")

@@ -1,0 +1,33 @@
+"""Listening on loopback."""
+
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.serving.app import create_app
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 5000
+
+
+def listen(port: int | None) -> socket.socket:
+    """A socket at `port`, or raises `OSError`. None means the usual port or else a free one."""
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, USUAL_PORT))
+    return socket.create_server((LOOPBACK, port or 0))
+
+
+def address_of(listener: socket.socket) -> str:
+    # Not "localhost", which may mean ::1, where macOS has AirPlay on the usual port.
+    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+
+
+def server_for(explored: ExploredRun) -> uvicorn.Server:
+    """A server whose `run([listener])` answers until Ctrl-C or `should_exit`."""
+    config = uvicorn.Config(
+        create_app(explored), log_level="warning", proxy_headers=False, ws="none"
+    )
+    return uvicorn.Server(config)

@@ -1,0 +1,1 @@
+"""A run and its player in one file that works offline."""

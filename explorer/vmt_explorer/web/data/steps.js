@@ -1,0 +1,60 @@
+/** @import { Run, Span } from "../types.js" */
+
+/** The position of the last of the sorted values that is at most `value`, or −1.
+ * @param {number[]} sorted @param {number} value */
+export function rankOf(sorted, value) {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/** Steps may start anywhere and have gaps; frames are counted from 0, and come in pages. */
+export class Steps {
+  /** @param {Run} run */
+  constructor(run) {
+    this.run = run;
+    this.lastIndex = run.steps ? run.steps.length - 1 : run.last_step - run.first_step;
+    this.lastPage = this.pageOf(this.lastIndex);
+  }
+
+  /** @param {number} index */
+  at(index) {
+    const within = Math.min(Math.max(index, 0), this.lastIndex);
+    return this.run.steps?.[within] ?? this.run.first_step + within;
+  }
+
+  /** The frame at or before a step; the first, if there is none.
+   * @param {number} step */
+  indexOf(step) {
+    const { steps, first_step } = this.run;
+    const index = steps ? rankOf(steps, step) : Math.floor(step) - first_step;
+    return Math.min(Math.max(index, 0), this.lastIndex);
+  }
+
+  /** How far through the run a step is, from 0 to 1.
+   * @param {number} step */
+  shareOf(step) {
+    return (step - this.run.first_step) / (this.run.last_step - this.run.first_step || 1);
+  }
+
+  /** @param {number} share */
+  atShare(share) {
+    const { first_step, last_step } = this.run;
+    return this.at(this.indexOf(Math.round(first_step + share * (last_step - first_step))));
+  }
+
+  /** @param {number} index */
+  pageOf(index) {
+    return Math.floor(index / this.run.page_frames);
+  }
+
+  /** @param {number} page @returns {Span} */
+  spanOf(page) {
+    const start = page * this.run.page_frames;
+    return { first: this.at(start), last: this.at(start + this.run.page_frames - 1) };
+  }
+}

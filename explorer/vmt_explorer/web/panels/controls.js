@@ -1,0 +1,135 @@
+/** The header, the buttons and the two fields that take a step and an agent. */
+
+/** @import { Action } from "../state/actions.js" */
+/** @import { Player } from "../state/player.js" */
+/** @import { State } from "../state/store.js" */
+import { button, byId, element, fill, onSubmit, showText } from "../dom.js";
+import { counted, figure } from "../format.js";
+import { ACTIONS } from "../state/actions.js";
+import { parseAgent } from "../state/address.js";
+import { SPEEDS } from "../state/player.js";
+import { tell } from "./message.js";
+
+/** @param {Player} player @param {Action} action @param {string} icon
+ * @param {(state: State) => boolean} [isOn] */
+export function iconButton(player, action, icon, isOn) {
+  const title = `${action.title} (${action.keys[0]})`;
+  const attributes = { "data-icon": icon, "aria-label": action.title, title };
+  const made = button(attributes, () => action.run(player));
+  if (isOn) {
+    player.store.watch(
+      (state) => [isOn(state)],
+      (state) => made.setAttribute("aria-pressed", `${isOn(state)}`),
+    );
+  }
+  return made;
+}
+
+/** @param {Player} player */
+export function showControls(player) {
+  const overlays = iconButton(player, { ...ACTIONS.overlays, run() {} }, "layers");
+  overlays.popoverTargetElement = byId("overlays");
+  fill(
+    byId("world-buttons"),
+    iconButton(player, ACTIONS.zoomOut, "minus"),
+    iconButton(player, ACTIONS.zoomIn, "plus"),
+    iconButton(player, ACTIONS.fit, "fit"),
+    overlays,
+  );
+  fill(
+    byId("page-buttons"),
+    button({ class: "text" }, () => ACTIONS.copyLink.run(player), "Copy link"),
+    iconButton(player, ACTIONS.theme, "theme"),
+    iconButton(player, ACTIONS.help, "help"),
+  );
+  showHeader(player);
+  showTransport(player);
+  showCounter(player);
+  showFinder(player);
+}
+
+/** @param {Player} player */
+function showHeader({ run, store }) {
+  showText(byId("seed"), run.seed && `seed ${run.seed}`);
+  showText(byId("notice"), run.notice);
+  store.watch(
+    ({ moment }) => [moment?.frame],
+    ({ moment }) => {
+      if (!moment) return;
+      const { phase, agents, trades, problem } = moment.frame;
+      const counts = `${counted(agents.id.length, "agent")} · ${counted(trades.length, "trade")}`;
+      showText(byId("phase"), phase);
+      byId("counts").textContent = problem ? "" : `${counts} this step`;
+    },
+  );
+}
+
+/** @param {Player} player */
+function showTransport(player) {
+  const { store } = player;
+  const play = iconButton(player, ACTIONS.play, "play");
+  play.id = "play";
+  const speeds = SPEEDS.map((each) => element("option", { value: `${each}` }, `${each}×`));
+  const speed = element("select", { "aria-label": "Speed", title: "Speed (↑ ↓)" }, ...speeds);
+  speed.addEventListener("change", () => store.update({ speed: Number(speed.value) }));
+  fill(
+    byId("transport"),
+    iconButton(player, ACTIONS.first, "first"),
+    iconButton(player, ACTIONS.back, "back"),
+    play,
+    iconButton(player, ACTIONS.forward, "forward"),
+    iconButton(player, ACTIONS.last, "last"),
+    speed,
+    iconButton(player, ACTIONS.nextEvent, "event"),
+    iconButton(player, ACTIONS.loop, "loop", (state) => state.loop.length > 0),
+  );
+  store.watch(
+    (state) => [state.playing, state.speed],
+    (state) => {
+      play.dataset.icon = state.playing ? "pause" : "play";
+      speed.value = `${state.speed}`;
+    },
+  );
+}
+
+/** @param {Player} player */
+function showCounter(player) {
+  const { first_step, last_step } = player.run;
+  const field = /** @type {HTMLInputElement} */ (byId("step"));
+  const show = () => {
+    if (document.activeElement !== field) field.value = figure(player.step);
+  };
+  field.style.width = `${figure(last_step).length + 2}ch`;
+  byId("last-step").textContent = `/ ${figure(last_step)}`;
+  player.store.watch(() => [player.step], show);
+  field.addEventListener("focus", () => field.select());
+  field.addEventListener("blur", show);
+  onSubmit(byId("counter"), () => {
+    const digits = field.value.replace(/[,\s]/g, "");
+    const step = /^\d+$/.test(digits) ? Number(digits) : NaN;
+    if (step >= first_step && step <= last_step) player.visit(step);
+    else tell(`Choose a step from ${figure(first_step)} to ${figure(last_step)}.`);
+    field.blur();
+  });
+}
+
+/** @param {Player} player */
+function showFinder(player) {
+  const field = /** @type {HTMLInputElement} */ (byId("agent-id"));
+  const close = iconButton(player, ACTIONS.deselect, "close");
+  byId("finder").append(close);
+  player.store.watch(
+    ({ agent }) => [agent],
+    ({ agent }) => {
+      close.hidden = agent === null;
+      byId("subject").textContent = agent === null ? "Economy" : `Agent ${agent}`;
+    },
+  );
+  onSubmit(byId("finder"), () => {
+    const agent = parseAgent(field.value);
+    if (agent === null) return tell("An agent’s id is a whole number. Press 4 to see the ids.");
+    player.store.update({ agent });
+    field.value = "";
+    field.blur();
+  });
+}

@@ -1,0 +1,40 @@
+/** The list of keys, and the menu of overlays. */
+
+/** @import { Player } from "../state/player.js" */
+import { button, byId, element, fill } from "../dom.js";
+import { GROUPS } from "../state/actions.js";
+
+export function showHelp() {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("help"));
+  const groups = Object.entries(GROUPS).map(([name, actions]) => {
+    const rows = Object.values(actions).flatMap(({ keys, title }) => [
+      element("dt", {}, ...keys.map((key) => element("kbd", {}, key))),
+      element("dd", {}, title),
+    ]);
+    return element("section", {}, element("h3", {}, name), element("dl", {}, ...rows));
+  });
+  const close = button({ "data-icon": "close", "aria-label": "Close" }, () => dialog.close());
+  const gestures =
+    "Click an agent to see why it acted, and again for the next one in its cell. " +
+    "Drag to pan, and zoom with the wheel or two fingers.";
+  fill(
+    dialog,
+    element("div", { class: "spread" }, element("h2", {}, "Keys"), close),
+    element("div", { class: "groups" }, ...groups),
+    element("p", { class: "remark" }, gestures),
+  );
+}
+
+/** @param {Player} player */
+export function showOverlayMenu(player) {
+  for (const [name, action] of Object.entries(GROUPS.Overlays)) {
+    if (action === GROUPS.Overlays.overlays) continue;
+    const key = element("kbd", {}, action.keys[0]);
+    const choice = button({ class: "row" }, () => action.run(player), action.title, key);
+    byId("overlays").append(choice);
+    player.store.watch(
+      ({ overlays }) => [overlays],
+      ({ overlays }) => choice.setAttribute("aria-pressed", `${overlays.includes(name)}`),
+    );
+  }
+}

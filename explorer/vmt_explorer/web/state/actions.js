@@ -1,0 +1,123 @@
+/** The one table of actions, which feeds the keys, the buttons' tooltips and the help. */
+
+/** @import { Player } from "./player.js" */
+import { byId } from "../dom.js";
+import { tell } from "../panels/message.js";
+import { FITTED, zoomed } from "../world/camera.js";
+import { writeAddress } from "./address.js";
+import { switchTheme } from "./theme.js";
+
+/** @typedef {{keys: string[], title: string, run: (player: Player) => unknown}} Action */
+
+/** @param {string[]} keys @param {string} title @param {Action["run"]} run @returns {Action} */
+const action = (keys, title, run) => ({ keys, title, run });
+
+/** @param {string} key @param {string} name @param {string} title */
+const overlay = (key, name, title) => action([key], title, (p) => toggleOverlay(p, name));
+
+export const GROUPS = {
+  Play: {
+    play: action(["Space"], "Play or pause", (p) =>
+      p.store.state.playing ? p.pause() : p.play(false),
+    ),
+    reverse: action(["R"], "Play in reverse", (p) =>
+      p.store.state.playing && p.store.state.reverse ? p.pause() : p.play(true),
+    ),
+    forward: action(["→", "."], "One step on", (p) => p.stepBy(1)),
+    back: action(["←", ","], "One step back", (p) => p.stepBy(-1)),
+    forwardTen: action(["Shift+→", ">"], "Ten steps on", (p) => p.stepBy(10)),
+    backTen: action(["Shift+←", "<"], "Ten steps back", (p) => p.stepBy(-10)),
+    faster: action(["↑", "]"], "Faster", (p) => p.shiftSpeed(1)),
+    slower: action(["↓", "["], "Slower", (p) => p.shiftSpeed(-1)),
+    normalSpeed: action(["Backspace"], "Normal speed", (p) => p.store.update({ speed: 1 })),
+    loop: action(["L"], "Loop: start, end, clear", (p) => p.markLoop()),
+  },
+  Jump: {
+    first: action(["Home"], "First step", (p) => p.visit(p.run.first_step)),
+    last: action(["End"], "Last step", (p) => p.visit(p.run.last_step)),
+    goTo: action(["G"], "Go to a step", () => byId("step").focus()),
+    nextEvent: action(["N"], "Next trade or event", (p) => visitEvent(p, false)),
+    previousEvent: action(["Shift+N"], "Previous trade or event", (p) => visitEvent(p, true)),
+    nextMark: action(["PgDn"], "Next bookmark or phase", (p) => visitMark(p, 1)),
+    previousMark: action(["PgUp"], "Previous bookmark or phase", (p) => visitMark(p, -1)),
+    copyLink: action(["K"], "Copy a link to this moment", copyLink),
+  },
+  Look: {
+    nextAgent: action(["A"], "Select the next agent", (p) => selectAnother(p, 1)),
+    previousAgent: action(["Shift+A"], "Select the previous agent", (p) => selectAnother(p, -1)),
+    deselect: action(["Esc"], "Select none", (p) => p.store.update({ agent: null })),
+    follow: action(["C"], "Follow the selected agent", toggleFollowing),
+    zoomIn: action(["+", "="], "Zoom in", (p) => zoomBy(p, 1.4)),
+    zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
+    fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FITTED })),
+    theme: action(["T"], "Light or dark theme", (p) => switchTheme(p.store)),
+    help: action(["?"], "Help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
+  },
+  Overlays: {
+    targets: overlay("1", "targets", "Targets"),
+    partners: overlay("2", "partners", "Partner links"),
+    trails: overlay("3", "trails", "Trails"),
+    ids: overlay("4", "ids", "Ids"),
+    homes: overlay("5", "homes", "Homes"),
+    sight: overlay("6", "sight", "Selected agent’s sight"),
+    overlays: action(["O"], "Choose overlays", () => byId("overlays").togglePopover()),
+  },
+};
+
+export const ACTIONS = { ...GROUPS.Play, ...GROUPS.Jump, ...GROUPS.Look, ...GROUPS.Overlays };
+
+/** @param {Player} player @param {boolean} backwards */
+async function visitEvent(player, backwards) {
+  const { agent } = player.store.state;
+  const step = await player.source.event(player.step, agent, backwards);
+  const what = agent === null ? "trade" : `event of agent ${agent}`;
+  if (step === null) tell(`There is no ${backwards ? "earlier" : "later"} ${what}.`);
+  else player.visit(step);
+}
+
+/** @param {Player} player @param {number} way */
+function visitMark(player, way) {
+  const { run, steps } = player;
+  const ahead = [...run.bookmarks, ...run.phases]
+    .map((mark) => steps.at(steps.indexOf(mark.step)))
+    .filter((step) => (step - player.step) * way > 0)
+    .sort((a, b) => (a - b) * way);
+  if (ahead.length) player.visit(ahead[0]);
+  else tell(`There is no ${way < 0 ? "earlier" : "later"} bookmark or phase.`);
+}
+
+/** @param {Player} player */
+async function copyLink(player) {
+  writeAddress(player);
+  await navigator.clipboard.writeText(location.href).then(
+    () => tell("A link to this moment is on the clipboard."),
+    () => tell("Copy the address from the address bar: it leads to this moment."),
+  );
+}
+
+/** @param {Player} player @param {number} way */
+function selectAnother({ store }, way) {
+  const ids = store.state.moment?.frame.agents.id ?? [];
+  const row = ids.indexOf(store.state.agent ?? "");
+  store.update({ agent: ids.at((row < 0 ? Math.min(way, 0) : row + way) % ids.length) ?? null });
+}
+
+/** @param {Player} player */
+function toggleFollowing({ store }) {
+  const { camera, agent } = store.state;
+  if (agent === null && !camera.follow) return tell("Select an agent to follow.");
+  const zoom = camera.follow ? camera.zoom : Math.max(camera.zoom, 2);
+  store.update({ camera: { ...camera, zoom, follow: !camera.follow } });
+}
+
+/** @param {Player} player @param {number} factor */
+function zoomBy({ store, run }, factor) {
+  store.update({ camera: zoomed(store.state.camera, factor, run.world) });
+}
+
+/** @param {Player} player @param {string} name */
+function toggleOverlay({ store }, name) {
+  const { overlays } = store.state;
+  const others = overlays.filter((each) => each !== name);
+  store.update({ overlays: overlays.includes(name) ? others : [...others, name] });
+}

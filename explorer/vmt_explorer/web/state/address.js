@@ -1,0 +1,48 @@
+/** The address holds the step, the agent and the view, so a link returns to the moment. */
+
+/** @import { Player } from "./player.js" */
+
+// Safari refuses more than a hundred changes of address in thirty seconds.
+const SETTLING_MILLISECONDS = 320;
+
+/** @param {number} step @param {string | null} agent */
+export function linkTo(step, agent, view = "world") {
+  const parts = [`step=${step}`, agent && `agent=${agent}`, view !== "world" && `view=${view}`];
+  return `#${parts.filter(Boolean).join("&")}`;
+}
+
+/** An id as the recording spells it; null unless the text is a 64-bit whole number.
+ * @param {string} text */
+export function parseAgent(text) {
+  const digits = text.trim();
+  if (!/^-?\d{1,19}$/.test(digits)) return null;
+  return BigInt(digits.replace("-", "")) < 2n ** 63n ? String(BigInt(digits)) : null;
+}
+
+/** @param {Player} player */
+export function writeAddress(player) {
+  const { agent, view } = player.store.state;
+  history.replaceState(null, "", linkTo(player.step, agent, view));
+}
+
+/** @param {Player} player @param {string[]} views */
+export function followAddress(player, views) {
+  const { store } = player;
+  const read = (/** @type {string} */ address) => {
+    const parts = new URLSearchParams(new URL(address).hash.slice(1));
+    const view = views.find((name) => name === parts.get("view")) ?? "world";
+    player.visit(Number(parts.get("step")) || 0);
+    store.update({ agent: parseAgent(parts.get("agent") ?? ""), view });
+  };
+  read(location.href);
+  addEventListener("hashchange", (event) => read(event.newURL));
+  let timer = 0;
+  const write = () => {
+    timer = 0;
+    writeAddress(player);
+  };
+  store.watch(
+    (state) => [player.step, state.agent, state.view],
+    () => (timer ||= setTimeout(write, SETTLING_MILLISECONDS)),
+  );
+}

@@ -1,0 +1,47 @@
+/** The freezes that the server finds while the page is in use. */
+
+/** @import { Finding } from "../types.js" */
+/** @import { Player } from "../state/player.js" */
+import { get } from "../data/server.js";
+import { byId, element, fill, heading } from "../dom.js";
+import { figure } from "../format.js";
+import { linkTo } from "../state/address.js";
+
+const POLL_MILLISECONDS = 700;
+
+/** @param {Player} player */
+export async function showFindings({ store }) {
+  const panel = byId("findings");
+  const show = (/** @type {string} */ status, /** @type {Node[]} */ ...rows) =>
+    fill(panel, element("section", {}, heading("Freezes", status), ...rows));
+  store.watch(
+    ({ agent }) => [agent],
+    ({ agent }) => (panel.hidden = agent !== null),
+  );
+  let search = await get("findings");
+  while (!search.done) {
+    show(`Looking: ${Math.round(search.progress * 100)}%`);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    search = await get("findings");
+  }
+  /** @type {{findings: Finding[], total: number, notes: string[]}} */
+  const { findings, total, notes } = search;
+  const some = total > findings.length ? `${findings.length} of ` : "";
+  const remarks = notes.map((note) => element("p", { class: "remark" }, note));
+  show(total ? some + figure(total) : "None found", ...findings.map(card), ...remarks);
+  store.update({ findings });
+}
+
+/** @param {Finding} finding */
+function card({ first_step, last_step, is_fault, summary, evidence, agent }) {
+  const period = `steps ${figure(first_step)} to ${figure(last_step)}`;
+  const title = `${is_fault ? "Fault" : "No fault"}, ${period}`;
+  const lines = evidence.map((line) => element("p", {}, line));
+  return element(
+    "div",
+    { class: is_fault ? "finding fault" : "finding" },
+    element("a", { href: linkTo(first_step, agent) }, title),
+    summary,
+    lines.length > 0 && element("details", {}, element("summary", {}, "Evidence"), ...lines),
+  );
+}

@@ -1,0 +1,29 @@
+/** The switch between the world and the tools. A tool is built when it is first opened. */
+
+/** @import { Player } from "../state/player.js" */
+import { button, byId, element } from "../dom.js";
+
+/** @typedef {{title: string, show?: (player: Player, panel: HTMLElement) => unknown}} Tool */
+
+/** @param {Player} player @param {Record<string, Tool>} tools */
+export function showViews(player, tools) {
+  const { store } = player;
+  /** @type {Record<string, Tool>} */
+  const views = { world: { title: "World" }, ...tools };
+  byId("views").hidden = false;
+  for (const [name, { title, show }] of Object.entries(views)) {
+    const tab = button({}, () => store.update({ view: name }), title);
+    const panel = element("div", { id: `${name}-tool` });
+    byId("views").append(tab);
+    store.watch(
+      ({ view }) => [view],
+      ({ view }) => {
+        tab.setAttribute("aria-pressed", `${view === name}`);
+        panel.hidden = view !== name;
+        if (!show || panel.hidden || panel.isConnected) return;
+        byId("tools").append(panel);
+        show(player, panel);
+      },
+    );
+  }
+}

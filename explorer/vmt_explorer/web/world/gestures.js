@@ -1,0 +1,52 @@
+/** Mouse and fingers on the world: tap to select, drag to pan, wheel or pinch to zoom. */
+
+/** @import { Point } from "./camera.js" */
+
+/**
+ * @typedef {object} Gestures
+ * @property {(at: Point) => void} tap
+ * @property {(at: Point) => void} hover
+ * @property {(by: Point) => void} pan
+ * @property {(at: Point, factor: number) => void} zoom
+ */
+
+const TAP_SLACK_PIXELS = 6;
+
+/** @param {MouseEvent} event @returns {Point} */
+const pointOf = (event) => ({ x: event.offsetX, y: event.offsetY });
+
+/** @param {Point} a @param {Point} b */
+export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+/** @param {HTMLElement} surface @param {Gestures} gestures */
+export function listenToGestures(surface, gestures) {
+  /** @type {Map<number, Point>} */
+  const pressed = new Map();
+  let travelled = 0;
+  surface.addEventListener("pointerdown", (event) => {
+    if (event.button) return;
+    travelled = pressed.size ? Infinity : 0;
+    pressed.set(event.pointerId, pointOf(event));
+    surface.setPointerCapture(event.pointerId);
+  });
+  surface.addEventListener("pointermove", (event) => {
+    const [was, now] = [pressed.get(event.pointerId), pointOf(event)];
+    if (!was) return gestures.hover(now);
+    pressed.set(event.pointerId, now);
+    travelled += distance(was, now);
+    const other = [...pressed.values()].find((point) => point !== now);
+    if (other) gestures.zoom(other, (distance(now, other) || 1) / (distance(was, other) || 1));
+    else if (travelled > TAP_SLACK_PIXELS) gestures.pan({ x: now.x - was.x, y: now.y - was.y });
+  });
+  surface.addEventListener("pointerup", (event) => {
+    if (pressed.delete(event.pointerId) && travelled <= TAP_SLACK_PIXELS) {
+      gestures.tap(pointOf(event));
+    }
+  });
+  surface.addEventListener("pointercancel", (event) => pressed.delete(event.pointerId));
+  const turn = (/** @type {WheelEvent} */ event) => {
+    event.preventDefault();
+    gestures.zoom(pointOf(event), Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.002)));
+  };
+  surface.addEventListener("wheel", turn, { passive: false });
+}

@@ -1,0 +1,104 @@
+/** Lines over the ground: targets, partner links, trails and the field of view. */
+
+/** @import { Frame } from "../types.js" */
+/** @import { Point } from "./camera.js" */
+/** @import { Scene } from "./scene.js" */
+import { themed } from "../canvas.js";
+import { nearest, spotOf } from "./camera.js";
+import { SMALLEST_SPRITE, line } from "./scene.js";
+import { tokensOf } from "./tokens.js";
+
+/** Past this many agents, only the selected one's lines are drawn. */
+const MOST_LINES = 400;
+
+/** @param {Scene} scene */
+function* linedTokens({ tokens, agent, size }) {
+  const crowded = tokens.size > MOST_LINES && size < 3 * SMALLEST_SPRITE;
+  for (const entry of tokens) if (!crowded || entry[0] === agent) yield entry;
+}
+
+/** @param {Scene} scene @param {Point} from @param {Point} to */
+function ends({ view, world }, from, to) {
+  return [view.pixel(from), view.pixel(nearest(world, from, to))];
+}
+
+/** @param {Scene} scene */
+export function paintTargets(scene) {
+  const { pen, world, agent } = scene;
+  const { target_x, target_y, intent } = scene.moment.frame.agents;
+  const colours = new Map([
+    ["seek_partner", themed("second")],
+    ["forage", themed("gain")],
+  ]);
+  const other = themed("muted");
+  pen.setLineDash([1, 5]);
+  for (const [id, token] of linedTokens(scene)) {
+    const target = spotOf(world, target_x[token.row], target_y[token.row]);
+    const colour = colours.get(intent[token.row] ?? "forage") ?? other;
+    pen.globalAlpha = id === agent ? 1 : 0.55;
+    if (target) line(scene, ends(scene, token, target), colour, id === agent ? 3 : 1.8);
+  }
+  pen.setLineDash([]);
+  pen.globalAlpha = 1;
+}
+
+/** @param {Scene} scene */
+export function paintPartners(scene) {
+  const { partner } = scene.moment.frame.agents;
+  const colour = themed("second");
+  for (const [, token] of linedTokens(scene)) {
+    const other = scene.tokens.get(partner[token.row] ?? "");
+    if (other) line(scene, ends(scene, token, other), colour, Math.max(scene.size / 12, 1.5));
+  }
+}
+
+/** @param {Scene} scene @param {Frame[]} earlier The frames before this one, newest first. */
+export function paintTrails(scene, earlier) {
+  const { pen, moment } = scene;
+  const past = earlier.map((frame) => tokensOf(scene.world, frame));
+  for (const [id, token] of linedTokens(scene)) {
+    const { colour } = moment.page.sorts[moment.frame.agents.sort[token.row]];
+    let from = token;
+    for (const [age, tokens] of past.entries()) {
+      const to = tokens.get(id);
+      if (!to) break;
+      pen.globalAlpha = 0.6 * (1 - age / past.length);
+      line(scene, ends(scene, from, to), colour, Math.max(scene.size / 10, 1));
+      from = to;
+    }
+  }
+  pen.globalAlpha = 1;
+}
+
+/** Dim all that the selected agent cannot see. On a grid, distance is counted in moves.
+ * @param {Scene} scene */
+export function paintSight({ pen, view, world, tokens, agent, moment }) {
+  const token = tokens.get(agent ?? "");
+  const sight = token && moment.frame.agents.sight[token.row];
+  if (!token || sight === null || sight === undefined || sight < 0) return;
+  const reach = (world.continuous ? sight : sight + 0.5) * view.scale;
+  const shifts = world.torus ? [-1, 0, 1] : [0];
+  pen.save();
+  for (const [across, down] of shifts.flatMap((a) => shifts.map((b) => [a, b]))) {
+    const { x, y } = view.pixel({
+      x: token.x + across * world.width,
+      y: token.y + down * world.height,
+    });
+    const unseen = new Path2D();
+    if (world.continuous) unseen.arc(x, y, reach, 0, 2 * Math.PI);
+    else for (const [dx, dy] of CORNERS) unseen.lineTo(x + dx * reach, y + dy * reach);
+    unseen.rect(view.left, view.top, view.width, view.height);
+    pen.clip(unseen, "evenodd");
+  }
+  pen.globalAlpha = 0.7;
+  pen.fillStyle = themed("background");
+  pen.fillRect(view.left, view.top, view.width, view.height);
+  pen.restore();
+}
+
+const CORNERS = [
+  [1, 0],
+  [0, 1],
+  [-1, 0],
+  [0, -1],
+];
