@@ -23,7 +23,7 @@ Format = Literal["csv", "parquet"]
 Pages = Iterable[list[Row]]
 
 _PAGE_ROWS = 10_000
-_ROW_GROUP = 100_000
+_ROW_GROUP = 50_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@]")
 _INVENTORIES = {"carrying": "carrying_inventory", "stored": "home_inventory"}
 
@@ -91,7 +91,7 @@ def _tables(source: Source) -> Iterator[_Table]:
         return
     if source.has_playback:
         yield _records("trades", TradeRecord, source.trades(first, last))
-    yield _records("steps", StepSummary, source.summaries(first, last))
+    yield _records("steps", StepSummary, source.exact_summaries(first, last))
 
 
 def _records(name: str, kind: type, records: Iterator[Any]) -> _Table:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ import numpy as np
 from vmt_recorder.analysis.reconstruction import frame_from_decisions, frames_from_decisions
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.values import tidy
-from vmt_recorder.model.world import World
+from vmt_recorder.model.world import World, goods_named
 from vmt_recorder.playback import scans
 from vmt_recorder.playback.block import Block, BlockSummary
 from vmt_recorder.playback.reader import PlaybackReader
@@ -92,10 +93,22 @@ class Source:
         return (scans.frames_between if skip_damage else _every_frame)(self.file, first, last)
 
     def summaries(self, first: int, last: int) -> Iterator[StepSummary]:
+        """Quick, but a `.vmtplay` rounds the mean utility and the price."""
         if not isinstance(self.file, PlaybackReader):
             return self.file.step_summaries(first, last)
         blocks = scans.summaries(self.file, first, last)
         return (summary for block in blocks for summary in _summaries(block))
+
+    def exact_summaries(self, first: int, last: int) -> Iterator[StepSummary]:
+        summaries = self.summaries(first, last)
+        if not self.has_playback:
+            return summaries
+        goods = goods_named(self.metadata)
+        measured = (summarise(frame, None, goods) for frame in self.frames(first, last))
+        return (
+            replace(summary, avg_utility=exact.avg_utility, price=exact.price)
+            for exact, summary in zip(measured, summaries, strict=True)
+        )
 
     def trades(self, first: int, last: int) -> Iterator[TradeRecord]:
         if not isinstance(self.file, PlaybackReader):

@@ -46,18 +46,19 @@ def _flat(name: str, value: object) -> Iterator[tuple[str, object]]:
 
 def _outcome(source: Source, *, with_goods: bool) -> dict[str, Any]:
     trades = collections = 0
-    agents = utility = price = None
+    priced_at = source.last_step
     for summary in source.summaries(source.first_step, source.last_step):
         trades += summary.trade_count or 0
         collections += summary.collections or 0
-        agents, utility, price = summary.agent_count, summary.avg_utility, summary.price or price
+        priced_at = summary.step if summary.price else priced_at
+    final, priced = (next(source.exact_summaries(n, n)) for n in (source.last_step, priced_at))
     outcome = {
         "last step": source.last_step,
-        "agents": agents,
+        "agents": final.agent_count,
         "trades": trades,
         "collections": collections,
-        "mean utility": utility,
-        "last price": price,
+        "mean utility": final.avg_utility,
+        "last price": priced.price,
     }
     held = source.frame(source.last_step).agents.holdings() if with_goods else {}
     return outcome | {f"{good} held": tidy(float(units.sum())) for good, units in held.items()}

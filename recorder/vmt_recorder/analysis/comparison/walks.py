@@ -74,7 +74,7 @@ class Pair:
                 yield step, self._kept(frame_differences(ours, theirs, self.tolerance, whole=whole))
 
     def summaries(self, last: int) -> Walk:
-        streams = (side.summaries(self.first_step, last) for side in (self.a, self.b))
+        streams = (side.exact_summaries(self.first_step, last) for side in (self.a, self.b))
         for step, ours, theirs in side_by_side(_STEP, *streams):
             if ours is None or theirs is None:
                 yield step, self._kept([_in_one_only(step, None, "recorded", ours)])

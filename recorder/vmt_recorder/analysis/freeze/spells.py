@@ -122,6 +122,8 @@ class BarrenPairings:
     def _change_partner(self, step: int, agent: int, *, parted: bool, paired: bool) -> None:
         courtship = self._courting.get(agent)
         if courtship and parted:
+            # Until the first parting, the pair might yet have traded.
+            courtship.first_step = courtship.first_step if courtship.partings else step
             courtship.partings += 1
             courtship.last_step = step
         if paired and (not courtship or step - courtship.last_step > _MOST_STEPS_BETWEEN_PAIRINGS):
