@@ -1,0 +1,101 @@
+"""Small runs whose every fact is written down here."""
+
+import threading
+from contextlib import contextmanager
+
+from vmt_cli.explorer import explored_run
+from vmt_explorer.serving.server import address_of, listen, server_for
+from vmt_recorder import (
+    HostAdapter,
+    OptionRecord,
+    Phase,
+    PlaybackAgentState,
+    PlaybackFrame,
+    PlaybackRecorder,
+    PlaybackResourceState,
+    TradeRecord,
+    record,
+)
+
+MARKUP = "</script><b>x"
+BIG = 2**63 - 25
+"""Its neighbour BIG - 1 is the same number to JavaScript."""
+STEPS = 150
+TRADE_STEPS = (30, 100)
+WIDTH, HEIGHT = 10, 6
+
+
+class Village:
+    """Agent 7 walks the bottom row until step 40. BIG stays put, and BIG - 1 lives briefly."""
+
+    def __init__(self):
+        self.now = 0
+
+    def step(self):
+        self.now += 1
+
+
+class VillageAdapter(HostAdapter):
+    def metadata(self):
+        size = {"grid_width": WIDTH, "grid_height": HEIGHT, "y_up": True}
+        return {"scenario_name": MARKUP, "seed": 2**63 + 1, "goods": ["figs", MARKUP], **size}
+
+    def agents(self):
+        now = self.host.now
+        swaps = sum(now >= step for step in TRADE_STEPS)
+        load = {"figs": 9 - 3 * swaps, MARKUP: 2 * swaps}
+        walker = {"utility": now / 2, "kind": MARKUP, "target": (9, 5), "intent": "forage"}
+        yield PlaybackAgentState(7, min(now, 40) % WIDTH, 0, load, **walker)
+        yield PlaybackAgentState(BIG, 2, 4, {"figs": 3 * swaps}, utility=1.5, label=MARKUP)
+        if 20 <= now < 60:
+            yield PlaybackAgentState(BIG - 1, 8, 3)
+
+    def resources(self):
+        return [PlaybackResourceState(9, 5, "figs")]
+
+    def trades(self):
+        trade = TradeRecord(0, 7, BIG, "figs", MARKUP, 1, 2, 1, 1.5, 3, 2)
+        return [trade] if self.host.now in TRADE_STEPS else []
+
+    def reasons(self):
+        return {7: "best_resource", BIG: f"I like {MARKUP}"}
+
+    def options(self):
+        near = OptionRecord("resource", 9, 5, "figs", gain=2, value=1.25, verdict="chosen")
+        return {7: [near, OptionRecord("partner", partner_id=BIG, value=0.5, verdict="taken")]}
+
+    def phase(self):
+        return Phase("Dawn" if self.host.now < 80 else MARKUP)
+
+
+def record_village(stem, level="FULL_DEBUG"):
+    village = Village()
+    with record(village, stem, adapter=VillageAdapter, level=level) as observed:
+        observed.register_metric(MARKUP, lambda host: host.now**2)
+        for _ in range(STEPS):
+            observed.step()
+    return stem
+
+
+def record_frames(stem, steps, agents_at, **metadata):
+    """A `.vmtplay` alone."""
+    with PlaybackRecorder(f"{stem}.vmtplay") as recorder:
+        recorder.record_metadata({"grid_width": WIDTH, "grid_height": HEIGHT, **metadata})
+        for step in steps:
+            recorder.record_frame(step, PlaybackFrame(step, agents_at(step), []))
+    return stem
+
+
+@contextmanager
+def serving(stem):
+    """The address of a real server, on a free port."""
+    with explored_run(stem) as explored, listen(0) as listener:
+        server = server_for(explored)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        address = address_of(listener)
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,175 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.explorer.runs import BIG, HEIGHT, MARKUP, WIDTH, record_frames, serving
+from vmt_assets.palette import agent_look, rgb
+from vmt_assets.themes import LIGHT
+from vmt_cli.commands.share import share
+from vmt_recorder import PlaybackAgentState
+
+pytestmark = pytest.mark.system
+expect.set_options(timeout=15_000)
+
+DOCS = Path(__file__).parents[2] / "docs" / "explorer.md"
+MARGIN = 14
+PIXEL = "(canvas, at) => [...canvas.getContext('2d').getImageData(at.x, at.y, 1, 1).data]"
+
+
+@pytest.fixture(scope="module")
+def served(browser, village):
+    """The real command, as a user starts it."""
+    program = [sys.executable, "-c", "from vmt_cli.main import vmt_explorer; vmt_explorer()"]
+    command = [*program, village, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def shared(browser, village, tmp_path_factory):
+    page = tmp_path_factory.mktemp("shared") / "village #1.html"
+    share(village, page)
+    return page.as_uri()
+
+
+@pytest.fixture(params=["served", "shared"])
+def address(request):
+    return request.getfixturevalue(request.param)
+
+
+def pixel_of(page, x, y):
+    """Where a point is on the canvas, for a fitted world in which y points up."""
+    box = page.locator("#scene").bounding_box()
+    scale = min((box["width"] - 2 * MARGIN) / WIDTH, (box["height"] - 2 * MARGIN) / HEIGHT)
+    across, down = (x - WIDTH / 2) * scale, (HEIGHT / 2 - y) * scale
+    return {"x": box["width"] / 2 + across, "y": box["height"] / 2 + down}
+
+
+def expect_step(page, step):
+    expect(page.locator("#scene")).to_have_attribute("aria-label", f"The world at step {step}")
+
+
+def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
+    page = visit(address)
+    track = page.get_by_role("slider").bounding_box()
+    page.mouse.move(track["x"] + track["width"] * 0.9, track["y"] + 5)
+    page.mouse.down()
+    expect_step(page, 135)
+    page.mouse.move(track["x"] + track["width"] * 23 / 150, track["y"] + 5, steps=4)
+    page.mouse.up()
+    expect_step(page, 23)
+
+    page.locator("#scene").click(position=pixel_of(page, 3.5, 0.5))
+    expect(page.locator("#what")).to_have_text("Walked toward (9, 5).")
+    expect(page.locator("#why")).to_contain_text("worth more than anything else in sight")
+    expect(page.locator(".option")).to_contain_text(["Collect figs at (9, 5)1.25", f"{BIG}0.5Busy"])
+    expect(page.locator("#inspector")).to_contain_text("Utility over time11.5")
+    expect(page).to_have_url(f"{address}#step=23&agent=7")
+
+    page.goto("about:blank")
+    page.goto(f"{address}#step=110&agent={BIG}")
+    expect(page.locator("#why")).to_have_text(f"I like {MARKUP}.")
+    for place in ("h1", "#phase", "#legend", "#marks", "#flags", ".about"):
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    expect(page).to_have_title(f"{MARKUP} · VMT Playback")
+    expect(page.locator("#seed")).to_have_text(f"seed {2**63 + 1}")
+    expect(page.locator("b", has_text=re.compile("^x"))).to_have_count(0)
+
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="30 Agent 7 gave").click()
+    expect(page.locator("#what")).to_have_text(f"Traded 3 figs for 2 {MARKUP} with agent {BIG}.")
+    page.go_back()
+    expect_step(page, 110)
+
+
+def test_the_keyboard_is_enough(visit, address):
+    page = visit(address)
+    keys = ("ArrowRight", "Shift+ArrowRight", "PageDown", "n", "n", "PageUp", "Shift+N", "End")
+    for key, step in zip(keys, (1, 11, 25, 30, 100, 80, 30, 150), strict=True):
+        page.keyboard.press(key)
+        expect_step(page, step)
+    page.keyboard.type("g59\nA")
+    expect_step(page, 59)
+    page.get_by_label("Agent id").focus()
+    page.keyboard.type(f"{BIG - 1}\n.")
+    expect(page.locator("#inspector")).to_contain_text(f"no agent {BIG - 1} at step 60")
+    page.keyboard.type("]]]]]] ")
+    expect_step(page, 150)
+    expect(page.locator("#play")).to_have_attribute("data-icon", "play")
+
+    page.keyboard.type("t?")
+    ground = page.locator("#scene").evaluate(PIXEL, pixel_of(page, 5.5, 5.5))
+    assert tuple(ground[:3]) == rgb(LIGHT.ground)
+    manual = DOCS.read_text(encoding="utf-8")
+    listed = page.get_by_role("dialog").locator("kbd").all_inner_texts()
+    assert len(listed) > 30
+    assert [key for key in listed if f"`{key}`" not in manual] == []
+
+
+def test_a_query_is_run_saved_refused_and_followed(visit, served):
+    page = visit(f"{served}#view=sql", expected=["status of 400"])
+    expect(page.locator("#sql-status")).to_have_text("2 rows.")
+    editor = page.get_by_role("textbox", name="SQL")
+    editor.fill("SELECT step, agent2_id AS agent_id, good_from_agent2 FROM trades LIMIT 1")
+    editor.press("Control+Enter")
+    expect(page.locator("td")).to_have_text(["30", str(BIG), MARKUP])
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert download.value.path().read_text("utf-8-sig").split()[1] == f"30,{BIG},{MARKUP}"
+    page.get_by_role("link", name="30", exact=True).click()
+    expect(page.locator("#what")).to_have_text(f"Traded 2 {MARKUP} for 3 figs with agent 7.")
+    editor.fill("DROP TABLE trades")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#sql-status")).to_contain_text("can only be read")
+
+
+def test_charts_seek_and_zoom_and_freezes_lead_to_their_agent(visit, served):
+    page = visit(f"{served}#view=charts")
+    metric = page.locator(".chart").last
+    expect(metric.locator("h3")).to_have_text(MARKUP)
+    area = metric.locator(".nsewdrag")
+    width = area.bounding_box()["width"]
+    area.click(position={"x": width * 0.6, "y": 30}, force=True)
+    expect_step(page, 90)
+    start, end = {"x": width * 0.2, "y": 40}, {"x": width * 0.4, "y": 40}
+    with page.expect_request(re.compile(r"/api/metrics\?first=(29|30)&last=6[01]")):
+        area.drag_to(area, source_position=start, target_position=end, force=True)
+    expect(page.get_by_role("button", name="Show the whole run")).to_be_visible()
+    page.locator(".fault a").first.click()
+    expect(page.locator("#subject")).to_have_text("Agent 7")
+
+
+def test_a_range_with_gaps_in_continuous_space_plays_on_a_tablet(visit, tmp_path):
+    def agents_at(step):
+        return [PlaybackAgentState(-5, step / 1000, 1.25, action="move")]
+
+    steps = [5 + n * n for n in range(100)]
+    stem = record_frames(tmp_path / "gaps", steps, agents_at, continuous=True, y_up=True)
+    share(stem, tmp_path / "gaps.html", start=100, end=9000)
+    page = visit((tmp_path / "gaps.html").as_uri() + "#step=6410")
+    page.set_viewport_size({"width": 768, "height": 1024})
+    expect_step(page, 6405)
+    page.get_by_label("One step on").click()
+    expect_step(page, 6566)
+    face = page.locator("#scene").evaluate(PIXEL, pixel_of(page, 6.566, 1.25))
+    assert tuple(face[:3]) == rgb(agent_look(0).colour)
+    page.locator("#scene").click(position=pixel_of(page, 6.566, 1.25))
+    expect(page.locator("#what")).to_have_text("Moved to (6.57, 1.25).")
+    assert page.evaluate("document.documentElement.scrollWidth") == 768
+    page.get_by_label("First step").click()
+    expect_step(page, 105)
+
+
+def test_a_page_whose_server_has_stopped_says_so(visit, alone):
+    with serving(alone(".vmtrec")) as address:
+        page = visit(address, expected=["ERR_", "has stopped"])
+        expect(page.locator("#notice")).to_contain_text("drawn from its decisions")
+    page.keyboard.press("End")
+    expect(page.locator("#message")).to_contain_text("Start vmt-explorer again")

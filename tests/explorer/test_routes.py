@@ -1,0 +1,164 @@
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.explorer.runs import BIG, MARKUP, STEPS, record_frames, record_village
+from vmt_explorer.content.series import MOST_POINTS, Thinned
+from vmt_explorer.serving import server
+from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackRecorder
+from vmt_recorder.playback.block import Block
+
+DOCS = Path(__file__).parents[2] / "docs" / "explorer.md"
+
+
+@pytest.fixture(params=["both files", ".vmtrec", ".vmtplay"])
+def any_client(request, client_of, village, alone):
+    return client_of(village if request.param == "both files" else alone(request.param))
+
+
+def test_either_file_alone_gives_the_world_its_series_and_its_events(any_client):
+    def get(route):
+        return any_client.get(f"/api/{route}").json()
+
+    frame = get("frames?first=30&last=31")["frames"][0]
+    places = zip(*(frame["agents"][name] for name in ("id", "x", "y")), strict=True)
+    assert set(places) == {("7", 0, 0), (str(BIG), 2, 4), (str(BIG - 1), 8, 3)}
+    assert (frame["resources"]["x"], frame["phase"]) == ([9], "Dawn")
+    assert frame["trades"][0]["gains"] == ["+1", "+0.50"]
+    assert [trade["step"] for trade in get("frames?first=101&last=101")["earlier_trades"]] == [
+        30,
+        100,
+    ]
+    assert get("utility?agent=7&first=4&last=6")["values"] == [2, 2.5, 3]
+    assert get("series?first=19&last=20")["agent_count"]["values"] == [2, 3]
+    assert get("event?step=30")["step"] == 100
+    assert get(f"event?step=100&agent={BIG}&backwards=true")["step"] == 30
+    assert get("event?step=100")["step"] is None
+    account = get("account?step=30&agent=7")
+    assert account["what"] == f"Traded 3 figs for 2 {MARKUP} with agent {BIG}."
+    assert get(f"account?step=60&agent={BIG - 1}") is None
+
+
+def test_a_run_without_decisions_says_why_it_has_no_reasons_and_no_sql(client_of, alone):
+    client = client_of(alone(".vmtplay"))
+    assert client.get("/api/account?step=5&agent=7").json()["why"] is None
+    assert ".vmtrec" in client.get("/api/run").json()["no_decisions"]
+    assert ".vmtrec" in client.post("/api/query", json={"sql": "SELECT 1"}).json()["error"]
+
+
+def test_a_summary_alone_has_charts_and_says_why_it_has_no_world(client_of, tmp_path):
+    record_village(tmp_path / "brief", "SUMMARY").with_suffix(".vmtplay").unlink()
+    client = client_of(tmp_path / "brief")
+    assert "SUMMARY" in client.get("/api/frames?first=0&last=0").json()["frames"][0]["problem"]
+    assert sum(client.get("/api/series").json()["trade_count"]["values"]) == 2
+
+
+def test_numbers_that_json_cannot_hold_become_null(client_of, tmp_path):
+    agent = PlaybackAgentState(1, float("nan"), 2.5, {"figs": float("inf")}, utility=float("-inf"))
+    client = client_of(record_frames(tmp_path / "odd", range(2), lambda _: [agent]))
+    agents = client.get("/api/frames?first=1&last=1").json()["frames"][0]["agents"]
+    assert (agents["x"], agents["y"], agents["utility"]) == ([None], [2.5], [None])
+    assert client.get("/api/account?step=1&agent=1").json()["utility"] == "−∞"
+
+
+@pytest.mark.parametrize(
+    ("route", "status", "words"),
+    [
+        ("frames?first=500&last=501", 404, "from 0 to 150"),
+        ("frames?first=0&last=150", 400, "at most 64 frames"),
+        ("account?step=1&agent=seven", 400, "agent: "),
+        (f"utility?agent={2**70}", 400, "agent: "),
+        ("series?first=9&last=3", 404, "no steps from 9 to 3"),
+    ],
+)
+def test_a_bad_request_is_told_what_is_wrong(client, route, status, words):
+    response = client.get(f"/api/{route}")
+    assert response.status_code == status
+    assert words in response.json()["error"]
+
+
+def test_only_the_explorers_own_host_and_page_are_answered(client):
+    def status(**headers):
+        return client.get("/api/run", headers=headers).status_code
+
+    assert status(host="localhost:8000") == status(origin="http://127.0.0.1") == 200
+    assert status(host="site.invalid") == status(host="localhost.site.invalid:5000") == 403
+    assert status(origin="http://site.invalid") == status(origin="null") == 403
+
+
+def test_no_route_takes_a_path(client):
+    assert client.get("/web/app.js").headers["content-type"].startswith("text/javascript")
+    assert client.get("/web/%2e%2e/shell.py").status_code == 404
+    assert client.get("/openapi.json").status_code == 404
+
+
+def test_the_manual_lists_exactly_the_json_routes(client):
+    listed = re.findall(r"^\| `(GET|POST) (/api/\w+)", DOCS.read_text(encoding="utf-8"), re.M)
+    paths = client.app.openapi()["paths"]
+    assert set(listed) == {(method.upper(), path) for path in paths for method in paths[path]}
+
+
+def test_the_agent_that_stops_short_of_its_target_is_found(client):
+    while not (search := client.get("/api/findings").json())["done"]:
+        time.sleep(0.02)
+    stuck = next(finding for finding in search["findings"] if finding["kind"] == "stuck")
+    assert stuck["agent"] == "7"
+    assert 40 < stuck["first_step"] < stuck["last_step"] <= STEPS
+
+
+def test_thinning_keeps_each_peak_and_trough_at_its_own_step():
+    steps = np.arange(5, 100_005)
+    values = np.random.default_rng(1).random(len(steps))
+    values[[12_345, 77_777, 50_000]] = 9, -9, np.nan
+    thinned = Thinned(5, 100_004)
+    for start in range(0, len(steps), 32):
+        thinned.add(steps[start : start + 32], values[start : start + 32])
+    data = thinned.data()
+    kept = dict(zip(data["steps"], data["values"], strict=True))
+    assert (kept[12_350], kept[77_782], data["thinned"]) == (9, -9, True)
+    assert MOST_POINTS * 0.9 < len(kept) <= MOST_POINTS
+    assert (data["steps"][0], data["steps"][-1]) == (5, 100_004)
+    assert data["values"] == pytest.approx(values[np.array(data["steps"]) - 5], rel=1e-6)
+
+
+def test_opening_and_scrubbing_a_long_run_decode_only_the_frames_shown(
+    client_of, tmp_path, monkeypatch
+):
+    stem = record_frames(
+        tmp_path / "long", range(3001), lambda s: [PlaybackAgentState(1, s % 7, 0)]
+    )
+    monkeypatch.setattr("vmt_explorer.serving.findings.find_freezes", lambda *_, **__: [])
+    decoded, decode = [], Block.frame
+    monkeypatch.setattr(Block, "frame", lambda *given: decoded.append(1) or decode(*given))
+    client = client_of(stem)
+    assert client.get("/api/run").json()["steps"] is None
+    assert client.get("/api/series").json()["moves"]["thinned"]
+    frames = client.get("/api/frames?first=2500&last=2509").json()["frames"]
+    assert [frame["agents"]["x"] for frame in frames] == [[s % 7] for s in range(2500, 2510)]
+    assert len(decoded) < 20
+
+
+def test_loading_the_page_again_takes_in_what_a_live_run_has_added(client_of, tmp_path):
+    frame = PlaybackFrame(0, [PlaybackAgentState(1, 0, 0)], [])
+    with PlaybackRecorder(tmp_path / "live.vmtplay") as recorder:
+        recorder.record_frame(0, frame)
+        recorder.flush()
+        client = client_of(tmp_path / "live")
+        assert client.get("/api/run").json()["last_step"] == 0
+        recorder.record_frame(1, frame)
+        recorder.flush()
+        assert client.get("/api/run").json()["last_step"] == 1
+
+
+def test_a_taken_usual_port_gives_way_to_a_free_one_but_a_named_one_does_not(monkeypatch):
+    with server.listen(0) as taken:
+        port = taken.getsockname()[1]
+        monkeypatch.setattr(server, "USUAL_PORT", port)
+        with server.listen(None) as other:
+            assert other.getsockname()[0] == "127.0.0.1"
+            assert other.getsockname()[1] != port
+        with pytest.raises(OSError, match="bind"):
+            server.listen(port)

@@ -1,0 +1,72 @@
+import re
+
+import pytest
+
+from tests.explorer.runs import MARKUP
+from vmt_cli.commands.share import share
+from vmt_cli.explorer import explored_run
+from vmt_cli.terminal import BadInputError
+from vmt_explorer.content.accounts import account_of, accounts_of
+from vmt_explorer.sharing import parts
+from vmt_explorer.sharing.page import shared_page
+from vmt_recorder import RecordingError, record
+from vmt_sim import SimulationCoordinator, load_scenario
+
+
+@pytest.fixture(scope="module")
+def benchmark(tmp_path_factory):
+    stem = tmp_path_factory.mktemp("benchmark") / "benchmark"
+    with record(SimulationCoordinator(load_scenario("benchmark")), stem) as observed:
+        for _ in range(100):
+            observed.step()
+    with explored_run(stem) as explored:
+        yield explored
+
+
+def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(benchmark):
+    player = len(shared_page(benchmark, end=0))
+    hundred_steps = len(shared_page(benchmark)) - player
+    assert player + 10 * hundred_steps < 5_000_000
+
+
+def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
+    with explored_run(village) as explored:
+        frames, debug = [explored.source.frame(s) for s in (29, 30, 31)], explored.run.debug
+        served = [account_of(f, debug, id) for f in frames for id in f.agents.id.tolist()]
+        assert accounts_of(frames, debug) == served
+    assert len(served[0]["options"]) == 2
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_AGENT_STEPS"])
+def test_a_run_too_big_is_refused_with_a_range_that_does_fit(village, monkeypatch, limit):
+    with explored_run(village) as explored:
+        most = len(shared_page(explored, start=10)) - 1 if limit == "MOST_BYTES" else 200
+        monkeypatch.setattr(parts, limit, most)
+        with pytest.raises(RecordingError, match="too much for one file") as refusal:
+            shared_page(explored, start=10)
+        start, end = map(int, re.search(r"--start (\d+) --end (\d+)", str(refusal.value)).groups())
+        assert start == 10
+        assert 70 < end < 150
+        assert len(shared_page(explored, start=start, end=end)) <= parts.MOST_BYTES
+
+
+def test_the_file_holds_no_recorded_markup_and_none_of_the_servers_tools(village, tmp_path):
+    share(village, tmp_path / "new" / "page.html")
+    text = (tmp_path / "new" / "page.html").read_text(encoding="utf-8")
+    assert MARKUP not in text
+    assert '"vmt/panels/inspector.js"' in text
+    assert "vmt/tools/" not in text
+
+
+def test_share_replaces_nothing_unasked_and_never_a_recording(village, tmp_path):
+    page = tmp_path / "page.html"
+    page.write_text("mine")
+    with pytest.raises(BadInputError, match="--force"):
+        share(village, page)
+    with pytest.raises(RecordingError, match="from 0 to 150"):
+        share(village, page, start=90, end=20, force=True)
+    with pytest.raises(BadInputError, match=r"\.html"):
+        share(village, village.with_suffix(".vmtrec"), force=True)
+    assert page.read_text() == "mine"
+    share(village, page, end=3, force=True)
+    assert page.read_text(encoding="utf-8").startswith("<!doctype html>")
