@@ -1,0 +1,1 @@
+"""What the drawing reads from a run, loaded piece by piece in bounded memory."""

@@ -1,0 +1,116 @@
+"""Values over a run of any length, in a fixed amount of memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vmt_recorder.model.values import Floats, Ints
+
+_BUCKETS = 4096
+# Sums and ranges of values up to this size cannot overflow.
+_LARGEST = 1e290
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trace:
+    """The buckets of a series that hold a finite value. Each spans `span` steps from `step`."""
+
+    step: Ints
+    mean: Floats
+    low: Floats
+    high: Floats
+    span: int
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def latest(self, step: int) -> float | None:
+        """The mean of the last bucket that starts at or before `step`."""
+        rank = int(np.searchsorted(self.step, step, side="right"))
+        return float(self.mean[rank - 1]) if rank else None
+
+    @property
+    def varies(self) -> bool:
+        return bool(len(self) and self.low.min() < self.high.max())
+
+
+class Series:
+    """A value a step. Once there are too many, neighbours merge and keep their extremes."""
+
+    def __init__(self, first_step: int) -> None:
+        self._origin = first_step
+        self._span = 1
+        self._count, self._sum = np.zeros(_BUCKETS), np.zeros(_BUCKETS)
+        self._low, self._high = np.full(_BUCKETS, np.inf), np.full(_BUCKETS, -np.inf)
+        self._trace: Trace | None = None
+
+    def add(self, steps: Ints, values: Floats) -> None:
+        usable = np.isfinite(values) & (steps >= self._origin)
+        if not usable.any():
+            return
+        offsets, values = steps[usable] - self._origin, values[usable].clip(-_LARGEST, _LARGEST)
+        while offsets.max() >= self._span * _BUCKETS:
+            self._merge_neighbours()
+        buckets = offsets // self._span
+        np.add.at(self._count, buckets, 1.0)
+        np.add.at(self._sum, buckets, values)
+        np.minimum.at(self._low, buckets, values)
+        np.maximum.at(self._high, buckets, values)
+        self._trace = None
+
+    @property
+    def trace(self) -> Trace:
+        """The same object until more is added, so that pictures of it can be cached."""
+        if self._trace is None:
+            used = np.flatnonzero(self._count)
+            steps, mean = self._origin + used * self._span, self._sum[used] / self._count[used]
+            self._trace = Trace(steps, mean, self._low[used], self._high[used], self._span)
+        return self._trace
+
+    def _merge_neighbours(self) -> None:
+        self._span *= 2
+        for column, merge, empty in (
+            (self._count, np.add, 0),
+            (self._sum, np.add, 0),
+            (self._low, np.minimum, np.inf),
+            (self._high, np.maximum, -np.inf),
+        ):
+            column[: _BUCKETS // 2] = merge(column[::2], column[1::2])
+            column[_BUCKETS // 2 :] = empty
+
+
+class Log:
+    """Rows of integers or floats in order of step. Past `limit` it keeps an even, seeded sample."""
+
+    def __init__(self, width: int, limit: int, dtype: type = np.float64) -> None:
+        self._limit = limit
+        self._steps: list[Ints] = [np.zeros(0, np.int64)]
+        self._rows: list[np.ndarray] = [np.zeros((0, width), dtype)]
+        self._count = 0
+        self._chance = np.random.default_rng(0)
+        self.share = 1.0
+
+    def add(self, steps: Ints, rows: np.ndarray) -> None:
+        self._keep(steps, rows, self.share)
+        while self._count > self._limit:
+            steps, rows = self.until(None)
+            self._steps, self._rows, self._count = [steps[:0]], [rows[:0]], 0
+            self.share /= 2
+            self._keep(steps, rows, 0.5)
+
+    def until(self, step: int | None) -> tuple[Ints, np.ndarray]:
+        """The steps and the rows up to and including `step`; all of them for None."""
+        if len(self._steps) > 1:
+            self._steps, self._rows = [np.concatenate(self._steps)], [np.concatenate(self._rows)]
+        steps, rows = self._steps[0], self._rows[0]
+        end = len(steps) if step is None else np.searchsorted(steps, step, side="right")
+        return steps[:end], rows[:end]
+
+    def _keep(self, steps: Ints, rows: np.ndarray, share: float) -> None:
+        if share < 1:
+            kept = self._chance.random(len(steps)) < share
+            steps, rows = steps[kept], rows[kept]
+        if len(steps):
+            self._steps.append(steps)
+            self._rows.append(rows)
+            self._count += len(steps)

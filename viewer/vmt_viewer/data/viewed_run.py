@@ -1,0 +1,205 @@
+"""An open run, with everything that pictures of it need."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.runs import Run, open_run
+from vmt_viewer.data.bookmarks import Bookmarks, Marker
+from vmt_viewer.data.cast import Cast
+from vmt_viewer.data.details import Details
+from vmt_viewer.data.events import trades_until
+from vmt_viewer.data.histories import History, Life, Network, Overview, Traffic
+from vmt_viewer.data.loader import Loader
+from vmt_viewer.data.series import Trace
+
+H = TypeVar("H", bound=History)
+
+LATEST_TRADES = 8
+_LIVES_KEPT = 4
+_QUIET_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Moment:
+    """`progress` of the way from the frame `before` to `frame`, which is number `index`."""
+
+    index: int
+    frame: FrameColumns
+    before: FrameColumns
+    progress: float
+
+
+class ViewedRun:
+    """The source of `draw`. It closes `run` when it is closed itself.
+
+    By default a picture waits for all that it shows, so offscreen pictures are complete and
+    repeatable. With `background` it shows what has loaded so far, and `loader.work` loads more.
+    `findings` are drawn on the timeline as warnings.
+    """
+
+    def __init__(self, run: Run, *, background: bool = False) -> None:
+        self.run = run
+        self.reader = reader = run.require_playback()
+        self.path = Path(reader.filepath)
+        self.loader = Loader(background=background)
+        self.details = Details(run, background=background)
+        self.bookmarks = Bookmarks(self.path)
+        self.findings: list[Marker] = []
+        self.damage: str | None = None
+        self.growing = is_being_written(reader)
+        self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
+        self._lives: OrderedDict[int, Life] = OrderedDict()
+        self._overview, self._network = Overview(reader), Network(reader)
+        self._traffic = Traffic(reader)
+        self._latest: tuple[int, list[TradeRecord]] | None = None
+        self._metrics_asked = False
+        self.frames_kept = 2
+        self._survey()
+
+    @classmethod
+    def open(cls, path: str | Path, *, debug: str | Path | None = None) -> Self:
+        """Open a run for offscreen drawing. Raises `RecordingError`."""
+        run = open_run(path, debug=debug)
+        try:
+            return cls(run)
+        except RecordingError:
+            run.close()
+            raise
+
+    @property
+    def last(self) -> int:
+        """The clock position of the last frame."""
+        return len(self.reader) - 1
+
+    @property
+    def title(self) -> str:
+        metadata = self.reader.metadata
+        return str(metadata.get("title") or metadata.get("scenario_name") or self.path.stem)
+
+    def position_of(self, step: int) -> int:
+        """The clock position of a step. Raises `RecordingError` for one outside the run."""
+        first, last = self.reader.first_step, self.reader.last_step
+        if not first <= step <= last:
+            raise RecordingError(
+                f"{self.path.name} has no step {step:,}. Choose one from {first:,} to {last:,}."
+            )
+        return self.reader.index_of(step)
+
+    def step_at(self, index: int) -> int:
+        return self.reader.step_at(min(max(index, 0), self.last))
+
+    def frame(self, index: int) -> FrameColumns | None:
+        """The frame at a clock position; None if it cannot be read, and `damage` says why."""
+        if index not in self._frames:
+            try:
+                self._frames[index] = self.reader.get_columns(self.step_at(index))
+            except RecordingError as error:
+                self.damage = str(error)
+                return None
+        self._frames.move_to_end(index)
+        while len(self._frames) > self.frames_kept:
+            self._frames.popitem(last=False)
+        return self._frames[index]
+
+    def moment(self, position: float) -> Moment | None:
+        position = min(max(position, 0), self.last)
+        index = -int(-position // 1)
+        before = self.frame(index - 1) if position < index else None
+        frame = self.frame(index)
+        if frame is None:
+            return None
+        return Moment(index, frame, before or frame, position - index + 1 if before else 1.0)
+
+    def overview(self) -> Overview:
+        return self._loaded("overview", self._overview)
+
+    def network(self) -> Network:
+        return self._loaded("network", self._network)
+
+    def traffic(self) -> Traffic:
+        return self._loaded("traffic", self._traffic)
+
+    def life(self, agent_id: int) -> Life:
+        if agent_id not in self._lives:
+            self._lives[agent_id] = Life(self.reader, agent_id)
+        self._lives.move_to_end(agent_id)
+        if len(self._lives) > _LIVES_KEPT:
+            self.loader.cancel(("life", self._lives.popitem(last=False)[0]))
+        return self._loaded(("life", agent_id), self._lives[agent_id])
+
+    def metrics(self) -> dict[str, Trace]:
+        if not self._metrics_asked and "metrics" not in self.loader:
+            self._metrics_asked = True
+            self.loader.start("metrics", self.details.load_metrics(self.reader.last_step))
+        return {name: series.trace for name, series in self.details.metrics.items()}
+
+    def latest_trades(self, moment: Moment) -> list[TradeRecord]:
+        """The last few trades up to this moment, newest first."""
+        frame, overview = moment.frame, self.overview()
+        trades = list(frame.trades[: -LATEST_TRADES - 1 : -1])
+        known, earlier = self._latest or (-2, [])
+        if known == moment.index:
+            return earlier
+        if len(trades) < LATEST_TRADES and known != moment.index - 1:
+            if overview.through < frame.step - 1:
+                return trades
+            counts = overview.series["trade_count"].trace
+            earlier = trades_until(self.reader, counts, frame.step - 1, LATEST_TRADES)
+        self._latest = moment.index, (trades + earlier)[:LATEST_TRADES]
+        return self._latest[1]
+
+    def refresh(self) -> bool:
+        """Take in what a live run has added, and retry what failed. True if a picture may differ."""
+        before = self.last, self.growing, self.details.level
+        if not self.reader.complete or self.growing:
+            try:
+                self.run.refresh()
+            except RecordingError as error:
+                self.damage = str(error)
+        self.growing = is_being_written(self.reader)
+        changed = before != (self.last, self.growing, self.details.level)
+        if changed and before[0] < 100:
+            self._survey()
+        if changed or self.growing or self.details.problem:
+            self.details.ask_again()
+            self._metrics_asked = False
+            return True
+        return False
+
+    def close(self) -> None:
+        self.details.close()
+        self.run.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _survey(self) -> None:
+        samples = [self.frame(index) for index in sorted({0, self.last // 2, self.last})[::-1]]
+        self.world = self.reader.world
+        self.cast = Cast.of(self.world, [frame for frame in samples if frame])
+        self.frames_kept = min(max(200_000 // (self.cast.population + 1), 3), 16)
+
+    def _loaded(self, key: Hashable, history: H) -> H:
+        if not history.complete and key not in self.loader:
+            self.loader.start(key, history.catch_up())
+        return history
+
+
+def is_being_written(reader: PlaybackReader) -> bool:
+    """Whether a file is unfinished and was written to lately, as a crashed run's was not."""
+    try:
+        age = time.time() - Path(reader.filepath).stat().st_mtime
+    except OSError:
+        return False
+    return not reader.complete and age < _QUIET_SECONDS

@@ -1,0 +1,1 @@
+"""Smooth text, sprites, lines, plots and buttons. Nothing here knows about a run."""

@@ -1,0 +1,184 @@
+"""A surface with a theme and a scale, which remembers what can be clicked on it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import pygame
+from pygame import Rect
+
+from vmt_assets.themes import Theme
+from vmt_viewer.paint.sprites import disc, sprite
+from vmt_viewer.paint.text import Face, rendered, shortened, width_of, wrapped
+from vmt_viewer.state.commands import Command
+
+Point = tuple[float, float]
+Anchor = Literal["midleft", "center", "midright"]
+
+SMALL, BODY, TITLE = 13, 15, 20
+UNIT = 8
+"""Text sizes and the spacing unit, in the pixels of a window 720 high."""
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """A part of the picture that answers to the pointer."""
+
+    rect: Rect
+    command: Command | None
+    tip: str | None
+
+
+def new_surface(size: tuple[int, int]) -> pygame.Surface:
+    """A surface that can be drawn on, with or without a window."""
+    return pygame.Surface(size, 0, 32)
+
+
+class Canvas:
+    """Positions are pixels; `px` scales a length that was designed for a window 720 high.
+
+    `regions` and `labels` list what was drawn, topmost last.
+    """
+
+    def __init__(
+        self,
+        surface: pygame.Surface,
+        theme: Theme,
+        *,
+        font: str | None = None,
+        pointer: tuple[int, int] | None = None,
+    ) -> None:
+        self.surface = surface
+        self.rect = surface.get_rect()
+        self.theme = theme
+        self.pointer = pointer
+        self._font = font
+        fitted = min(self.rect.height / 720, self.rect.width / 1000)
+        # Small windows keep legible text for as long as the layout has room for it.
+        self.scale = max(fitted, min(0.88, fitted * 1.15), 0.2)
+        self.unit = self.px(UNIT)
+        self.regions: list[Region] = []
+        self.labels: list[tuple[str, Rect]] = []
+
+    def px(self, length: float) -> int:
+        return max(round(length * self.scale), 1)
+
+    def face(self, size: int, *, bold: bool = False) -> Face:
+        return Face(self._font, max(self.px(size), 4), bold)
+
+    def width_of(self, text: str, size: int = BODY, *, bold: bool = False) -> int:
+        return width_of(text, self.face(size, bold=bold))
+
+    def line_height(self, size: int) -> int:
+        return self.px(size * 1.36)
+
+    def text(
+        self,
+        text: str,
+        at: Point,
+        size: int = BODY,
+        colour: str | None = None,
+        *,
+        bold: bool = False,
+        anchor: Anchor = "midleft",
+        width: int | None = None,
+    ) -> Rect:
+        """One line, centred on the height of `at`, and cut short if it is wider than `width`."""
+        face = self.face(size, bold=bold)
+        text = shortened(text, face, self.rect.width if width is None else width)
+        image = rendered(text, face, colour or self.theme.text)
+        rect = image.get_rect(**{anchor: (round(at[0]), round(at[1]))})
+        if self.surface.blit(image, rect):
+            self.labels.append((text, rect))
+        return rect
+
+    def lines(self, text: str, width: int, size: int, most: int = 6) -> tuple[str, ...]:
+        return wrapped(text, self.face(size), width, most)
+
+    def box(self, rect: Rect, colour: str, radius: float = 6, *, edge: str | None = None) -> None:
+        """A filled rectangle with smooth round corners."""
+        if edge is not None:
+            self.box(rect, edge, radius + 1)
+            rect = rect.inflate(-2 * self.px(1), -2 * self.px(1))
+        r = min(self.px(radius), rect.width // 2, rect.height // 2)
+        if r < 0:
+            return
+        self.fill(rect.inflate(-2 * r, 0), colour)
+        self.fill(Rect(rect.left, rect.top + r, r, rect.height - 2 * r), colour)
+        self.fill(Rect(rect.right - r, rect.top + r, r, rect.height - 2 * r), colour)
+        for x, from_x in ((rect.left, 0), (rect.right - r, r)):
+            for y, from_y in ((rect.top, 0), (rect.bottom - r, r)):
+                if r:
+                    self.surface.blit(disc(2 * r, colour), (x, y), (from_x, from_y, r, r))
+
+    def fill(self, rect: Rect, colour: str) -> None:
+        self.surface.fill(colour, rect.clip(self.surface.get_clip()))
+
+    def tint(self, rect: Rect, colour: str, opacity: int) -> None:
+        rect = rect.clip(self.rect)
+        film = new_surface(rect.size)
+        film.fill(colour)
+        film.set_alpha(opacity)
+        self.surface.blit(film, rect)
+
+    def stamp(self, image: pygame.Surface, centre: Point) -> Rect:
+        rect = image.get_rect(center=(round(centre[0]), round(centre[1])))
+        self.surface.blit(image, rect)
+        return rect
+
+    def icon(self, name: str, centre: Point, size: float, colour: str) -> Rect:
+        return self.stamp(sprite(name, self.px(size), colour), centre)
+
+    def stroke(self, start: Point, end: Point, colour: str, width: float) -> None:
+        """A smooth straight line, `width` pixels wide."""
+        # Lines to points far off the surface are slow, or overflow.
+        area = self.surface.get_clip().inflate(40, 40)
+        if not (area.collidepoint(start) and area.collidepoint(end)):
+            ends = area.clipline(start, end)
+            if not ends:
+                return
+            start, end = ends[0], ends[1]
+        (x0, y0), (x1, y1) = start, end
+        length = math.hypot(x1 - x0, y1 - y0)
+        if length < 1:
+            return
+        half = max(width - 1, 0.01) / 2 / length
+        dx, dy = (y0 - y1) * half, (x1 - x0) * half
+        corners = [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]
+        self.polygon(corners, colour)
+
+    def polygon(self, corners: list[Point], colour: str) -> None:
+        pygame.draw.aalines(self.surface, colour, True, corners)
+        pygame.draw.polygon(self.surface, colour, [(round(x), round(y)) for x, y in corners])
+
+    def arrow(self, start: Point, end: Point, colour: str, width: float) -> None:
+        (x0, y0), (x1, y1) = start, end
+        length = math.hypot(x1 - x0, y1 - y0)
+        if length < 3:
+            return
+        head = min(width * 2.2 + self.px(4), length) / length
+        dx, dy = (x1 - x0) * head, (y1 - y0) * head
+        x, y = x1 - dx, y1 - dy
+        self.stroke(start, (x, y), colour, width)
+        if self.surface.get_clip().inflate(80, 80).collidepoint(end):
+            self.polygon([end, (x - dy / 2, y + dx / 2), (x + dy / 2, y - dx / 2)], colour)
+
+    def region(self, rect: Rect, command: Command | None, tip: str | None = None) -> bool:
+        """Make a rectangle answer to the pointer. True if the pointer is on it."""
+        rect = rect.clip(self.surface.get_clip())
+        self.regions.append(Region(rect, command, tip))
+        return self.pointer is not None and rect.collidepoint(self.pointer)
+
+    def region_at(self, point: tuple[int, int]) -> Region | None:
+        return next((r for r in reversed(self.regions) if r.rect.collidepoint(point)), None)
+
+    @contextmanager
+    def clipped(self, rect: Rect) -> Iterator[None]:
+        before = self.surface.get_clip()
+        self.surface.set_clip(rect.clip(before))
+        try:
+            yield
+        finally:
+            self.surface.set_clip(before)

@@ -1,0 +1,41 @@
+"""Very many things at once, written straight into a surface's pixels."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pygame
+
+from vmt_recorder.model.values import Floats, Ints
+
+
+def scatter(
+    surface: pygame.Surface,
+    places: tuple[Floats, Floats],
+    codes: Ints,
+    colours: Sequence[str],
+    diameter: float,
+) -> None:
+    """A dot at each place, in `colours[code]`. Dots far outside the surface's clip are left out."""
+    clip, size = surface.get_clip(), max(round(diameter), 1)
+    if clip.width < size or clip.height < size:
+        return
+    x, y = places
+    inside = (x >= clip.left) & (x <= clip.right) & (y >= clip.top) & (y <= clip.bottom)
+    if not inside.all():
+        x, y, codes = x[inside], y[inside], codes[inside]
+    stride, shift = surface.get_pitch() // 4, (size - 1) / 2
+    corners = (y - shift).astype(np.intp).clip(clip.top, clip.bottom - size) * stride
+    corners += (x - shift).astype(np.intp).clip(clip.left, clip.right - size)
+    mapped = [surface.map_rgb(pygame.Color(colour)) & 0xFFFFFFFF for colour in colours]
+    values = np.array(mapped, np.uint32)[codes]
+    pixels = np.asarray(surface.get_buffer()).view(np.uint32)
+    for down, across in _shape(size):
+        pixels[down * stride + across :][corners] = values
+
+
+@lru_cache(maxsize=16)
+def _shape(size: int) -> list[list[int]]:
+    along = np.arange(size) - (size - 1) / 2
+    offsets: list[list[int]] = np.argwhere(np.hypot(along[:, None], along) <= size / 2).tolist()
+    return offsets

@@ -1,0 +1,62 @@
+"""Sprites, rendered smooth at the size that is needed and cached. Never draw on one."""
+
+import io
+from functools import lru_cache
+
+import numpy as np
+import pygame
+
+from vmt_assets.palette import Look, mix, rgb
+from vmt_assets.sprites import sprite_svg
+
+Ring = tuple[tuple[str, float], ...]
+"""Colours clockwise from the top, each with the fraction of the circle at which it ends."""
+
+
+def clear_surface(size: tuple[int, int]) -> pygame.Surface:
+    return pygame.Surface(size, pygame.SRCALPHA, 32)
+
+
+@lru_cache(maxsize=384)
+def sprite(name: str, size: int, tint: str, opacity: int = 255) -> pygame.Surface:
+    svg = sprite_svg(name, size=max(size, 1), tint=tint)
+    loaded = pygame.image.load(io.BytesIO(svg.encode()), "sprite.svg")
+    # In the screen's own channel order, a sprite blits several times faster.
+    image = clear_surface(loaded.get_size())
+    image.blit(loaded, (0, 0), special_flags=pygame.BLEND_RGBA_MAX)
+    if opacity < 255:
+        image.fill((255, 255, 255, opacity), special_flags=pygame.BLEND_RGBA_MULT)
+    return image
+
+
+@lru_cache(maxsize=192)
+def disc(
+    diameter: int, colour: str, rim: float | None = None, opacity: int = 255
+) -> pygame.Surface:
+    """A smooth disc or, with `rim`, a ring that thick."""
+    across = np.arange(diameter) - (diameter - 1) / 2
+    depth = diameter / 2 - np.hypot(across[:, None], across)
+    cover = (depth + 0.5).clip(0, 1)
+    if rim is not None:
+        cover *= (rim - depth + 0.5).clip(0, 1)
+    image = clear_surface((diameter, diameter))
+    image.fill(colour)
+    pygame.surfarray.pixels_alpha(image)[:] = cover * opacity
+    return image
+
+
+@lru_cache(maxsize=1024)
+def token(look: Look, size: int, ring: Ring, ground: str) -> pygame.Surface:
+    """An agent's face, ringed by the mix of goods that it holds."""
+    if not ring:
+        return sprite(look.sprite, size, look.colour)
+    image = sprite(look.sprite, size, "#ffffff").copy()
+    across = np.arange(size) - (size - 1) / 2
+    turn = np.arctan2(across[:, None], -across) / (2 * np.pi) % 1
+    sector = np.searchsorted([end for _, end in ring], turn).clip(0, len(ring) - 1)
+    pygame.surfarray.pixels3d(image)[:] = np.array([rgb(colour) for colour, _ in ring])[sector]
+    rim = max(round(size * 0.11), 2)
+    gap = rim + (size >= 22) + (size >= 60)
+    image.blit(sprite(look.sprite, size - 2 * rim, mix(ground, "#000000", 0.1)), (rim, rim))
+    image.blit(sprite(look.sprite, size - 2 * gap, look.colour), (gap, gap))
+    return image

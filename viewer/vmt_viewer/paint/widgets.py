@@ -1,0 +1,116 @@
+"""Buttons, pills, notes, and a column that lays things out from the top down."""
+
+from pygame import Rect
+
+from vmt_assets.palette import mix
+from vmt_viewer.paint.canvas import BODY, SMALL, Anchor, Canvas, Point
+from vmt_viewer.paint.text import wrapped
+from vmt_viewer.state.actions import ACTIONS
+from vmt_viewer.state.commands import Command, Press
+
+
+def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False) -> None:
+    theme = canvas.theme
+    hovered = canvas.region(rect, Press(action), ACTIONS[action].tip)
+    if hovered or on:
+        canvas.box(rect, mix(theme.panel, theme.accent, 0.22) if on else theme.raised)
+    canvas.icon(f"icon-{icon}", rect.center, 19, theme.accent if on else theme.text)
+
+
+def text_button(
+    canvas: Canvas, rect: Rect, text: str, command: Command, tip: str | None = None
+) -> None:
+    theme = canvas.theme
+    hovered = canvas.region(rect, command, tip)
+    canvas.box(rect, mix(theme.raised, theme.accent, 0.25) if hovered else theme.raised)
+    canvas.text(text, rect.center, SMALL, bold=True, anchor="center", width=rect.width)
+
+
+def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -> Rect:
+    rect = Rect(0, 0, canvas.width_of(text, SMALL, bold=True) + canvas.px(12), canvas.px(19))
+    rect.width = max(rect.width, rect.height)
+    setattr(rect, anchor, (round(at[0]), round(at[1])))
+    return rect
+
+
+def pill(canvas: Canvas, rect: Rect, text: str, colour: str, fill: str) -> None:
+    canvas.box(rect, fill, 10)
+    canvas.text(text, rect.center, SMALL, colour, bold=True, anchor="center", width=rect.width)
+
+
+def note(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
+    """A message in a box, centred at the top or the bottom of `area`."""
+    pad, height = canvas.px(12), canvas.line_height(BODY)
+    lines = canvas.lines(text, min(area.width - 4 * pad, canvas.px(680)), BODY, 5)
+    width = max((canvas.width_of(line) for line in lines), default=0)
+    rect = Rect(0, area.top + pad, width + 2 * pad, len(lines) * height + pad)
+    rect.centerx = area.centerx
+    if bottom:
+        rect.bottom = area.bottom - pad
+    canvas.box(rect, canvas.theme.raised, edge=edge)
+    for rank, line in enumerate(lines):
+        canvas.text(line, (rect.left + pad, rect.top + pad / 2 + (rank + 0.5) * height))
+    return rect
+
+
+def tooltip(canvas: Canvas, text: str, pointer: tuple[int, int]) -> None:
+    lines = canvas.lines(text, min(canvas.px(420), canvas.rect.width - 4 * canvas.unit), SMALL, 3)
+    width = max((canvas.width_of(line, SMALL) for line in lines), default=0)
+    height = canvas.line_height(SMALL)
+    rect = Rect(0, 0, width + 2 * canvas.unit, len(lines) * height + canvas.unit)
+    rect.midbottom = pointer[0], pointer[1] - canvas.px(20)
+    if rect.top < 0:
+        rect.top = pointer[1] + canvas.px(24)
+    rect.clamp_ip(canvas.rect.inflate(-canvas.unit, -canvas.unit))
+    canvas.box(rect, canvas.theme.text)
+    for rank, line in enumerate(lines):
+        y = rect.top + canvas.unit / 2 + (rank + 0.5) * height
+        canvas.text(line, (rect.left + canvas.unit, y), SMALL, canvas.theme.background)
+
+
+class Column:
+    """Hands out rows of `rect` from the top down; `y` is where the next one starts."""
+
+    def __init__(self, canvas: Canvas, rect: Rect) -> None:
+        self.canvas = canvas
+        self.rect = rect
+        self.y = rect.top
+
+    @property
+    def room(self) -> int:
+        return self.rect.bottom - self.y
+
+    def take(self, pixels: int) -> Rect:
+        self.y += pixels
+        return Rect(self.rect.left, self.y - pixels, self.rect.width, pixels)
+
+    def row(self, height: float) -> Rect:
+        return self.take(self.canvas.px(height))
+
+    def paragraph(
+        self, text: str, size: int = BODY, colour: str | None = None, *, bold: bool = False
+    ) -> None:
+        canvas = self.canvas
+        for line in wrapped(text, canvas.face(size, bold=bold), self.rect.width, 8):
+            canvas.text(line, self.take(canvas.line_height(size)).midleft, size, colour, bold=bold)
+
+    def remark(self, text: str) -> None:
+        self.paragraph(text, SMALL, self.canvas.theme.muted)
+
+    def heading(self, text: str, value: str = "", colour: str | None = None) -> None:
+        """A section's title, with a figure at its right."""
+        canvas = self.canvas
+        self.row(7)
+        row = self.row(22)
+        used = 0
+        if value:
+            most = row.width * 4 // 5
+            figure = canvas.text(
+                value, row.midright, BODY, colour, bold=True, anchor="midright", width=most
+            )
+            used = figure.width + canvas.unit
+        canvas.text(text, row.midleft, SMALL, canvas.theme.muted, bold=True, width=row.width - used)
+
+    def button(self, text: str, command: Command) -> None:
+        self.row(6)
+        text_button(self.canvas, self.row(28), text, command)

@@ -1,0 +1,1 @@
+"""Everything around the world: the header, the side panels and the timeline."""

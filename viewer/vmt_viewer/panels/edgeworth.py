@@ -1,0 +1,153 @@
+"""The side panel with the Edgeworth box of two agents."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import pygame
+
+from vmt_assets.palette import mix
+from vmt_assets.themes import Theme
+from vmt_recorder.analysis.explanation import amount, number, trade_gains
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.preferences import Preference, bundle_of
+from vmt_recorder.model.values import NO_AGENT, Ints
+from vmt_viewer.data.curves import Bundle, EdgeworthBox
+from vmt_viewer.data.viewed_run import Moment, ViewedRun
+from vmt_viewer.paint.canvas import BODY, SMALL
+from vmt_viewer.paint.sketch import Sketch
+from vmt_viewer.paint.widgets import Column
+from vmt_viewer.panels.diagram import draw_axes, draw_key, draw_point, take_diagram
+from vmt_viewer.panels.header import counted
+from vmt_viewer.panels.indifference import UNKNOWN
+from vmt_viewer.panels.inspector import describe_preferences
+from vmt_viewer.state.commands import Show
+from vmt_viewer.state.view import ViewState
+
+_MOST_POINTS = 200
+
+
+def pair_for(run: ViewedRun, selection: tuple[int, ...], moment: Moment) -> tuple[int, ...]:
+    """The selected pair; for one agent, it and its partner; in a world of two, those two."""
+    agents = moment.frame.agents
+    if len(selection) == 2:
+        return selection
+    if len(agents) == 2 and set(selection) <= set(agents.id.tolist()):
+        return tuple(sorted(agents.id.tolist(), key=lambda agent_id: agent_id not in selection))
+    if not selection:
+        return ()
+    row = agents.row_of(selection[0])
+    if row is not None and agents.partner[row] != NO_AGENT:
+        return selection[0], int(agents.partner[row])
+    partner = run.life(selection[0]).partner_near(moment.frame.step)
+    return selection if partner is None else (selection[0], partner)
+
+
+def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
+    pair = view.selection
+    canvas, theme, goods = column.canvas, column.canvas.theme, run.world.goods
+    one, other = (moment.frame.agents.state_of(agent_id) for agent_id in pair)
+    column.row(10)
+    if one is None or other is None:
+        column.paragraph(f"Agent {pair[one is not None]} is not in the world at this step.")
+        return
+    box = _box(one, other, goods)
+    if isinstance(box, str):
+        column.paragraph(box)
+        return
+    steps, partners = run.life(one.id).partners.until(moment.frame.step)
+    steps = steps[partners[:, 0] == other.id]
+    first, second = bundle_of(one, goods)
+    path = (*_earlier_points(run, pair, steps, box.size), (first, second))
+    rect = take_diagram(column, 215, both_sides=True)
+    canvas.surface.blit(_picture(box, path, rect.size, theme, canvas.scale), rect)
+    for agent, colour in ((one, theme.first), (other, theme.second)):
+        titles = [f"Agent {agent.id}’s {good}" for good in goods]
+        draw_axes(canvas, rect, titles, box.size, colour, far=agent is other)
+    draw_point(canvas, rect, box.size, path[-1])
+    key = [
+        ("icon-heat", mix(theme.ground, theme.gain, 0.45), "Both would gain"),
+        ("icon-minus", theme.muted, "Contract curve"),
+        ("icon-minus", theme.accent, "Their trades so far"),
+    ]
+    draw_key(column, key)
+    _side(column, run, (one, other), theme.first, moment)
+    _side(column, run, (other, one), theme.second, moment)
+    column.row(6)
+    column.remark(f"They have made {counted(len(steps), 'trade')} with each other so far.")
+    if len(steps) and steps[-1] != moment.frame.step and view.controls:
+        column.button(f"Go to their last, at step {steps[-1]:,}", Show(int(steps[-1]), pair))
+
+
+def _box(
+    one: PlaybackAgentState, other: PlaybackAgentState, goods: tuple[str, ...]
+) -> EdgeworthBox | str:
+    """The pair's box, or why there is none."""
+    first, second = Preference.of(one, goods), Preference.of(other, goods)
+    if first is None or second is None:
+        return UNKNOWN.format(f"agent {(one if first is None else other).id}")
+    width, height = np.add(bundle_of(one, goods), bundle_of(other, goods)).tolist()
+    if not (0 < width < math.inf and 0 < height < math.inf):
+        lacking = goods[width > 0]
+        return f"Agents {one.id} and {other.id} have no {lacking}, so there is nothing to swap."
+    return EdgeworthBox(first, second, (width, height))
+
+
+def _earlier_points(
+    run: ViewedRun, pair: tuple[int, ...], steps: Ints, size: Bundle
+) -> list[Bundle]:
+    """The allocation before and after each of their trades that took place in this same box."""
+    lives = [run.life(agent_id) for agent_id in pair]
+    if not len(steps) or any(life.through < steps[-1] for life in lives):
+        return []
+    steps = np.unique(np.concatenate((steps - 1, steps)))[-_MOST_POINTS:]
+    mine, theirs = (life.bundles_at(steps) for life in lives)
+    return [(x, y) for x, y in mine[np.isclose(mine + theirs, size).all(axis=1)].tolist()]
+
+
+def _side(
+    column: Column,
+    run: ViewedRun,
+    agents: tuple[PlaybackAgentState, PlaybackAgentState],
+    colour: str,
+    moment: Moment,
+) -> None:
+    canvas, theme, (agent, other) = column.canvas, column.canvas.theme, agents
+    column.row(8)
+    rows = column.row(20), column.row(18), column.row(18)
+    card = rows[0].union(rows[2]).inflate(canvas.unit, canvas.px(4))
+    if canvas.region(card, Show(None, (agent.id, other.id), "inspector"), "Why it did what it did"):
+        canvas.box(card, theme.raised)
+    text, shade = f"Utility {number(agent.utility)}", theme.text
+    for trade in moment.frame.trades:
+        gain = trade_gains(trade)[trade.agent2_id == agent.id]
+        if {trade.agent1_id, trade.agent2_id} == {agent.id, other.id} and gain is not None:
+            text, shade = f"{text}  ({number(gain, signed=True)})", theme.gain
+    figure = canvas.text(text, rows[0].midright, BODY, shade, bold=True, anchor="midright")
+    room = rows[0].width - figure.width - canvas.unit
+    canvas.text(f"Agent {agent.id}", rows[0].midleft, BODY, colour, bold=True, width=room)
+    held = " and ".join(map(amount, bundle_of(agent, run.world.goods), run.world.goods))
+    canvas.text(f"Holds {held}", rows[1].midleft, SMALL, width=rows[1].width)
+    canvas.text(describe_preferences(agent), rows[2].midleft, SMALL, theme.muted, width=card.width)
+
+
+@lru_cache(maxsize=2)
+def _picture(
+    box: EdgeworthBox, path: tuple[Bundle, ...], pixels: tuple[int, int], theme: Theme, scale: float
+) -> pygame.Surface:
+    sketch = Sketch(pixels, theme.ground)
+    lower, upper = (edge / box.size for edge in box.contract_curve())
+    sketch.area(np.vstack((lower, upper[::-1])), mix(theme.ground, theme.muted, 0.22))
+    if path[0] != path[-1]:
+        sketch.area(box.lens(path[0]) / box.size, mix(theme.ground, theme.gain, 0.09))
+        for curve, colour in zip(box.curves(path[0]), (theme.first, theme.second), strict=True):
+            sketch.line(curve / box.size, mix(theme.ground, colour, 0.35), scale)
+    sketch.area(box.lens(path[-1]) / box.size, mix(theme.ground, theme.gain, 0.38))
+    for edge in (lower, upper):
+        sketch.line(edge, theme.muted, 2 * scale)
+    for curve, colour in zip(box.curves(path[-1]), (theme.first, theme.second), strict=True):
+        sketch.line(curve / box.size, colour, 2.5 * scale)
+    points = np.array(path) / box.size
+    sketch.line(points, theme.accent, 2 * scale)
+    sketch.dots(points, theme.accent, 6 * scale)
+    return sketch.finished()

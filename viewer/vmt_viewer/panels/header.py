@@ -1,0 +1,75 @@
+"""The bar along the top: the run, its phase, and the side panel's tabs."""
+
+from pygame import Rect
+
+from vmt_assets.palette import mix
+from vmt_viewer.data.viewed_run import Moment, ViewedRun
+from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_viewer.paint.widgets import pill, pill_rect
+from vmt_viewer.state.commands import Show
+from vmt_viewer.state.view import Panel, ViewState
+
+_TABS: dict[Panel, tuple[str, str]] = {
+    "economy": ("Economy", "The whole economy over time"),
+    "inspector": ("Agent", "What the selected agent did, and why"),
+    "curves": ("Curves", "The selected agent’s path over its indifference curves"),
+    "edgeworth": ("Edgeworth box", "The gains from trade between two agents"),
+}
+
+
+def panels_of(run: ViewedRun) -> list[Panel]:
+    """The side panels that a run can fill. Curves need preferences whose formula is known."""
+    return list(_TABS)[: 4 if run.cast.has_preferences else 2]
+
+
+def draw_header(
+    canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState, moment: Moment | None
+) -> None:
+    theme, gap = canvas.theme, 2 * canvas.unit
+    canvas.fill(rect, theme.panel)
+    canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
+    if view.controls:
+        right = _tabs(canvas, rect, run, view) - gap
+    else:
+        at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
+        canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
+        right = at[0] - canvas.width_of(f"Step {run.reader.last_step:,}0", TITLE, bold=True) - gap
+    phase = moment.frame.phase if moment else None
+    name = canvas.lines(phase.name, canvas.px(170), SMALL, 1) if phase else ()
+    badge = pill_rect(canvas, "".join(name), (0, rect.centery)).inflate(canvas.unit, canvas.px(4))
+    room = right - gap - (badge.width + gap if name else 0)
+    x = canvas.text(run.title, (gap, rect.centery), TITLE, bold=True, width=room).right + gap
+    if name:
+        badge.left = x
+        pill(canvas, badge, name[0], theme.accent, mix(theme.panel, theme.accent, 0.16))
+        x = badge.right + gap
+    facts = _facts(run, moment)
+    while facts and canvas.width_of("  ·  ".join(facts)) > right - x:
+        facts.pop()
+    canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _facts(run: ViewedRun, moment: Moment | None) -> list[str]:
+    seed = run.reader.metadata.get("seed")
+    facts = [] if moment is None else [counted(len(moment.frame.agents), "agent")]
+    return facts if seed is None else [*facts, f"seed {seed}"]
+
+
+def _tabs(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -> int:
+    theme, right = canvas.theme, rect.right - canvas.unit
+    for panel in reversed(panels_of(run)):
+        title, tip = _TABS[panel]
+        width = canvas.width_of(title, BODY, bold=True) + canvas.px(19)
+        tab = Rect(right - width, rect.top, width, rect.height)
+        hovered, on = canvas.region(tab, Show(panel=panel), tip), panel == view.panel
+        colour = theme.text if on or hovered else theme.muted
+        canvas.text(title, tab.center, BODY, colour, bold=on, anchor="center")
+        if on:
+            line = Rect(tab.left, tab.bottom - canvas.px(3), tab.width, canvas.px(3))
+            canvas.fill(line.inflate(-canvas.unit, 0), theme.accent)
+        right = tab.left
+    return right

@@ -1,0 +1,157 @@
+"""The timeline, with its activity strip, phases and markers, and the buttons under it."""
+
+import math
+
+from pygame import Rect
+
+from vmt_assets.palette import mix
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
+from vmt_viewer.paint.plot import Plot, draw_trace
+from vmt_viewer.paint.sprites import disc
+from vmt_viewer.paint.widgets import icon_button, pill, pill_rect, text_button
+from vmt_viewer.state.actions import ACTIONS
+from vmt_viewer.state.clock import Clock
+from vmt_viewer.state.commands import Press, Scrub, Show
+from vmt_viewer.state.view import ViewState
+
+HEIGHT = 96
+_MOST_MARKERS = 200
+
+
+def draw_timeline(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -> None:
+    theme, pad = canvas.theme, 2 * canvas.unit
+    canvas.fill(rect, theme.panel)
+    canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
+    names = Rect(rect.left + pad, rect.top + canvas.px(3), rect.width - 2 * pad, canvas.px(20))
+    strip = Rect(names.left, names.bottom, names.width, canvas.px(26))
+    axis = Scrub(strip.left, strip.right - 1, run.reader.first_step, run.reader.last_step)
+    step = axis.step_at(canvas.pointer[0]) if canvas.pointer else 0
+    reach = names.union(strip).inflate(pad, 0)
+    reach.height += canvas.px(5)
+    hovered = canvas.region(reach, axis, f"Step {step:,}")
+    _strip(canvas, strip, run, view.clock, axis)
+    _names(canvas, names, strip, run, axis)
+    if hovered:
+        canvas.fill(Rect(axis.x_of(step), strip.top, canvas.px(1), strip.height), theme.muted)
+    x = axis.x_of(_fractional_step(run, view.clock))
+    canvas.fill(Rect(x - canvas.px(1), strip.top, canvas.px(2), strip.height), theme.text)
+    canvas.stamp(disc(2 * canvas.px(6), theme.text), (x, strip.bottom))
+    row = Rect(strip.left, rect.bottom - canvas.px(39), strip.width, canvas.px(32))
+    _transport(canvas, row, run, view.clock, _tools(canvas, row, view))
+
+
+def draw_progress(canvas: Canvas, rect: Rect, run: ViewedRun, clock: Clock) -> None:
+    """All that is left of the timeline in a picture without controls."""
+    axis = Scrub(rect.left, rect.right, run.reader.first_step, run.reader.last_step)
+    canvas.fill(rect, canvas.theme.raised)
+    width = axis.x_of(_fractional_step(run, clock)) - rect.left
+    canvas.fill(Rect(rect.topleft, (width, rect.height)), canvas.theme.accent)
+
+
+def _fractional_step(run: ViewedRun, clock: Clock) -> float:
+    before, after = run.step_at(math.floor(clock.position)), run.step_at(clock.frame)
+    return before + (after - before) * (clock.position % 1)
+
+
+def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub) -> None:
+    theme, series = canvas.theme, run.overview().series
+    canvas.fill(strip, theme.raised)
+    trades, now = series["trade_count"].trace, run.step_at(clock.frame)
+    plot = Plot(trades, theme.accent, "bars")
+    if run.overview().first_trade_step is None:
+        plot = Plot(series["active"].trace, mix(theme.raised, theme.muted, 0.6), "bars")
+    draw_trace(canvas, strip, plot, axis, now, theme.raised)
+    track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
+    canvas.fill(track, theme.line)
+    canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)
+    if clock.loop:
+        left = axis.x_of(run.step_at(clock.loop.first))
+        right = axis.x_of(now if clock.loop.last is None else run.step_at(clock.loop.last))
+        band = Rect(min(left, right), strip.top, abs(right - left) + 1, strip.height)
+        canvas.tint(band, theme.gain, 60)
+        for x in (left, right):
+            canvas.fill(Rect(x, strip.top, canvas.px(2), strip.height), theme.gain)
+
+
+def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub) -> None:
+    """Phases, bookmarks and findings. Each is named in the room that the next one leaves."""
+    theme = canvas.theme
+    marks = [(step, phase.name, theme.muted) for step, phase in run.overview().phases]
+    for markers, colour in ((run.findings, theme.warning), (run.bookmarks.markers, theme.first)):
+        for marker in markers[:_MOST_MARKERS]:
+            if axis.first_step <= marker.step <= axis.last_step:
+                marks.append((marker.step, marker.name, colour))
+            if marker.last_step is not None:
+                left, right = axis.x_of(marker.step), axis.x_of(marker.last_step)
+                canvas.tint(Rect(left, strip.top, right - left + 1, strip.height), colour, 70)
+    by_pixel = sorted({axis.x_of(mark[0]): mark for mark in marks}.items())
+    for rank, (x, (step, name, colour)) in enumerate(by_pixel):
+        room = (by_pixel[rank + 1][0] if rank + 1 < len(by_pixel) else names.right) - x
+        top = names.top + canvas.px(4)
+        canvas.fill(Rect(x, top, canvas.px(1), strip.bottom - top), colour)
+        label = Rect(x - canvas.px(3), names.top, canvas.px(8), names.height)
+        if room > canvas.px(36):
+            at = x + canvas.px(5), names.centery
+            label.union_ip(canvas.text(name, at, SMALL, colour, width=room - canvas.px(9)))
+        canvas.region(label, Show(step), f"{name}: step {step:,}")
+
+
+def _transport(canvas: Canvas, row: Rect, run: ViewedRun, clock: Clock, right: int) -> None:
+    theme, gap = canvas.theme, canvas.px(12)
+    slot = Rect(row.left - canvas.px(4), row.top, canvas.px(31), row.height)
+
+    def buttons(*specs: tuple[str, str]) -> None:
+        for icon, action in specs:
+            icon_button(canvas, slot, icon, action, on=action == "loop" and bool(clock.loop))
+            slot.x = slot.right
+
+    buttons(("first", "first"), ("back", "back"))
+    play = Rect(slot.left + canvas.px(3), row.top, canvas.px(46), row.height)
+    hovered = canvas.region(play, Press("play"), ACTIONS["play"].tip)
+    canvas.box(play, mix(theme.accent, theme.text, 0.2 * hovered), 8)
+    canvas.icon("icon-pause" if clock.playing else "icon-play", play.center, 19, theme.panel)
+    slot.x = play.right + canvas.px(3)
+    buttons(("forward", "forward"), ("last", "last"))
+    slot.x += gap
+    buttons(("minus", "slower"))
+    speed = Rect(slot.left, row.top, canvas.px(44), row.height)
+    canvas.region(speed, Press("normal_speed"), ACTIONS["normal_speed"].tip)
+    text = f"{'−' if clock.reverse and clock.playing else ''}{clock.speed:g}×"
+    canvas.text(text, speed.center, BODY, bold=True, anchor="center")
+    slot.x = speed.right
+    buttons(("plus", "faster"))
+    slot.x += gap
+    buttons(("loop", "loop"), ("bookmark", "add_bookmark"))
+    _counter(
+        canvas, Rect(slot.left + gap, row.top, right - slot.left - gap, row.height), run, clock
+    )
+
+
+def _counter(canvas: Canvas, area: Rect, run: ViewedRun, clock: Clock) -> None:
+    theme, last = canvas.theme, f" / {run.reader.last_step:,}"
+    total = canvas.text(last, area.midright, BODY, theme.muted, anchor="midright")
+    step = f"{run.step_at(clock.frame):,}"
+    wordy = area.width > canvas.px(330)
+    at = canvas.text(f"Step {step}" if wordy else step, total.midleft, bold=True, anchor="midright")
+    canvas.region(at.union(total), Press("go_to"), ACTIONS["go_to"].tip)
+    left = area.right - 2 * total.width - canvas.px(44 if wordy else 4)
+    if run.growing:
+        text = "Live" if clock.live else "Recording"
+        badge = pill_rect(canvas, text, (left, area.centery), "midright").inflate(0, canvas.px(4))
+        canvas.region(badge, Press("last"), f"Recording to {run.path}. Click to stay at its end.")
+        pill(canvas, badge, text, theme.panel, theme.warning)
+        left = badge.left - canvas.unit
+    button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
+    if button.right <= left:
+        text_button(canvas, button, "Next event", Press("next_event"), ACTIONS["next_event"].tip)
+
+
+def _tools(canvas: Canvas, row: Rect, view: ViewState) -> int:
+    slot = Rect(0, row.top, canvas.px(31), row.height)
+    slot.right = row.right + canvas.px(4)
+    tools = ("help", "help"), ("runs", "runs"), ("camera", "screenshot"), ("theme", "theme")
+    for icon, action in (*tools, ("fit", "fit"), ("layers", "overlays")):
+        icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
+        slot.right = slot.left
+    return slot.right - 2 * canvas.unit

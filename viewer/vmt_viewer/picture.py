@@ -1,0 +1,102 @@
+"""The whole picture of a run: one call for the window, a screenshot and a frame of video."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pygame
+from pygame import Rect
+
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import TITLE, Canvas
+from vmt_viewer.paint.widgets import note
+from vmt_viewer.panels import side, timeline
+from vmt_viewer.panels.edgeworth import pair_for
+from vmt_viewer.panels.header import draw_header
+from vmt_viewer.state.view import ViewState
+from vmt_viewer.world.legend import draw_legend
+from vmt_viewer.world.scene import Scene
+from vmt_viewer.world.stage import draw_world
+
+_HEADER_HEIGHT = 46
+_CAPTION_HEIGHT = 76
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The parts of a picture. One that is not shown has no width or no height."""
+
+    header: Rect
+    stage: Rect
+    panel: Rect
+    caption: Rect
+    timeline: Rect
+
+    @classmethod
+    def of(cls, canvas: Canvas, view: ViewState) -> "Layout":
+        width, height = canvas.rect.size
+        header = Rect(0, 0, width, canvas.px(_HEADER_HEIGHT))
+        foot = canvas.px(timeline.HEIGHT if view.controls else 4)
+        band = 0 if view.caption is None else canvas.px(_CAPTION_HEIGHT)
+        middle = height - header.height - band - foot
+        beside = canvas.px(side.WIDTH) if view.panel else 0
+        if view.panel in ("curves", "edgeworth"):
+            beside = max(beside, min(canvas.px(440), width * 36 // 100))
+        return cls(
+            header,
+            stage=Rect(0, header.bottom, width - beside, middle),
+            panel=Rect(width - beside, header.bottom, beside, middle),
+            caption=Rect(0, header.bottom + middle, width, band),
+            timeline=Rect(0, height - foot, width, foot),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """What `draw` put where. `scene` is None where the frame is damaged."""
+
+    canvas: Canvas
+    layout: Layout
+    scene: Scene | None
+    panel: side.SidePanel | None
+
+
+def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
+    """Cover a 32-bit surface, such as one from `new_surface`, with a view of a run."""
+    canvas = Canvas(surface, view.theme, font=view.font, pointer=view.pointer)
+    layout, moment = Layout.of(canvas, view), run.moment(view.clock.position)
+    if view.panel == "edgeworth" and moment is not None:
+        view = replace(view, selection=pair_for(run, view.selection, moment))
+    panel = side.draw_side_panel(canvas, layout.panel, run, view, moment) if view.panel else None
+    canvas.fill(layout.stage, view.theme.background)
+    world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
+    world.height -= draw_legend(canvas, world, run.cast, view.overlays) + canvas.unit
+    scene = draw_world(canvas, world, run, view, panel.pointed if panel else None)
+    draw_header(canvas, layout.header, run, view, moment)
+    if view.caption is not None:
+        _draw_caption(canvas, layout.caption, view.caption)
+    if view.controls:
+        timeline.draw_timeline(canvas, layout.timeline, run, view)
+    else:
+        timeline.draw_progress(canvas, layout.timeline, run, view.clock)
+    if problem := run.damage if moment is None else view.controls and run.details.problem:
+        note(canvas, problem, layout.stage, view.theme.warning)
+    return Picture(canvas, layout, scene, panel)
+
+
+def save_png(surface: pygame.Surface, path: Path) -> None:
+    if path.suffix.lower() != ".png":
+        raise RecordingError(f"A screenshot is a PNG file. End the name {path.name} in .png.")
+    with file_errors(path, "write"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            pygame.image.save(surface, file, "png")
+
+
+def _draw_caption(canvas: Canvas, rect: Rect, caption: str) -> None:
+    canvas.fill(rect, canvas.theme.panel)
+    canvas.fill(Rect(rect.left, rect.top, rect.width, 1), canvas.theme.line)
+    lines = canvas.lines(caption, rect.width - 8 * canvas.unit, TITLE, 2)
+    for rank, line in enumerate(lines):
+        y = rect.centery + (rank - (len(lines) - 1) / 2) * canvas.line_height(TITLE)
+        canvas.text(line, (rect.centerx, y), TITLE, anchor="center")

@@ -1,0 +1,1 @@
+"""What is being looked at, as plain values that need no window."""

@@ -1,0 +1,88 @@
+"""The one table of actions, which feeds the keys, the buttons' tooltips and the help."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """Something that the user can ask for. With `repeats`, holding its key asks again."""
+
+    name: str
+    keys: tuple[str, ...]
+    title: str
+    repeats: bool = False
+
+    @property
+    def tip(self) -> str:
+        return f"{self.title}  ({self.keys[0]})"
+
+
+GROUPS = {
+    "Play": (
+        Action("play", ("Space",), "Play or pause"),
+        Action("reverse", ("R",), "Play in reverse"),
+        Action("forward", ("→", "."), "One step on", repeats=True),
+        Action("back", ("←", ","), "One step back", repeats=True),
+        Action("forward_ten", ("Shift+→", ">"), "Ten steps on", repeats=True),
+        Action("back_ten", ("Shift+←", "<"), "Ten steps back", repeats=True),
+        Action("faster", ("↑", "]"), "Faster", repeats=True),
+        Action("slower", ("↓", "["), "Slower", repeats=True),
+        Action("normal_speed", ("Backspace",), "Normal speed"),
+        Action("loop", ("L",), "Loop: start, end, clear"),
+    ),
+    "Jump": (
+        Action("first", ("Home",), "First step"),
+        Action("last", ("End",), "Last step, or follow live"),
+        Action("go_to", ("G",), "Go to a step"),
+        Action("next_event", ("N",), "Next trade or event", repeats=True),
+        Action("previous_event", ("Shift+N",), "Previous trade or event", repeats=True),
+        Action("add_bookmark", ("B",), "Add a bookmark"),
+        Action("remove_bookmark", ("Shift+B",), "Remove this bookmark"),
+        Action("next_mark", ("PgDn",), "Next bookmark or phase", repeats=True),
+        Action("previous_mark", ("PgUp",), "Previous bookmark or phase", repeats=True),
+    ),
+    "Look": (
+        Action("next_agent", ("Tab",), "Select the next agent", repeats=True),
+        Action("previous_agent", ("Shift+Tab",), "Select the previous agent", repeats=True),
+        Action("deselect", ("Esc",), "Select none"),
+        Action("follow", ("C",), "Follow the selected agent"),
+        Action("zoom_in", ("+", "="), "Zoom in", repeats=True),
+        Action("zoom_out", ("-",), "Zoom out", repeats=True),
+        Action("fit", ("0",), "Fit the world"),
+        Action("pan_left", ("Alt+←",), "Pan left", repeats=True),
+        Action("pan_right", ("Alt+→",), "Pan right", repeats=True),
+        Action("pan_up", ("Alt+↑",), "Pan up", repeats=True),
+        Action("pan_down", ("Alt+↓",), "Pan down", repeats=True),
+    ),
+    "Overlays": (
+        Action("targets", ("1",), "Targets"),
+        Action("partners", ("2",), "Partner links"),
+        Action("trails", ("3",), "Trails"),
+        Action("ids", ("4",), "Ids"),
+        Action("homes", ("5",), "Homes"),
+        Action("sight", ("6",), "Selected agent’s sight"),
+        Action("heat", ("7",), "Heat map: visits, trades"),
+        Action("network", ("8",), "Trade network"),
+    ),
+    "Window": (
+        Action("overlays", ("O",), "Choose overlays"),
+        Action("panel", ("E",), "Next side panel, or none"),
+        Action("theme", ("T",), "Light or dark theme"),
+        Action("screenshot", ("S",), "Save a screenshot"),
+        Action("full_screen", ("F",), "Full screen"),
+        Action("present", ("P",), "Present: hide the controls"),
+        Action("runs", ("Ctrl+O",), "Open another run"),
+        Action("help", ("?", "F1"), "Help"),
+        Action("quit", ("Ctrl+Q",), "Quit"),
+    ),
+}
+ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+ACTION_OF_KEY = {key: action for action in ACTIONS.values() for key in action.keys}
+
+GESTURES = (
+    ("Click", "Select an agent"),
+    ("Click again", "The next one in its cell"),
+    ("Shift+click", "Add a second, for a pair"),
+    ("Wheel", "Zoom, or scroll the panel"),
+    ("Drag", "Pan, or scrub the timeline"),
+)

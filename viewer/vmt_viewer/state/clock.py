@@ -1,0 +1,89 @@
+"""The playback clock. Positions count frames from 0, and lie between two frames while gliding."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+STEPS_PER_SECOND = 4.0
+"""The pace at 1×."""
+
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 100.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """Frames that playback repeats, both ends included. Without `last` it is still being set."""
+
+    first: int
+    last: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """Where playback is and how it moves. `live` holds it at the end of a growing run.
+
+    Methods take `last`, the position of the run's last frame.
+    """
+
+    position: float = 0.0
+    playing: bool = False
+    speed: float = 1.0
+    reverse: bool = False
+    loop: Loop | None = None
+    live: bool = False
+
+    @property
+    def frame(self) -> int:
+        """The frame whose step is under way or has just ended."""
+        return math.ceil(self.position)
+
+    def sought(self, frame: int, last: int) -> Self:
+        return replace(self, position=float(min(max(frame, 0), last)), live=False)
+
+    def paused(self) -> Self:
+        return replace(self, position=float(self.frame), playing=False, live=False)
+
+    def stepped(self, frames: int, last: int) -> Self:
+        return self.paused().sought(self.frame + frames, last)
+
+    def started(self, last: int, *, reverse: bool = False, growing: bool = False) -> Self:
+        """Playing; from the other end, if there is no way to go on."""
+        position = self.position
+        if reverse and position <= 0:
+            position = last
+        elif not reverse and position >= last and not growing:
+            position = 0
+        return replace(self, position=position, playing=True, reverse=reverse, live=False)
+
+    def shifted(self, notches: int) -> Self:
+        """Faster or slower by so many of `SPEEDS`."""
+        nearest = min(range(len(SPEEDS)), key=lambda rank: abs(SPEEDS[rank] - self.speed))
+        return replace(self, speed=SPEEDS[min(max(nearest + notches, 0), len(SPEEDS) - 1)])
+
+    def with_loop_marked(self) -> Self:
+        """The first mark starts a loop, the second ends it, and the third clears it."""
+        if self.loop is None:
+            return replace(self, loop=Loop(self.frame))
+        if self.loop.last is not None or self.loop.first == self.frame:
+            return replace(self, loop=None)
+        return replace(self, loop=Loop(*sorted((self.loop.first, self.frame))))
+
+    def advanced(self, seconds: float, last: int, *, growing: bool = False) -> Self:
+        if self.live:
+            return replace(self, position=float(last), live=growing, playing=growing)
+        if not self.playing:
+            return self
+        travel = seconds * self.speed * STEPS_PER_SECOND
+        position = self.position + (-travel if self.reverse else travel)
+        if self.loop and self.loop.last is not None:
+            return replace(self, position=self._looped(position, self.loop.first, self.loop.last))
+        if self.reverse:
+            return replace(self, position=max(position, 0.0), playing=position > 0)
+        if position >= last:
+            return replace(self, position=float(last), playing=growing, live=growing)
+        return replace(self, position=position)
+
+    def _looped(self, position: float, first: int, last: int) -> float:
+        if not first <= self.position <= last:
+            return float(last if self.reverse else first)
+        return first + (position - first) % (last - first)

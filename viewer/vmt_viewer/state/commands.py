@@ -1,0 +1,50 @@
+"""What a click on some part of the picture asks for."""
+
+from dataclasses import dataclass
+
+from vmt_viewer.state.view import Panel
+
+
+@dataclass(frozen=True, slots=True)
+class Press:
+    """Do the action of this name."""
+
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
+class Show:
+    """Change whichever of the step, the selection and the side panel are given."""
+
+    step: int | None = None
+    selection: tuple[int, ...] | None = None
+    panel: Panel | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scrub:
+    """Seek along a time axis that runs from pixel `left` to pixel `right`."""
+
+    left: int
+    right: int
+    first_step: int
+    last_step: int
+
+    def step_at(self, x: float) -> int:
+        share = min(max((x - self.left) / max(self.right - self.left, 1), 0), 1)
+        return self.first_step + round(share * (self.last_step - self.first_step))
+
+    def x_of(self, step: float) -> int:
+        share = (step - self.first_step) / max(self.last_step - self.first_step, 1)
+        return self.left + round(min(max(share, 0), 1) * (self.right - self.left))
+
+
+@dataclass(frozen=True, slots=True)
+class Choose:
+    """Pick a row of one of the start screen's lists."""
+
+    column: int
+    row: int
+
+
+Command = Press | Show | Scrub | Choose

@@ -1,0 +1,66 @@
+"""One value that decides a picture of a run."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+from vmt_assets.themes import DARK, Theme
+from vmt_viewer.state.clock import Clock
+
+Panel = Literal["economy", "inspector", "curves", "edgeworth"]
+
+OVERLAYS = (
+    "targets",
+    "partners",
+    "trails",
+    "ids",
+    "homes",
+    "sight",
+    "visits",
+    "trade-map",
+    "network",
+)
+DEFAULT_OVERLAYS = frozenset({"targets", "partners", "homes"})
+
+
+@dataclass(frozen=True, slots=True)
+class Camera:
+    """Looks at (`x`, `y`), in fractions of the world from its top left. At zoom 1 the world fits.
+
+    With `follow`, it looks at the selection instead, for as long as that is alive.
+    """
+
+    x: float = 0.5
+    y: float = 0.5
+    zoom: float = 1.0
+    follow: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ViewState:
+    """Equal view states of one run give equal pictures.
+
+    `selection` holds the id of an agent, or those of a pair. `font` is the path of a font file.
+    A `caption` gets a band under the world; an empty one keeps the band free. `pointer` is the
+    pixel at which things show their hover look, and `scroll` how far the side panel is scrolled.
+    """
+
+    clock: Clock = field(default_factory=Clock)
+    camera: Camera = field(default_factory=Camera)
+    selection: tuple[int, ...] = ()
+    overlays: frozenset[str] = DEFAULT_OVERLAYS
+    theme: Theme = DARK
+    panel: Panel | None = "economy"
+    controls: bool = True
+    font: str | None = None
+    caption: str | None = None
+    pointer: tuple[int, int] | None = None
+    scroll: int = 0
+
+    @property
+    def agent(self) -> int | None:
+        """The selected agent, or the first of the pair."""
+        return self.selection[0] if self.selection else None
+
+    def at(self, position: float) -> Self:
+        """The same view at another position of the clock."""
+        return replace(self, clock=replace(self.clock, position=position))

@@ -1,0 +1,1 @@
+"""The window, its screens, and what keys and the mouse do in them."""

@@ -1,0 +1,66 @@
+"""Drawing the eye: the selected agent's field of view, and the option that is pointed at."""
+
+import math
+from itertools import product
+
+import pygame
+from pygame import Rect
+
+from vmt_assets.palette import mix, rgb
+from vmt_recorder.model.records import OptionRecord
+from vmt_viewer.paint.canvas import Canvas, Point
+from vmt_viewer.paint.sprites import clear_surface, disc
+from vmt_viewer.world.scene import Scene
+
+_CLEAR = (0, 0, 0, 0)
+
+
+def draw_sight(canvas: Canvas, scene: Scene, row: int) -> None:
+    """Dim all that the agent cannot see: beyond a circle or, on a grid, a Manhattan radius."""
+    viewport, sight = scene.viewport, float(scene.agents.sight[row])
+    world, ground = viewport.world, viewport.ground
+    if not 0 <= sight < world.width + world.height:
+        return
+    veil = clear_surface(ground.size)
+    veil.fill((*rgb(mix(canvas.theme.background, canvas.theme.line, 0.1)), 200))
+    x, y = viewport.pixel(scene.agents.x[row], scene.agents.y[row])
+    if world.continuous:
+        x, y = scene.place(row)
+    turns = (-1, 0, 1) if world.torus else (0,)
+    for across, down in product(turns, turns):
+        shift = across * viewport.extent[0] - ground.left, down * viewport.extent[1] - ground.top
+        centre = x + shift[0], y + shift[1]
+        if world.continuous:
+            pygame.draw.circle(veil, _CLEAR, centre, min(sight * viewport.cell, 30_000))
+        else:
+            _cut_diamond(veil, centre, math.floor(sight), viewport.cell)
+    canvas.surface.blit(veil, ground)
+
+
+def draw_option(canvas: Canvas, scene: Scene, row: int, option: OptionRecord) -> None:
+    other = None if option.partner_id is None else scene.row_of(option.partner_id)
+    if other is not None:
+        place = scene.place(other)
+    elif option.x is not None and option.y is not None and math.isfinite(option.x + option.y):
+        place = scene.viewport.pixel(option.x, option.y)
+    else:
+        return
+    start, radius = scene.place(row), round(max(scene.token * 0.7, canvas.px(13)))
+    canvas.stamp(disc(2 * radius, canvas.theme.accent, canvas.px(3)), place)
+    length = math.dist(start, place)
+    if length > 2 * radius:
+        dx, dy = (place[0] - start[0]) * radius / length, (place[1] - start[1]) * radius / length
+        ends = (start[0] + dx, start[1] + dy), (place[0] - dx, place[1] - dy)
+        canvas.arrow(*ends, canvas.theme.accent, 2.5 * canvas.scale)
+
+
+def _cut_diamond(veil: pygame.Surface, centre: Point, radius: int, cell: float) -> None:
+    x, y = centre
+    rows = range(math.floor(-y / cell) - 1, math.ceil((veil.get_height() - y) / cell) + 1)
+    for down in rows[:: math.ceil(1 / cell)]:
+        if abs(down) <= radius:
+            half = (radius - abs(down) + 0.5) * cell
+            left, top = max(round(x - half), 0), round(y + (down - 0.5) * cell)
+            right = min(round(x + half), veil.get_width())
+            strip = Rect(left, top, max(right - left, 0), math.ceil(cell) + 1)
+            veil.fill(_CLEAR, strip.clip(veil.get_rect()))

@@ -1,0 +1,72 @@
+"""The key to what is in the world."""
+
+from typing import NamedTuple
+
+import pygame
+from pygame import Rect
+
+from vmt_assets.palette import Look, mix
+from vmt_viewer.data.cast import Cast
+from vmt_viewer.paint.canvas import SMALL, Canvas
+from vmt_viewer.paint.sprites import disc, sprite, token
+from vmt_viewer.world.links import target_colour
+
+_MOST_ROWS = 2
+_MOST_OF_A_KIND = 7
+
+
+class _Entry(NamedTuple):
+    image: pygame.Surface
+    text: str
+
+
+def draw_legend(canvas: Canvas, area: Rect, cast: Cast, overlays: frozenset[str]) -> int:
+    """Draw the legend along the bottom of `area`, and return the height that it took."""
+    gap, height = canvas.px(15), canvas.px(22)
+    rows: list[list[tuple[_Entry, int]]] = [[]]
+    for entry in _entries(canvas, cast, overlays):
+        text_width = min(canvas.width_of(entry.text, SMALL), canvas.px(160))
+        width = entry.image.get_width() + canvas.px(5) + text_width + gap
+        if rows[-1] and sum(used for _, used in rows[-1]) + width - gap > area.width:
+            rows.append([])
+        rows[-1].append((entry, width))
+    rows = rows[:_MOST_ROWS]
+    for rank, row in enumerate(rows):
+        x = area.centerx - (sum(width for _, width in row) - gap) // 2
+        y = area.bottom - (len(rows) - rank - 0.5) * height
+        for entry, width in row:
+            image = canvas.stamp(entry.image, (x + entry.image.get_width() / 2, y))
+            at = image.right + canvas.px(5), y
+            canvas.text(entry.text, at, SMALL, canvas.theme.muted, width=canvas.px(160))
+            x += width
+    return len(rows) * height
+
+
+def _entries(canvas: Canvas, cast: Cast, overlays: frozenset[str]) -> list[_Entry]:
+    theme, size = canvas.theme, canvas.px(16)
+    entries = [
+        _Entry(token(cast.look(sort), size, (), theme.ground), cast.title(sort))
+        for sort in cast.sorts[:_MOST_OF_A_KIND]
+    ]
+    for good in cast.goods[:_MOST_OF_A_KIND]:
+        look = cast.good(good)
+        entries.append(_Entry(sprite(look.sprite, size, look.colour), good))
+    if cast.has_holdings:
+        halves = (cast.good(cast.goods[0]).colour, 0.5), (cast.good(cast.goods[1]).colour, 1.0)
+        ring = token(Look(theme.background, "agent-round"), size, halves, theme.background).copy()
+        inside = disc(size - 2 * canvas.px(3), theme.background)
+        ring.blit(inside, inside.get_rect(center=ring.get_rect().center))
+        entries.append(_Entry(ring, "goods held"))
+    marks = (
+        ("visits", True, "icon-heat", theme.warning, "visits so far"),
+        ("trade-map", True, "icon-heat", theme.warning, "trades so far"),
+        ("network", True, "icon-minus", theme.accent, "have traded"),
+        ("homes", cast.has_homes, "home", mix(theme.ground, theme.muted, 0.5), "home"),
+        ("targets", cast.has_targets, "icon-arrow", target_colour(theme, None), "target"),
+        ("partners", cast.has_partners, "icon-minus", theme.second, "partner"),
+    )
+    return entries + [
+        _Entry(sprite(name, size, colour), text)
+        for overlay, present, name, colour, text in marks
+        if present and overlay in overlays
+    ]

@@ -1,0 +1,84 @@
+"""One world in one rectangle, with its overlays. Two calls put two worlds side by side."""
+
+import numpy as np
+from pygame import Rect
+
+from vmt_recorder.model.records import OptionRecord
+from vmt_viewer.data.viewed_run import Moment, ViewedRun
+from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.state.view import Camera, ViewState
+from vmt_viewer.world import agents, focus, ground, links, trades
+from vmt_viewer.world.scene import Scene, eased
+from vmt_viewer.world.viewport import Viewport
+
+
+def draw_world(
+    canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState, mark: OptionRecord | None = None
+) -> Scene | None:
+    """Draw the world at the view's clock, with `mark` pointed out. None if the frame is damaged."""
+    moment = run.moment(view.clock.position)
+    viewport = Viewport.of(rect, run.world, _camera(rect, run, view, moment))
+    canvas.fill(viewport.ground.inflate(2 * canvas.px(1), 2 * canvas.px(1)), canvas.theme.line)
+    if moment is None:
+        ground.draw_ground(canvas, viewport, run.cast, None)
+        return None
+    scene = Scene.of(viewport, moment, canvas.scale, run.cast.population)
+    deals = trades.deals_in(scene, moment, view.selection)
+    row = None if view.agent is None else scene.row_of(view.agent)
+    with canvas.clipped(viewport.ground):
+        _draw_beneath(canvas, scene, run, view, moment)
+        trades.draw_glows(canvas, scene, deals)
+    with canvas.clipped(rect.inflate(canvas.unit, canvas.unit)):
+        agents.draw_agents(canvas, scene, run.cast)
+        if row is not None and "sight" in view.overlays:
+            focus.draw_sight(canvas, scene, row)
+        taken = agents.draw_selection(canvas, scene, run.cast, view.selection)
+        agents.draw_heap_counts(canvas, scene)
+        trades.draw_exchanges(canvas, scene, run.cast, deals, moment.progress, taken)
+        if "ids" in view.overlays:
+            agents.draw_ids(canvas, scene, taken)
+        if row is not None and mark is not None:
+            focus.draw_option(canvas, scene, row, mark)
+    return scene
+
+
+def _draw_beneath(
+    canvas: Canvas, scene: Scene, run: ViewedRun, view: ViewState, moment: Moment
+) -> None:
+    overlays, step = view.overlays, moment.frame.step
+    if overlays & {"visits", "trade-map"}:
+        log = run.traffic().visits if "visits" in overlays else run.traffic().trades
+        ground.draw_heat(canvas, scene.viewport, log.until(step)[1])
+    else:
+        # A resource stays until whoever takes it has nearly arrived.
+        frame = moment.frame if moment.progress > 0.8 else moment.before
+        ground.draw_ground(canvas, scene.viewport, run.cast, frame.resources)
+    if "homes" in overlays and not scene.far:
+        ground.draw_homes(canvas, scene.viewport, scene.agents, scene.token)
+    if "network" in overlays:
+        links.draw_network(canvas, scene, run.network().pairs.until(step)[1], view.selection)
+    if "trails" in overlays:
+        links.draw_trails(canvas, scene, run, moment, view.selection)
+    if "targets" in overlays:
+        links.draw_targets(canvas, scene, view.selection)
+    if "partners" in overlays:
+        links.draw_partners(canvas, scene, view.selection)
+
+
+def _camera(rect: Rect, run: ViewedRun, view: ViewState, moment: Moment | None) -> Camera:
+    if not view.camera.follow or moment is None:
+        return view.camera
+    viewport, left = Viewport.of(rect, run.world, view.camera), 1 - eased(moment.progress)
+    places = []
+    for agent_id in view.selection:
+        if now := moment.frame.agents.state_of(agent_id):
+            then = moment.before.agents.state_of(agent_id) or now
+            x, y = viewport.pixels(
+                np.array([now.x, then.x], float), np.array([now.y, then.y], float)
+            )
+            dx, dy = viewport.shortest(x[1:] - x[0], y[1:] - y[0])
+            places.append(np.concatenate(viewport.wrapped(x[0] + dx * left, y[0] + dy * left)))
+    if not places or not np.isfinite(places).all():
+        return view.camera
+    x, y = np.mean(places, axis=0)
+    return viewport.looking_at((float(x), float(y)))

@@ -1,0 +1,112 @@
+"""Between places in the world and pixels."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pygame import Rect
+
+from vmt_recorder.model.values import Floats, Mask
+from vmt_recorder.model.world import World
+from vmt_viewer.state.view import Camera
+
+_FEWEST_CELLS_ACROSS = 4
+# SDL holds coordinates in 32 bits.
+_FAR = 1e8
+
+
+@dataclass(frozen=True, slots=True)
+class Viewport:
+    """A world seen in a rectangle: `cell` pixels to a unit, its top left corner at `origin`."""
+
+    area: tuple[int, int, int, int]
+    world: World
+    cell: float
+    origin: tuple[float, float]
+    zoom: float
+
+    @classmethod
+    def of(cls, rect: Rect, world: World, camera: Camera) -> Self:
+        """The camera's view, held back from showing more emptiness than it has to."""
+        zoom = min(max(camera.zoom, 1.0), _most_zoom(world))
+        cell = max(min(rect.width / world.width, rect.height / world.height), 1e-12) * zoom
+        left = _start(rect.left, rect.width, world.width * cell, camera.x)
+        top = _start(rect.top, rect.height, world.height * cell, camera.y)
+        return cls((rect.left, rect.top, rect.width, rect.height), world, cell, (left, top), zoom)
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(self.area)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The whole world's size in pixels."""
+        return self.world.width * self.cell, self.world.height * self.cell
+
+    @property
+    def ground(self) -> Rect:
+        """The part of the rectangle that the world covers."""
+        rect, (left, top), (width, height) = self.rect, self.origin, self.extent
+        x0, y0 = round(max(left, rect.left)), round(max(top, rect.top))
+        x1, y1 = round(min(left + width, rect.right)), round(min(top + height, rect.bottom))
+        return Rect(x0, y0, max(x1 - x0, 1), max(y1 - y0, 1))
+
+    def pixels(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Where places are drawn: on a grid, at the middle of their cells. NaN stays NaN."""
+        world = self.world
+        middle = 0.0 if world.continuous else 0.5
+        with np.errstate(all="ignore"):
+            across = (x + (middle - world.x_min)) * self.cell
+            down = (y + (middle - world.y_min)) * self.cell
+        down = self.extent[1] - down if world.y_up else down
+        across += self.origin[0]
+        down += self.origin[1]
+        return across.clip(-_FAR, _FAR, out=across), down.clip(-_FAR, _FAR, out=down)
+
+    def pixel(self, x: float, y: float) -> tuple[float, float]:
+        across, down = self.pixels(np.array([x], np.float64), np.array([y], np.float64))
+        return float(across[0]), float(down[0])
+
+    def shows(self, x: Floats, y: Floats, margin: float = 0) -> Mask:
+        """Which pixels lie in the rectangle, or within `margin` of it."""
+        left, top, width, height = self.area
+        inside = (x >= left - margin) & (x < left + width + margin)
+        return inside & (y >= top - margin) & (y < top + height + margin)
+
+    def shortest(self, dx: Floats, dy: Floats) -> tuple[Floats, Floats]:
+        """Distances in pixels, taken across the edge of a torus where that is shorter."""
+        if not self.world.torus:
+            return dx, dy
+        width, height = self.extent
+        return dx - width * np.round(dx / width), dy - height * np.round(dy / height)
+
+    def wrapped(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        if not self.world.torus:
+            return x, y
+        (left, top), (width, height) = self.origin, self.extent
+        return x - width * np.floor((x - left) / width), y - height * np.floor((y - top) / height)
+
+    def looking_at(self, pixel: tuple[float, float]) -> Camera:
+        """The camera that has in its middle what is now at `pixel`."""
+        (left, top), (width, height) = self.origin, self.extent
+        return Camera((pixel[0] - left) / width, (pixel[1] - top) / height, self.zoom)
+
+    def panned(self, dx: float, dy: float) -> Camera:
+        return self.looking_at((self.rect.centerx - dx, self.rect.centery - dy))
+
+    def zoomed(self, factor: float, fixed: tuple[float, float]) -> Camera:
+        """The camera `factor` times closer, with what is at the pixel `fixed` staying there."""
+        zoom = min(max(self.zoom * factor, 1.0), _most_zoom(self.world))
+        (x, y), (middle_x, middle_y), share = fixed, self.rect.center, self.zoom / zoom
+        camera = self.looking_at((x + (middle_x - x) * share, y + (middle_y - y) * share))
+        return replace(camera, zoom=zoom)
+
+
+def _most_zoom(world: World) -> float:
+    return max(max(world.width, world.height) / _FEWEST_CELLS_ACROSS, 20 if world.continuous else 2)
+
+
+def _start(start: int, room: int, length: float, middle: float) -> float:
+    if length <= room:
+        return round(start + (room - length) / 2)
+    return round(min(max(start + room / 2 - middle * length, start + room - length), start))
