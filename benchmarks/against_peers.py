@@ -58,7 +58,7 @@ CONTENDERS = {
 SIZED_ONLY = {
     level: lambda path, level=level: Ours(path, level, frames=False)
     for level in ("SUMMARY", "FULL_DEBUG")
-}
+} | {"plain, all fields": lambda path: peers.PlainFrames(path, peers.full_frame_dict)}
 
 
 def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
@@ -131,6 +131,7 @@ def size_rows(sizes: dict[str, int]) -> Iterator[list[str]]:
     for label, name, ours in (
         ("`.vmtplay`", "our frames", None),
         ("Plain design, frames", "plain frames", "our frames"),
+        ("Plain design, frames with all that ours hold", "plain, all fields", "our frames"),
         ("MCAP with zstd", "MCAP", "our frames"),
         ("Rerun", "Rerun", "our frames"),
         ("`.vmtrec`, SUMMARY", "SUMMARY", None),

@@ -7,6 +7,7 @@ import json
 import sqlite3
 import time
 import zlib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,20 @@ def frame_dict(sim: Any) -> dict[str, Any]:
     return {"step": sim.steps, "agents": agents, "resources": resources}
 
 
+def full_frame_dict(sim: Any) -> dict[str, Any]:
+    """With everything else that a frame of ours holds."""
+    frame = frame_dict(sim)
+    for fields, a in zip(frame["agents"], sim.agents, strict=True):
+        fields |= {
+            "utility_parameters": asdict(a.utility_function),
+            "kind": a.kind,
+            "sight": a.sight,
+        }
+        if d := a.last_decision:
+            fields |= {"target": d.target_position, "action": d.action_type, "intent": d.intent}
+    return frame | {"trades": [asdict(trade) for trade in sim.executor.get_trades_this_step()]}
+
+
 def drawable(packed: bytes) -> PlaybackFrame:
     frame = msgpack.unpackb(packed)
     agents = [PlaybackAgentState(**agent) for agent in frame["agents"]]
@@ -54,11 +69,12 @@ def drawable(packed: bytes) -> PlaybackFrame:
 class PlainFrames:
     """A zlib-compressed dict a frame, with the offset of each."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, to_dict: Any = frame_dict) -> None:
         self.path, self._file, self._offsets = path, path.open("wb"), [0]
+        self._to_dict = to_dict
 
     def write(self, sim: Any) -> None:
-        self._file.write(zlib.compress(msgpack.packb(frame_dict(sim))))
+        self._file.write(zlib.compress(msgpack.packb(self._to_dict(sim))))
         self._offsets.append(self._file.tell())
 
     def close(self) -> None:

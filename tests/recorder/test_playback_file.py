@@ -2,6 +2,7 @@ import math
 import time
 from decimal import Decimal
 from enum import Enum
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -191,7 +192,7 @@ def test_the_summaries_and_trades_of_a_range_match_its_frames(recorded_pair):
         return np.concatenate([getattr(block, name) for block in blocks]).tolist()
 
     places = [[(agent.x, agent.y) for agent in frame.agents] for frame in frames]
-    moves = [sum(map(tuple.__ne__, a, b)) for a, b in zip(places, places[1:], strict=False)]
+    moves = [sum(map(tuple.__ne__, a, b)) for a, b in pairwise(places)]
     means = [np.mean([agent.utility for agent in frame.agents]) for frame in frames[1:]]
     assert column("step") == list(range(150, 191))
     assert column("moves") == moves

@@ -40,7 +40,7 @@ class HistoryBuffer:
     def append(self, frame: PlaybackFrame | FrameColumns) -> None:
         """Add a frame, whose step must be later than the last."""
         columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-        self._add(Capture.of(_read_only(columns), None, ()))
+        self._add(Capture(_read_only(columns)))
 
     def get(self, step: int) -> FrameColumns | None:
         """The frame of `step`, or None if it is not in the window."""

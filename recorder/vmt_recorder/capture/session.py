@@ -14,7 +14,7 @@ from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.hosts.choosing import GUIDE
 from vmt_recorder.hosts.tracing import traced
-from vmt_recorder.model.capture import Capture, summarise
+from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import CallRecord, RecordingLevel
 from vmt_recorder.model.values import plain, text_of
@@ -62,7 +62,7 @@ class Session:
             "host": f"{kind.__module__}.{kind.__qualname__}",
             "num_agents": len(look.frame.agents),
         }
-        output.begin(about | look.metadata, Capture.of(look.frame, None, self._goods))
+        output.begin(about | look.metadata, Capture(look.frame, self._goods))
         self._detach: Callable[[], None] | None = look.adapter._attach(self._around, output.level)
         atexit.register(self.close)
 
@@ -131,10 +131,10 @@ class Session:
     ) -> Capture:
         self._step = max(self._step, int(self._adapter.steps_taken() or 0))
         frame, decisions, options = self._adapter._read(self._step, before, self.output.level)
-        summary, metrics = summarise(frame, before, self._goods), self._measure()
+        metrics = self._measure()
         spent = self._writing_ns + time.perf_counter_ns() - entered - step_ns
         return Capture(
-            frame, summary, before, decisions, options, tuple(calls), metrics, step_ns, spent
+            frame, self._goods, before, decisions, options, tuple(calls), metrics, step_ns, spent
         )
 
     def _measure(self) -> dict[str, float]:

@@ -1,13 +1,14 @@
 """Several steps' agents side by side with their earlier selves, and the events that this shows."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.capture import Capture, earlier_state
+from vmt_recorder.model.capture import Capture, Choice, earlier_state
 from vmt_recorder.model.columns import AgentColumns, amounts, join
-from vmt_recorder.model.values import NO_AGENT, Floats, Ints, Mask
+from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask
 
 
 class Events(NamedTuple):
@@ -44,19 +45,36 @@ class Changes:
         self.now = _Joined(tables)
         self.before = _Joined([earlier_state(c.frame.agents, c.before) for c in captures])
 
-    def events(self, collected: Mask, traded: Mask) -> Iterator[Events]:
+    def collections(self, choices: Coded[Choice]) -> tuple[Mask, list[Events]]:
+        """The rows that took just one unit of their target resource, and all other collections."""
+        collecting = choices.map(attrgetter("decision_type")).equals("collect")
+        sought = choices.map(attrgetter("target_resource"))
+        took_one, others = np.zeros(len(self.step), np.bool_), []
+        for good in self._goods():
+            gained = np.where(
+                collecting, self._change("carrying", good) + self._change("stored", good), 0
+            )
+            plain = (gained == 1) & sought.equals(good)
+            took_one |= plain
+            others.append(self._amounts("collect", good, np.where(plain, 0, gained)))
+        return took_one, others
+
+    def other_events(self, choices: Coded[Choice]) -> Iterator[Events]:
         yield from self._partnerships()
         yield from self._births_and_deaths()
-        for good in {**self.now.carrying, **self.now.stored, **self.before.stored}:
+        traded = choices.map(attrgetter("decision_type")).equals("trade")
+        for good in self._goods():
             load, store = self._change("carrying", good), self._change("stored", good)
             # A trade may draw on the store: only what also crossed the load was carried in or out.
             crossed = np.where(
                 load * store < 0, np.sign(store) * np.minimum(abs(load), abs(store)), 0
             )
             banked = np.where(traded, crossed, store)
-            yield self._amounts("collect", good, np.where(collected, load + store, 0))
             yield self._amounts("deposit", good, banked)
             yield self._amounts("withdraw", good, -banked)
+
+    def _goods(self) -> list[str]:
+        return list({**self.now.carrying, **self.now.stored, **self.before.stored})
 
     def _change(self, field: str, good: str) -> Floats:
         now, before = (

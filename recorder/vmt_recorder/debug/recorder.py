@@ -14,7 +14,7 @@ from vmt_recorder.debug.rows import Rows, check_storable
 from vmt_recorder.debug.schema import SNAPSHOT_INTERVALS, metadata_rows
 from vmt_recorder.debug.store import Store
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.surface import agent_columns, resource_columns
+from vmt_recorder.hosts.surface import Surface
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.records import (
     CallRecord,
@@ -30,7 +30,7 @@ from vmt_recorder.model.records import (
 from vmt_recorder.model.values import plain
 from vmt_recorder.writer import FileWriter, Mode
 
-_DECISIONS_AT_ONCE = 6_000
+_AGENTS_AT_ONCE = 6_000
 _STEPS_AT_ONCE = 256
 _VALUES_A_COMMIT = 1_000_000
 _MOST_VALUES_HELD = 10_000_000
@@ -54,7 +54,7 @@ class DebugRecorder(FileWriter):
         self.level = parse_level(level)
         self.metrics: dict[str, Callable[[Any], float]] = {}
         self._held: list[Capture] = []
-        self._held_decisions = 0
+        self._held_agents = 0
         self._phase: Phase | None = None
         self._resumed_at: int | None = None
         super().__init__(filepath, mode, run_id)
@@ -79,7 +79,8 @@ class DebugRecorder(FileWriter):
         """Store the whole world, given as the host's own objects or as playback states."""
         if self.level >= RecordingLevel.ECONOMIC:
             with self._adding(step):
-                columns = agent_columns(list(agents)), resource_columns(list(resources))
+                surface = Surface()
+                columns = surface.agents(list(agents)), surface.resources(list(resources))
                 self._rows.add_snapshot(int(step), *columns)
 
     def record_decision(self, step: int, decision: DecisionRecord) -> None:
@@ -124,7 +125,6 @@ class DebugRecorder(FileWriter):
         frame = capture.frame
         with self._writing():
             self._check_step(frame.step, after=self.last_step)
-            self._rows.add_summary(capture.summary, capture.step_ns, capture.recorder_ns)
             for name, value in capture.metrics.items():
                 self._rows.batch.add_row("metrics", (name, frame.step, value))
             if frame.phase is not None and frame.phase != self._phase:
@@ -132,6 +132,10 @@ class DebugRecorder(FileWriter):
             if self.level >= RecordingLevel.ECONOMIC:
                 self._add_details(capture)
             self.last_step, self._phase = frame.step, frame.phase
+            self._held.append(capture)
+            self._held_agents += len(frame.agents)
+            if self._held_agents >= _AGENTS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
+                self._convert_held()
             self._keep_batch_small()
 
     def _add_details(self, capture: Capture) -> None:
@@ -142,18 +146,15 @@ class DebugRecorder(FileWriter):
             self._rows.add_trade(trade)
         for call in capture.calls if self.level >= RecordingLevel.TRACE else ():
             self._rows.add_call(frame.step, call)
-        if capture.decisions is not None:
-            self._held.append(capture)
-            self._held_decisions += len(frame.agents)
-            if self._held_decisions >= _DECISIONS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
-                self._convert_held()
 
     def _convert_held(self) -> None:
-        if self._held:
-            with self._refusing_unstorable(self._held.clear):
-                options = self.level >= RecordingLevel.FULL_DEBUG
-                self._rows.add_steps(self._held, with_options=options)
-            self._held, self._held_decisions = [], 0
+        with self._refusing_unstorable(self._held.clear):
+            for capture in self._held:
+                self._rows.add_summary(capture.summary, capture.step_ns, capture.recorder_ns)
+            decided = [capture for capture in self._held if capture.decisions is not None]
+            if decided and self.level >= RecordingLevel.ECONOMIC:
+                self._rows.add_steps(decided, with_options=self.level >= RecordingLevel.FULL_DEBUG)
+        self._held, self._held_agents = [], 0
 
     def _keep_batch_small(self) -> None:
         if self._rows.batch.values >= _VALUES_A_COMMIT:

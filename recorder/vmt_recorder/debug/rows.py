@@ -25,7 +25,6 @@ from vmt_recorder.debug.schema import AGENT_BITS
 from vmt_recorder.debug.snapshots import encode_snapshot
 from vmt_recorder.model.capture import Capture, Choice, DecisionColumns, OptionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
-from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
@@ -33,7 +32,7 @@ from vmt_recorder.model.records import (
     StepSummary,
     TradeRecord,
 )
-from vmt_recorder.model.values import NO_AGENT, Coded, Ints, plain
+from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, plain
 
 _summary_fields = attrgetter(*(field.name for field in fields(StepSummary)))
 _trade_fields = attrgetter(*(field.name for field in fields(TradeRecord)))
@@ -66,9 +65,9 @@ class Rows:
         self.batch.add_row("calls", (self._call_ids.next(), *row))
 
     def add_snapshot(self, step: int, agents: AgentColumns, resources: ResourceColumns) -> None:
-        snapshot = WorldSnapshot(step, agents.states(), resources.states(), datetime.now(UTC))
-        row = step, encode_snapshot(snapshot), snapshot.timestamp.isoformat()
-        self.batch.add_row("snapshots", row)
+        timestamp = datetime.now(UTC).isoformat()
+        data = encode_snapshot(step, agents, resources, timestamp)
+        self.batch.add_row("snapshots", (step, data, timestamp))
 
     def add_partnership(self, step: int, record: PartnershipRecord) -> None:
         kind = self._event_kinds[str(record.action), None]
@@ -82,7 +81,7 @@ class Rows:
         given = plain(decision)
         reason, arguments = split_reason(given["reason"])
         words = given["decision_type"], given["intent"], reason, given["target_resource"]
-        choice = self._choices[(*words, given["source"], *_two(given["trade_goods"]))]
+        choice = self._choices[(*words, given["source"], *_two(given["trade_goods"]), False, False)]
         inventories = (given["carrying_inventory"], given["home_inventory"])
         row = (
             self.decision_id(step, given["agent_id"]),
@@ -106,6 +105,7 @@ class Rows:
         decisions = DecisionColumns.join([c.decisions for c in captures if c.decisions])
         numbers = [self._roster.roll_call(c.frame.agents.id, c.frame.step) for c in captures]
         ids = (changes.step << AGENT_BITS) + np.concatenate(numbers)
+        content = decisions.expected_utility == now.utility
         with np.errstate(all="ignore"):
             columns = {
                 "id": ids,
@@ -117,13 +117,15 @@ class Rows:
                 "target_x": now.target_x,
                 "target_y": now.target_y,
                 "partner": nullable_ids(decisions.partner),
-                "expected": decisions.expected_utility,
+                "expected": np.where(content, np.nan, decisions.expected_utility),
                 "gain": now.utility - changes.before.utility,
-                "alternatives": decisions.alternatives,
             }
-            kinds = decisions.choice.map(attrgetter("decision_type"))
-            self._add_events(changes.events(kinds.equals("collect"), kinds.equals("trade")))
-        self.batch.add_columns("decision_rows", columns | self._wording(decisions.choice, captures))
+            took_one, collections = changes.collections(decisions.choice)
+            self._add_events([*collections, *changes.other_events(decisions.choice)])
+        columns |= self._wording(decisions.choice, content, took_one, captures)
+        if with_options:
+            columns["alternatives"] = decisions.alternatives
+        self.batch.add_columns("decision_rows", columns)
         if with_options:
             step_ids = np.split(ids, np.cumsum(changes.lengths)[:-1])
             held = [(c.options, i) for c, i in zip(captures, step_ids, strict=True) if c.options]
@@ -149,12 +151,22 @@ class Rows:
         }
         self.batch.add_columns("option_rows", columns)
 
-    def _wording(self, choices: Coded[Choice], captures: Sequence[Capture]) -> dict[str, Any]:
+    def _wording(
+        self, choices: Coded[Choice], content: Mask, took_one: Mask, captures: Sequence[Capture]
+    ) -> dict[str, Any]:
         reasons = [split_reason(choice.reason) for choice in choices.names]
         words = [c._replace(reason=r[0]) for c, r in zip(choices.names, reasons, strict=True)]
-        codes = self._choices.codes((*word, None, None) for word in words)[choices.codes]
+
+        def code(variant: int, goods: tuple[str | None, str | None] = (None, None)) -> int:
+            return self._choices[(*words[variant >> 2], *goods, variant >> 1 & 1, variant & 1)]
+
+        variants = choices.codes << 2 | content << 1 | took_one
+        code_of = np.bincount(variants)
+        used = np.flatnonzero(code_of)
+        code_of[used] = list(map(code, used.tolist()))
+        codes = code_of[variants]
         for row, goods in _goods_traded(captures).items():
-            codes[row] = self._choices[(*words[choices.codes[row]], *goods)]
+            codes[row] = code(int(variants[row]), goods)
         if not any(arguments for _, arguments in reasons):
             return {"choice": codes}
         arguments = Coded(choices.codes, tuple(reason[1] for reason in reasons))

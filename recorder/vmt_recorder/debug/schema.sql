@@ -39,7 +39,9 @@ CREATE TABLE inventories (code INTEGER PRIMARY KEY, json TEXT);
 
 CREATE TABLE choices (
     code INTEGER PRIMARY KEY, decision_type TEXT, intent TEXT, reason TEXT, target_resource TEXT,
-    source TEXT, trade_give TEXT, trade_receive TEXT
+    source TEXT, trade_give TEXT, trade_receive TEXT,
+    expects_no_more INTEGER, -- expected utility equals current utility, and is not stored again
+    took_one INTEGER -- one unit of target_resource was collected, and has no row in event_rows
 );
 
 CREATE TABLE decision_rows (
@@ -53,7 +55,8 @@ CREATE VIEW decisions AS
 SELECT d.id, s.step, a.agent_id, d.x AS position_x, d.y AS position_y,
     carried.json AS carrying_inventory, stored.json AS home_inventory,
     d.utility AS current_utility, c.decision_type, d.target_x, d.target_y, c.target_resource,
-    d.partner AS trade_partner_id, c.trade_give, c.trade_receive, d.expected AS expected_utility,
+    d.partner AS trade_partner_id, c.trade_give, c.trade_receive,
+    CASE WHEN c.expects_no_more THEN d.utility ELSE d.expected END AS expected_utility,
     d.gain AS utility_gain, d.alternatives AS alternatives_considered, c.intent,
     CASE WHEN d.reason_arguments IS NULL THEN c.reason ELSE printf(c.reason,
         json_extract(d.reason_arguments, '$[0]'), json_extract(d.reason_arguments, '$[1]'),
@@ -91,8 +94,14 @@ CREATE TABLE event_rows (
 
 CREATE VIEW events AS
 SELECT e.step, e.agent_id, k.kind, e.other_id, k.good, e.quantity
-FROM event_rows e LEFT JOIN event_kinds k ON k.code = e.kind;
+FROM event_rows e LEFT JOIN event_kinds k ON k.code = e.kind
+UNION ALL
+SELECT s.step, a.agent_id, 'collect', NULL, c.target_resource, 1
+FROM steps s
+JOIN decision_rows d ON d.id BETWEEN s.step << 24 AND (s.step << 24) + 16777215
+JOIN agents a ON a.number = d.id & 16777215 AND d.id = (s.step << 24) + a.number
+CROSS JOIN choices c ON c.code = d.choice AND c.took_one;
 
 CREATE VIEW partnerships AS
-SELECT step, agent_id AS agent1_id, other_id AS agent2_id, kind AS action
-FROM events WHERE kind IN ('pair', 'unpair');
+SELECT e.step, e.agent_id AS agent1_id, e.other_id AS agent2_id, k.kind AS action
+FROM event_rows e CROSS JOIN event_kinds k ON k.code = e.kind AND k.kind IN ('pair', 'unpair');

@@ -1,40 +1,69 @@
-"""A snapshot as MessagePack: for agents and for resources, one list a field."""
+"""A snapshot as MessagePack: for agents and for resources, one list a column."""
 
-from collections.abc import Sequence
-from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
 import msgpack
+import numpy as np
 
-from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState, WorldSnapshot
+from vmt_recorder.model.columns import (
+    ID_FIELDS,
+    MAPPING_FIELDS,
+    TEXT_FIELDS,
+    AgentColumns,
+    Column,
+    ResourceColumns,
+)
+from vmt_recorder.model.frames import WorldSnapshot
+from vmt_recorder.model.values import (
+    Coded,
+    column_values,
+    id_column,
+    id_values,
+    number_column,
+    text_column,
+)
 
 
-def encode_snapshot(snapshot: WorldSnapshot) -> bytes:
-    packed: bytes = msgpack.packb(
-        {
-            "step": snapshot.step,
-            "agents": _by_field(PlaybackAgentState, snapshot.agents),
-            "resources": _by_field(PlaybackResourceState, snapshot.resources),
-            "timestamp": snapshot.timestamp.isoformat(),
-        }
-    )
+def encode_snapshot(
+    step: int, agents: AgentColumns, resources: ResourceColumns, timestamp: str
+) -> bytes:
+    tables = {"agents": agents, "resources": resources}
+    lists = {
+        key: {name: _values(c) for name, c in table.columns()} for key, table in tables.items()
+    }
+    packed: bytes = msgpack.packb({"step": step, "timestamp": timestamp, **lists})
     return packed
 
 
+def _values(column: Column) -> list[Any]:
+    if isinstance(column, Coded):
+        return column.tolist()
+    values: Any = column
+    return id_values(values) if column.dtype == np.int64 else column_values(values)
+
+
 def decode_snapshot(data: bytes) -> WorldSnapshot:
-    stored = msgpack.unpackb(data, use_list=False)
+    stored = msgpack.unpackb(data)
+    agents: dict[str, Any] = {field: {} for field in MAPPING_FIELDS}
+    for name, values in stored["agents"].items():
+        field, _, key = name.partition(".")
+        if field in MAPPING_FIELDS:
+            agents[field][key] = number_column(values)
+        elif field in AgentColumns.__slots__:
+            build = (
+                text_column
+                if field in TEXT_FIELDS
+                else id_column
+                if field in ID_FIELDS
+                else number_column
+            )
+            agents[field] = build(values)
+    cells = stored["resources"]
+    x, y, quantity = (number_column(cells[name]) for name in ("x", "y", "quantity"))
     return WorldSnapshot(
         stored["step"],
-        _by_row(PlaybackAgentState, stored["agents"]),
-        _by_row(PlaybackResourceState, stored["resources"]),
+        AgentColumns.of(**agents).states(),
+        ResourceColumns(x, y, text_column(cells["type"]), quantity).states(),
         datetime.fromisoformat(stored["timestamp"]),
     )
-
-
-def _by_field(kind: type, rows: Sequence[object]) -> dict[str, list[Any]]:
-    return {field.name: [getattr(row, field.name) for row in rows] for field in fields(kind)}
-
-
-def _by_row(kind: type, columns: dict[str, Any]) -> list[Any]:
-    return [kind(*row) for row in zip(*(columns[f.name] for f in fields(kind)), strict=True)]

@@ -1,20 +1,14 @@
 """The adapter for hosts that have `executor.agents` and `grid.resources`, as ours does."""
 
 from collections.abc import Iterable, Mapping
-from operator import attrgetter, is_
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from vmt_recorder.hosts.adapter import ColumnAdapter, Reading, trade_record
 from vmt_recorder.hosts.inference import infer_trades
-from vmt_recorder.hosts.surface import (
-    Preferences,
-    agent_columns,
-    numbers,
-    points,
-    read,
-    read_preferences,
-    resource_columns,
-)
+from vmt_recorder.hosts.memory import Vocabulary
+from vmt_recorder.hosts.surface import Surface, numbers, points, read
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
@@ -31,9 +25,8 @@ class CoordinatorAdapter(ColumnAdapter):
 
     def __init__(self, host: Any) -> None:
         super().__init__(host)
-        self._frozen_functions: list[Any] | None = None
-        self._preferences: Preferences = read_preferences([])
-        self._choices_seen: dict[tuple[Any, ...], Choice] = {}
+        self._surface = Surface()
+        self._choices_made = Vocabulary(_choice)
 
     @staticmethod
     def recognises(host: Any) -> bool:
@@ -71,17 +64,10 @@ class CoordinatorAdapter(ColumnAdapter):
 
     def _agent_columns(self) -> AgentColumns:
         members = self._members()
-        return self._state(members, action=text_column(read(members, "last_action")))
-
-    def _state(self, members: list[Any], **given: Any) -> AgentColumns:
-        functions, known = read(members, "utility_function"), self._frozen_functions
-        if known is None or len(known) != len(functions) or not all(map(is_, known, functions)):
-            self._preferences = read_preferences(functions)
-            self._frozen_functions = functions if all(map(_is_frozen, functions)) else None
-        return agent_columns(members, self._preferences, **given)
+        return self._surface.agents(members, action=text_column(read(members, "last_action")))
 
     def _resource_columns(self) -> ResourceColumns:
-        return resource_columns(list(self.host.grid.resources))
+        return self._surface.resources(list(self.host.grid.resources))
 
     def _trades(
         self, step: int, agents: AgentColumns, earlier: AgentColumns
@@ -96,15 +82,15 @@ class CoordinatorAdapter(ColumnAdapter):
         decided = read(members, "last_decision")
         if before is None or not any(decided):
             return super()._read(step, before, level)
-        words = Coded.of(list(zip(*(read(decided, name) for name in _WORDS), strict=True)))
-        choices = words.map(self._choice)
+        choices = self._choices_made.code(_words(decided))
+        actions, intents = _actions_and_intents(choices.names)
         target_x, target_y = points(read(decided, "target_position"))
-        agents = self._state(
+        agents = self._surface.agents(
             members,
             target_x=target_x,
             target_y=target_y,
-            action=choices.map(attrgetter("decision_type")),
-            intent=choices.map(attrgetter("intent")),
+            action=Coded(choices.codes, actions),
+            intent=Coded(choices.codes, intents),
         )
         frame = self._frame(
             step, agents, tuple(self._trades(step, agents, earlier_state(agents, before)))
@@ -121,20 +107,21 @@ class CoordinatorAdapter(ColumnAdapter):
             return Reading(frame, decisions)
         return Reading(frame, decisions, OptionColumns.of(read(decided, "options", ())))
 
-    def _choice(self, words: tuple[Any, ...]) -> Choice:
-        if (choice := self._choices_seen.get(words)) is None:
-            # Reasons that are sentences never repeat for long.
-            if len(self._choices_seen) > 1_000:
-                self._choices_seen.clear()
-            action, intent, reason, resource = map(optional_text, words)
-            source = INFERRED if action is None else REPORTED
-            choice = self._choices_seen[words] = Choice(
-                action or "idle", intent, reason, resource, source
-            )
-        return choice
+
+def _words(decided: list[Any]) -> list[tuple[Any, ...]]:
+    try:
+        return [(d.action_type, d.intent, d.reason, d.target_resource) for d in decided]
+    except AttributeError:
+        return list(zip(*(read(decided, name) for name in _WORDS), strict=True))
 
 
-def _is_frozen(function: Any) -> bool:
-    return function is None or getattr(
-        getattr(function, "__dataclass_params__", None), "frozen", False
+def _choice(words: tuple[Any, ...]) -> Choice:
+    action, intent, reason, resource = map(optional_text, words)
+    return Choice(
+        action or "idle", intent, reason, resource, INFERRED if action is None else REPORTED
     )
+
+
+@lru_cache(maxsize=4)
+def _actions_and_intents(choices: tuple[Choice, ...]) -> tuple[tuple[str | None, ...], ...]:
+    return tuple(c.decision_type for c in choices), tuple(c.intent for c in choices)

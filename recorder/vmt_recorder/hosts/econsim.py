@@ -15,7 +15,7 @@ import numpy as np
 from vmt_recorder.hosts.adapter import ColumnAdapter
 from vmt_recorder.hosts.inference import goods_gained, infer_trades
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
-from vmt_recorder.hosts.surface import Preferences, agent_columns, points, read
+from vmt_recorder.hosts.surface import Surface, points, read
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
@@ -42,6 +42,7 @@ class EconSimAdapter(ColumnAdapter):
 
     def __init__(self, host: Any) -> None:
         super().__init__(host)
+        self._surface = Surface()
         self._level = RecordingLevel.SUMMARY
         self._overheard: dict[int, str] = {}
         self._listening: tuple[Any, Undo] | None = None
@@ -98,7 +99,7 @@ class EconSimAdapter(ColumnAdapter):
                 (x, y): kind for x, y, kind in self.host.grid.iter_resources()
             }
         # The launcher edits agents between steps, and that must not pass for something they did.
-        return self._holdings(self._members(), (Coded.constant(None, len(self.host.agents)), {}))
+        return self._holdings(self._members(), family=Coded.constant(None, len(self.host.agents)))
 
     def _listen(self) -> None:
         if self.host._step_executor is None:
@@ -124,11 +125,10 @@ class EconSimAdapter(ColumnAdapter):
     def _members(self) -> list[Any]:
         return sorted(self.host.agents, key=attrgetter("id"))
 
-    def _holdings(self, members: list[Any], preferences: Preferences, **given: Any) -> AgentColumns:
+    def _holdings(self, members: list[Any], **given: Any) -> AgentColumns:
         partners = read(members, "trading_partner")
-        return agent_columns(
+        return self._surface.agents(
             members,
-            preferences,
             partner=id_column([None if other is None else other.id for other in partners]),
             utility=number_column([agent.calculate_current_utility() for agent in members]),
             **given,
@@ -143,7 +143,8 @@ class EconSimAdapter(ColumnAdapter):
         target_x, target_y = points(read(members, "target"))
         return self._holdings(
             members,
-            (families, parameters),
+            family=families,
+            parameters=parameters,
             target_x=target_x,
             target_y=target_y,
             intent=Coded.of(read(members, "mode")).map(lambda m: _INTENT_OF_MODE.get(text_of(m))),

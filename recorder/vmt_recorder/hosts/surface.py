@@ -5,6 +5,7 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
+from vmt_recorder.hosts.memory import Remembered, Vocabulary
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.values import (
@@ -14,20 +15,13 @@ from vmt_recorder.model.values import (
     id_column,
     named_columns,
     number_column,
+    optional_text,
     text_column,
     text_of,
 )
 
 Preferences = tuple[Texts, dict[str, Floats]]
 _NOWHERE = ABSENT, ABSENT
-_USUAL: tuple[tuple[str, str, Callable[[Any], Any]], ...] = (
-    *((name, name, number_column) for name in ("x", "y", "home_x", "home_y", "utility", "sight")),
-    ("carrying", "carrying_inventory", named_columns),
-    ("stored", "home_inventory", named_columns),
-    ("partner", "partner_id", id_column),
-    ("kind", "kind", text_column),
-    ("label", "label", text_column),
-)
 
 
 @lru_cache(maxsize=256)
@@ -85,29 +79,46 @@ def _is_number(kind: Any) -> bool:
     return issubclass(kind, Real) or kind.__name__ in ("Decimal", "bool")
 
 
-def agent_columns(
-    agents: Sequence[Any], preferences: Preferences | None = None, **given: Any
-) -> AgentColumns:
-    """What the agents are and hold. `given` supplies columns that the usual attributes do not."""
-    first = agents[0] if agents else None
-    if isinstance(first, PlaybackAgentState):
-        return AgentColumns.from_states(agents)
-    found: dict[str, Any] = {"id": id_column([agent.id for agent in agents])}
-    for field, name, build in _USUAL:
-        if field not in given and hasattr(first, name):
-            found[field] = build(read(agents, name, {} if build is named_columns else None))
-    if "x" not in found:
-        found["x"], found["y"] = points([agent.position for agent in agents])
-    found["family"], found["parameters"] = preferences or read_preferences(
-        read(agents, "utility_function")
-    )
-    return AgentColumns.of(**found, **given)
+class Surface:
+    """Reads one host's agents and resources, step after step.
 
+    An attribute that the first agent lacks is taken to be none of the host's.
+    """
 
-def resource_columns(resources: Sequence[Any]) -> ResourceColumns:
-    return ResourceColumns(
-        x=number_column([resource.x for resource in resources]),
-        y=number_column([resource.y for resource in resources]),
-        type=text_column([resource.resource_type for resource in resources]),
-        quantity=number_column(read(resources, "remaining_quantity", 1)),
-    )
+    def __init__(self) -> None:
+        self._ids = Remembered(id_column)
+        self._preferences = Remembered(read_preferences)
+        self._resource_types = Vocabulary(optional_text)
+        self._quantities = Remembered(number_column)
+        self._usual: list[tuple[str, str, Callable[[list[Any]], Any], Any]] = [
+            *((name, name, number_column, ABSENT) for name in ("x", "y", "utility")),
+            *((n, n, Remembered(number_column), ABSENT) for n in ("home_x", "home_y", "sight")),
+            *((name, name, Remembered(text_column), None) for name in ("kind", "label")),
+            ("carrying", "carrying_inventory", named_columns, {}),
+            ("stored", "home_inventory", named_columns, {}),
+            ("partner", "partner_id", Remembered(id_column), None),
+        ]
+
+    def agents(self, agents: Sequence[Any], **given: Any) -> AgentColumns:
+        """What the agents are and hold. `given` supplies columns that these attributes do not."""
+        first = agents[0] if agents else None
+        if isinstance(first, PlaybackAgentState):
+            return AgentColumns.from_states(agents)
+        for field, name, build, default in self._usual:
+            if field not in given and hasattr(first, name):
+                given[field] = build(read(agents, name, default))
+        if "x" not in given:
+            given["x"], given["y"] = points([agent.position for agent in agents])
+        if "family" not in given:
+            given["family"], given["parameters"] = self._preferences(
+                read(agents, "utility_function")
+            )
+        return AgentColumns.of(self._ids([agent.id for agent in agents]), **given)
+
+    def resources(self, resources: Sequence[Any]) -> ResourceColumns:
+        return ResourceColumns(
+            x=number_column([resource.x for resource in resources]),
+            y=number_column([resource.y for resource in resources]),
+            type=self._resource_types.code([resource.resource_type for resource in resources]),
+            quantity=self._quantities(read(resources, "remaining_quantity", 1)),
+        )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -88,7 +89,7 @@ def _joined_fields(parts: Sequence[Any]) -> Iterator[Any]:
     return (join([getattr(part, name) for part in parts], ()) for name in parts[0].__slots__)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Capture:
     """One step, copied out of the host.
 
@@ -97,7 +98,7 @@ class Capture:
     """
 
     frame: FrameColumns
-    summary: StepSummary
+    goods: tuple[str, ...] = ()
     before: AgentColumns | None = None
     decisions: DecisionColumns | None = None
     options: OptionColumns | None = None
@@ -107,12 +108,10 @@ class Capture:
     recorder_ns: int | None = None
     """Time in the recorder since the host's previous step ended, writing that step included."""
 
-    @classmethod
-    def of(
-        cls, frame: FrameColumns, before: AgentColumns | None, goods: tuple[str, ...]
-    ) -> "Capture":
-        """A capture of nothing but a frame."""
-        return cls(frame, summarise(frame, before, goods), before)
+    @cached_property
+    def summary(self) -> StepSummary:
+        # Writers ask for many in a row, which is several times faster than one after each step.
+        return summarise(self.frame, self.before, self.goods)
 
 
 def earlier_state(agents: AgentColumns, before: AgentColumns | None) -> AgentColumns:

@@ -6,6 +6,7 @@ Columns are shared between frames and threads: never write to one.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -32,6 +33,7 @@ from vmt_recorder.model.values import (
 
 Column = Floats | Ints | Texts
 
+ID_FIELDS = ("id", "partner")
 TEXT_FIELDS = ("family", "action", "intent", "kind", "label")
 MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes")
 
@@ -124,14 +126,8 @@ class AgentColumns(_Table):
     @classmethod
     def of(cls, id: Ints, **given: Any) -> Self:
         """Agents with the given columns, and nothing in the others."""
-        nothing, unnamed = absent_column(len(id)), Coded.constant(None, len(id))
-        empty: dict[str, Any] = dict.fromkeys(cls.__slots__, nothing)
-        empty |= dict.fromkeys(TEXT_FIELDS, unnamed)
-        empty |= {field: {} for field in MAPPING_FIELDS}
-        if "partner" not in given:
-            empty["partner"] = np.full(len(id), NO_AGENT)
-        empty["id"] = id
-        return cls(**empty | given)
+        empty: Any = _empty_columns(len(id)) | {field: {} for field in MAPPING_FIELDS}
+        return cls(**empty | given | {"id": id})
 
     @classmethod
     def from_states(cls, agents: Sequence[PlaybackAgentState]) -> Self:
@@ -210,6 +206,13 @@ class AgentColumns(_Table):
             good: amounts(self.carrying, good, len(self)) + amounts(self.stored, good, len(self))
             for good in goods
         }
+
+
+@lru_cache(maxsize=2)
+def _empty_columns(length: int) -> dict[str, Any]:
+    empty: dict[str, Any] = dict.fromkeys(AgentColumns.__slots__, absent_column(length))
+    empty |= dict.fromkeys(TEXT_FIELDS, Coded.constant(None, length))
+    return empty | {"partner": np.full(length, NO_AGENT)}
 
 
 def amounts(inventory: Mapping[str, Floats], good: str, length: int) -> Floats:

@@ -4,9 +4,11 @@ import dataclasses
 import numbers
 import struct
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
+from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -53,12 +55,18 @@ def id_column(values: Iterable[Any]) -> Ints:
 
 def named_columns(mappings: Sequence[Mapping[Any, Any]]) -> dict[str, Floats]:
     """Copy one mapping a row, such as inventories, into one column a key."""
+    # Nearly always, every row has exactly the keys of the first.
+    if {*map(type, mappings)} == {dict} and len({*map(len, mappings)}) == 1:
+        with suppress(KeyError):
+            return _by_name({key: [mapping[key] for mapping in mappings] for key in mappings[0]})
     keys: set[Any] = set().union(*mappings)
-    columns = {
-        text_of(key): number_column([mapping.get(key, ABSENT) for mapping in mappings])
-        for key in keys
-    }
-    return dict(sorted(columns.items()))
+    return _by_name({key: [mapping.get(key, ABSENT) for mapping in mappings] for key in keys})
+
+
+def _by_name(lists: dict[Any, list[Any]]) -> dict[str, Floats]:
+    return dict(
+        sorted({text_of(key): number_column(values) for key, values in lists.items()}.items())
+    )
 
 
 def absent_column(length: int) -> Floats:
@@ -123,12 +131,17 @@ class Coded(Generic[T]):
     @staticmethod
     def join(parts: Sequence["Coded[U]"]) -> "Coded[U]":
         """The columns end to end, under one list of names that has no repeats."""
-        every = Coded.of([name for part in parts for name in part.names])
+        # Consecutive frames mostly share one tuple of names, which is then looked at only once.
+        vocabularies = {id(part.names): part.names for part in parts}
+        every = Coded.of([name for names in vocabularies.values() for name in names])
         lengths = [len(part.codes) for part in parts]
         if len(every.names) == 1:
             return Coded.constant(every.names[0], sum(lengths))
-        starts = np.cumsum([0] + [len(part.names) for part in parts[:-1]])
-        codes = np.concatenate([part.codes for part in parts]) + np.repeat(starts, lengths)
+        codes = np.concatenate([part.codes for part in parts])
+        if len(vocabularies) > 1:
+            starts = accumulate(map(len, vocabularies.values()), initial=0)
+            start_of = dict(zip(vocabularies, starts, strict=False))
+            codes += np.repeat([start_of[id(part.names)] for part in parts], lengths)
         return every.take(codes)
 
     def __getitem__(self, row: int) -> T:
@@ -153,6 +166,8 @@ Texts = Coded[str | None]
 
 def text_of(value: object) -> str:
     """A host's name for something, be it text, an enum member or a number."""
+    if type(value) is str and value.isascii():
+        return value
     if isinstance(value, Enum):
         value = value.value if isinstance(value.value, str) else value.name
     # File names that the system could not decode hold surrogates, which no format stores.

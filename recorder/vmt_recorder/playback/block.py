@@ -1,6 +1,7 @@
 """One block of a `.vmtplay`, opened. Malformed data raises one of `MALFORMED`."""
 
 from bisect import bisect_right
+from copy import copy
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from vmt_recorder.limits import MAX_AGENTS, MAX_COLUMNS, MAX_RESOURCES
 from vmt_recorder.model.columns import (
+    ID_FIELDS,
     MAPPING_FIELDS,
     TEXT_FIELDS,
     AgentColumns,
@@ -29,7 +31,7 @@ _NUMBER = (WHOLE, POOLED)
 _KINDS = {
     "agents": {
         **dict.fromkeys(set(AgentColumns.__slots__) - set(MAPPING_FIELDS), _NUMBER),
-        **dict.fromkeys(("id", "partner"), (ID,)),
+        **dict.fromkeys(ID_FIELDS, (ID,)),
         **dict.fromkeys(TEXT_FIELDS, (TEXT,)),
     },
     "resources": {"x": _NUMBER, "y": _NUMBER, "type": (TEXT,), "quantity": _NUMBER},
@@ -117,12 +119,10 @@ class Block:
         self.head = BlockHead(header, payload)
         self._body = Body(payload, self.head.body_offset)
         self._pool = read_pool(self.head.parts["pool"], self._body)
-        self._agents = self._table("agents", header.frames, MAX_AGENTS)
-        self._resources = self._table("resources", header.frames, MAX_RESOURCES)
+        self._agents = self._table("agents", header.frames, self._body, MAX_AGENTS)
+        self._resources = self._table("resources", header.frames, self._body, MAX_RESOURCES)
         self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
-        self._trades = (
-            self._table("trades", 1, MAX_RESOURCES) if "trades" in self.head.parts else None
-        )
+        self._trade_columns: dict[str, Any] | None = None
 
     def frame(self, number: int) -> FrameColumns:
         resources = self._resources.frame(number)
@@ -138,10 +138,12 @@ class Block:
 
     def trades(self, number: int) -> tuple[TradeRecord, ...]:
         counts = self.head.trade_counts()
-        if self._trades is None or not counts[number]:
+        if not counts[number]:
             return ()
+        if self._trade_columns is None:
+            self._trade_columns = self._table("trades", 1, copy(self._body), MAX_RESOURCES).frame(0)
         start = sum(counts[:number])
-        rows, columns = slice(start, start + counts[number]), self._trades.frame(0)
+        rows, columns = slice(start, start + counts[number]), self._trade_columns
         values = [_values(name, columns[name], rows) for name in TRADE_FIELDS]
         return tuple(
             TradeRecord(self.head.steps[number], *row) for row in zip(*values, strict=True)
@@ -152,14 +154,14 @@ class Block:
         frames, columns = self._agents.track("id", agent_id)
         return np.array(self.head.steps, np.int64)[frames], _agent_columns(columns)
 
-    def _table(self, name: str, frames: int, most_rows: int) -> TableDecoder:
+    def _table(self, name: str, frames: int, body: Body, most_rows: int) -> TableDecoder:
         description, kinds = self.head.parts[name], _KINDS[name]
         found = {column[0]: column[1] for group in description[2] for column in group[2]}
         if len(found) > MAX_COLUMNS + len(kinds):
             raise ValueError(f"a table has more than the limit of {MAX_COLUMNS:,} columns")
         if any(found[column] not in kind for column, kind in kinds.items()):
             raise ValueError("a column is of the wrong kind")
-        return TableDecoder(description, frames, self._body, self._pool, most_rows)
+        return TableDecoder(description, frames, body, self._pool, most_rows)
 
 
 def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:

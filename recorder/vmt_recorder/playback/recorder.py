@@ -8,7 +8,6 @@ from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_CELLS, MAX_COLUMNS, MAX_RE
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.records import StepSummary
 from vmt_recorder.model.world import goods_named
 from vmt_recorder.playback.block_encoding import encode_block
 from vmt_recorder.playback.index import BlockIndex
@@ -30,27 +29,27 @@ _FIXED_COLUMNS = len(AgentColumns.__slots__)
 class _OpenBlock:
     """The frames that wait to be written."""
 
-    frames: list[tuple[FrameColumns, StepSummary]] = field(default_factory=list)
+    captures: list[Capture] = field(default_factory=list)
     keys: tuple[frozenset[str], ...] = (frozenset(),) * 4
     agents: int = 0
     resources: int = 0
 
-    def add(self, frame: FrameColumns, summary: StepSummary) -> bool:
+    def add(self, capture: Capture) -> bool:
         """Take the frame, unless it would make the block too large."""
-        agents = frame.agents
+        frame, agents = capture.frame, capture.frame.agents
         named = (agents.carrying, agents.stored, agents.parameters, agents.attributes)
         keys = tuple(map(frozenset.union, self.keys, named))
         columns = sum(map(len, keys))
         most_agents = max(self.agents, len(agents))
         most_resources = max(self.resources, len(frame.resources))
         cells = max(most_agents * (columns + _FIXED_COLUMNS), most_resources * 4)
-        most_cells = _BLOCK_CELLS // (len(self.frames) + 1) if self.frames else MAX_BLOCK_CELLS
+        most_cells = _BLOCK_CELLS // (len(self.captures) + 1) if self.captures else MAX_BLOCK_CELLS
         if columns > MAX_COLUMNS or cells > most_cells:
             return False
         if most_agents > MAX_AGENTS or most_resources > MAX_RESOURCES:
             return False
         self.keys, self.agents, self.resources = keys, most_agents, most_resources
-        self.frames.append((frame, summary))
+        self.captures.append(capture)
         return True
 
 
@@ -79,18 +78,18 @@ class PlaybackRecorder(FileWriter):
         with self._refusing_unstorable():
             columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
         goods = goods_named(self._metadata)
-        self.record_capture(Capture.of(columns.at_step(int(step)), self._latest, goods))
+        self.record_capture(Capture(columns.at_step(int(step)), goods, self._latest))
 
     def record_capture(self, capture: Capture) -> None:
         frame = capture.frame
         with self._writing():
             self._check_step(frame.step, after=self.last_step)
-            if not self._block.add(frame, capture.summary):
+            if not self._block.add(capture):
                 self.flush()
-                if not self._block.add(frame, capture.summary):
+                if not self._block.add(capture):
                     raise self._too_large(frame)
             self.last_step, self._latest = frame.step, frame.agents
-            if len(self._block.frames) >= _BLOCK_FRAMES:
+            if len(self._block.captures) >= _BLOCK_FRAMES:
                 self.flush()
 
     def _too_large(self, frame: FrameColumns) -> RecordingError:
@@ -118,15 +117,16 @@ class PlaybackRecorder(FileWriter):
             if self._metadata_changed:
                 self._append(Kind.METADATA, [encode_metadata(self._metadata)])
                 self._metadata_changed = False
-            if self._block.frames:
+            if self._block.captures:
                 self._write_block()
         return True
 
     def _write_block(self) -> None:
-        frames, summaries = zip(*self._block.frames, strict=True)
+        frames = [capture.frame for capture in self._block.captures]
         span = len(frames), frames[0].step, frames[-1].step
         if self._index.last_step != span[2]:
-            with self._refusing_unstorable(self._block.frames.clear):
+            with self._refusing_unstorable(self._block.captures.clear):
+                summaries = [capture.summary for capture in self._block.captures]
                 self._append(Kind.BLOCK, encode_block(frames, summaries), span)
         self._block = _OpenBlock()
 
