@@ -1,7 +1,7 @@
 import pytest
 
 from tests.analysis.planting import alone, record_with
-from vmt_recorder import RecordingError
+from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackRecorder, RecordingError
 from vmt_recorder.testing import (
     assert_goods_conserved,
     assert_no_freeze,
@@ -65,3 +65,10 @@ def test_a_run_that_leaves_its_reference_fails_with_the_first_difference(sound, 
     assert_same_run(sound, sound)
     with pytest.raises(AssertionError, match=r"step 63:\n  agent 7, stored.fish"):
         assert_same_run(gifted, sound)
+
+
+def test_a_run_with_no_goods_does_not_pass_for_conserving_them(tmp_path):
+    with PlaybackRecorder(tmp_path / "run.vmtplay") as recorder:
+        recorder.record_frame(0, PlaybackFrame(0, [PlaybackAgentState(1, 0, 0)], []))
+    with pytest.raises(RecordingError, match="records no goods"):
+        assert_goods_conserved(tmp_path / "run")

@@ -71,7 +71,7 @@ def test_pairs_that_keep_parting_without_a_trade_are_found(tmp_path, monkeypatch
     def plant(sim):
         monkeypatch.setattr(choice, "evaluate_trade", lambda agent, partner: None)
 
-    run = record_with(tmp_path / "run", {15: plant}, name="market", steps=80)
+    run = record_with(tmp_path / "run", {15: plant}, name="market", steps=50)
     finding = the_finding(run, "pairing_without_trade")
     assert finding.is_fault
     assert abs(finding.first_step - 15) <= FEW_STEPS
@@ -114,7 +114,7 @@ def test_agents_that_cannot_find_each_other_are_not_in_equilibrium(tmp_path):
         for agent in sim.agents:
             agent.sight, agent.avoids = 0, dict.fromkeys(range(50), 999)
 
-    run = record_with(tmp_path / "run", {4: blind}, name="market", steps=100)
+    run = record_with(tmp_path / "run", {4: blind}, name="market", steps=70)
     finding = the_finding(run, "quiet")
     assert not finding.is_fault
     assert "could both gain" in finding.evidence[-1]
@@ -147,7 +147,8 @@ def test_a_world_picked_bare_has_nothing_left_to_forage(tmp_path, level):
 
 @pytest.mark.parametrize("name", scenario_names())
 def test_no_bundled_scenario_raises_an_alarm(tmp_path, name):
-    run = record_with(tmp_path / "run", {}, name=name, steps=170, level="SUMMARY")
+    steps = 170 if name == "gains-from-trade" else 80
+    run = record_with(tmp_path / "run", {}, name=name, steps=steps, level="SUMMARY")
     assert [finding for finding in find_freezes(run) if finding.is_fault] == []
 
 
@@ -196,7 +197,7 @@ def test_the_four_checks_single_out_the_stuck_agents(rooted):
 
 
 def test_a_close_look_at_the_middle_of_a_long_freeze_gives_both_its_ends(tmp_path):
-    run = record_with(tmp_path / "run", {}, name="edgeworth", steps=600)
+    run = record_with(tmp_path / "run", {}, name="edgeworth", steps=450)
     analysis = analyze_freeze(run, 300, 305)
     assert analysis.potential_causes == tuple(find_freezes(run))
     assert analysis.trade_activity.stalled

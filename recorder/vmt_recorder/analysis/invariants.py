@@ -56,6 +56,10 @@ def harmful_trades(source: Source, strictly: bool) -> Iterator[Violation]:
 
 def unexplained_goods(source: Source) -> Iterator[Violation]:
     """Goods that came or went by neither a trade nor a collection. Births and deaths are let be."""
+    if not source.world.goods:
+        raise RecordingError(
+            f"{source.path} records no goods. Have the adapter give the agents' inventories."
+        )
     for was, now in pairwise(source.frames(source.first_step, source.last_step)):
         if now.step != was.step + 1:
             continue

@@ -25,6 +25,7 @@ MOST_DIFFERENCES = 1_000
 """Of one step. Two runs with different seeds differ in everything."""
 
 _STEP = attrgetter("step")
+_FULLER_AT_FULL_DEBUG = ("reason", "source", "alternatives_considered")
 _OPTION_COLUMNS = ("step", "agent_id", "rank", *OptionRecord._fields)
 
 
@@ -82,9 +83,8 @@ class Pair:
                 yield step, self._kept(summary_differences(ours, theirs, self.tolerance))
 
     def decisions(self, last: int) -> Walk:
-        # Some hosts give their reasons only from FULL_DEBUG up.
         levels = {side.level >= RecordingLevel.FULL_DEBUG for side in (self.a, self.b)}
-        ignored = ("reason", "source") if len(levels) > 1 else ()
+        ignored = _FULLER_AT_FULL_DEBUG if len(levels) > 1 else ()
         return self._rows("decisions", [c for c in DECISION_COLUMNS if c not in ignored], 2, last)
 
     def options(self, last: int) -> Walk:
@@ -96,10 +96,11 @@ class Pair:
         files = [side.debug for side in (self.a, self.b) if side.debug is not None]
         # After a crash, a .vmtrec may end before its .vmtplay does.
         last = min(last, *(file.last_step or 0 for file in files))
+        # A recording that began mid-run lacks the decisions that led to its first frame.
+        first = self.first_step + (self.a.first_step != self.b.first_step)
 
         def steps(file: SimulationRecording) -> Iterator[tuple[int, list[Row]]]:
-            # A run's first frame has no decisions that led to it.
-            for page in file.pages.of_agents(view, columns, self.first_step + 1, last):
+            for page in file.pages.of_agents(view, columns, first, last):
                 yield from ((step, list(rows)) for step, rows in groupby(page, itemgetter(0)))
 
         for step, ours, theirs in side_by_side(itemgetter(0), *map(steps, files)):

@@ -17,7 +17,7 @@ _NOISE = 1e-9
 
 @dataclass(frozen=True, slots=True)
 class Gains:
-    """`remain` is None if the agents' preferences are not known."""
+    """`remain` is None if the agents' preferences are not known, or there is no pair of them."""
 
     remain: bool | None
     in_sight: bool
@@ -27,6 +27,8 @@ class Gains:
 def gains_from_trade(source: Source, frame: FrameColumns) -> Gains:
     """Try every swap of whole units, up to the run's limit, on every agent."""
     agents, limit = frame.agents, _swap_limit(source)
+    if len(agents) < 2:
+        return Gains(None, False, "There is nobody to trade with.")
     willing = _willingness(agents, source.world.goods, limit)
     if willing is None:
         unknown = "Whether gains from trade remain is not known: the preferences are not recorded."
