@@ -30,11 +30,13 @@ def frame_data(frame: FrameColumns, legend: Legend, place_digits: int) -> Json:
 
 def trade_data(trade: TradeRecord, legend: Legend) -> Json:
     """The lists hold the first agent's side, then the second's."""
+    quantities = trade.quantity_from_agent1, trade.quantity_from_agent2
     return {
         "step": trade.step,
         "text": describe_trade(trade),
         "agents": [id_text(trade.agent1_id), id_text(trade.agent2_id)],
         "gave": [legend.good(trade.good_from_agent1), legend.good(trade.good_from_agent2)],
+        "quantities": [None if q is None else number(q) for q in quantities],
         "gains": [None if g is None else number(g, signed=True) for g in trade_gains(trade)],
     }
 

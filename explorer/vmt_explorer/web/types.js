@@ -58,6 +58,7 @@
  * @property {string} text
  * @property {string[]} agents
  * @property {number[]} gave Positions in the page's `goods`.
+ * @property {(string | null)[]} quantities
  * @property {(string | null)[]} gains
  */
 

@@ -96,8 +96,8 @@ function attributes(account) {
 }
 
 /** @param {Account} account @param {Run} run */
-function options({ options: weighed, what }, run) {
-  if (!what || run.no_decisions) return null;
+function options({ options: weighed, what, inferred }, run) {
+  if (!what || run.no_decisions || (inferred && !weighed.length)) return null;
   const best = weighed.reduce((most, { value }) => Math.max(most, value ?? 0), 0) || 1;
   const rows = weighed.map((each) => option(each, best));
   const none = !rows.length && remark(run.no_options ?? "None were recorded for this step.");

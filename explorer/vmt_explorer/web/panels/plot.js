@@ -61,18 +61,22 @@ export class Plot {
     trace(pen, points, form, height - 5);
     pen.fillStyle = themed("text");
     pen.fillRect(Math.min(steps.shareOf(step) * width, width - 1), 0, 1, height);
-    pen.font = font(11, 400);
-    pen.fillStyle = themed("muted");
-    pen.strokeStyle = themed("raised");
-    pen.lineWidth = 3;
-    for (const [value, y] of [
-      [high, 13],
-      [low, height - 5],
-    ]) {
-      pen.strokeText(figure(value), 5, y);
-      pen.fillText(figure(value), 5, y);
-    }
+    // Most series rise, which leaves these two corners free.
+    label(pen, high, { x: 5, y: 13 }, "left");
+    if (form !== "bars") label(pen, low, { x: width - 5, y: height - 5 }, "right");
   }
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {number} value
+ * @param {{x: number, y: number}} at @param {CanvasTextAlign} side */
+function label(pen, value, { x, y }, side) {
+  pen.font = font(11, 400);
+  pen.textAlign = side;
+  pen.fillStyle = themed("muted");
+  pen.strokeStyle = themed("raised");
+  pen.lineWidth = 3;
+  pen.strokeText(figure(value), x, y);
+  pen.fillText(figure(value), x, y);
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {number[][]} points

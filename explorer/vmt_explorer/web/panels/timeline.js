@@ -6,7 +6,7 @@ import { clamp, prepare, themed } from "../canvas.js";
 import { button, byId, element, fill, showText } from "../dom.js";
 import { figure } from "../format.js";
 
-const BAR_PIXELS = 3;
+const NARROWEST_BAR_PIXELS = 3;
 
 /** @param {Player} player */
 export function showTimeline(player) {
@@ -90,19 +90,20 @@ function paintTrack(canvas, { steps, store, step }, activity) {
   }
   if (loop.length) shade(steps.at(loop[0]), steps.at(loop[1] ?? loop[0]), "accent");
   pen.globalAlpha = 1;
-  const bars = new Float64Array(Math.ceil(width / BAR_PIXELS));
+  const pitch = Math.max(width / (steps.lastIndex || 1), NARROWEST_BAR_PIXELS);
+  const bars = new Float64Array(Math.ceil(width / pitch) + 1);
   activity?.steps.forEach((at, rank) => {
-    const bar = Math.min(Math.floor(xOf(at) / BAR_PIXELS), bars.length - 1);
+    const bar = Math.min(Math.round(xOf(at) / pitch), bars.length - 1);
     bars[bar] = Math.max(bars[bar], activity.values[rank]);
   });
   const tallest = Math.max(...bars) || 1;
   const [past, ahead] = ["accent", "muted"].map(themed);
   bars.forEach((value, bar) => {
-    const tall = (value / tallest) * (height - 6);
-    const passed = bar * BAR_PIXELS <= xOf(step);
+    const tall = (value / tallest) * (height - 8);
+    const passed = bar <= Math.round(xOf(step) / pitch);
     pen.fillStyle = passed ? past : ahead;
-    pen.globalAlpha = passed ? 0.9 : 0.45;
-    pen.fillRect(bar * BAR_PIXELS, height - tall, BAR_PIXELS - 1, tall);
+    pen.globalAlpha = passed ? 0.75 : 0.4;
+    pen.fillRect((bar - 0.5) * pitch, height - tall, pitch - 1, tall);
   });
   pen.globalAlpha = 1;
 }

@@ -23,7 +23,7 @@ export async function showCharts(player, panel) {
     redraw(null);
   };
   const reset = button({ class: "text", hidden: "" }, () => zoom(whole), "Show the whole run");
-  const grid = element("div", { class: "charts" });
+  const grid = element("div", { class: "charts" }, element("p", { class: "muted" }, "Loading…"));
   fill(
     panel,
     element("div", { class: "spread" }, element("p", { class: "muted" }, HINT), reset),

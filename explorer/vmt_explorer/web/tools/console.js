@@ -16,7 +16,12 @@ export async function showConsole(player, panel) {
   if (run.no_sql) return fill(panel, element("p", { class: "note" }, run.no_sql));
   /** @type {Schema} */
   const { tables, examples } = await get("schema");
-  const editor = element("textarea", { "aria-label": "SQL", spellcheck: "false", rows: "7" });
+  const editor = element("textarea", {
+    "aria-label": "SQL",
+    spellcheck: "false",
+    rows: "7",
+    wrap: "off",
+  });
   const status = element("p", { id: "sql-status", role: "status" });
   const results = element("div", { class: "results scrolls", tabindex: "0" });
   const attempt = reporting(status, () => fill(results));

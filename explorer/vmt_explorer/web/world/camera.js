@@ -30,6 +30,11 @@ export function spotOf(world, x, y) {
   return { x: x - world.x_min + half, y: world.y_up ? world.height - down : down };
 }
 
+/** @param {Point} a @param {Point} b */
+export function distance(a, b) {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
 /** `to` as it lies from `from` by the shortest way, which on a torus may cross an edge.
  * @param {World} world @param {Point} from @param {Point} to @returns {Point} */
 export function nearest({ torus, width, height }, from, to) {

@@ -1,6 +1,7 @@
 /** Mouse and fingers on the world: tap to select, drag to pan, wheel or pinch to zoom. */
 
 /** @import { Point } from "./camera.js" */
+import { distance } from "./camera.js";
 
 /**
  * @typedef {object} Gestures
@@ -14,9 +15,6 @@ const TAP_SLACK_PIXELS = 6;
 
 /** @param {MouseEvent} event @returns {Point} */
 const pointOf = (event) => ({ x: event.offsetX, y: event.offsetY });
-
-/** @param {Point} a @param {Point} b */
-export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 /** @param {HTMLElement} surface @param {Gestures} gestures */
 export function listenToGestures(surface, gestures) {

@@ -4,8 +4,8 @@
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
 import { themed } from "../canvas.js";
-import { nearest, spotOf } from "./camera.js";
-import { SMALLEST_SPRITE, line } from "./scene.js";
+import { distance, nearest, spotOf } from "./camera.js";
+import { SMALLEST_SPRITE, arrow, line } from "./scene.js";
 import { tokensOf } from "./tokens.js";
 
 /** Past this many agents, only the selected one's lines are drawn. */
@@ -22,23 +22,31 @@ function ends({ view, world }, from, to) {
   return [view.pixel(from), view.pixel(nearest(world, from, to))];
 }
 
-/** @param {Scene} scene */
+/** An arrow to each agent's target. The selected agent's stands out.
+ * @param {Scene} scene */
 export function paintTargets(scene) {
-  const { pen, world, agent } = scene;
-  const { target_x, target_y, intent } = scene.moment.frame.agents;
+  const { pen, world, agent, size, tokens } = scene;
+  const { target_x, target_y, intent, partner } = scene.moment.frame.agents;
+  const [foraging, seeking, other] = ["gain", "second", "muted"].map(themed);
   const colours = new Map([
-    ["seek_partner", themed("second")],
-    ["forage", themed("gain")],
+    ["seek_partner", seeking],
+    ["go_home", other],
+    ["explore", other],
   ]);
-  const other = themed("muted");
-  pen.setLineDash([1, 5]);
+  const calm = agent !== null || tokens.size > 60 ? 0.4 : 0.7;
   for (const [id, token] of linedTokens(scene)) {
     const target = spotOf(world, target_x[token.row], target_y[token.row]);
-    const colour = colours.get(intent[token.row] ?? "forage") ?? other;
-    pen.globalAlpha = id === agent ? 1 : 0.55;
-    if (target) line(scene, ends(scene, token, target), colour, id === agent ? 3 : 1.8);
+    // Wandering says little and crosses the whole world; a pair is joined by its link already.
+    if (!target || partner[token.row] || (intent[token.row] === "explore" && id !== agent))
+      continue;
+    const [from, to] = ends(scene, token, target);
+    const share = 1 - (size * 0.25) / distance(from, to);
+    if (distance(from, to) < size * 0.85) continue;
+    const tip = { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+    const colour = colours.get(intent[token.row] ?? "") ?? foraging;
+    pen.globalAlpha = id === agent ? 1 : calm;
+    arrow(scene, [from, tip], colour, id === agent ? 2.4 : 1.5);
   }
-  pen.setLineDash([]);
   pen.globalAlpha = 1;
 }
 
@@ -48,7 +56,7 @@ export function paintPartners(scene) {
   const colour = themed("second");
   for (const [, token] of linedTokens(scene)) {
     const other = scene.tokens.get(partner[token.row] ?? "");
-    if (other) line(scene, ends(scene, token, other), colour, Math.max(scene.size / 12, 1.5));
+    if (other) line(scene, ends(scene, token, other), colour, Math.min(scene.size / 7, 3));
   }
 }
 

@@ -6,11 +6,12 @@
 /** @import { Scene } from "./scene.js" */
 /** @import { Sprites } from "./sprites.js" */
 import { clamp, prepare } from "../canvas.js";
-import { paintAgents, paintLabels, paintTrades } from "./agents.js";
+import { paintAgents, paintLabels } from "./agents.js";
 import { Projection } from "./camera.js";
 import { paintGround, paintHomes, paintResources } from "./ground.js";
 import { paintPartners, paintSight, paintTargets, paintTrails } from "./overlays.js";
 import { tokensAt } from "./tokens.js";
+import { paintExchanges, paintGlows } from "./trades.js";
 
 export const TRAIL_FRAMES = 12;
 
@@ -37,10 +38,11 @@ export function paintWorld(canvas, player, moment, sprites) {
   if (overlays.includes("targets")) paintTargets(scene);
   if (overlays.includes("partners")) paintPartners(scene);
   pen.restore();
+  paintGlows(scene);
   paintAgents(scene);
   if (overlays.includes("sight")) paintSight(scene);
   paintLabels(scene, overlays.includes("ids"));
-  paintTrades(scene);
+  paintExchanges(scene);
   return scene;
 }
 

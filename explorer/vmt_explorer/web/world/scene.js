@@ -44,6 +44,18 @@ export function line({ pen }, pixels, colour, width) {
   pen.stroke();
 }
 
+/** A line with a head at its last point.
+ * @param {Scene} scene @param {Point[]} pixels @param {string} colour @param {number} width */
+export function arrow(scene, pixels, colour, width) {
+  const [before, tip] = pixels.slice(-2);
+  const angle = Math.atan2(before.y - tip.y, before.x - tip.x);
+  const barb = (/** @type {number} */ turn) => ({
+    x: tip.x + Math.cos(angle + turn) * (width * 2 + 3),
+    y: tip.y + Math.sin(angle + turn) * (width * 2 + 3),
+  });
+  line(scene, [...pixels, barb(0.45), barb(-0.45), tip], colour, width);
+}
+
 /** A short label on a rounded plate, moved into the picture if it would stick out.
  * @param {Scene} scene @param {string} text @param {Point} at
  * @param {string} colour @param {string} plate */

@@ -4,8 +4,8 @@
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
 import { byId, element, fill, picture, showText } from "../dom.js";
-import { zoomed } from "./camera.js";
-import { distance, listenToGestures } from "./gestures.js";
+import { distance, zoomed } from "./camera.js";
+import { listenToGestures } from "./gestures.js";
 import { TRAIL_FRAMES, paintWorld } from "./painting.js";
 import { Sprites } from "./sprites.js";
 
