@@ -2,4 +2,9 @@
 
 import os
 
+# pygame reads this when it is first imported.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+from vmt_viewer.viewer import PlaybackViewer
+
+__all__ = ["PlaybackViewer"]

@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.playback import scans
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.runs import Run, open_run
 from vmt_viewer.data.bookmarks import Bookmarks, Marker
@@ -117,6 +118,15 @@ class ViewedRun:
         if frame is None:
             return None
         return Moment(index, frame, before or frame, position - index + 1 if before else 1.0)
+
+    def has_agent(self, agent_id: int, index: int) -> bool:
+        """Whether the agent ever lives. It is looked for first in the frame at `index`."""
+        if not -(2**63) < agent_id < 2**63:
+            return False
+        frame, reader = self.frame(index), self.reader
+        if frame is not None and frame.agents.row_of(agent_id) is not None:
+            return True
+        return any(scans.agent_track(reader, agent_id, reader.first_step, reader.last_step))
 
     def overview(self) -> Overview:
         return self._loaded("overview", self._overview)

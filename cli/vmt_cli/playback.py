@@ -1,0 +1,93 @@
+"""`vmt-playback`, and the window that `vmt run --watch` opens."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vmt_cli.terminal import BadInputError, parse_size, say, show
+
+if TYPE_CHECKING:
+    from vmt_sim import Scenario
+
+
+def playback(
+    run: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[RUN]",
+            help="Either file of a recording, or their common stem. Without it: the start screen.",
+        ),
+    ] = None,
+    debug: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The .vmtrec, if it is not beside the run.")
+    ] = None,
+    step: Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")] = None,
+    agent: Annotated[int | None, typer.Option(metavar="ID", help="Select this agent.")] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="The size in pixels.")] = None,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Save a picture, and open no window.")
+    ] = None,
+) -> None:
+    """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
+    from vmt_cli.live import BundledScenarios
+    from vmt_viewer import PlaybackViewer
+
+    pixels = None if size is None else parse_size(size, "--size")
+    if run is None:
+        given = {"--debug": debug, "--step": step, "--agent": agent, "--screenshot": screenshot}
+        for option in (option for option, value in given.items() if value is not None):
+            raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
+        _start_screen(pixels)
+        return
+    viewer = PlaybackViewer(
+        run, debug, step=step, agent=agent, size=pixels, scenarios=BundledScenarios()
+    )
+    if screenshot is None:
+        viewer.run()
+    else:
+        viewer.screenshot(screenshot)
+        show(f"Picture saved: {screenshot}")
+
+
+def watch(
+    scenario: "Scenario", stem: Path | None, *, level: str | None = None, force: bool = False
+) -> None:
+    """Record a scenario while a window plays it. Closing the window stops the recording."""
+    from vmt_cli.live import BundledScenarios, RecordingProcess
+    from vmt_viewer.window.app import App
+    from vmt_viewer.window.display import NoDisplayError, require_display
+
+    try:
+        require_display()
+    except NoDisplayError:
+        raise BadInputError(
+            "There is no display to watch the run on. Leave out --watch to record it all the same."
+        ) from None
+    app = App(BundledScenarios())
+    recording = RecordingProcess(scenario, stem, level=level, force=force)
+    app.watch(recording)
+    try:
+        if recording.wait_until_begun():
+            app.run()
+    finally:
+        app.close()
+    if recording.error:
+        raise BadInputError(recording.error)
+    if recording.stopped_at is not None:
+        say(f"Stopped at step {recording.stopped_at:,} of {scenario.steps:,}.")
+    show(f"Recording saved: {recording.path}")
+
+
+def _start_screen(size: tuple[int, int] | None) -> None:
+    from vmt_cli.live import BundledScenarios
+    from vmt_viewer.window.app import App
+    from vmt_viewer.window.display import check_size, require_display
+
+    size = size and check_size(size)
+    require_display()
+    app = App(BundledScenarios())
+    try:
+        app.run(size)
+    finally:
+        app.close()

@@ -1,0 +1,43 @@
+"""How the viewer reaches scenarios, which it does not know itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class ScenarioChoice:
+    """A scenario that can be recorded, and the seed that it has unless another is given."""
+
+    name: str
+    title: str
+    description: str
+    seed: int
+
+
+class LiveRecording(Protocol):
+    """A recording that goes on by itself. No method but `stop` ever waits."""
+
+    @property
+    def path(self) -> Path | None:
+        """Its `.vmtplay`, once the run has begun."""
+
+    @property
+    def finished(self) -> bool: ...
+
+    @property
+    def error(self) -> str | None:
+        """Why it failed, if it did."""
+
+    def stop(self) -> None:
+        """End the run now, if it is still going, and wait until its files are closed."""
+
+
+class ScenarioSource(Protocol):
+    """Lists scenarios, and records them at FULL_DEBUG."""
+
+    def scenarios(self) -> Sequence[ScenarioChoice]: ...
+
+    def record(self, name: str, seed: int, stem: Path | None = None) -> LiveRecording:
+        """Start to record, under a new default name unless `stem` is given."""

@@ -1,0 +1,273 @@
+"""The window: its loop, the screen that it shows, and what is common to all screens."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import pygame
+
+from vmt_assets.themes import DARK, LIGHT
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.runs import Run, open_run
+from vmt_viewer.data.viewed_run import ViewedRun, is_being_written
+from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.widgets import note, tooltip
+from vmt_viewer.picture import draw, save_png
+from vmt_viewer.scenarios import LiveRecording, ScenarioSource
+from vmt_viewer.state.clock import Clock
+from vmt_viewer.state.commands import Command, Press, Scrub
+from vmt_viewer.state.view import ViewState
+from vmt_viewer.window import popups
+from vmt_viewer.window.display import Display
+from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
+from vmt_viewer.window.player import Player
+from vmt_viewer.window.popups import Prompt
+from vmt_viewer.window.screen import Screen
+from vmt_viewer.window.start import StartScreen
+
+FirstView = Callable[[ViewedRun], ViewState]
+
+_FRAME_SECONDS = 1 / 60
+_IDLE_SECONDS = 0.025
+_MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION, pygame.MOUSEWHEEL)
+
+
+class App:
+    """Shows the start screen until a run is opened. `show` and `turn` are the parts of `run`."""
+
+    def __init__(self, scenarios: ScenarioSource | None = None) -> None:
+        self.theme = DARK
+        self.screen: Screen | None = None
+        self.canvas: Canvas | None = None
+        self.popup: str | None = None
+        self.prompt: Prompt | None = None
+        self.message: str | None = None
+        self.running = True
+        self._scenarios = scenarios
+        self._display: Display | None = None
+        self._recording: LiveRecording | None = None
+        self._recording_opened = False
+        self._awaited: tuple[Run, FirstView] | None = None
+        self._pointer: tuple[int, int] | None = None
+        self._held = HeldKey()
+        self._message_seconds = 0.0
+        self._echo = ""
+
+    def run(self, size: tuple[int, int] | None = None) -> None:
+        self.show(size)
+        then = time.monotonic()
+        while self.running:
+            now = time.monotonic()
+            drew = self.turn(min(now - then, 0.25))
+            then = now
+            time.sleep(max(_FRAME_SECONDS - (time.monotonic() - now), 0) if drew else _IDLE_SECONDS)
+
+    def show(self, size: tuple[int, int] | None) -> None:
+        self._display = Display(size)
+        self._switch(self.screen or StartScreen(self, self._scenarios))
+        self._paint()
+
+    def turn(self, seconds: float) -> bool:
+        """Read the input, let time pass, and draw if anything has changed. True if it drew."""
+        events = pygame.event.get()
+        for event in events:
+            self._handle(event)
+        if again := self._held.repeat():
+            self._key(again)
+        changed = bool(events or again) | self._tend_recording() | self._tend_message(seconds)
+        if self.screen is not None and (self.screen.tick(seconds) or changed):
+            self._paint()
+            return True
+        return False
+
+    def close(self) -> None:
+        if self._display is not None:
+            pygame.display.quit()
+        self._stop_waiting()
+        if self.screen is not None:
+            self.screen.close()
+        if self._recording is not None:
+            self._recording.stop()
+
+    def say(self, message: str) -> None:
+        self.message, self._message_seconds = message, 2.5 + len(message) / 25
+
+    def ask(self, prompt: Prompt) -> None:
+        self.prompt = prompt
+
+    def open(self, run: Run, first_view: FirstView) -> None:
+        """Play a run, as soon as it has a frame. The window closes it. Raises `RecordingError`."""
+        self._stop_waiting()
+        try:
+            if not len(run.require_playback()) and is_being_written(run.require_playback()):
+                self._awaited = run, first_view
+                return
+            viewed = ViewedRun(run, background=True)
+            view = replace(first_view(viewed), theme=self.theme)
+        except RecordingError:
+            run.close()
+            raise
+        self._switch(Player(self, viewed, view))
+        if notice := viewed.bookmarks.problem or (None if viewed.growing else run.notice):
+            self.say(notice)
+
+    def open_file(self, path: Path, *, playing: bool = False) -> None:
+        def first_view(run: ViewedRun) -> ViewState:
+            live = run.growing and not playing
+            return ViewState(Clock(playing=playing or live, live=live))
+
+        try:
+            self.open(open_run(path), first_view)
+        except RecordingError as error:
+            self.say(str(error))
+
+    def record(self, name: str, seed: int) -> None:
+        if self._scenarios is not None:
+            self.watch(self._scenarios.record(name, seed))
+
+    def watch(self, recording: LiveRecording) -> None:
+        """Play a recording from its start while it grows. Closing the window stops it."""
+        if self._recording is not None:
+            self._recording.stop()
+        self._recording, self._recording_opened = recording, False
+
+    def _tend_recording(self) -> bool:
+        changed, recording = False, self._recording
+        if recording is not None:
+            finished = recording.finished
+            if recording.path is not None and not self._recording_opened:
+                self._recording_opened = changed = True
+                self.say(f"Recording to {recording.path}")
+                self.open_file(recording.path, playing=True)
+            if finished:
+                self.say(recording.error or f"Recording saved: {recording.path}")
+                self._recording, changed = None, True
+        if self._awaited is not None:
+            (run, first_view), self._awaited = self._awaited, None
+            try:
+                run.refresh()
+                self.open(run, first_view)
+            except RecordingError as error:
+                self.say(str(error))
+            changed |= self._awaited is None
+        return changed
+
+    def _tend_message(self, seconds: float) -> bool:
+        self._message_seconds -= seconds
+        expired = self.message is not None and self._message_seconds <= 0
+        self.message = None if expired else self.message
+        return expired
+
+    def _stop_waiting(self) -> None:
+        if self._awaited is not None:
+            self._awaited[0].close()
+            self._awaited = None
+
+    def _switch(self, screen: Screen) -> None:
+        if self.screen is not None and self.screen is not screen:
+            self.screen.close()
+        self.screen, self.popup, self.canvas = screen, None, None
+        title = f"{screen.run.path.name} – " if isinstance(screen, Player) else ""
+        if self._display is not None:
+            pygame.display.set_caption(f"{title}VMT Playback".encode(errors="replace").decode())
+
+    def _handle(self, event: pygame.event.Event) -> None:
+        if event.type == pygame.QUIT:
+            self.running = False
+        elif event.type == pygame.KEYDOWN:
+            self._held.press(event, typing=self.prompt is not None)
+            self._key(event)
+        elif event.type == pygame.TEXTINPUT:
+            # The key that opened a prompt also arrives as text, and is no part of the answer.
+            if self.prompt is not None and event.text != self._echo:
+                self.prompt.type(event.text)
+        elif event.type == pygame.DROPFILE:
+            self.open_file(Path(event.file))
+        elif event.type == pygame.WINDOWLEAVE:
+            self._pointer = None
+        elif event.type in _MOUSE and getattr(event, "button", 1) == pygame.BUTTON_LEFT:
+            self._pointer = getattr(event, "pos", self._pointer or pygame.mouse.get_pos())
+            self._mouse(event, self._pointer or (0, 0))
+
+    def _key(self, event: pygame.event.Event) -> None:
+        name, prompt = key_name(event), self.prompt
+        action = action_for(name)
+        self._echo = "" if prompt else getattr(event, "unicode", "")
+        if prompt is not None and name != "Ctrl+Q":
+            self.prompt = None if prompt.press(name) else prompt
+        elif not (action and self._do_own(action.name)) and self.screen is not None:
+            self.screen.key(name)
+
+    def _mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
+        region = self.canvas.region_at(pointer) if self.canvas else None
+        command: Command | None = region.command if region else None
+        pressed = event.type == pygame.MOUSEBUTTONDOWN
+        if self.screen is None:
+            return
+        if pressed and command is not None and not isinstance(command, Scrub):
+            if not (isinstance(command, Press) and self._do_own(command.action)):
+                self.screen.do(command)
+        elif pressed and self.popup == "overlays":
+            self.popup = None
+        elif event.type == pygame.MOUSEBUTTONUP or not (self.prompt or self.popup == "help"):
+            self.screen.mouse(event, pointer)
+
+    def _do_own(self, action: str) -> bool:
+        """Do an action if it is the window's, and not the screen's."""
+        if action == "deselect" and (self.popup or self.prompt):
+            self.popup = self.prompt = None
+        elif action in ("help", "overlays"):
+            self.popup = None if self.popup == action else action
+        elif action == "theme":
+            self.theme = LIGHT if self.theme is DARK else DARK
+            if isinstance(self.screen, Player):
+                self.screen.change(theme=self.theme)
+        elif action == "screenshot":
+            self._save_screenshot()
+        elif action == "full_screen" and self._display is not None:
+            self._display.toggle_full_screen()
+        elif action == "runs":
+            self._switch(StartScreen(self, self._scenarios))
+        else:
+            self.running &= action != "quit"
+            return action == "quit"
+        return True
+
+    def _save_screenshot(self) -> None:
+        if not isinstance(self.screen, Player) or self._display is None:
+            return
+        run, view = self.screen.run, self.screen.view
+        stem = f"{run.path.stem}-step-{run.step_at(view.clock.frame)}"
+        names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+        surface = new_surface(self._display.surface.get_size())
+        draw(surface, run, view)
+        try:
+            path = next(p for name in names if not (p := Path.cwd() / f"{name}.png").exists())
+            save_png(surface, path)
+            self.say(f"Saved {path}")
+        except (RecordingError, OSError) as error:
+            self.say(str(error))
+
+    def _paint(self) -> None:
+        if self.screen is None or self._display is None:
+            return
+        modal = self.prompt is not None or self.popup == "help"
+        self.canvas = canvas = self.screen.paint(
+            self._display.surface, None if modal else self._pointer
+        )
+        picture = self.screen.picture if isinstance(self.screen, Player) else None
+        if self.popup == "overlays" and picture and isinstance(self.screen, Player):
+            popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
+        elif self.popup == "help":
+            popups.draw_help(canvas)
+        if self.prompt is not None:
+            popups.draw_prompt(canvas, self.prompt)
+        waiting = self._awaited is not None or (self._recording and not self._recording_opened)
+        if message := "Recording: waiting for the first step…" if waiting else self.message:
+            area = picture.layout.stage if picture else canvas.rect
+            note(canvas, message, area.inflate(0, -canvas.px(56)), self.theme.accent, bottom=True)
+        if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:
+            tooltip(canvas, region.tip, self._pointer)
+        pygame.display.flip()

@@ -1,0 +1,68 @@
+"""Opening the window, where there is a display to open it on."""
+
+import os
+
+import pygame
+
+from vmt_assets.palette import YELLOW
+from vmt_recorder.errors import RecordingError
+from vmt_viewer.paint.sprites import sprite
+
+DEFAULT_SIZE = (1280, 720)
+_SMALLEST, _LARGEST = (320, 240), (7680, 4320)
+_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+
+
+class NoDisplayError(RecordingError):
+    """A window was asked for where nobody could see it."""
+
+
+def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    if not all(_SMALLEST[axis] <= size[axis] <= _LARGEST[axis] for axis in (0, 1)):
+        limits = "{}x{} to {}x{}".format(*_SMALLEST, *_LARGEST)
+        raise RecordingError(f"A size of {size[0]}x{size[1]} is out of range. Choose {limits}.")
+    return size
+
+
+def require_display() -> None:
+    """Start pygame's display, and nothing else of it. Raises `NoDisplayError`."""
+    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+    try:
+        pygame.display.init()
+        seen = pygame.display.get_driver() not in _UNSEEN_DRIVERS
+    except pygame.error:
+        seen = False
+    if not seen:
+        raise NoDisplayError(
+            "There is no display to open a window on. To save a picture of a run instead, use "
+            "`vmt-playback RUN --screenshot picture.png`."
+        )
+
+
+class Display:
+    """The one window. With no `size` it takes most of the desktop."""
+
+    def __init__(self, size: tuple[int, int] | None) -> None:
+        pygame.display.init()
+        pygame.display.set_icon(sprite("agent-round", 64, YELLOW))
+        width, height = pygame.display.get_desktop_sizes()[0]
+        height = min(round(height * 0.8), 1440)
+        self._windowed = size or (min(round(width * 0.92), height * 16 // 9), height)
+        self._full = False
+        pygame.display.set_mode(self._windowed, pygame.RESIZABLE, 32)
+
+    @property
+    def surface(self) -> pygame.Surface:
+        surface = pygame.display.get_surface()
+        assert surface is not None
+        return surface
+
+    def toggle_full_screen(self) -> None:
+        self._full = not self._full
+        if self._full:
+            self._windowed = self.surface.get_size()
+            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN, 32)
+        else:
+            # Leaving full screen restores a size of its own; the second call corrects it.
+            for _ in range(2):
+                pygame.display.set_mode(self._windowed, pygame.RESIZABLE, 32)

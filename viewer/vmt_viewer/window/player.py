@@ -1,0 +1,280 @@
+"""The screen that plays a run: its view state, and what each action does to it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pygame
+
+from vmt_recorder.errors import RecordingError
+from vmt_viewer.data.events import find_event
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.panels.header import panels_of
+from vmt_viewer.picture import Picture, draw
+from vmt_viewer.state.clock import Clock
+from vmt_viewer.state.commands import Command, Press, Scrub, Show
+from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
+from vmt_viewer.window.keyboard import action_for
+from vmt_viewer.window.mouse import Mouse
+from vmt_viewer.window.popups import Prompt
+from vmt_viewer.window.screen import Shell
+
+_REFRESH_SECONDS = 0.25
+_LOADING_SECONDS = 0.008
+_ZOOM_STEP = 1.4
+
+
+class Player:
+    """`view` is all that decides the picture; `picture` is the last one drawn."""
+
+    def __init__(self, shell: Shell, run: ViewedRun, view: ViewState) -> None:
+        self.shell, self.run, self.view = shell, run, view
+        self.picture: Picture | None = None
+        self._mouse = Mouse(self)
+        self._since_refresh = 0.0
+        self._actions = self._time_actions() | self._look_actions()
+
+    def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
+        self.picture = picture = draw(surface, self.run, replace(self.view, pointer=pointer))
+        self._mouse.describe(pointer)
+        if picture.panel and self.view.scroll > picture.panel.overflow:
+            self.change(scroll=picture.panel.overflow)
+            return self.paint(surface, pointer)
+        return picture.canvas
+
+    def key(self, name: str) -> None:
+        if action := action_for(name):
+            self.do(Press(action.name))
+
+    def do(self, command: Command) -> None:
+        if isinstance(command, Press):
+            self._actions[command.action]()
+        elif isinstance(command, Show):
+            if command.step is not None:
+                self.go_to(command.step)
+            if command.selection is not None:
+                self.select(command.selection)
+            if command.panel is not None:
+                self.change(panel=command.panel, scroll=0)
+
+    def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
+        self._mouse.handle(event, pointer)
+
+    def tick(self, seconds: float) -> bool:
+        run, before = self.run, self.view
+        changed = run.loader.busy or run.details.answer_arrived()
+        run.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
+        self._since_refresh += seconds
+        if self._since_refresh >= _REFRESH_SECONDS:
+            self._since_refresh = 0
+            changed |= run.refresh()
+        if not isinstance(self._mouse.grip, Scrub):
+            self.change(clock=self.view.clock.advanced(seconds, run.last, growing=run.growing))
+        return changed or self.view != before
+
+    def close(self) -> None:
+        self.run.close()
+
+    def change(self, **fields: Any) -> None:
+        self.view = replace(self.view, **fields)
+
+    def go_to(self, step: int, *, pause: bool = True) -> None:
+        clock = self.view.clock.paused() if pause else self.view.clock
+        self.change(clock=clock.sought(self.run.reader.index_of(step), self.run.last))
+
+    def select(self, selection: tuple[int, ...]) -> None:
+        """Select agents, and bring up the side panel that suits them."""
+        panel = self.view.panel
+        if panel and not selection:
+            panel = "economy"
+        elif panel and len(selection) == 2 and "edgeworth" in panels_of(self.run):
+            panel = "edgeworth"
+        elif panel == "economy":
+            panel = "inspector"
+        self.change(selection=selection, panel=panel, scroll=0)
+
+    def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
+        if self.picture and self.picture.scene:
+            viewport, follow = self.picture.scene.viewport, self.view.camera.follow
+            # Several notches may come between two pictures.
+            factor = _ZOOM_STEP**notches * max(self.view.camera.zoom, 1) / viewport.zoom
+            camera = viewport.zoomed(factor, fixed or viewport.rect.center)
+            self.change(camera=replace(camera, follow=follow))
+
+    @property
+    def _step(self) -> int:
+        return self.run.step_at(self.view.clock.frame)
+
+    def _time_actions(self) -> dict[str, Callable[[], None]]:
+        def timed(change: Callable[[Clock], Clock]) -> Callable[[], None]:
+            return lambda: self.change(clock=change(self.view.clock))
+
+        run = self.run
+        return {
+            "play": partial(self._play, reverse=False),
+            "reverse": partial(self._play, reverse=True),
+            "forward": timed(lambda clock: clock.stepped(1, run.last)),
+            "back": timed(lambda clock: clock.stepped(-1, run.last)),
+            "forward_ten": timed(lambda clock: clock.stepped(10, run.last)),
+            "back_ten": timed(lambda clock: clock.stepped(-10, run.last)),
+            "faster": timed(lambda clock: clock.shifted(1)),
+            "slower": timed(lambda clock: clock.shifted(-1)),
+            "normal_speed": timed(lambda clock: replace(clock, speed=1.0)),
+            "loop": self._mark_loop,
+            "first": timed(lambda clock: clock.paused().sought(0, run.last)),
+            "last": timed(
+                lambda clock: replace(
+                    clock.sought(run.last, run.last), live=run.growing, playing=run.growing
+                )
+            ),
+            "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed)),
+            "next_event": partial(self._seek_event, backwards=False),
+            "previous_event": partial(self._seek_event, backwards=True),
+            "add_bookmark": self._add_bookmark,
+            "remove_bookmark": self._remove_bookmark,
+            "next_mark": partial(self._seek_mark, 1),
+            "previous_mark": partial(self._seek_mark, -1),
+        }
+
+    def _look_actions(self) -> dict[str, Callable[[], None]]:
+        return {
+            "next_agent": partial(self._select_next, 1),
+            "previous_agent": partial(self._select_next, -1),
+            "deselect": self._deselect,
+            "follow": self._follow,
+            "zoom_in": partial(self.zoom, 1),
+            "zoom_out": partial(self.zoom, -1),
+            "fit": lambda: self.change(camera=Camera()),
+            "pan_left": partial(self._pan, 1, 0),
+            "pan_right": partial(self._pan, -1, 0),
+            "pan_up": partial(self._pan, 0, 1),
+            "pan_down": partial(self._pan, 0, -1),
+            **{name: partial(self._toggle, name) for name in OVERLAYS},
+            "heat": self._next_heat_map,
+            "panel": self._next_panel,
+            "present": self._present,
+        }
+
+    def _play(self, *, reverse: bool) -> None:
+        clock, run = self.view.clock, self.run
+        if clock.playing and (clock.reverse or not reverse):
+            self.change(clock=clock.paused())
+        else:
+            self.change(clock=clock.started(run.last, reverse=reverse, growing=run.growing))
+
+    def _mark_loop(self) -> None:
+        self.change(clock=self.view.clock.with_loop_marked())
+        loop = self.view.clock.loop
+        if loop is None:
+            self.shell.say("Loop cleared.")
+        elif loop.last is None:
+            self.shell.say("The loop starts here. Go to its end, and press L again.")
+        else:
+            first, last = self.run.step_at(loop.first), self.run.step_at(loop.last)
+            self.shell.say(f"Looping steps {first:,} to {last:,}. L clears the loop.")
+
+    def _go_to_typed(self, text: str) -> str | None:
+        first, last = self.run.reader.first_step, self.run.reader.last_step
+        digits = re.sub(r"[,_\s]", "", text)
+        if not (digits.isdecimal() and first <= int(digits) <= last):
+            return f"Type a step from {first:,} to {last:,}."
+        self.go_to(int(digits))
+        return None
+
+    def _seek_event(self, *, backwards: bool) -> None:
+        agent, when = self.view.agent, "earlier" if backwards else "later"
+
+        def arrive(step: int | None) -> None:
+            if step is not None:
+                self.go_to(step)
+            elif agent is None:
+                self.shell.say(f"There is no {when} trade.")
+            else:
+                self.shell.say(f"Agent {agent} has no {when} event.")
+
+        search = find_event(self.run.reader, self._step, agent, arrive, backwards=backwards)
+        self.run.loader.start("event", search)
+        self.run.loader.work(4 * _LOADING_SECONDS)
+
+    def _seek_mark(self, direction: int) -> None:
+        run = self.run
+        steps = [marker.step for marker in (*run.bookmarks.markers, *run.findings)]
+        steps += [step for step, _ in run.overview().phases]
+        now, index_of = self.view.clock.frame, run.reader.index_of
+        beyond = [step for step in steps if (index_of(step) - now) * direction > 0]
+        if beyond:
+            self.go_to(min(beyond, key=lambda step: step * direction))
+        else:
+            when = "later" if direction > 0 else "earlier"
+            self.shell.say(f"There is no {when} bookmark or phase.")
+
+    def _add_bookmark(self) -> None:
+        self.change(clock=self.view.clock.paused())
+        step, bookmarks = self._step, self.run.bookmarks
+        question = f"Name the bookmark at step {step:,}"
+        self.shell.ask(Prompt(question, partial(self._name, step), bookmarks.name_at(step) or ""))
+
+    def _remove_bookmark(self) -> None:
+        if self.run.bookmarks.name_at(self._step) is None:
+            self.shell.say("There is no bookmark at this step.")
+        else:
+            self._name(self._step, None)
+
+    def _name(self, step: int, name: str | None) -> None:
+        try:
+            self.run.bookmarks.put(step, name)
+        except RecordingError as error:
+            self.shell.say(str(error))
+
+    def _select_next(self, direction: int) -> None:
+        frame, agent = self.run.frame(self.view.clock.frame), self.view.agent
+        if frame is not None and len(frame.agents):
+            ids = np.sort(frame.agents.id)[::direction]
+            beyond = ids if agent is None else ids[ids > agent if direction > 0 else ids < agent]
+            self.select((int(beyond[0] if len(beyond) else ids[0]),))
+
+    def _deselect(self) -> None:
+        if not self.view.selection:
+            self.change(controls=True)
+        if self.view.camera.follow:
+            self._pan(0, 0)
+        self.select(())
+
+    def _follow(self) -> None:
+        camera = self.view.camera
+        if camera.follow:
+            self._pan(0, 0)
+        elif self.view.selection:
+            self.change(camera=replace(camera, follow=True, zoom=max(camera.zoom, 2)))
+        else:
+            self.shell.say("Select an agent first, and C will follow it.")
+
+    def _pan(self, across: int, down: int) -> None:
+        if self.picture and self.picture.scene:
+            viewport = self.picture.scene.viewport
+            reach = viewport.rect.height / 10
+            self.change(camera=viewport.panned(across * reach, down * reach))
+
+    def _toggle(self, overlay: str) -> None:
+        self.change(overlays=self.view.overlays ^ {overlay})
+        if overlay == "sight" and overlay in self.view.overlays and not self.view.selection:
+            self.shell.say("Select an agent to see how far it sees.")
+
+    def _next_heat_map(self) -> None:
+        overlays = self.view.overlays
+        after = {"trade-map"} if "visits" in overlays else {"visits"}
+        others = overlays - {"visits", "trade-map"}
+        self.change(overlays=others if "trade-map" in overlays else others | after)
+
+    def _next_panel(self) -> None:
+        panels = [*panels_of(self.run), None]
+        self.change(panel=panels[(panels.index(self.view.panel) + 1) % len(panels)], scroll=0)
+
+    def _present(self) -> None:
+        self.change(controls=not self.view.controls)
+        if not self.view.controls:
+            self.shell.say("P brings the controls back.")

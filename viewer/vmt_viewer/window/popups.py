@@ -1,0 +1,106 @@
+"""What the window lays over a picture: the help, the choice of overlays, and a line to type."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pygame import Rect
+
+from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_viewer.paint.widgets import Column
+from vmt_viewer.state.actions import ACTIONS, GESTURES, GROUPS
+from vmt_viewer.state.commands import Press
+
+_LONGEST_ANSWER = 80
+
+
+@dataclass(slots=True)
+class Prompt:
+    """A question. `accept` gets the answer, and returns what is wrong with it, if anything."""
+
+    question: str
+    accept: Callable[[str], str | None]
+    text: str = ""
+    problem: str | None = None
+
+    def type(self, text: str) -> None:
+        self.text, self.problem = (self.text + text)[:_LONGEST_ANSWER], None
+
+    def press(self, key: str) -> bool:
+        """Act on a key. True once the prompt is done with."""
+        if key.endswith("Backspace"):
+            self.text, self.problem = self.text[:-1], None
+        elif key == "Enter":
+            self.problem = self.accept(self.text.strip())
+            return self.problem is None
+        return key == "Esc"
+
+
+def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
+    theme = canvas.theme
+    column = _dialog(canvas, 440, 140)
+    canvas.text(prompt.question, column.row(26).midleft, bold=True, width=column.rect.width)
+    column.row(6)
+    field = column.row(36)
+    canvas.box(field, theme.background, edge=theme.accent)
+    text = prompt.text
+    while canvas.width_of(text) > field.width - 3 * canvas.unit:
+        text = text[1:]
+    typed = canvas.text(text, (field.left + canvas.unit, field.centery))
+    caret = typed.right if text else typed.left
+    canvas.fill(Rect(caret + 1, typed.top, canvas.px(2), typed.height), theme.accent)
+    column.row(8)
+    hint = prompt.problem or "Enter confirms. Esc cancels."
+    column.paragraph(hint, SMALL, theme.warning if prompt.problem else theme.muted)
+
+
+def draw_help(canvas: Canvas) -> None:
+    theme = canvas.theme
+    sections = [
+        (title, [("  ".join(action.keys), action.title) for action in actions])
+        for title, actions in GROUPS.items()
+    ]
+    sections.append(("Mouse", list(GESTURES)))
+    page = _dialog(canvas, 930, 560)
+    title = page.row(30)
+    canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
+    canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
+    width = page.rect.width // 3
+    for rank, chosen in enumerate(((0, 1), (2, 5), (3, 4))):
+        column = Column(canvas, Rect(page.rect.left + rank * width, page.y, width, page.room))
+        for heading, rows in (sections[number] for number in chosen):
+            column.heading(heading)
+            for keys, meaning in rows:
+                row, indent = column.row(22), canvas.px(88)
+                canvas.text(keys, row.midleft, SMALL, theme.accent, bold=True)
+                canvas.text(meaning, (row.left + indent, row.centery), SMALL, width=width - indent)
+
+
+def draw_overlay_menu(canvas: Canvas, above: Rect, overlays: frozenset[str]) -> None:
+    theme, actions = canvas.theme, GROUPS["Overlays"]
+    rect = Rect(0, 0, canvas.px(270), canvas.px(30) * len(actions) + 2 * canvas.unit)
+    rect.bottomright = above.right - canvas.unit, above.top - canvas.unit
+    canvas.box(rect, theme.panel, edge=theme.line)
+    canvas.region(rect, None)
+    column = Column(canvas, rect.inflate(-2 * canvas.unit, -2 * canvas.unit))
+    for action in actions:
+        row = column.row(30)
+        if canvas.region(row, Press(action.name)):
+            canvas.box(row, theme.raised)
+        on = overlays & ({"visits", "trade-map"} if action is ACTIONS["heat"] else {action.name})
+        tick = Rect(row.left + canvas.unit, row.centery - canvas.px(8), *(canvas.px(16),) * 2)
+        canvas.box(tick, theme.accent if on else theme.panel, 3, edge=None if on else theme.muted)
+        if on:
+            canvas.icon("icon-tick", tick.center, 14, theme.panel)
+        canvas.text(action.title, (tick.right + canvas.unit, row.centery), BODY)
+        at = row.right - canvas.unit, row.centery
+        canvas.text(action.keys[0], at, SMALL, theme.muted, anchor="midright")
+
+
+def _dialog(canvas: Canvas, width: int, height: int) -> Column:
+    canvas.tint(canvas.rect, canvas.theme.background, 170)
+    canvas.region(canvas.rect, Press("deselect"))
+    rect = Rect(0, 0, min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height))
+    rect.center = canvas.rect.center
+    canvas.box(rect, canvas.theme.panel, 10, edge=canvas.theme.line)
+    canvas.region(rect, None)
+    return Column(canvas, rect.inflate(-5 * canvas.unit, -3 * canvas.unit))
