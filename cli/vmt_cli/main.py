@@ -12,15 +12,15 @@ from vmt_cli.terminal import BAD_INPUT, BadInputError, say
 
 
 def vmt() -> None:
-    _run(subcommands())
+    run_program(subcommands())
 
 
 def vmt_playback() -> None:
-    _run(single_command("playback"))
+    run_program(single_command("playback"))
 
 
 def vmt_explorer() -> None:
-    _run(single_command("explorer"))
+    run_program(single_command("explorer"))
 
 
 def subcommands() -> typer.Typer:
@@ -51,9 +51,10 @@ def _function(package: str, name: str) -> Callable[..., None]:
     return function
 
 
-def _run(app: typer.Typer) -> None:
+def run_program(program: Callable[[], object]) -> None:
+    """Call `program`. Bad input ends in a message and exit status 2, with no traceback."""
     try:
-        app()
+        program()
     except Exception as error:
         if not isinstance(error, _input_errors()):
             raise

@@ -1,6 +1,5 @@
 """The `vmt_record` fixture. Pytest loads this in every suite, so it imports nothing until used."""
 
-import shlex
 import shutil
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -49,6 +48,7 @@ class _TestRecordings:
         """Move each run to the folder for recordings, and give the command that opens it."""
         from vmt_recorder.capture.destination import Destination
         from vmt_recorder.capture.settings import Settings
+        from vmt_recorder.shell import command_line
 
         for paths in filter(None, self.runs):
             folders: Any = dict.fromkeys(("debug_folder", "playback_folder"), self.keep_in)
@@ -60,9 +60,7 @@ class _TestRecordings:
             kept = Destination.by_default({"scenario_name": test_name}, settings).paths
             for source, target in zip(paths, kept, strict=True):
                 shutil.move(source, target)
-            yield shlex.join(
-                ["vmt-playback" if settings.playback else "vmt-explorer", str(kept[-1])]
-            )
+            yield command_line("vmt-playback" if settings.playback else "vmt-explorer", kept[-1])
 
 
 _RECORDINGS = pytest.StashKey[_TestRecordings]()

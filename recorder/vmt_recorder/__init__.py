@@ -1,5 +1,8 @@
 """Record an agent-based simulation without changing it, and read the recording back."""
 
+from vmt_recorder.analysis.comparison import RecordingComparator
+from vmt_recorder.analysis.freeze import analyze_freeze
+from vmt_recorder.analysis.replay import SimulationReplay
 from vmt_recorder.capture.enabling import auto_enable_recording, finalize_recording, record
 from vmt_recorder.capture.history import HistoryBuffer
 from vmt_recorder.capture.observer import SimulationObserver
@@ -25,6 +28,8 @@ from vmt_recorder.model.records import (
 )
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.playback.recorder import PlaybackRecorder
+from vmt_recorder.remote.recorder import RemoteDebugRecorder
+from vmt_recorder.sweeps.running import run_sweep
 
 __all__ = [
     "DebugRecorder",
@@ -41,13 +46,18 @@ __all__ = [
     "PlaybackReader",
     "PlaybackRecorder",
     "PlaybackResourceState",
+    "RecordingComparator",
     "RecordingError",
     "RecordingLevel",
+    "RemoteDebugRecorder",
     "SimulationObserver",
     "SimulationRecording",
+    "SimulationReplay",
     "TradeRecord",
     "WorldSnapshot",
+    "analyze_freeze",
     "auto_enable_recording",
     "finalize_recording",
     "record",
+    "run_sweep",
 ]

@@ -55,9 +55,9 @@ _say_once = lru_cache(maxsize=256)(say)
 
 
 def _announce(arrival: "Arrival") -> None:
-    from vmt_cli.shell import command_line
     from vmt_recorder.capture.enabling import describe_size
     from vmt_recorder.remote.protocol import FRAMES
+    from vmt_recorder.shell import command_line
 
     # A terminal that has gone away is no reason to refuse a run.
     with suppress(OSError):

@@ -1,7 +1,5 @@
 """`vmt verify`."""
 
-import shlex
-
 import typer
 
 from vmt_cli.terminal import FINDING, RunArgument, progress, show
@@ -10,14 +8,14 @@ from vmt_cli.terminal import FINDING, RunArgument, progress, show
 def verify(run: RunArgument) -> None:
     """Check that both files of a run are whole and agree with each other. Exits 1 on damage."""
     from vmt_recorder.integrity import verifying
-    from vmt_recorder.signatures import stem_of
+    from vmt_recorder.shell import repair_command
 
     with progress("Checking") as report:
         verdict = verifying.verify(run, report)
     for line in (*verdict.problems, *verdict.notes):
         show(line)
     if verdict.problems:
-        command = shlex.join(["vmt", "repair", str(run), "-o", f"{stem_of(run)}-repaired"])
+        command = repair_command(run)
         show(f"{verdict.frames:,} frames are intact. Run `{command}` to keep what can be kept.")
         raise typer.Exit(FINDING)
     show(f"No damage found ({verdict.frames:,} frames).")

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from vmt_cli.shell import command_line
 from vmt_cli.terminal import progress, say, show, show_table
+from vmt_recorder.shell import command_line
 from vmt_recorder.sweeps.results import (
     FEWEST_FOR_OUTLIERS,
     Outlier,

@@ -1,9 +1,8 @@
 """Decisions, trades and step summaries as tables for other programs, written a page at a time."""
 
 import csv
-import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.util import find_spec
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 
 from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
+from vmt_recorder.analysis.spreadsheets import without_formulas
 from vmt_recorder.debug.codes import inventory_from
 from vmt_recorder.debug.pages import DECISION_COLUMNS, Row
 from vmt_recorder.debug.recording import SimulationRecording
@@ -24,7 +24,6 @@ Pages = Iterable[list[Row]]
 
 _PAGE_ROWS = 10_000
 _ROW_GROUP = 50_000
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@]")
 _INVENTORIES = {"carrying": "carrying_inventory", "stored": "home_inventory"}
 
 
@@ -125,13 +124,7 @@ def _write_csv(path: Path, columns: dict[str, type], pages: Pages) -> None:
         writer = csv.writer(file)
         writer.writerow(columns)
         for page in pages:
-            writer.writerows(zip(*map(_without_formulas, zip(*page, strict=True)), strict=True))
-
-
-def _without_formulas(column: Sequence[Any]) -> Iterable[Any]:
-    """A spreadsheet takes a cell that starts with an apostrophe for text."""
-    safe = {v: f"'{v}" for v in set(column) if isinstance(v, str) and _FORMULA.match(v)}
-    return map(safe.get, column, column) if safe else column
+            writer.writerows(zip(*map(without_formulas, zip(*page, strict=True)), strict=True))
 
 
 def _write_parquet(path: Path, columns: dict[str, type], pages: Pages) -> None:

@@ -1,10 +1,9 @@
 """How reports write numbers, places and lists, and the command that shows what they found."""
 
-import os
-import shlex
 from collections.abc import Sequence
 
 from vmt_recorder.model.values import tidy
+from vmt_recorder.shell import command_line
 
 _MOST_LISTED = 8
 
@@ -29,9 +28,7 @@ def viewer_command(path: str, step: int, agent_id: int | None, *others: str) -> 
     """The command that opens the viewer at a step, quoted for this system's shell."""
     words = ["vmt-playback", path, *others, "--step", str(step)]
     words += [] if agent_id is None else ["--agent", str(agent_id)]
-    if os.name == "nt":
-        return " ".join(word if word.replace("-", "").isalnum() else f'"{word}"' for word in words)
-    return shlex.join(words)
+    return command_line(*words)
 
 
 def in_full(value: object) -> str:

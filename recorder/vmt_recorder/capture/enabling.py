@@ -13,7 +13,7 @@ from vmt_recorder.capture.session import FirstLook, Session
 from vmt_recorder.capture.settings import Settings
 from vmt_recorder.errors import tell
 from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
-from vmt_recorder.model.records import RecordingLevel, parse_level
+from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.remote.delivery import Delivery
 from vmt_recorder.remote.recorder import SendingDestination
 from vmt_recorder.writer import Mode
@@ -89,9 +89,7 @@ def record(
         tell("This simulation is already being recorded, and goes on to the same files.")
         yield existing
         return
-    settings = Settings.from_environment()
-    if level is not None:
-        settings = replace(settings, level=parse_level(level))
+    settings = Settings.from_environment(level=level)
     delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
 
     def destination(look: FirstLook) -> Destination:

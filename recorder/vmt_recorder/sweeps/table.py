@@ -4,7 +4,7 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-from vmt_recorder.analysis.export import _without_formulas
+from vmt_recorder.analysis.spreadsheets import without_formulas
 from vmt_recorder.errors import file_errors
 from vmt_recorder.sweeps.measures import BUILT_IN
 from vmt_recorder.sweeps.results import SweepRun
@@ -30,6 +30,6 @@ def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
     with file_errors(path, "write"):
         with draft.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow(_without_formulas(headings))
-            writer.writerows(map(_without_formulas, rows))
+            writer.writerow(without_formulas(headings))
+            writer.writerows(map(without_formulas, rows))
         draft.replace(path)
