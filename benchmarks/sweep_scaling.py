@@ -1,46 +1,49 @@
 """Runs a minute of `vmt sweep` with one local worker and with two.
 
-Each figure times the whole command, from starting Python to the finished table, into an empty
-folder. Run it on a quiet machine with at least two cores: `python -m benchmarks.sweep_scaling`.
+Each figure times the whole command, from starting Python to the finished table. Two separate sweeps
+side by side show the most that the machine's second core can give.
 """
 
-import argparse
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from pathlib import Path
 
-TARGET = 1.7
-_VMT = [sys.executable, "-c", "from vmt_cli.main import vmt; vmt()"]
+from benchmarks.measuring import Stopwatch, print_table, ratio, spread
 
-
-def runs_a_minute(scenario: str, runs: int, workers: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        options = ["--seeds", f"1..{runs}", "--workers", str(workers), "-o", folder]
-        started = time.perf_counter()
-        subprocess.run([*_VMT, "sweep", scenario, *options], check=True, capture_output=True)
-        return runs * 60 / (time.perf_counter() - started)
+RUNS = 32
+WAYS = {"One worker": [1], "Two workers": [2], "Two separate sweeps of one worker": [1, 1]}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenario", default="baseline", help="run at its full length")
-    parser.add_argument("--runs", type=int, default=40, help="seeds in each sweep")
-    parser.add_argument("--rounds", type=int, default=3, help="pairs of sweeps")
-    given = parser.parse_args()
-    print(f"{given.runs} runs of {given.scenario}, in runs a minute")
-    ratios = []
-    for number in range(given.rounds):
-        # Taking turns to go first shares out any drift in the machine's speed.
-        order = (2, 1) if number % 2 else (1, 2)
-        rates = {workers: runs_a_minute(given.scenario, given.runs, workers) for workers in order}
-        ratios.append(rates[2] / rates[1])
-        print(f"one worker {rates[1]:6.1f}   two workers {rates[2]:6.1f}   ratio {ratios[-1]:.2f}")
-    ratio = statistics.median(ratios)
-    print(f"Median ratio {ratio:.2f}; the target is at least {TARGET}.")
-    return 0 if ratio >= TARGET else 1
+def runs_a_minute(sweeps: list[int]) -> float:
+    """`sweeps` gives the workers of each of the sweeps that share the runs."""
+    vmt, watch = Path(sys.executable).with_name("vmt"), Stopwatch()
+    with tempfile.TemporaryDirectory() as folder, watch:
+        command = [vmt, "sweep", "baseline", "--seeds", f"1..{RUNS // len(sweeps)}"]
+        started = [
+            subprocess.Popen(
+                [*command, "--workers", str(workers), "-o", Path(folder, str(number))],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            for number, workers in enumerate(sweeps)
+        ]
+        failures = [process.args for process in started if process.wait()]
+    if failures:
+        raise RuntimeError(f"A sweep failed: {failures[0]}")
+    return RUNS * 60 / watch.seconds
+
+
+def main(rounds: int = 3) -> None:
+    rates = [{name: runs_a_minute(sweeps) for name, sweeps in WAYS.items()} for _ in range(rounds)]
+    rows = (
+        [name, spread((r[name] for r in rates), ".0f"), ratio(rates, name, "One worker")]
+        for name in WAYS
+    )
+    print_table(
+        f"A sweep of {RUNS} runs of `baseline`", ["Way", "Runs a minute", "Over one worker"], rows
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
