@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +128,7 @@ class Database:
             rows: list[tuple[Any, ...]] = []
             room = MAX_RECORD_BYTES
             for row in cursor:
-                room -= sum(map(_size, row))
+                room -= sum(map(length_hint, row), 2 * len(row))
                 if len(rows) >= max_rows or room < 0:
                     return QueryResult(columns, rows, truncated=True)
                 rows.append(row)
@@ -183,10 +184,6 @@ class Database:
         if _code(error) == sqlite3.SQLITE_INTERRUPT:
             return self.damaged(f"a simple query ran for {MAX_QUERY_SECONDS:g} seconds")
         return self.damaged(error)
-
-
-def _size(value: object) -> int:
-    return len(value) if isinstance(value, str | bytes) else 2
 
 
 def _code(error: Exception) -> int:
