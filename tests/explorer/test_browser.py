@@ -85,12 +85,14 @@ def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
     page.keyboard.press("Escape")
     page.get_by_role("link", name="30 Agent 7 gave").click()
     expect(page.locator("#what")).to_have_text(f"Traded 3 figs for 2 {MARKUP} with agent {BIG}.")
+    page.keyboard.press("n")
+    expect_step(page, 100)
     page.go_back()
     expect_step(page, 110)
 
 
-def test_the_keyboard_is_enough(visit, address):
-    page = visit(address)
+def test_the_keyboard_is_enough(visit, shared):
+    page = visit(shared)
     keys = ("ArrowRight", "Shift+ArrowRight", "PageDown", "n", "n", "PageUp", "Shift+N", "End")
     for key, step in zip(keys, (1, 11, 25, 30, 100, 80, 30, 150), strict=True):
         page.keyboard.press(key)
@@ -107,6 +109,8 @@ def test_the_keyboard_is_enough(visit, address):
     page.keyboard.type("t?")
     ground = page.locator("#scene").evaluate(PIXEL, pixel_of(page, 5.5, 5.5))
     assert tuple(ground[:3]) == rgb(LIGHT.ground)
+    icons = "all => all.map(each => getComputedStyle(each).getPropertyValue('--icon').slice(0, 4))"
+    assert set(page.locator("[data-icon]").evaluate_all(icons)) == {"url("}
     manual = DOCS.read_text(encoding="utf-8")
     listed = page.get_by_role("dialog").locator("kbd").all_inner_texts()
     assert len(listed) > 30

@@ -128,4 +128,6 @@ def _option(weighed: WeighedOption) -> Json:
         "verdict": weighed.verdict,
         "chosen": weighed.chosen,
         "value": finite(option.value, 3),
+        "gain": finite(option.gain, 3),
+        "distance": finite(option.distance, 3),
     }

@@ -32,19 +32,19 @@ class FreezeSearch:
 
     def _search(self, path: Path) -> None:
         found: list[Finding] = []
-        notes = ["The search did not finish."]
+        notes, progress = ["The search did not finish."], 0
         try:
             # Files of its own, so that it neither waits for the page nor makes the page wait.
             with suppress(CancelledError), open_run(path) as run:
                 found = find_freezes(run, progress=self._report)
-                notes = not_checked(run)
+                notes, progress = not_checked(run), 1
         except RecordingError as error:
             notes.append(str(error))
         finally:
             faults_first = sorted(found, key=lambda finding: not finding.is_fault)
             shown = list(map(_data, faults_first[:MOST_FINDINGS]))
             result = {"findings": shown, "total": len(found), "notes": notes}
-            self.state = {"done": True, "progress": 1, **result}
+            self.state = {"done": True, "progress": progress, **result}
 
     def _report(self, done: int, total: int) -> None:
         if self._cancelled.is_set():

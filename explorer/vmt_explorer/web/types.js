@@ -74,8 +74,17 @@
 
 /** @typedef {{title: string, colour: string, svg: string, full?: number | null}} Look */
 /** @typedef {{frames: Frame[], earlier_trades: Trade[], sorts: Look[], goods: Look[]}} Page */
-/** @typedef {{title: string, verdict: string, chosen: boolean, value: number | null}} Option */
 /** @typedef {{good: string, carried: number | null, stored: number | null}} Holding */
+
+/**
+ * @typedef {object} Option
+ * @property {string} title
+ * @property {string} verdict
+ * @property {boolean} chosen
+ * @property {number | null} value The gain, discounted for distance.
+ * @property {number | null} gain
+ * @property {number | null} distance
+ */
 
 /**
  * @typedef {object} Account

@@ -10,11 +10,20 @@ import { parseAgent } from "../state/address.js";
 import { SPEEDS } from "../state/player.js";
 import { tell } from "./message.js";
 
+/** @param {Action} action */
+function tipOf({ title, keys }) {
+  return `${title} (${keys[0]})`;
+}
+
+/** @param {Player} player @param {Action} action @param {string} text */
+function textButton(player, action, text) {
+  return button({ class: "text", title: tipOf(action) }, () => action.run(player), text);
+}
+
 /** @param {Player} player @param {Action} action @param {string} icon
  * @param {(state: State) => boolean} [isOn] */
-export function iconButton(player, action, icon, isOn) {
-  const title = `${action.title} (${action.keys[0]})`;
-  const attributes = { "data-icon": icon, "aria-label": action.title, title };
+function iconButton(player, action, icon, isOn) {
+  const attributes = { "data-icon": icon, "aria-label": action.title, title: tipOf(action) };
   const made = button(attributes, () => action.run(player));
   if (isOn) {
     player.store.watch(
@@ -38,7 +47,7 @@ export function showControls(player) {
   );
   fill(
     byId("page-buttons"),
-    button({ class: "text" }, () => ACTIONS.copyLink.run(player), "Copy link"),
+    textButton(player, ACTIONS.copyLink, "Copy link"),
     iconButton(player, ACTIONS.theme, "theme"),
     iconButton(player, ACTIONS.help, "help"),
   );
@@ -80,8 +89,8 @@ function showTransport(player) {
     iconButton(player, ACTIONS.forward, "forward"),
     iconButton(player, ACTIONS.last, "last"),
     speed,
-    iconButton(player, ACTIONS.nextEvent, "event"),
     iconButton(player, ACTIONS.loop, "loop", (state) => state.loop.length > 0),
+    textButton(player, ACTIONS.nextEvent, "Next event"),
   );
   store.watch(
     (state) => [state.playing, state.speed],
@@ -116,13 +125,14 @@ function showCounter(player) {
 /** @param {Player} player */
 function showFinder(player) {
   const field = /** @type {HTMLInputElement} */ (byId("agent-id"));
-  const close = iconButton(player, ACTIONS.deselect, "close");
+  const close = textButton(player, ACTIONS.deselect, "Close");
   byId("finder").append(close);
   player.store.watch(
     ({ agent }) => [agent],
     ({ agent }) => {
       close.hidden = agent === null;
       byId("subject").textContent = agent === null ? "Economy" : `Agent ${agent}`;
+      byId("subject").title = byId("subject").textContent;
     },
   );
   onSubmit(byId("finder"), () => {

@@ -13,7 +13,7 @@ export function showHelp() {
     ]);
     return element("section", {}, element("h3", {}, name), element("dl", {}, ...rows));
   });
-  const close = button({ "data-icon": "close", "aria-label": "Close" }, () => dialog.close());
+  const close = button({ class: "text" }, () => dialog.close(), "Close");
   const gestures =
     "Click an agent to see why it acted, and again for the next one in its cell. " +
     "Drag to pan, and zoom with the wheel or two fingers.";

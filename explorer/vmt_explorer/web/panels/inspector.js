@@ -105,12 +105,14 @@ function options({ options: weighed, what, inferred }, run) {
 }
 
 /** @param {Option} option @param {number} best */
-function option({ title, verdict, chosen, value }, best) {
+function option({ title, verdict, chosen, value, gain, distance }, best) {
+  const away = distance === null ? "" : ` at distance ${figure(distance)}`;
+  const terms = gain === null ? "" : `Gain ${figure(gain)}${away}. `;
   return element(
     "div",
     { class: chosen ? "option chosen" : "option" },
     element("p", { class: "spread" }, element("span", {}, title), figure(value)),
-    bar([{ share: (value ?? 0) / best, colour: chosen ? "var(--accent)" : "var(--muted)" }]),
-    element("p", { class: "verdict" }, verdict),
+    bar([{ share: (value ?? 0) / best, colour: chosen ? "var(--gain)" : "var(--muted)" }]),
+    element("p", { class: "verdict" }, terms, element("b", {}, verdict)),
   );
 }

@@ -47,8 +47,10 @@ export class Plot {
     const { steps, step } = this.#player;
     const series = this.#series;
     const rank = series ? rankOf(series.steps, step) : -1;
-    // In a thinned series the nearest point is another step's, so its value would mislead.
-    this.#value.textContent = series && !series.thinned ? figure(series.values[rank]) : "";
+    // Another step's value would mislead, except that the latest price stands until the next.
+    const stands = this.#style.form === "dots" && !series?.thinned;
+    const known = series && (stands || series.steps[rank] === step);
+    this.#value.textContent = known ? figure(series.values[rank]) : "";
     if (!series?.values.length || !width) return;
     const { colour, form } = this.#style;
     const low = series.values.reduce((a, b) => Math.min(a, b), form === "bars" ? 0 : Infinity);

@@ -3,7 +3,7 @@
 /** @import { Series } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 import { clamp, prepare, themed } from "../canvas.js";
-import { button, byId, element, fill, showText } from "../dom.js";
+import { button, byId, fill, showText } from "../dom.js";
 import { figure } from "../format.js";
 
 const NARROWEST_BAR_PIXELS = 3;
@@ -57,21 +57,20 @@ function listenToScrubbing(track, player) {
 /** @param {Player} player */
 function showFlags(player) {
   const { run, steps } = player;
-  const phases = run.phases.map(({ step, name }, rank) => {
-    const label = element("span", { class: "phase", title: name }, name);
-    const end = steps.shareOf(run.phases[rank + 1]?.step ?? run.last_step);
-    label.style.left = `${steps.shareOf(step) * 100}%`;
-    label.style.width = `${(end - steps.shareOf(step)) * 100}%`;
-    return label;
-  });
-  const bookmarks = run.bookmarks.map(({ step, name }) => {
-    // The side panel lists the same bookmarks for the keyboard.
-    const attributes = { "data-icon": "bookmark", title: name, tabindex: "-1" };
-    const flag = button(attributes, () => player.visit(step));
-    flag.style.left = `${steps.shareOf(step) * 100}%`;
+  const phases = run.phases.filter(({ step }) => !run.bookmarks.some((b) => b.step === step));
+  const marks = [...phases, ...run.bookmarks].sort((a, b) => a.step - b.step);
+  const flags = marks.map((mark, rank) => {
+    const share = steps.shareOf(mark.step);
+    const next = rank + 1 < marks.length ? steps.shareOf(marks[rank + 1].step) : 1;
+    const kind = run.bookmarks.includes(mark) ? "bookmark" : "phase";
+    // The keyboard reaches these with PgUp and PgDn.
+    const attributes = { class: kind, title: mark.name, tabindex: "-1" };
+    const flag = button(attributes, () => player.visit(mark.step), mark.name);
+    flag.style.left = `${share * 100}%`;
+    flag.style.maxWidth = `${(next - share) * 100}%`;
     return flag;
   });
-  fill(byId("flags"), ...phases, ...bookmarks);
+  fill(byId("flags"), ...flags);
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Player} player @param {Series} [activity] */
@@ -97,12 +96,11 @@ function paintTrack(canvas, { steps, store, step }, activity) {
     bars[bar] = Math.max(bars[bar], activity.values[rank]);
   });
   const tallest = Math.max(...bars) || 1;
-  const [past, ahead] = ["accent", "muted"].map(themed);
+  pen.fillStyle = themed("accent");
   bars.forEach((value, bar) => {
     const tall = (value / tallest) * (height - 8);
     const passed = bar <= Math.round(xOf(step) / pitch);
-    pen.fillStyle = passed ? past : ahead;
-    pen.globalAlpha = passed ? 0.75 : 0.4;
+    pen.globalAlpha = passed ? 0.9 : 0.4;
     pen.fillRect((bar - 0.5) * pitch, height - tall, pitch - 1, tall);
   });
   pen.globalAlpha = 1;

@@ -26,9 +26,11 @@ export async function showFindings({ store }) {
   }
   /** @type {{findings: Finding[], total: number, notes: string[]}} */
   const { findings, total, notes } = search;
+  const unfinished = search.progress < 1;
+  const none = unfinished ? "" : "None found";
   const some = total > findings.length ? `${findings.length} of ` : "";
   const remarks = notes.map((note) => element("p", { class: "remark" }, note));
-  show(total ? some + figure(total) : "None found", ...findings.map(card), ...remarks);
+  show(total ? some + figure(total) : none, ...findings.map(card), ...remarks);
   store.update({ findings });
 }
 

@@ -9,7 +9,7 @@ import { SMALLEST_SPRITE, arrow, pill, stamp } from "./scene.js";
 
 const MOST_LABELLED = 12;
 const SMALLEST_LABELLED = 14;
-const LABELS_APART_PIXELS = 85;
+const LABELS_APART_PIXELS = 55;
 
 /** The trades in view with the pixels of their two agents, the selected agent's first.
  * @param {Scene} scene */

@@ -1,5 +1,6 @@
 /** The world's canvas: when to paint it, and what gestures on it mean. */
 
+/** @import { Agents } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
@@ -73,6 +74,22 @@ function zoomedAt({ view, world }, at, factor) {
   return { ...camera, x, y };
 }
 
+/** Entries for the lines and rings that these agents can have.
+ * @param {Agents} agents */
+function signs({ holdings, home_x, target_x }) {
+  const aiming = [...home_x, ...target_x].some((x) => x !== null);
+  const shown = [
+    ...(holdings.length ? [["ring", "goods held"]] : []),
+    ...(aiming
+      ? [
+          ["target", "target"],
+          ["partner", "partner"],
+        ]
+      : []),
+  ];
+  return shown.map(([sign, title]) => element("li", {}, element("i", { class: sign }), title));
+}
+
 /** @param {Player} player */
 function showLegend({ store }) {
   store.watch(
@@ -83,7 +100,7 @@ function showLegend({ store }) {
       const entries = looks.map(({ svg, title }) =>
         element("li", {}, picture(svg), element("span", {}, title)),
       );
-      fill(byId("legend"), ...entries);
+      fill(byId("legend"), ...entries, ...(moment ? signs(moment.frame.agents) : []));
     },
   );
 }
