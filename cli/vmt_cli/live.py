@@ -102,13 +102,9 @@ def _record(scenario: Scenario, stem: Path | None, level: str | None, force: boo
         raise RecordingError("There is nothing to watch: ECONSIM_PLAYBACK_RECORDING is off.")
     # Unbuffered, because a thread that waits on sys.stdin makes the interpreter's exit fail.
     orders = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
-    begun = False
 
     def on_step(done: int, total: int) -> None:
-        nonlocal begun
-        # The header reaches the disk with the first block; until then the file cannot be opened.
-        if not begun and destination.playback and destination.playback.stat().st_size:
-            begun = True
+        if done == 1:
             _report(path=str(destination.playback))
         if done < total and not orders.is_alive():
             raise _StoppedError(done)

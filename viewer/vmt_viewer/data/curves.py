@@ -103,7 +103,7 @@ def _lowest(holds: Callable[[Floats], Mask], count: int, top: float) -> Floats:
 
 
 def _log_rate(preference: Preference, first: Floats, second: Floats) -> Floats:
-    """The log of the marginal rate of substitution: units of the second good for one of the first."""
+    """The log of the marginal rate of substitution, in the second good for one of the first."""
     with np.errstate(all="ignore"):
         ratio = np.log(second + preference.epsilon) - np.log(first + preference.epsilon)
         weights = np.log(np.float64(preference.alpha) / preference.beta)

@@ -18,8 +18,9 @@ _MOST_METRICS = 24
 
 @dataclass(frozen=True, slots=True)
 class Account:
-    """What the `.vmtrec` holds on one agent's step."""
+    """What the `.vmtrec` holds on one agent's step. With no `level`, it could not be read."""
 
+    level: RecordingLevel | None = None
     decision: DecisionRecord | None = None
     options: tuple[OptionRecord, ...] = ()
     events: tuple[EventRecord, ...] = ()
@@ -39,10 +40,6 @@ class Details:
         self.metrics: dict[str, Series] = {}
         self.metrics_through = self._first_step - 1
         self.problem: str | None = None
-
-    @property
-    def level(self) -> RecordingLevel | None:
-        return None if self._run.debug is None else self._run.debug.level
 
     def account(self, step: int, agent_id: int) -> Account | None:
         """The agent's account of a step, or None while it is still being read."""
@@ -84,13 +81,14 @@ class Details:
         if debug is None:
             return Account()
         try:
-            decision = debug.decision(step, agent_id)
+            level, decision = debug.level, debug.decision(step, agent_id)
             options, events = debug.options_at_step(step, agent_id), debug.events_at_step(step)
         except RecordingError as error:
             self.problem = str(error)
             return Account()
         self.problem = None
-        return Account(decision, tuple(options), tuple(e for e in events if e.agent_id == agent_id))
+        own_events = tuple(event for event in events if event.agent_id == agent_id)
+        return Account(level, decision, tuple(options), own_events)
 
     def _read_metrics(self, first: int) -> tuple[int, dict[str, np.ndarray]]:
         debug = self._run.debug

@@ -167,15 +167,15 @@ class ViewedRun:
         return self._latest[1]
 
     def refresh(self) -> bool:
-        """Take in what a live run has added, and retry what failed. True if a picture may differ."""
-        before = self.last, self.growing, self.details.level
+        """Take in what a live run has added, and retry what failed. True if anything changed."""
+        before = self.last, self.growing, self.run.debug
         if not self.reader.complete or self.growing:
             try:
                 self.run.refresh()
             except RecordingError as error:
                 self.damage = str(error)
         self.growing = is_being_written(self.reader)
-        changed = before != (self.last, self.growing, self.details.level)
+        changed = before != (self.last, self.growing, self.run.debug)
         if changed and before[0] < 100:
             self._survey()
         if changed or self.growing or self.details.problem:

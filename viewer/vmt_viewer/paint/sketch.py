@@ -44,4 +44,4 @@ class Sketch:
         width, height = self._size
         x, y = np.nan_to_num(points).clip(-1, 2).T
         up = self._margin + y * (height - 2 * self._margin)
-        return np.column_stack((x * width, height - up)) * _ENLARGEMENT
+        return np.column_stack((x * width * _ENLARGEMENT, (height - up) * _ENLARGEMENT))

@@ -59,7 +59,7 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     steps = steps[partners[:, 0] == other.id]
     first, second = bundle_of(one, goods)
     path = (*_earlier_points(run, pair, steps, box.size), (first, second))
-    rect = take_diagram(column, 215, both_sides=True)
+    rect = take_diagram(column, 228, both_sides=True)
     canvas.surface.blit(_picture(box, path, rect.size, theme, canvas.scale), rect)
     for agent, colour in ((one, theme.first), (other, theme.second)):
         titles = [f"Agent {agent.id}’s {good}" for good in goods]
@@ -74,9 +74,12 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     _side(column, run, (one, other), theme.first, moment)
     _side(column, run, (other, one), theme.second, moment)
     column.row(6)
-    column.remark(f"They have made {counted(len(steps), 'trade')} with each other so far.")
+    tally = counted(len(steps), "trade")
     if len(steps) and steps[-1] != moment.frame.step and view.controls:
-        column.button(f"Go to their last, at step {steps[-1]:,}", Show(int(steps[-1]), pair))
+        text = f"Go to the last of their {tally}, at step {steps[-1]:,}"
+        column.button(text, Show(int(steps[-1]), pair))
+    else:
+        column.remark(f"They have made {tally} with each other so far.")
 
 
 def _box(

@@ -10,7 +10,7 @@ from vmt_recorder.analysis import explanation
 from vmt_recorder.analysis.explanation import WeighedOption, number
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
-from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.model.records import INFERRED, OptionRecord
 from vmt_viewer.data.details import Account
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
@@ -36,7 +36,7 @@ def draw_inspector(
     column.y = max(column.y, top + column.canvas.px(76))
     _utility(column, run, agent_id, moment, agent)
     _holdings(column, run, agent)
-    pointed = _options(column, run, account) if moment.index else None
+    pointed = _options(column, account) if moment.index else None
     if agent.attributes:
         column.heading("Attributes")
     for name, value in list(agent.attributes.items())[:_MOST_ROWS]:
@@ -100,10 +100,10 @@ def _account(
             unsaid = "" if told.why else " The simulation gave no reason."
             column.remark(f"Inferred from the change of state.{unsaid}")
     if known is not None and account.decision is None:
-        missing = explanation.explain_missing("decisions", run.details.level)
-        if run.details.level is None:
+        missing = explanation.explain_missing("decisions", account.level)
+        if run.run.debug is None:
             column.remark(run.run.notice or missing or "")
-        elif missing or (moment.index and not run.details.problem):
+        elif account.level is not None and (missing or moment.index):
             later = " yet" if run.growing else ""
             column.remark(missing or f"The .vmtrec holds no reason for this step{later}.")
 
@@ -120,11 +120,12 @@ def _utility(
     text, colour = number(now), None
     if now is not None and was is not None and was.utility is not None:
         change = now - was.utility
-        text = f"{number(was.utility)} → {text}  ({number(change, signed=True)})"
+        shift = f"{number(was.utility)} → {text}  ({number(change, signed=True)})"
+        text = shift if change else f"{text}, unchanged"
         colour = canvas.theme.gain if change > 0 else canvas.theme.warning if change < 0 else None
     column.heading("Utility", text, colour)
     steps = run.reader.first_step, run.reader.last_step
-    draw_plot(canvas, column.row(58), Plot(trace, canvas.theme.gain), steps, moment.frame.step)
+    draw_plot(canvas, column.row(50), Plot(trace, canvas.theme.gain), steps, moment.frame.step)
     column.row(4)
 
 
@@ -150,9 +151,8 @@ def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None
         _bar(canvas, bar, carried / most, look.colour)
 
 
-def _options(column: Column, run: ViewedRun, account: Account | None) -> OptionRecord | None:
-    level = run.details.level
-    if account is None or account.decision is None or level is None:
+def _options(column: Column, account: Account | None) -> OptionRecord | None:
+    if account is None or account.decision is None:
         return None
     ranked, seen = (
         explanation.rank_options(account.options),
@@ -160,12 +160,14 @@ def _options(column: Column, run: ViewedRun, account: Account | None) -> OptionR
     )
     shown = ranked[:_MOST_ROWS]
     more = f": the best {len(shown)} of {seen:,.0f}" if shown and seen and seen > len(shown) else ""
-    column.heading(f"Options weighed{more}")
+    column.heading(f"Options weighed{more}", "Value" if shown else "", column.canvas.theme.muted)
     if not shown:
-        none = "None in this step." if seen == 0 else "None were recorded for this step."
-        column.remark(explanation.explain_missing("options", level) or none)
+        none = "None were recorded." if seen != 0 else "It had none to choose from in this step."
+        column.remark(explanation.explain_missing("options", account.level) or none)
+        if account.decision.source == INFERRED:
+            column.remark("Only a simulation that reports its options can have them recorded.")
     most = _largest([weighed.option.value or 0 for weighed in shown])
-    pointed = [w.option for w in shown if _option(column.canvas, column.row(54), w, most)]
+    pointed = [w.option for w in shown if _option(column.canvas, column.row(52), w, most)]
     return pointed[0] if pointed else None
 
 
@@ -177,7 +179,7 @@ def _option(canvas: Canvas, row: Rect, weighed: WeighedOption, most: float) -> b
     if hovered or weighed.chosen:
         canvas.box(card, mix(theme.raised, theme.accent, 0.2) if hovered else theme.raised)
     colour = theme.gain if weighed.chosen else theme.muted
-    ys = [row.top + canvas.px(offset) for offset in (11, 27, 43)]
+    ys = [row.top + canvas.px(offset) for offset in (11, 26, 41)]
     value = canvas.text(
         number(option.value), (row.right, ys[0]), BODY, colour, bold=True, anchor="midright"
     )

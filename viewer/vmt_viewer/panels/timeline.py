@@ -38,7 +38,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -
     canvas.fill(Rect(x - canvas.px(1), strip.top, canvas.px(2), strip.height), theme.text)
     canvas.stamp(disc(2 * canvas.px(6), theme.text), (x, strip.bottom))
     row = Rect(strip.left, rect.bottom - canvas.px(39), strip.width, canvas.px(32))
-    _transport(canvas, row, run, view.clock, _tools(canvas, row, view))
+    _transport(canvas, row, run, view, _tools(canvas, row, view))
 
 
 def draw_progress(canvas: Canvas, rect: Rect, run: ViewedRun, clock: Clock) -> None:
@@ -97,8 +97,8 @@ def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub
         canvas.region(label, Show(step), f"{name}: step {step:,}")
 
 
-def _transport(canvas: Canvas, row: Rect, run: ViewedRun, clock: Clock, right: int) -> None:
-    theme, gap = canvas.theme, canvas.px(12)
+def _transport(canvas: Canvas, row: Rect, run: ViewedRun, view: ViewState, right: int) -> None:
+    theme, gap, clock = canvas.theme, canvas.px(12), view.clock
     slot = Rect(row.left - canvas.px(4), row.top, canvas.px(31), row.height)
 
     def buttons(*specs: tuple[str, str]) -> None:
@@ -123,12 +123,11 @@ def _transport(canvas: Canvas, row: Rect, run: ViewedRun, clock: Clock, right: i
     buttons(("plus", "faster"))
     slot.x += gap
     buttons(("loop", "loop"), ("bookmark", "add_bookmark"))
-    _counter(
-        canvas, Rect(slot.left + gap, row.top, right - slot.left - gap, row.height), run, clock
-    )
+    _counter(canvas, Rect(slot.left + gap, row.top, right - slot.left - gap, row.height), run, view)
 
 
-def _counter(canvas: Canvas, area: Rect, run: ViewedRun, clock: Clock) -> None:
+def _counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> None:
+    clock = view.clock
     theme, last = canvas.theme, f" / {run.reader.last_step:,}"
     total = canvas.text(last, area.midright, BODY, theme.muted, anchor="midright")
     step = f"{run.step_at(clock.frame):,}"
@@ -142,9 +141,10 @@ def _counter(canvas: Canvas, area: Rect, run: ViewedRun, clock: Clock) -> None:
         canvas.region(badge, Press("last"), f"Recording to {run.path}. Click to stay at its end.")
         pill(canvas, badge, text, theme.panel, theme.warning)
         left = badge.left - canvas.unit
+    jump = "Next event" if view.selection else "Next trade"
     button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
-    if button.right <= left:
-        text_button(canvas, button, "Next event", Press("next_event"), ACTIONS["next_event"].tip)
+    if button.right <= left and (view.selection or run.overview().first_trade_step is not None):
+        text_button(canvas, button, jump, Press("next_event"), ACTIONS["next_event"].tip)
 
 
 def _tools(canvas: Canvas, row: Rect, view: ViewState) -> int:

@@ -79,7 +79,8 @@ def draw_selection(
     canvas: Canvas, scene: Scene, cast: Cast, selection: Sequence[int]
 ) -> list[pygame.Rect]:
     """Bring the selected agents to the front, ringed and named. Returns where their names are."""
-    theme, taken = canvas.theme, []
+    theme = canvas.theme
+    taken: list[pygame.Rect] = []
     colours = (theme.first, theme.second) if len(selection) == 2 else (theme.text,)
     for agent_id, colour in zip(selection, colours, strict=False):
         row = scene.row_of(agent_id)

@@ -43,13 +43,9 @@ def draw_homes(canvas: Canvas, viewport: Viewport, agents: AgentColumns, token: 
     x, y = viewport.pixels(agents.home_x, agents.home_y)
     shown = viewport.shows(x, y, token)
     size = round(min(token, max(viewport.cell * 0.8, 12 * canvas.scale)))
-    image = sprite("home", size, home_colour(canvas.theme))
+    image = sprite("home", size, canvas.theme.muted, 48)
     corners = np.column_stack((x[shown], y[shown])) - size / 2
     canvas.surface.blits([(image, at) for at in corners.round().tolist()], False)
-
-
-def home_colour(theme: Theme) -> str:
-    return mix(theme.ground, theme.muted, 0.24)
 
 
 @lru_cache(maxsize=2)

@@ -50,7 +50,8 @@ def _entries(canvas: Canvas, cast: Cast, overlays: frozenset[str]) -> list[_Entr
     ]
     for good in cast.goods[:_MOST_OF_A_KIND]:
         look = cast.good(good)
-        entries.append(_Entry(sprite(look.sprite, size, look.colour), good))
+        shape = "icon-heat" if good in cast.fields else look.sprite
+        entries.append(_Entry(sprite(shape, size, look.colour), good))
     if cast.has_holdings:
         halves = (cast.good(cast.goods[0]).colour, 0.5), (cast.good(cast.goods[1]).colour, 1.0)
         ring = token(Look(theme.background, "agent-round"), size, halves, theme.background).copy()

@@ -13,6 +13,7 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.world.scene import Scene
 
 _MOST_LINKED_AGENTS = 400
+_CROWD = 60
 _MOST_EDGES = 400
 _TRAIL_FRAMES = 12
 
@@ -29,12 +30,13 @@ def draw_targets(canvas: Canvas, scene: Scene, selection: Sequence[int]) -> None
     rows = _linked_rows(scene, selection)
     chosen = np.isin(agents.id[rows], selection)
     # Wandering says little and crosses the whole world; a pair is joined by its link already.
-    wanted = chosen | ~agents.intent.take(rows).equals("explore")
+    quiet = ("explore", "go_home") if len(rows) > _CROWD else ("explore",)
+    wanted = chosen | ~agents.intent.take(rows).equals(*quiet)
     wanted &= agents.partner[rows] == NO_AGENT
     x, y = scene.viewport.pixels(agents.target_x[rows], agents.target_y[rows])
     dx, dy = scene.viewport.shortest(x - scene.x[rows], y - scene.y[rows])
     length, spare = np.hypot(dx, dy), min(scene.viewport.cell, scene.token) * 0.25
-    calm = 0.4 if selection or len(rows) > 60 else 0.7
+    calm = 0.4 if selection or len(rows) > _CROWD else 0.7
     for n in np.flatnonzero(wanted & (length > scene.token * 0.6 + spare)).tolist():
         row, share = int(rows[n]), 1 - spare / length[n]
         colour = target_colour(theme, agents.intent[row])

@@ -58,7 +58,7 @@ def draw_exchanges(
         one, other = scene.place(rows[0]), scene.place(rows[1])
         reach = max(scene.token / 2, canvas.px(9))
         claim = Rect(one, (0, 0)).union(Rect(other, (0, 0)))
-        claim.inflate_ip(2 * reach + canvas.px(70), 2 * reach + canvas.px(40))
+        claim.inflate_ip(2 * reach + canvas.px(84), 2 * reach + canvas.px(52))
         if len(claimed) == _MOST_LABELLED or claim.collidelist(claimed) >= 0:
             continue
         claimed.append(claim)
