@@ -1,0 +1,138 @@
+"""`vmt video`."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vmt_cli.terminal import BadInputError, ForceOption, parse_size, progress, say, show
+
+if TYPE_CHECKING:
+    from vmt_assets.themes import Theme
+    from vmt_viewer.data.viewed_run import ViewedRun
+    from vmt_viewer.state.view import ViewState
+    from vmt_viewer.video.output import Output
+
+_FOR_RUNS = "For a run"
+_SOURCE = "A recording, a lesson’s .toml, or a shipped lesson: gains-from-trade, edgeworth, market."
+_OUTPUT = "Ends in .mp4, .webm, .gif, or .png for numbered pictures."
+_OVERLAY = (
+    "Give it once for each, in place of the usual three: targets, partners, homes, trails, ids, "
+    "sight, visits, trade-map, network or none."
+)
+
+
+def _for_runs(metavar: str, text: str) -> object:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=_FOR_RUNS)
+
+
+def video(
+    source: Annotated[Path, typer.Argument(metavar="RUN|LESSON", help=_SOURCE)],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)],
+    start: Annotated[int | None, _for_runs("N", "The first step.")] = None,
+    end: Annotated[int | None, _for_runs("N", "The last step.")] = None,
+    duration: Annotated[float | None, _for_runs("SECONDS", "How long the video lasts.")] = None,
+    speed: Annotated[float | None, _for_runs("X", "The pace: 1 is four steps a second.")] = None,
+    overlay: Annotated[list[str] | None, _for_runs("NAME", _OVERLAY)] = None,
+    follow: Annotated[int | None, _for_runs("ID", "Follow an agent, with its inspector.")] = None,
+    fps: Annotated[
+        int | None, typer.Option(metavar="N", help="Frames a second: 30, or 20 for a GIF.")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="Pixels: 1920x1080, or 960x540 for a GIF.")
+    ] = None,
+    theme: Annotated[str | None, typer.Option(metavar="T", help="dark or light.")] = None,
+    force: ForceOption = False,
+) -> None:
+    """Render a run or a lesson as a video. It needs no display."""
+    from vmt_assets.themes import THEMES
+    from vmt_viewer.data.viewed_run import ViewedRun
+    from vmt_viewer.video.output import Output
+
+    pixels = None if size is None else parse_size(size, "--size")
+    target = Output.at(output, size=pixels, fps=fps, force=force)
+    colours = None if theme is None else THEMES[_chosen("--theme", theme, tuple(THEMES))]
+    with _tidy_when_terminated(), ViewedRun.open(source) as run:
+        ends = _ends(run, start, end)
+        view = _view(run, ends[0], colours, overlay, follow)
+        _write_clip(run, view, ends, target, duration=duration, speed=speed)
+
+
+def _write_clip(
+    run: "ViewedRun",
+    view: "ViewState",
+    ends: tuple[int, int],
+    target: "Output",
+    *,
+    duration: float | None,
+    speed: float | None,
+) -> None:
+    from vmt_viewer.video.export import export
+    from vmt_viewer.video.film import Clip
+
+    if duration is not None and speed is not None:
+        raise BadInputError("--duration and --speed both set the pace. Give one of them.")
+    clip = Clip.of(run, view, ends, seconds=duration, speed=speed)
+    with progress(target.path.name) as report:
+        export(clip, target, progress=report)
+    _report(target, clip.seconds, run)
+
+
+def _report(target: "Output", seconds: float, run: "ViewedRun") -> None:
+    from vmt_recorder.capture.enabling import describe_size
+
+    if run.damage:
+        say(f"Some of the video shows a notice in place of the world. {run.damage}")
+    files = target.existing()
+    names = " to ".join(map(str, dict.fromkeys((files[0], files[-1]))))
+    length = round(target.frames_in(seconds) / target.fps, 2)
+    weight = describe_size(sum(file.stat().st_size for file in files))
+    show(f"Video saved: {names} ({length:g} s, {target.size[0]}x{target.size[1]}, {weight})")
+
+
+def _ends(run: "ViewedRun", start: int | None, end: int | None) -> tuple[int, int]:
+    first = 0 if start is None else run.position_of(start)
+    last = run.last if end is None else run.position_of(end)
+    if first > last:
+        raise BadInputError(f"--start {start} comes after --end {end}. Swap them.")
+    return first, last
+
+
+def _view(
+    run: "ViewedRun", first: int, theme: "Theme | None", names: list[str] | None, agent: int | None
+) -> "ViewState":
+    from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
+
+    view = ViewState() if theme is None else ViewState(theme=theme)
+    if names:
+        chosen = {_chosen("--overlay", name, (*OVERLAYS, "none")) for name in names}
+        view = replace(view, overlays=frozenset(chosen - {"none"}))
+    if agent is None:
+        return view
+    if not run.has_agent(agent, first):
+        raise BadInputError(
+            f"{run.path.name} has no agent {agent}. The ids overlay shows them all."
+        )
+    return replace(view, selection=(agent,), panel="inspector", camera=Camera(zoom=2, follow=True))
+
+
+def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:
+    from vmt_viewer.lessons.reading import among, blaming
+
+    with blaming(option):
+        return among(option.lstrip("-"), choices)(word)
+
+
+@contextmanager
+def _tidy_when_terminated() -> Iterator[None]:
+    """Make SIGTERM unwind as Ctrl+C does, so that ffmpeg is stopped and drafts are removed."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

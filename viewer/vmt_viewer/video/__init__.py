@@ -1,0 +1,1 @@
+"""From pictures of a run to a video file, with no window."""

@@ -1,0 +1,62 @@
+"""Painting a film frame by frame into the encoder."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pygame
+
+from vmt_recorder.errors import RecordingError
+from vmt_viewer.paint.canvas import new_surface
+from vmt_viewer.video import ffmpeg
+from vmt_viewer.video.film import Film
+from vmt_viewer.video.formats import GIF, MAKE_PALETTE
+from vmt_viewer.video.output import CAPTIONS_DRAFT, Output
+
+Progress = Callable[[int, int], None]
+
+_PALETTE_SAMPLES = 40
+
+
+def export(
+    film: Film,
+    output: Output,
+    *,
+    captions: str | None = None,
+    sound: Path | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Write a film, with the WebVTT text `captions` beside it and `sound` if its format has any.
+
+    `progress(done, total)` may raise to stop it. Until it has succeeded, no file is touched.
+    """
+    kind, size, count = output.format, output.size, output.frames_in(film.seconds)
+    options = [*kind.picture.split(), "-fflags", "+bitexact", kind.draft]
+    if sound and kind.sound:
+        mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {kind.sound}"
+        options = [*ffmpeg.sound_input(sound), *mixing.split(), *options]
+    with output.drafting(captions=captions is not None) as folder:
+        try:
+            if kind is GIF:
+                # Left to choose colours by itself, ffmpeg would hold every frame in memory.
+                samples = frames(film, size, min(count, _PALETTE_SAMPLES))
+                ffmpeg.encode(samples, size, output.fps, MAKE_PALETTE.split(), folder)
+            ffmpeg.encode(frames(film, size, count, progress), size, output.fps, options, folder)
+        except ffmpeg.EncoderError as error:
+            raise RecordingError(f"ffmpeg could not write {output.path}: {error}.") from error
+        if captions is not None:
+            (folder / CAPTIONS_DRAFT).write_text(captions, encoding="utf-8", newline="\n")
+
+
+def frames(
+    film: Film, size: tuple[int, int], count: int, progress: Progress | None = None
+) -> Iterator[pygame.Surface]:
+    """So many pictures from the film's very start to its very end, all on the same surface."""
+    surface, painted = new_surface(size), None
+    for number in range(count):
+        still = film.still(film.seconds * (number / max(count - 1, 1)))
+        if still != painted:
+            still.paint(surface)
+            painted = still
+        yield surface
+        if progress:
+            progress(number + 1, count)

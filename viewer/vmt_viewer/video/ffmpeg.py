@@ -1,0 +1,85 @@
+"""Running ffmpeg. It never sees a caption, nor any name of the user's but a narration's."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import imageio_ffmpeg
+import pygame
+
+from vmt_recorder.errors import RecordingError
+
+# Left out are playlists, which could name other files or addresses.
+_SOUND_FORMATS = "wav,mp3,mov,aac,ogg,flac,aiff,matroska,asf"
+_PIXELS = "bgr0" if sys.byteorder == "little" else "0rgb"
+_PIPE_BYTES = 2**20
+
+
+def encode(
+    frames: Iterable[pygame.Surface],
+    size: tuple[int, int],
+    fps: int,
+    options: Sequence[str],
+    folder: Path,
+) -> None:
+    """Feed frames to an ffmpeg that works in `folder`. However this ends, ffmpeg has ended."""
+    source = f"-f rawvideo -pix_fmt {_PIXELS} -s {size[0]}x{size[1]} -r {fps} -i pipe:0".split()
+    with tempfile.TemporaryFile() as log:
+        process = _start([*source, *options], stdin=subprocess.PIPE, stderr=log, cwd=folder)
+        assert process.stdin is not None
+        try:
+            for frame in frames:
+                try:
+                    process.stdin.write(frame.get_buffer())
+                except OSError:
+                    break
+            with suppress(OSError):
+                process.stdin.close()
+            process.wait()
+        finally:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                process.stdin.close()
+        if process.returncode:
+            log.seek(0)
+            raise EncoderError(_complaint(log.read(2000), process.returncode))
+
+
+def sound_input(path: Path) -> list[str]:
+    """The options that make ffmpeg read a sound file, whatever its name looks like."""
+    only = ["-protocol_whitelist", "file", "-format_whitelist", _SOUND_FORMATS]
+    return [*only, "-i", f"file:{path.absolute()}"]
+
+
+def sound_seconds(path: Path) -> float | None:
+    """How long the sound in a file lasts; None if ffmpeg finds none in it."""
+    rate = 1000
+    options = [*sound_input(path), *f"-map 0:a:0 -t 9000 -ac 1 -ar {rate} -f u8 pipe:1".split()]
+    with _start(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        samples = len(process.communicate()[0])
+    return samples / rate if samples and not process.returncode else None
+
+
+class EncoderError(RecordingError):
+    """ffmpeg gave up. The message is its own."""
+
+
+def _start(options: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+    try:
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", *options]
+        return subprocess.Popen(command, pipesize=_PIPE_BYTES, **streams)
+    except (OSError, RuntimeError) as error:
+        raise RecordingError(
+            f"Cannot start ffmpeg ({error}). Install it, and name it in IMAGEIO_FFMPEG_EXE."
+        ) from error
+
+
+def _complaint(log: bytes, status: int) -> str:
+    lines = re.sub(r"\[[^]]* @ \w+\] ", "", log.decode(errors="replace")).strip().splitlines()
+    return lines[0].rstrip(".") if lines else f"it ended with status {status}"

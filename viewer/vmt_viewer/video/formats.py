@@ -1,0 +1,51 @@
+"""The kinds of video file, and what ffmpeg is told for each."""
+
+from dataclasses import dataclass
+
+# Players assume BT.709 for high definition, so the pixels are converted to it, and tagged so.
+_TO_YUV = (
+    "-vf scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
+    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv"
+)
+PALETTE = "palette.png"
+MAKE_PALETTE = f"-vf palettegen -update 1 {PALETTE}"
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """`picture` and `sound` are ffmpeg's options, and `draft` the name that it writes to.
+
+    Without `sound` the format is silent. With `even`, it cannot have an odd width or height.
+    """
+
+    draft: str
+    picture: str
+    sound: str | None = None
+    even: bool = False
+    size: tuple[int, int] = (1920, 1080)
+    fps: int = 30
+    most_fps: int = 120
+
+
+MP4 = Format(
+    "video.mp4",
+    f"{_TO_YUV} -c:v libx264 -preset medium -crf 20 -movflags +faststart",
+    "-c:a aac -b:a 128k",
+    even=True,
+)
+WEBM = Format(
+    "video.webm",
+    f"{_TO_YUV} -c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1",
+    "-c:a libopus -b:a 96k",
+    even=True,
+)
+# A GIF times its frames in hundredths of a second, and browsers slow down any under two.
+GIF = Format(
+    "video.gif",
+    f"-i {PALETTE} -lavfi paletteuse=dither=none:diff_mode=rectangle",
+    size=(960, 540),
+    fps=20,
+    most_fps=50,
+)
+PNGS = Format("%06d.png", "-pix_fmt rgb24")
+FORMATS = {".mp4": MP4, ".webm": WEBM, ".gif": GIF, ".png": PNGS}
