@@ -3,7 +3,7 @@
 /** @import { Frame } from "../types.js" */
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
-import { themed } from "../canvas.js";
+import { clamp, themed } from "../canvas.js";
 import { distance, nearest, spotOf } from "./camera.js";
 import { SMALLEST_SPRITE, arrow, line } from "./scene.js";
 import { tokensOf } from "./tokens.js";
@@ -71,7 +71,7 @@ export function paintTrails(scene, earlier) {
       const to = tokens.get(id);
       if (!to) break;
       pen.globalAlpha = 0.6 * (1 - age / past.length);
-      line(scene, ends(scene, from, to), colour, Math.max(scene.size / 10, 1));
+      line(scene, ends(scene, from, to), colour, clamp(scene.size / 10, 1, 3));
       from = to;
     }
   }
