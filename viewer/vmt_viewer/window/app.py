@@ -265,7 +265,8 @@ class App:
         if self.prompt is not None:
             popups.draw_prompt(canvas, self.prompt)
         waiting = self._awaited is not None or (self._recording and not self._recording_opened)
-        if message := "Recording: waiting for the first step…" if waiting else self.message:
+        message = "Recording: waiting for the first step…" if waiting else self.message
+        if message and not modal:
             area = picture.layout.stage if picture else canvas.rect
             note(canvas, message, area.inflate(0, -canvas.px(56)), self.theme.accent, bottom=True)
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:

@@ -44,6 +44,9 @@ class Display:
 
     def __init__(self, size: tuple[int, int] | None) -> None:
         pygame.display.init()
+        if pygame.display.get_driver() == "x11":
+            # Going through OpenGL costs seconds at the start wherever it is emulated.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_icon(sprite("agent-round", 64, YELLOW))
         width, height = pygame.display.get_desktop_sizes()[0]
         height = min(round(height * 0.8), 1440)

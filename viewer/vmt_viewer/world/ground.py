@@ -107,7 +107,7 @@ def _shade(
         patches = column[inside].astype(np.intp) * down + row[inside].astype(np.intp)
         sums = np.bincount(patches, None if weights is None else weights[inside], across * down)
         # Counts have no natural top, and a few crowded patches would leave all others black.
-        strength = sums / full if full else (sums / max(sums.max(), 1)) ** 0.6 * 0.85
+        strength = sums / full if full else (sums / max(sums.max(), 1)) ** 0.8 * 0.75
         cover += strength.reshape(across, down, 1)
         shades += strength.reshape(across, down, 1) * np.subtract(rgb(colour), rgb(base))
     small = new_surface((across, down))
