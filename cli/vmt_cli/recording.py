@@ -1,23 +1,18 @@
 """Running one of the bundled scenarios while recording it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.enabling import start
 from vmt_recorder.capture.settings import Settings
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.signatures import stem_of
+from vmt_recorder.runs import open_run
+from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_sim import Scenario, SimulationCoordinator
 
 OnStep = Callable[[int, int], None]
-
-
-def default_stem(scenario: Scenario) -> Path:
-    """A name that no run has yet, in the folder for `.vmtplay` files."""
-    settings = replace(Settings.from_environment(), playback=True)
-    return stem_of(Destination.by_default(_naming(scenario), settings, claim=False).paths[-1])
 
 
 def destination_for(
@@ -30,7 +25,9 @@ def destination_for(
     """Where to record the scenario: at `stem`, or else as the ECONSIM_* variables say."""
     settings = Settings.from_environment(level=level)
     if stem is None:
-        return Destination.by_default(_naming(scenario), settings)
+        return Destination.by_default(
+            scenario.to_dict() | {"scenario_name": scenario.scenario_name}, settings
+        )
     return Destination.at(stem, settings, "overwrite" if force else "create")
 
 
@@ -44,6 +41,16 @@ def record_to(scenario: Scenario, destination: Destination, on_step: OnStep | No
                 on_step(done, scenario.steps)
     finally:
         observer.recording_close()
+    for path in destination.paths:
+        _require_whole(path, scenario.steps)
+
+
+def _require_whole(path: Path, steps: int) -> None:
+    # A writer that fails says why and lets the simulation go on, but here the files are the aim.
+    with open_run(path) as run:
+        file = run.playback if path.suffix == PLAYBACK_SUFFIX else run.debug
+        if file is None or file.last_step != steps:
+            raise RecordingError(f"{path} stops short of step {steps:,}. Is the disk full?")
 
 
 def record_scenario(
@@ -55,7 +62,3 @@ def record_scenario(
     on_step: OnStep | None = None,
 ) -> None:
     record_to(scenario, destination_for(scenario, stem, level=level, force=force), on_step)
-
-
-def _naming(scenario: Scenario) -> dict[str, object]:
-    return {"code": scenario.code, "scenario_name": scenario.scenario_name, "seed": scenario.seed}

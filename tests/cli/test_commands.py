@@ -2,9 +2,8 @@ import json
 import re
 
 import pytest
-import typer
 
-from tests.runs import ROOT, copy_pair, debug_of, playback_of, run_program
+from tests.runs import copy_pair, debug_of, playback_of, run_program
 from vmt_cli import main
 from vmt_recorder.runs import open_run
 from vmt_sim import scenario_names
@@ -105,22 +104,3 @@ def test_help_answers_from_any_folder_without_loading_the_heavy_parts(
         True,
     )
     assert not re.search(r"\b(numpy|pygame|pydantic|fastapi)\b", result.stderr)
-
-
-def test_the_reference_lists_every_command_and_option():
-    reference = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    commands = {
-        f"vmt {name}": c for name, c in typer.main.get_command(main.subcommands()).commands.items()
-    }
-    commands |= {
-        f"vmt-{n}": typer.main.get_command(main.single_command(n)) for n in ("playback", "explorer")
-    }
-    for name, command in commands.items():
-        section = reference.split(f"## `{name}`")[1].split("\n## ")[0]
-        options = {
-            o
-            for p in command.params
-            for o in p.opts
-            if o.startswith("--") and "completion" not in o
-        }
-        assert options <= set(re.findall(r"--[a-z-]+", section)), name

@@ -65,3 +65,21 @@ def test_keep_last_writes_nothing_until_the_block_raises_and_then_an_ordinary_pa
         assert kept.debug.agent_history(3) == whole.debug.agent_history(3)[-30:]
         assert kept.debug.metric_series("steps") == [(step, step) for step in range(171, 201)]
     assert verify(tmp_path / "end").problems == []
+
+
+def test_keep_last_refuses_at_the_start_a_folder_that_it_could_not_write_at_the_end(tmp_path):
+    (tmp_path / "file").write_text("in the way")
+    with (
+        pytest.raises(RecordingError, match="Cannot write"),
+        record(simulation(), tmp_path / "file" / "run", keep_last=3),
+    ):
+        pytest.fail("the block must not run")
+
+
+def test_two_windows_with_default_names_both_reach_the_disk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with record(simulation(), keep_last=1) as one, record(simulation(), keep_last=1) as other:
+        advance(one, 1), advance(other, 2)
+    for observer, step in ((one, 1), (other, 2)):
+        with open_run(observer.playback_filepath) as run:
+            assert run.playback.last_step == run.debug.last_step == step

@@ -5,6 +5,7 @@ import io
 import math
 
 from vmt_explorer.content.plain import Json
+from vmt_recorder.analysis.spreadsheets import without_formulas
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.values import LARGEST_EXACT_INTEGER
@@ -58,7 +59,6 @@ WHERE step > (SELECT min(step) FROM steps)
 ORDER BY active, step
 LIMIT 20""",
 }
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def schema(recording: SimulationRecording) -> Json:
@@ -86,7 +86,8 @@ def answer_as_csv(recording: SimulationRecording, sql: str) -> tuple[bytes, int 
     """The file and, if rows were left out, how many it holds."""
     result = recording.query(_checked(sql), max_rows=MOST_ROWS_SAVED, seconds=SECONDS)
     text = io.StringIO()
-    csv.writer(text).writerows(map(_saved, row) for row in (result.columns, *result.rows))
+    rows = (result.columns, *result.rows)
+    csv.writer(text).writerows(map(_saved, without_formulas(row)) for row in rows)
     return text.getvalue().encode("utf-8-sig"), len(result.rows) if result.truncated else None
 
 
@@ -109,7 +110,4 @@ def _shown(value: object) -> object:
 
 
 def _saved(value: object) -> object:
-    if isinstance(value, bytes):
-        return f"0x{value.hex()}"
-    # A spreadsheet would run such text as a formula.
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return f"0x{value.hex()}" if isinstance(value, bytes) else value

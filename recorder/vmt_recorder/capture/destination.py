@@ -76,6 +76,13 @@ class Destination:
     def paths(self) -> list[Path]:
         return [path for path in (self.debug, self.playback) if path]
 
+    def check_writable(self) -> None:
+        """Refuse now, without touching anything, what `open` would refuse later."""
+        for path in self.paths:
+            folder = next(each for each in path.absolute().parents if os.path.lexists(each))
+            if not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise RecordingError(f"Cannot write {path}: {folder} is not a writable folder.")
+
     def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
         """Open both writers, or neither."""
         with ExitStack() as undo:

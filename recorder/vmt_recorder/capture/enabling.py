@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -115,8 +116,8 @@ def start(
 ) -> SimulationObserver:
     """Begin recording. No file is touched until the simulation has been read once."""
     look = FirstLook(adapter_for(host_of(simulation), adapter))
-    where = destination(look)
-    output: Output = Files(*where.open()) if keep_last is None else LastSteps(keep_last, where)
+    where = partial(destination, look)
+    output: Output = Files(*where().open()) if keep_last is None else LastSteps(keep_last, where)
     try:
         return observing(Session(look, output))
     except BaseException:

@@ -81,15 +81,21 @@ class Files:
 class LastSteps:
     """Keeps a window of steps, and writes it as an ordinary pair on closing."""
 
-    def __init__(self, size: int, destination: Destination) -> None:
-        self.level = destination.level
+    def __init__(self, size: int, destination: Callable[[], Destination]) -> None:
         self.metrics: dict[str, Metric] = {}
-        self.debug_path = str(destination.debug) if destination.debug else None
-        self.playback_path = str(destination.playback) if destination.playback else None
         self.active = True
         self._history = HistoryBuffer(size)
-        self._destination = destination
+        self._choose = destination
         self._metadata: dict[str, Any] = {}
+        self._destination().check_writable()
+
+    def _destination(self) -> Destination:
+        """Asked again at the end, because by then another run may have taken a default name."""
+        chosen = self._choose()
+        self.level = chosen.level
+        self.debug_path = str(chosen.debug) if chosen.debug else None
+        self.playback_path = str(chosen.playback) if chosen.playback else None
+        return chosen
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> None:
         self.describe(metadata)
@@ -109,7 +115,7 @@ class LastSteps:
         first, *rest = self._history._held()
         files = Files(None, None)
         try:
-            files = Files(*self._destination.open())
+            files = Files(*self._destination().open())
             files.begin(self._metadata, first)
             for capture in rest:
                 files.add(capture)

@@ -25,6 +25,7 @@ from vmt_recorder.signatures import DEBUG_SUFFIX, require_kind
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 _LOCK_WAIT_SECONDS = 0.9
+_MOST_COLUMNS = 250
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 _CHECKED_BYTES_A_SECOND = 5e6
 _READING_PRAGMAS = {
@@ -158,6 +159,7 @@ class Database:
                 return
             connection.execute("PRAGMA query_only = ON")
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+            connection.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, _MOST_COLUMNS)
             connection.set_authorizer(_authorize)
             connection.set_progress_handler(lambda: time.monotonic() > self._deadline, 2_000)
 
