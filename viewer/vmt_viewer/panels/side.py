@@ -68,6 +68,8 @@ def _invite(column: Column, view: ViewState) -> None:
         "edgeworth": "Click an agent that trades, or Shift+click any two, to see their box.",
     }
     column.row(14)
+    if view.agent is not None:
+        column.paragraph(f"Agent {view.agent} has no partner to share a box with.", bold=True)
     column.paragraph(invitations[view.panel or "inspector"])
     if view.controls:
         column.button("Select an agent for me", Press("next_agent"))

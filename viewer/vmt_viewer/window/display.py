@@ -1,6 +1,7 @@
 """Opening the window, where there is a display to open it on."""
 
 import os
+import sys
 
 import pygame
 
@@ -27,16 +28,23 @@ def check_size(size: tuple[int, int]) -> tuple[int, int]:
 def require_display() -> None:
     """Start pygame's display, and nothing else of it. Raises `NoDisplayError`."""
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
-    try:
-        pygame.display.init()
-        seen = pygame.display.get_driver() not in _UNSEEN_DRIVERS
-    except pygame.error:
-        seen = False
-    if not seen:
+    if not _start_display():
         raise NoDisplayError(
             "There is no display to open a window on. To save a picture of a run instead, use "
             "`vmt-playback RUN --screenshot picture.png`."
         )
+
+
+def _start_display() -> bool:
+    # Left to search, SDL prints errors of its own about each system that it tries.
+    named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")))
+    if sys.platform == "linux" and not named:
+        return False
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in _UNSEEN_DRIVERS
 
 
 class Display:

@@ -60,8 +60,8 @@ def draw_heap_counts(canvas: Canvas, scene: Scene) -> None:
     heaped = scene.rows[scene.heap[scene.rows] > 1].tolist()
     reach = scene.token * 0.42
     for (x, y), count in {scene.place(row): int(scene.heap[row]) for row in heaped}.items():
-        rect = pill_rect(canvas, f"{count:,}", (x + reach, y - reach))
-        pill(canvas, rect, f"{count:,}", canvas.theme.background, canvas.theme.text)
+        rect = pill_rect(canvas, f"×{count:,}", (x + reach, y - reach))
+        pill(canvas, rect, f"×{count:,}", canvas.theme.background, canvas.theme.text)
 
 
 def draw_ids(canvas: Canvas, scene: Scene, taken: list[pygame.Rect]) -> None:

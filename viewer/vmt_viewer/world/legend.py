@@ -27,12 +27,14 @@ def draw_legend(canvas: Canvas, area: Rect, cast: Cast, overlays: frozenset[str]
     for entry in _entries(canvas, cast, overlays):
         text_width = min(canvas.width_of(entry.text, SMALL), canvas.px(160))
         width = entry.image.get_width() + canvas.px(5) + text_width + gap
-        if rows[-1] and sum(used for _, used in rows[-1]) + width - gap > area.width:
+        if rows[-1] and _width(rows[-1]) + width - gap > area.width:
             rows.append([])
         rows[-1].append((entry, width))
     rows = rows[:_MOST_ROWS]
+    while len(rows) == 2 and _width(rows[1]) + rows[0][-1][1] < _width(rows[0][:-1]):
+        rows[1].insert(0, rows[0].pop())
     for rank, row in enumerate(rows):
-        x = area.centerx - (sum(width for _, width in row) - gap) // 2
+        x = area.centerx - (_width(row) - gap) // 2
         y = area.bottom - (len(rows) - rank - 0.5) * height
         for entry, width in row:
             image = canvas.stamp(entry.image, (x + entry.image.get_width() / 2, y))
@@ -40,6 +42,10 @@ def draw_legend(canvas: Canvas, area: Rect, cast: Cast, overlays: frozenset[str]
             canvas.text(entry.text, at, SMALL, canvas.theme.muted, width=canvas.px(160))
             x += width
     return len(rows) * height
+
+
+def _width(row: list[tuple[_Entry, int]]) -> int:
+    return sum(width for _, width in row)
 
 
 def _entries(canvas: Canvas, cast: Cast, overlays: frozenset[str]) -> list[_Entry]:
