@@ -6,13 +6,16 @@ MAX_RESOURCES = 4_000_000
 MAX_WORLD_SIDE = 1_000_000_000
 MAX_COLUMNS = 2_000
 """Goods (carried and stored count apart), parameters and attributes of the agents in a frame."""
-MAX_BLOCK_FRAMES = 1_024
+MAX_BLOCK_FRAMES = 128
+MAX_BLOCK_TRADES = 1_000_000
 MAX_BLOCK_CELLS = 2**25
 """Frames × rows × columns in one table of a block."""
 MAX_RECORD_BYTES = 2**28
 """One record of a `.vmtplay` or one value of a `.vmtrec`, packed or unpacked."""
 MAX_MESSAGE_BYTES = 2**25
-"""One MessagePack part of a `.vmtplay`: metadata, or the names and summaries of a block."""
+"""The metadata of a `.vmtplay`, or the head of a block, which holds its names and summaries."""
+MAX_MESSAGE_VALUES = 2**21
+"""The values in either. One that is stored in a byte can take seventy in memory."""
 MAX_NESTING = 32
 MAX_QUERY_SECONDS = 10.0
 MAX_QUERY_ROWS = 2 * MAX_AGENTS

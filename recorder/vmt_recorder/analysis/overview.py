@@ -1,5 +1,7 @@
 """A run in a dozen lines."""
 
+import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,7 @@ _FROM_METADATA = (
 )
 _COUNTED = ("first_step", "last_step", "trades", "active_share")
 _DEBUG_ONLY = ("level", "host_seconds", "recorder_seconds")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def overview(run: Run) -> dict[str, Any]:
@@ -47,7 +50,7 @@ def _activity(totals: Iterator[tuple[float, float, float]]) -> dict[str, Any]:
     trades = active = agents = 0.0
     for traded, acted, alive in totals:
         trades, active, agents = trades + traded, active + acted, agents + alive
-    known = trades < float("inf") and 0 < agents < float("inf")
+    known = math.isfinite(trades + agents) and 0 <= active <= agents and agents > 0
     return {"trades": int(trades), "active_share": active / agents} if known else {}
 
 
@@ -85,9 +88,9 @@ def _from_debug(recording: SimulationRecording, *, count: bool) -> dict[str, Any
 
 
 def describe(facts: dict[str, Any]) -> str:
-    return "\n".join(
-        f"{label:<10} {text}" for label, text in _lines(facts) if text not in (None, "")
-    )
+    """One line a fact. A file's own words cannot add lines, or send commands to a terminal."""
+    lines = (f"{label:<10} {text}" for label, text in _lines(facts) if text not in (None, ""))
+    return "\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in lines)
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:

@@ -12,7 +12,7 @@ from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.playback.index import BlockIndex
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.playback.records import open_playback
-from vmt_recorder.playback.scans import frames_between
+from vmt_recorder.playback.scans import frames_between, summaries
 
 Progress = Callable[[int, int], None]
 
@@ -62,6 +62,9 @@ def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
             "holds no frames" if walked.last_step is None else f"ends at step {walked.last_step:,}"
         )
         yield f"{path} was not closed, or is cut short: it {end}."
+    listed = reader.blocks.index
+    if not walked.gaps and walked.end == listed.end and walked.offsets != listed.offsets:
+        yield f"{path} has an index that does not match its blocks."
 
 
 def _check_frames(
@@ -86,7 +89,7 @@ def _frames(
     for number in range(len(index)):
         frames, first, last = index.span(number)
         found = list(frames_between(reader, first, last))
-        if len(found) != frames:
+        if len(found) != frames or not any(summaries(reader, first, last)):
             problems.append(f"{reader.filepath} is damaged between steps {first:,} and {last:,}.")
         yield from found
         progress(number + 1, len(index))

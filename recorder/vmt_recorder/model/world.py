@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from vmt_recorder.limits import MAX_WORLD_SIDE
+from vmt_recorder.limits import MAX_COLUMNS, MAX_WORLD_SIDE
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Floats
 
@@ -45,13 +45,13 @@ class World:
 
 def goods_named(metadata: Mapping[str, Any]) -> tuple[str, ...]:
     goods = metadata.get("goods")
-    return tuple(map(str, goods)) if isinstance(goods, list | tuple) else ()
+    return tuple(map(str, goods[:MAX_COLUMNS])) if isinstance(goods, list | tuple) else ()
 
 
 def _extent(start: object, length: object, positions: Floats) -> tuple[float, float]:
     seen = positions[np.abs(positions) <= MAX_WORLD_SIDE]
     stated_start, stated_length = _coordinate(start), _coordinate(length)
-    if stated_length is not None and stated_length > 0:
+    if stated_length is not None and stated_length >= 1 / MAX_WORLD_SIDE:
         return stated_start or 0, stated_length
     low = float(np.floor(seen.min(initial=0))) if stated_start is None else stated_start
     return low, max(1.0, float(np.floor(seen.max(initial=low))) + 1 - low)

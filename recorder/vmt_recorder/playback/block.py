@@ -8,40 +8,28 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.limits import MAX_AGENTS, MAX_COLUMNS, MAX_RESOURCES
-from vmt_recorder.model.columns import (
-    ID_FIELDS,
-    MAPPING_FIELDS,
-    TEXT_FIELDS,
-    AgentColumns,
-    FrameColumns,
-    ResourceColumns,
-)
-from vmt_recorder.model.messages import unpack
+from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_RESOURCES
+from vmt_recorder.model.columns import MAPPING_FIELDS, AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.values import Coded, Floats, Ints, column_values
-from vmt_recorder.playback.block_encoding import SUMMARY_FIELDS, TRADE_FIELDS
+from vmt_recorder.playback.layout import (
+    KINDS,
+    MAPPING_PREFIXES,
+    SUMMARY_FIELDS,
+    TRADE_FIELDS,
+    check_columns,
+)
 from vmt_recorder.playback.planes import Body
 from vmt_recorder.playback.pool import read_pool
-from vmt_recorder.playback.records import Header, payload_of, payload_start
+from vmt_recorder.playback.records import Header, decode_head, head_end, payload_of, payload_start
 from vmt_recorder.playback.table_decoding import TableDecoder
-from vmt_recorder.playback.table_encoding import ID, POOLED, TEXT, WHOLE
 
-_NUMBER = (WHOLE, POOLED)
-_KINDS = {
-    "agents": {
-        **dict.fromkeys(set(AgentColumns.__slots__) - set(MAPPING_FIELDS), _NUMBER),
-        **dict.fromkeys(ID_FIELDS, (ID,)),
-        **dict.fromkeys(TEXT_FIELDS, (TEXT,)),
-    },
-    "resources": {"x": _NUMBER, "y": _NUMBER, "type": (TEXT,), "quantity": _NUMBER},
-    "trades": {
-        **dict.fromkeys(TRADE_FIELDS, _NUMBER),
-        **dict.fromkeys(("agent1_id", "agent2_id"), (ID,)),
-        **dict.fromkeys(("good_from_agent1", "good_from_agent2", "source"), (TEXT,)),
-    },
-}
 _TRADE_COUNT = SUMMARY_FIELDS.index("trade_count")
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_LEAST_SUMMARIES = np.array(
+    [[-_LARGEST_SINGLE * (name == "avg_utility")] for name in SUMMARY_FIELDS]
+)
+_MEMORY_A_HEAD_BYTE = 16
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,18 +55,26 @@ class BlockHead:
     """The first part of a block, which describes its frames without holding them."""
 
     def __init__(self, header: Header, payload: bytes) -> None:
-        self.body_offset = _head_end(payload)
-        self.parts: dict[str, Any] = unpack(memoryview(payload)[4 : self.body_offset])
+        self.body_offset = head_end(payload)
+        self.parts: dict[str, Any] = decode_head(payload)
         advances = self.parts["advances"]
         self.steps: list[int] = list(accumulate(advances, initial=header.first_step))
         if (len(self.steps), self.steps[-1]) != (header.frames, header.last_step):
             raise ValueError("its steps are not those of its header")
         if min(advances, default=1) < 1 or not isinstance(self.steps[-1], int):
             raise ValueError("its steps do not increase")
+        if len(self.parts["phases"]) > header.frames:
+            raise ValueError("it has more phases than frames")
+        self.trade_counts: list[int] = self.parts["summary"][_TRADE_COUNT]
+        total = sum(self.trade_counts)
+        if len(self.trade_counts) != header.frames or min(self.trade_counts) < 0:
+            raise ValueError("its trades are miscounted")
+        if not isinstance(total, int) or total > MAX_BLOCK_TRADES:
+            raise ValueError(f"its trades are miscounted, or more than {MAX_BLOCK_TRADES:,}")
 
     @classmethod
     def read(cls, header: Header, stored: bytes) -> "BlockHead":
-        length = _head_end(payload_start(header, stored, 4))
+        length = head_end(payload_start(header, stored, 4))
         return cls(header, payload_start(header, stored, length))
 
     def frame_at(self, step: int) -> int:
@@ -90,25 +86,25 @@ class BlockHead:
         for start, phase in self.parts["phases"]:
             if start <= number:
                 latest = phase
-        return None if latest is None else Phase(str(latest[0]), bool(latest[1]), bool(latest[2]))
-
-    def trade_counts(self) -> list[int]:
-        counts: list[int] = self.parts["summary"][_TRADE_COUNT]
-        return counts
+        if latest is None:
+            return None
+        if not isinstance(latest[0], str):
+            raise ValueError("a phase has no name")
+        return Phase(latest[0], bool(latest[1]), bool(latest[2]))
 
     def summary(self, first_step: int, last_step: int) -> BlockSummary:
         """The summaries of this block's frames from `first_step` to `last_step`."""
         start, stop = self.frame_at(first_step - 1) + 1, self.frame_at(last_step) + 1
         rows = self.parts["summary"][: len(SUMMARY_FIELDS)]
         table = np.array(rows, np.float64).reshape(len(SUMMARY_FIELDS), len(self.steps))
+        # Arithmetic on some kinds of NaN makes NumPy warn.
+        table[np.isnan(table)] = np.nan
+        if ((table < _LEAST_SUMMARIES) | (table > _LARGEST_SINGLE)).any():
+            raise ValueError("a summary is out of range")
         changes = {start, *(number for number, _ in self.parts["phases"])}
         phases = [(self.steps[n], self.phase(n)) for n in sorted(changes) if start <= n < stop]
         columns: Any = dict(zip(SUMMARY_FIELDS, table[:, start:stop], strict=True))
         return BlockSummary(np.array(self.steps[start:stop], np.int64), phases=phases, **columns)
-
-
-def _head_end(payload: bytes) -> int:
-    return 4 + int.from_bytes(payload[:4], "little")
 
 
 class Block:
@@ -122,6 +118,7 @@ class Block:
         self._agents = self._table("agents", header.frames, self._body, MAX_AGENTS)
         self._resources = self._table("resources", header.frames, self._body, MAX_RESOURCES)
         self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
+        self.size += _MEMORY_A_HEAD_BYTE * self.head.body_offset
         self._trade_columns: dict[str, Any] | None = None
 
     def frame(self, number: int) -> FrameColumns:
@@ -137,11 +134,14 @@ class Block:
         )
 
     def trades(self, number: int) -> tuple[TradeRecord, ...]:
-        counts = self.head.trade_counts()
+        counts = self.head.trade_counts
         if not counts[number]:
             return ()
         if self._trade_columns is None:
-            self._trade_columns = self._table("trades", 1, copy(self._body), MAX_RESOURCES).frame(0)
+            decoded = self._table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
+            if len(decoded["agent1_id"]) != sum(counts):
+                raise ValueError("its trades are miscounted")
+            self._trade_columns = decoded
         start = sum(counts[:number])
         rows, columns = slice(start, start + counts[number]), self._trade_columns
         values = [_values(name, columns[name], rows) for name in TRADE_FIELDS]
@@ -155,23 +155,17 @@ class Block:
         return np.array(self.head.steps, np.int64)[frames], _agent_columns(columns)
 
     def _table(self, name: str, frames: int, body: Body, most_rows: int) -> TableDecoder:
-        description, kinds = self.head.parts[name], _KINDS[name]
-        found = {column[0]: column[1] for group in description[2] for column in group[2]}
-        if len(found) > MAX_COLUMNS + len(kinds):
-            raise ValueError(f"a table has more than the limit of {MAX_COLUMNS:,} columns")
-        if any(found[column] not in kind for column, kind in kinds.items()):
-            raise ValueError("a column is of the wrong kind")
+        description = self.head.parts[name]
+        check_columns(name, description[2])
         return TableDecoder(description, frames, body, self._pool, most_rows)
 
 
 def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
     mappings: dict[str, dict[str, Floats]] = {name: {} for name in MAPPING_FIELDS}
-    for name in sorted(decoded.keys() - _KINDS["agents"].keys()):
-        field, _, key = name.partition(".")
+    for name in sorted(decoded.keys() - KINDS["agents"].keys()):
         # Columns that a later version adds are passed over.
-        if field in mappings:
-            if decoded[name].dtype != np.float64:
-                raise ValueError("a column is of the wrong kind")
+        if name.startswith(MAPPING_PREFIXES):
+            field, _, key = name.partition(".")
             mappings[field][key] = decoded[name]
     decoded |= mappings
     return AgentColumns(*map(decoded.__getitem__, AgentColumns.__slots__))

@@ -1,20 +1,18 @@
 """Turning consecutive frames into the payload of one block."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from vmt_recorder.model.columns import Column, FrameColumns, ResourceColumns
-from vmt_recorder.model.messages import pack
 from vmt_recorder.model.records import StepSummary, TradeRecord
 from vmt_recorder.model.values import Floats, id_column, number_column, text_column
+from vmt_recorder.playback.layout import SUMMARY_FIELDS, TRADE_FIELDS, check_columns
 from vmt_recorder.playback.pool import Pool
+from vmt_recorder.playback.records import encode_head
 from vmt_recorder.playback.table_encoding import TableEncoder
 
-SUMMARY_FIELDS = tuple(field.name for field in fields(StepSummary))[1:]
-TRADE_FIELDS = tuple(field.name for field in fields(TradeRecord))[1:]
 _LARGEST_SINGLE = 3e38
 
 
@@ -39,9 +37,9 @@ def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary
     head["pool"], parts = pool.encode()
     for name, table in tables.items():
         head[name], data = table.encode(pool)
+        check_columns(name, head[name][2])
         parts += data
-    packed = pack(head, single_floats=True)
-    return [len(packed).to_bytes(4, "little") + packed, *parts]
+    return [encode_head(head), *parts]
 
 
 def _single(value: float | None) -> float | None:

@@ -10,21 +10,25 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from vmt_recorder.limits import MAX_BLOCK_FRAMES, MAX_STEP
-from vmt_recorder.model.messages import MALFORMED, pack, unpack
+from vmt_recorder.model.messages import MALFORMED
+from vmt_recorder.playback.metadata import MergedMetadata, encode_metadata
 from vmt_recorder.playback.records import (
     HEADER_BYTES,
     PREAMBLE,
     SYNC,
     Header,
     Kind,
-    decode_metadata,
-    encode_metadata,
+    decode_head,
+    encode_head,
+    head_end,
+    parse_header,
     payload_of,
     read_header,
     read_stored,
 )
 
-_SEARCH_BYTES = 1 << 20
+_SEARCH_BYTES = 1 << 14
+_MOST_REREADINGS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +53,9 @@ class BlockIndex:
         self.complete = False
         self.end = len(PREAMBLE)
         """Where the last whole record ends."""
-        self._size_seen = 0
+        self._size_seen = self._reread_bytes = 0
+        self._merged = MergedMetadata()
+        self._metadata_changed = False
 
     def __len__(self) -> int:
         return len(self.frames_through)
@@ -65,6 +71,11 @@ class BlockIndex:
         """A block's count of frames, first step and last step."""
         frames = self.frames_through[number] - self.frames_before(number)
         return frames, self.first_steps[number], self.last_steps[number]
+
+    def room(self, number: int) -> int:
+        """The bytes that a block's payload can take without running into the next block."""
+        end = self.offsets[number + 1] if number + 1 < len(self) else self.end
+        return end - self.offsets[number] - HEADER_BYTES
 
     def block_at(self, step: int) -> int:
         """The last block that starts at or before `step`, or −1."""
@@ -82,9 +93,9 @@ class BlockIndex:
         """The payload of an index record."""
         columns = (self.offsets, self.first_steps, self.last_steps, self.frames_through)
         table = np.array([column[: len(self)] for column in columns], np.int64)
-        head = pack({"blocks": len(self), "metadata": encode_metadata(metadata)})
+        head = encode_head({"blocks": len(self), "metadata": encode_metadata(metadata)})
         changes = np.diff(table, axis=1, prepend=0).astype("<i8")
-        return [len(head).to_bytes(4, "little") + head, changes.tobytes()]
+        return [head, changes.tobytes()]
 
     def load(self, file: BinaryIO) -> None:
         """Read the index that the footer points at or, failing that, walk the file."""
@@ -96,21 +107,21 @@ class BlockIndex:
         self.scan(file)
 
     def _decode(self, file: BinaryIO, offset: int, size: int) -> None:
-        header = read_header(file, offset)
+        header = _whole_record(file, offset, size)
         if not header or header.kind != Kind.INDEX:
             raise ValueError("the footer points at no index")
         payload = payload_of(header, read_stored(file, offset, header))
-        head_end = 4 + int.from_bytes(payload[:4], "little")
-        head = unpack(payload[4:head_end])
+        head = decode_head(payload)
         if not 0 <= head["blocks"] <= size // HEADER_BYTES:
             raise ValueError("the index lists more blocks than the file can hold")
-        table = np.frombuffer(payload, "<i8", 4 * head["blocks"], head_end).reshape(4, -1).cumsum(1)
-        offsets, firsts, lasts, through = table
+        changes = np.frombuffer(payload, "<i8", 4 * head["blocks"], head_end(payload))
+        offsets, firsts, lasts, through = table = changes.reshape(4, -1).cumsum(1)
         before = np.concatenate(([-1], lasts))[:-1]
         spans = _plausible(before, np.diff(through, prepend=0), firsts, lasts)
-        if not np.all(spans & (offsets > 0) & (offsets < size)):
+        if not np.all(spans & (changes[: len(offsets)] > 0) & (offsets > 0) & (offsets < size)):
             raise ValueError("the index is out of order")
-        self.metadata = decode_metadata(head["metadata"])
+        self._merged.add(head["metadata"])
+        self.metadata = dict(self._merged.entries)
         columns = [array("q", column.tobytes()) for column in table]
         self.offsets, self.first_steps, self.last_steps, self.frames_through = columns
         self.end, self.complete = size, True
@@ -127,7 +138,7 @@ class BlockIndex:
         while self.end < size:
             offset, header = self.end, _whole_record(file, self.end, size)
             if header is None:
-                found = _next_record(file, _search_start(file, latest, offset), size)
+                found = _next_record(file, self._search_start(file, latest, size), size)
                 if found is None:
                     self.complete = False
                     break
@@ -135,15 +146,28 @@ class BlockIndex:
                 self.gaps.append(Gap(min(self.end, offset), abs(offset - self.end), self.last_step))
             self._take(file, offset, header, check_all)
             latest, self.end = (offset, header), offset + HEADER_BYTES + header.length
+        if self._metadata_changed:
+            self.metadata, self._metadata_changed = dict(self._merged.entries), False
         return self.end != start
+
+    def _search_start(self, file: BinaryIO, latest: tuple[int, Header] | None, size: int) -> int:
+        # If bytes were lost from the latest record, its length has carried us past the next one.
+        # Going back is rationed, or records that all overlap would each cost the whole file.
+        if latest is not None and self._reread_bytes < _MOST_REREADINGS * size:
+            self._reread_bytes += latest[1].length
+            try:
+                read_stored(file, *latest)
+            except ValueError:
+                return latest[0] + 1
+        return self.end + 1
 
     def _take(self, file: BinaryIO, offset: int, header: Header, check_all: bool) -> None:
         self.complete = header.kind == Kind.FOOTER
         span = header.frames, header.first_step, header.last_step
         try:
             if header.kind == Kind.METADATA:
-                payload = payload_of(header, read_stored(file, offset, header))
-                self.metadata = self.metadata | decode_metadata(payload)
+                self._merged.add(payload_of(header, read_stored(file, offset, header)))
+                self._metadata_changed = True
             elif header.kind == Kind.BLOCK:
                 if not _plausible(-1 if self.last_step is None else self.last_step, *span):
                     raise ValueError("the block is out of order")
@@ -165,23 +189,14 @@ def _whole_record(file: BinaryIO, offset: int, size: int) -> Header | None:
     return header if header and offset + HEADER_BYTES + header.length <= size else None
 
 
-def _search_start(file: BinaryIO, latest: tuple[int, Header] | None, offset: int) -> int:
-    # If bytes were lost from the latest record, its length has carried us past the next one.
-    if latest is not None:
-        try:
-            read_stored(file, *latest)
-        except ValueError:
-            return latest[0] + 1
-    return offset + 1
-
-
 def _next_record(file: BinaryIO, start: int, size: int) -> tuple[int, Header] | None:
     for base in range(start, size, _SEARCH_BYTES):
         file.seek(base)
-        chunk = file.read(_SEARCH_BYTES + len(SYNC) - 1)
+        chunk = file.read(_SEARCH_BYTES + HEADER_BYTES - 1)
         at = chunk.find(SYNC)
         while at >= 0:
-            if header := _whole_record(file, base + at, size):
+            header = parse_header(chunk[at : at + HEADER_BYTES])
+            if header and base + at + HEADER_BYTES + header.length <= size:
                 return base + at, header
             at = chunk.find(SYNC, at + 1)
     return None

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.playback.planes import Body, narrowest, to_planes
+from vmt_recorder.playback.planes import Body, checked_size, narrowest, to_planes
 
 _DECIMAL_SCALE = 10_000.0
 _LARGEST_DECIMAL = 1e9
@@ -37,7 +37,7 @@ class Pool:
         decimals, others = (np.diff(run, prepend=0) for run in (self._decimals, self._others))
         width = narrowest(decimals)
         parts = [*to_planes(decimals, width), *to_planes(self._errors, 1), *to_planes(others, 8)]
-        return [len(decimals), width, len(others)], parts
+        return [checked_size(len(decimals)), width, checked_size(len(others))], parts
 
 
 def read_pool(description: list[int], body: Body) -> Floats:

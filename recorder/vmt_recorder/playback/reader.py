@@ -95,6 +95,8 @@ class BlockFile:
             header = read_header(self._file, offset)
             if not header or header.kind != Kind.BLOCK or header[2:5] != self.index.span(number):
                 raise ValueError("its header is unreadable")
+            if header.length > self.index.room(number):
+                raise ValueError("a part of it is missing")
             return header, read_stored(self._file, offset, header)
 
     def _keep(self, number: int, block: Block) -> None:

@@ -4,20 +4,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_CELLS, MAX_COLUMNS, MAX_RESOURCES
+from vmt_recorder.limits import (
+    MAX_AGENTS,
+    MAX_BLOCK_CELLS,
+    MAX_BLOCK_TRADES,
+    MAX_COLUMNS,
+    MAX_RESOURCES,
+)
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.world import goods_named
 from vmt_recorder.playback.block_encoding import encode_block
 from vmt_recorder.playback.index import BlockIndex
-from vmt_recorder.playback.records import (
-    PREAMBLE,
-    Kind,
-    encode_metadata,
-    encode_record,
-    open_playback,
-)
+from vmt_recorder.playback.metadata import encode_metadata
+from vmt_recorder.playback.records import PREAMBLE, Kind, encode_record, open_playback
 from vmt_recorder.writer import FileWriter, Mode
 
 _BLOCK_FRAMES = 32
@@ -33,6 +34,7 @@ class _OpenBlock:
     keys: tuple[frozenset[str], ...] = (frozenset(),) * 4
     agents: int = 0
     resources: int = 0
+    trades: int = 0
 
     def add(self, capture: Capture) -> bool:
         """Take the frame, unless it would make the block too large."""
@@ -46,9 +48,11 @@ class _OpenBlock:
         most_cells = _BLOCK_CELLS // (len(self.captures) + 1) if self.captures else MAX_BLOCK_CELLS
         if columns > MAX_COLUMNS or cells > most_cells:
             return False
-        if most_agents > MAX_AGENTS or most_resources > MAX_RESOURCES:
+        trades = self.trades + len(frame.trades)
+        if most_agents > MAX_AGENTS or most_resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
             return False
         self.keys, self.agents, self.resources = keys, most_agents, most_resources
+        self.trades = trades
         self.captures.append(capture)
         return True
 
@@ -95,8 +99,8 @@ class PlaybackRecorder(FileWriter):
     def _too_large(self, frame: FrameColumns) -> RecordingError:
         return RecordingError(
             f"{self._path} cannot take step {frame.step:,}: a frame holds at most {MAX_AGENTS:,} "
-            f"agents, {MAX_RESOURCES:,} resources, {MAX_COLUMNS:,} goods and attributes, and "
-            f"{MAX_BLOCK_CELLS:,} values in all."
+            f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades, "
+            f"{MAX_COLUMNS:,} goods and attributes, and {MAX_BLOCK_CELLS:,} values in all."
         )
 
     def _open(self) -> None:
@@ -134,7 +138,8 @@ class PlaybackRecorder(FileWriter):
         self._write_held()
         if not self._index.complete:
             index_offset = self._index.end
-            self._append(Kind.INDEX, self._index.encode(self._metadata))
+            with self._refusing_unstorable():
+                self._append(Kind.INDEX, self._index.encode(self._metadata))
             footer = encode_record(Kind.FOOTER, [], compress=False, span=(0, index_offset, 0))
             self._put(self._index.end, footer)
             # A crash may have left part of a record after the last whole one.

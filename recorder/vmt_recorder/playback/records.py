@@ -1,16 +1,15 @@
 """The framing of a `.vmtplay`: a preamble, then checksummed records."""
 
-import json
 import struct
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
-from vmt_recorder.model.messages import check_nesting, inflate
+from vmt_recorder.model.messages import check_value_count, inflate, pack, unpack
 from vmt_recorder.signatures import PLAYBACK_MAGIC, PLAYBACK_SUFFIX, require_kind, too_new
 
 MAJOR_VERSION = 1
@@ -60,9 +59,9 @@ def encode_record(
     kind: int, parts: Sequence[bytes], *, compress: bool, span: tuple[int, int, int] = (0, 0, 0)
 ) -> bytes:
     """A record whose payload is `parts` end to end. `span` is frames, first step and last step."""
-    if sum(map(len, parts)) > MAX_RECORD_BYTES:
-        raise ValueError(f"a record would be larger than {MAX_RECORD_BYTES:,} bytes")
     payload = _deflate(parts) if compress else b"".join(parts)
+    if max(len(payload), sum(map(len, parts))) > MAX_RECORD_BYTES:
+        raise ValueError(f"a record would be larger than {MAX_RECORD_BYTES:,} bytes")
     flags = _COMPRESSED if compress else 0
     fields = _FIELDS.pack(SYNC, kind, flags, *span, len(payload), zlib.crc32(payload))
     return fields + struct.pack("<I", zlib.crc32(fields)) + payload
@@ -90,7 +89,10 @@ def _deflate(parts: Sequence[bytes]) -> bytes:
 def read_header(file: BinaryIO, offset: int) -> Header | None:
     """The header at `offset`, or None if no intact one is there."""
     file.seek(offset)
-    data = file.read(HEADER_BYTES)
+    return parse_header(file.read(HEADER_BYTES))
+
+
+def parse_header(data: bytes) -> Header | None:
     if len(data) < HEADER_BYTES or not data.startswith(SYNC):
         return None
     if zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
@@ -110,27 +112,33 @@ def read_stored(file: BinaryIO, offset: int, header: Header) -> bytes:
 
 
 def payload_of(header: Header, stored: bytes) -> bytes:
-    return inflate(stored) if header.flags & _COMPRESSED else stored
+    limit = MAX_MESSAGE_BYTES if header.kind == Kind.METADATA else MAX_RECORD_BYTES
+    return inflate(stored, limit) if header.flags & _COMPRESSED else stored
 
 
 def payload_start(header: Header, stored: bytes, length: int) -> bytes:
     """The first `length` bytes of the payload, without unpacking the rest."""
     if header.flags & _COMPRESSED:
-        return zlib.decompressobj().decompress(stored, min(length, MAX_RECORD_BYTES))
+        return zlib.decompressobj().decompress(stored, length)
     return stored[:length]
 
 
-def encode_metadata(metadata: Mapping[str, Any]) -> bytes:
-    # JSON rather than MessagePack, whose integers are too small for some seeds.
-    encoded = json.dumps(metadata).encode()
-    if len(encoded) > MAX_MESSAGE_BYTES:
-        raise ValueError(f"the metadata takes more than {MAX_MESSAGE_BYTES:,} bytes")
-    return encoded
+def encode_head(head: dict[str, Any]) -> bytes:
+    """The start of a block's or an index's payload."""
+    packed = pack(head, single_floats=True)
+    check_value_count(packed)
+    return len(packed).to_bytes(4, "little") + packed
 
 
-def decode_metadata(payload: bytes) -> dict[str, Any]:
-    if len(payload) > MAX_MESSAGE_BYTES:
-        raise ValueError(f"the metadata takes more than {MAX_MESSAGE_BYTES:,} bytes")
-    metadata = json.loads(payload)
-    check_nesting(metadata)
-    return {**metadata}
+def head_end(payload: bytes) -> int:
+    """Where the body starts, from the payload's first four bytes."""
+    length = int.from_bytes(payload[:4], "little")
+    if length > MAX_MESSAGE_BYTES:
+        raise ValueError(f"a head is larger than the limit of {MAX_MESSAGE_BYTES:,} bytes")
+    return 4 + length
+
+
+def decode_head(payload: bytes) -> Any:
+    packed = memoryview(payload)[4 : head_end(payload)]
+    check_value_count(packed)
+    return unpack(packed)

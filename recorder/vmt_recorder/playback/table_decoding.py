@@ -13,14 +13,17 @@ class TableDecoder:
     """One table of a block. Columns come back by name, as `columns()` of a table gives them."""
 
     def __init__(
-        self, description: list[Any], frames: int, body: Body, pool: Floats, most_slots: int
+        self, description: list[Any], frames: int, body: Body, pool: Floats, most_rows: int
     ) -> None:
         slots, has_presence, groups = description
         self._frames, self._slots, self._pool = frames, checked_size(slots), pool
         self.cells = checked_size(frames * slots * sum(len(group[2]) for group in groups))
-        if not has_presence and slots > most_slots:
-            raise ValueError(f"a frame has more than the limit of {most_slots:,} rows")
         self._flips = body.take_bytes(frames, (slots + 7) // 8) if has_presence else None
+        if slots > most_rows and (
+            self._flips is None or np.count_nonzero(self._present(), axis=1).max() > most_rows
+        ):
+            raise ValueError(f"a frame has more than the limit of {most_rows:,} rows")
+        self._names: dict[str, tuple[str | None, ...]] = {}
         self._groups = [self._read_group(body, *group) for group in groups]
         self._unchanging: dict[str, Any] | None = None
 
@@ -69,7 +72,7 @@ class TableDecoder:
         return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
 
     def track(self, name: str, value: int) -> tuple[Ints, dict[str, Any]]:
-        """The frames in which a row has `value` in id column `name`, and those rows."""
+        """The frames in which a row has `value` in id column `name`, and the first such row."""
         columns, first, changes = next(g for g in self._groups if any(c[0] == name for c in g[0]))
         at = [column[0] for column in columns].index(name)
         one = slice(at, at + 1)
@@ -79,7 +82,8 @@ class TableDecoder:
         frames, slots = np.nonzero(
             (ids[name].reshape(history.shape[1:]) == value) & self._present()
         )
-        used, position = np.unique(slots, return_inverse=True)
+        frames, earliest = np.unique(frames, return_index=True)
+        used, position = np.unique(slots[earliest], return_inverse=True)
         decoded: dict[str, Any] = {}
         for columns, first, changes in self._groups:
             cells = self._history(len(columns), first, changes, used)[:, frames, position]
@@ -113,16 +117,16 @@ class TableDecoder:
             elif kind == POOLED:
                 into[name] = self._pool[stored]
             elif kind == TEXT:
-                into[name] = _texts(stored, detail)
+                if name not in self._names:
+                    self._names[name] = tuple(detail)
+                into[name] = _texts(stored, self._names[name])
 
 
 def _part(array: Any, rows: slice) -> Any:
     return None if array is None else array[rows]
 
 
-def _texts(codes: Ints, names: list[Any]) -> Coded[str | None]:
-    if not set(map(type, names)) <= {str, type(None)}:
-        raise ValueError("a name is not text")
+def _texts(codes: Ints, names: tuple[str | None, ...]) -> Coded[str | None]:
     if len(codes) and np.maximum.reduce(codes.view(np.uint64)) >= len(names):
         raise ValueError("a code has no name")
-    return Coded(codes, tuple(names))
+    return Coded(codes, names)
