@@ -17,13 +17,10 @@ def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
     for index in range(run.last):
         frame = run.frame(index)
         for agent in frame.agents.states() if len(frame.trades) >= 3 else ():
-            options = run.details.account(frame.step, agent.id).options
+            account = run.details.account(frame.step, agent.id)
+            options, proposed = account.options, account.decision.reason == "best_partner"
             alone = ((frame.agents.x == agent.x) & (frame.agents.y == agent.y)).sum() == 1
-            if (
-                alone
-                and agent.action == "pair"
-                and sum(option.value > 0 for option in options) >= 2
-            ):
+            if alone and proposed and sum(option.value > 0 for option in options) >= 2:
                 return ViewState(selection=(agent.id,), panel="inspector").at(index)
     raise SystemExit("The run has no moment at which an agent chooses a partner amid trades.")
 
