@@ -24,6 +24,10 @@ def playback(
     ] = None,
     step: Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")] = None,
     agent: Annotated[int | None, typer.Option(metavar="ID", help="Select this agent.")] = None,
+    compare: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="Show this run beside it, and mark what differs."),
+    ] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The size in pixels.")] = None,
     screenshot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Save a picture, and open no window.")
@@ -32,19 +36,19 @@ def playback(
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_cli.live import BundledScenarios
     from vmt_viewer import PlaybackViewer
+    from vmt_viewer.window.app import App
 
     pixels = None if size is None else parse_size(size, "--size")
     if run is None:
-        given = {"--debug": debug, "--step": step, "--agent": agent, "--screenshot": screenshot}
+        given = {"--debug": debug, "--step": step, "--agent": agent, "--compare": compare}
+        given["--screenshot"] = screenshot
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         _start_screen(pixels)
         return
-    viewer = PlaybackViewer(
-        run, debug, step=step, agent=agent, size=pixels, scenarios=BundledScenarios()
-    )
+    viewer = PlaybackViewer(run, debug, step=step, agent=agent, compare=compare, size=pixels)
     if screenshot is None:
-        viewer.run()
+        viewer._run_in(App(BundledScenarios()))
     else:
         viewer.screenshot(screenshot)
         show(f"Picture saved: {screenshot}")

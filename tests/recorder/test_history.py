@@ -52,7 +52,8 @@ def test_keep_last_writes_nothing_until_the_block_raises_and_then_an_ordinary_pa
     tmp_path, recorded_pair
 ):
     def crash():
-        with record(simulation("gains-from-trade"), tmp_path / "end", keep_last=30) as sim:
+        sim = simulation("gains-from-trade")
+        with record(sim, tmp_path / "end", level="FULL_DEBUG", keep_last=30) as sim:
             sim.register_metric("steps", lambda host: host.steps)
             advance(sim, 200)
             assert list(tmp_path.iterdir()) == []

@@ -14,9 +14,9 @@ from vmt_viewer.panels import side, timeline
 from vmt_viewer.panels.edgeworth import pair_for
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.state.view import ViewState
+from vmt_viewer.world.comparison import draw_worlds, sides_of
 from vmt_viewer.world.legend import draw_legend
 from vmt_viewer.world.scene import Scene
-from vmt_viewer.world.stage import draw_world
 
 _HEADER_HEIGHT = 46
 _CAPTION_HEIGHT = 76
@@ -53,12 +53,24 @@ class Layout:
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """What `draw` put where. `scene` is None where the frame is damaged."""
+    """What `draw` put where. `scenes` has one for each run, or None where its frame is damaged."""
 
     canvas: Canvas
     layout: Layout
-    scene: Scene | None
+    scenes: list[Scene | None]
     panel: side.SidePanel | None
+
+    @property
+    def scene(self) -> Scene | None:
+        return self.scenes[0]
+
+    def side_at(self, pixel: tuple[int, int]) -> int:
+        """Which of the runs the pixel lies over."""
+        second = self.scenes[-1]
+        return len(self.scenes) - 1 if second and second.viewport.rect.collidepoint(pixel) else 0
+
+    def scene_at(self, pixel: tuple[int, int]) -> Scene | None:
+        return self.scenes[self.side_at(pixel)]
 
 
 def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
@@ -67,11 +79,15 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     layout, moment = Layout.of(canvas, view), run.moment(view.clock.position)
     if view.panel == "edgeworth" and moment is not None:
         view = replace(view, selection=pair_for(run, view.selection, moment))
-    panel = side.draw_side_panel(canvas, layout.panel, run, view, moment) if view.panel else None
+    sides, panel = sides_of(run, view), None
+    if view.panel:
+        about = sides[min(view.side, len(sides) - 1)]
+        shown = about.run.moment(about.view.clock.position)
+        panel = side.draw_side_panel(canvas, layout.panel, about.run, about.view, shown)
     canvas.fill(layout.stage, view.theme.background)
     world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
     world.height -= draw_legend(canvas, world, run.cast, view.overlays) + canvas.unit
-    scene = draw_world(canvas, world, run, view, panel.pointed if panel else None)
+    scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
     draw_header(canvas, layout.header, run, view, moment)
     if view.caption is not None:
         _draw_caption(canvas, layout.caption, view.caption)
@@ -81,7 +97,7 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
         timeline.draw_progress(canvas, layout.timeline, run, view.clock)
     if problem := run.damage if moment is None else view.controls and run.details.problem:
         note(canvas, problem, layout.stage, view.theme.warning)
-    return Picture(canvas, layout, scene, panel)
+    return Picture(canvas, layout, scenes, panel)
 
 
 def save_png(surface: pygame.Surface, path: Path) -> None:

@@ -8,18 +8,19 @@ from vmt_recorder.runs import open_run
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png
-from vmt_viewer.scenarios import ScenarioSource
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.window.app import App
 from vmt_viewer.window.display import DEFAULT_SIZE, check_size, require_display
+
+_MOST_SEARCHED_FOR_A_SCREENSHOT = 500_000
 
 
 class PlaybackViewer:
     """A window on the run at `path`: either file of a recording, or their common stem.
 
     `debug` names its `.vmtrec`, which is otherwise found beside it. The view opens at `step`, with
-    `agent` selected. With `scenarios`, the start screen can record those too. Both methods raise
-    `RecordingError` for bad input.
+    `agent` selected, and beside the run named by `compare`. Both methods raise `RecordingError` for
+    bad input.
     """
 
     def __init__(
@@ -29,19 +30,21 @@ class PlaybackViewer:
         *,
         step: int | None = None,
         agent: int | None = None,
+        compare: str | Path | None = None,
         size: tuple[int, int] | None = None,
-        scenarios: ScenarioSource | None = None,
     ) -> None:
-        self._path, self._debug = Path(path), debug
+        self._path, self._debug, self._compare = Path(path), debug, compare
         self._step, self._agent = step, agent
         self._size = size and check_size(size)
-        self._scenarios = scenarios
 
     def run(self) -> None:
         """Show the window until it is closed. With no display, it raises instead."""
-        app = App(self._scenarios)
+        self._run_in(App())
+
+    def _run_in(self, app: App) -> None:
         try:
-            app.open(open_run(self._path, debug=self._debug), self._first_view)
+            rival = None if self._compare is None else open_run(self._compare)
+            app.open(open_run(self._path, debug=self._debug), self._first_view, rival)
             require_display()
             app.run(self._size)
         finally:
@@ -49,7 +52,9 @@ class PlaybackViewer:
 
     def screenshot(self, path: str | Path) -> None:
         """Save what the window would open on as a PNG. It needs no display."""
-        with ViewedRun.open(self._path, debug=self._debug) as run:
+        with ViewedRun.open(self._path, debug=self._debug, compare=self._compare) as run:
+            if run.last * run.cast.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
+                run.searches.search()
             surface = new_surface(self._size or DEFAULT_SIZE)
             draw(surface, run, self._first_view(run))
             save_png(surface, Path(path))
@@ -62,7 +67,7 @@ class PlaybackViewer:
             view = replace(view, clock=replace(view.at(run.last).clock, live=True, playing=True))
         if self._agent is None:
             return view
-        if not run.has_agent(self._agent, view.clock.frame):
+        if not any(each.has_agent(self._agent, view.clock.frame) for each in run.both):
             raise RecordingError(
                 f"{run.path.name} has no agent {self._agent}. "
                 "Leave the agent out, and click one in the window."

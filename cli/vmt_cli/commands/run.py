@@ -34,9 +34,9 @@ def run(
         given["width"], given["height"] = parse_size(grid, "--grid")
     loaded = load_scenario(scenario, {key: n for key, n in given.items() if n is not None})
     if watch:
-        from vmt_cli import playback
+        from vmt_cli.playback import watch as record_in_view
 
-        playback.watch(loaded, output, level=level, force=force)
+        record_in_view(loaded, output, level=level, force=force)
         return
     destination = destination_for(loaded, output, level=level, force=force)
     if not destination.paths:

@@ -128,7 +128,8 @@ def explain_missing(what: str, level: RecordingLevel | None) -> str | None:
     if level is None:
         return f"The {what} are in a .vmtrec recorded at {needed.name}, and this run has none."
     if level < needed:
-        return f"The {level.name} level holds no {what}. Record at {needed.name} to see them."
+        advice = f"Record at {needed.name} to see any that the simulation gives."
+        return f"The {level.name} level holds no {what}. {advice}"
     return None
 
 
@@ -140,7 +141,7 @@ def describe_trade(trade: TradeRecord, agent_id: int | None = None) -> str:
         return f"Traded {first} for {second} with agent {trade.agent2_id}."
     if agent_id == trade.agent2_id:
         return f"Traded {second} for {first} with agent {trade.agent1_id}."
-    return f"Agent {trade.agent1_id} gave agent {trade.agent2_id} {first} for {second}."
+    return f"Agent {trade.agent1_id} gave {first} to agent {trade.agent2_id} for {second}."
 
 
 def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:

@@ -16,6 +16,7 @@ class Marker:
     step: int
     name: str
     last_step: int | None = None
+    alarming: bool = False
 
 
 class Bookmarks:

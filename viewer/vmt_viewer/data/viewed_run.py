@@ -3,6 +3,7 @@
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
@@ -13,12 +14,13 @@ from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.playback import scans
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.runs import Run, open_run
-from vmt_viewer.data.bookmarks import Bookmarks, Marker
+from vmt_viewer.data.bookmarks import Bookmarks
 from vmt_viewer.data.cast import Cast
 from vmt_viewer.data.details import Details
 from vmt_viewer.data.events import trades_until
 from vmt_viewer.data.histories import History, Life, Network, Overview, Traffic
 from vmt_viewer.data.loader import Loader
+from vmt_viewer.data.searches import Searches
 from vmt_viewer.data.series import Trace
 
 H = TypeVar("H", bound=History)
@@ -43,17 +45,20 @@ class ViewedRun:
 
     By default a picture waits for all that it shows, so offscreen pictures are complete and
     repeatable. With `background` it shows what has loaded so far, and `loader.work` loads more.
-    `findings` are drawn on the timeline as warnings.
+    A `rival` is shown beside it, and closed with it.
     """
 
-    def __init__(self, run: Run, *, background: bool = False) -> None:
+    cast: Cast
+
+    def __init__(self, run: Run, *, background: bool = False, rival: Run | None = None) -> None:
         self.run = run
         self.reader = reader = run.require_playback()
         self.path = Path(reader.filepath)
         self.loader = Loader(background=background)
         self.details = Details(run, background=background)
         self.bookmarks = Bookmarks(self.path)
-        self.findings: list[Marker] = []
+        self.rival = None if rival is None else ViewedRun(rival, background=background)
+        self.searches = Searches(self.path, None if self.rival is None else self.rival.path)
         self.damage: str | None = None
         self.growing = is_being_written(reader)
         self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
@@ -66,14 +71,21 @@ class ViewedRun:
         self._survey()
 
     @classmethod
-    def open(cls, path: str | Path, *, debug: str | Path | None = None) -> Self:
+    def open(
+        cls, path: str | Path, *, debug: str | Path | None = None, compare: str | Path | None = None
+    ) -> Self:
         """Open a run for offscreen drawing. Raises `RecordingError`."""
-        run = open_run(path, debug=debug)
-        try:
-            return cls(run)
-        except RecordingError:
-            run.close()
-            raise
+        with ExitStack() as undo:
+            run = undo.enter_context(open_run(path, debug=debug))
+            rival = None if compare is None else undo.enter_context(open_run(compare))
+            viewed = cls(run, rival=rival)
+            undo.pop_all()
+        return viewed
+
+    @property
+    def both(self) -> list["ViewedRun"]:
+        """This run, and its rival if it has one."""
+        return [self] if self.rival is None else [self, self.rival]
 
     @property
     def last(self) -> int:
@@ -185,6 +197,9 @@ class ViewedRun:
         return False
 
     def close(self) -> None:
+        self.searches.close()
+        if self.rival is not None:
+            self.rival.close()
         self.details.close()
         self.run.close()
 
@@ -195,9 +210,14 @@ class ViewedRun:
         self.close()
 
     def _survey(self) -> None:
-        samples = [self.frame(index) for index in sorted({0, self.last // 2, self.last})[::-1]]
+        samples = [
+            run.frame(n) for run in self.both for n in sorted({0, run.last // 2, run.last})[::-1]
+        ]
         self.world = self.reader.world
-        self.cast = Cast.of(self.world, [frame for frame in samples if frame])
+        # One cast for both runs, so that a colour means the same on either side.
+        cast = Cast.of(self.world, [frame for frame in samples if frame])
+        for run in self.both:
+            run.cast = cast
         self.frames_kept = min(max(200_000 // (self.cast.population + 1), 3), 16)
 
     def _loaded(self, key: Hashable, history: H) -> H:

@@ -9,6 +9,7 @@ import pygame
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_recorder.analysis.explanation import amount, number, trade_gains
+from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import Preference, bundle_of
 from vmt_recorder.model.values import NO_AGENT, Ints
@@ -18,7 +19,6 @@ from vmt_viewer.paint.canvas import BODY, SMALL
 from vmt_viewer.paint.sketch import Sketch
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.panels.diagram import draw_axes, draw_key, draw_point, take_diagram
-from vmt_viewer.panels.header import counted
 from vmt_viewer.panels.indifference import UNKNOWN
 from vmt_viewer.panels.inspector import describe_preferences
 from vmt_viewer.state.commands import Show

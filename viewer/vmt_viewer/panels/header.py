@@ -3,6 +3,7 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_recorder.analysis.phrases import counted
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import pill, pill_rect
@@ -47,10 +48,6 @@ def draw_header(
     while facts and canvas.width_of("  ·  ".join(facts)) > right - x:
         facts.pop()
     canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _facts(run: ViewedRun, moment: Moment | None) -> list[str]:

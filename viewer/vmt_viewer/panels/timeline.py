@@ -78,13 +78,16 @@ def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub
     """Phases, bookmarks and findings. Each is named in the room that the next one leaves."""
     theme = canvas.theme
     marks = [(step, phase.name, theme.muted) for step, phase in run.overview().phases]
-    for markers, colour in ((run.findings, theme.warning), (run.bookmarks.markers, theme.first)):
+    found = sorted(run.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
+    for markers, calm in ((found, theme.muted), (run.bookmarks.markers, theme.first)):
         for marker in markers[:_MOST_MARKERS]:
+            colour = theme.warning if marker.alarming else calm
             if axis.first_step <= marker.step <= axis.last_step:
                 marks.append((marker.step, marker.name, colour))
             if marker.last_step is not None:
                 left, right = axis.x_of(marker.step), axis.x_of(marker.last_step)
-                canvas.tint(Rect(left, strip.top, right - left + 1, strip.height), colour, 70)
+                band = Rect(left, strip.top, right - left + 1, strip.height)
+                canvas.tint(band, colour, 70 if marker.alarming else 30)
     by_pixel = sorted({axis.x_of(mark[0]): mark for mark in marks}.items())
     for rank, (x, (step, name, colour)) in enumerate(by_pixel):
         room = (by_pixel[rank + 1][0] if rank + 1 < len(by_pixel) else names.right) - x

@@ -42,6 +42,7 @@ class ViewState:
     `selection` holds the id of an agent, or those of a pair. `font` is the path of a font file.
     A `caption` gets a band under the world; an empty one keeps the band free. `pointer` is the
     pixel at which things show their hover look, and `scroll` how far the side panel is scrolled.
+    Of two runs compared, the side panel is about the first if `side` is 0, and else the second.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -55,6 +56,7 @@ class ViewState:
     caption: str | None = None
     pointer: tuple[int, int] | None = None
     scroll: int = 0
+    side: int = 0
 
     @property
     def agent(self) -> int | None:

@@ -97,17 +97,19 @@ class App:
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt
 
-    def open(self, run: Run, first_view: FirstView) -> None:
+    def open(self, run: Run, first_view: FirstView, rival: Run | None = None) -> None:
         """Play a run, as soon as it has a frame. The window closes it. Raises `RecordingError`."""
         self._stop_waiting()
         try:
-            if not len(run.require_playback()) and is_being_written(run.require_playback()):
+            frames = run.require_playback()
+            if rival is None and not len(frames) and is_being_written(frames):
                 self._awaited = run, first_view
                 return
-            viewed = ViewedRun(run, background=True)
+            viewed = ViewedRun(run, background=True, rival=rival)
             view = replace(first_view(viewed), theme=self.theme)
         except RecordingError:
-            run.close()
+            for each in filter(None, (run, rival)):
+                each.close()
             raise
         self._switch(Player(self, viewed, view))
         if notice := viewed.bookmarks.problem or (None if viewed.growing else run.notice):

@@ -39,9 +39,10 @@ class Mouse:
     def describe(self, pointer: tuple[int, int] | None) -> None:
         """Give the agent under the pointer a tooltip."""
         picture = self._player.picture
-        if not (pointer and picture and picture.scene and self.grip is None):
+        scene = picture.scene_at(pointer) if pointer and picture else None
+        if not (pointer and picture and scene and self.grip is None):
             return
-        if picture.layout.stage.collidepoint(pointer) and (ids := picture.scene.ids_at(pointer)):
+        if picture.layout.stage.collidepoint(pointer) and (ids := scene.ids_at(pointer)):
             many = f"{len(ids):,} agents. Each click selects the next."
             picture.canvas.region(
                 Rect(pointer, (1, 1)), None, many if ids[1:] else f"Agent {ids[0]}"
@@ -56,8 +57,8 @@ class Mouse:
         if region and isinstance(region.command, Scrub):
             self.grip = region.command
             self._move(pointer)
-        elif picture.scene and picture.layout.stage.collidepoint(pointer):
-            self.grip = picture.scene.viewport
+        elif (scene := picture.scene_at(pointer)) and picture.layout.stage.collidepoint(pointer):
+            self.grip = scene.viewport
 
     def _move(self, pointer: tuple[int, int]) -> None:
         if isinstance(self.grip, Scrub):
@@ -70,7 +71,9 @@ class Mouse:
 
     def _click(self, pointer: tuple[int, int]) -> None:
         picture, selection = self._player.picture, self._player.view.selection
-        ids = picture.scene.ids_at(pointer) if picture and picture.scene else []
+        scene = picture and picture.scene_at(pointer)
+        ids = scene.ids_at(pointer) if scene else []
+        self._player.change(side=picture.side_at(pointer) if picture else 0)
         kept = selection[:1] if pygame.key.get_mods() & pygame.KMOD_SHIFT else ()
         ids = [agent_id for agent_id in ids if agent_id not in kept]
         if selection and selection[-1] in ids:

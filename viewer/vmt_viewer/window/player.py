@@ -1,6 +1,7 @@
 """The screen that plays a run: its view state, and what each action does to it."""
 
 import re
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ import pygame
 
 from vmt_recorder.errors import RecordingError
 from vmt_viewer.data.events import find_event
+from vmt_viewer.data.loader import Job
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.header import panels_of
@@ -26,6 +28,7 @@ from vmt_viewer.window.screen import Shell
 _REFRESH_SECONDS = 0.25
 _LOADING_SECONDS = 0.008
 _ZOOM_STEP = 1.4
+_NO_RIVAL = "That is for two runs side by side: vmt-playback A --compare B."
 
 
 class Player:
@@ -36,6 +39,7 @@ class Player:
         self.picture: Picture | None = None
         self._mouse = Mouse(self)
         self._since_refresh = 0.0
+        self._markers_drawn = run.searches.markers
         self._actions = self._time_actions() | self._look_actions()
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
@@ -66,12 +70,18 @@ class Player:
 
     def tick(self, seconds: float) -> bool:
         run, before = self.run, self.view
-        changed = run.loader.busy or run.details.answer_arrived()
-        run.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
+        changed = run.searches.markers is not self._markers_drawn
+        self._markers_drawn = run.searches.markers
         self._since_refresh += seconds
+        for each in run.both:
+            changed |= each.loader.busy or each.details.answer_arrived()
+            each.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
         if self._since_refresh >= _REFRESH_SECONDS:
             self._since_refresh = 0
-            changed |= run.refresh()
+            for each in run.both:
+                changed |= each.refresh()
+            if not any(each.growing for each in run.both):
+                run.searches.start()
         if not isinstance(self._mouse.grip, Scrub):
             self.change(clock=self.view.clock.advanced(seconds, run.last, growing=run.growing))
         return changed or self.view != before
@@ -98,8 +108,8 @@ class Player:
         self.change(selection=selection, panel=panel, scroll=0)
 
     def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
-        if self.picture and self.picture.scene:
-            viewport, follow = self.picture.scene.viewport, self.view.camera.follow
+        if scene := self.picture and self.picture.scene_at(fixed or (-1, -1)):
+            viewport, follow = scene.viewport, self.view.camera.follow
             # Several notches may come between two pictures.
             factor = _ZOOM_STEP**notches * max(self.view.camera.zoom, 1) / viewport.zoom
             camera = viewport.zoomed(factor, fixed or viewport.rect.center)
@@ -134,6 +144,7 @@ class Player:
             "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed)),
             "next_event": partial(self._seek_event, backwards=False),
             "previous_event": partial(self._seek_event, backwards=True),
+            "divergence": self._seek_divergence,
             "add_bookmark": self._add_bookmark,
             "remove_bookmark": self._remove_bookmark,
             "next_mark": partial(self._seek_mark, 1),
@@ -146,6 +157,7 @@ class Player:
             "previous_agent": partial(self._select_next, -1),
             "deselect": self._deselect,
             "follow": self._follow,
+            "other_side": self._other_side,
             "zoom_in": partial(self.zoom, 1),
             "zoom_out": partial(self.zoom, -1),
             "fit": lambda: self.change(camera=Camera()),
@@ -200,9 +212,33 @@ class Player:
         self.run.loader.start("event", search)
         self.run.loader.work(4 * _LOADING_SECONDS)
 
+    def _seek_divergence(self) -> None:
+        searches = self.run.searches
+
+        def wait_for_it() -> Job:
+            while not searches.compared:
+                time.sleep(0.001)
+                yield
+            if searches.divergence is None:
+                self.shell.say(searches.problem or "The runs agree at every step that both hold.")
+            else:
+                self.go_to(searches.divergence)
+
+        if self.run.rival is None:
+            self.shell.say(_NO_RIVAL)
+        else:
+            searches.start()
+            self.run.loader.start("event", wait_for_it())
+
+    def _other_side(self) -> None:
+        if self.run.rival is None:
+            self.shell.say(_NO_RIVAL)
+        else:
+            self.change(side=1 - self.view.side)
+
     def _seek_mark(self, direction: int) -> None:
         run = self.run
-        steps = [marker.step for marker in (*run.bookmarks.markers, *run.findings)]
+        steps = [marker.step for marker in (*run.bookmarks.markers, *run.searches.markers)]
         steps += [step for step, _ in run.overview().phases]
         now, index_of = self.view.clock.frame, run.reader.index_of
         beyond = [step for step in steps if (index_of(step) - now) * direction > 0]

@@ -1,0 +1,115 @@
+"""Two runs side by side on one clock, camera and selection, with the agents that differ ringed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pygame import Rect
+
+from vmt_recorder.analysis.comparison import differing_agents
+from vmt_recorder.analysis.phrases import counted
+from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.model.values import Ints
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import BODY, Canvas
+from vmt_viewer.paint.dots import scatter
+from vmt_viewer.paint.sprites import disc
+from vmt_viewer.state.view import ViewState
+from vmt_viewer.world.scene import Scene
+from vmt_viewer.world.stage import draw_world
+
+_LABEL_HEIGHT = 26
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """One of the runs on show, with the view as it applies to that run."""
+
+    run: ViewedRun
+    view: ViewState
+
+
+def sides_of(run: ViewedRun, view: ViewState) -> list[Side]:
+    """The run and its rival, if any. A rival that lacks the step shows its nearest one."""
+    if run.rival is None:
+        return [Side(run, view)]
+    clock, step = view.clock, run.step_at(view.clock.frame)
+    index = run.rival.reader.index_of(step)
+    gliding = clock.frame - clock.position if run.rival.step_at(index) == step else 0
+    return [Side(run, view), Side(run.rival, view.at(max(index - gliding, 0)))]
+
+
+def draw_worlds(
+    canvas: Canvas, rect: Rect, sides: list[Side], mark: OptionRecord | None
+) -> list[Scene | None]:
+    """Draw each side's world. `mark` is pointed out in the one that the side panel is about."""
+    if len(sides) == 1:
+        return [draw_world(canvas, rect, sides[0].run, sides[0].view, mark)]
+    differing, verdict = _differences(sides)
+    scenes = []
+    for number, (side, half) in enumerate(zip(sides, _halves(canvas, rect, sides[0]), strict=True)):
+        focused, label = number == side.view.side, canvas.px(_LABEL_HEIGHT)
+        world = Rect(half.left, half.top + label, half.width, half.height - label)
+        scenes.append(
+            scene := draw_world(canvas, world, side.run, side.view, mark if focused else None)
+        )
+        ground = scene.viewport.ground if scene else world
+        if scene is not None:
+            with canvas.clipped(world):
+                _ring(canvas, scene, differing)
+        above = Rect(ground.left, ground.top - label, ground.width, label)
+        name = f"{'AB'[number]}  {side.run.path.stem}"
+        lit = focused or not side.view.panel
+        _label(canvas, above, name, verdict if number else "", lit=lit, alarm=len(differing) > 0)
+    return scenes
+
+
+def _halves(canvas: Canvas, rect: Rect, side: Side) -> tuple[Rect, Rect]:
+    """Left and right or, where that would show the worlds much smaller, top and bottom."""
+    gap, world = 2 * canvas.unit, side.run.world
+    beside = Rect(rect.topleft, ((rect.width - gap) // 2, rect.height))
+    above = Rect(rect.topleft, (rect.width, (rect.height - gap // 2) // 2))
+
+    def scale(half: Rect) -> float:
+        return min(
+            half.width / world.width, (half.height - canvas.px(_LABEL_HEIGHT)) / world.height
+        )
+
+    if scale(above) > 1.25 * scale(beside):
+        return above, above.move(0, rect.height - above.height)
+    return beside, beside.move(rect.width - beside.width, 0)
+
+
+def _differences(sides: list[Side]) -> tuple[Ints, str]:
+    ours, theirs = (side.run.frame(side.view.clock.frame) for side in sides)
+    nobody = np.zeros(0, np.int64)
+    if ours is None or theirs is None:
+        return nobody, "damaged at this step"
+    if ours.step != theirs.step:
+        return nobody, f"held at step {theirs.step:,}"
+    ids = differing_agents(ours, theirs)
+    if not len(ids):
+        return ids, "no agent differs"
+    return ids, f"{counted(len(ids), 'agent')} {'differs' if len(ids) == 1 else 'differ'}"
+
+
+def _ring(canvas: Canvas, scene: Scene, ids: Ints) -> None:
+    rows, colour = scene.rows[np.isin(scene.agents.id[scene.rows], ids)], canvas.theme.warning
+    if scene.far:
+        places = scene.x[rows], scene.y[rows]
+        scatter(
+            canvas.surface, places, np.zeros(len(rows), np.int64), [colour], min(scene.token, 12)
+        )
+        return
+    for row in rows.tolist():
+        size = int(scene.size[row]) // 2 * 2 + 2 * canvas.px(4)
+        canvas.stamp(disc(size, colour, canvas.px(2)), scene.place(row))
+
+
+def _label(canvas: Canvas, rect: Rect, name: str, verdict: str, *, lit: bool, alarm: bool) -> None:
+    theme = canvas.theme
+    colour = theme.warning if alarm else theme.muted
+    left = canvas.text(
+        verdict, rect.midright, BODY, colour, anchor="midright", width=rect.width
+    ).left
+    room = left - rect.left - canvas.unit
+    canvas.text(name, rect.midleft, BODY, theme.text if lit else theme.muted, bold=True, width=room)
