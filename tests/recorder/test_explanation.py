@@ -103,3 +103,8 @@ def test_numbers_and_amounts_read_naturally():
     assert [number(v) for v in values] == ["3", "8.41", "−0.004", "12,346", "NaN", "−∞", "–"]
     goods = ["apples", "berries", "grass", "fish"]
     assert [amount(1, good) for good in goods] == ["1 apple", "1 berry", "1 grass", "1 fish"]
+
+
+def test_an_agent_that_is_stuck_is_not_said_to_have_chosen_to_stand():
+    stuck = decision("idle", target_position=(4, 2), target_resource="fish", intent="forage")
+    assert "Meant to reach fish at (4, 2), but did not move." in str(explain_decision(stuck))

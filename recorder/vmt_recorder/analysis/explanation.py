@@ -201,7 +201,19 @@ def _deed(decision: DecisionRecord, events: Sequence[EventRecord]) -> str:
         return "Stored its load at home."
     if kind == "move":
         return _journey(decision)
-    return "Stood still." if kind == "idle" else _sentence(kind.replace("_", " "))
+    return _standstill(decision) if kind == "idle" else _sentence(kind.replace("_", " "))
+
+
+def _standstill(decision: DecisionRecord) -> str:
+    target = decision.target_position
+    if target is None or target == decision.position or decision.intent == "seek_partner":
+        return "Stood still."
+    return f"Meant to reach {_goal(decision, target)}, but did not move."
+
+
+def _goal(decision: DecisionRecord, target: tuple[float, float]) -> str:
+    what = "home" if decision.intent == "go_home" else decision.target_resource
+    return f"{what} at {place(target)}" if what else place(target)
 
 
 def _journey(decision: DecisionRecord) -> str:
@@ -214,8 +226,7 @@ def _journey(decision: DecisionRecord) -> str:
         return f"Moved to {place(decision.position)}."
     if decision.intent == "explore":
         return f"Explored toward {place(target)}."
-    goal = f"{decision.target_resource} at " if decision.target_resource else ""
-    return f"Walked toward {goal}{place(target)}."
+    return f"Walked toward {_goal(decision, target)}."
 
 
 def _why(decision: DecisionRecord, options: Sequence[OptionRecord]) -> str | None:
