@@ -1,0 +1,16 @@
+"""Run the named benchmarks, or all of them, and print their tables as Markdown."""
+
+import importlib
+import os
+import platform
+import sys
+
+NAMES = ("against_peers", "overhead", "long_runs", "growth", "drawing", "video", "sweep_scaling")
+
+if __name__ == "__main__":
+    chosen = sys.argv[1:] or NAMES
+    if unknown := [name for name in chosen if name not in NAMES]:
+        sys.exit(f"There is no benchmark {unknown[0]}. Choose from {', '.join(NAMES)}.")
+    print(f"Python {platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores")
+    for name in chosen:
+        importlib.import_module(f"benchmarks.{name}").main()

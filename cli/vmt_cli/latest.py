@@ -1,0 +1,29 @@
+"""What `make playback` runs: show the newest recording, making the demo first if there is none."""
+
+from vmt_cli.commands.run import run
+from vmt_cli.commands.video import video
+from vmt_cli.main import run_program
+from vmt_cli.playback import playback
+from vmt_cli.terminal import BadInputError, say
+from vmt_recorder.runs import recent_runs
+from vmt_viewer.window.display import NoDisplayError, require_display
+
+DEMO = "gains-from-trade"
+
+
+def show_latest() -> None:
+    if not recent_runs():
+        run(DEMO, level="FULL_DEBUG")
+    if not (runs := recent_runs()):
+        raise BadInputError("There is nothing to play: ECONSIM_PLAYBACK_RECORDING is off.")
+    try:
+        require_display()
+    except NoDisplayError:
+        say("There is no display, so here is a video of the run instead.")
+        video(runs[0], output=runs[0].with_suffix(".mp4"), duration=12, size="1280x720", force=True)
+    else:
+        playback(runs[0])
+
+
+if __name__ == "__main__":
+    run_program(show_latest)
