@@ -74,7 +74,7 @@ def test_the_sweep_example_runs(tmp_path):
 
 @pytest.mark.system
 def test_the_remote_examples_reach_a_collector(tmp_path, monkeypatch):
-    monkeypatch.setenv("VMT_COLLECT_TOKEN", "a token for this test")
+    monkeypatch.setenv("VMT_COLLECT_TOKEN", "a-token-for-this-test")
     command = [Path(sys.executable).with_name("vmt"), "collect", tmp_path / "inbox", "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
