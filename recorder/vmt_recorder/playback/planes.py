@@ -15,7 +15,6 @@ _TYPES = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
 _BYTE, _DIGIT = np.dtype(np.uint8), np.dtype(np.int8)
 _BASE = np.array(256, np.int16)
 _PLACE_VALUES = 256 ** np.arange(8, dtype=np.int64)
-_MOST_AT_ONCE = 2**14
 _HALVES = {width: np.array(int("80" * width, 16), f"<u{width}") for width in _TYPES}
 
 
@@ -52,14 +51,8 @@ class Body:
             return planes[0]
         if width == 2:
             return planes[1] * _BASE + planes[0]
-        if count <= _MOST_AT_ONCE:
-            return np.dot(_PLACE_VALUES[:width], planes).astype(kind, copy=False)
-        # The product above first widens every plane to 64 bits.
-        values = planes[-1].astype(kind)
-        for plane in planes[-2::-1]:
-            values <<= 8
-            values += plane
-        return values
+        # `np.dot` would first widen every plane to 64 bits.
+        return np.einsum("p,pn->n", _PLACE_VALUES[:width], planes).astype(kind, copy=False)
 
     def _take(self, kind: np.dtype[Any], shape: tuple[int, ...]) -> Any:
         array: Any = np.ndarray(shape, kind, self._payload, self._offset)

@@ -63,7 +63,9 @@ class TableDecoder:
 
     def _cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
         if changes is not None:
-            cells: Ints = np.add.reduce(changes[:, :number], axis=1, dtype=np.int64)
+            # A block has too few frames for narrow changes to overflow the faster 32-bit sum.
+            wide = np.int64 if changes.itemsize > 2 else np.int32
+            cells: Ints = np.add.reduce(changes[:, :number], 1, wide).astype(np.int64, copy=False)
             if first is not None:
                 cells += first
             return cells if slots is None else cells.take(slots, axis=1)
