@@ -129,6 +129,7 @@ def _part(array: Any, rows: slice) -> Any:
 
 
 def _texts(codes: Ints, names: tuple[str | None, ...]) -> Coded[str | None]:
-    if len(codes) and np.maximum.reduce(codes.view(np.uint64)) >= len(names):
+    # Read as unsigned, a negative code is the largest. On short columns `argmax` beats `max`.
+    if len(codes) and not 0 <= codes.item(codes.view(np.uint64).argmax()) < len(names):
         raise ValueError("a code has no name")
     return Coded(codes, names)
