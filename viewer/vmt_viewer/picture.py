@@ -8,7 +8,7 @@ from pygame import Rect
 
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.paint.canvas import TITLE, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
 from vmt_viewer.panels import side, timeline
 from vmt_viewer.panels.edgeworth import pair_for
@@ -19,7 +19,8 @@ from vmt_viewer.world.legend import draw_legend
 from vmt_viewer.world.scene import Scene
 
 _HEADER_HEIGHT = 46
-_CAPTION_HEIGHT = 76
+_CAPTION_HEIGHT = 86
+_CAPTION_SIZES = (26, 23, 20, 17, 14, 11)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +40,7 @@ class Layout:
         foot = canvas.px(timeline.HEIGHT if view.controls else 4)
         band = 0 if view.caption is None else canvas.px(_CAPTION_HEIGHT)
         middle = height - header.height - band - foot
-        beside = canvas.px(side.WIDTH) if view.panel else 0
-        if view.panel in ("curves", "edgeworth"):
-            beside = max(beside, min(canvas.px(440), width * 36 // 100))
+        beside = side.panel_width(canvas, view)
         return cls(
             header,
             stage=Rect(0, header.bottom, width - beside, middle),
@@ -112,7 +111,5 @@ def save_png(surface: pygame.Surface, path: Path) -> None:
 def _draw_caption(canvas: Canvas, rect: Rect, caption: str) -> None:
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.left, rect.top, rect.width, 1), canvas.theme.line)
-    lines = canvas.lines(caption, rect.width - 8 * canvas.unit, TITLE, 2)
-    for rank, line in enumerate(lines):
-        y = rect.centery + (rank - (len(lines) - 1) / 2) * canvas.line_height(TITLE)
-        canvas.text(line, (rect.centerx, y), TITLE, anchor="center")
+    block = canvas.block(caption, (rect.width - 14 * canvas.unit, rect.height), _CAPTION_SIZES)
+    canvas.centred(block, (rect.centerx, rect.centery - block.height // 2))

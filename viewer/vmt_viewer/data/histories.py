@@ -128,6 +128,20 @@ class Network(History):
             self.pairs.add(table[:, 0], np.sort(table[:, 1:], axis=1))
 
 
+class Prices(History):
+    """The price of each trade that has one."""
+
+    def __init__(self, reader: PlaybackReader) -> None:
+        super().__init__(reader)
+        self.each = Log(1, 3000)
+
+    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
+        prices = [(t.step, t.price(self.reader.world.goods) or 0) for t in self._trades(block)]
+        if usable := [(step, price) for step, price in prices if 1e-12 < price < 1e12]:
+            steps, values = zip(*usable, strict=True)
+            self.each.add(np.array(steps, np.int64), np.array(values, np.float64)[:, None])
+
+
 class Traffic(History):
     """The places where agents stood, and those where they traded."""
 

@@ -18,7 +18,7 @@ from vmt_viewer.data.bookmarks import Bookmarks
 from vmt_viewer.data.cast import Cast
 from vmt_viewer.data.details import Details
 from vmt_viewer.data.events import trades_until
-from vmt_viewer.data.histories import History, Life, Network, Overview, Traffic
+from vmt_viewer.data.histories import History, Life, Network, Overview, Prices, Traffic
 from vmt_viewer.data.loader import Loader
 from vmt_viewer.data.searches import Searches
 from vmt_viewer.data.series import Trace
@@ -64,7 +64,7 @@ class ViewedRun:
         self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
         self._lives: OrderedDict[int, Life] = OrderedDict()
         self._overview, self._network = Overview(reader), Network(reader)
-        self._traffic = Traffic(reader)
+        self._traffic, self._prices = Traffic(reader), Prices(reader)
         self._latest: tuple[int, list[TradeRecord]] | None = None
         self._metrics_asked = False
         self.frames_kept = 2
@@ -148,6 +148,9 @@ class ViewedRun:
 
     def traffic(self) -> Traffic:
         return self._loaded("traffic", self._traffic)
+
+    def prices(self) -> Prices:
+        return self._loaded("prices", self._prices)
 
     def life(self, agent_id: int) -> Life:
         if agent_id not in self._lives:

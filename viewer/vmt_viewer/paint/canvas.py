@@ -1,7 +1,8 @@
 """A surface with a theme and a scale, which remembers what can be clicked on it."""
 
+import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -10,8 +11,9 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.themes import Theme
+from vmt_viewer.paint.fonts import Face
 from vmt_viewer.paint.sprites import disc, sprite
-from vmt_viewer.paint.text import Face, rendered, shortened, width_of, wrapped
+from vmt_viewer.paint.text import balanced, rendered, shortened, width_of, wrapped
 from vmt_viewer.state.commands import Command
 
 Point = tuple[float, float]
@@ -29,6 +31,16 @@ class Region:
     rect: Rect
     command: Command | None
     tip: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Lines of text at one size, `height` pixels high together."""
+
+    lines: tuple[str, ...]
+    size: int
+    bold: bool
+    height: int
 
 
 def new_surface(size: tuple[int, int]) -> pygame.Surface:
@@ -65,6 +77,13 @@ class Canvas:
     def px(self, length: float) -> int:
         return max(round(length * self.scale), 1)
 
+    def magnified(self, factor: float) -> "Canvas":
+        """This same canvas, on which everything comes out so many times larger."""
+        larger = copy.copy(self)
+        larger.scale *= factor
+        larger.unit = larger.px(UNIT)
+        return larger
+
     def face(self, size: int, *, bold: bool = False) -> Face:
         return Face(self._font, max(self.px(size), 4), bold)
 
@@ -96,6 +115,22 @@ class Canvas:
 
     def lines(self, text: str, width: int, size: int, most: int = 6) -> tuple[str, ...]:
         return wrapped(text, self.face(size), width, most)
+
+    def block(
+        self, text: str, room: tuple[int, int], sizes: Sequence[int], *, bold: bool = False
+    ) -> Block:
+        """The whole text, wrapped at the first of `sizes` at which it fits the room."""
+        for size in sizes:
+            lines = balanced(text, self.face(size, bold=bold), room[0])
+            height = len(lines) * self.line_height(size)
+            if height <= room[1]:
+                break
+        return Block(lines, size, bold, height)
+
+    def centred(self, block: Block, midtop: Point, colour: str | None = None) -> None:
+        for rank, line in enumerate(block.lines):
+            at = midtop[0], midtop[1] + (rank + 0.5) * self.line_height(block.size)
+            self.text(line, at, block.size, colour, bold=block.bold, anchor="center")
 
     def box(self, rect: Rect, colour: str, radius: float = 6, *, edge: str | None = None) -> None:
         """A filled rectangle with smooth round corners."""

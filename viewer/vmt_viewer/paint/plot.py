@@ -41,7 +41,7 @@ def draw_plot(canvas: Canvas, rect: Rect, plot: Plot, steps: tuple[int, int], no
         inset, x = canvas.px(6), area.left - canvas.px(6)
         ticks = {high: area.top + inset, low: area.bottom - inset}
         for value, y in ticks.items() if low < high else [(low, area.centery)]:
-            canvas.text(_tick(value, high - low), (x, y), SMALL, theme.muted, anchor="midright")
+            canvas.text(tick_text(value, high - low), (x, y), SMALL, theme.muted, anchor="midright")
     canvas.fill(Rect(axis.x_of(now), area.top, canvas.px(1), area.height), theme.text)
     step = axis.step_at(canvas.pointer[0]) if canvas.pointer else now
     tip = f"Step {step:,}: {reading(plot.trace, step)}"
@@ -65,7 +65,8 @@ def reading(trace: Trace, step: int) -> str:
     return ("≈ " if trace.span > 1 and value is not None else "") + number(value)
 
 
-def _tick(value: float, spread: float) -> str:
+def tick_text(value: float, spread: float) -> str:
+    """A number short enough for the side of an axis that spans `spread`."""
     size = abs(value)
     for limit, suffix in ((1e12, None), (1e9, "G"), (1e6, "M"), (1e4, "k")):
         if size >= limit:

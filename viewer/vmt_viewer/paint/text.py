@@ -2,39 +2,14 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
-import fontpkg_fira_sans
 import pygame
 
-from vmt_recorder.errors import RecordingError
+from vmt_viewer.paint.fonts import Face, pieces
+from vmt_viewer.paint.sprites import clear_surface
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST = 2000
-
-
-class Face(NamedTuple):
-    """A font at one size. With no `file` it is the bundled one."""
-
-    file: str | None
-    pixels: int
-    bold: bool = False
-
-
-@lru_cache(maxsize=32)
-def _font(face: Face) -> pygame.font.Font:
-    if not pygame.font.get_init():
-        pygame.font.init()
-    # A font does not outlive pygame.quit(), which the program around us is free to call.
-    pygame.register_quit(_font.cache_clear)
-    weight = "SemiBold" if face.bold else "Regular"
-    file = face.file or str(fontpkg_fira_sans.ROOT / "files" / f"FiraSans-{weight}.ttf")
-    try:
-        font = pygame.font.Font(file, face.pixels)
-        font.size("x")
-    except (OSError, pygame.error) as error:
-        raise RecordingError(f"Cannot use {file} as a font. Name a .ttf or .otf file.") from error
-    return font
 
 
 def _printable(text: str) -> str:
@@ -43,12 +18,23 @@ def _printable(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def width_of(text: str, face: Face) -> int:
-    return _font(face).size(_printable(text))[0]
+    return sum(font.size(piece)[0] for font, piece in pieces(_printable(text), face))
 
 
 @lru_cache(maxsize=1024)
 def rendered(text: str, face: Face, colour: str) -> pygame.Surface:
-    return _font(face).render(_printable(text) if width_of(text, face) else " ", True, colour)
+    parts = [(font, piece) for font, piece in pieces(_printable(text), face) if font.size(piece)[0]]
+    [(ours, space)] = pieces(" ", face)
+    if face.file is None or not parts:
+        return ours.render(parts[0][1] if parts else space, True, colour)
+    # The margin is for letters taller than ours; all stand on the one baseline.
+    margin, x = face.pixels // 4, 0
+    line = clear_surface((width_of(text, face), ours.size(space)[1] + 2 * margin))
+    for font, piece in parts:
+        at = x, margin + ours.get_ascent() - font.get_ascent()
+        line.blit(font.render(piece, True, colour), at, special_flags=pygame.BLEND_RGBA_MAX)
+        x += font.size(piece)[0]
+    return line
 
 
 @lru_cache(maxsize=1024)
@@ -73,11 +59,27 @@ def wrapped(text: str, face: Face, width: int, most: int) -> tuple[str, ...]:
     return (*lines, shortened(rest, face, width)) if rest else tuple(lines)
 
 
+@lru_cache(maxsize=64)
+def balanced(text: str, face: Face, width: int) -> tuple[str, ...]:
+    """As few lines as `wrapped` needs, but of like lengths, with no word left alone on the last."""
+    lines = wrapped(text, face, width, _LONGEST)
+    if len(lines) == 2:
+        for end in re.finditer(r"[.:;?!] ", text):
+            halves = text[: end.end() - 1], text[end.end() :]
+            if all(width / 4 < width_of(half, face) <= width for half in halves):
+                return halves
+    for narrower in range(width_of(text, face) // max(len(lines), 1), width, face.pixels):
+        even = wrapped(text, face, narrower, _LONGEST)
+        if len(even) == len(lines) and len(" ".join(even)) <= len(" ".join(lines)):
+            return even
+    return lines
+
+
 def _fitting(text: str, face: Face, width: int) -> int:
     """How many of the first characters fit."""
-    font, text = _font(face), _printable(text)
-    low, high = 0, len(text)
+    low, high = 0, min(len(text), _LONGEST)
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if font.size(text[:middle])[0] <= width else (low, middle - 1)
+        fits = width_of.__wrapped__(text[:middle], face) <= width
+        low, high = (middle, high) if fits else (low, middle - 1)
     return low

@@ -63,14 +63,15 @@ def draw_point(canvas: Canvas, rect: Rect, size: Bundle, bundle: Bundle) -> None
 
 
 def draw_key(column: Column, entries: Sequence[tuple[str, str, str]]) -> None:
-    """Entries of an icon, its colour and its meaning, two to a row."""
+    """Entries of an icon, its colour and its meaning, two to a row where they fit."""
     canvas = column.canvas
+    across = 2 if column.rect.width > canvas.px(260) else 1
     for rank, (icon, colour, text) in enumerate(entries):
-        if rank % 2 == 0:
+        if rank % across == 0:
             row = column.row(19)
-        x = row.left + rank % 2 * row.width // 2
+        x = row.left + rank % across * row.width // across
         canvas.icon(icon, (x + canvas.px(7), row.centery), 15, colour)
-        room = row.width // 2 - canvas.px(20)
+        room = row.width // across - canvas.px(20)
         canvas.text(text, (x + canvas.px(19), row.centery), SMALL, canvas.theme.muted, width=room)
 
 

@@ -2,9 +2,11 @@
 
 import math
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 import pygame
+from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
@@ -15,14 +17,15 @@ from vmt_recorder.model.preferences import Preference, bundle_of
 from vmt_recorder.model.values import NO_AGENT, Ints
 from vmt_viewer.data.curves import Bundle, EdgeworthBox
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
-from vmt_viewer.paint.canvas import BODY, SMALL
+from vmt_viewer.paint.canvas import BODY, SMALL, Anchor
 from vmt_viewer.paint.sketch import Sketch
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.panels.diagram import draw_axes, draw_key, draw_point, take_diagram
 from vmt_viewer.panels.indifference import UNKNOWN
-from vmt_viewer.panels.inspector import describe_preferences
+from vmt_viewer.panels.inspector import describe_preferences, name_of
 from vmt_viewer.state.commands import Show
 from vmt_viewer.state.view import ViewState
+from vmt_viewer.world.scene import eased
 
 _MOST_POINTS = 200
 
@@ -45,7 +48,7 @@ def pair_for(run: ViewedRun, selection: tuple[int, ...], moment: Moment) -> tupl
 
 def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
     pair = view.selection
-    canvas, theme, goods = column.canvas, column.canvas.theme, run.world.goods
+    theme, goods = column.canvas.theme, run.world.goods
     one, other = (moment.frame.agents.state_of(agent_id) for agent_id in pair)
     column.row(10)
     if one is None or other is None:
@@ -59,12 +62,9 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     steps = steps[partners[:, 0] == other.id]
     first, second = bundle_of(one, goods)
     path = (*_earlier_points(run, pair, steps, box.size), (first, second))
-    rect = take_diagram(column, 228, both_sides=True)
-    canvas.surface.blit(_picture(box, path, rect.size, theme, canvas.scale), rect)
-    for agent, colour in ((one, theme.first), (other, theme.second)):
-        titles = [f"Agent {agent.id}’s {good}" for good in goods]
-        draw_axes(canvas, rect, titles, box.size, colour, far=agent is other)
-    draw_point(canvas, rect, box.size, path[-1])
+    if len(steps) and steps[-1] == moment.frame.step:
+        path = _part_way(path, moment.progress)
+    column = _draw_box(column, box, path, pair, goods)
     key = [
         ("icon-heat", mix(theme.ground, theme.gain, 0.45), "Both would gain"),
         ("icon-minus", theme.muted, "Contract curve"),
@@ -73,13 +73,49 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     draw_key(column, key)
     _side(column, run, (one, other), theme.first, moment)
     _side(column, run, (other, one), theme.second, moment)
-    column.row(6)
-    tally = counted(len(steps), "trade")
+    column.row(10)
+    tally = counted(len(steps), "trade") if len(steps) else "no trade"
     if len(steps) and steps[-1] != moment.frame.step and view.controls:
         text = f"Go to the last of their {tally}, at step {steps[-1]:,}"
         column.button(text, Show(int(steps[-1]), pair))
     else:
         column.remark(f"They have made {tally} with each other so far.")
+
+
+def _draw_box(
+    column: Column,
+    box: EdgeworthBox,
+    path: tuple[Bundle, ...],
+    pair: tuple[int, ...],
+    goods: tuple[str, ...],
+) -> Column:
+    """Returns the column for the box's words: beside it, and larger, if there is room."""
+    canvas, whole = column.canvas, column.rect
+    words = canvas.px(250)
+    side = min(whole.width - words - 2 * canvas.unit, column.room)
+    if side < canvas.px(330):
+        rect = take_diagram(column, 232, both_sides=True)
+    else:
+        square = Rect(whole.left, column.y + (column.room - side) // 2 - canvas.px(4), side, side)
+        canvas = canvas.magnified(1.25)
+        rect = square.inflate(-canvas.px(42), -canvas.px(42))
+        column = Column(canvas, Rect(whole.right - words, rect.top, words, rect.height))
+    theme = canvas.theme
+    canvas.surface.blit(_picture(box, path, rect.size, theme, canvas.scale), rect)
+    for agent_id, colour in zip(pair, (theme.first, theme.second), strict=True):
+        titles = [f"Agent {agent_id}’s {good}" for good in goods]
+        draw_axes(canvas, rect, titles, box.size, colour, far=agent_id == pair[1])
+    draw_point(canvas, rect, box.size, path[-1])
+    return column
+
+
+def _part_way(path: tuple[Bundle, ...], progress: float) -> tuple[Bundle, ...]:
+    """The path while the trade that ends it is still under way."""
+    before = tuple(takewhile(lambda point: point != path[-1], path))
+    if progress >= 1 or not before:
+        return path
+    (x0, y0), (x1, y1), share = before[-1], path[-1], eased(progress)
+    return (*before, (x0 + (x1 - x0) * share, y0 + (y1 - y0) * share))
 
 
 def _box(
@@ -116,9 +152,11 @@ def _side(
     moment: Moment,
 ) -> None:
     canvas, theme, (agent, other) = column.canvas, column.canvas.theme, agents
-    column.row(8)
-    rows = column.row(20), column.row(18), column.row(18)
-    card = rows[0].union(rows[2]).inflate(canvas.unit, canvas.px(4))
+    narrow = column.rect.width < canvas.px(260)
+    column.row(18 if narrow else 8)
+    name = column.row(20)
+    rows = column.row(22) if narrow else name, column.row(18), column.row(18)
+    card = name.union(rows[2]).inflate(canvas.unit, canvas.px(4))
     if canvas.region(card, Show(None, (agent.id, other.id), "inspector"), "Why it did what it did"):
         canvas.box(card, theme.raised)
     text, shade = f"Utility {number(agent.utility)}", theme.text
@@ -126,9 +164,10 @@ def _side(
         gain = trade_gains(trade)[trade.agent2_id == agent.id]
         if {trade.agent1_id, trade.agent2_id} == {agent.id, other.id} and gain is not None:
             text, shade = f"{text}  ({number(gain, signed=True)})", theme.gain
-    figure = canvas.text(text, rows[0].midright, BODY, shade, bold=True, anchor="midright")
-    room = rows[0].width - figure.width - canvas.unit
-    canvas.text(f"Agent {agent.id}", rows[0].midleft, BODY, colour, bold=True, width=room)
+    anchor: Anchor = "midleft" if narrow else "midright"
+    figure = canvas.text(text, getattr(rows[0], anchor), BODY, shade, bold=True, anchor=anchor)
+    room = name.width if narrow else name.width - figure.width - canvas.unit
+    canvas.text(name_of(agent), name.midleft, BODY, colour, bold=True, width=room)
     held = " and ".join(map(amount, bundle_of(agent, run.world.goods), run.world.goods))
     canvas.text(f"Holds {held}", rows[1].midleft, SMALL, width=rows[1].width)
     canvas.text(describe_preferences(agent), rows[2].midleft, SMALL, theme.muted, width=card.width)

@@ -58,13 +58,17 @@ def draw_identity(
         size = np.array([canvas.px(20) * 2])
         [image] = tokens(canvas, run.cast, agents.take(agents.id == agent_id), size)
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
-        name = " · ".join(filter(None, (name, agent.label or agent.kind)))
+        name = name_of(agent)
         about = describe_preferences(agent) or f"At {explanation.place((agent.x, agent.y))}"
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
     column.row(8)
     return agent
+
+
+def name_of(agent: PlaybackAgentState) -> str:
+    return " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
 
 
 def describe_preferences(agent: PlaybackAgentState) -> str:

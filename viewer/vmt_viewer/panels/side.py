@@ -8,6 +8,7 @@ from vmt_recorder.model.records import OptionRecord
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column
+from vmt_viewer.panels.chart import draw_price_chart, draw_utility_chart
 from vmt_viewer.panels.economy import draw_economy
 from vmt_viewer.panels.edgeworth import draw_edgeworth
 from vmt_viewer.panels.indifference import draw_indifference
@@ -15,7 +16,7 @@ from vmt_viewer.panels.inspector import draw_inspector
 from vmt_viewer.state.commands import Press
 from vmt_viewer.state.view import ViewState
 
-WIDTH = 350
+_WIDTH = 350
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,20 @@ class SidePanel:
     rect: Rect
     overflow: int = 0
     pointed: OptionRecord | None = None
+
+
+def panel_width(canvas: Canvas, view: ViewState) -> int:
+    """Diagrams get more room than words, and most of all when they are shown to an audience."""
+    if view.panel is None:
+        return 0
+    width, percent = _WIDTH, 0
+    if view.panel in ("utility", "price"):
+        width, percent = 560, 43
+    elif view.panel == "edgeworth" and not view.controls:
+        width, percent = 840, 66
+    elif view.panel in ("curves", "edgeworth"):
+        width, percent = 440, 36
+    return max(canvas.px(_WIDTH), min(canvas.px(width), canvas.rect.width * percent // 100))
 
 
 def draw_side_panel(
@@ -50,6 +65,10 @@ def draw_side_panel(
 def _fill(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> OptionRecord | None:
     if view.panel == "economy":
         draw_economy(column, run, view, moment)
+    elif view.panel == "utility":
+        draw_utility_chart(column, run, moment)
+    elif view.panel == "price":
+        draw_price_chart(column, run, moment)
     elif view.agent is None or (view.panel == "edgeworth" and len(view.selection) < 2):
         _invite(column, view)
     elif view.panel == "edgeworth":

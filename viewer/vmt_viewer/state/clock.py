@@ -37,6 +37,17 @@ class Clock:
         """The frame whose step is under way or has just ended."""
         return math.ceil(self.position)
 
+    @property
+    def racing(self) -> bool:
+        """Whether steps pass so fast that a label which lasts for one would only flicker."""
+        return self.playing and self.speed > 2
+
+    @classmethod
+    def crossing(cls, first: int, last: int, seconds: float, share: float) -> Self:
+        """A clock that has come `share` of a way which takes it so many seconds."""
+        speed = abs(last - first) / seconds / STEPS_PER_SECOND
+        return cls(first + (last - first) * share, playing=True, speed=speed)
+
     def sought(self, frame: int, last: int) -> Self:
         return replace(self, position=float(min(max(frame, 0), last)), live=False)
 

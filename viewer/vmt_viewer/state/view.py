@@ -6,7 +6,7 @@ from typing import Literal, Self
 from vmt_assets.themes import DARK, Theme
 from vmt_viewer.state.clock import Clock
 
-Panel = Literal["economy", "inspector", "curves", "edgeworth"]
+Panel = Literal["economy", "inspector", "curves", "edgeworth", "utility", "price"]
 
 OVERLAYS = (
     "targets",
@@ -39,10 +39,11 @@ class Camera:
 class ViewState:
     """Equal view states of one run give equal pictures.
 
-    `selection` holds the id of an agent, or those of a pair. `font` is the path of a font file.
-    A `caption` gets a band under the world; an empty one keeps the band free. `pointer` is the
-    pixel at which things show their hover look, and `scroll` how far the side panel is scrolled.
-    Of two runs compared, the side panel is about the first if `side` is 0, and else the second.
+    `selection` holds the id of an agent, or those of a pair. `font` is a file with the letters
+    that the bundled font lacks. A `caption` gets a band under the world; an empty one keeps the
+    band free. `pointer` is the pixel at which things show their hover look, and `scroll` how far
+    the side panel is scrolled. Of two runs compared, that panel is about the first if `side` is 0,
+    and else the second.
     """
 
     clock: Clock = field(default_factory=Clock)

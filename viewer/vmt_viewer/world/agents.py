@@ -10,7 +10,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.values import Ints
 from vmt_viewer.data.cast import Cast
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import Ring, disc, token
 from vmt_viewer.paint.widgets import pill, pill_rect
@@ -92,7 +92,9 @@ def draw_selection(
         )
         [image] = tokens(canvas, cast, scene.agents.take(np.array([row])), size)
         canvas.stamp(image, scene.place(row))
-        text, rect = _name_tag(canvas, scene, row, int(size[0]) / 2 + canvas.px(14))
+        reach = int(size[0]) / 2 + canvas.px(14)
+        across, down = _tag_direction(scene, row, selection)
+        text, rect = _name_tag(canvas, scene, row, (across * reach, down * reach))
         if rect.collidelist(taken) >= 0:
             rect.centery = round(2 * scene.y[row] - rect.centery)
         pill(canvas, rect, text, theme.background, colour)
@@ -100,12 +102,21 @@ def draw_selection(
     return taken
 
 
+def _tag_direction(scene: Scene, row: int, selection: Sequence[int]) -> Point:
+    """Down or, in a pair, to the far corner, which a trade's goods and gains leave free."""
+    for other in map(scene.row_of, selection):
+        if other is not None and other != row:
+            (x, y), (other_x, other_y) = scene.place(row), scene.place(other)
+            return 0.71 if x > other_x + 1 else -0.71, -0.71 if y < other_y - 1 else 0.71
+    return 0, 1
+
+
 def _name_tag(
-    canvas: Canvas, scene: Scene, row: int, drop: float | None = None
+    canvas: Canvas, scene: Scene, row: int, shift: Point | None = None
 ) -> tuple[str, pygame.Rect]:
     text = str(scene.agents.id[row])
-    drop = drop or scene.size[row] / 2 + canvas.px(8)
-    rect = pill_rect(canvas, text, (scene.x[row], scene.y[row] + drop))
+    across, down = shift or (0, scene.size[row] / 2 + canvas.px(8))
+    rect = pill_rect(canvas, text, (scene.x[row] + across, scene.y[row] + down))
     return text, rect.clamp(canvas.surface.get_clip())
 
 

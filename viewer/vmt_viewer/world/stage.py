@@ -32,14 +32,22 @@ def draw_world(
         agents.draw_agents(canvas, scene, run.cast)
         if row is not None and "sight" in view.overlays:
             focus.draw_sight(canvas, scene, row)
-        taken = agents.draw_selection(canvas, scene, run.cast, view.selection)
+        # Labels grow with the agents, in tenths so that a zoom needs few sizes of text.
+        close = canvas.magnified(round(min(max(scene.token / canvas.px(56), 1), 1.6), 1))
+        taken = agents.draw_selection(close, scene, run.cast, view.selection)
         agents.draw_heap_counts(canvas, scene)
-        trades.draw_exchanges(canvas, scene, run.cast, deals, moment.progress, taken)
+        if not view.clock.racing:
+            trades.draw_exchanges(close, scene, run.cast, deals, moment.progress, taken)
         if "ids" in view.overlays:
             agents.draw_ids(canvas, scene, taken)
         if row is not None and mark is not None:
             focus.draw_option(canvas, scene, row, mark)
     return scene
+
+
+def aimed_camera(run: ViewedRun, view: ViewState) -> Camera:
+    """The fixed camera that sees what the view's does, which may be following the selection."""
+    return _camera(Rect(0, 0, 4096, 4096), run, view, run.moment(view.clock.position))
 
 
 def _draw_beneath(

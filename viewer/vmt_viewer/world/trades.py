@@ -24,10 +24,11 @@ Deal = tuple[TradeRecord, int, int]
 
 
 def deals_in(scene: Scene, moment: Moment, selection: Sequence[int]) -> list[Deal]:
-    """The trades to draw, those of the selection first."""
+    """The trades to draw, those of the selection first. A selected pair's stands alone."""
     trades = moment.frame.trades
     own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection]
-    shown = own if scene.far else own + [t for t in trades[:_MOST_MARKED] if t not in own]
+    alone = scene.far or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)
+    shown = own if alone else own + [t for t in trades[:_MOST_MARKED] if t not in own]
     if not shown:
         return []
     ids = np.array([(trade.agent1_id, trade.agent2_id) for trade in shown]).ravel()
