@@ -31,8 +31,9 @@ class BundledScenarios:
         loaded = {name: load_scenario(name) for name in scenario_names()}
         return [ScenarioChoice(name, s.title, s.description, s.seed) for name, s in loaded.items()]
 
-    def record(self, name: str, seed: int, stem: Path | None = None) -> "RecordingProcess":
-        return RecordingProcess(load_scenario(name, {"seed": seed}), stem, level="FULL_DEBUG")
+    def record(self, name: str, seed: int | None, stem: Path | None = None) -> "RecordingProcess":
+        scenario = load_scenario(name, None if seed is None else {"seed": seed})
+        return RecordingProcess(scenario, stem, level="FULL_DEBUG")
 
 
 class RecordingProcess:

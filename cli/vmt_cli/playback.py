@@ -15,8 +15,9 @@ def playback(
     run: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[RUN]",
-            help="Either file of a recording, or their common stem. Without it: the start screen.",
+            metavar="[RUN|LESSON]",
+            help="Either file of a recording, or their common stem; a lesson’s .toml, or a shipped "
+            "lesson’s name. Without it: the start screen.",
         ),
     ] = None,
     debug: Annotated[
@@ -36,15 +37,20 @@ def playback(
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_cli.live import BundledScenarios
     from vmt_viewer import PlaybackViewer
+    from vmt_viewer.lessons.finding import find_lesson
     from vmt_viewer.window.app import App
 
     pixels = None if size is None else parse_size(size, "--size")
-    if run is None:
+    lesson = None if run is None else find_lesson(run)
+    if run is None or lesson:
         given = {"--debug": debug, "--step": step, "--agent": agent, "--compare": compare}
         given["--screenshot"] = screenshot
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
-        _start_screen(pixels)
+        if lesson:
+            _present(lesson, pixels)
+        else:
+            _start_screen(pixels)
         return
     viewer = PlaybackViewer(run, debug, step=step, agent=agent, compare=compare, size=pixels)
     if screenshot is None:
@@ -81,6 +87,31 @@ def watch(
     if recording.stopped_at is not None:
         say(f"Stopped at step {recording.stopped_at:,} of {scenario.steps:,}.")
     show(f"Recording saved: {recording.path}")
+
+
+def _present(path: Path, size: tuple[int, int] | None) -> None:
+    from vmt_cli.live import BundledScenarios
+    from vmt_viewer.lessons.lesson import open_lesson
+    from vmt_viewer.lessons.presenter import HINT, Presenter
+    from vmt_viewer.window.app import App
+    from vmt_viewer.window.display import NoDisplayError, check_size, require_display
+
+    size, scenarios = size and check_size(size), BundledScenarios()
+    with open_lesson(path, scenarios) as lesson:
+        try:
+            require_display()
+        except NoDisplayError:
+            raise BadInputError(
+                "There is no display to present the lesson on. To render it instead, use "
+                "`vmt video LESSON -o lesson.mp4`."
+            ) from None
+        app = App(scenarios)
+        try:
+            app.present(Presenter(app, lesson))
+            app.say(HINT)
+            app.run(size)
+        finally:
+            app.close()
 
 
 def _start_screen(size: tuple[int, int] | None) -> None:

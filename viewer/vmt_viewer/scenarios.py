@@ -39,5 +39,8 @@ class ScenarioSource(Protocol):
 
     def scenarios(self) -> Sequence[ScenarioChoice]: ...
 
-    def record(self, name: str, seed: int, stem: Path | None = None) -> LiveRecording:
-        """Start to record, under a new default name unless `stem` is given."""
+    def record(self, name: str, seed: int | None, stem: Path | None = None) -> LiveRecording:
+        """Start to record a scenario, given by name or as a file. Raises ValueError for a bad one.
+
+        Without `seed` it has its own, and without `stem` a new default name.
+        """

@@ -40,6 +40,7 @@ def video(
     speed: Annotated[float | None, _for_runs("X", "The pace: 1 is four steps a second.")] = None,
     overlay: Annotated[list[str] | None, _for_runs("NAME", _OVERLAY)] = None,
     follow: Annotated[int | None, _for_runs("ID", "Follow an agent, with its inspector.")] = None,
+    compare: Annotated[Path | None, _for_runs("RUN", "Show this run beside it.")] = None,
     fps: Annotated[
         int | None, typer.Option(metavar="N", help="Frames a second: 30, or 20 for a GIF.")
     ] = None,
@@ -52,15 +53,22 @@ def video(
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
     from vmt_viewer.data.viewed_run import ViewedRun
+    from vmt_viewer.lessons.finding import find_lesson
     from vmt_viewer.video.output import Output
 
     pixels = None if size is None else parse_size(size, "--size")
     target = Output.at(output, size=pixels, fps=fps, force=force)
     colours = None if theme is None else THEMES[_chosen("--theme", theme, tuple(THEMES))]
-    with _tidy_when_terminated(), ViewedRun.open(source) as run:
-        ends = _ends(run, start, end)
-        view = _view(run, ends[0], colours, overlay, follow)
-        _write_clip(run, view, ends, target, duration=duration, speed=speed)
+    with _tidy_when_terminated():
+        if lesson := find_lesson(source):
+            given = {"start": start, "end": end, "duration": duration, "speed": speed}
+            _refuse_for_lessons(**given, overlay=overlay or None, follow=follow, compare=compare)
+            _write_lesson(lesson, target, colours)
+            return
+        with ViewedRun.open(source, compare=compare) as run:
+            ends = _ends(run, start, end)
+            view = _view(run, ends[0], colours, overlay, follow)
+            _write_clip(run, view, ends, target, duration=duration, speed=speed)
 
 
 def _write_clip(
@@ -83,11 +91,31 @@ def _write_clip(
     _report(target, clip.seconds, run)
 
 
+def _write_lesson(path: Path, target: "Output", theme: "Theme | None") -> None:
+    from vmt_cli.live import BundledScenarios
+    from vmt_viewer.lessons.lesson import open_lesson
+    from vmt_viewer.lessons.webvtt import webvtt
+    from vmt_viewer.video.export import export
+
+    with open_lesson(path, BundledScenarios(), theme=theme) as lesson:
+        sound, overrun = lesson.narration, lesson.seconds - lesson.scenes[-1].end
+        if sound and target.path.exists() and target.path.samefile(sound):
+            raise BadInputError(f"{target.path} is the lesson’s narration. Choose another name.")
+        if sound and not target.format.sound:
+            say(f"{target.path.name} cannot hold sound, so the narration is left out.")
+        if overrun > 0.5:
+            say(f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays.")
+        with progress(target.path.name) as report:
+            export(lesson, target, captions=webvtt(lesson.scenes), sound=sound, progress=report)
+        _report(target, lesson.seconds, lesson.run)
+    show(f"Captions saved: {target.captions_path}")
+
+
 def _report(target: "Output", seconds: float, run: "ViewedRun") -> None:
     from vmt_recorder.capture.enabling import describe_size
 
-    if run.damage:
-        say(f"Some of the video shows a notice in place of the world. {run.damage}")
+    for damage in filter(None, (each.damage for each in run.both)):
+        say(f"Some of the video lacks the world. {damage}")
     files = target.existing()
     names = " to ".join(map(str, dict.fromkeys((files[0], files[-1]))))
     length = round(target.frames_in(seconds) / target.fps, 2)
@@ -126,6 +154,11 @@ def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:
 
     with blaming(option):
         return among(option.lstrip("-"), choices)(word)
+
+
+def _refuse_for_lessons(**options: object) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        raise BadInputError(f"--{name} is for a run. A lesson sets that in its scenes.")
 
 
 @contextmanager

@@ -71,6 +71,7 @@ GROUPS = {
         Action("panel", ("E",), "Next side panel, or none"),
         Action("theme", ("T",), "Light or dark theme"),
         Action("screenshot", ("S",), "Save a screenshot"),
+        Action("video", ("V",), "Save the loop or run as video"),
         Action("full_screen", ("F",), "Full screen"),
         Action("present", ("P",), "Present: hide the controls"),
         Action("runs", ("Ctrl+O",), "Open another run"),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import imageio_ffmpeg
+import numpy as np
 import pygame
 
 from vmt_recorder.errors import RecordingError
@@ -35,7 +36,7 @@ def encode(
         try:
             for frame in frames:
                 try:
-                    process.stdin.write(frame.get_buffer())
+                    process.stdin.write(np.asarray(frame.get_buffer()).data)
                 except OSError:
                     break
             with suppress(OSError):

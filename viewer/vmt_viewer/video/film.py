@@ -69,9 +69,9 @@ class Clip:
                 f"A video of {seconds:,g} seconds is out of range. Choose the steps and the pace "
                 f"so that it lasts more than 0 and at most {LONGEST_SECONDS:,}."
             )
-        bare = replace(view, clock=Clock(), controls=False, pointer=None)
+        bare = replace(view, controls=False, pointer=None)
         return cls(run, bare, *ends, seconds)
 
     def still(self, seconds: float) -> RunStill:
-        share = seconds / self.seconds
-        return RunStill(self.run, self.view.at(self.first + (self.last - self.first) * share))
+        clock = Clock.crossing(self.first, self.last, self.seconds, seconds / self.seconds)
+        return RunStill(self.run, replace(self.view, clock=clock))

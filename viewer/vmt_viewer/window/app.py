@@ -1,6 +1,5 @@
 """The window: its loop, the screen that it shows, and what is common to all screens."""
 
-import itertools
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,9 +11,8 @@ from vmt_assets.themes import DARK, LIGHT
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.runs import Run, open_run
 from vmt_viewer.data.viewed_run import ViewedRun, is_being_written
-from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note, tooltip
-from vmt_viewer.picture import draw, save_png
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 from vmt_viewer.state.clock import Clock
 from vmt_viewer.state.commands import Command, Press, Scrub
@@ -24,6 +22,7 @@ from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
+from vmt_viewer.window.saving import Saver
 from vmt_viewer.window.screen import Screen
 from vmt_viewer.window.start import StartScreen
 
@@ -52,6 +51,7 @@ class App:
         self._awaited: tuple[Run, FirstView] | None = None
         self._pointer: tuple[int, int] | None = None
         self._held = HeldKey()
+        self._saver = Saver(self)
         self._message_seconds = 0.0
         self._echo = ""
 
@@ -77,6 +77,7 @@ class App:
         if again := self._held.repeat():
             self._key(again)
         changed = bool(events or again) | self._tend_recording() | self._tend_message(seconds)
+        changed |= self._saver.tend()
         if self.screen is not None and (self.screen.tick(seconds) or changed):
             self._paint()
             return True
@@ -86,6 +87,7 @@ class App:
         if self._display is not None:
             pygame.display.quit()
         self._stop_waiting()
+        self._saver.close()
         if self.screen is not None:
             self.screen.close()
         if self._recording is not None:
@@ -114,6 +116,11 @@ class App:
         self._switch(Player(self, viewed, view))
         if notice := viewed.bookmarks.problem or (None if viewed.growing else run.notice):
             self.say(notice)
+
+    def present(self, player: Player) -> None:
+        """Show a player that was made elsewhere, such as a lesson's, in its own theme."""
+        self.theme = player.view.theme
+        self._switch(player)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
         def first_view(run: ViewedRun) -> ViewState:
@@ -226,8 +233,8 @@ class App:
             self.theme = LIGHT if self.theme is DARK else DARK
             if isinstance(self.screen, Player):
                 self.screen.change(theme=self.theme)
-        elif action == "screenshot":
-            self._save_screenshot()
+        elif action in ("screenshot", "video"):
+            self._save(action)
         elif action == "full_screen" and self._display is not None:
             self._display.toggle_full_screen()
         elif action == "runs":
@@ -237,20 +244,15 @@ class App:
             return action == "quit"
         return True
 
-    def _save_screenshot(self) -> None:
+    def _save(self, what: str) -> None:
         if not isinstance(self.screen, Player) or self._display is None:
             return
-        run, view = self.screen.run, self.screen.view
-        stem = f"{run.path.stem}-step-{run.step_at(view.clock.frame)}"
-        names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-        surface = new_surface(self._display.surface.get_size())
-        draw(surface, run, view)
-        try:
-            path = next(p for name in names if not (p := Path.cwd() / f"{name}.png").exists())
-            save_png(surface, path)
-            self.say(f"Saved {path}")
-        except (RecordingError, OSError) as error:
-            self.say(str(error))
+        run, view, size = self.screen.run, self.screen.view, self._display.surface.get_size()
+        if what == "video":
+            self._saver.video(run, replace(view, caption=None), size)
+        else:
+            stem = f"{run.path.stem}-step-{run.step_at(view.clock.frame)}"
+            self._saver.screenshot(self.screen.still, stem, size)
 
     def _paint(self) -> None:
         if self.screen is None or self._display is None:
@@ -260,6 +262,7 @@ class App:
             self._display.surface, None if modal else self._pointer
         )
         picture = self.screen.picture if isinstance(self.screen, Player) else None
+        self._saver.paint(canvas)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
             popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
         elif self.popup == "help":

@@ -20,6 +20,7 @@ from vmt_viewer.picture import Picture, draw
 from vmt_viewer.state.clock import Clock
 from vmt_viewer.state.commands import Command, Press, Scrub, Show
 from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
+from vmt_viewer.video.film import RunStill, Still
 from vmt_viewer.window.keyboard import action_for
 from vmt_viewer.window.mouse import Mouse
 from vmt_viewer.window.popups import Prompt
@@ -41,6 +42,11 @@ class Player:
         self._since_refresh = 0.0
         self._markers_drawn = run.searches.markers
         self._actions = self._time_actions() | self._look_actions()
+
+    @property
+    def still(self) -> Still:
+        """What is shown now, as it is with no pointer on it."""
+        return RunStill(self.run, self.view)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
         self.picture = picture = draw(surface, self.run, replace(self.view, pointer=pointer))
@@ -103,7 +109,7 @@ class Player:
             panel = "economy"
         elif panel and len(selection) == 2 and "edgeworth" in panels_of(self.run):
             panel = "edgeworth"
-        elif panel == "economy":
+        elif panel in ("economy", "utility", "price"):
             panel = "inspector"
         self.change(selection=selection, panel=panel, scroll=0)
 
@@ -308,7 +314,8 @@ class Player:
 
     def _next_panel(self) -> None:
         panels = [*panels_of(self.run), None]
-        self.change(panel=panels[(panels.index(self.view.panel) + 1) % len(panels)], scroll=0)
+        rank = panels.index(self.view.panel) if self.view.panel in panels else -1
+        self.change(panel=panels[(rank + 1) % len(panels)], scroll=0)
 
     def _present(self) -> None:
         self.change(controls=not self.view.controls)

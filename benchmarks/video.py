@@ -1,0 +1,105 @@
+"""Export against ffmpeg alone on the same frames; a whole lesson's size; memory by length."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.measuring import in_turn, print_table, ratio, spread
+from vmt_cli.live import BundledScenarios
+from vmt_viewer.lessons.finding import shipped_lessons
+from vmt_viewer.lessons.lesson import Lesson, open_lesson
+from vmt_viewer.state.view import ViewState
+from vmt_viewer.video import ffmpeg
+from vmt_viewer.video.export import export, frames
+from vmt_viewer.video.film import Clip, Film, Still
+from vmt_viewer.video.output import Output
+
+ROUNDS = 3
+# Frames are kept in memory for ffmpeg alone, at 8 MB each.
+SECONDS = 4
+
+# Prints the most memory that it and its ffmpeg have held, each in kB.
+_MEASURED_VMT = """
+import atexit, resource, sys
+from vmt_cli.main import vmt
+whose, unit = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN), 1024 ** (sys.platform == "darwin")
+atexit.register(lambda: print(*(resource.getrusage(who).ru_maxrss // unit for who in whose)))
+vmt()
+"""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    film: Film
+    start: float
+    seconds: float
+
+    def still(self, seconds: float) -> Still:
+        return self.film.still(self.start + seconds)
+
+
+def against_ffmpeg(name: str, film: Film, folder: Path) -> list[object]:
+    output = Output.at(folder / "export.mp4", force=True)
+    count = output.frames_in(film.seconds)
+    ready = [frame.copy() for frame in frames(film, output.size, count)]
+    options = [*output.format.picture.split(), "-y", "alone.mp4"]
+    contenders = {
+        "alone": lambda: ffmpeg.encode(ready, output.size, output.fps, options, folder),
+        "export": lambda: export(film, output),
+    }
+    rounds = [in_turn(contenders, 1) for _ in range(ROUNDS)]
+    rates = [spread((count / each[who] for each in rounds), ".0f") for who in contenders]
+    return [name, *rates, ratio(rounds, "alone", "export")]
+
+
+def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
+    clip = Clip.of(lesson.run, ViewState(), (180, 180 + 4 * SECONDS))
+    yield against_ffmpeg("The demo at 1×, while it trades", clip, folder)
+    busiest = Excerpt(lesson, lesson.scenes[-3].start, SECONDS)
+    yield against_ffmpeg("Its lesson: a dissolve, a zoom and a chart", busiest, folder)
+
+
+def whole(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
+    clip = Clip.of(lesson.run, ViewState(), (0, lesson.run.last), seconds=60)
+    for name, film in (("The lesson", lesson), ("All 400 steps as a clip", clip)):
+        output, start = Output.at(folder / "whole.mp4", force=True), time.perf_counter()
+        export(film, output)
+        yield [
+            name,
+            f"{time.perf_counter() - start:.0f}",
+            f"{output.path.stat().st_size / 1e6:.1f}",
+        ]
+
+
+def memory(run: Path, folder: Path) -> Iterator[list[object]]:
+    for suffix in (".mp4", ".gif"):
+        for seconds in (10, 60):
+            options = ["-o", folder / f"{seconds}{suffix}", "--duration", str(seconds)]
+            command = [sys.executable, "-c", _MEASURED_VMT, "video", run, "--size", "640x360"]
+            said = subprocess.run([*command, *options], capture_output=True, check=True).stdout
+            yield [suffix, seconds, *(round(int(kb) / 1000) for kb in said.split()[-2:])]
+
+
+def main() -> None:
+    path = shipped_lessons()["gains-from-trade"]
+    with tempfile.TemporaryDirectory() as name, open_lesson(path, BundledScenarios()) as lesson:
+        folder = Path(name)
+        # First, because on Linux a child's peak starts from that of its parent.
+        if sys.platform != "win32":
+            headings = ("Format", "Seconds of video", "vmt, MB", "ffmpeg, MB")
+            print_table("Peak memory at 640x360", headings, memory(lesson.run.path, folder))
+        headings = ("Film", "ffmpeg alone", "Export", "Speed against ffmpeg alone")
+        print_table("Frames a second, MP4 at 1080p", headings, speeds(lesson, folder))
+        print_table(
+            "A minute of the demo, MP4 at 1080p",
+            ("Film", "Seconds to render", "MB"),
+            whole(lesson, folder),
+        )
+
+
+if __name__ == "__main__":
+    main()

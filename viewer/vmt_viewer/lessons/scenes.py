@@ -1,0 +1,135 @@
+"""A lesson's scenes with every name looked up in its run, and every gap filled in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from vmt_recorder.playback import scans
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.places import Places
+from vmt_viewer.lessons.reading import blaming
+from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript
+from vmt_viewer.paint.fonts import undrawable
+from vmt_viewer.state.clock import STEPS_PER_SECOND
+from vmt_viewer.state.view import Camera, ViewState
+from vmt_viewer.world.viewport import Viewport
+
+_CHARACTERS_READ_A_SECOND = 15
+_SHORTEST_UNASKED_SECONDS, _LONGEST_UNASKED_SECONDS = 3, 20
+
+
+class Card(NamedTuple):
+    title: str
+    subtitle: str
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """From second `start` to `end`, `view` is played from clock position `first` to `last`."""
+
+    start: float
+    end: float
+    first: int
+    last: int
+    view: ViewState
+    card: Card | None = None
+
+
+def stage(scripts: Sequence[SceneScript], run: ViewedRun, look: ViewState) -> list[Scene]:
+    """Check each scene against the run. `look` is what the first one starts from."""
+    places, captioned = Places(run), any(script.caption for script in scripts)
+    view = replace(
+        look, controls=False, camera=Camera(follow=True), caption="" if captioned else None
+    )
+    scenes = [Scene(0, 0, 0, 0, view)]
+    for number, script in enumerate(scripts, 1):
+        with blaming(f"scene {number}"):
+            scenes.append(_scene(script, scenes[-1], run, places))
+    return scenes[1:]
+
+
+def _scene(script: SceneScript, before: Scene, run: ViewedRun, places: Places) -> Scene:
+    ends = {}
+    for key, place in (("at", script.at), ("from", script.from_), ("to", script.to)):
+        with blaming(key):
+            if place is not None:
+                ends[key] = places.position(place)
+    first = ends.get("at", ends.get("from", before.last))
+    last = ends.get("to", first)
+    _check_letters(script, before.view.font)
+    view = _view(script, before.view, run, (first, last))
+    card = Card(script.title, script.subtitle) if script.title else None
+    seconds = script.seconds or _natural_seconds(script, abs(last - first))
+    return Scene(before.end, before.end + seconds, first, last, view, card)
+
+
+def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int, int]) -> ViewState:
+    if script.select is not None:
+        with blaming("select"):
+            view = replace(view, selection=_selection(script.select, run, ends))
+    if script.look_at is not None:
+        with blaming("look_at"):
+            view = replace(view, camera=_aimed(view.camera, script.look_at, run))
+    if script.zoom is not None:
+        view = replace(view, camera=replace(view.camera, zoom=script.zoom))
+    if script.overlays is not None:
+        view = replace(view, overlays=script.overlays)
+    if script.panel is not None:
+        view = replace(view, panel=None if script.panel == "none" else script.panel)
+    if not script.title:
+        with blaming("panel"):
+            _check_panel(run, view)
+    return view if view.caption is None else replace(view, caption=script.caption)
+
+
+def _selection(
+    select: tuple[int, ...] | str, run: ViewedRun, ends: tuple[int, int]
+) -> tuple[int, ...]:
+    first, last = sorted(map(run.step_at, ends))
+    if isinstance(select, str):
+        for trade in scans.trades_between(run.reader, first, last):
+            return trade.agent1_id, trade.agent2_id
+        steps = f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
+        raise ValueError(f"there are no {TRADERS} in {steps}; name the agents by their ids.")
+    for agent_id in select:
+        if not run.has_agent(agent_id, ends[0]):
+            raise ValueError(f"the run has no agent {agent_id}; the viewer shows ids with key 4.")
+    return select
+
+
+def _aimed(camera: Camera, spot: tuple[float, float] | str, run: ViewedRun) -> Camera:
+    if isinstance(spot, str):
+        return Camera(zoom=camera.zoom, follow=spot == SELECTION)
+    viewport = Viewport((0, 0, 1, 1), run.world, cell=1, origin=(0, 0), zoom=camera.zoom)
+    aimed, world = viewport.looking_at(viewport.pixel(*spot)), run.world
+    if not (0 <= aimed.x <= 1 and 0 <= aimed.y <= 1):
+        size = f"{world.width:g} by {world.height:g}"
+        raise ValueError(f"[{spot[0]:g}, {spot[1]:g}] is outside the world, which is {size}.")
+    return aimed
+
+
+def _check_panel(run: ViewedRun, view: ViewState) -> None:
+    series = {"utility": "avg_utility", "price": "price"}.get(view.panel or "")
+    if series and not len(run.overview().series[series].trace):
+        raise ValueError(f"the run has no {view.panel} to plot; choose another panel.")
+    if view.panel in ("curves", "edgeworth") and not run.cast.has_preferences:
+        raise ValueError(f"{view.panel} needs a run with two goods and known preferences.")
+    is_pair = view.panel == "edgeworth" and run.cast.population == 2
+    if view.panel in ("inspector", "curves", "edgeworth") and not (view.selection or is_pair):
+        raise ValueError(f"{view.panel} needs an agent; add select, or choose another panel.")
+
+
+def _check_letters(script: SceneScript, font: str | None) -> None:
+    for key in ("title", "subtitle", "caption"):
+        if letters := undrawable(getattr(script, key), font):
+            raise ValueError(
+                f"{key}: the font has no {letters[0]!r}; name one that has, with "
+                'font = "file.ttf" above the first [[scenes]].'
+            )
+
+
+def _natural_seconds(script: SceneScript, steps: int) -> float:
+    """Long enough to read the words, and to play the steps at 1× if they are not too many."""
+    reading = 1 + len(script.title + script.subtitle + script.caption) / _CHARACTERS_READ_A_SECOND
+    playing = min(steps / STEPS_PER_SECOND, _LONGEST_UNASKED_SECONDS)
+    return round(max(reading, playing, _SHORTEST_UNASKED_SECONDS), 1)

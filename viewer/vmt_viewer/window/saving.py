@@ -1,0 +1,79 @@
+"""Saving what the window shows to the working folder: a screenshot, or a video."""
+
+import itertools
+from pathlib import Path
+
+from vmt_recorder.errors import RecordingError
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.widgets import pill, pill_rect
+from vmt_viewer.picture import save_png
+from vmt_viewer.state.view import ViewState
+from vmt_viewer.video.background import BackgroundExport
+from vmt_viewer.video.film import Clip, Still
+from vmt_viewer.video.output import Output
+from vmt_viewer.window.screen import Shell
+
+_LARGEST_VIDEO = (3840, 2160)
+
+
+class Saver:
+    """Never replaces a file. It exports one video at a time."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._export: BackgroundExport | None = None
+        self._percent = 0
+
+    def screenshot(self, still: Still, stem: str, size: tuple[int, int]) -> None:
+        surface = new_surface(size)
+        still.paint(surface)
+        try:
+            save_png(surface, path := _free_name(stem, ".png"))
+            self._shell.say(f"Saved {path}")
+        except (RecordingError, OSError) as error:
+            self._shell.say(str(error))
+
+    def video(self, run: ViewedRun, view: ViewState, size: tuple[int, int]) -> None:
+        """Export the loop, or else the run. While an export is under way, cancel that instead."""
+        if self._export is not None:
+            self._export.cancel()
+            return
+        loop, speed = view.clock.loop, view.clock.speed
+        ends = (0, run.last) if loop is None or loop.last is None else (loop.first, loop.last)
+        stem = f"{run.path.stem}-steps-{run.step_at(ends[0])}-{run.step_at(ends[1])}"
+        shrink = min(_LARGEST_VIDEO[0] / size[0], _LARGEST_VIDEO[1] / size[1], 1)
+        size = round(size[0] * shrink), round(size[1] * shrink)
+        try:
+            clip = Clip.of(run, view, ends, speed=None if speed == 1 else speed)
+            self._export = BackgroundExport(clip, Output.at(_free_name(stem, ".mp4"), size=size))
+        except (RecordingError, OSError) as error:
+            self._shell.say(str(error))
+        self._percent = 0
+
+    def tend(self) -> bool:
+        """Take note of how the export is going. True if there is news to draw."""
+        export, before = self._export, self._percent
+        if export is None:
+            return False
+        if export.finished:
+            self._shell.say(export.error or f"Saved {export.path}")
+            self._export = None
+        self._percent = int(export.share * 100)
+        return self._export is None or self._percent != before
+
+    def paint(self, canvas: Canvas) -> None:
+        if self._export is not None:
+            text = f"Exporting video: {self._percent}%  ·  V cancels"
+            rect = pill_rect(canvas, text, (canvas.px(26), canvas.px(72)), "midleft")
+            rect.inflate_ip(canvas.unit, canvas.unit)
+            pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
+
+    def close(self) -> None:
+        if self._export is not None:
+            self._export.cancel(wait=True)
+
+
+def _free_name(stem: str, suffix: str) -> Path:
+    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    return next(path for name in names if not (path := Path.cwd() / f"{name}{suffix}").exists())
