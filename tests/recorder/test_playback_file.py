@@ -38,6 +38,8 @@ def round_trip(path, *frames, **options):
 def test_any_frames_read_back_equal_in_any_order_of_seeks(path, frames, compression, chance):
     with round_trip(path, *frames, compression=compression) as reader:
         assert [reader.step_at(n) for n in range(len(reader))] == [f.step for f in frames]
+        walked = scans.frames_between(reader, 0, frames[-1].step)
+        assert exactly([columns.to_frame() for columns in walked]) == exactly(frames)
         for frame in chance.sample(frames, len(frames)):
             assert exactly(reader.get_frame(frame.step)) == exactly(frame)
 

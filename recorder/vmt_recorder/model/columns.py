@@ -58,7 +58,7 @@ class _Table:
                 yield name, value
 
     def take(self, rows: Rows) -> Self:
-        """The table of just these rows, given as a mask or as row numbers."""
+        """The table of just these rows, given as a mask, a slice or row numbers."""
         return type(self)(*(_take(getattr(self, name), rows) for name in self.__slots__))
 
     def read_only(self) -> Self:

@@ -19,7 +19,7 @@ from vmt_recorder.limits import MAX_NESTING
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Rows = Ints | Mask
+Rows = Ints | Mask | slice
 
 T = TypeVar("T", bound=Hashable, covariant=True)
 U = TypeVar("U", bound=Hashable)

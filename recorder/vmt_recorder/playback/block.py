@@ -30,6 +30,7 @@ _LEAST_SUMMARIES = np.array(
     [[-_LARGEST_SINGLE * (name == "avg_utility")] for name in SUMMARY_FIELDS]
 )
 _MEMORY_A_HEAD_BYTE = 16
+_DECODED_SINGLY = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -122,16 +123,24 @@ class Block:
         self._trade_columns: dict[str, Any] | None = None
 
     def frame(self, number: int) -> FrameColumns:
-        resources = self._resources.frame(number)
-        return FrameColumns(
-            self.head.steps[number],
-            _agent_columns(self._agents.frame(number)),
-            ResourceColumns(
-                resources["x"], resources["y"], resources["type"], resources["quantity"]
-            ),
-            self.trades(number),
-            self.head.phase(number),
-        )
+        agents, resources = self._agents.frame(number), self._resources.frame(number)
+        return self._frame(number, _agent_columns(agents), _resource_columns(resources))
+
+    def frames(self, numbers: range) -> list[FrameColumns]:
+        """Many frames, for much less than the price of each alone."""
+        if len(numbers) <= _DECODED_SINGLY:
+            return list(map(self.frame, numbers))
+        agent_columns, agent_rows = self._agents.every_frame()
+        resource_columns, resource_rows = self._resources.every_frame()
+        agents, resources = _agent_columns(agent_columns), _resource_columns(resource_columns)
+        return [
+            self._frame(n, agents.take(agent_rows[n]), resources.take(resource_rows[n]))
+            for n in numbers
+        ]
+
+    def _frame(self, number: int, agents: AgentColumns, resources: ResourceColumns) -> FrameColumns:
+        step, phase = self.head.steps[number], self.head.phase(number)
+        return FrameColumns(step, agents, resources, self.trades(number), phase)
 
     def trades(self, number: int) -> tuple[TradeRecord, ...]:
         counts = self.head.trade_counts
@@ -169,6 +178,10 @@ def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
             mappings[field][key] = decoded[name]
     decoded |= mappings
     return AgentColumns(*map(decoded.__getitem__, AgentColumns.__slots__))
+
+
+def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
+    return ResourceColumns(*map(decoded.__getitem__, ResourceColumns.__slots__))
 
 
 def _values(name: str, column: Any, rows: slice) -> list[Any]:

@@ -1,6 +1,5 @@
 """Reading a `.vmtplay`, finished or not."""
 
-import shlex
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
@@ -16,6 +15,7 @@ from vmt_recorder.model.world import World
 from vmt_recorder.playback.block import Block, BlockHead
 from vmt_recorder.playback.index import BlockIndex
 from vmt_recorder.playback.records import Header, Kind, open_playback, read_header, read_stored
+from vmt_recorder.shell import repair_command
 
 T = TypeVar("T")
 _CACHED_BLOCKS = 8
@@ -75,11 +75,9 @@ class BlockFile:
 
     def damaged(self, what: str, lost_frames: int) -> RecordingError:
         others = self.index.frames_before(len(self.index)) - lost_frames
-        repaired = f"{self.path.with_suffix('')}-repaired"
         return DamageError(
             f"{self.path} is damaged {what}; its other {others:,} frames do not depend on that "
-            f"part.\nRun `{shlex.join(['vmt', 'repair', str(self.path), '-o', repaired])}` "
-            "to keep them."
+            f"part.\nRun `{repair_command(self.path)}` to keep them."
         )
 
     def _damaged_block(self, number: int, error: Exception) -> RecordingError:

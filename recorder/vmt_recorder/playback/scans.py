@@ -44,7 +44,7 @@ def frames_between(
     reader: PlaybackReader, first_step: int, last_step: int
 ) -> Iterator[FrameColumns]:
     def frames(block: Block) -> list[FrameColumns]:
-        return [block.frame(number) for number in _within(block, first_step, last_step)]
+        return block.frames(_within(block, first_step, last_step))
 
     for found in _blocks(reader, first_step, last_step, frames):
         yield from found

@@ -1,5 +1,6 @@
 """Reading one table of a block: any frame's columns, without building the frames before it."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,20 @@ class TableDecoder:
         if first is None:
             return np.zeros((count, self._slots if slots is None else len(slots)), np.int64)
         return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
+
+    def every_frame(self) -> tuple[dict[str, Any], list[slice]]:
+        """The rows of all frames end to end, and where each frame's lie."""
+        present, decoded = self._present(), dict[str, Any]()
+        filled = np.flatnonzero(present)
+        for columns, first, changes in self._groups:
+            if changes is None:
+                cells = self._cells(len(columns), first, None, 0, filled % max(self._slots, 1))
+            else:
+                history = self._history(len(columns), first, changes, np.arange(self._slots))
+                cells = history.reshape(len(columns), -1).take(filled, axis=1)
+            self._decode(columns, cells, decoded)
+        ends = accumulate(np.count_nonzero(present, axis=1).tolist(), initial=0)
+        return decoded, [slice(start, end) for start, end in pairwise(ends)]
 
     def track(self, name: str, value: int) -> tuple[Ints, dict[str, Any]]:
         """The frames in which a row has `value` in id column `name`, and the first such row."""
