@@ -88,8 +88,9 @@ def test_a_second_run_is_shown_beside_the_first(demo):
     record_scenario("gains-from-trade", "other", steps=2, seed=2)
     video(demo, "--compare", "other", "-o", "a.png", "--end", 2, "--fps", 4, *SMALL)
     frame = pixels(pygame.image.load("a-000002.png"))
+    view = ViewState(controls=False, panel=None)
     with ViewedRun.open(demo, compare="other") as both:
-        wanted, picture = painted(RunStill(both, ViewState(controls=False).at(2)), (320, 180))
+        wanted, picture = painted(RunStill(both, view.at(2)), (320, 180))
     assert len(picture.scenes) == 2
     assert np.array_equal(frame, wanted)
 

@@ -13,6 +13,8 @@ from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError, SimulationRecording
 from vmt_viewer.lessons.finding import find_lesson
 from vmt_viewer.lessons.script import LessonScript, SceneScript
+from vmt_viewer.paint.fonts import Face
+from vmt_viewer.paint.text import balanced, width_of
 
 MANUAL = (ROOT / "docs" / "videos.md").read_text(encoding="utf-8")
 
@@ -78,6 +80,18 @@ def test_the_longest_words_are_wrapped_and_shown_whole(demo, size, key, words):
     assert "".join(text for text, _ in lines).replace(" ", "") == words.replace(" ", "")
     assert all(canvas.rect.contains(rect) for _, rect in lines)
     assert all(one[1].centery < other[1].top for one, other in pairwise(lines))
+
+
+def test_lines_are_balanced_and_break_between_sentences_words_or_chinese_letters():
+    def lines(text, share):
+        face = Face(None, 20)
+        return balanced(text, face, round(width_of(text, face) * share))
+
+    assert lines("one two six ten one two", 0.9) == ("one two six", "ten one two")
+    assert lines("One two six ten. One two", 0.9) == ("One two six ten.", "One two")
+    assert lines("an extraordinarily long", 0.9) == ("an extraordinarily", "long")
+    first, second = lines("1 " + "鱼" * 20, 0.9)
+    assert abs(len(first) - len(second)) < 5
 
 
 def test_a_named_font_supplies_the_letters_that_ours_lacks(demo):

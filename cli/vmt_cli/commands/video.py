@@ -141,7 +141,7 @@ def _view(
         chosen = {_chosen("--overlay", name, (*OVERLAYS, "none")) for name in names}
         view = replace(view, overlays=frozenset(chosen - {"none"}))
     if agent is None:
-        return view
+        return view if run.rival is None else replace(view, panel=None)
     if not run.has_agent(agent, first):
         raise BadInputError(
             f"{run.path.name} has no agent {agent}. The ids overlay shows them all."

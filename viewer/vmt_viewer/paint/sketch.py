@@ -1,5 +1,7 @@
 """Curves and areas, drawn too large and shrunk so that they come out smooth."""
 
+import copy
+
 import numpy as np
 import pygame
 
@@ -17,6 +19,11 @@ class Sketch:
         self._margin = margin
         self._surface = new_surface((self._size[0] * _ENLARGEMENT, self._size[1] * _ENLARGEMENT))
         self._surface.fill(background)
+
+    def copy(self) -> "Sketch":
+        twin = copy.copy(self)
+        twin._surface = self._surface.copy()
+        return twin
 
     def line(self, points: Floats, colour: str, width: float) -> None:
         pixels = self._pixels(points)

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import east_asian_width
 
 import pygame
 
@@ -47,14 +48,13 @@ def shortened(text: str, face: Face, width: int) -> str:
 
 @lru_cache(maxsize=256)
 def wrapped(text: str, face: Face, width: int, most: int) -> tuple[str, ...]:
-    """At most `most` lines. They break at spaces, or anywhere in a word too long for a line."""
+    """At most `most` lines. They break between words, or anywhere in one too long for a line."""
     lines: list[str] = []
     rest = " ".join(text[:_LONGEST].split())
     while rest and len(lines) < most - 1 and width_of(rest, face) > width:
         end = max(_fitting(rest, face, width), 1)
-        space = rest.rfind(" ", 0, end + 1)
-        end = space if space > 0 else end
-        lines.append(rest[:end])
+        end = next((at for at in range(end, 0, -1) if _may_break(rest, at)), end)
+        lines.append(rest[:end].rstrip())
         rest = rest[end:].lstrip()
     return (*lines, shortened(rest, face, width)) if rest else tuple(lines)
 
@@ -70,9 +70,19 @@ def balanced(text: str, face: Face, width: int) -> tuple[str, ...]:
                 return halves
     for narrower in range(width_of(text, face) // max(len(lines), 1), width, face.pixels):
         even = wrapped(text, face, narrower, _LONGEST)
-        if len(even) == len(lines) and len(" ".join(even)) <= len(" ".join(lines)):
+        if len(even) == len(lines) and all(_ends_whole(line, text) for line in even):
             return even
     return lines
+
+
+def _ends_whole(line: str, text: str) -> bool:
+    return _may_break(text, text.find(line) + len(line))
+
+
+def _may_break(text: str, at: int) -> bool:
+    """At a space or, as Chinese and Japanese have none, before any of their letters."""
+    letter = text[at : at + 1] or " "
+    return letter == " " or (letter.isalpha() and east_asian_width(letter) == "W")
 
 
 def _fitting(text: str, face: Face, width: int) -> int:

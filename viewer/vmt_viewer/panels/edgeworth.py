@@ -14,7 +14,7 @@ from vmt_recorder.analysis.explanation import amount, number, trade_gains
 from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import Preference, bundle_of
-from vmt_recorder.model.values import NO_AGENT, Ints
+from vmt_recorder.model.values import NO_AGENT, Floats, Ints
 from vmt_viewer.data.curves import Bundle, EdgeworthBox
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Anchor
@@ -177,15 +177,10 @@ def _side(
 def _picture(
     box: EdgeworthBox, path: tuple[Bundle, ...], pixels: tuple[int, int], theme: Theme, scale: float
 ) -> pygame.Surface:
-    sketch = Sketch(pixels, theme.ground)
-    lower, upper = (edge / box.size for edge in box.contract_curve())
-    sketch.area(np.vstack((lower, upper[::-1])), mix(theme.ground, theme.muted, 0.22))
-    if path[0] != path[-1]:
-        sketch.area(box.lens(path[0]) / box.size, mix(theme.ground, theme.gain, 0.09))
-        for curve, colour in zip(box.curves(path[0]), (theme.first, theme.second), strict=True):
-            sketch.line(curve / box.size, mix(theme.ground, colour, 0.35), scale)
+    backdrop, contract = _backdrop(box, path[0], pixels, theme, scale)
+    sketch = backdrop.copy()
     sketch.area(box.lens(path[-1]) / box.size, mix(theme.ground, theme.gain, 0.38))
-    for edge in (lower, upper):
+    for edge in contract:
         sketch.line(edge, theme.muted, 2 * scale)
     for curve, colour in zip(box.curves(path[-1]), (theme.first, theme.second), strict=True):
         sketch.line(curve / box.size, colour, 2.5 * scale)
@@ -193,3 +188,17 @@ def _picture(
     sketch.line(points, theme.accent, 2 * scale)
     sketch.dots(points, theme.accent, 6 * scale)
     return sketch.finished()
+
+
+@lru_cache(maxsize=1)
+def _backdrop(
+    box: EdgeworthBox, start: Bundle, pixels: tuple[int, int], theme: Theme, scale: float
+) -> tuple[Sketch, list[Floats]]:
+    """What stays as it is while the two trade, and the edges of their contract curve."""
+    sketch = Sketch(pixels, theme.ground)
+    lower, upper = (edge / box.size for edge in box.contract_curve())
+    sketch.area(np.vstack((lower, upper[::-1])), mix(theme.ground, theme.muted, 0.22))
+    sketch.area(box.lens(start) / box.size, mix(theme.ground, theme.gain, 0.09))
+    for curve, colour in zip(box.curves(start), (theme.first, theme.second), strict=True):
+        sketch.line(curve / box.size, mix(theme.ground, colour, 0.35), scale)
+    return sketch, [lower] if np.allclose(lower, upper, atol=1e-4) else [lower, upper]

@@ -153,8 +153,8 @@ def _counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> Non
 def _tools(canvas: Canvas, row: Rect, view: ViewState) -> int:
     slot = Rect(0, row.top, canvas.px(31), row.height)
     slot.right = row.right + canvas.px(4)
-    tools = ("help", "help"), ("runs", "runs"), ("camera", "screenshot"), ("theme", "theme")
-    for icon, action in (*tools, ("fit", "fit"), ("layers", "overlays")):
+    tools = ("help", "help"), ("runs", "runs"), ("video", "video"), ("camera", "screenshot")
+    for icon, action in (*tools, ("theme", "theme"), ("fit", "fit"), ("layers", "overlays")):
         icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
         slot.right = slot.left
     return slot.right - 2 * canvas.unit

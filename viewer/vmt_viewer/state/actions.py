@@ -82,6 +82,11 @@ GROUPS = {
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
 ACTION_OF_KEY = {key: action for action in ACTIONS.values() for key in action.keys}
 
+LESSON_KEYS = (
+    ("Space  ←", "Next or previous scene"),
+    ("Esc  Enter", "Stop to explore, and return"),
+)
+
 GESTURES = (
     ("Click", "Select an agent"),
     ("Click again", "The next one in its cell"),

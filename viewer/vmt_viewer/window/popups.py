@@ -7,7 +7,7 @@ from pygame import Rect
 
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import Column
-from vmt_viewer.state.actions import ACTIONS, GESTURES, GROUPS
+from vmt_viewer.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
 from vmt_viewer.state.commands import Press
 
 _LONGEST_ANSWER = 80
@@ -60,12 +60,13 @@ def draw_help(canvas: Canvas) -> None:
         for title, actions in GROUPS.items()
     ]
     sections.append(("Mouse", list(GESTURES)))
-    page = _dialog(canvas, 930, 560)
+    sections.append(("In a lesson", list(LESSON_KEYS)))
+    page = _dialog(canvas, 930, 580)
     title = page.row(30)
     canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
     canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
     width = page.rect.width // 3
-    for rank, chosen in enumerate(((0, 1), (2, 5), (3, 4))):
+    for rank, chosen in enumerate(((0, 1), (2, 5, 6), (3, 4))):
         column = Column(canvas, Rect(page.rect.left + rank * width, page.y, width, page.room))
         for heading, rows in (sections[number] for number in chosen):
             column.heading(heading)
