@@ -17,6 +17,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+
 # Done once for the process, so that fixtures of every scope and child processes are clear of them.
 for variable in [name for name in os.environ if name.startswith("ECONSIM_")]:
     del os.environ[variable]

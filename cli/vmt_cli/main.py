@@ -1,6 +1,7 @@
 """The three installed programs. Commands import what is heavy only when they run."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -53,6 +54,9 @@ def _function(package: str, name: str) -> Callable[..., None]:
 
 def run_program(program: Callable[[], object]) -> None:
     """Call `program`. Bad input ends in a message and exit status 2, with no traceback."""
+    # Redirected on Windows, stdout would take only the letters of one code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         program()
     except Exception as error:

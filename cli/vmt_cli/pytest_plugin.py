@@ -45,9 +45,10 @@ class _TestRecordings:
         return observer
 
     def keep(self, test_name: str) -> Iterator[str]:
-        """Move each run to the folder for recordings, and give the command that opens it."""
+        """Copy each run to the folder for recordings, and give the command that opens it."""
         from vmt_recorder.capture.destination import Destination
         from vmt_recorder.capture.settings import Settings
+        from vmt_recorder.errors import RecordingError
         from vmt_recorder.shell import command_line
 
         for paths in filter(None, self.runs):
@@ -57,10 +58,16 @@ class _TestRecordings:
             settings = replace(
                 both, debug=".vmtrec" in suffixes, playback=".vmtplay" in suffixes, **folders
             )
-            kept = Destination.by_default({"scenario_name": test_name}, settings).paths
-            for source, target in zip(paths, kept, strict=True):
-                shutil.move(source, target)
-            yield command_line("vmt-playback" if settings.playback else "vmt-explorer", kept[-1])
+            try:
+                kept = Destination.by_default({"scenario_name": test_name}, settings).paths
+                for source, target in zip(paths, kept, strict=True):
+                    shutil.copyfile(source, target)
+            except (OSError, RecordingError) as error:
+                yield f"Not kept: {error}"
+            else:
+                yield command_line(
+                    "vmt-playback" if settings.playback else "vmt-explorer", kept[-1]
+                )
 
 
 _RECORDINGS = pytest.StashKey[_TestRecordings]()
@@ -109,7 +116,7 @@ def pytest_runtest_makereport(
             report.user_properties += [
                 (_PROPERTY, command) for command in recordings.keep(item.name)
             ]
-        shutil.rmtree(recordings.folder)
+        shutil.rmtree(recordings.folder, ignore_errors=True)
         del item.stash[_RECORDINGS]
     return report
 

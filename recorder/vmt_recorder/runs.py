@@ -175,8 +175,9 @@ def _open_if_same_run(
     file = PlaybackReader(path) if suffix == PLAYBACK_SUFFIX else SimulationRecording(path)
     try:
         if not run_id or _metadata(file).get("run_id") != run_id:
+            cause = "belongs to another run" if run_id else "was not given a shared run_id="
             raise OtherRunError(
-                f"{path.name} belongs to another run, so the {_LACKING[suffix]} are missing. "
+                f"{path.name} {cause}, so the {_LACKING[suffix]} are missing. "
                 "The viewer's --debug pairs two files regardless."
             )
     except RecordingError:

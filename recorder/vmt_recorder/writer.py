@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
+from vmt_recorder.claims import in_use, is_taken, refuse_if_held, refuse_to_replace
 from vmt_recorder.errors import RecordingError, file_errors, tell
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
@@ -43,6 +44,7 @@ class FileWriter(ABC):
         self._waiting_since: float | None = None
         self._idle_failure: Exception | None = None
         with file_errors(self._path, "write"):
+            self._absolute_path = self._path.resolve()
             self._appending = _make_way(self._path, mode)
             self._open()
         _open_writers.append(self)
@@ -97,8 +99,12 @@ class FileWriter(ABC):
     def check_continuation(self, metadata: Mapping[str, Any], step: int) -> None:
         """Refuse, changing nothing, unless a run so described can go on here from `step`."""
         self._check_same_run(metadata)
-        if step != self.last_step:
-            self._check_step(step, after=self.last_step)
+        if self.last_step is not None and step < self.last_step:
+            raise RecordingError(
+                f"{self._path} already reaches step {self.last_step:,}, and the simulation is at "
+                f"step {step:,}. Record to a new file or, if it is really further on, give its "
+                "adapter a steps_taken()."
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -180,22 +186,16 @@ class FileWriter(ABC):
                         self._idle_failure = error
 
 
-def is_taken(path: Path) -> bool:
-    """Whether writing here would destroy something. An empty file holds nothing."""
-    return path.is_file() and path.stat().st_size > 0
-
-
-def refuse_to_replace(path: Path) -> None:
-    if is_taken(path):
-        raise RecordingError(
-            f"{path} already exists. Choose another name, or replace it with --force "
-            '(in Python, mode="overwrite").'
-        )
+def refuse_if_in_use(path: Path) -> None:
+    if any(w._usable() and w._absolute_path == path.resolve() for w in list(_open_writers)):
+        raise in_use(path)
+    refuse_if_held(path)
 
 
 def _make_way(path: Path, mode: Mode) -> bool:
     """Prepare the path, and say whether there is a recording to go on with."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    refuse_if_in_use(path)
     if mode == "create":
         refuse_to_replace(path)
     elif mode == "overwrite":

@@ -110,7 +110,7 @@ def test_a_change_of_mind_that_moves_nothing_is_found(tmp_path, monkeypatch, lev
         (replace(FRAME, resources=[]), (None, "fish at (5, 6)", 2, 0)),
         (
             replace(FRAME, trades=[TradeRecord(1, 4, 8, "fish", "tea")]),
-            (4, "trade", None, "1 fish to agent 8 for 1 tea"),
+            (4, "trade", None, "fish to agent 8 for tea"),
         ),
     ],
 )

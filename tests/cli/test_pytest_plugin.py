@@ -53,3 +53,11 @@ def test_a_suite_that_does_not_use_the_fixture_loads_none_of_the_recorder(pytest
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
     assert kept(pytester) == []
+
+
+def test_a_recording_that_cannot_be_kept_does_not_stop_the_suite(pytester):
+    pytester.makepyfile(SUITE)
+    (pytester.path / "sim_runs").write_text("in the way")
+    result = pytester.runpytest("--vmt-keep=all")
+    result.assert_outcomes(passed=1, failed=1)
+    assert "Not kept: Cannot write" in result.stdout.str()

@@ -35,7 +35,11 @@ class TalkativeAdapter(HostAdapter):
         ]
 
     def trades(self):
-        return [TradeRecord(0, 2, 1, "hours", "minutes", quantity_from_agent2=60)]
+        return [
+            TradeRecord(
+                0, 2, 1, "hours", "minutes", quantity_from_agent1=1, quantity_from_agent2=60
+            )
+        ]
 
     def options(self):
         return {3: [OptionRecord("resource", gain=2.0, verdict="chosen"), OptionRecord("rest")]}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runs import advance, debug_of, playback_of, record_scenario, simulation
+from tests.runs import advance, debug_of, playback_of, record_scenario, run_program, simulation
 from vmt_recorder import DebugRecorder, RecordingError, TradeRecord, record
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.runs import open_run
@@ -79,3 +79,18 @@ def test_a_recorder_used_by_hand_refuses_another_id_and_earlier_steps(tmp_path):
         recorder.record_trade(5, trade)
     with open_run(path) as run:
         assert [found.step for found in run.debug.trades()] == [4, 5]
+
+
+@pytest.mark.parametrize("mode", ["append", "overwrite"])
+def test_a_run_that_is_still_being_recorded_is_left_to_its_writer(tmp_path, mode):
+    stem = tmp_path / "run"
+    with record(simulation("sparse"), stem) as first:
+        with (
+            pytest.raises(RecordingError, match="still being"),
+            record(simulation("sparse"), stem, mode=mode),
+        ):
+            pass
+        other_process = run_program("vmt", "run", "sparse", "-o", stem, "--force")
+        advance(first, 3)
+    assert other_process.returncode == 2
+    assert (verify(stem).frames, verify(stem).problems) == (4, [])

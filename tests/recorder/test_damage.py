@@ -8,7 +8,7 @@ import pytest
 
 from tests.recorder.frames import frame_at, write_frames
 from tests.runs import copy_pair, debug_of, playback_of, record_scenario
-from vmt_recorder import PlaybackReader, RecordingError
+from vmt_recorder import DebugRecorder, DecisionRecord, PlaybackReader, RecordingError, TradeRecord
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.runs import open_run
@@ -214,3 +214,14 @@ def test_files_are_paired_by_their_id_and_never_by_name_alone(tmp_path, market):
     with open_run(tmp_path / "run", debug=debug_of(market)) as run:
         assert run.debug.last_step == 70
         assert "was not recorded with" in run.notice
+
+
+def test_a_pair_written_by_hand_may_hold_trades_and_decisions_that_its_frames_do_not(tmp_path):
+    write_frames(playback_of(tmp_path / "run"), range(3), run_id="mine")
+    with DebugRecorder(debug_of(tmp_path / "run"), run_id="mine") as recorder:
+        recorder.record_decision(2, DecisionRecord(2, 0, (2, 0), {}, {}, None, "trade"))
+        recorder.record_trade(2, TradeRecord(2, 0, 1, "fish", "bread"))
+    assert verify(tmp_path / "run").problems == []
+    repair(tmp_path / "run", tmp_path / "copy")
+    with open_run(tmp_path / "copy") as run:
+        assert len(run.debug.decisions_at_step(2)) == len(run.debug.trades_at_step(2)) == 1

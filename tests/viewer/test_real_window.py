@@ -40,7 +40,9 @@ def started(*command, **options):
 @pytest.fixture
 def environment():
     screen = ("-screen", "0", "{}x{}x24".format(*SIZE))
-    with started("Xvfb", "-displayfd", "1", *screen, stdout=subprocess.PIPE, text=True) as server:
+    with started(
+        "Xvfb", "-displayfd", "1", "-noreset", *screen, stdout=subprocess.PIPE, text=True
+    ) as server:
         display = f":{server.stdout.readline().strip()}"
         yield {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
 

@@ -142,7 +142,7 @@ def _every_frame(reader: PlaybackReader, first: int, last: int) -> Iterator[Fram
     """Unlike a scan, this raises at damage: a frame that is missing must not pass for a match."""
 
     def frames(block: Block) -> list[FrameColumns]:
-        return [block.frame(n) for n, step in enumerate(block.head.steps) if first <= step <= last]
+        return block.frames(block.head.frames_within(first, last))
 
     for gap in reader.blocks.index.gaps:
         if first <= (gap.after_step or 0) < last:

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from vmt_recorder.capture.settings import Settings
+from vmt_recorder.claims import refuse_to_replace
 from vmt_recorder.debug.recorder import DebugRecorder
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.playback.recorder import PlaybackRecorder
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
-from vmt_recorder.writer import FileWriter, Mode, refuse_to_replace
+from vmt_recorder.writer import FileWriter, Mode, refuse_if_in_use
 
 _LONGEST_NAME_PART = 48
 
@@ -41,9 +42,12 @@ class Destination:
                 f"{stem} is a folder. Add a name for the run, such as {stem / 'run'}."
             )
         destination = cls._named(stem, stem, settings, mode)
-        for path in destination.paths if mode == "create" else ():
+        # Both are looked at before either is touched.
+        for path in destination.paths:
             with file_errors(path, "write"):
-                refuse_to_replace(path)
+                refuse_if_in_use(path)
+                if mode == "create":
+                    refuse_to_replace(path)
         return destination
 
     @classmethod

@@ -91,6 +91,11 @@ def record(
         yield existing
         return
     settings = Settings.from_environment(level=level)
+    if keep_last is not None:
+        # The files are opened at the end, when the working folder may be another.
+        stem = stem and Path(stem).absolute()
+        folders = settings.debug_folder.absolute(), settings.playback_folder.absolute()
+        settings = replace(settings, debug_folder=folders[0], playback_folder=folders[1])
     delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
 
     def destination(look: FirstLook) -> Destination:

@@ -94,6 +94,18 @@ class SimulationObserver:
     def __hash__(self) -> int:
         return hash(self.coordinator)
 
+    def __bool__(self) -> bool:
+        return bool(self.coordinator)
+
+    def __len__(self) -> int:
+        return len(self.coordinator)
+
+    def __iter__(self) -> Any:
+        return iter(self.coordinator)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.coordinator[key]
+
     def __copy__(self) -> Any:
         return copy.copy(self.coordinator)
 

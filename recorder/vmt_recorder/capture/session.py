@@ -56,6 +56,8 @@ class Session:
         self._stepping = False
         self._reported: set[str] = set()
         self._writing_ns = 0
+        self._host_count = look.frame.step
+        look.adapter._report = self._report
         kind = type(self.host)
         about = {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -129,7 +131,13 @@ class Session:
     def _capture(
         self, before: AgentColumns, calls: list[CallRecord], entered: int, step_ns: int
     ) -> Capture:
-        self._step = max(self._step, int(self._adapter.steps_taken() or 0))
+        earlier, self._host_count = self._host_count, int(self._adapter.steps_taken() or 0)
+        self._step = max(self._step, self._host_count)
+        if self._host_count < earlier:
+            tell(
+                f"The simulation's count of steps went back to {self._host_count:,}. A recording's "
+                f"steps only increase, so it goes on from {self._step:,}."
+            )
         frame, decisions, options = self._adapter._read(self._step, before, self.output.level)
         metrics = self._measure()
         spent = self._writing_ns + time.perf_counter_ns() - entered - step_ns
@@ -141,7 +149,8 @@ class Session:
         values = {}
         for name, metric in list(self.output.metrics.items()):
             try:
-                values[text_of(name)] = float(metric(self.host))
+                if (value := metric(self.host)) is not None:
+                    values[text_of(name)] = float(value)
             except Exception as error:
                 self._report(f"The metric {name!r}", error)
         return values

@@ -62,14 +62,14 @@ class Changes:
     def other_events(self, choices: Coded[Choice]) -> Iterator[Events]:
         yield from self._partnerships()
         yield from self._births_and_deaths()
-        traded = choices.map(attrgetter("decision_type")).equals("trade")
+        collecting = choices.map(attrgetter("decision_type")).equals("collect")
         for good in self._goods():
             load, store = self._change("carrying", good), self._change("stored", good)
-            # A trade may draw on the store: only what also crossed the load was carried in or out.
+            # A store also changes by trade or use: only what crossed the load was put in or out.
             crossed = np.where(
                 load * store < 0, np.sign(store) * np.minimum(abs(load), abs(store)), 0
             )
-            banked = np.where(traded, crossed, store)
+            banked = np.where(collecting, store, crossed)
             yield self._amounts("deposit", good, banked)
             yield self._amounts("withdraw", good, -banked)
 

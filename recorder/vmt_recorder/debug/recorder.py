@@ -140,7 +140,8 @@ class DebugRecorder(FileWriter):
 
     def _add_details(self, capture: Capture) -> None:
         frame = capture.frame
-        if self.last_step is None or frame.step % SNAPSHOT_INTERVALS[self.level] == 0:
+        every = SNAPSHOT_INTERVALS[self.level]
+        if self.last_step is None or frame.step // every > self.last_step // every:
             self._rows.add_snapshot(frame.step, frame.agents, frame.resources)
         for trade in frame.trades:
             self._rows.add_trade(trade)

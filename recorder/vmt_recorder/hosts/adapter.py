@@ -1,8 +1,9 @@
 """The seam between the recorder and a simulator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, SupportsFloat, TypeVar
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from vmt_recorder.model.records import (
     Phase,
     RecordingLevel,
     TradeRecord,
+    known_action,
 )
 from vmt_recorder.model.values import Coded, absent_column, id_column, optional_text, text_of
+
+T = TypeVar("T")
 
 
 class Reading(NamedTuple):
@@ -41,6 +45,7 @@ class HostAdapter(ABC):
     """The name of the simulation's method that takes one step."""
 
     _gains_are_collections = False
+    _report: Callable[[str, Exception], None] = staticmethod(lambda what, error: None)
 
     def __init__(self, host: Any) -> None:
         self.host = host
@@ -89,7 +94,21 @@ class HostAdapter(ABC):
         return None
 
     def _agent_columns(self) -> AgentColumns:
-        return AgentColumns.from_states(sorted(self.agents(), key=lambda agent: agent.id))
+        agents = sorted(self.agents(), key=lambda agent: agent.id)
+        try:
+            return AgentColumns.from_states(agents)
+        except (TypeError, ValueError) as error:
+            columns = AgentColumns.from_states([_with_numeric_attributes(a) for a in agents])
+            self._report("Reading an attribute that is not a number", error)
+            return columns
+
+    def _optional(self, what: str, read: Callable[[], T]) -> T | None:
+        """Read something that a frame can do without."""
+        try:
+            return read()
+        except Exception as error:
+            self._report(f"Reading {what}", error)
+            return None
 
     def _resource_columns(self) -> ResourceColumns:
         return ResourceColumns.from_states(list(self.resources()))
@@ -104,6 +123,7 @@ class HostAdapter(ABC):
         agents = self._agent_columns()
         if len(np.unique(agents.id)) < len(agents):
             raise ValueError("two agents have the same id")
+        words, agents = agents.action, replace(agents, action=agents.action.map(known_action))
         if before is None:
             return Reading(self._frame(step, agents, ()))
         earlier = earlier_state(agents, before)
@@ -114,29 +134,38 @@ class HostAdapter(ABC):
         frame = self._frame(step, acted, trades)
         if level < RecordingLevel.ECONOMIC:
             return Reading(frame)
-        reported = (~agents.action.equals(None)).tolist()
         decisions = DecisionColumns(
-            Coded.of(self._choices(acted, earlier, reported)),
+            Coded.of(self._choices(acted, earlier, words.tolist())),
             id_column(counterparts(acted, earlier, trades)),
             absent_column(len(agents)),
             absent_column(len(agents)),
         )
-        weighed = self.options() if level >= RecordingLevel.FULL_DEBUG else None
-        if not weighed:
+        if level < RecordingLevel.FULL_DEBUG:
             return Reading(frame, decisions)
-        options = OptionColumns.of([weighed.get(agent, ()) for agent in agents.id.tolist()])
-        return Reading(frame, decisions, options)
+        return Reading(frame, decisions, self._optional("options", lambda: self._options(agents)))
+
+    def _options(self, agents: AgentColumns) -> OptionColumns | None:
+        weighed = self.options()
+        return (
+            OptionColumns.of([weighed.get(a, ()) for a in agents.id.tolist()]) if weighed else None
+        )
 
     def _choices(
-        self, agents: AgentColumns, earlier: AgentColumns, reported: list[bool]
+        self, agents: AgentColumns, earlier: AgentColumns, words: list[str | None]
     ) -> list[Choice]:
-        reasons = map(self.reasons().get, agents.id.tolist())
-        rows = zip(agents.action.tolist(), agents.intent.tolist(), reasons, reported, strict=True)
+        """`words` are the host's own for what each agent did. One that is not ours is a reason."""
+        given = self._optional("reasons", lambda: dict(self.reasons())) or {}
+        reasons = [optional_text(given.get(agent)) for agent in agents.id.tolist()]
+        rows = zip(agents.action.tolist(), agents.intent.tolist(), reasons, words, strict=True)
         return [
             Choice(
-                str(action), intent, optional_text(why), None, REPORTED if told or why else INFERRED
+                str(action),
+                intent,
+                why or (None if known_action(word) else word),
+                None,
+                REPORTED if word or why else INFERRED,
             )
-            for action, intent, why, told in rows
+            for action, intent, why, word in rows
         ]
 
     def _frame(
@@ -146,6 +175,11 @@ class HostAdapter(ABC):
         if phase is not None:
             phase = Phase(text_of(phase.name), bool(phase.forage), bool(phase.trade))
         return FrameColumns(step, agents, self._resource_columns().in_order(), trades, phase)
+
+
+def _with_numeric_attributes(agent: PlaybackAgentState) -> PlaybackAgentState:
+    numeric = {name: n for name, n in agent.attributes.items() if isinstance(n, SupportsFloat)}
+    return replace(agent, attributes=numeric)
 
 
 class ColumnAdapter(HostAdapter):
@@ -158,13 +192,15 @@ class ColumnAdapter(HostAdapter):
         return self._agent_columns().states()
 
 
-_TRADE_UTILITIES = [f"agent{n}_utility_{when}" for n in (1, 2) for when in ("before", "after")]
+_TRADE_NUMBERS = [
+    *(f"agent{n}_utility_{when}" for n in (1, 2) for when in ("before", "after")),
+    *(f"quantity_from_agent{n}" for n in (1, 2)),
+]
 
 
 def trade_record(step: int, trade: Any) -> TradeRecord:
     """A plain copy of anything that has the fields of a `TradeRecord`."""
-    numbers: list[Any] = [getattr(trade, name, None) for name in _TRADE_UTILITIES]
-    numbers += getattr(trade, "quantity_from_agent1", 1), getattr(trade, "quantity_from_agent2", 1)
+    numbers: list[Any] = [getattr(trade, name, None) for name in _TRADE_NUMBERS]
     first, second = id_column([trade.agent1_id, trade.agent2_id]).tolist()
     plain: list[Any] = [n if n is None or type(n) is int else float(n) for n in numbers]
     plain.append(text_of(getattr(trade, "source", REPORTED)))

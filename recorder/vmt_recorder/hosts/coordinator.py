@@ -1,18 +1,25 @@
 """The adapter for hosts that have `executor.agents` and `grid.resources`, as ours does."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
 from vmt_recorder.hosts.adapter import ColumnAdapter, Reading, trade_record
-from vmt_recorder.hosts.inference import infer_trades
+from vmt_recorder.hosts.inference import infer_trades, with_inferred_actions
 from vmt_recorder.hosts.memory import Vocabulary
 from vmt_recorder.hosts.surface import Surface, numbers, points, read
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
-from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.records import (
+    INFERRED,
+    REPORTED,
+    Phase,
+    RecordingLevel,
+    TradeRecord,
+    known_action,
+)
 from vmt_recorder.model.values import Coded, id_column, optional_text, text_column
 
 _WORDS = ("action_type", "intent", "reason", "target_resource")
@@ -60,14 +67,14 @@ class CoordinatorAdapter(ColumnAdapter):
         return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
 
     def _members(self) -> list[Any]:
-        return sorted(self.host.executor.agents, key=attrgetter("id"))
+        return sorted(_each(self.host.executor.agents), key=attrgetter("id"))
 
     def _agent_columns(self) -> AgentColumns:
         members = self._members()
         return self._surface.agents(members, action=text_column(read(members, "last_action")))
 
     def _resource_columns(self) -> ResourceColumns:
-        return self._surface.resources(list(self.host.grid.resources))
+        return self._surface.resources(list(_each(self.host.grid.resources)))
 
     def _trades(
         self, step: int, agents: AgentColumns, earlier: AgentColumns
@@ -92,9 +99,13 @@ class CoordinatorAdapter(ColumnAdapter):
             action=Coded(choices.codes, actions),
             intent=Coded(choices.codes, intents),
         )
-        frame = self._frame(
-            step, agents, tuple(self._trades(step, agents, earlier_state(agents, before)))
-        )
+        earlier = earlier_state(agents, before)
+        trades = tuple(self._trades(step, agents, earlier))
+        if None in actions:
+            agents = with_inferred_actions(agents, earlier, trades, gains_are_collections=True)
+            done = zip(choices.tolist(), agents.action.tolist(), strict=True)
+            choices = Coded.of([c._replace(decision_type=str(action)) for c, action in done])
+        frame = self._frame(step, agents, trades)
         if level < RecordingLevel.ECONOMIC:
             return Reading(frame)
         decisions = DecisionColumns(
@@ -105,7 +116,15 @@ class CoordinatorAdapter(ColumnAdapter):
         )
         if level < RecordingLevel.FULL_DEBUG:
             return Reading(frame, decisions)
-        return Reading(frame, decisions, OptionColumns.of(read(decided, "options", ())))
+        weighed = [options or () for options in read(decided, "options")]
+        return Reading(
+            frame, decisions, self._optional("options", partial(OptionColumns.of, weighed))
+        )
+
+
+def _each(collection: Any) -> Iterable[Any]:
+    members: Iterable[Any] = collection.values() if isinstance(collection, Mapping) else collection
+    return members
 
 
 def _words(decided: list[Any]) -> list[tuple[Any, ...]]:
@@ -116,12 +135,14 @@ def _words(decided: list[Any]) -> list[tuple[Any, ...]]:
 
 
 def _choice(words: tuple[Any, ...]) -> Choice:
-    action, intent, reason, resource = map(optional_text, words)
-    return Choice(
-        action or "idle", intent, reason, resource, INFERRED if action is None else REPORTED
-    )
+    """Its type is left empty, to be inferred, where the host's word is none of ours."""
+    word, intent, reason, resource = map(optional_text, words)
+    action = known_action(word)
+    reason = reason or (None if action else word)
+    source = REPORTED if action or reason else INFERRED
+    return Choice(action or "", intent and intent.lower(), reason, resource, source)
 
 
 @lru_cache(maxsize=4)
 def _actions_and_intents(choices: tuple[Choice, ...]) -> tuple[tuple[str | None, ...], ...]:
-    return tuple(c.decision_type for c in choices), tuple(c.intent for c in choices)
+    return tuple(c.decision_type or None for c in choices), tuple(c.intent for c in choices)

@@ -162,7 +162,7 @@ class EconSimAdapter(ColumnAdapter):
         return infer_trades(step, agents, earlier)
 
     def _choices(
-        self, agents: AgentColumns, earlier: AgentColumns, reported: list[bool]
+        self, agents: AgentColumns, earlier: AgentColumns, words: list[str | None]
     ) -> list[Choice]:
         on_target = (agents.target_x == earlier.x) & (agents.target_y == earlier.y)
         rows = zip(

@@ -5,7 +5,6 @@ classes with slots, and on methods that are really instance attributes, as Mesa'
 """
 
 import functools
-import types
 from collections.abc import Callable
 from typing import Any
 
@@ -64,10 +63,25 @@ def _subclass(target: Any, name: str, detour: Detour) -> type:
         "__reduce_ex__": reduce,
         name: property(get, assign, lambda self: vars(self).__delitem__(name)),
     }
-    subclass: Any = types.new_class(
-        original.__name__, (original,), {}, lambda ns: ns.update(members)
-    )
+    subclass: Any = _unnoticed_subclass(original, members)
     return subclass  # type: ignore[no-any-return]
+
+
+class _Unannounced:
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        """Comes before the host's own, which may keep a register of its subclasses."""
+
+
+def _unnoticed_subclass(original: type, members: dict[str, Any]) -> Any:
+    """A subclass that passes an assignment such as `type(self).count = 1` on to the original."""
+    base: Any = type(original)
+    order = {"mro": lambda cls: [cls, _Unannounced, *original.__mro__]}
+    meta: Any = type(base)(base.__name__, (base,), order)
+    subclass = meta(original.__name__, (original,), members)
+    meta.__setattr__ = lambda _, name, value: setattr(original, name, value)
+    return subclass
 
 
 def _replace_attribute(target: Any, name: str, detour: Detour) -> Undo:

@@ -11,6 +11,7 @@ from vmt_recorder.model.columns import ResourceColumns
 from vmt_recorder.model.values import Coded, Floats
 
 _BOOKKEEPING_LAYERS = {"empty"}
+_SEATS_FOR_AN_EMPTY_MODEL = 400
 
 
 def find_space(model: Any) -> Any:
@@ -32,7 +33,9 @@ class MesaSpace:
         self._space = space = find_space(model)
         self._flat = hasattr(space, "width") and hasattr(space, "height")
         self._nodes = {node: n for n, node in enumerate(getattr(space, "G", ()))}
-        self._side = math.isqrt(max(len(self._nodes) or len(model.agents), 1) - 1) + 1
+        self._side = (
+            math.isqrt((len(self._nodes) or len(model.agents) or _SEATS_FOR_AN_EMPTY_MODEL) - 1) + 1
+        )
 
     def metadata(self) -> dict[str, Any]:
         space = self._space

@@ -50,6 +50,13 @@ def points(pairs: Sequence[Any]) -> tuple[Floats, Floats]:
     return number_column([pair[0] for pair in known]), number_column([pair[1] for pair in known])
 
 
+def _positions(agents: Sequence[Any]) -> tuple[Floats, Floats]:
+    try:
+        return number_column([a.x for a in agents]), number_column([a.y for a in agents])
+    except AttributeError:
+        return points([(a.x, a.y) if hasattr(a, "x") else a.position for a in agents])
+
+
 def read_preferences(functions: Sequence[Any]) -> Preferences:
     """The family and the parameters of each utility function."""
     families = [None if f is None else _family(f) for f in functions]
@@ -80,10 +87,7 @@ def _is_number(kind: Any) -> bool:
 
 
 class Surface:
-    """Reads one host's agents and resources, step after step.
-
-    An attribute that the first agent lacks is taken to be none of the host's.
-    """
+    """Reads one host's agents and resources, step after step."""
 
     def __init__(self) -> None:
         self._ids = Remembered(id_column)
@@ -91,7 +95,7 @@ class Surface:
         self._resource_types = Vocabulary(optional_text)
         self._quantities = Remembered(number_column)
         self._usual: list[tuple[str, str, Callable[[list[Any]], Any], Any]] = [
-            *((name, name, number_column, ABSENT) for name in ("x", "y", "utility")),
+            ("utility", "utility", number_column, ABSENT),
             *((n, n, Remembered(number_column), ABSENT) for n in ("home_x", "home_y", "sight")),
             *((name, name, Remembered(text_column), None) for name in ("kind", "label")),
             ("carrying", "carrying_inventory", named_columns, {}),
@@ -105,10 +109,9 @@ class Surface:
         if isinstance(first, PlaybackAgentState):
             return AgentColumns.from_states(agents)
         for field, name, build, default in self._usual:
-            if field not in given and hasattr(first, name):
+            if field not in given:
                 given[field] = build(read(agents, name, default))
-        if "x" not in given:
-            given["x"], given["y"] = points([agent.position for agent in agents])
+        given["x"], given["y"] = _positions(agents)
         if "family" not in given:
             given["family"], given["parameters"] = self._preferences(
                 read(agents, "utility_function")

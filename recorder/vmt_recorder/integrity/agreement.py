@@ -5,7 +5,6 @@ from dataclasses import astuple
 from typing import Any
 
 from vmt_recorder.debug.recording import SimulationRecording
-from vmt_recorder.debug.schema import SNAPSHOT_INTERVALS
 from vmt_recorder.errors import DamageError
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import RecordingLevel
@@ -16,14 +15,16 @@ class Witness:
 
     def __init__(self, recording: SimulationRecording) -> None:
         self._recording, self._level = recording, recording.level
-        self._first_step = recording.first_step
+        self._snapshot_steps = frozenset(recording.snapshot_steps())
+        # Files that were written by hand may each hold things that the other does not.
+        self._observed = "host" in recording.get_metadata()
 
     def disagreements(self, frame: FrameColumns) -> Iterator[str]:
         """Which of "summary", "decisions", "trades" and "snapshot" contradict the frame.
 
         What the recording leaves out altogether contradicts nothing.
         """
-        checks = {"summary": self._summary_agrees}
+        checks = {"summary": self._summary_agrees} if self._observed else {}
         if self._level >= RecordingLevel.ECONOMIC:
             checks |= {
                 "decisions": self._decisions_agree,
@@ -52,19 +53,24 @@ class Witness:
             a.id: ((a.x, a.y), a.carrying_inventory, a.home_inventory, a.utility)
             for a in frame.agents.states()
         }
+        if not self._observed:
+            return all(
+                _same(told[agent][0], shown[agent][0]) for agent in told.keys() & shown.keys()
+            )
         return not told or _same(told, shown)
 
     def _trades_agree(self, frame: FrameColumns) -> bool:
         trades = self._recording.trades_at_step(frame.step)
-        return not trades or _same(list(map(astuple, trades)), list(map(astuple, frame.trades)))
+        if not (trades and (frame.trades or self._observed)):
+            return True
+        return _same(list(map(astuple, trades)), list(map(astuple, frame.trades)))
 
     def _snapshot_agrees(self, frame: FrameColumns) -> bool:
-        if frame.step % SNAPSHOT_INTERVALS[self._level] and frame.step != self._first_step:
+        if not self._observed or frame.step not in self._snapshot_steps:
             return True
-        snapshot = self._recording.snapshot_at_step(frame.step)
-        if snapshot is None or snapshot.step != frame.step:
-            return True
-        return _same(_fields(snapshot), _fields(frame.to_frame()))
+        return _same(
+            _fields(self._recording.snapshot_at_step(frame.step)), _fields(frame.to_frame())
+        )
 
 
 def _fields(world: Any) -> list[tuple[Any, ...]]:

@@ -2,12 +2,15 @@
 
 import tempfile
 import uuid
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from vmt_recorder.analysis.phrases import counted
+from vmt_recorder.claims import refuse_to_replace
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.debug.salvage import Salvage
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import RecordingError, file_errors, tell
 from vmt_recorder.integrity.agreement import Witness
 from vmt_recorder.integrity.pair import SuspectPair
 from vmt_recorder.integrity.verifying import Progress
@@ -16,7 +19,6 @@ from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.playback.recorder import PlaybackRecorder
 from vmt_recorder.playback.scans import frames_between
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
-from vmt_recorder.writer import refuse_to_replace
 
 
 def repair(
@@ -78,8 +80,12 @@ def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress
 
 
 def _side_with_frames(salvage: Salvage, frames: PlaybackReader) -> None:
+    dropped: Counter[str] = Counter()
     with SimulationRecording(salvage.path) as recording:
         witness = Witness(recording)
         for frame in frames_between(frames, 0, MAX_STEP):
             for part in list(witness.disagreements(frame)):
                 salvage.drop(part, frame.step)
+                dropped[part] += 1
+    for part, steps in dropped.items():
+        tell(f"Left out the {part} of {counted(steps, 'step')}, which the frames contradict.")

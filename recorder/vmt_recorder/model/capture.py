@@ -63,9 +63,14 @@ class OptionColumns:
     verdict: Texts
 
     @classmethod
-    def of(cls, options: Sequence[Sequence[OptionRecord]]) -> Self:
-        """From each agent's options, which are tuples with the fields of `OptionRecord`."""
-        fields = list(zip(*chain.from_iterable(options), strict=True)) or [()] * 9
+    def of(cls, options: Sequence[Sequence[Any]]) -> Self:
+        """From each agent's options, which have some or all of the fields of `OptionRecord`."""
+        every, names = list(chain.from_iterable(options)), OptionRecord._fields
+        fields: list[Any]
+        if every and all(getattr(kind, "_fields", ()) == names for kind in set(map(type, every))):
+            fields = list(zip(*every, strict=True))
+        else:
+            fields = [[_field(option, name) for option in every] for name in names]
         kind, x, y, good, partner, gain, distance, value, verdict = fields
         return cls(
             np.fromiter(map(len, options), np.int64, len(options)),
@@ -83,6 +88,10 @@ class OptionColumns:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(*_joined_fields(parts))
+
+
+def _field(option: Any, name: str) -> Any:
+    return option.get(name) if isinstance(option, Mapping) else getattr(option, name, None)
 
 
 def _joined_fields(parts: Sequence[Any]) -> Iterator[Any]:

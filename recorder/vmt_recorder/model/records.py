@@ -22,6 +22,11 @@ class RecordingLevel(IntEnum):
     TRACE = 4
 
 
+def known_action(word: str | None) -> str | None:
+    """One of `DECISION_TYPES` from a host's word for it in any letter case, or else None."""
+    return word.lower() if word and word.lower() in DECISION_TYPES else None
+
+
 def parse_level(level: RecordingLevel | str) -> RecordingLevel:
     """A level from its name in any letter case, or from its number."""
     name = level.name if isinstance(level, RecordingLevel) else str(level)
@@ -73,8 +78,8 @@ class TradeRecord:
     agent1_utility_after: float | None = None
     agent2_utility_before: float | None = None
     agent2_utility_after: float | None = None
-    quantity_from_agent1: float | None = 1
-    quantity_from_agent2: float | None = 1
+    quantity_from_agent1: float | None = None
+    quantity_from_agent2: float | None = None
     source: str = REPORTED
 
     def price(self, goods: tuple[str, ...] = ()) -> float | None:

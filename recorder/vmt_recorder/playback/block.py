@@ -82,6 +82,9 @@ class BlockHead:
         """The number of the frame at or before `step`."""
         return bisect_right(self.steps, step) - 1
 
+    def frames_within(self, first_step: int, last_step: int) -> range:
+        return range(self.frame_at(first_step - 1) + 1, self.frame_at(last_step) + 1)
+
     def phase(self, number: int) -> Phase | None:
         latest = None
         for start, phase in self.parts["phases"]:
@@ -95,7 +98,8 @@ class BlockHead:
 
     def summary(self, first_step: int, last_step: int) -> BlockSummary:
         """The summaries of this block's frames from `first_step` to `last_step`."""
-        start, stop = self.frame_at(first_step - 1) + 1, self.frame_at(last_step) + 1
+        within = self.frames_within(first_step, last_step)
+        start, stop = within.start, within.stop
         rows = self.parts["summary"][: len(SUMMARY_FIELDS)]
         table = np.array(rows, np.float64).reshape(len(SUMMARY_FIELDS), len(self.steps))
         # Arithmetic on some kinds of NaN makes NumPy warn.

@@ -44,7 +44,7 @@ def frames_between(
     reader: PlaybackReader, first_step: int, last_step: int
 ) -> Iterator[FrameColumns]:
     def frames(block: Block) -> list[FrameColumns]:
-        return block.frames(_within(block, first_step, last_step))
+        return block.frames(block.head.frames_within(first_step, last_step))
 
     for found in _blocks(reader, first_step, last_step, frames):
         yield from found
@@ -54,7 +54,11 @@ def trades_between(
     reader: PlaybackReader, first_step: int, last_step: int, *, backwards: bool = False
 ) -> Iterator[TradeRecord]:
     def trades(block: Block) -> list[TradeRecord]:
-        return [t for number in _within(block, first_step, last_step) for t in block.trades(number)]
+        return [
+            t
+            for number in block.head.frames_within(first_step, last_step)
+            for t in block.trades(number)
+        ]
 
     for found in _blocks(reader, first_step, last_step, trades, backwards=backwards):
         yield from reversed(found) if backwards else found
@@ -76,10 +80,6 @@ def agent_track(
         wanted = (steps >= first_step) & (steps <= last_step)
         if wanted.any():
             yield steps[wanted], rows.take(wanted)
-
-
-def _within(block: Block, first_step: int, last_step: int) -> range:
-    return range(block.head.frame_at(first_step - 1) + 1, block.head.frame_at(last_step) + 1)
 
 
 def _blocks(

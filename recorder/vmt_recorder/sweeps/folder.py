@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from vmt_recorder.claims import is_taken
 from vmt_recorder.debug.schema import is_busy
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.model.values import plain
@@ -15,7 +16,6 @@ from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.plan import Job, label
 from vmt_recorder.sweeps.results import SweepRun
 from vmt_recorder.sweeps.worker import SUFFIXES, Outcome
-from vmt_recorder.writer import is_taken
 
 _LEDGER = ".sweep.db"
 _FORCE = "Choose another folder, or start again with --force (in Python, force=True)."

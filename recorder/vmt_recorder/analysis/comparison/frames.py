@@ -130,10 +130,12 @@ def _trade_differences(a: FrameColumns, b: FrameColumns, tolerance: float) -> It
 def _terms(trade: TradeRecord | None) -> str | None:
     if trade is None:
         return None
-    return (
-        f"{trade.quantity_from_agent1} {trade.good_from_agent1} to agent {trade.agent2_id} "
-        f"for {trade.quantity_from_agent2} {trade.good_from_agent2}"
+    sides = (
+        (trade.quantity_from_agent1, trade.good_from_agent1),
+        (trade.quantity_from_agent2, trade.good_from_agent2),
     )
+    given, got = (good if units is None else f"{units} {good}" for units, good in sides)
+    return f"{given} to agent {trade.agent2_id} for {got}"
 
 
 def _in_common(a: AgentColumns, b: AgentColumns) -> tuple[AgentColumns, AgentColumns]:
