@@ -53,6 +53,11 @@ def test_a_scene_keeps_the_look_of_the_one_before_but_not_its_caption(demo):
     assert (view.overlays, view.caption) == ({"ids"}, "")
 
 
+def test_a_new_selection_takes_the_camera_from_a_fixed_place(demo):
+    with opened(write_lesson("look_at = [1, 1]\nselect = 3", "zoom = 2", "select = 4")) as lesson:
+        assert [scene.view.camera.follow for scene in lesson.scenes] == [False, False, True]
+
+
 def test_the_camera_eases_to_the_place_that_is_named(demo):
     with opened(write_lesson("seconds = 1", "zoom = 4\nlook_at = [17.5, 3]")) as lesson:
         cameras = [lesson.still(1 + n / 10).view.camera for n in range(17)]
@@ -139,6 +144,7 @@ def test_a_lesson_as_windows_saves_it_reads_the_same(demo):
         ("look_at = [30, 3]", r"look_at: \[30, 3\] is outside the world"),
         ('overlays = ["trials"]', "overlays: unknown overlay 'trials'"),
         ('panel = "inspector"', "panel: inspector needs an agent"),
+        ('panel = "edgeworth"', "panel: edgeworth needs two agents"),
         ('title = "a"\ncaption = "b"', "a title card has no caption"),
     ],
 )
@@ -174,12 +180,13 @@ def test_a_lesson_refuses_the_options_of_a_run(demo):
         video("market", "-o", "a.mp4", "--start", 0)
 
 
-def test_a_file_wins_over_the_shipped_lesson_of_its_name(demo):
+def test_a_file_wins_over_the_shipped_lesson_of_its_name(demo, capsys):
     assert find_lesson(Path("Market")).name == "market.toml"
     with pytest.raises(RecordingError, match="Did you mean the lesson market"):
         find_lesson(Path("markets"))
     Path("demo.vmtplay").rename("market.vmtplay")
     assert find_lesson(Path("market")) is None
+    assert "Using the recording market.vmtplay" in capsys.readouterr().err
 
 
 @pytest.mark.system

@@ -11,6 +11,7 @@ from tests.runs import advance, simulation
 from tests.video.films import opened, painted
 from vmt_recorder.playback.scans import trades_between
 from vmt_viewer.lessons.finding import shipped_lessons
+from vmt_viewer.video.film import RunStill
 
 pytestmark = pytest.mark.system
 
@@ -244,6 +245,14 @@ def test_all_that_a_lesson_says_is_true_of_its_run(lesson):
     run = Facts(lesson)
     CHECKS[lesson.path.stem](run)
     assert not run.unchecked
+
+
+def test_no_label_covers_the_face_of_a_selected_agent(lesson):
+    for rank in (rank for rank, scene in enumerate(lesson.scenes) if scene.view.selection):
+        view = lesson.ending(rank).view
+        picture = painted(RunStill(lesson.run, view), (1280, 720))[1]
+        for face in map(picture.scene.place, map(picture.scene.row_of, view.selection)):
+            assert not [text for text, at in picture.canvas.labels if at.collidepoint(face)]
 
 
 def test_a_lesson_lasts_a_minute_and_leaves_time_to_read_each_caption_in_full(lesson):

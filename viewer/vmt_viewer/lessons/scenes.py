@@ -10,6 +10,7 @@ from vmt_viewer.lessons.places import Places
 from vmt_viewer.lessons.reading import blaming
 from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript
 from vmt_viewer.paint.fonts import undrawable
+from vmt_viewer.panels.edgeworth import pair_for
 from vmt_viewer.state.clock import STEPS_PER_SECOND
 from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.viewport import Viewport
@@ -67,6 +68,7 @@ def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int,
     if script.select is not None:
         with blaming("select"):
             view = replace(view, selection=_selection(script.select, run, ends))
+        view = replace(view, camera=_aimed(view.camera, SELECTION, run))
     if script.look_at is not None:
         with blaming("look_at"):
             view = replace(view, camera=_aimed(view.camera, script.look_at, run))
@@ -78,7 +80,7 @@ def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int,
         view = replace(view, panel=None if script.panel == "none" else script.panel)
     if not script.title:
         with blaming("panel"):
-            _check_panel(run, view)
+            _check_panel(run, view.at(ends[0]))
     return view if view.caption is None else replace(view, caption=script.caption)
 
 
@@ -114,9 +116,11 @@ def _check_panel(run: ViewedRun, view: ViewState) -> None:
         raise ValueError(f"the run has no {view.panel} to plot; choose another panel.")
     if view.panel in ("curves", "edgeworth") and not run.cast.has_preferences:
         raise ValueError(f"{view.panel} needs a run with two goods and known preferences.")
-    is_pair = view.panel == "edgeworth" and run.cast.population == 2
-    if view.panel in ("inspector", "curves", "edgeworth") and not (view.selection or is_pair):
+    if view.panel in ("inspector", "curves") and not view.selection:
         raise ValueError(f"{view.panel} needs an agent; add select, or choose another panel.")
+    moment = run.moment(view.clock.position) if view.panel == "edgeworth" else None
+    if moment and len(pair_for(run, view.selection, moment)) < 2:
+        raise ValueError("edgeworth needs two agents; select a pair, or choose another panel.")
 
 
 def _check_letters(script: SceneScript, font: str | None) -> None:

@@ -1,7 +1,8 @@
 """The files of a video: their names, size and rate, and how drafts become them."""
 
 import re
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -79,10 +80,14 @@ class Output:
         """A folder for drafts, which take their final names only if the block ends well."""
         with file_errors(self.path, "write"):
             self._check_free(captions)
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".vmt-video-", dir=self.path.parent) as name:
-                yield Path(name)
-                self._deliver(Path(name), captions)
+            # On Windows, a file made in one of tempfile's folders would stay private to its owner.
+            folder = self.path.with_name(f".vmt-video-{secrets.token_hex(4)}")
+            folder.mkdir(parents=True)
+            try:
+                yield folder
+                self._deliver(folder, captions)
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _check_free(self, captions: bool) -> None:
         taken = self.existing()

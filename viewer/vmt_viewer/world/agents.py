@@ -107,7 +107,8 @@ def _tag_direction(scene: Scene, row: int, selection: Sequence[int]) -> Point:
     for other in map(scene.row_of, selection):
         if other is not None and other != row:
             (x, y), (other_x, other_y) = scene.place(row), scene.place(other)
-            return 0.71 if x > other_x + 1 else -0.71, -0.71 if y < other_y - 1 else 0.71
+            across, down = (0.92, 0.4) if abs(y - other_y) > abs(x - other_x) else (0.6, 0.8)
+            return across if x > other_x + 1 else -across, -down if y < other_y - 1 else down
     return 0, 1
 
 

@@ -122,7 +122,8 @@ def _gain(
     rect, reach = pill_rect(canvas, text, agent), reach + canvas.px(7)
     rect.move_ip(-heading[0] * (reach + rect.width / 2), -heading[1] * (reach + rect.height / 2))
     if (hit := rect.collidelist(taken)) >= 0:
-        rect.top = taken[hit].bottom + canvas.px(2)
+        above, below = taken[hit].top - rect.height, taken[hit].bottom
+        rect.top = above - canvas.px(2) if heading[1] > 0 else below + canvas.px(2)
     rect.clamp_ip(canvas.surface.get_clip())
     colour = theme.gain if gain >= 0 else theme.warning
     pill(canvas, rect, text, theme.panel, mix(colour, theme.text, 0.05))
