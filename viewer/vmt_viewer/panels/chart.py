@@ -121,7 +121,7 @@ def _draw_phases(canvas: Canvas, run: ViewedRun, axes: _Axes, now: float) -> Non
         if step <= now and right - x > canvas.px(3):
             canvas.fill(Rect(x, rect.top, canvas.px(1.5), rect.height), colour)
             if right - x > canvas.px(50):
-                at = x + canvas.unit, rect.top + canvas.px(16)
+                at = x, rect.top - canvas.px(12)
                 canvas.text(phase.name, at, BODY, colour, bold=True, width=right - at[0])
             right = x
 
