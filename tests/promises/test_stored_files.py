@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from tests.runs import copy_pair
+from vmt_cli.live import BundledScenarios
 from vmt_recorder import PlaybackReader, SimulationRecording
 from vmt_recorder.integrity.verifying import verify
 from vmt_sim import load_scenario
 from vmt_viewer.data.bookmarks import Bookmarks
+from vmt_viewer.lessons.lesson import open_lesson
 
 STORED = Path(__file__).with_name("version_1")
 TABLES = "metadata steps phases metrics decisions trades events partnerships options calls"
@@ -71,3 +73,10 @@ def holds_keys(found, wanted):
 def test_the_stored_bookmarks_keep_their_steps_and_names():
     marks = Bookmarks(STORED / "pair.vmtplay").markers
     assert [(mark.step, mark.name) for mark in marks] == [(4, "The market opens"), (10, "Μετά")]
+
+
+def test_the_stored_lesson_has_its_scenes_at_their_steps():
+    last_trade = max(frame["step"] for frame in expected("pair")["frames"] if frame["trades"])
+    with open_lesson(STORED / "lesson.toml", BundledScenarios()) as lesson:
+        ends = [(scene.end, scene.last, scene.view.selection) for scene in lesson.scenes]
+    assert ends == [(1, 0, ()), (3, 4, ()), (4.5, last_trade, (0,))]
