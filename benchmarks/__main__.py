@@ -8,6 +8,7 @@ import sys
 NAMES = ("against_peers", "overhead", "long_runs", "growth", "drawing", "video", "sweep_scaling")
 
 if __name__ == "__main__":
+    os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
     chosen = sys.argv[1:] or NAMES
     if unknown := [name for name in chosen if name not in NAMES]:
         sys.exit(f"There is no benchmark {unknown[0]}. Choose from {', '.join(NAMES)}.")

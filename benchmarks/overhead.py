@@ -49,6 +49,12 @@ def econsim() -> Any:
     return sim
 
 
+def take_steps(sim: Any, count: int) -> None:
+    rng = random.Random(sim.steps)
+    for _ in range(count):
+        sim.step(rng)
+
+
 def overhead(build: Callable[[], Any], steps: int, level: str | None, frames: bool) -> float:
     twins = [(build(), random.Random(0), Stopwatch()) for _ in range(2)]
     (_, _, plain), (recorded_sim, _, recorded) = twins
@@ -102,10 +108,9 @@ def main(rounds: int = 3) -> None:
         scenario_rows(rounds),
     )
     if real_engine():
-        seconds = in_turn(
-            {"ours": bundled("benchmark").step, "real": partial(econsim().step, random.Random(0))},
-            200,
-        )
+        sims = {"ours": bundled("benchmark"), "real": econsim()}
+        turns = {name: partial(take_steps, sim, 20) for name, sim in sims.items()}
+        seconds = {name: each / 20 for name, each in in_turn(turns, 15).items()}
         row = [
             *(f"{seconds[name] * 1e3:.1f}" for name in seconds),
             f"{seconds['real'] / seconds['ours']:.1f}×",

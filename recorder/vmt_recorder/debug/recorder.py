@@ -119,7 +119,7 @@ class DebugRecorder(FileWriter):
         if self.level >= RecordingLevel.TRACE:
             with self._adding(step):
                 call = CallRecord(str(function_name), plain(args), plain(result))
-                self._rows.add_call(int(step), call)
+                self._rows.add_calls(int(step), [call])
 
     def record_capture(self, capture: Capture) -> None:
         frame = capture.frame
@@ -145,8 +145,8 @@ class DebugRecorder(FileWriter):
             self._rows.add_snapshot(frame.step, frame.agents, frame.resources)
         for trade in frame.trades:
             self._rows.add_trade(trade)
-        for call in capture.calls if self.level >= RecordingLevel.TRACE else ():
-            self._rows.add_call(frame.step, call)
+        if self.level >= RecordingLevel.TRACE:
+            self._rows.add_calls(frame.step, capture.calls)
 
     def _convert_held(self) -> None:
         with self._refusing_unstorable(self._held.clear):

@@ -169,7 +169,9 @@ class SimulationRecording:
 
     def calls_at_step(self, step: int, agent_id: int | None = None) -> list[CallRecord]:
         """The host's traced calls, in the order in which they returned. Kept at TRACE."""
-        return self._at(_call, _select(CallRecord, "calls"), step, agent_id, "id")
+        return self._at(
+            _call, f"SELECT {', '.join(CallRecord._fields)} FROM calls", step, agent_id, "id"
+        )
 
     def snapshot_at_step(self, step: int) -> WorldSnapshot | None:
         """The snapshot nearest to `step`; of two equally near, the earlier."""

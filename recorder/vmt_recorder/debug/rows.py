@@ -34,6 +34,7 @@ from vmt_recorder.model.records import (
 )
 from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, plain
 
+_json = json.JSONEncoder(check_circular=False).encode
 _summary_fields = attrgetter(*(field.name for field in fields(StepSummary)))
 _trade_fields = attrgetter(*(field.name for field in fields(TradeRecord)))
 
@@ -59,10 +60,19 @@ class Rows:
     def add_trade(self, trade: TradeRecord) -> None:
         self.batch.add_row("trades", (self._trade_ids.next(), *_trade_fields(trade)))
 
-    def add_call(self, step: int, call: CallRecord) -> None:
-        texts = json.dumps(call.arguments), json.dumps(call.result)
-        row = step, call.function_name, *texts, call.duration_ns, call.agent_id
-        self.batch.add_row("calls", (self._call_ids.next(), *row))
+    def add_calls(self, step: int, calls: Sequence[CallRecord]) -> None:
+        if calls:
+            names, arguments, results, durations, agent_ids = zip(*calls, strict=True)
+            columns = {
+                "id": [self._call_ids.next() for _ in calls],
+                "step": [step] * len(calls),
+                "function_name": names,
+                "arguments": list(map(_json, arguments)),
+                "result": ["null" if result is None else _json(result) for result in results],
+                "duration_ns": durations,
+                "agent_id": agent_ids,
+            }
+            self.batch.add_columns("calls", columns)
 
     def add_snapshot(self, step: int, agents: AgentColumns, resources: ResourceColumns) -> None:
         timestamp = datetime.now(UTC).isoformat()

@@ -7,22 +7,32 @@ only inside a step, so from FULL_DEBUG up they are overheard as its executor act
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.adapter import ColumnAdapter
-from vmt_recorder.hosts.inference import goods_gained, infer_trades
+from vmt_recorder.hosts import econsim_states as fields
+from vmt_recorder.hosts.adapter import ColumnAdapter, Reading
+from vmt_recorder.hosts.econsim_states import GOODS, State, deed, states_of, trade_between
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
-from vmt_recorder.hosts.surface import Surface, points, read
+from vmt_recorder.hosts.memory import Remembered, Vocabulary
+from vmt_recorder.hosts.surface import points
 from vmt_recorder.hosts.tracing import functions_in_package
-from vmt_recorder.model.capture import Choice
+from vmt_recorder.model.capture import Choice, DecisionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
-from vmt_recorder.model.values import Coded, id_column, number_column, text_column, text_of
+from vmt_recorder.model.values import (
+    Coded,
+    absent_column,
+    id_column,
+    number_column,
+    text_column,
+    text_of,
+)
 
-_GOOD_OF_RESOURCE = {"A": "good1", "B": "good2"}
+_GOOD_OF_RESOURCE = dict(zip("AB", GOODS, strict=True))
 _INTENT_OF_MODE = {
     "forage": "forage",
     "move_to_partner": "seek_partner",
@@ -38,15 +48,18 @@ _PHASE_NAMES = {
 
 
 class EconSimAdapter(ColumnAdapter):
-    _gains_are_collections = True
-
     def __init__(self, host: Any) -> None:
         super().__init__(host)
-        self._surface = Surface()
         self._level = RecordingLevel.SUMMARY
         self._overheard: dict[int, str] = {}
         self._listening: tuple[Any, Undo] | None = None
-        self._resources_before: dict[tuple[float, float], str] = {}
+        self._states: list[State] = []
+        self._utilities: list[float] = []
+        self._cells: dict[tuple[int, int], str] = {}
+        self._lasting: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
+        self._partners = Remembered(id_column)
+        self._resource_types = Vocabulary(_good)
+        self._choices_made = Vocabulary(_choice)
 
     @staticmethod
     def recognises(host: Any) -> bool:
@@ -60,7 +73,7 @@ class EconSimAdapter(ColumnAdapter):
             "seed": getattr(config, "seed", None),
             "grid_width": grid.width,
             "grid_height": grid.height,
-            "goods": list(_GOOD_OF_RESOURCE.values()),
+            "goods": GOODS,
         }
 
     def steps_taken(self) -> int:
@@ -90,16 +103,12 @@ class EconSimAdapter(ColumnAdapter):
 
         return undo
 
-    def _look_before_step(self) -> AgentColumns:
+    def _look_before_step(self) -> AgentColumns | None:
         self._overheard = {}
         if self._level >= RecordingLevel.FULL_DEBUG:
             self._listen()
-        if self._level >= RecordingLevel.ECONOMIC:
-            self._resources_before = {
-                (x, y): kind for x, y, kind in self.host.grid.iter_resources()
-            }
         # The launcher edits agents between steps, and that must not pass for something they did.
-        return self._holdings(self._members(), family=Coded.constant(None, len(self.host.agents)))
+        return None if states_of(self._members()) == self._states else self._agent_columns()
 
     def _listen(self) -> None:
         if self.host._step_executor is None:
@@ -125,76 +134,130 @@ class EconSimAdapter(ColumnAdapter):
     def _members(self) -> list[Any]:
         return sorted(self.host.agents, key=attrgetter("id"))
 
-    def _holdings(self, members: list[Any], **given: Any) -> AgentColumns:
-        partners = read(members, "trading_partner")
-        return self._surface.agents(
-            members,
-            partner=id_column([None if other is None else other.id for other in partners]),
-            utility=number_column([agent.calculate_current_utility() for agent in members]),
-            **given,
-        )
+    def _take_states(self, members: list[Any]) -> None:
+        """Read the agents, asking for the utility only of those whose holdings have changed."""
+        known, utilities, held = self._states, self._utilities, fields.HOLDINGS
+        self._states = states = states_of(members)
+        if len(known) != len(states):
+            known, utilities = [()] * len(states), [0.0] * len(states)
+        self._utilities = [
+            utility if then[held] == now[held] else agent.calculate_current_utility()
+            for agent, then, now, utility in zip(members, known, states, utilities, strict=True)
+        ]
 
     def _agent_columns(self) -> AgentColumns:
         members = self._members()
-        functions = read(members, "utility_function")
-        parameters = {name: number_column(read(functions, name)) for name in ("alpha", "beta")}
-        parameters["epsilon"] = _constant(functions, "EPSILON_UTILITY")
-        families = text_column([function.get_preference_type() for function in functions])
-        target_x, target_y = points(read(members, "target"))
-        return self._holdings(
-            members,
-            family=families,
-            parameters=parameters,
-            target_x=target_x,
-            target_y=target_y,
-            intent=Coded.of(read(members, "mode")).map(lambda m: _INTENT_OF_MODE.get(text_of(m))),
-            sight=_constant(functions, "PERCEPTION_RADIUS"),
+        self._take_states(members)
+        intents = Coded.of([agent.mode for agent in members]).map(_intent)
+        return self._columns([agent.target for agent in members], intent=intents)
+
+    def _columns(self, targets: list[Any], **given: Any) -> AgentColumns:
+        lists = list(zip(*self._states, strict=True)) or [()] * 13
+        ids, partners, x, y, first, second, functions, alpha, beta, *rest = lists
+        if (lasting := (ids, functions, alpha, beta, *rest[2:])) != self._lasting[0]:
+            self._lasting = lasting, _lasting_columns(*lasting)
+        table = number_column((*x, *y, *first, *second, *rest[0], *rest[1], *self._utilities))
+        rows = table.reshape(7, len(ids))
+        given["target_x"], given["target_y"] = points(targets)
+        return AgentColumns.of(
+            x=rows[0],
+            y=rows[1],
+            carrying=dict(zip(GOODS, rows[2:4] - rows[4:6], strict=True)),
+            stored=dict(zip(GOODS, rows[4:6], strict=True)),
+            utility=rows[6],
+            partner=self._partners(list(partners)),
+            **self._lasting[1],
+            **given,
         )
 
     def _resource_columns(self) -> ResourceColumns:
-        cells = list(self.host.grid.iter_resources())
-        kinds = Coded.of([cell[2] for cell in cells]).map(_good)
-        return ResourceColumns(*points(cells), kinds, np.ones(len(cells)))
+        self._cells = cells = {(x, y): kind for x, y, kind in self.host.grid.iter_resources()}
+        places = number_column([*chain.from_iterable(cells)])
+        kinds: Any = self._resource_types.code(list(cells.values()))
+        return ResourceColumns(places[::2], places[1::2], kinds, np.ones(len(cells)))
 
-    def _trades(
-        self, step: int, agents: AgentColumns, earlier: AgentColumns
-    ) -> Iterable[TradeRecord]:
-        return infer_trades(step, agents, earlier)
-
-    def _choices(
-        self, agents: AgentColumns, earlier: AgentColumns, words: list[str | None]
-    ) -> list[Choice]:
-        on_target = (agents.target_x == earlier.x) & (agents.target_y == earlier.y)
-        rows = zip(
-            agents.id.tolist(),
-            agents.action.tolist(),
-            agents.intent.tolist(),
-            goods_gained(agents, earlier).tolist(),
-            zip(agents.target_x.tolist(), agents.target_y.tolist(), strict=True),
-            on_target.tolist(),
-            strict=True,
+    def _read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
+        members, earlier, utilities = self._members(), self._states, self._utilities
+        if before is None:
+            return super()._read(step, before, level)
+        self._take_states(members)
+        words = list(map(self._words, members, earlier, self._states))
+        choices = self._choices_made.code(words)
+        agents = self._columns(
+            [agent.target for agent in members],
+            action=choices.map(attrgetter("decision_type")),
+            intent=choices.map(attrgetter("intent")),
         )
-        choices = []
-        for agent_id, action, intent, gained, target, arrived in rows:
-            sought = self._resources_before.get(target) if intent == "forage" else None
-            heard = self._overheard.get(agent_id)
-            # Its own reason for a lost cell is only that it pursued it.
-            lost = sought is not None and arrived and gained is None
-            reason, source = (
-                (heard, REPORTED) if heard else ("lost_resource" if lost else None, INFERRED)
-            )
-            choices.append(
-                Choice(str(action), intent, reason, gained or (sought and _good(sought)), source)
-            )
-        return choices
+        traders = [row for row, said in enumerate(words) if said[0] == "trade"]
+        frame = self._frame(step, agents, self._trades_of(traders, step, earlier, utilities))
+        if level < RecordingLevel.ECONOMIC:
+            return Reading(frame)
+        dealt_with = [
+            then[fields.PARTNER] if now[fields.PARTNER] is None else now[fields.PARTNER]
+            for then, now in zip(earlier, self._states, strict=True)
+        ]
+        nothing = absent_column(len(members))
+        return Reading(frame, DecisionColumns(choices, id_column(dealt_with), nothing, nothing))
+
+    def _words(self, agent: Any, then: State, now: State) -> tuple[Any, ...]:
+        action, collected = deed(then, now)
+        target = agent.target
+        arrived = target == then[fields.X : fields.Y + 1]
+        return (
+            action,
+            agent.mode,
+            self._overheard.get(now[fields.ID]),
+            collected,
+            self._cells.get(target),
+            arrived,
+        )
+
+    def _trades_of(
+        self, rows: list[int], step: int, earlier: list[State], before: list[float]
+    ) -> tuple[TradeRecord, ...]:
+        row_of, after, trades = {earlier[row][fields.ID]: row for row in rows}, self._utilities, []
+        for row in rows:
+            other = row_of.get(earlier[row][fields.PARTNER], -1)
+            if row < other:
+                utilities = before[row], after[row], before[other], after[other]
+                trades.append(trade_between(step, earlier[row], self._states[row], utilities))
+        return tuple(trades)
+
+
+def _choice(words: tuple[Any, ...]) -> Choice:
+    action, mode, heard, collected, at_target, arrived = words
+    intent = _intent(mode)
+    sought = _good(at_target) if at_target and intent == "forage" else None
+    if heard:
+        return Choice(action, intent, heard, collected or sought, REPORTED)
+    lost = sought and arrived and not collected
+    return Choice(action, intent, "lost_resource" if lost else None, collected or sought, INFERRED)
+
+
+def _intent(mode: Any) -> str | None:
+    return _INTENT_OF_MODE.get(text_of(mode))
 
 
 def _good(resource_type: str) -> str:
     return _GOOD_OF_RESOURCE.get(resource_type, resource_type)
 
 
-def _constant(functions: list[Any], name: str) -> Any:
-    """A constant of the module in which each utility function is defined."""
-    modules = Coded.of([type(function).__module__ for function in functions])
-    values = [getattr(sys.modules.get(module), name, None) for module in modules.names]
-    return number_column(values)[modules.codes]
+def _lasting_columns(ids: Any, functions: Any, alpha: Any, beta: Any, *home: Any) -> dict[str, Any]:
+    """The columns that seldom change. Two constants come from each utility function's module."""
+    modules = [sys.modules.get(type(function).__module__) for function in functions]
+    epsilon, sight = (
+        number_column([getattr(module, name, None) for module in modules])
+        for name in ("EPSILON_UTILITY", "PERCEPTION_RADIUS")
+    )
+    return {
+        "id": id_column(ids),
+        "family": text_column([function.get_preference_type() for function in functions]),
+        "parameters": {
+            "alpha": number_column(alpha),
+            "beta": number_column(beta),
+            "epsilon": epsilon,
+        },
+        "sight": sight,
+        "home_x": number_column(home[0]),
+        "home_y": number_column(home[1]),
+    }

@@ -1,6 +1,5 @@
 """Listening to a host's own functions at TRACE. They are wrapped only while it takes a step."""
 
-import dataclasses
 import functools
 import sys
 import threading
@@ -72,23 +71,32 @@ def _agent_id(value: Any) -> int | None:
 
 def _describe(value: Any, depth: int) -> Any:
     """A short, plain account of a value: an agent by its id, anything bulky by its type."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _AS_THEY_ARE:
         return value
     try:
-        if isinstance(value, Enum | np.generic):
-            return plain(value)
-        if isinstance(value, list | tuple | Mapping):
-            return _describe_items(value, depth)
-        if (agent_id := _agent_id(value)) is not None:
-            return f"<{kind.__name__} {agent_id}>"
-        if depth > 0 and dataclasses.is_dataclass(value):
-            names = kind.__dataclass_fields__
-            return {name: _describe(getattr(value, name), depth - 1) for name in names}
+        return _describer(kind)(value, depth)
     except Exception:
         # This runs inside the host's step, which nothing of ours may break.
         return f"<{kind.__name__}, unreadable>"
-    return f"<{kind.__name__}>"
+
+
+@functools.lru_cache(maxsize=512)
+def _describer(kind: type) -> Callable[[Any, int], Any]:
+    if issubclass(kind, Enum | np.generic):
+        return lambda value, _: plain(value)
+    if issubclass(kind, list | tuple | Mapping):
+        return _describe_items
+    name, fields = kind.__name__, getattr(kind, "__dataclass_fields__", None)
+
+    def describe(value: Any, depth: int) -> Any:
+        if (agent_id := _agent_id(value)) is not None:
+            return f"<{name} {agent_id}>"
+        if fields is None or depth <= 0:
+            return f"<{name}>"
+        return {field: _describe(getattr(value, field), depth - 1) for field in fields}
+
+    return describe
 
 
 def _describe_items(items: Any, depth: int) -> Any:

@@ -131,8 +131,7 @@ class OptionRecord(NamedTuple):
     verdict: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class CallRecord:
+class CallRecord(NamedTuple):
     """One call of a host's function, with its arguments and result as plain data."""
 
     function_name: str

@@ -1,0 +1,73 @@
+"""VMT EconSim's agents as plain tuples, and what the change between two of them shows.
+
+This is plain Python on purpose. A step of the host empties the processor's caches, and after that
+a hundred small NumPy calls cost five times as much as one loop over the agents.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vmt_recorder.model.records import INFERRED, TradeRecord
+
+GOODS = ("good1", "good2")
+
+State = tuple[Any, ...]
+"""The fields named below, then the home's x and y."""
+
+ID, PARTNER, X, Y, FIRST, SECOND, FUNCTION, ALPHA, BETA, STORED_FIRST, STORED_SECOND = range(11)
+"""FIRST and SECOND are load plus store."""
+
+HOLDINGS = slice(FIRST, BETA + 1)
+"""All that decides utility."""
+
+
+def states_of(agents: Sequence[Any]) -> list[State]:
+    states = []
+    for a in agents:
+        load, store, partner, tastes = (
+            a.carrying_inventory,
+            a.home_inventory,
+            a.trading_partner,
+            a.utility_function,
+        )
+        first, second = store.get("good1", 0), store.get("good2", 0)
+        states.append(
+            (
+                a.id,
+                None if partner is None else partner.id,
+                a.x,
+                a.y,
+                load.get("good1", 0) + first,
+                load.get("good2", 0) + second,
+                tastes,
+                getattr(tastes, "alpha", None),
+                getattr(tastes, "beta", None),
+                first,
+                second,
+                a.home_x,
+                a.home_y,
+            )
+        )
+    return states
+
+
+def deed(then: State, now: State) -> tuple[str, str | None]:
+    """What an agent did between two states, and the good that it collected, if any."""
+    first, second = now[FIRST] - then[FIRST], now[SECOND] - then[SECOND]
+    if first * second < 0:
+        return "trade", None
+    if first > 0 or second > 0:
+        return "collect", GOODS[second > 0]
+    if now[PARTNER] != then[PARTNER]:
+        return "unpair" if now[PARTNER] is None else "pair", None
+    return "idle" if now[X] == then[X] and now[Y] == then[Y] else "move", None
+
+
+def trade_between(
+    step: int, then: State, now: State, utilities: tuple[float, float, float, float]
+) -> TradeRecord:
+    """The trade of an agent with the partner that it had before the step."""
+    change = now[FIRST] - then[FIRST], now[SECOND] - then[SECOND]
+    gave, got = (0, 1) if change[0] < 0 else (1, 0)
+    terms = GOODS[gave], GOODS[got], *utilities, -change[gave], change[got]
+    return TradeRecord(step, then[ID], then[PARTNER], *terms, INFERRED)
