@@ -1,7 +1,7 @@
 """VMT EconSim's agents as plain tuples, and what the change between two of them shows.
 
 This is plain Python on purpose. A step of the host empties the processor's caches, and after that
-a hundred small NumPy calls cost five times as much as one loop over the agents.
+dozens of small NumPy calls cost far more than one loop over the agents.
 """
 
 from collections.abc import Sequence
