@@ -104,3 +104,9 @@ def test_a_custom_metric_is_plotted_with_its_value(open_window, tmp_path):
     window = open_window(playback_of(tmp_path / "run"), size=(1280, 900))
     window.press("End")
     window.until(lambda: "hunger" in window.text.lower() and "123" in window.text)
+
+
+def test_a_screenshot_warns_of_decisions_from_another_run(tmp_path, recorded_pair, capsys):
+    frames = write_run(tmp_path / "other.vmtplay", map(trio, range(2)))
+    PlaybackViewer(frames, f"{recorded_pair}.vmtrec").screenshot(tmp_path / "picture.png")
+    assert "was not recorded with" in capsys.readouterr().err

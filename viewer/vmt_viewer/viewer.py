@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_recorder.errors import RecordingError
+from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.runs import open_run
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
@@ -53,6 +53,8 @@ class PlaybackViewer:
     def screenshot(self, path: str | Path) -> None:
         """Save what the window would open on as a PNG. It needs no display."""
         with ViewedRun.open(self._path, debug=self._debug, compare=self._compare) as run:
+            if run.run.notice:
+                tell(run.run.notice)
             if run.last * run.cast.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
                 run.searches.search()
             surface = new_surface(self._size or DEFAULT_SIZE)
