@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,6 +19,10 @@ settings.register_profile(
 settings.load_profile("quick")
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+
+# A suite started in the background ignores Ctrl-C, and so would the programs that tests interrupt.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Done once for the process, so that fixtures of every scope and child processes are clear of them.
 for variable in [name for name in os.environ if name.startswith("ECONSIM_")]:
