@@ -10,7 +10,7 @@ from mesa.examples import BoidFlockers, Schelling, SugarscapeG1mt, WolfSheep
 from mesa.space import MultiGrid
 
 from tests.runs import ROOT, advance, run_program
-from vmt_recorder import MesaAdapter, RecordingError, record
+from vmt_recorder import MesaAdapter, RecordingError, SimulationReplay, record
 from vmt_recorder.runs import open_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
@@ -154,3 +154,9 @@ def test_the_sugarscape_example_records_every_trade_that_the_model_counts(tmp_pa
     assert f"after {len(trades)} trades" in printed
     assert trades
     assert all(trade.agent1_utility_after > trade.agent1_utility_before for trade in trades)
+
+
+def test_a_replayed_model_counts_its_steps_as_it_did_when_recorded(tmp_path):
+    with record(Warren(), tmp_path / "run") as model:
+        advance(model, 3)
+    assert SimulationReplay.from_recording(tmp_path / "run", factory=Warren).step_to(3).steps == 3

@@ -8,10 +8,11 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import ColumnAdapter
+from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.mesa_space import MesaSpace
 from vmt_recorder.hosts.surface import numeric_attributes
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
-from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.records import RecordingLevel, TradeRecord
 from vmt_recorder.model.values import id_column, named_columns, number_column, text_column, text_of
 
 _DECIDING = re.compile(r"(step|advance|move|decide|choose|trade)(_|$)")
@@ -34,8 +35,6 @@ class MesaAdapter(ColumnAdapter):
         kind: Callable[[Any], object] | None = None,
     ) -> None:
         super().__init__(host)
-        # `step` and `run_for` both end up here, after Mesa has counted the step.
-        self.step_method = "_user_step" if hasattr(host, "_user_step") else "step"
         self._goods, self._utility, self._find_trades = tuple(goods), utility, trades
         self._kind = kind or _default_kind
         self._space = MesaSpace(host)
@@ -74,6 +73,11 @@ class MesaAdapter(ColumnAdapter):
             for name, member in vars(owner).items()
             if isfunction(member) and _DECIDING.match(name)
         ]
+
+    def _attach(self, detour: Detour, level: RecordingLevel) -> Undo:
+        # `step` and `run_for` both end up in `_user_step`, after Mesa has counted the step.
+        inner = hasattr(self.host, "_user_step")
+        return intercept(self.host, "_user_step" if inner else self.step_method, detour)
 
     def _agent_columns(self) -> AgentColumns:
         members = sorted(self.host.agents, key=attrgetter("unique_id"))

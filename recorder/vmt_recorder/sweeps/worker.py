@@ -12,7 +12,6 @@ from vmt_recorder.capture.enabling import start
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.hosts.choosing import adapter_for
-from vmt_recorder.hosts.mesa import MesaAdapter
 from vmt_recorder.model.values import text_of
 from vmt_recorder.runs import open_run
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
@@ -66,13 +65,11 @@ def _record(job: Job, destination: Destination) -> None:
 
 def _take_steps(adapter: HostAdapter, steps: int) -> None:
     simulation = adapter.host
-    # Mesa's adapter listens to an inner method, and calling that would leave the steps uncounted.
-    method = "step" if isinstance(adapter, MesaAdapter) else adapter.step_method
     for _ in range(steps):
         # This is how a Mesa model says that it is over.
         if getattr(simulation, "running", True) is False:
             return
-        getattr(simulation, method)()
+        getattr(simulation, adapter.step_method)()
 
 
 def _measured(path: Path) -> Measures:
