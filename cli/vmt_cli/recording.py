@@ -51,14 +51,3 @@ def _require_whole(path: Path, steps: int) -> None:
         file = run.playback if path.suffix == PLAYBACK_SUFFIX else run.debug
         if file is None or file.last_step != steps:
             raise RecordingError(f"{path} stops short of step {steps:,}. Is the disk full?")
-
-
-def record_scenario(
-    scenario: Scenario,
-    stem: Path | None,
-    *,
-    level: RecordingLevel | str | None = None,
-    force: bool = False,
-    on_step: OnStep | None = None,
-) -> None:
-    record_to(scenario, destination_for(scenario, stem, level=level, force=force), on_step)

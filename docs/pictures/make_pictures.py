@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vmt_assets.themes import LIGHT
-from vmt_cli.recording import record_scenario
+from vmt_cli.recording import destination_for, record_to
 from vmt_sim import load_scenario
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
@@ -39,7 +39,8 @@ if __name__ == "__main__":
     for name, (scenario, choose_view) in PICTURES.items():
         with TemporaryDirectory() as folder:
             stem, surface = Path(folder) / scenario, new_surface((1600, 900))
-            record_scenario(load_scenario(scenario), stem, level="FULL_DEBUG")
+            loaded = load_scenario(scenario)
+            record_to(loaded, destination_for(loaded, stem, level="FULL_DEBUG"))
             with ViewedRun.open(stem) as run:
                 draw(surface, run, choose_view(run))
         save_png(surface, Path(__file__).with_name(name))

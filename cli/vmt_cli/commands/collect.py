@@ -55,7 +55,7 @@ _say_once = lru_cache(maxsize=256)(say)
 
 
 def _announce(arrival: "Arrival") -> None:
-    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.analysis.phrases import describe_size
     from vmt_recorder.remote.protocol import FRAMES
     from vmt_recorder.shell import command_line
 

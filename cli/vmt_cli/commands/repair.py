@@ -17,10 +17,10 @@ def repair(
     force: ForceOption = False,
 ) -> None:
     """Write a sound copy of all that a damaged or crashed run still holds."""
-    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.analysis.phrases import recording_saved
     from vmt_recorder.integrity import repairing
 
     with progress("Repairing") as report:
         written = repairing.repair(run, output, force=force, progress=report)
     for path in written:
-        show(f"Recording saved: {path} ({describe_size(path.stat().st_size)})")
+        show(recording_saved(path))

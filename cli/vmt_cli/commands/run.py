@@ -26,7 +26,7 @@ def run(
 ) -> None:
     """Run a scenario of the bundled economy and record it."""
     from vmt_cli.recording import destination_for, record_to
-    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.analysis.phrases import recording_saved
     from vmt_sim import load_scenario
 
     given = {"steps": steps, "seed": seed, "agents": agents}
@@ -47,4 +47,4 @@ def run(
     finally:
         for path in destination.paths:
             if path.is_file():
-                show(f"Recording saved: {path} ({describe_size(path.stat().st_size)})")
+                show(recording_saved(path))

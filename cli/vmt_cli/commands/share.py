@@ -20,7 +20,7 @@ def share(
 ) -> None:
     """Write one web page that plays a run offline, with its decisions and bookmarks."""
     from vmt_explorer.sharing.page import shared_page
-    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.analysis.phrases import describe_size
     from vmt_recorder.errors import file_errors
 
     if output.suffix.lower() not in (".html", ".htm"):

@@ -112,7 +112,7 @@ def _write_lesson(path: Path, target: "Output", theme: "Theme | None") -> None:
 
 
 def _report(target: "Output", seconds: float, run: "ViewedRun") -> None:
-    from vmt_recorder.capture.enabling import describe_size
+    from vmt_recorder.analysis.phrases import describe_size
 
     for damage in filter(None, (each.damage for each in run.both)):
         say(f"Some of the video lacks the world. {damage}")

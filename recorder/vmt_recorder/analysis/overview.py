@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.capture.enabling import describe_size
+from vmt_recorder.analysis.phrases import describe_size
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.playback import scans
 from vmt_recorder.playback.reader import PlaybackReader

@@ -1,6 +1,7 @@
 """How reports write numbers, places and lists, and the command that shows what they found."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from vmt_recorder.model.values import tidy
 from vmt_recorder.shell import command_line
@@ -34,3 +35,11 @@ def viewer_command(path: str, step: int, agent_id: int | None, *others: str) -> 
 def in_full(value: object) -> str:
     """A value with all its digits, so that two which differ never look alike."""
     return "none" if value is None else str(tidy(value) if isinstance(value, float) else value)
+
+
+def describe_size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 100_000 else f"{size / 1e3:.0f} kB"
+
+
+def recording_saved(path: Path) -> str:
+    return f"Recording saved: {path} ({describe_size(path.stat().st_size)})"

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from vmt_recorder.analysis.phrases import recording_saved
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.observer import SimulationObserver, host_of, observer_of, observing
 from vmt_recorder.capture.outputs import Files, LastSteps, Output
@@ -64,7 +65,7 @@ def finalize_recording(coordinator: Any) -> None:
             Path, filter(None, (observer.recording_filepath, observer.playback_filepath))
         ):
             if path.is_file():
-                tell(f"Recording saved: {path} ({describe_size(path.stat().st_size)})")
+                tell(recording_saved(path))
 
 
 @contextmanager
@@ -128,7 +129,3 @@ def start(
     except BaseException:
         output.close()
         raise
-
-
-def describe_size(size: int) -> str:
-    return f"{size / 1e6:.1f} MB" if size >= 100_000 else f"{size / 1e3:.0f} kB"

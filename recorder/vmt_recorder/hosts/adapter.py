@@ -135,7 +135,7 @@ class HostAdapter(ABC):
         if level < RecordingLevel.ECONOMIC:
             return Reading(frame)
         decisions = DecisionColumns(
-            Coded.of(self._choices(acted, earlier, words.tolist())),
+            Coded.of(self._choices(acted, words.tolist())),
             id_column(counterparts(acted, earlier, trades)),
             absent_column(len(agents)),
             absent_column(len(agents)),
@@ -150,9 +150,7 @@ class HostAdapter(ABC):
             OptionColumns.of([weighed.get(a, ()) for a in agents.id.tolist()]) if weighed else None
         )
 
-    def _choices(
-        self, agents: AgentColumns, earlier: AgentColumns, words: list[str | None]
-    ) -> list[Choice]:
+    def _choices(self, agents: AgentColumns, words: list[str | None]) -> list[Choice]:
         """`words` are the host's own for what each agent did. One that is not ours is a reason."""
         given = self._optional("reasons", lambda: dict(self.reasons())) or {}
         reasons = [optional_text(given.get(agent)) for agent in agents.id.tolist()]

@@ -7,7 +7,7 @@ import numpy as np
 from vmt_recorder.model.capture import moved
 from vmt_recorder.model.columns import AgentColumns, amounts
 from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord
-from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Texts, column_values, tidy
+from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Mask, column_values, tidy
 
 
 def holding_changes(agents: AgentColumns, earlier: AgentColumns) -> dict[str, Floats]:
@@ -47,11 +47,11 @@ def infer_trades(step: int, agents: AgentColumns, earlier: AgentColumns) -> list
     return trades
 
 
-def goods_gained(agents: AgentColumns, earlier: AgentColumns) -> Texts:
-    """The good of which each agent got more while giving up nothing, or None."""
-    changes = holding_changes(agents, earlier)
-    table = np.column_stack([np.zeros(len(agents)), *changes.values()])
-    return Coded(np.where(table.min(axis=1) < 0, 0, table.argmax(axis=1)), (None, *changes))
+def _only_gained(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    """Which agents got more of some good while giving up nothing."""
+    table = np.column_stack([np.zeros(len(agents)), *holding_changes(agents, earlier).values()])
+    gained: Mask = ~(table.min(axis=1) < 0) & (table.argmax(axis=1) > 0)
+    return gained
 
 
 def with_inferred_actions(
@@ -66,7 +66,7 @@ def with_inferred_actions(
     new_partner = agents.partner != earlier.partner
     collected = np.zeros(len(agents), np.bool_)
     if gains_are_collections:
-        collected = ~goods_gained(agents, earlier).equals(None)
+        collected = _only_gained(agents, earlier)
     applies = [
         np.isin(agents.id, traders),
         collected,
