@@ -262,7 +262,7 @@ class FrameColumns:
     step: int
     agents: AgentColumns
     resources: ResourceColumns
-    trades: tuple[TradeRecord, ...] = ()
+    trades: Sequence[TradeRecord] = ()
     phase: Phase | None = None
 
     @classmethod

@@ -1,6 +1,7 @@
 """One block of a `.vmtplay`, opened. Malformed data raises one of `MALFORMED`."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import accumulate
@@ -11,17 +12,17 @@ import numpy as np
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_RESOURCES
 from vmt_recorder.model.columns import MAPPING_FIELDS, AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.records import Phase, TradeRecord
-from vmt_recorder.model.values import Coded, Floats, Ints, column_values
+from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.playback.layout import (
     KINDS,
     MAPPING_PREFIXES,
     SUMMARY_FIELDS,
-    TRADE_FIELDS,
     check_columns,
 )
 from vmt_recorder.playback.planes import Body
 from vmt_recorder.playback.pool import read_pool
 from vmt_recorder.playback.records import Header, decode_head, head_end, payload_of, payload_start
+from vmt_recorder.playback.stored_trades import TRADES_AT_ONCE, StoredTrades
 from vmt_recorder.playback.table_decoding import TableDecoder
 
 _TRADE_COUNT = SUMMARY_FIELDS.index("trade_count")
@@ -146,7 +147,7 @@ class Block:
         step, phase = self.head.steps[number], self.head.phase(number)
         return FrameColumns(step, agents, resources, self.trades(number), phase)
 
-    def trades(self, number: int) -> tuple[TradeRecord, ...]:
+    def trades(self, number: int) -> Sequence[TradeRecord]:
         counts = self.head.trade_counts
         if not counts[number]:
             return ()
@@ -156,11 +157,9 @@ class Block:
                 raise ValueError("its trades are miscounted")
             self._trade_columns = decoded
         start = sum(counts[:number])
-        rows, columns = slice(start, start + counts[number]), self._trade_columns
-        values = [_values(name, columns[name], rows) for name in TRADE_FIELDS]
-        return tuple(
-            TradeRecord(self.head.steps[number], *row) for row in zip(*values, strict=True)
-        )
+        rows = range(start, start + counts[number])
+        trades = StoredTrades(self.head.steps[number], self._trade_columns, rows)
+        return trades[:] if len(rows) <= TRADES_AT_ONCE else trades
 
     def track(self, agent_id: int) -> tuple[Ints, AgentColumns]:
         """The steps at which the agent is alive, and its row at each."""
@@ -186,11 +185,3 @@ def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
 
 def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
     return ResourceColumns(*map(decoded.__getitem__, ResourceColumns.__slots__))
-
-
-def _values(name: str, column: Any, rows: slice) -> list[Any]:
-    if isinstance(column, Coded):
-        return [str(column.names[code]) for code in column.codes[rows].tolist()]
-    if column.dtype == np.int64:
-        return list(column[rows].tolist())
-    return column_values(column[rows], whole=name.startswith("quantity"))

@@ -3,14 +3,18 @@
 They pass over damaged blocks, and leave the reader's cache to whoever is seeking.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import TypeVar
+
+import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Ints
 from vmt_recorder.playback.block import Block, BlockSummary
 from vmt_recorder.playback.reader import PlaybackReader
@@ -40,6 +44,20 @@ def phase_changes(reader: PlaybackReader) -> list[tuple[int, Phase]]:
     return changes
 
 
+def gaps(reader: PlaybackReader) -> StepRanges:
+    """The steps between the first and the last that have no frame. Few blocks need be read."""
+    index = reader.blocks.index
+    columns = index.frames_through, index.first_steps, index.last_steps
+    count = len(index)
+    through, firsts, lasts = (np.array(column[:count], np.int64) for column in columns)
+    apart = np.flatnonzero(firsts[1:] > lasts[:-1] + 1)
+    around = list(zip(lasts[apart].tolist(), firsts[apart + 1].tolist(), strict=True))
+    sparse = np.flatnonzero(np.diff(through, prepend=0) <= lasts - firsts).tolist()
+    for steps in _intact(sparse, lambda n: reader.blocks.use_head(n, lambda head: head.steps)):
+        around += pairwise(steps)
+    return StepRanges((before + 1, after - 1) for before, after in around)
+
+
 def frames_between(
     reader: PlaybackReader, first_step: int, last_step: int
 ) -> Iterator[FrameColumns]:
@@ -53,15 +71,12 @@ def frames_between(
 def trades_between(
     reader: PlaybackReader, first_step: int, last_step: int, *, backwards: bool = False
 ) -> Iterator[TradeRecord]:
-    def trades(block: Block) -> list[TradeRecord]:
-        return [
-            t
-            for number in block.head.frames_within(first_step, last_step)
-            for t in block.trades(number)
-        ]
+    def trades(block: Block) -> list[Sequence[TradeRecord]]:
+        return list(map(block.trades, block.head.frames_within(first_step, last_step)))
 
-    for found in _blocks(reader, first_step, last_step, trades, backwards=backwards):
-        yield from reversed(found) if backwards else found
+    for steps in _blocks(reader, first_step, last_step, trades, backwards=backwards):
+        for found in reversed(steps) if backwards else steps:
+            yield from reversed(found) if backwards else found
 
 
 def agent_track(
