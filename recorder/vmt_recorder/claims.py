@@ -1,12 +1,9 @@
 """Making sure that writing to a path destroys nothing that was not meant to go."""
 
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
-from vmt_recorder.errors import RecordingError
-from vmt_recorder.signatures import PLAYBACK_SUFFIX
+from vmt_recorder.errors import RecordingError, file_errors
 
 
 def is_taken(path: Path) -> bool:
@@ -22,32 +19,8 @@ def refuse_to_replace(path: Path) -> None:
         )
 
 
-def in_use(path: Path) -> RecordingError:
-    return RecordingError(f"{path} is still being recorded. Let that end, or choose another name.")
-
-
-if sys.platform == "win32":
-
-    def hold(file: IO[bytes], *, held: bool = True) -> None:
-        """Windows itself keeps an open file from being replaced."""
-
-    def refuse_if_held(path: Path) -> None:
-        if path.is_file():
+def refuse_if_open_elsewhere(path: Path) -> None:
+    """Find out, without harming it, whether Windows would refuse to replace this file."""
+    if sys.platform == "win32" and path.is_file():
+        with file_errors(path, "replace"):
             path.rename(path)
-
-else:
-    import fcntl
-
-    def hold(file: IO[bytes], *, held: bool = True) -> None:
-        """Show other processes that a `.vmtplay` is being written, where the disk allows it."""
-        with suppress(OSError):
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB if held else fcntl.LOCK_UN)
-
-    def refuse_if_held(path: Path) -> None:
-        # A .vmtrec is never opened here: closing it would drop SQLite's own locks on it.
-        if path.suffix == PLAYBACK_SUFFIX and path.is_file():
-            with suppress(OSError), path.open("rb") as file:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise in_use(path) from None

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_SHARING_VIOLATION = 32
+
 
 class RecordingError(Exception):
     """A recording cannot be made or read. The message gives the file, the cause and the way out."""
@@ -20,7 +22,10 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise RecordingError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
+        cause = error.strerror or error
+        if getattr(error, "winerror", None) == _SHARING_VIOLATION:
+            cause = "another program has it open. Close it there, or choose another name"
+        raise RecordingError(f"Cannot {verb} {path}: {cause}.") from error
 
 
 def tell(message: str) -> None:

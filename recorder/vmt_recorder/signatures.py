@@ -1,5 +1,7 @@
 """Telling the two kinds of recording apart by their first bytes."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
@@ -22,6 +24,8 @@ def suffix_by_content(path: Path) -> str:
             raise RecordingError(f"There is no recording at {path}. Check the name and the folder.")
         if not path.is_file():
             raise RecordingError(f"{path} is not a file. Name a .vmtplay or a .vmtrec.")
+        if path.suffix != PLAYBACK_SUFFIX and _is_sqlite(path):
+            return DEBUG_SUFFIX
         with path.open("rb") as file:
             start = file.read(16)
     if not start:
@@ -30,6 +34,25 @@ def suffix_by_content(path: Path) -> str:
         if start.startswith(magic):
             return suffix
     raise RecordingError(f"{path} is not a VMT recording. Name a .vmtplay or a .vmtrec.")
+
+
+def sqlite_uri(path: Path, mode: str) -> str:
+    # An empty authority lets a Windows network path through, whose host as_uri() puts there.
+    uri = path.absolute().as_uri()
+    uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+    return f"{uri}?mode={mode}"
+
+
+def _is_sqlite(path: Path) -> bool:
+    """Only SQLite can close a database without dropping this process's locks on it."""
+    if path.stat().st_size < len(_MAGICS[DEBUG_SUFFIX]):
+        return False
+    try:
+        with closing(sqlite3.connect(sqlite_uri(path, "ro"), timeout=0, uri=True)) as connection:
+            connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return True
 
 
 def require_kind(path: Path, suffix: str) -> None:

@@ -6,12 +6,13 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from vmt_recorder.claims import in_use, is_taken, refuse_if_held, refuse_to_replace
+from vmt_recorder.claims import is_taken, refuse_to_replace
 from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.file_locks import lock
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.values import plain
@@ -43,10 +44,13 @@ class FileWriter(ABC):
         self._pid = os.getpid()
         self._waiting_since: float | None = None
         self._idle_failure: Exception | None = None
-        with file_errors(self._path, "write"):
-            self._absolute_path = self._path.resolve()
+        with file_errors(self._path, "write"), ExitStack() as undo:
+            # Only appending writes through a link.
+            self._unlock = lock(self._path.resolve() if mode == "append" else self._path)
+            undo.callback(self._unlock)
             self._appending = _make_way(self._path, mode)
             self._open()
+            undo.pop_all()
         _open_writers.append(self)
         threading.Thread(target=self._flush_when_idle, name="vmt-flush", daemon=True).start()
         if run_id is not None:
@@ -89,7 +93,10 @@ class FileWriter(ABC):
             finally:
                 self._closed.set()
                 _open_writers.remove(self)
-                self._release()
+                try:
+                    self._release()
+                finally:
+                    self._unlock()
 
     def abandon(self) -> None:
         """Close after a failure that has been reported, keeping what can still be kept."""
@@ -186,16 +193,8 @@ class FileWriter(ABC):
                         self._idle_failure = error
 
 
-def refuse_if_in_use(path: Path) -> None:
-    if any(w._usable() and w._absolute_path == path.resolve() for w in list(_open_writers)):
-        raise in_use(path)
-    refuse_if_held(path)
-
-
 def _make_way(path: Path, mode: Mode) -> bool:
     """Prepare the path, and say whether there is a recording to go on with."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    refuse_if_in_use(path)
     if mode == "create":
         refuse_to_replace(path)
     elif mode == "overwrite":

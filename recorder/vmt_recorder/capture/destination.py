@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from vmt_recorder.capture.settings import Settings
-from vmt_recorder.claims import refuse_to_replace
+from vmt_recorder.claims import refuse_if_open_elsewhere, refuse_to_replace
 from vmt_recorder.debug.recorder import DebugRecorder
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.file_locks import in_use, is_being_recorded, lock
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.playback.recorder import PlaybackRecorder
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
-from vmt_recorder.writer import FileWriter, Mode, refuse_if_in_use
+from vmt_recorder.writer import FileWriter, Mode
 
 _LONGEST_NAME_PART = 48
 
@@ -42,12 +43,11 @@ class Destination:
                 f"{stem} is a folder. Add a name for the run, such as {stem / 'run'}."
             )
         destination = cls._named(stem, stem, settings, mode)
-        # Both are looked at before either is touched.
         for path in destination.paths:
             with file_errors(path, "write"):
-                refuse_if_in_use(path)
-                if mode == "create":
-                    refuse_to_replace(path)
+                if is_being_recorded(path):
+                    raise in_use(path)
+        destination._check_replaceable()
         return destination
 
     @classmethod
@@ -89,14 +89,29 @@ class Destination:
 
     def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
         """Open both writers, or neither."""
-        with ExitStack() as undo:
-            debug = playback = None
-            if self.debug:
-                debug = undo.enter_context(DebugRecorder(self.debug, self.level, mode=self.mode))
-            if self.playback:
-                playback = PlaybackRecorder(self.playback, self.compression, mode=self.mode)
+        with ExitStack() as opening, ExitStack() as undo:
+            for path in {stem_of(path): path for path in self.paths}.values():
+                opening.callback(lock(path, whole_run=True))
+            self._check_replaceable()
+            debug = undo.enter_context(self._debug_recorder(self.debug)) if self.debug else None
+            playback = self._playback_recorder(self.playback) if self.playback else None
             undo.pop_all()
         return debug, playback
+
+    def _debug_recorder(self, path: Path) -> DebugRecorder:
+        return DebugRecorder(path, self.level, mode=self.mode)
+
+    def _playback_recorder(self, path: Path) -> PlaybackRecorder:
+        return PlaybackRecorder(path, self.compression, mode=self.mode)
+
+    def _check_replaceable(self) -> None:
+        """Look at both files before either is touched."""
+        for path in self.paths:
+            with file_errors(path, "write"):
+                if self.mode == "create":
+                    refuse_to_replace(path)
+                elif self.mode == "overwrite":
+                    refuse_if_open_elsewhere(path)
 
     def _claim(self) -> bool:
         with ExitStack() as undo:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vmt_recorder.claims import hold
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.limits import (
     MAX_AGENTS,
@@ -110,7 +109,6 @@ class PlaybackRecorder(FileWriter):
                 self._index.load(file)
             self._metadata, self.last_step = dict(self._index.metadata), self._index.last_step
         self._file = self._path.open("r+b" if self._appending else "wb", buffering=0)
-        hold(self._file)
         if not self._appending:
             try:
                 self._put(0, PREAMBLE)
@@ -148,8 +146,6 @@ class PlaybackRecorder(FileWriter):
             self._file.truncate()
 
     def _release(self) -> None:
-        # A forked child shares the lock, and would keep it after this file is closed.
-        hold(self._file, held=False)
         with file_errors(self._path, "write"):
             self._file.close()
 

@@ -1,6 +1,5 @@
 """Writers that record to ordinary files, and send all that they write to a collector."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -100,15 +99,17 @@ class SendingDestination(Destination):
         return cls(*files, local.level, local.compression, local.mode, delivery=delivery)
 
     def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
-        sending = self.mode, self.delivery
-        with ExitStack() as undo:
-            debug = playback = None
-            undo.callback(self.delivery.release)
-            if self.debug:
-                debug = undo.enter_context(_SendingDebugRecorder(self.debug, self.level, *sending))
-            if self.playback:
-                playback = _SendingPlaybackRecorder(self.playback, self.compression, *sending)
-            undo.pop_all()
+        try:
+            writers = Destination.open(self)
+        except BaseException:
+            self.delivery.release()
+            raise
         if self.paths:
             self.delivery.start(name_like(self.paths[0].stem))
-        return debug, playback
+        return writers
+
+    def _debug_recorder(self, path: Path) -> DebugRecorder:
+        return _SendingDebugRecorder(path, self.level, self.mode, self.delivery)
+
+    def _playback_recorder(self, path: Path) -> PlaybackRecorder:
+        return _SendingPlaybackRecorder(path, self.compression, self.mode, self.delivery)
