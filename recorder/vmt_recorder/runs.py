@@ -9,6 +9,8 @@ from typing import Any, Self
 from vmt_recorder.capture.settings import Settings
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.file_locks import is_being_recorded
+from vmt_recorder.omissions import Omissions, find_omissions
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of, suffix_by_content
 
@@ -30,6 +32,9 @@ class Run:
         self.notice: str | None = None
         self.twin_error: RecordingError | None = None
         """Why the file with the matching name, if there is one, is of no use."""
+        self._lacks: Omissions | None = None
+        self._opened: dict[Path, os.stat_result] = {}
+        self._live = is_being_recorded(path)
         self._given = _open(path)
         try:
             self._take(self._given)
@@ -49,6 +54,31 @@ class Run:
     def metadata(self) -> dict[str, Any]:
         return _metadata(self.playback if self.playback is not None else self._given)
 
+    @property
+    def omissions(self) -> tuple[str, ...]:
+        """What the recording lacks, in sentences. Empty if it is whole."""
+        return self.lacks.sentences()
+
+    @property
+    def lacks(self) -> Omissions:
+        """The same, as sets of steps. A `.vmtrec` that cannot be read is left out of account."""
+        if self._lacks is None:
+            # A notice beside a .vmtrec says that it is not known to be this run's.
+            debug = None if self.notice and self.playback is not None else self.debug
+            try:
+                self._lacks = find_omissions(self.playback, debug)
+            except RecordingError:
+                return find_omissions(self.playback, None)
+        return self._lacks
+
+    @property
+    def replaced(self) -> bool:
+        """Whether a file that is open here has since been recorded over, moved or deleted."""
+        try:
+            return not all(os.path.samestat(was, path.stat()) for path, was in self._opened.items())
+        except OSError:
+            return True
+
     def require_playback(self) -> PlaybackReader:
         if self.playback is None:
             raise RecordingError(self.notice)
@@ -64,6 +94,9 @@ class Run:
         grew = self.playback is not None and self.playback.refresh()
         if grew and self.debug is None:
             self._find_other(look_around=False)
+        was_live, self._live = self._live, is_being_recorded(self.path) and not self.replaced
+        if grew or was_live or self._live:
+            self._lacks = None
         return grew
 
     def close(self) -> None:
@@ -78,6 +111,9 @@ class Run:
         self.close()
 
     def _take(self, file: PlaybackReader | SimulationRecording) -> None:
+        path = Path(file.filepath).absolute()
+        with file_errors(path, "read"):
+            self._opened[path] = path.stat()
         if isinstance(file, PlaybackReader):
             self.playback = file
         else:
@@ -87,9 +123,10 @@ class Run:
         if self.playback is None:
             self._find_other(look_around=True)
         if self.debug is not None:
+            del self._opened[Path(self.debug.filepath).absolute()]
             self.debug.close()
-        self.debug = SimulationRecording(debug)
-        run_id = self.debug.get_metadata().get("run_id")
+        self._take(recording := SimulationRecording(debug))
+        run_id = recording.get_metadata().get("run_id")
         if self.playback is not None and (
             not run_id or run_id != self.playback.metadata.get("run_id")
         ):

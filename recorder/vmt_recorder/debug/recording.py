@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 from vmt_recorder.debug.codes import inventory_from
 from vmt_recorder.debug.database import Database, Parameters, QueryResult
 from vmt_recorder.debug.pages import BETWEEN, DECISION_COLUMNS, Pages, bounds
-from vmt_recorder.debug.schema import metadata_from
+from vmt_recorder.debug.schema import AGENT_BITS, metadata_from
 from vmt_recorder.debug.snapshots import decode_snapshot
 from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP
 from vmt_recorder.model.frames import WorldSnapshot
@@ -25,6 +25,7 @@ from vmt_recorder.model.records import (
     TradeRecord,
     parse_level,
 )
+from vmt_recorder.model.step_ranges import StepRanges
 
 T = TypeVar("T")
 
@@ -184,6 +185,30 @@ class SimulationRecording:
 
     def snapshot_steps(self) -> list[int]:
         return self.pages.read(int, "SELECT step FROM snapshots ORDER BY step")
+
+    def gaps(self) -> StepRanges:
+        """The steps between the first and the last that the file has nothing of."""
+        return self._steps_where("1").complement(self.first_step or 0, self.last_step or -1)
+
+    def decided_steps(self, *, count: bool = False) -> StepRanges:
+        """The steps that have decisions, or no agents. With `count`, one for every agent."""
+        rows = f"""FROM decision_rows
+            WHERE id BETWEEN step << {AGENT_BITS} AND ((step + 1) << {AGENT_BITS}) - 1"""
+        if count:
+            return self._steps_where(f"(SELECT count(*) {rows}) >= coalesce(agent_count, 1)")
+        return self._steps_where(f"(EXISTS (SELECT 1 {rows}) OR agent_count = 0)")
+
+    def _steps_where(self, condition: str) -> StepRanges:
+        # Nearly always a page has no hole, and then its steps need not be listed.
+        chosen = f"FROM steps WHERE {BETWEEN} AND {condition}"
+        pages = f"SELECT count(*), coalesce(min(step), 0), coalesce(max(step), -1) {chosen}"
+        ranges = []
+        for steps, first, last in self.pages.each(lambda *n: [*map(int, n)], pages, None, None):
+            if steps == last - first + 1:
+                ranges.append((first, last))
+            else:
+                ranges += self.pages.read(_span, f"SELECT step, step {chosen}", bounds(first, last))
+        return StepRanges(ranges)
 
     def step_summaries(
         self, first_step: int | None = None, last_step: int | None = None

@@ -1,0 +1,52 @@
+"""What a recorder knew that it was leaving out, as the metadata of both files keeps it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from vmt_recorder.limits import MAX_STEP
+
+LOSSES_KEY = "omissions"
+FINISHED_KEY = "finished"
+"""False from the start of a recording, and true once its last step is in the file."""
+
+STEPS = "steps"
+"""Whole steps were lost."""
+SKIPPED = "skipped"
+"""One call took several steps, of which only the last has a frame."""
+NO_STEP = "no_step"
+"""No step was ever seen."""
+VALUES = "values"
+"""A part of some steps was left out."""
+
+MOST_LOSSES = 40
+_LONGEST_TEXT = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """One thing that went unrecorded in `count` steps from `first_step` to `last_step`."""
+
+    kind: str
+    text: str
+    first_step: int
+    last_step: int
+    count: int = 1
+
+
+def losses_in(metadata: Mapping[str, Any]) -> list[Loss]:
+    """The stored losses. An entry of another shape is passed over."""
+    stored, losses = metadata.get(LOSSES_KEY), []
+    for entry in stored[:MOST_LOSSES] if isinstance(stored, list) else ():
+        with suppress(LookupError, OverflowError, TypeError, ValueError):
+            numbers = [int(entry[name]) for name in ("first_step", "last_step", "count")]
+            if all(0 <= number <= MAX_STEP for number in numbers):
+                losses.append(Loss(str(entry["kind"]), one_line(entry["text"]), *numbers))
+    return losses
+
+
+def one_line(text: object) -> str:
+    whole = str(text)
+    words = "".join(c if c.isprintable() else " " for c in whole[:_LONGEST_TEXT]).split()
+    return " ".join(words) + "…" * (len(whole) > _LONGEST_TEXT)

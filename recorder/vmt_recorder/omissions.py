@@ -1,0 +1,95 @@
+"""What a recording lacks: what its recorder noted, and what the holes in its files show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.file_locks import is_being_recorded
+from vmt_recorder.model import losses
+from vmt_recorder.model.losses import Loss
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model.step_ranges import StepRanges, some_steps
+from vmt_recorder.playback import scans
+from vmt_recorder.playback.reader import PlaybackReader
+
+
+@dataclass(frozen=True, slots=True)
+class Omissions:
+    """All that a run lacks. A file that is absent altogether is not counted here."""
+
+    lost: StepRanges = field(default_factory=StepRanges)
+    """Steps that the simulation took, and that can be neither shown nor checked."""
+    skipped: StepRanges = field(default_factory=StepRanges)
+    """Steps that have no frame because none was asked for, as when every tenth is written."""
+    undecided: StepRanges = field(default_factory=StepRanges)
+    """Steps that are in the run, and whose decisions its `.vmtrec` should hold but does not."""
+    no_step_seen: bool = False
+    losses: tuple[Loss, ...] = ()
+    unfinished_at: int | None = None
+    """The last step of a recording that was never closed, and is not going on."""
+
+    def sentences(self) -> tuple[str, ...]:
+        return (*self.of_steps(), *self.of_decisions(), *self.of_the_rest())
+
+    def of_steps(self) -> Iterator[str]:
+        """Sentences on steps that were lost."""
+        if self.no_step_seen:
+            yield " ".join(["No step was ever seen.", *self._causes(losses.NO_STEP)])
+        if self.lost:
+            yield " ".join([f"The recording lacks {self.lost}.", *self._causes(losses.STEPS)])
+
+    def of_decisions(self) -> Iterator[str]:
+        if self.undecided:
+            yield f"The decisions of {self.undecided} are missing."
+
+    def of_skipped_steps(self) -> Iterator[str]:
+        if self.skipped:
+            yield " ".join([f"The recording skips {self.skipped}.", *self._causes(losses.SKIPPED)])
+
+    def of_the_rest(self) -> Iterator[str]:
+        """Sentences on what is worth knowing, and is no hole in the run."""
+        yield from self.of_skipped_steps()
+        for loss in self.losses:
+            if loss.kind not in (losses.STEPS, losses.SKIPPED, losses.NO_STEP):
+                yield f"At {some_steps(loss.count, loss.first_step, loss.last_step)}: {loss.text}"
+        if (last := self.unfinished_at) is not None:
+            yield f"The recording was never closed, and may lack steps after {last:,}."
+
+    def _causes(self, kind: str) -> list[str]:
+        return list(dict.fromkeys(loss.text for loss in self.losses if loss.kind == kind))
+
+
+def find_omissions(
+    playback: PlaybackReader | None, debug: SimulationRecording | None, *, count: bool = False
+) -> Omissions:
+    """With `count`, every decision is counted, to find steps that lack only some of theirs."""
+    file = playback if playback is not None and len(playback) else debug
+    first, last = (None, None) if file is None else (file.first_step, file.last_step)
+    if file is None or first is None or last is None:
+        return Omissions()
+    metadata = file.metadata if isinstance(file, PlaybackReader) else file.get_metadata()
+    # A recording of the last steps alone has no holes before them.
+    noted = tuple(loss for loss in losses.losses_in(metadata) if loss.last_step >= first)
+    observed, live = "host" in metadata, is_being_recorded(Path(file.filepath))
+    gaps = scans.gaps(file) if isinstance(file, PlaybackReader) else file.gaps()
+    meant = not observed or len(gaps) <= sum(n.count for n in noted if n.kind == losses.SKIPPED)
+    lost = StepRanges((last + 1, n.last_step) for n in noted if n.kind == losses.STEPS)
+    lost |= StepRanges() if meant else gaps
+    undecided = StepRanges()
+    # While a run goes on, either file may be a second ahead of the other.
+    if observed and not live and debug is not None:
+        lost |= StepRanges([(last + 1, debug.last_step or 0)])
+        if debug.level >= RecordingLevel.ECONOMIC:
+            undecided = debug.decided_steps(count=count).complement(first + 1, last) - gaps
+    closed = metadata.get(losses.FINISHED_KEY) is not False
+    closed &= file.complete if isinstance(file, PlaybackReader) else True
+    noted_none = any(n.kind == losses.NO_STEP and n.last_step == last for n in noted)
+    return Omissions(
+        lost,
+        gaps if meant else StepRanges(),
+        undecided,
+        noted_none or (observed and last == 0 and not lost and not live),
+        noted,
+        None if closed or live else last,
+    )
