@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from vmt_recorder import record
-from vmt_recorder.hosts.adapter import ColumnAdapter
+from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.values import Coded
 
@@ -38,12 +38,21 @@ class Crowd:
         self.cells[taken], self.cells[grown] = self.cells[grown], self.cells[taken]
 
 
-class CrowdAdapter(ColumnAdapter):
+class CrowdReader(HostReader):
+    def steps_taken(self) -> None:
+        return None
+
+    def phase(self) -> None:
+        return None
+
+    def traced_functions(self) -> tuple[()]:
+        return ()
+
     def metadata(self) -> dict[str, object]:
         side = self.host.side
         return {"scenario_name": "crowd", "grid_width": side, "grid_height": side, "goods": GOODS}
 
-    def _agent_columns(self) -> AgentColumns:
+    def agent_columns(self) -> AgentColumns:
         crowd, count = self.host, len(self.host.alpha)
         (x, y), (target_x, target_y), goods = crowd.places, crowd.targets.copy(), crowd.goods.copy()
         return AgentColumns.of(
@@ -62,14 +71,13 @@ class CrowdAdapter(ColumnAdapter):
             intent=Coded.constant("forage", count),
         )
 
-    def _resource_columns(self) -> ResourceColumns:
+    def resource_columns(self) -> ResourceColumns:
         cells = np.flatnonzero(self.host.cells)
         y, x = np.divmod(cells.astype(float), self.host.side)
         return ResourceColumns(x, y, Coded(self.host.cells[cells] - 1, GOODS), np.ones(len(cells)))
 
 
 def record_crowd(stem: Path, agents: int, steps: int, level: str = "ECONOMIC") -> None:
-    adapter = CrowdAdapter(Crowd(agents))
-    with record(adapter.host, stem, adapter=adapter, level=level):
+    with record(Crowd(agents), stem, adapter=CrowdReader, level=level) as crowd:
         for _ in range(steps):
-            adapter.host.step()
+            crowd.step()

@@ -1,6 +1,7 @@
 """The one error that users of the recorder need to catch, and how failures are reported."""
 
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,13 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
         if getattr(error, "winerror", None) == _SHARING_VIOLATION:
             cause = "another program has it open. Close it there, or choose another name"
         raise RecordingError(f"Cannot {verb} {path}: {cause}.") from error
+
+
+def describe_error(error: BaseException) -> str:
+    """An error and where it was raised. Recordings are passed on, so no folder is named."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    said = ": ".join(filter(None, (type(error).__name__, str(error))))
+    return f"{said} ({Path(place.filename).name}, line {place.lineno})."
 
 
 def tell(message: str) -> None:

@@ -61,6 +61,10 @@ class FileWriter(ABC):
                 raise
 
     @property
+    def metadata(self) -> Mapping[str, Any]:
+        return self._metadata
+
+    @property
     def run_id(self) -> str | None:
         return self._metadata.get("run_id")
 

@@ -102,7 +102,7 @@ def test_full_debug_has_its_own_reasons_from_the_first_step(engine, ledger, tmp_
     assert {(step, agent): reason for step, agent, reason in rows} == ledger["reasons"]
 
 
-def test_an_edit_between_steps_is_no_event(engine, tmp_path):
+def test_an_edit_between_steps_is_its_own_event(engine, tmp_path):
     sim = mixed_economy(engine, 4)
     sim.configure_behavior(engine.SimulationFeatures(False, False, False))
     with record(sim, tmp_path / "run"):
@@ -111,7 +111,10 @@ def test_an_edit_between_steps_is_no_event(engine, tmp_path):
     with open_run(tmp_path / "run") as run:
         decision = run.debug.decision(1, 0)
         assert (decision.decision_type, decision.utility_gain) == ("idle", 0)
-        assert (decision.carrying_inventory["good1"], run.debug.events_at_step(1)) == (99, [])
+        assert decision.carrying_inventory["good1"] == 99
+        assert [(e.kind, e.good, e.quantity) for e in run.debug.events_at_step(1)] == [
+            ("edit", "good1", 99)
+        ]
 
 
 def test_trace_hears_each_agent_decide(engine, tmp_path):

@@ -5,7 +5,7 @@ import mesa
 import networkx
 import numpy as np
 import pytest
-from mesa.discrete_space import CellAgent, Network
+from mesa.discrete_space import CellAgent, Network, OrthogonalMooreGrid
 from mesa.examples import BoidFlockers, Schelling, SugarscapeG1mt, WolfSheep
 from mesa.space import MultiGrid
 
@@ -160,3 +160,61 @@ def test_a_replayed_model_counts_its_steps_as_it_did_when_recorded(tmp_path):
     with record(Warren(), tmp_path / "run") as model:
         advance(model, 3)
     assert SimulationReplay.from_recording(tmp_path / "run", factory=Warren).step_to(3).steps == 3
+
+
+def test_agents_that_share_an_id_keep_their_own_when_the_first_dies(tmp_path):
+    class Twins(mesa.Model):
+        def step(self):
+            if self.steps == 1:
+                twin = mesa.Agent(self)
+                twin.unique_id, twin.age = 1, 0
+            else:
+                next(iter(self.agents)).remove()
+
+    model = Twins()
+    mesa.Agent(model).age = 50
+    with record(model, tmp_path / "run"):
+        advance(model, 2)
+    with open_run(tmp_path / "run") as run:
+        assert [{a.id: a.attributes["age"] for a in frame.agents} for frame in run.playback] == [
+            {1: 50},
+            {1: 50, 1_000_001: 0},
+            {1_000_001: 0},
+        ]
+        assert run.omissions[0].startswith("At steps 1 to 2: Agents share an id")
+
+
+@pytest.mark.parametrize(
+    ("sides", "cell", "size", "lacks"), [((9,), (4,), (9, 1), 0), ((9, 3, 2), (4, 0, 1), (9, 3), 1)]
+)
+def test_a_grid_of_one_dimension_is_a_row_and_a_third_is_named(tmp_path, sides, cell, size, lacks):
+    model = mesa.Model()
+    model.grid = OrthogonalMooreGrid(sides, random=model.random)
+    CellAgent(model).cell = model.grid[cell]
+    with record(model, tmp_path / "run"):
+        model.step()
+    with open_run(tmp_path / "run") as run:
+        (agent,), world = run.playback.get_frame(1).agents, run.playback.world
+        assert (agent.x, agent.y, world.width, world.height) == (4, 0, *size)
+        assert ["3 dimensions" in sentence for sentence in run.omissions] == [True] * lacks
+
+
+def test_a_model_of_a_mesa_that_kept_no_agents_is_refused_with_the_way_out(tmp_path):
+    old = type("Model", (), {"__module__": "mesa.model", "step": lambda self: None})()
+    with pytest.raises(RecordingError, match="Upgrade Mesa"), record(old, tmp_path / "run"):
+        pass
+
+
+def test_a_subclass_of_the_adapter_is_obeyed_and_has_its_private_names_to_itself(tmp_path):
+    class FirstThree(MesaAdapter):
+        def __init__(self, host):
+            super().__init__(host)
+            self._goods = self._space = self._kind = self._model = self._utility = None
+
+        def agents(self):
+            return list(super().agents())[:3]
+
+    with record(build(Schelling), tmp_path / "run", adapter=FirstThree) as model:
+        model.step()
+    with open_run(tmp_path / "run") as run:
+        assert ([a.id for a in run.playback.get_frame(1).agents], run.omissions) == ([1, 2, 3], ())

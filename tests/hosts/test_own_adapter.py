@@ -1,3 +1,4 @@
+import math
 import sys
 
 import pytest
@@ -12,6 +13,9 @@ from vmt_recorder import (
     TradeRecord,
     record,
 )
+from vmt_recorder.hosts.adapter import AdapterReader
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.runs import open_run
 
 
@@ -126,3 +130,61 @@ def test_the_example_records_a_town_with_its_reasons_and_its_gini(tmp_path):
         mean_gap = sum(abs(a - b) for a in coins for b in coins) / len(coins) ** 2
         assert run.debug.metric_series("gini")[-1] == (200, pytest.approx(mean_gap / (2 * 5)))
         assert run.debug.decision(200, 7).source == "reported"
+
+
+def test_an_adapter_may_use_any_private_name(tmp_path):
+    names = {*vars(HostReader), *vars(AdapterReader), *vars(AdapterReader(ClockAdapter(None)))}
+
+    class Crowded(TalkativeAdapter):
+        def __init__(self, host):
+            super().__init__(host)
+            for name in names:
+                setattr(self, f"_{name.strip('_')}", "mine")
+
+    with record(Clock(), tmp_path / "run", adapter=Crowded, level="FULL_DEBUG") as clock:
+        advance(clock, 2)
+    with open_run(tmp_path / "run") as run:
+        assert (len(run.playback), len(run.debug.options_at_step(2, 3)), run.omissions) == (
+            3,
+            2,
+            (),
+        )
+
+
+def test_agents_that_share_an_id_are_all_recorded(tmp_path):
+    class Twins(HostAdapter):
+        def agents(self):
+            return [PlaybackAgentState(n, x, 0) for x, n in enumerate((7, 7, 1_000_007, 7))]
+
+    with record(Clock(), tmp_path / "run", adapter=Twins) as clock:
+        advance(clock, 2)
+    with open_run(tmp_path / "run") as run:
+        assert {d.agent_id: d.position[0] for d in run.debug.decisions_at_step(2)} == {
+            7: 0,
+            2_000_007: 1,
+            1_000_007: 2,
+            3_000_007: 3,
+        }
+        assert run.omissions[0].startswith("At steps 0 to 2: Agents have the same id")
+    assert verify(tmp_path / "run").problems == []
+
+
+@pytest.mark.parametrize(
+    ("huge", "kept"), [(2**53 + 1, 2.0**53), (10**19, 1e19), (-(10**400), -math.inf)]
+)
+def test_a_huge_number_is_kept_as_the_nearest_float_and_costs_nothing_else(tmp_path, huge, kept):
+    class Rich(HostAdapter):
+        def agents(self):
+            return [PlaybackAgentState(n, 0, 0, {"tokens": huge}, utility=huge) for n in (1, 2)]
+
+        def trades(self):
+            return [TradeRecord(0, 1, 2, "tokens", "cow", huge, huge, 1, 2, huge, 1)]
+
+    with record(Clock(), tmp_path / "run", adapter=Rich) as clock:
+        clock.register_metric("debt", lambda _: huge)
+        advance(clock, 3)
+    with open_run(tmp_path / "run") as run:
+        assert [trade.quantity_from_agent1 for trade in run.debug.trades()] == [kept] * 3
+        assert run.debug.decision(3, 2).carrying_inventory == {"tokens": kept}
+        assert (run.debug.metric_series("debt")[-1], run.omissions) == ((3, kept), ())
+    assert verify(tmp_path / "run").problems == []

@@ -92,7 +92,7 @@ def test_options_may_be_any_objects_and_unreadable_ones_cost_only_themselves(rec
         ("run", None),
     ]
     assert (len(run.playback), len(run.debug.agent_history(1))) == (4, 3)
-    assert capsys.readouterr().err.count("Reading options failed") == 1
+    assert capsys.readouterr().err.count("options are left out") == 1
 
 
 def test_an_attribute_that_is_text_is_reported_once_and_costs_no_frame(recorded, capsys):
@@ -152,3 +152,9 @@ def test_the_observer_of_a_container_is_one_too(tmp_path):
     shelf.extend("ab")
     with record(shelf, tmp_path / "run") as observer:
         assert (len(observer), observer[1], list(observer)) == (2, "b", ["a", "b"])
+
+
+def test_agents_that_report_their_decisions_may_share_an_id(recorded):
+    agents = [Thing(id=1, x=x, y=0, last_decision=Thing(action_type="move")) for x in (0, 5)]
+    found = recorded(Host(agents, walk)).debug.decisions_at_step(1)
+    assert [(d.agent_id, d.position) for d in found] == [(1, (1, 0)), (1_000_001, (6, 0))]

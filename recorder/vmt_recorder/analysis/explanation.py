@@ -90,7 +90,7 @@ def explain_decision(
     what = " ".join(describe_trade(trade, decision.agent_id) for trade in own_trades[:2])
     if len(own_trades) > 2:
         what += f" Made {len(own_trades) - 2:,} more."
-    what = what or _deed(decision, own_events)
+    what = (what or _deed(decision, own_events)) + _edits(own_events)
     return Explanation(what, _why(decision, options), decision.source == INFERRED)
 
 
@@ -202,6 +202,17 @@ def _deed(decision: DecisionRecord, events: Sequence[EventRecord]) -> str:
     if kind == "move":
         return _journey(decision)
     return _standstill(decision) if kind == "idle" else _sentence(kind.replace("_", " "))
+
+
+def _edits(events: Sequence[EventRecord]) -> str:
+    changes = [_edit(event.quantity, event.good) for event in events if event.kind == "edit"]
+    return f" Before this step, an outside edit {' and '.join(changes)}." if changes else ""
+
+
+def _edit(quantity: float | None, good: str | None) -> str:
+    if quantity is None or good is None:
+        return "changed it"
+    return f"{'gave it' if quantity > 0 else 'took away'} {amount(abs(quantity), good)}"
 
 
 def _standstill(decision: DecisionRecord) -> str:

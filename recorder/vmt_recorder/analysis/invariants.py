@@ -11,8 +11,7 @@ from vmt_recorder.analysis.comparison.frames import stocks_of
 from vmt_recorder.analysis.phrases import in_full, place
 from vmt_recorder.analysis.sources import Source
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.inference import holding_changes
-from vmt_recorder.model.capture import earlier_state
+from vmt_recorder.model.capture import earlier_state, holding_changes
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Floats
 
@@ -61,7 +60,7 @@ def unexplained_goods(source: Source) -> Iterator[Violation]:
             f"{source.path} records no goods. Have the adapter give the agents' inventories."
         )
     for was, now in pairwise(source.frames(source.first_step, source.last_step)):
-        if now.step != was.step + 1:
+        if now.step != was.step + 1 or was.step in source.unseen or now.step in source.unseen:
             continue
         agents, earlier = now.agents, earlier_state(now.agents, was.agents)
         changes, traded = holding_changes(agents, earlier), _traded(source, now)

@@ -1,17 +1,17 @@
 """A live simulation at any step of a recording, rebuilt by running it again."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 from vmt_recorder.analysis.comparison.frames import Difference, frame_differences
-from vmt_recorder.analysis.comparison.walks import summary_differences
+from vmt_recorder.analysis.comparison.walks import of_the_world, summary_differences
+from vmt_recorder.analysis.phrases import listed
 from vmt_recorder.analysis.sources import Source, opened
 from vmt_recorder.capture.observer import host_of
-from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import RecordingLevel, StepSummary
@@ -37,10 +37,12 @@ class SimulationReplay:
     """Runs a recorded simulation again, and checks every step against the recording.
 
     `simulation` is the live object, and `step` the number of steps that it has taken.
+    `unchecked` says which of those the recording lacks; each sentence also goes to stderr, once.
     """
 
     simulation: Any
     step: int
+    unchecked: tuple[str, ...] = ()
     _fresh: bool
     _drifted: bool
 
@@ -62,12 +64,12 @@ class SimulationReplay:
         At a drift it raises, and leaves `simulation` just after the step that went astray.
         """
         with opened(self._path) as source:
-            if not source.first_step <= step <= source.last_step:
+            if not (source.first_step <= step <= source.last_step or step in source.unseen):
                 raise RecordingError(
                     f"{source.path} has no step {step:,}. "
                     f"Choose one from {source.first_step:,} to {source.last_step:,}."
                 )
-            stepped_by_hand = self._adapter.steps_taken() not in (None, self.step)
+            stepped_by_hand = self._reader.steps_taken() not in (None, self.step)
             if step < self.step or self._drifted or stepped_by_hand:
                 self._restart()
             if step < self.step:
@@ -78,30 +80,40 @@ class SimulationReplay:
             first = self.step + (not self._fresh)
             for recorded in (source.frames if source.has_agents else source.summaries)(first, step):
                 self._advance_to(recorded.step)
-                self._check(source, recorded)
+                if recorded.step not in source.unseen:
+                    self._check(source, recorded)
             self._advance_to(step)
+            self._note_unchecked(source)
         self._fresh = False
         return self.simulation
+
+    def _note_unchecked(self, source: Source) -> None:
+        missing = (source.unseen | source.lacks.skipped).within(0, self.step)
+        said, self.unchecked = self.unchecked, ()
+        if missing:
+            self.unchecked = (f"{source.path} lacks {missing}, which the replay could not check.",)
+        for sentence in set(self.unchecked) - set(said):
+            tell(sentence)
 
     def _restart(self) -> None:
         built = self._factory()
         self.simulation, take_step = built if isinstance(built, tuple) else (built, None)
-        self._adapter = adapter_for(host_of(self.simulation), self._adapter_choice)
-        self._take_step = take_step or getattr(self.simulation, self._adapter.step_method)
-        self.step = int(self._adapter.steps_taken() or 0)
+        self._reader = reader_for(host_of(self.simulation), self._adapter_choice)
+        self._take_step = take_step or getattr(self.simulation, self._reader.step_method)
+        self.step = int(self._reader.steps_taken() or 0)
         self._fresh, self._drifted = True, False
         self._look(None)
 
     def _advance_to(self, step: int) -> None:
         while self.step < step:
-            before = self._adapter._look_before_step()
+            before = self._frame.agents if self._reader.surely_unedited() else self._reader.look()
             self._take_step()
-            self.step = max(self.step + 1, int(self._adapter.steps_taken() or 0))
-            self._look(self._frame.agents if before is None else before)
+            self.step = max(self.step + 1, int(self._reader.steps_taken() or 0))
+            self._look(before)
 
     def _look(self, before: AgentColumns | None) -> None:
         self._before = before
-        self._frame: FrameColumns = self._adapter._read(
+        self._frame: FrameColumns = self._reader.read(
             self.step, before, RecordingLevel.SUMMARY
         ).frame
 
@@ -110,29 +122,32 @@ class SimulationReplay:
             self._drifted = True
             lines = [f"The replay of {source.path} drifts from it at step {recorded.step:,}:"]
             lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
-            raise ReplayDriftError("\n".join([*lines, self._likely_cause(source)]), recorded.step)
+            cause = self._likely_cause(source, recorded.step)
+            raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
 
     def _differences(
         self, source: Source, recorded: FrameColumns | StepSummary
     ) -> Iterator[Difference]:
         live = self._frame
-        # A recording that began mid-run does not know what led to its first frame.
-        opening = recorded.step == source.first_step
         if isinstance(recorded, StepSummary):
             summary = summarise(live, self._before, goods_named(source.metadata))
-            if opening:
-                state = ("agent_count", "avg_utility", "resource_count")
-                summary = replace(recorded, **{name: getattr(summary, name) for name in state})
-            return summary_differences(recorded, summary, _ROUNDING)
-        found = frame_differences(
-            recorded, live, _ROUNDING, whole=source.holds_whole(recorded.step)
-        )
-        ignored = ("action", "intent", "target_x", "target_y", "trade") if opening else ()
-        return (each for each in found if each.field not in ignored)
+            found = summary_differences(recorded, summary, _ROUNDING)
+        else:
+            whole = source.holds_whole(recorded.step)
+            found = frame_differences(recorded, live, _ROUNDING, whole=whole)
+        # A recording does not know what led to its first frame, or to one after a lost step.
+        unexplained = recorded.step == source.first_step or recorded.step in source.unexplained
+        return of_the_world(found) if unexplained else found
 
-    def _likely_cause(self, source: Source) -> str:
+    def _likely_cause(self, source: Source, step: int) -> str:
+        events = [] if source.debug is None else source.debug.events_at_step(step)
+        if edited := sorted({event.agent_id for event in events if event.kind == "edit"}):
+            return (
+                f"Before this step, the recorded run's agents were edited ({listed(edited)}). "
+                "Pass a factory= whose step function makes the same edit."
+            )
         then = source.metadata.get("engine_version")
-        now = self._adapter.metadata().get("engine_version")
+        now = self._reader.metadata().get("engine_version")
         if then != now:
             return f"It was recorded by engine version {then}, and this is {now}. Use that version."
         return "The code, its random stream or an edit between steps differs from the recorded run."

@@ -15,8 +15,10 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
+from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import tidy
 from vmt_recorder.model.world import World, goods_named
+from vmt_recorder.omissions import Omissions, find_omissions
 from vmt_recorder.playback import scans
 from vmt_recorder.playback.block import Block, BlockSummary
 from vmt_recorder.playback.reader import PlaybackReader
@@ -73,6 +75,35 @@ class Source:
     def phases(self) -> list[tuple[int, Phase]]:
         file = self.file
         return scans.phase_changes(file) if isinstance(file, PlaybackReader) else file.phases()
+
+    @cached_property
+    def lacks(self) -> Omissions:
+        return find_omissions(
+            self.file if isinstance(self.file, PlaybackReader) else None, self.debug
+        )
+
+    @cached_property
+    def unseen(self) -> StepRanges:
+        """The steps that were taken, and that these files cannot show."""
+        return self.lacks.lost if self.has_playback else self.lacks.lost | self.lacks.undecided
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a check that passes has seen every step that it should have."""
+        return not (self.unseen or self.lacks.no_step_seen)
+
+    @cached_property
+    def unexplained(self) -> StepRanges:
+        """Steps that follow a lost one. Their frames hold the world, but not what was done."""
+        return StepRanges((last + 1, last + 1) for _, last in self.unseen)
+
+    def stretches(self, first: int, last: int) -> StepRanges:
+        """The parts of a range of steps that lie between unseen ones."""
+        return self.unseen.complement(first, last)
+
+    def omissions(self) -> list[str]:
+        """What it lacks, in sentences that name the file."""
+        return [f"{self.path}: {sentence}" for sentence in self.lacks.sentences()]
 
     @cached_property
     def _snapshot_steps(self) -> frozenset[int]:

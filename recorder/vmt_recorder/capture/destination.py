@@ -6,13 +6,13 @@ import re
 import uuid
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 from vmt_recorder.capture.settings import Settings
-from vmt_recorder.claims import refuse_if_open_elsewhere, refuse_to_replace
+from vmt_recorder.claims import is_taken, refuse_if_open_elsewhere, refuse_to_replace
 from vmt_recorder.debug.recorder import DebugRecorder
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.file_locks import in_use, is_being_recorded, lock
@@ -98,6 +98,22 @@ class Destination:
             undo.pop_all()
         return debug, playback
 
+    def continued(self) -> Self:
+        """The same files, to be opened again later from any working folder."""
+        debug, playback = (path and path.absolute() for path in (self.debug, self.playback))
+        return replace(self, debug=debug, playback=playback, mode="append")
+
+    def reopen(self, run_id: str | None) -> list[FileWriter]:
+        """Open the files that this run left, and no others."""
+        if gone := [path for path in self.paths if not is_taken(path)]:
+            raise RecordingError(f"{gone[0]} has been moved or deleted.")
+        with ExitStack() as undo:
+            writers = [undo.enter_context(writer) for writer in self.open() if writer]
+            for writer in writers:
+                writer.record_metadata({"run_id": run_id})
+            undo.pop_all()
+        return list(writers)
+
     def _debug_recorder(self, path: Path) -> DebugRecorder:
         return DebugRecorder(path, self.level, mode=self.mode)
 
@@ -131,10 +147,10 @@ def _safe(part: object) -> str:
     return re.sub(r"[\W_]+", "-", str(part))[:_LONGEST_NAME_PART].strip("-")
 
 
-def begin_run(writers: list[FileWriter], metadata: Mapping[str, Any], step: int) -> None:
+def begin_run(writers: list[FileWriter], metadata: Mapping[str, Any], step: int) -> str:
     """Describe the run in each file, with the id that they share and the way to the other.
 
-    A file that cannot go on from `step` is refused before any is changed.
+    A file that cannot go on from `step` is refused before any is changed. Returns the id.
     """
     run_id = next((writer.run_id for writer in writers if writer.run_id), uuid.uuid4().hex)
     for writer in writers:
@@ -148,3 +164,4 @@ def begin_run(writers: list[FileWriter], metadata: Mapping[str, Any], step: int)
                     way = os.path.relpath(other.filepath, Path(writer.filepath).parent)
                     links["companion"] = Path(way).as_posix()
         writer.record_metadata(links if writer.last_step is not None else {**metadata, **links})
+    return run_id

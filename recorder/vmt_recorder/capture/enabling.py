@@ -1,6 +1,6 @@
 """The two lines that record a simulation, and the `with` block that does the same."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vmt_recorder.analysis.phrases import recording_saved
+from vmt_recorder.capture.captures import Captures
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.observer import SimulationObserver, host_of, observer_of, observing
 from vmt_recorder.capture.outputs import Files, LastSteps, Output
-from vmt_recorder.capture.session import FirstLook, Session
+from vmt_recorder.capture.session import Session
 from vmt_recorder.capture.settings import Settings
 from vmt_recorder.errors import tell
-from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
+from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
+from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.remote.delivery import Delivery
 from vmt_recorder.remote.recorder import SendingDestination
@@ -46,7 +48,10 @@ def auto_enable_recording(
         tell("Recording is switched off.")
         return coordinator
     observer = start(
-        coordinator, lambda look: Destination.by_default(look.metadata, settings), adapter
+        coordinator,
+        lambda metadata: Destination.by_default(metadata, settings),
+        adapter,
+        may_rest=True,
     )
     for name, path in (
         ("Debug", observer.recording_filepath),
@@ -99,9 +104,9 @@ def record(
         settings = replace(settings, debug_folder=folders[0], playback_folder=folders[1])
     delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
 
-    def destination(look: FirstLook) -> Destination:
+    def destination(metadata: Mapping[str, Any]) -> Destination:
         if stem is None:
-            local = Destination.by_default(look.metadata, settings, claim=keep_last is None)
+            local = Destination.by_default(metadata, settings, claim=keep_last is None)
         else:
             local = Destination.at(stem, settings, mode)
         return local if delivery is None else SendingDestination.of(local, delivery)
@@ -115,17 +120,26 @@ def record(
 
 def start(
     simulation: Any,
-    destination: Callable[[FirstLook], Destination],
-    adapter: AdapterChoice = None,
+    destination: Callable[[Mapping[str, Any]], Destination],
+    adapter: AdapterChoice | HostReader = None,
     *,
     keep_last: int | None = None,
+    may_rest: bool = False,
 ) -> SimulationObserver:
-    """Begin recording. No file is touched until the simulation has been read once."""
-    look = FirstLook(adapter_for(host_of(simulation), adapter))
-    where = partial(destination, look)
-    output: Output = Files(*where().open()) if keep_last is None else LastSteps(keep_last, where)
+    """Begin recording where `destination(metadata)` says, once the simulation has been read.
+
+    `may_rest` is for a recording that nobody may ever close: see `Session.rest`.
+    """
+    captures = Captures(reader_for(host_of(simulation), adapter))
+    where = partial(destination, captures.metadata)
+    output: Output
+    if keep_last is None:
+        chosen = where()
+        output = Files(*chosen.open(), chosen.continued() if may_rest else None)
+    else:
+        output = LastSteps(keep_last, where)
     try:
-        return observing(Session(look, output))
+        return observing(Session(captures, output))
     except BaseException:
         output.close()
         raise

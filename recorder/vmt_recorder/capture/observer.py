@@ -5,10 +5,11 @@ import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+from vmt_recorder.capture.captures import Captures
 from vmt_recorder.capture.outputs import Files, Metric
-from vmt_recorder.capture.session import FirstLook, Session
+from vmt_recorder.capture.session import Session
 from vmt_recorder.debug.recorder import DebugRecorder
-from vmt_recorder.hosts.choosing import AdapterChoice, adapter_for
+from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.playback.recorder import PlaybackRecorder
 
 # By id, because a host may be neither hashable nor weakly referable. Its session keeps it alive.
@@ -37,8 +38,8 @@ class SimulationObserver:
         if (existing := observer_of(coordinator)) is not None:
             _session_slot.__set__(self, existing.__session)
         else:
-            look = FirstLook(adapter_for(host_of(coordinator), adapter))
-            _install(self, Session(look, Files(debug_recorder, playback_recorder)))
+            captures = Captures(reader_for(host_of(coordinator), adapter))
+            _install(self, Session(captures, Files(debug_recorder, playback_recorder)))
 
     @property
     def coordinator(self) -> Any:
@@ -56,7 +57,7 @@ class SimulationObserver:
 
     @property
     def recording_enabled(self) -> bool:
-        return self.__session.open and self.__session.output.active
+        return self.__session.recording
 
     def register_metric(self, name: str, function: Metric) -> None:
         """Store `function(simulation)` under `name` in the `.vmtrec`, at every step from now."""

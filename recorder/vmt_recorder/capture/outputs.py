@@ -8,6 +8,7 @@ from vmt_recorder.capture.history import HistoryBuffer
 from vmt_recorder.debug.recorder import DebugRecorder
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.losses import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.playback.recorder import PlaybackRecorder
 from vmt_recorder.writer import FileWriter
@@ -25,54 +26,101 @@ class Output(Protocol):
 
     @property
     def active(self) -> bool: ...
-    def begin(self, metadata: Mapping[str, Any], first: Capture) -> None: ...
+    @property
+    def awake(self) -> bool:
+        """Whether it has files open."""
+
+    def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
+        """Returns the metadata of the recording that this goes on from, if any."""
+
     def describe(self, metadata: Mapping[str, Any]) -> None: ...
     def add(self, capture: Capture) -> None: ...
     def flush(self) -> None: ...
+    def rest(self) -> None:
+        """Leave the files as if the run were over, if they can be opened again."""
+
     def close(self) -> None: ...
 
 
 class Files:
     """The two writers. One that fails is closed, and the other goes on."""
 
-    def __init__(self, debug: DebugRecorder | None, playback: PlaybackRecorder | None) -> None:
+    def __init__(
+        self,
+        debug: DebugRecorder | None,
+        playback: PlaybackRecorder | None,
+        again: Destination | None = None,
+    ) -> None:
+        """`again` is where the same files can be opened to go on after a rest."""
         self.level = debug.level if debug else RecordingLevel.SUMMARY
         self.metrics = debug.metrics if debug else {}
         self.debug_path = debug.filepath if debug else None
         self.playback_path = playback.filepath if playback else None
         self._writers: list[FileWriter] = [writer for writer in (playback, debug) if writer]
+        self._again, self._resting = again, False
+        self._run_id: str | None = None
 
     @property
     def active(self) -> bool:
+        return self.awake or self._resting
+
+    @property
+    def awake(self) -> bool:
         return bool(self._writers)
 
-    def begin(self, metadata: Mapping[str, Any], first: Capture) -> None:
-        begin_run(self._writers, metadata, first.frame.step)
+    def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
+        earlier = dict(self._writers[0].metadata) if self._writers else {}
+        self._run_id = begin_run(self._writers, metadata, first.frame.step)
         # A step that one file holds in full must not enter the other as a bare first frame.
         known = any(writer.last_step == first.frame.step for writer in self._writers)
         for writer in self._writers:
+            writer.record_metadata({FINISHED_KEY: False})
             if not known:
                 writer.record_capture(first)
             writer.flush()
+        return earlier
 
     def describe(self, metadata: Mapping[str, Any]) -> None:
+        self._wake()
         self._each(lambda writer: writer.record_metadata(metadata))
 
     def add(self, capture: Capture) -> None:
+        self._wake()
         self._each(lambda writer: writer.record_capture(capture))
 
     def flush(self) -> None:
         self._each(FileWriter.flush)
 
+    def rest(self) -> None:
+        self.flush()
+        if self._again is not None:
+            self.close()
+            self._resting = True
+
     def close(self) -> None:
+        self._resting = False
+        if self._run_id is not None:
+            # The last steps go first, so that a file which cannot take them is not called finished.
+            self.flush()
+            self.describe({FINISHED_KEY: True})
         self._each(FileWriter.close)
         self._writers = []
+
+    def _wake(self) -> None:
+        if self._resting and self._again is not None:
+            self._resting = False
+            try:
+                self._writers = self._again.reopen(self._run_id)
+            except RecordingError as error:
+                tell(f"{error} Recording has stopped; the simulation goes on.")
+            self.describe({FINISHED_KEY: False})
 
     def _each(self, act: Callable[[FileWriter], None]) -> None:
         for writer in self._writers:
             try:
                 act(writer)
             except Exception as error:
+                self._again = None
                 self._writers = [other for other in self._writers if other is not writer]
                 tell(f"{error} Recording to {writer.filepath} has stopped; the simulation goes on.")
                 writer.abandon()
@@ -83,7 +131,7 @@ class LastSteps:
 
     def __init__(self, size: int, destination: Callable[[], Destination]) -> None:
         self.metrics: dict[str, Metric] = {}
-        self.active = True
+        self.active, self.awake = True, False
         self._history = HistoryBuffer(size)
         self._choose = destination
         self._metadata: dict[str, Any] = {}
@@ -97,9 +145,10 @@ class LastSteps:
         self.playback_path = str(chosen.playback) if chosen.playback else None
         return chosen
 
-    def begin(self, metadata: Mapping[str, Any], first: Capture) -> None:
+    def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
         self.describe(metadata)
         self.add(first)
+        return {}
 
     def describe(self, metadata: Mapping[str, Any]) -> None:
         self._metadata |= metadata
@@ -109,6 +158,8 @@ class LastSteps:
 
     def flush(self) -> None:
         """Nothing is written before the end."""
+
+    rest = flush
 
     def close(self) -> None:
         self.active = False

@@ -1,184 +1,166 @@
-"""One recording in progress: what happens around each step of the host."""
+"""One recording in progress, from its first frame to its closing."""
 
 import atexit
 import os
+import threading
 import time
-import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
+from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any
 
+from vmt_recorder.capture.captures import Captures, Step
+from vmt_recorder.capture.interrupts import interrupts_deferred
 from vmt_recorder.capture.outputs import Output
-from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.choosing import GUIDE
-from vmt_recorder.hosts.tracing import traced
-from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.records import CallRecord, RecordingLevel
-from vmt_recorder.model.values import plain, text_of
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.capture.stepping import Stepping
+from vmt_recorder.capture.workers import watch_worker
+from vmt_recorder.errors import tell
+from vmt_recorder.model.losses import LOSSES_KEY, Loss, losses_in
 
+MOST_KEPT_OPEN = 16
+"""A batch of runs that are never finalised would otherwise use up the process's open files."""
 
-class FirstLook:
-    """The host as recording finds it. A host that cannot be read fails here, not mid-run."""
-
-    def __init__(self, adapter: HostAdapter) -> None:
-        self.adapter = adapter
-        try:
-            self.metadata = read_metadata(adapter)
-            step = int(adapter.steps_taken() or 0)
-            self.frame = adapter._read(step, None, RecordingLevel.SUMMARY).frame
-        except Exception as error:
-            raise RecordingError(
-                f"Cannot record this {type(adapter.host).__name__}: {type(adapter).__name__} "
-                f"failed with {_explain(error)}. See {GUIDE}."
-            ) from error
-
-
-def read_metadata(adapter: HostAdapter) -> dict[str, Any]:
-    described: dict[str, Any] = plain(adapter.metadata())
-    return {key: value for key, value in described.items() if value is not None}
+_sessions: list["Session"] = []
 
 
 class Session:
     """Whatever goes wrong in here is reported once, and the host's step goes ahead regardless."""
 
-    def __init__(self, look: FirstLook, output: Output) -> None:
-        self.output = output
-        self.host = look.adapter.host
-        self._adapter, self._metadata = look.adapter, look.metadata
-        self._goods = goods_named(look.metadata)
-        self._first_step = self._step = look.frame.step
-        self._agents = look.frame.agents
+    def __init__(self, captures: Captures, output: Output) -> None:
+        self.output, self.host = output, captures.reader.host
+        self._captures = captures
         self._pid = os.getpid()
-        self._stepping = False
-        self._reported: set[str] = set()
-        self._writing_ns = 0
-        self._host_count = look.frame.step
-        look.adapter._report = self._report
+        self._lock = threading.RLock()
+        self._under_way: list[Step] = []
+        self._overlapping = self._stepped = False
+        self._stepping = Stepping(self)
         kind = type(self.host)
         about = {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "host": f"{kind.__module__}.{kind.__qualname__}",
-            "num_agents": len(look.frame.agents),
+            "num_agents": len(captures.first.frame.agents),
         }
-        output.begin(about | look.metadata, Capture(look.frame, self._goods))
-        self._detach: Callable[[], None] | None = look.adapter._attach(self._around, output.level)
-        atexit.register(self.close)
+        captures.log.earlier = losses_in(output.begin(about | captures.metadata, captures.first))
+        self._stored_losses = list(captures.log.earlier)
+        detach = captures.reader.attach(self._stepping.around, output.level)
+        self._detach: Callable[[], None] | None = detach
+        _enrol(self)
 
     @property
     def open(self) -> bool:
         return self._detach is not None and self._pid == os.getpid()
 
+    @property
+    def recording(self) -> bool:
+        return self.open and self.output.active
+
+    def begin_step(self) -> Step:
+        step = Step(time.perf_counter_ns())
+        with self._lock:
+            self._overlapping = bool(self._under_way)
+            if self.recording and not self._overlapping:
+                self._captures.begin(step, self.output.level)
+            self._under_way.append(step)
+        step.started_ns = time.perf_counter_ns()
+        return step
+
+    def end_step(self, step: Step) -> None:
+        if not self.recording:
+            step.tracing.close()
+            return
+        with interrupts_deferred(), self._lock:
+            if self._leave(step):
+                self._record(step)
+
+    def drop_step(self, step: Step, error: BaseException | None) -> None:
+        with self._lock:
+            if self._leave(step) and error is not None:
+                self._captures.interrupted(error)
+            if self.recording and error is not None:
+                self.output.flush()
+
+    def rest(self) -> None:
+        """Finish the files for now, unless a step is under way. A later step opens them again."""
+        if not self.open:
+            return
+        with interrupts_deferred(), self._lock:
+            if self.recording and self.output.awake and not self._under_way:
+                self._sum_up()
+                self.output.rest()
+
     def close(self) -> None:
         """Leave the host as it was found, and finish the files. Safe to repeat."""
-        if self._detach is None or not self.open:
+        if not self.open:
             return
-        detach, self._detach = self._detach, None
-        atexit.unregister(self.close)
-        try:
-            detach()
-            self._guarded("Reading the simulation", self._update_metadata)
-        finally:
-            self.output.close()
-
-    def _around(
-        self, step: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
-        if self._stepping or not self.open or not self.output.active:
-            return step(*args, **kwargs)
-        entered = time.perf_counter_ns()
-        before = self._guarded("Reading the simulation", self._adapter._look_before_step)
-        self._stepping = True
-        try:
-            with ExitStack() as tracing:
-                calls = self._guarded("Tracing", lambda: self._trace(tracing))
-                started = time.perf_counter_ns()
-                result = step(*args, **kwargs)
-                step_ns = time.perf_counter_ns() - started
-        except BaseException:
-            self.output.flush()
-            raise
-        finally:
-            self._stepping = False
-        if self.open:
-            self._record(self._agents if before is None else before, calls or [], entered, step_ns)
-        return result
-
-    def _trace(self, tracing: ExitStack) -> list[CallRecord]:
-        if self.output.level < RecordingLevel.TRACE:
-            return []
-        return tracing.enter_context(traced(self._adapter.traced_functions()))
-
-    def _record(
-        self, before: AgentColumns, calls: list[CallRecord], entered: int, step_ns: int
-    ) -> None:
-        first = self._step == self._first_step
-        self._step += 1
-        capture = self._guarded(
-            "Reading the simulation", lambda: self._capture(before, calls, entered, step_ns)
-        )
-        started = time.perf_counter_ns()
-        if capture is not None:
-            self._agents = capture.frame.agents
-            self.output.add(capture)
-        if first:
-            self._guarded("Reading the simulation", self._update_metadata)
-        self._writing_ns = time.perf_counter_ns() - started
-
-    def _capture(
-        self, before: AgentColumns, calls: list[CallRecord], entered: int, step_ns: int
-    ) -> Capture:
-        earlier, self._host_count = self._host_count, int(self._adapter.steps_taken() or 0)
-        self._step = max(self._step, self._host_count)
-        if self._host_count < earlier:
-            tell(
-                f"The simulation's count of steps went back to {self._host_count:,}. A recording's "
-                f"steps only increase, so it goes on from {self._step:,}."
-            )
-        frame, decisions, options = self._adapter._read(self._step, before, self.output.level)
-        metrics = self._measure()
-        spent = self._writing_ns + time.perf_counter_ns() - entered - step_ns
-        return Capture(
-            frame, self._goods, before, decisions, options, tuple(calls), metrics, step_ns, spent
-        )
-
-    def _measure(self) -> dict[str, float]:
-        values = {}
-        for name, metric in list(self.output.metrics.items()):
+        with interrupts_deferred(), self._lock:
+            # A simulation may end its own recording, as the last thing that its last step does.
+            if (step := self._stepping.of_this_thread()) is not None:
+                self.end_step(step)
+            if self._detach is None:
+                return
+            detach, self._detach = self._detach, None
+            _sessions.remove(self)
             try:
-                if (value := metric(self.host)) is not None:
-                    values[text_of(name)] = float(value)
-            except Exception as error:
-                self._report(f"The metric {name!r}", error)
-        return values
+                detach()
+                for loss in self._sum_up():
+                    tell(loss.describe())
+            finally:
+                self.output.close()
 
-    def _update_metadata(self) -> None:
-        now = read_metadata(self._adapter)
-        if changed := {
-            key: value for key, value in now.items() if self._metadata.get(key) != value
-        }:
-            self._metadata = now
+    def _leave(self, step: Step) -> bool:
+        """Take the step off those under way. False if it has been dealt with."""
+        step.tracing.close()
+        if step not in self._under_way:
+            return False
+        self._under_way.remove(step)
+        return self.recording
+
+    def _record(self, step: Step) -> None:
+        captures, output = self._captures, self.output
+        alone = not (self._overlapping or self._stepping.contended)
+        capture = captures.take(step, output.level, output.metrics, alone=alone)
+        started = time.perf_counter_ns()
+        if self._overlapping:
+            captures.overlapped()
+        if capture is not None:
+            output.add(capture)
+        if not self._stepped:
+            self._stepped = True
+            self._store_metadata()
+        if captures.log.due:
+            self._store_log([])
+        captures.writing_ns = time.perf_counter_ns() - started
+
+    def _sum_up(self) -> list[Loss]:
+        """Bring the files' account of the run up to date. Returns what has newly got away."""
+        followed = self.output.active and not self._under_way
+        closing = list(self._captures.closing_losses()) if followed else []
+        self._store_metadata()
+        self._store_log(closing)
+        return closing
+
+    def _store_metadata(self) -> None:
+        if changed := self._captures.changed_metadata():
             self.output.describe(changed)
 
-    def _guarded(self, what: str, act: Callable[[], Any]) -> Any:
-        try:
-            return act()
-        except Exception as error:
-            self._report(what, error)
-            return None
-
-    def _report(self, what: str, error: Exception) -> None:
-        if what not in self._reported:
-            self._reported.add(what)
-            tell(
-                f"{what} failed at step {self._step:,} with {_explain(error)}. The simulation goes "
-                "on, and the recording leaves out what fails. This is reported only once."
-            )
+    def _store_log(self, closing: list[Loss]) -> None:
+        if (every := self._captures.log.take(closing)) != self._stored_losses:
+            self._stored_losses = every
+            self.output.describe({LOSSES_KEY: list(map(asdict, every))})
 
 
-def _explain(error: Exception) -> str:
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+def _enrol(session: Session) -> None:
+    for older in [each for each in _sessions if each.output.awake][:-MOST_KEPT_OPEN]:
+        older.rest()
+    _sessions.append(session)
+    watch_worker(after_task=_rest_all, at_exit=_close_all)
+
+
+def _rest_all() -> None:
+    for session in list(_sessions):
+        session.rest()
+
+
+@atexit.register
+def _close_all() -> None:
+    for session in list(_sessions):
+        session.close()

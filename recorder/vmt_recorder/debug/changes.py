@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.capture import Capture, Choice, earlier_state
+from vmt_recorder.model.capture import Capture, Choice, earlier_state, holding_changes, moved
 from vmt_recorder.model.columns import AgentColumns, amounts, join
 from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask
 
@@ -44,6 +44,12 @@ class Changes:
         self.step = np.repeat([capture.frame.step for capture in captures], self.lengths)
         self.now = _Joined(tables)
         self.before = _Joined([earlier_state(c.frame.agents, c.before) for c in captures])
+        self._previous = self.before
+        """The frames before, which differ from `before` where there were edits."""
+        if any(capture.unedited is not None for capture in captures):
+            self._previous = _Joined(
+                [earlier_state(c.frame.agents, _previous(c)) for c in captures]
+            )
 
     def collections(self, choices: Coded[Choice]) -> tuple[Mask, list[Events]]:
         """The rows that took just one unit of their target resource, and all other collections."""
@@ -62,6 +68,9 @@ class Changes:
     def other_events(self, choices: Coded[Choice]) -> Iterator[Events]:
         yield from self._partnerships()
         yield from self._births_and_deaths()
+        for capture in self._captures:
+            if capture.unedited is not None and capture.before is not None:
+                yield from _edits(capture.frame.step, capture.unedited, capture.before)
         collecting = choices.map(attrgetter("decision_type")).equals("collect")
         for good in self._goods():
             load, store = self._change("carrying", good), self._change("stored", good)
@@ -87,8 +96,8 @@ class Changes:
         return Events(kind, good, self.step[rows], self.now.id[rows], quantity=quantity[rows])
 
     def _partnerships(self) -> Iterator[Events]:
-        changed = self.now.partner != self.before.partner
-        for kind, partner in (("unpair", self.before.partner), ("pair", self.now.partner)):
+        changed = self.now.partner != self._previous.partner
+        for kind, partner in (("unpair", self._previous.partner), ("pair", self.now.partner)):
             rows = np.flatnonzero(changed & (partner != NO_AGENT))
             links = list(
                 zip(*(c[rows].tolist() for c in (self.step, self.now.id, partner)), strict=True)
@@ -100,8 +109,29 @@ class Changes:
 
     def _births_and_deaths(self) -> Iterator[Events]:
         for capture in self._captures:
-            now, before = capture.frame.agents, capture.before
+            now, before = capture.frame.agents, _previous(capture)
             if before is not None and not now.has_ids(before.id):
                 for kind, have, lack in (("birth", now, before), ("death", before, now)):
                     ids = have.id[lack.rows_of(have.id) < 0]
                     yield Events(kind, None, np.full(len(ids), capture.frame.step), ids)
+
+
+def _previous(capture: Capture) -> AgentColumns | None:
+    return capture.before if capture.unedited is None else capture.unedited
+
+
+def _edits(step: int, was: AgentColumns, now: AgentColumns) -> Iterator[Events]:
+    """An event for each good given or taken, and one for each agent that changed in another way."""
+    was = earlier_state(now, was)
+    steps, given = np.full(len(now), step), np.zeros(len(now), np.bool_)
+    for good, change in holding_changes(now, was).items():
+        rows = abs(change) > 0
+        given |= rows
+        yield Events("edit", good, steps[rows], now.id[rows], quantity=change[rows])
+    other = moved(now, was) | (now.partner != was.partner)
+    other |= ~given & (now.utility.view(np.int64) != was.utility.view(np.int64))
+    for good in {**now.stored, **was.stored}:
+        other |= ~given & (
+            abs(amounts(now.stored, good, len(now)) - amounts(was.stored, good, len(now))) > 0
+        )
+    yield Events("edit", None, steps[other], now.id[other])

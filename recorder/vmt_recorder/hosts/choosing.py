@@ -1,13 +1,14 @@
-"""Finding the adapter for a simulation."""
+"""Finding the reader for a simulation."""
 
 from collections.abc import Callable
 from typing import Any
 
-from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.coordinator import CoordinatorAdapter
-from vmt_recorder.hosts.econsim import EconSimAdapter
-from vmt_recorder.hosts.mesa import MesaAdapter
+from vmt_recorder.errors import RecordingError, describe_error
+from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.coordinator import CoordinatorReader
+from vmt_recorder.hosts.econsim import EconSimReader
+from vmt_recorder.hosts.mesa import MesaAdapter, MesaReader, is_mesa_model
+from vmt_recorder.hosts.reader import HostReader
 
 AdapterChoice = HostAdapter | Callable[[Any], HostAdapter] | None
 """An adapter, something that makes one from the simulation (such as its class), or None."""
@@ -15,23 +16,46 @@ AdapterChoice = HostAdapter | Callable[[Any], HostAdapter] | None
 GUIDE = "docs/adapters.md in the vmt-playback repository"
 
 
-def adapter_for(host: Any, given: AdapterChoice = None) -> HostAdapter:
-    adapter = given if isinstance(given, HostAdapter) else (given or _recognised(host))(host)
-    if adapter.host is not host:
+def reader_for(host: Any, given: AdapterChoice | HostReader = None) -> HostReader:
+    try:
+        reader = _recognised(host) if given is None else _through(host, given)
+    except RecordingError:
+        raise
+    except Exception as error:
+        raise unreadable(host, "making its adapter", error) from error
+    if reader.host is not host:
         raise RecordingError("The adapter was made for another simulation than the one given.")
-    if not callable(getattr(host, adapter.step_method, None)):
+    if not callable(getattr(host, reader.step_method, None)):
         raise RecordingError(
             f"Cannot record this {type(host).__name__}: it has no method "
-            f"{adapter.step_method}(). Name the one that takes a step in an adapter's "
+            f"{reader.step_method}(). Name the one that takes a step in an adapter's "
             f"step_method; see {GUIDE}."
         )
-    return adapter
+    return reader
 
 
-def _recognised(host: Any) -> Callable[[Any], HostAdapter]:
-    for kind in (MesaAdapter, EconSimAdapter, CoordinatorAdapter):
+def unreadable(host: Any, what: str, error: Exception) -> RecordingError:
+    return RecordingError(
+        f"Cannot record this {type(host).__name__}: {what} failed with {describe_error(error)} "
+        f"See {GUIDE}."
+    )
+
+
+def _through(
+    host: Any, given: HostAdapter | HostReader | Callable[[Any], HostAdapter]
+) -> HostReader:
+    adapter = given if isinstance(given, HostAdapter | HostReader) else given(host)
+    if isinstance(adapter, HostReader):
+        return adapter
+    return MesaReader(adapter) if isinstance(adapter, MesaAdapter) else AdapterReader(adapter)
+
+
+def _recognised(host: Any) -> HostReader:
+    if is_mesa_model(host):
+        return MesaReader(MesaAdapter(host))
+    for kind in (EconSimReader, CoordinatorReader):
         if kind.recognises(host):
-            return kind
+            return kind(host)
     raise RecordingError(
         f"Cannot record this {type(host).__name__}: it is not a Mesa model, has no "
         "grid.iter_resources() as VMT EconSim does, and has no executor.agents with "

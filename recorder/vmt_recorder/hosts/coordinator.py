@@ -1,13 +1,13 @@
-"""The adapter for hosts that have `executor.agents` and `grid.resources`, as ours does."""
+"""The reader for hosts that have `executor.agents` and `grid.resources`, as ours does."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
-from vmt_recorder.hosts.adapter import ColumnAdapter, Reading, trade_record
 from vmt_recorder.hosts.inference import infer_trades, with_inferred_actions
 from vmt_recorder.hosts.memory import Vocabulary
+from vmt_recorder.hosts.reader import HostReader, Reading, trade_record
 from vmt_recorder.hosts.surface import Surface, numbers, points, read
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
@@ -25,15 +25,16 @@ from vmt_recorder.model.values import Coded, id_column, optional_text, text_colu
 _WORDS = ("action_type", "intent", "reason", "target_resource")
 
 
-class CoordinatorAdapter(ColumnAdapter):
+class CoordinatorReader(HostReader):
     """Takes decisions from each agent's `last_decision`, and infers them where there is none."""
 
-    _gains_are_collections = True
+    gains_are_collections = True
 
     def __init__(self, host: Any) -> None:
         super().__init__(host)
         self._surface = Surface()
         self._choices_made = Vocabulary(_choice)
+        self._last_seen: list[tuple[Any, ...]] | None = None
 
     @staticmethod
     def recognises(host: Any) -> bool:
@@ -66,17 +67,38 @@ class CoordinatorAdapter(ColumnAdapter):
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
 
+    def surely_unedited(self) -> bool:
+        return self._last_seen is not None and self._last_seen == self._editable_values()
+
     def _members(self) -> list[Any]:
+        self._last_seen = self._editable_values()
         return sorted(_each(self.host.executor.agents), key=attrgetter("id"))
 
-    def _agent_columns(self) -> AgentColumns:
+    def _editable_values(self) -> list[tuple[Any, ...]] | None:
+        try:
+            return [
+                (
+                    a.id,
+                    a.x,
+                    a.y,
+                    a.utility,
+                    a.partner_id,
+                    a.carrying_inventory.copy(),
+                    a.home_inventory.copy(),
+                )
+                for a in _each(self.host.executor.agents)
+            ]
+        except AttributeError:
+            return None
+
+    def agent_columns(self) -> AgentColumns:
         members = self._members()
         return self._surface.agents(members, action=text_column(read(members, "last_action")))
 
-    def _resource_columns(self) -> ResourceColumns:
+    def resource_columns(self) -> ResourceColumns:
         return self._surface.resources(list(_each(self.host.grid.resources)))
 
-    def _trades(
+    def trades(
         self, step: int, agents: AgentColumns, earlier: AgentColumns
     ) -> Iterable[TradeRecord]:
         report = getattr(self.host.executor, "get_trades_this_step", None)
@@ -84,11 +106,11 @@ class CoordinatorAdapter(ColumnAdapter):
             return infer_trades(step, agents, earlier)
         return [trade_record(step, trade) for trade in report()]
 
-    def _read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
+    def read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
         members = self._members()
         decided = read(members, "last_decision")
         if before is None or not any(decided):
-            return super()._read(step, before, level)
+            return super().read(step, before, level)
         choices = self._choices_made.code(_words(decided))
         actions, intents = _actions_and_intents(choices.names)
         target_x, target_y = points(read(decided, "target_position"))
@@ -99,8 +121,9 @@ class CoordinatorAdapter(ColumnAdapter):
             action=Coded(choices.codes, actions),
             intent=Coded(choices.codes, intents),
         )
+        agents = self._told_apart(agents)
         earlier = earlier_state(agents, before)
-        trades = tuple(self._trades(step, agents, earlier))
+        trades = tuple(self.trades(step, agents, earlier))
         if None in actions:
             agents = with_inferred_actions(agents, earlier, trades, gains_are_collections=True)
             done = zip(choices.tolist(), agents.action.tolist(), strict=True)

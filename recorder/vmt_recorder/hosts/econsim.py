@@ -1,4 +1,4 @@
-"""The adapter for VMT EconSim, which keeps neither its decisions nor its trades.
+"""The reader for VMT EconSim, which keeps neither its decisions nor its trades.
 
 What happened is inferred from the agents just before and just after a step. Its own reasons exist
 only inside a step, so from FULL_DEBUG up they are overheard as its executor acts on them.
@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.hosts import econsim_states as fields
-from vmt_recorder.hosts.adapter import ColumnAdapter, Reading
 from vmt_recorder.hosts.econsim_states import GOODS, State, deed, states_of, trade_between
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.memory import Remembered, Vocabulary
+from vmt_recorder.hosts.reader import HostReader, Reading
 from vmt_recorder.hosts.surface import points
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns
@@ -47,7 +47,7 @@ _PHASE_NAMES = {
 }
 
 
-class EconSimAdapter(ColumnAdapter):
+class EconSimReader(HostReader):
     def __init__(self, host: Any) -> None:
         super().__init__(host)
         self._level = RecordingLevel.SUMMARY
@@ -93,9 +93,9 @@ class EconSimAdapter(ColumnAdapter):
             self.host, ("make_agent_decision", "find_beneficial_bilateral_trade")
         )
 
-    def _attach(self, detour: Detour, level: RecordingLevel) -> Undo:
+    def attach(self, detour: Detour, level: RecordingLevel) -> Undo:
         self._level = level
-        detach = super()._attach(detour, level)
+        detach = super().attach(detour, level)
 
         def undo() -> None:
             self._stop_listening()
@@ -103,12 +103,13 @@ class EconSimAdapter(ColumnAdapter):
 
         return undo
 
-    def _look_before_step(self) -> AgentColumns | None:
+    def prepare_for_step(self) -> None:
         self._overheard = {}
         if self._level >= RecordingLevel.FULL_DEBUG:
             self._listen()
-        # The launcher edits agents between steps, and that must not pass for something they did.
-        return None if states_of(self._members()) == self._states else self._agent_columns()
+
+    def surely_unedited(self) -> bool:
+        return states_of(self._members()) == self._states
 
     def _listen(self) -> None:
         if self.host._step_executor is None:
@@ -145,7 +146,7 @@ class EconSimAdapter(ColumnAdapter):
             for agent, then, now, utility in zip(members, known, states, utilities, strict=True)
         ]
 
-    def _agent_columns(self) -> AgentColumns:
+    def agent_columns(self) -> AgentColumns:
         members = self._members()
         self._take_states(members)
         intents = Coded.of([agent.mode for agent in members]).map(_intent)
@@ -170,16 +171,16 @@ class EconSimAdapter(ColumnAdapter):
             **given,
         )
 
-    def _resource_columns(self) -> ResourceColumns:
+    def resource_columns(self) -> ResourceColumns:
         self._cells = cells = {(x, y): kind for x, y, kind in self.host.grid.iter_resources()}
         places = number_column([*chain.from_iterable(cells)])
         kinds: Any = self._resource_types.code(list(cells.values()))
         return ResourceColumns(places[::2], places[1::2], kinds, np.ones(len(cells)))
 
-    def _read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
+    def read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
         members, earlier, utilities = self._members(), self._states, self._utilities
         if before is None:
-            return super()._read(step, before, level)
+            return super().read(step, before, level)
         self._take_states(members)
         words = list(map(self._words, members, earlier, self._states))
         choices = self._choices_made.code(words)
@@ -188,6 +189,7 @@ class EconSimAdapter(ColumnAdapter):
             action=choices.map(attrgetter("decision_type")),
             intent=choices.map(attrgetter("intent")),
         )
+        agents = self._told_apart(agents)
         traders = [row for row, said in enumerate(words) if said[0] == "trade"]
         frame = self._frame(step, agents, self._trades_of(traders, step, earlier, utilities))
         if level < RecordingLevel.ECONOMIC:

@@ -4,16 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from vmt_recorder.model.capture import moved
-from vmt_recorder.model.columns import AgentColumns, amounts
+from vmt_recorder.model.capture import holding_changes, moved
+from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord
-from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Mask, column_values, tidy
-
-
-def holding_changes(agents: AgentColumns, earlier: AgentColumns) -> dict[str, Floats]:
-    """The change in each agent's load plus store. `earlier` is row for row with `agents`."""
-    now, then, count = agents.holdings(), earlier.holdings(), len(agents)
-    return {g: amounts(now, g, count) - amounts(then, g, count) for g in sorted({*now, *then})}
+from vmt_recorder.model.values import NO_AGENT, Coded, Mask, column_values, tidy
 
 
 def infer_trades(step: int, agents: AgentColumns, earlier: AgentColumns) -> list[TradeRecord]:

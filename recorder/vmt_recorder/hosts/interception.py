@@ -5,6 +5,7 @@ classes with slots, and on methods that are really instance attributes, as Mesa'
 """
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +32,15 @@ def _detoured(method: Callable[..., Any], detour: Detour) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         return detour(method, args, kwargs)
 
-    return call
+    if not inspect.iscoroutinefunction(method):
+        return call
+
+    # Callers may ask whether the method is a coroutine function.
+    @functools.wraps(method)
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        return await detour(method, args, kwargs)
+
+    return awaited
 
 
 def _subclass(target: Any, name: str, detour: Detour) -> type:

@@ -31,7 +31,9 @@ class MesaSpace:
 
     def __init__(self, model: Any) -> None:
         self._space = space = find_space(model)
-        self._flat = hasattr(space, "width") and hasattr(space, "height")
+        self._flat = hasattr(type(space), "width") or hasattr(space, "width")
+        self.dimensions = len(getattr(space, "dimensions", "xy"))
+        """A space of one dimension is recorded as a row."""
         self._nodes = {node: n for n, node in enumerate(getattr(space, "G", ()))}
         self._side = (
             math.isqrt((len(self._nodes) or len(model.agents) or _SEATS_FOR_AN_EMPTY_MODEL) - 1) + 1
@@ -43,22 +45,24 @@ class MesaSpace:
             return {"grid_width": self._side, "grid_height": self._side}
         return {
             "grid_width": space.width,
-            "grid_height": space.height,
+            "grid_height": 1 if self.dimensions == 1 else space.height,
             "x_min": getattr(space, "x_min", 0),
-            "y_min": getattr(space, "y_min", 0),
+            "y_min": 0 if self.dimensions == 1 else getattr(space, "y_min", 0),
             "y_up": True,
             "torus": getattr(space, "torus", False),
             "continuous": hasattr(space, "x_min"),
         }
 
-    def positions(self, agents: Sequence[Any]) -> tuple[Floats, Floats]:
+    def positions(self, agents: Sequence[Any], ids: Sequence[int]) -> tuple[Floats, Floats]:
         places = [_place(agent) for agent in agents]
+        if self.dimensions == 1:
+            places = [None if place is None else (place[0], 0) for place in places]
         if self._flat:
             return points(places)
         if self._nodes:
             seats = [self._nodes.get(place) for place in places]
         else:
-            seats = [(agent.unique_id - 1) % self._side**2 for agent in agents]
+            seats = [(number - 1) % self._side**2 for number in ids]
         return points([None if seat is None else divmod(seat, self._side)[::-1] for seat in seats])
 
     def resources(self) -> ResourceColumns:
@@ -71,7 +75,11 @@ class MesaSpace:
             for name, layer in sorted(layers.items())
             if name not in _BOOKKEEPING_LAYERS
         }
-        grids = {name: g for name, g in grids.items() if g.ndim == 2 and g.dtype.kind in "biuf"}
+        grids = {
+            name: g.reshape(len(g), -1)
+            for name, g in grids.items()
+            if g.ndim in (1, 2) and g.dtype.kind in "biuf"
+        }
         if not grids:
             return ResourceColumns.from_states([])
         stacked = np.array([grid.T for grid in grids.values()], np.float64)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, join
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, amounts, join
 from vmt_recorder.model.records import CallRecord, OptionRecord, StepSummary
 from vmt_recorder.model.values import (
     Coded,
@@ -21,6 +21,9 @@ from vmt_recorder.model.values import (
     number_column,
     text_column,
 )
+
+EDITABLE_FIELDS = ("id", "x", "y", "utility", "partner", "carrying", "stored")
+"""The fields of `AgentColumns` in which a change between two steps is looked for."""
 
 
 class Choice(NamedTuple):
@@ -116,6 +119,8 @@ class Capture:
     step_ns: int | None = None
     recorder_ns: int | None = None
     """Time in the recorder since the host's previous step ended, writing that step included."""
+    unedited: AgentColumns | None = None
+    """The agents as the step before left them, if they were edited between the two."""
 
     @cached_property
     def summary(self) -> StepSummary:
@@ -132,6 +137,27 @@ def earlier_state(agents: AgentColumns, before: AgentColumns | None) -> AgentCol
     rows = before.rows_of(agents.id)
     newborn = np.arange(len(agents)) + len(before)
     return before.joined(agents).take(np.where(rows < 0, newborn, rows))
+
+
+def edited(was: AgentColumns, now: AgentColumns) -> bool:
+    """Whether anything differs that a decision could be credited with."""
+
+    def contents(agents: AgentColumns) -> list[object]:
+        values = (getattr(agents, name) for name in EDITABLE_FIELDS)
+        return [
+            {good: column.tobytes() for good, column in value.items()}
+            if isinstance(value, dict)
+            else value.tobytes()
+            for value in values
+        ]
+
+    return contents(was) != contents(now)
+
+
+def holding_changes(agents: AgentColumns, earlier: AgentColumns) -> dict[str, Floats]:
+    """The change in each agent's load plus store. `earlier` is row for row with `agents`."""
+    now, then, count = agents.holdings(), earlier.holdings(), len(agents)
+    return {g: amounts(now, g, count) - amounts(then, g, count) for g in sorted({*now, *then})}
 
 
 def moved(agents: AgentColumns, earlier: AgentColumns) -> Mask:

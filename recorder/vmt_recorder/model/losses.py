@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.model.step_ranges import some_steps
 
 LOSSES_KEY = "omissions"
 FINISHED_KEY = "finished"
@@ -22,6 +23,11 @@ VALUES = "values"
 
 MOST_LOSSES = 40
 _LONGEST_TEXT = 400
+_LEADS = {
+    STEPS: "The recording lacks {}.",
+    SKIPPED: "The recording skips {}.",
+    NO_STEP: "No step was ever seen.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +39,15 @@ class Loss:
     first_step: int
     last_step: int
     count: int = 1
+
+    def describe(self) -> str:
+        steps = some_steps(self.count, self.first_step, self.last_step)
+        return f"{lead(self.kind, steps)} {self.text}"
+
+
+def lead(kind: str, steps: object) -> str:
+    """The words that come before the cause of a loss."""
+    return _LEADS.get(kind, "At {}:").format(steps)
 
 
 def losses_in(metadata: Mapping[str, Any]) -> list[Loss]:

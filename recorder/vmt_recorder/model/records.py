@@ -107,7 +107,10 @@ class PartnershipRecord:
 
 @dataclass(frozen=True, slots=True)
 class EventRecord:
-    """One thing that befell an agent: collect, deposit, withdraw, pair, unpair, birth or death."""
+    """One thing that befell an agent: collect, deposit, withdraw, pair, unpair, birth or death.
+
+    An "edit" was made from outside, before the step: `quantity` more of `good`, or something else.
+    """
 
     step: int
     agent_id: int

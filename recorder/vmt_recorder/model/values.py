@@ -1,6 +1,7 @@
 """Single values and single columns: how absence, text and host types are represented."""
 
 import dataclasses
+import math
 import numbers
 import struct
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
@@ -40,8 +41,22 @@ def number_column(values: Sequence[Any]) -> Floats:
     try:
         packed = struct.pack(layout, *values)
     except struct.error:
-        packed = struct.pack(layout, *[ABSENT if v is None else float(v) for v in values])
+        packed = struct.pack(layout, *[ABSENT if v is None else as_float(v) for v in values])
     return np.frombuffer(packed, np.float64)
+
+
+def as_float(value: Any) -> float:
+    """The nearest float, which for an integer of over 308 digits is infinite."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def storable_number(value: Any) -> float | None:
+    """A number as both files will give it back: a large integer as the nearest float."""
+    exact = value is None or (type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER)
+    return value if exact else as_float(value)
 
 
 def id_column(values: Iterable[Any]) -> Ints:
@@ -193,7 +208,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real | Decimal):
-        return float(value)
+        return as_float(value)
     if depth >= MAX_NESTING:
         return "..."
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -10,8 +10,8 @@ from pathlib import Path
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.enabling import start
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.choosing import adapter_for
+from vmt_recorder.hosts.choosing import reader_for
+from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.values import text_of
 from vmt_recorder.runs import open_run
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
@@ -50,26 +50,26 @@ def perform(job: Job) -> Outcome:
 
 def _record(job: Job, destination: Destination) -> None:
     simulation = job.build()
-    adapter = adapter_for(simulation, job.adapter)
-    observer = start(simulation, lambda _: destination, adapter)
+    reader = reader_for(simulation, job.adapter)
+    observer = start(simulation, lambda _: destination, reader)
     try:
         for name, metric in job.metrics.items():
             observer.register_metric(name, metric)
         if callable(job.steps):
             job.steps(observer, job.seed)
         else:
-            _take_steps(adapter, job.steps)
+            _take_steps(reader, job.steps)
     finally:
         observer.recording_close()
 
 
-def _take_steps(adapter: HostAdapter, steps: int) -> None:
-    simulation = adapter.host
+def _take_steps(reader: HostReader, steps: int) -> None:
+    simulation = reader.host
     for _ in range(steps):
         # This is how a Mesa model says that it is over.
         if getattr(simulation, "running", True) is False:
             return
-        getattr(simulation, adapter.step_method)()
+        getattr(simulation, reader.step_method)()
 
 
 def _measured(path: Path) -> Measures:
