@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.runs import record_scenario
+from vmt_cli import main
 
 pytest_plugins = ["pytester"]
 
@@ -35,3 +36,17 @@ def recorded_pair(tmp_path_factory):
     stem = tmp_path_factory.mktemp("pair") / "demo"
     record_scenario("gains-from-trade", stem, steps=200, level="FULL_DEBUG")
     return stem
+
+
+@pytest.fixture
+def vmt(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process and in `tmp_path`. Gives its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr("sys.argv", ["vmt", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main.vmt()
+        return stop.value.code, *capsys.readouterr()
+
+    return call

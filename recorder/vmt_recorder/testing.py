@@ -1,18 +1,19 @@
 """Assertions about a recorded run, whose failures give the step, the agent and the values.
 
 Each takes a run's path, or an open `SimulationRecording` or `PlaybackReader`. A recording that
-lacks what an assertion needs raises `RecordingError`, so nothing passes unchecked.
+lacks steps, or anything else that an assertion needs, raises `RecordingError`, so nothing passes
+unchecked.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from vmt_recorder.analysis.comparison import RecordingComparator
-from vmt_recorder.analysis.freeze import find_freezes
+from vmt_recorder.analysis.freeze import find_freezes, not_checked, sees_every_step
 from vmt_recorder.analysis.invariants import Violation, harmful_trades, unexplained_goods
 from vmt_recorder.analysis.phrases import viewer_command
 from vmt_recorder.analysis.sources import Recording, Source, opened
-from vmt_recorder.errors import RecordingError
+from vmt_recorder.errors import RecordingError, tell
 
 __all__ = [
     "assert_goods_conserved",
@@ -51,14 +52,18 @@ def assert_no_freeze(recording: Recording) -> None:
             if finding.is_fault
         )
         _fail_on(source, "Agents freeze", violations)
+        if not sees_every_step(recording):
+            raise _unchecked(not_checked(recording))
 
 
 def assert_same_run(recording: Recording, reference: Recording, *, tolerance: float = 0.0) -> None:
     """The run is identical to a reference run. In a failure, the reference is B."""
     __tracebackhide__ = True
     comparison = RecordingComparator.compare(recording, reference, tolerance=tolerance)
-    if not comparison.identical:
+    if comparison.differences or (comparison.whole and not comparison.identical):
         raise AssertionError(f"The run (A) differs from its reference (B).\n{comparison.report()}")
+    if not comparison.whole:
+        raise _unchecked(comparison.unchecked)
 
 
 def _require_agents(source: Source) -> None:
@@ -78,3 +83,12 @@ def _fail_on(source: Source, title: str, violations: Iterator[Violation]) -> Non
         if source.has_playback:
             lines.append(f"See it: {viewer_command(source.path, *found[0][:2])}")
         raise AssertionError("\n".join(lines))
+    if not source.is_whole or source.lacks.skipped:
+        raise _unchecked(source.omissions())
+    for sentence in source.omissions():
+        tell(sentence)
+
+
+def _unchecked(causes: Iterable[str]) -> RecordingError:
+    lead = "Nothing is amiss in what was recorded, but not every step could be checked."
+    return RecordingError("\n".join((lead, *causes)))

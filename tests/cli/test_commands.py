@@ -4,22 +4,8 @@ import re
 import pytest
 
 from tests.runs import copy_pair, debug_of, playback_of, run_program
-from vmt_cli import main
 from vmt_recorder.runs import open_run
 from vmt_sim import scenario_names
-
-
-@pytest.fixture
-def vmt(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        monkeypatch.setattr("sys.argv", ["vmt", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main.vmt()
-        return stop.value.code, *capsys.readouterr()
-
-    return call
 
 
 def test_run_records_the_scenario_as_its_options_change_it(vmt):

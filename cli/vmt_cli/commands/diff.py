@@ -26,7 +26,7 @@ def diff(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the first step at which two runs differ. Exits 1 if they do."""
+    """Find the first step at which two runs differ. Exits 1 if they do, or lack steps."""
     from vmt_recorder.analysis.comparison import RecordingComparator
     from vmt_recorder.analysis.phrases import viewer_command
     from vmt_recorder.runs import open_run
@@ -54,6 +54,7 @@ def diff(
 def _as_data(result: "Comparison", agent: int | None) -> dict[str, Any]:
     data = {
         "identical": result.identical,
+        "whole": result.whole,
         "steps": result.steps,
         "differences": [asdict(each) for each in result.differences],
         "settings": result.settings,

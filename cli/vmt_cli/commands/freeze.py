@@ -23,31 +23,36 @@ def freeze(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find when agents stopped getting anywhere, and why. Exits 1 if the cause is a fault."""
-    from vmt_recorder.analysis.freeze import analyze_freeze, find_freezes, not_checked
+    """Find when agents stopped getting anywhere, and why. Exits 1 on a fault or lost steps."""
+    from vmt_recorder.analysis.freeze import (
+        analyze_freeze,
+        find_freezes,
+        not_checked,
+        sees_every_step,
+    )
     from vmt_recorder.limits import MAX_STEP
     from vmt_recorder.runs import open_run
 
-    analysis = None
+    analysis, period = None, (start or 0, MAX_STEP if end is None else end)
     with open_run(run) as opened, progress("Looking for freezes") as report:
         if start is None and end is None:
             findings = find_freezes(opened, progress=report)
         else:
-            period = start or 0, MAX_STEP if end is None else end
             analysis = analyze_freeze(opened, *period, progress=report)
             findings = list(analysis.potential_causes)
-        unchecked = not_checked(opened)
+        unchecked, whole = not_checked(opened), sees_every_step(opened, *period)
         frames = None if opened.playback is None else opened.playback.filepath
     for note in filter(None, (opened.notice, *unchecked)):
         say(note)
     if as_json:
         checks = analysis and {name: asdict(check) for name, check in analysis.checks().items()}
         found = [_as_data(finding, frames) for finding in findings]
-        show_json({"findings": found, "checks": checks, "unchecked": unchecked})
+        show_json({"findings": found, "checks": checks, "unchecked": unchecked, "whole": whole})
     else:
         checked = [analysis.describe_checks()] if analysis else []
-        show("\n\n".join((*checked, *_paragraphs(findings, frames))))
-    if any(finding.is_fault for finding in findings):
+        none = "No freeze found" + ("." if whole else ", but not every step could be checked.")
+        show("\n\n".join((*checked, *(_paragraphs(findings, frames) or [none]))))
+    if not whole or any(finding.is_fault for finding in findings):
         raise typer.Exit(FINDING)
 
 
@@ -69,4 +74,4 @@ def _paragraphs(findings: "list[Finding]", frames: str | None) -> list[str]:
     ]
     if len(findings) > _MOST_SHOWN:
         paragraphs.append(f"And {len(findings) - _MOST_SHOWN:,} more; --json lists them all.")
-    return paragraphs or ["No freeze found."]
+    return paragraphs

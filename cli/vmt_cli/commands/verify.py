@@ -6,16 +6,19 @@ from vmt_cli.terminal import FINDING, RunArgument, progress, show
 
 
 def verify(run: RunArgument) -> None:
-    """Check that both files of a run are whole and agree with each other. Exits 1 on damage."""
+    """Check that both files of a run are whole and agree with each other. Exits 1 if not."""
     from vmt_recorder.integrity import verifying
     from vmt_recorder.shell import repair_command
 
     with progress("Checking") as report:
         verdict = verifying.verify(run, report)
-    for line in (*verdict.problems, *verdict.notes):
+    for line in (*verdict.problems, *verdict.missing, *verdict.notes):
         show(line)
     if verdict.problems:
         command = repair_command(run)
         show(f"{verdict.frames:,} frames are intact. Run `{command}` to keep what can be kept.")
+        raise typer.Exit(FINDING)
+    if verdict.missing:
+        show("The files are intact, but do not hold the whole run. Only recording again can help.")
         raise typer.Exit(FINDING)
     show(f"No damage found ({verdict.frames:,} frames).")

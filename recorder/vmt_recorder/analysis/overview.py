@@ -34,7 +34,7 @@ def overview(run: Run) -> dict[str, Any]:
     metadata = run.metadata
     facts: dict[str, Any] = {key: metadata.get(key) for key in _FROM_METADATA}
     facts |= dict.fromkeys((*_COUNTED, *_DEBUG_ONLY, "playback", "debug"))
-    facts |= {"phases": [], "metrics": []}
+    facts |= {"phases": [], "metrics": [], "omissions": list(run.omissions)}
     if run.debug is not None:
         facts |= _from_debug(run.debug, count=run.playback is None)
     if run.playback is not None:
@@ -106,7 +106,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     if facts["last_step"] is not None:
         yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
     if facts["active_share"] is not None:
-        yield "Trades", f"{facts['trades']:,}"
+        yield "Trades", f"{facts['trades']:,}" + (" recorded" if facts["omissions"] else "")
         yield "Activity", f"agents moved or acted in {facts['active_share']:.1%} of their steps"
     yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
     yield "Metrics", ", ".join(facts["metrics"])
@@ -122,3 +122,5 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         )
     if file := facts["debug"]:
         yield "Decisions", f"{file['path']} ({describe_size(file['bytes'])}, {facts['level']})"
+    for number, sentence in enumerate(facts["omissions"]):
+        yield "" if number else "Omissions", sentence

@@ -3,6 +3,7 @@
 import tempfile
 import uuid
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from vmt_recorder.integrity.agreement import Witness
 from vmt_recorder.integrity.pair import SuspectPair
 from vmt_recorder.integrity.verifying import Progress
 from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.omissions import as_repaired
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.playback.recorder import PlaybackRecorder
 from vmt_recorder.playback.scans import frames_between
@@ -63,6 +65,11 @@ def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress
     frames = pair.playback
     # With an id of their own, the new files are never paired with one of the damaged ones.
     fresh = {"run_id": uuid.uuid4().hex}
+    if frames is not None and len(frames):
+        fresh |= as_repaired(frames.metadata, frames.last_step)
+    elif pair.debug is not None:
+        with suppress(RecordingError):
+            fresh |= as_repaired(pair.debug.get_metadata(), pair.debug.last_step or 0)
     known: dict[str, Any] = frames.metadata if frames is not None else {}
     if pair.debug_path is not None:
         with Salvage(debug) as salvage:

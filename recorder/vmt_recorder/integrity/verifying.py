@@ -1,7 +1,7 @@
 """Reading every byte of a run to find what is wrong with it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vmt_recorder.debug.salvage import structural_faults
@@ -9,6 +9,7 @@ from vmt_recorder.errors import file_errors
 from vmt_recorder.integrity.agreement import Witness
 from vmt_recorder.integrity.pair import SuspectPair
 from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.omissions import find_omissions
 from vmt_recorder.playback.index import BlockIndex
 from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.playback.records import open_playback
@@ -19,10 +20,11 @@ Progress = Callable[[int, int], None]
 
 @dataclass(slots=True)
 class Verdict:
-    """A run passes if it has no `problems`. `notes` are worth knowing, and are no fault."""
+    """A run passes if it has no `problems` (damage) and nothing `missing`. `notes` are no fault."""
 
     frames: int = 0
     problems: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -39,12 +41,13 @@ def verify(path: str | Path, progress: Progress = lambda *_: None) -> Verdict:
         if pair.playback is not None:
             verdict.problems += _framing_faults(pair.playback)
             _check_frames(pair.playback, witness, verdict, progress)
-        if witness and pair.debug and pair.playback:
-            ends = pair.playback.last_step, pair.debug.last_step
-            if ends[0] != ends[1]:
-                verdict.notes.append(
-                    f"The frames end at step {ends[0]}, the decisions at {ends[1]}."
-                )
+        lacks = find_omissions(pair.playback, pair.debug if witness else None, count=True)
+        verdict.missing += (*lacks.of_steps(), *lacks.of_decisions())
+        # An unfinished .vmtplay is among the problems already.
+        if pair.playback is not None and not pair.playback.complete:
+            lacks = replace(lacks, unfinished_at=None)
+        verdict.missing += lacks.of_the_ending()
+        verdict.notes += lacks.of_the_rest()
     return verdict
 
 

@@ -29,14 +29,16 @@ class Comparison:
     differences: tuple[Difference, ...]
     settings: Sides
     outcomes: Sides
-    """Empty if the runs are identical."""
+    """Empty if no difference was found."""
     unchecked: tuple[str, ...]
     tolerance: float
     _recordings: tuple[Recording, Recording] = field(repr=False, compare=False)
+    whole: bool = True
+    """False if either run lacks steps or decisions, which `unchecked` then names."""
 
     @property
     def identical(self) -> bool:
-        return not self.differences and self.steps[0] == self.steps[1]
+        return self.whole and not self.differences and self.steps[0] == self.steps[1]
 
     @property
     def first_difference(self) -> Difference | None:
@@ -70,7 +72,8 @@ class Comparison:
         parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._divergence())]
         if self.settings:
             parts.append(_table("Set-up", dict(islice(self.settings.items(), _MOST_SHOWN))))
-        parts.append(_table("Outcome", self.outcomes))
+        if self.outcomes:
+            parts.append(_table("Outcome", self.outcomes))
         return "\n\n".join("\n".join(lines) for lines in parts)
 
     def _divergence(self) -> Iterator[str]:
@@ -83,11 +86,14 @@ class Comparison:
                 agents = sorted({each.agent_id for each in rest if each.agent_id is not None})
                 yield "  and more" + (f", in agents {listed(agents)}" if agents else "")
         elif first <= last:
-            yield f"The recordings agree from step {first:,} to {last:,}."
+            held = "" if self.whole else ", in all that both hold"
+            yield f"The recordings agree from step {first:,} to {last:,}{held}."
         else:
             yield "The recordings have no step in common."
         if self.steps[0] != self.steps[1]:
             yield f"A has steps {a_first:,} to {a_last:,}, and B has {b_first:,} to {b_last:,}."
+        if not self.whole:
+            yield "Steps or decisions are missing, and the runs may differ there."
 
 
 class RecordingComparator:
@@ -114,6 +120,7 @@ class RecordingComparator:
                 tuple(_unchecked(pair)),
                 tolerance,
                 (a, b),
+                pair.is_whole,
             )
 
 
@@ -151,6 +158,8 @@ def _unchecked(pair: Pair) -> Iterator[str]:
     for side in (pair.a, pair.b):
         if not side.has_agents:
             yield f"{side.path} holds no agents, so only the summaries of steps can be compared."
+    for side in (pair.a, pair.b):
+        yield from side.omissions()
     if not pair.has_agents:
         return
     if not (pair.a.has_playback and pair.b.has_playback):

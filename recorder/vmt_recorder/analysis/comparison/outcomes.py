@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from vmt_recorder.analysis.sources import Source
+from vmt_recorder.model.losses import FINISHED_KEY, LOSSES_KEY
 from vmt_recorder.model.values import tidy
 
 Sides = dict[str, tuple[Any, Any]]
 """A value in the first run and in the second, by name."""
 
-_INCIDENTAL = ("run_id", "created", "companion", "recording_level")
+_INCIDENTAL = ("run_id", "created", "companion", "recording_level", LOSSES_KEY, FINISHED_KEY)
 
 
 def differing_settings(a: Source, b: Source) -> Sides:
@@ -19,13 +20,13 @@ def differing_settings(a: Source, b: Source) -> Sides:
         name: values
         for name, values in sides.items()
         if values[0] != values[1]
-        and name not in _INCIDENTAL
+        and name.partition(".")[0] not in _INCIDENTAL
         and not (name.startswith("scenario.") and sides.get(name.partition(".")[2]) == values)
     }
 
 
 def outcomes(a: Source, b: Source) -> Sides:
-    with_goods = a.has_agents and b.has_agents
+    with_goods = all(side.has_agents and side.last_step not in side.unseen for side in (a, b))
     return _sides(_outcome(a, with_goods=with_goods), _outcome(b, with_goods=with_goods))
 
 
@@ -52,11 +53,12 @@ def _outcome(source: Source, *, with_goods: bool) -> dict[str, Any]:
         collections += summary.collections or 0
         priced_at = summary.step if summary.price else priced_at
     final, priced = (next(source.exact_summaries(n, n)) for n in (source.last_step, priced_at))
+    counted = not (source.lacks.lost or source.lacks.skipped)
     outcome = {
         "last step": source.last_step,
         "agents": final.agent_count,
-        "trades": trades,
-        "collections": collections,
+        "trades": trades if counted else "unknown",
+        "collections": collections if counted else "unknown",
         "mean utility": final.avg_utility,
         "last price": priced.price,
     }

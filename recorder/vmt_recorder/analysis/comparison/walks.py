@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any, Literal, TypeVar
@@ -16,7 +17,9 @@ from vmt_recorder.analysis.comparison.frames import (
 from vmt_recorder.analysis.sources import SUMMARY_FIELDS, Source
 from vmt_recorder.debug.pages import DECISION_COLUMNS, Row
 from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord, RecordingLevel, StepSummary
+from vmt_recorder.model.step_ranges import StepRanges
 
 T = TypeVar("T")
 Walk = Iterator[tuple[int, list[Difference]]]
@@ -26,10 +29,13 @@ MOST_DIFFERENCES = 1_000
 
 _STEP = attrgetter("step")
 _FULLER_AT_FULL_DEBUG = ("reason", "source", "alternatives_considered")
+_OF_THE_DEED = frozenset(("action", "intent", "target_x", "target_y", "trade")) | set(
+    SUMMARY_FIELDS
+) - {"agent_count", "avg_utility", "resource_count"}
 _OPTION_COLUMNS = ("step", "agent_id", "rank", *OptionRecord._fields)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pair:
     """Two runs, and what they both hold."""
 
@@ -55,6 +61,26 @@ class Pair:
     def level(self) -> RecordingLevel:
         return min(self.a.level, self.b.level)
 
+    @cached_property
+    def unseen(self) -> StepRanges:
+        """The steps whose frames cannot be compared."""
+        return self.a.unseen | self.b.unseen
+
+    @cached_property
+    def unexplained(self) -> StepRanges:
+        return self.a.unexplained | self.b.unexplained
+
+    @cached_property
+    def undecided(self) -> StepRanges:
+        """The steps whose decisions cannot be compared, though both levels hold decisions."""
+        if self.level < RecordingLevel.ECONOMIC:
+            return StepRanges()
+        return self.unseen | self.a.lacks.undecided | self.b.lacks.undecided
+
+    @property
+    def is_whole(self) -> bool:
+        return self.a.is_whole and self.b.is_whole and not self.undecided
+
     def walks(self) -> dict[str, Callable[[int], Walk]]:
         """By the name of what they compare. Each takes the step at which to stop."""
         walks: dict[str, Callable[[int], Walk]]
@@ -67,20 +93,25 @@ class Pair:
 
     def frames(self, last: int) -> Walk:
         streams = (side.frames(self.first_step, last) for side in (self.a, self.b))
-        for step, ours, theirs in side_by_side(_STEP, *streams):
-            if ours is None or theirs is None:
-                yield step, self._kept([_in_one_only(step, None, "recorded", ours)])
-            else:
-                whole = self.a.holds_whole(step) and self.b.holds_whole(step)
-                yield step, self._kept(frame_differences(ours, theirs, self.tolerance, whole=whole))
+        return self._walk(self._frame_differences, *streams)
+
+    def _frame_differences(self, a: FrameColumns, b: FrameColumns) -> Iterator[Difference]:
+        whole = self.a.holds_whole(a.step) and self.b.holds_whole(a.step)
+        return frame_differences(a, b, self.tolerance, whole=whole)
 
     def summaries(self, last: int) -> Walk:
         streams = (side.exact_summaries(self.first_step, last) for side in (self.a, self.b))
+        return self._walk(partial(summary_differences, tolerance=self.tolerance), *streams)
+
+    def _walk(self, compare: Callable[[T, T], Iterator[Difference]], *streams: Iterable[T]) -> Walk:
         for step, ours, theirs in side_by_side(_STEP, *streams):
-            if ours is None or theirs is None:
+            if step in self.unseen:
+                yield step, []
+            elif ours is None or theirs is None:
                 yield step, self._kept([_in_one_only(step, None, "recorded", ours)])
             else:
-                yield step, self._kept(summary_differences(ours, theirs, self.tolerance))
+                found = compare(ours, theirs)
+                yield step, self._kept(of_the_world(found) if step in self.unexplained else found)
 
     def decisions(self, last: int) -> Walk:
         levels = {side.level >= RecordingLevel.FULL_DEBUG for side in (self.a, self.b)}
@@ -104,7 +135,7 @@ class Pair:
                 yield from ((step, list(rows)) for step, rows in groupby(page, itemgetter(0)))
 
         for step, ours, theirs in side_by_side(itemgetter(0), *map(steps, files)):
-            if ours == theirs:
+            if ours == theirs or step in self.undecided:
                 yield step, []
             else:
                 sides = (side[1] if side else [] for side in (ours, theirs))
@@ -135,6 +166,11 @@ class Pair:
 def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
     values = ((name, getattr(a, name), getattr(b, name)) for name in SUMMARY_FIELDS)
     return record_differences(a.step, None, values if a != b else (), tolerance)
+
+
+def of_the_world(differences: Iterable[Difference]) -> Iterator[Difference]:
+    """Only the differences in how things stand, and none in what was done to get there."""
+    return (each for each in differences if each.field.partition(".")[0] not in _OF_THE_DEED)
 
 
 def side_by_side(

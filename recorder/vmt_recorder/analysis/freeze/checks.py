@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vmt_recorder.analysis.freeze.findings import Finding
-from vmt_recorder.analysis.freeze.search import Search, limits_of
+from vmt_recorder.analysis.freeze.search import limits_of, search
 from vmt_recorder.analysis.freeze.tracks import Tracks
 from vmt_recorder.analysis.phrases import counted, listed
 from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
@@ -102,8 +102,8 @@ def _causes(
     before = after = _MARGIN
     while True:
         first, last = max(source.first_step, start - before), min(source.last_step, end + after)
-        found = Search(source, first, last).run(
-            progress, watch if before + after == 2 * _MARGIN else None
+        found = search(
+            source, first, last, progress, watch if before + after == 2 * _MARGIN else None
         )
         causes = tuple(finding for finding in found if finding.overlaps(start, end))
         if first > source.first_step and any(c.first_step < first + _MARGIN // 2 for c in causes):
@@ -120,8 +120,11 @@ def _trade_activity(source: Source, start: int, end: int) -> Check:
         if summary.trade_count:
             latest = summary.step
             trades += summary.trade_count if summary.step >= start else 0
+    if not trades and (lost := source.lacks.lost.within(start, end)):
+        return Check(None, f"no trade was recorded, but {lost} went unseen")
     if latest is None:
-        return Check(True, "no trade, nor any before")
+        before = "recorded before" if source.lacks.lost.within(0, start) else "before"
+        return Check(True, f"no trade, nor any {before}")
     return Check(not trades, f"{counted(trades, 'trade')}; the latest was at step {latest:,}")
 
 

@@ -13,6 +13,7 @@ from vmt_recorder.analysis.freeze.tracks import LOOKBACK, Tracks, tracks_of
 from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Ints, Mask
 from vmt_recorder.playback.reader import PlaybackReader
@@ -27,13 +28,40 @@ _REPEATS = {2: lulls.PATIENCE - 2, LOOKBACK: 2 * LOOKBACK}
 def find_freezes(run: Recording, *, progress: Progress | None = None) -> list[Finding]:
     """Every period in which agents got nowhere, in order of onset. See also `not_checked`."""
     with opened(run) as source:
-        return Search(source, source.first_step, source.last_step).run(progress)
+        return search(source, source.first_step, source.last_step, progress)
 
 
 def not_checked(run: Recording) -> list[str]:
     """What a search for freezes cannot tell from these files."""
     with opened(run) as source:
         return list(limits_of(source))
+
+
+def sees_every_step(run: Recording, first_step: int = 0, last_step: int = MAX_STEP) -> bool:
+    """Whether finding no freeze in these steps means that there is none."""
+    with opened(run) as source:
+        unseen = source.lacks.no_step_seen or source.unseen.within(first_step, last_step)
+        return not unseen and not _damaged_parts(source)
+
+
+def search(
+    source: Source,
+    first_step: int,
+    last_step: int,
+    progress: Progress | None = None,
+    watch: Callable[[Tracks], None] | None = None,
+) -> list[Finding]:
+    """No finding reaches across lost steps, since anything may have happened in them."""
+    found = []
+    for first, last in source.stretches(first_step, last_step):
+
+        def report(done: int, _: int, before: int = first - first_step) -> None:
+            if progress:
+                total = max(last_step - first_step, 1)
+                progress(min(before + done, total), total)
+
+        found += Search(source, first, last).run(report, watch)
+    return found
 
 
 def limits_of(source: Source) -> Iterator[str]:
@@ -46,11 +74,14 @@ def limits_of(source: Source) -> Iterator[str]:
         yield "Without the .vmtplay, the places of resources are those of the latest snapshot."
     elif source.level < RecordingLevel.ECONOMIC:
         yield "Without a .vmtrec at ECONOMIC or above, the agents' reasons are not known."
-    if isinstance(source.file, PlaybackReader) and (damaged := _damaged_parts(source.file)):
+    yield from source.omissions()
+    if damaged := _damaged_parts(source):
         yield f"{source.path} is damaged in {counted(damaged, 'place')}, which went unchecked."
 
 
-def _damaged_parts(reader: PlaybackReader) -> int:
+def _damaged_parts(source: Source) -> int:
+    if not isinstance(reader := source.file, PlaybackReader):
+        return 0
     damaged = len(reader.blocks.index.gaps)
     for number in reader.blocks.numbers(None, None):
         try:
@@ -73,12 +104,9 @@ class Search:
         self._still = Streaks(lulls.PATIENCE)
         self._bare = Streaks(lulls.PATIENCE)
 
-    def run(
-        self, progress: Progress | None = None, watch: Callable[[Tracks], None] | None = None
-    ) -> list[Finding]:
+    def run(self, report: Progress, watch: Callable[[Tracks], None] | None) -> list[Finding]:
         """`watch` is shown each table of agents as it passes."""
         source, first, last = self._source, self._first, self._last
-        report = progress or (lambda done, total: None)
         total = max(last - first, 1)
         if source.has_agents:
             for tracks in tracks_of(source.frames(first, last, skip_damage=True)):
