@@ -21,3 +21,7 @@ MAX_QUERY_SECONDS = 10.0
 MAX_QUERY_ROWS = 2 * MAX_AGENTS
 MAX_QUERY_VALUE_BYTES = 2**18
 """One value in a user's SQL query."""
+MAX_QUERY_MEMORY_BYTES = 2**29
+"""What SQLite may use for a user's query, with all its sorts and temporary tables."""
+MAX_QUERY_RESULT_BYTES = 2**28
+"""The answer to one: 8 for each value, plus the length of each text and blob."""
