@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.explorer.runs import MARKUP, record_village
+from tests.explorer.runs import MARKUP, record_holed_village, record_village
 from vmt_cli.explorer import explored_run
 from vmt_explorer.serving.app import create_app
 
@@ -15,6 +15,11 @@ def village(tmp_path_factory):
     stem = record_village(tmp_path_factory.mktemp("village") / "village")
     stem.with_suffix(".bookmarks.txt").write_text(f"25 {MARKUP}\n120 Late\n", encoding="utf-8")
     return stem
+
+
+@pytest.fixture(scope="package")
+def holed(tmp_path_factory):
+    return record_holed_village(tmp_path_factory.mktemp("holed") / "holed")
 
 
 @pytest.fixture

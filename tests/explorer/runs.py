@@ -1,7 +1,8 @@
 """Small runs whose every fact is written down here."""
 
+import sqlite3
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from vmt_cli.explorer import explored_run
 from vmt_explorer.serving.server import address_of, listen, server_for
@@ -11,6 +12,7 @@ from vmt_recorder import (
     Phase,
     PlaybackAgentState,
     PlaybackFrame,
+    PlaybackReader,
     PlaybackRecorder,
     PlaybackResourceState,
     TradeRecord,
@@ -77,6 +79,20 @@ def record_village(stem, level="FULL_DEBUG"):
     return stem
 
 
+def record_holed_village(stem):
+    """Steps 41 to 59 are lost, and so are the decisions of step 10."""
+    whole = record_village(stem.with_name("whole"))
+    with PlaybackReader(f"{whole}.vmtplay") as frames, PlaybackRecorder(f"{stem}.vmtplay") as kept:
+        kept.record_metadata(frames.metadata)
+        for frame in frames:
+            if not 40 < frame.step < 60:
+                kept.record_frame(frame.step, frame)
+    with closing(sqlite3.connect(f"{whole}.vmtrec")) as connection, connection:
+        connection.execute("DELETE FROM decision_rows WHERE id >> 24 = 10")
+    whole.with_suffix(".vmtrec").rename(f"{stem}.vmtrec")
+    return stem
+
+
 def record_frames(stem, steps, agents_at, **metadata):
     """A `.vmtplay` alone."""
     with PlaybackRecorder(f"{stem}.vmtplay") as recorder:
@@ -87,9 +103,9 @@ def record_frames(stem, steps, agents_at, **metadata):
 
 
 @contextmanager
-def serving(stem):
-    """The address of a real server, on a free port."""
-    with explored_run(stem) as explored, listen(0) as listener:
+def serving(stem, port=0):
+    """The address of a real server, by default on a free port."""
+    with explored_run(stem) as explored, listen(port) as listener:
         server = server_for(explored)
         thread = threading.Thread(target=server.run, args=([listener],))
         address = address_of(listener)

@@ -1,7 +1,9 @@
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -171,9 +173,112 @@ def test_a_range_with_gaps_in_continuous_space_plays_on_a_tablet(visit, tmp_path
     expect_step(page, 105)
 
 
-def test_a_page_whose_server_has_stopped_says_so(visit, alone):
+def test_a_page_says_when_its_server_has_stopped_and_takes_nothing_from_the_next(
+    visit, alone, tmp_path
+):
     with serving(alone(".vmtrec")) as address:
-        page = visit(address, expected=["ERR_", "has stopped"])
+        page = visit(address, expected=["ERR_", "has stopped", "409", "Another explorer"])
         expect(page.locator("#notice")).to_contain_text("drawn from its decisions")
-    page.keyboard.press("End")
-    expect(page.locator("#message")).to_contain_text("Start vmt-explorer again")
+    expect(page.get_by_role("alert")).to_contain_text("Start vmt-explorer again")
+    other = record_frames(tmp_path / "other", range(151), lambda _: [PlaybackAgentState(1, 0, 0)])
+    with serving(other, urlsplit(address).port):
+        expect(page.get_by_role("alert")).to_contain_text("Another explorer now answers")
+        with page.expect_response(re.compile("/api/frames")) as frames:
+            page.keyboard.press("End")
+        assert frames.value.status == 409
+        expect_step(page, 0)
+        page.reload()
+        expect(page.locator("#counts")).to_contain_text("1 agent ")
+        expect(page.get_by_role("alert")).to_be_hidden()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps an open file in its place.")
+def test_a_page_says_when_its_files_have_been_replaced(visit, alone):
+    with serving(path := alone(".vmtplay")) as address:
+        page = visit(address, expected=["ERR_"])
+        path.unlink()
+        record_frames(path.with_suffix(""), range(3), lambda _: [])
+        expect(page.get_by_role("alert")).to_contain_text("have been replaced")
+        page.keyboard.press("End")
+        expect_step(page, 150)
+
+
+def press(page, key, code, **held):
+    """As another layout sends it, which Playwright's US keyboard cannot."""
+    page.dispatch_event("body", "keydown", {"key": key, "code": code, **held})
+
+
+def test_keys_go_by_their_latin_letter_or_else_by_their_place(visit, shared):
+    page = visit(shared)
+    for key, code, held, step in [
+        ("т", "KeyN", {}, 30),
+        ("\N{GREEK SMALL LETTER NU}", "KeyN", {}, 100),
+        ("\N{CYRILLIC CAPITAL LETTER TE}", "KeyN", {"shiftKey": True}, 30),
+        ("ю", "Period", {}, 31),
+        ("Б", "Comma", {"shiftKey": True}, 21),
+        ("n", "KeyL", {}, 30),  # Dvorak
+    ]:
+        press(page, key, code, **held)
+        expect_step(page, step)
+    press(page, "b", "KeyN")  # Dvorak
+    press(page, "т", "KeyN", ctrlKey=True)
+    press(page, "n", "KeyN", altKey=True)
+    press(page, "ü", "BracketLeft")  # German
+    press(page, "[", "BracketLeft", ctrlKey=True)
+    press(page, "a", "KeyQ")  # AZERTY
+    expect(page.locator("#subject")).to_have_text("Agent 7")
+    expect(page.locator("#step")).to_have_value("30")
+    for key, code, held, speed in [
+        ("ъ", "BracketRight", {}, "2"),
+        ("]", "Digit9", {"ctrlKey": True, "altKey": True}, "4"),
+        ("[", "Digit5", {"altKey": True}, "2"),
+    ]:
+        press(page, key, code, **held)
+        expect(page.get_by_label("Speed")).to_have_value(speed)
+
+
+@pytest.fixture(params=["served", "shared"])
+def open_either(request, visit, tmp_path):
+    with ExitStack() as stack:
+
+        def open_page(stem, moment):
+            if request.param == "served":
+                return visit(stack.enter_context(serving(stem)) + moment, expected=["ERR_"])
+            share(stem, tmp_path / "page.html")
+            return visit((tmp_path / "page.html").as_uri() + moment)
+
+        yield open_page
+
+
+def test_what_a_recording_lacks_is_listed_and_shown_where_it_matters(open_either, holed):
+    page = open_either(holed, "#step=10&agent=7")
+    expect(page.locator("#omissions li")).to_contain_text(["41 to 59", "decisions of step 10"])
+    expect(page.locator("#omissions li").last).to_be_visible()
+    expect(page.locator("#inspector")).to_contain_text("decision at this step is missing")
+    expect(page.locator("#unseen")).to_be_hidden()
+    page.keyboard.type("g40\n")
+    expect(page.locator("#unseen")).to_contain_text("lacks steps 41 to 59, just after")
+    expect(page.locator("#why")).to_be_visible()
+    expect(page.locator("#inspector")).not_to_contain_text("missing")
+    page.keyboard.press("ArrowRight")
+    expect_step(page, 60)
+    expect(page.locator("#unseen")).to_contain_text("lacks steps 41 to 59, just before")
+
+
+def test_a_whole_recording_is_said_to_lack_nothing(visit, address):
+    page = visit(address)
+    expect_step(page, 0)
+    for place in ("#omissions", "#unseen", "#standing"):
+        expect(page.locator(place)).to_be_hidden()
+
+
+def test_an_agent_left_out_of_a_crowded_step_is_not_said_to_be_absent(
+    open_either, village, monkeypatch
+):
+    monkeypatch.setattr("vmt_explorer.content.frames.MOST_AGENTS", 1)
+    page = open_either(village, "#step=30")
+    expect(page.locator("#unseen")).to_contain_text("1 of its 3 agents")
+    expect(page.locator("#counts")).to_contain_text("3 agents")
+    page.get_by_label("Agent id").focus()
+    page.keyboard.type(f"{BIG}\n")
+    expect(page.locator("#inspector")).to_contain_text(re.compile("Traded 2|only some agents"))

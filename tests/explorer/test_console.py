@@ -1,12 +1,16 @@
 import csv
 import io
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from tests.explorer.runs import BIG
+from tests.recorder.queries import ENDLESS, SLOW_CALLS, busy_child_of, wait_for_end
 from vmt_explorer.serving import console
-
-ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
 
 
 def ask(client, sql, route="query"):
@@ -22,6 +26,7 @@ def ask(client, sql, route="query"):
         ("PRAGMA user_version = 9", "can only be read"),
         ("SELECT 1; DELETE FROM trades", "one statement"),
         (ENDLESS.format("count(*)"), "stopped after 0.1 seconds"),
+        pytest.param(SLOW_CALLS, "stopped after 0.1 seconds", id="slow calls"),
         ("SELECT zeroblob(900000000)", "larger than the limit"),
         (" \n", "no query"),
     ],
@@ -68,3 +73,35 @@ def test_every_example_finds_rows_and_the_schema_names_the_columns(client):
         assert ask(client, example["sql"]).json()["rows"], example["title"]
     columns = {table["name"]: table["columns"] for table in schema["tables"]}
     assert columns["metrics"] == ["name", "step", "value"]
+    assert columns["decisions"] == ask(client, "SELECT * FROM decisions LIMIT 0").json()["columns"]
+
+
+def test_large_values_are_cut_by_their_bytes(client, monkeypatch):
+    monkeypatch.setattr(console, "MOST_BYTES_SAVED", 1_100_000)
+    blobs = ENDLESS.format("zeroblob(250000)")
+    saved = ask(client, blobs, "csv")
+    assert (len(saved.text.split()), saved.headers["x-truncated-at"]) == (1 + 4, "4")
+    shown = ask(client, blobs).json()
+    assert (len(shown["rows"]), shown["truncated"]) == (2**24 // 250_000, True)
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform != "linux", reason="It finds the query's process in /proc.")
+def test_ctrl_c_ends_the_server_and_a_query_that_would_run_for_an_hour(village):
+    program = """from vmt_explorer.serving import console; console.SECONDS = 3600
+from vmt_cli.main import vmt_explorer; vmt_explorer()"""
+    command = [sys.executable, "-c", program, village, "--port", "0", "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with ThreadPoolExecutor() as pool, subprocess.Popen(command, **pipes) as server:
+        try:
+            address = server.stdout.readline().split()[-1]
+            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+                answer = pool.submit(ask, client, SLOW_CALLS)
+                child = busy_child_of(server.pid)
+                server.send_signal(signal.SIGINT)
+                assert server.wait(20) == 0
+                assert answer.result().status_code == 400
+            assert "Traceback" not in server.stderr.read()
+            wait_for_end(child)
+        finally:
+            server.kill()

@@ -1,14 +1,27 @@
 import re
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
 from tests.explorer.runs import BIG, MARKUP, STEPS, record_frames, record_village
+from tests.runs import copy_pair
+from vmt_cli.explorer import explored_run
+from vmt_explorer.content import frames as frame_content
+from vmt_explorer.content.looks import MOST_LOOKS
 from vmt_explorer.content.series import MOST_POINTS, Thinned
 from vmt_explorer.serving import server
-from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackRecorder
+from vmt_explorer.serving.app import create_app
+from vmt_recorder import (
+    PlaybackAgentState,
+    PlaybackFrame,
+    PlaybackRecorder,
+    PlaybackResourceState,
+    TradeRecord,
+)
 from vmt_recorder.playback.block import Block
 
 DOCS = Path(__file__).parents[2] / "docs" / "explorer.md"
@@ -101,10 +114,14 @@ def test_the_manual_lists_exactly_the_json_routes(client):
     assert set(listed) == {(method.upper(), path) for path in paths for method in paths[path]}
 
 
-def test_the_agent_that_stops_short_of_its_target_is_found(client):
+def searched(client):
     while not (search := client.get("/api/findings").json())["done"]:
         time.sleep(0.02)
-    stuck = next(finding for finding in search["findings"] if finding["kind"] == "stuck")
+    return search
+
+
+def test_the_agent_that_stops_short_of_its_target_is_found(client):
+    stuck = next(finding for finding in searched(client)["findings"] if finding["kind"] == "stuck")
     assert stuck["agent"] == "7"
     assert 40 < stuck["first_step"] < stuck["last_step"] <= STEPS
 
@@ -162,3 +179,70 @@ def test_a_taken_usual_port_gives_way_to_a_free_one_but_a_named_one_does_not(mon
             assert other.getsockname()[1] != port
         with pytest.raises(OSError, match="bind"):
             server.listen(port)
+
+
+def test_a_page_of_another_explorer_is_refused_on_every_route(client, client_of, village):
+    def status(method, path, of):
+        headers = {"X-Explorer-Id": of.get("/api/run").json()["explorer_id"]}
+        return client.request(method, path, headers=headers).status_code
+
+    earlier, paths = client_of(village), client.app.openapi()["paths"]
+    assert {status(method, path, earlier) for path in paths for method in paths[path]} == {409}
+    assert status("get", "/api/series", client) == 200
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps an open file in its place.")
+@pytest.mark.parametrize("queried_before", [True, False])
+def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
+    village, recorded_pair, tmp_path, queried_before
+):
+    def last_step():
+        return client.post("/api/query", json={"sql": "SELECT max(step) FROM steps"}).json()
+
+    stem = copy_pair(village, tmp_path / "run")
+    with explored_run(stem) as explored:
+        client = TestClient(create_app(explored), base_url="http://127.0.0.1")
+        assert client.get("/api/status").json() == {"replaced": False}
+        if queried_before:
+            last_step()
+        for path in list(tmp_path.iterdir()):
+            path.unlink()
+        copy_pair(recorded_pair, stem)
+        with client:
+            assert client.get("/api/status").json() == {"replaced": True}
+            assert client.get("/api/run").json()["last_step"] == STEPS
+            assert "7" in [finding["agent"] for finding in searched(client)["findings"]]
+            assert "I like" in client.get(f"/api/account?step=5&agent={BIG}").json()["why"]
+            if queried_before:
+                assert last_step()["rows"] == [[STEPS]]
+            else:
+                assert "replaced" in last_step()["error"]
+
+
+def test_a_crowded_step_is_cut_to_what_a_page_can_show_and_says_so(
+    client_of, tmp_path, monkeypatch
+):
+    for module in ("frames", "explored_run"):
+        monkeypatch.setattr(f"vmt_explorer.content.{module}.MOST_AGENTS", 300)
+    monkeypatch.setattr(frame_content, "MOST_RESOURCES", 2)
+    agents = [PlaybackAgentState(n, n, 0, kind=f"kind {n}", action="idle") for n in range(400)]
+    resources = [PlaybackResourceState(n, 0, "figs") for n in range(3)]
+    trades = [TradeRecord(1, 0, 1, "figs", "fish", quantity_from_agent1=n) for n in range(6_000)]
+    with PlaybackRecorder(tmp_path / "crowd.vmtplay") as recorder:
+        for step in range(9):
+            held = (agents, resources, trades) if step == 1 else (agents[:2], [])
+            recorder.record_frame(step, PlaybackFrame(step, *held))
+    client = client_of(tmp_path / "crowd")
+    assert client.get("/api/run").json()["page_frames"] == 3
+    page = client.get("/api/frames?first=0&last=1").json()
+    calm, crowded = page["frames"]
+    assert calm["cut"] is None
+    assert crowded["counts"] == {"agents": 400, "resources": 3, "trades": 6_000}
+    assert (len(crowded["agents"]["id"]), len(crowded["resources"]["x"])) == (300, 2)
+    assert [trade["quantities"][0] for trade in crowded["trades"][::4_999]] == ["1,000", "5,999"]
+    for part in ("300 of its 400 agents", "2 of its 3 resources", "5,000 of its 6,000 trades"):
+        assert part in crowded["cut"]
+    assert len(page["sorts"]) == MOST_LOOKS + 1
+    assert page["sorts"][crowded["agents"]["sort"][-1]]["title"] == "all others"
+    assert "6,000 trades" in client.get("/api/account?step=1&agent=0").json()["lacks"]
+    assert "too crowded" in searched(client)["notes"][0]

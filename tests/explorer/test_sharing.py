@@ -70,3 +70,19 @@ def test_share_replaces_nothing_unasked_and_never_a_recording(village, tmp_path)
     assert page.read_text() == "mine"
     share(village, page, end=3, force=True)
     assert page.read_text(encoding="utf-8").startswith("<!doctype html>")
+
+
+def test_a_run_that_its_counts_show_to_be_too_big_is_refused_before_any_is_packed(
+    village, monkeypatch
+):
+    monkeypatch.setattr(parts, "MOST_AGENT_STEPS", 200)
+    monkeypatch.delattr(parts, "_pack")
+    with explored_run(village) as explored, pytest.raises(RecordingError, match="--end 79"):
+        shared_page(explored)
+
+
+def test_share_says_what_the_recording_lacks(holed, village, tmp_path, capsys):
+    share(village, tmp_path / "whole.html", end=1)
+    assert capsys.readouterr().err == ""
+    share(holed, tmp_path / "holed.html")
+    assert re.search("41 to 59.*\n.*decisions of step 10", capsys.readouterr().err)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vmt_cli.explorer import explored_run
-from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, progress, show
+from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, progress, say, show
 
 
 def share(
@@ -27,8 +27,11 @@ def share(
         raise BadInputError(f"{output} would not open in a browser. End its name with .html.")
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
-    with explored_run(run) as explored, progress(explored.title) as report:
-        page = shared_page(explored, start=start, end=end, progress=report)
+    with explored_run(run) as explored:
+        for omission in explored.run.omissions:
+            say(omission)
+        with progress(explored.title) as report:
+            page = shared_page(explored, start=start, end=end, progress=report)
     draft = output.with_name(f"{output.name}.part")
     with file_errors(output, "write"):
         output.parent.mkdir(parents=True, exist_ok=True)

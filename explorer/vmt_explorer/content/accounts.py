@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from vmt_explorer.content.frames import MOST_TRADES, shown_part
 from vmt_explorer.content.plain import Json, finite, id_text
 from vmt_recorder.analysis.explanation import (
     WeighedOption,
@@ -20,6 +21,7 @@ from vmt_recorder.model.records import (
     DecisionRecord,
     EventRecord,
     OptionRecord,
+    RecordingLevel,
     TradeRecord,
 )
 
@@ -43,11 +45,11 @@ def account_of(
     if debug is not None:
         evidence.decision = debug.decision(frame.step, agent_id)
         evidence.options = debug.options_at_step(frame.step, agent_id)
-    return _account(agent, frame.step, evidence)
+    return _account(agent, frame, evidence, _keeps_decisions(debug))
 
 
 def accounts_of(frames: Sequence[FrameColumns], debug: SimulationRecording | None) -> list[Json]:
-    """The same accounts for everyone in consecutive frames, with far fewer queries."""
+    """The same accounts for everyone shown in consecutive frames, with far fewer queries."""
     evidence = {frame.step: _happenings(frame, debug) for frame in frames}
     if debug is not None:
         for step, of_agents in evidence.items():
@@ -58,16 +60,21 @@ def accounts_of(frames: Sequence[FrameColumns], debug: SimulationRecording | Non
             for step, agent_id, *option in rows:
                 if step in evidence:
                     evidence[step][agent_id].options.append(OptionRecord(*option))
+    kept = _keeps_decisions(debug)
     return [
-        _account(agent, frame.step, evidence[frame.step][agent.id])
+        _account(agent, frame, evidence[frame.step][agent.id], kept)
         for frame in frames
-        for agent in frame.agents.states()
+        for agent in shown_part(frame).agents.states()
     ]
+
+
+def _keeps_decisions(debug: SimulationRecording | None) -> bool:
+    return debug is not None and debug.level >= RecordingLevel.ECONOMIC
 
 
 def _happenings(frame: FrameColumns, debug: SimulationRecording | None) -> dict[int, _Evidence]:
     evidence: dict[int, _Evidence] = defaultdict(_Evidence)
-    for trade in frame.trades:
+    for trade in frame.trades[-MOST_TRADES:]:
         for agent_id in {trade.agent1_id, trade.agent2_id}:
             evidence[agent_id].trades.append(trade)
     for event in () if debug is None else debug.events_at_step(frame.step):
@@ -75,7 +82,12 @@ def _happenings(frame: FrameColumns, debug: SimulationRecording | None) -> dict[
     return evidence
 
 
-def _account(agent: PlaybackAgentState, step: int, evidence: _Evidence) -> Json:
+def _account(
+    agent: PlaybackAgentState, frame: FrameColumns, evidence: _Evidence, kept: bool
+) -> Json:
+    step = frame.step
+    # No decision leads to the starting state.
+    missing = kept and evidence.decision is None and step > 0
     decision = evidence.decision or decision_seen_in(agent, step)
     explanation = decision and explain_decision(
         decision, trades=evidence.trades, events=evidence.events, options=evidence.options
@@ -88,6 +100,8 @@ def _account(agent: PlaybackAgentState, step: int, evidence: _Evidence) -> Json:
         "what": explanation and explanation.what,
         "why": explanation and explanation.why,
         "inferred": bool(explanation and explanation.inferred),
+        "missing": missing,
+        "lacks": _lacks(missing, len(frame.trades)),
         "utility": _utility(agent.utility, gain),
         "gain": number(gain, signed=True) if gain else None,
         "partner": id_text(agent.partner_id),
@@ -95,6 +109,12 @@ def _account(agent: PlaybackAgentState, step: int, evidence: _Evidence) -> Json:
         "attributes": [{"name": n, "value": number(v)} for n, v in agent.attributes.items()],
         "options": list(map(_option, rank_options(evidence.options))),
     }
+
+
+def _lacks(missing: bool, trades: int) -> str | None:
+    decision = "Its decision at this step is missing from the recording: only its state is known."
+    some = f"This takes in only the last {MOST_TRADES:,} of the step’s {trades:,} trades."
+    return " ".join([decision] * missing + [some] * (trades > MOST_TRADES)) or None
 
 
 def _about(agent: PlaybackAgentState) -> str:

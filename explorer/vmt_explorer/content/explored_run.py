@@ -6,13 +6,20 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from vmt_assets.sprites import sprite_svg
-from vmt_explorer.content.frames import frame_data, trade_data
-from vmt_explorer.content.history import history_of
+from vmt_explorer.content.frames import (
+    MOST_AGENTS,
+    MOST_RESOURCES,
+    MOST_TRADES,
+    frame_data,
+    trade_data,
+)
+from vmt_explorer.content.history import crowds, history_of
 from vmt_explorer.content.looks import Casting, Legend
 from vmt_explorer.content.plain import Json
 from vmt_recorder.analysis.explanation import explain_missing
 from vmt_recorder.analysis.sources import source_of
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.limits import MAX_RESOURCES
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.runs import Run
@@ -23,6 +30,7 @@ Bookmark = tuple[int, str]
 MOST_PAGE_FRAMES = 64
 MOST_PHASES = 500
 LATEST_TRADES = 6
+NO_SQL = "SQL needs the run’s .vmtrec, and it has none."
 _TRADE_MEMORY_STEPS = 200
 _PAGE_ROWS = 24_000
 # Frames rebuilt from decisions cost a query each, and the first to be shown waits for its page.
@@ -45,7 +53,9 @@ class ExploredRun:
         samples = self._samples()
         self._world = world = self.source.world
         self._cast = casting(world, samples)
-        rows = max((len(f.agents) * 4 + len(f.resources) for f in samples), default=0)
+        agents, resources, trades = self._largest_crowds(samples)
+        self.overcrowded = agents > MOST_AGENTS or resources > MOST_RESOURCES
+        rows = agents * 4 + resources + min(trades, MOST_TRADES)
         most = _REBUILT_PAGE_FRAMES if run.playback is None else MOST_PAGE_FRAMES
         self.page_frames = min(max(_PAGE_ROWS // (rows + 1), 1), most)
         # Enough to place an agent within a hundred-thousandth of the world, wherever that lies.
@@ -57,13 +67,6 @@ class ExploredRun:
     def title(self) -> str:
         metadata = self.run.metadata
         return str(metadata.get("title") or metadata.get("scenario_name") or self.run.name)
-
-    @property
-    def no_sql(self) -> str | None:
-        """Why the run cannot be queried, if it cannot."""
-        return (
-            None if self.run.debug is not None else "SQL needs the run’s .vmtrec, and it has none."
-        )
 
     def caught_up(self) -> "ExploredRun":
         """The same run, with what has been recorded since it was opened."""
@@ -81,6 +84,7 @@ class ExploredRun:
             "title": self.title,
             "seed": None if seed is None else str(seed),
             "notice": run.notice if self.source.has_playback else _REBUILT,
+            "omissions": list(run.omissions),
             "world": asdict(self._world),
             "home_svg": sprite_svg("home"),
             "first_step": first,
@@ -95,7 +99,7 @@ class ExploredRun:
             ],
             "no_decisions": explain_missing("decisions", level),
             "no_options": explain_missing("options", level),
-            "no_sql": self.no_sql,
+            "no_sql": NO_SQL if run.debug is None else None,
         }
 
     def page(self, steps: Sequence[int]) -> Json:
@@ -120,6 +124,13 @@ class ExploredRun:
             with suppress(RecordingError):
                 frames.append(self.source.frame(step))
         return frames
+
+    def _largest_crowds(self, samples: list[FrameColumns]) -> list[int]:
+        """The most agents, resources and trades in any frame, which need not be a sample."""
+        most = [[0, 0, 0], *([len(f.agents), len(f.resources), len(f.trades)] for f in samples)]
+        for _, totals in self.history.totals(self.history.steps[0], self.history.steps[-1]):
+            most.append([int(min(counts.max(), MAX_RESOURCES)) for counts in crowds(totals)])
+        return [max(counts) for counts in zip(*most, strict=True)]
 
     def _phases(self, first: int, last: int) -> list[Json]:
         # The phase that is under way at the first step is listed there.

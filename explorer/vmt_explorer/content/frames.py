@@ -1,5 +1,7 @@
 """Frames in the form that the canvas draws."""
 
+from dataclasses import replace
+
 from vmt_explorer.content.looks import Legend
 from vmt_explorer.content.plain import Json, id_text, numbers
 from vmt_recorder.analysis.explanation import describe_trade, number, trade_gains
@@ -7,15 +9,34 @@ from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.values import id_values
 
+MOST_AGENTS = 50_000
+MOST_RESOURCES = 250_000
+MOST_TRADES = 5_000
+_MOST_AGENT_VALUES = 2_000_000
 _PLACES = ("x", "y", "target_x", "target_y", "home_x", "home_y", "sight")
 _DIGITS = 5
 
 
-def frame_data(frame: FrameColumns, legend: Legend, place_digits: int) -> Json:
+def shown_part(frame: FrameColumns) -> FrameColumns:
+    """As much of a frame as a page can show: its first agents and resources, and last trades."""
+    agents = frame.agents
+    columns = sum(1 for _ in agents.columns())
+    return replace(
+        frame,
+        agents=agents.take(slice(min(MOST_AGENTS, _MOST_AGENT_VALUES // columns))),
+        resources=frame.resources.take(slice(MOST_RESOURCES)),
+        trades=tuple(frame.trades[-MOST_TRADES:]),
+    )
+
+
+def frame_data(whole: FrameColumns, legend: Legend, place_digits: int) -> Json:
+    frame = shown_part(whole)
     resources = frame.resources
     return {
         "step": frame.step,
         "problem": None,
+        "counts": _counts(whole),
+        "cut": _describe_cut(_counts(frame), _counts(whole)),
         "phase": frame.phase and frame.phase.name,
         "agents": _agents(frame.agents, legend, place_digits),
         "resources": {
@@ -26,6 +47,19 @@ def frame_data(frame: FrameColumns, legend: Legend, place_digits: int) -> Json:
         },
         "trades": [trade_data(trade, legend) for trade in frame.trades],
     }
+
+
+def _counts(frame: FrameColumns) -> dict[str, int]:
+    return {name: len(getattr(frame, name)) for name in ("agents", "resources", "trades")}
+
+
+def _describe_cut(shown: dict[str, int], held: dict[str, int]) -> str | None:
+    parts = [f"{shown[n]:,} of its {held[n]:,} {n}" for n in held if shown[n] < held[n]]
+    return (
+        f"This step is too crowded to show whole: here are {' and '.join(parts)}."
+        if parts
+        else None
+    )
 
 
 def trade_data(trade: TradeRecord, legend: Legend) -> Json:

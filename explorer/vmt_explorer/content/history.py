@@ -1,9 +1,8 @@
 """A run along its steps, from the `.vmtplay` or, failing that, from the `.vmtrec`."""
 
 from bisect import bisect_left, bisect_right
-from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Protocol
 
@@ -93,7 +92,14 @@ class _Decisions:
             )
 
     def last_trades(self, first: int, last: int, most: int) -> list[TradeRecord]:
-        return list(deque(self._recording.trades(first, last), most))
+        sql = f"""SELECT {", ".join(field.name for field in fields(TradeRecord))} FROM trades
+            WHERE step BETWEEN ? AND ? ORDER BY step DESC, id DESC LIMIT ?"""
+        return self._recording.pages.read(TradeRecord, sql, [first, last, most])[::-1]
+
+
+def crowds(totals: dict[str, Floats]) -> list[Floats]:
+    """The numbers of agents, resources and trades; zero where they were not recorded."""
+    return [np.nan_to_num(totals[f"{kind}_count"]) for kind in ("agent", "resource", "trade")]
 
 
 def between(steps: Sequence[int], first: int, last: int) -> Sequence[int]:

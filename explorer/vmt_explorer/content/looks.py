@@ -9,6 +9,8 @@ from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Texts
 from vmt_recorder.model.world import World
 
+MOST_LOOKS = 200
+_THE_REST = "all others"
 _SPRITE_PIXELS = 128
 
 
@@ -38,18 +40,22 @@ Casting = Callable[[World, Sequence[FrameColumns]], Cast]
 
 
 class Legend:
-    """Numbers the sorts and goods of some frames: first those of the cast, then latecomers."""
+    """Numbers the sorts and goods of some frames: first those of the cast, then latecomers.
+
+    Past `MOST_LOOKS` of either, the rest share one entry.
+    """
 
     def __init__(self, cast: Cast) -> None:
         self.cast = cast
-        self._sorts = {sort: rank for rank, sort in enumerate(cast.sorts)}
-        self._goods: dict[str | None, int] = {good: rank for rank, good in enumerate(cast.goods)}
+        self._sorts = {sort: rank for rank, sort in enumerate(cast.sorts[:MOST_LOOKS])}
+        goods: Sequence[str | None] = cast.goods[:MOST_LOOKS]
+        self._goods = {good: rank for rank, good in enumerate(goods)}
 
     def sort(self, name: str | None) -> int:
-        return self._sorts.setdefault(name, len(self._sorts))
+        return _rank(self._sorts, name)
 
     def good(self, name: str | None) -> int:
-        return self._goods.setdefault(name, len(self._goods))
+        return _rank(self._goods, name)
 
     def entries(self) -> dict[str, object]:
         cast = self.cast
@@ -60,6 +66,11 @@ class Legend:
                 for good in self._goods
             ],
         }
+
+
+def _rank(ranks: dict[str | None, int], name: str | None) -> int:
+    listed = name in ranks or len(ranks) < MOST_LOOKS
+    return ranks.setdefault(name if listed else _THE_REST, len(ranks))
 
 
 def _entry(title: str, look: Look) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The web application: the page, its files and its routes."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
 from vmt_explorer.serving.guard import guard, refusal
 from vmt_explorer.serving.routes import Routes
@@ -19,16 +20,17 @@ _SCRIPT = "text/javascript"
 
 
 def create_app(explored: ExploredRun) -> FastAPI:
-    search = FreezeSearch(explored.run.path)
+    search, console = FreezeSearch(explored), Console(explored.run)
 
     @asynccontextmanager
     async def searching(_: FastAPI) -> AsyncIterator[None]:
-        with search:
+        with search, closing(console):
             yield
 
     app = FastAPI(openapi_url=None, lifespan=searching)
+    app.state.console = console
     app.middleware("http")(guard)
-    app.include_router(Routes(explored, search).router())
+    app.include_router(Routes(explored, search, console).router())
     for error in (RecordingError, HTTPException, RequestValidationError):
         app.add_exception_handler(error, _explain)
     _add_front_end(app, explored.title)

@@ -3,16 +3,22 @@
 import csv
 import io
 import math
+import threading
+from pathlib import Path
 
+from vmt_explorer.content.explored_run import NO_SQL
 from vmt_explorer.content.plain import Json
 from vmt_recorder.analysis.spreadsheets import without_formulas
-from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.debug.database import Database, QueryResult
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.values import LARGEST_EXACT_INTEGER
+from vmt_recorder.runs import Run
 
 SECONDS = 5.0
 MOST_ROWS_SHOWN = 1_000
 MOST_ROWS_SAVED = 250_000
+MOST_BYTES_SHOWN = 2**24
+MOST_BYTES_SAVED = 2**26
 MOST_CHARACTERS_SHOWN = 500
 MOST_SQL_CHARACTERS = 100_000
 
@@ -61,34 +67,77 @@ LIMIT 20""",
 }
 
 
-def schema(recording: SimulationRecording) -> Json:
-    present = {name for (name,) in recording.query("SELECT name FROM sqlite_master").rows}
-    tables = [
-        {
-            "name": n,
-            "about": about,
-            "columns": recording.query(f"SELECT * FROM {n} LIMIT 0").columns,
-        }
-        for n, about in _TABLES.items()
-        if n in present
-    ]
-    examples = [{"title": title, "sql": sql} for title, sql in _EXAMPLES.items()]
-    return {"tables": tables, "examples": examples}
+class Console:
+    """Has a connection of its own, so that closing it ends the query that is under way."""
 
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._lock = threading.Lock()
+        # One answer is in memory at a time, however many are asked for.
+        self._turn = threading.Lock()
+        self._opened: Database | None = None
+        self._closed = False
 
-def answer(recording: SimulationRecording, sql: str) -> Json:
-    result = recording.query(_checked(sql), max_rows=MOST_ROWS_SHOWN, seconds=SECONDS)
-    rows = [list(map(_shown, row)) for row in result.rows]
-    return {"columns": result.columns, "rows": rows, "truncated": result.truncated}
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._opened is not None:
+                self._opened.close()
 
+    def schema(self) -> Json:
+        database = self._database()
+        tables = [
+            {"name": name, "about": about, "columns": [column[1] for column in columns]}
+            for name, about in _TABLES.items()
+            if (columns := database.rows(f"PRAGMA table_info({name})"))
+        ]
+        examples = [{"title": title, "sql": sql} for title, sql in _EXAMPLES.items()]
+        return {"tables": tables, "examples": examples}
 
-def answer_as_csv(recording: SimulationRecording, sql: str) -> tuple[bytes, int | None]:
-    """The file and, if rows were left out, how many it holds."""
-    result = recording.query(_checked(sql), max_rows=MOST_ROWS_SAVED, seconds=SECONDS)
-    text = io.StringIO()
-    rows = (result.columns, *result.rows)
-    csv.writer(text).writerows(map(_saved, without_formulas(row)) for row in rows)
-    return text.getvalue().encode("utf-8-sig"), len(result.rows) if result.truncated else None
+    def answer(self, sql: str) -> Json:
+        with self._turn:
+            result = self._query(sql, MOST_ROWS_SHOWN, MOST_BYTES_SHOWN)
+            rows = [list(map(_shown, row)) for row in result.rows]
+        return {"columns": result.columns, "rows": rows, "truncated": result.truncated}
+
+    def answer_as_csv(self, sql: str) -> tuple[bytes, int | None]:
+        """The file and, if rows were left out, how many it holds."""
+        content = io.BytesIO()
+        with self._turn, io.TextIOWrapper(content, "utf-8-sig", newline="") as text:
+            result = self._query(sql, MOST_ROWS_SAVED, MOST_BYTES_SAVED)
+            writer = csv.writer(text)
+            for row in (result.columns, *result.rows):
+                self._require_open()
+                writer.writerow(map(_saved, without_formulas(row)))
+            text.flush()
+            return content.getvalue(), len(result.rows) if result.truncated else None
+
+    def _query(self, sql: str, most_rows: int, most_bytes: int) -> QueryResult:
+        return self._database().query(_checked(sql), (), most_rows, SECONDS, most_bytes)
+
+    def _database(self) -> Database:
+        with self._lock:
+            self._require_open()
+            if self._opened is None:
+                self._opened = self._open()
+            return self._opened
+
+    def _open(self) -> Database:
+        if self._run.debug is None:
+            raise RecordingError(NO_SQL)
+        if not self._run.replaced:
+            database = Database(Path(self._run.debug.filepath))
+            if not self._run.replaced:
+                return database
+            database.close()
+        raise RecordingError(
+            "SQL cannot reach this run, because its files have been replaced or removed. "
+            "Start vmt-explorer again to query what is there now."
+        )
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise RecordingError("The explorer has stopped.")
 
 
 def _checked(sql: str) -> str:

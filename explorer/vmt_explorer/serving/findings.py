@@ -3,24 +3,26 @@
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
+from vmt_explorer.content.explored_run import ExploredRun
 from vmt_explorer.content.plain import Json, id_text
 from vmt_recorder.analysis.freeze import Finding, find_freezes, not_checked
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.runs import open_run
 
 MOST_FINDINGS = 20
+_OVERCROWDED = "This run is too crowded to search here. Use vmt freeze."
+# A search among many agents hears of its cancelling only seconds later.
+_STOPPING_SECONDS = 0.5
 
 
 class FreezeSearch:
     """Runs between entering and leaving. `state` is the answer so far."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, explored: ExploredRun) -> None:
         self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
         self._cancelled = threading.Event()
-        self._thread = threading.Thread(target=self._search, args=(path,), daemon=True)
+        self._thread = threading.Thread(target=self._search, args=(explored,), daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -28,16 +30,18 @@ class FreezeSearch:
 
     def __exit__(self, *_: object) -> None:
         self._cancelled.set()
-        self._thread.join()
+        self._thread.join(_STOPPING_SECONDS)
 
-    def _search(self, path: Path) -> None:
+    def _search(self, explored: ExploredRun) -> None:
         found: list[Finding] = []
         notes, progress = ["The search did not finish."], 0
         try:
-            # Files of its own, so that it neither waits for the page nor makes the page wait.
-            with suppress(CancelledError), open_run(path) as run:
-                found = find_freezes(run, progress=self._report)
-                notes, progress = not_checked(run), 1
+            if explored.overcrowded:
+                notes = [_OVERCROWDED]
+                return
+            with suppress(CancelledError):
+                found = find_freezes(explored.run, progress=self._report)
+                notes, progress = not_checked(explored.run), 1
         except RecordingError as error:
             notes.append(str(error))
         finally:

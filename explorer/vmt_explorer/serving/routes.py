@@ -1,8 +1,9 @@
 """The JSON routes. None takes a file path."""
 
+import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Body, HTTPException, Query, Response
+from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
 
 from vmt_explorer.content import series
 from vmt_explorer.content.accounts import account_of
@@ -10,10 +11,8 @@ from vmt_explorer.content.events import next_event
 from vmt_explorer.content.explored_run import ExploredRun
 from vmt_explorer.content.history import between
 from vmt_explorer.content.plain import to_json
-from vmt_explorer.serving import console
+from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
-from vmt_recorder.debug.recording import SimulationRecording
-from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
 
 Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
@@ -25,14 +24,16 @@ Sql = Annotated[str, Body(embed=True)]
 class Routes:
     """Each public method is the route of its name."""
 
-    def __init__(self, explored: ExploredRun, search: FreezeSearch) -> None:
+    def __init__(self, explored: ExploredRun, search: FreezeSearch, console: Console) -> None:
         self._explored = explored
         self._search = search
+        self._console = console
+        self._id = secrets.token_hex(8)
 
     def router(self) -> APIRouter:
-        router = APIRouter(prefix="/api")
+        router = APIRouter(prefix="/api", dependencies=[Depends(self._require_own_page)])
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
-        for route in (*reads, self.event, self.findings, self.schema):
+        for route in (*reads, self.event, self.findings, self.schema, self.status):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -40,7 +41,10 @@ class Routes:
 
     def run(self) -> Response:
         self._explored = explored = self._explored.caught_up()
-        return _json(explored.outline(explored.history.steps))
+        return _json(explored.outline(explored.history.steps) | {"explorer_id": self._id})
+
+    def status(self) -> Response:
+        return _json({"replaced": self._explored.run.replaced})
 
     def frames(self, first: Step, last: Step) -> Response:
         explored = self._explored
@@ -73,25 +77,24 @@ class Routes:
         return _json(self._search.state)
 
     def schema(self) -> Response:
-        with self._own_connection() as recording:
-            return _json(console.schema(recording))
+        return _json(self._console.schema())
 
     def query(self, sql: Sql) -> Response:
-        with self._own_connection() as recording:
-            return _json(console.answer(recording, sql))
+        return _json(self._console.answer(sql))
 
     def csv(self, sql: Sql) -> Response:
-        with self._own_connection() as recording:
-            content, cut_at = console.answer_as_csv(recording, sql)
+        content, cut_at = self._console.answer_as_csv(sql)
         headers = {} if cut_at is None else {"X-Truncated-At": str(cut_at)}
         return Response(content, media_type="text/csv", headers=headers)
 
-    def _own_connection(self) -> SimulationRecording:
-        """A slow query must not hold up the inspector."""
-        run = self._explored.run
-        if run.debug is None:
-            raise RecordingError(self._explored.no_sql)
-        return SimulationRecording(run.debug.filepath)
+    def _require_own_page(self, x_explorer_id: Annotated[str | None, Header()] = None) -> None:
+        """A page outlives its server, and the next one at this address may serve another run."""
+        if x_explorer_id not in (None, self._id):
+            raise HTTPException(
+                409,
+                "Another explorer now answers at this address, so this page can load no more of "
+                "its run. Reload it to see the run that is served now.",
+            )
 
     def _within(self, first: int, last: int) -> tuple[int, int]:
         steps = self._explored.history.steps

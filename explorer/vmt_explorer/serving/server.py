@@ -4,6 +4,7 @@ import socket
 from contextlib import suppress
 
 import uvicorn
+from fastapi import FastAPI
 
 from vmt_explorer.content.explored_run import ExploredRun
 from vmt_explorer.serving.app import create_app
@@ -25,9 +26,17 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        super().__init__(uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none"))
+        self._console = app.state.console
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Uvicorn waits for the requests that are under way, and a query would keep it waiting.
+        self._console.close()
+        await super().shutdown(sockets)
+
+
 def server_for(explored: ExploredRun) -> uvicorn.Server:
     """A server whose `run([listener])` answers until Ctrl-C or `should_exit`."""
-    config = uvicorn.Config(
-        create_app(explored), log_level="warning", proxy_headers=False, ws="none"
-    )
-    return uvicorn.Server(config)
+    return _Server(create_app(explored))

@@ -8,6 +8,8 @@ import numpy as np
 
 from vmt_explorer.content.accounts import accounts_of
 from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.content.frames import MOST_TRADES
+from vmt_explorer.content.history import crowds
 from vmt_explorer.sharing.packing import packed
 from vmt_recorder.errors import RecordingError
 
@@ -17,6 +19,7 @@ MOST_AGENT_STEPS = 1_000_000
 """A run in which little happens packs to almost nothing, yet takes as long to word."""
 
 _RESOURCES_AN_AGENT = 20
+_AMPLE_BYTES_AN_AGENT_STEP = 60
 _MARKUP_BYTES = 200
 _MARGIN = 0.85
 
@@ -34,16 +37,17 @@ class PackedPage:
 def packed_pages(
     explored: ExploredRun, steps: Sequence[int], room: int, progress: Callable[[int, int], None]
 ) -> list[PackedPage]:
-    """Raises `RecordingError`, with a range that would fit, if they take over `room` bytes."""
+    """Raises `RecordingError`, with a range that should fit, if they take over `room` bytes."""
+    if _frames_within(explored, steps, MOST_AGENT_STEPS) < len(steps):
+        likely = min(room / _AMPLE_BYTES_AN_AGENT_STEP, MOST_AGENT_STEPS)
+        raise _too_big(explored, steps, steps[: _frames_within(explored, steps, likely) or 1])
     size = explored.page_frames
-    allowed = steps[: _frames_allowed(explored, steps)]
-    spans = [allowed[start : start + size] for start in range(0, len(allowed), size)]
+    spans = [steps[start : start + size] for start in range(0, len(steps), size)]
     # A few pages tell at once whether the whole is hopeless.
-    sampled = {0, len(spans) // 2, len(spans) - 1} if spans else set()
-    samples = {number: _pack(explored, spans[number]) for number in sampled}
-    sizes = [page.size for page in samples.values()] or [room]
-    if len(allowed) < len(steps) or sum(sizes) / len(sizes) * len(spans) > 1.25 * room:
-        raise _too_big(explored, steps, allowed[: int(_MARGIN * room / max(sizes)) * size])
+    samples = {n: _pack(explored, spans[n]) for n in {0, len(spans) // 2, len(spans) - 1}}
+    sizes = [page.size for page in samples.values()]
+    if sum(sizes) / len(sizes) * len(spans) > 1.25 * room:
+        raise _too_big(explored, steps, steps[: int(_MARGIN * room / max(sizes)) * size])
     pages: list[PackedPage] = []
     for number, span in enumerate(spans):
         pages.append(samples.get(number) or _pack(explored, span))
@@ -61,11 +65,13 @@ def _pack(explored: ExploredRun, steps: Sequence[int]) -> PackedPage:
     return PackedPage(packed(explored.page(steps)), packed(accounts))
 
 
-def _frames_allowed(explored: ExploredRun, steps: Sequence[int]) -> int:
-    left = float(MOST_AGENT_STEPS)
+def _frames_within(explored: ExploredRun, steps: Sequence[int], agent_steps: float) -> int:
+    """How many of the frames come to no more than that, judged without decoding any."""
+    left = agent_steps
     for at, totals in explored.history.totals(steps[0], steps[-1]):
-        agents, resources = (np.nan_to_num(totals[n]) for n in ("agent_count", "resource_count"))
-        used = np.cumsum(np.maximum(np.maximum(agents, resources / _RESOURCES_AN_AGENT), 1))
+        agents, resources, trades = crowds(totals)
+        weights = [agents, resources / _RESOURCES_AN_AGENT, np.minimum(trades, MOST_TRADES)]
+        used = np.cumsum(np.max(weights, axis=0, initial=1))
         if used[-1] > left:
             return bisect_right(steps, int(at[np.argmax(used > left)]) - 1)
         left -= used[-1]
@@ -75,7 +81,7 @@ def _frames_allowed(explored: ExploredRun, steps: Sequence[int]) -> int:
 def _too_big(explored: ExploredRun, steps: Sequence[int], fitting: Sequence[int]) -> RecordingError:
     way_out = "Not even a few steps fit: send a video, or the recording itself."
     if fitting:
-        way_out = f"Share a range that fits, such as --start {fitting[0]} --end {fitting[-1]}."
+        way_out = f"Share a shorter range, such as --start {fitting[0]} --end {fitting[-1]}."
     return RecordingError(
         f"Steps {steps[0]:,} to {steps[-1]:,} of {explored.run.name} are too much for one file, "
         f"which holds {MOST_BYTES / 1e6:g} MB and {MOST_AGENT_STEPS:,} agent-steps. {way_out}"

@@ -6,6 +6,7 @@ import { showBookmarks, showEconomy } from "./panels/economy.js";
 import { showHelp, showOverlayMenu } from "./panels/help.js";
 import { showInspector } from "./panels/inspector.js";
 import { tellFailures } from "./panels/message.js";
+import { showOmissions } from "./panels/omissions.js";
 import { showTimeline } from "./panels/timeline.js";
 import { followAddress } from "./state/address.js";
 import { listenToKeys } from "./state/keys.js";
@@ -46,6 +47,7 @@ export async function startPlayer(open, views = []) {
   showEconomy(player);
   showInspector(player);
   showBookmarks(player);
+  showOmissions(player);
   showOverlayMenu(player);
   showHelp();
   listenToKeys(player);

@@ -19,6 +19,7 @@
  * @property {string} title
  * @property {string | null} seed
  * @property {string | null} notice
+ * @property {string[]} omissions
  * @property {World} world
  * @property {string} home_svg
  * @property {number} first_step
@@ -66,6 +67,8 @@
  * @typedef {object} Frame
  * @property {number} step
  * @property {string | null} problem
+ * @property {{agents: number, resources: number, trades: number}} counts Shown or not.
+ * @property {string | null} cut Says what was left out of a crowded frame.
  * @property {string | null} phase
  * @property {Agents} agents
  * @property {{x: Numbers, y: Numbers, good: number[], quantity: Numbers}} resources
@@ -94,6 +97,8 @@
  * @property {string | null} what
  * @property {string | null} why
  * @property {boolean} inferred
+ * @property {boolean} missing Whether the decision should have been recorded, and is not there.
+ * @property {string | null} lacks Says what this account had to do without.
  * @property {string | null} utility
  * @property {string | null} gain
  * @property {string | null} partner

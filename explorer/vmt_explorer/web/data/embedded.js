@@ -1,6 +1,7 @@
 /** The shared file's own contents, as a source. */
 
 /** @import { Account, Frame, Page, Series, Source } from "../types.js" */
+import { figure } from "../format.js";
 import { remembering } from "./requests.js";
 import { Steps } from "./steps.js";
 import { unpacked, unzipped } from "./unpacking.js";
@@ -19,13 +20,18 @@ export async function embeddedSource() {
   const series = unzipped("series").json();
   const steps = new Steps(run);
   const accounts = remembering(3, accountsOf);
+  const framePage = remembering(1, framesOf);
   const pageOf = (/** @type {number} */ step) => steps.pageOf(steps.indexOf(step));
   return {
     run,
     page: (span) => framesOf(pageOf(span.first)),
     async account(step, agent) {
       const page = await accounts(pageOf(step));
-      return page.find((each) => each.step === step && each.agent === agent) ?? null;
+      const found = page.find((each) => each.step === step && each.agent === agent);
+      if (found) return found;
+      const { frames } = await framePage(pageOf(step));
+      for (const frame of frames) if (frame.step === step) rowOf(frame, agent);
+      return null;
     },
     series: () => series,
     utility: remembering(8, (agent) => utilityOf(steps, agent)),
@@ -48,9 +54,19 @@ async function* framesFrom(steps, page, way) {
 }
 
 /** @param {Frame} frame @param {string | null} agent */
-function isEventful({ agents, trades }, agent) {
-  if (agent === null) return trades.length > 0;
-  return EVENTS.includes(agents.action[agents.id.indexOf(agent)] ?? "");
+function isEventful(frame, agent) {
+  if (agent === null) return frame.trades.length > 0;
+  return EVENTS.includes(frame.agents.action[rowOf(frame, agent)] ?? "");
+}
+
+/** −1 if the agent is not alive. Throws if it may be among those that the file leaves out.
+ * @param {Frame} frame @param {string} agent */
+function rowOf({ step, agents, counts }, agent) {
+  const row = agents.id.indexOf(agent);
+  if (row >= 0 || counts.agents === agents.id.length) return row;
+  throw new Error(
+    `This file holds only some agents of step ${figure(step)}, and not agent ${agent}.`,
+  );
 }
 
 /** @param {Steps} steps @param {string} agent */

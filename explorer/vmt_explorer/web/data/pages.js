@@ -50,6 +50,8 @@ export class Pages {
     const page = this.#loaded.get(this.#steps.pageOf(index));
     const [before, frame] = [this.frame(Math.floor(position)), this.frame(index)];
     if (!page || !before || !frame) return null;
-    return { index, frame, before, progress: position - index + 1, page };
+    // Nothing glides across missing steps, since nobody knows the way that it took.
+    const progress = this.#steps.gapAfter(index - 1) ? 1 : position - index + 1;
+    return { index, frame, before, progress, page };
   }
 }

@@ -3,14 +3,25 @@
 /** @import { Source } from "../types.js" */
 import { remembering } from "./requests.js";
 
+const OTHER_EXPLORER = 409;
+
+/** The server that this page began with no longer answers. */
+export class CutOff extends Error {}
+
+/** Names that server in each request, so that no other answers in its place.
+ * @type {Record<string, string>} */
+const ownServer = {};
+
 /** @param {string} address @param {RequestInit} [options] */
 async function request(address, options) {
-  const response = await fetch(`/api/${address}`, options).catch(() => {
-    throw new Error("The explorer has stopped. Start vmt-explorer again, and reload this page.");
+  const headers = { "Content-Type": "application/json", ...ownServer };
+  const response = await fetch(`/api/${address}`, { ...options, headers }).catch(() => {
+    throw new CutOff("The explorer has stopped. Start vmt-explorer again, and reload this page.");
   });
   if (response.ok) return response;
   const refusal = await response.json().catch(() => null);
-  throw new Error(refusal?.error ?? "The explorer failed. Its terminal says why.");
+  const message = refusal?.error ?? "The explorer failed. Its terminal says why.";
+  throw response.status === OTHER_EXPLORER ? new CutOff(message) : new Error(message);
 }
 
 /** @param {string} route @param {Record<string, string | number | boolean | null>} parameters */
@@ -22,15 +33,16 @@ export async function get(route, parameters = {}) {
 
 /** @param {string} route @param {object} body */
 export function post(route, body) {
-  const headers = { "Content-Type": "application/json" };
-  return request(route, { method: "POST", headers, body: JSON.stringify(body) });
+  return request(route, { method: "POST", body: JSON.stringify(body) });
 }
 
 /** @returns {Promise<Source>} */
 export async function serverSource() {
   const series = remembering(1, (/** @type {string} */ route) => get(route));
+  const run = await get("run");
+  ownServer["X-Explorer-Id"] = run.explorer_id;
   return {
-    run: await get("run"),
+    run,
     page: (span) => get("frames", span),
     account: (step, agent) => get("account", { step, agent }),
     series: () => series("series"),

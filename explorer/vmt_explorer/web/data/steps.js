@@ -18,6 +18,7 @@ export class Steps {
   constructor(run) {
     this.run = run;
     this.lastIndex = run.steps ? run.steps.length - 1 : run.last_step - run.first_step;
+    this.gaps = (run.steps ?? []).flatMap((_, index) => this.gapAfter(index) ?? []);
     this.lastPage = this.pageOf(this.lastIndex);
   }
 
@@ -33,6 +34,20 @@ export class Steps {
     const { steps, first_step } = this.run;
     const index = steps ? rankOf(steps, step) : Math.floor(step) - first_step;
     return Math.min(Math.max(index, 0), this.lastIndex);
+  }
+
+  /** The steps that are missing between a frame and the next.
+   * @param {number} index @returns {Span | null} */
+  gapAfter(index) {
+    const [first, last] = [this.at(index) + 1, this.at(index + 1) - 1];
+    return first <= last ? { first, last } : null;
+  }
+
+  /** For each of these recorded steps, whether any is missing since the one before it.
+   * @param {number[]} steps */
+  breaksIn(steps) {
+    const missed = steps.map((step) => step - this.indexOf(step));
+    return missed.map((count, rank) => rank > 0 && count > missed[rank - 1]);
   }
 
   /** How far through the run a step is, from 0 to 1.

@@ -65,10 +65,10 @@ function showHeader({ run, store }) {
     ({ moment }) => [moment?.frame],
     ({ moment }) => {
       if (!moment) return;
-      const { phase, agents, trades, problem } = moment.frame;
-      const counts = `${counted(agents.id.length, "agent")} · ${counted(trades.length, "trade")}`;
+      const { phase, counts, problem } = moment.frame;
+      const both = `${counted(counts.agents, "agent")} · ${counted(counts.trades, "trade")}`;
       showText(byId("phase"), phase);
-      byId("counts").textContent = problem ? "" : `${counts} this step`;
+      byId("counts").textContent = problem ? "" : `${both} this step`;
     },
   );
 }

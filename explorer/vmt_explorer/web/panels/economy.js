@@ -60,7 +60,7 @@ export function showEconomy(player) {
 }
 
 /** @param {Frame} frame */
-function doings({ agents }) {
+function doings({ agents, counts: held }) {
   /** @type {Map<string, number>} */
   const counts = new Map();
   for (const action of agents.action) if (action) counts.set(action, (counts.get(action) ?? 0) + 1);
@@ -74,7 +74,8 @@ function doings({ agents }) {
     bar([{ share: (counts.get(action) ?? 0) / agents.id.length, colour: "var(--accent)" }]),
     element("span", { class: "figure" }, figure(counts.get(action) ?? 0)),
   ]);
-  return [heading("Doing now"), element("div", { class: "bars" }, ...cells)];
+  const part = held.agents > agents.id.length && element("small", {}, "of those shown");
+  return [heading("Doing now", part), element("div", { class: "bars" }, ...cells)];
 }
 
 /** @param {Moment} moment */

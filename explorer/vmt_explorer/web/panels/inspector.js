@@ -7,6 +7,7 @@ import { latestOnly } from "../data/requests.js";
 import { bar, byId, element, fill, heading, picture } from "../dom.js";
 import { figure } from "../format.js";
 import { linkTo } from "../state/address.js";
+import { messageOf } from "./message.js";
 import { Plot } from "./plot.js";
 
 /** @param {Player} player */
@@ -18,11 +19,17 @@ export function showInspector(player) {
   fill(panel, top, plot.section, rest);
   const load = latestOnly(async (/** @type {{moment: Moment, agent: string}} */ asked) => {
     const { frame, page } = asked.moment;
-    const account = frame.problem ? null : await source.account(frame.step, asked.agent);
+    let problem = frame.problem;
+    const account = problem
+      ? null
+      : await source.account(frame.step, asked.agent).catch((error) => {
+          problem = messageOf(error);
+          return null;
+        });
     if (store.state.agent !== asked.agent) return;
     const absent = `There is no agent ${asked.agent} at step ${figure(frame.step)}.`;
     if (account) fill(top, decision(account, asked.moment, run), holdings(account.holdings, page));
-    else fill(top, remark(frame.problem ?? absent));
+    else fill(top, remark(problem ?? absent));
     fill(rest, account && attributes(account), account && options(account, run));
   });
   const loadLife = latestOnly(async (/** @type {string} */ agent) => {
@@ -58,10 +65,11 @@ function decision(account, { frame, page }, run) {
   return element(
     "section",
     {},
-    element("p", { class: "about" }, picture(look.svg), account.about),
+    element("p", { class: "about" }, look && picture(look.svg), account.about),
     element("p", { id: "what" }, what ?? "No decision was recorded for this step."),
     why && element("p", { id: "why" }, why),
-    what && !why && remark(run.no_decisions ?? "No reason was recorded."),
+    account.lacks && remark(account.lacks),
+    what && !why && !account.missing && remark(run.no_decisions ?? "No reason was recorded."),
     inferred && remark("Inferred from the change of state, not reported by the simulation."),
     utility && heading("Utility", utility, change),
     partnerLink && heading("Partner", partnerLink),
@@ -96,8 +104,8 @@ function attributes(account) {
 }
 
 /** @param {Account} account @param {Run} run */
-function options({ options: weighed, what, inferred }, run) {
-  if (!what || run.no_decisions || (inferred && !weighed.length)) return null;
+function options({ options: weighed, what, inferred, missing }, run) {
+  if (!what || missing || run.no_decisions || (inferred && !weighed.length)) return null;
   const best = weighed.reduce((most, { value }) => Math.max(most, value ?? 0), 0) || 1;
   const rows = weighed.map((each) => option(each, best));
   const none = !rows.length && remark(run.no_options ?? "None were recorded for this step.");

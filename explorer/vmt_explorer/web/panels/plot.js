@@ -60,7 +60,7 @@ export class Plot {
       return [steps.shareOf(at) * width, height - 5 - share * (height - 10)];
     });
     pen.strokeStyle = pen.fillStyle = themed(colour);
-    trace(pen, points, form, height - 5);
+    trace(pen, points, form, height - 5, steps.breaksIn(series.steps));
     pen.fillStyle = themed("text");
     pen.fillRect(Math.min(steps.shareOf(step) * width, width - 1), 0, 1, height);
     // Most series rise, which leaves these two corners free.
@@ -82,13 +82,13 @@ function label(pen, value, { x, y }, side) {
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {number[][]} points
- * @param {Form} form @param {number} floor */
-function trace(pen, points, form, floor) {
+ * @param {Form} form @param {number} floor @param {boolean[]} breaks */
+function trace(pen, points, form, floor, breaks) {
   pen.lineWidth = form === "dots" ? 3 : 1.6;
   pen.beginPath();
-  for (const [x, y] of points) {
+  for (const [rank, [x, y]] of points.entries()) {
     if (form === "bars" && y >= floor) continue;
-    if (form !== "line") pen.moveTo(x, form === "bars" ? floor : y - 0.1);
+    if (form !== "line" || breaks[rank]) pen.moveTo(x, form === "bars" ? floor : y - 0.1);
     pen.lineTo(x, y);
   }
   pen.stroke();

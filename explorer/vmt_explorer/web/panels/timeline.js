@@ -7,6 +7,7 @@ import { button, byId, fill, showText } from "../dom.js";
 import { figure } from "../format.js";
 
 const NARROWEST_BAR_PIXELS = 3;
+const HATCH_PIXELS = 7;
 
 /** @param {Player} player */
 export function showTimeline(player) {
@@ -73,8 +74,34 @@ function showFlags(player) {
   fill(byId("flags"), ...flags);
 }
 
+/** Hatch the stretches that have no frames.
+ * @param {CanvasRenderingContext2D} pen @param {number[][]} gaps @param {number} height */
+function paintGaps(pen, gaps, height) {
+  if (!gaps.length) return;
+  pen.save();
+  pen.beginPath();
+  let reached = -1;
+  for (const [left, right] of gaps) {
+    if (right < reached) continue;
+    reached = Math.max(right, left + 2);
+    pen.rect(left, 0, reached - left, height);
+  }
+  pen.clip();
+  pen.fillStyle = themed("background");
+  pen.fill();
+  pen.beginPath();
+  for (let x = 0; x < reached + height; x += HATCH_PIXELS) {
+    pen.moveTo(x, 0);
+    pen.lineTo(x - height, height);
+  }
+  pen.strokeStyle = themed("muted");
+  pen.lineWidth = 1;
+  pen.stroke();
+  pen.restore();
+}
+
 /** @param {HTMLCanvasElement} canvas @param {Player} player @param {Series} [activity] */
-function paintTrack(canvas, { steps, store, step }, activity) {
+function paintTrack(canvas, { run, steps, store, step }, activity) {
   const { pen, width, height } = prepare(canvas);
   const xOf = (/** @type {number} */ at) => steps.shareOf(at) * width;
   /** @param {number} first @param {number} last @param {string} colour */
@@ -89,7 +116,12 @@ function paintTrack(canvas, { steps, store, step }, activity) {
   }
   if (loop.length) shade(steps.at(loop[0]), steps.at(loop[1] ?? loop[0]), "accent");
   pen.globalAlpha = 1;
-  const pitch = Math.max(width / (steps.lastIndex || 1), NARROWEST_BAR_PIXELS);
+  paintGaps(
+    pen,
+    steps.gaps.map(({ first, last }) => [xOf(first - 0.5), xOf(last + 0.5)]),
+    height,
+  );
+  const pitch = Math.max(width / (run.last_step - run.first_step || 1), NARROWEST_BAR_PIXELS);
   const bars = new Float64Array(Math.ceil(width / pitch) + 1);
   activity?.steps.forEach((at, rank) => {
     const bar = Math.min(Math.round(xOf(at) / pitch), bars.length - 1);

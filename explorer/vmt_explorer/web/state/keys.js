@@ -15,16 +15,35 @@ const NAMES = {
   Escape: "Esc",
 };
 
+/** The signs of a US keyboard, without and with Shift, whose keys other alphabets use for letters.
+ * @type {Record<string, string>} */
+const SIGNS = { BracketLeft: "[{", BracketRight: "]}", Comma: ",<", Period: ".>" };
+const OTHER_ALPHABET = /^(?!\p{Script=Latin})[\p{L}\p{M}]/u;
+
 /** @param {Player} player */
 export function listenToKeys(player) {
   addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || belongsToPage(event)) return;
-    const name = NAMES[event.key] ?? (event.key.length > 1 ? event.key : event.key.toUpperCase());
+    if (belongsToBrowser(event) || belongsToPage(event)) return;
+    const name = nameOf(event);
     const action = (event.shiftKey && actionOf(`Shift+${name}`)) || actionOf(name);
     if (!action) return;
     event.preventDefault();
     action.run(player);
   });
+}
+
+/** A Latin letter is itself, wherever it lies. Another is what a US keyboard has in its place.
+ * @param {KeyboardEvent} event */
+function nameOf({ key, code, shiftKey }) {
+  if (OTHER_ALPHABET.test(key))
+    return SIGNS[code]?.[Number(shiftKey)] ?? code.match(/^Key(.)$/)?.[1] ?? key;
+  return NAMES[key] ?? (key.length > 1 ? key : key.toUpperCase());
+}
+
+/** Many layouts type brackets with Option or AltGr, which Windows reports as Ctrl and Alt.
+ * @param {KeyboardEvent} event */
+function belongsToBrowser({ key, ctrlKey, metaKey, altKey }) {
+  return metaKey || (altKey ? key !== "[" && key !== "]" : ctrlKey);
 }
 
 /** @param {string} key */

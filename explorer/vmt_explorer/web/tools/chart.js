@@ -42,12 +42,12 @@ export class Chart {
     this.#listeners = listeners;
   }
 
-  /** @param {Figure} figure @param {Span} span */
-  async draw(figure, span) {
+  /** @param {Figure} figure @param {Span} span @param {boolean[]} breaks Where its line has gaps. */
+  async draw(figure, span, breaks) {
     const note = figure.series.thinned && element("small", {}, "thinned, peaks kept");
     this.#heading.replaceChildren(...heading(figure.title, note).childNodes);
     const layout = layoutOf(figure, span, this.#box);
-    const graph = await this.#plotly.react(this.#box, [traceOf(figure)], layout, CONFIG);
+    const graph = await this.#plotly.react(this.#box, [traceOf(figure, breaks)], layout, CONFIG);
     if (this.#listening) return;
     this.#listening = true;
     graph.on("plotly_click", ({ points }) => this.#listeners.seek(points[0].x));
@@ -64,16 +64,20 @@ export class Chart {
   }
 }
 
-/** @param {Figure} figure */
-function traceOf({ series, colour, form }) {
+/** @param {Figure} figure @param {boolean[]} breaks */
+function traceOf({ series, colour, form }, breaks) {
   const color = themed(colour);
+  const broken = (/** @type {number[]} */ all) =>
+    all.flatMap((v, n) => (breaks[n] ? [null, v] : [v]));
+  // A point between two gaps is on no line.
+  const lone = breaks.some((gap, rank) => gap && (breaks[rank + 1] ?? true));
   return {
-    x: series.steps,
-    y: series.values,
-    mode: form === "dots" ? "markers" : "lines",
+    x: broken(series.steps),
+    y: broken(series.values),
+    mode: form === "dots" ? "markers" : lone ? "lines+markers" : "lines",
     line: { color, width: form === "bars" ? 1 : 1.7, shape: form === "bars" ? "hvh" : "linear" },
-    marker: { color, size: 5 },
-    fill: form === "bars" ? "tozeroy" : "none",
+    marker: { color, size: form === "dots" ? 5 : 3 },
+    fill: form === "bars" && !breaks.includes(true) ? "tozeroy" : "none",
     hovertemplate: "%{y:,.4~r}<extra></extra>",
   };
 }

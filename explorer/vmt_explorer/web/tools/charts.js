@@ -45,7 +45,9 @@ export async function showCharts(player, panel) {
     fill(grid, ...figures.map((_, rank) => charts[rank].section));
     reset.hidden = shown.first === whole.first && shown.last === whole.last;
     mark();
-    for (const [rank, figure] of figures.entries()) await charts[rank].draw(figure, shown);
+    for (const [rank, figure] of figures.entries()) {
+      await charts[rank].draw(figure, shown, steps.breaksIn(figure.series.steps));
+    }
   });
   store.watch((state) => [state.agent, state.theme], redraw);
   store.watch(() => [player.step], mark);

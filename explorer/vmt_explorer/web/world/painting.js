@@ -55,7 +55,8 @@ function agentSize(world, view, population) {
 }
 
 /** @param {Player} player @param {number} index */
-function framesBefore({ pages }, index) {
+function framesBefore({ pages, steps }, index) {
   const frames = Array.from({ length: TRAIL_FRAMES }, (_, age) => pages.frame(index - age - 1));
-  return frames.filter((frame) => frame !== undefined);
+  const unbroken = frames.filter((frame, age) => frame?.step === steps.at(index) - age - 1);
+  return unbroken.filter((frame) => frame !== undefined);
 }
