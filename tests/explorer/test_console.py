@@ -37,7 +37,8 @@ def test_what_is_not_plain_reading_is_refused_and_changes_nothing(
     def contents():
         return {path.name: path.read_bytes() for path in village.parent.iterdir()}
 
-    monkeypatch.setattr(console, "SECONDS", 0.1)
+    if "stopped" in words:
+        monkeypatch.setattr(console, "SECONDS", 0.1)
     before = contents()
     for route in ("query", "csv"):
         response = ask(client, sql.format(folder=village.parent.as_posix()), route)

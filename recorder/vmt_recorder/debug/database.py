@@ -1,5 +1,6 @@
 """The one way to read a `.vmtrec`. The file and the SQL may both be a stranger's."""
 
+import marshal
 import os
 import sqlite3
 import tempfile
@@ -151,7 +152,11 @@ class Database:
                 else "The query's process was ended before it had an answer. Try again."
             ) from error
         columns, _, truncated = batches[-1]
-        return QueryResult(columns, [row for _, rows, _ in batches for row in rows], truncated)
+        # Rows become objects only now, off the query's clock, and each batch is freed as they do.
+        rows: list[Row] = []
+        while batches:
+            rows += marshal.loads(batches.pop(0)[1])
+        return QueryResult(columns, rows, truncated)
 
     def _running_process(self) -> QueryProcess:
         self._require_open()

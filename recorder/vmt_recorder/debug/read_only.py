@@ -4,6 +4,7 @@ It imports the standard library alone, so that the process starts at once and ru
 """
 
 import faulthandler
+import marshal
 import os
 import pickle
 import queue
@@ -81,8 +82,8 @@ class _Requests:
 
     def query(
         self, sql: str, parameters: Any, max_rows: float, max_bytes: int, seconds: float
-    ) -> Iterator[tuple[tuple[str, ...], list[Row], bool]]:
-        """The columns, a batch of rows, and whether rows were left out after it."""
+    ) -> Iterator[tuple[tuple[str, ...], bytes, bool]]:
+        """The columns, a marshalled batch of rows, and whether rows were left out after it."""
         # This ends the process from a thread of its own, even in the middle of a function call.
         faulthandler.dump_traceback_later(seconds, exit=True)
         try:
@@ -96,11 +97,11 @@ class _Requests:
                         break
                     batch.append(row)
                     if size - sent > _BATCH_BYTES:
-                        yield columns, batch, False
+                        yield columns, marshal.dumps(batch), False
                         batch, sent = [], size
         finally:
             faulthandler.cancel_dump_traceback_later()
-        yield columns, batch, truncated
+        yield columns, marshal.dumps(batch), truncated
 
     def copy(self, source: str, target: str) -> Iterable[object]:
         shutil.copyfile(source, target)
