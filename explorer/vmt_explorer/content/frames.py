@@ -54,7 +54,11 @@ def _counts(frame: FrameColumns) -> dict[str, int]:
 
 
 def _describe_cut(shown: dict[str, int], held: dict[str, int]) -> str | None:
-    parts = [f"{shown[n]:,} of its {held[n]:,} {n}" for n in held if shown[n] < held[n]]
+    parts = [
+        f"the {'last' if name == 'trades' else 'first'} {shown[name]:,} of its {count:,} {name}"
+        for name, count in held.items()
+        if shown[name] < count
+    ]
     return (
         f"This step is too crowded to show whole: here are {' and '.join(parts)}."
         if parts

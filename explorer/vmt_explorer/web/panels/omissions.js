@@ -28,6 +28,8 @@ export function showOmissions({ run, steps, store }) {
       ].filter(Boolean);
       const gaps = sides.length > 0 && `The recording lacks ${sides.join(", and ")}.`;
       showText(byId("unseen"), [gaps, moment.frame.cut].filter(Boolean).join("\n"));
+      // Its room is kept between gaps, so that the world does not change size at each.
+      if (steps.gaps.length) byId("unseen").hidden = false;
     },
   );
 }
