@@ -64,7 +64,9 @@ def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns
     start = f"INSERT OR REPLACE INTO {table} ({', '.join(columns)}) VALUES "
     row = f"({','.join('?' * width)})"
     done = 0
-    for rows in (_ROWS_A_STATEMENT, 1):
+    # Before version 3.32, SQLite takes only 999 values in a statement.
+    most_rows = connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width
+    for rows in (min(_ROWS_A_STATEMENT, most_rows), 1):
         size = rows * width
         offsets = range(done, len(values) - size + 1, size)
         connection.executemany(

@@ -92,6 +92,7 @@ CREATE TABLE event_rows (
     PRIMARY KEY (step, agent_id, kind)
 ) WITHOUT ROWID;
 
+-- CROSS JOIN fixes the order of SQLite's loops. DuckDB, which parses views too, allows it no ON.
 CREATE VIEW events AS
 SELECT e.step, e.agent_id, k.kind, e.other_id, k.good, e.quantity
 FROM event_rows e LEFT JOIN event_kinds k ON k.code = e.kind
@@ -100,8 +101,8 @@ SELECT s.step, a.agent_id, 'collect', NULL, c.target_resource, 1
 FROM steps s
 JOIN decision_rows d ON d.id BETWEEN s.step << 24 AND (s.step << 24) + 16777215
 JOIN agents a ON a.number = d.id & 16777215 AND d.id = (s.step << 24) + a.number
-CROSS JOIN choices c ON c.code = d.choice AND c.took_one;
+CROSS JOIN choices c WHERE c.code = d.choice AND c.took_one;
 
 CREATE VIEW partnerships AS
 SELECT e.step, e.agent_id AS agent1_id, e.other_id AS agent2_id, k.kind AS action
-FROM event_rows e CROSS JOIN event_kinds k ON k.code = e.kind AND k.kind IN ('pair', 'unpair');
+FROM event_rows e CROSS JOIN event_kinds k WHERE k.code = e.kind AND k.kind IN ('pair', 'unpair');
