@@ -5,6 +5,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from vmt_recorder import record
@@ -59,6 +60,6 @@ def bits(number):
 
 def run_program(name, *arguments, **options):
     """Run one of the installed programs, or `python`."""
-    program = sys.executable if name == "python" else Path(sys.executable).with_name(name)
+    program = sys.executable if name == "python" else Path(sysconfig.get_path("scripts"), name)
     command = [str(part) for part in (program, *arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)

@@ -81,6 +81,7 @@ def test_a_recorder_used_by_hand_refuses_another_id_and_earlier_steps(tmp_path):
         assert [found.step for found in run.debug.trades()] == [4, 5]
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("mode", ["append", "overwrite"])
 def test_a_run_that_is_still_being_recorded_is_left_to_its_writer(tmp_path, mode):
     stem = tmp_path / "run"

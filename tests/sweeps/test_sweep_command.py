@@ -1,5 +1,4 @@
 import json
-import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from typer.testing import CliRunner
 
 from tests.remote.recordings import VMT, wait_until
 from tests.sweeps.simulations import stamps, table_in
+from tests.windows import words_of
 from vmt_cli.main import subcommands
 from vmt_cli.sweeping.arguments import parse_seeds, parse_vary
 from vmt_cli.sweeping.jobs import scenario_jobs
@@ -143,7 +143,6 @@ def test_a_mistyped_option_is_explained(words, reason):
         vmt("sweep", "tiny.toml", "-o", "runs", *words)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the command is quoted for a POSIX shell")
 def test_the_report_gives_the_spread_the_failures_and_a_command_for_each_outlier(capsys):
     runs = [
         SweepRun({"sight": 2}, seed, {"welfare": welfare}, None, Path(f"my runs/{seed}.vmtplay"))
@@ -155,4 +154,4 @@ def test_the_report_gives_the_spread_the_failures_and_a_command_for_each_outlier
     assert "20 ± 22" in printed
     assert "sight 2, seed 5: ValueError: no" in printed
     (command,) = (line for line in printed.splitlines() if "vmt-playback" in line)
-    assert shlex.split(command) == ["vmt-playback", "my runs/4.vmtplay"]
+    assert words_of(command) == ["vmt-playback", str(Path("my runs/4.vmtplay"))]
