@@ -1,4 +1,10 @@
-"""The `vmt_record` fixture. Pytest loads this in every suite, so it imports nothing until used."""
+"""The `vmt_record` fixture.
+
+Pytest loads this in every suite, so it imports nothing until used, and asks for nothing newer than
+pytest 6.2 and pluggy 1.0.
+"""
+
+from __future__ import annotations
 
 import shutil
 from collections.abc import Generator, Iterator
@@ -17,6 +23,7 @@ class _TestRecordings:
     folder: Path
     keep_in: Path
     with_playback: bool
+    failed: bool = False
     closing: ExitStack = field(default_factory=ExitStack)
     runs: list[list[Path]] = field(default_factory=list)
 
@@ -70,8 +77,7 @@ class _TestRecordings:
                 )
 
 
-_RECORDINGS = pytest.StashKey[_TestRecordings]()
-_FAILED = pytest.StashKey[bool]()
+_RECORDINGS: dict[pytest.Item, _TestRecordings] = {}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -93,7 +99,7 @@ def vmt_record(
     from vmt_recorder.capture.settings import Settings
 
     config = request.config
-    recordings = request.node.stash[_RECORDINGS] = _TestRecordings(
+    recordings = _RECORDINGS[request.node] = _TestRecordings(
         folder=tmp_path_factory.mktemp("vmt"),
         keep_in=config.invocation_params.dir / Settings.from_environment().debug_folder,
         with_playback=config.getoption("--vmt-playback"),
@@ -102,23 +108,21 @@ def vmt_record(
         yield recordings
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if (recordings := item.stash.get(_RECORDINGS, None)) is None:
-        return report
-    item.stash[_FAILED] = failed = item.stash.get(_FAILED, False) or report.failed
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    if (recordings := _RECORDINGS.get(item)) is None or outcome.excinfo:
+        return
+    report: pytest.TestReport = outcome.get_result()
+    recordings.failed |= report.failed
     if report.when == "teardown":
-        if failed or item.config.getoption("--vmt-keep") == "all":
+        if recordings.failed or item.config.getoption("--vmt-keep") == "all":
             # Properties travel with the report from an xdist worker to the terminal.
             report.user_properties += [
                 (_PROPERTY, command) for command in recordings.keep(item.name)
             ]
         shutil.rmtree(recordings.folder, ignore_errors=True)
-        del item.stash[_RECORDINGS]
-    return report
+        del _RECORDINGS[item]
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

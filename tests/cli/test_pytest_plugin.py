@@ -1,8 +1,12 @@
 import re
-import shlex
+import runpy
+import sys
+from types import SimpleNamespace
 
 import pytest
 
+from tests.windows import words_of
+from vmt_cli import pytest_plugin
 from vmt_recorder.runs import open_run
 
 SUITE = """
@@ -31,7 +35,7 @@ def test_only_a_failed_tests_recording_is_kept_with_its_command_under_xdist(pyte
     result.assert_outcomes(passed=1, failed=1)
     assert kept(pytester) == ["test-economy-bad-one.vmtrec"]
     (command,) = re.findall(r"vmt-explorer .*", result.stdout.str())
-    with open_run(shlex.split(command)[1]) as run:
+    with open_run(words_of(command)[1]) as run:
         assert run.debug.last_step == 1
 
 
@@ -40,7 +44,7 @@ def test_options_keep_every_recording_and_add_frames(pytester):
     result = pytester.runpytest("--vmt-keep=all", "--vmt-playback", "-k", "good")
     assert kept(pytester) == ["test-economy-good.vmtplay", "test-economy-good.vmtrec"]
     (command,) = re.findall(r"vmt-playback .*", result.stdout.str())
-    with open_run(shlex.split(command)[1]) as run:
+    with open_run(words_of(command)[1]) as run:
         assert run.playback.last_step == run.debug.last_step == 1
 
 
@@ -61,3 +65,12 @@ def test_a_recording_that_cannot_be_kept_does_not_stop_the_suite(pytester):
     result = pytester.runpytest("--vmt-keep=all")
     result.assert_outcomes(passed=1, failed=1)
     assert "Not kept: Cannot write" in result.stdout.str()
+
+
+def test_the_plugin_uses_nothing_that_pluggy_1_0_or_pytest_6_lacks(monkeypatch):
+    def hookimpl(function=None, hookwrapper=False, tryfirst=False, trylast=False):
+        return lambda hook: hook
+
+    old = SimpleNamespace(hookimpl=hookimpl, fixture=pytest.fixture)
+    monkeypatch.setitem(sys.modules, "pytest", old)
+    assert "vmt_record" in runpy.run_path(pytest_plugin.__file__)
