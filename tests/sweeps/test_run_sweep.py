@@ -7,6 +7,7 @@ import pytest
 
 from tests.runs import simulation
 from tests.sweeps.simulations import Swaps, SwapsAdapter, stamps, table_in
+from tests.windows import contents, held_open
 from vmt_recorder import PlaybackReader, RecordingError
 from vmt_recorder.sweeps.running import run_sweep
 
@@ -205,3 +206,27 @@ def test_a_run_that_kills_its_process_fails_alone(sweep):
 def test_a_factory_that_processes_cannot_load_is_explained(sweep):
     with pytest.raises(RecordingError, match="top level of a file"):
         sweep(lambda seed: Swaps(seed), executor=None)
+
+
+def test_force_deletes_nothing_while_the_table_is_open(sweep, tmp_path):
+    sweep()
+    before = contents(tmp_path)
+    with held_open(tmp_path / "results.csv"), pytest.raises(RecordingError, match="Close any"):
+        sweep(steps=5, force=True)
+    assert contents(tmp_path) == before
+
+
+def test_a_run_that_cannot_replace_its_failed_one_is_kept_and_done_again(sweep, tmp_path):
+    failing = [2]
+
+    def factory(seed):
+        return Swaps(seed, fail_at=failing.pop() if failing else None)
+
+    sweep(factory, seeds=[1])
+    with held_open(tmp_path / "seed=1.vmtplay"), pytest.raises(RecordingError, match="is kept in"):
+        sweep(factory, seeds=[1])
+    (kept,) = tmp_path.glob("*/seed=1.vmtplay")
+    with PlaybackReader(kept) as reader:
+        assert reader.last_step == 4
+    assert (tmp_path / "seed=1.vmtrec").exists()
+    assert sweep(factory, seeds=[1]).reused == 0

@@ -1,9 +1,8 @@
 """Writing a sound pair from whatever a damaged one still holds."""
 
-import tempfile
 import uuid
 from collections import Counter
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,9 @@ from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.claims import refuse_to_replace
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.debug.salvage import Salvage
+from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.file_locks import lock
 from vmt_recorder.integrity.agreement import Witness
 from vmt_recorder.integrity.pair import SuspectPair
 from vmt_recorder.integrity.verifying import Progress
@@ -33,22 +34,18 @@ def repair(
     play, debug = (
         Path(f"{stem_of(Path(stem))}{suffix}") for suffix in (PLAYBACK_SUFFIX, DEBUG_SUFFIX)
     )
-    with SuspectPair.open(path) as pair, file_errors(play, "write"):
+    with SuspectPair.open(path) as pair, file_errors(play, "write"), ExitStack() as held:
         _check_targets(pair, (play, debug), force=force)
-        play.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=play.parent, prefix=".repair-") as folder:
-            drafts = Path(folder, play.name), Path(folder, debug.name)
-            _write_drafts(pair, *drafts, progress)
-            done = [
-                (draft, final)
-                for draft, final in zip(drafts, (play, debug), strict=True)
-                if draft.exists()
-            ]
+        held.callback(lock(play, whole_run=True))
+        with draft_folder(play.parent, "repair") as folder:
+            drafts = {final: folder / final.name for final in (play, debug)}
+            _write_drafts(pair, drafts[play], drafts[debug], progress)
+            done = {final: draft for final, draft in drafts.items() if draft.exists()}
             if not done:
                 raise RecordingError(f"Nothing in {path} can be saved.")
-            for final in (play, debug):
-                final.unlink(missing_ok=True)
-            return [draft.replace(final) for draft, final in done]
+            # SQLite would play the journal of a replaced file back into the new one.
+            put_in_place(done, obsolete=(play, debug, Path(f"{debug}-journal")))
+            return list(done)
 
 
 def _check_targets(pair: SuspectPair, targets: tuple[Path, Path], *, force: bool) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from vmt_recorder.claims import is_taken
 from vmt_recorder.debug.schema import is_busy
+from vmt_recorder.drafts import put_in_place
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.model.values import plain
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
@@ -43,8 +44,8 @@ class SweepFolder:
         held, noted = dict(self._ledger.execute("SELECT * FROM sweep")), self._notes()
         planned = [path for job in jobs if job.name not in noted for path in self._files(job.name)]
         if force:
-            for path in (*planned, *(p for name in noted for p in self._files(name)), self.table):
-                path.unlink(missing_ok=True)
+            earlier = [path for name in noted for path in self._files(name)]
+            put_in_place({}, obsolete=[*planned, *earlier, self.table])
         elif held != wanted and any(is_taken(p) for name in noted for p in self._files(name)):
             key = next(key for key in wanted | held if held.get(key) != wanted.get(key))
             raise RecordingError(
@@ -74,7 +75,6 @@ class SweepFolder:
     def keep(self, job: Job, outcome: Outcome) -> None:
         arrived = {}
         for path in self._files(job.name):
-            path.unlink(missing_ok=True)
             if isinstance(file := outcome.files.get(path.suffix), bytes):
                 (self.scratch / path.name).write_bytes(file)
             if file is not None:
@@ -88,8 +88,7 @@ class SweepFolder:
         }
         with self._ledger:
             self._ledger.execute("REPLACE INTO runs VALUES (?, ?)", (job.name, json.dumps(note)))
-        for path, draft in arrived.items():
-            draft.replace(path)
+        put_in_place(arrived, obsolete=self._files(job.name))
 
     def _notes(self) -> dict[str, Any]:
         rows = self._ledger.execute("SELECT name, note FROM runs")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vmt_recorder.analysis.spreadsheets import without_formulas
+from vmt_recorder.drafts import put_in_place
 from vmt_recorder.errors import file_errors
 from vmt_recorder.sweeps.measures import BUILT_IN
 from vmt_recorder.sweeps.results import SweepRun
@@ -32,4 +33,4 @@ def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
             writer = csv.writer(file)
             writer.writerow(without_formulas(headings))
             writer.writerows(map(without_formulas, rows))
-        draft.replace(path)
+        put_in_place({path: draft})

@@ -1,14 +1,13 @@
 """The files of a video: their names, size and rate, and how drafts become them."""
 
 import re
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_viewer.video.formats import FORMATS, PNGS, Format
 
@@ -80,14 +79,9 @@ class Output:
         """A folder for drafts, which take their final names only if the block ends well."""
         with file_errors(self.path, "write"):
             self._check_free(captions)
-            # On Windows, a file made in one of tempfile's folders would stay private to its owner.
-            folder = self.path.with_name(f".vmt-video-{secrets.token_hex(4)}")
-            folder.mkdir(parents=True)
-            try:
+            with draft_folder(self.path.parent, "video") as folder:
                 yield folder
                 self._deliver(folder, captions)
-            finally:
-                shutil.rmtree(folder, ignore_errors=True)
 
     def _check_free(self, captions: bool) -> None:
         taken = self.existing()
@@ -101,12 +95,10 @@ class Output:
 
     def _deliver(self, folder: Path, captions: bool) -> None:
         if self.format is PNGS:
-            # Frames left from a longer video would pass for the end of this one.
-            for stale in self.existing() if self.force else ():
-                stale.unlink()
-            for draft in sorted(folder.glob("*.png")):
-                draft.replace(self.numbered(int(draft.stem)))
+            drafts = {self.numbered(int(d.stem)): d for d in sorted(folder.glob("*.png"))}
         else:
-            (folder / self.format.draft).replace(self.path)
+            drafts = {self.path: folder / self.format.draft}
         if captions:
-            (folder / CAPTIONS_DRAFT).replace(self.captions_path)
+            drafts[self.captions_path] = folder / CAPTIONS_DRAFT
+        # Frames left from a longer video would pass for the end of this one.
+        put_in_place(drafts, obsolete=self.existing() if self.force else ())
