@@ -1,9 +1,13 @@
 import csv
+import math
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from tests.analysis.planting import alone, record_with
-from tests.runs import advance, simulation
+from tests.runs import advance, debug_of, simulation
+from tests.windows import contents, held_open
 from vmt_recorder import DebugRecorder, DecisionRecord
 from vmt_recorder.analysis import export
 
@@ -95,3 +99,76 @@ def test_an_export_that_is_stopped_leaves_nothing_behind(sound, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         export.export_tables(sound, tmp_path, progress=stop)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_table_that_is_open_elsewhere_keeps_the_whole_earlier_export(
+    vmt, worded, market, tmp_path
+):
+    folder = tmp_path / "out"
+    vmt("export", worded, "-o", folder)
+    before = contents(folder)
+    with held_open(folder / "steps.csv"):
+        status, _, error = vmt("export", market, "-o", folder, "--force")
+    (kept,) = folder.glob("*/steps.csv")
+    assert (status, contents(folder), len(read(kept))) == (2, before, 151)
+    assert str(kept.parent) in error
+
+
+def test_force_leaves_no_table_of_the_earlier_run(vmt, market, tmp_path):
+    vmt("export", market, "-o", tmp_path / "out")
+    (tmp_path / "out" / "omissions.csv").write_text("of the earlier run")
+    brief = record_with(tmp_path / "brief", {}, steps=2, level="SUMMARY")
+    vmt("export", brief, "-o", tmp_path / "out", "--force")
+    assert sorted(contents(tmp_path / "out")) == ["steps.csv", "trades.csv"]
+
+
+def test_what_the_recording_lacks_is_said_and_kept_with_the_tables(vmt, tmp_path):
+    run = record_with(tmp_path / "run", {}, steps=9)
+    change(run, "DELETE FROM decision_rows WHERE id >> 24 > 5", "DELETE FROM steps WHERE step > 5")
+    status, _, said = vmt("export", run, "-o", tmp_path)
+    kept = [row["omission"] for row in read(tmp_path / "omissions.csv")]
+    assert (status, kept) == (0, ["The decisions of steps 6 to 9 are missing."])
+    assert kept[0] in said
+
+
+def change(run, *statements):
+    with closing(sqlite3.connect(debug_of(run))) as connection:
+        connection.executescript(";".join(statements))
+
+
+@pytest.mark.parametrize(
+    ("column", "stored", "name", "exported"),
+    [
+        ("x", str(10**19), "position_x", 1e19),
+        ("x", str(2**60 + 1), "position_x", 2.0**60),
+        ("x", str(10**400), "position_x", math.inf),
+        ("x", "'far'", "position_x", None),
+        ("utility", "x'ff'", "current_utility", None),
+        ("partner", str(10**19), "trade_partner_id", None),
+        ("partner", "2.5", "trade_partner_id", None),
+        ("partner", "9e999", "trade_partner_id", None),
+        ("stored", f'{{"fish": {10**19}}}', "stored.fish", 1e19),
+        ("stored", f'{{"fish": {10**400}}}', "stored.fish", None),
+        ("stored", '{"fish": [1]}', "stored.fish", None),
+        ("stored", "{cut short", "stored.fish", None),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_one_odd_value_costs_only_its_own_cell(vmt, tmp_path, column, stored, name, exported):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    run = record_with(tmp_path / "run", {}, steps=2)
+    vmt("export", run, "-o", tmp_path / "sound", "--format", "parquet")
+    if column == "stored":
+        change(run, f"INSERT INTO inventories VALUES (-1, '{stored}')")
+        stored = -1
+    change(run, f"UPDATE decision_rows SET {column} = {stored} WHERE id = (1 << 24) + 1")
+    status, _, said = vmt("export", run, "-o", tmp_path, "--format", "parquet")
+    sound, odd = (
+        parquet.read_table(folder / "decisions.parquet").to_pylist()
+        for folder in (tmp_path / "sound", tmp_path)
+    )
+    assert (status, odd[0][name], odd[1:]) == (0, exported, sound[1:])
+    assert (f"{name} of decisions lacks 1 value" in said) == (exported is None)
+    assert (tmp_path / "omissions.parquet").exists() == (exported is None)
+    assert vmt("export", alone(run, ".vmtrec", tmp_path / "apart"), "-o", tmp_path)[0] == 0
+    assert len(read(tmp_path / "decisions.csv")) == len(sound)

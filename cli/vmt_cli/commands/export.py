@@ -29,12 +29,18 @@ def export(
     from vmt_recorder.analysis.phrases import counted
     from vmt_recorder.runs import open_run
 
+    omissions: list[str] = []
     with open_run(run) as opened:
         with progress("Exporting") as report:
             written = export_tables(
-                opened, output, file_format.value, overwrite=force, progress=report
+                opened,
+                output,
+                file_format.value,
+                overwrite=force,
+                progress=report,
+                on_omission=omissions.append,
             )
-        for note in filter(None, (opened.notice, not_exported(opened))):
+        for note in filter(None, (opened.notice, not_exported(opened), *omissions)):
             say(note)
     for path, rows in written.items():
         show(f"{path} ({counted(rows, 'row')})")

@@ -1,9 +1,10 @@
 """Decisions, trades and step summaries as tables for other programs, written a page at a time."""
 
 import csv
-import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import islice
@@ -11,29 +12,54 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 
+from vmt_recorder.analysis.parquet import OnMisfit, write_parquet
+from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
 from vmt_recorder.analysis.spreadsheets import without_formulas
 from vmt_recorder.debug.codes import inventory_from
 from vmt_recorder.debug.pages import DECISION_COLUMNS, Row
 from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
+from vmt_recorder.model.world import goods_named
+from vmt_recorder.omissions import find_omissions
+from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.runs import Run, open_run
 
 Format = Literal["csv", "parquet"]
 Pages = Iterable[list[Row]]
 
 _PAGE_ROWS = 10_000
-_ROW_GROUP = 50_000
+_NAMES = ("decisions", "trades", "steps", "omissions")
 _INVENTORIES = {"carrying": "carrying_inventory", "stored": "home_inventory"}
 
 
 @dataclass(frozen=True, slots=True)
 class _Table:
-    """Each row starts with its step."""
-
     name: str
     columns: dict[str, type]
     pages: Pages
+
+
+class _Misfits:
+    """The values that the tables cannot hold, by table and column."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._first_steps: dict[tuple[str, str], int] = {}
+
+    def add(self, table: str, column: str, row: Row) -> None:
+        self._counts[table, column] += 1
+        self._first_steps.setdefault((table, column), row[0])
+
+    def sentences(self) -> list[str]:
+        return [
+            f"The column {column} of {table} lacks {counted(count, 'value')} too large for it or "
+            f"of another type, first at step {self._first_steps[table, column]:,}."
+            for (table, column), count in self._counts.items()
+        ]
 
 
 def export_tables(
@@ -43,32 +69,32 @@ def export_tables(
     *,
     overwrite: bool = False,
     progress: Progress | None = None,
+    on_omission: Callable[[str], None] = lambda _: None,
 ) -> dict[Path, int]:
-    """Write the tables that the run holds, all or none. Returns each file's number of rows."""
+    """Write the tables that the run holds, all or none. Returns each file's number of rows.
+
+    What they lack goes to one more table, `omissions`, and to `on_omission`, a sentence at a time.
+    """
     if file_format == "parquet" and find_spec("pyarrow") is None:
         raise RecordingError("Parquet needs pyarrow. Run `pip install 'vmt-playback[parquet]'`.")
-    write = _write_parquet if file_format == "parquet" else _write_csv
-    with opened(recording) as source, file_errors(folder, "write to"):
-        tables = {folder / f"{table.name}.{file_format}": table for table in _tables(source)}
-        if not overwrite and (taken := next(filter(Path.exists, tables), None)):
+    paths = {name: folder / f"{name}.{file_format}" for name in _NAMES}
+    holding = open_run(recording) if isinstance(recording, str | Path) else nullcontext(recording)
+    with holding as run, opened(run) as source, file_errors(folder, "write to"):
+        if not overwrite and (taken := next(filter(Path.exists, paths.values()), None)):
             raise RecordingError(f"{taken} exists. Choose another folder, or use --force.")
-        folder.mkdir(parents=True, exist_ok=True)
-        rows = dict.fromkeys(tables, 0)
-        length = source.last_step - source.first_step + 1
-
-        def counted(number: int, path: Path) -> Iterator[list[Row]]:
-            for page in tables[path].pages:
-                yield page
-                rows[path] += len(page)
-                if progress:
-                    done = page[-1][0] - source.first_step + 1
-                    progress(number * length + done, len(tables) * length)
-
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as drafts:
-            for number, (path, table) in enumerate(tables.items()):
-                write(Path(drafts, path.name), table.columns, counted(number, path))
-            for path in tables:
-                Path(drafts, path.name).replace(path)
+        misfits, rows = _Misfits(), {}
+        with draft_folder(folder, "export") as drafts:
+            for table in _with_progress(list(_tables(source, misfits)), source, progress):
+                path = paths[table.name]
+                rows[path] = _write(table, drafts / path.name, misfits)
+            omissions = [*_omissions_of(run), *misfits.sentences()]
+            if omissions:
+                table = _Table("omissions", {"omission": str}, [list(zip(omissions))])
+                rows[paths[table.name]] = _write(table, drafts / paths[table.name].name, misfits)
+            # A table that this run does not give would otherwise stay behind from another run.
+            put_in_place({path: drafts / path.name for path in rows}, obsolete=paths.values())
+    for omission in omissions:
+        on_omission(omission)
     return rows
 
 
@@ -81,10 +107,19 @@ def not_exported(recording: Recording) -> str | None:
         return f"{lacking} are left out: they need a .vmtrec at ECONOMIC or above."
 
 
-def _tables(source: Source) -> Iterator[_Table]:
+def _omissions_of(recording: Run | SimulationRecording | PlaybackReader) -> tuple[str, ...]:
+    if isinstance(recording, Run):
+        return recording.omissions
+    if isinstance(recording, PlaybackReader):
+        return find_omissions(recording, None).sentences()
+    return find_omissions(None, recording).sentences()
+
+
+def _tables(source: Source, misfits: _Misfits) -> Iterator[_Table]:
+    """Each of their rows starts with its step."""
     first, last = source.first_step, source.last_step
     if source.debug is not None and source.level >= RecordingLevel.ECONOMIC:
-        yield _decisions(source.debug, source.world.goods, first, last)
+        yield _decisions(source, source.debug, partial(misfits.add, "decisions"))
         yield _records("trades", TradeRecord, source.debug.trades(first, last))
         yield _records("steps", StepSummary, source.debug.step_summaries(first, last))
         return
@@ -99,24 +134,72 @@ def _records(name: str, kind: type, records: Iterator[Any]) -> _Table:
     return _Table(name, columns, iter(lambda: list(islice(rows, _PAGE_ROWS)), []))
 
 
-def _decisions(file: SimulationRecording, goods: tuple[str, ...], first: int, last: int) -> _Table:
+def _decisions(source: Source, file: SimulationRecording, on_misfit: OnMisfit) -> _Table:
     """The columns of the view, and then one for each good, which spares users parsing JSON."""
     names = list(DECISION_COLUMNS)
-    carrying, stored = map(names.index, _INVENTORIES.values())
+    places = {field: names.index(column) for field, column in _INVENTORIES.items()}
+    pages = partial(file.pages.of_agents, "decisions", names, source.first_step, source.last_step)
+    goods = source.world.goods if source.has_playback else goods_named(source.metadata)
+    if not goods:
+        texts = {row[place] for row in next(pages(), []) for place in places.values()}
+        goods = tuple(sorted({good for text in texts for good in _inventory(text) or ()}))
 
     @lru_cache(maxsize=4096)
-    def amounts(text: str) -> Row:
-        inventory = inventory_from(text)
-        return tuple(inventory.get(good, 0) for good in goods)
+    def amounts(text: str) -> tuple[Row, list[str]]:
+        """A number for each good, and the goods for which the text holds something else."""
+        inventory = _inventory(text)
+        found = {good: None if inventory is None else inventory.get(good, 0) for good in goods}
+        odd = [good for good, amount in found.items() if not isinstance(amount, int | float)]
+        return tuple((found | dict.fromkeys(odd)).values()), odd
 
-    def widened(*row: Any) -> Row:
-        return row + amounts(row[carrying]) + amounts(row[stored])
+    def widened(row: Row) -> Row:
+        for field, place in places.items():
+            numbers, odd = amounts(row[place])
+            row += numbers
+            for good in odd:
+                on_misfit(f"{field}.{good}", row)
+        return row
 
     by_good = {f"{field}.{good}": float for field in _INVENTORIES for good in goods}
-    pages = file.pages.of_agents("decisions", names, first, last)
-    return _Table(
-        "decisions", DECISION_COLUMNS | by_good, map(partial(file.pages.convert, widened), pages)
-    )
+    wide_pages = (list(map(widened, page)) for page in pages())
+    return _Table("decisions", DECISION_COLUMNS | by_good, wide_pages)
+
+
+def _inventory(text: str) -> dict[str, float] | None:
+    try:
+        return inventory_from(text)
+    except MALFORMED:
+        return None
+
+
+def _with_progress(tables: list[_Table], source: Source, progress: Progress | None) -> list[_Table]:
+    if progress is None:
+        return tables
+    length = source.last_step - source.first_step + 1
+
+    def reported(number: int, pages: Pages) -> Pages:
+        for page in pages:
+            yield page
+            progress(number * length + page[-1][0] - source.first_step + 1, len(tables) * length)
+
+    return [replace(t, pages=reported(number, t.pages)) for number, t in enumerate(tables)]
+
+
+def _write(table: _Table, path: Path, misfits: _Misfits) -> int:
+    """Write a table in the format that its path ends in. Returns the number of rows."""
+    rows = 0
+
+    def pages() -> Pages:
+        nonlocal rows
+        for page in table.pages:
+            rows += len(page)
+            yield page
+
+    if path.suffix == ".parquet":
+        write_parquet(path, table.columns, pages(), partial(misfits.add, table.name))
+    else:
+        _write_csv(path, table.columns, pages())
+    return rows
 
 
 def _write_csv(path: Path, columns: dict[str, type], pages: Pages) -> None:
@@ -125,24 +208,3 @@ def _write_csv(path: Path, columns: dict[str, type], pages: Pages) -> None:
         writer.writerow(columns)
         for page in pages:
             writer.writerows(zip(*map(without_formulas, zip(*page, strict=True)), strict=True))
-
-
-def _write_parquet(path: Path, columns: dict[str, type], pages: Pages) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    kinds = {int: pa.int64(), float: pa.float64(), str: pa.string()}
-    schema = pa.schema([(name, kinds[kind]) for name, kind in columns.items()])
-
-    def batch(page: list[Row]) -> Any:
-        try:
-            return pa.record_batch(list(zip(*page, strict=True)), schema=schema)
-        except (pa.ArrowException, OverflowError) as error:
-            raise RecordingError(
-                f"A value does not fit its column of {path.name}: {error}. Export as CSV instead."
-            ) from error
-
-    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
-        batches = map(batch, pages)
-        while group := list(islice(batches, _ROW_GROUP // _PAGE_ROWS)):
-            writer.write_table(pa.Table.from_batches(group))
