@@ -1,15 +1,20 @@
 """The collector, spoken to as `docs/remote.md` says and without the sender's code."""
 
 import hashlib
+import shutil
 import sqlite3
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
+from types import SimpleNamespace
 
 import msgpack
 import pytest
 
 from tests.remote.recordings import TOKEN, dump, only
+from tests.windows import contents
+from vmt_recorder.remote.collector import Collector
+from vmt_recorder.remote.protocol import RefusalError
 
 MAGIC = b"\x89VMTPLAY\r\n\x1a\n"
 ENVELOPE = {"protocol": 1, "schema": 1, "id": "ab" * 16}
@@ -130,3 +135,60 @@ def test_a_locked_recording_asks_the_sender_to_try_again(post, inbox):
         other.execute("BEGIN IMMEDIATE")
         assert post(message)[0] == 503
     assert post(message)[1]["next"]["rows"] == 1
+
+
+def size_of(folder):
+    return sum(path.stat().st_size for path in folder.glob("*.vmt*"))
+
+
+def send(collector, message):
+    return collector.answer(msgpack.packb(ENVELOPE | message))
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        frames(MAGIC + bytes(999_000)),
+        rows(["snapshots", ["step", "data"], [[1], [bytes(15_000_000)]]]),
+        # These take a few bytes each when unpacked, and several times that as rows with an index.
+        rows(["calls", ["step"], [[1] * 100_000]]),
+        rows([None, None, [list(range(100_000))]]),
+    ],
+    ids=["frames", "one value", "many rows", "steps"],
+)
+def test_a_message_that_would_pass_the_runs_limit_writes_nothing(inbox, message):
+    collector = Collector(inbox, max_run_bytes=1_000_000)
+    send(collector, HELLO)
+    before = contents(inbox)
+    with pytest.raises(RefusalError, match="limit of 1 MB") as refusal:
+        send(collector, message)
+    assert (refusal.value.status, contents(inbox)) == (413, before)
+
+
+def test_both_files_share_the_limit_and_may_nearly_fill_it(inbox):
+    collector = Collector(inbox, max_run_bytes=1_000_000)
+    send(collector, HELLO)
+    send(collector, frames(MAGIC + bytes(500_000)))
+    for number in range(100):
+        with suppress(RefusalError):
+            part = ["snapshots", ["step", "data"], [[number], [bytes(10_000)]]]
+            send(collector, rows(part, number=number))
+    assert 980_000 < size_of(inbox) <= 1_000_000
+
+
+def test_a_run_is_not_begun_if_its_empty_tables_would_pass_the_limit(inbox):
+    with pytest.raises(RefusalError, match="--max-run-mb"):
+        send(Collector(inbox, max_run_bytes=10_000), HELLO)
+    assert contents(inbox) == {}
+
+
+def test_rows_that_would_fill_the_disk_are_put_off(inbox, monkeypatch):
+    collector = Collector(inbox, max_run_bytes=10**10)
+    send(collector, HELLO)
+    message = rows(["snapshots", ["step", "data"], [[1], [bytes(2_000_000)]]])
+    with monkeypatch.context() as disk:
+        disk.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=201_000_000))
+        with pytest.raises(RefusalError, match="nearly full") as refusal:
+            send(collector, message)
+    assert refusal.value.temporary
+    assert send(collector, message)["next"]["rows"] == 1

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from vmt_recorder.debug.schema import create_tables
 from vmt_recorder.debug.store import Store
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.remote.protocol import FRAMES, ROWS, RefusalError, digest
@@ -18,6 +19,10 @@ from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_MAGIC, PLAYBACK_SUFFI
 
 NOTES_FOLDER = ".collector"
 _SUFFIXES = {FRAMES: PLAYBACK_SUFFIX, ROWS: DEBUG_SUFFIX}
+
+
+class NoRoomError(Exception):
+    """Data needs more room than it was given, and none of it was written."""
 
 
 @dataclass(slots=True)
@@ -71,7 +76,9 @@ class Arrival:
             for kind, path in self.paths.items()
         }
 
-    def add_frames(self, data: bytes) -> None:
+    def add_frames(self, data: bytes, room_bytes: int) -> None:
+        if len(data) > room_bytes:
+            raise NoRoomError
         with self.paths[FRAMES].open("ab") as file:
             expected = PLAYBACK_MAGIC[file.tell() :]
             if data[: len(expected)] != expected[: len(data)]:
@@ -80,10 +87,13 @@ class Arrival:
             file.flush()
             os.fsync(file.fileno())
 
-    def add_rows(self, data: bytes) -> None:
+    def add_rows(self, data: bytes, room_bytes: int) -> None:
         with _blaming_the_rows():
             store = Store(self.paths[ROWS], existing=True)
             with closing(store.connection), store.errors():
+                # Only SQLite knows what rows will take, and it finds out before it writes any.
+                pages = _pages(store.connection) + room_bytes // _page_bytes(store.connection)
+                store.connection.execute(f"PRAGMA max_page_count = {pages}")
                 if not store.try_commit(decode_batch(data, store.connection)):
                     raise RefusalError(503, "Another program there has the recording locked.")
         self._note.batches += 1
@@ -103,6 +113,23 @@ class Arrival:
         draft.replace(self._note_path)
 
 
+def starting_size(streams: list[str]) -> int:
+    """The bytes that a run takes before any of its data has come."""
+    if ROWS not in streams:
+        return 0
+    with closing(sqlite3.connect(":memory:")) as connection:
+        create_tables(connection)
+        return _pages(connection) * _page_bytes(connection)
+
+
+def _pages(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA page_count").fetchone()[0])
+
+
+def _page_bytes(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA page_size").fetchone()[0])
+
+
 def _note_path(folder: Path, sender_id: str) -> Path:
     return folder / NOTES_FOLDER / f"{sender_id}.json"
 
@@ -115,4 +142,6 @@ def _blaming_the_rows() -> Iterator[None]:
     except RecordingError as error:
         if isinstance(error.__cause__, sqlite3.IntegrityError | sqlite3.DataError):
             raise ValueError(error.__cause__) from error
+        if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+            raise NoRoomError from error
         raise

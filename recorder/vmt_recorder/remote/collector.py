@@ -4,13 +4,14 @@ import re
 import secrets
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.model.messages import MALFORMED, unpack
-from vmt_recorder.remote.arrival import NOTES_FOLDER, Arrival
+from vmt_recorder.remote.arrival import NOTES_FOLDER, Arrival, NoRoomError, starting_size
 from vmt_recorder.remote.protocol import (
     FRAMES,
     ROWS,
@@ -72,34 +73,41 @@ class Collector:
         elif kind not in arrival.paths:
             raise ValueError(f"this run has no messages of type {kind!r}")
         elif _field(message, "number", int) == arrival.next_numbers()[kind]:
-            data = _field(message, "data", bytes)
-            self._check_room(arrival, len(data))
-            (arrival.add_frames if kind == FRAMES else arrival.add_rows)(data)
+            self._add(arrival, kind, _field(message, "data", bytes))
         return arrival
 
     def _begin(self, message: Message, sender_id: str) -> Arrival:
         name, streams = check_name(_field(message, "name", str)), _field(message, "streams", list)
         if not streams or not {*streams} <= {FRAMES, ROWS}:
             raise ValueError(f"its streams should be {FRAMES!r}, {ROWS!r} or both")
-        self._check_disk()
-        arrival = Arrival.begin(self._folder, sender_id, name, sorted({*streams}))
+        with self._room_for(starting_size(streams)):
+            arrival = Arrival.begin(self._folder, sender_id, name, sorted({*streams}))
         self._on_run(arrival)
         return arrival
 
-    def _check_room(self, arrival: Arrival, size: int) -> None:
+    def _add(self, arrival: Arrival, kind: str, data: bytes) -> None:
         if arrival.closed:
             raise RefusalError(400, "This run is closed, and takes nothing more.")
-        if arrival.size + size > self._max_run_bytes:
+        with self._room_for(arrival.size) as room_bytes:
+            (arrival.add_frames if kind == FRAMES else arrival.add_rows)(data, room_bytes)
+
+    @contextmanager
+    def _room_for(self, run_bytes: int) -> Iterator[int]:
+        """How much a run of this size may grow. Words the refusal if it needs more."""
+        within_limit = self._max_run_bytes - run_bytes
+        on_disk = shutil.disk_usage(self._folder).free - _SPARE_DISK_BYTES
+        try:
+            if min(within_limit, on_disk) < 0:
+                raise NoRoomError
+            yield min(within_limit, on_disk)
+        except NoRoomError:
+            if on_disk < within_limit:
+                raise RefusalError(507, "Its disk is nearly full.") from None
             raise RefusalError(
                 413,
                 f"The run is larger than the collector's limit of {self._max_run_bytes / 1e6:,g} "
                 "MB. Raise that with `vmt collect --max-run-mb`.",
-            )
-        self._check_disk()
-
-    def _check_disk(self) -> None:
-        if shutil.disk_usage(self._folder).free < _SPARE_DISK_BYTES:
-            raise RefusalError(507, "Its disk is nearly full.")
+            ) from None
 
 
 def _opened(body: bytes) -> Message:
