@@ -10,6 +10,7 @@ PLAYBACK_SUFFIX = ".vmtplay"
 DEBUG_SUFFIX = ".vmtrec"
 PLAYBACK_MAGIC = b"\x89VMTPLAY\r\n\x1a\n"
 _MAGICS = {PLAYBACK_SUFFIX: PLAYBACK_MAGIC, DEBUG_SUFFIX: b"SQLite format 3\x00"}
+_ERRORS_OF_A_DATABASE = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_READONLY
 
 
 def stem_of(path: Path) -> Path:
@@ -51,7 +52,7 @@ def _is_sqlite(path: Path) -> bool:
         with closing(sqlite3.connect(sqlite_uri(path, "ro"), timeout=0, uri=True)) as connection:
             connection.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
-        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        return error.sqlite_errorcode & 0xFF in _ERRORS_OF_A_DATABASE
     return True
 
 

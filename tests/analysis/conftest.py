@@ -1,9 +1,6 @@
-import sys
-
 import pytest
 
 from tests.analysis.planting import Rooted, become, gift, record_with
-from vmt_cli.main import vmt as main
 
 
 @pytest.fixture(scope="package")
@@ -26,16 +23,3 @@ def rooted(tmp_path_factory):
 @pytest.fixture(scope="package")
 def market(tmp_path_factory):
     return record_with(tmp_path_factory.mktemp("market") / "market", {}, name="market", steps=150)
-
-
-@pytest.fixture
-def vmt(monkeypatch, capsys):
-    """Runs `vmt`, and returns its exit status, stdout and stderr."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["vmt", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run

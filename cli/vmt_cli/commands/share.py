@@ -21,6 +21,7 @@ def share(
     """Write one web page that plays a run offline, with its decisions and bookmarks."""
     from vmt_explorer.sharing.page import shared_page
     from vmt_recorder.analysis.phrases import describe_size
+    from vmt_recorder.drafts import draft_folder, put_in_place
     from vmt_recorder.errors import file_errors
 
     if output.suffix.lower() not in (".html", ".htm"):
@@ -32,12 +33,7 @@ def share(
             say(omission)
         with progress(explored.title) as report:
             page = shared_page(explored, start=start, end=end, progress=report)
-    draft = output.with_name(f"{output.name}.part")
-    with file_errors(output, "write"):
-        output.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(page)
-            draft.replace(output)
-        finally:
-            draft.unlink(missing_ok=True)
+    with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
+        (folder / output.name).write_bytes(page)
+        put_in_place({output: folder / output.name})
     show(f"Page saved: {output} ({describe_size(len(page))})")

@@ -15,8 +15,9 @@ def verify(run: RunArgument) -> None:
     for line in (*verdict.problems, *verdict.missing, *verdict.notes):
         show(line)
     if verdict.problems:
-        command = repair_command(run)
-        show(f"{verdict.frames:,} frames are intact. Run `{command}` to keep what can be kept.")
+        advised = any("`vmt repair" in problem for problem in verdict.problems)
+        advice = "" if advised else f" Run `{repair_command(run)}` to keep what can be kept."
+        show(f"{verdict.frames:,} frames are intact.{advice}")
         raise typer.Exit(FINDING)
     if verdict.missing:
         show("The files are intact, but do not hold the whole run. Only recording again can help.")

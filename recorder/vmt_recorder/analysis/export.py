@@ -3,7 +3,6 @@
 import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
@@ -24,9 +23,6 @@ from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.world import goods_named
-from vmt_recorder.omissions import find_omissions
-from vmt_recorder.playback.reader import PlaybackReader
-from vmt_recorder.runs import Run, open_run
 
 Format = Literal["csv", "parquet"]
 Pages = Iterable[list[Row]]
@@ -78,8 +74,7 @@ def export_tables(
     if file_format == "parquet" and find_spec("pyarrow") is None:
         raise RecordingError("Parquet needs pyarrow. Run `pip install 'vmt-playback[parquet]'`.")
     paths = {name: folder / f"{name}.{file_format}" for name in _NAMES}
-    holding = open_run(recording) if isinstance(recording, str | Path) else nullcontext(recording)
-    with holding as run, opened(run) as source, file_errors(folder, "write to"):
+    with opened(recording) as source, file_errors(folder, "write to"):
         if not overwrite and (taken := next(filter(Path.exists, paths.values()), None)):
             raise RecordingError(f"{taken} exists. Choose another folder, or use --force.")
         misfits, rows = _Misfits(), {}
@@ -87,7 +82,7 @@ def export_tables(
             for table in _with_progress(list(_tables(source, misfits)), source, progress):
                 path = paths[table.name]
                 rows[path] = _write(table, drafts / path.name, misfits)
-            omissions = [*_omissions_of(run), *misfits.sentences()]
+            omissions = [*source.lacks.sentences(), *misfits.sentences()]
             if omissions:
                 table = _Table("omissions", {"omission": str}, [list(zip(omissions))])
                 rows[paths[table.name]] = _write(table, drafts / paths[table.name].name, misfits)
@@ -105,14 +100,6 @@ def not_exported(recording: Recording) -> str | None:
             return None
         lacking = "Decisions" if source.has_playback else "Decisions and trades"
         return f"{lacking} are left out: they need a .vmtrec at ECONOMIC or above."
-
-
-def _omissions_of(recording: Run | SimulationRecording | PlaybackReader) -> tuple[str, ...]:
-    if isinstance(recording, Run):
-        return recording.omissions
-    if isinstance(recording, PlaybackReader):
-        return find_omissions(recording, None).sentences()
-    return find_omissions(None, recording).sentences()
 
 
 def _tables(source: Source, misfits: _Misfits) -> Iterator[_Table]:

@@ -260,6 +260,11 @@ class Database:
             return RecordingError(f"{self.path} is locked by another program. Try again shortly.")
         if _code(error) == sqlite3.SQLITE_INTERRUPT:
             return self.damaged(f"a simple query ran for {MAX_QUERY_SECONDS:g} seconds")
+        if str(error).startswith("no such function: json"):
+            return RecordingError(
+                f"Reading {self.path} needs a SQLite with its JSON functions, which this Python's "
+                f"({sqlite3.sqlite_version}) was built without. Use another Python."
+            )
         return self.damaged(error)
 
 
