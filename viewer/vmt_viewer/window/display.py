@@ -12,6 +12,8 @@ from vmt_viewer.paint.sprites import sprite
 DEFAULT_SIZE = (1280, 720)
 _SMALLEST, _LARGEST = (320, 240), (7680, 4320)
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+# To pygame, this size means that of the screen which the window is on.
+_OWN_SCREEN = (0, 0)
 
 
 class NoDisplayError(RecordingError):
@@ -47,19 +49,27 @@ def _start_display() -> bool:
     return pygame.display.get_driver() not in _UNSEEN_DRIVERS
 
 
+def _most_of_the_screen() -> tuple[int, int]:
+    # Only a window can tell which screen pygame picks. This one is never shown, and is not reused
+    # because the real one would inherit its place in the corner.
+    width, height = pygame.display.set_mode(_OWN_SCREEN, pygame.HIDDEN).get_size()
+    pygame.display.quit()
+    pygame.display.init()
+    height = min(round(height * 0.8), 1440)
+    return min(round(width * 0.92), height * 16 // 9), height
+
+
 class Display:
-    """The one window. With no `size` it takes most of the desktop."""
+    """The one window. It opens on the screen under the pointer: with no `size`, on most of it."""
 
     def __init__(self, size: tuple[int, int] | None) -> None:
         pygame.display.init()
         if pygame.display.get_driver() == "x11":
             # Going through OpenGL costs seconds at the start wherever it is emulated.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-        pygame.display.set_icon(sprite("agent-round", 64, YELLOW))
-        width, height = pygame.display.get_desktop_sizes()[0]
-        height = min(round(height * 0.8), 1440)
-        self._windowed = size or (min(round(width * 0.92), height * 16 // 9), height)
+        self._windowed = size or _most_of_the_screen()
         self._full = False
+        pygame.display.set_icon(sprite("agent-round", 64, YELLOW))
         pygame.display.set_mode(self._windowed, pygame.RESIZABLE, 32)
 
     @property
@@ -72,7 +82,7 @@ class Display:
         self._full = not self._full
         if self._full:
             self._windowed = self.surface.get_size()
-            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN, 32)
+            pygame.display.set_mode(_OWN_SCREEN, pygame.FULLSCREEN, 32)
         else:
             # Leaving full screen restores a size of its own; the second call corrects it.
             for _ in range(2):
