@@ -1,5 +1,6 @@
 """From key presses to the names that the table of actions uses, and keys that repeat."""
 
+import string
 import time
 
 import pygame
@@ -23,6 +24,19 @@ _NAMES = {
     pygame.K_KP_ENTER: "Enter",
     pygame.K_F1: "F1",
 }
+# What a US keyboard has at each place. A sign is followed by the one that Shift makes of it.
+_US_LETTERS = dict(enumerate(string.ascii_uppercase, pygame.KSCAN_A))
+_US_SIGNS = {
+    pygame.KSCAN_MINUS: "-_",
+    pygame.KSCAN_EQUALS: "=+",
+    pygame.KSCAN_LEFTBRACKET: "[{",
+    pygame.KSCAN_RIGHTBRACKET: "]}",
+    pygame.KSCAN_COMMA: ",<",
+    pygame.KSCAN_PERIOD: ".>",
+    pygame.KSCAN_SLASH: "/?",
+}
+# From Greek to Georgian and Khmer. Latin letters, with any accent, lie before and after.
+_OTHER_SCRIPTS = range(0x370, 0x1E00)
 _DELAY_SECONDS, _INTERVAL_SECONDS = 0.35, 0.05
 
 
@@ -32,7 +46,7 @@ def key_name(event: pygame.event.Event) -> str:
     # Digits and signs go by what they type, since layouts put them on different keys.
     if event.key not in _NAMES and not typed.isalpha() and typed in ACTION_OF_KEY:
         return str(typed)
-    name = _NAMES.get(event.key) or (chr(event.key).upper() if 32 < event.key < 127 else "")
+    name = _NAMES.get(event.key) or _latin_name(event.key, getattr(event, "scancode", 0), modifiers)
     for prefix, mask in (
         ("Ctrl+", pygame.KMOD_CTRL | pygame.KMOD_GUI),
         ("Alt+", pygame.KMOD_LALT | pygame.KMOD_RALT),
@@ -41,6 +55,21 @@ def key_name(event: pygame.event.Event) -> str:
         if modifiers & mask:
             return prefix + name
     return name
+
+
+def _latin_name(key: int, place: int, modifiers: int) -> str:
+    """The key's own character or, on a layout of another script, that of a US keyboard."""
+    if key in _OTHER_SCRIPTS and place in _US_SIGNS:
+        return _US_SIGNS[place][bool(modifiers & pygame.KMOD_SHIFT)]
+    # Greek has a semicolon in place of Q. So has a kind of Dvorak, but that has a Q elsewhere.
+    if place in _US_LETTERS and (key in _OTHER_SCRIPTS or not _layout_has(pygame.K_q)):
+        return _US_LETTERS[place]
+    return chr(key).upper() if 32 < key < 127 else ""
+
+
+def _layout_has(key: int) -> bool:
+    # This tuple looks a key up at its place in the layout, which is 0 if it has none.
+    return bool(pygame.key.ScancodeWrapper(range(512))[key])
 
 
 def action_for(key: str) -> Action | None:
