@@ -27,6 +27,8 @@ def test_a_live_run_can_be_followed_or_left_to_grow(open_window, tmp_path):
         assert "waiting for the first step" in window.text
         grow(range(5))
         grow(range(5, 9))
+        assert 0 < window.view.clock.position < 3
+        window.press("End")
         assert window.step == 8
         window.press("←")
         grow(range(9, 20))
@@ -34,6 +36,25 @@ def test_a_live_run_can_be_followed_or_left_to_grow(open_window, tmp_path):
         window.press("End")
         grow(range(20, 30))
         assert window.step == 29
+
+
+def test_playback_that_catches_up_with_a_live_run_keeps_its_speed(open_window, tmp_path):
+    with PlaybackRecorder(tmp_path / "live.vmtplay") as recorder:
+
+        def grow(steps):
+            for step in steps:
+                recorder.record_frame(step, PlaybackFrame(step, walker(step), []))
+            recorder.flush()
+
+        grow(range(2))
+        window = open_window(tmp_path / "live.vmtplay")
+        window.wait(2)
+        assert window.step == 1
+        grow(range(2, 400))
+        window.wait(1)
+        assert window.step == 5
+    window.wait(1)
+    assert window.step == 9
 
 
 def test_a_damaged_block_is_a_notice(open_window, demo):

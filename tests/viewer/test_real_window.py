@@ -5,13 +5,15 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pygame
 import pytest
 
+from vmt_recorder import PlaybackReader, RecordingError
+from vmt_sim import scenario_names
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
@@ -47,33 +49,53 @@ def environment():
         yield {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
 
 
-def test_real_keys_and_clicks_play_step_scrub_and_inspect(environment, demo, tmp_path):
+@pytest.fixture
+def send(environment):
     def send(*words):
-        subprocess.run(["xdotool", *map(str, words)], env=environment, check=True)
+        subprocess.run(["xdotool", *map(str, words)], env=environment, check=True, timeout=30)
 
-    def screenshot_until(wanted):
+    return send
+
+
+@pytest.fixture
+def screenshot_until(send, tmp_path):
+    def screenshot_until(wanted, *, key="s"):
         """The program's own screenshots say which step it is at, and what it shows."""
         deadline = time.monotonic() + 30
         while time.monotonic() < deadline:
-            send("key", "s")
+            send("key", key)
             time.sleep(0.2)
             for path in tmp_path.glob("*.png"):
-                data, step = path.read_bytes(), int(path.stem.split("-")[2])
-                if data.endswith(b"IEND\xaeB`\x82"):
-                    image = pygame.image.load(path)
-                    path.unlink()
-                    if wanted(step, pygame.image.tobytes(image, "RGB")):
-                        return
+                step, image = (
+                    int(path.stem.split("-step-")[1].split("-")[0]),
+                    pygame.image.load(path),
+                )
+                path.unlink()
+                if wanted(step, pygame.image.tobytes(image, "RGB")):
+                    return step
         pytest.fail("The window never showed what was wanted.")
 
+    return screenshot_until
+
+
+@pytest.fixture
+def launch(environment, send, tmp_path):
+    def launch(program, *arguments):
+        send("mousemove", 500, 20)
+        return started(
+            Path(sys.executable).with_name(program), *arguments, env=environment, cwd=tmp_path
+        )
+
+    return launch
+
+
+def test_real_keys_and_clicks_play_step_scrub_and_inspect(launch, send, screenshot_until, demo):
     view = ViewState(Clock(100, speed=2))
     with ViewedRun.open(demo) as run:
         scene = draw(new_surface(SIZE), run, view).scene
         inspecting = replace(view, selection=(3,), panel="inspector")
         expected = draw(new_surface(SIZE), run, inspecting).canvas.surface
-    program = Path(sys.executable).with_name("vmt-playback")
-    with started(program, demo, "--size", "1000x640", env=environment, cwd=tmp_path) as viewer:
-        send("mousemove", 500, 20)
+    with launch("vmt-playback", demo, "--size", "1000x640") as viewer:
         screenshot_until(lambda step, _: step == 0)
         send("key", "Up", "Up", "Down", "space")
         screenshot_until(lambda step, _: step > 2)
@@ -85,3 +107,48 @@ def test_real_keys_and_clicks_play_step_scrub_and_inspect(environment, demo, tmp
         screenshot_until(lambda _, image: image == pygame.image.tobytes(expected, "RGB"))
         send("key", "ctrl+q")
         assert viewer.wait(20) == 0
+
+
+def recorded_to_the_end(folder):
+    for path in folder.rglob("*.vmtplay"):
+        with suppress(RecordingError), PlaybackReader(path) as reader:
+            return reader.complete
+    return False
+
+
+def test_a_scenario_from_the_start_screen_plays_from_its_start(
+    launch, send, screenshot_until, tmp_path
+):
+    with launch("vmt-playback", "--size", "1000x640"):
+        send("search", "--sync", "--onlyvisible", "--class", ".")
+        began = time.monotonic()
+        down = ["Down"] * list(scenario_names()).index("gains-from-trade")
+        send("sleep", 0.5, "key", *down, "Return", "Return")
+        screenshot_until(lambda *_: recorded_to_the_end(tmp_path))
+        time.sleep(0.6)
+        step = screenshot_until(lambda step, _: step > 2)
+        assert step <= 4 * (time.monotonic() - began)
+        send("key", "End")
+        screenshot_until(lambda step, _: step == 400)
+
+
+@pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")
+@pytest.mark.parametrize(
+    ("layout", "s", "b", "full_stop", "q", "typed"),
+    [
+        ("ru", 39, 56, 60, 24, "ыи"),
+        ("gr", 39, 56, 60, 24, "σβ"),
+        ("fr", 39, 56, "50+59", 38, "sb"),
+        ("us -variant dvorak", 47, 57, 26, 53, "sb"),
+    ],
+)
+def test_keys_work_on_other_layouts_and_names_are_typed_in_them(
+    environment, launch, send, screenshot_until, demo, layout, s, b, full_stop, q, typed
+):
+    """Keys are given by their X codes, which stand for places: 36 is Enter, and 37 Ctrl."""
+    subprocess.run(["setxkbmap", *layout.split()], env=environment, check=True, timeout=30)
+    with launch("vmt-playback", demo, "--size", "1000x640") as viewer:
+        screenshot_until(lambda step, _: step == 0, key=s)
+        send("key", full_stop, full_stop, b, s, b, 36, f"37+{q}")
+        assert viewer.wait(20) == 0
+    assert demo.with_suffix(".bookmarks.txt").read_text(encoding="utf-8") == f"2 {typed}\n"

@@ -22,6 +22,8 @@ class Loop:
 class Clock:
     """Where playback is and how it moves. `live` holds it at the end of a growing run.
 
+    A clock that only catches up with such a run waits there, and goes on at its own speed.
+
     Methods take `last`, the position of the run's last frame.
     """
 
@@ -91,7 +93,7 @@ class Clock:
         if self.reverse:
             return replace(self, position=max(position, 0.0), playing=position > 0)
         if position >= last:
-            return replace(self, position=float(last), playing=growing, live=growing)
+            return replace(self, position=float(last), playing=growing)
         return replace(self, position=position)
 
     def _looped(self, position: float, first: int, last: int) -> float:
