@@ -6,6 +6,7 @@ import pytest
 from tests.runs import debug_of, playback_of
 from vmt_recorder import SimulationRecording
 from vmt_viewer.state.actions import ACTIONS
+from vmt_viewer.window.keyboard import action_for, key_name
 from vmt_viewer.window.start import StartScreen
 
 
@@ -137,3 +138,23 @@ def test_the_manual_lists_every_action_with_its_keys():
     for action in ACTIONS.values():
         keys = " ".join(f"`{key}`" for key in action.keys)
         assert f"| {keys} | {action.title} |" in manual
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "place", "modifier", "name"),
+    [
+        ("ы", "ы", pygame.KSCAN_S, 0, "S"),
+        ("и", "И", pygame.KSCAN_B, pygame.KMOD_LSHIFT, "Shift+B"),
+        ("ο", "", pygame.KSCAN_O, pygame.KMOD_LCTRL, "Ctrl+O"),  # noqa: RUF001
+        ("ъ", "ъ", pygame.KSCAN_RIGHTBRACKET, 0, "]"),
+        ("ю", "Ю", pygame.KSCAN_PERIOD, pygame.KMOD_LSHIFT, ">"),
+        ("7", "?", pygame.KSCAN_7, pygame.KMOD_LSHIFT, "?"),
+        ("o", "o", pygame.KSCAN_S, 0, "O"),
+        ("8", "[", pygame.KSCAN_8, pygame.KMOD_RALT, "["),
+        ("ü", "ü", pygame.KSCAN_LEFTBRACKET, 0, ""),
+        ("ğ", "ğ", pygame.KSCAN_E, 0, ""),
+    ],
+)
+def test_only_keys_of_other_scripts_go_by_their_place(window, key, typed, place, modifier, name):
+    fields = {"key": ord(key), "unicode": typed, "scancode": place, "mod": modifier}
+    assert action_for(key_name(pygame.event.Event(pygame.KEYDOWN, fields))) == action_for(name)
