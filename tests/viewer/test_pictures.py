@@ -122,3 +122,11 @@ def test_a_log_stays_within_its_limit_and_spans_the_run():
     steps, _ = log.until(None)
     assert 400 < len(steps) <= 1000
     assert np.median(steps) == pytest.approx(50_000, rel=0.15)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (17, 400), (400, 3), (60, 40)])
+def test_a_tiny_window_still_answers_every_key(open_window, demo, size):
+    window = open_window(demo, size=size)
+    window.press("G", "1", "6", "0", "Enter", "B", "A", "Enter", "?", "Esc", "O", "Esc", "Tab")
+    window.press(*"345678+EEEEEP")
+    assert window.step == 160

@@ -43,7 +43,7 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     field = column.row(36)
     canvas.box(field, theme.background, edge=theme.accent)
     text = prompt.text
-    while canvas.width_of(text) > field.width - 3 * canvas.unit:
+    while text and canvas.width_of(text) > field.width - 3 * canvas.unit:
         text = text[1:]
     typed = canvas.text(text, (field.left + canvas.unit, field.centery))
     caret = typed.right if text else typed.left
