@@ -105,6 +105,8 @@ def _present(path: Path, size: tuple[int, int] | None) -> None:
                 "There is no display to present the lesson on. To render it instead, use "
                 "`vmt video LESSON -o lesson.mp4`."
             ) from None
+        for notice in lesson.run.notices():
+            say(notice)
         app = App(scenarios)
         try:
             app.present(Presenter(app, lesson))

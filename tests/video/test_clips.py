@@ -12,9 +12,10 @@ import pytest
 
 from tests.runs import record_scenario
 from tests.video.films import SMALL, decoded, facts, painted, pixels, video
+from tests.viewer.windows import walker, write_run
 from vmt_assets.themes import LIGHT
 from vmt_cli.terminal import BadInputError
-from vmt_recorder import RecordingError
+from vmt_recorder import PlaybackFrame, RecordingError
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.video import ffmpeg
@@ -34,6 +35,12 @@ def screenshot(demo, step, size=(320, 180), **view):
 
 def others_than_the_run():
     return sorted(path.name for path in Path().iterdir() if ".vmt" not in path.suffix)
+
+
+def test_what_the_recording_lacks_is_said(demo):
+    frames = [PlaybackFrame(step, walker(step), []) for step in (0, 1, 5)]
+    said = video(write_run(Path("gappy.vmtplay"), frames, host="Walk"), "-o", "a.mp4", *SHORT)
+    assert "The recording lacks steps 2 to 4." in said
 
 
 def test_a_minute_is_1800_frames_of_yuv420p_with_its_index_first(demo):

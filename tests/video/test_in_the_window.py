@@ -1,7 +1,10 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from tests.runs import record_scenario
 from tests.video.films import decoded, opened, painted, write_lesson
 from tests.viewer.windows import Window
 from vmt_recorder.runs import open_run
@@ -84,3 +87,20 @@ def test_v_again_cancels_the_export_and_leaves_nothing(window):
     window.press("V")
     window.until(lambda: "cancelled" in window.text)
     assert sorted(path.name for path in Path().iterdir()) == ["demo.vmtplay", "demo.vmtrec"]
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps an open file in its place")
+def test_a_run_that_is_replaced_just_after_v_is_not_filmed(window, monkeypatch):
+    record_scenario("baseline", "other", steps=3)
+    start = subprocess.Popen
+
+    def replace_and_start(*arguments, **options):
+        for path in list(Path().glob("other.*")):
+            path.replace(path.with_stem("demo"))
+        return start(*arguments, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", replace_and_start)
+    window.press("V")
+    window.until(lambda: "there is no video" in window.text)
+    assert not list(Path().glob("*.mp4"))

@@ -1,16 +1,18 @@
 """The whole picture of a run: one call for the window, a screenshot and a frame of video."""
 
+import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pygame
 from pygame import Rect
 
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import RecordingError
+from vmt_viewer.data.files import write_whole
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
-from vmt_viewer.panels import side, timeline
+from vmt_viewer.panels import notices, side, timeline
 from vmt_viewer.panels.edgeworth import pair_for
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.state.view import ViewState
@@ -28,24 +30,27 @@ class Layout:
     """The parts of a picture. One that is not shown has no width or no height."""
 
     header: Rect
+    band: Rect
     stage: Rect
     panel: Rect
     caption: Rect
     timeline: Rect
 
     @classmethod
-    def of(cls, canvas: Canvas, view: ViewState) -> "Layout":
+    def of(cls, canvas: Canvas, view: ViewState, band_height: int) -> "Layout":
         width, height = canvas.rect.size
         header = Rect(0, 0, width, canvas.px(_HEADER_HEIGHT))
         foot = canvas.px(timeline.HEIGHT if view.controls else 4)
-        band = 0 if view.caption is None else canvas.px(_CAPTION_HEIGHT)
-        middle = height - header.height - band - foot
+        band = Rect(0, header.bottom, width, band_height)
+        caption = 0 if view.caption is None else canvas.px(_CAPTION_HEIGHT)
+        middle = height - band.bottom - caption - foot
         beside = side.panel_width(canvas, view)
         return cls(
             header,
-            stage=Rect(0, header.bottom, width - beside, middle),
-            panel=Rect(width - beside, header.bottom, beside, middle),
-            caption=Rect(0, header.bottom + middle, width, band),
+            band,
+            stage=Rect(0, band.bottom, width - beside, middle),
+            panel=Rect(width - beside, band.bottom, beside, middle),
+            caption=Rect(0, band.bottom + middle, width, caption),
             timeline=Rect(0, height - foot, width, foot),
         )
 
@@ -75,19 +80,23 @@ class Picture:
 def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     """Cover a 32-bit surface, such as one from `new_surface`, with a view of a run."""
     canvas = Canvas(surface, view.theme, font=view.font, pointer=view.pointer)
-    layout, moment = Layout.of(canvas, view), run.moment(view.clock.position)
+    banded = run.notices() if view.controls and view.panel != "notices" else []
+    layout = Layout.of(canvas, view, notices.band_height(canvas, banded))
+    moment = run.moment(view.clock.position)
     if view.panel == "edgeworth" and moment is not None:
         view = replace(view, selection=pair_for(run, view.selection, moment))
     sides, panel = sides_of(run, view), None
     if view.panel:
-        about = sides[min(view.side, len(sides) - 1)]
+        about = sides[0 if view.panel == "notices" else min(view.side, len(sides) - 1)]
         shown = about.run.moment(about.view.clock.position)
         panel = side.draw_side_panel(canvas, layout.panel, about.run, about.view, shown)
     canvas.fill(layout.stage, view.theme.background)
     world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
     world.height -= draw_legend(canvas, world, run.cast, view.overlays) + canvas.unit
+    world.height -= notices.draw_jumps(canvas, world, sides)
     scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
     draw_header(canvas, layout.header, run, view, moment)
+    notices.draw_band(canvas, layout.band, banded)
     if view.caption is not None:
         _draw_caption(canvas, layout.caption, view.caption)
     if view.controls:
@@ -102,10 +111,9 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
 def save_png(surface: pygame.Surface, path: Path) -> None:
     if path.suffix.lower() != ".png":
         raise RecordingError(f"A screenshot is a PNG file. End the name {path.name} in .png.")
-    with file_errors(path, "write"):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            pygame.image.save(surface, file, "png")
+    encoded = io.BytesIO()
+    pygame.image.save(surface, encoded, "png")
+    write_whole(path, encoded.getvalue())
 
 
 def _draw_caption(canvas: Canvas, rect: Rect, caption: str) -> None:

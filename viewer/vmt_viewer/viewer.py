@@ -8,6 +8,7 @@ from vmt_recorder.runs import open_run
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png
+from vmt_viewer.state.clock import Clock
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.window.app import App
 from vmt_viewer.window.display import DEFAULT_SIZE, check_size, require_display
@@ -51,22 +52,26 @@ class PlaybackViewer:
             app.close()
 
     def screenshot(self, path: str | Path) -> None:
-        """Save what the window would open on as a PNG. It needs no display."""
+        """Save what the window would open on, or a live run's end, as a PNG, with no display."""
         with ViewedRun.open(self._path, debug=self._debug, compare=self._compare) as run:
-            if run.run.notice:
-                tell(run.run.notice)
+            for notice in filter(None, (run.run.notice, *run.notices())):
+                tell(notice)
             if run.last * run.cast.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
                 run.searches.search()
-            surface = new_surface(self._size or DEFAULT_SIZE)
-            draw(surface, run, self._first_view(run))
+            surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(run)
+            if run.growing and self._step is None:
+                view = replace(view, clock=Clock(run.last, playing=True, live=True))
+            draw(surface, run, view)
             save_png(surface, Path(path))
 
     def _first_view(self, run: ViewedRun) -> ViewState:
         view = ViewState()
         if self._step is not None:
             view = view.at(run.position_of(self._step))
+            if skipped := run.no_frame_at(self._step):
+                tell(skipped)
         elif run.growing:
-            view = replace(view, clock=replace(view.at(run.last).clock, live=True, playing=True))
+            view = replace(view, clock=Clock(playing=True))
         if self._agent is None:
             return view
         if not any(each.has_agent(self._agent, view.clock.frame) for each in run.both):

@@ -114,6 +114,8 @@ def _write_lesson(path: Path, target: "Output", theme: "Theme | None") -> None:
 def _report(target: "Output", seconds: float, run: "ViewedRun") -> None:
     from vmt_recorder.analysis.phrases import describe_size
 
+    for notice in run.notices():
+        say(notice)
     for damage in filter(None, (each.damage for each in run.both)):
         say(f"Some of the video lacks the world. {damage}")
     files = target.existing()

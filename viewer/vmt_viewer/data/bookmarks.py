@@ -1,10 +1,12 @@
 """Named steps, kept in a text file beside the run: a step and a name on each line."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_viewer.data.files import write_whole
 
 _LINE = re.compile(r"\s*(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:[:,;]?\s+(.*?)|[:,;]?)\s*")
 
@@ -41,10 +43,7 @@ class Bookmarks:
         ]
         if name is not None:
             lines.append(" ".join([str(step), *name.split()]))
-        draft = self.path.with_suffix(".tmp")
-        with file_errors(self.path, "write"):
-            draft.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-            draft.replace(self.path)
+        write_whole(self.path, "".join(line + os.linesep for line in lines).encode())
         self._take_in(lines)
 
     def _read(self) -> list[str]:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.records import Phase
+from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.playback import scans
 from vmt_recorder.playback.block import BlockSummary
 from vmt_recorder.playback.reader import PlaybackReader
+from vmt_viewer.data.events import MOST_TRADES, trades_in
 from vmt_viewer.data.loader import Job
 from vmt_viewer.data.series import Log, Series
 
@@ -27,18 +29,13 @@ class History:
     def catch_up(self) -> Job:
         last = self.reader.last_step
         for block in scans.summaries(self.reader, self.through + 1, last):
-            self.take_in(block, int(block.step[0]), int(block.step[-1]))
+            yield from self.take_in(block, int(block.step[0]), int(block.step[-1]))
             self.through = int(block.step[-1])
             yield
         self.through = last
 
-    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
+    def take_in(self, block: BlockSummary, first: int, last: int) -> Job:
         raise NotImplementedError
-
-    def _trades(self, block: BlockSummary) -> list[TradeRecord]:
-        if not block.trade_count.any():
-            return []
-        return list(scans.trades_between(self.reader, int(block.step[0]), int(block.step[-1])))
 
 
 class Overview(History):
@@ -51,8 +48,12 @@ class Overview(History):
         self.series = {name: Series(reader.first_step) for name in self.FIELDS}
         self.phases: list[tuple[int, Phase]] = []
         self.first_trade_step: int | None = None
+        self.crowded = StepRanges()
+        """The steps with more trades than the viewer takes."""
 
-    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
+    def take_in(self, block: BlockSummary, first: int, last: int) -> Job:
+        if crowded := block.step[block.trade_count > MOST_TRADES].tolist():
+            self.crowded |= StepRanges((step, step) for step in crowded)
         for name, series in self.series.items():
             series.add(block.step, getattr(block, name))
         if self.first_trade_step is None and block.trade_count.any():
@@ -61,6 +62,7 @@ class Overview(History):
             is_new = not self.phases or self.phases[-1][1] != phase
             if phase is not None and is_new and len(self.phases) < _MOST_PHASES:
                 self.phases.append((step, phase))
+        yield
 
 
 class Life(History):
@@ -79,7 +81,7 @@ class Life(History):
         self.last_step: int | None = None
         self._bundle = np.full((1, 2), np.nan)
 
-    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
+    def take_in(self, block: BlockSummary, first: int, last: int) -> Job:
         for steps, rows in scans.agent_track(self.reader, self.agent_id, first, last):
             self.first_step = int(steps[0]) if self.first_step is None else self.first_step
             self.last_step = int(steps[-1])
@@ -88,14 +90,15 @@ class Life(History):
             if len(goods) == 2:
                 none = np.zeros(len(steps))
                 self._add_bundles(steps, np.column_stack([held.get(g, none) for g in goods]))
-        deals = [
-            (trade.step, trade.agent2_id if trade.agent1_id == self.agent_id else trade.agent1_id)
-            for trade in self._trades(block)
-            if self.agent_id in (trade.agent1_id, trade.agent2_id)
-        ]
-        if deals:
-            table = np.array(deals, np.int64)
+        for trades in trades_in(self.reader, block):
+            deals = [
+                (t.step, t.agent2_id if t.agent1_id == self.agent_id else t.agent1_id)
+                for t in trades
+                if self.agent_id in (t.agent1_id, t.agent2_id)
+            ]
+            table = np.array(deals, np.int64).reshape(-1, 2)
             self.partners.add(table[:, 0], table[:, 1:])
+            yield
 
     def bundles_at(self, steps: Ints) -> Floats:
         """What it held at each of these steps, which must lie in the part taken in so far."""
@@ -122,10 +125,11 @@ class Network(History):
         super().__init__(reader)
         self.pairs = Log(2, 20_000, np.int64)
 
-    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
-        if trades := self._trades(block):
+    def take_in(self, block: BlockSummary, first: int, last: int) -> Job:
+        for trades in trades_in(self.reader, block):
             table = np.array([(t.step, t.agent1_id, t.agent2_id) for t in trades], np.int64)
             self.pairs.add(table[:, 0], np.sort(table[:, 1:], axis=1))
+            yield
 
 
 class Prices(History):
@@ -135,11 +139,13 @@ class Prices(History):
         super().__init__(reader)
         self.each = Log(1, 3000)
 
-    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
-        prices = [(t.step, t.price(self.reader.world.goods) or 0) for t in self._trades(block)]
-        if usable := [(step, price) for step, price in prices if 1e-12 < price < 1e12]:
-            steps, values = zip(*usable, strict=True)
-            self.each.add(np.array(steps, np.int64), np.array(values, np.float64)[:, None])
+    def take_in(self, block: BlockSummary, first: int, last: int) -> Job:
+        for trades in trades_in(self.reader, block):
+            prices = [(t.step, t.price(self.reader.world.goods) or 0) for t in trades]
+            if usable := [(step, price) for step, price in prices if 1e-12 < price < 1e12]:
+                steps, values = zip(*usable, strict=True)
+                self.each.add(np.array(steps, np.int64), np.array(values, np.float64)[:, None])
+            yield
 
 
 class Traffic(History):
@@ -150,12 +156,13 @@ class Traffic(History):
         self.visits = Log(2, 250_000)
         self.trades = Log(2, 250_000)
 
-    def take_in(self, block: BlockSummary, first: int, last: int) -> None:
+    def take_in(self, block: BlockSummary, first: int, last: int) -> Job:
         for frame in scans.frames_between(self.reader, first, last):
             places = np.column_stack((frame.agents.x, frame.agents.y))
             self.visits.add(np.full(len(places), frame.step), places)
-            if frame.trades:
-                ids = np.array([(t.agent1_id, t.agent2_id) for t in frame.trades]).ravel()
+            if trades := frame.trades[-MOST_TRADES:]:
+                ids = np.array([(t.agent1_id, t.agent2_id) for t in trades]).ravel()
                 rows = frame.agents.rows_of(ids)
                 traded = places[rows[rows >= 0]]
                 self.trades.add(np.full(len(traded), frame.step), traded)
+                yield

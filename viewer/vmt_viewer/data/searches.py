@@ -4,12 +4,11 @@ import threading
 import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from pathlib import Path
 
 from vmt_recorder.analysis.comparison import first_divergent_step
 from vmt_recorder.analysis.freeze import Finding, find_freezes
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.runs import open_run
+from vmt_recorder.runs import Run
 from vmt_viewer.data.bookmarks import Marker
 
 _FULL_SPEED_SECONDS = 1.0
@@ -25,10 +24,10 @@ _NAMES = {
 
 
 class Searches:
-    """`markers` grows as they finish. They open the files anew, and so never hold up a seek."""
+    """`markers` grows as they finish. They read the open files, whatever is at their paths now."""
 
-    def __init__(self, path: Path, rival: Path | None) -> None:
-        self._path, self._rival = path, rival
+    def __init__(self, run: Run, rival: Run | None) -> None:
+        self._run, self._rival = run, rival
         self.markers: list[Marker] = []
         self.compared = False
         self.divergence: int | None = None
@@ -48,8 +47,8 @@ class Searches:
         with suppress(CancelledError):
             if self._rival is not None:
                 self._compare(self._rival)
-            with suppress(RecordingError), open_run(self._path) as run:
-                found = find_freezes(run, progress=self._pace)
+            with suppress(RecordingError):
+                found = find_freezes(self._run, progress=self._pace)
                 # A phase that allows nothing is on the timeline already.
                 self.markers = self.markers + [_marker(f) for f in found if f.kind in _NAMES]
 
@@ -58,9 +57,9 @@ class Searches:
         if self._thread is not None:
             self._thread.join()
 
-    def _compare(self, rival: Path) -> None:
+    def _compare(self, rival: Run) -> None:
         try:
-            self.divergence = step = first_divergent_step(self._path, rival, progress=self._pace)
+            self.divergence = step = first_divergent_step(self._run, rival, progress=self._pace)
             self.markers = [] if step is None else [Marker(step, "First difference", alarming=True)]
         except RecordingError as error:
             self.problem = str(error)

@@ -3,21 +3,22 @@
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.file_locks import is_being_recorded
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.playback import scans
-from vmt_recorder.playback.reader import PlaybackReader
 from vmt_recorder.runs import Run, open_run
 from vmt_viewer.data.bookmarks import Bookmarks
 from vmt_viewer.data.cast import Cast
 from vmt_viewer.data.details import Details
-from vmt_viewer.data.events import trades_until
+from vmt_viewer.data.events import MOST_TRADES, trades_until
 from vmt_viewer.data.histories import History, Life, Network, Overview, Prices, Traffic
 from vmt_viewer.data.loader import Loader
 from vmt_viewer.data.searches import Searches
@@ -58,9 +59,9 @@ class ViewedRun:
         self.details = Details(run, background=background)
         self.bookmarks = Bookmarks(self.path)
         self.rival = None if rival is None else ViewedRun(rival, background=background)
-        self.searches = Searches(self.path, None if self.rival is None else self.rival.path)
+        self.searches = Searches(run, rival)
         self.damage: str | None = None
-        self.growing = is_being_written(reader)
+        self.growing, self.replaced, self.lacks = is_being_written(run), False, run.lacks
         self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
         self._lives: OrderedDict[int, Life] = OrderedDict()
         self._overview, self._network = Overview(reader), Network(reader)
@@ -106,6 +107,11 @@ class ViewedRun:
             )
         return self.reader.index_of(step)
 
+    def no_frame_at(self, step: int) -> str | None:
+        """Says which step is shown in place of this one, if it has no frame."""
+        shown = self.step_at(self.reader.index_of(step))
+        return None if shown == step else f"Step {step:,} is not recorded; this is step {shown:,}."
+
     def step_at(self, index: int) -> int:
         return self.reader.step_at(min(max(index, 0), self.last))
 
@@ -113,19 +119,25 @@ class ViewedRun:
         """The frame at a clock position; None if it cannot be read, and `damage` says why."""
         if index not in self._frames:
             try:
-                self._frames[index] = self.reader.get_columns(self.step_at(index))
+                frame = self.reader.get_columns(self.step_at(index))
             except RecordingError as error:
                 self.damage = str(error)
                 return None
+            self._frames[index] = replace(frame, trades=frame.trades[-MOST_TRADES:])
         self._frames.move_to_end(index)
         while len(self._frames) > self.frames_kept:
             self._frames.popitem(last=False)
         return self._frames[index]
 
+    def gap_before(self, index: int) -> StepRanges:
+        """The steps with no frame that lie just before a clock position."""
+        return StepRanges([(self.step_at(index - 1) + 1, self.step_at(index) - 1)])
+
     def moment(self, position: float) -> Moment | None:
+        """Nothing glides across a gap: the frame after one is shown at once."""
         position = min(max(position, 0), self.last)
         index = -int(-position // 1)
-        before = self.frame(index - 1) if position < index else None
+        before = self.frame(index - 1) if position < index and not self.gap_before(index) else None
         frame = self.frame(index)
         if frame is None:
             return None
@@ -139,6 +151,25 @@ class ViewedRun:
         if frame is not None and frame.agents.row_of(agent_id) is not None:
             return True
         return any(scans.agent_track(reader, agent_id, reader.first_step, reader.last_step))
+
+    def notices(self) -> list[str]:
+        """Sentences on what this run and its rival lack, and on what is not shown of them."""
+        own = list(self.lacks.sentences())
+        if self.replaced:
+            own.insert(0, self._replacement("This is the run as it was opened."))
+        if crowded := self.overview().crowded:
+            own.append(
+                f"There are over {MOST_TRADES:,} trades in {crowded}. The Economy plots count "
+                f"them all; the rest of the picture takes the last {MOST_TRADES:,} of a step."
+            )
+        if self.rival is None:
+            return own
+        return [f"A: {each}" for each in own] + [f"B: {each}" for each in self.rival.notices()]
+
+    def require_in_place(self, consequence: str) -> None:
+        """Raise `RecordingError` if the run's paths no longer lead to the files that are shown."""
+        if self.run.replaced:
+            raise RecordingError(self._replacement(consequence))
 
     def overview(self) -> Overview:
         return self._loaded("overview", self._overview)
@@ -183,14 +214,18 @@ class ViewedRun:
 
     def refresh(self) -> bool:
         """Take in what a live run has added, and retry what failed. True if anything changed."""
-        before = self.last, self.growing, self.run.debug
-        if not self.reader.complete or self.growing:
+        before = self.last, self.growing, self.run.debug, self.replaced
+        # Asked first, so that the files are read once more after their writer has gone.
+        was_growing, self.growing = self.growing, is_being_written(self.run)
+        if not self.reader.complete or was_growing or self.growing:
             try:
                 self.run.refresh()
             except RecordingError as error:
                 self.damage = str(error)
-        self.growing = is_being_written(self.reader)
-        changed = before != (self.last, self.growing, self.run.debug)
+        self.replaced = self.run.replaced
+        changed = before != (self.last, self.growing, self.run.debug, self.replaced)
+        if changed or self.growing:
+            self.lacks = self.run.lacks
         if changed and before[0] < 100:
             self._survey()
         if changed or self.growing or self.details.problem:
@@ -212,6 +247,12 @@ class ViewedRun:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _replacement(self, consequence: str) -> str:
+        return (
+            f"The files of {self.run.name} have been replaced, moved or deleted. {consequence} "
+            "Open it again for what is there now."
+        )
+
     def _survey(self) -> None:
         samples = [
             run.frame(n) for run in self.both for n in sorted({0, run.last // 2, run.last})[::-1]
@@ -229,10 +270,10 @@ class ViewedRun:
         return history
 
 
-def is_being_written(reader: PlaybackReader) -> bool:
-    """Whether a file is unfinished and was written to lately, as a crashed run's was not."""
-    try:
-        age = time.time() - Path(reader.filepath).stat().st_mtime
-    except OSError:
-        return False
-    return not reader.complete and age < _QUIET_SECONDS
+def is_being_written(run: Run) -> bool:
+    """Whether the files that are open are still being recorded, as a crashed run's are not."""
+    reader, lately = run.require_playback(), False
+    # Not every disk has locks.
+    with suppress(OSError):
+        lately = time.time() - Path(reader.filepath).stat().st_mtime < _QUIET_SECONDS
+    return (is_being_recorded(run.path) or (lately and not reader.complete)) and not run.replaced

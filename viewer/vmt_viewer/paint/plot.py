@@ -9,7 +9,7 @@ from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_recorder.analysis.explanation import number
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.values import Floats, Ints
 from vmt_viewer.data.series import Trace
 from vmt_viewer.paint.canvas import SMALL, Canvas
 from vmt_viewer.paint.sketch import Sketch
@@ -82,24 +82,33 @@ def _image(
 ) -> pygame.Surface:
     sketch = Sketch(size, ground, margin=0 if plot.style == "bars" else round(width * 2))
     columns = max(int(size[0] / (width * 1.5)), 1)
-    x, mean, low, high = _columns(plot, steps, columns)
+    breaks, (x, mean, low, high) = _columns(plot, steps, columns)
     if plot.style == "bars":
         half = max(0.5 / columns, min(0.4 / max(steps[1] - steps[0], 1), 0.02))
         for middle, top in zip(x[high > 0], high[high > 0], strict=True):
             left, right, top = middle - half, middle + half, max(top, 0.05)
             sketch.area(np.array([(left, 0), (left, top), (right, top), (right, 0)]), plot.colour)
-    elif plot.style == "dots" or len(x) == 1:
+    elif plot.style == "dots":
         for heights in (low, high):
             sketch.dots(np.column_stack((x, heights)), plot.colour, width * 2.2)
     else:
-        band = np.column_stack((np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
-        sketch.area(band, mix(ground, plot.colour, 0.4))
-        sketch.line(np.column_stack((x, mean)), plot.colour, width)
+        for stretch in np.split(np.array([x, mean, low, high]), breaks, axis=1):
+            _line(sketch, stretch, plot.colour, ground, width)
     return sketch.finished()
 
 
-def _columns(plot: Plot, steps: tuple[int, int], count: int) -> tuple[Floats, ...]:
-    """The position, mean, least and most of each column that has values, all from 0 to 1."""
+def _line(sketch: Sketch, stretch: Floats, colour: str, ground: str, width: float) -> None:
+    x, mean, low, high = stretch
+    if len(x) == 1:
+        sketch.dots(np.column_stack((np.r_[x, x], np.r_[low, high])), colour, width * 2.2)
+    else:
+        band = np.column_stack((np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
+        sketch.area(band, mix(ground, colour, 0.4))
+        sketch.line(np.column_stack((x, mean)), colour, width)
+
+
+def _columns(plot: Plot, steps: tuple[int, int], count: int) -> tuple[Ints, list[Floats]]:
+    """The columns that follow a gap; and each one's position, mean, least and most, from 0 to 1."""
     trace, (bottom, top) = plot.trace, plot.bounds
     x = (trace.step - steps[0]) / max(steps[1] - steps[0], 1)
     starts = np.flatnonzero(np.diff(np.floor(x * count), prepend=-np.inf))
@@ -111,4 +120,5 @@ def _columns(plot: Plot, steps: tuple[int, int], count: int) -> tuple[Floats, ..
     )
     flat = 0.0 if plot.style == "bars" else 0.5
     heights = [(v - bottom) / (top - bottom) if top > bottom else v * 0 + flat for v in values]
-    return np.add.reduceat(x, starts) / sizes, *heights
+    breaks = np.flatnonzero(np.diff(trace.step)[starts[1:] - 1] > trace.span) + 1
+    return breaks, [np.add.reduceat(x, starts) / sizes, *heights]

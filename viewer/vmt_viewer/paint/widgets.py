@@ -88,10 +88,16 @@ class Column:
         return self.take(self.canvas.px(height))
 
     def paragraph(
-        self, text: str, size: int = BODY, colour: str | None = None, *, bold: bool = False
+        self,
+        text: str,
+        size: int = BODY,
+        colour: str | None = None,
+        *,
+        bold: bool = False,
+        most: int = 8,
     ) -> None:
         canvas = self.canvas
-        for line in wrapped(text, canvas.face(size, bold=bold), self.rect.width, 8):
+        for line in wrapped(text, canvas.face(size, bold=bold), self.rect.width, most):
             canvas.text(line, self.take(canvas.line_height(size)).midleft, size, colour, bold=bold)
 
     def remark(self, text: str) -> None:

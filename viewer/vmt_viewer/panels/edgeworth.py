@@ -58,7 +58,8 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     if isinstance(box, str):
         column.paragraph(box)
         return
-    steps, partners = run.life(one.id).partners.until(moment.frame.step)
+    deals = run.life(one.id).partners
+    steps, partners = deals.until(moment.frame.step)
     steps = steps[partners[:, 0] == other.id]
     first, second = bundle_of(one, goods)
     path = (*_earlier_points(run, pair, steps, box.size), (first, second))
@@ -75,7 +76,14 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     _side(column, run, (other, one), theme.second, moment)
     column.row(10)
     tally = counted(len(steps), "trade") if len(steps) else "no trade"
-    if len(steps) and steps[-1] != moment.frame.step and view.controls:
+    unseen = (run.lacks.lost | run.lacks.skipped | run.overview().crowded).within(
+        0, moment.frame.step
+    )
+    if unseen or deals.share < 1:
+        column.remark(
+            f"Not all trades so far are counted; among those that are, they made {tally}."
+        )
+    elif len(steps) and steps[-1] != moment.frame.step and view.controls:
         text = f"Go to the last of their {tally}, at step {steps[-1]:,}"
         column.button(text, Show(int(steps[-1]), pair))
     else:
@@ -160,10 +168,10 @@ def _side(
     if canvas.region(card, Show(None, (agent.id, other.id), "inspector"), "Why it did what it did"):
         canvas.box(card, theme.raised)
     text, shade = f"Utility {number(agent.utility)}", theme.text
-    for trade in moment.frame.trades:
-        gain = trade_gains(trade)[trade.agent2_id == agent.id]
-        if {trade.agent1_id, trade.agent2_id} == {agent.id, other.id} and gain is not None:
-            text, shade = f"{text}  ({number(gain, signed=True)})", theme.gain
+    theirs = (t for t in moment.frame.trades if {t.agent1_id, t.agent2_id} == {agent.id, other.id})
+    gains = (trade_gains(trade)[trade.agent2_id == agent.id] for trade in theirs)
+    if known := [gain for gain in gains if gain is not None]:
+        text, shade = f"{text}  ({number(sum(known), signed=True)})", theme.gain
     anchor: Anchor = "midleft" if narrow else "midright"
     figure = canvas.text(text, getattr(rows[0], anchor), BODY, shade, bold=True, anchor=anchor)
     room = name.width if narrow else name.width - figure.width - canvas.unit

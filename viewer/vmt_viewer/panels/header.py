@@ -8,19 +8,21 @@ from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import pill, pill_rect
 from vmt_viewer.state.commands import Show
-from vmt_viewer.state.view import Panel, ViewState
+from vmt_viewer.state.view import Tab, ViewState
 
-_TABS: dict[Panel, tuple[str, str]] = {
+_TABS: dict[Tab, tuple[str, str]] = {
     "economy": ("Economy", "The whole economy over time"),
     "inspector": ("Agent", "What the selected agent did, and why"),
     "curves": ("Curves", "The selected agent’s path over its indifference curves"),
     "edgeworth": ("Edgeworth box", "The gains from trade between two agents"),
+    "notices": ("Notices", "What the recording lacks, or the window leaves out"),
 }
 
 
-def panels_of(run: ViewedRun) -> list[Panel]:
+def panels_of(run: ViewedRun) -> list[Tab]:
     """The side panels that a run can fill. Curves need preferences whose formula is known."""
-    return list(_TABS)[: 4 if run.cast.has_preferences else 2]
+    panels = list(_TABS)[: 4 if run.cast.has_preferences else 2]
+    return [*panels, "notices"] if run.notices() else panels
 
 
 def draw_header(

@@ -12,6 +12,7 @@ from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
 from vmt_recorder.model.records import INFERRED, OptionRecord
 from vmt_viewer.data.details import Account
+from vmt_viewer.data.events import MOST_TRADES
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.plot import Plot, draw_plot
@@ -103,13 +104,18 @@ def _account(
         if told.inferred:
             unsaid = "" if told.why else " The simulation gave no reason."
             column.remark(f"Inferred from the change of state.{unsaid}")
-    if known is not None and account.decision is None:
-        missing = explanation.explain_missing("decisions", account.level)
+        if len(frame.trades) == MOST_TRADES:
+            column.remark(f"Only the last {MOST_TRADES:,} trades of this step are counted here.")
+    if frame.step in run.lacks.undecided:
+        missing = "The decisions of this step are missing from the recording."
+        column.paragraph(missing, SMALL, column.canvas.theme.warning)
+    elif known is not None and account.decision is None:
+        not_kept = explanation.explain_missing("decisions", account.level)
         if run.run.debug is None:
-            column.remark(run.run.notice or missing or "")
-        elif account.level is not None and (missing or moment.index):
+            column.remark(run.run.notice or not_kept or "")
+        elif account.level is not None and (not_kept or moment.index):
             later = " yet" if run.growing else ""
-            column.remark(missing or f"The .vmtrec holds no reason for this step{later}.")
+            column.remark(not_kept or f"The .vmtrec holds no reason for this step{later}.")
 
 
 def _utility(
@@ -119,7 +125,9 @@ def _utility(
     now = agent.utility if agent else None
     if now is None and not len(trace):
         return
-    earlier = run.frame(moment.index - 1) if moment.index else None
+    earlier = (
+        run.frame(moment.index - 1) if moment.index and not run.gap_before(moment.index) else None
+    )
     was = earlier.agents.state_of(agent_id) if earlier else None
     text, colour = number(now), None
     if now is not None and was is not None and was.utility is not None:

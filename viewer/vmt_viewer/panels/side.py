@@ -13,6 +13,7 @@ from vmt_viewer.panels.economy import draw_economy
 from vmt_viewer.panels.edgeworth import draw_edgeworth
 from vmt_viewer.panels.indifference import draw_indifference
 from vmt_viewer.panels.inspector import draw_inspector
+from vmt_viewer.panels.notices import draw_notices
 from vmt_viewer.state.commands import Press
 from vmt_viewer.state.view import ViewState
 
@@ -49,8 +50,6 @@ def draw_side_panel(
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.top, 1, rect.height), theme.line)
     canvas.region(rect, None)
-    if moment is None:
-        return SidePanel(rect)
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.unit).move(0, -view.scroll))
     with canvas.clipped(rect):
         pointed = _fill(column, run, view, moment)
@@ -62,8 +61,14 @@ def draw_side_panel(
     return SidePanel(rect, overflow, pointed)
 
 
-def _fill(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> OptionRecord | None:
-    if view.panel == "economy":
+def _fill(
+    column: Column, run: ViewedRun, view: ViewState, moment: Moment | None
+) -> OptionRecord | None:
+    if view.panel == "notices":
+        draw_notices(column, run.notices())
+    elif moment is None:
+        return None
+    elif view.panel == "economy":
         draw_economy(column, run, view, moment)
     elif view.panel == "utility":
         draw_utility_chart(column, run, moment)

@@ -1,6 +1,7 @@
 """The timeline, with its activity strip, phases and markers, and the buttons under it."""
 
 import math
+from itertools import islice
 
 from pygame import Rect
 
@@ -65,6 +66,14 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
     canvas.fill(track, theme.line)
     canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)
+    for first, last in islice(
+        run.lacks.lost.within(axis.first_step, axis.last_step), _MOST_MARKERS
+    ):
+        left, right = axis.x_of(first - 0.5), axis.x_of(last + 0.5)
+        canvas.fill(
+            Rect(left, strip.top, right - left + 1, strip.height + canvas.px(2)), theme.panel
+        )
+        canvas.fill(Rect(left, track.top, right - left + 1, track.height), theme.warning)
     if clock.loop:
         left = axis.x_of(run.step_at(clock.loop.first))
         right = axis.x_of(now if clock.loop.last is None else run.step_at(clock.loop.last))

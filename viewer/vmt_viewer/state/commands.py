@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vmt_viewer.state.view import Panel
+from vmt_viewer.state.view import Tab
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Show:
 
     step: int | None = None
     selection: tuple[int, ...] | None = None
-    panel: Panel | None = None
+    panel: Tab | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,8 @@ from vmt_assets.themes import DARK, Theme
 from vmt_viewer.state.clock import Clock
 
 Panel = Literal["economy", "inspector", "curves", "edgeworth", "utility", "price"]
+"""The side panels that a lesson may show."""
+Tab = Panel | Literal["notices"]
 
 OVERLAYS = (
     "targets",
@@ -51,7 +53,7 @@ class ViewState:
     selection: tuple[int, ...] = ()
     overlays: frozenset[str] = DEFAULT_OVERLAYS
     theme: Theme = DARK
-    panel: Panel | None = "economy"
+    panel: Tab | None = "economy"
     controls: bool = True
     font: str | None = None
     caption: str | None = None

@@ -13,6 +13,7 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from os.path import samestat
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError
@@ -34,6 +35,8 @@ class _Order:
     pace: tuple[int, int, float]
     path: Path
     size: tuple[int, int]
+    files: dict[Path, os.stat_result]
+    """What was at each path that the window has open."""
 
 
 class BackgroundExport:
@@ -46,7 +49,12 @@ class BackgroundExport:
         debug, pace = clip.run.run.debug, (clip.first, clip.last, clip.seconds)
         beside = None if debug is None else debug.filepath
         rival = None if clip.run.rival is None else clip.run.rival.path
-        order = _Order(clip.run.path, beside, rival, clip.view, pace, output.path, output.size)
+        files = _files_of(clip.run)
+        for each in clip.run.both:
+            each.require_in_place("No video can be made of the run that is shown.")
+        order = _Order(
+            clip.run.path, beside, rival, clip.view, pace, output.path, output.size, files
+        )
         # -P keeps a user's own files in the working folder from shadowing our imports.
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", _PROGRAM],
@@ -93,10 +101,26 @@ def serve() -> None:
 
     try:
         with ViewedRun.open(order.playback, debug=order.debug, compare=order.rival) as run:
+            now = _files_of(run)
+            if not all(
+                path in now and samestat(was, now[path]) for path, was in order.files.items()
+            ):
+                raise RecordingError(
+                    "The run was replaced as the export began, so there is no video."
+                )
             output = Output.at(order.path, size=order.size)
             export(Clip(run, order.view, *order.pace), output, progress=progress)
     except RecordingError as error:
         _answer(0, str(error))
+
+
+def _files_of(run: ViewedRun) -> dict[Path, os.stat_result]:
+    found = {}
+    for file in (file for each in run.both for file in (each.reader, each.run.debug)):
+        if file is not None:
+            with suppress(OSError):
+                found[Path(file.filepath)] = Path(file.filepath).stat()
+    return found
 
 
 def _answer(share: float, error: str | None) -> None:

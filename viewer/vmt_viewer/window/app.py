@@ -104,7 +104,7 @@ class App:
         self._stop_waiting()
         try:
             frames = run.require_playback()
-            if rival is None and not len(frames) and is_being_written(frames):
+            if rival is None and not len(frames) and is_being_written(run):
                 self._awaited = run, first_view
                 return
             viewed = ViewedRun(run, background=True, rival=rival)
@@ -123,12 +123,8 @@ class App:
         self._switch(player)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
-        def first_view(run: ViewedRun) -> ViewState:
-            live = run.growing and not playing
-            return ViewState(Clock(playing=playing or live, live=live))
-
         try:
-            self.open(open_run(path), first_view)
+            self.open(open_run(path), lambda run: ViewState(Clock(playing=playing or run.growing)))
         except RecordingError as error:
             self.say(str(error))
 
@@ -262,7 +258,8 @@ class App:
             self._display.surface, None if modal else self._pointer
         )
         picture = self.screen.picture if isinstance(self.screen, Player) else None
-        self._saver.paint(canvas)
+        stage = picture.layout.stage if picture else canvas.rect
+        self._saver.paint(canvas, stage)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
             popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
         elif self.popup == "help":
@@ -272,8 +269,7 @@ class App:
         waiting = self._awaited is not None or (self._recording and not self._recording_opened)
         message = "Recording: waiting for the first step…" if waiting else self.message
         if message and not modal:
-            area = picture.layout.stage if picture else canvas.rect
-            note(canvas, message, area.inflate(0, -canvas.px(56)), self.theme.accent, bottom=True)
+            note(canvas, message, stage.inflate(0, -canvas.px(56)), self.theme.accent, bottom=True)
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:
             tooltip(canvas, region.tip, self._pointer)
         pygame.display.flip()

@@ -68,8 +68,8 @@ def _latin_name(key: int, place: int, modifiers: int) -> str:
 
 
 def _layout_has(key: int) -> bool:
-    # This tuple looks a key up at its place in the layout, which is 0 if it has none.
-    return bool(pygame.key.ScancodeWrapper(range(512))[key])
+    # This tuple looks a key up at its place in the layout, and at place 0 if it has none.
+    return pygame.key.ScancodeWrapper([False] + [True] * 511)[key]
 
 
 def action_for(key: str) -> Action | None:

@@ -85,7 +85,10 @@ class Player:
         if self._since_refresh >= _REFRESH_SECONDS:
             self._since_refresh = 0
             for each in run.both:
+                replaced = each.replaced
                 changed |= each.refresh()
+                if each.replaced and not replaced and not self.view.controls:
+                    self.shell.say(each.notices()[0])
             if not any(each.growing for each in run.both):
                 run.searches.start()
         if not isinstance(self._mouse.grip, Scrub):
@@ -109,7 +112,7 @@ class Player:
             panel = "economy"
         elif panel and len(selection) == 2 and "edgeworth" in panels_of(self.run):
             panel = "edgeworth"
-        elif panel in ("economy", "utility", "price"):
+        elif panel in ("economy", "utility", "price", "notices"):
             panel = "inspector"
         self.change(selection=selection, panel=panel, scroll=0)
 
@@ -201,6 +204,8 @@ class Player:
         if not (digits.isdecimal() and first <= int(digits) <= last):
             return f"Type a step from {first:,} to {last:,}."
         self.go_to(int(digits))
+        if skipped := self.run.no_frame_at(int(digits)):
+            self.shell.say(skipped)
         return None
 
     def _seek_event(self, *, backwards: bool) -> None:
@@ -268,6 +273,7 @@ class Player:
 
     def _name(self, step: int, name: str | None) -> None:
         try:
+            self.run.require_in_place("The bookmark is not saved.")
             self.run.bookmarks.put(step, name)
         except RecordingError as error:
             self.shell.say(str(error))

@@ -3,6 +3,8 @@
 import itertools
 from pathlib import Path
 
+from pygame import Rect
+
 from vmt_recorder.errors import RecordingError
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
@@ -62,10 +64,10 @@ class Saver:
         self._percent = int(export.share * 100)
         return self._export is None or self._percent != before
 
-    def paint(self, canvas: Canvas) -> None:
+    def paint(self, canvas: Canvas, stage: Rect) -> None:
         if self._export is not None:
             text = f"Exporting video: {self._percent}%  ·  V cancels"
-            rect = pill_rect(canvas, text, (canvas.px(26), canvas.px(72)), "midleft")
+            rect = pill_rect(canvas, text, (canvas.px(26), stage.top + canvas.px(26)), "midleft")
             rect.inflate_ip(canvas.unit, canvas.unit)
             pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
 

@@ -83,7 +83,7 @@ def draw_trails(
     places = [(scene.x[rows], scene.y[rows])]
     for back in range(1, min(_TRAIL_FRAMES, run.frames_kept - 1, moment.index) + 1):
         frame = run.frame(moment.index - back)
-        if frame is None or not len(frame.agents):
+        if frame is None or not len(frame.agents) or frame.step != moment.frame.step - back:
             break
         then = frame.agents.rows_of(ids)
         x = np.where(then < 0, np.nan, frame.agents.x[then])

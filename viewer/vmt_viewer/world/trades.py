@@ -26,7 +26,7 @@ Deal = tuple[TradeRecord, int, int]
 def deals_in(scene: Scene, moment: Moment, selection: Sequence[int]) -> list[Deal]:
     """The trades to draw, those of the selection first. A selected pair's stands alone."""
     trades = moment.frame.trades
-    own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection]
+    own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection][:_MOST_MARKED]
     alone = scene.far or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)
     shown = own if alone else own + [t for t in trades[:_MOST_MARKED] if t not in own]
     if not shown:
