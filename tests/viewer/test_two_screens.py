@@ -54,9 +54,8 @@ def two_screens(tmp_path, monkeypatch):
         monkeypatch.setenv("DISPLAY", f":{number}")
         monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
         for n, (w, h, x) in enumerate(((2560, 1600, 0), (1280, 800, 2560))):
-            run(
-                f"xrandr --newmode m{n} 100 {w} {w + 8} {w + 16} {w + 24} {h} {h + 1} {h + 2} {h + 3}"
-            )
+            timings = f"{w} {w + 8} {w + 16} {w + 24} {h} {h + 1} {h + 2} {h + 3}"
+            run(f"xrandr --newmode m{n} 100 {timings}")
             run(f"xrandr --addmode DUMMY{n} m{n}")
             run(f"xrandr --output DUMMY{n} --mode m{n} --pos {x}x0")
         # The second output counts as connected only once it has been probed.

@@ -62,6 +62,7 @@ class ViewedRun:
         self.searches = Searches(run, rival)
         self.damage: str | None = None
         self.growing, self.replaced, self.lacks = is_being_written(run), False, run.lacks
+        self._omissions = self.lacks.sentences()
         self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
         self._lives: OrderedDict[int, Life] = OrderedDict()
         self._overview, self._network = Overview(reader), Network(reader)
@@ -154,7 +155,7 @@ class ViewedRun:
 
     def notices(self) -> list[str]:
         """Sentences on what this run and its rival lack, and on what is not shown of them."""
-        own = list(self.lacks.sentences())
+        own = list(self._omissions)
         if self.replaced:
             own.insert(0, self._replacement("This is the run as it was opened."))
         if crowded := self.overview().crowded:
@@ -226,6 +227,7 @@ class ViewedRun:
         changed = before != (self.last, self.growing, self.run.debug, self.replaced)
         if changed or self.growing:
             self.lacks = self.run.lacks
+            self._omissions = self.lacks.sentences()
         if changed and before[0] < 100:
             self._survey()
         if changed or self.growing or self.details.problem:

@@ -76,10 +76,8 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     _side(column, run, (other, one), theme.second, moment)
     column.row(10)
     tally = counted(len(steps), "trade") if len(steps) else "no trade"
-    unseen = (run.lacks.lost | run.lacks.skipped | run.overview().crowded).within(
-        0, moment.frame.step
-    )
-    if unseen or deals.share < 1:
+    unseen = run.lacks.lost, run.lacks.skipped, run.overview().crowded
+    if deals.share < 1 or any(next(iter(each))[0] <= moment.frame.step for each in unseen if each):
         column.remark(
             f"Not all trades so far are counted; among those that are, they made {tally}."
         )

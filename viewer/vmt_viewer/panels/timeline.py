@@ -6,6 +6,7 @@ from itertools import islice
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_recorder.model.step_ranges import StepRanges
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.plot import Plot, draw_trace
@@ -66,9 +67,7 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
     canvas.fill(track, theme.line)
     canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)
-    for first, last in islice(
-        run.lacks.lost.within(axis.first_step, axis.last_step), _MOST_MARKERS
-    ):
+    for first, last in StepRanges(islice(run.lacks.lost, _MOST_MARKERS)).within(0, axis.last_step):
         left, right = axis.x_of(first - 0.5), axis.x_of(last + 0.5)
         canvas.fill(
             Rect(left, strip.top, right - left + 1, strip.height + canvas.px(2)), theme.panel
