@@ -27,8 +27,6 @@ def test_a_live_run_can_be_followed_or_left_to_grow(open_window, tmp_path):
         assert "waiting for the first step" in window.text
         grow(range(5))
         grow(range(5, 9))
-        assert 0 < window.view.clock.position < 3
-        window.press("End")
         assert window.step == 8
         window.press("←")
         grow(range(9, 20))
@@ -48,6 +46,8 @@ def test_playback_that_catches_up_with_a_live_run_keeps_its_speed(open_window, t
 
         grow(range(2))
         window = open_window(tmp_path / "live.vmtplay")
+        window.press("Home")
+        window.press("Space")
         window.wait(2)
         assert window.step == 1
         grow(range(2, 400))

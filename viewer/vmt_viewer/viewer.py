@@ -52,15 +52,13 @@ class PlaybackViewer:
             app.close()
 
     def screenshot(self, path: str | Path) -> None:
-        """Save what the window would open on, or a live run's end, as a PNG, with no display."""
+        """Save what the window would open on as a PNG. It needs no display."""
         with ViewedRun.open(self._path, debug=self._debug, compare=self._compare) as run:
             for notice in filter(None, (run.run.notice, *run.notices())):
                 tell(notice)
             if run.last * run.cast.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
                 run.searches.search()
             surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(run)
-            if run.growing and self._step is None:
-                view = replace(view, clock=Clock(run.last, playing=True, live=True))
             draw(surface, run, view)
             save_png(surface, Path(path))
 
@@ -71,7 +69,7 @@ class PlaybackViewer:
             if skipped := run.no_frame_at(self._step):
                 tell(skipped)
         elif run.growing:
-            view = replace(view, clock=Clock(playing=True))
+            view = replace(view, clock=Clock(run.last, playing=True, live=True))
         if self._agent is None:
             return view
         if not any(each.has_agent(self._agent, view.clock.frame) for each in run.both):

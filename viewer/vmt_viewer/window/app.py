@@ -123,8 +123,12 @@ class App:
         self._switch(player)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
+        def first_view(run: ViewedRun) -> ViewState:
+            live = run.growing and not playing
+            return ViewState(Clock(playing=playing or live, live=live))
+
         try:
-            self.open(open_run(path), lambda run: ViewState(Clock(playing=playing or run.growing)))
+            self.open(open_run(path), first_view)
         except RecordingError as error:
             self.say(str(error))
 
