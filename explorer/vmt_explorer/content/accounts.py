@@ -13,6 +13,7 @@ from vmt_recorder.analysis.explanation import (
     number,
     rank_options,
 )
+from vmt_recorder.debug.layout import OPTION_COLUMNS
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
@@ -55,7 +56,7 @@ def accounts_of(frames: Sequence[FrameColumns], debug: SimulationRecording | Non
         for step, of_agents in evidence.items():
             for decision in debug.decisions_at_step(step):
                 of_agents[decision.agent_id].decision = decision
-        columns = ("step", "agent_id", *OptionRecord._fields)
+        columns = ("step", "agent_id", *OPTION_COLUMNS)
         for rows in debug.pages.of_agents("options", columns, frames[0].step, frames[-1].step):
             for step, agent_id, *option in rows:
                 if step in evidence:

@@ -16,7 +16,8 @@ from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
 from vmt_recorder.analysis.spreadsheets import without_formulas
 from vmt_recorder.debug.codes import inventory_from
-from vmt_recorder.debug.pages import DECISION_COLUMNS, Row
+from vmt_recorder.debug.layout import DECISION_COLUMNS
+from vmt_recorder.debug.pages import Row
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors

@@ -17,7 +17,13 @@ from vmt_recorder.debug.codes import inventory_from
 from vmt_recorder.debug.pages import Row
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
+from vmt_recorder.model.columns import (
+    MAPPING_FIELDS,
+    AgentColumns,
+    FrameColumns,
+    ResourceColumns,
+    column_of,
+)
 from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.records import PartnershipRecord, RecordingLevel
 from vmt_recorder.model.values import (
@@ -27,8 +33,6 @@ from vmt_recorder.model.values import (
     Ints,
     id_column,
     named_columns,
-    number_column,
-    text_column,
 )
 
 T = TypeVar("T")
@@ -188,10 +192,10 @@ def _decided(
 
 def _page_columns(rows: list[Row]) -> tuple[Ints, dict[str, Any]]:
     steps, ids, *others = zip(*rows, strict=True)
-    readers: dict[str, Any] = dict.fromkeys(_COLUMN_OF_FIELD, number_column)
-    readers |= dict.fromkeys(("action", "intent"), text_column)
-    readers |= dict.fromkeys(("carrying", "stored"), _inventories)
-    page = {name: readers[name](values) for name, values in zip(readers, others, strict=True)}
+    page = {
+        name: _inventories(values) if name in MAPPING_FIELDS else column_of(name, values)
+        for name, values in zip(_COLUMN_OF_FIELD, others, strict=True)
+    }
     return id_column(steps), page | {"id": id_column(ids)}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.analysis.reconstruction import frame_from_decisions, frames_from_decisions
+from vmt_recorder.debug.layout import STEP_COLUMNS
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.capture import summarise
@@ -30,7 +31,7 @@ Recording = str | Path | Run | SimulationRecording | PlaybackReader
 Progress = Callable[[int, int], None]
 """Called with the work done and the total. It may raise to cancel."""
 
-SUMMARY_FIELDS = tuple(field.name for field in fields(StepSummary))
+SUMMARY_FIELDS = STEP_COLUMNS
 _FRACTIONAL = ("avg_utility", "price")
 
 

@@ -12,28 +12,6 @@ T = TypeVar("T")
 Row = tuple[Any, ...]
 
 BETWEEN = "step BETWEEN :first AND :last"
-DECISION_COLUMNS: dict[str, type] = {
-    "step": int,
-    "agent_id": int,
-    "position_x": float,
-    "position_y": float,
-    "carrying_inventory": str,
-    "home_inventory": str,
-    "current_utility": float,
-    "decision_type": str,
-    "target_x": float,
-    "target_y": float,
-    "target_resource": str,
-    "trade_partner_id": int,
-    "trade_give": str,
-    "trade_receive": str,
-    "expected_utility": float,
-    "utility_gain": float,
-    "alternatives_considered": int,
-    "intent": str,
-    "reason": str,
-    "source": str,
-}
 
 _PAGE_STEPS = 2_000
 _PAGE_ROWS = 10_000

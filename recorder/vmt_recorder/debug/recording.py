@@ -1,14 +1,15 @@
 """The queries of a `.vmtrec`."""
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from vmt_recorder.debug import layout
 from vmt_recorder.debug.codes import inventory_from
 from vmt_recorder.debug.database import Database, Parameters, QueryResult
-from vmt_recorder.debug.pages import BETWEEN, DECISION_COLUMNS, Pages, bounds
+from vmt_recorder.debug.pages import BETWEEN, Pages, bounds
 from vmt_recorder.debug.schema import AGENT_BITS, metadata_from
 from vmt_recorder.debug.snapshots import decode_snapshot
 from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP
@@ -30,11 +31,13 @@ from vmt_recorder.model.step_ranges import StepRanges
 T = TypeVar("T")
 
 
-def _select(record: type, table: str) -> str:
-    return f"SELECT {', '.join(field.name for field in fields(record))} FROM {table}"
+def _select(columns: Iterable[str], table: str) -> str:
+    return f"SELECT {', '.join(columns)} FROM {table}"
 
 
-_DECISIONS = f"SELECT {', '.join(DECISION_COLUMNS)} FROM decisions"
+_DECISIONS = _select(layout.DECISION_COLUMNS, "decisions")
+_TRADES = _select(layout.TRADE_COLUMNS, "trades")
+_PARTNERSHIPS = _select(layout.PARTNERSHIP_COLUMNS, "partnerships")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,17 +113,22 @@ class SimulationRecording:
 
     def options_at_step(self, step: int, agent_id: int) -> list[OptionRecord]:
         """What the agent weighed, best first. Kept from FULL_DEBUG up."""
-        sql = f"SELECT {', '.join(OptionRecord._fields)} FROM options"
+        sql = _select(layout.OPTION_COLUMNS, "options")
         return self._at(OptionRecord, sql, step, agent_id, "rank")
 
     def trades_at_step(self, step: int) -> list[TradeRecord]:
-        return self._at(TradeRecord, _select(TradeRecord, "trades"), step, None, "id")
+        return self._at(TradeRecord, _TRADES, step, None, "id")
 
     def trades(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TradeRecord]:
-        sql = f"{_select(TradeRecord, 'trades')} WHERE {BETWEEN} ORDER BY step, id"
+        sql = f"{_TRADES} WHERE {BETWEEN} ORDER BY step, id"
         return self.pages.each(TradeRecord, sql, first_step, last_step, crowded=True)
+
+    def latest_trades(self, first_step: int, last_step: int, most: int) -> list[TradeRecord]:
+        """The last so many trades of a range, newest first."""
+        sql = f"{_TRADES} WHERE {BETWEEN} ORDER BY step DESC, id DESC LIMIT :most"
+        return self.pages.read(TradeRecord, sql, bounds(first_step, last_step) | {"most": most})
 
     def trade_network(
         self, first_step: int | None = None, last_step: int | None = None
@@ -155,24 +163,20 @@ class SimulationRecording:
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[PartnershipRecord]:
         """Within a step, partings come before pairings."""
-        sql = f"""{_select(PartnershipRecord, "partnerships")}
-            WHERE {BETWEEN} ORDER BY step, action DESC, agent1_id"""
+        sql = f"{_PARTNERSHIPS} WHERE {BETWEEN} ORDER BY step, action DESC, agent1_id"
         return self.pages.each(PartnershipRecord, sql, first_step, last_step)
 
     def partnerships_at_step(self, step: int) -> list[PartnershipRecord]:
-        sql = _select(PartnershipRecord, "partnerships")
-        return self._at(PartnershipRecord, sql, step, None, "action DESC, agent1_id")
+        return self._at(PartnershipRecord, _PARTNERSHIPS, step, None, "action DESC, agent1_id")
 
     def events_at_step(self, step: int) -> list[EventRecord]:
         """A pairing or parting is listed once, with the other agent as `other_id`."""
-        sql = _select(EventRecord, "events")
+        sql = _select(layout.EVENT_COLUMNS, "events")
         return self._at(EventRecord, sql, step, None, "agent_id, kind, good")
 
     def calls_at_step(self, step: int, agent_id: int | None = None) -> list[CallRecord]:
         """The host's traced calls, in the order in which they returned. Kept at TRACE."""
-        return self._at(
-            _call, f"SELECT {', '.join(CallRecord._fields)} FROM calls", step, agent_id, "id"
-        )
+        return self._at(_call, _select(layout.CALL_COLUMNS, "calls"), step, agent_id, "id")
 
     def snapshot_at_step(self, step: int) -> WorldSnapshot | None:
         """The snapshot nearest to `step`; of two equally near, the earlier."""
@@ -213,7 +217,7 @@ class SimulationRecording:
     def step_summaries(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[StepSummary]:
-        sql = f"{_select(StepSummary, 'steps')} WHERE {BETWEEN} ORDER BY step"
+        sql = f"{_select(layout.STEP_COLUMNS, 'steps')} WHERE {BETWEEN} ORDER BY step"
         return self.pages.each(StepSummary, sql, first_step, last_step)
 
     def phases(self) -> list[tuple[int, Phase]]:

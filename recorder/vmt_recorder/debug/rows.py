@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
@@ -21,6 +20,7 @@ from vmt_recorder.debug.codes import (
     inventory_json,
     split_reason,
 )
+from vmt_recorder.debug.layout import STEP_COLUMNS, TRADE_COLUMNS
 from vmt_recorder.debug.schema import AGENT_BITS
 from vmt_recorder.debug.snapshots import encode_snapshot
 from vmt_recorder.model.capture import Capture, Choice, DecisionColumns, OptionColumns
@@ -35,8 +35,8 @@ from vmt_recorder.model.records import (
 from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, plain
 
 _json = json.JSONEncoder(check_circular=False).encode
-_summary_fields = attrgetter(*(field.name for field in fields(StepSummary)))
-_trade_fields = attrgetter(*(field.name for field in fields(TradeRecord)))
+_summary_fields = attrgetter(*STEP_COLUMNS)
+_trade_fields = attrgetter(*TRADE_COLUMNS)
 
 
 class Rows:
@@ -62,7 +62,7 @@ class Rows:
 
     def add_calls(self, step: int, calls: Sequence[CallRecord]) -> None:
         if calls:
-            names, arguments, results, durations, agent_ids = zip(*calls, strict=True)
+            names, arguments, results, durations, agent_ids, *_ = zip(*calls, strict=True)
             columns = {
                 "id": [self._call_ids.next() for _ in calls],
                 "step": [step] * len(calls),

@@ -7,18 +7,16 @@ import msgpack
 import numpy as np
 
 from vmt_recorder.model.columns import (
-    ID_FIELDS,
     MAPPING_FIELDS,
-    TEXT_FIELDS,
     AgentColumns,
     Column,
     ResourceColumns,
+    column_of,
 )
 from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.values import (
     Coded,
     column_values,
-    id_column,
     id_values,
     number_column,
     text_column,
@@ -51,14 +49,7 @@ def decode_snapshot(data: bytes) -> WorldSnapshot:
         if field in MAPPING_FIELDS:
             agents[field][key] = number_column(values)
         elif field in AgentColumns.__slots__:
-            build = (
-                text_column
-                if field in TEXT_FIELDS
-                else id_column
-                if field in ID_FIELDS
-                else number_column
-            )
-            agents[field] = build(values)
+            agents[field] = column_of(field, values)
     cells = stored["resources"]
     x, y, quantity = (number_column(cells[name]) for name in ("x", "y", "quantity"))
     return WorldSnapshot(

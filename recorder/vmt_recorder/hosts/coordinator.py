@@ -8,10 +8,10 @@ from typing import Any
 from vmt_recorder.hosts.inference import infer_trades, with_inferred_actions
 from vmt_recorder.hosts.memory import Vocabulary
 from vmt_recorder.hosts.reader import HostReader, Reading, trade_record
-from vmt_recorder.hosts.surface import Surface, numbers, points, read
+from vmt_recorder.hosts.surface import Surface, numbers, read
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
 from vmt_recorder.model.records import (
     INFERRED,
     REPORTED,

@@ -18,10 +18,9 @@ from vmt_recorder.hosts.econsim_states import GOODS, State, deed, states_of, tra
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.memory import Remembered, Vocabulary
 from vmt_recorder.hosts.reader import HostReader, Reading
-from vmt_recorder.hosts.surface import points
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
 from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
 from vmt_recorder.model.values import (
     Coded,

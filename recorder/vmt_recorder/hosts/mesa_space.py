@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.surface import points
-from vmt_recorder.model.columns import ResourceColumns
+from vmt_recorder.model.columns import ResourceColumns, points
 from vmt_recorder.model.values import Coded, Floats
 
 _BOOKKEEPING_LAYERS = {"empty"}

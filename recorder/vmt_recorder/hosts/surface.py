@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from vmt_recorder.hosts.memory import Remembered, Vocabulary
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.values import (
     ABSENT,
@@ -21,7 +21,6 @@ from vmt_recorder.model.values import (
 )
 
 Preferences = tuple[Texts, dict[str, Floats]]
-_NOWHERE = ABSENT, ABSENT
 
 
 @lru_cache(maxsize=256)
@@ -42,12 +41,6 @@ def read(objects: Sequence[Any], name: str, default: Any = None) -> list[Any]:
 
 def numbers(objects: Sequence[Any], name: str) -> Floats:
     return number_column(read(objects, name, ABSENT))
-
-
-def points(pairs: Sequence[Any]) -> tuple[Floats, Floats]:
-    """The two columns of positions that may be None."""
-    known = [_NOWHERE if pair is None else pair for pair in pairs]
-    return number_column([pair[0] for pair in known]), number_column([pair[1] for pair in known])
 
 
 def _positions(agents: Sequence[Any]) -> tuple[Floats, Floats]:

@@ -74,7 +74,7 @@ class OptionColumns:
             fields = list(zip(*every, strict=True))
         else:
             fields = [[_field(option, name) for option in every] for name in names]
-        kind, x, y, good, partner, gain, distance, value, verdict = fields
+        kind, x, y, good, partner, gain, distance, value, verdict, *_ = fields
         return cls(
             np.fromiter(map(len, options), np.int64, len(options)),
             text_column(kind),

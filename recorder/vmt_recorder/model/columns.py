@@ -7,6 +7,7 @@ Columns are shared between frames and threads: never write to one.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,31 @@ Column = Floats | Ints | Texts
 ID_FIELDS = ("id", "partner")
 TEXT_FIELDS = ("family", "action", "intent", "kind", "label")
 MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes")
+STATE_FIELDS = {
+    **{name: name for name in ("id", "x", "y", "home_x", "home_y", "utility", "sight")},
+    **{name: name for name in ("action", "intent", "kind", "label", "attributes")},
+    "carrying": "carrying_inventory",
+    "stored": "home_inventory",
+    "partner": "partner_id",
+    "family": "utility_function_type",
+    "parameters": "utility_parameters",
+}
+"""Each column's name in `PlaybackAgentState`. Both are public, so five must go on differing."""
+
+
+def column_of(name: str, values: Sequence[Any]) -> Any:
+    """One field of `AgentColumns`, from its value for each agent."""
+    if name in MAPPING_FIELDS:
+        return named_columns(values)
+    if name in TEXT_FIELDS:
+        return text_column(values)
+    return id_column(values) if name in ID_FIELDS else number_column(values)
+
+
+def points(pairs: Sequence[Any]) -> tuple[Floats, Floats]:
+    """The two columns of positions that may be None."""
+    known = [(ABSENT, ABSENT) if pair is None else pair for pair in pairs]
+    return number_column([pair[0] for pair in known]), number_column([pair[1] for pair in known])
 
 
 class _Table:
@@ -131,53 +157,29 @@ class AgentColumns(_Table):
 
     @classmethod
     def from_states(cls, agents: Sequence[PlaybackAgentState]) -> Self:
-        targets = [(ABSENT, ABSENT) if a.target is None else a.target for a in agents]
-        return cls(
-            id=id_column([a.id for a in agents]),
-            x=number_column([a.x for a in agents]),
-            y=number_column([a.y for a in agents]),
-            carrying=named_columns([a.carrying_inventory for a in agents]),
-            stored=named_columns([a.home_inventory for a in agents]),
-            home_x=number_column([a.home_x for a in agents]),
-            home_y=number_column([a.home_y for a in agents]),
-            partner=id_column([a.partner_id for a in agents]),
-            utility=number_column([a.utility for a in agents]),
-            family=text_column([a.utility_function_type for a in agents]),
-            parameters=named_columns([a.utility_parameters for a in agents]),
-            target_x=number_column([target[0] for target in targets]),
-            target_y=number_column([target[1] for target in targets]),
-            action=text_column([a.action for a in agents]),
-            intent=text_column([a.intent for a in agents]),
-            kind=text_column([a.kind for a in agents]),
-            label=text_column([a.label for a in agents]),
-            sight=number_column([a.sight for a in agents]),
-            attributes=named_columns([a.attributes for a in agents]),
-        )
+        columns = {
+            name: column_of(name, list(map(attrgetter(field), agents)))
+            for name, field in STATE_FIELDS.items()
+        }
+        columns["target_x"], columns["target_y"] = points([agent.target for agent in agents])
+        return cls.of(**columns)
 
     def states(self) -> list[PlaybackAgentState]:
-        count = len(self)
+        fields = {field: self._values(name) for name, field in STATE_FIELDS.items()}
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
-        fields = (
-            self.id.tolist(),
-            column_values(self.x),
-            column_values(self.y),
-            row_mappings(self.carrying, count),
-            row_mappings(self.stored, count),
-            column_values(self.home_x),
-            column_values(self.home_y),
-            id_values(self.partner),
-            column_values(self.utility, whole=False),
-            self.family.tolist(),
-            row_mappings(self.parameters, count),
-            [None if target[0] is None else target for target in targets],
-            self.action.tolist(),
-            self.intent.tolist(),
-            self.kind.tolist(),
-            self.label.tolist(),
-            column_values(self.sight),
-            row_mappings(self.attributes, count),
-        )
-        return [PlaybackAgentState(*row) for row in zip(*fields, strict=True)]
+        fields["target"] = [None if target[0] is None else target for target in targets]
+        in_order = [fields[name] for name in PlaybackAgentState.__match_args__ if name in fields]
+        return list(map(PlaybackAgentState, *in_order))
+
+    def _values(self, name: str) -> list[Any]:
+        column = getattr(self, name)
+        if name in MAPPING_FIELDS:
+            return row_mappings(column, len(self))
+        if name in TEXT_FIELDS or name == "id":
+            return list(column.tolist())
+        if name in ID_FIELDS:
+            return id_values(column)
+        return column_values(column, whole=name != "utility")
 
     def row_of(self, agent_id: int) -> int | None:
         rows = np.flatnonzero(self.id == agent_id)

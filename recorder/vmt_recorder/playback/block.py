@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_RESOURCES
-from vmt_recorder.model.columns import MAPPING_FIELDS, AgentColumns, FrameColumns, ResourceColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.playback.layout import (
@@ -173,15 +173,14 @@ class Block:
 
 
 def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
-    mappings: dict[str, dict[str, Floats]] = {name: {} for name in MAPPING_FIELDS}
-    for name in sorted(decoded.keys() - KINDS["agents"].keys()):
-        # Columns that a later version adds are passed over.
+    """Columns that a later version adds are passed over."""
+    fields = {name: decoded[name] for name in KINDS["agents"]}
+    for name in sorted(decoded.keys() - fields.keys()):
         if name.startswith(MAPPING_PREFIXES):
             field, _, key = name.partition(".")
-            mappings[field][key] = decoded[name]
-    decoded |= mappings
-    return AgentColumns(*map(decoded.__getitem__, AgentColumns.__slots__))
+            fields.setdefault(field, {})[key] = decoded[name]
+    return AgentColumns.of(**fields)
 
 
 def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
-    return ResourceColumns(*map(decoded.__getitem__, ResourceColumns.__slots__))
+    return ResourceColumns(**{name: decoded[name] for name in KINDS["resources"]})

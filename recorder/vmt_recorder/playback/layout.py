@@ -1,31 +1,53 @@
-"""The columns that a block's tables must have. The writer and the reader both check them."""
+"""The columns of a `.vmtplay`. Both the writer and the reader check them.
 
-from dataclasses import fields
+They are written out here, and never derived from the records of `model`. A record can thus gain a
+field while every file of version 1, which lacks it, still opens.
+"""
+
 from typing import Any
 
 from vmt_recorder.limits import MAX_COLUMNS
-from vmt_recorder.model.columns import ID_FIELDS, MAPPING_FIELDS, TEXT_FIELDS, AgentColumns
-from vmt_recorder.model.records import StepSummary, TradeRecord
 from vmt_recorder.playback.table_encoding import ID, POOLED, TEXT, WHOLE
 
-SUMMARY_FIELDS = tuple(field.name for field in fields(StepSummary))[1:]
-TRADE_FIELDS = tuple(field.name for field in fields(TradeRecord))[1:]
-MAPPING_PREFIXES = tuple(f"{field}." for field in MAPPING_FIELDS)
 _TEXT_TYPES = frozenset((str, type(None)))
-_NUMBER = (WHOLE, POOLED)
+_ID, _NUMBER, _TEXT = (ID,), (WHOLE, POOLED), (TEXT,)
+
+SUMMARY_FIELDS = (
+    "agent_count",
+    "trade_count",
+    "avg_utility",
+    "active",
+    "moves",
+    "collections",
+    "resource_count",
+    "price",
+)
+MAPPING_PREFIXES = ("carrying.", "stored.", "parameters.", "attributes.")
 KINDS = {
     "agents": {
-        **dict.fromkeys(set(AgentColumns.__slots__) - set(MAPPING_FIELDS), _NUMBER),
-        **dict.fromkeys(ID_FIELDS, (ID,)),
-        **dict.fromkeys(TEXT_FIELDS, (TEXT,)),
+        **dict.fromkeys(("id", "partner"), _ID),
+        **dict.fromkeys(("x", "y", "home_x", "home_y", "target_x", "target_y"), _NUMBER),
+        **dict.fromkeys(("utility", "sight"), _NUMBER),
+        **dict.fromkeys(("family", "action", "intent", "kind", "label"), _TEXT),
     },
-    "resources": {"x": _NUMBER, "y": _NUMBER, "type": (TEXT,), "quantity": _NUMBER},
+    "resources": {"x": _NUMBER, "y": _NUMBER, "type": _TEXT, "quantity": _NUMBER},
     "trades": {
-        **dict.fromkeys(TRADE_FIELDS, _NUMBER),
-        **dict.fromkeys(("agent1_id", "agent2_id"), (ID,)),
-        **dict.fromkeys(("good_from_agent1", "good_from_agent2", "source"), (TEXT,)),
+        "agent1_id": _ID,
+        "agent2_id": _ID,
+        "good_from_agent1": _TEXT,
+        "good_from_agent2": _TEXT,
+        "agent1_utility_before": _NUMBER,
+        "agent1_utility_after": _NUMBER,
+        "agent2_utility_before": _NUMBER,
+        "agent2_utility_after": _NUMBER,
+        "quantity_from_agent1": _NUMBER,
+        "quantity_from_agent2": _NUMBER,
+        "source": _TEXT,
     },
 }
+"""The columns that every table has, each with the types that it may be stored as."""
+
+TRADE_FIELDS = tuple(KINDS["trades"])
 
 
 def check_columns(table: str, groups: list[Any]) -> None:

@@ -15,10 +15,11 @@ from vmt_recorder.analysis.comparison.frames import (
     tolerance_for,
 )
 from vmt_recorder.analysis.sources import SUMMARY_FIELDS, Source
-from vmt_recorder.debug.pages import DECISION_COLUMNS, Row
+from vmt_recorder.debug.layout import DECISION_COLUMNS, OPTION_COLUMNS
+from vmt_recorder.debug.pages import Row
 from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.records import OptionRecord, RecordingLevel, StepSummary
+from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.step_ranges import StepRanges
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ _FULLER_AT_FULL_DEBUG = ("reason", "source", "alternatives_considered")
 _OF_THE_DEED = frozenset(("action", "intent", "target_x", "target_y", "trade")) | set(
     SUMMARY_FIELDS
 ) - {"agent_count", "avg_utility", "resource_count"}
-_OPTION_COLUMNS = ("step", "agent_id", "rank", *OptionRecord._fields)
+_OPTION_COLUMNS = ("step", "agent_id", "rank", *OPTION_COLUMNS)
 
 
 @dataclass(frozen=True)

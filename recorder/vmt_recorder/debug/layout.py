@@ -1,0 +1,57 @@
+"""The columns of a `.vmtrec` that become records, in the order of those records' fields.
+
+They are written out here, and never derived from the records of `model`. A record can thus gain a
+field at its end while every file of version 1, which lacks it, still opens.
+"""
+
+STEP_COLUMNS = (
+    "step",
+    "agent_count",
+    "trade_count",
+    "avg_utility",
+    "active",
+    "moves",
+    "collections",
+    "resource_count",
+    "price",
+)
+TRADE_COLUMNS = (
+    "step",
+    "agent1_id",
+    "agent2_id",
+    "good_from_agent1",
+    "good_from_agent2",
+    "agent1_utility_before",
+    "agent1_utility_after",
+    "agent2_utility_before",
+    "agent2_utility_after",
+    "quantity_from_agent1",
+    "quantity_from_agent2",
+    "source",
+)
+PARTNERSHIP_COLUMNS = ("step", "agent1_id", "agent2_id", "action")
+EVENT_COLUMNS = ("step", "agent_id", "kind", "other_id", "good", "quantity")
+OPTION_COLUMNS = ("kind", "x", "y", "good", "partner_id", "gain", "distance", "value", "verdict")
+CALL_COLUMNS = ("function_name", "arguments", "result", "duration_ns", "agent_id")
+DECISION_COLUMNS: dict[str, type] = {
+    "step": int,
+    "agent_id": int,
+    "position_x": float,
+    "position_y": float,
+    "carrying_inventory": str,
+    "home_inventory": str,
+    "current_utility": float,
+    "decision_type": str,
+    "target_x": float,
+    "target_y": float,
+    "target_resource": str,
+    "trade_partner_id": int,
+    "trade_give": str,
+    "trade_receive": str,
+    "expected_utility": float,
+    "utility_gain": float,
+    "alternatives_considered": int,
+    "intent": str,
+    "reason": str,
+    "source": str,
+}
