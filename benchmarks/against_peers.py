@@ -17,8 +17,8 @@ from vmt_recorder import (
     PlaybackRecorder,
     SimulationObserver,
 )
-from vmt_recorder.analysis.overview import overview
-from vmt_recorder.runs import open_run
+from vmt_recorder.analysis.info import overview
+from vmt_recorder.run.run import open_run
 from vmt_sim import SimulationCoordinator, load_scenario
 
 STEPS = 1_000

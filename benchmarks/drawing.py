@@ -21,7 +21,7 @@ PICTURES_A_STEP = 15
 
 def blit_each(surface: pygame.Surface, run: ViewedRun) -> None:
     """The plain way. It is handed its frame, and draws no panels."""
-    frame, image = run.frame(0), sprite("agent-round", 32, "#ffffff")
+    frame, image = run.frame_at(0), sprite("agent-round", 32, "#ffffff")
     cell = surface.get_height() / run.world.height
     size = (max(round(cell), 1),) * 2
     surface.fill("black")

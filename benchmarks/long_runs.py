@@ -9,7 +9,7 @@ from benchmarks.against_peers import cold_seek
 from benchmarks.measuring import in_turn, print_table, ratio, spread
 from benchmarks.synthetic import record_crowd
 from vmt_recorder import PlaybackReader, PlaybackRecorder, SimulationRecording
-from vmt_recorder.playback.scans import frames_between
+from vmt_recorder.formats.vmtplay.scans import frames_between
 
 HEADINGS = ["What", "Long run, ms", "Measured against, ms", "Ratio"]
 

@@ -16,7 +16,7 @@ from vmt_viewer.state.view import ViewState
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export, frames
 from vmt_viewer.video.film import Clip, Film, Still
-from vmt_viewer.video.output import Output
+from vmt_viewer.video.output import VideoFiles
 
 ROUNDS = 3
 # Frames are kept in memory for ffmpeg alone, at 8 MB each.
@@ -43,7 +43,7 @@ class Excerpt:
 
 
 def against_ffmpeg(name: str, film: Film, folder: Path) -> list[object]:
-    output = Output.at(folder / "export.mp4", force=True)
+    output = VideoFiles.at(folder / "export.mp4", force=True)
     count = output.frames_in(film.seconds)
     ready = [frame.copy() for frame in frames(film, output.size, count)]
     options = [*output.format.picture.split(), "-y", "alone.mp4"]
@@ -66,7 +66,7 @@ def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
 def whole(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
     clip = Clip.of(lesson.run, ViewState(), (0, lesson.run.last), seconds=60)
     for name, film in (("The lesson", lesson), ("All 400 steps as a clip", clip)):
-        output, start = Output.at(folder / "whole.mp4", force=True), time.perf_counter()
+        output, start = VideoFiles.at(folder / "whole.mp4", force=True), time.perf_counter()
         export(film, output)
         yield [
             name,

@@ -1,4 +1,4 @@
-"""Which colour and shape stand for which good and which sort of agent.
+"""Which colour and shape stand for which good and which group of agent.
 
 The colours are Okabe and Ito's, which stay apart under every common colour blindness. Shapes
 differ wherever colours do.
@@ -33,7 +33,7 @@ _PICTURED_GOODS = {"apple": "apple", "apples": "apple", "fish": "fish", "grass":
 
 
 def agent_look(rank: int) -> Look:
-    """The look of the `rank`-th sort of agent in a run, counted from 0."""
+    """The look of the `rank`-th group of agent in a run, counted from 0."""
     shape = _AGENT_SHAPES[rank % len(_AGENT_SHAPES)]
     return Look(_AGENT_COLOURS[rank % len(_AGENT_COLOURS)], f"agent-{shape}")
 

@@ -10,7 +10,7 @@ import typer
 from vmt_cli.terminal import BadInputError, RunArgument, say, show
 
 if TYPE_CHECKING:
-    from vmt_explorer.content.explored_run import ExploredRun
+    from vmt_explorer.content.pager import Pager
 
 
 def explorer(
@@ -29,8 +29,8 @@ def explorer(
 
     from vmt_explorer.serving.server import address_of, listen, server_for
 
-    with explored_run(run) as explored:
-        server = server_for(explored)
+    with open_pager(run) as pager:
+        server = server_for(pager)
         try:
             listener = listen(port)
         except OSError as error:
@@ -48,15 +48,12 @@ def explorer(
 
 
 @contextmanager
-def explored_run(path: Path) -> Iterator["ExploredRun"]:
-    """Open a run with the looks and the bookmarks that it has in the viewer."""
-    from vmt_explorer.content.explored_run import ExploredRun
-    from vmt_recorder.runs import open_run
-    from vmt_viewer.data.bookmarks import Bookmarks
-    from vmt_viewer.data.cast import Cast
+def open_pager(path: Path) -> Iterator["Pager"]:
+    """Open a run for a web page, and say what is amiss with its files."""
+    from vmt_explorer.content.pager import Pager
+    from vmt_recorder.run.run import open_run
 
     with open_run(path) as run:
-        bookmarks = Bookmarks(run.path if run.playback is None else Path(run.playback.filepath))
-        for message in filter(None, (run.notice, bookmarks.problem)):
+        for message in filter(None, (run.notice, run.bookmarks.problem)):
             say(message)
-        yield ExploredRun(run, Cast.of, [(mark.step, mark.name) for mark in bookmarks.markers])
+        yield Pager(run)

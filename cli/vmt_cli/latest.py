@@ -5,7 +5,7 @@ from vmt_cli.commands.video import video
 from vmt_cli.main import run_program
 from vmt_cli.playback import playback
 from vmt_cli.terminal import BadInputError, say
-from vmt_recorder.runs import recent_runs
+from vmt_recorder.run.files import recent_runs
 from vmt_viewer.window.display import NoDisplayError, require_display
 
 DEMO = "gains-from-trade"

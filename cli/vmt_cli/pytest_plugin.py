@@ -36,9 +36,9 @@ class _TestRecordings:
         playback: bool | None = None,
     ) -> Any:
         from vmt_recorder.capture.destination import Destination
-        from vmt_recorder.capture.enabling import start
         from vmt_recorder.capture.observer import observer_of
-        from vmt_recorder.capture.settings import Settings
+        from vmt_recorder.enabling import start
+        from vmt_recorder.settings import Settings
 
         if (existing := observer_of(simulation)) is not None:
             return existing
@@ -54,9 +54,9 @@ class _TestRecordings:
     def keep(self, test_name: str) -> Iterator[str]:
         """Copy each run to the folder for recordings, and give the command that opens it."""
         from vmt_recorder.capture.destination import Destination
-        from vmt_recorder.capture.settings import Settings
         from vmt_recorder.errors import RecordingError
-        from vmt_recorder.shell import command_line
+        from vmt_recorder.settings import Settings
+        from vmt_recorder.wording import command_line
 
         for paths in filter(None, self.runs):
             folders: Any = dict.fromkeys(("debug_folder", "playback_folder"), self.keep_in)
@@ -96,7 +96,7 @@ def vmt_record(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Any]:
     """Call `vmt_record(simulation)` to record it. The files are kept if the test fails."""
-    from vmt_recorder.capture.settings import Settings
+    from vmt_recorder.settings import Settings
 
     config = request.config
     recordings = _RECORDINGS[request.node] = _TestRecordings(

@@ -1,18 +1,16 @@
 """Running one of the bundled scenarios while recording it."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.enabling import start
-from vmt_recorder.capture.settings import Settings
+from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.runs import open_run
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.run import open_run
+from vmt_recorder.settings import Settings
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_sim import Scenario, SimulationCoordinator
-
-OnStep = Callable[[int, int], None]
 
 
 def destination_for(
@@ -31,7 +29,9 @@ def destination_for(
     return Destination.at(stem, settings, "overwrite" if force else "create")
 
 
-def record_to(scenario: Scenario, destination: Destination, on_step: OnStep | None = None) -> None:
+def record_to(
+    scenario: Scenario, destination: Destination, on_step: Progress | None = None
+) -> None:
     """Run the scenario to its end. `on_step(done, total)` may raise to stop it early."""
     observer = start(SimulationCoordinator.from_config(scenario), lambda _: destination)
     try:

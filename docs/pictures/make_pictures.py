@@ -15,7 +15,7 @@ from vmt_viewer.state.view import ViewState
 def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
     """A moment with trades in the world, and an agent that has just weighed several options."""
     for index in range(run.last):
-        frame = run.frame(index)
+        frame = run.frame_at(index)
         for agent in frame.agents.states() if len(frame.trades) >= 3 else ():
             account = run.details.account(frame.step, agent.id)
             options, proposed = account.options, account.decision.reason == "best_partner"
@@ -26,7 +26,7 @@ def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
 
 
 def half_way_to_the_contract_curve(run: ViewedRun) -> ViewState:
-    trading = [index for index in range(run.last) if run.frame(index).trades]
+    trading = [index for index in range(run.last) if run.frame_at(index).trades]
     return ViewState(panel="edgeworth", theme=LIGHT).at(trading[len(trading) // 3])
 
 

@@ -3,12 +3,14 @@
 from vmt_recorder.analysis.comparison import RecordingComparator
 from vmt_recorder.analysis.freeze import analyze_freeze
 from vmt_recorder.analysis.replay import SimulationReplay
-from vmt_recorder.capture.enabling import auto_enable_recording, finalize_recording, record
-from vmt_recorder.capture.history import HistoryBuffer
+from vmt_recorder.capture.history_buffer import HistoryBuffer
 from vmt_recorder.capture.observer import SimulationObserver
-from vmt_recorder.debug.recorder import DebugRecorder
-from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.enabling import auto_enable_recording, finalize_recording, record
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.hosts.mesa import MesaAdapter
 from vmt_recorder.model.columns import FrameColumns
@@ -26,9 +28,7 @@ from vmt_recorder.model.records import (
     RecordingLevel,
     TradeRecord,
 )
-from vmt_recorder.playback.reader import PlaybackReader
-from vmt_recorder.playback.recorder import PlaybackRecorder
-from vmt_recorder.remote.recorder import RemoteDebugRecorder
+from vmt_recorder.remote.sending import RemoteDebugRecorder
 from vmt_recorder.sweeps.running import run_sweep
 
 __all__ = [

@@ -11,9 +11,9 @@ from itertools import islice
 from vmt_recorder.analysis.comparison import RecordingComparator
 from vmt_recorder.analysis.freeze import find_freezes, not_checked, sees_every_step
 from vmt_recorder.analysis.invariants import Violation, harmful_trades, unexplained_goods
-from vmt_recorder.analysis.phrases import viewer_command
-from vmt_recorder.analysis.sources import Recording, Source, opened
 from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.run.run import Recording, Run, named_omissions, opened
+from vmt_recorder.wording import viewer_command
 
 __all__ = [
     "assert_goods_conserved",
@@ -28,30 +28,30 @@ _MOST_SHOWN = 5
 def assert_goods_conserved(recording: Recording) -> None:
     """Each agent's goods change only by its recorded trades, and by collecting what was there."""
     __tracebackhide__ = True
-    with opened(recording) as source:
-        _require_agents(source)
-        _fail_on(source, "Goods are not conserved", unexplained_goods(source))
+    with opened(recording) as run:
+        _require_agents(run)
+        _fail_on(run, "Goods are not conserved", unexplained_goods(run))
 
 
 def assert_trades_help_both(recording: Recording, *, strictly: bool = True) -> None:
     """Every trade raises both sides' utility; unless `strictly`, it is enough not to lower it."""
     __tracebackhide__ = True
-    with opened(recording) as source:
-        _require_agents(source)
-        _fail_on(source, "A trade does not help both sides", harmful_trades(source, strictly))
+    with opened(recording) as run:
+        _require_agents(run)
+        _fail_on(run, "A trade does not help both sides", harmful_trades(run, strictly))
 
 
 def assert_no_freeze(recording: Recording) -> None:
     """The run has no freeze that is a fault. An equilibrium or an idle phase is none."""
     __tracebackhide__ = True
-    with opened(recording) as source:
-        _require_agents(source)
+    with opened(recording) as run:
+        _require_agents(run)
         violations = (
             Violation(finding.first_step, next(iter(finding.agents), None), finding.describe())
             for finding in find_freezes(recording)
             if finding.is_fault
         )
-        _fail_on(source, "Agents freeze", violations)
+        _fail_on(run, "Agents freeze", violations)
         if not sees_every_step(recording):
             raise _unchecked(not_checked(recording))
 
@@ -66,26 +66,26 @@ def assert_same_run(recording: Recording, reference: Recording, *, tolerance: fl
         raise _unchecked(comparison.unchecked)
 
 
-def _require_agents(source: Source) -> None:
-    if not source.has_agents:
+def _require_agents(run: Run) -> None:
+    if not run.has_agents:
         raise RecordingError(
-            f"{source.path} was recorded at SUMMARY, which keeps no agents to check. "
+            f"{run.path} was recorded at SUMMARY, which keeps no agents to check. "
             "Record at ECONOMIC, or with a .vmtplay."
         )
 
 
-def _fail_on(source: Source, title: str, violations: Iterator[Violation]) -> None:
+def _fail_on(run: Run, title: str, violations: Iterator[Violation]) -> None:
     __tracebackhide__ = True
     if found := list(islice(violations, _MOST_SHOWN + 1)):
-        lines = [f"{title} in {source.path}:", *(each.text for each in found[:_MOST_SHOWN])]
+        lines = [f"{title} in {run.path}:", *(each.text for each in found[:_MOST_SHOWN])]
         if len(found) > _MOST_SHOWN:
             lines.append("There are more.")
-        if source.has_playback:
-            lines.append(f"See it: {viewer_command(source.path, *found[0][:2])}")
+        if run.has_playback:
+            lines.append(f"See it: {viewer_command(run.path, *found[0][:2])}")
         raise AssertionError("\n".join(lines))
-    if not source.is_whole or source.lacks.skipped:
-        raise _unchecked(source.omissions())
-    for sentence in source.omissions():
+    if not run.is_whole or run.lacks.skipped:
+        raise _unchecked(named_omissions(run))
+    for sentence in named_omissions(run):
         tell(sentence)
 
 

@@ -19,7 +19,7 @@ from vmt_recorder.analysis.comparison import (
     differing_agents,
     first_divergent_step,
 )
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 from vmt_sim.engine import executor
 
 compare = RecordingComparator.compare

@@ -17,7 +17,7 @@ from vmt_recorder import (
     SimulationRecording,
 )
 from vmt_recorder.analysis.freeze import analyze_freeze, find_freezes, not_checked
-from vmt_recorder.analysis.freeze.spells import Streaks
+from vmt_recorder.analysis.freeze.streaks import Streaks
 from vmt_sim import scenario_names
 from vmt_sim.engine import choice, executor
 from vmt_sim.world.agent import Agent

@@ -7,8 +7,8 @@ import pytest
 from tests.analysis.planting import record_with
 from tests.runs import advance, exactly, simulation
 from vmt_recorder import PlaybackReader, RecordingError, SimulationRecording
-from vmt_recorder.analysis.reconstruction import frame_from_decisions, frames_from_decisions
-from vmt_recorder.debug import pages
+from vmt_recorder.formats.vmtrec import pages
+from vmt_recorder.run.rebuilt_frames import frame_from_decisions, frames_from_decisions
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.runs import copy_pair, debug_of, playback_of, run_program
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 from vmt_sim import scenario_names
 
 

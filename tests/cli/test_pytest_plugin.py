@@ -7,7 +7,7 @@ import pytest
 
 from tests.windows import words_of
 from vmt_cli import pytest_plugin
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 SUITE = """
 import pytest

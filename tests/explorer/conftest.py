@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tests.explorer.runs import MARKUP, record_holed_village, record_village
-from vmt_cli.explorer import explored_run
+from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.app import create_app
 
 
@@ -27,7 +27,7 @@ def client_of():
     with ExitStack() as stack:
 
         def client(stem):
-            app = create_app(stack.enter_context(explored_run(stem)))
+            app = create_app(stack.enter_context(open_pager(stem)))
             return stack.enter_context(TestClient(app, base_url="http://127.0.0.1"))
 
         yield client

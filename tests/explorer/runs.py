@@ -4,7 +4,7 @@ import sqlite3
 import threading
 from contextlib import closing, contextmanager
 
-from vmt_cli.explorer import explored_run
+from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.server import address_of, listen, server_for
 from vmt_recorder import (
     HostAdapter,
@@ -105,8 +105,8 @@ def record_frames(stem, steps, agents_at, **metadata):
 @contextmanager
 def serving(stem, port=0):
     """The address of a real server, by default on a free port."""
-    with explored_run(stem) as explored, listen(port) as listener:
-        server = server_for(explored)
+    with open_pager(stem) as pager, listen(port) as listener:
+        server = server_for(pager)
         thread = threading.Thread(target=server.run, args=([listener],))
         address = address_of(listener)
         thread.start()

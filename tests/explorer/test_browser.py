@@ -275,7 +275,7 @@ def test_a_whole_recording_is_said_to_lack_nothing(visit, address):
 def test_an_agent_left_out_of_a_crowded_step_is_not_said_to_be_absent(
     open_either, village, monkeypatch
 ):
-    monkeypatch.setattr("vmt_explorer.content.frames.MOST_AGENTS", 1)
+    monkeypatch.setattr("vmt_explorer.content.frame_data.MOST_AGENTS", 1)
     page = open_either(village, "#step=30")
     expect(page.locator("#unseen")).to_contain_text("1 of its 3 agents")
     expect(page.locator("#counts")).to_contain_text("3 agents")

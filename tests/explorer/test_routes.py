@@ -9,10 +9,10 @@ from fastapi.testclient import TestClient
 
 from tests.explorer.runs import BIG, MARKUP, STEPS, record_frames, record_village
 from tests.runs import copy_pair
-from vmt_cli.explorer import explored_run
-from vmt_explorer.content import frames as frame_content
-from vmt_explorer.content.looks import MOST_LOOKS
-from vmt_explorer.content.series import MOST_POINTS, Thinned
+from vmt_cli.explorer import open_pager
+from vmt_explorer.content import frame_data as frame_content
+from vmt_explorer.content.legend import MOST_LOOKS
+from vmt_explorer.content.series import MOST_POINTS, points_of
 from vmt_explorer.serving import server
 from vmt_explorer.serving.app import create_app
 from vmt_recorder import (
@@ -22,7 +22,8 @@ from vmt_recorder import (
     PlaybackResourceState,
     TradeRecord,
 )
-from vmt_recorder.playback.block import Block
+from vmt_recorder.formats.vmtplay.block import Block
+from vmt_recorder.run.series import Series
 
 DOCS = Path(__file__).parents[2] / "docs" / "explorer.md"
 
@@ -130,10 +131,10 @@ def test_thinning_keeps_each_peak_and_trough_at_its_own_step():
     steps = np.arange(5, 100_005)
     values = np.random.default_rng(1).random(len(steps))
     values[[12_345, 77_777, 50_000]] = 9, -9, np.nan
-    thinned = Thinned(5, 100_004)
+    thinned = Series(5)
     for start in range(0, len(steps), 32):
         thinned.add(steps[start : start + 32], values[start : start + 32])
-    data = thinned.data()
+    data = points_of(thinned)
     kept = dict(zip(data["steps"], data["values"], strict=True))
     assert (kept[12_350], kept[77_782], data["thinned"]) == (9, -9, True)
     assert MOST_POINTS * 0.9 < len(kept) <= MOST_POINTS
@@ -200,8 +201,8 @@ def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
         return client.post("/api/query", json={"sql": "SELECT max(step) FROM steps"}).json()
 
     stem = copy_pair(village, tmp_path / "run")
-    with explored_run(stem) as explored:
-        client = TestClient(create_app(explored), base_url="http://127.0.0.1")
+    with open_pager(stem) as pager:
+        client = TestClient(create_app(pager), base_url="http://127.0.0.1")
         assert client.get("/api/status").json() == {"replaced": False}
         if queried_before:
             last_step()
@@ -222,7 +223,7 @@ def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
 def test_a_crowded_step_is_cut_to_what_a_page_can_show_and_says_so(
     client_of, tmp_path, monkeypatch
 ):
-    for module in ("frames", "explored_run"):
+    for module in ("frame_data", "pager"):
         monkeypatch.setattr(f"vmt_explorer.content.{module}.MOST_AGENTS", 300)
     monkeypatch.setattr(frame_content, "MOST_RESOURCES", 2)
     agents = [PlaybackAgentState(n, n, 0, kind=f"kind {n}", action="idle") for n in range(400)]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.explorer.runs import MARKUP
 from vmt_cli.commands.share import share
-from vmt_cli.explorer import explored_run
+from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError
 from vmt_explorer.content.accounts import account_of, accounts_of
 from vmt_explorer.sharing import parts
@@ -19,8 +19,8 @@ def benchmark(tmp_path_factory):
     with record(SimulationCoordinator(load_scenario("benchmark")), stem) as observed:
         for _ in range(100):
             observed.step()
-    with explored_run(stem) as explored:
-        yield explored
+    with open_pager(stem) as pager:
+        yield pager
 
 
 def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(benchmark):
@@ -30,8 +30,8 @@ def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megaby
 
 
 def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
-    with explored_run(village) as explored:
-        frames, debug = [explored.source.frame(s) for s in (29, 30, 31)], explored.run.debug
+    with open_pager(village) as pager:
+        frames, debug = [pager.run.frame(s) for s in (29, 30, 31)], pager.run.debug
         served = [account_of(f, debug, id) for f in frames for id in f.agents.id.tolist()]
         assert accounts_of(frames, debug) == served
     assert len(served[0]["options"]) == 2
@@ -39,15 +39,15 @@ def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_AGENT_STEPS"])
 def test_a_run_too_big_is_refused_with_a_range_that_does_fit(village, monkeypatch, limit):
-    with explored_run(village) as explored:
-        most = len(shared_page(explored, start=10)) - 1 if limit == "MOST_BYTES" else 200
+    with open_pager(village) as pager:
+        most = len(shared_page(pager, start=10)) - 1 if limit == "MOST_BYTES" else 200
         monkeypatch.setattr(parts, limit, most)
         with pytest.raises(RecordingError, match="too much for one file") as refusal:
-            shared_page(explored, start=10)
+            shared_page(pager, start=10)
         start, end = map(int, re.search(r"--start (\d+) --end (\d+)", str(refusal.value)).groups())
         assert start == 10
         assert 70 < end < 150
-        assert len(shared_page(explored, start=start, end=end)) <= parts.MOST_BYTES
+        assert len(shared_page(pager, start=start, end=end)) <= parts.MOST_BYTES
 
 
 def test_the_file_holds_no_recorded_markup_and_none_of_the_servers_tools(village, tmp_path):
@@ -77,8 +77,8 @@ def test_a_run_that_its_counts_show_to_be_too_big_is_refused_before_any_is_packe
 ):
     monkeypatch.setattr(parts, "MOST_AGENT_STEPS", 200)
     monkeypatch.delattr(parts, "_pack")
-    with explored_run(village) as explored, pytest.raises(RecordingError, match="--end 79"):
-        shared_page(explored)
+    with open_pager(village) as pager, pytest.raises(RecordingError, match="--end 79"):
+        shared_page(pager)
 
 
 def test_share_says_what_the_recording_lacks(holed, village, tmp_path, capsys):

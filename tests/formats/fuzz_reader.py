@@ -24,11 +24,11 @@ import numpy as np
 
 with atheris.instrument_imports(include=["vmt_recorder"]):
     import vmt_recorder as vmt
-    from vmt_recorder.analysis.overview import describe, overview
+    from vmt_recorder.analysis.info import describe, overview
+    from vmt_recorder.formats.vmtplay import scans
+    from vmt_recorder.formats.vmtplay.framing import HEADER_BYTES, PREAMBLE, Kind, encode_record
     from vmt_recorder.integrity.verifying import verify
-    from vmt_recorder.playback import scans
-    from vmt_recorder.playback.records import HEADER_BYTES, PREAMBLE, Kind, encode_record
-    from vmt_recorder.runs import open_run
+    from vmt_recorder.run.run import open_run
 
 SPAN = (3, 0, 5)
 MOST_ROWS = 2_000
@@ -132,7 +132,7 @@ def check_reader(reader):
         counts |= zip(summary.step.tolist(), summary.trade_count, strict=True)
     for frame in scans.frames_between(reader, 0, 9):
         assert counts.get(frame.step, len(frame.trades)) == len(frame.trades)
-    list(scans.trades_between(reader, 1, 9, backwards=True))
+    list(map(list, scans.trades_by_step(reader, 1, 9, backwards=True)))
     for steps, rows in scans.agent_track(reader, 1, 0, 9):
         assert rows.id.tolist() == [1] * len(steps)
     reader.get_columns(3)

@@ -6,7 +6,7 @@ from tests.hosts import econsim_stand_in
 from tests.hosts.econsims import FAMILIES, mixed_economy, real_engine
 from vmt_recorder import RecordingLevel, auto_enable_recording, finalize_recording, record
 from vmt_recorder.model.preferences import Preference
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 PHASES = {1: (True, False), 21: (False, True), 31: (False, False), 36: (True, True)}
 

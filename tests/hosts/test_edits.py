@@ -5,8 +5,8 @@ import pytest
 from tests.hosts.walkers import Walker, WalkerAdapter
 from tests.runs import advance, simulation
 from vmt_recorder import RecordingError, SimulationReplay, record
-from vmt_recorder.analysis.explanation import explain_decision
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.explanation import explain_decision
+from vmt_recorder.run.run import open_run
 
 
 def events(run, step):

@@ -11,7 +11,7 @@ from mesa.space import MultiGrid
 
 from tests.runs import ROOT, advance, run_program
 from vmt_recorder import MesaAdapter, RecordingError, SimulationReplay, record
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 NEWER = tuple(map(int, mesa.__version__.split(".")[:2])) >= (3, 5)

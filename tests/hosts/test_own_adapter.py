@@ -16,7 +16,7 @@ from vmt_recorder import (
 from vmt_recorder.hosts.adapter import AdapterReader
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 class Clock:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.runs import advance
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 Act = Enum("Act", ["IDLE", "COLLECT", "DANCE"])
 

@@ -15,9 +15,9 @@ from tests.hosts.walkers import CountingAdapter, Walker, WalkerAdapter, omission
 from tests.runs import advance
 from vmt_recorder import DebugRecorder, auto_enable_recording, finalize_recording, record
 from vmt_recorder.capture import session, stepping
-from vmt_recorder.file_locks import is_being_recorded
+from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 @pytest.fixture(autouse=True)

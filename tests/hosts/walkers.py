@@ -1,7 +1,7 @@
 """The least simulation there is, and an adapter that fails on request."""
 
 from vmt_recorder import HostAdapter, PlaybackAgentState
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 class Walker:

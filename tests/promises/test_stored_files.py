@@ -10,8 +10,8 @@ from tests.runs import copy_pair
 from vmt_cli.live import BundledScenarios
 from vmt_recorder import PlaybackReader, SimulationRecording
 from vmt_recorder.integrity.verifying import verify
+from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_sim import load_scenario
-from vmt_viewer.data.bookmarks import Bookmarks
 from vmt_viewer.lessons.lesson import open_lesson
 
 STORED = Path(__file__).with_name("version_1")

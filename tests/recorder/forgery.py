@@ -12,10 +12,10 @@ from vmt_recorder import (
     FrameColumns,
     PlaybackReader,
 )
+from vmt_recorder.formats.vmtplay import scans
+from vmt_recorder.formats.vmtplay.block_encoding import encode_block
+from vmt_recorder.formats.vmtplay.framing import PREAMBLE
 from vmt_recorder.model.capture import summarise
-from vmt_recorder.playback import scans
-from vmt_recorder.playback.block_encoding import encode_block
-from vmt_recorder.playback.records import PREAMBLE
 
 FRAMES = [FrameColumns.from_frame(frame_at(step)) for step in range(4)]
 PAYLOAD = b"".join(encode_block(FRAMES, [summarise(frame, None, ()) for frame in FRAMES]))

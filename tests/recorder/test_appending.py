@@ -3,7 +3,7 @@ import pytest
 from tests.runs import advance, debug_of, playback_of, record_scenario, run_program, simulation
 from vmt_recorder import DebugRecorder, RecordingError, TradeRecord, record
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 def contents(stem):

@@ -10,7 +10,7 @@ import pytest
 from tests.runs import copy_pair, debug_of, run_program
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 pytestmark = [pytest.mark.system, pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")]
 PROGRAM = Path(__file__).with_name("doomed_run.py")

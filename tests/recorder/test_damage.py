@@ -11,7 +11,7 @@ from tests.runs import copy_pair, debug_of, playback_of, record_scenario
 from vmt_recorder import DebugRecorder, DecisionRecord, PlaybackReader, RecordingError, TradeRecord
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 STEPS = range(70)
 BLOCKS = [range(32), range(32, 64), range(64, 70)]

@@ -2,7 +2,15 @@ import typing
 
 import pytest
 
-from vmt_recorder.analysis.explanation import (
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.records import (
+    DecisionRecord,
+    EventRecord,
+    OptionRecord,
+    RecordingLevel,
+    TradeRecord,
+)
+from vmt_recorder.run.explanation import (
     amount,
     decision_seen_in,
     describe_trade,
@@ -11,14 +19,6 @@ from vmt_recorder.analysis.explanation import (
     number,
     rank_options,
     trade_gains,
-)
-from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.records import (
-    DecisionRecord,
-    EventRecord,
-    OptionRecord,
-    RecordingLevel,
-    TradeRecord,
 )
 from vmt_sim.world.decision import Reason, Verdict
 

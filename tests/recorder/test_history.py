@@ -7,7 +7,7 @@ from tests.recorder.frames import frame_at
 from tests.runs import advance, simulation
 from vmt_recorder import FrameColumns, HistoryBuffer, RecordingError, record
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 def test_the_window_holds_the_last_frames_and_counts_the_rest():

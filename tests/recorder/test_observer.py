@@ -19,7 +19,7 @@ from vmt_recorder import (
     finalize_recording,
     record,
 )
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 from vmt_sim import SimulationCoordinator, scenario_names
 
 

@@ -24,7 +24,7 @@ from vmt_recorder import (
 from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.model.step_ranges import StepRanges
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +61,7 @@ def test_ranges_of_steps_behave_as_sets(first, second):
     assert members(a - b) == members(first) - members(second)
     assert members(a.complement(5, 30)) == set(range(5, 31)) - members(first)
     assert {step for step in range(-1, 42) if step in a} == members(first)
-    assert len(a) == len(members(first))
+    assert a.count == len(members(first))
 
 
 def test_a_whole_recording_lacks_nothing(recorded_pair, vmt):

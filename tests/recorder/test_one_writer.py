@@ -13,7 +13,7 @@ import pytest
 from tests.hosts.walkers import Walker, WalkerAdapter, places
 from tests.runs import ROOT, advance, copy_pair, debug_of, run_program
 from vmt_recorder import RecordingError, SimulationRecording, record
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 SWITCHES = ["ECONSIM_DEBUG_RECORDING", "ECONSIM_PLAYBACK_RECORDING"]
 WRITER = """
@@ -109,7 +109,7 @@ def test_an_open_run_is_never_mixed_with_one_that_is_recorded_over_it(tmp_path):
     with recording(tmp_path / "run") as walker:
         advance(walker, 5)
     with open_run(tmp_path / "run") as run:
-        assert not run.replaced
+        assert not run.files.replaced
         if os.name == "nt":
             refusal = pytest.raises(RecordingError, match="another program has it open")
             with refusal, recording(tmp_path / "run", "overwrite"):
@@ -118,6 +118,6 @@ def test_an_open_run_is_never_mixed_with_one_that_is_recorded_over_it(tmp_path):
         else:
             with recording(tmp_path / "run", "overwrite") as walker:
                 advance(walker, 2)
-            assert run.replaced
+            assert run.files.replaced
         run.refresh()
         assert (run.playback.last_step, run.debug.last_step, run.omissions) == (5, 5, ())

@@ -18,8 +18,8 @@ from vmt_recorder import (
     PlaybackRecorder,
     RecordingError,
 )
-from vmt_recorder.playback import scans
-from vmt_recorder.playback.records import encode_record
+from vmt_recorder.formats.vmtplay import scans
+from vmt_recorder.formats.vmtplay.framing import encode_record
 
 
 @pytest.fixture
@@ -187,7 +187,8 @@ def test_the_summaries_and_trades_of_a_range_match_its_frames(recorded_pair):
     with PlaybackReader(playback_of(recorded_pair)) as reader:
         frames = [reader.get_frame(step) for step in range(149, 191)]
         blocks = list(scans.summaries(reader, 150, 190))
-        trades = list(scans.trades_between(reader, 150, 190, backwards=True))
+        steps = scans.trades_by_step(reader, 150, 190, backwards=True)
+        trades = [trade for step in steps for trade in reversed(step)]
         phases = scans.phase_changes(reader)
 
     def column(name):

@@ -35,18 +35,18 @@ from vmt_recorder import (
     SimulationRecording,
     TradeRecord,
 )
-from vmt_recorder.analysis.overview import describe, overview
-from vmt_recorder.debug import database
+from vmt_recorder.analysis.info import describe, overview
+from vmt_recorder.formats.vmtplay import metadata, scans
+from vmt_recorder.formats.vmtplay.block_encoding import encode_block
+from vmt_recorder.formats.vmtplay.framing import PREAMBLE
+from vmt_recorder.formats.vmtplay.index import BlockIndex
+from vmt_recorder.formats.vmtplay.planes import Body, to_planes
+from vmt_recorder.formats.vmtrec import database
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.limits import MAX_AGENTS, MAX_COLUMNS, MAX_MESSAGE_VALUES, MAX_RECORD_BYTES
 from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.values import Coded
-from vmt_recorder.playback import metadata, scans
-from vmt_recorder.playback.block_encoding import encode_block
-from vmt_recorder.playback.index import BlockIndex
-from vmt_recorder.playback.planes import Body, to_planes
-from vmt_recorder.playback.records import PREAMBLE
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 
 
 @pytest.fixture
@@ -193,7 +193,7 @@ def block_of_zeros(slots, presence=b""):
 
 
 def test_filled_slots_count_towards_the_limit_on_agents(path, monkeypatch):
-    monkeypatch.setattr("vmt_recorder.playback.block.MAX_AGENTS", 7)
+    monkeypatch.setattr("vmt_recorder.formats.vmtplay.block.MAX_AGENTS", 7)
     assert len(read_everything(path, block_of_zeros(8, b"\xfe\0\0\0"))[1].agents) == 7
     with pytest.raises(RecordingError, match="limit of 7 rows"):
         read_everything(path, block_of_zeros(8, b"\xfe\0\x01\0"))
@@ -347,7 +347,7 @@ def test_the_recorder_refuses_columns_that_no_reader_would_take(path, change):
 
 def test_the_recorder_keeps_the_trades_of_a_block_within_the_limit(path, monkeypatch):
     for module in ("recorder", "block"):
-        monkeypatch.setattr(f"vmt_recorder.playback.{module}.MAX_BLOCK_TRADES", 5)
+        monkeypatch.setattr(f"vmt_recorder.formats.vmtplay.{module}.MAX_BLOCK_TRADES", 5)
     trade = TradeRecord(0, 1, 2, "a", "b")
     with PlaybackRecorder(path) as writer:
         for step in range(4):

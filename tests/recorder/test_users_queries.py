@@ -16,7 +16,7 @@ import pytest
 from tests.recorder.queries import ENDLESS, SLOW_CALLS, busy_child_of, wait_for_end
 from tests.runs import debug_of, run_program
 from vmt_recorder import RecordingError, SimulationRecording
-from vmt_recorder.debug import database
+from vmt_recorder.formats.vmtrec import database
 
 LAST_STEP = "SELECT max(step) FROM steps"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps an open file in place.")

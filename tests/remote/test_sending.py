@@ -12,8 +12,8 @@ from tests.runs import advance
 from vmt_recorder import RecordingError, SimulationObserver, SimulationRecording, record
 from vmt_recorder.remote import connection, delivery, rows
 from vmt_recorder.remote.protocol import RefusalError
-from vmt_recorder.remote.recorder import RemoteDebugRecorder
-from vmt_recorder.runs import open_run
+from vmt_recorder.remote.sending import RemoteDebugRecorder
+from vmt_recorder.run.run import open_run
 
 
 @pytest.fixture
@@ -166,7 +166,7 @@ def test_a_bad_name_appending_or_no_token_is_refused_up_front(silent_url, monkey
 @pytest.mark.system
 def test_a_recorder_that_is_never_closed_is_delivered_at_exit(serve, inbox):
     script = (
-        "import sys, vmt_recorder.remote.recorder as remote, vmt_recorder.sweeps.running\n"
+        "import sys, vmt_recorder.remote.sending as remote, vmt_recorder.sweeps.running\n"
         "heavy = {'http.client', 'ssl', 'distributed', 'dask', 'pydantic', 'typer'}\n"
         "assert not heavy & set(sys.modules), heavy & set(sys.modules)\n"
         "remote.RemoteDebugRecorder(sys.argv[1]).record_summary_stats(9, 1, 0, 1.0)"

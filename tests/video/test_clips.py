@@ -21,7 +21,7 @@ from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip, RunStill
-from vmt_viewer.video.output import Output
+from vmt_viewer.video.output import VideoFiles
 
 pytestmark = pytest.mark.system
 
@@ -67,7 +67,7 @@ def test_vivid_colours_decode_to_within_three_levels_of_the_screenshot(demo):
     size, close = (1280, 720), ViewState(camera=Camera(zoom=6, follow=True), selection=(2, 15))
     with ViewedRun.open(demo) as run:
         clip = Clip.of(run, close, (155, 155), seconds=0.1)
-        export(clip, Output.at(Path("a.mp4"), size=size))
+        export(clip, VideoFiles.at(Path("a.mp4"), size=size))
         wanted = painted(clip.still(0), size)[0]
     got = decoded("a.mp4", size)[0]
     # Video keeps colour at half the resolution, so edges are left out.
@@ -125,7 +125,7 @@ def test_a_longer_clip_takes_no_more_memory(demo):
         with ViewedRun.open(demo) as run:
             clip = Clip.of(run, ViewState(panel=None), (0, 1), seconds=seconds)
             tracemalloc.start()
-            export(clip, Output.at(Path("a.mp4"), size=(160, 120), force=True))
+            export(clip, VideoFiles.at(Path("a.mp4"), size=(160, 120), force=True))
             return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     assert peak(0.2)[0] + 2 * 160 * 120 * 4 > peak(3)[0]
@@ -177,7 +177,7 @@ def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
     with ViewedRun.open(demo) as run, pytest.raises(RecordingError, match="could not write a"):
         export(
             Clip.of(run, ViewState(), (0, 200)),
-            Output.at(Path("a.mp4"), size=(320, 180), force=True),
+            VideoFiles.at(Path("a.mp4"), size=(320, 180), force=True),
             progress=lambda done, total: started[0].kill(),
         )
     assert others_than_the_run() == ["a.mp4"]

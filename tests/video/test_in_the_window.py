@@ -7,7 +7,7 @@ import pytest
 from tests.runs import record_scenario
 from tests.video.films import decoded, opened, painted, write_lesson
 from tests.viewer.windows import Window
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.files import RunFiles
 from vmt_viewer.lessons.presenter import Presenter
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.film import RunStill
@@ -69,7 +69,7 @@ def test_clicking_an_agent_in_a_lesson_opens_its_inspector(talk):
 
 @pytest.mark.system
 def test_v_exports_the_loop_as_it_looks_while_the_window_goes_on(window):
-    window.app.open(open_run("demo"), lambda _: ViewState(), open_run("demo"))
+    window.app.open(RunFiles.open("demo"), lambda _: ViewState(), RunFiles.open("demo"))
     window.press("→", "L", "→", "L", "T", "V", "←")
     assert (window.step, "Exporting video" in window.text) == (1, True)
     window.until(lambda: "Saved" in window.text)

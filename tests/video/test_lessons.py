@@ -229,7 +229,7 @@ def test_the_manuals_example_is_a_lesson_of_the_seed_that_it_names(tmp_path):
     path = tmp_path / "example.toml"
     path.write_text(re.search("```toml\n(.*?)```", MANUAL, re.DOTALL)[1], encoding="utf-8")
     with opened(path) as lesson:
-        assert lesson.run.reader.metadata["seed"] == 7
+        assert lesson.run.metadata["seed"] == 7
         recording = lesson.run.path
     assert not recording.parent.exists()
 

@@ -2,11 +2,11 @@ import pytest
 
 from tests.windows import contents, held_open
 from vmt_recorder import RecordingError
-from vmt_viewer.video.output import CAPTIONS_DRAFT, Output
+from vmt_viewer.video.output import CAPTIONS_DRAFT, VideoFiles
 
 
 def render(path, drafts):
-    with Output.at(path, force=True).drafting(captions=CAPTIONS_DRAFT in drafts) as folder:
+    with VideoFiles.at(path, force=True).drafting(captions=CAPTIONS_DRAFT in drafts) as folder:
         for name in drafts:
             (folder / name).write_bytes(b"new")
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.runs import advance, simulation
 from tests.video.films import opened, painted
-from vmt_recorder.playback.scans import trades_between
+from vmt_recorder.formats.vmtplay.scans import trades_by_step
 from vmt_viewer.lessons.finding import shipped_lessons
 from vmt_viewer.video.film import RunStill
 
@@ -20,7 +20,7 @@ class Facts:
     """A lesson's run. `claim` gives the scene with these very words, and ticks it off."""
 
     def __init__(self, lesson):
-        self.reader = lesson.run.reader
+        self.reader = lesson.run.playback
         self.agents = cache(lambda step: {a.id: a for a in self.reader.get_frame(step).agents})
         self.unchecked = {s.view.caption or ": ".join(s.card): s for s in lesson.scenes}
 
@@ -28,7 +28,7 @@ class Facts:
         return self.unchecked.pop(words)
 
     def trades(self, first=0, last=1000):
-        return list(trades_between(self.reader, first, last))
+        return [trade for step in trades_by_step(self.reader, first, last) for trade in step]
 
     def prices(self, first, last):
         return [trade.price(("apples", "fish")) for trade in self.trades(first, last)]

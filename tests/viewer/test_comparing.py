@@ -6,7 +6,7 @@ from tests.runs import advance, playback_of, simulation
 from tests.viewer.windows import write_run
 from vmt_assets.themes import DARK
 from vmt_recorder import PlaybackAgentState, record
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.files import RunFiles
 from vmt_viewer import PlaybackViewer
 from vmt_viewer.state.view import ViewState
 
@@ -23,7 +23,7 @@ def compare(open_window, tmp_path):
         a = write_run(tmp_path / "before.vmtplay", map(trio, range(20)))
         b = write_run(tmp_path / "after.vmtplay", frames_of_b)
         window = open_window()
-        window.app.open(open_run(a), lambda _: ViewState(), open_run(b))
+        window.app.open(RunFiles.open(a), lambda _: ViewState(), RunFiles.open(b))
         window.app.turn(0)
         window.press("Home")
         return window

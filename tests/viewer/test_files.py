@@ -9,9 +9,9 @@ from tests.runs import debug_of, playback_of, record_scenario
 from tests.viewer.windows import walker
 from vmt_cli.live import BundledScenarios, RecordingProcess
 from vmt_recorder import PlaybackFrame, PlaybackReader, PlaybackRecorder, RecordingError
+from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_sim import load_scenario
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.data.bookmarks import Bookmarks
 
 
 def test_a_live_run_can_be_followed_or_left_to_grow(open_window, tmp_path):
@@ -101,7 +101,7 @@ def test_the_start_screen_records_a_scenario_and_then_lists_it(open_window):
     window = open_window(scenarios=BundledScenarios())
     window.press("↓", "Enter", "7", "Enter")
     window.until(lambda: "Recording saved" in window.text and "seed 7" in window.text)
-    assert window.app.screen.run.run.debug.level.name == "FULL_DEBUG"
+    assert window.app.screen.run.debug.level.name == "FULL_DEBUG"
     window.press("Ctrl+O")
     window.click(window.find("-EDG-7"))
     assert "2 agents" in window.text

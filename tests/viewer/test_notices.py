@@ -11,9 +11,10 @@ import pytest
 from tests.runs import debug_of, playback_of, record_scenario
 from tests.viewer.windows import walker, write_run
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
-from vmt_recorder.debug.schema import AGENT_BITS
+from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
+from vmt_recorder.run.events import MOST_TRADES
+from vmt_recorder.run.histories import Life
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.data.events import MOST_TRADES
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
@@ -115,11 +116,11 @@ def test_a_crowded_step_is_cut_short_and_said_to_be(open_window, tmp_path):
     frames = [agents, PlaybackFrame(1, agents, [], trades)]
     window = open_window(write_run(tmp_path / "busy.vmtplay", frames))
     window.press("→")
-    assert "over 10,000 trades in step 1" in window.text
-    assert "Agent 2 got 20,000 fish" in window.text
+    assert "over 5,000 trades in step 1" in window.text
+    assert "Agent 2 got 10,000 fish" in window.text
     window.press("Tab")
-    assert "Only the last 10,000 trades" in window.text
-    assert len(window.app.screen.run.life(1).partners.until(None)[0]) == MOST_TRADES
+    assert "Only the last 5,000 trades" in window.text
+    assert len(Life.of(window.app.screen.run, 1).partners.until(None)[0]) == MOST_TRADES
 
 
 @needs_to_replace_open_files

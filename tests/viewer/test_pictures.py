@@ -9,7 +9,7 @@ from tests.viewer.windows import walker, write_run
 from vmt_assets.palette import YELLOW, rgb
 from vmt_assets.themes import DARK
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceState, TradeRecord
-from vmt_viewer.data.series import Log, Series
+from vmt_recorder.run.series import Log, Series
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.plot import Plot, draw_plot

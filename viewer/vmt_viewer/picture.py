@@ -8,7 +8,7 @@ import pygame
 from pygame import Rect
 
 from vmt_recorder.errors import RecordingError
-from vmt_viewer.data.files import write_whole
+from vmt_recorder.replacing import write_whole
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
@@ -18,7 +18,7 @@ from vmt_viewer.panels.header import draw_header
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.world.comparison import draw_worlds, sides_of
 from vmt_viewer.world.legend import draw_legend
-from vmt_viewer.world.scene import Scene
+from vmt_viewer.world.world_view import WorldView
 
 _HEADER_HEIGHT = 46
 _CAPTION_HEIGHT = 86
@@ -61,11 +61,11 @@ class Picture:
 
     canvas: Canvas
     layout: Layout
-    scenes: list[Scene | None]
+    scenes: list[WorldView | None]
     panel: side.SidePanel | None
 
     @property
-    def scene(self) -> Scene | None:
+    def scene(self) -> WorldView | None:
         return self.scenes[0]
 
     def side_at(self, pixel: tuple[int, int]) -> int:
@@ -73,7 +73,7 @@ class Picture:
         second = self.scenes[-1]
         return len(self.scenes) - 1 if second and second.viewport.rect.collidepoint(pixel) else 0
 
-    def scene_at(self, pixel: tuple[int, int]) -> Scene | None:
+    def scene_at(self, pixel: tuple[int, int]) -> WorldView | None:
         return self.scenes[self.side_at(pixel)]
 
 
@@ -92,7 +92,7 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
         panel = side.draw_side_panel(canvas, layout.panel, about.run, about.view, shown)
     canvas.fill(layout.stage, view.theme.background)
     world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
-    world.height -= draw_legend(canvas, world, run.cast, view.overlays) + canvas.unit
+    world.height -= draw_legend(canvas, world, run.looks, view.overlays) + canvas.unit
     world.height -= notices.draw_jumps(canvas, world, sides)
     scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
     draw_header(canvas, layout.header, run, view, moment)
@@ -103,7 +103,7 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
         timeline.draw_timeline(canvas, layout.timeline, run, view)
     else:
         timeline.draw_progress(canvas, layout.timeline, run, view.clock)
-    if problem := run.damage if moment is None else view.controls and run.details.problem:
+    if problem := run.damage if moment is None else view.controls and run.problem:
         note(canvas, problem, layout.stage, view.theme.warning)
     return Picture(canvas, layout, scenes, panel)
 

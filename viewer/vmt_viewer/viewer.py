@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.files import RunFiles
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png
@@ -44,8 +44,8 @@ class PlaybackViewer:
 
     def _run_in(self, app: App) -> None:
         try:
-            rival = None if self._compare is None else open_run(self._compare)
-            app.open(open_run(self._path, debug=self._debug), self._first_view, rival)
+            rival = None if self._compare is None else RunFiles.open(self._compare)
+            app.open(RunFiles.open(self._path, self._debug), self._first_view, rival)
             require_display()
             app.run(self._size)
         finally:
@@ -54,9 +54,9 @@ class PlaybackViewer:
     def screenshot(self, path: str | Path) -> None:
         """Save what the window would open on as a PNG. It needs no display."""
         with ViewedRun.open(self._path, debug=self._debug, compare=self._compare) as run:
-            for notice in filter(None, (run.run.notice, *run.notices())):
+            for notice in filter(None, (run.notice, *run.notices())):
                 tell(notice)
-            if run.last * run.cast.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
+            if run.last * run.looks.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
                 run.searches.search()
             surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(run)
             draw(surface, run, view)
@@ -72,7 +72,7 @@ class PlaybackViewer:
             view = replace(view, clock=Clock(run.last, playing=True, live=True))
         if self._agent is None:
             return view
-        if not any(each.has_agent(self._agent, view.clock.frame) for each in run.both):
+        if not any(each.has_agent(self._agent, run.step_at(view.clock.frame)) for each in run.both):
             raise RecordingError(
                 f"{run.path.name} has no agent {self._agent}. "
                 "Leave the agent out, and click one in the window."

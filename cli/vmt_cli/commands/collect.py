@@ -55,9 +55,8 @@ _say_once = lru_cache(maxsize=256)(say)
 
 
 def _announce(arrival: "Arrival") -> None:
-    from vmt_recorder.analysis.phrases import describe_size
     from vmt_recorder.remote.protocol import FRAMES
-    from vmt_recorder.shell import command_line
+    from vmt_recorder.wording import command_line, describe_size
 
     # A terminal that has gone away is no reason to refuse a run.
     with suppress(OSError):

@@ -28,8 +28,8 @@ def diff(
 ) -> None:
     """Find the first step at which two runs differ. Exits 1 if they do, or lack steps."""
     from vmt_recorder.analysis.comparison import RecordingComparator
-    from vmt_recorder.analysis.phrases import viewer_command
-    from vmt_recorder.runs import open_run
+    from vmt_recorder.run.run import open_run
+    from vmt_recorder.wording import viewer_command
 
     with open_run(a) as ours, open_run(b) as theirs:
         with progress("Comparing") as report:

@@ -26,8 +26,8 @@ def export(
 ) -> None:
     """Write a run's decisions, trades and step summaries as tables."""
     from vmt_recorder.analysis.export import export_tables, not_exported
-    from vmt_recorder.analysis.phrases import counted
-    from vmt_recorder.runs import open_run
+    from vmt_recorder.run.run import open_run
+    from vmt_recorder.wording import counted
 
     omissions: list[str] = []
     with open_run(run) as opened:

@@ -31,7 +31,7 @@ def freeze(
         sees_every_step,
     )
     from vmt_recorder.limits import MAX_STEP
-    from vmt_recorder.runs import open_run
+    from vmt_recorder.run.run import open_run
 
     analysis, period = None, (start or 0, MAX_STEP if end is None else end)
     with open_run(run) as opened, progress("Looking for freezes") as report:
@@ -57,7 +57,7 @@ def freeze(
 
 
 def _command(finding: "Finding", frames: str | None) -> str | None:
-    from vmt_recorder.analysis.phrases import viewer_command
+    from vmt_recorder.wording import viewer_command
 
     return frames and viewer_command(frames, finding.first_step, next(iter(finding.agents), None))
 

@@ -5,8 +5,8 @@ from vmt_cli.terminal import JsonOption, RunArgument, say, show, show_json
 
 def info(run: RunArgument, as_json: JsonOption = False) -> None:
     """Describe a recording: what was run, what is in it, and what recording it cost."""
-    from vmt_recorder.analysis.overview import describe, overview
-    from vmt_recorder.runs import open_run
+    from vmt_recorder.analysis.info import describe, overview
+    from vmt_recorder.run.run import open_run
 
     with open_run(run) as opened:
         facts = overview(opened)

@@ -17,8 +17,8 @@ def repair(
     force: ForceOption = False,
 ) -> None:
     """Write a sound copy of all that a damaged or crashed run still holds."""
-    from vmt_recorder.analysis.phrases import recording_saved
     from vmt_recorder.integrity import repairing
+    from vmt_recorder.wording import recording_saved
 
     with progress("Repairing") as report:
         written = repairing.repair(run, output, force=force, progress=report)

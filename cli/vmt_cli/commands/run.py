@@ -26,7 +26,7 @@ def run(
 ) -> None:
     """Run a scenario of the bundled economy and record it."""
     from vmt_cli.recording import destination_for, record_to
-    from vmt_recorder.analysis.phrases import recording_saved
+    from vmt_recorder.wording import recording_saved
     from vmt_sim import load_scenario
 
     given = {"steps": steps, "seed": seed, "agents": agents}

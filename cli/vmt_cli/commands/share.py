@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from vmt_cli.explorer import explored_run
+from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, progress, say, show
 
 
@@ -20,19 +20,19 @@ def share(
 ) -> None:
     """Write one web page that plays a run offline, with its decisions and bookmarks."""
     from vmt_explorer.sharing.page import shared_page
-    from vmt_recorder.analysis.phrases import describe_size
-    from vmt_recorder.drafts import draft_folder, put_in_place
     from vmt_recorder.errors import file_errors
+    from vmt_recorder.replacing import draft_folder, put_in_place
+    from vmt_recorder.wording import describe_size
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise BadInputError(f"{output} would not open in a browser. End its name with .html.")
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
-    with explored_run(run) as explored:
-        for omission in explored.run.omissions:
+    with open_pager(run) as pager:
+        for omission in pager.run.omissions:
             say(omission)
-        with progress(explored.title) as report:
-            page = shared_page(explored, start=start, end=end, progress=report)
+        with progress(pager.run.title) as report:
+            page = shared_page(pager, start=start, end=end, progress=report)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
         put_in_place({output: folder / output.name})

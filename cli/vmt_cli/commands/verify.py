@@ -8,7 +8,7 @@ from vmt_cli.terminal import FINDING, RunArgument, progress, show
 def verify(run: RunArgument) -> None:
     """Check that both files of a run are whole and agree with each other. Exits 1 if not."""
     from vmt_recorder.integrity import verifying
-    from vmt_recorder.shell import repair_command
+    from vmt_recorder.wording import repair_command
 
     with progress("Checking") as report:
         verdict = verifying.verify(run, report)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vmt_assets.themes import Theme
     from vmt_viewer.data.viewed_run import ViewedRun
     from vmt_viewer.state.view import ViewState
-    from vmt_viewer.video.output import Output
+    from vmt_viewer.video.output import VideoFiles
 
 _FOR_RUNS = "For a run"
 _SOURCE = "A recording, a lesson’s .toml, or a shipped lesson: gains-from-trade, edgeworth, market."
@@ -54,10 +54,10 @@ def video(
     from vmt_assets.themes import THEMES
     from vmt_viewer.data.viewed_run import ViewedRun
     from vmt_viewer.lessons.finding import find_lesson
-    from vmt_viewer.video.output import Output
+    from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")
-    target = Output.at(output, size=pixels, fps=fps, force=force)
+    target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
     colours = None if theme is None else THEMES[_chosen("--theme", theme, tuple(THEMES))]
     with _tidy_when_terminated():
         if lesson := find_lesson(source):
@@ -75,7 +75,7 @@ def _write_clip(
     run: "ViewedRun",
     view: "ViewState",
     ends: tuple[int, int],
-    target: "Output",
+    target: "VideoFiles",
     *,
     duration: float | None,
     speed: float | None,
@@ -91,7 +91,7 @@ def _write_clip(
     _report(target, clip.seconds, run)
 
 
-def _write_lesson(path: Path, target: "Output", theme: "Theme | None") -> None:
+def _write_lesson(path: Path, target: "VideoFiles", theme: "Theme | None") -> None:
     from vmt_cli.live import BundledScenarios
     from vmt_viewer.lessons.lesson import open_lesson
     from vmt_viewer.lessons.webvtt import webvtt
@@ -111,8 +111,8 @@ def _write_lesson(path: Path, target: "Output", theme: "Theme | None") -> None:
     show(f"Captions saved: {target.captions_path}")
 
 
-def _report(target: "Output", seconds: float, run: "ViewedRun") -> None:
-    from vmt_recorder.analysis.phrases import describe_size
+def _report(target: "VideoFiles", seconds: float, run: "ViewedRun") -> None:
+    from vmt_recorder.wording import describe_size
 
     for notice in run.notices():
         say(notice)

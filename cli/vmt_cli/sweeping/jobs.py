@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from vmt_recorder.capture.settings import Settings
+from vmt_recorder.settings import Settings
 from vmt_recorder.sweeps.plan import Job, combinations
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
 

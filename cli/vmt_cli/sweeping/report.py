@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from vmt_cli.terminal import progress, say, show, show_table
-from vmt_recorder.shell import command_line
+from vmt_recorder.progress import Progress
 from vmt_recorder.sweeps.results import (
     FEWEST_FOR_OUTLIERS,
     Outlier,
@@ -16,7 +16,7 @@ from vmt_recorder.sweeps.results import (
     SweepResult,
     SweepRun,
 )
-from vmt_recorder.sweeps.running import OnProgress
+from vmt_recorder.wording import command_line
 
 _SHOWN_MEASURES = ("welfare", "trades", "mean_price")
 _MOST_LISTED = 10
@@ -24,7 +24,7 @@ _LOG_SECONDS = 10
 
 
 @contextmanager
-def progress_of_runs() -> Iterator[OnProgress]:
+def progress_of_runs() -> Iterator[Progress]:
     """A bar on a terminal, and in the log of a batch job a line now and then."""
     logged_at = -math.inf
 

@@ -4,17 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vmt_explorer.content.frames import MOST_TRADES, shown_part
+from vmt_explorer.content.frame_data import shown_part
 from vmt_explorer.content.plain import Json, finite, id_text
-from vmt_recorder.analysis.explanation import (
-    WeighedOption,
-    decision_seen_in,
-    explain_decision,
-    number,
-    rank_options,
-)
-from vmt_recorder.debug.layout import OPTION_COLUMNS
-from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.formats.vmtrec.layout import OPTION_COLUMNS
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
@@ -24,6 +17,14 @@ from vmt_recorder.model.records import (
     OptionRecord,
     RecordingLevel,
     TradeRecord,
+)
+from vmt_recorder.run.events import MOST_TRADES
+from vmt_recorder.run.explanation import (
+    WeighedOption,
+    decision_seen_in,
+    explain_decision,
+    number,
+    rank_options,
 )
 
 

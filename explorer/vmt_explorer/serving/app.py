@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.content.pager import Pager
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
 from vmt_explorer.serving.guard import guard, refusal
@@ -19,8 +19,8 @@ from vmt_recorder.errors import RecordingError
 _SCRIPT = "text/javascript"
 
 
-def create_app(explored: ExploredRun) -> FastAPI:
-    search, console = FreezeSearch(explored), Console(explored.run)
+def create_app(pager: Pager) -> FastAPI:
+    search, console = FreezeSearch(pager), Console(pager.run)
 
     @asynccontextmanager
     async def searching(_: FastAPI) -> AsyncIterator[None]:
@@ -30,10 +30,10 @@ def create_app(explored: ExploredRun) -> FastAPI:
     app = FastAPI(openapi_url=None, lifespan=searching)
     app.state.console = console
     app.middleware("http")(guard)
-    app.include_router(Routes(explored, search, console).router())
+    app.include_router(Routes(pager, search, console).router())
     for error in (RecordingError, HTTPException, RequestValidationError):
         app.add_exception_handler(error, _explain)
-    _add_front_end(app, explored.title)
+    _add_front_end(app, pager.run.title)
     return app
 
 

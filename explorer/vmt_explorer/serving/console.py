@@ -6,13 +6,13 @@ import math
 import threading
 from pathlib import Path
 
-from vmt_explorer.content.explored_run import NO_SQL
+from vmt_explorer.content.pager import NO_SQL
 from vmt_explorer.content.plain import Json
 from vmt_recorder.analysis.spreadsheets import without_formulas
-from vmt_recorder.debug.database import Database, QueryResult
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.database import Database, QueryResult
 from vmt_recorder.model.values import LARGEST_EXACT_INTEGER
-from vmt_recorder.runs import Run
+from vmt_recorder.run.run import Run
 
 SECONDS = 5.0
 MOST_ROWS_SHOWN = 1_000
@@ -125,9 +125,9 @@ class Console:
     def _open(self) -> Database:
         if self._run.debug is None:
             raise RecordingError(NO_SQL)
-        if not self._run.replaced:
+        if not self._run.files.replaced:
             database = Database(Path(self._run.debug.filepath))
-            if not self._run.replaced:
+            if not self._run.files.replaced:
                 return database
             database.close()
         raise RecordingError(

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Self
 
-from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import Json, id_text
 from vmt_recorder.analysis.freeze import Finding, find_freezes, not_checked
 from vmt_recorder.errors import RecordingError
@@ -19,10 +19,10 @@ _STOPPING_SECONDS = 0.5
 class FreezeSearch:
     """Runs between entering and leaving. `state` is the answer so far."""
 
-    def __init__(self, explored: ExploredRun) -> None:
+    def __init__(self, pager: Pager) -> None:
         self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
         self._cancelled = threading.Event()
-        self._thread = threading.Thread(target=self._search, args=(explored,), daemon=True)
+        self._thread = threading.Thread(target=self._search, args=(pager,), daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -32,16 +32,16 @@ class FreezeSearch:
         self._cancelled.set()
         self._thread.join(_STOPPING_SECONDS)
 
-    def _search(self, explored: ExploredRun) -> None:
+    def _search(self, pager: Pager) -> None:
         found: list[Finding] = []
         notes, progress = ["The search did not finish."], 0
         try:
-            if explored.overcrowded:
+            if pager.overcrowded:
                 notes = [_OVERCROWDED]
                 return
             with suppress(CancelledError):
-                found = find_freezes(explored.run, progress=self._report)
-                notes, progress = not_checked(explored.run), 1
+                found = find_freezes(pager.run, progress=self._report)
+                notes, progress = not_checked(pager.run), 1
         except RecordingError as error:
             notes.append(str(error))
         finally:

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Resp
 
 from vmt_explorer.content import series
 from vmt_explorer.content.accounts import account_of
-from vmt_explorer.content.events import next_event
-from vmt_explorer.content.explored_run import ExploredRun
-from vmt_explorer.content.history import between
+from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
 from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.progress import finished
+from vmt_recorder.run.events import next_event
 
 Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
 Agent = Annotated[int, Query(gt=-(2**63), lt=2**63)]
@@ -24,8 +24,8 @@ Sql = Annotated[str, Body(embed=True)]
 class Routes:
     """Each public method is the route of its name."""
 
-    def __init__(self, explored: ExploredRun, search: FreezeSearch, console: Console) -> None:
-        self._explored = explored
+    def __init__(self, pager: Pager, search: FreezeSearch, console: Console) -> None:
+        self._pager, self._run = pager, pager.run
         self._search = search
         self._console = console
         self._id = secrets.token_hex(8)
@@ -40,38 +40,36 @@ class Routes:
         return router
 
     def run(self) -> Response:
-        self._explored = explored = self._explored.caught_up()
-        return _json(explored.outline(explored.history.steps) | {"explorer_id": self._id})
+        last = self._run.last_step
+        self._run.refresh()
+        if self._run.last_step != last:
+            self._pager = Pager(self._run)
+        return _json(self._pager.outline(self._run.frame_steps) | {"explorer_id": self._id})
 
     def status(self) -> Response:
-        return _json({"replaced": self._explored.run.replaced})
+        return _json({"replaced": self._run.files.replaced})
 
     def frames(self, first: Step, last: Step) -> Response:
-        explored = self._explored
-        steps = between(explored.history.steps, *self._within(first, last))
-        if len(steps) > explored.page_frames:
-            raise HTTPException(400, f"Ask for at most {explored.page_frames} frames at a time.")
-        return _json(explored.page(steps))
+        steps, most = self._run.steps_between(*self._within(first, last)), self._pager.page_frames
+        if len(steps) > most:
+            raise HTTPException(400, f"Ask for at most {most} frames at a time.")
+        return _json(self._pager.page(steps))
 
     def account(self, step: Step, agent: Agent) -> Response:
         self._within(step, step)
-        explored = self._explored
-        return _json(account_of(explored.source.frame(step), explored.run.debug, agent))
+        return _json(account_of(self._run.frame(step), self._run.debug, agent))
 
     def series(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        return _json(series.economy_series(self._explored.history, *self._within(first, last)))
+        return _json(series.economy_series(self._run, *self._within(first, last)))
 
     def metrics(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        history, debug = self._explored.history, self._explored.run.debug
-        steps = self._within(first, last)
-        return _json([] if debug is None else series.metric_series(history, debug, *steps))
+        return _json(series.metric_series(self._run, *self._within(first, last)))
 
     def utility(self, agent: Agent, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        steps = self._within(first, last)
-        return _json(series.utility_series(self._explored.history, agent, *steps))
+        return _json(series.utility_series(self._run, agent, *self._within(first, last)))
 
     def event(self, step: Step, agent: OptionalAgent = None, backwards: bool = False) -> Response:
-        return _json({"step": next_event(self._explored.history, step, agent, backwards=backwards)})
+        return _json({"step": finished(next_event(self._run, step, agent, backwards=backwards))})
 
     def findings(self) -> Response:
         return _json(self._search.state)
@@ -97,8 +95,8 @@ class Routes:
             )
 
     def _within(self, first: int, last: int) -> tuple[int, int]:
-        steps = self._explored.history.steps
-        if not (found := between(steps, first, last)):
+        steps = self._run.frame_steps
+        if not (found := self._run.steps_between(first, last)):
             asked = f"step {first:,}" if first == last else f"steps from {first:,} to {last:,}"
             raise HTTPException(
                 404, f"The run has no {asked}. It goes from {steps[0]:,} to {steps[-1]:,}."

@@ -6,7 +6,7 @@ from contextlib import suppress
 import uvicorn
 from fastapi import FastAPI
 
-from vmt_explorer.content.explored_run import ExploredRun
+from vmt_explorer.content.pager import Pager
 from vmt_explorer.serving.app import create_app
 
 LOOPBACK = "127.0.0.1"
@@ -37,6 +37,6 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def server_for(explored: ExploredRun) -> uvicorn.Server:
+def server_for(pager: Pager) -> uvicorn.Server:
     """A server whose `run([listener])` answers until Ctrl-C or `should_exit`."""
-    return _Server(create_app(explored))
+    return _Server(create_app(pager))

@@ -1,9 +1,8 @@
 """The shared file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from vmt_explorer.content.explored_run import ExploredRun
-from vmt_explorer.content.history import between
+from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.content.series import economy_series
 from vmt_explorer.sharing import parts
@@ -11,40 +10,41 @@ from vmt_explorer.sharing.modules import PREFIX, import_map
 from vmt_explorer.sharing.packing import zipped
 from vmt_explorer.shell import FONTS, document, script_hash
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.progress import Progress
 
 _ENTRY = "shared.js"
 
 
 def shared_page(
-    explored: ExploredRun,
+    pager: Pager,
     *,
     start: int | None = None,
     end: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> bytes:
     """An HTML file that plays the steps from `start` to `end`. Raises `RecordingError`."""
-    steps = _chosen_steps(explored, start, end)
-    outline = explored.outline(steps)
-    if explored.source.has_playback:
+    steps = _chosen_steps(pager, start, end)
+    outline = pager.outline(steps)
+    if pager.run.has_playback:
         # The notice names the sender's files, which mean nothing to whoever gets this one.
         outline["notice"] = None
     data = {
         "run": zipped(to_json(outline)),
-        "series": zipped(to_json(economy_series(explored.history, steps[0], steps[-1]))),
+        "series": zipped(to_json(economy_series(pager.run, steps[0], steps[-1]))),
         **{f"font-{weight}": zipped(path.read_bytes()) for weight, path in FONTS.items()},
     }
-    room = parts.MOST_BYTES - len(_document(explored.title, data))
-    for number, page in enumerate(parts.packed_pages(explored, steps, room, progress)):
+    room = parts.MOST_BYTES - len(_document(pager.run.title, data))
+    for number, page in enumerate(parts.packed_pages(pager, steps, room, progress)):
         data |= {f"frames-{number}": page.frames, f"accounts-{number}": page.accounts}
-    return _document(explored.title, data)
+    return _document(pager.run.title, data)
 
 
-def _chosen_steps(explored: ExploredRun, start: int | None, end: int | None) -> Sequence[int]:
-    steps = explored.history.steps
+def _chosen_steps(pager: Pager, start: int | None, end: int | None) -> Sequence[int]:
+    steps = pager.run.frame_steps
     first, last = steps[0] if start is None else start, steps[-1] if end is None else end
-    if not (chosen := between(steps, first, last)):
+    if not (chosen := pager.run.steps_between(first, last)):
         raise RecordingError(
-            f"{explored.run.name} has no steps from {first:,} to {last:,}. "
+            f"{pager.run.name} has no steps from {first:,} to {last:,}. "
             f"Choose a start and a later end, from {steps[0]:,} to {steps[-1]:,}."
         )
     return chosen

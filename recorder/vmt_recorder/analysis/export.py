@@ -12,18 +12,19 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 
 from vmt_recorder.analysis.parquet import OnMisfit, write_parquet
-from vmt_recorder.analysis.phrases import counted
-from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
 from vmt_recorder.analysis.spreadsheets import without_formulas
-from vmt_recorder.debug.codes import inventory_from
-from vmt_recorder.debug.layout import DECISION_COLUMNS
-from vmt_recorder.debug.pages import Row
-from vmt_recorder.debug.recording import SimulationRecording
-from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.formats.vmtrec.codes import inventory_from
+from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS
+from vmt_recorder.formats.vmtrec.pages import Row
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.world import goods_named
+from vmt_recorder.progress import Progress
+from vmt_recorder.replacing import draft_folder, put_in_place
+from vmt_recorder.run.run import Recording, Run, opened
+from vmt_recorder.wording import counted
 
 Format = Literal["csv", "parquet"]
 Pages = Iterable[list[Row]]
@@ -75,15 +76,15 @@ def export_tables(
     if file_format == "parquet" and find_spec("pyarrow") is None:
         raise RecordingError("Parquet needs pyarrow. Run `pip install 'vmt-playback[parquet]'`.")
     paths = {name: folder / f"{name}.{file_format}" for name in _NAMES}
-    with opened(recording) as source, file_errors(folder, "write to"):
+    with opened(recording) as run, file_errors(folder, "write to"):
         if not overwrite and (taken := next(filter(Path.exists, paths.values()), None)):
             raise RecordingError(f"{taken} exists. Choose another folder, or use --force.")
         misfits, rows = _Misfits(), {}
         with draft_folder(folder, "export") as drafts:
-            for table in _with_progress(list(_tables(source, misfits)), source, progress):
+            for table in _with_progress(list(_tables(run, misfits)), run, progress):
                 path = paths[table.name]
                 rows[path] = _write(table, drafts / path.name, misfits)
-            omissions = [*source.lacks.sentences(), *misfits.sentences()]
+            omissions = [*run.lacks.sentences(), *misfits.sentences()]
             if omissions:
                 table = _Table("omissions", {"omission": str}, [list(zip(omissions))])
                 rows[paths[table.name]] = _write(table, drafts / paths[table.name].name, misfits)
@@ -96,24 +97,24 @@ def export_tables(
 
 def not_exported(recording: Recording) -> str | None:
     """Which tables these files cannot give, and why."""
-    with opened(recording) as source:
-        if source.level >= RecordingLevel.ECONOMIC:
+    with opened(recording) as run:
+        if run.level >= RecordingLevel.ECONOMIC:
             return None
-        lacking = "Decisions" if source.has_playback else "Decisions and trades"
+        lacking = "Decisions" if run.has_playback else "Decisions and trades"
         return f"{lacking} are left out: they need a .vmtrec at ECONOMIC or above."
 
 
-def _tables(source: Source, misfits: _Misfits) -> Iterator[_Table]:
+def _tables(run: Run, misfits: _Misfits) -> Iterator[_Table]:
     """Each of their rows starts with its step."""
-    first, last = source.first_step, source.last_step
-    if source.debug is not None and source.level >= RecordingLevel.ECONOMIC:
-        yield _decisions(source, source.debug, partial(misfits.add, "decisions"))
-        yield _records("trades", TradeRecord, source.debug.trades(first, last))
-        yield _records("steps", StepSummary, source.debug.step_summaries(first, last))
+    first, last = run.first_step, run.last_step
+    if run.debug is not None and run.level >= RecordingLevel.ECONOMIC:
+        yield _decisions(run, run.debug, partial(misfits.add, "decisions"))
+        yield _records("trades", TradeRecord, run.debug.trades(first, last))
+        yield _records("steps", StepSummary, run.debug.step_summaries(first, last))
         return
-    if source.has_playback:
-        yield _records("trades", TradeRecord, source.trades(first, last))
-    yield _records("steps", StepSummary, source.exact_summaries(first, last))
+    if run.has_playback:
+        yield _records("trades", TradeRecord, run.trades_between(first, last))
+    yield _records("steps", StepSummary, run.exact_summaries(first, last))
 
 
 def _records(name: str, kind: type, records: Iterator[Any]) -> _Table:
@@ -122,12 +123,12 @@ def _records(name: str, kind: type, records: Iterator[Any]) -> _Table:
     return _Table(name, columns, iter(lambda: list(islice(rows, _PAGE_ROWS)), []))
 
 
-def _decisions(source: Source, file: SimulationRecording, on_misfit: OnMisfit) -> _Table:
+def _decisions(run: Run, file: SimulationRecording, on_misfit: OnMisfit) -> _Table:
     """The columns of the view, and then one for each good, which spares users parsing JSON."""
     names = list(DECISION_COLUMNS)
     places = {field: names.index(column) for field, column in _INVENTORIES.items()}
-    pages = partial(file.pages.of_agents, "decisions", names, source.first_step, source.last_step)
-    goods = source.world.goods if source.has_playback else goods_named(source.metadata)
+    pages = partial(file.pages.of_agents, "decisions", names, run.first_step, run.last_step)
+    goods = run.world.goods if run.has_playback else goods_named(run.metadata)
     if not goods:
         texts = {row[place] for row in next(pages(), []) for place in places.values()}
         goods = tuple(sorted({good for text in texts for good in _inventory(text) or ()}))
@@ -160,15 +161,15 @@ def _inventory(text: str) -> dict[str, float] | None:
         return None
 
 
-def _with_progress(tables: list[_Table], source: Source, progress: Progress | None) -> list[_Table]:
+def _with_progress(tables: list[_Table], run: Run, progress: Progress | None) -> list[_Table]:
     if progress is None:
         return tables
-    length = source.last_step - source.first_step + 1
+    length = run.last_step - run.first_step + 1
 
     def reported(number: int, pages: Pages) -> Pages:
         for page in pages:
             yield page
-            progress(number * length + page[-1][0] - source.first_step + 1, len(tables) * length)
+            progress(number * length + page[-1][0] - run.first_step + 1, len(tables) * length)
 
     return [replace(t, pages=reported(number, t.pages)) for number, t in enumerate(tables)]
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.analysis.comparison.frames import stocks_of
-from vmt_recorder.analysis.phrases import in_full, place
-from vmt_recorder.analysis.sources import Source
+from vmt_recorder.analysis.comparison.differences import stocks_of
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.capture import earlier_state, holding_changes
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Floats
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import in_full, place
 
 _ROUNDING = 1e-6
 
@@ -24,8 +24,8 @@ class Violation(NamedTuple):
     text: str
 
 
-def harmful_trades(source: Source, strictly: bool) -> Iterator[Violation]:
-    for trade in source.trades(source.first_step, source.last_step):
+def harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
+    for trade in run.trades_between(run.first_step, run.last_step):
         for agent, other, before, after in (
             (
                 trade.agent1_id,
@@ -42,7 +42,7 @@ def harmful_trades(source: Source, strictly: bool) -> Iterator[Violation]:
         ):
             if before is None or after is None:
                 raise RecordingError(
-                    f"{source.path} does not give the utilities around a trade at step "
+                    f"{run.path} does not give the utilities around a trade at step "
                     f"{trade.step:,}. Have the adapter's trades() fill them in."
                 )
             if not (after > before if strictly else after >= before):
@@ -53,20 +53,20 @@ def harmful_trades(source: Source, strictly: bool) -> Iterator[Violation]:
                 yield Violation(trade.step, agent, text)
 
 
-def unexplained_goods(source: Source) -> Iterator[Violation]:
+def unexplained_goods(run: Run) -> Iterator[Violation]:
     """Goods that came or went by neither a trade nor a collection. Births and deaths are let be."""
-    if not source.world.goods:
+    if not run.world.goods:
         raise RecordingError(
-            f"{source.path} records no goods. Have the adapter give the agents' inventories."
+            f"{run.path} records no goods. Have the adapter give the agents' inventories."
         )
-    for was, now in pairwise(source.frames(source.first_step, source.last_step)):
-        if now.step != was.step + 1 or was.step in source.unseen or now.step in source.unseen:
+    for was, now in pairwise(run.frames(run.first_step, run.last_step)):
+        if now.step != was.step + 1 or was.step in run.unseen or now.step in run.unseen:
             continue
         agents, earlier = now.agents, earlier_state(now.agents, was.agents)
-        changes, traded = holding_changes(agents, earlier), _traded(source, now)
+        changes, traded = holding_changes(agents, earlier), _traded(run, now)
         lived, collecting = was.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
         nothing = np.zeros(len(agents))
-        on_cells = source.has_playback and not source.world.continuous and len(was.resources)
+        on_cells = run.has_playback and not run.world.continuous and len(was.resources)
         for good in {**changes, **traded}:
             change, by_trade = changes.get(good, nothing), traded.get(good, nothing)
             surplus = np.where(lived, change - by_trade, 0)
@@ -82,7 +82,7 @@ def unexplained_goods(source: Source) -> Iterator[Violation]:
                 yield from _overdrawn(was, good, *pair, surplus[collected])
 
 
-def _traded(source: Source, frame: FrameColumns) -> dict[str, Floats]:
+def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:
     """What each agent got of each good by trade, less what it gave."""
     flows: dict[str, Floats] = defaultdict(lambda: np.zeros(len(frame.agents)))
     for trade in frame.trades:
@@ -93,7 +93,7 @@ def _traded(source: Source, frame: FrameColumns) -> dict[str, Floats]:
         ):
             if units is None:
                 raise RecordingError(
-                    f"{source.path} does not give the quantities of a trade at step "
+                    f"{run.path} does not give the quantities of a trade at step "
                     f"{trade.step:,}. Have the adapter's trades() fill them in."
                 )
             flows[good][giver] -= units

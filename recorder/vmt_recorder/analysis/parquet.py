@@ -7,7 +7,7 @@ from pathlib import Path
 from types import NoneType
 from typing import Any
 
-from vmt_recorder.debug.pages import Row
+from vmt_recorder.formats.vmtrec.pages import Row
 
 OnMisfit = Callable[[str, Row], None]
 """Called with the column and the row of a value that is left out."""

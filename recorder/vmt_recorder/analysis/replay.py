@@ -5,10 +5,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from vmt_recorder.analysis.comparison.frames import Difference, frame_differences
+from vmt_recorder.analysis.comparison.differences import Difference, frame_differences
 from vmt_recorder.analysis.comparison.walks import of_the_world, summary_differences
-from vmt_recorder.analysis.phrases import listed
-from vmt_recorder.analysis.sources import Source, opened
 from vmt_recorder.capture.observer import host_of
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
@@ -16,6 +14,8 @@ from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.world import goods_named
+from vmt_recorder.run.run import Run, opened
+from vmt_recorder.wording import listed
 
 Factory = Callable[[], Any]
 """Builds the simulation afresh. Returns it, or a tuple of it and a function that takes one step."""
@@ -55,20 +55,17 @@ class SimulationReplay:
         cls, path: str | Path, *, factory: Factory | None = None, adapter: AdapterChoice = None
     ) -> Self:
         """Without a `factory`, the bundled economy is built from the scenario in the file."""
-        with opened(path) as source:
-            return cls(Path(path).absolute(), factory or _bundled_economy(source), adapter)
+        with opened(path) as run:
+            return cls(Path(path).absolute(), factory or _bundled_economy(run), adapter)
 
     def step_to(self, step: int) -> Any:
         """The simulation after `step` steps. Going back builds a new one and starts again.
 
         At a drift it raises, and leaves `simulation` just after the step that went astray.
         """
-        with opened(self._path) as source:
-            if not (source.first_step <= step <= source.last_step or step in source.unseen):
-                raise RecordingError(
-                    f"{source.path} has no step {step:,}. "
-                    f"Choose one from {source.first_step:,} to {source.last_step:,}."
-                )
+        with opened(self._path) as run:
+            if step not in run.unseen:
+                run.check_step(step)
             stepped_by_hand = self._reader.steps_taken() not in (None, self.step)
             if step < self.step or self._drifted or stepped_by_hand:
                 self._restart()
@@ -78,20 +75,20 @@ class SimulationReplay:
                     "Build it as it was before its first step."
                 )
             first = self.step + (not self._fresh)
-            for recorded in (source.frames if source.has_agents else source.summaries)(first, step):
+            for recorded in (run.frames if run.has_agents else run.step_summaries)(first, step):
                 self._advance_to(recorded.step)
-                if recorded.step not in source.unseen:
-                    self._check(source, recorded)
+                if recorded.step not in run.unseen:
+                    self._check(run, recorded)
             self._advance_to(step)
-            self._note_unchecked(source)
+            self._note_unchecked(run)
         self._fresh = False
         return self.simulation
 
-    def _note_unchecked(self, source: Source) -> None:
-        missing = (source.unseen | source.lacks.skipped).within(0, self.step)
+    def _note_unchecked(self, run: Run) -> None:
+        missing = (run.unseen | run.lacks.skipped).within(0, self.step)
         said, self.unchecked = self.unchecked, ()
         if missing:
-            self.unchecked = (f"{source.path} lacks {missing}, which the replay could not check.",)
+            self.unchecked = (f"{run.path} lacks {missing}, which the replay could not check.",)
         for sentence in set(self.unchecked) - set(said):
             tell(sentence)
 
@@ -117,58 +114,56 @@ class SimulationReplay:
             self.step, before, RecordingLevel.SUMMARY
         ).frame
 
-    def _check(self, source: Source, recorded: FrameColumns | StepSummary) -> None:
-        if differences := list(islice(self._differences(source, recorded), _MOST_SHOWN)):
+    def _check(self, run: Run, recorded: FrameColumns | StepSummary) -> None:
+        if differences := list(islice(self._differences(run, recorded), _MOST_SHOWN)):
             self._drifted = True
-            lines = [f"The replay of {source.path} drifts from it at step {recorded.step:,}:"]
+            lines = [f"The replay of {run.path} drifts from it at step {recorded.step:,}:"]
             lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
-            cause = self._likely_cause(source, recorded.step)
+            cause = self._likely_cause(run, recorded.step)
             raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
 
-    def _differences(
-        self, source: Source, recorded: FrameColumns | StepSummary
-    ) -> Iterator[Difference]:
+    def _differences(self, run: Run, recorded: FrameColumns | StepSummary) -> Iterator[Difference]:
         live = self._frame
         if isinstance(recorded, StepSummary):
-            summary = summarise(live, self._before, goods_named(source.metadata))
+            summary = summarise(live, self._before, goods_named(run.metadata))
             found = summary_differences(recorded, summary, _ROUNDING)
         else:
-            whole = source.holds_whole(recorded.step)
+            whole = run.has_whole_frame(recorded.step)
             found = frame_differences(recorded, live, _ROUNDING, whole=whole)
         # A recording does not know what led to its first frame, or to one after a lost step.
-        unexplained = recorded.step == source.first_step or recorded.step in source.unexplained
+        unexplained = recorded.step == run.first_step or recorded.step in run.unexplained
         return of_the_world(found) if unexplained else found
 
-    def _likely_cause(self, source: Source, step: int) -> str:
-        events = [] if source.debug is None else source.debug.events_at_step(step)
+    def _likely_cause(self, run: Run, step: int) -> str:
+        events = [] if run.debug is None else run.debug.events_at_step(step)
         if edited := sorted({event.agent_id for event in events if event.kind == "edit"}):
             return (
                 f"Before this step, the recorded run's agents were edited ({listed(edited)}). "
                 "Pass a factory= whose step function makes the same edit."
             )
-        then = source.metadata.get("engine_version")
+        then = run.metadata.get("engine_version")
         now = self._reader.metadata().get("engine_version")
         if then != now:
             return f"It was recorded by engine version {then}, and this is {now}. Use that version."
         return "The code, its random stream or an edit between steps differs from the recorded run."
 
 
-def _bundled_economy(source: Source) -> Factory:
+def _bundled_economy(run: Run) -> Factory:
     import vmt_sim
 
-    metadata = source.metadata
+    metadata = run.metadata
     if not isinstance(metadata.get("scenario"), dict) or "engine_version" not in metadata:
         raise RecordingError(
-            f"{source.path} is not a run of the bundled economy. "
+            f"{run.path} is not a run of the bundled economy. "
             "Pass factory=, a function that builds its simulation afresh."
         )
     if metadata.get("used_own_rng") is False:
         raise RecordingError(
-            f"{source.path} was given a random stream that is not in the file. Pass factory=, a "
+            f"{run.path} was given a random stream that is not in the file. Pass factory=, a "
             "function that returns the simulation and a function that steps it with that stream."
         )
     try:
         scenario = vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
-        raise RecordingError(f"The scenario in {source.path} cannot be run. {error}") from error
+        raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
     return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)

@@ -11,15 +11,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from vmt_recorder.capture.settings import Settings
-from vmt_recorder.claims import is_taken, refuse_if_open_elsewhere, refuse_to_replace
-from vmt_recorder.debug.recorder import DebugRecorder
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.file_locks import in_use, is_being_recorded, lock
+from vmt_recorder.formats.file_locks import in_use, is_being_recorded, lock
+from vmt_recorder.formats.file_writer import FileWriter, Mode
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.playback.recorder import PlaybackRecorder
+from vmt_recorder.replacing import is_taken, refuse_if_open_elsewhere, refuse_to_replace
+from vmt_recorder.settings import Settings
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
-from vmt_recorder.writer import FileWriter, Mode
 
 _LONGEST_NAME_PART = 48
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vmt_recorder.errors import describe_error, tell
+from vmt_recorder.formats.file_writer import FLUSH_SECONDS
 from vmt_recorder.model.losses import MOST_LOSSES, VALUES, Loss, one_line
-from vmt_recorder.writer import FLUSH_SECONDS
 
 _MORE = "More is left out than can be listed."
 # The rest is kept for lost steps and for what closing adds.

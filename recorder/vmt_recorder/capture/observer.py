@@ -5,12 +5,12 @@ import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
-from vmt_recorder.capture.captures import Captures
 from vmt_recorder.capture.outputs import Files, Metric
 from vmt_recorder.capture.session import Session
-from vmt_recorder.debug.recorder import DebugRecorder
+from vmt_recorder.capture.step_copier import StepCopier
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
-from vmt_recorder.playback.recorder import PlaybackRecorder
 
 # By id, because a host may be neither hashable nor weakly referable. Its session keeps it alive.
 _observers: dict[int, "SimulationObserver"] = {}
@@ -38,8 +38,8 @@ class SimulationObserver:
         if (existing := observer_of(coordinator)) is not None:
             _session_slot.__set__(self, existing.__session)
         else:
-            captures = Captures(reader_for(host_of(coordinator), adapter))
-            _install(self, Session(captures, Files(debug_recorder, playback_recorder)))
+            copier = StepCopier(reader_for(host_of(coordinator), adapter))
+            _install(self, Session(copier, Files(debug_recorder, playback_recorder)))
 
     @property
     def coordinator(self) -> Any:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from vmt_recorder.capture.destination import Destination, begin_run
-from vmt_recorder.capture.history import HistoryBuffer
-from vmt_recorder.debug.recorder import DebugRecorder
+from vmt_recorder.capture.history_buffer import HistoryBuffer
 from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.formats.file_writer import FileWriter
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.losses import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.playback.recorder import PlaybackRecorder
-from vmt_recorder.writer import FileWriter
 
 Metric = Callable[[Any], float]
 

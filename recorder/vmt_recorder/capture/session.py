@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from vmt_recorder.capture.captures import Captures, Step
 from vmt_recorder.capture.interrupts import interrupts_deferred
 from vmt_recorder.capture.outputs import Output
+from vmt_recorder.capture.step_copier import Step, StepCopier
 from vmt_recorder.capture.stepping import Stepping
 from vmt_recorder.capture.workers import watch_worker
 from vmt_recorder.errors import tell
@@ -25,9 +25,9 @@ _sessions: list["Session"] = []
 class Session:
     """Whatever goes wrong in here is reported once, and the host's step goes ahead regardless."""
 
-    def __init__(self, captures: Captures, output: Output) -> None:
-        self.output, self.host = output, captures.reader.host
-        self._captures = captures
+    def __init__(self, copier: StepCopier, output: Output) -> None:
+        self.output, self.host = output, copier.reader.host
+        self._copier = copier
         self._pid = os.getpid()
         self._lock = threading.RLock()
         self._under_way: list[Step] = []
@@ -37,11 +37,11 @@ class Session:
         about = {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "host": f"{kind.__module__}.{kind.__qualname__}",
-            "num_agents": len(captures.first.frame.agents),
+            "num_agents": len(copier.first.frame.agents),
         }
-        captures.log.earlier = losses_in(output.begin(about | captures.metadata, captures.first))
-        self._stored_losses = list(captures.log.earlier)
-        detach = captures.reader.attach(self._stepping.around, output.level)
+        copier.log.earlier = losses_in(output.begin(about | copier.metadata, copier.first))
+        self._stored_losses = list(copier.log.earlier)
+        detach = copier.reader.attach(self._stepping.around, output.level)
         self._detach: Callable[[], None] | None = detach
         _enrol(self)
 
@@ -58,7 +58,7 @@ class Session:
         with self._lock:
             self._overlapping = bool(self._under_way)
             if self.recording and not self._overlapping:
-                self._captures.begin(step, self.output.level)
+                self._copier.begin(step, self.output.level)
             self._under_way.append(step)
         step.started_ns = time.perf_counter_ns()
         return step
@@ -74,7 +74,7 @@ class Session:
     def drop_step(self, step: Step, error: BaseException | None) -> None:
         with self._lock:
             if self._leave(step) and error is not None:
-                self._captures.interrupted(error)
+                self._copier.interrupted(error)
             if self.recording and error is not None:
                 self.output.flush()
 
@@ -115,35 +115,35 @@ class Session:
         return self.recording
 
     def _record(self, step: Step) -> None:
-        captures, output = self._captures, self.output
+        copier, output = self._copier, self.output
         alone = not (self._overlapping or self._stepping.contended)
-        capture = captures.take(step, output.level, output.metrics, alone=alone)
+        capture = copier.take(step, output.level, output.metrics, alone=alone)
         started = time.perf_counter_ns()
         if self._overlapping:
-            captures.overlapped()
+            copier.overlapped()
         if capture is not None:
             output.add(capture)
         if not self._stepped:
             self._stepped = True
             self._store_metadata()
-        if captures.log.due:
+        if copier.log.due:
             self._store_log([])
-        captures.writing_ns = time.perf_counter_ns() - started
+        copier.writing_ns = time.perf_counter_ns() - started
 
     def _sum_up(self) -> list[Loss]:
         """Bring the files' account of the run up to date. Returns what has newly got away."""
         followed = self.output.active and not self._under_way
-        closing = list(self._captures.closing_losses()) if followed else []
+        closing = list(self._copier.closing_losses()) if followed else []
         self._store_metadata()
         self._store_log(closing)
         return closing
 
     def _store_metadata(self) -> None:
-        if changed := self._captures.changed_metadata():
+        if changed := self._copier.changed_metadata():
             self.output.describe(changed)
 
     def _store_log(self, closing: list[Loss]) -> None:
-        if (every := self._captures.log.take(closing)) != self._stored_losses:
+        if (every := self._copier.log.take(closing)) != self._stored_losses:
             self._stored_losses = every
             self.output.describe({LOSSES_KEY: list(map(asdict, every))})
 

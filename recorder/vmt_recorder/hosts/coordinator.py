@@ -5,10 +5,10 @@ from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
+from vmt_recorder.hosts.attribute_reader import AttributeReader, numbers, read
+from vmt_recorder.hosts.caches import Vocabulary
 from vmt_recorder.hosts.inference import infer_trades, with_inferred_actions
-from vmt_recorder.hosts.memory import Vocabulary
 from vmt_recorder.hosts.reader import HostReader, Reading, trade_record
-from vmt_recorder.hosts.surface import Surface, numbers, read
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
@@ -32,7 +32,7 @@ class CoordinatorReader(HostReader):
 
     def __init__(self, host: Any) -> None:
         super().__init__(host)
-        self._surface = Surface()
+        self._attributes = AttributeReader()
         self._choices_made = Vocabulary(_choice)
         self._last_seen: list[tuple[Any, ...]] | None = None
 
@@ -93,10 +93,10 @@ class CoordinatorReader(HostReader):
 
     def agent_columns(self) -> AgentColumns:
         members = self._members()
-        return self._surface.agents(members, action=text_column(read(members, "last_action")))
+        return self._attributes.agents(members, action=text_column(read(members, "last_action")))
 
     def resource_columns(self) -> ResourceColumns:
-        return self._surface.resources(list(_each(self.host.grid.resources)))
+        return self._attributes.resources(list(_each(self.host.grid.resources)))
 
     def trades(
         self, step: int, agents: AgentColumns, earlier: AgentColumns
@@ -114,7 +114,7 @@ class CoordinatorReader(HostReader):
         choices = self._choices_made.code(_words(decided))
         actions, intents = _actions_and_intents(choices.names)
         target_x, target_y = points(read(decided, "target_position"))
-        agents = self._surface.agents(
+        agents = self._attributes.agents(
             members,
             target_x=target_x,
             target_y=target_y,

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.hosts import econsim_states as fields
+from vmt_recorder.hosts.caches import Remembered, Vocabulary
 from vmt_recorder.hosts.econsim_states import GOODS, State, deed, states_of, trade_between
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
-from vmt_recorder.hosts.memory import Remembered, Vocabulary
 from vmt_recorder.hosts.reader import HostReader, Reading
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.capture import Choice, DecisionColumns

@@ -7,10 +7,10 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.attribute_reader import numeric_attributes
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.mesa_space import MesaSpace
 from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT, distinct_ids
-from vmt_recorder.hosts.surface import numeric_attributes
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import RecordingLevel, TradeRecord

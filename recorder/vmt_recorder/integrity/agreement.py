@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from typing import Any
 
-from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import DamageError
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import RecordingLevel
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from vmt_recorder.debug.recording import SimulationRecording
 from vmt_recorder.errors import DamageError
-from vmt_recorder.playback.reader import PlaybackReader
-from vmt_recorder.runs import OtherRunError, Run, open_run, resolve
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.run.files import OtherRunError, RunFiles, resolve
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
 
 
@@ -25,21 +25,21 @@ class SuspectPair:
     def open(cls, path: str | Path) -> Self:
         given = resolve(path)
         try:
-            run = open_run(given)
+            files = RunFiles.open(given)
         except DamageError as error:
             twin = Path(f"{stem_of(given)}{PLAYBACK_SUFFIX}")
             playback = PlaybackReader(twin) if twin.is_file() else None
             return cls(playback, None, given, str(error))
-        return cls._of(run)
+        return cls._of(files, given)
 
     @classmethod
-    def _of(cls, run: Run) -> Self:
-        debug_path = Path(run.debug.filepath) if run.debug is not None else None
-        if run.twin_error is None:
-            return cls(run.playback, run.debug, debug_path, note=run.notice)
-        if debug_path is None and not isinstance(run.twin_error, OtherRunError):
-            debug_path = Path(f"{stem_of(run.path)}{DEBUG_SUFFIX}")
-        return cls(run.playback, run.debug, debug_path, run.notice)
+    def _of(cls, files: RunFiles, given: Path) -> Self:
+        debug_path = Path(files.debug.filepath) if files.debug is not None else None
+        if files.twin_error is None:
+            return cls(files.playback, files.debug, debug_path, note=files.notice)
+        if debug_path is None and not isinstance(files.twin_error, OtherRunError):
+            debug_path = Path(f"{stem_of(given)}{DEBUG_SUFFIX}")
+        return cls(files.playback, files.debug, debug_path, files.notice)
 
     @property
     def paths(self) -> list[Path]:

@@ -6,22 +6,21 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.analysis.phrases import counted
-from vmt_recorder.claims import refuse_to_replace
-from vmt_recorder.debug.recording import SimulationRecording
-from vmt_recorder.debug.salvage import Salvage
-from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors, tell
-from vmt_recorder.file_locks import lock
+from vmt_recorder.formats.file_locks import lock
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.formats.vmtplay.scans import frames_between
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.formats.vmtrec.salvage import Salvage
 from vmt_recorder.integrity.agreement import Witness
 from vmt_recorder.integrity.pair import SuspectPair
-from vmt_recorder.integrity.verifying import Progress
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.omissions import as_repaired
-from vmt_recorder.playback.reader import PlaybackReader
-from vmt_recorder.playback.recorder import PlaybackRecorder
-from vmt_recorder.playback.scans import frames_between
+from vmt_recorder.progress import Progress
+from vmt_recorder.replacing import draft_folder, put_in_place, refuse_to_replace
+from vmt_recorder.run.omissions import as_repaired
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.wording import counted
 
 
 def repair(

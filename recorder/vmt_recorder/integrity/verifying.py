@@ -1,21 +1,20 @@
 """Reading every byte of a run to find what is wrong with it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vmt_recorder.debug.salvage import structural_faults
 from vmt_recorder.errors import file_errors
+from vmt_recorder.formats.vmtplay.framing import open_playback
+from vmt_recorder.formats.vmtplay.index import BlockIndex
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.formats.vmtplay.scans import frames_between, summaries
+from vmt_recorder.formats.vmtrec.salvage import structural_faults
 from vmt_recorder.integrity.agreement import Witness
 from vmt_recorder.integrity.pair import SuspectPair
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.omissions import find_omissions
-from vmt_recorder.playback.index import BlockIndex
-from vmt_recorder.playback.reader import PlaybackReader
-from vmt_recorder.playback.records import open_playback
-from vmt_recorder.playback.scans import frames_between, summaries
-
-Progress = Callable[[int, int], None]
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.omissions import find_omissions
 
 
 @dataclass(slots=True)

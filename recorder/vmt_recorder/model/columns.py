@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackFrame, PlaybackResourceState
-from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
 from vmt_recorder.model.values import (
     ABSENT,
     NO_AGENT,
@@ -284,3 +284,33 @@ class FrameColumns:
     def at_step(self, step: int) -> Self:
         """The same world under another step number."""
         return replace(self, step=step, trades=tuple(replace(t, step=step) for t in self.trades))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summaries:
+    """The fields of `StepSummary` for some consecutive frames, and the phases that begin in them.
+
+    `phases` may also repeat the one that is under way at the first.
+    """
+
+    step: Ints
+    agent_count: Floats
+    trade_count: Floats
+    avg_utility: Floats
+    active: Floats
+    moves: Floats
+    collections: Floats
+    resource_count: Floats
+    price: Floats
+    phases: list[tuple[int, Phase | None]]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return int(self.step[0]), int(self.step[-1])
+
+    def rows(self) -> Iterator[StepSummary]:
+        columns = []
+        for name in self.__slots__[1:-1]:
+            known = np.where(np.isnan(column := getattr(self, name)), ABSENT, column)
+            columns.append(column_values(known, whole=name not in ("avg_utility", "price")))
+        return map(StepSummary, self.step.tolist(), *columns)

@@ -10,7 +10,7 @@ Range = tuple[int, int]
 
 
 class StepRanges:
-    """A set of steps. Iterating gives its unbroken ranges in order, and `len` counts its steps."""
+    """A set of steps. Iterating gives its unbroken ranges in order."""
 
     def __init__(self, ranges: Iterable[Range] = ()) -> None:
         self._ranges: list[Range] = []
@@ -23,7 +23,8 @@ class StepRanges:
     def __iter__(self) -> Iterator[Range]:
         return iter(self._ranges)
 
-    def __len__(self) -> int:
+    @property
+    def count(self) -> int:
         return sum(last - first + 1 for first, last in self._ranges)
 
     def __bool__(self) -> bool:
@@ -55,10 +56,10 @@ class StepRanges:
     def __str__(self) -> str:
         """Such as "step 3", "steps 3 to 10 and 14", or "90 steps between 3 and 400"."""
         if len(self._ranges) > _MOST_NAMED:
-            return some_steps(len(self), self._ranges[0][0], self._ranges[-1][1])
+            return some_steps(self.count, self._ranges[0][0], self._ranges[-1][1])
         words = [f"{a:,}" if a == b else f"{a:,} to {b:,}" for a, b in self._ranges]
         named = " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
-        return f"step {named}" if len(self) == 1 else f"steps {named}"
+        return f"step {named}" if self.count == 1 else f"steps {named}"
 
 
 def some_steps(count: int, first: int, last: int) -> str:

@@ -1,11 +1,12 @@
 """The space in which a run takes place, as its metadata describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_COLUMNS, MAX_WORLD_SIDE
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Floats
@@ -27,6 +28,14 @@ class World:
     torus: bool = False
     continuous: bool = False
     goods: tuple[str, ...] = ()
+
+    @classmethod
+    def measured(cls, metadata: Mapping[str, Any], first_frame: Callable[[], FrameColumns]) -> Self:
+        """The same as `of`, for a first frame that may not be readable."""
+        try:
+            return cls.of(metadata, first_frame())
+        except RecordingError:
+            return cls.of(metadata)
 
     @classmethod
     def of(cls, metadata: Mapping[str, Any], frame: FrameColumns | None = None) -> Self:

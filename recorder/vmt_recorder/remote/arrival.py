@@ -10,9 +10,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from vmt_recorder.debug.schema import create_tables
-from vmt_recorder.debug.store import Store
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.schema import create_tables
+from vmt_recorder.formats.vmtrec.store import Store
 from vmt_recorder.remote.protocol import FRAMES, ROWS, RefusalError, digest
 from vmt_recorder.remote.rows import decode_batch
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_MAGIC, PLAYBACK_SUFFIX

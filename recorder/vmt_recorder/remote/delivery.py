@@ -8,8 +8,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from vmt_recorder.debug.batch import Batch
 from vmt_recorder.errors import file_errors, tell
+from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.remote.protocol import FRAMES, ROWS, Message, RefusalError, digest
 from vmt_recorder.remote.streams import FrameStream, RowStream, Stream

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.debug import schema
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec import schema
 
 Message = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from vmt_recorder.debug.batch import Batch
+from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.model.messages import inflate, unpack
 from vmt_recorder.remote.protocol import MAX_BYTES
 

@@ -6,8 +6,8 @@ from array import array
 from pathlib import Path
 from typing import Protocol
 
-from vmt_recorder.debug.batch import Batch
-from vmt_recorder.playback.index import BlockIndex
+from vmt_recorder.formats.vmtplay.index import BlockIndex
+from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.remote.rows import encode_batch
 
 _FRAME_BYTES_A_MESSAGE = 1_000_000

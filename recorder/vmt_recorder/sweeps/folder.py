@@ -8,11 +8,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.claims import is_taken
-from vmt_recorder.debug.schema import is_busy
-from vmt_recorder.drafts import put_in_place
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.formats.vmtrec.schema import is_busy
 from vmt_recorder.model.values import plain
+from vmt_recorder.replacing import is_taken, put_in_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.plan import Job, label
 from vmt_recorder.sweeps.results import SweepRun

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from vmt_recorder.analysis.freeze import Finding, find_freezes
-from vmt_recorder.debug.recording import SimulationRecording
-from vmt_recorder.runs import Run
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.run.run import Run
 
 Measures = dict[str, Any]
 """By column name. None where the run does not say."""
@@ -26,13 +26,13 @@ BUILT_IN = (
 NOT_COMPARED = ("freeze_step", "lull_step")
 
 
-def measure(run: Run) -> Measures:
+def measure(run: Run, debug: SimulationRecording) -> Measures:
     findings = find_freezes(run)
     return {
-        **_economy(run.require_debug()),
+        **_economy(debug),
         **_first("freeze", [finding for finding in findings if finding.is_fault]),
         **_first("lull", [finding for finding in findings if not finding.is_fault]),
-        **_final_metrics(run.require_debug()),
+        **_final_metrics(debug),
     }
 
 

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.capture.settings import Settings
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.progress import Progress
+from vmt_recorder.settings import Settings
 from vmt_recorder.sweeps.execution import run_locally, run_on
 from vmt_recorder.sweeps.folder import open_folder
 from vmt_recorder.sweeps.measures import BUILT_IN
@@ -17,8 +18,6 @@ from vmt_recorder.sweeps.plan import Drive, Job, combinations
 from vmt_recorder.sweeps.results import SweepResult
 from vmt_recorder.sweeps.table import write_table
 from vmt_recorder.sweeps.worker import Outcome
-
-OnProgress = Callable[[int, int], None]
 
 
 def run_sweep(
@@ -33,7 +32,7 @@ def run_sweep(
     level: RecordingLevel | str | None = None,
     executor: Executor | None = None,
     force: bool = False,
-    on_progress: OnProgress | None = None,
+    on_progress: Progress | None = None,
 ) -> SweepResult:
     """Record `factory(seed=seed, **setting)` for every seed and every combination in `vary`.
 
@@ -73,7 +72,7 @@ def complete(
     executor: Executor | None = None,
     workers: int | None = None,
     force: bool = False,
-    on_progress: OnProgress | None = None,
+    on_progress: Progress | None = None,
 ) -> SweepResult:
     """Do the jobs that the folder lacks. `identity` is whatever else decides what a run gives."""
     shared = {"level": jobs[0].level.name, "list of varied keys": sorted(jobs[0].setting)}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vmt_recorder.analysis.spreadsheets import without_formulas
-from vmt_recorder.drafts import put_in_place
 from vmt_recorder.errors import file_errors
+from vmt_recorder.replacing import put_in_place
 from vmt_recorder.sweeps.measures import BUILT_IN
 from vmt_recorder.sweeps.results import SweepRun
 

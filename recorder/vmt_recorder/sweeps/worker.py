@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.enabling import start
+from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.values import text_of
-from vmt_recorder.runs import open_run
+from vmt_recorder.run.run import open_run
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.measures import Measures, measure
 from vmt_recorder.sweeps.plan import Job
@@ -74,11 +74,13 @@ def _take_steps(reader: HostReader, steps: int) -> None:
 
 def _measured(path: Path) -> Measures:
     with open_run(path) as run:
-        frames = run.require_playback()
         # A writer that fails says so and lets the simulation go on, but here the files are the aim.
-        if not frames.complete or frames.last_step != run.require_debug().last_step:
+        lacks = run.lacks
+        if run.debug is None or lacks.unfinished_at is not None or lacks.frameless:
             raise RecordingError("its recording stopped early; is the worker's disk full?")
-        return measure(run)
+        if run.debug.last_step != run.last_step or lacks.lost:
+            raise RecordingError(" ".join(["its recording is not whole.", *run.omissions]))
+        return measure(run, run.debug)
 
 
 def explain(error: BaseException) -> str:

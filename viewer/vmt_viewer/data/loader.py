@@ -1,10 +1,10 @@
 """Long reads, cut into short pieces that run between two pictures."""
 
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
-Job = Iterator[None]
-"""Does a little of its work each time that it is advanced."""
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.progress import Job, finished
 
 
 class Loader:
@@ -15,7 +15,9 @@ class Loader:
 
     def __init__(self, *, background: bool) -> None:
         self._background = background
-        self._jobs: dict[Hashable, Job] = {}
+        self._jobs: dict[Hashable, Job[None]] = {}
+        self.failure: str | None = None
+        """Why a job could not read what it needed."""
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._jobs
@@ -24,16 +26,12 @@ class Loader:
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def start(self, key: Hashable, job: Job) -> None:
+    def start(self, key: Hashable, job: Job[None]) -> None:
         """Start a job, in place of any with the same key."""
         if self._background:
-            self._jobs[key] = job
+            self._jobs[key] = self._guarded(job)
         else:
-            for _ in job:
-                pass
-
-    def cancel(self, key: Hashable) -> None:
-        self._jobs.pop(key, None)
+            finished(self._guarded(job))
 
     def work(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -42,3 +40,9 @@ class Loader:
             job = self._jobs.pop(key)
             if next(job, job) is None:
                 self._jobs.setdefault(key, job)
+
+    def _guarded(self, job: Job[None]) -> Job[None]:
+        try:
+            yield from job
+        except RecordingError as error:
+            self.failure = str(error)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from vmt_recorder.analysis.comparison import first_divergent_step
 from vmt_recorder.analysis.freeze import Finding, find_freezes
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.runs import Run
-from vmt_viewer.data.bookmarks import Marker
+from vmt_recorder.run.bookmarks import Marker
+from vmt_recorder.run.run import Run
 
 _FULL_SPEED_SECONDS = 1.0
 _NAMES = {

@@ -35,12 +35,12 @@ def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: Ca
 
 def _draw_cast(canvas: Canvas, run: ViewedRun, y: int) -> None:
     """The run's kinds of agent in a row, with its goods in their midst."""
-    cast, pitch = run.cast, canvas.px(_EMBLEM + 8)
+    looks, pitch = run.looks, canvas.px(_EMBLEM + 8)
     row = [
-        token(cast.look(sort), canvas.px(_EMBLEM), (), canvas.theme.ground)
-        for sort in cast.sorts[:4][::-1]
+        token(looks.look(group), canvas.px(_EMBLEM), (), canvas.theme.ground)
+        for group in looks.groups[:4][::-1]
     ]
-    goods = [cast.good(good) for good in cast.goods[:4]]
+    goods = [looks.good(good) for good in looks.goods[:4]]
     middle = (len(row) + 1) // 2
     row[middle:middle] = [sprite(look.sprite, canvas.px(42), look.colour) for look in goods]
     for rank, image in enumerate(row):

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.runs import resolve
+from vmt_recorder.run.files import resolve
 
 
 def shipped_lessons() -> dict[str, Path]:

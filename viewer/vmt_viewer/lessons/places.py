@@ -1,8 +1,8 @@
 """From what a scene points at, such as "first trade - 3", to a position of the clock."""
 
 import re
+from itertools import islice
 
-from vmt_recorder.playback import scans
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.reading import among
 
@@ -13,14 +13,14 @@ class Places:
     """The named steps of a run. A bookmark hides a phase of its name, and a phase an event."""
 
     def __init__(self, run: ViewedRun) -> None:
-        self._run, reader = run, run.reader
+        self._run, ends = run, (run.first_step, run.last_step)
         named = [(marker.name, marker.step) for marker in run.bookmarks.markers]
-        named += [(phase.name, step) for step, phase in scans.phase_changes(reader)]
-        named += [("start", reader.first_step), ("end", reader.last_step)]
-        for name, backwards in (("first trade", False), ("last trade", True)):
-            ends = reader.first_step, reader.last_step
-            if trade := next(scans.trades_between(reader, *ends, backwards=backwards), None):
-                named.append((name, trade.step))
+        named += [(phase.name, step) for step, phase in run.phases]
+        named += [("start", ends[0]), ("end", ends[1])]
+        named += [
+            ("first trade", trades[0].step) for trades in islice(run.trades_by_step(*ends), 1)
+        ]
+        named += [("last trade", trade.step) for trade in run.latest_trades(*ends, 1)]
         self._steps: dict[str, int] = {}
         for name, step in named:
             self._steps.setdefault(_folded(name), step)

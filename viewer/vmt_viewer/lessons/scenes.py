@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from vmt_recorder.playback import scans
+from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.places import Places
 from vmt_viewer.lessons.reading import blaming
@@ -89,12 +89,12 @@ def _selection(
 ) -> tuple[int, ...]:
     first, last = sorted(map(run.step_at, ends))
     if isinstance(select, str):
-        for trade in scans.trades_between(run.reader, first, last):
-            return trade.agent1_id, trade.agent2_id
+        for trades in run.trades_by_step(first, last):
+            return trades[0].agent1_id, trades[0].agent2_id
         steps = f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
         raise ValueError(f"there are no {TRADERS} in {steps}; name the agents by their ids.")
     for agent_id in select:
-        if not run.has_agent(agent_id, ends[0]):
+        if not run.has_agent(agent_id, first):
             raise ValueError(f"the run has no agent {agent_id}; the viewer shows ids with key 4.")
     return select
 
@@ -112,9 +112,9 @@ def _aimed(camera: Camera, spot: tuple[float, float] | str, run: ViewedRun) -> C
 
 def _check_panel(run: ViewedRun, view: ViewState) -> None:
     series = {"utility": "avg_utility", "price": "price"}.get(view.panel or "")
-    if series and not len(run.overview().series[series].trace):
+    if series and not len(Overview.of(run).series[series].trace):
         raise ValueError(f"the run has no {view.panel} to plot; choose another panel.")
-    if view.panel in ("curves", "edgeworth") and not run.cast.has_preferences:
+    if view.panel in ("curves", "edgeworth") and not run.looks.has_preferences:
         raise ValueError(f"{view.panel} needs a run with two goods and known preferences.")
     if view.panel in ("inspector", "curves") and not view.selection:
         raise ValueError(f"{view.panel} needs an agent; add select, or choose another panel.")

@@ -34,7 +34,7 @@ class Region:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class TextBlock:
     """Lines of text at one size, `height` pixels high together."""
 
     lines: tuple[str, ...]
@@ -118,16 +118,16 @@ class Canvas:
 
     def block(
         self, text: str, room: tuple[int, int], sizes: Sequence[int], *, bold: bool = False
-    ) -> Block:
+    ) -> TextBlock:
         """The whole text, wrapped at the first of `sizes` at which it fits the room."""
         for size in sizes:
             lines = balanced(text, self.face(size, bold=bold), room[0])
             height = len(lines) * self.line_height(size)
             if height <= room[1]:
                 break
-        return Block(lines, size, bold, height)
+        return TextBlock(lines, size, bold, height)
 
-    def centred(self, block: Block, midtop: Point, colour: str | None = None) -> None:
+    def centred(self, block: TextBlock, midtop: Point, colour: str | None = None) -> None:
         for rank, line in enumerate(block.lines):
             at = midtop[0], midtop[1] + (rank + 0.5) * self.line_height(block.size)
             self.text(line, at, block.size, colour, bold=block.bold, anchor="center")

@@ -8,9 +8,9 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_recorder.analysis.explanation import number
 from vmt_recorder.model.values import Floats, Ints
-from vmt_viewer.data.series import Trace
+from vmt_recorder.run.explanation import number
+from vmt_recorder.run.series import Trace
 from vmt_viewer.paint.canvas import SMALL, Canvas
 from vmt_viewer.paint.sketch import Sketch
 from vmt_viewer.state.commands import Scrub

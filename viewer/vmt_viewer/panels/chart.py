@@ -9,8 +9,9 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_recorder.analysis.explanation import amount, number
 from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.run.explanation import amount, number
+from vmt_recorder.run.histories import Overview, Prices
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, TITLE, Canvas
 from vmt_viewer.paint.plot import reading, tick_text
@@ -42,7 +43,7 @@ class _Axes:
 
 
 def draw_utility_chart(column: Column, run: ViewedRun, moment: Moment) -> None:
-    canvas, trace = column.canvas, run.overview().series["avg_utility"].trace
+    canvas, trace = column.canvas, Overview.of(run).series["avg_utility"].trace
     colour, now = canvas.theme.gain, _now(moment)
     _heading(column, "Mean utility", reading(trace, moment.frame.step), colour)
     if not len(trace):
@@ -58,10 +59,10 @@ def draw_utility_chart(column: Column, run: ViewedRun, moment: Moment) -> None:
 
 
 def draw_price_chart(column: Column, run: ViewedRun, moment: Moment) -> None:
-    canvas, goods, log = column.canvas, run.world.goods, run.prices().each
+    canvas, goods, log = column.canvas, run.world.goods, Prices.of(run).each
     colour, ever = canvas.theme.first, log.until(None)[1]
     unit = f", in {goods[1]} for {amount(1, goods[0])}" if len(goods) > 1 else ""
-    latest = reading(run.overview().series["price"].trace, moment.frame.step)
+    latest = reading(Overview.of(run).series["price"].trace, moment.frame.step)
     steps, prices = log.until(moment.frame.step)
     _heading(column, f"Price{unit}", latest if len(steps) else "", colour)
     if not len(ever):
@@ -94,7 +95,7 @@ def _draw_axes(
     whole, gutter = column.take(max(column.room, 1)), canvas.px(42)
     rect = Rect(whole.left + gutter, whole.top, 0, max(whole.height - canvas.px(58), 1))
     rect.width = max(whole.width - gutter - canvas.px(14), 1)
-    steps = Scrub(rect.left, rect.right, run.reader.first_step, run.reader.last_step)
+    steps = Scrub(rect.left, rect.right, run.first_step, run.last_step)
     axes = _Axes(rect, steps, ticks[0], ticks[-1], log)
     canvas.region(rect, steps)
     for value, y in zip(ticks, axes.y(np.array(ticks)).tolist(), strict=True):
@@ -116,7 +117,7 @@ def _draw_axes(
 def _draw_phases(canvas: Canvas, run: ViewedRun, axes: _Axes, now: float) -> None:
     """Mark each change of phase so far, and name it in the room that the next one leaves."""
     rect, right, colour = axes.rect, axes.rect.right, canvas.theme.accent
-    for step, phase in reversed(run.overview().phases[1:]):
+    for step, phase in reversed(Overview.of(run).phases[1:]):
         x = axes.steps.x_of(step)
         if step <= now and right - x > canvas.px(3):
             canvas.fill(Rect(x, rect.top, canvas.px(1.5), rect.height), colour)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pygame
 from pygame import Rect
 
-from vmt_recorder.analysis.explanation import number
-from vmt_viewer.data.curves import Bundle
+from vmt_diagrams.geometry import Bundle
+from vmt_recorder.run.explanation import number
 from vmt_viewer.paint.canvas import SMALL, Canvas, Point
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.text import rendered, shortened

@@ -4,8 +4,9 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_recorder.analysis.explanation import amount, describe_trade, number, trade_gains
 from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.run.explanation import amount, describe_trade, number, trade_gains
+from vmt_recorder.run.histories import Metrics, Overview
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.plot import Plot, draw_plot, reading
@@ -21,18 +22,18 @@ _HEADING_HEIGHT = 33
 def draw_economy(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
     canvas, step = column.canvas, moment.frame.step
     _activities(column, view, moment)
-    plots, first_trade = _plots(canvas, run), run.overview().first_trade_step
+    plots, first_trade = _plots(canvas, run), Overview.of(run).first_trade_step
     for_trades = 0 if first_trade is None else canvas.px(_HEADING_HEIGHT + 4 * _TRADE_HEIGHT)
     height = (column.room - for_trades) // max(len(plots), 1) - canvas.px(_HEADING_HEIGHT)
     for title, plot in plots:
         column.heading(title, reading(plot.trace, step))
         rect = column.take(min(max(height, canvas.px(38)), canvas.px(110)))
-        draw_plot(canvas, rect, plot, (run.reader.first_step, run.reader.last_step), step)
+        draw_plot(canvas, rect, plot, (run.first_step, run.last_step), step)
         column.row(4)
     if first_trade is None:
         return
     column.heading("Latest trades, and each side’s gain")
-    trades = run.latest_trades(moment)
+    trades = run.trades_up_to(moment)
     if not trades:
         column.remark("None so far.")
         if view.controls:
@@ -44,7 +45,7 @@ def draw_economy(column: Column, run: ViewedRun, view: ViewState, moment: Moment
 def draw_trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord, now: int) -> None:
     """A line for each side of a trade: who, what they got, and their gain. A click goes there."""
     theme, pair = canvas.theme, (trade.agent1_id, trade.agent2_id)
-    command = Show(trade.step, pair, "edgeworth" if run.cast.has_preferences else "inspector")
+    command = Show(trade.step, pair, "edgeworth" if run.looks.has_preferences else "inspector")
     card = row.inflate(canvas.unit, -canvas.px(2))
     if canvas.region(card, command, f"Step {trade.step:,}. {describe_trade(trade)}"):
         canvas.box(card, mix(theme.raised, theme.accent, 0.15))
@@ -61,7 +62,7 @@ def draw_trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord
         if gain is not None:
             text, colour = number(gain, signed=True), theme.gain if gain >= 0 else theme.warning
             right = canvas.text(text, (right, y), SMALL, colour, bold=True, anchor="midright").left
-        look = run.cast.good(good)
+        look = run.looks.good(good)
         canvas.icon(look.sprite, (left + canvas.px(6), y), 13, look.colour)
         at = left + canvas.px(18), y
         text = f"Agent {pair[side]} got {amount(quantity, good)}"
@@ -69,7 +70,7 @@ def draw_trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord
 
 
 def _plots(canvas: Canvas, run: ViewedRun) -> list[tuple[str, Plot]]:
-    theme, goods, overview = canvas.theme, run.world.goods, run.overview()
+    theme, goods, overview = canvas.theme, run.world.goods, Overview.of(run)
     traces = {name: series.trace for name, series in overview.series.items()}
     unit = f", in {goods[1]} for {amount(1, goods[0])}" if len(goods) > 1 else ""
     plots = [("Mean utility", Plot(traces["avg_utility"], theme.gain))]
@@ -82,7 +83,7 @@ def _plots(canvas: Canvas, run: ViewedRun) -> list[tuple[str, Plot]]:
         plots.append(("Active agents", Plot(traces["active"], theme.accent)))
         if traces["resource_count"].varies:
             plots.append(("Resources", Plot(traces["resource_count"], theme.first)))
-    plots += [(name, Plot(trace, theme.second)) for name, trace in run.metrics().items()]
+    plots += [(name, Plot(s.trace, theme.second)) for name, s in Metrics.of(run).series.items()]
     return [(title, plot) for title, plot in plots if len(plot.trace)]
 
 

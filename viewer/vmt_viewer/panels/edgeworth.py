@@ -10,12 +10,13 @@ from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
-from vmt_recorder.analysis.explanation import amount, number, trade_gains
-from vmt_recorder.analysis.phrases import counted
+from vmt_diagrams.geometry import Bundle, EdgeworthBox
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import Preference, bundle_of
 from vmt_recorder.model.values import NO_AGENT, Floats, Ints
-from vmt_viewer.data.curves import Bundle, EdgeworthBox
+from vmt_recorder.run.explanation import amount, number, trade_gains
+from vmt_recorder.run.histories import Life, Overview
+from vmt_recorder.wording import counted
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Anchor
 from vmt_viewer.paint.sketch import Sketch
@@ -25,7 +26,7 @@ from vmt_viewer.panels.indifference import UNKNOWN
 from vmt_viewer.panels.inspector import describe_preferences, name_of
 from vmt_viewer.state.commands import Show
 from vmt_viewer.state.view import ViewState
-from vmt_viewer.world.scene import eased
+from vmt_viewer.world.world_view import eased
 
 _MOST_POINTS = 200
 
@@ -42,7 +43,7 @@ def pair_for(run: ViewedRun, selection: tuple[int, ...], moment: Moment) -> tupl
     row = agents.row_of(selection[0])
     if row is not None and agents.partner[row] != NO_AGENT:
         return selection[0], int(agents.partner[row])
-    partner = run.life(selection[0]).partner_near(moment.frame.step)
+    partner = Life.of(run, selection[0]).partner_near(moment.frame.step)
     return selection if partner is None else (selection[0], partner)
 
 
@@ -58,7 +59,7 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     if isinstance(box, str):
         column.paragraph(box)
         return
-    deals = run.life(one.id).partners
+    deals = Life.of(run, one.id).partners
     steps, partners = deals.until(moment.frame.step)
     steps = steps[partners[:, 0] == other.id]
     first, second = bundle_of(one, goods)
@@ -76,7 +77,7 @@ def draw_edgeworth(column: Column, run: ViewedRun, view: ViewState, moment: Mome
     _side(column, run, (other, one), theme.second, moment)
     column.row(10)
     tally = counted(len(steps), "trade") if len(steps) else "no trade"
-    unseen = run.lacks.lost, run.lacks.skipped, run.overview().crowded
+    unseen = run.lacks.lost, run.lacks.skipped, Overview.of(run).crowded
     if deals.share < 1 or any(next(iter(each))[0] <= moment.frame.step for each in unseen if each):
         column.remark(
             f"Not all trades so far are counted; among those that are, they made {tally}."
@@ -142,7 +143,7 @@ def _earlier_points(
     run: ViewedRun, pair: tuple[int, ...], steps: Ints, size: Bundle
 ) -> list[Bundle]:
     """The allocation before and after each of their trades that took place in this same box."""
-    lives = [run.life(agent_id) for agent_id in pair]
+    lives = [Life.of(run, agent_id) for agent_id in pair]
     if not len(steps) or any(life.through < steps[-1] for life in lives):
         return []
     steps = np.unique(np.concatenate((steps - 1, steps)))[-_MOST_POINTS:]

@@ -3,7 +3,7 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_recorder.analysis.phrases import counted
+from vmt_recorder.wording import counted
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import pill, pill_rect
@@ -21,7 +21,7 @@ _TABS: dict[Tab, tuple[str, str]] = {
 
 def panels_of(run: ViewedRun) -> list[Tab]:
     """The side panels that a run can fill. Curves need preferences whose formula is known."""
-    panels = list(_TABS)[: 4 if run.cast.has_preferences else 2]
+    panels = list(_TABS)[: 4 if run.looks.has_preferences else 2]
     return [*panels, "notices"] if run.notices() else panels
 
 
@@ -36,7 +36,7 @@ def draw_header(
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
         canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
-        right = at[0] - canvas.width_of(f"Step {run.reader.last_step:,}0", TITLE, bold=True) - gap
+        right = at[0] - canvas.width_of(f"Step {run.last_step:,}0", TITLE, bold=True) - gap
     phase = moment.frame.phase if moment else None
     name = canvas.lines(phase.name, canvas.px(170), SMALL, 1) if phase else ()
     badge = pill_rect(canvas, "".join(name), (0, rect.centery)).inflate(canvas.unit, canvas.px(4))
@@ -53,7 +53,7 @@ def draw_header(
 
 
 def _facts(run: ViewedRun, moment: Moment | None) -> list[str]:
-    seed = run.reader.metadata.get("seed")
+    seed = run.metadata.get("seed")
     facts = [] if moment is None else [counted(len(moment.frame.agents), "agent")]
     return facts if seed is None else [*facts, f"seed {seed}"]
 

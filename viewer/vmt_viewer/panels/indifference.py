@@ -8,9 +8,10 @@ import pygame
 
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
-from vmt_recorder.analysis.explanation import amount, number
+from vmt_diagrams.geometry import Bundle, indifference_curve
 from vmt_recorder.model.preferences import Preference, bundle_of
-from vmt_viewer.data.curves import Bundle, indifference_curve
+from vmt_recorder.run.explanation import amount, number
+from vmt_recorder.run.histories import Life
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.sketch import Sketch
 from vmt_viewer.paint.widgets import Column
@@ -30,7 +31,7 @@ def draw_indifference(column: Column, run: ViewedRun, agent_id: int, moment: Mom
     if preference is None or not math.isfinite(sum(bundle_of(agent, goods))):
         column.remark(UNKNOWN.format(f"agent {agent_id}"))
         return
-    (first, second), log = bundle_of(agent, goods), run.life(agent_id).bundles
+    (first, second), log = bundle_of(agent, goods), Life.of(run, agent_id).bundles
     ever, so_far = log.until(None)[1], log.until(moment.frame.step)[1]
     most = np.where(np.isfinite(ever), ever, 0).max(axis=0, initial=0)
     size = _round_up(max(most[0], first)), _round_up(max(most[1], second))

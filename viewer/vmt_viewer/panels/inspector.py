@@ -6,13 +6,14 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_recorder.analysis import explanation
-from vmt_recorder.analysis.explanation import WeighedOption, number
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
 from vmt_recorder.model.records import INFERRED, OptionRecord
+from vmt_recorder.run import explanation
+from vmt_recorder.run.events import MOST_TRADES
+from vmt_recorder.run.explanation import WeighedOption, number
+from vmt_recorder.run.histories import Life
 from vmt_viewer.data.details import Account
-from vmt_viewer.data.events import MOST_TRADES
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.plot import Plot, draw_plot
@@ -57,7 +58,7 @@ def draw_identity(
     name, about = f"Agent {agent_id}", _absence(run, agent_id, moment.frame.step)
     if agent is not None:
         size = np.array([canvas.px(20) * 2])
-        [image] = tokens(canvas, run.cast, agents.take(agents.id == agent_id), size)
+        [image] = tokens(canvas, run.looks, agents.take(agents.id == agent_id), size)
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
         name = name_of(agent)
         about = describe_preferences(agent) or f"At {explanation.place((agent.x, agent.y))}"
@@ -78,7 +79,7 @@ def describe_preferences(agent: PlaybackAgentState) -> str:
 
 
 def _absence(run: ViewedRun, agent_id: int, step: int) -> str:
-    life = run.life(agent_id)
+    life = Life.of(run, agent_id)
     if life.first_step is not None and life.first_step > step:
         return f"Not born yet: it appears at step {life.first_step:,}."
     if life.complete and life.last_step is not None and life.last_step < step:
@@ -111,8 +112,8 @@ def _account(
         column.paragraph(missing, SMALL, column.canvas.theme.warning)
     elif known is not None and account.decision is None:
         not_kept = explanation.explain_missing("decisions", account.level)
-        if run.run.debug is None:
-            column.remark(run.run.notice or not_kept or "")
+        if run.debug is None:
+            column.remark(run.notice or not_kept or "")
         elif account.level is not None and (not_kept or moment.index):
             later = " yet" if run.growing else ""
             column.remark(not_kept or f"The .vmtrec holds no reason for this step{later}.")
@@ -121,12 +122,14 @@ def _account(
 def _utility(
     column: Column, run: ViewedRun, agent_id: int, moment: Moment, agent: PlaybackAgentState | None
 ) -> None:
-    canvas, trace = column.canvas, run.life(agent_id).utility.trace
+    canvas, trace = column.canvas, Life.of(run, agent_id).utility.trace
     now = agent.utility if agent else None
     if now is None and not len(trace):
         return
     earlier = (
-        run.frame(moment.index - 1) if moment.index and not run.gap_before(moment.index) else None
+        run.frame_at(moment.index - 1)
+        if moment.index and not run.gap_before(moment.index)
+        else None
     )
     was = earlier.agents.state_of(agent_id) if earlier else None
     text, colour = number(now), None
@@ -136,7 +139,7 @@ def _utility(
         text = shift if change else f"{text}, unchanged"
         colour = canvas.theme.gain if change > 0 else canvas.theme.warning if change < 0 else None
     column.heading("Utility", text, colour)
-    steps = run.reader.first_step, run.reader.last_step
+    steps = run.first_step, run.last_step
     draw_plot(canvas, column.row(50), Plot(trace, canvas.theme.gain), steps, moment.frame.step)
     column.row(4)
 
@@ -145,13 +148,13 @@ def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None
     canvas, theme = column.canvas, column.canvas.theme
     load, store = agent.carrying_inventory, agent.home_inventory
     goods = list(dict.fromkeys([*run.world.goods, *load, *store]))[:_MOST_ROWS]
-    if not goods or not (load or store or run.cast.has_holdings):
+    if not goods or not (load or store or run.looks.has_holdings):
         return
     stores = bool(store) or agent.home_x is not None
     column.heading("Holdings: load + store at home" if stores else "Holdings")
     most = _largest([load.get(good, 0) + store.get(good, 0) for good in goods])
     for good in goods:
-        row, look = column.row(21), run.cast.good(good)
+        row, look = column.row(21), run.looks.good(good)
         carried, stored = load.get(good, 0), store.get(good, 0)
         canvas.icon(look.sprite, (row.left + canvas.px(8), row.centery), 16, look.colour)
         canvas.text(good, (row.left + canvas.px(22), row.centery), SMALL, width=canvas.px(66))

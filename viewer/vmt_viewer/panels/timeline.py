@@ -7,6 +7,7 @@ from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.plot import Plot, draw_trace
@@ -27,7 +28,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -
     canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
     names = Rect(rect.left + pad, rect.top + canvas.px(3), rect.width - 2 * pad, canvas.px(20))
     strip = Rect(names.left, names.bottom, names.width, canvas.px(26))
-    axis = Scrub(strip.left, strip.right - 1, run.reader.first_step, run.reader.last_step)
+    axis = Scrub(strip.left, strip.right - 1, run.first_step, run.last_step)
     step = axis.step_at(canvas.pointer[0]) if canvas.pointer else 0
     reach = names.union(strip).inflate(pad, 0)
     reach.height += canvas.px(5)
@@ -45,7 +46,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -
 
 def draw_progress(canvas: Canvas, rect: Rect, run: ViewedRun, clock: Clock) -> None:
     """All that is left of the timeline in a picture without controls."""
-    axis = Scrub(rect.left, rect.right, run.reader.first_step, run.reader.last_step)
+    axis = Scrub(rect.left, rect.right, run.first_step, run.last_step)
     canvas.fill(rect, canvas.theme.raised)
     width = axis.x_of(_fractional_step(run, clock)) - rect.left
     canvas.fill(Rect(rect.topleft, (width, rect.height)), canvas.theme.accent)
@@ -57,11 +58,11 @@ def _fractional_step(run: ViewedRun, clock: Clock) -> float:
 
 
 def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub) -> None:
-    theme, series = canvas.theme, run.overview().series
+    theme, series = canvas.theme, Overview.of(run).series
     canvas.fill(strip, theme.raised)
     trades, now = series["trade_count"].trace, run.step_at(clock.frame)
     plot = Plot(trades, theme.accent, "bars")
-    if run.overview().first_trade_step is None:
+    if Overview.of(run).first_trade_step is None:
         plot = Plot(series["active"].trace, mix(theme.raised, theme.muted, 0.6), "bars")
     draw_trace(canvas, strip, plot, axis, now, theme.raised)
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
@@ -85,7 +86,7 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
 def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub) -> None:
     """Phases, bookmarks and findings. Each is named in the room that the next one leaves."""
     theme = canvas.theme
-    marks = [(step, phase.name, theme.muted) for step, phase in run.overview().phases]
+    marks = [(step, phase.name, theme.muted) for step, phase in Overview.of(run).phases]
     found = sorted(run.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
     for markers, calm in ((found, theme.muted), (run.bookmarks.markers, theme.first)):
         for marker in markers[:_MOST_MARKERS]:
@@ -139,7 +140,7 @@ def _transport(canvas: Canvas, row: Rect, run: ViewedRun, view: ViewState, right
 
 def _counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> None:
     clock = view.clock
-    theme, last = canvas.theme, f" / {run.reader.last_step:,}"
+    theme, last = canvas.theme, f" / {run.last_step:,}"
     total = canvas.text(last, area.midright, BODY, theme.muted, anchor="midright")
     step = f"{run.step_at(clock.frame):,}"
     wordy = area.width > canvas.px(330)
@@ -154,7 +155,7 @@ def _counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> Non
         left = badge.left - canvas.unit
     jump = "Next event" if view.selection else "Next trade"
     button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
-    if button.right <= left and (view.selection or run.overview().first_trade_step is not None):
+    if button.right <= left and (view.selection or Overview.of(run).first_trade_step is not None):
         text_button(canvas, button, jump, Press("next_event"), ACTIONS["next_event"].tip)
 
 

@@ -21,7 +21,7 @@ from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip
-from vmt_viewer.video.output import Output
+from vmt_viewer.video.output import VideoFiles
 
 _PROGRAM = f"from {__name__} import serve; serve()"
 
@@ -42,11 +42,11 @@ class _Order:
 class BackgroundExport:
     """A clip on its way to a new file. `share` goes from 0 to 1; `error` says why it failed."""
 
-    def __init__(self, clip: Clip, output: Output) -> None:
+    def __init__(self, clip: Clip, output: VideoFiles) -> None:
         self.path = output.path
         self.share = 0.0
         self.error: str | None = None
-        debug, pace = clip.run.run.debug, (clip.first, clip.last, clip.seconds)
+        debug, pace = clip.run.debug, (clip.first, clip.last, clip.seconds)
         beside = None if debug is None else debug.filepath
         rival = None if clip.run.rival is None else clip.run.rival.path
         files = _files_of(clip.run)
@@ -108,19 +108,14 @@ def serve() -> None:
                 raise RecordingError(
                     "The run was replaced as the export began, so there is no video."
                 )
-            output = Output.at(order.path, size=order.size)
+            output = VideoFiles.at(order.path, size=order.size)
             export(Clip(run, order.view, *order.pace), output, progress=progress)
     except RecordingError as error:
         _answer(0, str(error))
 
 
 def _files_of(run: ViewedRun) -> dict[Path, os.stat_result]:
-    found = {}
-    for file in (file for each in run.both for file in (each.reader, each.run.debug)):
-        if file is not None:
-            with suppress(OSError):
-                found[Path(file.filepath)] = Path(file.filepath).stat()
-    return found
+    return {path: was for each in run.both for path, was in each.files.identities.items()}
 
 
 def _answer(share: float, error: str | None) -> None:

@@ -1,25 +1,24 @@
 """Painting a film frame by frame into the encoder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pygame
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.progress import Progress
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.film import Film
 from vmt_viewer.video.formats import GIF, MAKE_PALETTE
-from vmt_viewer.video.output import CAPTIONS_DRAFT, Output
-
-Progress = Callable[[int, int], None]
+from vmt_viewer.video.output import CAPTIONS_DRAFT, VideoFiles
 
 _PALETTE_SAMPLES = 40
 
 
 def export(
     film: Film,
-    output: Output,
+    output: VideoFiles,
     *,
     captions: str | None = None,
     sound: Path | None = None,

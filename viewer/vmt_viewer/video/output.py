@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from vmt_recorder.drafts import draft_folder, put_in_place
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.replacing import draft_folder, put_in_place
 from vmt_viewer.video.formats import FORMATS, PNGS, Format
 
 CAPTIONS_DRAFT = "captions.vtt"
@@ -16,7 +16,7 @@ _SHORTEST_SIDE, _LONGEST_SIDE, _MOST_PIXELS = 120, 4096, 4096 * 2304
 
 
 @dataclass(frozen=True, slots=True)
-class Output:
+class VideoFiles:
     """Where and how a video is written. For `clip.png` that is `clip-000001.png` and so on."""
 
     path: Path

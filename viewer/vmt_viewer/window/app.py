@@ -9,7 +9,8 @@ import pygame
 
 from vmt_assets.themes import DARK, LIGHT
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.runs import Run, open_run
+from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.run import Run
 from vmt_viewer.data.viewed_run import ViewedRun, is_being_written
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note, tooltip
@@ -48,7 +49,7 @@ class App:
         self._display: Display | None = None
         self._recording: LiveRecording | None = None
         self._recording_opened = False
-        self._awaited: tuple[Run, FirstView] | None = None
+        self._awaited: tuple[RunFiles, FirstView] | None = None
         self._pointer: tuple[int, int] | None = None
         self._held = HeldKey()
         self._saver = Saver(self)
@@ -99,12 +100,11 @@ class App:
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt
 
-    def open(self, run: Run, first_view: FirstView, rival: Run | None = None) -> None:
+    def open(self, run: RunFiles, first_view: FirstView, rival: RunFiles | None = None) -> None:
         """Play a run, as soon as it has a frame. The window closes it. Raises `RecordingError`."""
         self._stop_waiting()
         try:
-            frames = run.require_playback()
-            if rival is None and not len(frames) and is_being_written(run):
+            if rival is None and not Run(run).has_begun and is_being_written(run):
                 self._awaited = run, first_view
                 return
             viewed = ViewedRun(run, background=True, rival=rival)
@@ -114,7 +114,8 @@ class App:
                 each.close()
             raise
         self._switch(Player(self, viewed, view))
-        if notice := viewed.bookmarks.problem or (None if viewed.growing else run.notice):
+        amiss = None if viewed.growing or viewed.drawn_from else run.notice
+        if notice := viewed.bookmarks.problem or amiss:
             self.say(notice)
 
     def present(self, player: Player) -> None:
@@ -128,7 +129,7 @@ class App:
             return ViewState(Clock(playing=playing or live, live=live))
 
         try:
-            self.open(open_run(path), first_view)
+            self.open(RunFiles.open(path), first_view)
         except RecordingError as error:
             self.say(str(error))
 

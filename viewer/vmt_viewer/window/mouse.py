@@ -1,24 +1,35 @@
 """What the mouse does to a run's picture: select, pan, zoom, scrub and scroll."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import pygame
 from pygame import Rect
 
+from vmt_viewer.picture import Picture
 from vmt_viewer.state.commands import Scrub
+from vmt_viewer.state.view import ViewState
 from vmt_viewer.world.viewport import Viewport
 
-if TYPE_CHECKING:
-    from vmt_viewer.window.player import Player
-
 _DRAG_PIXELS = 5
+
+
+class Steered(Protocol):
+    """What the mouse needs of the player."""
+
+    picture: Picture | None
+    view: ViewState
+
+    def change(self, **changes: Any) -> None: ...
+    def go_to(self, step: int, *, pause: bool) -> None: ...
+    def select(self, selection: tuple[int, ...]) -> None: ...
+    def zoom(self, notches: float, pointer: tuple[int, int], /) -> None: ...
 
 
 class Mouse:
     """`grip` is what the left button holds: a time axis, the world as it was, or nothing."""
 
-    def __init__(self, player: "Player") -> None:
+    def __init__(self, player: Steered) -> None:
         self._player = player
         self.grip: Scrub | Viewport | None = None
         self._pressed_at = (0, 0)

@@ -11,8 +11,9 @@ import numpy as np
 import pygame
 
 from vmt_recorder.errors import RecordingError
-from vmt_viewer.data.events import find_event
-from vmt_viewer.data.loader import Job
+from vmt_recorder.progress import Job
+from vmt_recorder.run.events import next_event
+from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.header import panels_of
@@ -103,7 +104,7 @@ class Player:
 
     def go_to(self, step: int, *, pause: bool = True) -> None:
         clock = self.view.clock.paused() if pause else self.view.clock
-        self.change(clock=clock.sought(self.run.reader.index_of(step), self.run.last))
+        self.change(clock=clock.sought(self.run.index_of(step), self.run.last))
 
     def select(self, selection: tuple[int, ...]) -> None:
         """Select agents, and bring up the side panel that suits them."""
@@ -199,7 +200,7 @@ class Player:
             self.shell.say(f"Looping steps {first:,} to {last:,}. L clears the loop.")
 
     def _go_to_typed(self, text: str) -> str | None:
-        first, last = self.run.reader.first_step, self.run.reader.last_step
+        first, last = self.run.first_step, self.run.last_step
         digits = re.sub(r"[,_\s]", "", text)
         if not (digits.isdecimal() and first <= int(digits) <= last):
             return f"Type a step from {first:,} to {last:,}."
@@ -211,7 +212,12 @@ class Player:
     def _seek_event(self, *, backwards: bool) -> None:
         agent, when = self.view.agent, "earlier" if backwards else "later"
 
-        def arrive(step: int | None) -> None:
+        def search() -> Job[None]:
+            try:
+                step = yield from next_event(self.run, self._step, agent, backwards=backwards)
+            except RecordingError as error:
+                self.shell.say(str(error))
+                return
             if step is not None:
                 self.go_to(step)
             elif agent is None:
@@ -219,14 +225,13 @@ class Player:
             else:
                 self.shell.say(f"Agent {agent} has no {when} event.")
 
-        search = find_event(self.run.reader, self._step, agent, arrive, backwards=backwards)
-        self.run.loader.start("event", search)
+        self.run.loader.start("event", search())
         self.run.loader.work(4 * _LOADING_SECONDS)
 
     def _seek_divergence(self) -> None:
         searches = self.run.searches
 
-        def wait_for_it() -> Job:
+        def wait_for_it() -> Job[None]:
             while not searches.compared:
                 time.sleep(0.001)
                 yield
@@ -250,8 +255,8 @@ class Player:
     def _seek_mark(self, direction: int) -> None:
         run = self.run
         steps = [marker.step for marker in (*run.bookmarks.markers, *run.searches.markers)]
-        steps += [step for step, _ in run.overview().phases]
-        now, index_of = self.view.clock.frame, run.reader.index_of
+        steps += [step for step, _ in Overview.of(run).phases]
+        now, index_of = self.view.clock.frame, run.index_of
         beyond = [step for step in steps if (index_of(step) - now) * direction > 0]
         if beyond:
             self.go_to(min(beyond, key=lambda step: step * direction))
@@ -279,7 +284,7 @@ class Player:
             self.shell.say(str(error))
 
     def _select_next(self, direction: int) -> None:
-        frame, agent = self.run.frame(self.view.clock.frame), self.view.agent
+        frame, agent = self.run.frame_at(self.view.clock.frame), self.view.agent
         if frame is not None and len(frame.agents):
             ids = np.sort(frame.agents.id)[::direction]
             beyond = ids if agent is None else ids[ids > agent if direction > 0 else ids < agent]

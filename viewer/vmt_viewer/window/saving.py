@@ -13,7 +13,7 @@ from vmt_viewer.picture import save_png
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.background import BackgroundExport
 from vmt_viewer.video.film import Clip, Still
-from vmt_viewer.video.output import Output
+from vmt_viewer.video.output import VideoFiles
 from vmt_viewer.window.screen import Shell
 
 _LARGEST_VIDEO = (3840, 2160)
@@ -48,7 +48,9 @@ class Saver:
         size = round(size[0] * shrink), round(size[1] * shrink)
         try:
             clip = Clip.of(run, view, ends, speed=None if speed == 1 else speed)
-            self._export = BackgroundExport(clip, Output.at(_free_name(stem, ".mp4"), size=size))
+            self._export = BackgroundExport(
+                clip, VideoFiles.at(_free_name(stem, ".mp4"), size=size)
+            )
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
         self._percent = 0

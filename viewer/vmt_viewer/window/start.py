@@ -13,8 +13,8 @@ from pygame import Rect
 from vmt_assets.palette import YELLOW, mix
 from vmt_assets.themes import Theme
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.playback.reader import PlaybackReader
-from vmt_recorder.runs import recent_runs
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.run.files import recent_runs
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.scenarios import ScenarioChoice, ScenarioSource

@@ -7,28 +7,28 @@ import pygame
 
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
+from vmt_diagrams.looks import Looks
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.values import Ints
-from vmt_viewer.data.cast import Cast
 from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import Ring, disc, token
 from vmt_viewer.paint.widgets import pill, pill_rect
-from vmt_viewer.world.scene import Scene
+from vmt_viewer.world.world_view import WorldView
 
 _MOST_IDS = 400
 _SMALLEST_RINGED = 15
 _RINGED_GOODS = 5
 
 
-def draw_agents(canvas: Canvas, scene: Scene, cast: Cast) -> None:
+def draw_agents(canvas: Canvas, scene: WorldView, looks: Looks) -> None:
     if scene.far:
-        sorts = cast.sorts_of(scene.agents)
-        colours = [dot_colour(canvas.theme, cast.look(sort).colour) for sort in sorts.names]
-        scatter(canvas.surface, (scene.x, scene.y), sorts.codes, colours, min(scene.token, 12))
+        groups = looks.groups_of(scene.agents)
+        colours = [dot_colour(canvas.theme, looks.look(group).colour) for group in groups.names]
+        scatter(canvas.surface, (scene.x, scene.y), groups.codes, colours, min(scene.token, 12))
         return
     rows = scene.rows[::-1]
-    images = tokens(canvas, cast, scene.agents.take(rows), _even(scene.size[rows].round()))
+    images = tokens(canvas, looks, scene.agents.take(rows), _even(scene.size[rows].round()))
     x, y = scene.x[rows].tolist(), scene.y[rows].tolist()
     canvas.surface.blits(
         [
@@ -44,17 +44,17 @@ def dot_colour(theme: Theme, colour: str) -> str:
     return mix(colour, "#000000", 0.25) if theme.name == "light" else colour
 
 
-def tokens(canvas: Canvas, cast: Cast, agents: AgentColumns, sizes: Ints) -> list[pygame.Surface]:
-    sorts = cast.sorts_of(agents)
-    looks = [cast.look(sort) for sort in sorts.names]
-    rings = _rings(cast, agents, 12 if len(agents) < 300 else 4)
+def tokens(canvas: Canvas, looks: Looks, agents: AgentColumns, sizes: Ints) -> list[pygame.Surface]:
+    groups = looks.groups_of(agents)
+    by_code = [looks.look(group) for group in groups.names]
+    rings = _rings(looks, agents, 12 if len(agents) < 300 else 4)
     return [
-        token(looks[code], size, ring if size >= _SMALLEST_RINGED else (), canvas.theme.ground)
-        for code, size, ring in zip(sorts.codes.tolist(), sizes.tolist(), rings, strict=True)
+        token(by_code[code], size, ring if size >= _SMALLEST_RINGED else (), canvas.theme.ground)
+        for code, size, ring in zip(groups.codes.tolist(), sizes.tolist(), rings, strict=True)
     ]
 
 
-def draw_heap_counts(canvas: Canvas, scene: Scene) -> None:
+def draw_heap_counts(canvas: Canvas, scene: WorldView) -> None:
     if scene.far or scene.token < canvas.px(14):
         return
     heaped = scene.rows[scene.heap[scene.rows] > 1].tolist()
@@ -64,7 +64,7 @@ def draw_heap_counts(canvas: Canvas, scene: Scene) -> None:
         pill(canvas, rect, f"×{count:,}", canvas.theme.background, canvas.theme.text)
 
 
-def draw_ids(canvas: Canvas, scene: Scene, taken: list[pygame.Rect]) -> None:
+def draw_ids(canvas: Canvas, scene: WorldView, taken: list[pygame.Rect]) -> None:
     """Each agent's id, but for those that would cover one of the labels in `taken`."""
     if len(scene.rows) > _MOST_IDS:
         return
@@ -76,7 +76,7 @@ def draw_ids(canvas: Canvas, scene: Scene, taken: list[pygame.Rect]) -> None:
 
 
 def draw_selection(
-    canvas: Canvas, scene: Scene, cast: Cast, selection: Sequence[int]
+    canvas: Canvas, scene: WorldView, looks: Looks, selection: Sequence[int]
 ) -> list[pygame.Rect]:
     """Bring the selected agents to the front, ringed and named. Returns where their names are."""
     theme = canvas.theme
@@ -90,7 +90,7 @@ def draw_selection(
         canvas.stamp(
             disc(int(size[0]) + 2 * canvas.px(6), colour, canvas.px(2.5)), scene.place(row)
         )
-        [image] = tokens(canvas, cast, scene.agents.take(np.array([row])), size)
+        [image] = tokens(canvas, looks, scene.agents.take(np.array([row])), size)
         canvas.stamp(image, scene.place(row))
         reach = int(size[0]) / 2 + canvas.px(14)
         across, down = _tag_direction(scene, row, selection)
@@ -102,7 +102,7 @@ def draw_selection(
     return taken
 
 
-def _tag_direction(scene: Scene, row: int, selection: Sequence[int]) -> Point:
+def _tag_direction(scene: WorldView, row: int, selection: Sequence[int]) -> Point:
     """Down or, in a pair, to the far corner, which a trade's goods and gains leave free."""
     for other in map(scene.row_of, selection):
         if other is not None and other != row:
@@ -113,7 +113,7 @@ def _tag_direction(scene: Scene, row: int, selection: Sequence[int]) -> Point:
 
 
 def _name_tag(
-    canvas: Canvas, scene: Scene, row: int, shift: Point | None = None
+    canvas: Canvas, scene: WorldView, row: int, shift: Point | None = None
 ) -> tuple[str, pygame.Rect]:
     text = str(scene.agents.id[row])
     across, down = shift or (0, scene.size[row] / 2 + canvas.px(8))
@@ -126,12 +126,12 @@ def _even(sizes: np.ndarray) -> Ints:
     return np.maximum(sizes.astype(np.int64) // 2 * 2, 6)
 
 
-def _rings(cast: Cast, agents: AgentColumns, parts: int) -> list[Ring]:
+def _rings(looks: Looks, agents: AgentColumns, parts: int) -> list[Ring]:
     held = agents.holdings()
-    goods = [good for good in cast.goods if good in held][:_RINGED_GOODS]
+    goods = [good for good in looks.goods if good in held][:_RINGED_GOODS]
     if len(goods) < 2:
         return [()] * len(agents)
     sums = np.cumsum([held[good].clip(0, 1e300) for good in goods], axis=0)
     ends = np.round(sums / np.where(sums[-1] > 0, sums[-1], 1) * parts) / parts
-    colours = [cast.good(good).colour for good in goods]
+    colours = [looks.good(good).colour for good in goods]
     return [tuple(zip(colours, row, strict=True)) if row[-1] else () for row in ends.T.tolist()]

@@ -6,16 +6,16 @@ import numpy as np
 from pygame import Rect
 
 from vmt_recorder.analysis.comparison import differing_agents
-from vmt_recorder.analysis.phrases import counted
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.model.values import Ints
+from vmt_recorder.wording import counted
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, Canvas
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.state.view import ViewState
-from vmt_viewer.world.scene import Scene
 from vmt_viewer.world.stage import draw_world
+from vmt_viewer.world.world_view import WorldView
 
 _LABEL_HEIGHT = 26
 
@@ -33,14 +33,14 @@ def sides_of(run: ViewedRun, view: ViewState) -> list[Side]:
     if run.rival is None:
         return [Side(run, view)]
     clock, step = view.clock, run.step_at(view.clock.frame)
-    index = run.rival.reader.index_of(step)
+    index = run.rival.index_of(step)
     gliding = clock.frame - clock.position if run.rival.step_at(index) == step else 0
     return [Side(run, view), Side(run.rival, view.at(max(index - gliding, 0)))]
 
 
 def draw_worlds(
     canvas: Canvas, rect: Rect, sides: list[Side], mark: OptionRecord | None
-) -> list[Scene | None]:
+) -> list[WorldView | None]:
     """Draw each side's world. `mark` is pointed out in the one that the side panel is about."""
     if len(sides) == 1:
         return [draw_world(canvas, rect, sides[0].run, sides[0].view, mark)]
@@ -80,7 +80,7 @@ def _halves(canvas: Canvas, rect: Rect, side: Side) -> tuple[Rect, Rect]:
 
 
 def _differences(sides: list[Side]) -> tuple[Ints, str]:
-    ours, theirs = (side.run.frame(side.view.clock.frame) for side in sides)
+    ours, theirs = (side.run.frame_at(side.view.clock.frame) for side in sides)
     nobody = np.zeros(0, np.int64)
     if ours is None or theirs is None:
         return nobody, "damaged at this step"
@@ -92,7 +92,7 @@ def _differences(sides: list[Side]) -> tuple[Ints, str]:
     return ids, f"{counted(len(ids), 'agent')} {'differs' if len(ids) == 1 else 'differ'}"
 
 
-def _ring(canvas: Canvas, scene: Scene, ids: Ints) -> None:
+def _ring(canvas: Canvas, scene: WorldView, ids: Ints) -> None:
     rows, colour = scene.rows[np.isin(scene.agents.id[scene.rows], ids)], canvas.theme.warning
     if scene.far:
         places = scene.x[rows], scene.y[rows]

@@ -10,12 +10,12 @@ from vmt_assets.palette import mix, rgb
 from vmt_recorder.model.records import OptionRecord
 from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.sprites import clear_surface, disc
-from vmt_viewer.world.scene import Scene
+from vmt_viewer.world.world_view import WorldView
 
 _CLEAR = (0, 0, 0, 0)
 
 
-def draw_sight(canvas: Canvas, scene: Scene, row: int) -> None:
+def draw_sight(canvas: Canvas, scene: WorldView, row: int) -> None:
     """Dim all that the agent cannot see: beyond a circle or, on a grid, a Manhattan radius."""
     viewport, sight = scene.viewport, float(scene.agents.sight[row])
     world, ground = viewport.world, viewport.ground
@@ -37,7 +37,7 @@ def draw_sight(canvas: Canvas, scene: Scene, row: int) -> None:
     canvas.surface.blit(veil, ground)
 
 
-def draw_option(canvas: Canvas, scene: Scene, row: int, option: OptionRecord) -> None:
+def draw_option(canvas: Canvas, scene: WorldView, row: int, option: OptionRecord) -> None:
     other = None if option.partner_id is None else scene.row_of(option.partner_id)
     if other is not None:
         place = scene.place(other)

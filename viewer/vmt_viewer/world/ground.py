@@ -9,9 +9,9 @@ from pygame import Rect
 
 from vmt_assets.palette import mix, rgb
 from vmt_assets.themes import Theme
+from vmt_diagrams.looks import Looks
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
-from vmt_viewer.data.cast import Cast
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import sprite
@@ -24,9 +24,9 @@ Layer = tuple[Floats, Floats, Floats | None, float | None, str]
 
 
 def draw_ground(
-    canvas: Canvas, viewport: Viewport, cast: Cast, resources: ResourceColumns | None
+    canvas: Canvas, viewport: Viewport, looks: Looks, resources: ResourceColumns | None
 ) -> None:
-    canvas.surface.blit(_ground(viewport, canvas.theme, cast, resources), viewport.ground)
+    canvas.surface.blit(_ground(viewport, canvas.theme, looks, resources), viewport.ground)
 
 
 def draw_heat(canvas: Canvas, viewport: Viewport, places: Floats) -> None:
@@ -50,26 +50,26 @@ def draw_homes(canvas: Canvas, viewport: Viewport, agents: AgentColumns, token: 
 
 @lru_cache(maxsize=2)
 def _ground(
-    viewport: Viewport, theme: Theme, cast: Cast, resources: ResourceColumns | None
+    viewport: Viewport, theme: Theme, looks: Looks, resources: ResourceColumns | None
 ) -> pygame.Surface:
     image = _blank(viewport, theme)
     if resources is None:
         return image
     x, y = viewport.pixels(resources.x, resources.y)
-    if cast.fields:
+    if looks.fields:
         layers: list[Layer] = []
         patch = viewport.cell * math.ceil(2 / viewport.cell)
-        for name, full in cast.fields.items():
+        for name, full in looks.fields.items():
             rows = resources.type.equals(name)
-            colour = mix(theme.ground, cast.good(name).colour, 0.5)
+            colour = mix(theme.ground, looks.good(name).colour, 0.5)
             amounts = np.nan_to_num(resources.quantity[rows]).clip(0, full)
             layers.append((x[rows], y[rows], amounts, full * (patch / viewport.cell) ** 2, colour))
         _shade(image, viewport, patch, theme.ground, layers)
-        loose = ~resources.type.equals(*cast.fields)
+        loose = ~resources.type.equals(*looks.fields)
         resources, x, y = resources.take(loose), x[loose], y[loose]
     else:
         _rule(image, viewport, theme)
-    _strew(image, viewport, theme, cast, resources, (x, y))
+    _draw_resources(image, viewport, theme, looks, resources, (x, y))
     return image
 
 
@@ -116,15 +116,15 @@ def _shade(
     image.blit(large, (round(left - ground.left), round(top - ground.top)))
 
 
-def _strew(
+def _draw_resources(
     image: pygame.Surface,
     viewport: Viewport,
     theme: Theme,
-    cast: Cast,
+    looks: Looks,
     resources: ResourceColumns,
     places: tuple[Floats, Floats],
 ) -> None:
-    looks, ground = [cast.good(name) for name in resources.type.names], viewport.ground
+    goods, ground = [looks.good(name) for name in resources.type.names], viewport.ground
     size = viewport.cell * 0.52
     if viewport.world.continuous:
         size = max(min(size, 40), ground.height / 70)
@@ -132,10 +132,10 @@ def _strew(
     if size >= 6:
         shown = np.flatnonzero(viewport.shows(*places, size) & (resources.quantity != 0))
         if len(shown) <= _MOST_SPRITES:
-            images = [sprite(look.sprite, round(size), look.colour, 165) for look in looks]
+            images = [sprite(look.sprite, round(size), look.colour, 165) for look in goods]
             corners = (np.column_stack((x[shown], y[shown])) - size / 2).round().tolist()
             kinds = codes[shown].tolist()
             image.blits([(images[c], at) for c, at in zip(kinds, corners, strict=True)], False)
             return
-    colours = [mix(theme.ground, look.colour, 0.55 if size > 2 else 0.4) for look in looks]
+    colours = [mix(theme.ground, look.colour, 0.55 if size > 2 else 0.4) for look in goods]
     scatter(image, (x, y), codes, colours, min(size, 8))

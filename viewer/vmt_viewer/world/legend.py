@@ -6,7 +6,7 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.palette import Look, mix
-from vmt_viewer.data.cast import Cast
+from vmt_diagrams.looks import Looks
 from vmt_viewer.paint.canvas import SMALL, Canvas
 from vmt_viewer.paint.sprites import disc, sprite, token
 from vmt_viewer.world.links import target_colour
@@ -20,11 +20,11 @@ class _Entry(NamedTuple):
     text: str
 
 
-def draw_legend(canvas: Canvas, area: Rect, cast: Cast, overlays: frozenset[str]) -> int:
+def draw_legend(canvas: Canvas, area: Rect, looks: Looks, overlays: frozenset[str]) -> int:
     """Draw the legend along the bottom of `area`, and return the height that it took."""
     gap, height = canvas.px(15), canvas.px(22)
     rows: list[list[tuple[_Entry, int]]] = [[]]
-    for entry in _entries(canvas, cast, overlays):
+    for entry in _entries(canvas, looks, overlays):
         text_width = min(canvas.width_of(entry.text, SMALL), canvas.px(160))
         width = entry.image.get_width() + canvas.px(5) + text_width + gap
         if rows[-1] and _width(rows[-1]) + width - gap > area.width:
@@ -48,18 +48,18 @@ def _width(row: list[tuple[_Entry, int]]) -> int:
     return sum(width for _, width in row)
 
 
-def _entries(canvas: Canvas, cast: Cast, overlays: frozenset[str]) -> list[_Entry]:
+def _entries(canvas: Canvas, looks: Looks, overlays: frozenset[str]) -> list[_Entry]:
     theme, size = canvas.theme, canvas.px(16)
     entries = [
-        _Entry(token(cast.look(sort), size, (), theme.ground), cast.title(sort))
-        for sort in cast.sorts[:_MOST_OF_A_KIND]
+        _Entry(token(looks.look(group), size, (), theme.ground), looks.title(group))
+        for group in looks.groups[:_MOST_OF_A_KIND]
     ]
-    for good in cast.goods[:_MOST_OF_A_KIND]:
-        look = cast.good(good)
-        shape = "icon-heat" if good in cast.fields else look.sprite
+    for good in looks.goods[:_MOST_OF_A_KIND]:
+        look = looks.good(good)
+        shape = "icon-heat" if good in looks.fields else look.sprite
         entries.append(_Entry(sprite(shape, size, look.colour), good))
-    if cast.has_holdings:
-        halves = (cast.good(cast.goods[0]).colour, 0.5), (cast.good(cast.goods[1]).colour, 1.0)
+    if looks.has_holdings:
+        halves = (looks.good(looks.goods[0]).colour, 0.5), (looks.good(looks.goods[1]).colour, 1.0)
         ring = token(Look(theme.background, "agent-round"), size, halves, theme.background).copy()
         inside = disc(size - 2 * canvas.px(3), theme.background)
         ring.blit(inside, inside.get_rect(center=ring.get_rect().center))
@@ -68,9 +68,9 @@ def _entries(canvas: Canvas, cast: Cast, overlays: frozenset[str]) -> list[_Entr
         ("visits", True, "icon-heat", theme.warning, "visits so far"),
         ("trade-map", True, "icon-heat", theme.warning, "trades so far"),
         ("network", True, "icon-minus", theme.accent, "have traded"),
-        ("homes", cast.has_homes, "home", mix(theme.ground, theme.muted, 0.5), "home"),
-        ("targets", cast.has_targets, "icon-arrow", target_colour(theme, None), "target"),
-        ("partners", cast.has_partners, "icon-minus", theme.second, "partner"),
+        ("homes", looks.has_homes, "home", mix(theme.ground, theme.muted, 0.5), "home"),
+        ("targets", looks.has_targets, "icon-arrow", target_colour(theme, None), "target"),
+        ("partners", looks.has_partners, "icon-minus", theme.second, "partner"),
     )
     return entries + [
         _Entry(sprite(name, size, colour), text)

@@ -10,7 +10,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.model.values import NO_AGENT, Floats, Ints
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.world.scene import Scene
+from vmt_viewer.world.world_view import WorldView
 
 _MOST_LINKED_AGENTS = 400
 _CROWD = 60
@@ -24,7 +24,7 @@ def target_colour(theme: Theme, intent: str | None) -> str:
     )
 
 
-def draw_targets(canvas: Canvas, scene: Scene, selection: Sequence[int]) -> None:
+def draw_targets(canvas: Canvas, scene: WorldView, selection: Sequence[int]) -> None:
     """An arrow to each agent's target. Those of the selection stand out."""
     theme, agents = canvas.theme, scene.agents
     rows = _linked_rows(scene, selection)
@@ -46,7 +46,7 @@ def draw_targets(canvas: Canvas, scene: Scene, selection: Sequence[int]) -> None
         canvas.arrow(start, end, colour, canvas.scale * (2.4 if chosen[n] else 1.5))
 
 
-def draw_partners(canvas: Canvas, scene: Scene, selection: Sequence[int]) -> None:
+def draw_partners(canvas: Canvas, scene: WorldView, selection: Sequence[int]) -> None:
     rows = _linked_rows(scene, selection)
     rows = rows[scene.agents.partner[rows] != NO_AGENT]
     if len(rows):
@@ -56,7 +56,7 @@ def draw_partners(canvas: Canvas, scene: Scene, selection: Sequence[int]) -> Non
             _join(canvas, scene, (row, other), colour, min(canvas.scale * 3, scene.token / 4))
 
 
-def draw_network(canvas: Canvas, scene: Scene, pairs: Ints, selection: Sequence[int]) -> None:
+def draw_network(canvas: Canvas, scene: WorldView, pairs: Ints, selection: Sequence[int]) -> None:
     """A line between any two who have traded so far, the bolder the more often."""
     if not len(pairs):
         return
@@ -74,7 +74,7 @@ def draw_network(canvas: Canvas, scene: Scene, pairs: Ints, selection: Sequence[
 
 
 def draw_trails(
-    canvas: Canvas, scene: Scene, run: ViewedRun, moment: Moment, selection: Sequence[int]
+    canvas: Canvas, scene: WorldView, run: ViewedRun, moment: Moment, selection: Sequence[int]
 ) -> None:
     rows = _linked_rows(scene, selection)
     if not len(rows):
@@ -82,23 +82,23 @@ def draw_trails(
     ids, viewport, theme = scene.agents.id[rows], scene.viewport, canvas.theme
     places = [(scene.x[rows], scene.y[rows])]
     for back in range(1, min(_TRAIL_FRAMES, run.frames_kept - 1, moment.index) + 1):
-        frame = run.frame(moment.index - back)
+        frame = run.frame_at(moment.index - back)
         if frame is None or not len(frame.agents) or frame.step != moment.frame.step - back:
             break
         then = frame.agents.rows_of(ids)
         x = np.where(then < 0, np.nan, frame.agents.x[then])
         places.append(viewport.pixels(x, frame.agents.y[then]))
-    sorts = run.cast.sorts_of(scene.agents).take(rows)
+    groups = run.looks.groups_of(scene.agents).take(rows)
     for age, (start, end) in reversed(list(enumerate(pairwise(places)))):
         fresh = 1 - age / _TRAIL_FRAMES
-        tints = [mix(run.cast.look(sort).colour, theme.muted, 0.3) for sort in sorts.names]
+        tints = [mix(run.looks.look(group).colour, theme.muted, 0.3) for group in groups.names]
         colours = [mix(theme.ground, tint, 0.75 * fresh) for tint in tints]
         for n, (x0, y0, x1, y1) in _segments(scene, start, end):
-            canvas.stroke((x0, y0), (x1, y1), colours[sorts.codes[n]], canvas.scale * (1 + fresh))
+            canvas.stroke((x0, y0), (x1, y1), colours[groups.codes[n]], canvas.scale * (1 + fresh))
 
 
 def _segments(
-    scene: Scene, start: tuple[Floats, Floats], end: tuple[Floats, Floats]
+    scene: WorldView, start: tuple[Floats, Floats], end: tuple[Floats, Floats]
 ) -> list[tuple[int, list[float]]]:
     dx, dy = scene.viewport.shortest(end[0] - start[0], end[1] - start[1])
     table = np.column_stack((*start, start[0] + dx, start[1] + dy))
@@ -106,14 +106,14 @@ def _segments(
     return list(zip(moved.tolist(), table[moved].tolist(), strict=True))
 
 
-def _linked_rows(scene: Scene, selection: Sequence[int]) -> Ints:
+def _linked_rows(scene: WorldView, selection: Sequence[int]) -> Ints:
     """The agents in view or, where their lines would be a tangle, only the selected ones."""
     if not scene.far and len(scene.rows) <= _MOST_LINKED_AGENTS:
         return scene.rows
     return np.array([row for row in map(scene.row_of, selection) if row is not None], np.int64)
 
 
-def _join(canvas: Canvas, scene: Scene, rows: Sequence[int], colour: str, width: float) -> None:
+def _join(canvas: Canvas, scene: WorldView, rows: Sequence[int], colour: str, width: float) -> None:
     if min(rows) < 0:
         return
     start, end = scene.place(rows[0]), scene.place(rows[1])

@@ -7,14 +7,14 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_recorder.analysis.explanation import number, trade_gains
+from vmt_diagrams.looks import Looks
 from vmt_recorder.model.records import TradeRecord
-from vmt_viewer.data.cast import Cast
+from vmt_recorder.run.explanation import number, trade_gains
 from vmt_viewer.data.viewed_run import Moment
 from vmt_viewer.paint.canvas import SMALL, Canvas, Point
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import pill, pill_rect
-from vmt_viewer.world.scene import Scene, eased
+from vmt_viewer.world.world_view import WorldView, eased
 
 _MOST_LABELLED = 12
 _MOST_MARKED = 300
@@ -23,7 +23,7 @@ Deal = tuple[TradeRecord, int, int]
 """A trade, and the rows of its two agents."""
 
 
-def deals_in(scene: Scene, moment: Moment, selection: Sequence[int]) -> list[Deal]:
+def deals_in(scene: WorldView, moment: Moment, selection: Sequence[int]) -> list[Deal]:
     """The trades to draw, those of the selection first. A selected pair's stands alone."""
     trades = moment.frame.trades
     own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection][:_MOST_MARKED]
@@ -38,7 +38,7 @@ def deals_in(scene: Scene, moment: Moment, selection: Sequence[int]) -> list[Dea
     return [(shown[n], pairs[n][0], pairs[n][1]) for n in np.flatnonzero(seen.all(axis=1)).tolist()]
 
 
-def draw_glows(canvas: Canvas, scene: Scene, deals: Sequence[Deal]) -> None:
+def draw_glows(canvas: Canvas, scene: WorldView, deals: Sequence[Deal]) -> None:
     """A halo behind each agent that trades."""
     halo = disc(round(max(scene.token, 8) * 0.75) * 2, canvas.theme.gain, None, 70)
     for row in dict.fromkeys(row for deal in deals for row in deal[1:]):
@@ -47,8 +47,8 @@ def draw_glows(canvas: Canvas, scene: Scene, deals: Sequence[Deal]) -> None:
 
 def draw_exchanges(
     canvas: Canvas,
-    scene: Scene,
-    cast: Cast,
+    scene: WorldView,
+    looks: Looks,
     deals: Sequence[Deal],
     progress: float,
     taken: list[Rect],
@@ -74,7 +74,7 @@ def draw_exchanges(
             sides, trade_gains(trade), strict=True
         ):
             route = _route(start, end, heading, reach + canvas.px(13 + 10 * abs(heading[1])))
-            _parcel(canvas, cast, route, progress, (good, quantity), taken)
+            _parcel(canvas, looks, route, progress, (good, quantity), taken)
             if gain is not None:
                 _gain(canvas, start, heading, reach, gain, taken)
 
@@ -91,13 +91,13 @@ def _route(start: Point, end: Point, heading: Point, bulge: float) -> list[Point
 
 def _parcel(
     canvas: Canvas,
-    cast: Cast,
+    looks: Looks,
     route: list[Point],
     progress: float,
     load: tuple[str, float | None],
     taken: list[Rect],
 ) -> None:
-    theme, look = canvas.theme, cast.good(load[0])
+    theme, look = canvas.theme, looks.good(load[0])
     for n in range(2, 9):
         canvas.stroke(route[n], route[n + 1], look.colour, 2 * canvas.scale)
     canvas.arrow(route[9], route[11], look.colour, 2 * canvas.scale)

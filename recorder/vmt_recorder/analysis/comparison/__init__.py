@@ -5,7 +5,7 @@ from vmt_recorder.analysis.comparison.comparator import (
     RecordingComparator,
     first_divergent_step,
 )
-from vmt_recorder.analysis.comparison.frames import Difference, differing_agents
+from vmt_recorder.analysis.comparison.differences import Difference, differing_agents
 
 __all__ = [
     "Comparison",

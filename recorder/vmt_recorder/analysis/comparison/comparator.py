@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from operator import attrgetter
 
-from vmt_recorder.analysis.comparison.frames import Difference
+from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.analysis.comparison.outcomes import Sides, differing_settings, outcomes
 from vmt_recorder.analysis.comparison.walks import Pair, Walk
-from vmt_recorder.analysis.phrases import in_full, listed
-from vmt_recorder.analysis.sources import Progress, Recording, opened
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.run import Recording, named_omissions, opened
+from vmt_recorder.wording import in_full, listed
 
 _MOST_SHOWN = 10
 _STEPS_A_REPORT = 64
@@ -112,7 +113,7 @@ class RecordingComparator:
             differences = _earliest(pair, len(pair.walks()), progress)
             steps = (ours.first_step, ours.last_step), (theirs.first_step, theirs.last_step)
             return Comparison(
-                (ours.path, theirs.path),
+                (str(ours.path), str(theirs.path)),
                 steps,
                 tuple(differences),
                 differing_settings(ours, theirs),
@@ -159,7 +160,7 @@ def _unchecked(pair: Pair) -> Iterator[str]:
         if not side.has_agents:
             yield f"{side.path} holds no agents, so only the summaries of steps can be compared."
     for side in (pair.a, pair.b):
-        yield from side.omissions()
+        yield from named_omissions(side)
     if not pair.has_agents:
         return
     if not (pair.a.has_playback and pair.b.has_playback):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vmt_recorder.analysis.sources import Source
 from vmt_recorder.model.losses import FINISHED_KEY, LOSSES_KEY
 from vmt_recorder.model.values import tidy
+from vmt_recorder.run.run import Run
 
 Sides = dict[str, tuple[Any, Any]]
 """A value in the first run and in the second, by name."""
@@ -13,7 +13,7 @@ Sides = dict[str, tuple[Any, Any]]
 _INCIDENTAL = ("run_id", "created", "companion", "recording_level", LOSSES_KEY, FINISHED_KEY)
 
 
-def differing_settings(a: Source, b: Source) -> Sides:
+def differing_settings(a: Run, b: Run) -> Sides:
     """The metadata that differ, such as the seed: often the cause, but no difference as such."""
     sides = _sides(dict(_flat("", a.metadata)), dict(_flat("", b.metadata)))
     return {
@@ -25,7 +25,7 @@ def differing_settings(a: Source, b: Source) -> Sides:
     }
 
 
-def outcomes(a: Source, b: Source) -> Sides:
+def outcomes(a: Run, b: Run) -> Sides:
     with_goods = all(side.has_agents and side.last_step not in side.unseen for side in (a, b))
     return _sides(_outcome(a, with_goods=with_goods), _outcome(b, with_goods=with_goods))
 
@@ -45,22 +45,22 @@ def _flat(name: str, value: object) -> Iterator[tuple[str, object]]:
         yield name, value
 
 
-def _outcome(source: Source, *, with_goods: bool) -> dict[str, Any]:
+def _outcome(run: Run, *, with_goods: bool) -> dict[str, Any]:
     trades = collections = 0
-    priced_at = source.last_step
-    for summary in source.summaries(source.first_step, source.last_step):
+    priced_at = run.last_step
+    for summary in run.step_summaries(run.first_step, run.last_step):
         trades += summary.trade_count or 0
         collections += summary.collections or 0
         priced_at = summary.step if summary.price else priced_at
-    final, priced = (next(source.exact_summaries(n, n)) for n in (source.last_step, priced_at))
-    counted = not (source.lacks.lost or source.lacks.skipped)
+    final, priced = (next(run.exact_summaries(n, n)) for n in (run.last_step, priced_at))
+    counted = not (run.lacks.lost or run.lacks.skipped)
     outcome = {
-        "last step": source.last_step,
+        "last step": run.last_step,
         "agents": final.agent_count,
         "trades": trades if counted else "unknown",
         "collections": collections if counted else "unknown",
         "mean utility": final.avg_utility,
         "last price": priced.price,
     }
-    held = source.frame(source.last_step).agents.holdings() if with_goods else {}
+    held = run.frame(run.last_step).agents.holdings() if with_goods else {}
     return outcome | {f"{good} held": tidy(float(units.sum())) for good, units in held.items()}

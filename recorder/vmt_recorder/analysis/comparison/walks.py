@@ -7,20 +7,20 @@ from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any, Literal, TypeVar
 
-from vmt_recorder.analysis.comparison.frames import (
+from vmt_recorder.analysis.comparison.differences import (
     Difference,
     alike,
     frame_differences,
     record_differences,
     tolerance_for,
 )
-from vmt_recorder.analysis.sources import SUMMARY_FIELDS, Source
-from vmt_recorder.debug.layout import DECISION_COLUMNS, OPTION_COLUMNS
-from vmt_recorder.debug.pages import Row
-from vmt_recorder.debug.recording import SimulationRecording
+from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS, OPTION_COLUMNS, STEP_COLUMNS
+from vmt_recorder.formats.vmtrec.pages import Row
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.run.run import Run
 
 T = TypeVar("T")
 Walk = Iterator[tuple[int, list[Difference]]]
@@ -31,7 +31,7 @@ MOST_DIFFERENCES = 1_000
 _STEP = attrgetter("step")
 _FULLER_AT_FULL_DEBUG = ("reason", "source", "alternatives_considered")
 _OF_THE_DEED = frozenset(("action", "intent", "target_x", "target_y", "trade")) | set(
-    SUMMARY_FIELDS
+    STEP_COLUMNS
 ) - {"agent_count", "avg_utility", "resource_count"}
 _OPTION_COLUMNS = ("step", "agent_id", "rank", *OPTION_COLUMNS)
 
@@ -40,8 +40,8 @@ _OPTION_COLUMNS = ("step", "agent_id", "rank", *OPTION_COLUMNS)
 class Pair:
     """Two runs, and what they both hold."""
 
-    a: Source
-    b: Source
+    a: Run
+    b: Run
     tolerance: float
     agent_id: int | None = None
     """Narrows the walks to one agent."""
@@ -97,7 +97,7 @@ class Pair:
         return self._walk(self._frame_differences, *streams)
 
     def _frame_differences(self, a: FrameColumns, b: FrameColumns) -> Iterator[Difference]:
-        whole = self.a.holds_whole(a.step) and self.b.holds_whole(a.step)
+        whole = self.a.has_whole_frame(a.step) and self.b.has_whole_frame(a.step)
         return frame_differences(a, b, self.tolerance, whole=whole)
 
     def summaries(self, last: int) -> Walk:
@@ -165,7 +165,7 @@ class Pair:
 
 
 def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
-    values = ((name, getattr(a, name), getattr(b, name)) for name in SUMMARY_FIELDS)
+    values = ((name, getattr(a, name), getattr(b, name)) for name in STEP_COLUMNS)
     return record_differences(a.step, None, values if a != b else (), tolerance)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from vmt_recorder.analysis.freeze.findings import Finding
 from vmt_recorder.analysis.freeze.search import limits_of, search
 from vmt_recorder.analysis.freeze.tracks import Tracks
-from vmt_recorder.analysis.phrases import counted, listed
-from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.run import Recording, Run, opened
+from vmt_recorder.wording import counted, listed
 
 # A freeze is known by its length, so a short period is searched together with its surroundings.
 _MARGIN = 100
@@ -77,53 +78,51 @@ def analyze_freeze(
     recording: Recording, start_step: int, end_step: int, *, progress: Progress | None = None
 ) -> FreezeAnalysis:
     """Check movement, trade, the variety of decisions and utility from one step to another."""
-    with opened(recording) as source:
-        first, last = source.first_step, source.last_step
+    with opened(recording) as run:
+        first, last = run.first_step, run.last_step
         start, end = max(start_step, first + 1), min(end_step, last)
         if start > end:
             raise RecordingError(
-                f"{source.path} has no step from {start_step:,} to {end_step:,} to analyse. "
+                f"{run.path} has no step from {start_step:,} to {end_step:,} to analyse. "
                 f"Its steps run from {first:,} to {last:,}."
             )
         tally = _Tally(start, end)
-        causes = _causes(source, start, end, tally.add, progress)
+        causes = _causes(run, start, end, tally.add, progress)
         movement, decisions, utility = tally.checks()
-        trade = _trade_activity(source, start, end)
-        unchecked = tuple(limits_of(source))
+        trade = _trade_activity(run, start, end)
+        unchecked = tuple(limits_of(run))
     return FreezeAnalysis(
         start, end, movement, trade, decisions, utility, tally.patterns(), causes, unchecked
     )
 
 
 def _causes(
-    source: Source, start: int, end: int, watch: Callable[[Tracks], None], progress: Progress | None
+    run: Run, start: int, end: int, watch: Callable[[Tracks], None], progress: Progress | None
 ) -> tuple[Finding, ...]:
     """The findings that overlap the period. The search widens until it holds both their ends."""
     before = after = _MARGIN
     while True:
-        first, last = max(source.first_step, start - before), min(source.last_step, end + after)
-        found = search(
-            source, first, last, progress, watch if before + after == 2 * _MARGIN else None
-        )
+        first, last = max(run.first_step, start - before), min(run.last_step, end + after)
+        found = search(run, first, last, progress, watch if before + after == 2 * _MARGIN else None)
         causes = tuple(finding for finding in found if finding.overlaps(start, end))
-        if first > source.first_step and any(c.first_step < first + _MARGIN // 2 for c in causes):
+        if first > run.first_step and any(c.first_step < first + _MARGIN // 2 for c in causes):
             before *= 8
-        elif last < source.last_step and any(c.last_step > last - _MARGIN // 2 for c in causes):
+        elif last < run.last_step and any(c.last_step > last - _MARGIN // 2 for c in causes):
             after *= 8
         else:
             return causes
 
 
-def _trade_activity(source: Source, start: int, end: int) -> Check:
+def _trade_activity(run: Run, start: int, end: int) -> Check:
     trades, latest = 0, None
-    for summary in source.summaries(source.first_step, end):
+    for summary in run.step_summaries(run.first_step, end):
         if summary.trade_count:
             latest = summary.step
             trades += summary.trade_count if summary.step >= start else 0
-    if not trades and (lost := source.lacks.lost.within(start, end)):
+    if not trades and (lost := run.lacks.lost.within(start, end)):
         return Check(None, f"no trade was recorded, but {lost} went unseen")
     if latest is None:
-        before = "recorded before" if source.lacks.lost.within(0, start) else "before"
+        before = "recorded before" if run.lacks.lost.within(0, start) else "before"
         return Check(True, f"no trade, nor any {before}")
     return Check(not trades, f"{counted(trades, 'trade')}; the latest was at step {latest:,}")
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from vmt_recorder.analysis.freeze.findings import Finding, Kind
-from vmt_recorder.analysis.freeze.spells import Spell
+from vmt_recorder.analysis.freeze.streaks import Period
 from vmt_recorder.analysis.freeze.tracks import LOOKBACK
-from vmt_recorder.analysis.phrases import counted, listed, place
-from vmt_recorder.analysis.sources import Source
 from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import counted, listed, place
 
 _EXAMPLES = 3
 _STEPS_LOOKED_AT = 60
@@ -18,24 +18,24 @@ _STEPS_AFTER_A_PHASE = 5
 Track = list[PlaybackAgentState]
 
 
-def fault(source: Source, kind: Kind, spell: Spell) -> Finding:
-    agents = spell.agents()
+def fault(run: Run, kind: Kind, period: Period) -> Finding:
+    agents = period.agents()
     summary, tell = _WORDING[kind]
     evidence = []
     for agent in agents[:_EXAMPLES]:
-        first, last = spell.spans[agent]
+        first, last = period.spans[agent]
         seen_until = min(last, first + _STEPS_LOOKED_AT - 1)
-        frames = source.frames(first, seen_until, skip_damage=True)
+        frames = run.frames(first, seen_until, skip_damage=True)
         if track := [state for frame in frames if (state := frame.agents.state_of(agent))]:
-            why = _reasons(source, agent, first, seen_until)
+            why = _reasons(run, agent, first, seen_until)
             evidence.append(f"From step {first:,}, agent {agent} {tell(track)}{why}.")
-    evidence += phase_at_onset(source, spell.first_step)
+    evidence += phase_at_onset(run, period.first_step)
     headline = f"{counted(len(agents), 'agent')} {summary}"
-    return Finding(kind, spell.first_step, spell.last_step, agents, headline, tuple(evidence))
+    return Finding(kind, period.first_step, period.last_step, agents, headline, tuple(evidence))
 
 
-def phase_at_onset(source: Source, step: int) -> Iterator[str]:
-    for start, phase in source.phases[1:]:
+def phase_at_onset(run: Run, step: int) -> Iterator[str]:
+    for start, phase in run.phases[1:]:
         if abs(step - start) <= _STEPS_AFTER_A_PHASE:
             yield f'The phase "{phase.name}" began at step {start:,}.'
 
@@ -72,8 +72,8 @@ def _intents(track: Track) -> str:
     return f"; intent: {listed(intents)}" if intents else ""
 
 
-def _reasons(source: Source, agent: int, first: int, last: int) -> str:
-    history = [] if source.debug is None else source.debug.agent_history(agent, first, last)
+def _reasons(run: Run, agent: int, first: int, last: int) -> str:
+    history = [] if run.debug is None else run.debug.agent_history(agent, first, last)
     common = Counter(decision.reason for decision in history if decision.reason).most_common(2)
     return f"; reason: {listed([reason for reason, _ in common])}" if common else ""
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from vmt_recorder.analysis.phrases import listed
+from vmt_recorder.wording import listed
 
 Kind = Literal[
     "stuck",

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vmt_recorder.analysis.phrases import counted, place
-from vmt_recorder.analysis.sources import Source
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.preferences import Preference, bundle_of
 from vmt_recorder.model.values import Floats, Mask
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import counted, place
 
 _LARGEST_SWAP = 20
 # A change below this share of a utility is rounding error.
@@ -24,12 +24,12 @@ class Gains:
     evidence: str
 
 
-def gains_from_trade(source: Source, frame: FrameColumns) -> Gains:
+def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
     """Try every swap of whole units, up to the run's limit, on every agent."""
-    agents, limit = frame.agents, _swap_limit(source)
+    agents, limit = frame.agents, _swap_limit(run)
     if len(agents) < 2:
         return Gains(None, False, "There is nobody to trade with.")
-    willing = _willingness(agents, source.world.goods, limit)
+    willing = _willingness(agents, run.world.goods, limit)
     if willing is None:
         unknown = "Whether gains from trade remain is not known: the preferences are not recorded."
         return Gains(None, False, unknown)
@@ -71,8 +71,8 @@ def _both_gain(agents: AgentColumns, buyer: int, sellers: Mask, where: str) -> s
     return f"{pair}, {where} of each other, could both gain from a trade."
 
 
-def _swap_limit(source: Source) -> int:
-    scenario = source.metadata.get("scenario")
+def _swap_limit(run: Run) -> int:
+    scenario = run.metadata.get("scenario")
     limit = scenario.get("trade_limit") if isinstance(scenario, dict) else None
     return min(max(limit, 1), _LARGEST_SWAP) if isinstance(limit, int) else 1
 

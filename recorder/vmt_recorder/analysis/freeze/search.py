@@ -5,47 +5,47 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from vmt_recorder.analysis.freeze import lulls
+from vmt_recorder.analysis.freeze import standstills
 from vmt_recorder.analysis.freeze.faults import fault
 from vmt_recorder.analysis.freeze.findings import Finding
-from vmt_recorder.analysis.freeze.spells import BarrenPairings, Spells, Streaks
+from vmt_recorder.analysis.freeze.streaks import BarrenPairings, Periods, Streaks
 from vmt_recorder.analysis.freeze.tracks import LOOKBACK, Tracks, tracks_of
-from vmt_recorder.analysis.phrases import counted
-from vmt_recorder.analysis.sources import Progress, Recording, Source, opened
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Ints, Mask
-from vmt_recorder.playback.reader import PlaybackReader
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.run import Recording, Run, named_omissions, opened
+from vmt_recorder.wording import counted
 
 _EVERYONE = np.zeros(1, np.int64)
 _SUMMARIES_AT_ONCE = 2_000
 # Steps that must repeat, by period. Twelve covers cycles of 3, 4 and 6 steps too; it needs more
 # repeats, because a wanderer may retrace a long path by chance.
-_REPEATS = {2: lulls.PATIENCE - 2, LOOKBACK: 2 * LOOKBACK}
+_REPEATS = {2: standstills.PATIENCE - 2, LOOKBACK: 2 * LOOKBACK}
 
 
-def find_freezes(run: Recording, *, progress: Progress | None = None) -> list[Finding]:
+def find_freezes(recording: Recording, *, progress: Progress | None = None) -> list[Finding]:
     """Every period in which agents got nowhere, in order of onset. See also `not_checked`."""
-    with opened(run) as source:
-        return search(source, source.first_step, source.last_step, progress)
+    with opened(recording) as run:
+        return search(run, run.first_step, run.last_step, progress)
 
 
-def not_checked(run: Recording) -> list[str]:
+def not_checked(recording: Recording) -> list[str]:
     """What a search for freezes cannot tell from these files."""
-    with opened(run) as source:
-        return list(limits_of(source))
+    with opened(recording) as run:
+        return list(limits_of(run))
 
 
-def sees_every_step(run: Recording, first_step: int = 0, last_step: int = MAX_STEP) -> bool:
+def sees_every_step(recording: Recording, first_step: int = 0, last_step: int = MAX_STEP) -> bool:
     """Whether finding no freeze in these steps means that there is none."""
-    with opened(run) as source:
-        unseen = source.lacks.no_step_seen or source.unseen.within(first_step, last_step)
-        return not unseen and not _damaged_parts(source)
+    with opened(recording) as run:
+        unseen = run.lacks.no_step_seen or run.unseen.within(first_step, last_step)
+        return not unseen and not _damaged_parts(run)
 
 
 def search(
-    source: Source,
+    run: Run,
     first_step: int,
     last_step: int,
     progress: Progress | None = None,
@@ -53,34 +53,34 @@ def search(
 ) -> list[Finding]:
     """No finding reaches across lost steps, since anything may have happened in them."""
     found = []
-    for first, last in source.stretches(first_step, last_step):
+    for first, last in run.unseen.complement(first_step, last_step):
 
         def report(done: int, _: int, before: int = first - first_step) -> None:
             if progress:
                 total = max(last_step - first_step, 1)
                 progress(min(before + done, total), total)
 
-        found += Search(source, first, last).run(report, watch)
+        found += Search(run, first, last).run(report, watch)
     return found
 
 
-def limits_of(source: Source) -> Iterator[str]:
-    if not source.has_agents:
+def limits_of(run: Run) -> Iterator[str]:
+    if not run.has_agents:
         yield (
-            f"{source.path} was recorded at SUMMARY and has no .vmtplay, so agents that are stuck, "
+            f"{run.path} was recorded at SUMMARY and has no .vmtplay, so agents that are stuck, "
             "oscillating, idle or pairing without trade cannot be found, nor an equilibrium."
         )
-    elif not source.has_playback:
+    elif not run.has_playback:
         yield "Without the .vmtplay, the places of resources are those of the latest snapshot."
-    elif source.level < RecordingLevel.ECONOMIC:
+    elif run.level < RecordingLevel.ECONOMIC:
         yield "Without a .vmtrec at ECONOMIC or above, the agents' reasons are not known."
-    yield from source.omissions()
-    if damaged := _damaged_parts(source):
-        yield f"{source.path} is damaged in {counted(damaged, 'place')}, which went unchecked."
+    yield from named_omissions(run)
+    if damaged := _damaged_parts(run):
+        yield f"{run.path} is damaged in {counted(damaged, 'place')}, which went unchecked."
 
 
-def _damaged_parts(source: Source) -> int:
-    if not isinstance(reader := source.file, PlaybackReader):
+def _damaged_parts(run: Run) -> int:
+    if (reader := run.playback) is None:
         return 0
     damaged = len(reader.blocks.index.gaps)
     for number in reader.blocks.numbers(None, None):
@@ -94,28 +94,28 @@ def _damaged_parts(source: Source) -> int:
 class Search:
     """Looks at the steps after `first_step`, up to `last_step`."""
 
-    def __init__(self, source: Source, first_step: int, last_step: int) -> None:
-        self._source, self._first, self._last = source, first_step, last_step
-        self._stuck = Streaks(lulls.PATIENCE)
-        self._circles = Spells()
+    def __init__(self, run: Run, first_step: int, last_step: int) -> None:
+        self._run, self._first, self._last = run, first_step, last_step
+        self._stuck = Streaks(standstills.PATIENCE)
+        self._circles = Periods()
         self._circling = {p: Streaks(least, self._circles) for p, least in _REPEATS.items()}
         self._pairings = BarrenPairings()
-        self._gainless = Streaks(lulls.SHORTEST_LULL)
-        self._still = Streaks(lulls.PATIENCE)
-        self._bare = Streaks(lulls.PATIENCE)
+        self._gainless = Streaks(standstills.SHORTEST_STANDSTILL)
+        self._still = Streaks(standstills.PATIENCE)
+        self._bare = Streaks(standstills.PATIENCE)
 
     def run(self, report: Progress, watch: Callable[[Tracks], None] | None) -> list[Finding]:
         """`watch` is shown each table of agents as it passes."""
-        source, first, last = self._source, self._first, self._last
+        run, first, last = self._run, self._first, self._last
         total = max(last - first, 1)
-        if source.has_agents:
-            for tracks in tracks_of(source.frames(first, last, skip_damage=True)):
+        if run.has_agents:
+            for tracks in tracks_of(run.frames(first, last, skip_damage=True)):
                 self._add_agents(tracks)
                 if watch:
                     watch(tracks)
                 report(int(tracks.steps[-1]) - first, total)
         for step in self._add_summaries():
-            report(total if source.has_agents else step - first, total)
+            report(total if run.has_agents else step - first, total)
         findings = []
         for finding in self._findings():
             findings.append(finding)
@@ -135,12 +135,12 @@ class Search:
         _add_for_all(self._still, steps, gainless & ~tracks.moved.any(axis=1))
 
     def _add_summaries(self) -> Iterator[int]:
-        changes = pairwise(self._source.summaries(self._first, self._last))
+        changes = pairwise(self._run.step_summaries(self._first, self._last))
         while chunk := list(islice(changes, _SUMMARIES_AT_ONCE)):
             steps = np.array([now.step for _, now in chunk], np.int64)
             bare = [now.resource_count == 0 and not now.collections for _, now in chunk]
             _add_for_all(self._bare, steps, np.array(bare))
-            if not self._source.has_agents:
+            if not self._run.has_agents:
                 gainless = [
                     not (now.trade_count or now.collections) and now.avg_utility == was.avg_utility
                     for was, now in chunk
@@ -149,7 +149,7 @@ class Search:
             yield int(steps[-1])
 
     def _findings(self) -> Iterator[Finding]:
-        source = self._source
+        run = self._run
         for streaks in self._circling.values():
             streaks.finish()
         found: list[Finding] = []
@@ -157,25 +157,29 @@ class Search:
             if finding is not None:
                 found.append(finding)
                 yield finding
-        for spell in self._gainless.finish():
-            after_activity = spell.first_step > source.first_step + 1
-            for lull in lulls.by_phase(source, spell):
-                if finding := lulls.explained(lull, found, after_activity=after_activity):
+        for period in self._gainless.finish():
+            after_activity = period.first_step > run.first_step + 1
+            for standstill in standstills.by_phase(run, period):
+                if finding := standstills.explained(
+                    standstill, found, after_activity=after_activity
+                ):
                     yield finding
 
     def _causes(self, found: list[Finding]) -> Iterator[Finding | None]:
-        source = self._source
-        yield from (fault(source, "stuck", spell) for spell in self._stuck.finish())
-        yield from (fault(source, "oscillating", spell) for spell in self._circles)
-        yield from (fault(source, "pairing_without_trade", s) for s in self._pairings.finish())
-        for spell in self._still.finish():
-            for lull in lulls.by_phase(source, spell):
-                if not any(each.overlaps(lull.first_step, lull.last_step) for each in found):
-                    yield lulls.idle(lull)
-        for spell in self._bare.finish():
+        run = self._run
+        yield from (fault(run, "stuck", period) for period in self._stuck.finish())
+        yield from (fault(run, "oscillating", period) for period in self._circles)
+        yield from (fault(run, "pairing_without_trade", s) for s in self._pairings.finish())
+        for period in self._still.finish():
+            for standstill in standstills.by_phase(run, period):
+                if not any(
+                    each.overlaps(standstill.first_step, standstill.last_step) for each in found
+                ):
+                    yield standstills.idle(standstill)
+        for period in self._bare.finish():
             # An economy of pure exchange never had anything to forage.
-            if any(s.resource_count for s in source.summaries(source.first_step, spell.first_step)):
-                yield from map(lulls.nothing_to_forage, lulls.by_phase(source, spell))
+            if any(s.resource_count for s in run.step_summaries(run.first_step, period.first_step)):
+                yield from map(standstills.nothing_to_forage, standstills.by_phase(run, period))
 
 
 def _add_for_all(streaks: Streaks, steps: Ints, holds: Mask) -> None:

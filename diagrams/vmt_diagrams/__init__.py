@@ -1,0 +1,1 @@
+"""How agents look, and every chart and diagram, with no toolkit to draw them."""

@@ -1,0 +1,51 @@
+"""The looks of agents and goods, numbered for the front end."""
+
+from collections.abc import Sequence
+
+from vmt_assets.palette import Look
+from vmt_assets.sprites import sprite_svg
+from vmt_diagrams.looks import Looks
+
+MOST_LOOKS = 200
+_THE_REST = "all others"
+_SPRITE_PIXELS = 128
+
+
+class Legend:
+    """Numbers the groups and goods of some frames: first those in `looks`, then latecomers.
+
+    Past `MOST_LOOKS` of either, the rest share one entry.
+    """
+
+    def __init__(self, looks: Looks) -> None:
+        self.looks = looks
+        self._groups = {group: rank for rank, group in enumerate(looks.groups[:MOST_LOOKS])}
+        goods: Sequence[str | None] = looks.goods[:MOST_LOOKS]
+        self._goods = {good: rank for rank, good in enumerate(goods)}
+
+    def group(self, name: str | None) -> int:
+        return _rank(self._groups, name)
+
+    def good(self, name: str | None) -> int:
+        return _rank(self._goods, name)
+
+    def entries(self) -> dict[str, object]:
+        looks = self.looks
+        return {
+            "sorts": [_entry(looks.title(group), looks.look(group)) for group in self._groups],
+            "goods": [
+                _entry(good or "resource", looks.good(good))
+                | {"full": looks.fields.get(good or "")}
+                for good in self._goods
+            ],
+        }
+
+
+def _rank(ranks: dict[str | None, int], name: str | None) -> int:
+    listed = name in ranks or len(ranks) < MOST_LOOKS
+    return ranks.setdefault(name if listed else _THE_REST, len(ranks))
+
+
+def _entry(title: str, look: Look) -> dict[str, object]:
+    svg = sprite_svg(look.sprite, size=_SPRITE_PIXELS, tint=look.colour)
+    return {"title": title, "colour": look.colour, "svg": svg}

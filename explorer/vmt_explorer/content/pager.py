@@ -1,0 +1,106 @@
+"""A run as the front end asks for it: an outline, and frames a page at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from vmt_assets.sprites import sprite_svg
+from vmt_diagrams.looks import Looks
+from vmt_explorer.content.frame_data import MOST_AGENTS, MOST_RESOURCES, frame_data, trade_data
+from vmt_explorer.content.legend import Legend
+from vmt_explorer.content.plain import Json
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.limits import MAX_RESOURCES
+from vmt_recorder.model.columns import FrameColumns, Summaries
+from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.values import Floats
+from vmt_recorder.run.events import MOST_TRADES
+from vmt_recorder.run.explanation import explain_missing
+from vmt_recorder.run.run import Run
+
+MOST_PAGE_FRAMES = 64
+MOST_PHASES = 500
+LATEST_TRADES = 6
+NO_SQL = "SQL needs the run’s .vmtrec, and it has none."
+_TRADE_MEMORY_STEPS = 200
+_PAGE_ROWS = 24_000
+# Frames rebuilt from decisions cost a query each, and the first to be shown waits for its page.
+_REBUILT_PAGE_FRAMES = 8
+
+
+class Pager:
+    """Sizes its pages for the frames that the run holds now."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, samples, world = run, run.samples(), run.world
+        self._looks = Looks.of(world, samples)
+        agents, resources, trades = _largest_crowds(run, samples)
+        self.overcrowded = agents > MOST_AGENTS or resources > MOST_RESOURCES
+        rows = agents * 4 + resources + min(trades, MOST_TRADES)
+        most = MOST_PAGE_FRAMES if run.has_playback else _REBUILT_PAGE_FRAMES
+        self.page_frames = min(max(_PAGE_ROWS // (rows + 1), 1), most)
+        # Enough to place an agent within a hundred-thousandth of the world, wherever that lies.
+        side = min(world.width, world.height)
+        reach = max(abs(world.x_min) + world.width, abs(world.y_min) + world.height)
+        self._place_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
+
+    def outline(self, steps: Sequence[int]) -> Json:
+        """What the page needs before any frame, for these steps of the run."""
+        run, first, last = self.run, steps[0], steps[-1]
+        level = None if run.debug is None else run.level
+        seed = run.metadata.get("seed")
+        # The phase that is under way at the first step is listed there.
+        phases = {max(step, first): phase.name for step, phase in run.phases if step <= last}
+        return {
+            "title": run.title,
+            "seed": None if seed is None else str(seed),
+            "notice": run.drawn_from or run.notice,
+            "omissions": list(run.omissions),
+            "world": asdict(run.world),
+            "home_svg": sprite_svg("home"),
+            "first_step": first,
+            "last_step": last,
+            "steps": None if len(steps) == last - first + 1 else list(steps),
+            "page_frames": self.page_frames,
+            "phases": [{"step": step, "name": name} for step, name in phases.items()][:MOST_PHASES],
+            "bookmarks": [
+                {"step": mark.step, "name": mark.name}
+                for mark in run.bookmarks.markers
+                if first <= mark.step <= last
+            ],
+            "no_decisions": explain_missing("decisions", level),
+            "no_options": explain_missing("options", level),
+            "no_sql": NO_SQL if run.debug is None else None,
+        }
+
+    def page(self, steps: Sequence[int]) -> Json:
+        """Consecutive frames with their legend. One that cannot be read says why in `problem`."""
+        legend = Legend(self._looks)
+        frames = [self._frame(step, legend) for step in steps]
+        since = max(steps[0] - _TRADE_MEMORY_STEPS, 0)
+        earlier = self.run.latest_trades(since, steps[0] - 1, LATEST_TRADES)
+        trades = [trade_data(trade, legend) for trade in reversed(earlier)]
+        return {"frames": frames, "earlier_trades": trades, **legend.entries()}
+
+    def _frame(self, step: int, legend: Legend) -> Json:
+        try:
+            return frame_data(self.run.frame(step), legend, self._place_digits)
+        except RecordingError as error:
+            empty = FrameColumns.from_frame(PlaybackFrame(step, [], []))
+            return frame_data(empty, legend, self._place_digits) | {"problem": str(error)}
+
+
+def crowds(summaries: Summaries) -> list[Floats]:
+    """The numbers of agents, resources and trades; zero where they were not recorded."""
+    counts = summaries.agent_count, summaries.resource_count, summaries.trade_count
+    return list(map(np.nan_to_num, counts))
+
+
+def _largest_crowds(run: Run, samples: list[FrameColumns]) -> list[int]:
+    """The most agents, resources and trades in any frame, which need not be a sample."""
+    most = [[0, 0, 0], *([len(f.agents), len(f.resources), len(f.trades)] for f in samples)]
+    for some in run.summaries(run.first_step, run.last_step):
+        most.append([int(min(counts.max(), MAX_RESOURCES)) for counts in crowds(some)])
+    return [max(counts) for counts in zip(*most, strict=True)]

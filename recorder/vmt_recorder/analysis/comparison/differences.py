@@ -1,0 +1,198 @@
+"""The differences between two frames, or two records, of one step."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, fields
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
+from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.values import (
+    Coded,
+    Ints,
+    Mask,
+    absent_column,
+    column_values,
+    id_values,
+    is_absent,
+)
+from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS
+from vmt_recorder.wording import in_full, place
+
+ALL_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
+_INVENTORIES = ("carrying", "stored")
+_TRADE_FIELDS = [field.name for field in fields(TradeRecord) if field.name != "step"]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """One value that is `a` in the first run and `b` in the second."""
+
+    step: int
+    agent_id: int | None
+    field: str
+    a: Any
+    b: Any
+
+    def describe(self, a: str = "A", b: str = "B") -> str:
+        who = "" if self.agent_id is None else f"agent {self.agent_id}, "
+        return f"{who}{self.field}: {in_full(self.a)} in {a}, {in_full(self.b)} in {b}"
+
+
+def differing_agents(a: FrameColumns, b: FrameColumns, *, tolerance: float = 0.0) -> Ints:
+    """The sorted ids of the agents that differ in any field, or are in one frame only."""
+    ours, theirs = _in_common(a.agents, b.agents)
+    differs = np.zeros(len(ours), np.bool_)
+    for _, _, _, unequal in _unequal_columns(ours, theirs, ALL_FIELDS, tolerance):
+        differs |= unequal
+    return np.union1d(ours.id[differs], np.setxor1d(a.agents.id, b.agents.id))
+
+
+def frame_differences(
+    a: FrameColumns, b: FrameColumns, tolerance: float, *, whole: bool = True
+) -> Iterator[Difference]:
+    """Unless both frames are `whole`, only what a decision holds is compared."""
+    if a.phase != b.phase:
+        for name in ("name", "forage", "trade"):
+            ours, theirs = getattr(a.phase, name, None), getattr(b.phase, name, None)
+            if ours != theirs:
+                yield Difference(a.step, None, f"phase.{name}", ours, theirs)
+    compared = ALL_FIELDS if whole else EXACT_FIELDS
+    yield from agent_differences(a.step, a.agents, b.agents, compared, tolerance)
+    if a.trades != b.trades:
+        yield from _trade_differences(a, b, tolerance)
+    if whole:
+        yield from resource_differences(a.step, a.resources, b.resources, tolerance)
+
+
+def agent_differences(
+    step: int, a: AgentColumns, b: AgentColumns, compared: Collection[str], tolerance: float
+) -> Iterator[Difference]:
+    """Agent by agent, in the order of the fields."""
+    if not a.has_ids(b.id):
+        for agent_id in np.setxor1d(a.id, b.id).tolist():
+            in_a = a.row_of(agent_id) is not None
+            yield Difference(step, agent_id, "alive", in_a, not in_a)
+        a, b = _in_common(a, b)
+    if columns := list(_unequal_columns(a, b, compared, tolerance)):
+        for row, number in np.argwhere(np.column_stack([each[3] for each in columns])).tolist():
+            name, ours, theirs, _ = columns[number]
+            yield Difference(step, int(a.id[row]), name, _value(ours, row), _value(theirs, row))
+
+
+def resource_differences(
+    step: int, a: ResourceColumns, b: ResourceColumns, tolerance: float
+) -> Iterator[Difference]:
+    if len(a) == len(b) and not any(_unequal_columns(a, b, a.__slots__, tolerance)):
+        return
+    ours, theirs = stocks_of(a), stocks_of(b)
+    for key in sorted(ours.keys() | theirs.keys()):
+        if not alike(ours.get(key, 0), theirs.get(key, 0), tolerance):
+            field = f"{key[0]} at {place(*key[1:])}"
+            yield Difference(step, None, field, ours.get(key, 0), theirs.get(key, 0))
+
+
+def record_differences(
+    step: int, agent_id: int | None, values: Iterable[tuple[str, Any, Any]], tolerance: float
+) -> Iterator[Difference]:
+    """`values` gives each field's name and its two values."""
+    return (Difference(step, agent_id, *each) for each in values if not alike(*each[1:], tolerance))
+
+
+def alike(a: Any, b: Any, tolerance: float) -> bool:
+    """Equal, or within `tolerance`. NaN is like None, since SQLite stores it so."""
+    if a == b or ((a is None or a != a) and (b is None or b != b)):
+        return True
+    numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    return numbers and abs(a - b) <= tolerance
+
+
+def tolerance_for(name: str, tolerance: float) -> float:
+    """Ids are names, not amounts: two that are near are not alike."""
+    return 0.0 if name.endswith("_id") else tolerance
+
+
+def _trade_differences(a: FrameColumns, b: FrameColumns, tolerance: float) -> Iterator[Difference]:
+    for ours, theirs in zip_longest(a.trades, b.trades):
+        if ours is None or theirs is None:
+            yield Difference(
+                a.step, (ours or theirs).agent1_id, "trade", *map(_terms, (ours, theirs))
+            )
+            continue
+        for name in _TRADE_FIELDS:
+            values = getattr(ours, name), getattr(theirs, name)
+            if not alike(*values, tolerance_for(name, tolerance)):
+                yield Difference(a.step, ours.agent1_id, f"trade.{name}", *values)
+
+
+def _terms(trade: TradeRecord | None) -> str | None:
+    if trade is None:
+        return None
+    sides = (
+        (trade.quantity_from_agent1, trade.good_from_agent1),
+        (trade.quantity_from_agent2, trade.good_from_agent2),
+    )
+    given, got = (good if units is None else f"{units} {good}" for units, good in sides)
+    return f"{given} to agent {trade.agent2_id} for {got}"
+
+
+def _in_common(a: AgentColumns, b: AgentColumns) -> tuple[AgentColumns, AgentColumns]:
+    if a.has_ids(b.id):
+        return a, b
+    _, ours, theirs = np.intersect1d(a.id, b.id, return_indices=True)
+    return a.take(ours), b.take(theirs)
+
+
+def _unequal_columns(
+    a: Any, b: Any, compared: Collection[str], tolerance: float
+) -> Iterator[tuple[str, Any, Any, Mask]]:
+    """Each column of two tables that differs: its name, both sides, and the rows that differ."""
+    for field in a.__slots__:
+        if field in compared:
+            for name, ours, theirs in _suspects(
+                field, getattr(a, field), getattr(b, field), len(a)
+            ):
+                if (unequal := _unequal(ours, theirs, tolerance)).any():
+                    yield name, ours, theirs, unequal
+
+
+def _suspects(field: str, a: Any, b: Any, length: int) -> list[tuple[str, Any, Any]]:
+    """The columns of a field, but for those with the very same bytes, which is nearly all."""
+    if isinstance(a, Coded):
+        same = a.names == b.names and a.codes.tobytes() == b.codes.tobytes()
+        return [] if same else [(field, a, b)]
+    if not isinstance(a, dict):
+        return [] if a.tobytes() == b.tobytes() else [(field, a, b)]
+    found: list[Any] = []
+    for key in {**a, **b}:
+        if key not in a or key not in b or a[key].tobytes() != b[key].tobytes():
+            sides = [side[key] if key in side else absent_column(length) for side in (a, b)]
+            if field in _INVENTORIES:
+                sides = [np.where(is_absent(side), 0.0, side) for side in sides]
+            found.append((f"{field}.{key}", *sides))
+    return found
+
+
+def _unequal(a: Any, b: Any, tolerance: float) -> Mask:
+    if isinstance(a, Coded):
+        a, b = np.split(Coded.join([a, b]).codes, 2)
+    if a.dtype == np.int64:
+        return np.asarray(a != b)
+    with np.errstate(all="ignore"):
+        return np.asarray(~np.isclose(a, b, rtol=0, atol=tolerance, equal_nan=True))
+
+
+def _value(column: Any, row: int) -> Any:
+    if isinstance(column, Coded):
+        return column[row]
+    return (id_values if column.dtype == np.int64 else column_values)(column[row : row + 1])[0]
+
+
+def stocks_of(resources: ResourceColumns) -> dict[tuple[str, float, float], float]:
+    stocks: dict[tuple[str, float, float], float] = {}
+    for each in resources.states():
+        key = each.resource_type, each.x, each.y
+        stocks[key] = stocks.get(key, 0) + (each.remaining_quantity or 0)
+    return stocks

@@ -1,0 +1,145 @@
+"""Why nobody at all gained anything for a while."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vmt_recorder.analysis.freeze.faults import phase_at_onset
+from vmt_recorder.analysis.freeze.findings import Finding, Kind
+from vmt_recorder.analysis.freeze.opportunities import Gains, gains_from_trade, resource_in_sight
+from vmt_recorder.analysis.freeze.streaks import Period
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.records import Phase
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import counted
+
+SHORTEST_STANDSTILL = 5
+"""Enough where the cause is certain: a phase, or an equilibrium."""
+PATIENCE = 20
+_SHORTEST_UNEXPLAINED = 50
+_NO_PHASE = Phase("")
+
+
+@dataclass(frozen=True)
+class Standstill:
+    """Steps under one phase in which nothing was collected or traded."""
+
+    run: Run
+    first_step: int
+    last_step: int
+    phase: Phase
+    begins_with_phase: bool
+
+    @property
+    def length(self) -> int:
+        return self.last_step - self.first_step + 1
+
+    @cached_property
+    def frame(self) -> FrameColumns | None:
+        """The standstill's last frame; from a `.vmtrec` alone, its resources may be out of date."""
+        if not self.run.has_agents:
+            return None
+        return next(self.run.frames(self.last_step, self.last_step, skip_damage=True), None)
+
+    @cached_property
+    def resources(self) -> int | None:
+        summary = next(self.run.step_summaries(self.last_step, self.last_step), None)
+        return None if summary is None else summary.resource_count
+
+    @cached_property
+    def gains(self) -> Gains:
+        if self.frame is None:
+            return Gains(None, False, "Whether gains from trade remain is not known.")
+        return gains_from_trade(self.run, self.frame)
+
+    def finding(
+        self, kind: Kind, summary: str, *evidence: str, agents: tuple[int, ...] = ()
+    ) -> Finding:
+        return Finding(kind, self.first_step, self.last_step, agents, summary, evidence)
+
+
+def by_phase(run: Run, period: Period) -> Iterator[Standstill]:
+    """The period, cut wherever a phase switches something on or off."""
+    first, phase, begun = period.first_step, _NO_PHASE, run.first_step
+    for start, following in run.phases:
+        if start > period.last_step:
+            break
+        if (following.forage, following.trade) == (phase.forage, phase.trade) and phase.name:
+            continue
+        if start > first:
+            yield Standstill(run, first, start - 1, phase, first - begun < SHORTEST_STANDSTILL)
+            first = start
+        phase, begun = following, start
+    yield Standstill(run, first, period.last_step, phase, first - begun < SHORTEST_STANDSTILL)
+
+
+def nothing_to_forage(standstill: Standstill) -> Finding | None:
+    """For a standstill in foraging alone, during which the world held no resource."""
+    if not standstill.phase.forage or standstill.length < PATIENCE:
+        return None
+    evidence = [f"The world holds no resource for {counted(standstill.length, 'step')}."]
+    if not standstill.phase.trade:
+        evidence.append(_switched_off(standstill.phase))
+    return standstill.finding("nothing_to_forage", "nothing is left to forage", *evidence)
+
+
+def idle(standstill: Standstill) -> Finding | None:
+    """For a standstill in which nobody moved, either: a fault, if there was something to be had."""
+    if standstill.length < PATIENCE or (frame := standstill.frame) is None:
+        return None
+    chance = resource_in_sight(frame) if standstill.phase.forage and standstill.resources else None
+    if chance is None and standstill.phase.trade and standstill.gains.in_sight:
+        chance = standstill.gains.evidence
+    if chance is None:
+        return None
+    return standstill.finding(
+        "idle",
+        "every agent stands still, though there is something to gain",
+        chance,
+        *phase_at_onset(standstill.run, standstill.first_step),
+        agents=tuple(frame.agents.id.tolist()),
+    )
+
+
+def explained(
+    standstill: Standstill, others: Sequence[Finding], *, after_activity: bool
+) -> Finding | None:
+    """The cause of a standstill, unless it is too short to tell or `others` already give it."""
+    phase = standstill.phase
+    if standstill.length < SHORTEST_STANDSTILL:
+        return None
+    if not (phase.forage or phase.trade):
+        return standstill.finding("switched_off", "a phase allows nothing", _switched_off(phase))
+    nothing = f"Nothing is collected or traded for {counted(standstill.length, 'step')}."
+    can_forage = phase.forage and standstill.resources != 0
+    at_end = standstill.last_step == standstill.run.last_step
+    if not can_forage and (at_end or standstill.length >= PATIENCE):
+        if phase.trade and standstill.gains.remain is False:
+            summary = "the gains from trade are exhausted: an equilibrium"
+            return standstill.finding(
+                "gains_exhausted", summary, nothing, standstill.gains.evidence
+            )
+        if not phase.trade and standstill.begins_with_phase:
+            summary = "a phase has closed trade, and there is nothing to forage"
+            return standstill.finding("switched_off", summary, _switched_off(phase))
+    known = any(other.overlaps(standstill.first_step, standstill.last_step) for other in others)
+    if known or not after_activity or standstill.length < _SHORTEST_UNEXPLAINED:
+        return None
+    return standstill.finding(
+        "quiet", "nobody gains anything, for no clear cause", nothing, *_left(standstill)
+    )
+
+
+def _left(standstill: Standstill) -> Iterator[str]:
+    phase = standstill.phase
+    if not (phase.forage and phase.trade):
+        yield _switched_off(phase)
+    if phase.forage and standstill.resources is not None:
+        yield f"The world holds {counted(standstill.resources, 'resource')}."
+    if phase.trade:
+        yield standstill.gains.evidence
+
+
+def _switched_off(phase: Phase) -> str:
+    closed = [name for name, on in (("foraging", phase.forage), ("trade", phase.trade)) if not on]
+    return f'The phase "{phase.name}" switches off {" and ".join(closed)}.'

@@ -1,0 +1,99 @@
+"""A run in a dozen lines."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import describe_size
+
+_FROM_METADATA = (
+    "run_id",
+    "scenario_name",
+    "title",
+    "seed",
+    "host",
+    "created",
+    "grid_width",
+    "grid_height",
+    "num_agents",
+    "goods",
+)
+_COUNTED = ("first_step", "last_step", "trades", "active_share")
+_DEBUG_ONLY = ("level", "host_seconds", "recorder_seconds")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def overview(run: Run) -> dict[str, Any]:
+    """Plain data with the same keys for every run; None where the files do not say."""
+    metadata = run.metadata
+    facts: dict[str, Any] = {key: metadata.get(key) for key in _FROM_METADATA}
+    facts |= dict.fromkeys((*_COUNTED, *_DEBUG_ONLY, "playback", "debug"))
+    facts |= {"phases": [], "metrics": [], "omissions": list(run.omissions)}
+    if (debug := run.debug) is not None:
+        facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
+        facts |= {"debug": _file(debug.filepath), "level": run.level.name}
+        facts["metrics"] = debug.metric_names()
+    if (frames := run.playback) is not None:
+        state = {"frames": len(frames), "complete": frames.complete}
+        facts["playback"] = _file(frames.filepath) | state
+    if run.has_begun:
+        facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity(run)}
+        facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
+    return facts
+
+
+def _file(path: str) -> dict[str, Any]:
+    return {"path": path, "bytes": Path(path).stat().st_size}
+
+
+def _activity(run: Run) -> dict[str, Any]:
+    trades = active = agents = 0.0
+    for some in run.summaries(run.first_step + 1, run.last_step):
+        trades += np.nansum(some.trade_count)
+        active, agents = active + some.active.sum(), agents + some.agent_count.sum()
+    known = math.isfinite(trades + agents) and 0 <= active <= agents and agents > 0
+    return {"trades": int(trades), "active_share": float(active / agents)} if known else {}
+
+
+def describe(facts: dict[str, Any]) -> str:
+    """One line a fact. A file's own words cannot add lines, or send commands to a terminal."""
+    lines = (f"{label:<10} {text}" for label, text in _lines(facts) if text not in (None, ""))
+    return "\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in lines)
+
+
+def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    yield "Scenario", facts["title"] or facts["scenario_name"]
+    yield "Seed", facts["seed"]
+    yield "Simulator", facts["host"]
+    yield "Recorded", facts["created"]
+    if facts["grid_width"] and facts["grid_height"]:
+        yield "World", f"{facts['grid_width']} x {facts['grid_height']}"
+    yield "Agents", facts["num_agents"]
+    if isinstance(facts["goods"], list):
+        yield "Goods", ", ".join(map(str, facts["goods"]))
+    if facts["last_step"] is not None:
+        yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
+    if facts["active_share"] is not None:
+        yield "Trades", f"{facts['trades']:,}" + (" recorded" if facts["omissions"] else "")
+        yield "Activity", f"agents moved or acted in {facts['active_share']:.1%} of their steps"
+    yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
+    yield "Metrics", ", ".join(facts["metrics"])
+    if host := facts["host_seconds"]:
+        ours = facts["recorder_seconds"]
+        share = f"{ours / (host + ours):.1%} of the total"
+        yield "Time", f"{host:.2f} s simulating, {ours:.2f} s recording ({share})"
+    if file := facts["playback"]:
+        state = "" if file["complete"] else ", not closed: still running, or crashed"
+        yield (
+            "Frames",
+            f"{file['path']} ({describe_size(file['bytes'])}, {file['frames']:,} frames{state})",
+        )
+    if file := facts["debug"]:
+        yield "Decisions", f"{file['path']} ({describe_size(file['bytes'])}, {facts['level']})"
+    for number, sentence in enumerate(facts["omissions"]):
+        yield "" if number else "Omissions", sentence

@@ -1,0 +1,190 @@
+"""Copying each step out of a host, and noticing the steps and values that get away."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from vmt_recorder.capture.loss_log import LossLog
+from vmt_recorder.capture.outputs import Metric
+from vmt_recorder.errors import tell
+from vmt_recorder.hosts.choosing import unreadable
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.tracing import traced
+from vmt_recorder.model import losses
+from vmt_recorder.model.capture import Capture, edited
+from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.losses import Loss
+from vmt_recorder.model.records import CallRecord, RecordingLevel
+from vmt_recorder.model.values import as_float, plain, text_of
+from vmt_recorder.model.world import goods_named
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """A step of the host that is under way. Times are those of `perf_counter_ns`."""
+
+    entered_ns: int
+    started_ns: int = 0
+    host_count: int = 0
+    calls: list[CallRecord] = field(default_factory=list)
+    tracing: ExitStack = field(default_factory=ExitStack)
+
+
+class StepCopier:
+    """One host's steps. A host that cannot be read is refused at once; later, nothing raises."""
+
+    def __init__(self, reader: HostReader) -> None:
+        self.reader, self.log = reader, LossLog()
+        self.writing_ns = 0
+        """What writing the latest capture took."""
+        reader.report = self._leave_out
+        try:
+            self.metadata = self._read_metadata()
+            self.step = self._host_count = self._count()
+            frame = reader.read(self.step, None, RecordingLevel.SUMMARY).frame
+        except Exception as error:
+            raise unreadable(reader.host, reader.name, error) from error
+        self.first = Capture(frame, goods_named(self.metadata))
+        self._last: AgentColumns | None = frame.agents
+        """The agents of the latest frame; None if a step has been lost since."""
+        self._before: AgentColumns | None = frame.agents
+        """The agents as the next step finds them; None if they could not be read."""
+        self._raised: BaseException | None = None
+
+    def begin(self, step: Step, level: RecordingLevel) -> None:
+        """Look at the host just before a step that no other overlaps."""
+        step.host_count = self._quietly(self._count) or 0
+        self._look()
+        try:
+            self.reader.prepare_for_step()
+            if level >= RecordingLevel.TRACE:
+                step.calls = step.tracing.enter_context(traced(self.reader.traced_functions()))
+        except Exception as error:
+            self._note(losses.VALUES, "What happens inside a step is left out.", error, ahead=1)
+
+    def take(
+        self, step: Step, level: RecordingLevel, metrics: Mapping[str, Metric], *, alone: bool
+    ) -> Capture | None:
+        """Copy a step that has just ended. Unless `alone`, the host's count is not that step's."""
+        step_ns = time.perf_counter_ns() - step.started_ns
+        self.step += 1
+        before, self._before = self._before, None
+        try:
+            self._follow_count(step, trusted=alone)
+            reader = self.reader
+            frame, decisions, options = (
+                reader.read_outcome(self.step)
+                if before is None
+                else reader.read(self.step, before, level)
+            )
+        except Exception as error:
+            self._last = None
+            self._note(losses.STEPS, "Reading the simulation failed.", error)
+            return None
+        unedited = None if self._last is before else self._last
+        self._last = self._before = frame.agents
+        self._raised = None
+        measured = self._measure(metrics)
+        spent = self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns
+        details = decisions, options, tuple(step.calls), measured, step_ns, spent, unedited
+        return Capture(frame, self.first.goods, before, *details)
+
+    def interrupted(self, error: BaseException) -> None:
+        """A step raised. What it had done by then is neither a step nor an edit."""
+        self._raised, self._last = error, None
+        self._host_count = self._quietly(self._count) or self._host_count
+
+    def overlapped(self) -> None:
+        what = "Steps overlapped, so a frame may show a part of another step."
+        self._note(losses.VALUES, what, None)
+
+    def changed_metadata(self) -> dict[str, Any]:
+        try:
+            now = self._read_metadata()
+        except Exception as error:
+            self._leave_out("Changes to the run's metadata are left out.", error)
+            return {}
+        before, self.metadata = self.metadata, now
+        return {key: value for key, value in now.items() if before.get(key) != value}
+
+    def closing_losses(self) -> Iterator[Loss]:
+        """What has got away since the last frame, were the recording to end now."""
+        step, count = self.step, self._quietly(self._count) or 0
+        if count > max(step, self._host_count):
+            yield Loss(losses.STEPS, self._unseen(), step + 1, count, count - step)
+        elif step == self.first.frame.step:
+            ended = "was never called" if self._raised is None else "never ran to its end"
+            method = self.reader.step_method
+            yield Loss(losses.NO_STEP, f"{method}() {ended} while recording.", step, step)
+        elif self._last is not None:
+            self._look()
+            if self._before is not None and self._before is not self._last:
+                what = "The agents changed after this last step, and no frame shows that."
+                yield Loss(losses.VALUES, what, step, step)
+
+    def _look(self) -> None:
+        if self._before is None or not self._quietly(self.reader.surely_unedited):
+            # If this fails, so does the reading that follows, or the decisions are found missing.
+            last, found = self._last, self._quietly(self.reader.look)
+            unchanged = found is not None and last is not None and not edited(last, found)
+            self._before = last if unchanged else found
+
+    def _follow_count(self, step: Step, *, trusted: bool) -> None:
+        earlier, self._host_count = self._host_count, self._count()
+        count = self._host_count
+        if count < earlier:
+            tell(
+                f"The simulation's count of steps went back to {count:,}. A recording's steps only "
+                f"increase, so it goes on from {self.step:,}."
+            )
+        if count <= self.step or not trusted:
+            return
+        first, self.step = self.step, count
+        own = min(max(step.host_count + 1, first), count)
+        if first < own:
+            self._last = None
+            what = self._unseen() if self._raised is None else "The simulation raised an error."
+            self.log.note(losses.STEPS, what, first, own - 1, self._raised)
+        if own < count:
+            what = f"One call of {self.reader.step_method}() took several steps, and has one frame."
+            self.log.note(losses.SKIPPED, what, own, count - 1)
+
+    def _unseen(self) -> str:
+        return (
+            f"The simulation counted steps that did not pass through {self.reader.step_method}(), "
+            "or through a reference to it that was taken before recording began."
+        )
+
+    def _measure(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
+        values = {}
+        for name, metric in list(metrics.items()):
+            try:
+                if (value := metric(self.reader.host)) is not None:
+                    values[text_of(name)] = as_float(value)
+            except Exception as error:
+                self._leave_out(f"The metric {name!r} is left out.", error)
+        return values
+
+    def _count(self) -> int:
+        return int(self.reader.steps_taken() or 0)
+
+    def _read_metadata(self) -> dict[str, Any]:
+        described: dict[str, Any] = plain(self.reader.metadata())
+        return {key: value for key, value in described.items() if value is not None}
+
+    def _leave_out(self, what: str, error: Exception | None) -> None:
+        self._note(losses.VALUES, what, error)
+
+    def _note(self, kind: str, what: str, error: Exception | None, *, ahead: int = 0) -> None:
+        self.log.note(kind, what, self.step + ahead, self.step + ahead, error)
+
+    @staticmethod
+    def _quietly(read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except Exception:
+            return None

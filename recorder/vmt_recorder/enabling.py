@@ -1,0 +1,145 @@
+"""The two lines that record a simulation, and the `with` block that does the same."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.observer import SimulationObserver, host_of, observer_of, observing
+from vmt_recorder.capture.outputs import Files, LastSteps, Output
+from vmt_recorder.capture.session import Session
+from vmt_recorder.capture.step_copier import StepCopier
+from vmt_recorder.errors import tell
+from vmt_recorder.formats.file_writer import Mode
+from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.remote.delivery import Delivery
+from vmt_recorder.remote.sending import SendingDestination
+from vmt_recorder.settings import Settings
+from vmt_recorder.wording import recording_saved
+
+Host = TypeVar("Host")
+
+
+def auto_enable_recording(
+    coordinator: Host,
+    enable_debug: bool | None = None,
+    enable_playback: bool | None = None,
+    *,
+    adapter: AdapterChoice = None,
+) -> Host:
+    """Start recording under a default name, as the ECONSIM_* variables say.
+
+    Returns an observer that passes for the simulation, or the simulation if both files are off.
+    """
+    if (existing := observer_of(coordinator)) is not None:
+        return cast(Host, existing)
+    settings = Settings.from_environment()
+    settings = replace(
+        settings,
+        debug=settings.debug if enable_debug is None else enable_debug,
+        playback=settings.playback if enable_playback is None else enable_playback,
+    )
+    if not (settings.debug or settings.playback):
+        tell("Recording is switched off.")
+        return coordinator
+    observer = start(
+        coordinator,
+        lambda metadata: Destination.by_default(metadata, settings),
+        adapter,
+        may_rest=True,
+    )
+    for name, path in (
+        ("Debug", observer.recording_filepath),
+        ("Playback", observer.playback_filepath),
+    ):
+        if path:
+            tell(f"{name} recording enabled: {path}")
+    return cast(Host, observer)
+
+
+def finalize_recording(coordinator: Any) -> None:
+    """Finish the files and say where they are. Does nothing if nothing is being recorded."""
+    if (observer := observer_of(coordinator)) is not None:
+        observer.recording_close()
+        for path in map(
+            Path, filter(None, (observer.recording_filepath, observer.playback_filepath))
+        ):
+            if path.is_file():
+                tell(recording_saved(path))
+
+
+@contextmanager
+def record(
+    simulation: Any,
+    stem: str | Path | None = None,
+    *,
+    adapter: AdapterChoice = None,
+    level: RecordingLevel | str | None = None,
+    mode: Mode = "create",
+    keep_last: int | None = None,
+    url: str | None = None,
+    token: str | None = None,
+) -> Iterator[SimulationObserver]:
+    """Record the steps taken in the block to `stem`.vmtplay and `stem`.vmtrec.
+
+    Without a stem, the run gets a default name. `mode` is "create", "overwrite" or "append".
+    With `keep_last`, nothing is written until the block ends or raises, and then only those steps.
+    With `url`, both files also go to that `vmt collect` (`token` defaults to VMT_COLLECT_TOKEN);
+    files with a default name are deleted here once they have arrived.
+    """
+    if (existing := observer_of(simulation)) is not None:
+        tell("This simulation is already being recorded, and goes on to the same files.")
+        yield existing
+        return
+    settings = Settings.from_environment(level=level)
+    if keep_last is not None:
+        # The files are opened at the end, when the working folder may be another.
+        stem = stem and Path(stem).absolute()
+        folders = settings.debug_folder.absolute(), settings.playback_folder.absolute()
+        settings = replace(settings, debug_folder=folders[0], playback_folder=folders[1])
+    delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
+
+    def destination(metadata: Mapping[str, Any]) -> Destination:
+        if stem is None:
+            local = Destination.by_default(metadata, settings, claim=keep_last is None)
+        else:
+            local = Destination.at(stem, settings, mode)
+        return local if delivery is None else SendingDestination.of(local, delivery)
+
+    observer = start(simulation, destination, adapter, keep_last=keep_last)
+    try:
+        yield observer
+    finally:
+        observer.recording_close()
+
+
+def start(
+    simulation: Any,
+    destination: Callable[[Mapping[str, Any]], Destination],
+    adapter: AdapterChoice | HostReader = None,
+    *,
+    keep_last: int | None = None,
+    may_rest: bool = False,
+) -> SimulationObserver:
+    """Begin recording where `destination(metadata)` says, once the simulation has been read.
+
+    `may_rest` is for a recording that nobody may ever close: see `Session.rest`.
+    """
+    copier = StepCopier(reader_for(host_of(simulation), adapter))
+    where = partial(destination, copier.metadata)
+    output: Output
+    if keep_last is None:
+        chosen = where()
+        output = Files(*chosen.open(), chosen.continued() if may_rest else None)
+    else:
+        output = LastSteps(keep_last, where)
+    try:
+        return observing(Session(copier, output))
+    except BaseException:
+        output.close()
+        raise

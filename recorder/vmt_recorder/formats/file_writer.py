@@ -1,0 +1,237 @@
+"""What both file writers share: steps held back briefly, then written within about a second."""
+
+import atexit
+import os
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.formats.file_locks import lock
+from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.values import plain
+from vmt_recorder.replacing import is_taken, refuse_to_replace
+
+Mode = Literal["create", "overwrite", "append"]
+
+FLUSH_SECONDS = 1.0
+_IDLE_CHECK_SECONDS = 0.25
+_IDENTITY_KEYS = ("run_id", "scenario_name", "seed", "grid_width", "grid_height")
+
+
+class FileWriter(ABC):
+    """A recording being written.
+
+    The simulation's own thread does the writing. A second thread only steps in when data has waited
+    too long, because a simulation that hangs is the one whose last steps matter most.
+    """
+
+    def __init__(self, filepath: str | Path, mode: Mode, run_id: str | None) -> None:
+        if mode not in get_args(Mode):
+            raise ValueError(f"mode must be one of {get_args(Mode)}, not {mode!r}")
+        self.filepath = str(filepath)
+        self.last_step: int | None = None
+        self._path = Path(filepath)
+        self._metadata: dict[str, Any] = {}
+        self._metadata_changed = False
+        self._lock = threading.RLock()
+        self._closed = threading.Event()
+        self._pid = os.getpid()
+        self._waiting_since: float | None = None
+        self._idle_failure: Exception | None = None
+        with file_errors(self._path, "write"), ExitStack() as undo:
+            # Only appending writes through a link.
+            self._unlock = lock(self._path.resolve() if mode == "append" else self._path)
+            undo.callback(self._unlock)
+            self._appending = _make_way(self._path, mode)
+            self._open()
+            undo.pop_all()
+        _open_writers.append(self)
+        threading.Thread(target=self._flush_when_idle, name="vmt-flush", daemon=True).start()
+        if run_id is not None:
+            try:
+                self.record_metadata({"run_id": run_id})
+            except RecordingError:
+                self.close()
+                raise
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        return self._metadata
+
+    @property
+    def run_id(self) -> str | None:
+        return self._metadata.get("run_id")
+
+    def record_metadata(self, config: Mapping[str, Any]) -> None:
+        """Add to the run's description: `seed`, `scenario_name`, `grid_width` and so on."""
+        given = plain(config)
+        with self._writing():
+            self._check_same_run(given)
+            self._metadata |= given
+            self._metadata_changed = True
+
+    @abstractmethod
+    def record_capture(self, capture: Capture) -> None:
+        """Take one step from an observer."""
+
+    def flush(self) -> None:
+        """Write everything so far to the file."""
+        with self._lock, file_errors(self._path, "write"):
+            if self._usable() and self._write_held():
+                self._waiting_since = None
+
+    def close(self) -> None:
+        """Finish the file. Safe to repeat."""
+        with self._lock:
+            if not self._usable():
+                return
+            try:
+                with file_errors(self._path, "write"):
+                    self._finish()
+            finally:
+                self._closed.set()
+                _open_writers.remove(self)
+                try:
+                    self._release()
+                finally:
+                    self._unlock()
+
+    def abandon(self) -> None:
+        """Close after a failure that has been reported, keeping what can still be kept."""
+        with suppress(Exception):
+            self.close()
+
+    def check_continuation(self, metadata: Mapping[str, Any], step: int) -> None:
+        """Refuse, changing nothing, unless a run so described can go on here from `step`."""
+        self._check_same_run(metadata)
+        if self.last_step is not None and step < self.last_step:
+            raise RecordingError(
+                f"{self._path} already reaches step {self.last_step:,}, and the simulation is at "
+                f"step {step:,}. Record to a new file or, if it is really further on, give its "
+                "adapter a steps_taken()."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _open(self) -> None:
+        """Start the file or, if `_appending`, load its metadata and last step."""
+
+    @abstractmethod
+    def _write_held(self) -> bool:
+        """Write what is held back, or return False to try later. Must be safe to interrupt."""
+
+    @abstractmethod
+    def _finish(self) -> None: ...
+
+    @abstractmethod
+    def _release(self) -> None: ...
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._lock:
+            if not self._usable():
+                raise RecordingError(f"{self._path} is closed, or belongs to another process.")
+            failure, self._idle_failure = self._idle_failure, None
+            if failure:
+                raise failure
+            yield
+            if self._waiting_since is None:
+                self._waiting_since = time.monotonic()
+            elif self._has_waited(FLUSH_SECONDS):
+                self.flush()
+
+    @contextmanager
+    def _refusing_unstorable(self, discard: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Report a value that the format has no place for, after calling `discard` to drop it."""
+        try:
+            yield
+        except (AttributeError, OverflowError, TypeError, ValueError) as error:
+            discard()
+            raise RecordingError(
+                f"{self._path} cannot store what it was given: {error}."
+            ) from error
+
+    def _check_step(self, step: int, *, after: int | None) -> None:
+        if not 0 <= step <= MAX_STEP:
+            raise RecordingError(f"{self._path} holds steps from 0 to {MAX_STEP:,}, not {step}.")
+        if after is not None and step <= after:
+            raise RecordingError(
+                f"{self._path} already reaches step {after:,}, so it cannot take step "
+                f"{step:,}. Steps must increase: record to a new file instead."
+            )
+
+    def _check_same_run(self, given: Mapping[str, Any]) -> None:
+        for key in _IDENTITY_KEYS if self._appending else ("run_id",):
+            stored, new = self._metadata.get(key), given.get(key)
+            if stored is not None and new is not None and stored != new:
+                raise RecordingError(
+                    f"{self._path} is the recording of another run: its {key} is {stored!r}, "
+                    f"not {new!r}. Record to a new file instead."
+                )
+
+    def _usable(self) -> bool:
+        return not self._closed.is_set() and self._pid == os.getpid()
+
+    def _has_waited(self, seconds: float) -> bool:
+        since = self._waiting_since
+        return since is not None and time.monotonic() - since >= seconds
+
+    def _flush_when_idle(self) -> None:
+        while not self._closed.wait(_IDLE_CHECK_SECONDS):
+            with self._lock:
+                if self._has_waited(FLUSH_SECONDS + 0.1) and not self._idle_failure:
+                    try:
+                        self.flush()
+                    except Exception as error:
+                        self._idle_failure = error
+
+
+def _make_way(path: Path, mode: Mode) -> bool:
+    """Prepare the path, and say whether there is a recording to go on with."""
+    if mode == "create":
+        refuse_to_replace(path)
+    elif mode == "overwrite":
+        path.unlink(missing_ok=True)
+    return is_taken(path)
+
+
+_open_writers: list[FileWriter] = []
+_held_for_fork: list[FileWriter] = []
+
+
+@atexit.register
+def _close_forgotten() -> None:
+    for writer in list(_open_writers):
+        try:
+            writer.close()
+        except RecordingError as error:
+            tell(str(error))
+
+
+def _hold_writers() -> None:
+    # A child that inherited an open transaction would roll it back, under its parent, on exit.
+    for writer in list(_open_writers):
+        writer._lock.acquire()
+        _held_for_fork.append(writer)
+
+
+def _release_writers() -> None:
+    while _held_for_fork:
+        _held_for_fork.pop()._lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_hold_writers, after_in_parent=_release_writers, after_in_child=_release_writers
+    )

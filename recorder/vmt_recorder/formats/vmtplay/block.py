@@ -1,0 +1,172 @@
+"""One block of a `.vmtplay`, opened. Malformed data raises one of `MALFORMED`."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from copy import copy
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.formats.vmtplay.framing import (
+    Header,
+    decode_head,
+    head_end,
+    payload_of,
+    payload_start,
+)
+from vmt_recorder.formats.vmtplay.layout import (
+    KINDS,
+    MAPPING_PREFIXES,
+    SUMMARY_FIELDS,
+    check_columns,
+)
+from vmt_recorder.formats.vmtplay.planes import Body
+from vmt_recorder.formats.vmtplay.pool import read_pool
+from vmt_recorder.formats.vmtplay.stored_trades import TRADES_AT_ONCE, StoredTrades
+from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
+from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_RESOURCES
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, Summaries
+from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.values import Ints
+
+_TRADE_COUNT = SUMMARY_FIELDS.index("trade_count")
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_LEAST_SUMMARIES = np.array(
+    [[-_LARGEST_SINGLE * (name == "avg_utility")] for name in SUMMARY_FIELDS]
+)
+_MEMORY_A_HEAD_BYTE = 16
+_DECODED_SINGLY = 6
+
+
+class BlockHead:
+    """The first part of a block, which describes its frames without holding them."""
+
+    def __init__(self, header: Header, payload: bytes) -> None:
+        self.body_offset = head_end(payload)
+        self.parts: dict[str, Any] = decode_head(payload)
+        advances = self.parts["advances"]
+        self.steps: list[int] = list(accumulate(advances, initial=header.first_step))
+        if (len(self.steps), self.steps[-1]) != (header.frames, header.last_step):
+            raise ValueError("its steps are not those of its header")
+        if min(advances, default=1) < 1 or not isinstance(self.steps[-1], int):
+            raise ValueError("its steps do not increase")
+        if len(self.parts["phases"]) > header.frames:
+            raise ValueError("it has more phases than frames")
+        self.trade_counts: list[int] = self.parts["summary"][_TRADE_COUNT]
+        total = sum(self.trade_counts)
+        if len(self.trade_counts) != header.frames or min(self.trade_counts) < 0:
+            raise ValueError("its trades are miscounted")
+        if not isinstance(total, int) or total > MAX_BLOCK_TRADES:
+            raise ValueError(f"its trades are miscounted, or more than {MAX_BLOCK_TRADES:,}")
+
+    @classmethod
+    def read(cls, header: Header, stored: bytes) -> "BlockHead":
+        length = head_end(payload_start(header, stored, 4))
+        return cls(header, payload_start(header, stored, length))
+
+    def frame_at(self, step: int) -> int:
+        """The number of the frame at or before `step`."""
+        return bisect_right(self.steps, step) - 1
+
+    def frames_within(self, first_step: int, last_step: int) -> range:
+        return range(self.frame_at(first_step - 1) + 1, self.frame_at(last_step) + 1)
+
+    def phase(self, number: int) -> Phase | None:
+        latest = None
+        for start, phase in self.parts["phases"]:
+            if start <= number:
+                latest = phase
+        if latest is None:
+            return None
+        if not isinstance(latest[0], str):
+            raise ValueError("a phase has no name")
+        return Phase(latest[0], bool(latest[1]), bool(latest[2]))
+
+    def summary(self, first_step: int, last_step: int) -> Summaries:
+        """The summaries of this block's frames from `first_step` to `last_step`."""
+        within = self.frames_within(first_step, last_step)
+        start, stop = within.start, within.stop
+        rows = self.parts["summary"][: len(SUMMARY_FIELDS)]
+        table = np.array(rows, np.float64).reshape(len(SUMMARY_FIELDS), len(self.steps))
+        # Arithmetic on some kinds of NaN makes NumPy warn.
+        table[np.isnan(table)] = np.nan
+        if ((table < _LEAST_SUMMARIES) | (table > _LARGEST_SINGLE)).any():
+            raise ValueError("a summary is out of range")
+        changes = {start, *(number for number, _ in self.parts["phases"])}
+        phases = [(self.steps[n], self.phase(n)) for n in sorted(changes) if start <= n < stop]
+        columns: Any = dict(zip(SUMMARY_FIELDS, table[:, start:stop], strict=True))
+        return Summaries(np.array(self.steps[start:stop], np.int64), phases=phases, **columns)
+
+
+class Block:
+    """The frames of one block."""
+
+    def __init__(self, header: Header, stored: bytes) -> None:
+        payload = payload_of(header, stored)
+        self.head = BlockHead(header, payload)
+        self._body = Body(payload, self.head.body_offset)
+        self._pool = read_pool(self.head.parts["pool"], self._body)
+        self._agents = self._table("agents", header.frames, self._body, MAX_AGENTS)
+        self._resources = self._table("resources", header.frames, self._body, MAX_RESOURCES)
+        self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
+        self.size += _MEMORY_A_HEAD_BYTE * self.head.body_offset
+        self._trade_columns: dict[str, Any] | None = None
+
+    def frame(self, number: int) -> FrameColumns:
+        agents, resources = self._agents.frame(number), self._resources.frame(number)
+        return self._frame(number, _agent_columns(agents), _resource_columns(resources))
+
+    def frames(self, numbers: range) -> list[FrameColumns]:
+        """Many frames, for much less than the price of each alone."""
+        if len(numbers) <= _DECODED_SINGLY:
+            return list(map(self.frame, numbers))
+        agent_columns, agent_rows = self._agents.every_frame()
+        resource_columns, resource_rows = self._resources.every_frame()
+        agents, resources = _agent_columns(agent_columns), _resource_columns(resource_columns)
+        return [
+            self._frame(n, agents.take(agent_rows[n]), resources.take(resource_rows[n]))
+            for n in numbers
+        ]
+
+    def _frame(self, number: int, agents: AgentColumns, resources: ResourceColumns) -> FrameColumns:
+        step, phase = self.head.steps[number], self.head.phase(number)
+        return FrameColumns(step, agents, resources, self.trades(number), phase)
+
+    def trades(self, number: int) -> Sequence[TradeRecord]:
+        counts = self.head.trade_counts
+        if not counts[number]:
+            return ()
+        if self._trade_columns is None:
+            decoded = self._table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
+            if len(decoded["agent1_id"]) != sum(counts):
+                raise ValueError("its trades are miscounted")
+            self._trade_columns = decoded
+        start = sum(counts[:number])
+        rows = range(start, start + counts[number])
+        trades = StoredTrades(self.head.steps[number], self._trade_columns, rows)
+        return trades[:] if len(rows) <= TRADES_AT_ONCE else trades
+
+    def track(self, agent_id: int) -> tuple[Ints, AgentColumns]:
+        """The steps at which the agent is alive, and its row at each."""
+        frames, columns = self._agents.track("id", agent_id)
+        return np.array(self.head.steps, np.int64)[frames], _agent_columns(columns)
+
+    def _table(self, name: str, frames: int, body: Body, most_rows: int) -> TableDecoder:
+        description = self.head.parts[name]
+        check_columns(name, description[2])
+        return TableDecoder(description, frames, body, self._pool, most_rows)
+
+
+def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
+    """Columns that a later version adds are passed over."""
+    fields = {name: decoded[name] for name in KINDS["agents"]}
+    for name in sorted(decoded.keys() - fields.keys()):
+        if name.startswith(MAPPING_PREFIXES):
+            field, _, key = name.partition(".")
+            fields.setdefault(field, {})[key] = decoded[name]
+    return AgentColumns.of(**fields)
+
+
+def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
+    return ResourceColumns(**{name: decoded[name] for name in KINDS["resources"]})

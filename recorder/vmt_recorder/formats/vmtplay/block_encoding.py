@@ -1,0 +1,77 @@
+"""Turning consecutive frames into the payload of one block."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.formats.vmtplay.framing import encode_head
+from vmt_recorder.formats.vmtplay.layout import SUMMARY_FIELDS, TRADE_FIELDS, check_columns
+from vmt_recorder.formats.vmtplay.pool import Pool
+from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
+from vmt_recorder.model.columns import Column, FrameColumns, ResourceColumns
+from vmt_recorder.model.records import StepSummary, TradeRecord
+from vmt_recorder.model.values import Floats, id_column, number_column, text_column
+
+_LARGEST_SINGLE = 3e38
+
+
+def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary]) -> list[bytes]:
+    agents = frames[0].agents.joined(*(frame.agents for frame in frames[1:]))
+    resources = frames[0].resources.joined(*(frame.resources for frame in frames[1:]))
+    trades = [trade for frame in frames for trade in frame.trades]
+    tables = {
+        "agents": TableEncoder(agents.columns(), [len(f.agents) for f in frames], agents.id),
+        "resources": TableEncoder(
+            resources.columns(), [len(f.resources) for f in frames], _places(resources)
+        ),
+    }
+    if trades:
+        tables["trades"] = TableEncoder(_trade_columns(trades), [len(trades)], None)
+    pool = Pool(part for table in tables.values() for part in table.pooled_numbers())
+    head: dict[str, Any] = {
+        "advances": np.diff([frame.step for frame in frames]).tolist(),
+        "phases": _phase_changes(frames),
+        "summary": [[_single(getattr(s, name)) for s in summaries] for name in SUMMARY_FIELDS],
+    }
+    head["pool"], parts = pool.encode()
+    for name, table in tables.items():
+        head[name], data = table.encode(pool)
+        check_columns(name, head[name][2])
+        parts += data
+    return [encode_head(head), *parts]
+
+
+def _single(value: float | None) -> float | None:
+    """Summaries are for plots, and are kept in single precision."""
+    return value if value is None or abs(value) <= _LARGEST_SINGLE else None
+
+
+def _places(resources: ResourceColumns) -> Floats:
+    """A key that rises through resources which lie on a grid and are `in_order`."""
+    ranks = resources.type_ranks(sorted(map(str, resources.type.names)))
+    with np.errstate(all="ignore"):
+        keys: Floats = (ranks * 2.0**21 + resources.y) * 2.0**21 + resources.x
+    return keys
+
+
+def _phase_changes(frames: Sequence[FrameColumns]) -> list[list[Any]]:
+    changes: list[list[Any]] = []
+    latest = None
+    for number, frame in enumerate(frames):
+        if (phase := frame.phase) != latest:
+            described = phase and [str(phase.name), bool(phase.forage), bool(phase.trade)]
+            changes.append([number, described])
+            latest = phase
+    return changes
+
+
+def _trade_columns(trades: Sequence[TradeRecord]) -> Iterator[tuple[str, Column]]:
+    for name in TRADE_FIELDS:
+        values = [getattr(trade, name) for trade in trades]
+        if name.endswith("_id"):
+            yield name, id_column(values)
+        elif name.startswith(("good", "source")):
+            yield name, text_column(values)
+        else:
+            yield name, number_column(values)

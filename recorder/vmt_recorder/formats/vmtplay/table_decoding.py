@@ -1,0 +1,150 @@
+"""Reading one table of a block: any frame's columns, without building the frames before it."""
+
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.formats.vmtplay.planes import Body, checked_size
+from vmt_recorder.formats.vmtplay.table_encoding import COLUMN_BITS, ID, POOLED, TEXT, WHOLE
+from vmt_recorder.model.values import ABSENT, NO_AGENT, Coded, Floats, Ints, Mask
+
+
+class TableDecoder:
+    """One table of a block. Columns come back by name, as `columns()` of a table gives them."""
+
+    def __init__(
+        self, description: list[Any], frames: int, body: Body, pool: Floats, most_rows: int
+    ) -> None:
+        slots, has_presence, groups = description
+        self._frames, self._slots, self._pool = frames, checked_size(slots), pool
+        self.cells = checked_size(frames * slots * sum(len(group[2]) for group in groups))
+        self._flips = body.take_bytes(frames, (slots + 7) // 8) if has_presence else None
+        if slots > most_rows and (
+            self._flips is None or np.count_nonzero(self._present(), axis=1).max() > most_rows
+        ):
+            raise ValueError(f"a frame has more than the limit of {most_rows:,} rows")
+        self._names: dict[str, tuple[str | None, ...]] = {}
+        self._groups = [self._read_group(body, *group) for group in groups]
+        self._unchanging: dict[str, Any] | None = None
+
+    def _read_group(
+        self, body: Body, first_width: int, change_width: int, columns: list[Any]
+    ) -> tuple[list[Any], Any, Any]:
+        """The columns, their first frame and their changes; None for either if it is all zeros."""
+        count, first, changes = len(columns), None, None
+        if first_width:
+            first = body.take_integers(first_width, count * self._slots).reshape(count, self._slots)
+        if change_width:
+            if count > len(COLUMN_BITS):
+                raise ValueError("more than eight columns share a byte")
+            changed = (body.take_bytes(self._frames - 1, self._slots) & COLUMN_BITS[:count]) != 0
+            places = changed.ravel().nonzero()[0]
+            values = body.take_integers(change_width, len(places))
+            changes = np.zeros(changed.shape, values.dtype)
+            changes.ravel()[places] = values
+        return columns, first, changes
+
+    def frame(self, number: int) -> dict[str, Any]:
+        """The columns of one frame of the block."""
+        slots = None
+        if self._flips is not None:
+            present = np.bitwise_xor.reduce(self._flips[: number + 1])
+            slots = np.unpackbits(present, count=self._slots).view(np.bool_).nonzero()[0]
+        known = self._unchanging
+        unchanging: dict[str, Any] = {}
+        changing: dict[str, Any] = {}
+        for columns, first, changes in self._groups:
+            if changes is not None or known is None:
+                cells = self._cells(len(columns), first, changes, number, slots)
+                self._decode(columns, cells, unchanging if changes is None else changing)
+        if known is None and slots is None:
+            self._unchanging = unchanging
+        return (known or unchanging) | changing
+
+    def _cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
+        if changes is not None:
+            # A block has too few frames for narrow changes to overflow the faster 32-bit sum.
+            wide = np.int64 if changes.itemsize > 2 else np.int32
+            cells: Ints = np.add.reduce(changes[:, :number], 1, wide).astype(np.int64, copy=False)
+            if first is not None:
+                cells += first
+            return cells if slots is None else cells.take(slots, axis=1)
+        if first is None:
+            return np.zeros((count, self._slots if slots is None else len(slots)), np.int64)
+        return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
+
+    def every_frame(self) -> tuple[dict[str, Any], list[slice]]:
+        """The rows of all frames end to end, and where each frame's lie."""
+        present, decoded = self._present(), dict[str, Any]()
+        filled = np.flatnonzero(present)
+        for columns, first, changes in self._groups:
+            if changes is None:
+                cells = self._cells(len(columns), first, None, 0, filled % max(self._slots, 1))
+            else:
+                history = self._history(len(columns), first, changes, np.arange(self._slots))
+                cells = history.reshape(len(columns), -1).take(filled, axis=1)
+            self._decode(columns, cells, decoded)
+        ends = accumulate(np.count_nonzero(present, axis=1).tolist(), initial=0)
+        return decoded, [slice(start, end) for start, end in pairwise(ends)]
+
+    def track(self, name: str, value: int) -> tuple[Ints, dict[str, Any]]:
+        """The frames in which a row has `value` in id column `name`, and the first such row."""
+        columns, first, changes = next(g for g in self._groups if any(c[0] == name for c in g[0]))
+        at = [column[0] for column in columns].index(name)
+        one = slice(at, at + 1)
+        history = self._history(1, _part(first, one), _part(changes, one), np.arange(self._slots))
+        ids: dict[str, Any] = {}
+        self._decode(columns[one], history.reshape(1, -1), ids)
+        frames, slots = np.nonzero(
+            (ids[name].reshape(history.shape[1:]) == value) & self._present()
+        )
+        frames, earliest = np.unique(frames, return_index=True)
+        used, position = np.unique(slots[earliest], return_inverse=True)
+        decoded: dict[str, Any] = {}
+        for columns, first, changes in self._groups:
+            cells = self._history(len(columns), first, changes, used)[:, frames, position]
+            self._decode(columns, np.ascontiguousarray(cells), decoded)
+        return frames, decoded
+
+    def _present(self) -> Mask:
+        if self._flips is None:
+            return np.ones((self._frames, self._slots), np.bool_)
+        present = np.bitwise_xor.accumulate(self._flips, axis=0)
+        return np.unpackbits(present, axis=1, count=self._slots).view(np.bool_)
+
+    def _history(self, count: int, first: Any, changes: Any, slots: Ints) -> Ints:
+        """Columns × frames × the given slots."""
+        cells = np.zeros((count, self._frames, len(slots)), np.int64)
+        if first is not None:
+            cells[:, 0] = first[:, slots]
+        if changes is not None:
+            cells[:, 1:] = changes[:, :, slots]
+        return cells.cumsum(axis=1)
+
+    def _decode(self, columns: list[Any], cells: Ints, into: dict[str, Any]) -> None:
+        for (name, kind, base, detail), stored in zip(columns, cells, strict=True):
+            if kind in (WHOLE, ID):
+                values: Any = stored + base if base else stored
+                if kind == WHOLE:
+                    values = values.astype(np.float64)
+                if detail:
+                    values = np.where(stored, values, ABSENT if kind == WHOLE else NO_AGENT)
+                into[name] = values
+            elif kind == POOLED:
+                into[name] = self._pool[stored]
+            elif kind == TEXT:
+                if name not in self._names:
+                    self._names[name] = tuple(detail)
+                into[name] = _texts(stored, self._names[name])
+
+
+def _part(array: Any, rows: slice) -> Any:
+    return None if array is None else array[rows]
+
+
+def _texts(codes: Ints, names: tuple[str | None, ...]) -> Coded[str | None]:
+    # Read as unsigned, a negative code is the largest. On short columns `argmax` beats `max`.
+    if len(codes) and not 0 <= codes.item(codes.view(np.uint64).argmax()) < len(names):
+        raise ValueError("a code has no name")
+    return Coded(codes, names)

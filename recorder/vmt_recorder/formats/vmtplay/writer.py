@@ -1,0 +1,167 @@
+"""Writing a `.vmtplay`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.formats.file_writer import FileWriter, Mode
+from vmt_recorder.formats.vmtplay.block_encoding import encode_block
+from vmt_recorder.formats.vmtplay.framing import PREAMBLE, Kind, encode_record, open_playback
+from vmt_recorder.formats.vmtplay.index import BlockIndex
+from vmt_recorder.formats.vmtplay.metadata import encode_metadata
+from vmt_recorder.limits import (
+    MAX_AGENTS,
+    MAX_BLOCK_CELLS,
+    MAX_BLOCK_TRADES,
+    MAX_COLUMNS,
+    MAX_RESOURCES,
+)
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.world import goods_named
+
+_BLOCK_FRAMES = 32
+_BLOCK_CELLS = 2**23
+_FIXED_COLUMNS = len(AgentColumns.__slots__)
+
+
+@dataclass(slots=True)
+class _OpenBlock:
+    """The frames that wait to be written."""
+
+    captures: list[Capture] = field(default_factory=list)
+    keys: tuple[frozenset[str], ...] = (frozenset(),) * 4
+    agents: int = 0
+    resources: int = 0
+    trades: int = 0
+
+    def add(self, capture: Capture) -> bool:
+        """Take the frame, unless it would make the block too large."""
+        frame, agents = capture.frame, capture.frame.agents
+        named = (agents.carrying, agents.stored, agents.parameters, agents.attributes)
+        keys = tuple(map(frozenset.union, self.keys, named))
+        columns = sum(map(len, keys))
+        most_agents = max(self.agents, len(agents))
+        most_resources = max(self.resources, len(frame.resources))
+        cells = max(most_agents * (columns + _FIXED_COLUMNS), most_resources * 4)
+        most_cells = _BLOCK_CELLS // (len(self.captures) + 1) if self.captures else MAX_BLOCK_CELLS
+        if columns > MAX_COLUMNS or cells > most_cells:
+            return False
+        trades = self.trades + len(frame.trades)
+        if most_agents > MAX_AGENTS or most_resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
+            return False
+        self.keys, self.agents, self.resources = keys, most_agents, most_resources
+        self.trades = trades
+        self.captures.append(capture)
+        return True
+
+
+class PlaybackRecorder(FileWriter):
+    """Writes every frame of a run to a `.vmtplay`.
+
+    `mode` is "create" (which refuses to replace a recording), "overwrite" or "append".
+    """
+
+    def __init__(
+        self,
+        filepath: str | Path,
+        compression: bool = True,
+        *,
+        mode: Mode = "create",
+        run_id: str | None = None,
+    ) -> None:
+        self.compression = compression
+        self._index = BlockIndex()
+        self._block = _OpenBlock()
+        self._latest: AgentColumns | None = None
+        super().__init__(filepath, mode, run_id)
+
+    def record_frame(self, step: int, frame: PlaybackFrame | FrameColumns) -> None:
+        """Store the world as it is after `step` steps. Steps must increase, and may have gaps."""
+        with self._refusing_unstorable():
+            columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
+        goods = goods_named(self._metadata)
+        self.record_capture(Capture(columns.at_step(int(step)), goods, self._latest))
+
+    def record_capture(self, capture: Capture) -> None:
+        frame = capture.frame
+        with self._writing():
+            self._check_step(frame.step, after=self.last_step)
+            if not self._block.add(capture):
+                self.flush()
+                if not self._block.add(capture):
+                    raise self._too_large(frame)
+            self.last_step, self._latest = frame.step, frame.agents
+            if len(self._block.captures) >= _BLOCK_FRAMES:
+                self.flush()
+
+    def _too_large(self, frame: FrameColumns) -> RecordingError:
+        return RecordingError(
+            f"{self._path} cannot take step {frame.step:,}: a frame holds at most {MAX_AGENTS:,} "
+            f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades, "
+            f"{MAX_COLUMNS:,} goods and attributes, and {MAX_BLOCK_CELLS:,} values in all."
+        )
+
+    def _open(self) -> None:
+        if self._appending:
+            with open_playback(self._path) as file:
+                self._index.load(file)
+            self._metadata, self.last_step = dict(self._index.metadata), self._index.last_step
+        self._file = self._path.open("r+b" if self._appending else "wb", buffering=0)
+        if not self._appending:
+            try:
+                self._put(0, PREAMBLE)
+            except OSError:
+                self._file.close()
+                raise
+
+    def _write_held(self) -> bool:
+        with self._refusing_unstorable():
+            if self._metadata_changed:
+                self._append(Kind.METADATA, [encode_metadata(self._metadata)])
+                self._metadata_changed = False
+            if self._block.captures:
+                self._write_block()
+        return True
+
+    def _write_block(self) -> None:
+        frames = [capture.frame for capture in self._block.captures]
+        span = len(frames), frames[0].step, frames[-1].step
+        if self._index.last_step != span[2]:
+            with self._refusing_unstorable(self._block.captures.clear):
+                summaries = [capture.summary for capture in self._block.captures]
+                self._append(Kind.BLOCK, encode_block(frames, summaries), span)
+        self._block = _OpenBlock()
+
+    def _finish(self) -> None:
+        self._write_held()
+        if not self._index.complete:
+            index_offset = self._index.end
+            with self._refusing_unstorable():
+                self._append(Kind.INDEX, self._index.encode(self._metadata))
+            footer = encode_record(Kind.FOOTER, [], compress=False, span=(0, index_offset, 0))
+            self._put(self._index.end, footer)
+            # A crash may have left part of a record after the last whole one.
+            self._file.truncate()
+
+    def _release(self) -> None:
+        with file_errors(self._path, "write"):
+            self._file.close()
+
+    def _append(
+        self, kind: Kind, parts: list[bytes], span: tuple[int, int, int] = (0, 0, 0)
+    ) -> None:
+        record = encode_record(kind, parts, compress=self.compression, span=span)
+        index, offset = self._index, self._index.end
+        self._put(offset, record)
+        index.end, index.complete = offset + len(record), False
+        if kind == Kind.BLOCK:
+            index.add(offset, *span)
+
+    def _put(self, offset: int, data: bytes) -> None:
+        # Writing at a remembered offset makes it safe to try again after Ctrl-C or a full disk.
+        self._file.seek(offset)
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._file.write(rest) :]

@@ -1,0 +1,218 @@
+"""Writing a `.vmtrec`."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.file_writer import FileWriter, Mode
+from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.rows import Rows, check_storable
+from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, metadata_rows
+from vmt_recorder.formats.vmtrec.store import Store
+from vmt_recorder.hosts.attribute_reader import AttributeReader
+from vmt_recorder.model.capture import Capture, OptionColumns
+from vmt_recorder.model.records import (
+    CallRecord,
+    DecisionRecord,
+    OptionRecord,
+    PartnershipRecord,
+    Phase,
+    RecordingLevel,
+    StepSummary,
+    TradeRecord,
+    parse_level,
+)
+from vmt_recorder.model.values import plain
+
+_AGENTS_AT_ONCE = 6_000
+_STEPS_AT_ONCE = 256
+_VALUES_A_COMMIT = 1_000_000
+_MOST_VALUES_HELD = 10_000_000
+_CLOSING_PATIENCE_SECONDS = 60
+
+
+class DebugRecorder(FileWriter):
+    """Writes the decisions of a run to a `.vmtrec`. What lies above its `level` is passed over.
+
+    `mode` is "create" (which refuses to replace a recording), "overwrite" or "append".
+    """
+
+    def __init__(
+        self,
+        filepath: str | Path,
+        level: RecordingLevel | str = RecordingLevel.ECONOMIC,
+        *,
+        mode: Mode = "create",
+        run_id: str | None = None,
+    ) -> None:
+        self.level = parse_level(level)
+        self.metrics: dict[str, Callable[[Any], float]] = {}
+        self._held: list[Capture] = []
+        self._held_agents = 0
+        self._phase: Phase | None = None
+        self._resumed_at: int | None = None
+        super().__init__(filepath, mode, run_id)
+
+    @property
+    def snapshot_frequency(self) -> int | None:
+        """Steps between snapshots; None at SUMMARY, which keeps none."""
+        return SNAPSHOT_INTERVALS.get(self.level)
+
+    def register_metric(self, name: str, function: Callable[[Any], float]) -> None:
+        """Store `function(simulation)` under `name` at every step that an observer records."""
+        self.metrics[name] = function
+
+    def record_summary_stats(
+        self, step: int, agent_count: int, trade_count: int, avg_utility: float | None
+    ) -> None:
+        with self._adding(step):
+            row = check_storable(plain([step, agent_count, trade_count, avg_utility]))
+            self._rows.add_summary(StepSummary(*row))
+
+    def record_snapshot(self, step: int, agents: Iterable[Any], resources: Iterable[Any]) -> None:
+        """Store the whole world, given as the host's own objects or as playback states."""
+        if self.level >= RecordingLevel.ECONOMIC:
+            with self._adding(step):
+                attributes = AttributeReader()
+                columns = attributes.agents(list(agents)), attributes.resources(list(resources))
+                self._rows.add_snapshot(int(step), *columns)
+
+    def record_decision(self, step: int, decision: DecisionRecord) -> None:
+        self.record_decisions_batch(step, [decision])
+
+    def record_decisions_batch(self, step: int, decisions: Iterable[DecisionRecord]) -> None:
+        """Store decisions, one an agent and step: a second replaces the first."""
+        if self.level >= RecordingLevel.ECONOMIC:
+            with self._adding(step):
+                for decision in decisions:
+                    self._rows.add_decision(int(step), decision)
+
+    def record_trade(self, step: int, trade: TradeRecord) -> None:
+        if self.level >= RecordingLevel.ECONOMIC:
+            with self._adding(step):
+                _, first, second, *rest = plain(astuple(trade))
+                row = check_storable([int(step), int(first), int(second), *rest])
+                self._rows.add_trade(TradeRecord(*row))
+
+    def record_partnership(self, step: int, record: PartnershipRecord) -> None:
+        if self.level >= RecordingLevel.ECONOMIC:
+            with self._adding(step):
+                check_storable(plain(astuple(record)))
+                self._rows.add_partnership(int(step), record)
+
+    def record_evaluated_options(
+        self, step: int, agent_id: int, options: Iterable[OptionRecord]
+    ) -> None:
+        """Store what an agent weighed, best first."""
+        if self.level >= RecordingLevel.FULL_DEBUG:
+            with self._adding(step):
+                owner = self._rows.decision_id(int(step), int(agent_id))
+                self._rows.add_options(OptionColumns.of([list(options)]), np.array([owner]))
+
+    def record_function_call(self, step: int, function_name: str, args: Any, result: Any) -> None:
+        if self.level >= RecordingLevel.TRACE:
+            with self._adding(step):
+                call = CallRecord(str(function_name), plain(args), plain(result))
+                self._rows.add_calls(int(step), [call])
+
+    def record_capture(self, capture: Capture) -> None:
+        frame = capture.frame
+        with self._writing():
+            self._check_step(frame.step, after=self.last_step)
+            for name, value in capture.metrics.items():
+                self._rows.batch.add_row("metrics", (name, frame.step, value))
+            if frame.phase is not None and frame.phase != self._phase:
+                self._rows.batch.add_row("phases", (frame.step, *astuple(frame.phase)))
+            if self.level >= RecordingLevel.ECONOMIC:
+                self._add_details(capture)
+            self.last_step, self._phase = frame.step, frame.phase
+            self._held.append(capture)
+            self._held_agents += len(frame.agents)
+            if self._held_agents >= _AGENTS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
+                self._convert_held()
+            self._keep_batch_small()
+
+    def _add_details(self, capture: Capture) -> None:
+        frame = capture.frame
+        every = SNAPSHOT_INTERVALS[self.level]
+        if self.last_step is None or frame.step // every > self.last_step // every:
+            self._rows.add_snapshot(frame.step, frame.agents, frame.resources)
+        for trade in frame.trades:
+            self._rows.add_trade(trade)
+        if self.level >= RecordingLevel.TRACE:
+            self._rows.add_calls(frame.step, capture.calls)
+
+    def _convert_held(self) -> None:
+        with self._refusing_unstorable(self._held.clear):
+            for capture in self._held:
+                self._rows.add_summary(capture.summary, capture.step_ns, capture.recorder_ns)
+            decided = [capture for capture in self._held if capture.decisions is not None]
+            if decided and self.level >= RecordingLevel.ECONOMIC:
+                self._rows.add_steps(decided, with_options=self.level >= RecordingLevel.FULL_DEBUG)
+        self._held, self._held_agents = [], 0
+
+    def _keep_batch_small(self) -> None:
+        if self._rows.batch.values >= _VALUES_A_COMMIT:
+            self.flush()
+        if self._rows.batch.values >= _MOST_VALUES_HELD:
+            self._store.commit(self._rows.batch, patience_seconds=math.inf)
+
+    @contextmanager
+    def _adding(self, step: int) -> Iterator[None]:
+        with self._writing(), self._refusing_unstorable():
+            self._check_step(step, after=self._resumed_at)
+            yield
+            self._rows.batch.add_step(int(step))
+            self.last_step = max(int(step), self.last_step or 0)
+            self._keep_batch_small()
+
+    def _open(self) -> None:
+        self._store = store = Store(self._path, existing=self._appending, on_commit=self._committed)
+        try:
+            with store.errors(), self._refusing_unstorable():
+                self._rows = Rows(store.connection)
+                if self._appending:
+                    self._resume()
+                else:
+                    self._metadata["recording_level"] = self.level.name
+                    self._metadata_changed = True
+                    self._write_held()
+        except BaseException:
+            self._release()
+            raise
+
+    def _resume(self) -> None:
+        self._metadata = self._store.metadata()
+        if (stored := self._metadata.get("recording_level", self.level.name)) != self.level.name:
+            raise RecordingError(
+                f"{self._path} was recorded at {stored}, not {self.level.name}. "
+                "Go on at the same level, or record to a new file."
+            )
+        if step := self._store.last_row("steps"):
+            self.last_step = self._resumed_at = step[0]
+        if phase := self._store.last_row("phases"):
+            self._phase = Phase(phase[1], bool(phase[2]), bool(phase[3]))
+
+    def _write_held(self) -> bool:
+        self._convert_held()
+        if self._metadata_changed:
+            for row in metadata_rows(self._metadata):
+                self._rows.batch.add_row("metadata", row)
+            self._metadata_changed = False
+        return self._store.try_commit(self._rows.batch)
+
+    def _committed(self, batch: Batch) -> None:
+        """Every row of the file passes through here, in order, once it is written."""
+
+    def _finish(self) -> None:
+        if not self._write_held():
+            self._store.commit(self._rows.batch, patience_seconds=_CLOSING_PATIENCE_SECONDS)
+
+    def _release(self) -> None:
+        self._store.connection.close()

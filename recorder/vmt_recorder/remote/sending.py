@@ -1,0 +1,115 @@
+"""Writers that record to ordinary files, and send all that they write to a collector."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from vmt_recorder.capture.destination import Destination
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.file_writer import Mode
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
+from vmt_recorder.model.records import RecordingLevel, parse_level
+from vmt_recorder.remote.delivery import Delivery
+from vmt_recorder.remote.protocol import check_name, name_like
+from vmt_recorder.settings import Settings
+
+
+class _SendingDebugRecorder(DebugRecorder):
+    def __init__(self, path: Path, level: RecordingLevel, mode: Mode, delivery: Delivery) -> None:
+        self._delivery, self._sent_path = delivery, path.absolute()
+        delivery.add_debug(path)
+        try:
+            super().__init__(path, level, mode=mode)
+        except BaseException:
+            delivery.release()
+            raise
+
+    def _committed(self, batch: Batch) -> None:
+        self._delivery.add_batch(batch)
+
+    def _release(self) -> None:
+        try:
+            super()._release()
+        finally:
+            self._delivery.file_closed(self._sent_path)
+
+
+class _SendingPlaybackRecorder(PlaybackRecorder):
+    def __init__(self, path: Path, compression: bool, mode: Mode, delivery: Delivery) -> None:
+        self._delivery, self._sent_path = delivery, path.absolute()
+        delivery.add_playback(path)
+        super().__init__(path, compression, mode=mode)
+
+    def _release(self) -> None:
+        try:
+            super()._release()
+        finally:
+            self._delivery.file_closed(self._sent_path)
+
+
+class RemoteDebugRecorder(_SendingDebugRecorder):
+    """A `DebugRecorder` whose recording also goes, as it grows, to the `vmt collect` at `url`.
+
+    `token` defaults to the variable VMT_COLLECT_TOKEN. `name` begins the collector's file name.
+    The local file is kept if `filepath` names it. Otherwise it has a default name, and is deleted
+    once the collector has confirmed all of it.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        level: RecordingLevel | str = RecordingLevel.ECONOMIC,
+        *,
+        token: str | None = None,
+        name: str | None = None,
+        filepath: str | Path | None = None,
+        run_id: str | None = None,
+    ) -> None:
+        level, name = parse_level(level), None if name is None else check_name(name)
+        delivery = Delivery(url, token, keep_files=filepath is not None)
+        if filepath is None:
+            settings = replace(Settings.from_environment(), debug=True, playback=False)
+            filepath = Destination.by_default({"scenario_name": name}, settings).paths[0]
+        super().__init__(Path(filepath), level, "create", delivery)
+        if run_id is not None:
+            self.record_metadata({"run_id": run_id})
+        delivery.start(name or name_like(Path(filepath).stem))
+
+    @property
+    def delivered_as(self) -> str | None:
+        """After closing, the run's name at the collector; None unless all of it arrived."""
+        return self._delivery.delivered_as
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SendingDestination(Destination):
+    """A destination whose files also go to a collector."""
+
+    delivery: Delivery
+
+    @classmethod
+    def of(cls, local: Destination, delivery: Delivery) -> Self:
+        if local.mode == "append":
+            raise RecordingError(
+                'A collector takes a run from its start, so url= cannot go with mode="append".'
+            )
+        files = local.debug, local.playback
+        return cls(*files, local.level, local.compression, local.mode, delivery=delivery)
+
+    def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
+        try:
+            writers = Destination.open(self)
+        except BaseException:
+            self.delivery.release()
+            raise
+        if self.paths:
+            self.delivery.start(name_like(self.paths[0].stem))
+        return writers
+
+    def _debug_recorder(self, path: Path) -> DebugRecorder:
+        return _SendingDebugRecorder(path, self.level, self.mode, self.delivery)
+
+    def _playback_recorder(self, path: Path) -> PlaybackRecorder:
+        return _SendingPlaybackRecorder(path, self.compression, self.mode, self.delivery)

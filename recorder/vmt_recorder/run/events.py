@@ -1,0 +1,75 @@
+"""Finding the trades and events nearest to a step."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.columns import Summaries
+from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.progress import Job
+from vmt_recorder.run.run import Run
+from vmt_recorder.run.series import Trace
+
+MOST_TRADES = 5_000
+"""Of a step with more trades, a front end takes the last so many."""
+
+_EVENTS = ("trade", "collect", "pair", "unpair")
+_FRAMES_AT_A_TIME = 4096
+
+
+def next_event(run: Run, step: int, agent_id: int | None, *, backwards: bool) -> Job[int | None]:
+    """The step of the agent's nearest event past `step` or, with no agent, of the nearest trade."""
+    if agent_id is not None and not run.has_agents:
+        raise RecordingError("This recording holds no agents, so their events are not known.")
+    for some in _before(run, step) if backwards else run.summaries(step + 1, run.last_step):
+        steps: list[int] = []
+        for more in _event_steps(run, some, agent_id):
+            steps += more
+            yield
+        if steps:
+            return max(steps) if backwards else min(steps)
+    return None
+
+
+def trades_in(run: Run, summaries: Summaries) -> Iterator[list[TradeRecord]]:
+    """The trades that a front end takes of these steps, in batches that are quick to make."""
+    if summaries.trade_count.any():
+        steps = run.trades_by_step(*summaries.span)
+        trades = (trade for step in steps for trade in step[-MOST_TRADES:])
+        while batch := list(islice(trades, MOST_TRADES)):
+            yield batch
+
+
+def trades_until(run: Run, counts: Trace, step: int, most: int) -> list[TradeRecord]:
+    """The latest trades up to `step`, newest first. `counts` says where there are any to read."""
+    starts = counts.step[(counts.high > 0) & (counts.step <= step)][-most:]
+    if not len(starts):
+        return []
+    ends = np.minimum(starts + counts.span - 1, step)
+    # Stretches that lie close together are read as one, so that no block is unpacked twice.
+    apart = np.flatnonzero(starts[1:] - ends[:-1] > 64)
+    stretches = zip(
+        starts[np.r_[0, apart + 1]].tolist(), ends[np.r_[apart, -1]].tolist(), strict=True
+    )
+    found = (t for a, b in reversed(list(stretches)) for t in run.latest_trades(a, b, most))
+    return list(islice(found, most))
+
+
+def _before(run: Run, step: int) -> Iterator[Summaries]:
+    earlier = run.steps_between(0, step - 1)
+    for end in range(len(earlier), 0, -_FRAMES_AT_A_TIME):
+        first = earlier[max(end - _FRAMES_AT_A_TIME, 0)]
+        yield from reversed(list(run.summaries(first, earlier[end - 1])))
+
+
+def _event_steps(run: Run, summaries: Summaries, agent_id: int | None) -> Iterator[list[int]]:
+    if agent_id is None:
+        yield summaries.step[summaries.trade_count > 0].tolist()
+        return
+    for trades in trades_in(run, summaries):
+        yield [trade.step for trade in trades if agent_id in (trade.agent1_id, trade.agent2_id)]
+    for lived, rows in run.track(agent_id, *summaries.span):
+        yield lived[rows.action.equals(*_EVENTS)].tolist()
+    yield []

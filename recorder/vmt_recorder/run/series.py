@@ -1,0 +1,148 @@
+"""Values over a run of any length, in a fixed amount of memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vmt_recorder.model.values import Floats, Ints
+
+_BUCKETS = 4096
+# Sums and ranges of values up to this size cannot overflow.
+_LARGEST = 1e290
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trace:
+    """The buckets of a series that hold a finite value. Each spans `span` steps from `step`."""
+
+    step: Ints
+    mean: Floats
+    low: Floats
+    high: Floats
+    span: int
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def latest(self, step: int) -> float | None:
+        """The mean of the last bucket that starts at or before `step`."""
+        rank = int(np.searchsorted(self.step, step, side="right"))
+        return float(self.mean[rank - 1]) if rank else None
+
+    @property
+    def varies(self) -> bool:
+        return bool(len(self) and self.low.min() < self.high.max())
+
+
+class Series:
+    """A value a step. Once there are too many, neighbours merge and keep their extremes."""
+
+    def __init__(self, first_step: int) -> None:
+        self._origin = first_step
+        self._span = 1
+        self._count, self._sum = np.zeros(_BUCKETS), np.zeros(_BUCKETS)
+        self._low, self._high = np.full(_BUCKETS, np.inf), np.full(_BUCKETS, -np.inf)
+        self._low_step, self._high_step = np.zeros(_BUCKETS, np.int64), np.zeros(_BUCKETS, np.int64)
+        self._ends: dict[str, tuple[int, float]] = {}
+        self._trace: Trace | None = None
+
+    def add(self, steps: Ints, values: Floats) -> None:
+        usable = np.isfinite(values) & (steps >= self._origin)
+        if not usable.any():
+            return
+        offsets, values = steps[usable] - self._origin, values[usable].clip(-_LARGEST, _LARGEST)
+        while offsets.max() >= self._span * _BUCKETS:
+            self._merge_neighbours()
+        buckets = offsets // self._span
+        np.add.at(self._count, buckets, 1.0)
+        np.add.at(self._sum, buckets, values)
+        np.minimum.at(self._low, buckets, values)
+        np.maximum.at(self._high, buckets, values)
+        for extremes, at in ((self._low, self._low_step), (self._high, self._high_step)):
+            reached = values == extremes[buckets]
+            at[buckets[reached]] = offsets[reached]
+        self._ends.setdefault("first", (offsets[0], values[0]))
+        self._ends["last"] = offsets[-1], values[-1]
+        self._trace = None
+
+    def extremes(self, most: int) -> tuple[Ints, Floats, bool]:
+        """At most so many steps with their values, and whether any were left out.
+
+        They are recorded points, so a click on a peak goes to its very step.
+        """
+        used, ends = np.flatnonzero(self._count), self._ends.values()
+        offsets = np.r_[self._low_step[used], self._high_step[used], [at for at, _ in ends]]
+        values = np.r_[self._low[used], self._high[used], [value for _, value in ends]]
+        offsets, rows = np.unique(offsets.astype(np.int64), return_index=True)
+        values = values[rows]
+        if len(rows) > most:
+            groups = offsets // (offsets[-1] // (most // 2 - 1) + 1)
+            order, starts = (
+                np.lexsort((values, groups)),
+                np.flatnonzero(np.diff(groups, prepend=-1)),
+            )
+            rows = np.unique(np.r_[order[starts], order[starts - 1], 0, len(rows) - 1])
+            offsets, values = offsets[rows], values[rows]
+        return self._origin + offsets, values, bool(len(offsets) < self._count.sum())
+
+    @property
+    def trace(self) -> Trace:
+        """The same object until more is added, so that pictures of it can be cached."""
+        if self._trace is None:
+            used = np.flatnonzero(self._count)
+            steps, mean = self._origin + used * self._span, self._sum[used] / self._count[used]
+            self._trace = Trace(steps, mean, self._low[used], self._high[used], self._span)
+        return self._trace
+
+    def _merge_neighbours(self) -> None:
+        self._span *= 2
+        for at, second_wins in (
+            (self._low_step, self._low[1::2] < self._low[::2]),
+            (self._high_step, self._high[1::2] > self._high[::2]),
+        ):
+            at[: _BUCKETS // 2] = np.where(second_wins, at[1::2], at[::2])
+        for column, merge, empty in (
+            (self._count, np.add, 0),
+            (self._sum, np.add, 0),
+            (self._low, np.minimum, np.inf),
+            (self._high, np.maximum, -np.inf),
+        ):
+            column[: _BUCKETS // 2] = merge(column[::2], column[1::2])
+            column[_BUCKETS // 2 :] = empty
+
+
+class Log:
+    """Rows of integers or floats in order of step. Past `limit` it keeps an even, seeded sample."""
+
+    def __init__(self, width: int, limit: int, dtype: type = np.float64) -> None:
+        self._limit = limit
+        self._steps: list[Ints] = [np.zeros(0, np.int64)]
+        self._rows: list[np.ndarray] = [np.zeros((0, width), dtype)]
+        self._count = 0
+        self._chance = np.random.default_rng(0)
+        self.share = 1.0
+
+    def add(self, steps: Ints, rows: np.ndarray) -> None:
+        self._keep(steps, rows, self.share)
+        while self._count > self._limit:
+            steps, rows = self.until(None)
+            self._steps, self._rows, self._count = [steps[:0]], [rows[:0]], 0
+            self.share /= 2
+            self._keep(steps, rows, 0.5)
+
+    def until(self, step: int | None) -> tuple[Ints, np.ndarray]:
+        """The steps and the rows up to and including `step`; all of them for None."""
+        if len(self._steps) > 1:
+            self._steps, self._rows = [np.concatenate(self._steps)], [np.concatenate(self._rows)]
+        steps, rows = self._steps[0], self._rows[0]
+        end = len(steps) if step is None else np.searchsorted(steps, step, side="right")
+        return steps[:end], rows[:end]
+
+    def _keep(self, steps: Ints, rows: np.ndarray, share: float) -> None:
+        if share < 1:
+            kept = self._chance.random(len(steps)) < share
+            steps, rows = steps[kept], rows[kept]
+        if len(steps):
+            self._steps.append(steps)
+            self._rows.append(rows)
+            self._count += len(steps)
