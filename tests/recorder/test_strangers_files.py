@@ -346,7 +346,7 @@ def test_the_recorder_refuses_columns_that_no_reader_would_take(path, change):
 
 
 def test_the_recorder_keeps_the_trades_of_a_block_within_the_limit(path, monkeypatch):
-    for module in ("recorder", "block"):
+    for module in ("writer", "block"):
         monkeypatch.setattr(f"vmt_recorder.formats.vmtplay.{module}.MAX_BLOCK_TRADES", 5)
     trade = TradeRecord(0, 1, 2, "a", "b")
     with PlaybackRecorder(path) as writer:
