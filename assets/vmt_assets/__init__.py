@@ -1,1 +1,1 @@
-"""The look that every front end shares: themes, palette and sprites, as plain data."""
+"""What the other packages share as data: themes, sprites and lessons, and how TOML is read."""

@@ -152,9 +152,9 @@ def _view(
 
 
 def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:
-    from vmt_viewer.lessons.reading import among, blaming
+    from vmt_assets.checked_toml import among, blaming
 
-    with blaming(option):
+    with blaming(option, BadInputError):
         return among(option.lstrip("-"), choices)(word)
 
 

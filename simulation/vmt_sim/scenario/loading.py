@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vmt_sim.scenario.checked_toml import ScenarioError, read_toml, unknown
-from vmt_sim.scenario.model import Scenario
+from vmt_assets.checked_toml import blaming, read_toml, unknown
+from vmt_sim.scenario.model import Scenario, ScenarioError
 
 _SHIPPED_FOLDER = Path(__file__).with_name("shipped")
 _SHIPPED_NAMES = (
@@ -46,24 +46,32 @@ def load_scenario(
     scenario = _read(Path(source)) if is_file else _find_shipped(source)
     if not overrides:
         return scenario
-    source = f"{source} (as overridden)"
     data = scenario.to_dict()
-    for key, value in overrides.items():
-        try:
-            _override(data, key.strip().lower().split("."), value)
-        except ValueError as error:
-            raise ScenarioError(f"{source}: {key}: {error}") from None
-    return Scenario.checked(data, source=source)
+    with blaming(f"{source} (as overridden)", ScenarioError):
+        for key, value in overrides.items():
+            with blaming(key, ScenarioError):
+                _override(data, key.strip().lower().split("."), value)
+        return Scenario.checked(data)
 
 
 def _read(path: Path) -> Scenario:
-    scenario = Scenario.checked(read_toml(path), source=str(path))
+    with blaming("", ScenarioError):
+        if not (data := read_toml(path, "scenario")):
+            raise ValueError(
+                f"{path} is empty; a scenario needs at least width, height and agents."
+            )
+    with blaming(str(path), ScenarioError):
+        return _named_after(Scenario.checked(data), path)
+
+
+def _named_after(scenario: Scenario, path: Path) -> Scenario:
+    """Fill in the name, the title and the code, where the file leaves them out."""
     given = scenario.model_fields_set
     name = scenario.scenario_name if "scenario_name" in given else path.stem[:100].strip()
     code = re.sub(r"[^A-Za-z0-9]", "", name)[:3]
     implied = {"scenario_name": name, "title": name, "code": code}
     missing = {key: value for key, value in implied.items() if value and key not in given}
-    return Scenario.checked(scenario.to_dict() | missing, source=str(path))
+    return Scenario.checked(scenario.to_dict() | missing)
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from vmt_sim.scenario.checked_toml import Table, fold_keys, unknown
+from vmt_assets.checked_toml import Table, blaming, fold_keys, unknown
 from vmt_sim.scenario.values import (
     Alpha,
     Code,
@@ -26,6 +26,10 @@ MAX_SIDE = 1000
 MAX_STEPS = 1_000_000_000
 # CES utility is raised to 1/rho, which overflows as rho nears 0.
 MIN_RHO_SIZE = 0.05
+
+
+class ScenarioError(ValueError):
+    """A scenario cannot be used. The message names the file, the key and the cause."""
 
 
 class Region(Table):
@@ -112,7 +116,8 @@ class Scenario(Table):
     @classmethod
     def from_dict(cls, data: Mapping[str, object]) -> Self:
         """Rebuild a scenario without reading any file. Raises `ScenarioError`."""
-        return cls.checked(data, source="scenario")
+        with blaming("scenario", ScenarioError):
+            return cls.checked(data)
 
     def good_index(self, name: str) -> int:
         """Give 0 for the first good and 1 for the second, named in any case."""

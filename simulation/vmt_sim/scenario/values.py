@@ -5,8 +5,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from vmt_assets.checked_toml import unknown
 from vmt_sim.economics.preferences import FAMILIES
-from vmt_sim.scenario.checked_toml import unknown
 
 _Bound = TypeVar("_Bound", bound=float)
 

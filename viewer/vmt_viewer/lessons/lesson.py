@@ -11,9 +11,8 @@ from pathlib import Path
 from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.reading import blaming
 from vmt_viewer.lessons.scenes import Scene, stage
-from vmt_viewer.lessons.script import LessonScript
+from vmt_viewer.lessons.script import LessonScript, at_fault
 from vmt_viewer.lessons.shots import Shot, shot_of
 from vmt_viewer.paint.fonts import check_font
 from vmt_viewer.scenarios import ScenarioSource
@@ -51,7 +50,7 @@ def open_lesson(
     """Check a lesson whole. Its scenario, if it has one, is recorded to a temporary folder."""
     script = LessonScript.read(path)
     with ExitStack() as stack:
-        with blaming(str(path)):
+        with at_fault(str(path)):
             font = _font(path, script.font)
             narration, spoken = _narration(path, script.narration)
             run = _run(path, script, scenarios, stack)
@@ -80,7 +79,7 @@ def _file_beside(lesson: Path, name: str) -> Path:
 def _font(lesson: Path, name: str | None) -> str | None:
     if name is None:
         return None
-    with blaming("font"):
+    with at_fault("font"):
         font = str(_file_beside(lesson, name))
         check_font(font)
     return font
@@ -89,7 +88,7 @@ def _font(lesson: Path, name: str | None) -> str | None:
 def _narration(lesson: Path, name: str | None) -> tuple[Path | None, float]:
     if name is None:
         return None, 0
-    with blaming("narration"):
+    with at_fault("narration"):
         path = _file_beside(lesson, name)
         seconds = sound_seconds(path)
         if seconds is None:
@@ -101,9 +100,9 @@ def _run(
     lesson: Path, script: LessonScript, scenarios: ScenarioSource, stack: ExitStack
 ) -> ViewedRun:
     if script.scenario is None:
-        with blaming("recording"):
+        with at_fault("recording"):
             return stack.enter_context(ViewedRun.open(_beside(lesson, script.recording or "")))
-    with blaming("scenario"):
+    with at_fault("scenario"):
         name = script.scenario
         if name.lower().endswith(".toml"):
             name = str(_file_beside(lesson, name).absolute())

@@ -3,8 +3,8 @@
 import re
 from itertools import islice
 
+from vmt_assets.checked_toml import among
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.reading import among
 
 _SHIFTED = re.compile(r"(.*\S)\s*([-+−])\s*(\d{1,15})")
 

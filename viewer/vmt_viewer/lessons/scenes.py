@@ -7,8 +7,7 @@ from typing import NamedTuple
 from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.places import Places
-from vmt_viewer.lessons.reading import blaming
-from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript
+from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript, at_fault
 from vmt_viewer.paint.fonts import undrawable
 from vmt_viewer.panels.edgeworth import pair_for
 from vmt_viewer.state.clock import STEPS_PER_SECOND
@@ -44,7 +43,7 @@ def stage(scripts: Sequence[SceneScript], run: ViewedRun, look: ViewState) -> li
     )
     scenes = [Scene(0, 0, 0, 0, view)]
     for number, script in enumerate(scripts, 1):
-        with blaming(f"scene {number}"):
+        with at_fault(f"scene {number}"):
             scenes.append(_scene(script, scenes[-1], run, places))
     return scenes[1:]
 
@@ -52,7 +51,7 @@ def stage(scripts: Sequence[SceneScript], run: ViewedRun, look: ViewState) -> li
 def _scene(script: SceneScript, before: Scene, run: ViewedRun, places: Places) -> Scene:
     ends = {}
     for key, place in (("at", script.at), ("from", script.from_), ("to", script.to)):
-        with blaming(key):
+        with at_fault(key):
             if place is not None:
                 ends[key] = places.position(place)
     first = ends.get("at", ends.get("from", before.last))
@@ -66,11 +65,11 @@ def _scene(script: SceneScript, before: Scene, run: ViewedRun, places: Places) -
 
 def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int, int]) -> ViewState:
     if script.select is not None:
-        with blaming("select"):
+        with at_fault("select"):
             view = replace(view, selection=_selection(script.select, run, ends))
         view = replace(view, camera=_aimed(view.camera, SELECTION, run))
     if script.look_at is not None:
-        with blaming("look_at"):
+        with at_fault("look_at"):
             view = replace(view, camera=_aimed(view.camera, script.look_at, run))
     if script.zoom is not None:
         view = replace(view, camera=replace(view.camera, zoom=script.zoom))
@@ -79,7 +78,7 @@ def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int,
     if script.panel is not None:
         view = replace(view, panel=None if script.panel == "none" else script.panel)
     if not script.title:
-        with blaming("panel"):
+        with at_fault("panel"):
             _check_panel(run, view.at(ends[0]))
     return view if view.caption is None else replace(view, caption=script.caption)
 

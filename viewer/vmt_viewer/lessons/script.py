@@ -1,16 +1,22 @@
 """What a lesson file may say."""
 
 import re
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_validator
 
+from vmt_assets.checked_toml import Table, among, blaming, read_toml
 from vmt_assets.themes import THEMES
-from vmt_viewer.lessons.reading import Section, among
+from vmt_recorder.errors import RecordingError
 from vmt_viewer.state.view import OVERLAYS, Panel
 
 TRADERS = "traders"
 SELECTION = "selection"
+
+at_fault = partial(blaming, kind=RecordingError)
+"""Starts the message of whatever is wrong inside with its place in the lesson."""
 
 
 def _step_or_name(value: object) -> int | str:
@@ -59,7 +65,7 @@ PanelName = Annotated[
 ]
 
 
-class SceneScript(Section):
+class SceneScript(Table):
     """One `[[scenes]]` table. What it leaves out stays as the scene before had it."""
 
     title: Words = ""
@@ -88,7 +94,7 @@ class SceneScript(Section):
         return self
 
 
-class LessonScript(Section):
+class LessonScript(Table):
     """A whole lesson file."""
 
     recording: FileName | None = None
@@ -98,6 +104,23 @@ class LessonScript(Section):
     font: FileName | None = None
     narration: FileName | None = None
     scenes: Annotated[list[SceneScript], Field(min_length=1, max_length=500)]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with at_fault(""):
+            data = read_toml(path, "lesson")
+        if {"width", "height"} <= {key.lower() for key in data}:
+            raise RecordingError(
+                f"{path} is a scenario, not a lesson. Record it with `vmt run` first."
+            )
+        with at_fault(str(path)):
+            return cls.checked(data)
+
+    @classmethod
+    def name_place(cls, place: list[str | int]) -> list[str]:
+        if place[:1] == ["scenes"] and isinstance(number := [*place, None][1], int):
+            place = [f"scene {number + 1}", *place[2:]]
+        return list(map(str, place))
 
     @model_validator(mode="after")
     def _has_one_run(self) -> Self:
