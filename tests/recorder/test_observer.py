@@ -286,3 +286,22 @@ def test_importing_the_recorder_loads_nothing_heavy():
     loaded = run_program("python", "-c", "import sys, vmt_recorder; print(*sys.modules)").stdout
     assert heavy & set(loaded.split()) == set()
     assert "vmt_recorder" in loaded
+
+
+@pytest.mark.system
+def test_recording_needs_only_numpy_and_msgpack():
+    script = """
+import sys
+class Bare:
+    def find_spec(self, name, *_):
+        if name.split(".")[0] not in {*sys.stdlib_module_names, "numpy", "msgpack", "vmt_recorder"}:
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Bare())
+from types import SimpleNamespace as Thing
+from vmt_recorder import record
+world = {"executor": Thing(agents=[Thing(id=1, x=0, y=0)]), "grid": Thing(resources=[])}
+with record(Thing(**world, step=lambda: None), "bare") as host:
+    host.step()
+"""
+    assert run_program("python", "-c", script).stderr == ""
+    assert steps_in("bare") == [0, 1]

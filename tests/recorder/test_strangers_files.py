@@ -37,10 +37,10 @@ from vmt_recorder import (
 )
 from vmt_recorder.analysis.info import describe, overview
 from vmt_recorder.formats.vmtplay import metadata, scans
+from vmt_recorder.formats.vmtplay.arrays import Body, to_planes
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE
 from vmt_recorder.formats.vmtplay.index import BlockIndex
-from vmt_recorder.formats.vmtplay.planes import Body, to_planes
 from vmt_recorder.formats.vmtrec import database
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.limits import MAX_AGENTS, MAX_COLUMNS, MAX_MESSAGE_VALUES, MAX_RECORD_BYTES

@@ -12,8 +12,7 @@ from tests.remote.recordings import VMT, wait_until
 from tests.sweeps.simulations import stamps, table_in
 from tests.windows import words_of
 from vmt_cli.main import subcommands
-from vmt_cli.sweeping.arguments import parse_seeds, parse_vary
-from vmt_cli.sweeping.jobs import scenario_jobs
+from vmt_cli.sweeping.arguments import parse_seeds, parse_vary, scenario_jobs
 from vmt_cli.sweeping.report import report
 from vmt_cli.terminal import BadInputError
 from vmt_recorder.sweeps.results import SweepResult, SweepRun

@@ -37,8 +37,7 @@ def sweep(
     ] = False,
 ) -> None:
     """Run and record a scenario for many seeds and settings. Run it again to resume."""
-    from vmt_cli.sweeping.arguments import parse_seeds, parse_vary
-    from vmt_cli.sweeping.jobs import scenario_jobs
+    from vmt_cli.sweeping.arguments import parse_seeds, parse_vary, scenario_jobs
     from vmt_cli.sweeping.report import progress_of_runs, report
     from vmt_recorder.sweeps.cluster import dask_executor
     from vmt_recorder.sweeps.running import complete

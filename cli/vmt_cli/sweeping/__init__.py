@@ -1,1 +1,1 @@
-"""The parts of `vmt sweep`: its arguments, its jobs and its report."""
+"""The parts of `vmt sweep`: its arguments and its report."""

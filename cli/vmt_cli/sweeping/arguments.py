@@ -1,12 +1,16 @@
-"""The text of `--seeds` and `--vary`."""
+"""From the arguments of `vmt sweep` to its jobs."""
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from vmt_cli.terminal import BadInputError
+from vmt_recorder.settings import Settings
+from vmt_recorder.sweeps.plan import Job, combinations
+from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
 
 
 def parse_seeds(text: str) -> Iterator[int]:
@@ -46,3 +50,33 @@ def _as_toml(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     except (RecursionError, ValueError):
         return text
+
+
+_FREE_TO_CHANGE = ("seed", "title", "description")
+
+
+def scenario_jobs(
+    source: str,
+    seeds: Iterable[int],
+    vary: Mapping[str, list[Any]],
+    steps: int | None,
+    level: str | None,
+) -> tuple[list[Job], dict[str, Any]]:
+    """Check every combination. Returns the jobs, and what tells this sweep from another."""
+    fixed = {} if steps is None else {"steps": steps}
+    base = load_scenario(source, fixed).to_dict()
+    depth = Settings.from_environment(level=level).level
+    seeds, settings = combinations(seeds, vary)
+    load_scenario(source, {"seed": max(seeds)})
+    jobs = []
+    for setting in settings:
+        scenario = load_scenario(source, {**fixed, **setting})
+        # The whole scenario travels with each job, so a worker needs no copy of its file.
+        build = partial(_economy, scenario.to_dict())
+        jobs += [Job(seed, setting, partial(build, seed), scenario.steps, depth) for seed in seeds]
+    identity = {key: value for key, value in base.items() if key not in (*_FREE_TO_CHANGE, *vary)}
+    return jobs, identity | {"version of the economy": ENGINE_VERSION}
+
+
+def _economy(scenario: dict[str, Any], seed: int) -> SimulationCoordinator:
+    return SimulationCoordinator.from_config(Scenario.from_dict(scenario | {"seed": seed}))

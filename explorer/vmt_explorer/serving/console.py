@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vmt_explorer.content.pager import NO_SQL
 from vmt_explorer.content.plain import Json
-from vmt_recorder.analysis.spreadsheets import without_formulas
+from vmt_recorder.analysis.table_files import without_formulas
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.database import Database, QueryResult
 from vmt_recorder.model.values import LARGEST_EXACT_INTEGER

@@ -1,6 +1,5 @@
 """Decisions, trades and step summaries as tables for other programs, written a page at a time."""
 
-import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 
-from vmt_recorder.analysis.parquet import OnMisfit, write_parquet
-from vmt_recorder.analysis.spreadsheets import without_formulas
+from vmt_recorder.analysis.table_files import OnMisfit, write_csv, write_parquet
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.vmtrec.codes import inventory_from
 from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS
@@ -187,13 +185,5 @@ def _write(table: _Table, path: Path, misfits: _Misfits) -> int:
     if path.suffix == ".parquet":
         write_parquet(path, table.columns, pages(), partial(misfits.add, table.name))
     else:
-        _write_csv(path, table.columns, pages())
+        write_csv(path, table.columns, pages())
     return rows
-
-
-def _write_csv(path: Path, columns: dict[str, type], pages: Pages) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        for page in pages:
-            writer.writerows(zip(*map(without_formulas, zip(*page, strict=True)), strict=True))

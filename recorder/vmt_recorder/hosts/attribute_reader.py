@@ -5,7 +5,7 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
-from vmt_recorder.hosts.caches import Remembered, Vocabulary
+from vmt_recorder.hosts.caches import CachedColumn, WordCodes
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.values import (
@@ -83,17 +83,17 @@ class AttributeReader:
     """Reads one host's agents and resources, step after step."""
 
     def __init__(self) -> None:
-        self._ids = Remembered(id_column)
-        self._preferences = Remembered(read_preferences)
-        self._resource_types = Vocabulary(optional_text)
-        self._quantities = Remembered(number_column)
+        self._ids = CachedColumn(id_column)
+        self._preferences = CachedColumn(read_preferences)
+        self._resource_types = WordCodes(optional_text)
+        self._quantities = CachedColumn(number_column)
         self._usual: list[tuple[str, str, Callable[[list[Any]], Any], Any]] = [
             ("utility", "utility", number_column, ABSENT),
-            *((n, n, Remembered(number_column), ABSENT) for n in ("home_x", "home_y", "sight")),
-            *((name, name, Remembered(text_column), None) for name in ("kind", "label")),
+            *((n, n, CachedColumn(number_column), ABSENT) for n in ("home_x", "home_y", "sight")),
+            *((name, name, CachedColumn(text_column), None) for name in ("kind", "label")),
             ("carrying", "carrying_inventory", named_columns, {}),
             ("stored", "home_inventory", named_columns, {}),
-            ("partner", "partner_id", Remembered(id_column), None),
+            ("partner", "partner_id", CachedColumn(id_column), None),
         ]
 
     def agents(self, agents: Sequence[Any], **given: Any) -> AgentColumns:

@@ -14,8 +14,8 @@ _MOST_WORDS = 256
 _UNCHANGEABLE = {int, float, str, bool, type(None)}
 
 
-class Vocabulary(dict[Any, int], Generic[Word]):
-    """Codes a column of few distinct values, translating each only when it is first seen."""
+class WordCodes(dict[Any, int], Generic[Word]):
+    """Turns a column of few distinct values into codes. Each value is translated only once."""
 
     def __init__(self, translate: Callable[[Any], Word]) -> None:
         self._translate = translate
@@ -38,7 +38,7 @@ class Vocabulary(dict[Any, int], Generic[Word]):
         return Coded(np.frombuffer(codes, np.uint8).astype(np.int64), self._words)
 
 
-class Remembered(Generic[T]):
+class CachedColumn(Generic[T]):
     """Builds a column, or gives the last one again if it is asked for the same values."""
 
     def __init__(self, build: Callable[[list[Any]], T]) -> None:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from vmt_recorder.hosts.attribute_reader import AttributeReader, numbers, read
-from vmt_recorder.hosts.caches import Vocabulary
+from vmt_recorder.hosts.caches import WordCodes
 from vmt_recorder.hosts.inference import infer_trades, with_inferred_actions
 from vmt_recorder.hosts.reader import HostReader, Reading, trade_record
 from vmt_recorder.hosts.tracing import functions_in_package
@@ -33,7 +33,7 @@ class CoordinatorReader(HostReader):
     def __init__(self, host: Any) -> None:
         super().__init__(host)
         self._attributes = AttributeReader()
-        self._choices_made = Vocabulary(_choice)
+        self._choices_made = WordCodes(_choice)
         self._last_seen: list[tuple[Any, ...]] | None = None
 
     @staticmethod

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.hosts import econsim_states as fields
-from vmt_recorder.hosts.caches import Remembered, Vocabulary
+from vmt_recorder.hosts.caches import CachedColumn, WordCodes
 from vmt_recorder.hosts.econsim_states import GOODS, State, deed, states_of, trade_between
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.reader import HostReader, Reading
@@ -56,9 +56,9 @@ class EconSimReader(HostReader):
         self._utilities: list[float] = []
         self._cells: dict[tuple[int, int], str] = {}
         self._lasting: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
-        self._partners = Remembered(id_column)
-        self._resource_types = Vocabulary(_good)
-        self._choices_made = Vocabulary(_choice)
+        self._partners = CachedColumn(id_column)
+        self._resource_types = WordCodes(_good)
+        self._choices_made = WordCodes(_choice)
 
     @staticmethod
     def recognises(host: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Whether a `.vmtrec` tells the same story as the frames, which have checksums."""
+"""Whether a `.vmtrec` agrees with the frames, which unlike it have checksums."""
 
 from collections.abc import Iterator
 from dataclasses import astuple
@@ -10,7 +10,7 @@ from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import RecordingLevel
 
 
-class Witness:
+class AgreementCheck:
     """Compares one recording with frames."""
 
     def __init__(self, recording: SimulationRecording) -> None:

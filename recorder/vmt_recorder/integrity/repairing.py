@@ -13,8 +13,8 @@ from vmt_recorder.formats.vmtplay.scans import frames_between
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.formats.vmtrec.salvage import Salvage
-from vmt_recorder.integrity.agreement import Witness
-from vmt_recorder.integrity.pair import SuspectPair
+from vmt_recorder.integrity.agreement import AgreementCheck
+from vmt_recorder.integrity.damaged_files import FilesToCheck
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import draft_folder, put_in_place, refuse_to_replace
@@ -33,7 +33,7 @@ def repair(
     play, debug = (
         Path(f"{stem_of(Path(stem))}{suffix}") for suffix in (PLAYBACK_SUFFIX, DEBUG_SUFFIX)
     )
-    with SuspectPair.open(path) as pair, file_errors(play, "write"), ExitStack() as held:
+    with FilesToCheck.open(path) as pair, file_errors(play, "write"), ExitStack() as held:
         _check_targets(pair, (play, debug), force=force)
         held.callback(lock(play, whole_run=True))
         with draft_folder(play.parent, "repair") as folder:
@@ -47,7 +47,7 @@ def repair(
             return list(done)
 
 
-def _check_targets(pair: SuspectPair, targets: tuple[Path, Path], *, force: bool) -> None:
+def _check_targets(pair: FilesToCheck, targets: tuple[Path, Path], *, force: bool) -> None:
     for target in targets:
         if target.exists() and any(map(target.samefile, pair.paths)):
             raise RecordingError(
@@ -57,7 +57,7 @@ def _check_targets(pair: SuspectPair, targets: tuple[Path, Path], *, force: bool
             refuse_to_replace(target)
 
 
-def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress) -> None:
+def _write_drafts(pair: FilesToCheck, play: Path, debug: Path, progress: Progress) -> None:
     frames = pair.playback
     # With an id of their own, the new files are never paired with one of the damaged ones.
     fresh = {"run_id": uuid.uuid4().hex}
@@ -71,7 +71,7 @@ def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress
         with Salvage(debug) as salvage:
             known = salvage.copy_from(pair.debug_path, known | fresh | {"companion": play.name})
             if frames is not None and known:
-                _side_with_frames(salvage, frames)
+                _drop_contradicted(salvage, frames)
         if not known:
             debug.unlink()
     if frames is not None and len(frames):
@@ -82,12 +82,12 @@ def _write_drafts(pair: SuspectPair, play: Path, debug: Path, progress: Progress
                 progress(done, len(frames))
 
 
-def _side_with_frames(salvage: Salvage, frames: PlaybackReader) -> None:
+def _drop_contradicted(salvage: Salvage, frames: PlaybackReader) -> None:
     dropped: Counter[str] = Counter()
     with SimulationRecording(salvage.path) as recording:
-        witness = Witness(recording)
+        agreement = AgreementCheck(recording)
         for frame in frames_between(frames, 0, MAX_STEP):
-            for part in list(witness.disagreements(frame)):
+            for part in list(agreement.disagreements(frame)):
                 salvage.drop(part, frame.step)
                 dropped[part] += 1
     for part, steps in dropped.items():

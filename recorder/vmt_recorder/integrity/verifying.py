@@ -10,8 +10,8 @@ from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtplay.scans import frames_between, summaries
 from vmt_recorder.formats.vmtrec.salvage import structural_faults
-from vmt_recorder.integrity.agreement import Witness
-from vmt_recorder.integrity.pair import SuspectPair
+from vmt_recorder.integrity.agreement import AgreementCheck
+from vmt_recorder.integrity.damaged_files import FilesToCheck
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.omissions import find_omissions
@@ -29,18 +29,18 @@ class Verdict:
 
 def verify(path: str | Path, progress: Progress = lambda *_: None) -> Verdict:
     verdict = Verdict()
-    with SuspectPair.open(path) as pair:
+    with FilesToCheck.open(path) as pair:
         verdict.problems += filter(None, [pair.problem])
         verdict.notes += filter(None, [pair.note])
-        witness = None
+        agreement = None
         if pair.debug is not None:
             faults = structural_faults(Path(pair.debug.filepath))
             verdict.problems += faults
-            witness = None if faults else Witness(pair.debug)
+            agreement = None if faults else AgreementCheck(pair.debug)
         if pair.playback is not None:
             verdict.problems += _framing_faults(pair.playback)
-            _check_frames(pair.playback, witness, verdict, progress)
-        lacks = find_omissions(pair.playback, pair.debug if witness else None, count=True)
+            _check_frames(pair.playback, agreement, verdict, progress)
+        lacks = find_omissions(pair.playback, pair.debug if agreement else None, count=True)
         verdict.missing += (*lacks.of_steps(), *lacks.of_decisions())
         # An unfinished .vmtplay is among the problems already.
         if pair.playback is not None and not pair.playback.complete:
@@ -70,12 +70,12 @@ def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
 
 
 def _check_frames(
-    reader: PlaybackReader, witness: Witness | None, verdict: Verdict, progress: Progress
+    reader: PlaybackReader, agreement: AgreementCheck | None, verdict: Verdict, progress: Progress
 ) -> None:
     contradicted: dict[str, tuple[int, int]] = {}
     for frame in _frames(reader, verdict.problems, progress):
         verdict.frames += 1
-        for part in witness.disagreements(frame) if witness else ():
+        for part in agreement.disagreements(frame) if agreement else ():
             first, count = contradicted.get(part, (frame.step, 0))
             contradicted[part] = first, count + 1
     verdict.problems += (

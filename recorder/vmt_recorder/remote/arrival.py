@@ -34,7 +34,7 @@ class _Note:
 
 
 class Arrival:
-    """Data is written before it is counted. Rows that a crash leaves uncounted just come again."""
+    """The files of one arriving run. Data counts once it is written, so a crash loses none."""
 
     def __init__(self, folder: Path, sender_id: str, note: _Note) -> None:
         self._note, self._note_path = note, _note_path(folder, sender_id)

@@ -119,7 +119,7 @@ class Delivery:
     def _deliver(self, name: str) -> None:
         while not self._stopped.is_set() and self.delivered_as is None:
             try:
-                self._converse(name)
+                self._send_the_rest(name)
             except RefusalError as refusal:
                 if refusal.temporary:
                     self._back_off(str(refusal))
@@ -144,7 +144,7 @@ class Delivery:
             # random stream, which the simulation may be using.
             self._closing.wait(pause * random.SystemRandom().uniform(0.5, 1))
 
-    def _converse(self, name: str) -> None:
+    def _send_the_rest(self, name: str) -> None:
         """Ask the collector what it has, and send the rest until the run is over."""
         welcome = self._send({"type": "hello", "name": name, "streams": list(self._streams)})
         numbers = {kind: int(welcome["next"][kind]) for kind in self._streams}

@@ -79,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         except RefusalError as refusal:
             self.server.on_refusal(self.client_address[0], refusal)
             self._reply(refusal.status, {"error": str(refusal)})
-            self._linger()
+            self._discard_the_rest()
 
     def do_GET(self) -> None:
         self.send_error(405, explain="This is a VMT collector. It takes runs, and shows none")
@@ -111,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def _linger(self) -> None:
+    def _discard_the_rest(self) -> None:
         """Discard what is still coming: to close on it would reset the link and lose the reason."""
         deadline = time.monotonic() + _LINGER_SECONDS
         self.connection.settimeout(_LINGER_SECONDS)

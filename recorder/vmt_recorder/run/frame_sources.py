@@ -20,7 +20,7 @@ _STEPS_AT_ONCE = 32
 
 
 class FrameSource(Protocol):
-    """Ranges include both ends. Only `frames` and `frame` raise at damage to a `.vmtplay`."""
+    """What `Run` reads through, chosen once. Its methods mean what those of `Run` do."""
 
     def metadata(self) -> dict[str, Any]: ...
     def steps(self) -> Sequence[int]: ...

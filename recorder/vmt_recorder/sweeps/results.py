@@ -1,4 +1,4 @@
-"""What a sweep found: its runs, the spread of each setting, and the runs that stand out."""
+"""What a sweep found: its runs and their table, each setting's spread, and the outliers."""
 
 import math
 import statistics
@@ -6,7 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vmt_recorder.sweeps.measures import NOT_COMPARED, Measures
+from vmt_recorder.analysis.table_files import write_csv
+from vmt_recorder.errors import file_errors
+from vmt_recorder.replacing import put_in_place
+from vmt_recorder.sweeps.measures import BUILT_IN, NOT_COMPARED, Measures
 
 FEWEST_FOR_OUTLIERS = 5
 _OUTLYING_SCORE = 3.5
@@ -123,3 +126,25 @@ def _outliers(runs: Sequence[SweepRun]) -> Iterator[Outlier]:
             far = distance > _OUTLYING_SCORE * scale and not math.isclose(value, median)
             if far and len(found) >= FEWEST_FOR_OUTLIERS:
                 yield Outlier(run, name, median, distance / scale)
+
+
+def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
+    """Written in `scratch` first, so that an interruption leaves the earlier table whole."""
+    keys = list(runs[0].setting) if runs else []
+    measures = list(dict.fromkeys([*BUILT_IN, *(name for run in runs for name in run.measures)]))
+    own = ["seed", *measures, "file", "error"]
+    headings = [*(f"vary.{key}" if key in own else key for key in keys), *own]
+    rows = (
+        [
+            *(run.setting[key] for key in keys),
+            run.seed,
+            *map(run.measures.get, measures),
+            run.file and run.file.name,
+            run.error,
+        ]
+        for run in runs
+    )
+    draft = scratch / path.name
+    with file_errors(path, "write"):
+        write_csv(draft, headings, [list(rows)])
+        put_in_place({path: draft})

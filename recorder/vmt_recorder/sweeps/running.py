@@ -15,8 +15,7 @@ from vmt_recorder.sweeps.execution import run_locally, run_on
 from vmt_recorder.sweeps.folder import open_folder
 from vmt_recorder.sweeps.measures import BUILT_IN
 from vmt_recorder.sweeps.plan import Drive, Job, combinations
-from vmt_recorder.sweeps.results import SweepResult
-from vmt_recorder.sweeps.table import write_table
+from vmt_recorder.sweeps.results import SweepResult, write_table
 from vmt_recorder.sweeps.worker import Outcome
 
 

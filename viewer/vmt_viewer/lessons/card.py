@@ -27,13 +27,13 @@ def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: Ca
     subtitle = canvas.block(card.subtitle, (width, canvas.px(125)), _SUBTITLE_SIZES)
     above, between = canvas.px(_EMBLEM + 26), canvas.px(14)
     top = rect.centery - (above + title.height + between + subtitle.height) // 2 - canvas.unit
-    _draw_cast(canvas, run, top + canvas.px(_EMBLEM) // 2)
+    _draw_emblems(canvas, run, top + canvas.px(_EMBLEM) // 2)
     canvas.centred(title, (rect.centerx, top + above), theme.text)
     canvas.centred(subtitle, (rect.centerx, top + above + title.height + between), theme.muted)
     return canvas
 
 
-def _draw_cast(canvas: Canvas, run: ViewedRun, y: int) -> None:
+def _draw_emblems(canvas: Canvas, run: ViewedRun, y: int) -> None:
     """The run's kinds of agent in a row, with its goods in their midst."""
     looks, pitch = run.looks, canvas.px(_EMBLEM + 8)
     row = [

@@ -11,7 +11,7 @@ from pathlib import Path
 from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.scenes import Scene, stage
+from vmt_viewer.lessons.scenes import Scene, resolve_scenes
 from vmt_viewer.lessons.script import LessonScript, at_fault
 from vmt_viewer.lessons.shots import Shot, shot_of
 from vmt_viewer.paint.fonts import check_font
@@ -54,7 +54,7 @@ def open_lesson(
             font = _font(path, script.font)
             narration, spoken = _narration(path, script.narration)
             run = _run(path, script, scenarios, stack)
-            scenes = stage(
+            scenes = resolve_scenes(
                 script.scenes, run, ViewState(theme=theme or THEMES[script.theme], font=font)
             )
             seconds = max(scenes[-1].end, spoken)

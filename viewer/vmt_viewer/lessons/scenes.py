@@ -1,12 +1,14 @@
 """A lesson's scenes with every name looked up in its run, and every gap filled in."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
+from vmt_assets.checked_toml import among
 from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.places import Places
 from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript, at_fault
 from vmt_viewer.paint.fonts import undrawable
 from vmt_viewer.panels.edgeworth import pair_for
@@ -23,6 +25,46 @@ class Card(NamedTuple):
     subtitle: str
 
 
+_SHIFTED = re.compile(r"(.*\S)\s*([-+−])\s*(\d{1,15})")
+
+
+class Places:
+    """The named steps of a run. A bookmark hides a phase of its name, and a phase an event."""
+
+    def __init__(self, run: ViewedRun) -> None:
+        self._run, ends = run, (run.first_step, run.last_step)
+        named = [(marker.name, marker.step) for marker in run.bookmarks.markers]
+        named += [(phase.name, step) for step, phase in run.phases]
+        named += [("start", ends[0]), ("end", ends[1])]
+        named += [
+            ("first trade", trades[0].step) for trades in islice(run.trades_by_step(*ends), 1)
+        ]
+        named += [("last trade", trade.step) for trade in run.latest_trades(*ends, 1)]
+        self._steps: dict[str, int] = {}
+        for name, step in named:
+            self._steps.setdefault(_folded(name), step)
+
+    def position(self, place: int | str) -> int:
+        """Raises ValueError for an unknown name, and `RecordingError` for a step out of range."""
+        return self._run.position_of(place if isinstance(place, int) else self._step(place))
+
+    def _step(self, text: str) -> int:
+        name, shift = _folded(text), 0
+        if name not in self._steps and name.isdecimal():
+            return int(name)
+        if name not in self._steps and (match := _SHIFTED.fullmatch(name)):
+            name, shift = match[1], int(match[3]) * (1 if match[2] == "+" else -1)
+        if name not in self._steps and name in ("first trade", "last trade"):
+            raise ValueError("the run has no trade; point at a step instead.")
+        if name not in self._steps and self._run.bookmarks.problem:
+            raise ValueError(self._run.bookmarks.problem)
+        return self._steps[among("bookmark, phase or event", self._steps)(name)] + shift
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
 @dataclass(frozen=True, slots=True)
 class Scene:
     """From second `start` to `end`, `view` is played from clock position `first` to `last`."""
@@ -35,7 +77,7 @@ class Scene:
     card: Card | None = None
 
 
-def stage(scripts: Sequence[SceneScript], run: ViewedRun, look: ViewState) -> list[Scene]:
+def resolve_scenes(scripts: Sequence[SceneScript], run: ViewedRun, look: ViewState) -> list[Scene]:
     """Check each scene against the run. `look` is what the first one starts from."""
     places, captioned = Places(run), any(script.caption for script in scripts)
     view = replace(

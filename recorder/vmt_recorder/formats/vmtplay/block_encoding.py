@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.formats.vmtplay.arrays import Pool
 from vmt_recorder.formats.vmtplay.framing import encode_head
 from vmt_recorder.formats.vmtplay.layout import SUMMARY_FIELDS, TRADE_FIELDS, check_columns
-from vmt_recorder.formats.vmtplay.pool import Pool
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
 from vmt_recorder.model.columns import Column, FrameColumns, ResourceColumns
 from vmt_recorder.model.records import StepSummary, TradeRecord

@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.planes import narrowest, to_planes
-from vmt_recorder.formats.vmtplay.pool import Pool
+from vmt_recorder.formats.vmtplay.arrays import Pool, narrowest, to_planes
 from vmt_recorder.limits import MAX_BLOCK_CELLS
 from vmt_recorder.model.columns import Column
 from vmt_recorder.model.values import ABSENT_BITS, LARGEST_EXACT_INTEGER, NO_AGENT, Coded, Ints

@@ -110,7 +110,7 @@ def split_reason(reason: str | None) -> tuple[str | None, str | None]:
     return pattern, json.dumps(numbers, separators=(",", ":"))
 
 
-class Roster:
+class AgentNumbers:
     """Numbers the living agents densely. One that dies and returns gets a second number."""
 
     def __init__(self, connection: sqlite3.Connection, batch: Batch) -> None:
@@ -130,7 +130,7 @@ class Roster:
             self._living[agent_id] = number, step
         return number
 
-    def roll_call(self, ids: Ints, step: int) -> Ints:
+    def of_the_living(self, ids: Ints, step: int) -> Ints:
         """The numbers of exactly those who are alive at `step`."""
         if (key := ids.tobytes()) != self._latest[0]:
             present = ids.tolist()

@@ -12,9 +12,9 @@ import numpy as np
 from vmt_recorder.formats.vmtrec.batch import Batch, nullable_ids
 from vmt_recorder.formats.vmtrec.changes import Changes, Events
 from vmt_recorder.formats.vmtrec.codes import (
+    AgentNumbers,
     CodeTable,
     Counter,
-    Roster,
     distinct_rows,
     inventory_codes,
     inventory_json,
@@ -44,7 +44,7 @@ class Rows:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.batch = batch = Batch()
-        self._roster = Roster(connection, batch)
+        self._agent_numbers = AgentNumbers(connection, batch)
         self._inventories = CodeTable(connection, batch, "inventories")
         self._choices = CodeTable(connection, batch, "choices")
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
@@ -85,7 +85,7 @@ class Rows:
         self.batch.add_row("event_rows", row)
 
     def decision_id(self, step: int, agent_id: int) -> int:
-        return (step << AGENT_BITS) + self._roster.number(agent_id, step)
+        return (step << AGENT_BITS) + self._agent_numbers.number(agent_id, step)
 
     def add_decision(self, step: int, decision: DecisionRecord) -> None:
         given = plain(decision)
@@ -113,9 +113,11 @@ class Rows:
         changes = Changes(captures)
         now, length = changes.now, len(changes.step)
         decisions = DecisionColumns.join([c.decisions for c in captures if c.decisions])
-        numbers = [self._roster.roll_call(c.frame.agents.id, c.frame.step) for c in captures]
+        numbers = [
+            self._agent_numbers.of_the_living(c.frame.agents.id, c.frame.step) for c in captures
+        ]
         ids = (changes.step << AGENT_BITS) + np.concatenate(numbers)
-        content = decisions.expected_utility == now.utility
+        expects_no_more = decisions.expected_utility == now.utility
         with np.errstate(all="ignore"):
             columns = {
                 "id": ids,
@@ -127,12 +129,12 @@ class Rows:
                 "target_x": now.target_x,
                 "target_y": now.target_y,
                 "partner": nullable_ids(decisions.partner),
-                "expected": np.where(content, np.nan, decisions.expected_utility),
+                "expected": np.where(expects_no_more, np.nan, decisions.expected_utility),
                 "gain": now.utility - changes.before.utility,
             }
             took_one, collections = changes.collections(decisions.choice)
             self._add_events([*collections, *changes.other_events(decisions.choice)])
-        columns |= self._wording(decisions.choice, content, took_one, captures)
+        columns |= self._wording(decisions.choice, expects_no_more, took_one, captures)
         if with_options:
             columns["alternatives"] = decisions.alternatives
         self.batch.add_columns("decision_rows", columns)
@@ -162,15 +164,21 @@ class Rows:
         self.batch.add_columns("option_rows", columns)
 
     def _wording(
-        self, choices: Coded[Choice], content: Mask, took_one: Mask, captures: Sequence[Capture]
+        self,
+        choices: Coded[Choice],
+        expects_no_more: Mask,
+        took_one: Mask,
+        captures: Sequence[Capture],
     ) -> dict[str, Any]:
         reasons = [split_reason(choice.reason) for choice in choices.names]
         words = [c._replace(reason=r[0]) for c, r in zip(choices.names, reasons, strict=True)]
 
         def code(variant: int, goods: tuple[str | None, str | None] = (None, None)) -> int:
-            return self._choices[(*words[variant >> 2], *goods, variant >> 1 & 1, variant & 1)]
+            word, flags = divmod(variant, 4)
+            return self._choices[(*words[word], *goods, *divmod(flags, 2))]
 
-        variants = choices.codes << 2 | content << 1 | took_one
+        # One number for each combination of a choice and its two flags.
+        variants = 4 * choices.codes + 2 * expects_no_more + took_one
         code_of = np.bincount(variants)
         used = np.flatnonzero(code_of)
         code_of[used] = list(map(code, used.tolist()))

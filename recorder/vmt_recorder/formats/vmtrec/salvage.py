@@ -124,10 +124,10 @@ def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterat
         return
     name = ""
     following = "SELECT min(name) FROM metrics WHERE name > ?"
-    while (found := _attempt(database, following, [name])) and isinstance(found[0][0], str):
-        if found[0][0] <= name:
+    while found := _attempt(database, following, [name]):
+        earlier, (name,) = name, found[0]
+        if not isinstance(name, str) or name <= earlier:
             return
-        name = found[0][0]
         yield from _walk(database, table, columns, "step", "name = ?", [name])
 
 

@@ -1,5 +1,7 @@
-"""Writing rows as Parquet, whose columns, unlike SQLite's, hold one type each."""
+"""Writing rows for other programs: as Parquet, or as CSV that is safe to open in a spreadsheet."""
 
+import csv
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -58,3 +60,22 @@ def _fitted(value: object, kind: type) -> object:
         return float(value)
     except OverflowError:
         return None
+
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@]")
+
+
+def without_formulas(cells: Sequence[Any]) -> Iterable[Any]:
+    """A spreadsheet takes a cell that starts with an apostrophe for text."""
+    safe = {v: f"'{v}" for v in set(cells) if isinstance(v, str) and _FORMULA.match(v)}
+    return map(safe.get, cells, cells) if safe else cells
+
+
+def write_csv(
+    path: Path, headings: Iterable[str], pages: Iterable[Sequence[Sequence[Any]]]
+) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(without_formulas(list(headings)))
+        for page in pages:
+            writer.writerows(zip(*map(without_formulas, zip(*page, strict=True)), strict=True))

@@ -12,7 +12,7 @@ from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
 
 
 @dataclass(frozen=True, slots=True)
-class SuspectPair:
+class FilesToCheck:
     """`debug_path` is the run's `.vmtrec` even where `debug` could not be opened."""
 
     playback: PlaybackReader | None
