@@ -16,7 +16,7 @@ def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
     """A moment with trades in the world, and an agent that has just weighed several options."""
     for index in range(run.last):
         frame = run.frame_at(index)
-        for agent in frame.agents.states() if len(frame.trades) >= 3 else ():
+        for agent in frame.agents.records() if len(frame.trades) >= 3 else ():
             account = run.details.account(frame.step, agent.id)
             options, proposed = account.options, account.decision.reason == "best_partner"
             alone = ((frame.agents.x == agent.x) & (frame.agents.y == agent.y)).sum() == 1

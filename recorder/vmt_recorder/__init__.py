@@ -12,7 +12,8 @@ from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.mesa import MesaAdapter
+from vmt_recorder.hosts.arrays import ArrayAdapter
+from vmt_recorder.hosts.mesa.adapter import MesaAdapter
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import (
     PlaybackAgentState,
@@ -32,6 +33,7 @@ from vmt_recorder.remote.sending import RemoteDebugRecorder
 from vmt_recorder.sweeps.running import run_sweep
 
 __all__ = [
+    "ArrayAdapter",
     "DebugRecorder",
     "DecisionRecord",
     "FrameColumns",

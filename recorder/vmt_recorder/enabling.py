@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -131,7 +130,11 @@ def start(
     `may_rest` is for a recording that nobody may ever close: see `Session.rest`.
     """
     copier = StepCopier(reader_for(host_of(simulation), adapter))
-    where = partial(destination, copier.metadata)
+
+    def where() -> Destination:
+        chosen = destination(copier.metadata)
+        return replace(chosen, level=chosen.level or copier.reader.default_level)
+
     output: Output
     if keep_last is None:
         chosen = where()

@@ -3,9 +3,10 @@
 MAX_STEP = 2**38
 MAX_AGENTS = 1_000_000
 MAX_RESOURCES = 4_000_000
+MAX_EDGES = 1_000_000
 MAX_WORLD_SIDE = 1_000_000_000
 MAX_COLUMNS = 2_000
-"""Goods (carried and stored count apart), parameters and attributes of the agents in a frame."""
+"""Goods (carried and stored count apart), parameters, attributes and states in a frame."""
 MAX_BLOCK_FRAMES = 128
 MAX_BLOCK_TRADES = 1_000_000
 MAX_BLOCK_CELLS = 2**25

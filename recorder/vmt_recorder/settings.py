@@ -16,7 +16,8 @@ _DEFAULT_FOLDER = "sim_runs"
 class Settings:
     debug: bool
     playback: bool
-    level: RecordingLevel
+    level: RecordingLevel | None
+    """None leaves the choice to the kind of simulation."""
     compression: bool
     debug_folder: Path
     playback_folder: Path
@@ -49,9 +50,9 @@ def _switch(variable: str, *, default: bool) -> bool:
     return value.lower() in _ON if value else default
 
 
-def _level(variable: str) -> RecordingLevel:
+def _level(variable: str) -> RecordingLevel | None:
     try:
-        return parse_level(_value(variable) or RecordingLevel.ECONOMIC)
+        return parse_level(_value(variable)) if _value(variable) else None
     except RecordingError as error:
         raise RecordingError(f"{variable}: {error}") from None
 

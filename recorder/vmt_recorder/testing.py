@@ -10,7 +10,12 @@ from itertools import islice
 
 from vmt_recorder.analysis.comparison import RecordingComparator
 from vmt_recorder.analysis.freeze import find_freezes, not_checked, sees_every_step
-from vmt_recorder.analysis.invariants import Violation, harmful_trades, unexplained_goods
+from vmt_recorder.analysis.invariants import (
+    Violation,
+    changed_totals,
+    harmful_trades,
+    unexplained_goods,
+)
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.run import Recording, Run, named_omissions, opened
 from vmt_recorder.wording import viewer_command
@@ -20,6 +25,7 @@ __all__ = [
     "assert_no_freeze",
     "assert_same_run",
     "assert_trades_help_both",
+    "assert_unchanged",
 ]
 
 _MOST_SHOWN = 5
@@ -31,6 +37,14 @@ def assert_goods_conserved(recording: Recording) -> None:
     with opened(recording) as run:
         _require_agents(run)
         _fail_on(run, "Goods are not conserved", unexplained_goods(run))
+
+
+def assert_unchanged(recording: Recording, name: str) -> None:
+    """The total of an attribute or a good, over all agents, is the same at every step."""
+    __tracebackhide__ = True
+    with opened(recording) as run:
+        _require_agents(run)
+        _fail_on(run, f"The total of {name} changes", changed_totals(run, name))
 
 
 def assert_trades_help_both(recording: Recording, *, strictly: bool = True) -> None:

@@ -180,6 +180,7 @@ def frames_of(record):
     agents = read_table(body, record.frames, pool, head["agents"])
     resources = read_table(body, record.frames, pool, head["resources"])
     trades = iter(read_table(body, 1, pool, head["trades"])[0] if "trades" in head else [])
+    edges = read_table(body, record.frames, pool, head["edges"]) if "edges" in head else None
     assert body.at == len(body.data)
     phases, phase, frames = dict(head["phases"]), None, []
     for n, step in enumerate(accumulate(head["advances"], initial=record.first)):
@@ -192,6 +193,7 @@ def frames_of(record):
                 "summary": summary,
                 "agents": agents[n],
                 "resources": resources[n],
+                "edges": edges[n] if edges else [],
                 "trades": list(islice(trades, summary["trade_count"])),
             }
         )

@@ -45,6 +45,7 @@ def assert_agrees(path, *ways):
             assert exactly([ours["step"], ours["phase"]]) == exactly([theirs.step, theirs.phase])
             for table in ("agents", "resources", "trades"):
                 assert exactly(ours[table]) == exactly([*map(as_row, getattr(theirs, table))])
+            assert ours["edges"] == [edge._asdict() for edge in theirs.edges]
     return found
 
 

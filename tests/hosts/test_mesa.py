@@ -1,33 +1,18 @@
 import copy
-import random
 
 import mesa
-import networkx
 import numpy as np
 import pytest
-from mesa.discrete_space import CellAgent, Network, OrthogonalMooreGrid
-from mesa.examples import BoidFlockers, Schelling, SugarscapeG1mt, WolfSheep
+from mesa.discrete_space import CellAgent, OrthogonalMooreGrid
+from mesa.examples import BoidFlockers, Schelling, SugarscapeG1mt
 from mesa.space import MultiGrid
 
+from tests.hosts.mesa_models import NEWER, build
 from tests.runs import ROOT, advance, run_program
 from vmt_recorder import MesaAdapter, RecordingError, SimulationReplay, record
 from vmt_recorder.run.run import open_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
-NEWER = tuple(map(int, mesa.__version__.split(".")[:2])) >= (3, 5)
-
-
-def build(kind, **options):
-    """Mesa's examples take their seed differently from one version to the next."""
-    random.seed(0)
-    if not NEWER:
-        return kind(seed=7, **options)
-    if kind in (Schelling, BoidFlockers, WolfSheep):
-        scenario = vars(__import__(kind.__module__, fromlist=["_"]))[
-            f"{kind.__name__.replace('Flockers', 's')}Scenario"
-        ]
-        return kind(scenario=scenario(rng=7, **options))
-    return kind(rng=7, **options)
 
 
 def places(model):
@@ -122,22 +107,6 @@ def test_a_copy_of_a_model_being_recorded_is_plain_and_steps_alone(tmp_path):
     with record(model, tmp_path / "run"):
         twin = advance(copy.deepcopy(model), 2)
     assert (type(twin), twin.steps, model.steps) == (Warren, 2, 0)
-
-
-@pytest.mark.parametrize("on_network", [False, True])
-def test_agents_with_no_geometry_are_set_out_apart(tmp_path, on_network):
-    model = mesa.Model()
-    agents = [CellAgent(model) for _ in range(7)]
-    if on_network:
-        model.network = Network(networkx.path_graph(7), random=model.random)
-        for agent, cell in zip(agents, model.network.all_cells, strict=True):
-            agent.cell = cell
-    with record(model, tmp_path / "run"):
-        model.step()
-    with open_run(tmp_path / "run") as run:
-        seats = {(agent.x, agent.y) for agent in run.playback.get_frame(1).agents}
-        assert len(seats) == 7
-        assert max(map(max, seats)) < run.playback.world.width
 
 
 def test_a_misspelt_good_is_refused_at_once():

@@ -95,14 +95,15 @@ def test_options_may_be_any_objects_and_unreadable_ones_cost_only_themselves(rec
     assert capsys.readouterr().err.count("options are left out") == 1
 
 
-def test_an_attribute_that_is_text_is_reported_once_and_costs_no_frame(recorded, capsys):
+def test_an_attribute_that_is_text_is_a_state_and_any_other_is_reported_once(recorded, capsys):
     class Adapter(HostAdapter):
         def agents(self):
-            return [PlaybackAgentState(1, 0, 0, attributes={"age": 3, "state": "sick"})]
+            return [PlaybackAgentState(1, 0, 0, attributes={"age": 3, "state": "sick", "pals": []})]
 
     run = recorded(Host([]), 2, adapter=Adapter)
     assert [frame.agents[0].attributes for frame in run.playback] == [{"age": 3}] * 3
-    assert capsys.readouterr().err.count("not a number") == 1
+    assert capsys.readouterr().err.count("'pals' is neither a number nor text") == 1
+    assert run.playback.get_frame(2).agents[0].states == {"state": "sick"}
 
 
 def test_eating_from_the_store_is_no_withdrawal(recorded):

@@ -22,6 +22,9 @@ class WalkerAdapter(HostAdapter):
         utility = walker.coins + walker.steps
         return [PlaybackAgentState(1, walker.steps, 0, {"coins": walker.coins}, utility=utility)]
 
+    def trades(self):
+        return ()
+
 
 class CountingAdapter(WalkerAdapter):
     def steps_taken(self):

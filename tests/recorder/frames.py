@@ -10,6 +10,7 @@ from vmt_recorder import (
     PlaybackResourceState,
     TradeRecord,
 )
+from vmt_recorder.model.frames import Edge
 
 numbers = st.one_of(
     st.integers(-3, 40),
@@ -36,7 +37,10 @@ agents = st.builds(
     action=st.sampled_from([None, "move", "trade"]),
     label=st.none() | words,
     attributes=amounts,
+    states=st.dictionaries(words, words, max_size=2),
+    heading=st.none() | numbers,
 )
+edges = st.builds(Edge, ids, ids, *[st.floats(-9, 9)] * 4)
 resources = st.builds(PlaybackResourceState, numbers, numbers, words, numbers)
 
 
@@ -45,6 +49,7 @@ def runs(draw):
     """Frames drawn from a small cast, so that agents stay, change, leave and come back."""
     cast = draw(st.lists(agents, min_size=1, max_size=6))
     stock = draw(st.lists(resources, min_size=1, max_size=5))
+    links = draw(st.lists(edges, max_size=3))
     chance = draw(st.randoms(use_true_random=True))
     in_order = draw(st.booleans())
     trade = draw(st.tuples(ids, ids, words, words, st.none() | st.floats()))
@@ -58,6 +63,7 @@ def runs(draw):
                 chance.choices(stock, k=chance.randint(0, 4)),
                 [TradeRecord(step, *trade, quantity_from_agent2=2.5)] * chance.randint(0, 2),
                 chance.choice([None, Phase("open"), Phase("shut", trade=False)]),
+                chance.sample(links, chance.randint(0, len(links))),
             )
         )
         step += chance.choice([1, 1, 1, 9])

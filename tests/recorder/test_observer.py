@@ -175,7 +175,7 @@ def test_finalizing_names_both_files_once_and_the_paths_outlive_it(capsys):
     assert Path(observer.playback_filepath) == Path(observer.recording_filepath).with_suffix(
         ".vmtplay"
     )
-    assert len(re.findall(r"Recording saved: sim_runs.* \(\d+ kB\)", err)) == 2
+    assert len(re.findall(r"Recording saved: sim_runs.* \([\d.]+ [kM]B\)", err)) == 2
     assert (out, observer.recording_enabled) == ("", False)
 
 

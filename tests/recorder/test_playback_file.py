@@ -50,7 +50,7 @@ def test_an_agents_track_is_its_row_of_each_frame_that_has_it(path, frames):
     expected = [(f.step, a) for f in frames for a in f.agents if a.id == wanted]
     with round_trip(path, *frames) as reader:
         blocks = scans.agent_track(reader, wanted, 0, frames[-1].step)
-        found = [row for steps, t in blocks for row in zip(steps, t.states(), strict=True)]
+        found = [row for steps, t in blocks for row in zip(steps, t.records(), strict=True)]
     assert exactly(found) == exactly(expected)
 
 

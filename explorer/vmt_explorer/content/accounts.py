@@ -66,7 +66,7 @@ def accounts_of(frames: Sequence[FrameColumns], debug: SimulationRecording | Non
     return [
         _account(agent, frame, evidence[frame.step][agent.id], kept)
         for frame in frames
-        for agent in shown_part(frame).agents.states()
+        for agent in shown_part(frame).agents.records()
     ]
 
 

@@ -24,6 +24,7 @@ MOST_SQL_CHARACTERS = 100_000
 
 _TABLES = {
     "decisions": "What each agent did in each step, and why",
+    "attributes": "Each agent’s own numbers and states at each step",
     "trades": "Every exchange, with each side’s utility",
     "steps": "Each step in a few numbers",
     "options": "What each agent weighed (FULL_DEBUG)",

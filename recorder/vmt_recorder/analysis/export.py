@@ -28,7 +28,7 @@ Format = Literal["csv", "parquet"]
 Pages = Iterable[list[Row]]
 
 _PAGE_ROWS = 10_000
-_NAMES = ("decisions", "trades", "steps", "omissions")
+_NAMES = ("decisions", "trades", "steps", "metrics", "attributes", "omissions")
 _INVENTORIES = {"carrying": "carrying_inventory", "stored": "home_inventory"}
 
 
@@ -109,16 +109,33 @@ def _tables(run: Run, misfits: _Misfits) -> Iterator[_Table]:
         yield _decisions(run, run.debug, partial(misfits.add, "decisions"))
         yield _records("trades", TradeRecord, run.debug.trades(first, last))
         yield _records("steps", StepSummary, run.debug.step_summaries(first, last))
-        return
-    if run.has_playback:
-        yield _records("trades", TradeRecord, run.trades_between(first, last))
-    yield _records("steps", StepSummary, run.exact_summaries(first, last))
+    else:
+        if run.has_playback:
+            yield _records("trades", TradeRecord, run.trades_between(first, last))
+        yield _records("steps", StepSummary, run.exact_summaries(first, last))
+    if run.debug is not None and (names := run.debug.metric_names()):
+        rows = run.debug.metric_rows(names, first, last)
+        yield _Table("metrics", {"step": int, "name": str, "value": float}, _paged(rows))
+    exact = "attributes" in run.exact_fields(last + 1)
+    if exact and any(frame.agents.attributes or frame.agents.states for frame in run.samples()):
+        columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
+        yield _Table("attributes", columns, _paged(_attribute_rows(run)))
+
+
+def _attribute_rows(run: Run) -> Iterator[Row]:
+    for frame in run.frames(run.first_step, run.last_step):
+        for agent in frame.agents.records():
+            for name in sorted({*agent.attributes, *agent.states}):
+                yield frame.step, agent.id, name, agent.attributes.get(name), agent.states.get(name)
+
+
+def _paged(rows: Iterator[Row]) -> Pages:
+    return iter(lambda: list(islice(rows, _PAGE_ROWS)), [])
 
 
 def _records(name: str, kind: type, records: Iterator[Any]) -> _Table:
     columns = {key: (*get_args(hint), hint)[0] for key, hint in get_type_hints(kind).items()}
-    rows = map(attrgetter(*columns), records)
-    return _Table(name, columns, iter(lambda: list(islice(rows, _PAGE_ROWS)), []))
+    return _Table(name, columns, _paged(map(attrgetter(*columns), records)))
 
 
 def _decisions(run: Run, file: SimulationRecording, on_misfit: OnMisfit) -> _Table:

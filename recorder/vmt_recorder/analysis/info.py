@@ -22,6 +22,7 @@ _FROM_METADATA = (
     "grid_height",
     "num_agents",
     "goods",
+    "parameters",
 )
 _COUNTED = ("first_step", "last_step", "trades", "active_share")
 _DEBUG_ONLY = ("level", "host_seconds", "recorder_seconds")
@@ -57,7 +58,8 @@ def _activity(run: Run) -> dict[str, Any]:
         trades += np.nansum(some.trade_count)
         active, agents = active + some.active.sum(), agents + some.agent_count.sum()
     known = math.isfinite(trades + agents) and 0 <= active <= agents and agents > 0
-    return {"trades": int(trades), "active_share": float(active / agents)} if known else {}
+    counted = int(trades) if known and run.knows_trades else None
+    return {"trades": counted, "active_share": float(active / agents)} if known else {}
 
 
 def describe(facts: dict[str, Any]) -> str:
@@ -76,11 +78,17 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Agents", facts["num_agents"]
     if isinstance(facts["goods"], list):
         yield "Goods", ", ".join(map(str, facts["goods"]))
+    if isinstance(given := facts["parameters"], dict):
+        yield "Parameters", ", ".join(f"{name} = {value}" for name, value in given.items())
     if facts["last_step"] is not None:
         yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
     if facts["active_share"] is not None:
-        yield "Trades", f"{facts['trades']:,}" + (" recorded" if facts["omissions"] else "")
-        yield "Activity", f"agents moved or acted in {facts['active_share']:.1%} of their steps"
+        trades, some = facts["trades"], " recorded" if facts["omissions"] else ""
+        yield "Trades", "not reported" if trades is None else f"{trades:,}{some}"
+        yield (
+            "Activity",
+            f"agents moved, changed or acted in {facts['active_share']:.1%} of their steps",
+        )
     yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
     yield "Metrics", ", ".join(facts["metrics"])
     if host := facts["host_seconds"]:

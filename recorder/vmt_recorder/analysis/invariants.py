@@ -11,11 +11,12 @@ from vmt_recorder.analysis.comparison.differences import stocks_of
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.capture import earlier_state, holding_changes
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.values import Floats, is_absent
 from vmt_recorder.run.run import Run
-from vmt_recorder.wording import in_full, place
+from vmt_recorder.wording import in_full, listed, place
 
 _ROUNDING = 1e-6
+_RELATIVE_ROUNDING = 1e-12
 
 
 class Violation(NamedTuple):
@@ -25,6 +26,8 @@ class Violation(NamedTuple):
 
 
 def harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
+    if not run.knows_trades:
+        raise RecordingError(f"{run.path} does not know its trades. Give its adapter a trades().")
     for trade in run.trades_between(run.first_step, run.last_step):
         for agent, other, before, after in (
             (
@@ -51,6 +54,32 @@ def harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
                     f"from {in_full(before)} to {in_full(after)}."
                 )
                 yield Violation(trade.step, agent, text)
+
+
+def changed_totals(run: Run, name: str) -> Iterator[Violation]:
+    """The steps at which the sum of an attribute or a good over all agents changes."""
+    last_total, known = None, False
+    if name not in run.world.goods and "attributes" not in run.exact_fields(run.last_step + 1):
+        raise RecordingError(
+            f"{run.path} holds attributes only at its snapshots. Use the .vmtplay."
+        )
+    for frame in run.frames(run.first_step, run.last_step):
+        if frame.step in run.unseen:
+            continue
+        column = frame.agents.holdings().get(name, frame.agents.attributes.get(name))
+        known |= column is not None
+        values = np.zeros(0) if column is None else column[~is_absent(column)]
+        total, rounding = float(values.sum()), _RELATIVE_ROUNDING * float(abs(values).sum())
+        if last_total is not None and not (
+            total == last_total or abs(total - last_total) <= rounding
+        ):
+            text = f"Step {frame.step:,}: it went from {in_full(last_total)} to {in_full(total)}."
+            yield Violation(frame.step, None, text)
+        last_total = total
+    if not known:
+        agents = run.frame(run.first_step).agents
+        names = listed([*agents.holdings(), *agents.attributes]) or "none"
+        raise RecordingError(f"{run.path} has no attribute or good {name!r}. It has {names}.")
 
 
 def unexplained_goods(run: Run) -> Iterator[Violation]:

@@ -1,19 +1,25 @@
 """A live simulation at any step of a recording, rebuilt by running it again."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
-from vmt_recorder.analysis.comparison.differences import Difference, frame_differences
-from vmt_recorder.analysis.comparison.walks import of_the_world, summary_differences
+from vmt_recorder.analysis.comparison.differences import Difference, comparable, frame_differences
+from vmt_recorder.analysis.comparison.walks import (
+    of_the_world,
+    series_by_step,
+    series_differences,
+    summary_differences,
+)
 from vmt_recorder.capture.observer import host_of
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY
 from vmt_recorder.model.records import RecordingLevel, StepSummary
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.model.world import goods_named, names_under
 from vmt_recorder.run.run import Run, opened
 from vmt_recorder.wording import listed
 
@@ -100,6 +106,7 @@ class SimulationReplay:
         self.step = int(self._reader.steps_taken() or 0)
         self._fresh, self._drifted = True, False
         self._look(None)
+        self._described = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
 
     def _advance_to(self, step: int) -> None:
         while self.step < step:
@@ -109,7 +116,7 @@ class SimulationReplay:
             self._look(before)
 
     def _look(self, before: AgentColumns | None) -> None:
-        self._before = before
+        self._before, self._series = before, self._reader.series()
         self._frame: FrameColumns = self._reader.read(
             self.step, before, RecordingLevel.SUMMARY
         ).frame
@@ -128,8 +135,15 @@ class SimulationReplay:
             summary = summarise(live, self._before, goods_named(run.metadata))
             found = summary_differences(recorded, summary, _ROUNDING)
         else:
-            whole = run.has_whole_frame(recorded.step)
-            found = frame_differences(recorded, live, _ROUNDING, whole=whole)
+            found = frame_differences(recorded, live, _ROUNDING, run.exact_fields(recorded.step))
+        if recorded.step > run.first_step:
+            names = names_under(run.metadata, "series")
+            for step, stored in series_by_step(run, names, recorded.step, recorded.step):
+                measured = {name: self._series[name] for name in names if name in self._series}
+                found = chain(
+                    found, series_differences(step, stored, measured, tolerance=_ROUNDING)
+                )
+        found = filter(comparable(run.metadata, self._described), found)
         # A recording does not know what led to its first frame, or to one after a lost step.
         unexplained = recorded.step == run.first_step or recorded.step in run.unexplained
         return of_the_world(found) if unexplained else found

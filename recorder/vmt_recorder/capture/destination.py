@@ -30,7 +30,7 @@ class Destination:
 
     debug: Path | None
     playback: Path | None
-    level: RecordingLevel
+    level: RecordingLevel | None
     compression: bool = True
     mode: Mode = "create"
 
@@ -115,7 +115,7 @@ class Destination:
         return list(writers)
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
-        return DebugRecorder(path, self.level, mode=self.mode)
+        return DebugRecorder(path, self.level or RecordingLevel.ECONOMIC, mode=self.mode)
 
     def _playback_recorder(self, path: Path) -> PlaybackRecorder:
         return PlaybackRecorder(path, self.compression, mode=self.mode)

@@ -63,4 +63,5 @@ class HistoryBuffer:
 
 def _read_only(frame: FrameColumns) -> FrameColumns:
     agents, resources = frame.agents.read_only(), frame.resources.read_only()
-    return replace(frame, agents=agents, resources=resources, trades=tuple(frame.trades))
+    edges, trades = frame.edges.read_only(), tuple(frame.trades)
+    return replace(frame, agents=agents, resources=resources, trades=trades, edges=edges)

@@ -82,7 +82,7 @@ class Files:
 
     def describe(self, metadata: Mapping[str, Any]) -> None:
         self._wake()
-        self._each(lambda writer: writer.record_metadata(metadata))
+        self._each(lambda writer: writer.update_metadata(metadata))
 
     def add(self, capture: Capture) -> None:
         self._wake()
@@ -140,7 +140,7 @@ class LastSteps:
     def _destination(self) -> Destination:
         """Asked again at the end, because by then another run may have taken a default name."""
         chosen = self._choose()
-        self.level = chosen.level
+        self.level = chosen.level or RecordingLevel.ECONOMIC
         self.debug_path = str(chosen.debug) if chosen.debug else None
         self.playback_path = str(chosen.playback) if chosen.playback else None
         return chosen

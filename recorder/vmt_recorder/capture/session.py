@@ -14,7 +14,7 @@ from vmt_recorder.capture.step_copier import Step, StepCopier
 from vmt_recorder.capture.stepping import Stepping
 from vmt_recorder.capture.workers import watch_worker
 from vmt_recorder.errors import tell
-from vmt_recorder.model.losses import LOSSES_KEY, Loss, losses_in
+from vmt_recorder.model.losses import LOSSES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, Loss, losses_in
 
 MOST_KEPT_OPEN = 16
 """A batch of runs that are never finalised would otherwise use up the process's open files."""
@@ -38,6 +38,7 @@ class Session:
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "host": f"{kind.__module__}.{kind.__qualname__}",
             "num_agents": len(copier.first.frame.agents),
+            MINOR_VERSION_KEY: MINOR_VERSION,
         }
         copier.log.earlier = losses_in(output.begin(about | copier.metadata, copier.first))
         self._stored_losses = list(copier.log.earlier)
@@ -123,7 +124,7 @@ class Session:
             copier.overlapped()
         if capture is not None:
             output.add(capture)
-        if not self._stepped:
+        if copier.reader.metadata_changed or not self._stepped:
             self._stepped = True
             self._store_metadata()
         if copier.log.due:

@@ -43,12 +43,13 @@ class StepCopier:
         """What writing the latest capture took."""
         reader.report = self._leave_out
         try:
-            self.metadata = self._read_metadata()
             self.step = self._host_count = self._count()
             frame = reader.read(self.step, None, RecordingLevel.SUMMARY).frame
+            series = reader.series()
+            self.metadata = self._read_metadata()
         except Exception as error:
             raise unreadable(reader.host, reader.name, error) from error
-        self.first = Capture(frame, goods_named(self.metadata))
+        self.first = Capture(frame, goods_named(self.metadata), metrics=series)
         self._last: AgentColumns | None = frame.agents
         """The agents of the latest frame; None if a step has been lost since."""
         self._before: AgentColumns | None = frame.agents
@@ -160,7 +161,11 @@ class StepCopier:
         )
 
     def _measure(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
-        values = {}
+        try:
+            values = dict(self.reader.series())
+        except Exception as error:
+            values = {}
+            self._leave_out("The simulation's own series are left out.", error)
         for name, metric in list(metrics.items()):
             try:
                 if (value := metric(self.reader.host)) is not None:
@@ -173,7 +178,9 @@ class StepCopier:
         return int(self.reader.steps_taken() or 0)
 
     def _read_metadata(self) -> dict[str, Any]:
+        self.reader.metadata_changed = False
         described: dict[str, Any] = plain(self.reader.metadata())
+        described[losses.UNKNOWN_KEY] = list(self.reader.unknown) or None
         return {key: value for key, value in described.items() if value is not None}
 
     def _leave_out(self, what: str, error: Exception | None) -> None:

@@ -71,8 +71,12 @@ class FileWriter(ABC):
     def record_metadata(self, config: Mapping[str, Any]) -> None:
         """Add to the run's description: `seed`, `scenario_name`, `grid_width` and so on."""
         given = plain(config)
+        self._check_same_run(given)
+        self.update_metadata(given)
+
+    def update_metadata(self, given: Mapping[str, Any]) -> None:
+        """The same for plain data from the run itself, whose world may change its size."""
         with self._writing():
-            self._check_same_run(given)
             self._metadata |= given
             self._metadata_changed = True
 

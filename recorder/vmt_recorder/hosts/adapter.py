@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
+from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.reader import HostReader, trade_record
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import OptionRecord, Phase, TradeRecord
-from vmt_recorder.model.values import number_column
+from vmt_recorder.model.values import text_of
 
 
 class HostAdapter(ABC):
@@ -67,6 +69,7 @@ class AdapterReader(HostReader):
     def __init__(self, adapter: HostAdapter) -> None:
         super().__init__(adapter.host)
         self.adapter, self.step_method = adapter, adapter.step_method
+        self.unknown = () if self.overrides(HostAdapter, "trades") else ("trade_count",)
 
     @property
     def name(self) -> str:
@@ -95,7 +98,7 @@ class AdapterReader(HostReader):
         try:
             return AgentColumns.from_states(agents)
         except (TypeError, ValueError):
-            return AgentColumns.from_states(list(map(self._with_numeric_attributes, agents)))
+            return AgentColumns.from_states(list(map(self._sorted_out, agents)))
 
     def resource_columns(self) -> ResourceColumns:
         return ResourceColumns.from_states(list(self.adapter.resources()))
@@ -105,12 +108,19 @@ class AdapterReader(HostReader):
     ) -> Iterable[TradeRecord]:
         return (trade_record(step, trade) for trade in self.adapter.trades())
 
-    def _with_numeric_attributes(self, agent: PlaybackAgentState) -> PlaybackAgentState:
-        numeric = {}
+    def overrides(self, base: type, method: str) -> bool:
+        """Whether the adapter has a method of its own in place of that of `base`."""
+        own = getattr(self.adapter, method)
+        return getattr(own, "__func__", own) is not getattr(base, method)
+
+    def _sorted_out(self, agent: PlaybackAgentState) -> PlaybackAgentState:
+        """The agent with any text among its attributes moved to its states."""
+        numbers, states = {}, dict(agent.states)
         for name, value in agent.attributes.items():
-            try:
-                number_column([value])
-                numeric[name] = value
-            except (TypeError, ValueError):
-                self.report(f"The attribute {name!r} is not a number, and is left out.", None)
-        return replace(agent, attributes=numeric)
+            if value is None or is_number(type(value)):
+                numbers[name] = value
+            elif isinstance(value, str | Enum):
+                states[name] = text_of(value)
+            else:
+                self.report(f"The attribute {name!r} is neither a number nor text.", None)
+        return replace(agent, attributes=numbers, states=states)

@@ -74,6 +74,10 @@ def _slots(kind: type) -> tuple[str, ...]:
     return tuple(name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
 
 
+def is_number(kind: Any) -> bool:
+    return _is_number(kind)
+
+
 @lru_cache(maxsize=256)
 def _is_number(kind: Any) -> bool:
     return issubclass(kind, Real) or kind.__name__ in ("Decimal", "bool")

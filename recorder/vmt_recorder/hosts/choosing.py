@@ -5,9 +5,10 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError, describe_error
 from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.arrays import ArrayAdapter, ArrayReader
 from vmt_recorder.hosts.coordinator import CoordinatorReader
 from vmt_recorder.hosts.econsim import EconSimReader
-from vmt_recorder.hosts.mesa import MesaAdapter, MesaReader, is_mesa_model
+from vmt_recorder.hosts.mesa.adapter import MesaAdapter, MesaReader, is_mesa_model
 from vmt_recorder.hosts.reader import HostReader
 
 AdapterChoice = HostAdapter | Callable[[Any], HostAdapter] | None
@@ -47,6 +48,8 @@ def _through(
     adapter = given if isinstance(given, HostAdapter | HostReader) else given(host)
     if isinstance(adapter, HostReader):
         return adapter
+    if isinstance(adapter, ArrayAdapter):
+        return ArrayReader(adapter)
     return MesaReader(adapter) if isinstance(adapter, MesaAdapter) else AdapterReader(adapter)
 
 

@@ -9,7 +9,13 @@ from vmt_recorder.hosts.inference import counterparts, with_inferred_actions
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT, distinct_ids
 from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
+from vmt_recorder.model.columns import (
+    NO_EDGES,
+    AgentColumns,
+    EdgeColumns,
+    FrameColumns,
+    ResourceColumns,
+)
 from vmt_recorder.model.records import (
     INFERRED,
     REPORTED,
@@ -49,6 +55,11 @@ class HostReader(ABC):
     """
 
     step_method = "step"
+    default_level = RecordingLevel.ECONOMIC
+    unknown: tuple[str, ...] = ()
+    """The counts of a step's summary that this host does not give."""
+    metadata_changed = False
+    """Set when `metadata` has something new to say, and cleared when that has been stored."""
     gains_are_collections = False
     """Whether an agent that only gained goods is taken to have collected them."""
 
@@ -84,6 +95,13 @@ class HostReader(ABC):
         self, step: int, agents: AgentColumns, earlier: AgentColumns
     ) -> Iterable[TradeRecord]:
         return ()
+
+    def edge_columns(self) -> EdgeColumns | None:
+        return None
+
+    def series(self) -> Mapping[str, float]:
+        """What the host has measured of itself since this was last asked."""
+        return {}
 
     def reasons(self) -> Mapping[int, str]:
         return {}
@@ -185,7 +203,8 @@ class HostReader(ABC):
         phase = self.phase()
         if phase is not None:
             phase = Phase(text_of(phase.name), bool(phase.forage), bool(phase.trade))
-        return FrameColumns(step, agents, self.resource_columns().in_order(), trades, phase)
+        resources, edges = self.resource_columns().in_order(), self.edge_columns() or NO_EDGES
+        return FrameColumns(step, agents, resources, trades, phase, edges)
 
 
 _TRADE_NUMBERS = [

@@ -39,7 +39,7 @@ class AgreementCheck:
                 yield part
 
     def _summary_agrees(self, frame: FrameColumns) -> bool:
-        counts = ((None, None), (len(frame.agents), len(frame.trades)))
+        counts = ((None, None), (len(frame.agents), None), (len(frame.agents), len(frame.trades)))
         summaries = self._recording.step_summaries(frame.step, frame.step)
         return all((summary.agent_count, summary.trade_count) in counts for summary in summaries)
 
@@ -51,7 +51,7 @@ class AgreementCheck:
         }
         shown = {
             a.id: ((a.x, a.y), a.carrying_inventory, a.home_inventory, a.utility)
-            for a in frame.agents.states()
+            for a in frame.agents.records()
         }
         if not self._observed:
             return all(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, amounts, join
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, amounts, blank_like, join
 from vmt_recorder.model.records import CallRecord, OptionRecord, StepSummary
 from vmt_recorder.model.values import (
     Coded,
@@ -125,7 +125,7 @@ class Capture:
     @cached_property
     def summary(self) -> StepSummary:
         # Writers ask for many in a row, which is several times faster than one after each step.
-        return summarise(self.frame, self.before, self.goods)
+        return summarise(self.frame, self.before, self.goods, self.unedited)
 
 
 def earlier_state(agents: AgentColumns, before: AgentColumns | None) -> AgentColumns:
@@ -168,17 +168,38 @@ def moved(agents: AgentColumns, earlier: AgentColumns) -> Mask:
     return mask
 
 
+def changed(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    """Which agents have another attribute or state than they had. Rows must correspond."""
+    mask = np.zeros(len(agents), np.bool_)
+    for field_name in ("attributes", "states"):
+        now, was = getattr(agents, field_name), getattr(earlier, field_name)
+        for name, example in {**now, **was}.items():
+            a, b = (
+                side[name] if name in side else blank_like(example, len(mask))
+                for side in (now, was)
+            )
+            mask |= a.differs(b) if isinstance(a, Coded) else a.view(np.int64) != b.view(np.int64)
+    return mask
+
+
 def summarise(
-    frame: FrameColumns, before: AgentColumns | None, goods: tuple[str, ...]
+    frame: FrameColumns,
+    before: AgentColumns | None,
+    goods: tuple[str, ...],
+    unedited: AgentColumns | None = None,
 ) -> StepSummary:
     """A step in a few numbers. The price is the geometric mean over its trades."""
     agents = frame.agents
     active = ~agents.action.equals("idle", None)
     moves = 0
     if before is not None:
-        movers = moved(agents, earlier_state(agents, before))
+        earlier = earlier_state(agents, before)
+        movers = moved(agents, earlier)
         moves = int(np.count_nonzero(movers))
-        active |= movers
+        # A look between two steps leaves attributes out, so they are compared with the last frame.
+        active |= movers | changed(
+            agents, earlier if unedited is None else earlier_state(agents, unedited)
+        )
     utilities = agents.utility[np.isfinite(agents.utility)]
     prices = [trade.price(goods) for trade in frame.trades]
     logs = [math.log(price) for price in prices if price and 0 < price < math.inf]

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from vmt_recorder.model.frames import PlaybackAgentState, PlaybackFrame, PlaybackResourceState
+from vmt_recorder.model.frames import Edge, PlaybackAgentState, PlaybackFrame, PlaybackResourceState
 from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
 from vmt_recorder.model.values import (
     ABSENT,
@@ -27,6 +27,7 @@ from vmt_recorder.model.values import (
     id_column,
     id_values,
     named_columns,
+    named_texts,
     number_column,
     row_mappings,
     text_column,
@@ -36,10 +37,10 @@ Column = Floats | Ints | Texts
 
 ID_FIELDS = ("id", "partner")
 TEXT_FIELDS = ("family", "action", "intent", "kind", "label")
-MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes")
+MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes", "states")
 STATE_FIELDS = {
-    **{name: name for name in ("id", "x", "y", "home_x", "home_y", "utility", "sight")},
-    **{name: name for name in ("action", "intent", "kind", "label", "attributes")},
+    **{name: name for name in ("id", "x", "y", "home_x", "home_y", "utility", "sight", "heading")},
+    **{name: name for name in ("action", "intent", "kind", "label", "attributes", "states")},
     "carrying": "carrying_inventory",
     "stored": "home_inventory",
     "partner": "partner_id",
@@ -52,7 +53,7 @@ STATE_FIELDS = {
 def column_of(name: str, values: Sequence[Any]) -> Any:
     """One field of `AgentColumns`, from its value for each agent."""
     if name in MAPPING_FIELDS:
-        return named_columns(values)
+        return named_texts(values) if name == "states" else named_columns(values)
     if name in TEXT_FIELDS:
         return text_column(values)
     return id_column(values) if name in ID_FIELDS else number_column(values)
@@ -102,13 +103,18 @@ class _Table:
 def join(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
     """Columns, or mappings of them, end to end. `lengths` gives the rows of each part."""
     if isinstance(parts[0], dict):
-        keys = dict.fromkeys(key for part in parts for key in part)
+        examples = {key: column for part in parts for key, column in part.items()}
         sized = list(zip(parts, lengths, strict=True))
         return {
-            key: np.concatenate([p[key] if key in p else absent_column(n) for p, n in sized])
-            for key in keys
+            key: join([p[key] if key in p else blank_like(example, n) for p, n in sized], lengths)
+            for key, example in examples.items()
         }
     return Coded.join(parts) if isinstance(parts[0], Coded) else np.concatenate(parts)
+
+
+def blank_like(column: Any, length: int) -> Any:
+    """A column of the same sort, in which no row has a value."""
+    return Coded.constant(None, length) if isinstance(column, Coded) else absent_column(length)
 
 
 def _read_only(value: Any) -> Any:
@@ -121,7 +127,7 @@ def _read_only(value: Any) -> Any:
 
 def _take(value: Any, rows: Rows) -> Any:
     if isinstance(value, dict):
-        return {key: column[rows] for key, column in value.items()}
+        return {key: _take(column, rows) for key, column in value.items()}
     return value.take(rows) if isinstance(value, Coded) else value[rows]
 
 
@@ -148,6 +154,8 @@ class AgentColumns(_Table):
     label: Texts
     sight: Floats
     attributes: dict[str, Floats]
+    states: dict[str, Texts]
+    heading: Floats
 
     @classmethod
     def of(cls, id: Ints, **given: Any) -> Self:
@@ -164,7 +172,7 @@ class AgentColumns(_Table):
         columns["target_x"], columns["target_y"] = points([agent.target for agent in agents])
         return cls.of(**columns)
 
-    def states(self) -> list[PlaybackAgentState]:
+    def records(self) -> list[PlaybackAgentState]:
         fields = {field: self._values(name) for name, field in STATE_FIELDS.items()}
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
         fields["target"] = [None if target[0] is None else target for target in targets]
@@ -187,7 +195,7 @@ class AgentColumns(_Table):
 
     def state_of(self, agent_id: int) -> PlaybackAgentState | None:
         row = self.row_of(agent_id)
-        return None if row is None else self.take(np.array([row])).states()[0]
+        return None if row is None else self.take(np.array([row])).records()[0]
 
     def rows_of(self, ids: Ints) -> Ints:
         """The row of each of these agents, or −1 for one that is not here."""
@@ -241,7 +249,7 @@ class ResourceColumns(_Table):
             quantity=number_column([r.remaining_quantity for r in resources]),
         )
 
-    def states(self) -> list[PlaybackResourceState]:
+    def records(self) -> list[PlaybackResourceState]:
         x, y, quantity = map(column_values, (self.x, self.y, self.quantity))
         rows = zip(x, y, self.type.map(str).tolist(), quantity, strict=True)
         return [PlaybackResourceState(*row) for row in rows]
@@ -258,6 +266,29 @@ class ResourceColumns(_Table):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class EdgeColumns(_Table):
+    """All edges of a frame's network."""
+
+    first: Ints
+    second: Ints
+    x: Floats
+    y: Floats
+    to_x: Floats
+    to_y: Floats
+
+    @classmethod
+    def of(cls, edges: Sequence[Edge]) -> Self:
+        first, second, *places = zip(*edges, strict=True) if edges else [()] * len(Edge._fields)
+        return cls(id_column(first), id_column(second), *map(number_column, places))
+
+    def records(self) -> list[Edge]:
+        return list(map(Edge, *(column.tolist() for _, column in self.columns())))
+
+
+NO_EDGES = EdgeColumns.of([])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class FrameColumns:
     """The same frame as `PlaybackFrame`, in the form that the viewer and the writers use."""
 
@@ -266,6 +297,7 @@ class FrameColumns:
     resources: ResourceColumns
     trades: Sequence[TradeRecord] = ()
     phase: Phase | None = None
+    edges: EdgeColumns = NO_EDGES
 
     @classmethod
     def from_frame(cls, frame: PlaybackFrame) -> Self:
@@ -275,11 +307,14 @@ class FrameColumns:
             ResourceColumns.from_states(frame.resources),
             tuple(frame.trades),
             frame.phase,
+            EdgeColumns.of(frame.edges),
         )
 
     def to_frame(self) -> PlaybackFrame:
-        agents, resources = self.agents.states(), self.resources.states()
-        return PlaybackFrame(self.step, agents, resources, list(self.trades), self.phase)
+        agents, resources = self.agents.records(), self.resources.records()
+        return PlaybackFrame(
+            self.step, agents, resources, list(self.trades), self.phase, self.edges.records()
+        )
 
     def at_step(self, step: int) -> Self:
         """The same world under another step number."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from vmt_recorder.model.records import Phase, TradeRecord
 
@@ -11,6 +12,8 @@ class PlaybackAgentState:
     """One agent in one frame. Only the id and the position are required.
 
     `action` is the decision type of the step that led here, and `intent` what the agent was after.
+    `attributes` are any numbers about it, and `states` any text. `heading` is in degrees, from the
+    x axis toward the y axis.
     """
 
     id: int
@@ -31,6 +34,8 @@ class PlaybackAgentState:
     label: str | None = None
     sight: float | None = None
     attributes: dict[str, float] = field(default_factory=dict)
+    states: dict[str, str] = field(default_factory=dict)
+    heading: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,17 @@ class PlaybackResourceState:
     remaining_quantity: float = 1
 
 
+class Edge(NamedTuple):
+    """A link of a network, with where its two nodes lie. A node with no link has one to itself."""
+
+    first: int
+    second: int
+    x: float
+    y: float
+    to_x: float
+    to_y: float
+
+
 @dataclass(frozen=True, slots=True)
 class PlaybackFrame:
     """The world after `step` steps, with the trades and the phase of the step that led to it."""
@@ -52,6 +68,7 @@ class PlaybackFrame:
     resources: list[PlaybackResourceState]
     trades: list[TradeRecord] = field(default_factory=list)
     phase: Phase | None = None
+    edges: list[Edge] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

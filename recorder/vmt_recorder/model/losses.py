@@ -7,10 +7,17 @@ from typing import Any
 
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.step_ranges import some_steps
+from vmt_recorder.model.world import names_under
 
 LOSSES_KEY = "omissions"
 FINISHED_KEY = "finished"
 """False from the start of a recording, and true once its last step is in the file."""
+CAVEATS_KEY = "caveats"
+"""Sentences on kinds of state that were never read, and on what cannot be drawn truly."""
+UNKNOWN_KEY = "unknown"
+"""The counts of a step that the simulation does not give. They are not zero."""
+MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 1
+"""Absent from the first release's recordings, which read less of a simulation."""
 
 STEPS = "steps"
 """Whole steps were lost."""
@@ -59,6 +66,14 @@ def losses_in(metadata: Mapping[str, Any]) -> list[Loss]:
             if all(0 <= number <= MAX_STEP for number in numbers):
                 losses.append(Loss(str(entry["kind"]), one_line(entry["text"]), *numbers))
     return losses
+
+
+def unknown_counts(metadata: Mapping[str, Any]) -> list[str]:
+    return [
+        name
+        for name in ("trade_count", "collections")
+        if name in names_under(metadata, UNKNOWN_KEY)
+    ]
 
 
 def one_line(text: object) -> str:

@@ -155,11 +155,11 @@ class Phase:
 
 @dataclass(frozen=True, slots=True)
 class StepSummary:
-    """One step in a few numbers. `active` counts the agents that moved or did anything else."""
+    """One step in a few numbers. `active` counts the agents that moved, changed or acted."""
 
     step: int
     agent_count: int
-    trade_count: int
+    trade_count: int | None
     avg_utility: float | None
     active: int | None = None
     moves: int | None = None

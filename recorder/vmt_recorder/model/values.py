@@ -111,11 +111,12 @@ def id_values(column: Ints) -> list[int | None]:
     return [None if value == NO_AGENT else value for value in column.tolist()]
 
 
-def row_mappings(columns: Mapping[str, Floats], length: int) -> list[dict[str, float]]:
-    """The inverse of `named_columns`."""
-    rows: list[dict[str, float]] = [{} for _ in range(length)]
+def row_mappings(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]]:
+    """The inverse of `named_columns` and `named_texts`."""
+    rows: list[dict[str, Any]] = [{} for _ in range(length)]
     for name, column in columns.items():
-        for row, value in zip(rows, column_values(column), strict=True):
+        values = column.tolist() if isinstance(column, Coded) else column_values(column)
+        for row, value in zip(rows, values, strict=True):
             if value is not None:
                 row[name] = value
     return rows
@@ -169,6 +170,11 @@ class Coded(Generic[T]):
         """Which rows hold one of these values."""
         return np.array([name in values for name in self.names], np.bool_)[self.codes]
 
+    def differs(self, other: "Coded[Any]") -> Mask:
+        """Which rows hold another value than in `other`."""
+        ours, theirs = np.split(Coded.join([self, other]).codes, 2)
+        return np.asarray(ours != theirs)
+
     def take(self, rows: Rows) -> "Coded[T]":
         return Coded(self.codes[rows], self.names)
 
@@ -195,6 +201,13 @@ def optional_text(value: object) -> str | None:
 
 def text_column(values: Sequence[Hashable]) -> Texts:
     return Coded.of(values).map(optional_text)
+
+
+def named_texts(mappings: Sequence[Mapping[Any, Any]]) -> dict[str, Texts]:
+    """As `named_columns`, for text."""
+    keys: set[Any] = set().union(*mappings)
+    texts = {text_of(key): [optional_text(each.get(key)) for each in mappings] for key in keys}
+    return {name: Coded.of(texts[name]) for name in sorted(texts)}
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -1,6 +1,7 @@
 """The space in which a run takes place, as its metadata describes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +11,10 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_COLUMNS, MAX_WORLD_SIDE
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Floats
+
+HEXAGONS = ("even_rows", "odd_rows", "even_columns", "odd_columns")
+Bounds = tuple[float, float, float, float]
+"""The least x and y, then the greatest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,39 +33,64 @@ class World:
     torus: bool = False
     continuous: bool = False
     goods: tuple[str, ...] = ()
+    hexagons: str | None = None
+    """On a hexagonal grid, one of `HEXAGONS`: the cells that lie half a cell further along."""
+    layers: tuple[str, ...] = ()
+    """The resources that have a value in every cell. Where a frame has none, it is zero."""
 
     @classmethod
-    def measured(cls, metadata: Mapping[str, Any], first_frame: Callable[[], FrameColumns]) -> Self:
-        """The same as `of`, for a first frame that may not be readable."""
-        try:
-            return cls.of(metadata, first_frame())
-        except RecordingError:
-            return cls.of(metadata)
-
-    @classmethod
-    def of(cls, metadata: Mapping[str, Any], frame: FrameColumns | None = None) -> Self:
-        """The world that `metadata` describes; what it leaves out is measured on `frame`."""
-        xs = ys = np.zeros(0)
-        goods = goods_named(metadata)
-        if frame is not None:
-            xs = np.concatenate((frame.agents.x, frame.resources.x))
-            ys = np.concatenate((frame.agents.y, frame.resources.y))
-            goods = goods or tuple(sorted({*frame.agents.carrying, *frame.agents.stored}))
-        x_min, width = _extent(metadata.get("x_min"), metadata.get("grid_width"), xs)
-        y_min, height = _extent(metadata.get("y_min"), metadata.get("grid_height"), ys)
+    def of(
+        cls,
+        metadata: Mapping[str, Any],
+        first_frame: Callable[[], FrameColumns],
+        bounds: Callable[[], Iterable[Bounds]],
+    ) -> Self:
+        """The world that `metadata` describes. What it leaves out is measured, if it can be."""
+        goods, corners = goods_named(metadata), np.zeros((0, 2))
+        with suppress(RecordingError):
+            if not goods:
+                agents = first_frame().agents
+                goods = tuple(sorted({*agents.carrying, *agents.stored}))
+        with suppress(RecordingError):
+            if None in (_length(metadata.get("grid_width")), _length(metadata.get("grid_height"))):
+                corners = np.array(list(bounds()), np.float64).reshape(-1, 2)
+        x_min, width = _extent(metadata.get("x_min"), metadata.get("grid_width"), corners[:, 0])
+        y_min, height = _extent(metadata.get("y_min"), metadata.get("grid_height"), corners[:, 1])
         y_up, torus, continuous = (bool(metadata.get(k)) for k in ("y_up", "torus", "continuous"))
-        return cls(width, height, x_min, y_min, y_up, torus, continuous, goods)
+        hexagons = next((each for each in HEXAGONS if each == metadata.get("hexagons")), None)
+        layers = names_under(metadata, "layers")
+        return cls(width, height, x_min, y_min, y_up, torus, continuous, goods, hexagons, layers)
+
+
+def bounds_of(frames: Sequence[FrameColumns]) -> list[Bounds]:
+    """The whole-numbered box around all that has a place in these frames; none if nothing has."""
+    tables = [table for frame in frames for table in (frame.agents, frame.resources, frame.edges)]
+    xs = np.concatenate([*(t.x for t in tables), *(frame.edges.to_x for frame in frames), []])
+    ys = np.concatenate([*(t.y for t in tables), *(frame.edges.to_y for frame in frames), []])
+    xs, ys = (np.floor(each[np.abs(each) <= MAX_WORLD_SIDE]) for each in (xs, ys))
+    if not (len(xs) and len(ys)):
+        return []
+    return [(int(xs.min()), int(ys.min()), int(xs.max()), int(ys.max()))]
+
+
+def names_under(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    names = metadata.get(key)
+    return tuple(map(str, names[:MAX_COLUMNS])) if isinstance(names, list | tuple) else ()
 
 
 def goods_named(metadata: Mapping[str, Any]) -> tuple[str, ...]:
-    goods = metadata.get("goods")
-    return tuple(map(str, goods[:MAX_COLUMNS])) if isinstance(goods, list | tuple) else ()
+    return names_under(metadata, "goods")
+
+
+def _length(value: object) -> float | None:
+    length = _coordinate(value)
+    return length if length is not None and length >= 1 / MAX_WORLD_SIDE else None
 
 
 def _extent(start: object, length: object, positions: Floats) -> tuple[float, float]:
     seen = positions[np.abs(positions) <= MAX_WORLD_SIDE]
-    stated_start, stated_length = _coordinate(start), _coordinate(length)
-    if stated_length is not None and stated_length >= 1 / MAX_WORLD_SIDE:
+    stated_start, stated_length = _coordinate(start), _length(length)
+    if stated_length is not None:
         return stated_start or 0, stated_length
     low = float(np.floor(seen.min(initial=0))) if stated_start is None else stated_start
     return low, max(1.0, float(np.floor(seen.max(initial=low))) + 1 - low)

@@ -109,7 +109,8 @@ class SendingDestination(Destination):
         return writers
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
-        return _SendingDebugRecorder(path, self.level, self.mode, self.delivery)
+        level = self.level or RecordingLevel.ECONOMIC
+        return _SendingDebugRecorder(path, level, self.mode, self.delivery)
 
     def _playback_recorder(self, path: Path) -> PlaybackRecorder:
         return _SendingPlaybackRecorder(path, self.compression, self.mode, self.delivery)

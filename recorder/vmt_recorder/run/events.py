@@ -35,7 +35,7 @@ def next_event(run: Run, step: int, agent_id: int | None, *, backwards: bool) ->
 
 def trades_in(run: Run, summaries: Summaries) -> Iterator[list[TradeRecord]]:
     """The trades that a front end takes of these steps, in batches that are quick to make."""
-    if summaries.trade_count.any():
+    if (summaries.trade_count > 0).any():
         steps = run.trades_by_step(*summaries.span)
         trades = (trade for step in steps for trade in step[-MOST_TRADES:])
         while batch := list(islice(trades, MOST_TRADES)):

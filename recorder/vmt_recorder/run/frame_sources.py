@@ -1,6 +1,6 @@
 """Where a run's frames come from: its `.vmtplay` or, if it has none, its `.vmtrec`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.values import Ints
+from vmt_recorder.model.world import Bounds, bounds_of
 from vmt_recorder.run import rebuilt_frames
 
 _STEPS_AT_ONCE = 32
@@ -25,6 +26,7 @@ class FrameSource(Protocol):
     def metadata(self) -> dict[str, Any]: ...
     def steps(self) -> Sequence[int]: ...
     def phases(self) -> list[tuple[int, Phase]]: ...
+    def bounds(self) -> Iterable[Bounds]: ...
     def frame(self, step: int) -> FrameColumns: ...
     def frames(self, first: int, last: int, skip_damage: bool) -> Iterator[FrameColumns]: ...
     def summaries(self, first: int, last: int) -> Iterator[Summaries]: ...
@@ -52,6 +54,9 @@ class StoredFrames:
 
     def phases(self) -> list[tuple[int, Phase]]:
         return scans.phase_changes(self._reader)
+
+    def bounds(self) -> Iterable[Bounds]:
+        return self._reader.bounds()
 
     def frame(self, step: int) -> FrameColumns:
         return self._reader.get_columns(step)
@@ -88,6 +93,10 @@ class RebuiltFrames:
 
     def phases(self) -> list[tuple[int, Phase]]:
         return self._recording.phases()
+
+    def bounds(self) -> Iterable[Bounds]:
+        first = self.frame(self._recording.first_step or 0)
+        return [*bounds_of([first]), *self._recording.bounds()]
 
     def frame(self, step: int) -> FrameColumns:
         return rebuilt_frames.frame_from_decisions(self._recording, step)

@@ -85,7 +85,7 @@ class Overview(History):
             self.crowded |= StepRanges((step, step) for step in crowded)
         for name, series in self.series.items():
             series.add(block.step, getattr(block, name))
-        if self.first_trade_step is None and block.trade_count.any():
+        if self.first_trade_step is None and (block.trade_count > 0).any():
             self.first_trade_step = int(block.step[np.argmax(block.trade_count > 0)])
         for step, phase in block.phases:
             is_new = not self.phases or self.phases[-1][1] != phase

@@ -14,6 +14,7 @@ from vmt_recorder.model import losses
 from vmt_recorder.model.losses import Loss
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.world import names_under
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,8 @@ class Omissions:
     losses: tuple[Loss, ...] = ()
     unfinished_at: int | None = None
     """The last step of a recording that was never closed, and is not going on."""
+    caveats: tuple[str, ...] = ()
+    """What was never read of this kind of model, or cannot be drawn truly. Nothing went wrong."""
 
     def sentences(self) -> tuple[str, ...]:
         return (*self.of_steps(), *self.of_decisions(), *self.of_the_ending(), *self.of_the_rest())
@@ -60,6 +63,7 @@ class Omissions:
         for loss in self.losses:
             if loss.kind not in (losses.STEPS, losses.SKIPPED, losses.NO_STEP):
                 yield loss.describe()
+        yield from self.caveats
 
     def _with_causes(self, kind: str, steps: StepRanges) -> str:
         causes = dict.fromkeys(loss.text for loss in self.losses if loss.kind == kind)
@@ -114,4 +118,7 @@ def find_omissions(
         noted_none or (observed and last == 0 and not lost and not live),
         noted,
         None if closed or live else last,
+        tuple(
+            map(losses.one_line, names_under(metadata, losses.CAVEATS_KEY)[: losses.MOST_LOSSES])
+        ),
     )

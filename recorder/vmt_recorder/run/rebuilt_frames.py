@@ -1,11 +1,13 @@
 """Frames rebuilt from a `.vmtrec` alone.
 
-Positions, inventories, utilities, targets, actions and trades are exact at every step, and partners
-follow the recorded pairings. Resources and the agents' other fields are those of a snapshot.
+Positions, inventories, utilities, targets, actions and trades are exact at every step, as from
+version 1.1 are attributes and states. Partners follow the recorded pairings. Resources and the
+agents' other fields are those of a snapshot, and there are no edges.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, islice
 from operator import attrgetter
@@ -25,6 +27,7 @@ from vmt_recorder.model.columns import (
     column_of,
 )
 from vmt_recorder.model.frames import WorldSnapshot
+from vmt_recorder.model.losses import MINOR_VERSION_KEY
 from vmt_recorder.model.records import PartnershipRecord, RecordingLevel
 from vmt_recorder.model.values import (
     NO_AGENT,
@@ -70,6 +73,8 @@ def frame_from_decisions(recording: SimulationRecording, step: int) -> FrameColu
     agents = frame.agents
     described = _rows_for(agents.id, later.joined(agents))
     exact = {field: getattr(agents, field) for field in (*EXACT_FIELDS, "partner")}
+    if keeps_attributes(recording.get_metadata()):
+        exact |= {"attributes": agents.attributes, "states": agents.states}
     return replace(frame, agents=replace(described, **exact), resources=resources)
 
 
@@ -85,11 +90,12 @@ def frames_from_decisions(
     backdrop = _Backdrop(recording, first_step, last_step)
     decided = _ByStep(_decided(recording, first_step, last_step))
     trades = _ByStep(_grouped(recording.trades(first_step, last_step)))
+    attributes = _Attributes(recording, first_step, last_step)
     phases = recording.phases()
     starts = [start for start, _ in phases]
     for summary in recording.step_summaries(first_step, last_step):
         step = summary.step
-        agents = backdrop.agents_at(step, decided.at(step))
+        agents = attributes.added_to(backdrop.agents_at(step, decided.at(step)), step)
         begun = bisect_right(starts, step)
         phase = phases[begun - 1][1] if begun else None
         yield FrameColumns(step, agents, backdrop.resources, trades.at(step) or (), phase)
@@ -180,6 +186,47 @@ class _Backdrop:
                 self._partners[agent] = other
             elif self._partners.get(agent) == other:
                 del self._partners[agent]
+
+
+class _Attributes:
+    """Each agent's attributes and states: those of the latest snapshot, and the changes since."""
+
+    def __init__(self, recording: SimulationRecording, first_step: int, last_step: int) -> None:
+        self._recording, self._kept = recording, keeps_attributes(recording.get_metadata())
+        self._numbers: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._states: dict[int, dict[str, Any]] = defaultdict(dict)
+        start = max((n for n in recording.snapshot_steps() if n <= first_step), default=-1)
+        self._changes = recording.attribute_changes(start + 1, last_step)
+        self._next = next(self._changes, None)
+        snapshot = recording.snapshot_at_step(start) if self._next and start >= 0 else None
+        for agent in snapshot.agents if snapshot else ():
+            self._numbers[agent.id], self._states[agent.id] = agent.attributes, agent.states
+        self._kept &= self._next is not None
+
+    def added_to(self, agents: AgentColumns, step: int) -> AgentColumns:
+        if not self._kept:
+            return agents
+        while self._next is not None and self._next[0] <= step:
+            _, agent_id, name, number, state = self._next
+            self._numbers[agent_id][name], self._states[agent_id][name] = number, state
+            self._next = next(self._changes, None)
+        ids = agents.id.tolist()
+        for held in (self._numbers, self._states):
+            for gone in held.keys() - ids:
+                del held[gone]
+        return replace(agents, **self._recording.pages.convert(self._columns, [(ids,)])[0])
+
+    def _columns(self, ids: list[int]) -> dict[str, Any]:
+        return {
+            field: column_of(
+                field, [{n: v for n, v in held[i].items() if v is not None} for i in ids]
+            )
+            for field, held in (("attributes", self._numbers), ("states", self._states))
+        }
+
+
+def keeps_attributes(metadata: Mapping[str, Any]) -> bool:
+    return MINOR_VERSION_KEY in metadata
 
 
 def _rows_for(ids: Ints, table: AgentColumns) -> AgentColumns:

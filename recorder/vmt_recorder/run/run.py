@@ -8,12 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
+from vmt_recorder.model.losses import unknown_counts
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Ints
@@ -24,6 +27,7 @@ from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.frame_sources import FrameSource, RebuiltFrames, StoredFrames
 from vmt_recorder.run.names import Names
 from vmt_recorder.run.omissions import Omissions, find_omissions
+from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, keeps_attributes
 from vmt_recorder.signatures import stem_of
 
 T = TypeVar("T")
@@ -117,8 +121,8 @@ class Run:
 
     @cached_property
     def world(self) -> World:
-        """The space and the goods. The first frame supplies what the metadata leaves out."""
-        return World.measured(self.metadata, lambda: self.frame(self.first_step))
+        """The space and the goods. Without a stated size, the space is all that the run covers."""
+        return World.of(self.metadata, lambda: self.frame(self.first_step), self._source.bounds)
 
     @cached_property
     def phases(self) -> list[tuple[int, Phase]]:
@@ -173,11 +177,23 @@ class Run:
         return (
             "This run has no .vmtplay, so it is drawn from its decisions. "
             "Resources are those of the nearest snapshot."
-        )
+        ) + " A network's edges are not kept in it." * bool(self.metadata.get("laid_out"))
 
-    def has_whole_frame(self, step: int) -> bool:
-        """False if that frame is rebuilt, so that only what a decision holds is exact in it."""
-        return self.has_playback or step in self._snapshot_steps
+    @property
+    def knows_trades(self) -> bool:
+        """False if the simulation does not report its trades, so that it may have had any."""
+        return "trade_count" not in unknown_counts(self.metadata)
+
+    def exact_fields(self, step: int) -> frozenset[str]:
+        """What that frame holds as it was: fields of the agents, "resources" and "edges"."""
+        whole = frozenset((*AgentColumns.__slots__, "resources"))
+        if self.has_playback or step in self._snapshot_steps:
+            return whole | {"edges"} if self.has_playback else whole
+        return (
+            EXACT_FIELDS | {"attributes", "states"}
+            if keeps_attributes(self.metadata)
+            else EXACT_FIELDS
+        )
 
     @cached_property
     def _snapshot_steps(self) -> frozenset[int]:
@@ -239,7 +255,10 @@ class Run:
 
     def summaries(self, first: int, last: int) -> Iterator[Summaries]:
         """A few steps at a time. No frame is decoded, but a `.vmtplay` rounds utility and price."""
-        return self._source.summaries(first, last)
+        unknown = unknown_counts(self.metadata)
+        for some in self._source.summaries(first, last):
+            blanks: Any = dict.fromkeys(unknown, np.full(len(some.step), np.nan))
+            yield replace(some, **blanks) if unknown else some
 
     def step_summaries(self, first: int, last: int) -> Iterator[StepSummary]:
         """The same, a step at a time."""

@@ -41,18 +41,18 @@ def _economy(recording: SimulationRecording) -> Measures:
     first = last = next(steps)
     trades, priced_trades, log_prices, final_price = 0, 0, 0.0, None
     for last in steps:
-        trades += last.trade_count
+        trades += (count := last.trade_count or 0)
         if last.price:
             final_price = last.price
-            priced_trades += last.trade_count
-            log_prices += last.trade_count * math.log(last.price)
+            priced_trades += count
+            log_prices += count * math.log(last.price)
     start, end = first.avg_utility, last.avg_utility
     return {
         "last_step": last.step,
         "final_agents": last.agent_count,
         "welfare": end,
         "welfare_gain": None if start is None or end is None else end - start,
-        "trades": trades,
+        "trades": None if last.trade_count is None else trades,
         "mean_price": math.exp(log_prices / priced_trades) if priced_trades else None,
         "final_price": final_price,
     }

@@ -33,7 +33,7 @@ class Job:
     setting: Setting
     build: Callable[[], Any]
     steps: int | Drive
-    level: RecordingLevel
+    level: RecordingLevel | None
     adapter: Callable[[Any], HostAdapter] | None = None
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
     scratch: Path | None = None

@@ -74,7 +74,10 @@ def complete(
     on_progress: Progress | None = None,
 ) -> SweepResult:
     """Do the jobs that the folder lacks. `identity` is whatever else decides what a run gives."""
-    shared = {"level": jobs[0].level.name, "list of varied keys": sorted(jobs[0].setting)}
+    shared = {
+        "level": (jobs[0].level or RecordingLevel.ECONOMIC).name,
+        "list of varied keys": sorted(jobs[0].setting),
+    }
     report = on_progress or (lambda *_: None)
     with open_folder(path) as folder:
         folder.claim({**shared, **identity}, jobs, force=force)

@@ -11,6 +11,7 @@ from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.analysis.comparison.outcomes import Sides, differing_settings, outcomes
 from vmt_recorder.analysis.comparison.walks import Pair, Walk
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.losses import MINOR_VERSION_KEY
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.run import Recording, named_omissions, opened
@@ -161,6 +162,11 @@ def _unchecked(pair: Pair) -> Iterator[str]:
             yield f"{side.path} holds no agents, so only the summaries of steps can be compared."
     for side in (pair.a, pair.b):
         yield from named_omissions(side)
+    if pair.series_names and "series" not in pair.walks():
+        yield "The model's own series are not compared: that needs both .vmtrec files."
+    older = [run for run in (pair.a, pair.b) if MINOR_VERSION_KEY not in run.metadata]
+    if len(older) == 1 and any("parameters" in run.metadata for run in (pair.a, pair.b)):
+        yield f"{older[0].path} holds no states, properties or edges, so those are not compared."
     if not pair.has_agents:
         return
     if not (pair.a.has_playback and pair.b.has_playback):

@@ -1,27 +1,27 @@
 """The differences between two frames, or two records, of one step."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, blank_like
+from vmt_recorder.model.losses import MINOR_VERSION_KEY, unknown_counts
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.values import (
     Coded,
     Ints,
     Mask,
-    absent_column,
     column_values,
     id_values,
     is_absent,
 )
-from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS
 from vmt_recorder.wording import in_full, place
 
 ALL_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
+_READ_SINCE_THE_FIRST_RELEASE = ("attributes.", "states.", "heading", "edge ", "lone node ")
 _INVENTORIES = ("carrying", "stored")
 _TRADE_FIELDS = [field.name for field in fields(TradeRecord) if field.name != "step"]
 
@@ -51,20 +51,47 @@ def differing_agents(a: FrameColumns, b: FrameColumns, *, tolerance: float = 0.0
 
 
 def frame_differences(
-    a: FrameColumns, b: FrameColumns, tolerance: float, *, whole: bool = True
+    a: FrameColumns, b: FrameColumns, tolerance: float, compared: Collection[str]
 ) -> Iterator[Difference]:
-    """Unless both frames are `whole`, only what a decision holds is compared."""
+    """`compared` names the fields of the agents to look at, and perhaps "resources" and "edges"."""
     if a.phase != b.phase:
         for name in ("name", "forage", "trade"):
             ours, theirs = getattr(a.phase, name, None), getattr(b.phase, name, None)
             if ours != theirs:
                 yield Difference(a.step, None, f"phase.{name}", ours, theirs)
-    compared = ALL_FIELDS if whole else EXACT_FIELDS
     yield from agent_differences(a.step, a.agents, b.agents, compared, tolerance)
     if a.trades != b.trades:
         yield from _trade_differences(a, b, tolerance)
-    if whole:
+    if "resources" in compared:
         yield from resource_differences(a.step, a.resources, b.resources, tolerance)
+    if "edges" in compared and (len(a.edges) or len(b.edges)):
+        ours, theirs = (
+            {*zip(f.edges.first.tolist(), f.edges.second.tolist(), strict=True)} for f in (a, b)
+        )
+        for link in sorted(ours ^ theirs):
+            what = "edge {} to {}" if link[0] != link[1] else "lone node {}"
+            yield Difference(a.step, None, what.format(*link), link in ours, link in theirs)
+
+
+def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Difference], bool]:
+    """For two runs' metadata: whether a difference is in the runs, and not in how they were read.
+
+    Places that the recorder made up are not compared. Nor is what the first release did not read.
+    """
+    older = [side for side, metadata in (("a", a), ("b", b)) if MINOR_VERSION_KEY not in metadata]
+    in_rows = len(older) == 1 and bool(a.get("y_up")) != bool(b.get("y_up"))
+    ignored = {*unknown_counts(a), *unknown_counts(b)}
+    if in_rows or a.get("laid_out") or b.get("laid_out"):
+        ignored |= {"x", "y", "decision.position_x", "decision.position_y"}
+    if len(older) == 1:
+        ignored |= {"active", *(("action", "decision.decision_type", "moves") * in_rows)}
+
+    def counts(difference: Difference) -> bool:
+        newer_field = len(older) == 1 and difference.field.startswith(_READ_SINCE_THE_FIRST_RELEASE)
+        unread = newer_field and any(getattr(difference, older[0]) is no for no in (None, False))
+        return difference.field not in ignored and not unread
+
+    return counts
 
 
 def agent_differences(
@@ -166,18 +193,18 @@ def _suspects(field: str, a: Any, b: Any, length: int) -> list[tuple[str, Any, A
     if not isinstance(a, dict):
         return [] if a.tobytes() == b.tobytes() else [(field, a, b)]
     found: list[Any] = []
-    for key in {**a, **b}:
-        if key not in a or key not in b or a[key].tobytes() != b[key].tobytes():
-            sides = [side[key] if key in side else absent_column(length) for side in (a, b)]
+    for key, example in {**a, **b}.items():
+        sides = [side[key] if key in side else blank_like(example, length) for side in (a, b)]
+        for name, *columns in _suspects(f"{field}.{key}", sides[0], sides[1], length):
             if field in _INVENTORIES:
-                sides = [np.where(is_absent(side), 0.0, side) for side in sides]
-            found.append((f"{field}.{key}", *sides))
+                columns = [np.where(is_absent(column), 0.0, column) for column in columns]
+            found.append((name, *columns))
     return found
 
 
 def _unequal(a: Any, b: Any, tolerance: float) -> Mask:
     if isinstance(a, Coded):
-        a, b = np.split(Coded.join([a, b]).codes, 2)
+        return a.differs(b)
     if a.dtype == np.int64:
         return np.asarray(a != b)
     with np.errstate(all="ignore"):
@@ -192,7 +219,7 @@ def _value(column: Any, row: int) -> Any:
 
 def stocks_of(resources: ResourceColumns) -> dict[tuple[str, float, float], float]:
     stocks: dict[tuple[str, float, float], float] = {}
-    for each in resources.states():
+    for each in resources.records():
         key = each.resource_type, each.x, each.y
         stocks[key] = stocks.get(key, 0) + (each.remaining_quantity or 0)
     return stocks

@@ -3,14 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vmt_recorder.model.losses import FINISHED_KEY, LOSSES_KEY
+from vmt_recorder.model.losses import CAVEATS_KEY, FINISHED_KEY, LOSSES_KEY, MINOR_VERSION_KEY
 from vmt_recorder.model.values import tidy
 from vmt_recorder.run.run import Run
 
 Sides = dict[str, tuple[Any, Any]]
 """A value in the first run and in the second, by name."""
 
-_INCIDENTAL = ("run_id", "created", "companion", "recording_level", LOSSES_KEY, FINISHED_KEY)
+_INCIDENTAL = (
+    "run_id",
+    "created",
+    "companion",
+    "recording_level",
+    LOSSES_KEY,
+    FINISHED_KEY,
+    MINOR_VERSION_KEY,
+    CAVEATS_KEY,
+)
 
 
 def differing_settings(a: Run, b: Run) -> Sides:
@@ -57,8 +66,8 @@ def _outcome(run: Run, *, with_goods: bool) -> dict[str, Any]:
     outcome = {
         "last step": run.last_step,
         "agents": final.agent_count,
-        "trades": trades if counted else "unknown",
-        "collections": collections if counted else "unknown",
+        "trades": trades if counted and run.knows_trades else "unknown",
+        "collections": collections if counted and final.collections is not None else "unknown",
         "mean utility": final.avg_utility,
         "last price": priced.price,
     }

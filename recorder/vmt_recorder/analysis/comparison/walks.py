@@ -1,6 +1,6 @@
 """Two runs walked side by side. Each walk yields every step's differences, mostly none."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby, islice
@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 from vmt_recorder.analysis.comparison.differences import (
     Difference,
     alike,
+    comparable,
     frame_differences,
     record_differences,
     tolerance_for,
@@ -20,6 +21,7 @@ from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.world import names_under
 from vmt_recorder.run.run import Run
 
 T = TypeVar("T")
@@ -78,6 +80,16 @@ class Pair:
             return StepRanges()
         return self.unseen | self.a.lacks.undecided | self.b.lacks.undecided
 
+    @cached_property
+    def _counts(self) -> Callable[[Difference], bool]:
+        return comparable(self.a.metadata, self.b.metadata)
+
+    @cached_property
+    def series_names(self) -> list[str]:
+        """The simulation's own series that both hold. The user's metrics may be timings."""
+        ours, theirs = (names_under(side.metadata, "series") for side in (self.a, self.b))
+        return [name for name in ours if name in theirs]
+
     @property
     def is_whole(self) -> bool:
         return self.a.is_whole and self.b.is_whole and not self.undecided
@@ -90,15 +102,27 @@ class Pair:
             walks["decisions"] = self.decisions
         if self.level >= RecordingLevel.FULL_DEBUG:
             walks["options"] = self.options
+        if self.series_names and self.a.debug is not None and self.b.debug is not None:
+            walks["series"] = self.series
         return walks
+
+    def series(self, last: int) -> Walk:
+        first = self.first_step + (self.a.first_step != self.b.first_step)
+        streams = (
+            series_by_step(side, self.series_names, first, last) for side in (self.a, self.b)
+        )
+        for step, ours, theirs in side_by_side(itemgetter(0), *streams):
+            values = (side[1] if side else {} for side in (ours, theirs))
+            found = series_differences(step, *values, tolerance=self.tolerance)
+            yield step, [] if step in self.unseen or step in self.undecided else self._kept(found)
 
     def frames(self, last: int) -> Walk:
         streams = (side.frames(self.first_step, last) for side in (self.a, self.b))
         return self._walk(self._frame_differences, *streams)
 
     def _frame_differences(self, a: FrameColumns, b: FrameColumns) -> Iterator[Difference]:
-        whole = self.a.has_whole_frame(a.step) and self.b.has_whole_frame(a.step)
-        return frame_differences(a, b, self.tolerance, whole=whole)
+        compared = self.a.exact_fields(a.step) & self.b.exact_fields(a.step)
+        return frame_differences(a, b, self.tolerance, compared)
 
     def summaries(self, last: int) -> Walk:
         streams = (side.exact_summaries(self.first_step, last) for side in (self.a, self.b))
@@ -159,6 +183,7 @@ class Pair:
                         yield Difference(step, agent_id, f"{what}.{name}", a, b)
 
     def _kept(self, differences: Iterable[Difference]) -> list[Difference]:
+        differences = filter(self._counts, differences)
         if self.agent_id is not None:
             differences = (each for each in differences if each.agent_id == self.agent_id)
         return list(islice(differences, MOST_DIFFERENCES))
@@ -167,6 +192,22 @@ class Pair:
 def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
     values = ((name, getattr(a, name), getattr(b, name)) for name in STEP_COLUMNS)
     return record_differences(a.step, None, values if a != b else (), tolerance)
+
+
+def series_by_step(
+    run: Run, names: Sequence[str], first: int, last: int
+) -> Iterator[tuple[int, dict[str, float]]]:
+    rows = () if run.debug is None else run.debug.metric_rows(names, first, last)
+    for step, values in groupby(rows, itemgetter(0)):
+        yield step, {name: value for _, name, value in values}
+
+
+def series_differences(
+    step: int, *sides: Mapping[str, float], tolerance: float
+) -> Iterator[Difference]:
+    a, b = sides
+    values = ((f"series.{name}", a.get(name), b.get(name)) for name in {**a, **b})
+    return record_differences(step, None, values, tolerance)
 
 
 def of_the_world(differences: Iterable[Difference]) -> Iterator[Difference]:

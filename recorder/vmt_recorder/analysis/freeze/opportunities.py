@@ -83,7 +83,7 @@ def _willingness(
     """For each agent and swap, whether it would gain by buying the first good, and by selling."""
     units, paid = (axis.ravel() for axis in np.mgrid[1 : limit + 1, 1 : limit + 1])
     buys, sells = np.zeros((2, len(agents), limit * limit), np.bool_)
-    for row, agent in enumerate(agents.states()):
+    for row, agent in enumerate(agents.records()):
         if (preference := Preference.of(agent, goods)) is None:
             return None
         first, second = bundle_of(agent, goods)

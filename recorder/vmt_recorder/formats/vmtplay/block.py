@@ -18,16 +18,25 @@ from vmt_recorder.formats.vmtplay.framing import (
 )
 from vmt_recorder.formats.vmtplay.layout import (
     KINDS,
-    MAPPING_PREFIXES,
+    MAPPING_KINDS,
+    OPTIONAL_KINDS,
     SUMMARY_FIELDS,
     check_columns,
 )
 from vmt_recorder.formats.vmtplay.stored_trades import TRADES_AT_ONCE, StoredTrades
 from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
-from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_RESOURCES
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, Summaries
+from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RESOURCES
+from vmt_recorder.model.columns import (
+    NO_EDGES,
+    AgentColumns,
+    EdgeColumns,
+    FrameColumns,
+    ResourceColumns,
+    Summaries,
+)
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.values import Ints
+from vmt_recorder.model.world import Bounds
 
 _TRADE_COUNT = SUMMARY_FIELDS.index("trade_count")
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
@@ -71,6 +80,13 @@ class BlockHead:
     def frames_within(self, first_step: int, last_step: int) -> range:
         return range(self.frame_at(first_step - 1) + 1, self.frame_at(last_step) + 1)
 
+    @property
+    def bounds(self) -> list[Bounds] | None:
+        """None in a block of version 1.0."""
+        if (stored := self.parts.get("bounds")) is None:
+            return None
+        return [(int(a), int(b), int(c), int(d)) for a, b, c, d in stored[:1]]
+
     def phase(self, number: int) -> Phase | None:
         latest = None
         for start, phase in self.parts["phases"]:
@@ -111,6 +127,13 @@ class Block:
         self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
         self.size += _MEMORY_A_HEAD_BYTE * self.head.body_offset
         self._trade_columns: dict[str, Any] | None = None
+        self._edges = None
+        if "edges" in self.head.parts:
+            body = copy(self._body)
+            if "trades" in self.head.parts:
+                self._table("trades", 1, body, MAX_BLOCK_TRADES)
+            self._edges = self._table("edges", header.frames, body, MAX_EDGES)
+            self.size += 2 * self._edges.cells
 
     def frame(self, number: int) -> FrameColumns:
         agents, resources = self._agents.frame(number), self._resources.frame(number)
@@ -130,7 +153,11 @@ class Block:
 
     def _frame(self, number: int, agents: AgentColumns, resources: ResourceColumns) -> FrameColumns:
         step, phase = self.head.steps[number], self.head.phase(number)
-        return FrameColumns(step, agents, resources, self.trades(number), phase)
+        edges = NO_EDGES
+        if self._edges is not None:
+            decoded = self._edges.frame(number)
+            edges = EdgeColumns(**{name: decoded[name] for name in KINDS["edges"]})
+        return FrameColumns(step, agents, resources, self.trades(number), phase, edges)
 
     def trades(self, number: int) -> Sequence[TradeRecord]:
         counts = self.head.trade_counts
@@ -161,9 +188,11 @@ def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
     """Columns that a later version adds are passed over."""
     fields = {name: decoded[name] for name in KINDS["agents"]}
     for name in sorted(decoded.keys() - fields.keys()):
-        if name.startswith(MAPPING_PREFIXES):
-            field, _, key = name.partition(".")
+        field, dot, key = name.partition(".")
+        if dot and field in MAPPING_KINDS:
             fields.setdefault(field, {})[key] = decoded[name]
+        elif name in OPTIONAL_KINDS:
+            fields[name] = decoded[name]
     return AgentColumns.of(**fields)
 
 

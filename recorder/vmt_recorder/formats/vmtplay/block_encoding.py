@@ -11,7 +11,8 @@ from vmt_recorder.formats.vmtplay.layout import SUMMARY_FIELDS, TRADE_FIELDS, ch
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
 from vmt_recorder.model.columns import Column, FrameColumns, ResourceColumns
 from vmt_recorder.model.records import StepSummary, TradeRecord
-from vmt_recorder.model.values import Floats, id_column, number_column, text_column
+from vmt_recorder.model.values import Floats, id_column, is_absent, number_column, text_column
+from vmt_recorder.model.world import bounds_of
 
 _LARGEST_SINGLE = 3e38
 
@@ -20,18 +21,27 @@ def encode_block(frames: Sequence[FrameColumns], summaries: Sequence[StepSummary
     agents = frames[0].agents.joined(*(frame.agents for frame in frames[1:]))
     resources = frames[0].resources.joined(*(frame.resources for frame in frames[1:]))
     trades = [trade for frame in frames for trade in frame.trades]
+    columns = [
+        (n, c) for n, c in agents.columns() if n != "heading" or not is_absent(agents.heading).all()
+    ]
     tables = {
-        "agents": TableEncoder(agents.columns(), [len(f.agents) for f in frames], agents.id),
+        "agents": TableEncoder(columns, [len(f.agents) for f in frames], agents.id),
         "resources": TableEncoder(
             resources.columns(), [len(f.resources) for f in frames], _places(resources)
         ),
     }
     if trades:
         tables["trades"] = TableEncoder(_trade_columns(trades), [len(trades)], None)
+    if any(counts := [len(frame.edges) for frame in frames]):
+        edges = frames[0].edges.joined(*(frame.edges for frame in frames[1:]))
+        tables["edges"] = TableEncoder(
+            edges.columns(), counts, edges.first * 2.0**26 + edges.second
+        )
     pool = Pool(part for table in tables.values() for part in table.pooled_numbers())
     head: dict[str, Any] = {
         "advances": np.diff([frame.step for frame in frames]).tolist(),
         "phases": _phase_changes(frames),
+        "bounds": bounds_of(frames),
         "summary": [[_single(getattr(s, name)) for s in summaries] for name in SUMMARY_FIELDS],
     }
     head["pool"], parts = pool.encode()

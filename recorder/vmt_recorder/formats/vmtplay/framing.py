@@ -9,11 +9,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
+from vmt_recorder.model.losses import MINOR_VERSION
 from vmt_recorder.model.messages import check_value_count, inflate, pack, unpack
 from vmt_recorder.signatures import PLAYBACK_MAGIC, PLAYBACK_SUFFIX, require_kind, too_new
 
 MAJOR_VERSION = 1
-PREAMBLE = PLAYBACK_MAGIC + struct.pack("<HH", MAJOR_VERSION, 0)
+PREAMBLE = PLAYBACK_MAGIC + struct.pack("<HH", MAJOR_VERSION, MINOR_VERSION)
 SYNC = b"\xf7REC"
 
 _FIELDS = struct.Struct("<4sBBHqqII")

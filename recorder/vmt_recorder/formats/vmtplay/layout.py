@@ -22,7 +22,13 @@ SUMMARY_FIELDS = (
     "resource_count",
     "price",
 )
-MAPPING_PREFIXES = ("carrying.", "stored.", "parameters.", "attributes.")
+MAPPING_KINDS = {
+    **dict.fromkeys(("carrying", "stored", "parameters", "attributes"), _NUMBER),
+    "states": _TEXT,
+}
+"""The agents' columns of any number, named like `carrying.fish`."""
+OPTIONAL_KINDS = {"heading": _NUMBER}
+"""The agents' columns that are left out where no agent has a value. Version 1.0 has none."""
 KINDS = {
     "agents": {
         **dict.fromkeys(("id", "partner"), _ID),
@@ -44,6 +50,7 @@ KINDS = {
         "quantity_from_agent2": _NUMBER,
         "source": _TEXT,
     },
+    "edges": {"first": _ID, "second": _ID, **dict.fromkeys(("x", "y", "to_x", "to_y"), _NUMBER)},
 }
 """The columns that every table has, each with the types that it may be stored as."""
 
@@ -57,7 +64,8 @@ def check_columns(table: str, groups: list[Any]) -> None:
         if not columns:
             raise ValueError("a group has no columns")
         for name, kind, base, detail in columns:
-            allowed = kinds.get(name) or (_NUMBER if name.startswith(MAPPING_PREFIXES) else None)
+            field, dot, _ = name.partition(".")
+            allowed = kinds.get(name) or (MAPPING_KINDS if dot else OPTIONAL_KINDS).get(field)
             if (allowed and kind not in allowed) or type(base) is not int:
                 raise ValueError(f"column {name[:40]!r} is of the wrong kind")
             if kind == TEXT and not _all_text(detail):
@@ -65,7 +73,7 @@ def check_columns(table: str, groups: list[Any]) -> None:
             if name in seen:
                 raise ValueError(f"column {name[:40]!r} is there twice")
             seen.add(name)
-    if len(seen) > MAX_COLUMNS + len(kinds):
+    if len(seen) > MAX_COLUMNS + len(kinds) + len(OPTIONAL_KINDS):
         raise ValueError(f"a table has more than the limit of {MAX_COLUMNS:,} columns")
     if not seen.issuperset(kinds):
         raise ValueError("a column is missing")

@@ -4,6 +4,7 @@ import threading
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -20,12 +21,13 @@ from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.messages import MALFORMED
-from vmt_recorder.model.world import World
+from vmt_recorder.model.world import Bounds, World, bounds_of
 from vmt_recorder.wording import repair_command
 
 T = TypeVar("T")
 _CACHED_BLOCKS = 8
 _CACHED_BYTES = 2**24
+_MOST_BLOCKS_MEASURED = 200
 
 
 class BlockFile:
@@ -145,7 +147,17 @@ class PlaybackReader:
 
     @property
     def world(self) -> World:
-        return World.measured(self.metadata, lambda: self.get_columns(self.first_step))
+        return World.of(self.metadata, lambda: self.get_columns(self.first_step), self.bounds)
+
+    def bounds(self) -> Iterator[Bounds]:
+        """Boxes around all that the run covers. Of a long run of version 1.0, only of a sample."""
+        blocks, every = self.blocks, len(self._index) // _MOST_BLOCKS_MEASURED + 1
+        for number in range(len(self._index)):
+            with suppress(RecordingError):
+                found = blocks.use_head(number, lambda head: head.bounds)
+                if found is None and (number % every == 0 or number + 1 == len(self._index)):
+                    found = blocks.use(number, _measured_bounds, keep=False)
+                yield from found or ()
 
     def __len__(self) -> int:
         """The number of frames: a run of 1,000 steps has 1,001."""
@@ -227,3 +239,7 @@ class PlaybackReader:
         return RecordingError(
             f"{self.filepath} has no step {step:,}. Choose one from {first:,} to {last:,}."
         )
+
+
+def _measured_bounds(block: Block) -> list[Bounds]:
+    return bounds_of(block.frames(range(len(block.head.steps))))

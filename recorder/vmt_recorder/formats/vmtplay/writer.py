@@ -14,10 +14,11 @@ from vmt_recorder.limits import (
     MAX_BLOCK_CELLS,
     MAX_BLOCK_TRADES,
     MAX_COLUMNS,
+    MAX_EDGES,
     MAX_RESOURCES,
 )
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.columns import MAPPING_FIELDS, AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.world import goods_named
 
@@ -31,7 +32,7 @@ class _OpenBlock:
     """The frames that wait to be written."""
 
     captures: list[Capture] = field(default_factory=list)
-    keys: tuple[frozenset[str], ...] = (frozenset(),) * 4
+    keys: tuple[frozenset[str], ...] = (frozenset(),) * len(MAPPING_FIELDS)
     agents: int = 0
     resources: int = 0
     trades: int = 0
@@ -39,14 +40,16 @@ class _OpenBlock:
     def add(self, capture: Capture) -> bool:
         """Take the frame, unless it would make the block too large."""
         frame, agents = capture.frame, capture.frame.agents
-        named = (agents.carrying, agents.stored, agents.parameters, agents.attributes)
+        named = [getattr(agents, name) for name in MAPPING_FIELDS]
         keys = tuple(map(frozenset.union, self.keys, named))
         columns = sum(map(len, keys))
         most_agents = max(self.agents, len(agents))
         most_resources = max(self.resources, len(frame.resources))
-        cells = max(most_agents * (columns + _FIXED_COLUMNS), most_resources * 4)
+        cells = max(
+            most_agents * (columns + _FIXED_COLUMNS), most_resources * 4, len(frame.edges) * 6
+        )
         most_cells = _BLOCK_CELLS // (len(self.captures) + 1) if self.captures else MAX_BLOCK_CELLS
-        if columns > MAX_COLUMNS or cells > most_cells:
+        if columns > MAX_COLUMNS or cells > most_cells or len(frame.edges) > MAX_EDGES:
             return False
         trades = self.trades + len(frame.trades)
         if most_agents > MAX_AGENTS or most_resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
@@ -100,6 +103,7 @@ class PlaybackRecorder(FileWriter):
         return RecordingError(
             f"{self._path} cannot take step {frame.step:,}: a frame holds at most {MAX_AGENTS:,} "
             f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades, "
+            f"{MAX_EDGES:,} edges, "
             f"{MAX_COLUMNS:,} goods and attributes, and {MAX_BLOCK_CELLS:,} values in all."
         )
 

@@ -44,11 +44,11 @@ class Pages:
         first_step: int | None,
         last_step: int | None,
         *,
-        crowded: bool = False,
+        crowded: str | None = None,
         **parameters: object,
     ) -> Iterator[T]:
-        """Run `sql` on one short range after another. A `crowded` table has many rows a step."""
-        table, size = ("trades", _PAGE_ROWS) if crowded else ("steps", _PAGE_STEPS)
+        """Run `sql` on short ranges in turn. A `crowded` table has many rows a step."""
+        table, size = (crowded, _PAGE_ROWS) if crowded else ("steps", _PAGE_STEPS)
         ranges = self._ranges(table, size, first_step, last_step)
         return chain.from_iterable(self.read(build, sql, parameters | each) for each in ranges)
 

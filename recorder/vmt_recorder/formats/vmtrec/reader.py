@@ -1,8 +1,10 @@
 """The queries of a `.vmtrec`."""
 
+import heapq
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -12,7 +14,7 @@ from vmt_recorder.formats.vmtrec.database import Database, Parameters, QueryResu
 from vmt_recorder.formats.vmtrec.pages import BETWEEN, Pages, Row, bounds
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, metadata_from
 from vmt_recorder.formats.vmtrec.snapshots import decode_snapshot
-from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP
+from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP, MAX_WORLD_SIDE
 from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.records import (
     CallRecord,
@@ -27,6 +29,7 @@ from vmt_recorder.model.records import (
     parse_level,
 )
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.world import Bounds
 
 T = TypeVar("T")
 
@@ -122,7 +125,7 @@ class SimulationRecording:
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TradeRecord]:
         sql = f"{_TRADES} WHERE {BETWEEN} ORDER BY step, id"
-        return self.pages.each(TradeRecord, sql, first_step, last_step, crowded=True)
+        return self.pages.each(TradeRecord, sql, first_step, last_step, crowded="trades")
 
     def latest_trades(self, first_step: int, last_step: int, most: int) -> list[TradeRecord]:
         """The last so many trades of a range, newest first."""
@@ -136,7 +139,7 @@ class SimulationRecording:
         sql = f"""SELECT min(agent1_id, agent2_id), max(agent1_id, agent2_id), count(*),
             min(step), max(step) FROM trades WHERE {BETWEEN} GROUP BY 1, 2"""
         links: dict[tuple[int, int], TradeLink] = {}
-        for link in self.pages.each(TradeLink, sql, first_step, last_step, crowded=True):
+        for link in self.pages.each(TradeLink, sql, first_step, last_step, crowded="trades"):
             pair = link.agent1_id, link.agent2_id
             if known := links.get(pair):
                 links[pair] = replace(
@@ -189,6 +192,24 @@ class SimulationRecording:
     def snapshot_steps(self) -> list[int]:
         return self.pages.read(int, "SELECT step FROM snapshots ORDER BY step")
 
+    def attribute_changes(self, first_step: int, last_step: int) -> Iterator[Row]:
+        """The step, agent, name, number and state of each change, in order of steps."""
+        sql = f"""SELECT step, agent_id, n.name, number, state FROM attribute_rows r
+            JOIN attribute_names n ON n.code = r.name WHERE {BETWEEN} ORDER BY step"""
+        return self.pages.each(
+            lambda *row: row, sql, first_step, last_step, crowded="attribute_rows"
+        )
+
+    def bounds(self) -> Iterator[Bounds]:
+        """Boxes around where the agents stand after each step."""
+        ids = f"id BETWEEN :first << {AGENT_BITS} AND ((:last + 1) << {AGENT_BITS}) - 1"
+        sql = f"""SELECT min(x), min(y), max(x), max(y) FROM decision_rows
+            WHERE {ids} AND max(abs(x), abs(y)) <= {MAX_WORLD_SIDE}"""
+        boxes = self.pages.each(
+            lambda *box: [float(n) for n in box if n is not None], sql, None, None
+        )
+        return ((box[0], box[1], box[2], box[3]) for box in boxes if box)
+
     def held_steps(self) -> StepRanges:
         return self._steps_where("1")
 
@@ -233,6 +254,16 @@ class SimulationRecording:
     ) -> list[tuple[int, float]]:
         sql = f"SELECT step, value FROM metrics WHERE name = :name AND {BETWEEN} ORDER BY step"
         return list(self.pages.each(_point, sql, first_step, last_step, name=name))
+
+    def metric_rows(self, names: Iterable[str], first_step: int, last_step: int) -> Iterator[Row]:
+        """The step, name and value of these metrics, in order of steps."""
+        sql = (
+            f"SELECT step, name, value FROM metrics WHERE name = :name AND {BETWEEN} ORDER BY step"
+        )
+        each = (
+            self.pages.each(lambda *row: row, sql, first_step, last_step, name=n) for n in names
+        )
+        return heapq.merge(*each, key=itemgetter(0))
 
     def timing(self) -> tuple[float, float] | None:
         """Seconds spent in the host's steps, and in the recorder."""

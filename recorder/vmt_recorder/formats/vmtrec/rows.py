@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.formats.vmtrec.attribute_rows import AttributeRows
 from vmt_recorder.formats.vmtrec.batch import Batch, nullable_ids
 from vmt_recorder.formats.vmtrec.changes import Changes, Events
 from vmt_recorder.formats.vmtrec.codes import (
@@ -45,6 +46,7 @@ class Rows:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.batch = batch = Batch()
         self._agent_numbers = AgentNumbers(connection, batch)
+        self._attributes = AttributeRows(connection, batch)
         self._inventories = CodeTable(connection, batch, "inventories")
         self._choices = CodeTable(connection, batch, "choices")
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
@@ -109,14 +111,21 @@ class Rows:
         self.batch.add_row("decision_rows", check_storable(row))
 
     def add_steps(self, captures: Sequence[Capture], *, with_options: bool) -> None:
-        """The decisions, events and options of several steps at once, which is much cheaper."""
+        """The agents' rows of several steps at once, which is much cheaper."""
+        numbers = []
+        for capture in captures:
+            agents, step = capture.frame.agents, capture.frame.step
+            living = self._agent_numbers.of_the_living(agents.id, step)
+            numbers += [living] * (capture.decisions is not None)
+            self._attributes.add(step, agents)
+        if decided := [capture for capture in captures if capture.decisions is not None]:
+            self._add_decisions(decided, np.concatenate(numbers), with_options=with_options)
+
+    def _add_decisions(self, captures: list[Capture], numbers: Ints, *, with_options: bool) -> None:
         changes = Changes(captures)
         now, length = changes.now, len(changes.step)
         decisions = DecisionColumns.join([c.decisions for c in captures if c.decisions])
-        numbers = [
-            self._agent_numbers.of_the_living(c.frame.agents.id, c.frame.step) for c in captures
-        ]
-        ids = (changes.step << AGENT_BITS) + np.concatenate(numbers)
+        ids = (changes.step << AGENT_BITS) + numbers
         expects_no_more = decisions.expected_utility == now.utility
         with np.errstate(all="ignore"):
             columns = {

@@ -25,9 +25,17 @@ SNAPSHOT_INTERVALS = {
 
 
 def create_tables(connection: sqlite3.Connection) -> None:
-    tables = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
     marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
-    connection.executescript(f"BEGIN; {marks} {tables} COMMIT;")
+    connection.executescript(f"BEGIN; {marks} {_sql('schema')} {_sql('attributes')} COMMIT;")
+
+
+def add_newer_tables(connection: sqlite3.Connection) -> None:
+    """Bring a file of version 1.0 up to date, so that a run can go on in it."""
+    connection.executescript(f"BEGIN; {_sql('attributes')} COMMIT;")
+
+
+def _sql(name: str) -> str:
+    return files(__package__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
 def check_identity(connection: sqlite3.Connection, path: Path) -> None:

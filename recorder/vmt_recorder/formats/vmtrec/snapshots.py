@@ -47,14 +47,14 @@ def decode_snapshot(data: bytes) -> WorldSnapshot:
     for name, values in stored["agents"].items():
         field, _, key = name.partition(".")
         if field in MAPPING_FIELDS:
-            agents[field][key] = number_column(values)
+            agents[field][key] = (text_column if field == "states" else number_column)(values)
         elif field in AgentColumns.__slots__:
             agents[field] = column_of(field, values)
     cells = stored["resources"]
     x, y, quantity = (number_column(cells[name]) for name in ("x", "y", "quantity"))
     return WorldSnapshot(
         stored["step"],
-        AgentColumns.of(**agents).states(),
-        ResourceColumns(x, y, text_column(cells["type"]), quantity).states(),
+        AgentColumns.of(**agents).records(),
+        ResourceColumns(x, y, text_column(cells["type"]), quantity).records(),
         datetime.fromisoformat(stored["timestamp"]),
     )

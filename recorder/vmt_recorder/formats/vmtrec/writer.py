@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_writer import FileWriter, Mode
 from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.formats.vmtrec.rows import Rows, check_storable
-from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, metadata_rows
+from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, add_newer_tables, metadata_rows
 from vmt_recorder.formats.vmtrec.store import Store
 from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.model.capture import Capture, OptionColumns
+from vmt_recorder.model.losses import unknown_counts
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
@@ -150,11 +151,14 @@ class DebugRecorder(FileWriter):
 
     def _convert_held(self) -> None:
         with self._refusing_unstorable(self._held.clear):
+            unknown: Any = dict.fromkeys(unknown_counts(self._metadata))
             for capture in self._held:
-                self._rows.add_summary(capture.summary, capture.step_ns, capture.recorder_ns)
-            decided = [capture for capture in self._held if capture.decisions is not None]
-            if decided and self.level >= RecordingLevel.ECONOMIC:
-                self._rows.add_steps(decided, with_options=self.level >= RecordingLevel.FULL_DEBUG)
+                summary = replace(capture.summary, **unknown) if unknown else capture.summary
+                self._rows.add_summary(summary, capture.step_ns, capture.recorder_ns)
+            if self.level >= RecordingLevel.ECONOMIC:
+                self._rows.add_steps(
+                    self._held, with_options=self.level >= RecordingLevel.FULL_DEBUG
+                )
         self._held, self._held_agents = [], 0
 
     def _keep_batch_small(self) -> None:
@@ -176,10 +180,10 @@ class DebugRecorder(FileWriter):
         self._store = store = Store(self._path, existing=self._appending, on_commit=self._committed)
         try:
             with store.errors(), self._refusing_unstorable():
-                self._rows = Rows(store.connection)
                 if self._appending:
                     self._resume()
-                else:
+                self._rows = Rows(store.connection)
+                if not self._appending:
                     self._metadata["recording_level"] = self.level.name
                     self._metadata_changed = True
                     self._write_held()
@@ -198,6 +202,7 @@ class DebugRecorder(FileWriter):
             self.last_step = self._resumed_at = step[0]
         if phase := self._store.last_row("phases"):
             self._phase = Phase(phase[1], bool(phase[2]), bool(phase[3]))
+        add_newer_tables(self._store.connection)
 
     def _write_held(self) -> bool:
         self._convert_held()

@@ -1,0 +1,18 @@
+-- Added in version 1.1. A row says that a value holds from its step on; NULL, that it has ended.
+
+CREATE TABLE IF NOT EXISTS attribute_names (code INTEGER PRIMARY KEY, name TEXT);
+
+CREATE TABLE IF NOT EXISTS attribute_rows (
+    step INTEGER, agent_id INTEGER, name INTEGER, number NUMERIC, state TEXT,
+    PRIMARY KEY (step, agent_id, name)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS attributes_by_agent ON attribute_rows (agent_id, name, step);
+
+CREATE VIEW IF NOT EXISTS attributes AS
+SELECT s.step, a.agent_id, n.name, r.number AS value, r.state
+FROM steps s CROSS JOIN agents a CROSS JOIN attribute_names n CROSS JOIN attribute_rows r
+WHERE s.step BETWEEN a.first_step AND coalesce(a.last_step, s.step)
+    AND r.agent_id = a.agent_id AND r.name = n.code AND r.step = (
+        SELECT max(step) FROM attribute_rows
+        WHERE agent_id = a.agent_id AND name = n.code AND step BETWEEN a.first_step AND s.step
+    ) AND (r.number IS NOT NULL OR r.state IS NOT NULL);

@@ -1,0 +1,93 @@
+"""The adapter for a model whose state is arrays, and its reader."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.public_values import Columns
+from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model.values import Coded, Texts, optional_text, text_column, text_of
+from vmt_recorder.model.world import goods_named
+
+_NUMBER_FIELDS = ("x", "y", "utility", "heading")
+_TEXT_FIELDS = ("kind", "label")
+
+
+class ArrayAdapter(HostAdapter):
+    """Reads a model that keeps one array for each thing about its agents. Only `arrays` is needed.
+
+    No object is made for an agent, and the `.vmtrec` is at SUMMARY unless a level is asked for.
+    """
+
+    @abstractmethod
+    def arrays(self) -> Mapping[str, ArrayLike]:
+        """Arrays of one length: `x`, `y`, and any others. They are copied.
+
+        `id`, `kind`, `label`, `utility` and `heading` mean what they do in a `PlaybackAgentState`,
+        and the `goods` of the metadata are holdings. The rest are attributes or, if text, states.
+        """
+
+    def agents(self) -> Iterable[PlaybackAgentState]:
+        return _columns(self.arrays(), goods_named(self.metadata()), set()).records()
+
+
+class ArrayReader(AdapterReader):
+    default_level = RecordingLevel.SUMMARY
+
+    def __init__(self, adapter: ArrayAdapter) -> None:
+        super().__init__(adapter)
+        self.unknown += ("collections",)
+        self._arrays, self._goods = adapter.arrays, goods_named(adapter.metadata())
+
+    def look(self) -> AgentColumns:
+        wanted = ("id", "x", "y", "utility", *self._goods)
+        arrays = {name: array for name, array in self._arrays().items() if name in wanted}
+        return self._told_apart(_columns(arrays, self._goods, set()))
+
+    def agent_columns(self) -> AgentColumns:
+        unstorable: set[str] = set()
+        agents = _columns(self._arrays(), self._goods, unstorable)
+        for name in sorted(unstorable):
+            self.report(
+                f"The array {name!r} holds neither numbers nor text, and is left out.", None
+            )
+        return agents
+
+
+def _columns(
+    given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: set[str]
+) -> AgentColumns:
+    arrays = {text_of(name): np.asarray(array) for name, array in given.items()}
+    if lacking := [name for name in ("x", "y") if name not in arrays]:
+        raise ValueError(f"arrays() gives no {lacking[0]!r}")
+    for name, array in arrays.items():
+        if array.shape != (arrays["x"].size,):
+            raise ValueError(f"{name!r} has the shape {array.shape}, not ({arrays['x'].size},)")
+    ids = arrays.pop("id", np.arange(len(arrays["x"])))
+    if len(ids) and ids.dtype.kind not in "iu":
+        raise ValueError(f"'id' holds {ids.dtype}, not integers")
+    fields: dict[str, Any] = {n: arrays.pop(n).astype(float) for n in _NUMBER_FIELDS if n in arrays}
+    fields |= {name: _texts(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
+    fields["carrying"] = {g: arrays.pop(g).astype(float) for g in sorted(goods) if g in arrays}
+    others = Columns(unstorable)
+    for name, array in arrays.items():
+        if array.dtype.kind in "biuf":
+            others.attributes[name] = array.astype(float)
+        elif array.dtype.kind in "UT":
+            others.states[name] = _texts(array)
+        else:
+            others.add(name, array.tolist())
+    return AgentColumns.of(ids.astype(np.int64), **fields, **others.in_order())
+
+
+def _texts(array: Any) -> Texts:
+    if array.dtype.kind == "O":
+        return text_column(array.tolist())
+    names, codes = np.unique(array, return_inverse=True)
+    return Coded(codes.astype(np.int64), tuple(map(optional_text, names.tolist())))

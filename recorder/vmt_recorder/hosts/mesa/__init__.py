@@ -1,0 +1,1 @@
+"""Reading Mesa models, of version 3 and later. Nothing here imports Mesa."""

@@ -1,0 +1,264 @@
+"""Mesa's several kinds of space: their bounds, places, layers and edges."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.hosts.attribute_reader import is_number
+from vmt_recorder.hosts.mesa.layout import MOST_ARRANGED, Layout, Link, Point
+from vmt_recorder.model.columns import EdgeColumns, ResourceColumns, points
+from vmt_recorder.model.frames import Edge
+from vmt_recorder.model.values import Coded, Floats, number_column
+from vmt_recorder.wording import listed
+
+_BOOKKEEPING_LAYERS = {"empty"}
+_NO_RESOURCES = ResourceColumns.from_states([])
+
+
+class Space:
+    """No space at all. Agents stand where their own coordinates say, or else in rows."""
+
+    def __init__(self, space: Any = None) -> None:
+        self.space = space
+        self.edges: EdgeColumns | None = None
+        self._layout = Layout()
+        self._own_places: bool | None = None
+
+    def metadata(self) -> dict[str, Any]:
+        return {
+            "y_up": True,
+            "continuous": bool(self._own_places),
+            "laid_out": not self._own_places,
+        }
+
+    def caveats(self) -> list[str]:
+        rows = "The model has no space, so its agents are set out in rows: where one stands means"
+        return [] if self._own_places else [f"{rows} nothing."]
+
+    def locate(self, agents: Sequence[Any]) -> dict[str, Floats]:
+        """The columns `x` and `y`, and on a network `node`."""
+        places = list(map(_own_place, agents))
+        if self._own_places is None and agents:
+            self._own_places = any(place is not None for place in places)
+        if not self._own_places:
+            if list(self._layout.places) != agents:
+                self._layout.update(agents, (), roomy=False)
+            places = list(map(self._layout.places.get, agents))
+        return dict(zip("xy", points(places), strict=True))
+
+    def resources(self) -> ResourceColumns:
+        return _NO_RESOURCES
+
+
+class Plane(Space):
+    """A grid or a continuous space. One of a single dimension is a row."""
+
+    def __init__(self, space: Any) -> None:
+        super().__init__(space)
+        self._dimensions = len(getattr(space, "dimensions", "xy"))
+
+    def metadata(self) -> dict[str, Any]:
+        space, is_row = self.space, self._dimensions == 1
+        return {
+            "grid_width": space.width,
+            "grid_height": 1 if is_row else space.height,
+            "x_min": getattr(space, "x_min", 0),
+            "y_min": 0 if is_row else getattr(space, "y_min", 0),
+            "y_up": True,
+            "torus": getattr(space, "torus", False),
+            "continuous": hasattr(space, "x_min"),
+            "hexagons": _hexagons(space),
+            "layers": [name for name, grid in self._layers().items() if _is_flat(grid)] or None,
+        }
+
+    def caveats(self) -> list[str]:
+        said = []
+        if self._dimensions > 2:
+            said.append(
+                f"Only the first two of the space's {self._dimensions} dimensions are kept."
+            )
+        if odd := [name for name, grid in self._layers().items() if not _is_flat(grid)]:
+            said.append(f"Layers that are not numbers on a plane are left out: {listed(odd)}.")
+        return said
+
+    def locate(self, agents: Sequence[Any]) -> dict[str, Floats]:
+        places = list(map(_place, agents))
+        if self._dimensions == 1:
+            places = [None if place is None else (place[0], 0) for place in places]
+        further = {
+            f"position[{n}]": number_column([None if p is None else p[n] for p in places])
+            for n in range(2, self._dimensions)
+        }
+        return dict(zip("xy", points(places), strict=True)) | further
+
+    def resources(self) -> ResourceColumns:
+        """The cells of each property layer that are not zero."""
+        grids = {n: g.reshape(len(g), -1).T for n, g in self._layers().items() if _is_flat(g)}
+        if not grids:
+            return _NO_RESOURCES
+        stacked = np.array(list(grids.values()), np.float64)
+        kind, y, x = np.nonzero(stacked)
+        places = x.astype(np.float64), y.astype(np.float64)
+        return ResourceColumns(*places, Coded(kind, tuple(grids)), stacked[kind, y, x])
+
+    def _layers(self) -> dict[str, Any]:
+        names = ("_mesa_property_layers", "property_layers", "properties")
+        layers: Any = next(filter(None, (getattr(self.space, name, None) for name in names)), {})
+        return {
+            name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
+            for name, layer in sorted(layers.items())
+            if name not in _BOOKKEEPING_LAYERS
+        }
+
+
+class Network(Space):
+    """Nodes and edges: of cells, of a `NetworkGrid`, or of a bare graph of the agents."""
+
+    def __init__(self, space: Any) -> None:
+        super().__init__(space)
+        self._graph: Any = space if _is_graph(space) else getattr(space, "G", None)
+        self._shape: tuple[list[Hashable], list[Link]] | None = None
+        self._places: Mapping[Hashable, Point] = {}
+        self._numbers: dict[Hashable, int] = {}
+
+    def metadata(self) -> dict[str, Any]:
+        return {"y_up": True, "continuous": True, "laid_out": True}
+
+    def caveats(self) -> list[str]:
+        said = {
+            f"A network of over {MOST_ARRANGED:,} nodes is set out in rows, so linked nodes need "
+            "not be near.": self._layout.is_arbitrary,
+            "The cells of this space are drawn as a network of their centres, without their "
+            "borders.": self._graph is None,
+        }
+        return [sentence for sentence, applies in said.items() if applies]
+
+    def locate(self, agents: Sequence[Any]) -> dict[str, Floats]:
+        if (shape := self._read_shape()) != self._shape:
+            self._shape = shape
+            self._rebuild(*shape)
+        if self.space is self._graph:
+            nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
+            return dict(zip("xy", points(list(map(self._places.get, nodes))), strict=True))
+        nodes = [_node(agent) for agent in agents]
+        x, y = points(list(map(self._places.get, nodes)))
+        return {"x": x, "y": y, "node": number_column(list(map(self._numbers.get, nodes)))}
+
+    def _read_shape(self) -> tuple[list[Hashable], list[Link]]:
+        if (cells := getattr(self.space, "_cells", None)) is None:
+            return list(self._graph), list(self._graph.edges())
+        every = list(cells.values())
+        return every, [(cell, other) for cell in every for other in cell.connections.values()]
+
+    def _rebuild(self, nodes: list[Hashable], links: list[Link]) -> None:
+        self._number(nodes)
+        links = [link for link in links if link[0] in self._numbers and link[1] in self._numbers]
+        stated = {node: self._stated_place(node) for node in nodes}
+        if nodes and None not in stated.values():
+            self._places = {node: place for node, place in stated.items() if place is not None}
+        else:
+            self._layout.update(nodes, links, roomy=True)
+            self._places = self._layout.places
+        linked = {node for link in links for node in link}
+        ends = [*links, *((node, node) for node in nodes if node not in linked)]
+        if not getattr(self._graph, "is_directed", bool)():
+            ends = [(a, b) if self._numbers[a] <= self._numbers[b] else (b, a) for a, b in ends]
+        numbers, places = self._numbers, self._places
+        rows = {Edge(numbers[a], numbers[b], *places[a], *places[b]) for a, b in ends}
+        self.edges = EdgeColumns.of(sorted(rows))
+
+    def _number(self, nodes: list[Hashable]) -> None:
+        """A node goes by its own number if it has one, and else by the order of its coming."""
+        numbers = {node: self._numbers[node] for node in nodes if node in self._numbers}
+        used = set(self._numbers.values())
+        for node in nodes:
+            if node not in numbers:
+                own = getattr(node, "coordinate", getattr(node, "unique_id", node))
+                number = int(own) if isinstance(own, int | np.integer) else len(used)
+                while number in used:
+                    number += 1
+                used.add(numbers.setdefault(node, number))
+        self._numbers = numbers
+
+    def _stated_place(self, node: Any) -> Point | None:
+        """Mesa's own layout of a network is not seeded, so it would differ between equal runs."""
+        name = getattr(node, "coordinate", node)
+        if self._graph is None:
+            return _pair(name) or _pair(getattr(node, "_position", None))
+        return _pair(self._graph.nodes[name].get("pos")) if name in self._graph else None
+
+
+def find_space(model: Any) -> Any:
+    """The model's space under whatever name it keeps it; failing that, a graph of its agents."""
+    candidates = [
+        *(getattr(model, name, None) for name in ("grid", "space")),
+        *vars(model).values(),
+    ]
+    for each in candidates:
+        modules = (base.__module__ for base in type(each).__mro__)
+        in_mesa = any(module.startswith("mesa.") and "space" in module for module in modules)
+        if in_mesa and any(hasattr(each, name) for name in ("torus", "all_cells", "G")):
+            return each
+    graphs: Iterable[Any] = filter(_is_graph, candidates)
+    for graph in graphs:
+        if all(agent in graph or agent.unique_id in graph for agent in model.agents):
+            return graph
+    return None
+
+
+def reading_of(space: Any) -> Space:
+    if space is None:
+        return Space()
+    return (
+        Plane(space) if hasattr(type(space), "width") or "width" in vars(space) else Network(space)
+    )
+
+
+def _hexagons(space: Any) -> str | None:
+    """Which rows or columns of a hexagonal grid lie half a cell further along than the others."""
+    names = {base.__name__ for base in type(space).__mro__}
+    if "_HexGrid" in names:
+        return "even_columns"
+    if "HexGrid" not in names:
+        return None
+    # Versions differ, so the grid is asked: does the first cell touch the second of the next row?
+    touches = (1, 1) in space._cells[0, 0].connections
+    return "even_rows" if touches else "odd_rows"
+
+
+def _is_graph(thing: Any) -> bool:
+    return any(base.__module__ == "networkx.classes.graph" for base in type(thing).__mro__)
+
+
+def _is_flat(grid: Any) -> bool:
+    return grid.ndim in (1, 2) and grid.dtype.kind in "biuf"
+
+
+def _node(agent: Any) -> Any:
+    return getattr(agent, "pos", None) if (cell := getattr(agent, "cell", None)) is None else cell
+
+
+def _place(agent: Any) -> Any:
+    if (cell := getattr(agent, "cell", None)) is not None:
+        return cell.coordinate
+    if hasattr(agent, "space") and (position := getattr(agent, "position", None)) is not None:
+        return position
+    pos = getattr(agent, "pos", None)
+    return _pair(getattr(agent, "position", None)) if pos is None else pos
+
+
+def _own_place(agent: Any) -> Point | None:
+    own = getattr(agent, "__dict__", {})
+    return (
+        _pair(own.get("pos")) or _pair(own.get("position")) or _pair((own.get("x"), own.get("y")))
+    )
+
+
+def _pair(value: Any) -> Point | None:
+    with suppress(TypeError, ValueError):
+        x, y = value
+        if is_number(type(x)) and is_number(type(y)):
+            return float(x), float(y)
+    return None
