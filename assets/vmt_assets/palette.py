@@ -1,9 +1,11 @@
 """Which colour and shape stand for which good and which group of agent.
 
-The colours are Okabe and Ito's, which stay apart under every common colour blindness. Shapes
-differ wherever colours do.
+The colours, but for grey and claret, are Okabe and Ito's, which were chosen for colour-blind
+readers. Shapes differ wherever colours do.
 """
 
+import zlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 ORANGE = "#e69f00"
@@ -14,6 +16,7 @@ BLUE = "#0072b2"
 VERMILLION = "#d55e00"
 PURPLE = "#cc79a7"
 GREY = "#a3adba"
+CLARET = "#b83290"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +30,32 @@ class Look:
 _AGENT_COLOURS = (YELLOW, GREEN, PURPLE, ORANGE, GREY, BLUE, SKY)
 _AGENT_SHAPES = ("round", "diamond", "square", "hexagon", "shield")
 _FAMILIES = ("cobb_douglas", "perfect_substitutes", "perfect_complements", "ces")
-_GOOD_COLOURS = (VERMILLION, SKY, GREEN, PURPLE, ORANGE, BLUE, GREY)
-_GOOD_SHAPES = ("gem", "drop", "leaf", "block")
-_PICTURED_GOODS = {"apple": "apple", "apples": "apple", "fish": "fish", "grass": "leaf"}
+_GOOD_COLOURS = (VERMILLION, SKY, GREEN, CLARET, ORANGE, BLUE, GREY)
+_ALIKE = ({VERMILLION, ORANGE}, {SKY, GREEN}, {GREEN, BLUE}, {CLARET, BLUE})
+"""The pairs of those colours that some colour-blind readers can hardly tell apart."""
+_PLAIN_TOKENS = ("circle", "square", "triangle", "diamond", "bar")
+# Of two goods that want one colour, the one that is higher here gets it.
+_KNOWN_GOODS = {
+    name: (colour, shape)
+    for names, colour, shape in (
+        ("apples apple", VERMILLION, "apple"),
+        ("fish", SKY, "fish"),
+        ("good1", VERMILLION, "circle"),
+        ("good2", SKY, "square"),
+        ("grass", GREEN, "grass"),
+        ("water", BLUE, "drop"),
+        ("wine", CLARET, "wine"),
+        ("bread", ORANGE, "bread"),
+        ("spice spices", VERMILLION, "spice"),
+        ("sugar", SKY, "sugar"),
+        ("grain wheat", ORANGE, "grain"),
+        ("wood timber", VERMILLION, "wood"),
+        ("cloth", BLUE, "cloth"),
+        ("coins coin money gold", ORANGE, "coins"),
+        ("gems gem diamonds diamond", GREY, "gem"),
+    )
+    for name in names.split()
+}
 
 
 def agent_look(rank: int) -> Look:
@@ -42,10 +68,35 @@ FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_FAMILIES
 """A preference family looks the same in every run."""
 
 
-def good_look(good: str, rank: int) -> Look:
-    """The look of the `rank`-th good of a run. A good that has a picture of its own gets it."""
-    shape = _PICTURED_GOODS.get(good.lower(), _GOOD_SHAPES[rank % len(_GOOD_SHAPES)])
-    return Look(_GOOD_COLOURS[rank % len(_GOOD_COLOURS)], f"good-{shape}")
+def good_looks(goods: Iterable[str]) -> dict[str, Look]:
+    """The looks of a run's goods, which depend on their names and not on their order."""
+    ranks = {name: rank for rank, name in enumerate(_KNOWN_GOODS)}
+    looks: dict[str, Look] = {}
+    used: set[Look] = set()
+    for good in sorted(goods, key=lambda good: (ranks.get(good.lower(), len(ranks)), good)):
+        looks[good] = good_look(good, used)
+        used.add(looks[good])
+    return looks
+
+
+def good_look(good: str, beside: Collection[Look]) -> Look:
+    """A good's own colour, and its picture or a plain token.
+
+    It takes another colour or token only to stay distinct from the looks `beside` it.
+    """
+    number = zlib.crc32(good.lower().encode(errors="replace"))
+    colour, shape = _KNOWN_GOODS.get(good.lower()) or (
+        _GOOD_COLOURS[number % len(_GOOD_COLOURS)],
+        _PLAIN_TOKENS[number % len(_PLAIN_TOKENS)],
+    )
+    colours, sprites = {look.colour for look in beside}, {look.sprite for look in beside}
+
+    def likeness(choice: str) -> tuple[bool, bool]:
+        return choice in colours, any({choice, other} in _ALIKE for other in colours)
+
+    choices = [f"good-{each}" for each in (shape, *_PLAIN_TOKENS)]
+    sprite = min(choices, key=lambda choice: choice in sprites)
+    return Look(min((colour, *_GOOD_COLOURS), key=likeness), sprite)
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

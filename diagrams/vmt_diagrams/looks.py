@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from vmt_assets.palette import FAMILY_LOOKS, Look, agent_look, good_look
+from vmt_assets.palette import FAMILY_LOOKS, Look, agent_look, good_look, good_looks
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.preferences import family_title
 from vmt_recorder.model.values import NO_AGENT, Texts
@@ -18,14 +18,15 @@ from vmt_recorder.model.world import World
 class Looks:
     """Agents are told apart by preference family or, where all have the same, by kind.
 
-    `fields` gives the full amount of each resource that covers the ground, as a Mesa property
-    layer does; those shade their cells instead of standing on them.
+    A resource that covers the ground, as a Mesa property layer does, shades its cells instead of
+    standing on them. `ground_cover` names each of those, with the amount that gives a full shade.
     """
 
     by_family: bool
     groups: tuple[str | None, ...]
     goods: tuple[str, ...]
-    fields: dict[str, float]
+    good_looks: dict[str, Look]
+    ground_cover: dict[str, float]
     has_homes: bool
     has_targets: bool
     has_partners: bool
@@ -40,11 +41,13 @@ class Looks:
         families, kinds = names_in(a.family for a in agents), names_in(a.kind for a in agents)
         by_family = len(families) > 1 or (len(kinds) <= 1 and any(families))
         resources = [str(name) for name in names_in(frame.resources.type for frame in frames)]
+        goods = tuple(dict.fromkeys([*world.goods, *resources]))
         return cls(
             by_family,
             tuple(families if by_family else kinds),
-            tuple(dict.fromkeys([*world.goods, *resources])),
-            _fields(world, frames, resources),
+            goods,
+            good_looks(goods),
+            _ground_cover(world, frames, resources),
             has_homes=any(np.isfinite(a.home_x).any() for a in agents),
             has_targets=any(np.isfinite(a.target_x).any() for a in agents),
             has_partners=any((a.partner != NO_AGENT).any() for a in agents) or any(families),
@@ -68,7 +71,7 @@ class Looks:
         return family_title(group) if self.by_family else group
 
     def good(self, name: str | None) -> Look:
-        return good_look(name or "", _rank(name, self.goods))
+        return self.good_looks.get(name or "") or good_look(name or "", self.good_looks.values())
 
 
 def names_in(columns: Iterable[Texts]) -> list[str | None]:
@@ -82,12 +85,14 @@ def names_in(columns: Iterable[Texts]) -> list[str | None]:
 
 
 def _rank(name: str | None, known: Sequence[str | None]) -> int:
-    # A latecomer's look depends on its name alone, never on the order in which frames were seen.
+    # A group that was in no sampled frame goes by its name, so that it looks the same every time.
     return known.index(name) if name in known else len(known) + zlib.crc32(f"{name}".encode()) % 5
 
 
-def _fields(world: World, frames: Sequence[FrameColumns], names: list[str]) -> dict[str, float]:
-    fields: dict[str, float] = {}
+def _ground_cover(
+    world: World, frames: Sequence[FrameColumns], names: list[str]
+) -> dict[str, float]:
+    fullest: dict[str, float] = {}
     cells = world.width * world.height
     for name in names:
         found = [f.resources.quantity[f.resources.type.equals(name)] for f in frames]
@@ -95,5 +100,5 @@ def _fields(world: World, frames: Sequence[FrameColumns], names: list[str]) -> d
         amounts = amounts[np.isfinite(amounts)]
         cover = max(map(len, found)) / cells
         if len(amounts) and (cover > 0.9 or (cover > 0.3 and (amounts != 1).any())):
-            fields[name] = max(float(amounts.max()), 0.0) or 1.0
-    return fields
+            fullest[name] = max(float(amounts.max()), 0.0) or 1.0
+    return fullest

@@ -35,7 +35,7 @@ class Legend:
             "sorts": [_entry(looks.title(group), looks.look(group)) for group in self._groups],
             "goods": [
                 _entry(good or "resource", looks.good(good))
-                | {"full": looks.fields.get(good or "")}
+                | {"full": looks.ground_cover.get(good or "")}
                 for good in self._goods
             ],
         }

@@ -56,16 +56,16 @@ def _ground(
     if resources is None:
         return image
     x, y = viewport.pixels(resources.x, resources.y)
-    if looks.fields:
+    if looks.ground_cover:
         layers: list[Layer] = []
         patch = viewport.cell * math.ceil(2 / viewport.cell)
-        for name, full in looks.fields.items():
+        for name, full in looks.ground_cover.items():
             rows = resources.type.equals(name)
             colour = mix(theme.ground, looks.good(name).colour, 0.5)
             amounts = np.nan_to_num(resources.quantity[rows]).clip(0, full)
             layers.append((x[rows], y[rows], amounts, full * (patch / viewport.cell) ** 2, colour))
         _shade(image, viewport, patch, theme.ground, layers)
-        loose = ~resources.type.equals(*looks.fields)
+        loose = ~resources.type.equals(*looks.ground_cover)
         resources, x, y = resources.take(loose), x[loose], y[loose]
     else:
         _rule(image, viewport, theme)

@@ -56,7 +56,7 @@ def _entries(canvas: Canvas, looks: Looks, overlays: frozenset[str]) -> list[_En
     ]
     for good in looks.goods[:_MOST_OF_A_KIND]:
         look = looks.good(good)
-        shape = "icon-heat" if good in looks.fields else look.sprite
+        shape = "icon-heat" if good in looks.ground_cover else look.sprite
         entries.append(_Entry(sprite(shape, size, look.colour), good))
     if looks.has_holdings:
         halves = (looks.good(looks.goods[0]).colour, 0.5), (looks.good(looks.goods[1]).colour, 1.0)
