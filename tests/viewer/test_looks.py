@@ -7,7 +7,21 @@ import pytest
 from vmt_assets.palette import SKY, VERMILLION, Look, good_look, good_looks, rgb
 from vmt_viewer.paint.sprites import sprite
 
-PICTURED = "apples fish grass water wine bread spice sugar grain wood cloth coins gems".split()
+PICTURED = [
+    "apples",
+    "fish",
+    "grass",
+    "water",
+    "wine",
+    "bread",
+    "spice",
+    "sugar",
+    "grain",
+    "wood",
+    "cloth",
+    "coins",
+    "gems",
+]
 OTHERS = ["guns", "butter", "x", "y", "leisure", "good1", "good2", "Apple", "wheat", "米"]
 PLAIN = {f"good-{shape}" for shape in ("circle", "square", "triangle", "diamond", "bar")}
 # Full colour vision, then protanopia, deuteranopia and tritanopia after Machado and others (2009).

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from vmt_assets.palette import Look
 from vmt_assets.sprites import sprite_svg
+from vmt_assets.themes import THEMES
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.world_rules import dot_colour
 
 MOST_LOOKS = 200
 _THE_REST = "all others"
@@ -12,7 +14,7 @@ _SPRITE_PIXELS = 128
 
 
 class Legend:
-    """Numbers the groups and goods of some frames: first those in `looks`, then latecomers.
+    """Numbers the groups and goods of some frames: those in `looks`, then any others as they come.
 
     Past `MOST_LOOKS` of either, the rest share one entry.
     """
@@ -32,7 +34,9 @@ class Legend:
     def entries(self) -> dict[str, object]:
         looks = self.looks
         return {
-            "sorts": [_entry(looks.title(group), looks.look(group)) for group in self._groups],
+            "sorts": [
+                _group_entry(looks.title(group), looks.look(group)) for group in self._groups
+            ],
             "goods": [
                 _entry(good or "resource", looks.good(good))
                 | {"full": looks.ground_cover.get(good or "")}
@@ -44,6 +48,11 @@ class Legend:
 def _rank(ranks: dict[str | None, int], name: str | None) -> int:
     listed = name in ranks or len(ranks) < MOST_LOOKS
     return ranks.setdefault(name if listed else _THE_REST, len(ranks))
+
+
+def _group_entry(title: str, look: Look) -> dict[str, object]:
+    dots = {name: dot_colour(theme, look.colour) for name, theme in THEMES.items()}
+    return _entry(title, look) | {"dots": dots}
 
 
 def _entry(title: str, look: Look) -> dict[str, object]:

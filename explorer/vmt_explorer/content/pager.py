@@ -8,6 +8,7 @@ import numpy as np
 
 from vmt_assets.sprites import sprite_svg
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.world_rules import RULES, most_zoom
 from vmt_explorer.content.frame_data import MOST_AGENTS, MOST_RESOURCES, frame_data, trade_data
 from vmt_explorer.content.legend import Legend
 from vmt_explorer.content.plain import Json
@@ -36,6 +37,8 @@ class Pager:
     def __init__(self, run: Run) -> None:
         self.run, samples, world = run, run.samples(), run.world
         self._looks = Looks.of(world, samples)
+        ids = {each for frame in samples for each in frame.agents.id[:MOST_AGENTS].tolist()}
+        self._names = {str(each): name for each in sorted(ids) if (name := run.names.own(each))}
         agents, resources, trades = _largest_crowds(run, samples)
         self.overcrowded = agents > MOST_AGENTS or resources > MOST_RESOURCES
         rows = agents * 4 + resources + min(trades, MOST_TRADES)
@@ -58,7 +61,10 @@ class Pager:
             "seed": None if seed is None else str(seed),
             "notice": run.drawn_from or run.notice,
             "omissions": list(run.omissions),
-            "world": asdict(run.world),
+            "world": asdict(run.world) | {"most_zoom": most_zoom(run.world)},
+            "rules": asdict(RULES),
+            "population": self._looks.population,
+            "names": self._names,
             "home_svg": sprite_svg("home"),
             "first_step": first,
             "last_step": last,

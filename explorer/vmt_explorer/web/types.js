@@ -10,6 +10,41 @@
  * @property {boolean} torus
  * @property {boolean} continuous
  * @property {string[]} goods
+ * @property {number} most_zoom
+ */
+
+/** @typedef {{of_cell: number, of_room: number, most_of_room: number, most: number}} TokenSize */
+
+/**
+ * How a world is drawn. `WorldRules`, in vmt_diagrams, explains each.
+ * @typedef {object} Rules
+ * @property {number[]} easing
+ * @property {TokenSize} on_grid
+ * @property {TokenSize} in_space
+ * @property {number} least_token
+ * @property {number} most_tokens
+ * @property {number} least_selected_token
+ * @property {number} selection_ring
+ * @property {{sizes: number[], rings: number[][][], spiral: number[][], least_in_ring: number,
+ *   least_in_spiral: number}} fan
+ * @property {{turns: number[], stand_offs: number[], near_stand_offs: number, most_trades: number,
+ *   most_names: number, least_counted_token: number}} labels
+ * @property {{bulge: number, upright_bulge: number, points: number[], label_at: number}} arc
+ * @property {number} least_ringed_token
+ * @property {number} most_ringed_goods
+ * @property {number} ring_parts
+ * @property {number} least_ruled_cell
+ * @property {number} resource_size
+ * @property {number} least_resource
+ * @property {number} resource_opacity
+ * @property {number} cover_opacity
+ * @property {number} collected_at
+ * @property {number} most_linked_agents
+ * @property {number} crowd
+ * @property {number} trail_frames
+ * @property {string[]} quiet_intents
+ * @property {string[]} quiet_in_a_crowd
+ * @property {Record<string, string>} target_colours
  */
 
 /** @typedef {{step: number, name: string}} Mark */
@@ -21,6 +56,9 @@
  * @property {string | null} notice
  * @property {string[]} omissions
  * @property {World} world
+ * @property {Rules} rules
+ * @property {number} population
+ * @property {Record<string, string>} names Of the agents that have one, by id.
  * @property {string} home_svg
  * @property {number} first_step
  * @property {number} last_step
@@ -75,7 +113,15 @@
  * @property {Trade[]} trades
  */
 
-/** @typedef {{title: string, colour: string, svg: string, full?: number | null}} Look */
+/**
+ * @typedef {object} Look
+ * @property {string} title
+ * @property {string} colour
+ * @property {string} svg
+ * @property {Record<string, string>} [dots] An agent's colour as a dot, in each theme.
+ * @property {number | null} [full] Of a good that covers the ground, the amount of a full shade.
+ */
+
 /** @typedef {{frames: Frame[], earlier_trades: Trade[], sorts: Look[], goods: Look[]}} Page */
 /** @typedef {{good: string, carried: number | null, stored: number | null}} Holding */
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import pygame
 from pygame import Rect
 
+from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.picture import Picture
 from vmt_viewer.state.commands import Scrub
 from vmt_viewer.state.view import ViewState
@@ -18,6 +19,7 @@ class Steered(Protocol):
     """What the mouse needs of the player."""
 
     picture: Picture | None
+    run: ViewedRun
     view: ViewState
 
     def change(self, **changes: Any) -> None: ...
@@ -50,14 +52,14 @@ class Mouse:
     def describe(self, pointer: tuple[int, int] | None) -> None:
         """Give the agent under the pointer a tooltip."""
         picture = self._player.picture
-        scene = picture.scene_at(pointer) if pointer and picture else None
-        if not (pointer and picture and scene and self.grip is None):
+        world_view = picture.scene_at(pointer) if pointer and picture else None
+        if not (pointer and picture and world_view and self.grip is None):
             return
-        if picture.layout.stage.collidepoint(pointer) and (ids := scene.ids_at(pointer)):
+        if picture.layout.stage.collidepoint(pointer) and (ids := world_view.ids_at(pointer)):
+            names = self._player.run.both[picture.side_at(pointer)].names
+            tip = f"{name} (agent {ids[0]})" if (name := names.own(ids[0])) else names.title(ids[0])
             many = f"{len(ids):,} agents. Each click selects the next."
-            picture.canvas.region(
-                Rect(pointer, (1, 1)), None, many if ids[1:] else f"Agent {ids[0]}"
-            )
+            picture.canvas.region(Rect(pointer, (1, 1)), None, many if ids[1:] else tip)
 
     def _press(self, pointer: tuple[int, int]) -> None:
         picture = self._player.picture
@@ -68,8 +70,10 @@ class Mouse:
         if region and isinstance(region.command, Scrub):
             self.grip = region.command
             self._move(pointer)
-        elif (scene := picture.scene_at(pointer)) and picture.layout.stage.collidepoint(pointer):
-            self.grip = scene.viewport
+        elif (world_view := picture.scene_at(pointer)) and picture.layout.stage.collidepoint(
+            pointer
+        ):
+            self.grip = world_view.viewport
 
     def _move(self, pointer: tuple[int, int]) -> None:
         if isinstance(self.grip, Scrub):
@@ -82,8 +86,8 @@ class Mouse:
 
     def _click(self, pointer: tuple[int, int]) -> None:
         picture, selection = self._player.picture, self._player.view.selection
-        scene = picture and picture.scene_at(pointer)
-        ids = scene.ids_at(pointer) if scene else []
+        world_view = picture and picture.scene_at(pointer)
+        ids = world_view.ids_at(pointer) if world_view else []
         self._player.change(side=picture.side_at(pointer) if picture else 0)
         kept = selection[:1] if pygame.key.get_mods() & pygame.KMOD_SHIFT else ()
         ids = [agent_id for agent_id in ids if agent_id not in kept]

@@ -45,22 +45,22 @@ def draw_worlds(
     if len(sides) == 1:
         return [draw_world(canvas, rect, sides[0].run, sides[0].view, mark)]
     differing, verdict = _differences(sides)
-    scenes = []
+    world_views = []
     for number, (side, half) in enumerate(zip(sides, _halves(canvas, rect, sides[0]), strict=True)):
         focused, label = number == side.view.side, canvas.px(_LABEL_HEIGHT)
         world = Rect(half.left, half.top + label, half.width, half.height - label)
-        scenes.append(
-            scene := draw_world(canvas, world, side.run, side.view, mark if focused else None)
+        world_views.append(
+            world_view := draw_world(canvas, world, side.run, side.view, mark if focused else None)
         )
-        ground = scene.viewport.ground if scene else world
-        if scene is not None:
+        ground = world_view.viewport.ground if world_view else world
+        if world_view is not None:
             with canvas.clipped(world):
-                _ring(canvas, scene, differing)
+                _ring(canvas, world_view, differing)
         above = Rect(ground.left, ground.top - label, ground.width, label)
         name = f"{'AB'[number]}  {side.run.path.stem}"
         lit = focused or not side.view.panel
         _label(canvas, above, name, verdict if number else "", lit=lit, alarm=len(differing) > 0)
-    return scenes
+    return world_views
 
 
 def _halves(canvas: Canvas, rect: Rect, side: Side) -> tuple[Rect, Rect]:
@@ -92,17 +92,24 @@ def _differences(sides: list[Side]) -> tuple[Ints, str]:
     return ids, f"{counted(len(ids), 'agent')} {'differs' if len(ids) == 1 else 'differ'}"
 
 
-def _ring(canvas: Canvas, scene: WorldView, ids: Ints) -> None:
-    rows, colour = scene.rows[np.isin(scene.agents.id[scene.rows], ids)], canvas.theme.warning
-    if scene.far:
-        places = scene.x[rows], scene.y[rows]
+def _ring(canvas: Canvas, world_view: WorldView, ids: Ints) -> None:
+    rows, colour = (
+        world_view.rows[np.isin(world_view.agents.id[world_view.rows], ids)],
+        canvas.theme.warning,
+    )
+    if world_view.far:
+        places = world_view.x[rows], world_view.y[rows]
         scatter(
-            canvas.surface, places, np.zeros(len(rows), np.int64), [colour], min(scene.token, 12)
+            canvas.surface,
+            places,
+            np.zeros(len(rows), np.int64),
+            [colour],
+            min(world_view.token, 12),
         )
         return
     for row in rows.tolist():
-        size = int(scene.size[row]) // 2 * 2 + 2 * canvas.px(4)
-        canvas.stamp(disc(size, colour, canvas.px(2)), scene.place(row))
+        size = int(world_view.size[row]) // 2 * 2 + 2 * canvas.px(4)
+        canvas.stamp(disc(size, colour, canvas.px(2)), world_view.place(row))
 
 
 def _label(canvas: Canvas, rect: Rect, name: str, verdict: str, *, lit: bool, alarm: bool) -> None:

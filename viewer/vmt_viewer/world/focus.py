@@ -15,17 +15,17 @@ from vmt_viewer.world.world_view import WorldView
 _CLEAR = (0, 0, 0, 0)
 
 
-def draw_sight(canvas: Canvas, scene: WorldView, row: int) -> None:
+def draw_sight(canvas: Canvas, world_view: WorldView, row: int) -> None:
     """Dim all that the agent cannot see: beyond a circle or, on a grid, a Manhattan radius."""
-    viewport, sight = scene.viewport, float(scene.agents.sight[row])
+    viewport, sight = world_view.viewport, float(world_view.agents.sight[row])
     world, ground = viewport.world, viewport.ground
     if not 0 <= sight < world.width + world.height:
         return
     veil = clear_surface(ground.size)
     veil.fill((*rgb(mix(canvas.theme.background, canvas.theme.line, 0.1)), 200))
-    x, y = viewport.pixel(scene.agents.x[row], scene.agents.y[row])
+    x, y = viewport.pixel(world_view.agents.x[row], world_view.agents.y[row])
     if world.continuous:
-        x, y = scene.place(row)
+        x, y = world_view.place(row)
     turns = (-1, 0, 1) if world.torus else (0,)
     for across, down in product(turns, turns):
         shift = across * viewport.extent[0] - ground.left, down * viewport.extent[1] - ground.top
@@ -37,15 +37,15 @@ def draw_sight(canvas: Canvas, scene: WorldView, row: int) -> None:
     canvas.surface.blit(veil, ground)
 
 
-def draw_option(canvas: Canvas, scene: WorldView, row: int, option: OptionRecord) -> None:
-    other = None if option.partner_id is None else scene.row_of(option.partner_id)
+def draw_option(canvas: Canvas, world_view: WorldView, row: int, option: OptionRecord) -> None:
+    other = None if option.partner_id is None else world_view.row_of(option.partner_id)
     if other is not None:
-        place = scene.place(other)
+        place = world_view.place(other)
     elif option.x is not None and option.y is not None and math.isfinite(option.x + option.y):
-        place = scene.viewport.pixel(option.x, option.y)
+        place = world_view.viewport.pixel(option.x, option.y)
     else:
         return
-    start, radius = scene.place(row), round(max(scene.token * 0.7, canvas.px(13)))
+    start, radius = world_view.place(row), round(max(world_view.token * 0.7, canvas.px(13)))
     canvas.stamp(disc(2 * radius, canvas.theme.accent, canvas.px(3)), place)
     length = math.dist(start, place)
     if length > 2 * radius:

@@ -10,6 +10,7 @@ from pygame import Rect
 from vmt_assets.palette import mix, rgb
 from vmt_assets.themes import Theme
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
 from vmt_viewer.paint.canvas import Canvas, new_surface
@@ -35,7 +36,7 @@ def draw_heat(canvas: Canvas, viewport: Viewport, places: Floats) -> None:
     image = _blank(viewport, canvas.theme)
     patch = viewport.cell * math.ceil(8 * canvas.scale / viewport.cell)
     _shade(image, viewport, patch, canvas.theme.ground, [(x, y, None, None, canvas.theme.warning)])
-    _rule(image, viewport, canvas.theme)
+    _draw_grid(image, viewport, canvas.theme)
     canvas.surface.blit(image, viewport.ground)
 
 
@@ -61,14 +62,14 @@ def _ground(
         patch = viewport.cell * math.ceil(2 / viewport.cell)
         for name, full in looks.ground_cover.items():
             rows = resources.type.equals(name)
-            colour = mix(theme.ground, looks.good(name).colour, 0.5)
+            colour = mix(theme.ground, looks.good(name).colour, RULES.cover_opacity)
             amounts = np.nan_to_num(resources.quantity[rows]).clip(0, full)
             layers.append((x[rows], y[rows], amounts, full * (patch / viewport.cell) ** 2, colour))
         _shade(image, viewport, patch, theme.ground, layers)
         loose = ~resources.type.equals(*looks.ground_cover)
         resources, x, y = resources.take(loose), x[loose], y[loose]
     else:
-        _rule(image, viewport, theme)
+        _draw_grid(image, viewport, theme)
     _draw_resources(image, viewport, theme, looks, resources, (x, y))
     return image
 
@@ -79,8 +80,8 @@ def _blank(viewport: Viewport, theme: Theme) -> pygame.Surface:
     return image
 
 
-def _rule(image: pygame.Surface, viewport: Viewport, theme: Theme) -> None:
-    if viewport.cell < 12 or viewport.world.continuous:
+def _draw_grid(image: pygame.Surface, viewport: Viewport, theme: Theme) -> None:
+    if viewport.cell < RULES.least_ruled_cell or viewport.world.continuous:
         return
     (width, height), cell, ground = image.get_size(), viewport.cell, viewport.ground
     thickness = 1 + int(height > 1400)
@@ -125,14 +126,15 @@ def _draw_resources(
     places: tuple[Floats, Floats],
 ) -> None:
     goods, ground = [looks.good(name) for name in resources.type.names], viewport.ground
-    size = viewport.cell * 0.52
+    size = viewport.cell * RULES.resource_size
     if viewport.world.continuous:
         size = max(min(size, 40), ground.height / 70)
     x, y, codes = places[0] - ground.left, places[1] - ground.top, resources.type.codes
-    if size >= 6:
+    if size >= RULES.least_resource:
         shown = np.flatnonzero(viewport.shows(*places, size) & (resources.quantity != 0))
         if len(shown) <= _MOST_SPRITES:
-            images = [sprite(look.sprite, round(size), look.colour, 165) for look in goods]
+            opacity = round(255 * RULES.resource_opacity)
+            images = [sprite(look.sprite, round(size), look.colour, opacity) for look in goods]
             corners = (np.column_stack((x[shown], y[shown])) - size / 2).round().tolist()
             kinds = codes[shown].tolist()
             image.blits([(images[c], at) for c, at in zip(kinds, corners, strict=True)], False)

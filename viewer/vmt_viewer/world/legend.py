@@ -1,5 +1,6 @@
 """The key to what is in the world."""
 
+from collections.abc import Sized
 from typing import NamedTuple
 
 import pygame
@@ -7,8 +8,9 @@ from pygame import Rect
 
 from vmt_assets.palette import Look, mix
 from vmt_diagrams.looks import Looks
+from vmt_recorder.wording import counted
 from vmt_viewer.paint.canvas import SMALL, Canvas
-from vmt_viewer.paint.sprites import disc, sprite, token
+from vmt_viewer.paint.sprites import clear_surface, disc, sprite, token
 from vmt_viewer.world.links import target_colour
 
 _MOST_ROWS = 2
@@ -48,16 +50,24 @@ def _width(row: list[tuple[_Entry, int]]) -> int:
     return sum(width for _, width in row)
 
 
+def _the_rest(listed: Sized, noun: str) -> list[_Entry]:
+    more = len(listed) - _MOST_OF_A_KIND
+    text = f"and {counted(more, f'more {noun}')}"
+    return [_Entry(clear_surface((0, 0)), text)] if more > 0 else []
+
+
 def _entries(canvas: Canvas, looks: Looks, overlays: frozenset[str]) -> list[_Entry]:
     theme, size = canvas.theme, canvas.px(16)
     entries = [
         _Entry(token(looks.look(group), size, (), theme.ground), looks.title(group))
         for group in looks.groups[:_MOST_OF_A_KIND]
     ]
+    entries += _the_rest(looks.groups, "kind")
     for good in looks.goods[:_MOST_OF_A_KIND]:
         look = looks.good(good)
         shape = "icon-heat" if good in looks.ground_cover else look.sprite
         entries.append(_Entry(sprite(shape, size, look.colour), good))
+    entries += _the_rest(looks.goods, "good")
     if looks.has_holdings:
         halves = (looks.good(looks.goods[0]).colour, 0.5), (looks.good(looks.goods[1]).colour, 1.0)
         ring = token(Look(theme.background, "agent-round"), size, halves, theme.background).copy()

@@ -1,130 +1,92 @@
-"""A step's trades: the goods changing hands, and what each side gained."""
+"""A step's trades: a halo for each trader, and arrows along which the goods change hands."""
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from pygame import Rect
 
-from vmt_assets.palette import mix
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.world_rules import RULES, eased
 from vmt_recorder.model.records import TradeRecord
-from vmt_recorder.run.explanation import number, trade_gains
 from vmt_viewer.data.viewed_run import Moment
-from vmt_viewer.paint.canvas import SMALL, Canvas, Point
-from vmt_viewer.paint.sprites import disc
-from vmt_viewer.paint.widgets import pill, pill_rect
-from vmt_viewer.world.world_view import WorldView, eased
+from vmt_viewer.paint.canvas import Canvas, Point
+from vmt_viewer.paint.sprites import disc, sprite
+from vmt_viewer.world.world_view import WorldView
 
-_MOST_LABELLED = 12
 _MOST_MARKED = 300
 
 Deal = tuple[TradeRecord, int, int]
 """A trade, and the rows of its two agents."""
 
 
-def deals_in(scene: WorldView, moment: Moment, selection: Sequence[int]) -> list[Deal]:
-    """The trades to draw, those of the selection first. A selected pair's stands alone."""
+def deals_in(world_view: WorldView, moment: Moment, selection: Sequence[int]) -> list[Deal]:
+    """The trades to draw, the selection's first. While a selected pair trades, no others."""
     trades = moment.frame.trades
     own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection][:_MOST_MARKED]
-    alone = scene.far or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)
+    alone = world_view.far or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)
     shown = own if alone else own + [t for t in trades[:_MOST_MARKED] if t not in own]
     if not shown:
         return []
     ids = np.array([(trade.agent1_id, trade.agent2_id) for trade in shown]).ravel()
-    rows = scene.agents.rows_of(ids)
-    seen = ((rows >= 0) & scene.viewport.shows(scene.x[rows], scene.y[rows])).reshape(-1, 2)
+    rows = world_view.agents.rows_of(ids)
+    seen = (
+        (rows >= 0) & world_view.viewport.shows(world_view.x[rows], world_view.y[rows])
+    ).reshape(-1, 2)
     pairs = rows.reshape(-1, 2).tolist()
     return [(shown[n], pairs[n][0], pairs[n][1]) for n in np.flatnonzero(seen.all(axis=1)).tolist()]
 
 
-def draw_glows(canvas: Canvas, scene: WorldView, deals: Sequence[Deal]) -> None:
+def draw_glows(canvas: Canvas, world_view: WorldView, deals: Sequence[Deal]) -> None:
     """A halo behind each agent that trades."""
-    halo = disc(round(max(scene.token, 8) * 0.75) * 2, canvas.theme.gain, None, 70)
+    halo = disc(round(max(world_view.token, 8) * 0.75) * 2, canvas.theme.gain, None, 70)
     for row in dict.fromkeys(row for deal in deals for row in deal[1:]):
-        canvas.stamp(halo, scene.place(row))
+        canvas.stamp(halo, world_view.place(row))
+
+
+class Arc(NamedTuple):
+    """The way of one side's goods, as offsets from their giver to the receiver at (`dx`, `dy`)."""
+
+    dx: float
+    dy: float
+    angle: float
+    bulge: float
+
+    def offset(self, share: float) -> Point:
+        run = (1 - math.cos(share * math.pi)) / 2
+        rise = self.bulge * abs(math.sin(share * math.pi)) ** 0.7
+        return self.dx * run + math.sin(self.angle) * rise, self.dy * run - math.cos(
+            self.angle
+        ) * rise
+
+
+def arc(world_view: WorldView, rows: Sequence[int], side: int, scale: float) -> Arc:
+    """The two arcs of a trade bulge to opposite sides."""
+    (x, y), (other_x, other_y) = world_view.pair(rows[side], rows[1 - side])
+    dx, dy = other_x - x, other_y - y
+    angle = math.atan2(dy, dx) if dx or dy else side * math.pi
+    reach = max(world_view.token / 2, 9 * scale)
+    return Arc(
+        dx,
+        dy,
+        angle,
+        reach + (RULES.arc.bulge + RULES.arc.upright_bulge * abs(math.sin(angle))) * scale,
+    )
 
 
 def draw_exchanges(
-    canvas: Canvas,
-    scene: WorldView,
-    looks: Looks,
-    deals: Sequence[Deal],
-    progress: float,
-    taken: list[Rect],
+    canvas: Canvas, world_view: WorldView, looks: Looks, deals: Sequence[Deal], progress: float
 ) -> None:
-    """Label as many trades as fit without covering each other, and add their labels to `taken`."""
-    claimed: list[Rect] = []
+    """An arrow each way, with the good travelling along it. Agents are drawn over these."""
     for trade, *rows in deals:
-        one, other = scene.place(rows[0]), scene.place(rows[1])
-        reach = max(scene.token / 2, canvas.px(9))
-        claim = Rect(one, (0, 0)).union(Rect(other, (0, 0)))
-        claim.inflate_ip(2 * reach + canvas.px(84), 2 * reach + canvas.px(52))
-        if len(claimed) == _MOST_LABELLED or claim.collidelist(claimed) >= 0:
-            continue
-        claimed.append(claim)
-        length = math.dist(one, other)
-        along = ((other[0] - one[0]) / length, (other[1] - one[1]) / length) if length else (1, 0)
-        back = -along[0], -along[1]
-        sides = (
-            (one, other, along, trade.good_from_agent1, trade.quantity_from_agent1),
-            (other, one, back, trade.good_from_agent2, trade.quantity_from_agent2),
-        )
-        for (start, end, heading, good, quantity), gain in zip(
-            sides, trade_gains(trade), strict=True
-        ):
-            route = _route(start, end, heading, reach + canvas.px(13 + 10 * abs(heading[1])))
-            _parcel(canvas, looks, route, progress, (good, quantity), taken)
-            if gain is not None:
-                _gain(canvas, start, heading, reach, gain, taken)
-
-
-def _route(start: Point, end: Point, heading: Point, bulge: float) -> list[Point]:
-    """An arc from one agent to the other. The two arcs of a trade bulge to opposite sides."""
-    points = []
-    for share in np.linspace(0, 1, 13).tolist():
-        run, rise = (1 - math.cos(share * math.pi)) / 2, bulge * math.sin(share * math.pi) ** 0.7
-        x, y = start[0] + (end[0] - start[0]) * run, start[1] + (end[1] - start[1]) * run
-        points.append((x + heading[1] * rise, y - heading[0] * rise))
-    return points
-
-
-def _parcel(
-    canvas: Canvas,
-    looks: Looks,
-    route: list[Point],
-    progress: float,
-    load: tuple[str, float | None],
-    taken: list[Rect],
-) -> None:
-    theme, look = canvas.theme, looks.good(load[0])
-    for n in range(2, 9):
-        canvas.stroke(route[n], route[n + 1], look.colour, 2 * canvas.scale)
-    canvas.arrow(route[9], route[11], look.colour, 2 * canvas.scale)
-    # It comes to rest half way, where a paused picture shows both the load and the arrow's head.
-    at = 1 + 4.5 * eased(progress)
-    (x0, y0), (x1, y1), share = route[int(at)], route[int(at) + 1], at % 1
-    text = "" if load[1] is None else number(load[1])
-    rect = pill_rect(canvas, text, (0, 0))
-    rect.width += canvas.px(14) if text else 0
-    rect.center = round(x0 + (x1 - x0) * share), round(y0 + (y1 - y0) * share)
-    rect.clamp_ip(canvas.surface.get_clip())
-    canvas.box(rect, theme.panel, 10, edge=look.colour)
-    canvas.text(text, (rect.left + canvas.px(6), rect.centery), SMALL, bold=True)
-    canvas.icon(look.sprite, (rect.right - canvas.px(11), rect.centery), 13, look.colour)
-    taken.append(rect)
-
-
-def _gain(
-    canvas: Canvas, agent: Point, heading: Point, reach: float, gain: float, taken: list[Rect]
-) -> None:
-    theme, text = canvas.theme, number(gain, signed=True)
-    rect, reach = pill_rect(canvas, text, agent), reach + canvas.px(7)
-    rect.move_ip(-heading[0] * (reach + rect.width / 2), -heading[1] * (reach + rect.height / 2))
-    if (hit := rect.collidelist(taken)) >= 0:
-        above, below = taken[hit].top - rect.height, taken[hit].bottom
-        rect.top = above - canvas.px(2) if heading[1] > 0 else below + canvas.px(2)
-    rect.clamp_ip(canvas.surface.get_clip())
-    colour = theme.gain if gain >= 0 else theme.warning
-    pill(canvas, rect, text, theme.panel, mix(colour, theme.text, 0.05))
-    taken.append(rect)
+        for side, good in enumerate((trade.good_from_agent1, trade.good_from_agent2)):
+            way, look = arc(world_view, rows, side, canvas.scale), looks.good(good)
+            x, y = world_view.place(rows[side])
+            route = [(x + dx, y + dy) for dx, dy in map(way.offset, RULES.arc.points)]
+            for start, end in pairwise(route[:-1]):
+                canvas.stroke(start, end, look.colour, 2 * canvas.scale)
+            canvas.arrow(route[-2], route[-1], look.colour, 2 * canvas.scale)
+            if progress < 1:
+                dx, dy = way.offset(eased(progress))
+                canvas.stamp(sprite(look.sprite, canvas.px(16), look.colour), (x + dx, y + dy))

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from pygame import Rect
 
+from vmt_diagrams.world_rules import most_zoom
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.model.world import World
 from vmt_viewer.state.view import Camera
 
-_FEWEST_CELLS_ACROSS = 4
 # SDL holds coordinates in 32 bits.
 _FAR = 1e8
 
@@ -27,8 +27,8 @@ class Viewport:
 
     @classmethod
     def of(cls, rect: Rect, world: World, camera: Camera) -> Self:
-        """The camera's view, held back from showing more emptiness than it has to."""
-        zoom = min(max(camera.zoom, 1.0), _most_zoom(world))
+        """The camera's view, kept within the world wherever the world fills the rectangle."""
+        zoom = min(max(camera.zoom, 1.0), most_zoom(world))
         cell = max(min(rect.width / world.width, rect.height / world.height), 1e-12) * zoom
         left = _start(rect.left, rect.width, world.width * cell, camera.x)
         top = _start(rect.top, rect.height, world.height * cell, camera.y)
@@ -96,14 +96,10 @@ class Viewport:
 
     def zoomed(self, factor: float, fixed: tuple[float, float]) -> Camera:
         """The camera `factor` times closer, with what is at the pixel `fixed` staying there."""
-        zoom = min(max(self.zoom * factor, 1.0), _most_zoom(self.world))
+        zoom = min(max(self.zoom * factor, 1.0), most_zoom(self.world))
         (x, y), (middle_x, middle_y), share = fixed, self.rect.center, self.zoom / zoom
         camera = self.looking_at((x + (middle_x - x) * share, y + (middle_y - y) * share))
         return replace(camera, zoom=zoom)
-
-
-def _most_zoom(world: World) -> float:
-    return max(max(world.width, world.height) / _FEWEST_CELLS_ACROSS, 20 if world.continuous else 2)
 
 
 def _start(start: int, room: int, length: float, middle: float) -> float:

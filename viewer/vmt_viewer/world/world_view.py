@@ -2,27 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
+from vmt_diagrams.world_rules import RULES
+from vmt_diagrams.world_rules import eased as eased
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model.values import Floats, Ints, Mask
 from vmt_viewer.data.viewed_run import Moment
 from vmt_viewer.world.viewport import Viewport
 
-_SMALLEST_TOKEN = 10
-_MOST_TOKENS = 1500
-_ALWAYS_FANNED = 5
-_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+_FAN_SIZES = np.array(RULES.fan.sizes)
+_FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spiral]).T
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class WorldView:
     """`x`, `y`, `size` and `heap` are row for row with `agents`; `rows` are those in view.
 
-    `heap` counts the agents drawn at the very same place. When `far`, agents are dots of `token`
-    pixels, and are neither fanned out nor counted.
+    `token` is an agent's usual size in pixels, and `heap` counts the agents drawn at the very same
+    place. When `far`, agents are dots, and are neither fanned out nor counted. `wrapping` marks
+    those that have yet to cross the edge of a torus in this step.
     """
 
     viewport: Viewport
@@ -34,33 +36,49 @@ class WorldView:
     heap: Ints
     token: float
     far: bool
+    wrapping: Mask
 
     @classmethod
     def of(cls, viewport: Viewport, moment: Moment, scale: float, population: int) -> Self:
         agents, token = moment.frame.agents, _token_size(viewport, scale, population)
         x, y = viewport.pixels(agents.x, agents.y)
         ends, starts = (x, y), _starts(viewport, moment, x, y)
-        left = 1 - eased(moment.progress)
+        left, wrapping = 1 - eased(moment.progress), np.broadcast_to(False, len(x))
         if left:
             dx, dy = viewport.shortest(starts[0] - x, starts[1] - y)
-            x, y = viewport.wrapped(x + dx * left, y + dy * left)
+            straight = x + dx * left, y + dy * left
+            x, y = viewport.wrapped(*straight)
+            if viewport.world.torus:
+                wrapping = (x != straight[0]) | (y != straight[1])
         rows = np.flatnonzero(viewport.shows(x, y, token))
-        if token < _SMALLEST_TOKEN or len(rows) > _MOST_TOKENS:
+        if token < RULES.least_token or len(rows) > RULES.most_tokens:
             size, heap = np.broadcast_to(token, len(x)), np.broadcast_to(np.int64(1), len(x))
-            return cls(viewport, agents, rows, x, y, size, heap, token, far=True)
-        room, least = max(viewport.cell * (not viewport.world.continuous), token), 17 * scale
-        fan, heaps = _fanned(ends[0][rows], ends[1][rows], token, room, least)
+            return cls(viewport, agents, rows, x, y, size, heap, token, True, wrapping)
+        room = max(viewport.cell * (not viewport.world.continuous), token)
+        fan, heaps = _fanned(ends[0][rows], ends[1][rows], token, room, scale)
         if left:
-            earlier, _ = _fanned(starts[0][rows], starts[1][rows], token, room, least)
+            earlier, _ = _fanned(starts[0][rows], starts[1][rows], token, room, scale)
             fan += (earlier - fan) * left
         x, y, size, heap = x.copy(), y.copy(), np.full(len(x), token), np.ones(len(x), np.int64)
         x[rows] += fan[0]
         y[rows] += fan[1]
         size[rows], heap[rows] = fan[2], heaps
-        return cls(viewport, agents, rows, x, y, size, heap, token, far=False)
+        return cls(viewport, agents, rows, x, y, size, heap, token, False, wrapping)
 
     def place(self, row: int) -> tuple[float, float]:
         return float(self.x[row]), float(self.y[row])
+
+    def pair(self, row: int, other: int) -> tuple[tuple[float, float], tuple[float, float]]:
+        """Where one agent is, and where another is from there: perhaps over a torus's edge."""
+        x, y = self.place(row)
+        dx, dy = self.viewport.shortest(self.x[other] - x, self.y[other] - y)
+        return (x, y), (x + float(dx), y + float(dy))
+
+    def heaps(self, scale: float) -> dict[tuple[float, float], int]:
+        """The place of each heap that is large enough to bear a count, and the row of its top."""
+        if self.far or self.token < RULES.labels.least_counted_token * scale:
+            return {}
+        return {self.place(row): row for row in self.rows[self.heap[self.rows] > 1][::-1].tolist()}
 
     def row_of(self, agent_id: int) -> int | None:
         """The agent's row, if it is alive and has a position."""
@@ -78,18 +96,12 @@ class WorldView:
         return sorted(self.agents.id[together].tolist())
 
 
-def eased(progress: float) -> float:
-    """Mostly steady, so that a walk of many steps does not pulse."""
-    return (progress + progress * progress * (3 - 2 * progress)) / 2
-
-
 def _token_size(viewport: Viewport, scale: float, population: int) -> float:
-    width, height = viewport.extent
-    elbow_room = math.sqrt(width * height / max(population, 1))
-    if viewport.world.continuous:
-        return min(elbow_room * 0.42, 26 * scale * math.sqrt(viewport.zoom), 80 * scale)
-    # A few agents in a large world are drawn larger than their cells.
-    return min(max(viewport.cell * 0.9, min(elbow_room * 0.36, 22 * scale)), 96 * scale)
+    (width, height), continuous = viewport.extent, viewport.world.continuous
+    rule = RULES.in_space if continuous else RULES.on_grid
+    room = math.sqrt(width * height / max(population, 1)) * rule.of_room
+    most = rule.most_of_room * scale * (math.sqrt(viewport.zoom) if continuous else 1)
+    return min(max(viewport.cell * rule.of_cell, min(room, most)), rule.most * scale)
 
 
 def _starts(viewport: Viewport, moment: Moment, x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -107,19 +119,21 @@ def _starts(viewport: Viewport, moment: Moment, x: Floats, y: Floats) -> tuple[F
     return np.where(known, from_x, x), np.where(known, from_y, y)
 
 
-def _fanned(x: Floats, y: Floats, token: float, room: float, least: float) -> tuple[Floats, Ints]:
+def _fanned(x: Floats, y: Floats, token: float, room: float, scale: float) -> tuple[Floats, Ints]:
     """Rows of each agent's shift in x, shift in y and size; and the count of its heap."""
     order = np.lexsort((x, y))
     first = (np.diff(x[order], prepend=np.nan) != 0) | (np.diff(y[order], prepend=np.nan) != 0)
+    if first.all():
+        return np.repeat([[0.0], [0.0], [token]], len(x), axis=1), np.ones(len(x), np.int64)
     group = np.cumsum(first) - 1
     count, rank = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
     count[order] = np.bincount(group)[group]
     rank[order] = np.arange(len(x)) - np.flatnonzero(first)[group]
-    few = count <= _ALWAYS_FANNED
-    size = np.minimum(room * np.where(few, 0.8 - 0.055 * count, 0.85 / np.sqrt(count)), token)
-    fanned = (count > 1) & np.where(few, size >= _SMALLEST_TOKEN * 0.8, size >= least)
-    angle = np.where(few, 2 * np.pi * rank / count + np.pi * 1.15, rank * _GOLDEN_ANGLE)
-    ring = size * 0.44 / np.sin(np.pi / np.maximum(count, 2))
-    reach = np.where(few, ring, size * 0.62 * np.sqrt(rank + 0.5)) * fanned
-    fan = np.array([reach * np.cos(angle), reach * np.sin(angle), np.where(fanned, size, token)])
-    return fan, np.where(fanned, 1, count)
+    rings, most = len(RULES.fan.rings), len(_FAN_SIZES)
+    size = np.minimum(room * _FAN_SIZES[np.minimum(count, most) - 1], token)
+    least = np.where(count <= rings, RULES.fan.least_in_ring, RULES.fan.least_in_spiral * scale)
+    fanned = (count > 1) & (count <= most) & (size >= least)
+    # The table has the ring of one, then that of two and so on, and then the spiral.
+    earlier = np.minimum(count - 1, rings)
+    shifts = _FAN_OFFSETS[:, (earlier * (earlier + 1) // 2 + rank) * fanned] * size
+    return np.vstack((shifts, np.where(fanned, size, token))), np.where(fanned, 1, count)

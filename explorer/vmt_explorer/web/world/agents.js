@@ -1,64 +1,66 @@
-/** The agents and their labels. */
+/** The agents themselves: tokens or dots, and the selection's ring. */
 
-/** @import { Moment } from "../data/pages.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { Ring } from "./sprites.js" */
 /** @import { Token } from "./tokens.js" */
 import { themed } from "../canvas.js";
-import { SMALLEST_SPRITE, dot, pill, stamp } from "./scene.js";
-
-const SMALLEST_RINGED = 14;
-const RING_PARTS = 16;
+import { dot, stamp } from "./scene.js";
 
 /** @param {Scene} scene */
 export function paintAgents(scene) {
-  for (const token of scene.tokens.values()) paintToken(scene, token);
-  const selected = scene.tokens.get(scene.agent ?? "");
-  if (!selected) return;
-  const { pen, view, size } = scene;
-  const { x, y } = view.pixel(selected);
-  paintToken(scene, selected);
+  const theme = document.documentElement.dataset.theme ?? "dark";
+  const { view, moment, size, far } = scene;
+  for (const token of scene.tokens.values()) {
+    const at = view.pixel(token);
+    if (!view.shows(at, size)) continue;
+    const look = moment.page.sorts[moment.frame.agents.sort[token.row]];
+    if (far) dot(scene, at, Math.min(size, 12), look.dots?.[theme] ?? look.colour);
+    else paintToken(scene, token, size * token.size);
+  }
+}
+
+/** Bring the selected agent to the front, in a ring.
+ * @param {Scene} scene */
+export function paintSelection(scene) {
+  const { pen, view, agent, rules } = scene;
+  const token = scene.tokens.get(agent ?? "");
+  if (agent === null || !token) return;
+  const [{ x, y }, radius] = [view.pixel(token), radiusOf(scene, agent, token)];
+  paintToken(scene, token, 2 * (radius - rules.selection_ring));
   pen.strokeStyle = themed("text");
   pen.lineWidth = 2.5;
   pen.beginPath();
-  pen.arc(x, y, (size * selected.size) / 2 + 4.5, 0, 2 * Math.PI);
+  pen.arc(x, y, radius - 1.25, 0, 2 * Math.PI);
   pen.stroke();
 }
 
-/** @param {Scene} scene @param {Token} token */
-function paintToken(scene, token) {
-  const { view, moment, size } = scene;
-  const at = view.pixel(token);
-  if (!view.shows(at, size)) return;
-  const look = moment.page.sorts[moment.frame.agents.sort[token.row]];
-  if (size < SMALLEST_SPRITE) return dot(scene, at, size, look.colour);
-  const ring = size < SMALLEST_RINGED ? [] : ringOf(moment, token.row);
-  stamp(scene, scene.sprites.token(look, size, ring), at, token.size);
+/** Half an agent's width in pixels, with its ring if it is selected.
+ * @param {Scene} scene @param {string} id @param {Token} token */
+export function radiusOf({ agent, size, rules }, id, token) {
+  if (id !== agent) return (size * token.size) / 2;
+  return Math.max(size * token.size, rules.least_selected_token) / 2 + rules.selection_ring;
 }
 
-/** @param {Moment} moment @param {number} row @returns {Ring} */
-function ringOf({ frame, page }, row) {
+/** @param {Scene} scene @param {Token} token @param {number} width */
+function paintToken(scene, token, width) {
+  const { view, moment, rules } = scene;
+  const look = moment.page.sorts[moment.frame.agents.sort[token.row]];
+  const ring = width < rules.least_ringed_token ? [] : ringOf(scene, token.row);
+  const size = Math.max(scene.size, Math.round(width));
+  stamp(scene, scene.sprites.token(look, size, ring), view.pixel(token), width / size);
+}
+
+/** @param {Scene} scene @param {number} row @returns {Ring} */
+function ringOf({ moment: { frame, page }, rules: { most_ringed_goods, ring_parts } }, row) {
+  if (frame.agents.holdings.length < 2) return [];
   const held = frame.agents.holdings
+    .slice(0, most_ringed_goods)
     .map(({ good, amount }) => ({ colour: page.goods[good].colour, amount: amount[row] ?? 0 }))
     .filter(({ amount }) => amount > 0);
   const total = held.reduce((sum, { amount }) => sum + amount, 0);
   let passed = 0;
   return held.map(({ colour, amount }) => {
     passed += amount;
-    return { colour, end: Math.round((passed / total || 0) * RING_PARTS) / RING_PARTS };
+    return { colour, end: Math.round((passed / total || 0) * ring_parts) / ring_parts };
   });
-}
-
-/** @param {Scene} scene @param {boolean} ids */
-export function paintLabels(scene, ids) {
-  const { view, size, agent } = scene;
-  if (size < SMALLEST_RINGED) return;
-  const [text, plate, ground] = ["text", "raised", "background"].map(themed);
-  for (const [id, token] of scene.tokens) {
-    const { x, y } = view.pixel(token);
-    if (!view.shows({ x, y }, 0)) continue;
-    const reach = (size * token.size) / 2;
-    if (token.count) pill(scene, `${token.count}`, { x: x + reach, y: y - reach }, ground, text);
-    if (ids) pill(scene, id, { x, y: y + reach + (id === agent ? 15 : 8) }, text, plate);
-  }
 }

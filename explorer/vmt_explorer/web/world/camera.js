@@ -17,8 +17,7 @@ const MARGIN_PIXELS = 14;
 
 /** @param {Camera} camera @param {number} factor @param {World} world @returns {Camera} */
 export function zoomed(camera, factor, world) {
-  const most = Math.max(Math.max(world.width, world.height) / 4, world.continuous ? 64 : 2);
-  return { ...camera, zoom: clamp(camera.zoom * factor, 1, most) };
+  return { ...camera, zoom: clamp(camera.zoom * factor, 1, world.most_zoom) };
 }
 
 /** A recorded position, measured from the world's top left. On a grid it is the cell's centre.

@@ -3,15 +3,15 @@
 /** @import { Scene } from "./scene.js" */
 import { clamp, themed } from "../canvas.js";
 import { spotOf } from "./camera.js";
-import { SMALLEST_SPRITE, dot, stamp } from "./scene.js";
+import { dot, stamp } from "./scene.js";
 
 /** @param {Scene} scene */
-export function paintGround({ pen, view, world }) {
+export function paintGround({ pen, view, world, rules }) {
   const { left, top, width, height, scale, box } = view;
   pen.fillStyle = themed("ground");
   pen.fillRect(left, top, width, height);
   pen.lineWidth = 1;
-  if (!world.continuous && scale >= SMALLEST_SPRITE) {
+  if (!world.continuous && scale >= rules.least_ruled_cell) {
     pen.strokeStyle = themed("grid");
     pen.beginPath();
     for (const x of gridLines(left, width, scale, box.width)) pen.rect(x, top, 0, height);
@@ -33,7 +33,7 @@ function* gridLines(start, length, gap, limit) {
 /** @param {Scene} scene @param {string} svg */
 export function paintHomes(scene, svg) {
   const { pen, view, world, moment, size } = scene;
-  if (size < SMALLEST_SPRITE) return;
+  if (scene.far) return;
   const { id, home_x, home_y } = moment.frame.agents;
   const home = (/** @type {string} */ colour) =>
     scene.sprites.silhouette({ title: "home", colour: themed(colour), svg }, size * 0.75);
@@ -49,22 +49,24 @@ export function paintHomes(scene, svg) {
 /** A resource that is collected stays until its collector is nearly there.
  * @param {Scene} scene */
 export function paintResources(scene) {
-  const { pen, view, world, moment } = scene;
+  const { pen, view, world, moment, rules } = scene;
   const { frame, before, progress, page } = moment;
-  const { x, y, good, quantity } = (progress < 0.7 && page.frames.includes(before) ? before : frame)
-    .resources;
-  const size = scene.size * 0.56;
+  const waiting = progress <= rules.collected_at && page.frames.includes(before);
+  const { x, y, good, quantity } = (waiting ? before : frame).resources;
+  const share = view.scale * rules.resource_size;
+  const size = world.continuous ? Math.max(Math.min(share, 40), view.box.height / 70) : share;
   const sprites = page.goods.map((look) => scene.sprites.plain(look, size));
   /** @type {Map<string, number>} */
   const drawnAt = new Map();
   good.forEach((rank, row) => {
     const spot = spotOf(world, x[row], y[row]);
     const at = spot && view.pixel(spot);
-    if (!at || !view.shows(at, view.scale)) return;
+    if (!at || quantity[row] === 0 || !view.shows(at, view.scale)) return;
     const { colour, full } = page.goods[rank];
-    pen.globalAlpha = full ? clamp((quantity[row] ?? 0) / full, 0, 1) * 0.45 : 0.78;
+    const cover = full && clamp((quantity[row] ?? 0) / full, 0, 1) * rules.cover_opacity;
+    pen.globalAlpha = cover ?? rules.resource_opacity;
     if (full) return dot(scene, at, view.scale, colour);
-    if (size < SMALLEST_SPRITE * 0.7) return dot(scene, at, Math.max(size * 0.8, 1), colour);
+    if (size < rules.least_resource) return dot(scene, at, Math.max(size, 1), colour);
     const key = `${x[row]} ${y[row]}`;
     const shift = Math.min(drawnAt.get(key) ?? 0, 2) * size * 0.3;
     drawnAt.set(key, (drawnAt.get(key) ?? 0) + 1);

@@ -5,16 +5,16 @@
 /** @import { Scene } from "./scene.js" */
 import { clamp, themed } from "../canvas.js";
 import { distance, nearest, spotOf } from "./camera.js";
-import { SMALLEST_SPRITE, arrow, line } from "./scene.js";
+import { arrow, line } from "./scene.js";
 import { tokensOf } from "./tokens.js";
 
-/** Past this many agents, only the selected one's lines are drawn. */
-const MOST_LINES = 400;
-
-/** @param {Scene} scene */
-function* linedTokens({ tokens, agent, size }) {
-  const crowded = tokens.size > MOST_LINES && size < 3 * SMALLEST_SPRITE;
-  for (const entry of tokens) if (!crowded || entry[0] === agent) yield entry;
+/** The agents in view or, where their lines would be a tangle, only the selected one.
+ * @param {Scene} scene */
+function linedTokens({ tokens, agent, view, size, far, rules }) {
+  const seen = far ? [] : [...tokens].filter(([, token]) => view.shows(view.pixel(token), size));
+  if (!far && seen.length <= rules.most_linked_agents) return seen;
+  const own = tokens.get(agent ?? "");
+  return agent !== null && own ? [/** @type {const} */ ([agent, own])] : [];
 }
 
 /** @param {Scene} scene @param {Point} from @param {Point} to */
@@ -25,20 +25,18 @@ function ends({ view, world }, from, to) {
 /** An arrow to each agent's target. The selected agent's stands out.
  * @param {Scene} scene */
 export function paintTargets(scene) {
-  const { pen, world, agent, size, tokens } = scene;
+  const { pen, world, agent, size, rules } = scene;
   const { target_x, target_y, intent, partner } = scene.moment.frame.agents;
-  const [foraging, seeking, other] = ["gain", "second", "muted"].map(themed);
-  const colours = new Map([
-    ["seek_partner", seeking],
-    ["go_home", other],
-    ["explore", other],
-  ]);
-  const calm = agent !== null || tokens.size > 60 ? 0.4 : 0.7;
-  for (const [id, token] of linedTokens(scene)) {
+  const colours = new Map(Object.entries(rules.target_colours).map(([k, v]) => [k, themed(v)]));
+  const [lined, foraging] = [linedTokens(scene), themed("gain")];
+  const crowded = lined.length > rules.crowd;
+  const calm = agent !== null || crowded ? 0.4 : 0.7;
+  const quiet = crowded ? rules.quiet_in_a_crowd : rules.quiet_intents;
+  for (const [id, token] of lined) {
     const target = spotOf(world, target_x[token.row], target_y[token.row]);
-    // Wandering says little and crosses the whole world; a pair is joined by its link already.
-    if (!target || partner[token.row] || (intent[token.row] === "explore" && id !== agent))
-      continue;
+    // A pair is joined by its link already.
+    if (!target || partner[token.row]) continue;
+    if (id !== agent && quiet.includes(intent[token.row] ?? "")) continue;
     const [from, to] = ends(scene, token, target);
     const share = 1 - (size * 0.25) / distance(from, to);
     if (distance(from, to) < size * 0.85) continue;
@@ -63,7 +61,7 @@ export function paintPartners(scene) {
 /** @param {Scene} scene @param {Frame[]} earlier The frames before this one, newest first. */
 export function paintTrails(scene, earlier) {
   const { pen, moment } = scene;
-  const past = earlier.map((frame) => tokensOf(scene.world, frame));
+  const past = earlier.map((frame) => tokensOf(scene, frame));
   for (const [id, token] of linedTokens(scene)) {
     const { colour } = moment.page.sorts[moment.frame.agents.sort[token.row]];
     let from = token;

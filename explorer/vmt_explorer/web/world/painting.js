@@ -1,32 +1,30 @@
 /** One picture of the world, layer by layer. */
 
-/** @import { World } from "../types.js" */
+/** @import { Run } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { Sprites } from "./sprites.js" */
-import { clamp, prepare } from "../canvas.js";
-import { paintAgents, paintLabels } from "./agents.js";
+import { prepare } from "../canvas.js";
+import { paintAgents, paintSelection } from "./agents.js";
 import { Projection } from "./camera.js";
 import { paintGround, paintHomes, paintResources } from "./ground.js";
+import { StepLabels, paintLabels } from "./labels.js";
 import { paintPartners, paintSight, paintTargets, paintTrails } from "./overlays.js";
 import { tokensAt } from "./tokens.js";
 import { paintExchanges, paintGlows } from "./trades.js";
 
-export const TRAIL_FRAMES = 12;
+/** @type {{key: unknown[], labels: StepLabels} | null} */
+let laidOut = null;
 
 /** @param {HTMLCanvasElement} canvas @param {Player} player @param {Moment} moment
  * @param {Sprites} sprites @returns {Scene} */
 export function paintWorld(canvas, player, moment, sprites) {
-  const { camera, agent, overlays } = player.store.state;
-  const { world, home_svg } = player.run;
-  const { pen, ...box } = prepare(canvas);
-  const tokens = tokensAt(world, moment);
-  const followed = camera.follow && tokens.get(agent ?? "");
-  const aim = followed && { x: followed.x / world.width, y: followed.y / world.height };
-  const view = new Projection(world, { ...camera, ...aim }, box);
-  const size = agentSize(world, view, moment.page.frames[0].agents.id.length);
-  const scene = { pen, world, view, moment, tokens, size, agent, sprites };
+  const { overlays } = player.store.state;
+  const { home_svg } = player.run;
+  const scene = sceneOf(prepare(canvas), player, moment, sprites);
+  const { pen, view } = scene;
+  const { labels, trades } = labelsOf(scene, player);
   paintGround(scene);
   if (overlays.includes("homes")) paintHomes(scene, home_svg);
   paintResources(scene);
@@ -39,24 +37,60 @@ export function paintWorld(canvas, player, moment, sprites) {
   if (overlays.includes("partners")) paintPartners(scene);
   pen.restore();
   paintGlows(scene);
+  paintExchanges(scene, trades);
   paintAgents(scene);
   if (overlays.includes("sight")) paintSight(scene);
-  paintLabels(scene, overlays.includes("ids"));
-  paintExchanges(scene);
+  paintSelection(scene);
+  paintLabels(scene, labels);
   return scene;
 }
 
-/** A cell's width, but larger where few agents would be lost in a wide world.
- * @param {World} world @param {Projection} view @param {number} population */
-function agentSize(world, view, population) {
-  const room = Math.sqrt((view.width * view.height) / Math.max(population, 1));
-  const visible = Math.min(room * 0.3, world.continuous ? 26 : 12);
-  return Math.round(clamp(Math.max(world.continuous ? 0 : view.scale * 0.88, visible), 2, 96));
+/** @param {ReturnType<typeof prepare>} surface @param {Player} player @param {Moment} moment
+ * @param {Sprites} sprites @returns {Scene} */
+function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
+  const [{ camera, agent }, { world, rules }] = [store.state, run];
+  const unaimed = new Projection(world, camera, box);
+  const sizes = { world, rules, size: tokenSize(run, unaimed), cell: unaimed.scale };
+  const tokens = tokensAt(sizes, moment);
+  const followed = camera.follow && tokens.get(agent ?? "");
+  const aim = followed && { x: followed.x / world.width, y: followed.y / world.height };
+  const view = new Projection(world, { ...camera, ...aim }, box);
+  const seen = () => [...tokens.values()].filter((token) => view.shows(view.pixel(token), 0));
+  const far = sizes.size < rules.least_token || seen().length > rules.most_tokens;
+  return { ...sizes, pen, view, moment, tokens, far, agent, sprites };
+}
+
+/** The labels of the scene's step, which are laid out again only when something has changed.
+ * @param {Scene} scene @param {Player} player */
+function labelsOf({ pen, view: { box }, moment, sprites, far }, player) {
+  const { camera, agent, overlays } = player.store.state;
+  if (far && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
+  // Also when paused, so that labels stay where they were while the agents glided in.
+  const arriving = player.pages.moment(moment.index - 0.5);
+  const before = arriving && arriving.progress < 1 ? arriving.before : moment.frame;
+  const fonts = document.fonts.status;
+  const key = [moment.frame, before, camera, agent, overlays, box.width, box.height, fonts];
+  if (laidOut?.key.every((part, rank) => part === key[rank])) return laidOut.labels;
+  const [start, end] = [0, 1].map((progress) =>
+    sceneOf({ pen, ...box }, player, { ...moment, before, progress }, sprites),
+  );
+  laidOut = { key, labels: new StepLabels(start, end, player.run.names, overlays.includes("ids")) };
+  return laidOut.labels;
+}
+
+/** @param {Run} run @param {Projection} view */
+function tokenSize({ world, rules, population }, { width, height, scale, camera }) {
+  const rule = world.continuous ? rules.in_space : rules.on_grid;
+  const room = Math.sqrt((width * height) / Math.max(population, 1)) * rule.of_room;
+  const most = rule.most_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
+  const size = Math.min(Math.max(scale * rule.of_cell, Math.min(room, most)), rule.most);
+  return Math.max(Math.round(size), 1);
 }
 
 /** @param {Player} player @param {number} index */
-function framesBefore({ pages, steps }, index) {
-  const frames = Array.from({ length: TRAIL_FRAMES }, (_, age) => pages.frame(index - age - 1));
+function framesBefore({ pages, steps, run }, index) {
+  const length = run.rules.trail_frames;
+  const frames = Array.from({ length }, (_, age) => pages.frame(index - age - 1));
   const unbroken = frames.filter((frame, age) => frame?.step === steps.at(index) - age - 1);
   return unbroken.filter((frame) => frame !== undefined);
 }

@@ -1,75 +1,88 @@
 /** Where each agent is drawn: fanned out where several share a cell, and gliding between steps. */
 
-/** @import { Frame, World } from "../types.js" */
+/** @import { Frame, Rules, World } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Point } from "./camera.js" */
 import { nearest, spotOf } from "./camera.js";
 
 /**
- * `size` is a share of the usual size. In a cell too full to fan out, all tokens lie on each
- * other, and the last has the `count`.
- * @typedef {Point & {row: number, size: number, count: number}} Token
+ * `size` is a share of the usual size. `heap` counts the tokens that lie on each other, in a cell
+ * too full to fan out.
+ * @typedef {Point & {row: number, size: number, heap: number}} Token
  */
 
-const FANNED_SIZES = [1, 0.68, 0.6, 0.56];
+/**
+ * `size` is the usual width of an agent, and `cell` that of a unit of the world, in pixels.
+ * @typedef {{world: World, rules: Rules, size: number, cell: number}} Sizes
+ */
 
-/** @type {WeakMap<Frame, Map<string, Token>>} */
+/** @type {WeakMap<Frame, {size: number, cell: number, tokens: Map<string, Token>}>} */
 const resting = new WeakMap();
 
-/** The tokens of a moment, by the ids of their agents.
- * @param {World} world @param {Moment} moment */
-export function tokensAt(world, { frame, before, progress }) {
-  const after = tokensOf(world, frame);
+/** How much of its way a gliding agent has covered, at this share of a step.
+ * @param {Rules} rules @param {number} progress */
+export function eased({ easing }, progress) {
+  return easing.reduce((sum, weight, power) => sum + weight * progress ** power, 0);
+}
+
+/** The tokens of a moment, by the ids of their agents. On a torus, one may start beyond the edge.
+ * @param {Sizes} sizes @param {Pick<Moment, "frame" | "before" | "progress">} moment */
+export function tokensAt(sizes, { frame, before, progress }) {
+  const after = tokensOf(sizes, frame);
   if (progress >= 1) return after;
-  const earlier = tokensOf(world, before);
+  const [earlier, share] = [tokensOf(sizes, before), eased(sizes.rules, progress)];
+  const between = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * share;
   /** @type {Map<string, Token>} */
   const gliding = new Map();
   for (const [id, to] of after) {
-    const was = earlier.get(id) ?? { ...to, size: 0 };
-    const from = nearest(world, to, was);
-    const between = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * progress;
+    const was = earlier.get(id) ?? to;
+    const from = nearest(sizes.world, to, was);
     const [x, y] = [between(from.x, to.x), between(from.y, to.y)];
     gliding.set(id, { ...to, x, y, size: between(was.size, to.size) });
   }
   return gliding;
 }
 
-/** @param {World} world @param {Frame} frame */
-export function tokensOf(world, frame) {
-  const tokens = resting.get(frame) ?? placed(world, frame);
-  resting.set(frame, tokens);
+/** @param {Sizes} sizes @param {Frame} frame */
+export function tokensOf(sizes, frame) {
+  const [known, { size, cell }] = [resting.get(frame), sizes];
+  if (known?.size === size && known.cell === cell) return known.tokens;
+  const tokens = placed(sizes, frame);
+  resting.set(frame, { size, cell, tokens });
   return tokens;
 }
 
-/** @param {World} world @param {Frame} frame */
-function placed(world, { agents }) {
+/** @param {Sizes} sizes @param {Frame} frame */
+function placed(sizes, { agents }) {
   /** @type {Map<string, Token[]>} */
   const cells = new Map();
   /** @type {Map<string, Token>} */
   const tokens = new Map();
   agents.id.forEach((id, row) => {
-    const spot = spotOf(world, agents.x[row], agents.y[row]);
+    const spot = spotOf(sizes.world, agents.x[row], agents.y[row]);
     if (!spot) return;
-    const token = { ...spot, row, size: 1, count: 0 };
+    const token = { ...spot, row, size: 1, heap: 1 };
     const key = `${spot.x} ${spot.y}`;
     if (!cells.get(key)?.push(token)) cells.set(key, [token]);
     tokens.set(id, token);
   });
-  for (const group of cells.values()) {
-    if (group.length > (world.continuous ? 1 : FANNED_SIZES.length)) {
-      group[group.length - 1].count = group.length;
-    } else if (group.length > 1) fanOut(group);
-  }
+  for (const group of cells.values()) if (group.length > 1) fanOut(sizes, group);
   return tokens;
 }
 
-/** @param {Token[]} group */
-function fanOut(group) {
-  const size = FANNED_SIZES[group.length - 1];
+/** @param {Sizes} sizes @param {Token[]} group */
+function fanOut({ world, rules: { fan }, size, cell }, group) {
+  const room = world.continuous ? size : Math.max(cell, size);
+  const width = Math.min(room * (fan.sizes[group.length - 1] ?? 0), size);
+  const ring = fan.rings.at(group.length - 1);
   group.forEach((token, rank) => {
-    const angle = 2 * Math.PI * (rank / group.length + 0.625);
-    token.x += Math.cos(angle) * (0.9 - size) * 0.95;
-    token.y += Math.sin(angle) * (0.9 - size) * 0.95;
-    token.size = size;
+    if (width < (ring ? fan.least_in_ring : fan.least_in_spiral)) {
+      token.heap = group.length;
+    } else {
+      const [across, down] = (ring ?? fan.spiral)[rank];
+      token.x += (across * width) / cell;
+      token.y += (down * width) / cell;
+      token.size = width / size;
+    }
   });
 }

@@ -7,7 +7,7 @@
 import { byId, element, fill, picture, showText } from "../dom.js";
 import { distance, zoomed } from "./camera.js";
 import { listenToGestures } from "./gestures.js";
-import { TRAIL_FRAMES, paintWorld } from "./painting.js";
+import { paintWorld } from "./painting.js";
 import { Sprites } from "./sprites.js";
 
 const FINGER_PIXELS = 14;
@@ -33,7 +33,7 @@ export function showWorld(player) {
   store.watch(
     ({ moment, overlays }) => [overlays.includes("trails") && moment?.index],
     ({ moment, overlays }) => {
-      const oldest = Math.max((moment?.index ?? 0) - TRAIL_FRAMES, 0);
+      const oldest = Math.max((moment?.index ?? 0) - player.run.rules.trail_frames, 0);
       if (overlays.includes("trails") && !player.pages.frame(oldest)) {
         player.pages.load(oldest).then(paint);
       }
@@ -41,7 +41,12 @@ export function showWorld(player) {
   );
   listenToGestures(canvas, {
     tap: (at) => scene && store.update({ agent: nextAt(scene, at) }),
-    hover: (at) => (canvas.style.cursor = scene && nextAt(scene, at) ? "pointer" : ""),
+    hover: (at) => {
+      const id = scene && nextAt({ ...scene, agent: null }, at);
+      const name = id && player.run.names[id];
+      canvas.style.cursor = id ? "pointer" : "";
+      canvas.title = id ? (name ? `${name} (agent ${id})` : `Agent ${id}`) : "";
+    },
     pan: (by) => scene && store.update({ camera: panned(scene, by) }),
     zoom: (at, factor) => scene && store.update({ camera: zoomedAt(scene, at, factor) }),
   });
@@ -79,7 +84,7 @@ function zoomedAt({ view, world }, at, factor) {
 function signs({ holdings, home_x, target_x }) {
   const aiming = [...home_x, ...target_x].some((x) => x !== null);
   const shown = [
-    ...(holdings.length ? [["ring", "goods held"]] : []),
+    ...(holdings.length > 1 ? [["ring", "goods held"]] : []),
     ...(aiming
       ? [
           ["target", "target"],

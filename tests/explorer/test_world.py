@@ -1,0 +1,87 @@
+"""The pages' world, judged by what is painted on its canvas."""
+
+from dataclasses import asdict
+from itertools import combinations
+
+import pytest
+from playwright.sync_api import expect
+from pygame import Rect
+
+from tests.runs import record_scenario
+from tests.viewer.windows import write_run
+from vmt_cli.commands.share import share
+from vmt_diagrams.world_rules import RULES
+from vmt_recorder import PlaybackAgentState
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.state.view import Camera
+from vmt_viewer.world.viewport import Viewport
+from vmt_viewer.world.world_view import WorldView
+
+pytestmark = pytest.mark.system
+
+# Agents are the opaque sprites that are wider than a good on its way.
+WATCH = """canvas => {
+  const pen = canvas.getContext("2d");
+  const watch = (name, note) => {
+    const paint = pen[name].bind(pen);
+    pen[name] = (...values) => (note(...values), paint(...values));
+  };
+  window.pictures = [];
+  watch("clearRect", () => pictures.push({ agents: [], plates: [], texts: [] }));
+  watch("fillRect", (...box) => (pictures.at(-1).ground ??= box));
+  watch("drawImage", (_, ...box) =>
+    pen.globalAlpha === 1 && box[2] > 16 && pictures.at(-1).agents.push(box));
+  watch("roundRect", (...box) => pictures.at(-1).plates.push(box.slice(0, 4)));
+  watch("fillText", (text) => pictures.at(-1).texts.push(text));
+}"""
+
+
+def watched(visit, stem, moment):
+    share(stem, stem.with_suffix(".html"))
+    page = visit(stem.with_suffix(".html").as_uri() + moment)
+    page.locator("#scene").evaluate(WATCH)
+    return page
+
+
+def play_to(page, step):
+    page.keyboard.press("Space")
+    expect(page.locator("#scene")).to_have_attribute("aria-label", f"The world at step {step}")
+    expect(page.locator("#play")).to_have_attribute("data-icon", "play")
+    return page.evaluate("pictures")
+
+
+def test_labels_cover_no_agent_while_a_market_plays(visit, tmp_path):
+    record_scenario("market", tmp_path / "market", steps=14)
+    page = watched(visit, tmp_path / "market", "#step=4&agent=4")
+    page.keyboard.press("4")
+    pictures, box = play_to(page, 14), page.locator("#scene").bounding_box()
+    for picture in pictures:
+        plates, agents = ([Rect(box) for box in picture[key]] for key in ("plates", "agents"))
+        assert "4" in picture["texts"]
+        assert all(Rect(0, 0, box["width"], box["height"]).contains(plate) for plate in plates)
+        assert all(plate.collidelist(agents) < 0 for plate in plates)
+        assert not any(one.colliderect(other) for one, other in combinations(plates, 2))
+    assert len(pictures[-1]["agents"]) >= 50
+    assert any(text.startswith("+") for picture in pictures for text in picture["texts"])
+
+
+def test_agents_are_named_and_fan_out_and_glide_as_in_the_viewer(visit, tmp_path):
+    def agents(step):
+        crowds = [(1, 1)] * 5 + [(3, 3)] * 7 + [(7, 7)] * 2
+        standing = [PlaybackAgentState(n, *cell) for n, cell in enumerate(crowds, 1)]
+        return [PlaybackAgentState(0, 9 * step, 5, label="Ann"), *standing]
+
+    path = write_run(tmp_path / "r.vmtplay", map(agents, range(2)))
+    page = watched(visit, path, "#step=0&agent=0")
+    picture = play_to(page, 1)[-1]
+    assert picture["texts"] == ["Ann"]
+    with ViewedRun.open(path) as run:
+        viewport = Viewport.of(Rect(picture["ground"]), run.world, Camera())
+        ours = WorldView.of(viewport, run.moment(1), 1, 15)
+        gliding = WorldView.of(viewport, run.moment(0.25), 1, 15)
+    for row, (x, y, size, _) in enumerate(picture["agents"][:15]):
+        expected = pytest.approx((*ours.place(row), ours.size[row]), abs=2)
+        assert (x + size / 2, y + size / 2, size) == expected
+    cells = (gliding.x[0] - viewport.pixel(0, 5)[0]) / viewport.cell
+    eased = "async rules => (await import('vmt/world/tokens.js')).eased(rules, 0.25)"
+    assert 9 * page.evaluate(eased, asdict(RULES)) == pytest.approx(cells)

@@ -1,0 +1,110 @@
+from dataclasses import replace
+from itertools import combinations
+
+import pygame
+import pytest
+from pygame import Rect
+
+from tests.runs import record_scenario
+from tests.viewer.windows import write_run
+from vmt_assets.themes import DARK
+from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.state.view import Camera, ViewState
+from vmt_viewer.world.stage import draw_world
+
+PANEL = Rect(20, 20, 640, 560)
+NAMED = frozenset({"ids"})
+SURFACE = new_surface((1024, 768))
+
+
+def drawn(run, view):
+    canvas = Canvas(SURFACE, DARK)
+    return draw_world(canvas, PANEL, run, view), canvas.labels
+
+
+def assert_clear(world_view, labels):
+    sizes = zip(world_view.x, world_view.y, world_view.size, strict=True)
+    agents = [Rect(x - size / 2, y - size / 2, size, size) for x, y, size in sizes]
+    for text, rect in labels:
+        assert PANEL.inflate(10, 10).contains(rect), text
+        assert rect.collidelist(agents) < 0, text
+    for (one, rect), (other, second) in combinations(labels, 2):
+        assert not rect.colliderect(second), (one, other)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "steps"), [("gains-from-trade", range(152, 200, 2)), ("market", range(2, 40, 2))]
+)
+def test_labels_cover_no_agent_and_keep_their_places_through_a_step(tmp_path, scenario, steps):
+    record_scenario(scenario, tmp_path / "run", steps=steps[-1])
+    traded = 0
+    with ViewedRun.open(tmp_path / "run") as run:
+        for n, step in enumerate(steps):
+            trades = run.frame(step).trades
+            agent = trades[0].agent1_id if trades else n
+            view = ViewState(selection=(agent,), overlays=NAMED if n % 3 else frozenset())
+            offsets = []
+            for share in (0.02, 0.3, 0.6, 0.9, 1):
+                world_view, labels = drawn(run, view.at(step - 1 + share))
+                assert_clear(world_view, labels)
+                offsets.append(offsets_from_agents(world_view, labels))
+            # Each label has an agent from which it lies the same way at every instant.
+            for label in zip(*offsets, strict=True):
+                assert set.intersection(*label)
+            texts = [text for text, _ in labels]
+            assert str(agent) in texts
+            if trades:
+                gain = trades[0].agent1_utility_after - trades[0].agent1_utility_before
+                assert any(text[0] == "+" and abs(float(text) - gain) < 0.01 for text in texts)
+                traded += 1
+            close = replace(view, camera=Camera(zoom=2.5, follow=True))
+            assert_clear(*drawn(run, close.at(step - 0.5)))
+    assert traded > 10
+
+
+def offsets_from_agents(world_view, labels):
+    places = list(enumerate(zip(world_view.x.round(), world_view.y.round(), strict=True)))
+    return [
+        {(text, row, rect.x - x, rect.y - y) for row, (x, y) in places} for text, rect in labels
+    ]
+
+
+def test_a_badge_with_no_room_among_the_agents_stands_in_the_margin_on_a_leader(tmp_path):
+    agents = [PlaybackAgentState(n, n % 60, n // 60) for n in range(3600)]
+    path = write_run(tmp_path / "r.vmtplay", [agents], grid_width=60, grid_height=60)
+    with ViewedRun.open(path) as run:
+        SURFACE.fill("black")
+        world_view, [(text, rect)] = drawn(run, ViewState(selection=(1,)))
+        assert (text, rect.colliderect(world_view.viewport.ground)) == ("1", False)
+    beside = pygame.surfarray.array3d(SURFACE)[rect.right + 3, rect.top : rect.bottom]
+    assert beside.max() > 200
+
+
+def test_labels_stay_clear_of_agents_that_cross_the_edge_of_a_torus(tmp_path):
+    def frame(step):
+        agents = [PlaybackAgentState(n, (8 + step * (n % 2)) % 10, n // 2) for n in range(12)]
+        agents += [PlaybackAgentState(20, 0, 7), PlaybackAgentState(21, 9, 7)]
+        trade = TradeRecord(step, 20, 21, "a", "b", 0, 7, 7, 1, 1, 1)
+        return PlaybackFrame(step, agents, [], [trade])
+
+    with ViewedRun.open(write_run(tmp_path / "r.vmtplay", map(frame, range(4)), torus=True)) as run:
+        for tenths in range(31):
+            world_view, labels = drawn(run, ViewState(overlays=NAMED).at(tenths / 10))
+            assert_clear(world_view, labels)
+    assert {str(n) for n in range(12)} <= {text for text, _ in labels}
+
+
+def test_agents_go_by_their_names_and_a_heap_by_its_count(open_window, tmp_path):
+    named = [PlaybackAgentState(n, 2 * n, 1, label=name) for n, name in enumerate(["Ann", "Bob"])]
+    heap = [PlaybackAgentState(n, 5, 5) for n in range(10, 50)]
+    path = write_run(tmp_path / "r.vmtplay", [[*named, PlaybackAgentState(7, 8, 8), *heap]])
+    with ViewedRun.open(path) as run:
+        _, labels = drawn(run, ViewState(selection=(0,), overlays=NAMED))
+    assert sorted(text for text, _ in labels) == ["7", "Ann", "Bob", "×40"]
+    window = open_window(path)
+    for agent, tip in ((1, "Bob (agent 1)"), (7, "Agent 7")):
+        window.point(window.place_of(agent))
+        window.wait(1)
+        assert tip in window.text
