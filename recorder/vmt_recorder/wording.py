@@ -1,6 +1,8 @@
-"""How reports write numbers, places and lists, and the command that shows what they found."""
+"""How numbers, places and lists are written, and the command that shows what a report found."""
 
+import math
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Sequence
@@ -12,12 +14,37 @@ from vmt_recorder.signatures import stem_of
 _MOST_LISTED = 8
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def place(x: float, y: float) -> str:
-    return f"({x:.6g}, {y:.6g})"
+def amount(quantity: float | None, good: str) -> str:
+    """Such as "3 apples" or "1 apple"; the good alone where the quantity is unknown."""
+    if quantity is None:
+        return good
+    if quantity == 1:
+        good = re.sub(r"(?<=rr)ies$", "y", good)
+        good = re.sub(r"(?<=[a-z]{2}[^aiosu])s$", "", good)
+    return f"{number(quantity)} {good}"
+
+
+def number(value: float | None, *, signed: bool = False) -> str:
+    """A number short enough to read at a glance, or a dash for None."""
+    if value is None:
+        return "–"
+    size, sign = abs(value), "+" if signed else ""
+    if not math.isfinite(value):
+        text = "NaN" if math.isnan(value) else f"{value:{sign}}".replace("inf", "∞")
+    elif size >= 1e9 or 0 < size < 0.1:
+        text = f"{value:{sign}.2g}"
+    else:
+        decimals = 0 if value == int(value) or size >= 10_000 else 1 if size >= 1000 else 2
+        text = f"{value + 0.0:{sign},.{decimals}f}"
+    return re.sub("^-", "−", text)
+
+
+def place(x: float, y: float, *, brief: bool = False) -> str:
+    return f"({number(x)}, {number(y)})" if brief else f"({x:.6g}, {y:.6g})"
 
 
 def listed(items: Sequence[object]) -> str:

@@ -6,10 +6,10 @@ from tests.explorer.runs import MARKUP
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError
-from vmt_explorer.content.accounts import account_of, accounts_of
 from vmt_explorer.sharing import parts
 from vmt_explorer.sharing.page import shared_page
 from vmt_recorder import RecordingError, record
+from vmt_recorder.run.accounts import account_of, recorded_steps
 from vmt_sim import SimulationCoordinator, load_scenario
 
 
@@ -31,10 +31,11 @@ def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megaby
 
 def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
     with open_pager(village) as pager:
-        frames, debug = [pager.run.frame(s) for s in (29, 30, 31)], pager.run.debug
-        served = [account_of(f, debug, id) for f in frames for id in f.agents.id.tolist()]
-        assert accounts_of(frames, debug) == served
-    assert len(served[0]["options"]) == 2
+        steps = recorded_steps(pager.run, (29, 30, 31))
+        agents = [(step, agent) for step in steps for agent in step.frame.agents.states()]
+        served = [account_of(pager.run, step.frame.step, agent.id) for step, agent in agents]
+        assert [step.account(agent) for step, agent in agents] == served
+    assert len(served[0].options) == 2
 
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_AGENT_STEPS"])

@@ -106,7 +106,7 @@ def test_an_agent_at_a_step_without_decisions_is_said_to_be_so(open_window, demo
     assert "The decisions of step 2 are missing." in window.text
     assert "of this step are missing" not in window.text
     window.press("→")
-    assert "of this step are missing" in window.text
+    assert "decision at this step is missing" in window.text
 
 
 def test_a_crowded_step_is_cut_short_and_said_to_be(open_window, tmp_path):

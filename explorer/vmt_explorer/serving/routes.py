@@ -6,13 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
 
 from vmt_explorer.content import series
-from vmt_explorer.content.accounts import account_of
+from vmt_explorer.content.accounts import account_data
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import finished
+from vmt_recorder.run.accounts import account_of
 from vmt_recorder.run.events import next_event
 
 Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
@@ -57,7 +58,8 @@ class Routes:
 
     def account(self, step: Step, agent: Agent) -> Response:
         self._within(step, step)
-        return _json(account_of(self._run.frame(step), self._run.debug, agent))
+        account = account_of(self._run, step, agent)
+        return _json(account and account_data(account))
 
     def series(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(series.economy_series(self._run, *self._within(first, last)))

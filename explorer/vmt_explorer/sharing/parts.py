@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vmt_explorer.content.accounts import accounts_of
+from vmt_explorer.content.accounts import account_data
+from vmt_explorer.content.frame_data import shown_part
 from vmt_explorer.content.pager import Pager, crowds
 from vmt_explorer.sharing.packing import packed
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
+from vmt_recorder.run.accounts import recorded_steps
 from vmt_recorder.run.events import MOST_TRADES
 
 MOST_BYTES = 20_000_000
@@ -59,7 +61,11 @@ def packed_pages(
 
 
 def _pack(pager: Pager, steps: Sequence[int]) -> PackedPage:
-    accounts = accounts_of(list(map(pager.run.frame, steps)), pager.run.debug)
+    accounts = [
+        account_data(recorded.account(agent))
+        for recorded in recorded_steps(pager.run, steps)
+        for agent in shown_part(recorded.frame).agents.states()
+    ]
     # An agent's next account is much like its last, which is what gzip needs.
     accounts.sort(key=lambda account: account["agent"])
     return PackedPage(packed(pager.page(steps)), packed(accounts))

@@ -150,7 +150,9 @@
  * @property {string | null} partner
  * @property {Holding[]} holdings
  * @property {{name: string, value: string}[]} attributes
+ * @property {string[]} remarks
  * @property {Option[]} options
+ * @property {string | null} no_options Says why there are none.
  */
 
 /** @typedef {{steps: number[], values: number[], thinned: boolean}} Series */

@@ -4,7 +4,6 @@ Only what was recorded is said. A reason that is not one of the known codes is q
 """
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +16,9 @@ from vmt_recorder.model.records import (
     RecordingLevel,
     TradeRecord,
 )
+from vmt_recorder.wording import amount as amount
+from vmt_recorder.wording import number as number
+from vmt_recorder.wording import place
 
 _REASONS = {
     "best_resource": "Allowing for distance, that was worth more than anything else in sight.",
@@ -75,6 +77,10 @@ class WeighedOption:
     title: str
     verdict: str
     chosen: bool
+
+    @property
+    def value(self) -> float:
+        return self.option.value or 0
 
 
 def explain_decision(
@@ -156,35 +162,6 @@ def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
     )
 
 
-def amount(quantity: float | None, good: str) -> str:
-    """Such as "3 apples" or "1 apple"; the good alone where the quantity is unknown."""
-    if quantity is None:
-        return good
-    if quantity == 1:
-        good = re.sub(r"(?<=rr)ies$", "y", good)
-        good = re.sub(r"(?<=[a-z]{2}[^aiosu])s$", "", good)
-    return f"{number(quantity)} {good}"
-
-
-def number(value: float | None, *, signed: bool = False) -> str:
-    """A number short enough to read at a glance, or a dash for None."""
-    if value is None:
-        return "–"
-    size, sign = abs(value), "+" if signed else ""
-    if not math.isfinite(value):
-        text = "NaN" if math.isnan(value) else f"{value:{sign}}".replace("inf", "∞")
-    elif size >= 1e9 or 0 < size < 0.1:
-        text = f"{value:{sign}.2g}"
-    else:
-        decimals = 0 if value == int(value) or size >= 10_000 else 1 if size >= 1000 else 2
-        text = f"{value + 0.0:{sign},.{decimals}f}"
-    return re.sub("^-", "−", text)
-
-
-def place(position: tuple[float, float]) -> str:
-    return f"({number(position[0])}, {number(position[1])})"
-
-
 def _deed(decision: DecisionRecord, events: Sequence[EventRecord]) -> str:
     kind = decision.decision_type
     event = next((event for event in events if event.kind == kind), None)
@@ -224,7 +201,7 @@ def _standstill(decision: DecisionRecord) -> str:
 
 def _goal(decision: DecisionRecord, target: tuple[float, float]) -> str:
     what = "home" if decision.intent == "go_home" else decision.target_resource
-    return f"{what} at {place(target)}" if what else place(target)
+    return f"{what} at {place(*target, brief=True)}" if what else place(*target, brief=True)
 
 
 def _journey(decision: DecisionRecord) -> str:
@@ -234,9 +211,9 @@ def _journey(decision: DecisionRecord) -> str:
     if decision.intent == "seek_partner":
         return f"Walked toward {_partner(decision.trade_partner_id)}."
     if target is None:
-        return f"Moved to {place(decision.position)}."
+        return f"Moved to {place(*decision.position, brief=True)}."
     if decision.intent == "explore":
-        return f"Explored toward {place(target)}."
+        return f"Explored toward {place(*target, brief=True)}."
     return f"Walked toward {_goal(decision, target)}."
 
 
@@ -273,7 +250,7 @@ def _title(option: OptionRecord) -> str:
     title = f"Collect {option.good}" if option.good else _sentence(option.kind).rstrip(".")
     if option.x is None or option.y is None:
         return title
-    return f"{title} at {place((option.x, option.y))}"
+    return f"{title} at {place(option.x, option.y, brief=True)}"
 
 
 def _verdict(option: OptionRecord, winner: OptionRecord | None) -> str:

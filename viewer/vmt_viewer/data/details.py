@@ -1,23 +1,12 @@
 """Reading the `.vmtrec` on a thread of its own, so that a locked file never stalls the window."""
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.records import DecisionRecord, EventRecord, OptionRecord, RecordingLevel
+from vmt_recorder.run.accounts import Account, account_of
 from vmt_recorder.run.run import Run
 
 _PATIENCE_SECONDS = 0.01
-
-
-@dataclass(frozen=True, slots=True)
-class Account:
-    """What the `.vmtrec` holds on one agent's step. With no `level`, it could not be read."""
-
-    level: RecordingLevel | None = None
-    decision: DecisionRecord | None = None
-    options: tuple[OptionRecord, ...] = ()
-    events: tuple[EventRecord, ...] = ()
 
 
 class Details:
@@ -28,12 +17,12 @@ class Details:
         self._patience = _PATIENCE_SECONDS if background else None
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="vmtrec")
         self._asked: tuple[int, int] | None = None
-        self._answer: Future[Account] | None = None
+        self._answer: Future[Account | None] | None = None
         self._waiting = False
         self.problem: str | None = None
 
     def account(self, step: int, agent_id: int) -> Account | None:
-        """The agent's account of a step, or None while it is still being read."""
+        """The agent's account of a step, or None while it is being read, or cannot be."""
         if self._answer is None or (self._asked != (step, agent_id) and self._answer.done()):
             self._asked = step, agent_id
             self._answer = self.thread.submit(self._read_account, step, agent_id)
@@ -54,16 +43,11 @@ class Details:
     def close(self) -> None:
         self.thread.shutdown(cancel_futures=True)
 
-    def _read_account(self, step: int, agent_id: int) -> Account:
-        debug = self._run.debug
-        if debug is None:
-            return Account()
+    def _read_account(self, step: int, agent_id: int) -> Account | None:
         try:
-            level, decision = debug.level, debug.decision(step, agent_id)
-            options, events = debug.options_at_step(step, agent_id), debug.events_at_step(step)
+            account = account_of(self._run, step, agent_id)
         except RecordingError as error:
             self.problem = str(error)
-            return Account()
+            return None
         self.problem = None
-        own_events = tuple(event for event in events if event.agent_id == agent_id)
-        return Account(level, decision, tuple(options), own_events)
+        return account

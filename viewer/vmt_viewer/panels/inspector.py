@@ -8,12 +8,11 @@ from pygame import Rect
 from vmt_assets.palette import mix
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
-from vmt_recorder.model.records import INFERRED, OptionRecord
-from vmt_recorder.run import explanation
-from vmt_recorder.run.events import MOST_TRADES
-from vmt_recorder.run.explanation import WeighedOption, number
+from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.run.accounts import Account, RecordedStep
+from vmt_recorder.run.explanation import WeighedOption
 from vmt_recorder.run.histories import Life
-from vmt_viewer.data.details import Account
+from vmt_recorder.wording import number, place
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.plot import Plot, draw_plot
@@ -32,13 +31,14 @@ def draw_inspector(
     if agent is None:
         _utility(column, run, agent_id, moment, None)
         return None
-    account, top = run.details.account(step, agent_id), column.y
-    _account(column, run, agent, moment, account)
+    account = run.details.account(step, agent_id) or RecordedStep(run, moment.frame).account(agent)
+    top = column.y
+    _account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
-    _utility(column, run, agent_id, moment, agent)
+    _utility(column, run, agent_id, moment, account)
     _holdings(column, run, agent)
-    pointed = _options(column, account) if moment.index else None
+    pointed = _options(column, account)
     if agent.attributes:
         column.heading("Attributes")
     for name, value in list(agent.attributes.items())[:_MOST_ROWS]:
@@ -61,7 +61,7 @@ def draw_identity(
         [image] = tokens(canvas, run.looks, agents.take(agents.id == agent_id), size)
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
         name = name_of(agent)
-        about = describe_preferences(agent) or f"At {explanation.place((agent.x, agent.y))}"
+        about = describe_preferences(agent) or f"At {place(agent.x, agent.y, brief=True)}"
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
@@ -87,58 +87,28 @@ def _absence(run: ViewedRun, agent_id: int, step: int) -> str:
     return "Not in the world at this step."
 
 
-def _account(
-    column: Column, run: ViewedRun, agent: PlaybackAgentState, moment: Moment, known: Account | None
-) -> None:
-    account, frame = known or Account(), moment.frame
-    decision = account.decision or explanation.decision_seen_in(agent, frame.step)
-    if decision is None:
-        start = "The run starts here, so it has done nothing yet."
-        column.paragraph("Its decision was not recorded." if moment.index else start)
-    else:
-        told = explanation.explain_decision(
-            decision, trades=frame.trades, events=account.events, options=account.options
-        )
-        column.paragraph(told.what, bold=True)
-        if told.why:
-            column.paragraph(told.why)
-        if told.inferred:
-            unsaid = "" if told.why else " The simulation gave no reason."
-            column.remark(f"Inferred from the change of state.{unsaid}")
-        if len(frame.trades) == MOST_TRADES:
-            column.remark(f"Only the last {MOST_TRADES:,} trades of this step are counted here.")
-    if frame.step in run.lacks.undecided:
-        missing = "The decisions of this step are missing from the recording."
-        column.paragraph(missing, SMALL, column.canvas.theme.warning)
-    elif known is not None and account.decision is None:
-        not_kept = explanation.explain_missing("decisions", account.level)
-        if run.debug is None:
-            column.remark(run.notice or not_kept or "")
-        elif account.level is not None and (not_kept or moment.index):
-            later = " yet" if run.growing else ""
-            column.remark(not_kept or f"The .vmtrec holds no reason for this step{later}.")
+def _account(column: Column, account: Account) -> None:
+    told = account.told
+    column.paragraph(told.what if told else "No decision was recorded for this step.", bold=True)
+    if told and told.why:
+        column.paragraph(told.why)
+    if account.lacks:
+        column.paragraph(account.lacks, SMALL, column.canvas.theme.warning)
+    for remark in account.remarks:
+        column.remark(remark)
 
 
 def _utility(
-    column: Column, run: ViewedRun, agent_id: int, moment: Moment, agent: PlaybackAgentState | None
+    column: Column, run: ViewedRun, agent_id: int, moment: Moment, account: Account | None
 ) -> None:
     canvas, trace = column.canvas, Life.of(run, agent_id).utility.trace
-    now = agent.utility if agent else None
-    if now is None and not len(trace):
+    text, gain, colour = account and account.utility, account and account.gain, None
+    if not (text or len(trace)):
         return
-    earlier = (
-        run.frame_at(moment.index - 1)
-        if moment.index and not run.gap_before(moment.index)
-        else None
-    )
-    was = earlier.agents.state_of(agent_id) if earlier else None
-    text, colour = number(now), None
-    if now is not None and was is not None and was.utility is not None:
-        change = now - was.utility
-        shift = f"{number(was.utility)} → {text}  ({number(change, signed=True)})"
-        text = shift if change else f"{text}, unchanged"
-        colour = canvas.theme.gain if change > 0 else canvas.theme.warning if change < 0 else None
-    column.heading("Utility", text, colour)
+    if gain:
+        text = f"{text}  ({gain})"
+        colour = canvas.theme.gain if gain.startswith("+") else canvas.theme.warning
+    column.heading("Utility", text or number(None), colour)
     steps = run.first_step, run.last_step
     draw_plot(canvas, column.row(50), Plot(trace, canvas.theme.gain), steps, moment.frame.step)
     column.row(4)
@@ -166,22 +136,15 @@ def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None
         _bar(canvas, bar, carried / most, look.colour)
 
 
-def _options(column: Column, account: Account | None) -> OptionRecord | None:
-    if account is None or account.decision is None:
+def _options(column: Column, account: Account) -> OptionRecord | None:
+    if account.decision is None:
         return None
-    ranked, seen = (
-        explanation.rank_options(account.options),
-        account.decision.alternatives_considered,
-    )
-    shown = ranked[:_MOST_ROWS]
+    shown, seen = account.options[:_MOST_ROWS], account.decision.alternatives_considered
     more = f": the best {len(shown)} of {seen:,.0f}" if shown and seen and seen > len(shown) else ""
     column.heading(f"Options weighed{more}", "Value" if shown else "", column.canvas.theme.muted)
-    if not shown:
-        none = "None were recorded." if seen != 0 else "It had none to choose from in this step."
-        column.remark(explanation.explain_missing("options", account.level) or none)
-        if account.decision.source == INFERRED:
-            column.remark("Only a simulation that reports its options can have them recorded.")
-    most = _largest([weighed.option.value or 0 for weighed in shown])
+    if account.no_options:
+        column.remark(account.no_options)
+    most = _largest([weighed.value for weighed in shown])
     pointed = [w.option for w in shown if _option(column.canvas, column.row(52), w, most)]
     return pointed[0] if pointed else None
 
@@ -202,7 +165,7 @@ def _option(canvas: Canvas, row: Rect, weighed: WeighedOption, most: float) -> b
     canvas.text(weighed.title, (row.left, ys[0]), SMALL, bold=True, width=room)
     bar = Rect(row.right - canvas.px(64), ys[1] - canvas.px(2), canvas.px(64), canvas.px(5))
     _bar(canvas, bar, 1, theme.line)
-    _bar(canvas, bar, (option.value or 0) / most, colour)
+    _bar(canvas, bar, weighed.value / most, colour)
     facts = f"Gain {number(option.gain)} at distance {number(option.distance)}"
     canvas.text(facts, (row.left, ys[1]), SMALL, theme.muted, width=row.width - bar.width)
     canvas.text(weighed.verdict, (row.left, ys[2]), SMALL, colour, width=row.width)

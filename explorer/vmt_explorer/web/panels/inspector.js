@@ -1,6 +1,6 @@
 /** What the selected agent did in this step, and why. */
 
-/** @import { Account, Holding, Option, Page, Run } from "../types.js" */
+/** @import { Account, Holding, Option, Page } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
 import { latestOnly } from "../data/requests.js";
@@ -12,7 +12,7 @@ import { Plot } from "./plot.js";
 
 /** @param {Player} player */
 export function showInspector(player) {
-  const { store, source, run } = player;
+  const { store, source } = player;
   const panel = byId("inspector");
   const [top, rest] = [element("div"), element("div")];
   const plot = new Plot(player, { title: "Utility over time", colour: "gain", form: "line" });
@@ -28,9 +28,9 @@ export function showInspector(player) {
         });
     if (store.state.agent !== asked.agent) return;
     const absent = `There is no agent ${asked.agent} at step ${figure(frame.step)}.`;
-    if (account) fill(top, decision(account, asked.moment, run), holdings(account.holdings, page));
+    if (account) fill(top, decision(account, asked.moment), holdings(account.holdings, page));
     else fill(top, remark(problem ?? absent));
-    fill(rest, account && attributes(account), account && options(account, run));
+    fill(rest, account && attributes(account), account && options(account));
   });
   const loadLife = latestOnly(async (/** @type {string} */ agent) => {
     const series = await source.utility(agent);
@@ -56,9 +56,9 @@ function remark(text) {
   return element("p", { class: "remark" }, text);
 }
 
-/** @param {Account} account @param {Moment} moment @param {Run} run */
-function decision(account, { frame, page }, run) {
-  const { what, why, inferred, utility, gain, partner, step } = account;
+/** @param {Account} account @param {Moment} moment */
+function decision(account, { frame, page }) {
+  const { what, why, utility, gain, partner, step } = account;
   const look = page.sorts[frame.agents.sort[frame.agents.id.indexOf(account.agent)]];
   const change = gain && element("span", { class: gain.startsWith("−") ? "loss" : "gain" }, gain);
   const partnerLink = partner && element("a", { href: linkTo(step, partner) }, `Agent ${partner}`);
@@ -69,8 +69,7 @@ function decision(account, { frame, page }, run) {
     element("p", { id: "what" }, what ?? "No decision was recorded for this step."),
     why && element("p", { id: "why" }, why),
     account.lacks && remark(account.lacks),
-    what && !why && !account.missing && remark(run.no_decisions ?? "No reason was recorded."),
-    inferred && remark("Inferred from the change of state, not reported by the simulation."),
+    ...account.remarks.map(remark),
     utility && heading("Utility", utility, change),
     partnerLink && heading("Partner", partnerLink),
   );
@@ -103,13 +102,18 @@ function attributes(account) {
   return rows.length > 0 && element("section", {}, ...rows);
 }
 
-/** @param {Account} account @param {Run} run */
-function options({ options: weighed, what, inferred, missing }, run) {
-  if (!what || missing || run.no_decisions || (inferred && !weighed.length)) return null;
+/** @param {Account} account */
+function options({ options: weighed, no_options }) {
+  if (!weighed.length && !no_options) return null;
   const best = weighed.reduce((most, { value }) => Math.max(most, value ?? 0), 0) || 1;
   const rows = weighed.map((each) => option(each, best));
-  const none = !rows.length && remark(run.no_options ?? "None were recorded for this step.");
-  return element("section", {}, heading("Options weighed"), ...rows, none);
+  return element(
+    "section",
+    {},
+    heading("Options weighed"),
+    ...rows,
+    no_options && remark(no_options),
+  );
 }
 
 /** @param {Option} option @param {number} best */
