@@ -47,6 +47,15 @@ def place(x: float, y: float, *, brief: bool = False) -> str:
     return f"({number(x)}, {number(y)})" if brief else f"({x:.6g}, {y:.6g})"
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    text = " ".join(text.split())
+    return capitalised(text) + ("" if text.endswith((".", "!", "?")) else ".")
+
+
 def listed(items: Sequence[object]) -> str:
     """Such as "1, 2 and 3", or the first few and "12 more"."""
     words = [str(item) for item in items[:_MOST_LISTED]]

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.analysis.planting import Circling, Pacing, Rooted, alone, become, damage, record_with
+from tests.recorder.scarce_wine import record_scarce_wine
 from tests.runs import advance, simulation
 from vmt_recorder import (
     PlaybackAgentState,
@@ -107,6 +108,14 @@ def test_an_equilibrium_begins_after_the_last_trade_and_is_no_fault(market):
     finding = the_finding(market, "gains_exhausted")
     assert not finding.is_fault
     assert abs(finding.first_step - last_trade) <= 1
+
+
+def test_traders_stopped_by_the_limit_are_not_in_equilibrium(tmp_path):
+    finding = the_finding(record_scarce_wine(tmp_path / "run"), "trade_limit")
+    assert not finding.is_fault
+    assert "limit of 3 units a side" in finding.summary
+    assert "equilibrium" not in finding.describe()
+    assert "4 bread from Ann for 1 wine from Bob" in finding.evidence[-1]
 
 
 def test_agents_that_cannot_find_each_other_are_not_in_equilibrium(tmp_path):

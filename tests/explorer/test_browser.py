@@ -70,8 +70,10 @@ def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
 
     page.locator("#scene").click(position=pixel_of(page, 3.5, 0.5))
     expect(page.locator("#what")).to_have_text("Walked toward (9, 5).")
-    expect(page.locator("#why")).to_contain_text("worth more than anything else in sight")
-    expect(page.locator(".option")).to_contain_text(["Collect figs at (9, 5)1.25", f"{BIG}0.5Busy"])
+    expect(page.locator("#why")).to_contain_text("no other option was worth more")
+    expect(page.locator(".option")).to_contain_text(
+        ["Collect figs at (9, 5)1.25", f"{MARKUP}0.5Busy"]
+    )
     expect(page.locator("#inspector")).to_contain_text("Utility over time11.5")
     expect(page).to_have_url(f"{address}#step=23&agent=7")
 
@@ -86,24 +88,39 @@ def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
 
     page.keyboard.press("Escape")
     page.get_by_role("link", name="30 Agent 7 gave").click()
-    expect(page.locator("#what")).to_have_text(f"Traded 3 figs for 2 {MARKUP} with agent {BIG}.")
+    expect(page.locator("#what")).to_have_text(f"Traded 3 figs for 2 {MARKUP} with {MARKUP}.")
     page.keyboard.press("n")
     expect_step(page, 100)
     page.go_back()
     expect_step(page, 110)
 
 
+def test_a_birth_and_a_death_are_told_linked_to_and_found_with_n(visit, address):
+    page = visit(f"{address}#step=0&agent={BIG - 1}")
+    expect(page.locator("#inspector")).to_contain_text("is not born until step 20")
+    page.keyboard.press("n")
+    expect(page.locator("#what")).to_have_text("Was born, and is at (8, 3).")
+    page.keyboard.press("n")
+    expect_step(page, 60)
+    page.keyboard.press("End")
+    expect(page.locator("#inspector")).to_contain_text("died at step 60")
+    page.get_by_role("link", name="Go to step 59, its last").click()
+    expect_step(page, 59)
+    page.goto(f"{address}#step=59&agent=8")
+    expect(page.locator("#inspector")).to_contain_text("There is no agent 8 at any step")
+
+
 def test_the_keyboard_is_enough(visit, shared):
     page = visit(shared)
-    keys = ("ArrowRight", "Shift+ArrowRight", "PageDown", "n", "n", "PageUp", "Shift+N", "End")
-    for key, step in zip(keys, (1, 11, 25, 30, 100, 80, 30, 150), strict=True):
+    keys = ("ArrowRight", "Shift+ArrowRight", "PageDown", "n", "n", "n", "PageUp", "Shift+N", "End")
+    for key, step in zip(keys, (1, 11, 25, 30, 60, 100, 80, 60, 150), strict=True):
         page.keyboard.press(key)
         expect_step(page, step)
     page.keyboard.type("g59\nA")
     expect_step(page, 59)
     page.get_by_label("Agent id").focus()
     page.keyboard.type(f"{BIG - 1}\n.")
-    expect(page.locator("#inspector")).to_contain_text(f"no agent {BIG - 1} at step 60")
+    expect(page.locator("#inspector")).to_contain_text(f"Agent {BIG - 1} died at step 60")
     page.keyboard.type("]]]]]] ")
     expect_step(page, 150)
     expect(page.locator("#play")).to_have_attribute("data-icon", "play")
@@ -211,12 +228,12 @@ def press(page, key, code, **held):
 def test_keys_go_by_their_latin_letter_or_else_by_their_place(visit, shared):
     page = visit(shared)
     for key, code, held, step in [
-        ("т", "KeyN", {}, 30),
-        ("\N{GREEK SMALL LETTER NU}", "KeyN", {}, 100),
-        ("\N{CYRILLIC CAPITAL LETTER TE}", "KeyN", {"shiftKey": True}, 30),
-        ("ю", "Period", {}, 31),
-        ("Б", "Comma", {"shiftKey": True}, 21),
-        ("n", "KeyL", {}, 30),  # Dvorak
+        ("т", "KeyN", {}, 20),
+        ("\N{GREEK SMALL LETTER NU}", "KeyN", {}, 30),
+        ("\N{CYRILLIC CAPITAL LETTER TE}", "KeyN", {"shiftKey": True}, 20),
+        ("Б", "Comma", {"shiftKey": True}, 10),
+        ("ю", "Period", {}, 11),
+        ("n", "KeyL", {}, 20),  # Dvorak
     ]:
         press(page, key, code, **held)
         expect_step(page, step)
@@ -227,7 +244,7 @@ def test_keys_go_by_their_latin_letter_or_else_by_their_place(visit, shared):
     press(page, "[", "BracketLeft", ctrlKey=True)
     press(page, "a", "KeyQ")  # AZERTY
     expect(page.locator("#subject")).to_have_text("Agent 7")
-    expect(page.locator("#step")).to_have_value("30")
+    expect(page.locator("#step")).to_have_value("20")
     for key, code, held, speed in [
         ("ъ", "BracketRight", {}, "2"),
         ("]", "Digit9", {"ctrlKey": True, "altKey": True}, "4"),

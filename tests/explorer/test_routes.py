@@ -48,12 +48,17 @@ def test_either_file_alone_gives_the_world_its_series_and_its_events(any_client)
     ]
     assert get("utility?agent=7&first=4&last=6")["values"] == [2, 2.5, 3]
     assert get("series?first=19&last=20")["agent_count"]["values"] == [2, 3]
-    assert get("event?step=30")["step"] == 100
+    assert [get(f"event?step={step}")["step"] for step in (0, 30, 60)] == [20, 60, 100]
     assert get(f"event?step=100&agent={BIG}&backwards=true")["step"] == 30
-    assert get("event?step=100")["step"] is None
+    assert get("event?step=100") == {
+        "step": None,
+        "none": "There is no later trade, birth or death.",
+    }
     account = get("account?step=30&agent=7")
-    assert account["what"] == f"Traded 3 figs for 2 {MARKUP} with agent {BIG}."
+    assert account["what"] == f"Traded 3 figs for 2 {MARKUP} with {MARKUP}."
     assert get(f"account?step=60&agent={BIG - 1}") is None
+    assert get(f"absence?step=70&agent={BIG - 1}")["text"] == f"Agent {BIG - 1} died at step 60."
+    assert get("absence?step=70&agent=7") is None
 
 
 def test_a_run_without_decisions_says_why_it_has_no_reasons_and_no_sql(client_of, alone):
@@ -68,6 +73,11 @@ def test_a_summary_alone_has_charts_and_says_why_it_has_no_world(client_of, tmp_
     client = client_of(tmp_path / "brief")
     assert "SUMMARY" in client.get("/api/frames?first=0&last=0").json()["frames"][0]["problem"]
     assert sum(client.get("/api/series").json()["trade_count"]["values"]) == 2
+    assert "only totals" in client.get("/api/run").json()["notice"]
+    assert "not known" in client.get("/api/event?step=0&agent=7").json()["error"]
+    assert "only totals" in client.get("/api/absence?step=0&agent=7").json()["text"]
+    assert client.get("/api/event?step=30").json()["step"] == 60
+    assert "number of agents" in client.get("/api/event?step=100").json()["none"]
 
 
 def test_numbers_that_json_cannot_hold_become_null(client_of, tmp_path):

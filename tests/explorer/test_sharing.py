@@ -9,7 +9,8 @@ from vmt_cli.terminal import BadInputError
 from vmt_explorer.sharing import parts
 from vmt_explorer.sharing.page import shared_page
 from vmt_recorder import RecordingError, record
-from vmt_recorder.run.accounts import account_of, recorded_steps
+from vmt_recorder.run.accounts import account_in, account_of
+from vmt_recorder.run.evidence import recorded_steps
 from vmt_sim import SimulationCoordinator, load_scenario
 
 
@@ -32,9 +33,9 @@ def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megaby
 def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
     with open_pager(village) as pager:
         steps = recorded_steps(pager.run, (29, 30, 31))
-        agents = [(step, agent) for step in steps for agent in step.frame.agents.states()]
+        agents = [(step, agent) for step in steps for agent in step.frame.agents.records()]
         served = [account_of(pager.run, step.frame.step, agent.id) for step, agent in agents]
-        assert [step.account(agent) for step, agent in agents] == served
+        assert [account_in(step, agent) for step, agent in agents] == served
     assert len(served[0].options) == 2
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.hosts.walkers import Walker, WalkerAdapter
 from tests.runs import advance, simulation
 from vmt_recorder import RecordingError, SimulationReplay, record
-from vmt_recorder.run.explanation import explain_decision
+from vmt_recorder.run.accounts import account_of
 from vmt_recorder.run.run import open_run
 
 
@@ -21,8 +21,21 @@ def test_a_gift_is_an_edit_and_not_the_gain_of_the_next_decision(tmp_path, coins
     with open_run(tmp_path / "run") as run:
         assert [d.utility_gain for d in run.debug.agent_history(1)] == [1, 1, 1]
         assert [events(run, step) for step in (1, 2, 3)] == [[], [(1, "edit", "coins", coins)], []]
-        told = explain_decision(run.debug.decision(2, 1), events=run.debug.events_at_step(2))
+        told = account_of(run, 2, 1)
     assert told.what == f"Moved to (2, 0). Before this step, an outside edit {words}."
+    assert told.gain == "+1"
+    assert f"changed utility by {coins:+}".replace("-", "−") in told.remarks[-1]
+
+
+def test_a_gift_that_the_simulation_notices_late_is_still_not_the_steps_gain(tmp_path):
+    with record(simulation("edgeworth"), tmp_path / "run") as sim:
+        advance(sim, 1).agents[1].home_inventory["apples"] += 50
+        before = sim.agents[1].utility
+        advance(sim, 1)
+    with open_run(tmp_path / "run") as run:
+        told = account_of(run, 2, 1)
+    assert (told.what.split()[0], told.gain) == ("Walked", None)
+    assert f"changed utility by {sim.agents[1].utility - before:+.2f}" in told.remarks[-1]
 
 
 def give(sim):

@@ -82,7 +82,7 @@ def test_what_a_run_lacks_is_named(open_window, tmp_path):
     record_scenario("baseline", tmp_path / "plain", steps=3)
     window = open_window(tmp_path / "plain")
     window.press("→", "Tab")
-    window.until(lambda: "FULL_DEBUG" in window.text)
+    window.until(lambda: "does not hold the options" in window.text)
     window.press("Ctrl+O")
     debug_of(tmp_path / "plain").unlink()
     window.post(pygame.DROPFILE, file=str(playback_of(tmp_path / "plain")))

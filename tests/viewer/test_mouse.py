@@ -60,7 +60,7 @@ def test_selection_survives_seeking_and_death(open_window, tmp_path):
     window = open_window(write_run(tmp_path / "r.vmtplay", [walker(0), walker(1), []]))
     window.click(window.place_of(1))
     window.press("End")
-    assert "last alive at step 1" in window.text
+    assert "died at step 2" in window.text
     window.press("Home")
     assert window.view.selection == (1,)
 

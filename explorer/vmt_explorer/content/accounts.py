@@ -1,29 +1,45 @@
 """Accounts of agents' steps, as JSON."""
 
+from dataclasses import asdict
+
 from vmt_explorer.content.plain import Json, finite, id_text
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
-from vmt_recorder.run.accounts import Account
-from vmt_recorder.run.explanation import WeighedOption
+from vmt_recorder.run.absences import Absence, Turnover
+from vmt_recorder.run.accounts import Account, heading_of
+from vmt_recorder.run.reasons import WeighedOption
+from vmt_recorder.run.run import Run
 from vmt_recorder.wording import number
 
-_AS_THEY_ARE = ("step", "missing", "lacks", "remarks", "utility", "gain", "no_options")
+_WORDS = ("what", "why", "details", "lacks", "remarks", "utility", "gain", "no_options")
 
 
-def account_data(account: Account) -> Json:
-    agent, told = account.agent, account.told
+def account_data(run: Run, account: Account) -> Json:
+    agent, partner = account.agent, account.agent.partner_id
     return {
         "agent": id_text(agent.id),
+        "step": account.step,
+        "name": heading_of(run, agent.id),
         "about": _about(agent),
-        "what": told and told.what,
-        "why": told and told.why,
-        "inferred": bool(told and told.inferred),
-        **{name: getattr(account, name) for name in _AS_THEY_ARE},
-        "partner": id_text(agent.partner_id),
+        **{name: getattr(account, name) for name in _WORDS},
+        "links": list(map(asdict, account.links)),
+        "inferred": account.inferred,
+        "missing": account.missing,
+        "partner": id_text(partner),
+        "partner_name": None if partner is None else run.names.title(partner),
         "holdings": _holdings(agent),
         "attributes": [{"name": n, "value": number(v)} for n, v in agent.attributes.items()],
         "options": list(map(_option, account.options)),
     }
+
+
+def absence_data(absence: Absence) -> Json:
+    return {"text": absence.text, "links": list(map(asdict, absence.links))}
+
+
+def turnover_data(turnover: Turnover) -> Json:
+    when = {"step": turnover.step, "agent": id_text(turnover.agent_id), "born": turnover.born}
+    return when | absence_data(turnover.absence)
 
 
 def _about(agent: PlaybackAgentState) -> str:

@@ -6,15 +6,16 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
 
 from vmt_explorer.content import series
-from vmt_explorer.content.accounts import account_data
+from vmt_explorer.content.accounts import absence_data, account_data
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import finished
+from vmt_recorder.run.absences import absence_of
 from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.events import next_event
+from vmt_recorder.run.events import next_event, no_event
 
 Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
 Agent = Annotated[int, Query(gt=-(2**63), lt=2**63)]
@@ -34,7 +35,7 @@ class Routes:
     def router(self) -> APIRouter:
         router = APIRouter(prefix="/api", dependencies=[Depends(self._require_own_page)])
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
-        for route in (*reads, self.event, self.findings, self.schema, self.status):
+        for route in (*reads, self.absence, self.event, self.findings, self.schema, self.status):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -59,7 +60,13 @@ class Routes:
     def account(self, step: Step, agent: Agent) -> Response:
         self._within(step, step)
         account = account_of(self._run, step, agent)
-        return _json(account and account_data(account))
+        return _json(account and account_data(self._run, account))
+
+    def absence(self, step: Step, agent: Agent) -> Response:
+        self._within(step, step)
+        run = self._run
+        is_alive = run.has_agents and agent in run.frame(step).agents.id
+        return _json(None if is_alive else absence_data(absence_of(run, step, agent)))
 
     def series(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(series.economy_series(self._run, *self._within(first, last)))
@@ -71,7 +78,9 @@ class Routes:
         return _json(series.utility_series(self._run, agent, *self._within(first, last)))
 
     def event(self, step: Step, agent: OptionalAgent = None, backwards: bool = False) -> Response:
-        return _json({"step": finished(next_event(self._run, step, agent, backwards=backwards))})
+        found = finished(next_event(self._run, step, agent, backwards=backwards))
+        none = no_event(self._run, agent, backwards=backwards) if found is None else None
+        return _json({"step": found, "none": none})
 
     def findings(self) -> Response:
         return _json(self._search.state)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vmt_explorer.content.accounts import account_data
+from vmt_explorer.content.accounts import account_data, turnover_data
 from vmt_explorer.content.frame_data import shown_part
 from vmt_explorer.content.pager import Pager, crowds
 from vmt_explorer.sharing.packing import packed
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.accounts import recorded_steps
+from vmt_recorder.run.absences import turnover_in
+from vmt_recorder.run.accounts import account_in
 from vmt_recorder.run.events import MOST_TRADES
+from vmt_recorder.run.evidence import recorded_steps
 
 MOST_BYTES = 20_000_000
 """What mail services commonly take as an attachment."""
@@ -62,13 +64,15 @@ def packed_pages(
 
 def _pack(pager: Pager, steps: Sequence[int]) -> PackedPage:
     accounts = [
-        account_data(recorded.account(agent))
+        account_data(pager.run, account_in(recorded, agent))
         for recorded in recorded_steps(pager.run, steps)
-        for agent in shown_part(recorded.frame).agents.states()
+        for agent_id in shown_part(recorded.frame).agents.id.tolist()
+        if (agent := recorded.now.get(agent_id))
     ]
     # An agent's next account is much like its last, which is what gzip needs.
     accounts.sort(key=lambda account: account["agent"])
-    return PackedPage(packed(pager.page(steps)), packed(accounts))
+    turnover = list(map(turnover_data, turnover_in(pager.run, steps)))
+    return PackedPage(packed(pager.page(steps) | {"turnover": turnover}), packed(accounts))
 
 
 def _frames_within(pager: Pager, steps: Sequence[int], agent_steps: float) -> int:

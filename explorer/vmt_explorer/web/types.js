@@ -139,21 +139,29 @@
  * @typedef {object} Account
  * @property {string} agent
  * @property {number} step
+ * @property {string} name
  * @property {string} about
  * @property {string | null} what
  * @property {string | null} why
+ * @property {string[]} details
+ * @property {Link[]} links
  * @property {boolean} inferred
  * @property {boolean} missing Whether the decision should have been recorded, and is not there.
  * @property {string | null} lacks Says what this account had to do without.
  * @property {string | null} utility
  * @property {string | null} gain
  * @property {string | null} partner
+ * @property {string | null} partner_name
  * @property {Holding[]} holdings
  * @property {{name: string, value: string}[]} attributes
  * @property {string[]} remarks
  * @property {Option[]} options
  * @property {string | null} no_options Says why there are none.
  */
+
+/** @typedef {{text: string, step: number}} Link */
+/** @typedef {{text: string, links: Link[]}} Absence Why an agent is not in a frame. */
+/** @typedef {{step: number | null, none: string | null}} Found An event, or why there is none. */
 
 /** @typedef {{steps: number[], values: number[], thinned: boolean}} Series */
 /** @typedef {{first: number, last: number}} Span */
@@ -174,9 +182,10 @@
  * @property {Run} run
  * @property {(span: Span) => Promise<Page>} page
  * @property {(step: number, agent: string) => Promise<Account | null>} account
+ * @property {(step: number, agent: string) => Promise<Absence>} absence
  * @property {() => Promise<Record<string, Series>>} series
  * @property {(agent: string) => Promise<Series>} utility
- * @property {(step: number, agent: string | null, backwards: boolean) => Promise<number | null>} event
+ * @property {(step: number, agent: string | null, backwards: boolean) => Promise<Found>} event
  */
 
 export {};

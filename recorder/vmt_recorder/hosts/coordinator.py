@@ -49,6 +49,7 @@ class CoordinatorReader(HostReader):
         }
         found |= {key: getattr(host, key, None) for key in ("engine_version", "used_own_rng")}
         found |= {f"grid_{side}": getattr(host.grid, side, None) for side in ("width", "height")}
+        found["wording"] = getattr(host, "decision_wording", None)
         if config is not None and hasattr(config, "to_dict"):
             found["scenario"] = config.to_dict()
         return found

@@ -32,6 +32,8 @@ from vmt_recorder.model.values import (
 )
 
 _GOOD_OF_RESOURCE = dict(zip("AB", GOODS, strict=True))
+_FORESTALLED = "lost_resource"
+"""The one reason that is inferred for it."""
 _INTENT_OF_MODE = {
     "forage": "forage",
     "move_to_partner": "seek_partner",
@@ -73,6 +75,7 @@ class EconSimReader(HostReader):
             "grid_width": grid.width,
             "grid_height": grid.height,
             "goods": GOODS,
+            "wording": {"reasons": {_FORESTALLED: "Another agent got there first and took it."}},
         }
 
     def steps_taken(self) -> int:
@@ -232,7 +235,7 @@ def _choice(words: tuple[Any, ...]) -> Choice:
     if heard:
         return Choice(action, intent, heard, collected or sought, REPORTED)
     lost = sought and arrived and not collected
-    return Choice(action, intent, "lost_resource" if lost else None, collected or sought, INFERRED)
+    return Choice(action, intent, _FORESTALLED if lost else None, collected or sought, INFERRED)
 
 
 def _intent(mode: Any) -> str | None:

@@ -63,6 +63,20 @@ class Preference:
                 (self.alpha * x**self.rho + self.beta * y**self.rho) ** (1 / self.rho)
             )
 
+    def rate(self, first: float, second: float) -> float | None:
+        """The marginal rate of substitution: how much of the second good is worth one of the first.
+
+        None where there is none, as at the kink of Leontief preferences.
+        """
+        x, y = np.float64(first + self.epsilon), np.float64(second + self.epsilon)
+        if self.family == "perfect_complements":
+            lead = self.alpha * x - self.beta * y
+            return None if lead == 0 else math.inf if lead < 0 else 0.0
+        rho = {"cobb_douglas": 0, "perfect_substitutes": 1}.get(self.family, self.rho)
+        with np.errstate(all="ignore"):
+            rate = float(np.float64(self.alpha) / self.beta * (y / x) ** (1 - rho))
+        return None if math.isnan(rate) else rate
+
 
 def bundle_of(agent: PlaybackAgentState, goods: tuple[str, ...]) -> tuple[float, ...]:
     """The agent's load plus store of each good."""

@@ -1,12 +1,13 @@
-"""Finding the trades and events nearest to a step."""
+"""Finding the trades, births, deaths and other events nearest to a step."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import Summaries
+from vmt_recorder.model.columns import FrameColumns, Summaries
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.progress import Job
 from vmt_recorder.run.run import Run
@@ -20,16 +21,49 @@ _FRAMES_AT_A_TIME = 4096
 
 
 def next_event(run: Run, step: int, agent_id: int | None, *, backwards: bool) -> Job[int | None]:
-    """The step of the agent's nearest event past `step` or, with no agent, of the nearest trade."""
+    """The step of the agent's nearest event past `step`, its birth and its death included.
+
+    With no agent, that of anyone's nearest trade, birth or death.
+    """
     if agent_id is not None and not run.has_agents:
         raise RecordingError("This recording holds no agents, so their events are not known.")
-    for some in _before(run, step) if backwards else run.summaries(step + 1, run.last_step):
+    here = run.frame_steps[run.index_of(step)]
+    previous: tuple[int, Hashable] | None = None
+    for some in _before(run, step) if backwards else run.summaries(here, run.last_step):
         steps: list[int] = []
         for more in _event_steps(run, some, agent_id):
             steps += more
             yield
-        if steps:
+        for at, alive in sorted(_who_lives(run, some, agent_id), reverse=backwards):
+            if previous is not None and previous[1] != alive:
+                steps.append(max(at, previous[0]))
+            previous = at, alive
+        if steps := [each for each in steps if backwards or each > step]:
             return max(steps) if backwards else min(steps)
+    return None
+
+
+def no_event(run: Run, agent_id: int | None, *, backwards: bool) -> str:
+    """What to say when `next_event` finds none."""
+    when = "earlier" if backwards else "later"
+    if agent_id is not None:
+        return f"{run.names.title(agent_id)} has no {when} event."
+    if run.has_agents:
+        return f"There is no {when} trade, birth or death."
+    return f"There is no {when} trade, or change in the number of agents."
+
+
+def frames_seen(run: Run, first: int, last: int) -> Iterator[FrameColumns]:
+    """The frames of a range that can be read, and whose agents are known."""
+    frames = run.frames(first, last, skip_damage=True)
+    return (frame for frame in frames if frame.step not in run.unseen)
+
+
+def frame_if_seen(run: Run, step: int) -> FrameColumns | None:
+    """The same for one step, through the reader's cache."""
+    if run.steps_between(step, step) and step not in run.unseen:
+        with suppress(RecordingError):
+            return run.frame(step)
     return None
 
 
@@ -73,3 +107,13 @@ def _event_steps(run: Run, summaries: Summaries, agent_id: int | None) -> Iterat
     for lived, rows in run.track(agent_id, *summaries.span):
         yield lived[rows.action.equals(*_EVENTS)].tolist()
     yield []
+
+
+def _who_lives(run: Run, some: Summaries, agent_id: int | None) -> list[tuple[int, Hashable]]:
+    """Each step, with a value that changes at a birth or a death."""
+    if not run.has_agents:
+        return list(zip(some.step.tolist(), np.nan_to_num(some.agent_count).tolist(), strict=True))
+    if agent_id is None:
+        return [(f.step, np.sort(f.agents.id).tobytes()) for f in frames_seen(run, *some.span)]
+    lived = {step for steps, _ in run.track(agent_id, *some.span) for step in steps.tolist()}
+    return [(step, step in lived) for step in some.step.tolist() if step not in run.unseen]

@@ -1,153 +1,65 @@
-"""Decisions, options and trades in plain words, for every front end.
-
-Only what was recorded is said. A reason that is not one of the known codes is quoted as it is.
-"""
+"""What an agent did, and its trades, in plain words. Only what was recorded is said."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.records import (
-    INFERRED,
-    DecisionRecord,
-    EventRecord,
-    OptionRecord,
-    RecordingLevel,
-    TradeRecord,
-)
+from vmt_recorder.model.records import DecisionRecord, EventRecord, RecordingLevel, TradeRecord
+from vmt_recorder.run.names import Names
+from vmt_recorder.run.swaps import Holder
 from vmt_recorder.wording import amount as amount
+from vmt_recorder.wording import listed, place, sentence
 from vmt_recorder.wording import number as number
-from vmt_recorder.wording import place
 
-_REASONS = {
-    "best_resource": "Allowing for distance, that was worth more than anything else in sight.",
-    "lost_resource": "Another agent got there first and took it.",
-    "best_partner": "Allowing for distance, a trade with {partner} was the best thing in sight.",
-    "partner_taken": "It wanted to trade with {partner}, who had just paired with another.",
-    "offer_lapsed": "It proposed to {partner}, whose new harvest left no swap that helps both.",
-    "was_chosen": "It set its own plan aside when {partner} proposed a trade that helps both.",
-    "meeting_partner": "Partners must stand side by side to trade.",
-    "mutual_gain": "Of the swaps that help both, this one had the largest product of gains.",
-    "no_gain_left": "No swap was left that would help both.",
-    "trade_closed": "Trade is closed in this phase.",
-    "load_full": "Its load was full, so it could carry no more.",
-    "stored_load": "Its load was full, and storing it frees its hands.",
-    "nothing_in_sight": "It saw nothing to collect and nobody to trade with.",
-    "nothing_worthwhile": "Nothing in sight was worth going for.",
-    "all_closed": "This phase allows neither foraging nor trade.",
-}
-_REASONS_FOR_STANDING = {
-    "meeting_partner": "Its partner had just come alongside, so they can trade next step.",
-    "mutual_gain": "A swap would have helped both, but none was made.",
-}
-_VERDICTS = {
-    "chosen": "Chosen: the highest value",
-    "lower_value": "Worth less",
-    "tie": "A tie, which goes to the nearer or first",
-    "no_gain": "Would add no utility",
-    "taken": "Busy: paired, or taking a load home",
-    "just_parted": "They have only just parted",
-    "cannot_harvest": "It cannot harvest this good",
-}
-_LEVEL_HOLDING = {
-    "decisions": RecordingLevel.ECONOMIC,
-    "options": RecordingLevel.FULL_DEBUG,
-    "calls": RecordingLevel.TRACE,
+Goods = tuple[float | None, str]
+"""A quantity, where it is known, and its good."""
+
+_BY_ID = Names()
+_HELD_FROM = {
+    "decisions": ("agents’ reasons", RecordingLevel.ECONOMIC),
+    "options": ("options that agents weighed", RecordingLevel.FULL_DEBUG),
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Explanation:
-    """What an agent did in a step, and why. `why` is None where no reason was recorded.
+class Side:
+    """A trade as one of its two agents saw it."""
 
-    `inferred` says that the account was worked out from the change of state.
-    """
-
-    what: str
-    why: str | None
-    inferred: bool
-
-
-@dataclass(frozen=True, slots=True)
-class WeighedOption:
-    """An option with its name, such as "fish at (3, 4)", and why it won or lost."""
-
-    option: OptionRecord
-    title: str
-    verdict: str
-    chosen: bool
-
-    @property
-    def value(self) -> float:
-        return self.option.value or 0
+    partner_id: int
+    gave: Goods
+    got: Goods
+    utility_before: float | None
+    gain: float | None
 
 
-def explain_decision(
-    decision: DecisionRecord,
-    *,
-    trades: Sequence[TradeRecord] = (),
-    events: Sequence[EventRecord] = (),
-    options: Sequence[OptionRecord] = (),
-) -> Explanation:
-    """Word a decision. `trades` and `events` may be all those of its step; `options` its own."""
-    own_trades = [t for t in trades if decision.agent_id in (t.agent1_id, t.agent2_id)]
-    own_events = [event for event in events if event.agent_id == decision.agent_id]
-    what = " ".join(describe_trade(trade, decision.agent_id) for trade in own_trades[:2])
-    if len(own_trades) > 2:
-        what += f" Made {len(own_trades) - 2:,} more."
-    what = (what or _deed(decision, own_events)) + _edits(own_events)
-    return Explanation(what, _why(decision, options), decision.source == INFERRED)
-
-
-def decision_seen_in(agent: PlaybackAgentState, step: int) -> DecisionRecord | None:
-    """As much of a decision as a frame holds, for when there is no `.vmtrec`. It has no reason."""
-    if agent.action is None:
-        return None
-    return DecisionRecord(
-        step,
-        agent.id,
-        (agent.x, agent.y),
-        agent.carrying_inventory,
-        agent.home_inventory,
-        agent.utility,
-        agent.action,
-        target_position=agent.target,
-        trade_partner_id=agent.partner_id,
-        intent=agent.intent,
-    )
-
-
-def rank_options(options: Sequence[OptionRecord]) -> list[WeighedOption]:
-    """The options, best first, each with why it won or lost."""
-    ranked = sorted(options, key=lambda o: (o.verdict != "chosen", -_finite(o.value)))
-    winner = ranked[0] if ranked and ranked[0].verdict == "chosen" else None
-    return [WeighedOption(o, _title(o), _verdict(o, winner), o is winner) for o in ranked]
+def side_of(trade: TradeRecord, agent_id: int) -> Side:
+    first = trade.quantity_from_agent1, trade.good_from_agent1
+    second = trade.quantity_from_agent2, trade.good_from_agent2
+    gains = trade_gains(trade)
+    if agent_id == trade.agent1_id:
+        return Side(trade.agent2_id, first, second, trade.agent1_utility_before, gains[0])
+    return Side(trade.agent1_id, second, first, trade.agent2_utility_before, gains[1])
 
 
 def explain_missing(what: str, level: RecordingLevel | None) -> str | None:
-    """Why a run holds no "decisions", "options" or "calls"; None if its level does hold them.
+    """Says that a run holds no "decisions" or "options"; None if its level does hold them.
 
     `level` is None for a run that has no `.vmtrec`.
     """
-    needed = _LEVEL_HOLDING[what]
+    lacking, needed = _HELD_FROM[what]
     if level is None:
-        return f"The {what} are in a .vmtrec recorded at {needed.name}, and this run has none."
-    if level < needed:
-        advice = f"Record at {needed.name} to see any that the simulation gives."
-        return f"The {level.name} level holds no {what}. {advice}"
-    return None
+        return f"The {lacking} are kept in a .vmtrec, and this run has none."
+    return f"This recording does not hold the {lacking}." if level < needed else None
 
 
-def describe_trade(trade: TradeRecord, agent_id: int | None = None) -> str:
+def describe_trade(trade: TradeRecord, agent_id: int | None = None, names: Names = _BY_ID) -> str:
     """A trade as one of its two agents saw it or, by default, as a bystander did."""
-    first = amount(trade.quantity_from_agent1, trade.good_from_agent1)
-    second = amount(trade.quantity_from_agent2, trade.good_from_agent2)
-    if agent_id == trade.agent1_id:
-        return f"Traded {first} for {second} with agent {trade.agent2_id}."
-    if agent_id == trade.agent2_id:
-        return f"Traded {second} for {first} with agent {trade.agent1_id}."
-    return f"Agent {trade.agent1_id} gave {first} to agent {trade.agent2_id} for {second}."
+    teller = trade.agent2_id if agent_id == trade.agent2_id else trade.agent1_id
+    side = side_of(trade, teller)
+    gave, got, partner = amount(*side.gave), amount(*side.got), names.of(side.partner_id)
+    if teller == agent_id:
+        return f"Traded {gave} for {got} with {partner}."
+    return f"{names.title(teller)} gave {gave} to {partner} for {got}."
 
 
 def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
@@ -162,54 +74,99 @@ def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
     )
 
 
-def _deed(decision: DecisionRecord, events: Sequence[EventRecord]) -> str:
-    kind = decision.decision_type
+def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: Names) -> str:
+    """An agent's one trade of a step, or the totals of its several."""
+    if len(trades) == 1:
+        return describe_trade(trades[0], agent_id, names)
+    sides = [side_of(trade, agent_id) for trade in trades]
+    partners = list(dict.fromkeys(side.partner_id for side in sides))
+    whom = (
+        listed(list(map(names.of, partners))) if len(partners) < 4 else f"{len(partners):,} agents"
+    )
+    gave, got = [side.gave for side in sides], [side.got for side in sides]
+    out, back = (listed([amount(n, good) for good, n in _totals(g).items()]) for g in (gave, got))
+    text = f"Made {len(trades):,} trades with {whom}: in all, gave {out} for {back}."
+    both_ways = _totals(gave).keys() & _totals(got).keys()
+    balance = both_ways and describe_balance(got, gave)
+    return f"{text} On balance: {balance}." if balance else text
+
+
+def describe_balance(came: Sequence[Goods], went: Sequence[Goods]) -> str:
+    """Such as "−2 spice and +3 sugar". Empty if nothing changed, or a quantity is unknown."""
+    net = _totals([*came, *((quantity and -quantity, good) for quantity, good in went)])
+    if None in net.values():
+        return ""
+    changed = sorted((good, n) for good, n in net.items() if n and abs(n) > 1e-9)
+    return listed([f"{number(n, signed=True)} {good}" for good, n in changed])
+
+
+def _totals(parts: Sequence[Goods]) -> dict[str, float | None]:
+    totals: dict[str, float | None] = {}
+    for quantity, good in parts:
+        total = totals.get(good, 0)
+        totals[good] = None if total is None or quantity is None else total + quantity
+    return totals
+
+
+def describe_terms(
+    trade: TradeRecord, after: Sequence[Holder | None], goods: tuple[str, ...], names: Names
+) -> str | None:
+    """What each side would have paid, and the price. `after` is the two as the step left them."""
+    ids, price = (trade.agent1_id, trade.agent2_id), trade.price(goods)
+    sides = [side_of(trade, agent_id) for agent_id in ids]
+    before = [_undone(holder, side, goods) for holder, side in zip(after, sides, strict=True)]
+    rates = [rate for holder in before if holder and (rate := holder.rate) is not None]
+    if price is None or len(rates) < 2:
+        return None
+    buyer = int(trade.good_from_agent1 == goods[0])
+    high, low = rates[buyer], rates[1 - buyer]
+    bid = f"any amount of {goods[1]}" if high == math.inf else f"up to {amount(high, goods[1])}"
+    ask = "nothing" if low == 0 else "only " * (low < high) + number(low)
+    holder = before[buyer]
+    lacking = f", who had no {goods[0]}," if holder and holder.first == 0 else ""
+    return (
+        f"At the margin, {names.of(ids[buyer])}{lacking} would have paid {bid} for "
+        f"{amount(1, goods[0])}, and {names.of(ids[1 - buyer])} {ask}: "
+        "their rates of substitution. "
+        f"The price {'lay between:' if low < price < high else 'was'} {amount(price, goods[1])}."
+    )
+
+
+def _undone(after: Holder | None, side: Side, goods: tuple[str, ...]) -> Holder | None:
+    """The agent just before the trade; None if the step changed more than that."""
+    if after is None or side.gave[0] is None or side.got[0] is None or side.utility_before is None:
+        return None
+    back = {side.gave[1]: side.gave[0], side.got[1]: -side.got[0]}
+    before = after.given(*(back.get(good, 0) for good in goods))
+    return before if math.isclose(before.utility, side.utility_before, rel_tol=1e-6) else None
+
+
+def describe_deed(decision: DecisionRecord, events: Sequence[EventRecord], names: Names) -> str:
+    """What the agent did, for a step in which no trade of its is recorded."""
+    kind, target = decision.decision_type, decision.target_position
     event = next((event for event in events if event.kind == kind), None)
+    other = decision.trade_partner_id if event is None else event.other_id
+    partner = "its partner" if other is None else names.of(other)
     if kind == "collect":
         good = (event and event.good) or decision.target_resource
-        if good is None:
-            return "Collected a resource."
-        return f"Collected {amount(event.quantity if event else None, good)}."
-    if kind in ("trade", "pair", "unpair"):
-        other = decision.trade_partner_id if event is None else event.other_id
-        verb = {"trade": "Traded with", "pair": "Paired with", "unpair": "Parted from"}[kind]
-        return f"{verb} {_partner(other)}."
-    if decision.reason == "stored_load":
-        return "Stored its load at home."
+        return f"Collected {amount(event.quantity if event else None, good or 'a resource')}."
+    if verb := {"trade": "Traded with", "pair": "Paired with", "unpair": "Parted from"}.get(kind):
+        return f"{verb} {partner}."
     if kind == "move":
-        return _journey(decision)
-    return _standstill(decision) if kind == "idle" else _sentence(kind.replace("_", " "))
-
-
-def _edits(events: Sequence[EventRecord]) -> str:
-    changes = [_edit(event.quantity, event.good) for event in events if event.kind == "edit"]
-    return f" Before this step, an outside edit {' and '.join(changes)}." if changes else ""
-
-
-def _edit(quantity: float | None, good: str | None) -> str:
-    if quantity is None or good is None:
-        return "changed it"
-    return f"{'gave it' if quantity > 0 else 'took away'} {amount(abs(quantity), good)}"
-
-
-def _standstill(decision: DecisionRecord) -> str:
-    target = decision.target_position
+        return _journey(decision, partner)
+    if kind != "idle":
+        return sentence(kind.replace("_", " "))
     if target is None or target == decision.position or decision.intent == "seek_partner":
         return "Stood still."
     return f"Meant to reach {_goal(decision, target)}, but did not move."
 
 
-def _goal(decision: DecisionRecord, target: tuple[float, float]) -> str:
-    what = "home" if decision.intent == "go_home" else decision.target_resource
-    return f"{what} at {place(*target, brief=True)}" if what else place(*target, brief=True)
-
-
-def _journey(decision: DecisionRecord) -> str:
+def _journey(decision: DecisionRecord, partner: str) -> str:
     target = decision.target_position
     if decision.intent == "go_home":
-        return "Walked toward home."
+        return "Walked home." if target == decision.position else "Walked toward home."
     if decision.intent == "seek_partner":
-        return f"Walked toward {_partner(decision.trade_partner_id)}."
+        return f"Walked toward {partner}."
     if target is None:
         return f"Moved to {place(*decision.position, brief=True)}."
     if decision.intent == "explore":
@@ -217,65 +174,16 @@ def _journey(decision: DecisionRecord) -> str:
     return f"Walked toward {_goal(decision, target)}."
 
 
-def _why(decision: DecisionRecord, options: Sequence[OptionRecord]) -> str | None:
-    reason = decision.reason
-    if not reason or not reason.strip():
-        return None
-    if reason not in _REASONS:
-        return _sentence(reason if " " in reason.strip() else reason.replace("_", " "))
-    wording = _REASONS | _REASONS_FOR_STANDING if decision.decision_type == "idle" else _REASONS
-    why = wording[reason].format(partner=_partner(decision.trade_partner_id))
-    if reason == "nothing_worthwhile" and options:
-        causes = dict.fromkeys(map(_obstacle, options))
-        return f"{why[:-1]}: {'; '.join(causes)}."
-    return why
+def _goal(decision: DecisionRecord, target: tuple[float, float]) -> str:
+    what = "home" if decision.intent == "go_home" else decision.target_resource
+    return f"{what} at " * bool(what) + place(*target, brief=True)
 
 
-def _obstacle(option: OptionRecord) -> str:
-    partner, good = _partner(option.partner_id), option.good or "that good"
-    if option.verdict == "cannot_harvest":
-        return f"it cannot harvest {good}"
-    if option.verdict == "taken":
-        return f"{partner} was busy"
-    if option.verdict == "just_parted":
-        return f"it had just parted from {partner}"
-    if option.kind == "partner":
-        return f"no swap with {partner} helps both"
-    return f"more {good} would add no utility"
+def describe_edits(edits: Sequence[EventRecord]) -> str:
+    def change(quantity: float | None, good: str | None) -> str:
+        if quantity is None or good is None:
+            return "changed it"
+        return f"{'gave it' if quantity > 0 else 'took away'} {amount(abs(quantity), good)}"
 
-
-def _title(option: OptionRecord) -> str:
-    if option.partner_id is not None:
-        return f"Trade with agent {option.partner_id}"
-    title = f"Collect {option.good}" if option.good else _sentence(option.kind).rstrip(".")
-    if option.x is None or option.y is None:
-        return title
-    return f"{title} at {place(option.x, option.y, brief=True)}"
-
-
-def _verdict(option: OptionRecord, winner: OptionRecord | None) -> str:
-    if option.verdict == "no_gain" and option.kind == "partner":
-        return "No swap would help both"
-    if option.verdict == "lower_value" and winner is not None:
-        farther = _finite(option.distance) > _finite(winner.distance)
-        if _finite(option.gain) < _finite(winner.gain):
-            return "A smaller gain, and farther away" if farther else "A smaller gain"
-        if farther:
-            same = option.gain == winner.gain
-            return f"{'The same' if same else 'A larger'} gain, but too far away"
-    if option.verdict is None:
-        return "No verdict was recorded"
-    return _VERDICTS.get(option.verdict, option.verdict.replace("_", " "))
-
-
-def _partner(agent_id: int | None) -> str:
-    return "its partner" if agent_id is None else f"agent {agent_id}"
-
-
-def _sentence(text: str) -> str:
-    text = " ".join(text.split())
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
-
-
-def _finite(value: float | None) -> float:
-    return value if value is not None and math.isfinite(value) else 0.0
+    changes = listed([change(edit.quantity, edit.good) for edit in edits])
+    return f"Before this step, an outside edit {changes}."

@@ -112,6 +112,11 @@ class Run:
         return RecordingLevel.SUMMARY if self.debug is None else self.debug.level
 
     @property
+    def is_live(self) -> bool:
+        """Whether it was still being recorded at the last `refresh`."""
+        return self._live
+
+    @property
     def has_playback(self) -> bool:
         return self.playback is not None
 

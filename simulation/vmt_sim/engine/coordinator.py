@@ -10,6 +10,7 @@ from vmt_sim.world.chance import RandomSource
 from vmt_sim.world.crowd import Crowd
 from vmt_sim.world.grid import Grid
 from vmt_sim.world.population import populate
+from vmt_sim.world.wording import WORDING
 
 ENGINE_VERSION = 1
 """Goes up whenever the same scenario and seed would give a different run."""
@@ -22,6 +23,8 @@ class SimulationCoordinator:
     start, the first), or None if the scenario lists none. `used_own_rng` stays true for as long as
     the scenario alone can reproduce the run.
     """
+
+    decision_wording = WORDING
 
     def __init__(self, config: Scenario) -> None:
         self.config = config

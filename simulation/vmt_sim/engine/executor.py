@@ -71,13 +71,14 @@ class UnifiedStepExecutor:
                 plan.reason = "lost_resource"
 
     def _act_together(self, agent: Agent, plan: Decision, other: Agent, step: int) -> None:
-        if plan.reason == "best_partner":
+        """Propose, walk to the partner, trade if the plan counts on a gain, or else part."""
+        if agent.partner_id is None:
             self._propose(agent, plan, other)
-        elif plan.reason == "meeting_partner":
+        elif plan.target_position is not None:
             if agent.distance_to(other) > TRADING_DISTANCE:
                 agent.walk_toward(other.x, other.y)
                 plan.action_type = "move"
-        elif plan.reason == "mutual_gain" and (bargain := evaluate_trade(agent, other)):
+        elif plan.expected_utility > agent.utility and (bargain := evaluate_trade(agent, other)):
             self._trades.append(settle(agent, other, bargain))
             plan.action_type = self._plans[other.id].action_type = "trade"
         else:

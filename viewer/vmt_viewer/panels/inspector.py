@@ -1,6 +1,7 @@
 """The side panel for one agent: what it did and why, what it holds, and what else it weighed."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from pygame import Rect
@@ -9,9 +10,10 @@ from vmt_assets.palette import mix
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
 from vmt_recorder.model.records import OptionRecord
-from vmt_recorder.run.accounts import Account, RecordedStep
-from vmt_recorder.run.explanation import WeighedOption
+from vmt_recorder.run.absences import absence_of
+from vmt_recorder.run.accounts import Account, Link, account_seen_in, heading_of
 from vmt_recorder.run.histories import Life
+from vmt_recorder.run.reasons import WeighedOption
 from vmt_recorder.wording import number, place
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
@@ -31,7 +33,7 @@ def draw_inspector(
     if agent is None:
         _utility(column, run, agent_id, moment, None)
         return None
-    account = run.details.account(step, agent_id) or RecordedStep(run, moment.frame).account(agent)
+    account = run.details.account(step, agent_id) or account_seen_in(run, moment.frame, agent)
     top = column.y
     _account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
@@ -55,16 +57,20 @@ def draw_identity(
     canvas, agents = column.canvas, moment.frame.agents
     column.row(6)
     row, agent, left = column.row(46), agents.state_of(agent_id), column.rect.left
-    name, about = f"Agent {agent_id}", _absence(run, agent_id, moment.frame.step)
-    if agent is not None:
+    name = heading_of(run, agent_id)
+    if agent is None:
+        absence = absence_of(run, moment.frame.step, agent_id)
+        about, links = absence.text, absence.links
+    else:
         size = np.array([canvas.px(20) * 2])
         [image] = tokens(canvas, run.looks, agents.take(agents.id == agent_id), size)
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
-        name = name_of(agent)
+        name, links = name if run.names.own(agent_id) else name_of(agent), ()
         about = describe_preferences(agent) or f"At {place(agent.x, agent.y, brief=True)}"
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
+    _links(column, links)
     column.row(8)
     return agent
 
@@ -78,20 +84,22 @@ def describe_preferences(agent: PlaybackAgentState) -> str:
     return ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters))))
 
 
-def _absence(run: ViewedRun, agent_id: int, step: int) -> str:
-    life = Life.of(run, agent_id)
-    if life.first_step is not None and life.first_step > step:
-        return f"Not born yet: it appears at step {life.first_step:,}."
-    if life.complete and life.last_step is not None and life.last_step < step:
-        return f"Gone: it was last alive at step {life.last_step:,}."
-    return "Not in the world at this step."
+def _links(column: Column, links: Sequence[Link]) -> None:
+    for link in links:
+        row, canvas = column.row(22), column.canvas
+        colour = canvas.theme.text if canvas.region(row, Show(step=link.step)) else None
+        colour = colour or canvas.theme.accent
+        canvas.text(link.text, row.midleft, SMALL, colour, bold=True, width=row.width)
 
 
 def _account(column: Column, account: Account) -> None:
-    told = account.told
-    column.paragraph(told.what if told else "No decision was recorded for this step.", bold=True)
-    if told and told.why:
-        column.paragraph(told.why)
+    column.paragraph(account.what or "No decision was recorded for this step.", bold=True)
+    if account.why:
+        column.paragraph(account.why)
+    for detail in account.details:
+        column.row(4)
+        column.paragraph(detail, SMALL)
+    _links(column, account.links)
     if account.lacks:
         column.paragraph(account.lacks, SMALL, column.canvas.theme.warning)
     for remark in account.remarks:
@@ -145,19 +153,21 @@ def _options(column: Column, account: Account) -> OptionRecord | None:
     if account.no_options:
         column.remark(account.no_options)
     most = _largest([weighed.value for weighed in shown])
-    pointed = [w.option for w in shown if _option(column.canvas, column.row(52), w, most)]
+    pointed = [weighed.option for weighed in shown if _option(column, weighed, most)]
     return pointed[0] if pointed else None
 
 
-def _option(canvas: Canvas, row: Rect, weighed: WeighedOption, most: float) -> bool:
-    theme, option = canvas.theme, weighed.option
+def _option(column: Column, weighed: WeighedOption, most: float) -> bool:
+    canvas, theme, option = column.canvas, column.canvas.theme, weighed.option
+    verdict = canvas.lines(weighed.verdict, column.rect.width, SMALL, 2)
+    row = column.row(37 + 15 * len(verdict))
     card = row.inflate(canvas.unit, -canvas.px(2))
     partner = None if option.partner_id is None else Show(selection=(option.partner_id,))
     hovered = canvas.region(card, partner)
     if hovered or weighed.chosen:
         canvas.box(card, mix(theme.raised, theme.accent, 0.2) if hovered else theme.raised)
     colour = theme.gain if weighed.chosen else theme.muted
-    ys = [row.top + canvas.px(offset) for offset in (11, 26, 41)]
+    ys = [row.top + canvas.px(offset) for offset in (11, 26, 41, 56)]
     value = canvas.text(
         number(option.value), (row.right, ys[0]), BODY, colour, bold=True, anchor="midright"
     )
@@ -168,7 +178,8 @@ def _option(canvas: Canvas, row: Rect, weighed: WeighedOption, most: float) -> b
     _bar(canvas, bar, weighed.value / most, colour)
     facts = f"Gain {number(option.gain)} at distance {number(option.distance)}"
     canvas.text(facts, (row.left, ys[1]), SMALL, theme.muted, width=row.width - bar.width)
-    canvas.text(weighed.verdict, (row.left, ys[2]), SMALL, colour, width=row.width)
+    for line, y in zip(verdict, ys[2:], strict=False):
+        canvas.text(line, (row.left, y), SMALL, colour, width=row.width)
     return hovered
 
 

@@ -12,7 +12,7 @@ import pygame
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job
-from vmt_recorder.run.events import next_event
+from vmt_recorder.run.events import next_event, no_event
 from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
@@ -210,7 +210,7 @@ class Player:
         return None
 
     def _seek_event(self, *, backwards: bool) -> None:
-        agent, when = self.view.agent, "earlier" if backwards else "later"
+        agent = self.view.agent
 
         def search() -> Job[None]:
             try:
@@ -220,10 +220,8 @@ class Player:
                 return
             if step is not None:
                 self.go_to(step)
-            elif agent is None:
-                self.shell.say(f"There is no {when} trade.")
             else:
-                self.shell.say(f"Agent {agent} has no {when} event.")
+                self.shell.say(no_event(self.run, agent, backwards=backwards))
 
         self.run.loader.start("event", search())
         self.run.loader.work(4 * _LOADING_SECONDS)

@@ -1,6 +1,6 @@
 /** The shared file's own contents, as a source. */
 
-/** @import { Account, Frame, Page, Series, Source } from "../types.js" */
+/** @import { Absence, Account, Found, Frame, Page, Series, Source } from "../types.js" */
 import { figure } from "../format.js";
 import { remembering } from "./requests.js";
 import { Steps } from "./steps.js";
@@ -8,8 +8,12 @@ import { unpacked, unzipped } from "./unpacking.js";
 
 const EVENTS = ["trade", "collect", "pair", "unpair"];
 
+/** A birth or a death, with what to say of the agent before the one, or after the other.
+ * @typedef {Absence & {step: number, agent: string, born: boolean}} Turnover */
+
 /** @param {number} number */
-const framesOf = (number) => /** @type {Promise<Page>} */ (unpacked(`frames-${number}`));
+const framesOf = (number) =>
+  /** @type {Promise<Page & {turnover: Turnover[]}>} */ (unpacked(`frames-${number}`));
 
 /** @param {number} number */
 const accountsOf = (number) => /** @type {Promise<Account[]>} */ (unpacked(`accounts-${number}`));
@@ -35,28 +39,52 @@ export async function embeddedSource() {
     },
     series: () => series,
     utility: remembering(8, (agent) => utilityOf(steps, agent)),
-    async event(step, agent, backwards) {
-      const way = backwards ? -1 : 1;
-      for await (const frame of framesFrom(steps, pageOf(step), way)) {
-        if ((frame.step - step) * way > 0 && isEventful(frame, agent)) return frame.step;
-      }
-      return null;
-    },
+    absence: (step, agent) => absenceOf(steps, step, agent),
+    event: (step, agent, backwards) => nextEvent(steps, step, agent, backwards ? -1 : 1),
   };
 }
 
-/** @param {Steps} steps @param {number} page @param {number} way */
-async function* framesFrom(steps, page, way) {
-  for (let number = page; number >= 0 && number <= steps.lastPage; number += way) {
-    const { frames } = await framesOf(number);
-    yield* way < 0 ? frames.reverse() : frames;
+/** Each frame from the page of `step` on, with the births and deaths that led to it.
+ * @param {Steps} steps @param {number} step @param {number} way */
+async function* framesFrom(steps, step, way) {
+  const start = steps.pageOf(steps.indexOf(step));
+  for (let number = start; number >= 0 && number <= steps.lastPage; number += way) {
+    const { frames, turnover } = await framesOf(number);
+    for (const frame of way < 0 ? frames.reverse() : frames) {
+      yield { ...frame, turnover: turnover.filter((each) => each.step === frame.step) };
+    }
   }
+}
+
+/** @param {Steps} steps @param {number} step @param {string | null} agent @param {number} way
+ * @returns {Promise<Found>} */
+async function nextEvent(steps, step, agent, way) {
+  for await (const frame of framesFrom(steps, step, way)) {
+    if ((frame.step - step) * way <= 0) continue;
+    const turnover = frame.turnover.some((each) => agent === null || each.agent === agent);
+    if (turnover || isEventful(frame, agent)) return { step: frame.step, none: null };
+  }
+  const what = agent === null ? "trade, birth or death" : "event of this agent";
+  return { step: null, none: `This page has no ${way < 0 ? "earlier" : "later"} ${what}.` };
 }
 
 /** @param {Frame} frame @param {string | null} agent */
 function isEventful(frame, agent) {
   if (agent === null) return frame.trades.length > 0;
-  return EVENTS.includes(frame.agents.action[rowOf(frame, agent)] ?? "");
+  const traded = frame.trades.some((trade) => trade.agents.includes(agent));
+  return traded || EVENTS.includes(frame.agents.action[rowOf(frame, agent)] ?? "");
+}
+
+/** The agent's latest death, or else its next birth.
+ * @param {Steps} steps @param {number} step @param {string} agent @returns {Promise<Absence>} */
+async function absenceOf(steps, step, agent) {
+  for (const born of [false, true]) {
+    for await (const frame of framesFrom(steps, step, born ? 1 : -1)) {
+      const found = frame.turnover.find((each) => each.agent === agent && each.born === born);
+      if (found && frame.step > step === born) return found;
+    }
+  }
+  return { text: `There is no agent ${agent} at any step of this page.`, links: [] };
 }
 
 /** −1 if the agent is not alive. Throws if it may be among those that the file leaves out.

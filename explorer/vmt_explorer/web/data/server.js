@@ -45,8 +45,9 @@ export async function serverSource() {
     run,
     page: (span) => get("frames", span),
     account: (step, agent) => get("account", { step, agent }),
+    absence: (step, agent) => get("absence", { step, agent }),
     series: () => series("series"),
     utility: remembering(4, (agent) => get("utility", { agent })),
-    event: async (step, agent, backwards) => (await get("event", { step, agent, backwards })).step,
+    event: (step, agent, backwards) => get("event", { step, agent, backwards }),
   };
 }

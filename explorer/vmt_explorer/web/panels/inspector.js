@@ -1,6 +1,6 @@
 /** What the selected agent did in this step, and why. */
 
-/** @import { Account, Holding, Option, Page } from "../types.js" */
+/** @import { Account, Holding, Link, Option, Page, Run } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
 import { latestOnly } from "../data/requests.js";
@@ -12,24 +12,19 @@ import { Plot } from "./plot.js";
 
 /** @param {Player} player */
 export function showInspector(player) {
-  const { store, source } = player;
+  const { store, source, run } = player;
   const panel = byId("inspector");
   const [top, rest] = [element("div"), element("div")];
   const plot = new Plot(player, { title: "Utility over time", colour: "gain", form: "line" });
   fill(panel, top, plot.section, rest);
   const load = latestOnly(async (/** @type {{moment: Moment, agent: string}} */ asked) => {
-    const { frame, page } = asked.moment;
-    let problem = frame.problem;
-    const account = problem
-      ? null
-      : await source.account(frame.step, asked.agent).catch((error) => {
-          problem = messageOf(error);
-          return null;
-        });
-    if (store.state.agent !== asked.agent) return;
-    const absent = `There is no agent ${asked.agent} at step ${figure(frame.step)}.`;
-    if (account) fill(top, decision(account, asked.moment), holdings(account.holdings, page));
-    else fill(top, remark(problem ?? absent));
+    const { moment, agent } = asked;
+    const { account, absence } = await read(player, moment.frame, agent);
+    if (store.state.agent !== agent) return;
+    if (account) {
+      byId("subject").textContent = byId("subject").title = account.name;
+      fill(top, decision(account, moment, run), holdings(account.holdings, moment.page));
+    } else fill(top, remark(absence.text), ...links(absence.links, agent, run));
     fill(rest, account && attributes(account), account && options(account));
   });
   const loadLife = latestOnly(async (/** @type {string} */ agent) => {
@@ -51,23 +46,46 @@ export function showInspector(player) {
   );
 }
 
+/** The agent's account of a frame, or else why it has none.
+ * @param {Player} player @param {Moment["frame"]} frame @param {string} agent */
+async function read({ source }, { step, problem }, agent) {
+  try {
+    if (problem) return { absence: { text: problem, links: [] } };
+    const account = await source.account(step, agent);
+    return account ? { account } : { absence: await source.absence(step, agent) };
+  } catch (error) {
+    return { absence: { text: messageOf(error), links: [] } };
+  }
+}
+
+/** A shared file may not reach back to the step that is linked to.
+ * @param {Link[]} all @param {string} agent @param {Run} run */
+function links(all, agent, run) {
+  return all
+    .filter(({ step }) => step >= run.first_step)
+    .map(({ step, text }) => element("a", { class: "detail", href: linkTo(step, agent) }, text));
+}
+
 /** @param {string} text */
 function remark(text) {
   return element("p", { class: "remark" }, text);
 }
 
-/** @param {Account} account @param {Moment} moment */
-function decision(account, { frame, page }) {
+/** @param {Account} account @param {Moment} moment @param {Run} run */
+function decision(account, { frame, page }, run) {
   const { what, why, utility, gain, partner, step } = account;
   const look = page.sorts[frame.agents.sort[frame.agents.id.indexOf(account.agent)]];
   const change = gain && element("span", { class: gain.startsWith("−") ? "loss" : "gain" }, gain);
-  const partnerLink = partner && element("a", { href: linkTo(step, partner) }, `Agent ${partner}`);
+  const partnerLink =
+    partner && element("a", { href: linkTo(step, partner) }, account.partner_name);
   return element(
     "section",
     {},
     element("p", { class: "about" }, look && picture(look.svg), account.about),
     element("p", { id: "what" }, what ?? "No decision was recorded for this step."),
     why && element("p", { id: "why" }, why),
+    ...account.details.map((text) => element("p", { class: "detail" }, text)),
+    ...links(account.links, account.agent, run),
     account.lacks && remark(account.lacks),
     ...account.remarks.map(remark),
     utility && heading("Utility", utility, change),

@@ -69,9 +69,8 @@ export const ACTIONS = { ...GROUPS.Play, ...GROUPS.Jump, ...GROUPS.Look, ...GROU
 /** @param {Player} player @param {boolean} backwards */
 async function visitEvent(player, backwards) {
   const { agent } = player.store.state;
-  const step = await player.source.event(player.step, agent, backwards);
-  const what = agent === null ? "trade" : `event of agent ${agent}`;
-  if (step === null) tell(`There is no ${backwards ? "earlier" : "later"} ${what}.`);
+  const { step, none } = await player.source.event(player.step, agent, backwards);
+  if (step === null) tell(none ?? "");
   else player.visit(step);
 }
 

@@ -8,6 +8,7 @@ from vmt_recorder.analysis.freeze.findings import Finding, Kind
 from vmt_recorder.analysis.freeze.streaks import Period
 from vmt_recorder.analysis.freeze.tracks import LOOKBACK
 from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.run.names import Names
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import counted, listed, place
 
@@ -28,7 +29,8 @@ def fault(run: Run, kind: Kind, period: Period) -> Finding:
         frames = run.frames(first, seen_until, skip_damage=True)
         if track := [state for frame in frames if (state := frame.agents.state_of(agent))]:
             why = _reasons(run, agent, first, seen_until)
-            evidence.append(f"From step {first:,}, agent {agent} {tell(track)}{why}.")
+            what = f"{run.names.of(agent)} {tell(track, run.names)}"
+            evidence.append(f"From step {first:,}, {what}{why}.")
     evidence += phase_at_onset(run, period.first_step)
     headline = f"{counted(len(agents), 'agent')} {summary}"
     return Finding(kind, period.first_step, period.last_step, agents, headline, tuple(evidence))
@@ -40,17 +42,17 @@ def phase_at_onset(run: Run, step: int) -> Iterator[str]:
             yield f'The phase "{phase.name}" began at step {start:,}.'
 
 
-def _stuck(track: Track) -> str:
+def _stuck(track: Track, names: Names) -> str:
     agent = track[0]
     text = f"stays at {place(agent.x, agent.y)}"
     if agent.target is not None and agent.target != (agent.x, agent.y):
         text += f", short of {place(*agent.target)}"
     if agent.partner_id is not None:
-        text += f", paired with agent {agent.partner_id}"
+        text += f", paired with {names.of(agent.partner_id)}"
     return text + _intents(track)
 
 
-def _oscillating(track: Track) -> str:
+def _oscillating(track: Track, names: Names) -> str:
     cycle = track[2 : 2 + LOOKBACK]
     cells = dict.fromkeys(place(agent.x, agent.y) for agent in cycle)
     targets = dict.fromkeys(place(*agent.target) for agent in cycle if agent.target is not None)
@@ -58,12 +60,12 @@ def _oscillating(track: Track) -> str:
     return f"goes round {listed(list(cells))}{aims}{_intents(cycle)}"
 
 
-def _pairing(track: Track) -> str:
+def _pairing(track: Track, names: Names) -> str:
     partners = [key for key, _ in groupby(a.partner_id for a in track) if key is not None]
     distinct = list(dict.fromkeys(partners))
     return (
         f"pairs {counted(len(partners), 'time')} in {counted(len(track), 'step')}, with "
-        f"{'agent' if len(distinct) == 1 else 'agents'} {listed(distinct)}, and never trades"
+        f"{listed(list(map(names.of, distinct)))}, and never trades"
     )
 
 
@@ -78,7 +80,7 @@ def _reasons(run: Run, agent: int, first: int, last: int) -> str:
     return f"; reason: {listed([reason for reason, _ in common])}" if common else ""
 
 
-_WORDING: dict[Kind, tuple[str, Callable[[Track], str]]] = {
+_WORDING: dict[Kind, tuple[str, Callable[[Track, Names], str]]] = {
     "stuck": ("stuck short of a target or a trade", _stuck),
     "oscillating": ("going back and forth between the same cells", _oscillating),
     "pairing_without_trade": ("pairing and parting without a trade", _pairing),

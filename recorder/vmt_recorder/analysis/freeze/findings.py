@@ -11,6 +11,7 @@ Kind = Literal[
     "pairing_without_trade",
     "idle",
     "gains_exhausted",
+    "trade_limit",
     "switched_off",
     "nothing_to_forage",
     "quiet",

@@ -5,57 +5,72 @@ from dataclasses import dataclass
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.preferences import Preference, bundle_of
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted, place
+from vmt_recorder.run.swaps import NOISE, Holder, smallest_swap, trade_limit, tries_every_swap
+from vmt_recorder.wording import amount, counted, place
 
 _LARGEST_SWAP = 20
-# A change below this share of a utility is rounding error.
-_NOISE = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
 class Gains:
-    """`remain` is None if the agents' preferences are not known, or there is no pair of them."""
+    """`remain` is None if the agents' preferences are not known, or there is no pair of them.
+
+    `too_large` says that they remain only in swaps above the limit.
+    """
 
     remain: bool | None
     in_sight: bool
     evidence: str
+    too_large: bool = False
 
 
 def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
-    """Try every swap of whole units, up to the run's limit, on every agent."""
-    agents, limit = frame.agents, _swap_limit(run)
+    """Try every swap of whole units on every agent: those within the run's limit first."""
+    agents, limit = frame.agents, min(trade_limit(run.metadata) or 1, _LARGEST_SWAP)
     if len(agents) < 2:
         return Gains(None, False, "There is nobody to trade with.")
-    willing = _willingness(agents, run.world.goods, limit)
-    if willing is None:
+    holders = list(filter(None, (Holder.of(agent, run.world.goods) for agent in agents.records())))
+    if len(holders) < len(agents):
         unknown = "Whether gains from trade remain is not known: the preferences are not recorded."
         return Gains(None, False, unknown)
-    buys, sells = willing
+    buys, sells = _willingness(holders, limit)
     example = None
     for buyer in np.flatnonzero((buys & sells.any(axis=0)).any(axis=1)).tolist():
         suits = (sells & buys[buyer]).any(axis=1)
         suits[buyer] = False
         seen = suits & _in_sight(agents, buyer, agents.x, agents.y)
         if seen.any():
-            return Gains(True, True, _both_gain(agents, buyer, seen, "within sight"))
+            return Gains(True, True, _both_gain(run, agents, buyer, seen, "within sight"))
         if example is None and suits.any():
-            example = _both_gain(agents, buyer, suits, "out of sight")
-    swap = "one-for-one swap" if limit == 1 else f"swap of up to {counted(limit, 'unit')} a side"
-    return Gains(bool(example), False, example or f"No {swap} would help both of any two agents.")
+            example = _both_gain(run, agents, buyer, suits, "out of sight")
+    return Gains(True, False, example) if example else _above(limit, run, agents, holders)
 
 
-def resource_in_sight(frame: FrameColumns) -> str | None:
+def _above(limit: int, run: Run, agents: AgentColumns, holders: list[Holder]) -> Gains:
+    small = "one-for-one swap" if limit == 1 else f"swap of up to {counted(limit, 'unit')} a side"
+    none = f"No {small} would help both of any two agents"
+    if swap := smallest_swap(holders):
+        seller, buyer = (run.names.of(int(agents.id[row])) for row in (swap.seller, swap.buyer))
+        units, paid = map(amount, (swap.units, swap.paid), run.world.goods)
+        larger = f"a larger one would: {units} from {seller} for {paid} from {buyer}"
+        return Gains(True, False, f"{none}, but {larger}.", too_large=True)
+    if tries_every_swap(holders):
+        return Gains(False, False, "No swap of whole units would help both of any two agents.")
+    return Gains(None, False, f"{none}. They hold too much for every larger swap to be tried.")
+
+
+def resource_in_sight(run: Run, frame: FrameColumns) -> str | None:
     """An example of an agent that can see something to collect."""
     agents, resources = frame.agents, frame.resources.take(frame.resources.quantity > 0)
     for row in range(len(agents) if len(resources) else 0):
         seen = resources.take(_in_sight(agents, row, resources.x, resources.y))
         if len(seen):
             at = int(np.argmin(abs(seen.x - agents.x[row]) + abs(seen.y - agents.y[row])))
+            who = run.names.title(int(agents.id[row]))
             return (
-                f"Agent {agents.id[row]} at {place(agents.x[row], agents.y[row])} leaves "
+                f"{who} at {place(agents.x[row], agents.y[row])} leaves "
                 f"{seen.type[at]} at {place(seen.x[at], seen.y[at])} uncollected."
             )
     return None
@@ -66,28 +81,20 @@ def _in_sight(agents: AgentColumns, row: int, x: Floats, y: Floats) -> Mask:
     return np.asarray(~(abs(x - agents.x[row]) + abs(y - agents.y[row]) > agents.sight[row]))
 
 
-def _both_gain(agents: AgentColumns, buyer: int, sellers: Mask, where: str) -> str:
-    pair = f"Agents {agents.id[buyer]} and {agents.id[sellers][0]}"
+def _both_gain(run: Run, agents: AgentColumns, buyer: int, sellers: Mask, where: str) -> str:
+    pair = (
+        f"{run.names.title(int(agents.id[buyer]))} and {run.names.of(int(agents.id[sellers][0]))}"
+    )
     return f"{pair}, {where} of each other, could both gain from a trade."
 
 
-def _swap_limit(run: Run) -> int:
-    scenario = run.metadata.get("scenario")
-    limit = scenario.get("trade_limit") if isinstance(scenario, dict) else None
-    return min(max(limit, 1), _LARGEST_SWAP) if isinstance(limit, int) else 1
-
-
-def _willingness(
-    agents: AgentColumns, goods: tuple[str, ...], limit: int
-) -> tuple[Mask, Mask] | None:
+def _willingness(holders: list[Holder], limit: int) -> tuple[Mask, Mask]:
     """For each agent and swap, whether it would gain by buying the first good, and by selling."""
     units, paid = (axis.ravel() for axis in np.mgrid[1 : limit + 1, 1 : limit + 1])
-    buys, sells = np.zeros((2, len(agents), limit * limit), np.bool_)
-    for row, agent in enumerate(agents.records()):
-        if (preference := Preference.of(agent, goods)) is None:
-            return None
-        first, second = bundle_of(agent, goods)
-        to_beat = preference.utility(first, second) * (1 + _NOISE)
-        buys[row] = (paid <= second) & (preference.utility(first + units, second - paid) > to_beat)
-        sells[row] = (units <= first) & (preference.utility(first - units, second + paid) > to_beat)
+    buys, sells = np.zeros((2, len(holders), limit * limit), np.bool_)
+    for row, holder in enumerate(holders):
+        utility, first, second = holder.preference.utility, holder.first, holder.second
+        to_beat = holder.utility * (1 + NOISE)
+        buys[row] = (paid <= second) & (utility(first + units, second - paid) > to_beat)
+        sells[row] = (units <= first) & (utility(first - units, second + paid) > to_beat)
     return buys, sells

@@ -11,6 +11,7 @@ from vmt_recorder.analysis.freeze.streaks import Period
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import Phase
 from vmt_recorder.run.run import Run
+from vmt_recorder.run.swaps import trade_limit
 from vmt_recorder.wording import counted
 
 SHORTEST_STANDSTILL = 5
@@ -87,7 +88,8 @@ def idle(standstill: Standstill) -> Finding | None:
     """For a standstill in which nobody moved, either: a fault, if there was something to be had."""
     if standstill.length < PATIENCE or (frame := standstill.frame) is None:
         return None
-    chance = resource_in_sight(frame) if standstill.phase.forage and standstill.resources else None
+    can_forage = standstill.phase.forage and standstill.resources
+    chance = resource_in_sight(standstill.run, frame) if can_forage else None
     if chance is None and standstill.phase.trade and standstill.gains.in_sight:
         chance = standstill.gains.evidence
     if chance is None:
@@ -119,6 +121,9 @@ def explained(
             return standstill.finding(
                 "gains_exhausted", summary, nothing, standstill.gains.evidence
             )
+        if phase.trade and standstill.gains.too_large:
+            summary = _stopped_short(trade_limit(standstill.run.metadata))
+            return standstill.finding("trade_limit", summary, nothing, standstill.gains.evidence)
         if not phase.trade and standstill.begins_with_phase:
             summary = "a phase has closed trade, and there is nothing to forage"
             return standstill.finding("switched_off", summary, _switched_off(phase))
@@ -128,6 +133,12 @@ def explained(
     return standstill.finding(
         "quiet", "nobody gains anything, for no clear cause", nothing, *_left(standstill)
     )
+
+
+def _stopped_short(limit: int | None) -> str:
+    if limit is None:
+        return "trade has stopped, though a larger swap would still help both sides"
+    return f"the limit of {counted(limit, 'unit')} a side has stopped trade, with gains still left"
 
 
 def _left(standstill: Standstill) -> Iterator[str]:
