@@ -43,6 +43,17 @@ def number(value: float | None, *, signed: bool = False) -> str:
     return re.sub("^-", "−", text)
 
 
+def told_apart(one: float, other: float) -> tuple[str, str]:
+    """Two numbers, with more digits than `number` gives if it takes more to show a difference."""
+    shown = number(one), number(other)
+    for digits in range(3, 18):
+        if shown[0] != shown[1] or one == other:
+            break
+        first, second = (re.sub("^-", "−", f"{value:,.{digits}g}") for value in (one, other))
+        shown = first, second
+    return shown
+
+
 def place(x: float, y: float, *, brief: bool = False) -> str:
     return f"({number(x)}, {number(y)})" if brief else f"({x:.6g}, {y:.6g})"
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import INFERRED, DecisionRecord
 from vmt_recorder.run import explanation, reasons
+from vmt_recorder.run.changes import Change, changes_between, describe_changes
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.evidence import Pairing, Population, RecordedStep, recorded_step
 from vmt_recorder.run.reasons import WeighedOption
@@ -47,6 +48,12 @@ class Account:
     """The whole step's change in utility, apart from any outside edit."""
     options: list[WeighedOption]
     no_options: str | None
+    changes: list[Change] | None
+    """The states and attributes that the step changed: none for a newborn, and None if unknown."""
+
+    @property
+    def states(self) -> dict[str, str]:
+        return self.agent.states
 
 
 def account_of(run: Run, step: int, agent_id: int) -> Account | None:
@@ -82,7 +89,7 @@ class _Teller:
         self.not_kept = explanation.explain_missing("decisions", step.level)
         self.is_first = step.frame.step == self.run.first_step
         self.missing = not (self.not_kept or self.recorded or self.is_first)
-        self.start = self._utility_at_start()
+        self.start, self.changes = self._utility_at_start(), self._changes()
 
     def account(self) -> Account:
         step, agent, recorded = self.step, self.agent, self.recorded
@@ -111,7 +118,17 @@ class _Teller:
             gain=number(gain, signed=True) if gain else None,
             options=reasons.rank_options(step, recorded, options) if recorded else [],
             no_options=self._no_options(recorded) if recorded and not options else None,
+            changes=self.changes,
         )
+
+    def _changes(self) -> list[Change] | None:
+        step = self.step.frame.step
+        if self.step.before is None:
+            return None
+        if self.was is None:
+            return []
+        is_exact = all("attributes" in self.run.exact_fields(each) for each in (step - 1, step))
+        return changes_between(self.was, self.agent) if is_exact else None
 
     def _decision_seen(self) -> DecisionRecord | None:
         """As much of a decision as the frames hold. It has no reason."""
@@ -136,17 +153,28 @@ class _Teller:
         if self.trades:
             yield explanation.describe_trades(self.trades, agent.id, self.names)
         elif decision and not (is_newborn and decision.decision_type == "idle"):
-            own = decision.reason and reasons.Facts(self.step, decision, self.step.holder).say(
-                "deeds"
-            )
-            yield own or explanation.describe_deed(decision, self.step.events[agent.id], self.names)
+            yield from self._deed(decision)
             is_new = was is not None and agent.partner_id != was.partner_id and not self.edits
             if is_new and agent.partner_id is not None and decision.decision_type != "pair":
                 yield f"Also paired with {self.names.of(agent.partner_id)}."
         elif self.is_first:
             yield "The recording starts here."
+        yield from describe_changes(self.changes or ())
         if self.edits:
             yield explanation.describe_edits(self.edits)
+
+    def _deed(self, decision: DecisionRecord) -> Iterator[str]:
+        facts, agent = reasons.Facts(self.step, decision, self.step.holder), self.agent
+        deed = explanation.describe_deed(decision, self.step.events[agent.id], self.names)
+        if decision.reason and (own := facts.say("deeds")):
+            yield own
+        elif deed != explanation.STOOD_STILL or not (
+            agent.states or agent.attributes or self.changes
+        ):
+            yield deed
+        elif not self.changes:
+            is_same = self.changes == [] and self.was and _all_else(self.was) == _all_else(agent)
+            yield "Nothing recorded about it changed." if is_same else deed
 
     def _utility_at_start(self) -> float | None:
         """Its utility as the step found it: after any outside edit."""
@@ -244,6 +272,11 @@ class _Teller:
 def _held(agent: PlaybackAgentState) -> list[explanation.Goods]:
     inventories = agent.carrying_inventory, agent.home_inventory
     return [(quantity, good) for held in inventories for good, quantity in held.items()]
+
+
+def _all_else(agent: PlaybackAgentState) -> PlaybackAgentState:
+    """The agent without its states and attributes, and without what it did."""
+    return replace(agent, states={}, attributes={}, action=None, intent=None)
 
 
 def _same(one: float, other: float) -> bool:

@@ -14,6 +14,8 @@ from vmt_recorder.wording import number as number
 Goods = tuple[float | None, str]
 """A quantity, where it is known, and its good."""
 
+STOOD_STILL = "Stood still."
+
 _BY_ID = Names()
 _HELD_FROM = {
     "decisions": ("agents’ reasons", RecordingLevel.ECONOMIC),
@@ -157,7 +159,7 @@ def describe_deed(decision: DecisionRecord, events: Sequence[EventRecord], names
     if kind != "idle":
         return sentence(kind.replace("_", " "))
     if target is None or target == decision.position or decision.intent == "seek_partner":
-        return "Stood still."
+        return STOOD_STILL
     return f"Meant to reach {_goal(decision, target)}, but did not move."
 
 
