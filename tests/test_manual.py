@@ -42,7 +42,9 @@ def run_script(folder, *parts):
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("page", ["README", "docs/adapters", "docs/python", "docs/economy"])
+@pytest.mark.parametrize(
+    "page", ["README", "docs/adapters", "docs/python", "docs/economy", "docs/figures"]
+)
 def test_the_python_of_a_page_runs(page, tmp_path):
     assert blocks(f"{page}.md", "python")
     run_script(tmp_path, *blocks(f"{page}.md", "python"))

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.terminal import BadInputError, parse_size, say, show
+from vmt_cli.terminal import BadInputError, PanelOption, ThemeOption, parse_size, say, show
 
 if TYPE_CHECKING:
+    from vmt_assets.themes import Theme
     from vmt_sim import Scenario
 
 
@@ -33,26 +34,39 @@ def playback(
     screenshot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Save a picture, and open no window.")
     ] = None,
+    panel: PanelOption = None,
+    theme: ThemeOption = None,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_cli.live import BundledScenarios
+    from vmt_diagrams.choices import theme_named
     from vmt_viewer import PlaybackViewer
     from vmt_viewer.lessons.finding import find_lesson
     from vmt_viewer.window.app import App
 
     pixels = None if size is None else parse_size(size, "--size")
+    colours = None if theme is None else theme_named(theme)
     lesson = None if run is None else find_lesson(run)
     if run is None or lesson:
-        given = {"--debug": debug, "--step": step, "--agent": agent, "--compare": compare}
-        given["--screenshot"] = screenshot
+        given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
+        given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         if lesson:
-            _present(lesson, pixels)
+            _present(lesson, pixels, colours)
         else:
-            _start_screen(pixels)
+            _start_screen(pixels, colours)
         return
-    viewer = PlaybackViewer(run, debug, step=step, agent=agent, compare=compare, size=pixels)
+    viewer = PlaybackViewer(
+        run,
+        debug,
+        step=step,
+        agent=agent,
+        compare=compare,
+        size=pixels,
+        panel=panel,
+        theme=theme or "dark",
+    )
     if screenshot is None:
         viewer._run_in(App(BundledScenarios()))
     else:
@@ -89,7 +103,7 @@ def watch(
     show(f"Recording saved: {recording.path}")
 
 
-def _present(path: Path, size: tuple[int, int] | None) -> None:
+def _present(path: Path, size: tuple[int, int] | None, theme: "Theme | None") -> None:
     from vmt_cli.live import BundledScenarios
     from vmt_viewer.lessons.lesson import open_lesson
     from vmt_viewer.lessons.presenter import HINT, Presenter
@@ -97,7 +111,7 @@ def _present(path: Path, size: tuple[int, int] | None) -> None:
     from vmt_viewer.window.display import NoDisplayError, check_size, require_display
 
     size, scenarios = size and check_size(size), BundledScenarios()
-    with open_lesson(path, scenarios) as lesson:
+    with open_lesson(path, scenarios, theme=theme) as lesson:
         try:
             require_display()
         except NoDisplayError:
@@ -116,7 +130,7 @@ def _present(path: Path, size: tuple[int, int] | None) -> None:
             app.close()
 
 
-def _start_screen(size: tuple[int, int] | None) -> None:
+def _start_screen(size: tuple[int, int] | None, theme: "Theme | None") -> None:
     from vmt_cli.live import BundledScenarios
     from vmt_viewer.window.app import App
     from vmt_viewer.window.display import check_size, require_display
@@ -124,6 +138,7 @@ def _start_screen(size: tuple[int, int] | None) -> None:
     size = size and check_size(size)
     require_display()
     app = App(BundledScenarios())
+    app.theme = theme or app.theme
     try:
         app.run(size)
     finally:

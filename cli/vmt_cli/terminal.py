@@ -18,6 +18,11 @@ RunArgument = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
+ThemeOption = Annotated[str | None, typer.Option(metavar="T", help="dark or light.")]
+PanelOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The side panel: a diagram, such as price, or none."),
+]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -8,15 +8,19 @@ import pytest
 from tests.viewer.windows import walker, write_run
 from vmt_assets.palette import YELLOW, rgb
 from vmt_assets.themes import DARK
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.marks import Chart
+from vmt_diagrams.plots import Plot, series_marks
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceState, TradeRecord
 from vmt_recorder.run.series import Log, Series
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.paint.plot import Plot, draw_plot
+from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.picture import draw
 from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
 
 PANELS = ("economy", "inspector", "curves", "edgeworth")
+CHARTS = ("utility", "price")
 
 
 def picture_of(run, view, size=(1000, 640)):
@@ -61,7 +65,7 @@ def test_a_picture_does_not_depend_on_those_drawn_before(recorded_pair):
 @pytest.mark.parametrize("size", [(800, 600), (1280, 720), (1920, 1080)])
 def test_no_text_leaves_its_panel_or_covers_other_text(recorded_pair, size):
     with ViewedRun.open(recorded_pair) as run:
-        for panel in PANELS:
+        for panel in PANELS + CHARTS:
             picture = picture_of(run, ViewState(selection=(3,), panel=panel).at(185), size)
             layout = picture.layout
             labels = [x for x in picture.canvas.labels if not layout.stage.colliderect(x[1])]
@@ -107,12 +111,12 @@ def test_a_plot_keeps_a_lone_peak_among_values_that_are_not_finite(count):
     values[count // 2] = 9
     series, canvas = Series(0), Canvas(new_surface((1280, 720)), DARK)
     series.add(np.arange(count), values)
-    plot = Plot(series.trace, "#ff0000")
-    draw_plot(canvas, pygame.Rect(0, 0, 400, 100), plot, (0, count - 1), count)
+    x = Axis(0, count)
+    marks = series_marks(Plot(series.trace, "#ff0000"), x, DARK.panel, 240)
+    draw_chart(canvas, pygame.Rect(0, 0, 400, 120), Chart(x, Axis(0, 10), marks, shape="small"))
     red, green, _ = pygame.surfarray.array3d(canvas.surface).astype(int).T
     assert len(series.trace) <= 4096
-    assert canvas.labels[0][0] == "9"
-    assert (red - green > 40)[:55].any()
+    assert (red - green > 40)[:20].any()
 
 
 def test_a_log_stays_within_its_limit_and_spans_the_run():

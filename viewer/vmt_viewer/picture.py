@@ -1,7 +1,7 @@
 """The whole picture of a run: one call for the window, a screenshot and a frame of video."""
 
 import io
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pygame
@@ -13,9 +13,9 @@ from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
 from vmt_viewer.panels import notices, side, timeline
-from vmt_viewer.panels.edgeworth import pair_for
 from vmt_viewer.panels.header import draw_header
-from vmt_viewer.state.view import ViewState
+from vmt_viewer.panels.tabs import settled
+from vmt_viewer.state.view import NOTICES, ViewState
 from vmt_viewer.world.comparison import draw_worlds, sides_of
 from vmt_viewer.world.legend import draw_legend
 from vmt_viewer.world.world_view import WorldView
@@ -80,14 +80,13 @@ class Picture:
 def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     """Cover a 32-bit surface, such as one from `new_surface`, with a view of a run."""
     canvas = Canvas(surface, view.theme, font=view.font, pointer=view.pointer)
-    banded = run.notices() if view.controls and view.panel != "notices" else []
+    view = settled(run, view)
+    banded = run.notices(caveats=False) if view.controls and view.panel != NOTICES else []
     layout = Layout.of(canvas, view, notices.band_height(canvas, banded))
     moment = run.moment(view.clock.position)
-    if view.panel == "edgeworth" and moment is not None:
-        view = replace(view, selection=pair_for(run, view.selection, moment))
     sides, panel = sides_of(run, view), None
     if view.panel:
-        about = sides[0 if view.panel == "notices" else min(view.side, len(sides) - 1)]
+        about = sides[0 if view.panel == NOTICES else min(view.side, len(sides) - 1)]
         shown = about.run.moment(about.view.clock.position)
         panel = side.draw_side_panel(canvas, layout.panel, about.run, about.view, shown)
     canvas.fill(layout.stage, view.theme.background)

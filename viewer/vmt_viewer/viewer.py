@@ -3,10 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from vmt_diagrams.choices import chosen, theme_named
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.files import RunFiles
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
+from vmt_viewer.panels.tabs import panel_names, with_panel
 from vmt_viewer.picture import draw, save_png
 from vmt_viewer.state.clock import Clock
 from vmt_viewer.state.view import ViewState
@@ -20,8 +22,8 @@ class PlaybackViewer:
     """A window on the run at `path`: either file of a recording, or their common stem.
 
     `debug` names its `.vmtrec`, which is otherwise found beside it. The view opens at `step`, with
-    `agent` selected, and beside the run named by `compare`. Both methods raise `RecordingError` for
-    bad input.
+    `agent` selected, and beside the run named by `compare`. `panel` names a diagram or is "none",
+    and `theme` is "dark" or "light". Bad input raises `RecordingError`.
     """
 
     def __init__(
@@ -33,16 +35,21 @@ class PlaybackViewer:
         agent: int | None = None,
         compare: str | Path | None = None,
         size: tuple[int, int] | None = None,
+        panel: str | None = None,
+        theme: str = "dark",
     ) -> None:
         self._path, self._debug, self._compare = Path(path), debug, compare
         self._step, self._agent = step, agent
         self._size = size and check_size(size)
+        self._panel = None if panel is None else chosen("panel", panel, panel_names())
+        self._theme = theme_named(theme)
 
     def run(self) -> None:
         """Show the window until it is closed. With no display, it raises instead."""
         self._run_in(App())
 
     def _run_in(self, app: App) -> None:
+        app.theme = self._theme
         try:
             rival = None if self._compare is None else RunFiles.open(self._compare)
             app.open(RunFiles.open(self._path, self._debug), self._first_view, rival)
@@ -63,18 +70,22 @@ class PlaybackViewer:
             save_png(surface, Path(path))
 
     def _first_view(self, run: ViewedRun) -> ViewState:
-        view = ViewState()
+        view = ViewState(theme=self._theme)
         if self._step is not None:
             view = view.at(run.position_of(self._step))
             if skipped := run.no_frame_at(self._step):
                 tell(skipped)
         elif run.growing:
             view = replace(view, clock=Clock(run.last, playing=True, live=True))
-        if self._agent is None:
-            return view
-        if not any(each.has_agent(self._agent, run.step_at(view.clock.frame)) for each in run.both):
-            raise RecordingError(
-                f"{run.path.name} has no agent {self._agent}. "
-                "Leave the agent out, and click one in the window."
-            )
-        return replace(view, selection=(self._agent,), panel="inspector")
+        if self._agent is not None:
+            view = _selecting(run, view, self._agent)
+        return view if self._panel is None else with_panel(run, view, self._panel)
+
+
+def _selecting(run: ViewedRun, view: ViewState, agent_id: int) -> ViewState:
+    if not any(each.has_agent(agent_id, run.step_at(view.clock.frame)) for each in run.both):
+        raise RecordingError(
+            f"{run.path.name} has no agent {agent_id}. "
+            "Leave the agent out, and click one in the window."
+        )
+    return replace(view, selection=(agent_id,), panel="inspector")

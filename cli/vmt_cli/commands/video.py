@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.terminal import BadInputError, ForceOption, parse_size, progress, say, show
+from vmt_cli.terminal import (
+    BadInputError,
+    ForceOption,
+    ThemeOption,
+    parse_size,
+    progress,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
     from vmt_assets.themes import Theme
@@ -21,6 +29,7 @@ if TYPE_CHECKING:
 _FOR_RUNS = "For a run"
 _SOURCE = "A recording, a lesson’s .toml, or a shipped lesson: gains-from-trade, edgeworth, market."
 _OUTPUT = "Ends in .mp4, .webm, .gif, or .png for numbered pictures."
+_PANEL = "The side panel: a diagram, such as price, or none."
 _OVERLAY = (
     "Give it once for each, in place of the usual three: targets, partners, homes, trails, ids, "
     "sight, visits, trade-map, network or none."
@@ -47,8 +56,9 @@ def video(
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="Pixels: 1920x1080, or 960x540 for a GIF.")
     ] = None,
-    theme: Annotated[str | None, typer.Option(metavar="T", help="dark or light.")] = None,
+    theme: ThemeOption = None,
     force: ForceOption = False,
+    panel: Annotated[str | None, _for_runs("NAME", _PANEL)] = None,
 ) -> None:
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
@@ -62,12 +72,15 @@ def video(
     with _tidy_when_terminated():
         if lesson := find_lesson(source):
             given = {"start": start, "end": end, "duration": duration, "speed": speed}
-            _refuse_for_lessons(**given, overlay=overlay or None, follow=follow, compare=compare)
+            _refuse_for_lessons(
+                **given, panel=panel, overlay=overlay or None, follow=follow, compare=compare
+            )
             _write_lesson(lesson, target, colours)
             return
         with ViewedRun.open(source, compare=compare) as run:
             ends = _ends(run, start, end)
             view = _view(run, ends[0], colours, overlay, follow)
+            view = view if panel is None else _with_panel(run, view.at(ends[0]), panel)
             _write_clip(run, view, ends, target, duration=duration, speed=speed)
 
 
@@ -149,6 +162,13 @@ def _view(
             f"{run.path.name} has no agent {agent}. The ids overlay shows them all."
         )
     return replace(view, selection=(agent,), panel="inspector", camera=Camera(zoom=2, follow=True))
+
+
+def _with_panel(run: "ViewedRun", view: "ViewState", name: str) -> "ViewState":
+    from vmt_viewer.panels.tabs import panel_names, with_panel
+
+    name = _chosen("--panel", name, panel_names())
+    return with_panel(run, view, name, "add --follow with the id of one that it is about")
 
 
 def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:

@@ -16,6 +16,7 @@ from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
+from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.losses import unknown_counts
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
@@ -246,6 +247,11 @@ class Run:
 
     def frame(self, step: int) -> FrameColumns:
         return self._source.frame(step)
+
+    def frame_to_show(self, step: int) -> FrameColumns:
+        """The frame or, if the run holds only totals, an empty one."""
+        empty = PlaybackFrame(step, [], [])
+        return self.frame(step) if self.has_agents else FrameColumns.from_frame(empty)
 
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
         return self._source.frames(first, last, skip_damage)

@@ -29,6 +29,12 @@ class Trace:
         rank = int(np.searchsorted(self.step, step, side="right"))
         return float(self.mean[rank - 1]) if rank else None
 
+    def exactly_at(self, step: int) -> float | None:
+        """The value at this very step, unless there is none or it was merged with others."""
+        rank = int(np.searchsorted(self.step, step, side="right")) - 1
+        held = rank >= 0 and step < self.step[rank] + self.span
+        return float(self.low[rank]) if held and self.low[rank] == self.high[rank] else None
+
     @property
     def varies(self) -> bool:
         return bool(len(self) and self.low.min() < self.high.max())

@@ -13,7 +13,6 @@ from vmt_diagrams.looks import Looks
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.progress import Job
@@ -147,9 +146,8 @@ class ViewedRun(Run):
     def frame_at(self, index: int) -> FrameColumns | None:
         """The frame at a clock position; None if it cannot be read, and `damage` says why."""
         if index not in self._frames:
-            step, empty = self.step_at(index), FrameColumns.from_frame(PlaybackFrame(0, [], []))
             try:
-                frame = self.frame(step) if self.has_agents else empty.at_step(step)
+                frame = self.frame_to_show(self.step_at(index))
             except RecordingError as error:
                 self.damage = str(error)
                 return None
@@ -173,9 +171,13 @@ class ViewedRun(Run):
             return None
         return Moment(index, frame, before or frame, position - index + 1 if before else 1.0)
 
-    def notices(self) -> list[str]:
-        """Sentences on what this run and its rival lack, and on what is not shown of them."""
-        own = [*filter(None, [self.drawn_from]), *self.omissions]
+    def notices(self, *, caveats: bool = True) -> list[str]:
+        """Sentences on what this run and its rival lack, and on what is not shown of them.
+
+        `caveats` are about the kind of model, and do not mean that anything went wrong.
+        """
+        omissions = [each for each in self.omissions if caveats or each not in self.lacks.caveats]
+        own = [*filter(None, [self.drawn_from]), *omissions]
         if self.replaced:
             own.insert(0, self._replacement("This is the run as it was opened."))
         if crowded := Overview.of(self).crowded:
@@ -185,7 +187,8 @@ class ViewedRun(Run):
             )
         if self.rival is None:
             return own
-        return [f"A: {each}" for each in own] + [f"B: {each}" for each in self.rival.notices()]
+        theirs = self.rival.notices(caveats=caveats)
+        return [f"A: {each}" for each in own] + [f"B: {each}" for each in theirs]
 
     def require_in_place(self, consequence: str) -> None:
         """Raise `RecordingError` if the run's paths no longer lead to the files that are shown."""

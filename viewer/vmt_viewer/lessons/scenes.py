@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from vmt_assets.checked_toml import among
-from vmt_recorder.run.histories import Overview
+from vmt_diagrams.diagram import NothingToDrawError
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript, at_fault
 from vmt_viewer.paint.fonts import undrawable
-from vmt_viewer.panels.edgeworth import pair_for
+from vmt_viewer.panels.tabs import NO_PANEL, with_panel
 from vmt_viewer.state.clock import STEPS_PER_SECOND
 from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.viewport import Viewport
@@ -118,7 +118,7 @@ def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int,
     if script.overlays is not None:
         view = replace(view, overlays=script.overlays)
     if script.panel is not None:
-        view = replace(view, panel=None if script.panel == "none" else script.panel)
+        view = replace(view, panel=None if script.panel == NO_PANEL else script.panel)
     if not script.title:
         with at_fault("panel"):
             _check_panel(run, view.at(ends[0]))
@@ -152,16 +152,10 @@ def _aimed(camera: Camera, spot: tuple[float, float] | str, run: ViewedRun) -> C
 
 
 def _check_panel(run: ViewedRun, view: ViewState) -> None:
-    series = {"utility": "avg_utility", "price": "price"}.get(view.panel or "")
-    if series and not len(Overview.of(run).series[series].trace):
-        raise ValueError(f"the run has no {view.panel} to plot; choose another panel.")
-    if view.panel in ("curves", "edgeworth") and not run.looks.has_preferences:
-        raise ValueError(f"{view.panel} needs a run with two goods and known preferences.")
-    if view.panel in ("inspector", "curves") and not view.selection:
-        raise ValueError(f"{view.panel} needs an agent; add select, or choose another panel.")
-    moment = run.moment(view.clock.position) if view.panel == "edgeworth" else None
-    if moment and len(pair_for(run, view.selection, moment)) < 2:
-        raise ValueError("edgeworth needs two agents; select a pair, or choose another panel.")
+    try:
+        with_panel(run, view, view.panel or NO_PANEL, "add select, or choose another panel")
+    except NothingToDrawError as error:
+        raise ValueError(str(error)) from None
 
 
 def _check_letters(script: SceneScript, font: str | None) -> None:

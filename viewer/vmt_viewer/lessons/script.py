@@ -3,14 +3,15 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_validator
 
 from vmt_assets.checked_toml import Table, among, blaming, read_toml
 from vmt_assets.themes import THEMES
 from vmt_recorder.errors import RecordingError
-from vmt_viewer.state.view import OVERLAYS, Panel
+from vmt_viewer.panels.tabs import panel_names
+from vmt_viewer.state.view import OVERLAYS
 
 TRADERS = "traders"
 SELECTION = "selection"
@@ -60,9 +61,7 @@ FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 Agents = Annotated[tuple[int, ...] | Literal["traders"], BeforeValidator(_agents)]
 Spot = Annotated[tuple[float, float] | Literal["selection"], BeforeValidator(_spot)]
 Overlays = Annotated[frozenset[str], BeforeValidator(_overlays)]
-PanelName = Annotated[
-    Panel | Literal["none"], BeforeValidator(among("panel", (*get_args(Panel), "none")))
-]
+PanelName = Annotated[str, BeforeValidator(lambda name: among("panel", panel_names())(name))]
 
 
 class SceneScript(Table):

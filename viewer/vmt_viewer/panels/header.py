@@ -3,26 +3,18 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.run.histories import Overview
 from vmt_recorder.wording import counted
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import pill, pill_rect
+from vmt_viewer.panels.tabs import tabs_of
 from vmt_viewer.state.commands import Show
-from vmt_viewer.state.view import Tab, ViewState
+from vmt_viewer.state.view import ViewState
 
-_TABS: dict[Tab, tuple[str, str]] = {
-    "economy": ("Economy", "The whole economy over time"),
-    "inspector": ("Agent", "What the selected agent did, and why"),
-    "curves": ("Curves", "The selected agent’s path over its indifference curves"),
-    "edgeworth": ("Edgeworth box", "The gains from trade between two agents"),
-    "notices": ("Notices", "What the recording lacks, or the window leaves out"),
-}
-
-
-def panels_of(run: ViewedRun) -> list[Tab]:
-    """The side panels that a run can fill. Curves need preferences whose formula is known."""
-    panels = list(_TABS)[: 4 if run.looks.has_preferences else 2]
-    return [*panels, "notices"] if run.notices() else panels
+_NOTICES_TAB = "Notices", "What the recording lacks, or the window leaves out"
 
 
 def draw_header(
@@ -54,14 +46,23 @@ def draw_header(
 
 def _facts(run: ViewedRun, moment: Moment | None) -> list[str]:
     seed = run.metadata.get("seed")
-    facts = [] if moment is None else [counted(len(moment.frame.agents), "agent")]
+    count = None if moment is None else _population(run, moment.frame)
+    facts = [] if count is None else [counted(count, "agent")]
     return facts if seed is None else [*facts, f"seed {seed}"]
+
+
+def _population(run: ViewedRun, frame: FrameColumns) -> int | None:
+    if run.has_agents:
+        return len(frame.agents)
+    count = Overview.of(run).series["agent_count"].trace.exactly_at(frame.step)
+    return None if count is None else round(count)
 
 
 def _tabs(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -> int:
     theme, right = canvas.theme, rect.right - canvas.unit
-    for panel in reversed(panels_of(run)):
-        title, tip = _TABS[panel]
+    for panel in reversed(tabs_of(run, view.panel)):
+        diagram = DIAGRAMS.get(panel)
+        title, tip = (diagram.title, diagram.about) if diagram else _NOTICES_TAB
         width = canvas.width_of(title, BODY, bold=True) + canvas.px(19)
         tab = Rect(right - width, rect.top, width, rect.height)
         hovered, on = canvas.region(tab, Show(panel=panel), tip), panel == view.panel

@@ -7,17 +7,19 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_diagrams.catalogue.inspector import utility_chart
+from vmt_diagrams.diagram import Subject
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.run.absences import absence_of
 from vmt_recorder.run.accounts import Account, Link, account_seen_in, heading_of
-from vmt_recorder.run.histories import Life
 from vmt_recorder.run.reasons import WeighedOption
 from vmt_recorder.wording import number, place
-from vmt_viewer.data.viewed_run import Moment, ViewedRun
+from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
-from vmt_viewer.paint.plot import Plot, draw_plot
+from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.state.commands import Show
 from vmt_viewer.world.agents import tokens
@@ -25,20 +27,19 @@ from vmt_viewer.world.agents import tokens
 _MOST_ROWS = 24
 
 
-def draw_inspector(
-    column: Column, run: ViewedRun, agent_id: int, moment: Moment
-) -> OptionRecord | None:
+def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRecord | None:
     """Returns the option that the pointer is on, for the world to mark."""
-    agent, step = draw_identity(column, run, agent_id, moment), moment.frame.step
+    frame, agent_id = subject.frame, subject.agents[0]
+    agent = draw_identity(column, run, agent_id, frame)
     if agent is None:
-        _utility(column, run, agent_id, moment, None)
+        _utility(column, subject, None)
         return None
-    account = run.details.account(step, agent_id) or account_seen_in(run, moment.frame, agent)
+    account = run.details.account(frame.step, agent_id) or account_seen_in(run, frame, agent)
     top = column.y
     _account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
-    _utility(column, run, agent_id, moment, account)
+    _utility(column, subject, account)
     _holdings(column, run, agent)
     pointed = _options(column, account)
     if agent.attributes:
@@ -51,22 +52,22 @@ def draw_inspector(
 
 
 def draw_identity(
-    column: Column, run: ViewedRun, agent_id: int, moment: Moment
+    column: Column, run: ViewedRun, agent_id: int, frame: FrameColumns
 ) -> PlaybackAgentState | None:
     """The agent's token, name and preferences. Returns its state, or says that it is not alive."""
-    canvas, agents = column.canvas, moment.frame.agents
+    canvas, agents = column.canvas, frame.agents
     column.row(6)
     row, agent, left = column.row(46), agents.state_of(agent_id), column.rect.left
     name = heading_of(run, agent_id)
     if agent is None:
-        absence = absence_of(run, moment.frame.step, agent_id)
+        absence = absence_of(run, frame.step, agent_id)
         about, links = absence.text, absence.links
     else:
         size = np.array([canvas.px(20) * 2])
         [image] = tokens(canvas, run.looks, agents.take(agents.id == agent_id), size)
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
-        name, links = name if run.names.own(agent_id) else name_of(agent), ()
-        about = describe_preferences(agent) or f"At {place(agent.x, agent.y, brief=True)}"
+        name, links = name if run.names.own(agent_id) else _name_of(agent), ()
+        about = _describe_preferences(agent) or f"At {place(agent.x, agent.y, brief=True)}"
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
@@ -75,11 +76,11 @@ def draw_identity(
     return agent
 
 
-def name_of(agent: PlaybackAgentState) -> str:
+def _name_of(agent: PlaybackAgentState) -> str:
     return " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
 
 
-def describe_preferences(agent: PlaybackAgentState) -> str:
+def _describe_preferences(agent: PlaybackAgentState) -> str:
     family = agent.utility_function_type and family_title(agent.utility_function_type)
     return ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters))))
 
@@ -106,20 +107,17 @@ def _account(column: Column, account: Account) -> None:
         column.remark(remark)
 
 
-def _utility(
-    column: Column, run: ViewedRun, agent_id: int, moment: Moment, account: Account | None
-) -> None:
-    canvas, trace = column.canvas, Life.of(run, agent_id).utility.trace
+def _utility(column: Column, subject: Subject, account: Account | None) -> None:
+    canvas, chart = column.canvas, utility_chart(subject)
     text, gain, colour = account and account.utility, account and account.gain, None
-    if not (text or len(trace)):
+    if not (text or chart):
         return
     if gain:
         text = f"{text}  ({gain})"
         colour = canvas.theme.gain if gain.startswith("+") else canvas.theme.warning
     column.heading("Utility", text or number(None), colour)
-    steps = run.first_step, run.last_step
-    draw_plot(canvas, column.row(50), Plot(trace, canvas.theme.gain), steps, moment.frame.step)
-    column.row(4)
+    if chart:
+        draw_chart(canvas, column.row(72), chart)
 
 
 def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None:

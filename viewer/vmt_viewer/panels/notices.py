@@ -8,6 +8,7 @@ from vmt_assets.palette import mix
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.widgets import Column, pill, pill_rect, text_button
 from vmt_viewer.state.commands import Show
+from vmt_viewer.state.view import NOTICES
 from vmt_viewer.world.comparison import Side
 
 _MOST_LINES = 3
@@ -31,7 +32,7 @@ def draw_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
         button = Rect(0, 0, canvas.px(_BUTTON_WIDTH), canvas.px(26))
         button.midright = column.rect.midright
         words = f"Read all {len(notices)}" if notices[1:] else "Read on"
-        text_button(canvas, button, words, Show(panel="notices"))
+        text_button(canvas, button, words, Show(panel=NOTICES))
 
 
 def draw_notices(column: Column, notices: list[str]) -> None:

@@ -4,20 +4,27 @@ from dataclasses import dataclass
 
 from pygame import Rect
 
+from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_diagrams.diagram import Diagram, NothingToDrawError, Subject
 from vmt_recorder.model.records import OptionRecord
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column
-from vmt_viewer.panels.chart import draw_price_chart, draw_utility_chart
-from vmt_viewer.panels.economy import draw_economy
-from vmt_viewer.panels.edgeworth import draw_edgeworth
-from vmt_viewer.panels.indifference import draw_indifference
-from vmt_viewer.panels.inspector import draw_inspector
+from vmt_viewer.panels import activity
+from vmt_viewer.panels.drawings import draw_drawing
+from vmt_viewer.panels.inspector import draw_identity, draw_inspector
 from vmt_viewer.panels.notices import draw_notices
 from vmt_viewer.state.commands import Press
-from vmt_viewer.state.view import ViewState
+from vmt_viewer.state.view import NOTICES, ViewState
 
-_WIDTH = 350
+_NARROWEST = 350
+_WIDTHS = {
+    "column": (_NARROWEST, 0),
+    "square": (440, 36),
+    "wide": (560, 43),
+    "square and words": (840, 66),
+}
+"""For each `Diagram.room`: a width, and the most that it may be in percent of the window's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,26 +40,24 @@ def panel_width(canvas: Canvas, view: ViewState) -> int:
     """Diagrams get more room than words, and most of all when they are shown to an audience."""
     if view.panel is None:
         return 0
-    width, percent = _WIDTH, 0
-    if view.panel in ("utility", "price"):
-        width, percent = 560, 43
-    elif view.panel == "edgeworth" and not view.controls:
-        width, percent = 840, 66
-    elif view.panel in ("curves", "edgeworth"):
-        width, percent = 440, 36
-    return max(canvas.px(_WIDTH), min(canvas.px(width), canvas.rect.width * percent // 100))
+    room = DIAGRAMS[view.panel].room if view.panel in DIAGRAMS else "column"
+    width, percent = _WIDTHS["square" if room == "square and words" and view.controls else room]
+    return max(canvas.px(_NARROWEST), min(canvas.px(width), canvas.rect.width * percent // 100))
 
 
 def draw_side_panel(
     canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState, moment: Moment | None
 ) -> SidePanel:
-    theme = canvas.theme
+    theme, pointed = canvas.theme, None
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.top, 1, rect.height), theme.line)
     canvas.region(rect, None)
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.unit).move(0, -view.scroll))
     with canvas.clipped(rect):
-        pointed = _fill(column, run, view, moment)
+        if view.panel == NOTICES:
+            draw_notices(column, run.notices())
+        elif moment is not None and view.panel is not None:
+            pointed = _fill(column, DIAGRAMS[view.panel], run, view, moment)
     overflow = max(-column.room, 0)
     if overflow and view.controls:
         height = rect.height * rect.height // (rect.height + overflow)
@@ -62,38 +67,42 @@ def draw_side_panel(
 
 
 def _fill(
-    column: Column, run: ViewedRun, view: ViewState, moment: Moment | None
+    column: Column, diagram: Diagram, run: ViewedRun, view: ViewState, moment: Moment
 ) -> OptionRecord | None:
-    if view.panel == "notices":
-        draw_notices(column, run.notices())
-    elif moment is None:
-        return None
-    elif view.panel == "economy":
-        draw_economy(column, run, view, moment)
-    elif view.panel == "utility":
-        draw_utility_chart(column, run, moment)
-    elif view.panel == "price":
-        draw_price_chart(column, run, moment)
-    elif view.agent is None or (view.panel == "edgeworth" and len(view.selection) < 2):
-        _invite(column, view)
-    elif view.panel == "edgeworth":
-        draw_edgeworth(column, run, view, moment)
-    elif view.panel == "curves":
-        draw_indifference(column, run, view.agent, moment)
-    else:
-        return draw_inspector(column, run, view.agent, moment)
+    """Two diagrams have more around them in the window than a figure has."""
+    agents = view.selection[: diagram.agents]
+    subject = Subject(
+        run, run.looks, view.theme, moment.frame, agents, moment.progress, view.attribute
+    )
+    if len(agents) < (diagram.agents or 0):
+        _invite(column, diagram, run, view)
+    elif diagram.name == "inspector":
+        return draw_inspector(column, run, subject)
+    elif diagram.name == "economy":
+        activity.draw_activities(column, run, view, moment)
+        _draw(column, diagram, subject, view, activity.room_for_trades(column.canvas, run))
+        activity.draw_latest_trades(column, run, view, moment)
+    elif diagram.agents != 1 or draw_identity(column, run, agents[0], moment.frame):
+        _draw(column, diagram, subject, view)
     return None
 
 
-def _invite(column: Column, view: ViewState) -> None:
-    invitations = {
-        "inspector": "Click an agent to see what it did, and why.",
-        "curves": "Click an agent to see its path over its indifference curves.",
-        "edgeworth": "Click an agent that trades, or Shift+click any two, to see their box.",
-    }
+def _draw(
+    column: Column, diagram: Diagram, subject: Subject, view: ViewState, reserve: int = 0
+) -> None:
+    try:
+        drawing = diagram.draw(subject)
+    except NothingToDrawError as error:
+        column.row(10)
+        column.paragraph(str(error))
+    else:
+        draw_drawing(column, drawing, controls=view.controls, reserve=reserve)
+
+
+def _invite(column: Column, diagram: Diagram, run: ViewedRun, view: ViewState) -> None:
     column.row(14)
     if view.agent is not None:
-        column.paragraph(f"Agent {view.agent} has no partner to share a box with.", bold=True)
-    column.paragraph(invitations[view.panel or "inspector"])
+        column.paragraph(f"{run.names.title(view.agent)} has no partner to show.", bold=True)
+    column.paragraph(diagram.invitation)
     if view.controls:
         column.button("Select an agent for me", Press("next_agent"))

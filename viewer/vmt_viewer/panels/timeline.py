@@ -6,11 +6,12 @@ from itertools import islice
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_diagrams.plots import bar_strip, time_axis
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
-from vmt_viewer.paint.plot import Plot, draw_trace
+from vmt_viewer.paint.marks import paint_future, paint_marks
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import icon_button, pill, pill_rect, text_button
 from vmt_viewer.state.actions import ACTIONS
@@ -60,11 +61,12 @@ def _fractional_step(run: ViewedRun, clock: Clock) -> float:
 def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub) -> None:
     theme, series = canvas.theme, Overview.of(run).series
     canvas.fill(strip, theme.raised)
-    trades, now = series["trade_count"].trace, run.step_at(clock.frame)
-    plot = Plot(trades, theme.accent, "bars")
+    trace, colour, now = series["trade_count"].trace, theme.accent, run.step_at(clock.frame)
     if Overview.of(run).first_trade_step is None:
-        plot = Plot(series["active"].trace, mix(theme.raised, theme.muted, 0.6), "bars")
-    draw_trace(canvas, strip, plot, axis, now, theme.raised)
+        trace, colour = series["active"].trace, mix(theme.raised, theme.muted, 0.6)
+    bars = bar_strip(trace, colour, time_axis(run), max(strip.width // canvas.px(2.4), 1))
+    paint_marks(canvas, strip, bars, theme.raised)
+    paint_future(canvas, strip, axis.x_of(now), theme.raised)
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
     canvas.fill(track, theme.line)
     canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vmt_viewer.state.view import Tab
+from vmt_diagrams.marks import Show as Show
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,15 +10,6 @@ class Press:
     """Do the action of this name."""
 
     action: str
-
-
-@dataclass(frozen=True, slots=True)
-class Show:
-    """Change whichever of the step, the selection and the side panel are given."""
-
-    step: int | None = None
-    selection: tuple[int, ...] | None = None
-    panel: Tab | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,15 @@
 """One value that decides a picture of a run."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Self
 
 from vmt_assets.themes import DARK, Theme
 from vmt_viewer.state.clock import Clock
 
-Panel = Literal["economy", "inspector", "curves", "edgeworth", "utility", "price"]
-"""The side panels that a lesson may show."""
-Tab = Panel | Literal["notices"]
+FIRST_TAB = "first tab"
+"""As a view's panel, it stands for whichever the run has first."""
+NOTICES = "notices"
+"""The one side panel that is no diagram."""
 
 OVERLAYS = (
     "targets",
@@ -45,7 +46,7 @@ class ViewState:
     that the bundled font lacks. A `caption` gets a band under the world; an empty one keeps the
     band free. `pointer` is the pixel at which things show their hover look, and `scroll` how far
     the side panel is scrolled. Of two runs compared, that panel is about the first if `side` is 0,
-    and else the second.
+    and else the second. `panel` names a diagram, and `attribute` is the one chosen for it to plot.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -53,13 +54,14 @@ class ViewState:
     selection: tuple[int, ...] = ()
     overlays: frozenset[str] = DEFAULT_OVERLAYS
     theme: Theme = DARK
-    panel: Tab | None = "economy"
+    panel: str | None = FIRST_TAB
     controls: bool = True
     font: str | None = None
     caption: str | None = None
     pointer: tuple[int, int] | None = None
     scroll: int = 0
     side: int = 0
+    attribute: str | None = None
 
     @property
     def agent(self) -> int | None:

@@ -16,7 +16,7 @@ from vmt_recorder.run.events import next_event, no_event
 from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.panels.header import panels_of
+from vmt_viewer.panels.tabs import panel_for, panel_of, tabs_of
 from vmt_viewer.picture import Picture, draw
 from vmt_viewer.state.clock import Clock
 from vmt_viewer.state.commands import Command, Press, Scrub, Show
@@ -71,6 +71,8 @@ class Player:
                 self.select(command.selection)
             if command.panel is not None:
                 self.change(panel=command.panel, scroll=0)
+            if command.attribute is not None:
+                self.change(attribute=command.attribute or None)
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
         self._mouse.handle(event, pointer)
@@ -108,13 +110,7 @@ class Player:
 
     def select(self, selection: tuple[int, ...]) -> None:
         """Select agents, and bring up the side panel that suits them."""
-        panel = self.view.panel
-        if panel and not selection:
-            panel = "economy"
-        elif panel and len(selection) == 2 and "edgeworth" in panels_of(self.run):
-            panel = "edgeworth"
-        elif panel in ("economy", "utility", "price", "notices"):
-            panel = "inspector"
+        panel = panel_for(self.run, self.view.panel, selection)
         self.change(selection=selection, panel=panel, scroll=0)
 
     def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
@@ -322,8 +318,9 @@ class Player:
         self.change(overlays=others if "trade-map" in overlays else others | after)
 
     def _next_panel(self) -> None:
-        panels = [*panels_of(self.run), None]
-        rank = panels.index(self.view.panel) if self.view.panel in panels else -1
+        panels = [*tabs_of(self.run), None]
+        shown = panel_of(self.run, self.view)
+        rank = panels.index(shown) if shown in panels else -1
         self.change(panel=panels[(rank + 1) % len(panels)], scroll=0)
 
     def _present(self) -> None:

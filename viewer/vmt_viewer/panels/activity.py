@@ -1,15 +1,15 @@
-"""The side panel for the whole economy: what agents do now, its plots, and the latest trades."""
+"""What the window sets around the economy's charts: what agents do now, and the latest trades."""
 
 import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_recorder.model.records import TradeRecord
-from vmt_recorder.run.explanation import amount, describe_trade, number, trade_gains
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_recorder.run.explanation import describe_trade, trade_gains
+from vmt_recorder.run.histories import Overview
+from vmt_recorder.wording import amount, number
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
-from vmt_viewer.paint.plot import Plot, draw_plot, reading
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.state.commands import Show
@@ -19,35 +19,36 @@ _TRADE_HEIGHT = 40
 _HEADING_HEIGHT = 33
 
 
-def draw_economy(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
-    canvas, step = column.canvas, moment.frame.step
-    _activities(column, view, moment)
-    plots, first_trade = _plots(canvas, run), Overview.of(run).first_trade_step
-    for_trades = 0 if first_trade is None else canvas.px(_HEADING_HEIGHT + 4 * _TRADE_HEIGHT)
-    height = (column.room - for_trades) // max(len(plots), 1) - canvas.px(_HEADING_HEIGHT)
-    for title, plot in plots:
-        column.heading(title, reading(plot.trace, step))
-        rect = column.take(min(max(height, canvas.px(38)), canvas.px(110)))
-        draw_plot(canvas, rect, plot, (run.first_step, run.last_step), step)
-        column.row(4)
+def room_for_trades(canvas: Canvas, run: ViewedRun) -> int:
+    if Overview.of(run).first_trade_step is None:
+        return 0
+    return canvas.px(_HEADING_HEIGHT + (3 if run.has_agents else 1) * _TRADE_HEIGHT)
+
+
+def draw_latest_trades(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
+    canvas, first_trade = column.canvas, Overview.of(run).first_trade_step
     if first_trade is None:
         return
     column.heading("Latest trades, and each side’s gain")
+    if not run.has_agents:
+        column.remark("This recording counts the trades, but does not hold them.")
+        return
     trades = run.trades_up_to(moment)
-    if not trades:
+    if not trades and moment.frame.step < first_trade:
         column.remark("None so far.")
         if view.controls:
             column.button(f"Go to the first trade, at step {first_trade:,}", Show(first_trade))
     for trade in trades[: max(column.room // canvas.px(_TRADE_HEIGHT), 2)]:
-        draw_trade_row(canvas, column.row(_TRADE_HEIGHT), run, trade, step)
+        _trade_row(canvas, column.row(_TRADE_HEIGHT), run, trade, moment.frame.step)
 
 
-def draw_trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord, now: int) -> None:
+def _trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord, now: int) -> None:
     """A line for each side of a trade: who, what they got, and their gain. A click goes there."""
     theme, pair = canvas.theme, (trade.agent1_id, trade.agent2_id)
     command = Show(trade.step, pair, "edgeworth" if run.looks.has_preferences else "inspector")
     card = row.inflate(canvas.unit, -canvas.px(2))
-    if canvas.region(card, command, f"Step {trade.step:,}. {describe_trade(trade)}"):
+    tip = f"Step {trade.step:,}. {describe_trade(trade, names=run.names)}"
+    if canvas.region(card, command, tip):
         canvas.box(card, mix(theme.raised, theme.accent, 0.15))
     elif trade.step == now:
         canvas.box(card, theme.raised)
@@ -65,29 +66,13 @@ def draw_trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord
         look = run.looks.good(good)
         canvas.icon(look.sprite, (left + canvas.px(6), y), 13, look.colour)
         at = left + canvas.px(18), y
-        text = f"Agent {pair[side]} got {amount(quantity, good)}"
+        text = f"{run.names.title(pair[side])} got {amount(quantity, good)}"
         canvas.text(text, at, SMALL, width=right - at[0] - canvas.unit)
 
 
-def _plots(canvas: Canvas, run: ViewedRun) -> list[tuple[str, Plot]]:
-    theme, goods, overview = canvas.theme, run.world.goods, Overview.of(run)
-    traces = {name: series.trace for name, series in overview.series.items()}
-    unit = f", in {goods[1]} for {amount(1, goods[0])}" if len(goods) > 1 else ""
-    plots = [("Mean utility", Plot(traces["avg_utility"], theme.gain))]
-    if overview.first_trade_step is not None:
-        plots.append(("Trades a step", Plot(traces["trade_count"], theme.accent, "bars")))
-        plots.append((f"Price{unit}", Plot(traces["price"], theme.first, "dots")))
-    if traces["agent_count"].varies:
-        plots.append(("Agents", Plot(traces["agent_count"], theme.second)))
-    if overview.first_trade_step is None:
-        plots.append(("Active agents", Plot(traces["active"], theme.accent)))
-        if traces["resource_count"].varies:
-            plots.append(("Resources", Plot(traces["resource_count"], theme.first)))
-    plots += [(name, Plot(s.trace, theme.second)) for name, s in Metrics.of(run).series.items()]
-    return [(title, plot) for title, plot in plots if len(plot.trace)]
-
-
-def _activities(column: Column, view: ViewState, moment: Moment) -> None:
+def draw_activities(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
+    if not run.has_agents:
+        return
     canvas, theme, actions = column.canvas, column.canvas.theme, moment.frame.agents.action
     totals = np.bincount(actions.codes, minlength=len(actions.names))
     kinds = (

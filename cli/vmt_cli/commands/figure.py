@@ -1,0 +1,53 @@
+"""`vmt figure`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, parse_size, say, show
+
+_DIAGRAM = "The name of a diagram, such as price or edgeworth, or world."
+
+
+def figure(
+    run: RunArgument,
+    diagram: Annotated[str, typer.Argument(metavar="DIAGRAM", help=_DIAGRAM)],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .svg, .pdf or .png.")
+    ],
+    step: Annotated[
+        int | None, typer.Option(metavar="N", help="The step to show; by default the last.")
+    ] = None,
+    agent: Annotated[
+        list[int] | None,
+        typer.Option(metavar="ID", help="An agent that it is about. Give it once for each."),
+    ] = None,
+    compare: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Show this run beside it.")
+    ] = None,
+    theme: Annotated[str, typer.Option(metavar="T", help="light or dark.")] = "light",
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="The size in pixels, 96 to the inch.")
+    ] = None,
+    force: ForceOption = False,
+) -> None:
+    """Draw a diagram of a run, or its world, as a figure for a paper or a slide."""
+    from vmt_diagrams.figures.making import encoded, format_of, make_figure
+    from vmt_recorder.replacing import write_whole
+    from vmt_recorder.run.run import named_omissions, open_run
+    from vmt_recorder.wording import describe_size
+
+    file_format, pixels = format_of(output), None if size is None else parse_size(size, "--size")
+    if output.exists() and not force:
+        raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
+    with ExitStack() as stack:
+        runs = [stack.enter_context(open_run(path)) for path in filter(None, (run, compare))]
+        made = make_figure(runs, diagram, step=step, agents=agent or (), theme=theme, size=pixels)
+        for each in runs:
+            for notice in filter(None, (each.notice, *named_omissions(each))):
+                say(notice)
+    content = encoded(made, file_format)
+    write_whole(output, content)
+    show(f"Figure saved: {output} ({describe_size(len(content))})")

@@ -1,0 +1,56 @@
+"""The everyday names of VMT Playback. Each is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vmt_playback.figures import figure
+    from vmt_playback.tables import Run, open_run
+    from vmt_recorder import (
+        ArrayAdapter,
+        HostAdapter,
+        MesaAdapter,
+        RecordingError,
+        auto_enable_recording,
+        finalize_recording,
+        record,
+        run_sweep,
+    )
+    from vmt_sim import SimulationCoordinator, load_scenario
+    from vmt_viewer import PlaybackViewer
+
+__all__ = [
+    "ArrayAdapter",
+    "HostAdapter",
+    "MesaAdapter",
+    "PlaybackViewer",
+    "RecordingError",
+    "Run",
+    "SimulationCoordinator",
+    "auto_enable_recording",
+    "figure",
+    "finalize_recording",
+    "load_scenario",
+    "open_run",
+    "record",
+    "run_sweep",
+]
+
+_HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
+    "PlaybackViewer": "vmt_viewer",
+    "Run": "vmt_playback.tables",
+    "SimulationCoordinator": "vmt_sim",
+    "figure": "vmt_playback.figures",
+    "load_scenario": "vmt_sim",
+    "open_run": "vmt_playback.tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

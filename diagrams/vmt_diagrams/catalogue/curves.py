@@ -1,0 +1,87 @@
+"""One agent's path over its indifference curves."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from vmt_assets.palette import mix
+from vmt_assets.themes import Theme
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.diagram import PREFERENCES, Diagram, NothingToDrawError, Subject
+from vmt_diagrams.geometry import Bundle, indifference_curve
+from vmt_diagrams.marks import Area, Card, Chart, Drawing, Line, Mark, Points, Remark, with_gaps
+from vmt_recorder.model.preferences import Preference, bundle_of
+from vmt_recorder.model.values import Floats
+from vmt_recorder.run.histories import Life
+from vmt_recorder.wording import amount, number
+
+_MOST_POINTS = 300
+
+
+def _draw(subject: Subject) -> Drawing:
+    run, theme, agent = subject.run, subject.theme, subject.state_of(subject.agents[0])
+    goods, name = run.world.goods, run.names.title(agent.id)
+    preference = subject.preference_of(agent)
+    (first, second), log = bundle_of(agent, goods), Life.of(run, agent.id).bundles
+    if not math.isfinite(first + second):
+        raise NothingToDrawError(f"No curves can be drawn: {name}’s holdings are not finite.")
+    size, so_far = _size(log.until(None)[1], (first, second)), log.until(subject.frame.step)[1]
+    path = np.vstack((so_far[:: len(so_far) // _MOST_POINTS + 1], (first, second)))
+    marks = [
+        *_curves(preference, (first, second), size, theme),
+        Line("path", path, theme.accent, label="Path so far"),
+        Points("path", path[:1], theme.accent, 8, label="First bundle"),
+        Points("bundle", path[-1:], theme.text, 10, rim=theme.ground, label="Bundle now"),
+    ]
+    x, y = (Axis(0, most, f"{name}’s {good}") for most, good in zip(size, goods, strict=True))
+    held = (
+        f"{name} holds {amount(first, goods[0])} and {amount(second, goods[1])}, and would be just "
+        "as well off anywhere on the bold curve."
+    )
+    words = Card("Utility", theme.muted, number(agent.utility), ()), Remark(held)
+    return Drawing(f"{name}’s indifference curves", [Chart(x, y, marks, shape="square")], words)
+
+
+def _size(ever: Floats, now: Bundle) -> Bundle:
+    most = np.where(np.isfinite(ever), ever, 0).max(axis=0, initial=0)
+    size = _round_up(max(most[0], now[0])), _round_up(max(most[1], now[1]))
+    # Goods on like scales get the same axis, so that slopes can be read as prices.
+    return (max(size), max(size)) if max(size) < 4 * min(size) else size
+
+
+def _round_up(value: float) -> float:
+    value = min(max(float(value) * 1.15, 4.0), 1e300)
+    step = max(10 ** math.floor(math.log10(value)) / 2, 1)
+    return float(math.ceil(value / step) * step)
+
+
+@lru_cache(maxsize=4)
+def _curves(preference: Preference, bundle: Bundle, size: Bundle, theme: Theme) -> list[Mark]:
+    curve = indifference_curve(preference, bundle, size)
+    above = np.vstack((curve, (size[0], size[1] * 1.1), (0, size[1] * 1.1)))
+    faint = mix(theme.ground, theme.muted, 0.35)
+    return [
+        Area("preferred", above, mix(theme.ground, theme.first, 0.12), label="Preferred bundles"),
+        Line("other-curves", _contours(preference, size), faint, 1, label="Other curves"),
+        Line("curve", curve, theme.first, 2.5, label="Curve now"),
+    ]
+
+
+@lru_cache(maxsize=4)
+def _contours(preference: Preference, size: Bundle) -> Floats:
+    bundles = [(size[0] * share, size[1] * share) for share in np.arange(1, 8) / 8]
+    return with_gaps([indifference_curve(preference, bundle, size) for bundle in bundles])
+
+
+DIAGRAM = Diagram(
+    name="curves",
+    title="Curves",
+    about="The selected agent’s path over its indifference curves",
+    layers=("bundle", "curve", "preferred", "other-curves", "path"),
+    draw=_draw,
+    needs=PREFERENCES,
+    agents=1,
+    room="square",
+    invitation="Click an agent to see its path over its indifference curves.",
+)

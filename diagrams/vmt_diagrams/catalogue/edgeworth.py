@@ -1,0 +1,181 @@
+"""The Edgeworth box of two agents."""
+
+import math
+from functools import lru_cache
+from itertools import takewhile
+
+import numpy as np
+
+from vmt_assets.palette import mix
+from vmt_assets.themes import Theme
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.diagram import PREFERENCES, Diagram, NothingToDrawError, Subject
+from vmt_diagrams.geometry import Bundle, EdgeworthBox
+from vmt_diagrams.marks import (
+    NOWHERE,
+    Area,
+    Card,
+    Chart,
+    Drawing,
+    Line,
+    Mark,
+    Points,
+    Remark,
+    Show,
+    with_gaps,
+)
+from vmt_diagrams.world_rules import eased
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.preferences import bundle_of, describe_parameters, family_title
+from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.run.explanation import trade_gains
+from vmt_recorder.run.histories import Life, Overview
+from vmt_recorder.wording import amount, counted, number
+
+_MOST_POINTS = 200
+
+
+def _draw(subject: Subject) -> Drawing:
+    run, theme = subject.run, subject.theme
+    one, other = map(subject.state_of, subject.agents)
+    box, names = _box(subject, one, other), (run.names.title(one.id), run.names.title(other.id))
+    steps, partners = Life.of(run, one.id).partners.until(subject.frame.step)
+    steps = steps[partners[:, 0] == other.id]
+    when, path = _path(subject, steps, box.size)
+    clicks = [Show(step) for step in when]
+    marks = [
+        *_start(box, path[0], theme, moved=path[0] != path[-1]),
+        *_present(box, path[-1], theme, names),
+        Line("path", np.array(path), theme.accent, label="Their trades so far"),
+        Points("path", np.array(path[:-1]), theme.accent, 6, clicks=clicks),
+        Points("allocation", np.array(path[-1]), theme.text, 10, rim=theme.ground, label="Now"),
+    ]
+    x, y, far_x, far_y = (
+        Axis(*ends, f"{name}’s {good}", colour=colour)
+        for name, colour, far in ((names[0], theme.first, False), (names[1], theme.second, True))
+        for good, most in zip(run.world.goods, box.size, strict=True)
+        for ends in [(most, 0.0) if far else (0.0, most)]
+    )
+    cards = _card(subject, one, other, theme.first), _card(subject, other, one, theme.second)
+    return Drawing(
+        f"The Edgeworth box of {run.names.of(one.id)} and {run.names.of(other.id)}",
+        [Chart(x, y, marks, shape="square", far=(far_x, far_y))],
+        (*cards, _tally(subject, steps)),
+    )
+
+
+def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> EdgeworthBox:
+    goods, names = subject.run.world.goods, subject.run.names
+    first, second = subject.preference_of(one), subject.preference_of(other)
+    width, height = np.add(bundle_of(one, goods), bundle_of(other, goods)).tolist()
+    if not (0 < width < math.inf and 0 < height < math.inf):
+        raise NothingToDrawError(
+            f"{names.title(one.id)} and {names.of(other.id)} have no {goods[width > 0]} at step "
+            f"{subject.frame.step:,}, so there is nothing to swap."
+        )
+    return EdgeworthBox(first, second, (width, height))
+
+
+def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list[Bundle]]:
+    """The allocations around their trades in this same box, with their steps; then the present."""
+    run, step = subject.run, subject.frame.step
+    x, y = bundle_of(subject.state_of(subject.agents[0]), run.world.goods)
+    lives = [Life.of(run, agent_id) for agent_id in subject.agents]
+    if not len(trades) or any(life.through < trades[-1] for life in lives):
+        return [], [(x, y)]
+    steps = np.unique(np.concatenate((trades - 1, trades)))[-_MOST_POINTS:]
+    mine, theirs = (life.bundles_at(steps) for life in lives)
+    here = np.isclose(mine + theirs, size).all(axis=1)
+    path = [(first, second) for first, second in mine[here].tolist()]
+    before = list(takewhile(lambda point: point != (x, y), path))
+    if trades[-1] == step and subject.progress < 1 and before:
+        (x0, y0), share = before[-1], eased(subject.progress)
+        path, x, y = before, x0 + (x - x0) * share, y0 + (y - y0) * share
+    return steps[here].tolist()[: len(path)], [*path, (x, y)]
+
+
+@lru_cache(maxsize=2)
+def _start(box: EdgeworthBox, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
+    """What stays as it is while the two trade."""
+    lower, upper, thick = _contract(box)
+    marks: list[Mark] = []
+    if thick:
+        outline, shade = np.vstack((lower, upper[::-1])), mix(theme.ground, theme.muted, 0.22)
+        marks.append(Area("contract-curve", outline, shade, label="Efficient too", static=True))
+    lens, shade = box.lens(start) if moved else NOWHERE, mix(theme.ground, theme.gain, 0.11)
+    marks.append(Area("start", lens, shade, label="Gains at the start", static=True))
+    if moved:
+        for curve, colour in zip(box.curves(start), (theme.first, theme.second), strict=True):
+            marks.append(Line("start", curve, mix(theme.ground, colour, 0.35), 1, static=True))
+    return marks
+
+
+@lru_cache(maxsize=2)
+def _present(box: EdgeworthBox, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
+    (lower, upper, thick), (first, second) = _contract(box), box.curves(at)
+    contract = with_gaps([lower, upper]) if thick else lower
+    return [
+        Area("lens", box.lens(at), mix(theme.ground, theme.gain, 0.38), label="Both would gain"),
+        Line("first-curve", first, theme.first, 2.5, label=f"{names[0]}’s curve"),
+        Line("second-curve", second, theme.second, 2.5, label=f"{names[1]}’s curve"),
+        Line("contract-curve", contract, theme.muted, label="Contract curve"),
+    ]
+
+
+@lru_cache(maxsize=2)
+def _contract(box: EdgeworthBox) -> tuple[Floats, Floats, bool]:
+    """The edges of the contract curve, and whether there is room between them."""
+    lower, upper = box.contract_curve()
+    return lower, upper, not np.allclose(lower / box.size, upper / box.size, atol=1e-4)
+
+
+def _card(
+    subject: Subject, agent: PlaybackAgentState, other: PlaybackAgentState, colour: str
+) -> Card:
+    goods, names, pair = subject.run.world.goods, subject.run.names, (agent.id, other.id)
+    theirs = (t for t in subject.frame.trades if {t.agent1_id, t.agent2_id} == set(pair))
+    gains = (trade_gains(trade)[trade.agent2_id == agent.id] for trade in theirs)
+    known = [gain for gain in gains if gain is not None]
+    change = f"  ({number(sum(known), signed=True)})" if known else ""
+    also = f"agent {agent.id}" if names.own(agent.id) else agent.label or agent.kind
+    family = family_title(agent.utility_function_type or "")
+    return Card(
+        " · ".join(filter(None, (names.title(agent.id), also))),
+        colour,
+        f"Utility {number(agent.utility)}{change}",
+        (
+            f"Holds {' and '.join(map(amount, bundle_of(agent, goods), goods))}",
+            f"{family}: {describe_parameters(agent.utility_parameters)}",
+        ),
+        changed=bool(known),
+        click=Show(None, pair, "inspector"),
+        tip="Why it did what it did",
+    )
+
+
+def _tally(subject: Subject, steps: Ints) -> Remark:
+    run, now = subject.run, subject.frame.step
+    tally = counted(len(steps), "trade") if len(steps) else "no trade"
+    unseen = run.lacks.lost, run.lacks.skipped, Overview.of(run).crowded
+    sampled = Life.of(run, subject.agents[0]).partners.share < 1
+    if sampled or any(next(iter(each))[0] <= now for each in unseen if each):
+        return Remark(
+            f"Not all trades so far are counted; among those that are, they made {tally}."
+        )
+    button = None
+    if len(steps) and (last := int(steps[-1])) != now:
+        button = f"Go to the last of their {tally}, at step {last:,}", Show(last, subject.agents)
+    return Remark(f"They have made {tally} with each other so far.", button)
+
+
+DIAGRAM = Diagram(
+    name="edgeworth",
+    title="Edgeworth box",
+    about="The gains from trade between two agents",
+    layers=("allocation", "first-curve", "second-curve", "lens", "contract-curve", "path", "start"),
+    draw=_draw,
+    needs=PREFERENCES,
+    agents=2,
+    room="square and words",
+    invitation="Click an agent that trades, or Shift+click any two, to see their box.",
+)

@@ -1,0 +1,138 @@
+"""What a diagram declares, and what it is given to draw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from vmt_assets.themes import Theme
+from vmt_diagrams.looks import Looks
+from vmt_diagrams.marks import Drawing
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.preferences import Preference
+from vmt_recorder.model.values import NO_AGENT
+from vmt_recorder.run.histories import Life, Overview
+from vmt_recorder.run.run import Run
+
+
+class NothingToDrawError(RecordingError):
+    """A diagram cannot be drawn at this step. The window shows the sentence in its place."""
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """A run at one moment, with the `agents` that the diagram is about.
+
+    The step of `frame` is `progress` of the way done. `attribute` is the one that the user chose,
+    if any. A series needs no more than `columns` points.
+    """
+
+    run: Run
+    looks: Looks
+    theme: Theme
+    frame: FrameColumns
+    agents: tuple[int, ...] = ()
+    progress: float = 1.0
+    attribute: str | None = None
+    columns: int = 240
+
+    @property
+    def now(self) -> float:
+        """The step, with a fraction while it is under way."""
+        return self.frame.step - 1 + self.progress
+
+    def state_of(self, agent_id: int) -> PlaybackAgentState:
+        if (agent := self.frame.agents.state_of(agent_id)) is None:
+            name, step = self.run.names.title(agent_id), self.frame.step
+            raise NothingToDrawError(f"{name} is not in the world at step {step:,}.")
+        return agent
+
+    def preference_of(self, agent: PlaybackAgentState) -> Preference:
+        if (preference := Preference.of(agent, self.run.world.goods)) is None:
+            raise NothingToDrawError(
+                "No curves can be drawn: the recording does not give a known formula for "
+                f"{self.run.names.of(agent.id)}’s utility."
+            )
+        return preference
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """Something that a run must have. `what` completes "it needs"."""
+
+    what: str
+    is_met: Callable[[Run, Looks], bool]
+
+
+AGENTS = Need("a run that holds its agents, and not only totals", lambda run, _: run.has_agents)
+PREFERENCES = Need(
+    "a run with two goods and known preferences", lambda _, looks: looks.has_preferences
+)
+
+
+def series_need(field: str, what: str) -> Need:
+    """Met by a run that has this field of its overview, or may turn out to as it loads."""
+
+    def is_met(run: Run, _: Looks) -> bool:
+        overview = Overview.of(run)
+        return not overview.complete or len(overview.series[field].trace) > 0
+
+    return Need(what, is_met)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Diagram:
+    """`name` is what users type, `title` is on its tab, and `about` is that tab's tooltip.
+
+    `layers` are in the order in which a lecturer would build it up. It is about so many `agents`,
+    or marks any number if that is None. `room` is what it takes of a window: a column of words,
+    enough for a square, or much more. A run for which `has_tab` is false gets the tab only while
+    it is shown. The `invitation` stands in its place until its agents are selected.
+    """
+
+    name: str
+    title: str
+    about: str
+    layers: tuple[str, ...]
+    draw: Callable[[Subject], Drawing]
+    needs: Need | None = None
+    agents: Literal[0, 1, 2] | None = 0
+    room: Literal["column", "square", "square and words", "wide"] = "wide"
+    has_tab: Callable[[Run, Looks], bool] = lambda run, looks: True
+    invitation: str = "Click an agent, and Shift+click a second for a pair."
+
+    def suits(self, run: Run, looks: Looks) -> bool:
+        return self.needs is None or self.needs.is_met(run, looks)
+
+    def agents_for(
+        self, run: Run, frame: FrameColumns, selection: tuple[int, ...]
+    ) -> tuple[int, ...]:
+        """The selection or, for a diagram of a pair, the pair that it suggests if there is one."""
+        return _pair(run, frame, selection) if self.agents == 2 else selection
+
+    def check(self, run: Run, looks: Looks, agents: tuple[int, ...] | None, how: str = "") -> None:
+        """Raise unless the run can fill it, with these agents if given. `how` names more agents."""
+        if self.needs is not None and not self.suits(run, looks):
+            raise NothingToDrawError(
+                f"{self.name} needs {self.needs.what}, and {run.name} is not one. Choose another."
+            )
+        if agents is not None and len(agents) < (self.agents or 0):
+            wanted = "an agent" if self.agents == 1 else "two agents"
+            raise NothingToDrawError(f"{self.name} needs {wanted}; {how}.")
+
+
+def _pair(run: Run, frame: FrameColumns, selection: tuple[int, ...]) -> tuple[int, ...]:
+    """The selected pair; for one agent, it and its partner; in a world of two, those two."""
+    agents = frame.agents
+    if len(selection) == 2:
+        return selection
+    if len(agents) == 2 and set(selection) <= set(agents.id.tolist()):
+        return tuple(sorted(agents.id.tolist(), key=lambda agent_id: agent_id not in selection))
+    if not selection:
+        return ()
+    row = agents.row_of(selection[0])
+    if row is not None and agents.partner[row] != NO_AGENT:
+        return selection[0], int(agents.partner[row])
+    partner = Life.of(run, selection[0]).partner_near(frame.step)
+    return selection if partner is None else (selection[0], partner)

@@ -1,0 +1,106 @@
+"""From the name of a diagram and a run to a figure, and from a figure to a file."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_diagrams.choices import chosen, theme_named
+from vmt_diagrams.diagram import Diagram, Subject
+from vmt_diagrams.figures.page import Pane, page_of
+from vmt_diagrams.looks import Looks
+from vmt_diagrams.world_map import WORLD
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.run.run import Run
+
+_METADATA: dict[str, dict[str, None]] = {
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+"""The formats. With no date in it, a figure's file is the same every time."""
+_SMALLEST, _LARGEST = 240, 7680
+_MOST_AGENTS = 4
+_COLUMNS = 5000
+"""More than a series has points, so that none are merged."""
+
+
+def make_figure(
+    runs: Sequence[Run],
+    name: str,
+    *,
+    step: int | None = None,
+    agents: Sequence[int] = (),
+    theme: str = "light",
+    size: tuple[int, int] | None = None,
+) -> Figure:
+    """A diagram of one run, or of several side by side; by default at the last step of them all."""
+    diagrams = DIAGRAMS | {WORLD.name: WORLD}
+    diagram, colours = diagrams[chosen("diagram", name, diagrams)], theme_named(theme)
+    if size is not None and not all(_SMALLEST <= length <= _LARGEST for length in size):
+        raise RecordingError(
+            f"A size of {size[0]}x{size[1]} is out of range. "
+            f"Choose from {_SMALLEST} to {_LARGEST} each way."
+        )
+    step = min(run.last_step for run in runs) if step is None else step
+    looks = Looks.of(runs[0].world, [frame for run in runs for frame in run.samples()])
+    selections, panes = _selections(diagram, tuple(dict.fromkeys(agents))), []
+    for letter, run in zip("AB", runs, strict=False):
+        _check_step(run, step)
+        diagram.check(run, looks, None)
+        frame = run.frame_to_show(step)
+        for selection in selections:
+            _check_agents(run, selection, step)
+            about = diagram.agents_for(run, frame, selection)
+            diagram.check(run, looks, about, "give ids with --agent (in Python, agents=)")
+            subject = Subject(run, looks, colours, frame, about, columns=_COLUMNS)
+            panes.append(Pane(diagram.draw(subject), f"{letter}: {run.name}" if runs[1:] else ""))
+    return page_of(panes, step, colours, size)
+
+
+def format_of(path: Path) -> str:
+    if (suffix := path.suffix.lower()[1:]) not in _METADATA:
+        raise RecordingError(f"{path} is not a kind of figure. End its name in .svg, .pdf or .png.")
+    return suffix
+
+
+def encoded(figure: Figure, file_format: str) -> bytes:
+    """The figure's file. Its text stays text, in TrueType fonts, as publishers ask."""
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "vmt", "pdf.fonttype": 42}
+    file = io.BytesIO()
+    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+        # The user has been told of these letters already, and only once.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format=file_format, dpi=figure.dpi, metadata=_METADATA[file_format])
+    return file.getvalue()
+
+
+def _selections(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """The agents of each pane. A diagram of one agent is drawn for each of several."""
+    if agents and diagram.agents == 0:
+        tell(f"{diagram.name} is about the whole run, so the agents that were named play no part.")
+        return [()]
+    most = _MOST_AGENTS if diagram.agents == 1 else diagram.agents
+    if most is not None and len(agents) > most:
+        raise RecordingError(f"{diagram.name} shows up to {most} agents, not {len(agents)}.")
+    return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
+
+
+def _check_step(run: Run, step: int) -> None:
+    run.check_step(step)
+    if (before := run.frame_steps[run.index_of(step)]) != step:
+        raise RecordingError(
+            f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
+        )
+
+
+def _check_agents(run: Run, agents: tuple[int, ...], step: int) -> None:
+    for agent_id in agents:
+        if not run.has_agent(agent_id, step):
+            raise RecordingError(
+                f"{run.name} has no agent {agent_id}. The viewer shows the ids with key 4."
+            )

@@ -1,0 +1,177 @@
+"""What a diagram is made of. The window and the figures paint the same marks.
+
+Places are in the units of a chart's axes. Widths and sizes are pixels of a window 720 high.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from vmt_diagrams.axes import Axis
+from vmt_recorder.model.values import Floats
+
+NOWHERE: Floats = np.zeros((0, 2))
+
+
+@dataclass(frozen=True, slots=True)
+class Show:
+    """Change whichever of the step, the selection and the side panel are given.
+
+    `attribute` is the one for the panel to plot; an empty name gives that choice up.
+    """
+
+    step: int | None = None
+    selection: tuple[int, ...] | None = None
+    panel: str | None = None
+    attribute: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """`points` has a row of x and y for each place. A row of NaN is a gap.
+
+    A `label` puts the mark in the legend. `clicks` says what a click on each point asks for or, if
+    there is one, a click on any. A `static` mark seldom changes as the run plays: put those first,
+    and they are painted once. Marks that look the same are equal.
+    """
+
+    layer: str
+    points: Floats
+    colour: str
+    _: KW_ONLY
+    label: str = ""
+    clicks: Sequence[Show] = ()
+    static: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", np.asarray(self.points, np.float64).reshape(-1, 2))
+
+    def __hash__(self) -> int:
+        return hash(self._look)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mark) and self._look == other._look
+
+    @cached_property
+    def _look(self) -> Hashable:
+        plain = (value for name, value in vars(self).items() if name not in ("points", "clicks"))
+        return type(self), self.points.tobytes(), *plain
+
+
+@dataclass(frozen=True, eq=False)
+class Line(Mark):
+    width: float = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Area(Mark):
+    """What lies inside an outline, or inside several with gaps between them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Mark):
+    """A disc at each place, or the `sprite` of a look. Points lie over lines and areas."""
+
+    size: float = 6
+    opacity: float = 1
+    sprite: str | None = None
+    rim: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Mark):
+    """Words that stand `above` so many pixels over a place."""
+
+    text: str = ""
+    above: float = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Mark):
+    """A line up the whole chart at the first point's x. Its `text` may reach to the second's."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Band(Mark):
+    """Shading up the whole chart, from the first point's x to the second's, and so on in pairs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    """Marks between two axes, with a `title` and a `reading` of the present value.
+
+    A small chart is one of a stack, and a map keeps its axes' proportions. If `x` counts the run's
+    steps, `now` is the present one and a click goes to the step under it; in a small chart, what
+    is yet to come is faint, and `reading_at` words its value at any step. `far` are axes from the
+    top right corner.
+    """
+
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    title: str = ""
+    reading: str = ""
+    shape: Literal["wide", "small", "square", "map"] = "wide"
+    now: float | None = None
+    far: tuple[Axis, Axis] | None = None
+    reading_at: Callable[[int], str] | None = None
+
+    @property
+    def legend(self) -> list[Mark]:
+        """One mark for each label."""
+        return list({mark.label: mark for mark in self.marks if mark.label}.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A few facts under a `title`, with a `reading` that is bright if it has just changed."""
+
+    title: str
+    colour: str
+    reading: str
+    lines: tuple[str, ...]
+    changed: bool = False
+    click: Show | None = None
+    tip: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A sentence. Where there are controls, a `button` with its own words may take its place."""
+
+    text: str
+    button: tuple[str, Show] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    """A diagram at one moment. A figure leaves out the `words`, which a caption would give."""
+
+    title: str
+    charts: Sequence[Chart]
+    words: Sequence[Card | Remark] = ()
+
+
+def with_gaps(pieces: Sequence[Floats]) -> Floats:
+    """Several lines or outlines as the points of one mark."""
+    gap = np.full((1, 2), np.nan)
+    return np.concatenate([NOWHERE, *(part for piece in pieces for part in (piece, gap))])
+
+
+def boxes(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
+    """The outlines of many rectangles, as the points of one area."""
+    gap = np.full(len(left), np.nan)
+    x, y = (left, left, right, right, gap), (bottom, top, top, bottom, gap)
+    return np.column_stack((np.column_stack(x).ravel(), np.column_stack(y).ravel()))
+
+
+def pieces_of(points: Floats) -> list[Floats]:
+    """The stretches between gaps."""
+    gaps = np.flatnonzero(np.isnan(points).any(axis=1)).tolist()
+    ends = zip([-1, *gaps], [*gaps, len(points)], strict=True)
+    return [points[before + 1 : after] for before, after in ends if after > before + 1]

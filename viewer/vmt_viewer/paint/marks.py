@@ -1,0 +1,140 @@
+"""A chart's marks as pixels. Lines and areas are drawn too large and shrunk, to come out smooth."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise, takewhile
+
+import numpy as np
+import pygame
+from pygame import Rect
+
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.marks import Area, Band, Chart, Line, Mark, Points, pieces_of
+from vmt_recorder.model.values import Floats
+from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.sprites import disc, sprite
+
+_ENLARGEMENT = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """An image of `size` pixels, whose axes end `margin` inside its edges."""
+
+    x: Axis
+    y: Axis
+    size: tuple[int, int]
+    margin: int
+    ground: str
+    scale: float
+
+    def pixels(self, points: Floats) -> Floats:
+        """From its top left. What lies far outside is brought nearer, where it cannot overflow."""
+        width, height = (length - 2 * self.margin for length in self.size)
+        with np.errstate(all="ignore"):
+            across, up = self.x.share(points[:, 0]), self.y.share(points[:, 1])
+        shares = np.column_stack((across, 1 - up)).clip(-1, 2)
+        return np.asarray(shares * (width, height) + self.margin)
+
+
+def paint_marks(
+    canvas: Canvas, rect: Rect, chart: Chart, ground: str, *, grid: tuple[Mark, ...] = ()
+) -> None:
+    """Cover `rect` with a chart's lines, areas and points, over the lines of a `grid`."""
+    if rect.width < 2 or rect.height < 2:
+        return
+    # With a grid there is no frame to cut the marks off, and they may reach a little past the axes.
+    margin = canvas.px(3) if grid else 0
+    whole = rect.inflate(2 * margin, 2 * margin)
+    sheet = Sheet(chart.x, chart.y, whole.size, margin, ground, canvas.scale)
+    shapes = [mark for mark in chart.marks if isinstance(mark, Band | Area | Line)]
+    dots = [mark for mark in chart.marks if isinstance(mark, Points)]
+    static = tuple(takewhile(lambda mark: mark.static, shapes))
+    moving = tuple(shapes[len(static) :])
+    # Lines alone are quicker to stroke than the whole sheet is to shrink.
+    stroked = [mark for mark in moving if isinstance(mark, Line)]
+    stroked = stroked if len(stroked) == len(moving) and grid else []
+    still_dots = () if moving else tuple(takewhile(lambda mark: mark.static, dots))
+    if moving and not stroked:
+        canvas.surface.blit(_moving_image(sheet, grid + static, moving), whole)
+    else:
+        canvas.surface.blit(_static_image(sheet, grid + static, still_dots), whole)
+    for line in stroked:
+        with canvas.clipped(whole):
+            for piece in pieces_of(sheet.pixels(line.points) + whole.topleft):
+                for start, end in pairwise(piece.tolist()):
+                    canvas.stroke(start, end, line.colour, line.width * canvas.scale)
+    for mark in dots[len(still_dots) :]:
+        _stamp(canvas.surface, whole.topleft, sheet, mark)
+
+
+def paint_future(canvas: Canvas, rect: Rect, x: int, ground: str) -> None:
+    """Make faint what lies to the right of pixel `x`."""
+    canvas.tint(Rect(x + 1, rect.top, max(rect.right - x - 1, 0), rect.height), ground, 150)
+
+
+@lru_cache(maxsize=40)
+def _static_image(
+    sheet: Sheet, shapes: tuple[Mark, ...], dots: tuple[Points, ...]
+) -> pygame.Surface:
+    image = pygame.transform.smoothscale(_enlarged.__wrapped__(sheet, shapes), sheet.size)
+    for mark in dots:
+        _stamp(image, (0, 0), sheet, mark)
+    return image
+
+
+@lru_cache(maxsize=4)
+def _moving_image(
+    sheet: Sheet, static: tuple[Mark, ...], moving: tuple[Mark, ...]
+) -> pygame.Surface:
+    large = _enlarged(sheet, static).copy() if static else _enlarged.__wrapped__(sheet, ())
+    for mark in moving:
+        _draw(large, sheet, mark)
+    return pygame.transform.smoothscale(large, sheet.size)
+
+
+@lru_cache(maxsize=2)
+def _enlarged(sheet: Sheet, marks: tuple[Mark, ...]) -> pygame.Surface:
+    large = new_surface((sheet.size[0] * _ENLARGEMENT, sheet.size[1] * _ENLARGEMENT))
+    large.fill(sheet.ground)
+    for mark in marks:
+        _draw(large, sheet, mark)
+    return large
+
+
+def _draw(large: pygame.Surface, sheet: Sheet, mark: Mark) -> None:
+    pixels = sheet.pixels(mark.points) * _ENLARGEMENT
+    if isinstance(mark, Band):
+        for left, right in pixels[:, 0].clip(0).reshape(-1, 2).tolist():
+            large.fill(mark.colour, (left, 0, max(right - left, _ENLARGEMENT), large.get_height()))
+        return
+    for piece in pieces_of(pixels):
+        if isinstance(mark, Line):
+            _draw_line(large, piece, mark.colour, mark.width * sheet.scale * _ENLARGEMENT / 2)
+        elif len(piece) > 2:
+            pygame.draw.polygon(large, mark.colour, piece.round().tolist())
+
+
+def _draw_line(large: pygame.Surface, pixels: Floats, colour: str, half: float) -> None:
+    ink, along = pygame.Color(colour), np.diff(pixels, axis=0)
+    across = along[:, ::-1] * (half, -half) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+    starts, ends = pixels[:-1], pixels[1:]
+    quads = np.stack((starts + across, ends + across, ends - across, starts - across), axis=1)
+    for corners in quads.round().tolist():
+        pygame.draw.polygon(large, ink, corners)
+    for centre in (pixels + 0.5).round().tolist():
+        pygame.draw.circle(large, ink, centre, half)
+
+
+def _stamp(surface: pygame.Surface, origin: tuple[int, int], sheet: Sheet, mark: Points) -> None:
+    pixels, size = sheet.pixels(mark.points), max(round(mark.size * sheet.scale), 2)
+    centres = pixels[((pixels >= -1) & (pixels <= np.add(sheet.size, 1))).all(axis=1)] + origin
+    opacity = round(mark.opacity * 255)
+    if mark.sprite:
+        images = [sprite(mark.sprite, size, mark.colour, opacity)]
+    else:
+        images = [disc(size + 2 * round(2 * sheet.scale), mark.rim)] if mark.rim else []
+        images.append(disc(size, mark.colour, None, opacity))
+    for image in images:
+        corners = (centres - image.get_width() / 2).round().tolist()
+        surface.blits([(image, corner) for corner in corners], False)
