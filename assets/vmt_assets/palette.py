@@ -5,7 +5,7 @@ readers. Shapes differ wherever colours do.
 """
 
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 ORANGE = "#e69f00"
@@ -18,6 +18,14 @@ PURPLE = "#cc79a7"
 GREY = "#a3adba"
 CLARET = "#b83290"
 
+RAMP = ("#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+"""Viridis, without the darkest quarter, which would be lost on a dark ground."""
+SIGNED_RAMP = (BLUE, SKY, "#d3cfc4", ORANGE, VERMILLION)
+BELOW, ABOVE = "#7a4a1f", "#ff9be0"
+"""For numbers beyond the ends of a ramp."""
+UNKNOWN, OTHER, NEUTRAL = "#777c85", "#ffffff", "#dfe4ea"
+"""For no value, for one that has no colour of its own, and for a shape or a size in a key."""
+
 
 @dataclass(frozen=True, slots=True)
 class Look:
@@ -28,6 +36,7 @@ class Look:
 
 
 _AGENT_COLOURS = (YELLOW, GREEN, PURPLE, ORANGE, GREY, BLUE, SKY)
+_STATE_COLOURS = (SKY, VERMILLION, YELLOW, GREEN, PURPLE, BLUE, ORANGE)
 _AGENT_SHAPES = ("round", "diamond", "square", "hexagon", "shield")
 _FAMILIES = ("cobb_douglas", "perfect_substitutes", "perfect_complements", "ces")
 _GOOD_COLOURS = (VERMILLION, SKY, GREEN, CLARET, ORANGE, BLUE, GREY)
@@ -64,6 +73,12 @@ def agent_look(rank: int) -> Look:
     return Look(_AGENT_COLOURS[rank % len(_AGENT_COLOURS)], f"agent-{shape}")
 
 
+def state_look(rank: int) -> Look:
+    """The look of the `rank`-th value of a state. A second round of colours is darker."""
+    turn, place = divmod(rank, len(_STATE_COLOURS))
+    return Look(mix(_STATE_COLOURS[place], "#000000", 0.45 * (turn % 2)), agent_look(rank).sprite)
+
+
 FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_FAMILIES)}
 """A preference family looks the same in every run."""
 
@@ -97,6 +112,17 @@ def good_look(good: str, beside: Collection[Look]) -> Look:
     choices = [f"good-{each}" for each in (shape, *_PLAIN_TOKENS)]
     sprite = min(choices, key=lambda choice: choice in sprites)
     return Look(min((colour, *_GOOD_COLOURS), key=likeness), sprite)
+
+
+def opposite(colour: str) -> str:
+    """A cool colour for a warm one, and a warm one for any other."""
+    return SKY if colour in (VERMILLION, ORANGE, CLARET) else VERMILLION
+
+
+def ramp(stops: Sequence[str], count: int) -> list[str]:
+    """So many colours, in even steps through the stops."""
+    places = (divmod(n * (len(stops) - 1), count - 1) for n in range(count - 1))
+    return [*(mix(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in places), stops[-1]]
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

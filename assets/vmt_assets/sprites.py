@@ -14,10 +14,28 @@ def sprite_names() -> list[str]:
     return sorted(file.name.removesuffix(".svg") for file in _FOLDER.iterdir())
 
 
-def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff") -> str:
-    """A square sprite of `size` pixels, in which white has become `tint` and greys its shades."""
-    svg = _source(name).replace("<svg ", f'<svg width="{size}" height="{size}" ', 1)
-    return _GREY.sub(lambda grey: mix("#000000", tint, int(grey[1], 16) / 255), svg)
+def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff", hollow: bool = False) -> str:
+    """A square sprite of `size` pixels, in which white has become `tint` and greys its shades.
+
+    The tint may be `currentColor`, for a browser to fill in. A `hollow` sprite is an outline.
+    """
+    svg = _outline(name) if hollow else _source(name)
+    svg = svg.replace("<svg ", f'<svg width="{size}" height="{size}" ', 1)
+    return _GREY.sub(lambda grey: _shade(tint, int(grey[1], 16) / 255), svg)
+
+
+def _shade(tint: str, brightness: float) -> str:
+    if tint == "currentColor":
+        return f"color-mix(in srgb, currentColor {brightness:.0%}, black)"
+    return mix("#000000", tint, brightness)
+
+
+def _outline(name: str) -> str:
+    """The sprite's first shape, which is its body."""
+    head, body = _source(name).splitlines()[:2]
+    shape = body.partition(" fill=")[0]
+    stroke = 'fill="none" stroke="#e0e0e0" stroke-width="10" stroke-linejoin="round"'
+    return f'{head}{shape} {stroke} transform="translate(5 5) scale(0.844)"/></svg>'
 
 
 @cache

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.terminal import BadInputError, PanelOption, ThemeOption, parse_size, say, show
+from vmt_cli.terminal import (
+    BadInputError,
+    ColorByOption,
+    PanelOption,
+    SizeByOption,
+    ThemeOption,
+    parse_size,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
     from vmt_assets.themes import Theme
@@ -36,6 +45,8 @@ def playback(
     ] = None,
     panel: PanelOption = None,
     theme: ThemeOption = None,
+    color_by: ColorByOption = None,
+    size_by: SizeByOption = None,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_cli.live import BundledScenarios
@@ -50,6 +61,7 @@ def playback(
     if run is None or lesson:
         given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
         given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
+        given |= {"--color-by": color_by, "--size-by": size_by}
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         if lesson:
@@ -66,6 +78,8 @@ def playback(
         size=pixels,
         panel=panel,
         theme=theme or "dark",
+        color_by=color_by,
+        size_by=size_by,
     )
     if screenshot is None:
         viewer._run_in(App(BundledScenarios()))

@@ -23,6 +23,12 @@ PanelOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The side panel: a diagram, such as price, or none."),
 ]
+ColorByOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Colour agents by this state or attribute.")
+]
+SizeByOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Size agents by this attribute.")
+]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

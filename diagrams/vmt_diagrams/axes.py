@@ -1,7 +1,7 @@
 """An axis: its range, its title, and round ticks for however much room there is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -12,13 +12,15 @@ from vmt_recorder.model.values import Floats
 
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _SHORTENED_FROM = 10_000
+_LONGEST_NAME = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Axis:
     """From `start`, at the left or the bottom, to `end`. Counts and steps are `whole`.
 
-    The `title` names the unit too. With no `colour`, the axis is a quiet grey.
+    The `title` names the unit too. With no `colour`, the axis is a quiet grey. `names` label 0, 1,
+    2 and so on in place of numbers; with an empty tuple of them, there are no ticks.
     """
 
     start: float
@@ -27,6 +29,7 @@ class Axis:
     log: bool = False
     whole: bool = False
     colour: str | None = None
+    names: tuple[str, ...] | None = None
 
     @classmethod
     def around(
@@ -43,6 +46,12 @@ class Axis:
         start, end = math.floor(low / gap + 1e-9) * gap, math.ceil(high / gap - 1e-9) * gap
         return cls(start, end, title, whole=whole)
 
+    @classmethod
+    def of_names(cls, names: Sequence[str], title: str = "") -> Self:
+        """A row for each name, from the top down."""
+        short = (n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names)
+        return cls(len(names) - 0.5, -0.5, title, names=tuple(short))
+
     @property
     def caption(self) -> str:
         """The title as it is shown."""
@@ -56,7 +65,7 @@ class Axis:
 
     def ticks(self, most: int) -> tuple[tuple[float, str], ...]:
         """Round values with their labels: no more than `most`, unless that is under two."""
-        return _ticks(self, max(most, 2))
+        return _ticks(self, max(most, 2)) if self.names is None else tuple(enumerate(self.names))
 
 
 @lru_cache(maxsize=256)

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vmt_assets.themes import Theme
+from vmt_diagrams.features import Feature
 from vmt_diagrams.looks import Looks
-from vmt_diagrams.marks import Drawing
+from vmt_diagrams.marks import Drawing, Remark
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import Preference
 from vmt_recorder.model.values import NO_AGENT
 from vmt_recorder.run.histories import Life, Overview
 from vmt_recorder.run.run import Run
+from vmt_recorder.wording import counted
 
 
 class NothingToDrawError(RecordingError):
@@ -47,6 +49,26 @@ class Subject:
             name, step = self.run.names.title(agent_id), self.frame.step
             raise NothingToDrawError(f"{name} is not in the world at step {step:,}.")
         return agent
+
+    def agents_with(self, feature: Feature) -> AgentColumns:
+        """The frame's agents, unless their values of the feature are only those of a snapshot."""
+        if not feature.is_among(self.run.exact_fields(self.frame.step)):
+            raise NothingToDrawError(
+                f"Without its .vmtplay, the run does not hold {feature.name} at step "
+                f"{self.frame.step:,}."
+            )
+        return self.frame.agents
+
+    def without(self, feature: Feature, shown: int | None = None) -> list[Remark]:
+        """Says how many agents a chart of this feature leaves out, if it leaves out any."""
+        agents = self.frame.agents
+        known = int(feature.known(agents).sum())
+        counts = {"no": len(agents) - known, "an infinite": 0 if shown is None else known - shown}
+        return [
+            Remark(f"Left out: {counted(count, 'agent')} with {which} {feature.name}.", caveat=True)
+            for which, count in counts.items()
+            if count
+        ]
 
     def preference_of(self, agent: PlaybackAgentState) -> Preference:
         if (preference := Preference.of(agent, self.run.world.goods)) is None:
@@ -88,7 +110,8 @@ class Diagram:
     `layers` are in the order in which a lecturer would build it up. It is about so many `agents`,
     or marks any number if that is None. `room` is what it takes of a window: a column of words,
     enough for a square, or much more. A run for which `has_tab` is false gets the tab only while
-    it is shown. The `invitation` stands in its place until its agents are selected.
+    it is shown. The `invitation` stands in its place until its agents are selected. One that
+    `follows_colour` is about whatever the user has chosen to colour by.
     """
 
     name: str
@@ -101,6 +124,7 @@ class Diagram:
     room: Literal["column", "square", "square and words", "wide"] = "wide"
     has_tab: Callable[[Run, Looks], bool] = lambda run, looks: True
     invitation: str = "Click an agent, and Shift+click a second for a pair."
+    follows_colour: bool = False
 
     def suits(self, run: Run, looks: Looks) -> bool:
         return self.needs is None or self.needs.is_met(run, looks)

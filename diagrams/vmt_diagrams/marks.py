@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from vmt_diagrams.axes import Axis
+from vmt_diagrams.key import Entry
 from vmt_recorder.model.values import Floats
 
 NOWHERE: Floats = np.zeros((0, 2))
@@ -79,6 +80,7 @@ class Points(Mark):
     opacity: float = 1
     sprite: str | None = None
     rim: str | None = None
+    hollow: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,19 +144,27 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    """A sentence. Where there are controls, a `button` with its own words may take its place."""
+    """A sentence. Where there are controls, a `button` with its own words may take its place.
+
+    A `caveat` says what the charts leave out, which whoever makes a figure of them is told.
+    """
 
     text: str
     button: tuple[str, Show] | None = None
+    caveat: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Drawing:
-    """A diagram at one moment. A figure leaves out the `words`, which a caption would give."""
+    """A diagram at one moment. A figure leaves out the `words`, which a caption would give.
+
+    The `key` explains the colours of a map, which only a figure shows.
+    """
 
     title: str
     charts: Sequence[Chart]
     words: Sequence[Card | Remark] = ()
+    key: Sequence[Entry] = ()
 
 
 def with_gaps(pieces: Sequence[Floats]) -> Floats:

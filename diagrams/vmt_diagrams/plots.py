@@ -9,12 +9,14 @@ import numpy as np
 from vmt_assets.palette import mix
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Subject
-from vmt_diagrams.marks import Area, Band, Chart, Line, Mark, Points, Rule, boxes, with_gaps
+from vmt_diagrams.looks import Looks
+from vmt_diagrams.marks import Area, Band, Chart, Line, Mark, Points, Remark, Rule, boxes, with_gaps
 from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.run.histories import Overview
+from vmt_recorder.model.world import names_under
+from vmt_recorder.run.histories import Metrics, Overview
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Trace
-from vmt_recorder.wording import amount, number
+from vmt_recorder.wording import amount, listed, number
 
 _MOST_GAPS = 200
 
@@ -39,9 +41,40 @@ def price_title(goods: tuple[str, ...]) -> str:
 
 
 def reading(trace: Trace, step: int) -> str:
-    """The latest value at a step, marked as rough where the trace holds only means."""
-    value = trace.latest(step)
-    return ("≈ " if trace.span > 1 and value is not None else "") + number(value)
+    """The latest value at a step, marked if it is an earlier step's or the mean of several."""
+    if (latest := trace.latest(step)) is None:
+        return number(None)
+    since, value = latest
+    earlier = f" at step {since:,}" if step >= since + trace.span else ""
+    return ("≈ " if trace.span > 1 else "") + number(value) + earlier
+
+
+def is_economy(run: Run, looks: Looks) -> bool:
+    """Whether it has goods, utility or trades."""
+    overview = Overview.of(run)
+    has_utility = len(overview.series["avg_utility"].trace) > 0
+    return looks.is_economy or has_utility or overview.first_trade_step is not None
+
+
+def metric_plots(subject: Subject) -> list[Plot]:
+    """The model's own series."""
+    traces = {name: series.trace for name, series in Metrics.of(subject.run).series.items()}
+    return [
+        Plot(trace, subject.theme.second, "line", name, "metrics", counts=trace.is_whole)
+        for name, trace in traces.items()
+        if len(trace)
+    ]
+
+
+def unplotted_metrics(run: Run) -> list[Remark]:
+    if run.debug is None and (names := names_under(run.metadata, "series")):
+        return [
+            Remark(
+                f"To plot {listed(names)}, put the run’s .vmtrec beside its .vmtplay.", caveat=True
+            )
+        ]
+    more = Metrics.of(run).left_out
+    return [Remark(f"There is no room to plot {listed(more)}.", caveat=True)] if more else []
 
 
 def small_chart(subject: Subject, plot: Plot) -> Chart:

@@ -106,6 +106,20 @@ class WorldRules:
     arc: ArcRules = ArcRules()
     labels: LabelRules = LabelRules()
 
+    dart: Offsets = ((0.55, 0), (-0.45, 0.38), (-0.22, 0), (-0.45, -0.38))
+    """The outline of an agent that heads along x, in tokens."""
+    beak: Offsets = ((0.85, 0), (0.25, 0.32), (0.25, -0.32))
+    """What shows the heading of an agent that keeps its face."""
+    most_dot: float = 12
+    least_tailed_dot: float = 2
+    tail: float = 1.6
+    """How far a dot with a heading trails behind its middle, in its own widths."""
+    hollow_dot_opacity: float = 0.35
+    node: float = 7
+    edge_opacity: float = 0.6
+    many_edges: int = 400
+    """With more than this, a network's edges grow fainter."""
+
     least_ringed_token: float = 15
     most_ringed_goods: int = 5
     ring_parts: int = 12
@@ -115,7 +129,9 @@ class WorldRules:
     """As a share of a cell."""
     least_resource: float = 6
     resource_opacity: float = 0.65
-    cover_opacity: float = 0.5
+    cover_opacity: float = 0.55
+    trodden_opacity: float = 0.35
+    """Of agents that are ground, where others walk on them."""
     collected_at: float = 0.8
     """How far into a step a resource disappears: when whoever takes it has nearly arrived."""
 
@@ -143,6 +159,10 @@ def eased(progress: float) -> float:
 def dot_colour(theme: Theme, colour: str) -> str:
     """A dot has no outline, so on a light ground it is darkened instead."""
     return mix(colour, "#000000", 0.25) if theme.name == "light" else colour
+
+
+def edge_opacity(count: int) -> float:
+    return max(RULES.edge_opacity * min(RULES.many_edges / max(count, 1), 1) ** 0.3, 0.15)
 
 
 def most_zoom(world: World) -> float:

@@ -51,7 +51,7 @@ def test_an_agent_that_fell_ill_is_not_said_to_have_done_nothing(tmp_path, lose)
     account = last_account(tmp_path, one(WELL, age=3), one(WELL, age=3), one(ILL, age=3), lose=lose)
     assert account.what == "Its state went from SUSCEPTIBLE to INFECTED."
     assert account.changes == [Change("state", "SUSCEPTIBLE", "INFECTED")]
-    assert (account.states, account.utility, account.details) == (ILL, None, [])
+    assert (account.agent.states, account.utility, account.details) == (ILL, None, [])
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from vmt_viewer.panels import notices, side, timeline
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.panels.tabs import settled
 from vmt_viewer.state.view import NOTICES, ViewState
-from vmt_viewer.world.comparison import draw_worlds, sides_of
+from vmt_viewer.world.comparison import draw_worlds, frames_of, sides_of
 from vmt_viewer.world.legend import draw_legend
 from vmt_viewer.world.world_view import WorldView
 
@@ -81,7 +81,9 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     """Cover a 32-bit surface, such as one from `new_surface`, with a view of a run."""
     canvas = Canvas(surface, view.theme, font=view.font, pointer=view.pointer)
     view = settled(run, view)
-    banded = run.notices(caveats=False) if view.controls and view.panel != NOTICES else []
+    banded = (
+        run.notices(view.font, caveats=False) if view.controls and view.panel != NOTICES else []
+    )
     layout = Layout.of(canvas, view, notices.band_height(canvas, banded))
     moment = run.moment(view.clock.position)
     sides, panel = sides_of(run, view), None
@@ -91,7 +93,8 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
         panel = side.draw_side_panel(canvas, layout.panel, about.run, about.view, shown)
     canvas.fill(layout.stage, view.theme.background)
     world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
-    world.height -= draw_legend(canvas, world, run.looks, view.overlays) + canvas.unit
+    world.height -= draw_legend(canvas, world, run.looks_in(view), view.overlays, frames_of(sides))
+    world.height -= canvas.unit
     world.height -= notices.draw_jumps(canvas, world, sides)
     scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
     draw_header(canvas, layout.header, run, view, moment)

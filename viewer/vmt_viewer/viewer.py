@@ -23,7 +23,8 @@ class PlaybackViewer:
 
     `debug` names its `.vmtrec`, which is otherwise found beside it. The view opens at `step`, with
     `agent` selected, and beside the run named by `compare`. `panel` names a diagram or is "none",
-    and `theme` is "dark" or "light". Bad input raises `RecordingError`.
+    and `theme` is "dark" or "light". `color_by` and `size_by` name anything that agents have. Bad
+    input raises `RecordingError`.
     """
 
     def __init__(
@@ -37,12 +38,14 @@ class PlaybackViewer:
         size: tuple[int, int] | None = None,
         panel: str | None = None,
         theme: str = "dark",
+        color_by: str | None = None,
+        size_by: str | None = None,
     ) -> None:
         self._path, self._debug, self._compare = Path(path), debug, compare
         self._step, self._agent = step, agent
         self._size = size and check_size(size)
         self._panel = None if panel is None else chosen("panel", panel, panel_names())
-        self._theme = theme_named(theme)
+        self._theme, self._encoding = theme_named(theme), (color_by, size_by)
 
     def run(self) -> None:
         """Show the window until it is closed. With no display, it raises instead."""
@@ -70,7 +73,7 @@ class PlaybackViewer:
             save_png(surface, Path(path))
 
     def _first_view(self, run: ViewedRun) -> ViewState:
-        view = ViewState(theme=self._theme)
+        view = run.encoded(ViewState(theme=self._theme), *self._encoding)
         if self._step is not None:
             view = view.at(run.position_of(self._step))
             if skipped := run.no_frame_at(self._step):

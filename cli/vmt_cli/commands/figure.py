@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, parse_size, say, show
+from vmt_cli.terminal import (
+    BadInputError,
+    ColorByOption,
+    ForceOption,
+    RunArgument,
+    SizeByOption,
+    parse_size,
+    say,
+    show,
+)
 
 _DIAGRAM = "The name of a diagram, such as price or edgeworth, or world."
 
@@ -31,6 +40,8 @@ def figure(
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="The size in pixels, 96 to the inch.")
     ] = None,
+    color_by: ColorByOption = None,
+    size_by: SizeByOption = None,
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or its world, as a figure for a paper or a slide."""
@@ -44,7 +55,16 @@ def figure(
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     with ExitStack() as stack:
         runs = [stack.enter_context(open_run(path)) for path in filter(None, (run, compare))]
-        made = make_figure(runs, diagram, step=step, agents=agent or (), theme=theme, size=pixels)
+        made = make_figure(
+            runs,
+            diagram,
+            step=step,
+            agents=agent or (),
+            theme=theme,
+            size=pixels,
+            color_by=color_by,
+            size_by=size_by,
+        )
         for each in runs:
             for notice in filter(None, (each.notice, *named_omissions(each))):
                 say(notice)

@@ -59,6 +59,8 @@ def video(
     theme: ThemeOption = None,
     force: ForceOption = False,
     panel: Annotated[str | None, _for_runs("NAME", _PANEL)] = None,
+    color_by: Annotated[str | None, _for_runs("NAME", "Colour agents by this.")] = None,
+    size_by: Annotated[str | None, _for_runs("NAME", "Size agents by this.")] = None,
 ) -> None:
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
@@ -72,14 +74,13 @@ def video(
     with _tidy_when_terminated():
         if lesson := find_lesson(source):
             given = {"start": start, "end": end, "duration": duration, "speed": speed}
-            _refuse_for_lessons(
-                **given, panel=panel, overlay=overlay or None, follow=follow, compare=compare
-            )
+            _refuse_for_lessons(**given, overlay=overlay or None, follow=follow, compare=compare)
+            _refuse_for_lessons(panel=panel, color_by=color_by, size_by=size_by)
             _write_lesson(lesson, target, colours)
             return
         with ViewedRun.open(source, compare=compare) as run:
             ends = _ends(run, start, end)
-            view = _view(run, ends[0], colours, overlay, follow)
+            view = run.encoded(_view(run, ends[0], colours, overlay, follow), color_by, size_by)
             view = view if panel is None else _with_panel(run, view.at(ends[0]), panel)
             _write_clip(run, view, ends, target, duration=duration, speed=speed)
 
@@ -101,7 +102,7 @@ def _write_clip(
     clip = Clip.of(run, view, ends, seconds=duration, speed=speed)
     with progress(target.path.name) as report:
         export(clip, target, progress=report)
-    _report(target, clip.seconds, run)
+    _report(target, clip.seconds, run, view.font)
 
 
 def _write_lesson(path: Path, target: "VideoFiles", theme: "Theme | None") -> None:
@@ -120,14 +121,14 @@ def _write_lesson(path: Path, target: "VideoFiles", theme: "Theme | None") -> No
             say(f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays.")
         with progress(target.path.name) as report:
             export(lesson, target, captions=webvtt(lesson.scenes), sound=sound, progress=report)
-        _report(target, lesson.seconds, lesson.run)
+        _report(target, lesson.seconds, lesson.run, lesson.scenes[0].view.font)
     show(f"Captions saved: {target.captions_path}")
 
 
-def _report(target: "VideoFiles", seconds: float, run: "ViewedRun") -> None:
+def _report(target: "VideoFiles", seconds: float, run: "ViewedRun", font: str | None) -> None:
     from vmt_recorder.wording import describe_size
 
-    for notice in run.notices():
+    for notice in run.notices(font):
         say(notice)
     for damage in filter(None, (each.damage for each in run.both)):
         say(f"Some of the video lacks the world. {damage}")
@@ -180,7 +181,9 @@ def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:
 
 def _refuse_for_lessons(**options: object) -> None:
     for name in (name for name, value in options.items() if value is not None):
-        raise BadInputError(f"--{name} is for a run. A lesson sets that in its scenes.")
+        raise BadInputError(
+            f"--{name.replace('_', '-')} is for a run. A lesson sets that in its scenes."
+        )
 
 
 @contextmanager

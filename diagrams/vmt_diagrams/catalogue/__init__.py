@@ -6,8 +6,11 @@ from vmt_diagrams.diagram import Diagram
 
 _FILES = (
     "economy",
+    "series",
     "utility",
     "price",
+    "distribution",
+    "lorenz",
     "inspector",
     "curves",
     "edgeworth",

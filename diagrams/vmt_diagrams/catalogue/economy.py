@@ -2,8 +2,15 @@
 
 from vmt_diagrams.diagram import Diagram, Subject
 from vmt_diagrams.marks import Drawing
-from vmt_diagrams.plots import Plot, price_title, small_chart
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_diagrams.plots import (
+    Plot,
+    is_economy,
+    metric_plots,
+    price_title,
+    small_chart,
+    unplotted_metrics,
+)
+from vmt_recorder.run.histories import Overview
 
 
 def _plots(subject: Subject) -> list[Plot]:
@@ -26,13 +33,12 @@ def _plots(subject: Subject) -> list[Plot]:
         plots.append(count("active", theme.accent, "Active agents", "agents"))
         if traces["resource_count"].varies:
             plots.append(count("resource_count", theme.first, "Resources", "resources"))
-    for name, series in Metrics.of(run).series.items():
-        plots.append(Plot(series.trace, theme.second, "line", name, "metrics"))
-    return [plot for plot in plots if len(plot.trace)]
+    return [plot for plot in (*plots, *metric_plots(subject)) if len(plot.trace)]
 
 
 def _draw(subject: Subject) -> Drawing:
-    return Drawing("The economy", [small_chart(subject, plot) for plot in _plots(subject)])
+    charts = [small_chart(subject, plot) for plot in _plots(subject)]
+    return Drawing("The economy", charts, unplotted_metrics(subject.run))
 
 
 DIAGRAM = Diagram(
@@ -42,4 +48,5 @@ DIAGRAM = Diagram(
     layers=("utility", "trades", "price", "agents", "resources", "metrics", "gaps"),
     draw=_draw,
     room="column",
+    has_tab=is_economy,
 )

@@ -160,7 +160,8 @@ def _tally(subject: Subject, steps: Ints) -> Remark:
     sampled = Life.of(run, subject.agents[0]).partners.share < 1
     if sampled or any(next(iter(each))[0] <= now for each in unseen if each):
         return Remark(
-            f"Not all trades so far are counted; among those that are, they made {tally}."
+            f"Not all trades so far are counted; among those that are, they made {tally}.",
+            caveat=True,
         )
     button = None
     if len(steps) and (last := int(steps[-1])) != now:

@@ -1,14 +1,14 @@
 """A figure's text: never markup, and in a font that has its letters."""
 
-from contextlib import suppress
+from functools import cache
 
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.font_manager import fontManager, get_font
 from matplotlib.text import Text
 
+from vmt_diagrams.fonts import describe_missing, font_with
 from vmt_recorder.errors import tell
 from vmt_recorder.model.losses import one_line
-from vmt_recorder.wording import listed
 
 _FAMILY = "DejaVu Sans"
 """It comes with matplotlib."""
@@ -23,27 +23,17 @@ def shortened(text: str, letters: int) -> str:
 def set_plainly(figure: Figure) -> None:
     """Keep a `$` a dollar, find fonts for other scripts, and tell of letters that none has."""
     texts = figure.findobj(Text)
-    missing = {letter for text in texts for letter in text.get_text() if not letter.isspace()}
-    families = []
-    for family in dict.fromkeys([_FAMILY, *_installed()]):
-        if missing and (found := _letters_in(family, missing)):
-            families.append(family)
-            missing -= found
-    if missing:
-        tell(f"No installed font has {listed(sorted(missing))}, so the figure may show boxes.")
+    letters = {letter for text in texts for letter in text.get_text()}
+    files = {c: font_with(c) for c in sorted(letters) if not (c.isascii() or c.isspace())}
+    if missing := [letter for letter, file in files.items() if file is None]:
+        tell(describe_missing(missing))
+    families = dict.fromkeys([_FAMILY, *map(_family, filter(None, files.values()))])
     for text in texts:
         text.set(parse_math=False, usetex=False, fontfamily=[*families, "sans-serif"])
 
 
-def _installed() -> list[str]:
-    # The last resort has a box for every letter, and the fonts for formulas reuse letters' codes.
-    unfit = "Last Resort", "LastResort", "cm", "STIX"
-    plain = (font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400)
-    return sorted(font.name for font in plain if not font.name.startswith(unfit))
-
-
-def _letters_in(family: str, letters: set[str]) -> set[str]:
-    with suppress(OSError, RuntimeError, ValueError):
-        font = get_font(findfont(FontProperties([family]), fallback_to_default=False))
-        return {letter for letter in letters if font.get_char_index(ord(letter))}
-    return set()
+@cache
+def _family(file: str) -> str:
+    # matplotlib's list of fonts lacks those that were installed after its first use.
+    fontManager.addfont(file)
+    return get_font(file).family_name

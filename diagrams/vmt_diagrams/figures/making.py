@@ -13,6 +13,7 @@ from vmt_diagrams.choices import chosen, theme_named
 from vmt_diagrams.diagram import Diagram, Subject
 from vmt_diagrams.figures.page import Pane, page_of
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.marks import Remark
 from vmt_diagrams.world_map import WORLD
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.run import Run
@@ -37,6 +38,8 @@ def make_figure(
     agents: Sequence[int] = (),
     theme: str = "light",
     size: tuple[int, int] | None = None,
+    color_by: str | None = None,
+    size_by: str | None = None,
 ) -> Figure:
     """A diagram of one run, or of several side by side; by default at the last step of them all."""
     diagrams = DIAGRAMS | {WORLD.name: WORLD}
@@ -47,7 +50,7 @@ def make_figure(
             f"Choose from {_SMALLEST} to {_LARGEST} each way."
         )
     step = min(run.last_step for run in runs) if step is None else step
-    looks = Looks.of(runs[0].world, [frame for run in runs for frame in run.samples()])
+    looks = Looks.of(*runs).by(color_by, size_by)
     selections, panes = _selections(diagram, tuple(dict.fromkeys(agents))), []
     for letter, run in zip("AB", runs, strict=False):
         _check_step(run, step)
@@ -59,6 +62,9 @@ def make_figure(
             diagram.check(run, looks, about, "give ids with --agent (in Python, agents=)")
             subject = Subject(run, looks, colours, frame, about, columns=_COLUMNS)
             panes.append(Pane(diagram.draw(subject), f"{letter}: {run.name}" if runs[1:] else ""))
+    words = (each for pane in panes for each in pane.drawing.words if isinstance(each, Remark))
+    for caveat in dict.fromkeys(each.text for each in words if each.caveat):
+        tell(caveat)
     return page_of(panes, step, colours, size)
 
 

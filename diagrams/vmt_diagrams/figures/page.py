@@ -15,13 +15,15 @@ from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.figures.lettering import set_plainly, shortened
 from vmt_diagrams.figures.painter import LETTER_WIDTH, Painter
-from vmt_diagrams.marks import Chart, Drawing
+from vmt_diagrams.key import Bar, Swatch
+from vmt_diagrams.marks import Chart, Drawing, Mark
 
 _PIXELS_AN_INCH = 96
 _SHARP_DPI = 288
 _MAP_ROOM = 720, 480
 _HEIGHTS = {"wide": 330, "small": 125, "square": 420}
 _MOST_IN_LEGEND = 30
+_BAR_WIDTH = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,8 @@ def page_of(panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int
     """`size` is in pixels, 96 to the inch. Without it, the figure takes what its charts need."""
     rows = _rows(panes)
     natural = _natural_size(rows)
+    bars = sum(isinstance(entry, Bar) for entry in panes[0].drawing.key)
+    natural = natural[0] + _BAR_WIDTH * bars, natural[1]
     width, height = size or natural
     fit = min(width / natural[0], height / natural[1])
     painter = Painter(theme, fit, (width / len(panes), height / len(rows)))
@@ -50,7 +54,11 @@ def page_of(panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int
                 painter.chart(axes, chart, last=rank == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
         _titles(figure, grid[0], panes, _when(charts, step), painter)
-        _legend(figure, charts, painter, width)
+        key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
+        for bar in (entry for entry in reversed(key) if isinstance(entry, Bar)):
+            painter.colour_bar(figure, list(grid[0]), bar)
+        samples = [painter.sample(entry) for entry in key if isinstance(entry, Swatch)]
+        _legend(figure, samples + _labelled(charts), painter, width)
         set_plainly(figure)
     return figure
 
@@ -110,20 +118,26 @@ def _titles(
             painter.heading(axes, words, pane.drawing.charts[0])
 
 
-def _legend(figure: Figure, charts: list[Chart], painter: Painter, width: float) -> None:
+def _labelled(charts: list[Chart]) -> list[Mark]:
     drawn = (m for chart in charts for m in chart.marks if np.isfinite(m.points).all(axis=1).any())
-    marks = list({(m.label, m.colour): m for m in drawn if m.label}.values())
+    return list({(m.label, m.colour): m for m in drawn if m.label}.values())
+
+
+def _legend(figure: Figure, marks: list[Mark], painter: Painter, width: float) -> None:
     if not marks:
         return
     marks, more = marks[:_MOST_IN_LEGEND], len(marks) - _MOST_IN_LEGEND
     labels = [shortened(mark.label, 44) for mark in marks]
-    each = (max(map(len, labels)) + 7) * painter.font * LETTER_WIDTH
-    rows = math.ceil(len(marks) / max(width // each, 1))
+    widths = (np.array(list(map(len, labels))) + 6) * painter.font * LETTER_WIDTH * 0.9
+    rows = 1 if widths.sum() <= width else math.ceil(len(marks) / max(width // widths.max(), 1))
+    columns = math.ceil(len(marks) / rows)
+    # matplotlib fills a column at a time, and a key is read a row at a time.
+    order = sorted(range(len(marks)), key=lambda rank: rank % columns)
     legend = figure.legend(
-        [painter.swatch(mark) for mark in marks],
-        labels,
+        [painter.swatch(marks[rank]) for rank in order],
+        [labels[rank] for rank in order],
         loc="outside lower center",
-        ncols=math.ceil(len(marks) / rows),
+        ncols=columns,
         title=f"{more:,} more are not listed" if more > 0 else None,
         frameon=False,
         fontsize=painter.font * 0.9,

@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
@@ -13,7 +16,9 @@ from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.figures.lettering import shortened
-from vmt_diagrams.marks import Area, Band, Chart, Line, Mark, Points, Rule, Text, pieces_of
+from vmt_diagrams.key import Bar, Swatch
+from vmt_diagrams.marks import NOWHERE, Area, Band, Chart, Line, Mark, Points, Rule, Text, pieces_of
+from vmt_diagrams.world_rules import RULES
 
 LETTER_WIDTH = 0.72
 """About how many pixels a letter is wide, for each point of its size."""
@@ -31,6 +36,8 @@ _MARKERS: dict[str | None, str | Path] = {
     "agent-square": "s",
     "agent-hexagon": "h",
     "agent-shield": _outline((-0.9, 1), (0.9, 1), (0.9, -0.2), (0, -1), (-0.9, -0.2)),
+    "dart": _outline(*RULES.dart),
+    "good-circle": "o",
     "home": _outline((0, 1), (1, 0.1), (0.7, 0.1), (0.7, -1), (-0.7, -1), (-0.7, 0.1), (-1, 0.1)),
 }
 _OTHER_MARKERS = "^Pv*X<>"
@@ -90,12 +97,36 @@ class Painter:
     def swatch(self, mark: Mark) -> Artist:
         """What stands for a mark in a legend."""
         if isinstance(mark, Points):
-            size = min(max(mark.size * self._pixel, self.font * 0.5), self.font * 0.9)
+            size = min(max(mark.size * self._pixel, self.font * 0.35), self.font * 0.9)
             style: dict[str, Any] = {**self._point_style(mark), "markersize": size}
             return Line2D([], [], **style)
         if isinstance(mark, Line):
             return Line2D([], [], color=mark.colour, linewidth=mark.width * self._pixel)
-        return Patch(facecolor=mark.colour, linewidth=0)
+        return Patch(facecolor=mark.colour, edgecolor=self.theme.line, linewidth=0.5)
+
+    def colour_bar(self, figure: Figure, beside: list[Axes], bar: Bar) -> None:
+        theme = self.theme
+        colours = ListedColormap(
+            [each.colour if each.sprite else each.flat(theme) for each in bar.styles]
+        )
+        drawn: Any = figure.colorbar(ScalarMappable(cmap=colours), ax=beside, shrink=0.6, pad=0.02)
+        drawn.solids.set(rasterized=False, edgecolor="face")
+        drawn.outline.set_edgecolor(theme.line)
+        drawn.set_ticks([share for share, _ in bar.ticks], labels=[text for _, text in bar.ticks])
+        drawn.ax.tick_params(labelsize=self.font * 0.9, colors=theme.text)
+        drawn.set_label(shortened(bar.text, 30), fontsize=self.font, color=theme.text)
+
+    def sample(self, entry: Swatch) -> Mark:
+        """An entry of a map's key, as a mark for the legend."""
+        if (style := entry.style) is None:
+            return Points("key", NOWHERE, self.theme.panel, opacity=0, label=entry.text)
+        if style.sprite is None:
+            return Area("key", NOWHERE, style.flat(self.theme), label=entry.text)
+        (size, hollow), rim = entry.build, mix(style.colour, "#000000", 0.5)
+        colour = self.theme.muted if hollow else style.colour
+        return Points(
+            "key", NOWHERE, colour, 12 * size, 1, style.sprite, rim, hollow, label=entry.text
+        )
 
     def _axis(self, axes: Axes, side: str, axis: Axis, *, titled: bool = True) -> None:
         across, ink = side in ("bottom", "top"), axis.colour or self.theme.text
@@ -104,10 +135,10 @@ class Painter:
             scale = "log" if axis.log else "linear"
             axes.set(**{f"{name}scale": scale, f"{name}lim": (axis.start, axis.end)})
         ruler = axes.xaxis if across else axes.yaxis
-        longest = max(len(text) for _, text in axis.ticks(8))
+        longest = max((len(text) for _, text in axis.ticks(8)), default=0)
         most = self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
-        values, labels = zip(*axis.ticks(min(int(most), 9)), strict=True)
-        ruler.set_ticks(values, labels)
+        ticks = dict(axis.ticks(min(int(most), 9)))
+        ruler.set_ticks(list(ticks), list(ticks.values()))
         ruler.set_ticks([], minor=True)
         ruler.set_tick_params(
             labelsize=self.font * 0.9, labelcolor=ink, color=line, length=self.font * 0.3
@@ -136,7 +167,9 @@ class Painter:
             axes.plot(x, y, color=colour, linewidth=width, solid_capstyle="round", **common)
         elif isinstance(mark, Area) and (pieces := pieces_of(points)):
             path = Path.make_compound_path(*(_outline(*piece.tolist()) for piece in pieces))
-            axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0, **common))
+            # A hairline closes the seams that show between neighbouring cells.
+            seam = 0.3 * (mark.layer == "ground")
+            axes.add_artist(PathPatch(path, color=colour, linewidth=seam, **common))
         elif isinstance(mark, Points):
             shares = np.column_stack((chart.x.share(x), chart.y.share(y)))
             seen = (np.abs(shares - 0.5) <= 0.5 + 1e-9).all(axis=1)
@@ -153,13 +186,14 @@ class Painter:
     def _point_style(self, mark: Points) -> dict[str, Any]:
         """Sprites become plain shapes, which stay apart in small print and in grey."""
         spare = _OTHER_MARKERS[(len(self._markers) - len(_MARKERS)) % len(_OTHER_MARKERS)]
+        edge = mark.size / 6 if mark.hollow else min(mark.size / 12, 1) * bool(mark.rim)
         return {
             "linestyle": "none",
             "marker": self._markers.setdefault(mark.sprite, spare),
             "markersize": mark.size * self._pixel,
-            "markerfacecolor": mark.colour,
-            "markeredgecolor": mark.rim or "none",
-            "markeredgewidth": min(mark.size / 12, 1) * self._pixel if mark.rim else 0,
+            "markerfacecolor": "none" if mark.hollow else mark.colour,
+            "markeredgecolor": mark.colour if mark.hollow else mark.rim or "none",
+            "markeredgewidth": edge * self._pixel,
             "alpha": mark.opacity,
         }
 

@@ -29,6 +29,8 @@ def account_data(run: Run, account: Account) -> Json:
         "partner_name": None if partner is None else run.names.title(partner),
         "holdings": _holdings(agent),
         "attributes": [{"name": n, "value": number(v)} for n, v in agent.attributes.items()],
+        "values": [{"name": v.name, "text": v.text, "changed": v.changed} for v in account.values],
+        "values_title": account.values_title,
         "options": list(map(_option, account.options)),
     }
 

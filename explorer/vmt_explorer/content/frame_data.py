@@ -2,41 +2,49 @@
 
 from dataclasses import replace
 
+from vmt_diagrams.world_rules import edge_opacity
 from vmt_explorer.content.legend import Legend
+from vmt_explorer.content.looks_data import LooksData
 from vmt_explorer.content.plain import Json, id_text, numbers
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.values import id_values
 from vmt_recorder.run.events import MOST_TRADES
-from vmt_recorder.run.explanation import describe_trade, number, trade_gains
+from vmt_recorder.run.explanation import describe_trade, trade_gains
+from vmt_recorder.wording import number
 
 MOST_AGENTS = 50_000
 MOST_RESOURCES = 250_000
+MOST_EDGES = 50_000
 _MOST_AGENT_VALUES = 2_000_000
 _PLACES = ("x", "y", "target_x", "target_y", "home_x", "home_y", "sight")
+_ENDS = ("x", "y", "to_x", "to_y")
 _DIGITS = 5
 
 
 def shown_part(frame: FrameColumns) -> FrameColumns:
-    """As much of a frame as a page can show: its first agents and resources, and last trades."""
+    """As much of a frame as a page can show: its first agents and so on, and last trades."""
     agents = frame.agents
     columns = sum(1 for _ in agents.columns())
     return replace(
         frame,
         agents=agents.take(slice(min(MOST_AGENTS, _MOST_AGENT_VALUES // columns))),
         resources=frame.resources.take(slice(MOST_RESOURCES)),
+        edges=frame.edges.take(slice(MOST_EDGES)),
         trades=tuple(frame.trades[-MOST_TRADES:]),
     )
 
 
-def frame_data(whole: FrameColumns, legend: Legend, place_digits: int) -> Json:
+def frame_data(whole: FrameColumns, legend: Legend, looks: LooksData, place_digits: int) -> Json:
     frame = shown_part(whole)
     resources = frame.resources
     return {
         "step": frame.step,
         "problem": None,
         "counts": _counts(whole),
-        "cut": _describe_cut(_counts(frame), _counts(whole)),
+        "cut": _describe_cut(
+            *(_counts(each) | {"edges": len(each.edges)} for each in (frame, whole))
+        ),
         "phase": frame.phase and frame.phase.name,
         "agents": _agents(frame.agents, legend, place_digits),
         "resources": {
@@ -45,6 +53,9 @@ def frame_data(whole: FrameColumns, legend: Legend, place_digits: int) -> Json:
             "good": list(map(legend.good, resources.type.tolist())),
             "quantity": numbers(resources.quantity, 3),
         },
+        "edges": {name: numbers(getattr(frame.edges, name), place_digits) for name in _ENDS}
+        | {"opacity": edge_opacity(len(frame.edges))},
+        "looks": looks.of_frame(frame, place_digits),
         "trades": [trade_data(trade, legend) for trade in frame.trades],
     }
 

@@ -33,13 +33,13 @@ class Legend:
 
     def entries(self) -> dict[str, object]:
         looks = self.looks
+        full = {name: layer.scale.axis.end for name, layer in looks.layers.items()}
         return {
             "sorts": [
                 _group_entry(looks.title(group), looks.look(group)) for group in self._groups
             ],
             "goods": [
-                _entry(good or "resource", looks.good(good))
-                | {"full": looks.ground_cover.get(good or "")}
+                _entry(good or "resource", looks.good(good)) | {"full": full.get(good or "")}
                 for good in self._goods
             ],
         }

@@ -8,10 +8,13 @@ import numpy as np
 
 from vmt_assets.sprites import sprite_svg
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.plane import plane_of
 from vmt_diagrams.world_rules import RULES, most_zoom
 from vmt_explorer.content.frame_data import MOST_AGENTS, MOST_RESOURCES, frame_data, trade_data
 from vmt_explorer.content.legend import Legend
+from vmt_explorer.content.looks_data import LooksData
 from vmt_explorer.content.plain import Json
+from vmt_explorer.content.series import model_plots
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
 from vmt_recorder.model.columns import FrameColumns, Summaries
@@ -36,12 +39,14 @@ class Pager:
 
     def __init__(self, run: Run) -> None:
         self.run, samples, world = run, run.samples(), run.world
-        self._looks = Looks.of(world, samples)
+        self._looks = Looks.of(run)
+        self._looks_data = LooksData(self._looks)
         ids = {each for frame in samples for each in frame.agents.id[:MOST_AGENTS].tolist()}
         self._names = {str(each): name for each in sorted(ids) if (name := run.names.own(each))}
         agents, resources, trades = _largest_crowds(run, samples)
         self.overcrowded = agents > MOST_AGENTS or resources > MOST_RESOURCES
-        rows = agents * 4 + resources + min(trades, MOST_TRADES)
+        edges = max((len(frame.edges) for frame in samples), default=0)
+        rows = agents * 4 + resources + edges + min(trades, MOST_TRADES)
         most = MOST_PAGE_FRAMES if run.has_playback else _REBUILT_PAGE_FRAMES
         self.page_frames = min(max(_PAGE_ROWS // (rows + 1), 1), most)
         # Enough to place an agent within a hundred-thousandth of the world, wherever that lies.
@@ -61,7 +66,11 @@ class Pager:
             "seed": None if seed is None else str(seed),
             "notice": run.drawn_from or run.notice,
             "omissions": list(run.omissions),
-            "world": asdict(run.world) | {"most_zoom": most_zoom(run.world)},
+            "world": asdict(run.world)
+            | {"most_zoom": most_zoom(run.world), "plane": asdict(plane_of(run.world))},
+            "looks": self._looks_data.outline(),
+            "is_economy": self._looks.is_economy,
+            "knows_trades": run.knows_trades,
             "rules": asdict(RULES),
             "population": self._looks.population,
             "names": self._names,
@@ -90,12 +99,16 @@ class Pager:
         trades = [trade_data(trade, legend) for trade in reversed(earlier)]
         return {"frames": frames, "earlier_trades": trades, **legend.entries()}
 
+    def plots(self, first: int, last: int) -> Json:
+        return model_plots(self.run, self._looks, first, last)
+
     def _frame(self, step: int, legend: Legend) -> Json:
         try:
-            return frame_data(self.run.frame(step), legend, self._place_digits)
+            return frame_data(self.run.frame(step), legend, self._looks_data, self._place_digits)
         except RecordingError as error:
             empty = FrameColumns.from_frame(PlaybackFrame(step, [], []))
-            return frame_data(empty, legend, self._place_digits) | {"problem": str(error)}
+            data = frame_data(empty, legend, self._looks_data, self._place_digits)
+            return data | {"problem": str(error)}
 
 
 def crowds(summaries: Summaries) -> list[Floats]:

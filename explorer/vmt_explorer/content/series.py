@@ -1,12 +1,22 @@
 """Values over a range of steps, thinned to what a chart can show."""
 
+import threading
+
+from vmt_assets.themes import DARK
+from vmt_diagrams.catalogue import series as series_diagram
+from vmt_diagrams.diagram import Subject
+from vmt_diagrams.looks import Looks
 from vmt_explorer.content.plain import Json, numbers
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.progress import finished
 from vmt_recorder.run.histories import Metrics, Overview
 from vmt_recorder.run.run import Run
-from vmt_recorder.run.series import Series
+from vmt_recorder.run.series import Series, Trace
 
 MOST_POINTS = 1_200
+_GATHERING = threading.Lock()
+"""A run keeps what has been gathered about it, and requests come on several threads."""
 
 
 def economy_series(run: Run, first: int, last: int) -> Json:
@@ -17,6 +27,30 @@ def economy_series(run: Run, first: int, last: int) -> Json:
 def metric_series(run: Run, first: int, last: int) -> list[Json]:
     finished((metrics := Metrics(run, first)).catch_up(last))
     return [{"name": name, **points_of(series)} for name, series in metrics.series.items()]
+
+
+def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
+    """What the `series` diagram shows, a plot for each line. Nothing, where it has no tab."""
+    with _GATHERING:
+        if not series_diagram.DIAGRAM.has_tab(run, looks):
+            return {"plots": [], "remarks": []}
+        subject = Subject(run, looks, DARK, FrameColumns.from_frame(PlaybackFrame(first, [], [])))
+        panels, remarks = series_diagram.panels_of(subject)
+    plots = [
+        {
+            "title": f"{title}: {plot.title}" if plots[1:] else title,
+            **_points(plot.trace, first, last),
+        }
+        for title, plots in panels
+        for plot in plots
+    ]
+    return {"plots": plots, "remarks": [remark.text for remark in remarks]}
+
+
+def _points(trace: Trace, first: int, last: int) -> Json:
+    rows = (trace.step >= first) & (trace.step <= last)
+    steps, values = trace.step[rows].tolist(), numbers(trace.mean[rows], 7)
+    return {"steps": steps, "values": values, "thinned": trace.span > 1}
 
 
 def utility_series(run: Run, agent_id: int, first: int, last: int) -> Json:

@@ -35,7 +35,8 @@ class Routes:
     def router(self) -> APIRouter:
         router = APIRouter(prefix="/api", dependencies=[Depends(self._require_own_page)])
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
-        for route in (*reads, self.absence, self.event, self.findings, self.schema, self.status):
+        more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
+        for route in (*reads, *more):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -73,6 +74,9 @@ class Routes:
 
     def metrics(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(series.metric_series(self._run, *self._within(first, last)))
+
+    def plots(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
+        return _json(self._pager.plots(*self._within(first, last)))
 
     def utility(self, agent: Agent, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(series.utility_series(self._run, agent, *self._within(first, last)))

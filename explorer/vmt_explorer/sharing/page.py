@@ -31,6 +31,7 @@ def shared_page(
     data = {
         "run": zipped(to_json(outline)),
         "series": zipped(to_json(economy_series(pager.run, steps[0], steps[-1]))),
+        "plots": zipped(to_json(pager.plots(steps[0], steps[-1]))),
         **{f"font-{weight}": zipped(path.read_bytes()) for weight, path in FONTS.items()},
     }
     room = parts.MOST_BYTES - len(_document(pager.run.title, data))

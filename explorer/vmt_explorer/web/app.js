@@ -14,6 +14,7 @@ import { Player } from "./state/player.js";
 import { Store } from "./state/store.js";
 import { firstTheme } from "./state/theme.js";
 import { FITTED } from "./world/camera.js";
+import { showLegend, showLooksMenu } from "./world/legend.js";
 import { showWorld } from "./world/view.js";
 
 /** @param {() => Promise<Source>} open @param {string[]} views Those besides the world. */
@@ -30,6 +31,8 @@ export async function startPlayer(open, views = []) {
     view: "world",
     theme: firstTheme(),
     overlays: ["targets", "partners", "homes"],
+    colorBy: null,
+    sizeBy: null,
     camera: FITTED,
     findings: [],
   });
@@ -49,6 +52,8 @@ export async function startPlayer(open, views = []) {
   showBookmarks(player);
   showOmissions(player);
   showOverlayMenu(player);
+  showLegend(player);
+  showLooksMenu(player);
   showHelp();
   listenToKeys(player);
   return player;

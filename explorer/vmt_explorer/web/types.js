@@ -11,6 +11,42 @@
  * @property {boolean} continuous
  * @property {string[]} goods
  * @property {number} most_zoom
+ * @property {{size: number[], period: number[], start: number[], pitch: number[], shift: number[],
+ *   parity: number, corners: number[][]}} plane Explained by `Plane`, in vmt_diagrams.
+ */
+
+/**
+ * With no `sprite`, the colour fills a cell. `flat` is what it comes to as a dot, in each theme.
+ * @typedef {{colour: string, sprite: string | null, opacity: number, flat: Record<string, string>}} Style
+ */
+
+/** @typedef {{size: number, hollow: boolean}} Build */
+/** @typedef {{text: string, styles: Style[], ticks: [number, string][]}} Ramp */
+/** @typedef {Ramp | (Build & {text: string, style: Style | null})} KeyEntry */
+
+/**
+ * @typedef {object} Looks
+ * @property {{name: string | null, styles: Style[], layers: string[], key: KeyEntry[]}[]} colours
+ * @property {{name: string | null, builds: Build[], key: KeyEntry[]}[]} sizes
+ * @property {number} left_out How many more ways of colouring the run has.
+ * @property {{name: string, styles: Style[], elsewhere: number | null}[]} layers
+ * @property {Record<string, string>} sprites
+ * @property {Record<string, string>} hollow_sprites
+ * @property {number} first_letter That of level 0.
+ * @property {boolean} has_darts
+ * @property {boolean} laid_out
+ * @property {number} crowd The most agents that are not ground.
+ */
+
+/**
+ * For each of the `Looks`' colours, sizes and layers, a letter for the level of each agent or cell.
+ * @typedef {object} FrameLooks
+ * @property {string[]} colours
+ * @property {string[]} sizes
+ * @property {string[]} layers
+ * @property {KeyEntry[][]} rare_colours
+ * @property {KeyEntry[][]} rare_sizes
+ * @property {Numbers | null} heading
  */
 
 /** @typedef {{of_cell: number, of_room: number, most_of_room: number, most: number}} TokenSize */
@@ -30,6 +66,12 @@
  * @property {{turns: number[], stand_offs: number[], near_stand_offs: number, most_trades: number,
  *   most_names: number, least_counted_token: number}} labels
  * @property {{bulge: number, upright_bulge: number, points: number[], label_at: number}} arc
+ * @property {number[][]} dart
+ * @property {number[][]} beak
+ * @property {number} most_dot
+ * @property {number} hollow_dot_opacity
+ * @property {number} node
+ * @property {number} many_edges
  * @property {number} least_ringed_token
  * @property {number} most_ringed_goods
  * @property {number} ring_parts
@@ -37,7 +79,6 @@
  * @property {number} resource_size
  * @property {number} least_resource
  * @property {number} resource_opacity
- * @property {number} cover_opacity
  * @property {number} collected_at
  * @property {number} most_linked_agents
  * @property {number} crowd
@@ -57,7 +98,9 @@
  * @property {string[]} omissions
  * @property {World} world
  * @property {Rules} rules
- * @property {number} population
+ * @property {Looks} looks
+ * @property {boolean} is_economy
+ * @property {boolean} knows_trades
  * @property {Record<string, string>} names Of the agents that have one, by id.
  * @property {string} home_svg
  * @property {number} first_step
@@ -84,7 +127,6 @@
  * @property {Numbers} home_y
  * @property {Numbers} sight
  * @property {Numbers} utility
- * @property {number[]} sort Positions in the page's `sorts`.
  * @property {(string | null)[]} partner
  * @property {(string | null)[]} action
  * @property {(string | null)[]} intent
@@ -110,6 +152,8 @@
  * @property {string | null} phase
  * @property {Agents} agents
  * @property {{x: Numbers, y: Numbers, good: number[], quantity: Numbers}} resources
+ * @property {{x: Numbers, y: Numbers, to_x: Numbers, to_y: Numbers, opacity: number}} edges
+ * @property {FrameLooks} looks
  * @property {Trade[]} trades
  */
 
@@ -118,11 +162,9 @@
  * @property {string} title
  * @property {string} colour
  * @property {string} svg
- * @property {Record<string, string>} [dots] An agent's colour as a dot, in each theme.
- * @property {number | null} [full] Of a good that covers the ground, the amount of a full shade.
  */
 
-/** @typedef {{frames: Frame[], earlier_trades: Trade[], sorts: Look[], goods: Look[]}} Page */
+/** @typedef {{frames: Frame[], earlier_trades: Trade[], goods: Look[]}} Page */
 /** @typedef {{good: string, carried: number | null, stored: number | null}} Holding */
 
 /**
@@ -153,7 +195,8 @@
  * @property {string | null} partner
  * @property {string | null} partner_name
  * @property {Holding[]} holdings
- * @property {{name: string, value: string}[]} attributes
+ * @property {{name: string, text: string, changed: boolean}[]} values Its states and attributes.
+ * @property {string} values_title
  * @property {string[]} remarks
  * @property {Option[]} options
  * @property {string | null} no_options Says why there are none.
@@ -184,6 +227,7 @@
  * @property {(step: number, agent: string) => Promise<Account | null>} account
  * @property {(step: number, agent: string) => Promise<Absence>} absence
  * @property {() => Promise<Record<string, Series>>} series
+ * @property {() => Promise<{plots: (Series & {title: string})[], remarks: string[]}>} plots
  * @property {(agent: string) => Promise<Series>} utility
  * @property {(step: number, agent: string | null, backwards: boolean) => Promise<Found>} event
  */

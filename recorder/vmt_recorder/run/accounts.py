@@ -8,7 +8,7 @@ from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import INFERRED, DecisionRecord
 from vmt_recorder.run import explanation, reasons
-from vmt_recorder.run.changes import Change, changes_between, describe_changes
+from vmt_recorder.run.changes import Change, Value, changes_between, describe_changes, values_of
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.evidence import Pairing, Population, RecordedStep, recorded_step
 from vmt_recorder.run.reasons import WeighedOption
@@ -50,10 +50,9 @@ class Account:
     no_options: str | None
     changes: list[Change] | None
     """The states and attributes that the step changed: none for a newborn, and None if unknown."""
-
-    @property
-    def states(self) -> dict[str, str]:
-        return self.agent.states
+    values: list[Value]
+    """Its states and attributes."""
+    values_title: str
 
 
 def account_of(run: Run, step: int, agent_id: int) -> Account | None:
@@ -101,6 +100,7 @@ class _Teller:
         inferred = bool(recorded and recorded.source == INFERRED) and (
             not self.trades or any(trade.source == INFERRED for trade in self.trades)
         )
+        is_exact = "attributes" in self.run.exact_fields(step.frame.step)
         paired = pairing and pairing.decision.step
         return Account(
             step=step.frame.step,
@@ -117,8 +117,10 @@ class _Teller:
             utility=None if now is None else f"{number(start)} → " * bool(gain) + number(now),
             gain=number(gain, signed=True) if gain else None,
             options=reasons.rank_options(step, recorded, options) if recorded else [],
-            no_options=self._no_options(recorded) if recorded and not options else None,
+            no_options=None if options or inferred or not recorded else self._no_options(recorded),
             changes=self.changes,
+            values=values_of(agent, self.changes or ()),
+            values_title="States and attributes" + ", at the latest snapshot" * (not is_exact),
         )
 
     def _changes(self) -> list[Change] | None:

@@ -30,6 +30,26 @@ class Change:
         return _shown(before), _shown(after)
 
 
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A state or an attribute in words: "3", or "2 → 3" if the step changed it."""
+
+    name: str
+    is_state: bool
+    text: str
+    changed: bool
+
+
+def values_of(agent: PlaybackAgentState, changes: Sequence[Change]) -> list[Value]:
+    changed = {(each.name, each.is_state): " → ".join(each.shown) for each in changes}
+    return [
+        Value(name, is_state, changed.get(key, _shown(value)), key in changed)
+        for is_state, values in ((True, agent.states), (False, agent.attributes))
+        for name, value in values.items()
+        for key in [(name, is_state)]
+    ]
+
+
 def _shown(value: str | float | None) -> str:
     return (value or "“”") if isinstance(value, str) else number(value)
 

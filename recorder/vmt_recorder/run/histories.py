@@ -203,6 +203,7 @@ class Metrics(History):
     def __init__(self, run: Run, first_step: int) -> None:
         super().__init__(run, first_step)
         self.series: dict[str, Series] = {}
+        self.left_out: list[str] = []
         self._first_step = first_step
         self._asked_with: object = None
 
@@ -227,7 +228,8 @@ class Metrics(History):
         debug, first = self.run.debug, self.through + 1
         if debug is None or (last := debug.last_step) is None:
             return -1, {}
-        names = debug.metric_names()[:MOST_METRICS]
+        names = debug.metric_names()
+        names, self.left_out = names[:MOST_METRICS], names[MOST_METRICS:]
         last = min(last, last_step)
         if names and (steps := self.run.steps_between(first, last)[:_METRIC_STEPS_AT_A_TIME]):
             last = steps[-1]

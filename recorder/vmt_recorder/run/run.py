@@ -290,6 +290,17 @@ class Run:
         """The steps at which an agent is alive, and its row at each, a few at a time."""
         return self._source.track(agent_id, first, last)
 
+    def full_track(
+        self, agent_id: int, first: int, last: int
+    ) -> Iterator[tuple[Ints, AgentColumns]]:
+        """The same, with attributes and states even if there is no `.vmtplay`, which is slower."""
+        if self.has_playback:
+            yield from self.track(agent_id, first, last)
+        elif self.has_agents:
+            for frame in self.frames(first, last):
+                if agent_id in frame.agents.id and "attributes" in self.exact_fields(frame.step):
+                    yield np.array([frame.step]), frame.agents.take(frame.agents.id == agent_id)
+
     def has_agent(self, agent_id: int, near: int) -> bool:
         """Whether the agent ever lives. It is looked for first from step `near` on."""
         spans = (near, self.last_step), (self.first_step, near)

@@ -24,10 +24,10 @@ class Trace:
     def __len__(self) -> int:
         return len(self.step)
 
-    def latest(self, step: int) -> float | None:
-        """The mean of the last bucket that starts at or before `step`."""
+    def latest(self, step: int) -> tuple[int, float] | None:
+        """The start and the mean of the last bucket that starts at or before `step`."""
         rank = int(np.searchsorted(self.step, step, side="right"))
-        return float(self.mean[rank - 1]) if rank else None
+        return (int(self.step[rank - 1]), float(self.mean[rank - 1])) if rank else None
 
     def exactly_at(self, step: int) -> float | None:
         """The value at this very step, unless there is none or it was merged with others."""
@@ -35,17 +35,28 @@ class Trace:
         held = rank >= 0 and step < self.step[rank] + self.span
         return float(self.low[rank]) if held and self.low[rank] == self.high[rank] else None
 
+    def equals(self, other: "Trace") -> bool:
+        return np.array_equal(self.step, other.step) and np.array_equal(self.mean, other.mean)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it seems to count something."""
+        return not ((self.low % 1).any() or (self.high % 1).any())
+
     @property
     def varies(self) -> bool:
         return bool(len(self) and self.low.min() < self.high.max())
 
 
 class Series:
-    """A value a step. Once there are too many, neighbours merge and keep their extremes."""
+    """A value a step. Once there are too many, neighbours merge and keep their extremes.
 
-    def __init__(self, first_step: int) -> None:
+    With a `span`, so many steps are merged from the start.
+    """
+
+    def __init__(self, first_step: int, span: int = 1) -> None:
         self._origin = first_step
-        self._span = 1
+        self._span = span
         self._count, self._sum = np.zeros(_BUCKETS), np.zeros(_BUCKETS)
         self._low, self._high = np.full(_BUCKETS, np.inf), np.full(_BUCKETS, -np.inf)
         self._low_step, self._high_step = np.zeros(_BUCKETS, np.int64), np.zeros(_BUCKETS, np.int64)

@@ -15,6 +15,8 @@ from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.values import Coded
+from vmt_recorder.model.world import names_under
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, trades_until
 from vmt_recorder.run.files import RunFiles
@@ -23,6 +25,8 @@ from vmt_recorder.run.run import Run
 from vmt_viewer.data.details import Details
 from vmt_viewer.data.loader import Loader
 from vmt_viewer.data.searches import Searches
+from vmt_viewer.paint.fonts import font_notices
+from vmt_viewer.state.view import ViewState
 
 T = TypeVar("T")
 
@@ -50,6 +54,7 @@ class ViewedRun(Run):
 
     looks: Looks
     frames_kept: int
+    _words: str
 
     def __init__(
         self, files: RunFiles, *, background: bool = False, rival: RunFiles | None = None
@@ -100,7 +105,9 @@ class ViewedRun(Run):
                 self.damage = str(error)
         self.replaced = self.files.replaced
         changed = before != (self.last, self.growing, self.debug, self.replaced)
-        if changed and before[0] < 100:
+        # A live run's scales are made anew each time that it has doubled, and when it ends.
+        doubled = before[0].bit_length() < self.last.bit_length()
+        if changed and (before[0] < 100 or doubled or not self.growing):
             self._choose_looks()
         if not (changed or self.growing or self.problem):
             return False
@@ -129,6 +136,18 @@ class ViewedRun(Run):
     def last(self) -> int:
         """The clock position of the last frame."""
         return len(self.frame_steps) - 1
+
+    def looks_in(self, view: ViewState) -> Looks:
+        """A live run's looks are made anew as it grows, and may then lack what was chosen."""
+        try:
+            return self.looks.by(view.color_by, view.size_by)
+        except RecordingError:
+            return self.looks
+
+    def encoded(self, view: ViewState, color_by: str | None, size_by: str | None) -> ViewState:
+        """The view, coloured and sized by what a user has named. Raises `RecordingError`."""
+        looks = self.looks.by(color_by, size_by)
+        return replace(view, color_by=looks.color_by, size_by=looks.size_by)
 
     def position_of(self, step: int) -> int:
         """The clock position of a step. Raises `RecordingError` for one outside the run."""
@@ -171,10 +190,11 @@ class ViewedRun(Run):
             return None
         return Moment(index, frame, before or frame, position - index + 1 if before else 1.0)
 
-    def notices(self, *, caveats: bool = True) -> list[str]:
+    def notices(self, font: str | None = None, *, caveats: bool = True) -> list[str]:
         """Sentences on what this run and its rival lack, and on what is not shown of them.
 
-        `caveats` are about the kind of model, and do not mean that anything went wrong.
+        `caveats` are about the kind of model, and do not mean that anything went wrong. `font`
+        is the user's own, if there is one.
         """
         omissions = [each for each in self.omissions if caveats or each not in self.lacks.caveats]
         own = [*filter(None, [self.drawn_from]), *omissions]
@@ -185,9 +205,10 @@ class ViewedRun(Run):
                 f"There are over {MOST_TRADES:,} trades in {crowded}. The Economy plots count "
                 f"them all; the rest of the picture takes the last {MOST_TRADES:,} of a step."
             )
+        own += font_notices(self._words, font)
         if self.rival is None:
             return own
-        theirs = self.rival.notices(caveats=caveats)
+        theirs = self.rival.notices(font, caveats=caveats)
         return [f"A: {each}" for each in own] + [f"B: {each}" for each in theirs]
 
     def require_in_place(self, consequence: str) -> None:
@@ -219,9 +240,20 @@ class ViewedRun(Run):
 
     def _choose_looks(self) -> None:
         # The same for both runs, so that a colour means the same on either side.
-        looks = Looks.of(self.world, [frame for run in self.both for frame in run.samples()])
+        looks = Looks.of(*self.both)
         for run in self.both:
+            run._words = _words_of(run, looks)
             run.looks, run.frames_kept = looks, min(max(200_000 // (looks.population + 1), 3), 16)
+
+
+def _words_of(run: Run, looks: Looks) -> str:
+    """The run's own words that a picture may show."""
+    words = {run.title, *looks.goods, *looks.features, *names_under(run.metadata, "series")}
+    words |= {phase.name for _, phase in run.phases} | {each.name for each in run.bookmarks.markers}
+    for survey in (looks.walkers, looks.tiles):
+        texts = (column for _, column in survey.agents.columns() if isinstance(column, Coded))
+        words |= {name for column in texts for name in column.names if name}
+    return " ".join(sorted(word for word in words if not word.isascii()))
 
 
 def is_being_written(files: RunFiles) -> bool:

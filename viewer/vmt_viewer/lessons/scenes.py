@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from vmt_assets.checked_toml import among
 from vmt_diagrams.diagram import NothingToDrawError
+from vmt_diagrams.plane import plane_of
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.script import SELECTION, TRADERS, SceneScript, at_fault
+from vmt_viewer.lessons.script import SELECTION, TRADERS, USUAL, SceneScript, at_fault
 from vmt_viewer.paint.fonts import undrawable
 from vmt_viewer.panels.tabs import NO_PANEL, with_panel
 from vmt_viewer.state.clock import STEPS_PER_SECOND
@@ -117,6 +118,10 @@ def _view(script: SceneScript, view: ViewState, run: ViewedRun, ends: tuple[int,
         view = replace(view, camera=replace(view.camera, zoom=script.zoom))
     if script.overlays is not None:
         view = replace(view, overlays=script.overlays)
+    for key in ("color_by", "size_by"):
+        if (name := getattr(script, key)) is not None:
+            with at_fault(key):
+                view = _encoded(view, key, name, run)
     if script.panel is not None:
         view = replace(view, panel=None if script.panel == NO_PANEL else script.panel)
     if not script.title:
@@ -143,12 +148,18 @@ def _selection(
 def _aimed(camera: Camera, spot: tuple[float, float] | str, run: ViewedRun) -> Camera:
     if isinstance(spot, str):
         return Camera(zoom=camera.zoom, follow=spot == SELECTION)
-    viewport = Viewport((0, 0, 1, 1), run.world, cell=1, origin=(0, 0), zoom=camera.zoom)
+    viewport = Viewport((0, 0, 1, 1), run.world, 1, (0, 0), camera.zoom, plane_of(run.world))
     aimed, world = viewport.looking_at(viewport.pixel(*spot)), run.world
     if not (0 <= aimed.x <= 1 and 0 <= aimed.y <= 1):
         size = f"{world.width:g} by {world.height:g}"
         raise ValueError(f"[{spot[0]:g}, {spot[1]:g}] is outside the world, which is {size}.")
     return aimed
+
+
+def _encoded(view: ViewState, key: str, name: str, run: ViewedRun) -> ViewState:
+    is_usual = name.casefold() == USUAL and name not in run.looks.features
+    choices = {"color_by": view.color_by, "size_by": view.size_by, key: None if is_usual else name}
+    return run.encoded(view, **choices)
 
 
 def _check_panel(run: ViewedRun, view: ViewState) -> None:
@@ -162,7 +173,7 @@ def _check_letters(script: SceneScript, font: str | None) -> None:
     for key in ("title", "subtitle", "caption"):
         if letters := undrawable(getattr(script, key), font):
             raise ValueError(
-                f"{key}: the font has no {letters[0]!r}; name one that has, with "
+                f"{key}: no installed font has {letters[0]!r}; name one that has, with "
                 'font = "file.ttf" above the first [[scenes]].'
             )
 

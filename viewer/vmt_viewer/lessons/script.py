@@ -15,6 +15,8 @@ from vmt_viewer.state.view import OVERLAYS
 
 TRADERS = "traders"
 SELECTION = "selection"
+USUAL = "auto"
+"""As `color_by` or `size_by`, it gives up an earlier scene's choice."""
 
 at_fault = partial(blaming, kind=RecordingError)
 """Starts the message of whatever is wrong inside with its place in the lesson."""
@@ -79,6 +81,8 @@ class SceneScript(Table):
     look_at: Spot | None = None
     overlays: Overlays | None = None
     panel: PanelName | None = None
+    color_by: Words | None = None
+    size_by: Words | None = None
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -61,8 +61,10 @@ def shot_of(run: ViewedRun, scene: Scene, seconds: float, earlier: Shot | None) 
 
 
 def _is_cut(earlier: Shot, scene: Scene) -> bool:
-    was = earlier.card, earlier.view.clock.position, earlier.view.panel
-    return was != (scene.card, scene.first, scene.view.panel)
+    looks = {(view.panel, view.color_by, view.size_by) for view in (earlier.view, scene.view)}
+    return (earlier.card, earlier.view.clock.position) != (scene.card, scene.first) or len(
+        looks
+    ) > 1
 
 
 def _smooth(share: float) -> float:

@@ -107,7 +107,7 @@ class _Frame:
         edge, outwards = (rect.top - thickness, -1) if far else (rect.bottom, 1)
         canvas.fill(Rect(rect.left, edge, rect.width, thickness), rule)
         y = (rect.top if far else rect.bottom) + outwards * (tick + 1 + self.line / 2)
-        longest = max(canvas.width_of(text, self.size) for _, text in axis.ticks(8))
+        longest = self._widest(axis, 8)
         for share, text in _placed(axis, rect.width // (longest + canvas.px(26)) + 1):
             x, half = rect.left + round(share * rect.width), canvas.width_of(text, self.size) / 2
             canvas.fill(Rect(x, edge - tick * far, canvas.px(1), tick + thickness), rule)
@@ -167,9 +167,14 @@ class _Frame:
 
     def _gutter(self, axis: Axis) -> int:
         canvas = self.canvas
-        labels = max(canvas.width_of(text, self.size) for _, text in axis.ticks(self.most_up))
+        labels = self._widest(axis, self.most_up)
         needed = labels + canvas.px(7) + (self.line + canvas.px(4)) * self._is_titled(axis)
         return max(needed, canvas.px(_GUTTER))
+
+    def _widest(self, axis: Axis, most: int) -> int:
+        return max(
+            (self.canvas.width_of(text, self.size) for _, text in axis.ticks(most)), default=0
+        )
 
     def _is_titled(self, axis: Axis) -> bool:
         return not self.small and axis.caption not in ("", self.chart.title)

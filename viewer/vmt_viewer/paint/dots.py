@@ -8,6 +8,8 @@ import pygame
 
 from vmt_recorder.model.values import Floats, Ints
 
+_LARGEST_WRITTEN = 16
+
 
 def scatter(
     surface: pygame.Surface,
@@ -24,6 +26,10 @@ def scatter(
     inside = (x >= clip.left) & (x <= clip.right) & (y >= clip.top) & (y <= clip.bottom)
     if not inside.all():
         x, y, codes = x[inside], y[inside], codes[inside]
+    if size > _LARGEST_WRITTEN:
+        for code, *centre in zip(codes.tolist(), x.tolist(), y.tolist(), strict=True):
+            pygame.draw.circle(surface, colours[code], centre, size / 2)
+        return
     stride, shift = surface.get_pitch() // 4, (size - 1) / 2
     corners = (y - shift).astype(np.intp).clip(clip.top, clip.bottom - size) * stride
     corners += (x - shift).astype(np.intp).clip(clip.left, clip.right - size)

@@ -1,13 +1,15 @@
-"""The bundled font, and a second one for the letters that it lacks."""
+"""The bundled font, and others for the letters that it lacks."""
 
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
+from unicodedata import bidirectional
 
 import fontpkg_fira_sans
 import pygame
 import pygame.freetype
 
+from vmt_diagrams.fonts import describe_missing, font_with
 from vmt_recorder.errors import RecordingError
 
 _REGULAR, _BOLD = (
@@ -17,7 +19,10 @@ _REGULAR, _BOLD = (
 
 
 class Face(NamedTuple):
-    """Text at one size. Letters that the bundled font lacks come from the font in `file`."""
+    """Text at one size. Letters that the bundled font lacks come from the font in `file`.
+
+    Those that it lacks too come from an installed one.
+    """
 
     file: str | None
     pixels: int
@@ -27,21 +32,36 @@ class Face(NamedTuple):
 def pieces(text: str, face: Face) -> list[tuple[pygame.font.Font, str]]:
     """The text in stretches, each with the font that draws it."""
     ours = _BOLD if face.bold else _REGULAR
-    if face.file is None or text.isascii():
+    if text.isascii():
         return [(_font(ours, face.pixels), text)]
-    stretches = groupby(text, lambda letter: ours if _has(ours, letter) else face.file or ours)
+    stretches = groupby(text, lambda letter: _file_for(letter, ours, face.file) or ours)
     return [(_font(file, face.pixels), "".join(letters)) for file, letters in stretches]
 
 
 def undrawable(text: str, file: str | None) -> list[str]:
-    """The visible letters of a text that neither the bundled font nor the one in `file` has."""
-    files = [_REGULAR, *filter(None, [file])]
-    return [c for c in text if c.isprintable() and not any(_has(each, c) for each in files)]
+    """The visible letters of a text that no font has, be it the one in `file`."""
+    return [c for c in dict.fromkeys(text) if c.isprintable() and not _file_for(c, _REGULAR, file)]
+
+
+@lru_cache(maxsize=4)
+def font_notices(text: str, file: str | None) -> tuple[str, ...]:
+    """Sentences on what cannot be drawn truly of this text."""
+    missing = undrawable(text, file)
+    notices = [describe_missing(missing)] if missing else []
+    if any(bidirectional(letter) in ("R", "AL") for letter in set(text)):
+        notices.append("Names in a right-to-left script are drawn in reverse here. The web pages draw them truly.")
+    return tuple(notices)
 
 
 def check_font(file: str) -> None:
     """Raise `RecordingError` unless the file is a font."""
     _font(file, 12)
+
+
+def _file_for(letter: str, ours: str, users: str | None) -> str | None:
+    if _has(ours, letter):
+        return ours
+    return users if users and _has(users, letter) else font_with(letter)
 
 
 @lru_cache(maxsize=48)

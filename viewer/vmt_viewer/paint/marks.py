@@ -131,7 +131,7 @@ def _stamp(surface: pygame.Surface, origin: tuple[int, int], sheet: Sheet, mark:
     centres = pixels[((pixels >= -1) & (pixels <= np.add(sheet.size, 1))).all(axis=1)] + origin
     opacity = round(mark.opacity * 255)
     if mark.sprite:
-        images = [sprite(mark.sprite, size, mark.colour, opacity)]
+        images = [sprite(mark.sprite, size, mark.colour, opacity, hollow=mark.hollow)]
     else:
         images = [disc(size + 2 * round(2 * sheet.scale), mark.rim)] if mark.rim else []
         images.append(disc(size, mark.colour, None, opacity))

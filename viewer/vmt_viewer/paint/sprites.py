@@ -17,9 +17,11 @@ def clear_surface(size: tuple[int, int]) -> pygame.Surface:
     return pygame.Surface(size, pygame.SRCALPHA, 32)
 
 
-@lru_cache(maxsize=384)
-def sprite(name: str, size: int, tint: str, opacity: int = 255) -> pygame.Surface:
-    svg = sprite_svg(name, size=max(size, 1), tint=tint)
+@lru_cache(maxsize=1024)
+def sprite(
+    name: str, size: int, tint: str, opacity: int = 255, *, hollow: bool = False
+) -> pygame.Surface:
+    svg = sprite_svg(name, size=max(size, 1), tint=tint, hollow=hollow)
     loaded = pygame.image.load(io.BytesIO(svg.encode()), "sprite.svg")
     # In the screen's own channel order, a sprite blits several times faster.
     image = clear_surface(loaded.get_size())

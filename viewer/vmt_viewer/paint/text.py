@@ -26,8 +26,8 @@ def width_of(text: str, face: Face) -> int:
 def rendered(text: str, face: Face, colour: str) -> pygame.Surface:
     parts = [(font, piece) for font, piece in pieces(_printable(text), face) if font.size(piece)[0]]
     [(ours, space)] = pieces(" ", face)
-    if face.file is None or not parts:
-        return ours.render(parts[0][1] if parts else space, True, colour)
+    if all(font is ours for font, _ in parts):
+        return ours.render("".join(piece for _, piece in parts) or space, True, colour)
     # The margin is for letters taller than ours; all stand on the one baseline.
     margin, x = face.pixels // 4, 0
     line = clear_surface((width_of(text, face), ours.size(space)[1] + 2 * margin))

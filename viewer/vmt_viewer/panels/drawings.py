@@ -30,7 +30,7 @@ def draw_drawing(column: Column, drawing: Drawing, *, controls: bool, reserve: i
         elif words.button and controls:
             column.row(4)
             column.button(*words.button)
-        else:
+        elif words.text:
             column.row(8)
             column.remark(words.text)
 

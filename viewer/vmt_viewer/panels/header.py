@@ -60,7 +60,7 @@ def _population(run: ViewedRun, frame: FrameColumns) -> int | None:
 
 def _tabs(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -> int:
     theme, right = canvas.theme, rect.right - canvas.unit
-    for panel in reversed(tabs_of(run, view.panel)):
+    for panel in reversed(tabs_of(run, view)):
         diagram = DIAGRAMS.get(panel)
         title, tip = (diagram.title, diagram.about) if diagram else _NOTICES_TAB
         width = canvas.width_of(title, BODY, bold=True) + canvas.px(19)

@@ -7,9 +7,9 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_diagrams.catalogue.inspector import utility_chart
+from vmt_diagrams.catalogue.inspector import feature_chart, plotted_feature, utility_chart
 from vmt_diagrams.diagram import Subject
-from vmt_recorder.model.columns import FrameColumns
+from vmt_diagrams.features import Feature, features_of
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
 from vmt_recorder.model.records import OptionRecord
@@ -30,9 +30,10 @@ _MOST_ROWS = 24
 def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRecord | None:
     """Returns the option that the pointer is on, for the world to mark."""
     frame, agent_id = subject.frame, subject.agents[0]
-    agent = draw_identity(column, run, agent_id, frame)
+    agent = draw_identity(column, subject)
     if agent is None:
         _utility(column, subject, None)
+        _course(column, subject)
         return None
     account = run.details.account(frame.step, agent_id) or account_seen_in(run, frame, agent)
     top = column.y
@@ -41,20 +42,13 @@ def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRe
     column.y = max(column.y, top + column.canvas.px(76))
     _utility(column, subject, account)
     _holdings(column, run, agent)
-    pointed = _options(column, account)
-    if agent.attributes:
-        column.heading("Attributes")
-    for name, value in list(agent.attributes.items())[:_MOST_ROWS]:
-        row = column.row(21)
-        figure = column.canvas.text(number(value), row.midright, bold=True, anchor="midright")
-        column.canvas.text(name, row.midleft, width=row.width - figure.width - column.canvas.unit)
-    return pointed
+    _values(column, subject, account, _course(column, subject))
+    return _options(column, account)
 
 
-def draw_identity(
-    column: Column, run: ViewedRun, agent_id: int, frame: FrameColumns
-) -> PlaybackAgentState | None:
+def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None:
     """The agent's token, name and preferences. Returns its state, or says that it is not alive."""
+    run, frame, agent_id = subject.run, subject.frame, subject.agents[0]
     canvas, agents = column.canvas, frame.agents
     column.row(6)
     row, agent, left = column.row(46), agents.state_of(agent_id), column.rect.left
@@ -64,10 +58,11 @@ def draw_identity(
         about, links = absence.text, absence.links
     else:
         size = np.array([canvas.px(20) * 2])
-        [image] = tokens(canvas, run.looks, agents.take(agents.id == agent_id), size)
+        [image] = tokens(canvas, subject.looks, agents.take(agents.id == agent_id), size)
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
         name, links = name if run.names.own(agent_id) else _name_of(agent), ()
-        about = _describe_preferences(agent) or f"At {place(agent.x, agent.y, brief=True)}"
+        where = "" if subject.looks.laid_out else f"At {place(agent.x, agent.y, brief=True)}"
+        about = _describe_preferences(agent) or where
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
@@ -120,6 +115,36 @@ def _utility(column: Column, subject: Subject, account: Account | None) -> None:
         draw_chart(canvas, column.row(72), chart)
 
 
+def _course(column: Column, subject: Subject) -> Feature | None:
+    """Plots a state or an attribute over time, and returns which."""
+    feature = plotted_feature(subject)
+    if feature and (chart := feature_chart(subject, feature)):
+        column.heading(f"{feature.name} over time", chart.reading)
+        rows = len(chart.y.names or ())
+        draw_chart(column.canvas, column.row(max(72, 30 + 16 * rows)), chart)
+    return feature
+
+
+def _values(column: Column, subject: Subject, account: Account, plotted: Feature | None) -> None:
+    """A row for each state and attribute, which a click plots."""
+    canvas, theme, agents = column.canvas, column.canvas.theme, subject.frame.agents
+    features = features_of(agents.take(agents.id == account.agent.id)).values()
+    names = {(each.source == "states", each.key): each.name for each in features if each.key}
+    if values := account.values:
+        column.heading(account.values_title)
+    for value in values:
+        row, name = column.row(22), names.get((value.is_state, value.name))
+        card = row.inflate(canvas.unit, 0)
+        hovered = name and canvas.region(card, Show(attribute=name), "Plot it over time")
+        if hovered or (plotted and plotted.name == name):
+            canvas.box(card, theme.raised)
+        colour, most = theme.accent if value.changed else theme.text, row.width * 2 // 3
+        figure = canvas.text(
+            value.text, row.midright, BODY, colour, bold=True, anchor="midright", width=most
+        )
+        canvas.text(value.name, row.midleft, width=row.width - figure.width - canvas.unit)
+
+
 def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None:
     canvas, theme = column.canvas, column.canvas.theme
     load, store = agent.carrying_inventory, agent.home_inventory
@@ -143,7 +168,7 @@ def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None
 
 
 def _options(column: Column, account: Account) -> OptionRecord | None:
-    if account.decision is None:
+    if account.decision is None or not (account.options or account.no_options):
         return None
     shown, seen = account.options[:_MOST_ROWS], account.decision.alternatives_considered
     more = f": the best {len(shown)} of {seen:,.0f}" if shown and seen and seen > len(shown) else ""

@@ -55,7 +55,7 @@ def draw_side_panel(
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.unit).move(0, -view.scroll))
     with canvas.clipped(rect):
         if view.panel == NOTICES:
-            draw_notices(column, run.notices())
+            draw_notices(column, run.notices(view.font))
         elif moment is not None and view.panel is not None:
             pointed = _fill(column, DIAGRAMS[view.panel], run, view, moment)
     overflow = max(-column.room, 0)
@@ -72,7 +72,7 @@ def _fill(
     """Two diagrams have more around them in the window than a figure has."""
     agents = view.selection[: diagram.agents]
     subject = Subject(
-        run, run.looks, view.theme, moment.frame, agents, moment.progress, view.attribute
+        run, run.looks_in(view), view.theme, moment.frame, agents, moment.progress, view.attribute
     )
     if len(agents) < (diagram.agents or 0):
         _invite(column, diagram, run, view)
@@ -82,8 +82,11 @@ def _fill(
         activity.draw_activities(column, run, view, moment)
         _draw(column, diagram, subject, view, activity.room_for_trades(column.canvas, run))
         activity.draw_latest_trades(column, run, view, moment)
-    elif diagram.agents != 1 or draw_identity(column, run, agents[0], moment.frame):
-        _draw(column, diagram, subject, view)
+    elif diagram.agents != 1 or draw_identity(column, subject):
+        choosing = diagram.follows_colour and view.controls
+        _draw(column, diagram, subject, view, column.canvas.px(40) * choosing)
+        if choosing:
+            column.button("Choose what to show", Press("looks"))
     return None
 
 

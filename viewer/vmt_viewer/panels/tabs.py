@@ -14,19 +14,20 @@ def panel_names() -> tuple[str, ...]:
     return *DIAGRAMS, NO_PANEL
 
 
-def tabs_of(run: ViewedRun, shown: str | None = None) -> list[str]:
-    """The side panels that mean something for a run, and the one that is `shown` in any case."""
+def tabs_of(run: ViewedRun, view: ViewState) -> list[str]:
+    """The side panels that mean something for a run, and the view's own in any case."""
+    looks = run.looks_in(view)
     tabs = [
         name
         for name, diagram in DIAGRAMS.items()
-        if name == shown or (diagram.has_tab(run, run.looks) and diagram.suits(run, run.looks))
+        if name == view.panel or (diagram.has_tab(run, looks) and diagram.suits(run, looks))
     ]
-    return [*tabs, NOTICES] if run.notices() else tabs
+    return [*tabs, NOTICES] if run.notices(view.font) else tabs
 
 
 def panel_of(run: ViewedRun, view: ViewState) -> str | None:
     """The name of the view's side panel in this run."""
-    return next(iter(tabs_of(run)), None) if view.panel == FIRST_TAB else view.panel
+    return next(iter(tabs_of(run, view)), None) if view.panel == FIRST_TAB else view.panel
 
 
 def settled(run: ViewedRun, view: ViewState) -> ViewState:
@@ -38,11 +39,11 @@ def settled(run: ViewedRun, view: ViewState) -> ViewState:
     return replace(view, panel=panel, selection=selection)
 
 
-def panel_for(run: ViewedRun, panel: str | None, selection: tuple[int, ...]) -> str | None:
-    """The side panel to show in place of this one, once these agents are selected."""
-    if panel is None or not selection:
+def panel_for(run: ViewedRun, view: ViewState, selection: tuple[int, ...]) -> str | None:
+    """The side panel to show in place of the view's, once these agents are selected."""
+    if (panel := view.panel) is None or not selection:
         return panel and FIRST_TAB
-    suited = [DIAGRAMS[name] for name in tabs_of(run) if name in DIAGRAMS]
+    suited = [DIAGRAMS[name] for name in tabs_of(run, view) if name in DIAGRAMS]
     present = DIAGRAMS.get(panel)
     if present and present.agents in (None, len(selection)):
         return panel
@@ -58,5 +59,6 @@ def with_panel(run: ViewedRun, view: ViewState, name: str, how: str | None = Non
     """
     view = replace(view, panel=None if name == NO_PANEL else name)
     if diagram := DIAGRAMS.get(name):
-        diagram.check(run, run.looks, settled(run, view).selection if how else None, how or "")
+        agents = settled(run, view).selection if how else None
+        diagram.check(run, run.looks_in(view), agents, how or "")
     return view

@@ -165,7 +165,8 @@ def _tools(canvas: Canvas, row: Rect, view: ViewState) -> int:
     slot = Rect(0, row.top, canvas.px(31), row.height)
     slot.right = row.right + canvas.px(4)
     tools = ("help", "help"), ("runs", "runs"), ("video", "video"), ("camera", "screenshot")
-    for icon, action in (*tools, ("theme", "theme"), ("fit", "fit"), ("layers", "overlays")):
+    looks = ("theme", "theme"), ("fit", "fit"), ("layers", "overlays"), ("palette", "looks")
+    for icon, action in (*tools, *looks):
         icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
         slot.right = slot.left
     return slot.right - 2 * canvas.unit

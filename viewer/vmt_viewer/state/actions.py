@@ -68,6 +68,7 @@ GROUPS = {
     ),
     "Window": (
         Action("overlays", ("O",), "Choose overlays"),
+        Action("looks", ("M",), "Colour and size agents by…"),
         Action("panel", ("E",), "Next side panel, or none"),
         Action("theme", ("T",), "Light or dark theme"),
         Action("screenshot", ("S",), "Save a screenshot"),

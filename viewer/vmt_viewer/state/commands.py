@@ -38,4 +38,12 @@ class Choose:
     row: int
 
 
-Command = Press | Show | Scrub | Choose
+@dataclass(frozen=True, slots=True)
+class Encode:
+    """Colour and size agents by these; in the usual way, for None."""
+
+    color_by: str | None
+    size_by: str | None
+
+
+Command = Press | Show | Scrub | Choose | Encode

@@ -46,7 +46,8 @@ class ViewState:
     that the bundled font lacks. A `caption` gets a band under the world; an empty one keeps the
     band free. `pointer` is the pixel at which things show their hover look, and `scroll` how far
     the side panel is scrolled. Of two runs compared, that panel is about the first if `side` is 0,
-    and else the second. `panel` names a diagram, and `attribute` is the one chosen for it to plot.
+    and else the second. `panel` names a diagram, and `attribute` is the one that the Agent tab
+    plots. Without `color_by` and `size_by`, agents have the run's usual looks.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -62,6 +63,8 @@ class ViewState:
     scroll: int = 0
     side: int = 0
     attribute: str | None = None
+    color_by: str | None = None
+    size_by: str | None = None
 
     @property
     def agent(self) -> int | None:

@@ -21,6 +21,7 @@ from vmt_viewer.state.view import ViewState
 from vmt_viewer.window import popups
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
+from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.saving import Saver
@@ -52,6 +53,7 @@ class App:
         self._awaited: tuple[RunFiles, FirstView] | None = None
         self._pointer: tuple[int, int] | None = None
         self._held = HeldKey()
+        self._menu = LooksMenu()
         self._saver = Saver(self)
         self._message_seconds = 0.0
         self._echo = ""
@@ -207,6 +209,8 @@ class App:
         self._echo = "" if prompt else getattr(event, "unicode", "")
         if prompt is not None and name != "Ctrl+Q":
             self.prompt = None if prompt.press(name) else prompt
+        elif self.popup == "looks" and isinstance(self.screen, Player) and name in MENU_KEYS:
+            self.popup = self.popup if self._menu.press(name, self.screen) else None
         elif not (action and self._do_own(action.name)) and self.screen is not None:
             self.screen.key(name)
 
@@ -219,8 +223,10 @@ class App:
         if pressed and command is not None and not isinstance(command, Scrub):
             if not (isinstance(command, Press) and self._do_own(command.action)):
                 self.screen.do(command)
-        elif pressed and self.popup == "overlays":
+        elif pressed and self.popup in ("overlays", "looks"):
             self.popup = None
+        elif event.type == pygame.MOUSEWHEEL and self.popup == "looks":
+            self._menu.scroll(event.y)
         elif event.type == pygame.MOUSEBUTTONUP or not (self.prompt or self.popup == "help"):
             self.screen.mouse(event, pointer)
 
@@ -228,7 +234,7 @@ class App:
         """Do an action if it is the window's, and not the screen's."""
         if action == "deselect" and (self.popup or self.prompt):
             self.popup = self.prompt = None
-        elif action in ("help", "overlays"):
+        elif action in ("help", "overlays", "looks"):
             self.popup = None if self.popup == action else action
         elif action == "theme":
             self.theme = LIGHT if self.theme is DARK else DARK
@@ -267,6 +273,8 @@ class App:
         self._saver.paint(canvas, stage)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
             popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
+        elif self.popup == "looks" and picture and isinstance(self.screen, Player):
+            self._menu.draw(canvas, picture.layout.timeline, self.screen)
         elif self.popup == "help":
             popups.draw_help(canvas)
         if self.prompt is not None:

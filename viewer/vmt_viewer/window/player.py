@@ -19,7 +19,7 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.tabs import panel_for, panel_of, tabs_of
 from vmt_viewer.picture import Picture, draw
 from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Command, Press, Scrub, Show
+from vmt_viewer.state.commands import Command, Encode, Press, Scrub, Show
 from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
 from vmt_viewer.video.film import RunStill, Still
 from vmt_viewer.window.keyboard import action_for
@@ -64,6 +64,8 @@ class Player:
     def do(self, command: Command) -> None:
         if isinstance(command, Press):
             self._actions[command.action]()
+        elif isinstance(command, Encode):
+            self.change(color_by=command.color_by, size_by=command.size_by)
         elif isinstance(command, Show):
             if command.step is not None:
                 self.go_to(command.step)
@@ -110,7 +112,7 @@ class Player:
 
     def select(self, selection: tuple[int, ...]) -> None:
         """Select agents, and bring up the side panel that suits them."""
-        panel = panel_for(self.run, self.view.panel, selection)
+        panel = panel_for(self.run, self.view, selection)
         self.change(selection=selection, panel=panel, scroll=0)
 
     def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
@@ -318,7 +320,7 @@ class Player:
         self.change(overlays=others if "trade-map" in overlays else others | after)
 
     def _next_panel(self) -> None:
-        panels = [*tabs_of(self.run), None]
+        panels = [*tabs_of(self.run, replace(self.view, panel=None)), None]
         shown = panel_of(self.run, self.view)
         rank = panels.index(shown) if shown in panels else -1
         self.change(panel=panels[(rank + 1) % len(panels)], scroll=0)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from pygame import Rect
 
+from vmt_diagrams.world_rules import RULES
 from vmt_recorder.analysis.comparison import differing_agents
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.model.values import Ints
 from vmt_recorder.wording import counted
@@ -14,7 +16,7 @@ from vmt_viewer.paint.canvas import BODY, Canvas
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.state.view import ViewState
-from vmt_viewer.world.stage import draw_world
+from vmt_viewer.world.stage import draw_world, ground_frame
 from vmt_viewer.world.world_view import WorldView
 
 _LABEL_HEIGHT = 26
@@ -36,6 +38,12 @@ def sides_of(run: ViewedRun, view: ViewState) -> list[Side]:
     index = run.rival.index_of(step)
     gliding = clock.frame - clock.position if run.rival.step_at(index) == step else 0
     return [Side(run, view), Side(run.rival, view.at(max(index - gliding, 0)))]
+
+
+def frames_of(sides: list[Side]) -> list[FrameColumns]:
+    """The frames that are on show, for their agents or for their ground."""
+    moments = [(side.run.looks, side.run.moment(side.view.clock.position)) for side in sides]
+    return [each for looks, m in moments if m for each in (m.frame, ground_frame(looks, m))]
 
 
 def draw_worlds(
@@ -93,18 +101,16 @@ def _differences(sides: list[Side]) -> tuple[Ints, str]:
 
 
 def _ring(canvas: Canvas, world_view: WorldView, ids: Ints) -> None:
-    rows, colour = (
-        world_view.rows[np.isin(world_view.agents.id[world_view.rows], ids)],
-        canvas.theme.warning,
-    )
-    if world_view.far:
+    rows, colour = np.concatenate((world_view.rows, world_view.tiles)), canvas.theme.warning
+    rows = rows[np.isin(world_view.agents.id[rows], ids)]
+    if world_view.far or len(rows) > RULES.most_tokens:
         places = world_view.x[rows], world_view.y[rows]
         scatter(
             canvas.surface,
             places,
             np.zeros(len(rows), np.int64),
             [colour],
-            min(world_view.token, 12),
+            min(world_view.token, RULES.most_dot),
         )
         return
     for row in rows.tolist():

@@ -16,7 +16,7 @@ _CLEAR = (0, 0, 0, 0)
 
 
 def draw_sight(canvas: Canvas, world_view: WorldView, row: int) -> None:
-    """Dim all that the agent cannot see: beyond a circle or, on a grid, a Manhattan radius."""
+    """Dim all that the agent cannot see: beyond a circle or, on a grid, so many moves."""
     viewport, sight = world_view.viewport, float(world_view.agents.sight[row])
     world, ground = viewport.world, viewport.ground
     if not 0 <= sight < world.width + world.height:
@@ -28,10 +28,16 @@ def draw_sight(canvas: Canvas, world_view: WorldView, row: int) -> None:
         x, y = world_view.place(row)
     turns = (-1, 0, 1) if world.torus else (0,)
     for across, down in product(turns, turns):
-        shift = across * viewport.extent[0] - ground.left, down * viewport.extent[1] - ground.top
+        shift = across * viewport.period[0] - ground.left, down * viewport.period[1] - ground.top
         centre = x + shift[0], y + shift[1]
         if world.continuous:
             pygame.draw.circle(veil, _CLEAR, centre, min(sight * viewport.cell, 30_000))
+        elif viewport.plane.is_hexagonal:
+            # The cells in sight make a hexagon that is turned by a quarter from each of them.
+            reach = min((math.floor(sight) + 0.5) * viewport.cell * math.sqrt(3), 30_000)
+            corners = viewport.plane.corners
+            outline = [(centre[0] + b * reach, centre[1] + a * reach) for a, b in corners]
+            pygame.draw.polygon(veil, _CLEAR, outline)
         else:
             _cut_diamond(veil, centre, math.floor(sight), viewport.cell)
     canvas.surface.blit(veil, ground)

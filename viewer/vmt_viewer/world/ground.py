@@ -1,43 +1,42 @@
-"""What lies under the agents: ground, grid, heat, resources and homes."""
+"""What lies under the agents: ground, grid, layers, heat, edges, resources and homes."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
 import pygame
-from pygame import Rect
 
 from vmt_assets.palette import mix, rgb
 from vmt_assets.themes import Theme
+from vmt_diagrams.coats import Coat, coats_of
+from vmt_diagrams.encoding import Style
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.world_rules import RULES
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import sprite
+from vmt_viewer.world.cells import Hexagons, Patches, patches_of, rule
+from vmt_viewer.world.edges import edge_film
 from vmt_viewer.world.viewport import Viewport
 
 _MOST_SPRITES = 4000
 
-Layer = tuple[Floats, Floats, Floats | None, float | None, str]
-"""Places in pixels, their weights, the weight of a full patch, and the colour that it gets."""
-
 
 def draw_ground(
-    canvas: Canvas, viewport: Viewport, looks: Looks, resources: ResourceColumns | None
+    canvas: Canvas, viewport: Viewport, looks: Looks, frame: FrameColumns | None
 ) -> None:
-    canvas.surface.blit(_ground(viewport, canvas.theme, looks, resources), viewport.ground)
+    canvas.surface.blit(_ground(viewport, canvas.theme, looks, frame), viewport.ground)
 
 
 def draw_heat(canvas: Canvas, viewport: Viewport, places: Floats) -> None:
     """Shade each patch by how many of `places` lie in it, in place of ground and resources."""
-    x, y = viewport.pixels(places[:, 0], places[:, 1])
-    image = _blank(viewport, canvas.theme)
-    patch = viewport.cell * math.ceil(8 * canvas.scale / viewport.cell)
-    _shade(image, viewport, patch, canvas.theme.ground, [(x, y, None, None, canvas.theme.warning)])
-    _draw_grid(image, viewport, canvas.theme)
-    canvas.surface.blit(image, viewport.ground)
+    theme, patches = canvas.theme, patches_of(viewport, 8 * canvas.scale)
+    counts = np.bincount(patches.of(places[:, 0], places[:, 1])[0], minlength=patches.count)
+    # Counts have no natural top, and a few crowded patches would leave all others black.
+    strength = (counts[:, None] / max(counts.max(), 1)) ** 0.8 * 0.75
+    colours = strength * np.subtract(rgb(theme.warning), rgb(theme.ground)) + rgb(theme.ground)
+    canvas.surface.blit(patches.painted(colours, theme, ruled=True), viewport.ground)
 
 
 def draw_homes(canvas: Canvas, viewport: Viewport, agents: AgentColumns, token: float) -> None:
@@ -51,70 +50,74 @@ def draw_homes(canvas: Canvas, viewport: Viewport, agents: AgentColumns, token: 
 
 @lru_cache(maxsize=2)
 def _ground(
-    viewport: Viewport, theme: Theme, looks: Looks, resources: ResourceColumns | None
+    viewport: Viewport, theme: Theme, looks: Looks, frame: FrameColumns | None
 ) -> pygame.Surface:
-    image = _blank(viewport, theme)
-    if resources is None:
-        return image
-    x, y = viewport.pixels(resources.x, resources.y)
-    if looks.ground_cover:
-        layers: list[Layer] = []
-        patch = viewport.cell * math.ceil(2 / viewport.cell)
-        for name, full in looks.ground_cover.items():
-            rows = resources.type.equals(name)
-            colour = mix(theme.ground, looks.good(name).colour, RULES.cover_opacity)
-            amounts = np.nan_to_num(resources.quantity[rows]).clip(0, full)
-            layers.append((x[rows], y[rows], amounts, full * (patch / viewport.cell) ** 2, colour))
-        _shade(image, viewport, patch, theme.ground, layers)
-        loose = ~resources.type.equals(*looks.ground_cover)
-        resources, x, y = resources.take(loose), x[loose], y[loose]
-    else:
-        _draw_grid(image, viewport, theme)
-    _draw_resources(image, viewport, theme, looks, resources, (x, y))
+    if frame is None:
+        return _bare(viewport, theme, looks)
+    covered = looks.layers or looks.ground_kinds or viewport.plane.is_hexagonal
+    image = _covered(viewport, theme, looks, frame) if covered else _bare(viewport, theme, looks)
+    if looks.sizes_ground:
+        _draw_sized_tiles(image, viewport, theme, looks, frame.agents)
+    if len(frame.edges):
+        image.blit(edge_film(viewport, theme, frame.edges), (0, 0))
+    loose = frame.resources
+    loose = loose.take(~loose.type.equals(*looks.layers)) if looks.layers else loose
+    _draw_resources(image, viewport, theme, looks, loose)
     return image
 
 
-def _blank(viewport: Viewport, theme: Theme) -> pygame.Surface:
+def _bare(viewport: Viewport, theme: Theme, looks: Looks) -> pygame.Surface:
+    """Agents that were only laid out stand on no ground at all."""
     image = new_surface(viewport.ground.size)
-    image.fill(theme.ground)
+    image.fill(theme.background if looks.laid_out else theme.ground)
+    if not looks.laid_out:
+        rule(image, viewport, theme)
     return image
 
 
-def _draw_grid(image: pygame.Surface, viewport: Viewport, theme: Theme) -> None:
-    if viewport.cell < RULES.least_ruled_cell or viewport.world.continuous:
-        return
-    (width, height), cell, ground = image.get_size(), viewport.cell, viewport.ground
-    thickness = 1 + int(height > 1400)
-    for x in np.arange((viewport.origin[0] - ground.left) % cell, width, cell).tolist():
-        image.fill(theme.grid, Rect(round(x), 0, thickness, height))
-    for y in np.arange((viewport.origin[1] - ground.top) % cell, height, cell).tolist():
-        image.fill(theme.grid, Rect(0, round(y), width, thickness))
+def _covered(viewport: Viewport, theme: Theme, looks: Looks, frame: FrameColumns) -> pygame.Surface:
+    """The ground, under the agents that are part of it and then under each layer."""
+    patches = patches_of(viewport, 1)
+    colours = np.tile(np.array(rgb(theme.ground), np.float64), (patches.count, 1))
+    for coat in coats_of(looks, frame):
+        _lay(colours, patches, coat)
+    return patches.painted(colours, theme, ruled=not looks.layers)
 
 
-def _shade(
-    image: pygame.Surface, viewport: Viewport, patch: float, base: str, layers: list[Layer]
+def _lay(colours: Floats, patches: Patches | Hexagons, coat: Coat) -> None:
+    """Lay a coat over the colours of the patches. A patch of many cells gets their average."""
+    table, elsewhere = _films(coat.drawn), coat.elsewhere
+    found, inside = patches.of(coat.x, coat.y)
+    codes, count = coat.levels[inside], patches.count
+    filled = np.bincount(found, minlength=count)
+    sums: Floats = np.column_stack([np.bincount(found, part[codes], count) for part in table.T])
+    if elsewhere is not None:
+        sums = sums + np.maximum(patches.cells - filled, 0)[:, None] * table[elsewhere]
+    sums = sums / np.maximum(filled, patches.cells)[:, None]
+    colours *= 1 - sums[:, 3:]
+    colours += sums[:, :3]
+
+
+@lru_cache(maxsize=16)
+def _films(styles: tuple[Style, ...]) -> Floats:
+    """Red, green, blue and 1, each times the opacity."""
+    return np.array([np.multiply((*rgb(style.colour), 1.0), style.opacity) for style in styles])
+
+
+def _draw_sized_tiles(
+    image: pygame.Surface, viewport: Viewport, theme: Theme, looks: Looks, agents: AgentColumns
 ) -> None:
-    ground = viewport.ground
-    left = ground.left - (ground.left - viewport.origin[0]) % patch
-    top = ground.top - (ground.top - viewport.origin[1]) % patch
-    across, down = (
-        math.ceil((ground.right - left) / patch),
-        math.ceil((ground.bottom - top) / patch),
-    )
-    shades, cover = np.zeros((across, down, 3)), np.zeros((across, down, 1))
-    for x, y, weights, full, colour in layers:
-        column, row = (x - left) / patch, (y - top) / patch
-        inside = (column >= 0) & (column < across) & (row >= 0) & (row < down)
-        patches = column[inside].astype(np.intp) * down + row[inside].astype(np.intp)
-        sums = np.bincount(patches, None if weights is None else weights[inside], across * down)
-        # Counts have no natural top, and a few crowded patches would leave all others black.
-        strength = sums / full if full else (sums / max(sums.max(), 1)) ** 0.8 * 0.75
-        cover += strength.reshape(across, down, 1)
-        shades += strength.reshape(across, down, 1) * np.subtract(rgb(colour), rgb(base))
-    small = new_surface((across, down))
-    pygame.surfarray.pixels3d(small)[:] = (shades / np.maximum(cover, 1) + rgb(base)).clip(0, 255)
-    large = pygame.transform.scale(small, (round(across * patch), round(down * patch)))
-    image.blit(large, (round(left - ground.left), round(top - ground.top)))
+    """Agents that are ground cannot fill their cells and have sizes too, so they become discs."""
+    tiles, ground = agents.take(looks.on_ground(agents)), viewport.ground
+    x, y = viewport.pixels(tiles.x, tiles.y)
+    styles, builds = looks.styles(tiles), looks.builds(tiles)
+    colours = [mix(theme.line, each.colour, each.opacity) for each in styles.names]
+    for code in np.unique(builds.codes).tolist():
+        rows, (size, hollow) = builds.codes == code, builds.names[code]
+        places, width = (x[rows] - ground.left, y[rows] - ground.top), viewport.cell * size
+        scatter(image, places, styles.codes[rows], colours, width)
+        if hollow:
+            scatter(image, places, styles.codes[rows] * 0, [theme.ground], width * 0.6)
 
 
 def _draw_resources(
@@ -123,8 +126,8 @@ def _draw_resources(
     theme: Theme,
     looks: Looks,
     resources: ResourceColumns,
-    places: tuple[Floats, Floats],
 ) -> None:
+    places = viewport.pixels(resources.x, resources.y)
     goods, ground = [looks.good(name) for name in resources.type.names], viewport.ground
     size = viewport.cell * RULES.resource_size
     if viewport.world.continuous:

@@ -120,7 +120,7 @@ class StepLabels:
         theme = self._lettering.theme
         for agent_id, colour in selection_colours(theme, self._selection):
             row = self._end.row_of(agent_id)
-            if row is not None and row in self._end.rows:
+            if row is not None and self._end.shows(row):
                 plate = Plate(names.own(agent_id) or str(agent_id), theme.background, colour)
                 request = self._request(plate, row, self._away_from_partner(row), important=True)
                 self._add(plate, request, self._badge_place(request))
@@ -143,7 +143,7 @@ class StepLabels:
         """
         place = self._placement.first_choice if racing else self._placement.beside
         end, theme = self._end, self._lettering.theme
-        rows = end.rows[end.heap[end.rows] == 1]
+        rows = end.nameable[end.heap[end.nameable] == 1]
         for row, agent_id in zip(rows.tolist(), end.agents.id[rows].tolist(), strict=True):
             if agent_id not in self._selection:
                 plate = Plate(names.own(agent_id) or str(agent_id), theme.text, theme.raised)

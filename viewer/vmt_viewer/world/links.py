@@ -9,9 +9,10 @@ import numpy as np
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.world_rules import RULES
-from vmt_recorder.model.values import NO_AGENT, Floats, Ints
+from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.state.view import ViewState
 from vmt_viewer.world.world_view import WorldView
 
 _MOST_EDGES = 400
@@ -79,9 +80,9 @@ def draw_network(
 
 
 def draw_trails(
-    canvas: Canvas, world_view: WorldView, run: ViewedRun, moment: Moment, selection: Sequence[int]
+    canvas: Canvas, world_view: WorldView, run: ViewedRun, moment: Moment, view: ViewState
 ) -> None:
-    rows = _linked_rows(world_view, selection)
+    rows = _linked_rows(world_view, view.selection)
     if not len(rows):
         return
     ids, viewport, theme = world_view.agents.id[rows], world_view.viewport, canvas.theme
@@ -93,13 +94,13 @@ def draw_trails(
         then = frame.agents.rows_of(ids)
         x = np.where(then < 0, np.nan, frame.agents.x[then])
         places.append(viewport.pixels(x, frame.agents.y[then]))
-    groups = run.looks.groups_of(world_view.agents).take(rows)
+    styles = Coded.of(run.looks_in(view).styles(world_view.agents).take(rows).tolist())
     for age, (start, end) in reversed(list(enumerate(pairwise(places)))):
         fresh = 1 - age / RULES.trail_frames
-        tints = [mix(run.looks.look(group).colour, theme.muted, 0.3) for group in groups.names]
+        tints = [mix(style.colour, theme.muted, 0.3) for style in styles.names]
         colours = [mix(theme.ground, tint, 0.75 * fresh) for tint in tints]
         for n, (x0, y0, x1, y1) in _segments(world_view, start, end):
-            canvas.stroke((x0, y0), (x1, y1), colours[groups.codes[n]], canvas.scale * (1 + fresh))
+            canvas.stroke((x0, y0), (x1, y1), colours[styles.codes[n]], canvas.scale * (1 + fresh))
 
 
 def _segments(

@@ -65,6 +65,8 @@ class Placement:
         self._agents = agents
         self._lows = np.minimum(agents[:2], agents[2:4]) - agents[4]
         self._highs = np.maximum(agents[:2], agents[2:4]) + agents[4]
+        # A label may lie on the ground, and so on the agents that are part of it.
+        self._lows[:, end.tiles] = np.inf
         self._labels: list[Box] = []
         self._swept_by_labels: list[Rect] = []
 

@@ -52,12 +52,13 @@ def draw_world(
     """Draw the world at the view's clock, with `mark` pointed out. None if the frame is damaged."""
     moment = run.moment(view.clock.position)
     framing = _Framing((*rect.topleft, *rect.size), run.world, view.camera, view.selection)
-    viewport = framing.viewport(moment)
-    canvas.fill(viewport.ground.inflate(2 * canvas.px(1), 2 * canvas.px(1)), canvas.theme.line)
+    viewport, looks = framing.viewport(moment), run.looks_in(view)
+    if not (looks.laid_out or viewport.plane.is_hexagonal):
+        canvas.fill(viewport.ground.inflate(2 * canvas.px(1), 2 * canvas.px(1)), canvas.theme.line)
     if moment is None:
-        ground.draw_ground(canvas, viewport, run.looks, None)
+        ground.draw_ground(canvas, viewport, looks, None)
         return None
-    world_view = WorldView.of(viewport, moment, canvas.scale, run.looks.population)
+    world_view = WorldView.of(viewport, moment, canvas.scale, looks)
     row = None if view.agent is None else world_view.row_of(view.agent)
     with canvas.clipped(viewport.ground):
         _draw_beneath(canvas, world_view, run, view, moment)
@@ -69,18 +70,24 @@ def draw_world(
     labels = _labels(run, view, moment, framing, canvas.scale, close) if labelled else None
     with canvas.clipped(panel):
         if labels:
-            trades.draw_exchanges(close, world_view, run.looks, labels.deals, moment.progress)
-        agents.draw_agents(canvas, world_view, run.looks)
+            trades.draw_exchanges(close, world_view, looks, labels.deals, moment.progress)
+        agents.draw_agents(canvas, world_view, looks)
         if row is not None and "sight" in view.overlays:
             focus.draw_sight(canvas, world_view, row)
     with canvas.clipped(panel.inflate(canvas.unit, canvas.unit)):
-        agents.draw_selection(close, world_view, run.looks, view.selection)
+        agents.draw_selection(close, world_view, looks, view.selection)
     with canvas.clipped(panel):
         if labels:
             draw_labels(close, world_view, labels.labels)
         if row is not None and mark is not None:
             focus.draw_option(canvas, world_view, row, mark)
     return world_view
+
+
+def ground_frame(looks: Looks, moment: Moment) -> FrameColumns:
+    """The ground changes when those who walk on it have nearly arrived."""
+    waits = looks.groups and not looks.has_edges and moment.progress <= RULES.collected_at
+    return moment.before if waits else moment.frame
 
 
 def aimed_camera(run: ViewedRun, view: ViewState) -> Camera:
@@ -91,7 +98,7 @@ def aimed_camera(run: ViewedRun, view: ViewState) -> Camera:
 
 def _has_labels(world_view: WorldView, view: ViewState, moment: Moment, scale: float) -> bool:
     trading = moment.frame.trades and not view.clock.racing and not world_view.far
-    naming = "ids" in view.overlays and len(world_view.rows) <= RULES.labels.most_names
+    naming = "ids" in view.overlays and len(world_view.nameable) <= RULES.labels.most_names
     return bool(view.selection or trading or naming or world_view.heaps(scale))
 
 
@@ -101,7 +108,7 @@ def _labels(
     # Also when paused, so that labels stay where they were while the agents glided in.
     before = (run.moment(moment.index - 0.5) or moment).before
     wanted = view.clock.racing, "ids" in view.overlays
-    labelling = _Labelling(run.looks, run.names, *wanted, scale, Lettering.of(close))
+    labelling = _Labelling(run.looks_in(view), run.names, *wanted, scale, Lettering.of(close))
     return _step_labels(before, moment.frame, framing, labelling)
 
 
@@ -112,7 +119,7 @@ def _step_labels(
     looks, names, racing, with_names, scale, lettering = labelling
     last, selection = Moment(0, frame, before, 1.0), framing.selection
     start, end = (
-        WorldView.of(framing.viewport(moment), moment, scale, looks.population)
+        WorldView.of(framing.viewport(moment), moment, scale, looks)
         for moment in (replace(last, progress=0.0), last)
     )
     margin = round(UNIT * scale)
@@ -125,7 +132,7 @@ def _step_labels(
     labels.add_badges(names)
     labels.add_heap_counts(scale)
     labels.add_trades(deals[len(own) :], looks)
-    if with_names and len(end.rows) <= RULES.labels.most_names:
+    if with_names and len(end.nameable) <= RULES.labels.most_names:
         labels.add_names(names, racing=racing)
     return labels
 
@@ -133,19 +140,18 @@ def _step_labels(
 def _draw_beneath(
     canvas: Canvas, world_view: WorldView, run: ViewedRun, view: ViewState, moment: Moment
 ) -> None:
-    overlays, step = view.overlays, moment.frame.step
+    overlays, step, looks = view.overlays, moment.frame.step, run.looks_in(view)
     if overlays & {"visits", "trade-map"}:
         log = Traffic.of(run).visits if "visits" in overlays else Traffic.of(run).trades
         ground.draw_heat(canvas, world_view.viewport, log.until(step)[1])
     else:
-        frame = moment.frame if moment.progress > RULES.collected_at else moment.before
-        ground.draw_ground(canvas, world_view.viewport, run.looks, frame.resources)
+        ground.draw_ground(canvas, world_view.viewport, looks, ground_frame(looks, moment))
     if "homes" in overlays and not world_view.far:
         ground.draw_homes(canvas, world_view.viewport, world_view.agents, world_view.token)
     if "network" in overlays:
         links.draw_network(canvas, world_view, Network.of(run).pairs.until(step)[1], view.selection)
     if "trails" in overlays:
-        links.draw_trails(canvas, world_view, run, moment, view.selection)
+        links.draw_trails(canvas, world_view, run, moment, view)
     if "targets" in overlays:
         links.draw_targets(canvas, world_view, view.selection)
     if "partners" in overlays:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from pygame import Rect
 
+from vmt_diagrams.plane import Plane, plane_of
 from vmt_diagrams.world_rules import most_zoom
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.model.world import World
@@ -24,15 +25,20 @@ class Viewport:
     cell: float
     origin: tuple[float, float]
     zoom: float
+    plane: Plane
 
     @classmethod
     def of(cls, rect: Rect, world: World, camera: Camera) -> Self:
         """The camera's view, kept within the world wherever the world fills the rectangle."""
         zoom = min(max(camera.zoom, 1.0), most_zoom(world))
-        cell = max(min(rect.width / world.width, rect.height / world.height), 1e-12) * zoom
-        left = _start(rect.left, rect.width, world.width * cell, camera.x)
-        top = _start(rect.top, rect.height, world.height * cell, camera.y)
-        return cls((rect.left, rect.top, rect.width, rect.height), world, cell, (left, top), zoom)
+        plane = plane_of(world)
+        width, height = plane.size
+        cell = max(min(rect.width / width, rect.height / height), 1e-12) * zoom
+        left = _start(rect.left, rect.width, width * cell, camera.x)
+        top = _start(rect.top, rect.height, height * cell, camera.y)
+        return cls(
+            (rect.left, rect.top, rect.width, rect.height), world, cell, (left, top), zoom, plane
+        )
 
     @property
     def rect(self) -> Rect:
@@ -41,7 +47,12 @@ class Viewport:
     @property
     def extent(self) -> tuple[float, float]:
         """The whole world's size in pixels."""
-        return self.world.width * self.cell, self.world.height * self.cell
+        return self.plane.size[0] * self.cell, self.plane.size[1] * self.cell
+
+    @property
+    def period(self) -> tuple[float, float]:
+        """After how many pixels a torus repeats."""
+        return self.plane.period[0] * self.cell, self.plane.period[1] * self.cell
 
     @property
     def ground(self) -> Rect:
@@ -53,15 +64,18 @@ class Viewport:
 
     def pixels(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Where places are drawn: on a grid, at the middle of their cells. NaN stays NaN."""
-        world = self.world
-        middle = 0.0 if world.continuous else 0.5
         with np.errstate(all="ignore"):
-            across = (x + (middle - world.x_min)) * self.cell
-            down = (y + (middle - world.y_min)) * self.cell
-        down = self.extent[1] - down if world.y_up else down
+            across, down = self.plane.spots(x, y)
+            across, down = across * self.cell, down * self.cell
+        down = self.extent[1] - down if self.world.y_up else down
         across += self.origin[0]
         down += self.origin[1]
         return across.clip(-_FAR, _FAR, out=across), down.clip(-_FAR, _FAR, out=down)
+
+    def spots(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Where pixels lie on the world's plane."""
+        across, down = (x - self.origin[0]) / self.cell, (y - self.origin[1]) / self.cell
+        return across, self.plane.size[1] - down if self.world.y_up else down
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:
         across, down = self.pixels(np.array([x], np.float64), np.array([y], np.float64))
@@ -77,13 +91,15 @@ class Viewport:
         """Distances in pixels, taken across the edge of a torus where that is shorter."""
         if not self.world.torus:
             return dx, dy
-        width, height = self.extent
+        width, height = self.period
         return dx - width * np.round(dx / width), dy - height * np.round(dy / height)
 
     def wrapped(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if not self.world.torus:
             return x, y
-        (left, top), (width, height) = self.origin, self.extent
+        (left, top), (width, height) = self.origin, self.period
+        # Hexagons jut out beyond the period, evenly on both sides.
+        left, top = left + (self.extent[0] - width) / 2, top + (self.extent[1] - height) / 2
         return x - width * np.floor((x - left) / width), y - height * np.floor((y - top) / height)
 
     def looking_at(self, pixel: tuple[float, float]) -> Camera:

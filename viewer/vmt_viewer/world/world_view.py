@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from vmt_diagrams.looks import Looks
 from vmt_diagrams.world_rules import RULES
 from vmt_diagrams.world_rules import eased as eased
 from vmt_recorder.model.columns import AgentColumns
@@ -22,6 +23,7 @@ _FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spira
 class WorldView:
     """`x`, `y`, `size` and `heap` are row for row with `agents`; `rows` are those in view.
 
+    Agents that are ground are not among `rows`, but among `tiles`.
     `token` is an agent's usual size in pixels, and `heap` counts the agents drawn at the very same
     place. When `far`, agents are dots, and are neither fanned out nor counted. `wrapping` marks
     those that have yet to cross the edge of a torus in this step.
@@ -30,6 +32,7 @@ class WorldView:
     viewport: Viewport
     agents: AgentColumns
     rows: Ints
+    tiles: Ints
     x: Floats
     y: Floats
     size: Floats
@@ -39,8 +42,8 @@ class WorldView:
     wrapping: Mask
 
     @classmethod
-    def of(cls, viewport: Viewport, moment: Moment, scale: float, population: int) -> Self:
-        agents, token = moment.frame.agents, _token_size(viewport, scale, population)
+    def of(cls, viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> Self:
+        agents, token = moment.frame.agents, _token_size(viewport, scale, looks.crowd)
         x, y = viewport.pixels(agents.x, agents.y)
         ends, starts = (x, y), _starts(viewport, moment, x, y)
         left, wrapping = 1 - eased(moment.progress), np.broadcast_to(False, len(x))
@@ -50,10 +53,11 @@ class WorldView:
             x, y = viewport.wrapped(*straight)
             if viewport.world.torus:
                 wrapping = (x != straight[0]) | (y != straight[1])
-        rows = np.flatnonzero(viewport.shows(x, y, token))
+        seen, on_ground = viewport.shows(x, y, token), looks.on_ground(agents)
+        rows, tiles = np.flatnonzero(seen & ~on_ground), np.flatnonzero(seen & on_ground)
         if token < RULES.least_token or len(rows) > RULES.most_tokens:
             size, heap = np.broadcast_to(token, len(x)), np.broadcast_to(np.int64(1), len(x))
-            return cls(viewport, agents, rows, x, y, size, heap, token, True, wrapping)
+            return cls(viewport, agents, rows, tiles, x, y, size, heap, token, True, wrapping)
         room = max(viewport.cell * (not viewport.world.continuous), token)
         fan, heaps = _fanned(ends[0][rows], ends[1][rows], token, room, scale)
         if left:
@@ -63,7 +67,18 @@ class WorldView:
         x[rows] += fan[0]
         y[rows] += fan[1]
         size[rows], heap[rows] = fan[2], heaps
-        return cls(viewport, agents, rows, x, y, size, heap, token, False, wrapping)
+        if looks.size_by is not None:
+            builds = looks.builds(agents)
+            size[rows] *= np.array([build.size for build in builds.names])[builds.codes[rows]]
+        return cls(viewport, agents, rows, tiles, x, y, size, heap, token, False, wrapping)
+
+    def shows(self, row: int) -> bool:
+        return row in self.rows or row in self.tiles
+
+    @property
+    def nameable(self) -> Ints:
+        """The walkers in view or, if there are none, the tiles."""
+        return self.rows if len(self.rows) else self.tiles
 
     def place(self, row: int) -> tuple[float, float]:
         return float(self.x[row]), float(self.y[row])
@@ -86,14 +101,17 @@ class WorldView:
         return row if row is not None and math.isfinite(self.x[row] + self.y[row]) else None
 
     def ids_at(self, pixel: tuple[int, int]) -> list[int]:
-        """The agent nearest to a pixel, if that is on or near it, with any that it hides."""
-        x, y = self.x[self.rows], self.y[self.rows]
+        """The walker on or near a pixel, with any that it hides, and then the tile under it."""
+        walkers = self._nearest(self.rows, pixel, max(self.token * 0.65, 9))
+        return walkers + self._nearest(self.tiles, pixel, max(self.viewport.cell * 0.71, 2))
+
+    def _nearest(self, rows: Ints, pixel: tuple[int, int], reach: float) -> list[int]:
+        x, y = self.x[rows], self.y[rows]
         distance = (x - pixel[0]) ** 2 + (y - pixel[1]) ** 2
-        if not len(distance) or distance.min() > max(self.token * 0.65, 9) ** 2:
+        if not len(distance) or distance.min() > reach**2:
             return []
         nearest = distance.argmin()
-        together = self.rows[(x == x[nearest]) & (y == y[nearest])]
-        return sorted(self.agents.id[together].tolist())
+        return sorted(self.agents.id[rows[(x == x[nearest]) & (y == y[nearest])]].tolist())
 
 
 def _token_size(viewport: Viewport, scale: float, population: int) -> float:

@@ -38,6 +38,7 @@ export async function embeddedSource() {
       return null;
     },
     series: () => series,
+    plots: () => unzipped("plots").json(),
     utility: remembering(8, (agent) => utilityOf(steps, agent)),
     absence: (step, agent) => absenceOf(steps, step, agent),
     event: (step, agent, backwards) => nextEvent(steps, step, agent, backwards ? -1 : 1),

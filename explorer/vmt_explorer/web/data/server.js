@@ -47,6 +47,7 @@ export async function serverSource() {
     account: (step, agent) => get("account", { step, agent }),
     absence: (step, agent) => get("absence", { step, agent }),
     series: () => series("series"),
+    plots: () => get("plots"),
     utility: remembering(4, (agent) => get("utility", { agent })),
     event: (step, agent, backwards) => get("event", { step, agent, backwards }),
   };

@@ -38,11 +38,14 @@ function iconButton(player, action, icon, isOn) {
 export function showControls(player) {
   const overlays = iconButton(player, { ...ACTIONS.overlays, run() {} }, "layers");
   overlays.popoverTargetElement = byId("overlays");
+  const looks = iconButton(player, { ...ACTIONS.looks, run() {} }, "palette");
+  looks.popoverTargetElement = byId("looks");
   fill(
     byId("world-buttons"),
     iconButton(player, ACTIONS.zoomOut, "minus"),
     iconButton(player, ACTIONS.zoomIn, "plus"),
     iconButton(player, ACTIONS.fit, "fit"),
+    looks,
     overlays,
   );
   fill(
@@ -66,9 +69,9 @@ function showHeader({ run, store }) {
     ({ moment }) => {
       if (!moment) return;
       const { phase, counts, problem } = moment.frame;
-      const both = `${counted(counts.agents, "agent")} · ${counted(counts.trades, "trade")}`;
+      const trades = run.knows_trades ? ` · ${counted(counts.trades, "trade")} this step` : "";
       showText(byId("phase"), phase);
-      byId("counts").textContent = problem ? "" : `${both} this step`;
+      byId("counts").textContent = problem ? "" : counted(counts.agents, "agent") + trades;
     },
   );
 }
@@ -131,7 +134,8 @@ function showFinder(player) {
     ({ agent }) => [agent],
     ({ agent }) => {
       close.hidden = agent === null;
-      byId("subject").textContent = agent === null ? "Economy" : `Agent ${agent}`;
+      const whole = player.run.is_economy ? "Economy" : "Model";
+      byId("subject").textContent = agent === null ? whole : `Agent ${agent}`;
       byId("subject").title = byId("subject").textContent;
     },
   );

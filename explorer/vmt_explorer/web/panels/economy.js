@@ -38,11 +38,20 @@ export function seriesStyles({ goods }) {
 export function showEconomy(player) {
   const panel = byId("economy");
   const [plots, doing, trades] = [element("div"), element("section"), element("section")];
-  fill(panel, plots, doing, trades);
+  const own = element("div");
+  fill(panel, plots, own, doing, trades);
+  player.source.plots().then((found) => {
+    for (const series of found.plots) {
+      const plot = new Plot(player, { title: series.title, colour: "second", form: "line" });
+      own.append(plot.section);
+      plot.show(series);
+    }
+    own.append(...found.remarks.map((text) => element("p", { class: "remark" }, text)));
+  });
   const styles = seriesStyles(player.run.world);
   player.source.series().then((series) => {
     const varying = Object.keys(styles).filter((name) => new Set(series[name].values).size > 1);
-    for (const name of varying.slice(0, 3)) {
+    for (const name of varying.slice(0, player.run.is_economy ? 3 : 0)) {
       const plot = new Plot(player, styles[name]);
       plots.append(plot.section);
       plot.show(series[name]);
@@ -53,7 +62,7 @@ export function showEconomy(player) {
     ({ moment, agent }) => {
       panel.hidden = agent !== null;
       if (!moment || panel.hidden) return;
-      fill(doing, ...doings(moment.frame));
+      fill(doing, ...(player.run.is_economy ? doings(moment.frame) : []));
       fill(trades, ...latestTrades(moment));
     },
   );

@@ -7,6 +7,7 @@ import { latestOnly } from "../data/requests.js";
 import { bar, byId, element, fill, heading, picture } from "../dom.js";
 import { figure } from "../format.js";
 import { linkTo } from "../state/address.js";
+import { Encoding } from "../world/looks.js";
 import { messageOf } from "./message.js";
 import { Plot } from "./plot.js";
 
@@ -23,7 +24,7 @@ export function showInspector(player) {
     if (store.state.agent !== agent) return;
     if (account) {
       byId("subject").textContent = byId("subject").title = account.name;
-      fill(top, decision(account, moment, run), holdings(account.holdings, moment.page));
+      fill(top, decision(account, moment, player), holdings(account.holdings, moment.page));
     } else fill(top, remark(absence.text), ...links(absence.links, agent, run));
     fill(rest, account && attributes(account), account && options(account));
   });
@@ -41,7 +42,7 @@ export function showInspector(player) {
     },
   );
   store.watch(
-    ({ moment, agent }) => [moment?.frame, agent],
+    ({ moment, agent, colorBy }) => [moment?.frame, agent, colorBy],
     ({ moment, agent }) => moment && agent !== null && load({ moment, agent }),
   );
 }
@@ -71,10 +72,14 @@ function remark(text) {
   return element("p", { class: "remark" }, text);
 }
 
-/** @param {Account} account @param {Moment} moment @param {Run} run */
-function decision(account, { frame, page }, run) {
+/** @param {Account} account @param {Moment} moment @param {Player} player */
+function decision(account, { frame }, { run, store }) {
   const { what, why, utility, gain, partner, step } = account;
-  const look = page.sorts[frame.agents.sort[frame.agents.id.indexOf(account.agent)]];
+  const [encoding, row] = [
+    new Encoding(run.looks, store.state),
+    frame.agents.id.indexOf(account.agent),
+  ];
+  const look = row >= 0 && encoding.look(encoding.style(frame, row));
   const change = gain && element("span", { class: gain.startsWith("−") ? "loss" : "gain" }, gain);
   const partnerLink =
     partner && element("a", { href: linkTo(step, partner) }, account.partner_name);
@@ -115,9 +120,12 @@ function holdings(held, page) {
 }
 
 /** @param {Account} account */
-function attributes(account) {
-  const rows = account.attributes.map(({ name, value }) => heading(name, value));
-  return rows.length > 0 && element("section", {}, ...rows);
+function attributes({ values, values_title }) {
+  const rows = values.map(({ name, text, changed }) => {
+    const value = element("b", changed ? { class: "changed" } : {}, text);
+    return element("p", { class: "spread" }, element("span", {}, name), value);
+  });
+  return rows.length > 0 && element("section", {}, heading(values_title), ...rows);
 }
 
 /** @param {Account} account */

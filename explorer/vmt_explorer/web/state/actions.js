@@ -50,6 +50,9 @@ export const GROUPS = {
     zoomIn: action(["+", "="], "Zoom in", (p) => zoomBy(p, 1.4)),
     zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
     fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FITTED })),
+    looks: action(["M"], "Colour and size agents by…", () => {
+      if (byId("looks").togglePopover()) byId("looks").querySelector("select")?.focus();
+    }),
     theme: action(["T"], "Light or dark theme", (p) => switchTheme(p.store)),
     help: action(["?"], "Help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
   },

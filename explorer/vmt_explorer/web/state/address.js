@@ -1,4 +1,4 @@
-/** The address holds the step, the agent and the view, so a link returns to the moment. */
+/** The address holds the step, the agent, the view and the looks, so a link returns to the moment. */
 
 /** @import { Player } from "./player.js" */
 
@@ -21,8 +21,11 @@ export function parseAgent(text) {
 
 /** @param {Player} player */
 export function writeAddress(player) {
-  const { agent, view } = player.store.state;
-  history.replaceState(null, "", linkTo(player.step, agent, view));
+  const { agent, view, colorBy, sizeBy } = player.store.state;
+  const looks = Object.entries({ "color-by": colorBy, "size-by": sizeBy })
+    .filter(([, name]) => name !== null)
+    .map(([key, name]) => `&${new URLSearchParams({ [key]: name ?? "" })}`);
+  history.replaceState(null, "", linkTo(player.step, agent, view) + looks.join(""));
 }
 
 /** @param {Player} player @param {string[]} views */
@@ -33,6 +36,12 @@ export function followAddress(player, views) {
     const view = views.find((name) => name === parts.get("view")) ?? "world";
     player.visit(Number(parts.get("step")) || 0);
     store.update({ agent: parseAgent(parts.get("agent") ?? ""), view });
+    // A link within the page names neither, and leaves them as they are.
+    const { colorBy, sizeBy } = store.state;
+    store.update({
+      colorBy: parts.get("color-by") ?? colorBy,
+      sizeBy: parts.get("size-by") ?? sizeBy,
+    });
   };
   read(location.href);
   addEventListener("hashchange", (event) => read(event.newURL));
@@ -42,7 +51,7 @@ export function followAddress(player, views) {
     writeAddress(player);
   };
   store.watch(
-    (state) => [player.step, state.agent, state.view],
+    (state) => [player.step, state.agent, state.view, state.colorBy, state.sizeBy],
     () => (timer ||= setTimeout(write, SETTLING_MILLISECONDS)),
   );
 }

@@ -16,6 +16,8 @@
  * @property {string} view
  * @property {string} theme
  * @property {string[]} overlays
+ * @property {string | null} colorBy
+ * @property {string | null} sizeBy
  * @property {Camera} camera
  * @property {Finding[]} findings
  */

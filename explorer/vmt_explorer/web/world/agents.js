@@ -8,14 +8,21 @@ import { dot, stamp } from "./scene.js";
 
 /** @param {Scene} scene */
 export function paintAgents(scene) {
-  const theme = document.documentElement.dataset.theme ?? "dark";
-  const { view, moment, size, far } = scene;
+  const { pen, view, moment, size, far, encoding, rules } = scene;
   for (const token of scene.tokens.values()) {
     const at = view.pixel(token);
-    if (!view.shows(at, size)) continue;
-    const look = moment.page.sorts[moment.frame.agents.sort[token.row]];
-    if (far) dot(scene, at, Math.min(size, 12), look.dots?.[theme] ?? look.colour);
-    else paintToken(scene, token, size * token.size);
+    if (!view.shows(at, size) || encoding.isGround(moment.frame, token.row)) continue;
+    if (!far) {
+      paintToken(scene, token, size * token.size);
+      continue;
+    }
+    const { hollow, size: share } = encoding.build(moment.frame, token.row);
+    const width = Math.min(size, rules.most_dot) * share;
+    pen.globalAlpha = hollow ? rules.hollow_dot_opacity : 1;
+    if (!paintHeading(scene, token, width * 1.6, rules.dart)) {
+      dot(scene, at, width, encoding.flat(encoding.style(moment.frame, token.row)));
+    }
+    pen.globalAlpha = 1;
   }
 }
 
@@ -43,11 +50,38 @@ export function radiusOf({ agent, size, rules }, id, token) {
 
 /** @param {Scene} scene @param {Token} token @param {number} width */
 function paintToken(scene, token, width) {
-  const { view, moment, rules } = scene;
-  const look = moment.page.sorts[moment.frame.agents.sort[token.row]];
-  const ring = width < rules.least_ringed_token ? [] : ringOf(scene, token.row);
+  const { view, moment, rules, encoding } = scene;
+  const { hollow } = encoding.build(moment.frame, token.row);
+  const look = encoding.look(encoding.style(moment.frame, token.row), hollow);
+  const { has_darts } = encoding.looks;
+  if (
+    !look ||
+    (paintHeading(scene, token, width, has_darts ? rules.dart : rules.beak) && has_darts)
+  )
+    return;
+  const ring = hollow || width < rules.least_ringed_token ? [] : ringOf(scene, token.row);
   const size = Math.max(scene.size, Math.round(width));
   stamp(scene, scene.sprites.token(look, size, ring), view.pixel(token), width / size);
+}
+
+/** False if the agent has no heading.
+ * @param {Scene} scene @param {Token} token @param {number} width @param {number[][]} outline */
+function paintHeading({ pen, view, world, encoding, moment: { frame } }, token, width, outline) {
+  const heading = frame.looks.heading?.[token.row] ?? null;
+  if (heading === null) return false;
+  const [{ x, y }, angle] = [
+    view.pixel(token),
+    ((world.y_up ? -heading : heading) * Math.PI) / 180,
+  ];
+  const [cos, sin] = [Math.cos(angle) * width, Math.sin(angle) * width];
+  pen.beginPath();
+  for (const [a, b] of outline) pen.lineTo(x + a * cos - b * sin, y + a * sin + b * cos);
+  pen.closePath();
+  pen.fillStyle = pen.strokeStyle = encoding.flat(encoding.style(frame, token.row));
+  pen.lineWidth = 1;
+  if (encoding.build(frame, token.row).hollow) pen.stroke();
+  else pen.fill();
+  return true;
 }
 
 /** @param {Scene} scene @param {number} row @returns {Ring} */

@@ -24,9 +24,15 @@ export function zoomed(camera, factor, world) {
  * @param {World} world @param {number | null} x @param {number | null} y @returns {Point | null} */
 export function spotOf(world, x, y) {
   if (x === null || y === null) return null;
-  const half = world.continuous ? 0 : 0.5;
-  const down = y - world.y_min + half;
-  return { x: x - world.x_min + half, y: world.y_up ? world.height - down : down };
+  const { size, start, pitch, shift, parity } = world.plane;
+  const across = start[0] + x * pitch[0] + ((y & 1) === parity ? shift[0] : 0);
+  const down = start[1] + y * pitch[1] + ((x & 1) === parity ? shift[1] : 0);
+  return { x: across, y: world.y_up ? size[1] - down : down };
+}
+
+/** @param {World} world */
+export function isHexagonal({ plane }) {
+  return plane.shift.some(Boolean);
 }
 
 /** @param {Point} a @param {Point} b */
@@ -36,8 +42,9 @@ export function distance(a, b) {
 
 /** `to` as it lies from `from` by the shortest way, which on a torus may cross an edge.
  * @param {World} world @param {Point} from @param {Point} to @returns {Point} */
-export function nearest({ torus, width, height }, from, to) {
+export function nearest({ torus, plane }, from, to) {
   if (!torus) return to;
+  const [width, height] = plane.period;
   return {
     x: to.x - width * Math.round((to.x - from.x) / width),
     y: to.y - height * Math.round((to.y - from.y) / height),
@@ -48,11 +55,12 @@ export class Projection {
   /** @param {World} world @param {Camera} camera @param {{width: number, height: number}} box */
   constructor(world, camera, box) {
     const [across, down] = [box.width, box.height].map((n) => Math.max(n - 2 * MARGIN_PIXELS, 1));
+    const [width, height] = world.plane.size;
     this.box = box;
     /** Pixels to one unit of the world. */
-    this.scale = Math.min(across / world.width, down / world.height) * camera.zoom;
-    this.width = world.width * this.scale;
-    this.height = world.height * this.scale;
+    this.scale = Math.min(across / width, down / height) * camera.zoom;
+    this.width = width * this.scale;
+    this.height = height * this.scale;
     /** The camera, held so that the world never slides out of the box. */
     this.camera = {
       ...camera,

@@ -1,17 +1,25 @@
-/** The quiet layers: ground, grid, homes and resources. */
+/** The quiet layers: ground, grid, edges, homes and resources. */
 
 /** @import { Scene } from "./scene.js" */
-import { clamp, themed } from "../canvas.js";
-import { spotOf } from "./camera.js";
+import { themed } from "../canvas.js";
+import { isHexagonal, spotOf } from "./camera.js";
+import { addCell, inWorld, paintCells } from "./cells.js";
 import { dot, stamp } from "./scene.js";
 
-/** @param {Scene} scene */
-export function paintGround({ pen, view, world, rules }) {
+const MOST_RULED_HEXAGONS = 20_000;
+
+/** Agents that were only laid out stand on no ground at all.
+ * @param {Scene} scene */
+export function paintGround(scene) {
+  const { pen, view, world, rules, encoding } = scene;
   const { left, top, width, height, scale, box } = view;
+  if (encoding.looks.laid_out) return;
   pen.fillStyle = themed("ground");
   pen.fillRect(left, top, width, height);
+  paintCells(scene, groundFrame(scene));
   pen.lineWidth = 1;
-  if (!world.continuous && scale >= rules.least_ruled_cell) {
+  if (isHexagonal(world)) return ruleHexagons(scene);
+  if (!world.continuous && scale >= rules.least_ruled_cell && !encoding.looks.layers.length) {
     pen.strokeStyle = themed("grid");
     pen.beginPath();
     for (const x of gridLines(left, width, scale, box.width)) pen.rect(x, top, 0, height);
@@ -20,6 +28,55 @@ export function paintGround({ pen, view, world, rules }) {
   }
   pen.strokeStyle = themed("line");
   pen.strokeRect(Math.round(left) - 0.5, Math.round(top) - 0.5, width + 1, height + 1);
+}
+
+/** The ground changes when those who walk on it have nearly arrived.
+ * @param {Scene} scene */
+function groundFrame({ moment: { frame, before, progress, page }, rules, encoding }) {
+  const waiting = encoding.looks.crowd > 0 && progress <= rules.collected_at;
+  return waiting && page.frames.includes(before) ? before : frame;
+}
+
+/** @param {Scene} scene */
+function ruleHexagons(scene) {
+  const { world, view, rules } = scene;
+  if (view.scale < rules.least_ruled_cell || world.width * world.height > MOST_RULED_HEXAGONS)
+    return;
+  const path = new Path2D();
+  for (let x = world.x_min; x < world.x_min + world.width; x++) {
+    for (let y = world.y_min; y < world.y_min + world.height; y++) {
+      const spot = spotOf(world, x, y);
+      if (spot && view.shows(view.pixel(spot), view.scale)) addCell(path, world, spot);
+    }
+  }
+  inWorld(scene, (pen) => {
+    [pen.strokeStyle, pen.lineWidth] = [themed("line"), 1 / view.scale];
+    pen.stroke(path);
+  });
+}
+
+/** The edges of the model's own network, and its nodes.
+ * @param {Scene} scene */
+export function paintEdges({ pen, view, world, rules, moment: { frame } }) {
+  const { x, y, to_x, to_y } = frame.edges;
+  const [lines, nodes] = [new Path2D(), new Path2D()];
+  const few = x.length <= rules.many_edges;
+  x.forEach((_, row) => {
+    const [from, to] = [spotOf(world, x[row], y[row]), spotOf(world, to_x[row], to_y[row])];
+    if (!from || !to) return;
+    const ends = [view.pixel(from), view.pixel(to)];
+    lines.moveTo(ends[0].x, ends[0].y);
+    lines.lineTo(ends[1].x, ends[1].y);
+    for (const end of few ? ends : []) {
+      nodes.moveTo(end.x, end.y);
+      nodes.arc(end.x, end.y, rules.node / 2, 0, 2 * Math.PI);
+    }
+  });
+  pen.strokeStyle = pen.fillStyle = themed("muted");
+  [pen.lineWidth, pen.globalAlpha] = [few ? 1.5 : 1, frame.edges.opacity];
+  pen.stroke(lines);
+  pen.fill(nodes);
+  pen.globalAlpha = 1;
 }
 
 /** @param {number} start @param {number} length @param {number} gap @param {number} limit */
@@ -46,26 +103,23 @@ export function paintHomes(scene, svg) {
   pen.globalAlpha = 1;
 }
 
-/** A resource that is collected stays until its collector is nearly there.
+/** Those that are no layer.
  * @param {Scene} scene */
 export function paintResources(scene) {
   const { pen, view, world, moment, rules } = scene;
-  const { frame, before, progress, page } = moment;
-  const waiting = progress <= rules.collected_at && page.frames.includes(before);
-  const { x, y, good, quantity } = (waiting ? before : frame).resources;
+  const [{ page }, { x, y, good, quantity }] = [moment, groundFrame(scene).resources];
+  const layers = new Set(scene.encoding.looks.layers.map(({ name }) => name));
   const share = view.scale * rules.resource_size;
   const size = world.continuous ? Math.max(Math.min(share, 40), view.box.height / 70) : share;
   const sprites = page.goods.map((look) => scene.sprites.plain(look, size));
   /** @type {Map<string, number>} */
   const drawnAt = new Map();
   good.forEach((rank, row) => {
-    const spot = spotOf(world, x[row], y[row]);
+    const { colour, title } = page.goods[rank];
+    const spot = !layers.has(title) && spotOf(world, x[row], y[row]);
     const at = spot && view.pixel(spot);
     if (!at || quantity[row] === 0 || !view.shows(at, view.scale)) return;
-    const { colour, full } = page.goods[rank];
-    const cover = full && clamp((quantity[row] ?? 0) / full, 0, 1) * rules.cover_opacity;
-    pen.globalAlpha = cover ?? rules.resource_opacity;
-    if (full) return dot(scene, at, view.scale, colour);
+    pen.globalAlpha = rules.resource_opacity;
     if (size < rules.least_resource) return dot(scene, at, Math.max(size, 1), colour);
     const key = `${x[row]} ${y[row]}`;
     const shift = Math.min(drawnAt.get(key) ?? 0, 2) * size * 0.3;

@@ -4,7 +4,7 @@
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
 import { clamp, themed } from "../canvas.js";
-import { distance, nearest, spotOf } from "./camera.js";
+import { distance, isHexagonal, nearest, spotOf } from "./camera.js";
 import { arrow, line } from "./scene.js";
 import { tokensOf } from "./tokens.js";
 
@@ -63,7 +63,7 @@ export function paintTrails(scene, earlier) {
   const { pen, moment } = scene;
   const past = earlier.map((frame) => tokensOf(scene, frame));
   for (const [id, token] of linedTokens(scene)) {
-    const { colour } = moment.page.sorts[moment.frame.agents.sort[token.row]];
+    const { colour } = scene.encoding.style(moment.frame, token.row);
     let from = token;
     for (const [age, tokens] of past.entries()) {
       const to = tokens.get(id);
@@ -83,16 +83,19 @@ export function paintSight({ pen, view, world, tokens, agent, moment }) {
   const sight = token && moment.frame.agents.sight[token.row];
   if (!token || sight === null || sight === undefined || sight < 0) return;
   const reach = (world.continuous ? sight : sight + 0.5) * view.scale;
+  // On a hexagonal grid, the cells in sight make a hexagon that is turned by a quarter.
+  const turned = world.plane.corners.map(([a, b]) => [b * Math.sqrt(3), a * Math.sqrt(3)]);
+  const corners = isHexagonal(world) ? turned : CORNERS;
   const shifts = world.torus ? [-1, 0, 1] : [0];
   pen.save();
   for (const [across, down] of shifts.flatMap((a) => shifts.map((b) => [a, b]))) {
     const { x, y } = view.pixel({
-      x: token.x + across * world.width,
-      y: token.y + down * world.height,
+      x: token.x + across * world.plane.period[0],
+      y: token.y + down * world.plane.period[1],
     });
     const unseen = new Path2D();
     if (world.continuous) unseen.arc(x, y, reach, 0, 2 * Math.PI);
-    else for (const [dx, dy] of CORNERS) unseen.lineTo(x + dx * reach, y + dy * reach);
+    else for (const [dx, dy] of corners) unseen.lineTo(x + dx * reach, y + dy * reach);
     unseen.rect(view.left, view.top, view.width, view.height);
     pen.clip(unseen, "evenodd");
   }

@@ -8,10 +8,11 @@
 import { prepare } from "../canvas.js";
 import { paintAgents, paintSelection } from "./agents.js";
 import { Projection } from "./camera.js";
-import { paintGround, paintHomes, paintResources } from "./ground.js";
+import { paintEdges, paintGround, paintHomes, paintResources } from "./ground.js";
 import { StepLabels, paintLabels } from "./labels.js";
+import { Encoding } from "./looks.js";
 import { paintPartners, paintSight, paintTargets, paintTrails } from "./overlays.js";
-import { tokensAt } from "./tokens.js";
+import { tilesOf, tokensAt } from "./tokens.js";
 import { paintExchanges, paintGlows } from "./trades.js";
 
 /** @type {{key: unknown[], labels: StepLabels} | null} */
@@ -26,6 +27,7 @@ export function paintWorld(canvas, player, moment, sprites) {
   const { pen, view } = scene;
   const { labels, trades } = labelsOf(scene, player);
   paintGround(scene);
+  paintEdges(scene);
   if (overlays.includes("homes")) paintHomes(scene, home_svg);
   paintResources(scene);
   pen.save();
@@ -50,10 +52,14 @@ export function paintWorld(canvas, player, moment, sprites) {
 function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
   const [{ camera, agent }, { world, rules }] = [store.state, run];
   const unaimed = new Projection(world, camera, box);
-  const sizes = { world, rules, size: tokenSize(run, unaimed), cell: unaimed.scale };
-  const tokens = tokensAt(sizes, moment);
+  const encoding = new Encoding(run.looks, store.state);
+  const sizes = { world, rules, encoding, size: tokenSize(run, unaimed), cell: unaimed.scale };
+  const walkers = tokensAt(sizes, moment);
+  const tile = tilesOf(sizes, moment.frame, [moment.frame.agents.id.indexOf(agent ?? "")]);
+  const tokens = tile.length ? new Map([...walkers, ...tile]) : walkers;
+  const [width, height] = world.plane.size;
   const followed = camera.follow && tokens.get(agent ?? "");
-  const aim = followed && { x: followed.x / world.width, y: followed.y / world.height };
+  const aim = followed && { x: followed.x / width, y: followed.y / height };
   const view = new Projection(world, { ...camera, ...aim }, box);
   const seen = () => [...tokens.values()].filter((token) => view.shows(view.pixel(token), 0));
   const far = sizes.size < rules.least_token || seen().length > rules.most_tokens;
@@ -63,13 +69,13 @@ function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
 /** The labels of the scene's step, which are laid out again only when something has changed.
  * @param {Scene} scene @param {Player} player */
 function labelsOf({ pen, view: { box }, moment, sprites, far }, player) {
-  const { camera, agent, overlays } = player.store.state;
+  const { camera, agent, overlays, sizeBy } = player.store.state;
   if (far && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
   // Also when paused, so that labels stay where they were while the agents glided in.
   const arriving = player.pages.moment(moment.index - 0.5);
   const before = arriving && arriving.progress < 1 ? arriving.before : moment.frame;
   const fonts = document.fonts.status;
-  const key = [moment.frame, before, camera, agent, overlays, box.width, box.height, fonts];
+  const key = [moment.frame, before, camera, agent, overlays, sizeBy, box.width, box.height, fonts];
   if (laidOut?.key.every((part, rank) => part === key[rank])) return laidOut.labels;
   const [start, end] = [0, 1].map((progress) =>
     sceneOf({ pen, ...box }, player, { ...moment, before, progress }, sprites),
@@ -79,9 +85,9 @@ function labelsOf({ pen, view: { box }, moment, sprites, far }, player) {
 }
 
 /** @param {Run} run @param {Projection} view */
-function tokenSize({ world, rules, population }, { width, height, scale, camera }) {
+function tokenSize({ world, rules, looks }, { width, height, scale, camera }) {
   const rule = world.continuous ? rules.in_space : rules.on_grid;
-  const room = Math.sqrt((width * height) / Math.max(population, 1)) * rule.of_room;
+  const room = Math.sqrt((width * height) / Math.max(looks.crowd, 1)) * rule.of_room;
   const most = rule.most_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
   const size = Math.min(Math.max(scale * rule.of_cell, Math.min(room, most)), rule.most);
   return Math.max(Math.round(size), 1);

@@ -3,6 +3,7 @@
 /** @import { Rules, World } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Point, Projection } from "./camera.js" */
+/** @import { Encoding } from "./looks.js" */
 /** @import { Sprites } from "./sprites.js" */
 /** @import { Token } from "./tokens.js" */
 
@@ -11,9 +12,10 @@
  * @property {CanvasRenderingContext2D} pen
  * @property {World} world
  * @property {Rules} rules
+ * @property {Encoding} encoding
  * @property {Projection} view
  * @property {Moment} moment
- * @property {Map<string, Token>} tokens
+ * @property {Map<string, Token>} tokens Of the agents that are ground, only a selected one.
  * @property {number} size The usual width of an agent, in pixels.
  * @property {number} cell The width of a unit of the world, in pixels.
  * @property {boolean} far Whether agents are dots.

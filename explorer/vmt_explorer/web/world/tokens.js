@@ -3,6 +3,7 @@
 /** @import { Frame, Rules, World } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Point } from "./camera.js" */
+/** @import { Encoding } from "./looks.js" */
 import { nearest, spotOf } from "./camera.js";
 
 /**
@@ -13,10 +14,10 @@ import { nearest, spotOf } from "./camera.js";
 
 /**
  * `size` is the usual width of an agent, and `cell` that of a unit of the world, in pixels.
- * @typedef {{world: World, rules: Rules, size: number, cell: number}} Sizes
+ * @typedef {{world: World, rules: Rules, encoding: Encoding, size: number, cell: number}} Sizes
  */
 
-/** @type {WeakMap<Frame, {size: number, cell: number, tokens: Map<string, Token>}>} */
+/** @type {WeakMap<Frame, {key: string, tokens: Map<string, Token>}>} */
 const resting = new WeakMap();
 
 /** How much of its way a gliding agent has covered, at this share of a step.
@@ -45,29 +46,48 @@ export function tokensAt(sizes, { frame, before, progress }) {
 
 /** @param {Sizes} sizes @param {Frame} frame */
 export function tokensOf(sizes, frame) {
-  const [known, { size, cell }] = [resting.get(frame), sizes];
-  if (known?.size === size && known.cell === cell) return known.tokens;
+  const [known, key] = [
+    resting.get(frame),
+    `${sizes.size} ${sizes.cell} ${sizes.encoding.sizeRank}`,
+  ];
+  if (known?.key === key) return known.tokens;
   const tokens = placed(sizes, frame);
-  resting.set(frame, { size, cell, tokens });
+  resting.set(frame, { key, tokens });
   return tokens;
 }
 
 /** @param {Sizes} sizes @param {Frame} frame */
-function placed(sizes, { agents }) {
+function placed(sizes, frame) {
+  const [{ agents }, { encoding }] = [frame, sizes];
   /** @type {Map<string, Token[]>} */
   const cells = new Map();
   /** @type {Map<string, Token>} */
   const tokens = new Map();
   agents.id.forEach((id, row) => {
     const spot = spotOf(sizes.world, agents.x[row], agents.y[row]);
-    if (!spot) return;
+    if (!spot || encoding.isGround(frame, row)) return;
     const token = { ...spot, row, size: 1, heap: 1 };
     const key = `${spot.x} ${spot.y}`;
     if (!cells.get(key)?.push(token)) cells.set(key, [token]);
     tokens.set(id, token);
   });
   for (const group of cells.values()) if (group.length > 1) fanOut(sizes, group);
+  for (const token of tokens.values()) token.size *= encoding.build(frame, token.row).size;
   return tokens;
+}
+
+/** The agents that are ground, as tokens as large as their cells.
+ * @param {Sizes} sizes @param {Frame} frame @returns {[string, Token][]} */
+export function tilesOf(
+  { world, encoding, size, cell },
+  frame,
+  rows = [...frame.agents.id.keys()],
+) {
+  const { id, x, y } = frame.agents;
+  return rows.flatMap((row) => {
+    const spot = row >= 0 && encoding.isGround(frame, row) && spotOf(world, x[row], y[row]);
+    return spot ? [[id[row], { ...spot, row, size: Math.min(cell / size, 1), heap: 1 }]] : [];
+  });
 }
 
 /** @param {Sizes} sizes @param {Token[]} group */

@@ -1,17 +1,16 @@
 /** The world's canvas: when to paint it, and what gestures on it mean. */
 
-/** @import { Agents } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
-import { byId, element, fill, picture, showText } from "../dom.js";
+import { byId, showText } from "../dom.js";
 import { distance, zoomed } from "./camera.js";
 import { listenToGestures } from "./gestures.js";
 import { paintWorld } from "./painting.js";
 import { Sprites } from "./sprites.js";
+import { tilesOf } from "./tokens.js";
 
 const FINGER_PIXELS = 14;
-const MOST_LEGEND_ENTRIES = 12;
 
 /** @param {Player} player */
 export function showWorld(player) {
@@ -27,7 +26,10 @@ export function showWorld(player) {
     showText(byId("problem"), moment.frame.problem);
   };
   const sprites = new Sprites(paint);
-  store.watch((s) => [s.moment, s.camera, s.agent, s.overlays, s.theme], paint);
+  store.watch(
+    (s) => [s.moment, s.camera, s.agent, s.overlays, s.theme, s.colorBy, s.sizeBy],
+    paint,
+  );
   new ResizeObserver(paint).observe(canvas);
   document.fonts.ready.then(paint);
   store.watch(
@@ -50,17 +52,26 @@ export function showWorld(player) {
     pan: (by) => scene && store.update({ camera: panned(scene, by) }),
     zoom: (at, factor) => scene && store.update({ camera: zoomedAt(scene, at, factor) }),
   });
-  showLegend(player);
 }
 
-/** The agent under a point. Where several lie on each other, each tap gives the next.
+/** The agent under a point. Where several lie on each other, or on a tile, each tap gives the next.
  * @param {Scene} scene @param {Point} at */
-function nextAt({ tokens, view, size, agent }, at) {
-  const near = [...tokens]
-    .map(([id, token]) => ({ id, gap: distance(view.pixel(token), at) }))
-    .filter(({ gap }) => gap <= Math.max(size * 0.6, FINGER_PIXELS))
-    .sort((a, b) => a.gap - b.gap);
-  const pile = near.filter(({ gap }) => gap < near[0].gap + 2).map(({ id }) => id);
+function nextAt(scene, at) {
+  const { view, size, agent, moment } = scene;
+  const nearest = (/** @type {[string, Point][]} */ tokens, /** @type {number} */ reach) => {
+    const near = tokens
+      .map(([id, token]) => ({ id, gap: distance(view.pixel(token), at) }))
+      .filter(({ gap }) => gap <= reach)
+      .sort((a, b) => a.gap - b.gap);
+    return near.filter(({ gap }) => gap < near[0].gap + 2).map(({ id }) => id);
+  };
+  const walkers = [...scene.tokens].filter(
+    ([, { row }]) => !scene.encoding.isGround(moment.frame, row),
+  );
+  const pile = [
+    ...nearest(walkers, Math.max(size * 0.6, FINGER_PIXELS)),
+    ...nearest(tilesOf(scene, moment.frame), view.scale * 0.71).slice(0, 1),
+  ];
   return pile[(pile.indexOf(agent ?? "") + 1) % pile.length] ?? null;
 }
 
@@ -77,35 +88,4 @@ function zoomedAt({ view, world }, at, factor) {
   const x = camera.x + ((at.x - view.box.width / 2) / view.width) * kept;
   const y = camera.y + ((at.y - view.box.height / 2) / view.height) * kept;
   return { ...camera, x, y };
-}
-
-/** Entries for the lines and rings that these agents can have.
- * @param {Agents} agents */
-function signs({ holdings, home_x, target_x }) {
-  const aiming = [...home_x, ...target_x].some((x) => x !== null);
-  const shown = [
-    ...(holdings.length > 1 ? [["ring", "goods held"]] : []),
-    ...(aiming
-      ? [
-          ["target", "target"],
-          ["partner", "partner"],
-        ]
-      : []),
-  ];
-  return shown.map(([sign, title]) => element("li", {}, element("i", { class: sign }), title));
-}
-
-/** @param {Player} player */
-function showLegend({ store }) {
-  store.watch(
-    ({ moment }) => [moment?.page],
-    ({ moment }) => {
-      const kinds = [moment?.page.sorts ?? [], moment?.page.goods ?? []];
-      const looks = kinds.flatMap((each) => each.slice(0, MOST_LEGEND_ENTRIES));
-      const entries = looks.map(({ svg, title }) =>
-        element("li", {}, picture(svg), element("span", {}, title)),
-      );
-      fill(byId("legend"), ...entries, ...(moment ? signs(moment.frame.agents) : []));
-    },
-  );
 }

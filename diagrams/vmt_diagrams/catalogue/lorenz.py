@@ -1,0 +1,54 @@
+"""The Lorenz curve of one attribute, and its Gini coefficient."""
+
+import numpy as np
+
+from vmt_assets.palette import mix
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.diagram import Diagram, Need, NothingToDrawError, Subject
+from vmt_diagrams.marks import Area, Chart, Drawing, Line, Remark
+from vmt_recorder.wording import number
+
+_MOST_POINTS = 400
+
+
+def _draw(subject: Subject) -> Drawing:
+    feature, theme = subject.looks.measure, subject.theme
+    assert feature is not None
+    name, values = feature.name, feature.numbers(subject.agents_with(feature))
+    values = np.sort(values[np.isfinite(values)])
+    if not len(values) or values[0] < 0 or values[-1] == 0:
+        cause = "some is below zero" if len(values) and values[0] < 0 else "nobody has any"
+        raise NothingToDrawError(
+            f"{name} has no Lorenz curve at step {subject.frame.step:,}: {cause}."
+        )
+    held = np.r_[0, np.cumsum(values / values[-1])]
+    held /= held[-1]
+    gini = max(1 - float((held[1:] + held[:-1]).mean()), 0)
+    rows = np.unique(np.linspace(0, len(values), _MOST_POINTS).round().astype(np.int64))
+    curve = np.column_stack((rows / len(values), held[rows])) * 100
+    marks = [
+        Area("gap", curve, mix(theme.ground, theme.accent, 0.25)),
+        Line("equality", curve[[0, -1]], theme.muted, 1.5, label="Equal shares"),
+        Line("curve", curve, theme.accent, 3, label="Lorenz curve"),
+    ]
+    x, y = Axis(0, 100, "Agents, from the one with least (%)"), Axis(0, 100, f"Their {name} (%)")
+    half = number(round(float(np.interp(len(values) / 2, np.arange(len(held)), held)) * 100))
+    remarks = [Remark(f"The half with least have {half}% of all {name}.")]
+    return Drawing(
+        f"The Lorenz curve of {name} (Gini {gini:.2f})",
+        [Chart(x, y, marks, f"Gini of {name}", f"{gini:.2f}", "square")],
+        [*subject.without(feature, len(values)), *remarks],
+    )
+
+
+DIAGRAM = Diagram(
+    name="lorenz",
+    title="Lorenz curve",
+    about="How unequally an attribute is shared",
+    layers=("equality", "curve", "gap"),
+    draw=_draw,
+    needs=Need("a run whose agents differ in some number", lambda _, looks: bool(looks.measure)),
+    room="square",
+    has_tab=lambda run, looks: False,
+    follows_colour=True,
+)

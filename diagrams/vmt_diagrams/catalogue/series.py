@@ -1,0 +1,121 @@
+"""Any model over time: its own series, and how many agents are in each state."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.diagram import Diagram, Subject
+from vmt_diagrams.histories import Census, Counted
+from vmt_diagrams.marks import Chart, Drawing, Line, Mark, Remark
+from vmt_diagrams.plots import (
+    Plot,
+    gaps,
+    is_economy,
+    metric_plots,
+    reading,
+    series_marks,
+    small_chart,
+    time_axis,
+    unplotted_metrics,
+)
+from vmt_diagrams.scales import Classes
+from vmt_diagrams.world_rules import dot_colour
+from vmt_recorder.run.histories import Overview
+
+_MOST_COUNTED = 3
+
+
+class Panel(NamedTuple):
+    """Plots that share a chart."""
+
+    title: str
+    plots: list[Plot]
+
+
+def panels_of(subject: Subject) -> tuple[list[Panel], list[Remark]]:
+    """The model's own series, then counts that add to them, and last of all what never changes."""
+    own, (counts, remarks) = metric_plots(subject), _counts(subject)
+    totals = _totals(subject, alone=not (own or counts))
+    panels = [Panel(plot.title, [plot]) for plot in own] + [
+        panel
+        for panel in (*counts, *totals)
+        if panel.plots[1:] or not any(plot.trace.equals(panel.plots[0].trace) for plot in own)
+    ]
+    panels.sort(key=lambda panel: not any(plot.trace.varies for plot in panel.plots))
+    return panels, remarks + unplotted_metrics(subject.run)
+
+
+def _counts(subject: Subject) -> tuple[list[Panel], list[Remark]]:
+    """Of what the user has chosen, the states that change, and the kinds."""
+    looks = subject.looks
+    kinds = [looks.grouped_by] if len(looks.groups) > 1 else []
+    channels = map(looks.channel_for, dict.fromkeys((*looks.chosen, *looks.states, *kinds)))
+    wanted = [
+        (Counted(each.feature, each.scale, looks.part_for(each)), each.drawn)
+        for each in channels
+        if isinstance(each.scale, Classes)
+    ][:_MOST_COUNTED]
+    if not wanted:
+        return [], []
+    census, panels = Census.of(subject.run, looks.population, *dict(wanted)), []
+    for counted, styles in wanted:
+        found = zip(census.counts[counted], styles, counted.titles, strict=False)
+        plots = [
+            Plot(
+                series.trace, dot_colour(subject.theme, style.colour), "line", title, "counts", True
+            )
+            for level, (series, style, title) in enumerate(found)
+            # Of a flag, the noes are the rest.
+            if series.trace.high.any() and (level or counted.feature.is_text)
+        ]
+        if any(plot.trace.varies for plot in plots):
+            title = f"by {counted.feature.name}" if plots[1:] else f"with {plots[0].title}"
+            panels.append(Panel(f"Agents {title}", plots))
+    sampled = Remark(f"Agents are counted at one step in {census.stride:,}.", caveat=True)
+    return panels, [sampled] if panels and census.stride > 1 else []
+
+
+def _totals(subject: Subject, *, alone: bool) -> list[Panel]:
+    """The population if it changes. With nothing else to show, also who acts."""
+    series = Overview.of(subject.run).series
+    titles = {"active": "Active agents"} if alone else {}
+    titles |= {"agent_count": "Agents"} if alone or series["agent_count"].trace.varies else {}
+    return [
+        Panel(title, [Plot(trace, subject.theme.accent, "line", title, "agents", counts=True)])
+        for name, title in titles.items()
+        if len(trace := series[name].trace)
+    ]
+
+
+def _chart(subject: Subject, title: str, plots: list[Plot]) -> Chart:
+    if len(plots) == 1:
+        return small_chart(subject, plots[0]._replace(title=title))
+    x, now = time_axis(subject.run), subject.frame.step
+    marks: list[Mark] = gaps(subject)
+    for plot in plots:
+        for mark in series_marks(plot, x, subject.theme.panel, subject.columns):
+            if isinstance(mark, Line):
+                marks.append(replace(mark, label=f"{plot.title}: {reading(plot.trace, now)}"))
+    y = Axis.around(0, max(float(plot.trace.high.max()) for plot in plots), title, whole=True)
+
+    def at(step: int) -> str:
+        return ", ".join(f"{plot.title} {reading(plot.trace, step)}" for plot in plots)
+
+    return Chart(x, y, marks, title, shape="small", now=now, reading_at=at)
+
+
+def _draw(subject: Subject) -> Drawing:
+    panels, remarks = panels_of(subject)
+    charts = [_chart(subject, *panel) for panel in panels]
+    return Drawing(f"{subject.run.title} over time", charts, remarks)
+
+
+DIAGRAM = Diagram(
+    name="series",
+    title="Series",
+    about="The model’s own series, and the counts of its states",
+    layers=("metrics", "counts", "agents", "gaps"),
+    draw=_draw,
+    room="column",
+    has_tab=lambda run, looks: not is_economy(run, looks) or bool(looks.states),
+)

@@ -1,0 +1,42 @@
+"""Finding an installed font for a letter. Only a letter that needs one imports matplotlib."""
+
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vmt_recorder.wording import listed
+
+if TYPE_CHECKING:
+    from matplotlib.ft2font import FT2Font
+
+
+@lru_cache(maxsize=8192)
+def font_with(letter: str) -> str | None:
+    """The file of the first font that has the letter: matplotlib's own, or the system's."""
+    return next((file for file, font in _fonts() if font.get_char_index(ord(letter))), None)
+
+
+def describe_missing(letters: list[str]) -> str:
+    named = listed([f"{letter} (U+{ord(letter):04X})" for letter in dict.fromkeys(letters)])
+    return f"No installed font has {named}, so boxes are drawn. Install one, such as a Noto font."
+
+
+@cache
+def _fonts() -> list[tuple[str, "FT2Font"]]:
+    from matplotlib import get_data_path
+    from matplotlib.font_manager import findSystemFonts
+    from matplotlib.ft2font import FT2Font
+
+    fonts = []
+    for file in (
+        str(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")),
+        *sorted(findSystemFonts()),
+    ):
+        with suppress(OSError, RuntimeError):
+            font = FT2Font(file)
+            # The last resort has a box for every letter.
+            is_fit = font.scalable and "lastresort" not in font.family_name.replace(" ", "").lower()
+            if is_fit and font.style_name in ("Regular", "Book", "Normal", "Roman", "Medium", "W3"):
+                fonts.append((file, font))
+    return sorted(fonts, key=lambda each: "Sans" not in each[1].family_name)

@@ -1,0 +1,96 @@
+"""Features through a whole run: how many agents have each value, and the values of one agent."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from vmt_diagrams.features import Feature
+from vmt_diagrams.scales import Classes
+from vmt_diagrams.survey import MOST_CLASSES, Part
+from vmt_recorder.model.columns import AgentColumns, Summaries
+from vmt_recorder.model.values import Ints
+from vmt_recorder.progress import Job
+from vmt_recorder.run.histories import History
+from vmt_recorder.run.run import Run
+from vmt_recorder.run.series import Series
+
+_MOST_COUNTED = 20_000_000
+_MOST_FRAMES = 4096
+
+
+class Counted(NamedTuple):
+    feature: Feature
+    scale: Classes
+    part: Part
+
+    def among(self, agents: AgentColumns) -> Ints:
+        """How many have each usual value, and then how many have any other."""
+        levels = self.scale.levels(self.feature.column(agents))[self.part.of(agents)]
+        return np.bincount(levels, minlength=self.scale.usual + 2)[:-1]
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return *self.scale.titles, self.scale.rare_titles(self.feature.name)[0]
+
+
+class Census(History):
+    """For each thing that is counted, a series for each of its titles.
+
+    In a long or crowded run, it counts only at every `stride`-th step.
+    """
+
+    def __init__(self, run: Run, first_step: int, population: int, *counted: Counted) -> None:
+        super().__init__(run, first_step)
+        share = max(population / _MOST_COUNTED, 1 / _MOST_FRAMES)
+        self.stride, self._first_step = math.ceil(len(run.frame_steps) * share), first_step
+        self.counts = {
+            each: [Series(first_step, self.stride) for _ in each.titles] for each in counted
+        }
+
+    def take_in(self, block: Summaries) -> Job[None]:
+        run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
+        spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
+        found: dict[Counted, dict[int, Ints]] = {counted: {} for counted in self.counts}
+        for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
+            for counted, by_step in found.items():
+                if counted.feature.is_among(run.exact_fields(frame.step)):
+                    by_step[frame.step] = counted.among(frame.agents)
+            yield
+        for counted, by_step in found.items():
+            table = np.array(list(by_step.values()), np.float64)
+            for series, column in zip(self.counts[counted], table.T, strict=False):
+                series.add(np.array(list(by_step)), column)
+
+
+class Course(History):
+    """One agent's values of a feature. Text is kept as its rank among `names`."""
+
+    OTHERS = "others"
+
+    def __init__(self, run: Run, first_step: int, agent_id: int, feature: Feature) -> None:
+        super().__init__(run, first_step)
+        self._agent_id, self._feature = agent_id, feature
+        self.values = Series(first_step)
+        self.names: list[str] = []
+
+    def take_in(self, block: Summaries) -> Job[None]:
+        feature = self._feature
+        track = self.run.track if feature.source == "utility" else self.run.full_track
+        for steps, rows in track(self._agent_id, *block.span):
+            if feature.is_text:
+                self.values.add(
+                    steps, np.array(list(map(self._rank, feature.texts(rows).tolist())))
+                )
+            else:
+                self.values.add(steps, feature.numbers(rows))
+            yield
+
+    def _rank(self, name: str | None) -> float:
+        if name is None:
+            return math.nan
+        if name not in self.names and len(self.names) >= MOST_CLASSES // 2:
+            name = self.OTHERS
+        if name not in self.names:
+            self.names.append(name)
+        return float(self.names.index(name))
