@@ -84,11 +84,10 @@ def size_key(looks: Looks) -> tuple[Entry, ...]:
 def rare_colours(looks: Looks, frame: FrameColumns) -> list[Entry]:
     """Entries for the colours in this frame that `colour_key` does not explain."""
     entries: list[Entry] = []
-    walkers, tiles = _parted(looks, frame.agents)
-    for channel, agents in ((looks.colour, walkers), (looks.ground, tiles)):
-        if channel is not None:
-            levels = levels_in(channel.levels(agents)) - channel.seen
-            entries += _rare(looks, channel, levels, agents)
+    tiles = looks.on_ground(frame.agents)
+    for channel, rows in ((looks.colour, ~tiles), (looks.ground, tiles)):
+        if channel and (levels := levels_in(channel.levels(frame.agents)[rows]) - channel.seen):
+            entries += _rare(looks, channel, levels, frame.agents.take(rows))
     for layer in looks.shown_layers:
         amounts = frame.resources.quantity[frame.resources.type.equals(layer.name)]
         levels = levels_in(layer.scale.levels(amounts))
@@ -103,17 +102,9 @@ def rare_sizes(looks: Looks, frame: FrameColumns) -> list[Entry]:
     """Entries for the sizes in this frame that `size_key` does not explain."""
     if (channel := looks.build) is None or isinstance(channel.scale, Classes):
         return []
-    agents = _parted(looks, frame.agents)[looks.sizes_ground]
-    return list(_rare_sizes(looks, channel, levels_in(channel.levels(agents)) - channel.seen))
-
-
-def _parted(looks: Looks, agents: AgentColumns) -> tuple[AgentColumns, AgentColumns]:
-    """The walkers, and those that are ground."""
-    tiles = looks.on_ground(agents)
-    if tiles.all() or not tiles.any():
-        nobody = agents.take(slice(0))
-        return (nobody, agents) if tiles.any() else (agents, nobody)
-    return agents.take(~tiles), agents.take(tiles)
+    levels = channel.levels(frame.agents)[looks.on_ground(frame.agents) == looks.sizes_ground]
+    rare = levels_in(levels) - channel.seen
+    return list(_rare_sizes(looks, channel, rare)) if rare else []
 
 
 def _shapes(looks: Looks) -> list[Entry]:
@@ -172,6 +163,8 @@ def _rare(
     agents: AgentColumns | None = None,
 ) -> list[Entry]:
     scale, feature = channel.scale, channel.feature
+    if max(levels, default=0) < scale.usual:
+        return []
     titles = dict(enumerate(scale.rare_titles(feature.name), scale.usual))
     if agents is not None and feature.is_text and scale.usual in levels:
         names = names_in([feature.texts(agents).take(channel.levels(agents) == scale.usual)])

@@ -30,6 +30,7 @@ def account_data(run: Run, account: Account) -> Json:
         "holdings": _holdings(agent),
         "attributes": [{"name": n, "value": number(v)} for n, v in agent.attributes.items()],
         "values": [{"name": v.name, "text": v.text, "changed": v.changed} for v in account.values],
+        "switched": any(each.is_state for each in account.changes or ()),
         "values_title": account.values_title,
         "options": list(map(_option, account.options)),
     }

@@ -197,6 +197,7 @@
  * @property {Holding[]} holdings
  * @property {{name: string, text: string, changed: boolean}[]} values Its states and attributes.
  * @property {string} values_title
+ * @property {boolean} switched Whether the step changed one of its states.
  * @property {string[]} remarks
  * @property {Option[]} options
  * @property {string | null} no_options Says why there are none.

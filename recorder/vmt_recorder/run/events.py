@@ -9,6 +9,7 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import FrameColumns, Summaries
 from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.values import row_mappings
 from vmt_recorder.progress import Job
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Trace
@@ -21,7 +22,7 @@ _FRAMES_AT_A_TIME = 4096
 
 
 def next_event(run: Run, step: int, agent_id: int | None, *, backwards: bool) -> Job[int | None]:
-    """The step of the agent's nearest event past `step`, its birth and its death included.
+    """The step of the agent's nearest event past `step`: also a new state, its birth or its death.
 
     With no agent, that of anyone's nearest trade, birth or death.
     """
@@ -110,10 +111,14 @@ def _event_steps(run: Run, summaries: Summaries, agent_id: int | None) -> Iterat
 
 
 def _who_lives(run: Run, some: Summaries, agent_id: int | None) -> list[tuple[int, Hashable]]:
-    """Each step, with a value that changes at a birth or a death."""
+    """Each step, with a value that changes at a birth, a death, or a new state of the agent."""
     if not run.has_agents:
         return list(zip(some.step.tolist(), np.nan_to_num(some.agent_count).tolist(), strict=True))
     if agent_id is None:
         return [(f.step, np.sort(f.agents.id).tobytes()) for f in frames_seen(run, *some.span)]
-    lived = {step for steps, _ in run.track(agent_id, *some.span) for step in steps.tolist()}
-    return [(step, step in lived) for step in some.step.tolist() if step not in run.unseen]
+    states = {
+        step: tuple(sorted(held.items()))
+        for steps, rows in run.full_track(agent_id, *some.span)
+        for step, held in zip(steps.tolist(), row_mappings(rows.states, len(rows)), strict=True)
+    }
+    return [(step, states.get(step)) for step in some.step.tolist() if step not in run.unseen]

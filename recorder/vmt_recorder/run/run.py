@@ -293,12 +293,12 @@ class Run:
     def full_track(
         self, agent_id: int, first: int, last: int
     ) -> Iterator[tuple[Ints, AgentColumns]]:
-        """The same, with attributes and states even if there is no `.vmtplay`, which is slower."""
-        if self.has_playback:
+        """The same, with such attributes and states as a lone `.vmtrec` has, which is slower."""
+        if self.has_playback or not keeps_attributes(self.metadata):
             yield from self.track(agent_id, first, last)
         elif self.has_agents:
             for frame in self.frames(first, last):
-                if agent_id in frame.agents.id and "attributes" in self.exact_fields(frame.step):
+                if agent_id in frame.agents.id:
                     yield np.array([frame.step]), frame.agents.take(frame.agents.id == agent_id)
 
     def has_agent(self, agent_id: int, near: int) -> bool:

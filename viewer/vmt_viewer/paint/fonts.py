@@ -49,7 +49,7 @@ def font_notices(text: str, file: str | None) -> tuple[str, ...]:
     missing = undrawable(text, file)
     notices = [describe_missing(missing)] if missing else []
     if any(bidirectional(letter) in ("R", "AL") for letter in set(text)):
-        notices.append("Names in a right-to-left script are drawn in reverse here. The web pages draw them truly.")
+        notices.append("Right-to-left names are drawn in reverse here, but not on the web pages.")
     return tuple(notices)
 
 

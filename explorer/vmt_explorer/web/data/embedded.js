@@ -60,10 +60,16 @@ async function* framesFrom(steps, step, way) {
 /** @param {Steps} steps @param {number} step @param {string | null} agent @param {number} way
  * @returns {Promise<Found>} */
 async function nextEvent(steps, step, agent, way) {
+  const accounts = remembering(1, accountsOf);
+  const switched = async (/** @type {number} */ at) =>
+    (await accounts(steps.pageOf(steps.indexOf(at)))).some(
+      (each) => each.switched && each.step === at && each.agent === agent,
+    );
   for await (const frame of framesFrom(steps, step, way)) {
     if ((frame.step - step) * way <= 0) continue;
     const turnover = frame.turnover.some((each) => agent === null || each.agent === agent);
-    if (turnover || isEventful(frame, agent)) return { step: frame.step, none: null };
+    const found = turnover || isEventful(frame, agent) || (agent && (await switched(frame.step)));
+    if (found) return { step: frame.step, none: null };
   }
   const what = agent === null ? "trade, birth or death" : "event of this agent";
   return { step: null, none: `This page has no ${way < 0 ? "earlier" : "later"} ${what}.` };

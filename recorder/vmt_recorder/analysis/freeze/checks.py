@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -42,12 +42,13 @@ class FreezeAnalysis:
     """The commonest decisions, such as "move (forage)", each with its share of all."""
     potential_causes: tuple[Finding, ...]
     unchecked: tuple[str, ...]
+    _changed: frozenset[int] = field(default=frozenset(), repr=False)
 
     @property
     def affected_agents(self) -> tuple[int, ...]:
-        """Those that are caught in a fault, or that neither moved nor improved."""
+        """Those that are caught in a fault, or that neither moved, changed nor improved."""
         caught = {agent for finding in self.potential_causes for agent in finding.agents}
-        inert = set(self.movement.agents)
+        inert = set(self.movement.agents) - self._changed
         if self.utility_progression.stalled is not None:
             inert &= set(self.utility_progression.agents)
         return tuple(sorted(caught | inert))
@@ -92,7 +93,16 @@ def analyze_freeze(
         trade = _trade_activity(run, start, end)
         unchecked = tuple(limits_of(run))
     return FreezeAnalysis(
-        start, end, movement, trade, decisions, utility, tally.patterns(), causes, unchecked
+        start,
+        end,
+        movement,
+        trade,
+        decisions,
+        utility,
+        tally.patterns(),
+        causes,
+        unchecked,
+        tally.changed,
     )
 
 
@@ -114,6 +124,8 @@ def _causes(
 
 
 def _trade_activity(run: Run, start: int, end: int) -> Check:
+    if not run.knows_trades:
+        return Check(None, "the simulation does not report its trades")
     trades, latest = 0, None
     for summary in run.step_summaries(run.first_step, end):
         if summary.trade_count:
@@ -133,7 +145,7 @@ class _Tally:
     def __init__(self, start: int, end: int) -> None:
         self._start, self._end = start, end
         self._agents: dict[str, set[int]] = {
-            name: set() for name in ("alive", "moved", "varied", "improved")
+            name: set() for name in ("alive", "moved", "varied", "improved", "changed")
         }
         self._patterns: Counter[str] = Counter()
         self._has_utility = False
@@ -141,9 +153,9 @@ class _Tally:
     def add(self, tracks: Tracks) -> None:
         rows = (tracks.steps >= self._start) & (tracks.steps <= self._end)
         codes, names = tracks.decisions()
-        varied = tracks.now(codes != np.roll(codes, 1, axis=0))
+        varied = tracks.now(codes != np.roll(codes, 1, axis=0)) | tracks.lively
         varied &= (tracks.steps_before(1) >= self._start)[:, np.newaxis]
-        masks = tracks.alive, tracks.moved, varied, tracks.improved()
+        masks = tracks.alive, tracks.moved, varied, tracks.improved(), tracks.lively
         for agents, mask in zip(self._agents.values(), masks, strict=True):
             agents.update(tracks.ids[mask[rows].any(axis=0)].tolist())
         self._has_utility |= tracks.has_utility()
@@ -151,6 +163,10 @@ class _Tally:
         for code, count in zip(*np.unique(within[within >= 0], return_counts=True), strict=True):
             action, intent = names[code]
             self._patterns[f"{action} ({intent})" if intent else str(action)] += int(count)
+
+    @property
+    def changed(self) -> frozenset[int]:
+        return frozenset(self._agents["changed"])
 
     def patterns(self) -> tuple[tuple[str, float], ...]:
         total = self._patterns.total()

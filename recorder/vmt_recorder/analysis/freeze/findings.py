@@ -15,8 +15,10 @@ Kind = Literal[
     "switched_off",
     "nothing_to_forage",
     "quiet",
+    "unchanging",
 ]
 _FAULTS = ("stuck", "oscillating", "pairing_without_trade", "idle")
+_VERDICTS = {"unchanging": "Standstill"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ class Finding:
         return self.first_step <= last_step and first_step <= self.last_step
 
     def describe(self) -> str:
-        verdict = "FAULT" if self.is_fault else "No fault"
+        verdict = "FAULT" if self.is_fault else _VERDICTS.get(self.kind, "No fault")
         lines = [f"{verdict}, steps {self.first_step:,} to {self.last_step:,}: {self.summary}"]
         if self.agents:
             lines.append(f"Agents: {listed(self.agents)}")

@@ -8,6 +8,7 @@ import numpy as np
 from vmt_recorder.analysis.freeze import standstills
 from vmt_recorder.analysis.freeze.faults import fault
 from vmt_recorder.analysis.freeze.findings import Finding
+from vmt_recorder.analysis.freeze.sameness import Sameness, unchanging
 from vmt_recorder.analysis.freeze.streaks import BarrenPairings, Periods, Streaks
 from vmt_recorder.analysis.freeze.tracks import LOOKBACK, Tracks, tracks_of
 from vmt_recorder.errors import RecordingError
@@ -68,7 +69,8 @@ def limits_of(run: Run) -> Iterator[str]:
     if not run.has_agents:
         yield (
             f"{run.path} was recorded at SUMMARY and has no .vmtplay, so agents that are stuck, "
-            "oscillating, idle or pairing without trade cannot be found, nor an equilibrium."
+            "oscillating, idle or pairing without trade cannot be found, nor an equilibrium, nor "
+            "a model in which nothing changes."
         )
     elif not run.has_playback:
         yield "Without the .vmtplay, the places of resources are those of the latest snapshot."
@@ -103,13 +105,16 @@ class Search:
         self._gainless = Streaks(standstills.SHORTEST_STANDSTILL)
         self._still = Streaks(standstills.PATIENCE)
         self._bare = Streaks(standstills.PATIENCE)
+        self._sameness = Sameness()
 
     def run(self, report: Progress, watch: Callable[[Tracks], None] | None) -> list[Finding]:
         """`watch` is shown each table of agents as it passes."""
         run, first, last = self._run, self._first, self._last
         total = max(last - first, 1)
         if run.has_agents:
-            for tracks in tracks_of(run.frames(first, last, skip_damage=True)):
+            for tracks in tracks_of(
+                self._sameness.watching(run.frames(first, last, skip_damage=True))
+            ):
                 self._add_agents(tracks)
                 if watch:
                     watch(tracks)
@@ -125,14 +130,16 @@ class Search:
     def _add_agents(self, tracks: Tracks) -> None:
         ids, steps = tracks.ids, tracks.steps
         fruitless = tracks.open & tracks.alive & ~tracks.gained
-        self._stuck.add(ids, steps, fruitless & ~tracks.moved & tracks.waiting())
+        self._stuck.add(
+            ids, steps, fruitless & ~(tracks.moved | tracks.switched) & tracks.waiting()
+        )
         for period, streaks in self._circling.items():
             onsets = tracks.steps_before(period - 1)
-            streaks.add(ids, steps, fruitless & tracks.circling(period), onsets)
+            streaks.add(ids, steps, fruitless & ~tracks.lively & tracks.circling(period), onsets)
         self._pairings.add(tracks)
         gainless = ~tracks.gained.any(axis=1)
         _add_for_all(self._gainless, steps, gainless)
-        _add_for_all(self._still, steps, gainless & ~tracks.moved.any(axis=1))
+        _add_for_all(self._still, steps, gainless & ~(tracks.moved | tracks.lively).any(axis=1))
 
     def _add_summaries(self) -> Iterator[int]:
         changes = pairwise(self._run.step_summaries(self._first, self._last))
@@ -163,7 +170,12 @@ class Search:
                 if finding := standstills.explained(
                     standstill, found, after_activity=after_activity
                 ):
+                    found.append(finding)
                     yield finding
+        for ends in self._sameness.periods:
+            is_explained = any(each.overlaps(*ends) for each in found)
+            if not is_explained and (finding := unchanging(run, *ends)):
+                yield finding
 
     def _causes(self, found: list[Finding]) -> Iterator[Finding | None]:
         run = self._run

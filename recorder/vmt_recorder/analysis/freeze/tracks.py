@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.model.columns import FrameColumns, amounts, join
-from vmt_recorder.model.values import NO_AGENT, Floats, Ints, Mask, Texts
+from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask, Texts
 
 LOOKBACK = 12
 """How many earlier frames each table can see."""
@@ -37,6 +37,11 @@ class Tracks:
         self.traded = self.now(self._spread(self._action.equals("trade"), False))
         self.gained = self.traded | self.now(self._gained())
         """Who traded, collected, or came by more of any good."""
+        self.switched = self.now(self._lived & self._differs("states"))
+        """Whose state changed."""
+        self.changed = self.switched | self.now(self._lived & self._differs("attributes"))
+        self.lively = self.switched if self._joined("carrying") else self.changed
+        """Who did something else than move or gain. Without goods, an attribute may be wealth."""
         phases = (frame.phase for frame in frames[known:])
         self.open: Mask = np.array([[not p or p.forage or p.trade] for p in phases])
         """Whether the phase allowed anything at all, as one column."""
@@ -90,6 +95,14 @@ class Tracks:
             held = self._spread(amounts(carrying, good, rows) + amounts(stored, good, rows), np.nan)
             gained |= held > self._earlier(held, 1, np.nan)
         return gained
+
+    def _differs(self, field: str) -> Mask:
+        differs = np.zeros(self._alive.shape, np.bool_)
+        for column in self._joined(field).values():
+            values = column.codes if isinstance(column, Coded) else column.view(np.int64)
+            table = self._spread(values, 0)
+            differs |= table != self._earlier(table, 1, 0)
+        return differs
 
     def _back_at(self, frames: int) -> Mask:
         x, y = (self._earlier(table, frames, np.nan) for table in (self._x, self._y))
