@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from vmt_assets.themes import Theme
 from vmt_diagrams.features import Feature
 from vmt_diagrams.looks import Looks
@@ -11,7 +13,8 @@ from vmt_diagrams.marks import Drawing, Remark
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import Preference
+from vmt_recorder.model.preferences import Preference, bundle_of
+from vmt_recorder.model.utility_samples import UtilitySamples
 from vmt_recorder.model.values import NO_AGENT
 from vmt_recorder.run.histories import Life, Overview
 from vmt_recorder.run.run import Run
@@ -70,13 +73,18 @@ class Subject:
             if count
         ]
 
-    def preference_of(self, agent: PlaybackAgentState) -> Preference:
-        if (preference := Preference.of(agent, self.run.world.goods)) is None:
+    def preference_of(self, agent: PlaybackAgentState) -> Preference | UtilitySamples:
+        run, name = self.run, self.run.names.of(agent.id)
+        if formula := Preference.of(agent, run.world.goods):
+            return formula
+        if (samples := UtilitySamples.of(agent, run.metadata)) is None:
             raise NothingToDrawError(
-                "No curves can be drawn: the recording does not give a known formula for "
-                f"{self.run.names.of(agent.id)}’s utility."
+                "No curves can be drawn: the recording gives neither a known formula for "
+                f"{name}’s utility nor samples of it."
             )
-        return preference
+        if np.isnan(samples.utility(*bundle_of(agent, run.world.goods))):
+            raise NothingToDrawError(f"No curves can be drawn: what {name} holds has no utility.")
+        return samples
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +95,9 @@ class Need:
     is_met: Callable[[Run, Looks], bool]
 
 
+FROM_SAMPLES = Remark(
+    "Drawn from samples of utility, so any sharp corner looks round.", caveat=True
+)
 AGENTS = Need("a run that holds its agents, and not only totals", lambda run, _: run.has_agents)
 PREFERENCES = Need(
     "a run with two goods and known preferences", lambda _, looks: looks.has_preferences

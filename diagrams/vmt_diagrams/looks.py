@@ -16,6 +16,7 @@ from vmt_diagrams.survey import Part, Survey, Variation, surveyed_frames
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.preferences import family_title
+from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import NO_AGENT, Coded, Mask, Texts
 from vmt_recorder.run.run import Run
 
@@ -92,7 +93,10 @@ class Looks:
             has_targets=bool(np.isfinite(agents.target_x).any()),
             has_partners=bool((agents.partner != NO_AGENT).any()) or any(families),
             has_holdings=len(world.goods) > 1 and bool(agents.carrying or agents.stored),
-            has_preferences=len(world.goods) == 2 and any(f in FAMILY_LOOKS for f in families),
+            has_preferences=len(world.goods) == 2
+            and (
+                SAMPLES_PARAMETER in agents.parameters or any(f in FAMILY_LOOKS for f in families)
+            ),
             is_economy=bool(world.goods or np.isfinite(agents.utility).any())
             or any(len(frame.trades) for frame in frames),
             population=survey.population,

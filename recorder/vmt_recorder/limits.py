@@ -18,6 +18,8 @@ MAX_MESSAGE_BYTES = 2**25
 MAX_MESSAGE_VALUES = 2**21
 """The values in either. One that is stored in a byte can take seventy in memory."""
 MAX_NESTING = 32
+MAX_UTILITY_TABLES = 2_000
+"""Sampled utility functions. They take 12 kB of the metadata each."""
 MAX_QUERY_SECONDS = 10.0
 MAX_QUERY_ROWS = 2 * MAX_AGENTS
 MAX_QUERY_VALUE_BYTES = 2**18

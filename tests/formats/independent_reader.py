@@ -3,6 +3,7 @@
 It shares no code with the product, and is neither fast nor hardened against hostile files.
 """
 
+import base64
 import json
 import struct
 import zlib
@@ -51,6 +52,17 @@ def record_at(data, offset):
 def check_preamble(data):
     if data[:12] != MAGIC or int.from_bytes(data[12:14], "little") > 1:
         raise ValueError("not a .vmtplay of version 1")
+
+
+def utility_table(metadata, agent):
+    """The amounts of the first good, those of the second, and a row of utilities for each first."""
+    text = metadata[f"utility_samples.{int(agent['parameters.utility_samples'])}"]
+    numbers = struct.unpack("<2308f", base64.b64decode(text))
+    first, second = (
+        [0, *(low * (high / low) ** (n / 46) for n in range(47))]
+        for low, high in (numbers[:2], numbers[2:4])
+    )
+    return first, second, [numbers[4 + 48 * row :][:48] for row in range(48)]
 
 
 def read_by_index(data):

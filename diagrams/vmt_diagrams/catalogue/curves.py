@@ -7,11 +7,14 @@ import numpy as np
 
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
+from vmt_diagrams import geometry, sampled_geometry
 from vmt_diagrams.axes import Axis
-from vmt_diagrams.diagram import PREFERENCES, Diagram, NothingToDrawError, Subject
-from vmt_diagrams.geometry import Bundle, indifference_curve
+from vmt_diagrams.diagram import FROM_SAMPLES, PREFERENCES, Diagram, NothingToDrawError, Subject
+from vmt_diagrams.geometry import Bundle
 from vmt_diagrams.marks import Area, Card, Chart, Drawing, Line, Mark, Points, Remark, with_gaps
+from vmt_diagrams.sampled_geometry import Taste
 from vmt_recorder.model.preferences import Preference, bundle_of
+from vmt_recorder.model.utility_samples import UtilitySamples
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.histories import Life
 from vmt_recorder.wording import amount, number
@@ -27,6 +30,10 @@ def _draw(subject: Subject) -> Drawing:
     if not math.isfinite(first + second):
         raise NothingToDrawError(f"No curves can be drawn: {name}’s holdings are not finite.")
     size, so_far = _size(log.until(None)[1], (first, second)), log.until(subject.frame.step)[1]
+    remarks: list[Remark] = []
+    if isinstance(preference, UtilitySamples):
+        (_, across), (_, up) = preference.spans
+        size, remarks = (min(size[0], across), min(size[1], up)), [FROM_SAMPLES]
     path = np.vstack((so_far[:: len(so_far) // _MOST_POINTS + 1], (first, second)))
     marks = [
         *_curves(preference, (first, second), size, theme),
@@ -39,7 +46,11 @@ def _draw(subject: Subject) -> Drawing:
         f"{name} holds {amount(first, goods[0])} and {amount(second, goods[1])}, and would be just "
         "as well off anywhere on the bold curve."
     )
-    words = Card("Utility", theme.muted, number(agent.utility), ()), Remark(held)
+    words: list[Card | Remark] = [
+        Card("Utility", theme.muted, number(agent.utility), ()),
+        Remark(held),
+        *remarks,
+    ]
     return Drawing(f"{name}’s indifference curves", [Chart(x, y, marks, shape="square")], words)
 
 
@@ -57,9 +68,12 @@ def _round_up(value: float) -> float:
 
 
 @lru_cache(maxsize=4)
-def _curves(preference: Preference, bundle: Bundle, size: Bundle, theme: Theme) -> list[Mark]:
-    curve = indifference_curve(preference, bundle, size)
-    above = np.vstack((curve, (size[0], size[1] * 1.1), (0, size[1] * 1.1)))
+def _curves(preference: Taste, bundle: Bundle, size: Bundle, theme: Theme) -> list[Mark]:
+    curve = _curve(preference, bundle, size)
+    if isinstance(preference, Preference):
+        above = geometry.preferred_area(preference, bundle, size)
+    else:
+        above = sampled_geometry.preferred_area(preference, bundle, size)
     faint = mix(theme.ground, theme.muted, 0.35)
     return [
         Area("preferred", above, mix(theme.ground, theme.first, 0.12), label="Preferred bundles"),
@@ -69,9 +83,15 @@ def _curves(preference: Preference, bundle: Bundle, size: Bundle, theme: Theme) 
 
 
 @lru_cache(maxsize=4)
-def _contours(preference: Preference, size: Bundle) -> Floats:
+def _contours(preference: Taste, size: Bundle) -> Floats:
     bundles = [(size[0] * share, size[1] * share) for share in np.arange(1, 8) / 8]
-    return with_gaps([indifference_curve(preference, bundle, size) for bundle in bundles])
+    return with_gaps([_curve(preference, bundle, size) for bundle in bundles])
+
+
+def _curve(preference: Taste, bundle: Bundle, size: Bundle) -> Floats:
+    if isinstance(preference, Preference):
+        return geometry.indifference_curve(preference, bundle, size)
+    return sampled_geometry.level_curve(preference, bundle, size)
 
 
 DIAGRAM = Diagram(

@@ -9,7 +9,7 @@ import numpy as np
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
-from vmt_diagrams.diagram import PREFERENCES, Diagram, NothingToDrawError, Subject
+from vmt_diagrams.diagram import FROM_SAMPLES, PREFERENCES, Diagram, NothingToDrawError, Subject
 from vmt_diagrams.geometry import Bundle, EdgeworthBox
 from vmt_diagrams.marks import (
     NOWHERE,
@@ -24,15 +24,21 @@ from vmt_diagrams.marks import (
     Show,
     with_gaps,
 )
+from vmt_diagrams.sampled_geometry import SampledBox
 from vmt_diagrams.world_rules import eased
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import bundle_of, describe_parameters, family_title
+from vmt_recorder.model.preferences import Preference, bundle_of, describe_parameters, family_title
+from vmt_recorder.model.utility_samples import UtilitySamples
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.run.explanation import trade_gains
 from vmt_recorder.run.histories import Life, Overview
 from vmt_recorder.wording import amount, counted, number
 
+Box = EdgeworthBox | SampledBox
+
 _MOST_POINTS = 200
+_FINEST = 8
+"""A side of a box is at least so many times the least amount that was sampled."""
 
 
 def _draw(subject: Subject) -> Drawing:
@@ -60,11 +66,11 @@ def _draw(subject: Subject) -> Drawing:
     return Drawing(
         f"The Edgeworth box of {run.names.of(one.id)} and {run.names.of(other.id)}",
         [Chart(x, y, marks, shape="square", far=(far_x, far_y))],
-        (*cards, _tally(subject, steps)),
+        (*cards, _tally(subject, steps), *[FROM_SAMPLES] * isinstance(box, SampledBox)),
     )
 
 
-def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> EdgeworthBox:
+def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> Box:
     goods, names = subject.run.world.goods, subject.run.names
     first, second = subject.preference_of(one), subject.preference_of(other)
     width, height = np.add(bundle_of(one, goods), bundle_of(other, goods)).tolist()
@@ -73,7 +79,19 @@ def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -
             f"{names.title(one.id)} and {names.of(other.id)} have no {goods[width > 0]} at step "
             f"{subject.frame.step:,}, so there is nothing to swap."
         )
-    return EdgeworthBox(first, second, (width, height))
+    if isinstance(first, Preference) and isinstance(second, Preference):
+        return EdgeworthBox(first, second, (width, height))
+    spans = (
+        span
+        for each in (first, second)
+        if isinstance(each, UtilitySamples)
+        for span in zip(each.spans, (width, height), strict=True)
+    )
+    if not all(_FINEST * least <= side <= most for (least, most), side in spans):
+        raise NothingToDrawError(
+            "No box can be drawn: the samples of utility are on another scale than this pair."
+        )
+    return SampledBox(first, second, (width, height))
 
 
 def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list[Bundle]]:
@@ -95,7 +113,7 @@ def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list
 
 
 @lru_cache(maxsize=2)
-def _start(box: EdgeworthBox, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
+def _start(box: Box, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
     """What stays as it is while the two trade."""
     lower, upper, thick = _contract(box)
     marks: list[Mark] = []
@@ -111,7 +129,7 @@ def _start(box: EdgeworthBox, start: Bundle, theme: Theme, *, moved: bool) -> li
 
 
 @lru_cache(maxsize=2)
-def _present(box: EdgeworthBox, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
+def _present(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
     (lower, upper, thick), (first, second) = _contract(box), box.curves(at)
     contract = with_gaps([lower, upper]) if thick else lower
     return [
@@ -123,10 +141,14 @@ def _present(box: EdgeworthBox, at: Bundle, theme: Theme, names: tuple[str, str]
 
 
 @lru_cache(maxsize=2)
-def _contract(box: EdgeworthBox) -> tuple[Floats, Floats, bool]:
+def _contract(box: Box) -> tuple[Floats, Floats, bool]:
     """The edges of the contract curve, and whether there is room between them."""
     lower, upper = box.contract_curve()
-    return lower, upper, not np.allclose(lower / box.size, upper / box.size, atol=1e-4)
+    return (
+        lower,
+        upper,
+        not np.allclose(lower / box.size, upper / box.size, atol=1e-4, equal_nan=True),
+    )
 
 
 def _card(
@@ -145,7 +167,7 @@ def _card(
         f"Utility {number(agent.utility)}{change}",
         (
             f"Holds {' and '.join(map(amount, bundle_of(agent, goods), goods))}",
-            f"{family}: {describe_parameters(agent.utility_parameters)}",
+            ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters)))),
         ),
         changed=bool(known),
         click=Show(None, pair, "inspector"),

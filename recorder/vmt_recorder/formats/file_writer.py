@@ -38,7 +38,7 @@ class FileWriter(ABC):
         self.last_step: int | None = None
         self._path = Path(filepath)
         self._metadata: dict[str, Any] = {}
-        self._metadata_changed = False
+        self._unwritten_metadata: dict[str, Any] = {}
         self._lock = threading.RLock()
         self._closed = threading.Event()
         self._pid = os.getpid()
@@ -77,8 +77,9 @@ class FileWriter(ABC):
     def update_metadata(self, given: Mapping[str, Any]) -> None:
         """The same for plain data from the run itself, whose world may change its size."""
         with self._writing():
-            self._metadata |= given
-            self._metadata_changed = True
+            known = self._metadata
+            self._unwritten_metadata |= {k: v for k, v in given.items() if known.get(k, ...) != v}
+            known |= given
 
     @abstractmethod
     def record_capture(self, capture: Capture) -> None:

@@ -8,10 +8,12 @@ from typing import Any
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.reader import HostReader, trade_record
+from vmt_recorder.hosts.utility_sampler import UtilitySampler
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import OptionRecord, Phase, TradeRecord
 from vmt_recorder.model.values import text_of
+from vmt_recorder.model.world import goods_named
 
 
 class HostAdapter(ABC):
@@ -70,13 +72,14 @@ class AdapterReader(HostReader):
         super().__init__(adapter.host)
         self.adapter, self.step_method = adapter, adapter.step_method
         self.unknown = () if self.overrides(HostAdapter, "trades") else ("trade_count",)
+        self._sampler: UtilitySampler | None = None
 
     @property
     def name(self) -> str:
         return type(self.adapter).__name__
 
     def metadata(self) -> Mapping[str, Any]:
-        return self.adapter.metadata()
+        return {**self.adapter.metadata(), **(self._sampler.tables if self._sampler else {})}
 
     def steps_taken(self) -> int | None:
         return self.adapter.steps_taken()
@@ -95,6 +98,8 @@ class AdapterReader(HostReader):
 
     def agent_columns(self) -> AgentColumns:
         agents = sorted(self.adapter.agents(), key=lambda agent: agent.id)
+        if any(getattr(agent, "utility_function", None) for agent in agents):
+            agents = self._sampled(agents)
         try:
             return AgentColumns.from_states(agents)
         except (TypeError, ValueError):
@@ -112,6 +117,15 @@ class AdapterReader(HostReader):
         """Whether the adapter has a method of its own in place of that of `base`."""
         own = getattr(self.adapter, method)
         return getattr(own, "__func__", own) is not getattr(base, method)
+
+    def _sampled(self, agents: list[PlaybackAgentState]) -> list[PlaybackAgentState]:
+        if self._sampler is None:
+            goods = goods_named(self.adapter.metadata())
+            self._sampler = UtilitySampler(goods, lambda what: self.report(what, None))
+        known = len(self._sampler.tables)
+        agents = self._sampler.sampled(agents)
+        self.metadata_changed |= len(self._sampler.tables) > known
+        return agents
 
     def _sorted_out(self, agent: PlaybackAgentState) -> PlaybackAgentState:
         """The agent with any text among its attributes moved to its states."""

@@ -1,5 +1,6 @@
 """The world at one step, as one plain object an agent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -13,7 +14,8 @@ class PlaybackAgentState:
 
     `action` is the decision type of the step that led here, and `intent` what the agent was after.
     `attributes` are any numbers about it, and `states` any text. `heading` is in degrees, from the
-    x axis toward the y axis.
+    x axis toward the y axis. `utility_function` takes the amounts of the run's two goods; it is
+    stored as samples, and so is None in a frame that has been read.
     """
 
     id: int
@@ -36,6 +38,7 @@ class PlaybackAgentState:
     attributes: dict[str, float] = field(default_factory=dict)
     states: dict[str, str] = field(default_factory=dict)
     heading: float | None = None
+    utility_function: Callable[[float, float], float] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import Floats
 
 FAMILY_TITLES = {
@@ -88,6 +89,8 @@ def family_title(family: str) -> str:
 
 
 def describe_parameters(parameters: Mapping[str, float]) -> str:
-    """Such as "α = 0.4, β = 0.6". Epsilon is left out: it is a numerical device, not a taste."""
-    shown = ((name, value) for name, value in parameters.items() if name != "epsilon")
+    """Such as "α = 0.4, β = 0.6". What is a numerical device and no taste is left out."""
+    shown = (
+        (n, value) for n, value in parameters.items() if n not in ("epsilon", SAMPLES_PARAMETER)
+    )
     return ", ".join(f"{_SYMBOLS.get(name, name)} = {value:.3g}" for name, value in shown)

@@ -10,6 +10,7 @@ import numpy as np
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, blank_like
 from vmt_recorder.model.losses import MINOR_VERSION_KEY, unknown_counts
 from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import (
     Coded,
     Ints,
@@ -194,6 +195,9 @@ def _suspects(field: str, a: Any, b: Any, length: int) -> list[tuple[str, Any, A
         return [] if a.tobytes() == b.tobytes() else [(field, a, b)]
     found: list[Any] = []
     for key, example in {**a, **b}.items():
+        # The number of a table of samples also depends on the range that was sampled.
+        if (field, key) == ("parameters", SAMPLES_PARAMETER):
+            continue
         sides = [side[key] if key in side else blank_like(example, length) for side in (a, b)]
         for name, *columns in _suspects(f"{field}.{key}", sides[0], sides[1], length):
             if field in _INVENTORIES:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vmt_recorder.model.losses import CAVEATS_KEY, FINISHED_KEY, LOSSES_KEY, MINOR_VERSION_KEY
+from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import tidy
 from vmt_recorder.run.run import Run
 
@@ -19,6 +20,7 @@ _INCIDENTAL = (
     FINISHED_KEY,
     MINOR_VERSION_KEY,
     CAVEATS_KEY,
+    SAMPLES_PARAMETER,
 )
 
 

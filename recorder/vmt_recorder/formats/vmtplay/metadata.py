@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_VALUES
 from vmt_recorder.model.messages import check_nesting
+
+_REPEATED_BYTES = 2**16
 
 
 def encode_metadata(metadata: Mapping[str, Any]) -> bytes:
@@ -34,6 +37,25 @@ class MergedMetadata:
             _check_size(*size)
         self.entries.update(given)
         self._size = size
+
+
+class MetadataRecords:
+    """What a writer puts in each record: everything, so that damage to an earlier one costs
+    nothing; but only the changes once that is large, and for as long as the limits allow."""
+
+    def __init__(self) -> None:
+        self._read_back, self._large = MergedMetadata(), False
+
+    def next(self, metadata: Mapping[str, Any], changes: Mapping[str, Any]) -> bytes:
+        if self._large:
+            with suppress(ValueError):
+                self._read_back.add(record := encode_metadata(changes))
+                return record
+        record = encode_metadata(metadata)
+        self._large = len(record) > _REPEATED_BYTES
+        if self._large:
+            self._read_back.add(record)
+        return record
 
 
 def _most_values(text: bytes) -> int:

@@ -8,7 +8,7 @@ from vmt_recorder.formats.file_writer import FileWriter, Mode
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE, Kind, encode_record, open_playback
 from vmt_recorder.formats.vmtplay.index import BlockIndex
-from vmt_recorder.formats.vmtplay.metadata import encode_metadata
+from vmt_recorder.formats.vmtplay.metadata import MetadataRecords
 from vmt_recorder.limits import (
     MAX_AGENTS,
     MAX_BLOCK_CELLS,
@@ -76,6 +76,7 @@ class PlaybackRecorder(FileWriter):
     ) -> None:
         self.compression = compression
         self._index = BlockIndex()
+        self._metadata_records = MetadataRecords()
         self._block = _OpenBlock()
         self._latest: AgentColumns | None = None
         super().__init__(filepath, mode, run_id)
@@ -122,9 +123,10 @@ class PlaybackRecorder(FileWriter):
 
     def _write_held(self) -> bool:
         with self._refusing_unstorable():
-            if self._metadata_changed:
-                self._append(Kind.METADATA, [encode_metadata(self._metadata)])
-                self._metadata_changed = False
+            if self._unwritten_metadata:
+                record = self._metadata_records.next(self._metadata, self._unwritten_metadata)
+                self._append(Kind.METADATA, [record])
+                self._unwritten_metadata = {}
             if self._block.captures:
                 self._write_block()
         return True

@@ -185,7 +185,7 @@ class DebugRecorder(FileWriter):
                 self._rows = Rows(store.connection)
                 if not self._appending:
                     self._metadata["recording_level"] = self.level.name
-                    self._metadata_changed = True
+                    self._unwritten_metadata["recording_level"] = self.level.name
                     self._write_held()
         except BaseException:
             self._release()
@@ -206,10 +206,9 @@ class DebugRecorder(FileWriter):
 
     def _write_held(self) -> bool:
         self._convert_held()
-        if self._metadata_changed:
-            for row in metadata_rows(self._metadata):
-                self._rows.batch.add_row("metadata", row)
-            self._metadata_changed = False
+        for row in metadata_rows(self._unwritten_metadata):
+            self._rows.batch.add_row("metadata", row)
+        self._unwritten_metadata = {}
         return self._store.try_commit(self._rows.batch)
 
     def _committed(self, batch: Batch) -> None:
