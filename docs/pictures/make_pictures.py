@@ -1,11 +1,15 @@
-"""Record two scenarios and draw the pictures of the README and the viewer's page from them."""
+"""Record two scenarios and Mesa's examples, and draw the manual's pictures from them."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pygame
+
+from tests.hosts.mesa_models import record_example
 from vmt_assets.themes import LIGHT
 from vmt_cli.recording import destination_for, record_to
 from vmt_sim import load_scenario
+from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png
@@ -34,14 +38,44 @@ PICTURES = {
     "viewer.png": ("gains-from-trade", an_agent_choosing_a_partner),
     "edgeworth.png": ("edgeworth", half_way_to_the_contract_curve),
 }
+# Each example, the steps that it takes, and the step that is shown.
+EXAMPLES = (
+    ("Schelling", 20, 3),
+    ("SugarscapeG1mt", 40, 20),
+    ("BoltzmannWealth", 40, 30),
+    ("ConwaysGameOfLife", 40, 20),
+    ("VirusOnNetwork", 40, 10),
+    ("WolfSheep", 40, 10),
+    ("EpsteinCivilViolence", 20, 3),
+    ("PdGrid", 20, 3),
+    ("BoidFlockers", 40, 40),
+    ("MultiLevelAllianceModel", 5, 5),
+)
+TILE = (960, 600)
+
+
+def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
+    surface, loaded = new_surface((1600, 900)), load_scenario(scenario)
+    record_to(loaded, destination_for(loaded, folder / scenario, level="FULL_DEBUG"))
+    with ViewedRun.open(folder / scenario) as run:
+        draw(surface, run, choose_view(run))
+    return surface
+
+
+def sheet_of_examples(folder: Path) -> pygame.Surface:
+    width, height = TILE
+    sheet = new_surface((2 * width, len(EXAMPLES) // 2 * height))
+    for rank, (name, steps, shown) in enumerate(EXAMPLES):
+        record_example(name, folder / name, steps)
+        PlaybackViewer(folder / name, step=shown, size=TILE).screenshot(folder / "tile.png")
+        sheet.blit(pygame.image.load(folder / "tile.png"), (rank % 2 * width, rank // 2 * height))
+    return sheet
+
 
 if __name__ == "__main__":
-    for name, (scenario, choose_view) in PICTURES.items():
-        with TemporaryDirectory() as folder:
-            stem, surface = Path(folder) / scenario, new_surface((1600, 900))
-            loaded = load_scenario(scenario)
-            record_to(loaded, destination_for(loaded, stem, level="FULL_DEBUG"))
-            with ViewedRun.open(stem) as run:
-                draw(surface, run, choose_view(run))
+    with TemporaryDirectory() as folder:
+        pictures = {name: picture_of(*how, Path(folder)) for name, how in PICTURES.items()}
+        pictures["mesa.png"] = sheet_of_examples(Path(folder))
+    for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))
         print(Path(__file__).with_name(name))

@@ -10,12 +10,14 @@ from tests.analysis.planting import Circling, Pacing, Rooted, alone, become, dam
 from tests.recorder.scarce_wine import record_scarce_wine
 from tests.runs import advance, simulation
 from vmt_recorder import (
+    HostAdapter,
     PlaybackAgentState,
     PlaybackFrame,
     PlaybackReader,
     PlaybackRecorder,
     RecordingError,
     SimulationRecording,
+    record,
 )
 from vmt_recorder.analysis.freeze import analyze_freeze, find_freezes, not_checked
 from vmt_recorder.analysis.freeze.streaks import Streaks
@@ -251,3 +253,31 @@ def test_only_a_fault_exits_1(vmt, rooted, market, sound):
         *("--step", str(finding["first_step"])),
         *("--agent", str(finding["agents"][0])),
     ]
+
+
+class Rumour:
+    """Nobody moves or owns anything. One more person hears it in each step, until all have."""
+
+    def __init__(self, people):
+        self.people, self.steps = people, 0
+
+    def step(self):
+        self.steps += 1
+
+
+@pytest.mark.parametrize("field", ["states", "attributes"])
+def test_a_change_of_state_is_activity_and_its_end_is_found(tmp_path, field):
+    class Adapter(HostAdapter):
+        def agents(self):
+            values = ("no", "yes") if field == "states" else (0, 1)
+            return [
+                PlaybackAgentState(n, n, 0, **{field: {"heard": values[n < self.host.steps]}})
+                for n in range(self.host.people)
+            ]
+
+    for people in (70, 200):
+        with record(Rumour(people), tmp_path / str(people), adapter=Adapter) as rumour:
+            advance(rumour, 150)
+    finding = the_finding(tmp_path / "70", "unchanging")
+    assert (finding.first_step, finding.last_step, finding.is_fault) == (71, 150, False)
+    assert list(find_freezes(tmp_path / "200")) == []

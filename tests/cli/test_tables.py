@@ -1,5 +1,4 @@
 import math
-import shutil
 import sys
 
 import pytest
@@ -93,7 +92,8 @@ def test_the_trades_account_for_what_an_agent_came_to_hold(tmp_path):
 def test_a_run_of_totals_alone_gives_steps_and_refuses_agents(tmp_path):
     with vmt.record(simulation("edgeworth"), tmp_path / "r", level="SUMMARY") as observed:
         observed.step()
-    with vmt.open_run(shutil.move(debug_of(tmp_path / "r"), tmp_path / "lone.vmtrec")) as run:
+    playback_of(tmp_path / "r").unlink()
+    with vmt.open_run(tmp_path / "r") as run:
         assert list(run.steps().agent_count) == [2, 2]
         for table in (run.agents, run.trades):
             with pytest.raises(vmt.RecordingError, match="only totals"):

@@ -22,7 +22,8 @@ DIAGRAM = Diagram(name="toy", title="Toy", about="A toy", layers=("half",), draw
 TABS = """
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.panels.tabs import tabs_of
-print(tabs_of(ViewedRun.open({!r})))
+from vmt_viewer.state.view import ViewState
+print(tabs_of(ViewedRun.open({!r}), ViewState()))
 """
 
 
@@ -37,7 +38,7 @@ def test_a_toy_diagram_reaches_the_tabs_the_window_a_lesson_and_a_figure(tmp_pat
     (package / "catalogue/toy.py").write_text(TOY, "utf-8")
     table = package / "catalogue/__init__.py"
     table.write_text(table.read_text("utf-8").replace('"curves",', '"curves", "toy",'), "utf-8")
-    lesson = f"run = '{recorded_pair}'\n[[scenes]]\nat = 1\nseconds = 1\npanel = 'toy'"
+    lesson = f"recording = '{recorded_pair}'\n[[scenes]]\nat = 1\nseconds = 1\npanel = 'toy'"
     (tmp_path / "lesson.toml").write_text(lesson, "utf-8")
     paths = os.pathsep.join([str(package.parent), os.environ.get("PYTHONPATH", "")])
 

@@ -1,5 +1,6 @@
 """The pages' world, judged by what is painted on its canvas."""
 
+import re
 from dataclasses import asdict
 from itertools import combinations
 
@@ -9,6 +10,7 @@ from pygame import Rect
 
 from tests.runs import record_scenario
 from tests.viewer.windows import write_run
+from vmt_assets.palette import RAMP, rgb
 from vmt_cli.commands.share import share
 from vmt_diagrams.world_rules import RULES
 from vmt_recorder import PlaybackAgentState
@@ -33,6 +35,13 @@ WATCH = """canvas => {
     pen.globalAlpha === 1 && box[2] > 16 && pictures.at(-1).agents.push(box));
   watch("roundRect", (...box) => pictures.at(-1).plates.push(box.slice(0, 4)));
   watch("fillText", (text) => pictures.at(-1).texts.push(text));
+}"""
+# The colours of the top left, top right and bottom left cells of a world ten cells wide.
+CORNERS = """canvas => {
+  const [x, y, width, height] = pictures.at(-1).ground;
+  return [[0.05, 0.05], [0.95, 0.05], [0.05, 0.95]].map(([across, down]) =>
+    [...canvas.getContext("2d").getImageData(x + across * width, y + down * height, 1, 1).data]
+      .slice(0, 3));
 }"""
 
 
@@ -77,11 +86,45 @@ def test_agents_are_named_and_fan_out_and_glide_as_in_the_viewer(visit, tmp_path
     assert picture["texts"] == ["Ann"]
     with ViewedRun.open(path) as run:
         viewport = Viewport.of(Rect(picture["ground"]), run.world, Camera())
-        ours = WorldView.of(viewport, run.moment(1), 1, 15)
-        gliding = WorldView.of(viewport, run.moment(0.25), 1, 15)
+        ours = WorldView.of(viewport, run.moment(1), 1, run.looks)
+        gliding = WorldView.of(viewport, run.moment(0.25), 1, run.looks)
     for row, (x, y, size, _) in enumerate(picture["agents"][:15]):
         expected = pytest.approx((*ours.place(row), ours.size[row]), abs=2)
         assert (x + size / 2, y + size / 2, size) == expected
     cells = (gliding.x[0] - viewport.pixel(0, 5)[0]) / viewport.cell
     eased = "async rules => (await import('vmt/world/tokens.js')).eased(rules, 0.25)"
     assert 9 * page.evaluate(eased, asdict(RULES)) == pytest.approx(cells)
+
+
+def test_the_menu_colours_the_ground_and_the_address_keeps_the_choice(visit, tmp_path):
+    def cells(step):
+        return [
+            PlaybackAgentState(
+                n,
+                n % 10,
+                n // 10,
+                attributes={"height": n // 10 * 10 + 5 * (n % 10 > 4)},
+                states={"fire": "burnt" if n % 10 <= step else "green"},
+            )
+            for n in range(100)
+        ]
+
+    def corners(page):
+        page.keyboard.press("0")
+        page.keyboard.press("T")
+        page.wait_for_function("pictures.length && pictures.at(-1).ground")
+        return page.locator("#scene").evaluate(CORNERS)
+
+    path = write_run(tmp_path / "r.vmtplay", map(cells, range(5)))
+    page = watched(visit, path, "#step=2")
+    expect(page.locator("#legend")).to_contain_text("burnt")
+    top_left, top_right, bottom_left = corners(page)
+    assert top_left == bottom_left != top_right
+    page.keyboard.press("M")
+    page.get_by_label("Colour by").select_option("height")
+    expect(page.locator("#legend .ramp")).to_be_visible()
+    expect(page).to_have_url(re.compile("color-by=height"))
+    page = visit(page.url)
+    page.locator("#scene").evaluate(WATCH)
+    top_left, _, bottom_left = corners(page)
+    assert (tuple(top_left), sum(bottom_left) > sum(top_left)) == (rgb(RAMP[0]), True)

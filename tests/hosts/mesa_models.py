@@ -6,8 +6,22 @@ import sys
 
 import mesa
 import numpy as np
+from mesa import examples
+
+from vmt_recorder import record
 
 NEWER = tuple(map(int, mesa.__version__.split(".")[:2])) >= (3, 5)
+SMALL = {
+    "BoidFlockers": {"population_size": 10},
+    "BoltzmannWealth": {},
+    "ConwaysGameOfLife": {"width": 8, "height": 8},
+    "EpsteinCivilViolence": {"width": 12, "height": 12, "citizen_vision": 2, "cop_vision": 2},
+    "PdGrid": {"width": 8, "height": 8},
+    "Schelling": {},
+    "SugarscapeG1mt": {"initial_population": 40},
+    "VirusOnNetwork": {"num_nodes": 30},
+    "WolfSheep": {},
+}
 
 
 def build(kind, **options):
@@ -29,3 +43,8 @@ def tick(model, steps=1):
     for _ in range(steps):
         model.simulator.run_for(1) if hasattr(model, "simulator") else model.step()
     return model
+
+
+def record_example(name, stem, steps, **options):
+    with record(model := build(getattr(examples, name), **options), stem):
+        return tick(model, steps)

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from mesa import examples
 
-from tests.hosts.mesa_models import build, tick
+from tests.hosts.mesa_models import SMALL, build, tick
 from tests.runs import advance, debug_of, playback_of
 from vmt_recorder import (
     MesaAdapter,
@@ -34,17 +34,6 @@ pytestmark = pytest.mark.filterwarnings(
 )
 Health = enum.Enum("Health", "WELL ILL")
 Rank = enum.IntEnum("Rank", "LOW HIGH")
-SMALL = {
-    "BoidFlockers": {"population_size": 10},
-    "BoltzmannWealth": {},
-    "ConwaysGameOfLife": {"width": 8, "height": 8},
-    "EpsteinCivilViolence": {"width": 12, "height": 12, "citizen_vision": 2, "cop_vision": 2},
-    "PdGrid": {"width": 8, "height": 8},
-    "Schelling": {},
-    "SugarscapeG1mt": {"initial_population": 40},
-    "VirusOnNetwork": {"num_nodes": 30},
-    "WolfSheep": {},
-}
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.formats.independent_reader import BLOCK, MARKER
 from tests.runs import advance, debug_of, playback_of, record_scenario, run_program, simulation
 from vmt_recorder import DebugRecorder, RecordingError, TradeRecord, record
 from vmt_recorder.integrity.verifying import verify
@@ -35,7 +36,9 @@ def test_a_run_recorded_in_two_sittings_equals_one_recorded_at_once(tmp_path):
 def test_a_crashed_run_goes_on_after_its_last_whole_block(tmp_path):
     stem = tmp_path / "run"
     sim = record_scenario("market", stem, steps=40)
-    playback_of(stem).write_bytes(playback_of(stem).read_bytes()[:-1500])
+    data = playback_of(stem).read_bytes()
+    last_block = data.rindex(MARKER + bytes([BLOCK]))
+    playback_of(stem).write_bytes(data[: last_block + 100])
     with open_run(stem) as run:
         kept = run.playback.last_step
     with record(sim, stem, mode="append"):

@@ -3,7 +3,7 @@ import typing
 import pytest
 
 from tests.recorder.scarce_wine import record_scarce_wine
-from tests.runs import ROOT, debug_of, playback_of
+from tests.runs import ROOT, debug_of, playback_of, record_scenario
 from vmt_recorder import HostAdapter, OptionRecord, PlaybackAgentState, TradeRecord, record
 from vmt_recorder.run import first_release
 from vmt_recorder.run.accounts import account_of
@@ -135,8 +135,11 @@ def test_many_reported_trades_are_totalled_and_told_apart_from_the_rest_of_the_s
     assert (account.gain, account.inferred) == ("−2", False)
 
 
-def test_what_a_level_does_not_hold_is_said_without_advice(told):
-    assert told(level="ECONOMIC").no_options.startswith("This recording does not hold the options")
+def test_what_a_level_does_not_hold_is_said_without_advice(told, tmp_path):
+    record_scenario("edgeworth", tmp_path / "barter", steps=1, level="ECONOMIC")
+    with open_run(tmp_path / "barter") as run:
+        assert account_of(run, 1, 0).no_options.startswith("This recording does not hold the opt")
+    assert told(level="ECONOMIC").no_options is None
     assert told(level="SUMMARY").remarks == ["This recording does not hold the agents’ reasons."]
 
 

@@ -324,7 +324,7 @@ DETAILS = {
     [
         ("gains-from-trade", 400, {"set_aside", "was_taken", "over_the_limit", "passed_over"}),
         ("edgeworth", 30, {"no_swap_at_rates", "no_rival", "nothing"}),
-        ("baseline", 150, {"no_swap", "no_swap_for_lack", "forestalled"}),
+        ("baseline", 320, {"no_swap", "no_swap_for_lack", "forestalled"}),
         ("scarce wine", 60, {"over_the_limit"}),
     ],
 )

@@ -1,10 +1,11 @@
 import re
+import shutil
 import wave
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
+import matplotlib
 import numpy as np
-import pygame
 import pytest
 
 from tests.runs import ROOT
@@ -53,6 +54,15 @@ def test_a_scene_keeps_the_look_of_the_one_before_but_not_its_caption(demo):
     assert (view.overlays, view.caption) == ({"ids"}, "")
 
 
+def test_colour_and_size_last_from_scene_to_scene_until_they_are_automatic(demo):
+    scenes = 'color_by = "Fish"', 'size_by = "utility"', 'color_by = "auto"'
+    with opened(write_lesson(*scenes)) as lesson:
+        chosen = [(scene.view.color_by, scene.view.size_by) for scene in lesson.scenes]
+    assert chosen == [("fish", None), ("fish", "utility"), (None, "utility")]
+    with pytest.raises(RecordingError, match=r"scene 2: size_by: .*this run has: utility, apples"):
+        ranges("", 'size_by = "kind"')
+
+
 def test_a_new_selection_takes_the_camera_from_a_fixed_place(demo):
     with opened(write_lesson("look_at = [1, 1]\nselect = 3", "zoom = 2", "select = 4")) as lesson:
         assert [scene.view.camera.follow for scene in lesson.scenes] == [False, False, True]
@@ -99,19 +109,18 @@ def test_lines_are_balanced_and_break_between_sentences_words_or_chinese_letters
     assert abs(len(first) - len(second)) < 5
 
 
-def test_a_named_font_supplies_the_letters_that_ours_lacks(demo):
-    font = pygame.font.init() or pygame.font.match_font("dejavusans")
-    if font is None:
-        pytest.skip("needs the DejaVu Sans font")
-    Path("other.ttf").write_bytes(Path(font).read_bytes())
+def test_letters_that_our_font_lacks_come_from_a_named_one_or_an_installed_one(demo):
+    shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSerif.ttf"), "other.ttf")
     pictures = []
-    for letter in "აბ":
-        with pytest.raises(RecordingError, match=f"scene 1: caption: the font has no '{letter}'"):
-            ranges(f'caption = "Step {letter}"')
-        top = 'recording = "demo"\nfont = "other.ttf"'
+    for letter, font in product("აბ", ("", 'font = "other.ttf"')):
+        top = f'recording = "demo"\n{font}'
         with opened(write_lesson(f'caption = "Step {letter}"', top=top)) as lesson:
-            pictures.append(painted(lesson.still(0))[0])
-    assert not np.array_equal(*pictures)
+            pictures.append(painted(lesson.still(0))[0].tobytes())
+    assert len(set(pictures)) == 4
+    with pytest.raises(
+        RecordingError, match="scene 1: caption: no installed font has '\U00016b00'"
+    ):
+        ranges('caption = "Step \U00016b00"')
 
 
 def test_a_lesson_as_windows_saves_it_reads_the_same(demo):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
 import pygame
 import pytest
 from pygame import Rect
@@ -78,8 +79,9 @@ def test_a_badge_with_no_room_among_the_agents_stands_in_the_margin_on_a_leader(
         SURFACE.fill("black")
         world_view, [(text, rect)] = drawn(run, ViewState(selection=(1,)))
         assert (text, rect.colliderect(world_view.viewport.ground)) == ("1", False)
-    beside = pygame.surfarray.array3d(SURFACE)[rect.right + 3, rect.top : rect.bottom]
-    assert beside.max() > 200
+    between = (np.array(rect.center) + 2 * np.array(world_view.place(1))) // 3
+    x, y = between.astype(int)
+    assert pygame.surfarray.array3d(SURFACE)[x - 1 : x + 2, y - 1 : y + 2].min(axis=2).max() > 150
 
 
 def test_labels_stay_clear_of_agents_that_cross_the_edge_of_a_torus(tmp_path):

@@ -18,6 +18,7 @@ from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
+from vmt_viewer.state.commands import Scrub
 from vmt_viewer.state.view import ViewState
 
 needs_to_replace_open_files = pytest.mark.skipif(
@@ -72,14 +73,15 @@ def test_a_jump_over_lost_steps_does_not_pass_for_one_step(open_window, gappy):
 def test_a_plotted_line_breaks_at_lost_steps(gappy):
     with ViewedRun.open(gappy) as run:
         canvas = draw(new_surface((1280, 720)), run, ViewState().at(4)).canvas
-    plot = next(r for r in canvas.regions if r.tip and r.tip.startswith("Step 8: "))
+    plot = next(r for r in canvas.regions if isinstance(r.command, Scrub))
 
     def colours_at(step):
         x, rows = plot.command.x_of(step), range(plot.rect.top, plot.rect.bottom)
-        return len({tuple(canvas.surface.get_at((x, y))) for y in rows})
+        pixels = [canvas.surface.get_at((x, y)) for y in rows]
+        return sum(pixel.g > pixel.r + 60 for pixel in pixels)
 
-    assert colours_at(1) > 1
-    assert colours_at(4.5) == 1
+    assert colours_at(1) > 0
+    assert colours_at(4.5) == 0
 
 
 def test_every_one_of_many_omissions_can_be_read(open_window, tmp_path):

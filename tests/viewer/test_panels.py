@@ -27,6 +27,7 @@ def test_people_go_by_their_names_in_the_box(open_window, tmp_path):
             *(number, number, 1, {"bread": bread, "wine": 10 - bread}),
             utility_function_type="cobb_douglas",
             utility_parameters={"alpha": 0.5, "beta": 0.5},
+            utility=(bread * (10 - bread)) ** 0.5,
             label=name,
         )
 

@@ -102,5 +102,8 @@ class Window:
     def find(self, words):
         return next(rect.center for text, rect in self.app.canvas.labels if words in text)
 
+    def find_exactly(self, words):
+        return next(rect.center for text, rect in self.app.canvas.labels if words == text)
+
     def place_of(self, agent_id):
         return self.scene.place(self.scene.row_of(agent_id))
