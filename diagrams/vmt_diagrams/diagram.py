@@ -96,7 +96,7 @@ class Need:
 
 
 FROM_SAMPLES = Remark(
-    "Drawn from samples of utility, so any sharp corner looks round.", caveat=True
+    "Drawn from samples of utility, so curves are only rough near a sharp corner.", caveat=True
 )
 AGENTS = Need("a run that holds its agents, and not only totals", lambda run, _: run.has_agents)
 PREFERENCES = Need(

@@ -36,6 +36,13 @@ def test_a_figure_is_all_vectors_and_its_text_is_inside_it(vmt, tmp_path, record
     assert (min(left, bottom, 480 - right, 400 - top)) > -1
 
 
+def test_a_title_says_whether_later_steps_are_drawn(recorded_pair):
+    for name, when in (("economy", "faded after"), ("utility", "up to")):
+        figure = vmt_playback.figure(recorded_pair, name, step=170)
+        titles = figure.get_suptitle() + figure.axes[0].get_title()
+        assert f", {when} step 170" in titles
+
+
 def test_the_price_figure_has_a_point_for_each_trade_so_far(recorded_pair):
     with SimulationRecording(debug_of(recorded_pair)) as debug:
         trades = list(debug.trades(0, 180))

@@ -102,7 +102,10 @@ def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
 def _when(charts: list[Chart], step: int) -> str:
     if any(chart.now is None for chart in charts):
         return f", at step {step:,}"
-    return f", up to step {step:,}" if any(step < chart.x.end for chart in charts) else ""
+    if all(step >= chart.x.end for chart in charts):
+        return ""
+    shows_later = any(chart.shape == "small" for chart in charts)
+    return f", {'faded after' if shows_later else 'up to'} step {step:,}"
 
 
 def _titles(
