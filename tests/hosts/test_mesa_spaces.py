@@ -13,7 +13,8 @@ from mesa.space import HexSingleGrid, NetworkGrid
 
 from tests.hosts.mesa_models import build
 from tests.runs import advance, playback_of
-from vmt_recorder import RecordingComparator, record
+from tests.viewer.windows import write_run
+from vmt_recorder import RecordingComparator, SimulationReplay, record
 from vmt_recorder.run.run import open_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
@@ -179,6 +180,42 @@ def test_a_space_that_is_replaced_is_followed_and_its_layers_are_named():
         assert "changed its space" in run.omissions[0]
     assert (world.width, world.height, world.layers, places(frame)[1]) == (9, 5, ("cold",), (8, 1))
     assert [resource.remaining_quantity for resource in frame.resources] == [-4] * 18
+
+
+@pytest.mark.parametrize("older", [False, True])
+@pytest.mark.parametrize("grid", [False, True])
+def test_a_layer_that_the_model_keeps_to_itself_is_recorded_or_named(older, grid):
+    def layer(name, width, height):
+        if older:
+            return mesa.space.PropertyLayer(name, width, height, 0.0)
+        return mesa.discrete_space.PropertyLayer(name, (width, height), 0.0)
+
+    def warm(model):
+        model.heat.data[model.steps, 1] = 5
+
+    model = Model(warm)
+    model.heat, model.coarse = layer("heat", 4, 2), layer("coarse", 2, 1)
+    if grid:
+        model.on(OrthogonalMooreGrid((4, 2), random=model.random))
+    with recorded(model, 2) as run:
+        assert (run.world.width, run.world.height, run.world.layers) == (4, 2, ("heat",))
+        assert [(each.x, each.y) for each in run.playback.get_frame(2).resources] == [
+            (1, 1),
+            (2, 1),
+        ]
+        assert run.omissions == (
+            "Layers that do not cover the model's space are left out: coarse.",
+        )
+
+
+def test_a_recording_from_before_such_layers_were_read_still_replays():
+    def factory():
+        model = Model()
+        model.heat = mesa.discrete_space.PropertyLayer("heat", (4, 2), 1.0)
+        return model
+
+    old = write_run("old.vmtplay", [[]] * 3)
+    assert SimulationReplay.from_recording(old, factory=factory).step_to(2).steps == 2
 
 
 @pytest.mark.parametrize("lone", [False, True])

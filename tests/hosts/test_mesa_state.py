@@ -26,6 +26,7 @@ from vmt_recorder import (
     record,
     testing,
 )
+from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.run import open_run
 
@@ -272,6 +273,19 @@ def test_a_series_has_no_value_at_a_step_in_which_it_was_not_collected():
             [(1, 1), (3, 3)],
         )
         assert "Series that are not numbers are left out: People." in run.omissions
+
+
+def test_freeze_does_not_say_that_nothing_changes_while_a_series_does():
+    class Counting(Town):
+        def step(self):
+            self.datacollector.collect(self)
+
+    town = Counting()
+    town.datacollector = mesa.DataCollector({"Clock": "steps", "Size": "size"})
+    recorded(town, 25).close()
+    (finding,) = find_freezes("run")
+    assert finding.summary == "the agents and their world do not change"
+    assert finding.evidence[-1].endswith("series show: Clock.")
 
 
 def test_a_recording_that_holds_less_as_the_first_releases_do_still_replays_and_matches():

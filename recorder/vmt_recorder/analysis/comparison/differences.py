@@ -19,6 +19,7 @@ from vmt_recorder.model.values import (
     id_values,
     is_absent,
 )
+from vmt_recorder.model.world import names_under
 from vmt_recorder.wording import in_full, place
 
 ALL_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
@@ -86,11 +87,17 @@ def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Differen
         ignored |= {"x", "y", "decision.position_x", "decision.position_y"}
     if len(older) == 1:
         ignored |= {"active", *(("action", "decision.decision_type", "moves") * in_rows)}
+    loose = [name for each in (a, b) for name in names_under(each, "loose_layers")]
+    unread_layers = tuple(f"{name} at (" for name in loose if len(older) == 1)
+    if unread_layers:
+        ignored.add("resource_count")
 
     def counts(difference: Difference) -> bool:
         newer_field = len(older) == 1 and difference.field.startswith(_READ_SINCE_THE_FIRST_RELEASE)
         unread = newer_field and any(getattr(difference, older[0]) is no for no in (None, False))
-        return difference.field not in ignored and not unread
+        return not (
+            unread or difference.field in ignored or difference.field.startswith(unread_layers)
+        )
 
     return counts
 

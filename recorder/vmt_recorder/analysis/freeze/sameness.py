@@ -1,6 +1,7 @@
 """Periods in which nothing at all changes, which any kind of model can have."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from vmt_recorder.analysis.freeze.findings import Finding
 from vmt_recorder.analysis.freeze.standstills import PATIENCE
 from vmt_recorder.model.columns import Column, FrameColumns
 from vmt_recorder.model.values import Coded
+from vmt_recorder.model.world import names_under
 from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import counted, listed
 
 _DEEDS = ("action", "intent")
 
@@ -37,12 +39,24 @@ def unchanging(run: Run, first_step: int, last_step: int) -> Finding | None:
     if not all("attributes" in run.exact_fields(step) for step in (first_step, first_step + 1)):
         return None
     summary = "nothing changes any more" if last_step == run.last_step else "nothing changes"
+    doubt = "The recording cannot tell a model that has settled from one that is stuck."
+    if moving := _changing_series(run, first_step, last_step):
+        summary = "the agents and their world do not change"
+        doubt = f"Something else does, as the model's own series show: {listed(moving)}."
     evidence = (
         f"For {counted(last_step - first_step + 1, 'step')}, all that is recorded of the agents "
         f"and their world stays as it was at step {first_step - 1:,}.",
-        "The recording cannot tell a model that has settled from one that is stuck.",
+        doubt,
     )
     return Finding("unchanging", first_step, last_step, (), summary, evidence)
+
+
+def _changing_series(run: Run, first_step: int, last_step: int) -> list[str]:
+    if run.debug is None:
+        return []
+    firsts: dict[str, Any] = {}
+    rows = run.debug.metric_rows(names_under(run.metadata, "series"), first_step, last_step)
+    return sorted({name for _, name, value in rows if firsts.setdefault(name, value) != value})
 
 
 def _same(one: FrameColumns, other: FrameColumns) -> bool:

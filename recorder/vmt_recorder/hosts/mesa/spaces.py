@@ -51,26 +51,31 @@ class Space:
     def resources(self) -> ResourceColumns:
         return _NO_RESOURCES
 
+    def layers(self) -> dict[str, Any]:
+        """The array of each property layer that covers this space."""
+        return {}
+
 
 class Plane(Space):
-    """A grid or a continuous space. One of a single dimension is a row."""
+    """A grid, a continuous space or a lone property layer. One of a single dimension is a row."""
 
-    def __init__(self, space: Any) -> None:
+    def __init__(self, space: Any, model: Any) -> None:
         super().__init__(space)
-        self._dimensions = len(getattr(space, "dimensions", "xy"))
+        self._model, self._dimensions = model, len(getattr(space, "dimensions", "xy"))
 
     def metadata(self) -> dict[str, Any]:
-        space, is_row = self.space, self._dimensions == 1
+        space, is_row, (width, height) = self.space, self._dimensions == 1, self._size()
         return {
-            "grid_width": space.width,
-            "grid_height": 1 if is_row else space.height,
+            "grid_width": width,
+            "grid_height": height,
             "x_min": getattr(space, "x_min", 0),
             "y_min": 0 if is_row else getattr(space, "y_min", 0),
             "y_up": True,
             "torus": getattr(space, "torus", False),
             "continuous": hasattr(space, "x_min"),
             "hexagons": _hexagons(space),
-            "layers": [name for name, grid in self._layers().items() if _is_flat(grid)] or None,
+            "layers": [name for name, grid in self.layers().items() if _is_flat(grid)] or None,
+            "loose_layers": [n for n in self.layers() if n not in self._attached()] or None,
         }
 
     def caveats(self) -> list[str]:
@@ -79,7 +84,7 @@ class Plane(Space):
             said.append(
                 f"Only the first two of the space's {self._dimensions} dimensions are kept."
             )
-        if odd := [name for name, grid in self._layers().items() if not _is_flat(grid)]:
+        if odd := [name for name, grid in self.layers().items() if not _is_flat(grid)]:
             said.append(f"Layers that are not numbers on a plane are left out: {listed(odd)}.")
         return said
 
@@ -95,7 +100,7 @@ class Plane(Space):
 
     def resources(self) -> ResourceColumns:
         """The cells of each property layer that are not zero."""
-        grids = {n: g.reshape(len(g), -1).T for n, g in self._layers().items() if _is_flat(g)}
+        grids = {n: g.reshape(len(g), -1).T for n, g in self.layers().items() if _is_flat(g)}
         if not grids:
             return _NO_RESOURCES
         stacked = np.array(list(grids.values()), np.float64)
@@ -103,14 +108,24 @@ class Plane(Space):
         places = x.astype(np.float64), y.astype(np.float64)
         return ResourceColumns(*places, Coded(kind, tuple(grids)), stacked[kind, y, x])
 
-    def _layers(self) -> dict[str, Any]:
-        names = ("_mesa_property_layers", "property_layers", "properties")
-        layers: Any = next(filter(None, (getattr(self.space, name, None) for name in names)), {})
+    def layers(self) -> dict[str, Any]:
+        loose = loose_layers(self._model).items()
+        fitting = {name: each for name, each in loose if each.data.shape == self._size()}
         return {
             name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
-            for name, layer in sorted(layers.items())
+            for name, layer in sorted((fitting | self._attached()).items())
             if name not in _BOOKKEEPING_LAYERS
         }
+
+    def _attached(self) -> dict[str, Any]:
+        names = ("_mesa_property_layers", "property_layers", "properties")
+        return next(filter(None, (getattr(self.space, name, None) for name in names)), {})
+
+    def _size(self) -> tuple[float, float]:
+        if _is_layer(self.space):
+            width, height = self.space.data.shape
+            return width, height
+        return self.space.width, 1 if self._dimensions == 1 else self.space.height
 
 
 class Network(Space):
@@ -191,7 +206,8 @@ class Network(Space):
 
 
 def find_space(model: Any) -> Any:
-    """The model's space under whatever name it keeps it; failing that, a graph of its agents."""
+    """The model's space under whatever name it keeps it; failing that, a graph of its agents,
+    or a property layer on which they all have a place."""
     candidates = [
         *(getattr(model, name, None) for name in ("grid", "space")),
         *vars(model).values(),
@@ -205,15 +221,22 @@ def find_space(model: Any) -> Any:
     for graph in graphs:
         if all(agent in graph or agent.unique_id in graph for agent in model.agents):
             return graph
+    for layer in loose_layers(model).values():
+        if layer.data.ndim == 2 and all(_place(agent) is not None for agent in model.agents):
+            return layer
     return None
 
 
-def reading_of(space: Any) -> Space:
-    if space is None:
+def loose_layers(model: Any) -> dict[str, Any]:
+    """The property layers that the model keeps itself, whether or not its grid knows of them."""
+    return {each.name: each for each in vars(model).values() if _is_layer(each)}
+
+
+def space_of(model: Any) -> Space:
+    if (space := find_space(model)) is None:
         return Space()
-    return (
-        Plane(space) if hasattr(type(space), "width") or "width" in vars(space) else Network(space)
-    )
+    is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_layer(space)
+    return Plane(space, model) if is_plane else Network(space)
 
 
 def _hexagons(space: Any) -> str | None:
@@ -230,6 +253,10 @@ def _hexagons(space: Any) -> str | None:
 
 def _is_graph(thing: Any) -> bool:
     return any(base.__module__ == "networkx.classes.graph" for base in type(thing).__mro__)
+
+
+def _is_layer(thing: Any) -> bool:
+    return any(base.__name__ == "PropertyLayer" for base in type(thing).__mro__)
 
 
 def _is_flat(grid: Any) -> bool:
