@@ -66,7 +66,10 @@ class Subject:
         """Says how many agents a chart of this feature leaves out, if it leaves out any."""
         agents = self.frame.agents
         known = int(feature.known(agents).sum())
-        counts = {"no": len(agents) - known, "an infinite": 0 if shown is None else known - shown}
+        counts = {
+            "no value for": len(agents) - known,
+            "an infinite": 0 if shown is None else known - shown,
+        }
         return [
             Remark(f"Left out: {counted(count, 'agent')} with {which} {feature.name}.", caveat=True)
             for which, count in counts.items()

@@ -180,7 +180,7 @@ def defect(model):
     [
         ("VirusOnNetwork", cure, "states.state"),
         ("BoltzmannWealth", miscount, "series.Gini"),
-        ("PdGrid", defect, "attributes.is_cooroperating"),
+        ("PdGrid", defect, "attributes.is_coo"),
     ],
 )
 def test_diff_and_replay_find_a_planted_bug_at_its_step(name, bug, field):
@@ -196,7 +196,8 @@ def test_diff_and_replay_find_a_planted_bug_at_its_step(name, bug, field):
     recorded(build(kind, **SMALL[name]), 7, "good").close()
     recorded(build(Buggy, **SMALL[name]), 7, "bad").close()
     found = RecordingComparator.compare("good", "bad").first_difference
-    assert (found.step, found.field) == (4, field)
+    # Versions of Mesa spell the prisoners' property differently.
+    assert (found.step, found.field[: len(field)]) == (4, field)
     replay = SimulationReplay.from_recording("good", factory=lambda: build(Buggy, **SMALL[name]))
     replay.step_to(3)
     with pytest.raises(RecordingError, match=f"(?s)at step 4.*{field}"):
