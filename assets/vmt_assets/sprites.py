@@ -20,7 +20,10 @@ def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff", hollow: bool
     The tint may be `currentColor`, for a browser to fill in. A `hollow` sprite is an outline.
     """
     svg = _outline(name) if hollow else _source(name)
-    svg = svg.replace("<svg ", f'<svg width="{size}" height="{size}" ', 1)
+    # pygame on Windows does not scale a view box, so the shapes are scaled to fit one of this size.
+    box = f'width="{size}" height="{size}" viewBox="0 0 {size} {size}"'
+    svg = svg.replace('viewBox="0 0 64 64">', f'{box}><g transform="scale({size / 64})">')
+    svg = svg.replace("</svg>", "</g></svg>")
     return _GREY.sub(lambda grey: _shade(tint, int(grey[1], 16) / 255), svg)
 
 

@@ -1,3 +1,5 @@
+import io
+import re
 from itertools import combinations, permutations
 
 import numpy as np
@@ -5,6 +7,7 @@ import pygame
 import pytest
 
 from vmt_assets.palette import SKY, VERMILLION, Look, good_look, good_looks, rgb
+from vmt_assets.sprites import sprite_names, sprite_svg
 from vmt_viewer.paint.sprites import sprite
 
 PICTURED = [
@@ -71,3 +74,11 @@ def test_a_good_has_a_picture_of_its_own_or_a_plain_token(goods):
     assert {name in PLAIN for name in names} == {goods != PICTURED}
     drawn = {pygame.image.tobytes(sprite(name, 13, SKY), "RGBA") for name in names}
     assert len(drawn) == len(goods)
+
+
+def test_every_sprite_is_whole_at_any_size_even_where_a_view_box_is_not_scaled():
+    for name in sprite_names():
+        small = re.sub(r'viewBox="[^"]*"', "", sprite_svg(name, size=32))
+        drawn = pygame.image.load(io.BytesIO(small.encode()), "sprite.svg").get_bounding_rect(64)
+        whole = sprite(name, 64, SKY).get_bounding_rect(64)
+        assert [*drawn] == pytest.approx([side / 2 for side in whole], abs=2), name
