@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -25,7 +25,8 @@ STEPS = 1_000
 
 
 class Ours:
-    """Our whole recorder, attached to a twin of the simulation whose own step does nothing."""
+    """Our whole recorder, attached to a twin of the simulation. The twin's step only calls what it
+    is given: the real step must be taken inside it, or its changes would be recorded as edits."""
 
     def __init__(self, path: Path, level: str | None = None, *, frames: bool = True) -> None:
         self.path = path.with_suffix(".vmtrec" if level else ".vmtplay")
@@ -34,13 +35,13 @@ class Ours:
         self._observer: Any = None
 
     def write(self, sim: Any) -> None:
-        if self._observer is None:
-            twin = SimpleNamespace(
-                executor=sim.executor, grid=sim.grid, config=sim.config, step=int
-            )
-            self._observer = SimulationObserver(twin, self._debug, self._playback)
-        else:
-            self._observer.step()
+        twin = SimpleNamespace(executor=sim.executor, grid=sim.grid, config=sim.config)
+        twin.step = lambda: self._inside()
+        self._observer = SimulationObserver(twin, self._debug, self._playback)
+
+    def step(self, inside: Callable[[], None]) -> None:
+        self._inside = inside
+        self._observer.step()
 
     def close(self) -> None:
         self._observer.recording_close()
@@ -68,13 +69,29 @@ def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any],
     for name, build in contenders.items():
         with watches[name]:
             writers[name] = build(folder / name)
-    chance = random.Random(0)
-    for step in range(STEPS + 1):
-        if step:
+            writers[name].write(sim)
+
+    def step_for(name: str | None = None, *others: str) -> None:
+        if name is None:
             sim.step()
-        for name in chance.sample(list(writers), len(writers)):
+        elif isinstance(writers[name], Ours):
+            inner = Stopwatch()
+
+            def inside() -> None:
+                with inner:
+                    step_for(*others)
+
+            with watches[name]:
+                writers[name].step(inside)
+            watches[name].seconds -= inner.seconds
+        else:
+            step_for(*others)
             with watches[name]:
                 writers[name].write(sim)
+
+    chance = random.Random(0)
+    for _ in range(STEPS):
+        step_for(*chance.sample(list(writers), len(writers)))
     for name, writer in writers.items():
         with watches[name]:
             writer.close()
