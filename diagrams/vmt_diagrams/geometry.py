@@ -25,12 +25,6 @@ def indifference_curve(preference: Preference, bundle: Bundle, size: Bundle) -> 
     return np.column_stack((xs, _heights(preference, bundle, xs, size[1])))
 
 
-def preferred_area(preference: Preference, bundle: Bundle, size: Bundle) -> Floats:
-    """The outline of the bundles that are better than this one."""
-    top = size[1] * 1.1
-    return np.vstack((indifference_curve(preference, bundle, size), (size[0], top), (0, top)))
-
-
 @dataclass(frozen=True, slots=True)
 class EdgeworthBox:
     """Two agents and the `size` of their joint holdings. Points are the first agent's bundle."""

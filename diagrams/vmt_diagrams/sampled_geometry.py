@@ -26,7 +26,7 @@ _JUMP = 0.2
 
 def level_curve(taste: Taste, bundle: Bundle, size: Bundle) -> Floats:
     """The bundles in a box of `size` that are as good as this one."""
-    return with_gaps(_lines(_grid(taste, size), size, float(taste.utility(*bundle))))
+    return with_gaps(_lines(_contours(_grid(taste, size), size), float(taste.utility(*bundle))))
 
 
 def preferred_area(taste: Taste, bundle: Bundle, size: Bundle) -> Floats:
@@ -56,7 +56,9 @@ class SampledBox:
         """The second agent's best point on each of the first's curves, where it has just one."""
         grid = _grid(self.first, self.size)
         levels = np.unique(np.nanquantile(grid, np.linspace(0.002, 0.998, _LEVELS) ** 1.5))
-        found = [self._best_at(float(level)) for level in levels]
+        others = _grid(self.second, self.size)
+        contours, tie = _contours(grid, self.size), (np.nanmax(others) - np.nanmin(others)) * 1e-5
+        found = [self._best_at(contours, level, tie) for level in levels.tolist()]
         points = np.concatenate([NOWHERE, *found])
         theirs = self._theirs(points)
         # Where the first agent could have more at no cost to the second, a point is not efficient.
@@ -71,15 +73,13 @@ class SampledBox:
     def _theirs(self, points: Floats) -> Floats:
         return self.second.utility(*np.subtract(self.size, points).clip(0).T)
 
-    def _best_at(self, level: float) -> Floats:
-        lines = _lines(_grid(self.first, self.size), self.size, level)
-        points = self._onto_level(np.concatenate([NOWHERE, *lines]), level)
+    def _best_at(self, contours: ContourGenerator, level: float, tie: float) -> Floats:
+        points = self._onto_level(np.concatenate([NOWHERE, *_lines(contours, level)]), level)
         theirs = self._theirs(points)
         points, theirs = points[~np.isnan(theirs)], theirs[~np.isnan(theirs)]
         if not len(points):
             return NOWHERE
-        whole = np.nanmax(grid := _grid(self.second, self.size)) - np.nanmin(grid)
-        best = points[theirs >= theirs.max() - whole * 1e-5]
+        best = points[theirs >= theirs.max() - tie]
         is_one = (np.ptp(best, axis=0) / self.size < _JUMP).all()
         return np.asarray(best.mean(axis=0, keepdims=True)) if is_one else NOWHERE
 
@@ -110,8 +110,8 @@ def _contours(values: Floats, size: Bundle) -> ContourGenerator:
     return contour_generator(_SHARES * size[0], _SHARES * size[1], np.ma.masked_invalid(values))
 
 
-def _lines(values: Floats, size: Bundle, level: float) -> list[Floats]:
-    return [np.asarray(line) for line in _contours(values, size).lines(level)]
+def _lines(contours: ContourGenerator, level: float) -> list[Floats]:
+    return [np.asarray(line) for line in contours.lines(level)]
 
 
 def _above_zero(values: Floats, size: Bundle) -> Floats:

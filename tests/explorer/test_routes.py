@@ -166,7 +166,8 @@ def test_opening_and_scrubbing_a_long_run_decode_only_the_frames_shown(
     assert client.get("/api/series").json()["moves"]["thinned"]
     frames = client.get("/api/frames?first=2500&last=2509").json()["frames"]
     assert [frame["agents"]["x"] for frame in frames] == [[s % 7] for s in range(2500, 2510)]
-    assert len(decoded) < 50
+    # Sixteen more are surveyed, to choose the colours.
+    assert len(decoded) < 20 + 16
 
 
 def test_loading_the_page_again_takes_in_what_a_live_run_has_added(client_of, tmp_path):

@@ -13,6 +13,7 @@ import mesa
 import numpy as np
 import pytest
 from mesa import examples
+from mesa.examples.advanced.pd_grid.agents import PDAgent
 
 from tests.hosts.mesa_models import SMALL, build, tick
 from tests.runs import advance, debug_of, playback_of
@@ -35,6 +36,8 @@ pytestmark = pytest.mark.filterwarnings(
 )
 Health = enum.Enum("Health", "WELL ILL")
 Rank = enum.IntEnum("Rank", "LOW HIGH")
+# Versions of Mesa spell it differently.
+COOPERATING = "is_cooperating" if hasattr(PDAgent, "is_cooperating") else "is_cooroperating"
 
 
 @pytest.fixture(autouse=True)
@@ -180,7 +183,7 @@ def defect(model):
     [
         ("VirusOnNetwork", cure, "states.state"),
         ("BoltzmannWealth", miscount, "series.Gini"),
-        ("PdGrid", defect, "attributes.is_coo"),
+        ("PdGrid", defect, f"attributes.{COOPERATING}"),
     ],
 )
 def test_diff_and_replay_find_a_planted_bug_at_its_step(name, bug, field):
@@ -196,8 +199,7 @@ def test_diff_and_replay_find_a_planted_bug_at_its_step(name, bug, field):
     recorded(build(kind, **SMALL[name]), 7, "good").close()
     recorded(build(Buggy, **SMALL[name]), 7, "bad").close()
     found = RecordingComparator.compare("good", "bad").first_difference
-    # Versions of Mesa spell the prisoners' property differently.
-    assert (found.step, found.field[: len(field)]) == (4, field)
+    assert (found.step, found.field) == (4, field)
     replay = SimulationReplay.from_recording("good", factory=lambda: build(Buggy, **SMALL[name]))
     replay.step_to(3)
     with pytest.raises(RecordingError, match=f"(?s)at step 4.*{field}"):

@@ -71,7 +71,7 @@ def _round_up(value: float) -> float:
 def _curves(preference: Taste, bundle: Bundle, size: Bundle, theme: Theme) -> list[Mark]:
     curve = _curve(preference, bundle, size)
     if isinstance(preference, Preference):
-        above = geometry.preferred_area(preference, bundle, size)
+        above = np.vstack((curve, (size[0], size[1] * 1.1), (0, size[1] * 1.1)))
     else:
         above = sampled_geometry.preferred_area(preference, bundle, size)
     faint = mix(theme.ground, theme.muted, 0.35)

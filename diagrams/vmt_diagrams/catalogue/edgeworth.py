@@ -27,7 +27,7 @@ from vmt_diagrams.marks import (
 from vmt_diagrams.sampled_geometry import SampledBox
 from vmt_diagrams.world_rules import eased
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import Preference, bundle_of, describe_parameters, family_title
+from vmt_recorder.model.preferences import Preference, bundle_of, describe_preferences
 from vmt_recorder.model.utility_samples import UtilitySamples
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.run.explanation import trade_gains
@@ -66,7 +66,7 @@ def _draw(subject: Subject) -> Drawing:
     return Drawing(
         f"The Edgeworth box of {run.names.of(one.id)} and {run.names.of(other.id)}",
         [Chart(x, y, marks, shape="square", far=(far_x, far_y))],
-        (*cards, _tally(subject, steps), *[FROM_SAMPLES] * isinstance(box, SampledBox)),
+        (*cards, _tally(subject, steps), *([FROM_SAMPLES] if isinstance(box, SampledBox) else [])),
     )
 
 
@@ -160,14 +160,13 @@ def _card(
     known = [gain for gain in gains if gain is not None]
     change = f"  ({number(sum(known), signed=True)})" if known else ""
     also = f"agent {agent.id}" if names.own(agent.id) else agent.label or agent.kind
-    family = family_title(agent.utility_function_type or "")
     return Card(
         " · ".join(filter(None, (names.title(agent.id), also))),
         colour,
         f"Utility {number(agent.utility)}{change}",
         (
             f"Holds {' and '.join(map(amount, bundle_of(agent, goods), goods))}",
-            ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters)))),
+            describe_preferences(agent),
         ),
         changed=bool(known),
         click=Show(None, pair, "inspector"),

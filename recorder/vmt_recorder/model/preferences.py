@@ -88,6 +88,12 @@ def family_title(family: str) -> str:
     return FAMILY_TITLES.get(family, family)
 
 
+def describe_preferences(agent: PlaybackAgentState) -> str:
+    """Its family and its parameters, as far as it has them."""
+    family = agent.utility_function_type and family_title(agent.utility_function_type)
+    return ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters))))
+
+
 def describe_parameters(parameters: Mapping[str, float]) -> str:
     """Such as "α = 0.4, β = 0.6". What is a numerical device and no taste is left out."""
     shown = (

@@ -11,7 +11,7 @@ from vmt_diagrams.catalogue.inspector import feature_chart, plotted_feature, uti
 from vmt_diagrams.diagram import Subject
 from vmt_diagrams.features import Feature, features_of
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import describe_parameters, family_title
+from vmt_recorder.model.preferences import describe_preferences
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.run.absences import absence_of
 from vmt_recorder.run.accounts import Account, Link, account_seen_in, heading_of
@@ -62,7 +62,7 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
         left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
         name, links = name if run.names.own(agent_id) else _name_of(agent), ()
         where = "" if subject.looks.laid_out else f"At {place(agent.x, agent.y, brief=True)}"
-        about = _describe_preferences(agent) or where
+        about = describe_preferences(agent) or where
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
@@ -73,11 +73,6 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
 
 def _name_of(agent: PlaybackAgentState) -> str:
     return " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
-
-
-def _describe_preferences(agent: PlaybackAgentState) -> str:
-    family = agent.utility_function_type and family_title(agent.utility_function_type)
-    return ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters))))
 
 
 def _links(column: Column, links: Sequence[Link]) -> None:

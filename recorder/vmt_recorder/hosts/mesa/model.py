@@ -8,7 +8,7 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.attribute_reader import is_number
-from vmt_recorder.hosts.mesa.spaces import find_space, loose_layers, space_of
+from vmt_recorder.hosts.mesa.spaces import find_space, loose_layers, reading_of
 from vmt_recorder.hosts.public_values import PublicValues
 from vmt_recorder.hosts.repeated_ids import distinct_ids
 from vmt_recorder.model.columns import AgentColumns
@@ -43,7 +43,7 @@ class MesaModel:
             if members and not any(name in dir(agent) for agent in members):
                 raise RecordingError(f"{name!r} is named, but no agent has that attribute.")
         self.choices, self._model = choices, model
-        self.space = space_of(model)
+        self.space = reading_of(find_space(model), model)
         self.values = PublicValues(
             is_users_class,
             lambda: (model, *vars(model).values(), *model.agents),
@@ -128,10 +128,10 @@ class MesaModel:
         known = self.space.space
         if known is not None and any(known is value for value in vars(self._model).values()):
             return
-        if find_space(self._model) is not known:
+        if (found := find_space(self._model)) is not known:
             before = self.metadata()
             self._earlier_sizes = {key: before[key] for key in _SIZES if key in before}
-            self.space, self._space_changed = space_of(self._model), known is not None
+            self.space, self._space_changed = reading_of(found, self._model), known is not None
 
     def _number(self, members: list[Any]) -> dict[Any, int]:
         """A copied model numbers its newborn from 1 again. Each agent keeps the id it first got."""

@@ -65,6 +65,7 @@ class Plane(Space):
 
     def metadata(self) -> dict[str, Any]:
         space, is_row, (width, height) = self.space, self._dimensions == 1, self._size()
+        layers = self.layers()
         return {
             "grid_width": width,
             "grid_height": height,
@@ -74,8 +75,8 @@ class Plane(Space):
             "torus": getattr(space, "torus", False),
             "continuous": hasattr(space, "x_min"),
             "hexagons": _hexagons(space),
-            "layers": [name for name, grid in self.layers().items() if _is_flat(grid)] or None,
-            "loose_layers": [n for n in self.layers() if n not in self._attached()] or None,
+            "layers": [name for name, grid in layers.items() if _is_flat(grid)] or None,
+            "loose_layers": [name for name in layers if name not in self._attached()] or None,
         }
 
     def caveats(self) -> list[str]:
@@ -232,8 +233,8 @@ def loose_layers(model: Any) -> dict[str, Any]:
     return {each.name: each for each in vars(model).values() if _is_layer(each)}
 
 
-def space_of(model: Any) -> Space:
-    if (space := find_space(model)) is None:
+def reading_of(space: Any, model: Any) -> Space:
+    if space is None:
         return Space()
     is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_layer(space)
     return Plane(space, model) if is_plane else Network(space)
