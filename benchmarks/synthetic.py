@@ -7,6 +7,7 @@ import numpy as np
 from vmt_recorder import record
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.values import Coded
 
 GOODS = ("apples", "fish")
@@ -52,9 +53,9 @@ class CrowdReader(HostReader):
         side = self.host.side
         return {"scenario_name": "crowd", "grid_width": side, "grid_height": side, "goods": GOODS}
 
-    def agent_columns(self) -> AgentColumns:
+    def copy_agents(self, level: object) -> Copy:
         crowd, count = self.host, len(self.host.alpha)
-        (x, y), (target_x, target_y), goods = crowd.places, crowd.targets.copy(), crowd.goods.copy()
+        (x, y), (target_x, target_y), goods = crowd.places, crowd.targets, crowd.goods
         return AgentColumns.of(
             np.arange(count),
             x=x,
@@ -69,12 +70,14 @@ class CrowdReader(HostReader):
             parameters={"alpha": crowd.alpha},
             action=Coded(crowd.arrived.astype(np.int64), ("move", "collect")),
             intent=Coded.constant("forage", count),
-        )
+        ).copy()
 
-    def resource_columns(self) -> ResourceColumns:
+    def copy_resources(self) -> Copy:
         cells = np.flatnonzero(self.host.cells)
         y, x = np.divmod(cells.astype(float), self.host.side)
-        return ResourceColumns(x, y, Coded(self.host.cells[cells] - 1, GOODS), np.ones(len(cells)))
+        return ResourceColumns(
+            x, y, Coded(self.host.cells[cells] - 1, GOODS), np.ones(len(cells))
+        ).copy()
 
 
 def record_crowd(stem: Path, agents: int, steps: int, level: str = "ECONOMIC") -> None:

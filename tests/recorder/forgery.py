@@ -15,10 +15,11 @@ from vmt_recorder import (
 from vmt_recorder.formats.vmtplay import scans
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE
-from vmt_recorder.model.capture import summarise
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.steps import Steps
 
 FRAMES = [FrameColumns.from_frame(frame_at(step)) for step in range(4)]
-PAYLOAD = b"".join(encode_block(FRAMES, [summarise(frame, None, ()) for frame in FRAMES]))
+PAYLOAD = b"".join(encode_block(Steps(list(map(Capture.by_hand, FRAMES)))))
 HEAD_END = 4 + int.from_bytes(PAYLOAD[:4], "little")
 
 

@@ -44,7 +44,8 @@ from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtrec import database
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.limits import MAX_AGENTS, MAX_COLUMNS, MAX_MESSAGE_VALUES, MAX_RECORD_BYTES
-from vmt_recorder.model.capture import summarise
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import Coded
 from vmt_recorder.run.run import open_run
 
@@ -168,9 +169,10 @@ def test_a_head_that_breaks_a_rule_is_damage(path, change, cause):
 
 def test_trade_counts_must_add_up_to_the_trades(path):
     frames = [replace(f, trades=(TradeRecord(f.step, 1, 2, "a", "b"),)) for f in FRAMES]
-    summaries = [replace(summarise(f, None, ()), trade_count=2) for f in frames]
+    steps = Steps(list(map(Capture.by_hand, frames)))
+    steps.summaries["trade_count"] = [2] * len(frames)
     with pytest.raises(RecordingError, match="trades are miscounted"):
-        read_everything(path, record_of(b"".join(encode_block(frames, summaries))))
+        read_everything(path, record_of(b"".join(encode_block(steps))))
 
 
 def test_columns_of_a_later_version_are_passed_over(path):
@@ -224,8 +226,7 @@ def test_the_frames_of_a_block_share_their_names(path):
         for f in FRAMES
     ]
     path.write_bytes(
-        PREAMBLE
-        + record_of(b"".join(encode_block(frames, [summarise(f, None, ()) for f in frames])))
+        PREAMBLE + record_of(b"".join(encode_block(Steps(list(map(Capture.by_hand, frames))))))
     )
     with PlaybackReader(path) as reader:
         labels = [frame.agents.label for frame in scans.frames_between(reader, 0, 3)]

@@ -9,8 +9,8 @@ import numpy as np
 
 from vmt_recorder.analysis.comparison.differences import stocks_of
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.capture import earlier_state, holding_changes
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.comparing import earlier_state, holding_changes
 from vmt_recorder.model.values import Floats, is_absent
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import in_full, listed, place

@@ -15,10 +15,11 @@ from vmt_recorder.analysis.comparison.walks import (
 from vmt_recorder.capture.observer import host_of
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
-from vmt_recorder.model.capture import summarise
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.capture import Conventions
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY
 from vmt_recorder.model.records import RecordingLevel, StepSummary
+from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named, names_under
 from vmt_recorder.run.run import Run, opened
 from vmt_recorder.wording import listed
@@ -105,21 +106,21 @@ class SimulationReplay:
         self._take_step = take_step or getattr(self.simulation, self._reader.step_method)
         self.step = int(self._reader.steps_taken() or 0)
         self._fresh, self._drifted = True, False
-        self._look(None)
+        self._series, self._capture = self._reader.series(), self._reader.read(self.step)
         self._described = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
+        goods = goods_named(self._described)
+        self._conventions = Conventions(goods, self._reader.gains_are_collections)
 
     def _advance_to(self, step: int) -> None:
         while self.step < step:
-            before = self._frame.agents if self._reader.surely_unedited() else self._reader.look()
+            reader, last = self._reader, self._capture.agents
+            before = last if reader.surely_unedited() else reader.agents_since(last)
             self._take_step()
-            self.step = max(self.step + 1, int(self._reader.steps_taken() or 0))
-            self._look(before)
-
-    def _look(self, before: AgentColumns | None) -> None:
-        self._before, self._series = before, self._reader.series()
-        self._frame: FrameColumns = self._reader.read(
-            self.step, before, RecordingLevel.SUMMARY
-        ).frame
+            self.step = max(self.step + 1, int(reader.steps_taken() or 0))
+            self._series = reader.series()
+            self._capture = capture = reader.read(self.step, RecordingLevel.SUMMARY)
+            capture.trades, capture.conventions = reader.trades(self.step), self._conventions
+            capture.before, capture.unedited = before, None if before is last else last
 
     def _check(self, run: Run, recorded: FrameColumns | StepSummary) -> None:
         if differences := list(islice(self._differences(run, recorded), _MOST_SHOWN)):
@@ -130,12 +131,13 @@ class SimulationReplay:
             raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
 
     def _differences(self, run: Run, recorded: FrameColumns | StepSummary) -> Iterator[Difference]:
-        live = self._frame
+        live = Steps([self._capture])
         if isinstance(recorded, StepSummary):
-            summary = summarise(live, self._before, goods_named(run.metadata))
+            summary = StepSummary(**{name: each[0] for name, each in live.summaries.items()})
             found = summary_differences(recorded, summary, _ROUNDING)
         else:
-            found = frame_differences(recorded, live, _ROUNDING, run.exact_fields(recorded.step))
+            exact = run.exact_fields(recorded.step)
+            found = frame_differences(recorded, live.only_frame(), _ROUNDING, exact)
         if recorded.step > run.first_step:
             names = names_under(run.metadata, "series")
             for step, stored in series_by_step(run, names, recorded.step, recorded.step):

@@ -4,9 +4,9 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 
@@ -18,10 +18,8 @@ class HistoryBuffer:
     """
 
     def __init__(self, size: int) -> None:
-        if size < 1:
-            raise ValueError(f"a history holds at least one step, not {size}")
+        self._frames: deque[FrameColumns] = window_of(size)
         self.size = size
-        self._captures: deque[Capture] = deque(maxlen=size)
         self._dropped = 0
         self._lock = threading.Lock()
 
@@ -31,34 +29,35 @@ class HistoryBuffer:
         return self._dropped
 
     def __len__(self) -> int:
-        return len(self._captures)
+        return len(self._frames)
 
     def __iter__(self) -> Iterator[FrameColumns]:
         """The frames held at this moment, oldest first."""
-        return (_read_only(capture.frame) for capture in self._held())
+        return map(_read_only, self._held())
 
     def append(self, frame: PlaybackFrame | FrameColumns) -> None:
         """Add a frame, whose step must be later than the last."""
         columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-        self._add(Capture(_read_only(columns)))
+        columns = _read_only(columns)
+        with self._lock:
+            if self._frames and frame.step <= (last := self._frames[-1].step):
+                raise RecordingError(f"Steps must increase, and {frame.step} follows {last}.")
+            self._dropped += len(self._frames) == self.size
+            self._frames.append(columns)
 
     def get(self, step: int) -> FrameColumns | None:
         """The frame of `step`, or None if it is not in the window."""
-        frames = (capture.frame for capture in self._held() if capture.frame.step == step)
-        return next(map(_read_only, frames), None)
+        return next((_read_only(frame) for frame in self._held() if frame.step == step), None)
 
-    def _add(self, capture: Capture) -> None:
+    def _held(self) -> tuple[FrameColumns, ...]:
         with self._lock:
-            if self._captures and capture.frame.step <= (last := self._captures[-1].frame.step):
-                raise RecordingError(
-                    f"Steps must increase, and {capture.frame.step} follows {last}."
-                )
-            self._dropped += len(self._captures) == self.size
-            self._captures.append(capture)
+            return tuple(self._frames)
 
-    def _held(self) -> tuple[Capture, ...]:
-        with self._lock:
-            return tuple(self._captures)
+
+def window_of(size: int) -> deque[Any]:
+    if size < 1:
+        raise ValueError(f"a history holds at least one step, not {size}")
+    return deque(maxlen=size)
 
 
 def _read_only(frame: FrameColumns) -> FrameColumns:

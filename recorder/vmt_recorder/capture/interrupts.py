@@ -1,35 +1,40 @@
 """Holding Ctrl-C back for the moment that it takes to put a step into both files."""
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+# The module `signal` wraps these functions in enums, at a cost above that of copying a small world.
+import _signal  # type: ignore[import-not-found]
 from types import FrameType
 from typing import Any
 
+_SIGNALS = _signal.SIGINT, _signal.SIGTERM
 
-@contextmanager
-def interrupts_deferred() -> Iterator[None]:
-    """Run Python's handlers of SIGINT and SIGTERM after the block, or at a second signal."""
-    handlers: dict[int, Any] = {}
-    arrived: list[tuple[int, FrameType | None]] = []
 
-    def hold(number: int, frame: FrameType | None) -> None:
-        if arrived:
-            arrived.clear()
-            handlers[number](number, frame)
+class InterruptsDeferred:
+    """Runs Python's handlers of SIGINT and SIGTERM after the block, or at a second signal."""
+
+    def __enter__(self) -> None:
+        self._handlers: dict[int, Any] = {}
+        self._arrived: tuple[int, FrameType | None] | None = None
+        try:
+            for number in _SIGNALS:
+                if callable(handler := _signal.getsignal(number)):
+                    self._handlers[number] = handler
+                    _signal.signal(number, self._hold)
+        except ValueError:
+            # This is not the main thread, so no handler can interrupt it.
+            self._handlers = {}
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._handlers.items():
+            _signal.signal(number, handler)
+        if self._arrived is not None:
+            self._handlers[self._arrived[0]](*self._arrived)
+
+    def _hold(self, number: int, frame: FrameType | None) -> None:
+        if self._arrived is None:
+            self._arrived = number, frame
         else:
-            arrived.append((number, frame))
-
-    try:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                if callable(handler := signal.getsignal(number)):
-                    handlers[number] = handler
-                    signal.signal(number, hold)
-        yield
-    finally:
-        for changed, handler in handlers.items():
-            signal.signal(changed, handler)
-        for held in arrived:
-            handlers[held[0]](*held)
+            self._arrived = None
+            self._handlers[number](number, frame)

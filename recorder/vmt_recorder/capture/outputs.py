@@ -1,10 +1,11 @@
 """Where captures go: straight to the writers, or to memory and to the writers at the end."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from vmt_recorder.capture.destination import Destination, begin_run
-from vmt_recorder.capture.history_buffer import HistoryBuffer
+from vmt_recorder.capture.history_buffer import window_of
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.formats.file_writer import FileWriter
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
@@ -70,9 +71,9 @@ class Files:
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
         earlier = dict(self._writers[0].metadata) if self._writers else {}
-        self._run_id = begin_run(self._writers, metadata, first.frame.step)
+        self._run_id = begin_run(self._writers, metadata, first.step)
         # A step that one file holds in full must not enter the other as a bare first frame.
-        known = any(writer.last_step == first.frame.step for writer in self._writers)
+        known = any(writer.last_step == first.step for writer in self._writers)
         for writer in self._writers:
             writer.record_metadata({FINISHED_KEY: False})
             if not known:
@@ -132,7 +133,7 @@ class LastSteps:
     def __init__(self, size: int, destination: Callable[[], Destination]) -> None:
         self.metrics: dict[str, Metric] = {}
         self.active, self.awake = True, False
-        self._history = HistoryBuffer(size)
+        self._captures: deque[Capture] = window_of(size)
         self._choose = destination
         self._metadata: dict[str, Any] = {}
         self._destination().check_writable()
@@ -154,7 +155,7 @@ class LastSteps:
         self._metadata |= metadata
 
     def add(self, capture: Capture) -> None:
-        self._history._add(capture)
+        self._captures.append(capture)
 
     def flush(self) -> None:
         """Nothing is written before the end."""
@@ -163,7 +164,7 @@ class LastSteps:
 
     def close(self) -> None:
         self.active = False
-        first, *rest = self._history._held()
+        first, *rest = self._captures
         files = Files(None, None)
         try:
             files = Files(*self._destination().open())

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from vmt_recorder.capture.interrupts import interrupts_deferred
+from vmt_recorder.capture.interrupts import InterruptsDeferred
 from vmt_recorder.capture.outputs import Output
 from vmt_recorder.capture.step_copier import Step, StepCopier
 from vmt_recorder.capture.stepping import Stepping
 from vmt_recorder.capture.workers import watch_worker
 from vmt_recorder.errors import tell
+from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.losses import LOSSES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, Loss, losses_in
 
 MOST_KEPT_OPEN = 16
@@ -37,7 +38,7 @@ class Session:
         about = {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "host": f"{kind.__module__}.{kind.__qualname__}",
-            "num_agents": len(copier.first.frame.agents),
+            "num_agents": row_count(copier.first.agents),
             MINOR_VERSION_KEY: MINOR_VERSION,
         }
         copier.log.earlier = losses_in(output.begin(about | copier.metadata, copier.first))
@@ -66,9 +67,9 @@ class Session:
 
     def end_step(self, step: Step) -> None:
         if not self.recording:
-            step.tracing.close()
+            step.stop_tracing()
             return
-        with interrupts_deferred(), self._lock:
+        with InterruptsDeferred(), self._lock:
             if self._leave(step):
                 self._record(step)
 
@@ -83,7 +84,7 @@ class Session:
         """Finish the files for now, unless a step is under way. A later step opens them again."""
         if not self.open:
             return
-        with interrupts_deferred(), self._lock:
+        with InterruptsDeferred(), self._lock:
             if self.recording and self.output.awake and not self._under_way:
                 self._sum_up()
                 self.output.rest()
@@ -92,7 +93,7 @@ class Session:
         """Leave the host as it was found, and finish the files. Safe to repeat."""
         if not self.open:
             return
-        with interrupts_deferred(), self._lock:
+        with InterruptsDeferred(), self._lock:
             # A simulation may end its own recording, as the last thing that its last step does.
             if (step := self._stepping.of_this_thread()) is not None:
                 self.end_step(step)
@@ -109,7 +110,7 @@ class Session:
 
     def _leave(self, step: Step) -> bool:
         """Take the step off those under way. False if it has been dealt with."""
-        step.tracing.close()
+        step.stop_tracing()
         if step not in self._under_way:
             return False
         self._under_way.remove(step)

@@ -1,9 +1,9 @@
 """Copying each step out of a host, and noticing the steps and values that get away."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from vmt_recorder.capture.loss_log import LossLog
@@ -13,8 +13,8 @@ from vmt_recorder.hosts.choosing import unreadable
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.tracing import traced
 from vmt_recorder.model import losses
-from vmt_recorder.model.capture import Capture, edited
-from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.capture import Capture, Conventions
+from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.losses import Loss
 from vmt_recorder.model.records import CallRecord, RecordingLevel
 from vmt_recorder.model.values import as_float, plain, text_of
@@ -30,8 +30,12 @@ class Step:
     entered_ns: int
     started_ns: int = 0
     host_count: int = 0
-    calls: list[CallRecord] = field(default_factory=list)
-    tracing: ExitStack = field(default_factory=ExitStack)
+    calls: Sequence[CallRecord] = ()
+    tracing: ExitStack | None = None
+
+    def stop_tracing(self) -> None:
+        if self.tracing is not None:
+            self.tracing.close()
 
 
 class StepCopier:
@@ -44,15 +48,15 @@ class StepCopier:
         reader.report = self._leave_out
         try:
             self.step = self._host_count = self._count()
-            frame = reader.read(self.step, None, RecordingLevel.SUMMARY).frame
-            series = reader.series()
+            self.first = first = reader.read(self.step)
+            first.metrics = reader.series()
             self.metadata = self._read_metadata()
         except Exception as error:
             raise unreadable(reader.host, reader.name, error) from error
-        self.first = Capture(frame, goods_named(self.metadata), metrics=series)
-        self._last: AgentColumns | None = frame.agents
+        first.conventions = Conventions(goods_named(self.metadata), reader.gains_are_collections)
+        self._last: Copy | None = first.agents
         """The agents of the latest frame; None if a step has been lost since."""
-        self._before: AgentColumns | None = frame.agents
+        self._before: Copy | None = first.agents
         """The agents as the next step finds them; None if they could not be read."""
         self._raised: BaseException | None = None
 
@@ -63,6 +67,7 @@ class StepCopier:
         try:
             self.reader.prepare_for_step()
             if level >= RecordingLevel.TRACE:
+                step.tracing = ExitStack()
                 step.calls = step.tracing.enter_context(traced(self.reader.traced_functions()))
         except Exception as error:
             self._note(losses.VALUES, "What happens inside a step is left out.", error, ahead=1)
@@ -76,23 +81,24 @@ class StepCopier:
         before, self._before = self._before, None
         try:
             self._follow_count(step, trusted=alone)
-            reader = self.reader
-            frame, decisions, options = (
-                reader.read_outcome(self.step)
-                if before is None
-                else reader.read(self.step, before, level)
-            )
+            capture = self.reader.read(self.step, None if before is None else level)
+            capture.trades = self.reader.trades(self.step)
         except Exception as error:
             self._last = None
             self._note(losses.STEPS, "Reading the simulation failed.", error)
             return None
-        unedited = None if self._last is before else self._last
-        self._last = self._before = frame.agents
+        capture.conventions, capture.before = self.first.conventions, before
+        if before is not None and before is not self._last:
+            capture.unedited = self._last
+        self._last = self._before = capture.agents
         self._raised = None
-        measured = self._measure(metrics)
-        spent = self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns
-        details = decisions, options, tuple(step.calls), measured, step_ns, spent, unedited
-        return Capture(frame, self.first.goods, before, *details)
+        capture.calls, capture.metrics, capture.step_ns = (
+            step.calls,
+            self._measure(metrics),
+            step_ns,
+        )
+        capture.recorder_ns = self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns
+        return capture
 
     def interrupted(self, error: BaseException) -> None:
         """A step raised. What it had done by then is neither a step nor an edit."""
@@ -117,7 +123,7 @@ class StepCopier:
         step, count = self.step, self._quietly(self._count) or 0
         if count > max(step, self._host_count):
             yield Loss(losses.STEPS, self._unseen(), step + 1, count, count - step)
-        elif step == self.first.frame.step:
+        elif step == self.first.step:
             ended = "was never called" if self._raised is None else "never ran to its end"
             method = self.reader.step_method
             yield Loss(losses.NO_STEP, f"{method}() {ended} while recording.", step, step)
@@ -130,9 +136,7 @@ class StepCopier:
     def _look(self) -> None:
         if self._before is None or not self._quietly(self.reader.surely_unedited):
             # If this fails, so does the reading that follows, or the decisions are found missing.
-            last, found = self._last, self._quietly(self.reader.look)
-            unchanged = found is not None and last is not None and not edited(last, found)
-            self._before = last if unchanged else found
+            self._before = self._quietly(lambda: self.reader.agents_since(self._last))
 
     def _follow_count(self, step: Step, *, trusted: bool) -> None:
         earlier, self._host_count = self._host_count, self._count()

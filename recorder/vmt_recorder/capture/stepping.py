@@ -1,14 +1,15 @@
 """Telling when a host's step begins and ends, be it a plain call, a coroutine or in a thread."""
 
-import inspect
 import threading
 from collections.abc import Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
+from types import CoroutineType, GeneratorType
 from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 10.0
+_SUSPENDABLE = CoroutineType, GeneratorType
 
 
 class StepListener(Protocol[T]):
@@ -48,14 +49,18 @@ class Stepping(Generic[T]):
             step = self._under_way[thread] = listener.begin_step()
             try:
                 result = method(*args, **kwargs)
-                if not (inspect.iscoroutine(result) or inspect.isgenerator(result)):
+                if not isinstance(result, _SUSPENDABLE):
                     listener.end_step(step)
                     return result
             except BaseException as error:
                 listener.drop_step(step, error)
                 raise
             listener.drop_step(step, None)
-            return self._awaited(result) if inspect.iscoroutine(result) else self._drained(result)
+            return (
+                self._awaited(result)
+                if isinstance(result, CoroutineType)
+                else self._drained(result)
+            )
         finally:
             self._under_way.pop(thread, None)
             if has_turn:

@@ -81,9 +81,13 @@ class FileWriter(ABC):
             self._unwritten_metadata |= {k: v for k, v in given.items() if known.get(k, ...) != v}
             known |= given
 
-    @abstractmethod
     def record_capture(self, capture: Capture) -> None:
         """Take one step from an observer."""
+        with self._lock:
+            self._check_usable()
+            self._check_step(capture.step, after=self.last_step)
+            self._hold(capture)
+            self._flush_if_due()
 
     def flush(self) -> None:
         """Write everything so far to the file."""
@@ -133,6 +137,10 @@ class FileWriter(ABC):
         """Start the file or, if `_appending`, load its metadata and last step."""
 
     @abstractmethod
+    def _hold(self, capture: Capture) -> None:
+        """Keep the step for writing with others, and make it the `last_step`."""
+
+    @abstractmethod
     def _write_held(self) -> bool:
         """Write what is held back, or return False to try later. Must be safe to interrupt."""
 
@@ -145,16 +153,22 @@ class FileWriter(ABC):
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with self._lock:
-            if not self._usable():
-                raise RecordingError(f"{self._path} is closed, or belongs to another process.")
-            failure, self._idle_failure = self._idle_failure, None
-            if failure:
-                raise failure
+            self._check_usable()
             yield
-            if self._waiting_since is None:
-                self._waiting_since = time.monotonic()
-            elif self._has_waited(FLUSH_SECONDS):
-                self.flush()
+            self._flush_if_due()
+
+    def _check_usable(self) -> None:
+        if not self._usable():
+            raise RecordingError(f"{self._path} is closed, or belongs to another process.")
+        failure, self._idle_failure = self._idle_failure, None
+        if failure:
+            raise failure
+
+    def _flush_if_due(self) -> None:
+        if self._waiting_since is None:
+            self._waiting_since = time.monotonic()
+        elif self._has_waited(FLUSH_SECONDS):
+            self.flush()
 
     @contextmanager
     def _refusing_unstorable(self, discard: Callable[[], None] = lambda: None) -> Iterator[None]:

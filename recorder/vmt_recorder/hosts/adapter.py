@@ -4,15 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
+from operator import attrgetter
 from typing import Any
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.reader import HostReader, trade_record
 from vmt_recorder.hosts.utility_sampler import UtilitySampler
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.columns import copy_resources, copy_states
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
-from vmt_recorder.model.records import OptionRecord, Phase, TradeRecord
-from vmt_recorder.model.values import text_of
+from vmt_recorder.model.records import OptionRecord, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.values import optional_text, text_of, unpacked_ids
 from vmt_recorder.model.world import goods_named
 
 
@@ -90,33 +93,43 @@ class AdapterReader(HostReader):
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         return self.adapter.traced_functions()
 
-    def reasons(self) -> Mapping[int, str]:
-        return self.adapter.reasons()
+    def look(self) -> Copy:
+        return copy_states(self._states(), EDITABLE_FIELDS)
 
-    def options(self) -> Mapping[int, Sequence[OptionRecord]]:
-        return self.adapter.options()
-
-    def agent_columns(self) -> AgentColumns:
-        agents = sorted(self.adapter.agents(), key=lambda agent: agent.id)
-        if any(getattr(agent, "utility_function", None) for agent in agents):
-            agents = self._sampled(agents)
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+        agents = self._states()
         try:
-            return AgentColumns.from_states(agents)
+            return copy_states(agents)
         except (TypeError, ValueError):
-            return AgentColumns.from_states(list(map(self._sorted_out, agents)))
+            return copy_states(list(map(self._sorted_out, agents)))
 
-    def resource_columns(self) -> ResourceColumns:
-        return ResourceColumns.from_states(list(self.adapter.resources()))
+    def copy_resources(self) -> Copy:
+        return copy_resources(list(self.adapter.resources()))
 
-    def trades(
-        self, step: int, agents: AgentColumns, earlier: AgentColumns
-    ) -> Iterable[TradeRecord]:
-        return (trade_record(step, trade) for trade in self.adapter.trades())
+    def trades(self, step: int) -> Sequence[TradeRecord]:
+        return [trade_record(step, trade) for trade in self.adapter.trades()]
+
+    def options(self, agents: Copy) -> Sequence[Sequence[OptionRecord]]:
+        weighed = self.adapter.options()
+        return [weighed.get(agent, ()) for agent in unpacked_ids(agents["id"])] if weighed else ()
+
+    def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
+        capture = super().read(step, level)
+        wanted = level is not None and level >= RecordingLevel.ECONOMIC
+        if wanted and (given := self._optional("reasons", lambda: dict(self.adapter.reasons()))):
+            reasons = map(given.get, unpacked_ids(capture.agents["id"]))
+            capture.agents["reason"] = list(map(optional_text, reasons))
+        return capture
 
     def overrides(self, base: type, method: str) -> bool:
         """Whether the adapter has a method of its own in place of that of `base`."""
         own = getattr(self.adapter, method)
         return getattr(own, "__func__", own) is not getattr(base, method)
+
+    def _states(self) -> list[PlaybackAgentState]:
+        agents = sorted(self.adapter.agents(), key=attrgetter("id"))
+        sampled = any(getattr(agent, "utility_function", None) for agent in agents)
+        return self._sampled(agents) if sampled else agents
 
     def _sampled(self, agents: list[PlaybackAgentState]) -> list[PlaybackAgentState]:
         if self._sampler is None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
 from vmt_recorder.hosts.public_values import Columns
 from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Coded, Texts, optional_text, text_column, text_of
@@ -34,7 +35,8 @@ class ArrayAdapter(HostAdapter):
         """
 
     def agents(self) -> Iterable[PlaybackAgentState]:
-        return _columns(self.arrays(), goods_named(self.metadata()), set()).records()
+        copy = _copy(self.arrays(), goods_named(self.metadata()), set())
+        return AgentColumns.from_copies([copy]).records()
 
 
 class ArrayReader(AdapterReader):
@@ -45,14 +47,14 @@ class ArrayReader(AdapterReader):
         self.unknown += ("collections",)
         self._arrays, self._goods = adapter.arrays, goods_named(adapter.metadata())
 
-    def look(self) -> AgentColumns:
+    def look(self) -> Copy:
         wanted = ("id", "x", "y", "utility", *self._goods)
         arrays = {name: array for name, array in self._arrays().items() if name in wanted}
-        return self._told_apart(_columns(arrays, self._goods, set()))
+        return only(EDITABLE_FIELDS, _copy(arrays, self._goods, set()))
 
-    def agent_columns(self) -> AgentColumns:
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
         unstorable: set[str] = set()
-        agents = _columns(self._arrays(), self._goods, unstorable)
+        agents = _copy(self._arrays(), self._goods, unstorable)
         for name in sorted(unstorable):
             self.report(
                 f"The array {name!r} holds neither numbers nor text, and is left out.", None
@@ -60,9 +62,7 @@ class ArrayReader(AdapterReader):
         return agents
 
 
-def _columns(
-    given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: set[str]
-) -> AgentColumns:
+def _copy(given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: set[str]) -> Copy:
     arrays = {text_of(name): np.asarray(array) for name, array in given.items()}
     if lacking := [name for name in ("x", "y") if name not in arrays]:
         raise ValueError(f"arrays() gives no {lacking[0]!r}")
@@ -72,18 +72,23 @@ def _columns(
     ids = arrays.pop("id", np.arange(len(arrays["x"])))
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"'id' holds {ids.dtype}, not integers")
-    fields: dict[str, Any] = {n: arrays.pop(n).astype(float) for n in _NUMBER_FIELDS if n in arrays}
-    fields |= {name: _texts(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
-    fields["carrying"] = {g: arrays.pop(g).astype(float) for g in sorted(goods) if g in arrays}
+    copy: Copy = {"id": ids.astype(np.int64, copy=False).tobytes()}
+    copy |= {name: _numbers(arrays.pop(name)) for name in _NUMBER_FIELDS if name in arrays}
+    copy |= {name: _texts(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
+    copy |= {f"carrying.{g}": _numbers(arrays.pop(g)) for g in sorted(goods) if g in arrays}
     others = Columns(unstorable)
     for name, array in arrays.items():
         if array.dtype.kind in "biuf":
-            others.attributes[name] = array.astype(float)
+            others.copy[f"attributes.{name}"] = _numbers(array)
         elif array.dtype.kind in "UT":
-            others.states[name] = _texts(array)
+            others.copy[f"states.{name}"] = _texts(array)
         else:
             others.add(name, array.tolist())
-    return AgentColumns.of(ids.astype(np.int64), **fields, **others.in_order())
+    return copy | dict(sorted(others.copy.items()))
+
+
+def _numbers(array: Any) -> bytes:
+    return bytes(array.astype(np.float64, copy=False).tobytes())
 
 
 def _texts(array: Any) -> Texts:

@@ -1,59 +1,136 @@
-"""Reading agents and resources that have the usual attributes straight into columns."""
+"""Copying agents that have the usual attributes."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import Any
 
-from vmt_recorder.hosts.caches import CachedColumn, WordCodes
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
+from vmt_recorder.model.columns import copy_field, copy_states
+from vmt_recorder.model.copies import Copy, by_key, named_numbers
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.values import (
-    ABSENT,
-    Floats,
-    Texts,
-    id_column,
-    named_columns,
-    number_column,
-    optional_text,
-    text_column,
-    text_of,
-)
+from vmt_recorder.model.values import ABSENT, packed_ids, packed_numbers, text_of
 
-Preferences = tuple[Texts, dict[str, Floats]]
+_UNCHANGEABLE = {int, float, str, bool, type(None)}
 
 
-@lru_cache(maxsize=256)
-def _reader(kind: type, name: str) -> Callable[[Sequence[Any]], list[Any]]:
+class Attributes:
+    """Reads the same attributes of many objects. Each has a default, for one that lacks it."""
+
+    def __init__(self, **defaults: Any) -> None:
+        self.lacking: frozenset[str] = frozenset()
+        """The attributes that some object has been found to lack."""
+        self._defaults = defaults
+        self._read = _reader(tuple(defaults), self.lacking)
+
+    def flat(self, objects: Sequence[Any]) -> list[Any]:
+        """The first object's values, then the second's, and so on."""
+        try:
+            return self._read(objects, self._defaults)
+        except AttributeError:
+            self.lacking |= {n for n in self._defaults if not all(hasattr(o, n) for o in objects)}
+            self._read = _reader(tuple(self._defaults), self.lacking)
+            return self._read(objects, self._defaults)
+
+    def lists(self, objects: Sequence[Any]) -> list[list[Any]]:
+        """One list for each attribute."""
+        flat, width = self.flat(objects), len(self._defaults)
+        return [flat[first::width] for first in range(width)]
+
+
+@lru_cache(maxsize=64)
+def _reader(names: tuple[str, ...], lacking: frozenset[str]) -> Callable[..., list[Any]]:
     # The interpreter tunes a written-out attribute to its class, which makes this three times as
-    # fast as attrgetter. `name` is always a literal in this package.
-    reader: Callable[[Sequence[Any]], list[Any]] = eval(f"lambda each: [o.{name} for o in each]")
-    return reader
+    # fast as attrgetter. The names are always literals in this package.
+    values = (f"getattr(o, '{n}', {n})" if n in lacking else f"o.{n}" for n in names)
+    source = f"""
+def read(objects, defaults):
+    flat, {", ".join(names)} = [], *defaults.values()
+    for o in objects:
+        flat += ({", ".join(values)},)
+    return flat
+"""
+    made: dict[str, Callable[..., list[Any]]] = {}
+    exec(source, made)
+    return made["read"]
 
 
-def read(objects: Sequence[Any], name: str, default: Any = None) -> list[Any]:
-    """One attribute of every object, or `default` for one that lacks it."""
-    try:
-        return _reader(objects[0].__class__, name)(objects) if objects else []
-    except AttributeError:
-        return [getattr(each, name, default) for each in objects]
+class AttributeReader:
+    """Copies one host's agents, step after step."""
+
+    def __init__(self) -> None:
+        self._editable = Attributes(
+            id=None,
+            x=None,
+            y=None,
+            utility=ABSENT,
+            partner_id=None,
+            carrying_inventory={},
+            home_inventory={},
+        )
+        self._lasting = Attributes(
+            id=None,
+            home_x=None,
+            home_y=None,
+            sight=None,
+            kind=None,
+            label=None,
+            utility_function=None,
+        )
+        self._seen: tuple[Any, ...] | None = None
+        self._lasting_values: list[Any] | None = None
+        self._lasting_copy: Copy = {}
+
+    def unedited(self, agents: Sequence[Any]) -> bool:
+        """Whether the `EDITABLE_FIELDS` are surely as they were last copied."""
+        return self._seen is not None and self._seen == self._editable_values(agents)
+
+    def copy(self, agents: Sequence[Any]) -> Copy:
+        """What the agents are and hold."""
+        self._seen = None
+        if agents and isinstance(agents[0], PlaybackAgentState):
+            return copy_states(agents)
+        _, x, y, utility, partner, carrying, stored = seen = self._editable_values(agents)
+        copy = {
+            **self._copy_lasting(agents),
+            "x": packed_numbers(x),
+            "y": packed_numbers(y),
+            "utility": packed_numbers(utility),
+            "partner": packed_ids(partner),
+            **named_numbers("carrying", carrying),
+            **named_numbers("stored", stored),
+        }
+        self._seen = seen
+        return copy
+
+    def _editable_values(self, agents: Sequence[Any]) -> tuple[Any, ...]:
+        ids, x, y, utility, partner, carrying, stored = self._editable.lists(agents)
+        if not self._editable.lacking.isdisjoint("xy"):
+            places = [(a.x, a.y) if hasattr(a, "x") else a.position for a in agents]
+            x, y = ([None if p is None else p[n] for p in places] for n in (0, 1))
+        return ids, x, y, utility, partner, by_key(carrying), by_key(stored)
+
+    def _copy_lasting(self, agents: Sequence[Any]) -> Copy:
+        """The fields that seldom change are compared as one list, and packed only if they have."""
+        values = self._lasting.flat(agents)
+        if values != self._lasting_values:
+            _, *lists, functions = self._lasting.lists(agents)
+            copy = copy_field("id", [agent.id for agent in agents])
+            for field, column in zip(
+                ("home_x", "home_y", "sight", "kind", "label"), lists, strict=True
+            ):
+                copy |= copy_field(field, column)
+            copy |= copy_field("family", [None if f is None else _family(f) for f in functions])
+            copy |= copy_field("parameters", list(map(numeric_attributes, functions)))
+            self._lasting_copy = copy
+            self._lasting_values = (
+                values if all(map(_cannot_change, {*map(type, values)})) else None
+            )
+        return self._lasting_copy
 
 
-def numbers(objects: Sequence[Any], name: str) -> Floats:
-    return number_column(read(objects, name, ABSENT))
-
-
-def _positions(agents: Sequence[Any]) -> tuple[Floats, Floats]:
-    try:
-        return number_column([a.x for a in agents]), number_column([a.y for a in agents])
-    except AttributeError:
-        return points([(a.x, a.y) if hasattr(a, "x") else a.position for a in agents])
-
-
-def read_preferences(functions: Sequence[Any]) -> Preferences:
-    """The family and the parameters of each utility function."""
-    families = [None if f is None else _family(f) for f in functions]
-    return text_column(families), named_columns([numeric_attributes(f) for f in functions])
+def _cannot_change(kind: type) -> bool:
+    frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
+    return frozen or kind in _UNCHANGEABLE
 
 
 def _family(function: Any) -> str:
@@ -81,44 +158,3 @@ def is_number(kind: Any) -> bool:
 @lru_cache(maxsize=256)
 def _is_number(kind: Any) -> bool:
     return issubclass(kind, Real) or kind.__name__ in ("Decimal", "bool")
-
-
-class AttributeReader:
-    """Reads one host's agents and resources, step after step."""
-
-    def __init__(self) -> None:
-        self._ids = CachedColumn(id_column)
-        self._preferences = CachedColumn(read_preferences)
-        self._resource_types = WordCodes(optional_text)
-        self._quantities = CachedColumn(number_column)
-        self._usual: list[tuple[str, str, Callable[[list[Any]], Any], Any]] = [
-            ("utility", "utility", number_column, ABSENT),
-            *((n, n, CachedColumn(number_column), ABSENT) for n in ("home_x", "home_y", "sight")),
-            *((name, name, CachedColumn(text_column), None) for name in ("kind", "label")),
-            ("carrying", "carrying_inventory", named_columns, {}),
-            ("stored", "home_inventory", named_columns, {}),
-            ("partner", "partner_id", CachedColumn(id_column), None),
-        ]
-
-    def agents(self, agents: Sequence[Any], **given: Any) -> AgentColumns:
-        """What the agents are and hold. `given` supplies columns that these attributes do not."""
-        first = agents[0] if agents else None
-        if isinstance(first, PlaybackAgentState):
-            return AgentColumns.from_states(agents)
-        for field, name, build, default in self._usual:
-            if field not in given:
-                given[field] = build(read(agents, name, default))
-        given["x"], given["y"] = _positions(agents)
-        if "family" not in given:
-            given["family"], given["parameters"] = self._preferences(
-                read(agents, "utility_function")
-            )
-        return AgentColumns.of(self._ids([agent.id for agent in agents]), **given)
-
-    def resources(self, resources: Sequence[Any]) -> ResourceColumns:
-        return ResourceColumns(
-            x=number_column([resource.x for resource in resources]),
-            y=number_column([resource.y for resource in resources]),
-            type=self._resource_types.code([resource.resource_type for resource in resources]),
-            quantity=self._quantities(read(resources, "remaining_quantity", 1)),
-        )

@@ -6,32 +6,32 @@ only inside a step, so from FULL_DEBUG up they are overheard as its executor act
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import attrgetter, sub
 from typing import Any
 
-import numpy as np
-
-from vmt_recorder.hosts import econsim_states as fields
-from vmt_recorder.hosts.caches import CachedColumn, WordCodes
-from vmt_recorder.hosts.econsim_states import GOODS, State, deed, states_of, trade_between
-from vmt_recorder.hosts.interception import Detour, Undo, intercept
-from vmt_recorder.hosts.reader import HostReader, Reading
-from vmt_recorder.hosts.tracing import functions_in_package
-from vmt_recorder.model.capture import Choice, DecisionColumns
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns, points
-from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
-from vmt_recorder.model.values import (
-    Coded,
-    absent_column,
-    id_column,
-    number_column,
-    text_column,
-    text_of,
+from vmt_recorder.hosts.econsim_states import (
+    GOODS,
+    HOLDINGS,
+    ID,
+    PARTNER,
+    PLACE,
+    State,
+    Utilities,
+    deed,
+    states_of,
+    trade_between,
 )
+from vmt_recorder.hosts.interception import Detour, Undo, intercept
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.tracing import functions_in_package
+from vmt_recorder.model.copies import Copy, packed_points, texts
+from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 
 _GOOD_OF_RESOURCE = dict(zip("AB", GOODS, strict=True))
+_DECISION_COLUMNS = ("action", "intent", "reason", "target_resource", "source")
 _FORESTALLED = "lost_resource"
 """The one reason that is inferred for it."""
 _INTENT_OF_MODE = {
@@ -56,11 +56,9 @@ class EconSimReader(HostReader):
         self._listening: tuple[Any, Undo] | None = None
         self._states: list[State] = []
         self._utilities: list[float] = []
-        self._cells: dict[tuple[int, int], str] = {}
-        self._lasting: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
-        self._partners = CachedColumn(id_column)
-        self._resource_types = WordCodes(_good)
-        self._choices_made = WordCodes(_choice)
+        self._cells: dict[tuple[int, int], str | None] = {}
+        self._lasting: tuple[tuple[Any, ...], Copy] = (), {}
+        self._trades: list[tuple[State, State, Utilities]] = []
 
     @staticmethod
     def recognises(host: Any) -> bool:
@@ -139,129 +137,99 @@ class EconSimReader(HostReader):
 
     def _take_states(self, members: list[Any]) -> None:
         """Read the agents, asking for the utility only of those whose holdings have changed."""
-        known, utilities, held = self._states, self._utilities, fields.HOLDINGS
+        known, utilities = self._states, self._utilities
         self._states = states = states_of(members)
         if len(known) != len(states):
             known, utilities = [()] * len(states), [0.0] * len(states)
         self._utilities = [
-            utility if then[held] == now[held] else agent.calculate_current_utility()
+            utility if then[HOLDINGS] == now[HOLDINGS] else agent.calculate_current_utility()
             for agent, then, now, utility in zip(members, known, states, utilities, strict=True)
         ]
 
-    def agent_columns(self) -> AgentColumns:
-        members = self._members()
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+        members, earlier, utilities = self._members(), self._states, self._utilities
         self._take_states(members)
-        intents = Coded.of([agent.mode for agent in members]).map(_intent)
-        return self._columns([agent.target for agent in members], intent=intents)
+        targets = [agent.target for agent in members]
+        copy, self._trades = self._copy_states(), []
+        copy["target_x"], copy["target_y"] = packed_points(targets)
+        if level is None or not members:
+            return copy | {"intent": [_intent(agent.mode) for agent in members]}
+        heard, cells = self._overheard.get, self._cells.get
+        decisions = [
+            _decision(*deed(then, now), a.mode, heard(now[ID]), cells(aim), aim == then[PLACE])
+            for a, aim, then, now in zip(members, targets, earlier, self._states, strict=True)
+        ]
+        copy |= zip(_DECISION_COLUMNS, zip(*decisions, strict=True), strict=True)
+        if "trade" in copy["action"]:
+            self._find_trades(copy["action"], earlier, utilities)
+        return copy
 
-    def _columns(self, targets: list[Any], **given: Any) -> AgentColumns:
+    def _copy_states(self) -> Copy:
         lists = list(zip(*self._states, strict=True)) or [()] * 13
         ids, partners, x, y, first, second, functions, alpha, beta, *rest = lists
         if (lasting := (ids, functions, alpha, beta, *rest[2:])) != self._lasting[0]:
-            self._lasting = lasting, _lasting_columns(*lasting)
-        table = number_column((*x, *y, *first, *second, *rest[0], *rest[1], *self._utilities))
-        rows = table.reshape(7, len(ids))
-        given["target_x"], given["target_y"] = points(targets)
-        return AgentColumns.of(
-            x=rows[0],
-            y=rows[1],
-            carrying=dict(zip(GOODS, rows[2:4] - rows[4:6], strict=True)),
-            stored=dict(zip(GOODS, rows[4:6], strict=True)),
-            utility=rows[6],
-            partner=self._partners(list(partners)),
+            self._lasting = lasting, _copy_lasting(*lasting)
+        return {
             **self._lasting[1],
-            **given,
-        )
+            "x": packed_numbers(x),
+            "y": packed_numbers(y),
+            "carrying.good1": packed_numbers(list(map(sub, first, rest[0]))),
+            "carrying.good2": packed_numbers(list(map(sub, second, rest[1]))),
+            "stored.good1": packed_numbers(rest[0]),
+            "stored.good2": packed_numbers(rest[1]),
+            "utility": packed_numbers(self._utilities),
+            "partner": packed_ids(partners),
+        }
 
-    def resource_columns(self) -> ResourceColumns:
-        self._cells = cells = {(x, y): kind for x, y, kind in self.host.grid.iter_resources()}
-        places = number_column([*chain.from_iterable(cells)])
-        kinds: Any = self._resource_types.code(list(cells.values()))
-        return ResourceColumns(places[::2], places[1::2], kinds, np.ones(len(cells)))
+    def copy_resources(self) -> Copy:
+        x, y, kinds = list(zip(*self.host.grid.iter_resources(), strict=True)) or [()] * 3
+        goods = texts(list(map(_GOOD_OF_RESOURCE.get, kinds, kinds)))
+        self._cells = dict(zip(zip(x, y, strict=True), goods, strict=True))
+        units = packed_numbers([1]) * len(x)
+        return {"x": packed_numbers(x), "y": packed_numbers(y), "type": goods, "quantity": units}
 
-    def read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
-        members, earlier, utilities = self._members(), self._states, self._utilities
-        if before is None:
-            return super().read(step, before, level)
-        self._take_states(members)
-        words = list(map(self._words, members, earlier, self._states))
-        choices = self._choices_made.code(words)
-        agents = self._columns(
-            [agent.target for agent in members],
-            action=choices.map(attrgetter("decision_type")),
-            intent=choices.map(attrgetter("intent")),
-        )
-        agents = self._told_apart(agents)
-        traders = [row for row, said in enumerate(words) if said[0] == "trade"]
-        frame = self._frame(step, agents, self._trades_of(traders, step, earlier, utilities))
-        if level < RecordingLevel.ECONOMIC:
-            return Reading(frame)
-        dealt_with = [
-            then[fields.PARTNER] if now[fields.PARTNER] is None else now[fields.PARTNER]
-            for then, now in zip(earlier, self._states, strict=True)
-        ]
-        nothing = absent_column(len(members))
-        return Reading(frame, DecisionColumns(choices, id_column(dealt_with), nothing, nothing))
+    def trades(self, step: int) -> Sequence[TradeRecord]:
+        return [trade_between(step, *trade) for trade in self._trades]
 
-    def _words(self, agent: Any, then: State, now: State) -> tuple[Any, ...]:
-        action, collected = deed(then, now)
-        target = agent.target
-        arrived = target == then[fields.X : fields.Y + 1]
-        return (
-            action,
-            agent.mode,
-            self._overheard.get(now[fields.ID]),
-            collected,
-            self._cells.get(target),
-            arrived,
-        )
-
-    def _trades_of(
-        self, rows: list[int], step: int, earlier: list[State], before: list[float]
-    ) -> tuple[TradeRecord, ...]:
-        row_of, after, trades = {earlier[row][fields.ID]: row for row in rows}, self._utilities, []
-        for row in rows:
-            other = row_of.get(earlier[row][fields.PARTNER], -1)
-            if row < other:
-                utilities = before[row], after[row], before[other], after[other]
-                trades.append(trade_between(step, earlier[row], self._states[row], utilities))
-        return tuple(trades)
+    def _find_trades(self, actions: Sequence[str], earlier: list[State], was: list[float]) -> None:
+        row_of = {earlier[row][ID]: row for row, action in enumerate(actions) if action == "trade"}
+        for row in row_of.values():
+            if row < (other := row_of.get(earlier[row][PARTNER], -1)):
+                utilities = was[row], self._utilities[row], was[other], self._utilities[other]
+                self._trades.append((earlier[row], self._states[row], utilities))
 
 
-def _choice(words: tuple[Any, ...]) -> Choice:
-    action, mode, heard, collected, at_target, arrived = words
+@lru_cache(maxsize=1024)
+def _decision(
+    action: str, collected: str | None, mode: Any, heard: Any, at_target: str | None, arrived: bool
+) -> tuple[str | None, ...]:
+    """The `_DECISION_COLUMNS` of one agent."""
     intent = _intent(mode)
-    sought = _good(at_target) if at_target and intent == "forage" else None
+    sought = at_target if intent == "forage" else None
     if heard:
-        return Choice(action, intent, heard, collected or sought, REPORTED)
+        return action, intent, text_of(heard), collected or sought, REPORTED
     lost = sought and arrived and not collected
-    return Choice(action, intent, _FORESTALLED if lost else None, collected or sought, INFERRED)
+    return action, intent, _FORESTALLED if lost else None, collected or sought, INFERRED
 
 
 def _intent(mode: Any) -> str | None:
     return _INTENT_OF_MODE.get(text_of(mode))
 
 
-def _good(resource_type: str) -> str:
-    return _GOOD_OF_RESOURCE.get(resource_type, resource_type)
-
-
-def _lasting_columns(ids: Any, functions: Any, alpha: Any, beta: Any, *home: Any) -> dict[str, Any]:
+def _copy_lasting(ids: Any, functions: Any, alpha: Any, beta: Any, *home: Any) -> Copy:
     """The columns that seldom change. Two constants come from each utility function's module."""
     modules = [sys.modules.get(type(function).__module__) for function in functions]
     epsilon, sight = (
-        number_column([getattr(module, name, None) for module in modules])
+        packed_numbers([getattr(module, name, None) for module in modules])
         for name in ("EPSILON_UTILITY", "PERCEPTION_RADIUS")
     )
     return {
-        "id": id_column(ids),
-        "family": text_column([function.get_preference_type() for function in functions]),
-        "parameters": {
-            "alpha": number_column(alpha),
-            "beta": number_column(beta),
-            "epsilon": epsilon,
-        },
+        "id": packed_ids(ids),
+        "family": texts([function.get_preference_type() for function in functions]),
+        "parameters.alpha": packed_numbers(alpha),
+        "parameters.beta": packed_numbers(beta),
+        "parameters.epsilon": epsilon,
         "sight": sight,
-        "home_x": number_column(home[0]),
-        "home_y": number_column(home[1]),
+        "home_x": packed_numbers(home[0]),
+        "home_y": packed_numbers(home[1]),
     }

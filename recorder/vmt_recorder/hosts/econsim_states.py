@@ -1,8 +1,4 @@
-"""VMT EconSim's agents as plain tuples, and what the change between two of them shows.
-
-This is plain Python on purpose. A step of the host empties the processor's caches, and after that
-dozens of small NumPy calls cost far more than one loop over the agents.
-"""
+"""VMT EconSim's agents as plain tuples, and what the change between two of them shows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,10 +9,13 @@ GOODS = ("good1", "good2")
 
 State = tuple[Any, ...]
 """The fields named below, then the home's x and y."""
+Utilities = tuple[float, float, float, float]
+"""One trader's before and after, then the other's."""
 
 ID, PARTNER, X, Y, FIRST, SECOND, FUNCTION, ALPHA, BETA, STORED_FIRST, STORED_SECOND = range(11)
 """FIRST and SECOND are load plus store."""
 
+PLACE = slice(X, Y + 1)
 HOLDINGS = slice(FIRST, BETA + 1)
 """All that decides utility."""
 
@@ -63,9 +62,7 @@ def deed(then: State, now: State) -> tuple[str, str | None]:
     return "idle" if now[X] == then[X] and now[Y] == then[Y] else "move", None
 
 
-def trade_between(
-    step: int, then: State, now: State, utilities: tuple[float, float, float, float]
-) -> TradeRecord:
+def trade_between(step: int, then: State, now: State, utilities: Utilities) -> TradeRecord:
     """The trade of an agent with the partner that it had before the step."""
     change = now[FIRST] - then[FIRST], now[SECOND] - then[SECOND]
     gave, got = (0, 1) if change[0] < 0 else (1, 0)

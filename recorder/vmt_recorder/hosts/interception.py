@@ -46,11 +46,17 @@ def _detoured(method: Callable[..., Any], detour: Detour) -> Callable[..., Any]:
 def _subclass(target: Any, name: str, detour: Detour) -> type:
     original: Any = type(target)
     inherited: Any = next((vars(c)[name] for c in original.__mro__ if name in vars(c)), None)
+    wrapped: list[Any] = []
 
     def get(self: Any) -> Any:
         own = getattr(self, "__dict__", {})
         method = own[name] if name in own else getattr(super(subclass, self), name)
-        return _detoured(method, detour) if self is target else method
+        if self is not target:
+            return method
+        # Wrapping costs several microseconds, and the method is nearly always the same.
+        if not wrapped or wrapped[0] != method:
+            wrapped[:] = method, _detoured(method, detour)
+        return wrapped[1]
 
     def assign(self: Any, value: Any) -> None:
         if hasattr(inherited, "__set__"):

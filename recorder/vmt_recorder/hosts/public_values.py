@@ -12,25 +12,28 @@ import numpy as np
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.safe_properties import is_safe
-from vmt_recorder.model.columns import points
-from vmt_recorder.model.values import ABSENT, Floats, Texts, number_column, text_column, text_of
+from vmt_recorder.model.copies import Copy, packed_points
+from vmt_recorder.model.values import ABSENT, packed_numbers, text_of
 
 _HEADINGS = ("heading", "direction", "velocity")
 _MOST_COMPONENTS = 4
 _MOST_KEYS = 16
+_PLAIN_NUMBERS = {bool, float, int}
 
 
 class Columns:
     """Named values as columns. `unstorable` collects the names of those that fit none."""
 
     def __init__(self, unstorable: set[str]) -> None:
-        self.attributes: dict[str, Floats] = {}
-        self.states: dict[str, Texts] = {}
+        self.copy: Copy = {}
         self._unstorable = unstorable
 
     def add(self, name: str, values: Sequence[Any]) -> None:
         """One value for each agent, or None. Short vectors and small dicts are taken apart."""
         kinds = set(map(type, values)) - {type(None)}
+        if kinds and kinds <= _PLAIN_NUMBERS:
+            self._add_numbers(name, values)
+            return
         stored: set[type] = set()
         for takes, store in (
             (is_number, self._add_numbers),
@@ -44,17 +47,12 @@ class Columns:
         if stored != kinds:
             self._unstorable.add(name)
 
-    def in_order(self) -> dict[str, Any]:
-        """As fields of `AgentColumns`."""
-        attributes, states = sorted(self.attributes.items()), sorted(self.states.items())
-        return {"attributes": dict(attributes), "states": dict(states)}
-
     def _add_numbers(self, name: str, values: Sequence[Any]) -> None:
-        self.attributes[name] = number_column(values)
+        self.copy[f"attributes.{name}"] = packed_numbers(values)
 
     def _add_text(self, name: str, values: Sequence[Any]) -> None:
         # Members of two enums of integers may be equal, though their names are not.
-        self.states[name] = text_column([None if v is None else text_of(v) for v in values])
+        self.copy[f"states.{name}"] = [None if v is None else text_of(v) for v in values]
 
     def _add_components(self, name: str, values: Sequence[Any]) -> None:
         parts = [() if value is None else _components(value) for value in values]
@@ -103,8 +101,8 @@ class PublicValues:
         self._include, self._exclude = frozenset(include), frozenset(exclude)
         self._readable: dict[type, frozenset[str]] = {}
 
-    def columns(self, agents: Sequence[Any]) -> dict[str, Any]:
-        """The `attributes`, `states` and `heading` of `AgentColumns`."""
+    def copy(self, agents: Sequence[Any]) -> Copy:
+        """The agents' `attributes`, `states` and `heading`."""
         dicts = [getattr(agent, "__dict__", {}) for agent in agents]
         examples = {agent.__class__: agent for agent in agents}
         computed = {kind: self._computed(kind, agent) for kind, agent in examples.items()}
@@ -124,7 +122,7 @@ class PublicValues:
             if name in _HEADINGS:
                 found[name] = values
         vectors = next((found[name] for name in _HEADINGS if name in found), None)
-        return columns.in_order() | ({} if vectors is None else {"heading": _headings(vectors)})
+        return columns.copy | ({} if vectors is None else {"heading": _headings(vectors)})
 
     def _computed(self, kind: type, example: Any) -> frozenset[str]:
         """The names to read through the class: its slots, and its safe or chosen properties."""
@@ -154,12 +152,12 @@ class PublicValues:
 _PLAIN_TYPES = (bool, dict, float, int, list, set, str, tuple, type(None), np.ndarray)
 
 
-def _headings(vectors: Sequence[Any]) -> Floats:
+def _headings(vectors: Sequence[Any]) -> bytes:
     """In degrees. A lone number is passed over, since its unit and its zero are not known."""
     pairs = [_components(v) if isinstance(v, list | tuple | np.ndarray) else () for v in vectors]
     usable = [p if len(p) == 2 and all(is_number(type(n)) for n in p) else None for p in pairs]
-    x, y = points(usable)
-    return np.where(np.hypot(x, y) > 0, np.arctan2(y, x) * (180 / math.pi), ABSENT)
+    x, y = map(np.frombuffer, packed_points(usable))
+    return np.where(np.hypot(x, y) > 0, np.arctan2(y, x) * (180 / math.pi), ABSENT).tobytes()
 
 
 def _only(kinds: set[type], values: Sequence[Any]) -> list[Any]:

@@ -1,51 +1,21 @@
-"""Reading a host into columns: what the recorder asks of every kind of simulation."""
+"""Copying a host: what the recorder asks of every kind of simulation."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from vmt_recorder.hosts.inference import counterparts, with_inferred_actions
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT, distinct_ids
-from vmt_recorder.model.capture import Choice, DecisionColumns, OptionColumns, earlier_state
-from vmt_recorder.model.columns import (
-    NO_EDGES,
-    AgentColumns,
-    EdgeColumns,
-    FrameColumns,
-    ResourceColumns,
-)
-from vmt_recorder.model.records import (
-    INFERRED,
-    REPORTED,
-    OptionRecord,
-    Phase,
-    RecordingLevel,
-    TradeRecord,
-    known_action,
-)
-from vmt_recorder.model.values import (
-    Coded,
-    absent_column,
-    id_column,
-    optional_text,
-    storable_number,
-    text_of,
-)
+from vmt_recorder.model.capture import Capture, OptionColumns
+from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
+from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.values import packed_ids, storable_number, text_of, unpacked_ids
 
 T = TypeVar("T")
 
 Report = Callable[[str, Exception | None], None]
 """Takes what is being left out of the recording, as a sentence, and the error that caused it."""
-
-
-class Reading(NamedTuple):
-    """What a reader saw after one step."""
-
-    frame: FrameColumns
-    decisions: DecisionColumns | None = None
-    options: OptionColumns | None = None
 
 
 class HostReader(ABC):
@@ -86,28 +56,26 @@ class HostReader(ABC):
     def traced_functions(self) -> Iterable[tuple[object, str]]: ...
 
     @abstractmethod
-    def agent_columns(self) -> AgentColumns: ...
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+        """The agents and, unless `level` is None, what they say of the step that has just ended."""
 
     @abstractmethod
-    def resource_columns(self) -> ResourceColumns: ...
+    def copy_resources(self) -> Copy: ...
 
-    def trades(
-        self, step: int, agents: AgentColumns, earlier: AgentColumns
-    ) -> Iterable[TradeRecord]:
+    def trades(self, step: int) -> Sequence[TradeRecord] | None:
+        """Those of the step that has just ended; None if they are to be inferred."""
         return ()
 
-    def edge_columns(self) -> EdgeColumns | None:
-        return None
+    def edge_columns(self) -> EdgeColumns:
+        return NO_EDGES
 
     def series(self) -> Mapping[str, float]:
         """What the host has measured of itself since this was last asked."""
         return {}
 
-    def reasons(self) -> Mapping[int, str]:
-        return {}
-
-    def options(self) -> Mapping[int, Sequence[OptionRecord]]:
-        return {}
+    def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
+        """What each of the agents just copied has weighed; empty if the host does not say."""
+        return ()
 
     def attach(self, detour: Detour, level: RecordingLevel) -> Undo:
         """Send the host's steps through `detour`."""
@@ -120,52 +88,40 @@ class HostReader(ABC):
         """A quick way, if there is one, to tell that the agents are as they were last read."""
         return False
 
-    def look(self) -> AgentColumns:
-        """The agents between two steps. Only the `EDITABLE_FIELDS` need be filled in."""
-        return self._told_apart(self.agent_columns())
+    def look(self) -> Copy:
+        """The `EDITABLE_FIELDS` of the agents between two steps."""
+        return only(EDITABLE_FIELDS, self.copy_agents(None))
 
-    def read(self, step: int, before: AgentColumns | None, level: RecordingLevel) -> Reading:
-        """Read the world and, unless `before` is None, the step that led to it."""
-        agents = self._told_apart(self.agent_columns())
-        words, agents = agents.action, replace(agents, action=agents.action.map(known_action))
-        if before is None:
-            return Reading(self._frame(step, agents, ()))
-        earlier = earlier_state(agents, before)
-        trades = tuple(self.trades(step, agents, earlier))
-        acted = with_inferred_actions(
-            agents, earlier, trades, gains_are_collections=self.gains_are_collections
-        )
-        frame = self._frame(step, acted, trades)
-        if level < RecordingLevel.ECONOMIC:
-            return Reading(frame)
-        decisions = DecisionColumns(
-            Coded.of(self._choices(acted, words.tolist())),
-            id_column(counterparts(acted, earlier, trades)),
-            absent_column(len(agents)),
-            absent_column(len(agents)),
-        )
-        if level < RecordingLevel.FULL_DEBUG:
-            return Reading(frame, decisions)
-        return Reading(frame, decisions, self._optional("options", lambda: self._options(agents)))
+    def agents_since(self, last: Copy | None) -> Copy:
+        """The agents between two steps: `last` itself, if they have not been edited since."""
+        if last is None:
+            return self._told_apart(self.copy_agents(None))
+        found = self._told_apart(self.look())
+        return last if found == only(EDITABLE_FIELDS, last) else found
 
-    def read_outcome(self, step: int) -> Reading:
-        """Read a step whose start could not be read. Nothing can be inferred of it."""
-        frame = self.read(step, None, RecordingLevel.SUMMARY).frame
-        return Reading(replace(frame, trades=tuple(self.trades(step, frame.agents, frame.agents))))
+    def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
+        """Copy the world and, given a level, what the host says of the step that led to it."""
+        agents, phase = self._told_apart(self.copy_agents(level)), self.phase()
+        if phase is not None:
+            phase = Phase(text_of(phase.name), bool(phase.forage), bool(phase.trade))
+        capture = Capture(step, agents, self.copy_resources(), phase, self.edge_columns())
+        if level is not None and level >= RecordingLevel.FULL_DEBUG:
+            capture.options = self._optional("options", lambda: self._copy_options(agents))
+        return capture
 
-    def _told_apart(self, agents: AgentColumns) -> AgentColumns:
-        if (key := agents.id.tobytes()) == self._ids_checked:
+    def _told_apart(self, agents: Copy) -> Copy:
+        if agents["id"] == self._ids_checked:
             return agents
-        given = agents.id.tolist()
+        given = unpacked_ids(agents["id"])
         if (ids := distinct_ids(given)) == given:
-            self._ids_checked = key
+            self._ids_checked = agents["id"]
             return agents
         self.report(
             "Agents have the same id, and are told apart only by their order: each repeat is "
             f"recorded with {ADDED_TO_A_REPEAT:,} added.",
             None,
         )
-        return replace(agents, id=id_column(ids))
+        return agents | {"id": packed_ids(ids)}
 
     def _optional(self, what: str, read: Callable[[], T]) -> T | None:
         """Read something that a frame can do without."""
@@ -175,36 +131,9 @@ class HostReader(ABC):
             self.report(f"The agents' {what} are left out.", error)
             return None
 
-    def _options(self, agents: AgentColumns) -> OptionColumns | None:
-        weighed = self.options()
-        return (
-            OptionColumns.of([weighed.get(a, ()) for a in agents.id.tolist()]) if weighed else None
-        )
-
-    def _choices(self, agents: AgentColumns, words: list[str | None]) -> list[Choice]:
-        """`words` are the host's own for what each agent did. One that is not ours is a reason."""
-        given = self._optional("reasons", lambda: dict(self.reasons())) or {}
-        reasons = [optional_text(given.get(agent)) for agent in agents.id.tolist()]
-        rows = zip(agents.action.tolist(), agents.intent.tolist(), reasons, words, strict=True)
-        return [
-            Choice(
-                str(action),
-                intent,
-                why or (None if known_action(word) else word),
-                None,
-                REPORTED if word or why else INFERRED,
-            )
-            for action, intent, why, word in rows
-        ]
-
-    def _frame(
-        self, step: int, agents: AgentColumns, trades: tuple[TradeRecord, ...]
-    ) -> FrameColumns:
-        phase = self.phase()
-        if phase is not None:
-            phase = Phase(text_of(phase.name), bool(phase.forage), bool(phase.trade))
-        resources, edges = self.resource_columns().in_order(), self.edge_columns() or NO_EDGES
-        return FrameColumns(step, agents, resources, trades, phase, edges)
+    def _copy_options(self, agents: Copy) -> OptionColumns | None:
+        weighed = self.options(agents)
+        return OptionColumns.of(weighed) if weighed else None
 
 
 _TRADE_NUMBERS = [
@@ -216,7 +145,7 @@ _TRADE_NUMBERS = [
 def trade_record(step: int, trade: Any) -> TradeRecord:
     """A plain copy of anything that has the fields of a `TradeRecord`."""
     plain: list[Any] = [storable_number(getattr(trade, name, None)) for name in _TRADE_NUMBERS]
-    first, second = id_column([trade.agent1_id, trade.agent2_id]).tolist()
+    first, second = unpacked_ids(packed_ids([trade.agent1_id, trade.agent2_id]))
     plain.append(text_of(getattr(trade, "source", REPORTED)))
     goods = text_of(trade.good_from_agent1), text_of(trade.good_from_agent2)
     return TradeRecord(step, first, second, *goods, *plain)

@@ -4,14 +4,16 @@ Numbers are float64, with NaN where there is none. Ids are int64, with `NO_AGENT
 Columns are shared between frames and threads: never write to one.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from operator import attrgetter
+from itertools import repeat
+from operator import attrgetter, is_not
 from typing import Any, Self
 
 import numpy as np
 
+from vmt_recorder.model.copies import Copy, by_key, join_copies, named_numbers, packed_points, texts
 from vmt_recorder.model.frames import Edge, PlaybackAgentState, PlaybackFrame, PlaybackResourceState
 from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
 from vmt_recorder.model.values import (
@@ -26,11 +28,13 @@ from vmt_recorder.model.values import (
     column_values,
     id_column,
     id_values,
-    named_columns,
-    named_texts,
     number_column,
+    optional_text,
+    packed_ids,
+    packed_numbers,
     row_mappings,
-    text_column,
+    sort_order,
+    text_of,
 )
 
 Column = Floats | Ints | Texts
@@ -50,19 +54,51 @@ STATE_FIELDS = {
 """Each column's name in `PlaybackAgentState`. Both are public, so five must go on differing."""
 
 
-def column_of(name: str, values: Sequence[Any]) -> Any:
-    """One field of `AgentColumns`, from its value for each agent."""
-    if name in MAPPING_FIELDS:
-        return named_texts(values) if name == "states" else named_columns(values)
-    if name in TEXT_FIELDS:
-        return text_column(values)
-    return id_column(values) if name in ID_FIELDS else number_column(values)
+def copy_field(field: str, values: Sequence[Any]) -> Copy:
+    """The columns of one field of `AgentColumns`, from its value for each agent."""
+    if field == "states":
+        lists = {f"states.{text_of(key)}": column for key, column in by_key(values).items()}
+        return {name: list(map(optional_text, lists[name])) for name in sorted(lists)}
+    if field in MAPPING_FIELDS:
+        return named_numbers(field, by_key(values))
+    if field in TEXT_FIELDS:
+        return {field: texts(values)}
+    return {field: packed_ids(values) if field in ID_FIELDS else packed_numbers(values)}
 
 
-def points(pairs: Sequence[Any]) -> tuple[Floats, Floats]:
-    """The two columns of positions that may be None."""
-    known = [(ABSENT, ABSENT) if pair is None else pair for pair in pairs]
-    return number_column([pair[0] for pair in known]), number_column([pair[1] for pair in known])
+def column_of(field: str, values: Sequence[Any]) -> Any:
+    """The same, as that field."""
+    return join_copies([copy_field(field, values)], (field,)).get(field, {})
+
+
+def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> Copy:
+    """These fields of the agents; by default, all."""
+    copy: Copy = {}
+    for field in fields or STATE_FIELDS:
+        values = list(map(attrgetter(STATE_FIELDS[field]), agents))
+        if field in ("id", "x") or any(map(is_not, values, repeat(None))):
+            copy |= copy_field(field, values)
+    if not fields:
+        copy["target_x"], copy["target_y"] = packed_points([agent.target for agent in agents])
+    return copy
+
+
+def copy_resources(resources: Sequence[PlaybackResourceState]) -> Copy:
+    return {
+        "x": packed_numbers([r.x for r in resources]),
+        "y": packed_numbers([r.y for r in resources]),
+        "type": texts([r.resource_type for r in resources]),
+        "quantity": packed_numbers([getattr(r, "remaining_quantity", 1) for r in resources]),
+    }
+
+
+def rows_among(wanted: Ints, keys: Ints) -> Ints:
+    """The first row that has each wanted key, or −1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    order = np.argsort(keys, kind="stable")
+    rows = order[np.minimum(np.searchsorted(keys, wanted, sorter=order), len(keys) - 1)]
+    return np.where(keys[rows] == wanted, rows, -1)
 
 
 class _Table:
@@ -87,6 +123,9 @@ class _Table:
     def take(self, rows: Rows) -> Self:
         """The table of just these rows, given as a mask, a slice or row numbers."""
         return type(self)(*(_take(getattr(self, name), rows) for name in self.__slots__))
+
+    def copy(self) -> Copy:
+        return {name: _cells(name, column) for name, column in self.columns()}
 
     def read_only(self) -> Self:
         """A table that nothing done to this one can change, and whose columns refuse writes."""
@@ -115,6 +154,16 @@ def join(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
 def blank_like(column: Any, length: int) -> Any:
     """A column of the same sort, in which no row has a value."""
     return Coded.constant(None, length) if isinstance(column, Coded) else absent_column(length)
+
+
+def _cells(name: str, column: Column) -> Any:
+    is_text = name in (*TEXT_FIELDS, "type") or name.startswith("states.")
+    if isinstance(column, Coded):
+        if is_text and all(word is None or isinstance(word, str) for word in column.names):
+            return Coded(column.codes.copy(), column.names)
+    elif not is_text and column.dtype == (np.int64 if name in ID_FIELDS else np.float64):
+        return column.tobytes()
+    raise ValueError(f"column {name[:40]!r} is of the wrong kind")
 
 
 def _read_only(value: Any) -> Any:
@@ -165,12 +214,12 @@ class AgentColumns(_Table):
 
     @classmethod
     def from_states(cls, agents: Sequence[PlaybackAgentState]) -> Self:
-        columns = {
-            name: column_of(name, list(map(attrgetter(field), agents)))
-            for name, field in STATE_FIELDS.items()
-        }
-        columns["target_x"], columns["target_y"] = points([agent.target for agent in agents])
-        return cls.of(**columns)
+        return cls.from_copies([copy_states(agents)])
+
+    @classmethod
+    def from_copies(cls, copies: Sequence[Copy], fields: Collection[str] = ()) -> Self:
+        """The copies end to end, with these fields; by default, all."""
+        return cls.of(**join_copies(copies, fields or cls.__slots__))
 
     def records(self) -> list[PlaybackAgentState]:
         fields = {field: self._values(name) for name, field in STATE_FIELDS.items()}
@@ -199,11 +248,7 @@ class AgentColumns(_Table):
 
     def rows_of(self, ids: Ints) -> Ints:
         """The row of each of these agents, or −1 for one that is not here."""
-        if not len(self):
-            return np.full(len(ids), -1)
-        order = np.argsort(self.id, kind="stable")
-        rows = order[np.minimum(np.searchsorted(self.id, ids, sorter=order), len(self) - 1)]
-        return np.where(self.id[rows] == ids, rows, -1)
+        return rows_among(ids, self.id)
 
     def has_ids(self, ids: Ints) -> bool:
         """Whether exactly these agents are here, in this order."""
@@ -242,27 +287,26 @@ class ResourceColumns(_Table):
 
     @classmethod
     def from_states(cls, resources: Sequence[PlaybackResourceState]) -> Self:
-        return cls(
-            x=number_column([r.x for r in resources]),
-            y=number_column([r.y for r in resources]),
-            type=text_column([r.resource_type for r in resources]),
-            quantity=number_column([r.remaining_quantity for r in resources]),
-        )
+        return cls.from_copies([copy_resources(resources)])
+
+    @classmethod
+    def from_copies(cls, copies: Sequence[Copy]) -> Self:
+        return cls(**join_copies(copies, cls.__slots__))
 
     def records(self) -> list[PlaybackResourceState]:
         x, y, quantity = map(column_values, (self.x, self.y, self.quantity))
         rows = zip(x, y, self.type.map(str).tolist(), quantity, strict=True)
         return [PlaybackResourceState(*row) for row in rows]
 
-    def type_ranks(self, names: Sequence[str]) -> Ints:
-        """Each resource's type as its position in `names`."""
-        rank_of = {name: rank for rank, name in enumerate(names)}
+    def type_ranks(self) -> Ints:
+        """Each resource's type as its position in the order of their names."""
+        rank_of = {name: rank for rank, name in enumerate(sorted(map(str, self.type.names)))}
         return np.array([rank_of[str(name)] for name in self.type.names], np.int64)[self.type.codes]
 
-    def in_order(self) -> Self:
-        """Sorted by type, row and column, so that equal worlds give equal tables."""
-        ranks = self.type_ranks(sorted(map(str, self.type.names)))
-        return self.take(np.lexsort((self.x, self.y, ranks)))
+    def in_order(self, counts: Sequence[int]) -> Self:
+        """Each frame's rows sorted by type, row and column. `counts` gives the rows of each."""
+        frames = np.arange(len(counts)).repeat(counts)
+        return self.take(sort_order([frames, self.type_ranks(), self.y, self.x]))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,12 +4,12 @@ import dataclasses
 import math
 import numbers
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -35,14 +35,21 @@ NO_AGENT = -(2**63)
 LARGEST_EXACT_INTEGER = 2**53
 
 
-def number_column(values: Sequence[Any]) -> Floats:
-    """Copy numbers of any host type, or None, into a column."""
+def packed_numbers(values: Sequence[Any]) -> bytes:
+    """Numbers of any host type, or None, as the bytes of a column."""
     layout = f"{len(values)}d"
     try:
-        packed = struct.pack(layout, *values)
+        return struct.pack(layout, *values)
     except struct.error:
-        packed = struct.pack(layout, *[ABSENT if v is None else as_float(v) for v in values])
-    return np.frombuffer(packed, np.float64)
+        values = [ABSENT if value is None else value for value in values]
+    try:
+        return struct.pack(layout, *values)
+    except struct.error:
+        return struct.pack(layout, *map(as_float, values))
+
+
+def number_column(values: Sequence[Any]) -> Floats:
+    return np.frombuffer(packed_numbers(values), np.float64)
 
 
 def as_float(value: Any) -> float:
@@ -59,29 +66,21 @@ def storable_number(value: Any) -> float | None:
     return value if exact else as_float(value)
 
 
-def id_column(values: Iterable[Any]) -> Ints:
-    """Copy agent ids, or None, into a column."""
+def packed_ids(values: Iterable[Any]) -> bytes:
+    """Agent ids, or None, as the bytes of a column."""
     ids = [NO_AGENT if value is None else value for value in values]
     try:
-        return np.frombuffer(struct.pack(f"{len(ids)}q", *ids), np.int64)
+        return struct.pack(f"{len(ids)}q", *ids)
     except struct.error as error:
         raise ValueError("an agent's id must be an integer that fits in 64 bits") from error
 
 
-def named_columns(mappings: Sequence[Mapping[Any, Any]]) -> dict[str, Floats]:
-    """Copy one mapping a row, such as inventories, into one column a key."""
-    # Nearly always, every row has exactly the keys of the first.
-    if {*map(type, mappings)} == {dict} and len({*map(len, mappings)}) == 1:
-        with suppress(KeyError):
-            return _by_name({key: [mapping[key] for mapping in mappings] for key in mappings[0]})
-    keys: set[Any] = set().union(*mappings)
-    return _by_name({key: [mapping.get(key, ABSENT) for mapping in mappings] for key in keys})
+def unpacked_ids(packed: bytes) -> list[int]:
+    return memoryview(packed).cast("q").tolist()
 
 
-def _by_name(lists: dict[Any, list[Any]]) -> dict[str, Floats]:
-    return dict(
-        sorted({text_of(key): number_column(values) for key, values in lists.items()}.items())
-    )
+def id_column(values: Iterable[Any]) -> Ints:
+    return np.frombuffer(packed_ids(values), np.int64)
 
 
 def absent_column(length: int) -> Floats:
@@ -91,6 +90,40 @@ def absent_column(length: int) -> Floats:
 def is_absent(column: Floats) -> Mask:
     mask: Mask = column.view(np.int64) == ABSENT_BITS
     return mask
+
+
+def sort_order(keys: Sequence[Any]) -> Ints:
+    """The rows in order of these columns, the first foremost. Equal rows keep their order."""
+    rows = len(keys[0])
+    row_bits = rows.bit_length()
+    packed, bits = np.zeros(rows, np.int64), row_bits
+    # Small whole numbers fit side by side in one integer, which sorts many times faster.
+    for key in keys if rows else ():
+        low, high = key.min().item(), key.max().item()
+        if not -(2**31) < low <= high < 2**31:
+            return np.lexsort(keys[::-1])
+        whole, width = key.astype(np.int64, copy=False), int(high - low).bit_length()
+        if (bits := bits + width) > 62 or not (whole is key or (whole == key).all()):
+            return np.lexsort(keys[::-1])
+        packed <<= width
+        packed += whole - int(low)
+    packed <<= row_bits
+    packed += np.arange(rows)
+    packed.sort()
+    return np.asarray(packed & (2**row_bits - 1))
+
+
+def distinct_rows(columns: Sequence[Any]) -> tuple[Ints, Ints]:
+    """One row number for each distinct row of these columns, and which of them each row equals."""
+    order = sort_order(columns)
+    starts = np.zeros(len(order), np.bool_)
+    starts[:1] = True
+    for column in columns:
+        ordered = column.view(np.int64)[order]
+        starts[1:] |= ordered[1:] != ordered[:-1]
+    inverse = np.empty(len(order), np.int64)
+    inverse[order] = starts.cumsum() - 1
+    return order[starts], inverse
 
 
 def tidy(value: float) -> float:
@@ -112,7 +145,7 @@ def id_values(column: Ints) -> list[int | None]:
 
 
 def row_mappings(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]]:
-    """The inverse of `named_columns` and `named_texts`."""
+    """One column a key, as one mapping a row."""
     rows: list[dict[str, Any]] = [{} for _ in range(length)]
     for name, column in columns.items():
         values = column.tolist() if isinstance(column, Coded) else column_values(column)
@@ -134,11 +167,12 @@ class Coded(Generic[T]):
 
     @staticmethod
     def of(values: Sequence[U]) -> "Coded[U]":
-        names = tuple(dict.fromkeys(values))
-        if len(names) == 1:
-            return Coded.constant(names[0], len(values))
-        code_of = {name: code for code, name in enumerate(names)}
-        return Coded(np.fromiter(map(code_of.__getitem__, values), np.int64, len(values)), names)
+        code_of: dict[U, int] = defaultdict(count().__next__)
+        try:
+            codes = np.frombuffer(bytes(map(code_of.__getitem__, values)), np.uint8)
+        except ValueError:
+            codes = np.array(list(map(code_of.__getitem__, values)))
+        return Coded(codes.astype(np.int64), tuple(code_of))
 
     @staticmethod
     def constant(value: U, length: int) -> "Coded[U]":
@@ -201,13 +235,6 @@ def optional_text(value: object) -> str | None:
 
 def text_column(values: Sequence[Hashable]) -> Texts:
     return Coded.of(values).map(optional_text)
-
-
-def named_texts(mappings: Sequence[Mapping[Any, Any]]) -> dict[str, Texts]:
-    """As `named_columns`, for text."""
-    keys: set[Any] = set().union(*mappings)
-    texts = {text_of(key): [optional_text(each.get(key)) for each in mappings] for key in keys}
-    return {name: Coded.of(texts[name]) for name in sorted(texts)}
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_COLUMNS, MAX_WORLD_SIDE
-from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.columns import AgentColumns, EdgeColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
 
 HEXAGONS = ("even_rows", "odd_rows", "even_columns", "odd_columns")
@@ -64,9 +64,15 @@ class World:
 
 def bounds_of(frames: Sequence[FrameColumns]) -> list[Bounds]:
     """The whole-numbered box around all that has a place in these frames; none if nothing has."""
-    tables = [table for frame in frames for table in (frame.agents, frame.resources, frame.edges)]
-    xs = np.concatenate([*(t.x for t in tables), *(frame.edges.to_x for frame in frames), []])
-    ys = np.concatenate([*(t.y for t in tables), *(frame.edges.to_y for frame in frames), []])
+    return bounds_around([(frame.agents, frame.resources, frame.edges) for frame in frames])
+
+
+def bounds_around(
+    worlds: Sequence[tuple[AgentColumns, ResourceColumns, EdgeColumns]],
+) -> list[Bounds]:
+    tables = [table for world in worlds for table in world]
+    xs = np.concatenate([*(t.x for t in tables), *(edges.to_x for *_, edges in worlds), []])
+    ys = np.concatenate([*(t.y for t in tables), *(edges.to_y for *_, edges in worlds), []])
     xs, ys = (np.floor(each[np.abs(each) <= MAX_WORLD_SIDE]) for each in (xs, ys))
     if not (len(xs) and len(ys)):
         return []

@@ -35,7 +35,6 @@ from vmt_recorder.model.values import (
     Floats,
     Ints,
     id_column,
-    named_columns,
 )
 
 T = TypeVar("T")
@@ -265,7 +264,7 @@ def _page_columns(rows: list[Row]) -> tuple[Ints, dict[str, Any]]:
 
 def _inventories(texts: tuple[str, ...]) -> dict[str, Floats]:
     coded = Coded.of(texts)
-    distinct = named_columns([inventory_from(text) for text in coded.names])
+    distinct = column_of("stored", [inventory_from(text) for text in coded.names])
     return {good: column[coded.codes] for good, column in distinct.items()}
 
 

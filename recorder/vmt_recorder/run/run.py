@@ -14,10 +14,10 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.capture import summarise
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.losses import unknown_counts
+from vmt_recorder.model.means import mean_price, mean_utility
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Ints
@@ -280,10 +280,13 @@ class Run:
         if not self.has_playback:
             return summaries
         goods = goods_named(self.metadata)
-        measured = (summarise(frame, None, goods) for frame in self.frames(first, last))
         return (
-            replace(summary, avg_utility=exact.avg_utility, price=exact.price)
-            for exact, summary in zip(measured, summaries, strict=True)
+            replace(
+                summary,
+                avg_utility=mean_utility(frame.agents.utility, [0, len(frame.agents)])[0],
+                price=mean_price(frame.trades, goods),
+            )
+            for frame, summary in zip(self.frames(first, last), summaries, strict=True)
         )
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:

@@ -18,8 +18,10 @@ from vmt_recorder.limits import (
     MAX_RESOURCES,
 )
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.columns import MAPPING_FIELDS, AgentColumns, FrameColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.copies import Copy, row_count
 from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named
 
 _BLOCK_FRAMES = 32
@@ -32,31 +34,36 @@ class _OpenBlock:
     """The frames that wait to be written."""
 
     captures: list[Capture] = field(default_factory=list)
-    keys: tuple[frozenset[str], ...] = (frozenset(),) * len(MAPPING_FIELDS)
-    agents: int = 0
-    resources: int = 0
+    names: frozenset[str] = frozenset()
+    columns: int = 0
+    """Those of the `names` that belong to a mapping, such as the inventory."""
+    rows: tuple[int, int] = 0, 0
+    """The most agents, and the most resources, of a frame."""
     trades: int = 0
 
     def add(self, capture: Capture) -> bool:
-        """Take the frame, unless it would make the block too large."""
-        frame, agents = capture.frame, capture.frame.agents
-        named = [getattr(agents, name) for name in MAPPING_FIELDS]
-        keys = tuple(map(frozenset.union, self.keys, named))
-        columns = sum(map(len, keys))
-        most_agents = max(self.agents, len(agents))
-        most_resources = max(self.resources, len(frame.resources))
-        cells = max(
-            most_agents * (columns + _FIXED_COLUMNS), most_resources * 4, len(frame.edges) * 6
+        """Take the frame, unless it would make the block too large or is of another kind."""
+        names, columns, held = self.names, self.columns, self.captures
+        if not names.issuperset(capture.agents):
+            names = names.union(capture.agents)
+            columns = sum("." in name for name in names)
+        count, edges = row_count(capture.agents), len(capture.edges)
+        agents, resources = (
+            max(self.rows[0], count),
+            max(self.rows[1], row_count(capture.resources)),
         )
-        most_cells = _BLOCK_CELLS // (len(self.captures) + 1) if self.captures else MAX_BLOCK_CELLS
-        if columns > MAX_COLUMNS or cells > most_cells or len(frame.edges) > MAX_EDGES:
+        trades = self.trades + (count // 2 if capture.trades is None else len(capture.trades))
+        cells = max(agents * (columns + _FIXED_COLUMNS), resources * 4, edges * 6)
+        most_cells = _BLOCK_CELLS // (len(held) + 1) if held else MAX_BLOCK_CELLS
+        if columns > MAX_COLUMNS or cells > most_cells or edges > MAX_EDGES:
             return False
-        trades = self.trades + len(frame.trades)
-        if most_agents > MAX_AGENTS or most_resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
+        if agents > MAX_AGENTS or resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
             return False
-        self.keys, self.agents, self.resources = keys, most_agents, most_resources
+        if held and held[0].conventions != capture.conventions:
+            return False
+        self.names, self.columns, self.rows = names, columns, (agents, resources)
         self.trades = trades
-        self.captures.append(capture)
+        held.append(capture)
         return True
 
 
@@ -78,31 +85,29 @@ class PlaybackRecorder(FileWriter):
         self._index = BlockIndex()
         self._metadata_records = MetadataRecords()
         self._block = _OpenBlock()
-        self._latest: AgentColumns | None = None
+        self._latest: Copy | None = None
         super().__init__(filepath, mode, run_id)
 
     def record_frame(self, step: int, frame: PlaybackFrame | FrameColumns) -> None:
         """Store the world as it is after `step` steps. Steps must increase, and may have gaps."""
         with self._refusing_unstorable():
             columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-        goods = goods_named(self._metadata)
-        self.record_capture(Capture(columns.at_step(int(step)), goods, self._latest))
+            capture = Capture.by_hand(columns.at_step(int(step)), goods_named(self._metadata))
+        capture.before = self._latest
+        self.record_capture(capture)
 
-    def record_capture(self, capture: Capture) -> None:
-        frame = capture.frame
-        with self._writing():
-            self._check_step(frame.step, after=self.last_step)
+    def _hold(self, capture: Capture) -> None:
+        if not self._block.add(capture):
+            self.flush()
             if not self._block.add(capture):
-                self.flush()
-                if not self._block.add(capture):
-                    raise self._too_large(frame)
-            self.last_step, self._latest = frame.step, frame.agents
-            if len(self._block.captures) >= _BLOCK_FRAMES:
-                self.flush()
+                raise self._too_large(capture.step)
+        self.last_step, self._latest = capture.step, capture.agents
+        if len(self._block.captures) >= _BLOCK_FRAMES:
+            self.flush()
 
-    def _too_large(self, frame: FrameColumns) -> RecordingError:
+    def _too_large(self, step: int) -> RecordingError:
         return RecordingError(
-            f"{self._path} cannot take step {frame.step:,}: a frame holds at most {MAX_AGENTS:,} "
+            f"{self._path} cannot take step {step:,}: a frame holds at most {MAX_AGENTS:,} "
             f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades, "
             f"{MAX_EDGES:,} edges, "
             f"{MAX_COLUMNS:,} goods and attributes, and {MAX_BLOCK_CELLS:,} values in all."
@@ -132,12 +137,11 @@ class PlaybackRecorder(FileWriter):
         return True
 
     def _write_block(self) -> None:
-        frames = [capture.frame for capture in self._block.captures]
-        span = len(frames), frames[0].step, frames[-1].step
+        captures = self._block.captures
+        span = len(captures), captures[0].step, captures[-1].step
         if self._index.last_step != span[2]:
-            with self._refusing_unstorable(self._block.captures.clear):
-                summaries = [capture.summary for capture in self._block.captures]
-                self._append(Kind.BLOCK, encode_block(frames, summaries), span)
+            with self._refusing_unstorable(captures.clear):
+                self._append(Kind.BLOCK, encode_block(Steps(captures)), span)
         self._block = _OpenBlock()
 
     def _finish(self) -> None:

@@ -6,35 +6,39 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.formats.vmtrec.batch import Batch
-from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import ABSENT, Coded, Ints, Mask, absent_column, id_column
+from vmt_recorder.model.columns import AgentColumns, copy_states
+from vmt_recorder.model.comparing import differs
+from vmt_recorder.model.copies import only
+from vmt_recorder.model.steps import Steps
+from vmt_recorder.model.values import ABSENT, Coded, Ints, Mask, absent_column
 
 
 class AttributeRows:
     def __init__(self, connection: sqlite3.Connection, batch: Batch) -> None:
         self._batch = batch
         self._codes = dict(connection.execute("SELECT name, code FROM attribute_names"))
-        self._last = AgentColumns.of(id_column([]))
+        self._last = copy_states([])
 
-    def add(self, step: int, agents: AgentColumns) -> None:
-        was, self._last = self._last, agents
-        names = {**was.attributes, **was.states, **agents.attributes, **agents.states}
-        if not names:
+    def add(self, steps: Steps) -> None:
+        copies, self._last = [self._last, *steps.copies[:-1]], steps.copies[-1]
+        agents = steps.agents
+        if not (agents.attributes or agents.states or only(("attributes", "states"), copies[0])):
             return
-        # A newborn is compared with one more row of the earlier frame, which holds nothing.
-        rows = None if agents.has_ids(was.id) else was.rows_of(agents.id)
+        # A newborn is compared with one more row of the earlier frames, which holds nothing.
+        was, rows = steps.beside(copies)
+        names = {**was.attributes, **was.states, **agents.attributes, **agents.states}
         parts = []
         for name in names:
             numbers, states = _values(agents, name)
-            changed = _differ((numbers, states), _values(was, name, rows))
-            parts.append((agents.id[changed], numbers[changed], states.take(changed)))
-        self._add_rows(step, list(names), parts)
+            at = _differ((numbers, states), _values(was, name, rows)).nonzero()[0]
+            parts.append((steps.step[at], agents.id[at], numbers[at], states.take(at)))
+        self._add_rows(list(names), parts)
 
-    def _add_rows(self, step: int, names: list[str], parts: list[tuple[Any, Any, Any]]) -> None:
-        ids, numbers, states = zip(*parts, strict=True)
+    def _add_rows(self, names: list[str], parts: list[tuple[Any, Any, Any, Any]]) -> None:
+        steps, ids, numbers, states = zip(*parts, strict=True)
         codes = np.repeat(list(map(self._code, names)), list(map(len, ids)))
         columns = {
-            "step": np.full(len(codes), step),
+            "step": np.concatenate(steps),
             "agent_id": np.concatenate(ids),
             "name": codes,
         }
@@ -60,5 +64,4 @@ def _values(agents: AgentColumns, name: str, rows: Ints | None = None) -> tuple[
 
 
 def _differ(now: tuple[Any, Any], was: tuple[Any, Any]) -> Mask:
-    differ: Mask = (now[0].view(np.int64) != was[0].view(np.int64)) | now[1].differs(was[1])
-    return differ
+    return differs(now[0], was[0]) | differs(now[1], was[1])

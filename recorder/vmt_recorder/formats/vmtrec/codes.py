@@ -12,7 +12,14 @@ import numpy as np
 
 from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
-from vmt_recorder.model.values import Floats, Ints, row_mappings
+from vmt_recorder.model.values import (
+    Floats,
+    Ints,
+    distinct_rows,
+    packed_ids,
+    row_mappings,
+    unpacked_ids,
+)
 
 _MOST_REMEMBERED = 20_000
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -59,7 +66,7 @@ def inventory_codes(table: CodeTable, inventory: Mapping[str, Floats], length: i
     if not inventory:
         return np.full(length, table[("{}",)])
     goods = tuple(inventory)
-    first, inverse = distinct_rows([column.view(np.int64) for column in inventory.values()])
+    first, inverse = distinct_rows(list(inventory.values()))
     distinct = np.column_stack([column[first] for column in inventory.values()])
     keys = [(goods, row) for row in distinct.view(f"V{8 * len(goods)}").ravel().tolist()]
     codes = np.array([table.get(key, 0) for key in keys], np.int64)
@@ -68,19 +75,6 @@ def inventory_codes(table: CodeTable, inventory: Mapping[str, Floats], length: i
     for row, mapping in zip(unknown.tolist(), mappings, strict=True):
         codes[row] = table.add(keys[row], (inventory_json(mapping),))
     return codes[inverse]
-
-
-def distinct_rows(columns: list[Ints]) -> tuple[Ints, Ints]:
-    """One row number for each distinct row of these columns, and which of them each row equals."""
-    order = np.lexsort(columns)
-    starts = np.zeros(len(order), np.bool_)
-    starts[:1] = True
-    for column in columns:
-        ordered = column[order]
-        starts[1:] |= ordered[1:] != ordered[:-1]
-    inverse = np.empty(len(order), np.int64)
-    inverse[order] = starts.cumsum() - 1
-    return order[starts], inverse
 
 
 _quoted: Callable[[str], str] = lru_cache(maxsize=1024)(lambda s: json.dumps(s, ensure_ascii=False))
@@ -117,7 +111,7 @@ class AgentNumbers:
         self._batch, self._numbers = batch, Counter(connection, "agents")
         living = "SELECT agent_id, number, first_step FROM agents WHERE last_step IS NULL"
         self._living = {row[0]: (row[1], row[2]) for row in connection.execute(living)}
-        self._latest: tuple[bytes | None, Ints] = None, np.zeros(0, np.int64)
+        self._latest: tuple[bytes | None, bytes] = None, b""
 
     def number(self, agent_id: int, step: int) -> int:
         number, first_step = self._living.get(agent_id) or (self._numbers.next(), step + 1)
@@ -130,15 +124,15 @@ class AgentNumbers:
             self._living[agent_id] = number, step
         return number
 
-    def of_the_living(self, ids: Ints, step: int) -> Ints:
-        """The numbers of exactly those who are alive at `step`."""
-        if (key := ids.tobytes()) != self._latest[0]:
-            present = ids.tolist()
+    def of_the_living(self, ids: bytes, step: int) -> bytes:
+        """The numbers of exactly those who are alive at `step`. Both are packed."""
+        if ids != self._latest[0]:
+            present = unpacked_ids(ids)
             if len(set(present)) != len(present):
                 raise ValueError(f"two agents have the same id at step {step:,}")
             for gone in sorted(self._living.keys() - present):
                 number, first_step = self._living[gone]
                 self._batch.add_row("agents", (number, gone, first_step, step - 1))
                 del self._living[gone]
-            self._latest = key, np.array([self.number(i, step) for i in present], np.int64)
+            self._latest = ids, packed_ids([self.number(i, step) for i in present])
         return self._latest[1]

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
@@ -16,7 +16,6 @@ from vmt_recorder.formats.vmtrec.codes import (
     AgentNumbers,
     CodeTable,
     Counter,
-    distinct_rows,
     inventory_codes,
     inventory_json,
     split_reason,
@@ -24,8 +23,9 @@ from vmt_recorder.formats.vmtrec.codes import (
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS, TRADE_COLUMNS
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.formats.vmtrec.snapshots import encode_snapshot
-from vmt_recorder.model.capture import Capture, Choice, DecisionColumns, OptionColumns
+from vmt_recorder.model.capture import OptionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.decisions import Choice, Decisions, decisions_of
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
@@ -33,7 +33,8 @@ from vmt_recorder.model.records import (
     StepSummary,
     TradeRecord,
 )
-from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, plain
+from vmt_recorder.model.steps import Steps
+from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, distinct_rows, plain
 
 _json = json.JSONEncoder(check_circular=False).encode
 _summary_fields = attrgetter(*STEP_COLUMNS)
@@ -54,10 +55,15 @@ class Rows:
         self._trade_ids = Counter(connection, "trades")
         self._call_ids = Counter(connection, "calls")
 
-    def add_summary(
-        self, summary: StepSummary, step_ns: int | None = None, recorder_ns: int | None = None
-    ) -> None:
-        self.batch.add_row("steps", (*_summary_fields(summary), step_ns, recorder_ns))
+    def add_summary(self, summary: StepSummary) -> None:
+        self.batch.add_row("steps", (*_summary_fields(summary), None, None))
+
+    def add_summaries(self, steps: Steps, unknown: Collection[str]) -> None:
+        """`unknown` names the counts that the simulation does not give."""
+        columns = {name: steps.summaries[name] for name in STEP_COLUMNS if name not in unknown}
+        columns["step_ns"] = [capture.step_ns for capture in steps.captures]
+        columns["recorder_ns"] = [capture.recorder_ns for capture in steps.captures]
+        self.batch.add_columns("steps", columns)
 
     def add_trade(self, trade: TradeRecord) -> None:
         self.batch.add_row("trades", (self._trade_ids.next(), *_trade_fields(trade)))
@@ -110,49 +116,45 @@ class Rows:
         )
         self.batch.add_row("decision_rows", check_storable(row))
 
-    def add_steps(self, captures: Sequence[Capture], *, with_options: bool) -> None:
-        """The agents' rows of several steps at once, which is much cheaper."""
-        numbers = []
-        for capture in captures:
-            agents, step = capture.frame.agents, capture.frame.step
-            living = self._agent_numbers.of_the_living(agents.id, step)
-            numbers += [living] * (capture.decisions is not None)
-            self._attributes.add(step, agents)
-        if decided := [capture for capture in captures if capture.decisions is not None]:
-            self._add_decisions(decided, np.concatenate(numbers), with_options=with_options)
-
-    def _add_decisions(self, captures: list[Capture], numbers: Ints, *, with_options: bool) -> None:
-        changes = Changes(captures)
-        now, length = changes.now, len(changes.step)
-        decisions = DecisionColumns.join([c.decisions for c in captures if c.decisions])
-        ids = (changes.step << AGENT_BITS) + numbers
-        expects_no_more = decisions.expected_utility == now.utility
-        with np.errstate(all="ignore"):
-            columns = {
-                "id": ids,
-                "x": now.x,
-                "y": now.y,
-                "carrying": inventory_codes(self._inventories, now.carrying, length),
-                "stored": inventory_codes(self._inventories, now.stored, length),
-                "utility": now.utility,
-                "target_x": now.target_x,
-                "target_y": now.target_y,
-                "partner": nullable_ids(decisions.partner),
-                "expected": np.where(expects_no_more, np.nan, decisions.expected_utility),
-                "gain": now.utility - changes.before.utility,
-            }
-            took_one, collections = changes.collections(decisions.choice)
-            self._add_events([*collections, *changes.other_events(decisions.choice)])
-        columns |= self._wording(decisions.choice, expects_no_more, took_one, captures)
+    def add_steps(self, steps: Steps, *, with_options: bool) -> None:
+        """The agents' rows of steps of which all, or none, were seen from their start."""
+        living = self._agent_numbers.of_the_living
+        numbers = b"".join([living(c.agents["id"], c.step) for c in steps.captures])
+        self._attributes.add(steps)
+        if steps.captures[0].before is None:
+            return
+        ids = (steps.step << AGENT_BITS) + np.frombuffer(numbers, np.int64)
+        decisions = decisions_of(steps)
+        columns = {"id": ids} | self._decision_columns(steps, decisions)
         if with_options:
             columns["alternatives"] = decisions.alternatives
         self.batch.add_columns("decision_rows", columns)
         if with_options:
-            step_ids = np.split(ids, np.cumsum(changes.lengths)[:-1])
-            held = [(c.options, i) for c, i in zip(captures, step_ids, strict=True) if c.options]
-            if held:
+            by_step = zip(steps.captures, np.split(ids, np.cumsum(steps.counts)[:-1]), strict=True)
+            if held := [(c.options, step_ids) for c, step_ids in by_step if c.options]:
                 options, owners = zip(*held, strict=True)
                 self.add_options(OptionColumns.join(options), np.concatenate(owners))
+
+    def _decision_columns(self, steps: Steps, decisions: Decisions) -> dict[str, Any]:
+        now = steps.agents
+        expects_no_more = decisions.expected_utility == now.utility
+        with np.errstate(all="ignore"):
+            columns = {
+                "x": now.x,
+                "y": now.y,
+                "carrying": inventory_codes(self._inventories, now.carrying, len(now)),
+                "stored": inventory_codes(self._inventories, now.stored, len(now)),
+                "utility": now.utility,
+                "target_x": decisions.target_x,
+                "target_y": decisions.target_y,
+                "partner": nullable_ids(decisions.partner),
+                "expected": np.where(expects_no_more, np.nan, decisions.expected_utility),
+                "gain": now.utility - steps.before.utility,
+            }
+            changes = Changes(steps)
+            took_one, collections = changes.collections(decisions.choice)
+            self._add_events([*collections, *changes.other_events()])
+        return columns | self._wording(decisions.choice, expects_no_more, took_one, steps)
 
     def add_options(self, options: OptionColumns, decision_ids: Ints) -> None:
         words = options.kind, options.good, options.verdict
@@ -177,7 +179,7 @@ class Rows:
         choices: Coded[Choice],
         expects_no_more: Mask,
         took_one: Mask,
-        captures: Sequence[Capture],
+        steps: Steps,
     ) -> dict[str, Any]:
         reasons = [split_reason(choice.reason) for choice in choices.names]
         words = [c._replace(reason=r[0]) for c, r in zip(choices.names, reasons, strict=True)]
@@ -192,8 +194,8 @@ class Rows:
         used = np.flatnonzero(code_of)
         code_of[used] = list(map(code, used.tolist()))
         codes = code_of[variants]
-        for row, goods in _goods_traded(captures).items():
-            codes[row] = code(int(variants[row]), goods)
+        for row, side in steps.first_trades.items():
+            codes[row] = code(int(variants[row]), (side.gave, side.got))
         if not any(arguments for _, arguments in reasons):
             return {"choice": codes}
         arguments = Coded(choices.codes, tuple(reason[1] for reason in reasons))
@@ -213,24 +215,6 @@ class Rows:
             step, agent_id, kind, other, quantity = (column[order] for column in joined)
             columns = {"step": step, "agent_id": agent_id, "kind": kind, "quantity": quantity}
             self.batch.add_columns("event_rows", columns | {"other_id": nullable_ids(other)})
-
-
-def _goods_traded(captures: Sequence[Capture]) -> dict[int, tuple[str, str]]:
-    """What each trader gave and got in its first trade of the step, by its row among all steps."""
-    goods: dict[int, tuple[str, str]] = {}
-    start, row_of = 0, {}
-    indexed: AgentColumns | None = None
-    for capture in captures:
-        agents = capture.frame.agents
-        if capture.frame.trades and not (indexed and agents.has_ids(indexed.id)):
-            indexed, row_of = agents, {agent: row for row, agent in enumerate(agents.id.tolist())}
-        for trade in capture.frame.trades:
-            given = trade.good_from_agent1, trade.good_from_agent2
-            for agent_id, pair in ((trade.agent1_id, given), (trade.agent2_id, given[::-1])):
-                if agent_id in row_of:
-                    goods.setdefault(start + row_of[agent_id], pair)
-        start += len(agents)
-    return goods
 
 
 def _two(pair: Sequence[Any] | None) -> tuple[Any, Any]:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, replace
+from dataclasses import astuple
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, add_newer_tab
 from vmt_recorder.formats.vmtrec.store import Store
 from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.model.capture import Capture, OptionColumns
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.losses import unknown_counts
 from vmt_recorder.model.records import (
     CallRecord,
@@ -29,9 +32,10 @@ from vmt_recorder.model.records import (
     TradeRecord,
     parse_level,
 )
+from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import plain
 
-_AGENTS_AT_ONCE = 6_000
+_ROWS_AT_ONCE = 8_000
 _STEPS_AT_ONCE = 256
 _VALUES_A_COMMIT = 1_000_000
 _MOST_VALUES_HELD = 10_000_000
@@ -55,7 +59,8 @@ class DebugRecorder(FileWriter):
         self.level = parse_level(level)
         self.metrics: dict[str, Callable[[Any], float]] = {}
         self._held: list[Capture] = []
-        self._held_agents = 0
+        self._held_rows = 0
+        self._last_detailed: int | None = None
         self._phase: Phase | None = None
         self._resumed_at: int | None = None
         super().__init__(filepath, mode, run_id)
@@ -80,9 +85,10 @@ class DebugRecorder(FileWriter):
         """Store the whole world, given as the host's own objects or as playback states."""
         if self.level >= RecordingLevel.ECONOMIC:
             with self._adding(step):
-                attributes = AttributeReader()
-                columns = attributes.agents(list(agents)), attributes.resources(list(resources))
-                self._rows.add_snapshot(int(step), *columns)
+                table = AgentColumns.from_copies([AttributeReader().copy(list(agents))])
+                self._rows.add_snapshot(
+                    int(step), table, ResourceColumns.from_states(list(resources))
+                )
 
     def record_decision(self, step: int, decision: DecisionRecord) -> None:
         self.record_decisions_batch(step, [decision])
@@ -122,44 +128,49 @@ class DebugRecorder(FileWriter):
                 call = CallRecord(str(function_name), plain(args), plain(result))
                 self._rows.add_calls(int(step), [call])
 
-    def record_capture(self, capture: Capture) -> None:
-        frame = capture.frame
-        with self._writing():
-            self._check_step(frame.step, after=self.last_step)
-            for name, value in capture.metrics.items():
-                self._rows.batch.add_row("metrics", (name, frame.step, value))
-            if frame.phase is not None and frame.phase != self._phase:
-                self._rows.batch.add_row("phases", (frame.step, *astuple(frame.phase)))
-            if self.level >= RecordingLevel.ECONOMIC:
-                self._add_details(capture)
-            self.last_step, self._phase = frame.step, frame.phase
-            self._held.append(capture)
-            self._held_agents += len(frame.agents)
-            if self._held_agents >= _AGENTS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
-                self._convert_held()
+    def _hold(self, capture: Capture) -> None:
+        self.last_step = capture.step
+        self._held.append(capture)
+        self._held_rows += (
+            row_count(capture.agents) + len(capture.trades or ()) + len(capture.calls)
+        )
+        # Resources wait too, though few of them are ever written.
+        self._held_rows += row_count(capture.resources) // 8
+        if self._held_rows >= _ROWS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
+            self._convert_held()
             self._keep_batch_small()
-
-    def _add_details(self, capture: Capture) -> None:
-        frame = capture.frame
-        every = SNAPSHOT_INTERVALS[self.level]
-        if self.last_step is None or frame.step // every > self.last_step // every:
-            self._rows.add_snapshot(frame.step, frame.agents, frame.resources)
-        for trade in frame.trades:
-            self._rows.add_trade(trade)
-        if self.level >= RecordingLevel.TRACE:
-            self._rows.add_calls(frame.step, capture.calls)
 
     def _convert_held(self) -> None:
         with self._refusing_unstorable(self._held.clear):
-            unknown: Any = dict.fromkeys(unknown_counts(self._metadata))
-            for capture in self._held:
-                summary = replace(capture.summary, **unknown) if unknown else capture.summary
-                self._rows.add_summary(summary, capture.step_ns, capture.recorder_ns)
-            if self.level >= RecordingLevel.ECONOMIC:
-                self._rows.add_steps(
-                    self._held, with_options=self.level >= RecordingLevel.FULL_DEBUG
-                )
-        self._held, self._held_agents = [], 0
+            for _, captures in groupby(self._held, lambda capture: capture.before is None):
+                self._add_steps(Steps(list(captures)))
+        self._held, self._held_rows = [], 0
+
+    def _add_steps(self, steps: Steps) -> None:
+        batch = self._rows.batch
+        for capture in steps.captures:
+            for name, value in (capture.metrics or {}).items():
+                batch.add_row("metrics", (name, capture.step, value))
+            if capture.phase is not None and capture.phase != self._phase:
+                batch.add_row("phases", (capture.step, *astuple(capture.phase)))
+            self._phase = capture.phase
+        self._rows.add_summaries(steps, unknown_counts(self._metadata))
+        if self.level >= RecordingLevel.ECONOMIC:
+            self._add_details(steps)
+            self._rows.add_steps(steps, with_options=self.level >= RecordingLevel.FULL_DEBUG)
+
+    def _add_details(self, steps: Steps) -> None:
+        every = SNAPSHOT_INTERVALS[self.level]
+        for capture, trades in zip(steps.captures, steps.trades, strict=True):
+            step, earlier = capture.step, self._last_detailed
+            if earlier is None or step // every > earlier // every:
+                frame = Steps([capture]).only_frame()
+                self._rows.add_snapshot(step, frame.agents, frame.resources)
+            self._last_detailed = step
+            for trade in trades:
+                self._rows.add_trade(trade)
+            if self.level >= RecordingLevel.TRACE:
+                self._rows.add_calls(step, capture.calls)
 
     def _keep_batch_small(self) -> None:
         if self._rows.batch.values >= _VALUES_A_COMMIT:
@@ -199,7 +210,7 @@ class DebugRecorder(FileWriter):
                 "Go on at the same level, or record to a new file."
             )
         if step := self._store.last_row("steps"):
-            self.last_step = self._resumed_at = step[0]
+            self.last_step = self._resumed_at = self._last_detailed = step[0]
         if phase := self._store.last_row("phases"):
             self._phase = Phase(phase[1], bool(phase[2]), bool(phase[3]))
         add_newer_tables(self._store.connection)

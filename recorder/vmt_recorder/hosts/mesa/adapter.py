@@ -11,6 +11,7 @@ from vmt_recorder.hosts.mesa.clock import Clock
 from vmt_recorder.hosts.mesa.model import Choices, MesaModel, is_users_class
 from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT
 from vmt_recorder.model.columns import AgentColumns, EdgeColumns, ResourceColumns
+from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import RecordingLevel, TradeRecord
 from vmt_recorder.model.values import text_of
@@ -55,10 +56,10 @@ class MesaAdapter(HostAdapter):
         return self.__clock.steps_taken()
 
     def agents(self) -> Iterable[PlaybackAgentState]:
-        return self.__model.agents().records()
+        return AgentColumns.from_copies([self.__model.copy_agents()]).records()
 
     def resources(self) -> Iterable[PlaybackResourceState]:
-        return self.__model.space.resources().records()
+        return ResourceColumns.from_copies([self.__model.space.resources()]).records()
 
     def trades(self) -> Iterable[TradeRecord]:
         return self.__trades(self.host) if self.__trades else ()
@@ -98,12 +99,12 @@ class MesaReader(AdapterReader):
     def surely_unedited(self) -> bool:
         return self._clock.mid_tick
 
-    def look(self) -> AgentColumns:
-        return super().look() if self._own_agents else self._model.agents(whole=False)
+    def look(self) -> Copy:
+        return super().look() if self._own_agents else self._model.look()
 
-    def agent_columns(self) -> AgentColumns:
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
         model = self._model
-        agents = super().agent_columns() if self._own_agents else model.agents()
+        agents = super().copy_agents(level) if self._own_agents else model.copy_agents()
         if model.renumbered:
             added = f"{ADDED_TO_A_REPEAT:,}"
             self.report(f"Agents share an id: each repeat is recorded with {added} added.", None)
@@ -112,10 +113,10 @@ class MesaReader(AdapterReader):
         self._known = known
         return agents
 
-    def resource_columns(self) -> ResourceColumns:
-        return super().resource_columns() if self._own_resources else self._model.space.resources()
+    def copy_resources(self) -> Copy:
+        return super().copy_resources() if self._own_resources else self._model.space.resources()
 
-    def edge_columns(self) -> EdgeColumns | None:
+    def edge_columns(self) -> EdgeColumns:
         return self._model.space.edges
 
     def series(self) -> Mapping[str, float]:

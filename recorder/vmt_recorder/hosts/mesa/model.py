@@ -8,16 +8,20 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.attribute_reader import is_number
-from vmt_recorder.hosts.mesa.spaces import find_space, loose_layers, reading_of
+from vmt_recorder.hosts.mesa.spaces import find_space, loose_layers, parts_of_kind, reading_of
 from vmt_recorder.hosts.public_values import PublicValues
 from vmt_recorder.hosts.repeated_ids import distinct_ids
-from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import as_float, id_column, number_column, text_column, text_of
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only, texts
+from vmt_recorder.model.values import as_float, packed_ids, packed_numbers, text_of, unpacked_ids
 from vmt_recorder.wording import listed
 
 _MESAS_OWN = ("unique_id", "model", "pos", "cell", "space")
 _NOT_PARAMETERS = ("steps", "running", "time", "agent_id_counter", "model", "rng")
 _SIZES = ("grid_width", "grid_height")
+_PLACES = [
+    (f"attributes.{name}", axis)
+    for name, axis in (("x", "x"), ("position[0]", "x"), ("y", "y"), ("position[1]", "y"))
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +57,9 @@ class MesaModel:
         self.renumbered = False
         """Whether any living agent is recorded under another id than its own."""
         self._ids: dict[Any, int] = {}
+        self._members: list[Any] = []
+        """The living agents, in order of their ids."""
+        self._packed_ids = b""
         self._parameters = _parameters(model)
         self._collected: dict[str, int] = {}
         self._series: dict[str, bool] = {}
@@ -89,60 +96,63 @@ class MesaModel:
         if names := [name for name, numeric in self._series.items() if not numeric]:
             yield f"Series that are not numbers are left out: {listed(names)}."
 
-    def agents(self, *, whole: bool = True) -> AgentColumns:
-        """Unless `whole`, without their kinds, attributes and states."""
+    def look(self) -> Copy:
+        """The agents' ids, places, goods and utility."""
+        return only(EDITABLE_FIELDS, self._copy_editable())
+
+    def copy_agents(self) -> Copy:
+        copy = self._copy_editable()
+        copy["kind"] = texts(list(map(self.choices.kind, self._members)))
+        described = self.values.copy(self._members) | copy
+        # An attribute that only repeats where the agents stand is dropped.
+        for name, axis in _PLACES:
+            if described.get(name) == copy[axis]:
+                del described[name]
+        return dict(sorted(described.items()))
+
+    def _copy_editable(self) -> Copy:
         self._follow_space()
-        id_of, choices = self._number(list(self._model.agents)), self.choices
-        members = sorted(id_of, key=id_of.__getitem__)
-        located, described = self.space.locate(members), {}
-        x, y = located.pop("x"), located.pop("y")
-        if whole:
-            described = self.values.columns(members)
-            described["attributes"] = _without_place(described["attributes"] | located, x, y)
-            described["kind"] = text_column(list(map(choices.kind, members)))
-        utility = choices.utility or (lambda agent: None)
-        held = {good: [getattr(agent, good, None) for agent in members] for good in choices.goods}
-        return AgentColumns.of(
-            id_column(sorted(id_of.values())),
-            x=x,
-            y=y,
-            carrying={good: number_column(amounts) for good, amounts in held.items()},
-            utility=number_column(list(map(utility, members))),
-            **described,
-        )
+        self._number(list(self._model.agents))
+        members, choices = self._members, self.choices
+        copy = {"id": self._packed_ids, **self.space.locate(members)}
+        for good in choices.goods:
+            copy[f"carrying.{good}"] = packed_numbers([getattr(a, good, None) for a in members])
+        if choices.utility is not None:
+            copy["utility"] = packed_numbers(list(map(choices.utility, members)))
+        return copy
 
     def series(self) -> dict[str, float]:
         """The newest value of each model reporter that has collected since this was last asked."""
         newest: dict[str, float] = {}
-        for collector in vars(self._model).values():
-            if any(base.__name__ == "DataCollector" for base in type(collector).__mro__):
-                for key, values in collector.model_vars.items():
-                    name = text_of(key)
-                    known, self._collected[name] = self._collected.get(name, 0), len(values)
-                    if values and len(values) != known and values[-1] is not None:
-                        numeric = self._series[name] = is_number(type(values[-1]))
-                        newest |= {name: as_float(values[-1])} if numeric else {}
+        for collector in parts_of_kind(self._model, "DataCollector"):
+            for key, values in collector.model_vars.items():
+                name = text_of(key)
+                known, self._collected[name] = self._collected.get(name, 0), len(values)
+                if values and len(values) != known and values[-1] is not None:
+                    numeric = self._series[name] = is_number(type(values[-1]))
+                    newest |= {name: as_float(values[-1])} if numeric else {}
         return newest
 
     def _follow_space(self) -> None:
         known = self.space.space
-        if known is not None and any(known is value for value in vars(self._model).values()):
+        if known is not None and id(known) in map(id, vars(self._model).values()):
             return
         if (found := find_space(self._model)) is not known:
             before = self.metadata()
             self._earlier_sizes = {key: before[key] for key in _SIZES if key in before}
             self.space, self._space_changed = reading_of(found, self._model), known is not None
 
-    def _number(self, members: list[Any]) -> dict[Any, int]:
+    def _number(self, living: list[Any]) -> None:
         """A copied model numbers its newborn from 1 again. Each agent keeps the id it first got."""
         known = self._ids
-        if list(known) != members:
-            newborn = [agent for agent in members if agent not in known]
-            given = id_column([agent.unique_id for agent in newborn]).tolist()
+        if list(known) != living:
+            newborn = [agent for agent in living if agent not in known]
+            given = unpacked_ids(packed_ids([agent.unique_id for agent in newborn]))
             known = known | dict(zip(newborn, distinct_ids(given, known.values()), strict=True))
-            self._ids = {agent: known[agent] for agent in members}
+            self._ids = {agent: known[agent] for agent in living}
+            self._members = sorted(living, key=known.__getitem__)
+            self._packed_ids = packed_ids(sorted(self._ids.values()))
             self.renumbered = any(agent.unique_id != n for agent, n in self._ids.items())
-        return self._ids
 
 
 def is_users_class(kind: type) -> bool:
@@ -157,14 +167,4 @@ def _parameters(model: Any) -> dict[str, Any]:
         for name, value in settings.items()
         if not name.startswith("_") and name not in _NOT_PARAMETERS
         if is_number(type(value)) or isinstance(value, str | Enum)
-    }
-
-
-def _without_place(attributes: dict[str, Any], x: Any, y: Any) -> dict[str, Any]:
-    """Drop the attributes that only repeat where the agents stand."""
-    places = {"x": x, "position[0]": x, "y": y, "position[1]": y}
-    return {
-        name: column
-        for name, column in sorted(attributes.items())
-        if name not in places or column.tobytes() != places[name].tobytes()
     }

@@ -2,19 +2,21 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.mesa.layout import MOST_ARRANGED, Layout, Link, Point
-from vmt_recorder.model.columns import EdgeColumns, ResourceColumns, points
+from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
+from vmt_recorder.model.copies import Copy, packed_points
 from vmt_recorder.model.frames import Edge
-from vmt_recorder.model.values import Coded, Floats, number_column
+from vmt_recorder.model.values import Coded, packed_numbers
 from vmt_recorder.wording import listed
 
 _BOOKKEEPING_LAYERS = {"empty"}
-_NO_RESOURCES = ResourceColumns.from_states([])
+_NO_RESOURCES = copy_resources([])
 
 
 class Space:
@@ -22,7 +24,7 @@ class Space:
 
     def __init__(self, space: Any = None) -> None:
         self.space = space
-        self.edges: EdgeColumns | None = None
+        self.edges = NO_EDGES
         self._layout = Layout()
         self._own_places: bool | None = None
 
@@ -37,8 +39,8 @@ class Space:
         rows = "The model has no space, so its agents are set out in rows: where one stands means"
         return [] if self._own_places else [f"{rows} nothing."]
 
-    def locate(self, agents: Sequence[Any]) -> dict[str, Floats]:
-        """The columns `x` and `y`, and on a network `node`."""
+    def locate(self, agents: Sequence[Any]) -> Copy:
+        """The columns `x` and `y`, and on a network the attribute `node`."""
         places = list(map(_own_place, agents))
         if self._own_places is None and agents:
             self._own_places = any(place is not None for place in places)
@@ -46,9 +48,9 @@ class Space:
             if list(self._layout.places) != agents:
                 self._layout.update(agents, (), roomy=False)
             places = list(map(self._layout.places.get, agents))
-        return dict(zip("xy", points(places), strict=True))
+        return _located(places)
 
-    def resources(self) -> ResourceColumns:
+    def resources(self) -> Copy:
         return _NO_RESOURCES
 
     def layers(self) -> dict[str, Any]:
@@ -89,25 +91,31 @@ class Plane(Space):
             said.append(f"Layers that are not numbers on a plane are left out: {listed(odd)}.")
         return said
 
-    def locate(self, agents: Sequence[Any]) -> dict[str, Floats]:
-        places = list(map(_place, agents))
+    def locate(self, agents: Sequence[Any]) -> Copy:
+        try:
+            places = [agent.cell.coordinate for agent in agents]
+        except AttributeError:
+            places = list(map(_place, agents))
         if self._dimensions == 1:
             places = [None if place is None else (place[0], 0) for place in places]
         further = {
-            f"position[{n}]": number_column([None if p is None else p[n] for p in places])
+            f"attributes.position[{n}]": packed_numbers(
+                [None if p is None else p[n] for p in places]
+            )
             for n in range(2, self._dimensions)
         }
-        return dict(zip("xy", points(places), strict=True)) | further
+        return _located(places) | further
 
-    def resources(self) -> ResourceColumns:
+    def resources(self) -> Copy:
         """The cells of each property layer that are not zero."""
         grids = {n: g.reshape(len(g), -1).T for n, g in self.layers().items() if _is_flat(g)}
         if not grids:
             return _NO_RESOURCES
         stacked = np.array(list(grids.values()), np.float64)
         kind, y, x = np.nonzero(stacked)
-        places = x.astype(np.float64), y.astype(np.float64)
-        return ResourceColumns(*places, Coded(kind, tuple(grids)), stacked[kind, y, x])
+        numbers = {"x": x, "y": y, "quantity": stacked[kind, y, x]}
+        copy: Copy = {name: column.astype(np.float64).tobytes() for name, column in numbers.items()}
+        return copy | {"type": Coded(kind, tuple(grids))}
 
     def layers(self) -> dict[str, Any]:
         loose = loose_layers(self._model).items()
@@ -151,16 +159,16 @@ class Network(Space):
         }
         return [sentence for sentence, applies in said.items() if applies]
 
-    def locate(self, agents: Sequence[Any]) -> dict[str, Floats]:
+    def locate(self, agents: Sequence[Any]) -> Copy:
         if (shape := self._read_shape()) != self._shape:
             self._shape = shape
             self._rebuild(*shape)
         if self.space is self._graph:
             nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
-            return dict(zip("xy", points(list(map(self._places.get, nodes))), strict=True))
+            return _located(map(self._places.get, nodes))
         nodes = [_node(agent) for agent in agents]
-        x, y = points(list(map(self._places.get, nodes)))
-        return {"x": x, "y": y, "node": number_column(list(map(self._numbers.get, nodes)))}
+        numbers = packed_numbers(list(map(self._numbers.get, nodes)))
+        return _located(map(self._places.get, nodes)) | {"attributes.node": numbers}
 
     def _read_shape(self) -> tuple[list[Hashable], list[Link]]:
         if (cells := getattr(self.space, "_cells", None)) is None:
@@ -230,7 +238,24 @@ def find_space(model: Any) -> Any:
 
 def loose_layers(model: Any) -> dict[str, Any]:
     """The property layers that the model keeps itself, whether or not its grid knows of them."""
-    return {each.name: each for each in vars(model).values() if _is_layer(each)}
+    return {each.name: each for each in parts_of_kind(model, "PropertyLayer")}
+
+
+def parts_of_kind(model: Any, class_name: str) -> list[Any]:
+    """The model's attributes that are of a class of this name, in whichever module."""
+    parts = vars(model).values()
+    kinds = _kinds_named(tuple(map(type, parts)), class_name)
+    return [part for part in parts if type(part) in kinds] if kinds else []
+
+
+@lru_cache(maxsize=64)
+def _kinds_named(kinds: tuple[type, ...], name: str) -> set[type]:
+    return {kind for kind in kinds if any(base.__name__ == name for base in kind.__mro__)}
+
+
+def _located(places: Iterable[Any]) -> Copy:
+    x, y = packed_points(places)
+    return {"x": x, "y": y}
 
 
 def reading_of(space: Any, model: Any) -> Space:
@@ -257,7 +282,8 @@ def _is_graph(thing: Any) -> bool:
 
 
 def _is_layer(thing: Any) -> bool:
-    return any(base.__name__ == "PropertyLayer" for base in type(thing).__mro__)
+    kind: Any = type(thing)
+    return bool(_kinds_named((kind,), "PropertyLayer"))
 
 
 def _is_flat(grid: Any) -> bool:

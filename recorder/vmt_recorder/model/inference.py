@@ -1,0 +1,59 @@
+"""Working out what agents did from how they changed, for hosts that do not say.
+
+The tables hold the rows of several steps, and `earlier` is row for row with `agents`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.comparing import holding_changes, moved
+from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord
+from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, Texts, column_values, tidy
+
+
+def infer_trades(
+    steps: Ints, agents: AgentColumns, earlier: AgentColumns, partner_rows: Ints
+) -> Iterator[TradeRecord]:
+    """The swaps between agents that were partners before a step and changed in opposite ways."""
+    changes = holding_changes(agents, earlier)
+    if len(changes) < 2:
+        return
+    goods, table = list(changes), np.column_stack(list(changes.values()))
+    swapped = ((table > 0).sum(axis=1) == 1) & ((table < 0).sum(axis=1) == 1)
+    speaks = swapped & (partner_rows >= 0) & (agents.id < earlier.partner)
+    for row in np.flatnonzero(speaks).tolist():
+        other, change = partner_rows[row], table[row]
+        if np.allclose(change, -table[other]):
+            before, after = (
+                column_values(t.utility[[row, other]], whole=False) for t in (earlier, agents)
+            )
+            yield TradeRecord(
+                int(steps[row]),
+                int(agents.id[row]),
+                int(agents.id[other]),
+                goods[change.argmin()],
+                goods[change.argmax()],
+                *(before[0], after[0], before[1], after[1]),
+                quantity_from_agent1=tidy(float(-change.min())),
+                quantity_from_agent2=tidy(float(change.max())),
+                source=INFERRED,
+            )
+
+
+def only_gained(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    """Which agents got more of some good while giving up nothing."""
+    table = np.array([np.zeros(len(agents)), *holding_changes(agents, earlier).values()])
+    gained: Mask = ~(table.min(axis=0) < 0) & (table.argmax(axis=0) > 0)
+    return gained
+
+
+def inferred_actions(
+    agents: AgentColumns, earlier: AgentColumns, traded: Mask, collected: Mask
+) -> Texts:
+    """The first of `DECISION_TYPES` that applies to each agent."""
+    new_partner = agents.partner != earlier.partner
+    paired = new_partner & (agents.partner != NO_AGENT)
+    applies = [traded, collected, paired, new_partner, moved(agents, earlier)]
+    return Coded(np.select(applies, range(len(applies)), len(applies)), DECISION_TYPES)

@@ -1,0 +1,27 @@
+"""The two averages of a step's summary."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.values import Floats
+
+
+def mean_utility(utilities: Floats, ends: Sequence[int]) -> list[float | None]:
+    """The mean of the finite utilities between each two ends."""
+    finite = np.isfinite(utilities).nonzero()[0]
+    reached = finite.searchsorted(ends)
+    counts = reached[1:] - reached[:-1]
+    # Each is divided first, so that the sum cannot overflow.
+    shares, total = utilities[finite] / counts.repeat(counts), np.add.reduce
+    return [float(total(shares[a:b])) if a < b else None for a, b in pairwise(reached.tolist())]
+
+
+def mean_price(trades: Iterable[TradeRecord], goods: tuple[str, ...]) -> float | None:
+    """The geometric mean."""
+    prices = [trade.price(goods) for trade in trades]
+    logs = [math.log(price) for price in prices if price and 0 < price < math.inf]
+    return math.exp(sum(logs) / len(logs)) if logs else None

@@ -1,0 +1,168 @@
+"""Consecutive captures as one table, and all that is worked out from it for every step at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, rows_among
+from vmt_recorder.model.comparing import changed, moved, rows_or_present
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, join_copies, row_count
+from vmt_recorder.model.inference import infer_trades, inferred_actions, only_gained
+from vmt_recorder.model.means import mean_price, mean_utility
+from vmt_recorder.model.records import TradeRecord, known_action
+from vmt_recorder.model.values import Coded, Ints, Mask, Texts, id_column
+
+COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
+_OTHER_FIELDS = {*AgentColumns.__slots__} - {*COMPARED_FIELDS, "action"}
+
+
+class Side(NamedTuple):
+    """One agent's side of a trade."""
+
+    other_id: int
+    gave: str
+    got: str
+
+
+class Steps:
+    """Has a row for each agent in each step. The captures must share their `conventions`.
+
+    `agents` holds only the `COMPARED_FIELDS`, and `action` in the host's own words.
+    """
+
+    def __init__(self, captures: Sequence[Capture]) -> None:
+        self.captures, self._conventions = captures, captures[0].conventions
+        self.copies = [capture.agents for capture in captures]
+        self.counts = list(map(row_count, self.copies))
+        self.agents = AgentColumns.from_copies(self.copies, (*COMPARED_FIELDS, "action"))
+
+    def for_rows(self, values: Sequence[Any]) -> Any:
+        """A column from one value a step."""
+        return np.array(values).repeat(self.counts)
+
+    @cached_property
+    def step(self) -> Ints:
+        return np.asarray(self.for_rows([capture.step for capture in self.captures]))
+
+    @cached_property
+    def before(self) -> AgentColumns:
+        """The agents as each step found them. A row repeats the present where that is unknown."""
+        if all(capture.unedited is None for capture in self.captures):
+            return self.previous
+        return self._earlier([c.before or c.agents for c in self.captures])
+
+    @cached_property
+    def previous(self) -> AgentColumns:
+        """The same, but as they were before any edits between two steps."""
+        return self._earlier([c.unedited or c.before or c.agents for c in self.captures])
+
+    def beside(self, copies: Sequence[Copy]) -> tuple[AgentColumns, Ints | None]:
+        """Another table for each step, joined, and each agent's row there or −1.
+
+        The rows are None where they are the agents' own.
+        """
+        table = AgentColumns.from_copies(copies, COMPARED_FIELDS)
+        if [copy["id"] for copy in copies] == [copy["id"] for copy in self.copies]:
+            return table, None
+        steps = np.repeat([capture.step for capture in self.captures], list(map(row_count, copies)))
+        return table, _rows_of(self.step, self.agents.id, steps, table.id)
+
+    @cached_property
+    def trades(self) -> list[Sequence[TradeRecord]]:
+        """The trades of each step."""
+        inferred: dict[int, list[TradeRecord]] = {}
+        if any(capture.trades is None for capture in self.captures):
+            partners = self._rows(self.step, self.before.partner)
+            for trade in infer_trades(self.step, self.agents, self.before, partners):
+                inferred.setdefault(trade.step, []).append(trade)
+        return [inferred.get(c.step, ()) if c.trades is None else c.trades for c in self.captures]
+
+    @cached_property
+    def first_trades(self) -> dict[int, Side]:
+        """Each trader's side of its first trade in a step, by its row."""
+        steps, ids, sides = [], [], []
+        for trades in self.trades:
+            for trade in trades:
+                goods = trade.good_from_agent1, trade.good_from_agent2
+                steps += [trade.step] * 2
+                ids += [trade.agent1_id, trade.agent2_id]
+                sides += [Side(trade.agent2_id, *goods), Side(trade.agent1_id, *goods[::-1])]
+        rows = self._rows(id_column(steps), id_column(ids)).tolist() if sides else []
+        return {row: side for row, side in zip(rows[::-1], sides[::-1], strict=True) if row >= 0}
+
+    @cached_property
+    def actions(self) -> Texts:
+        """What each agent did: inferred, where the host does not say and the step was seen."""
+        if self._conventions.by_hand:
+            return self.agents.action
+        given = self.agents.action.map(known_action)
+        if None not in given.names:
+            return given
+        traded = np.zeros(len(self.agents), np.bool_)
+        collected = traded.copy()
+        traded[list(self.first_trades)] = True
+        if self._conventions.gains_are_collections:
+            collected = only_gained(self.agents, self.before)
+        inferred = inferred_actions(self.agents, self.before, traded, collected)
+        wanted = given.equals(None) & self.for_rows([c.before is not None for c in self.captures])
+        codes = np.where(wanted, inferred.codes + len(given.names), given.codes)
+        return Coded(codes, (*given.names, *inferred.names))
+
+    @cached_property
+    def summaries(self) -> dict[str, list[Any]]:
+        """The fields of `StepSummary`, each with a value for every step."""
+        movers = moved(self.agents, self.before)
+        active = movers | changed(self.agents, self.previous) | ~self.actions.equals("idle", None)
+        ends, goods = list(accumulate(self.counts, initial=0)), self._conventions.goods
+        return {
+            "step": [capture.step for capture in self.captures],
+            "agent_count": self.counts,
+            "trade_count": list(map(len, self.trades)),
+            "avg_utility": mean_utility(self.agents.utility, ends),
+            "active": _counts(active, ends),
+            "moves": _counts(movers, ends),
+            "collections": _counts(self.actions.equals("collect"), ends),
+            "resource_count": [row_count(capture.resources) for capture in self.captures],
+            "price": [mean_price(trades, goods) if trades else None for trades in self.trades],
+        }
+
+    def whole_agents(self) -> AgentColumns:
+        return replace(self.agents, **join_copies(self.copies, _OTHER_FIELDS), action=self.actions)
+
+    def resources(self) -> ResourceColumns:
+        """Those of each step in turn. A host's are in order, so that equal worlds look equal."""
+        copies = [capture.resources for capture in self.captures]
+        table = ResourceColumns.from_copies(copies)
+        return table if self._conventions.by_hand else table.in_order(list(map(row_count, copies)))
+
+    def only_frame(self) -> FrameColumns:
+        """The frame of a single capture."""
+        (capture,), (trades,) = self.captures, self.trades
+        tables = self.whole_agents(), self.resources()
+        return FrameColumns(capture.step, *tables, tuple(trades), capture.phase, capture.edges)
+
+    def _earlier(self, copies: Sequence[Copy]) -> AgentColumns:
+        table, rows = self.beside(copies)
+        return table if rows is None else rows_or_present(table, rows, self.agents)
+
+    def _rows(self, steps: Ints, ids: Ints) -> Ints:
+        return _rows_of(steps, ids, self.step, self.agents.id)
+
+
+def _rows_of(steps: Ints, ids: Ints, among_steps: Ints, among_ids: Ints) -> Ints:
+    """The row that has each step and id, or −1."""
+    step_ranks = np.unique(np.concatenate((steps, among_steps)), return_inverse=True)[1]
+    distinct, id_ranks = np.unique(np.concatenate((ids, among_ids)), return_inverse=True)
+    keys = step_ranks * len(distinct) + id_ranks
+    return rows_among(keys[: len(ids)], keys[len(ids) :])
+
+
+def _counts(mask: Mask, ends: list[int]) -> list[int]:
+    """How many rows are set between each two ends."""
+    reached = mask.nonzero()[0].searchsorted(ends).tolist()
+    return [last - first for first, last in pairwise(reached)]
