@@ -5,127 +5,94 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
+from vmt_recorder.hosts.one_pass import DEEDS, EDITABLE, GROUNDS, LASTING, Lists, Shape
 from vmt_recorder.model.columns import copy_field, copy_states
-from vmt_recorder.model.copies import Copy, by_key, named_numbers
+from vmt_recorder.model.copies import Copy, texts
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.values import ABSENT, packed_ids, packed_numbers, text_of
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 
 _UNCHANGEABLE = {int, float, str, bool, type(None)}
-
-
-class Attributes:
-    """Reads the same attributes of many objects. Each has a default, for one that lacks it."""
-
-    def __init__(self, **defaults: Any) -> None:
-        self.lacking: frozenset[str] = frozenset()
-        """The attributes that some object has been found to lack."""
-        self._defaults = defaults
-        self._read = _reader(tuple(defaults), self.lacking)
-
-    def flat(self, objects: Sequence[Any]) -> list[Any]:
-        """The first object's values, then the second's, and so on."""
-        try:
-            return self._read(objects, self._defaults)
-        except AttributeError:
-            self.lacking |= {n for n in self._defaults if not all(hasattr(o, n) for o in objects)}
-            self._read = _reader(tuple(self._defaults), self.lacking)
-            return self._read(objects, self._defaults)
-
-    def lists(self, objects: Sequence[Any]) -> list[list[Any]]:
-        """One list for each attribute."""
-        flat, width = self.flat(objects), len(self._defaults)
-        return [flat[first::width] for first in range(width)]
-
-
-@lru_cache(maxsize=64)
-def _reader(names: tuple[str, ...], lacking: frozenset[str]) -> Callable[..., list[Any]]:
-    # The interpreter tunes a written-out attribute to its class, which makes this three times as
-    # fast as attrgetter. The names are always literals in this package.
-    values = (f"getattr(o, '{n}', {n})" if n in lacking else f"o.{n}" for n in names)
-    source = f"""
-def read(objects, defaults):
-    flat, {", ".join(names)} = [], *defaults.values()
-    for o in objects:
-        flat += ({", ".join(values)},)
-    return flat
-"""
-    made: dict[str, Callable[..., list[Any]]] = {}
-    exec(source, made)
-    return made["read"]
+_USUAL_INTENTS = {"forage", "seek_partner", "go_home", "explore", "rest", None}
+_FIRST_AMOUNT = len(EDITABLE) + 2
 
 
 class AttributeReader:
     """Copies one host's agents, step after step."""
 
     def __init__(self) -> None:
-        self._editable = Attributes(
-            id=None,
-            x=None,
-            y=None,
-            utility=ABSENT,
-            partner_id=None,
-            carrying_inventory={},
-            home_inventory={},
-        )
-        self._lasting = Attributes(
-            id=None,
-            home_x=None,
-            home_y=None,
-            sight=None,
-            kind=None,
-            label=None,
-            utility_function=None,
-        )
-        self._seen: tuple[Any, ...] | None = None
-        self._lasting_values: list[Any] | None = None
-        self._lasting_copy: Copy = {}
+        self._shape = Shape()
+        self._readers: dict[tuple[bool, tuple[str, ...]], Callable[[Sequence[Any]], Lists]] = {}
+        self._amounts: list[tuple[str, int]] = []
+        """The column of each good, and where it lies among an agent's editable values."""
+        self._seen: list[Any] | None = None
+        self._lasting: tuple[list[Any] | None, Copy] = None, {}
 
     def unedited(self, agents: Sequence[Any]) -> bool:
         """Whether the `EDITABLE_FIELDS` are surely as they were last copied."""
-        return self._seen is not None and self._seen == self._editable_values(agents)
+        return self._seen is not None and self._read(agents, False, ())[0] == self._seen
 
-    def copy(self, agents: Sequence[Any]) -> Copy:
-        """What the agents are and hold."""
+    def copy(self, agents: Sequence[Any], level: RecordingLevel | None = None) -> Copy:
+        """What the agents are and hold and, given a level, what they last decided."""
         self._seen = None
         if agents and isinstance(agents[0], PlaybackAgentState):
             return copy_states(agents)
-        _, x, y, utility, partner, carrying, stored = seen = self._editable_values(agents)
-        copy = {
-            **self._copy_lasting(agents),
-            "x": packed_numbers(x),
-            "y": packed_numbers(y),
-            "utility": packed_numbers(utility),
-            "partner": packed_ids(partner),
-            **named_numbers("carrying", carrying),
-            **named_numbers("stored", stored),
-        }
-        self._seen = seen
+        wanted: tuple[str, ...] = () if level is None else DEEDS
+        if level is not None and level >= RecordingLevel.ECONOMIC:
+            wanted += GROUNDS
+        editable, lasting, said = self._read(agents, True, wanted)
+        if lasting != self._lasting[0]:
+            self._lasting = _copy_lasting(lasting)
+        copy, width = self._lasting[1].copy(), _FIRST_AMOUNT + len(self._amounts)
+        copy["partner"] = packed_ids(editable[2::width])
+        for name, place in (("utility", 1), ("x", 3), ("y", 4), *self._amounts):
+            copy[name] = packed_numbers(editable[place::width])
+        if any(said[:: 3 + len(wanted)]):
+            copy |= _copy_decisions(said, 3 + len(wanted), level)
+        else:
+            copy["action"] = texts([getattr(agent, "last_action", None) for agent in agents])
+        self._seen = editable
         return copy
 
-    def _editable_values(self, agents: Sequence[Any]) -> tuple[Any, ...]:
-        ids, x, y, utility, partner, carrying, stored = self._editable.lists(agents)
-        if not self._editable.lacking.isdisjoint("xy"):
-            places = [(a.x, a.y) if hasattr(a, "x") else a.position for a in agents]
-            x, y = ([None if p is None else p[n] for p in places] for n in (0, 1))
-        return ids, x, y, utility, partner, by_key(carrying), by_key(stored)
+    def _read(self, agents: Sequence[Any], lasting: bool, said: tuple[str, ...]) -> Lists:
+        try:
+            return self._readers[lasting, said](agents)
+        except (AttributeError, KeyError):
+            shape = self._shape.updated(agents, with_decisions=bool(said))
+        if shape != self._shape:
+            goods = [f"carrying.{text_of(good)}" for good in shape.carried]
+            goods += [f"stored.{text_of(good)}" for good in shape.stored]
+            self._amounts = sorted((name, n) for n, name in enumerate(goods, _FIRST_AMOUNT))
+            self._shape, self._readers, self._seen = shape, {}, None
+        read = self._readers[lasting, said] = shape.reader(lasting=lasting, said=said)
+        return read(agents)
 
-    def _copy_lasting(self, agents: Sequence[Any]) -> Copy:
-        """The fields that seldom change are compared as one list, and packed only if they have."""
-        values = self._lasting.flat(agents)
-        if values != self._lasting_values:
-            _, *lists, functions = self._lasting.lists(agents)
-            copy = copy_field("id", [agent.id for agent in agents])
-            for field, column in zip(
-                ("home_x", "home_y", "sight", "kind", "label"), lists, strict=True
-            ):
-                copy |= copy_field(field, column)
-            copy |= copy_field("family", [None if f is None else _family(f) for f in functions])
-            copy |= copy_field("parameters", list(map(numeric_attributes, functions)))
-            self._lasting_copy = copy
-            self._lasting_values = (
-                values if all(map(_cannot_change, {*map(type, values)})) else None
-            )
-        return self._lasting_copy
+
+def _copy_decisions(said: list[Any], width: int, level: RecordingLevel | None) -> Copy:
+    x, y, actions, intents, *grounds = [said[place::width] for place in range(1, width)]
+    if not _USUAL_INTENTS.issuperset(intents):
+        intents = [word and word.lower() for word in texts(intents)]
+    copy: Copy = {"action": texts(actions), "intent": intents}
+    copy["target_x"], copy["target_y"] = packed_numbers(x), packed_numbers(y)
+    if grounds:
+        reasons, sought, partners, expected, alternatives = grounds
+        copy["reason"], copy["target_resource"] = texts(reasons), texts(sought)
+        copy["counterpart"] = packed_ids(partners)
+        copy["expected_utility"] = packed_numbers(expected)
+        if level != RecordingLevel.ECONOMIC:
+            copy["alternatives"] = packed_numbers(alternatives)
+    return copy
+
+
+def _copy_lasting(values: list[Any]) -> tuple[list[Any] | None, Copy]:
+    """The fields that seldom change, and their values if nothing in those can change unseen."""
+    *lists, functions = [values[place :: len(LASTING)] for place in range(len(LASTING))]
+    copy: Copy = {}
+    for field, column in zip(LASTING, lists, strict=False):
+        copy |= copy_field(field, column)
+    copy |= copy_field("family", [None if f is None else _family(f) for f in functions])
+    copy |= copy_field("parameters", list(map(numeric_attributes, functions)))
+    return values if all(map(_cannot_change, {*map(type, values)})) else None, copy
 
 
 def _cannot_change(kind: type) -> bool:

@@ -4,15 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
-from vmt_recorder.hosts.attribute_reader import AttributeReader, Attributes
+from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.hosts.reader import HostReader, trade_record
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.columns import copy_resources
-from vmt_recorder.model.copies import Copy, packed_points, texts
+from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord
-from vmt_recorder.model.values import ABSENT, packed_ids, packed_numbers
 
-_USUAL_INTENTS = {"forage", "seek_partner", "go_home", "explore", "rest", None}
 _id_of = attrgetter("id")
 
 
@@ -24,16 +22,6 @@ class CoordinatorReader(HostReader):
     def __init__(self, host: Any) -> None:
         super().__init__(host)
         self._attributes = AttributeReader()
-        self._last_decisions = Attributes(last_decision=None)
-        self._deeds = Attributes(action_type=None, intent=None, target_position=None)
-        self._grounds = Attributes(
-            reason=None,
-            target_resource=None,
-            partner_id=None,
-            expected_utility=ABSENT,
-            alternatives_considered=ABSENT,
-        )
-        self._decided: list[Any] = []
 
     @staticmethod
     def recognises(host: Any) -> bool:
@@ -71,24 +59,7 @@ class CoordinatorReader(HostReader):
         return self._attributes.unedited(self._members())
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        members = self._members()
-        copy = self._attributes.copy(members)
-        self._decided = decided = [] if level is None else self._last_decisions.flat(members)
-        if level is None or not any(decided):
-            return {"action": texts([getattr(a, "last_action", None) for a in members])} | copy
-        actions, intents, targets = self._deeds.lists(decided)
-        if not _USUAL_INTENTS.issuperset(intents):
-            intents = [word and word.lower() for word in texts(intents)]
-        copy["action"], copy["intent"] = texts(actions), intents
-        copy["target_x"], copy["target_y"] = packed_points(targets)
-        if level >= RecordingLevel.ECONOMIC:
-            reasons, sought, partners, expected, alternatives = self._grounds.lists(decided)
-            copy["reason"], copy["target_resource"] = texts(reasons), texts(sought)
-            copy["counterpart"] = packed_ids(partners)
-            copy["expected_utility"] = packed_numbers(expected)
-            if level >= RecordingLevel.FULL_DEBUG:
-                copy["alternatives"] = packed_numbers(alternatives)
-        return copy
+        return self._attributes.copy(self._members(), level)
 
     def copy_resources(self) -> Copy:
         return copy_resources(list(_each(self.host.grid.resources)))
@@ -98,12 +69,14 @@ class CoordinatorReader(HostReader):
         return None if report is None else [trade_record(step, trade) for trade in report()]
 
     def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
-        return [getattr(decision, "options", None) or () for decision in self._decided]
+        decided = [getattr(agent, "last_decision", None) for agent in self._members()]
+        return [getattr(decision, "options", None) or () for decision in decided]
 
     def _members(self) -> list[Any]:
         return sorted(_each(self.host.executor.agents), key=_id_of)
 
 
 def _each(collection: Any) -> Iterable[Any]:
-    members: Iterable[Any] = collection.values() if isinstance(collection, Mapping) else collection
+    is_mapping = hasattr(collection, "keys") and isinstance(collection, Mapping)
+    members: Iterable[Any] = collection.values() if is_mapping else collection
     return members

@@ -26,7 +26,7 @@ from vmt_recorder.hosts.econsim_states import (
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.tracing import functions_in_package
-from vmt_recorder.model.copies import Copy, packed_points, texts
+from vmt_recorder.model.copies import Copy, packed_points, small_numbers, texts
 from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
 from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 
@@ -185,8 +185,8 @@ class EconSimReader(HostReader):
         x, y, kinds = list(zip(*self.host.grid.iter_resources(), strict=True)) or [()] * 3
         goods = texts(list(map(_GOOD_OF_RESOURCE.get, kinds, kinds)))
         self._cells = dict(zip(zip(x, y, strict=True), goods, strict=True))
-        units = packed_numbers([1]) * len(x)
-        return {"x": packed_numbers(x), "y": packed_numbers(y), "type": goods, "quantity": units}
+        units = small_numbers([1] * len(x))
+        return {"x": small_numbers(x), "y": small_numbers(y), "type": goods, "quantity": units}
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
         return [trade_between(step, *trade) for trade in self._trades]

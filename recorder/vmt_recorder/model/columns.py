@@ -13,7 +13,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from vmt_recorder.model.copies import Copy, by_key, join_copies, named_numbers, packed_points, texts
+from vmt_recorder.model.copies import (
+    Copy,
+    by_field,
+    by_key,
+    join_columns,
+    named_numbers,
+    packed_points,
+    small_numbers,
+    texts,
+)
 from vmt_recorder.model.frames import Edge, PlaybackAgentState, PlaybackFrame, PlaybackResourceState
 from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
 from vmt_recorder.model.values import (
@@ -68,7 +77,7 @@ def copy_field(field: str, values: Sequence[Any]) -> Copy:
 
 def column_of(field: str, values: Sequence[Any]) -> Any:
     """The same, as that field."""
-    return join_copies([copy_field(field, values)], (field,)).get(field, {})
+    return by_field(join_columns([copy_field(field, values)], (field,))).get(field, {})
 
 
 def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> Copy:
@@ -84,11 +93,15 @@ def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = 
 
 
 def copy_resources(resources: Sequence[PlaybackResourceState]) -> Copy:
+    try:
+        quantities = [r.remaining_quantity for r in resources]
+    except AttributeError:
+        quantities = [getattr(r, "remaining_quantity", 1) for r in resources]
     return {
-        "x": packed_numbers([r.x for r in resources]),
-        "y": packed_numbers([r.y for r in resources]),
+        "x": small_numbers([r.x for r in resources]),
+        "y": small_numbers([r.y for r in resources]),
         "type": texts([r.resource_type for r in resources]),
-        "quantity": packed_numbers([getattr(r, "remaining_quantity", 1) for r in resources]),
+        "quantity": small_numbers(quantities),
     }
 
 
@@ -219,7 +232,7 @@ class AgentColumns(_Table):
     @classmethod
     def from_copies(cls, copies: Sequence[Copy], fields: Collection[str] = ()) -> Self:
         """The copies end to end, with these fields; by default, all."""
-        return cls.of(**join_copies(copies, fields or cls.__slots__))
+        return cls.of(**by_field(join_columns(copies, fields or cls.__slots__)))
 
     def records(self) -> list[PlaybackAgentState]:
         fields = {field: self._values(name) for name, field in STATE_FIELDS.items()}
@@ -291,7 +304,7 @@ class ResourceColumns(_Table):
 
     @classmethod
     def from_copies(cls, copies: Sequence[Copy]) -> Self:
-        return cls(**join_copies(copies, cls.__slots__))
+        return cls(**join_columns(copies, cls.__slots__))
 
     def records(self) -> list[PlaybackResourceState]:
         x, y, quantity = map(column_values, (self.x, self.y, self.quantity))

@@ -5,7 +5,9 @@ reading a hundred attributes. So a step only packs its values, and NumPy sees a 
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -21,20 +23,29 @@ from vmt_recorder.model.values import (
 )
 
 Copy = dict[str, Any]
-"""Columns by name, such as `x` or `carrying.fish`. Numbers and ids are packed, and text is a
-sequence or `Coded`. Every table has `x`; a column in which no row has a value may be left out.
-Nothing in a copy is ever changed."""
+"""Columns by name, such as `x` or `carrying.fish`. Numbers and ids are `bytes`, eight a row, or a
+`bytearray` of one a row. Text is a sequence or `Coded`. Every table has `x`; a column in which no
+row has a value may be left out. Nothing in a copy is ever changed."""
 
 EDITABLE_FIELDS = ("id", "x", "y", "utility", "partner", "carrying", "stored")
 """The agents' fields in which a change between two steps is looked for."""
 
 _ID_COLUMNS = ("id", "partner", "counterpart")
 _PLAIN_TEXT = {str, type(None)}
-_NOWHERE = ABSENT, ABSENT
+NOWHERE = ABSENT, ABSENT
 
 
 def row_count(copy: Copy) -> int:
-    return len(copy["x"]) // 8
+    column = copy["x"]
+    return len(column) // 8 if type(column) is bytes else len(column)
+
+
+def small_numbers(values: Sequence[Any]) -> bytes | bytearray:
+    """For a column that is likely to hold only whole numbers below 256, which copy much faster."""
+    try:
+        return bytearray(values)
+    except (TypeError, ValueError):
+        return packed_numbers(values)
 
 
 def texts(values: Sequence[Any]) -> Sequence[str | None]:
@@ -45,7 +56,7 @@ def texts(values: Sequence[Any]) -> Sequence[str | None]:
 
 def packed_points(pairs: Iterable[Any]) -> tuple[bytes, bytes]:
     """The two columns of positions that may be None."""
-    known = [_NOWHERE if pair is None else pair for pair in pairs]
+    known = [NOWHERE if pair is None else pair for pair in pairs]
     return packed_numbers([pair[0] for pair in known]), packed_numbers([pair[1] for pair in known])
 
 
@@ -64,33 +75,41 @@ def only(fields: Collection[str], copy: Copy) -> Copy:
     return {name: cells for name, cells in copy.items() if name.partition(".")[0] in fields}
 
 
-def join_copies(copies: Sequence[Copy], fields: Collection[str]) -> dict[str, Any]:
-    """These fields of the copies end to end, as NumPy columns or mappings of them."""
-    joined: dict[str, Any] = {}
-    for name in dict.fromkeys(chain.from_iterable(copies)):
+def by_field(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The columns as the fields of a table, with those like `carrying.fish` in their mappings."""
+    fields: dict[str, Any] = {}
+    for name, column in columns.items():
         field, dot, key = name.partition(".")
-        if field in fields:
-            into = joined.setdefault(field, {}) if dot else joined
-            into[key if dot else field] = _join_column(name, copies)
-    return joined
+        (fields.setdefault(field, {}) if dot else fields)[key if dot else field] = column
+    return fields
 
 
-def _join_column(name: str, copies: Sequence[Copy]) -> Any:
-    parts = [copy.get(name) for copy in copies]
-    is_text = not isinstance(next(part for part in parts if part is not None), bytes)
-    if None in parts:
-        pack: Any = packed_ids if name in _ID_COLUMNS else packed_numbers
-        blank = [None] if is_text else pack([None])
+def join_columns(copies: Sequence[Copy], fields: Collection[str]) -> dict[str, Any]:
+    """The columns of these fields, each with its rows in all the copies end to end."""
+    names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, copies))))
+    return {name: _join(name, copies) for name in names if name.partition(".")[0] in fields}
+
+
+def _join(name: str, copies: Sequence[Copy]) -> Any:
+    parts: list[Any] = [copy.get(name) for copy in copies]
+    kinds, is_id = set(map(type, parts)), name in _ID_COLUMNS
+    if kinds == {bytearray}:
+        return np.frombuffer(b"".join(parts), np.uint8).astype(np.float64)
+    is_text = kinds.isdisjoint((bytes, bytearray))
+    if type(None) in kinds:
+        blank = [None] if is_text else packed_ids([None]) if is_id else packed_numbers([None])
         parts = [copy.get(name, blank * row_count(copy)) for copy in copies]
     if is_text:
-        return _join_texts(parts).map(optional_text)
-    packed: list[Any] = parts
-    return np.frombuffer(b"".join(packed), np.int64 if name in _ID_COLUMNS else np.float64)
+        return _join_texts(parts, Coded in kinds).map(optional_text)
+    if bytearray in kinds:
+        parts = [part if type(part) is bytes else packed_numbers(part) for part in parts]
+    return np.frombuffer(b"".join(parts), np.int64 if is_id else np.float64)
 
 
-def _join_texts(parts: list[Any]) -> Texts:
-    distinct = {id(part): part for part in parts}
-    if len(distinct) == len(parts) and not any(isinstance(part, Coded) for part in parts):
-        return Coded.of(list(chain.from_iterable(parts)))
-    coded = {key: p if isinstance(p, Coded) else Coded.of(p) for key, p in distinct.items()}
-    return Coded.join([coded[id(part)] for part in parts])
+def _join_texts(parts: list[Any], any_coded: bool) -> Texts:
+    if any_coded:
+        return Coded.join([part if isinstance(part, Coded) else Coded.of(part) for part in parts])
+    if parts.count(parts[0]) == len(parts):
+        first = Coded.of(parts[0])
+        return Coded(np.frombuffer(first.codes.tobytes() * len(parts), np.int64), first.names)
+    return Coded.of(reduce(iadd, parts, []))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.copies import join_copies
+from vmt_recorder.model.copies import join_columns
 from vmt_recorder.model.records import INFERRED, REPORTED, known_action
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, absent_column, distinct_rows
@@ -38,7 +38,7 @@ class Decisions:
 
 def decisions_of(steps: Steps) -> Decisions:
     """A copy of the agents may hold any of `_WORDS` and `_NUMBERS`, and the id `counterpart`."""
-    given, rows = join_copies(steps.copies, (*_WORDS, *_NUMBERS, "counterpart")), len(steps.agents)
+    given, rows = join_columns(steps.copies, (*_WORDS, *_NUMBERS, "counterpart")), len(steps.agents)
     words = [steps.actions, steps.agents.action]
     words += [given.get(name) or Coded.constant(None, rows) for name in _WORDS]
     first, codes = distinct_rows(

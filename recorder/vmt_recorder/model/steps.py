@@ -1,7 +1,6 @@
 """Consecutive captures as one table, and all that is worked out from it for every step at once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -11,11 +10,11 @@ import numpy as np
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, rows_among
 from vmt_recorder.model.comparing import changed, moved, rows_or_present
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, join_copies, row_count
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, by_field, join_columns, row_count
 from vmt_recorder.model.inference import infer_trades, inferred_actions, only_gained
 from vmt_recorder.model.means import mean_price, mean_utility
 from vmt_recorder.model.records import TradeRecord, known_action
-from vmt_recorder.model.values import Coded, Ints, Mask, Texts, id_column
+from vmt_recorder.model.values import Coded, Ints, Mask, Texts, row_keys, unpacked_ids
 
 COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
 _OTHER_FIELDS = {*AgentColumns.__slots__} - {*COMPARED_FIELDS, "action"}
@@ -36,10 +35,11 @@ class Steps:
     """
 
     def __init__(self, captures: Sequence[Capture]) -> None:
-        self.captures, self._conventions = captures, captures[0].conventions
+        self.captures, self.conventions = captures, captures[0].conventions
         self.copies = [capture.agents for capture in captures]
         self.counts = list(map(row_count, self.copies))
-        self.agents = AgentColumns.from_copies(self.copies, (*COMPARED_FIELDS, "action"))
+        self._columns = join_columns(self.copies, (*COMPARED_FIELDS, "action"))
+        self.agents = AgentColumns.of(**by_field(self._columns))
 
     def for_rows(self, values: Sequence[Any]) -> Any:
         """A column from one value a step."""
@@ -69,15 +69,14 @@ class Steps:
         table = AgentColumns.from_copies(copies, COMPARED_FIELDS)
         if [copy["id"] for copy in copies] == [copy["id"] for copy in self.copies]:
             return table, None
-        steps = np.repeat([capture.step for capture in self.captures], list(map(row_count, copies)))
-        return table, _rows_of(self.step, self.agents.id, steps, table.id)
+        return table, self._rows_among(self.agents.id, table.id, list(map(row_count, copies)))
 
     @cached_property
     def trades(self) -> list[Sequence[TradeRecord]]:
         """The trades of each step."""
         inferred: dict[int, list[TradeRecord]] = {}
         if any(capture.trades is None for capture in self.captures):
-            partners = self._rows(self.step, self.before.partner)
+            partners = self._rows_among(self.before.partner, self.agents.id, self.counts)
             for trade in infer_trades(self.step, self.agents, self.before, partners):
                 inferred.setdefault(trade.step, []).append(trade)
         return [inferred.get(c.step, ()) if c.trades is None else c.trades for c in self.captures]
@@ -85,20 +84,25 @@ class Steps:
     @cached_property
     def first_trades(self) -> dict[int, Side]:
         """Each trader's side of its first trade in a step, by its row."""
-        steps, ids, sides = [], [], []
-        for trades in self.trades:
+        sides: dict[int, Side] = {}
+        indexed, row_of, starts = None, {}, accumulate(self.counts, initial=0)
+        for copy, start, trades in zip(self.copies, starts, self.trades, strict=False):
+            if trades and copy["id"] != indexed:
+                indexed = copy["id"]
+                row_of = {agent: row for row, agent in enumerate(unpacked_ids(indexed))}
             for trade in trades:
+                ids = trade.agent1_id, trade.agent2_id
                 goods = trade.good_from_agent1, trade.good_from_agent2
-                steps += [trade.step] * 2
-                ids += [trade.agent1_id, trade.agent2_id]
-                sides += [Side(trade.agent2_id, *goods), Side(trade.agent1_id, *goods[::-1])]
-        rows = self._rows(id_column(steps), id_column(ids)).tolist() if sides else []
-        return {row: side for row, side in zip(rows[::-1], sides[::-1], strict=True) if row >= 0}
+                for own, other in ((0, 1), (1, 0)):
+                    if ids[own] in row_of:
+                        side = Side(ids[other], goods[own], goods[other])
+                        sides.setdefault(start + row_of[ids[own]], side)
+        return sides
 
     @cached_property
     def actions(self) -> Texts:
         """What each agent did: inferred, where the host does not say and the step was seen."""
-        if self._conventions.by_hand:
+        if self.conventions.by_hand:
             return self.agents.action
         given = self.agents.action.map(known_action)
         if None not in given.names:
@@ -106,7 +110,7 @@ class Steps:
         traded = np.zeros(len(self.agents), np.bool_)
         collected = traded.copy()
         traded[list(self.first_trades)] = True
-        if self._conventions.gains_are_collections:
+        if self.conventions.gains_are_collections:
             collected = only_gained(self.agents, self.before)
         inferred = inferred_actions(self.agents, self.before, traded, collected)
         wanted = given.equals(None) & self.for_rows([c.before is not None for c in self.captures])
@@ -118,7 +122,7 @@ class Steps:
         """The fields of `StepSummary`, each with a value for every step."""
         movers = moved(self.agents, self.before)
         active = movers | changed(self.agents, self.previous) | ~self.actions.equals("idle", None)
-        ends, goods = list(accumulate(self.counts, initial=0)), self._conventions.goods
+        ends, goods = list(accumulate(self.counts, initial=0)), self.conventions.goods
         return {
             "step": [capture.step for capture in self.captures],
             "agent_count": self.counts,
@@ -131,35 +135,33 @@ class Steps:
             "price": [mean_price(trades, goods) if trades else None for trades in self.trades],
         }
 
-    def whole_agents(self) -> AgentColumns:
-        return replace(self.agents, **join_copies(self.copies, _OTHER_FIELDS), action=self.actions)
+    def agent_columns(self) -> dict[str, Any]:
+        """All that the frames hold of the agents, by column. One with no value may be missing."""
+        return self._columns | join_columns(self.copies, _OTHER_FIELDS) | {"action": self.actions}
 
     def resources(self) -> ResourceColumns:
-        """Those of each step in turn. A host's are in order, so that equal worlds look equal."""
-        copies = [capture.resources for capture in self.captures]
-        table = ResourceColumns.from_copies(copies)
-        return table if self._conventions.by_hand else table.in_order(list(map(row_count, copies)))
+        """Those of each step in turn, in the order in which they were given."""
+        return ResourceColumns.from_copies([capture.resources for capture in self.captures])
 
     def only_frame(self) -> FrameColumns:
-        """The frame of a single capture."""
+        """The frame of a single capture of a host, with its resources in order."""
         (capture,), (trades,) = self.captures, self.trades
-        tables = self.whole_agents(), self.resources()
-        return FrameColumns(capture.step, *tables, tuple(trades), capture.phase, capture.edges)
+        agents = AgentColumns.of(**by_field(self.agent_columns()))
+        resources = self.resources().in_order([row_count(capture.resources)])
+        phase, edges = capture.phase, capture.edges
+        return FrameColumns(capture.step, agents, resources, tuple(trades), phase, edges)
 
     def _earlier(self, copies: Sequence[Copy]) -> AgentColumns:
         table, rows = self.beside(copies)
         return table if rows is None else rows_or_present(table, rows, self.agents)
 
-    def _rows(self, steps: Ints, ids: Ints) -> Ints:
-        return _rows_of(steps, ids, self.step, self.agents.id)
-
-
-def _rows_of(steps: Ints, ids: Ints, among_steps: Ints, among_ids: Ints) -> Ints:
-    """The row that has each step and id, or −1."""
-    step_ranks = np.unique(np.concatenate((steps, among_steps)), return_inverse=True)[1]
-    distinct, id_ranks = np.unique(np.concatenate((ids, among_ids)), return_inverse=True)
-    keys = step_ranks * len(distinct) + id_ranks
-    return rows_among(keys[: len(ids)], keys[len(ids) :])
+    def _rows_among(self, ids: Ints, others: Ints, counts: list[int]) -> Ints:
+        """For the id in each row, where it is among the `others` of the same step, or −1."""
+        frames = np.tile(np.arange(len(counts)), 2).repeat(self.counts + counts)
+        every = np.concatenate((ids, others))
+        if (keys := row_keys([frames, every])) is None:
+            keys = frames * len(every) + np.unique(every, return_inverse=True)[1]
+        return rows_among(keys[: len(ids)], keys[len(ids) :])
 
 
 def _counts(mask: Mask, ends: list[int]) -> list[int]:

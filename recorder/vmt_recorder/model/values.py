@@ -92,25 +92,31 @@ def is_absent(column: Floats) -> Mask:
     return mask
 
 
-def sort_order(keys: Sequence[Any]) -> Ints:
-    """The rows in order of these columns, the first foremost. Equal rows keep their order."""
-    rows = len(keys[0])
-    row_bits = rows.bit_length()
-    packed, bits = np.zeros(rows, np.int64), row_bits
-    # Small whole numbers fit side by side in one integer, which sorts many times faster.
-    for key in keys if rows else ():
-        low, high = key.min().item(), key.max().item()
+def row_keys(columns: Sequence[Any], spare_bits: int = 0) -> Ints | None:
+    """One integer a row that sorts as these columns do, the first foremost.
+
+    None unless they hold whole numbers, few enough to fit side by side and leave `spare_bits`.
+    """
+    keys, span = np.zeros(len(columns[0]), np.int64), 2**spare_bits
+    for column in columns if len(keys) else ():
+        low, high = column.min().item(), column.max().item()
         if not -(2**31) < low <= high < 2**31:
-            return np.lexsort(keys[::-1])
-        whole, width = key.astype(np.int64, copy=False), int(high - low).bit_length()
-        if (bits := bits + width) > 62 or not (whole is key or (whole == key).all()):
-            return np.lexsort(keys[::-1])
-        packed <<= width
-        packed += whole - int(low)
-    packed <<= row_bits
-    packed += np.arange(rows)
-    packed.sort()
-    return np.asarray(packed & (2**row_bits - 1))
+            return None
+        whole, width = column.astype(np.int64, copy=False), int(high - low) + 1
+        if (span := span * width) > 2**62 or not (whole is column or (whole == column).all()):
+            return None
+        if width > 1:
+            keys *= width
+            keys += whole - int(low)
+    return keys
+
+
+def sort_order(columns: Sequence[Any]) -> Ints:
+    """The rows in order of these columns, the first foremost. Equal rows keep their order."""
+    bits = len(columns[0]).bit_length()
+    if (keys := row_keys(columns, bits)) is None:
+        return np.lexsort(columns[::-1])
+    return np.asarray(np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1))
 
 
 def distinct_rows(columns: Sequence[Any]) -> tuple[Ints, Ints]:
@@ -134,7 +140,12 @@ def tidy(value: float) -> float:
 
 def column_values(column: Floats, *, whole: bool = True) -> list[Any]:
     """A column as Python numbers and None. With `whole`, whole numbers come back as `int`."""
-    values: list[Any] = list(map(tidy, column.tolist())) if whole else column.tolist()
+    values: list[Any] = column.tolist()
+    if whole:
+        with np.errstate(invalid="ignore"):
+            integers = column.clip(-LARGEST_EXACT_INTEGER, LARGEST_EXACT_INTEGER).astype(np.int64)
+            all_whole = ((integers == column) | is_absent(column)).all()
+        values = integers.tolist() if all_whole else list(map(tidy, values))
     for row in np.flatnonzero(is_absent(column)).tolist():
         values[row] = None
     return values

@@ -1,5 +1,6 @@
 """The space in which a run takes place, as its metadata describes it."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_COLUMNS, MAX_WORLD_SIDE
-from vmt_recorder.model.columns import AgentColumns, EdgeColumns, FrameColumns, ResourceColumns
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Floats
 
 HEXAGONS = ("even_rows", "odd_rows", "even_columns", "odd_columns")
@@ -64,19 +65,21 @@ class World:
 
 def bounds_of(frames: Sequence[FrameColumns]) -> list[Bounds]:
     """The whole-numbered box around all that has a place in these frames; none if nothing has."""
-    return bounds_around([(frame.agents, frame.resources, frame.edges) for frame in frames])
+    tables = [table for frame in frames for table in (frame.agents, frame.resources, frame.edges)]
+    ends = [(frame.edges.to_x, frame.edges.to_y) for frame in frames]
+    return bounds_around([*((table.x, table.y) for table in tables), *ends])
 
 
-def bounds_around(
-    worlds: Sequence[tuple[AgentColumns, ResourceColumns, EdgeColumns]],
-) -> list[Bounds]:
-    tables = [table for world in worlds for table in world]
-    xs = np.concatenate([*(t.x for t in tables), *(edges.to_x for *_, edges in worlds), []])
-    ys = np.concatenate([*(t.y for t in tables), *(edges.to_y for *_, edges in worlds), []])
-    xs, ys = (np.floor(each[np.abs(each) <= MAX_WORLD_SIDE]) for each in (xs, ys))
-    if not (len(xs) and len(ys)):
-        return []
-    return [(int(xs.min()), int(ys.min()), int(xs.max()), int(ys.max()))]
+def bounds_around(places: Sequence[tuple[Floats, Floats]]) -> list[Bounds]:
+    """The same for pairs of columns, x and y."""
+    spans = []
+    for axis in (0, 1):
+        values = np.concatenate([*(pair[axis] for pair in places), []])
+        if not len(values := values[np.abs(values) <= MAX_WORLD_SIDE]):
+            return []
+        spans.append((math.floor(values.min()), math.floor(values.max())))
+    (left, right), (top, bottom) = spans
+    return [(left, top, right, bottom)]
 
 
 def names_under(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:

@@ -1,19 +1,19 @@
-"""The arrays in a block's body: integers, and the pool of numbers that are not whole.
+"""The arrays of integers in a block's body.
 
-Integers are stored as planes of bytes: every lowest byte, then every second byte, and so on.
+They are stored as planes of bytes: every lowest byte, then every second byte, and so on.
 
 Each plane holds signed digits in base 256, so a small number of either sign leaves the upper
 planes empty, and those compress to almost nothing.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from vmt_recorder.limits import MAX_BLOCK_CELLS
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model.values import Ints
 
+COLUMN_BITS = (1 << np.arange(8)).astype(np.uint8).reshape(8, 1, 1)
 _TYPES = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
 _BYTE, _DIGIT = np.dtype(np.uint8), np.dtype(np.int8)
 _BASE = np.array(256, np.int16)
@@ -30,7 +30,8 @@ def narrowest(values: Ints) -> int:
 def to_planes(values: Ints, width: int) -> list[bytes]:
     half = _HALVES[width]
     digits = (values.astype(half.dtype).reshape(-1) + half) ^ half
-    return [plane.tobytes() for plane in digits.view(_BYTE).reshape(-1, width).T]
+    planes, length = digits.view(_BYTE).reshape(-1, width).T.tobytes(), len(digits)
+    return [planes[plane * length : (plane + 1) * length] for plane in range(width)]
 
 
 def checked_size(value: object) -> int:
@@ -61,40 +62,3 @@ class Body:
         array: Any = np.ndarray(shape, kind, self._payload, self._offset)
         self._offset += array.size
         return array
-
-
-_DECIMAL_SCALE = 10_000.0
-_LARGEST_DECIMAL = 1e9
-
-
-class Pool:
-    """The numbers of a block that are not whole, each stored once and exactly, by their bits."""
-
-    def __init__(self, parts: Iterable[Ints]) -> None:
-        bits = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))
-        self._sorted = bits = bits[np.concatenate(([True], bits[1:] != bits[:-1]))[: len(bits)]]
-        numbers = bits.view(np.float64)
-        small = np.where(np.abs(numbers) < _LARGEST_DECIMAL, numbers, 0)
-        decimals = np.rint(small * _DECIMAL_SCALE).astype(np.int64)
-        errors = bits - (decimals / _DECIMAL_SCALE).view(np.int64)
-        near = (errors >= -128) & (errors < 128)
-        self._decimals, self._errors, self._others = decimals[near], errors[near], bits[~near]
-        self._positions = np.where(near, near.cumsum(), (~near).cumsum() + len(self._decimals)) - 1
-
-    def positions(self, bits: Ints) -> Ints:
-        positions: Ints = self._positions[self._sorted.searchsorted(bits)]
-        return positions
-
-    def encode(self) -> tuple[list[int], list[bytes]]:
-        decimals, others = (np.diff(run, prepend=0) for run in (self._decimals, self._others))
-        width = narrowest(decimals)
-        parts = [*to_planes(decimals, width), *to_planes(self._errors, 1), *to_planes(others, 8)]
-        return [checked_size(len(decimals)), width, checked_size(len(others))], parts
-
-
-def read_pool(description: list[int], body: Body) -> Floats:
-    count, width, other_count = description
-    decimals = body.take_integers(width, count).cumsum(dtype=np.int64) / _DECIMAL_SCALE
-    near = decimals.view(np.int64) + body.take_integers(1, count)
-    pool: Floats = np.concatenate((near, body.take_integers(8, other_count).cumsum())).view("f8")
-    return pool

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import Body, read_pool
+from vmt_recorder.formats.vmtplay.arrays import Body
 from vmt_recorder.formats.vmtplay.framing import (
     Header,
     decode_head,
@@ -23,6 +23,7 @@ from vmt_recorder.formats.vmtplay.layout import (
     SUMMARY_FIELDS,
     check_columns,
 )
+from vmt_recorder.formats.vmtplay.pool import read_pool
 from vmt_recorder.formats.vmtplay.stored_trades import TRADES_AT_ONCE, StoredTrades
 from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RESOURCES

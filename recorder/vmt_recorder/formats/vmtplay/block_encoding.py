@@ -6,53 +6,72 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import Pool
 from vmt_recorder.formats.vmtplay.framing import encode_head
-from vmt_recorder.formats.vmtplay.layout import SUMMARY_FIELDS, TRADE_FIELDS, check_columns
+from vmt_recorder.formats.vmtplay.layout import KINDS, SUMMARY_FIELDS, TRADE_FIELDS
+from vmt_recorder.formats.vmtplay.pool import encode_pool
+from vmt_recorder.formats.vmtplay.slots import Slots
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.columns import NO_EDGES, Column, EdgeColumns, ResourceColumns
+from vmt_recorder.model.columns import Column, EdgeColumns, ResourceColumns
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import Floats, id_column, is_absent, number_column, text_column
+from vmt_recorder.model.values import (
+    Floats,
+    id_column,
+    is_absent,
+    number_column,
+    row_keys,
+    text_column,
+)
 from vmt_recorder.model.world import bounds_around
 
 _LARGEST_SINGLE = 3e38
+_NO_NUMBERS = np.zeros(0)
 
 
 def encode_block(steps: Steps) -> list[bytes]:
     captures, summaries = steps.captures, steps.summaries
-    agents, resources, edges = steps.whole_agents(), steps.resources(), NO_EDGES
-    trades = [trade for trades in steps.trades for trade in trades]
-    columns = [
-        (n, c) for n, c in agents.columns() if n != "heading" or not is_absent(agents.heading).all()
-    ]
+    agents, resources = steps.agent_columns(), steps.resources()
+    if "heading" in agents and is_absent(agents["heading"]).all():
+        del agents["heading"]
+    places = [(agents["x"], agents.get("y", _NO_NUMBERS)), (resources.x, resources.y)]
+    slots = Slots.in_order(steps.counts, agents["id"], len({*agents, *KINDS["agents"]}))
     tables = {
-        "agents": TableEncoder(columns, steps.counts, agents.id),
-        "resources": TableEncoder(
-            resources.columns(), summaries["resource_count"], _places(resources)
-        ),
+        "agents": TableEncoder("agents", agents, slots),
+        "resources": _resource_table(steps, resources),
     }
-    if trades:
-        tables["trades"] = TableEncoder(_trade_columns(trades), [len(trades)], None)
-    if any(counts := [len(capture.edges) for capture in captures]):
+    if trades := [trade for trades in steps.trades for trade in trades]:
+        slots = Slots([len(trades)], len(trades))
+        tables["trades"] = TableEncoder("trades", dict(_trade_columns(trades)), slots)
+    if any(counts := [len(capture.edges.first) for capture in captures]):
         edges = EdgeColumns.joined(*(capture.edges for capture in captures))
-        tables["edges"] = TableEncoder(
-            edges.columns(), counts, edges.first * 2.0**26 + edges.second
-        )
-    pool = Pool(part for table in tables.values() for part in table.pooled_numbers())
+        slots = Slots.in_order(counts, edges.first * 2.0**26 + edges.second, len(KINDS["edges"]))
+        tables["edges"] = TableEncoder("edges", dict(edges.columns()), slots)
+        places += [(edges.x, edges.y), (edges.to_x, edges.to_y)]
     head: dict[str, Any] = {
         "advances": [later - step for step, later in pairwise(summaries["step"])],
         "phases": _phase_changes(captures),
-        "bounds": bounds_around([(agents, resources, edges)]),
-        "summary": [list(map(_single, summaries[name])) for name in SUMMARY_FIELDS],
+        "bounds": bounds_around(places),
+        "summary": [summaries[name] for name in SUMMARY_FIELDS],
     }
-    head["pool"], parts = pool.encode()
+    for name in ("avg_utility", "price"):
+        head["summary"][SUMMARY_FIELDS.index(name)] = list(map(_single, summaries[name]))
+    head["pool"], parts = encode_pool([c for table in tables.values() for c in table.pooled()])
     for name, table in tables.items():
-        head[name], data = table.encode(pool)
-        check_columns(name, head[name][2])
+        head[name], data = table.encode()
         parts += data
     return [encode_head(head), *parts]
+
+
+def _resource_table(steps: Steps, resources: ResourceColumns) -> TableEncoder:
+    counts, width, slots = steps.summaries["resource_count"], len(KINDS["resources"]), None
+    if not steps.conventions.by_hand:
+        # A host's resources are stored in order. On a grid, their slots see to that.
+        keys = row_keys([resources.type_ranks(), resources.y, resources.x])
+        if keys is None or (slots := Slots.by_key(counts, keys, width)) is None:
+            resources = resources.in_order(counts)
+    slots = slots or Slots.in_order(counts, _places(resources), width)
+    return TableEncoder("resources", dict(resources.columns()), slots)
 
 
 def _single(value: float | None) -> float | None:

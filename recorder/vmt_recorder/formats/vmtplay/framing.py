@@ -22,6 +22,7 @@ HEADER_BYTES = _FIELDS.size + 4
 _COMPRESSED = 1
 _ZLIB_HEADER = b"\x78\x9c"
 _SIZEABLE_PART_BYTES = 300
+_STRETCH_BYTES = 2**16 - 1
 
 
 class Kind(IntEnum):
@@ -72,19 +73,32 @@ def _deflate(parts: Sequence[bytes]) -> bytes:
     """One zlib stream, in which each sizeable part has a Huffman code of its own.
 
     Only the first part, which holds words, repays a search for repeats. The others are small
-    numbers, for which runs alone compress better and several times faster.
+    numbers, for which runs alone compress better and several times faster, or else noise.
     """
     words = zlib.compressobj(6, wbits=-15)
     numbers = zlib.compressobj(1, wbits=-15, strategy=zlib.Z_RLE)
     pieces = [_ZLIB_HEADER, words.compress(parts[0]), words.flush(zlib.Z_SYNC_FLUSH)]
     checksum, waiting = zlib.adler32(parts[0]), 0
     for part in parts[1:]:
-        pieces.append(numbers.compress(part))
-        checksum, waiting = zlib.adler32(part, checksum), waiting + len(part)
+        checksum = zlib.adler32(part, checksum)
+        for start in range(0, len(part), _STRETCH_BYTES):
+            stretch = part[start : start + _STRETCH_BYTES]
+            if _is_noise(stretch):
+                # A block that deflate leaves as it is: its kind, its length, and that inverted.
+                header = struct.pack("<BHH", 0, len(stretch), len(stretch) ^ 0xFFFF)
+                pieces += [numbers.flush(zlib.Z_FULL_FLUSH), header, stretch]
+            else:
+                pieces.append(numbers.compress(stretch))
+                waiting += len(stretch)
         if waiting >= _SIZEABLE_PART_BYTES:
             pieces.append(numbers.flush(zlib.Z_BLOCK))
             waiting = 0
     return b"".join([*pieces, numbers.flush(), checksum.to_bytes(4, "big")])
+
+
+def _is_noise(data: bytes) -> bool:
+    """Whether both ends have about as many different bytes as random ones would, which is 251."""
+    return len(data) >= 2_048 and all(len({*end}) > 245 for end in (data[:1_024], data[-1_024:]))
 
 
 def read_header(file: BinaryIO, offset: int) -> Header | None:

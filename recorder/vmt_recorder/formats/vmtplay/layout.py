@@ -6,9 +6,9 @@ field while every file of version 1, which lacks it, still opens.
 
 from typing import Any
 
-from vmt_recorder.formats.vmtplay.table_encoding import ID, POOLED, TEXT, WHOLE
 from vmt_recorder.limits import MAX_COLUMNS
 
+ID, WHOLE, POOLED, TEXT = range(4)
 _TEXT_TYPES = frozenset((str, type(None)))
 _ID, _NUMBER, _TEXT = (ID,), (WHOLE, POOLED), (TEXT,)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import Body, checked_size
-from vmt_recorder.formats.vmtplay.table_encoding import COLUMN_BITS, ID, POOLED, TEXT, WHOLE
+from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, Body, checked_size
+from vmt_recorder.formats.vmtplay.layout import ID, POOLED, TEXT, WHOLE
 from vmt_recorder.model.values import ABSENT, NO_AGENT, Coded, Floats, Ints, Mask
 
 

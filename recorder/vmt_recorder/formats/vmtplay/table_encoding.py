@@ -1,151 +1,138 @@
 """Turning the columns of consecutive frames into small integers and their changes.
 
-Each row gets a slot that it keeps through the block, so that a value which stays the same is a
-change of zero. Every column becomes integers: whole numbers as they are, text as positions in a
-list of names, and other numbers as positions in the block's one sorted pool.
+Every column becomes integers: whole numbers as they are, text as positions in a list of names, and
+other numbers as positions in the block's one pool. Columns are worked on in groups, since a NumPy
+call costs much the same for one as for eight.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import compress, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import Pool, narrowest, to_planes
-from vmt_recorder.limits import MAX_BLOCK_CELLS
+from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, narrowest, to_planes
+from vmt_recorder.formats.vmtplay.layout import ID, KINDS, POOLED, TEXT, WHOLE
+from vmt_recorder.formats.vmtplay.slots import Slots
 from vmt_recorder.model.columns import Column
-from vmt_recorder.model.values import ABSENT_BITS, LARGEST_EXACT_INTEGER, NO_AGENT, Coded, Ints
+from vmt_recorder.model.values import ABSENT_BITS, NO_AGENT, Coded, Ints
 
-ID, WHOLE, POOLED, TEXT = range(4)
-COLUMN_BITS = (1 << np.arange(8)).astype(np.uint8).reshape(8, 1, 1)
-_MOST_SLOTS_A_ROW = 8
+_BLANKS = np.array([NO_AGENT, ABSENT_BITS, ABSENT_BITS, -1])
+"""What stands for no value, by the kind of column."""
+_SPARE_BITS = 10
+"""Those of an int64 beyond the whole numbers that a float holds exactly."""
+_HIGHEST = 2**63 - 1
 
 
-@dataclass(slots=True, eq=False)
-class _Series:
-    """One column over the block: `cells` is frames × slots, or one frame if nothing changes."""
+class _Series(NamedTuple):
+    """One column over the block. Any number counts as WHOLE until its values have been seen."""
 
     name: str
     kind: int
+    names: list[str | None] | None
     cells: Ints
-    base: int = 0
-    detail: Any = None
+    changes: int
 
 
 class TableEncoder:
-    """One table of a block. `counts` gives the rows of each frame within the joined `columns`.
+    """One table of a block. Of its fixed columns, those that are not given have no values."""
 
-    Rows with equal `keys` share a slot. Where keys do not rise within every frame, a row's slot is
-    its position instead: that compresses less well, and keeps any order.
-    """
+    def __init__(self, table: str, columns: Mapping[str, Column], slots: Slots) -> None:
+        self._slots = slots
+        every = [_series(name, column, slots) for name, column in columns.items()]
+        self._blank = [
+            [name, kind, 0, [None] if kind == TEXT else True]
+            for name, (kind, *_) in KINDS[table].items()
+            if name not in columns
+        ]
+        changing = sorted((s for s in every if s.changes), key=lambda series: -series.changes)
+        eights = [changing[start : start + 8] for start in range(0, len(changing), 8)]
+        groups = [[series for series in every if not series.changes], *eights]
+        self._groups = [_Group(group) for group in groups if group]
 
-    def __init__(
-        self, columns: Iterable[tuple[str, Column]], counts: Sequence[int], keys: Column | None
-    ) -> None:
-        named = list(columns)
-        self._frames = len(counts)
-        self._slots, self._present, self._source = _place(counts, keys, len(named))
-        self._series = [self._to_series(name, column) for name, column in named]
+    def pooled(self) -> list[Ints]:
+        """The cells of each column that needs the pool, which puts its positions in their place."""
+        return [cells for group in self._groups for cells in group.pooled]
 
-    def pooled_numbers(self) -> list[Ints]:
-        """The bits of the numbers that this table needs in the pool."""
-        pooled = [series.cells for series in self._series if series.kind == POOLED]
-        return [part for c in pooled for part in (c[0], c[1:][c[1:] != c[:-1]])]
-
-    def encode(self, pool: Pool) -> tuple[list[Any], list[bytes]]:
+    def encode(self) -> tuple[list[Any], list[bytes]]:
         """The table's description and its bytes."""
-        parts, described = [], []
-        if self._present is not None:
-            flips = np.diff(self._present, axis=0, prepend=False)
-            parts.append(np.packbits(flips, axis=1).tobytes())
-        for series in self._series:
-            if series.kind == POOLED:
-                series.cells = pool.positions(series.cells)
-        for group in _groups(self._series):
-            description, data = _encode_group(group)
-            described.append(description)
-            parts += data
-        return [self._slots, self._present is not None, described], parts
-
-    def _to_series(self, name: str, column: Column) -> _Series:
-        words = column.codes if isinstance(column, Coded) else column.view(np.int64)
-        if self._source is None:
-            cells = words.reshape(self._frames, self._slots)
-        else:
-            cells = words[self._source]
-        if (cells[1:] == cells[0]).all():
-            cells = cells[:1]
-        if isinstance(column, Coded):
-            return _Series(name, TEXT, cells, detail=list(column.names))
-        if column.dtype == np.int64:
-            return _from_base(name, ID, cells, cells == NO_AGENT)
-        numbers, absent = cells.view(np.float64), cells == ABSENT_BITS
-        whole = np.where(np.abs(numbers) <= LARGEST_EXACT_INTEGER, numbers, 0).astype(np.int64)
-        if ((whole.astype(np.float64).view(np.int64) == cells) | absent).all():
-            return _from_base(name, WHOLE, whole, absent)
-        return _Series(name, POOLED, cells)
+        parts, zeros, described = [], self._blank, []
+        if (present := self._slots.present) is not None:
+            rows = np.packbits(present, axis=1)
+            rows[1:] ^= rows[:-1]
+            parts.append(rows.tobytes())
+        for group in self._groups:
+            zeros += group.drop_zeros()
+            if group.columns:
+                description, data = group.encode()
+                described.append(description)
+                parts += data
+        groups = [[0, 0, zeros], *described] if zeros else described
+        return [self._slots.count, present is not None, groups], parts
 
 
-def _from_base(name: str, kind: int, values: Ints, absent: Any) -> _Series:
-    """Integers counted up from their least, with zero set aside for absence if there is any."""
-    if absent.all():
-        return _Series(name, kind, np.zeros_like(values), detail=True)
-    if not absent.any():
-        base = int(values.min())
-        return _Series(name, kind, values - base, base, detail=False)
-    base = int(values[~absent].min()) - 1
-    return _Series(name, kind, np.where(absent, 0, values - base), base, detail=True)
+def _series(name: str, column: Column, slots: Slots) -> _Series:
+    if isinstance(column, Coded):
+        return _Series(name, TEXT, list(column.names), *slots.cells(column.codes))
+    kind = ID if column.dtype.kind == "i" else WHOLE
+    return _Series(name, kind, None, *slots.cells(column.view(np.int64)))
 
 
-def _groups(every: list[_Series]) -> list[list[_Series]]:
-    """Columns of zeros, columns that never change, and the rest by eights, busiest first."""
-    still = [series for series in every if len(series.cells) == 1]
-    zeros = [series for series in still if not series.cells.any()]
-    changing = sorted(
-        (series for series in every if len(series.cells) > 1),
-        key=lambda series: -np.count_nonzero(series.cells[1:] != series.cells[:-1]),
-    )
-    eights = [changing[start : start + 8] for start in range(0, len(changing), 8)]
-    return [group for group in (zeros, [s for s in still if s not in zeros], *eights) if group]
+class _Group:
+    """Columns that never change, or up to eight that do, as integers: columns × frames × slots."""
 
+    def __init__(self, group: Sequence[_Series]) -> None:
+        cells = np.array([series.cells for series in group])
+        bits, kinds = cells.reshape(len(group), -1), np.array([series.kind for series in group])
+        absent = bits == _BLANKS[kinds, None]
+        with np.errstate(invalid="ignore"):
+            whole = bits.view(np.float64).astype(np.int64) << _SPARE_BITS >> _SPARE_BITS
+        exact = ((whole.astype(np.float64).view(np.int64) == bits) | absent).all(axis=1)
+        kinds[(kinds == WHOLE) & ~exact] = POOLED
+        bits[kinds == WHOLE] = whole[kinds == WHOLE]
+        # Integers are counted up from their least, with zero set aside for absence if there is any.
+        counted = (kinds == WHOLE) | (kinds == ID)
+        absent[~counted] = False
+        gaps = absent.any(axis=1)
+        np.putmask(bits, absent, _HIGHEST)
+        bases = (bits.min(axis=1, initial=_HIGHEST) - gaps) * (counted & ~absent.all(axis=1))
+        bits -= bases[:, None]
+        np.putmask(bits, absent, 0)
+        self._cells = cells
+        self.pooled = [cells[row] for row in (kinds == POOLED).nonzero()[0].tolist()]
+        described = zip(group, kinds.tolist(), bases.tolist(), gaps.tolist(), strict=True)
+        self.columns = [
+            [series.name, kind, base, series.names if kind in (TEXT, POOLED) else gap]
+            for series, kind, base, gap in described
+        ]
 
-def _encode_group(group: list[_Series]) -> tuple[list[Any], list[bytes]]:
-    """The first frame whole; then a byte a cell for which columns change, and those changes.
+    def drop_zeros(self) -> list[list[Any]]:
+        """Take out the columns that need no bytes."""
+        if self._cells.shape[1] > 1:
+            return []
+        needed: Any = self._cells.any(axis=(1, 2))
+        zeros = list(compress(self.columns, (~needed).tolist()))
+        self.columns = list(compress(self.columns, needed.tolist()))
+        self._cells = self._cells[needed]
+        return zeros
 
-    What an agent does changes several columns at once, so the shared byte says it only once.
-    """
-    cells = np.array([series.cells for series in group])
-    first, changes = cells[:, 0], cells[:, 1:] - cells[:, :-1]
-    first_width = narrowest(first) if first.any() else 0
-    parts = to_planes(first, first_width) if first_width else []
-    changed = changes != 0
-    values = changes.ravel()[np.flatnonzero(changed)]
-    change_width = narrowest(values) if len(values) else 0
-    if change_width:
-        parts.append(np.add.reduce(changed * COLUMN_BITS[: len(group)], dtype=np.uint8).tobytes())
-        lowest, *upper = to_planes(values, change_width)
-        ends = accumulate((int(np.count_nonzero(column)) for column in changed), initial=0)
-        parts += [lowest[start:end] for start, end in pairwise(ends)] + upper
-    columns = [[series.name, series.kind, series.base, series.detail] for series in group]
-    return [first_width, change_width, columns], parts
+    def encode(self) -> tuple[list[Any], list[bytes]]:
+        """The first frame whole; then a byte a cell for which columns change, and those changes.
 
-
-def _place(counts: Sequence[int], keys: Any, columns: int) -> tuple[int, Any, Ints | None]:
-    """The number of slots, which are filled in each frame, and the row that each cell holds."""
-    frames, most, total = len(counts), max(counts), sum(counts)
-    even = total == frames * most
-    if even and (keys is None or (keys.reshape(frames, most) == keys[:most]).all()):
-        return most, None, None
-    frame_of = np.repeat(np.arange(frames), counts)
-    slots, slot_of = most, np.arange(total) - np.repeat(np.cumsum(counts) - counts, counts)
-    if keys is not None and ((keys[1:] > keys[:-1]) | (frame_of[1:] != frame_of[:-1])).all():
-        distinct, by_key = np.unique(keys, return_inverse=True)
-        if len(distinct) <= min(_MOST_SLOTS_A_ROW * most, MAX_BLOCK_CELLS // (frames * columns)):
-            slots, slot_of = len(distinct), by_key
-    source = np.full((frames, slots), -1)
-    source[frame_of, slot_of] = np.arange(total)
-    present = source >= 0
-    # An empty slot repeats its latest row (or its first), so that coming and going is no change.
-    source[0] = source[present.argmax(axis=0), np.arange(slots)]
-    return slots, present, np.maximum.accumulate(source, axis=0)
+        What an agent does changes several columns at once, so the shared byte says it only once.
+        """
+        cells, count = self._cells, len(self.columns)
+        first_width, change_width = narrowest(cells[:, 0]), 0
+        parts = to_planes(cells[:, 0], first_width)
+        if cells.shape[1] > 1:
+            changes = (cells[:, 1:] - cells[:, :-1]).reshape(count, -1)
+            changed = changes != 0
+            places = changed.ravel().nonzero()[0]
+            values = changes.ravel()[places]
+            change_width = narrowest(values)
+            bits = changed.view(np.uint8) * COLUMN_BITS[:count, 0]
+            parts.append(np.bitwise_or.reduce(bits).tobytes())
+            lowest, *upper = to_planes(values, change_width)
+            ends = places.searchsorted(np.arange(count + 1) * changes.shape[1]).tolist()
+            parts += [lowest[start:end] for start, end in pairwise(ends)] + upper
+        return [first_width, change_width, self.columns], parts
