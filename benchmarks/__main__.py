@@ -5,7 +5,16 @@ import os
 import platform
 import sys
 
-NAMES = ("against_peers", "overhead", "long_runs", "growth", "drawing", "video", "sweep_scaling")
+NAMES = (
+    "against_peers",
+    "overhead",
+    "other_models",
+    "long_runs",
+    "growth",
+    "drawing",
+    "video",
+    "sweep_scaling",
+)
 
 if __name__ == "__main__":
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"

@@ -1,13 +1,13 @@
-"""Cost, size and seeking beside the plain design, MCAP and Rerun, on the very same frames."""
+"""Cost, size and seeking beside the plain design, MCAP, Rerun and Parquet, on the same frames."""
 
 import random
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
-
-import msgpack
 
 from benchmarks import peers
 from benchmarks.measuring import Stopwatch, in_turn, print_table, ratio, spread
@@ -47,19 +47,26 @@ class Ours:
         self._observer.recording_close()
 
 
+def lean_and_whole(name: str, build: Any) -> dict[str, Any]:
+    return {f"{name}, lean": build, f"{name}, whole": partial(build, whole=True)}
+
+
+TIMED_FRAMES = {
+    **lean_and_whole("Plain design", peers.PlainFrames),
+    **lean_and_whole("MCAP", peers.McapFrames),
+    **lean_and_whole("Rerun", peers.RerunFrames),
+}
 CONTENDERS = {
     "our frames": Ours,
-    "our pair": lambda path: Ours(path, "ECONOMIC"),
-    "plain frames": peers.PlainFrames,
+    "our pair": partial(Ours, level="ECONOMIC"),
     "plain tables": peers.PlainTables,
-    "MCAP": peers.McapFrames,
-    "Rerun": peers.RerunFrames,
-    "floor": peers.Floor,
+    "Only reading the attributes": peers.Floor,
+    **TIMED_FRAMES,
 }
+PARQUET = lean_and_whole("Parquet", peers.ParquetFrames)
 SIZED_ONLY = {
-    level: lambda path, level=level: Ours(path, level, frames=False)
-    for level in ("SUMMARY", "FULL_DEBUG")
-} | {"plain, all fields": lambda path: peers.PlainFrames(path, peers.full_frame_dict)}
+    level: partial(Ours, level=level, frames=False) for level in ("SUMMARY", "FULL_DEBUG")
+} | PARQUET
 
 
 def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
@@ -106,61 +113,55 @@ def cold_seek(reader: PlaybackReader, step: int) -> object:
 def seek_all(writers: dict[str, Any]) -> dict[str, float]:
     from mcap.reader import SeekingReader
 
-    plain, chance = writers["plain frames"], random.Random(0)
-    with (
-        PlaybackReader(writers["our frames"].path) as ours,
-        plain.path.open("rb") as plain_file,
-        writers["MCAP"].path.open("rb") as mcap_file,
-    ):
-        mcap = SeekingReader(mcap_file)
+    chance = random.Random(0)
 
-        def anywhere() -> int:
-            return chance.randrange(STEPS)
+    def from_mcap(reader: Any, step: int) -> object:
+        messages = reader.iter_messages(start_time=step, end_time=step + 1)
+        return peers.as_columns(next(messages)[2].data)
 
-        def from_mcap(step: int) -> bytes:
-            return next(mcap.iter_messages(start_time=step, end_time=step + 1))[2].data
+    def from_plain(writer: Any, file: Any, step: int) -> object:
+        return peers.as_columns(writer.packed(file, step))
 
-        seeks = {
-            "ours": lambda: cold_seek(ours, anywhere()),
-            "plain": lambda: peers.drawable(plain.packed(plain_file, anywhere())),
-            "plain dict": lambda: msgpack.unpackb(plain.packed(plain_file, anywhere())),
-            "MCAP": lambda: peers.drawable(from_mcap(anywhere())),
-        }
-        return in_turn(seeks, 300)
+    with ExitStack() as files:
+        ours = files.enter_context(PlaybackReader(writers["our frames"].path))
+        seeks = {"our frames": partial(cold_seek, ours)}
+        for name, writer in writers.items():
+            if isinstance(writer, peers.McapFrames | peers.PlainFrames):
+                file = files.enter_context(writer.path.open("rb"))
+                is_plain = isinstance(writer, peers.PlainFrames)
+                seeks[name] = (
+                    partial(from_plain, writer, file)
+                    if is_plain
+                    else partial(from_mcap, SeekingReader(file))
+                )
+        anywhere = {n: lambda seek=seek: seek(chance.randrange(STEPS)) for n, seek in seeks.items()}
+        return in_turn(anywhere, 300)
 
 
 def cost_rows(costs: list[dict[str, float]], seeks: list[dict[str, float]]) -> Iterator[list[str]]:
     def row(what: str, rounds: list[dict[str, float]], ours: str, theirs: str) -> list[str]:
         times = [spread((each[name] * 1e6 for each in rounds), ",.0f") for name in (ours, theirs)]
-        return [what, *times, ratio(rounds, theirs, ours)]
+        return [what, theirs, *times, ratio(rounds, theirs, ours)]
 
-    yield row("Both files, against the plain design", costs, "our pair", "plain pair")
-    yield row("A frame, against the plain design", costs, "our frames", "plain frames")
-    yield row("A frame, against MCAP", costs, "our frames", "MCAP")
-    yield row("A frame, against Rerun", costs, "our frames", "Rerun")
-    yield row("A frame, against only reading the attributes", costs, "our frames", "floor")
-    yield row("Cold seek, against the plain design", seeks, "ours", "plain")
-    yield row("Cold seek, against the plain design left as dicts", seeks, "ours", "plain dict")
-    yield row("Cold seek, against MCAP", seeks, "ours", "MCAP")
+    yield row("A step to both files", costs, "our pair", "Plain design, whole, and its tables")
+    for name in (*TIMED_FRAMES, "Only reading the attributes"):
+        yield row("A frame", costs, "our frames", name)
+    for name in TIMED_FRAMES:
+        if name in seeks[0]:
+            yield row("A cold seek", seeks, "our frames", name)
 
 
 def size_rows(sizes: dict[str, int]) -> Iterator[list[str]]:
     for label, name, ours in (
         ("`.vmtplay`", "our frames", None),
-        ("Plain design, frames", "plain frames", "our frames"),
-        ("Plain design, frames with all that ours hold", "plain, all fields", "our frames"),
-        ("MCAP with zstd", "MCAP", "our frames"),
-        ("Rerun", "Rerun", "our frames"),
+        *((name, name, "our frames") for name in (*TIMED_FRAMES, *PARQUET)),
         ("`.vmtrec`, SUMMARY", "SUMMARY", None),
         ("`.vmtrec`, ECONOMIC", "our pair", None),
         ("`.vmtrec`, FULL_DEBUG", "FULL_DEBUG", None),
         ("Plain design, tables", "plain tables", "our pair"),
     ):
-        yield [
-            label,
-            f"{sizes[name] / 1e6:.3f}",
-            f"{sizes[name] / sizes[ours]:.1f}×" if ours else "",
-        ]
+        over = f"{sizes[name] / sizes[ours]:.1f}×" if ours else ""
+        yield [label, f"{sizes[name] / 1e6:.3f}", over]
 
 
 def main(rounds: int = 5) -> None:
@@ -170,18 +171,16 @@ def main(rounds: int = 5) -> None:
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as folder:
             writers, seconds = write_all(CONTENDERS, Path(folder))
-            costs.append(
-                seconds | {"plain pair": seconds["plain frames"] + seconds["plain tables"]}
-            )
+            both = seconds["Plain design, whole"] + seconds["plain tables"]
+            costs.append(seconds | {"Plain design, whole, and its tables": both})
             seeks.append(seek_all(writers))
             if len(costs) == rounds:
                 writers |= write_all(SIZED_ONLY, Path(folder))[0]
                 sizes = {name: writer.path.stat().st_size for name, writer in writers.items()}
                 with open_run(writers["our pair"].path) as run:
                     busy = overview(run)["active_share"]
-    print_table(
-        "Time", ["What", "Ours, µs", "Theirs, µs", "Theirs over ours"], cost_rows(costs, seeks)
-    )
+    headings = ["What", "Against", "Ours, µs", "Theirs, µs", "Theirs over ours"]
+    print_table("Time", headings, cost_rows(costs, seeks))
     title = f"Size (agents move or act in {busy:.1%} of their steps)"
     print_table(title, ["File", "MB", "Over ours"], size_rows(sizes))
 

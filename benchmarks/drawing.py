@@ -1,4 +1,4 @@
-"""Drawing large crowds at 1080p with panels, against scaling and blitting a sprite for each."""
+"""Drawing large crowds at 1080p with panels, against blitting one scaled sprite for each agent."""
 
 import itertools
 import tempfile
@@ -23,11 +23,11 @@ def blit_each(surface: pygame.Surface, run: ViewedRun) -> None:
     """The plain way. It is handed its frame, and draws no panels."""
     frame, image = run.frame_at(0), sprite("agent-round", 32, "#ffffff")
     cell = surface.get_height() / run.world.height
-    size = (max(round(cell), 1),) * 2
+    image = pygame.transform.scale(image, (max(round(cell), 1),) * 2)
     surface.fill("black")
     for table in (frame.resources, frame.agents):
-        for x, y in zip((table.x * cell).tolist(), (table.y * cell).tolist(), strict=True):
-            surface.blit(pygame.transform.scale(image, size), (x, y))
+        places = zip((table.x * cell).tolist(), (table.y * cell).tolist(), strict=True)
+        surface.blits(zip(itertools.repeat(image), places), False)
 
 
 def measure(stem: Path) -> list[dict[str, float]]:
@@ -55,7 +55,7 @@ def row(agents: int) -> list[str]:
 
 
 def main() -> None:
-    headings = ["Agents", "Ours, ms a picture", "Sprite by sprite, ms", "Theirs over ours"]
+    headings = ["Agents", "Ours, ms a picture", "One sprite and `blits`, ms", "Theirs over ours"]
     print_table("Drawing at 1080p (synthetic agents)", headings, map(row, (10_000, 100_000)))
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import Stopwatch, in_turn, print_table, spread
+from benchmarks.measuring import Stopwatch, in_turn, print_table, side_by_side, spread
 from tests.hosts.econsims import mixed_economy, real_engine
 from vmt_recorder import DebugRecorder, PlaybackRecorder, SimulationObserver
 from vmt_sim import SimulationCoordinator, load_scenario
@@ -34,7 +34,6 @@ SETTINGS = {
     "Frames and ECONOMIC": ("ECONOMIC", True),
     "Frames and FULL_DEBUG": ("FULL_DEBUG", True),
 }
-TURN_SECONDS = 0.03
 
 
 def bundled(name: str) -> Any:
@@ -55,26 +54,23 @@ def take_steps(sim: Any, count: int) -> None:
         sim.step(rng)
 
 
+def stepping(sim: Any) -> Callable[[], object]:
+    rng = random.Random(0)
+    return lambda: sim.step(rng)
+
+
 def overhead(build: Callable[[], Any], steps: int, level: str | None, frames: bool) -> float:
-    twins = [(build(), random.Random(0), Stopwatch()) for _ in range(2)]
-    (_, _, plain), (recorded_sim, _, recorded) = twins
+    plain_sim, recorded_sim, ends = build(), build(), Stopwatch()
     with tempfile.TemporaryDirectory() as folder:
-        with recorded:
+        with ends:
             debug = DebugRecorder(Path(folder, "run.vmtrec"), level) if level else None
             playback = PlaybackRecorder(Path(folder, "run.vmtplay")) if frames else None
             observer = SimulationObserver(recorded_sim, debug, playback)
-        done, turn = 0, 1
-        while done < steps:
-            for sim, rng, watch in twins:
-                with watch:
-                    for _ in range(turn):
-                        sim.step(rng)
-            twins.reverse()
-            done += turn
-            turn = max(1, min(int(TURN_SECONDS * done / plain.seconds), steps - done))
-        with recorded:
+        twins = [stepping(sim) for sim in (plain_sim, recorded_sim)]
+        plain, recorded = side_by_side(twins, steps)
+        with ends:
             observer.recording_close()
-    return 100 * (recorded.seconds / plain.seconds - 1)
+    return 100 * ((recorded + ends.seconds) / plain - 1)
 
 
 def settings_rows(rounds: int) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
-"""The other ways to record the same run. Each stores positions, holdings, partners and utility.
+"""The other ways to record the same run, each lean or whole.
 
-None stores targets, actions, intents, preference parameters or trades in its frames, as we do.
+Lean, it stores positions, holdings, homes, partners, utility and resources. Whole, it also stores
+targets, actions, intents, preference parameters, kinds, sight and trades, as our frames do.
 """
 
 import json
@@ -14,7 +15,23 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceState
+from vmt_recorder import FrameColumns, TradeRecord
+from vmt_recorder.model.columns import STATE_FIELDS, AgentColumns, ResourceColumns, column_of
+from vmt_recorder.model.values import number_column, text_column
+
+_parameters: dict[int, tuple[Any, dict[str, float]]] = {}
+
+
+def parameters_of(agent: Any) -> dict[str, float]:
+    """Worked out once, since a utility function cannot change."""
+    function = agent.utility_function
+    if id(function) not in _parameters:
+        _parameters[id(function)] = function, asdict(function)
+    return _parameters[id(function)][1]
+
+
+def trade_dicts(sim: Any) -> list[dict[str, Any]]:
+    return [asdict(trade) for trade in sim.executor.get_trades_this_step()]
 
 
 def frame_dict(sim: Any) -> dict[str, Any]:
@@ -45,33 +62,39 @@ def frame_dict(sim: Any) -> dict[str, Any]:
     return {"step": sim.steps, "agents": agents, "resources": resources}
 
 
-def full_frame_dict(sim: Any) -> dict[str, Any]:
-    """With everything else that a frame of ours holds."""
+def whole_frame_dict(sim: Any) -> dict[str, Any]:
     frame = frame_dict(sim)
     for fields, a in zip(frame["agents"], sim.agents, strict=True):
-        fields |= {
-            "utility_parameters": asdict(a.utility_function),
-            "kind": a.kind,
-            "sight": a.sight,
-        }
-        if d := a.last_decision:
-            fields |= {"target": d.target_position, "action": d.action_type, "intent": d.intent}
-    return frame | {"trades": [asdict(trade) for trade in sim.executor.get_trades_this_step()]}
+        fields["utility_parameters"] = parameters_of(a)
+        fields["kind"], fields["sight"] = a.kind, a.sight
+        d = a.last_decision
+        fields["target_x"], fields["target_y"] = (d and d.target_position) or (None, None)
+        fields["action"], fields["intent"] = d and d.action_type, d and d.intent
+    frame["trades"] = trade_dicts(sim)
+    return frame
 
 
-def drawable(packed: bytes) -> PlaybackFrame:
+def as_columns(packed: bytes) -> FrameColumns:
+    """A peer's frame in the form that the viewer draws."""
     frame = msgpack.unpackb(packed)
-    agents = [PlaybackAgentState(**agent) for agent in frame["agents"]]
-    resources = [PlaybackResourceState(**resource) for resource in frame["resources"]]
-    return PlaybackFrame(frame["step"], agents, resources)
+    agents, resources = frame["agents"], frame["resources"]
+    keys = STATE_FIELDS | {"target_x": "target_x", "target_y": "target_y"}
+    fields = {f: column_of(f, [a[k] for a in agents]) for f, k in keys.items() if k in agents[0]}
+    x, y, quantity = (
+        number_column([r[key] for r in resources]) for key in ("x", "y", "remaining_quantity")
+    )
+    kinds = text_column([r["resource_type"] for r in resources])
+    trades = [TradeRecord(frame["step"], **trade) for trade in frame.get("trades", ())]
+    tables = AgentColumns.of(**fields), ResourceColumns(x, y, kinds, quantity)
+    return FrameColumns(frame["step"], *tables, trades)
 
 
 class PlainFrames:
     """A zlib-compressed dict a frame, with the offset of each."""
 
-    def __init__(self, path: Path, to_dict: Any = frame_dict) -> None:
+    def __init__(self, path: Path, *, whole: bool = False) -> None:
         self.path, self._file, self._offsets = path, path.open("wb"), [0]
-        self._to_dict = to_dict
+        self._to_dict = whole_frame_dict if whole else frame_dict
 
     def write(self, sim: Any) -> None:
         self._file.write(zlib.compress(msgpack.packb(self._to_dict(sim))))
@@ -152,17 +175,18 @@ class PlainTables:
 class McapFrames:
     """The same dicts as MCAP messages, in zstd chunks of its default size."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, whole: bool = False) -> None:
         from mcap.writer import CompressionType, Writer
 
         self.path, self._file = path, path.open("wb")
         self._writer = Writer(self._file, compression=CompressionType.ZSTD)
+        self._to_dict = whole_frame_dict if whole else frame_dict
         self._writer.start()
         self._channel = self._writer.register_channel("frames", "msgpack", 0)
 
     def write(self, sim: Any) -> None:
         self._writer.add_message(
-            self._channel, sim.steps, msgpack.packb(frame_dict(sim)), sim.steps
+            self._channel, sim.steps, msgpack.packb(self._to_dict(sim)), sim.steps
         )
 
     def close(self) -> None:
@@ -173,10 +197,10 @@ class McapFrames:
 class RerunFrames:
     """Two point clouds a step with their values as columns, and what never changes logged once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, whole: bool = False) -> None:
         import rerun
 
-        self.path, self._rerun = path, rerun
+        self.path, self._rerun, self._whole = path, rerun, whole
         self._stream = rerun.RecordingStream("benchmark")
         self._stream.save(path)
 
@@ -210,10 +234,57 @@ class RerunFrames:
         )
         cells = rr.Points2D(np.array([(r.x, r.y) for r in resources], "f4"), class_ids=kinds)
         stream.log("resources", cells, rr.AnyValues(quantity=amounts))
+        if self._whole:
+            self._write_the_rest(sim)
+
+    def _write_the_rest(self, sim: Any) -> None:
+        rr, agents = self._rerun, sim.agents
+        if sim.steps == 0:
+            given = list(map(parameters_of, agents))
+            fixed = {
+                name: [each.get(name, np.nan) for each in given] for name in set().union(*given)
+            }
+            fixed |= {"kind": [a.kind for a in agents], "sight": [a.sight for a in agents]}
+            self._stream.log("agents", rr.AnyValues(**fixed), static=True)
+            return
+        decided = [a.last_decision for a in agents]
+        targets = np.array([d.target_position or (np.nan, np.nan) for d in decided], "f4")
+        words = {"action": [d.action_type for d in decided], "intent": [d.intent for d in decided]}
+        self._stream.log("targets", rr.Points2D(targets), rr.AnyValues(**words))
+        if trades := trade_dicts(sim):
+            columns = {key: [trade[key] for trade in trades] for key in trades[0]}
+            self._stream.log("trades", rr.AnyValues(**columns))
 
     def close(self) -> None:
         self._stream.flush()
         self._stream.disconnect()
+
+
+class ParquetFrames:
+    """A zstd Parquet file each for agents, resources and trades, written whole at the end.
+
+    That is its smallest, but cannot be watched or recovered before then. Only its size counts.
+    """
+
+    def __init__(self, path: Path, *, whole: bool = False) -> None:
+        self.path, self._to_dict = path, whole_frame_dict if whole else frame_dict
+        self._tables: dict[str, list[dict[str, Any]]] = {}
+
+    def write(self, sim: Any) -> None:
+        frame = msgpack.unpackb(msgpack.packb(self._to_dict(sim)))
+        step = frame.pop("step")
+        for name, rows in frame.items():
+            self._tables.setdefault(name, []).extend({"step": step, **row} for row in rows)
+
+    def close(self) -> None:
+        import pyarrow
+        from pyarrow import parquet
+
+        with self.path.open("wb") as file:
+            for rows in self._tables.values():
+                packed = pyarrow.BufferOutputStream()
+                parquet.write_table(pyarrow.Table.from_pylist(rows), packed, compression="zstd")
+                file.write(packed.getvalue())
 
 
 class Floor:

@@ -42,25 +42,37 @@ class Excerpt:
         return self.film.still(self.start + seconds)
 
 
-def against_ffmpeg(name: str, film: Film, folder: Path) -> list[object]:
+def race(film: Film, folder: Path) -> list[dict[str, float]]:
+    """The seconds of each round, for ffmpeg when it is handed every frame, and for the export."""
     output = VideoFiles.at(folder / "export.mp4", force=True)
-    count = output.frames_in(film.seconds)
+    kind, count = output.format, output.frames_in(film.seconds)
     ready = [frame.copy() for frame in frames(film, output.size, count)]
-    options = [*output.format.picture.split(), "-y", "alone.mp4"]
+    options = ["-vf", str(kind.conversion), *kind.picture.split(), "-y", "alone.mp4"]
     contenders = {
         "alone": lambda: ffmpeg.encode(ready, output.size, output.fps, options, folder),
         "export": lambda: export(film, output),
     }
-    rounds = [in_turn(contenders, 1) for _ in range(ROUNDS)]
-    rates = [spread((count / each[who] for each in rounds), ".0f") for who in contenders]
-    return [name, *rates, ratio(rounds, "alone", "export")]
+    return [in_turn(contenders, 1) for _ in range(ROUNDS)]
+
+
+def against_ffmpeg(name: str, parts: list[Film], folder: Path) -> list[object]:
+    races = [race(part, folder) for part in parts]
+    rounds = [
+        {who: sum(each[who] for each in same_round) for who in ("alone", "export")}
+        for same_round in zip(*races, strict=True)
+    ]
+    times = [spread((each[who] for each in rounds), ".1f") for who in ("alone", "export")]
+    return [name, f"{sum(p.seconds for p in parts):.0f}", *times, ratio(rounds, "alone", "export")]
 
 
 def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
     clip = Clip.of(lesson.run, ViewState(), (180, 180 + 4 * SECONDS))
-    yield against_ffmpeg("The demo at 1×, while it trades", clip, folder)
+    yield against_ffmpeg("The demo at 1×, while it trades", [clip], folder)
     busiest = Excerpt(lesson, lesson.scenes[-3].start, SECONDS)
-    yield against_ffmpeg("Its lesson: a dissolve, a zoom and a chart", busiest, folder)
+    yield against_ffmpeg("Its lesson: a dissolve, a zoom and a chart", [busiest], folder)
+    with open_lesson(shipped_lessons()["edgeworth"], BundledScenarios()) as other:
+        scenes: list[Film] = [Excerpt(other, s.start, s.end - s.start) for s in other.scenes]
+        yield against_ffmpeg("The Edgeworth lesson, scene by scene", scenes, folder)
 
 
 def whole(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
@@ -92,8 +104,8 @@ def main() -> None:
         if sys.platform != "win32":
             headings = ("Format", "Seconds of video", "vmt, MB", "ffmpeg, MB")
             print_table("Peak memory at 640x360", headings, memory(lesson.run.path, folder))
-        headings = ("Film", "ffmpeg alone", "Export", "Speed against ffmpeg alone")
-        print_table("Frames a second, MP4 at 1080p", headings, speeds(lesson, folder))
+        headings = ("Film", "Its seconds", "ffmpeg alone, s", "Export, s", "Theirs over ours")
+        print_table("Export as MP4 at 1080p", headings, speeds(lesson, folder))
         print_table(
             "A minute of the demo, MP4 at 1080p",
             ("Film", "Seconds to render", "MB"),

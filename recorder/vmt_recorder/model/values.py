@@ -142,11 +142,9 @@ def column_values(column: Floats, *, whole: bool = True) -> list[Any]:
     """A column as Python numbers and None. With `whole`, whole numbers come back as `int`."""
     values: list[Any] = column.tolist()
     if whole:
-        with np.errstate(invalid="ignore"):
-            integers = column.clip(-LARGEST_EXACT_INTEGER, LARGEST_EXACT_INTEGER).astype(np.int64)
-            all_whole = ((integers == column) | is_absent(column)).all()
-        values = integers.tolist() if all_whole else list(map(tidy, values))
-    for row in np.flatnonzero(is_absent(column)).tolist():
+        tidied = {value: tidy(value) for value in {*values}}
+        values = list(map(tidied.__getitem__, values))
+    for row in is_absent(column).nonzero()[0].tolist():
         values[row] = None
     return values
 

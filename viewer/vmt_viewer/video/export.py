@@ -1,6 +1,7 @@
 """Painting a film frame by frame into the encoder."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import pygame
@@ -9,11 +10,13 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.video import ffmpeg
-from vmt_viewer.video.film import Film
+from vmt_viewer.video.film import Film, Still
 from vmt_viewer.video.formats import GIF, MAKE_PALETTE
 from vmt_viewer.video.output import CAPTIONS_DRAFT, VideoFiles
 
 _PALETTE_SAMPLES = 40
+_MOST_HOLDS = 80
+"""Each is a term of one expression, of which ffmpeg takes about a hundred."""
 
 
 def export(
@@ -30,6 +33,9 @@ def export(
     """
     kind, size, count = output.format, output.size, output.frames_in(film.seconds)
     options = [*kind.picture.split(), "-fflags", "+bitexact", kind.draft]
+    holds = _holds(film, count) if kind.conversion else []
+    if kind.conversion:
+        options = ["-vf", _holding(holds, kind.conversion, output.fps), *options]
     if sound and kind.sound:
         mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {kind.sound}"
         options = [*ffmpeg.sound_input(sound), *mixing.split(), *options]
@@ -39,7 +45,10 @@ def export(
                 # Left to choose colours by itself, ffmpeg would hold every frame in memory.
                 samples = frames(film, size, min(count, _PALETTE_SAMPLES))
                 ffmpeg.encode(samples, size, output.fps, MAKE_PALETTE.split(), folder)
-            ffmpeg.encode(frames(film, size, count, progress), size, output.fps, options, folder)
+            held = {number for hold in holds for number in hold}
+            every = enumerate(frames(film, size, count, progress))
+            sent = (surface for number, surface in every if number not in held)
+            ffmpeg.encode(sent, size, output.fps, options, folder)
         except ffmpeg.EncoderError as error:
             raise RecordingError(f"ffmpeg could not write {output.path}: {error}.") from error
         if captions is not None:
@@ -51,11 +60,33 @@ def frames(
 ) -> Iterator[pygame.Surface]:
     """So many pictures from the film's very start to its very end, all on the same surface."""
     surface, painted = new_surface(size), None
-    for number in range(count):
-        still = film.still(film.seconds * (number / max(count - 1, 1)))
+    for number, still in enumerate(_stills(film, count)):
         if still != painted:
             still.paint(surface)
             painted = still
         yield surface
         if progress:
             progress(number + 1, count)
+
+
+def _stills(film: Film, count: int) -> Iterator[Still]:
+    return (film.still(film.seconds * (number / max(count - 1, 1))) for number in range(count))
+
+
+def _holds(film: Film, count: int) -> list[range]:
+    """The longest stretches of frames that repeat the one before. The last frame is in none."""
+    holds, start = [], 0
+    for _, equal in groupby(_stills(film, count)):
+        end = start + sum(1 for _ in equal)
+        holds += filter(None, [range(start + 1, min(end, count - 1))])
+        start = end
+    return sorted(sorted(holds, key=len)[-_MOST_HOLDS:], key=lambda hold: hold.start)
+
+
+def _holding(holds: list[range], conversion: str, fps: int) -> str:
+    """Filters that put back the frames left out, after converting the others, which is slow."""
+    position, left_out = "N", 0
+    for hold in holds:
+        position += f"+gte(N,{hold.start - left_out})*{len(hold)}"
+        left_out += len(hold)
+    return f"setpts='{position}',{conversion},fps={fps}" if holds else conversion

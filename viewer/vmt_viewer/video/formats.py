@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 # Players assume BT.709 for high definition, so the pixels are converted to it, and tagged so.
 _TO_YUV = (
-    "-vf scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
+    "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv"
 )
 PALETTE = "palette.png"
@@ -21,6 +21,8 @@ class Format:
     draft: str
     picture: str
     sound: str | None = None
+    conversion: str | None = None
+    """The filters that turn a picture into the encoder's colours."""
     even: bool = False
     size: tuple[int, int] = (1920, 1080)
     fps: int = 30
@@ -29,14 +31,16 @@ class Format:
 
 MP4 = Format(
     "video.mp4",
-    f"{_TO_YUV} -c:v libx264 -preset medium -crf 20 -movflags +faststart",
+    "-c:v libx264 -preset medium -crf 20 -movflags +faststart",
     "-c:a aac -b:a 128k",
+    _TO_YUV,
     even=True,
 )
 WEBM = Format(
     "video.webm",
-    f"{_TO_YUV} -c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1",
+    "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1",
     "-c:a libopus -b:a 96k",
+    _TO_YUV,
     even=True,
 )
 # A GIF times its frames in hundredths of a second, and browsers slow down any under two.
