@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
+from operator import methodcaller
 from typing import Any, Protocol
 
 from vmt_recorder.capture.destination import Destination, begin_run
@@ -63,7 +64,7 @@ class Files:
 
     @property
     def active(self) -> bool:
-        return self.awake or self._resting
+        return bool(self._writers) or self._resting
 
     @property
     def awake(self) -> bool:
@@ -86,8 +87,9 @@ class Files:
         self._each(lambda writer: writer.update_metadata(metadata))
 
     def add(self, capture: Capture) -> None:
-        self._wake()
-        self._each(lambda writer: writer.record_capture(capture))
+        if self._resting:
+            self._wake()
+        self._each(methodcaller("record_capture", capture))
 
     def flush(self) -> None:
         self._each(FileWriter.flush)

@@ -12,7 +12,7 @@ import numpy as np
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.safe_properties import is_safe
-from vmt_recorder.model.copies import Copy, packed_points
+from vmt_recorder.model.copies import Copy, packed_points, texts
 from vmt_recorder.model.values import ABSENT, packed_numbers, text_of
 
 _HEADINGS = ("heading", "direction", "velocity")
@@ -51,8 +51,7 @@ class Columns:
         self.copy[f"attributes.{name}"] = packed_numbers(values)
 
     def _add_text(self, name: str, values: Sequence[Any]) -> None:
-        # Members of two enums of integers may be equal, though their names are not.
-        self.copy[f"states.{name}"] = [None if v is None else text_of(v) for v in values]
+        self.copy[f"states.{name}"] = texts(values)
 
     def _add_components(self, name: str, values: Sequence[Any]) -> None:
         parts = [() if value is None else _components(value) for value in values]

@@ -113,7 +113,7 @@ class HostReader(ABC):
         if agents["id"] == self._ids_checked:
             return agents
         given = unpacked_ids(agents["id"])
-        if (ids := distinct_ids(given)) == given:
+        if len({*given}) == len(given):
             self._ids_checked = agents["id"]
             return agents
         self.report(
@@ -121,7 +121,7 @@ class HostReader(ABC):
             f"recorded with {ADDED_TO_A_REPEAT:,} added.",
             None,
         )
-        return agents | {"id": packed_ids(ids)}
+        return agents | {"id": packed_ids(distinct_ids(given))}
 
     def _optional(self, what: str, read: Callable[[], T]) -> T | None:
         """Read something that a frame can do without."""

@@ -38,7 +38,6 @@ from vmt_recorder.model.values import (
     id_column,
     id_values,
     number_column,
-    optional_text,
     packed_ids,
     packed_numbers,
     row_mappings,
@@ -67,7 +66,7 @@ def copy_field(field: str, values: Sequence[Any]) -> Copy:
     """The columns of one field of `AgentColumns`, from its value for each agent."""
     if field == "states":
         lists = {f"states.{text_of(key)}": column for key, column in by_key(values).items()}
-        return {name: list(map(optional_text, lists[name])) for name in sorted(lists)}
+        return {name: texts(lists[name]) for name in sorted(lists)}
     if field in MAPPING_FIELDS:
         return named_numbers(field, by_key(values))
     if field in TEXT_FIELDS:

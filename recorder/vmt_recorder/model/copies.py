@@ -50,8 +50,13 @@ def small_numbers(values: Sequence[Any]) -> bytes | bytearray:
 
 def texts(values: Sequence[Any]) -> Sequence[str | None]:
     """A column of text, from a list that nothing else holds."""
-    is_plain = _PLAIN_TEXT.issuperset(map(type, {*values}))
-    return values if is_plain else list(map(optional_text, values))
+    if _PLAIN_TEXT.issuperset(map(type, values)):
+        return values
+    # By identity, since members of two enums of integers may be equal though their names are not.
+    keys = list(map(id, values))
+    distinct = dict(zip(keys, values, strict=True))
+    text = dict(zip(distinct, map(optional_text, distinct.values()), strict=True))
+    return list(map(text.__getitem__, keys))
 
 
 def packed_points(pairs: Iterable[Any]) -> tuple[bytes, bytes]:
@@ -86,12 +91,14 @@ def by_field(columns: Mapping[str, Any]) -> dict[str, Any]:
 
 def join_columns(copies: Sequence[Copy], fields: Collection[str]) -> dict[str, Any]:
     """The columns of these fields, each with its rows in all the copies end to end."""
-    names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, copies))))
-    return {name: _join(name, copies) for name in names if name.partition(".")[0] in fields}
+    layouts = dict.fromkeys(map(tuple, copies))
+    names = list(dict.fromkeys(chain.from_iterable(layouts)))
+    rows = map(dict.values, copies) if len(layouts) == 1 else (map(c.get, names) for c in copies)
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    return {n: _join(n, parts, copies) for n, parts in columns if n.partition(".")[0] in fields}
 
 
-def _join(name: str, copies: Sequence[Copy]) -> Any:
-    parts: list[Any] = [copy.get(name) for copy in copies]
+def _join(name: str, parts: Sequence[Any], copies: Sequence[Copy]) -> Any:
     kinds, is_id = set(map(type, parts)), name in _ID_COLUMNS
     if kinds == {bytearray}:
         return np.frombuffer(b"".join(parts), np.uint8).astype(np.float64)
@@ -106,7 +113,7 @@ def _join(name: str, copies: Sequence[Copy]) -> Any:
     return np.frombuffer(b"".join(parts), np.int64 if is_id else np.float64)
 
 
-def _join_texts(parts: list[Any], any_coded: bool) -> Texts:
+def _join_texts(parts: Sequence[Any], any_coded: bool) -> Texts:
     if any_coded:
         return Coded.join([part if isinstance(part, Coded) else Coded.of(part) for part in parts])
     if parts.count(parts[0]) == len(parts):

@@ -10,6 +10,7 @@ from vmt_recorder.model.values import Floats, Ints, Mask
 _DECIMAL_SCALE = 10_000.0
 _LARGEST_DECIMAL = 1e9
 _MANY = 1_000
+_SAMPLED = 30_000
 _NEARLY_ALL = 0.9
 _NONE = np.zeros(0, np.int64)
 
@@ -21,9 +22,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     nothing from that, and is stored as it is, slot by slot.
     """
     fresh = [cells for cells in columns if _looks_fresh(cells)]
-    distinct = _distinct([cells.ravel() for cells in fresh])
-    if len(distinct) < _NEARLY_ALL * sum(cells.size for cells in fresh):
-        fresh = []
+    fresh = fresh if fresh and _hardly_repeat(fresh) else []
     shared = [cells for cells in columns if not any(cells is each for each in fresh)]
     bits = _distinct([part for c in shared for part in (c[0], c[1:][c[1:] != c[:-1]])])
     decimals, errors, near = _as_decimals(bits)
@@ -49,6 +48,14 @@ def _looks_fresh(cells: Ints) -> bool:
     changes = np.count_nonzero(cells[1:] != cells[:-1])
     sample = cells.ravel()[:: cells.size // _MANY]
     return bool(changes >= _NEARLY_ALL * cells[1:].size and _as_decimals(sample)[2].mean() < 0.5)
+
+
+def _hardly_repeat(columns: Sequence[Ints]) -> bool:
+    """Judged by some slots. In a tenth of them, a value has a tenth of the chance to repeat."""
+    total = sum(cells.size for cells in columns)
+    sample = [cells[:, :: total // _SAMPLED + 1].ravel() for cells in columns]
+    size = sum(map(len, sample))
+    return 1 - len(_distinct(sample)) / size <= (1 - _NEARLY_ALL) * size / total
 
 
 def _distinct(parts: list[Ints]) -> Ints:

@@ -14,7 +14,6 @@ from vmt_recorder.model.columns import AgentColumns, EdgeColumns, ResourceColumn
 from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import RecordingLevel, TradeRecord
-from vmt_recorder.model.values import text_of
 
 _DECIDING = re.compile(r"(step|advance|move|decide|choose|trade)(_|$)")
 
@@ -44,9 +43,7 @@ class MesaAdapter(HostAdapter):
             [names] if isinstance(names, str) else names for names in (include, exclude)
         )
         # Mangled names, so that a subclass is free to use any other.
-        self.__model = MesaModel(
-            host, Choices(tuple(goods), utility, kind or _kind, include, exclude)
-        )
+        self.__model = MesaModel(host, Choices(tuple(goods), utility, kind, include, exclude))
         self.__clock, self.__trades = Clock(host), trades
 
     def metadata(self) -> Mapping[str, Any]:
@@ -125,9 +122,3 @@ class MesaReader(AdapterReader):
 
 def is_mesa_model(host: Any) -> bool:
     return any(base.__module__ == "mesa.model" for base in type(host).__mro__)
-
-
-def _kind(agent: Any) -> str:
-    """The agent's class, and its `type` if it has one, as in Schelling's model."""
-    name, subtype = type(agent).__name__, getattr(agent, "type", None)
-    return name if subtype is None else f"{name} {text_of(subtype)}"

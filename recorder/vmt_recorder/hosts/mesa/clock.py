@@ -73,7 +73,9 @@ def _simulator_of(model: Any) -> Any:
     if (devs := sys.modules.get("mesa.experimental.devs.simulator")) is None:
         return None
     for candidates in (vars(model).values, gc.get_objects):
-        for each in candidates():
-            if issubclass(type(each), devs.Simulator) and getattr(each, "model", None) is model:
+        objects = list(candidates())
+        kinds = {kind for kind in set(map(type, objects)) if issubclass(kind, devs.Simulator)}
+        for each in objects if kinds else ():
+            if type(each) in kinds and getattr(each, "model", None) is model:
                 return each
     return None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 from vmt_recorder.errors import RecordingError
@@ -30,7 +31,7 @@ class Choices:
 
     goods: tuple[str, ...]
     utility: Callable[[Any], float | None] | None
-    kind: Callable[[Any], object]
+    kind: Callable[[Any], object] | None
     include: Collection[str]
     exclude: Collection[str]
 
@@ -102,8 +103,9 @@ class MesaModel:
 
     def copy_agents(self) -> Copy:
         copy = self._copy_editable()
-        copy["kind"] = texts(list(map(self.choices.kind, self._members)))
-        described = self.values.copy(self._members) | copy
+        members, kind = self._members, self.choices.kind
+        copy["kind"] = _kinds(members) if kind is None else texts(list(map(kind, members)))
+        described = self.values.copy(members) | copy
         # An attribute that only repeats where the agents stand is dropped.
         for name, axis in _PLACES:
             if described.get(name) == copy[axis]:
@@ -157,6 +159,17 @@ class MesaModel:
 
 def is_users_class(kind: type) -> bool:
     return kind is not object and not re.match(r"mesa\.(?!examples)", kind.__module__)
+
+
+def _kinds(agents: list[Any]) -> list[str]:
+    """Each agent's class, and its `type` if it has one, as in Schelling's model."""
+    subtypes = texts([getattr(agent, "type", None) for agent in agents])
+    return list(map(_kind, map(type, agents), subtypes))
+
+
+@lru_cache(maxsize=256)
+def _kind(kind: Any, subtype: str | None) -> str:
+    return str(kind.__name__) if subtype is None else f"{kind.__name__} {subtype}"
 
 
 def _parameters(model: Any) -> dict[str, Any]:
