@@ -69,7 +69,7 @@ def _copy(given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: se
     for name, array in arrays.items():
         if array.shape != (arrays["x"].size,):
             raise ValueError(f"{name!r} has the shape {array.shape}, not ({arrays['x'].size},)")
-    ids = arrays.pop("id", np.arange(len(arrays["x"])))
+    ids = arrays.pop("id") if "id" in arrays else np.arange(len(arrays["x"]))
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"'id' holds {ids.dtype}, not integers")
     copy: Copy = {"id": ids.astype(np.int64, copy=False).tobytes()}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
-from vmt_recorder.model.copies import NOWHERE
+from vmt_recorder.model.values import ABSENT
 
 EDITABLE = ("id", "utility", "partner_id")
 """In the first list, these are followed by x, y, and the amounts carried and stored."""
@@ -16,6 +16,7 @@ LASTING = ("id", "home_x", "home_y", "sight", "kind", "label", "utility_function
 DEEDS = ("action_type", "intent")
 GROUNDS = ("reason", "target_resource", "partner_id", "expected_utility", "alternatives_considered")
 
+_NOWHERE = ABSENT, ABSENT
 _INVENTORIES = {"load": "carrying_inventory", "store": "home_inventory"}
 _OF_AGENT = (*EDITABLE[1:], *LASTING[1:], *_INVENTORIES.values(), "x", "last_decision")
 _OF_DECISION = (*DEEDS, *GROUNDS, "target_position")
@@ -54,7 +55,7 @@ class Shape(NamedTuple):
         """
         counts = len(self.carried), len(self.stored)
         code = _compiled(counts, self.even, self.lacking, lasting, said)
-        names: dict[str, Any] = {"NOWHERE": NOWHERE, "place_of": _place_of}
+        names: dict[str, Any] = {"NOWHERE": _NOWHERE, "place_of": _place_of}
         for inventory, goods in zip(_INVENTORIES, (self.carried, self.stored), strict=True):
             names[f"{inventory}_goods"] = set(goods)
             names |= {f"{inventory}_{number}": good for number, good in enumerate(goods)}
@@ -97,4 +98,4 @@ def read(agents):
 
 def _place_of(agent: Any) -> tuple[Any, Any]:
     place = (agent.x, agent.y) if hasattr(agent, "x") else agent.position
-    return NOWHERE if place is None else (place[0], place[1])
+    return _NOWHERE if place is None else (place[0], place[1])

@@ -1,5 +1,7 @@
 """Agents beside their earlier selves, row for row."""
 
+from typing import Any
+
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns, amounts, blank_like
@@ -25,10 +27,10 @@ def holding_changes(agents: AgentColumns, earlier: AgentColumns) -> dict[str, Fl
     return {g: amounts(now, g, count) - amounts(then, g, count) for g in sorted({*now, *then})}
 
 
-def differs(now: Floats | Coded[str | None], was: Floats | Coded[str | None]) -> Mask:
-    """Bits are compared, so that a value which stays absent has not changed."""
-    if isinstance(now, Coded) or isinstance(was, Coded):
-        return now.differs(was)  # type: ignore[union-attr, arg-type]
+def differs(now: Any, was: Any) -> Mask:
+    """Of two columns of one sort. Bits are compared, so that staying absent is no change."""
+    if isinstance(now, Coded):
+        return now.differs(was)
     return np.asarray(now.view(np.int64) != was.view(np.int64))
 
 

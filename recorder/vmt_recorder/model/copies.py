@@ -4,7 +4,7 @@ A host's step empties the processor's caches, after which every NumPy call costs
 reading a hundred attributes. So a step only packs its values, and NumPy sees a block of steps.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from operator import iadd
@@ -32,7 +32,6 @@ EDITABLE_FIELDS = ("id", "x", "y", "utility", "partner", "carrying", "stored")
 
 _ID_COLUMNS = ("id", "partner", "counterpart")
 _PLAIN_TEXT = {str, type(None)}
-NOWHERE = ABSENT, ABSENT
 
 
 def row_count(copy: Copy) -> int:
@@ -59,10 +58,11 @@ def texts(values: Sequence[Any]) -> Sequence[str | None]:
     return list(map(text.__getitem__, keys))
 
 
-def packed_points(pairs: Iterable[Any]) -> tuple[bytes, bytes]:
+def packed_points(pairs: Sequence[Any]) -> tuple[bytes, bytes]:
     """The two columns of positions that may be None."""
-    known = [NOWHERE if pair is None else pair for pair in pairs]
-    return packed_numbers([pair[0] for pair in known]), packed_numbers([pair[1] for pair in known])
+    x = [ABSENT if pair is None else pair[0] for pair in pairs]
+    y = [ABSENT if pair is None else pair[1] for pair in pairs]
+    return packed_numbers(x), packed_numbers(y)
 
 
 def by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:

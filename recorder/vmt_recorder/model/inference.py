@@ -56,4 +56,8 @@ def inferred_actions(
     new_partner = agents.partner != earlier.partner
     paired = new_partner & (agents.partner != NO_AGENT)
     applies = [traded, collected, paired, new_partner, moved(agents, earlier)]
-    return Coded(np.select(applies, range(len(applies)), len(applies)), DECISION_TYPES)
+    none_yet, passed = np.ones(len(agents), np.bool_), np.zeros(len(agents), np.uint8)
+    for mask in applies:
+        none_yet &= ~mask
+        passed += none_yet
+    return Coded(passed.astype(np.int64), DECISION_TYPES)

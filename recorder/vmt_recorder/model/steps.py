@@ -113,7 +113,10 @@ class Steps:
         if self.conventions.gains_are_collections:
             collected = only_gained(self.agents, self.before)
         inferred = inferred_actions(self.agents, self.before, traded, collected)
-        wanted = given.equals(None) & self.for_rows([c.before is not None for c in self.captures])
+        seen = [capture.before is not None for capture in self.captures]
+        if given.names == (None,) and all(seen):
+            return inferred
+        wanted = given.equals(None) & self.for_rows(seen)
         codes = np.where(wanted, inferred.codes + len(given.names), given.codes)
         return Coded(codes, (*given.names, *inferred.names))
 

@@ -75,7 +75,8 @@ def _stills(film: Film, count: int) -> Iterator[Still]:
 
 def _holds(film: Film, count: int) -> list[range]:
     """The longest stretches of frames that repeat the one before. The last frame is in none."""
-    holds, start = [], 0
+    holds: list[range] = []
+    start = 0
     for _, equal in groupby(_stills(film, count)):
         end = start + sum(1 for _ in equal)
         holds += filter(None, [range(start + 1, min(end, count - 1))])

@@ -29,9 +29,10 @@ def narrowest(values: Ints) -> int:
 
 def to_planes(values: Ints, width: int) -> list[bytes]:
     half = _HALVES[width]
-    digits = (values.astype(half.dtype).reshape(-1) + half) ^ half
-    planes, length = digits.view(_BYTE).reshape(-1, width).T.tobytes(), len(digits)
-    return [planes[plane * length : (plane + 1) * length] for plane in range(width)]
+    digits = values.astype(half.dtype, order="C").reshape(-1)
+    digits += half
+    digits ^= half
+    return [plane.tobytes() for plane in digits.view(_BYTE).reshape(-1, width).T.copy()]
 
 
 def checked_size(value: object) -> int:

@@ -23,6 +23,7 @@ _COMPRESSED = 1
 _ZLIB_HEADER = b"\x78\x9c"
 _SIZEABLE_PART_BYTES = 300
 _STRETCH_BYTES = 2**16 - 1
+_EVERY_BYTE = bytes(range(256))
 
 
 class Kind(IntEnum):
@@ -97,8 +98,9 @@ def _deflate(parts: Sequence[bytes]) -> bytes:
 
 
 def _is_noise(data: bytes) -> bool:
-    """Whether both ends have about as many different bytes as random ones would, which is 251."""
-    return len(data) >= 2_048 and all(len({*end}) > 245 for end in (data[:1_024], data[-1_024:]))
+    """Whether both ends lack about as few of the 256 bytes as random ones would, which is five."""
+    ends = (data[:1_024], data[-1_024:]) if len(data) >= 2_048 else (b"",)
+    return all(len(_EVERY_BYTE.translate(None, end)) <= 12 for end in ends)
 
 
 def read_header(file: BinaryIO, offset: int) -> Header | None:

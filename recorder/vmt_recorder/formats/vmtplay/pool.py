@@ -34,8 +34,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     start = len(bits)
     for cells in fresh:
         cells[:] = np.arange(start, start := start + cells.size).reshape(cells.T.shape).T
-    for run in (decimals, others):
-        run[1:] -= run[:-1].copy()
+    decimals, others = _differences(decimals), _differences(others)
     width = narrowest(decimals)
     parts = [*to_planes(decimals, width), *to_planes(errors, 1), *to_planes(others, 8)]
     return [checked_size(len(decimals)), width, checked_size(len(others))], parts
@@ -56,6 +55,13 @@ def _hardly_repeat(columns: Sequence[Ints]) -> bool:
     sample = [cells[:, :: total // _SAMPLED + 1].ravel() for cells in columns]
     size = sum(map(len, sample))
     return 1 - len(_distinct(sample)) / size <= (1 - _NEARLY_ALL) * size / total
+
+
+def _differences(values: Ints) -> Ints:
+    changes = np.empty_like(values)
+    changes[:1] = values[:1]
+    np.subtract(values[1:], values[:-1], out=changes[1:])
+    return changes
 
 
 def _distinct(parts: list[Ints]) -> Ints:

@@ -254,7 +254,7 @@ def _kinds_named(kinds: tuple[type, ...], name: str) -> set[type]:
 
 
 def _located(places: Iterable[Any]) -> Copy:
-    x, y = packed_points(places)
+    x, y = packed_points(list(places))
     return {"x": x, "y": y}
 
 
