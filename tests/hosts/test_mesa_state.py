@@ -307,3 +307,24 @@ def test_a_recording_that_holds_less_as_the_first_releases_do_still_replays_and_
     comparison = RecordingComparator.compare("old", "new")
     assert comparison.identical
     assert any("old.vmtplay holds no states" in sentence for sentence in comparison.unchecked)
+
+
+def test_after_a_lost_step_agents_that_keep_their_attributes_are_not_active(tmp_path):
+    def utility(agent):
+        if failures:
+            raise failures.pop()
+        return 1
+
+    class Quiet(mesa.Model):
+        taken = 0
+
+        def step(self):
+            self.taken += 1
+            failures.extend([LookupError()] * (self.taken == 2))
+
+    model, failures = Quiet(), []
+    mesa.Agent(model).wealth = 3
+    with record(model, tmp_path / "run", adapter=MesaAdapter(model, utility=utility)):
+        tick(model, 3)
+    with open_run(tmp_path / "run") as run:
+        assert [(s.step, s.active) for s in run.debug.step_summaries()] == [(0, 0), (1, 0), (3, 0)]

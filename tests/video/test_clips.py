@@ -4,7 +4,9 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pygame
@@ -202,3 +204,22 @@ def test_an_interrupted_export_leaves_no_file_and_no_ffmpeg(demo, stop):
     assert others_than_the_run() == []
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+@pytest.mark.parametrize("lengths", [[9, 1, 1, 4, 1, 7], [30], [1, 2, 3] * 50])
+def test_a_picture_that_stays_lasts_for_its_own_frames(tmp_path, suffix, lengths):
+    @dataclass(frozen=True)
+    class Grey:
+        level: int
+
+        def paint(self, surface):
+            surface.fill((self.level,) * 3)
+
+    levels = [40 + 50 * (n % 4) for n, length in enumerate(lengths) for _ in range(length)]
+    seconds = len(levels) / 30
+    film = SimpleNamespace(
+        seconds=seconds, still=lambda at: Grey(levels[round(at / seconds * (len(levels) - 1))])
+    )
+    export(film, VideoFiles.at(path := tmp_path / f"held{suffix}", size=(320, 180)))
+    assert decoded(path).mean(axis=(1, 2, 3)).tolist() == pytest.approx(levels, abs=8)

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from vmt_recorder.capture.interrupts import InterruptsDeferred
 from vmt_recorder.capture.outputs import Output
 from vmt_recorder.capture.step_copier import Step, StepCopier
 from vmt_recorder.capture.stepping import Stepping
 from vmt_recorder.capture.workers import watch_worker
 from vmt_recorder.errors import tell
+from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.losses import LOSSES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, Loss, losses_in
 

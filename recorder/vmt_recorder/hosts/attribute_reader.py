@@ -14,7 +14,8 @@ from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 
 _UNCHANGEABLE = {int, float, str, bool, type(None)}
 _USUAL_INTENTS = {"forage", "seek_partner", "go_home", "explore", "rest", None}
-_FIRST_AMOUNT = len(EDITABLE) + 2
+_, _UTILITY, _PARTNER, _X, _Y, _FIRST_AMOUNT = range(len(EDITABLE) + 3)
+_NUMBERS = ("utility", _UTILITY), ("x", _X), ("y", _Y)
 
 
 class AttributeReader:
@@ -44,13 +45,11 @@ class AttributeReader:
         if lasting != self._lasting[0]:
             self._lasting = _copy_lasting(lasting)
         copy, width = self._lasting[1].copy(), _FIRST_AMOUNT + len(self._amounts)
-        copy["partner"] = packed_ids(editable[2::width])
-        for name, place in (("utility", 1), ("x", 3), ("y", 4), *self._amounts):
+        copy["partner"] = packed_ids(editable[_PARTNER::width])
+        for name, place in (*_NUMBERS, *self._amounts):
             copy[name] = packed_numbers(editable[place::width])
         if any(said[:: 3 + len(wanted)]):
-            copy |= _copy_decisions(said, 3 + len(wanted), level)
-        else:
-            copy["action"] = texts([getattr(agent, "last_action", None) for agent in agents])
+            copy |= _copy_decisions(said, 3 + len(wanted))
         self._seen = editable
         return copy
 
@@ -68,7 +67,7 @@ class AttributeReader:
         return read(agents)
 
 
-def _copy_decisions(said: list[Any], width: int, level: RecordingLevel | None) -> Copy:
+def _copy_decisions(said: list[Any], width: int) -> Copy:
     x, y, actions, intents, *grounds = [said[place::width] for place in range(1, width)]
     if not _USUAL_INTENTS.issuperset(intents):
         intents = [word and word.lower() for word in texts(intents)]
@@ -79,8 +78,7 @@ def _copy_decisions(said: list[Any], width: int, level: RecordingLevel | None) -
         copy["reason"], copy["target_resource"] = texts(reasons), texts(sought)
         copy["counterpart"] = packed_ids(partners)
         copy["expected_utility"] = packed_numbers(expected)
-        if level != RecordingLevel.ECONOMIC:
-            copy["alternatives"] = packed_numbers(alternatives)
+        copy["alternatives"] = packed_numbers(alternatives)
     return copy
 
 

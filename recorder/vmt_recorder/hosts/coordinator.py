@@ -8,7 +8,7 @@ from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.hosts.reader import HostReader, trade_record
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.columns import copy_resources
-from vmt_recorder.model.copies import Copy
+from vmt_recorder.model.copies import Copy, texts
 from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord
 
 _id_of = attrgetter("id")
@@ -59,7 +59,11 @@ class CoordinatorReader(HostReader):
         return self._attributes.unedited(self._members())
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        return self._attributes.copy(self._members(), level)
+        members = self._members()
+        copy = self._attributes.copy(members, level)
+        if "action" not in copy:
+            copy["action"] = texts([getattr(agent, "last_action", None) for agent in members])
+        return copy
 
     def copy_resources(self) -> Copy:
         return copy_resources(list(_each(self.host.grid.resources)))

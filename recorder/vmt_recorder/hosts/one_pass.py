@@ -1,7 +1,7 @@
 """Reading agents that have the usual attributes in one loop, which is written out for their shape.
 
-The interpreter tunes a written-out attribute to its class. One such loop is about three times as
-fast as one for each attribute, or as `attrgetter`. No name of the host's enters its source.
+The interpreter tunes a written-out attribute to its class. One such loop is faster than one for
+each attribute, and far faster than `getattr`. No name of the host's enters its source.
 """
 
 from collections.abc import Callable, Sequence

@@ -41,9 +41,8 @@ def decisions_of(steps: Steps) -> Decisions:
     given, rows = join_columns(steps.copies, (*_WORDS, *_NUMBERS, "counterpart")), len(steps.agents)
     words = [steps.actions, steps.agents.action]
     words += [given.get(name) or Coded.constant(None, rows) for name in _WORDS]
-    first, codes = distinct_rows(
-        [column.codes for column in words if len(column.names) > 1] or [words[0].codes]
-    )
+    varying = [column.codes for column in words[1:] if len(column.names) > 1]
+    first, codes = distinct_rows([words[0].codes, *varying])
     choices = map(_choice, *(column.take(first).tolist() for column in words))
     numbers = [given[name] if name in given else absent_column(rows) for name in _NUMBERS]
     return Decisions(Coded(codes, tuple(choices)), _counterparts(steps, given), *numbers)
@@ -54,9 +53,8 @@ def _choice(
 ) -> Choice:
     """`word` is the host's own for what the agent did. One that is not ours is a reason."""
     source = source or (REPORTED if word or reason else INFERRED)
-    return Choice(
-        action, intent, reason or (None if known_action(word) else word), resource, source
-    )
+    reason = reason or (None if known_action(word) else word)
+    return Choice(action, intent, reason, resource, source)
 
 
 def _counterparts(steps: Steps, given: dict[str, Any]) -> Ints:

@@ -16,8 +16,8 @@ from vmt_recorder.model.means import mean_price, mean_utility
 from vmt_recorder.model.records import TradeRecord, known_action
 from vmt_recorder.model.values import Coded, Ints, Mask, Texts, row_keys, unpacked_ids
 
-COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
-_OTHER_FIELDS = {*AgentColumns.__slots__} - {*COMPARED_FIELDS, "action"}
+_COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
+_OTHER_FIELDS = {*AgentColumns.__slots__} - {*_COMPARED_FIELDS, "action"}
 
 
 class Side(NamedTuple):
@@ -31,14 +31,14 @@ class Side(NamedTuple):
 class Steps:
     """Has a row for each agent in each step. The captures must share their `conventions`.
 
-    `agents` holds only the `COMPARED_FIELDS`, and `action` in the host's own words.
+    `agents` holds only the `_COMPARED_FIELDS`, and `action` in the host's own words.
     """
 
     def __init__(self, captures: Sequence[Capture]) -> None:
         self.captures, self.conventions = captures, captures[0].conventions
         self.copies = [capture.agents for capture in captures]
         self.counts = list(map(row_count, self.copies))
-        self._columns = join_columns(self.copies, (*COMPARED_FIELDS, "action"))
+        self._columns = join_columns(self.copies, (*_COMPARED_FIELDS, "action"))
         self.agents = AgentColumns.of(**by_field(self._columns))
 
     def for_rows(self, values: Sequence[Any]) -> Any:
@@ -66,7 +66,7 @@ class Steps:
 
         The rows are None where they are the agents' own.
         """
-        table = AgentColumns.from_copies(copies, COMPARED_FIELDS)
+        table = AgentColumns.from_copies(copies, _COMPARED_FIELDS)
         if [copy["id"] for copy in copies] == [copy["id"] for copy in self.copies]:
             return table, None
         return table, self._rows_among(self.agents.id, table.id, list(map(row_count, copies)))

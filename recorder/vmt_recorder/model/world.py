@@ -72,14 +72,18 @@ def bounds_of(frames: Sequence[FrameColumns]) -> list[Bounds]:
 
 def bounds_around(places: Sequence[tuple[Floats, Floats]]) -> list[Bounds]:
     """The same for pairs of columns, x and y."""
-    spans = []
-    for axis in (0, 1):
-        values = np.concatenate([*(pair[axis] for pair in places), []])
-        if not len(values := values[np.abs(values) <= MAX_WORLD_SIDE]):
-            return []
-        spans.append((math.floor(values.min()), math.floor(values.max())))
-    (left, right), (top, bottom) = spans
-    return [(left, top, right, bottom)]
+    xs, ys = ([end for pair in places for end in _ends(pair[axis])] for axis in (0, 1))
+    return [(min(xs), min(ys), max(xs), max(ys))] if xs and ys else []
+
+
+def _ends(values: Floats) -> tuple[int, ...]:
+    """The least and the greatest that a world can hold, rounded down."""
+    if not len(values):
+        return ()
+    low, high = values.min(), values.max()
+    if low >= -MAX_WORLD_SIDE and high <= MAX_WORLD_SIDE:
+        return math.floor(low), math.floor(high)
+    return _ends(values[np.abs(values) <= MAX_WORLD_SIDE])
 
 
 def names_under(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:

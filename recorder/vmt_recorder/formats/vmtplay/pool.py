@@ -1,6 +1,7 @@
 """The numbers of a block that are not whole, stored exactly, by their bits."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -23,21 +24,26 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     """
     fresh = [cells for cells in columns if _looks_fresh(cells)]
     fresh = fresh if fresh and _hardly_repeat(fresh) else []
-    shared = [cells for cells in columns if not any(cells is each for each in fresh)]
+    apart = set(map(id, fresh))
+    shared = [cells for cells in columns if id(cells) not in apart]
     bits = _distinct([part for c in shared for part in (c[0], c[1:][c[1:] != c[:-1]])])
     decimals, errors, near = _as_decimals(bits)
     decimals, errors = decimals[near], errors[near]
-    others = np.concatenate([bits[~near], *(cells.T.ravel() for cells in fresh)])
+    others, latest = [], 0
+    for run in filter(len, (bits[~near], *(cells.T for cells in fresh))):
+        others.append(to_planes(_differences(run.ravel(), latest), 8))
+        latest = int(run.flat[-1])
     positions = np.where(near, near.cumsum(), (~near).cumsum() + len(decimals)) - 1
     for cells in shared:
         cells[:] = positions[bits.searchsorted(cells)]
     start = len(bits)
     for cells in fresh:
         cells[:] = np.arange(start, start := start + cells.size).reshape(cells.T.shape).T
-    decimals, others = _differences(decimals), _differences(others)
+    decimals = _differences(decimals, 0)
     width = narrowest(decimals)
-    parts = [*to_planes(decimals, width), *to_planes(errors, 1), *to_planes(others, 8)]
-    return [checked_size(len(decimals)), width, checked_size(len(others))], parts
+    parts = [*to_planes(decimals, width), *to_planes(errors, 1)]
+    parts += chain.from_iterable(zip(*others, strict=True))
+    return [checked_size(len(decimals)), width, checked_size(start - len(decimals))], parts
 
 
 def _looks_fresh(cells: Ints) -> bool:
@@ -57,9 +63,9 @@ def _hardly_repeat(columns: Sequence[Ints]) -> bool:
     return 1 - len(_distinct(sample)) / size <= (1 - _NEARLY_ALL) * size / total
 
 
-def _differences(values: Ints) -> Ints:
+def _differences(values: Ints, before: int) -> Ints:
     changes = np.empty_like(values)
-    changes[:1] = values[:1]
+    changes[:1] = values[:1] - before
     np.subtract(values[1:], values[:-1], out=changes[1:])
     return changes
 

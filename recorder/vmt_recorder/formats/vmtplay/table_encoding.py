@@ -86,10 +86,12 @@ class _Group:
         bits, kinds = cells.reshape(len(group), -1), np.array([series.kind for series in group])
         absent = bits == _BLANKS[kinds, None]
         with np.errstate(invalid="ignore"):
-            whole = bits.view(np.float64).astype(np.int64) << _SPARE_BITS >> _SPARE_BITS
+            whole = bits.view(np.float64).astype(np.int64)
+        whole <<= _SPARE_BITS
+        whole >>= _SPARE_BITS
         exact = ((whole.astype(np.float64).view(np.int64) == bits) | absent).all(axis=1)
         kinds[(kinds == WHOLE) & ~exact] = POOLED
-        bits[kinds == WHOLE] = whole[kinds == WHOLE]
+        np.copyto(bits, whole, where=(kinds == WHOLE)[:, None])
         # Integers are counted up from their least, with zero set aside for absence if there is any.
         counted = (kinds == WHOLE) | (kinds == ID)
         absent[~counted] = False

@@ -52,7 +52,7 @@ class _OpenBlock:
             max(self.rows[0], count),
             max(self.rows[1], row_count(capture.resources)),
         )
-        trades = self.trades + (count // 2 if capture.trades is None else len(capture.trades))
+        trades = self.trades + (count if capture.trades is None else len(capture.trades))
         cells = max(agents * (columns + _FIXED_COLUMNS), resources * 4, edges * 6)
         most_cells = _BLOCK_CELLS // (len(held) + 1) if held else MAX_BLOCK_CELLS
         if columns > MAX_COLUMNS or cells > most_cells or edges > MAX_EDGES:

@@ -17,6 +17,7 @@ from vmt_recorder.formats.vmtrec.rows import Rows, check_storable
 from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, add_newer_tables, metadata_rows
 from vmt_recorder.formats.vmtrec.store import Store
 from vmt_recorder.hosts.attribute_reader import AttributeReader
+from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.copies import row_count
@@ -131,20 +132,19 @@ class DebugRecorder(FileWriter):
     def _hold(self, capture: Capture) -> None:
         self.last_step = capture.step
         self._held.append(capture)
-        self._held_rows += (
-            row_count(capture.agents) + len(capture.trades or ()) + len(capture.calls)
-        )
-        # Resources wait too, though few of them are ever written.
-        self._held_rows += row_count(capture.resources) // 8
+        # Resources take memory too, though few of them are ever written.
+        self._held_rows += row_count(capture.agents) + row_count(capture.resources) // 8
+        self._held_rows += len(capture.trades or ()) + len(capture.calls)
         if self._held_rows >= _ROWS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
             self._convert_held()
-            self._keep_batch_small()
+        self._keep_batch_small()
 
     def _convert_held(self) -> None:
-        with self._refusing_unstorable(self._held.clear):
+        # Converting the same steps again would repeat their trades.
+        with InterruptsDeferred(), self._refusing_unstorable(self._held.clear):
             for _, captures in groupby(self._held, lambda capture: capture.before is None):
                 self._add_steps(Steps(list(captures)))
-        self._held, self._held_rows = [], 0
+            self._held, self._held_rows = [], 0
 
     def _add_steps(self, steps: Steps) -> None:
         batch = self._rows.batch
