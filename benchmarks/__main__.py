@@ -1,8 +1,8 @@
 """Run the named benchmarks, or all of them, and print their tables as Markdown."""
 
-import importlib
 import os
 import platform
+import subprocess
 import sys
 
 NAMES = (
@@ -21,6 +21,8 @@ if __name__ == "__main__":
     chosen = sys.argv[1:] or NAMES
     if unknown := [name for name in chosen if name not in NAMES]:
         sys.exit(f"There is no benchmark {unknown[0]}. Choose from {', '.join(NAMES)}.")
-    print(f"Python {platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores")
+    machine = f"{platform.platform()}, {os.cpu_count()} cores"
+    print(f"Python {platform.python_version()} on {machine}", flush=True)
+    # Each in a process of its own: what one leaves in memory skews the timings of the next.
     for name in chosen:
-        importlib.import_module(f"benchmarks.{name}").main()
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
