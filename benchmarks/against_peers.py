@@ -116,7 +116,7 @@ def seek_all(writers: dict[str, Any]) -> dict[str, float]:
     chance = random.Random(0)
 
     def from_mcap(reader: Any, step: int) -> object:
-        messages = reader.iter_messages(start_time=step, end_time=step + 1)
+        messages = reader.iter_messages(starting_at=step, ending_before=step + 1)
         return peers.as_columns(next(messages)[2].data)
 
     def from_plain(writer: Any, file: Any, step: int) -> object:
