@@ -8,7 +8,7 @@ from vmt_recorder.testing import (
     assert_same_run,
     assert_trades_help_both,
 )
-from vmt_sim.engine import executor
+from vmt_sim.barter import exchange
 from vmt_sim.world.grid import Grid
 
 ASSERTIONS = (assert_goods_conserved, assert_no_freeze, assert_trades_help_both)
@@ -45,10 +45,10 @@ def test_a_resource_that_two_agents_both_collect_is_named(tmp_path, monkeypatch)
 
 
 def test_a_trade_that_robs_one_side_is_named(tmp_path, monkeypatch):
-    settle = executor.settle
+    settle = exchange.settle
 
     def plant(sim):
-        monkeypatch.setattr(executor, "settle", lambda a, b, _: settle(a, b, (-9, 1, 0, 0)))
+        monkeypatch.setattr(exchange, "settle", lambda a, b, _: settle(a, b, (-9, 1, 0, 0)))
 
     run = record_with(tmp_path / "run", {12: plant}, name="edgeworth", steps=12)
     assert_goods_conserved(run)

@@ -20,7 +20,7 @@ from vmt_recorder.analysis.comparison import (
     first_divergent_step,
 )
 from vmt_recorder.run.run import open_run
-from vmt_sim.engine import executor
+from vmt_sim.barter import exchange
 
 compare = RecordingComparator.compare
 AGENT = PlaybackAgentState(4, 1, 2, {"fish": 3}, utility=0.5, partner_id=8, action="idle")
@@ -82,7 +82,7 @@ def test_one_agents_differences_are_shown_from_their_start(sound, gifted, capsys
     ("level", "field"), [("ECONOMIC", "decision.reason"), ("FULL_DEBUG", "option 1.verdict")]
 )
 def test_a_change_of_mind_that_moves_nothing_is_found(tmp_path, monkeypatch, level, field):
-    decide = executor.make_agent_decision
+    decide = exchange.make_agent_decision
 
     def reworded(agent, situation, rng):
         decision = decide(agent, situation, rng)
@@ -93,7 +93,7 @@ def test_a_change_of_mind_that_moves_nothing_is_found(tmp_path, monkeypatch, lev
         return decision
 
     before = record_with(tmp_path / "before", {}, steps=5, level=level)
-    monkeypatch.setattr(executor, "make_agent_decision", reworded)
+    monkeypatch.setattr(exchange, "make_agent_decision", reworded)
     (found,) = compare(
         before, record_with(tmp_path / "after", {}, steps=5, level=level)
     ).differences

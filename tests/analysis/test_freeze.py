@@ -22,7 +22,7 @@ from vmt_recorder import (
 from vmt_recorder.analysis.freeze import analyze_freeze, find_freezes, not_checked
 from vmt_recorder.analysis.freeze.streaks import Streaks
 from vmt_sim import scenario_names
-from vmt_sim.engine import choice, executor
+from vmt_sim.barter import choice, exchange
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision
 
@@ -83,8 +83,8 @@ def test_pairs_that_keep_parting_without_a_trade_are_found(tmp_path, monkeypatch
 
 def test_partners_that_neither_trade_nor_part_are_stuck(tmp_path, monkeypatch):
     def plant(sim):
-        monkeypatch.setattr(executor, "evaluate_trade", lambda agent, partner: None)
-        monkeypatch.setattr(executor.UnifiedStepExecutor, "_part", lambda *_: None)
+        monkeypatch.setattr(exchange, "evaluate_trade", lambda agent, partner: None)
+        monkeypatch.setattr(exchange.Barter, "_part", lambda *_: None)
 
     run = record_with(tmp_path / "run", {12: plant}, name="edgeworth", steps=60)
     finding = the_finding(run, "stuck")
@@ -96,7 +96,7 @@ def test_partners_that_neither_trade_nor_part_are_stuck(tmp_path, monkeypatch):
 def test_a_world_that_stops_with_gains_in_sight_is_a_fault(tmp_path, monkeypatch, name, chance):
     def plant(sim):
         rest = lambda agent, *_: Decision("rest", "all_closed", agent.utility)  # noqa: E731
-        monkeypatch.setattr(executor, "make_agent_decision", rest)
+        monkeypatch.setattr(exchange, "make_agent_decision", rest)
 
     finding = the_finding(record_with(tmp_path / "run", {9: plant}, name=name, steps=70), "idle")
     assert (finding.is_fault, finding.first_step) == (True, 9)

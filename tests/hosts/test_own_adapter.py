@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-import vmt_sim.engine.executor
+import vmt_sim.barter.exchange
 from tests.runs import ROOT, advance, run_program, simulation
 from vmt_recorder import (
     HostAdapter,
@@ -95,18 +95,18 @@ def test_what_an_adapter_tells_is_reported_and_the_rest_is_inferred(tmp_path):
 
 @pytest.mark.parametrize("level", ["FULL_DEBUG", "TRACE"])
 def test_only_trace_wraps_the_hosts_functions_and_it_puts_them_back(tmp_path, monkeypatch, level):
-    executor, callers = vmt_sim.engine.executor, set()
-    decide = executor.make_agent_decision
+    barter, callers = vmt_sim.barter.exchange, set()
+    decide = barter.make_agent_decision
 
     def watched(*arguments):
         callers.add(sys._getframe(1).f_globals["__name__"].partition(".")[0])
         return decide(*arguments)
 
-    monkeypatch.setattr(executor, "make_agent_decision", watched)
+    monkeypatch.setattr(barter, "make_agent_decision", watched)
     with record(simulation("sparse"), tmp_path / "run", level=level) as sim:
         sim.step()
     assert callers == {"vmt_recorder" if level == "TRACE" else "vmt_sim"}
-    assert executor.make_agent_decision is watched
+    assert barter.make_agent_decision is watched
 
 
 def test_a_traced_call_has_its_arguments_result_and_duration(tmp_path):

@@ -31,7 +31,8 @@ def staged(*cast, **keys):
 
 def holdings(agent):
     return tuple(
-        units + agent.home_inventory[good] for good, units in agent.carrying_inventory.items()
+        units + agent.home_inventory.get(good, 0)
+        for good, units in agent.carrying_inventory.items()
     )
 
 

@@ -17,6 +17,11 @@ PINNED_RUNS = {
     "gains-from-trade": "8d7044b423bf5468",
     "edgeworth": "88a185a71c706b3e",
     "market": "3eb9299575ae5a88",
+    "supply-and-demand": "4f420e163fa51c5b",
+    "tax": "5f5a94b1117083cd",
+    "price-ceiling": "902c9d011c7cdd03",
+    "second-welfare-theorem": "77fe3bf8b57ca9b8",
+    "commons": "b15432b81da7e04b",
     "baseline": "2ab1b49370eb7b27",
     "sparse": "0e96b9780a1d0e1f",
     "high-density": "6ea2fd3cc9c96f93",
@@ -32,7 +37,7 @@ def fingerprint(name):
     """Hash whole numbers only: the last digit of a power differs between platforms."""
     sim, digest = start(name), hashlib.sha256()
     for _ in stepping(sim, min(sim.config.steps, 200)):
-        state = [(agent.position, holdings(agent), agent.partner_id) for agent in sim.agents]
+        state = [(a.position, [*map(round, holdings(a))], a.partner_id) for a in sim.agents]
         digest.update(json.dumps(state).encode())
     return digest.hexdigest()[:16]
 

@@ -12,7 +12,7 @@ from tests.sim.economics_by_hand import (
     stepping,
     utility_of,
 )
-from vmt_sim.engine import choice, executor, options
+from vmt_sim.barter import choice, exchange, options
 
 GROWER = {"endowment": {"apples": 20, "fish": 2}}
 FISHER = {"endowment": {"apples": 2, "fish": 20}}
@@ -184,8 +184,8 @@ def test_a_tracer_that_swaps_the_module_functions_sees_the_calls(monkeypatch):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a: callers[name].append(a[0].id) or real(*a))
 
-    trace(executor, "make_agent_decision")
-    for module in choice, executor, options:
+    trace(exchange, "make_agent_decision")
+    for module in choice, exchange, options:
         trace(module, "evaluate_trade")
     run(start("edgeworth"), 2)
     assert callers["make_agent_decision"] == [0, 1, 0, 1]

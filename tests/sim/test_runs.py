@@ -7,7 +7,7 @@ import pytest
 from tests.sim.economics_by_hand import holdings, run, start, stepping, utility_of
 from vmt_sim import scenario_names
 
-STANDARD = [n for n in scenario_names() if n not in ("gains-from-trade", "edgeworth", "market")]
+STANDARD = scenario_names()[scenario_names().index("baseline") :]
 
 
 def changes_by_trade(sim):

@@ -34,7 +34,10 @@ def test_the_standard_scenarios_are_found_by_name_or_code_in_any_case(code, expe
 @pytest.mark.parametrize("name", scenario_names())
 @pytest.mark.parametrize(("agents", "width", "height"), [(1, 2, 2), (75, 3, 41)])
 def test_every_scenario_runs_with_any_number_of_agents_on_any_grid(name, agents, width, height):
-    sim = run(start(name, agents=agents, width=width, height=height), 3)
+    population = {"agents": agents, "changes": []}
+    if load_scenario(name).auction:
+        population, agents = {"auction.values": [9] * agents}, agents + 20
+    sim = run(start(name, width=width, height=height, **population), 3)
     assert [agent.id for agent in sim.agents] == list(range(agents))
     assert all(0 <= a.x < width and 0 <= a.y < height for a in [*sim.agents, *sim.grid.resources])
 

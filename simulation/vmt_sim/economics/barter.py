@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from vmt_sim.economics.preferences import UtilityFunction
 
@@ -15,6 +16,28 @@ Bargain = tuple[int, int, float, float]
 """An agent's change in the first good and in the second, its gain, and its partner's gain."""
 
 
+class SwapRules(NamedTuple):
+    """For each number of units, the payments that are allowed; and the seller's tax on a unit."""
+
+    payments: tuple[tuple[int, range], ...]
+    tax: float
+
+    @classmethod
+    def of(
+        cls, limit: int, tax: float = 0, floor: float | None = None, ceiling: float | None = None
+    ) -> Self:
+        """Allow up to `limit` units a side, at prices from the floor to the ceiling."""
+
+        def payments(units: int) -> range:
+            least = max(math.ceil(units * (floor or 0) - TOLERANCE), 1)
+            most = limit if ceiling is None else min(int(units * ceiling + TOLERANCE), limit)
+            return range(least, most + 1)
+
+        allowed = tuple((units, payments(units)) for units in range(1, limit + 1))
+        # A whole tax leaves holdings whole.
+        return cls(allowed, int(tax) if tax == int(tax) else tax)
+
+
 @dataclass(slots=True)
 class Appraisal:
     """What one bundle of goods is worth to its holder. It is replaced when the bundle changes.
@@ -23,8 +46,8 @@ class Appraisal:
     strictly help. `bid` is the highest price among the former, `ask` the lowest among the latter.
     """
 
-    first: int
-    second: int
+    first: float
+    second: float
     utility: float
     unit_gains: tuple[float, float]
     buys: dict[Terms, float]
@@ -34,16 +57,17 @@ class Appraisal:
     best_gain: float
 
 
-def appraise(preferences: UtilityFunction, first: int, second: int, limit: int) -> Appraisal:
-    """Value a bundle, and every swap from it of up to `limit` units a side."""
+def appraise(
+    preferences: UtilityFunction, first: float, second: float, rules: SwapRules
+) -> Appraisal:
+    """Value a bundle, and every swap from it that the rules allow."""
     value = preferences.value
     utility = value(first, second)
     noise = utility * TOLERANCE
     buys: dict[Terms, float] = {}
     sells: dict[Terms, float] = {}
     bid, ask = 0.0, math.inf
-    amounts = range(1, limit + 1)
-    for units in amounts:
+    for units, amounts in rules.payments:
         # Each loop runs from the best price to the worst, so the first refusal ends it.
         for paid in amounts:
             if paid > second or (gain := value(first + units, second - paid) - utility) <= noise:
@@ -51,8 +75,11 @@ def appraise(preferences: UtilityFunction, first: int, second: int, limit: int) 
             buys[units, paid] = gain
             if paid > bid * units:
                 bid = paid / units
+        taxed = second - rules.tax * units
         for paid in reversed(amounts):
-            if units > first or (gain := value(first - units, second + paid) - utility) <= noise:
+            if units > first or taxed + paid < 0:
+                break
+            if (gain := value(first - units, taxed + paid) - utility) <= noise:
                 break
             sells[units, paid] = gain
             if paid < ask * units:

@@ -1,1 +1,1 @@
-"""One step of a run: every agent decides, then every agent acts."""
+"""A whole run: its steps, and the changes that its scenario makes between them."""

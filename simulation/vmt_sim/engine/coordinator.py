@@ -1,15 +1,15 @@
 """A whole run of the economy."""
 
 import random
-from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from vmt_sim.engine.executor import UnifiedStepExecutor
-from vmt_sim.scenario.model import Phase, Scenario
+from vmt_sim.engine.schedule import Schedule
+from vmt_sim.markets.marketplace import MARKET_X
+from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.chance import RandomSource
-from vmt_sim.world.crowd import Crowd
-from vmt_sim.world.grid import Grid
-from vmt_sim.world.population import populate
+from vmt_sim.world.grid import cells_between
 from vmt_sim.world.wording import WORDING
 
 ENGINE_VERSION = 1
@@ -31,13 +31,12 @@ class SimulationCoordinator:
         self.engine_version = ENGINE_VERSION
         self.steps = 0
         self.used_own_rng = True
-        self.phase = self._phase_at(1)
+        self._schedule = Schedule(config)
+        self.phase = self._schedule.phase_at(0)
         self._rng = random.Random(config.seed)
-        self.agents = populate(config, self._rng)
-        max_sight = max(agent.sight for agent in self.agents)
-        self.grid = Grid(config, self._rng, max_sight=max_sight)
-        crowd = Crowd(config.width, config.height, max_sight=max_sight)
-        self.executor = UnifiedStepExecutor(self.agents, self.grid, crowd, config.goods)
+        self.executor = UnifiedStepExecutor(config, self._schedule, self._rng)
+        self.agents: Any = self.executor.agents
+        self.grid = self.executor.grid
 
     @classmethod
     def from_config(cls, config: Scenario) -> Self:
@@ -45,17 +44,50 @@ class SimulationCoordinator:
         return cls(config)
 
     def step(self, rng: RandomSource | None = None) -> None:
-        """Take one step, drawing from `rng` or else from the stream that the seed began."""
+        """Take one step, drawing from `rng` or else from the stream that the seed began.
+
+        Raises `ScenarioError` at a gift that its giver cannot pay.
+        """
         if rng is None:
             rng = self._rng
         else:
             self.used_own_rng = False
         step = self.steps + 1
-        self.phase = phase = self._phase_at(step)
+        phase = self._schedule.phase_at(step)
         forage, trade = (phase.forage, phase.trade) if phase else (True, True)
         self.executor.execute_step(step, rng, forage=forage, trade=trade)
         self.grid.regrow(rng)
-        self.steps = step
+        self.steps, self.phase = step, phase
+
+    def market_facts(self) -> dict[str, Any]:
+        """Give what a recording needs to show this run's market and changes. Barter has none."""
+        exchange, config = self.executor.exchange, self.config
+        taxed = any(each.tax for each in config.settings_by_step().values())
+        series = [*exchange.series_names, *["tax_collected"] * (taxed and not config.auction)]
+        series += ["stock", "harvested"] * (config.growth == "logistic")
+        facts = {
+            "changes": self._schedule.described(),
+            "series": series,
+            "calls": list(exchange.calls),
+            "zones": self._zones(),
+        }
+        return {key: value for key, value in facts.items() if value}
+
+    def market_details(self) -> Sequence[Mapping[str, float | str]]:
+        """Give each agent's value, quote and the like, in order of ids. Barter has none."""
+        return self.executor.exchange.details()
+
+    def market_series(self) -> dict[str, float]:
+        """Give the measures of the market after the latest step."""
+        series, collected = (
+            dict(self.executor.exchange.series()),
+            self.executor.ledger.tax_collected,
+        )
+        if collected is not None and not self.config.auction:
+            series["tax_collected"] = collected
+        if self.config.growth == "logistic":
+            series |= {"stock": len(self.grid.resources), "harvested": self.grid.harvested}
+        return series
 
     def serialize(self) -> dict[str, Any]:
         """Give the whole state, random stream included, as plain data for comparing runs."""
@@ -70,9 +102,19 @@ class SimulationCoordinator:
             ],
             "shortfalls": self.grid.shortfalls(),
             "random_state": list(self._rng.getstate()[1]),
+            **self.executor.exchange.serialize(),
         }
 
-    def _phase_at(self, step: int) -> Phase | None:
-        phases = self.config.phases
-        begun = bisect_right(phases, step, key=lambda phase: phase.start)
-        return phases[begun - 1] if phases else None
+    def _zones(self) -> list[dict[str, Any]]:
+        """The market place, and where a stock breeds, each from its first cell to past its last."""
+        config, zones = self.config, []
+        if config.auction or config.exchange == "auctioneer":
+            zones.append(({"name": "market place"}, MARKET_X, (0.0, 1.0)))
+        for region in config.regions if config.growth == "logistic" else ():
+            good = config.goods[config.good_index(region.good)]
+            zones.append(({"name": f"{good} grounds", "good": good}, region.x, region.y))
+        return [
+            named | {"x": [across.start, across.stop], "y": [down.start, down.stop]}
+            for named, x, y in zones
+            for across, down in [(cells_between(x, config.width), cells_between(y, config.height))]
+        ]

@@ -1,111 +1,60 @@
-"""Run one step: all agents decide on the same state, then act in id order."""
+"""Run one step: first the scenario's changes, then the agents under their way of exchanging."""
 
-from vmt_sim.engine.choice import TRADING_DISTANCE, make_agent_decision
-from vmt_sim.engine.options import Situation
-from vmt_sim.engine.trading import Trade, evaluate_trade, settle
+from collections.abc import Sequence
+
+from vmt_sim.barter.exchange import Barter
+from vmt_sim.engine.gifts import make_gifts
+from vmt_sim.engine.schedule import Schedule
+from vmt_sim.markets.auction import DoubleAuction
+from vmt_sim.markets.auctioneer import Auctioneer
+from vmt_sim.markets.traders import Trader, recruit
+from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.chance import RandomSource
-from vmt_sim.world.crowd import Crowd
-from vmt_sim.world.decision import Decision
+from vmt_sim.world.exchange import Exchange, Turn
 from vmt_sim.world.grid import Grid
-
-STEPS_APART_AFTER_PARTING = 10
+from vmt_sim.world.ledger import Ledger, Trade, Transfer
+from vmt_sim.world.population import populate
 
 
 class UnifiedStepExecutor:
-    """Carries out the agents' plans, and amends each decision to what really happened."""
+    """Sets up a scenario's world, and carries out its steps."""
 
-    def __init__(
-        self, agents: list[Agent], grid: Grid, crowd: Crowd, goods: tuple[str, str]
-    ) -> None:
-        self.agents = agents
-        self._grid = grid
-        self._crowd = crowd
-        self._goods = goods
-        self._by_id: dict[int, Agent] = {}
-        self._plans: dict[int, Decision] = {}
-        self._trades: list[Trade] = []
+    def __init__(self, scenario: Scenario, schedule: Schedule, rng: RandomSource) -> None:
+        self._scenario, self._schedule = scenario, schedule
+        self.ledger = ledger = Ledger()
+        self._people = people = [] if scenario.auction else populate(scenario, rng)
+        sights = [change.set.get("sight", 0) for change in scenario.changes]
+        max_sight = max((0, *sights, *(agent.sight for agent in people)))
+        self.grid = Grid(scenario, rng, max_sight=max_sight)
+        self.agents: Sequence[Agent | Trader] = people
+        self.exchange: Exchange
+        if auction := scenario.auction:
+            self.agents = traders = recruit(scenario, auction)
+            self.exchange = DoubleAuction(scenario, auction, traders, ledger)
+        else:
+            self.exchange = barter = Barter(scenario, people, self.grid, ledger, max_sight)
+            if scenario.exchange == "auctioneer":
+                self.exchange = Auctioneer(scenario, people, ledger, barter)
 
     def get_trades_this_step(self) -> list[Trade]:
         """List the trades of the latest step, in the order in which they were made."""
-        return list(self._trades)
+        return list(self.ledger.trades)
+
+    def get_transfers_this_step(self) -> list[Transfer]:
+        """List the gifts, taxes and other one-way movements of the latest step, in order."""
+        return list(self.ledger.transfers)
 
     def execute_step(self, step: int, rng: RandomSource, *, forage: bool, trade: bool) -> None:
-        """Let every agent decide and act once."""
-        agents = self.agents
-        self._trades = []
-        self._by_id = {agent.id: agent for agent in agents}
-        # A caller may have edited inventories since the last step.
-        for agent in agents:
-            agent.take_stock()
-        if trade:
-            self._crowd.survey(agents)
-        now = Situation(step, forage, trade, self._goods, self._grid, self._crowd, self._by_id)
-        self._plans = {agent.id: make_agent_decision(agent, now, rng) for agent in agents}
-        for agent in agents:
-            agent.last_decision = plan = self._plans[agent.id]
-            agent.waypoint = plan.target_position if plan.intent == "explore" else None
-            # Anything else means that an earlier agent has paired, parted or traded with it.
-            if plan.action_type == "idle":
-                self._act(agent, plan, step)
+        """Make the step's changes, and let every agent decide and act once.
 
-    def _act(self, agent: Agent, plan: Decision, step: int) -> None:
-        if plan.partner_id is not None:
-            self._act_together(agent, plan, self._by_id[plan.partner_id], step)
-        elif (target := plan.target_position) is not None:
-            if agent.walk_toward(*target):
-                plan.action_type = "move"
-            if (agent.x, agent.y) == target:
-                self._arrive(agent, plan)
-
-    def _arrive(self, agent: Agent, plan: Decision) -> None:
-        if plan.intent == "go_home":
-            agent.store_load()
-            plan.reason = "stored_load"
-        elif plan.intent == "forage":
-            if resource := self._grid.take(agent.x, agent.y):
-                agent.carrying_inventory[resource.resource_type] += 1
-                agent.take_stock()
-                plan.action_type = "collect"
-            else:
-                plan.reason = "lost_resource"
-
-    def _act_together(self, agent: Agent, plan: Decision, other: Agent, step: int) -> None:
-        """Propose, walk to the partner, trade if the plan counts on a gain, or else part."""
-        if agent.partner_id is None:
-            self._propose(agent, plan, other)
-        elif plan.target_position is not None:
-            if agent.distance_to(other) > TRADING_DISTANCE:
-                agent.walk_toward(other.x, other.y)
-                plan.action_type = "move"
-        elif plan.expected_utility > agent.utility and (bargain := evaluate_trade(agent, other)):
-            self._trades.append(settle(agent, other, bargain))
-            plan.action_type = self._plans[other.id].action_type = "trade"
-        else:
-            self._part(agent, other, step)
-            self._part(other, agent, step)
-
-    def _propose(self, agent: Agent, plan: Decision, other: Agent) -> None:
-        # The other may have collected a unit earlier in this step, and no longer want the trade.
-        bargain = evaluate_trade(other, agent) if other.partner_id is None else None
-        if bargain is None:
-            plan.reason = "offer_lapsed" if other.partner_id is None else "partner_taken"
-            plan.target_position = None
-            return
-        agent.partner_id, other.partner_id = other.id, agent.id
-        plan.action_type = "pair"
-        answer = self._plans[other.id]
-        mutual, answer.partner_id = answer.partner_id == agent.id, agent.id
-        if answer.action_type == "collect":
-            return
-        answer.action_type = "pair"
-        if not mutual:
-            answer.intent, answer.reason = "seek_partner", "was_chosen"
-            answer.target_position, answer.target_resource = agent.position, None
-            answer.expected_utility = other.utility + bargain[2]
-
-    def _part(self, agent: Agent, former: Agent, step: int) -> None:
-        agent.partner_id = None
-        agent.avoids = {who: until for who, until in agent.avoids.items() if until > step}
-        agent.avoids[former.id] = step + STEPS_APART_AFTER_PARTING
-        self._plans[agent.id].action_type = "unpair"
+        Raises `ScenarioError`, with nothing changed, if a giver cannot pay its gift.
+        """
+        changes = self._schedule.changes_at(step)
+        gifts = make_gifts(self._scenario, changes, self._people) if changes else []
+        self.ledger.begin_step()
+        if changes:
+            self.ledger.transfers += gifts
+            self.grid.obey(settings := self._schedule.settings_at(step))
+            self.exchange.obey(settings)
+        self.exchange.take_step(Turn(step, rng, forage, trade))

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from vmt_assets.checked_toml import Table, blaming, fold_keys, unknown
+from vmt_sim.scenario.changes import Change, Gift, Settings
 from vmt_sim.scenario.values import (
+    MAX_STEPS,
     Alpha,
     Code,
     Family,
     Fraction,
     Name,
+    Price,
     Range,
     Real,
     Rho,
@@ -20,12 +23,19 @@ from vmt_sim.scenario.values import (
     Sight,
     Units,
     Whole,
+    one_of,
 )
 
 MAX_SIDE = 1000
-MAX_STEPS = 1_000_000_000
+MAX_TRADERS_A_SIDE = 10_000
 # CES utility is raised to 1/rho, which overflows as rho nears 0.
 MIN_RHO_SIZE = 0.05
+
+_ONLY_IN_AN_AUCTION = ("value_shift", "cost_shift")
+_NOT_IN_AN_AUCTION = (
+    *("quota", "density", "regrowth", "sight", "trade_limit", "forage"),
+    *("exchange", "growth", "load_limit", "regions", "groups"),
+)
 
 
 class ScenarioError(ValueError):
@@ -87,7 +97,25 @@ class Phase(Table):
     trade: bool = True
 
 
-class Scenario(Table):
+class Auction(Table):
+    """A double auction, with a buyer for each value and a seller for each cost."""
+
+    values: tuple[Price, ...] = Field(max_length=MAX_TRADERS_A_SIDE)
+    costs: tuple[Price, ...] = Field(max_length=MAX_TRADERS_A_SIDE)
+    traders: Annotated[
+        Name, one_of("traders", "learning", "zero_intelligence", "unconstrained")
+    ] = "learning"
+    day: Whole = Field(default=20, ge=2, le=1000)
+
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        for key, side in (("values", "buyers"), ("costs", "sellers")):
+            if not getattr(self, key):
+                raise ValueError(f"the market has no {side}; list at least one under {key}.")
+        return self
+
+
+class Scenario(Settings):
     """All that decides a run. Equal scenarios give equal runs."""
 
     scenario_name: Name = "custom"
@@ -98,20 +126,22 @@ class Scenario(Table):
     steps: Whole = Field(default=1000, ge=0, le=MAX_STEPS)
     width: Whole = Field(ge=2, le=MAX_SIDE)
     height: Whole = Field(ge=2, le=MAX_SIDE)
-    agents: Whole = Field(ge=1, le=200_000)
+    agents: Whole = Field(default=0, ge=1, le=200_000)
     goods: tuple[Name, Name] = ("apples", "fish")
-    density: Fraction = 0.25
-    regrowth: Fraction = 0.05
-    sight: Sight = 8
     load_limit: Units = Field(default=10, ge=1)
-    trade_limit: Whole = Field(default=3, ge=1, le=20)
+    growth: Annotated[Name, one_of("growth", "linear", "logistic")] | None = None
+    exchange: Annotated[Name, one_of("exchange", "barter", "auctioneer")] | None = None
+    auction: Auction | None = None
     regions: tuple[Region, ...] = Field(default=(), max_length=100)
     groups: tuple[Group, ...] = Field(default=(Group(name="agents"),), min_length=1, max_length=100)
     phases: tuple[Phase, ...] = Field(default=(), max_length=1000)
+    changes: tuple[Change, ...] = Field(default=(), max_length=1000)
 
     def to_dict(self) -> dict[str, Any]:
         """Give plain data, fit for JSON, from which `from_dict` rebuilds this scenario."""
-        return self.model_dump(mode="json", exclude_none=True)
+        unused = {*_NOT_IN_AN_AUCTION, "agents"} if self.auction else set()
+        unused |= set() if self.changes else {"changes"}
+        return self.model_dump(mode="json", by_alias=True, exclude=unused, exclude_none=True)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, object]) -> Self:
@@ -122,6 +152,21 @@ class Scenario(Table):
     def good_index(self, name: str) -> int:
         """Give 0 for the first good and 1 for the second, named in any case."""
         return [good.lower() for good in self.goods].index(name.lower())
+
+    @property
+    def changeable(self) -> list[str]:
+        """The keys that a change may set in this economy."""
+        unfit = {*(_NOT_IN_AN_AUCTION if self.auction else _ONLY_IN_AN_AUCTION)}
+        unfit |= {"trade_limit"} if self.exchange == "auctioneer" else set()
+        return [key for key in Settings.model_fields if key not in unfit]
+
+    def settings_by_step(self) -> dict[int, Settings]:
+        """Give the settings at the start, under 0, and then from each step that has a change."""
+        latest = Settings.model_construct(**{k: getattr(self, k) for k in Settings.model_fields})
+        by_step = {0: latest}
+        for change in sorted(self.changes, key=lambda change: change.step):
+            by_step[change.step] = latest = change.applied_to(latest)
+        return by_step
 
     @field_validator("goods", mode="before")
     @classmethod
@@ -160,9 +205,75 @@ class Scenario(Table):
                 raise ValueError(f"{key}: {unknown('good', good, known)}")
         return self
 
+    @model_validator(mode="after")
+    def _has_agents(self) -> Self:
+        if self.auction is None and not self.agents:
+            raise ValueError("agents: is missing; add it.")
+        if self.auction is not None:
+            count = len(self.auction.values) + len(self.auction.costs)
+            if self.agents not in (0, count):
+                raise ValueError(
+                    f"agents: an auction has one for each value and cost, {count:,} in all; "
+                    "change those, and leave this out."
+                )
+            vars(self)["agents"] = count
+        return self
+
+    @model_validator(mode="after")
+    def _keys_apply(self) -> Self:
+        unfit = _NOT_IN_AN_AUCTION if self.auction else _ONLY_IN_AN_AUCTION
+        found = [key for key in unfit if key in self.model_fields_set]
+        for index, change in enumerate(self.changes):
+            found += (f"changes.{index}.set.{k}" for k in change.set if k not in self.changeable)
+        if found:
+            economy = "an auction" if self.auction else f"an economy with {self._exchange_title}"
+            raise ValueError(
+                f"{found[0]}: does not apply to {economy}, whose settings are "
+                f"{', '.join(self.changeable)}."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _changes_can_be_made(self) -> Self:
+        for index, change in enumerate(self.changes):
+            if change.step > self.steps:
+                raise ValueError(
+                    f"changes.{index}.step: {change.step:,} is after the last step, "
+                    f"{self.steps:,}; take more steps, or move or remove the change."
+                )
+            if change.give is not None:
+                with blaming(f"changes.{index}.give", ValueError):
+                    self._check_gift(change.give)
+        for step, settings in self.settings_by_step().items():
+            floor, ceiling = settings.price_floor, settings.price_ceiling
+            if floor is not None and ceiling is not None and floor > ceiling:
+                when = f" from step {step:,}" if step else ""
+                raise ValueError(
+                    f"price_floor: {floor:g} is above the price_ceiling of {ceiling:g}{when}; "
+                    'move one, or lift it with "none".'
+                )
+        return self
+
+    @property
+    def _exchange_title(self) -> str:
+        return "an auctioneer" if self.exchange == "auctioneer" else "barter"
+
+    def _check_gift(self, gift: Gift) -> None:
+        if self.auction:
+            raise ValueError("does not apply to an auction, where only values and costs decide.")
+        names = [group.name for group in self.groups]
+        for party in (gift.to, gift.giver):
+            if isinstance(party, str) and party.casefold() not in map(str.casefold, names):
+                raise ValueError(unknown("group", party, names))
+            if isinstance(party, int) and not 0 <= party < self.agents:
+                raise ValueError(f"there is no agent {party}; ids run from 0 to {self.agents - 1}.")
+
     def _mentions_of_goods(self) -> Iterator[tuple[str, str]]:
         for index, region in enumerate(self.regions):
             yield f"regions.{index}.good", region.good
         for index, group in enumerate(self.groups):
             yield from ((f"groups.{index}.harvests", good) for good in group.harvests or ())
             yield from ((f"groups.{index}.endowment", good) for good in group.endowment)
+        for index, change in enumerate(self.changes):
+            if change.give is not None:
+                yield f"changes.{index}.give.good", change.give.good

@@ -5,8 +5,11 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from vmt_assets.checked_toml import unknown
+from vmt_assets.checked_toml import among, unknown
 from vmt_sim.economics.preferences import FAMILIES
+
+MAX_STEPS = 1_000_000_000
+MAX_PRICE = 1_000_000
 
 _Bound = TypeVar("_Bound", bound=float)
 
@@ -49,6 +52,12 @@ def _family(text: str) -> str:
     return name
 
 
+def one_of(what: str, *choices: str) -> AfterValidator:
+    """Accept one of some words in any case, with spaces or hyphens for underscores."""
+    find = among(what, choices)
+    return AfterValidator(lambda text: find(re.sub(r"[-–\s]", "_", text)))
+
+
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Real = Annotated[float, BeforeValidator(_not_a_switch)]
 Fraction = Annotated[Real, Field(ge=0, le=1)]
@@ -59,5 +68,7 @@ Code = Annotated[str, AfterValidator(_code)]
 Family = Annotated[Name, AfterValidator(_family)]
 Sight = Annotated[Whole, Field(ge=0, le=100)]
 Units = Annotated[Whole, Field(ge=0, le=1_000_000)]
+Price = Annotated[Real, Field(ge=0, le=MAX_PRICE)]
+Amount = Annotated[Real, Field(ge=-MAX_PRICE, le=MAX_PRICE)]
 Alpha = Annotated[Real, Field(ge=0.01, le=0.99)]
 Rho = Annotated[Real, Field(ge=-5, le=1)]

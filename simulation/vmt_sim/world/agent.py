@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from vmt_sim.economics.barter import Appraisal, appraise
+from vmt_sim.economics.barter import Appraisal, SwapRules, appraise
 from vmt_sim.economics.preferences import UtilityFunction
 from vmt_sim.world.decision import Decision
 
@@ -20,11 +20,11 @@ class Agent:
     home_y: int
     sight: int
     utility_function: UtilityFunction
-    carrying_inventory: dict[str, int]
-    home_inventory: dict[str, int]
+    carrying_inventory: dict[str, float]
+    home_inventory: dict[str, float]
     harvests: tuple[str, ...]
     load_limit: int
-    trade_limit: int
+    swap_rules: SwapRules
     partner_id: int | None = None
     waypoint: tuple[int, int] | None = None
     """Where it is exploring toward."""
@@ -36,7 +36,11 @@ class Agent:
     appraisal: Appraisal = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.appraisal = appraise(self.utility_function, 0, 0, self.trade_limit)
+        self.obey(self.swap_rules)
+
+    def obey(self, rules: SwapRules) -> None:
+        """Judge swaps by these rules from now on."""
+        self.swap_rules, self.appraisal = rules, appraise(self.utility_function, 0, 0, rules)
         self.take_stock()
 
     @property
@@ -50,9 +54,20 @@ class Agent:
         stored_first, stored_second = self.home_inventory.values()
         first, second = carried_first + stored_first, carried_second + stored_second
         if first != self.appraisal.first or second != self.appraisal.second:
-            self.appraisal = appraise(self.utility_function, first, second, self.trade_limit)
+            self.appraisal = appraise(self.utility_function, first, second, self.swap_rules)
         self.utility = self.appraisal.utility
         self.load_is_full = carried_first + carried_second >= self.load_limit
+
+    def holding(self, good: str) -> float:
+        """Give its load plus its store of a good."""
+        return self.carrying_inventory[good] + self.home_inventory[good]
+
+    def receive(self, good: str, units: float) -> None:
+        """Add to the store or, for a negative amount, pay from the load and then the store."""
+        from_load = min(max(-units, 0), self.carrying_inventory[good])
+        self.carrying_inventory[good] -= from_load
+        self.home_inventory[good] = max(self.home_inventory[good] + units + from_load, 0)
+        self.take_stock()
 
     def distance_to(self, other: "Agent") -> int:
         """Give the Manhattan distance to another agent."""
@@ -76,12 +91,12 @@ class Agent:
             self.carrying_inventory[good] = 0
         self.take_stock()
 
-    def swap(self, given: str, units_given: int, got: str, units_got: int) -> None:
+    def swap(self, given: str, units_given: float, got: str, units_got: float) -> None:
         """Pay from the load, then the store. What comes back refills the load, then the store."""
         from_load = min(units_given, self.carrying_inventory[given])
         to_load = min(units_got, from_load)
         self.carrying_inventory[given] -= from_load
-        self.home_inventory[given] -= units_given - from_load
+        self.home_inventory[given] = max(self.home_inventory[given] - (units_given - from_load), 0)
         self.carrying_inventory[got] += to_load
         self.home_inventory[got] += units_got - to_load
         self.take_stock()

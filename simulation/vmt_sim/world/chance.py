@@ -1,6 +1,9 @@
 """Random draws, all made from `random()`, whose stream is the same in every Python version."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+_Item = TypeVar("_Item")
 
 
 class RandomSource(Protocol):
@@ -14,6 +17,11 @@ class RandomSource(Protocol):
 def pick(rng: RandomSource, choices: range) -> int:
     """Draw one of some whole numbers."""
     return choices[int(rng.random() * len(choices))]
+
+
+def shuffled(rng: RandomSource, items: Sequence[_Item]) -> list[_Item]:
+    """Give the items in a random order."""
+    return sorted(items, key=lambda _: rng.random())
 
 
 def draw_parameter(rng: RandomSource, bounds: tuple[float, float]) -> float:

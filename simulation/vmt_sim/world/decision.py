@@ -1,10 +1,10 @@
 """An agent's account of one step: what it weighed, what it chose and what came of it."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NewType
 
 Action = Literal["trade", "collect", "pair", "unpair", "move", "idle"]
-Intent = Literal["forage", "seek_partner", "go_home", "explore", "rest"]
+Intent = Literal["forage", "seek_partner", "go_home", "explore", "rest", "buy", "sell"]
 Reason = Literal[
     "best_resource",
     "lost_resource",
@@ -21,7 +21,10 @@ Reason = Literal[
     "nothing_in_sight",
     "nothing_worthwhile",
     "all_closed",
+    "quota_reached",
 ]
+Sentence = NewType("Sentence", str)
+"""A reason that is already in words, because it has numbers of its own."""
 Kind = Literal["resource", "partner"]
 Verdict = Literal[
     "chosen", "lower_value", "tie", "no_gain", "taken", "just_parted", "cannot_harvest"
@@ -47,7 +50,7 @@ class Decision:
     """Starts as a plan; by the end of the step it says what really happened."""
 
     intent: Intent
-    reason: Reason
+    reason: Reason | Sentence
     expected_utility: float
     target_position: tuple[int, int] | None = None
     target_resource: str | None = None

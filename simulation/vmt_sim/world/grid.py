@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from vmt_sim.scenario.changes import Settings
 from vmt_sim.scenario.model import Region, Scenario
 from vmt_sim.world.chance import RandomSource, pick
 from vmt_sim.world.sight import Layer
@@ -26,7 +27,12 @@ class _Patch:
     good_index: int
     columns: range
     rows: range
-    missing: int
+    capacity: int = 0
+    stock: int = 0
+
+    @property
+    def missing(self) -> int:
+        return max(self.capacity - self.stock, 0)
 
 
 def cells_between(fractions: tuple[float, float], size: int) -> range:
@@ -43,20 +49,26 @@ class Grid:
         self.height = scenario.height
         self.layer = Layer(self.width, self.height, max_sight=max_sight)
         """Holds 1 where the first good lies, and 2 where the second does."""
+        self.harvested = 0
         self._goods = scenario.goods
-        self._regrowth = scenario.regrowth
+        self._is_logistic = scenario.growth == "logistic"
         self._resources: dict[tuple[int, int], Resource] = {}
         self._grown_by: dict[tuple[int, int], _Patch] = {}
         self._patches: list[_Patch] = []
-        density = scenario.density if scenario.regions else scenario.density / 2
-        for region in scenario.regions or [Region(good=good) for good in scenario.goods]:
-            columns, rows = (
-                cells_between(region.x, self.width),
-                cells_between(region.y, self.height),
-            )
-            target = round(density * len(columns) * len(rows))
-            self._patches.append(_Patch(scenario.good_index(region.good), columns, rows, target))
-            self._fill(self._patches[-1], rng)
+        self._share_of_density = 1 if scenario.regions else 0.5
+        everywhere = [] if scenario.auction else [Region(good=good) for good in scenario.goods]
+        for region in scenario.regions or everywhere:
+            cells = cells_between(region.x, self.width), cells_between(region.y, self.height)
+            self._patches.append(_Patch(scenario.good_index(region.good), *cells))
+        self.obey(scenario)
+        for patch in self._patches:
+            self._fill(patch, rng)
+
+    def obey(self, settings: Settings) -> None:
+        """Grow by these settings from now on. A lower density removes nothing that has grown."""
+        self._regrowth, density = settings.regrowth, settings.density * self._share_of_density
+        for patch in self._patches:
+            patch.capacity = round(density * len(patch.columns) * len(patch.rows))
 
     @property
     def resources(self) -> Collection[Resource]:
@@ -67,16 +79,21 @@ class Grid:
         """Remove and return the resource on a cell, if there is one."""
         resource = self._resources.pop((x, y), None)
         if resource is not None:
-            self._grown_by.pop((x, y)).missing += 1
+            self._grown_by.pop((x, y)).stock -= 1
+            self.harvested += 1
             self.layer.cells[self.layer.cell_number(x, y)] = 0
         return resource
 
     def regrow(self, rng: RandomSource) -> None:
-        """Grow back a share of what each region lacks, on random empty cells."""
+        """Grow back a share of what each region lacks, on random empty cells.
+
+        Under logistic growth, that share shrinks with the stock that is left to breed.
+        """
         for patch in self._patches:
             if not patch.missing:
                 continue
-            for _ in range(int(patch.missing * self._regrowth + rng.random())):
+            rate = self._regrowth * (patch.stock / patch.capacity if self._is_logistic else 1)
+            for _ in range(int(patch.missing * rate + rng.random())):
                 for _ in range(_SOWING_TRIES):
                     cell = pick(rng, patch.columns), pick(rng, patch.rows)
                     if cell not in self._resources:
@@ -101,4 +118,4 @@ class Grid:
         self._resources[cell] = Resource(x, y, self._goods[patch.good_index])
         self._grown_by[cell] = patch
         self.layer.cells[self.layer.cell_number(x, y)] = patch.good_index + 1
-        patch.missing -= 1
+        patch.stock += 1

@@ -3,7 +3,9 @@
 import heapq
 from collections.abc import Iterator
 
+from vmt_sim.economics.barter import SwapRules
 from vmt_sim.economics.preferences import FAMILIES, ConstantElasticity, UtilityFunction
+from vmt_sim.scenario.changes import Settings
 from vmt_sim.scenario.model import Group, Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.chance import RandomSource, draw_parameter, pick
@@ -16,7 +18,7 @@ _HOME_TRIES = 12
 def populate(scenario: Scenario, rng: RandomSource) -> list[Agent]:
     """Create the agents, with ids from 0, each at its home with its endowment in store."""
     homes: set[tuple[int, int]] = set()
-    agents = []
+    agents, rules = [], swap_rules(scenario)
     for agent_id, group in enumerate(_memberships(scenario)):
         x, y = _settle(scenario, group, homes, rng)
         harvests = scenario.goods if group.harvests is None else group.harvests
@@ -34,10 +36,15 @@ def populate(scenario: Scenario, rng: RandomSource) -> list[Agent]:
                 home_inventory={good: _draw_endowment(group, good, rng) for good in scenario.goods},
                 harvests=tuple(scenario.goods[scenario.good_index(good)] for good in harvests),
                 load_limit=scenario.load_limit,
-                trade_limit=scenario.trade_limit,
+                swap_rules=rules,
             )
         )
     return agents
+
+
+def swap_rules(settings: Settings) -> SwapRules:
+    limits = settings.price_floor, settings.price_ceiling
+    return SwapRules.of(settings.trade_limit, settings.tax or 0, *limits)
 
 
 def _memberships(scenario: Scenario) -> Iterator[Group]:

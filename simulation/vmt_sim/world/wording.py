@@ -4,22 +4,34 @@ Whoever shows a decision fills in each `$fact`. Of several sentences, the first 
 known is used. docs/adapters.md lists the sections and the facts.
 """
 
+from numpy import format_float_positional
+
 WORDING: dict[str, dict[str, str | list[str]]] = {
     "reasons": {
         "best_resource": "Allowing for distance, no other option was worth more.",
         "lost_resource": "Another agent got there first and took it.",
+        "quota_reached": "The quota left it no turn in this step. The longest wait goes first.",
         "best_partner": "Allowing for distance, no option beat a trade with $partner.",
         "partner_taken": "$agent wanted to trade with $partner, who had just paired with another.",
-        "offer_lapsed": "$agent proposed to $partner, whose new harvest left no swap of up to "
-        "$limit a side that helps both.",
+        "offer_lapsed": [
+            "$agent proposed to $partner, whose new harvest left no swap of up to $limit a side "
+            "that helps both under $policy.",
+            "$agent proposed to $partner, whose new harvest left no swap of up to $limit a side "
+            "that helps both.",
+        ],
         "was_chosen": "$partner proposed a trade that helps both, so $agent’s own plan was set "
         "aside.",
         "meeting_partner": "Partners must stand side by side to trade.",
         "meeting_partner/idle": "$partner had just come alongside, so they can trade next step.",
-        "mutual_gain": "Of the swaps of up to $limit a side that help both, this one had the "
-        "largest product of gains.",
+        "mutual_gain": [
+            "Of the swaps of up to $limit a side that help both under $policy, this one had the "
+            "largest product of gains.",
+            "Of the swaps of up to $limit a side that help both, this one had the largest product "
+            "of gains.",
+        ],
         "mutual_gain/idle": "A swap would have helped both, but none was made.",
         "no_gain_left": [
+            "Under $policy, no swap of up to $limit a side would help both.",
             "A trade is limited to $limit a side, and no swap that small helps both. A larger "
             "one would: $larger_swap.",
             "$no_swap would help both: $shortage.",
@@ -48,11 +60,13 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
         "partner_taken": "The plan, but $partner had just paired",
         "offer_lapsed": "The plan, but the offer lapsed",
         "lost_resource": "The plan, but another got there first",
+        "quota_reached": "The plan, but the quota left it no turn",
     },
     "verdicts": {
         "tie": "A tie, which goes to the nearer or first",
         "no_gain": "Would add no utility",
         "no_gain/partner": [
+            "Under $policy, no swap of up to $limit a side would help both",
             "Over the limit of $limit a side: $larger_swap would help both",
             "$no_swap would help both",
             "No swap of up to $limit a side would help both",
@@ -63,9 +77,17 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
     },
     "obstacles": {
         "no_gain": "more $good would add no utility",
-        "no_gain/partner": "no swap of up to $limit a side with $partner helps both",
+        "no_gain/partner": [
+            "no swap of up to $limit a side with $partner helps both under $policy",
+            "no swap of up to $limit a side with $partner helps both",
+        ],
         "taken": "$partner was busy",
         "just_parted": "$agent had just parted from $partner",
         "cannot_harvest": "$agent cannot harvest $good",
     },
 }
+
+
+def figure(amount: float, digits: int = 12) -> str:
+    """Write a number with at most so many digits that matter, and no exponent."""
+    return format_float_positional(float(f"{amount:.{digits}g}") + 0.0, trim="-").replace("-", "−")

@@ -1,31 +1,14 @@
-"""The trade that two agents would make, and the record of one that they made."""
-
-from dataclasses import dataclass
+"""The trade that two agents would make, and making it."""
 
 from vmt_sim.economics.barter import Bargain, nash_terms
 from vmt_sim.world.agent import Agent
-
-
-@dataclass(frozen=True, slots=True)
-class Trade:
-    """One swap between partners. Agent 1 has the lower id."""
-
-    agent1_id: int
-    agent2_id: int
-    good_from_agent1: str
-    good_from_agent2: str
-    quantity_from_agent1: int
-    quantity_from_agent2: int
-    agent1_utility_before: float
-    agent1_utility_after: float
-    agent2_utility_before: float
-    agent2_utility_after: float
+from vmt_sim.world.ledger import Trade
 
 
 def evaluate_trade(agent: Agent, partner: Agent) -> Bargain | None:
     """Find the trade that two agents would make now, or None if no trade helps both."""
     mine, theirs = agent.appraisal, partner.appraisal
-    # Preferences are convex, so the two can gain in one direction at most.
+    # Preferences are convex, so without a subsidy the two can gain in one direction at most.
     if mine.bid >= theirs.ask and (terms := nash_terms(mine, theirs)):
         return terms[0], -terms[1], mine.buys[terms], theirs.sells[terms]
     if theirs.bid >= mine.ask and (terms := nash_terms(theirs, mine)):
@@ -33,13 +16,21 @@ def evaluate_trade(agent: Agent, partner: Agent) -> Bargain | None:
     return None
 
 
+def tax_on(agent: Agent, partner: Agent, bargain: Bargain) -> tuple[Agent, float]:
+    """Give the one who sells the first good, and what it owes of the second."""
+    return agent if bargain[0] < 0 else partner, abs(bargain[0]) * agent.swap_rules.tax
+
+
 def settle(agent: Agent, partner: Agent, bargain: Bargain) -> Trade:
-    """Move the goods of `evaluate_trade(agent, partner)`."""
+    """Move the goods of `evaluate_trade(agent, partner)`, and take any tax."""
     changes = zip(bargain[:2], agent.carrying_inventory, strict=True)
     (loss, given), (units_got, got) = sorted(changes)
     agent_before, partner_before = agent.utility, partner.utility
     agent.swap(given, -loss, got, units_got)
     partner.swap(got, units_got, given, -loss)
+    seller, tax = tax_on(agent, partner, bargain)
+    if tax:
+        seller.receive(list(seller.home_inventory)[1], -tax)
     return Trade(
         agent1_id=agent.id,
         agent2_id=partner.id,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from vmt_sim.engine.trading import evaluate_trade
+from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.scenario.model import MAX_SIDE
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.crowd import Crowd

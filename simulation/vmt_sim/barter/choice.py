@@ -1,7 +1,7 @@
 """What an agent plans to do in a step."""
 
-from vmt_sim.engine.options import DISCOUNTS, Situation, weigh_options
-from vmt_sim.engine.trading import evaluate_trade
+from vmt_sim.barter.options import DISCOUNTS, Situation, weigh_options
+from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.chance import RandomSource, pick
 from vmt_sim.world.decision import Decision, Option, Reason, Verdict

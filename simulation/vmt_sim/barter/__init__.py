@@ -1,0 +1,1 @@
+"""Foraging, and barter in pairs: every agent decides, then every agent acts."""

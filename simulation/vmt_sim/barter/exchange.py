@@ -1,0 +1,143 @@
+"""Barter as a way of exchanging: all agents decide on the same state, then act in id order."""
+
+from typing import Any
+
+from vmt_sim.barter.choice import TRADING_DISTANCE, make_agent_decision
+from vmt_sim.barter.options import Situation
+from vmt_sim.barter.quota import Quota
+from vmt_sim.barter.trading import evaluate_trade, settle, tax_on
+from vmt_sim.scenario.changes import Settings
+from vmt_sim.scenario.model import Scenario
+from vmt_sim.world.agent import Agent
+from vmt_sim.world.crowd import Crowd
+from vmt_sim.world.decision import Decision
+from vmt_sim.world.exchange import Turn
+from vmt_sim.world.grid import Grid
+from vmt_sim.world.ledger import Ledger
+from vmt_sim.world.population import swap_rules
+
+STEPS_APART_AFTER_PARTING = 10
+
+
+class Barter:
+    """Carries out the agents' plans, and amends each decision to what really happened."""
+
+    series_names: tuple[str, ...] = ()
+    calls: tuple[str, ...] = ()
+
+    def __init__(
+        self, scenario: Scenario, agents: list[Agent], grid: Grid, ledger: Ledger, max_sight: int
+    ) -> None:
+        self._agents, self._grid, self._ledger = agents, grid, ledger
+        self._crowd = Crowd(scenario.width, scenario.height, max_sight=max_sight)
+        self._goods = scenario.goods
+        self._own_sight = {group.name for group in scenario.groups if group.sight is not None}
+        self._settings: Settings = scenario
+        self._quota = Quota()
+        self._refused: set[int] = set()
+        self._by_id: dict[int, Agent] = {}
+        self._plans: dict[int, Decision] = {}
+
+    def obey(self, settings: Settings) -> None:
+        rules, earlier, self._settings = swap_rules(settings), self._settings, settings
+        for agent in self._agents:
+            if rules != agent.swap_rules:
+                agent.obey(rules)
+            if settings.sight != earlier.sight and agent.kind not in self._own_sight:
+                agent.sight = settings.sight
+
+    def details(self) -> list[dict[str, float | str]]:
+        return []
+
+    def series(self) -> dict[str, float]:
+        return {}
+
+    def serialize(self) -> dict[str, Any]:
+        waits = self._quota.last_catch
+        return {"last_catch": [list(entry) for entry in waits.items()]} if waits else {}
+
+    def take_step(self, turn: Turn) -> None:
+        agents, (step, rng, forage, trade) = self._agents, turn
+        self._by_id = {agent.id: agent for agent in agents}
+        # A caller may have edited inventories since the last step.
+        for agent in agents:
+            agent.take_stock()
+        if trade:
+            self._crowd.survey(agents)
+        now = Situation(step, forage, trade, self._goods, self._grid, self._crowd, self._by_id)
+        self._plans = {agent.id: make_agent_decision(agent, now, rng) for agent in agents}
+        quota = self._settings.quota
+        self._refused = (
+            set() if quota is None else self._quota.refused(quota, step, agents, self._plans)
+        )
+        for agent in agents:
+            agent.last_decision = plan = self._plans[agent.id]
+            agent.waypoint = plan.target_position if plan.intent == "explore" else None
+            # Anything else means that an earlier agent has paired, parted or traded with it.
+            if plan.action_type == "idle":
+                self._act(agent, plan, step)
+
+    def _act(self, agent: Agent, plan: Decision, step: int) -> None:
+        if plan.partner_id is not None:
+            self._act_together(agent, plan, self._by_id[plan.partner_id], step)
+        elif (target := plan.target_position) is not None:
+            if agent.walk_toward(*target):
+                plan.action_type = "move"
+            if (agent.x, agent.y) == target:
+                self._arrive(agent, plan)
+
+    def _arrive(self, agent: Agent, plan: Decision) -> None:
+        if plan.intent == "go_home":
+            agent.store_load()
+            plan.reason = "stored_load"
+        elif plan.intent == "forage":
+            if agent.id in self._refused:
+                plan.reason = "quota_reached"
+            elif resource := self._grid.take(agent.x, agent.y):
+                agent.carrying_inventory[resource.resource_type] += 1
+                agent.take_stock()
+                plan.action_type = "collect"
+            else:
+                plan.reason = "lost_resource"
+
+    def _act_together(self, agent: Agent, plan: Decision, other: Agent, step: int) -> None:
+        """Propose, walk to the partner, trade if the plan counts on a gain, or else part."""
+        if agent.partner_id is None:
+            self._propose(agent, plan, other)
+        elif plan.target_position is not None:
+            if agent.distance_to(other) > TRADING_DISTANCE:
+                agent.walk_toward(other.x, other.y)
+                plan.action_type = "move"
+        elif plan.expected_utility > agent.utility and (bargain := evaluate_trade(agent, other)):
+            self._ledger.trades.append(settle(agent, other, bargain))
+            seller, tax = tax_on(agent, other, bargain)
+            self._ledger.enter_tax(seller.id, self._goods[1], tax)
+            plan.action_type = self._plans[other.id].action_type = "trade"
+        else:
+            self._part(agent, other, step)
+            self._part(other, agent, step)
+
+    def _propose(self, agent: Agent, plan: Decision, other: Agent) -> None:
+        # The other may have collected a unit earlier in this step, and no longer want the trade.
+        bargain = evaluate_trade(other, agent) if other.partner_id is None else None
+        if bargain is None:
+            plan.reason = "offer_lapsed" if other.partner_id is None else "partner_taken"
+            plan.target_position = None
+            return
+        agent.partner_id, other.partner_id = other.id, agent.id
+        plan.action_type = "pair"
+        answer = self._plans[other.id]
+        mutual, answer.partner_id = answer.partner_id == agent.id, agent.id
+        if answer.action_type == "collect":
+            return
+        answer.action_type = "pair"
+        if not mutual:
+            answer.intent, answer.reason = "seek_partner", "was_chosen"
+            answer.target_position, answer.target_resource = agent.position, None
+            answer.expected_utility = other.utility + bargain[2]
+
+    def _part(self, agent: Agent, former: Agent, step: int) -> None:
+        agent.partner_id = None
+        agent.avoids = {who: until for who, until in agent.avoids.items() if until > step}
+        agent.avoids[former.id] = step + STEPS_APART_AFTER_PARTING
+        self._plans[agent.id].action_type = "unpair"

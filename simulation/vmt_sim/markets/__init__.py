@@ -1,0 +1,1 @@
+"""Ways of exchanging that have one market place: the double auction and the auctioneer."""
