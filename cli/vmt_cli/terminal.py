@@ -3,10 +3,11 @@
 import json
 import re
 import sys
+import tomllib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -84,6 +85,14 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     ) as bar:
         task = bar.add_task(_printable(title), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def as_toml(text: str) -> Any:
+    """A value as a scenario file would have it or, failing that, the text itself."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (RecursionError, ValueError):
+        return text
 
 
 def parse_size(text: str, option: str) -> tuple[int, int]:

@@ -28,6 +28,7 @@ from vmt_recorder.model.records import (
     Phase,
     RecordingLevel,
     TradeRecord,
+    TransferRecord,
 )
 from vmt_recorder.remote.sending import RemoteDebugRecorder
 from vmt_recorder.sweeps.running import run_sweep
@@ -56,6 +57,7 @@ __all__ = [
     "SimulationRecording",
     "SimulationReplay",
     "TradeRecord",
+    "TransferRecord",
     "WorldSnapshot",
     "analyze_freeze",
     "auto_enable_recording",

@@ -90,3 +90,23 @@ def test_help_answers_from_any_folder_without_loading_the_heavy_parts(
         True,
     )
     assert not re.search(r"\b(numpy|pygame|pydantic|fastapi)\b", result.stderr)
+
+
+def test_set_changes_any_key_of_a_scenario(vmt):
+    settings = "--set", "Auction.Traders = zero intelligence", "--set", "changes.0.set.tax=-8"
+    assert vmt("run", "tax", *settings, "-o", "run")[0] == 0
+    assert "Subsidy 8 at step 161" in vmt("info", "run")[1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["--set", "tax"], "--set takes KEY=VALUE"),
+        (["--set", "seed=2", "--seed", "3"], "seed is given twice"),
+        (["--set", "value_shift=2"], "does not apply to an economy with an auctioneer"),
+        (["--set", "changes.0.give.units=60"], "should give 60 bread, and holds only 58.8"),
+    ],
+)
+def test_a_bad_setting_or_gift_is_an_error_without_a_traceback(vmt, settings, message):
+    status, _, said = vmt("run", "second-welfare-theorem", *settings, "-o", "run")
+    assert (status, message in " ".join(said.split())) == (2, True), said

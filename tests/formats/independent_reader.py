@@ -193,6 +193,7 @@ def frames_of(record):
     resources = read_table(body, record.frames, pool, head["resources"])
     trades = iter(read_table(body, 1, pool, head["trades"])[0] if "trades" in head else [])
     edges = read_table(body, record.frames, pool, head["edges"]) if "edges" in head else None
+    transfers = read_table(body, 1, pool, head["transfers"])[0] if "transfers" in head else []
     assert body.at == len(body.data)
     phases, phase, frames = dict(head["phases"]), None, []
     for n, step in enumerate(accumulate(head["advances"], initial=record.first)):
@@ -207,6 +208,7 @@ def frames_of(record):
                 "resources": resources[n],
                 "edges": edges[n] if edges else [],
                 "trades": list(islice(trades, summary["trade_count"])),
+                "transfers": [row for row in transfers if row["frame"] == n],
             }
         )
     return frames

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.formats.independent_reader import HEADER, MARKER, read_by_index, read_by_walk
 from tests.recorder.frames import runs, write_frames
-from tests.runs import exactly, playback_of
+from tests.runs import exactly, playback_of, record_scenario
 from vmt_recorder import PlaybackReader, PlaybackRecorder
 
 COLUMN_OF_FIELD = {
@@ -46,6 +46,8 @@ def assert_agrees(path, *ways):
             for table in ("agents", "resources", "trades"):
                 assert exactly(ours[table]) == exactly([*map(as_row, getattr(theirs, table))])
             assert ours["edges"] == [edge._asdict() for edge in theirs.edges]
+            moved = [{k: v for k, v in row.items() if k != "frame"} for row in ours["transfers"]]
+            assert moved == [*map(as_row, theirs.transfers)]
     return found
 
 
@@ -58,6 +60,12 @@ def test_a_recorded_run_reads_the_same_and_its_summary_is_as_described(recorded_
         assert summary["resource_count"] == len(frame["resources"])
         mean = sum(agent["utility"] for agent in agents) / len(agents)
         assert summary["avg_utility"] == pytest.approx(mean)
+
+
+def test_transfers_read_the_same(tmp_path):
+    record_scenario("tax", tmp_path / "run", steps=45, tax=2.5)
+    frames = assert_agrees(playback_of(tmp_path / "run"), read_by_index)
+    assert len({row["kind"] for frame in frames for row in frame["transfers"]}) == 4
 
 
 @settings(max_examples=12)

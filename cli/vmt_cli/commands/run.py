@@ -1,11 +1,11 @@
 """`vmt run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from vmt_cli.terminal import ForceOption, parse_size, progress, say, show
+from vmt_cli.terminal import BadInputError, ForceOption, as_toml, parse_size, progress, say, show
 
 
 def run(
@@ -23,16 +23,21 @@ def run(
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Follow the run in the viewer.")] = False,
     force: ForceOption = False,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Any key of the scenario, such as tax=40."),
+    ] = None,
 ) -> None:
     """Run a scenario of the bundled economy and record it."""
     from vmt_cli.recording import destination_for, record_to
     from vmt_recorder.wording import recording_saved
     from vmt_sim import load_scenario
 
-    given = {"steps": steps, "seed": seed, "agents": agents}
+    given: dict[str, Any] = {"steps": steps, "seed": seed, "agents": agents}
     if grid is not None:
         given["width"], given["height"] = parse_size(grid, "--grid")
-    loaded = load_scenario(scenario, {key: n for key, n in given.items() if n is not None})
+    given = {key: value for key, value in given.items() if value is not None}
+    loaded = load_scenario(scenario, _with_settings(given, settings or []))
     if watch:
         from vmt_cli.playback import watch as record_in_view
 
@@ -48,3 +53,15 @@ def run(
         for path in destination.paths:
             if path.is_file():
                 show(recording_saved(path))
+
+
+def _with_settings(given: dict[str, Any], settings: list[str]) -> dict[str, Any]:
+    overrides = dict(given)
+    for setting in settings:
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if not (key and value):
+            raise BadInputError(f"--set takes KEY=VALUE, such as tax=40, not {setting!r}.")
+        if key.lower() in overrides:
+            raise BadInputError(f"{key} is given twice. Give it once.")
+        overrides[key.lower()] = as_toml(value)
+    return overrides

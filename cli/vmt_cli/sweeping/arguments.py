@@ -1,13 +1,12 @@
 """From the arguments of `vmt sweep` to its jobs."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from vmt_cli.terminal import BadInputError
+from vmt_cli.terminal import BadInputError, as_toml
 from vmt_recorder.settings import Settings
 from vmt_recorder.sweeps.plan import Job, combinations
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
@@ -38,18 +37,11 @@ def parse_vary(options: list[str]) -> dict[str, list[Any]]:
             raise BadInputError(f"--vary takes KEY=A,B,C, such as sight=2,4,8, not {option!r}.")
         if key in varied:
             raise BadInputError(f"--vary has {key} twice. List all its values once: {key}=A,B,C.")
-        listed = _as_toml(f"[{values}]")
+        listed = as_toml(f"[{values}]")
         if not isinstance(listed, list):
-            listed = [_as_toml(word.strip()) for word in values.split(",") if word.strip()]
+            listed = [as_toml(word.strip()) for word in values.split(",") if word.strip()]
         varied[key] = listed
     return varied
-
-
-def _as_toml(text: str) -> Any:
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (RecursionError, ValueError):
-        return text
 
 
 _FREE_TO_CHANGE = ("seed", "title", "description")

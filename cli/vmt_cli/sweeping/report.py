@@ -19,6 +19,7 @@ from vmt_recorder.sweeps.results import (
 from vmt_recorder.wording import command_line
 
 _SHOWN_MEASURES = ("welfare", "trades", "mean_price")
+_SHOWN_IF_KNOWN = ("tax_revenue", "deadweight_loss", "tax_collected", "harvested")
 _MOST_LISTED = 10
 _LOG_SECONDS = 10
 
@@ -60,16 +61,18 @@ def report(result: SweepResult) -> None:
 
 def _show_summaries(summaries: Sequence[SettingSummary]) -> None:
     keys = list(summaries[0].setting)
+    known = (name for name in _SHOWN_IF_KNOWN if any(name in each.spreads for each in summaries))
+    shown = [*_SHOWN_MEASURES, *known]
     rows = (
         [
             *(summary.setting[key] for key in keys),
             summary.runs,
-            *(_spread(summary.spreads.get(name)) for name in _SHOWN_MEASURES),
+            *(_spread(summary.spreads.get(name)) for name in shown),
             summary.frozen,
         ]
         for summary in summaries
     )
-    show_table([*keys, "runs", *_SHOWN_MEASURES, "froze"], rows)
+    show_table([*keys, "runs", *shown, "froze"], rows)
 
 
 def _show_some(heading: str, entries: Sequence[str]) -> None:

@@ -34,7 +34,7 @@ def overview(run: Run) -> dict[str, Any]:
     metadata = run.metadata
     facts: dict[str, Any] = {key: metadata.get(key) for key in _FROM_METADATA}
     facts |= dict.fromkeys((*_COUNTED, *_DEBUG_ONLY, "playback", "debug"))
-    facts |= {"phases": [], "metrics": [], "omissions": list(run.omissions)}
+    facts |= {"phases": [], "changes": [], "metrics": [], "omissions": list(run.omissions)}
     if (debug := run.debug) is not None:
         facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
         facts |= {"debug": _file(debug.filepath), "level": run.level.name}
@@ -45,6 +45,7 @@ def overview(run: Run) -> dict[str, Any]:
     if run.has_begun:
         facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity(run)}
         facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
+        facts["changes"] = [{"step": change.step, "name": change.name} for change in run.changes]
     return facts
 
 
@@ -90,6 +91,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
             f"agents moved, changed or acted in {facts['active_share']:.1%} of their steps",
         )
     yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
+    yield "Changes", "; ".join(f"{c['name']} at step {c['step']:,}" for c in facts["changes"])
     yield "Metrics", ", ".join(facts["metrics"])
     if host := facts["host_seconds"]:
         ours = facts["recorder_seconds"]

@@ -83,7 +83,7 @@ def changed_totals(run: Run, name: str) -> Iterator[Violation]:
 
 
 def unexplained_goods(run: Run) -> Iterator[Violation]:
-    """Goods that came or went by neither a trade nor a collection. Births and deaths are let be."""
+    """Goods that came or went by no trade, transfer or collection. Births and deaths are let be."""
     if not run.world.goods:
         raise RecordingError(
             f"{run.path} records no goods. Have the adapter give the agents' inventories."
@@ -94,7 +94,7 @@ def unexplained_goods(run: Run) -> Iterator[Violation]:
         agents, earlier = now.agents, earlier_state(now.agents, was.agents)
         changes, traded = holding_changes(agents, earlier), _traded(run, now)
         lived, collecting = was.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
-        nothing = np.zeros(len(agents))
+        nothing, entries = np.zeros(len(agents)), "trades" + " and transfers" * bool(now.transfers)
         on_cells = run.has_playback and not run.world.continuous and len(was.resources)
         for good in {**changes, **traded}:
             change, by_trade = changes.get(good, nothing), traded.get(good, nothing)
@@ -103,7 +103,7 @@ def unexplained_goods(run: Run) -> Iterator[Violation]:
             for row in np.flatnonzero(~(abs(surplus) <= _ROUNDING) & ~collected).tolist():
                 text = (
                     f"Step {now.step:,}: agent {agents.id[row]}'s {good} changed by "
-                    f"{change[row]:+g}, but its trades account for {by_trade[row]:+g}."
+                    f"{change[row]:+g}, but its {entries} account for {by_trade[row]:+g}."
                 )
                 yield Violation(now.step, int(agents.id[row]), text)
             if on_cells and collected.any():
@@ -112,7 +112,7 @@ def unexplained_goods(run: Run) -> Iterator[Violation]:
 
 
 def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:
-    """What each agent got of each good by trade, less what it gave."""
+    """What each agent got of each good by trade or transfer, less what it gave."""
     flows: dict[str, Floats] = defaultdict(lambda: np.zeros(len(frame.agents)))
     for trade in frame.trades:
         first, second = (frame.agents.id == agent for agent in (trade.agent1_id, trade.agent2_id))
@@ -127,6 +127,13 @@ def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:
                 )
             flows[good][giver] -= units
             flows[good][taker] += units
+    rows = {
+        agent: row for row, agent in enumerate(frame.agents.id.tolist() * bool(frame.transfers))
+    }
+    for transfer in frame.transfers:
+        for agent, sign in ((transfer.giver_id, -1), (transfer.receiver_id, 1)):
+            if agent in rows:
+                flows[transfer.good][rows[agent]] += sign * transfer.quantity
     return flows
 
 

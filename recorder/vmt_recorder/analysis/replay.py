@@ -120,6 +120,7 @@ class SimulationReplay:
             self._series = reader.series()
             self._capture = capture = reader.read(self.step, RecordingLevel.SUMMARY)
             capture.trades, capture.conventions = reader.trades(self.step), self._conventions
+            capture.transfers = reader.transfers(self.step)
             capture.before, capture.unedited = before, None if before is last else last
 
     def _check(self, run: Run, recorded: FrameColumns | StepSummary) -> None:

@@ -62,5 +62,5 @@ def window_of(size: int) -> deque[Any]:
 
 def _read_only(frame: FrameColumns) -> FrameColumns:
     agents, resources = frame.agents.read_only(), frame.resources.read_only()
-    edges, trades = frame.edges.read_only(), tuple(frame.trades)
-    return replace(frame, agents=agents, resources=resources, trades=trades, edges=edges)
+    frame = replace(frame, trades=tuple(frame.trades), transfers=tuple(frame.transfers))
+    return replace(frame, agents=agents, resources=resources, edges=frame.edges.read_only())

@@ -83,6 +83,7 @@ class StepCopier:
             self._follow_count(step, trusted=alone)
             capture = self.reader.read(self.step, None if before is None else level)
             capture.trades = self.reader.trades(self.step)
+            capture.transfers = self.reader.transfers(self.step)
         except Exception as error:
             self._last = None
             self._note(losses.STEPS, "Reading the simulation failed.", error)

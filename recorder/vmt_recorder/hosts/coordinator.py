@@ -7,11 +7,14 @@ from typing import Any
 from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.hosts.reader import HostReader, trade_record
 from vmt_recorder.hosts.tracing import functions_in_package
-from vmt_recorder.model.columns import copy_resources
+from vmt_recorder.model.columns import copy_field, copy_resources
 from vmt_recorder.model.copies import Copy, texts
-from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord, TransferRecord
 
 _id_of = attrgetter("id")
+_transfer_fields = attrgetter("giver_id", "receiver_id", "good", "quantity", "kind")
+_MARKET_METHODS = ("market_facts", "market_series", "market_details")
+"""The bundled economy has these. No other host is asked for its transfers."""
 
 
 class CoordinatorReader(HostReader):
@@ -22,6 +25,7 @@ class CoordinatorReader(HostReader):
     def __init__(self, host: Any) -> None:
         super().__init__(host)
         self._attributes = AttributeReader()
+        self._has_market = all(hasattr(host, name) for name in _MARKET_METHODS)
 
     @staticmethod
     def recognises(host: Any) -> bool:
@@ -39,7 +43,7 @@ class CoordinatorReader(HostReader):
         found["wording"] = getattr(host, "decision_wording", None)
         if config is not None and hasattr(config, "to_dict"):
             found["scenario"] = config.to_dict()
-        return found
+        return found | (host.market_facts() if self._has_market else {})
 
     def steps_taken(self) -> int | None:
         steps = getattr(self.host, "steps", None)
@@ -63,6 +67,12 @@ class CoordinatorReader(HostReader):
         copy = self._attributes.copy(members, level)
         if "action" not in copy:
             copy["action"] = texts([getattr(agent, "last_action", None) for agent in members])
+        if self._has_market and (details := self.host.market_details()):
+            for field, is_text in (("attributes", False), ("states", True)):
+                rows = [
+                    {k: v for k, v in d.items() if isinstance(v, str) == is_text} for d in details
+                ]
+                copy |= copy_field(field, rows)
         return copy
 
     def copy_resources(self) -> Copy:
@@ -71,6 +81,13 @@ class CoordinatorReader(HostReader):
     def trades(self, step: int) -> Sequence[TradeRecord] | None:
         report = getattr(self.host.executor, "get_trades_this_step", None)
         return None if report is None else [trade_record(step, trade) for trade in report()]
+
+    def transfers(self, step: int) -> Sequence[TransferRecord]:
+        made = self.host.executor.get_transfers_this_step() if self._has_market else ()
+        return [TransferRecord(step, *_transfer_fields(transfer)) for transfer in made]
+
+    def series(self) -> Mapping[str, float]:
+        return dict(self.host.market_series()) if self._has_market else {}
 
     def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
         decided = [getattr(agent, "last_decision", None) for agent in self._members()]

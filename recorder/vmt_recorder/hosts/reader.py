@@ -9,7 +9,7 @@ from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT, distinct_ids
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
-from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord, TransferRecord
 from vmt_recorder.model.values import packed_ids, storable_number, text_of, unpacked_ids
 
 T = TypeVar("T")
@@ -64,6 +64,10 @@ class HostReader(ABC):
 
     def trades(self, step: int) -> Sequence[TradeRecord] | None:
         """Those of the step that has just ended; None if they are to be inferred."""
+        return ()
+
+    def transfers(self, step: int) -> Sequence[TransferRecord]:
+        """Those of the step that has just ended."""
         return ()
 
     def edge_columns(self) -> EdgeColumns:

@@ -20,7 +20,7 @@ class AgreementCheck:
         self._observed = "host" in recording.get_metadata()
 
     def disagreements(self, frame: FrameColumns) -> Iterator[str]:
-        """Which of "summary", "decisions", "trades" and "snapshot" contradict the frame.
+        """Which of "summary", "decisions", "trades", "transfers" and "snapshot" contradict it.
 
         What the recording leaves out altogether contradicts nothing.
         """
@@ -29,6 +29,7 @@ class AgreementCheck:
             checks |= {
                 "decisions": self._decisions_agree,
                 "trades": self._trades_agree,
+                "transfers": self._transfers_agree,
                 "snapshot": self._snapshot_agrees,
             }
         for part, agrees in checks.items():
@@ -64,6 +65,10 @@ class AgreementCheck:
         if not (trades and (frame.trades or self._observed)):
             return True
         return _same(list(map(astuple, trades)), list(map(astuple, frame.trades)))
+
+    def _transfers_agree(self, frame: FrameColumns) -> bool:
+        transfers = list(self._recording.transfers(frame.step, frame.step))
+        return not transfers or transfers == list(frame.transfers)
 
     def _snapshot_agrees(self, frame: FrameColumns) -> bool:
         if not self._observed or frame.step not in self._snapshot_steps:

@@ -9,7 +9,7 @@ import numpy as np
 
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, FrameColumns, join
 from vmt_recorder.model.copies import Copy
-from vmt_recorder.model.records import CallRecord, OptionRecord, Phase, TradeRecord
+from vmt_recorder.model.records import CallRecord, OptionRecord, Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats, Ints, Texts, id_column, number_column, text_column
 
 
@@ -86,6 +86,7 @@ class Capture:
     """The agents as the step before left them, if they were edited between the two."""
     trades: Sequence[TradeRecord] | None = ()
     """None where the host does not tell of them, but they can be inferred."""
+    transfers: Sequence[TransferRecord] = ()
     options: OptionColumns | None = None
     calls: Sequence[CallRecord] = ()
     metrics: Mapping[str, float] | None = None
@@ -97,4 +98,6 @@ class Capture:
     def by_hand(cls, frame: FrameColumns, goods: tuple[str, ...] = ()) -> Self:
         tables = frame.agents.copy(), frame.resources.copy()
         conventions = Conventions(goods, by_hand=True)
-        return cls(frame.step, *tables, frame.phase, frame.edges, conventions, trades=frame.trades)
+        capture = cls(frame.step, *tables, frame.phase, frame.edges, conventions)
+        capture.trades, capture.transfers = frame.trades, frame.transfers
+        return capture

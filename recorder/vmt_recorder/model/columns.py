@@ -24,9 +24,8 @@ from vmt_recorder.model.copies import (
     texts,
 )
 from vmt_recorder.model.frames import Edge, PlaybackAgentState, PlaybackFrame, PlaybackResourceState
-from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
+from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import (
-    ABSENT,
     NO_AGENT,
     Coded,
     Floats,
@@ -354,6 +353,7 @@ class FrameColumns:
     trades: Sequence[TradeRecord] = ()
     phase: Phase | None = None
     edges: EdgeColumns = NO_EDGES
+    transfers: Sequence[TransferRecord] = ()
 
     @classmethod
     def from_frame(cls, frame: PlaybackFrame) -> Self:
@@ -364,44 +364,16 @@ class FrameColumns:
             tuple(frame.trades),
             frame.phase,
             EdgeColumns.of(frame.edges),
+            tuple(frame.transfers),
         )
 
     def to_frame(self) -> PlaybackFrame:
         agents, resources = self.agents.records(), self.resources.records()
-        return PlaybackFrame(
-            self.step, agents, resources, list(self.trades), self.phase, self.edges.records()
-        )
+        trades, edges, transfers = list(self.trades), self.edges.records(), list(self.transfers)
+        return PlaybackFrame(self.step, agents, resources, trades, self.phase, edges, transfers)
 
     def at_step(self, step: int) -> Self:
         """The same world under another step number."""
-        return replace(self, step=step, trades=tuple(replace(t, step=step) for t in self.trades))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Summaries:
-    """The fields of `StepSummary` for some consecutive frames, and the phases that begin in them.
-
-    `phases` may also repeat the one that is under way at the first.
-    """
-
-    step: Ints
-    agent_count: Floats
-    trade_count: Floats
-    avg_utility: Floats
-    active: Floats
-    moves: Floats
-    collections: Floats
-    resource_count: Floats
-    price: Floats
-    phases: list[tuple[int, Phase | None]]
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return int(self.step[0]), int(self.step[-1])
-
-    def rows(self) -> Iterator[StepSummary]:
-        columns = []
-        for name in self.__slots__[1:-1]:
-            known = np.where(np.isnan(column := getattr(self, name)), ABSENT, column)
-            columns.append(column_values(known, whole=name not in ("avg_utility", "price")))
-        return map(StepSummary, self.step.tolist(), *columns)
+        trades = tuple(replace(trade, step=step) for trade in self.trades)
+        transfers = tuple(replace(transfer, step=step) for transfer in self.transfers)
+        return replace(self, step=step, trades=trades, transfers=transfers)

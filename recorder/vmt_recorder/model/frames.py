@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PlaybackFrame:
-    """The world after `step` steps, with the trades and the phase of the step that led to it."""
+    """The world after `step` steps, with the trades, transfers and phase of the last of them."""
 
     step: int
     agents: list[PlaybackAgentState]
@@ -72,6 +72,7 @@ class PlaybackFrame:
     trades: list[TradeRecord] = field(default_factory=list)
     phase: Phase | None = None
     edges: list[Edge] = field(default_factory=list)
+    transfers: list[TransferRecord] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,6 +64,18 @@ class Preference:
                 (self.alpha * x**self.rho + self.beta * y**self.rho) ** (1 / self.rho)
             )
 
+    def demand(self, first: ArrayLike, second: ArrayLike, price: ArrayLike) -> Floats:
+        """How much of the first good to hold, if any amount of it can be traded at `price`."""
+        x, y, price = (np.asarray(each, np.float64) for each in (first, second, price))
+        rho = {"cobb_douglas": 0, "perfect_substitutes": 1}.get(self.family, self.rho)
+        with np.errstate(all="ignore"):
+            # The units of the second good that it holds for each of the first.
+            mix = (price * self.beta / self.alpha) ** np.divide(1, np.subtract(1, rho))
+            if self.family == "perfect_complements":
+                mix = np.divide(self.alpha, self.beta)
+            wanted = (price * (x + self.epsilon) + y + self.epsilon) / (price + mix) - self.epsilon
+            return np.asarray(np.clip(wanted, 0, x + y / price))
+
     def rate(self, first: float, second: float) -> float | None:
         """The marginal rate of substitution: how much of the second good is worth one of the first.
 

@@ -96,6 +96,21 @@ class TradeRecord:
 
 
 @dataclass(frozen=True, slots=True)
+class TransferRecord:
+    """Goods that moved one way, as a gift or a tax does. `kind` is the simulation's word for it.
+
+    An id is None where the goods came from outside the economy, or left it.
+    """
+
+    step: int
+    giver_id: int | None
+    receiver_id: int | None
+    good: str
+    quantity: float
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
 class PartnershipRecord:
     """Two agents paired (`action` "pair") or parted ("unpair")."""
 

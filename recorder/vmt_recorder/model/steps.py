@@ -151,8 +151,8 @@ class Steps:
         (capture,), (trades,) = self.captures, self.trades
         agents = AgentColumns.of(**by_field(self.agent_columns()))
         resources = self.resources().in_order([row_count(capture.resources)])
-        phase, edges = capture.phase, capture.edges
-        return FrameColumns(capture.step, agents, resources, tuple(trades), phase, edges)
+        rest = capture.phase, capture.edges, tuple(capture.transfers)
+        return FrameColumns(capture.step, agents, resources, tuple(trades), *rest)
 
     def _earlier(self, copies: Sequence[Copy]) -> AgentColumns:
         table, rows = self.beside(copies)

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from vmt_recorder.model.columns import Summaries
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.progress import Job
 from vmt_recorder.run.accounts import Link
 from vmt_recorder.run.events import frame_if_seen, frames_seen

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import INFERRED, DecisionRecord
+from vmt_recorder.model.world import names_under
 from vmt_recorder.run import explanation, reasons
 from vmt_recorder.run.changes import Change, Value, changes_between, describe_changes, values_of
 from vmt_recorder.run.events import MOST_TRADES
@@ -88,6 +89,8 @@ class _Teller:
         self.not_kept = explanation.explain_missing("decisions", step.level)
         self.is_first = step.frame.step == self.run.first_step
         self.missing = not (self.not_kept or self.recorded or self.is_first)
+        self.called = {call.partition(":")[0] for call in names_under(self.run.metadata, "calls")}
+        """What agents call out. That is told by their reasons, and so not as a change."""
         self.start, self.changes = self._utility_at_start(), self._changes()
 
     def account(self) -> Account:
@@ -152,6 +155,11 @@ class _Teller:
         is_newborn = self.step.before is not None and was is None
         if is_newborn:
             yield f"Was born, and is at {place(agent.x, agent.y, brief=True)}."
+        yield from self._rule_changes()
+        transfers = self.step.transfers[agent.id]
+        on_trades = [each for each in transfers if each.kind in explanation.ON_TRADES]
+        others = [each for each in transfers if each.kind not in explanation.ON_TRADES]
+        yield from explanation.describe_transfers(others, agent.id, self.names)
         if self.trades:
             yield explanation.describe_trades(self.trades, agent.id, self.names)
         elif decision and not (is_newborn and decision.decision_type == "idle"):
@@ -161,17 +169,30 @@ class _Teller:
                 yield f"Also paired with {self.names.of(agent.partner_id)}."
         elif self.is_first:
             yield "The recording starts here."
-        yield from describe_changes(self.changes or ())
+        yield from explanation.describe_transfers(on_trades, agent.id, self.names)
+        yield from describe_changes(
+            [each for each in self.changes or () if each.name not in self.called]
+        )
         if self.edits:
             yield explanation.describe_edits(self.edits)
+
+    def _rule_changes(self) -> Iterator[str]:
+        """Those of this step whose settings matter to the agent, or whose gift moved its goods."""
+        gifted = any(each.kind == "gift" for each in self.step.transfers[self.agent.id])
+        for change in self.run.changes:
+            is_now = change.step == self.step.frame.step
+            if is_now and (change.touches(self.agent.kind) or (gifted and not change.settings)):
+                yield f"The change “{change.name}” took effect."
 
     def _deed(self, decision: DecisionRecord) -> Iterator[str]:
         facts, agent = reasons.Facts(self.step, decision, self.step.holder), self.agent
         deed = explanation.describe_deed(decision, self.step.events[agent.id], self.names)
         if decision.reason and (own := facts.say("deeds")):
             yield own
-        elif deed != explanation.STOOD_STILL or not (
-            agent.states or agent.attributes or self.changes
+        elif (
+            deed != explanation.STOOD_STILL
+            or self.called
+            or not (agent.states or agent.attributes or self.changes)
         ):
             yield deed
         elif not self.changes:
@@ -185,7 +206,7 @@ class _Teller:
         start = None if now is None or gain is None else now - gain
         if not self.edits:
             return earlier if self.recorded is None else start
-        if holder := self.step.holder_before(self.agent.id):
+        if holder := self.step.holder_edited(self.agent.id):
             return holder.utility
         # A simulation may notice a gift only in its next step, which then seems to earn it.
         unnoticed = start is not None and earlier is not None and _same(start, earlier)
@@ -220,6 +241,12 @@ class _Teller:
         came = [*_held(self.agent), *(side.gave for side in self.sides)]
         went = [*_held(self.was), *(side.got for side in self.sides)]
         went += [(edit.quantity, edit.good) for edit in self.edits if edit.good]
+        taxes = (
+            each
+            for each in self.step.transfers[self.agent.id]
+            if each.kind in explanation.ON_TRADES
+        )
+        went += [(explanation.received(each, self.agent.id), each.good) for each in taxes]
         balance = explanation.describe_balance(came, went)
         return f" ({balance})" if balance else ""
 

@@ -7,8 +7,9 @@ from itertools import islice
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import FrameColumns, Summaries
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import row_mappings
 from vmt_recorder.progress import Job
 from vmt_recorder.run.run import Run

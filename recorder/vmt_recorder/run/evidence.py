@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from vmt_recorder.formats.vmtrec.layout import OPTION_COLUMNS
 from vmt_recorder.model.columns import FrameColumns
@@ -13,8 +14,10 @@ from vmt_recorder.model.records import (
     OptionRecord,
     RecordingLevel,
     TradeRecord,
+    TransferRecord,
 )
 from vmt_recorder.run.events import MOST_TRADES, frame_if_seen
+from vmt_recorder.run.explanation import received
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.swaps import Holder
 
@@ -61,6 +64,15 @@ class RecordedStep:
         for event in events:
             self.events[event.agent_id].append(event)
 
+    @cached_property
+    def transfers(self) -> dict[int | None, list[TransferRecord]]:
+        """Those that each agent gave or received."""
+        found = defaultdict(list)
+        for transfer in self.frame.transfers:
+            for agent_id in {transfer.giver_id, transfer.receiver_id}:
+                found[agent_id].append(transfer)
+        return found
+
     def edits(self, agent_id: int) -> list[EventRecord]:
         return [event for event in self.events[agent_id] if event.kind == "edit"]
 
@@ -69,6 +81,14 @@ class RecordedStep:
         return Holder.of(self.now.get(agent_id), self.run.world.goods)
 
     def holder_before(self, agent_id: int) -> Holder | None:
+        """The agent as it was when it decided: after any outside edit, and any gift."""
+        edited = self.holder_edited(agent_id)
+        gifts = [each for each in self.transfers[agent_id] if each.kind == "gift"]
+        came = [(each.good, received(each, agent_id)) for each in gifts]
+        goods = self.run.world.goods
+        return edited and edited.given(*(sum(n for g, n in came if g == good) for good in goods))
+
+    def holder_edited(self, agent_id: int) -> Holder | None:
         """The agent as the step found it: after any outside edit."""
         goods, edits = self.run.world.goods, self.edits(agent_id)
         holder = Holder.of(self.before.get(agent_id) if self.before else None, goods)

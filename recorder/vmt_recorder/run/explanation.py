@@ -1,10 +1,16 @@
 """What an agent did, and its trades, in plain words. Only what was recorded is said."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vmt_recorder.model.records import DecisionRecord, EventRecord, RecordingLevel, TradeRecord
+from vmt_recorder.model.records import (
+    DecisionRecord,
+    EventRecord,
+    RecordingLevel,
+    TradeRecord,
+    TransferRecord,
+)
 from vmt_recorder.run.names import Names
 from vmt_recorder.run.swaps import Holder
 from vmt_recorder.wording import amount as amount
@@ -15,8 +21,19 @@ Goods = tuple[float | None, str]
 """A quantity, where it is known, and its good."""
 
 STOOD_STILL = "Stood still."
+ON_TRADES = ("tax", "subsidy")
+"""The kinds of transfer that count as part of the trades that they fall on."""
 
 _BY_ID = Names()
+_TRANSFERS = {
+    "gift": ("Gave {goods}{other}.", "Was given {goods}{other}."),
+    "tax": ("Paid {goods} in tax{other}.", "Took {goods} in tax{other}."),
+    "subsidy": ("Paid {goods} as a subsidy{other}.", "Got {goods} as a subsidy{other}."),
+    "income": ("Paid {goods} as income{other}.", "Got {goods} as income{other}."),
+    "production": ("Used {goods} in production{other}.", "Produced {goods}{other}."),
+    "consumption": ("Consumed {goods}{other}.", "Got {goods} to consume{other}."),
+}
+_OTHER_TRANSFER = ("Gave up {goods}{other} ({kind}).", "Received {goods}{other} ({kind}).")
 _HELD_FROM = {
     "decisions": ("agents’ reasons", RecordingLevel.ECONOMIC),
     "options": ("options that agents weighed", RecordingLevel.FULL_DEBUG),
@@ -81,16 +98,46 @@ def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: Names) 
     if len(trades) == 1:
         return describe_trade(trades[0], agent_id, names)
     sides = [side_of(trade, agent_id) for trade in trades]
-    partners = list(dict.fromkeys(side.partner_id for side in sides))
-    whom = (
-        listed(list(map(names.of, partners))) if len(partners) < 4 else f"{len(partners):,} agents"
-    )
+    whom = _whom([side.partner_id for side in sides], names)
     gave, got = [side.gave for side in sides], [side.got for side in sides]
     out, back = (listed([amount(n, good) for good, n in _totals(g).items()]) for g in (gave, got))
     text = f"Made {len(trades):,} trades with {whom}: in all, gave {out} for {back}."
     both_ways = _totals(gave).keys() & _totals(got).keys()
     balance = both_ways and describe_balance(got, gave)
     return f"{text} On balance: {balance}." if balance else text
+
+
+def received(transfer: TransferRecord, agent_id: int) -> float:
+    """What the transfer added to the agent's holding; negative for its giver."""
+    return transfer.quantity * (
+        (transfer.receiver_id == agent_id) - (transfer.giver_id == agent_id)
+    )
+
+
+def describe_transfers(
+    transfers: Sequence[TransferRecord], agent_id: int, names: Names
+) -> Iterator[str]:
+    """A sentence for each kind of transfer that the agent made, and for each that it received."""
+    groups: dict[tuple[str, bool], list[TransferRecord]] = {}
+    for transfer in transfers:
+        groups.setdefault((transfer.kind, transfer.receiver_id == agent_id), []).append(transfer)
+    for (kind, got), some in groups.items():
+        totals = _totals([(each.quantity, each.good) for each in some])
+        ids = (each.giver_id if got else each.receiver_id for each in some)
+        others = _whom([other for other in ids if other is not None], names)
+        word = "to" if not got else "by" if kind == "gift" else "from"
+        yield _TRANSFERS.get(kind, _OTHER_TRANSFER)[got].format(
+            goods=listed([amount(quantity, good) for good, quantity in totals.items()]),
+            other=others and f" {word} {others}",
+            kind=kind,
+        )
+
+
+def _whom(ids: Sequence[int], names: Names) -> str:
+    distinct = list(dict.fromkeys(ids))
+    return (
+        listed(list(map(names.of, distinct))) if len(distinct) < 4 else f"{len(distinct):,} agents"
+    )
 
 
 def describe_balance(came: Sequence[Goods], went: Sequence[Goods]) -> str:

@@ -11,8 +11,9 @@ from vmt_recorder.formats.vmtplay import scans
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import Bounds, bounds_of
 from vmt_recorder.run import rebuilt_frames

@@ -10,12 +10,13 @@ from typing import Self
 
 import numpy as np
 
-from vmt_recorder.model.columns import Summaries
 from vmt_recorder.model.records import Phase
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, trades_in
+from vmt_recorder.run.policy import named_steps
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Log, Series
 
@@ -79,6 +80,11 @@ class Overview(History):
         self.first_trade_step: int | None = None
         self.crowded = StepRanges()
         """The steps with more trades than a front end takes."""
+
+    @property
+    def named_steps(self) -> list[tuple[int, str]]:
+        """Those at which a phase begins or a change is made."""
+        return named_steps(self.phases, self.run.changes)
 
     def take_in(self, block: Summaries) -> Job[None]:
         if crowded := block.step[block.trade_count > MOST_TRADES].tolist():

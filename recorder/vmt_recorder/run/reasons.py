@@ -13,7 +13,8 @@ from string import Template
 from vmt_recorder.model.records import DecisionRecord, OptionRecord
 from vmt_recorder.run import first_release
 from vmt_recorder.run.evidence import RecordedStep
-from vmt_recorder.run.swaps import Holder, Swap, smallest_swap, trade_limit, tries_every_swap
+from vmt_recorder.run.policy import Policy
+from vmt_recorder.run.swaps import Holder, Swap, smallest_swap, tries_every_swap
 from vmt_recorder.wording import amount, capitalised, counted, number, place, sentence
 
 _MOST_ALTERNATIVES = 8
@@ -90,8 +91,11 @@ class Facts:
         return self._good or "that good"
 
     def limit(self) -> str | None:
-        limit = trade_limit(self._run.metadata)
+        limit = self._policy.trade_limit
         return None if limit is None else counted(limit, "unit")
+
+    def policy(self) -> str | None:
+        return self._policy.in_words
 
     def closed(self) -> str | None:
         phase = self._step.frame.phase
@@ -109,7 +113,7 @@ class Facts:
 
     def larger_swap(self) -> str | None:
         """The smallest swap that would help both, if it is over the limit: what is given first."""
-        swap, limit = self._swap, trade_limit(self._run.metadata)
+        swap, limit = self._swap, self._policy.trade_limit
         if swap is None or limit is None or max(swap.units, swap.paid) <= limit:
             return None
         sides = list(map(amount, (swap.units, swap.paid), self._run.world.goods))
@@ -141,6 +145,10 @@ class Facts:
         )
 
     @cached_property
+    def _policy(self) -> Policy:
+        return self._run.policy(self._decision.step)
+
+    @cached_property
     def _pair(self) -> list[Holder]:
         own, partner = self._holder(self._agent), self._partner
         other = None if partner is None else self._holder(partner)
@@ -161,6 +169,7 @@ _FACTS: dict[str, Callable[[Facts], str | None]] = {
     "partner": Facts.partner,
     "good": Facts.good,
     "limit": Facts.limit,
+    "policy": Facts.policy,
     "closed": Facts.closed,
     "obstacles": Facts.obstacles,
     "larger_swap": Facts.larger_swap,

@@ -1,8 +1,8 @@
 """Frames rebuilt from a `.vmtrec` alone.
 
 Positions, inventories, utilities, targets, actions and trades are exact at every step, as from
-version 1.1 are attributes and states. Partners follow the recorded pairings. Resources and the
-agents' other fields are those of a snapshot, and there are no edges.
+version 1.1 are attributes, states and transfers. Partners follow the recorded pairings. Resources
+and the agents' other fields are those of a snapshot, and there are no edges.
 """
 
 from bisect import bisect_right
@@ -89,6 +89,7 @@ def frames_from_decisions(
     backdrop = _Backdrop(recording, first_step, last_step)
     decided = _ByStep(_decided(recording, first_step, last_step))
     trades = _ByStep(_grouped(recording.trades(first_step, last_step)))
+    transfers = _ByStep(_grouped(recording.transfers(first_step, last_step)))
     attributes = _Attributes(recording, first_step, last_step)
     phases = recording.phases()
     starts = [start for start, _ in phases]
@@ -97,7 +98,8 @@ def frames_from_decisions(
         agents = attributes.added_to(backdrop.agents_at(step, decided.at(step)), step)
         begun = bisect_right(starts, step)
         phase = phases[begun - 1][1] if begun else None
-        yield FrameColumns(step, agents, backdrop.resources, trades.at(step) or (), phase)
+        made, moved = trades.at(step) or (), transfers.at(step) or ()
+        yield FrameColumns(step, agents, backdrop.resources, made, phase, transfers=moved)
 
 
 def track_from_decisions(

@@ -14,12 +14,13 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.losses import unknown_counts
 from vmt_recorder.model.means import mean_price, mean_utility
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import World, goods_named
 from vmt_recorder.progress import Job, finished
@@ -28,6 +29,7 @@ from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.frame_sources import FrameSource, RebuiltFrames, StoredFrames
 from vmt_recorder.run.names import Names
 from vmt_recorder.run.omissions import Omissions, find_omissions
+from vmt_recorder.run.policy import Policy, RuleChange, changes_in
 from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, keeps_attributes
 from vmt_recorder.signatures import stem_of
 
@@ -38,6 +40,7 @@ _CHANGED_BY_GROWTH = (
     "level",
     "world",
     "phases",
+    "changes",
     "lacks",
     "unseen",
     "unexplained",
@@ -134,6 +137,14 @@ class Run:
     def phases(self) -> list[tuple[int, Phase]]:
         """Each phase, with its first step."""
         return self._source.phases()
+
+    @cached_property
+    def changes(self) -> list[RuleChange]:
+        """What the simulation changed in its own rules, as far as the run has got."""
+        return [change for change in changes_in(self.metadata) if change.step <= self.last_step]
+
+    def policy(self, step: int) -> Policy:
+        return Policy.at(self.metadata, self.changes, step)
 
     @cached_property
     def names(self) -> Names:

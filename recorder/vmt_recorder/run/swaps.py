@@ -1,10 +1,10 @@
 """What an agent would pay for a good, and the smallest swap that would help two of them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -58,13 +58,6 @@ class Swap:
     seller: int
     units: int
     paid: int
-
-
-def trade_limit(metadata: Mapping[str, Any]) -> int | None:
-    """The most units a side that the run's scenario allows in one trade, if it says."""
-    scenario = metadata.get("scenario")
-    limit = scenario.get("trade_limit") if isinstance(scenario, dict) else None
-    return limit if isinstance(limit, int) and 0 < limit <= MOST_UNITS else None
 
 
 def tries_every_swap(holders: Sequence[Holder]) -> bool:

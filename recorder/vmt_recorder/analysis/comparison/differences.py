@@ -1,7 +1,7 @@
 """The differences between two frames, or two records, of one step."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, blank_like
 from vmt_recorder.model.losses import MINOR_VERSION_KEY, unknown_counts
-from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import (
     Coded,
@@ -64,6 +64,8 @@ def frame_differences(
     yield from agent_differences(a.step, a.agents, b.agents, compared, tolerance)
     if a.trades != b.trades:
         yield from _trade_differences(a, b, tolerance)
+    for pair in zip_longest(a.transfers, b.transfers):
+        yield from _transfer_difference(a.step, *pair, tolerance)
     if "resources" in compared:
         yield from resource_differences(a.step, a.resources, b.resources, tolerance)
     if "edges" in compared and (len(a.edges) or len(b.edges)):
@@ -160,6 +162,29 @@ def _trade_differences(a: FrameColumns, b: FrameColumns, tolerance: float) -> It
             values = getattr(ours, name), getattr(theirs, name)
             if not alike(*values, tolerance_for(name, tolerance)):
                 yield Difference(a.step, ours.agent1_id, f"trade.{name}", *values)
+
+
+def _transfer_difference(
+    step: int, a: TransferRecord | None, b: TransferRecord | None, tolerance: float
+) -> Iterator[Difference]:
+    if (
+        a
+        and b
+        and replace(a, quantity=b.quantity) == b
+        and alike(a.quantity, b.quantity, tolerance)
+    ):
+        return
+    ids = (agent for each in filter(None, (a, b)) for agent in (each.giver_id, each.receiver_id))
+    told = (each and _movement(each) for each in (a, b))
+    yield Difference(
+        step, next((agent for agent in ids if agent is not None), None), "transfer", *told
+    )
+
+
+def _movement(transfer: TransferRecord) -> str:
+    ends = (("from", transfer.giver_id), ("to", transfer.receiver_id))
+    way = "".join(f" {word} agent {agent}" for word, agent in ends if agent is not None)
+    return f"{in_full(transfer.quantity)} {transfer.good}{way} ({transfer.kind})"
 
 
 def _terms(trade: TradeRecord | None) -> str | None:

@@ -32,7 +32,7 @@ MOST_DIFFERENCES = 1_000
 
 _STEP = attrgetter("step")
 _FULLER_AT_FULL_DEBUG = ("reason", "source", "alternatives_considered")
-_OF_THE_DEED = frozenset(("action", "intent", "target_x", "target_y", "trade")) | set(
+_OF_THE_DEED = frozenset(("action", "intent", "target_x", "target_y", "trade", "transfer")) | set(
     STEP_COLUMNS
 ) - {"agent_count", "avg_utility", "resource_count"}
 _OPTION_COLUMNS = ("step", "agent_id", "rank", *OPTION_COLUMNS)

@@ -37,9 +37,12 @@ def fault(run: Run, kind: Kind, period: Period) -> Finding:
 
 
 def phase_at_onset(run: Run, step: int) -> Iterator[str]:
-    for start, phase in run.phases[1:]:
-        if abs(step - start) <= _STEPS_AFTER_A_PHASE:
+    for start, phase in run.phases:
+        if start > run.first_step and abs(step - start) <= _STEPS_AFTER_A_PHASE:
             yield f'The phase "{phase.name}" began at step {start:,}.'
+    for change in run.changes:
+        if abs(step - change.step) <= _STEPS_AFTER_A_PHASE:
+            yield f'The change "{change.name}" was made at step {change.step:,}.'
 
 
 def _stuck(track: Track, names: Names) -> str:

@@ -12,6 +12,7 @@ Kind = Literal[
     "idle",
     "gains_exhausted",
     "trade_limit",
+    "policy",
     "switched_off",
     "nothing_to_forage",
     "quiet",

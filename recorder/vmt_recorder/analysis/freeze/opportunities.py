@@ -7,7 +7,7 @@ import numpy as np
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.run.run import Run
-from vmt_recorder.run.swaps import NOISE, Holder, smallest_swap, trade_limit, tries_every_swap
+from vmt_recorder.run.swaps import NOISE, Holder, smallest_swap, tries_every_swap
 from vmt_recorder.wording import amount, counted, place
 
 _LARGEST_SWAP = 20
@@ -15,7 +15,8 @@ _LARGEST_SWAP = 20
 
 @dataclass(frozen=True, slots=True)
 class Gains:
-    """`remain` is None if the agents' preferences are not known, or there is no pair of them.
+    """`remain` is None if the agents' preferences are not known, there is no pair of them, or a
+    policy on prices decides which trades are possible.
 
     `too_large` says that they remain only in swaps above the limit.
     """
@@ -28,7 +29,10 @@ class Gains:
 
 def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
     """Try every swap of whole units on every agent: those within the run's limit first."""
-    agents, limit = frame.agents, min(trade_limit(run.metadata) or 1, _LARGEST_SWAP)
+    policy = run.policy(frame.step)
+    if policy.in_words:
+        return Gains(None, False, f"Trade is under {policy.in_words}.")
+    agents, limit = frame.agents, min(policy.trade_limit or 1, _LARGEST_SWAP)
     if len(agents) < 2:
         return Gains(None, False, "There is nobody to trade with.")
     holders = list(filter(None, (Holder.of(agent, run.world.goods) for agent in agents.records())))

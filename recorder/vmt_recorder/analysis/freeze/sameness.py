@@ -60,7 +60,7 @@ def _changing_series(run: Run, first_step: int, last_step: int) -> list[str]:
 
 
 def _same(one: FrameColumns, other: FrameColumns) -> bool:
-    if other.trades:
+    if other.trades or other.transfers:
         return False
     for table in ("agents", "resources", "edges"):
         ours, theirs = (getattr(frame, table) for frame in (one, other))

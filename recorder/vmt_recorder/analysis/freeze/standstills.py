@@ -10,8 +10,8 @@ from vmt_recorder.analysis.freeze.opportunities import Gains, gains_from_trade, 
 from vmt_recorder.analysis.freeze.streaks import Period
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import Phase
+from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run
-from vmt_recorder.run.swaps import trade_limit
 from vmt_recorder.wording import counted
 
 SHORTEST_STANDSTILL = 5
@@ -115,14 +115,23 @@ def explained(
     nothing = f"Nothing is collected or traded for {counted(standstill.length, 'step')}."
     can_forage = phase.forage and standstill.resources != 0
     at_end = standstill.last_step == standstill.run.last_step
+    policy = standstill.run.policy(standstill.last_step)
+    # In an auction, a day's last steps are quiet in any case.
+    day = auction_day(standstill.run.metadata) or 0
+    if standstill.length < 2 * day and phase.trade:
+        return None
     if not can_forage and (at_end or standstill.length >= PATIENCE):
+        if phase.trade and policy.in_words:
+            return standstill.finding(
+                "policy", f"trade has stopped under {policy.in_words}", nothing
+            )
         if phase.trade and standstill.gains.remain is False:
             summary = "the gains from trade are exhausted: an equilibrium"
             return standstill.finding(
                 "gains_exhausted", summary, nothing, standstill.gains.evidence
             )
         if phase.trade and standstill.gains.too_large:
-            summary = _stopped_short(trade_limit(standstill.run.metadata))
+            summary = _stopped_short(policy.trade_limit)
             return standstill.finding("trade_limit", summary, nothing, standstill.gains.evidence)
         if not phase.trade and standstill.begins_with_phase:
             summary = "a phase has closed trade, and there is nothing to forage"

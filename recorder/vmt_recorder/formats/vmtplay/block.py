@@ -24,7 +24,7 @@ from vmt_recorder.formats.vmtplay.layout import (
     check_columns,
 )
 from vmt_recorder.formats.vmtplay.pool import read_pool
-from vmt_recorder.formats.vmtplay.stored_trades import TRADES_AT_ONCE, StoredTrades
+from vmt_recorder.formats.vmtplay.stored_records import stored_trades, stored_transfers
 from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RESOURCES
 from vmt_recorder.model.columns import (
@@ -33,9 +33,9 @@ from vmt_recorder.model.columns import (
     EdgeColumns,
     FrameColumns,
     ResourceColumns,
-    Summaries,
 )
-from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import Bounds
 
@@ -128,13 +128,17 @@ class Block:
         self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
         self.size += _MEMORY_A_HEAD_BYTE * self.head.body_offset
         self._trade_columns: dict[str, Any] | None = None
-        self._edges = None
+        self._edges = self._transfer_columns = None
+        body = copy(self._body)
+        if "trades" in self.head.parts and self.head.parts.keys() & {"edges", "transfers"}:
+            self._table("trades", 1, body, MAX_BLOCK_TRADES)
         if "edges" in self.head.parts:
-            body = copy(self._body)
-            if "trades" in self.head.parts:
-                self._table("trades", 1, body, MAX_BLOCK_TRADES)
             self._edges = self._table("edges", header.frames, body, MAX_EDGES)
             self.size += 2 * self._edges.cells
+        if "transfers" in self.head.parts:
+            table = self._table("transfers", 1, body, MAX_BLOCK_TRADES)
+            self._transfer_columns = _checked_transfers(table.frame(0))
+            self.size += 8 * table.cells
 
     def frame(self, number: int) -> FrameColumns:
         agents, resources = self._agents.frame(number), self._resources.frame(number)
@@ -158,7 +162,14 @@ class Block:
         if self._edges is not None:
             decoded = self._edges.frame(number)
             edges = EdgeColumns(**{name: decoded[name] for name in KINDS["edges"]})
-        return FrameColumns(step, agents, resources, self.trades(number), phase, edges)
+        trades, transfers = self.trades(number), self._transfers(number)
+        return FrameColumns(step, agents, resources, trades, phase, edges, transfers)
+
+    def _transfers(self, number: int) -> Sequence[TransferRecord]:
+        if (columns := self._transfer_columns) is None:
+            return ()
+        rows = range(*columns["frame"].searchsorted((number, number + 1)).tolist())
+        return stored_transfers(self.head.steps[number], columns, rows) if rows else ()
 
     def trades(self, number: int) -> Sequence[TradeRecord]:
         counts = self.head.trade_counts
@@ -171,8 +182,7 @@ class Block:
             self._trade_columns = decoded
         start = sum(counts[:number])
         rows = range(start, start + counts[number])
-        trades = StoredTrades(self.head.steps[number], self._trade_columns, rows)
-        return trades[:] if len(rows) <= TRADES_AT_ONCE else trades
+        return stored_trades(self.head.steps[number], self._trade_columns, rows)
 
     def track(self, agent_id: int) -> tuple[Ints, AgentColumns]:
         """The steps at which the agent is alive, and its row at each."""
@@ -183,6 +193,13 @@ class Block:
         description = self.head.parts[name]
         check_columns(name, description[2])
         return TableDecoder(description, frames, body, self._pool, most_rows)
+
+
+def _checked_transfers(columns: dict[str, Any]) -> dict[str, Any]:
+    frames = columns["frame"]
+    if not (frames[1:] >= frames[:-1]).all() or np.isnan(columns["quantity"]).any():
+        raise ValueError("its transfers are out of order, or have no quantity")
+    return columns
 
 
 def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:

@@ -1,19 +1,18 @@
 """Turning consecutive frames into the payload of one block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from vmt_recorder.formats.vmtplay.framing import encode_head
-from vmt_recorder.formats.vmtplay.layout import KINDS, SUMMARY_FIELDS, TRADE_FIELDS
+from vmt_recorder.formats.vmtplay.layout import KINDS, SUMMARY_FIELDS, TRADE_FIELDS, TRANSFER_FIELDS
 from vmt_recorder.formats.vmtplay.pool import encode_pool
 from vmt_recorder.formats.vmtplay.slots import Slots
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import Column, EdgeColumns, ResourceColumns
-from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import (
     Floats,
@@ -41,13 +40,17 @@ def encode_block(steps: Steps) -> list[bytes]:
         "resources": _resource_table(steps, resources),
     }
     if trades := [trade for trades in steps.trades for trade in trades]:
-        slots = Slots([len(trades)], len(trades))
-        tables["trades"] = TableEncoder("trades", dict(_trade_columns(trades)), slots)
+        tables["trades"] = _record_table("trades", trades, TRADE_FIELDS)
     if any(counts := [len(capture.edges.first) for capture in captures]):
         edges = EdgeColumns.joined(*(capture.edges for capture in captures))
         slots = Slots.in_order(counts, edges.first * 2.0**26 + edges.second, len(KINDS["edges"]))
         tables["edges"] = TableEncoder("edges", dict(edges.columns()), slots)
         places += [(edges.x, edges.y), (edges.to_x, edges.to_y)]
+    if transfers := [transfer for capture in captures for transfer in capture.transfers]:
+        frames = np.arange(len(captures), dtype=np.float64).repeat(
+            [len(c.transfers) for c in captures]
+        )
+        tables["transfers"] = _record_table("transfers", transfers, TRANSFER_FIELDS, frame=frames)
     head: dict[str, Any] = {
         "advances": [later - step for step, later in pairwise(summaries["step"])],
         "phases": _phase_changes(captures),
@@ -98,12 +101,12 @@ def _phase_changes(captures: Sequence[Capture]) -> list[list[Any]]:
     return changes
 
 
-def _trade_columns(trades: Sequence[TradeRecord]) -> Iterator[tuple[str, Column]]:
-    for name in TRADE_FIELDS:
-        values = [getattr(trade, name) for trade in trades]
-        if name.endswith("_id"):
-            yield name, id_column(values)
-        elif name.startswith(("good", "source")):
-            yield name, text_column(values)
-        else:
-            yield name, number_column(values)
+def _record_table(
+    table: str, records: Sequence[object], fields: Sequence[str], **columns: Column
+) -> TableEncoder:
+    """All of a block's trades, or transfers, as the rows of one frame."""
+    for name in fields:
+        is_text = name.startswith(("good", "source", "kind"))
+        column = id_column if name.endswith("_id") else text_column if is_text else number_column
+        columns[name] = column([getattr(record, name) for record in records])
+    return TableEncoder(table, columns, Slots([len(records)], len(records)))

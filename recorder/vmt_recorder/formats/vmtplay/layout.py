@@ -51,10 +51,19 @@ KINDS = {
         "source": _TEXT,
     },
     "edges": {"first": _ID, "second": _ID, **dict.fromkeys(("x", "y", "to_x", "to_y"), _NUMBER)},
+    "transfers": {
+        "frame": _NUMBER,
+        "giver_id": _ID,
+        "receiver_id": _ID,
+        "good": _TEXT,
+        "quantity": _NUMBER,
+        "kind": _TEXT,
+    },
 }
 """The columns that every table has, each with the types that it may be stored as."""
 
 TRADE_FIELDS = tuple(KINDS["trades"])
+TRANSFER_FIELDS = tuple(KINDS["transfers"])[1:]
 
 
 def check_columns(table: str, groups: list[Any]) -> None:

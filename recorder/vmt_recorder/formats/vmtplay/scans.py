@@ -14,9 +14,10 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtplay.block import Block
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, Summaries
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 
 T = TypeVar("T")

@@ -40,6 +40,7 @@ class _OpenBlock:
     rows: tuple[int, int] = 0, 0
     """The most agents, and the most resources, of a frame."""
     trades: int = 0
+    transfers: int = 0
 
     def add(self, capture: Capture) -> bool:
         """Take the frame, unless it would make the block too large or is of another kind."""
@@ -59,10 +60,11 @@ class _OpenBlock:
             return False
         if agents > MAX_AGENTS or resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
             return False
-        if held and held[0].conventions != capture.conventions:
+        transfers = self.transfers + len(capture.transfers)
+        if transfers > MAX_BLOCK_TRADES or (held and held[0].conventions != capture.conventions):
             return False
         self.names, self.columns, self.rows = names, columns, (agents, resources)
-        self.trades = trades
+        self.trades, self.transfers = trades, transfers
         held.append(capture)
         return True
 
@@ -108,8 +110,8 @@ class PlaybackRecorder(FileWriter):
     def _too_large(self, step: int) -> RecordingError:
         return RecordingError(
             f"{self._path} cannot take step {step:,}: a frame holds at most {MAX_AGENTS:,} "
-            f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades, "
-            f"{MAX_EDGES:,} edges, "
+            f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades and as many "
+            f"transfers, {MAX_EDGES:,} edges, "
             f"{MAX_COLUMNS:,} goods and attributes, and {MAX_BLOCK_CELLS:,} values in all."
         )
 

@@ -29,6 +29,7 @@ TRADE_COLUMNS = (
     "quantity_from_agent2",
     "source",
 )
+TRANSFER_COLUMNS = ("step", "giver_id", "receiver_id", "good", "quantity", "kind")
 PARTNERSHIP_COLUMNS = ("step", "agent1_id", "agent2_id", "action")
 EVENT_COLUMNS = ("step", "agent_id", "kind", "other_id", "good", "quantity")
 OPTION_COLUMNS = ("kind", "x", "y", "good", "partner_id", "gain", "distance", "value", "verdict")

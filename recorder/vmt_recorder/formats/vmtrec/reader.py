@@ -26,6 +26,7 @@ from vmt_recorder.model.records import (
     RecordingLevel,
     StepSummary,
     TradeRecord,
+    TransferRecord,
     parse_level,
 )
 from vmt_recorder.model.step_ranges import StepRanges
@@ -131,6 +132,15 @@ class SimulationRecording:
         """The last so many trades of a range, newest first."""
         sql = f"{_TRADES} WHERE {BETWEEN} ORDER BY step DESC, id DESC LIMIT :most"
         return self.pages.read(TradeRecord, sql, bounds(first_step, last_step) | {"most": most})
+
+    def transfers(
+        self, first_step: int | None = None, last_step: int | None = None
+    ) -> Iterator[TransferRecord]:
+        """Gifts, taxes and whatever else the simulation reported as moving one way."""
+        if not self.pages.integer("SELECT count(*) FROM sqlite_master WHERE name = 'transfers'"):
+            return iter(())
+        sql = f"{_select(layout.TRANSFER_COLUMNS, 'transfers')} WHERE {BETWEEN} ORDER BY step, id"
+        return self.pages.each(_transfer, sql, first_step, last_step, crowded="transfers")
 
     def trade_network(
         self, first_step: int | None = None, last_step: int | None = None
@@ -324,6 +334,13 @@ def _point(step: int, value: float | None) -> tuple[int, float]:
 
 def _phase(step: int, name: str, forage: int, trade: int) -> tuple[int, Phase]:
     return int(step), Phase(str(name), bool(forage), bool(trade))
+
+
+def _transfer(
+    step: int, giver: int | None, receiver: int | None, good: str, quantity: float, kind: str
+) -> TransferRecord:
+    giver, receiver = (None if each is None else int(each) for each in (giver, receiver))
+    return TransferRecord(int(step), giver, receiver, str(good), quantity + 0, str(kind))
 
 
 def _call(name: str, arguments: str, result: str, *rest: Any) -> CallRecord:

@@ -20,7 +20,7 @@ from vmt_recorder.formats.vmtrec.codes import (
     inventory_json,
     split_reason,
 )
-from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS, TRADE_COLUMNS
+from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS, TRADE_COLUMNS, TRANSFER_COLUMNS
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.formats.vmtrec.snapshots import encode_snapshot
 from vmt_recorder.model.capture import OptionColumns
@@ -32,6 +32,7 @@ from vmt_recorder.model.records import (
     PartnershipRecord,
     StepSummary,
     TradeRecord,
+    TransferRecord,
 )
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, distinct_rows, plain
@@ -39,6 +40,7 @@ from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, distinct_rows
 _json = json.JSONEncoder(check_circular=False).encode
 _summary_fields = attrgetter(*STEP_COLUMNS)
 _trade_fields = attrgetter(*TRADE_COLUMNS)
+_transfer_fields = attrgetter(*TRANSFER_COLUMNS)
 
 
 class Rows:
@@ -53,6 +55,7 @@ class Rows:
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
         self._event_kinds = CodeTable(connection, batch, "event_kinds")
         self._trade_ids = Counter(connection, "trades")
+        self._transfer_ids = Counter(connection, "transfers")
         self._call_ids = Counter(connection, "calls")
 
     def add_summary(self, summary: StepSummary) -> None:
@@ -67,6 +70,9 @@ class Rows:
 
     def add_trade(self, trade: TradeRecord) -> None:
         self.batch.add_row("trades", (self._trade_ids.next(), *_trade_fields(trade)))
+
+    def add_transfer(self, transfer: TransferRecord) -> None:
+        self.batch.add_row("transfers", (self._transfer_ids.next(), *_transfer_fields(transfer)))
 
     def add_calls(self, step: int, calls: Sequence[CallRecord]) -> None:
         if calls:

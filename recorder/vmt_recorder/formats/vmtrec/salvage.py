@@ -23,6 +23,7 @@ _DROPS = {
         f"DELETE FROM option_rows WHERE decision_id {_DECISIONS}",
     ],
     "trades": ["DELETE FROM trades WHERE step = :step"],
+    "transfers": ["DELETE FROM transfers WHERE step = :step"],
     "snapshot": ["DELETE FROM snapshots WHERE step = :step"],
 }
 
@@ -81,7 +82,7 @@ class Salvage:
         return metadata
 
     def drop(self, part: str, step: int) -> None:
-        """Remove a step's "summary", "decisions", "trades" or "snapshot"."""
+        """Remove a step's "summary", "decisions", "trades", "transfers" or "snapshot"."""
         with self._store.errors():
             for sql in _DROPS[part]:
                 self._connection.execute(sql, {"step": step})

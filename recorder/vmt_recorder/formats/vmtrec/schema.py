@@ -26,12 +26,12 @@ SNAPSHOT_INTERVALS = {
 
 def create_tables(connection: sqlite3.Connection) -> None:
     marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
-    connection.executescript(f"BEGIN; {marks} {_sql('schema')} {_sql('attributes')} COMMIT;")
+    connection.executescript(f"BEGIN; {marks} {_sql('schema')} {_sql('additions')} COMMIT;")
 
 
 def add_newer_tables(connection: sqlite3.Connection) -> None:
     """Bring a file of version 1.0 up to date, so that a run can go on in it."""
-    connection.executescript(f"BEGIN; {_sql('attributes')} COMMIT;")
+    connection.executescript(f"BEGIN; {_sql('additions')} COMMIT;")
 
 
 def _sql(name: str) -> str:

@@ -134,7 +134,7 @@ class DebugRecorder(FileWriter):
         self._held.append(capture)
         # Resources take memory too, though few of them are ever written.
         self._held_rows += row_count(capture.agents) + row_count(capture.resources) // 8
-        self._held_rows += len(capture.trades or ()) + len(capture.calls)
+        self._held_rows += len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
         if self._held_rows >= _ROWS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
             self._convert_held()
         self._keep_batch_small()
@@ -169,6 +169,8 @@ class DebugRecorder(FileWriter):
             self._last_detailed = step
             for trade in trades:
                 self._rows.add_trade(trade)
+            for transfer in capture.transfers:
+                self._rows.add_transfer(transfer)
             if self.level >= RecordingLevel.TRACE:
                 self._rows.add_calls(step, capture.calls)
 

@@ -1,7 +1,8 @@
--- Added in version 1.1. A row says that a value holds from its step on; NULL, that it has ended.
+-- Added in version 1.1.
 
 CREATE TABLE IF NOT EXISTS attribute_names (code INTEGER PRIMARY KEY, name TEXT);
 
+-- A row says that a value holds from its step on; NULL, that it has ended.
 CREATE TABLE IF NOT EXISTS attribute_rows (
     step INTEGER, agent_id INTEGER, name INTEGER, number NUMERIC, state TEXT,
     PRIMARY KEY (step, agent_id, name)
@@ -16,3 +17,10 @@ WHERE s.step BETWEEN a.first_step AND coalesce(a.last_step, s.step)
         SELECT max(step) FROM attribute_rows
         WHERE agent_id = a.agent_id AND name = n.code AND step BETWEEN a.first_step AND s.step
     ) AND (r.number IS NOT NULL OR r.state IS NOT NULL);
+
+-- Goods that moved one way. An id is NULL where they came from outside the economy, or left it.
+CREATE TABLE IF NOT EXISTS transfers (
+    id INTEGER PRIMARY KEY, step INTEGER NOT NULL, giver_id INTEGER, receiver_id INTEGER,
+    good TEXT, quantity NUMERIC, kind TEXT
+);
+CREATE INDEX IF NOT EXISTS transfers_by_step ON transfers (step);

@@ -1,0 +1,39 @@
+"""The summaries of many steps, as one NumPy column a field."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from vmt_recorder.model.records import Phase, StepSummary
+from vmt_recorder.model.values import ABSENT, Floats, Ints, column_values
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summaries:
+    """The fields of `StepSummary` for some consecutive frames, and the phases that begin in them.
+
+    `phases` may also repeat the one that is under way at the first.
+    """
+
+    step: Ints
+    agent_count: Floats
+    trade_count: Floats
+    avg_utility: Floats
+    active: Floats
+    moves: Floats
+    collections: Floats
+    resource_count: Floats
+    price: Floats
+    phases: list[tuple[int, Phase | None]]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return int(self.step[0]), int(self.step[-1])
+
+    def rows(self) -> Iterator[StepSummary]:
+        columns = []
+        for name in self.__slots__[1:-1]:
+            known = np.where(np.isnan(column := getattr(self, name)), ABSENT, column)
+            columns.append(column_values(known, whole=name not in ("avg_utility", "price")))
+        return map(StepSummary, self.step.tolist(), *columns)
