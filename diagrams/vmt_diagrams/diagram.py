@@ -124,8 +124,9 @@ class Diagram:
     `layers` are in the order in which a lecturer would build it up. It is about so many `agents`,
     or marks any number if that is None. `room` is what it takes of a window: a column of words,
     enough for a square, or much more. A run for which `has_tab` is false gets the tab only while
-    it is shown. The `invitation` stands in its place until its agents are selected. One that
-    `follows_colour` is about whatever the user has chosen to colour by.
+    it is shown, and one for which it `leads` opens with it. The `invitation` stands in its place
+    until its agents are selected. One that `follows_colour` is about whatever the user has chosen
+    to colour by.
     """
 
     name: str
@@ -137,6 +138,7 @@ class Diagram:
     agents: Literal[0, 1, 2] | None = 0
     room: Literal["column", "square", "square and words", "wide"] = "wide"
     has_tab: Callable[[Run, Looks], bool] = lambda run, looks: True
+    leads: Callable[[Run, Looks], bool] = lambda run, looks: False
     invitation: str = "Click an agent, and Shift+click a second for a pair."
     follows_colour: bool = False
 

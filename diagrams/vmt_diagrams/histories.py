@@ -8,7 +8,8 @@ import numpy as np
 from vmt_diagrams.features import Feature
 from vmt_diagrams.scales import Classes
 from vmt_diagrams.survey import MOST_CLASSES, Part
-from vmt_recorder.model.columns import AgentColumns, Summaries
+from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 from vmt_recorder.progress import Job
 from vmt_recorder.run.histories import History

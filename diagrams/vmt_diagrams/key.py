@@ -59,6 +59,8 @@ def colour_key(looks: Looks) -> tuple[Entry, ...]:
     if looks.ground is not None:
         entries += _colours(looks, looks.ground)
     entries += _first_few([_layer(looks, each) for each in looks.shown_layers], "layer")
+    zones = dict.fromkeys(Swatch(zone.name, zone.style) for zone in looks.zones)
+    entries += _first_few([*zones], "zone")
     held = [name for name in looks.goods if name not in looks.layers or looks.has_holdings]
     goods = [Swatch(name, Style(looks.good(name).colour, looks.good(name).sprite)) for name in held]
     entries += _first_few(goods, "good")

@@ -12,12 +12,15 @@ from vmt_diagrams import encoding
 from vmt_diagrams.encoding import Build, Channel, Layer, Style
 from vmt_diagrams.features import FAMILY, KIND, Feature, features_of, names_in
 from vmt_diagrams.scales import Classes
+from vmt_diagrams.signs import MOST_CALLS, Zone, zones_in
 from vmt_diagrams.survey import Part, Survey, Variation, surveyed_frames
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.preferences import family_title
 from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import NO_AGENT, Coded, Mask, Texts
+from vmt_recorder.model.world import names_under
+from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run
 
 _MOST_GROUPS = 35
@@ -56,6 +59,9 @@ class Looks:
     crowd: int
     """The most walkers in a frame, where `population` is the most agents."""
     cells: float
+    calls: tuple[str, ...]
+    """What agents call out, such as a bid: see `signs.calls_of`."""
+    zones: tuple[Zone, ...]
     color_by: str | None = None
     size_by: str | None = None
     _shared: dict[object, "Looks"] = field(default_factory=dict, repr=False)
@@ -92,7 +98,10 @@ class Looks:
             has_homes=bool(np.isfinite(agents.home_x).any()),
             has_targets=bool(np.isfinite(agents.target_x).any()),
             has_partners=bool((agents.partner != NO_AGENT).any()) or any(families),
-            has_holdings=len(world.goods) > 1 and bool(agents.carrying or agents.stored),
+            # A ring of one apple and a hundred coins would say nothing.
+            has_holdings=len(world.goods) > 1
+            and bool(agents.carrying or agents.stored)
+            and not auction_day(run.metadata),
             has_preferences=len(world.goods) == 2
             and (
                 SAMPLES_PARAMETER in agents.parameters or any(f in FAMILY_LOOKS for f in families)
@@ -102,6 +111,8 @@ class Looks:
             population=survey.population,
             crowd=walkers.population,
             cells=world.width * world.height,
+            calls=names_under(run.metadata, "calls")[:MOST_CALLS],
+            zones=zones_in(run.metadata, colours),
         )
 
     # Choosing.
@@ -203,7 +214,7 @@ class Looks:
         if self.size_by is not None:
             survey = self.tiles if self.sizes_ground else self.walkers
             return encoding.sizing(self.features[self.size_by], survey)
-        if self._has_families or self._usual_colour != KIND:
+        if self._has_families or self.calls or self._usual_colour != KIND:
             return None
         flags = (each for each, how in self._variations.items() if how.changes and how.is_flag)
         return next((encoding.hollowing(flag, self.walkers) for flag in flags), None)
@@ -286,7 +297,8 @@ class Looks:
 
     @cached_property
     def _usual_colour(self) -> Feature:
-        best = None if self._has_families else self.walkers.most_telling(self._variations)
+        by_group = self._has_families or self.calls
+        best = None if by_group else self.walkers.most_telling(self._variations)
         # A ramp would be lost among those of the layers.
         is_lost = best and self.layers and not (best.is_text or self._variations[best].is_flag)
         return best if best and not is_lost else self.grouped_by

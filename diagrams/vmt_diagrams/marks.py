@@ -16,6 +16,9 @@ from vmt_recorder.model.values import Floats
 
 NOWHERE: Floats = np.zeros((0, 2))
 
+_DASH = 0.012
+_MOST_DASHES = 500
+
 
 @dataclass(frozen=True, slots=True)
 class Show:
@@ -70,6 +73,8 @@ class Line(Mark):
 @dataclass(frozen=True, eq=False)
 class Area(Mark):
     """What lies inside an outline, or inside several with gaps between them."""
+
+    opacity: float = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +176,14 @@ def with_gaps(pieces: Sequence[Floats]) -> Floats:
     """Several lines or outlines as the points of one mark."""
     gap = np.full((1, 2), np.nan)
     return np.concatenate([NOWHERE, *(part for piece in pieces for part in (piece, gap))])
+
+
+def dashed(points: Floats, size: tuple[float, float]) -> Floats:
+    """A line in a chart of this size, cut into dashes."""
+    along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
+    starts = np.arange(0, min(along[-1], _MOST_DASHES * _DASH), 1.7 * _DASH)
+    at = np.column_stack((starts, starts + _DASH / 2, starts + _DASH, starts * np.nan)).ravel()
+    return np.column_stack([np.interp(at, along, column) for column in points.T])
 
 
 def boxes(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:

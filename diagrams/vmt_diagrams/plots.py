@@ -94,12 +94,13 @@ def bar_strip(trace: Trace, colour: str, x: Axis, columns: int) -> Chart:
 
 
 def phases(subject: Subject) -> list[Mark]:
-    """Each change of phase so far, named in the room that the next one leaves."""
-    begun = [each for each in Overview.of(subject.run).phases[1:] if each[0] <= subject.now]
+    """Each new phase and each change so far, named in the room that the next one leaves."""
+    named = Overview.of(subject.run).named_steps
+    begun = [each for each in named if subject.run.first_step < each[0] <= subject.now]
     ends = [*(step for step, _ in begun), subject.run.last_step][1:]
     return [
-        Rule("phases", np.array([(step, 0), (end, 0)]), subject.theme.accent, phase.name)
-        for (step, phase), end in zip(begun, ends, strict=True)
+        Rule("phases", np.array([(step, 0), (end, 0)]), subject.theme.accent, text=name)
+        for (step, name), end in zip(begun, ends, strict=True)
     ]
 
 

@@ -33,6 +33,7 @@ def _draw(subject: Subject) -> Drawing:
     wires = np.stack((_places(world, edges.x, edges.y), _places(world, edges.to_x, edges.to_y)), 1)
     wire = mix(theme.ground, theme.muted, edge_opacity(len(edges)))
     marks = [
+        *_zones(subject),
         *_ground(subject),
         *_resources(subject, size * 0.55),
         Line("edges", with_gaps(list(wires)), wire, 1),
@@ -116,6 +117,14 @@ def _resources(subject: Subject, size: float) -> list[Mark]:
         some = resources.take(resources.type.equals(name) & (resources.quantity != 0))
         look, places = looks.good(name), _places(subject.run.world, some.x, some.y)
         marks.append(Points("resources", places, look.colour, size, 0.7, look.sprite))
+    return marks
+
+
+def _zones(subject: Subject) -> list[Mark]:
+    marks: list[Mark] = []
+    for _, left, top, right, bottom, style in subject.looks.zones:
+        corners = _places(subject.run.world, np.array([left, right]), np.array([top, bottom])) - 0.5
+        marks.append(Area("zones", boxes(*corners.T.reshape(4, 1)), style.flat(subject.theme)))
     return marks
 
 

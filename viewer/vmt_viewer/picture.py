@@ -18,6 +18,7 @@ from vmt_viewer.panels.tabs import settled
 from vmt_viewer.state.view import NOTICES, ViewState
 from vmt_viewer.world.comparison import draw_worlds, frames_of, sides_of
 from vmt_viewer.world.legend import draw_legend
+from vmt_viewer.world.pointing import light_pointed
 from vmt_viewer.world.world_view import WorldView
 
 _HEADER_HEIGHT = 46
@@ -97,6 +98,8 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     world.height -= canvas.unit
     world.height -= notices.draw_jumps(canvas, world, sides)
     scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
+    if panel and (scene := scenes[min(view.side, len(scenes) - 1)]):
+        light_pointed(canvas, layout.stage, layout.panel, scene)
     draw_header(canvas, layout.header, run, view, moment)
     notices.draw_band(canvas, layout.band, banded)
     if view.caption is not None:

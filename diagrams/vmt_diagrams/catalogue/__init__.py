@@ -14,6 +14,7 @@ _FILES = (
     "inspector",
     "curves",
     "edgeworth",
+    "supply_demand",
 )
 
 _ALL: list[Diagram] = [import_module(f"{__name__}.{file}").DIAGRAM for file in _FILES]

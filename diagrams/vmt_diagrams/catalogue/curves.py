@@ -11,12 +11,26 @@ from vmt_diagrams import geometry, sampled_geometry
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import FROM_SAMPLES, PREFERENCES, Diagram, NothingToDrawError, Subject
 from vmt_diagrams.geometry import Bundle
-from vmt_diagrams.marks import Area, Card, Chart, Drawing, Line, Mark, Points, Remark, with_gaps
+from vmt_diagrams.markets import budgets
+from vmt_diagrams.markets.reading import market_of, solved
+from vmt_diagrams.marks import (
+    Area,
+    Card,
+    Chart,
+    Drawing,
+    Line,
+    Mark,
+    Points,
+    Remark,
+    dashed,
+    with_gaps,
+)
 from vmt_diagrams.sampled_geometry import Taste
 from vmt_recorder.model.preferences import Preference, bundle_of
 from vmt_recorder.model.utility_samples import UtilitySamples
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.histories import Life
+from vmt_recorder.run.policy import Policy
 from vmt_recorder.wording import amount, number
 
 _MOST_POINTS = 300
@@ -37,6 +51,7 @@ def _draw(subject: Subject) -> Drawing:
     path = np.vstack((so_far[:: len(so_far) // _MOST_POINTS + 1], (first, second)))
     marks = [
         *_curves(preference, (first, second), size, theme),
+        *_prices(subject, preference, (first, second), size),
         Line("path", path, theme.accent, label="Path so far"),
         Points("path", path[:1], theme.accent, 8, label="First bundle"),
         Points("bundle", path[-1:], theme.text, 10, rim=theme.ground, label="Bundle now"),
@@ -52,6 +67,23 @@ def _draw(subject: Subject) -> Drawing:
         *remarks,
     ]
     return Drawing(f"{name}’s indifference curves", [Chart(x, y, marks, shape="square")], words)
+
+
+def _prices(subject: Subject, taste: Taste, bundle: Bundle, size: Bundle) -> list[Mark]:
+    """Its rate of substitution, and what it could afford if the whole economy were one market."""
+    if not isinstance(taste, Preference):
+        return []
+    theme, slope = subject.theme, budgets.tangent(bundle, taste.rate(*bundle), size)
+    marks: list[Mark] = [Line("tangent", slope, theme.text, 1.5, label="Rate of substitution")]
+    market = market_of(subject.frame, subject.run.world.goods)
+    if (found := market and solved(market, Policy())) and found.high < 1.001 * found.low:
+        price, line = found.price, budgets.line_through(bundle, found.price, size)
+        wanted = float(taste.demand(*bundle, price))
+        best = np.array((wanted, bundle[1] - (wanted - bundle[0]) * price))
+        label = "Budget line in a free market"
+        marks.append(Line("budget-line", dashed(line, size), theme.gain, 1.5, label=label))
+        marks.append(Points("competitive", best, theme.gain, 8, label="Its best bundle there"))
+    return marks
 
 
 def _size(ever: Floats, now: Bundle) -> Bundle:
@@ -98,7 +130,16 @@ DIAGRAM = Diagram(
     name="curves",
     title="Curves",
     about="The selected agent’s path over its indifference curves",
-    layers=("bundle", "curve", "preferred", "other-curves", "path"),
+    layers=(
+        "bundle",
+        "curve",
+        "preferred",
+        "other-curves",
+        "path",
+        "tangent",
+        "budget-line",
+        "competitive",
+    ),
     draw=_draw,
     needs=PREFERENCES,
     agents=1,

@@ -10,6 +10,7 @@ from vmt_diagrams.diagram import Diagram, Need, Subject
 from vmt_diagrams.features import Feature
 from vmt_diagrams.histories import Counted
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.markets.wealth import gini, shares_held, wealth_in
 from vmt_diagrams.marks import NOWHERE, Area, Chart, Drawing, Line, Mark, Remark, Show, boxes
 from vmt_diagrams.plots import is_economy
 from vmt_diagrams.scales import Classes
@@ -28,21 +29,28 @@ def _shown(looks: Looks) -> Feature | None:
 def _draw(subject: Subject) -> Drawing:
     feature = _shown(subject.looks)
     assert feature is not None
+    if wealth := wealth_in(subject):
+        chart = _histogram(subject, Feature(wealth.name, "attributes"), wealth.values)
+        remarks = [wealth.remark, *_facts(wealth.values)]
+        return Drawing(f"The distribution of {wealth.name}", [chart], remarks)
     agents, title = subject.agents_with(feature), f"The distribution of {feature.name}"
     scale = subject.looks.channel_for(feature).scale
     if isinstance(scale, Classes):
         return Drawing(title, [_bars(subject, feature, scale)], subject.without(feature))
     values = feature.numbers(agents)
     values = values[np.abs(values) < _LARGEST]
-    remarks = subject.without(feature, len(values))
-    if len(values):
-        facts = f"Among {counted(len(values), 'agent')}, the median is {number(np.median(values))}."
-        lorenz = "Show its Lorenz curve", Show(panel="lorenz")
-        remarks += [
-            Remark(facts),
-            *([Remark("", lorenz)] if values.min() >= 0 < values.max() else []),
-        ]
+    remarks = subject.without(feature, len(values)) + _facts(values)
     return Drawing(title, [_histogram(subject, feature, values)], remarks)
+
+
+def _facts(values: Floats) -> list[Remark]:
+    if not len(values):
+        return []
+    facts = f"Among {counted(len(values), 'agent')}, the median is {number(np.median(values))}."
+    if (held := shares_held(values)) is None:
+        return [Remark(facts)]
+    lorenz = "Show its Lorenz curve", Show(panel="lorenz")
+    return [Remark(f"{facts} The Gini is {gini(held)}."), Remark("", lorenz)]
 
 
 def _bars(subject: Subject, feature: Feature, scale: Classes) -> Chart:

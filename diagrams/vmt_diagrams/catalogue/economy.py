@@ -10,7 +10,7 @@ from vmt_diagrams.plots import (
     small_chart,
     unplotted_metrics,
 )
-from vmt_recorder.run.histories import Overview
+from vmt_recorder.run.histories import Metrics, Overview
 
 
 def _plots(subject: Subject) -> list[Plot]:
@@ -31,7 +31,7 @@ def _plots(subject: Subject) -> list[Plot]:
         plots.append(count("agent_count", theme.second, "Agents", "agents"))
     if overview.first_trade_step is None:
         plots.append(count("active", theme.accent, "Active agents", "agents"))
-        if traces["resource_count"].varies:
+        if traces["resource_count"].varies and "stock" not in Metrics.of(run).series:
             plots.append(count("resource_count", theme.first, "Resources", "resources"))
     return [plot for plot in (*plots, *metric_plots(subject)) if len(plot.trace)]
 

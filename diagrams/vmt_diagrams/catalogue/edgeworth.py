@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import FROM_SAMPLES, PREFERENCES, Diagram, NothingToDrawError, Subject
 from vmt_diagrams.geometry import Bundle, EdgeworthBox
+from vmt_diagrams.markets import budgets
 from vmt_diagrams.marks import (
     NOWHERE,
     Area,
@@ -22,6 +23,7 @@ from vmt_diagrams.marks import (
     Points,
     Remark,
     Show,
+    dashed,
     with_gaps,
 )
 from vmt_diagrams.sampled_geometry import SampledBox
@@ -49,10 +51,18 @@ def _draw(subject: Subject) -> Drawing:
     steps = steps[partners[:, 0] == other.id]
     when, path = _path(subject, steps, box.size)
     clicks = [Show(step) for step in when]
+    start, (traded, given) = _legs(when, path, set(steps.tolist()))
+    is_alone = len(subject.frame.agents) == 2 and not run.policy(subject.frame.step).in_words
     marks = [
-        *_start(box, path[0], theme, moved=path[0] != path[-1]),
+        *_start(box, start, theme, moved=start != path[-1]),
         *_present(box, path[-1], theme, names),
-        Line("path", np.array(path), theme.accent, label="Their trades so far"),
+        *_market(box, start, theme, is_alone=is_alone),
+        *(_call(one, other, path[-1], box.size, theme) or _tangents(box, path[-1], theme)),
+        *[
+            Line("path", dashed(leg, box.size), theme.text, 1.5, label="Not by their trade")
+            for leg in given
+        ],
+        Line("path", with_gaps(traded), theme.accent, label="Their trades so far"),
         Points("path", np.array(path[:-1]), theme.accent, 6, clicks=clicks),
         Points("allocation", np.array(path[-1]), theme.text, 10, rim=theme.ground, label="Now"),
     ]
@@ -110,6 +120,61 @@ def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list
         (x0, y0), share = before[-1], eased(subject.progress)
         path, x, y = before, x0 + (x - x0) * share, y0 + (y - y0) * share
     return steps[here].tolist()[: len(path)], [*path, (x, y)]
+
+
+def _legs(
+    when: list[int], path: list[Bundle], trades: set[int]
+) -> tuple[Bundle, tuple[list[Floats], list[Floats]]]:
+    """Where their latest run of trades began; the runs; and the moves between, such as a gift."""
+    runs = [[path[0]]]
+    for rank, point in enumerate(path[1:], 1):
+        # The last point is the present, which follows the last trade unless that is under way.
+        is_trade = (when[rank] in trades) if rank < len(when) else when[-1] + 1 in trades
+        if is_trade or point == runs[-1][-1]:
+            runs[-1].append(point)
+        else:
+            runs.append([point])
+    moves = [np.array((one[-1], other[0])) for one, other in pairwise(runs)]
+    return runs[-1][0], (list(map(np.array, runs)), moves)
+
+
+@lru_cache(maxsize=2)
+def _market(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> list[Mark]:
+    """What trade from `start` can lead to, and where a free market of just these two would."""
+    if not isinstance(box, EdgeworthBox):
+        return []
+    core = budgets.core(box, start, _contract(box)[:2])
+    marks: list[Mark] = [Line("core", core, theme.gain, 4, label="Core")]
+    if found := budgets.competitive(box, start):
+        line = dashed(budgets.line_through(start, found[0], box.size), box.size)
+        label = "Competitive" if is_alone else "Free market of two"
+        marks.append(Line("budget-line", line, theme.muted, 1.3, label="Budget line"))
+        marks.append(Points("competitive", np.array(found[1]), theme.warning, 8, label=label))
+    return marks
+
+
+def _tangents(box: Box, at: Bundle, theme: Theme) -> list[Mark]:
+    if not isinstance(box, EdgeworthBox):
+        return []
+    rates = box.first.rate(*at), box.second.rate(box.size[0] - at[0], box.size[1] - at[1])
+    lines = with_gaps([budgets.tangent(at, rate, box.size) for rate in rates])
+    return [Line("tangents", lines, theme.text, 1.2, label="Tangents")]
+
+
+def _call(
+    one: PlaybackAgentState, other: PlaybackAgentState, at: Bundle, size: Bundle, theme: Theme
+) -> list[Mark]:
+    """While an auctioneer calls a price: its line, and where on it each would like to be."""
+    if not 0 < (price := one.attributes.get("called_price", 0)) < math.inf:
+        return []
+    marks: list[Mark] = [
+        Line("call", budgets.line_through(at, price, size), theme.text, 1.5, label="Called price")
+    ]
+    for agent, sign, colour in ((one, 1, theme.first), (other, -1, theme.second)):
+        bought = sign * (agent.attributes.get("buy", 0) - agent.attributes.get("sell", 0))
+        wish = np.add(at, (bought, -bought * price))
+        marks.append(Points("call", wish, colour, 9, rim=theme.ground))
+    return marks
 
 
 @lru_cache(maxsize=2)
@@ -194,10 +259,24 @@ DIAGRAM = Diagram(
     name="edgeworth",
     title="Edgeworth box",
     about="The gains from trade between two agents",
-    layers=("allocation", "first-curve", "second-curve", "lens", "contract-curve", "path", "start"),
+    layers=(
+        "allocation",
+        "first-curve",
+        "second-curve",
+        "lens",
+        "contract-curve",
+        "path",
+        "start",
+        "tangents",
+        "core",
+        "budget-line",
+        "competitive",
+        "call",
+    ),
     draw=_draw,
     needs=PREFERENCES,
     agents=2,
+    leads=lambda run, looks: bool(looks.calls) and looks.population == 2,
     room="square and words",
     invitation="Click an agent that trades, or Shift+click any two, to see their box.",
 )

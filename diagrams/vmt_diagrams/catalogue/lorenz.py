@@ -1,10 +1,11 @@
-"""The Lorenz curve of one attribute, and its Gini coefficient."""
+"""The Lorenz curve of wealth or of one attribute, and its Gini coefficient."""
 
 import numpy as np
 
 from vmt_assets.palette import mix
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Diagram, Need, NothingToDrawError, Subject
+from vmt_diagrams.markets.wealth import gini, shares_held, wealth_in
 from vmt_diagrams.marks import Area, Chart, Drawing, Line, Remark
 from vmt_recorder.wording import number
 
@@ -14,16 +15,17 @@ _MOST_POINTS = 400
 def _draw(subject: Subject) -> Drawing:
     feature, theme = subject.looks.measure, subject.theme
     assert feature is not None
-    name, values = feature.name, feature.numbers(subject.agents_with(feature))
-    values = np.sort(values[np.isfinite(values)])
-    if not len(values) or values[0] < 0 or values[-1] == 0:
-        cause = "some is below zero" if len(values) and values[0] < 0 else "nobody has any"
+    if wealth := wealth_in(subject):
+        name, values, caveats = wealth.name, wealth.values, [wealth.remark]
+    else:
+        name, values = feature.name, feature.numbers(subject.agents_with(feature))
+        values = values[np.isfinite(values)]
+        caveats = subject.without(feature, len(values))
+    if (held := shares_held(values)) is None:
+        cause = "some is below zero" if (values < 0).any() else "nobody has any"
         raise NothingToDrawError(
             f"{name} has no Lorenz curve at step {subject.frame.step:,}: {cause}."
         )
-    held = np.r_[0, np.cumsum(values / values[-1])]
-    held /= held[-1]
-    gini = max(1 - float((held[1:] + held[:-1]).mean()), 0)
     rows = np.unique(np.linspace(0, len(values), _MOST_POINTS).round().astype(np.int64))
     curve = np.column_stack((rows / len(values), held[rows])) * 100
     marks = [
@@ -35,9 +37,9 @@ def _draw(subject: Subject) -> Drawing:
     half = number(round(float(np.interp(len(values) / 2, np.arange(len(held)), held)) * 100))
     remarks = [Remark(f"The half with least have {half}% of all {name}.")]
     return Drawing(
-        f"The Lorenz curve of {name} (Gini {gini:.2f})",
-        [Chart(x, y, marks, f"Gini of {name}", f"{gini:.2f}", "square")],
-        [*subject.without(feature, len(values)), *remarks],
+        f"The Lorenz curve of {name} (Gini {gini(held)})",
+        [Chart(x, y, marks, f"Gini of {name}", gini(held), "square")],
+        [*caveats, *remarks],
     )
 
 

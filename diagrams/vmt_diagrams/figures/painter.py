@@ -102,7 +102,8 @@ class Painter:
             return Line2D([], [], **style)
         if isinstance(mark, Line):
             return Line2D([], [], color=mark.colour, linewidth=mark.width * self._pixel)
-        return Patch(facecolor=mark.colour, edgecolor=self.theme.line, linewidth=0.5)
+        fill = mark.colour, mark.opacity if isinstance(mark, Area) else 1
+        return Patch(facecolor=fill, edgecolor=self.theme.line, linewidth=0.5)
 
     def colour_bar(self, figure: Figure, beside: list[Axes], bar: Bar) -> None:
         theme = self.theme
@@ -169,7 +170,7 @@ class Painter:
             path = Path.make_compound_path(*(_outline(*piece.tolist()) for piece in pieces))
             # A hairline closes the seams that show between neighbouring cells.
             seam = 0.3 * (mark.layer == "ground")
-            axes.add_artist(PathPatch(path, color=colour, linewidth=seam, **common))
+            axes.add_artist(PathPatch(path, color=(colour, mark.opacity), linewidth=seam, **common))
         elif isinstance(mark, Points):
             shares = np.column_stack((chart.x.share(x), chart.y.share(y)))
             seen = (np.abs(shares - 0.5) <= 0.5 + 1e-9).all(axis=1)

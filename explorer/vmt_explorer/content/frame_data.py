@@ -91,7 +91,8 @@ def trade_data(trade: TradeRecord, legend: Legend) -> Json:
 
 
 def _agents(agents: AgentColumns, legend: Legend, place_digits: int) -> Json:
-    held = {legend.good(good): column for good, column in agents.holdings().items()}
+    ringed = agents.holdings() if legend.looks.has_holdings else {}
+    held = {legend.good(good): column for good, column in ringed.items()}
     return {
         "id": list(map(str, agents.id.tolist())),
         **{name: numbers(getattr(agents, name), place_digits) for name in _PLACES},

@@ -11,6 +11,8 @@ from vmt_diagrams import key
 from vmt_diagrams.coats import coats_of
 from vmt_diagrams.encoding import Style
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.signs import calls_of
+from vmt_diagrams.world_rules import RULES
 from vmt_explorer.content.plain import Json, numbers
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Ints
@@ -63,12 +65,15 @@ class LooksData:
             "hollow_sprites": {name: _tintable(name, hollow=True) for name in sprites},
             "first_letter": _FIRST_LETTER,
             "has_darts": looks.has_darts,
+            "has_calls": bool(looks.calls),
             "laid_out": looks.laid_out,
             "crowd": looks.crowd,
+            "zones": [zone._asdict() | {"style": _style(zone.style)} for zone in looks.zones],
         }
 
     def of_frame(self, frame: FrameColumns, place_digits: int) -> Json:
         looks, agents = self.looks, frame.agents
+        is_few = len(agents) <= RULES.labels.most_names
         layers = coats_of(looks, frame)[looks.ground is not None :]
         return {
             "colours": [_letters(each.styles(agents).codes) for each in self.colours],
@@ -76,6 +81,7 @@ class LooksData:
             "rare_colours": [_entries(key.rare_colours(each, frame)) for each in self.colours],
             "rare_sizes": [_entries(key.rare_sizes(each, frame)) for each in self.sizes],
             "layers": [_letters(coat.levels) for coat in layers],
+            "calls": [call._asdict() for call in calls_of(agents, looks.calls if is_few else ())],
             "heading": numbers(agents.heading, place_digits) if looks.has_headings else None,
         }
 

@@ -17,11 +17,13 @@ from vmt_explorer.content.plain import Json
 from vmt_explorer.content.series import model_plots
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
-from vmt_recorder.model.columns import FrameColumns, Summaries
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.explanation import explain_missing
+from vmt_recorder.run.policy import named_steps
 from vmt_recorder.run.run import Run
 
 MOST_PAGE_FRAMES = 64
@@ -60,7 +62,8 @@ class Pager:
         level = None if run.debug is None else run.level
         seed = run.metadata.get("seed")
         # The phase that is under way at the first step is listed there.
-        phases = {max(step, first): phase.name for step, phase in run.phases if step <= last}
+        named = named_steps(run.phases, [each for each in run.changes if each.step >= first])
+        phases = {max(step, first): name for step, name in named if step <= last}
         return {
             "title": run.title,
             "seed": None if seed is None else str(seed),

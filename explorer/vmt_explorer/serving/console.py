@@ -26,6 +26,7 @@ _TABLES = {
     "decisions": "What each agent did in each step, and why",
     "attributes": "Each agent’s own numbers and states at each step",
     "trades": "Every exchange, with each side’s utility",
+    "transfers": "Gifts, taxes and other goods that moved one way",
     "steps": "Each step in a few numbers",
     "options": "What each agent weighed (FULL_DEBUG)",
     "events": "Collecting, storing, pairing, births and deaths",

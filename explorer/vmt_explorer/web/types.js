@@ -33,9 +33,11 @@
  * @property {Record<string, string>} sprites
  * @property {Record<string, string>} hollow_sprites
  * @property {number} first_letter That of level 0.
+ * @property {boolean} has_calls Whether agents call out quotes.
  * @property {boolean} has_darts
  * @property {boolean} laid_out
  * @property {number} crowd The most agents that are not ground.
+ * @property {{left: number, top: number, right: number, bottom: number, style: Style}[]} zones
  */
 
 /**
@@ -44,6 +46,7 @@
  * @property {string[]} colours
  * @property {string[]} sizes
  * @property {string[]} layers
+ * @property {{row: number, text: string, colour: string}[]} calls Words beside agents.
  * @property {KeyEntry[][]} rare_colours
  * @property {KeyEntry[][]} rare_sizes
  * @property {Numbers | null} heading

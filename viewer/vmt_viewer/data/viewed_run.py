@@ -250,6 +250,7 @@ def _words_of(run: Run, looks: Looks) -> str:
     """The run's own words that a picture may show."""
     words = {run.title, *looks.goods, *looks.features, *names_under(run.metadata, "series")}
     words |= {phase.name for _, phase in run.phases} | {each.name for each in run.bookmarks.markers}
+    words |= {change.name for change in run.changes}
     for survey in (looks.walkers, looks.tiles):
         texts = (column for _, column in survey.agents.columns() if isinstance(column, Coded))
         words |= {name for column in texts for name in column.names if name}

@@ -36,6 +36,7 @@ class Places:
         self._run, ends = run, (run.first_step, run.last_step)
         named = [(marker.name, marker.step) for marker in run.bookmarks.markers]
         named += [(phase.name, step) for step, phase in run.phases]
+        named += [(change.name, change.step) for change in run.changes]
         named += [("start", ends[0]), ("end", ends[1])]
         named += [
             ("first trade", trades[0].step) for trades in islice(run.trades_by_step(*ends), 1)

@@ -9,7 +9,7 @@ from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Chart, Line, Mark, Points, Rule, Text, with_gaps
+from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, Text, with_gaps
 from vmt_recorder.model.values import Floats
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas, Point
 from vmt_viewer.paint.fonts import Face
@@ -78,7 +78,8 @@ def _swatch(canvas: Canvas, centre: tuple[int, int], mark: Mark) -> None:
     else:
         rect = Rect(0, 0, canvas.px(14), canvas.px(mark.width if isinstance(mark, Line) else 11))
         rect.center = centre
-        canvas.fill(rect, mark.colour)
+        opacity = mark.opacity if isinstance(mark, Area) else 1
+        canvas.fill(rect, mix(canvas.theme.panel, mark.colour, opacity))
 
 
 class _Frame:
@@ -146,13 +147,31 @@ class _Frame:
             self._rule(mark, round(places[0, 0]), round(places[-1, 0]))
         elif isinstance(mark, Text):
             for x, y in places.tolist():
-                at = x, y - mark.above * canvas.scale
-                canvas.text(mark.text, at, SMALL, mark.colour, bold=True, anchor="center")
+                self._words(mark, (x, y - mark.above * canvas.scale))
         reach = canvas.px(6)
         clicks = [*mark.clicks] * (len(places) if len(mark.clicks) == 1 else 1)
         for (x, y), click in zip(places.tolist(), clicks, strict=False):
             tip = None if click.step is None else f"Step {click.step:,}"
             canvas.region(Rect(x - reach, y - reach, 2 * reach, 2 * reach).clip(rect), click, tip)
+
+    def _words(self, mark: Text, at: Point) -> None:
+        """On a plate, so that they can be read over lines; and inside the chart."""
+        canvas = self.canvas
+        plate = Rect(
+            0, 0, canvas.width_of(mark.text, SMALL, bold=True) + canvas.px(8), canvas.px(17)
+        )
+        plate.center = round(at[0]), round(at[1])
+        plate = plate.clamp(self.rect).clip(self.rect)
+        canvas.tint(plate, canvas.theme.panel, 215)
+        canvas.text(
+            mark.text,
+            plate.center,
+            SMALL,
+            mark.colour,
+            bold=True,
+            anchor="center",
+            width=plate.width,
+        )
 
     def _rule(self, mark: Rule, x: int, reach: int) -> None:
         canvas, rect = self.canvas, self.rect

@@ -8,11 +8,12 @@ import numpy as np
 import pygame
 from pygame import Rect
 
+from vmt_assets.palette import rgb
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.marks import Area, Band, Chart, Line, Mark, Points, pieces_of
 from vmt_recorder.model.values import Floats
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.paint.sprites import disc, sprite
+from vmt_viewer.paint.sprites import clear_surface, disc, sprite
 
 _ENLARGEMENT = 2
 
@@ -108,11 +109,27 @@ def _draw(large: pygame.Surface, sheet: Sheet, mark: Mark) -> None:
         for left, right in pixels[:, 0].clip(0).reshape(-1, 2).tolist():
             large.fill(mark.colour, (left, 0, max(right - left, _ENLARGEMENT), large.get_height()))
         return
+    if isinstance(mark, Area) and mark.opacity < 1:
+        _draw_film(large, pieces_of(pixels), mark)
+        return
     for piece in pieces_of(pixels):
         if isinstance(mark, Line):
             _draw_line(large, piece, mark.colour, mark.width * sheet.scale * _ENLARGEMENT / 2)
         elif len(piece) > 2:
             pygame.draw.polygon(large, mark.colour, piece.round().tolist())
+
+
+def _draw_film(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
+    """An area that lets what lies under it show."""
+    if not (pieces := [piece.round() for piece in pieces if len(piece) > 2]):
+        return
+    corners = np.vstack(pieces)
+    rect = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
+    rect = rect.clip(large.get_rect())
+    film, ink = clear_surface(rect.size), (*rgb(mark.colour), round(255 * mark.opacity))
+    for piece in pieces:
+        pygame.draw.polygon(film, ink, (piece - rect.topleft).tolist())
+    large.blit(film, rect)
 
 
 def _draw_line(large: pygame.Surface, pixels: Floats, colour: str, half: float) -> None:

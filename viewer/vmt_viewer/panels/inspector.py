@@ -46,6 +46,15 @@ def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRe
     return _options(column, account)
 
 
+def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
+    """The first agent's reason in brief, under a diagram of them all."""
+    agent_id = subject.agents[0]
+    if account := run.details.account(subject.frame.step, agent_id):
+        column.row(8)
+        said = account.why or account.what or "No decision was recorded for this step."
+        column.paragraph(f"{run.names.title(agent_id)}: {said}", most=2)
+
+
 def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None:
     """The agent's token, name and preferences. Returns its state, or says that it is not alive."""
     run, frame, agent_id = subject.run, subject.frame, subject.agents[0]

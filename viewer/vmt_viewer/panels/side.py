@@ -12,12 +12,13 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.panels import activity
 from vmt_viewer.panels.drawings import draw_drawing
-from vmt_viewer.panels.inspector import draw_identity, draw_inspector
+from vmt_viewer.panels.inspector import draw_identity, draw_inspector, draw_why
 from vmt_viewer.panels.notices import draw_notices
 from vmt_viewer.state.commands import Press
 from vmt_viewer.state.view import NOTICES, ViewState
 
 _NARROWEST = 350
+_WHY_HEIGHT = 58
 _WIDTHS = {
     "column": (_NARROWEST, 0),
     "square": (440, 36),
@@ -82,6 +83,9 @@ def _fill(
         activity.draw_activities(column, run, view, moment)
         _draw(column, diagram, subject, view, activity.room_for_trades(column.canvas, run))
         activity.draw_latest_trades(column, run, view, moment)
+    elif diagram.agents is None and agents and view.controls:
+        _draw(column, diagram, subject, view, column.canvas.px(_WHY_HEIGHT))
+        draw_why(column, run, subject)
     elif diagram.agents != 1 or draw_identity(column, subject):
         choosing = diagram.follows_colour and view.controls
         _draw(column, diagram, subject, view, column.canvas.px(40) * choosing)

@@ -22,6 +22,7 @@ def tabs_of(run: ViewedRun, view: ViewState) -> list[str]:
         for name, diagram in DIAGRAMS.items()
         if name == view.panel or (diagram.has_tab(run, looks) and diagram.suits(run, looks))
     ]
+    tabs.sort(key=lambda name: not DIAGRAMS[name].leads(run, looks))
     return [*tabs, NOTICES] if run.notices(view.font) else tabs
 
 
@@ -44,7 +45,7 @@ def panel_for(run: ViewedRun, view: ViewState, selection: tuple[int, ...]) -> st
     if (panel := view.panel) is None or not selection:
         return panel and FIRST_TAB
     suited = [DIAGRAMS[name] for name in tabs_of(run, view) if name in DIAGRAMS]
-    present = DIAGRAMS.get(panel)
+    present = DIAGRAMS.get(panel_of(run, view) or "")
     if present and present.agents in (None, len(selection)):
         return panel
     if len(selection) == 2 and (of_pairs := [each.name for each in suited if each.agents == 2]):

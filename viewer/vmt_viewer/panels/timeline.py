@@ -86,9 +86,9 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
 
 
 def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub) -> None:
-    """Phases, bookmarks and findings. Each is named in the room that the next one leaves."""
+    """Phases, changes, bookmarks and findings, each named in the room that the next leaves."""
     theme = canvas.theme
-    marks = [(step, phase.name, theme.muted) for step, phase in Overview.of(run).phases]
+    marks = [(step, name, theme.muted) for step, name in Overview.of(run).named_steps]
     found = sorted(run.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
     for markers, calm in ((found, theme.muted), (run.bookmarks.markers, theme.first)):
         for marker in markers[:_MOST_MARKERS]:

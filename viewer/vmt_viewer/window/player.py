@@ -251,7 +251,7 @@ class Player:
     def _seek_mark(self, direction: int) -> None:
         run = self.run
         steps = [marker.step for marker in (*run.bookmarks.markers, *run.searches.markers)]
-        steps += [step for step, _ in Overview.of(run).phases]
+        steps += [step for step, _ in Overview.of(run).named_steps]
         now, index_of = self.view.clock.frame, run.index_of
         beyond = [step for step in steps if (index_of(step) - now) * direction > 0]
         if beyond:

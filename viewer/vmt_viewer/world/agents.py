@@ -151,7 +151,7 @@ def _even(sizes: np.ndarray) -> Ints:
 
 
 def _rings(looks: Looks, agents: AgentColumns, parts: int) -> list[Ring]:
-    held = agents.holdings()
+    held = agents.holdings() if looks.has_holdings else {}
     goods = [good for good in looks.goods if good in held][: RULES.most_ringed_goods]
     if len(goods) < 2:
         return [()] * len(agents)

@@ -10,12 +10,13 @@ from vmt_assets.themes import Theme
 from vmt_diagrams.coats import Coat, coats_of
 from vmt_diagrams.encoding import Style
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.signs import Zone
 from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.dots import scatter
-from vmt_viewer.paint.sprites import sprite
+from vmt_viewer.paint.sprites import clear_surface, sprite
 from vmt_viewer.world.cells import Hexagons, Patches, patches_of, rule
 from vmt_viewer.world.edges import edge_film
 from vmt_viewer.world.viewport import Viewport
@@ -72,7 +73,18 @@ def _bare(viewport: Viewport, theme: Theme, looks: Looks) -> pygame.Surface:
     image.fill(theme.background if looks.laid_out else theme.ground)
     if not looks.laid_out:
         rule(image, viewport, theme)
+    for zone in looks.zones:
+        _draw_zone(image, viewport, zone)
     return image
+
+
+def _draw_zone(image: pygame.Surface, viewport: Viewport, zone: Zone) -> None:
+    x, y = viewport.pixels(np.array([zone.left, zone.right]), np.array([zone.top, zone.bottom]))
+    corners = np.column_stack((x, y)) - viewport.cell / 2 - viewport.ground.topleft
+    start, end = corners.clip(0, image.get_size()).round()
+    film = clear_surface(tuple((end - start).clip(0).astype(int).tolist()))
+    film.fill((*rgb(zone.style.colour), round(255 * zone.style.opacity)))
+    image.blit(film, start.tolist())
 
 
 def _covered(viewport: Viewport, theme: Theme, looks: Looks, frame: FrameColumns) -> pygame.Surface:

@@ -1,4 +1,4 @@
-"""The world's labels: names, the counts of heaps, and the goods and gains of trades.
+"""The world's labels: names, quotes, the counts of heaps, and the goods and gains of trades.
 
 They are laid out once for a step, so that none jumps while the agents glide.
 """
@@ -16,6 +16,7 @@ from pygame import Rect
 from vmt_assets.palette import Look, mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.signs import calls_of
 from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.run.explanation import number, trade_gains
@@ -135,6 +136,16 @@ class StepLabels:
             heap = np.flatnonzero((end.x == x) & (end.y == y))
             place = placement.beside(near) or placement.on_heap(near, heap)
             self._add(plate, near, place or placement.beside(further))
+
+    def add_calls(self, shown: Sequence[str]) -> None:
+        """What agents call out, such as "bid 98": over their heads, where there is room."""
+        end, theme = self._end, self._lettering.theme
+        alone = set(end.rows[end.heap[end.rows] == 1].tolist())
+        for row, text, colour in calls_of(end.agents, shown):
+            if row in alone:
+                plate = Plate(text, getattr(theme, colour), theme.raised)
+                request = self._request(plate, row, -_DOWN)
+                self._add(plate, request, self._placement.beside(request))
 
     def add_names(self, names: Names, *, racing: bool) -> None:
         """The name or id of each agent that is neither selected nor in a heap.

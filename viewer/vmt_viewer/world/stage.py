@@ -66,7 +66,7 @@ def draw_world(
     # Labels grow with the agents, in tenths so that a zoom needs few sizes of text.
     close = canvas.magnified(round(min(max(world_view.token / canvas.px(56), 1), 1.6), 1))
     panel = rect.inflate(canvas.unit, canvas.unit)
-    labelled = _has_labels(world_view, view, moment, canvas.scale)
+    labelled = _has_labels(world_view, view, moment, canvas.scale) or _has_calls(world_view, looks)
     labels = _labels(run, view, moment, framing, canvas.scale, close) if labelled else None
     with canvas.clipped(panel):
         if labels:
@@ -102,6 +102,11 @@ def _has_labels(world_view: WorldView, view: ViewState, moment: Moment, scale: f
     return bool(view.selection or trading or naming or world_view.heaps(scale))
 
 
+def _has_calls(world_view: WorldView, looks: Looks) -> bool:
+    has_room = not world_view.far and len(world_view.rows) <= RULES.labels.most_names
+    return has_room and bool(looks.calls)
+
+
 def _labels(
     run: ViewedRun, view: ViewState, moment: Moment, framing: _Framing, scale: float, close: Canvas
 ) -> StepLabels:
@@ -122,6 +127,8 @@ def _step_labels(
         WorldView.of(framing.viewport(moment), moment, scale, looks)
         for moment in (replace(last, progress=0.0), last)
     )
+    # Traders cross a market place in one step, so there only their ends are kept clear.
+    start = end if looks.calls else start
     margin = round(UNIT * scale)
     labels = StepLabels(
         (start, end), Rect(framing.area).inflate(margin, margin), lettering, selection
@@ -132,6 +139,8 @@ def _step_labels(
     labels.add_badges(names)
     labels.add_heap_counts(scale)
     labels.add_trades(deals[len(own) :], looks)
+    if _has_calls(end, looks) and not racing:
+        labels.add_calls(looks.calls)
     if with_names and len(end.nameable) <= RULES.labels.most_names:
         labels.add_names(names, racing=racing)
     return labels

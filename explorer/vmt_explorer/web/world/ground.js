@@ -16,6 +16,12 @@ export function paintGround(scene) {
   if (encoding.looks.laid_out) return;
   pen.fillStyle = themed("ground");
   pen.fillRect(left, top, width, height);
+  inWorld(scene, () => {
+    for (const zone of encoding.looks.zones) {
+      [pen.fillStyle, pen.globalAlpha] = [zone.style.colour, zone.style.opacity];
+      pen.fillRect(zone.left, zone.top, zone.right - zone.left, zone.bottom - zone.top);
+    }
+  });
   paintCells(scene, groundFrame(scene));
   pen.lineWidth = 1;
   if (isHexagonal(world)) return ruleHexagons(scene);

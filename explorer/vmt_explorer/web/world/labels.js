@@ -1,4 +1,4 @@
-/** The world's labels: names, the counts of heaps, and the goods and gains of trades.
+/** The world's labels: names, quotes, the counts of heaps, and the goods and gains of trades.
  *
  * They are laid out once for a step, so that none jumps while the agents glide.
  */
@@ -57,6 +57,7 @@ export class StepLabels {
     if (agent !== null) this.#addBadge(agent, names[agent] ?? agent);
     if (!end.far && end.size >= rules.labels.least_counted_token) this.#addHeapCounts();
     this.#addTrades(deals.slice(own.length));
+    if (!end.far) this.#addCalls();
     if (!named || this.#boxes.size > rules.labels.most_names) return;
     for (const [id, { heap }] of end.tokens) {
       const plate = { text: names[id] ?? id, colour: "text", fill: "raised" };
@@ -105,6 +106,15 @@ export class StepLabels {
     const angle = trade ? arc(this.#end, trade, trade.agents.indexOf(id)).angle + Math.PI : DOWN;
     const plate = { text, colour: "background", fill: "text" };
     this.#add(id, plate, { angle, important: !this.#end.far }, (r) => this.#placement.inMargin(r));
+  }
+
+  #addCalls() {
+    const { moment, tokens } = this.#end;
+    for (const { row, text, colour } of moment.frame.looks.calls) {
+      const id = moment.frame.agents.id[row];
+      const plate = { text, colour, fill: "raised" };
+      if (tokens.get(id)?.heap === 1) this.#add(id, plate, { angle: -DOWN });
+    }
   }
 
   #addHeapCounts() {

@@ -77,7 +77,8 @@ function labelsOf({ pen, view: { box }, moment, sprites, far }, player) {
   const fonts = document.fonts.status;
   const key = [moment.frame, before, camera, agent, overlays, sizeBy, box.width, box.height, fonts];
   if (laidOut?.key.every((part, rank) => part === key[rank])) return laidOut.labels;
-  const [start, end] = [0, 1].map((progress) =>
+  // Traders cross a market place in one step, so there only their ends are kept clear.
+  const [start, end] = [player.run.looks.has_calls ? 1 : 0, 1].map((progress) =>
     sceneOf({ pen, ...box }, player, { ...moment, before, progress }, sprites),
   );
   laidOut = { key, labels: new StepLabels(start, end, player.run.names, overlays.includes("ids")) };

@@ -1,0 +1,1 @@
+"""What theory says of a market, from the values, costs or preferences in a frame."""

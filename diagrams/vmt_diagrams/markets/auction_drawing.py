@@ -1,0 +1,129 @@
+"""Supply and demand in an auction: a step for each trader, and what happened today."""
+
+import numpy as np
+
+from vmt_assets.themes import Theme
+from vmt_diagrams.axes import Axis
+from vmt_diagrams.diagram import NothingToDrawError, Subject
+from vmt_diagrams.markets.marks import SHADE, TITLE, Cross
+from vmt_diagrams.markets.outcomes import Bars, Day, day_until
+from vmt_diagrams.markets.reading import auction_in, solved
+from vmt_diagrams.markets.theory import AuctionMarket, Side
+from vmt_diagrams.marks import (
+    Area,
+    Card,
+    Chart,
+    Drawing,
+    Line,
+    Mark,
+    Points,
+    Show,
+    Text,
+    boxes,
+    dashed,
+)
+from vmt_diagrams.plots import price_title
+from vmt_recorder.model.values import Floats
+from vmt_recorder.wording import capitalised, number
+
+_MOST_STEPS_CLICKED = 200
+
+
+def draw_auction(subject: Subject, length: int) -> Drawing:
+    run, theme, frame = subject.run, subject.theme, subject.frame
+    if (market := auction_in(frame)) is None:
+        raise NothingToDrawError(f"The values and costs at step {frame.step:,} are not recorded.")
+    day, policy = day_until(run, frame, market, length), run.policy(frame.step)
+    limits = policy.ceiling or 0, policy.floor or 0, *day.prices
+    highest = max(market.buyers.worths[0], market.sellers.worths[-1], 1e-6)
+    y = Axis.around(0, min(max(highest, *limits), 2 * highest), price_title(run.world.goods))
+    most = max(len(market.buyers.ids), len(market.sellers.ids))
+    x = Axis(0, most, f"{capitalised(run.world.goods[0])} a day", whole=True)
+    free = market.clearing(0)
+    curves = market.buyers.curve(0), market.sellers.curve(y.end)
+    cross = Cross(*curves, (x.end, y.end), policy, solved(market, policy) or free, free, theme)
+    marks = [*_bars(day, theme, taxed=policy.tax), *cross.curves()]
+    if len(lost := cross.lost_outline()):
+        label = "Theory: the deadweight loss"
+        marks.append(Line("loss", dashed(lost, cross.size), theme.warning, 1.5, label=label))
+    marks += cross.predictions()
+    dots = np.column_stack((np.arange(len(day.prices)) + 0.5, day.prices))
+    marks.append(
+        Points("trades", dots, theme.second, 6, rim=theme.panel, label="Today’s trades, in turn")
+    )
+    for side, colour, layer in (
+        (market.buyers, theme.first, "demand"),
+        (market.sellers, theme.gain, "supply"),
+    ):
+        marks += _traders(subject, side, colour, layer)
+    cards = _theory_card(cross, market), _day_card(day, theme)
+    return Drawing(TITLE, [Chart(x, y, marks)], cards)
+
+
+def _bars(day: Day, theme: Theme, *, taxed: float) -> list[Mark]:
+    """What happened. A trader's loss has a colour of its own, so as not to pass for a gain."""
+
+    def outline(bars: Bars, rows: np.ndarray | slice = slice(None)) -> Floats:
+        left = bars.ranks[rows].astype(np.float64)
+        return boxes(left, left + 1, bars.bottom[rows], bars.top[rows])
+
+    def area(layer: str, points: Floats, colour: str, label: str, shade: float = SHADE) -> Area:
+        return Area(layer, points, colour, shade, label=label)
+
+    sides = day.buyers, day.sellers
+    gains = [outline(bars, bars.top >= bars.bottom) for bars in sides]
+    marks: list[Mark] = [
+        area("buyers-surplus", gains[0], theme.first, "Buyers’ surplus"),
+        area("sellers-surplus", gains[1], theme.gain, "Sellers’ surplus"),
+    ]
+    if len(losses := np.vstack([outline(bars, bars.top < bars.bottom) for bars in sides])):
+        marks.append(area("losses", losses, theme.second, "Traded at a loss"))
+    if total := day.revenue.total or taxed:
+        label = "Tax revenue" if total > 0 else "Subsidy paid"
+        marks.append(area("revenue", outline(day.revenue), theme.accent, label))
+    if day.is_over:
+        return [*marks, area("loss", outline(day.lost), theme.warning, "Deadweight loss", 0.7)]
+    return [*marks, area("loss", outline(day.lost), theme.muted, "Not gained so far", 0.25)]
+
+
+def _traders(subject: Subject, side: Side, colour: str, layer: str) -> list[Mark]:
+    """A dot to click on each step, and the names of those who are selected."""
+    theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
+    places = np.column_stack((np.arange(len(ids)) + 0.5, side.worths))
+    marks: list[Mark] = []
+    if len(ids) <= _MOST_STEPS_CLICKED:
+        clicks = [Show(selection=(agent,)) for agent in ids]
+        marks.append(Points(layer, places, colour, 6, clicks=clicks))
+    for agent in set(subject.agents).intersection(ids):
+        rank = ids.index(agent)
+        words = f"{names.title(agent)}: {number(side.worths[rank])}"
+        marks.append(Line("selection", places[rank] + [(-0.5, 0), (0.5, 0)], theme.text, 5))
+        marks.append(Text("selection", places[rank], theme.text, words, 34))
+    return marks
+
+
+def _theory_card(cross: Cross, market: AuctionMarket) -> Card:
+    outcome, more = cross.in_words()
+    values, costs = market.buyers.worths, market.sellers.worths
+    best, actual = (
+        float(values[:units].sum() - costs[:units].sum())
+        for units in (int(cross.free.quantity), int(cross.actual.quantity))
+    )
+    lost = f"{'at least ' * bool(cross.actual.excess)}{number(round(best - actual, 6))}"
+    parts = [more, f"the greatest surplus is {number(round(best, 6))}"]
+    parts[1] += f", and {lost} is lost" if best - actual > 1e-6 else ""
+    return Card(
+        "Theory", cross.theme.muted, outcome, (capitalised("; ".join(filter(None, parts))),)
+    )
+
+
+def _day_card(day: Day, theme: Theme) -> Card:
+    sold = len(day.prices)
+    outcome = f"{sold:,} sold at a mean of {number(day.prices.mean())}" if sold else "No trade"
+    revenue, lost = day.revenue.total, "deadweight loss" if day.is_over else "not gained"
+    totals = {"Buyers": day.buyers.total, "sellers": day.sellers.total}
+    totals |= {"tax" if revenue > 0 else "subsidy": abs(revenue)} if revenue else {}
+    line = ", ".join(f"{who} {number(n)}" for who, n in (totals | {lost: day.lost.total}).items())
+    return Card(
+        f"Day {day.number:,}{'' if day.is_over else ' so far'}", theme.text, outcome, (line,)
+    )

@@ -1,0 +1,34 @@
+"""Tying a diagram to the world: an agent that is pointed at in one lights up in the other."""
+
+from pygame import Rect
+
+from vmt_diagrams.marks import Show
+from vmt_viewer.paint.canvas import Canvas, Point, Region
+from vmt_viewer.paint.sprites import disc
+from vmt_viewer.world.world_view import WorldView
+
+
+def light_pointed(canvas: Canvas, stage: Rect, panel: Rect, world_view: WorldView) -> None:
+    if (pointer := canvas.pointer) is None:
+        return
+    spots = [r for r in canvas.regions if panel.contains(r.rect) and _agent_of(r) is not None]
+    if stage.collidepoint(pointer):
+        ids = world_view.ids_at(pointer)[:1]
+    else:
+        ids = [_agent_of(r) or 0 for r in spots if r is canvas.region_at(pointer)]
+    for spot in (each for each in spots if _agent_of(each) in ids):
+        _ring(canvas, spot.rect.center, canvas.px(18))
+        if (row := world_view.row_of(ids[0])) is not None and world_view.shows(row):
+            _ring(canvas, world_view.place(row), round(world_view.token) + canvas.px(16))
+
+
+def _agent_of(region: Region) -> int | None:
+    """The agent that a spot stands for: a click on it selects that one, and does nothing else."""
+    match region.command:
+        case Show(step=None, selection=(int(agent_id),), panel=None):
+            return agent_id
+    return None
+
+
+def _ring(canvas: Canvas, centre: Point, size: int) -> None:
+    canvas.stamp(disc(size, canvas.theme.text, canvas.px(3)), centre)
