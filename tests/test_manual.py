@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import re
 import sqlite3
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.runs import ROOT, debug_of, record_scenario, run_program
@@ -107,3 +109,18 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), flags=re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+@pytest.mark.system
+def test_the_sweep_over_taxes_draws_a_laffer_curve_and_a_loss_like_a_square(tmp_path):
+    (command,) = [b for b in blocks("docs/markets.md", "sh") if b.startswith("vmt sweep")]
+    words = command.replace("1..20", "1..4").split()
+    assert "tax_revenue" in run_program(*words, cwd=tmp_path).stdout
+    script = *blocks("docs/markets.md", "python"), "print(means.to_json(orient='split'))"
+    table = json.loads(run_script(tmp_path, *script))
+    taxes, (revenue, loss) = np.array(table["index"]), np.array(table["data"]).T
+    assert (tmp_path / "laffer.pdf").stat().st_size > 1000
+    assert (revenue[0], revenue[-1]) == (0, 0)
+    assert 60 <= taxes[revenue.argmax()] <= 100
+    middle = (taxes >= 60) & (taxes <= 140)
+    assert 1.7 <= np.polyfit(np.log(taxes[middle]), np.log(loss[middle]), 1)[0] <= 2.5

@@ -34,7 +34,13 @@ def half_way_to_the_contract_curve(run: ViewedRun) -> ViewState:
     return ViewState(panel="edgeworth", theme=LIGHT).at(trading[len(trading) // 3])
 
 
+def late_in_a_taxed_day(run: ViewedRun) -> ViewState:
+    trading = (n for n in range(run.last, 0, -1) if len(run.frame_at(n).trades) == 1)
+    return ViewState(selection=(9,)).at(next(trading))
+
+
 PICTURES = {
+    "market.png": ("tax", late_in_a_taxed_day),
     "viewer.png": ("gains-from-trade", an_agent_choosing_a_partner),
     "edgeworth.png": ("edgeworth", half_way_to_the_contract_curve),
 }
