@@ -45,7 +45,7 @@ def draw_auction(subject: Subject, length: int) -> Drawing:
     marks = [*_bars(day, theme, taxed=policy.tax), *cross.curves()]
     if len(lost := cross.lost_outline()):
         label = "Theory: the deadweight loss"
-        marks.append(Line("loss", dashed(lost, cross.size), theme.warning, 1.5, label=label))
+        marks.append(Line("loss", dashed(lost, cross.size), theme.text, 1.2, label=label))
     marks += cross.predictions()
     dots = np.column_stack((np.arange(len(day.prices)) + 0.5, day.prices))
     marks.append(
