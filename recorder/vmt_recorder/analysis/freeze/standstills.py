@@ -112,36 +112,38 @@ def explained(
         return None
     if not (phase.forage or phase.trade):
         return standstill.finding("switched_off", "a phase allows nothing", _switched_off(phase))
+    # In an auction, a day's last steps are quiet in any case.
+    if phase.trade and standstill.length < 2 * (auction_day(standstill.run.metadata) or 0):
+        return None
     nothing = f"Nothing is collected or traded for {counted(standstill.length, 'step')}."
     can_forage = phase.forage and standstill.resources != 0
-    at_end = standstill.last_step == standstill.run.last_step
-    policy = standstill.run.policy(standstill.last_step)
-    # In an auction, a day's last steps are quiet in any case.
-    day = auction_day(standstill.run.metadata) or 0
-    if standstill.length < 2 * day and phase.trade:
-        return None
-    if not can_forage and (at_end or standstill.length >= PATIENCE):
-        if phase.trade and policy.in_words:
-            return standstill.finding(
-                "policy", f"trade has stopped under {policy.in_words}", nothing
-            )
-        if phase.trade and standstill.gains.remain is False:
-            summary = "the gains from trade are exhausted: an equilibrium"
-            return standstill.finding(
-                "gains_exhausted", summary, nothing, standstill.gains.evidence
-            )
-        if phase.trade and standstill.gains.too_large:
-            summary = _stopped_short(policy.trade_limit)
-            return standstill.finding("trade_limit", summary, nothing, standstill.gains.evidence)
-        if not phase.trade and standstill.begins_with_phase:
-            summary = "a phase has closed trade, and there is nothing to forage"
-            return standstill.finding("switched_off", summary, _switched_off(phase))
+    has_lasted = standstill.last_step == standstill.run.last_step or standstill.length >= PATIENCE
+    if not can_forage and has_lasted and (finding := _why_no_trade(standstill, nothing)):
+        return finding
     known = any(other.overlaps(standstill.first_step, standstill.last_step) for other in others)
     if known or not after_activity or standstill.length < _SHORTEST_UNEXPLAINED:
         return None
     return standstill.finding(
         "quiet", "nobody gains anything, for no clear cause", nothing, *_left(standstill)
     )
+
+
+def _why_no_trade(standstill: Standstill, nothing: str) -> Finding | None:
+    phase, policy = standstill.phase, standstill.run.policy(standstill.last_step)
+    if not phase.trade:
+        summary = "a phase has closed trade, and there is nothing to forage"
+        closed = standstill.finding("switched_off", summary, _switched_off(phase))
+        return closed if standstill.begins_with_phase else None
+    if policy.in_words:
+        return standstill.finding("policy", f"nobody trades under {policy.in_words}", nothing)
+    gains = standstill.gains
+    if gains.remain is False:
+        summary = "the gains from trade are exhausted: an equilibrium"
+        return standstill.finding("gains_exhausted", summary, nothing, gains.evidence)
+    if gains.too_large:
+        summary = _stopped_short(policy.trade_limit)
+        return standstill.finding("trade_limit", summary, nothing, gains.evidence)
+    return None
 
 
 def _stopped_short(limit: int | None) -> str:
