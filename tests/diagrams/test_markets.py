@@ -184,3 +184,37 @@ def test_the_box_has_tangents_a_core_and_the_competitive_allocation_of_the_lates
         assert "Not by their trade" in [mark.label for mark in box.charts[0].legend]
     curves = drawn(stem, "curves", 0, (0,))
     assert points_of(curves, "competitive")[0] == pytest.approx((58.8, 76.3), abs=0.06)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"changes": [], **{f"groups.{n}.preferences": "perfect_substitutes" for n in (0, 1)}},
+        {"changes": [], "groups.1.preferences": "perfect_substitutes"},
+        {"changes": [{"step": 20, "set": {"tax": -0.2}}]},
+    ],
+)
+def test_theory_and_the_auctioneer_agree_where_demand_jumps(keys, tmp_path):
+    record_scenario("SWT", stem := tmp_path / "run", steps=60, **keys)
+    drawing = drawn(stem, "supply-demand", 60)
+    made = points_of(drawing, "trades")[-1]
+    assert points_of(drawing, "equilibrium", Points)[0] == pytest.approx(made, rel=0.005)
+    if not keys["changes"]:
+        box = drawn(stem, "edgeworth", 60, (0, 1))
+        assert points_of(box, "competitive") == pytest.approx(points_of(box, "allocation"), abs=0.1)
+
+
+def test_theory_says_when_it_is_of_a_closed_market_or_under_a_policy(tmp_path):
+    changes = [{"step": 21, "set": {"trade": False, "price_ceiling": 70}}]
+    stem = market(tmp_path / "run", changes=changes)
+    titles = [drawn(stem, "supply-demand", step).words[0].title for step in (20, 40)]
+    assert titles == ["Theory", "Theory, if trade were open"]
+    labels = [
+        marks_of(drawn(stem, "price", step), "competitive", Line)[0].label for step in (20, 40)
+    ]
+    assert labels == ["Competitive price", "Theory’s price, under the policy"]
+
+
+def test_a_taxed_box_says_why_it_has_no_path(tmp_path):
+    record_scenario("edgeworth", tmp_path / "run", steps=20, tax=0.5)
+    assert "resizes the box" in drawn(tmp_path / "run", "edgeworth", 20, (0, 1)).words[-1].text

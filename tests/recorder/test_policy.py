@@ -6,14 +6,13 @@ from dataclasses import astuple
 
 import pytest
 
-from tests.runs import ROOT, debug_of, playback_of, record_scenario, simulation
+from tests.runs import ROOT, advance, debug_of, playback_of, record_scenario, simulation
 from vmt_recorder import RecordingComparator, SimulationRecording, SimulationReplay, record
 from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.run.accounts import account_of
 from vmt_recorder.run.policy import changes_in
 from vmt_recorder.run.run import open_run
 from vmt_recorder.testing import assert_goods_conserved
-from vmt_sim import load_scenario
 
 MID_DAY = [{"step": 25, "name": "A tax", "set": {"tax": 40, "value_shift": 30}}]
 GIFT = [{"step": 3, "give": {"to": "fishers", "good": "fish", "units": 2}}]
@@ -76,6 +75,7 @@ def test_a_change_is_told_to_those_whom_it_touches(tmp_path):
     with open_run(tmp_path / "gift") as run:
         ann, bob = (account_of(run, 20, agent).what for agent in (0, 1))
     assert "Gave 40 bread to Bob." in ann
+    assert "called" not in ann
     assert "took effect. Was given 40 bread by Ann." in bob
 
 
@@ -114,17 +114,44 @@ def test_reasons_for_barter_follow_the_policy_and_the_limit_in_force(tmp_path):
         *((name, {}) for name in ("SUP", "TAX", "CAP", "SWT", "COM")),
         ("COM", {"quota": 2}),
         ("COM", {"quota": 0.2}),
+        ("COM", {"quota": 0.01}),
+        (
+            "COM",
+            {"changes": [{"step": 20, "set": {"quota": 0}}, {"step": 80, "set": {"quota": 2}}]},
+        ),
+        ("SWT", {"groups.0.preferences": "leontief", "groups.1.preferences": "leontief"}),
+        ("PLE", {"exchange": "auctioneer", "steps": 120}),
         ("CAP", {"price_ceiling": 1}),
         ("TAX", {"auction.traders": "zero_intelligence", "auction.day": 80}),
         ("MKT", {"exchange": "auctioneer", "price_ceiling": 1}),
     ],
 )
 def test_no_market_is_taken_for_a_frozen_one(name, keys, seed, tmp_path):
-    steps = load_scenario(name).steps
-    record_scenario(name, tmp_path / "run", steps=steps, level="SUMMARY", seed=seed, **keys)
+    with record(simulation(name, seed=seed, **keys), tmp_path / "run", level="SUMMARY") as sim:
+        advance(sim, sim.config.steps)
     assert [
         f.describe() for f in find_freezes(tmp_path / "run") if f.is_fault or f.kind == "quiet"
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "found"),
+    [
+        ("SUP", {"changes.0.step": 41, "changes.0.set.cost_shift": 200}, ["gains_exhausted"]),
+        ("SUP", {"auction": {"values": [100, 90], "costs": [20, 30], "day": 60}}, []),
+        (
+            "EDG",
+            {"steps": 120, "changes": [{"step": 60, "set": {"tax": 1}}]},
+            ["gains_exhausted", "policy"],
+        ),
+    ],
+)
+def test_a_stop_in_trade_is_given_its_own_cause(name, keys, found, tmp_path):
+    with record(simulation(name, **keys), tmp_path / "run") as sim:
+        advance(sim, 120)
+    findings = find_freezes(tmp_path / "run")
+    assert [finding.kind for finding in findings] == found
+    assert all(finding.first_step == 60 for finding in findings if finding.kind == "policy")
 
 
 @pytest.mark.parametrize(

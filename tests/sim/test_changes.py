@@ -56,6 +56,11 @@ def test_a_switch_overrides_the_phases_from_then_on_and_the_phase_says_so():
     assert (sim.phase.name, sim.phase.trade) == ("Trade opens (trade closed)", False)
 
 
+def test_none_hands_a_switch_back_to_the_phases():
+    sim = run(start("gains-from-trade", trade=False, changes=change(160, trade="none")), 160)
+    assert (sim.phase.name, sim.phase.trade) == ("Trade opens", True)
+
+
 def test_barter_keeps_to_a_tax_and_to_limits_on_price():
     sim = start("market", tax=1, price_floor=1.5, price_ceiling=3)
     fish, sold = sum(holdings(agent)[1] for agent in sim.agents), 0
@@ -141,7 +146,12 @@ def test_logistic_growth_is_the_rate_times_the_stock_times_the_room_left():
         ("tax", {"sight": 3}, "sight: does not apply to an auction, whose settings are tax, "),
         ("market", {"value_shift": 3}, "value_shift: does not apply to an economy with barter"),
         ("SWT", {"changes": change(trade_limit=2)}, "changes.0.set.trade_limit: does not apply"),
-        ("tax", {"changes": change(taxes=1)}, "changes.0.set: unknown key 'taxes'; did you mean"),
+        (
+            "tax",
+            {"changes": change(taxes=1)},
+            "changes.0.set.taxes: does not apply to an auction, whose settings are tax, "
+            "price_ceiling, price_floor, value_shift, cost_shift, trade.",
+        ),
         ("market", {"changes": change(sight="none")}, "sight: should be a whole number"),
         ("tax", {"tax": float("nan")}, "tax: should be a finite number"),
         ("tax", {"changes": [{"step": 1}]}, "changes.0: changes nothing"),

@@ -34,10 +34,12 @@ from vmt_recorder.model.utility_samples import UtilitySamples
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.run.explanation import trade_gains
 from vmt_recorder.run.histories import Life, Overview
+from vmt_recorder.run.policy import CALLED_PRICE
 from vmt_recorder.wording import amount, counted, number
 
 Box = EdgeworthBox | SampledBox
 
+_RESIZED = Remark("Each taxed trade resizes the box, so their path is not drawn.", caveat=True)
 _MOST_POINTS = 200
 _FINEST = 8
 """A side of a box is at least so many times the least amount that was sampled."""
@@ -52,7 +54,8 @@ def _draw(subject: Subject) -> Drawing:
     when, path = _path(subject, steps, box.size)
     clicks = [Show(step) for step in when]
     start, (traded, given) = _legs(when, path, set(steps.tolist()))
-    is_alone = len(subject.frame.agents) == 2 and not run.policy(subject.frame.step).in_words
+    policy = run.policy(subject.frame.step)
+    is_alone = len(subject.frame.agents) == 2 and not policy.in_words
     marks = [
         *_start(box, start, theme, moved=start != path[-1]),
         *_present(box, path[-1], theme, names),
@@ -66,18 +69,24 @@ def _draw(subject: Subject) -> Drawing:
         Points("path", np.array(path[:-1]), theme.accent, 6, clicks=clicks),
         Points("allocation", np.array(path[-1]), theme.text, 10, rim=theme.ground, label="Now"),
     ]
+    cards = _card(subject, one, other, theme.first), _card(subject, other, one, theme.second)
+    caveats = [FROM_SAMPLES] * isinstance(box, SampledBox) + [_RESIZED] * bool(policy.tax)
+    return Drawing(
+        f"The Edgeworth box of {run.names.of(one.id)} and {run.names.of(other.id)}",
+        [_chart(subject, marks, box, names)],
+        (*cards, _tally(subject, steps), *caveats),
+    )
+
+
+def _chart(subject: Subject, marks: list[Mark], box: Box, names: tuple[str, str]) -> Chart:
+    run, theme = subject.run, subject.theme
     x, y, far_x, far_y = (
         Axis(*ends, f"{name}’s {good}", colour=colour)
         for name, colour, far in ((names[0], theme.first, False), (names[1], theme.second, True))
         for good, most in zip(run.world.goods, box.size, strict=True)
         for ends in [(most, 0.0) if far else (0.0, most)]
     )
-    cards = _card(subject, one, other, theme.first), _card(subject, other, one, theme.second)
-    return Drawing(
-        f"The Edgeworth box of {run.names.of(one.id)} and {run.names.of(other.id)}",
-        [Chart(x, y, marks, shape="square", far=(far_x, far_y))],
-        (*cards, _tally(subject, steps), *([FROM_SAMPLES] if isinstance(box, SampledBox) else [])),
-    )
+    return Chart(x, y, marks, shape="square", far=(far_x, far_y))
 
 
 def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> Box:
@@ -165,7 +174,7 @@ def _call(
     one: PlaybackAgentState, other: PlaybackAgentState, at: Bundle, size: Bundle, theme: Theme
 ) -> list[Mark]:
     """While an auctioneer calls a price: its line, and where on it each would like to be."""
-    if not 0 < (price := one.attributes.get("called_price", 0)) < math.inf:
+    if not 0 < (price := one.attributes.get(CALLED_PRICE, 0)) < math.inf:
         return []
     marks: list[Mark] = [
         Line("call", budgets.line_through(at, price, size), theme.text, 1.5, label="Called price")

@@ -5,7 +5,7 @@ import numpy as np
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import NothingToDrawError, Subject
-from vmt_diagrams.markets.marks import SHADE, TITLE, Cross
+from vmt_diagrams.markets.marks import SHADE, TITLE, Cross, closed_note
 from vmt_diagrams.markets.outcomes import Bars, Day, day_until
 from vmt_diagrams.markets.reading import auction_in, solved
 from vmt_diagrams.markets.theory import AuctionMarket, Side
@@ -17,6 +17,7 @@ from vmt_diagrams.marks import (
     Line,
     Mark,
     Points,
+    Remark,
     Show,
     Text,
     boxes,
@@ -26,7 +27,9 @@ from vmt_diagrams.plots import price_title
 from vmt_recorder.model.values import Floats
 from vmt_recorder.wording import capitalised, number
 
-_MOST_STEPS_CLICKED = 200
+_MOST_STEPS = 200
+"""More than so many on a side cannot be told apart, or clicked."""
+_CROWDED = Remark("So many bars run together, and look larger than they are.", caveat=True)
 
 
 def draw_auction(subject: Subject, length: int) -> Drawing:
@@ -56,8 +59,9 @@ def draw_auction(subject: Subject, length: int) -> Drawing:
         (market.sellers, theme.gain, "supply"),
     ):
         marks += _traders(subject, side, colour, layer)
-    cards = _theory_card(cross, market), _day_card(day, theme)
-    return Drawing(TITLE, [Chart(x, y, marks)], cards)
+    cards = _theory_card("Theory" + closed_note(frame), cross, market), _day_card(day, theme)
+    caveats = [_CROWDED] * (most > _MOST_STEPS)
+    return Drawing(TITLE + closed_note(frame), [Chart(x, y, marks)], [*cards, *caveats])
 
 
 def _bars(day: Day, theme: Theme, *, taxed: float) -> list[Mark]:
@@ -91,7 +95,7 @@ def _traders(subject: Subject, side: Side, colour: str, layer: str) -> list[Mark
     theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
     places = np.column_stack((np.arange(len(ids)) + 0.5, side.worths))
     marks: list[Mark] = []
-    if len(ids) <= _MOST_STEPS_CLICKED:
+    if len(ids) <= _MOST_STEPS:
         clicks = [Show(selection=(agent,)) for agent in ids]
         marks.append(Points(layer, places, colour, 6, clicks=clicks))
     for agent in set(subject.agents).intersection(ids):
@@ -102,7 +106,7 @@ def _traders(subject: Subject, side: Side, colour: str, layer: str) -> list[Mark
     return marks
 
 
-def _theory_card(cross: Cross, market: AuctionMarket) -> Card:
+def _theory_card(title: str, cross: Cross, market: AuctionMarket) -> Card:
     outcome, more = cross.in_words()
     values, costs = market.buyers.worths, market.sellers.worths
     best, actual = (
@@ -112,9 +116,7 @@ def _theory_card(cross: Cross, market: AuctionMarket) -> Card:
     lost = f"{'at least ' * bool(cross.actual.excess)}{number(round(best - actual, 6))}"
     parts = [more, f"the greatest surplus is {number(round(best, 6))}"]
     parts[1] += f", and {lost} is lost" if best - actual > 1e-6 else ""
-    return Card(
-        "Theory", cross.theme.muted, outcome, (capitalised("; ".join(filter(None, parts))),)
-    )
+    return Card(title, cross.theme.muted, outcome, (capitalised("; ".join(filter(None, parts))),))
 
 
 def _day_card(day: Day, theme: Theme) -> Card:

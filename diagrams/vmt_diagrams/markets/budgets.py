@@ -36,10 +36,11 @@ def competitive(box: EdgeworthBox, start: Bundle) -> tuple[float, Bundle] | None
     found = ExchangeMarket.of((box.first, start), (box.second, rest)).clearing(0)
     if found is None or found.high > 1.001 * found.low:
         return None
-    buys = float(box.first.demand(*start, found.low)) > start[0] and (
-        float(box.second.demand(*rest, found.high)) < rest[0]
-    )
-    bought = found.quantity if buys else -found.quantity
+    # At one end of the range, one of them buys and the other sells.
+    prices = np.array((found.low, found.high))
+    own = box.first.demand(*start, prices) - start[0]
+    other = box.second.demand(*rest, prices) - rest[0]
+    bought = math.copysign(found.quantity, own[np.argmin(own * other)])
     return found.price, (start[0] + bought, start[1] - bought * found.price)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import NothingToDrawError, Subject
-from vmt_diagrams.markets.marks import SHADE, TITLE, Cross
+from vmt_diagrams.markets.marks import SHADE, TITLE, Cross, closed_note
 from vmt_diagrams.markets.reading import MOST_AGENTS, endowment_of, solved
 from vmt_diagrams.markets.theory import ExchangeMarket
 from vmt_diagrams.marks import (
@@ -42,10 +42,18 @@ def draw_exchange(subject: Subject) -> Drawing:
     outcome, more = cross.in_words()
     since = f"From the holdings before the trades of step {max(endowment.step, 1):,}"
     words: list[Card | Remark] = [
-        Card("Theory", theme.muted, outcome, tuple(filter(None, (since, more)))),
+        Card(
+            "Theory" + closed_note(subject.frame),
+            theme.muted,
+            outcome,
+            tuple(filter(None, (since, more))),
+        ),
         Remark("Areas only approximate the gains, since prices also change incomes.", caveat=True),
     ]
-    return Drawing(TITLE, [Chart(x, y, marks)], words)
+    if cross.policy.tax < 0:
+        both = "Under a subsidy, some agents are on both curves but trade on only one."
+        words.append(Remark(both, caveat=True))
+    return Drawing(TITLE + closed_note(subject.frame), [Chart(x, y, marks)], words)
 
 
 @lru_cache(maxsize=2)

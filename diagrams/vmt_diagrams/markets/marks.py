@@ -8,6 +8,7 @@ from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.markets.theory import Equilibrium
 from vmt_diagrams.marks import Line, Mark, Points, Text, dashed
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.policy import Policy
 from vmt_recorder.wording import number
@@ -104,6 +105,11 @@ class Cross:
             above = -14 if actual.excess > 0 else 14
             marks.append(Text("shortage", gap.mean(axis=0), colour, name.title(), above))
         return marks
+
+
+def closed_note(frame: FrameColumns) -> str:
+    """What to add to a title, since theory takes no account of a phase that closes trade."""
+    return ", if trade were open" if frame.phase and not frame.phase.trade else ""
 
 
 def _units(quantity: float) -> str:

@@ -119,7 +119,10 @@ class CompetitivePrices(History):
         endowment = None if is_auction else endowment_of(self.run, frame)
         market = auction_in(frame) if is_auction else endowment and endowment.market
         found = market and solved(market, self.run.policy(step))
-        return found if found and (found.quantity > 1e-3 or found.high < 1.01 * found.low) else None
+        if not found:
+            return None
+        is_one_price = found.high < 1.01 * found.low and not found.excess
+        return found if found.quantity > 1e-3 or is_one_price else None
 
 
 def _holdings(agents: AgentColumns, goods: tuple[str, ...]) -> Floats:

@@ -110,9 +110,8 @@ class ExchangeMarket:
         if low is None or high is None:
             return None
         low, high = sorted((low, high))
-        # Where demand or supply jumps, each is taken on the side on which it is the greater.
-        demand, supply = self.quantities(low, tax)[0], self.quantities(high, tax)[1]
-        return Equilibrium(min(demand, supply), low, high)
+        # Where demand jumps past supply, the short side decides, just below or just above.
+        return Equilibrium(max(min(self.quantities(p, tax)) for p in (low, high)), low, high)
 
     def curves(self, top: float, *through: float) -> tuple[Floats, Floats]:
         """Demand from the price `top` down, and supply up to it, both exact at `through`."""
@@ -140,6 +139,12 @@ class ExchangeMarket:
         for taste, first, second in self.tastes:
             bought = taste.demand(first, second, paid) - first
             sold = first - taste.demand(first, second, kept) if tax else -bought
+            if tax < 0:
+                # A subsidy can make both pay, and an agent does whichever pays more.
+                buying = taste.utility(first + bought, (second - bought * paid).clip(0))
+                buys = buying >= taste.utility(first - sold, second + sold * kept)
+                both = (bought > 0) & (sold > 0)
+                bought, sold = bought * ~(both & ~buys), sold * ~(both & buys)
             demand += np.maximum(bought, 0).sum(axis=1)
             supply += np.maximum(sold, 0).sum(axis=1) * (prices > tax)
         return demand, supply

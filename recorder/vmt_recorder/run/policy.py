@@ -13,6 +13,8 @@ from vmt_recorder.model.records import Phase
 from vmt_recorder.run.swaps import MOST_UNITS
 from vmt_recorder.wording import listed, number
 
+CALLED_PRICE = "called price"
+"""The attribute that agents have while an auctioneer is looking for the price."""
 MOST_CHANGES = 1000
 _LARGEST_SETTING = 1e12
 
@@ -58,13 +60,14 @@ def named_steps(
 class Policy:
     """The rules on trade. Prices are what the buyer pays, and the seller pays `tax` on each unit.
 
-    `trade_limit` is the most units a side in one swap; None where there is no such rule.
+    `trade_limit` is the most units a side in one swap, and `quota` the most collected in a step.
     """
 
     tax: float = 0
     floor: float | None = None
     ceiling: float | None = None
     trade_limit: int | None = None
+    quota: float | None = None
 
     @classmethod
     def at(cls, metadata: Mapping[str, Any], changes: Sequence[RuleChange], step: int) -> Self:
@@ -77,7 +80,7 @@ class Policy:
         tax, floor, ceiling, limit = (_number(settings.get(key)) for key in keys)
         barters = settings.get("exchange") != "auctioneer"
         limit = limit if isinstance(limit, int) and 0 < limit <= MOST_UNITS and barters else None
-        return cls(tax or 0, floor or None, ceiling, limit)
+        return cls(tax or 0, floor or None, ceiling, limit, _number(settings.get("quota")))
 
     @property
     def in_words(self) -> str | None:

@@ -72,7 +72,7 @@ class Auctioneer:
     """The market meets at the start and after each change. In between, agents forage or rest."""
 
     series_names: tuple[str, ...] = ("called_price", "excess_demand")
-    calls: tuple[str, ...] = ("buy", "sell")
+    calls: tuple[str, ...] = ("buy", "sell", "called price")
 
     def __init__(
         self, scenario: Scenario, agents: list[Agent], ledger: Ledger, foraging: Exchange
@@ -109,7 +109,7 @@ class Auctioneer:
         if forages:
             self._foraging.take_step(turn._replace(trade=False))
             return
-        why = "The market has cleared, and nothing has changed since." if turn.trade else None
+        why = "The market has met, and nothing has changed since." if turn.trade else None
         for agent in self._agents:
             home = agent.home_x, agent.home_y
             self._go(agent, home, "go_home", Sentence(why or "The market is closed."))
@@ -117,7 +117,7 @@ class Auctioneer:
     def details(self) -> list[dict[str, float | str]]:
         orders = self._call.orders if self._search else ()
         said = [{"buy" if order > 0 else "sell": abs(order)} if order else {} for order in orders]
-        return [{"called_price": self._call.price, **each} for each in said]
+        return [{"called price": self._call.price, **each} for each in said]
 
     def series(self) -> dict[str, float]:
         """Only for the steps in which a price is called."""
@@ -197,7 +197,7 @@ class Auctioneer:
         elif not min(call.demand, call.supply):
             return "No price finds both a buyer and a seller."
         else:
-            cause = "The market clears at that price"
+            cause = f"{'The market clears' if is_even else 'Demand and supply cross'} at that price"
         if math.isclose(order, units, rel_tol=0.01):
             return f"{cause}."
         return f"{cause}, and it can {_intent(order)} only {figure(abs(units), 3)}."

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from vmt_assets.checked_toml import Table
+from vmt_assets.checked_toml import Table, fold_keys
 from vmt_sim.scenario.values import MAX_STEPS, Amount, Fraction, Name, Price, Sight, Units, Whole
 
 LIFTED = "none"
@@ -22,6 +22,7 @@ def _group_or_id(value: object) -> object:
 
 Limit = Annotated[Price | None, BeforeValidator(_unless_lifted)]
 Tax = Annotated[Amount | None, BeforeValidator(_unless_lifted)]
+Switch = Annotated[bool | None, BeforeValidator(_unless_lifted)]
 TradeLimit = Annotated[Whole, Field(ge=1, le=20)]
 Party = Annotated[str | int, BeforeValidator(_group_or_id)]
 
@@ -39,8 +40,8 @@ class Settings(Table):
     regrowth: Fraction = 0.05
     sight: Sight = 8
     trade_limit: TradeLimit = 3
-    trade: bool | None = None
-    forage: bool | None = None
+    trade: Switch = None
+    forage: Switch = None
 
 
 class Gift(Table):
@@ -70,7 +71,10 @@ class Change(Table):
     @field_validator("set")
     @classmethod
     def _known_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
-        checked = Settings.checked(given).model_dump(exclude_unset=True)
+        """An unknown key is left to the scenario, which can say what applies to its economy."""
+        folded = fold_keys(given)
+        known = {key: value for key, value in folded.items() if key in Settings.model_fields}
+        checked = folded | Settings.checked(known).model_dump(exclude_unset=True)
         return {key: LIFTED if value is None else value for key, value in checked.items()}
 
     @model_validator(mode="after")

@@ -6,9 +6,10 @@ import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Floats, Mask
+from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.swaps import NOISE, Holder, smallest_swap, tries_every_swap
-from vmt_recorder.wording import amount, counted, place
+from vmt_recorder.wording import amount, counted, number, place
 
 _LARGEST_SWAP = 20
 
@@ -32,6 +33,8 @@ def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
     policy = run.policy(frame.step)
     if policy.in_words:
         return Gains(None, False, f"Trade is under {policy.in_words}.")
+    if auction_day(run.metadata):
+        return _in_an_auction(frame.agents)
     agents, limit = frame.agents, min(policy.trade_limit or 1, _LARGEST_SWAP)
     if len(agents) < 2:
         return Gains(None, False, "There is nobody to trade with.")
@@ -50,6 +53,15 @@ def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
         if example is None and suits.any():
             example = _both_gain(run, agents, buyer, suits, "out of sight")
     return Gains(True, False, example) if example else _above(limit, run, agents, holders)
+
+
+def _in_an_auction(agents: AgentColumns) -> Gains:
+    values, costs = (agents.attributes.get(name, np.zeros(0)) for name in ("value", "cost"))
+    if not (np.isfinite(values).any() and np.isfinite(costs).any()):
+        return Gains(None, False, "The values and costs are not recorded.")
+    value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
+    evidence = f"The highest value is {number(value)}, and the lowest cost {number(cost)}."
+    return Gains(value > cost, False, evidence)
 
 
 def _above(limit: int, run: Run, agents: AgentColumns, holders: list[Holder]) -> Gains:

@@ -16,6 +16,7 @@ from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Ints, Mask
 from vmt_recorder.progress import Progress
+from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Recording, Run, named_omissions, opened
 from vmt_recorder.wording import counted
 
@@ -137,7 +138,7 @@ class Search:
             onsets = tracks.steps_before(period - 1)
             streaks.add(ids, steps, fruitless & ~tracks.lively & tracks.circling(period), onsets)
         self._pairings.add(tracks)
-        gainless = ~tracks.gained.any(axis=1)
+        gainless = ~tracks.gained.any(axis=1) & ~tracks.calling()
         _add_for_all(self._gainless, steps, gainless)
         _add_for_all(self._still, steps, gainless & ~(tracks.moved | tracks.lively).any(axis=1))
 
@@ -174,6 +175,7 @@ class Search:
                     yield finding
         for ends in self._sameness.periods:
             is_explained = any(each.overlaps(*ends) for each in found)
+            is_explained |= ends[1] - ends[0] < (auction_day(run.metadata) or 0)
             if not is_explained and (finding := unchanging(run, *ends)):
                 yield finding
 

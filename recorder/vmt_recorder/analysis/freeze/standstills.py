@@ -1,8 +1,9 @@
 """Why nobody at all gained anything for a while."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from vmt_recorder.analysis.freeze.faults import phase_at_onset
 from vmt_recorder.analysis.freeze.findings import Finding, Kind
@@ -12,7 +13,7 @@ from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import Phase
 from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import counted, number
 
 SHORTEST_STANDSTILL = 5
 """Enough where the cause is certain: a phase, or an equilibrium."""
@@ -48,6 +49,12 @@ class Standstill:
         return None if summary is None else summary.resource_count
 
     @cached_property
+    def quota(self) -> float | None:
+        """The quota on foraging, if it is too small to have allowed a unit in these steps."""
+        quota = self.run.policy(self.last_step).quota
+        return quota if quota is not None and quota * self.length < 1 else None
+
+    @cached_property
     def gains(self) -> Gains:
         if self.frame is None:
             return Gains(None, False, "Whether gains from trade remain is not known.")
@@ -60,7 +67,15 @@ class Standstill:
 
 
 def by_phase(run: Run, period: Period) -> Iterator[Standstill]:
-    """The period, cut wherever a phase switches something on or off."""
+    """The period, cut wherever a phase switches something on or off, or a setting is changed."""
+    changed = sorted({change.step for change in run.changes if change.settings})
+    for whole in _by_switches(run, period):
+        cuts = [step for step in changed if whole.first_step < step <= whole.last_step]
+        for first, after in pairwise([whole.first_step, *cuts, whole.last_step + 1]):
+            yield replace(whole, first_step=first, last_step=after - 1)
+
+
+def _by_switches(run: Run, period: Period) -> Iterator[Standstill]:
     first, phase, begun = period.first_step, _NO_PHASE, run.first_step
     for start, following in run.phases:
         if start > period.last_step:
@@ -88,7 +103,7 @@ def idle(standstill: Standstill) -> Finding | None:
     """For a standstill in which nobody moved, either: a fault, if there was something to be had."""
     if standstill.length < PATIENCE or (frame := standstill.frame) is None:
         return None
-    can_forage = standstill.phase.forage and standstill.resources
+    can_forage = standstill.phase.forage and standstill.resources and standstill.quota is None
     chance = resource_in_sight(standstill.run, frame) if can_forage else None
     if chance is None and standstill.phase.trade and standstill.gains.in_sight:
         chance = standstill.gains.evidence
@@ -118,6 +133,9 @@ def explained(
     nothing = f"Nothing is collected or traded for {counted(standstill.length, 'step')}."
     can_forage = phase.forage and standstill.resources != 0
     has_lasted = standstill.last_step == standstill.run.last_step or standstill.length >= PATIENCE
+    if can_forage and has_lasted and standstill.quota is not None:
+        summary = f"a quota of {number(standstill.quota)} allows nothing to be collected"
+        return standstill.finding("policy", summary, nothing)
     if not can_forage and has_lasted and (finding := _why_no_trade(standstill, nothing)):
         return finding
     known = any(other.overlaps(standstill.first_step, standstill.last_step) for other in others)

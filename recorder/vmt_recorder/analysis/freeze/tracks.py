@@ -8,6 +8,7 @@ import numpy as np
 
 from vmt_recorder.model.columns import FrameColumns, amounts, join
 from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask, Texts
+from vmt_recorder.run.policy import CALLED_PRICE
 
 LOOKBACK = 12
 """How many earlier frames each table can see."""
@@ -52,6 +53,11 @@ class Tracks:
     def partners(self) -> tuple[Ints, Ints]:
         """Each agent's partner before each step, and after it."""
         return self.now(self._earlier(self._partner, 1, NO_AGENT)), self.now(self._partner)
+
+    def calling(self) -> Mask:
+        """The steps in which an auctioneer calls a price, while everyone rightly waits."""
+        prices = self._joined("attributes").get(CALLED_PRICE, np.nan)
+        return np.asarray(self.now(~np.isnan(self._spread(prices, np.nan))).any(axis=1))
 
     def waiting(self) -> Mask:
         """Who has somewhere else to be, or a partner to deal with."""
