@@ -47,12 +47,12 @@ def competitive(box: EdgeworthBox, start: Bundle) -> tuple[float, Bundle] | None
 def core(box: EdgeworthBox, start: Bundle, edges: tuple[Floats, Floats]) -> Floats:
     """The parts of the contract curve's edges at which neither is worse off than at `start`."""
     pieces = []
-    for edge in edges:
+    for edge in edges[:1] if np.allclose(edges[0], edges[1], atol=1e-4 * max(box.size)) else edges:
         along = np.linspace(0, len(edge) - 1, _CORE_POINTS)
         x, y = (np.interp(along, np.arange(len(edge)), column) for column in edge.T)
         rest = box.size[0] - start[0], box.size[1] - start[1]
         inside = box.first.utility(x, y) >= box.first.utility(*start)
         inside &= box.second.utility(box.size[0] - x, box.size[1] - y) >= box.second.utility(*rest)
         if len(points := np.column_stack((x, y))[inside]):
-            pieces.append(np.vstack((points[:: len(points) // 60 + 1], points[-1])))
+            pieces.append(np.vstack((points[:: len(points) // 24 + 1], points[-1])))
     return with_gaps(pieces)

@@ -109,20 +109,19 @@ def _draw(large: pygame.Surface, sheet: Sheet, mark: Mark) -> None:
         for left, right in pixels[:, 0].clip(0).reshape(-1, 2).tolist():
             large.fill(mark.colour, (left, 0, max(right - left, _ENLARGEMENT), large.get_height()))
         return
-    if isinstance(mark, Area) and mark.opacity < 1:
-        _draw_film(large, pieces_of(pixels), mark)
+    if isinstance(mark, Line):
+        _draw_line(large, pixels, mark.colour, mark.width * sheet.scale * _ENLARGEMENT / 2)
         return
-    for piece in pieces_of(pixels):
-        if isinstance(mark, Line):
-            _draw_line(large, piece, mark.colour, mark.width * sheet.scale * _ENLARGEMENT / 2)
-        elif len(piece) > 2:
-            pygame.draw.polygon(large, mark.colour, piece.round().tolist())
+    outlines = [piece.round() for piece in pieces_of(pixels) if len(piece) > 2]
+    if outlines and isinstance(mark, Area) and mark.opacity < 1:
+        _draw_film(large, outlines, mark)
+        return
+    for outline in outlines:
+        pygame.draw.polygon(large, mark.colour, outline.tolist())
 
 
 def _draw_film(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
     """An area that lets what lies under it show."""
-    if not (pieces := [piece.round() for piece in pieces if len(piece) > 2]):
-        return
     corners = np.vstack(pieces)
     rect = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
     rect = rect.clip(large.get_rect())
@@ -133,13 +132,14 @@ def _draw_film(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
 
 
 def _draw_line(large: pygame.Surface, pixels: Floats, colour: str, half: float) -> None:
+    """All the stretches between its gaps at once, since a dashed line has hundreds."""
     ink, along = pygame.Color(colour), np.diff(pixels, axis=0)
     across = along[:, ::-1] * (half, -half) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
     starts, ends = pixels[:-1], pixels[1:]
     quads = np.stack((starts + across, ends + across, ends - across, starts - across), axis=1)
-    for corners in quads.round().tolist():
+    for corners in quads[~np.isnan(along).any(axis=1)].round().tolist():
         pygame.draw.polygon(large, ink, corners)
-    for centre in (pixels + 0.5).round().tolist():
+    for centre in (pixels[~np.isnan(pixels).any(axis=1)] + 0.5).round().tolist():
         pygame.draw.circle(large, ink, centre, half)
 
 
