@@ -7,6 +7,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from tests.diagrams.drawn import charts_of
 from tests.runs import advance, debug_of, playback_of, record_scenario, simulation
 from tests.sim.markets_by_hand import COSTS, VALUES, greatest_surplus, random_markets, theory
 from vmt_assets.themes import LIGHT
@@ -218,3 +219,13 @@ def test_theory_says_when_it_is_of_a_closed_market_or_under_a_policy(tmp_path):
 def test_a_taxed_box_says_why_it_has_no_path(tmp_path):
     record_scenario("edgeworth", tmp_path / "run", steps=20, tax=0.5)
     assert "resizes the box" in drawn(tmp_path / "run", "edgeworth", 20, (0, 1)).words[-1].text
+
+
+def test_resources_are_plotted_unless_a_series_is_the_very_same(tmp_path):
+    record_scenario("commons", tmp_path / "sea", steps=10)
+    with record(simulation("HDL", trade=False), tmp_path / "other") as sim:
+        sim.register_metric("stock", lambda host: host.steps)
+        advance(sim, 10)
+    sea, other = (charts_of(tmp_path / name, "economy") for name in ("sea", "other"))
+    assert ("stock" in sea, "Resources" in sea) == (True, False)
+    assert {"stock", "Resources"} <= other.keys()

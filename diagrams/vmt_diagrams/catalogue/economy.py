@@ -10,13 +10,14 @@ from vmt_diagrams.plots import (
     small_chart,
     unplotted_metrics,
 )
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_recorder.run.histories import Overview
 
 
 def _plots(subject: Subject) -> list[Plot]:
     """Those of a run's series that mean something for it."""
     run, theme, overview = subject.run, subject.theme, Overview.of(subject.run)
     traces = {name: series.trace for name, series in overview.series.items()}
+    own = metric_plots(subject)
 
     def count(field: str, colour: str, title: str, layer: str) -> Plot:
         return Plot(traces[field], colour, "line", title, layer, counts=True)
@@ -31,9 +32,10 @@ def _plots(subject: Subject) -> list[Plot]:
         plots.append(count("agent_count", theme.second, "Agents", "agents"))
     if overview.first_trade_step is None:
         plots.append(count("active", theme.accent, "Active agents", "agents"))
-        if traces["resource_count"].varies and "stock" not in Metrics.of(run).series:
+        resources = traces["resource_count"]
+        if resources.varies and not any(resources.equals(plot.trace) for plot in own):
             plots.append(count("resource_count", theme.first, "Resources", "resources"))
-    return [plot for plot in (*plots, *metric_plots(subject)) if len(plot.trace)]
+    return [plot for plot in (*plots, *own) if len(plot.trace)]
 
 
 def _draw(subject: Subject) -> Drawing:
