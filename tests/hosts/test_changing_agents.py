@@ -22,9 +22,9 @@ def recorded(tmp_path):
     runs = []
 
     def recorded(agents, *changes, resources=()):
-        todo = iter(changes)
+        waiting = iter(changes)
         world = {"executor": Thing(agents=agents), "grid": Thing(resources=resources)}
-        with record(Thing(**world, step=lambda: next(todo)(*agents)), tmp_path / "run") as host:
+        with record(Thing(**world, step=lambda: next(waiting)(*agents)), tmp_path / "run") as host:
             for _ in changes:
                 host.step()
         runs.append(open_run(tmp_path / "run"))
@@ -146,11 +146,11 @@ def test_resources_are_stored_by_type_then_row_then_column(recorded, places):
         return sorted(listed, key=lambda row: row[:3])
 
     def add(_):
-        kind, (x, y) = todo.pop()
-        resources.append(Thing(x=x, y=y, resource_type=kind, remaining_quantity=len(todo) * 60))
+        kind, (x, y) = waiting.pop()
+        resources.append(Thing(x=x, y=y, resource_type=kind, remaining_quantity=len(waiting) * 60))
         expected.append(rows())
 
-    todo, resources, expected = [(kind, place) for place in places for kind in "ab"], [], [[]]
+    waiting, resources, expected = [(kind, place) for place in places for kind in "ab"], [], [[]]
     run = recorded([agent(1)], *[add] * 6, resources=resources)
     assert [
         [(r.resource_type, r.y, r.x, r.remaining_quantity) for r in frame.resources]

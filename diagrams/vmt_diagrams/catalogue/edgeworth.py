@@ -53,7 +53,7 @@ def _draw(subject: Subject) -> Drawing:
     steps = steps[partners[:, 0] == other.id]
     when, path = _path(subject, steps, box.size)
     clicks = [Show(step) for step in when]
-    start, (traded, given) = _legs(when, path, set(steps.tolist()))
+    start, traded, given = _legs(when, path, set(steps.tolist()))
     policy = run.policy(subject.frame.step)
     is_alone = len(subject.frame.agents) == 2 and not policy.in_words
     marks = [
@@ -133,7 +133,7 @@ def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list
 
 def _legs(
     when: list[int], path: list[Bundle], trades: set[int]
-) -> tuple[Bundle, tuple[list[Floats], list[Floats]]]:
+) -> tuple[Bundle, list[Floats], list[Floats]]:
     """Where their latest run of trades began; the runs; and the moves between, such as a gift."""
     runs = [[path[0]]]
     for rank, point in enumerate(path[1:], 1):
@@ -144,7 +144,7 @@ def _legs(
         else:
             runs.append([point])
     moves = [np.array((one[-1], other[0])) for one, other in pairwise(runs)]
-    return runs[-1][0], (list(map(np.array, runs)), moves)
+    return runs[-1][0], list(map(np.array, runs)), moves
 
 
 @lru_cache(maxsize=2)

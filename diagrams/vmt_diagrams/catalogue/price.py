@@ -56,8 +56,9 @@ def _competitive(subject: Subject, rows: Floats) -> list[Mark]:
     line = np.column_stack((np.column_stack((steps, ends)).ravel(), ((low + high) / 2).repeat(2)))
     # Of a level stretch, only the ends are needed.
     level = np.r_[False, (line[:-2, 1] == line[1:-1, 1]) & (line[1:-1, 1] == line[2:, 1]), False]
-    policies = (subject.run.policy(step) for step in steps.astype(int).tolist())
-    is_free = not any(policy.in_words for policy in policies)
+    run = subject.run
+    changed = (c.step for c in run.changes if run.first_step < c.step <= subject.frame.step)
+    is_free = not any(run.policy(step).in_words for step in (run.first_step, *changed))
     label = "Competitive price" if is_free else "Theory’s price, under the policy"
     marks: list[Mark] = [Line("competitive", line[~level], theme.second, label=label)]
     if (wide := high > 1.01 * low).any():

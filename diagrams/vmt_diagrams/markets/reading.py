@@ -14,12 +14,13 @@ from vmt_diagrams.markets.theory import (
     equilibrium,
 )
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, amounts
+from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.preferences import FAMILY_TITLES, Preference
 from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Floats
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, frame_if_seen
-from vmt_recorder.run.explanation import ON_TRADES, received
+from vmt_recorder.run.explanation import ON_TRADES
 from vmt_recorder.run.histories import History
 from vmt_recorder.run.policy import Policy, auction_day
 from vmt_recorder.run.run import Run
@@ -145,22 +146,9 @@ def _only_traded(
 
 def _traded(frame: FrameColumns, goods: tuple[str, ...]) -> Floats:
     """What each agent got of each good by this step's trades, and the taxes on them."""
-    moves: list[tuple[int | None, str, float | None]] = []
-    for trade in frame.trades:
-        for giver, taker, good, units in (
-            (trade.agent1_id, trade.agent2_id, trade.good_from_agent1, trade.quantity_from_agent1),
-            (trade.agent2_id, trade.agent1_id, trade.good_from_agent2, trade.quantity_from_agent2),
-        ):
-            moves += [(giver, good, units and -units), (taker, good, units)]
-    for each in (each for each in frame.transfers if each.kind in ON_TRADES):
-        ends = (agent for agent in (each.giver_id, each.receiver_id) if agent is not None)
-        moves += [(agent, each.good, received(each, agent)) for agent in ends]
-    rows: dict[int | None, int] = {agent: row for row, agent in enumerate(frame.agents.id.tolist())}
-    flows = np.zeros((2, len(frame.agents)))
-    for agent, good, units in moves:
-        if agent in rows and good in goods:
-            flows[goods.index(good), rows[agent]] += math.nan if units is None else units
-    return flows
+    taxes = (each for each in frame.transfers if each.kind in ON_TRADES)
+    flows, nothing = net_flows(frame.agents, frame.trades, taxes), np.zeros(len(frame.agents))
+    return np.array([flows.get(good, nothing) for good in goods])
 
 
 def _taste(agents: AgentColumns, family: str) -> Preference:

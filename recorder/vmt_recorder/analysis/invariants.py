@@ -1,6 +1,5 @@
 """Rules that hold at every step of a sound economy."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from vmt_recorder.analysis.comparison.differences import stocks_of
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.comparing import earlier_state, holding_changes
+from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.values import Floats, is_absent
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import in_full, listed, place
@@ -113,28 +113,12 @@ def unexplained_goods(run: Run) -> Iterator[Violation]:
 
 def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:
     """What each agent got of each good by trade or transfer, less what it gave."""
-    flows: dict[str, Floats] = defaultdict(lambda: np.zeros(len(frame.agents)))
-    for trade in frame.trades:
-        first, second = (frame.agents.id == agent for agent in (trade.agent1_id, trade.agent2_id))
-        for good, units, giver, taker in (
-            (trade.good_from_agent1, trade.quantity_from_agent1, first, second),
-            (trade.good_from_agent2, trade.quantity_from_agent2, second, first),
-        ):
-            if units is None:
-                raise RecordingError(
-                    f"{run.path} does not give the quantities of a trade at step "
-                    f"{trade.step:,}. Have the adapter's trades() fill them in."
-                )
-            flows[good][giver] -= units
-            flows[good][taker] += units
-    rows = {
-        agent: row for row, agent in enumerate(frame.agents.id.tolist() * bool(frame.transfers))
-    }
-    for transfer in frame.transfers:
-        for agent, sign in ((transfer.giver_id, -1), (transfer.receiver_id, 1)):
-            if agent in rows:
-                flows[transfer.good][rows[agent]] += sign * transfer.quantity
-    return flows
+    if any(None in (t.quantity_from_agent1, t.quantity_from_agent2) for t in frame.trades):
+        raise RecordingError(
+            f"{run.path} does not give the quantities of a trade at step "
+            f"{frame.step:,}. Have the adapter's trades() fill them in."
+        )
+    return net_flows(frame.agents, frame.trades, frame.transfers)
 
 
 def _overdrawn(

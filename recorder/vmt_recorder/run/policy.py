@@ -72,7 +72,7 @@ class Policy:
     @classmethod
     def at(cls, metadata: Mapping[str, Any], changes: Sequence[RuleChange], step: int) -> Self:
         """That under which a step ran."""
-        settings = dict(scenario_of(metadata))
+        settings = dict(_scenario_of(metadata))
         for change in changes:
             if change.step <= step:
                 settings |= change.settings
@@ -85,21 +85,21 @@ class Policy:
     @property
     def in_words(self) -> str | None:
         """Such as "a tax of 40 and a ceiling of 70"; None where prices are left alone."""
-        parts = [f"a {'tax' if self.tax > 0 else 'subsidy'} of {number(abs(self.tax))}"]
+        kind = "tax" if self.tax > 0 else "subsidy"
+        parts = [f"a {kind} of {number(abs(self.tax))}"] if self.tax else []
         limits = {"floor": self.floor, "ceiling": self.ceiling}
-        parts = parts * bool(self.tax)
         parts += [f"a {name} of {number(at)}" for name, at in limits.items() if at is not None]
         return listed(parts) or None
 
 
-def scenario_of(metadata: Mapping[str, Any]) -> Mapping[str, Any]:
+def _scenario_of(metadata: Mapping[str, Any]) -> Mapping[str, Any]:
     scenario = metadata.get("scenario")
     return scenario if isinstance(scenario, dict) else {}
 
 
 def auction_day(metadata: Mapping[str, Any]) -> int | None:
     """The steps in a day, if the run is a double auction. The first day begins at step 1."""
-    match scenario_of(metadata):
+    match _scenario_of(metadata):
         case {"auction": {"day": int(day)}} if 0 < day <= MAX_STEP:
             return day
     return None

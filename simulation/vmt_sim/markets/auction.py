@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vmt_sim.markets import auction_reasons
 from vmt_sim.markets.auction_reasons import Day
-from vmt_sim.markets.marketplace import hurry, meeting_places
+from vmt_sim.markets.marketplace import meeting_places, walk
 from vmt_sim.markets.traders import Deal, Pricing, Trader, tidy
 from vmt_sim.scenario.changes import Settings
 from vmt_sim.scenario.model import Auction, Scenario
@@ -160,16 +160,11 @@ class DoubleAuction:
 
     def _walk(self, trader: Trader, day: Day, *, arriving: bool) -> Decision:
         """Move a trader that made no deal in this step to its stall, or else home."""
-        intent: Intent
         if self._is_open and trader.deal is None:
-            intent, target = _intent(trader), trader.stall
             why = auction_reasons.for_arriving(trader) if arriving else day.why_no_deal(trader)
-        else:
-            intent, target = "go_home", (trader.home_x, trader.home_y)
-            why = auction_reasons.for_leaving(trader)
-        if hurry(trader, target):
-            return Decision(intent, why, trader.utility, target, action_type="move")
-        return Decision("rest" if intent == "go_home" else intent, why, trader.utility)
+            return walk(trader, trader.stall, _intent(trader), why)
+        home = trader.home_x, trader.home_y
+        return walk(trader, home, "go_home", auction_reasons.for_leaving(trader))
 
     def _sides_left(self) -> set[str]:
         """The kinds of trader of which one is still in the market, and not shut out."""

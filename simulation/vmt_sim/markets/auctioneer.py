@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from vmt_sim.economics.matching import matched
-from vmt_sim.markets.marketplace import MARKET_X, hurry, lattice
+from vmt_sim.markets.marketplace import MARKET_X, lattice, walk
 from vmt_sim.scenario.changes import Settings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
@@ -26,17 +27,18 @@ _LARGEST_MOVE = 0.5
 _PRICES = (1e-6, 1e6)
 
 
-class Call(NamedTuple):
+@dataclass(frozen=True)
+class Call:
     """A price, and how much of the first good each agent would buy at it; below zero, sell."""
 
     price: float
     orders: list[float]
 
-    @property
+    @cached_property
     def demand(self) -> float:
         return sum(order for order in self.orders if order > 0)
 
-    @property
+    @cached_property
     def supply(self) -> float:
         return -sum(order for order in self.orders if order < 0)
 
@@ -153,9 +155,9 @@ class Auctioneer:
             self._cleared_at, self._cleared_with = step, self._bundles()
             return
         self._price = self._within_limits(search.next_price(call, excess))
+        side, move = ("Demand", "rises") if excess > 0 else ("Supply", "falls")
+        gap = f"{side} is greater by {figure(abs(excess) * stock, 3)}, so the price {move}."
         for agent, stall, order in zip(self._agents, self._stalls, call.orders, strict=True):
-            side, move = ("Demand", "rises") if excess > 0 else ("Supply", "falls")
-            gap = f"{side} is greater by {figure(abs(excess) * stock, 3)}, so the price {move}."
             self._go(agent, stall, _intent(order), Sentence(f"{_wish(price, order)}. {gap}"))
 
     def _within_limits(self, price: float) -> float:
@@ -222,11 +224,7 @@ class Auctioneer:
         self, agent: Agent, cell: tuple[int, int], intent: Intent, why: Sentence, pace: float = 0
     ) -> Decision:
         agent.take_stock()
-        if hurry(agent, cell, pace or self._pace):
-            decision = Decision(intent, why, agent.utility, cell, action_type="move")
-        else:
-            decision = Decision("rest" if intent == "go_home" else intent, why, agent.utility)
-        agent.last_decision = decision
+        agent.last_decision = decision = walk(agent, cell, intent, why, pace or self._pace)
         return decision
 
 

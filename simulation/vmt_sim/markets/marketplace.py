@@ -3,6 +3,7 @@
 import math
 from typing import Protocol
 
+from vmt_sim.world.decision import Decision, Intent, Sentence
 from vmt_sim.world.grid import cells_between
 
 Cell = tuple[int, int]
@@ -14,6 +15,7 @@ MARKET_X = (0.16, 0.84)
 class Walker(Protocol):
     x: int
     y: int
+    utility: float
 
 
 def lattice(count: int, columns: range, height: int) -> list[Cell]:
@@ -43,11 +45,13 @@ def meeting_places(number: int, size: Cell) -> tuple[Cell, Cell]:
     return (width // 2 - 1, row), (width // 2, row)
 
 
-def hurry(agent: Walker, cell: Cell, pace: float = math.inf) -> bool:
-    """Move up to `pace` cells in a straight line. False if the agent is already there."""
+def walk(
+    agent: Walker, cell: Cell, intent: Intent, why: Sentence, pace: float = math.inf
+) -> Decision:
+    """Move up to `pace` cells in a straight line, and give the decision that says so."""
     dx, dy = cell[0] - agent.x, cell[1] - agent.y
     if not (dx or dy):
-        return False
+        return Decision("rest" if intent == "go_home" else intent, why, agent.utility)
     share = min(pace / max(abs(dx), abs(dy)), 1)
     agent.x, agent.y = agent.x + round(dx * share), agent.y + round(dy * share)
-    return True
+    return Decision(intent, why, agent.utility, cell, action_type="move")

@@ -44,8 +44,12 @@ def _code(text: str) -> str:
     return text.upper()
 
 
+def _underscored(text: str) -> str:
+    return re.sub(r"[-–\s]", "_", text)
+
+
 def _family(text: str) -> str:
-    name = re.sub(r"[-–\s]", "_", text.lower())
+    name = _underscored(text.lower())
     name = {"leontief": "perfect_complements"}.get(name, name)
     if name not in FAMILIES:
         raise ValueError(unknown("preferences", name, FAMILIES))
@@ -55,7 +59,7 @@ def _family(text: str) -> str:
 def one_of(what: str, *choices: str) -> AfterValidator:
     """Accept one of some words in any case, with spaces or hyphens for underscores."""
     find = among(what, choices)
-    return AfterValidator(lambda text: find(re.sub(r"[-–\s]", "_", text)))
+    return AfterValidator(lambda text: find(_underscored(text)))
 
 
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]

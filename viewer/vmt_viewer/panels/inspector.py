@@ -25,6 +25,7 @@ from vmt_viewer.state.commands import Show
 from vmt_viewer.world.agents import tokens
 
 _MOST_ROWS = 24
+_NO_DECISION = "No decision was recorded for this step."
 
 
 def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRecord | None:
@@ -51,7 +52,7 @@ def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
     agent_id = subject.agents[0]
     if account := run.details.account(subject.frame.step, agent_id):
         column.row(8)
-        said = account.why or account.what or "No decision was recorded for this step."
+        said = account.why or account.what or _NO_DECISION
         column.paragraph(f"{run.names.title(agent_id)}: {said}", most=2)
 
 
@@ -93,7 +94,7 @@ def _links(column: Column, links: Sequence[Link]) -> None:
 
 
 def _account(column: Column, account: Account) -> None:
-    column.paragraph(account.what or "No decision was recorded for this step.", bold=True)
+    column.paragraph(account.what or _NO_DECISION, bold=True)
     if account.why:
         column.paragraph(account.why)
     for detail in account.details:

@@ -15,7 +15,8 @@ def light_pointed(canvas: Canvas, stage: Rect, panel: Rect, world_view: WorldVie
     if stage.collidepoint(pointer):
         ids = world_view.ids_at(pointer)[:1]
     else:
-        ids = [_agent_of(r) or 0 for r in spots if r is canvas.region_at(pointer)]
+        under = canvas.region_at(pointer)
+        ids = [_agent_of(spot) or 0 for spot in spots if spot is under]
     for spot in (each for each in spots if _agent_of(each) in ids):
         _ring(canvas, spot.rect.center, canvas.px(18))
         if (row := world_view.row_of(ids[0])) is not None and world_view.shows(row):
