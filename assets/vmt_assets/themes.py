@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Theme:
     """The colours of everything but goods and agents, which keep theirs in every theme.
 
-    `first` and `second` tell the two sides of a pair, or two runs, apart.
+    `first` and `second` tell two agents apart, and `first` and `accent` a run and its fork.
     """
 
     name: str

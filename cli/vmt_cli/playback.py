@@ -37,7 +37,7 @@ def playback(
     agent: Annotated[int | None, typer.Option(metavar="ID", help="Select this agent.")] = None,
     compare: Annotated[
         Path | None,
-        typer.Option(metavar="RUN", help="Show this run beside it, and mark what differs."),
+        typer.Option(metavar="RUN", help="Show this run beside it: its fork, or any other."),
     ] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The size in pixels.")] = None,
     screenshot: Annotated[
@@ -94,14 +94,8 @@ def watch(
     """Record a scenario while a window plays it. Closing the window stops the recording."""
     from vmt_cli.live import BundledScenarios, RecordingProcess
     from vmt_viewer.window.app import App
-    from vmt_viewer.window.display import NoDisplayError, require_display
 
-    try:
-        require_display()
-    except NoDisplayError:
-        raise BadInputError(
-            "There is no display to watch the run on. Leave out --watch to record it all the same."
-        ) from None
+    require_display_to_watch()
     app = App(BundledScenarios())
     recording = RecordingProcess(scenario, stem, level=level, force=force)
     app.watch(recording)
@@ -115,6 +109,26 @@ def watch(
     if recording.stopped_at is not None:
         say(f"Stopped at step {recording.stopped_at:,} of {scenario.steps:,}.")
     show(f"Recording saved: {recording.path}")
+
+
+def require_display_to_watch() -> None:
+    from vmt_viewer.window.display import NoDisplayError, require_display
+
+    try:
+        require_display()
+    except NoDisplayError:
+        raise BadInputError(
+            "There is no display to watch the run on. Leave out --watch to record it all the same."
+        ) from None
+
+
+def play_futures(parent: Path, fork: Path, step: int) -> None:
+    """Open a window in which a run and its fork play on from the step at which they part."""
+    from vmt_cli.live import BundledScenarios
+    from vmt_viewer import PlaybackViewer
+    from vmt_viewer.window.app import App
+
+    PlaybackViewer(parent, step=step, compare=fork)._run_in(App(BundledScenarios()), playing=True)
 
 
 def _present(path: Path, size: tuple[int, int] | None, theme: "Theme | None") -> None:

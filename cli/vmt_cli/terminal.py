@@ -95,6 +95,19 @@ def as_toml(text: str) -> Any:
         return text
 
 
+def parse_settings(given: dict[str, Any], settings: list[str]) -> dict[str, Any]:
+    """What is `given` already, and each KEY=VALUE of `--set`."""
+    overrides = dict(given)
+    for setting in settings:
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if not (key and value):
+            raise BadInputError(f"--set takes KEY=VALUE, such as tax=40, not {setting!r}.")
+        if key.lower() in overrides:
+            raise BadInputError(f"{key} is given twice. Give it once.")
+        overrides[key.lower()] = as_toml(value)
+    return overrides
+
+
 def parse_size(text: str, option: str) -> tuple[int, int]:
     """Width and height from text such as 1280x720."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)

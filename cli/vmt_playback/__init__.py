@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from vmt_playback.figures import figure
+    from vmt_playback.forks import fork
     from vmt_playback.tables import Run, open_run
     from vmt_recorder import (
         ArrayAdapter,
@@ -30,6 +31,7 @@ __all__ = [
     "auto_enable_recording",
     "figure",
     "finalize_recording",
+    "fork",
     "load_scenario",
     "open_run",
     "record",
@@ -41,6 +43,7 @@ _HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
     "Run": "vmt_playback.tables",
     "SimulationCoordinator": "vmt_sim",
     "figure": "vmt_playback.figures",
+    "fork": "vmt_playback.forks",
     "load_scenario": "vmt_sim",
     "open_run": "vmt_playback.tables",
 }

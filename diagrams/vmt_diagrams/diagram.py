@@ -1,7 +1,7 @@
 """What a diagram declares, and what it is given to draw."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from vmt_assets.themes import Theme
 from vmt_diagrams.features import Feature
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.marks import Drawing, Remark
+from vmt_diagrams.pair import Pair
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackAgentState
@@ -30,7 +31,8 @@ class Subject:
     """A run at one moment, with the `agents` that the diagram is about.
 
     The step of `frame` is `progress` of the way done. `attribute` is the one that the user chose,
-    if any. A series needs no more than `columns` points.
+    if any. A series needs no more than `columns` points. If the run is one of a `pair`,
+    `other_frame` is the other's at this step, or the nearest that it has.
     """
 
     run: Run
@@ -41,6 +43,34 @@ class Subject:
     progress: float = 1.0
     attribute: str | None = None
     columns: int = 240
+    pair: Pair | None = None
+    other_frame: FrameColumns | None = None
+
+    @property
+    def futures(self) -> Pair | None:
+        """The pair, if its runs are kin. Charts over time then show both."""
+        return self.pair if self.pair and self.pair.is_kin else None
+
+    @property
+    def both(self) -> list["Subject"]:
+        """This moment in each run of the pair, in the pair's order."""
+        frames = self.frame, self.other_frame or self.frame
+        return [
+            self
+            if run is self.run
+            else replace(self, run=run, frame=frames[1], other_frame=frames[0])
+            for run in (self.pair.runs if self.pair else (self.run,))
+        ]
+
+    @property
+    def sides(self) -> list["Subject"]:
+        """This moment in each of `runs`."""
+        return self.both if self.futures else [self]
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        """Those that a chart over time shows."""
+        return self.futures.runs if self.futures else (self.run,)
 
     @property
     def now(self) -> float:
@@ -126,7 +156,7 @@ class Diagram:
     enough for a square, or much more. A run for which `has_tab` is false gets the tab only while
     it is shown, and one for which it `leads` opens with it. The `invitation` stands in its place
     until its agents are selected. One that `follows_colour` is about whatever the user has chosen
-    to colour by.
+    to colour by. One that `shows` two runs is drawn once for both, and any other once for each.
     """
 
     name: str
@@ -141,6 +171,12 @@ class Diagram:
     leads: Callable[[Run, Looks], bool] = lambda run, looks: False
     invitation: str = "Click an agent, and Shift+click a second for a pair."
     follows_colour: bool = False
+    shows: Literal["one run", "two futures", "any two"] = "one run"
+
+    def shows_both(self, pair: Pair | None) -> bool:
+        return pair is not None and (
+            pair.is_kin if self.shows == "two futures" else self.shows == "any two"
+        )
 
     def suits(self, run: Run, looks: Looks) -> bool:
         return self.needs is None or self.needs.is_met(run, looks)

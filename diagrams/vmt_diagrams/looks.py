@@ -62,6 +62,7 @@ class Looks:
     calls: tuple[str, ...]
     """What agents call out, such as a bid: see `signs.calls_of`."""
     zones: tuple[Zone, ...]
+    run_count: int
     color_by: str | None = None
     size_by: str | None = None
     _shared: dict[object, "Looks"] = field(default_factory=dict, repr=False)
@@ -113,6 +114,7 @@ class Looks:
             cells=world.width * world.height,
             calls=names_under(run.metadata, "calls")[:MOST_CALLS],
             zones=zones_in(run.metadata, colours),
+            run_count=len(runs),
         )
 
     # Choosing.

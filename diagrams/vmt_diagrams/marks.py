@@ -4,7 +4,7 @@ Places are in the units of a chart's axes. Widths and sizes are pixels of a wind
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -38,8 +38,9 @@ class Mark:
     """`points` has a row of x and y for each place. A row of NaN is a gap.
 
     A `label` puts the mark in the legend. `clicks` says what a click on each point asks for or, if
-    there is one, a click on any. A `static` mark seldom changes as the run plays: put those first,
-    and they are painted once. Marks that look the same are equal.
+    there is one, a click on any; an area has one for each outline. A `static` mark seldom changes
+    as the run plays: put those first, and they are painted once. Marks that look the same are
+    equal.
     """
 
     layer: str
@@ -170,6 +171,18 @@ class Drawing:
     charts: Sequence[Chart]
     words: Sequence[Card | Remark] = ()
     key: Sequence[Entry] = ()
+
+
+def on_the_same_scales(charts: Sequence[Chart]) -> list[Chart]:
+    """But the edges of a box or a map are part of what it shows, and stay."""
+    if any(chart.far or chart.shape in ("map", "square") for chart in charts):
+        return list(charts)
+    xs, ys = [chart.x for chart in charts], [chart.y for chart in charts]
+    return [replace(each, x=_covering(each.x, xs), y=_covering(each.y, ys)) for each in charts]
+
+
+def _covering(axis: Axis, others: list[Axis]) -> Axis:
+    return replace(axis, start=min(a.start for a in others), end=max(a.end for a in others))
 
 
 def with_gaps(pieces: Sequence[Floats]) -> Floats:

@@ -22,7 +22,10 @@ _MOST_GAPS = 200
 
 
 class Plot(NamedTuple):
-    """A series, and how to draw it. Bars and `counts` have whole ticks."""
+    """A series, and how to draw it. Bars and `counts` have whole ticks.
+
+    `measure` is its name among a fork's repeats.
+    """
 
     trace: Trace
     colour: str
@@ -30,10 +33,12 @@ class Plot(NamedTuple):
     title: str = ""
     layer: str = "series"
     counts: bool = False
+    measure: str = ""
 
 
-def time_axis(run: Run) -> Axis:
-    return Axis(run.first_step, max(run.last_step, run.first_step + 1), "Step", whole=True)
+def time_axis(*runs: Run) -> Axis:
+    first, last = min(run.first_step for run in runs), max(run.last_step for run in runs)
+    return Axis(first, max(last, first + 1), "Step", whole=True)
 
 
 def price_title(goods: tuple[str, ...]) -> str:
@@ -60,7 +65,7 @@ def metric_plots(subject: Subject) -> list[Plot]:
     """The model's own series."""
     traces = {name: series.trace for name, series in Metrics.of(subject.run).series.items()}
     return [
-        Plot(trace, subject.theme.second, "line", name, "metrics", counts=trace.is_whole)
+        Plot(trace, subject.theme.second, "line", name, "metrics", trace.is_whole, name)
         for name, trace in traces.items()
         if len(trace)
     ]
@@ -95,18 +100,21 @@ def bar_strip(trace: Trace, colour: str, x: Axis, columns: int) -> Chart:
 
 def phases(subject: Subject) -> list[Mark]:
     """Each new phase and each change so far, named in the room that the next one leaves."""
-    named = Overview.of(subject.run).named_steps
-    begun = [each for each in named if subject.run.first_step < each[0] <= subject.now]
-    ends = [*(step for step, _ in begun), subject.run.last_step][1:]
+    run, theme, pair = subject.run, subject.theme, subject.futures
+    own = [(step, name, theme.accent) for step, name in Overview.of(run).named_steps]
+    named = pair.named_steps(theme) if pair else own
+    begun = [each for each in named if run.first_step < each[0] <= subject.now]
+    ends = [*(each[0] for each in begun), time_axis(*subject.runs).end][1:]
     return [
-        Rule("phases", np.array([(step, 0), (end, 0)]), subject.theme.accent, text=name)
-        for (step, name), end in zip(begun, ends, strict=True)
+        Rule("phases", np.array([(step, 0), (end, 0)]), colour, text=name)
+        for (step, name, colour), end in zip(begun, ends, strict=True)
     ]
 
 
 def gaps(subject: Subject) -> list[Mark]:
     """The steps that were lost, so that no one takes them for steps in which nothing happened."""
-    lost, theme = list(islice(subject.run.lacks.lost, _MOST_GAPS)), subject.theme
+    lost = [gap for run in subject.runs for gap in islice(run.lacks.lost, _MOST_GAPS)]
+    theme = subject.theme
     if not lost:
         return []
     edges = np.array([(x, 0) for first, last in lost for x in (first - 0.5, last + 0.5)])

@@ -124,12 +124,15 @@ def start(
     *,
     keep_last: int | None = None,
     may_rest: bool = False,
+    about: Mapping[str, Any] | None = None,
 ) -> SimulationObserver:
     """Begin recording where `destination(metadata)` says, once the simulation has been read.
 
-    `may_rest` is for a recording that nobody may ever close: see `Session.rest`.
+    `may_rest` is for a recording that nobody may ever close: see `Session.rest`. `about` is
+    added to the metadata.
     """
     copier = StepCopier(reader_for(host_of(simulation), adapter))
+    copier.metadata |= about or {}
 
     def where() -> Destination:
         chosen = destination(copier.metadata)

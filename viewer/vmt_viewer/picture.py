@@ -12,7 +12,7 @@ from vmt_recorder.replacing import write_whole
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
-from vmt_viewer.panels import notices, side, timeline
+from vmt_viewer.panels import notices, outcome, side, timeline
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.panels.tabs import settled
 from vmt_viewer.state.view import NOTICES, ViewState
@@ -32,26 +32,31 @@ class Layout:
 
     header: Rect
     band: Rect
+    outcome: Rect
     stage: Rect
     panel: Rect
     caption: Rect
     timeline: Rect
 
     @classmethod
-    def of(cls, canvas: Canvas, view: ViewState, band_height: int) -> "Layout":
+    def of(
+        cls, canvas: Canvas, view: ViewState, band_height: int, *, has_futures: bool
+    ) -> "Layout":
         width, height = canvas.rect.size
         header = Rect(0, 0, width, canvas.px(_HEADER_HEIGHT))
         foot = canvas.px(timeline.HEIGHT if view.controls else 4)
         band = Rect(0, header.bottom, width, band_height)
+        over = Rect(0, band.bottom, width, canvas.px(outcome.HEIGHT) * has_futures)
         caption = 0 if view.caption is None else canvas.px(_CAPTION_HEIGHT)
-        middle = height - band.bottom - caption - foot
+        middle = height - over.bottom - caption - foot
         beside = side.panel_width(canvas, view)
         return cls(
             header,
             band,
-            stage=Rect(0, band.bottom, width - beside, middle),
-            panel=Rect(width - beside, band.bottom, beside, middle),
-            caption=Rect(0, band.bottom + middle, width, caption),
+            over,
+            stage=Rect(0, over.bottom, width - beside, middle),
+            panel=Rect(width - beside, over.bottom, beside, middle),
+            caption=Rect(0, over.bottom + middle, width, caption),
             timeline=Rect(0, height - foot, width, foot),
         )
 
@@ -85,13 +90,13 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     banded = (
         run.notices(view.font, caveats=False) if view.controls and view.panel != NOTICES else []
     )
-    layout = Layout.of(canvas, view, notices.band_height(canvas, banded))
+    layout = Layout.of(
+        canvas, view, notices.band_height(canvas, banded), has_futures=bool(run.futures)
+    )
     moment = run.moment(view.clock.position)
     sides, panel = sides_of(run, view), None
     if view.panel:
-        about = sides[0 if view.panel == NOTICES else min(view.side, len(sides) - 1)]
-        shown = about.run.moment(about.view.clock.position)
-        panel = side.draw_side_panel(canvas, layout.panel, about.run, about.view, shown)
+        panel = side.draw_side_panel(canvas, layout.panel, sides)
     canvas.fill(layout.stage, view.theme.background)
     world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
     world.height -= draw_legend(canvas, world, run.looks_in(view), view.overlays, frames_of(sides))
@@ -102,6 +107,8 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
         light_pointed(canvas, layout.stage, layout.panel, scene)
     draw_header(canvas, layout.header, run, view, moment)
     notices.draw_band(canvas, layout.band, banded)
+    if run.futures:
+        outcome.draw_outcome(canvas, layout.outcome, run, run.futures, controls=view.controls)
     if view.caption is not None:
         _draw_caption(canvas, layout.caption, view.caption)
     if view.controls:

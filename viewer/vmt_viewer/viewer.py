@@ -51,11 +51,15 @@ class PlaybackViewer:
         """Show the window until it is closed. With no display, it raises instead."""
         self._run_in(App())
 
-    def _run_in(self, app: App) -> None:
+    def _run_in(self, app: App, *, playing: bool = False) -> None:
+        def first_view(run: ViewedRun) -> ViewState:
+            view = self._first_view(run)
+            return replace(view, clock=replace(view.clock, playing=True)) if playing else view
+
         app.theme = self._theme
         try:
             rival = None if self._compare is None else RunFiles.open(self._compare)
-            app.open(RunFiles.open(self._path, self._debug), self._first_view, rival)
+            app.open(RunFiles.open(self._path, self._debug), first_view, rival)
             require_display()
             app.run(self._size)
         finally:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from vmt_cli.terminal import BadInputError, ForceOption, as_toml, parse_size, progress, say, show
+from vmt_cli.terminal import ForceOption, parse_settings, parse_size, progress, say, show
 
 
 def run(
@@ -37,7 +37,7 @@ def run(
     if grid is not None:
         given["width"], given["height"] = parse_size(grid, "--grid")
     given = {key: value for key, value in given.items() if value is not None}
-    loaded = load_scenario(scenario, _with_settings(given, settings or []))
+    loaded = load_scenario(scenario, parse_settings(given, settings or []))
     if watch:
         from vmt_cli.playback import watch as record_in_view
 
@@ -53,15 +53,3 @@ def run(
         for path in destination.paths:
             if path.is_file():
                 show(recording_saved(path))
-
-
-def _with_settings(given: dict[str, Any], settings: list[str]) -> dict[str, Any]:
-    overrides = dict(given)
-    for setting in settings:
-        key, _, value = (part.strip() for part in setting.partition("="))
-        if not (key and value):
-            raise BadInputError(f"--set takes KEY=VALUE, such as tax=40, not {setting!r}.")
-        if key.lower() in overrides:
-            raise BadInputError(f"{key} is given twice. Give it once.")
-        overrides[key.lower()] = as_toml(value)
-    return overrides

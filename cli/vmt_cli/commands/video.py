@@ -32,7 +32,7 @@ _OUTPUT = "Ends in .mp4, .webm, .gif, or .png for numbered pictures."
 _PANEL = "The side panel: a diagram, such as price, or none."
 _OVERLAY = (
     "Give it once for each, in place of the usual three: targets, partners, homes, trails, ids, "
-    "sight, visits, trade-map, network or none."
+    "sight, visits, trade-map, network, differences or none."
 )
 
 
@@ -157,7 +157,7 @@ def _view(
         chosen = {_chosen("--overlay", name, (*OVERLAYS, "none")) for name in names}
         view = replace(view, overlays=frozenset(chosen - {"none"}))
     if agent is None:
-        return view if run.rival is None else replace(view, panel=None)
+        return view if run.rival is None or run.futures else replace(view, panel=None)
     if not run.has_agent(agent, first):
         raise BadInputError(
             f"{run.path.name} has no agent {agent}. The ids overlay shows them all."

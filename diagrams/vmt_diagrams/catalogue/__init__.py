@@ -9,6 +9,7 @@ _FILES = (
     "series",
     "utility",
     "price",
+    "winners",
     "distribution",
     "lorenz",
     "inspector",

@@ -1,20 +1,27 @@
 """Anything about one agent over the run. The window sets it among that agent's reasons."""
 
 from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
 
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import AGENTS, Diagram, NothingToDrawError, Subject
 from vmt_diagrams.features import Feature, features_of
+from vmt_diagrams.futures import small_charts
 from vmt_diagrams.histories import Course
 from vmt_diagrams.marks import Chart, Drawing
-from vmt_diagrams.plots import Plot, small_chart
+from vmt_diagrams.plots import Plot
 from vmt_recorder.run.histories import Life
+from vmt_recorder.run.series import Trace
 
 
 def utility_chart(subject: Subject) -> Chart | None:
-    trace = Life.of(subject.run, subject.agents[0]).utility.trace
-    plot = Plot(trace, subject.theme.gain, "line", "Utility", "utility")
-    return small_chart(subject, plot) if len(trace) else None
+    def plots(side: Subject) -> list[Plot]:
+        trace = Life.of(side.run, side.agents[0]).utility.trace
+        return [Plot(trace, side.theme.gain, "line", "Utility", "utility")] if len(trace) else []
+
+    return next(iter(small_charts(subject, plots)), None)
 
 
 def plotted_feature(subject: Subject) -> Feature | None:
@@ -29,21 +36,33 @@ def plotted_feature(subject: Subject) -> Feature | None:
 
 
 def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
-    course = Course.of(subject.run, subject.agents[0], feature)
-    if not len(trace := course.values.trace):
-        return None
-    plot = Plot(trace, subject.theme.accent, "line", feature.name, "attribute", trace.is_whole)
-    if not feature.is_text:
-        return small_chart(subject, plot)
-    chart = small_chart(subject, plot._replace(style="dots"))
+    courses = {run: Course.of(run, subject.agents[0], feature) for run in subject.runs}
+    names = [*dict.fromkeys(name for course in courses.values() for name in course.names)]
+
+    def plots(side: Subject) -> list[Plot]:
+        course = courses[side.run]
+        trace = course.values.trace
+        plot = Plot(trace, side.theme.accent, "line", feature.name, "attribute", trace.is_whole)
+        if feature.is_text and len(trace):
+            rows = tuple(map(names.index, course.names))
+            plot = plot._replace(trace=_in_rows(trace, rows), style="dots")
+        return [plot] if len(trace) else []
 
     def at(step: int) -> str:
-        rank = trace.exactly_at(step)
-        return "–" if rank is None else course.names[int(rank)]
+        ranks = ((each, each.values.trace.exactly_at(step)) for each in courses.values())
+        return " → ".join("–" if rank is None else each.names[int(rank)] for each, rank in ranks)
 
-    return replace(
-        chart, y=Axis.of_names(course.names), reading=at(subject.frame.step), reading_at=at
-    )
+    chart = next(iter(small_charts(subject, plots)), None)
+    if chart is None or not feature.is_text:
+        return chart
+    return replace(chart, y=Axis.of_names(names), reading=at(subject.frame.step), reading_at=at)
+
+
+@lru_cache(maxsize=4)
+def _in_rows(trace: Trace, rows: tuple[int, ...]) -> Trace:
+    """Each run numbers an agent's states in the order in which it met them."""
+    low, high = (np.array(rows, np.float64)[each.astype(int)] for each in (trace.low, trace.high))
+    return replace(trace, low=np.minimum(low, high), high=np.maximum(low, high))
 
 
 def _draw(subject: Subject) -> Drawing:
@@ -60,10 +79,11 @@ DIAGRAM = Diagram(
     name="inspector",
     title="Agent",
     about="What the selected agent did, and why",
-    layers=("utility", "attribute", "gaps"),
+    layers=("utility", "attribute", "gaps", "phases"),
     draw=_draw,
     needs=AGENTS,
     agents=1,
     room="column",
     invitation="Click an agent to see what it did, and why.",
+    shows="two futures",
 )

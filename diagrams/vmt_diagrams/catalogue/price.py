@@ -8,36 +8,55 @@ import numpy as np
 from vmt_assets.palette import mix
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Diagram, Subject, series_need
+from vmt_diagrams.futures import readings, repeats_marks
 from vmt_diagrams.markets.reading import CompetitivePrices
 from vmt_diagrams.marks import Area, Chart, Drawing, Line, Mark, Points, boxes
-from vmt_diagrams.plots import gaps, phases, price_title, reading, time_axis
+from vmt_diagrams.plots import Plot, gaps, phases, price_title, time_axis
+from vmt_recorder.forks.chance import SERIES_NAMES
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.histories import Overview, Prices
 from vmt_recorder.run.policy import auction_day
+from vmt_recorder.run.run import Run
 
 
 def _draw(subject: Subject) -> Drawing:
-    run, step = subject.run, subject.frame.step
-    means, log = Overview.of(run).series["price"].trace, Prices.of(run).each
-    ever, label = np.column_stack(log.until(None)), "A trade"
-    if not run.has_agents:
-        ever, label = np.column_stack((means.step, means.mean)), "The mean of a step’s trades"
-        ever = ever[(ever[:, 1] > 1e-12) & (ever[:, 1] < 1e12)]
-    elif log.share < 1 or Overview.of(run).crowded:
-        label = "A trade, from a sample of them"
-    ideal = np.array(CompetitivePrices.of(run, subject.looks.population).rows).reshape(-1, 3)
-    title, so_far = price_title(run.world.goods), ever[ever[:, 0] <= step]
-    size = 9 if len(ever) < 600 else 5
-    dots = Points("trades", so_far, subject.theme.first, size, opacity=0.59, label=label)
+    run, step, pair, theme = subject.run, subject.frame.step, subject.futures, subject.theme
+    paid, ideals, lines, dots = [], [], list[Mark](), list[Mark]()
+    for side in subject.sides:
+        ever, label = _paid(side.run)
+        ideal = np.array(CompetitivePrices.of(side.run, side.looks.population).rows).reshape(-1, 3)
+        paid.append(ever[:, 1])
+        ideals.append(ideal[:, 1:])
+        so_far, colour = ever[ever[:, 0] <= step], theme.first
+        if pair:
+            colour, label = pair.colour_of(side.run, theme), f"{label}: {pair.name_of(side.run)}"
+            so_far = so_far[(so_far[:, 0] > (pair.fork_step or 0)) | (side.run is pair.runs[0])]
+        lines = [*_competitive(side, ideal), *lines]
+        size = 9 if len(ever) < 600 else 5
+        dots.append(Points("trades", so_far, colour, size, opacity=0.59, label=label))
+    means = (Overview.of(each).series["price"].trace for each in subject.runs)
+    plots = tuple(Plot(trace, "", "dots", measure=SERIES_NAMES["price"]) for trace in means)
+    title, log = price_title(run.world.goods), not auction_day(run.metadata)
     chart = Chart(
-        time_axis(run),
-        _axis(ever[:, 1], ideal[:, 1:], title, log=not auction_day(run.metadata)),
-        [*gaps(subject), *_competitive(subject, ideal), *phases(subject), dots],
+        time_axis(*subject.runs),
+        _axis(np.concatenate(paid), np.concatenate(ideals), title, log=log),
+        [*gaps(subject), *repeats_marks(pair, plots, theme, step), *lines, *phases(subject), *dots],
         "Price",
-        reading(means, step) if len(so_far) else "",
+        readings(plots, step) if any(len(each.points) for each in dots) else "",
         now=subject.now,
     )
     return Drawing("Prices", [chart])
+
+
+def _paid(run: Run) -> tuple[Floats, str]:
+    """Rows of a step and a price, and what each row is."""
+    if not run.has_agents:
+        means = Overview.of(run).series["price"].trace
+        ever: Floats = np.column_stack((means.step, means.mean))
+        return ever[(ever[:, 1] > 1e-12) & (ever[:, 1] < 1e12)], "The mean of a step’s trades"
+    log = Prices.of(run).each
+    is_sample = log.share < 1 or Overview.of(run).crowded
+    return np.column_stack(log.until(None)), "A trade" + ", from a sample of them" * bool(is_sample)
 
 
 def _axis(paid: Floats, ideal: Floats, title: str, *, log: bool) -> Axis:
@@ -60,12 +79,13 @@ def _competitive(subject: Subject, rows: Floats) -> list[Mark]:
     changed = (c.step for c in run.changes if run.first_step < c.step <= subject.frame.step)
     is_free = not any(run.policy(step).in_words for step in (run.first_step, *changed))
     label = "Competitive price" if is_free else "Theory’s price, under the policy"
-    marks: list[Mark] = [Line("competitive", line[~level], theme.second, label=label)]
-    if (wide := high > 1.01 * low).any():
+    colour, pair = theme.second, subject.futures
+    if pair:
+        colour, label = pair.colour_of(run, theme), f"Theory’s price: {pair.name_of(run)}"
+    marks: list[Mark] = [Line("competitive", line[~level], colour, label=label)]
+    if not pair and (wide := high > 1.01 * low).any():
         band = boxes(steps[wide], ends[wide], low[wide], high[wide])
-        marks.insert(
-            0, Area("competitive", band, mix(theme.panel, theme.second, 0.3), label="Its range")
-        )
+        marks.insert(0, Area("competitive", band, mix(theme.panel, colour, 0.3), label="Its range"))
     return marks
 
 
@@ -73,8 +93,9 @@ DIAGRAM = Diagram(
     name="price",
     title="Price",
     about="The price of each trade so far, and the competitive price",
-    layers=("trades", "competitive", "phases", "gaps"),
+    layers=("trades", "competitive", "phases", "gaps", "repeats"),
     draw=_draw,
     needs=series_need("price", "a run with a price to plot"),
     has_tab=lambda run, looks: bool(auction_day(run.metadata)),
+    shows="two futures",
 )

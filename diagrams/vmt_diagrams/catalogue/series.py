@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Diagram, Subject
+from vmt_diagrams.futures import small_charts
 from vmt_diagrams.histories import Census, Counted
 from vmt_diagrams.marks import Chart, Drawing, Line, Mark, Remark
 from vmt_diagrams.plots import (
@@ -20,6 +21,7 @@ from vmt_diagrams.plots import (
 )
 from vmt_diagrams.scales import Classes
 from vmt_diagrams.world_rules import dot_colour
+from vmt_recorder.forks.chance import SERIES_NAMES
 from vmt_recorder.run.histories import Overview
 
 _MOST_COUNTED = 3
@@ -39,7 +41,9 @@ def panels_of(subject: Subject) -> tuple[list[Panel], list[Remark]]:
     panels = [Panel(plot.title, [plot]) for plot in own] + [
         panel
         for panel in (*counts, *totals)
-        if panel.plots[1:] or not any(plot.trace.equals(panel.plots[0].trace) for plot in own)
+        if subject.futures
+        or panel.plots[1:]
+        or not any(plot.trace.equals(panel.plots[0].trace) for plot in own)
     ]
     panels.sort(key=lambda panel: not any(plot.trace.varies for plot in panel.plots))
     return panels, remarks + unplotted_metrics(subject.run)
@@ -58,6 +62,7 @@ def _counts(subject: Subject) -> tuple[list[Panel], list[Remark]]:
     if not wanted:
         return [], []
     census, panels = Census.of(subject.run, looks.population, *dict(wanted)), []
+    every = [Census.of(run, looks.population, *dict(wanted)) for run in subject.runs]
     for counted, styles in wanted:
         found = zip(census.counts[counted], styles, counted.titles, strict=False)
         plots = [
@@ -66,9 +71,11 @@ def _counts(subject: Subject) -> tuple[list[Panel], list[Remark]]:
             )
             for level, (series, style, title) in enumerate(found)
             # Of a flag, the noes are the rest.
-            if series.trace.high.any() and (level or counted.feature.is_text)
+            if len(series.trace) and (level or counted.feature.is_text)
+            if any(each.counts[counted][level].trace.high.any() for each in every)
         ]
-        if any(plot.trace.varies for plot in plots):
+        varies = any(series.trace.varies for each in every for series in each.counts[counted])
+        if plots and varies:
             title = f"by {counted.feature.name}" if plots[1:] else f"with {plots[0].title}"
             panels.append(Panel(f"Agents {title}", plots))
     sampled = Remark(f"Agents are counted at one step in {census.stride:,}.", caveat=True)
@@ -79,9 +86,11 @@ def _totals(subject: Subject, *, alone: bool) -> list[Panel]:
     """The population if it changes. With nothing else to show, also who acts."""
     series = Overview.of(subject.run).series
     titles = {"active": "Active agents"} if alone else {}
-    titles |= {"agent_count": "Agents"} if alone or series["agent_count"].trace.varies else {}
+    varies = any(Overview.of(run).series["agent_count"].trace.varies for run in subject.runs)
+    titles |= {"agent_count": "Agents"} if alone or varies else {}
+    colour = subject.theme.accent
     return [
-        Panel(title, [Plot(trace, subject.theme.accent, "line", title, "agents", counts=True)])
+        Panel(title, [Plot(trace, colour, "line", title, "agents", True, SERIES_NAMES[name])])
         for name, title in titles.items()
         if len(trace := series[name].trace)
     ]
@@ -104,9 +113,21 @@ def _chart(subject: Subject, title: str, plots: list[Plot]) -> Chart:
     return Chart(x, y, marks, title, shape="small", now=now, reading_at=at)
 
 
+def _apart(subject: Subject) -> list[Plot]:
+    """Where colour tells two futures apart, each state needs a chart of its own."""
+    return [
+        plot._replace(title=f"{title}: {plot.title}" if plots[1:] else title)
+        for title, plots in panels_of(subject)[0]
+        for plot in plots
+    ]
+
+
 def _draw(subject: Subject) -> Drawing:
     panels, remarks = panels_of(subject)
-    charts = [_chart(subject, *panel) for panel in panels]
+    if subject.futures:
+        charts = small_charts(subject, _apart)
+    else:
+        charts = [_chart(subject, *panel) for panel in panels]
     return Drawing(f"{subject.run.title} over time", charts, remarks)
 
 
@@ -114,8 +135,9 @@ DIAGRAM = Diagram(
     name="series",
     title="Series",
     about="The model’s own series, and the counts of its states",
-    layers=("metrics", "counts", "agents", "gaps"),
+    layers=("metrics", "counts", "agents", "gaps", "phases", "repeats"),
     draw=_draw,
     room="column",
     has_tab=lambda run, looks: not is_economy(run, looks) or bool(looks.states),
+    shows="two futures",
 )

@@ -6,8 +6,10 @@ import numpy as np
 
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Diagram, Subject, series_need
+from vmt_diagrams.futures import readings, repeats_marks
 from vmt_diagrams.marks import NOWHERE, Chart, Drawing, Line, Mark, Points
-from vmt_diagrams.plots import Plot, gaps, phases, reading, series_marks, time_axis
+from vmt_diagrams.plots import Plot, gaps, phases, series_marks, time_axis
+from vmt_recorder.forks.chance import SERIES_NAMES
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.run.series import Trace
@@ -16,21 +18,37 @@ _TITLE = "Mean utility"
 
 
 def _draw(subject: Subject) -> Drawing:
-    run, now, colour = subject.run, subject.now, subject.theme.gain
-    trace, x = Overview.of(run).series["avg_utility"].trace, time_axis(run)
-    y = Axis.around(float(trace.mean.min(initial=0)), float(trace.mean.max(initial=0)), _TITLE)
-    plot, head = Plot(trace, colour, layer="utility"), _head(trace, now)
-    marks: list[Mark] = [*gaps(subject), *phases(subject)]
+    pair, theme, x = subject.futures, subject.theme, time_axis(*subject.runs)
+    plots = tuple(
+        Plot(
+            Overview.of(run).series["avg_utility"].trace,
+            pair.colour_of(run, theme) if pair else theme.gain,
+            title=pair.name_of(run) if pair else "",
+            layer="utility",
+            measure=SERIES_NAMES["avg_utility"],
+        )
+        for run in subject.runs
+    )
+    bands = (mark.points[:, 1] for mark in repeats_marks(pair, plots, theme))
+    values = np.concatenate([[0], *bands, *(plot.trace.mean for plot in plots)])
+    marks = [*gaps(subject), *repeats_marks(pair, plots, theme, subject.now), *phases(subject)]
+    for plot, width in reversed([*zip(plots, (3, 5), strict=False)]):
+        marks += _so_far(subject, plot, x, width)
+    y = Axis.around(float(values.min()), float(values.max()), _TITLE)
+    chart = Chart(x, y, marks, _TITLE, readings(plots, subject.frame.step), now=subject.now)
+    return Drawing(_TITLE, [chart])
+
+
+def _so_far(subject: Subject, plot: Plot, x: Axis, width: float) -> list[Mark]:
+    head, marks = _head(plot.trace, subject.now), list[Mark]()
     for mark in series_marks(plot, x, subject.theme.panel, subject.columns):
-        later = np.flatnonzero(mark.points[:, 0] > now)
+        later = np.flatnonzero(mark.points[:, 0] > subject.now)
         so_far = mark.points[: later[0] if len(later) else -1 if isinstance(mark, Line) else None]
         if isinstance(mark, Line):
-            marks.append(Line("utility", np.r_[so_far, head], colour, 3))
+            marks.append(Line("utility", np.r_[so_far, head], plot.colour, width, label=plot.title))
         elif isinstance(mark, Points):
             marks.append(replace(mark, points=so_far))
-    marks.append(Points("now", head, colour, 12))
-    chart = Chart(x, y, marks, _TITLE, reading(trace, subject.frame.step), now=now)
-    return Drawing(_TITLE, [chart])
+    return [*marks, Points("now", head, plot.colour, 12)]
 
 
 def _head(trace: Trace, now: float) -> Floats:
@@ -45,8 +63,9 @@ DIAGRAM = Diagram(
     name="utility",
     title="Utility",
     about="Mean utility so far",
-    layers=("utility", "now", "phases", "gaps"),
+    layers=("utility", "now", "phases", "gaps", "repeats"),
     draw=_draw,
     needs=series_need("avg_utility", "a run with utility to plot"),
     has_tab=lambda run, looks: False,
+    shows="two futures",
 )

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.style
@@ -14,6 +15,8 @@ from vmt_diagrams.diagram import Diagram, Subject
 from vmt_diagrams.figures.page import Pane, page_of
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.marks import Remark
+from vmt_diagrams.pair import Pair
+from vmt_diagrams.summary import summary_with_verdict
 from vmt_diagrams.world_map import WORLD
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.run import Run
@@ -41,7 +44,7 @@ def make_figure(
     color_by: str | None = None,
     size_by: str | None = None,
 ) -> Figure:
-    """A diagram of one run, or of several side by side; by default at the last step of them all."""
+    """A diagram of one run, or of two; by default at the last step that both have reached."""
     diagrams = DIAGRAMS | {WORLD.name: WORLD}
     diagram, colours = diagrams[chosen("diagram", name, diagrams)], theme_named(theme)
     if size is not None and not all(_SMALLEST <= length <= _LARGEST for length in size):
@@ -51,21 +54,35 @@ def make_figure(
         )
     step = min(run.last_step for run in runs) if step is None else step
     looks = Looks.of(*runs).by(color_by, size_by)
-    selections, panes = _selections(diagram, tuple(dict.fromkeys(agents))), []
-    for letter, run in zip("AB", runs, strict=False):
+    pair = Pair.of(*runs) if runs[1:] else None
+    for run in runs:
         _check_step(run, step)
-        diagram.check(run, looks, None)
-        frame = run.frame_to_show(step)
-        for selection in selections:
-            _check_agents(run, selection, step)
-            about = diagram.agents_for(run, frame, selection)
-            diagram.check(run, looks, about, "give ids with --agent (in Python, agents=)")
-            subject = Subject(run, looks, colours, frame, about, columns=_COLUMNS)
-            panes.append(Pane(diagram.draw(subject), f"{letter}: {run.name}" if runs[1:] else ""))
+    frames = [run.frame_to_show(step) for run in runs]
+    subject = Subject(runs[0], looks, colours, frames[0], (), 1, None, _COLUMNS, pair, frames[-1])
+    panes = _panes(diagram, subject, _selections(diagram, tuple(dict.fromkeys(agents))))
     words = (each for pane in panes for each in pane.drawing.words if isinstance(each, Remark))
     for caveat in dict.fromkeys(each.text for each in words if each.caveat):
         tell(caveat)
-    return page_of(panes, step, colours, size)
+    if not (pair and pair.is_kin):
+        return page_of(panes, step, colours, size)
+    if pair.problem:
+        tell(pair.problem)
+    return page_of(panes, step, colours, size, summary_with_verdict(pair, looks))
+
+
+def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]) -> list[Pane]:
+    """One for each selection, in each run that the diagram does not show together."""
+    pair, looks, panes = subject.pair, subject.looks, []
+    sides = [subject] if diagram.shows_both(pair) else subject.both
+    for side in sides:
+        run, name = side.run, pair.name_of(side.run) if pair and sides[1:] else ""
+        diagram.check(run, looks, None)
+        for selection in selections:
+            _check_agents(run, selection, side.frame.step)
+            about = diagram.agents_for(run, side.frame, selection)
+            diagram.check(run, looks, about, "give ids with --agent (in Python, agents=)")
+            panes.append(Pane(diagram.draw(replace(side, agents=about)), name))
+    return panes
 
 
 def format_of(path: Path) -> str:

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import matplotlib.style
 import numpy as np
@@ -12,11 +12,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
-from vmt_diagrams.axes import Axis
 from vmt_diagrams.figures.lettering import set_plainly, shortened
 from vmt_diagrams.figures.painter import LETTER_WIDTH, Painter
 from vmt_diagrams.key import Bar, Swatch
-from vmt_diagrams.marks import Chart, Drawing, Mark
+from vmt_diagrams.marks import Chart, Drawing, Mark, on_the_same_scales
 
 _PIXELS_AN_INCH = 96
 _SHARP_DPI = 288
@@ -24,6 +23,7 @@ _MAP_ROOM = 720, 480
 _HEIGHTS = {"wide": 330, "small": 125, "square": 420}
 _MOST_IN_LEGEND = 30
 _BAR_WIDTH = 80
+_CAPTION_HEIGHT = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +34,17 @@ class Pane:
     run: str = ""
 
 
-def page_of(panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int] | None) -> Figure:
-    """`size` is in pixels, 96 to the inch. Without it, the figure takes what its charts need."""
+def page_of(
+    panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int] | None, caption: str = ""
+) -> Figure:
+    """`size` is in pixels, 96 to the inch. Without it, the figure takes what its charts need.
+
+    A `caption` goes under the title.
+    """
     rows = _rows(panes)
     natural = _natural_size(rows)
     bars = sum(isinstance(entry, Bar) for entry in panes[0].drawing.key)
-    natural = natural[0] + _BAR_WIDTH * bars, natural[1]
+    natural = natural[0] + _BAR_WIDTH * bars, natural[1] + _CAPTION_HEIGHT * bool(caption)
     width, height = size or natural
     fit = min(width / natural[0], height / natural[1])
     painter = Painter(theme, fit, (width / len(panes), height / len(rows)))
@@ -53,7 +58,7 @@ def page_of(panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int
             for chart, axes in zip(row, cells, strict=True):
                 painter.chart(axes, chart, last=rank == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
-        _titles(figure, grid[0], panes, _when(charts, step), painter)
+        _titles(figure, grid[0], panes, _when(charts, step), caption, painter)
         key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
         for bar in (entry for entry in reversed(key) if isinstance(entry, Bar)):
             painter.colour_bar(figure, list(grid[0]), bar)
@@ -74,18 +79,9 @@ def _rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
     ]
     rows = []
     for key in dict.fromkeys(key for column in columns for key in column):
-        charts = [column[key] for column in columns if key in column]
-        row = [column.get(key) for column in columns]
-        # The edges of a box or a map are part of what it shows.
-        if not any(chart.far or chart.shape in ("map", "square") for chart in charts):
-            xs, ys = [chart.x for chart in charts], [chart.y for chart in charts]
-            row = [c and replace(c, x=_covering(c.x, xs), y=_covering(c.y, ys)) for c in row]
-        rows.append(row)
+        charts = on_the_same_scales([column[key] for column in columns if key in column])
+        rows.append([charts.pop(0) if key in column else None for column in columns])
     return rows
-
-
-def _covering(axis: Axis, others: list[Axis]) -> Axis:
-    return replace(axis, start=min(a.start for a in others), end=max(a.end for a in others))
 
 
 def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
@@ -109,13 +105,20 @@ def _when(charts: list[Chart], step: int) -> str:
 
 
 def _titles(
-    figure: Figure, top: Sequence[Axes], panes: Sequence[Pane], when: str, painter: Painter
+    figure: Figure,
+    top: Sequence[Axes],
+    panes: Sequence[Pane],
+    when: str,
+    caption: str,
+    painter: Painter,
 ) -> None:
     titles, ink = [pane.drawing.title for pane in panes], painter.theme.text
     shared, letters = len(set(titles)) == 1, painter.letters_across
     title = shortened(titles[0], 150) + when if shared else when[2:].capitalize()
-    lines = textwrap.fill(title, max(int(letters * len(panes) / 1.2), 10))
-    figure.suptitle(lines, fontsize=painter.font * 1.15, color=ink)
+    scale = 1 if caption else 1.15
+    width = max(int(letters * len(panes) / (scale + 0.05)), 10)
+    lines = (textwrap.fill(text, width) for text in (title, shortened(caption, 400)) if text)
+    figure.suptitle("\n".join(lines), fontsize=painter.font * scale, color=ink)
     for axes, pane in zip(top, panes, strict=True):
         if words := " · ".join(filter(None, (pane.run, "" if shared else pane.drawing.title))):
             painter.heading(axes, words, pane.drawing.charts[0])

@@ -17,7 +17,7 @@ from vmt_recorder.model.columns import AgentColumns, FrameColumns, amounts
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.preferences import FAMILY_TITLES, Preference
 from vmt_recorder.model.summaries import Summaries
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, frame_if_seen
 from vmt_recorder.run.explanation import ON_TRADES
@@ -77,14 +77,22 @@ def market_of(
     held = now - _traded(frame, goods) if before_trade else now
     if not ((held > -1e-6) & (held < _LARGEST)).all():
         return None
-    tastes = []
+    if (tastes := tastes_of(agents, goods)) is None:
+        return None
+    first, second = held.clip(0)
+    return ExchangeMarket([(taste, first[rows], second[rows]) for rows, taste in tastes])
+
+
+def tastes_of(agents: AgentColumns, goods: tuple[str, ...]) -> list[tuple[Mask, Preference]] | None:
+    """Each family's rows and preference. None unless they give every agent's recorded utility."""
+    held, tastes = _holdings(agents, goods), []
     for family in FAMILY_TITLES:
         if (rows := agents.family.equals(family)).any():
             taste = _taste(agents.take(rows), family)
-            if not np.allclose(taste.utility(*now[:, rows]), agents.utility[rows], rtol=1e-6):
+            if not np.allclose(taste.utility(*held[:, rows]), agents.utility[rows], rtol=1e-6):
                 return None
-            tastes.append((taste, held[0, rows].clip(0), held[1, rows].clip(0)))
-    return ExchangeMarket(tastes) if sum(len(each[1]) for each in tastes) == len(agents) else None
+            tastes.append((rows, taste))
+    return tastes if sum(rows.sum() for rows, _ in tastes) == len(agents) else None
 
 
 @lru_cache(maxsize=8)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from vmt_recorder.analysis.comparison.differences import Difference, comparable, frame_differences
 from vmt_recorder.analysis.comparison.walks import (
@@ -23,6 +23,9 @@ from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named, names_under
 from vmt_recorder.run.run import Run, opened
 from vmt_recorder.wording import listed
+
+if TYPE_CHECKING:
+    from vmt_sim import Scenario
 
 Factory = Callable[[], Any]
 """Builds the simulation afresh. Returns it, or a tuple of it and a function that takes one step."""
@@ -100,8 +103,7 @@ class SimulationReplay:
             tell(sentence)
 
     def _restart(self) -> None:
-        built = self._factory()
-        self.simulation, take_step = built if isinstance(built, tuple) else (built, None)
+        self.simulation, take_step = built_by(self._factory)
         self._reader = reader_for(host_of(self.simulation), self._adapter_choice)
         self._take_step = take_step or getattr(self.simulation, self._reader.step_method)
         self.step = int(self._reader.steps_taken() or 0)
@@ -165,22 +167,35 @@ class SimulationReplay:
         return "The code, its random stream or an edit between steps differs from the recorded run."
 
 
+def built_by(factory: Factory) -> tuple[Any, Callable[[], object] | None]:
+    """A new simulation, and the function that steps it if the factory gives one."""
+    built = factory()
+    return built if isinstance(built, tuple) else (built, None)
+
+
 def _bundled_economy(run: Run) -> Factory:
+    import vmt_sim
+
+    how = (
+        "Pass factory=, a function that builds its simulation afresh, and returns it alone or with "
+        "a function that steps it."
+    )
+    scenario = bundled_scenario(run, how)
+    return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)
+
+
+def bundled_scenario(run: Run, otherwise: str) -> "Scenario":
+    """The scenario that gives this run again. If there is none, the error ends in `otherwise`."""
     import vmt_sim
 
     metadata = run.metadata
     if not isinstance(metadata.get("scenario"), dict) or "engine_version" not in metadata:
-        raise RecordingError(
-            f"{run.path} is not a run of the bundled economy. "
-            "Pass factory=, a function that builds its simulation afresh."
-        )
+        raise RecordingError(f"{run.path} is not a run of the bundled economy. {otherwise}")
     if metadata.get("used_own_rng") is False:
         raise RecordingError(
-            f"{run.path} was given a random stream that is not in the file. Pass factory=, a "
-            "function that returns the simulation and a function that steps it with that stream."
+            f"{run.path} was given a random stream that is not in the file. {otherwise}"
         )
     try:
-        scenario = vmt_sim.Scenario.from_dict(metadata["scenario"])
+        return vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
         raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
-    return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)

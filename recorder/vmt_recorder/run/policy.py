@@ -10,6 +10,7 @@ from typing import Any, Self
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.losses import one_line
 from vmt_recorder.model.records import Phase
+from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.run.swaps import MOST_UNITS
 from vmt_recorder.wording import listed, number
 
@@ -42,6 +43,8 @@ def changes_in(metadata: Mapping[str, Any]) -> list[RuleChange]:
                 settings = settings if isinstance(settings, dict) else {}
                 kinds = kinds if isinstance(kinds, list) else None
                 changes.append(RuleChange(step, one_line(name), settings, kinds))
+    by_function = (fork for fork in forks_in(metadata) if fork.by_function)
+    changes += [RuleChange(fork.step + 1, fork.name, {}, ()) for fork in by_function]
     return sorted(changes, key=lambda change: change.step)
 
 

@@ -35,6 +35,11 @@ class Trace:
         held = rank >= 0 and step < self.step[rank] + self.span
         return float(self.low[rank]) if held and self.low[rank] == self.high[rank] else None
 
+    def running_total(self, after: int) -> "Trace":
+        """The sum so far of a series that counts something, over the steps after this one."""
+        totals = np.where(self.step > after, self.mean * self.span, 0).cumsum()
+        return Trace(self.step, totals, totals, totals, self.span)
+
     def equals(self, other: "Trace") -> bool:
         return np.array_equal(self.step, other.step) and np.array_equal(self.mean, other.mean)
 

@@ -37,7 +37,7 @@ def run_locally(jobs: Sequence[Job], keep: Keep, workers: int | None, scratch: P
     """Use processes of our own, by default one a core, and replace them if one dies."""
     waiting = deque(replace(job, scratch=scratch.absolute()) for job in jobs)
     while waiting:
-        count = min(workers or _cores(), len(waiting))
+        count = min(workers or cores(), len(waiting))
         with _processes(count, waiting[0]) as pool:
             suspects = deque(_drain(pool, waiting, keep, count + 1))
         # One death fails every job in the pool. Taking those one at a time finds the one to blame.
@@ -97,7 +97,7 @@ def _outcome(future: Future[Outcome]) -> Outcome | None:
         return Outcome(error=explain(error))
 
 
-def _cores() -> int:
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -15,6 +15,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import plain
+from vmt_recorder.run.run import Run
 
 MAX_RUNS = 100_000
 _LONGEST_NAME = 120
@@ -27,7 +28,10 @@ Drive = Callable[[Any, int], object]
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """All that a worker needs for one run. `scratch` is a folder on a disk that it shares."""
+    """All that a worker needs for one run. `scratch` is a folder on a disk that it shares.
+
+    `measure` says what to bring back of the run, in place of its row of the table.
+    """
 
     seed: int
     setting: Setting
@@ -37,6 +41,7 @@ class Job:
     adapter: Callable[[Any], HostAdapter] | None = None
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
     scratch: Path | None = None
+    measure: Callable[[Run], dict[str, Any]] | None = None
 
     @property
     def name(self) -> str:

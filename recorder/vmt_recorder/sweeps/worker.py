@@ -40,7 +40,7 @@ def perform(job: Job) -> Outcome:
         error = None
         try:
             _record(job, Destination(debug, playback, job.level, mode="overwrite"))
-            measures = _measured(playback)
+            measures = _measured(job, playback)
         except (Exception, SystemExit) as failure:
             error = explain(failure)
         written = [path for path in (debug, playback) if path.is_file()]
@@ -72,7 +72,7 @@ def _take_steps(reader: HostReader, steps: int) -> None:
         getattr(simulation, reader.step_method)()
 
 
-def _measured(path: Path) -> Measures:
+def _measured(job: Job, path: Path) -> Measures:
     with open_run(path) as run:
         # A writer that fails says so and lets the simulation go on, but here the files are the aim.
         lacks = run.lacks
@@ -80,7 +80,7 @@ def _measured(path: Path) -> Measures:
             raise RecordingError("its recording stopped early; is the worker's disk full?")
         if run.debug.last_step != run.last_step or lacks.lost:
             raise RecordingError(" ".join(["its recording is not whole.", *run.omissions]))
-        return measure(run, run.debug)
+        return job.measure(run) if job.measure else measure(run, run.debug)
 
 
 def explain(error: BaseException) -> str:

@@ -59,6 +59,11 @@ class SimulationCoordinator:
         self.grid.regrow(rng)
         self.steps, self.phase = step, phase
 
+    def reseed(self, seed: int) -> None:
+        """Draw from another random stream from now on."""
+        self._rng.seed(seed)
+        self.used_own_rng = False
+
     def market_facts(self) -> dict[str, Any]:
         """Give what a recording needs to show this run's market and changes. Barter has none."""
         exchange, config = self.executor.exchange, self.config

@@ -51,7 +51,7 @@ class Schedule:
     def described(self) -> list[dict[str, Any]]:
         """Give the changes as a recording stores them, in order of steps."""
         return [
-            {"step": step, "name": change.name or _name_of(change)}
+            {"step": step, "name": change.name or name_of(change)}
             | {"set": dict(change.set), "kinds": self._kinds_touched(change)}
             for step in sorted(self._changes)
             for change in self._changes[step]
@@ -75,7 +75,7 @@ class Schedule:
         return [kind for kind, irrelevant in spared.items() if keys - irrelevant]
 
 
-def _name_of(change: Change) -> str:
+def name_of(change: Change) -> str:
     parts = [_describe_setting(key, value) for key, value in change.set.items()]
     name = ", ".join([*parts, *([_describe_gift(change.give)] if change.give else [])])
     return name[:1].upper() + name[1:]

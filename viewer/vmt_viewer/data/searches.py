@@ -9,6 +9,7 @@ from vmt_recorder.analysis.comparison import first_divergent_step
 from vmt_recorder.analysis.freeze import Finding, find_freezes
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.bookmarks import Marker
+from vmt_recorder.run.lineage import kinship
 from vmt_recorder.run.run import Run
 
 _FULL_SPEED_SECONDS = 1.0
@@ -60,7 +61,9 @@ class Searches:
     def _compare(self, rival: Run) -> None:
         try:
             self.divergence = step = first_divergent_step(self._run, rival, progress=self._pace)
-            self.markers = [] if step is None else [Marker(step, "First difference", alarming=True)]
+            # A fork has its own mark.
+            if step is not None and not kinship(self._run.metadata, rival.metadata):
+                self.markers = [Marker(step, "First difference", alarming=True)]
         except RecordingError as error:
             self.problem = str(error)
         self.compared = True

@@ -9,7 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
+from vmt_assets.themes import Theme
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.pair import Pair
+from vmt_diagrams.summary import summary_of
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.model.columns import FrameColumns
@@ -20,7 +23,7 @@ from vmt_recorder.model.world import names_under
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, trades_until
 from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.histories import Overview
+from vmt_recorder.run.histories import Metrics, Overview
 from vmt_recorder.run.run import Run
 from vmt_viewer.data.details import Details
 from vmt_viewer.data.loader import Loader
@@ -49,7 +52,7 @@ class ViewedRun(Run):
 
     By default a picture waits for all that it shows, so offscreen pictures are complete and
     repeatable. With `background` it shows what has loaded so far, and `loader.work` loads more.
-    A `rival` is shown beside it, and closed with it.
+    A `rival` is shown beside it, and closed with it. The two make a `pair`, and share their looks.
     """
 
     looks: Looks
@@ -57,18 +60,30 @@ class ViewedRun(Run):
     _words: str
 
     def __init__(
-        self, files: RunFiles, *, background: bool = False, rival: RunFiles | None = None
+        self,
+        files: RunFiles,
+        *,
+        background: bool = False,
+        rival: RunFiles | None = None,
+        rival_of: "ViewedRun | None" = None,
     ) -> None:
         super().__init__(files)
+        self._leader = rival_of or self
         self.loader = Loader(background=background)
         self.details = Details(self, background=background)
-        self.rival = None if rival is None else ViewedRun(rival, background=background)
+        self.rival = (
+            None if rival is None else ViewedRun(rival, background=background, rival_of=self)
+        )
         self.searches = Searches(self, self.rival)
         self.damage: str | None = None
         self.growing, self.replaced = is_being_written(files), False
         self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
         self._latest: tuple[int, list[TradeRecord]] | None = None
-        self._choose_looks()
+        self._summary: tuple[Hashable, str] = None, ""
+        self.pair: Pair | None = None
+        if rival_of is None:
+            self._choose_looks()
+            self.compare_again()
 
     @classmethod
     def open(
@@ -107,8 +122,9 @@ class ViewedRun(Run):
         changed = before != (self.last, self.growing, self.debug, self.replaced)
         # A live run's scales are made anew each time that it has doubled, and when it ends.
         doubled = before[0].bit_length() < self.last.bit_length()
-        if changed and (before[0] < 100 or doubled or not self.growing):
-            self._choose_looks()
+        is_due = (before[0] < 100 or doubled) and self.futures is None
+        if changed and (is_due or not self.growing):
+            self._leader._choose_looks()
         if not (changed or self.growing or self.problem):
             return False
         self.details.ask_again()
@@ -126,6 +142,39 @@ class ViewedRun(Run):
     def both(self) -> list["ViewedRun"]:
         """This run, and its rival if it has one."""
         return [self] if self.rival is None else [self, self.rival]
+
+    @property
+    def futures(self) -> Pair | None:
+        """The pair, if its runs are kin."""
+        return self.pair if self.pair and self.pair.is_kin else None
+
+    @property
+    def summary(self) -> str:
+        """What came of the fork, as far as both futures are recorded and loaded."""
+        pair = self.futures
+        assert pair is not None
+        loaded = (kind.of(run).complete for run in self.both for kind in (Overview, Metrics))
+        if (key := (pair.last_step, self.looks, *loaded)) != self._summary[0]:
+            self._summary = key, summary_of(pair, self.looks)
+        return self._summary[1]
+
+    def compare_again(self) -> None:
+        """Take in any repeats that have been saved since."""
+        pair = None if self.rival is None else Pair.of(self, self.rival)
+        for run in self.both:
+            run.pair = pair
+
+    def named_steps(self, theme: Theme) -> list[tuple[int, str, str]]:
+        """The phases and changes of the run, or of both futures, each with its colour."""
+        if self.futures:
+            return self.futures.named_steps(theme)
+        return [(step, name, theme.muted) for step, name in Overview.of(self).named_steps]
+
+    def prefix_of(self, run: "ViewedRun") -> str:
+        """What begins a sentence about one of the runs on show."""
+        if self.rival is None:
+            return ""
+        return f"{self.futures.name_of(run) if self.futures else 'AB'[run is self.rival]}: "
 
     @property
     def problem(self) -> str | None:
@@ -208,8 +257,8 @@ class ViewedRun(Run):
         own += font_notices(self._words, font)
         if self.rival is None:
             return own
-        theirs = self.rival.notices(font, caveats=caveats)
-        return [f"A: {each}" for each in own] + [f"B: {each}" for each in theirs]
+        both = zip(self.both, (own, self.rival.notices(font, caveats=caveats)), strict=True)
+        return [self.prefix_of(run) + each for run, some in both for each in some]
 
     def require_in_place(self, consequence: str) -> None:
         """Raise `RecordingError` if the run's paths no longer lead to the files that are shown."""

@@ -30,6 +30,8 @@ class Lesson:
     scenes: list[Scene]
     narration: Path | None
     seconds: float
+    is_temporary: bool = False
+    """Whether its run was recorded for the occasion."""
 
     def still(self, seconds: float) -> Shot:
         rank = bisect_right(self.scenes, seconds, key=lambda scene: scene.start) - 1
@@ -60,7 +62,7 @@ def open_lesson(
             seconds = max(scenes[-1].end, spoken)
             if seconds > LONGEST_SECONDS:
                 raise ValueError(f"it lasts over {LONGEST_SECONDS:,} seconds; split it in two.")
-        yield Lesson(path, run, scenes, narration, seconds)
+        yield Lesson(path, run, scenes, narration, seconds, script.scenario is not None)
 
 
 def _beside(lesson: Path, name: str) -> Path:

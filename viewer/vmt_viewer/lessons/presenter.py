@@ -12,7 +12,7 @@ from vmt_viewer.state.commands import Command
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.screen import Shell
 
-HINT = "Space goes on, ← goes back, and Esc stops to explore."
+HINT = "Space goes on, ← goes back, W asks “what if?”, and Esc stops to explore."
 _RETURN_HINT = "Exploring. Enter returns to the lesson."
 # Presentation remotes send either the page keys or the arrows.
 _PAGE_KEYS = {"PgDn": 1, "PgUp": -1}
@@ -24,7 +24,7 @@ class Presenter(Player):
 
     def __init__(self, shell: Shell, lesson: Lesson) -> None:
         super().__init__(shell, lesson.run, lesson.scenes[0].view)
-        self._scenes = lesson.scenes
+        self._scenes, self.is_temporary = lesson.scenes, lesson.is_temporary
         self.rank = 0
         self.exploring = False
         self._seconds = 0.0

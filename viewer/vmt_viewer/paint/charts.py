@@ -9,7 +9,7 @@ from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, Text, with_gaps
+from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, Text, pieces_of, with_gaps
 from vmt_recorder.model.values import Floats
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas, Point
 from vmt_viewer.paint.fonts import Face
@@ -148,6 +148,12 @@ class _Frame:
         elif isinstance(mark, Text):
             for x, y in places.tolist():
                 self._words(mark, (x, y - mark.above * canvas.scale))
+        elif isinstance(mark, Area):
+            for outline, click in zip(pieces_of(mark.points), mark.clicks, strict=False):
+                corners = self._places(outline)
+                spot = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
+                canvas.region(spot.inflate(0, canvas.px(12)).clip(rect), click)
+            return
         reach = canvas.px(6)
         clicks = [*mark.clicks] * (len(places) if len(mark.clicks) == 1 else 1)
         for (x, y), click in zip(places.tolist(), clicks, strict=False):

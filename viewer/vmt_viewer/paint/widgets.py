@@ -38,6 +38,13 @@ def pill(canvas: Canvas, rect: Rect, text: str, colour: str, fill: str) -> None:
     canvas.text(text, rect.center, SMALL, colour, bold=True, anchor="center", width=rect.width)
 
 
+def task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> None:
+    """Says how some work in the background is going."""
+    rect = pill_rect(canvas, text, midleft, "midleft").inflate(canvas.unit, canvas.unit)
+    canvas.region(rect, cancel, "Click to cancel")
+    pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
+
+
 def note(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
     """A message in a box, centred at the top or the bottom of `area`."""
     pad, height = canvas.px(12), canvas.line_height(BODY)
@@ -103,7 +110,14 @@ class Column:
     def remark(self, text: str) -> None:
         self.paragraph(text, SMALL, self.canvas.theme.muted)
 
-    def heading(self, text: str, value: str = "", colour: str | None = None) -> None:
+    def heading(
+        self,
+        text: str,
+        value: str = "",
+        colour: str | None = None,
+        *,
+        title_colour: str | None = None,
+    ) -> None:
         """A section's title, with a figure at its right."""
         canvas = self.canvas
         self.row(7)
@@ -115,7 +129,8 @@ class Column:
                 value, row.midright, BODY, colour, bold=True, anchor="midright", width=most
             )
             used = figure.width + canvas.unit
-        canvas.text(text, row.midleft, SMALL, canvas.theme.muted, bold=True, width=row.width - used)
+        ink = title_colour or canvas.theme.muted
+        canvas.text(text, row.midleft, SMALL, ink, bold=True, width=row.width - used)
 
     def button(self, text: str, command: Command) -> None:
         self.row(6)

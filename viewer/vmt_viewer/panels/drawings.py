@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from pygame import Rect
 
-from vmt_diagrams.marks import Area, Card, Chart, Drawing, Remark
+from vmt_diagrams.marks import Area, Card, Chart, Drawing, Remark, on_the_same_scales
+from vmt_diagrams.pair import Pair
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Anchor
 from vmt_viewer.paint.charts import LEGEND_ROW, draw_chart, draw_legend, legend_rows
 from vmt_viewer.paint.widgets import Column
@@ -15,6 +16,7 @@ _SMALL_CHART = 62, 136
 """The least and the greatest height of a small chart with its axis."""
 _WORDS_WIDTH = 250
 _REMARK = 44
+_SHRINKING = 0.85
 
 
 def draw_drawing(column: Column, drawing: Drawing, *, controls: bool, reserve: int = 0) -> None:
@@ -33,6 +35,41 @@ def draw_drawing(column: Column, drawing: Drawing, *, controls: bool, reserve: i
         elif words.text:
             column.row(8)
             column.remark(words.text)
+
+
+def draw_each_future(
+    column: Column, pair: Pair, drawings: Sequence[Drawing | str], reserve: int
+) -> None:
+    """A diagram of one moment for each run, one over the other. Text says why there is none."""
+    canvas, drawn = column.canvas, [each for each in drawings if isinstance(each, Drawing)]
+    charts = on_the_same_scales([drawing.charts[0] for drawing in drawn])
+    legend = [*{mark.label: mark for chart in charts for mark in chart.legend}.values()]
+    small = Column(canvas.magnified(_SHRINKING), column.rect)
+    rows = len(legend_rows(small.canvas, legend, column.rect.width))
+    room = column.room - reserve - rows * small.canvas.px(LEGEND_ROW) - canvas.px(6)
+    height = max(room // 2 - canvas.px(_HEADING), canvas.px(130))
+    for run, drawing in zip(pair.runs, drawings, strict=True):
+        name, colour = pair.name_of(run), pair.colour_of(run, canvas.theme)
+        if isinstance(drawing, str):
+            column.heading(name, title_colour=colour)
+            column.paragraph(drawing)
+            continue
+        chart, cards = charts.pop(0), [each for each in drawing.words if isinstance(each, Card)]
+        reading = f"{chart.title} {chart.reading}" if chart.reading else ""
+        if cards and not chart.far:
+            reading = f"{cards[-1].title}: {cards[-1].reading}"
+        column.heading(name, reading, title_colour=colour)
+        rect = column.take(height)
+        if chart.shape != "wide":
+            rect = rect.inflate(min(height * 5 // 4 - rect.width, 0), 0)
+        draw_chart(small.canvas, rect, chart)
+    small.y = column.y + canvas.px(4)
+    draw_legend(small, legend)
+    column.y = small.y
+    words = (each for drawing in drawn for each in drawing.words if isinstance(each, Remark))
+    for caveat in dict.fromkeys(each.text for each in words if each.caveat):
+        column.row(8)
+        column.remark(caveat)
 
 
 def _stack(column: Column, charts: Sequence[Chart], reserve: int) -> None:

@@ -29,7 +29,7 @@ def draw_header(
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
         canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
         right = at[0] - canvas.width_of(f"Step {run.last_step:,}0", TITLE, bold=True) - gap
-    phase = moment.frame.phase if moment else None
+    phase = moment.frame.phase if moment and run.futures is None else None
     name = canvas.lines(phase.name, canvas.px(170), SMALL, 1) if phase else ()
     badge = pill_rect(canvas, "".join(name), (0, rect.centery)).inflate(canvas.unit, canvas.px(4))
     room = right - gap - (badge.width + gap if name else 0)

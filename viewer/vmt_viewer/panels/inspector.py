@@ -10,6 +10,7 @@ from vmt_assets.palette import mix
 from vmt_diagrams.catalogue.inspector import feature_chart, plotted_feature, utility_chart
 from vmt_diagrams.diagram import Subject
 from vmt_diagrams.features import Feature, features_of
+from vmt_diagrams.pair import Pair
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_preferences
 from vmt_recorder.model.records import OptionRecord
@@ -20,8 +21,9 @@ from vmt_recorder.wording import number, place
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.charts import draw_chart
-from vmt_viewer.paint.widgets import Column
-from vmt_viewer.state.commands import Show
+from vmt_viewer.paint.widgets import Column, pill
+from vmt_viewer.state.actions import ACTIONS
+from vmt_viewer.state.commands import Press, Show
 from vmt_viewer.world.agents import tokens
 
 _MOST_ROWS = 24
@@ -31,6 +33,8 @@ _NO_DECISION = "No decision was recorded for this step."
 def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRecord | None:
     """Returns the option that the pointer is on, for the world to mark."""
     frame, agent_id = subject.frame, subject.agents[0]
+    if subject.futures:
+        _futures(column, subject, subject.futures)
     agent = draw_identity(column, subject)
     if agent is None:
         _utility(column, subject, None)
@@ -41,6 +45,8 @@ def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRe
     _account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
+    if subject.futures:
+        _meanwhile(column, subject, subject.futures)
     _utility(column, subject, account)
     _holdings(column, run, agent)
     _values(column, subject, account, _course(column, subject))
@@ -53,7 +59,8 @@ def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
     if account := run.details.account(subject.frame.step, agent_id):
         column.row(8)
         said = account.why or account.what or _NO_DECISION
-        column.paragraph(f"{run.names.title(agent_id)}: {said}", most=2)
+        life = f" ({subject.futures.name_of(run)})" if subject.futures else ""
+        column.paragraph(f"{run.names.title(agent_id)}{life}: {said}", most=2)
 
 
 def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None:
@@ -79,6 +86,36 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
     _links(column, links)
     column.row(8)
     return agent
+
+
+def _futures(column: Column, subject: Subject, pair: Pair) -> None:
+    """Which of an agent's two lives the words are about. The colours are those of its charts."""
+    canvas, theme = column.canvas, column.canvas.theme
+    column.row(6)
+    row = column.row(26)
+    tab = Rect(row.topleft, (row.width // 2 - canvas.px(2), row.height))
+    for run in pair.runs:
+        colour, is_on = pair.colour_of(run, theme), run is subject.run
+        if not is_on:
+            canvas.region(tab, Press("other_side"), ACTIONS["other_side"].tip)
+        fill = colour if is_on else theme.raised
+        pill(canvas, tab, pair.name_of(run), theme.panel if is_on else colour, fill)
+        tab.right = row.right
+
+
+def _meanwhile(column: Column, subject: Subject, pair: Pair) -> None:
+    """What the agent does at this step in its other life."""
+    other = next(side for side in subject.sides if side.run is not subject.run)
+    agent, step = other.frame.agents.state_of(subject.agents[0]), subject.frame.step
+    if other.frame.step != step:
+        said = f"Step {step:,} is not recorded."
+    elif agent is None:
+        said = absence_of(other.run, step, subject.agents[0]).text
+    else:
+        said = account_seen_in(other.run, other.frame, agent).what or _NO_DECISION
+    top, colour = column.y, pair.colour_of(other.run, column.canvas.theme)
+    column.paragraph(f"{pair.name_of(other.run)}: {said}", SMALL, colour, most=2)
+    column.y = top + 2 * column.canvas.line_height(SMALL)
 
 
 def _name_of(agent: PlaybackAgentState) -> str:
@@ -112,7 +149,9 @@ def _utility(column: Column, subject: Subject, account: Account | None) -> None:
     text, gain, colour = account and account.utility, account and account.gain, None
     if not (text or chart):
         return
-    if gain:
+    if chart and subject.futures:
+        text = chart.reading
+    elif gain:
         text = f"{text}  ({gain})"
         colour = canvas.theme.gain if gain.startswith("+") else canvas.theme.warning
     column.heading("Utility", text or number(None), colour)

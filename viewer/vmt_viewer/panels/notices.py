@@ -47,7 +47,7 @@ def draw_jumps(canvas: Canvas, area: Rect, sides: list[Side]) -> int:
     """Name any gap next to this frame, at the foot of `area`. Returns the height kept for that."""
     if not any(side.run.lacks.lost or side.run.lacks.skipped for side in sides):
         return 0
-    names = ("A: ", "B: ") if sides[1:] else ("",)
+    names = [sides[0].run.prefix_of(side.run) for side in sides]
     jumps = [name + jump for name, jump in zip(names, map(_jump, sides), strict=True) if jump]
     if words := "   ".join(jumps):
         badge = pill_rect(canvas, words, (area.centerx, area.bottom - canvas.px(8)))

@@ -1,6 +1,7 @@
 """The timeline, with its activity strip, phases and markers, and the buttons under it."""
 
 import math
+from dataclasses import replace
 from itertools import islice
 
 from pygame import Rect
@@ -88,8 +89,10 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
 def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub) -> None:
     """Phases, changes, bookmarks and findings, each named in the room that the next leaves."""
     theme = canvas.theme
-    marks = [(step, name, theme.muted) for step, name in Overview.of(run).named_steps]
+    marks = run.named_steps(theme)
     found = sorted(run.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
+    if run.futures:
+        found = [replace(each, name=run.prefix_of(run) + each.name) for each in found]
     for markers, calm in ((found, theme.muted), (run.bookmarks.markers, theme.first)):
         for marker in markers[:_MOST_MARKERS]:
             colour = theme.warning if marker.alarming else calm
@@ -169,4 +172,7 @@ def _tools(canvas: Canvas, row: Rect, view: ViewState) -> int:
     for icon, action in (*tools, *looks):
         icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
         slot.right = slot.left
-    return slot.right - 2 * canvas.unit
+    button = Rect(0, 0, canvas.px(76), row.height - canvas.px(4))
+    button.midright = slot.right - canvas.unit, row.centery
+    text_button(canvas, button, "What if?", Press("what_if"), ACTIONS["what_if"].tip)
+    return button.left - 2 * canvas.unit

@@ -65,6 +65,7 @@ GROUPS = {
         Action("sight", ("6",), "Selected agent’s sight"),
         Action("heat", ("7",), "Heat map: visits, trades"),
         Action("network", ("8",), "Trade network"),
+        Action("differences", ("9",), "Agents that a fork changed"),
     ),
     "Window": (
         Action("overlays", ("O",), "Choose overlays"),
@@ -78,6 +79,12 @@ GROUPS = {
         Action("runs", ("Ctrl+O",), "Open another run"),
         Action("help", ("?", "F1"), "Help"),
         Action("quit", ("Ctrl+Q",), "Quit"),
+    ),
+    "What if": (
+        Action("what_if", ("W",), "Change something, and compare"),
+        Action("repeat", ("Shift+W",), "Repeat both futures"),
+        Action("go_back", ("Z",), "Back to the parent or lesson"),
+        Action("keep", ("K",), "Go on with the fork alone"),
     ),
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}

@@ -1,6 +1,7 @@
 """What a click on some part of the picture asks for."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from vmt_diagrams.marks import Show as Show
 
@@ -46,4 +47,12 @@ class Encode:
     size_by: str | None
 
 
-Command = Press | Show | Scrub | Choose | Encode
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """Go to a row of "what if?" and, with a `direction`, turn it down or up."""
+
+    key: str
+    direction: Literal[-1, 0, 1] = 0
+
+
+Command = Press | Show | Scrub | Choose | Encode | Answer

@@ -21,6 +21,7 @@ OVERLAYS = (
     "visits",
     "trade-map",
     "network",
+    "differences",
 )
 DEFAULT_OVERLAYS = frozenset({"targets", "partners", "homes"})
 

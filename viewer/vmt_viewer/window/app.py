@@ -1,7 +1,6 @@
 """The window: its loop, the screen that it shows, and what is common to all screens."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +15,9 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note, tooltip
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Command, Press, Scrub
+from vmt_viewer.state.commands import Answer, Command, Press, Scrub
 from vmt_viewer.state.view import ViewState
-from vmt_viewer.window import popups
+from vmt_viewer.window import popups, question_box
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
@@ -27,8 +26,7 @@ from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.saving import Saver
 from vmt_viewer.window.screen import Screen
 from vmt_viewer.window.start import StartScreen
-
-FirstView = Callable[[ViewedRun], ViewState]
+from vmt_viewer.window.what_if import FirstView, WhatIf
 
 _FRAME_SECONDS = 1 / 60
 _IDLE_SECONDS = 0.025
@@ -41,6 +39,9 @@ class App:
     def __init__(self, scenarios: ScenarioSource | None = None) -> None:
         self.theme = DARK
         self.screen: Screen | None = None
+        self.lesson: Player | None = None
+        """It waits while a fork of its run is shown."""
+        self.what_if = WhatIf(self)
         self.canvas: Canvas | None = None
         self.popup: str | None = None
         self.prompt: Prompt | None = None
@@ -80,7 +81,8 @@ class App:
         if again := self._held.repeat():
             self._key(again)
         changed = bool(events or again) | self._tend_recording() | self._tend_message(seconds)
-        changed |= self._saver.tend()
+        changed |= self._saver.tend() | self.what_if.tend()
+        seconds = 0 if self.what_if.question else seconds
         if self.screen is not None and (self.screen.tick(seconds) or changed):
             self._paint()
             return True
@@ -91,8 +93,9 @@ class App:
             pygame.display.quit()
         self._stop_waiting()
         self._saver.close()
-        if self.screen is not None:
-            self.screen.close()
+        self.what_if.close()
+        for screen in filter(None, {self.screen, self.lesson}):
+            screen.close()
         if self._recording is not None:
             self._recording.stop()
 
@@ -122,7 +125,7 @@ class App:
 
     def present(self, player: Player) -> None:
         """Show a player that was made elsewhere, such as a lesson's, in its own theme."""
-        self.theme = player.view.theme
+        self.theme, self.lesson = player.view.theme, player
         self._switch(player)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
@@ -132,6 +135,7 @@ class App:
 
         try:
             self.open(RunFiles.open(path), first_view)
+            self._end_lesson()
         except RecordingError as error:
             self.say(str(error))
 
@@ -177,10 +181,15 @@ class App:
             self._awaited[0].close()
             self._awaited = None
 
+    def _end_lesson(self) -> None:
+        if self.lesson is not None and self.lesson is not self.screen:
+            self.lesson.close()
+        self.lesson = None
+
     def _switch(self, screen: Screen) -> None:
-        if self.screen is not None and self.screen is not screen:
+        if self.screen is not None and self.screen not in (screen, self.lesson):
             self.screen.close()
-        self.screen, self.popup, self.canvas = screen, None, None
+        self.screen, self.popup, self.canvas, self.what_if.question = screen, None, None, None
         title = f"{screen.run.path.name} – " if isinstance(screen, Player) else ""
         if self._display is not None:
             pygame.display.set_caption(f"{title}VMT Playback".encode(errors="replace").decode())
@@ -193,8 +202,8 @@ class App:
             self._key(event)
         elif event.type == pygame.TEXTINPUT:
             # The key that opened a prompt also arrives as text, and is no part of the answer.
-            if self.prompt is not None and event.text != self._echo:
-                self.prompt.type(event.text)
+            if (asking := self.prompt or self.what_if.question) and event.text != self._echo:
+                asking.type(event.text)
         elif event.type == pygame.DROPFILE:
             self.open_file(Path(event.file))
         elif event.type == pygame.WINDOWLEAVE:
@@ -204,11 +213,15 @@ class App:
             self._mouse(event, self._pointer or (0, 0))
 
     def _key(self, event: pygame.event.Event) -> None:
-        name, prompt = key_name(event), self.prompt
+        name, prompt, question = key_name(event), self.prompt, self.what_if.question
         action = action_for(name)
-        self._echo = "" if prompt else getattr(event, "unicode", "")
+        self._echo = "" if prompt or question else getattr(event, "unicode", "")
         if prompt is not None and name != "Ctrl+Q":
             self.prompt = None if prompt.press(name) else prompt
+        elif question is not None and name == "Enter":
+            self.what_if.do(question_box.FORK)
+        elif question is not None and name not in ("Esc", "Ctrl+Q"):
+            question_box.press(question, name)
         elif self.popup == "looks" and isinstance(self.screen, Player) and name in MENU_KEYS:
             self.popup = self.popup if self._menu.press(name, self.screen) else None
         elif not (action and self._do_own(action.name)) and self.screen is not None:
@@ -220,20 +233,28 @@ class App:
         pressed = event.type == pygame.MOUSEBUTTONDOWN
         if self.screen is None:
             return
-        if pressed and command is not None and not isinstance(command, Scrub):
+        if pressed and isinstance(command, Answer) and self.what_if.question:
+            question_box.click(self.what_if.question, command)
+        elif pressed and command is not None and not isinstance(command, Scrub):
             if not (isinstance(command, Press) and self._do_own(command.action)):
                 self.screen.do(command)
         elif pressed and self.popup in ("overlays", "looks"):
             self.popup = None
         elif event.type == pygame.MOUSEWHEEL and self.popup == "looks":
             self._menu.scroll(event.y)
-        elif event.type == pygame.MOUSEBUTTONUP or not (self.prompt or self.popup == "help"):
+        elif event.type == pygame.MOUSEBUTTONUP or not self._is_modal:
             self.screen.mouse(event, pointer)
+
+    @property
+    def _is_modal(self) -> bool:
+        return bool(self.prompt or self.what_if.question or self.popup == "help")
 
     def _do_own(self, action: str) -> bool:
         """Do an action if it is the window's, and not the screen's."""
         if action == "deselect" and (self.popup or self.prompt):
             self.popup = self.prompt = None
+        elif self.what_if.do(action):
+            self.popup = None
         elif action in ("help", "overlays", "looks"):
             self.popup = None if self.popup == action else action
         elif action == "theme":
@@ -246,6 +267,7 @@ class App:
             self._display.toggle_full_screen()
         elif action == "runs":
             self._switch(StartScreen(self, self._scenarios))
+            self._end_lesson()
         else:
             self.running &= action != "quit"
             return action == "quit"
@@ -264,13 +286,14 @@ class App:
     def _paint(self) -> None:
         if self.screen is None or self._display is None:
             return
-        modal = self.prompt is not None or self.popup == "help"
+        modal = self._is_modal
         self.canvas = canvas = self.screen.paint(
             self._display.surface, None if modal else self._pointer
         )
         picture = self.screen.picture if isinstance(self.screen, Player) else None
         stage = picture.layout.stage if picture else canvas.rect
         self._saver.paint(canvas, stage)
+        self.what_if.paint(canvas, stage)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
             popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
         elif self.popup == "looks" and picture and isinstance(self.screen, Player):
@@ -279,6 +302,9 @@ class App:
             popups.draw_help(canvas)
         if self.prompt is not None:
             popups.draw_prompt(canvas, self.prompt)
+        if self.what_if.question is not None:
+            canvas.pointer = self._pointer
+            question_box.draw_question(canvas, self.what_if.question)
         waiting = self._awaited is not None or (self._recording and not self._recording_opened)
         message = "Recording: waiting for the first step…" if waiting else self.message
         if message and not modal:

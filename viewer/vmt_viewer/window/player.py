@@ -13,7 +13,6 @@ import pygame
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import next_event, no_event
-from vmt_recorder.run.histories import Overview
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.tabs import panel_for, panel_of, tabs_of
@@ -35,6 +34,9 @@ _NO_RIVAL = "That is for two runs side by side: vmt-playback A --compare B."
 
 class Player:
     """`view` is all that decides the picture; `picture` is the last one drawn."""
+
+    is_temporary = False
+    """Whether its run is deleted when the window closes."""
 
     def __init__(self, shell: Shell, run: ViewedRun, view: ViewState) -> None:
         self.shell, self.run, self.view = shell, run, view
@@ -97,7 +99,7 @@ class Player:
             if not any(each.growing for each in run.both):
                 run.searches.start()
         if not isinstance(self._mouse.grip, Scrub):
-            self.change(clock=self.view.clock.advanced(seconds, run.last, growing=run.growing))
+            self._advance(seconds)
         return changed or self.view != before
 
     def close(self) -> None:
@@ -122,6 +124,13 @@ class Player:
             factor = _ZOOM_STEP**notches * max(self.view.camera.zoom, 1) / viewport.zoom
             camera = viewport.zoomed(factor, fixed or viewport.rect.center)
             self.change(camera=replace(camera, follow=follow))
+
+    def _advance(self, seconds: float) -> None:
+        """Two futures keep in step, so the clock waits for one that is still being recorded."""
+        run = self.run
+        growing = [each for each in (run.both if run.futures else [run]) if each.growing]
+        last = min((run.index_of(each.last_step) for each in growing), default=run.last)
+        self.change(clock=self.view.clock.advanced(seconds, last, growing=bool(growing)))
 
     @property
     def _step(self) -> int:
@@ -251,7 +260,7 @@ class Player:
     def _seek_mark(self, direction: int) -> None:
         run = self.run
         steps = [marker.step for marker in (*run.bookmarks.markers, *run.searches.markers)]
-        steps += [step for step, _ in Overview.of(run).named_steps]
+        steps += [step for step, _, _ in run.named_steps(self.view.theme)]
         now, index_of = self.view.clock.frame, run.index_of
         beyond = [step for step in steps if (index_of(step) - now) * direction > 0]
         if beyond:
@@ -312,6 +321,8 @@ class Player:
         self.change(overlays=self.view.overlays ^ {overlay})
         if overlay == "sight" and overlay in self.view.overlays and not self.view.selection:
             self.shell.say("Select an agent to see how far it sees.")
+        elif overlay == "differences" and self.run.futures is None:
+            self.shell.say("These rings are for a run beside its fork. W makes one.")
 
     def _next_heat_map(self) -> None:
         overlays = self.view.overlays

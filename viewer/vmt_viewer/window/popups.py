@@ -37,7 +37,7 @@ class Prompt:
 
 def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     theme = canvas.theme
-    column = _dialog(canvas, 440, 140)
+    column = dialog(canvas, 440, 140)
     canvas.text(prompt.question, column.row(26).midleft, bold=True, width=column.rect.width)
     column.row(6)
     field = column.row(36)
@@ -61,17 +61,17 @@ def draw_help(canvas: Canvas) -> None:
     ]
     sections.append(("Mouse", list(GESTURES)))
     sections.append(("In a lesson", list(LESSON_KEYS)))
-    page = _dialog(canvas, 930, 580)
+    page = dialog(canvas, 930, 630)
     title = page.row(30)
     canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
     canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
     width = page.rect.width // 3
-    for rank, chosen in enumerate(((0, 1), (2, 5, 6), (3, 4))):
+    for rank, chosen in enumerate(((0, 1), (2, 6, 7), (5, 3, 4))):
         column = Column(canvas, Rect(page.rect.left + rank * width, page.y, width, page.room))
         for heading, rows in (sections[number] for number in chosen):
             column.heading(heading)
             for keys, meaning in rows:
-                row, indent = column.row(22), canvas.px(88)
+                row, indent = column.row(20), canvas.px(88)
                 canvas.text(keys, row.midleft, SMALL, theme.accent, bold=True)
                 canvas.text(meaning, (row.left + indent, row.centery), SMALL, width=width - indent)
 
@@ -97,7 +97,8 @@ def draw_overlay_menu(canvas: Canvas, above: Rect, overlays: frozenset[str]) -> 
         canvas.text(action.keys[0], at, SMALL, theme.muted, anchor="midright")
 
 
-def _dialog(canvas: Canvas, width: int, height: int) -> Column:
+def dialog(canvas: Canvas, width: int, height: int) -> Column:
+    """A box over the dimmed picture. A click beside it is as good as Esc."""
     canvas.tint(canvas.rect, canvas.theme.background, 170)
     canvas.region(canvas.rect, Press("deselect"))
     rect = Rect(0, 0, min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height))

@@ -8,8 +8,9 @@ from pygame import Rect
 from vmt_recorder.errors import RecordingError
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.paint.widgets import pill, pill_rect
+from vmt_viewer.paint.widgets import task_badge
 from vmt_viewer.picture import save_png
+from vmt_viewer.state.commands import Press
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.background import BackgroundExport
 from vmt_viewer.video.film import Clip, Still
@@ -69,13 +70,11 @@ class Saver:
     def paint(self, canvas: Canvas, stage: Rect) -> None:
         if self._export is not None:
             text = f"Exporting video: {self._percent}%  ·  V cancels"
-            rect = pill_rect(canvas, text, (canvas.px(26), stage.top + canvas.px(26)), "midleft")
-            rect.inflate_ip(canvas.unit, canvas.unit)
-            pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
+            task_badge(canvas, text, (canvas.px(26), stage.top + canvas.px(26)), Press("video"))
 
     def close(self) -> None:
         if self._export is not None:
-            self._export.cancel(wait=True)
+            self._export.stop()
 
 
 def _free_name(stem: str, suffix: str) -> Path:

@@ -1,4 +1,7 @@
-"""Two runs side by side on one clock, camera and selection, with the agents that differ ringed."""
+"""Two runs side by side on one clock, camera and selection.
+
+The agents that differ are ringed. After a fork nearly all do, so there the rings are an overlay.
+"""
 
 from dataclasses import dataclass
 
@@ -52,8 +55,9 @@ def draw_worlds(
     """Draw each side's world. `mark` is pointed out in the one that the side panel is about."""
     if len(sides) == 1:
         return [draw_world(canvas, rect, sides[0].run, sides[0].view, mark)]
-    differing, verdict = _differences(sides)
-    world_views = []
+    pair, world_views = sides[0].run.futures, []
+    ringed = pair is None or "differences" in sides[0].view.overlays
+    differing, verdict = _differences(sides, ringed=ringed)
     for number, (side, half) in enumerate(zip(sides, _halves(canvas, rect, sides[0]), strict=True)):
         focused, label = number == side.view.side, canvas.px(_LABEL_HEIGHT)
         world = Rect(half.left, half.top + label, half.width, half.height - label)
@@ -65,9 +69,12 @@ def draw_worlds(
             with canvas.clipped(world):
                 _ring(canvas, world_view, differing)
         above = Rect(ground.left, ground.top - label, ground.width, label)
-        name = f"{'AB'[number]}  {side.run.path.stem}"
-        lit = focused or not side.view.panel
-        _label(canvas, above, name, verdict if number else "", lit=lit, alarm=len(differing) > 0)
+        lit, said = focused or not side.view.panel, verdict if number else ""
+        name, colour = f"{'AB'[number]}  {side.run.path.stem}", None if lit else canvas.theme.muted
+        if pair is not None:
+            name, colour = pair.name_of(side.run), pair.colour_of(side.run, canvas.theme)
+        alarm = bool(said) and len(differing) > 0
+        _label(canvas, above, name, colour, said or _phase(side) * bool(pair), alarm=alarm)
     return world_views
 
 
@@ -82,18 +89,25 @@ def _halves(canvas: Canvas, rect: Rect, side: Side) -> tuple[Rect, Rect]:
             half.width / world.width, (half.height - canvas.px(_LABEL_HEIGHT)) / world.height
         )
 
-    if scale(above) > 1.25 * scale(beside):
+    if scale(above) > (1.1 if side.run.futures else 1.25) * scale(beside):
         return above, above.move(0, rect.height - above.height)
     return beside, beside.move(rect.width - beside.width, 0)
 
 
-def _differences(sides: list[Side]) -> tuple[Ints, str]:
+def _phase(side: Side) -> str:
+    frame = side.run.frame_at(side.view.clock.frame)
+    return frame.phase.name if frame and frame.phase else ""
+
+
+def _differences(sides: list[Side], *, ringed: bool) -> tuple[Ints, str]:
     ours, theirs = (side.run.frame_at(side.view.clock.frame) for side in sides)
     nobody = np.zeros(0, np.int64)
     if ours is None or theirs is None:
         return nobody, "damaged at this step"
     if ours.step != theirs.step:
         return nobody, f"held at step {theirs.step:,}"
+    if not ringed:
+        return nobody, ""
     ids = differing_agents(ours, theirs)
     if not len(ids):
         return ids, "no agent differs"
@@ -118,11 +132,10 @@ def _ring(canvas: Canvas, world_view: WorldView, ids: Ints) -> None:
         canvas.stamp(disc(size, colour, canvas.px(2)), world_view.place(row))
 
 
-def _label(canvas: Canvas, rect: Rect, name: str, verdict: str, *, lit: bool, alarm: bool) -> None:
-    theme = canvas.theme
-    colour = theme.warning if alarm else theme.muted
-    left = canvas.text(
-        verdict, rect.midright, BODY, colour, anchor="midright", width=rect.width
-    ).left
-    room = left - rect.left - canvas.unit
-    canvas.text(name, rect.midleft, BODY, theme.text if lit else theme.muted, bold=True, width=room)
+def _label(
+    canvas: Canvas, rect: Rect, name: str, colour: str | None, verdict: str, *, alarm: bool
+) -> None:
+    ink = canvas.theme.warning if alarm else canvas.theme.muted
+    most = max(rect.width - canvas.width_of(name, bold=True) - canvas.unit, rect.width // 2)
+    left = canvas.text(verdict, rect.midright, BODY, ink, anchor="midright", width=most).left
+    canvas.text(name, rect.midleft, BODY, colour, bold=True, width=left - rect.left - canvas.unit)

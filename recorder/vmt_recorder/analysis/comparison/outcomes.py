@@ -6,6 +6,7 @@ from typing import Any
 from vmt_recorder.model.losses import CAVEATS_KEY, FINISHED_KEY, LOSSES_KEY, MINOR_VERSION_KEY
 from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import tidy
+from vmt_recorder.run.lineage import FORKS_KEY
 from vmt_recorder.run.run import Run
 
 Sides = dict[str, tuple[Any, Any]]
@@ -16,6 +17,7 @@ _INCIDENTAL = (
     "created",
     "companion",
     "recording_level",
+    FORKS_KEY,
     LOSSES_KEY,
     FINISHED_KEY,
     MINOR_VERSION_KEY,

@@ -1,0 +1,148 @@
+"""Who gains and who loses between two runs.
+
+Utility only ranks one agent's bundles. So a gain is a surplus, or what it is worth in a good, or
+else has no size.
+"""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from vmt_diagrams.diagram import NothingToDrawError
+from vmt_diagrams.features import Feature
+from vmt_diagrams.looks import Looks
+from vmt_diagrams.markets.reading import market_of, solved, tastes_of
+from vmt_diagrams.pair import Pair
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.preferences import Preference
+from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_recorder.run.events import frame_if_seen
+from vmt_recorder.run.policy import Policy, auction_day
+from vmt_recorder.wording import amount, counted
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Gains:
+    """How much each of `agents` gains in the second run: `what` that is, in units of `good`.
+
+    Without `sized`, only the signs mean anything. `words` go with a gain and with a loss, and
+    `notes` say how it was worked out and who is left out.
+    """
+
+    agents: AgentColumns
+    values: Floats
+    what: str
+    good: str | None = None
+    sized: bool = True
+    words: tuple[str, str] = ("better off", "worse off")
+    notes: tuple[str, ...] = ()
+
+    def tally(self, rows: Ints | slice = slice(None)) -> str:
+        """Such as "9 of 40 are worse off and 1 better off"."""
+        values = self.values[rows]
+        counts = zip((int((values > 0).sum()), int((values < 0).sum())), self.words, strict=True)
+        (most, usual), (fewest, other) = sorted(counts, key=lambda each: -each[0])
+        if not most:
+            return f"none of {len(values):,} is {self.words[0]} or {self.words[1]}"
+        said = f"{most:,} of {len(values):,} {'is' if most == 1 else 'are'} {usual}"
+        return said + f" and {fewest:,} {other}" * bool(fewest)
+
+
+def gains_between(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameColumns]) -> Gains:
+    """In what the user has chosen to show, or else in welfare. Raises `NothingToDrawError`."""
+    feature, step = looks.measure, frames[0].step
+    if frames[1].step != step:
+        raise NothingToDrawError(f"Only one of the runs holds step {max(step, frames[1].step):,}.")
+    if feature is None:
+        raise NothingToDrawError("The agents have no utility, nor any other number to compare.")
+    if not all(feature.is_among(run.exact_fields(step)) for run in pair.runs):
+        raise NothingToDrawError(
+            f"Without its .vmtplay, a run does not hold {feature.name} at step {step:,}."
+        )
+    before, after, notes = _comparable(pair, feature, *(frame.agents for frame in frames))
+    old, new = feature.numbers(before), feature.numbers(after)
+    values = np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new / 2 - old / 2) * 2
+    gains, goods = Gains(before, values, feature.name, notes=notes), pair.runs[0].world.goods
+    if feature.source != "utility":
+        return replace(gains, words=(f"higher in {feature.name}", f"lower in {feature.name}"))
+    if all(auction_day(run.metadata) for run in pair.runs) and len(goods) == 2:
+        return replace(gains, what="surplus", good=goods[1])
+    return _in_goods(pair, gains, after)
+
+
+def _comparable(
+    pair: Pair, feature: Feature, before: AgentColumns, after: AgentColumns
+) -> tuple[AgentColumns, AgentColumns, tuple[str, ...]]:
+    """The same agents in the same order. Of two born after a fork, one id makes no twins."""
+    everyone, rows = len(np.union1d(before.id, after.id)), after.rows_of(before.id)
+    kept = rows >= 0
+    if pair.is_kin and (start := _start(pair)) is not None:
+        kept &= start.agents.rows_of(before.id) >= 0
+    before, after = before.take(kept), after.take(rows[kept])
+    kept = np.isfinite(feature.numbers(before)) & np.isfinite(feature.numbers(after))
+    causes = {"not in both runs, or born after the fork": everyone - len(kept)}
+    causes[f"with no {feature.name}"] = int((~kept).sum())
+    if feature.source == "utility":
+        alike = _same_tastes(before, after)
+        causes["with other preferences in each run"] = int((kept & ~alike).sum())
+        kept &= alike
+    notes = tuple(f"Left out: {counted(n, 'agent')} {cause}." for cause, n in causes.items() if n)
+    if not kept.any():
+        raise NothingToDrawError(" ".join(["No agent can be compared.", *notes]))
+    return before.take(kept), after.take(kept), notes
+
+
+def _same_tastes(before: AgentColumns, after: AgentColumns) -> Mask:
+    same: Mask = np.array(before.family.tolist(), object) == np.array(after.family.tolist(), object)
+    for name in ("alpha", "beta", "rho"):
+        old, new = (each.parameters.get(name, np.nan) for each in (before, after))
+        same &= np.isclose(old, new, equal_nan=True)
+    return same
+
+
+def _in_goods(pair: Pair, gains: Gains, after: AgentColumns) -> Gains:
+    """The equivalent variation: the extra income at a fixed price that would be as good."""
+    before, goods = gains.agents, pair.runs[0].world.goods
+    tastes = tastes_of(before, goods) if len(goods) == 2 else None
+    if tastes is not None and tastes_of(after, goods) is not None:
+        price, sizes = _price(pair), np.zeros(len(before))
+        for rows, taste in tastes:
+            old, new = (_income(taste, each.utility[rows], price) for each in (before, after))
+            sizes[rows] = np.abs(new - old)
+        if np.isfinite(sizes).all():
+            how = (
+                "A gain is the income that would be worth as much (the equivalent variation), "
+                f"with {amount(1, goods[0])} at {amount(price, goods[1])}."
+            )
+            values, notes = np.sign(gains.values) * sizes, (how, *gains.notes)
+            return replace(gains, values=values, what="real income", good=goods[1], notes=notes)
+    how = "The recording gives no formula for utility, so a gain has no size."
+    return replace(gains, values=np.sign(gains.values), sized=False, notes=(how, *gains.notes))
+
+
+def _income(taste: Preference, utility: Floats, price: float) -> Floats:
+    """The least that buys this utility. Every known family is homothetic, but for `epsilon`."""
+    taste = replace(taste, epsilon=0.0)
+    first = taste.demand(0, np.ones(len(utility)), price)
+    of_one = taste.utility(first, (1 - price * first).clip(0))
+    degree = taste.alpha + taste.beta if taste.family == "cobb_douglas" else 1
+    with np.errstate(all="ignore"):
+        return np.asarray((utility / of_one) ** (1 / degree))
+
+
+@lru_cache(maxsize=2)
+def _start(pair: Pair) -> FrameColumns | None:
+    """The first run's frame at the fork, or else at its start."""
+    base = pair.runs[0]
+    return frame_if_seen(base, base.first_step if pair.fork_step is None else pair.fork_step)
+
+
+@lru_cache(maxsize=2)
+def _price(pair: Pair) -> float:
+    """The competitive price of that frame's holdings; 1 where there is no single one."""
+    market = (start := _start(pair)) and market_of(start, pair.runs[0].world.goods)
+    found = solved(market, Policy()) if market else None
+    return found.price if found and found.high < 1.01 * found.low else 1.0

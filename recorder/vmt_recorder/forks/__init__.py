@@ -1,0 +1,1 @@
+"""Running a recording again with one thing changed, once or with many random streams."""

@@ -1,0 +1,50 @@
+"""The band over two futures: what came of the change, and the ways on from there."""
+
+from pygame import Rect
+
+from vmt_diagrams.pair import Pair
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
+from vmt_viewer.paint.widgets import Column, text_button
+from vmt_viewer.state.actions import ACTIONS
+from vmt_viewer.state.commands import Press
+
+HEIGHT = 68
+_BUTTONS = {
+    "what_if": "Try another",
+    "repeat": "Is it chance?",
+    "go_back": "Go back",
+    "keep": "Keep the fork",
+}
+_BUTTON_SIZE = 104, 26
+_ONE_DRAW = "This is one pair of runs, so some of the difference may be chance."
+
+
+def draw_outcome(canvas: Canvas, rect: Rect, run: ViewedRun, pair: Pair, *, controls: bool) -> None:
+    theme, inside = canvas.theme, rect.inflate(-4 * canvas.unit, 0)
+    canvas.fill(rect, theme.panel)
+    canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
+    canvas.fill(Rect(rect.topleft, (canvas.px(4), rect.height)), theme.accent)
+    if controls:
+        inside.width = _buttons(canvas, inside) - inside.left - 2 * canvas.unit
+    luck = pair.problem or (
+        f"{pair.repeats.verdict} Bands show their range." if pair.repeats else _ONE_DRAW
+    )
+    if any(each.growing for each in run.both):
+        luck = "Still recording, so this is the outcome so far."
+    room = inside.width, inside.height - canvas.line_height(SMALL) - canvas.px(6)
+    block = canvas.block(run.summary, room, (17, BODY, SMALL, 11), bold=True)
+    column = Column(canvas, inside)
+    column.y += max(room[1] - block.height + canvas.px(6), 0) // 2
+    column.paragraph(run.summary, block.size, bold=True, most=2)
+    column.paragraph(luck, SMALL, theme.warning if pair.problem else theme.muted, most=1)
+
+
+def _buttons(canvas: Canvas, area: Rect) -> int:
+    """Two rows of two at the right. Returns their left edge."""
+    (width, height), gap = map(canvas.px, _BUTTON_SIZE), canvas.px(4)
+    left, top = area.right - 2 * width - gap, area.centery - height - gap // 2
+    for rank, (action, words) in enumerate(_BUTTONS.items()):
+        at = left + rank % 2 * (width + gap), top + rank // 2 * (height + gap)
+        text_button(canvas, Rect(at, (width, height)), words, Press(action), ACTIONS[action].tip)
+    return left

@@ -1,0 +1,98 @@
+"""The box in which "what if?" is asked, and what keys and clicks do to it."""
+
+from pygame import Rect
+
+from vmt_assets.palette import mix
+from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_viewer.paint.widgets import text_button
+from vmt_viewer.state.commands import Answer, Press
+from vmt_viewer.state.question import STEP, Question, Row
+from vmt_viewer.window.popups import dialog
+
+FORK = "fork"
+"""The action of its main button."""
+_ROW, _CONTROL_WIDTH, _NOW_WIDTH = 31, 200, 190
+_MOVES = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
+_HINT = "↑ ↓ choose a row. Type a value, or press ← →. Enter plays both futures."
+_GIFT_HINT = "To make a gift, select an agent first."
+
+
+def press(question: Question, key: str) -> None:
+    if key in _MOVES:
+        question.move(_MOVES[key])
+    elif key in ("←", "→"):
+        question.turn(-1 if key == "←" else 1)
+    elif key.endswith("Backspace"):
+        question.type("")
+
+
+def click(question: Question, command: Answer) -> None:
+    question.go_to(command.key)
+    if command.direction:
+        question.turn(command.direction)
+
+
+def draw_question(canvas: Canvas, question: Question) -> None:
+    theme, rows = canvas.theme, question.rows
+    column = dialog(canvas, 800, len(rows) * _ROW + 132)
+    title = column.row(38)
+    canvas.text("What if…?", title.midleft, TITLE, bold=True)
+    if question.takes_gifts and question.agent is None:
+        canvas.text(_GIFT_HINT, title.midright, SMALL, theme.muted, anchor="midright")
+    for row in rows:
+        _row(canvas, column.row(_ROW), row, focused=row.key == question.focus)
+        if row.key == STEP:
+            canvas.fill(column.row(9).inflate(0, 1 - canvas.px(9)), theme.line)
+    column.row(10)
+    foot = column.row(52)
+    go = Rect(0, 0, canvas.px(150), canvas.px(34))
+    go.midright = foot.midright
+    hovered = canvas.region(go, Press(FORK))
+    canvas.box(go, mix(theme.accent, theme.text, 0.2 * hovered))
+    canvas.text("Play both futures", go.center, BODY, theme.panel, bold=True, anchor="center")
+    cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
+    text_button(canvas, cancel, "Cancel", Press("deselect"))
+    lines = canvas.lines(question.problem or _HINT, cancel.left - foot.left - canvas.unit, SMALL, 3)
+    for rank, line in enumerate(lines):
+        y = foot.centery + (rank - (len(lines) - 1) / 2) * canvas.line_height(SMALL)
+        canvas.text(line, (foot.left, y), SMALL, theme.warning if question.problem else theme.muted)
+
+
+def _row(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
+    theme, card = canvas.theme, rect.inflate(2 * canvas.unit, 0)
+    if canvas.region(card, Answer(row.key)) or focused:
+        canvas.box(card, mix(theme.panel, theme.accent, 0.14) if focused else theme.raised)
+    control = Rect(0, 0, canvas.px(_CONTROL_WIDTH), rect.height - canvas.px(6))
+    control.midright = rect.midright
+    at = control.left - canvas.px(12), rect.centery
+    width = canvas.px(_NOW_WIDTH)
+    now = canvas.text(row.now, at, SMALL, theme.muted, anchor="midright", width=width)
+    canvas.text(row.title, rect.midleft, bold=focused, width=now.left - rect.left - canvas.unit)
+    if row.choices:
+        _choices(canvas, control, row)
+    else:
+        _field(canvas, control, row, focused=focused)
+
+
+def _choices(canvas: Canvas, rect: Rect, row: Row) -> None:
+    theme, half = canvas.theme, Rect(rect.topleft, (rect.width // 2 - canvas.px(2), rect.height))
+    for answer, choice in zip((Answer(row.key, -1), Answer(row.key, 1)), row.choices, strict=True):
+        text_button(canvas, half, choice, answer)
+        if choice == row.text:
+            canvas.box(half, theme.accent)
+            style = SMALL, theme.panel
+            canvas.text(choice, half.center, *style, bold=True, anchor="center", width=half.width)
+        half.right = rect.right
+
+
+def _field(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
+    theme, less = canvas.theme, Rect(rect.topleft, (canvas.px(32), rect.height))
+    text_button(canvas, less, "−", Answer(row.key, -1))
+    text_button(canvas, less.move(rect.width - less.width, 0), "+", Answer(row.key, 1))
+    field = rect.inflate(-2 * less.width - canvas.unit, 0)
+    canvas.box(field, theme.background, edge=theme.accent if focused else theme.line)
+    typed = canvas.text(row.text, field.center, bold=True, anchor="center", width=field.width)
+    if focused:
+        caret = Rect(typed.right + 1, field.top + canvas.px(4), canvas.px(2), 0)
+        caret.height = field.height - canvas.px(8)
+        canvas.fill(caret, theme.accent)

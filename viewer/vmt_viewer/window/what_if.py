@@ -1,0 +1,238 @@
+"""Forking from the window: the question, the work in the background, and the ways on from there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from pygame import Rect
+
+from vmt_recorder.child_process import ChildProcess
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.forks.background import ForkOrder, RepeatOrder, ready_process
+from vmt_recorder.forks.plan import Plan, plan_that_made
+from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.run import Run
+from vmt_recorder.settings import Settings
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.widgets import task_badge
+from vmt_viewer.state.clock import Clock
+from vmt_viewer.state.commands import Press
+from vmt_viewer.state.question import Question
+from vmt_viewer.state.view import FIRST_TAB, ViewState
+from vmt_viewer.window.player import Player
+from vmt_viewer.window.screen import Screen
+
+REPEATS = 10
+_NO_FORK = "That is for a run beside its fork. W makes one."
+
+FirstView = Callable[[ViewedRun], ViewState]
+
+
+class Window(Protocol):
+    screen: Screen | None
+    lesson: Player | None
+
+    def say(self, message: str) -> None: ...
+    def present(self, player: Player) -> None: ...
+    def open(self, run: RunFiles, first_view: FirstView, rival: RunFiles | None = None) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class _Task:
+    """Work that a player waits for: a fork of `parent` or, with none, repeats."""
+
+    process: ChildProcess
+    player: Player
+    plan: Plan
+    parent: ViewedRun | None = None
+
+
+class WhatIf:
+    """Every fork that gets past its step is a run on the disk, and none is ever deleted."""
+
+    def __init__(self, window: Window) -> None:
+        self.question: Question | None = None
+        self._window = window
+        self._answer: tuple[str, str] | None = None
+        self._task: _Task | None = None
+        self._ready: ChildProcess | None = None
+        self._unfinished: list[ChildProcess] = []
+        self._progress: object = None
+
+    def do(self, action: str) -> bool:
+        """Do an action if it is one of these."""
+        if action == "deselect":
+            return self._cancel()
+        actions = {"what_if": self._ask, "fork": self._fork, "repeat": self._repeat}
+        actions |= {"go_back": self._go_back, "keep": self._keep}
+        if action in actions and isinstance(player := self._window.screen, Player):
+            try:
+                actions[action](player)
+            except RecordingError as error:
+                self._window.say(str(error))
+        return action in actions
+
+    def tend(self) -> bool:
+        """Take note of how the work is going. True if there is news to draw."""
+        task, before = self._task, self._progress
+        if task is not None and task.player is not self._window.screen:
+            self._cancel()
+        elif task is not None:
+            self._follow(task)
+        for process in [each for each in self._unfinished if each.finished]:
+            self._unfinished.remove(process)
+            if error := process.news.get("error"):
+                self._window.say(error)
+        self._progress = self._task and self._words(self._task), len(self._unfinished)
+        return self._progress != before
+
+    def paint(self, canvas: Canvas, stage: Rect) -> None:
+        if self._task is not None:
+            at = canvas.px(26), stage.top + canvas.px(58)
+            task_badge(canvas, self._words(self._task), at, Press("deselect"))
+
+    def close(self) -> None:
+        self._cancel()
+        processes = [*self._unfinished, *filter(None, [self._ready])]
+        for process in processes:
+            process.cancel()
+        for process in processes:
+            process.wait()
+
+    def _ask(self, player: Player) -> None:
+        self._cancel()
+        run, view, pair = player.run, player.view, player.run.futures
+        if pair is not None:
+            runs, at = [*zip(pair.names, pair.runs, strict=True)], pair.fork_step or 0
+        else:
+            shown = run.both[min(view.side, len(run.both) - 1)]
+            runs, at = [(shown.name, shown)], run.step_at(view.clock.frame)
+            # Nothing comes after the last step.
+            at = at if at < shown.last_step else shown.step_at(shown.last // 2)
+        self.question = Question(runs, at, view.agent, self._answer if pair else None)
+        self._ready = self._ready or ready_process()
+
+    def _fork(self, player: Player) -> None:
+        if (question := self.question) is None or (plan := question.plan()) is None:
+            return
+        self.question, self._answer = None, question.answer
+        parent = _viewed(player, question.run)
+        parent.require_in_place("It cannot be forked.")
+        lesson, folder = self._window.lesson, plan.parent.parent
+        if lesson and lesson.is_temporary and lesson.run.path == parent.path:
+            folder = Settings.from_environment().playback_folder.absolute()
+        player.change(clock=player.view.clock.paused())
+        self._task = _Task(self._ordered(ForkOrder(plan, folder)), player, plan, parent)
+
+    def _repeat(self, player: Player) -> None:
+        pair = player.run.futures
+        if pair is None or not pair.is_direct:
+            raise RecordingError(_NO_FORK)
+        if any(each.growing for each in player.run.both):
+            raise RecordingError("The fork is still being recorded. Ask again when that has ended.")
+        for each in player.run.both:
+            each.require_in_place("It cannot be repeated.")
+        self._cancel()
+        plan = plan_that_made(*pair.runs)
+        self._task = _Task(
+            self._ordered(RepeatOrder(plan, pair.runs[1].path, REPEATS)), player, plan
+        )
+
+    def _go_back(self, player: Player) -> None:
+        lesson = self._window.lesson
+        if lesson is not None and lesson is not player:
+            self._window.present(lesson)
+        else:
+            self._play_alone(player, 0)
+
+    def _keep(self, player: Player) -> None:
+        path = self._play_alone(player, 1)
+        back = " Z goes back to the lesson." * (self._window.lesson is not None)
+        self._window.say(f"The fork is a run of its own: {path}. W forks it again.{back}")
+
+    def _play_alone(self, player: Player, side: int) -> Path:
+        if (pair := player.run.futures) is None:
+            raise RecordingError(_NO_FORK)
+        view, step = player.view, player.run.step_at(player.view.clock.frame)
+        panel = FIRST_TAB if view.panel == "winners" else view.panel
+
+        def first_view(run: ViewedRun) -> ViewState:
+            clock = Clock(run.index_of(step), speed=view.clock.speed)
+            return replace(view, clock=clock, panel=panel, side=0, scroll=0)
+
+        self._window.open(_opened_again(_viewed(player, pair.runs[side])), first_view)
+        return pair.runs[side].path
+
+    def _ordered(self, order: ForkOrder | RepeatOrder) -> ChildProcess:
+        process, self._ready = self._ready or ready_process(), None
+        process.order(order)
+        return process
+
+    def _cancel(self) -> bool:
+        """True if there was a question or a task to give up."""
+        question, task, self.question, self._task = self.question, self._task, None, None
+        if task is not None:
+            task.process.cancel()
+            self._unfinished.append(task.process)
+        return bool(question or task)
+
+    def _follow(self, task: _Task) -> None:
+        finished, news = task.process.finished, task.process.news
+        try:
+            if task.parent is None and finished:
+                task.player.run.compare_again()
+            elif task.parent is not None and news.get("done", 0) > task.plan.at:
+                finished = self._show(task, task.parent) or finished
+        except RecordingError as error:
+            self._window.say(str(error))
+            finished = True
+        if finished:
+            self._task = None
+            self._unfinished.append(task.process)
+
+    def _show(self, task: _Task, parent: ViewedRun) -> bool:
+        """Play both futures, once the fork's file holds a step of its own."""
+        news, view = task.process.news, task.player.view
+        fork = RunFiles.open(news["path"])
+        try:
+            if not Run(fork).has_begun or Run(fork).last_step <= task.plan.at:
+                fork.close()
+                return False
+            files = _opened_again(parent)
+        except RecordingError:
+            fork.close()
+            raise
+
+        def first_view(run: ViewedRun) -> ViewState:
+            clock = Clock(run.index_of(task.plan.at), True, view.clock.speed).shifted(0)
+            panel = view.panel or FIRST_TAB
+            return replace(view, clock=clock, panel=panel, controls=True, caption=None, side=1)
+
+        self._window.open(files, first_view, fork)
+        if "elsewhere" in news:
+            self._window.say(
+                f"{news['elsewhere']} The fork is in a temporary folder: {news['path']}"
+            )
+        elif self._window.lesson is not None:
+            self._window.say("Z goes back to the lesson.")
+        return True
+
+    def _words(self, task: _Task) -> str:
+        done, plan = task.process.news.get("done", 0), task.plan
+        if task.parent is None:
+            return f"Repeating both futures: {done} of {2 * REPEATS}  ·  Esc cancels"
+        percent = min(100 * done // (plan.at + 1), 100)
+        return f"On the way to step {plan.at:,}: {percent}%  ·  Esc cancels"
+
+
+def _viewed(player: Player, run: Run) -> ViewedRun:
+    return next(each for each in player.run.both if each is run)
+
+
+def _opened_again(run: ViewedRun) -> RunFiles:
+    """For another screen, since each closes its own files."""
+    run.require_in_place("It cannot be shown.")
+    debug = run.debug if run.has_playback else None
+    return RunFiles.open(run.path, None if debug is None else debug.filepath)
