@@ -13,6 +13,7 @@ NAMES = (
     "growth",
     "drawing",
     "video",
+    "what_if",
     "sweep_scaling",
 )
 

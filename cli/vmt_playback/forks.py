@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,6 +36,7 @@ def fork(
     factory: Callable[[], Any] | None = None,
     change: Callable[[Any], object] | None = None,
     adapter: Callable[[Any], HostAdapter] | None = None,
+    metrics: Mapping[str, Callable[[Any], float]] | None = None,
     name: str | None = None,
     repeats: int | None = None,
     reseed: Callable[[Any, int], object] | None = None,
@@ -46,7 +47,8 @@ def fork(
 
     `set` and `give` are those of a scenario's change. Any other simulation needs a `factory`, as
     replay does, and a `change` that is called with it; for `repeats`, also `reseed(simulation,
-    seed)`. Raises `RecordingError`, also if the way to the fork drifts from the run.
+    seed)`. `metrics` are those that were registered on the run, whose functions no file holds.
+    Raises `RecordingError`, also if the way to the fork drifts from the run.
     """
     if factory is None and (adapter or reseed):
         raise RecordingError("adapter= and reseed= are for a simulation that factory= builds.")
@@ -60,6 +62,7 @@ def fork(
             change=change,
             name=name,
         )
+    plan = replace(plan, metrics=dict(metrics or {}))
     if repeats is not None:
         check_repeats(plan, repeats, executor)
     path = record_fork(plan, destination_of(plan, stem, mode))

@@ -1,7 +1,7 @@
 """What a fork is to do: which run it leaves, after which step, and with what change."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ class Simulator:
 class Plan:
     """The fork is built by `changed`, and has `change` done to it after step `at`.
 
-    `about` is what it adds to its metadata.
+    `about` is what it adds to its metadata, and `metrics` are registered on it.
     """
 
     parent: Path
@@ -45,6 +45,7 @@ class Plan:
     changed: Simulator
     change: Callable[[Any], object] | None
     about: Mapping[str, Any]
+    metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
 
 
 def plan_fork(

@@ -85,6 +85,8 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
         future.simulation, lambda _: destination, plan.changed.adapter, about=plan.about
     )
     try:
+        for name, metric in plan.metrics.items():
+            observer.register_metric(name, metric)
         _check_the_way(plan, observer, take_step)
         if plan.change is not None:
             plan.change(future.simulation)

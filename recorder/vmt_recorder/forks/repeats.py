@@ -5,6 +5,7 @@ import random
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,7 @@ def check_repeats(plan: Plan, count: object, executor: Executor | None = None) -
     except (pickle.PicklingError, AttributeError, TypeError):
         raise RecordingError(
             "Repeats run in other processes, which cannot load a lambda or a nested function. "
-            "Define factory, change and reseed at the top level of a file, or pass an executor=."
+            "Define the functions at the top level of a file, or pass an executor=."
         ) from None
 
 
@@ -73,10 +74,9 @@ def repeat(
 def _job(plan: Plan, side: int, seed: int, steps: Ints) -> Job:
     simulator, change = ((plan.as_it_was, None), (plan.changed, plan.change))[side]
     one = _Repeat(simulator, change, plan.at, plan.last_step)
-    level, measure = RecordingLevel.SUMMARY, partial(_measure, steps)
-    return Job(
-        seed, {"future": side}, one.build, one.drive, level, simulator.adapter, measure=measure
-    )
+    job = Job(seed, {"future": side}, one.build, one.drive, RecordingLevel.SUMMARY)
+    measure = partial(_measure, steps)
+    return replace(job, adapter=simulator.adapter, metrics=plan.metrics, measure=measure)
 
 
 class _Repeat:

@@ -54,7 +54,7 @@ class Schedule:
             {"step": step, "name": change.name or name_of(change)}
             | {"set": dict(change.set), "kinds": self._kinds_touched(change)}
             for step in sorted(self._changes)
-            for change in self._changes[step]
+            for change in _taking_effect(self._changes[step])
         ]
 
     def _settings_until(self, step: int) -> Sequence[Settings]:
@@ -73,6 +73,12 @@ class Schedule:
                 for group in scenario.groups
             }
         return [kind for kind, irrelevant in spared.items() if keys - irrelevant]
+
+
+def _taking_effect(changes: Sequence[Change]) -> list[Change]:
+    """Those of one step, but for any whose every setting a later one replaces."""
+    latest = {key: change for change in changes for key in change.set}
+    return [c for c in changes if c.give or any(latest[key] is c for key in c.set)]
 
 
 def name_of(change: Change) -> str:

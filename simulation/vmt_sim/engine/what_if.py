@@ -57,7 +57,8 @@ def forked(
 
     Raises `ScenarioError`.
     """
-    added = [{"set": dict(settings)}] * bool(settings) + [{"give": gift} for gift in gifts]
+    added: list[dict[str, Any]] = [{"set": dict(settings)}] if settings else []
+    added += [{"give": gift} for gift in gifts]
     data = scenario.to_dict() | {"steps": max(scenario.steps, last_step)}
     data["changes"] = [*data.get("changes", ()), *(each | {"step": at + 1} for each in added)]
     try:
@@ -92,8 +93,7 @@ def _every_offer(scenario: Scenario) -> list[Offer]:
     price = (statistics.median([*auction.values, *auction.costs]) or 1) if auction else 1
     notch = 10.0 ** round(math.log10(price) - 1)
     usual = round(price / notch) * notch
-    sight = [Offer("sight", "How far agents see", 1, 0, 100)]
-    return [
+    every = [
         Offer("tax", f"Tax on {good}, in {money} a unit (below 0, a subsidy)", notch),
         Offer("price_ceiling", f"Ceiling on the price of {good}", notch, 0, start=usual),
         Offer("price_floor", f"Floor under the price of {good}", notch, 0, start=usual),
@@ -104,6 +104,8 @@ def _every_offer(scenario: Scenario) -> list[Offer]:
         Offer("quota", "Quota: the most that all may collect in a step", 1, 0, start=1),
         Offer("density", "How thickly goods can grow, from 0 to 1", 0.05, 0, 1),
         Offer("regrowth", "How fast they grow back, from 0 to 1", 0.01, 0, 1),
-        *sight * any(group.sight is None for group in scenario.groups),
+        Offer("sight", "How far agents see", 1, 0, 100),
         Offer("trade_limit", "The most units a side in one swap", 1, 1, 20),
     ]
+    own_sight = all(group.sight is not None for group in scenario.groups)
+    return [each for each in every if not (own_sight and each.key == "sight")]

@@ -144,6 +144,11 @@ class ViewedRun(Run):
         return [self] if self.rival is None else [self, self.rival]
 
     @property
+    def other(self) -> "ViewedRun":
+        """The other run of its pair."""
+        return self.rival or self._leader
+
+    @property
     def futures(self) -> Pair | None:
         """The pair, if its runs are kin."""
         return self.pair if self.pair and self.pair.is_kin else None

@@ -118,13 +118,13 @@ class Column:
         *,
         title_colour: str | None = None,
     ) -> None:
-        """A section's title, with a figure at its right."""
+        """A section's title, with a figure at its right. A title in colour is given more room."""
         canvas = self.canvas
         self.row(7)
         row = self.row(22)
         used = 0
         if value:
-            most = row.width * 4 // 5
+            most = row.width * (3 if title_colour else 4) // 5
             figure = canvas.text(
                 value, row.midright, BODY, colour, bold=True, anchor="midright", width=most
             )

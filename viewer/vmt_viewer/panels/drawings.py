@@ -47,7 +47,7 @@ def draw_each_future(
     small = Column(canvas.magnified(_SHRINKING), column.rect)
     rows = len(legend_rows(small.canvas, legend, column.rect.width))
     room = column.room - reserve - rows * small.canvas.px(LEGEND_ROW) - canvas.px(6)
-    height = max(room // 2 - canvas.px(_HEADING), canvas.px(130))
+    height = max(room // 2 - canvas.px(_HEADING), canvas.px(100))
     for run, drawing in zip(pair.runs, drawings, strict=True):
         name, colour = pair.name_of(run), pair.colour_of(run, canvas.theme)
         if isinstance(drawing, str):
@@ -60,7 +60,10 @@ def draw_each_future(
             reading = f"{cards[-1].title}: {cards[-1].reading}"
         column.heading(name, reading, title_colour=colour)
         rect = column.take(height)
-        if chart.shape != "wide":
+        if chart.shape == "wide":
+            # The room that it keeps for the names of phases is not needed here.
+            rect.union_ip(rect.move(0, -canvas.px(16)))
+        else:
             rect = rect.inflate(min(height * 5 // 4 - rect.width, 0), 0)
         draw_chart(small.canvas, rect, chart)
     small.y = column.y + canvas.px(4)

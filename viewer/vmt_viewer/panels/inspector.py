@@ -46,7 +46,7 @@ def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRe
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
     if subject.futures:
-        _meanwhile(column, subject, subject.futures)
+        _meanwhile(column, run.other, subject, subject.futures)
     _utility(column, subject, account)
     _holdings(column, run, agent)
     _values(column, subject, account, _course(column, subject))
@@ -103,18 +103,18 @@ def _futures(column: Column, subject: Subject, pair: Pair) -> None:
         tab.right = row.right
 
 
-def _meanwhile(column: Column, subject: Subject, pair: Pair) -> None:
+def _meanwhile(column: Column, other: ViewedRun, subject: Subject, pair: Pair) -> None:
     """What the agent does at this step in its other life."""
-    other = next(side for side in subject.sides if side.run is not subject.run)
-    agent, step = other.frame.agents.state_of(subject.agents[0]), subject.frame.step
-    if other.frame.step != step:
+    frame, agent_id, step = subject.other_frame, subject.agents[0], subject.frame.step
+    if frame is None or frame.step != step:
         said = f"Step {step:,} is not recorded."
-    elif agent is None:
-        said = absence_of(other.run, step, subject.agents[0]).text
+    elif (agent := frame.agents.state_of(agent_id)) is None:
+        said = absence_of(other, step, agent_id).text
     else:
-        said = account_seen_in(other.run, other.frame, agent).what or _NO_DECISION
-    top, colour = column.y, pair.colour_of(other.run, column.canvas.theme)
-    column.paragraph(f"{pair.name_of(other.run)}: {said}", SMALL, colour, most=2)
+        account = other.details.account(step, agent_id) or account_seen_in(other, frame, agent)
+        said = account.what or _NO_DECISION
+    top, colour = column.y, pair.colour_of(other, column.canvas.theme)
+    column.paragraph(f"{pair.name_of(other)}: {said}", SMALL, colour, most=2)
     column.y = top + 2 * column.canvas.line_height(SMALL)
 
 

@@ -56,8 +56,12 @@ class Question:
         self._is_typing = False
 
     @property
+    def run_name(self) -> str:
+        return self._texts[RUN]
+
+    @property
     def run(self) -> Run:
-        return self._runs[self._texts[RUN]]
+        return self._runs[self.run_name]
 
     @property
     def at(self) -> int | None:
@@ -71,7 +75,7 @@ class Question:
     @property
     def rows(self) -> list[Row]:
         first, last = self.run.first_step, self.run.last_step - 1
-        rows = [Row(RUN, "Starting from", "", self._texts[RUN], tuple(self._runs))]
+        rows = [Row(RUN, "Starting from", "", self.run_name, tuple(self._runs))]
         rows = rows if len(self._runs) > 1 else []
         rows.append(Row(STEP, "After step", f"{first:,} to {last:,}", self._texts[STEP]))
         return rows + [
@@ -150,7 +154,7 @@ def _now(offer: Offer) -> str:
     if offer.key.startswith(_GIFT):
         return ""
     later = f"; {_shown(offer.later[1])} from step {offer.later[0]:,}" if offer.later else ""
-    return f"is {_shown(offer.value)}{later}"
+    return _shown(offer.value) + later
 
 
 def _shown(value: float | bool | None) -> str:

@@ -34,7 +34,7 @@ def click(question: Question, command: Answer) -> None:
 
 def draw_question(canvas: Canvas, question: Question) -> None:
     theme, rows = canvas.theme, question.rows
-    column = dialog(canvas, 800, len(rows) * _ROW + 132)
+    column = dialog(canvas, 800, len(rows) * _ROW + 153)
     title = column.row(38)
     canvas.text("What if…?", title.midleft, TITLE, bold=True)
     if question.takes_gifts and question.agent is None:
@@ -42,7 +42,7 @@ def draw_question(canvas: Canvas, question: Question) -> None:
     for row in rows:
         _row(canvas, column.row(_ROW), row, focused=row.key == question.focus)
         if row.key == STEP:
-            canvas.fill(column.row(9).inflate(0, 1 - canvas.px(9)), theme.line)
+            _headings(canvas, column.row(30), question.run_name)
     column.row(10)
     foot = column.row(52)
     go = Rect(0, 0, canvas.px(150), canvas.px(34))
@@ -56,6 +56,16 @@ def draw_question(canvas: Canvas, question: Question) -> None:
     for rank, line in enumerate(lines):
         y = foot.centery + (rank - (len(lines) - 1) / 2) * canvas.line_height(SMALL)
         canvas.text(line, (foot.left, y), SMALL, theme.warning if question.problem else theme.muted)
+
+
+def _headings(canvas: Canvas, rect: Rect, run_name: str) -> None:
+    theme, y = canvas.theme, rect.bottom - canvas.px(11)
+    canvas.fill(Rect(rect.left, rect.top + canvas.px(5), rect.width, 1), theme.line)
+    at = rect.right - canvas.px(_CONTROL_WIDTH + 12), y
+    room = at[0] - rect.left
+    canvas.text(run_name, at, SMALL, theme.first, bold=True, anchor="midright", width=room)
+    at = rect.right - canvas.px(_CONTROL_WIDTH) // 2, y
+    canvas.text("From then on", at, SMALL, theme.accent, bold=True, anchor="center")
 
 
 def _row(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
@@ -87,8 +97,10 @@ def _choices(canvas: Canvas, rect: Rect, row: Row) -> None:
 
 def _field(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
     theme, less = canvas.theme, Rect(rect.topleft, (canvas.px(32), rect.height))
-    text_button(canvas, less, "−", Answer(row.key, -1))
-    text_button(canvas, less.move(rect.width - less.width, 0), "+", Answer(row.key, 1))
+    text_button(canvas, less, "", Answer(row.key, -1))
+    text_button(canvas, more := less.move(rect.width - less.width, 0), "", Answer(row.key, 1))
+    for button, icon in ((less, "icon-minus"), (more, "icon-plus")):
+        canvas.icon(icon, button.center, 15, theme.text)
     field = rect.inflate(-2 * less.width - canvas.unit, 0)
     canvas.box(field, theme.background, edge=theme.accent if focused else theme.line)
     typed = canvas.text(row.text, field.center, bold=True, anchor="center", width=field.width)

@@ -12,6 +12,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.background import ForkOrder, RepeatOrder, ready_process
 from vmt_recorder.forks.plan import Plan, plan_that_made
 from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.lineage import AS_IT_WAS
 from vmt_recorder.run.run import Run
 from vmt_recorder.settings import Settings
 from vmt_viewer.data.viewed_run import ViewedRun
@@ -108,7 +109,7 @@ class WhatIf:
             runs, at = [*zip(pair.names, pair.runs, strict=True)], pair.fork_step or 0
         else:
             shown = run.both[min(view.side, len(run.both) - 1)]
-            runs, at = [(shown.name, shown)], run.step_at(view.clock.frame)
+            runs, at = [(AS_IT_WAS, shown)], run.step_at(view.clock.frame)
             # Nothing comes after the last step.
             at = at if at < shown.last_step else shown.step_at(shown.last // 2)
         self.question = Question(runs, at, view.agent, self._answer if pair else None)
