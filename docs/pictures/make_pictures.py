@@ -1,4 +1,4 @@
-"""Record two scenarios and Mesa's examples, and draw the manual's pictures from them."""
+"""Record some scenarios and Mesa's examples, and draw the manual's pictures from them."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +8,7 @@ import pygame
 from tests.hosts.mesa_models import record_example
 from vmt_assets.themes import LIGHT
 from vmt_cli.recording import destination_for, record_to
+from vmt_playback import fork
 from vmt_sim import load_scenario
 from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
@@ -68,6 +69,15 @@ def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
     return surface
 
 
+def a_quota_in_time(folder: Path) -> pygame.Surface:
+    surface, loaded = new_surface((1600, 1000)), load_scenario("commons")
+    record_to(loaded, destination_for(loaded, folder / "commons"))
+    fork(folder / "commons", folder / "quota", at=30, set={"quota": 2}, repeats=10)
+    with ViewedRun.open(folder / "commons", compare=folder / "quota") as run:
+        draw(surface, run, ViewState().at(230))
+    return surface
+
+
 def sheet_of_examples(folder: Path) -> pygame.Surface:
     width, height = TILE
     sheet = new_surface((2 * width, len(EXAMPLES) // 2 * height))
@@ -81,6 +91,7 @@ def sheet_of_examples(folder: Path) -> pygame.Surface:
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         pictures = {name: picture_of(*how, Path(folder)) for name, how in PICTURES.items()}
+        pictures["what-if.png"] = a_quota_in_time(Path(folder))
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

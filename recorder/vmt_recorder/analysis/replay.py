@@ -1,7 +1,8 @@
 """A live simulation at any step of a recording, rebuilt by running it again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +11,7 @@ from vmt_recorder.analysis.comparison.walks import (
     of_the_world,
     series_by_step,
     series_differences,
+    side_by_side,
     summary_differences,
 )
 from vmt_recorder.capture.observer import host_of
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 
 Factory = Callable[[], Any]
 """Builds the simulation afresh. Returns it, or a tuple of it and a function that takes one step."""
+
+Recorded = FrameColumns | StepSummary
 
 # The last digit of a power differs between platforms.
 _ROUNDING = 1e-9
@@ -85,10 +89,10 @@ class SimulationReplay:
                     "Build it as it was before its first step."
                 )
             first = self.step + (not self._fresh)
-            for recorded in (run.frames if run.has_agents else run.step_summaries)(first, step):
+            for recorded, series in _recorded(run, first, step):
                 self._advance_to(recorded.step)
                 if recorded.step not in run.unseen:
-                    self._check(run, recorded)
+                    self._check(run, recorded, series)
             self._advance_to(step)
             self._note_unchecked(run)
         self._fresh = False
@@ -125,15 +129,17 @@ class SimulationReplay:
             capture.transfers = reader.transfers(self.step)
             capture.before, capture.unedited = before, None if before is last else last
 
-    def _check(self, run: Run, recorded: FrameColumns | StepSummary) -> None:
-        if differences := list(islice(self._differences(run, recorded), _MOST_SHOWN)):
+    def _check(self, run: Run, recorded: Recorded, series: Mapping[str, float]) -> None:
+        if differences := list(islice(self._differences(run, recorded, series), _MOST_SHOWN)):
             self._drifted = True
             lines = [f"The replay of {run.path} drifts from it at step {recorded.step:,}:"]
             lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
             cause = self._likely_cause(run, recorded.step)
             raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
 
-    def _differences(self, run: Run, recorded: FrameColumns | StepSummary) -> Iterator[Difference]:
+    def _differences(
+        self, run: Run, recorded: Recorded, series: Mapping[str, float]
+    ) -> Iterator[Difference]:
         live = Steps([self._capture])
         if isinstance(recorded, StepSummary):
             summary = StepSummary(**{name: each[0] for name, each in live.summaries.items()})
@@ -141,13 +147,12 @@ class SimulationReplay:
         else:
             exact = run.exact_fields(recorded.step)
             found = frame_differences(recorded, live.only_frame(), _ROUNDING, exact)
-        if recorded.step > run.first_step:
+        if series and recorded.step > run.first_step:
             names = names_under(run.metadata, "series")
-            for step, stored in series_by_step(run, names, recorded.step, recorded.step):
-                measured = {name: self._series[name] for name in names if name in self._series}
-                found = chain(
-                    found, series_differences(step, stored, measured, tolerance=_ROUNDING)
-                )
+            measured = {name: self._series[name] for name in names if name in self._series}
+            found = chain(
+                found, series_differences(recorded.step, series, measured, tolerance=_ROUNDING)
+            )
         found = filter(comparable(run.metadata, self._described), found)
         # A recording does not know what led to its first frame, or to one after a lost step.
         unexplained = recorded.step == run.first_step or recorded.step in run.unexplained
@@ -165,6 +170,16 @@ class SimulationReplay:
         if then != now:
             return f"It was recorded by engine version {then}, and this is {now}. Use that version."
         return "The code, its random stream or an edit between steps differs from the recorded run."
+
+
+def _recorded(run: Run, first: int, last: int) -> Iterator[tuple[Recorded, Mapping[str, float]]]:
+    """What the run holds of each step, with the values of the simulation's own series."""
+    steps: Iterator[Recorded] = (run.frames if run.has_agents else run.step_summaries)(first, last)
+    series = series_by_step(run, names_under(run.metadata, "series"), first, last)
+    both: Iterator[tuple[int, Any, Any]] = side_by_side(
+        itemgetter(0), ((each.step, each) for each in steps), series
+    )
+    return ((held[1], values[1] if values else {}) for _, held, values in both if held)
 
 
 def built_by(factory: Factory) -> tuple[Any, Callable[[], object] | None]:

@@ -59,7 +59,7 @@ def forked(
     """
     added: list[dict[str, Any]] = [{"set": dict(settings)}] if settings else []
     added += [{"give": gift} for gift in gifts]
-    data = scenario.to_dict() | {"steps": max(scenario.steps, last_step)}
+    data: dict[str, Any] = scenario.to_dict() | {"steps": max(scenario.steps, last_step)}
     data["changes"] = [*data.get("changes", ()), *(each | {"step": at + 1} for each in added)]
     try:
         fork = Scenario.from_dict(data)

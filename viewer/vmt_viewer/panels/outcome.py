@@ -28,7 +28,7 @@ def draw_outcome(canvas: Canvas, rect: Rect, run: ViewedRun, pair: Pair, *, cont
     if controls:
         inside.width = _buttons(canvas, inside) - inside.left - 2 * canvas.unit
     luck = pair.problem or (
-        f"{pair.repeats.verdict} Bands show their range." if pair.repeats else _ONE_DRAW
+        f"{pair.repeats.verdict} Charts over time shade their range." if pair.repeats else _ONE_DRAW
     )
     if any(each.growing for each in run.both):
         luck = "Still recording, so this is the outcome so far."
