@@ -9,7 +9,7 @@ import numpy as np
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Subject
-from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, Text
+from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule
 from vmt_diagrams.pair import Pair
 from vmt_diagrams.plots import Plot, gaps, reading, series_marks, small_chart, time_axis
 from vmt_recorder.forks.chance import SERIES_NAMES
@@ -37,8 +37,11 @@ def joint_chart(subject: Subject, plots: Plots) -> Chart:
     def at(step: int) -> str:
         return readings(plots, step)
 
-    marks = [*gaps(subject), *marks]
-    return Chart(x, y, marks, y.title, at(now), "small", now, reading_at=at)
+    measure = next(plot.measure for plot in plots if plot)
+    luck = " (within chance)" if pair.repeats and pair.repeats.could_be_chance(measure) else ""
+    return Chart(
+        x, y, [*gaps(subject), *marks], y.title + luck, at(now), "small", now, reading_at=at
+    )
 
 
 def readings(plots: Sequence[Plot | None], step: int) -> str:
@@ -66,7 +69,7 @@ def repeats_marks(
             continue
         values = table[:, known]
         if measure == SERIES_NAMES["trade_count"]:
-            values = values + (plot.trace.latest(int(steps[0])) or (0, 0))[1]
+            values = values + (plot.trace.latest(pair.fork_step or 0) or (0, 0))[1]
         low, high = (np.column_stack((steps[known], f(values, 0))) for f in (np.nanmin, np.nanmax))
         label = f"Range of {pair.repeats.count} repeats: {pair.name_of(run)}"
         colour, static = pair.colour_of(run, theme), until == np.inf
@@ -94,9 +97,6 @@ def _joint(
             drawn = series_marks(own, x, theme.panel, columns)
             marks += (_named(mark, pair.names[side], 1.7 if side else 1) for mark in drawn)
     marks.append(Rule("phases", np.array([(fork_step, 0)]), theme.line))
-    if pair.repeats and pair.repeats.could_be_chance(known[0].measure):
-        corner = np.array([(x.start, y.end)])
-        marks.append(Text("repeats", corner, theme.muted, "within chance", 0))
     return y, marks
 
 

@@ -70,7 +70,7 @@ def gains_between(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameCol
         return replace(gains, words=(f"higher in {feature.name}", f"lower in {feature.name}"))
     if all(auction_day(run.metadata) for run in pair.runs) and len(goods) == 2:
         return replace(gains, what="surplus", good=goods[1])
-    return _in_goods(pair, gains, after)
+    return _in_goods(gains, after, frames[0], goods)
 
 
 def _comparable(
@@ -79,7 +79,7 @@ def _comparable(
     """The same agents in the same order. Of two born after a fork, one id makes no twins."""
     everyone, rows = len(np.union1d(before.id, after.id)), after.rows_of(before.id)
     kept = rows >= 0
-    if pair.is_kin and (start := _start(pair)) is not None:
+    if (start := _at_the_fork(pair)) is not None:
         kept &= start.agents.rows_of(before.id) >= 0
     before, after = before.take(kept), after.take(rows[kept])
     kept = np.isfinite(feature.numbers(before)) & np.isfinite(feature.numbers(after))
@@ -103,12 +103,14 @@ def _same_tastes(before: AgentColumns, after: AgentColumns) -> Mask:
     return same
 
 
-def _in_goods(pair: Pair, gains: Gains, after: AgentColumns) -> Gains:
-    """The equivalent variation: the extra income at a fixed price that would be as good."""
-    before, goods = gains.agents, pair.runs[0].world.goods
+def _in_goods(
+    gains: Gains, after: AgentColumns, base: FrameColumns, goods: tuple[str, ...]
+) -> Gains:
+    """The equivalent variation: the extra income, at the first run's prices, that is as good."""
+    before = gains.agents
     tastes = tastes_of(before, goods) if len(goods) == 2 else None
     if tastes is not None and tastes_of(after, goods) is not None:
-        price, sizes = _price(pair), np.zeros(len(before))
+        price, sizes = _price(base, goods), np.zeros(len(before))
         for rows, taste in tastes:
             old, new = (_income(taste, each.utility[rows], price) for each in (before, after))
             sizes[rows] = np.abs(new - old)
@@ -134,15 +136,12 @@ def _income(taste: Preference, utility: Floats, price: float) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def _start(pair: Pair) -> FrameColumns | None:
-    """The first run's frame at the fork, or else at its start."""
-    base = pair.runs[0]
-    return frame_if_seen(base, base.first_step if pair.fork_step is None else pair.fork_step)
+def _at_the_fork(pair: Pair) -> FrameColumns | None:
+    return None if pair.fork_step is None else frame_if_seen(pair.runs[0], pair.fork_step)
 
 
-@lru_cache(maxsize=2)
-def _price(pair: Pair) -> float:
-    """The competitive price of that frame's holdings; 1 where there is no single one."""
-    market = (start := _start(pair)) and market_of(start, pair.runs[0].world.goods)
+def _price(frame: FrameColumns, goods: tuple[str, ...]) -> float:
+    """The competitive price of the frame's holdings; 1 where there is no single one."""
+    market = market_of(frame, goods)
     found = solved(market, Policy()) if market else None
     return found.price if found and found.high < 1.01 * found.low else 1.0

@@ -55,7 +55,8 @@ def _outcome(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameColumns]
         return gains.tally()
     if not has_agents:
         return "a run holds only totals, so who gained is unknown"
-    differing = len(differing_agents(*frames))
+    if not (differing := len(differing_agents(*frames))):
+        return "no agent differs"
     return f"{counted(differing, 'agent')} {'differs' if differing == 1 else 'differ'}"
 
 

@@ -104,6 +104,13 @@ def test_a_gain_is_the_income_that_would_buy_as_much_utility(tmp_path, name):
         assert math.isclose(gain, expected, rel_tol=0.02)
 
 
+def test_a_tax_on_an_efficient_market_costs_the_agents_more_than_it_raises(tmp_path):
+    record_scenario("second-welfare-theorem", tmp_path / "a", steps=40)
+    said = fork(tmp_path / "a", tmp_path / "b", at=0, set={"tax": 0.3}).summary
+    lost, raised = re.search(r"lose the equivalent of (\S+) .* gains (\S+) ", said).groups()
+    assert float(lost) > float(raised) > 0
+
+
 def test_each_bar_selects_the_agent_whose_gain_it_is(taxed):
     before, after = ({a.id: a.utility for a in agents_of(stem, 190)} for stem in taxed[:2])
     chart = drawing_of(*taxed[:2], "winners", step=190).charts[0]

@@ -66,8 +66,19 @@ def test_a_shuffled_stream_is_chance_and_a_tax_of_40_is_not(tmp_path, here, seed
     with open_run(parent) as first, open_run(luck.path) as second:
         assert Repeats.beside(first, second).could_be_chance("price")
     assert luck.beyond_chance == ()
-    assert luck.summary.endswith("In 6 repeats, every difference is within chance.")
+    charts = vmt_playback.figure(parent, "economy", compare=luck.path).axes
+    assert "Trades so far (within chance)" in [axes.get_title("left") for axes in charts]
+    assert luck.summary.endswith("In 6 repeats, every measured difference is within chance.")
     assert {"the utility of sellers", "tax_revenue"} <= set(taxed.beyond_chance)
+
+
+def test_a_change_that_changes_nothing_is_said_to(tmp_path, here):
+    parent = auction(tmp_path / "parent", 1)
+    same = fork(parent, tmp_path / "same", at=30, set={"tax": 0}, repeats=2, executor=here)
+    assert same.summary == (
+        "Tax 0: at step 40, none of 40 is better off or worse off. "
+        "In 2 repeats, no measure ever differs."
+    )
 
 
 def test_a_transfer_that_sums_to_nothing_is_no_chance(tmp_path, here):
@@ -76,6 +87,13 @@ def test_a_transfer_that_sums_to_nothing_is_no_chance(tmp_path, here):
     gift = {"from": "Ann", "to": "Bob", "good": good, "units": 10}
     result = fork(tmp_path / "a", tmp_path / "b", at=15, give=gift, repeats=5, executor=here)
     assert {"the utility of Ann", "the utility of Bob"} <= set(result.beyond_chance)
+
+
+def test_a_model_with_no_series_is_judged_by_what_its_agents_have(tmp_path, here):
+    town, how = record_town(tmp_path / "town", metrics=False), TOWN | {"metrics": None}
+    how |= {"change": pay_a_wage, "reseed": reseed, "repeats": 8, "executor": here}
+    moved = fork(town, tmp_path / "paid", **how).beyond_chance
+    assert {"mean coins", "the number with purse light"} <= set(moved)
 
 
 def test_a_band_spans_what_each_stream_gave(tmp_path, here):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import vmt_playback
 from tests.forks.towns import Town, TownAdapter, pay_a_wage, record_town, richest
 from tests.hosts.mesa_models import build, examples, record_example
-from tests.runs import advance, exactly, playback_of, record_scenario, simulation
+from tests.runs import ROOT, advance, exactly, playback_of, record_scenario, simulation
 from vmt_playback import RecordingError, fork
 from vmt_recorder import PlaybackReader, SimulationReplay, record
 from vmt_recorder.analysis.replay import ReplayDriftError
@@ -137,6 +137,7 @@ def test_the_command_gives_to_a_group_and_to_an_agent(vmt, tmp_path):
         growers = run.frame(5).agents.id[run.frame(5).agents.kind.equals("growers")].tolist()
     assert given == [*((each, "fish", 7) for each in growers), (3, "apples", 2)]
     assert (status, "Foraging closed + Gift of 7 fish to Growers" in said) == (0, True)
+    assert "Fork of    a, after step 4\n" in vmt("info", "b")[1]
 
 
 @pytest.mark.parametrize(
@@ -187,6 +188,12 @@ def test_a_drift_on_the_way_is_an_error_and_leaves_nothing(tmp_path):
     with pytest.raises(ReplayDriftError, match="drifts from it at step 4"):
         fork(tmp_path / "edited", tmp_path / "child", at=6, set={"tax": 1})
     assert contents(tmp_path) == before
+
+
+def test_a_run_of_the_first_release_is_forked(tmp_path):
+    parent = ROOT / "tests" / "promises" / "version_1" / "pair"
+    with open_run(fork(parent, tmp_path / "b", at=3, set={"forage": False}).path) as run:
+        assert [change.name for change in run.changes] == ["Foraging closed"]
 
 
 def test_another_engine_version_is_refused_with_the_way_out(tmp_path):

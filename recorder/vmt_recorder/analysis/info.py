@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import describe_size
 
@@ -35,6 +37,7 @@ def overview(run: Run) -> dict[str, Any]:
     facts: dict[str, Any] = {key: metadata.get(key) for key in _FROM_METADATA}
     facts |= dict.fromkeys((*_COUNTED, *_DEBUG_ONLY, "playback", "debug"))
     facts |= {"phases": [], "changes": [], "metrics": [], "omissions": list(run.omissions)}
+    facts["forks"] = [asdict(fork) for fork in forks_in(metadata)]
     if (debug := run.debug) is not None:
         facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
         facts |= {"debug": _file(debug.filepath), "level": run.level.name}
@@ -92,6 +95,8 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         )
     yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
     yield "Changes", "; ".join(f"{c['name']} at step {c['step']:,}" for c in facts["changes"])
+    for fork in facts["forks"][-1:]:
+        yield "Fork of", f"{fork['parent_name']}, after step {fork['step']:,}"
     yield "Metrics", ", ".join(facts["metrics"])
     if host := facts["host_seconds"]:
         ours = facts["recorder_seconds"]

@@ -60,7 +60,8 @@ class Repeats:
 
     def could_be_chance(self, name: str) -> bool:
         """Whether the futures differ in this measure, and by no more than luck might give."""
-        return name in self._odds and name not in self.beyond_chance
+        enough = self.count >= _FEWEST_TO_BLAME_CHANCE
+        return enough and name in self._odds and name not in self.beyond_chance
 
     @property
     def verdict(self) -> str:
@@ -69,14 +70,20 @@ class Repeats:
             more = len(moved) - _MOST_NAMED
             named = listed([*moved[:_MOST_NAMED], f"{more} more"] if more > 1 else moved)
             return f"In {repeats}, the change moved {named} beyond chance."
+        if all(np.array_equal(a, b, equal_nan=True) for a, b in self._measures.values()):
+            return f"In {repeats}, no measure ever differs."
         if self.count < _FEWEST_TO_BLAME_CHANCE:
             return f"{repeats} are too few to tell this change from chance."
-        return f"In {repeats}, every difference is within chance."
+        return f"In {repeats}, every measured difference is within chance."
+
+    @property
+    def _measures(self) -> dict[str, Floats]:
+        return self.series | self.ends
 
     @cached_property
     def _odds(self) -> dict[str, float]:
         """For each measure that ever differs, how often chance alone would give such a gap."""
-        gaps = {name: _mean_gaps(tables) for name, tables in (self.series | self.ends).items()}
+        gaps = {name: _mean_gaps(tables) for name, tables in self._measures.items()}
         return {name: _p_value(some) for name, some in gaps.items() if some.any()}
 
     def save(self, parent: Run, fork: Run) -> None:

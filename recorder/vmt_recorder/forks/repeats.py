@@ -3,10 +3,12 @@
 import pickle
 import random
 import tempfile
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.chance import FEWEST, MOST, SERIES_NAMES, Repeats
 from vmt_recorder.forks.plan import Plan, Simulator
 from vmt_recorder.forks.recording import Future
+from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Progress
@@ -28,7 +31,9 @@ from vmt_recorder.sweeps.plan import Job
 from vmt_recorder.sweeps.worker import Outcome
 
 _MOST_STEPS = 120
-_MOST_KINDS = 12
+_MOST_OF_A_SORT = 24
+_LARGEST = 1e100
+_COUNT = "the number with"
 
 
 def check_repeats(plan: Plan, count: object, executor: Executor | None = None) -> None:
@@ -60,7 +65,8 @@ def repeat(
 ) -> Repeats:
     """Run both futures `count` times, and save what they gave beside the fork."""
     check_repeats(plan, count, executor)
-    steps = np.unique(np.linspace(plan.at, plan.last_step, _MOST_STEPS).round().astype(np.int64))
+    spread = np.linspace(plan.at + 1, plan.last_step, _MOST_STEPS)
+    steps = np.unique(spread.round().astype(np.int64))
     with open_run(plan.parent) as parent, open_run(fork) as forked:
         chance = random.Random(f"{parent.metadata.get('seed')} {plan.at}")
         seeds = chance.sample(range(2**31), count)
@@ -75,7 +81,7 @@ def _job(plan: Plan, side: int, seed: int, steps: Ints) -> Job:
     simulator, change = ((plan.as_it_was, None), (plan.changed, plan.change))[side]
     one = _Repeat(simulator, change, plan.at, plan.last_step)
     job = Job(seed, {"future": side}, one.build, one.drive, RecordingLevel.SUMMARY)
-    measure = partial(_measure, steps)
+    measure = partial(_measure, steps - plan.at)
     return replace(job, adapter=simulator.adapter, metrics=plan.metrics, measure=measure)
 
 
@@ -128,22 +134,26 @@ def _performed(
 
 
 def _tables(found: list[Measures], part: str, columns: int) -> dict[str, Floats]:
-    unknown = np.full(columns, np.nan)
+    def row(measures: Measures, name: str) -> Any:
+        # A state that no agent is in has no count of its own.
+        absent = 0 if part == "ends" and name.startswith(_COUNT) else np.nan
+        return measures[part].get(name, np.full(columns, absent))
+
     return {
-        name: np.array([each[part].get(name, unknown) for each in found]).reshape(2, -1, columns)
+        name: np.array([row(each, name) for each in found], np.float64).reshape(2, -1, columns)
         for name in dict.fromkeys(name for each in found for name in each[part])
     }
 
 
-def _measure(steps: Ints, run: Run) -> Measures:
+def _measure(since_fork: Ints, run: Run) -> Measures:
     # A simulation that does not count its steps is recorded from 0.
-    steps = steps - steps[0] + run.first_step
+    steps = run.first_step + since_fork
     fields = Overview.of(run).series
     traces = {name: fields[field].trace for field, name in SERIES_NAMES.items()}
     traces[SERIES_NAMES["trade_count"]] = fields["trade_count"].trace.running_total(run.first_step)
     traces |= {name: series.trace for name, series in Metrics.of(run).series.items()}
     series = {name: _sampled(trace, steps) for name, trace in traces.items() if len(trace)}
-    return {"series": series, "ends": _utilities(run)}
+    return {"series": series, "ends": dict(_ends(run.frame(run.last_step).agents))}
 
 
 def _sampled(trace: Trace, steps: Ints) -> Floats:
@@ -151,13 +161,18 @@ def _sampled(trace: Trace, steps: Ints) -> Floats:
     return np.asarray(np.r_[np.nan, trace.mean][np.searchsorted(trace.step, steps, side="right")])
 
 
-def _utilities(run: Run) -> Mapping[str, list[float]]:
-    """Of each kind of agent at the end, since what one gains another may lose."""
-    agents = run.frame(run.last_step).agents
-    kinds = [kind for kind in dict.fromkeys(agents.kind.names) if kind]
-    if not 1 < len(kinds) <= _MOST_KINDS:
-        return {}
-    utilities = {kind: agents.utility[agents.kind.equals(kind)] for kind in kinds}
-    return {
-        f"the utility of {kind}": [some.mean()] for kind, some in utilities.items() if len(some)
-    }
+def _ends(agents: AgentColumns) -> Iterator[tuple[str, list[float]]]:
+    """Each kind's utility, since what one gains another may lose; or else what agents have."""
+    if not np.isnan(agents.utility).all():
+        kinds = Counter(agents.kind.tolist())
+        for kind in filter(None, kinds if 1 < len(kinds) <= _MOST_OF_A_SORT else ()):
+            yield f"the utility of {kind}", [agents.utility[agents.kind.equals(kind)].mean()]
+        return
+    for name, column in islice((agents.holdings() | agents.attributes).items(), _MOST_OF_A_SORT):
+        if len(values := column[np.abs(column) < _LARGEST]):
+            yield f"mean {name}", [values.mean()]
+            yield f"the spread of {name}", [values.std()]
+    for name, texts in islice(agents.states.items(), _MOST_OF_A_SORT):
+        counts = Counter(filter(None, texts.tolist()))
+        for state, count in counts.items() if len(counts) <= _MOST_OF_A_SORT else ():
+            yield f"{_COUNT} {name} {state}", [count]

@@ -65,16 +65,18 @@ def forked(
         fork = Scenario.from_dict(data)
     except ScenarioError as error:
         raise ScenarioError(_WHERE_IN_THE_FILE.sub("", str(error))) from None
-    names = [name_of(each) + _until(scenario, each) for each in fork.changes[-len(added) :]]
+    names = [
+        name_of(each) + _until(scenario, each, last_step) for each in fork.changes[-len(added) :]
+    ]
     return fork, " + ".join(names)
 
 
-def _until(scenario: Scenario, change: Change) -> str:
+def _until(scenario: Scenario, change: Change, last_step: int) -> str:
     """Says so if the scenario's own changes later undo any of this one."""
     undoing = (
         other.step
         for other in scenario.changes
-        if other.step > change.step
+        if change.step < other.step <= last_step
         and any(other.set.get(key, value) != value for key, value in change.set.items())
     )
     return "" if (step := min(undoing, default=None)) is None else f" until step {step - 1:,}"

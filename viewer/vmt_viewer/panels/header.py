@@ -46,7 +46,7 @@ def draw_header(
 
 def _facts(run: ViewedRun, moment: Moment | None) -> list[str]:
     seed = run.metadata.get("seed")
-    count = None if moment is None else _population(run, moment.frame)
+    count = None if moment is None or run.futures else _population(run, moment.frame)
     facts = [] if count is None else [counted(count, "agent")]
     return facts if seed is None else [*facts, f"seed {seed}"]
 

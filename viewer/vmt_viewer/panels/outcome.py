@@ -36,7 +36,7 @@ def draw_outcome(canvas: Canvas, rect: Rect, run: ViewedRun, pair: Pair, *, cont
     block = canvas.block(run.summary, room, (17, BODY, SMALL, 11), bold=True)
     column = Column(canvas, inside)
     column.y += max(room[1] - block.height + canvas.px(6), 0) // 2
-    column.paragraph(run.summary, block.size, bold=True, most=2)
+    column.paragraph(run.summary, block.size, bold=True, most=len(block.lines))
     column.paragraph(luck, SMALL, theme.warning if pair.problem else theme.muted, most=1)
 
 

@@ -145,6 +145,7 @@ class WhatIf:
         lesson = self._window.lesson
         if lesson is not None and lesson is not player:
             self._window.present(lesson)
+            self._window.say("Back in the lesson.")
         else:
             self._play_alone(player, 0)
 
@@ -207,7 +208,8 @@ class WhatIf:
             raise
 
         def first_view(run: ViewedRun) -> ViewState:
-            clock = Clock(run.index_of(task.plan.at), True, view.clock.speed).shifted(0)
+            speed = 1 if task.player is self._window.lesson else view.clock.speed
+            clock = Clock(run.index_of(task.plan.at), playing=True, speed=speed)
             panel = view.panel or FIRST_TAB
             return replace(view, clock=clock, panel=panel, controls=True, caption=None, side=1)
 
