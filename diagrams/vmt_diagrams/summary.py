@@ -92,9 +92,11 @@ def _revenue(run: Run, step: int) -> float | None:
         taxes = [run.policy(at).tax for at in sales.step[rows].tolist()]
         return float(np.dot(taxes, sales.mean[rows]))
     metrics = Metrics.of(run)
-    if (collected := metrics.series.get("tax_collected")) is None:
+    collected = metrics.series.get("tax_collected")
+    if collected is None or collected.trace.latest(step) is None:
+        # The series begins with the first taxed trade.
         return 0 if metrics.through >= step else None
-    return 0 if step < collected.trace.step[0] else collected.trace.exactly_at(step)
+    return collected.trace.exactly_at(step)
 
 
 def _most_moved_series(pair: Pair) -> str | None:

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -139,7 +140,10 @@ def test_repeats_of_another_fork_are_passed_over_and_damage_is_told(tmp_path, he
             path.write_text(damaged)
             with pytest.raises(RecordingError, match=r"b\.repeats\.json cannot be read"):
                 Repeats.beside(first, second)
-    path.write_text(whole)
+    path.write_text(re.sub(r"\d+\.\d+", "Infinity", whole, count=9))
+    assert (
+        vmt_playback.figure(parent, "economy", compare=tmp_path / "b").axes[0].get_ylim()[1] < 1e3
+    )
     again = fork(parent, tmp_path / "b", at=30, set={"tax": 9}, mode="overwrite")
     assert "repeats" not in again.summary
 

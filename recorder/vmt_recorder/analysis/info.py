@@ -95,8 +95,10 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         )
     yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
     yield "Changes", "; ".join(f"{c['name']} at step {c['step']:,}" for c in facts["changes"])
-    for fork in facts["forks"][-1:]:
-        yield "Fork of", f"{fork['parent_name']}, after step {fork['step']:,}"
+    parents = (
+        f"{fork['parent_name']}, after step {fork['step']:,}" for fork in facts["forks"][::-1]
+    )
+    yield "Fork of", "; itself of ".join(parents)
     yield "Metrics", ", ".join(facts["metrics"])
     if host := facts["host_seconds"]:
         ours = facts["recorder_seconds"]

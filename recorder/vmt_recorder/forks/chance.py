@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.model.losses import one_line
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.replacing import write_whole
 from vmt_recorder.run.run import Run
@@ -31,6 +32,7 @@ _FALSE_ALARMS = 0.01
 _VERSION = 1
 _MOST_BYTES = 100_000_000
 _MOST_NAMED = 3
+_LARGEST = 1e290
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +117,10 @@ class Repeats:
     def _checked(cls, content: Any) -> Self:
         steps = np.array(content["steps"], np.int64)
         series, ends = (
-            {name: np.array(tables, np.float64) for name, tables in content[key].items()}
+            {one_line(name): _usable(tables) for name, tables in content[key].items()}
             for key in ("series", "ends")
         )
-        count = [*series.values()][0].shape[1]  # noqa: RUF015
+        count = max(tables.shape[1] for tables in series.values())
         for measures, columns in ((series, len(steps)), (ends, 1)):
             if steps.ndim != 1 or any(t.shape != (2, count, columns) for t in measures.values()):
                 raise ValueError
@@ -132,6 +134,11 @@ def path_of(fork: Path) -> Path:
 def _identity(parent: Run, fork: Run) -> dict[str, Any]:
     ids = {"parent_id": parent.metadata.get("run_id"), "run_id": fork.metadata.get("run_id")}
     return {"version": _VERSION, **ids}
+
+
+def _usable(tables: object) -> Floats:
+    values = np.array(tables, np.float64)
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
 def _mean_gaps(tables: Floats) -> Floats:
