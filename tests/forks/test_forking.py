@@ -2,6 +2,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -180,13 +181,15 @@ def test_an_existing_run_is_replaced_only_on_request_and_only_by_a_finished_fork
     assert frames(other)[:4] == frames(parent)[:4]
 
 
-def test_a_drift_on_the_way_is_an_error_and_leaves_nothing(tmp_path):
+def test_an_edit_before_or_after_the_fork_is_an_error_and_leaves_nothing(tmp_path):
     with record(simulation("market", agents=8), tmp_path / "edited") as sim:
         advance(sim, 3).agents[0].receive("fish", 50)
         advance(sim, 5)
     before = contents(tmp_path)
     with pytest.raises(ReplayDriftError, match="drifts from it at step 4"):
-        fork(tmp_path / "edited", tmp_path / "child", at=6, set={"tax": 1})
+        fork(tmp_path / "edited", tmp_path / "child", at=np.int64(6), set={"tax": 1})
+    with pytest.raises(RecordingError, match="Before step 4, the agents of edited were edited"):
+        fork(tmp_path / "edited", tmp_path / "child", at=3, set={"tax": 1})
     assert contents(tmp_path) == before
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,9 @@ def plan_fork(
     if simulator is None:
         scenario = changed = scenario_to_fork(run)
         last_step = max(last_step, scenario.steps) if run.is_live else last_step
-    _check_step(run, at, last_step)
+    at = _checked_step(run, at, last_step)
+    if simulator is None:
+        _refuse_later_edits(run, at)
     if not (settings or gifts or change):
         raise RecordingError(
             "Nothing is changed. Give --set or --give (in Python, set=, give= or change=)."
@@ -109,14 +112,24 @@ def scenario_to_fork(run: Run) -> Scenario:
     return scenario
 
 
-def _check_step(run: Run, at: object, last_step: int) -> None:
+def _checked_step(run: Run, at: object, last_step: int) -> int:
     latest = min(run.last_step, last_step - 1)
     if latest < run.first_step:
         raise RecordingError(f"{run.name} holds one step, so it has no future to change.")
-    if not isinstance(at, int) or not run.first_step <= at <= latest:
+    if not isinstance(at, Integral) or not run.first_step <= int(at) <= latest:
         raise RecordingError(
-            f"{run.name} cannot be forked after step {at!r}. "
+            f"{run.name} cannot be forked after step {at}. "
             f"Choose a step from {run.first_step:,} to {latest:,}."
+        )
+    return int(at)
+
+
+def _refuse_later_edits(run: Run, at: int) -> None:
+    """The fork would lack them, and their effect would be put down to its change."""
+    if run.debug is not None and (step := run.debug.first_edit_after(at)) is not None:
+        raise RecordingError(
+            f"Before step {step:,}, the agents of {run.name} were edited from outside, which a "
+            "fork would not repeat. In Python, pass a factory= whose step function makes the edit."
         )
 
 
