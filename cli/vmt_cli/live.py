@@ -41,10 +41,6 @@ class RecordingProcess(ChildProcess):
         return Path(self.news["path"]) if "path" in self.news else None
 
     @property
-    def error(self) -> str | None:
-        return self.news.get("error")
-
-    @property
     def stopped_at(self) -> int | None:
         """Its last step, if it was stopped early."""
         return self.news.get("stopped_at")

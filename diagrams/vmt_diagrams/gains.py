@@ -12,13 +12,13 @@ import numpy as np
 from vmt_diagrams.diagram import NothingToDrawError
 from vmt_diagrams.features import Feature
 from vmt_diagrams.looks import Looks
-from vmt_diagrams.markets.reading import market_of, solved, tastes_of
+from vmt_diagrams.markets.reading import free_price, tastes_of
 from vmt_diagrams.pair import Pair
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.preferences import Preference
 from vmt_recorder.model.values import Floats, Ints, Mask
 from vmt_recorder.run.events import frame_if_seen
-from vmt_recorder.run.policy import Policy, auction_day
+from vmt_recorder.run.policy import auction_day
 from vmt_recorder.wording import amount, counted
 
 _ROUNDING = 1e-9
@@ -64,7 +64,7 @@ def gains_between(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameCol
         )
     before, after, notes = _comparable(pair, feature, *(frame.agents for frame in frames))
     old, new = feature.numbers(before), feature.numbers(after)
-    values = np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new / 2 - old / 2) * 2
+    values = np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new - old)
     gains, goods = Gains(before, values, feature.name, notes=notes), pair.runs[0].world.goods
     if feature.source != "utility":
         return replace(gains, words=(f"higher in {feature.name}", f"lower in {feature.name}"))
@@ -110,7 +110,7 @@ def _in_goods(
     before = gains.agents
     tastes = tastes_of(before, goods) if len(goods) == 2 else None
     if tastes is not None and tastes_of(after, goods) is not None:
-        price, sizes = _price(base, goods), np.zeros(len(before))
+        price, sizes = free_price(base, goods) or 1.0, np.zeros(len(before))
         for rows, taste in tastes:
             old, new = (_income(taste, each.utility[rows], price) for each in (before, after))
             sizes[rows] = np.abs(new - old)
@@ -138,10 +138,3 @@ def _income(taste: Preference, utility: Floats, price: float) -> Floats:
 @lru_cache(maxsize=2)
 def _at_the_fork(pair: Pair) -> FrameColumns | None:
     return None if pair.fork_step is None else frame_if_seen(pair.runs[0], pair.fork_step)
-
-
-def _price(frame: FrameColumns, goods: tuple[str, ...]) -> float:
-    """The competitive price of the frame's holdings; 1 where there is no single one."""
-    market = market_of(frame, goods)
-    found = solved(market, Policy()) if market else None
-    return found.price if found and found.high < 1.01 * found.low else 1.0

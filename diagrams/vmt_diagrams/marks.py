@@ -3,7 +3,7 @@
 Places are in the units of a chart's axes. Widths and sizes are pixels of a window 720 high.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -171,6 +171,12 @@ class Drawing:
     charts: Sequence[Chart]
     words: Sequence[Card | Remark] = ()
     key: Sequence[Entry] = ()
+
+
+def caveats_of(drawings: Iterable[Drawing]) -> list[str]:
+    """Each once."""
+    remarks = (each for drawing in drawings for each in drawing.words if isinstance(each, Remark))
+    return [*dict.fromkeys(each.text for each in remarks if each.caveat)]
 
 
 def on_the_same_scales(charts: Sequence[Chart]) -> list[Chart]:

@@ -17,7 +17,7 @@ from vmt_recorder.run.histories import Metrics, Overview
 from vmt_recorder.run.lineage import AS_IT_WAS
 from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run, open_run
-from vmt_recorder.wording import amount, counted
+from vmt_recorder.wording import agents_differ, amount
 
 
 def summary_of(pair: Pair, looks: Looks) -> str:
@@ -55,9 +55,7 @@ def _outcome(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameColumns]
         return gains.tally()
     if not has_agents:
         return "a run holds only totals, so who gained is unknown"
-    if not (differing := len(differing_agents(*frames))):
-        return "no agent differs"
-    return f"{counted(differing, 'agent')} {'differs' if differing == 1 else 'differ'}"
+    return agents_differ(len(differing_agents(*frames)))
 
 
 def _totals(pair: Pair, gains: Gains) -> str:

@@ -36,6 +36,11 @@ class ChildProcess:
         """Once it is true, `news` is final."""
         return self._ended
 
+    @property
+    def error(self) -> str | None:
+        """Why it failed, if it did."""
+        return self.news.get("error")
+
     def order(self, order: object) -> None:
         # A process that has died says so in its news.
         with suppress(OSError, ValueError):

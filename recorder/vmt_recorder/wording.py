@@ -18,6 +18,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def agents_differ(count: int) -> str:
+    return f"{counted(count, 'agent') if count else 'no agent'} differ{'s' * (count < 2)}"
+
+
 def amount(quantity: float | None, good: str) -> str:
     """Such as "3 apples" or "1 apple"; the good alone where the quantity is unknown."""
     if quantity is None:

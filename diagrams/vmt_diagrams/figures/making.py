@@ -14,7 +14,7 @@ from vmt_diagrams.choices import chosen, theme_named
 from vmt_diagrams.diagram import Diagram, Subject
 from vmt_diagrams.figures.page import Pane, page_of
 from vmt_diagrams.looks import Looks
-from vmt_diagrams.marks import Remark
+from vmt_diagrams.marks import caveats_of
 from vmt_diagrams.pair import Pair
 from vmt_diagrams.summary import summary_with_verdict
 from vmt_diagrams.world_map import WORLD
@@ -58,10 +58,11 @@ def make_figure(
     for run in runs:
         _check_step(run, step)
     frames = [run.frame_to_show(step) for run in runs]
-    subject = Subject(runs[0], looks, colours, frames[0], (), 1, None, _COLUMNS, pair, frames[-1])
+    subject = Subject(
+        runs[0], looks, colours, frames[0], columns=_COLUMNS, pair=pair, other_frame=frames[-1]
+    )
     panes = _panes(diagram, subject, _selections(diagram, tuple(dict.fromkeys(agents))))
-    words = (each for pane in panes for each in pane.drawing.words if isinstance(each, Remark))
-    for caveat in dict.fromkeys(each.text for each in words if each.caveat):
+    for caveat in caveats_of(pane.drawing for pane in panes):
         tell(caveat)
     if not (pair and pair.is_kin):
         return page_of(panes, step, colours, size)
@@ -74,8 +75,8 @@ def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]
     """One for each selection, in each run that the diagram does not show together."""
     pair, looks, panes = subject.pair, subject.looks, []
     sides = [subject] if diagram.shows_both(pair) else subject.both
-    for side in sides:
-        run, name = side.run, pair.name_of(side.run) if pair and sides[1:] else ""
+    for side, name in zip(sides, pair.names if pair and sides[1:] else [""], strict=True):
+        run = side.run
         diagram.check(run, looks, None)
         for selection in selections:
             _check_agents(run, selection, side.frame.step)

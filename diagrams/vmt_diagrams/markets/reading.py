@@ -100,6 +100,13 @@ def solved(market: AuctionMarket | ExchangeMarket, policy: Policy) -> Equilibriu
     return equilibrium(market, policy)
 
 
+def free_price(frame: FrameColumns, goods: tuple[str, ...]) -> float | None:
+    """The competitive price of the frame's holdings under no policy, if there is a single one."""
+    market = market_of(frame, goods)
+    found = solved(market, Policy()) if market else None
+    return found.price if found and found.high < 1.01 * found.low else None
+
+
 class CompetitivePrices(History):
     """Rows of a step, and the least and greatest price from then on. NaN where there is none."""
 

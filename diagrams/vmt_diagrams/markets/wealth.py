@@ -6,11 +6,10 @@ import numpy as np
 
 from vmt_diagrams.diagram import Subject
 from vmt_diagrams.features import Feature
-from vmt_diagrams.markets.reading import market_of, solved
+from vmt_diagrams.markets.reading import free_price
 from vmt_diagrams.marks import Remark
 from vmt_recorder.model.values import Floats
 from vmt_recorder.run.histories import Overview
-from vmt_recorder.run.policy import Policy
 from vmt_recorder.wording import amount
 
 
@@ -30,9 +29,8 @@ def wealth_in(subject: Subject) -> Wealth | None:
     run, frame, goods = subject.run, subject.frame, subject.run.world.goods
     if subject.looks.chosen or not subject.looks.has_preferences:
         return None
-    market = market_of(frame, goods)
-    if (found := market and solved(market, Policy())) and found.high < 1.01 * found.low:
-        price, source = found.price, "the competitive price of these holdings"
+    if (price := free_price(frame, goods)) is not None:
+        source = "the competitive price of these holdings"
     elif latest := Overview.of(run).series["price"].trace.latest(frame.step):
         price, source = latest[1], "the price of the latest trades"
     else:

@@ -60,7 +60,11 @@ class Destination:
             f"{datetime.now():%y%m%d_%H-%M-%S}",
             *(_safe(p) for p in described if p is not None),
         ]
-        name = "-".join(filter(None, parts))
+        return cls.unused("-".join(filter(None, parts)), settings, claim=claim)
+
+    @classmethod
+    def unused(cls, name: str, settings: Settings, *, claim: bool = True) -> Self:
+        """In the settings' folders: this name or, if it is taken, the same with a number."""
         for attempt in itertools.count(1):
             unique = name if attempt == 1 else f"{name}-{attempt}"
             stems = settings.debug_folder / unique, settings.playback_folder / unique

@@ -1,25 +1,25 @@
 """A fork or its repeats, done for a window by a `ChildProcess`.
 
-It reports `done` and `total`, and any `error`. A fork also reports its `path`, and as `elsewhere`
+It reports how much is `done`, and any `error`. A fork also reports its `path`, and as `elsewhere`
 why that is not in the folder that was asked for.
 """
 
 import _thread
-import itertools
 import re
 import signal
 import tempfile
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vmt_recorder.capture.destination import Destination
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.plan import Plan
-from vmt_recorder.forks.recording import destination_of, record_in_place
+from vmt_recorder.forks.recording import record_in_place, settings_for
 from vmt_recorder.forks.repeats import repeat
-from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.signatures import stem_of
 from vmt_recorder.sweeps.execution import cores
 
 _LONGEST_NAME = 120
@@ -37,46 +37,40 @@ class ForkOrder:
     folder: Path
 
     def carry_out(self, wanted: threading.Thread) -> None:
-        playback, reached = self._claim(), -1
+        destination, reached = self._claim(), -1
 
         def on_step(step: int, last_step: int) -> None:
             nonlocal reached
             reached = step
-            report(done=step, total=last_step)
+            report(done=step)
             if not wanted.is_alive():
                 raise _StoppedError
 
         try:
-            report(path=str(playback))
+            report(path=str(destination.playback))
             with suppress(_StoppedError):
-                record_in_place(self.plan, destination_of(self.plan, playback), on_step)
+                record_in_place(self.plan, destination, on_step)
         finally:
             if reached <= self.plan.at:
-                playback.with_suffix(DEBUG_SUFFIX).unlink(missing_ok=True)
-                playback.unlink(missing_ok=True)
+                for path in destination.paths:
+                    path.unlink(missing_ok=True)
 
-    def _claim(self) -> Path:
+    def _claim(self) -> Destination:
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
         parent = stem_of(plan.parent).name
         name = f"{parent}-{words}".encode()[:_LONGEST_NAME].decode(errors="ignore")
-        name = f"{name}-at-{plan.at}"
+        name, settings = f"{name}-at-{plan.at}", settings_for(plan)
+
+        def claim_in(folder: Path) -> Destination:
+            there = replace(settings, debug_folder=folder, playback_folder=folder)
+            return Destination.unused(name, there)
+
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            return _claimed(self.folder, name)
-        except OSError as error:
-            report(elsewhere=f"Cannot write to {self.folder}: {error.strerror}.")
-            return _claimed(Path(tempfile.mkdtemp(prefix="vmt-fork-")), name)
-
-
-def _claimed(folder: Path, name: str) -> Path:
-    """A new and empty `.vmtplay`, whose name no other run has."""
-    for stem in itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2))):
-        if not (folder / f"{stem}{DEBUG_SUFFIX}").exists():
-            with suppress(FileExistsError):
-                (path := folder / f"{stem}{PLAYBACK_SUFFIX}").touch(exist_ok=False)
-                return path
-    raise AssertionError
+            return claim_in(self.folder)
+        except RecordingError as error:
+            report(elsewhere=str(error))
+            return claim_in(Path(tempfile.mkdtemp(prefix="vmt-fork-")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +85,7 @@ class RepeatOrder:
             _thread.interrupt_main(signal.SIGTERM)
 
         def on_progress(done: int, total: int) -> None:
-            report(done=done, total=total)
+            report(done=done)
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):

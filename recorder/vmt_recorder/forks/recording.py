@@ -4,11 +4,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from vmt_recorder.analysis.replay import SimulationReplay, built_by
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import SimulationObserver, host_of
+from vmt_recorder.capture.observer import host_of
 from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.forks.plan import Plan, Simulator
@@ -42,12 +41,16 @@ class Future:
             after_each(self.step)
 
 
-def destination_of(plan: Plan, stem: str | Path, mode: Mode = "create") -> Destination:
-    """Both files, whatever the ECONSIM_* switches say. Refuses what could not be written."""
+def settings_for(plan: Plan) -> Settings:
+    """Both files, whatever the ECONSIM_* switches say."""
+    return replace(Settings.from_environment(), debug=True, playback=True, level=plan.level)
+
+
+def destination_of(plan: Plan, stem: str | Path, mode: Mode) -> Destination:
+    """Refuses the parent's own files, and what could not be written."""
     if mode not in ("create", "overwrite"):
         raise RecordingError(f'mode is {mode!r}. A fork takes "create" or "overwrite".')
-    settings = replace(Settings.from_environment(), debug=True, playback=True, level=plan.level)
-    parent = RunFiles.open(plan.parent)
+    settings, parent = settings_for(plan), RunFiles.open(plan.parent)
     parent.close()
     for path in Destination.at(stem, settings, "append").paths:
         if path.exists() and any(path.samefile(own) for own in parent.identities):
@@ -87,7 +90,8 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
     try:
         for name, metric in plan.metrics.items():
             observer.register_metric(name, metric)
-        _check_the_way(plan, observer, take_step)
+        built = future.simulation, take_step
+        SimulationReplay(plan.parent, lambda: built, plan.changed.adapter).step_to(plan.at)
         if plan.change is not None:
             plan.change(future.simulation)
         future.run_to(plan.last_step, report)
@@ -96,11 +100,6 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
     finally:
         observer.recording_close()
     _require_whole(destination, future.step)
-
-
-def _check_the_way(plan: Plan, observer: SimulationObserver, take_step: Callable[[], Any]) -> None:
-    built = observer.coordinator, take_step
-    SimulationReplay(plan.parent, lambda: built, plan.changed.adapter).step_to(plan.at)
 
 
 def _require_whole(destination: Destination, last_step: int) -> None:

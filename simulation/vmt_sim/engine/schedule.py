@@ -10,7 +10,7 @@ from vmt_sim.scenario.model import Phase, Scenario
 from vmt_sim.world.wording import figure
 
 _TITLES = {"price_ceiling": "ceiling", "price_floor": "floor"}
-_SWITCHES = {"forage": "foraging", "trade": "trade"}
+SWITCHES = {"forage": "foraging", "trade": "trade"}
 
 
 class Schedule:
@@ -37,7 +37,7 @@ class Schedule:
             return phase
         overridden = {
             switch: on
-            for switch in _SWITCHES
+            for switch in SWITCHES
             if (on := getattr(settings, switch)) not in (None, getattr(phase, switch, True))
         }
         if not overridden:
@@ -88,9 +88,9 @@ def name_of(change: Change) -> str:
 
 
 def _describe_setting(key: str, value: Any) -> str:
-    if key in _SWITCHES:
+    if key in SWITCHES:
         state = "as in the phase" if value == LIFTED else "open" if value else "closed"
-        return f"{_SWITCHES[key]} {state}"
+        return f"{SWITCHES[key]} {state}"
     title = _TITLES.get(key, key.replace("_", " "))
     if value == LIFTED:
         return f"no {title}"

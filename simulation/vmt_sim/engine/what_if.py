@@ -7,11 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vmt_sim.engine.schedule import Schedule, name_of
+from vmt_sim.engine.schedule import SWITCHES, Schedule, name_of
 from vmt_sim.scenario.changes import Change
 from vmt_sim.scenario.model import Scenario, ScenarioError
 
-_SWITCHES = ("trade", "forage")
 _WHERE_IN_THE_FILE = re.compile(r"^scenario: (changes\.\d+(\.set)?(\.|: ))?")
 
 
@@ -83,7 +82,7 @@ def _until(scenario: Scenario, change: Change, last_step: int) -> str:
 
 
 def _value(schedule: Schedule, key: str, step: int) -> Any:
-    if key in _SWITCHES:
+    if key in SWITCHES:
         return getattr(schedule.phase_at(step), key, True)
     value = getattr(schedule.settings_at(step), key)
     return (value or 0) if key in ("tax", "value_shift", "cost_shift") else value

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pygame import Rect
 
-from vmt_diagrams.marks import Area, Card, Chart, Drawing, Remark, on_the_same_scales
+from vmt_diagrams.marks import Area, Card, Chart, Drawing, Remark, caveats_of, on_the_same_scales
 from vmt_diagrams.pair import Pair
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Anchor
 from vmt_viewer.paint.charts import LEGEND_ROW, draw_chart, draw_legend, legend_rows
@@ -69,8 +69,7 @@ def draw_each_future(
     small.y = column.y + canvas.px(4)
     draw_legend(small, legend)
     column.y = small.y
-    words = (each for drawing in drawn for each in drawing.words if isinstance(each, Remark))
-    for caveat in dict.fromkeys(each.text for each in words if each.caveat):
+    for caveat in caveats_of(drawn):
         column.row(8)
         column.remark(caveat)
 

@@ -92,7 +92,7 @@ class Question:
 
     def turn(self, direction: Literal[-1, 1]) -> None:
         """Choose the left or the right of two choices, or go a notch down or up."""
-        row = next(row for row in self.rows if row.key == self.focus)
+        row = self._focused()
         if row.choices:
             self._put(row.choices[direction > 0])
         elif row.key == STEP:
@@ -104,7 +104,7 @@ class Question:
 
     def type(self, text: str) -> None:
         """The first letter replaces what stood in the field. No text takes the last one back."""
-        row = next(row for row in self.rows if row.key == self.focus)
+        row = self._focused()
         if not row.choices:
             typed = row.text * self._is_typing + text if text else row.text[:-1]
             self._put(typed.strip()[:_LONGEST_ANSWER])
@@ -125,6 +125,9 @@ class Question:
         except RecordingError as error:
             self.problem = str(error)
             return None
+
+    def _focused(self) -> Row:
+        return next(row for row in self.rows if row.key == self.focus)
 
     def _text_of(self, key: str) -> str:
         return self.answer[1] if self.answer and self.answer[0] == key else ""

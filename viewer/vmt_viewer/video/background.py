@@ -49,10 +49,6 @@ class BackgroundExport(ChildProcess):
         """From 0 to 1."""
         return float(self.news.get("share", 0))
 
-    @property
-    def error(self) -> str | None:
-        return self.news.get("error")
-
 
 def serve() -> None:
     """The other process's side."""

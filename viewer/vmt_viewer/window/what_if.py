@@ -84,8 +84,8 @@ class WhatIf:
             self._follow(task)
         for process in [each for each in self._unfinished if each.finished]:
             self._unfinished.remove(process)
-            if error := process.news.get("error"):
-                self._window.say(error)
+            if process.error:
+                self._window.say(process.error)
         self._progress = self._task and self._words(self._task), len(self._unfinished)
         return self._progress != before
 

@@ -13,7 +13,7 @@ from vmt_recorder.analysis.comparison import differing_agents
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.model.values import Ints
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import agents_differ
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, Canvas
 from vmt_viewer.paint.dots import scatter
@@ -109,9 +109,7 @@ def _differences(sides: list[Side], *, ringed: bool) -> tuple[Ints, str]:
     if not ringed:
         return nobody, ""
     ids = differing_agents(ours, theirs)
-    if not len(ids):
-        return ids, "no agent differs"
-    return ids, f"{counted(len(ids), 'agent')} {'differs' if len(ids) == 1 else 'differ'}"
+    return ids, agents_differ(len(ids))
 
 
 def _ring(canvas: Canvas, world_view: WorldView, ids: Ints) -> None:
