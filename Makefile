@@ -31,8 +31,9 @@ lint: $(VENV)/.dev ## Check style, types and the direction of imports
 perf: $(VENV)/.bench ## Run the benchmarks, or some: make perf ONLY="overhead drawing"
 	@$(BIN)/python -m benchmarks $(ONLY)
 
-pictures: $(VENV)/.dev ## Draw the pictures of the manual again
+pictures: $(VENV)/.dev ## Draw the pictures of the manual and the start screen again
 	@$(BIN)/python -m docs.pictures.make_pictures
+	@$(BIN)/python -m docs.pictures.make_covers
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 ...")'

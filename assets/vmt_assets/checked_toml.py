@@ -45,6 +45,22 @@ class Table(BaseModel):
             raise ValueError(": ".join([*cls.name_place(place), cause])) from None
 
     @classmethod
+    def salvaged(cls, data: Mapping[str, object]) -> tuple[Self, list[str]]:
+        """The table without the keys that are at fault, and what is wrong with each of those.
+
+        Every key must be optional.
+        """
+        kept, problems = dict[str, object](), list[str]()
+        for key, value in data.items():
+            try:
+                cls.checked({key: value})
+                fold_keys(kept | {key: value})
+                kept[key] = value
+            except ValueError as error:
+                problems.append(str(error))
+        return cls.checked(kept), problems
+
+    @classmethod
     def name_place(cls, place: list[str | int]) -> list[str]:
         """The words that lead a reader to a value, given the keys and positions on the way."""
         return [".".join(map(str, place))] if place else []
@@ -70,6 +86,8 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
         problem = f"is not UTF-8 text; a {kind} is a TOML file saved as UTF-8"
     except (ValueError, RecursionError) as error:
         problem = f"is not valid TOML: {error}"
+        if str(error).startswith(("Unescaped", "Invalid hex")):
+            problem += "; put text that has a backslash in single quotes"
     raise ValueError(f"{path} {problem}.")
 
 

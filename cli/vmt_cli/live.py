@@ -1,6 +1,7 @@
 """Recording a scenario in a process of its own, so that a window on it never stutters."""
 
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,9 +23,10 @@ class BundledScenarios:
         loaded = {name: load_scenario(name) for name in scenario_names()}
         return [ScenarioChoice(name, s.title, s.description, s.seed) for name, s in loaded.items()]
 
-    def record(self, name: str, seed: int | None, stem: Path | None = None) -> "RecordingProcess":
-        scenario = load_scenario(name, None if seed is None else {"seed": seed})
-        return RecordingProcess(scenario, stem, level="FULL_DEBUG")
+    def record(
+        self, name: str, settings: Mapping[str, object], stem: Path | None = None
+    ) -> "RecordingProcess":
+        return RecordingProcess(load_scenario(name, settings), stem, level="FULL_DEBUG")
 
 
 class RecordingProcess(ChildProcess):

@@ -47,8 +47,12 @@ def playback(
     theme: ThemeOption = None,
     color_by: ColorByOption = None,
     size_by: SizeByOption = None,
+    scene: Annotated[
+        int | None, typer.Option(metavar="N", help="Open a lesson at this scene.")
+    ] = None,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
+    from vmt_cli.lessons import present
     from vmt_cli.live import BundledScenarios
     from vmt_diagrams.choices import theme_named
     from vmt_viewer import PlaybackViewer
@@ -58,6 +62,8 @@ def playback(
     pixels = None if size is None else parse_size(size, "--size")
     colours = None if theme is None else theme_named(theme)
     lesson = None if run is None else find_lesson(run)
+    if scene is not None and not lesson:
+        raise BadInputError("--scene needs a lesson: vmt-playback LESSON --scene …")
     if run is None or lesson:
         given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
         given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
@@ -65,7 +71,7 @@ def playback(
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         if lesson:
-            _present(lesson, pixels, colours)
+            present(lesson, pixels, colours, 1 if scene is None else scene)
         else:
             _start_screen(pixels, colours)
         return
@@ -129,33 +135,6 @@ def play_futures(parent: Path, fork: Path, step: int) -> None:
     from vmt_viewer.window.app import App
 
     PlaybackViewer(parent, step=step, compare=fork)._run_in(App(BundledScenarios()), playing=True)
-
-
-def _present(path: Path, size: tuple[int, int] | None, theme: "Theme | None") -> None:
-    from vmt_cli.live import BundledScenarios
-    from vmt_viewer.lessons.lesson import open_lesson
-    from vmt_viewer.lessons.presenter import HINT, Presenter
-    from vmt_viewer.window.app import App
-    from vmt_viewer.window.display import NoDisplayError, check_size, require_display
-
-    size, scenarios = size and check_size(size), BundledScenarios()
-    with open_lesson(path, scenarios, theme=theme) as lesson:
-        try:
-            require_display()
-        except NoDisplayError:
-            raise BadInputError(
-                "There is no display to present the lesson on. To render it instead, use "
-                "`vmt video LESSON -o lesson.mp4`."
-            ) from None
-        for notice in lesson.run.notices():
-            say(notice)
-        app = App(scenarios)
-        try:
-            app.present(Presenter(app, lesson))
-            app.say(HINT)
-            app.run(size)
-        finally:
-            app.close()
 
 
 def _start_screen(size: tuple[int, int] | None, theme: "Theme | None") -> None:

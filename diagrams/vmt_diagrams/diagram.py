@@ -32,7 +32,8 @@ class Subject:
 
     The step of `frame` is `progress` of the way done. `attribute` is the one that the user chose,
     if any. A series needs no more than `columns` points. If the run is one of a `pair`,
-    `other_frame` is the other's at this step, or the nearest that it has.
+    `other_frame` is the other's at this step, or the nearest that it has. `named_layers` are
+    those that a lesson asks for, some of which are bolder for it, or drawn only then.
     """
 
     run: Run
@@ -45,6 +46,7 @@ class Subject:
     columns: int = 240
     pair: Pair | None = None
     other_frame: FrameColumns | None = None
+    named_layers: frozenset[str] = frozenset()
 
     @property
     def futures(self) -> Pair | None:

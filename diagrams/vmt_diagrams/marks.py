@@ -90,6 +90,16 @@ class Points(Mark):
 
 
 @dataclass(frozen=True, eq=False)
+class Arriving(Mark):
+    """The point of an `agent`, which has come so much of the `way` to its place from the world."""
+
+    sprite: str
+    size: float
+    agent: int
+    way: float
+
+
+@dataclass(frozen=True, eq=False)
 class Text(Mark):
     """Words that stand `above` so many pixels over a place."""
 
@@ -152,12 +162,14 @@ class Card:
 class Remark:
     """A sentence. Where there are controls, a `button` with its own words may take its place.
 
-    A `caveat` says what the charts leave out, which whoever makes a figure of them is told.
+    A `caveat` says what the charts leave out, which whoever makes a figure of them is told. It
+    may concern only some `layers`.
     """
 
     text: str
     button: tuple[str, Show] | None = None
     caveat: bool = False
+    layers: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,12 @@ class Plane:
             along = y * self.pitch[1] + self.shift[1] * (x % 2 == self.parity)
         return across + self.start[0], along + self.start[1]
 
+    def places(self, across: Floats, along: Floats) -> tuple[Floats, Floats]:
+        """The reverse of `spots`. On a hexagonal grid, these are whole cells."""
+        if self.is_hexagonal:
+            return self.cells_at(across, along)
+        return across - self.start[0], along - self.start[1]
+
     def cells_at(self, across: Floats, along: Floats) -> tuple[Floats, Floats]:
         """On a hexagonal grid, the coordinates of the cell that each spot lies in."""
         own = 0 if self.shift[0] else 1

@@ -7,11 +7,15 @@ import pygame
 
 from tests.hosts.mesa_models import record_example
 from vmt_assets.themes import LIGHT
+from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import destination_for, record_to
 from vmt_playback import fork
 from vmt_sim import load_scenario
 from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.finding import shipped_lessons
+from vmt_viewer.lessons.lesson import open_lesson
+from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png
 from vmt_viewer.state.view import ViewState
@@ -78,6 +82,13 @@ def a_quota_in_time(folder: Path) -> pygame.Surface:
     return surface
 
 
+def the_loss_from_a_tax() -> pygame.Surface:
+    surface = new_surface((1600, 900))
+    with open_lesson(shipped_lessons()["tax"], BundledScenarios()) as lesson:
+        Shot.ending(lesson.scenes[-2]).paint(surface)
+    return surface
+
+
 def sheet_of_examples(folder: Path) -> pygame.Surface:
     width, height = TILE
     sheet = new_surface((2 * width, len(EXAMPLES) // 2 * height))
@@ -92,6 +103,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         pictures = {name: picture_of(*how, Path(folder)) for name, how in PICTURES.items()}
         pictures["what-if.png"] = a_quota_in_time(Path(folder))
+        pictures["lesson.png"] = the_loss_from_a_tax()
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

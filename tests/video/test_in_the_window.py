@@ -8,7 +8,6 @@ from tests.runs import record_scenario
 from tests.video.films import decoded, opened, painted, write_lesson
 from tests.viewer.windows import Window
 from vmt_recorder.run.files import RunFiles
-from vmt_viewer.lessons.presenter import Presenter
 from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.film import RunStill
 
@@ -29,7 +28,7 @@ def talk(window):
         'caption = "Together"\nat = 156\npanel = "price"',
     )
     with opened(path) as lesson:
-        window.app.present(Presenter(window.app, lesson))
+        window.app.teach(lesson)
         window.press("F1", "Esc")
         yield window
 

@@ -13,11 +13,12 @@ from tests.video.films import SMALL, decoded, facts, ffmpeg, opened, painted, vi
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError, SimulationRecording
 from vmt_viewer.lessons.finding import find_lesson
-from vmt_viewer.lessons.script import LessonScript, SceneScript
+from vmt_viewer.lessons.reading import Faults, LessonScript
+from vmt_viewer.lessons.script import Heading, RunScript, SceneScript
 from vmt_viewer.paint.fonts import Face
 from vmt_viewer.paint.text import balanced, width_of
 
-MANUAL = (ROOT / "docs" / "videos.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
 
 
 def ranges(*scenes):
@@ -124,12 +125,14 @@ def test_letters_that_our_font_lacks_come_from_a_named_one_or_an_installed_one(d
 
 
 def test_a_lesson_as_windows_saves_it_reads_the_same(demo):
-    clean = write_lesson('caption = "A b"\npanel = "none"\nto = 5')
+    clean = write_lesson('caption = "A\\nb"\npanel = "none"\nto = 5')
     Path("other.toml").write_bytes(
         '\ufeffRecording = "demo"\r\n\r\n[[Scenes]]\r\nCAPTION = """A\r\n  b """\r\n'
         'Panel = "None"\r\nTo = 5\r\n'.encode()
     )
-    assert LessonScript.read(Path("other.toml")) == LessonScript.read(clean)
+    ours, theirs = (LessonScript.read(path, Faults(path)) for path in (clean, Path("other.toml")))
+    assert (ours.runs, ours.scenes) == (theirs.runs, theirs.scenes)
+    assert theirs.scenes[0].caption == "A\nb"
 
 
 @pytest.mark.parametrize(
@@ -244,6 +247,6 @@ def test_the_manuals_example_is_a_lesson_of_the_seed_that_it_names(tmp_path):
 
 
 def test_the_manual_lists_every_key():
-    fields = (LessonScript.model_fields | SceneScript.model_fields).items()
+    fields = (Heading.model_fields | RunScript.model_fields | SceneScript.model_fields).items()
     keys = {field.alias or name for name, field in fields}
     assert keys <= set(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|.*?\|", MANUAL))))

@@ -99,7 +99,7 @@ def test_dropping_a_foreign_file_leaves_the_run_open(window):
 @pytest.mark.system
 def test_the_start_screen_records_a_scenario_and_then_lists_it(open_window):
     window = open_window(scenarios=BundledScenarios())
-    window.press("↓", "Enter", "7", "Enter")
+    window.press("Tab", "↓", "Enter", "7", "Enter")
     window.until(lambda: "Recording saved" in window.text and "seed 7" in window.text)
     assert window.app.screen.run.debug.level.name == "FULL_DEBUG"
     window.press("Ctrl+O")

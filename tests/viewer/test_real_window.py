@@ -123,7 +123,7 @@ def test_a_scenario_from_the_start_screen_plays_from_its_start(
         send("search", "--sync", "--onlyvisible", "--class", ".")
         began = time.monotonic()
         down = ["Down"] * list(scenario_names()).index("gains-from-trade")
-        send("sleep", 0.5, "key", *down, "Return", "Return")
+        send("sleep", 0.5, "key", "Tab", *down, "Return", "Return")
         screenshot_until(lambda *_: recorded_to_the_end(tmp_path))
         time.sleep(0.6)
         step = screenshot_until(lambda step, _: step > 2)

@@ -11,7 +11,6 @@ from vmt_playback import fork
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import open_run
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.presenter import Presenter
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
 from vmt_viewer.state.view import ViewState
@@ -186,7 +185,8 @@ def test_repeats_are_run_from_the_window(open_window, tmp_path):
 @pytest.mark.system
 def test_a_lesson_waits_while_its_run_is_forked(window, tmp_path):
     with opened(write_lesson('caption = "Alone"\nfrom = 20\nto = 28\nseconds = 2')) as lesson:
-        window.app.present(presenter := Presenter(window.app, lesson))
+        window.app.teach(lesson)
+        presenter = window.app.screen
         window.wait(0.25)
         window.press("W", "1")
         window.wait(0.25)
@@ -208,9 +208,10 @@ def test_a_folder_that_cannot_be_written_gives_way_to_a_temporary_one(
     monkeypatch.setattr(tempfile, "tempdir", None)
     # Permissions would not stop an administrator, but a file in the way stops anyone.
     monkeypatch.setenv("ECONSIM_PLAYBACK_RECORDING_DIR", str(tmp_path / "demo.vmtplay" / "runs"))
-    window.app.lesson, window.app.screen.is_temporary = window.app.screen, True
-    window.press("W", "1", "Enter")
-    window.until(lambda: window.app.screen.run.futures)
+    with opened(write_lesson("at = 10", top='scenario = "edgeworth"')) as lesson:
+        window.app.teach(lesson)
+        window.press("W", "1", "Enter")
+        window.until(lambda: window.app.screen.run.futures)
     assert "Cannot write to" in window.app.message
     assert "The fork is in a temporary folder" in window.app.message
     assert window.app.screen.run.rival.path.is_relative_to(tmp_path / "temporary")

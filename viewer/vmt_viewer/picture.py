@@ -13,17 +13,18 @@ from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
 from vmt_viewer.panels import notices, outcome, side, timeline
+from vmt_viewer.panels.caption import caption_height, draw_caption
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.panels.tabs import settled
 from vmt_viewer.state.view import NOTICES, ViewState
-from vmt_viewer.world.comparison import draw_worlds, frames_of, sides_of
+from vmt_viewer.world.comparison import Side, draw_worlds, frames_of, sides_of
 from vmt_viewer.world.legend import draw_legend
-from vmt_viewer.world.pointing import light_pointed
+from vmt_viewer.world.pointing import draw_arrivals, light_pointed
 from vmt_viewer.world.world_view import WorldView
 
 _HEADER_HEIGHT = 46
-_CAPTION_HEIGHT = 86
-_CAPTION_SIZES = (26, 23, 20, 17, 14, 11)
+_WITH_CONTROLS = 880, 500
+"""The least room that the buttons and tabs need, which bounds the size of text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +41,14 @@ class Layout:
 
     @classmethod
     def of(
-        cls, canvas: Canvas, view: ViewState, band_height: int, *, has_futures: bool
+        cls, canvas: Canvas, view: ViewState, band_height: int, *, has_outcome: bool
     ) -> "Layout":
         width, height = canvas.rect.size
         header = Rect(0, 0, width, canvas.px(_HEADER_HEIGHT))
         foot = canvas.px(timeline.HEIGHT if view.controls else 4)
         band = Rect(0, header.bottom, width, band_height)
-        over = Rect(0, band.bottom, width, canvas.px(outcome.HEIGHT) * has_futures)
-        caption = 0 if view.caption is None else canvas.px(_CAPTION_HEIGHT)
+        over = Rect(0, band.bottom, width, canvas.px(outcome.HEIGHT) * has_outcome)
+        caption = caption_height(canvas, view)
         middle = height - over.bottom - caption - foot
         beside = side.panel_width(canvas, view)
         return cls(
@@ -63,7 +64,7 @@ class Layout:
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """What `draw` put where. `scenes` has one for each run, or None where its frame is damaged."""
+    """What `draw` put where. `scenes` has one for each run, or None where no world is drawn."""
 
     canvas: Canvas
     layout: Layout
@@ -85,39 +86,38 @@ class Picture:
 
 def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     """Cover a 32-bit surface, such as one from `new_surface`, with a view of a run."""
-    canvas = Canvas(surface, view.theme, font=view.font, pointer=view.pointer)
+    canvas = canvas_for(surface, view)
     view = settled(run, view)
     banded = (
         run.notices(view.font, caveats=False) if view.controls and view.panel != NOTICES else []
     )
-    layout = Layout.of(
-        canvas, view, notices.band_height(canvas, banded), has_futures=bool(run.futures)
-    )
-    moment = run.moment(view.clock.position)
-    sides, panel = sides_of(run, view), None
-    if view.panel:
-        panel = side.draw_side_panel(canvas, layout.panel, sides)
-    canvas.fill(layout.stage, view.theme.background)
-    world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
-    world.height -= draw_legend(canvas, world, run.looks_in(view), view.overlays, frames_of(sides))
-    world.height -= canvas.unit
-    world.height -= notices.draw_jumps(canvas, world, sides)
-    scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
-    if panel and (scene := scenes[min(view.side, len(scenes) - 1)]):
-        light_pointed(canvas, layout.stage, layout.panel, scene)
+    # In a lesson, the outcome is for the captions to tell.
+    futures = None if view.staging else run.futures
+    layout = Layout.of(canvas, view, notices.band_height(canvas, banded), has_outcome=bool(futures))
+    moment, sides = run.moment(view.clock.position), sides_of(run, view)
+    panel = side.draw_side_panel(canvas, layout.panel, sides) if view.panel else None
+    scenes: list[WorldView | None] = [None] * len(sides)
+    if layout.stage.width:
+        scenes = _draw_stage(canvas, layout, sides, panel)
     draw_header(canvas, layout.header, run, view, moment)
     notices.draw_band(canvas, layout.band, banded)
-    if run.futures:
-        outcome.draw_outcome(canvas, layout.outcome, run, run.futures, controls=view.controls)
-    if view.caption is not None:
-        _draw_caption(canvas, layout.caption, view.caption)
+    if futures:
+        outcome.draw_outcome(canvas, layout.outcome, run, futures, controls=view.controls)
+    draw_caption(canvas, layout.caption, view)
     if view.controls:
         timeline.draw_timeline(canvas, layout.timeline, run, view)
     else:
         timeline.draw_progress(canvas, layout.timeline, run, view.clock)
     if problem := run.damage if moment is None else view.controls and run.problem:
-        note(canvas, problem, layout.stage, view.theme.warning)
+        note(canvas, problem, layout.stage or layout.panel, view.theme.warning)
     return Picture(canvas, layout, scenes, panel)
+
+
+def canvas_for(surface: pygame.Surface, view: ViewState) -> Canvas:
+    canvas = Canvas(
+        surface, view.theme, font=view.font, pointer=view.pointer, text_size=view.text_size
+    )
+    return canvas.holding(*_WITH_CONTROLS) if view.controls and view.text_size > 1 else canvas
 
 
 def save_png(surface: pygame.Surface, path: Path) -> None:
@@ -128,8 +128,17 @@ def save_png(surface: pygame.Surface, path: Path) -> None:
     write_whole(path, encoded.getvalue())
 
 
-def _draw_caption(canvas: Canvas, rect: Rect, caption: str) -> None:
-    canvas.fill(rect, canvas.theme.panel)
-    canvas.fill(Rect(rect.left, rect.top, rect.width, 1), canvas.theme.line)
-    block = canvas.block(caption, (rect.width - 14 * canvas.unit, rect.height), _CAPTION_SIZES)
-    canvas.centred(block, (rect.centerx, rect.centery - block.height // 2))
+def _draw_stage(
+    canvas: Canvas, layout: Layout, sides: list[Side], panel: side.SidePanel | None
+) -> list[WorldView | None]:
+    run, view = sides[0].run, sides[0].view
+    canvas.fill(layout.stage, view.theme.background)
+    world = layout.stage.inflate(-3 * canvas.unit, -2 * canvas.unit).move(0, canvas.px(4))
+    world.height -= draw_legend(canvas, world, run.looks_in(view), view.overlays, frames_of(sides))
+    world.height -= canvas.unit
+    world.height -= notices.draw_jumps(canvas, world, sides)
+    scenes = draw_worlds(canvas, world, sides, panel.pointed if panel else None)
+    if panel and (scene := scenes[min(view.side, len(scenes) - 1)]):
+        light_pointed(canvas, layout.stage, layout.panel, scene)
+        draw_arrivals(canvas, scene)
+    return scenes

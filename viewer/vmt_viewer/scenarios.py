@@ -1,6 +1,6 @@
 """How the viewer reaches scenarios, which it does not know itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -39,8 +39,10 @@ class ScenarioSource(Protocol):
 
     def scenarios(self) -> Sequence[ScenarioChoice]: ...
 
-    def record(self, name: str, seed: int | None, stem: Path | None = None) -> LiveRecording:
+    def record(
+        self, name: str, settings: Mapping[str, object], stem: Path | None = None
+    ) -> LiveRecording:
         """Start to record a scenario, given by name or as a file. Raises ValueError for a bad one.
 
-        Without `seed` it has its own, and without `stem` a new default name.
+        `settings`, such as a seed, override its own. Without `stem` it has a new default name.
         """

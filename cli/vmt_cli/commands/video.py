@@ -16,8 +16,6 @@ from vmt_cli.terminal import (
     ThemeOption,
     parse_size,
     progress,
-    say,
-    show,
 )
 
 if TYPE_CHECKING:
@@ -27,7 +25,9 @@ if TYPE_CHECKING:
     from vmt_viewer.video.output import VideoFiles
 
 _FOR_RUNS = "For a run"
-_SOURCE = "A recording, a lesson’s .toml, or a shipped lesson: gains-from-trade, edgeworth, market."
+_FOR_LESSONS = "For a lesson"
+_SOURCE = "A recording, a lesson’s .toml, or the name of a shipped lesson, such as tax."
+_STORYBOARD = "Write one .png with a picture of each scene, in place of a video."
 _OUTPUT = "Ends in .mp4, .webm, .gif, or .png for numbered pictures."
 _PANEL = "The side panel: a diagram, such as price, or none."
 _OVERLAY = (
@@ -38,6 +38,10 @@ _OVERLAY = (
 
 def _for_runs(metavar: str, text: str) -> object:
     return typer.Option(metavar=metavar, help=text, rich_help_panel=_FOR_RUNS)
+
+
+def _for_lessons(name: str, text: str, metavar: str | None = None) -> object:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_FOR_LESSONS)
 
 
 def video(
@@ -61,22 +65,35 @@ def video(
     panel: Annotated[str | None, _for_runs("NAME", _PANEL)] = None,
     color_by: Annotated[str | None, _for_runs("NAME", "Colour agents by this.")] = None,
     size_by: Annotated[str | None, _for_runs("NAME", "Size agents by this.")] = None,
+    scene: Annotated[str | None, _for_lessons("--scene", "Only these scenes.", "N[..M]")] = None,
+    storyboard: Annotated[bool, _for_lessons("--storyboard", _STORYBOARD)] = False,
+    voice: Annotated[bool, _for_lessons("--voice", "Narrate it with an offline voice.")] = False,
 ) -> None:
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
+    from vmt_cli.lessons import write_storyboard, write_video
     from vmt_viewer.data.viewed_run import ViewedRun
     from vmt_viewer.lessons.finding import find_lesson
     from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")
-    target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
     colours = None if theme is None else THEMES[_chosen("--theme", theme, tuple(THEMES))]
+    if lesson := find_lesson(source):
+        why = "is for a run. A lesson sets that in its scenes."
+        _refuse(why, start=start, end=end, duration=duration, speed=speed, overlay=overlay or None)
+        _refuse(
+            why, follow=follow, compare=compare, panel=panel, color_by=color_by, size_by=size_by
+        )
+    else:
+        _refuse("is for a lesson.", scene=scene, storyboard=storyboard or None, voice=voice or None)
     with _tidy_when_terminated():
-        if lesson := find_lesson(source):
-            given = {"start": start, "end": end, "duration": duration, "speed": speed}
-            _refuse_for_lessons(**given, overlay=overlay or None, follow=follow, compare=compare)
-            _refuse_for_lessons(panel=panel, color_by=color_by, size_by=size_by)
-            _write_lesson(lesson, target, colours)
+        if lesson and storyboard:
+            _refuse("is for a video, not a storyboard.", fps=fps, voice=voice or None)
+            write_storyboard(lesson, output, pixels, colours, scene, force=force)
+            return
+        target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
+        if lesson:
+            write_video(lesson, target, colours, scene, voice=voice)
             return
         with ViewedRun.open(source, compare=compare) as run:
             ends = _ends(run, start, end)
@@ -94,6 +111,7 @@ def _write_clip(
     duration: float | None,
     speed: float | None,
 ) -> None:
+    from vmt_cli.videos import report_video
     from vmt_viewer.video.export import export
     from vmt_viewer.video.film import Clip
 
@@ -102,41 +120,7 @@ def _write_clip(
     clip = Clip.of(run, view, ends, seconds=duration, speed=speed)
     with progress(target.path.name) as report:
         export(clip, target, progress=report)
-    _report(target, clip.seconds, run, view.font)
-
-
-def _write_lesson(path: Path, target: "VideoFiles", theme: "Theme | None") -> None:
-    from vmt_cli.live import BundledScenarios
-    from vmt_viewer.lessons.lesson import open_lesson
-    from vmt_viewer.lessons.webvtt import webvtt
-    from vmt_viewer.video.export import export
-
-    with open_lesson(path, BundledScenarios(), theme=theme) as lesson:
-        sound, overrun = lesson.narration, lesson.seconds - lesson.scenes[-1].end
-        if sound and target.path.exists() and target.path.samefile(sound):
-            raise BadInputError(f"{target.path} is the lesson’s narration. Choose another name.")
-        if sound and not target.format.sound:
-            say(f"{target.path.name} cannot hold sound, so the narration is left out.")
-        if overrun > 0.5:
-            say(f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays.")
-        with progress(target.path.name) as report:
-            export(lesson, target, captions=webvtt(lesson.scenes), sound=sound, progress=report)
-        _report(target, lesson.seconds, lesson.run, lesson.scenes[0].view.font)
-    show(f"Captions saved: {target.captions_path}")
-
-
-def _report(target: "VideoFiles", seconds: float, run: "ViewedRun", font: str | None) -> None:
-    from vmt_recorder.wording import describe_size
-
-    for notice in run.notices(font):
-        say(notice)
-    for damage in filter(None, (each.damage for each in run.both)):
-        say(f"Some of the video lacks the world. {damage}")
-    files = target.existing()
-    names = " to ".join(map(str, dict.fromkeys((files[0], files[-1]))))
-    length = round(target.frames_in(seconds) / target.fps, 2)
-    weight = describe_size(sum(file.stat().st_size for file in files))
-    show(f"Video saved: {names} ({length:g} s, {target.size[0]}x{target.size[1]}, {weight})")
+    report_video(target, clip.seconds, [run], run.notices(view.font))
 
 
 def _ends(run: "ViewedRun", start: int | None, end: int | None) -> tuple[int, int]:
@@ -179,11 +163,9 @@ def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:
         return among(option.lstrip("-"), choices)(word)
 
 
-def _refuse_for_lessons(**options: object) -> None:
+def _refuse(why: str, **options: object) -> None:
     for name in (name for name, value in options.items() if value is not None):
-        raise BadInputError(
-            f"--{name.replace('_', '-')} is for a run. A lesson sets that in its scenes."
-        )
+        raise BadInputError(f"--{name.replace('_', '-')} {why}")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import FROM_SAMPLES, PREFERENCES, Diagram, NothingToDrawError, Subject
-from vmt_diagrams.geometry import Bundle, EdgeworthBox
+from vmt_diagrams.geometry import Bundle, EdgeworthBox, indifference_curve
 from vmt_diagrams.markets import budgets
 from vmt_diagrams.marks import (
     NOWHERE,
@@ -40,6 +40,7 @@ from vmt_recorder.wording import amount, counted, number
 Box = EdgeworthBox | SampledBox
 
 _RESIZED = Remark("Each taxed trade resizes the box, so their path is not drawn.", caveat=True)
+_PREFERRED = "first-prefers", "second-prefers"
 _MOST_POINTS = 200
 _FINEST = 8
 """A side of a box is at least so many times the least amount that was sampled."""
@@ -58,9 +59,10 @@ def _draw(subject: Subject) -> Drawing:
     is_alone = len(subject.frame.agents) == 2 and not policy.in_words
     marks = [
         *_start(box, start, theme, moved=start != path[-1]),
+        *_preferred(subject, box, path[-1], names),
         *_present(box, path[-1], theme, names),
         *_market(box, start, theme, is_alone=is_alone),
-        *(_call(one, other, path[-1], box.size, theme) or _tangents(box, path[-1], theme)),
+        *(_call(subject, one, other, path[-1], box.size) or _tangents(box, path[-1], theme)),
         *[
             Line("path", dashed(leg, box.size), theme.text, 1.5, label="Not by their trade")
             for leg in given
@@ -171,18 +173,20 @@ def _tangents(box: Box, at: Bundle, theme: Theme) -> list[Mark]:
 
 
 def _call(
-    one: PlaybackAgentState, other: PlaybackAgentState, at: Bundle, size: Bundle, theme: Theme
+    subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState, at: Bundle, size: Bundle
 ) -> list[Mark]:
     """While an auctioneer calls a price: its line, and where on it each would like to be."""
     if not 0 < (price := one.attributes.get(CALLED_PRICE, 0)) < math.inf:
         return []
+    theme = subject.theme
     marks: list[Mark] = [
         Line("call", budgets.line_through(at, price, size), theme.text, 1.5, label="Called price")
     ]
     for agent, sign, colour in ((one, 1, theme.first), (other, -1, theme.second)):
         bought = sign * (agent.attributes.get("buy", 0) - agent.attributes.get("sell", 0))
         wish = np.add(at, (bought, -bought * price))
-        marks.append(Points("call", wish, colour, 9, rim=theme.ground))
+        label = f"{subject.run.names.title(agent.id)}’s pick"
+        marks.append(Points("call", wish, colour, 12 if sign > 0 else 7, label=label))
     return marks
 
 
@@ -200,6 +204,21 @@ def _start(box: Box, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
         for curve, colour in zip(box.curves(start), (theme.first, theme.second), strict=True):
             marks.append(Line("start", curve, mix(theme.ground, colour, 0.35), 1, static=True))
     return marks
+
+
+def _preferred(subject: Subject, box: Box, at: Bundle, names: tuple[str, str]) -> list[Mark]:
+    """The side of each curve that its owner likes better, for a lesson that names it."""
+    if not isinstance(box, EdgeworthBox) or not subject.named_layers.intersection(_PREFERRED):
+        return []
+    beyond = np.array(((1.1, 0), (1.1, 1.1), (0, 1.1))) * box.size
+    rest, theme = (box.size[0] - at[0], box.size[1] - at[1]), subject.theme
+    first = np.vstack((indifference_curve(box.first, at, box.size), beyond))
+    second = box.size - np.vstack((indifference_curve(box.second, rest, box.size), beyond))
+    sides = zip(_PREFERRED, (first, second), (theme.first, theme.second), names, strict=True)
+    return [
+        Area(layer, outline, colour, 0.16, label=f"Better for {name}")
+        for layer, outline, colour, name in sides
+    ]
 
 
 @lru_cache(maxsize=2)
@@ -272,6 +291,7 @@ DIAGRAM = Diagram(
         "allocation",
         "first-curve",
         "second-curve",
+        *_PREFERRED,
         "lens",
         "contract-curve",
         "path",

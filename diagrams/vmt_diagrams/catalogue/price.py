@@ -5,7 +5,6 @@ In barter either good could be the money, so halving and doubling are made to lo
 
 import numpy as np
 
-from vmt_assets.palette import mix
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Diagram, Subject, series_need
 from vmt_diagrams.futures import readings, repeats_marks
@@ -85,7 +84,7 @@ def _competitive(subject: Subject, rows: Floats) -> list[Mark]:
     marks: list[Mark] = [Line("competitive", line[~level], colour, label=label)]
     if not pair and (wide := high > 1.01 * low).any():
         band = boxes(steps[wide], ends[wide], low[wide], high[wide])
-        marks.insert(0, Area("competitive", band, mix(theme.panel, colour, 0.3), label="Its range"))
+        marks.append(Area("competitive", band, colour, 0.3, label="Its range"))
     return marks
 
 

@@ -4,9 +4,7 @@ from vmt_diagrams.diagram import Diagram, Need, Subject
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.markets.auction_drawing import draw_auction
 from vmt_diagrams.markets.exchange_drawing import draw_exchange
-from vmt_diagrams.marks import (
-    Drawing,
-)
+from vmt_diagrams.marks import Drawing
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run
@@ -27,8 +25,9 @@ DIAGRAM = Diagram(
     title="Market",
     about="Supply and demand: what theory predicts, and what happened",
     layers=(
-        *("demand", "supply", "equilibrium", "trades", "buyers-surplus", "sellers-surplus"),
-        *("losses", "tax", "revenue", "limits", "shortage", "loss", "selection"),
+        *("buyers", "demand", "sellers", "supply", "equilibrium", "trades", "before"),
+        *("buyers-surplus", "sellers-surplus", "losses", "tax", "wedge", "revenue"),
+        *("limits", "shortage", "triangle", "loss", "selection"),
     ),
     draw=_draw,
     needs=Need("an auction with its agents, or two goods and known preferences", _has_market),

@@ -1,7 +1,12 @@
 """Supply and demand in an auction: a step for each trader, and what happened today."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
 import numpy as np
 
+from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import NothingToDrawError, Subject
@@ -24,11 +29,15 @@ from vmt_diagrams.marks import (
     dashed,
 )
 from vmt_diagrams.plots import price_title
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.values import Floats
+from vmt_recorder.run.run import Run
 from vmt_recorder.wording import capitalised, number
 
 _MOST_STEPS = 200
 """More than so many on a side cannot be told apart, or clicked."""
+_MOST_FACES = 40
+_MOST_CHANGES = 20
 _CROWDED = Remark("So many bars run together, and look larger than they are.", caveat=True)
 
 
@@ -38,30 +47,60 @@ def draw_auction(subject: Subject, length: int) -> Drawing:
         raise NothingToDrawError(f"The values and costs at step {frame.step:,} are not recorded.")
     day, policy = day_until(run, frame, market, length), run.policy(frame.step)
     limits = policy.ceiling or 0, policy.floor or 0, *day.prices
-    highest = max(market.buyers.worths[0], market.sellers.worths[-1], 1e-6)
+    earlier = _markets(run, run.last_step)
+    highest = max(map(_highest, (market, *earlier.values())))
     y = Axis.around(0, min(max(highest, *limits), 2 * highest), price_title(run.world.goods))
     most = max(len(market.buyers.ids), len(market.sellers.ids))
     x = Axis(0, most, f"{capitalised(run.world.goods[0])} a day", whole=True)
     free = market.clearing(0)
     curves = market.buyers.curve(0), market.sellers.curve(y.end)
     cross = Cross(*curves, (x.end, y.end), policy, solved(market, policy) or free, free, theme)
-    marks = [*_bars(day, theme, taxed=policy.tax), *cross.curves()]
+    marks = [*_bars(day, theme, taxed=policy.tax), *_before(subject, earlier, cross)]
+    marks += cross.curves()
     if len(lost := cross.lost_outline()):
         label = "Theory: the deadweight loss"
-        marks.append(Line("loss", dashed(lost, cross.size), theme.text, 1.2, label=label))
+        marks.append(Line("triangle", dashed(lost, cross.size), theme.text, 1.2, label=label))
     marks += cross.predictions()
     dots = np.column_stack((np.arange(len(day.prices)) + 0.5, day.prices))
-    marks.append(
-        Points("trades", dots, theme.second, 6, rim=theme.panel, label="Today’s trades, in turn")
-    )
+    size, label = 9 if "trades" in subject.named_layers else 6, "Today’s trades, in turn"
+    marks.append(Points("trades", dots, theme.second, size, rim=theme.panel, label=label))
     for side, colour, layer in (
-        (market.buyers, theme.first, "demand"),
-        (market.sellers, theme.gain, "supply"),
+        (market.buyers, theme.first, "buyers"),
+        (market.sellers, theme.gain, "sellers"),
     ):
         marks += _traders(subject, side, colour, layer)
     cards = _theory_card("Theory" + closed_note(frame), cross, market), _day_card(day, theme)
     caveats = [_CROWDED] * (most > _MOST_STEPS)
     return Drawing(TITLE + closed_note(frame), [Chart(x, y, marks)], [*cards, *caveats])
+
+
+@lru_cache(maxsize=4)
+def _markets(run: Run, last_step: int) -> dict[int, AuctionMarket]:
+    """Just before each of the first changes, and at the end. One scale holds them all."""
+    steps = [change.step - 1 for change in run.changes if run.first_step < change.step <= last_step]
+    found = {}
+    for step in (*steps[:_MOST_CHANGES], last_step):
+        with suppress(RecordingError):
+            found[step] = auction_in(run.frame(step))
+    return {step: market for step, market in found.items() if market}
+
+
+def _highest(market: AuctionMarket) -> float:
+    return float(max(market.buyers.worths[0], market.sellers.worths[-1], 1e-6))
+
+
+def _before(subject: Subject, markets: dict[int, AuctionMarket], cross: Cross) -> list[Mark]:
+    """Any curve that the latest change moved, as it was, for a lesson that names it."""
+    steps = [each.step - 1 for each in subject.run.changes if each.step <= subject.frame.step]
+    if "before" not in subject.named_layers or not (market := markets.get(max(steps, default=-1))):
+        return []
+    theme, old = subject.theme, (market.buyers.curve(0), market.sellers.curve(cross.size[1]))
+    sides = ("Demand", cross.demand, theme.first), ("Supply", cross.supply, theme.gain)
+    return [
+        Line("before", was, mix(theme.panel, colour, 0.45), label=f"{name} before")
+        for was, (name, now, colour) in zip(old, sides, strict=True)
+        if not np.array_equal(was, now)
+    ]
 
 
 def _bars(day: Day, theme: Theme, *, taxed: float) -> list[Mark]:
@@ -91,13 +130,18 @@ def _bars(day: Day, theme: Theme, *, taxed: float) -> list[Mark]:
 
 
 def _traders(subject: Subject, side: Side, colour: str, layer: str) -> list[Mark]:
-    """A dot to click on each step, and the names of those who are selected."""
+    """A dot or a face to click on each step, and the names of those who are selected."""
     theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
     places = np.column_stack((np.arange(len(ids)) + 0.5, side.worths))
     marks: list[Mark] = []
     if len(ids) <= _MOST_STEPS:
         clicks = [Show(selection=(agent,)) for agent in ids]
-        marks.append(Points(layer, places, colour, 6, clicks=clicks))
+        dots = Points(layer, places, colour, 6, clicks=clicks)
+        if layer in subject.named_layers and len(ids) <= _MOST_FACES:
+            agents = subject.frame.agents
+            style = subject.looks.styles(agents.take(agents.id == ids[0]))[0]
+            dots = replace(dots, colour=style.colour, sprite=style.sprite, size=18)
+        marks.append(dots)
     for agent in set(subject.agents).intersection(ids):
         rank = ids.index(agent)
         words = f"{names.title(agent)}: {number(side.worths[rank])}"

@@ -26,6 +26,11 @@ from vmt_recorder.run.run import Run
 from vmt_recorder.wording import capitalised
 
 _MOST_DOTS = 1500
+_APPROXIMATE = Remark(
+    "Areas only approximate the gains, since prices also change incomes.",
+    caveat=True,
+    layers=frozenset({"buyers-surplus", "sellers-surplus", "loss"}),
+)
 
 
 def draw_exchange(subject: Subject) -> Drawing:
@@ -48,7 +53,7 @@ def draw_exchange(subject: Subject) -> Drawing:
             outcome,
             tuple(filter(None, (since, more))),
         ),
-        Remark("Areas only approximate the gains, since prices also change incomes.", caveat=True),
+        _APPROXIMATE,
     ]
     if cross.policy.tax < 0:
         both = "Under a subsidy, some agents are on both curves but trade on only one."

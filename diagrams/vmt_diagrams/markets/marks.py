@@ -66,7 +66,7 @@ class Cross:
         if tax and quantity > 0:
             wedge = np.array([(quantity, price), (quantity, price - tax)])
             label = f"Theory: the {'tax' if tax > 0 else 'subsidy'} wedge"
-            marks.append(Line("tax", wedge, theme.accent, 4, label=label))
+            marks.append(Line("wedge", wedge, theme.accent, 4, label=label))
         if quantity > 0 or high < 1.01 * low:
             at, label = np.array((quantity, price)), "Theory: the equilibrium"
             marks.append(Points("equilibrium", at, theme.text, 11, rim=theme.panel, label=label))

@@ -48,7 +48,7 @@ def load_scenario(
     source = os.fspath(name_or_path)
     # Unlike Path.is_file, this does not raise on a name too long for the file system.
     is_file = os.path.isfile(source)  # noqa: PTH113
-    scenario = _read(Path(source)) if is_file else _find_shipped(source)
+    scenario = _read(Path(source)) if is_file else _shipped(shipped_file(source).stem)
     if not overrides:
         return scenario
     data = scenario.to_dict()
@@ -84,13 +84,14 @@ def _shipped(name: str) -> Scenario:
     return _read(_SHIPPED_FOLDER / f"{name}.toml")
 
 
-def _find_shipped(text: str) -> Scenario:
+def shipped_file(text: str) -> Path:
+    """That of the shipped scenario with this name or code. Raises `ScenarioError`."""
     wanted = re.sub(r"[_\s]", "-", text.strip().lower())
     if wanted in _SHIPPED_NAMES:
-        return _shipped(wanted)
+        return _SHIPPED_FOLDER / f"{wanted}.toml"
     for name in _SHIPPED_NAMES:
         if _shipped(name).code.lower() == wanted:
-            return _shipped(name)
+            return _SHIPPED_FOLDER / f"{name}.toml"
     if re.search(r"[./\\]", text):
         raise ScenarioError(f"{text}: no such file; check the path, or name a shipped scenario.")
     raise ScenarioError(unknown("scenario", text, _SHIPPED_NAMES))

@@ -53,6 +53,7 @@ class ViewedRun(Run):
     By default a picture waits for all that it shows, so offscreen pictures are complete and
     repeatable. With `background` it shows what has loaded so far, and `loader.work` loads more.
     A `rival` is shown beside it, and closed with it. The two make a `pair`, and share their looks.
+    A lesson may give either an `own_name`.
     """
 
     looks: Looks
@@ -81,6 +82,7 @@ class ViewedRun(Run):
         self._latest: tuple[int, list[TradeRecord]] | None = None
         self._summary: tuple[Hashable, str] = None, ""
         self.pair: Pair | None = None
+        self.own_name: str | None = None
         if rival_of is None:
             self._choose_looks()
             self.compare_again()
@@ -164,8 +166,12 @@ class ViewedRun(Run):
         return self._summary[1]
 
     def compare_again(self) -> None:
-        """Take in any repeats that have been saved since."""
+        """Take in any repeats that have been saved since, and any names that have been given."""
         pair = None if self.rival is None else Pair.of(self, self.rival)
+        if pair is not None:
+            own: dict[Run, str | None] = {run: run.own_name for run in self.both}
+            first, second = (own[run] or pair.name_of(run) for run in pair.runs)
+            pair = replace(pair, names=(first, second))
         for run in self.both:
             run.pair = pair
 
@@ -179,7 +185,8 @@ class ViewedRun(Run):
         """What begins a sentence about one of the runs on show."""
         if self.rival is None:
             return ""
-        return f"{self.futures.name_of(run) if self.futures else 'AB'[run is self.rival]}: "
+        name = self.futures.name_of(run) if self.futures else run.own_name
+        return f"{name or 'AB'[run is self.rival]}: "
 
     @property
     def problem(self) -> str | None:

@@ -1,121 +1,142 @@
-"""A lesson, opened together with its run."""
+"""A lesson, and the file that it is loaded from, again and again while it is being written."""
 
-import tempfile
-import time
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from vmt_assets.themes import THEMES, Theme
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.progress import Job, finished
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.scenes import Scene, resolve_scenes
-from vmt_viewer.lessons.script import LessonScript, at_fault
+from vmt_viewer.lessons.reading import Faults, LessonScript, beside, file_beside
+from vmt_viewer.lessons.recordings import Recordings
+from vmt_viewer.lessons.resolving import resolve_scenes
+from vmt_viewer.lessons.scenes import Scene, in_sequence
+from vmt_viewer.lessons.script import MAIN
 from vmt_viewer.lessons.shots import Shot, shot_of
+from vmt_viewer.narration.track import Sound
 from vmt_viewer.paint.fonts import check_font
 from vmt_viewer.scenarios import ScenarioSource
 from vmt_viewer.state.view import ViewState
-from vmt_viewer.video.ffmpeg import sound_seconds
 from vmt_viewer.video.film import LONGEST_SECONDS
 
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """A film of scenes. If its narration outlasts them, their last picture stays to its end."""
+    """A film of scenes. If its narration outlasts them, their last picture stays to its end.
 
-    path: Path
+    `run` is its main one. `voice` is a voice's name, or the path of its model.
+    """
+
+    file: "LessonFile"
     run: ViewedRun
     scenes: list[Scene]
-    narration: Path | None
-    seconds: float
-    is_temporary: bool = False
-    """Whether its run was recorded for the occasion."""
+    narration: Sound | None
+    voice: str
+
+    def __post_init__(self) -> None:
+        if self.seconds > LONGEST_SECONDS:
+            raise RecordingError(
+                f"{self.path}: it lasts over {LONGEST_SECONDS:,} seconds; split it in two."
+            )
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def seconds(self) -> float:
+        return max(self.scenes[-1].end, self.narration.end if self.narration else 0)
 
     def still(self, seconds: float) -> Shot:
         rank = bisect_right(self.scenes, seconds, key=lambda scene: scene.start) - 1
         scene = self.scenes[rank]
-        earlier = self.ending(rank - 1) if rank else None
-        return shot_of(self.run, scene, seconds - scene.start, earlier)
+        earlier = Shot.ending(self.scenes[rank - 1]) if rank else None
+        return shot_of(scene, seconds - scene.start, earlier)
 
-    def ending(self, rank: int) -> Shot:
-        """The picture on which a scene comes to rest."""
-        scene = self.scenes[rank]
-        return Shot(self.run, scene.view.at(scene.last), scene.card)
+    def rank_of(self, number: int) -> int:
+        """Where the scene that has this number in the file starts among `scenes`."""
+        if not 1 <= number <= (last := self.scenes[-1].number):
+            raise RecordingError(f"{self.path} has no scene {number}. Choose from 1 to {last}.")
+        return next(rank for rank, scene in enumerate(self.scenes) if scene.number == number)
+
+    def part(self, first: int, last: int) -> Self:
+        """The scenes with these numbers, and those between, with their part of the narration."""
+        start = self.scenes[self.rank_of(first)].start
+        self.rank_of(last)
+        scenes = in_sequence(each for each in self.scenes if first <= each.number <= last)
+        narration = self.narration and self.narration.part(start, scenes[-1].end)
+        return replace(self, scenes=scenes, narration=narration)
+
+    def notices(self) -> list[str]:
+        """What its runs lack."""
+        runs, font = dict.fromkeys(scene.run for scene in self.scenes), self.scenes[0].view.font
+        return [*dict.fromkeys(notice for run in runs for notice in run.notices(font))]
+
+
+class LessonFile:
+    """`theme` overrides the file's own."""
+
+    def __init__(self, path: Path, scenarios: ScenarioSource, theme: Theme | None = None) -> None:
+        self.path, self._theme = path, theme
+        self.recordings = Recordings(path, scenarios)
+        self._watched: dict[Path, object] = {}
+
+    @property
+    def changed(self) -> bool:
+        """Whether it, or a file that it names, has been saved since `load` began."""
+        saved = any(_version(path) != version for path, version in self._watched.items())
+        return saved or self.recordings.replaced
+
+    def load(self) -> Job[Lesson]:
+        """Check it whole. A `RecordingError` lists all that is wrong, a line for each."""
+        path, faults = self.path, Faults(self.path)
+        self._watched = {path: _version(path)}
+        script = LessonScript.read(path, faults)
+        self._watched |= {each: _version(each) for each in _files_of(path, script)}
+        heading, font, narration = script.heading, None, None
+        with faults.at("font"):
+            if heading.font is not None:
+                check_font(file := str(file_beside(path, heading.font)))
+                font = file
+        with faults.at("narration"):
+            if heading.narration is not None:
+                narration = Sound.of(file_beside(path, heading.narration))
+        yield from self.recordings.prepare(script, faults)
+        if script.unsound or len(self.recordings.paths) < len(script.runs):
+            faults.raise_any()
+        theme = self._theme or THEMES[heading.theme]
+        look = ViewState(theme=theme, font=font, text_size=heading.text_size)
+        scenes = resolve_scenes(path, script, self.recordings, look, faults)
+        faults.raise_any()
+        is_file = heading.voice.lower().endswith(".onnx")
+        voice = str(beside(path, heading.voice)) if is_file else heading.voice
+        return Lesson(self, self.recordings.viewed(MAIN), scenes, narration, voice)
+
+    def close(self) -> None:
+        self.recordings.close()
 
 
 @contextmanager
 def open_lesson(
     path: Path, scenarios: ScenarioSource, *, theme: Theme | None = None
 ) -> Iterator[Lesson]:
-    """Check a lesson whole. Its scenario, if it has one, is recorded to a temporary folder."""
-    script = LessonScript.read(path)
-    with ExitStack() as stack:
-        with at_fault(str(path)):
-            font = _font(path, script.font)
-            narration, spoken = _narration(path, script.narration)
-            run = _run(path, script, scenarios, stack)
-            scenes = resolve_scenes(
-                script.scenes, run, ViewState(theme=theme or THEMES[script.theme], font=font)
-            )
-            seconds = max(scenes[-1].end, spoken)
-            if seconds > LONGEST_SECONDS:
-                raise ValueError(f"it lasts over {LONGEST_SECONDS:,} seconds; split it in two.")
-        yield Lesson(path, run, scenes, narration, seconds, script.scenario is not None)
+    """Scenarios and forks are recorded to temporary folders, which last as long as the block."""
+    with closing(LessonFile(path, scenarios, theme)) as file, closing(file.load()) as loading:
+        yield finished(loading)
 
 
-def _beside(lesson: Path, name: str) -> Path:
-    # A lesson written on Windows should work elsewhere too.
-    return lesson.parent / name.replace("\\", "/")
+def _files_of(path: Path, script: LessonScript) -> list[Path]:
+    names = [script.heading.font, *(run.scenario for run in script.runs.values())]
+    names += (name for scene in script.scenes for name in (scene.image, *scene.audio))
+    return [beside(path, name) for name in names if name]
 
 
-def _file_beside(lesson: Path, name: str) -> Path:
-    path = _beside(lesson, name)
-    with file_errors(path, "read"):
-        if not path.is_file():
-            raise ValueError(f"there is no file {path}; paths start from the lesson’s folder.")
-    return path
-
-
-def _font(lesson: Path, name: str | None) -> str | None:
-    if name is None:
-        return None
-    with at_fault("font"):
-        font = str(_file_beside(lesson, name))
-        check_font(font)
-    return font
-
-
-def _narration(lesson: Path, name: str | None) -> tuple[Path | None, float]:
-    if name is None:
-        return None, 0
-    with at_fault("narration"):
-        path = _file_beside(lesson, name)
-        seconds = sound_seconds(path)
-        if seconds is None:
-            raise ValueError(f"{path} holds no sound that can be read; use WAV, MP3, M4A or Ogg.")
-    return path, seconds
-
-
-def _run(
-    lesson: Path, script: LessonScript, scenarios: ScenarioSource, stack: ExitStack
-) -> ViewedRun:
-    if script.scenario is None:
-        with at_fault("recording"):
-            return stack.enter_context(ViewedRun.open(_beside(lesson, script.recording or "")))
-    with at_fault("scenario"):
-        name = script.scenario
-        if name.lower().endswith(".toml"):
-            name = str(_file_beside(lesson, name).absolute())
-        stem = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vmt-lesson-")))
-        stem /= lesson.stem
-        recording = scenarios.record(name, script.seed, stem)
-        try:
-            while not recording.finished:
-                time.sleep(0.02)
-        finally:
-            recording.stop()
-        if recording.error or recording.path is None:
-            raise RecordingError(recording.error)
-        return stack.enter_context(ViewedRun.open(recording.path))
+def _version(path: Path) -> object:
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None

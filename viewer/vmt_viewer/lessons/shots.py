@@ -1,70 +1,129 @@
-"""What a lesson shows at each instant: the clock, the camera's move, and dissolves between cuts."""
+"""What a lesson shows at each instant: the clock, the camera, layers and notes, and dissolves."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Self
 
 import pygame
 
+from vmt_diagrams.reveal import Reveal
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.card import draw_card
-from vmt_viewer.lessons.scenes import Card, Scene
+from vmt_viewer.lessons.notes import draw_notes
+from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Card, Image, Pointer, Scene
+from vmt_viewer.lessons.slides import draw_card, draw_image
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.picture import draw
+from vmt_viewer.picture import Picture, draw
 from vmt_viewer.state.clock import Clock
+from vmt_viewer.state.staging import Staging
 from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.stage import aimed_camera
 
 _MOVE_SECONDS = 1.5
 _DISSOLVE_SECONDS = 0.4
+_LAYER_SECONDS = 2
+_NOTE_SECONDS = 0.4
 
 
 @dataclass(frozen=True, slots=True)
 class Shot:
-    """A picture of a lesson. While `fading` is above 0, that much of `earlier` lies over it."""
+    """A picture of a lesson. While `fading` is above 0, that much of `earlier` lies over it.
+
+    So many of its `pointers` are `noted` so far, in the places that suit the view at `rest`.
+    """
 
     run: ViewedRun
     view: ViewState
     card: Card | None = None
+    image: Image | None = None
+    pointers: tuple[Pointer, ...] = ()
+    noted: float = 0
+    rest: ViewState | None = None
     earlier: "Shot | None" = None
     fading: float = 0.0
 
+    @classmethod
+    def ending(cls, scene: Scene) -> Self:
+        """The picture on which a scene comes to rest."""
+        view, pointers = scene.view.at(scene.last), scene.pointers
+        return cls(scene.run, view, scene.card, scene.image, pointers, len(pointers), view)
+
     def paint(self, surface: pygame.Surface) -> Canvas:
+        return self.draw(surface)[0]
+
+    def draw(
+        self, surface: pygame.Surface, pointer: tuple[int, int] | None = None
+    ) -> tuple[Canvas, Picture | None]:
+        """There is no picture of the run under a card or an image."""
+        picture = None
         if self.card:
             canvas = draw_card(surface, self.run, self.view, self.card)
+        elif self.image:
+            canvas = draw_image(surface, self.view, self.image)
         else:
-            canvas = draw(surface, self.run, self.view).canvas
+            picture = draw(surface, self.run, replace(self.view, pointer=pointer))
+            canvas = picture.canvas
+            if self.noted and self.rest:
+                draw_notes(picture, self.run, self.rest, self.pointers, self.noted)
         if self.earlier:
             image = _painted(self.earlier, surface.get_size())
             image.set_alpha(round(255 * self.fading))
             surface.blit(image, (0, 0))
-        return canvas
+        return canvas, picture
 
 
-def shot_of(run: ViewedRun, scene: Scene, seconds: float, earlier: Shot | None) -> Shot:
-    """The picture so many seconds into a scene, when the picture before it was `earlier`."""
-    length = scene.end - scene.start
-    view = scene.view.at(scene.last)
-    if seconds < length:
-        view = replace(
-            view, clock=Clock.crossing(scene.first, scene.last, length, seconds / length)
-        )
+def shot_of(scene: Scene, seconds: float, earlier: Shot | None, *, live: bool = False) -> Shot:
+    """The picture so many seconds into a scene, when the picture before it was `earlier`.
+
+    A question that is asked `live` shows no time running out.
+    """
+    shot, length = Shot.ending(scene), scene.seconds
+    if seconds >= length:
+        return shot
+    staging, noted = _staging(scene, seconds)
+    if scene.asks and not live and (left := length - seconds) < PAUSE_SECONDS:
+        staging = replace(staging, time_left=left / PAUSE_SECONDS)
+    clock = Clock.crossing(scene.first, scene.last, length, seconds / length)
+    shot = replace(shot, view=replace(shot.view, clock=clock, staging=staging), noted=noted)
     if earlier is None:
-        return Shot(run, view, scene.card)
-    moved = _smooth(seconds / min(_MOVE_SECONDS, length))
-    if moved < 1 and not earlier.card and earlier.view.camera.zoom * view.camera.zoom > 1:
-        camera = _between(aimed_camera(run, earlier.view), aimed_camera(run, view), moved)
-        view = replace(view, camera=camera)
+        return shot
+    moved, zooms = _smooth(seconds / min(_MOVE_SECONDS, length)), (earlier.view, shot.view)
+    is_zoomed = any(view.camera.zoom > 1 for view in zooms)
+    if moved < 1 and is_zoomed and not (earlier.card or earlier.image):
+        start, end = aimed_camera(earlier.run, earlier.view), aimed_camera(shot.run, shot.view)
+        shot = replace(shot, view=replace(shot.view, camera=_between(start, end, moved)))
     fading = 1 - _smooth(seconds / min(_DISSOLVE_SECONDS, length))
     if fading and _is_cut(earlier, scene):
-        return Shot(run, view, scene.card, earlier, fading)
-    return Shot(run, view, scene.card)
+        return replace(shot, earlier=earlier, fading=fading)
+    return shot
+
+
+def _staging(scene: Scene, seconds: float) -> tuple[Staging, float]:
+    """With how many notes there are so far. Layers come after a dissolve, and notes after them."""
+    staging, length = scene.view.staging or Staging(), scene.seconds
+    layers, notes = len(staging.reveal.entering), len(scene.pointers)
+    seconds -= min(_DISSOLVE_SECONDS, length / 10)
+    each = min(_LAYER_SECONDS, length / 2 / max(layers, 1))
+    progress = min(max(seconds / each, 0), layers)
+    noted = (seconds - each * layers) / min(_NOTE_SECONDS, length / 5 / max(notes, 1))
+    staging = replace(staging, reveal=replace(staging.reveal, progress=progress))
+    return staging, min(max(noted, 0), notes)
 
 
 def _is_cut(earlier: Shot, scene: Scene) -> bool:
-    looks = {(view.panel, view.color_by, view.size_by) for view in (earlier.view, scene.view)}
-    return (earlier.card, earlier.view.clock.position) != (scene.card, scene.first) or len(
-        looks
-    ) > 1
+    """Whether anything comes or goes at once."""
+
+    def setting(shot: Shot, reveal: Reveal) -> object:
+        view = shot.view
+        staging = replace(view.staging or Staging(), reveal=reveal, asks=False, time_left=0)
+        return shot.run, shot.card, shot.image, view.panel, view.color_by, view.size_by, staging
+
+    was, now = ((view.staging or Staging()).reveal for view in (earlier.view, scene.view))
+    end, start = was.settled(), now.settled().without(now.entering)
+    return (
+        bool(earlier.noted)
+        or earlier.view.clock.position != scene.first
+        or setting(earlier, end) != setting(Shot.ending(scene), start)
+    )
 
 
 def _smooth(share: float) -> float:

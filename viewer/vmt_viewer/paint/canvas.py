@@ -11,6 +11,7 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.themes import Theme
+from vmt_diagrams.marks import Chart
 from vmt_viewer.paint.fonts import Face
 from vmt_viewer.paint.sprites import disc, sprite
 from vmt_viewer.paint.text import balanced, rendered, shortened, width_of, wrapped
@@ -39,7 +40,6 @@ class TextBlock:
 
     lines: tuple[str, ...]
     size: int
-    bold: bool
     height: int
 
 
@@ -51,7 +51,7 @@ def new_surface(size: tuple[int, int]) -> pygame.Surface:
 class Canvas:
     """Positions are pixels; `px` scales a length that was designed for a window 720 high.
 
-    `regions` and `labels` list what was drawn, topmost last.
+    `regions`, `labels` and `charts` list what was drawn, topmost last.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Canvas:
         *,
         font: str | None = None,
         pointer: tuple[int, int] | None = None,
+        text_size: float = 1,
     ) -> None:
         self.surface = surface
         self.rect = surface.get_rect()
@@ -69,10 +70,11 @@ class Canvas:
         self._font = font
         fitted = min(self.rect.height / 720, self.rect.width / 1000)
         # Small windows keep legible text for as long as the layout has room for it.
-        self.scale = max(fitted, min(0.88, fitted * 1.15), 0.2)
+        self.scale = max(fitted, min(0.88, fitted * 1.15), 0.2) * text_size
         self.unit = self.px(UNIT)
         self.regions: list[Region] = []
         self.labels: list[tuple[str, Rect]] = []
+        self.charts: list[tuple[Chart, Rect]] = []
 
     def px(self, length: float) -> int:
         return max(round(length * self.scale), 1)
@@ -83,6 +85,11 @@ class Canvas:
         larger.scale *= factor
         larger.unit = larger.px(UNIT)
         return larger
+
+    def holding(self, width: int, height: int) -> "Canvas":
+        """This same canvas, with everything shrunk if a design of this size would not fit on it."""
+        room = min(self.rect.width / width, self.rect.height / height)
+        return self.magnified(min(room / self.scale, 1))
 
     def face(self, size: int, *, bold: bool = False) -> Face:
         return Face(self._font, max(self.px(size), 4), bold)
@@ -125,12 +132,7 @@ class Canvas:
             height = len(lines) * self.line_height(size)
             if height <= room[1]:
                 break
-        return TextBlock(lines, size, bold, height)
-
-    def centred(self, block: TextBlock, midtop: Point, colour: str | None = None) -> None:
-        for rank, line in enumerate(block.lines):
-            at = midtop[0], midtop[1] + (rank + 0.5) * self.line_height(block.size)
-            self.text(line, at, block.size, colour, bold=block.bold, anchor="center")
+        return TextBlock(lines, size, height)
 
     def box(self, rect: Rect, colour: str, radius: float = 6, *, edge: str | None = None) -> None:
         """A filled rectangle with smooth round corners."""

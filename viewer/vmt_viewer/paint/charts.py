@@ -28,6 +28,7 @@ def draw_chart(canvas: Canvas, whole: Rect, chart: Chart) -> None:
     """Fill `whole` with a chart and its axes. Its title and legend are the caller's."""
     theme, frame = canvas.theme, _Frame(canvas, whole, chart)
     rect = frame.rect
+    canvas.charts.append((chart, rect))
     if frame.boxed:
         paint_marks(canvas, rect, chart, theme.ground)
     else:
@@ -44,6 +45,11 @@ def draw_chart(canvas: Canvas, whole: Rect, chart: Chart) -> None:
     for mark in chart.marks:
         if mark.clicks or isinstance(mark, Rule | Text):
             frame.annotate(mark)
+
+
+def pixels_in(chart: Chart, rect: Rect, points: Floats) -> Floats:
+    """Where points lie in a chart whose axes enclose `rect`. A gap stays NaN."""
+    return np.asarray(Sheet(chart.x, chart.y, rect.size, 0, "", 1).pixels(points) + rect.topleft)
 
 
 def legend_rows(canvas: Canvas, marks: Sequence[Mark], width: int) -> list[list[tuple[int, Mark]]]:
@@ -187,8 +193,7 @@ class _Frame:
             canvas.text(mark.text, at, BODY, mark.colour, bold=True, width=reach - x - canvas.px(4))
 
     def _places(self, points: Floats) -> Floats:
-        sheet = Sheet(self.chart.x, self.chart.y, self.rect.size, 0, "", 1)
-        return np.asarray(np.nan_to_num(sheet.pixels(points), nan=-1e4) + self.rect.topleft)
+        return np.nan_to_num(pixels_in(self.chart, self.rect, points), nan=-1e4)
 
     def _gutter(self, axis: Axis) -> int:
         canvas = self.canvas

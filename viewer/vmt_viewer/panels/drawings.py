@@ -15,17 +15,30 @@ _HEADING = 29
 _SMALL_CHART = 62, 136
 """The least and the greatest height of a small chart with its axis."""
 _WORDS_WIDTH = 250
+_LIST_WIDTH, _LISTED_ROW = 190, 26
 _REMARK = 44
 _SHRINKING = 0.85
+_BROAD = 600
 
 
-def draw_drawing(column: Column, drawing: Drawing, *, controls: bool, reserve: int = 0) -> None:
-    """Take the rest of the column, but for `reserve` pixels. Without `controls`, no buttons."""
+def draw_drawing(
+    column: Column, drawing: Drawing, *, controls: bool, reserve: int = 0, grows: bool = False
+) -> None:
+    """Take the rest of the column, but for `reserve` pixels. Without `controls`, no buttons.
+
+    A drawing that `grows` by layers has room kept for its legend, so that its chart stays put.
+    """
     charts = drawing.charts
     if len(charts) == 1 and charts[0].shape != "small":
-        column = _large(column, charts[0], drawing.words, reserve)
+        rows = 1 if _is_broad(column) else 2
+        column = _large(column, charts[0], drawing.words, reserve, rows * grows)
     else:
-        _stack(column, charts, reserve + _height_of(column, drawing.words))
+        stacks = _abreast(column) if charts[2:] else [column]
+        each = -(-len(charts) // len(stacks))
+        for rank, stack in enumerate(stacks):
+            own = charts[rank * each : (rank + 1) * each]
+            _stack(stack, own, reserve + _height_of(column, drawing.words), each)
+        column.y = max(stack.y for stack in stacks)
     for words in drawing.words:
         if isinstance(words, Card):
             _card(column, words)
@@ -40,33 +53,34 @@ def draw_drawing(column: Column, drawing: Drawing, *, controls: bool, reserve: i
 def draw_each_future(
     column: Column, pair: Pair, drawings: Sequence[Drawing | str], reserve: int
 ) -> None:
-    """A diagram of one moment for each run, one over the other. Text says why there is none."""
+    """A diagram of one moment for each run. Text in its place says why there is none."""
     canvas, drawn = column.canvas, [each for each in drawings if isinstance(each, Drawing)]
     charts = on_the_same_scales([drawing.charts[0] for drawing in drawn])
     legend = [*{mark.label: mark for chart in charts for mark in chart.legend}.values()]
     small = Column(canvas.magnified(_SHRINKING), column.rect)
     rows = len(legend_rows(small.canvas, legend, column.rect.width))
     room = column.room - reserve - rows * small.canvas.px(LEGEND_ROW) - canvas.px(6)
-    height = max(room // 2 - canvas.px(_HEADING), canvas.px(100))
-    for run, drawing in zip(pair.runs, drawings, strict=True):
+    halves = _abreast(column)
+    height = max(room * len(halves) // 2 - canvas.px(_HEADING), canvas.px(100))
+    for run, drawing, half in zip(pair.runs, drawings, (halves[0], halves[-1]), strict=True):
         name, colour = pair.name_of(run), pair.colour_of(run, canvas.theme)
         if isinstance(drawing, str):
-            column.heading(name, title_colour=colour)
-            column.paragraph(drawing)
+            half.heading(name, title_colour=colour)
+            half.paragraph(drawing)
             continue
         chart, cards = charts.pop(0), [each for each in drawing.words if isinstance(each, Card)]
-        reading = f"{chart.title} {chart.reading}" if chart.reading else ""
+        reading = f"{chart.title} {chart.reading}" if chart.title and chart.reading else ""
         if cards and not chart.far:
             reading = f"{cards[-1].title}: {cards[-1].reading}"
-        column.heading(name, reading, title_colour=colour)
-        rect = column.take(height)
+        half.heading(name, reading, title_colour=colour)
+        rect = half.take(height)
         if chart.shape == "wide":
             # The room that it keeps for the names of phases is not needed here.
             rect.union_ip(rect.move(0, -canvas.px(16)))
         else:
             rect = rect.inflate(min(height * 5 // 4 - rect.width, 0), 0)
         draw_chart(small.canvas, rect, chart)
-    small.y = column.y + canvas.px(4)
+    small.y = max(half.y for half in halves) + canvas.px(4)
     draw_legend(small, legend)
     column.y = small.y
     for caveat in caveats_of(drawn):
@@ -74,7 +88,22 @@ def draw_each_future(
         column.remark(caveat)
 
 
-def _stack(column: Column, charts: Sequence[Chart], reserve: int) -> None:
+def _is_broad(column: Column) -> bool:
+    """Whether it is a whole picture's, and has room for two things abreast."""
+    canvas = column.canvas
+    return column.rect.width >= max(canvas.px(_BROAD), canvas.rect.width * 3 // 4)
+
+
+def _abreast(column: Column) -> list[Column]:
+    """The rest of a broad column as two, and any other as it is."""
+    canvas, rect = column.canvas, column.rect
+    if not _is_broad(column):
+        return [column]
+    left = Rect(rect.left, column.y, rect.width // 2 - 2 * canvas.unit, column.room)
+    return [Column(canvas, left), Column(canvas, left.move(rect.width - left.width, 0))]
+
+
+def _stack(column: Column, charts: Sequence[Chart], reserve: int, places: int) -> None:
     canvas, named = column.canvas, set()
     legends = []
     for chart in charts:
@@ -85,30 +114,43 @@ def _stack(column: Column, charts: Sequence[Chart], reserve: int) -> None:
     rows = sum(len(legend_rows(canvas, marks, column.rect.width)) for marks in legends)
     room = column.room - reserve - rows * canvas.px(LEGEND_ROW)
     least, most = map(canvas.px, _SMALL_CHART)
-    height = min(max(room // max(len(charts), 1) - canvas.px(_HEADING) - 1, least), most)
+    most = most if column.rect.width < canvas.px(420) and places == len(charts) else room
+    height = min(max(room // max(places, 1) - canvas.px(_HEADING) - 1, least), most)
     for chart, marks in zip(charts, legends, strict=True):
         column.heading(chart.title, chart.reading)
         draw_chart(canvas, column.take(height), chart)
         draw_legend(column, marks)
 
 
-def _large(column: Column, chart: Chart, words: Sequence[Card | Remark], reserve: int) -> Column:
+def _large(
+    column: Column, chart: Chart, words: Sequence[Card | Remark], reserve: int, least_rows: int
+) -> Column:
     """Returns the column for the words: beside the chart, and larger, if there is room."""
     canvas, whole = column.canvas, column.rect
     column.row(6)
     if chart.title:
         _heading(column, chart)
-    side = min(whole.width - canvas.px(_WORDS_WIDTH) - 2 * canvas.unit, column.room - reserve)
-    if words and chart.shape != "wide" and side >= canvas.px(330):
-        square = Rect(whole.left, column.y + (column.room - reserve - side) // 2, side, side)
-        draw_chart(canvas.magnified(1.2), square, chart)
-        beside = Rect(0, square.top, canvas.px(_WORDS_WIDTH), side)
-        beside.right = whole.right
-        column = Column(canvas.magnified(1.2), beside)
+    listed = canvas.px(_WORDS_WIDTH if words or not least_rows else _LIST_WIDTH)
+    beside, room = listed + 2 * canvas.unit, column.room - reserve
+    side = min(whole.width - beside, room)
+    if chart.shape != "wide" and side >= min(canvas.px(330), room):
+        # A box's sides measure different goods, so it may be wider than it is high.
+        width = min(whole.width - beside, side * 3 // 2) if chart.far else side
+        left = whole.centerx - (width + beside) // 2
+        square = Rect(left, column.y + (room - side) // 2, width, side)
+        larger = canvas.magnified(min(max(side / canvas.px(380), 1), 1.2))
+        draw_chart(larger, square, chart)
+        left = square.right + 2 * canvas.unit
+        column = Column(larger, Rect(left, square.top, listed, side))
+        if not words:
+            column.y += (side - len(chart.legend) * larger.px(_LISTED_ROW)) // 2
+            for mark in chart.legend:
+                draw_legend(Column(larger.magnified(1.15), column.row(_LISTED_ROW)), [mark])
+            return column
     else:
-        legend = len(legend_rows(canvas, chart.legend, whole.width)) * canvas.px(LEGEND_ROW)
-        height = column.room - reserve - legend - _height_of(column, words) - canvas.px(6)
-        height = max(height, canvas.px(220))
+        rows = max(len(legend_rows(canvas, chart.legend, whole.width)), least_rows)
+        height = room - rows * canvas.px(LEGEND_ROW) - _height_of(column, words) - canvas.px(6)
+        height = max(height, min(canvas.px(220), room * 3 // 5))
         height = height if chart.shape == "wide" else min(height, whole.width)
         draw_chart(canvas, column.take(height), chart)
         column.row(4)

@@ -30,7 +30,8 @@ def draw_header(
         canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
         right = at[0] - canvas.width_of(f"Step {run.last_step:,}0", TITLE, bold=True) - gap
     phase = moment.frame.phase if moment and run.futures is None else None
-    name = canvas.lines(phase.name, canvas.px(170), SMALL, 1) if phase else ()
+    words = (run.rival is None and run.own_name) or (phase.name if phase else "")
+    name = canvas.lines(words, canvas.px(170), SMALL, 1)
     badge = pill_rect(canvas, "".join(name), (0, rect.centery)).inflate(canvas.unit, canvas.px(4))
     room = right - gap - (badge.width + gap if name else 0)
     x = canvas.text(run.title, (gap, rect.centery), TITLE, bold=True, width=room).right + gap

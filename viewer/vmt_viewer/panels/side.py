@@ -7,6 +7,7 @@ from pygame import Rect
 from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_diagrams.diagram import Diagram, NothingToDrawError, Subject
 from vmt_diagrams.marks import Drawing
+from vmt_diagrams.reveal import Reveal, revealed
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
@@ -17,11 +18,15 @@ from vmt_viewer.panels.drawings import draw_drawing, draw_each_future
 from vmt_viewer.panels.inspector import draw_identity, draw_inspector, draw_why
 from vmt_viewer.panels.notices import draw_notices
 from vmt_viewer.state.commands import Press
+from vmt_viewer.state.staging import Staging
 from vmt_viewer.state.view import NOTICES, ViewState
 from vmt_viewer.world.comparison import Side
 
 _NARROWEST = 350
 _WHY_HEIGHT = 58
+_BUILT_UP_PERCENT, _BUILT_UP_COLUMNS = 56, 600
+_ALONE = 1.3, (680, 420)
+"""A diagram that fills the picture is magnified so much, if that leaves it this much room."""
 _WIDTHS = {
     "column": (_NARROWEST, 0),
     "square": (440, 36),
@@ -44,9 +49,14 @@ def panel_width(canvas: Canvas, view: ViewState) -> int:
     """Diagrams get more room than words, and most of all when they are shown to an audience."""
     if view.panel is None:
         return 0
+    if view.staging and view.staging.diagram_alone:
+        return canvas.rect.width
     room = DIAGRAMS[view.panel].room if view.panel in DIAGRAMS else "column"
+    if view.staging and view.staging.reveal.shown is not None:
+        return canvas.rect.width * _BUILT_UP_PERCENT // 100
     width, percent = _WIDTHS["square" if room == "square and words" and view.controls else room]
-    return max(canvas.px(_NARROWEST), min(canvas.px(width), canvas.rect.width * percent // 100))
+    least = min(canvas.px(_NARROWEST), canvas.rect.width // 2)
+    return max(least, min(canvas.px(width), canvas.rect.width * percent // 100))
 
 
 def draw_side_panel(canvas: Canvas, rect: Rect, sides: list[Side]) -> SidePanel:
@@ -56,6 +66,10 @@ def draw_side_panel(canvas: Canvas, rect: Rect, sides: list[Side]) -> SidePanel:
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.top, 1, rect.height), theme.line)
     canvas.region(rect, None)
+    if view.staging and view.staging.diagram_alone:
+        most, (width, height) = _ALONE
+        room = min(rect.width / width, rect.height / height) / canvas.scale
+        canvas = canvas.magnified(max(min(room, most), 1))
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.unit).move(0, -view.scroll))
     with canvas.clipped(rect):
         if view.panel == NOTICES:
@@ -79,11 +93,15 @@ def _fill(
     agents, looks = view.selection[: diagram.agents], run.looks_in(view)
     subject = Subject(run, looks, view.theme, moment.frame, agents, moment.progress, view.attribute)
     subject = replace(subject, pair=run.pair, other_frame=beside) if beside else subject
+    staging = view.staging or Staging()
+    if staging.reveal.shown is not None:
+        subject = replace(subject, named_layers=staging.reveal.shown, columns=_BUILT_UP_COLUMNS)
+    is_plain = not staging.diagram_alone and staging.reveal.shown is None
     if len(agents) < (diagram.agents or 0):
         _invite(column, diagram, run, view)
     elif diagram.name == "inspector":
         return draw_inspector(column, run, subject)
-    elif diagram.name == "economy" and not subject.futures:
+    elif diagram.name == "economy" and not subject.futures and is_plain:
         activity.draw_activities(column, run, view, moment)
         _draw(column, diagram, subject, view, activity.room_for_trades(column.canvas, run))
         activity.draw_latest_trades(column, run, view, moment)
@@ -101,20 +119,22 @@ def _fill(
 def _draw(
     column: Column, diagram: Diagram, subject: Subject, view: ViewState, reserve: int = 0
 ) -> None:
-    pair = subject.futures
+    pair, reveal = subject.futures, (view.staging or Staging()).reveal
     if pair and not diagram.shows_both(pair):
-        draw_each_future(column, pair, [_drawn(diagram, each) for each in subject.sides], reserve)
-    elif isinstance(drawing := _drawn(diagram, subject), str):
+        drawings = [_drawn(diagram, each, reveal) for each in subject.sides]
+        draw_each_future(column, pair, drawings, reserve)
+    elif isinstance(drawing := _drawn(diagram, subject, reveal), str):
         column.row(10)
         column.paragraph(drawing)
     else:
-        draw_drawing(column, drawing, controls=view.controls, reserve=reserve)
+        grows = reveal.shown is not None
+        draw_drawing(column, drawing, controls=view.controls, reserve=reserve, grows=grows)
 
 
-def _drawn(diagram: Diagram, subject: Subject) -> Drawing | str:
+def _drawn(diagram: Diagram, subject: Subject, reveal: Reveal) -> Drawing | str:
     """The drawing, or why there is none."""
     try:
-        return diagram.draw(subject)
+        return revealed(diagram.draw(subject), reveal, subject.theme)
     except NothingToDrawError as error:
         return str(error)
 

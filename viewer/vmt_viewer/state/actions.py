@@ -72,11 +72,14 @@ GROUPS = {
         Action("looks", ("M",), "Colour and size agents by…"),
         Action("panel", ("E",), "Next side panel, or none"),
         Action("theme", ("T",), "Light or dark theme"),
+        Action("larger_text", ("A",), "Larger text"),
+        Action("smaller_text", ("Shift+A",), "Smaller text"),
         Action("screenshot", ("S",), "Save a screenshot"),
+        Action("add_scene", ("Shift+S",), "Add this view to a lesson"),
         Action("video", ("V",), "Save the loop or run as video"),
-        Action("full_screen", ("F",), "Full screen"),
+        Action("full_screen", ("F", "F5"), "Full screen"),
         Action("present", ("P",), "Present: hide the controls"),
-        Action("runs", ("Ctrl+O",), "Open another run"),
+        Action("runs", ("Ctrl+O",), "Open a run or a lesson"),
         Action("help", ("?", "F1"), "Help"),
         Action("quit", ("Ctrl+Q",), "Quit"),
     ),
@@ -92,6 +95,8 @@ ACTION_OF_KEY = {key: action for action in ACTIONS.values() for key in action.ke
 
 LESSON_KEYS = (
     ("Space  ←", "Next or previous scene"),
+    ("Click", "Explain an agent"),
+    ("B  .", "Blank the screen"),
     ("Esc  Enter", "Stop to explore, and return"),
 )
 

@@ -5,6 +5,7 @@ from typing import Self
 
 from vmt_assets.themes import DARK, Theme
 from vmt_viewer.state.clock import Clock
+from vmt_viewer.state.staging import Staging
 
 FIRST_TAB = "first tab"
 """As a view's panel, it stands for whichever the run has first."""
@@ -24,6 +25,8 @@ OVERLAYS = (
     "differences",
 )
 DEFAULT_OVERLAYS = frozenset({"targets", "partners", "homes"})
+TEXT_SIZES = 0.8, 2.0
+"""The least and the greatest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,8 @@ class ViewState:
     band free. `pointer` is the pixel at which things show their hover look, and `scroll` how far
     the side panel is scrolled. Of two runs compared, that panel is about the first if `side` is 0,
     and else the second. `panel` names a diagram, and `attribute` is the one that the Agent tab
-    plots. Without `color_by` and `size_by`, agents have the run's usual looks.
+    plots. Without `color_by` and `size_by`, agents have the run's usual looks. `text_size` scales
+    all text and whatever holds it. Only a lesson's view has a `staging`.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -66,11 +70,17 @@ class ViewState:
     attribute: str | None = None
     color_by: str | None = None
     size_by: str | None = None
+    text_size: float = 1
+    staging: Staging | None = None
 
     @property
     def agent(self) -> int | None:
         """The selected agent, or the first of the pair."""
         return self.selection[0] if self.selection else None
+
+    def unstaged(self) -> Self:
+        """A lesson's view as the viewer would show it, with all its controls."""
+        return replace(self, controls=True, caption=None, staging=None)
 
     def at(self, position: float) -> Self:
         """The same view at another position of the clock."""

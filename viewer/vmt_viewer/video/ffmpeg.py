@@ -1,11 +1,12 @@
-"""Running ffmpeg. It never sees a caption, nor any name of the user's but a narration's."""
+"""Running ffmpeg. It never sees a caption, nor any name of the user's but a sound file's."""
 
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,17 @@ def sound_seconds(path: Path) -> float | None:
     with _start(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         samples = len(process.communicate()[0])
     return samples / rate if samples and not process.returncode else None
+
+
+def sound_samples(path: Path, start: float, seconds: float, rate: int) -> Iterator[bytes]:
+    """So many seconds of a sound from `start` on, in stereo and 16 bits, a piece at a time."""
+    part = f"-map 0:a:0 -ss {start:.3f} -t {seconds:.3f} -ac 2 -ar {rate} -f s16le pipe:1"
+    options = [*sound_input(path), *part.split()]
+    with _start(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout is not None
+        yield from iter(partial(process.stdout.read, _PIPE_BYTES), b"")
+    if process.returncode:
+        raise RecordingError(f"The sound in {path} can no longer be read.")
 
 
 class EncoderError(RecordingError):

@@ -78,15 +78,16 @@ class VideoFiles:
     def drafting(self, *, captions: bool) -> Iterator[Path]:
         """A folder for drafts, which take their final names only if the block ends well."""
         with file_errors(self.path, "write"):
-            self._check_free(captions)
+            self.check_free(captions=captions)
             with draft_folder(self.path.parent, "video") as folder:
                 yield folder
                 self._deliver(folder, captions)
 
-    def _check_free(self, captions: bool) -> None:
-        taken = self.existing()
-        if captions and self.captions_path.exists():
-            taken.append(self.captions_path)
+    def check_free(self, *, captions: bool) -> None:
+        with file_errors(self.path, "write"):
+            taken = self.existing()
+            if captions and self.captions_path.exists():
+                taken.append(self.captions_path)
         for path in taken:
             if path.is_dir():
                 raise RecordingError(f"{path} is a folder. Choose another name.")

@@ -11,6 +11,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import Run
 from vmt_viewer.data.viewed_run import ViewedRun, is_being_written
+from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note, tooltip
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
@@ -21,8 +22,10 @@ from vmt_viewer.window import popups, question_box
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
+from vmt_viewer.window.opening import Openings
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
+from vmt_viewer.window.presenter import HINT, Presenter
 from vmt_viewer.window.saving import Saver
 from vmt_viewer.window.screen import Screen
 from vmt_viewer.window.start import StartScreen
@@ -39,7 +42,7 @@ class App:
     def __init__(self, scenarios: ScenarioSource | None = None) -> None:
         self.theme = DARK
         self.screen: Screen | None = None
-        self.lesson: Player | None = None
+        self.lesson: Presenter | None = None
         """It waits while a fork of its run is shown."""
         self.what_if = WhatIf(self)
         self.canvas: Canvas | None = None
@@ -49,9 +52,7 @@ class App:
         self.running = True
         self._scenarios = scenarios
         self._display: Display | None = None
-        self._recording: LiveRecording | None = None
-        self._recording_opened = False
-        self._awaited: tuple[RunFiles, FirstView] | None = None
+        self._openings = Openings(self, scenarios)
         self._pointer: tuple[int, int] | None = None
         self._held = HeldKey()
         self._menu = LooksMenu()
@@ -80,7 +81,7 @@ class App:
             self._handle(event)
         if again := self._held.repeat():
             self._key(again)
-        changed = bool(events or again) | self._tend_recording() | self._tend_message(seconds)
+        changed = bool(events or again) | self._openings.tend() | self._tend_message(seconds)
         changed |= self._saver.tend() | self.what_if.tend()
         seconds = 0 if self.what_if.question else seconds
         if self.screen is not None and (self.screen.tick(seconds) or changed):
@@ -91,26 +92,24 @@ class App:
     def close(self) -> None:
         if self._display is not None:
             pygame.display.quit()
-        self._stop_waiting()
         self._saver.close()
         self.what_if.close()
         for screen in filter(None, {self.screen, self.lesson}):
             screen.close()
-        if self._recording is not None:
-            self._recording.stop()
+        self._openings.close()
 
     def say(self, message: str) -> None:
-        self.message, self._message_seconds = message, 2.5 + len(message) / 25
+        self.message, self._message_seconds = message or None, 2.5 + len(message) / 25
 
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt
 
     def open(self, run: RunFiles, first_view: FirstView, rival: RunFiles | None = None) -> None:
         """Play a run, as soon as it has a frame. The window closes it. Raises `RecordingError`."""
-        self._stop_waiting()
+        self._openings.stop_waiting()
         try:
             if rival is None and not Run(run).has_begun and is_being_written(run):
-                self._awaited = run, first_view
+                self._openings.await_first_step(run, first_view)
                 return
             viewed = ViewedRun(run, background=True, rival=rival)
             view = replace(first_view(viewed), theme=self.theme)
@@ -123,63 +122,44 @@ class App:
         if notice := viewed.bookmarks.problem or amiss:
             self.say(notice)
 
-    def present(self, player: Player) -> None:
-        """Show a player that was made elsewhere, such as a lesson's, in its own theme."""
-        self.theme, self.lesson = player.view.theme, player
-        self._switch(player)
+    def teach(self, lesson: Lesson, scene: int = 1) -> None:
+        """Present a lesson in its own theme. The window closes it."""
+        presenter = Presenter(self, lesson, scene)
+        self._switch(presenter)
+        self._end_lesson()
+        self.lesson = presenter
+        self.say(HINT)
+
+    def return_to_lesson(self) -> None:
+        if self.lesson is not None:
+            self._switch(self.lesson)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
         def first_view(run: ViewedRun) -> ViewState:
             live = run.growing and not playing
             return ViewState(Clock(playing=playing or live, live=live))
 
+        if path.suffix.lower() == ".toml":
+            self._openings.open_toml(path)
+            return
         try:
             self.open(RunFiles.open(path), first_view)
             self._end_lesson()
         except RecordingError as error:
             self.say(str(error))
 
-    def record(self, name: str, seed: int) -> None:
-        if self._scenarios is not None:
-            self.watch(self._scenarios.record(name, seed))
+    def record(self, name: str, seed: int | None) -> None:
+        self._openings.record(name, seed)
 
     def watch(self, recording: LiveRecording) -> None:
         """Play a recording from its start while it grows. Closing the window stops it."""
-        if self._recording is not None:
-            self._recording.stop()
-        self._recording, self._recording_opened = recording, False
-
-    def _tend_recording(self) -> bool:
-        changed, recording = False, self._recording
-        if recording is not None:
-            finished = recording.finished
-            if recording.path is not None and not self._recording_opened:
-                self._recording_opened = changed = True
-                self.say(f"Recording to {recording.path}")
-                self.open_file(recording.path, playing=True)
-            if finished:
-                self.say(recording.error or f"Recording saved: {recording.path}")
-                self._recording, changed = None, True
-        if self._awaited is not None:
-            (run, first_view), self._awaited = self._awaited, None
-            try:
-                run.refresh()
-                self.open(run, first_view)
-            except RecordingError as error:
-                self.say(str(error))
-            changed |= self._awaited is None
-        return changed
+        self._openings.watch(recording)
 
     def _tend_message(self, seconds: float) -> bool:
         self._message_seconds -= seconds
         expired = self.message is not None and self._message_seconds <= 0
         self.message = None if expired else self.message
         return expired
-
-    def _stop_waiting(self) -> None:
-        if self._awaited is not None:
-            self._awaited[0].close()
-            self._awaited = None
 
     def _end_lesson(self) -> None:
         if self.lesson is not None and self.lesson is not self.screen:
@@ -191,6 +171,7 @@ class App:
             self.screen.close()
         self.screen, self.popup, self.canvas, self.what_if.question = screen, None, None, None
         title = f"{screen.run.path.name} – " if isinstance(screen, Player) else ""
+        title = f"{screen.lesson.path.name} – " if isinstance(screen, Presenter) else title
         if self._display is not None:
             pygame.display.set_caption(f"{title}VMT Playback".encode(errors="replace").decode())
 
@@ -216,7 +197,9 @@ class App:
         name, prompt, question = key_name(event), self.prompt, self.what_if.question
         action = action_for(name)
         self._echo = "" if prompt or question else getattr(event, "unicode", "")
-        if prompt is not None and name != "Ctrl+Q":
+        if isinstance(self.screen, Presenter) and self.screen.blank and name != "Ctrl+Q":
+            self.screen.key(name)
+        elif prompt is not None and name != "Ctrl+Q":
             self.prompt = None if prompt.press(name) else prompt
         elif question is not None and name == "Enter":
             self.what_if.do(question_box.FORK)
@@ -261,11 +244,11 @@ class App:
             self.theme = LIGHT if self.theme is DARK else DARK
             if isinstance(self.screen, Player):
                 self.screen.change(theme=self.theme)
-        elif action in ("screenshot", "video"):
+        elif action in ("screenshot", "video", "add_scene"):
             self._save(action)
         elif action == "full_screen" and self._display is not None:
             self._display.toggle_full_screen()
-        elif action == "runs":
+        elif action == "runs" and not isinstance(self.screen, StartScreen):
             self._switch(StartScreen(self, self._scenarios))
             self._end_lesson()
         else:
@@ -278,7 +261,9 @@ class App:
             return
         run, view, size = self.screen.run, self.screen.view, self._display.surface.get_size()
         if what == "video":
-            self._saver.video(run, replace(view, caption=None), size)
+            self._saver.video(run, view.unstaged(), size)
+        elif what == "add_scene":
+            self._saver.scene(run, view, self.lesson.lesson.file if self.lesson else None)
         else:
             stem = f"{run.path.stem}-step-{run.step_at(view.clock.frame)}"
             self._saver.screenshot(self.screen.still, stem, size)
@@ -290,8 +275,10 @@ class App:
         self.canvas = canvas = self.screen.paint(
             self._display.surface, None if modal else self._pointer
         )
-        picture = self.screen.picture if isinstance(self.screen, Player) else None
-        stage = picture.layout.stage if picture else canvas.rect
+        picture = None
+        if isinstance(self.screen, Player):
+            picture, self.theme = self.screen.picture, self.screen.view.theme
+        stage = (picture.layout.stage or picture.layout.panel) if picture else canvas.rect
         self._saver.paint(canvas, stage)
         self.what_if.paint(canvas, stage)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
@@ -299,14 +286,13 @@ class App:
         elif self.popup == "looks" and picture and isinstance(self.screen, Player):
             self._menu.draw(canvas, picture.layout.timeline, self.screen)
         elif self.popup == "help":
-            popups.draw_help(canvas)
+            popups.draw_help(canvas.holding(940, 680))
         if self.prompt is not None:
             popups.draw_prompt(canvas, self.prompt)
         if self.what_if.question is not None:
             canvas.pointer = self._pointer
-            question_box.draw_question(canvas, self.what_if.question)
-        waiting = self._awaited is not None or (self._recording and not self._recording_opened)
-        message = "Recording: waiting for the first step…" if waiting else self.message
+            question_box.draw_question(canvas.holding(900, 680), self.what_if.question)
+        message = self._openings.waiting_for or self.message
         if message and not modal:
             note(canvas, message, stage.inflate(0, -canvas.px(56)), self.theme.accent, bottom=True)
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:

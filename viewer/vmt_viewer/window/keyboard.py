@@ -23,6 +23,7 @@ _NAMES = {
     pygame.K_RETURN: "Enter",
     pygame.K_KP_ENTER: "Enter",
     pygame.K_F1: "F1",
+    pygame.K_F5: "F5",
 }
 # What a US keyboard has at each place. A sign is followed by the one that Shift makes of it.
 _US_LETTERS = dict(enumerate(string.ascii_uppercase, pygame.KSCAN_A))

@@ -19,7 +19,7 @@ from vmt_viewer.panels.tabs import panel_for, panel_of, tabs_of
 from vmt_viewer.picture import Picture, draw
 from vmt_viewer.state.clock import Clock
 from vmt_viewer.state.commands import Command, Encode, Press, Scrub, Show
-from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
+from vmt_viewer.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.video.film import RunStill, Still
 from vmt_viewer.window.keyboard import action_for
 from vmt_viewer.window.mouse import Mouse
@@ -34,9 +34,6 @@ _NO_RIVAL = "That is for two runs side by side: vmt-playback A --compare B."
 
 class Player:
     """`view` is all that decides the picture; `picture` is the last one drawn."""
-
-    is_temporary = False
-    """Whether its run is deleted when the window closes."""
 
     def __init__(self, shell: Shell, run: ViewedRun, view: ViewState) -> None:
         self.shell, self.run, self.view = shell, run, view
@@ -104,6 +101,12 @@ class Player:
 
     def close(self) -> None:
         self.run.close()
+
+    def play(self, run: ViewedRun, view: ViewState) -> None:
+        """Show this view from now on, be it of another run."""
+        is_other, self.run, self.view = run is not self.run, run, view
+        if is_other:
+            self._actions = self._time_actions() | self._look_actions()
 
     def change(self, **fields: Any) -> None:
         self.view = replace(self.view, **fields)
@@ -186,6 +189,8 @@ class Player:
             "heat": self._next_heat_map,
             "panel": self._next_panel,
             "present": self._present,
+            "larger_text": partial(self._size_text, 1),
+            "smaller_text": partial(self._size_text, -1),
         }
 
     def _play(self, *, reverse: bool) -> None:
@@ -335,6 +340,11 @@ class Player:
         shown = panel_of(self.run, self.view)
         rank = panels.index(shown) if shown in panels else -1
         self.change(panel=panels[(rank + 1) % len(panels)], scroll=0)
+
+    def _size_text(self, notches: int) -> None:
+        size = min(max(round(self.view.text_size + notches / 10, 2), TEXT_SIZES[0]), TEXT_SIZES[1])
+        self.change(text_size=size)
+        self.shell.say(f"Text size {size:g}")
 
     def _present(self) -> None:
         self.change(controls=not self.view.controls)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from pygame import Rect
 
+from vmt_assets.palette import mix
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
 from vmt_viewer.state.commands import Press
 
-_LONGEST_ANSWER = 80
+_MOST_PROBLEMS = 5
 
 
 @dataclass(slots=True)
@@ -21,9 +22,10 @@ class Prompt:
     accept: Callable[[str], str | None]
     text: str = ""
     problem: str | None = None
+    longest: int = 80
 
     def type(self, text: str) -> None:
-        self.text, self.problem = (self.text + text)[:_LONGEST_ANSWER], None
+        self.text, self.problem = (self.text + text)[: self.longest], None
 
     def press(self, key: str) -> bool:
         """Act on a key. True once the prompt is done with."""
@@ -37,7 +39,7 @@ class Prompt:
 
 def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     theme = canvas.theme
-    column = dialog(canvas, 440, 140)
+    column = dialog(canvas, 440 if prompt.longest <= 80 else 700, 140)
     canvas.text(prompt.question, column.row(26).midleft, bold=True, width=column.rect.width)
     column.row(6)
     field = column.row(36)
@@ -53,6 +55,23 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     column.paragraph(hint, SMALL, theme.warning if prompt.problem else theme.muted)
 
 
+def draw_problems(canvas: Canvas, problems: str) -> None:
+    """What is wrong in a file, a line for each, along the top."""
+    canvas, theme, every = canvas.holding(900, 680), canvas.theme, problems.splitlines()
+    shown, width = every[:_MOST_PROBLEMS], canvas.rect.width - 4 * canvas.unit
+    more = f"And {len(every) - len(shown)} more. " * (len(every) > len(shown))
+    lines = [line for problem in shown for line in canvas.lines(problem, width, BODY, 3)]
+    rect = Rect(0, 0, canvas.rect.width, (len(lines) + 2) * canvas.line_height(BODY))
+    canvas.fill(rect, mix(theme.panel, theme.warning, 0.15))
+    canvas.fill(Rect(rect.bottomleft, (rect.width, canvas.px(3))), theme.warning)
+    column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.line_height(BODY)))
+    for line in lines:
+        column.paragraph(line, most=1)
+    column.paragraph(
+        f"{more}Until that is mended, this is the lesson as it was.", bold=True, most=1
+    )
+
+
 def draw_help(canvas: Canvas) -> None:
     theme = canvas.theme
     sections = [
@@ -61,12 +80,12 @@ def draw_help(canvas: Canvas) -> None:
     ]
     sections.append(("Mouse", list(GESTURES)))
     sections.append(("In a lesson", list(LESSON_KEYS)))
-    page = dialog(canvas, 930, 630)
+    page = dialog(canvas, 930, 670)
     title = page.row(30)
     canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
     canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
     width = page.rect.width // 3
-    for rank, chosen in enumerate(((0, 1), (2, 6, 7), (5, 3, 4))):
+    for rank, chosen in enumerate(((0, 1, 5), (2, 6, 7), (3, 4))):
         column = Column(canvas, Rect(page.rect.left + rank * width, page.y, width, page.room))
         for heading, rows in (sections[number] for number in chosen):
             column.heading(heading)

@@ -1,4 +1,4 @@
-"""Saving what the window shows to the working folder: a screenshot, or a video."""
+"""Saving what the window shows to the working folder: a screenshot, a video or a scene."""
 
 import itertools
 from pathlib import Path
@@ -7,6 +7,9 @@ from pygame import Rect
 
 from vmt_recorder.errors import RecordingError
 from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons import capturing
+from vmt_viewer.lessons.finding import shipped_lessons
+from vmt_viewer.lessons.lesson import LessonFile
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.widgets import task_badge
 from vmt_viewer.picture import save_png
@@ -15,6 +18,7 @@ from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.background import BackgroundExport
 from vmt_viewer.video.film import Clip, Still
 from vmt_viewer.video.output import VideoFiles
+from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
 
 _LARGEST_VIDEO = (3840, 2160)
@@ -55,6 +59,24 @@ class Saver:
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
         self._percent = 0
+
+    def scene(self, run: ViewedRun, view: ViewState, lesson: LessonFile | None) -> None:
+        """Ask for a caption, and add the view to the open lesson or else to one for this run."""
+        path = lesson.path if lesson else capturing.lesson_for(run)
+        known = lesson.recordings.paths if lesson else {}
+
+        def accept(caption: str) -> str | None:
+            try:
+                number = capturing.add_scene(path, run, view, caption, known)
+            except (RecordingError, ValueError) as error:
+                return str(error)
+            self._shell.say(f"Added scene {number} to {path}")
+            return None
+
+        if path in shipped_lessons().values():
+            self._shell.say(f"This lesson is built in. `vmt copy {path.stem}` gives you your own.")
+        else:
+            self._shell.ask(Prompt(f"Caption of a new scene in {path.name}", accept, longest=200))
 
     def tend(self) -> bool:
         """Take note of how the export is going. True if there is news to draw."""

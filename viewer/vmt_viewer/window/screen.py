@@ -30,6 +30,6 @@ class Shell(Protocol):
     """What a screen may ask of the window."""
 
     def say(self, message: str) -> None:
-        """Show a message for a few seconds."""
+        """Show a message for a few seconds. An empty one takes the last away."""
 
     def ask(self, prompt: Prompt) -> None: ...

@@ -23,6 +23,7 @@ from vmt_viewer.state.commands import Press
 from vmt_viewer.state.question import Question
 from vmt_viewer.state.view import FIRST_TAB, ViewState
 from vmt_viewer.window.player import Player
+from vmt_viewer.window.presenter import Presenter
 from vmt_viewer.window.screen import Screen
 
 REPEATS = 10
@@ -33,10 +34,10 @@ FirstView = Callable[[ViewedRun], ViewState]
 
 class Window(Protocol):
     screen: Screen | None
-    lesson: Player | None
+    lesson: Presenter | None
 
     def say(self, message: str) -> None: ...
-    def present(self, player: Player) -> None: ...
+    def return_to_lesson(self) -> None: ...
     def open(self, run: RunFiles, first_view: FirstView, rival: RunFiles | None = None) -> None: ...
 
 
@@ -122,7 +123,7 @@ class WhatIf:
         parent = _viewed(player, question.run)
         parent.require_in_place("It cannot be forked.")
         lesson, folder = self._window.lesson, plan.parent.parent
-        if lesson and lesson.is_temporary and lesson.run.path == parent.path:
+        if lesson and parent.path in lesson.lesson.file.recordings.temporary:
             folder = Settings.from_environment().playback_folder.absolute()
         player.change(clock=player.view.clock.paused())
         self._task = _Task(self._ordered(ForkOrder(plan, folder)), player, plan, parent)
@@ -144,7 +145,7 @@ class WhatIf:
     def _go_back(self, player: Player) -> None:
         lesson = self._window.lesson
         if lesson is not None and lesson is not player:
-            self._window.present(lesson)
+            self._window.return_to_lesson()
             self._window.say("Back in the lesson.")
         else:
             self._play_alone(player, 0)
@@ -157,7 +158,8 @@ class WhatIf:
     def _play_alone(self, player: Player, side: int) -> Path:
         if (pair := player.run.futures) is None:
             raise RecordingError(_NO_FORK)
-        view, step = player.view, player.run.step_at(player.view.clock.frame)
+        view = player.view.unstaged() if player.view.staging else player.view
+        step = player.run.step_at(view.clock.frame)
         panel = FIRST_TAB if view.panel == "winners" else view.panel
 
         def first_view(run: ViewedRun) -> ViewState:
@@ -211,7 +213,7 @@ class WhatIf:
             speed = 1 if task.player is self._window.lesson else view.clock.speed
             clock = Clock(run.index_of(task.plan.at), playing=True, speed=speed)
             panel = view.panel or FIRST_TAB
-            return replace(view, clock=clock, panel=panel, controls=True, caption=None, side=1)
+            return replace(view.unstaged(), clock=clock, panel=panel, side=1)
 
         self._window.open(files, first_view, fork)
         if "elsewhere" in news:

@@ -14,17 +14,22 @@ from vmt_diagrams.encoding import Style
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model.values import Floats, Ints, Mask
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import Ring, disc, sprite, token
 from vmt_viewer.world.world_view import WorldView
 
 
-def draw_agents(canvas: Canvas, world_view: WorldView, looks: Looks) -> None:
-    """Those that walk. The others are part of the ground."""
+def draw_agents(
+    canvas: Canvas, world_view: WorldView, looks: Looks, *, only_rows: bool = False
+) -> None:
+    """Those that walk; the others are part of the ground.
+
+    It is quicker to draw every dot than to pick out `rows`, which `only_rows` insists on.
+    """
     if world_view.far:
-        _draw_dots(canvas, world_view, looks)
+        _draw_dots(canvas, world_view, looks, only_rows)
     elif len(rows := world_view.rows[::-1]):
         _draw_tokens(canvas, world_view, looks, rows, world_view.size[rows])
 
@@ -40,12 +45,12 @@ def tokens(canvas: Canvas, looks: Looks, agents: AgentColumns, sizes: Ints) -> l
 
 
 def draw_selection(
-    canvas: Canvas, world_view: WorldView, looks: Looks, selection: Sequence[int]
+    canvas: Canvas, world_view: WorldView, looks: Looks, selection: Sequence[int], lit: Mask | None
 ) -> None:
-    """Bring the selected agents to the front, each in a ring."""
+    """Bring the selected agents to the front, each in a ring, unless others are `lit`."""
     for agent_id, colour in selection_colours(canvas.theme, selection):
         row = world_view.row_of(agent_id)
-        if row is None or not world_view.shows(row):
+        if row is None or not world_view.shows(row) or not (lit is None or lit[row]):
             continue
         size, place = ring_size(world_view.size[row], canvas.scale), world_view.place(row)
         if row in world_view.tiles:
@@ -110,11 +115,11 @@ def _ways(world_view: WorldView, headings: Floats) -> NDArray[np.complex128]:
         return np.exp(1j * np.radians(-headings if world_view.viewport.world.y_up else headings))
 
 
-def _draw_dots(canvas: Canvas, world_view: WorldView, looks: Looks) -> None:
+def _draw_dots(canvas: Canvas, world_view: WorldView, looks: Looks, only_rows: bool) -> None:
     """A hollow agent's dot is faint, and one with a heading has a tail."""
     theme, agents, width = canvas.theme, world_view.agents, min(world_view.token, RULES.most_dot)
     styles, builds = looks.styles(agents), looks.builds(agents)
-    everyone = looks.build is None and not looks.ground_kinds
+    everyone = looks.build is None and not (looks.ground_kinds or only_rows)
     for code in [0] if everyone else np.unique(builds.codes[world_view.rows]).tolist()[::-1]:
         rows = slice(None) if everyone else world_view.rows[builds.codes[world_view.rows] == code]
         (size, hollow), x, y = builds.names[code], world_view.x[rows], world_view.y[rows]

@@ -56,7 +56,8 @@ def draw_worlds(
     if len(sides) == 1:
         return [draw_world(canvas, rect, sides[0].run, sides[0].view, mark)]
     pair, world_views = sides[0].run.futures, []
-    ringed = pair is None or "differences" in sides[0].view.overlays
+    is_staged = sides[0].view.staging is not None
+    ringed = not (pair or is_staged) or "differences" in sides[0].view.overlays
     differing, verdict = _differences(sides, ringed=ringed)
     for number, (side, half) in enumerate(zip(sides, _halves(canvas, rect, sides[0]), strict=True)):
         focused, label = number == side.view.side, canvas.px(_LABEL_HEIGHT)
@@ -70,11 +71,13 @@ def draw_worlds(
                 _ring(canvas, world_view, differing)
         above = Rect(ground.left, ground.top - label, ground.width, label)
         lit, said = focused or not side.view.panel, verdict if number else ""
-        name, colour = f"{'AB'[number]}  {side.run.path.stem}", None if lit else canvas.theme.muted
+        name = side.run.own_name or f"{'AB'[number]}  {side.run.path.stem}"
+        colour = None if lit else canvas.theme.muted
         if pair is not None:
             name, colour = pair.name_of(side.run), pair.colour_of(side.run, canvas.theme)
         alarm = bool(said) and len(differing) > 0
-        _label(canvas, above, name, colour, said or _phase(side) * bool(pair), alarm=alarm)
+        said = said or _phase(side) * bool(pair and not is_staged)
+        _label(canvas, above, name, colour, said, alarm=alarm)
     return world_views
 
 

@@ -1,18 +1,46 @@
-"""Drawing the eye: the selected agent's field of view, and the option that is pointed at."""
+"""Drawing the eye: lit agents, the selected one's field of view, and an option pointed at."""
 
 import math
+from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pygame
 from pygame import Rect
 
 from vmt_assets.palette import mix, rgb
+from vmt_diagrams.looks import Looks
 from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.model.values import Mask
 from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.sprites import clear_surface, disc
+from vmt_viewer.state.staging import Staging
+from vmt_viewer.world.agents import draw_agents
 from vmt_viewer.world.world_view import WorldView
 
 _CLEAR = (0, 0, 0, 0)
+
+
+def lit_rows(world_view: WorldView, looks: Looks, staging: Staging | None) -> Mask | None:
+    """Which agents a lesson highlights, if it does any."""
+    if staging is None or not (staging.reveal.agents or staging.lit_groups):
+        return None
+    by_id = np.isin(world_view.agents.id, list(staging.reveal.agents))
+    return by_id | looks.groups_of(world_view.agents).equals(*staging.lit_groups)
+
+
+def draw_only(canvas: Canvas, world_view: WorldView, looks: Looks, lit: Mask) -> None:
+    """Dim the world, but for these agents."""
+    area, cell = canvas.surface.get_clip(), math.ceil(world_view.viewport.cell)
+    veil = clear_surface(area.size)
+    veil.fill((*rgb(canvas.theme.background), 170))
+    for row in world_view.tiles[lit[world_view.tiles]].tolist():
+        x, y = world_view.place(row)
+        hole = Rect(x - area.left - cell / 2, y - area.top - cell / 2, cell, cell)
+        veil.fill(_CLEAR, hole.clip(veil.get_rect()))
+    canvas.surface.blit(veil, area)
+    rows = world_view.rows[lit[world_view.rows]]
+    draw_agents(canvas, replace(world_view, rows=rows), looks, only_rows=True)
 
 
 def draw_sight(canvas: Canvas, world_view: WorldView, row: int) -> None:

@@ -1,11 +1,13 @@
 """Tying a diagram to the world: an agent that is pointed at in one lights up in the other."""
 
+import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.marks import Show
+from vmt_diagrams.marks import Arriving, Show
 from vmt_viewer.paint.canvas import Canvas, Point, Region
-from vmt_viewer.paint.sprites import disc
-from vmt_viewer.world.world_view import WorldView
+from vmt_viewer.paint.charts import pixels_in
+from vmt_viewer.paint.sprites import disc, sprite
+from vmt_viewer.world.world_view import WorldView, eased
 
 
 def light_pointed(canvas: Canvas, stage: Rect, panel: Rect, world_view: WorldView) -> None:
@@ -21,6 +23,17 @@ def light_pointed(canvas: Canvas, stage: Rect, panel: Rect, world_view: WorldVie
         _ring(canvas, spot.rect.center, canvas.px(18))
         if (row := world_view.row_of(ids[0])) is not None and world_view.shows(row):
             _ring(canvas, world_view.place(row), round(world_view.token) + canvas.px(16))
+
+
+def draw_arrivals(canvas: Canvas, world_view: WorldView) -> None:
+    """Copies of agents fly from the world to their places in a chart."""
+    for chart, rect in canvas.charts:
+        for mark in (each for each in chart.marks if isinstance(each, Arriving)):
+            if (row := world_view.row_of(mark.agent)) is not None and world_view.shows(row):
+                start = np.array((*world_view.place(row), world_view.token))
+                end = np.append(pixels_in(chart, rect, mark.points), canvas.px(mark.size))
+                x, y, size = (start + (end - start) * eased(mark.way)).tolist()
+                canvas.stamp(sprite(mark.sprite, round(size), mark.colour), (x, y))
 
 
 def _agent_of(region: Region) -> int | None:

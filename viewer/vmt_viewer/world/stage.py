@@ -72,13 +72,16 @@ def draw_world(
         if labels:
             trades.draw_exchanges(close, world_view, looks, labels.deals, moment.progress)
         agents.draw_agents(canvas, world_view, looks)
+        if (lit := focus.lit_rows(world_view, looks, view.staging)) is not None:
+            focus.draw_only(canvas, world_view, looks, lit)
         if row is not None and "sight" in view.overlays:
             focus.draw_sight(canvas, world_view, row)
     with canvas.clipped(panel.inflate(canvas.unit, canvas.unit)):
-        agents.draw_selection(close, world_view, looks, view.selection)
+        agents.draw_selection(close, world_view, looks, view.selection, lit)
     with canvas.clipped(panel):
         if labels:
-            draw_labels(close, world_view, labels.labels)
+            shown = [each for each in labels.labels if lit is None or lit[each.row]]
+            draw_labels(close, world_view, shown)
         if row is not None and mark is not None:
             focus.draw_option(canvas, world_view, row, mark)
     return world_view

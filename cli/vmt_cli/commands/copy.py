@@ -1,0 +1,45 @@
+"""`vmt copy`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vmt_cli.terminal import ForceOption, say, show
+
+
+def copy(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `vmt scenarios`.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="STEM", help="Write STEM.toml and STEM-lesson.toml."
+        ),
+    ] = None,
+    force: ForceOption = False,
+) -> None:
+    """Copy a shipped scenario, and its lesson if it has one, to edit."""
+    from vmt_recorder.replacing import refuse_to_replace, write_whole
+    from vmt_recorder.wording import command_line
+    from vmt_sim.scenario.loading import shipped_file
+    from vmt_viewer.lessons.finding import shipped_lessons
+
+    source = shipped_file(name)
+    stem = Path(re.sub(r"(?i)\.toml$", "", str(output or source.stem)))
+    scenario, lesson = Path(f"{stem}.toml"), Path(f"{stem}-lesson.toml")
+    texts = {scenario: source.read_text(encoding="utf-8")}
+    if shipped := shipped_lessons().get(source.stem):
+        own = f"scenario = {json.dumps(scenario.name, ensure_ascii=False)}"
+        text = shipped.read_text(encoding="utf-8")
+        texts[lesson] = text.replace(f'scenario = "{source.stem}"', own)
+    for path in () if force else texts:
+        refuse_to_replace(path)
+    for path, text in texts.items():
+        write_whole(path, text.encode())
+        show(f"{'Lesson' if path == lesson else 'Scenario'} saved: {path}")
+    if shipped:
+        say(f"See each change as you save it: {command_line('vmt-playback', lesson)}")
+    else:
+        say(f"It has no lesson. Watch it: {command_line('vmt', 'run', scenario, '--watch')}")

@@ -1,0 +1,47 @@
+"""Draw the start screen's picture of each shipped lesson, in both themes, from a scene."""
+
+from dataclasses import replace
+
+import pygame
+from PIL import Image
+
+from vmt_assets.themes import THEMES
+from vmt_cli.live import BundledScenarios
+from vmt_viewer.lessons.finding import cover_of, shipped_lessons
+from vmt_viewer.lessons.lesson import open_lesson
+from vmt_viewer.paint.canvas import new_surface
+from vmt_viewer.picture import draw
+
+# The scene that gives each lesson its picture.
+SCENES = {
+    "gains-from-trade": 6,
+    "edgeworth": 7,
+    "market": 9,
+    "supply-and-demand": 4,
+    "tax": 9,
+    "price-ceiling": 5,
+    "second-welfare-theorem": 9,
+    "commons": 2,
+}
+SIZE = (1000, 560)
+
+
+def cover(scene, theme) -> Image.Image:
+    """What lies inside the diagram's axes, or else the world."""
+    reveal = replace(scene.view.staging.reveal, lit=frozenset())
+    alone = bool(scene.view.panel)
+    staging = replace(scene.view.staging, diagram_alone=alone, reveal=reveal, equation="")
+    view = replace(scene.view, theme=theme, caption=None, staging=staging, text_size=1.7)
+    picture = draw(new_surface(SIZE), scene.run, view.at(scene.last))
+    rect = picture.canvas.charts[0][1] if alone else picture.scene.viewport.ground
+    part = picture.canvas.surface.subsurface(rect)
+    return Image.frombytes("RGB", rect.size, pygame.image.tobytes(part, "RGB")).quantize(128)
+
+
+if __name__ == "__main__":
+    for name, path in shipped_lessons().items():
+        with open_lesson(path, BundledScenarios()) as lesson:
+            *_, scene = (each for each in lesson.scenes if each.number == SCENES[name])
+            for theme in THEMES.values():
+                cover(scene, theme).save(cover_of(path, theme), optimize=True)
+                print(cover_of(path, theme))

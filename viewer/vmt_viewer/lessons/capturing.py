@@ -1,0 +1,111 @@
+"""Adding what the window shows to the end of a lesson file, as a scene."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from vmt_diagrams.reveal import Reveal
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.signatures import stem_of
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.places import spot_of
+from vmt_viewer.lessons.reading import Faults, LessonScript, beside
+from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, SceneScript
+from vmt_viewer.lessons.values import NONE
+from vmt_viewer.panels.tabs import panel_names, settled, with_panel
+from vmt_viewer.state.view import ViewState
+
+
+def lesson_for(run: ViewedRun) -> Path:
+    """The file to which the views of a run are added, when no lesson is open."""
+    return Path(f"{stem_of(run.path).name}-lesson.toml")
+
+
+def add_scene(
+    path: Path, run: ViewedRun, view: ViewState, caption: str, known: Mapping[str, Path]
+) -> int:
+    """Returns the scene's number. `known` are the lesson's runs by name, if it is open.
+
+    A new file is begun if there is none. Raises `RecordingError`, or `ValueError` for the caption.
+    """
+    SceneScript.checked({"caption": caption})
+    is_new, known = not path.exists(), dict(known)
+    if is_new:
+        script, known, text = None, {MAIN: run.path}, _table("", {"recording": _way(path, run)})
+    else:
+        script, text = LessonScript.read(path, Faults(path)), ""
+        recordings = ((name, each.recording) for name, each in script.runs.items())
+        known |= {name: beside(path, recording) for name, recording in recordings if recording}
+    taken, names = {*known, *(script.unsound if script else ())}, []
+    for each in run.both:
+        name = next((n for n, there in known.items() if _stem(there) == _stem(each.path)), None)
+        if name is None:
+            taken.add(name := _new_name(each, taken))
+            text += _table(f"\n[runs.{name}]", {"recording": _way(path, each)})
+        names.append(name)
+    keys: dict[str, object] = {"caption": caption} if caption else {}
+    if len(taken) > 1:
+        keys |= {"run": names[0], "compare": (*names, NONE)[1]}
+    _append(path, text + _table("\n[[scenes]]", keys | _keys(run, view)))
+    return len(script.scenes) + 1 if script else 1
+
+
+def _keys(run: ViewedRun, view: ViewState) -> dict[str, object]:
+    """Every key that a scene would otherwise keep from the one before."""
+    view, loop, camera = settled(run, view), view.clock.loop, view.camera
+    keys: dict[str, object] = {"at": run.step_at(view.clock.frame)}
+    if loop and loop.last is not None:
+        keys = {"from": run.step_at(loop.first), "to": run.step_at(loop.last)}
+    keys |= {"select": list(view.selection) or NONE, "zoom": round(min(camera.zoom, 250), 2)}
+    if camera.zoom > 1 and not (camera.follow and view.selection):
+        keys["look_at"] = [float(f"{each:.6g}") for each in spot_of(run, camera)]
+    keys |= {"overlays": sorted(view.overlays)}
+    keys |= {"color_by": view.color_by or USUAL, "size_by": view.size_by or USUAL}
+    keys["panel"] = panel = view.panel if view.panel in panel_names() else NONE
+    with_panel(run, view, panel or NONE, "select one first, or choose another panel")
+    if panel != NONE:
+        shown = (view.staging.reveal if view.staging else Reveal()).shown
+        keys["layout"] = DIAGRAM if view.staging and view.staging.diagram_alone else BOTH
+        keys["show"] = ALL if shown is None else sorted(shown)
+    return keys
+
+
+def _table(heading: str, keys: Mapping[str, object]) -> str:
+    """For text, numbers and lists of them, JSON is TOML."""
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items())
+    return "\n".join(filter(None, (heading, *lines))) + "\n"
+
+
+def _append(path: Path, text: str) -> None:
+    """The file keeps its own kind of line end, and is left alone if this would spoil it."""
+    with file_errors(path, "write"):
+        before = path.read_bytes() if path.exists() else b""
+        text = "\n" * (before[-1:] not in (b"", b"\n")) + text
+        text = text.replace("\n", "\r\n") if b"\r\n" in before else text
+        try:
+            added = text.encode()
+            tomllib.loads((before + added).decode("utf-8-sig"))
+        except ValueError as error:
+            raise RecordingError(f"A scene cannot be added to {path}: {error}.") from error
+        with path.open("ab") as file:
+            file.write(added)
+
+
+def _stem(path: Path) -> Path:
+    return stem_of(path.resolve())
+
+
+def _way(lesson: Path, run: ViewedRun) -> str:
+    """From the lesson's folder or, on another drive, from the root."""
+    start, end = lesson.resolve().parent, run.path.resolve()
+    return Path(os.path.relpath(end, start) if start.drive == end.drive else end).as_posix()
+
+
+def _new_name(run: ViewedRun, taken: set[str]) -> str:
+    own = run.futures.name_of(run) if run.futures else run.name
+    name = re.sub(r"[^a-z0-9]+", "-", own.lower()).strip("-") or "other"
+    names = (name, *(f"{name}-{n}" for n in range(2, len(taken) + 4)))
+    return next(each for each in names if each not in (*taken, NONE))

@@ -1,0 +1,124 @@
+"""The runs of a lesson: recorded or forked once, and kept for as long as the lesson is open."""
+
+import tempfile
+import time
+from collections.abc import Hashable
+from contextlib import ExitStack
+from pathlib import Path
+
+from vmt_assets.checked_toml import MAX_FILE_BYTES
+from vmt_recorder.child_process import ChildProcess
+from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.forks.background import ForkOrder, ready_process
+from vmt_recorder.forks.plan import plan_fork
+from vmt_recorder.progress import Job
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.places import Places
+from vmt_viewer.lessons.reading import Faults, LessonScript, beside, file_beside
+from vmt_viewer.lessons.script import MAIN, RunScript
+from vmt_viewer.scenarios import LiveRecording, ScenarioSource
+
+
+class Recordings:
+    """`paths` has each run that the latest `prepare` could make ready, by its name."""
+
+    def __init__(self, lesson: Path, scenarios: ScenarioSource) -> None:
+        self.paths: dict[str, Path] = {}
+        self._lesson, self._scenarios = lesson, scenarios
+        self._titles: dict[str, str] = {}
+        self._made: dict[Hashable, Path] = {}
+        self._open: dict[Hashable, ViewedRun] = {}
+        self._folders, self._files = ExitStack(), ExitStack()
+
+    @property
+    def temporary(self) -> frozenset[Path]:
+        """The runs that were recorded for the occasion."""
+        return frozenset(self._made.values())
+
+    @property
+    def replaced(self) -> bool:
+        """Whether a recording has been made anew since it was opened."""
+        return any(_is_replaced(run) for run in self._open.values())
+
+    def prepare(self, script: LessonScript, faults: Faults) -> Job[None]:
+        self.paths = {}
+        # With no title, the main run is "As it was", and a fork is called by its change.
+        self._titles = {
+            name: run.title or name * (name != MAIN and run.at is None)
+            for name, run in script.runs.items()
+        }
+        self._open = {key: run for key, run in self._open.items() if not _is_replaced(run)}
+        for name, run in script.runs.items():
+            key = "recording" if run.recording else "scenario" if run.scenario else ""
+            place = key if name == MAIN else f"runs.{name}" + f": {key}" * bool(key)
+            with faults.at(place):
+                if run.recording is not None:
+                    self.paths[name] = self._opened((beside(self._lesson, run.recording), "")).path
+                elif run.scenario is not None:
+                    self.paths[name] = yield from self._recorded(run.scenario, run)
+                elif MAIN in self.paths and run.at is not None:
+                    self.paths[name] = yield from self._forked(run.at, run)
+
+    def viewed(self, name: str, compare: str | None = None) -> ViewedRun:
+        names = [name] if compare is None else [name, compare]
+        return self._opened(*((self.paths[each], self._titles[each]) for each in names))
+
+    def close(self) -> None:
+        self._files.close()
+        self._folders.close()
+
+    def _opened(self, *titled: tuple[Path, str]) -> ViewedRun:
+        if titled not in self._open:
+            paths = [path for path, _ in titled]
+            run = ViewedRun.open(paths[0], compare=paths[1] if paths[1:] else None)
+            self._open[titled] = self._files.enter_context(run)
+            for each, (_, title) in zip(run.both, titled, strict=True):
+                each.own_name = title or None
+            run.compare_again()
+        return self._open[titled]
+
+    def _recorded(self, scenario: str, run: RunScript) -> Job[Path]:
+        settings, text = run.set | ({} if run.seed is None else {"seed": run.seed}), b""
+        if scenario.lower().endswith(".toml"):
+            path = file_beside(self._lesson, scenario)
+            with file_errors(path, "read"), path.open("rb") as file:
+                scenario, text = str(path.absolute()), file.read(MAX_FILE_BYTES + 1)
+        if (key := (scenario, text, repr(settings))) not in self._made:
+            stem = self._new_folder() / self._lesson.stem
+            recording = self._scenarios.record(scenario, settings, stem)
+            yield from _awaited(recording)
+            assert recording.path is not None
+            self._made[key] = recording.path
+        return self._made[key]
+
+    def _forked(self, at: int | str, run: RunScript) -> Job[Path]:
+        parent = self.viewed(MAIN)
+        step = parent.step_at(Places(parent).position(at))
+        key = parent.path, parent.metadata.get("run_id"), step, repr((run.set, run.give))
+        if key not in self._made:
+            plan, process = (
+                plan_fork(parent, step, settings=run.set, gifts=run.give),
+                ready_process(),
+            )
+            process.order(ForkOrder(plan, self._new_folder()))
+            yield from _awaited(process)
+            self._made[key] = Path(process.news["path"])
+        return self._made[key]
+
+    def _new_folder(self) -> Path:
+        return Path(self._folders.enter_context(tempfile.TemporaryDirectory(prefix="vmt-lesson-")))
+
+
+def _is_replaced(run: ViewedRun) -> bool:
+    return any(each.files.replaced for each in run.both)
+
+
+def _awaited(process: LiveRecording | ChildProcess) -> Job[None]:
+    try:
+        while not process.finished:
+            time.sleep(0.005)
+            yield
+    finally:
+        process.stop()
+    if process.error:
+        raise RecordingError(process.error)

@@ -1,0 +1,114 @@
+"""Scenes that are not of the run: a title card over the dimmed world, and a picture file."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import pygame
+from pygame import Rect
+
+from vmt_recorder.errors import file_errors
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.scenes import Card, Image
+from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.prose import typeset
+from vmt_viewer.paint.sprites import sprite, token
+from vmt_viewer.panels.caption import caption_height, draw_caption
+from vmt_viewer.picture import canvas_for
+from vmt_viewer.state.clock import SPEEDS
+from vmt_viewer.state.view import Camera, ViewState
+from vmt_viewer.world.stage import draw_world
+
+_TITLE_SIZES, _SUBTITLE_SIZES = (64, 52, 42, 32, 24, 16), (28, 24, 20, 15)
+_EMBLEM = 60
+_CARD = 640, 480
+"""The least room that a card's words need."""
+_FORMATS = "PNG", "JPEG", "GIF", "WEBP", "BMP"
+_MOST_PIXELS, _LONGEST_SIDE = 80_000_000, 4096
+
+
+def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: Card) -> Canvas:
+    theme, canvas = view.theme, canvas_for(surface, view).holding(*_CARD)
+    rect, width = canvas.rect, min(canvas.rect.width * 5 // 6, canvas.px(1040))
+    canvas.fill(rect, theme.ground)
+    quiet = replace(view, selection=(), overlays=frozenset(), camera=Camera(zoom=1.3))
+    # A racing clock leaves out the labels.
+    racing = replace(view.clock, playing=True, speed=SPEEDS[-1])
+    draw_world(canvas, rect, run, replace(quiet, clock=racing))
+    canvas.tint(rect, theme.background, 236)
+    canvas.labels.clear()
+    equation = view.staging and view.staging.equation
+    below = "\n".join([card.subtitle, rf"\({equation}\)" * bool(equation)])
+    title = typeset(
+        canvas, card.title, (width, canvas.px(190)), _TITLE_SIZES, theme.text, bold=True
+    )
+    subtitle = typeset(canvas, below, (width, canvas.px(150)), _SUBTITLE_SIZES, theme.muted)
+    above, between = canvas.px(_EMBLEM + 26), canvas.px(14)
+    top = rect.centery - (above + title.height + between + subtitle.height) // 2 - canvas.unit
+    _draw_emblems(canvas, run, top + canvas.px(_EMBLEM) // 2)
+    title.draw(canvas, (rect.centerx, top + above))
+    subtitle.draw(canvas, (rect.centerx, top + above + title.height + between))
+    return canvas
+
+
+def image_at(path: Path) -> Image:
+    """Raises `ValueError` or `RecordingError` unless the file is a picture."""
+    with file_errors(path, "read"):
+        image = Image(path, path.stat().st_mtime_ns)
+    _loaded(image)
+    return image
+
+
+def draw_image(surface: pygame.Surface, view: ViewState, image: Image) -> Canvas:
+    """As large as fits, over the caption if it has one."""
+    view = replace(view, caption=view.caption or None)
+    canvas = canvas_for(surface, view)
+    canvas.fill(canvas.rect, view.theme.background)
+    above = Rect(0, 0, canvas.rect.width, canvas.rect.height - caption_height(canvas, view))
+    canvas.stamp(_fitted(image, above.size), above.center)
+    below = Rect(above.bottomleft, (above.width, canvas.rect.height - above.height))
+    draw_caption(canvas, below, view)
+    return canvas
+
+
+@lru_cache(maxsize=2)
+def _fitted(image: Image, room: tuple[int, int]) -> pygame.Surface:
+    loaded = _loaded(image)
+    size = loaded.get_rect().fit(Rect((0, 0), room)).size
+    return pygame.transform.smoothscale(loaded, (max(size[0], 1), max(size[1], 1)))
+
+
+@lru_cache(maxsize=8)
+def _loaded(image: Image) -> pygame.Surface:
+    """Upright as a phone meant it. What is transparent was usually drawn for white."""
+    from PIL import Image as Pillow
+    from PIL import ImageOps
+
+    try:
+        with Pillow.open(image.path, formats=_FORMATS) as file:
+            if file.width * file.height > _MOST_PIXELS:
+                raise Pillow.DecompressionBombError
+            file.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+            upright = ImageOps.exif_transpose(file).convert("RGBA")
+    except Pillow.DecompressionBombError:
+        raise ValueError(f"{image.path} has over {_MOST_PIXELS:,} pixels; shrink it.") from None
+    except (OSError, SyntaxError):
+        raise ValueError(f"{image.path} is no whole PNG, JPEG, GIF, WebP or BMP picture.") from None
+    surface = new_surface(upright.size)
+    surface.fill("#ffffff")
+    surface.blit(pygame.image.frombytes(upright.tobytes(), upright.size, "RGBA"), (0, 0))
+    return surface
+
+
+def _draw_emblems(canvas: Canvas, run: ViewedRun, y: int) -> None:
+    """The run's kinds of agent in a row, with its goods in their midst."""
+    looks, pitch = run.looks, canvas.px(_EMBLEM + 8)
+    row = [
+        token(looks.look(group), canvas.px(_EMBLEM), (), canvas.theme.ground)
+        for group in looks.groups[:4][::-1]
+    ]
+    goods = [looks.good(good) for good in looks.goods[:4]]
+    middle = (len(row) + 1) // 2
+    row[middle:middle] = [sprite(look.sprite, canvas.px(42), look.colour) for look in goods]
+    for rank, image in enumerate(row):
+        canvas.stamp(image, (canvas.rect.centerx + (rank - (len(row) - 1) / 2) * pitch, y))

@@ -1,0 +1,126 @@
+"""Offline voices: finding or fetching one, and having it speak.
+
+Piper is under the GPL, so it only ever runs as a program of its own.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Self
+
+from vmt_assets.checked_toml import unknown
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.progress import Progress
+
+_REPOSITORY = "rhasspy/piper-voices"
+_SHORT_NAMES = {
+    "ljspeech": "en_US-ljspeech-medium",
+    "john": "en_US-john-medium",
+    "cori": "en_GB-cori-high",
+}
+DEFAULT_VOICE = _SHORT_NAMES["ljspeech"]
+_FULL_NAME = re.compile(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
+# With no noise, the same words give the same bytes.
+_OPTIONS = "--noise-scale", "0", "--noise-w-scale", "0"
+
+
+def voice_named(given: object) -> object:
+    """A voice's full name, or its model's file. Raises `ValueError`."""
+    if not isinstance(given, str) or (name := given.strip()).lower().endswith(".onnx"):
+        return given
+    if match := _FULL_NAME.fullmatch(name):
+        language, region, speaker, quality = match.groups()
+        # A few speakers' names have capitals, so those are kept unless the whole is in capitals.
+        speaker = speaker.lower() if name.isupper() else speaker
+        return f"{language.lower()}_{region.upper()}-{speaker}-{quality.lower()}"
+    if name.lower() in _SHORT_NAMES:
+        return _SHORT_NAMES[name.lower()]
+    others = (
+        "Any Piper voice’s full name, such as de_DE-thorsten-medium, or .onnx file will do too."
+    )
+    raise ValueError(f"{unknown('voice', name, _SHORT_NAMES)} {others}")
+
+
+@dataclass(frozen=True, slots=True)
+class Voice:
+    """A Piper model, which has its `.json` beside it."""
+
+    model: Path
+    is_english: bool
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """By what `voice_named` returns. Raises `RecordingError` if anything is missing."""
+        if not (find_spec("piper") and find_spec("huggingface_hub")):
+            raise RecordingError(
+                "--voice needs the voice extra. Install vmt-playback[voice]; in a clone, that is "
+                'pip install ".[voice]".'
+            )
+        model = Path(name) if name.lower().endswith(".onnx") else _fetched(name)
+        try:
+            model.stat()
+            language = json.loads(Path(f"{model}.json").read_bytes())["espeak"]["voice"]
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise RecordingError(
+                f"There is no voice at {model}. It needs that file, and its .json beside it."
+            ) from error
+        return cls(model, str(language).startswith("en"))
+
+    def say(self, sentences: Sequence[str], folder: Path, progress: Progress) -> list[Path]:
+        """A WAV file for each sentence, in a new folder inside `folder`."""
+        script, spoken = folder / "sentences.txt", folder / "spoken"
+        script.write_text("\n".join(sentences), encoding="utf-8")
+        spoken.mkdir()
+        files = "--model", self.model.absolute(), "--input-file", script, "--output-dir", spoken
+        command = [sys.executable, "-P", "-m", "piper", *map(str, files), *_OPTIONS]
+        with tempfile.TemporaryFile() as log:
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            try:
+                while process.poll() is None:
+                    progress(len(list(spoken.iterdir())), len(sentences))
+                    time.sleep(0.05)
+            finally:
+                process.kill()
+                process.wait()
+            # Each is named by the time at which it was begun.
+            made = sorted(spoken.iterdir(), key=lambda path: int(path.stem))
+            if process.returncode or len(made) != len(sentences):
+                log.seek(0)
+                said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise RecordingError(f"The voice {self.model.name} could not speak: {said}")
+        return made
+
+
+def _fetched(name: str) -> Path:
+    """From the hub's cache on this computer or, the first time, from the hub."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    region, speaker, quality = name.split("-")
+    model = f"{region.split('_')[0]}/{region}/{speaker}/{quality}/{name}.onnx"
+    files = f"{model}.json", model
+    paths = [try_to_load_from_cache(_REPOSITORY, file) for file in files]
+    if all(isinstance(path, str) for path in paths):
+        return Path(str(paths[-1]))
+    tell(f"Fetching the voice {name} from huggingface.co. This is needed only once.")
+    try:
+        return Path([hf_hub_download(_REPOSITORY, file) for file in files][-1])
+    # What it raises comes from whichever HTTP library its version uses.
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status == 404:
+            cause = f"huggingface.co/{_REPOSITORY} has no voice of that name. Check its spelling."
+        elif isinstance(error, OSError) and error.errno:
+            cause = f"{error.strerror}."
+        else:
+            cause = (
+                "huggingface.co cannot be reached, or refuses it. Connect to the internet, or name "
+                'a model that you have, with voice = "FILE.onnx" in the lesson.'
+            )
+        raise RecordingError(f"The voice {name} cannot be fetched: {cause}") from error

@@ -1,0 +1,118 @@
+"""A lesson's words in centred lines: as large as fits, with their line breaks and their maths."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import pygame
+
+from vmt_diagrams.formulas import FORMULA, formula_ink, stretches_of
+from vmt_viewer.paint.canvas import Canvas, Point
+from vmt_viewer.paint.fonts import Face, pieces
+from vmt_viewer.paint.sprites import clear_surface
+from vmt_viewer.paint.text import balanced, rendered
+
+_LEADING = 1.36
+_FORMULA_SIZE = 0.92
+"""Its font has larger letters than ours."""
+_WORD = re.compile(rf"(?:{FORMULA.pattern}|\S)+")
+
+
+class Row(NamedTuple):
+    """A line of words, and the height that it takes."""
+
+    text: str
+    image: pygame.Surface
+    height: int
+
+
+class Prose(NamedTuple):
+    rows: tuple[Row, ...]
+
+    @property
+    def width(self) -> int:
+        return max((row.image.get_width() for row in self.rows), default=0)
+
+    @property
+    def height(self) -> int:
+        return sum(row.height for row in self.rows)
+
+    def draw(self, canvas: Canvas, midtop: Point) -> None:
+        x, y = midtop
+        for row in self.rows:
+            canvas.labels.append((row.text, canvas.stamp(row.image, (x, y + row.height / 2))))
+            y += row.height
+
+
+def typeset(
+    canvas: Canvas,
+    text: str,
+    room: tuple[int, int],
+    sizes: Sequence[int],
+    colour: str,
+    *,
+    bold: bool = False,
+) -> Prose:
+    """The whole text at the first of `sizes` at which it fits the room, or else smaller still."""
+    for size in (*sizes, *range(sizes[-1] - 2, 2, -2)):
+        prose = _set(text, canvas.face(size, bold=bold), room[0], colour)
+        if prose.width <= room[0] and prose.height <= room[1]:
+            break
+    return prose
+
+
+@lru_cache(maxsize=128)
+def _set(text: str, face: Face, width: int, colour: str) -> Prose:
+    rows, leading = list[Row](), round(face.pixels * _LEADING)
+    for paragraph in filter(None, text.split("\n")):
+        if FORMULA.search(paragraph):
+            images = [(line, _mixed(line, face, colour)) for line in _lines(paragraph, face, width)]
+            rows += (Row(line, image, max(leading, image.get_height())) for line, image in images)
+        else:
+            lines = balanced(paragraph, face, width)
+            rows += (Row(line, rendered(line, face, colour), leading) for line in lines)
+    return Prose(tuple(rows))
+
+
+def _lines(paragraph: str, face: Face, width: int) -> list[str]:
+    """As few as fit, and of like lengths. A formula is never broken."""
+    words = [match[0] for match in _WORD.finditer(paragraph)]
+    widths = [_mixed(f"{word} ", face, "#000000").get_width() for word in words]
+
+    def filled(room: int) -> list[str]:
+        lines, used = list[str](), room
+        for word, needed in zip(words, widths, strict=True):
+            fits = used + needed <= room
+            lines.append(f"{lines.pop()} {word}" if fits else word)
+            used = used * fits + needed
+        return lines
+
+    fewest = filled(width)
+    narrower = map(filled, range(sum(widths) // len(fewest), width, face.pixels))
+    return next((lines for lines in narrower if len(lines) == len(fewest)), fewest)
+
+
+def _mixed(line: str, face: Face, colour: str) -> pygame.Surface:
+    """Words and formulas on one baseline."""
+    parts = [_part(*stretch, face=face, colour=colour) for stretch in stretches_of(line)]
+    above = max(image.get_height() - depth for image, depth in parts)
+    width = sum(image.get_width() for image, _ in parts)
+    whole, x = clear_surface((width, above + max(depth for _, depth in parts))), 0
+    for image, depth in parts:
+        at = x, above + depth - image.get_height()
+        whole.blit(image, at, special_flags=pygame.BLEND_RGBA_MAX)
+        x += image.get_width()
+    return whole
+
+
+def _part(text: str, is_formula: bool, *, face: Face, colour: str) -> tuple[pygame.Surface, int]:
+    """A picture, and how far it reaches below the baseline."""
+    if not is_formula:
+        [(font, space)], image = pieces(" ", face), rendered(text, face, colour)
+        return image, (image.get_height() + font.size(space)[1]) // 2 - font.get_ascent()
+    ink, depth = formula_ink(text, max(round(face.pixels * _FORMULA_SIZE), 4))
+    image = clear_surface((ink.shape[1], ink.shape[0]))
+    image.fill(colour)
+    pygame.surfarray.pixels_alpha(image)[:] = ink.T
+    return image, depth

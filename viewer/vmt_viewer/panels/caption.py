@@ -1,0 +1,53 @@
+"""The bands under the world: an equation, and a caption or a question."""
+
+from pygame import Rect
+
+from vmt_assets.palette import mix
+from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.prose import Prose, typeset
+from vmt_viewer.paint.sprites import disc
+from vmt_viewer.state.staging import Staging
+from vmt_viewer.state.view import ViewState
+
+_HEIGHT = 86
+_SIZES = (26, 23, 20, 17, 14, 11)
+_MARGIN = 56
+_EQUATION_SIZES, _EQUATION_ROOM, _EQUATION_MARGIN = (26, 22, 18, 14), 76, 14
+
+
+def caption_height(canvas: Canvas, view: ViewState) -> int:
+    """Of both bands together."""
+    return _equation_height(canvas, view) + canvas.px(_HEIGHT) * (view.caption is not None)
+
+
+def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
+    theme, staging = canvas.theme, view.staging or Staging()
+    if height := _equation_height(canvas, view):
+        canvas.fill(Rect(rect.topleft, (rect.width, height)), theme.raised)
+        top = rect.top + canvas.px(_EQUATION_MARGIN) // 2
+        _equation(canvas, staging).draw(canvas, (rect.centerx, top))
+    if view.caption is None:
+        return
+    rect = Rect(rect.left, rect.top + height, rect.width, rect.height - height)
+    canvas.fill(rect, mix(theme.panel, theme.accent, 0.16 * staging.asks))
+    canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
+    room = rect.width - 2 * canvas.px(_MARGIN), rect.height
+    prose = typeset(canvas, view.caption, room, _SIZES, theme.text, bold=staging.asks)
+    prose.draw(canvas, (rect.centerx, rect.centery - prose.height // 2))
+    if staging.asks:
+        badge = rect.centerx - prose.width // 2 - canvas.px(29), rect.centery
+        canvas.stamp(disc(canvas.px(34), theme.accent), badge)
+        canvas.text("?", badge, 24, theme.panel, bold=True, anchor="center")
+        left = round(rect.width * staging.time_left)
+        canvas.fill(Rect(rect.centerx - left // 2, rect.top, left, canvas.px(4)), theme.accent)
+
+
+def _equation_height(canvas: Canvas, view: ViewState) -> int:
+    if view.staging is None or not view.staging.equation:
+        return 0
+    return _equation(canvas, view.staging).height + canvas.px(_EQUATION_MARGIN)
+
+
+def _equation(canvas: Canvas, staging: Staging) -> Prose:
+    room = canvas.rect.width - 4 * canvas.unit, canvas.px(_EQUATION_ROOM)
+    return typeset(canvas, rf"\({staging.equation}\)", room, _EQUATION_SIZES, canvas.theme.text)

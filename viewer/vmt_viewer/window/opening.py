@@ -1,0 +1,125 @@
+"""What the window is about to show: a run that is yet to begin, or a lesson that is loading."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from vmt_assets.checked_toml import read_toml
+from vmt_assets.themes import DARK, Theme
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.run.files import RunFiles
+from vmt_viewer.lessons.lesson import Lesson, LessonFile
+from vmt_viewer.lessons.loading import Loading
+from vmt_viewer.lessons.reading import is_scenario
+from vmt_viewer.scenarios import LiveRecording, ScenarioSource
+from vmt_viewer.window.what_if import FirstView
+
+_NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
+
+
+class Window(Protocol):
+    @property
+    def theme(self) -> Theme: ...
+
+    def say(self, message: str) -> None: ...
+    def open(self, run: RunFiles, first_view: FirstView) -> None: ...
+    def open_file(self, path: Path, *, playing: bool = False) -> None: ...
+    def teach(self, lesson: Lesson) -> None: ...
+
+
+class Openings:
+    def __init__(self, window: Window, scenarios: ScenarioSource | None) -> None:
+        self._window, self._scenarios = window, scenarios
+        self._recording: LiveRecording | None = None
+        self._recording_opened = False
+        self._awaited: tuple[RunFiles, FirstView] | None = None
+        self._loading: Loading | None = None
+
+    @property
+    def waiting_for(self) -> str | None:
+        if self._loading is not None:
+            return "Getting the lesson ready…"
+        if self._awaited is not None or (self._recording and not self._recording_opened):
+            return "Recording: waiting for the first step…"
+        return None
+
+    def await_first_step(self, run: RunFiles, first_view: FirstView) -> None:
+        self._awaited = run, first_view
+
+    def open_toml(self, path: Path) -> None:
+        """Record a scenario, or load a lesson. What is wrong with either is said."""
+        with suppress(ValueError):
+            if is_scenario(read_toml(path, "lesson")):
+                self.record(str(path.absolute()), None)
+                return
+        self.stop_waiting()
+        if self._scenarios is None:
+            self._window.say(_NO_SOURCE)
+        else:
+            # Only a user who has chosen the light theme has chosen one at all.
+            theme = None if self._window.theme is DARK else self._window.theme
+            self._loading = Loading(LessonFile(path, self._scenarios, theme))
+
+    def record(self, name: str, seed: int | None) -> None:
+        try:
+            if self._scenarios is None:
+                raise ValueError(_NO_SOURCE)
+            self.watch(self._scenarios.record(name, {} if seed is None else {"seed": seed}))
+        except ValueError as error:
+            self._window.say(str(error))
+
+    def watch(self, recording: LiveRecording) -> None:
+        self.close()
+        self._recording, self._recording_opened = recording, False
+
+    def tend(self) -> bool:
+        """True if there is news to draw."""
+        return self._tend_recording() | self._tend_awaited() | self._tend_lesson()
+
+    def stop_waiting(self) -> None:
+        if self._awaited is not None:
+            self._awaited[0].close()
+        if self._loading is not None:
+            self._loading.cancel()
+            self._loading.file.close()
+        self._awaited = self._loading = None
+
+    def close(self) -> None:
+        self.stop_waiting()
+        if self._recording is not None:
+            self._recording.stop()
+
+    def _tend_recording(self) -> bool:
+        if (recording := self._recording) is None:
+            return False
+        finished, changed = recording.finished, False
+        if recording.path is not None and not self._recording_opened:
+            self._recording_opened = changed = True
+            self._window.say(f"Recording to {recording.path}")
+            self._window.open_file(recording.path, playing=True)
+        if finished:
+            self._window.say(recording.error or f"Recording saved: {recording.path}")
+            self._recording = None
+        return changed or finished
+
+    def _tend_awaited(self) -> bool:
+        if self._awaited is None:
+            return False
+        (run, first_view), self._awaited = self._awaited, None
+        try:
+            run.refresh()
+            self._window.open(run, first_view)
+        except RecordingError as error:
+            self._window.say(str(error))
+        return self._awaited is None
+
+    def _tend_lesson(self) -> bool:
+        if self._loading is None or not self._loading.advance():
+            return False
+        loaded, self._loading = self._loading, None
+        if loaded.lesson is None:
+            loaded.file.close()
+            self._window.say(loaded.problem or "")
+        else:
+            self._window.teach(loaded.lesson)
+        return True
