@@ -13,6 +13,7 @@ NAMES = (
     "growth",
     "drawing",
     "video",
+    "writing",
     "what_if",
     "sweep_scaling",
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.measuring import in_turn, print_table, ratio, spread
 from vmt_cli.live import BundledScenarios
+from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.finding import shipped_lessons
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.state.view import ViewState
@@ -65,23 +66,29 @@ def against_ffmpeg(name: str, parts: list[Film], folder: Path) -> list[object]:
     return [name, f"{sum(p.seconds for p in parts):.0f}", *times, ratio(rounds, "alone", "export")]
 
 
+def demo(lesson: Lesson) -> ViewedRun:
+    """The first lesson's run in which trade opens."""
+    return lesson.file.recordings.viewed("trade")
+
+
 def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
-    clip = Clip.of(lesson.run, ViewState(), (180, 180 + 4 * SECONDS))
+    clip = Clip.of(demo(lesson), ViewState(), (180, 180 + 4 * SECONDS))
     yield against_ffmpeg("The demo at 1×, while it trades", [clip], folder)
-    busiest = Excerpt(lesson, lesson.scenes[-3].start, SECONDS)
-    yield against_ffmpeg("Its lesson: a dissolve, a zoom and a chart", [busiest], folder)
+    busiest = Excerpt(lesson, lesson.scenes[-4].start, SECONDS)
+    yield against_ffmpeg("Its lesson: a chart that fills the picture and grows", [busiest], folder)
     with open_lesson(shipped_lessons()["edgeworth"], BundledScenarios()) as other:
         scenes: list[Film] = [Excerpt(other, s.start, s.end - s.start) for s in other.scenes]
         yield against_ffmpeg("The Edgeworth lesson, scene by scene", scenes, folder)
 
 
 def whole(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
-    clip = Clip.of(lesson.run, ViewState(), (0, lesson.run.last), seconds=60)
-    for name, film in (("The lesson", lesson), ("All 400 steps as a clip", clip)):
+    clip = Clip.of(demo(lesson), ViewState(), (0, lesson.run.last), seconds=60)
+    for name, film in (("The first lesson", lesson), ("All 400 steps as a clip", clip)):
         output, start = VideoFiles.at(folder / "whole.mp4", force=True), time.perf_counter()
         export(film, output)
         yield [
             name,
+            f"{film.seconds:.0f}",
             f"{time.perf_counter() - start:.0f}",
             f"{output.path.stat().st_size / 1e6:.1f}",
         ]
@@ -103,12 +110,12 @@ def main() -> None:
         # First, because on Linux a child's peak starts from that of its parent.
         if sys.platform != "win32":
             headings = ("Format", "Seconds of video", "vmt, MB", "ffmpeg, MB")
-            print_table("Peak memory at 640x360", headings, memory(lesson.run.path, folder))
+            print_table("Peak memory at 640x360", headings, memory(demo(lesson).path, folder))
         headings = ("Film", "Its seconds", "ffmpeg alone, s", "Export, s", "Theirs over ours")
         print_table("Export as MP4 at 1080p", headings, speeds(lesson, folder))
         print_table(
-            "A minute of the demo, MP4 at 1080p",
-            ("Film", "Seconds to render", "MB"),
+            "Whole videos, MP4 at 1080p",
+            ("Film", "Its seconds", "Seconds to render", "MB"),
             whole(lesson, folder),
         )
 

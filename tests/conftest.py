@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from tests.runs import record_scenario
 from vmt_cli import main
 
+pytest.register_assert_rewrite("tests.course")
 pytest_plugins = ["pytester"]
 
 settings.register_profile(

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -34,6 +34,8 @@ class Table(BaseModel):
     """A TOML table whose keys may be in any case, and must all be known."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
+    advice: ClassVar[Mapping[str, str]] = {}
+    """What to say of keys that people expect, and that it lacks."""
 
     @classmethod
     def checked(cls, data: object) -> Self:
@@ -70,7 +72,8 @@ class Table(BaseModel):
     def _known_keys(cls, data: object) -> object:
         if not isinstance(data, Mapping):
             return data
-        known = among("key", [field.alias or name for name, field in cls.model_fields.items()])
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        known = among("key", keys, cls.advice)
         return {known(key): value for key, value in fold_keys(data).items()}
 
 
@@ -88,6 +91,8 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
         problem = f"is not valid TOML: {error}"
         if str(error).startswith(("Unescaped", "Invalid hex")):
             problem += "; put text that has a backslash in single quotes"
+        elif str(error).startswith("Invalid value"):
+            problem += "; look for missing or curly quotes, or a no-break space"
     raise ValueError(f"{path} {problem}.")
 
 
@@ -100,12 +105,20 @@ def blaming(place: str, kind: type[Exception]) -> Iterator[None]:
         raise kind(f"{place}: {error}" if place else str(error)) from error
 
 
-def among(what: str, choices: Collection[str]) -> Callable[[object], str]:
-    """A function that finds a word in `choices`, in any case, or raises a helpful `ValueError`."""
+def among(
+    what: str, choices: Collection[str], advice: Mapping[str, str] | None = None
+) -> Callable[[object], str]:
+    """A function that finds a word in `choices`, in any case, or raises a helpful `ValueError`.
+
+    `advice` is for words whose nearest choice by spelling is not the one that is meant.
+    """
     by_folded = {choice.casefold(): choice for choice in choices}
 
     def find(word: object) -> str:
-        if (choice := by_folded.get(" ".join(str(word).split()).casefold())) is None:
+        folded = " ".join(str(word).split()).casefold()
+        if (choice := by_folded.get(folded)) is None:
+            if advice and folded in advice:
+                raise ValueError(f"unknown {what} {folded!r}; {advice[folded]}.")
             raise ValueError(unknown(what, str(word), choices))
         return choice
 

@@ -13,6 +13,7 @@ from vmt_cli.videos import report_video
 from vmt_recorder.replacing import refuse_to_replace
 from vmt_viewer.lessons import narrating
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
+from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.storyboard import storyboard
 from vmt_viewer.lessons.webvtt import webvtt
 from vmt_viewer.picture import save_png
@@ -50,7 +51,8 @@ def write_video(
     if voice and not target.format.sound:
         raise BadInputError(f"{target.path.name} cannot hold a voice. End it in .mp4 or .webm.")
     target.check_free(captions=True)
-    with _opened(path, theme, scenes, target.path) as lesson, _folder() as folder:
+    with _opened(path, theme, scenes, target.path) as (lesson, part), _folder() as folder:
+        lesson = lesson if scenes is None else lesson.part(part)
         if voice:
             speaker = narrating.voice_for(lesson)
             with progress("Speaking") as report:
@@ -81,15 +83,18 @@ def write_storyboard(
     size = check_size(size or MP4.size)
     if not force:
         refuse_to_replace(output)
-    with _opened(path, theme, scenes, output) as lesson:
-        save_png(storyboard(lesson.scenes, size), output)
+    with _opened(path, theme, scenes, output) as (lesson, part):
+        save_png(storyboard(part, size), output)
         for notice in lesson.notices():
             say(notice)
-        show(f"Storyboard saved: {output} ({lesson.scenes[-1].end:g} s without a voice)")
+        show(f"Storyboard saved: {output} (the lesson lasts {lesson.seconds:g} s without a voice)")
 
 
 @contextmanager
-def _opened(path: Path, theme: Theme | None, scenes: str | None, output: Path) -> Iterator[Lesson]:
+def _opened(
+    path: Path, theme: Theme | None, scenes: str | None, output: Path
+) -> Iterator[tuple[Lesson, list[Scene]]]:
+    """The lesson, and the scenes of it that are asked for."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*(?:\.\.\s*(\d{1,9})\s*)?", scenes or "")
     if scenes is not None and (match is None or int(match[1]) > int(match[2] or match[1])):
         raise BadInputError(f"--scene takes a number, or a range such as 3..5, not {scenes!r}.")
@@ -98,7 +103,8 @@ def _opened(path: Path, theme: Theme | None, scenes: str | None, output: Path) -
         used += (scene.image.path for scene in lesson.scenes if scene.image)
         if output.exists() and any(map(output.samefile, used)):
             raise BadInputError(f"{output} is a file that the lesson uses. Choose another name.")
-        yield lesson.part(int(match[1]), int(match[2] or match[1])) if match else lesson
+        ends = (match[1], match[2] or match[1]) if match else (1, lesson.scenes[-1].number)
+        yield lesson, lesson.between(*map(int, ends))
 
 
 @contextmanager

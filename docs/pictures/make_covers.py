@@ -20,7 +20,7 @@ SCENES = {
     "supply-and-demand": 4,
     "tax": 9,
     "price-ceiling": 5,
-    "second-welfare-theorem": 9,
+    "second-welfare-theorem": 10,
     "commons": 2,
 }
 SIZE = (1000, 560)

@@ -1,7 +1,9 @@
 """Making videos and lessons as a user does, and reading them back with ffmpeg."""
 
 import subprocess
+import wave
 from pathlib import Path
+from types import SimpleNamespace
 
 import imageio_ffmpeg
 import numpy as np
@@ -50,6 +52,20 @@ def painted(still, size=(640, 360)):
     surface = new_surface(size)
     result = still.paint(surface)
     return pixels(surface), result
+
+
+def pictured(shot, size=(1280, 720)):
+    """What a lesson's shot put where. Of a card or an image, that is only its canvas."""
+    canvas, picture = shot.draw(new_surface(size))
+    return picture or SimpleNamespace(canvas=canvas)
+
+
+def write_tone(name, seconds):
+    with wave.open(name, "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(
+            (np.sin(np.arange(round(seconds * 8000)) * 0.3) * 9000).astype("<i2").tobytes()
+        )
 
 
 def write_lesson(*scenes, top='recording = "demo"', name="lesson.toml"):

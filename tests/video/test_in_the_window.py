@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.runs import record_scenario
-from tests.video.films import decoded, opened, painted, write_lesson
+from tests.video.films import decoded, painted
 from tests.viewer.windows import Window
 from vmt_recorder.run.files import RunFiles
 from vmt_viewer.state.view import ViewState
@@ -18,52 +18,6 @@ def window(demo, monkeypatch):
     window = Window(demo, size=(480, 320))
     yield window
     window.app.close()
-
-
-@pytest.fixture
-def talk(window):
-    path = write_lesson(
-        'title = "Week one"',
-        'caption = "Alone"\nto = 8\nseconds = 2',
-        'caption = "Together"\nat = 156\npanel = "price"',
-    )
-    with opened(path) as lesson:
-        window.app.teach(lesson)
-        window.press("F1", "Esc")
-        yield window
-
-
-def test_a_key_press_plays_a_scene_which_then_waits(talk):
-    talk.wait(60)
-    assert "Week one" in talk.text
-    talk.press("Space")
-    talk.wait(1)
-    assert talk.step == 4
-    talk.wait(60)
-    assert (talk.step, "Alone" in talk.text, talk.app.turn(1)) == (8, True, False)
-    talk.press("PgDn", "→")
-    assert (talk.step, talk.app.message) == (156, "This is the last scene.")
-    talk.press("←")
-    assert talk.step == 0
-
-
-def test_the_lecturer_can_stop_explore_and_go_on_from_the_same_place(talk):
-    talk.press("Space")
-    talk.wait(1)
-    talk.press("Esc", "→", "→", "Tab", "T")
-    talk.wait(5)
-    assert (talk.step, talk.view.selection, talk.view.controls) == (6, (0,), True)
-    assert "Alone" not in talk.text
-    talk.press("Enter")
-    assert (talk.step, talk.view.selection, talk.view.controls) == (4, (), False)
-    assert (talk.view.theme.name, "Alone" in talk.text) == ("light", True)
-
-
-def test_clicking_an_agent_in_a_lesson_opens_its_inspector(talk):
-    talk.press("End")
-    talk.wait(1)
-    talk.click(talk.place_of(2))
-    assert (talk.view.selection, talk.view.panel) == ((2,), "inspector")
 
 
 @pytest.mark.system

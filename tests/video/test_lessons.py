@@ -1,6 +1,5 @@
 import re
 import shutil
-import wave
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -9,7 +8,17 @@ import numpy as np
 import pytest
 
 from tests.runs import ROOT
-from tests.video.films import SMALL, decoded, facts, ffmpeg, opened, painted, video, write_lesson
+from tests.video.films import (
+    SMALL,
+    decoded,
+    facts,
+    ffmpeg,
+    opened,
+    painted,
+    video,
+    write_lesson,
+    write_tone,
+)
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError, SimulationRecording
 from vmt_viewer.lessons.finding import find_lesson
@@ -24,12 +33,6 @@ MANUAL = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
 def ranges(*scenes):
     with opened(write_lesson(*scenes)) as lesson:
         return [(scene.first, scene.last) for scene in lesson.scenes]
-
-
-def write_tone(name, seconds):
-    with wave.open(name, "wb") as file:
-        file.setparams((1, 2, 8000, 0, "NONE", ""))
-        file.writeframes((np.sin(np.arange(seconds * 8000) * 0.3) * 9000).astype("<i2").tobytes())
 
 
 def test_scenes_point_at_steps_phases_bookmarks_and_events(demo):
@@ -125,14 +128,14 @@ def test_letters_that_our_font_lacks_come_from_a_named_one_or_an_installed_one(d
 
 
 def test_a_lesson_as_windows_saves_it_reads_the_same(demo):
-    clean = write_lesson('caption = "A\\nb"\npanel = "none"\nto = 5')
+    clean = write_lesson('caption = "A\\né"\npanel = "none"\nto = 5')
     Path("other.toml").write_bytes(
-        '\ufeffRecording = "demo"\r\n\r\n[[Scenes]]\r\nCAPTION = """A\r\n  b """\r\n'
+        '\ufeffRecording = "demo"\r\n\r\n[[Scenes]]\r\nCAPTION = """A\r\n  e\u0301 """\r\n'
         'Panel = "None"\r\nTo = 5\r\n'.encode()
     )
     ours, theirs = (LessonScript.read(path, Faults(path)) for path in (clean, Path("other.toml")))
     assert (ours.runs, ours.scenes) == (theirs.runs, theirs.scenes)
-    assert theirs.scenes[0].caption == "A\nb"
+    assert theirs.scenes[0].caption == "A\né"
 
 
 @pytest.mark.parametrize(
@@ -146,7 +149,7 @@ def test_a_lesson_as_windows_saves_it_reads_the_same(demo):
         ("seconds = 0", "seconds: should be greater than or equal to 0.1"),
         ("zoom = nan", "zoom: should be"),
         ("at = 1.5", "at: should be a step or a name"),
-        ("at = 201", "at: demo.vmtplay has no step 201"),
+        ("at = 201", "at: the run has no step 201"),
         ('to = "trade opns"', "to: .* did you mean 'trade opens'"),
         ("at = 1\nto = 2", "at holds one step"),
         ("from = 1", "from needs a to"),

@@ -88,6 +88,9 @@ class Window:
             if typed:
                 self.post(pygame.TEXTINPUT, text=typed)
 
+    def type(self, text):
+        self.post(pygame.TEXTINPUT, text=text)
+
     def point(self, at):
         self.post(pygame.MOUSEMOTION, pos=tuple(map(round, at)))
 

@@ -56,7 +56,7 @@ def draw_auction(subject: Subject, length: int) -> Drawing:
     curves = market.buyers.curve(0), market.sellers.curve(y.end)
     cross = Cross(*curves, (x.end, y.end), policy, solved(market, policy) or free, free, theme)
     marks = [*_bars(day, theme, taxed=policy.tax), *_before(subject, earlier, cross)]
-    marks += cross.curves()
+    marks += cross.curves(is_about_tax="tax" in subject.named_layers)
     if len(lost := cross.lost_outline()):
         label = "Theory: the deadweight loss"
         marks.append(Line("triangle", dashed(lost, cross.size), theme.text, 1.2, label=label))

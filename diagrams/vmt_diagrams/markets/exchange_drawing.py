@@ -41,7 +41,8 @@ def draw_exchange(subject: Subject) -> Drawing:
             "formula for its utility."
         )
     x, y, cross = _cross(endowment.market, run.policy(step), run.world.goods, theme)
-    marks = [*_surpluses(cross), *cross.curves(), *cross.predictions()]
+    curves = cross.curves(is_about_tax="tax" in subject.named_layers)
+    marks = [*_surpluses(cross), *curves, *cross.predictions()]
     dots, label = _trades(run, endowment.step, step), "Trades, by the amount sold so far"
     marks.append(Points("trades", dots, theme.second, 6, opacity=0.8, label=label))
     outcome, more = cross.in_words()

@@ -30,7 +30,7 @@ class Cross:
     free: Equilibrium
     theme: Theme
 
-    def curves(self) -> list[Mark]:
+    def curves(self, *, is_about_tax: bool) -> list[Mark]:
         theme, tax = self.theme, self.policy.tax
         marks: list[Mark] = [
             Line("demand", self.demand, theme.first, 2.5, label="Demand"),
@@ -38,8 +38,8 @@ class Cross:
         ]
         if tax:
             label = "Supply plus the tax" if tax > 0 else "Supply less the subsidy"
-            faint = mix(theme.panel, theme.gain, 0.6)
-            marks.insert(0, Line("tax", np.add(self.supply, (0, tax)), faint, 1.5, label=label))
+            look = (theme.accent, 2.5) if is_about_tax else (mix(theme.panel, theme.gain, 0.6), 1.5)
+            marks.insert(0, Line("tax", np.add(self.supply, (0, tax)), *look, label=label))
         return marks
 
     def lost_outline(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -117,6 +117,8 @@ class Auction(Table):
 
 class Scenario(Settings):
     """All that decides a run. Equal scenarios give equal runs."""
+
+    advice: ClassVar = {"subsidy": "a subsidy is a tax below zero, such as tax = -40"}
 
     scenario_name: Name = "custom"
     code: Code = "SIM"

@@ -20,6 +20,19 @@ from vmt_viewer.panels.tabs import panel_of, with_panel
 from vmt_viewer.state.staging import Staging
 from vmt_viewer.state.view import Camera, ViewState
 
+_TEXTBOOK_NAMES = {
+    name: f"that is {layer!r}"
+    for layer, names in {
+        "buyers-surplus": ("consumer-surplus", "consumer surplus"),
+        "sellers-surplus": ("producer-surplus", "producer surplus"),
+        "loss": ("deadweight-loss", "deadweight loss"),
+        "revenue": ("subsidy",),
+        "limits": ("ceiling", "floor"),
+        "shortage": ("glut",),
+    }.items()
+    for name in names
+}
+
 
 class Director:
     """Takes the scenes in order. After `take`, the attributes are those of that scene."""
@@ -32,6 +45,7 @@ class Director:
         self._layout = BOTH
         self._shown: frozenset[str] | None = None
         self._panel_problem = ""
+        self._is_panel_known = True
         self.run = recordings.viewed(MAIN)
         self.ends = 0, 0
         self.view = self._view
@@ -47,7 +61,7 @@ class Director:
         view = replace(self._view, panel=None) if self._layout == WORLD else self._view
         staging = Staging(self._layout == DIAGRAM and bool(view.panel), equation=script.equation)
         self.view = replace(view, staging=staging)
-        can_draw = self._check_panel(script)
+        can_draw = self._is_panel_known and self._check_panel(script)
         entering = self._choose_layers(script, is_new=is_new) if can_draw else ()
         staging = replace(staging, reveal=Reveal(self._shown, entering, len(entering)))
         self.view, self.pointers = replace(view, staging=staging), ()
@@ -124,7 +138,9 @@ class Director:
     def _choose_panel(self, script: SceneScript) -> bool:
         """True if it is another than before. To name a diagram or its layers is to see it."""
         before = panel_of(self.run, self._view)
+        self._is_panel_known &= not self._faults.has_any_in(self._number, about="panel")
         if script.panel is not None:
+            self._is_panel_known = True
             self._view = replace(self._view, panel=None if script.panel == NONE else script.panel)
         if self._layout == WORLD and (script.panel or script.show is not None):
             self._layout = BOTH
@@ -141,6 +157,9 @@ class Director:
         try:
             if not (script.title or script.image):
                 view, how = self.view.at(self.ends[0]), "add select, or choose another panel"
+                diagram = DIAGRAMS.get(view.panel or "")
+                if diagram and diagram.shows == "any two" and self.run.rival is None:
+                    raise RecordingError(f'{diagram.name} needs two runs; add compare = "NAME".')
                 with_panel(self.run, view, view.panel or NONE, how)
         except RecordingError as error:
             self._panel_problem = str(error)
@@ -166,15 +185,16 @@ class Director:
         if script.show == (ALL,):
             self._shown = None
             return ()
-        before = frozenset[str]() if is_new else self._shown
-        with self._at("show"):
-            if not (layers := self._layers(script.show)):
-                raise ValueError("the scene has no diagram with layers; add a panel that is one.")
-            named = [*dict.fromkeys(map(among("layer", layers), script.show))]
-            self._shown = frozenset(named)
-            if before is not None:
-                return tuple(name for name in named if name not in before)
-        return ()
+        before, layers = frozenset[str]() if is_new else self._shown, self._layers(script.show)
+        if not layers:
+            problem = "show: the scene has no diagram with layers; add a panel that is one."
+            self._faults.add(problem, self._number)
+        named = []
+        for name in dict.fromkeys(script.show if layers else ()):
+            with self._at("show"):
+                named.append(_one_of("layer", layers, name))
+        self._shown = frozenset(named)
+        return () if before is None else tuple(name for name in named if name not in before)
 
     def _highlight(self, wanted: tuple[int | str, ...], staging: Staging) -> None:
         """A name may be both a layer and a group, and then lights both."""
@@ -185,7 +205,8 @@ class Director:
         with self._at("highlight"):
             ids = frozenset(self._agent(each) for each in wanted if isinstance(each, int))
             drawn = drawn_layers(rehearsal(self.run, self.view.at(self.ends[1])))
-            for name in map(among("layer or group", [*self._layers(names), *groups]), names):
+            for name in names:
+                _one_of("layer or group", [*self._layers(names), *groups], name)
                 if name not in drawn and name not in groups:
                     raise ValueError(f"the scene shows nothing of the layer {name}.")
             staging = replace(
@@ -200,8 +221,12 @@ class Director:
         for number, note in enumerate(notes, 1):
             with self._at(f"note {number}"):
                 if note.layer is not None:
-                    among("layer", self._layers([note.layer]) or [note.layer])(note.layer)
-                named = note.run and among("run in this scene", shown)(note.run)
-                pointer = Pointer(note, shown.index(named) if named else None)
+                    _one_of("layer", self._layers([note.layer]) or [note.layer], note.layer)
+                named = among("run in this scene", shown)(note.run or shown[0])
+                pointer = Pointer(note, shown.index(named))
                 check_pointer(self.run, self.view.at(self.ends[1]), pointer)
                 self.pointers += (pointer,)
+
+
+def _one_of(what: str, layers: list[str], name: str) -> str:
+    return among(what, layers, _TEXTBOOK_NAMES if "demand" in layers else None)(name)

@@ -34,6 +34,8 @@ def find_lesson(given: Path) -> Path | None:
         if name in shipped:
             tell(f"Using the recording {recording}. For the lesson, name {shipped[name]}.")
         return None
+    if name not in shipped and (unended := Path(f"{given}.toml")).is_file():
+        return unended
     if name not in shipped and (near := get_close_matches(name, shipped, n=1, cutoff=0.8)):
         raise RecordingError(f"There is no recording {given}. Did you mean the lesson {near[0]}?")
     return shipped.get(name)

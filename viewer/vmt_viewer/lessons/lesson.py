@@ -28,7 +28,8 @@ from vmt_viewer.video.film import LONGEST_SECONDS
 class Lesson:
     """A film of scenes. If its narration outlasts them, their last picture stays to its end.
 
-    `run` is its main one. `voice` is a voice's name, or the path of its model.
+    `run` is its main one. `voice` is a voice's name, or the path of its model. `doubts` are
+    about what its file says, but may not mean.
     """
 
     file: "LessonFile"
@@ -36,6 +37,7 @@ class Lesson:
     scenes: list[Scene]
     narration: Sound | None
     voice: str
+    doubts: tuple[str, ...]
 
     def __post_init__(self) -> None:
         if self.seconds > LONGEST_SECONDS:
@@ -63,18 +65,21 @@ class Lesson:
             raise RecordingError(f"{self.path} has no scene {number}. Choose from 1 to {last}.")
         return next(rank for rank, scene in enumerate(self.scenes) if scene.number == number)
 
-    def part(self, first: int, last: int) -> Self:
-        """The scenes with these numbers, and those between, with their part of the narration."""
-        start = self.scenes[self.rank_of(first)].start
-        self.rank_of(last)
-        scenes = in_sequence(each for each in self.scenes if first <= each.number <= last)
+    def between(self, first: int, last: int) -> list[Scene]:
+        """The scenes with these numbers, and those between."""
+        start, _ = map(self.rank_of, (first, last))
+        return [scene for scene in self.scenes[start:] if scene.number <= last]
+
+    def part(self, scenes: list[Scene]) -> Self:
+        """Some of its scenes in a row, with their part of the narration."""
+        start, scenes = scenes[0].start, in_sequence(scenes)
         narration = self.narration and self.narration.part(start, scenes[-1].end)
         return replace(self, scenes=scenes, narration=narration)
 
     def notices(self) -> list[str]:
-        """What its runs lack."""
+        """Its doubts, and what its runs lack."""
         runs, font = dict.fromkeys(scene.run for scene in self.scenes), self.scenes[0].view.font
-        return [*dict.fromkeys(notice for run in runs for notice in run.notices(font))]
+        return [*self.doubts, *dict.fromkeys(each for run in runs for each in run.notices(font))]
 
 
 class LessonFile:
@@ -114,7 +119,8 @@ class LessonFile:
         faults.raise_any()
         is_file = heading.voice.lower().endswith(".onnx")
         voice = str(beside(path, heading.voice)) if is_file else heading.voice
-        return Lesson(self, self.recordings.viewed(MAIN), scenes, narration, voice)
+        doubts = tuple(self.recordings.undone(script))
+        return Lesson(self, self.recordings.viewed(MAIN), scenes, narration, voice, doubts)
 
     def close(self) -> None:
         self.recordings.close()

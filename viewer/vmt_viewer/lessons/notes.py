@@ -131,7 +131,7 @@ def _ink(canvas: Canvas) -> Floats:
     edges = np.max(
         [abs(colours - np.roll(colours, 1, axis)).max(axis=2) for axis in (0, 1)], axis=0
     )
-    ink: Floats = ((edges - 12) / 50).clip(0, 1) + (nearest > 20) / 20
+    ink: Floats = ((edges - 24) / 40).clip(0, 1) + (nearest > 20) / 150
     for _, rect in canvas.labels:
         _under(ink, rect)[:] = _TAKEN
     return ink

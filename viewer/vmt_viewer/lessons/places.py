@@ -33,8 +33,12 @@ class Places:
             self._steps.setdefault(folded(name), step)
 
     def position(self, place: int | str) -> int:
-        """Raises ValueError for an unknown name, and `RecordingError` for a step out of range."""
-        return self._run.position_of(place if isinstance(place, int) else self._step(place))
+        """Raises ValueError for an unknown name, or a step out of range."""
+        step, run = place if isinstance(place, int) else self._step(place), self._run
+        if not run.first_step <= step <= run.last_step:
+            ends = f"{run.first_step:,} to {run.last_step:,}"
+            raise ValueError(f"the run has no step {step:,}; choose one from {ends}.")
+        return run.index_of(step)
 
     def _step(self, text: str) -> int:
         name, shift = folded(text), 0

@@ -30,8 +30,8 @@ class Faults:
     def add(self, problem: str, scene: int = 0) -> None:
         self._found.append((scene, f"scene {scene}: " * bool(scene) + problem))
 
-    def has_any_in(self, scene: int) -> bool:
-        return any(number == scene for number, _ in self._found)
+    def has_any_in(self, scene: int, about: str = "") -> bool:
+        return any(number == scene and about in problem for number, problem in self._found)
 
     @contextmanager
     def at(self, key: str, scene: int = 0) -> Iterator[None]:

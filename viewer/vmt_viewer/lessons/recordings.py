@@ -2,8 +2,9 @@
 
 import tempfile
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 from vmt_assets.checked_toml import MAX_FILE_BYTES
@@ -12,10 +13,12 @@ from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.forks.background import ForkOrder, ready_process
 from vmt_recorder.forks.plan import plan_fork
 from vmt_recorder.progress import Job
+from vmt_recorder.run.lineage import forks_in
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.places import Places
 from vmt_viewer.lessons.reading import Faults, LessonScript, beside, file_beside
 from vmt_viewer.lessons.script import MAIN, RunScript
+from vmt_viewer.lessons.values import folded
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 
 
@@ -58,6 +61,21 @@ class Recordings:
                     self.paths[name] = yield from self._recorded(run.scenario, run)
                 elif MAIN in self.paths and run.at is not None:
                     self.paths[name] = yield from self._forked(run.at, run)
+
+    def undone(self, script: LessonScript) -> Iterator[str]:
+        """Sentences on what a run was `set` to, where its scenario goes on to set that again."""
+        for name, run in script.runs.items():
+            viewed = self.viewed(name)
+            start = 0 if run.at is None else forks_in(viewed.metadata)[-1].step + 1
+            for change, (key, value) in product(viewed.changes, run.set.items()):
+                if (
+                    change.step > start
+                    and (then := change.settings.get(folded(key), value)) != value
+                ):
+                    yield (
+                        f"The run {name} has {key} = {value} only until step {change.step - 1:,}, "
+                        f"after which its scenario’s own [[changes]] make it {then}."
+                    )
 
     def viewed(self, name: str, compare: str | None = None) -> ViewedRun:
         names = [name] if compare is None else [name, compare]

@@ -28,10 +28,10 @@ class Image(NamedTuple):
 
 
 class Pointer(NamedTuple):
-    """A note, and which of two runs it is about: 0, 1, or None for either."""
+    """A note, and which of the scene's runs it is about."""
 
     note: Note
-    side: int | None
+    side: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """What a lesson file may say. A table's `conflicts` are among keys that are sound alone."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_validator
 
@@ -39,6 +39,8 @@ class Note(Table):
 
 class SceneScript(Table):
     """One `[[scenes]]` table."""
+
+    advice: ClassVar = {"duration": "write seconds", "text": "write caption", "step": "write at"}
 
     title: Title = ""
     subtitle: Title = ""

@@ -93,7 +93,8 @@ def _loaded(image: Image) -> pygame.Surface:
     except Pillow.DecompressionBombError:
         raise ValueError(f"{image.path} has over {_MOST_PIXELS:,} pixels; shrink it.") from None
     except (OSError, SyntaxError):
-        raise ValueError(f"{image.path} is no whole PNG, JPEG, GIF, WebP or BMP picture.") from None
+        cause = "is of another kind than PNG, JPEG, GIF, WebP or BMP, or is damaged"
+        raise ValueError(f"{image.path} {cause}; save it as a PNG.") from None
     surface = new_surface(upright.size)
     surface.fill("#ffffff")
     surface.blit(pygame.image.frombytes(upright.tobytes(), upright.size, "RGBA"), (0, 0))

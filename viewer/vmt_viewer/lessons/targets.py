@@ -32,7 +32,7 @@ class Target(NamedTuple):
 
 def targets_of(picture: Picture, run: ViewedRun, pointer: Pointer) -> list[Target]:
     """One place or, along a line, a choice of them. There is none for what is out of sight."""
-    note, world = pointer.note, picture.scenes[pointer.side or 0]
+    note, world = pointer.note, picture.scenes[pointer.side]
     if note.layer is not None or note.point is not None or world is None:
         return next(filter(None, _in_charts(picture, run, pointer)), [])
     if note.agent is None:
@@ -78,7 +78,7 @@ def _rehearsal(run: ViewedRun, view: ViewState) -> Picture:
 def _in_charts(picture: Picture, run: ViewedRun, pointer: Pointer) -> Iterator[list[Target]]:
     note, canvas, colour = pointer.note, picture.canvas, None
     charts = canvas.charts
-    if run.futures and pointer.side is not None:
+    if run.futures:
         own = run.both[pointer.side]
         colour = run.futures.colour_of(own, canvas.theme)
         # A diagram of one moment is drawn once for each run.
@@ -131,7 +131,9 @@ def _spots_on(mark: Mark, chart: Chart, rect: Rect) -> tuple[Floats, float]:
         return np.array([(pixels[0, 0], rect.centery)]), 0
     if isinstance(mark, Area):
         bounded = [piece.clip(rect.topleft, rect.bottomright) for piece in pieces]
-        return _middle(max(bounded, key=lambda piece: np.ptp(piece, axis=0).prod())), -2
+        # Of a row of bars, the one that has half of their area before it.
+        so_far = np.cumsum([np.ptp(piece, axis=0).prod() for piece in bounded])
+        return _middle(bounded[int(np.searchsorted(so_far, so_far[-1] / 2))]), -2
     if isinstance(mark, Line):
         pieces = [_evenly(piece) for piece in pieces]
     points = np.vstack(pieces)

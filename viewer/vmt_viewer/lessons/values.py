@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from vmt_assets.checked_toml import among
+from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_diagrams.formulas import FORMULA, check_formula
 from vmt_viewer.panels.tabs import panel_names
 from vmt_viewer.state.view import OVERLAYS
@@ -58,6 +60,11 @@ def _overlays(value: object) -> frozenset[str]:
     return frozenset(map(among("overlay", (*OVERLAYS, NONE)), _listed(value))) - {NONE}
 
 
+def _panel(value: object) -> str:
+    tabs = {each.title.casefold(): f"that tab is {name!r}" for name, each in DIAGRAMS.items()}
+    return among("panel", panel_names(), tabs)(value)
+
+
 def _lit(value: object) -> object:
     if any(type(each) not in (int, str) for each in _listed(value)):
         raise ValueError("should be a layer, a group or an agent’s id, or a list of those.")
@@ -65,7 +72,7 @@ def _lit(value: object) -> object:
 
 
 def _one_line(text: str) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", normalize("NFC", text)).strip()
 
 
 def _lines(text: str) -> str:
@@ -84,8 +91,10 @@ def _equation(value: object) -> object:
     """As it is typed: with or without the signs that set maths apart elsewhere."""
     if not isinstance(value, str) or len(value) > 200:
         return value
-    wrapped = re.fullmatch(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$+([^$]*)\$+", value.strip(" \n"), re.S)
-    source = ("".join(filter(None, wrapped.groups())) if wrapped else value).strip(" \n")
+    # A line break at its start may be the beginning of "\neq" in double quotes.
+    source = value.rstrip("\n").strip(" ")
+    if wrapped := re.fullmatch(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$+([^$]*)\$+", source, re.S):
+        source = "".join(filter(None, wrapped.groups())).strip(" ")
     if source:
         check_formula(source)
     return source
@@ -121,6 +130,6 @@ Spot = Annotated[tuple[float, float] | Literal["selection"], BeforeValidator(_sp
 Overlays = Annotated[frozenset[str], BeforeValidator(_overlays)]
 Layers = Annotated[tuple[Name, ...], Field(max_length=50), BeforeValidator(_listed)]
 Lit = Annotated[tuple[int | str, ...], Field(max_length=200), BeforeValidator(_lit)]
-PanelName = Annotated[str, BeforeValidator(lambda name: among("panel", panel_names())(name))]
+PanelName = Annotated[str, BeforeValidator(_panel)]
 Settings = Annotated[dict[str, Any], AfterValidator(lambda table: _dotted(table))]
 OneOrMore = BeforeValidator(_listed)

@@ -100,17 +100,19 @@ class Voice:
 
 def _fetched(name: str) -> Path:
     """From the hub's cache on this computer or, the first time, from the hub."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
     region, speaker, quality = name.split("-")
     model = f"{region.split('_')[0]}/{region}/{speaker}/{quality}/{name}.onnx"
     files = f"{model}.json", model
-    paths = [try_to_load_from_cache(_REPOSITORY, file) for file in files]
+    paths = [hub.try_to_load_from_cache(_REPOSITORY, file) for file in files]
     if all(isinstance(path, str) for path in paths):
         return Path(str(paths[-1]))
     tell(f"Fetching the voice {name} from huggingface.co. This is needed only once.")
     try:
-        return Path([hf_hub_download(_REPOSITORY, file) for file in files][-1])
+        # Asked first because it fails at once, where a download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(_REPOSITORY, model))
+        return Path([hub.hf_hub_download(_REPOSITORY, file) for file in files][-1])
     # What it raises comes from whichever HTTP library its version uses.
     except Exception as error:
         status = getattr(getattr(error, "response", None), "status_code", None)

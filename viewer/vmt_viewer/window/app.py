@@ -128,7 +128,7 @@ class App:
         self._switch(presenter)
         self._end_lesson()
         self.lesson = presenter
-        self.say(HINT)
+        self.say(next(iter(lesson.notices()), HINT))
 
     def return_to_lesson(self) -> None:
         if self.lesson is not None:

@@ -205,6 +205,8 @@ class Presenter(Player):
         is_answer = self.rank > self.lesson.rank_of(scene.number)
         number = min(scene.number, lesson.scenes[-1].number)
         ranks = [rank for rank, each in enumerate(lesson.scenes) if each.number == number]
+        for doubt in set(lesson.doubts).difference(self.lesson.doubts):
+            self.shell.say(doubt)
         self.lesson, self.rank = lesson, ranks[-1 if is_answer else 0]
         for key in ("theme", "text_size"):
             if getattr(look, key) != getattr(scene.view, key):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -22,14 +23,13 @@ from vmt_viewer.world.world_view import WorldView
 
 
 def draw_agents(
-    canvas: Canvas, world_view: WorldView, looks: Looks, *, only_rows: bool = False
+    canvas: Canvas, world_view: WorldView, looks: Looks, only: Mask | None = None
 ) -> None:
-    """Those that walk; the others are part of the ground.
-
-    It is quicker to draw every dot than to pick out `rows`, which `only_rows` insists on.
-    """
+    """Those that walk, or `only` some of them. The others are part of the ground."""
+    if only is not None:
+        world_view = replace(world_view, rows=world_view.rows[only[world_view.rows]])
     if world_view.far:
-        _draw_dots(canvas, world_view, looks, only_rows)
+        _draw_dots(canvas, world_view, looks, only_rows=only is not None)
     elif len(rows := world_view.rows[::-1]):
         _draw_tokens(canvas, world_view, looks, rows, world_view.size[rows])
 
@@ -115,7 +115,7 @@ def _ways(world_view: WorldView, headings: Floats) -> NDArray[np.complex128]:
         return np.exp(1j * np.radians(-headings if world_view.viewport.world.y_up else headings))
 
 
-def _draw_dots(canvas: Canvas, world_view: WorldView, looks: Looks, only_rows: bool) -> None:
+def _draw_dots(canvas: Canvas, world_view: WorldView, looks: Looks, *, only_rows: bool) -> None:
     """A hollow agent's dot is faint, and one with a heading has a tail."""
     theme, agents, width = canvas.theme, world_view.agents, min(world_view.token, RULES.most_dot)
     styles, builds = looks.styles(agents), looks.builds(agents)

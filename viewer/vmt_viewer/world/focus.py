@@ -1,7 +1,6 @@
 """Drawing the eye: lit agents, the selected one's field of view, and an option pointed at."""
 
 import math
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -29,8 +28,9 @@ def lit_rows(world_view: WorldView, looks: Looks, staging: Staging | None) -> Ma
     return by_id | looks.groups_of(world_view.agents).equals(*staging.lit_groups)
 
 
-def draw_only(canvas: Canvas, world_view: WorldView, looks: Looks, lit: Mask) -> None:
-    """Dim the world, but for these agents."""
+def dim_all_but(canvas: Canvas, world_view: WorldView, looks: Looks, lit: Mask) -> None:
+    """Draw the other agents, and dim them with the ground. Lit tiles are spared."""
+    draw_agents(canvas, world_view, looks, ~lit)
     area, cell = canvas.surface.get_clip(), math.ceil(world_view.viewport.cell)
     veil = clear_surface(area.size)
     veil.fill((*rgb(canvas.theme.background), 170))
@@ -39,8 +39,6 @@ def draw_only(canvas: Canvas, world_view: WorldView, looks: Looks, lit: Mask) ->
         hole = Rect(x - area.left - cell / 2, y - area.top - cell / 2, cell, cell)
         veil.fill(_CLEAR, hole.clip(veil.get_rect()))
     canvas.surface.blit(veil, area)
-    rows = world_view.rows[lit[world_view.rows]]
-    draw_agents(canvas, replace(world_view, rows=rows), looks, only_rows=True)
 
 
 def draw_sight(canvas: Canvas, world_view: WorldView, row: int) -> None:

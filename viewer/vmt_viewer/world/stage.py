@@ -42,6 +42,7 @@ class _Labelling(NamedTuple):
     names: Names
     racing: bool
     with_names: bool
+    with_badges: bool
     scale: float
     lettering: Lettering
 
@@ -68,12 +69,13 @@ def draw_world(
     panel = rect.inflate(canvas.unit, canvas.unit)
     labelled = _has_labels(world_view, view, moment, canvas.scale) or _has_calls(world_view, looks)
     labels = _labels(run, view, moment, framing, canvas.scale, close) if labelled else None
+    lit, deals = focus.lit_rows(world_view, looks, view.staging), labels.deals if labels else []
     with canvas.clipped(panel):
-        if labels:
-            trades.draw_exchanges(close, world_view, looks, labels.deals, moment.progress)
-        agents.draw_agents(canvas, world_view, looks)
-        if (lit := focus.lit_rows(world_view, looks, view.staging)) is not None:
-            focus.draw_only(canvas, world_view, looks, lit)
+        if lit is not None:
+            focus.dim_all_but(canvas, world_view, looks, lit)
+            deals = [deal for deal in deals if lit[deal[1]] or lit[deal[2]]]
+        trades.draw_exchanges(close, world_view, looks, deals, moment.progress)
+        agents.draw_agents(canvas, world_view, looks, lit)
         if row is not None and "sight" in view.overlays:
             focus.draw_sight(canvas, world_view, row)
     with canvas.clipped(panel.inflate(canvas.unit, canvas.unit)):
@@ -115,7 +117,9 @@ def _labels(
 ) -> StepLabels:
     # Also when paused, so that labels stay where they were while the agents glided in.
     before = (run.moment(moment.index - 0.5) or moment).before
-    wanted = view.clock.racing, "ids" in view.overlays
+    # A highlight shows who is meant, and an id beside it would be read as an amount.
+    is_lit = bool(view.staging and view.staging.reveal.agents)
+    wanted = view.clock.racing, "ids" in view.overlays, "ids" in view.overlays or not is_lit
     labelling = _Labelling(run.looks_in(view), run.names, *wanted, scale, Lettering.of(close))
     return _step_labels(before, moment.frame, framing, labelling)
 
@@ -124,7 +128,7 @@ def _labels(
 def _step_labels(
     before: FrameColumns, frame: FrameColumns, framing: _Framing, labelling: _Labelling
 ) -> StepLabels:
-    looks, names, racing, with_names, scale, lettering = labelling
+    looks, names, racing, with_names, with_badges, scale, lettering = labelling
     last, selection = Moment(0, frame, before, 1.0), framing.selection
     start, end = (
         WorldView.of(framing.viewport(moment), moment, scale, looks)
@@ -139,7 +143,8 @@ def _step_labels(
     deals = trades.deals_in(end, last, selection) if not racing else []
     own = [deal for deal in deals if {deal[0].agent1_id, deal[0].agent2_id} & set(selection)]
     labels.add_trades(own, looks)
-    labels.add_badges(names)
+    if with_badges:
+        labels.add_badges(names)
     labels.add_heap_counts(scale)
     labels.add_trades(deals[len(own) :], looks)
     if _has_calls(end, looks) and not racing:
