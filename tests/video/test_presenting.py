@@ -6,10 +6,11 @@ from pathlib import Path
 import pygame
 import pytest
 
-from tests.runs import record_scenario
+from tests.runs import advance, record_scenario, simulation
 from tests.video.films import opened, pixels, write_lesson
 from tests.viewer.windows import Window
 from vmt_cli.live import BundledScenarios
+from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_viewer.lessons.finding import shipped_lessons
 from vmt_viewer.state.view import ViewState
@@ -180,14 +181,15 @@ def test_a_scenario_is_recorded_again_only_when_it_has_changed(window):
     assert not any(path.parent.exists() for path in paths.values())
 
 
-def test_a_recording_that_is_made_anew_is_taken_up(talk):
-    record_scenario("gains-from-trade", "new", steps=160, seed=5)
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps an open file in its place")
+def test_a_recording_that_is_made_anew_is_taken_up_when_it_is_long_enough(talk):
     talk.press("PgDn")
-    if os.name == "nt":
-        pytest.skip("Windows keeps an open file in its place")
-    for path in list(Path().glob("new.*")):
-        path.replace(path.with_stem("demo"))
-    talk.until(lambda: "seed 5" in talk.text)
+    with record(simulation("gains-from-trade", seed=5), "demo", mode="overwrite") as observed:
+        advance(observed, 40)
+        talk.until(lambda: "no step 156" in talk.text)
+        advance(observed, 120)
+    talk.until(lambda: "seed 5" in talk.text and "no step" not in talk.text)
+    talk.wait(1)
     assert not talk.app.turn(1)
 
 

@@ -84,8 +84,8 @@ def test_new_layers_are_drawn_in_one_at_a_time_and_the_chart_stays_put(auction):
 
 def test_traders_fly_from_the_world_to_their_steps(auction):
     scene = 'panel = "supply-demand"\nshow = "buyers"\nseconds = 6'
-    with opened(write_lesson(scene, top=MARKET)) as lesson:
-        midway, end = (pictured(lesson.still(t)) for t in (1.4, 6))
+    with opened(write_lesson('title = "A"\nseconds = 1', scene, top=MARKET)) as lesson:
+        midway, end = (pictured(lesson.still(t)) for t in (2.4, 7))
     flying = [mark for mark in marks_in(midway) if isinstance(mark, Arriving)]
     assert flying
     assert all(tuple(mark.points[0]) == (mark.agent + 0.5, 180 - 8 * mark.agent) for mark in flying)
@@ -239,6 +239,13 @@ def test_an_image_is_a_slide_that_stands_as_a_phone_held_it(demo):
     top, bottom, side = (canvas.surface.get_at(at)[:3] for at in ((640, 9), (640, 600), (400, 9)))
     assert (np.argmax(top), np.argmax(bottom), side) == (0, 2, rgb(DARK.background))
     assert [text for text, _ in canvas.labels] == ["Look"]
+
+
+def test_an_image_that_has_gone_since_is_named_in_its_place(demo):
+    Image.new("RGB", (2, 1)).save("soon gone.png")
+    with opened(write_lesson('image = "soon gone.png"')) as lesson:
+        Path("soon gone.png").unlink()
+        assert words_in(pictured(lesson.still(1))) == ["soon gone.png can no longer be read."]
 
 
 def test_a_question_holds_back_its_answer_and_pauses(demo):

@@ -45,7 +45,7 @@ class Director:
         self._layout = BOTH
         self._shown: frozenset[str] | None = None
         self._panel_problem = ""
-        self._is_panel_known = True
+        self._is_panel_known, self._is_panel_seen = True, False
         self.run = recordings.viewed(MAIN)
         self.ends = 0, 0
         self.view = self._view
@@ -57,12 +57,13 @@ class Director:
         self._choose_steps(script)
         self._aim(script)
         self._encode(script)
-        is_new = self._choose_panel(script)
+        self._choose_panel(script)
         view = replace(self._view, panel=None) if self._layout == WORLD else self._view
         staging = Staging(self._layout == DIAGRAM and bool(view.panel), equation=script.equation)
         self.view = replace(view, staging=staging)
         can_draw = self._is_panel_known and self._check_panel(script)
-        entering = self._choose_layers(script, is_new=is_new) if can_draw else ()
+        entering = self._choose_layers(script) if can_draw else ()
+        self._is_panel_seen |= bool(view.panel) and not (script.title or script.image)
         staging = replace(staging, reveal=Reveal(self._shown, entering, len(entering)))
         self.view, self.pointers = replace(view, staging=staging), ()
         if can_draw and not self._faults.has_any_in(number):
@@ -135,8 +136,8 @@ class Director:
                 with self._at(key):
                     self._view = self.run.encoded(self._view, **choices)
 
-    def _choose_panel(self, script: SceneScript) -> bool:
-        """True if it is another than before. To name a diagram or its layers is to see it."""
+    def _choose_panel(self, script: SceneScript) -> None:
+        """To name a diagram or its layers is to see it."""
         before = panel_of(self.run, self._view)
         self._is_panel_known &= not self._faults.has_any_in(self._number, about="panel")
         if script.panel is not None:
@@ -145,9 +146,8 @@ class Director:
         if self._layout == WORLD and (script.panel or script.show is not None):
             self._layout = BOTH
         self._layout = script.layout or self._layout
-        if is_new := panel_of(self.run, self._view) != before:
-            self._shown = None
-        return is_new or self._number == 1
+        if panel_of(self.run, self._view) != before:
+            self._shown, self._is_panel_seen = None, False
 
     def _check_panel(self, script: SceneScript) -> bool:
         """A fault that later scenes only inherit is listed once."""
@@ -178,14 +178,15 @@ class Director:
             layers += titles_of(chart for chart, _ in rehearsal(self.run, view).canvas.charts)
         return layers
 
-    def _choose_layers(self, script: SceneScript, *, is_new: bool) -> tuple[str, ...]:
+    def _choose_layers(self, script: SceneScript) -> tuple[str, ...]:
         """Returns those that are new, in the order in which they are named."""
         if script.show is None:
             return ()
         if script.show == (ALL,):
             self._shown = None
             return ()
-        before, layers = frozenset[str]() if is_new else self._shown, self._layers(script.show)
+        before = self._shown if self._is_panel_seen else frozenset()
+        layers = self._layers(script.show)
         if not layers:
             problem = "show: the scene has no diagram with layers; add a panel that is one."
             self._faults.add(problem, self._number)

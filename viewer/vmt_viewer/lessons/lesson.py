@@ -10,6 +10,7 @@ from typing import Self
 from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job, finished
+from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.reading import Faults, LessonScript, beside, file_beside
 from vmt_viewer.lessons.recordings import Recordings
@@ -94,7 +95,7 @@ class LessonFile:
     def changed(self) -> bool:
         """Whether it, or a file that it names, has been saved since `load` began."""
         saved = any(_version(path) != version for path, version in self._watched.items())
-        return saved or self.recordings.replaced
+        return saved or self.recordings.stale
 
     def load(self) -> Job[Lesson]:
         """Check it whole. A `RecordingError` lists all that is wrong, a line for each."""
@@ -137,6 +138,8 @@ def open_lesson(
 
 def _files_of(path: Path, script: LessonScript) -> list[Path]:
     names = [script.heading.font, *(run.scenario for run in script.runs.values())]
+    stems = filter(None, (run.recording for run in script.runs.values()))
+    names += (stem + suffix for stem in stems for suffix in ("", PLAYBACK_SUFFIX))
     names += (name for scene in script.scenes for name in (scene.image, *scene.audio))
     return [beside(path, name) for name in names if name]
 

@@ -12,6 +12,7 @@ from vmt_recorder.child_process import ChildProcess
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.forks.background import ForkOrder, ready_process
 from vmt_recorder.forks.plan import plan_fork
+from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.progress import Job
 from vmt_recorder.run.lineage import forks_in
 from vmt_viewer.data.viewed_run import ViewedRun
@@ -39,9 +40,8 @@ class Recordings:
         return frozenset(self._made.values())
 
     @property
-    def replaced(self) -> bool:
-        """Whether a recording has been made anew since it was opened."""
-        return any(_is_replaced(run) for run in self._open.values())
+    def stale(self) -> bool:
+        return any(_is_stale(run) for run in self._open.values())
 
     def prepare(self, script: LessonScript, faults: Faults) -> Job[None]:
         self.paths = {}
@@ -50,7 +50,7 @@ class Recordings:
             name: run.title or name * (name != MAIN and run.at is None)
             for name, run in script.runs.items()
         }
-        self._open = {key: run for key, run in self._open.items() if not _is_replaced(run)}
+        self._open = {key: run for key, run in self._open.items() if not _is_stale(run)}
         for name, run in script.runs.items():
             key = "recording" if run.recording else "scenario" if run.scenario else ""
             place = key if name == MAIN else f"runs.{name}" + f": {key}" * bool(key)
@@ -127,8 +127,10 @@ class Recordings:
         return Path(self._folders.enter_context(tempfile.TemporaryDirectory(prefix="vmt-lesson-")))
 
 
-def _is_replaced(run: ViewedRun) -> bool:
-    return any(each.files.replaced for each in run.both)
+def _is_stale(run: ViewedRun) -> bool:
+    """Whether it has been replaced, or was opened part of the way through being recorded."""
+    finished = (each.growing and not is_being_recorded(each.path) for each in run.both)
+    return any(each.files.replaced for each in run.both) or any(finished)
 
 
 def _awaited(process: LiveRecording | ChildProcess) -> Job[None]:

@@ -13,6 +13,7 @@ from vmt_viewer.lessons.scenes import Card, Image
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.prose import typeset
 from vmt_viewer.paint.sprites import sprite, token
+from vmt_viewer.paint.widgets import note
 from vmt_viewer.panels.caption import caption_height, draw_caption
 from vmt_viewer.picture import canvas_for
 from vmt_viewer.state.clock import SPEEDS
@@ -54,9 +55,7 @@ def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: Ca
 def image_at(path: Path) -> Image:
     """Raises `ValueError` or `RecordingError` unless the file is a picture."""
     with file_errors(path, "read"):
-        image = Image(path, path.stat().st_mtime_ns)
-    _loaded(image)
-    return image
+        return _checked(Image(path, path.stat().st_mtime_ns))
 
 
 def draw_image(surface: pygame.Surface, view: ViewState, image: Image) -> Canvas:
@@ -65,10 +64,20 @@ def draw_image(surface: pygame.Surface, view: ViewState, image: Image) -> Canvas
     canvas = canvas_for(surface, view)
     canvas.fill(canvas.rect, view.theme.background)
     above = Rect(0, 0, canvas.rect.width, canvas.rect.height - caption_height(canvas, view))
-    canvas.stamp(_fitted(image, above.size), above.center)
+    try:
+        canvas.stamp(_fitted(image, above.size), above.center)
+    except ValueError:
+        note(canvas, f"{image.path} can no longer be read.", above, view.theme.warning)
     below = Rect(above.bottomleft, (above.width, canvas.rect.height - above.height))
     draw_caption(canvas, below, view)
     return canvas
+
+
+@lru_cache(maxsize=512)
+def _checked(image: Image) -> Image:
+    """Remembered, since a lesson is loaded again each time that it is saved."""
+    _loaded(image)
+    return image
 
 
 @lru_cache(maxsize=2)
@@ -78,7 +87,6 @@ def _fitted(image: Image, room: tuple[int, int]) -> pygame.Surface:
     return pygame.transform.smoothscale(loaded, (max(size[0], 1), max(size[1], 1)))
 
 
-@lru_cache(maxsize=8)
 def _loaded(image: Image) -> pygame.Surface:
     """Upright as a phone meant it. What is transparent was usually drawn for white."""
     from PIL import Image as Pillow
