@@ -8,18 +8,21 @@ import pytest
 
 from tests.runs import copy_pair
 from vmt_cli.live import BundledScenarios
-from vmt_recorder import PlaybackReader, SimulationRecording
+from vmt_diagrams.pair import Pair
+from vmt_recorder import PlaybackReader, SimulationRecording, SimulationReplay
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.bookmarks import Bookmarks
+from vmt_recorder.run.run import open_run
 from vmt_sim import load_scenario
 from vmt_viewer.lessons.lesson import open_lesson
 
 STORED = Path(__file__).with_name("version_1")
+STORED_1_1 = STORED.with_name("version_1_1")
 TABLES = "metadata steps phases metrics decisions trades events partnerships options calls"
 
 
-def expected(name):
-    return json.loads((STORED / f"{name}.json").read_text(encoding="utf-8"))
+def expected(name, folder=STORED):
+    return json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
 
 
 def holds(found, wanted):
@@ -31,17 +34,29 @@ def holds(found, wanted):
     return json.dumps(found, sort_keys=True) == json.dumps(wanted, sort_keys=True)
 
 
-@pytest.mark.parametrize("name", ["pair", "odd", "crashed"])
-def test_stored_frames_read_as_they_were_recorded(name):
-    with PlaybackReader(STORED / f"{name}.vmtplay") as reader:
-        assert holds(list(reader), expected(name)["frames"])
-        assert reader.metadata == expected(name)["metadata"]
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [
+        *((STORED, name) for name in ("pair", "odd", "crashed")),
+        *((STORED_1_1, name) for name in ("pair", "gifts", "network", "odd")),
+    ],
+)
+def test_stored_frames_read_as_they_were_recorded(folder, name):
+    with PlaybackReader(folder / f"{name}.vmtplay") as reader:
+        assert holds(list(reader), expected(name, folder)["frames"])
+        assert reader.metadata == expected(name, folder)["metadata"]
 
 
-@pytest.mark.parametrize("table", TABLES.split())
-def test_stored_tables_read_as_they_were_recorded(table):
-    columns, *rows = expected("pair")["tables"][table]
-    with SimulationRecording.load(STORED / "pair.vmtrec") as recording:
+@pytest.mark.parametrize(
+    ("folder", "table"),
+    [
+        *((STORED, table) for table in TABLES.split()),
+        *((STORED_1_1, table) for table in ("transfers", "attributes", "metrics", "trades")),
+    ],
+)
+def test_stored_tables_read_as_they_were_recorded(folder, table):
+    columns, *rows = expected("pair", folder)["tables"][table]
+    with SimulationRecording.load(folder / "pair.vmtrec") as recording:
         found = recording.query(f"SELECT {', '.join(columns)} FROM {table}").rows
     assert rows
     assert sorted(map(json.dumps, found)) == sorted(map(json.dumps, rows))
@@ -56,10 +71,31 @@ def test_the_stored_pair_agrees_with_itself_through_todays_queries(tmp_path):
         assert [d.step for d in recording.agent_history(0)] == [f["step"] for f in frames[1:]]
 
 
-def test_the_stored_scenario_means_what_it_meant():
-    assert holds_keys(
-        load_scenario(STORED / "scenario.toml").to_dict(), expected("pair")["metadata"]["scenario"]
-    )
+@pytest.mark.parametrize(
+    ("folder", "file", "run"),
+    [
+        (STORED, "scenario", "pair"),
+        (STORED_1_1, "scenario", "pair"),
+        (STORED_1_1, "gifts", "gifts"),
+    ],
+)
+def test_a_stored_scenario_means_what_it_meant(folder, file, run):
+    wanted = expected(run, folder)["metadata"]["scenario"]
+    assert holds_keys(load_scenario(folder / f"{file}.toml").to_dict(), wanted)
+
+
+@pytest.mark.parametrize(("name", "last_step"), [("pair", 24), ("fork", 24), ("gifts", 30)])
+def test_stored_runs_of_markets_and_changes_still_replay(name, last_step):
+    replay = SimulationReplay.from_recording(STORED_1_1 / name)
+    replay.step_to(last_step)
+    assert replay.simulation.steps == last_step
+
+
+def test_the_stored_fork_knows_its_parent_and_its_repeats():
+    with open_run(STORED_1_1 / "pair") as parent, open_run(STORED_1_1 / "fork") as fork:
+        pair = Pair.of(parent, fork)
+    assert (pair.names[1], pair.fork_step, pair.repeats.count) == ("Tax 5", 12, 6)
+    assert "mean utility" in pair.repeats.beyond_chance
 
 
 def holds_keys(found, wanted):
@@ -80,3 +116,28 @@ def test_the_stored_lesson_has_its_scenes_at_their_steps():
     with open_lesson(STORED / "lesson.toml", BundledScenarios()) as lesson:
         ends = [(scene.end, scene.last, scene.view.selection) for scene in lesson.scenes]
     assert ends == [(1, 0, ()), (3, 4, ()), (4.5, last_trade, (0,))]
+
+
+@pytest.mark.system
+def test_the_stored_lesson_with_runs_layers_and_sound_keeps_all_of_them():
+    with open_lesson(STORED_1_1 / "lesson.toml", BundledScenarios()) as lesson:
+        slide, built, question, answer, world = lesson.scenes
+        names = [[run.own_name for run in scene.run.both] for scene in (built, answer, world)]
+        assert answer.run.rival.policy(13).ceiling == 8
+    assert names == [["As planned"], ["As planned", "Capped"], ["stored"]]
+    assert (lesson.voice, built.view.text_size) == ("en_GB-cori-high", 1.25)
+    assert (slide.image.path.name, slide.sounds[0].words) == ("slide.png", "A hum.")
+    assert slide.words == r"From $5, where \(p^* > 0\)"
+    staging = built.view.staging
+    assert (staging.diagram_alone, staging.equation) == (True, r"\frac{a}{b}")
+    assert staging.reveal.entering == ("demand", "supply")
+    assert (staging.reveal.lit, staging.reveal.agents) == ({"demand"}, {1})
+    assert [(s.words, s.last) for s in (question, answer)] == [("What next?", 6), ("This.", 24)]
+    assert (world.last, world.view.panel, world.view.staging.lit_groups) == (7, None, {"sellers"})
+    notes = [pointer.note for scene in (built, world) for pointer in scene.pointers]
+    assert [n.layer or n.point or n.agent or n.place for n in notes] == [
+        "demand",
+        (1, 10),
+        2,
+        (1, 1),
+    ]
