@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vmt_playback.figures import figure
     from vmt_playback.forks import fork
+    from vmt_playback.importing.recording import record_table
+    from vmt_playback.player import show
     from vmt_playback.tables import Run, open_run
     from vmt_recorder import (
         ArrayAdapter,
@@ -35,7 +37,9 @@ __all__ = [
     "load_scenario",
     "open_run",
     "record",
+    "record_table",
     "run_sweep",
+    "show",
 ]
 
 _HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
@@ -46,6 +50,8 @@ _HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
     "fork": "vmt_playback.forks",
     "load_scenario": "vmt_sim",
     "open_run": "vmt_playback.tables",
+    "record_table": "vmt_playback.importing.recording",
+    "show": "vmt_playback.player",
 }
 
 

@@ -1,14 +1,19 @@
 """A diagram of a run as a matplotlib figure."""
 
+import base64
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from vmt_diagrams.figures.making import make_figure
+from vmt_diagrams.figures.making import encoded, make_figure
 from vmt_recorder.errors import tell
 from vmt_recorder.run.run import Run, named_omissions, opened
+
+_CSS_PIXELS_AN_INCH = 96
 
 
 def figure(
@@ -42,4 +47,13 @@ def figure(
         )
         for omission in (omission for each in runs for omission in named_omissions(each)):
             tell(omission)
-        return made
+    # A notebook knows how to draw a figure only once pyplot has been used, and this needs none.
+    vars(made)["_repr_mimebundle_"] = partial(_for_a_notebook, made)
+    return made
+
+
+def _for_a_notebook(made: Figure, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The picture, and the width at which to show it: it has more pixels, to be sharp."""
+    picture = base64.b64encode(encoded(made, "png")).decode()
+    width = round(made.get_figwidth() * _CSS_PIXELS_AN_INCH)
+    return {"image/png": picture}, {"image/png": {"width": width}}

@@ -41,6 +41,8 @@ class Run(runs.Run):
         _add(columns, "states", agents.states)
         if not np.isnan(agents.utility).all():
             _add(columns, "agent", {"utility": agents.utility})
+        if any(agents.label.names):
+            _add(columns, "agent", {"label": agents.label})
         for field in ("carrying", "stored"):
             _add(columns, "agent", {f"{field}.{g}": v for g, v in getattr(agents, field).items()})
         return _table(columns)
@@ -67,8 +69,7 @@ class Run(runs.Run):
         return _table(columns)
 
     def _range(self, first: int | None, last: int | None, of: str = "") -> tuple[int, int]:
-        if find_spec("pandas") is None:
-            raise RecordingError("Tables need pandas. Run `pip install 'vmt-playback[tables]'`.")
+        require_pandas()
         if of and not self.has_agents:
             raise RecordingError(
                 f"{self.path} holds only totals, and no {of}. Use steps(), or the run's .vmtplay."
@@ -91,6 +92,11 @@ class Run(runs.Run):
 def open_run(path: str | Path, *, debug: str | Path | None = None) -> Run:
     """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
     return Run(RunFiles.open(path, debug))
+
+
+def require_pandas() -> None:
+    if find_spec("pandas") is None:
+        raise RecordingError("Tables need pandas. Run `pip install 'vmt-playback[tables]'`.")
 
 
 def _add(columns: Columns, group: str, more: Columns) -> None:

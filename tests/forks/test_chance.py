@@ -1,4 +1,5 @@
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -126,8 +127,9 @@ def test_repeats_that_cannot_run_are_refused_before_anything_is_recorded(tmp_pat
     town = record_town(tmp_path / "town")
     with pytest.raises(RecordingError, match="Repeats need reseed="):
         fork(town, tmp_path / "paid", change=pay_a_wage, repeats=5, **TOWN)
-    with pytest.raises(RecordingError, match="cannot load a lambda"):
-        fork(town, tmp_path / "paid", change=lambda _: None, reseed=reseed, repeats=5, **TOWN)
+    lock = threading.Lock()
+    with pytest.raises(RecordingError, match="cannot be sent to worker processes"):
+        fork(town, tmp_path / "paid", change=lambda _: lock, reseed=reseed, repeats=5, **TOWN)
     assert not list(tmp_path.glob("paid*"))
 
 

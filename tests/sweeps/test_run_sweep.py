@@ -1,11 +1,13 @@
 import random
 import statistics
+import sys
+import threading
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from functools import partial
 
 import pytest
 
-from tests.runs import simulation
+from tests.runs import ROOT, run_program, simulation
 from tests.sweeps.simulations import Swaps, SwapsAdapter, stamps, table_in
 from tests.windows import contents, held_open
 from vmt_recorder import PlaybackReader, RecordingError
@@ -203,9 +205,41 @@ def test_a_run_that_kills_its_process_fails_alone(sweep):
     assert [run.measures["welfare"] for run in result.runs if not run.error] == [5, 7]
 
 
-def test_a_factory_that_processes_cannot_load_is_explained(sweep):
-    with pytest.raises(RecordingError, match="top level of a file"):
+@pytest.mark.system
+def test_a_lambda_reaches_the_processes_and_one_that_kills_its_own_fails_alone(sweep):
+    result = sweep(lambda seed: Swaps(seed, crash_seed=2), executor=None)
+    assert [run.measures.get("welfare") for run in result.runs] == [5, None]
+    assert "process died" in result.failed[0].error
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("session", ["-i", "-"])
+def test_a_model_that_is_typed_into_python_is_swept(tmp_path, session):
+    typed = f"""
+from tests.sweeps.simulations import Swaps, SwapsAdapter
+from vmt_recorder import run_sweep
+def build(seed): return Swaps(seed, gain=10)
+
+run_sweep(build, {str(tmp_path)!r}, steps=4, seeds=[1], adapter=SwapsAdapter)
+"""
+    run_program("python", session, input=typed, cwd=ROOT)
+    assert [float(row["welfare"]) for row in table_in(tmp_path)] == [41]
+
+
+def test_a_factory_that_processes_cannot_load_is_explained(sweep, monkeypatch):
+    lock = threading.Lock()
+    with pytest.raises(RecordingError, match=r"cannot pickle.*lock.*inside the factory"):
+        sweep(lambda seed: Swaps(seed, lock=lock), executor=None)
+    monkeypatch.setitem(sys.modules, "loky", None)
+    with pytest.raises(RecordingError, match=r"pip install loky.*top level of a file"):
         sweep(lambda seed: Swaps(seed), executor=None)
+
+
+def test_a_rerun_says_that_it_kept_runs_which_may_be_of_an_older_model(sweep, capsys):
+    sweep()
+    assert not capsys.readouterr().err
+    sweep()
+    assert "Kept 2 earlier runs" in capsys.readouterr().err
 
 
 def test_force_deletes_nothing_while_the_table_is_open(sweep, tmp_path):

@@ -1,6 +1,5 @@
 """Running both futures again from the fork, with other random streams, as a sweep's jobs."""
 
-import pickle
 import random
 import tempfile
 from collections import Counter
@@ -28,6 +27,7 @@ from vmt_recorder.run.series import Trace
 from vmt_recorder.sweeps.execution import run_locally, run_on
 from vmt_recorder.sweeps.measures import Measures
 from vmt_recorder.sweeps.plan import Job
+from vmt_recorder.sweeps.processes import packed
 from vmt_recorder.sweeps.worker import Outcome
 
 _MOST_STEPS = 120
@@ -45,13 +45,8 @@ def check_repeats(plan: Plan, count: object, executor: Executor | None = None) -
             "Repeats need reseed=, a function (simulation, seed) that restarts the simulation’s "
             "random stream."
         )
-    try:
-        pickle.dumps(None if executor else plan)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        raise RecordingError(
-            "Repeats run in other processes, which cannot load a lambda or a nested function. "
-            "Define the functions at the top level of a file, or pass an executor=."
-        ) from None
+    if executor is None:
+        packed(plan)
 
 
 def repeat(

@@ -1,20 +1,17 @@
 """Handing jobs to an executor, and taking their outcomes as they finish."""
 
 import os
-import pickle
-import signal
-import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.sweeps.plan import Job
+from vmt_recorder.sweeps.processes import needs_copies, processes
 from vmt_recorder.sweeps.worker import Outcome, explain, perform
 
 Keep = Callable[[Job, Outcome], None]
@@ -36,13 +33,14 @@ def run_on(executor: Executor, jobs: Sequence[Job], keep: Keep) -> None:
 def run_locally(jobs: Sequence[Job], keep: Keep, workers: int | None, scratch: Path) -> None:
     """Use processes of our own, by default one a core, and replace them if one dies."""
     waiting = deque(replace(job, scratch=scratch.absolute()) for job in jobs)
+    copies = needs_copies(jobs)
     while waiting:
         count = min(workers or cores(), len(waiting))
-        with _processes(count, waiting[0]) as pool:
+        with processes(count, waiting[0], copies=copies) as pool:
             suspects = deque(_drain(pool, waiting, keep, count + 1))
         # One death fails every job in the pool. Taking those one at a time finds the one to blame.
         while suspects:
-            with _processes(1, suspects[0]) as pool:
+            with processes(1, suspects[0], copies=copies) as pool:
                 for job in _drain(pool, suspects, keep, 1):
                     keep(job, Outcome(error=_DIED))
 
@@ -101,51 +99,3 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-@contextmanager
-def _processes(count: int, sample: Job) -> Iterator[Executor]:
-    """A pool that can load jobs like `sample`, and whose processes end when this one does."""
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    # Forking is unsafe in a process that has threads, and missing on Windows.
-    context = multiprocessing.get_context("spawn")
-    lifeline, held = context.Pipe(duplex=False)
-    count = min(count, 61) if os.name == "nt" else count
-    with ProcessPoolExecutor(count, context, _serve_while_open, (lifeline,)) as pool, lifeline:
-        try:
-            _try_out(pool, count, sample)
-            yield pool
-            pool.shutdown()
-        finally:
-            held.close()
-
-
-def _try_out(pool: Executor, count: int, sample: Job) -> None:
-    try:
-        # Trying one job a process also starts them all at once.
-        trials = [pool.submit(_can_load, pickle.dumps(sample)) for _ in range(count)]
-        trials[0].result()
-    except Exception as error:
-        raise RecordingError(
-            f"Worker processes cannot start this sweep ({type(error).__name__}: {error}). Define "
-            "the factory and any other function at the top level of a file, and call run_sweep "
-            'under `if __name__ == "__main__":`. In a notebook, pass a Dask executor.'
-        ) from error
-
-
-def _can_load(job: bytes) -> None:
-    pickle.loads(job)
-
-
-def _serve_while_open(lifeline: Any) -> None:
-    """The sweep never writes to the lifeline: it closes when the sweep stops or is killed."""
-
-    def exit_when_closed() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_when_closed, daemon=True).start()

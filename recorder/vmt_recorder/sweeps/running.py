@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.errors import RecordingError
+from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
@@ -17,6 +17,7 @@ from vmt_recorder.sweeps.measures import BUILT_IN
 from vmt_recorder.sweeps.plan import Drive, Job, combinations
 from vmt_recorder.sweeps.results import SweepResult, write_table
 from vmt_recorder.sweeps.worker import Outcome
+from vmt_recorder.wording import counted
 
 
 def run_sweep(
@@ -52,9 +53,14 @@ def run_sweep(
         for seed in seeds
     ]
     identity = {"factory": _named(factory), "steps": _named(steps), "metrics": sorted(metrics)}
-    return complete(
+    result = complete(
         jobs, Path(folder), identity, executor=executor, force=force, on_progress=on_progress
     )
+    if result.reused:
+        # In a notebook, a model is often edited and swept again under the same name.
+        kept = counted(result.reused, "earlier run")
+        tell(f"Kept {kept} in {folder}. If the model has changed since, pass force=True.")
+    return result
 
 
 def _named(function: Any) -> object:

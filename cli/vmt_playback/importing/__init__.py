@@ -1,0 +1,1 @@
+"""From a table that some other program wrote to a recording."""

@@ -1,0 +1,63 @@
+"""The shared page's player, inline in a notebook."""
+
+import html
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from vmt_explorer.content.pager import Pager
+from vmt_explorer.sharing.page import shared_page
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.run.run import Run, opened
+
+_STYLE = "width:100%;height:560px;border:1px solid #8886;box-sizing:border-box;resize:vertical"
+# A frame takes its links as relative to the notebook, and would load that into itself.
+_OWN_LINKS = '<base href="about:srcdoc">'
+_UNTRUSTED = "To see the player, trust this notebook or run this cell again."
+_RANGE_AS_FLAGS = re.compile(r"--start (\d+) --end (\d+)")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Player:
+    """What a notebook displays. It holds the whole page, and so needs neither kernel nor files."""
+
+    _title: str
+    _page: str
+
+    def _repr_html_(self) -> str:
+        # The page is mostly in double quotes, which single ones around it leave as they are.
+        page = (_OWN_LINKS + self._page).replace("&", "&amp;").replace("'", "&#39;")
+        return (
+            f'<iframe title="{html.escape(self._title)}" style="{_STYLE}" allow="fullscreen" '
+            f"sandbox=\"allow-scripts\" srcdoc='{page}'>{_UNTRUSTED}</iframe>"
+        )
+
+    def __repr__(self) -> str:
+        return f"<The player of {self._title}. It shows in a notebook; elsewhere, use `vmt share`.>"
+
+
+def show(
+    run: str | Path | Run, *, first_step: int | None = None, last_step: int | None = None
+) -> Player:
+    """The player, for the last line of a notebook's cell or for `display`.
+
+    The range includes both ends. What the run lacks is said on stderr. Raises `RecordingError`.
+    """
+    with opened(run) as shown:
+        try:
+            page = shared_page(Pager(shown), start=first_step, end=last_step)
+        except RecordingError as error:
+            if fitting := _RANGE_AS_FLAGS.search(str(error)):
+                raise _too_big(shown, *fitting.groups()) from None
+            raise
+        for message in filter(None, (shown.notice, shown.bookmarks.problem, *shown.omissions)):
+            tell(message)
+        return Player(shown.title, page.decode())
+
+
+def _too_big(run: Run, first: str, last: str) -> RecordingError:
+    return RecordingError(
+        f"That is too much of {run.name} for a notebook. Show fewer steps, as with "
+        f"show(run, first_step={first}, last_step={last}), or open the whole run in a window with "
+        f"PlaybackViewer({str(run.path)!r}).run()."
+    )
