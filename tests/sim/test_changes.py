@@ -1,10 +1,11 @@
 import re
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
 
 from tests.sim.economics_by_hand import helpful_trades, holdings, run, start, stepping
-from vmt_sim import ScenarioError, load_scenario
+from vmt_sim import Scenario, ScenarioError, load_scenario
 
 
 def change(step=5, **settings):
@@ -48,6 +49,26 @@ def test_none_lifts_a_limit_in_any_case():
     ]
     assert max(price for step, price in prices if step < 41) <= 30 < prices[-1][1]
     assert sim.market_facts()["changes"][0]["name"] == "No ceiling"
+
+
+@pytest.mark.parametrize("name", ["tax", "market", "SWT"])
+def test_a_change_to_none_is_either_refused_or_can_be_read_back_from_a_recording(name):
+    accepted = []
+    for key in load_scenario(name).changeable:
+        with suppress(ScenarioError):
+            accepted.append(load_scenario(name, {"changes": change(**{key: None})}))
+    assert accepted
+    for scenario in accepted:
+        assert Scenario.from_dict(scenario.to_dict()).changes == scenario.changes
+
+
+def test_none_takes_a_shift_away():
+    sim = start("tax", cost_shift=50, changes=change(21, cost_shift="none"))
+    cheapest_seller = sim.agents[20]
+    run(sim, 20)
+    assert cheapest_seller.worth == 22 + 50
+    sim.step()
+    assert cheapest_seller.worth == 22
 
 
 def test_a_switch_overrides_the_phases_from_then_on_and_the_phase_says_so():

@@ -21,7 +21,7 @@ def _group_or_id(value: object) -> object:
 
 
 Limit = Annotated[Price | None, BeforeValidator(_unless_lifted)]
-Tax = Annotated[Amount | None, BeforeValidator(_unless_lifted)]
+LiftableAmount = Annotated[Amount | None, BeforeValidator(_unless_lifted)]
 Switch = Annotated[bool | None, BeforeValidator(_unless_lifted)]
 TradeLimit = Annotated[Whole, Field(ge=1, le=20)]
 Party = Annotated[str | int, BeforeValidator(_group_or_id)]
@@ -30,11 +30,11 @@ Party = Annotated[str | int, BeforeValidator(_group_or_id)]
 class Settings(Table):
     """The keys that may stand both in a change's `set` and at the top of a scenario."""
 
-    tax: Tax = None
+    tax: LiftableAmount = None
     price_ceiling: Limit = None
     price_floor: Limit = None
-    value_shift: Amount | None = None
-    cost_shift: Amount | None = None
+    value_shift: LiftableAmount = None
+    cost_shift: LiftableAmount = None
     quota: Limit = None
     density: Fraction = 0.25
     regrowth: Fraction = 0.05
