@@ -5,6 +5,7 @@ from bisect import insort
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Final
 
 from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.scenario.model import MAX_SIDE
@@ -17,8 +18,12 @@ DISCOUNTS = tuple(math.exp(-0.15 * distance) for distance in range(2 * MAX_SIDE)
 """The share of a gain that is left at each distance."""
 
 Candidate = tuple[float, int, int, Kind, int, int, str | None, int | None, float, Verdict]
-"""An option before its verdict, led by what ranks it: minus its value, distance, order."""
+"""Minus its value, distance, order, kind, x, y, good, partner's id, gain and verdict.
 
+It is a plain tuple for speed, and starts with the three fields that rank it.
+"""
+_MINUS_VALUE: Final = 0
+_PARTNER_ID: Final = 7
 # The NamedTuple's own constructor is a Python function, and costs three times as much.
 _new_option = partial(tuple.__new__, Option)
 
@@ -48,7 +53,7 @@ def weigh_options(agent: Agent, situation: Situation) -> tuple[tuple[Option, ...
     candidates.sort()
     options: list[Option] = []
     for cost, distance, _, kind, x, y, good, partner_id, gain, verdict in candidates:
-        if cost < 0 and cost == candidates[0][0]:
+        if cost < 0 and cost == candidates[0][_MINUS_VALUE]:
             verdict = "tie" if options else "chosen"
         options.append(_new_option((kind, x, y, good, partner_id, gain, distance, -cost, verdict)))
     return tuple(options), seen
@@ -79,7 +84,7 @@ def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate
     # Any room left goes to the nearest of the worthless, which show why nobody would do.
     room = 2 - len(best)
     for order, other in enumerate(others[:2]):
-        if room and not (best and best[0][7] == other.id):
+        if room and not (best and best[0][_PARTNER_ID] == other.id):
             room -= 1
             distance, verdict = agent.distance_to(other), _why_worthless(agent, other, situation)
             x, y = other.x, other.y
@@ -103,7 +108,7 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
         distance = abs(x - agent.x) + abs(y - agent.y)
         discount = DISCOUNTS[distance]
         # The rest are no nearer, so not even the best swap there is could place them.
-        if len(best) > 1 and mine.best_gain * discount <= -best[1][0]:
+        if len(best) > 1 and mine.best_gain * discount <= -best[1][_MINUS_VALUE]:
             break
         if agent.avoids.get(other.id, 0) < step and (bargain := evaluate_trade(agent, other)):
             gain = bargain[2]

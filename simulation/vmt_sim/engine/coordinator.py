@@ -68,8 +68,11 @@ class SimulationCoordinator:
         """Give what a recording needs to show this run's market and changes. Barter has none."""
         exchange, config = self.executor.exchange, self.config
         taxed = any(each.tax for each in config.settings_by_step().values())
-        series = [*exchange.series_names, *["tax_collected"] * (taxed and not config.auction)]
-        series += ["stock", "harvested"] * (config.growth == "logistic")
+        series = list(exchange.series_names)
+        if taxed and not config.auction:
+            series.append("tax_collected")
+        if config.growth == "logistic":
+            series += ["stock", "harvested"]
         facts = {
             "changes": self._schedule.described(),
             "series": series,
@@ -84,10 +87,8 @@ class SimulationCoordinator:
 
     def market_series(self) -> dict[str, float]:
         """Give the measures of the market after the latest step."""
-        series, collected = (
-            dict(self.executor.exchange.series()),
-            self.executor.ledger.tax_collected,
-        )
+        series = dict(self.executor.exchange.series())
+        collected = self.executor.ledger.tax_collected
         if collected is not None and not self.config.auction:
             series["tax_collected"] = collected
         if self.config.growth == "logistic":
@@ -111,15 +112,18 @@ class SimulationCoordinator:
         }
 
     def _zones(self) -> list[dict[str, Any]]:
-        """The market place, and where a stock breeds, each from its first cell to past its last."""
+        """The areas that a picture marks: the market place, and where a stock breeds."""
         config, zones = self.config, []
         if config.auction or config.exchange == "auctioneer":
-            zones.append(({"name": "market place"}, MARKET_X, (0.0, 1.0)))
+            zones.append({"name": "market place"} | self._extent(MARKET_X, (0.0, 1.0)))
         for region in config.regions if config.growth == "logistic" else ():
             good = config.goods[config.good_index(region.good)]
-            zones.append(({"name": f"{good} grounds", "good": good}, region.x, region.y))
-        return [
-            named | {"x": [across.start, across.stop], "y": [down.start, down.stop]}
-            for named, x, y in zones
-            for across, down in [(cells_between(x, config.width), cells_between(y, config.height))]
-        ]
+            zones.append(
+                {"name": f"{good} grounds", "good": good} | self._extent(region.x, region.y)
+            )
+        return zones
+
+    def _extent(self, x: tuple[float, float], y: tuple[float, float]) -> dict[str, Any]:
+        """Turn fractions of the grid into cells, from the first to one past the last."""
+        columns, rows = cells_between(x, self.config.width), cells_between(y, self.config.height)
+        return {"x": [columns.start, columns.stop], "y": [rows.start, rows.stop]}

@@ -29,7 +29,7 @@ class Schedule:
         return settings
 
     def phase_at(self, step: int) -> Phase | None:
-        """Give the scenario's phase, with any switch that a setting overrides. It then says so."""
+        """Give the scenario's phase, altered and renamed if a setting overrides a switch of it."""
         phases, settings = self._scenario.phases, self.settings_at(step)
         begun = bisect_right(phases, max(step, 1), key=lambda phase: phase.start)
         phase = phases[begun - 1] if phases else None

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from vmt_sim.markets import auction_reasons
-from vmt_sim.markets.auction_reasons import Day
+from vmt_sim.markets.auction_reasons import MarketToday
 from vmt_sim.markets.marketplace import meeting_places, walk
-from vmt_sim.markets.traders import Deal, Pricing, Trader, tidy
+from vmt_sim.markets.traders import Deal, Pricing, Trader, rounded
 from vmt_sim.scenario.changes import Settings
 from vmt_sim.scenario.model import Auction, Scenario
 from vmt_sim.world.chance import RandomSource, shuffled
@@ -72,10 +72,10 @@ class DoubleAuction:
             self._call_quotes(turn.step, turn.rng)
         else:
             self._book = {}
-        day = Day(self._pricing, self._best_today, self._sides_left(), self._is_closing)
+        today = MarketToday(self._pricing, self._best_today, self._sides_left(), self._is_closing)
         for trader in self._traders:
             if trader.deal is None or trader.deal.step < turn.step:
-                trader.last_decision = self._walk(trader, day, arriving=hour == 0)
+                trader.last_decision = self._walk(trader, today, arriving=hour == 0)
         if self._is_closing:
             self._last_day = self._measure_day()
 
@@ -109,7 +109,7 @@ class DoubleAuction:
         """So that no buyer that is still in the market ever lacks the money for its bid."""
         purse = math.ceil(self._pricing.high)
         for trader in self._traders:
-            lacks = tidy(purse - trader.carrying_inventory[self._money])
+            lacks = rounded(purse - trader.carrying_inventory[self._money])
             if trader.buys and trader.deal is None and lacks > 0:
                 trader.carrying_inventory[self._money] = purse
                 self._ledger.transfers.append(
@@ -141,11 +141,11 @@ class DoubleAuction:
             pair, pair[::-1], meeting_places(number, self._size), strict=True
         ):
             paid = price if trader.buys else tax - price
-            surplus = tidy((trader.worth if trader.buys else -trader.worth) - paid)
+            surplus = rounded((trader.worth if trader.buys else -trader.worth) - paid)
             held = trader.carrying_inventory
             held[self._good] += 1 if trader.buys else -1
-            held[self._money] = tidy(held[self._money] - paid)
-            utilities += [trader.utility, tidy(trader.utility + surplus)]
+            held[self._money] = rounded(held[self._money] - paid)
+            utilities += [trader.utility, rounded(trader.utility + surplus)]
             trader.utility, trader.quote = utilities[-1], None
             trader.deal = deal = Deal(step, price, tax, surplus, at_own_quote=trader is maker)
             trader.x, trader.y = cell
@@ -158,10 +158,10 @@ class DoubleAuction:
         self._ledger.trades.append(Trade(buyer.id, seller.id, *goods, price, 1, *utilities))
         self._ledger.enter_tax(seller.id, self._money, tax)
 
-    def _walk(self, trader: Trader, day: Day, *, arriving: bool) -> Decision:
+    def _walk(self, trader: Trader, today: MarketToday, *, arriving: bool) -> Decision:
         """Move a trader that made no deal in this step to its stall, or else home."""
         if self._is_open and trader.deal is None:
-            why = auction_reasons.for_arriving(trader) if arriving else day.why_no_deal(trader)
+            why = auction_reasons.for_arriving(trader) if arriving else today.why_no_deal(trader)
             return walk(trader, trader.stall, _intent(trader), why)
         home = trader.home_x, trader.home_y
         return walk(trader, home, "go_home", auction_reasons.for_leaving(trader))

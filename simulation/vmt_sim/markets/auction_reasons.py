@@ -9,7 +9,7 @@ from vmt_sim.world.wording import figure
 
 
 class Words(NamedTuple):
-    """Those of one side of the market."""
+    """The words that differ between a buyer's sentences and a seller's."""
 
     verb: str
     did: str
@@ -17,12 +17,13 @@ class Words(NamedTuple):
     quote: str
     other: str
     others: str
+    their_quote: str
     their_best: str
     outdo: str
 
 
-_BUYER = Words("buy", "Bought", "value", "bid", "seller", "sellers", "lowest ask", "outbid")
-_SELLER = Words("sell", "Sold", "cost", "ask", "buyer", "buyers", "highest bid", "undercut")
+_BUYER = Words("buy", "Bought", "value", "bid", "seller", "sellers", "ask", "lowest ask", "outbid")
+_SELLER = Words("sell", "Sold", "cost", "ask", "buyer", "buyers", "bid", "highest bid", "undercut")
 
 
 def _words(trader: Trader) -> Words:
@@ -54,7 +55,7 @@ def for_deal(trader: Trader, deal: Deal) -> Sentence:
     how = (
         f"A {words.other} took its standing {words.quote} of {price}."
         if deal.at_own_quote
-        else f"Its {words.quote} met the standing {words.their_best.split()[1]} of {price}."
+        else f"Its {words.quote} met the standing {words.their_quote} of {price}."
     )
     outcome = (
         f"{'gains' if deal.surplus > 0 else 'loses'} {size}" if deal.surplus else "breaks even"
@@ -62,7 +63,7 @@ def for_deal(trader: Trader, deal: Deal) -> Sentence:
     return Sentence(f"{how} {_worth(trader, deal.tax)}, so it {outcome}.")
 
 
-class Day(NamedTuple):
+class MarketToday(NamedTuple):
     """The market so far today: each side's keenest quote, and the sides that can still trade."""
 
     pricing: Pricing

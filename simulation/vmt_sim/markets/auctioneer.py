@@ -19,7 +19,8 @@ from vmt_sim.world.wording import figure
 FORAGING_STEPS = 20
 """Where there is foraging, the market meets again after so many steps of it."""
 
-# Shares of all there is of the first good: an excess that counts as none, and an order that does.
+# As shares of the whole stock of the first good: the largest excess demand that counts as none,
+# and the largest order that counts as none.
 _CLEARED = 2e-4
 _DUST = 1e-7
 _LEAST_MOVE = 1e-4
@@ -28,7 +29,7 @@ _PRICES = (1e-6, 1e6)
 
 
 @dataclass(frozen=True)
-class Call:
+class PriceCall:
     """A price, and how much of the first good each agent would buy at it; below zero, sell."""
 
     price: float
@@ -44,14 +45,14 @@ class Call:
 
 
 @dataclass(slots=True)
-class Search:
+class PriceSearch:
     """The latest calls that were too low (at 1) and too high (at −1), and how boldly to move on."""
 
     boldness: float = 0.25
     direction: int = 0
-    calls: dict[int, Call] = field(default_factory=dict)
+    calls: dict[int, PriceCall] = field(default_factory=dict)
 
-    def next_price(self, call: Call, excess: float) -> float:
+    def next_price(self, call: PriceCall, excess: float) -> float:
         """Move by the excess demand: more boldly each time, and less so after overshooting."""
         direction = 1 if excess > 0 else -1
         self.boldness *= 1.25 if direction != -self.direction else 0.5
@@ -85,8 +86,8 @@ class Auctioneer:
         self._stalls = lattice(len(agents), columns, scenario.height)
         if len(agents) == 2:
             self._stalls = [(scenario.width // 2 + dx, scenario.height // 2) for dx in (-1, 0)]
-        self._price, self._call = 1.0, Call(1.0, [])
-        self._search: Search | None = Search()
+        self._price, self._call = 1.0, PriceCall(1.0, [])
+        self._search: PriceSearch | None = PriceSearch()
         self._cleared_at = 0
         self._cleared_with: list[tuple[float, float]] = []
         self._settings: Settings = scenario
@@ -94,7 +95,7 @@ class Auctioneer:
     def obey(self, settings: Settings) -> None:
         terms = [(s.tax or 0, s.price_floor, s.price_ceiling) for s in (settings, self._settings)]
         if terms[0] != terms[1] or (self._search and self._bundles() != self._cleared_with):
-            self._search = Search()
+            self._search = PriceSearch()
         self._settings = settings
         self._foraging.obey(settings)
 
@@ -102,19 +103,22 @@ class Auctioneer:
         forages = turn.forage and self._settings.density > 0
         is_due = not forages or turn.step > self._cleared_at + FORAGING_STEPS
         if turn.trade and is_due and self._search is None and self._bundles() != self._cleared_with:
-            self._search = Search()
-        self._call = Call(self._price, [])
+            self._search = PriceSearch()
+        self._call = PriceCall(self._price, [])
         if turn.trade and self._search:
             self._hold_call(turn.step, self._search)
             return
-        self._search = self._search and Search()
+        if self._search:
+            # Closing trade interrupts a search, which starts afresh when trade opens.
+            self._search = PriceSearch()
         if forages:
             self._foraging.take_step(turn._replace(trade=False))
             return
-        why = "The market has met, and nothing has changed since." if turn.trade else None
+        has_met = "The market has met, and nothing has changed since."
+        why = Sentence(has_met if turn.trade else "The market is closed.")
         for agent in self._agents:
             home = agent.home_x, agent.home_y
-            self._go(agent, home, "go_home", Sentence(why or "The market is closed."))
+            self._go(agent, home, "go_home", why)
 
     def details(self) -> list[dict[str, float | str]]:
         orders = self._call.orders if self._search else ()
@@ -136,7 +140,7 @@ class Auctioneer:
         first, second = self._goods
         return [(agent.holding(first), agent.holding(second)) for agent in self._agents]
 
-    def _hold_call(self, step: int, search: Search) -> None:
+    def _hold_call(self, step: int, search: PriceSearch) -> None:
         self._cleared_with = bundles = self._bundles()
         stock = sum(first for first, _ in bundles) or 1
         price = self._within_limits(self._price)
@@ -145,7 +149,7 @@ class Auctioneer:
         orders = (
             self._order(a, *held, price) for a, held in zip(self._agents, bundles, strict=True)
         )
-        self._call = call = Call(price, [o if abs(o) > _DUST * stock else 0.0 for o in orders])
+        self._call = call = PriceCall(price, [o if abs(o) > _DUST * stock else 0.0 for o in orders])
         excess = (call.demand - call.supply) / stock
         is_held = self._within_limits(price * (2 if excess > 0 else 0.5)) == price
         if abs(excess) < _CLEARED or is_held or search.is_narrow:
@@ -175,7 +179,7 @@ class Auctioneer:
             return buy if bought >= taste.value(first - sell, second + sell * net) else -sell
         return buy - sell
 
-    def _clear(self, call: Call, filled: list[float], dust: float) -> None:
+    def _clear(self, call: PriceCall, filled: list[float], dust: float) -> None:
         rows = list(zip(self._agents, self._stalls, call.orders, filled, strict=True))
         sellers = [(agent, -units) for agent, _, _, units in rows if units < 0]
         buyers = [(agent, units) for agent, _, _, units in rows if units > 0]
@@ -190,7 +194,7 @@ class Auctioneer:
             if agent.id in partners:
                 decision.action_type, decision.partner_id = "trade", partners[agent.id]
 
-    def _outcome(self, call: Call, order: float, units: float) -> str:
+    def _outcome(self, call: PriceCall, order: float, units: float) -> str:
         settings, short = self._settings, call.demand > call.supply
         limit = settings.price_ceiling if short else settings.price_floor
         is_even = math.isclose(call.demand, call.supply, rel_tol=0.01)
@@ -228,8 +232,12 @@ class Auctioneer:
         return decision
 
 
-def _rationed(call: Call, beyond: Call | None) -> list[float]:
-    """Cut the long side's orders in proportion, but spare what it would order even `beyond`."""
+def _rationed(call: PriceCall, beyond: PriceCall | None) -> list[float]:
+    """Cut the long side's orders in proportion, until they equal the short side's.
+
+    Where demand jumps past supply, `beyond` is the call on the other side of the jump. What an
+    agent would order at that price too is cut last.
+    """
     sign = 1 if call.demand > call.supply else -1
     available = min(call.demand, call.supply)
     wanted = [max(sign * order, 0) for order in call.orders]

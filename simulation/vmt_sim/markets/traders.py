@@ -63,7 +63,7 @@ class Trader:
 
     def reprice(self, settings: Settings) -> None:
         shift = settings.value_shift if self.buys else settings.cost_shift
-        self.worth = max(tidy(self.unshifted_worth + (shift or 0)), 0)
+        self.worth = max(rounded(self.unshifted_worth + (shift or 0)), 0)
 
     def serialize(self) -> dict[str, Any]:
         """Give, as plain data, all about the trader that can affect later steps."""
@@ -72,7 +72,7 @@ class Trader:
         return state | {"stall": list(self.stall), "deal": self.deal and list(self.deal)}
 
 
-def tidy(amount: float) -> float:
+def rounded(amount: float) -> float:
     """Drop the noise of adding decimals."""
     return round(amount, 9)
 
@@ -128,7 +128,7 @@ class Pricing:
 
     def break_even(self, trader: Trader) -> float:
         """Give the price at which the trader neither gains nor loses."""
-        return trader.worth if trader.buys else tidy(trader.worth + self.tax)
+        return trader.worth if trader.buys else rounded(trader.worth + self.tax)
 
     def allowed(self, trader: Trader) -> tuple[float, float]:
         """Give the least and the most that it may quote. It is shut out if they are crossed."""

@@ -85,7 +85,7 @@ def _shipped(name: str) -> Scenario:
 
 
 def shipped_file(text: str) -> Path:
-    """That of the shipped scenario with this name or code. Raises `ScenarioError`."""
+    """Find the file of the shipped scenario with this name or code. Raises `ScenarioError`."""
     wanted = re.sub(r"[_\s]", "-", text.strip().lower())
     if wanted in _SHIPPED_NAMES:
         return _SHIPPED_FOLDER / f"{wanted}.toml"

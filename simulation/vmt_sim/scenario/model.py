@@ -12,6 +12,7 @@ from vmt_sim.scenario.values import (
     MAX_STEPS,
     Alpha,
     Code,
+    Description,
     Family,
     Fraction,
     Name,
@@ -19,7 +20,6 @@ from vmt_sim.scenario.values import (
     Range,
     Real,
     Rho,
-    Sentence,
     Sight,
     Units,
     Whole,
@@ -123,7 +123,7 @@ class Scenario(Settings):
     scenario_name: Name = "custom"
     code: Code = "SIM"
     title: Name = "Custom economy"
-    description: Sentence = ""
+    description: Description = ""
     seed: Whole = Field(default=1, ge=0, le=2**63 - 1)
     steps: Whole = Field(default=1000, ge=0, le=MAX_STEPS)
     width: Whole = Field(ge=2, le=MAX_SIDE)
