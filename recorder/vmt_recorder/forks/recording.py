@@ -15,7 +15,7 @@ from vmt_recorder.formats.file_writer import Mode
 from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import draft_folder, put_in_place
-from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.files import RunFiles, first_cut_short
 from vmt_recorder.run.run import open_run
 from vmt_recorder.settings import Settings
 from vmt_sim import ScenarioError
@@ -99,12 +99,7 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
         raise RecordingError(str(error)) from error
     finally:
         observer.recording_close()
-    _require_whole(destination, future.step)
-
-
-def _require_whole(destination: Destination, last_step: int) -> None:
-    # A writer that fails says why and lets the simulation go on, but here the files are the aim.
-    with open_run(destination.paths[-1]) as run:
-        if run.debug is None or not run.debug.last_step == run.last_step == last_step:
+    if first_cut_short(destination.paths, future.step):
+        with open_run(destination.paths[-1]) as run:
             cause = " ".join(run.omissions) or "Is the disk full?"
-            raise RecordingError(f"The fork’s recording stops short of step {last_step:,}. {cause}")
+        raise RecordingError(f"The fork’s recording stops short of step {future.step:,}. {cause}")

@@ -1,7 +1,7 @@
 """A run as a pair of files: finding both from either, and making sure that they belong together."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -132,6 +132,19 @@ def resolve(path: str | Path) -> Path:
     with file_errors(given, "read"):
         named = (given, Path(f"{given}{PLAYBACK_SUFFIX}"), Path(f"{given}{DEBUG_SUFFIX}"))
         return next((each for each in named if each.is_file()), given)
+
+
+def first_cut_short(paths: Iterable[Path], last_step: int) -> Path | None:
+    """The first of these newly recorded files that does not end at `last_step`, if any.
+
+    A writer that fails says why and lets the simulation go on. So a caller whose aim is the files
+    has to check them afterwards.
+    """
+    for path in paths:
+        with _open(path, suffix_by_content(path)) as file:
+            if file.last_step != last_step:
+                return path
+    return None
 
 
 def recent_runs(folder: str | Path | None = None) -> list[Path]:
