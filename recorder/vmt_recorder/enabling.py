@@ -65,11 +65,9 @@ def finalize_recording(coordinator: Any) -> None:
     """Finish the files and say where they are. Does nothing if nothing is being recorded."""
     if (observer := observer_of(coordinator)) is not None:
         observer.recording_close()
-        for path in map(
-            Path, filter(None, (observer.recording_filepath, observer.playback_filepath))
-        ):
-            if path.is_file():
-                tell(recording_saved(path))
+        for path in (observer.recording_filepath, observer.playback_filepath):
+            if path and Path(path).is_file():
+                tell(recording_saved(Path(path)))
 
 
 @contextmanager
@@ -98,9 +96,7 @@ def record(
     settings = Settings.from_environment(level=level)
     if keep_last is not None:
         # The files are opened at the end, when the working folder may be another.
-        stem = stem and Path(stem).absolute()
-        folders = settings.debug_folder.absolute(), settings.playback_folder.absolute()
-        settings = replace(settings, debug_folder=folders[0], playback_folder=folders[1])
+        stem, settings = stem and Path(stem).absolute(), settings.with_absolute_folders()
     delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
 
     def destination(metadata: Mapping[str, Any]) -> Destination:

@@ -1,7 +1,7 @@
 """The ECONSIM_* environment variables."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -35,6 +35,10 @@ class Settings:
             debug_folder=_folder("ECONSIM_DEBUG_RECORDING_DIR"),
             playback_folder=_folder("ECONSIM_PLAYBACK_RECORDING_DIR"),
         )
+
+    def with_absolute_folders(self) -> Self:
+        debug, playback = self.debug_folder.absolute(), self.playback_folder.absolute()
+        return replace(self, debug_folder=debug, playback_folder=playback)
 
 
 def _value(variable: str) -> str:

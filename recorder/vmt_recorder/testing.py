@@ -62,12 +62,12 @@ def assert_no_freeze(recording: Recording) -> None:
         _require_agents(run)
         violations = (
             Violation(finding.first_step, next(iter(finding.agents), None), finding.describe())
-            for finding in find_freezes(recording)
+            for finding in find_freezes(run)
             if finding.is_fault
         )
         _fail_on(run, "Agents freeze", violations)
-        if not sees_every_step(recording):
-            raise _unchecked(not_checked(recording))
+        if not sees_every_step(run):
+            raise _unchecked(not_checked(run))
 
 
 def assert_same_run(recording: Recording, reference: Recording, *, tolerance: float = 0.0) -> None:

@@ -116,8 +116,7 @@ def _tables(run: Run, misfits: _Misfits) -> Iterator[_Table]:
     if run.debug is not None and (names := run.debug.metric_names()):
         rows = run.debug.metric_rows(names, first, last)
         yield _Table("metrics", {"step": int, "name": str, "value": float}, _paged(rows))
-    exact = "attributes" in run.exact_fields(last + 1)
-    if exact and any(frame.agents.attributes or frame.agents.states for frame in run.samples()):
+    if run.knows_attributes and any(f.agents.attributes or f.agents.states for f in run.samples()):
         columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
         yield _Table("attributes", columns, _paged(_attribute_rows(run)))
 

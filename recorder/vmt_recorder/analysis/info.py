@@ -100,6 +100,11 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     )
     yield "Fork of", "; itself of ".join(parents)
     yield "Metrics", ", ".join(facts["metrics"])
+    yield from _recording_lines(facts)
+
+
+def _recording_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    """What recording cost, its two files, and what they lack."""
     if host := facts["host_seconds"]:
         ours = facts["recorder_seconds"]
         share = f"{ours / (host + ours):.1%} of the total"

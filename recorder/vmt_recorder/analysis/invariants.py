@@ -59,7 +59,7 @@ def harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
 def changed_totals(run: Run, name: str) -> Iterator[Violation]:
     """The steps at which the sum of an attribute or a good over all agents changes."""
     last_total, known = None, False
-    if name not in run.world.goods and "attributes" not in run.exact_fields(run.last_step + 1):
+    if name not in run.world.goods and not run.knows_attributes:
         raise RecordingError(
             f"{run.path} holds attributes only at its snapshots. Use the .vmtplay."
         )

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from vmt_recorder.capture.outputs import Output
-from vmt_recorder.capture.step_copier import Step, StepCopier
+from vmt_recorder.capture.step_copier import RunningStep, StepCopier
 from vmt_recorder.capture.stepping import Stepping
 from vmt_recorder.capture.workers import watch_worker
 from vmt_recorder.errors import tell
@@ -31,7 +31,7 @@ class Session:
         self._copier = copier
         self._pid = os.getpid()
         self._lock = threading.RLock()
-        self._under_way: list[Step] = []
+        self._under_way: list[RunningStep] = []
         self._overlapping = self._stepped = False
         self._stepping = Stepping(self)
         kind = type(self.host)
@@ -55,8 +55,8 @@ class Session:
     def recording(self) -> bool:
         return self.open and self.output.active
 
-    def begin_step(self) -> Step:
-        step = Step(time.perf_counter_ns())
+    def begin_step(self) -> RunningStep:
+        step = RunningStep(time.perf_counter_ns())
         with self._lock:
             self._overlapping = bool(self._under_way)
             if self.recording and not self._overlapping:
@@ -65,7 +65,7 @@ class Session:
         step.started_ns = time.perf_counter_ns()
         return step
 
-    def end_step(self, step: Step) -> None:
+    def end_step(self, step: RunningStep) -> None:
         if not self.recording:
             step.stop_tracing()
             return
@@ -73,7 +73,7 @@ class Session:
             if self._leave(step):
                 self._record(step)
 
-    def drop_step(self, step: Step, error: BaseException | None) -> None:
+    def drop_step(self, step: RunningStep, error: BaseException | None) -> None:
         with self._lock:
             if self._leave(step) and error is not None:
                 self._copier.interrupted(error)
@@ -108,7 +108,7 @@ class Session:
             finally:
                 self.output.close()
 
-    def _leave(self, step: Step) -> bool:
+    def _leave(self, step: RunningStep) -> bool:
         """Take the step off those under way. False if it has been dealt with."""
         step.stop_tracing()
         if step not in self._under_way:
@@ -116,7 +116,7 @@ class Session:
         self._under_way.remove(step)
         return self.recording
 
-    def _record(self, step: Step) -> None:
+    def _record(self, step: RunningStep) -> None:
         copier, output = self._copier, self.output
         alone = not (self._overlapping or self._stepping.contended)
         capture = copier.take(step, output.level, output.metrics, alone=alone)
@@ -133,7 +133,7 @@ class Session:
         copier.writing_ns = time.perf_counter_ns() - started
 
     def _sum_up(self) -> list[Loss]:
-        """Bring the files' account of the run up to date. Returns what has newly got away."""
+        """Store the latest metadata and losses. Returns the losses since the last frame."""
         followed = self.output.active and not self._under_way
         closing = list(self._copier.closing_losses()) if followed else []
         self._store_metadata()

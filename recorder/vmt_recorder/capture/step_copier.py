@@ -1,4 +1,4 @@
-"""Copying each step out of a host, and noticing the steps and values that get away."""
+"""Copying each step out of a host, and noting the steps and values that are lost."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
-class Step:
+class RunningStep:
     """A step of the host that is under way. Times are those of `perf_counter_ns`."""
 
     entered_ns: int
@@ -60,7 +60,7 @@ class StepCopier:
         """The agents as the next step finds them; None if they could not be read."""
         self._raised: BaseException | None = None
 
-    def begin(self, step: Step, level: RecordingLevel) -> None:
+    def begin(self, step: RunningStep, level: RecordingLevel) -> None:
         """Look at the host just before a step that no other overlaps."""
         step.host_count = self._quietly(self._count) or 0
         self._look()
@@ -73,9 +73,17 @@ class StepCopier:
             self._note(losses.VALUES, "What happens inside a step is left out.", error, ahead=1)
 
     def take(
-        self, step: Step, level: RecordingLevel, metrics: Mapping[str, Metric], *, alone: bool
+        self,
+        step: RunningStep,
+        level: RecordingLevel,
+        metrics: Mapping[str, Metric],
+        *,
+        alone: bool,
     ) -> Capture | None:
-        """Copy a step that has just ended. Unless `alone`, the host's count is not that step's."""
+        """Copy a step that has just ended; None if the host could not be read.
+
+        `alone` says that no other step ran beside it, so that the host's count can be trusted.
+        """
         step_ns = time.perf_counter_ns() - step.started_ns
         self.step += 1
         before, self._before = self._before, None
@@ -93,11 +101,8 @@ class StepCopier:
             capture.unedited = self._last
         self._last = self._before = capture.agents
         self._raised = None
-        capture.calls, capture.metrics, capture.step_ns = (
-            step.calls,
-            self._measure(metrics),
-            step_ns,
-        )
+        capture.calls, capture.step_ns = step.calls, step_ns
+        capture.metrics = self._measure(metrics)
         capture.recorder_ns = self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns
         return capture
 
@@ -120,7 +125,7 @@ class StepCopier:
         return {key: value for key, value in now.items() if before.get(key) != value}
 
     def closing_losses(self) -> Iterator[Loss]:
-        """What has got away since the last frame, were the recording to end now."""
+        """What has happened since the last frame, and would be lost if the recording ended now."""
         step, count = self.step, self._quietly(self._count) or 0
         if count > max(step, self._host_count):
             yield Loss(losses.STEPS, self._unseen(), step + 1, count, count - step)
@@ -139,7 +144,7 @@ class StepCopier:
             # If this fails, so does the reading that follows, or the decisions are found missing.
             self._before = self._quietly(lambda: self.reader.agents_since(self._last))
 
-    def _follow_count(self, step: Step, *, trusted: bool) -> None:
+    def _follow_count(self, step: RunningStep, *, trusted: bool) -> None:
         earlier, self._host_count = self._host_count, self._count()
         count = self._host_count
         if count < earlier:

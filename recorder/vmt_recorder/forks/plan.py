@@ -87,7 +87,7 @@ def plan_fork(
 
 
 def plan_that_made(parent: Run, fork: Run) -> Plan:
-    """From the files of a fork of the bundled economy, and of its parent."""
+    """Rebuild the plan of a fork of the bundled economy, from its files and its parent's."""
     made = forks_in(fork.metadata)[-1]
     simulators = _bundled(scenario_to_fork(parent)), _bundled(scenario_to_fork(fork))
     last_step = min(parent.last_step, fork.last_step)

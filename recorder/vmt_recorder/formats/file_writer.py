@@ -75,7 +75,7 @@ class FileWriter(ABC):
         self.update_metadata(given)
 
     def update_metadata(self, given: Mapping[str, Any]) -> None:
-        """The same for plain data from the run itself, whose world may change its size."""
+        """Add plain data from the run itself. Nothing is refused, as its world may change size."""
         with self._writing():
             known = self._metadata
             self._unwritten_metadata |= {k: v for k, v in given.items() if known.get(k, ...) != v}

@@ -1,4 +1,4 @@
-"""The reader for hosts that have `executor.agents` and `grid.resources`, as ours does."""
+"""The reader for hosts that have `executor.agents` and `grid.resources`, like `vmt_sim`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter

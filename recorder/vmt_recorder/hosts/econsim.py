@@ -12,11 +12,12 @@ from operator import attrgetter, sub
 from typing import Any
 
 from vmt_recorder.hosts.econsim_states import (
+    FOR_UTILITY,
     GOODS,
-    HOLDINGS,
     ID,
     PARTNER,
     PLACE,
+    STATE_LENGTH,
     State,
     Utilities,
     deed,
@@ -33,7 +34,7 @@ from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 _GOOD_OF_RESOURCE = dict(zip("AB", GOODS, strict=True))
 _DECISION_COLUMNS = ("action", "intent", "reason", "target_resource", "source")
 _FORESTALLED = "lost_resource"
-"""The one reason that is inferred for it."""
+"""The only reason that is inferred: another agent took the resource first."""
 _INTENT_OF_MODE = {
     "forage": "forage",
     "move_to_partner": "seek_partner",
@@ -142,7 +143,7 @@ class EconSimReader(HostReader):
         if len(known) != len(states):
             known, utilities = [()] * len(states), [0.0] * len(states)
         self._utilities = [
-            utility if then[HOLDINGS] == now[HOLDINGS] else agent.calculate_current_utility()
+            utility if then[FOR_UTILITY] == now[FOR_UTILITY] else agent.calculate_current_utility()
             for agent, then, now, utility in zip(members, known, states, utilities, strict=True)
         ]
 
@@ -165,18 +166,19 @@ class EconSimReader(HostReader):
         return copy
 
     def _copy_states(self) -> Copy:
-        lists = list(zip(*self._states, strict=True)) or [()] * 13
+        lists = list(zip(*self._states, strict=True)) or [()] * STATE_LENGTH
         ids, partners, x, y, first, second, functions, alpha, beta, *rest = lists
-        if (lasting := (ids, functions, alpha, beta, *rest[2:])) != self._lasting[0]:
+        stored_first, stored_second, home_x, home_y = rest
+        if (lasting := (ids, functions, alpha, beta, home_x, home_y)) != self._lasting[0]:
             self._lasting = lasting, _copy_lasting(*lasting)
         return {
             **self._lasting[1],
             "x": packed_numbers(x),
             "y": packed_numbers(y),
-            "carrying.good1": packed_numbers(list(map(sub, first, rest[0]))),
-            "carrying.good2": packed_numbers(list(map(sub, second, rest[1]))),
-            "stored.good1": packed_numbers(rest[0]),
-            "stored.good2": packed_numbers(rest[1]),
+            "carrying.good1": packed_numbers(list(map(sub, first, stored_first))),
+            "carrying.good2": packed_numbers(list(map(sub, second, stored_second))),
+            "stored.good1": packed_numbers(stored_first),
+            "stored.good2": packed_numbers(stored_second),
             "utility": packed_numbers(self._utilities),
             "partner": packed_ids(partners),
         }
@@ -216,7 +218,9 @@ def _intent(mode: Any) -> str | None:
     return _INTENT_OF_MODE.get(text_of(mode))
 
 
-def _copy_lasting(ids: Any, functions: Any, alpha: Any, beta: Any, *home: Any) -> Copy:
+def _copy_lasting(
+    ids: Any, functions: Any, alpha: Any, beta: Any, home_x: Any, home_y: Any
+) -> Copy:
     """The columns that seldom change. Two constants come from each utility function's module."""
     modules = [sys.modules.get(type(function).__module__) for function in functions]
     epsilon, sight = (
@@ -230,6 +234,6 @@ def _copy_lasting(ids: Any, functions: Any, alpha: Any, beta: Any, *home: Any) -
         "parameters.beta": packed_numbers(beta),
         "parameters.epsilon": epsilon,
         "sight": sight,
-        "home_x": packed_numbers(home[0]),
-        "home_y": packed_numbers(home[1]),
+        "home_x": packed_numbers(home_x),
+        "home_y": packed_numbers(home_y),
     }

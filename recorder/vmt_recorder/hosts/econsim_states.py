@@ -8,16 +8,16 @@ from vmt_recorder.model.records import INFERRED, TradeRecord
 GOODS = ("good1", "good2")
 
 State = tuple[Any, ...]
-"""The fields named below, then the home's x and y."""
+"""An agent's id, partner, x and y; its load plus store of each good; its utility function, alpha
+and beta; its store of each good; and its home's x and y."""
 Utilities = tuple[float, float, float, float]
 """One trader's before and after, then the other's."""
 
-ID, PARTNER, X, Y, FIRST, SECOND, FUNCTION, ALPHA, BETA, STORED_FIRST, STORED_SECOND = range(11)
-"""FIRST and SECOND are load plus store."""
-
+ID, PARTNER, X, Y, FIRST, SECOND = range(6)
+STATE_LENGTH = 13
 PLACE = slice(X, Y + 1)
-HOLDINGS = slice(FIRST, BETA + 1)
-"""All that decides utility."""
+FOR_UTILITY = slice(FIRST, FIRST + 5)
+"""The two holdings, the utility function, alpha and beta."""
 
 
 def states_of(agents: Sequence[Any]) -> list[State]:

@@ -58,7 +58,7 @@ STATE_FIELDS = {
     "family": "utility_function_type",
     "parameters": "utility_parameters",
 }
-"""Each column's name in `PlaybackAgentState`. Both are public, so five must go on differing."""
+"""Each column's name in `PlaybackAgentState`. Five differ, and both names are public."""
 
 
 def copy_field(field: str, values: Sequence[Any]) -> Copy:
@@ -74,7 +74,7 @@ def copy_field(field: str, values: Sequence[Any]) -> Copy:
 
 
 def column_of(field: str, values: Sequence[Any]) -> Any:
-    """The same, as that field."""
+    """One field of `AgentColumns`, from its value for each agent."""
     return by_field(join_columns([copy_field(field, values)], (field,))).get(field, {})
 
 
@@ -133,7 +133,7 @@ class _Table:
 
     def take(self, rows: Rows) -> Self:
         """The table of just these rows, given as a mask, a slice or row numbers."""
-        return type(self)(*(_take(getattr(self, name), rows) for name in self.__slots__))
+        return type(self)(*(take_rows(getattr(self, name), rows) for name in self.__slots__))
 
     def copy(self) -> Copy:
         return {name: _cells(name, column) for name, column in self.columns()}
@@ -185,9 +185,10 @@ def _read_only(value: Any) -> Any:
     return value if isinstance(value.base, bytes) else np.frombuffer(value.tobytes(), value.dtype)
 
 
-def _take(value: Any, rows: Rows) -> Any:
+def take_rows(value: Any, rows: Rows) -> Any:
+    """These rows of a column, or of each column in a mapping."""
     if isinstance(value, dict):
-        return {key: _take(column, rows) for key, column in value.items()}
+        return {key: take_rows(column, rows) for key, column in value.items()}
     return value.take(rows) if isinstance(value, Coded) else value[rows]
 
 

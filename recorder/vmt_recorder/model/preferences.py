@@ -18,6 +18,8 @@ FAMILY_TITLES = {
     "perfect_complements": "Leontief",
     "ces": "CES",
 }
+_RHO_OF_FAMILY = {"cobb_douglas": 0, "perfect_substitutes": 1}
+"""These two are special cases of CES."""
 _SYMBOLS = {"alpha": "α", "beta": "β", "rho": "ρ", "epsilon": "ε"}
 
 
@@ -67,7 +69,7 @@ class Preference:
     def demand(self, first: ArrayLike, second: ArrayLike, price: ArrayLike) -> Floats:
         """How much of the first good to hold, if any amount of it can be traded at `price`."""
         x, y, price = (np.asarray(each, np.float64) for each in (first, second, price))
-        rho = {"cobb_douglas": 0, "perfect_substitutes": 1}.get(self.family, self.rho)
+        rho = _RHO_OF_FAMILY.get(self.family, self.rho)
         with np.errstate(all="ignore"):
             # The units of the second good that it holds for each of the first.
             mix = (price * self.beta / self.alpha) ** np.divide(1, np.subtract(1, rho))
@@ -85,7 +87,7 @@ class Preference:
         if self.family == "perfect_complements":
             lead = self.alpha * x - self.beta * y
             return None if lead == 0 else math.inf if lead < 0 else 0.0
-        rho = {"cobb_douglas": 0, "perfect_substitutes": 1}.get(self.family, self.rho)
+        rho = _RHO_OF_FAMILY.get(self.family, self.rho)
         with np.errstate(all="ignore"):
             rate = float(np.float64(self.alpha) / self.beta * (y / x) ** (1 - rho))
         return None if math.isnan(rate) else rate
@@ -107,7 +109,7 @@ def describe_preferences(agent: PlaybackAgentState) -> str:
 
 
 def describe_parameters(parameters: Mapping[str, float]) -> str:
-    """Such as "α = 0.4, β = 0.6". What is a numerical device and no taste is left out."""
+    """Such as "α = 0.4, β = 0.6". Those that say nothing of tastes are left out."""
     shown = (
         (n, value) for n, value in parameters.items() if n not in ("epsilon", SAMPLES_PARAMETER)
     )

@@ -20,8 +20,8 @@ _COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
 _OTHER_FIELDS = {*AgentColumns.__slots__} - {*_COMPARED_FIELDS, "action"}
 
 
-class Side(NamedTuple):
-    """One agent's side of a trade."""
+class FirstTrade(NamedTuple):
+    """With whom an agent first traded in a step, and which goods it gave and got."""
 
     other_id: int
     gave: str
@@ -58,7 +58,7 @@ class Steps:
 
     @cached_property
     def previous(self) -> AgentColumns:
-        """The same, but as they were before any edits between two steps."""
+        """The agents as the step before left them, ahead of any edit between the two steps."""
         return self._earlier([c.unedited or c.before or c.agents for c in self.captures])
 
     def beside(self, copies: Sequence[Copy]) -> tuple[AgentColumns, Ints | None]:
@@ -82,9 +82,9 @@ class Steps:
         return [inferred.get(c.step, ()) if c.trades is None else c.trades for c in self.captures]
 
     @cached_property
-    def first_trades(self) -> dict[int, Side]:
+    def first_trades(self) -> dict[int, FirstTrade]:
         """Each trader's side of its first trade in a step, by its row."""
-        sides: dict[int, Side] = {}
+        sides: dict[int, FirstTrade] = {}
         indexed, row_of, starts = None, {}, accumulate(self.counts, initial=0)
         for copy, start, trades in zip(self.copies, starts, self.trades, strict=False):
             if trades and copy["id"] != indexed:
@@ -95,7 +95,7 @@ class Steps:
                 goods = trade.good_from_agent1, trade.good_from_agent2
                 for own, other in ((0, 1), (1, 0)):
                     if ids[own] in row_of:
-                        side = Side(ids[other], goods[own], goods[other])
+                        side = FirstTrade(ids[other], goods[own], goods[other])
                         sides.setdefault(start + row_of[ids[own]], side)
         return sides
 

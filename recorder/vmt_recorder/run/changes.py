@@ -42,12 +42,12 @@ class Value:
 
 def values_of(agent: PlaybackAgentState, changes: Sequence[Change]) -> list[Value]:
     changed = {(each.name, each.is_state): " → ".join(each.shown) for each in changes}
-    return [
-        Value(name, is_state, changed.get(key, _shown(value)), key in changed)
-        for is_state, values in ((True, agent.states), (False, agent.attributes))
-        for name, value in values.items()
-        for key in [(name, is_state)]
-    ]
+    found = []
+    for is_state, values in ((True, agent.states), (False, agent.attributes)):
+        for name, value in values.items():
+            change = changed.get((name, is_state))
+            found.append(Value(name, is_state, change or _shown(value), change is not None))
+    return found
 
 
 def _shown(value: str | float | None) -> str:

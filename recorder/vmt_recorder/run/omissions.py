@@ -91,14 +91,12 @@ def find_omissions(
     # A recording of the last steps alone has no holes before them.
     noted = tuple(loss for loss in losses.losses_in(metadata) if loss.last_step >= first)
     observed, live = "host" in metadata, is_being_recorded(Path(file.filepath))
-    gaps = (
-        scans.gaps(file)
-        if isinstance(file, PlaybackReader)
-        else file.held_steps().complement(first, last)
+    gaps = _gaps(file, first, last)
+    on_purpose = not observed or gaps.count <= sum(
+        n.count for n in noted if n.kind == losses.SKIPPED
     )
-    meant = not observed or gaps.count <= sum(n.count for n in noted if n.kind == losses.SKIPPED)
     lost = StepRanges((last + 1, n.last_step) for n in noted if n.kind == losses.STEPS)
-    lost |= StepRanges() if meant else gaps
+    lost |= StepRanges() if on_purpose else gaps
     undecided = frameless = StepRanges()
     # While a run goes on, either file may be a second ahead of the other.
     if observed and not live and debug is not None:
@@ -113,12 +111,21 @@ def find_omissions(
     return Omissions(
         lost,
         frameless,
-        gaps if meant else StepRanges(),
+        gaps if on_purpose else StepRanges(),
         undecided,
         noted_none or (observed and last == 0 and not lost and not live),
         noted,
         None if closed or live else last,
-        tuple(
-            map(losses.one_line, names_under(metadata, losses.CAVEATS_KEY)[: losses.MOST_LOSSES])
-        ),
+        _caveats(metadata),
     )
+
+
+def _gaps(file: PlaybackReader | SimulationRecording, first: int, last: int) -> StepRanges:
+    if isinstance(file, PlaybackReader):
+        return scans.gaps(file)
+    return file.held_steps().complement(first, last)
+
+
+def _caveats(metadata: Mapping[str, Any]) -> tuple[str, ...]:
+    stored = names_under(metadata, losses.CAVEATS_KEY)
+    return tuple(map(losses.one_line, stored[: losses.MOST_LOSSES]))

@@ -25,6 +25,7 @@ from vmt_recorder.model.columns import (
     FrameColumns,
     ResourceColumns,
     column_of,
+    take_rows,
 )
 from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.losses import MINOR_VERSION_KEY
@@ -252,7 +253,7 @@ def _decided(
         steps, page = recording.pages.convert(_page_columns, [(rows,)])[0]
         cuts = [0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(steps)]
         for part in map(slice, cuts, cuts[1:]):
-            yield int(steps[part.start]), {name: _cut(page[name], part) for name in page}
+            yield int(steps[part.start]), take_rows(page, part)
 
 
 def _page_columns(rows: list[Row]) -> tuple[Ints, dict[str, Any]]:
@@ -268,9 +269,3 @@ def _inventories(texts: tuple[str, ...]) -> dict[str, Floats]:
     coded = Coded.of(texts)
     distinct = column_of("stored", [inventory_from(text) for text in coded.names])
     return {good: column[coded.codes] for good, column in distinct.items()}
-
-
-def _cut(value: Any, part: slice) -> Any:
-    if isinstance(value, dict):
-        return {key: column[part] for key, column in value.items()}
-    return Coded(value.codes[part], value.names) if isinstance(value, Coded) else value[part]

@@ -189,10 +189,11 @@ class Run:
         """For a run with no `.vmtplay`, what a picture of it can and cannot show."""
         if self.has_playback:
             return None
+        lacks = f"This run has no {'usable ' * bool(self.files.twin_error)}.vmtplay"
         if not self.has_agents:
-            return "This run has no .vmtplay, and its .vmtrec holds only totals: no agent is drawn."
+            return f"{lacks}, and its .vmtrec holds only totals: no agent is drawn."
         return (
-            "This run has no .vmtplay, so it is drawn from its decisions. "
+            f"{lacks}, so it is drawn from its decisions. "
             "Resources are those of the nearest snapshot."
         ) + " A network's edges are not kept in it." * bool(self.metadata.get("laid_out"))
 
@@ -201,16 +202,17 @@ class Run:
         """False if the simulation does not report its trades, so that it may have had any."""
         return "trade_count" not in unknown_counts(self.metadata)
 
+    @property
+    def knows_attributes(self) -> bool:
+        """Whether attributes and states are held at every step, and not only at snapshots."""
+        return self.has_playback or keeps_attributes(self.metadata)
+
     def exact_fields(self, step: int) -> frozenset[str]:
-        """What that frame holds as it was: fields of the agents, "resources" and "edges"."""
+        """Which of the agents' fields, "resources" and "edges" are exact in this step's frame."""
         whole = frozenset((*AgentColumns.__slots__, "resources"))
         if self.has_playback or step in self._snapshot_steps:
             return whole | {"edges"} if self.has_playback else whole
-        return (
-            EXACT_FIELDS | {"attributes", "states"}
-            if keeps_attributes(self.metadata)
-            else EXACT_FIELDS
-        )
+        return EXACT_FIELDS | {"attributes", "states"} if self.knows_attributes else EXACT_FIELDS
 
     @cached_property
     def _snapshot_steps(self) -> frozenset[int]:
@@ -307,7 +309,7 @@ class Run:
     def full_track(
         self, agent_id: int, first: int, last: int
     ) -> Iterator[tuple[Ints, AgentColumns]]:
-        """The same, with such attributes and states as a lone `.vmtrec` has, which is slower."""
+        """Like `track`, but from a lone `.vmtrec` it also gives attributes and states, slowly."""
         if self.has_playback or not keeps_attributes(self.metadata):
             yield from self.track(agent_id, first, last)
         elif self.has_agents:

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.analysis.comparison.outcomes import Sides, differing_settings, outcomes
-from vmt_recorder.analysis.comparison.walks import Pair, Walk
+from vmt_recorder.analysis.comparison.walks import RunPair, Walk
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.losses import MINOR_VERSION_KEY
 from vmt_recorder.model.records import RecordingLevel
@@ -50,7 +50,7 @@ class Comparison:
     def agent_differences(self, agent_id: int) -> Iterator[Difference]:
         """All of one agent's differences, step by step. This reads the recordings again."""
         with opened(self._recordings[0]) as a, opened(self._recordings[1]) as b:
-            pair = Pair(a, b, self.tolerance, agent_id)
+            pair = RunPair(a, b, self.tolerance, agent_id)
             if not pair.has_agents:
                 raise RecordingError(self.unchecked[0])
             walks = (_flattened(walk(pair.last_step)) for walk in pair.walks().values())
@@ -110,7 +110,7 @@ class RecordingComparator:
         if not 0 <= tolerance < math.inf:
             raise RecordingError(f"The tolerance is {tolerance}. Give a number from 0 up.")
         with opened(a) as ours, opened(b) as theirs:
-            pair = Pair(ours, theirs, tolerance)
+            pair = RunPair(ours, theirs, tolerance)
             differences = _earliest(pair, len(pair.walks()), progress)
             steps = (ours.first_step, ours.last_step), (theirs.first_step, theirs.last_step)
             return Comparison(
@@ -131,12 +131,15 @@ def first_divergent_step(
 ) -> int | None:
     """The first step, within both runs, at which their frames differ; None if there is none."""
     with opened(a) as ours, opened(b) as theirs:
-        differences = _earliest(Pair(ours, theirs, tolerance), 1, progress)
+        differences = _earliest(RunPair(ours, theirs, tolerance), 1, progress)
     return differences[0].step if differences else None
 
 
-def _earliest(pair: Pair, walks: int, progress: Progress | None) -> list[Difference]:
-    """Take the first few walks in turn. Each need only go as far as the last one's find."""
+def _earliest(pair: RunPair, walks: int, progress: Progress | None) -> list[Difference]:
+    """The differences of the earliest step that has any, in the first `walks` of the pair's walks.
+
+    Each walk stops before the step at which an earlier walk found one.
+    """
     first, last = pair.first_step, pair.last_step
     length = max(last - first + 1, 1)
     earliest: list[Difference] = []
@@ -156,7 +159,7 @@ def _flattened(walk: Walk) -> Iterator[Difference]:
     return (difference for _, differences in walk for difference in differences)
 
 
-def _unchecked(pair: Pair) -> Iterator[str]:
+def _unchecked(pair: RunPair) -> Iterator[str]:
     for side in (pair.a, pair.b):
         if not side.has_agents:
             yield f"{side.path} holds no agents, so only the summaries of steps can be compared."

@@ -24,6 +24,7 @@ from vmt_recorder.wording import in_full, place
 
 ALL_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
 _READ_SINCE_THE_FIRST_RELEASE = ("attributes.", "states.", "heading", "edge ", "lone node ")
+_POSITIONS = {"x", "y", "decision.position_x", "decision.position_y"}
 _INVENTORIES = ("carrying", "stored")
 _TRADE_FIELDS = [field.name for field in fields(TradeRecord) if field.name != "step"]
 
@@ -78,28 +79,31 @@ def frame_differences(
 
 
 def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Difference], bool]:
-    """For two runs' metadata: whether a difference is in the runs, and not in how they were read.
+    """From two runs' metadata, a filter that drops differences which the recorder itself caused.
 
     Places that the recorder made up are not compared. Nor is what the first release did not read.
     """
     older = [side for side, metadata in (("a", a), ("b", b)) if MINOR_VERSION_KEY not in metadata]
-    in_rows = len(older) == 1 and bool(a.get("y_up")) != bool(b.get("y_up"))
+    older_side = older[0] if len(older) == 1 else None
     ignored = {*unknown_counts(a), *unknown_counts(b)}
-    if in_rows or a.get("laid_out") or b.get("laid_out"):
-        ignored |= {"x", "y", "decision.position_x", "decision.position_y"}
-    if len(older) == 1:
-        ignored |= {"active", *(("action", "decision.decision_type", "moves") * in_rows)}
-    loose = [name for each in (a, b) for name in names_under(each, "loose_layers")]
-    unread_layers = tuple(f"{name} at (" for name in loose if len(older) == 1)
-    if unread_layers:
-        ignored.add("resource_count")
+    if a.get("laid_out") or b.get("laid_out"):
+        ignored |= _POSITIONS
+    unread_layers: tuple[str, ...] = ()
+    if older_side:
+        ignored.add("active")
+        # Only one of the two releases found the model's space.
+        if bool(a.get("y_up")) != bool(b.get("y_up")):
+            ignored |= _POSITIONS | {"action", "decision.decision_type", "moves"}
+        loose = [name for each in (a, b) for name in names_under(each, "loose_layers")]
+        if unread_layers := tuple(f"{name} at (" for name in loose):
+            ignored.add("resource_count")
 
     def counts(difference: Difference) -> bool:
-        newer_field = len(older) == 1 and difference.field.startswith(_READ_SINCE_THE_FIRST_RELEASE)
-        unread = newer_field and any(getattr(difference, older[0]) is no for no in (None, False))
-        return not (
-            unread or difference.field in ignored or difference.field.startswith(unread_layers)
-        )
+        if older_side and difference.field.startswith(_READ_SINCE_THE_FIRST_RELEASE):
+            older_value = getattr(difference, older_side)
+            if older_value is None or older_value is False:
+                return False
+        return not (difference.field in ignored or difference.field.startswith(unread_layers))
 
     return counts
 

@@ -39,7 +39,7 @@ _OPTION_COLUMNS = ("step", "agent_id", "rank", *OPTION_COLUMNS)
 
 
 @dataclass(frozen=True)
-class Pair:
+class RunPair:
     """Two runs, and what they both hold."""
 
     a: Run
@@ -81,7 +81,7 @@ class Pair:
         return self.unseen | self.a.lacks.undecided | self.b.lacks.undecided
 
     @cached_property
-    def _counts(self) -> Callable[[Difference], bool]:
+    def _is_comparable(self) -> Callable[[Difference], bool]:
         return comparable(self.a.metadata, self.b.metadata)
 
     @cached_property
@@ -183,7 +183,7 @@ class Pair:
                         yield Difference(step, agent_id, f"{what}.{name}", a, b)
 
     def _kept(self, differences: Iterable[Difference]) -> list[Difference]:
-        differences = filter(self._counts, differences)
+        differences = filter(self._is_comparable, differences)
         if self.agent_id is not None:
             differences = (each for each in differences if each.agent_id == self.agent_id)
         return list(islice(differences, MOST_DIFFERENCES))

@@ -15,11 +15,12 @@ _LARGEST_SWAP = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Gains:
-    """`remain` is None if the agents' preferences are not known, there is no pair of them, or a
-    policy on prices decides which trades are possible.
+class GainsLeft:
+    """Whether any two agents could still gain from a trade.
 
-    `too_large` says that they remain only in swaps above the limit.
+    `remain` is None if their preferences are not known, there is no pair of them, or a policy on
+    prices decides which trades are possible. `in_sight` says that two who could gain see each
+    other, and `too_large` that gains remain only in swaps above the limit.
     """
 
     remain: bool | None
@@ -28,20 +29,20 @@ class Gains:
     too_large: bool = False
 
 
-def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
+def gains_from_trade(run: Run, frame: FrameColumns) -> GainsLeft:
     """Try every swap of whole units on every agent: those within the run's limit first."""
     policy = run.policy(frame.step)
     if policy.in_words:
-        return Gains(None, False, f"Trade is under {policy.in_words}.")
+        return GainsLeft(None, False, f"Trade is under {policy.in_words}.")
     if auction_day(run.metadata):
         return _in_an_auction(frame.agents)
     agents, limit = frame.agents, min(policy.trade_limit or 1, _LARGEST_SWAP)
     if len(agents) < 2:
-        return Gains(None, False, "There is nobody to trade with.")
+        return GainsLeft(None, False, "There is nobody to trade with.")
     holders = list(filter(None, (Holder.of(agent, run.world.goods) for agent in agents.records())))
     if len(holders) < len(agents):
         unknown = "Whether gains from trade remain is not known: the preferences are not recorded."
-        return Gains(None, False, unknown)
+        return GainsLeft(None, False, unknown)
     buys, sells = _willingness(holders, limit)
     example = None
     for buyer in np.flatnonzero((buys & sells.any(axis=0)).any(axis=1)).tolist():
@@ -49,32 +50,32 @@ def gains_from_trade(run: Run, frame: FrameColumns) -> Gains:
         suits[buyer] = False
         seen = suits & _in_sight(agents, buyer, agents.x, agents.y)
         if seen.any():
-            return Gains(True, True, _both_gain(run, agents, buyer, seen, "within sight"))
+            return GainsLeft(True, True, _both_gain(run, agents, buyer, seen, "within sight"))
         if example is None and suits.any():
             example = _both_gain(run, agents, buyer, suits, "out of sight")
-    return Gains(True, False, example) if example else _above(limit, run, agents, holders)
+    return GainsLeft(True, False, example) if example else _above(limit, run, agents, holders)
 
 
-def _in_an_auction(agents: AgentColumns) -> Gains:
+def _in_an_auction(agents: AgentColumns) -> GainsLeft:
     values, costs = (agents.attributes.get(name, np.zeros(0)) for name in ("value", "cost"))
     if not (np.isfinite(values).any() and np.isfinite(costs).any()):
-        return Gains(None, False, "The values and costs are not recorded.")
+        return GainsLeft(None, False, "The values and costs are not recorded.")
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
     evidence = f"The highest value is {number(value)}, and the lowest cost {number(cost)}."
-    return Gains(value > cost, False, evidence)
+    return GainsLeft(value > cost, False, evidence)
 
 
-def _above(limit: int, run: Run, agents: AgentColumns, holders: list[Holder]) -> Gains:
+def _above(limit: int, run: Run, agents: AgentColumns, holders: list[Holder]) -> GainsLeft:
     small = "one-for-one swap" if limit == 1 else f"swap of up to {counted(limit, 'unit')} a side"
     none = f"No {small} would help both of any two agents"
     if swap := smallest_swap(holders):
         seller, buyer = (run.names.of(int(agents.id[row])) for row in (swap.seller, swap.buyer))
         units, paid = map(amount, (swap.units, swap.paid), run.world.goods)
         larger = f"a larger one would: {units} from {seller} for {paid} from {buyer}"
-        return Gains(True, False, f"{none}, but {larger}.", too_large=True)
+        return GainsLeft(True, False, f"{none}, but {larger}.", too_large=True)
     if tries_every_swap(holders):
-        return Gains(False, False, "No swap of whole units would help both of any two agents.")
-    return Gains(None, False, f"{none}. They hold too much for every larger swap to be tried.")
+        return GainsLeft(False, False, "No swap of whole units would help both of any two agents.")
+    return GainsLeft(None, False, f"{none}. They hold too much for every larger swap to be tried.")
 
 
 def resource_in_sight(run: Run, frame: FrameColumns) -> str | None:

@@ -62,7 +62,7 @@ def search(
                 total = max(last_step - first_step, 1)
                 progress(min(before + done, total), total)
 
-        found += Search(run, first, last).run(report, watch)
+        found += _FreezeSearch(run, first, last).run(report, watch)
     return found
 
 
@@ -94,7 +94,7 @@ def _damaged_parts(run: Run) -> int:
     return damaged
 
 
-class Search:
+class _FreezeSearch:
     """Looks at the steps after `first_step`, up to `last_step`."""
 
     def __init__(self, run: Run, first_step: int, last_step: int) -> None:

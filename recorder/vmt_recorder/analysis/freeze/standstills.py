@@ -7,7 +7,11 @@ from itertools import pairwise
 
 from vmt_recorder.analysis.freeze.faults import phase_at_onset
 from vmt_recorder.analysis.freeze.findings import Finding, Kind
-from vmt_recorder.analysis.freeze.opportunities import Gains, gains_from_trade, resource_in_sight
+from vmt_recorder.analysis.freeze.opportunities import (
+    GainsLeft,
+    gains_from_trade,
+    resource_in_sight,
+)
 from vmt_recorder.analysis.freeze.streaks import Period
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import Phase
@@ -55,9 +59,9 @@ class Standstill:
         return quota if quota is not None and quota * self.length < 1 else None
 
     @cached_property
-    def gains(self) -> Gains:
+    def gains(self) -> GainsLeft:
         if self.frame is None:
-            return Gains(None, False, "Whether gains from trade remain is not known.")
+            return GainsLeft(None, False, "Whether gains from trade remain is not known.")
         return gains_from_trade(self.run, self.frame)
 
     def finding(

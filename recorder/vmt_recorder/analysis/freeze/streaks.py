@@ -13,7 +13,7 @@ _MOST_STEPS_BETWEEN_PAIRINGS = 30
 
 @dataclass(slots=True)
 class Period:
-    """A period during which a condition held for someone. `spans` has each one's first period."""
+    """Steps in which a condition held for some agent. `spans` has each agent's earliest streak."""
 
     first_step: int
     last_step: int
@@ -33,8 +33,8 @@ class Periods(list[Period]):
         end = at
         while end < len(self) and self[end].first_step <= last_step:
             end += 1
-        period, *others = [*self[at:end], Period(first_step, last_step)]
-        (others or [period])[-1].spans[agent_id] = first_step, last_step
+        added = Period(first_step, last_step, {agent_id: (first_step, last_step)})
+        period, *others = [*self[at:end], added]
         for other in others:
             period.first_step = min(period.first_step, other.first_step)
             period.last_step = max(period.last_step, other.last_step)

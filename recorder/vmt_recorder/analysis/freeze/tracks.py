@@ -18,7 +18,10 @@ _MOST_FRAMES = 256
 
 
 class Tracks:
-    """Its masks cover `steps`. The first `known` frames, of the table before, are only context."""
+    """What each agent did in some frames, as masks with a row for each of `steps`.
+
+    The first `known` frames repeat the end of the table before. They are only looked back at.
+    """
 
     def __init__(self, frames: Sequence[FrameColumns], known: int) -> None:
         self._known, self._tables = known, [frame.agents for frame in frames]
@@ -42,7 +45,7 @@ class Tracks:
         """Whose state changed."""
         self.changed = self.switched | self.now(self._lived & self._differs("attributes"))
         self.lively = self.switched if self._joined("carrying") else self.changed
-        """Who did something else than move or gain. Without goods, an attribute may be wealth."""
+        """Whose state changed or, in a model without goods, whose attribute (such as wealth)."""
         phases = (frame.phase for frame in frames[known:])
         self.open: Mask = np.array([[not p or p.forage or p.trade] for p in phases])
         """Whether the phase allowed anything at all, as one column."""
@@ -92,11 +95,8 @@ class Tracks:
 
     def _gained(self) -> Mask:
         gained: Mask = self._spread(self._action.equals("collect"), False)
-        carrying, stored, rows = (
-            self._joined("carrying"),
-            self._joined("stored"),
-            len(self._cells[0]),
-        )
+        carrying, stored = self._joined("carrying"), self._joined("stored")
+        rows = sum(self._lengths)
         for good in {**carrying, **stored}:
             held = self._spread(amounts(carrying, good, rows) + amounts(stored, good, rows), np.nan)
             gained |= held > self._earlier(held, 1, np.nan)

@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MOST_REASON_ARGUMENTS = 4
 
 
-class Counter:
+class KeyCounter:
     """Hands out the keys of one table, going on from those that it already has."""
 
     def __init__(self, connection: sqlite3.Connection, table: str) -> None:
@@ -44,7 +44,7 @@ class CodeTable(dict[Hashable, int]):
     """
 
     def __init__(self, connection: sqlite3.Connection, batch: Batch, table: str) -> None:
-        self._table, self._batch, self._codes = table, batch, Counter(connection, table)
+        self._table, self._batch, self._codes = table, batch, KeyCounter(connection, table)
 
     def __missing__(self, row: tuple[Any, ...]) -> int:
         return self.add(row, row)
@@ -108,7 +108,7 @@ class AgentNumbers:
     """Numbers the living agents densely. One that dies and returns gets a second number."""
 
     def __init__(self, connection: sqlite3.Connection, batch: Batch) -> None:
-        self._batch, self._numbers = batch, Counter(connection, "agents")
+        self._batch, self._numbers = batch, KeyCounter(connection, "agents")
         living = "SELECT agent_id, number, first_step FROM agents WHERE last_step IS NULL"
         self._living = {row[0]: (row[1], row[2]) for row in connection.execute(living)}
         self._latest: tuple[bytes | None, bytes] = None, b""

@@ -15,7 +15,7 @@ from vmt_recorder.formats.vmtrec.changes import Changes, Events
 from vmt_recorder.formats.vmtrec.codes import (
     AgentNumbers,
     CodeTable,
-    Counter,
+    KeyCounter,
     inventory_codes,
     inventory_json,
     split_reason,
@@ -54,9 +54,9 @@ class Rows:
         self._choices = CodeTable(connection, batch, "choices")
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
         self._event_kinds = CodeTable(connection, batch, "event_kinds")
-        self._trade_ids = Counter(connection, "trades")
-        self._transfer_ids = Counter(connection, "transfers")
-        self._call_ids = Counter(connection, "calls")
+        self._trade_ids = KeyCounter(connection, "trades")
+        self._transfer_ids = KeyCounter(connection, "transfers")
+        self._call_ids = KeyCounter(connection, "calls")
 
     def add_summary(self, summary: StepSummary) -> None:
         self.batch.add_row("steps", (*_summary_fields(summary), None, None))

@@ -106,6 +106,5 @@ def _point(cell: tuple[int, int], *, jitter: bool) -> Point:
     if not jitter:
         return x, y
     shifts = (((x * 7 + y * 13) % 11 - 5) / 5, ((x * 17 + y * 5) % 11 - 5) / 5)
-    return round(x + 0.5 + _MOST_JITTER * shifts[0], 3), round(
-        y + 0.5 + _MOST_JITTER * shifts[1], 3
-    )
+    dx, dy = (_MOST_JITTER * shift for shift in shifts)
+    return round(x + 0.5 + dx, 3), round(y + 0.5 + dy, 3)

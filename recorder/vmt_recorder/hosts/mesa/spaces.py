@@ -58,7 +58,7 @@ class Space:
         return {}
 
 
-class Plane(Space):
+class PlaneSpace(Space):
     """A grid, a continuous space or a lone property layer. One of a single dimension is a row."""
 
     def __init__(self, space: Any, model: Any) -> None:
@@ -137,7 +137,7 @@ class Plane(Space):
         return self.space.width, 1 if self._dimensions == 1 else self.space.height
 
 
-class Network(Space):
+class NetworkSpace(Space):
     """Nodes and edges: of cells, of a `NetworkGrid`, or of a bare graph of the agents."""
 
     def __init__(self, space: Any) -> None:
@@ -151,13 +151,18 @@ class Network(Space):
         return {"y_up": True, "continuous": True, "laid_out": True}
 
     def caveats(self) -> list[str]:
-        said = {
-            f"A network of over {MOST_ARRANGED:,} nodes is set out in rows, so linked nodes need "
-            "not be near.": self._layout.is_arbitrary,
-            "The cells of this space are drawn as a network of their centres, without their "
-            "borders.": self._graph is None,
-        }
-        return [sentence for sentence, applies in said.items() if applies]
+        said = []
+        if self._layout.is_arbitrary:
+            said.append(
+                f"A network of over {MOST_ARRANGED:,} nodes is set out in rows, so linked nodes "
+                "need not be near."
+            )
+        if self._graph is None:
+            said.append(
+                "The cells of this space are drawn as a network of their centres, without their "
+                "borders."
+            )
+        return said
 
     def locate(self, agents: Sequence[Any]) -> Copy:
         if (shape := self._read_shape()) != self._shape:
@@ -262,7 +267,7 @@ def reading_of(space: Any, model: Any) -> Space:
     if space is None:
         return Space()
     is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_layer(space)
-    return Plane(space, model) if is_plane else Network(space)
+    return PlaneSpace(space, model) if is_plane else NetworkSpace(space)
 
 
 def _hexagons(space: Any) -> str | None:
