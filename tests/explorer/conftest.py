@@ -1,11 +1,14 @@
 import os
 import shutil
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.explorer.runs import MARKUP, record_holed_village, record_village
+from tests.explorer.runs import MARKUP, record_holed_village, record_village, serving
+from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.app import create_app
 
@@ -59,11 +62,15 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens an address. The test fails on a console error, or on a request to anywhere else."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720}, color_scheme="dark")
-    context.set_default_timeout(15_000)
-    problems = []
+    contexts, problems = [], []
 
-    def open_page(address, *, expected=()):
+    def open_page(address, *, expected=(), size=(1280, 720), touch=False, theme="dark"):
+        viewport = {"width": size[0], "height": size[1]}
+        context = browser.new_context(
+            viewport=viewport, color_scheme=theme, has_touch=touch, is_mobile=touch
+        )
+        context.set_default_timeout(15_000)
+        contexts.append(context)
         own = (address.partition("#")[0], "data:", "blob:")
 
         def heard(error):
@@ -79,5 +86,43 @@ def visit(browser):
         return page
 
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert problems == []
+
+
+@pytest.fixture(scope="package")
+def served(village):
+    """The real command, as a user starts it."""
+    program = [sys.executable, "-c", "from vmt_cli.main import vmt_explorer; vmt_explorer()"]
+    command = [*program, village, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="package")
+def shared(village, tmp_path_factory):
+    page = tmp_path_factory.mktemp("shared") / "village #1.html"
+    share(village, page)
+    return page.as_uri()
+
+
+@pytest.fixture(params=["served", "shared"])
+def address(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["served", "shared"])
+def open_either(request, visit, tmp_path):
+    with ExitStack() as stack:
+
+        def open_page(stem, moment):
+            if request.param == "served":
+                return visit(stack.enter_context(serving(stem)) + moment, expected=["ERR_"])
+            share(stem, tmp_path / "page.html")
+            return visit((tmp_path / "page.html").as_uri() + moment)
+
+        yield open_page

@@ -70,10 +70,11 @@ class VillageAdapter(HostAdapter):
         return Phase("Dawn" if self.host.now < 80 else MARKUP)
 
 
-def record_village(stem, level="FULL_DEBUG"):
+def record_village(stem, level="FULL_DEBUG", metrics=None):
     village = Village()
     with record(village, stem, adapter=VillageAdapter, level=level) as observed:
-        observed.register_metric(MARKUP, lambda host: host.now**2)
+        for name, metric in (metrics or {MARKUP: lambda host: host.now**2}).items():
+            observed.register_metric(name, metric)
         for _ in range(STEPS):
             observed.step()
     return stem

@@ -1,61 +1,22 @@
 import re
-import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.runs import BIG, HEIGHT, MARKUP, WIDTH, record_frames, serving
+from tests.explorer.pages import expect_step, pixel_of
+from tests.explorer.runs import BIG, MARKUP, record_frames, serving
 from vmt_assets.palette import agent_look, rgb
 from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
 
 pytestmark = pytest.mark.system
-expect.set_options(timeout=15_000)
 
 DOCS = Path(__file__).parents[2] / "docs" / "explorer.md"
-MARGIN = 14
 PIXEL = "(canvas, at) => [...canvas.getContext('2d').getImageData(at.x, at.y, 1, 1).data]"
-
-
-@pytest.fixture(scope="module")
-def served(browser, village):
-    """The real command, as a user starts it."""
-    program = [sys.executable, "-c", "from vmt_cli.main import vmt_explorer; vmt_explorer()"]
-    command = [*program, village, "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().split()[-1]
-        finally:
-            process.terminate()
-
-
-@pytest.fixture(scope="module")
-def shared(browser, village, tmp_path_factory):
-    page = tmp_path_factory.mktemp("shared") / "village #1.html"
-    share(village, page)
-    return page.as_uri()
-
-
-@pytest.fixture(params=["served", "shared"])
-def address(request):
-    return request.getfixturevalue(request.param)
-
-
-def pixel_of(page, x, y):
-    """Where a point is on the canvas, for a fitted world in which y points up."""
-    box = page.locator("#scene").bounding_box()
-    scale = min((box["width"] - 2 * MARGIN) / WIDTH, (box["height"] - 2 * MARGIN) / HEIGHT)
-    across, down = (x - WIDTH / 2) * scale, (HEIGHT / 2 - y) * scale
-    return {"x": box["width"] / 2 + across, "y": box["height"] / 2 + down}
-
-
-def expect_step(page, step):
-    expect(page.locator("#scene")).to_have_attribute("aria-label", f"The world at step {step}")
 
 
 def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
@@ -252,19 +213,6 @@ def test_keys_go_by_their_latin_letter_or_else_by_their_place(visit, shared):
     ]:
         press(page, key, code, **held)
         expect(page.get_by_label("Speed")).to_have_value(speed)
-
-
-@pytest.fixture(params=["served", "shared"])
-def open_either(request, visit, tmp_path):
-    with ExitStack() as stack:
-
-        def open_page(stem, moment):
-            if request.param == "served":
-                return visit(stack.enter_context(serving(stem)) + moment, expected=["ERR_"])
-            share(stem, tmp_path / "page.html")
-            return visit((tmp_path / "page.html").as_uri() + moment)
-
-        yield open_page
 
 
 def test_what_a_recording_lacks_is_listed_and_shown_where_it_matters(open_either, holed):

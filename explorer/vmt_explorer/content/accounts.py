@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from vmt_explorer.content.plain import Json, finite, id_text
+from vmt_explorer.content.plain import Json, id_text, readable
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_parameters, family_title
 from vmt_recorder.run.absences import Absence, Turnover
@@ -56,8 +56,8 @@ def _holdings(agent: PlaybackAgentState) -> list[Json]:
     return [
         {
             "good": good,
-            "carried": finite(carried.get(good, 0), 6),
-            "stored": finite(stored.get(good, 0), 6),
+            "carried": readable(carried.get(good, 0), 6),
+            "stored": readable(stored.get(good, 0), 6),
         }
         for good in {**carried, **stored}
     ]
@@ -69,7 +69,7 @@ def _option(weighed: WeighedOption) -> Json:
         "title": weighed.title,
         "verdict": weighed.verdict,
         "chosen": weighed.chosen,
-        "value": finite(option.value, 3),
-        "gain": finite(option.gain, 3),
-        "distance": finite(option.distance, 3),
+        "value": readable(option.value, 3),
+        "gain": readable(option.gain, 3),
+        "distance": readable(option.distance, 3),
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from vmt_diagrams.world_rules import edge_opacity
 from vmt_explorer.content.legend import Legend
 from vmt_explorer.content.looks_data import LooksData
-from vmt_explorer.content.plain import Json, id_text, numbers
+from vmt_explorer.content.plain import Json, id_text, numbers, readable_numbers
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.values import id_values
@@ -100,6 +100,6 @@ def _agents(agents: AgentColumns, legend: Legend, place_digits: int) -> Json:
         "partner": list(map(id_text, id_values(agents.partner))),
         "action": agents.action.tolist(),
         "intent": agents.intent.tolist(),
-        "utility": numbers(agents.utility, _DIGITS),
+        "utility": readable_numbers(agents.utility, _DIGITS),
         "holdings": [{"good": good, "amount": numbers(held[good], 3)} for good in sorted(held)],
     }

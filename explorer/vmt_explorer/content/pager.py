@@ -29,7 +29,6 @@ from vmt_recorder.run.run import Run
 MOST_PAGE_FRAMES = 64
 MOST_PHASES = 500
 LATEST_TRADES = 6
-NO_SQL = "SQL needs the run’s .vmtrec, and it has none."
 _TRADE_MEMORY_STEPS = 200
 _PAGE_ROWS = 24_000
 # Frames rebuilt from decisions cost a query each, and the first to be shown waits for its page.
@@ -61,13 +60,13 @@ class Pager:
         run, first, last = self.run, steps[0], steps[-1]
         level = None if run.debug is None else run.level
         seed = run.metadata.get("seed")
-        # The phase that is under way at the first step is listed there.
-        named = named_steps(run.phases, [each for each in run.changes if each.step >= first])
-        phases = {max(step, first): name for step, name in named if step <= last}
+        named = named_steps(run.phases, run.changes)
+        phases = [{"step": step, "name": name} for step, name in named if first <= step <= last]
         return {
             "title": run.title,
             "seed": None if seed is None else str(seed),
-            "notice": run.drawn_from or run.notice,
+            "notice": _notice(run),
+            "excerpt": _describe_excerpt(run, first, last),
             "omissions": list(run.omissions),
             "world": asdict(run.world)
             | {"most_zoom": most_zoom(run.world), "plane": asdict(plane_of(run.world))},
@@ -82,15 +81,15 @@ class Pager:
             "last_step": last,
             "steps": None if len(steps) == last - first + 1 else list(steps),
             "page_frames": self.page_frames,
-            "phases": [{"step": step, "name": name} for step, name in phases.items()][:MOST_PHASES],
+            "phases": phases[:MOST_PHASES],
             "bookmarks": [
                 {"step": mark.step, "name": mark.name}
                 for mark in run.bookmarks.markers
                 if first <= mark.step <= last
             ],
-            "no_decisions": explain_missing("decisions", level),
-            "no_options": explain_missing("options", level),
-            "no_sql": NO_SQL if run.debug is None else None,
+            "no_decisions": explain_missing("decisions", level, run.files),
+            "no_options": explain_missing("options", level, run.files),
+            "no_sql": explain_no_sql(run),
         }
 
     def page(self, steps: Sequence[int]) -> Json:
@@ -112,6 +111,27 @@ class Pager:
             empty = FrameColumns.from_frame(PlaybackFrame(step, [], []))
             data = frame_data(empty, legend, self._looks_data, self._place_digits)
             return data | {"problem": str(error)}
+
+
+def explain_no_sql(run: Run) -> str | None:
+    if run.debug is not None:
+        return None
+    if run.files.twin_error is None:
+        return "SQL needs the run’s .vmtrec, and it has none."
+    return f"SQL needs the run’s .vmtrec. {run.files.twin_error}"
+
+
+def _notice(run: Run) -> str | None:
+    if run.drawn_from and run.files.twin_error:
+        return f"{run.files.twin_error} {run.drawn_from}"
+    return run.drawn_from or run.notice
+
+
+def _describe_excerpt(run: Run, first: int, last: int) -> str | None:
+    if (first, last) == (run.first_step, run.last_step):
+        return None
+    held = f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
+    return f"This is an excerpt: {held} of a run from {run.first_step:,} to {run.last_step:,}."
 
 
 def crowds(summaries: Summaries) -> list[Floats]:

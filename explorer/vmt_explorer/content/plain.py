@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from vmt_recorder.model.values import Floats, tidy
+from vmt_recorder.wording import number
 
 Json = dict[str, Any]
 
@@ -22,6 +23,21 @@ def numbers(column: Floats, digits: int | None = None) -> list[float | None]:
         int(value) if value.is_integer() and abs(value) < 1e15 else finite(value, digits)
         for value in column.tolist()
     ]
+
+
+def readable(value: float | None, digits: int) -> float | None:
+    """As `finite`, with more digits where it takes more to read as it does in a sentence.
+
+    A page rounds again, and 22.6249 would otherwise go by way of 22.625 to another figure.
+    """
+    rounded = finite(value, digits)
+    if rounded is None or rounded == value or number(rounded) == number(value):
+        return rounded
+    return readable(value, digits + 1)
+
+
+def readable_numbers(column: Floats, digits: int) -> list[float | None]:
+    return [readable(value, digits) for value in column.tolist()]
 
 
 def id_text(agent_id: int | None) -> str | None:

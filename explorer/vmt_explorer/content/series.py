@@ -2,15 +2,18 @@
 
 import threading
 
+import numpy as np
+
 from vmt_assets.themes import DARK
 from vmt_diagrams.catalogue import series as series_diagram
 from vmt_diagrams.diagram import Subject
 from vmt_diagrams.looks import Looks
-from vmt_explorer.content.plain import Json, numbers
+from vmt_explorer.content.plain import Json, readable_numbers
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import finished
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_recorder.run.histories import MOST_METRICS, Metrics, Overview
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Series, Trace
 
@@ -27,6 +30,11 @@ def economy_series(run: Run, first: int, last: int) -> Json:
 def metric_series(run: Run, first: int, last: int) -> list[Json]:
     finished((metrics := Metrics(run, first)).catch_up(last))
     return [{"name": name, **points_of(series)} for name, series in metrics.series.items()]
+
+
+def metric_names(run: Run) -> Json:
+    names = [] if run.debug is None else run.debug.metric_names()
+    return {"charted": names[:MOST_METRICS], "left_out": names[MOST_METRICS:]}
 
 
 def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
@@ -49,8 +57,9 @@ def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
 
 def _points(trace: Trace, first: int, last: int) -> Json:
     rows = (trace.step >= first) & (trace.step <= last)
-    steps, values = trace.step[rows].tolist(), numbers(trace.mean[rows], 7)
-    return {"steps": steps, "values": values, "thinned": trace.span > 1}
+    steps = trace.step[rows]
+    after_gaps = steps[1:][np.diff(steps) > trace.span]
+    return _series_data(steps, trace.mean[rows], after_gaps, thinned=trace.span > 1)
 
 
 def utility_series(run: Run, agent_id: int, first: int, last: int) -> Json:
@@ -62,4 +71,13 @@ def utility_series(run: Run, agent_id: int, first: int, last: int) -> Json:
 
 def points_of(series: Series) -> Json:
     steps, values, thinned = series.extremes(MOST_POINTS)
-    return {"steps": steps.tolist(), "values": numbers(values, 7), "thinned": thinned}
+    return _series_data(steps, values, series.after_gaps(steps), thinned=thinned)
+
+
+def _series_data(steps: Ints, values: Floats, after_gaps: Ints, *, thinned: bool) -> Json:
+    return {
+        "steps": steps.tolist(),
+        "values": readable_numbers(values, 7),
+        "thinned": thinned,
+        "after_gaps": after_gaps.tolist(),
+    }

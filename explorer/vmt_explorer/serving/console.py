@@ -6,8 +6,9 @@ import math
 import threading
 from pathlib import Path
 
-from vmt_explorer.content.pager import NO_SQL
+from vmt_explorer.content.pager import explain_no_sql
 from vmt_explorer.content.plain import Json
+from vmt_explorer.serving.tables import EXAMPLES, TABLES, explain_empty, notes_on
 from vmt_recorder.analysis.table_files import without_formulas
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.database import Database, QueryResult
@@ -21,52 +22,6 @@ MOST_BYTES_SHOWN = 2**24
 MOST_BYTES_SAVED = 2**26
 MOST_CHARACTERS_SHOWN = 500
 MOST_SQL_CHARACTERS = 100_000
-
-_TABLES = {
-    "decisions": "What each agent did in each step, and why",
-    "attributes": "Each agent’s own numbers and states at each step",
-    "trades": "Every exchange, with each side’s utility",
-    "transfers": "Gifts, taxes and other goods that moved one way",
-    "steps": "Each step in a few numbers",
-    "options": "What each agent weighed (FULL_DEBUG)",
-    "events": "Collecting, storing, pairing, births and deaths",
-    "partnerships": "Who paired and parted",
-    "metrics": "Custom metrics",
-    "phases": "The first step of each phase",
-    "agents": "The first and last step of each life",
-    "calls": "The simulation’s own calls (TRACE)",
-    "snapshots": "The whole world, every so many steps",
-    "metadata": "The run’s settings",
-}
-_EXAMPLES = {
-    "Latest trades": """SELECT step, agent1_id, agent2_id, quantity_from_agent1, good_from_agent1,
-       quantity_from_agent2, good_from_agent2
-FROM trades
-ORDER BY step DESC
-LIMIT 100""",
-    "Who gained most": """SELECT agent_id, count(*) AS trades, round(sum(gain), 2) AS gain
-FROM (
-  SELECT agent1_id AS agent_id, agent1_utility_after - agent1_utility_before AS gain FROM trades
-  UNION ALL
-  SELECT agent2_id, agent2_utility_after - agent2_utility_before FROM trades
-)
-GROUP BY agent_id
-ORDER BY gain DESC""",
-    "What agents did lately, and why": """SELECT decision_type, reason, count(*) AS decisions
-FROM decisions
-WHERE step > (SELECT max(step) FROM steps) - 100
-GROUP BY decision_type, reason
-ORDER BY decisions DESC""",
-    "One agent’s story": """SELECT step, agent_id, decision_type, reason, current_utility
-FROM decisions
-WHERE agent_id = (SELECT min(agent_id) FROM agents)
-LIMIT 500""",
-    "The quietest steps": """SELECT step, active, moves, trade_count
-FROM steps
-WHERE step > (SELECT min(step) FROM steps)
-ORDER BY active, step
-LIMIT 20""",
-}
 
 
 class Console:
@@ -89,18 +44,32 @@ class Console:
     def schema(self) -> Json:
         database = self._database()
         tables = [
-            {"name": name, "about": about, "columns": [column[1] for column in columns]}
-            for name, about in _TABLES.items()
+            {
+                "name": name,
+                "about": table.about,
+                "columns": [column[1] for column in columns],
+                "empty": explain_empty(self._run, name),
+            }
+            for name, table in TABLES.items()
             if (columns := database.rows(f"PRAGMA table_info({name})"))
         ]
-        examples = [{"title": title, "sql": sql} for title, sql in _EXAMPLES.items()]
+        examples = [
+            {"title": title, "sql": sql}
+            for title, sql in EXAMPLES.items()
+            if not notes_on(self._run, sql)
+        ]
         return {"tables": tables, "examples": examples}
 
     def answer(self, sql: str) -> Json:
         with self._turn:
             result = self._query(sql, MOST_ROWS_SHOWN, MOST_BYTES_SHOWN)
             rows = [list(map(_shown, row)) for row in result.rows]
-        return {"columns": result.columns, "rows": rows, "truncated": result.truncated}
+        return {
+            "columns": result.columns,
+            "rows": rows,
+            "truncated": result.truncated,
+            "notes": notes_on(self._run, sql),
+        }
 
     def answer_as_csv(self, sql: str) -> tuple[bytes, int | None]:
         """The file and, if rows were left out, how many it holds."""
@@ -126,7 +95,7 @@ class Console:
 
     def _open(self) -> Database:
         if self._run.debug is None:
-            raise RecordingError(NO_SQL)
+            raise RecordingError(explain_no_sql(self._run))
         if not self._run.files.replaced:
             database = Database(Path(self._run.debug.filepath))
             if not self._run.files.replaced:

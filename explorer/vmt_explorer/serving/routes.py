@@ -1,6 +1,8 @@
 """The JSON routes. None takes a file path."""
 
+import hashlib
 import secrets
+import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
@@ -15,7 +17,9 @@ from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import finished
 from vmt_recorder.run.absences import absence_of
 from vmt_recorder.run.accounts import account_of
+from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.events import next_event, no_event
+from vmt_recorder.run.run import Run
 
 Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
 Agent = Annotated[int, Query(gt=-(2**63), lt=2**63)]
@@ -31,23 +35,32 @@ class Routes:
         self._search = search
         self._console = console
         self._id = secrets.token_hex(8)
+        self._run_key = _key_of(pager.run)
+        self._refreshing = threading.Lock()
 
     def router(self) -> APIRouter:
         router = APIRouter(prefix="/api", dependencies=[Depends(self._require_own_page)])
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
-        for route in (*reads, *more):
+        for route in (*reads, *more, self.metric_names):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
         return router
 
     def run(self) -> Response:
-        last = self._run.last_step
-        self._run.refresh()
-        if self._run.last_step != last:
-            self._pager = Pager(self._run)
-        return _json(self._pager.outline(self._run.frame_steps) | {"explorer_id": self._id})
+        run = self._run
+        with self._refreshing:
+            was = run.last_step, run.is_live
+            run.refresh()
+            if (run.last_step, run.is_live) != was:
+                self._pager = Pager(run)
+                self._search.start_again(self._pager)
+            if not run.files.replaced:
+                run.bookmarks = Bookmarks(run.path)
+        own = {"explorer_id": self._id, "run_key": self._run_key}
+        problem = {"bookmarks_problem": run.bookmarks.problem}
+        return _json(self._pager.outline(run.frame_steps) | own | problem)
 
     def status(self) -> Response:
         return _json({"replaced": self._run.files.replaced})
@@ -74,6 +87,9 @@ class Routes:
 
     def metrics(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(series.metric_series(self._run, *self._within(first, last)))
+
+    def metric_names(self) -> Response:
+        return _json(series.metric_names(self._run))
 
     def plots(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(self._pager.plots(*self._within(first, last)))
@@ -117,6 +133,12 @@ class Routes:
                 404, f"The run has no {asked}. It goes from {steps[0]:,} to {steps[-1]:,}."
             )
         return found[0], found[-1]
+
+
+def _key_of(run: Run) -> str:
+    """The same in every explorer that serves this run."""
+    identity = [str(run.path.resolve().with_suffix("")), str(run.metadata.get("run_id"))]
+    return hashlib.sha256(to_json(identity)).hexdigest()[:16]
 
 
 def _json(data: object) -> Response:

@@ -25,9 +25,8 @@ def shared_page(
     """An HTML file that plays the steps from `start` to `end`. Raises `RecordingError`."""
     steps = _chosen_steps(pager, start, end)
     outline = pager.outline(steps)
-    if pager.run.has_playback:
-        # The notice names the sender's files, which mean nothing to whoever gets this one.
-        outline["notice"] = None
+    # These name the sender's files, which mean nothing to whoever gets this one.
+    outline |= {"notice": pager.run.drawn_from, "no_sql": None}
     data = {
         "run": zipped(to_json(outline)),
         "series": zipped(to_json(economy_series(pager.run, steps[0], steps[-1]))),

@@ -7,8 +7,10 @@ import { showHelp, showOverlayMenu } from "./panels/help.js";
 import { showInspector } from "./panels/inspector.js";
 import { tellFailures } from "./panels/message.js";
 import { showOmissions } from "./panels/omissions.js";
+import { holdStillUnderPresses } from "./panels/presses.js";
 import { showTimeline } from "./panels/timeline.js";
 import { followAddress } from "./state/address.js";
+import { keepFocus } from "./state/focus.js";
 import { listenToKeys } from "./state/keys.js";
 import { Player } from "./state/player.js";
 import { Store } from "./state/store.js";
@@ -23,6 +25,7 @@ export async function startPlayer(open, views = []) {
   const store = new Store({
     position: 0,
     moment: null,
+    missed: null,
     playing: false,
     reverse: false,
     speed: 1,
@@ -56,5 +59,7 @@ export async function startPlayer(open, views = []) {
   showLooksMenu(player);
   showHelp();
   listenToKeys(player);
+  keepFocus();
+  holdStillUnderPresses();
   return player;
 }

@@ -35,11 +35,7 @@ export function showText(target, text) {
 /** @param {Record<string, string>} attributes @param {() => void} press @param {Child[]} children */
 export function button(attributes, press, ...children) {
   const made = element("button", { type: "button", ...attributes }, ...children);
-  made.addEventListener("click", (event) => {
-    // After a click with the mouse, Space should play and not press this button again.
-    if (event.detail) made.blur();
-    press();
-  });
+  made.addEventListener("click", () => press());
   return made;
 }
 

@@ -5,7 +5,7 @@ import { serverSource } from "./data/server.js";
 import { showCharts } from "./tools/charts.js";
 import { showConsole } from "./tools/console.js";
 import { showFindings } from "./tools/findings.js";
-import { catchCutOffs, showStanding } from "./tools/standing.js";
+import { showStanding } from "./tools/standing.js";
 import { showViews } from "./tools/views.js";
 
 const TOOLS = {
@@ -13,9 +13,8 @@ const TOOLS = {
   sql: { title: "SQL", show: showConsole },
 };
 
-catchCutOffs();
+showStanding();
 startPlayer(serverSource, Object.keys(TOOLS)).then((player) => {
   showViews(player, TOOLS);
-  showStanding();
   return showFindings(player);
 });

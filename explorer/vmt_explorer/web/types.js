@@ -98,6 +98,8 @@
  * @property {string} title
  * @property {string | null} seed
  * @property {string | null} notice
+ * @property {string | null} excerpt Says that the page holds only part of the run.
+ * @property {string | null} [bookmarks_problem]
  * @property {string[]} omissions
  * @property {World} world
  * @property {Rules} rules
@@ -210,7 +212,11 @@
 /** @typedef {{text: string, links: Link[]}} Absence Why an agent is not in a frame. */
 /** @typedef {{step: number | null, none: string | null}} Found An event, or why there is none. */
 
-/** @typedef {{steps: number[], values: number[], thinned: boolean}} Series */
+/**
+ * Its line is broken before each of the steps in `after_gaps`.
+ * @typedef {{steps: number[], values: number[], thinned: boolean, after_gaps: number[]}} Series
+ */
+
 /** @typedef {{first: number, last: number}} Span */
 
 /**
@@ -221,6 +227,8 @@
  * @property {string} summary
  * @property {string[]} evidence
  * @property {string | null} agent The first to be affected.
+ * @property {string[]} agents The first few.
+ * @property {number} agent_count
  */
 
 /**

@@ -86,7 +86,7 @@ class _Teller:
         self.decision = self.recorded or self._decision_seen()
         self.trades, self.edits = step.trades[agent.id], step.edits(agent.id)
         self.sides = [explanation.side_of(trade, agent.id) for trade in self.trades]
-        self.not_kept = explanation.explain_missing("decisions", step.level)
+        self.not_kept = explanation.explain_missing("decisions", step.level, self.run.files)
         self.is_first = step.frame.step == self.run.first_step
         self.missing = not (self.not_kept or self.recorded or self.is_first)
         self.called = {call.partition(":")[0] for call in names_under(self.run.metadata, "calls")}
@@ -295,7 +295,8 @@ class _Teller:
     def _no_options(self, decision: DecisionRecord) -> str:
         if decision.alternatives_considered == 0:
             return "None were weighed in this step."
-        return explanation.explain_missing("options", self.step.level) or "None were recorded."
+        not_kept = explanation.explain_missing("options", self.step.level, self.run.files)
+        return not_kept or "None were recorded."
 
 
 def _held(agent: PlaybackAgentState) -> list[explanation.Goods]:

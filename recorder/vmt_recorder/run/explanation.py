@@ -11,6 +11,7 @@ from vmt_recorder.model.records import (
     TradeRecord,
     TransferRecord,
 )
+from vmt_recorder.run.files import OtherRunError, RunFiles
 from vmt_recorder.run.names import Names
 from vmt_recorder.run.swaps import Holder
 from vmt_recorder.wording import amount as amount
@@ -60,15 +61,23 @@ def side_of(trade: TradeRecord, agent_id: int) -> Side:
     return Side(trade.agent1_id, second, first, trade.agent2_utility_before, gains[1])
 
 
-def explain_missing(what: str, level: RecordingLevel | None) -> str | None:
+def explain_missing(what: str, level: RecordingLevel | None, files: RunFiles) -> str | None:
     """Says that a run holds no "decisions" or "options"; None if its level does hold them.
 
-    `level` is None for a run that has no `.vmtrec`.
+    `level` is None for a run that has no `.vmtrec` that it can use.
     """
     lacking, needed = _HELD_FROM[what]
     if level is None:
-        return f"The {lacking} are kept in a .vmtrec, and this run has none."
+        return f"The {lacking} are kept in a .vmtrec, and {_why_no_debug_file(files)}."
     return f"This recording does not hold the {lacking}." if level < needed else None
+
+
+def _why_no_debug_file(files: RunFiles) -> str:
+    if files.twin_error is None:
+        return "this run has none"
+    if isinstance(files.twin_error, OtherRunError):
+        return "the one of this name is not marked as this run’s"
+    return "this run’s cannot be read"
 
 
 def describe_trade(trade: TradeRecord, agent_id: int | None = None, names: Names = _BY_ID) -> str:

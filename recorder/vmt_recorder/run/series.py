@@ -107,6 +107,20 @@ class Series:
             offsets, values = offsets[rows], values[rows]
         return self._origin + offsets, values, bool(len(offsets) < self._count.sum())
 
+    def after_gaps(self, steps: Ints) -> Ints:
+        """Those of its `extremes` that are parted from the one before by a step with no value.
+
+        Where neighbours have merged, a gap is only known to lie somewhere among them.
+        """
+        if len(steps) < 2:
+            return steps[:0]
+        offsets = steps - self._origin
+        edges = (np.arange(_BUCKETS + 1) * self._span).clip(offsets[0], offsets[-1] + 1)
+        lacking = np.r_[0, np.cumsum(self._count < np.diff(edges))]
+        buckets = offsets // self._span
+        parted: Ints = steps[1:][lacking[buckets[1:] + 1] > lacking[buckets[:-1]]]
+        return parted
+
     @property
     def trace(self) -> Trace:
         """The same object until more is added, so that pictures of it can be cached."""

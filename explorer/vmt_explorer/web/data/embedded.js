@@ -107,10 +107,11 @@ function rowOf({ step, agents, counts }, agent) {
 /** @param {Steps} steps @param {string} agent */
 async function utilityOf(steps, agent) {
   /** @type {Series} */
-  const series = { steps: [], values: [], thinned: false };
+  const series = { steps: [], values: [], thinned: false, after_gaps: [] };
   for await (const { step, agents } of framesFrom(steps, 0, 1)) {
     const utility = agents.utility[agents.id.indexOf(agent)] ?? null;
     if (utility === null) continue;
+    if (step - (series.steps.at(-1) ?? step) > 1) series.after_gaps.push(step);
     series.steps.push(step);
     series.values.push(utility);
   }

@@ -1,4 +1,4 @@
-/** @import { Run, Span } from "../types.js" */
+/** @import { Run, Series, Span } from "../types.js" */
 
 /** The position of the last of the sorted values that is at most `value`, or −1.
  * @param {number[]} sorted @param {number} value */
@@ -10,6 +10,13 @@ export function rankOf(sorted, value) {
     else high = middle;
   }
   return low - 1;
+}
+
+/** For each point of a series, whether a line starts there.
+ * @param {Series} series */
+export function lineStarts({ steps, after_gaps }) {
+  const parted = new Set(after_gaps);
+  return steps.map((step, rank) => rank === 0 || parted.has(step));
 }
 
 /** Steps may start anywhere and have gaps; frames are counted from 0, and come in pages. */
@@ -41,13 +48,6 @@ export class Steps {
   gapAfter(index) {
     const [first, last] = [this.at(index) + 1, this.at(index + 1) - 1];
     return first <= last ? { first, last } : null;
-  }
-
-  /** For each of these recorded steps, whether any is missing since the one before it.
-   * @param {number[]} steps */
-  breaksIn(steps) {
-    const missed = steps.map((step) => step - this.indexOf(step));
-    return missed.map((count, rank) => rank > 0 && count > missed[rank - 1]);
   }
 
   /** How far through the run a step is, from 0 to 1.

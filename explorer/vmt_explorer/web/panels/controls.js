@@ -6,7 +6,7 @@
 import { button, byId, element, fill, onSubmit, showText } from "../dom.js";
 import { counted, figure } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
-import { parseAgent } from "../state/address.js";
+import { parseAgent, parseStep } from "../state/address.js";
 import { SPEEDS } from "../state/player.js";
 import { tell } from "./message.js";
 
@@ -20,17 +20,19 @@ function textButton(player, action, text) {
   return button({ class: "text", title: tipOf(action) }, () => action.run(player), text);
 }
 
-/** @param {Player} player @param {Action} action @param {string} icon
- * @param {(state: State) => boolean} [isOn] */
-function iconButton(player, action, icon, isOn) {
+/** @param {Player} player @param {Action} action @param {string} icon */
+function iconButton(player, action, icon) {
   const attributes = { "data-icon": icon, "aria-label": action.title, title: tipOf(action) };
-  const made = button(attributes, () => action.run(player));
-  if (isOn) {
-    player.store.watch(
-      (state) => [isOn(state)],
-      (state) => made.setAttribute("aria-pressed", `${isOn(state)}`),
-    );
-  }
+  return button(attributes, () => action.run(player));
+}
+
+/** Make a button show whether what it does is on.
+ * @param {Player} player @param {HTMLElement} made @param {(state: State) => boolean} isOn */
+function toggle({ store }, made, isOn) {
+  store.watch(
+    (state) => [isOn(state)],
+    (state) => made.setAttribute("aria-pressed", `${isOn(state)}`),
+  );
   return made;
 }
 
@@ -64,6 +66,7 @@ export function showControls(player) {
 function showHeader({ run, store }) {
   showText(byId("seed"), run.seed && `seed ${run.seed}`);
   showText(byId("notice"), run.notice);
+  showText(byId("excerpt"), run.excerpt);
   store.watch(
     ({ moment }) => [moment?.frame],
     ({ moment }) => {
@@ -82,7 +85,11 @@ function showTransport(player) {
   const play = iconButton(player, ACTIONS.play, "play");
   play.id = "play";
   const speeds = SPEEDS.map((each) => element("option", { value: `${each}` }, `${each}×`));
-  const speed = element("select", { "aria-label": "Speed", title: "Speed (↑ ↓)" }, ...speeds);
+  const speed = element(
+    "select",
+    { id: "speed", "aria-label": "Speed", title: "Speed (↑ ↓)" },
+    ...speeds,
+  );
   speed.addEventListener("change", () => store.update({ speed: Number(speed.value) }));
   fill(
     byId("transport"),
@@ -92,7 +99,7 @@ function showTransport(player) {
     iconButton(player, ACTIONS.forward, "forward"),
     iconButton(player, ACTIONS.last, "last"),
     speed,
-    iconButton(player, ACTIONS.loop, "loop", (state) => state.loop.length > 0),
+    toggle(player, iconButton(player, ACTIONS.loop, "loop"), (state) => state.loop.length > 0),
     textButton(player, ACTIONS.nextEvent, "Next event"),
   );
   store.watch(
@@ -109,19 +116,18 @@ function showCounter(player) {
   const { first_step, last_step } = player.run;
   const field = /** @type {HTMLInputElement} */ (byId("step"));
   const show = () => {
-    if (document.activeElement !== field) field.value = figure(player.step);
+    if (document.activeElement !== field) field.value = figure(player.shownStep);
   };
   field.style.width = `${figure(last_step).length + 2}ch`;
   byId("last-step").textContent = `/ ${figure(last_step)}`;
-  player.store.watch(() => [player.step], show);
+  player.store.watch(() => [player.shownStep], show);
   field.addEventListener("focus", () => field.select());
   field.addEventListener("blur", show);
   onSubmit(byId("counter"), () => {
-    const digits = field.value.replace(/[,\s]/g, "");
-    const step = /^\d+$/.test(digits) ? Number(digits) : NaN;
+    const step = parseStep(field.value) ?? NaN;
     if (step >= first_step && step <= last_step) player.visit(step);
     else tell(`Choose a step from ${figure(first_step)} to ${figure(last_step)}.`);
-    field.blur();
+    byId("track").focus();
   });
 }
 
@@ -129,21 +135,26 @@ function showCounter(player) {
 function showFinder(player) {
   const field = /** @type {HTMLInputElement} */ (byId("agent-id"));
   const close = textButton(player, ACTIONS.deselect, "Close");
-  byId("finder").append(close);
+  const follow = textButton(player, ACTIONS.follow, "Follow");
+  byId("finder").append(
+    toggle(player, follow, (state) => state.camera.follow),
+    close,
+  );
   player.store.watch(
     ({ agent }) => [agent],
     ({ agent }) => {
-      close.hidden = agent === null;
+      follow.hidden = close.hidden = agent === null;
+      byId("side").scrollTop = 0;
       const whole = player.run.is_economy ? "Economy" : "Model";
       byId("subject").textContent = agent === null ? whole : `Agent ${agent}`;
-      byId("subject").title = byId("subject").textContent;
     },
   );
   onSubmit(byId("finder"), () => {
     const agent = parseAgent(field.value);
-    if (agent === null) return tell("An agent’s id is a whole number. Press 4 to see the ids.");
+    if (agent === null)
+      return tell("An agent’s id is a whole number. Show the ids with 4, or among the overlays.");
     player.store.update({ agent });
     field.value = "";
-    field.blur();
+    byId("side").focus();
   });
 }

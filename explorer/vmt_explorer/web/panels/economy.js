@@ -1,6 +1,6 @@
 /** The side panel while no agent is selected, and the list of bookmarks. */
 
-/** @import { Frame, World } from "../types.js" */
+/** @import { Frame, Run, World } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
 /** @import { Form } from "./plot.js" */
@@ -8,6 +8,7 @@ import { bar, button, byId, element, fill, heading } from "../dom.js";
 import { figure } from "../format.js";
 import { linkTo } from "../state/address.js";
 import { Plot } from "./plot.js";
+import { refill } from "./presses.js";
 
 const LATEST_TRADES = 6;
 const MOST_ACTIONS = 9;
@@ -62,8 +63,8 @@ export function showEconomy(player) {
     ({ moment, agent }) => {
       panel.hidden = agent !== null;
       if (!moment || panel.hidden) return;
-      fill(doing, ...(player.run.is_economy ? doings(moment.frame) : []));
-      fill(trades, ...latestTrades(moment));
+      refill(doing, ...(player.run.is_economy ? doings(moment.frame) : []));
+      refill(trades, ...latestTrades(moment, player.run));
     },
   );
 }
@@ -74,7 +75,7 @@ function doings({ agents, counts: held }) {
   const counts = new Map();
   for (const action of agents.action) if (action) counts.set(action, (counts.get(action) ?? 0) + 1);
   if (!counts.size) {
-    const hint = agents.id.length > 0 && "Press play, then click an agent to see why it acts.";
+    const hint = agents.id.length > 0 && "Press play, then choose an agent to see why it acts.";
     return [element("p", { class: "remark" }, hint)];
   }
   const actions = [...new Set([...DOINGS.keys(), ...counts.keys()])].slice(0, MOST_ACTIONS);
@@ -87,15 +88,18 @@ function doings({ agents, counts: held }) {
   return [heading("Doing now", part), element("div", { class: "bars" }, ...cells)];
 }
 
-/** @param {Moment} moment */
-function latestTrades({ frame, page }) {
+/** One that was before an excerpt has no moment to link to.
+ * @param {Moment} moment @param {Run} run */
+function latestTrades({ frame, page }, run) {
   const passed = page.frames.filter(({ step }) => step <= frame.step);
   const trades = [...page.earlier_trades, ...passed.flatMap((each) => each.trades)];
   const links = trades
     .slice(-LATEST_TRADES)
     .reverse()
     .map(({ step, text, agents }) =>
-      element("a", { class: "row", href: linkTo(step, agents[0]) }, ...stepAndText(step, text)),
+      step < run.first_step
+        ? element("p", { class: "row earlier" }, ...stepAndText(step, text))
+        : element("a", { class: "row", href: linkTo(step, agents[0]) }, ...stepAndText(step, text)),
     );
   return links.length ? [heading("Latest trades"), ...links] : [];
 }
@@ -110,5 +114,8 @@ export function showBookmarks(player) {
   const rows = player.run.bookmarks.map(({ step, name }) =>
     button({ class: "row" }, () => player.visit(step), ...stepAndText(step, name)),
   );
-  if (rows.length) fill(byId("marks"), element("section", {}, heading("Bookmarks"), ...rows));
+  const { bookmarks_problem } = player.run;
+  const problem = bookmarks_problem && element("p", { class: "remark" }, bookmarks_problem);
+  if (!rows.length && !problem) return;
+  fill(byId("marks"), element("section", {}, heading("Bookmarks"), ...rows, problem));
 }

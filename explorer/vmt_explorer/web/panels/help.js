@@ -15,13 +15,13 @@ export function showHelp() {
   });
   const close = button({ class: "text" }, () => dialog.close(), "Close");
   const gestures =
-    "Click an agent to see why it acted, and again for the next one in its cell. " +
+    "Click or tap an agent to see why it acted, and again for the next one in its cell. " +
     "Drag to pan, and zoom with the wheel or two fingers.";
   fill(
     dialog,
-    element("div", { class: "spread" }, element("h2", {}, "Keys"), close),
+    element("div", { class: "spread" }, element("h2", {}, "Help"), close),
+    element("p", {}, gestures),
     element("div", { class: "groups" }, ...groups),
-    element("p", { class: "remark" }, gestures),
   );
 }
 

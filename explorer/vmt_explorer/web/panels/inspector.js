@@ -10,24 +10,18 @@ import { linkTo } from "../state/address.js";
 import { Encoding } from "../world/looks.js";
 import { messageOf } from "./message.js";
 import { Plot } from "./plot.js";
+import { refill } from "./presses.js";
+
+/** For so long, the account of the step before may stand while the next is on its way. */
+const PATIENCE_MILLISECONDS = 600;
 
 /** @param {Player} player */
 export function showInspector(player) {
-  const { store, source, run } = player;
+  const { store, source } = player;
   const panel = byId("inspector");
   const [top, rest] = [element("div"), element("div")];
   const plot = new Plot(player, { title: "Utility over time", colour: "gain", form: "line" });
   fill(panel, top, plot.section, rest);
-  const load = latestOnly(async (/** @type {{moment: Moment, agent: string}} */ asked) => {
-    const { moment, agent } = asked;
-    const { account, absence } = await read(player, moment.frame, agent);
-    if (store.state.agent !== agent) return;
-    if (account) {
-      byId("subject").textContent = byId("subject").title = account.name;
-      fill(top, decision(account, moment, player), holdings(account.holdings, moment.page));
-    } else fill(top, remark(absence.text), ...links(absence.links, agent, run));
-    fill(rest, account && attributes(account), account && options(account));
-  });
   const loadLife = latestOnly(async (/** @type {string} */ agent) => {
     const series = await source.utility(agent);
     if (store.state.agent === agent) plot.show(series);
@@ -36,14 +30,43 @@ export function showInspector(player) {
     ({ agent }) => [agent],
     ({ agent }) => {
       panel.hidden = agent === null;
-      for (const part of [top, rest]) fill(part);
+      for (const part of [top, rest]) refill(part);
       plot.show(null);
       if (agent !== null) loadLife(agent);
     },
   );
+  showAccounts(player, top, rest);
+}
+
+/** @param {Player} player @param {HTMLElement} top @param {HTMLElement} rest */
+function showAccounts(player, top, rest) {
+  const { store, run } = player;
+  let overdue = 0;
+  const showWaiting = () => {
+    overdue = 0;
+    refill(top, remark("Waiting for the account of this step…"));
+    refill(rest);
+  };
+  const load = latestOnly(async (/** @type {{moment: Moment, agent: string}} */ asked) => {
+    const { moment, agent } = asked;
+    const { account, absence } = await read(player, moment.frame, agent);
+    if (store.state.agent !== agent) return;
+    clearTimeout(overdue);
+    const isCurrent = store.state.moment?.frame === moment.frame;
+    overdue = isCurrent ? 0 : setTimeout(showWaiting, PATIENCE_MILLISECONDS);
+    if (account) {
+      byId("subject").textContent = account.name;
+      refill(top, decision(account, moment, player), holdings(account.holdings, moment.page));
+    } else refill(top, remark(absence.text), ...links(absence.links, agent, run));
+    refill(rest, account && attributes(account), account && options(account));
+  });
   store.watch(
     ({ moment, agent, colorBy }) => [moment?.frame, agent, colorBy],
-    ({ moment, agent }) => moment && agent !== null && load({ moment, agent }),
+    ({ moment, agent }) => {
+      if (!moment || agent === null) return;
+      overdue ||= setTimeout(showWaiting, PATIENCE_MILLISECONDS);
+      load({ moment, agent });
+    },
   );
 }
 
@@ -59,11 +82,11 @@ async function read({ source }, { step, problem }, agent) {
   }
 }
 
-/** A shared file may not reach back to the step that is linked to.
+/** A shared file may not hold the step that is linked to.
  * @param {Link[]} all @param {string} agent @param {Run} run */
 function links(all, agent, run) {
   return all
-    .filter(({ step }) => step >= run.first_step)
+    .filter(({ step }) => step >= run.first_step && step <= run.last_step)
     .map(({ step, text }) => element("a", { class: "detail", href: linkTo(step, agent) }, text));
 }
 

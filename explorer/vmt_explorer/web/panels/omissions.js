@@ -1,6 +1,6 @@
 /** What the recording lacks, and what the picture of this step leaves out. */
 
-/** @import { Span } from "../types.js" */
+/** @import { Run, Span } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 import { byId, element, fill, showText } from "../dom.js";
 import { figure } from "../format.js";
@@ -19,19 +19,26 @@ export function showOmissions({ run, steps, store }) {
     element("ul", {}, ...omissions.map((sentence) => element("li", {}, sentence))),
   );
   store.watch(
-    ({ moment }) => [moment?.frame],
-    ({ moment }) => {
+    ({ moment, missed }) => [moment?.frame, missed],
+    ({ moment, missed }) => {
       if (!moment) return;
       const sides = [
         side(steps.gapAfter(moment.index - 1), "just before this one"),
         side(steps.gapAfter(moment.index), "just after this one"),
       ].filter(Boolean);
       const gaps = sides.length > 0 && `The recording lacks ${sides.join(", and ")}.`;
-      showText(byId("unseen"), [gaps, moment.frame.cut].filter(Boolean).join("\n"));
+      const instead = missed && describeMiss(run, missed, moment.frame.step);
+      showText(byId("unseen"), [instead, gaps, moment.frame.cut].filter(Boolean).join("\n"));
       // Its room is kept between gaps, so that the world does not change size at each.
       if (steps.gaps.length) byId("unseen").hidden = false;
     },
   );
+}
+
+/** @param {Run} run @param {string} missed @param {number} shown */
+function describeMiss({ first_step, last_step }, missed, shown) {
+  const held = `it goes from ${figure(first_step)} to ${figure(last_step)}`;
+  return `This page has no step ${missed} (${held}), so it shows step ${figure(shown)}.`;
 }
 
 /** @param {Span | null} gap @param {string} where */

@@ -3,7 +3,7 @@
 /** @import { Series } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 import { font, prepare, themed } from "../canvas.js";
-import { rankOf } from "../data/steps.js";
+import { lineStarts, rankOf } from "../data/steps.js";
 import { element, heading } from "../dom.js";
 import { figure } from "../format.js";
 
@@ -27,7 +27,7 @@ export class Plot {
       player.visit(player.steps.atShare(event.offsetX / this.#canvas.clientWidth));
     });
     player.store.watch(
-      (state) => [player.step, state.theme],
+      (state) => [player.shownStep, state.theme],
       () => this.#paint(),
     );
     new ResizeObserver(() => this.#paint()).observe(this.#canvas);
@@ -44,7 +44,7 @@ export class Plot {
 
   #paint() {
     const { pen, width, height } = prepare(this.#canvas);
-    const { steps, step } = this.#player;
+    const { steps, shownStep: step } = this.#player;
     const series = this.#series;
     const rank = series ? rankOf(series.steps, step) : -1;
     // Another step's value would mislead, except that the latest price stands until the next.
@@ -60,7 +60,7 @@ export class Plot {
       return [steps.shareOf(at) * width, height - 5 - share * (height - 10)];
     });
     pen.strokeStyle = pen.fillStyle = themed(colour);
-    trace(pen, points, form, height - 5, steps.breaksIn(series.steps));
+    trace(pen, points, form, height - 5, lineStarts(series));
     pen.fillStyle = themed("text");
     pen.fillRect(Math.min(steps.shareOf(step) * width, width - 1), 0, 1, height);
     // Most series rise, which leaves these two corners free.
@@ -82,13 +82,13 @@ function label(pen, value, { x, y }, side) {
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {number[][]} points
- * @param {Form} form @param {number} floor @param {boolean[]} breaks */
-function trace(pen, points, form, floor, breaks) {
+ * @param {Form} form @param {number} floor @param {boolean[]} starts */
+function trace(pen, points, form, floor, starts) {
   pen.lineWidth = form === "dots" ? 3 : 1.6;
   pen.beginPath();
   for (const [rank, [x, y]] of points.entries()) {
     if (form === "bars" && y >= floor) continue;
-    if (form !== "line" || breaks[rank]) pen.moveTo(x, form === "bars" ? floor : y - 0.1);
+    if (form !== "line" || starts[rank]) pen.moveTo(x, form === "bars" ? floor : y - 0.1);
     pen.lineTo(x, y);
   }
   pen.stroke();

@@ -20,10 +20,10 @@ export function showTimeline(player) {
   track.setAttribute("aria-valuemin", `${run.first_step}`);
   track.setAttribute("aria-valuemax", `${run.last_step}`);
   store.watch(
-    (state) => [player.step, state.theme, state.loop, state.findings],
+    (state) => [player.shownStep, state.theme, state.loop, state.findings],
     () => {
-      track.setAttribute("aria-valuenow", `${player.step}`);
-      track.style.setProperty("--at", `${player.steps.shareOf(player.step) * 100}%`);
+      track.setAttribute("aria-valuenow", `${player.shownStep}`);
+      track.style.setProperty("--at", `${player.steps.shareOf(player.shownStep) * 100}%`);
       paint();
     },
   );
@@ -101,7 +101,7 @@ function paintGaps(pen, gaps, height) {
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Player} player @param {Series} [activity] */
-function paintTrack(canvas, { run, steps, store, step }, activity) {
+function paintTrack(canvas, { run, steps, store, shownStep }, activity) {
   const { pen, width, height } = prepare(canvas);
   const xOf = (/** @type {number} */ at) => steps.shareOf(at) * width;
   /** @param {number} first @param {number} last @param {string} colour */
@@ -131,7 +131,7 @@ function paintTrack(canvas, { run, steps, store, step }, activity) {
   pen.fillStyle = themed("accent");
   bars.forEach((value, bar) => {
     const tall = (value / tallest) * (height - 8);
-    const passed = bar <= Math.round(xOf(step) / pitch);
+    const passed = bar <= Math.round(xOf(shownStep) / pitch);
     pen.globalAlpha = passed ? 0.9 : 0.4;
     pen.fillRect((bar - 0.5) * pitch, height - tall, pitch - 1, tall);
   });

@@ -50,9 +50,7 @@ export const GROUPS = {
     zoomIn: action(["+", "="], "Zoom in", (p) => zoomBy(p, 1.4)),
     zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
     fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FITTED })),
-    looks: action(["M"], "Colour and size agents by…", () => {
-      if (byId("looks").togglePopover()) byId("looks").querySelector("select")?.focus();
-    }),
+    looks: action(["M"], "Colour and size agents by…", () => toggleMenu("looks")),
     theme: action(["T"], "Light or dark theme", (p) => switchTheme(p.store)),
     help: action(["?"], "Help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
   },
@@ -63,11 +61,17 @@ export const GROUPS = {
     ids: overlay("4", "ids", "Ids"),
     homes: overlay("5", "homes", "Homes"),
     sight: overlay("6", "sight", "Selected agent’s sight"),
-    overlays: action(["O"], "Choose overlays", () => byId("overlays").togglePopover()),
+    overlays: action(["O"], "Choose overlays", () => toggleMenu("overlays")),
   },
 };
 
 export const ACTIONS = { ...GROUPS.Play, ...GROUPS.Jump, ...GROUPS.Look, ...GROUPS.Overlays };
+
+/** @param {string} id */
+function toggleMenu(id) {
+  const first = byId(id).querySelector("select, button");
+  if (byId(id).togglePopover() && first instanceof HTMLElement) first.focus();
+}
 
 /** @param {Player} player @param {boolean} backwards */
 async function visitEvent(player, backwards) {

@@ -11,6 +11,13 @@ export function linkTo(step, agent, view = "world") {
   return `#${parts.filter(Boolean).join("&")}`;
 }
 
+/** Null unless the text is a whole number, with or without commas.
+ * @param {string} text */
+export function parseStep(text) {
+  const digits = text.replace(/[,\s]/g, "");
+  return /^\d+$/.test(digits) ? Number(digits) : null;
+}
+
 /** An id as the recording spells it; null unless the text is a 64-bit whole number.
  * @param {string} text */
 export function parseAgent(text) {
@@ -34,7 +41,10 @@ export function followAddress(player, views) {
   const read = (/** @type {string} */ address) => {
     const parts = new URLSearchParams(new URL(address).hash.slice(1));
     const view = views.find((name) => name === parts.get("view")) ?? "world";
-    player.visit(Number(parts.get("step")) || 0);
+    const asked = parts.get("step") ?? `${player.run.first_step}`;
+    const step = parseStep(asked);
+    player.visit(step ?? player.run.first_step);
+    if (step === null) store.update({ missed: `“${asked.slice(0, 20)}”` });
     store.update({ agent: parseAgent(parts.get("agent") ?? ""), view });
     // A link within the page names neither, and leaves them as they are.
     const { colorBy, sizeBy } = store.state;
@@ -45,6 +55,11 @@ export function followAddress(player, views) {
   };
   read(location.href);
   addEventListener("hashchange", (event) => read(event.newURL));
+  // The address lags the page, and a link to what it still holds would change nothing.
+  addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("a")?.href === location.href)
+      read(location.href);
+  });
   let timer = 0;
   const write = () => {
     timer = 0;

@@ -56,10 +56,19 @@ function belongsToPage({ target, key }) {
   if (document.querySelector("dialog[open]")) return true;
   if (key === "Escape" && document.querySelector(":popover-open")) return true;
   if (!(target instanceof HTMLElement)) return false;
-  if (target.matches("input, textarea, select")) {
+  // The player's keys already do all that the speed menu's own would.
+  if (target.matches("input, textarea, select:not(#speed)")) {
     if (key === "Escape") target.blur();
     return true;
   }
-  if (target.matches(".scrolls")) return /^(Arrow|Page|Home|End)/.test(key);
-  return key === " " && target.matches("button, summary");
+  return key === " " ? target.matches("button, summary") : scrolls(target, key);
+}
+
+/** Whether the focus is in a panel that this key can scroll.
+ * @param {HTMLElement} target @param {string} key */
+function scrolls(target, key) {
+  const panel = target.closest(".scrolls");
+  if (!panel) return false;
+  if (/^Arrow(Left|Right)$/.test(key)) return panel.scrollWidth > panel.clientWidth;
+  return /^(Arrow|Page|Home|End)/.test(key);
 }

@@ -6,6 +6,7 @@ import { clamp } from "../canvas.js";
 import { Pages } from "../data/pages.js";
 import { latestOnly } from "../data/requests.js";
 import { Steps } from "../data/steps.js";
+import { figure } from "../format.js";
 
 const STEPS_PER_SECOND = 4;
 const LONGEST_TICK_SECONDS = 0.25;
@@ -26,6 +27,11 @@ export class Player {
   /** The step that is under way or has just ended. */
   get step() {
     return this.steps.at(this.#index);
+  }
+
+  /** The step that every part of the page shows. It lags `step` while frames are on their way. */
+  get shownStep() {
+    return this.store.state.moment?.frame.step ?? this.step;
   }
 
   get #index() {
@@ -57,7 +63,8 @@ export class Player {
 
   /** @param {number} step */
   seek(step) {
-    this.store.update({ position: this.steps.indexOf(step) });
+    const position = this.steps.indexOf(step);
+    this.store.update({ position, missed: this.steps.at(position) === step ? null : figure(step) });
   }
 
   /** Pause at a step. @param {number} step */
@@ -81,7 +88,12 @@ export class Player {
   play(reverse) {
     const [start, end] = reverse ? [this.steps.lastIndex, 0] : [0, this.steps.lastIndex];
     const { position } = this.store.state;
-    this.store.update({ playing: true, reverse, position: position === end ? start : position });
+    this.store.update({
+      playing: true,
+      reverse,
+      missed: null,
+      position: position === end ? start : position,
+    });
     cancelAnimationFrame(this.#tick);
     this.#tickAfter(performance.now());
   }

@@ -8,6 +8,7 @@
  * @typedef {object} State
  * @property {number} position Counts frames from 0, and lies between two while gliding.
  * @property {Moment | null} moment What is on show. It lags `position` while frames load.
+ * @property {string | null} missed A step that was asked for and has no frame, until the next move.
  * @property {boolean} playing
  * @property {boolean} reverse
  * @property {number} speed

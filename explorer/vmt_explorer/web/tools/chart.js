@@ -2,22 +2,28 @@
 
 /** @import { Series, Span } from "../types.js" */
 /** @import { Form } from "../panels/plot.js" */
+/** @import { Listeners } from "./chart_area.js" */
 import { themed } from "../canvas.js";
+import { get } from "../data/server.js";
+import { lineStarts } from "../data/steps.js";
 import { element, heading } from "../dom.js";
+import { ChartArea } from "./chart_area.js";
 
 /**
- * @typedef {{on: (name: string, listener: (event: PlotlyEvent) => void) => void}} Graph
- * @typedef {{points: {x: number}[], "xaxis.range[0]"?: number, "xaxis.range[1]"?: number}} PlotlyEvent
  * @typedef {object} Plotly
- * @property {(box: Element, data: object[], layout: object, config: object) => Promise<Graph>} react
+ * @property {(box: Element, data: object[], layout: object, config: object) => Promise<void>} react
  * @typedef {{title: string, colour: string, form: Form, series: Series}} Figure
  */
 
-const MARGIN = { l: 52, r: 14, t: 6, b: 26 };
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false };
+const DIGIT_PIXELS = 8;
+/** Over fewer steps than this, Plotly would put ticks between them. */
+const FEW_STEPS = 8;
 
 /** @returns {Promise<Plotly>} */
-export function loadPlotly() {
+export async function loadPlotly() {
+  // A script is asked for only once, so wait until there is a server to give it.
+  await get("status");
   return new Promise((resolve, reject) => {
     const script = element("script", { src: "/web/plotly.js" });
     script.onload = () => resolve(Reflect.get(window, "Plotly"));
@@ -28,78 +34,76 @@ export function loadPlotly() {
 
 export class Chart {
   #box = element("div", { class: "graph" });
-  #cursor = element("div", { class: "cursor" });
   #heading = heading("");
-  #listening = false;
   #plotly;
-  #listeners;
-  section = element("section", { class: "chart" }, this.#heading, this.#box, this.#cursor);
 
-  /** @param {Plotly} plotly
-   * @param {{seek: (step: number) => void, zoom: (span: Span) => void}} listeners */
+  /** @param {Plotly} plotly @param {Listeners} listeners */
   constructor(plotly, listeners) {
     this.#plotly = plotly;
-    this.#listeners = listeners;
+    this.area = new ChartArea(listeners);
+    const parts = [this.#heading, this.#box, this.area.element];
+    this.section = element("section", { class: "chart" }, ...parts);
   }
 
-  /** @param {Figure} figure @param {Span} span @param {boolean[]} breaks Where its line has gaps. */
-  async draw(figure, span, breaks) {
+  /** @param {Figure} figure @param {Span} span */
+  async draw(figure, span) {
     const note = figure.series.thinned && element("small", {}, "thinned, peaks kept");
     this.#heading.replaceChildren(...heading(figure.title, note).childNodes);
-    const layout = layoutOf(figure, span, this.#box);
-    const graph = await this.#plotly.react(this.#box, [traceOf(figure, breaks)], layout, CONFIG);
-    if (this.#listening) return;
-    this.#listening = true;
-    graph.on("plotly_click", ({ points }) => this.#listeners.seek(points[0].x));
-    graph.on("plotly_relayout", ({ "xaxis.range[0]": first, "xaxis.range[1]": last }) => {
-      if (first !== undefined && last !== undefined) this.#listeners.zoom({ first, last });
-    });
-  }
-
-  /** @param {number} step @param {Span} span */
-  mark(step, { first, last }) {
-    const share = (step - first) / (last - first || 1);
-    this.#cursor.hidden = share < 0 || share > 1;
-    this.#cursor.style.left = `calc(${MARGIN.l}px + ${share} * (100% - ${MARGIN.l + MARGIN.r}px))`;
+    await this.#plotly.react(
+      this.#box,
+      [traceOf(figure)],
+      layoutOf(figure, span, this.#box),
+      CONFIG,
+    );
+    // Long tick labels move the plot, so its place is only known once it is drawn.
+    const plot = (this.#box.querySelector(".nsewdrag") ?? this.#box).getBoundingClientRect();
+    const { x, y } = this.section.getBoundingClientRect();
+    this.area.cover(figure, span, new DOMRect(plot.x - x, plot.y - y, plot.width, plot.height));
   }
 }
 
-/** @param {Figure} figure @param {boolean[]} breaks */
-function traceOf({ series, colour, form }, breaks) {
-  const color = themed(colour);
+/** @param {Figure} figure */
+function traceOf({ series, colour, form }) {
+  const [color, starts] = [themed(colour), lineStarts(series)];
   const broken = (/** @type {number[]} */ all) =>
-    all.flatMap((v, n) => (breaks[n] ? [null, v] : [v]));
+    all.flatMap((v, n) => (n > 0 && starts[n] ? [null, v] : [v]));
   // A point between two gaps is on no line.
-  const lone = breaks.some((gap, rank) => gap && (breaks[rank + 1] ?? true));
+  const lone = starts.some((start, rank) => start && (starts[rank + 1] ?? true));
   return {
     x: broken(series.steps),
     y: broken(series.values),
     mode: form === "dots" ? "markers" : lone ? "lines+markers" : "lines",
     line: { color, width: form === "bars" ? 1 : 1.7, shape: form === "bars" ? "hvh" : "linear" },
     marker: { color, size: form === "dots" ? 5 : 3 },
-    fill: form === "bars" && !breaks.includes(true) ? "tozeroy" : "none",
-    hovertemplate: "%{y:,.4~r}<extra></extra>",
+    fill: form === "bars" && !series.after_gaps.length ? "tozeroy" : "none",
   };
 }
 
 /** @param {Figure} figure @param {Span} span @param {HTMLElement} box */
 function layoutOf({ form }, { first, last }, box) {
-  const axis = { gridcolor: themed("raised"), zeroline: false, automargin: false };
+  const axis = { gridcolor: themed("raised"), zeroline: false, fixedrange: true };
+  const label = last.toLocaleString("en").length * DIGIT_PIXELS;
+  const whole = last - first < FEW_STEPS ? { dtick: Math.ceil((last - first) / 4) || 1 } : {};
   const text = { family: "Fira Sans, sans-serif", size: 12 };
   return {
     width: box.clientWidth,
     height: box.clientHeight,
-    margin: MARGIN,
+    margin: { l: 52, r: Math.max(label / 2, 14), t: 6, b: 26 },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     font: { ...text, color: themed("muted") },
-    hovermode: "x",
-    hoverdistance: -1,
-    hoverlabel: { bgcolor: themed("text"), font: { ...text, color: themed("background") } },
-    xaxis: { ...axis, range: [first, last], tickformat: ",~f", hoverformat: ",d" },
+    hovermode: false,
+    xaxis: {
+      ...axis,
+      ...whole,
+      range: [first, last],
+      tickformat: ",d",
+      tickangle: 0,
+      nticks: Math.min(Math.floor(box.clientWidth / (label + 30)), FEW_STEPS),
+    },
     yaxis: {
       ...axis,
-      fixedrange: true,
+      automargin: true,
       nticks: 5,
       rangemode: form === "bars" ? "tozero" : "normal",
     },

@@ -3,55 +3,96 @@
 /** @import { Series, Span } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 /** @import { Figure } from "./chart.js" */
+import { clamp } from "../canvas.js";
 import { latestOnly, remembering } from "../data/requests.js";
 import { get } from "../data/server.js";
-import { button, element, fill } from "../dom.js";
+import { button, element, fill, showText } from "../dom.js";
+import { counted } from "../format.js";
 import { seriesStyles } from "../panels/economy.js";
 import { Chart, loadPlotly } from "./chart.js";
 
 const HINT = "Click a chart to go to that step. Drag across one to zoom in on all.";
 const SHOWN_IF_VARYING = ["agent_count", "resource_count"];
+const MOST_NAMES_LISTED = 20;
 
 /** @param {Player} player @param {HTMLElement} panel */
 export async function showCharts(player, panel) {
   const { store, steps, run } = player;
   const whole = { first: run.first_step, last: run.last_step };
   let span = whole;
+  let redraw = () => {};
   const zoom = (/** @type {Span} */ { first, last }) => {
-    const [start, end] = [steps.at(steps.indexOf(first)), steps.at(steps.indexOf(last) + 1)];
-    span = { first: start, last: end };
-    redraw(null);
+    const start = steps.indexOf(Math.min(first, whole.last - 1));
+    const end = Math.max(steps.indexOf(last - 1) + 1, start + 1);
+    span = { first: steps.at(start), last: steps.at(end) };
+    reset.hidden = span.first === whole.first && span.last === whole.last;
+    redraw();
   };
+  /** @param {number} share Of the present width. */
+  const centre = (share) => zoom(around(player.shownStep, (span.last - span.first) * share, whole));
   const reset = button({ class: "text", hidden: "" }, () => zoom(whole), "Show the whole run");
+  const closer = button({ class: "text" }, () => centre(0.5), "Zoom in");
   const grid = element("div", { class: "charts" }, element("p", { class: "muted" }, "Loading…"));
-  fill(
-    panel,
-    element("div", { class: "spread" }, element("p", { class: "muted" }, HINT), reset),
-    grid,
+  const top = element(
+    "div",
+    { class: "spread" },
+    element("p", { class: "muted" }, HINT),
+    reset,
+    closer,
   );
+  fill(panel, top, leftOutNote(), grid);
+  const draw = await drawing(player, grid, zoom);
+  redraw = () => void (panel.hidden || draw(span));
+  store.watch((state) => [state.agent, state.theme], redraw);
+  store.watch(
+    () => [player.shownStep],
+    () => (player.shownStep < span.first || player.shownStep > span.last) && centre(1),
+  );
+  new ResizeObserver(redraw).observe(panel);
+}
+
+/** A range of so many steps with this one in its middle, as far as the run allows.
+ * @param {number} step @param {number} steps @param {Span} whole */
+function around(step, steps, whole) {
+  const width = Math.ceil(steps);
+  const first = clamp(Math.round(step - width / 2), whole.first, whole.last - width);
+  return { first, last: first + width };
+}
+
+/** A function that fills the grid with the charts of a range.
+ * @param {Player} player @param {HTMLElement} grid @param {(span: Span) => void} zoom */
+async function drawing(player, grid, zoom) {
   const plotly = await loadPlotly();
   const read = remembering(2, (/** @type {string} */ asked) =>
     figuresOf(player, JSON.parse(asked)),
   );
   /** @type {Chart[]} */
   const charts = [];
-  const mark = () => charts.forEach((chart) => chart.mark(player.step, span));
-  const redraw = latestOnly(async () => {
-    if (panel.hidden) return;
-    const shown = span;
-    const figures = await read(JSON.stringify({ ...shown, agent: store.state.agent }));
-    const seek = (/** @type {number} */ step) => player.visit(step);
+  const seek = (/** @type {number} */ step) => player.visit(step);
+  const mark = () => charts.forEach(({ area }) => area.mark(player.shownStep));
+  player.store.watch(() => [player.shownStep], mark);
+  return latestOnly(async (/** @type {Span} */ span) => {
+    const figures = await read(JSON.stringify({ ...span, agent: player.store.state.agent }));
     while (charts.length < figures.length) charts.push(new Chart(plotly, { seek, zoom }));
-    fill(grid, ...figures.map((_, rank) => charts[rank].section));
-    reset.hidden = shown.first === whole.first && shown.last === whole.last;
+    const sections = figures.map((_, rank) => charts[rank].section);
+    // Putting them in again would end a press on one.
+    if (grid.lastChild !== sections.at(-1)) fill(grid, ...sections);
+    for (const [rank, figure] of figures.entries()) await charts[rank].draw(figure, span);
     mark();
-    for (const [rank, figure] of figures.entries()) {
-      await charts[rank].draw(figure, shown, steps.breaksIn(figure.series.steps));
-    }
   });
-  store.watch((state) => [state.agent, state.theme], redraw);
-  store.watch(() => [player.step], mark);
-  new ResizeObserver(redraw).observe(panel);
+}
+
+function leftOutNote() {
+  const note = element("p", { id: "uncharted", class: "remark", hidden: "" });
+  get("metric_names").then((/** @type {Record<string, string[]>} */ { charted, left_out }) => {
+    if (!left_out.length) return;
+    const names = left_out.slice(0, MOST_NAMES_LISTED).join(", ");
+    const all = counted(charted.length + left_out.length, "metric");
+    const more = left_out.length > MOST_NAMES_LISTED ? " and others" : "";
+    const text = `Of ${all}, ${charted.length} are charted. SQL’s metrics table also has ${names}${more}.`;
+    showText(note, text);
+  });
+  return note;
 }
 
 /** @param {Player} player @param {Span & {agent: string | null}} asked @returns {Promise<Figure[]>} */

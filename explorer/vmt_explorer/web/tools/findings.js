@@ -14,9 +14,16 @@ export async function showFindings({ store }) {
   const panel = byId("findings");
   const show = (/** @type {string} */ status, /** @type {Node[]} */ ...rows) =>
     fill(panel, element("section", {}, heading("Freezes", status), ...rows));
+  // Whoever goes through the list keeps it above each agent's account.
+  panel.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("a")) panel.classList.add("followed");
+  });
   store.watch(
     ({ agent }) => [agent],
-    ({ agent }) => (panel.hidden = agent !== null),
+    ({ agent }) => {
+      if (agent === null) panel.classList.remove("followed");
+      panel.hidden = agent !== null && !panel.classList.contains("followed");
+    },
   );
   let search = await get("findings");
   while (!search.done) {
@@ -35,7 +42,15 @@ export async function showFindings({ store }) {
 }
 
 /** @param {Finding} finding */
-function card({ first_step, last_step, is_fault, summary, evidence, agent }) {
+function agentLinks({ first_step, agents, agent_count }) {
+  const links = agents.map((id) => element("a", { href: linkTo(first_step, id) }, id));
+  const more = agent_count > agents.length && `and ${figure(agent_count - agents.length)} more`;
+  return element("p", { class: "agents" }, agent_count > 1 ? "Agents:" : "Agent:", ...links, more);
+}
+
+/** @param {Finding} finding */
+function card(finding) {
+  const { first_step, last_step, is_fault, summary, evidence, agent } = finding;
   const period = `steps ${figure(first_step)} to ${figure(last_step)}`;
   const title = `${is_fault ? "Fault" : "No fault"}, ${period}`;
   const lines = evidence.map((line) => element("p", {}, line));
@@ -44,6 +59,7 @@ function card({ first_step, last_step, is_fault, summary, evidence, agent }) {
     { class: is_fault ? "finding fault" : "finding" },
     element("a", { href: linkTo(first_step, agent) }, title),
     summary,
+    agent !== null && agentLinks(finding),
     lines.length > 0 && element("details", {}, element("summary", {}, "Evidence"), ...lines),
   );
 }

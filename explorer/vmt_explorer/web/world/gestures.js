@@ -5,13 +5,15 @@ import { distance } from "./camera.js";
 
 /**
  * @typedef {object} Gestures
- * @property {(at: Point) => void} tap
+ * @property {(at: Point, slack: number) => void} tap `slack` is how many pixels it may be off by.
  * @property {(at: Point) => void} hover
  * @property {(by: Point) => void} pan
  * @property {(at: Point, factor: number) => void} zoom
  */
 
-const TAP_SLACK_PIXELS = 6;
+/** How far a press may wander, in pixels, and still be a tap.
+ * @param {PointerEvent} event */
+export const slackOf = ({ pointerType }) => (pointerType === "mouse" ? 5 : 12);
 
 /** @param {MouseEvent} event @returns {Point} */
 const pointOf = (event) => ({ x: event.offsetX, y: event.offsetY });
@@ -20,10 +22,12 @@ const pointOf = (event) => ({ x: event.offsetX, y: event.offsetY });
 export function listenToGestures(surface, gestures) {
   /** @type {Map<number, Point>} */
   const pressed = new Map();
-  let travelled = 0;
+  /** Where the press began, for as long as it may be a tap.
+   * @type {Point | null} */
+  let tapped = null;
   surface.addEventListener("pointerdown", (event) => {
     if (event.button) return;
-    travelled = pressed.size ? Infinity : 0;
+    tapped = pressed.size ? null : pointOf(event);
     pressed.set(event.pointerId, pointOf(event));
     surface.setPointerCapture(event.pointerId);
   });
@@ -31,15 +35,13 @@ export function listenToGestures(surface, gestures) {
     const [was, now] = [pressed.get(event.pointerId), pointOf(event)];
     if (!was) return gestures.hover(now);
     pressed.set(event.pointerId, now);
-    travelled += distance(was, now);
+    if (tapped && distance(tapped, now) > slackOf(event)) tapped = null;
     const other = [...pressed.values()].find((point) => point !== now);
     if (other) gestures.zoom(other, (distance(now, other) || 1) / (distance(was, other) || 1));
-    else if (travelled > TAP_SLACK_PIXELS) gestures.pan({ x: now.x - was.x, y: now.y - was.y });
+    else if (!tapped) gestures.pan({ x: now.x - was.x, y: now.y - was.y });
   });
   surface.addEventListener("pointerup", (event) => {
-    if (pressed.delete(event.pointerId) && travelled <= TAP_SLACK_PIXELS) {
-      gestures.tap(pointOf(event));
-    }
+    if (pressed.delete(event.pointerId) && tapped) gestures.tap(tapped, slackOf(event));
   });
   surface.addEventListener("pointercancel", (event) => pressed.delete(event.pointerId));
   const turn = (/** @type {WheelEvent} */ event) => {

@@ -22,6 +22,8 @@ import { arc, dealsIn } from "./trades.js";
 /** @typedef {Plate & Request & Place & {id: string}} Label */
 
 const HALF_HEIGHT = 9.5;
+/** Counts are larger than small agents, and would hide the world unless each had this much of it. */
+const SQUARE_PIXELS_A_COUNT = 5000;
 const TRADES_APART_PIXELS = 55;
 const [DOWN, UP_RIGHT] = [Math.PI / 2, -Math.PI / 4];
 
@@ -55,7 +57,7 @@ export class StepLabels {
     const own = deals.filter(({ trade }) => trade.agents.includes(agent ?? ""));
     this.#addTrades(own);
     if (agent !== null) this.#addBadge(agent, names[agent] ?? agent);
-    if (!end.far && end.size >= rules.labels.least_counted_token) this.#addHeapCounts();
+    this.#addHeapCounts();
     this.#addTrades(deals.slice(own.length));
     if (!end.far) this.#addCalls();
     if (!named || this.#boxes.size > rules.labels.most_names) return;
@@ -117,10 +119,16 @@ export class StepLabels {
     }
   }
 
+  /** The largest heaps come first. */
   #addHeapCounts() {
-    const heaped = [...this.#end.tokens].filter(([, { heap }]) => heap > 1);
+    const heaped = [...this.#end.tokens].filter(
+      ([id, { heap }]) => heap > 1 && this.#boxes.has(id),
+    );
     const tops = new Map(heaped.map((entry) => [`${entry[1].x} ${entry[1].y}`, entry]));
-    for (const [id, { heap }] of tops.values()) {
+    const largest = [...tops.values()]
+      .sort(([, a], [, b]) => b.heap - a.heap)
+      .slice(0, mostCounts(this.#end));
+    for (const [id, { heap }] of largest) {
       const plate = { text: `×${heap.toLocaleString("en")}`, colour: "background", fill: "text" };
       const lastResort = (/** @type {Request} */ request) =>
         this.#placement.onHeap(request) ?? this.#placement.beside({ ...request, important: true });
@@ -142,6 +150,13 @@ export class StepLabels {
     if (place) this.labels.push({ id, ...plate, ...request, ...place });
     return Boolean(place);
   }
+}
+
+/** @param {Scene} scene */
+function mostCounts({ far, size, tokens, view: { width, height, box }, rules: { labels } }) {
+  if (!far && size >= labels.least_counted_token) return Infinity;
+  const area = Math.min(width, box.width) * Math.min(height, box.height);
+  return tokens.size > labels.most_names ? 0 : Math.ceil(area / SQUARE_PIXELS_A_COUNT);
 }
 
 /** Leaders first, so that none runs over a label.

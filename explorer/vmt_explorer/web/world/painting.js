@@ -68,9 +68,10 @@ function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
 
 /** The labels of the scene's step, which are laid out again only when something has changed.
  * @param {Scene} scene @param {Player} player */
-function labelsOf({ pen, view: { box }, moment, sprites, far }, player) {
+function labelsOf({ pen, view: { box }, moment, sprites, far, tokens, rules }, player) {
   const { camera, agent, overlays, sizeBy } = player.store.state;
-  if (far && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
+  const swarm = far && tokens.size > rules.labels.most_names;
+  if (swarm && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
   // Also when paused, so that labels stay where they were while the agents glided in.
   const arriving = player.pages.moment(moment.index - 0.5);
   const before = arriving && arriving.progress < 1 ? arriving.before : moment.frame;

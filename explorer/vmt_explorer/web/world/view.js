@@ -4,13 +4,11 @@
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
 import { byId, showText } from "../dom.js";
-import { distance, zoomed } from "./camera.js";
+import { zoomed } from "./camera.js";
 import { listenToGestures } from "./gestures.js";
 import { paintWorld } from "./painting.js";
+import { agentAt, tapping } from "./picking.js";
 import { Sprites } from "./sprites.js";
-import { tilesOf } from "./tokens.js";
-
-const FINGER_PIXELS = 14;
 
 /** @param {Player} player */
 export function showWorld(player) {
@@ -41,38 +39,20 @@ export function showWorld(player) {
       }
     },
   );
+  const pick = tapping();
   listenToGestures(canvas, {
-    tap: (at) => scene && store.update({ agent: nextAt(scene, at) }),
-    hover: (at) => {
-      const id = scene && nextAt({ ...scene, agent: null }, at);
-      const name = id && player.run.names[id];
-      canvas.style.cursor = id ? "pointer" : "";
-      canvas.title = id ? (name ? `${name} (agent ${id})` : `Agent ${id}`) : "";
-    },
+    tap: (at, slack) => scene && store.update({ agent: pick(scene, at, slack) }),
+    hover: (at) => showHovered(canvas, player, scene && agentAt(scene, at)),
     pan: (by) => scene && store.update({ camera: panned(scene, by) }),
     zoom: (at, factor) => scene && store.update({ camera: zoomedAt(scene, at, factor) }),
   });
 }
 
-/** The agent under a point. Where several lie on each other, or on a tile, each tap gives the next.
- * @param {Scene} scene @param {Point} at */
-function nextAt(scene, at) {
-  const { view, size, agent, moment } = scene;
-  const nearest = (/** @type {[string, Point][]} */ tokens, /** @type {number} */ reach) => {
-    const near = tokens
-      .map(([id, token]) => ({ id, gap: distance(view.pixel(token), at) }))
-      .filter(({ gap }) => gap <= reach)
-      .sort((a, b) => a.gap - b.gap);
-    return near.filter(({ gap }) => gap < near[0].gap + 2).map(({ id }) => id);
-  };
-  const walkers = [...scene.tokens].filter(
-    ([, { row }]) => !scene.encoding.isGround(moment.frame, row),
-  );
-  const pile = [
-    ...nearest(walkers, Math.max(size * 0.6, FINGER_PIXELS)),
-    ...nearest(tilesOf(scene, moment.frame), view.scale * 0.71).slice(0, 1),
-  ];
-  return pile[(pile.indexOf(agent ?? "") + 1) % pile.length] ?? null;
+/** @param {HTMLElement} canvas @param {Player} player @param {string | null} id */
+function showHovered(canvas, { run }, id) {
+  const name = id && run.names[id];
+  canvas.style.cursor = id ? "pointer" : "";
+  canvas.title = id ? (name ? `${name} (agent ${id})` : `Agent ${id}`) : "";
 }
 
 /** @param {Scene} scene @param {Point} by */

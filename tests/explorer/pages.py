@@ -1,0 +1,21 @@
+"""What the browser tests ask of a page."""
+
+from playwright.sync_api import expect
+
+from tests.explorer.runs import HEIGHT, WIDTH
+
+expect.set_options(timeout=15_000)
+
+MARGIN = 14
+
+
+def pixel_of(page, x, y):
+    """Where a point is on the canvas, for a fitted world in which y points up."""
+    box = page.locator("#scene").bounding_box()
+    scale = min((box["width"] - 2 * MARGIN) / WIDTH, (box["height"] - 2 * MARGIN) / HEIGHT)
+    across, down = (x - WIDTH / 2) * scale, (HEIGHT / 2 - y) * scale
+    return {"x": box["width"] / 2 + across, "y": box["height"] / 2 + down}
+
+
+def expect_step(page, step):
+    expect(page.locator("#scene")).to_have_attribute("aria-label", f"The world at step {step}")
