@@ -2,19 +2,24 @@
 
 import html
 import re
+import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.sharing.page import shared_page
 from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.progress import Progress
 from vmt_recorder.run.run import Run, opened
 
 _STYLE = "width:100%;height:560px;border:1px solid #8886;box-sizing:border-box;resize:vertical"
 # A frame takes its links as relative to the notebook, and would load that into itself.
 _OWN_LINKS = '<base href="about:srcdoc">'
 _UNTRUSTED = "To see the player, trust this notebook or run this cell again."
-_RANGE_AS_FLAGS = re.compile(r"--start (\d+) --end (\d+)")
+_TOO_BIG = re.compile(r"too much for one file(?:.*--start (\d+) --end (\d+))?")
+"""How the page is refused, with the range that it suggests to the command line."""
+_QUIET_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -45,19 +50,35 @@ def show(
     """
     with opened(run) as shown:
         try:
-            page = shared_page(Pager(shown), start=first_step, end=last_step)
+            page = shared_page(Pager(shown), start=first_step, end=last_step, progress=_progress())
         except RecordingError as error:
-            if fitting := _RANGE_AS_FLAGS.search(str(error)):
-                raise _too_big(shown, *fitting.groups()) from None
+            if refusal := _TOO_BIG.search(str(error)):
+                raise _too_big(shown, *refusal.groups()) from None
             raise
         for message in filter(None, (shown.notice, shown.bookmarks.problem, *shown.omissions)):
             tell(message)
         return Player(shown.title, page.decode())
 
 
-def _too_big(run: Run, first: str, last: str) -> RecordingError:
+def _too_big(run: Run, first: str | None, last: str | None) -> RecordingError:
+    fewer = f" Or show fewer steps: show(run, first_step={first}, last_step={last})."
     return RecordingError(
-        f"That is too much of {run.name} for a notebook. Show fewer steps, as with "
-        f"show(run, first_step={first}, last_step={last}), or open the whole run in a window with "
-        f"PlaybackViewer({str(run.path)!r}).run()."
+        f"That is too much of {run.name} for a notebook. Open it in a window, with "
+        f"PlaybackViewer({str(run.path)!r}).run().{fewer if last else ''}"
     )
+
+
+def _progress() -> Progress:
+    """One line that counts up, and only when there is something to wait for."""
+    quiet_until = time.monotonic() + _QUIET_SECONDS
+
+    def report(done: int, total: int) -> None:
+        if time.monotonic() > quiet_until:
+            print(
+                f"\rPacking the player: {done / total:.0%}",
+                end="\n" * (done == total),
+                file=sys.stderr,
+                flush=True,
+            )
+
+    return report

@@ -133,6 +133,8 @@ def test_without_positions_each_agent_keeps_a_place_of_its_own_for_life(recorded
         (pd.Categorical([10, 9]), [10, 9]),
         ([2**62 + 1, 2**62], [2**62 + 1, 2**62]),
         (["07", "7"], [0, 1]),
+        (["w10", "w2"], [1, 0]),
+        ([1, "2"], [1, 2]),
         ([1.5, 1.25], [1, 0]),
         ([2**64 - 1, 1], [1, 0]),
     ],
@@ -169,7 +171,8 @@ def mended(table, message):
         (walk(step=["t2", "t2", "t10", "t10"]), "holds 't2'", 4),
         (walk(step=["0", "0", "step", "1"]), "holds 'step'", 3),
         (walk(step=[0, 0, 1.5, 1.5]).rename(columns={"step": "[step]"}), "holds 1.5", 4),
-        (walk(x=["0,5", "5", "missing", "4"]), "'x' holds '0,5'", 4),
+        (walk(x=["0.5", "5", "missing", "4"]), "'x' holds the text 'missing'", 4),
+        (read(AGENTS_JL.replace('"(5, 1)"', "missing")), "positions, and also 'missing'", 3),
         (walk(y=[0, np.inf, 1, 1]), "'y' holds inf", 4),
         (walk(time=0).rename(columns={"step": "tick"}), "'tick' and 'time' could be step", 4),
         (walk().set_index(["step", "id"]).rename_axis([None, None]), "no column step or id", 4),
@@ -189,6 +192,9 @@ def test_a_refusal_names_the_cause_and_a_line_that_mends_it(recorded, tmp_path, 
     [
         (walk().rename(columns={"id": "cow"}), "no column id, .* 'step', 'cow', 'x', 'y'"),
         (read("step;id\n0;1\n"), "sep=';'"),
+        (pd.DataFrame([1]), "no column step or id"),
+        (walk(x=["0,5", "5", "1", "4"]), "'0,5'.*decimal=','"),
+        (walk(**{f"v{n}": [(1, 2, 3, 4)] * 4 for n in range(501)}), "2,004 columns"),
         (walk()[:0], "no rows"),
         ("agents.csv", "pd.read_csv"),
         (pd.DataFrame(np.zeros((1, 2001))), "2,001 columns"),
@@ -231,6 +237,7 @@ def test_the_commands_take_a_recorded_table(vmt, tmp_path):
     rows = [(s, n, min(s, 40) + n, n, n * n) for s in range(1, 200) for n in range(5)]
     record_table(pd.DataFrame(rows, columns=["step", "id", "x", "y", "wealth"]), tmp_path / "run")
     assert vmt("verify", "run")[0] == 0
+    assert "acted in 19.7% of their steps" in vmt("info", "run")[1]
     assert re.search(r"\b4[01]\b.*199", vmt("freeze", "run")[1])
     assert vmt("figure", "run", "distribution", "--color-by", "wealth", "-o", "d.svg")[0] == 0
     assert "wealth" in (tmp_path / "d.svg").read_text("utf-8")

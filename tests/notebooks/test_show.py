@@ -43,6 +43,18 @@ def test_a_run_that_is_too_big_gets_a_range_that_fits(tmp_path, monkeypatch):
     assert "crowd" in repr(show(path, first_step=5, last_step=14))
 
 
+def test_a_run_of_which_nothing_fits_is_sent_to_the_window(recorded_pair, monkeypatch):
+    monkeypatch.setattr("vmt_explorer.sharing.parts.MOST_BYTES", 1000)
+    with pytest.raises(RecordingError, match=r"PlaybackViewer\(.*demo.vmtplay'\).run\(\).$"):
+        show(recorded_pair)
+
+
+def test_a_long_wait_is_counted_on_one_line(recorded_pair, monkeypatch, capsys):
+    monkeypatch.setattr("vmt_playback.player._QUIET_SECONDS", -1)
+    show(recorded_pair, last_step=3)
+    assert capsys.readouterr().err == "\rPacking the player: 100%\n"
+
+
 def test_a_range_outside_the_run_is_refused(recorded_pair):
     with pytest.raises(RecordingError, match="from 0 to 200"):
         show(recorded_pair, first_step=300)

@@ -1,5 +1,6 @@
 """Which step and which agent each row is about."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,19 +76,27 @@ def _steps(source: Source, column: Any) -> Ints:
 
 
 def _ids(source: Source, column: Any) -> tuple[Ints, Any]:
-    codes, distinct = column.factorize()
+    # Objects of mixed kinds go by their text, so that 1 and "1" are one agent.
+    mixed = pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer")
+    codes, distinct = (column.map(str) if mixed else column).factorize()
     given = distinct.tolist()
     whole = list(map(_integer, given))
     if None not in whole and len(set(whole)) == len(whole):
         return np.array(whole, np.int64)[codes], None
     names = np.array([str(each) for each in given], object)
     # By name, so that the order of the rows does not decide who is who.
-    numbers = np.argsort(np.argsort(names, kind="stable"))
+    ranks = given if distinct.dtype.kind in "iuf" else list(map(_natural_order, names))
+    numbers = np.argsort(sorted(range(len(names)), key=ranks.__getitem__))
     source.notes.append(
         f"Ids such as {given[whole.index(None) if None in whole else 0]!r} are kept as labels, and "
         "the agents are numbered from 0 in the order of those."
     )
     return numbers[codes].astype(np.int64), names[codes]
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    """Puts "w2" before "w10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _integer(value: object) -> int | None:

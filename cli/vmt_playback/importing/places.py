@@ -1,5 +1,7 @@
 """Where the agents stand, and the world that holds them."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +9,8 @@ import numpy as np
 
 from vmt_playback.importing.keys import Keys
 from vmt_playback.importing.source import Source
-from vmt_playback.importing.values import Arrays, numbers_in, unknown_where_missing
+from vmt_playback.importing.values import Arrays, numbers_in, unknown_where_missing, way_to_numbers
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.mesa.layout import Layout
 from vmt_recorder.limits import MAX_WORLD_SIDE
 from vmt_recorder.model.values import Floats
@@ -16,6 +19,7 @@ from vmt_recorder.wording import counted
 _FARTHEST = MAX_WORLD_SIDE // 4
 _MARGIN = 0.02
 _NARROWEST = 1e-6
+_ON_A_LINE = {"x": "assign(y=0)", "y": "assign(x=0)"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +51,9 @@ def _from_two_columns(source: Source) -> Arrays:
 
 def _coordinates(source: Source, column: Any) -> Floats:
     numbers = numbers_in(column)
-    if (words := np.isnan(numbers) & column.notna().to_numpy()).any():
-        raise source.column_refusal(
-            f"The column {column.name!r} holds {column[words].tolist()[0]!r}, which is no number.",
-            column.name,
-            "pd.to_numeric({}.astype(str).str.replace(',', '.'), errors='coerce')",
-        )
+    if words := column[np.isnan(numbers)].dropna().tolist():
+        way = way_to_numbers(source, column.name, words)
+        raise RecordingError(f"The column {column.name!r} holds the text {words[0]!r}. {way}")
     if (far := np.abs(numbers) > _FARTHEST).any():
         raise source.column_refusal(
             f"The column {column.name!r} holds {numbers[far][0]:g}, and positions lie within "
@@ -67,39 +68,58 @@ def _from_pairs(source: Source) -> Arrays:
     """Mesa's `pos` is a tuple, and Agents.jl writes its own as "(3, 4)" or "[0.5, 0.25]"."""
     if (name := source.find("pos")) is None:
         return {}
-    known = source.table[name].notna().to_numpy()
-    try:
-        points = np.array(list(map(_parts, source.table[name][known].tolist())), np.float64)
-    except (TypeError, ValueError):
+    column = source.table[name]
+    points = np.array(list(map(_point, column.tolist())))
+    if (unread := np.isnan(points[:, 0])).all():
         return {}
-    if points.ndim != 2 or points.shape[1] not in (2, 3) or (np.abs(points) > _FARTHEST).any():
-        return {}
+    if odd := column[unread].dropna().tolist():
+        raise source.column_refusal(
+            f"The column {name!r} holds positions, and also {odd[0]!r}.",
+            name,
+            f"{{0}}.mask({{0}}.astype(str) == {str(odd[0])!r})",
+        )
     source.take(name, "x and y")
-    columns = np.full((points.shape[1], len(known)), np.nan)
-    columns[:, known] = points.T
-    return dict(zip(("x", "y", f"attributes.{name}[2]"), columns, strict=False))
+    x, y, z = points.T
+    return {"x": x, "y": y} | ({} if np.isnan(z).all() else {f"attributes.{name}[2]": z})
 
 
-def _parts(point: Any) -> Any:
-    return point.strip("()[] ").replace(",", " ").split() if isinstance(point, str) else point
+def _point(value: Any) -> list[float]:
+    """Three coordinates, with NaN for those that the value does not give."""
+    parts = value.strip("()[] ").replace(",", " ").split() if isinstance(value, str) else value
+    with suppress(TypeError, ValueError):
+        if len(parts) in (2, 3) and all(abs(float(part)) <= _FARTHEST for part in parts):
+            return [*map(float, parts), math.nan][:3]
+    return [math.nan] * 3
 
 
 def _world_around(x: Floats, y: Floats) -> dict[str, Any]:
     """A grid if every position is whole, and otherwise continuous space."""
     on_grid = bool((x == np.floor(x)).all() and (y == np.floor(y)).all())
-    margin = 0 if on_grid else max(_MARGIN * float(max(np.ptp(x), np.ptp(y))), _NARROWEST)
-    world: dict[str, Any] = {"y_up": True, "continuous": not on_grid}
-    for values, start, length in ((x, "x_min", "grid_width"), (y, "y_min", "grid_height")):
-        low, span = float(values.min()), float(np.ptp(values))
-        world[start] = int(low) if on_grid else low - margin
-        world[length] = int(span) + 1 if on_grid else span + 2 * margin
-    return world
+    (x_min, width), (y_min, height) = (
+        [(int(each.min()), int(np.ptp(each)) + 1) for each in (x, y)]
+        if on_grid
+        else [_with_margins(each, float(max(np.ptp(x), np.ptp(y))) or 1) for each in (x, y)]
+    )
+    size = {"x_min": x_min, "y_min": y_min, "grid_width": width, "grid_height": height}
+    return size | {"y_up": True, "continuous": not on_grid}
+
+
+def _with_margins(values: Floats, side: float) -> tuple[float, float]:
+    """A start and a length in round numbers, with a little room at each end."""
+    margin = _MARGIN * max(side, _NARROWEST)
+    digits = -math.floor(math.log10(margin))
+    low, high = (
+        round(float(end), digits) for end in (values.min() - margin, values.max() + margin)
+    )
+    return low, round(high - low, digits)
 
 
 def _in_rows(source: Source, keys: Keys) -> Places:
+    lone = [axis for axis in "xy" if axis in source.the_rest()]
     source.notes.append(
-        "No positions were found. If the table has some, name their columns x and y; for a line, "
-        f"add {source.line('assign(y=0)')}"
+        f"Positions need both x and y. For a line, add {source.line(_ON_A_LINE[lone[0]])}"
+        if lone
+        else "No positions were found. If the table has some, name their columns x and y."
     )
     source.caveats.append("The agents are set out in rows: where one stands means nothing.")
     layout, points = Layout(), np.empty((len(keys.ids), 2))

@@ -1,5 +1,6 @@
 """Writing a table as a pair of files."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -78,12 +79,18 @@ def _write_whole(
         with ExitStack() as stack:
             writers = [stack.enter_context(writer) for writer in drafts.open() if writer]
             begin_run([*writers], metadata, min(rows))
-            for step, some in rows.items():
-                agents = {name: _cells(array[some]) for name, array in arrays.items()}
-                capture = Capture(step, agents, copy_resources([]))
+            for capture in _captures(arrays, rows):
                 for writer in writers:
                     writer.record_capture(capture)
         put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)))
+
+
+def _captures(arrays: dict[str, Any], rows: dict[int, Ints]) -> Iterator[Capture]:
+    before, resources = None, copy_resources([])
+    for step, some in rows.items():
+        agents = {name: _cells(array[some]) for name, array in arrays.items()}
+        yield Capture(step, agents, resources, before=before)
+        before = agents
 
 
 def _cells(array: Any) -> Any:

@@ -92,7 +92,7 @@ class Source:
             f"The table has no column {' or '.join(lacking)}, and needs a row for each agent at "
             f"each step. Its columns are {listed or 'none'}."
         )
-        if len(names) == 1 and (marks := [mark for mark in ";\t " if mark in self._unread[0]]):
+        if len(names) == 1 and (marks := [mark for mark in ";\t " if mark in str(*self.table)]):
             raise RecordingError(f"{cause} Read it with `pd.read_csv(file, sep={marks[0]!r})`.")
         if self.table.index.nlevels == len(lacking) > 1:
             raise self.refusal(cause, f"rename_axis({lacking!r})")

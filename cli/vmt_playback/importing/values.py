@@ -1,12 +1,15 @@
 """What the agents have: each remaining column, as numbers or as text."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vmt_playback.importing.source import Source
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.public_values import Columns
+from vmt_recorder.limits import MAX_COLUMNS
 from vmt_recorder.model.values import ABSENT, LARGEST_EXACT_INTEGER, Floats, optional_text, text_of
 
 Arrays = dict[str, Any]
@@ -14,6 +17,7 @@ Arrays = dict[str, Any]
 
 _MOST_WORDS_AMONG_NUMBERS = 2
 """Such as Julia's `missing`. A column with more is taken to be meant as text."""
+_WITH_COMMAS = re.compile(r"-?[\d.]+(,[\d.]+)+")
 
 
 def numbers_in(column: Any) -> Floats:
@@ -36,6 +40,11 @@ def read_values(source: Source) -> Arrays:
         arrays["utility"] = unknown_where_missing(numbers_in(source.take(name, "utility")))
     for name in source.the_rest():
         arrays |= _read_column(source, text_of(name), source.table[name])
+    if len(arrays) > MAX_COLUMNS:
+        raise RecordingError(
+            f"With its tuples and dicts taken apart, the table has {len(arrays):,} columns, and a "
+            f"recording holds {MAX_COLUMNS:,}. Leave some out with `table.drop(columns=[...])`."
+        )
     return arrays
 
 
@@ -74,11 +83,17 @@ def _taken_apart(source: Source, name: str, column: Any) -> Arrays:
 
 def _note_numbers_as_text(source: Source, column: Any) -> None:
     distinct = pd.Series(column.dropna().unique(), dtype=object)
-    words = distinct[np.isnan(numbers_in(distinct))]
-    said = f"The column {column.name!r} is kept as text"
-    if len(words) and words.str.fullmatch(r"-?\d+,\d+").all():
-        source.notes.append(f"{said}. If {words.iloc[0]!r} is a number, read with `decimal=','`.")
-    elif len(words) < len(distinct) and len(words) <= _MOST_WORDS_AMONG_NUMBERS:
-        because = f", since it holds {words.iloc[0]!r}" if len(words) else ""
-        line = source.line_setting(column.name, "pd.to_numeric({}, errors='coerce')")
-        source.notes.append(f"{said}{because}. To make it numbers: {line}")
+    words = distinct[np.isnan(numbers_in(distinct))].tolist()
+    few_words = len(words) < len(distinct) and len(words) <= _MOST_WORDS_AMONG_NUMBERS
+    if few_words or (words and all(map(_WITH_COMMAS.fullmatch, words))):
+        because = f", since it holds {words[0]!r}" if words else ""
+        way = way_to_numbers(source, column.name, words)
+        source.notes.append(f"The column {column.name!r} is kept as text{because}. {way}")
+
+
+def way_to_numbers(source: Source, name: Any, words: list[Any]) -> str:
+    """How to mend a column of numbers that also holds these."""
+    if any(_WITH_COMMAS.fullmatch(str(word)) for word in words):
+        return "For numbers, read the file with `decimal=','` or `thousands=','`."
+    line = source.line_setting(name, "pd.to_numeric({}, errors='coerce')")
+    return f"To make it numbers, and whatever is none unknown: {line}"
