@@ -14,8 +14,7 @@ from vmt_recorder.model.records import (
 from vmt_recorder.run.files import OtherRunError, RunFiles
 from vmt_recorder.run.names import Names
 from vmt_recorder.run.swaps import Holder
-from vmt_recorder.wording import amount as amount
-from vmt_recorder.wording import listed, place, sentence
+from vmt_recorder.wording import amount, listed, place, sentence
 from vmt_recorder.wording import number as number
 
 Goods = tuple[float | None, str]
@@ -42,7 +41,7 @@ _HELD_FROM = {
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class TradeSide:
     """A trade as one of its two agents saw it."""
 
     partner_id: int
@@ -52,13 +51,13 @@ class Side:
     gain: float | None
 
 
-def side_of(trade: TradeRecord, agent_id: int) -> Side:
+def side_of(trade: TradeRecord, agent_id: int) -> TradeSide:
     first = trade.quantity_from_agent1, trade.good_from_agent1
     second = trade.quantity_from_agent2, trade.good_from_agent2
     gains = trade_gains(trade)
     if agent_id == trade.agent1_id:
-        return Side(trade.agent2_id, first, second, trade.agent1_utility_before, gains[0])
-    return Side(trade.agent1_id, second, first, trade.agent2_utility_before, gains[1])
+        return TradeSide(trade.agent2_id, first, second, trade.agent1_utility_before, gains[0])
+    return TradeSide(trade.agent1_id, second, first, trade.agent2_utility_before, gains[1])
 
 
 def explain_missing(what: str, level: RecordingLevel | None, files: RunFiles) -> str | None:
@@ -190,7 +189,7 @@ def describe_terms(
     )
 
 
-def _undone(after: Holder | None, side: Side, goods: tuple[str, ...]) -> Holder | None:
+def _undone(after: Holder | None, side: TradeSide, goods: tuple[str, ...]) -> Holder | None:
     """The agent just before the trade; None if the step changed more than that."""
     if after is None or side.gave[0] is None or side.got[0] is None or side.utility_before is None:
         return None
