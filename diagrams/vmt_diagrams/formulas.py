@@ -47,14 +47,37 @@ def formula_ink(source: str, pixels: int) -> tuple[NDArray[np.uint8], int]:
     return np.array(parsed.image), round(parsed.depth)
 
 
+def formula_outline(source: str, size: int) -> tuple[str, tuple[int, int, int, int]]:
+    """An SVG path with its baseline at 0, and the left, top, width and height that hold it."""
+    from matplotlib.path import Path
+    from matplotlib.textpath import TextPath
+
+    letters = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
+    outline, parts, corners = TextPath((0, 0), _marked_up(source), prop=_font(size)), [], [(0, 0)]
+    for values, code in outline.iter_segments(simplify=False):
+        points = [(round(x), round(-y)) for x, y in values.reshape(-1, 2)] * (code in letters)
+        parts.append(letters.get(code, "Z") + " ".join(f"{x} {y}" for x, y in points))
+        corners += points
+    (left, top), (width, height) = np.min(corners, axis=0), np.ptp(corners, axis=0)
+    return "".join(parts), (int(left), int(top), int(width), int(height))
+
+
 def _parsed(output: Literal["path", "agg"], source: str, pixels: int) -> Any:
-    from matplotlib.font_manager import FontProperties
     from matplotlib.mathtext import MathTextParser
 
+    return MathTextParser(output).parse(_marked_up(source), 72, _font(pixels))
+
+
+def _font(size: int) -> Any:
+    from matplotlib.font_manager import FontProperties
+
+    return FontProperties(size=size, math_fontfamily="dejavusans")
+
+
+def _marked_up(source: str) -> str:
     # To matplotlib, a bare dollar ends the maths and a bare percent sign is an error.
     escaped = re.sub(r"(?<!\\)[$%]", r"\\\g<0>", source)
     # A lecturer's fractions are full size. matplotlib lacks these three of LaTeX’s names.
     escaped = re.sub(r"\\(le|ge)\b", r"\\\1q", escaped.replace(r"\frac", r"\dfrac"))
     escaped = re.sub(r"\\implies\b", r"\\Rightarrow", escaped)
-    font = FontProperties(size=pixels, math_fontfamily="dejavusans")
-    return MathTextParser(output).parse(f"${escaped}$", 72, font)
+    return f"${escaped}$"

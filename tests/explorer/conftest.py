@@ -82,7 +82,7 @@ def visit(browser):
         page.on("pageerror", lambda error: heard(error.message))
         page.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))
         page.goto(address)
-        page.locator("#legend li").first.wait_for(state="attached")
+        page.locator("#legend li, #picture > *").first.wait_for(state="attached")
         return page
 
     yield open_page

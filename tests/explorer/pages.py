@@ -1,5 +1,6 @@
 """What the browser tests ask of a page."""
 
+import numpy as np
 from playwright.sync_api import expect
 
 from tests.explorer.runs import HEIGHT, WIDTH
@@ -7,6 +8,12 @@ from tests.explorer.runs import HEIGHT, WIDTH
 expect.set_options(timeout=15_000)
 
 MARGIN = 14
+_SHARES = """all => all.map(each => {
+  const frame = each.closest(".sheet").querySelector(".frame").getBoundingClientRect();
+  const {x, y, width, height} = each.getBoundingClientRect();
+  const [across, up] = [x + width / 2 - frame.left, frame.bottom - y - height / 2];
+  return [across / frame.width, up / frame.height];
+})"""
 
 
 def pixel_of(page, x, y):
@@ -19,3 +26,9 @@ def pixel_of(page, x, y):
 
 def expect_step(page, step):
     expect(page.locator("#scene")).to_have_attribute("aria-label", f"The world at step {step}")
+
+
+def places_of(page, selector):
+    """How far along its chart's two axes each of these elements is seen, from 0 to 1."""
+    page.locator(selector).first.wait_for(state="attached")
+    return np.array(page.locator(selector).evaluate_all(_SHARES))

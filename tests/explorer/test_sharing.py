@@ -24,10 +24,26 @@ def benchmark(tmp_path_factory):
         yield pager
 
 
+def size_of_diagrams(page):
+    return sum(map(len, re.findall(rb'<script[^>]* id="data-reel-\d+">[^<]*</script>\n', page)))
+
+
 def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(benchmark):
-    player = len(shared_page(benchmark, end=0))
-    hundred_steps = len(shared_page(benchmark)) - player
-    assert player + 10 * hundred_steps < 5_000_000
+    empty, page = shared_page(benchmark, end=0), shared_page(benchmark)
+    player = len(empty) - size_of_diagrams(empty)
+    # A longer run has more frames, but only a few more drawings.
+    diagrams = size_of_diagrams(page)
+    assert player + 10 * (len(page) - diagrams - player) + 2 * diagrams < 5_000_000
+
+
+def test_diagrams_give_way_before_any_step_does(village, monkeypatch):
+    with open_pager(village) as pager:
+        whole = shared_page(pager)
+        monkeypatch.setattr(parts, "MOST_BYTES", len(whole) - 1)
+        page = shared_page(pager)
+    assert len(page) < len(whole)
+    assert 0 < size_of_diagrams(page) < size_of_diagrams(whole)
+    assert page.count(b'id="data-frames-') == whole.count(b'id="data-frames-')
 
 
 def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
@@ -42,7 +58,8 @@ def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_AGENT_STEPS"])
 def test_a_run_too_big_is_refused_with_a_range_that_does_fit(village, monkeypatch, limit):
     with open_pager(village) as pager:
-        most = len(shared_page(pager, start=10)) - 1 if limit == "MOST_BYTES" else 200
+        page = shared_page(pager, start=10)
+        most = len(page) - size_of_diagrams(page) - 1 if limit == "MOST_BYTES" else 200
         monkeypatch.setattr(parts, limit, most)
         with pytest.raises(RecordingError, match="too much for one file") as refusal:
             shared_page(pager, start=10)

@@ -6,11 +6,17 @@ from typing import Annotated
 import typer
 
 from vmt_cli.explorer import open_pager
-from vmt_cli.terminal import BadInputError, ForceOption, RunArgument, progress, say, show
+from vmt_cli.terminal import BadInputError, ForceOption, progress, say, show
 
 
 def share(
-    run: RunArgument,
+    run: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RUN|LESSON",
+            help="Either file of a recording or their stem; or a lesson’s .toml file or name.",
+        ),
+    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE.html", help="The file to write.")
     ],
@@ -18,8 +24,7 @@ def share(
     end: Annotated[int | None, typer.Option(help="The last step to include.")] = None,
     force: ForceOption = False,
 ) -> None:
-    """Write one web page that plays a run offline, with its decisions and bookmarks."""
-    from vmt_explorer.sharing.page import shared_page
+    """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_recorder.errors import file_errors
     from vmt_recorder.replacing import draft_folder, put_in_place
     from vmt_recorder.wording import describe_size
@@ -28,12 +33,36 @@ def share(
         raise BadInputError(f"{output} would not open in a browser. End its name with .html.")
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
-    with open_pager(run) as pager:
-        for omission in pager.run.omissions:
-            say(omission)
-        with progress(pager.run.title) as report:
-            page = shared_page(pager, start=start, end=end, progress=report)
+    if (lesson := _lesson_at(run)) is None:
+        page = _page_of_run(run, start, end)
+    elif start is not None or end is not None:
+        raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
+    else:
+        from vmt_cli.shared_lessons import page_of_lesson
+
+        page = page_of_lesson(lesson)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
         put_in_place({output: folder / output.name})
     show(f"Page saved: {output} ({describe_size(len(page))})")
+
+
+def _lesson_at(given: Path) -> Path | None:
+    """Looking for a lesson imports the viewer and pygame, which a recording has no need of."""
+    from vmt_recorder.run.files import resolve
+
+    if given.suffix.lower() != ".toml" and resolve(given).is_file():
+        return None
+    from vmt_viewer.lessons.finding import find_lesson
+
+    return find_lesson(given)
+
+
+def _page_of_run(path: Path, start: int | None, end: int | None) -> bytes:
+    from vmt_explorer.sharing.page import shared_page
+
+    with open_pager(path) as pager:
+        for omission in pager.run.omissions:
+            say(omission)
+        with progress(pager.run.title) as report:
+            return shared_page(pager, start=start, end=end, progress=report)

@@ -8,13 +8,15 @@ import numpy as np
 
 from vmt_assets.sprites import sprite_svg
 from vmt_diagrams.looks import Looks
+from vmt_diagrams.pair import Pair
 from vmt_diagrams.plane import plane_of
 from vmt_diagrams.world_rules import RULES, most_zoom
+from vmt_explorer.content.diagrams import menu_of
 from vmt_explorer.content.frame_data import MOST_AGENTS, MOST_RESOURCES, frame_data, trade_data
 from vmt_explorer.content.legend import Legend
 from vmt_explorer.content.looks_data import LooksData
 from vmt_explorer.content.plain import Json
-from vmt_explorer.content.series import model_plots
+from vmt_explorer.content.series import GATHERING, model_plots
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
 from vmt_recorder.model.columns import FrameColumns
@@ -36,12 +38,14 @@ _REBUILT_PAGE_FRAMES = 8
 
 
 class Pager:
-    """Sizes its pages for the frames that the run holds now."""
+    """Sizes its pages for the frames that the run holds now. By default its `looks` are its own."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, looks: Looks | None = None) -> None:
         self.run, samples, world = run, run.samples(), run.world
-        self._looks = Looks.of(run)
-        self._looks_data = LooksData(self._looks)
+        self.looks = looks or Looks.of(run)
+        self._looks_data = LooksData(self.looks)
+        self.colourings = [each.color_by for each in self._looks_data.colours]
+        self.sizings = [each.size_by for each in self._looks_data.sizes]
         ids = {each for frame in samples for each in frame.agents.id[:MOST_AGENTS].tolist()}
         self._names = {str(each): name for each in sorted(ids) if (name := run.names.own(each))}
         agents, resources, trades = _largest_crowds(run, samples)
@@ -55,13 +59,15 @@ class Pager:
         reach = max(abs(world.x_min) + world.width, abs(world.y_min) + world.height)
         self._place_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
 
-    def outline(self, steps: Sequence[int]) -> Json:
+    def outline(self, steps: Sequence[int], pair: Pair | None = None) -> Json:
         """What the page needs before any frame, for these steps of the run."""
         run, first, last = self.run, steps[0], steps[-1]
         level = None if run.debug is None else run.level
         seed = run.metadata.get("seed")
         named = named_steps(run.phases, run.changes)
         phases = [{"step": step, "name": name} for step, name in named if first <= step <= last]
+        with GATHERING:
+            diagrams = menu_of(run, self.looks, pair)
         return {
             "title": run.title,
             "seed": None if seed is None else str(seed),
@@ -71,10 +77,11 @@ class Pager:
             "world": asdict(run.world)
             | {"most_zoom": most_zoom(run.world), "plane": asdict(plane_of(run.world))},
             "looks": self._looks_data.outline(),
-            "is_economy": self._looks.is_economy,
+            "diagrams": diagrams,
+            "is_economy": self.looks.is_economy,
             "knows_trades": run.knows_trades,
             "rules": asdict(RULES),
-            "population": self._looks.population,
+            "population": self.looks.population,
             "names": self._names,
             "home_svg": sprite_svg("home"),
             "first_step": first,
@@ -94,7 +101,7 @@ class Pager:
 
     def page(self, steps: Sequence[int]) -> Json:
         """Consecutive frames with their legend. One that cannot be read says why in `problem`."""
-        legend = Legend(self._looks)
+        legend = Legend(self.looks)
         frames = [self._frame(step, legend) for step in steps]
         since = max(steps[0] - _TRADE_MEMORY_STEPS, 0)
         earlier = self.run.latest_trades(since, steps[0] - 1, LATEST_TRADES)
@@ -102,7 +109,7 @@ class Pager:
         return {"frames": frames, "earlier_trades": trades, **legend.entries()}
 
     def plots(self, first: int, last: int) -> Json:
-        return model_plots(self.run, self._looks, first, last)
+        return model_plots(self.run, self.looks, first, last)
 
     def _frame(self, step: int, legend: Legend) -> Json:
         try:

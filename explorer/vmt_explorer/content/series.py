@@ -18,7 +18,7 @@ from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Series, Trace
 
 MOST_POINTS = 1_200
-_GATHERING = threading.Lock()
+GATHERING = threading.Lock()
 """A run keeps what has been gathered about it, and requests come on several threads."""
 
 
@@ -39,7 +39,7 @@ def metric_names(run: Run) -> Json:
 
 def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
     """What the `series` diagram shows, a plot for each line. Nothing, where it has no tab."""
-    with _GATHERING:
+    with GATHERING:
         if not series_diagram.DIAGRAM.has_tab(run, looks):
             return {"plots": [], "remarks": []}
         subject = Subject(run, looks, DARK, FrameColumns.from_frame(PlaybackFrame(first, [], [])))

@@ -7,8 +7,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
 
+from vmt_diagrams.choices import chosen
 from vmt_explorer.content import series
 from vmt_explorer.content.accounts import absence_data, account_data
+from vmt_explorer.content.diagrams import Sketch, diagrams_of
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.serving.console import Console
@@ -42,7 +44,7 @@ class Routes:
         router = APIRouter(prefix="/api", dependencies=[Depends(self._require_own_page)])
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
-        for route in (*reads, *more, self.metric_names):
+        for route in (*reads, *more, self.metric_names, self.diagram):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -93,6 +95,16 @@ class Routes:
 
     def plots(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(self._pager.plots(*self._within(first, last)))
+
+    def diagram(
+        self, name: str, step: Step, agent: OptionalAgent = None, color_by: str | None = None
+    ) -> Response:
+        self._within(step, step)
+        run, looks = self._run, self._pager.looks.by(color_by)
+        with series.GATHERING:
+            suited = {each.name: each for each in diagrams_of(run, looks)}
+            diagram = suited[chosen("diagram of this run", name, suited)]
+            return _json(Sketch(diagram, run, looks, () if agent is None else (agent,)).at(step))
 
     def utility(self, agent: Agent, first: Step = 0, last: Step = MAX_STEP) -> Response:
         return _json(series.utility_series(self._run, agent, *self._within(first, last)))

@@ -21,11 +21,20 @@ MOST_BYTES = 20_000_000
 """What mail services commonly take as an attachment."""
 MOST_AGENT_STEPS = 1_000_000
 """A run in which little happens packs to almost nothing, yet takes as long to word."""
+MARKUP_BYTES = 200
+"""Ample for the elements around a block of data or two."""
+TOO_MUCH = (
+    f"too much for one file, which holds {MOST_BYTES / 1e6:g} MB and "
+    f"{MOST_AGENT_STEPS:,} agent-steps"
+)
 
 _RESOURCES_AN_AGENT = 20
 _AMPLE_BYTES_AN_AGENT_STEP = 60
-_MARKUP_BYTES = 200
 _MARGIN = 0.85
+
+
+class TooBigError(RecordingError):
+    """The steps do not fit in the file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +44,13 @@ class PackedPage:
 
     @property
     def size(self) -> int:
-        return len(self.frames) + len(self.accounts) + _MARKUP_BYTES
+        return len(self.frames) + len(self.accounts) + MARKUP_BYTES
 
 
 def packed_pages(
     pager: Pager, steps: Sequence[int], room: int, progress: Progress
 ) -> list[PackedPage]:
-    """Raises `RecordingError`, with a range that should fit, if they take over `room` bytes."""
+    """Raises `TooBigError`, with a range that should fit, if they take over `room` bytes."""
     if _frames_within(pager, steps, MOST_AGENT_STEPS) < len(steps):
         likely = min(room / _AMPLE_BYTES_AN_AGENT_STEP, MOST_AGENT_STEPS)
         raise _too_big(pager, steps, steps[: _frames_within(pager, steps, likely) or 1])
@@ -88,11 +97,10 @@ def _frames_within(pager: Pager, steps: Sequence[int], agent_steps: float) -> in
     return len(steps)
 
 
-def _too_big(pager: Pager, steps: Sequence[int], fitting: Sequence[int]) -> RecordingError:
+def _too_big(pager: Pager, steps: Sequence[int], fitting: Sequence[int]) -> TooBigError:
     way_out = "Not even a few steps fit: send a video, or the recording itself."
     if fitting:
         way_out = f"Share a shorter range, such as --start {fitting[0]} --end {fitting[-1]}."
-    return RecordingError(
-        f"Steps {steps[0]:,} to {steps[-1]:,} of {pager.run.name} are too much for one file, "
-        f"which holds {MOST_BYTES / 1e6:g} MB and {MOST_AGENT_STEPS:,} agent-steps. {way_out}"
+    return TooBigError(
+        f"Steps {steps[0]:,} to {steps[-1]:,} of {pager.run.name} are {TOO_MUCH}. {way_out}"
     )

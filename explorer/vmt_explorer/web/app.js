@@ -1,5 +1,7 @@
 /** The player that the served page and the shared file have in common. */
 
+/** @import { Visit } from "./state/address.js" */
+/** @import { Tool } from "./panels/views.js" */
 /** @import { Source } from "./types.js" */
 import { showControls } from "./panels/controls.js";
 import { showBookmarks, showEconomy } from "./panels/economy.js";
@@ -13,39 +15,31 @@ import { followAddress } from "./state/address.js";
 import { keepFocus } from "./state/focus.js";
 import { listenToKeys } from "./state/keys.js";
 import { Player } from "./state/player.js";
-import { Store } from "./state/store.js";
+import { Store, firstState } from "./state/store.js";
 import { firstTheme } from "./state/theme.js";
-import { FITTED } from "./world/camera.js";
+import { showViews } from "./panels/views.js";
 import { showLegend, showLooksMenu } from "./world/legend.js";
 import { showWorld } from "./world/view.js";
 
-/** @param {() => Promise<Source>} open @param {string[]} views Those besides the world. */
-export async function startPlayer(open, views = []) {
+/** What a page does once, however many players it goes on to start. */
+export function preparePage() {
+  document.documentElement.dataset.theme = firstTheme();
   tellFailures();
-  const store = new Store({
-    position: 0,
-    moment: null,
-    missed: null,
-    playing: false,
-    reverse: false,
-    speed: 1,
-    loop: [],
-    agent: null,
-    view: "world",
-    theme: firstTheme(),
-    overlays: ["targets", "partners", "homes"],
-    colorBy: null,
-    sizeBy: null,
-    camera: FITTED,
-    findings: [],
-  });
+  keepFocus();
+  holdStillUnderPresses();
+}
+
+/** @param {Source} source @param {Record<string, Tool>} tools The views besides the world.
+ * @param {Visit} [visit] */
+export function startPlayer(source, tools, visit = {}) {
+  const store = new Store({ ...firstState(), ...visit.opening?.state });
   // This watcher comes first, since canvases read their colours from the document.
   store.watch(
     ({ theme, view }) => [theme, view],
     ({ theme, view }) => Object.assign(document.documentElement.dataset, { theme, view }),
   );
-  const player = new Player(await open(), store);
-  followAddress(player, views);
+  const player = new Player(source, store, visit.place);
+  followAddress(player, Object.keys(tools), visit);
   player.start();
   showControls(player);
   showWorld(player);
@@ -58,8 +52,7 @@ export async function startPlayer(open, views = []) {
   showLegend(player);
   showLooksMenu(player);
   showHelp();
+  showViews(player, tools);
   listenToKeys(player);
-  keepFocus();
-  holdStillUnderPresses();
   return player;
 }

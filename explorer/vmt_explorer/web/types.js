@@ -1,95 +1,7 @@
 /** The shapes of the data. Agent ids are text, because a number cannot hold all 64 bits. */
 
-/**
- * @typedef {object} World
- * @property {number} width
- * @property {number} height
- * @property {number} x_min
- * @property {number} y_min
- * @property {boolean} y_up
- * @property {boolean} torus
- * @property {boolean} continuous
- * @property {string[]} goods
- * @property {number} most_zoom
- * @property {{size: number[], period: number[], start: number[], pitch: number[], shift: number[],
- *   parity: number, corners: number[][]}} plane Explained by `Plane`, in vmt_diagrams.
- */
-
-/**
- * With no `sprite`, the colour fills a cell. `flat` is what it comes to as a dot, in each theme.
- * @typedef {{colour: string, sprite: string | null, opacity: number, flat: Record<string, string>}} Style
- */
-
-/** @typedef {{size: number, hollow: boolean}} Build */
-/** @typedef {{text: string, styles: Style[], ticks: [number, string][]}} Ramp */
-/** @typedef {Ramp | (Build & {text: string, style: Style | null})} KeyEntry */
-
-/**
- * @typedef {object} Looks
- * @property {{name: string | null, styles: Style[], layers: string[], key: KeyEntry[]}[]} colours
- * @property {{name: string | null, builds: Build[], key: KeyEntry[]}[]} sizes
- * @property {number} left_out How many more ways of colouring the run has.
- * @property {{name: string, styles: Style[], elsewhere: number | null}[]} layers
- * @property {Record<string, string>} sprites
- * @property {Record<string, string>} hollow_sprites
- * @property {number} first_letter That of level 0.
- * @property {boolean} has_calls Whether agents call out quotes.
- * @property {boolean} has_darts
- * @property {boolean} laid_out
- * @property {number} crowd The most agents that are not ground.
- * @property {{left: number, top: number, right: number, bottom: number, style: Style}[]} zones
- */
-
-/**
- * For each of the `Looks`' colours, sizes and layers, a letter for the level of each agent or cell.
- * @typedef {object} FrameLooks
- * @property {string[]} colours
- * @property {string[]} sizes
- * @property {string[]} layers
- * @property {{row: number, text: string, colour: string}[]} calls Words beside agents.
- * @property {KeyEntry[][]} rare_colours
- * @property {KeyEntry[][]} rare_sizes
- * @property {Numbers | null} heading
- */
-
-/** @typedef {{of_cell: number, of_room: number, most_of_room: number, most: number}} TokenSize */
-
-/**
- * How a world is drawn. `WorldRules`, in vmt_diagrams, explains each.
- * @typedef {object} Rules
- * @property {number[]} easing
- * @property {TokenSize} on_grid
- * @property {TokenSize} in_space
- * @property {number} least_token
- * @property {number} most_tokens
- * @property {number} least_selected_token
- * @property {number} selection_ring
- * @property {{sizes: number[], rings: number[][][], spiral: number[][], least_in_ring: number,
- *   least_in_spiral: number}} fan
- * @property {{turns: number[], stand_offs: number[], near_stand_offs: number, most_trades: number,
- *   most_names: number, least_counted_token: number}} labels
- * @property {{bulge: number, upright_bulge: number, points: number[], label_at: number}} arc
- * @property {number[][]} dart
- * @property {number[][]} beak
- * @property {number} most_dot
- * @property {number} hollow_dot_opacity
- * @property {number} node
- * @property {number} many_edges
- * @property {number} least_ringed_token
- * @property {number} most_ringed_goods
- * @property {number} ring_parts
- * @property {number} least_ruled_cell
- * @property {number} resource_size
- * @property {number} least_resource
- * @property {number} resource_opacity
- * @property {number} collected_at
- * @property {number} most_linked_agents
- * @property {number} crowd
- * @property {number} trail_frames
- * @property {string[]} quiet_intents
- * @property {string[]} quiet_in_a_crowd
- * @property {Record<string, string>} target_colours
- */
+/** @import { Diagram, Drawing, Wanted } from "./diagrams/types.js" */
+/** @import { FrameLooks, Looks, Rules, World } from "./world/types.js" */
 
 /** @typedef {{step: number, name: string}} Mark */
 
@@ -104,6 +16,7 @@
  * @property {World} world
  * @property {Rules} rules
  * @property {Looks} looks
+ * @property {Diagram[]} diagrams
  * @property {boolean} is_economy
  * @property {boolean} knows_trades
  * @property {Record<string, string>} names Of the agents that have one, by id.
@@ -124,6 +37,7 @@
 /**
  * @typedef {object} Agents
  * @property {string[]} id
+ * @property {number[]} sort Positions in the page's `sorts`.
  * @property {Numbers} x
  * @property {Numbers} y
  * @property {Numbers} target_x
@@ -169,7 +83,7 @@
  * @property {string} svg
  */
 
-/** @typedef {{frames: Frame[], earlier_trades: Trade[], goods: Look[]}} Page */
+/** @typedef {{frames: Frame[], earlier_trades: Trade[], sorts: Look[], goods: Look[]}} Page */
 /** @typedef {{good: string, carried: number | null, stored: number | null}} Holding */
 
 /**
@@ -240,6 +154,7 @@
  * @property {(step: number, agent: string) => Promise<Absence>} absence
  * @property {() => Promise<Record<string, Series>>} series
  * @property {() => Promise<{plots: (Series & {title: string})[], remarks: string[]}>} plots
+ * @property {(wanted: Wanted) => Promise<Drawing>} diagram
  * @property {(agent: string) => Promise<Series>} utility
  * @property {(step: number, agent: string | null, backwards: boolean) => Promise<Found>} event
  */

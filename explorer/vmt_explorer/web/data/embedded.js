@@ -1,6 +1,7 @@
 /** The shared file's own contents, as a source. */
 
 /** @import { Absence, Account, Found, Frame, Page, Series, Source } from "../types.js" */
+import { heldDiagrams } from "../diagrams/reels.js";
 import { figure } from "../format.js";
 import { remembering } from "./requests.js";
 import { Steps } from "./steps.js";
@@ -11,18 +12,31 @@ const EVENTS = ["trade", "collect", "pair", "unpair"];
 /** A birth or a death, with what to say of the agent before the one, or after the other.
  * @typedef {Absence & {step: number, agent: string, born: boolean}} Turnover */
 
-/** @param {number} number */
-const framesOf = (number) =>
-  /** @type {Promise<Page & {turnover: Turnover[]}>} */ (unpacked(`frames-${number}`));
+/** The steps of one of the file's runs, and its pages by their numbers.
+ * @typedef {object} Held
+ * @property {Steps} steps
+ * @property {(number: number) => Promise<Page & {turnover: Turnover[]}>} framesOf
+ * @property {(number: number) => Promise<Account[]>} accountsOf
+ */
 
-/** @param {number} number */
-const accountsOf = (number) => /** @type {Promise<Account[]>} */ (unpacked(`accounts-${number}`));
+export async function loadFonts() {
+  for (const weight of ["400", "600"]) {
+    const file = await unzipped(`font-${weight}`).arrayBuffer();
+    document.fonts.add(new FontFace("Fira Sans", file, { weight }));
+  }
+}
 
-/** @returns {Promise<Source>} */
-export async function embeddedSource() {
-  const run = await unzipped("run").json();
-  const series = unzipped("series").json();
-  const steps = new Steps(run);
+/** @param {string} prefix That of the run's data, in a file that has several.
+ * @returns {Promise<Source>} */
+export async function embeddedSource(prefix = "") {
+  const run = await unzipped(`${prefix}run`).json();
+  const series = unzipped(`${prefix}series`).json();
+  const held = /** @type {Held} */ ({
+    steps: new Steps(run),
+    framesOf: (number) => unpacked(`${prefix}frames-${number}`),
+    accountsOf: (number) => unpacked(`${prefix}accounts-${number}`),
+  });
+  const { steps, framesOf, accountsOf } = held;
   const accounts = remembering(3, accountsOf);
   const framePage = remembering(1, framesOf);
   const pageOf = (/** @type {number} */ step) => steps.pageOf(steps.indexOf(step));
@@ -38,16 +52,17 @@ export async function embeddedSource() {
       return null;
     },
     series: () => series,
-    plots: () => unzipped("plots").json(),
-    utility: remembering(8, (agent) => utilityOf(steps, agent)),
-    absence: (step, agent) => absenceOf(steps, step, agent),
-    event: (step, agent, backwards) => nextEvent(steps, step, agent, backwards ? -1 : 1),
+    plots: () => unzipped(`${prefix}plots`).json(),
+    diagram: heldDiagrams(run, prefix),
+    utility: remembering(8, (agent) => utilityOf(held, agent)),
+    absence: (step, agent) => absenceOf(held, step, agent),
+    event: (step, agent, backwards) => nextEvent(held, step, agent, backwards ? -1 : 1),
   };
 }
 
 /** Each frame from the page of `step` on, with the births and deaths that led to it.
- * @param {Steps} steps @param {number} step @param {number} way */
-async function* framesFrom(steps, step, way) {
+ * @param {Held} held @param {number} step @param {number} way */
+async function* framesFrom({ steps, framesOf }, step, way) {
   const start = steps.pageOf(steps.indexOf(step));
   for (let number = start; number >= 0 && number <= steps.lastPage; number += way) {
     const { frames, turnover } = await framesOf(number);
@@ -57,15 +72,15 @@ async function* framesFrom(steps, step, way) {
   }
 }
 
-/** @param {Steps} steps @param {number} step @param {string | null} agent @param {number} way
+/** @param {Held} held @param {number} step @param {string | null} agent @param {number} way
  * @returns {Promise<Found>} */
-async function nextEvent(steps, step, agent, way) {
-  const accounts = remembering(1, accountsOf);
+async function nextEvent(held, step, agent, way) {
+  const [{ steps }, accounts] = [held, remembering(1, held.accountsOf)];
   const switched = async (/** @type {number} */ at) =>
     (await accounts(steps.pageOf(steps.indexOf(at)))).some(
       (each) => each.switched && each.step === at && each.agent === agent,
     );
-  for await (const frame of framesFrom(steps, step, way)) {
+  for await (const frame of framesFrom(held, step, way)) {
     if ((frame.step - step) * way <= 0) continue;
     const turnover = frame.turnover.some((each) => agent === null || each.agent === agent);
     const found = turnover || isEventful(frame, agent) || (agent && (await switched(frame.step)));
@@ -83,10 +98,10 @@ function isEventful(frame, agent) {
 }
 
 /** The agent's latest death, or else its next birth.
- * @param {Steps} steps @param {number} step @param {string} agent @returns {Promise<Absence>} */
-async function absenceOf(steps, step, agent) {
+ * @param {Held} held @param {number} step @param {string} agent @returns {Promise<Absence>} */
+async function absenceOf(held, step, agent) {
   for (const born of [false, true]) {
-    for await (const frame of framesFrom(steps, step, born ? 1 : -1)) {
+    for await (const frame of framesFrom(held, step, born ? 1 : -1)) {
       const found = frame.turnover.find((each) => each.agent === agent && each.born === born);
       if (found && frame.step > step === born) return found;
     }
@@ -104,11 +119,11 @@ function rowOf({ step, agents, counts }, agent) {
   );
 }
 
-/** @param {Steps} steps @param {string} agent */
-async function utilityOf(steps, agent) {
+/** @param {Held} held @param {string} agent */
+async function utilityOf(held, agent) {
   /** @type {Series} */
   const series = { steps: [], values: [], thinned: false, after_gaps: [] };
-  for await (const { step, agents } of framesFrom(steps, 0, 1)) {
+  for await (const { step, agents } of framesFrom(held, 0, 1)) {
     const utility = agents.utility[agents.id.indexOf(agent)] ?? null;
     if (utility === null) continue;
     if (step - (series.steps.at(-1) ?? step) > 1) series.after_gaps.push(step);

@@ -79,6 +79,7 @@ export async function serverSource() {
     account: (step, agent) => get("account", { step, agent }),
     absence: (step, agent) => get("absence", { step, agent }),
     series: () => series("series"),
+    diagram: (wanted) => get("diagram", wanted),
     plots: () => get("plots"),
     utility: remembering(4, (agent) => get("utility", { agent })),
     event: (step, agent, backwards) => get("event", { step, agent, backwards }),

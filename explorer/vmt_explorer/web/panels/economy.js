@@ -1,6 +1,7 @@
 /** The side panel while no agent is selected, and the list of bookmarks. */
 
-/** @import { Frame, Run, World } from "../types.js" */
+/** @import { Frame, Run } from "../types.js" */
+/** @import { World } from "../world/types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
 /** @import { Form } from "./plot.js" */

@@ -22,14 +22,19 @@ const OTHER_ALPHABET = /^(?!\p{Script=Latin})[\p{L}\p{M}]/u;
 
 /** @param {Player} player */
 export function listenToKeys(player) {
-  addEventListener("keydown", (event) => {
-    if (belongsToBrowser(event) || belongsToPage(event)) return;
-    const name = nameOf(event);
-    const action = (event.shiftKey && actionOf(`Shift+${name}`)) || actionOf(name);
+  const act = (/** @type {KeyboardEvent} */ event) => {
+    const name = keyOf(event);
+    const action = name && ((event.shiftKey && actionOf(`Shift+${name}`)) || actionOf(name));
     if (!action) return;
     event.preventDefault();
     action.run(player);
-  });
+  };
+  addEventListener("keydown", act, { signal: player.signal });
+}
+
+/** Its name, or null if it is not ours to act on. @param {KeyboardEvent} event */
+export function keyOf(event) {
+  return belongsToBrowser(event) || belongsToPage(event) ? null : nameOf(event);
 }
 
 /** A Latin letter is itself, wherever it lies. Another is what a US keyboard has in its place.
@@ -61,6 +66,7 @@ function belongsToPage({ target, key }) {
     if (key === "Escape") target.blur();
     return true;
   }
+  if (key === "Enter") return target.matches("a, button, summary, select");
   return key === " " ? target.matches("button, summary") : scrolls(target, key);
 }
 

@@ -14,9 +14,14 @@ export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 100];
 
 export class Player {
   #tick = 0;
+  #life = new AbortController();
+  /** For listeners that are to end when this player does. */
+  signal = this.#life.signal;
 
-  /** @param {Source} source @param {Store} store */
-  constructor(source, store) {
+  /** @param {Source} source @param {Store} store
+   * @param {string} place What its address begins with, in a lesson. */
+  constructor(source, store, place = "") {
+    this.place = place;
     this.source = source;
     this.store = store;
     this.run = source.run;
@@ -59,6 +64,14 @@ export class Player {
         if (playing) pages.load(clamp(Math.round(ahead), 0, this.steps.lastIndex));
       },
     );
+  }
+
+  /** For good. With no agent selected, an account that is still on its way is dropped. */
+  stop() {
+    this.store.close();
+    this.pause();
+    this.store.update({ agent: null });
+    this.#life.abort();
   }
 
   /** @param {number} step */

@@ -3,6 +3,9 @@
 /** @import { Finding } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Camera } from "../world/camera.js" */
+/** @import { Staging } from "../world/staging.js" */
+import { FITTED } from "../world/camera.js";
+import { firstTheme } from "./theme.js";
 
 /**
  * @typedef {object} State
@@ -15,6 +18,8 @@
  * @property {number[]} loop No frames, the first of a loop being set, or both its ends.
  * @property {string | null} agent
  * @property {string} view
+ * @property {string | null} diagram Null for the run's first.
+ * @property {Staging | null} staging Only in a lesson's scene.
  * @property {string} theme
  * @property {string[]} overlays
  * @property {string | null} colorBy
@@ -22,6 +27,29 @@
  * @property {Camera} camera
  * @property {Finding[]} findings
  */
+
+/** @returns {State} */
+export function firstState() {
+  return {
+    position: 0,
+    moment: null,
+    missed: null,
+    playing: false,
+    reverse: false,
+    speed: 1,
+    loop: [],
+    agent: null,
+    view: "world",
+    diagram: null,
+    staging: null,
+    theme: firstTheme(),
+    overlays: ["targets", "partners", "homes"],
+    colorBy: null,
+    sizeBy: null,
+    camera: FITTED,
+    findings: [],
+  };
+}
 
 export class Store {
   /** @type {(() => void)[]} */
@@ -31,6 +59,11 @@ export class Store {
   /** @param {State} state */
   constructor(state) {
     this.state = state;
+  }
+
+  /** Nothing is shown of any later change. */
+  close() {
+    this.#watchers = [];
   }
 
   /** @param {Partial<State>} changes */

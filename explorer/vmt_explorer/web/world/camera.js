@@ -1,6 +1,6 @@
 /** From places in the world to pixels. */
 
-/** @import { World } from "../types.js" */
+/** @import { World } from "./types.js" */
 import { clamp } from "../canvas.js";
 
 /**

@@ -1,6 +1,7 @@
 /** What colours the ground cell by cell: the agents that are part of it, and then each layer. */
 
-/** @import { Frame, Style, World } from "../types.js" */
+/** @import { Frame } from "../types.js" */
+/** @import { Style, World } from "./types.js" */
 /** @import { Point } from "./camera.js" */
 /** @import { Scene } from "./scene.js" */
 import { spotOf } from "./camera.js";

@@ -40,8 +40,9 @@ export class StepLabels {
   #placement;
 
   /** @param {Scene} start @param {Scene} end @param {Record<string, string>} names
-   * @param {boolean} named Whether every agent is to be named, and not only the selected one. */
-  constructor(start, end, names, named) {
+   * @param {boolean} named Whether every agent is to be named, and not only the selected one.
+   * @param {boolean} badged Whether that one is. */
+  constructor(start, end, names, named, badged) {
     const { view, rules, agent } = (this.#end = end);
     for (const [id, token] of end.tokens) {
       const first = start.tokens.get(id) ?? token;
@@ -56,7 +57,7 @@ export class StepLabels {
     const deals = dealsIn(end);
     const own = deals.filter(({ trade }) => trade.agents.includes(agent ?? ""));
     this.#addTrades(own);
-    if (agent !== null) this.#addBadge(agent, names[agent] ?? agent);
+    if (agent !== null && (badged || named)) this.#addBadge(agent, names[agent] ?? agent);
     this.#addHeapCounts();
     this.#addTrades(deals.slice(own.length));
     if (!end.far) this.#addCalls();

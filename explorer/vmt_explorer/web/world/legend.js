@@ -1,29 +1,32 @@
 /** The key under the world, and the menu of what agents can be coloured and sized by. */
 
-/** @import { Agents, KeyEntry } from "../types.js" */
+/** @import { Agents } from "../types.js" */
+/** @import { KeyEntry } from "./types.js" */
 /** @import { Player } from "../state/player.js" */
 import { byId, element, fill, picture } from "../dom.js";
+import { refill } from "../panels/presses.js";
 import { Encoding } from "./looks.js";
 
 /** @param {Player} player */
-export function showLegend({ store, run }) {
-  let shown = "";
-  store.watch(
+export function showLegend(player) {
+  player.store.watch(
     ({ moment, colorBy, sizeBy, theme }) => [moment?.frame, colorBy, sizeBy, theme],
-    (state) => {
-      if (!state.moment) return;
-      const [{ frame }, encoding] = [state.moment, new Encoding(run.looks, state)];
-      const [entries, lines] = [encoding.key(frame), signs(frame.agents)];
-      const wanted = JSON.stringify([entries, lines, state.theme]);
-      if (wanted === shown) return;
-      shown = wanted;
-      fill(
-        byId("legend"),
-        ...entries.map((entry) => element("li", {}, ...parts(encoding, entry))),
-        ...lines.map(([sign, text]) => element("li", {}, element("i", { class: sign }), text)),
-      );
-    },
+    () => refill(byId("legend"), ...legendOf(player)),
   );
+}
+
+/** The entries for what is on show. A lesson's scene lists only the lines that it draws.
+ * @param {Player} player */
+export function legendOf({ store: { state }, run }) {
+  if (!state.moment) return [];
+  const [{ frame }, encoding] = [state.moment, new Encoding(run.looks, state)];
+  const lines = signs(frame.agents).filter(
+    ([sign]) => !state.staging || sign === "ring" || state.overlays.includes(`${sign}s`),
+  );
+  return [
+    ...encoding.key(frame).map((entry) => element("li", {}, ...parts(encoding, entry))),
+    ...lines.map(([sign, text]) => element("li", {}, element("i", { class: sign }), text)),
+  ];
 }
 
 /** @param {Player} player */

@@ -1,7 +1,13 @@
 /** How each agent looks under the chosen colours and sizes. vmt_diagrams has worked all of it out. */
 
-/** @import { Frame, Look, Looks, Style } from "../types.js" */
+/** @import { Frame, Look } from "../types.js" */
+/** @import { Looks, Style } from "./types.js" */
 /** @import { State } from "../state/store.js" */
+
+/** @param {string} svg One of the `Looks`' sprites. @param {string} colour */
+export function tinted(svg, colour) {
+  return svg.replace("<svg ", `<svg color="${colour}" `);
+}
 
 export class Encoding {
   /** @param {Looks} looks @param {Pick<State, "colorBy" | "sizeBy" | "theme">} state */
@@ -51,7 +57,7 @@ export class Encoding {
     if (sprite === null) return null;
     const svg = (hollow ? this.looks.hollow_sprites : this.looks.sprites)[sprite];
     const title = hollow ? `${sprite} hollow` : sprite;
-    return { title, colour, svg: svg.replace("<svg ", `<svg color="${colour}" `) };
+    return { title, colour, svg: tinted(svg, colour) };
   }
 
   /** @param {Frame} frame */

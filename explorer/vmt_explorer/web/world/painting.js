@@ -12,16 +12,17 @@ import { paintEdges, paintGround, paintHomes, paintResources } from "./ground.js
 import { StepLabels, paintLabels } from "./labels.js";
 import { Encoding } from "./looks.js";
 import { paintPartners, paintSight, paintTargets, paintTrails } from "./overlays.js";
+import { dimOthers, middleOf } from "./staging.js";
 import { tilesOf, tokensAt } from "./tokens.js";
 import { paintExchanges, paintGlows } from "./trades.js";
 
-/** @type {{key: unknown[], labels: StepLabels} | null} */
-let laidOut = null;
+/** @type {WeakMap<Player, {key: unknown[], labels: StepLabels}>} */
+const laidOut = new WeakMap();
 
 /** @param {HTMLCanvasElement} canvas @param {Player} player @param {Moment} moment
  * @param {Sprites} sprites @returns {Scene} */
 export function paintWorld(canvas, player, moment, sprites) {
-  const { overlays } = player.store.state;
+  const { overlays, staging } = player.store.state;
   const { home_svg } = player.run;
   const scene = sceneOf(prepare(canvas), player, moment, sprites);
   const { pen, view } = scene;
@@ -39,18 +40,23 @@ export function paintWorld(canvas, player, moment, sprites) {
   if (overlays.includes("partners")) paintPartners(scene);
   pen.restore();
   paintGlows(scene);
-  paintExchanges(scene, trades);
-  paintAgents(scene);
+  const lit = staging && dimOthers(scene, staging);
+  const [front, isLit] = [lit ?? scene, (/** @type {string} */ id) => !lit || lit.tokens.has(id)];
+  paintExchanges(
+    scene,
+    trades.filter(({ agents }) => agents.some(isLit)),
+  );
+  paintAgents(front);
   if (overlays.includes("sight")) paintSight(scene);
-  paintSelection(scene);
-  paintLabels(scene, labels);
+  for (const agent of staging?.selection ?? [scene.agent]) paintSelection({ ...front, agent });
+  paintLabels(front, labels);
   return scene;
 }
 
 /** @param {ReturnType<typeof prepare>} surface @param {Player} player @param {Moment} moment
  * @param {Sprites} sprites @returns {Scene} */
 function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
-  const [{ camera, agent }, { world, rules }] = [store.state, run];
+  const [{ camera, agent, staging }, { world, rules }] = [store.state, run];
   const unaimed = new Projection(world, camera, box);
   const encoding = new Encoding(run.looks, store.state);
   const sizes = { world, rules, encoding, size: tokenSize(run, unaimed), cell: unaimed.scale };
@@ -58,7 +64,7 @@ function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
   const tile = tilesOf(sizes, moment.frame, [moment.frame.agents.id.indexOf(agent ?? "")]);
   const tokens = tile.length ? new Map([...walkers, ...tile]) : walkers;
   const [width, height] = world.plane.size;
-  const followed = camera.follow && tokens.get(agent ?? "");
+  const followed = camera.follow && middleOf(tokens, staging?.selection ?? [agent]);
   const aim = followed && { x: followed.x / width, y: followed.y / height };
   const view = new Projection(world, { ...camera, ...aim }, box);
   const seen = () => [...tokens.values()].filter((token) => view.shows(view.pixel(token), 0));
@@ -68,22 +74,26 @@ function sceneOf({ pen, ...box }, { run, store }, moment, sprites) {
 
 /** The labels of the scene's step, which are laid out again only when something has changed.
  * @param {Scene} scene @param {Player} player */
-function labelsOf({ pen, view: { box }, moment, sprites, far, tokens, rules }, player) {
-  const { camera, agent, overlays, sizeBy } = player.store.state;
+export function labelsOf({ pen, view: { box }, moment, sprites, far, tokens, rules }, player) {
+  const { camera, agent, overlays, sizeBy, staging } = player.store.state;
   const swarm = far && tokens.size > rules.labels.most_names;
   if (swarm && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
   // Also when paused, so that labels stay where they were while the agents glided in.
   const arriving = player.pages.moment(moment.index - 0.5);
   const before = arriving && arriving.progress < 1 ? arriving.before : moment.frame;
   const fonts = document.fonts.status;
+  // A highlight shows who is meant, and an id beside it would be read as an amount.
+  const badged = !staging || (!staging.agents.length && staging.selection.length < 2);
   const key = [moment.frame, before, camera, agent, overlays, sizeBy, box.width, box.height, fonts];
-  if (laidOut?.key.every((part, rank) => part === key[rank])) return laidOut.labels;
+  const known = laidOut.get(player);
+  if (known?.key.every((part, rank) => part === key[rank])) return known.labels;
   // Traders cross a market place in one step, so there only their ends are kept clear.
   const [start, end] = [player.run.looks.has_calls ? 1 : 0, 1].map((progress) =>
     sceneOf({ pen, ...box }, player, { ...moment, before, progress }, sprites),
   );
-  laidOut = { key, labels: new StepLabels(start, end, player.run.names, overlays.includes("ids")) };
-  return laidOut.labels;
+  const labels = new StepLabels(start, end, player.run.names, overlays.includes("ids"), badged);
+  laidOut.set(player, { key, labels });
+  return labels;
 }
 
 /** @param {Run} run @param {Projection} view */

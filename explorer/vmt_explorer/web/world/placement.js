@@ -4,7 +4,7 @@
  * box sweeps out, as seen from the label's own agent, the two never meet.
  */
 
-/** @import { Rules } from "../types.js" */
+/** @import { Rules } from "./types.js" */
 /** @import { Point } from "./camera.js" */
 import { clamp } from "../canvas.js";
 

@@ -1,6 +1,6 @@
 /** What the painters of the world share. */
 
-/** @import { Rules, World } from "../types.js" */
+/** @import { Rules, World } from "./types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Point, Projection } from "./camera.js" */
 /** @import { Encoding } from "./looks.js" */

@@ -1,6 +1,7 @@
 /** Where each agent is drawn: fanned out where several share a cell, and gliding between steps. */
 
-/** @import { Frame, Rules, World } from "../types.js" */
+/** @import { Frame } from "../types.js" */
+/** @import { Rules, World } from "./types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Point } from "./camera.js" */
 /** @import { Encoding } from "./looks.js" */

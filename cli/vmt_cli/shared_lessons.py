@@ -1,0 +1,108 @@
+"""From the viewer's lesson to the records that a web page is made of."""
+
+import base64
+import io
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from vmt_cli.live import BundledScenarios
+from vmt_cli.terminal import progress, say
+from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_explorer.sharing.lesson import Marker, SharedLesson, SharedScene, Side
+from vmt_explorer.sharing.lesson_page import lesson_page
+from vmt_recorder.errors import file_errors
+from vmt_viewer.lessons.lesson import Lesson, open_lesson
+from vmt_viewer.lessons.scenes import Scene
+from vmt_viewer.lessons.targets import rehearsal, targets_of
+from vmt_viewer.narration.speech import written
+from vmt_viewer.panels.tabs import settled
+from vmt_viewer.state.staging import Staging
+
+_LONGEST_SIDE = 1920
+
+
+def page_of_lesson(path: Path) -> bytes:
+    with open_lesson(path, BundledScenarios()) as lesson:
+        for notice in lesson.notices():
+            say(notice)
+        with progress(path.stem) as report:
+            return lesson_page(_shared(lesson), progress=report)
+
+
+def _shared(lesson: Lesson) -> SharedLesson:
+    sides, scenes = _sides(lesson), lesson.scenes
+    paths = dict.fromkeys(scene.image.path for scene in scenes if scene.image)
+    images = {path: _address_of(path) for path in paths}
+    title = written(scenes[0].card.title) if scenes[0].card else lesson.run.title
+    return SharedLesson(title, [_scene(each, sides, images) for each in scenes], written)
+
+
+def _sides(lesson: Lesson) -> dict[Path, Side]:
+    """The viewer opens a run anew for each that it is compared with, and a page holds it once."""
+    recordings, runs = lesson.file.recordings, [r for s in lesson.scenes for r in s.run.both]
+    paired = {run.path: run.futures.name_of(run) for run in runs if run.futures}
+    shown, sides = {run.path for run in runs}, {}
+    for name in recordings.paths:
+        if (run := recordings.viewed(name)).path in shown:
+            called = run.own_name or paired.get(run.path) or name
+            sides[run.path] = Side(run, called if len(shown) > 1 else "")
+    return sides
+
+
+def _scene(scene: Scene, sides: dict[Path, Side], images: dict[Path, str]) -> SharedScene:
+    run, staging = scene.run, scene.view.staging or Staging()
+    view, pair = settled(run, scene.view.at(scene.last)), run.pair
+    is_slide = bool(scene.card or scene.image)
+    if pair is not None:
+        first, second = (sides[each.path] for each in pair.runs)
+        pair = replace(pair, runs=(first.run, second.run), names=(first.name, second.name))
+    return SharedScene(
+        number=scene.number,
+        sides=[sides[each.path] for each in run.both],
+        pair=pair,
+        first_step=run.step_at(scene.first),
+        last_step=run.step_at(scene.last),
+        seconds=scene.seconds,
+        title=scene.card.title if scene.card else "",
+        subtitle=scene.card.subtitle if scene.card else "",
+        image=scene.image and images[scene.image.path],
+        caption=view.caption or "",
+        equation=staging.equation,
+        asks=scene.asks,
+        shows_world=not (is_slide or staging.diagram_alone),
+        diagram=None if is_slide else DIAGRAMS.get(view.panel or ""),
+        reveal=staging.reveal,
+        lit_groups=staging.lit_groups,
+        markers=[] if is_slide else [*_markers(scene)],
+        selection=scene.view.selection or view.selection,
+        camera=asdict(view.camera),
+        overlays=view.overlays,
+        color_by=view.color_by,
+        size_by=view.size_by,
+    )
+
+
+def _markers(scene: Scene) -> Iterator[Marker]:
+    """Each note points where its arrow does in the viewer."""
+    for pointer in scene.pointers:
+        picture = rehearsal(scene.run, scene.view.at(scene.last))
+        note, (target, *_) = pointer.note, targets_of(picture, scene.run, pointer)
+        rects, (x, y), room = [rect for _, rect in picture.canvas.charts], target.at, target.room
+        if room in rects:
+            spot = (x - room.left) / room.width, (room.bottom - y) / room.height
+            yield Marker(note.text, chart=rects.index(room), spot=spot)
+        else:
+            yield Marker(note.text, pointer.side, note.agent, note.place)
+
+
+def _address_of(path: Path) -> str:
+    """The picture as a data: address. What is transparent was usually drawn for white."""
+    with file_errors(path, "read"), Image.open(path) as file:
+        file.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        upright = ImageOps.exif_transpose(file).convert("RGBA")
+    encoded, white = io.BytesIO(), Image.new("RGBA", upright.size, "white")
+    Image.alpha_composite(white, upright).convert("RGB").save(encoded, "WEBP", quality=90)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"

@@ -1,0 +1,91 @@
+"""The shared file of a lesson: its scenes, and a whole player for each of its runs."""
+
+from collections.abc import Sequence
+
+from vmt_diagrams.looks import Looks
+from vmt_diagrams.pair import Pair
+from vmt_explorer.content.pager import Pager
+from vmt_explorer.content.plain import to_json
+from vmt_explorer.sharing import parts
+from vmt_explorer.sharing.diagram_reels import diagram_blocks
+from vmt_explorer.sharing.lesson import SharedLesson, SharedScene
+from vmt_explorer.sharing.lesson_scenes import lack_of, scene_data, scene_reels
+from vmt_explorer.sharing.packing import zipped
+from vmt_explorer.sharing.page import SharedFile, run_blocks
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.run import Run
+
+
+def lesson_page(lesson: SharedLesson, *, progress: Progress = lambda done, total: None) -> bytes:
+    """An HTML file that presents a lesson. Raises `RecordingError` if that is too big."""
+    scenes, file = lesson.scenes, SharedFile(lesson.title, "lesson.js")
+    names = {side.run: side.name for scene in scenes for side in scene.sides}
+    pagers = {run: Pager(run, _looks_of(run, scenes)) for run in names}
+    for lack in dict.fromkeys(filter(None, (lack_of(scene, pagers) for scene in scenes))):
+        tell(lack)
+    images = [*dict.fromkeys(scene.image for scene in scenes if scene.image)]
+    told = [
+        scene_data(lesson, scene, pagers) | {"image": scene.image and images.index(scene.image)}
+        for scene in scenes
+    ]
+    outline = {"title": lesson.title, "runs": list(names.values()), "scenes": told}
+    file.add({"lesson": zipped(to_json(outline))})
+    file.add({f"image-{rank}": zipped(image.encode()) for rank, image in enumerate(images)})
+    _check_room(file, "images")
+    held: dict[Run, Sequence[int]] = {}
+    for rank, pager in enumerate(pagers.values()):
+        room = (file.room - parts.MOST_BYTES // 10) // (len(pagers) - rank)
+        held[pager.run], blocks = _fitting_part(pager, scenes, room, progress)
+        file.add(blocks, f"{rank}-")
+    for rank, reel in scene_reels(scenes, pagers):
+        file.add({f"scene-{rank}": reel})
+        _check_room(file, "diagrams")
+    for rank, (run, pager) in enumerate(pagers.items()):
+        room, pair = file.room // (len(pagers) - rank), _pair_of(run, scenes)
+        blocks = diagram_blocks(pager, held[run], room, pair=pair, share=1 / len(pagers))
+        file.add(blocks, f"{rank}-")
+    return file.document()
+
+
+def _looks_of(run: Run, scenes: Sequence[SharedScene]) -> Looks:
+    """The same for runs that are shown together, so that a colour means the same in each."""
+    together = [{side.run for side in scene.sides} for scene in scenes]
+    linked = {run}
+    while more := {each for runs in together if runs & linked for each in runs} - linked:
+        linked |= more
+    every = dict.fromkeys(side.run for scene in scenes for side in scene.sides)
+    return Looks.of(*(each for each in every if each in linked))
+
+
+def _pair_of(run: Run, scenes: Sequence[SharedScene]) -> Pair | None:
+    """That in which the lesson first compares it."""
+    return next((each.pair for each in scenes if each.pair and run in each.pair.runs), None)
+
+
+def _fitting_part(
+    pager: Pager, scenes: Sequence[SharedScene], room: int, progress: Progress
+) -> tuple[Sequence[int], dict[str, str]]:
+    """The whole run or, if that is too big, the steps from its earliest scene to its latest."""
+    run, pair = pager.run, _pair_of(pager.run, scenes)
+    shown = [each for each in scenes if any(side.run is run for side in each.sides)]
+    shown = [each for each in shown if not (each.title or each.image)] or shown
+    ends = [run.index_of(step) for each in shown for step in (each.first_step, each.last_step)]
+    part = run.frame_steps[min(ends) : max(ends) + 1]
+    for steps in (run.frame_steps, part)[: 1 + (len(part) < len(run.frame_steps))]:
+        try:
+            blocks = run_blocks(pager, steps, room, progress, pair)
+        except parts.TooBigError:
+            continue
+        if steps is part:
+            tell(f"Only steps {part[0]:,} to {part[-1]:,} of {run.name} fit, and can be explored.")
+        return steps, blocks
+    raise RecordingError(
+        f"The scenes reach from step {part[0]:,} to {part[-1]:,} of {run.name}, which is "
+        f"{parts.TOO_MUCH}. Show fewer steps or fewer runs, or send a video."
+    )
+
+
+def _check_room(file: SharedFile, what: str) -> None:
+    if file.room < 0:
+        raise RecordingError(f"The lesson’s {what} are {parts.TOO_MUCH}. Split it in two.")

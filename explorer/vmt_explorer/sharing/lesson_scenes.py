@@ -1,0 +1,99 @@
+"""A lesson's scenes as plain data. `web/lesson/types.js` has their shapes."""
+
+from collections.abc import Iterator, Sequence
+
+from vmt_diagrams.formulas import formula_outline, stretches_of
+from vmt_explorer.content.diagram_marks import PARTS
+from vmt_explorer.content.diagrams import Sketch
+from vmt_explorer.content.pager import Pager
+from vmt_explorer.content.plain import Json, id_text
+from vmt_explorer.sharing.diagram_reels import reel_of, spaced
+from vmt_explorer.sharing.lesson import Marker, SharedLesson, SharedScene
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import listed
+
+_OVERLAYS = frozenset({"targets", "partners", "trails", "ids", "homes", "sight"})
+_MOST_DRAWINGS = 1200
+"""For all the scenes together, though each has its first and its last step."""
+_TYPE_SIZE = 200
+
+
+def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager]) -> Json:
+    looks, ranks = pagers[scene.sides[0].run].looks, list(pagers)
+    texts = {"title": scene.title, "subtitle": scene.subtitle, "caption": scene.caption}
+    texts["equation"] = scene.equation and rf"\({scene.equation}\)"
+    return {
+        "number": scene.number,
+        "sides": [{"run": ranks.index(side.run), "name": side.name} for side in scene.sides],
+        "first_step": scene.first_step,
+        "last_step": scene.last_step,
+        "seconds": scene.seconds,
+        **{name: _prose(lesson, text) for name, text in texts.items()},
+        "asks": scene.asks,
+        "shows_world": scene.shows_world,
+        "diagram": scene.diagram and scene.diagram.name,
+        "panes": _panes(scene),
+        "explains": scene.diagram is not None and scene.diagram.name == "inspector",
+        "entering": scene.reveal.entering,
+        "lit_agents": [str(each) for each in sorted(scene.reveal.agents)],
+        "lit_groups": sorted(map(looks.title, scene.lit_groups)),
+        "markers": [_marker(lesson, each) for each in scene.markers],
+        "selection": list(map(str, scene.selection)),
+        "camera": scene.camera,
+        "overlays": sorted(scene.overlays & _OVERLAYS),
+        "color_by": scene.color_by,
+        "size_by": scene.size_by,
+        "lacks": lack_of(scene, pagers),
+    }
+
+
+def lack_of(scene: SharedScene, pagers: dict[Run, Pager]) -> str | None:
+    """Says what the scene asks of the world that a page cannot draw."""
+    pager = pagers[scene.sides[0].run]
+    lacks = [f"the overlay {name}" for name in sorted(scene.overlays - _OVERLAYS)]
+    lacks += [f"colours by {scene.color_by}"] * (scene.color_by not in pager.colourings)
+    lacks += [f"sizes by {scene.size_by}"] * (scene.size_by not in pager.sizings)
+    return f"This page cannot show {listed(lacks)}." if lacks and scene.shows_world else None
+
+
+def scene_reels(
+    scenes: Sequence[SharedScene], pagers: dict[Run, Pager]
+) -> Iterator[tuple[int, str]]:
+    """The rank of each scene that has a diagram, and that diagram at the steps that it plays."""
+    played = [_played(scene) if scene.diagram else () for scene in scenes]
+    share = min(_MOST_DRAWINGS / (sum(map(len, played)) or 1), 1)
+    for rank, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
+        if scene.diagram:
+            run, reveal = scene.sides[0].run, scene.reveal.settled()
+            looks = pagers[run].looks.by(scene.color_by, scene.size_by)
+            sketch = Sketch(scene.diagram, run, looks, scene.selection, scene.pair, reveal)
+            yield rank, reel_of(sketch, spaced(steps, int(len(steps) * share)))
+
+
+def _panes(scene: SharedScene) -> list[int]:
+    """The side that each pane of its diagram is of."""
+    if scene.diagram is None or scene.diagram.shows_both(scene.pair):
+        return []
+    runs = [side.run for side in scene.sides]
+    return list(map(runs.index, scene.pair.runs)) if scene.pair and scene.pair.is_kin else [0]
+
+
+def _played(scene: SharedScene) -> Sequence[int]:
+    return scene.sides[0].run.steps_between(*sorted((scene.first_step, scene.last_step)))
+
+
+def _prose(lesson: SharedLesson, text: str) -> list[str | Json]:
+    return [_formula(lesson, part) if is_maths else part for part, is_maths in stretches_of(text)]
+
+
+def _formula(lesson: SharedLesson, source: str) -> Json:
+    path, box = formula_outline(source, _TYPE_SIZE)
+    return {"text": lesson.written(rf"\({source}\)"), "path": path, "box": box, "em": _TYPE_SIZE}
+
+
+def _marker(lesson: SharedLesson, marker: Marker) -> Json:
+    return marker._asdict() | {
+        "text": _prose(lesson, marker.text),
+        "agent": id_text(marker.agent),
+        "spot": marker.spot and [round(share * PARTS) for share in marker.spot],
+    }
