@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from vmt_cli.live import BundledScenarios
 from vmt_cli.terminal import progress, say
 from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_explorer.sharing.lesson import Marker, SharedLesson, SharedScene, Side
+from vmt_explorer.sharing.lesson import NamedRun, SharedLesson, SharedNote, SharedScene
 from vmt_explorer.sharing.lesson_page import lesson_page
 from vmt_recorder.errors import file_errors
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
@@ -40,7 +40,7 @@ def _shared(lesson: Lesson) -> SharedLesson:
     return SharedLesson(title, [_scene(each, sides, images) for each in scenes], written)
 
 
-def _sides(lesson: Lesson) -> dict[Path, Side]:
+def _sides(lesson: Lesson) -> dict[Path, NamedRun]:
     """The viewer opens a run anew for each that it is compared with, and a page holds it once."""
     recordings, runs = lesson.file.recordings, [r for s in lesson.scenes for r in s.run.both]
     paired = {run.path: run.futures.name_of(run) for run in runs if run.futures}
@@ -48,11 +48,11 @@ def _sides(lesson: Lesson) -> dict[Path, Side]:
     for name in recordings.paths:
         if (run := recordings.viewed(name)).path in shown:
             called = run.own_name or paired.get(run.path) or name
-            sides[run.path] = Side(run, called if len(shown) > 1 else "")
+            sides[run.path] = NamedRun(run, called if len(shown) > 1 else "")
     return sides
 
 
-def _scene(scene: Scene, sides: dict[Path, Side], images: dict[Path, str]) -> SharedScene:
+def _scene(scene: Scene, sides: dict[Path, NamedRun], images: dict[Path, str]) -> SharedScene:
     run, staging = scene.run, scene.view.staging or Staging()
     view, pair = settled(run, scene.view.at(scene.last)), run.pair
     is_slide = bool(scene.card or scene.image)
@@ -85,17 +85,17 @@ def _scene(scene: Scene, sides: dict[Path, Side], images: dict[Path, str]) -> Sh
     )
 
 
-def _markers(scene: Scene) -> Iterator[Marker]:
+def _markers(scene: Scene) -> Iterator[SharedNote]:
     """Each note points where its arrow does in the viewer."""
-    for pointer in scene.pointers:
+    for callout in scene.callouts:
         picture = rehearsal(scene.run, scene.view.at(scene.last))
-        note, (target, *_) = pointer.note, targets_of(picture, scene.run, pointer)
+        note, (target, *_) = callout.note, targets_of(picture, scene.run, callout)
         rects, (x, y), room = [rect for _, rect in picture.canvas.charts], target.at, target.room
         if room in rects:
             spot = (x - room.left) / room.width, (room.bottom - y) / room.height
-            yield Marker(note.text, chart=rects.index(room), spot=spot)
+            yield SharedNote(note.text, chart=rects.index(room), spot=spot)
         else:
-            yield Marker(note.text, pointer.side, note.agent, note.place)
+            yield SharedNote(note.text, callout.side, note.agent, note.place)
 
 
 def _address_of(path: Path) -> str:

@@ -1,14 +1,15 @@
 """The shared page's player, inline in a notebook."""
 
 import html
-import re
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.sharing.page import shared_page
+from vmt_explorer.sharing.parts import TooBigError
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.run import Run, opened
@@ -17,13 +18,11 @@ _STYLE = "width:100%;height:560px;border:1px solid #8886;box-sizing:border-box;r
 # A frame takes its links as relative to the notebook, and would load that into itself.
 _OWN_LINKS = '<base href="about:srcdoc">'
 _UNTRUSTED = "To see the player, trust this notebook or run this cell again."
-_TOO_BIG = re.compile(r"too much for one file(?:.*--start (\d+) --end (\d+))?")
-"""How the page is refused, with the range that it suggests to the command line."""
 _QUIET_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Player:
+class InlinePlayer:
     """What a notebook displays. It holds the whole page, and so needs neither kernel nor files."""
 
     _title: str
@@ -43,7 +42,7 @@ class Player:
 
 def show(
     run: str | Path | Run, *, first_step: int | None = None, last_step: int | None = None
-) -> Player:
+) -> InlinePlayer:
     """The player, for the last line of a notebook's cell or for `display`.
 
     The range includes both ends. What the run lacks is said on stderr. Raises `RecordingError`.
@@ -51,21 +50,19 @@ def show(
     with opened(run) as shown:
         try:
             page = shared_page(Pager(shown), start=first_step, end=last_step, progress=_progress())
-        except RecordingError as error:
-            if refusal := _TOO_BIG.search(str(error)):
-                raise _too_big(shown, *refusal.groups()) from None
-            raise
+        except TooBigError as error:
+            raise _too_big(shown, error.fitting) from None
         for message in filter(None, (shown.notice, shown.bookmarks.problem, *shown.omissions)):
             tell(message)
-        return Player(shown.title, page.decode())
+        return InlinePlayer(shown.title, page.decode())
 
 
-def _too_big(run: Run, first: str | None, last: str | None) -> RecordingError:
-    fewer = f" Or show fewer steps: show(run, first_step={first}, last_step={last})."
-    return RecordingError(
-        f"That is too much of {run.name} for a notebook. Open it in a window, with "
-        f"PlaybackViewer({str(run.path)!r}).run().{fewer if last else ''}"
-    )
+def _too_big(run: Run, fitting: Sequence[int]) -> RecordingError:
+    way_out = f"Open it in a window, with PlaybackViewer({str(run.path)!r}).run()."
+    if fitting:
+        steps = f"first_step={fitting[0]}, last_step={fitting[-1]}"
+        way_out += f" Or show fewer steps: show(run, {steps})."
+    return RecordingError(f"That is too much of {run.name} for a notebook. {way_out}")
 
 
 def _progress() -> Progress:

@@ -68,7 +68,10 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class Line(Mark):
+    """`is_dashed` tells the legend that its points have been cut into dashes."""
+
     width: float = 2
+    is_dashed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,12 +212,14 @@ def with_gaps(pieces: Sequence[Floats]) -> Floats:
     return np.concatenate([NOWHERE, *(part for piece in pieces for part in (piece, gap))])
 
 
-def dashed(points: Floats, size: tuple[float, float]) -> Floats:
-    """A line in a chart of this size, cut into dashes."""
+def dashed(line: Line, size: tuple[float, float]) -> Line:
+    """The line, in a chart of this size, cut into dashes."""
+    points = line.points
     along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
     starts = np.arange(0, min(along[-1], _MOST_DASHES * _DASH), 1.7 * _DASH)
     at = np.column_stack((starts, starts + _DASH / 2, starts + _DASH, starts * np.nan)).ravel()
-    return np.column_stack([np.interp(at, along, column) for column in points.T])
+    dashes = np.column_stack([np.interp(at, along, column) for column in points.T])
+    return replace(line, points=dashes, is_dashed=True)
 
 
 def boxes(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:

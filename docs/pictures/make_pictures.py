@@ -1,12 +1,16 @@
 """Record some scenarios and Mesa's examples, and draw the manual's pictures from them."""
 
+import io
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pygame
+from playwright.sync_api import sync_playwright
 
 from tests.hosts.mesa_models import record_example
 from vmt_assets.themes import LIGHT
+from vmt_cli.commands.share import share
 from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import destination_for, record_to
 from vmt_playback import fork
@@ -63,6 +67,7 @@ EXAMPLES = (
     ("MultiLevelAllianceModel", 5, 5),
 )
 TILE = (960, 600)
+PHONE, GAP = (360, 640), 24
 
 
 def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
@@ -89,6 +94,22 @@ def the_loss_from_a_tax() -> pygame.Surface:
     return surface
 
 
+def a_lesson_on_a_phone(folder: Path) -> pygame.Surface:
+    share(Path("gains-from-trade"), file := folder / "lesson.html")
+    (width, height), shots = PHONE, []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": width, "height": height}, is_mobile=True)
+        for place in ("scene=6", "scene=7", "scene=9", "scene=6&run=1&step=156&agent=2"):
+            page.goto(f"{file.as_uri()}#{place}")
+            page.wait_for_timeout(1500)
+            shots.append(pygame.image.load(io.BytesIO(page.screenshot())))
+    sheet = new_surface((len(shots) * (width + GAP) + GAP, height + 2 * GAP))
+    sheet.fill(LIGHT.line)
+    sheet.blits([(shot, (GAP + rank * (width + GAP), GAP)) for rank, shot in enumerate(shots)])
+    return sheet
+
+
 def sheet_of_examples(folder: Path) -> pygame.Surface:
     width, height = TILE
     sheet = new_surface((2 * width, len(EXAMPLES) // 2 * height))
@@ -104,6 +125,7 @@ if __name__ == "__main__":
         pictures = {name: picture_of(*how, Path(folder)) for name, how in PICTURES.items()}
         pictures["what-if.png"] = a_quota_in_time(Path(folder))
         pictures["lesson.png"] = the_loss_from_a_tax()
+        pictures["phone.png"] = a_lesson_on_a_phone(Path(folder))
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

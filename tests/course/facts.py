@@ -15,7 +15,7 @@ class Telling:
     def says(self, words, *notes):
         scene = self.unchecked.pop(0)
         assert scene.words.replace("\n", " ") == words
-        assert [each.note.text.replace("\n", " ") for each in scene.pointers] == list(notes)
+        assert [each.note.text.replace("\n", " ") for each in scene.callouts] == list(notes)
         return Facts(scene, scene.run)
 
 
@@ -25,7 +25,7 @@ class Facts:
     def __init__(self, scene, run):
         self.scene, self.run = scene, run
         self.first, self.last = scene.first, scene.last
-        self.notes = [each.note for each in scene.pointers]
+        self.notes = [each.note for each in scene.callouts]
         self.points = [note.point for note in self.notes]
         self.shown = scene.view.staging.reveal.shown
         self.lit = scene.view.staging.reveal.agents

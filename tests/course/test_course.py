@@ -36,7 +36,7 @@ def test_a_lesson_asks_a_question_lasts_one_to_two_minutes_and_leaves_time_to_re
     assert 60 <= lesson.seconds <= 120
     assert any(scene.asks for scene in lesson.scenes)
     for scene in lesson.scenes:
-        notes = " ".join(pointer.note.text for pointer in scene.pointers)
+        notes = " ".join(callout.note.text for callout in scene.callouts)
         assert len(scene.words + notes) / scene.seconds < 17
         assert not re.search(COLOURS, f"{scene.words} {notes}", re.IGNORECASE)
     assert all(cover_of(lesson.path, theme).is_file() for theme in THEMES.values())
@@ -49,7 +49,7 @@ def test_no_words_are_cut_or_overlap_and_no_two_scenes_in_a_row_end_alike(lesson
         picture = pictured(Shot.ending(scene), size)
         canvas, labels = picture.canvas, picture.canvas.labels
         said = " ".join(text for text, _ in labels)
-        for words in (scene.words, *(pointer.note.text for pointer in scene.pointers)):
+        for words in (scene.words, *(callout.note.text for callout in scene.callouts)):
             assert " ".join(words.split()) in said
         assert "…" not in said
         assert all(canvas.rect.contains(rect) for _, rect in labels)

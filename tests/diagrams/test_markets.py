@@ -182,7 +182,9 @@ def test_the_box_has_tangents_a_core_and_the_competitive_allocation_of_the_lates
     for step in (20, 25, 40):
         box = drawn(stem, "edgeworth", step, (0, 1))
         assert points_of(box, "competitive")[0] == pytest.approx(end, abs=0.1)
-        assert "Not by their trade" in [mark.label for mark in box.charts[0].legend]
+        legend = {mark.label: mark for mark in box.charts[0].legend}
+        assert legend["Not by their trade"].is_dashed
+        assert not legend["Contract curve"].is_dashed
     curves = drawn(stem, "curves", 0, (0,))
     assert points_of(curves, "competitive")[0] == pytest.approx((58.8, 76.3), abs=0.06)
 

@@ -143,6 +143,16 @@ def test_a_range_plays_and_a_tap_on_an_agent_explains_it_until_the_student_retur
 
 
 @browsing
+def test_the_back_button_leads_from_a_stop_to_the_answer_that_it_began_at(visit, lesson):
+    page = visit(f"{lesson}#scene=2", **PHONE)
+    press(page, "Show answer")
+    press(page, "Explore")
+    expect(page.locator("#caption")).to_be_hidden()
+    page.go_back()
+    expect(page.get_by_text("In the lens.")).to_be_visible()
+
+
+@browsing
 def test_a_compared_scene_shows_each_futures_diagram_and_notes_its_own(visit, lesson):
     page = visit(f"{lesson}#scene=4", theme="light")
     expect(page.locator("#picture .pane h4")).to_have_text(["As it was", "A gift"])

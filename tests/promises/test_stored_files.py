@@ -134,7 +134,7 @@ def test_the_stored_lesson_with_runs_layers_and_sound_keeps_all_of_them():
     assert (staging.reveal.lit, staging.reveal.agents) == ({"demand"}, {1})
     assert [(s.words, s.last) for s in (question, answer)] == [("What next?", 6), ("This.", 24)]
     assert (world.last, world.view.panel, world.view.staging.lit_groups) == (7, None, {"sellers"})
-    notes = [pointer.note for scene in (built, world) for pointer in scene.pointers]
+    notes = [callout.note for scene in (built, world) for callout in scene.callouts]
     assert [n.layer or n.point or n.agent or n.place for n in notes] == [
         "demand",
         (1, 10),

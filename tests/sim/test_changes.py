@@ -74,7 +74,7 @@ def test_none_takes_a_shift_away():
 def test_a_switch_overrides_the_phases_from_then_on_and_the_phase_says_so():
     sim = start("gains-from-trade", changes=change(100, trade=False))
     assert not any(sim.executor.get_trades_this_step() for _ in stepping(sim, 200))
-    assert (sim.phase.name, sim.phase.trade) == ("Trade opens (trade closed)", False)
+    assert (sim.phase.name, sim.phase.trade) == ("Trade closed, despite “Trade opens”", False)
 
 
 def test_none_hands_a_switch_back_to_the_phases():

@@ -34,17 +34,17 @@ def record_table(
     require_pandas()
     # These import pandas, which is optional.
     from vmt_playback.importing.keys import read_keys
-    from vmt_playback.importing.places import read_places
+    from vmt_playback.importing.positions import read_positions
     from vmt_playback.importing.source import Source
     from vmt_playback.importing.values import read_values
 
     destination = _destination(stem, mode)
     source = Source(table)
     keys = read_keys(source)
-    places = read_places(source, keys)
+    positions = read_positions(source, keys)
     labels = {} if keys.labels is None else {"label": keys.labels}
-    arrays = {"id": keys.ids, **labels, **places.arrays, **read_values(source)}
-    metadata = places.world | {
+    arrays = {"id": keys.ids, **labels, **positions.arrays, **read_values(source)}
+    metadata = positions.world | {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "num_agents": len(keys.rows[min(keys.rows)]),
         losses.MINOR_VERSION_KEY: losses.MINOR_VERSION,

@@ -81,7 +81,7 @@ def _prices(subject: Subject, taste: Taste, bundle: Bundle, size: Bundle) -> lis
         wanted = float(taste.demand(*bundle, price))
         best = np.array((wanted, bundle[1] - (wanted - bundle[0]) * price))
         label = "Budget line in a free market"
-        marks.append(Line("budget-line", dashed(line, size), theme.gain, 1.5, label=label))
+        marks.append(dashed(Line("budget-line", line, theme.gain, 1.5, label=label), size))
         marks.append(Points("competitive", best, theme.gain, 8, label="Its best bundle there"))
     return marks
 

@@ -64,7 +64,7 @@ def _draw(subject: Subject) -> Drawing:
         *_market(box, start, theme, is_alone=is_alone),
         *(_call(subject, one, other, path[-1], box.size) or _tangents(box, path[-1], theme)),
         *[
-            Line("path", dashed(leg, box.size), theme.text, 1.5, label="Not by their trade")
+            dashed(Line("path", leg, theme.text, 1.5, label="Not by their trade"), box.size)
             for leg in given
         ],
         Line("path", with_gaps(traded), theme.accent, label="Their trades so far"),
@@ -157,9 +157,11 @@ def _market(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> list[Ma
     core = budgets.core(box, start, _contract(box)[:2])
     marks: list[Mark] = [Line("core", core, theme.gain, 4, label="Core")]
     if found := budgets.competitive(box, start):
-        line = dashed(budgets.line_through(start, found[0], box.size), box.size)
+        line = budgets.line_through(start, found[0], box.size)
         label = "Competitive" if is_alone else "Free market of two"
-        marks.append(Line("budget-line", line, theme.muted, 1.3, label="Budget line"))
+        marks.append(
+            dashed(Line("budget-line", line, theme.muted, 1.3, label="Budget line"), box.size)
+        )
         marks.append(Points("competitive", np.array(found[1]), theme.warning, 8, label=label))
     return marks
 

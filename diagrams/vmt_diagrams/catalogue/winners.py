@@ -39,7 +39,7 @@ def _draw(subject: Subject) -> Drawing:
     x = Axis(0, left - 1, "Agents, by group and gain", names=())
     notes = [*gains.notes, *[f"Each bar stands for {every:,} agents."] * (every > 1)]
     against = f"{pair.names[1]}, against {pair.names[0]}"
-    tally = Remark(f"At step {first.step:,} with {pair.names[1]}, {gains.tally()}.")
+    tally = Remark(f"At step {first.step:,} of “{pair.names[1]}”, {gains.tally()}.")
     return Drawing(
         f"Who gains: {against}",
         [Chart(x, _axis(gains, _reach(pair, subject.looks, pair.last_step)), marks)],

@@ -101,7 +101,9 @@ class Painter:
             style: dict[str, Any] = {**self._point_style(mark), "markersize": size}
             return Line2D([], [], **style)
         if isinstance(mark, Line):
-            return Line2D([], [], color=mark.colour, linewidth=mark.width * self._pixel)
+            line = Line2D([], [], color=mark.colour, linewidth=mark.width * self._pixel)
+            line.set_linestyle("--" if mark.is_dashed else "-")
+            return line
         fill = mark.colour, mark.opacity if isinstance(mark, Area) else 1
         return Patch(facecolor=fill, edgecolor=self.theme.line, linewidth=0.5)
 

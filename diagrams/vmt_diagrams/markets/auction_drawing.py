@@ -59,7 +59,7 @@ def draw_auction(subject: Subject, length: int) -> Drawing:
     marks += cross.curves(is_about_tax="tax" in subject.named_layers)
     if len(lost := cross.lost_outline()):
         label = "Theory: the deadweight loss"
-        marks.append(Line("triangle", dashed(lost, cross.size), theme.text, 1.2, label=label))
+        marks.append(dashed(Line("triangle", lost, theme.text, 1.2, label=label), cross.size))
     marks += cross.predictions()
     dots = np.column_stack((np.arange(len(day.prices)) + 0.5, day.prices))
     size, label = 9 if "trades" in subject.named_layers else 6, "Today’s trades, in turn"

@@ -62,7 +62,7 @@ class Cross:
         price, tax, marks = self.actual.price, self.policy.tax, self._limits()
         if quantity > 0 or excess:
             corner = np.array([(0, price), (quantity, price), (quantity, 0)])
-            marks.append(Line("equilibrium", dashed(corner, self.size), theme.muted, 1))
+            marks.append(dashed(Line("equilibrium", corner, theme.muted, 1), self.size))
         if tax and quantity > 0:
             wedge = np.array([(quantity, price), (quantity, price - tax)])
             label = f"Theory: the {'tax' if tax > 0 else 'subsidy'} wedge"

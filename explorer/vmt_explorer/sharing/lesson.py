@@ -10,14 +10,14 @@ from vmt_diagrams.reveal import Reveal
 from vmt_recorder.run.run import Run
 
 
-class Side(NamedTuple):
+class NamedRun(NamedTuple):
     """A run, and what the lesson calls it."""
 
     run: Run
     name: str
 
 
-class Marker(NamedTuple):
+class SharedNote(NamedTuple):
     """A note, and what it is about at its scene's last step.
 
     That is an `agent` or a `place` in the world of a `side`, or else a spot in a `chart`. Charts
@@ -41,7 +41,7 @@ class SharedScene:
     """
 
     number: int
-    sides: Sequence[Side]
+    sides: Sequence[NamedRun]
     pair: Pair | None
     first_step: int
     last_step: int
@@ -56,7 +56,7 @@ class SharedScene:
     diagram: Diagram | None
     reveal: Reveal
     lit_groups: frozenset[str]
-    markers: Sequence[Marker]
+    markers: Sequence[SharedNote]
     selection: tuple[int, ...]
     camera: dict[str, float | bool]
     overlays: frozenset[str]

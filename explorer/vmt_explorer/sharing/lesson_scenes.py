@@ -8,7 +8,7 @@ from vmt_explorer.content.diagrams import Sketch
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import Json, id_text
 from vmt_explorer.sharing.diagram_reels import reel_of, spaced
-from vmt_explorer.sharing.lesson import Marker, SharedLesson, SharedScene
+from vmt_explorer.sharing.lesson import SharedLesson, SharedNote, SharedScene
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import listed
 
@@ -91,7 +91,7 @@ def _formula(lesson: SharedLesson, source: str) -> Json:
     return {"text": lesson.written(rf"\({source}\)"), "path": path, "box": box, "em": _TYPE_SIZE}
 
 
-def _marker(lesson: SharedLesson, marker: Marker) -> Json:
+def _marker(lesson: SharedLesson, marker: SharedNote) -> Json:
     return marker._asdict() | {
         "text": _prose(lesson, marker.text),
         "agent": id_text(marker.agent),

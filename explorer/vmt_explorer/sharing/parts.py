@@ -34,7 +34,11 @@ _MARGIN = 0.85
 
 
 class TooBigError(RecordingError):
-    """The steps do not fit in the file."""
+    """The steps do not fit in the file. Those in `fitting`, if any, are estimated to."""
+
+    def __init__(self, message: str, fitting: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.fitting = fitting
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,5 +106,6 @@ def _too_big(pager: Pager, steps: Sequence[int], fitting: Sequence[int]) -> TooB
     if fitting:
         way_out = f"Share a shorter range, such as --start {fitting[0]} --end {fitting[-1]}."
     return TooBigError(
-        f"Steps {steps[0]:,} to {steps[-1]:,} of {pager.run.name} are {TOO_MUCH}. {way_out}"
+        f"Steps {steps[0]:,} to {steps[-1]:,} of {pager.run.name} are {TOO_MUCH}. {way_out}",
+        fitting,
     )

@@ -53,9 +53,10 @@ function followAddress() {
   const rank = lesson.scenes.findIndex((scene) => `${scene.number}` === number);
   const run = lesson.runs.findIndex((_, each) => `${each}` === parts.get("run"));
   if (rank < 0) tell(`This lesson has no scene “${number.slice(0, 20)}”. This is its first.`);
-  if (exploring.player && run === exploring.run && presenter.scene === lesson.scenes[rank]) return;
+  const isAtItsStop = exploring.player !== null && `${presenter.scene.number}` === number;
+  if (isAtItsStop && run === exploring.run) return;
   exploring.end();
-  presenter.go(Math.max(rank, 0));
+  if (!isAtItsStop) presenter.go(Math.max(rank, 0));
   if (run < 0) return;
   history.replaceState(null, "", hash);
   exploring.start({ run });

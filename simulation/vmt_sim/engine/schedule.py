@@ -45,7 +45,7 @@ class Schedule:
             was_closed = any(False in (s.forage, s.trade) for s in self._settings_until(step))
             return phase or (Phase(name="All open") if was_closed else None)
         said = " and ".join(_describe_setting(*each) for each in overridden.items())
-        name = f"{phase.name} ({said})" if phase else said.capitalize()
+        name = said.capitalize() + (f", despite “{phase.name}”" if phase else "")
         return (phase or Phase(name=name)).model_copy(update={**overridden, "name": name})
 
     def described(self) -> list[dict[str, Any]]:

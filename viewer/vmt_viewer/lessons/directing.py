@@ -12,9 +12,9 @@ from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.places import Places, camera_on
 from vmt_viewer.lessons.reading import Faults
 from vmt_viewer.lessons.recordings import Recordings
-from vmt_viewer.lessons.scenes import Pointer
+from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, WORLD, Note, SceneScript
-from vmt_viewer.lessons.targets import check_pointer, drawn_layers, rehearsal
+from vmt_viewer.lessons.targets import check_callout, drawn_layers, rehearsal
 from vmt_viewer.lessons.values import NONE, SELECTION, TRADERS
 from vmt_viewer.panels.tabs import panel_of, with_panel
 from vmt_viewer.state.staging import Staging
@@ -49,7 +49,7 @@ class Director:
         self.run = recordings.viewed(MAIN)
         self.ends = 0, 0
         self.view = self._view
-        self.pointers: tuple[Pointer, ...] = ()
+        self.callouts: tuple[Callout, ...] = ()
 
     def take(self, number: int, script: SceneScript) -> None:
         self._number = number
@@ -65,7 +65,7 @@ class Director:
         entering = self._choose_layers(script) if can_draw else ()
         self._is_panel_seen |= bool(view.panel) and not (script.title or script.image)
         staging = replace(staging, reveal=Reveal(self._shown, entering, len(entering)))
-        self.view, self.pointers = replace(view, staging=staging), ()
+        self.view, self.callouts = replace(view, staging=staging), ()
         if can_draw and not self._faults.has_any_in(number):
             self._highlight(script.highlight, staging)
             self._point(script.notes)
@@ -224,9 +224,9 @@ class Director:
                 if note.layer is not None:
                     _one_of("layer", self._layers([note.layer]) or [note.layer], note.layer)
                 named = among("run in this scene", shown)(note.run or shown[0])
-                pointer = Pointer(note, shown.index(named))
-                check_pointer(self.run, self.view.at(self.ends[1]), pointer)
-                self.pointers += (pointer,)
+                callout = Callout(note, shown.index(named))
+                check_callout(self.run, self.view.at(self.ends[1]), callout)
+                self.callouts += (callout,)
 
 
 def _one_of(what: str, layers: list[str], name: str) -> str:

@@ -12,7 +12,7 @@ from pygame import Rect
 from vmt_assets.palette import rgb
 from vmt_recorder.model.values import Floats
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.scenes import Pointer
+from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.lessons.targets import Target, targets_of
 from vmt_viewer.paint.canvas import Canvas, Point, new_surface
 from vmt_viewer.paint.prose import Prose, typeset
@@ -36,15 +36,15 @@ class _Placing(NamedTuple):
 
 
 def draw_notes(
-    picture: Picture, run: ViewedRun, rest: ViewState, pointers: tuple[Pointer, ...], count: float
+    picture: Picture, run: ViewedRun, rest: ViewState, callouts: tuple[Callout, ...], count: float
 ) -> None:
     """So many of them, the last perhaps in part. They are laid out for the view at `rest`."""
     canvas = picture.canvas
-    placings = _placings(run, rest, pointers, canvas.rect.size)
-    for rank, (pointer, placing) in enumerate(zip(pointers, placings, strict=True)):
-        if rank < count and placing and (targets := targets_of(picture, run, pointer)):
+    placings = _placings(run, rest, callouts, canvas.rect.size)
+    for rank, (callout, placing) in enumerate(zip(callouts, placings, strict=True)):
+        if rank < count and placing and (targets := targets_of(picture, run, callout)):
             target = targets[min(placing.choice, len(targets) - 1)]
-            _draw(canvas, _words(canvas, pointer), target, placing.offset, min(count - rank, 1))
+            _draw(canvas, _words(canvas, callout), target, placing.offset, min(count - rank, 1))
 
 
 def _draw(canvas: Canvas, words: Prose, target: Target, offset: Point, share: float) -> None:
@@ -56,9 +56,9 @@ def _draw(canvas: Canvas, words: Prose, target: Target, offset: Point, share: fl
     words.draw(canvas, (plate.centerx, plate.centery - words.height / 2))
 
 
-def _words(canvas: Canvas, pointer: Pointer) -> Prose:
+def _words(canvas: Canvas, callout: Callout) -> Prose:
     room = canvas.px(_ROOM[0]), canvas.px(_ROOM[1])
-    return typeset(canvas, pointer.note.text, room, _SIZES, canvas.theme.background, bold=True)
+    return typeset(canvas, callout.note.text, room, _SIZES, canvas.theme.background, bold=True)
 
 
 def _plate(canvas: Canvas, words: Prose, target: Target, offset: Point) -> Rect:
@@ -77,16 +77,16 @@ def _arrow(plate: Rect, target: Target) -> tuple[Point, Point]:
 
 @lru_cache(maxsize=4)
 def _placings(
-    run: ViewedRun, rest: ViewState, pointers: tuple[Pointer, ...], size: tuple[int, int]
+    run: ViewedRun, rest: ViewState, callouts: tuple[Callout, ...], size: tuple[int, int]
 ) -> list[_Placing | None]:
     picture = draw(new_surface(size), run, rest)
     canvas, placings = picture.canvas, list[_Placing | None]()
-    ink, every = _ink(canvas), [targets_of(picture, run, pointer) for pointer in pointers]
+    ink, every = _ink(canvas), [targets_of(picture, run, callout) for callout in callouts]
     for only in (targets[0] for targets in every if len(targets) == 1):
         spot = Rect(only.at, (0, 0)).inflate(2 * (reach := only.radius + canvas.unit), 2 * reach)
         _under(ink, spot)[:] += 2
-    for pointer, targets in zip(pointers, every, strict=True):
-        words = _words(canvas, pointer)
+    for callout, targets in zip(callouts, every, strict=True):
+        words = _words(canvas, callout)
         costs = dict(_costs(canvas, ink, words, targets))
         placings.append(best := min(costs, key=costs.__getitem__, default=None))
         if best is not None:

@@ -9,7 +9,7 @@ from vmt_diagrams.reveal import Reveal
 from vmt_viewer.lessons.directing import Director
 from vmt_viewer.lessons.reading import Faults, LessonScript, file_beside
 from vmt_viewer.lessons.recordings import Recordings
-from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Card, Scene, in_sequence
+from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Scene, TitleCard, in_sequence
 from vmt_viewer.lessons.script import SceneScript
 from vmt_viewer.lessons.slides import image_at
 from vmt_viewer.narration.track import Sound
@@ -32,11 +32,11 @@ def resolve_scenes(
         director.take(number, each)
         _check_letters(each, look.font, number, faults)
         view = replace(director.view, caption="" if captioned else None)
-        card = Card(each.title, each.subtitle) if each.title else None
+        card = TitleCard(each.title, each.subtitle) if each.title else None
         scene = Scene(number, 0, 0, *director.ends, director.run, view, card)
         with faults.at("image", number):
             image = None if each.image is None else image_at(file_beside(path, each.image))
-            scene = replace(scene, image=image, pointers=director.pointers)
+            scene = replace(scene, image=image, callouts=director.callouts)
         for rank, part in enumerate(_parts(each, scene)):
             part = replace(part, speech=(*each.say[rank:], part.words)[0])
             with faults.at("audio", number):
@@ -56,7 +56,7 @@ def _parts(script: SceneScript, scene: Scene) -> Iterator[Scene]:
     if script.answer:
         reveal = Reveal(staging.reveal.shown).without(staging.reveal.entering)
         waiting = Staging(staging.diagram_alone, reveal, equation=staging.equation, asks=True)
-        question = replace(scene, last=scene.first, pointers=())
+        question = replace(scene, last=scene.first, callouts=())
         yield _timed(question, asked, waiting, None)
         yield _timed(scene, script.answer, staging, script.seconds)
     else:
@@ -67,7 +67,7 @@ def _timed(scene: Scene, caption: str, staging: Staging, seconds: float | None) 
     """Unless `seconds` says, long enough to read all its words and to play its steps at 1×."""
     view = replace(scene.view, staging=staging)
     scene = replace(scene, view=view if view.caption is None else replace(view, caption=caption))
-    texts = [*(scene.card or ()), caption, *(pointer.note.text for pointer in scene.pointers)]
+    texts = [*(scene.card or ()), caption, *(callout.note.text for callout in scene.callouts)]
     reading = 1 + sum(map(len, texts)) / _CHARACTERS_READ_A_SECOND
     reading += PAUSE_SECONDS * staging.asks + 2 * bool(staging.equation)
     playing = min(abs(scene.last - scene.first) / STEPS_PER_SECOND, _LONGEST_UNASKED_SECONDS)

@@ -15,7 +15,7 @@ PAUSE_SECONDS = 4
 _BREATH_SECONDS = 0.5
 
 
-class Card(NamedTuple):
+class TitleCard(NamedTuple):
     title: str
     subtitle: str
 
@@ -27,7 +27,7 @@ class Image(NamedTuple):
     changed: int
 
 
-class Pointer(NamedTuple):
+class Callout(NamedTuple):
     """A note, and which of the scene's runs it is about."""
 
     note: Note
@@ -49,9 +49,9 @@ class Scene:
     last: int
     run: ViewedRun
     view: ViewState
-    card: Card | None = None
+    card: TitleCard | None = None
     image: Image | None = None
-    pointers: tuple[Pointer, ...] = ()
+    callouts: tuple[Callout, ...] = ()
     speech: str = ""
     sounds: tuple[Sound, ...] = ()
 

@@ -25,9 +25,9 @@ class Note(Table):
 
     text: Annotated[Caption, Field(min_length=1)]
     agent: StrictInt | None = None
-    place: values.Pair | None = None
+    place: values.Coordinates | None = None
     layer: Name | None = None
-    point: values.Pair | None = None
+    point: values.Coordinates | None = None
     run: Name | None = None
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ import pygame
 from vmt_diagrams.reveal import Reveal
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.notes import draw_notes
-from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Card, Image, Pointer, Scene
+from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Callout, Image, Scene, TitleCard
 from vmt_viewer.lessons.slides import draw_card, draw_image
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.picture import Picture, draw
@@ -28,14 +28,14 @@ _NOTE_SECONDS = 0.4
 class Shot:
     """A picture of a lesson. While `fading` is above 0, that much of `earlier` lies over it.
 
-    So many of its `pointers` are `noted` so far, in the places that suit the view at `rest`.
+    So many of its `callouts` are `noted` so far, in the places that suit the view at `rest`.
     """
 
     run: ViewedRun
     view: ViewState
-    card: Card | None = None
+    card: TitleCard | None = None
     image: Image | None = None
-    pointers: tuple[Pointer, ...] = ()
+    callouts: tuple[Callout, ...] = ()
     noted: float = 0
     rest: ViewState | None = None
     earlier: "Shot | None" = None
@@ -44,8 +44,8 @@ class Shot:
     @classmethod
     def ending(cls, scene: Scene) -> Self:
         """The picture on which a scene comes to rest."""
-        view, pointers = scene.view.at(scene.last), scene.pointers
-        return cls(scene.run, view, scene.card, scene.image, pointers, len(pointers), view)
+        view, callouts = scene.view.at(scene.last), scene.callouts
+        return cls(scene.run, view, scene.card, scene.image, callouts, len(callouts), view)
 
     def paint(self, surface: pygame.Surface) -> Canvas:
         return self.draw(surface)[0]
@@ -63,7 +63,7 @@ class Shot:
             picture = draw(surface, self.run, replace(self.view, pointer=pointer))
             canvas = picture.canvas
             if self.noted and self.rest:
-                draw_notes(picture, self.run, self.rest, self.pointers, self.noted)
+                draw_notes(picture, self.run, self.rest, self.callouts, self.noted)
         if self.earlier:
             image = _painted(self.earlier, surface.get_size())
             image.set_alpha(round(255 * self.fading))
@@ -100,7 +100,7 @@ def shot_of(scene: Scene, seconds: float, earlier: Shot | None, *, live: bool = 
 def _staging(scene: Scene, seconds: float) -> tuple[Staging, float]:
     """With how many notes there are so far. Layers come after a dissolve, and notes after them."""
     staging, length = scene.view.staging or Staging(), scene.seconds
-    layers, notes = len(staging.reveal.entering), len(scene.pointers)
+    layers, notes = len(staging.reveal.entering), len(scene.callouts)
     seconds -= min(_DISSOLVE_SECONDS, length / 10)
     each = min(_LAYER_SECONDS, length / 2 / max(layers, 1))
     progress = min(max(seconds / each, 0), layers)

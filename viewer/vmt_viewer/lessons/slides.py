@@ -9,7 +9,7 @@ from pygame import Rect
 
 from vmt_recorder.errors import file_errors
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.scenes import Card, Image
+from vmt_viewer.lessons.scenes import Image, TitleCard
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.prose import typeset
 from vmt_viewer.paint.sprites import sprite, token
@@ -28,7 +28,7 @@ _FORMATS = "PNG", "JPEG", "GIF", "WEBP", "BMP"
 _MOST_PIXELS, _LONGEST_SIDE = 80_000_000, 4096
 
 
-def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: Card) -> Canvas:
+def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: TitleCard) -> Canvas:
     theme, canvas = view.theme, canvas_for(surface, view).holding(*_CARD)
     rect, width = canvas.rect, min(canvas.rect.width * 5 // 6, canvas.px(1040))
     canvas.fill(rect, theme.ground)

@@ -12,7 +12,7 @@ from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, pieces_of
 from vmt_diagrams.reveal import layers_of
 from vmt_recorder.model.values import Floats
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.scenes import Pointer
+from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.paint.canvas import Point, new_surface
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.picture import Picture, draw
@@ -30,11 +30,11 @@ class Target(NamedTuple):
     room: Rect
 
 
-def targets_of(picture: Picture, run: ViewedRun, pointer: Pointer) -> list[Target]:
+def targets_of(picture: Picture, run: ViewedRun, callout: Callout) -> list[Target]:
     """One place or, along a line, a choice of them. There is none for what is out of sight."""
-    note, world = pointer.note, picture.scenes[pointer.side]
+    note, world = callout.note, picture.scenes[callout.side]
     if note.layer is not None or note.point is not None or world is None:
-        return next(filter(None, _in_charts(picture, run, pointer)), [])
+        return next(filter(None, _in_charts(picture, run, callout)), [])
     if note.agent is None:
         at, radius = world.viewport.pixel(*note.place or (0, 0)), 0.0
     elif (row := world.row_of(note.agent)) is None:
@@ -45,11 +45,11 @@ def targets_of(picture: Picture, run: ViewedRun, pointer: Pointer) -> list[Targe
     return [Target(at, radius, room)] if room.collidepoint(at) else []
 
 
-def check_pointer(run: ViewedRun, view: ViewState, pointer: Pointer) -> None:
+def check_callout(run: ViewedRun, view: ViewState, callout: Callout) -> None:
     """Raise `ValueError` unless the view shows what the note is about."""
-    if targets_of(rehearsal(run, view), run, pointer):
+    if targets_of(rehearsal(run, view), run, callout):
         return
-    note, step = pointer.note, run.step_at(view.clock.frame)
+    note, step = callout.note, run.step_at(view.clock.frame)
     if note.layer is not None:
         raise ValueError(f"at step {step:,} the scene shows nothing of the layer {note.layer}.")
     if note.agent is not None:
@@ -75,11 +75,11 @@ def _rehearsal(run: ViewedRun, view: ViewState) -> Picture:
     return draw(new_surface(_REHEARSAL_SIZE), run, view)
 
 
-def _in_charts(picture: Picture, run: ViewedRun, pointer: Pointer) -> Iterator[list[Target]]:
-    note, canvas, colour = pointer.note, picture.canvas, None
+def _in_charts(picture: Picture, run: ViewedRun, callout: Callout) -> Iterator[list[Target]]:
+    note, canvas, colour = callout.note, picture.canvas, None
     charts = canvas.charts
     if run.futures:
-        own = run.both[pointer.side]
+        own = run.both[callout.side]
         colour = run.futures.colour_of(own, canvas.theme)
         # A diagram of one moment is drawn once for each run.
         if len(charts) == 2 and charts[0][0].shape != "small":

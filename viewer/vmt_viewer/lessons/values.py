@@ -125,7 +125,7 @@ Speeches = Annotated[tuple[Speech, ...], Field(max_length=2), BeforeValidator(_l
 FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 FileNames = Annotated[tuple[FileName, ...], Field(max_length=2), BeforeValidator(_listed)]
 Agents = Annotated[tuple[int, ...] | Literal["traders"], BeforeValidator(_agents)]
-Pair = Annotated[tuple[float, float], BeforeValidator(lambda value: _pair(value))]
+Coordinates = Annotated[tuple[float, float], BeforeValidator(lambda value: _pair(value))]
 Spot = Annotated[tuple[float, float] | Literal["selection"], BeforeValidator(_spot)]
 Overlays = Annotated[frozenset[str], BeforeValidator(_overlays)]
 Layers = Annotated[tuple[Name, ...], Field(max_length=50), BeforeValidator(_listed)]

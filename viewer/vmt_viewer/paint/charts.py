@@ -86,6 +86,8 @@ def _swatch(canvas: Canvas, centre: tuple[int, int], mark: Mark) -> None:
         rect.center = centre
         opacity = mark.opacity if isinstance(mark, Area) else 1
         canvas.fill(rect, mix(canvas.theme.panel, mark.colour, opacity))
+        if isinstance(mark, Line) and mark.is_dashed:
+            canvas.fill(rect.inflate(-canvas.px(10), 0), canvas.theme.panel)
 
 
 class _Frame:

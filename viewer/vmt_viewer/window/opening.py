@@ -17,7 +17,7 @@ from vmt_viewer.window.what_if import FirstView
 _NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
 
 
-class Window(Protocol):
+class OpeningWindow(Protocol):
     @property
     def theme(self) -> Theme: ...
 
@@ -28,7 +28,7 @@ class Window(Protocol):
 
 
 class Openings:
-    def __init__(self, window: Window, scenarios: ScenarioSource | None) -> None:
+    def __init__(self, window: OpeningWindow, scenarios: ScenarioSource | None) -> None:
         self._window, self._scenarios = window, scenarios
         self._recording: LiveRecording | None = None
         self._recording_opened = False

@@ -32,7 +32,7 @@ _NO_FORK = "That is for a run beside its fork. W makes one."
 FirstView = Callable[[ViewedRun], ViewState]
 
 
-class Window(Protocol):
+class ForkingWindow(Protocol):
     screen: Screen | None
     lesson: Presenter | None
 
@@ -54,7 +54,7 @@ class _Task:
 class WhatIf:
     """Every fork that gets past its step is a run on the disk, and none is ever deleted."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: ForkingWindow) -> None:
         self.question: Question | None = None
         self._window = window
         self._answer: tuple[str, str] | None = None

@@ -106,7 +106,9 @@ function playhead(frame) {
 function notes(frame, { pointers = [] }) {
   if (!pointers.length) return [];
   const busy = frame.chart.marks.flatMap((mark) =>
-    frame.points(mark).map(({ x, y }) => ({ x, y: y - (mark.above ?? 0) })),
+    mark.kind === "line"
+      ? frame.pieces(mark).flatMap(along)
+      : frame.points(mark).map(({ x, y }) => ({ x, y: y - (mark.above ?? 0) })),
   );
   const placed = pointers.flatMap(({ number, spot }) => {
     const at = spot && frame.pixel(spot[0], spot[1]);
@@ -116,6 +118,18 @@ function notes(frame, { pointers = [] }) {
     return at ? [{ number, at, gap: Math.max(0, ...sizes) }] : [];
   });
   return markers(placed, frame, busy);
+}
+
+/** Points along a line, too close together for a note to fit between. @param {Point[]} corners */
+function along(corners) {
+  return corners.flatMap((to, rank) => {
+    const from = corners[rank - 1] ?? to;
+    const length = clamp(Math.ceil(distance(from, to) / 8), 1, 200);
+    return Array.from({ length }, (_, n) => ({
+      x: to.x + ((from.x - to.x) * n) / length,
+      y: to.y + ((from.y - to.y) * n) / length,
+    }));
+  });
 }
 
 /** The points and bars that can be clicked. @param {Frame} frame */

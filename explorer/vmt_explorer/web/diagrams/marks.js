@@ -65,10 +65,12 @@ function dot({ size = 6, sprite, hollow, colour, rim }, { x, y }, scale, { looks
 /** What stands for a mark in a legend. @param {Mark} mark @param {Manner} manner */
 export function swatch(mark, manner) {
   const height = mark.kind === "line" ? Math.min(mark.width ?? 2, 5) : 11;
+  const bar = (/** @type {number} */ x) =>
+    shape("rect", { x, y: 7 - height / 2, width: mark.is_dashed ? 5 : 14, height });
   const sample =
     mark.kind === "points"
-      ? dot({ ...mark, size: mark.sprite ? 14 : 8, rim: null }, { x: 7, y: 7 }, 1, manner)
-      : shape("rect", { y: 7 - height / 2, width: 14, height });
+      ? [dot({ ...mark, size: mark.sprite ? 14 : 8, rim: null }, { x: 7, y: 7 }, 1, manner)]
+      : (mark.is_dashed ? [0, 9] : [0]).map(bar);
   const paint = { fill: mark.colour[manner.theme], opacity: mark.opacity };
-  return shape("svg", { viewBox: "0 0 14 14", "aria-hidden": "true", ...paint }, sample);
+  return shape("svg", { viewBox: "0 0 14 14", "aria-hidden": "true", ...paint }, ...sample);
 }

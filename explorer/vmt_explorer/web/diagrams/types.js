@@ -17,6 +17,7 @@
  * @property {number} [size]
  * @property {number} [opacity]
  * @property {boolean} [hollow]
+ * @property {boolean} [is_dashed]
  * @property {string | null} [sprite]
  * @property {string} [text]
  * @property {number} [above]

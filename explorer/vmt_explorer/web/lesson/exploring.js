@@ -28,6 +28,9 @@ export class Exploring {
   /** Without a `step` and a `state`, those are the address's.
    * @param {Pick<Stop, "run"> & Partial<Stop>} stop */
   start({ run, step, state }) {
+    const place = `scene=${this.#presenter.scene.number}&run=${run}`;
+    // So that a phone's Back button returns to the scene, and does not leave the lesson.
+    if (!this.player && step !== undefined) history.pushState(null, "", `#${place}`);
     this.player?.stop();
     for (const part of this.#parts) part.remove();
     this.run = run;
@@ -35,7 +38,6 @@ export class Exploring {
     this.#parts = [this.#bar(), ...copies];
     document.body.prepend(...this.#parts);
     document.body.dataset.mode = "exploring";
-    const place = `scene=${this.#presenter.scene.number}&run=${run}`;
     const opening = step === undefined ? undefined : { step, state };
     this.player = startPlayer(this.#sources[run], DIAGRAMS_TOOL, { place, opening });
   }

@@ -136,7 +136,7 @@ export class Presenter {
       this.#notes,
       ...notes.map(({ text }) => element("li", {}, element("p", {}, ...prose(text)))),
     );
-    fill(this.#words, ...wordsOf(scene));
+    fill(this.#words, this.#notes, ...wordsOf(scene));
     const following = lesson.scenes[rank + 1];
     this.#count.textContent = `${scene.number} / ${lesson.scenes.at(-1)?.number}`;
     this.#next.textContent = following?.number === scene.number ? "Show answer" : "Next";
@@ -174,7 +174,7 @@ export class Presenter {
       "div",
       { id: "lesson" },
       element("div", { class: "top" }, element("h1", {}, this.lesson.title), this.#when, theme),
-      element("section", stage, this.picture.element, this.#notes),
+      element("section", stage, this.picture.element),
       this.#words,
       element(
         "nav",

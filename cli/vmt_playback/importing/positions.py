@@ -23,14 +23,14 @@ _ON_A_LINE = {"x": "assign(y=0)", "y": "assign(x=0)"}
 
 
 @dataclass(frozen=True, slots=True)
-class Places:
+class Positions:
     """The columns `x` and `y`, and the metadata that describes their world."""
 
     arrays: Arrays
     world: dict[str, Any]
 
 
-def read_places(source: Source, keys: Keys) -> Places:
+def read_positions(source: Source, keys: Keys) -> Positions:
     arrays = _from_two_columns(source) or _from_pairs(source)
     if not arrays or (unplaced := np.isnan(arrays["x"] + arrays["y"])).all():
         return _in_rows(source, keys)
@@ -39,7 +39,7 @@ def read_places(source: Source, keys: Keys) -> Places:
             f"The position is missing in {counted(count, 'row')}. Such an agent is not drawn."
         )
     world = _world_around(arrays["x"][~unplaced], arrays["y"][~unplaced])
-    return Places({name: unknown_where_missing(each) for name, each in arrays.items()}, world)
+    return Positions({name: unknown_where_missing(each) for name, each in arrays.items()}, world)
 
 
 def _from_two_columns(source: Source) -> Arrays:
@@ -114,7 +114,7 @@ def _with_margins(values: Floats, side: float) -> tuple[float, float]:
     return low, round(high - low, digits)
 
 
-def _in_rows(source: Source, keys: Keys) -> Places:
+def _in_rows(source: Source, keys: Keys) -> Positions:
     lone = [axis for axis in "xy" if axis in source.the_rest()]
     source.notes.append(
         f"Positions need both x and y. For a line, add {source.line(_ON_A_LINE[lone[0]])}"
@@ -132,4 +132,4 @@ def _in_rows(source: Source, keys: Keys) -> Places:
         places |= {born: free.pop() for born in alive if born not in places}
         points[rows] = [places[agent] for agent in alive]
     x, y = points.T
-    return Places({"x": x, "y": y}, _world_around(x, y) | {"laid_out": True})
+    return Positions({"x": x, "y": y}, _world_around(x, y) | {"laid_out": True})
