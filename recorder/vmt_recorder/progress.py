@@ -12,6 +12,15 @@ Job = Generator[None, None, T]
 """Does a little of its work each time that it is advanced, and returns its result."""
 
 
+def stages(progress: Progress, count: int) -> list[Progress]:
+    """One for each of so many equal parts of the work, which count to 100 together."""
+
+    def stage(rank: int) -> Progress:
+        return lambda done, total: progress(int(100 * (rank + done / total) / count), 100)
+
+    return [stage(rank) for rank in range(count)]
+
+
 def finished(job: Job[T]) -> T:
     try:
         while True:

@@ -12,6 +12,12 @@ from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.app import create_app
 
+# Each window would load its address bar as two more pages, which halves the speed of these tests.
+LEAN = [
+    "--disable-gpu",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
+]
+
 
 @pytest.fixture(scope="package")
 def village(tmp_path_factory):
@@ -47,6 +53,12 @@ def alone(village, tmp_path):
     return lambda suffix: tmp_path / shutil.copy(village.with_suffix(suffix), tmp_path)
 
 
+@pytest.fixture
+def few_drawings(monkeypatch):
+    """For tests of other things than diagrams, which take most of the time of sharing."""
+    monkeypatch.setattr("vmt_explorer.sharing.diagram_reels.MOST_DRAWINGS", 4)
+
+
 @pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -56,7 +68,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=program, args=LEAN)
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from vmt_viewer.state.view import Camera
 from vmt_viewer.world.viewport import Viewport
 from vmt_viewer.world.world_view import WorldView
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
 
 # Agents are the opaque sprites that are wider than a good on its way.
 WATCH = """canvas => {

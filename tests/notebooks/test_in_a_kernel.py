@@ -59,7 +59,7 @@ def test_the_tables_and_the_player_are_displayed(shown_by):
     for text, markup in (("run.agents", "<th>utility"), ("run.trades", "<th>price")):
         (table,) = shown_by(text)
         assert markup in table["text/html"]
-    (player,) = shown_by("vmt.show")
+    player = shown_by("vmt.show")[-1]
     assert player["text/html"].startswith("<iframe")
 
 

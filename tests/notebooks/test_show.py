@@ -3,8 +3,10 @@ import re
 import pandas as pd
 import pytest
 
-from tests.explorer.conftest import browser  # noqa: F401
+from tests.explorer.conftest import browser, few_drawings  # noqa: F401
 from vmt_playback import RecordingError, open_run, record_table, show
+
+pytestmark = pytest.mark.usefixtures("few_drawings")
 
 
 @pytest.mark.system
@@ -52,7 +54,12 @@ def test_a_run_of_which_nothing_fits_is_sent_to_the_window(recorded_pair, monkey
 def test_a_long_wait_is_counted_on_one_line(recorded_pair, monkeypatch, capsys):
     monkeypatch.setattr("vmt_playback.player._QUIET_SECONDS", -1)
     show(recorded_pair, last_step=3)
-    assert capsys.readouterr().err == "\rPacking the player: 100%\n"
+    *earlier, last = capsys.readouterr().err.split("\rPacking the player: ")[1:]
+    shares = [int(each.removesuffix("%")) for each in earlier]
+    assert last == "100%\n"
+    # The diagrams take most of the time, and so are counted too.
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 10
 
 
 def test_a_range_outside_the_run_is_refused(recorded_pair):

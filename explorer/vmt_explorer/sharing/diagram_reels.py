@@ -16,6 +16,7 @@ from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import Json, id_text, to_json
 from vmt_explorer.sharing.packing import zipped
 from vmt_explorer.sharing.parts import MARKUP_BYTES
+from vmt_recorder.progress import Progress
 from vmt_recorder.run.histories import Life
 from vmt_recorder.run.run import Run
 
@@ -50,7 +51,13 @@ def spaced(steps: Sequence[int], most: int) -> list[int]:
 
 
 def diagram_blocks(
-    pager: Pager, steps: Sequence[int], room: int, *, pair: Pair | None = None, share: float = 1
+    pager: Pager,
+    steps: Sequence[int],
+    room: int,
+    progress: Progress,
+    *,
+    pair: Pair | None = None,
+    share: float = 1,
 ) -> dict[str, str]:
     """As many reels as `room` bytes hold, and their list. They get a `share` of the usual drawings.
 
@@ -59,7 +66,9 @@ def diagram_blocks(
     run, looks = pager.run, pager.looks
     reels: dict[str, str] = {}
     listed: list[Json] = []
-    for order in _orders(pager, diagrams_of(run, looks, pair), steps, share):
+    orders = list(_orders(pager, diagrams_of(run, looks, pair), steps, share))
+    for done, order in enumerate(orders):
+        progress(done, len(orders))
         diagram, selection = order.diagram, () if order.agent is None else (order.agent,)
         both = pair if diagram.shows == "any two" else None
         sketch = Sketch(diagram, run, looks.by(order.color_by), selection, both)
@@ -71,6 +80,7 @@ def diagram_blocks(
         listed.append(
             {"name": diagram.name, "agent": id_text(order.agent), "color_by": order.color_by}
         )
+    progress(1, 1)
     return reels | {"reels": zipped(to_json(listed))}
 
 

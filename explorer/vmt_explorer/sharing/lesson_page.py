@@ -13,7 +13,7 @@ from vmt_explorer.sharing.lesson_scenes import lack_of, scene_data, scene_reels
 from vmt_explorer.sharing.packing import zipped
 from vmt_explorer.sharing.page import SharedFile, run_blocks
 from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.progress import Progress
+from vmt_recorder.progress import Progress, stages
 from vmt_recorder.run.run import Run
 
 
@@ -34,16 +34,19 @@ def lesson_page(lesson: SharedLesson, *, progress: Progress = lambda done, total
     file.add({f"image-{rank}": zipped(image.encode()) for rank, image in enumerate(images)})
     _check_room(file, "images")
     held: dict[Run, Sequence[int]] = {}
+    stage = iter(stages(progress, 2 * len(pagers)))
     for rank, pager in enumerate(pagers.values()):
         room = (file.room - parts.MOST_BYTES // 10) // (len(pagers) - rank)
-        held[pager.run], blocks = _fitting_part(pager, scenes, room, progress)
+        held[pager.run], blocks = _fitting_part(pager, scenes, room, next(stage))
         file.add(blocks, f"{rank}-")
     for rank, reel in scene_reels(scenes, pagers):
         file.add({f"scene-{rank}": reel})
         _check_room(file, "diagrams")
     for rank, (run, pager) in enumerate(pagers.items()):
         room, pair = file.room // (len(pagers) - rank), _pair_of(run, scenes)
-        blocks = diagram_blocks(pager, held[run], room, pair=pair, share=1 / len(pagers))
+        blocks = diagram_blocks(
+            pager, held[run], room, next(stage), pair=pair, share=1 / len(pagers)
+        )
         file.add(blocks, f"{rank}-")
     return file.document()
 

@@ -12,7 +12,7 @@ from vmt_explorer.sharing.modules import PREFIX, import_map
 from vmt_explorer.sharing.packing import zipped
 from vmt_explorer.shell import FONTS, document, script_hash
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.progress import Progress
+from vmt_recorder.progress import Progress, stages
 
 _BLOCK = '<script type="text/plain" id="data-{}">{}</script>\n'
 
@@ -54,8 +54,9 @@ def shared_page(
 ) -> bytes:
     """An HTML file that plays the steps from `start` to `end`. Raises `RecordingError`."""
     steps, file = _chosen_steps(pager, start, end), SharedFile(pager.run.title, "shared.js")
-    file.add(run_blocks(pager, steps, file.room, progress))
-    file.add(diagram_blocks(pager, steps, file.room))
+    packing, drawing = stages(progress, 2)
+    file.add(run_blocks(pager, steps, file.room, packing))
+    file.add(diagram_blocks(pager, steps, file.room, drawing))
     return file.document()
 
 
