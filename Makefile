@@ -16,7 +16,9 @@ video: $(VENV)/.base ## Render the first lesson to gains-from-trade.mp4
 visualtest: $(VENV)/.base ## Record the high-density scenario and watch it as it runs
 	@$(BIN)/vmt run high-density --watch
 
+# Compiled first, for the hundreds of child processes, even where Python is told to cache nothing.
 test: $(VENV)/.dev ## Run every test
+	@$(BIN)/python -m compileall -q */vmt_*
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 test-unit: $(VENV)/.dev ## Run the tests that start no window, browser, encoder or server

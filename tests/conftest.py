@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -21,6 +22,8 @@ settings.register_profile(
 settings.load_profile("quick")
 
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+# In each of the many child processes, NumPy's idle threads would spin on the other workers' cores.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 # A suite started in the background ignores Ctrl-C, and so would the programs that tests interrupt.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
@@ -29,6 +32,18 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
 # Done once for the process, so that fixtures of every scope and child processes are clear of them.
 for variable in [name for name in os.environ if name.startswith("ECONSIM_")]:
     del os.environ[variable]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests often wait for a window, a browser or a disk."""
+    return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """The garbage collector need not go through all the imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

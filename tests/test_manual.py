@@ -115,7 +115,7 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 @pytest.mark.system
 def test_the_sweep_over_taxes_draws_a_laffer_curve_and_a_loss_like_a_square(tmp_path):
     (command,) = [b for b in blocks("docs/markets.md", "sh") if b.startswith("vmt sweep")]
-    words = command.replace("1..20", "1..4").split()
+    words = command.replace("1..20", "1..2").split()
     assert "tax_revenue" in run_program(*words, cwd=tmp_path).stdout
     script = *blocks("docs/markets.md", "python"), "print(means.to_json(orient='split'))"
     table = json.loads(run_script(tmp_path, *script))

@@ -12,7 +12,8 @@ from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.app import create_app
 
-# Each window would load its address bar as two more pages, which halves the speed of these tests.
+CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"
+# The first has no address bar. In the others each window would load that as two more pages.
 LEAN = [
     "--disable-gpu",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
@@ -61,7 +62,7 @@ def few_drawings(monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     if program is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("The browser tests need chromium on PATH.")

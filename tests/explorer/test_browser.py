@@ -13,7 +13,7 @@ from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
 
 DOCS = Path(__file__).parents[2] / "docs" / "explorer.md"
 PIXEL = "(canvas, at) => [...canvas.getContext('2d').getImageData(at.x, at.y, 1, 1).data]"

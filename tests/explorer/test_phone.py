@@ -8,7 +8,7 @@ from tests.explorer.runs import record_frames
 from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
 
 PHONE = {"size": (360, 640), "touch": True}
 # The controls of these parts that are cut off by the screen, covered, or too small for a finger.

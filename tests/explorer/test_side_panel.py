@@ -8,7 +8,7 @@ from tests.explorer.runs import BIG, MARKUP, record_frames
 from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
 
 
 def test_an_excerpt_says_so_and_puts_nothing_at_a_step_that_is_not_its_own(

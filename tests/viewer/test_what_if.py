@@ -24,6 +24,13 @@ def closed(tmp_path_factory, recorded_pair):
     return stem
 
 
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    stem = tmp_path_factory.mktemp("long") / "long"
+    record_scenario("benchmark", stem, steps=1000, level="SUMMARY")
+    return stem
+
+
 @pytest.fixture
 def futures(open_window, demo, closed, tmp_path):
     window, stem = open_window(), copy_pair(closed, tmp_path / "closed")
@@ -220,10 +227,9 @@ def test_a_folder_that_cannot_be_written_gives_way_to_a_temporary_one(
 @pytest.mark.system
 @pytest.mark.parametrize("ending", ["Esc", "close"])
 def test_a_long_way_shows_progress_and_leaves_nothing_if_given_up(
-    open_window, tmp_path, children, ending
+    open_window, long_run, tmp_path, children, ending
 ):
-    record_scenario("benchmark", tmp_path / "long", steps=1000, level="SUMMARY")
-    window = open_window(tmp_path / "long")
+    window = open_window(copy_pair(long_run, tmp_path / "long"))
     window.press("End", "←", "W", "1", "Enter")
     window.until(lambda: "On the way to step 999" in window.text and ": 0%" not in window.text)
     if ending == "Esc":
@@ -237,10 +243,9 @@ def test_a_long_way_shows_progress_and_leaves_nothing_if_given_up(
 
 @pytest.mark.system
 def test_closing_the_window_past_the_fork_leaves_a_whole_shorter_run(
-    open_window, tmp_path, children
+    open_window, long_run, tmp_path, children
 ):
-    record_scenario("benchmark", tmp_path / "long", steps=1000, level="SUMMARY")
-    window = open_window(tmp_path / "long")
+    window = open_window(copy_pair(long_run, tmp_path / "long"))
     window.press("W", "1", "Enter")
     window.until(lambda: window.app.screen.run.futures)
     window.app.close()

@@ -4,6 +4,8 @@ Whoever shows a decision fills in each `$fact`. Of several sentences, the first 
 known is used. docs/adapters.md lists the sections and the facts.
 """
 
+from functools import lru_cache
+
 from numpy import format_float_positional
 
 WORDING: dict[str, dict[str, str | list[str]]] = {
@@ -88,6 +90,7 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def figure(amount: float, digits: int = 12) -> str:
     """Write a number with at most so many digits that matter, and no exponent."""
     return format_float_positional(float(f"{amount:.{digits}g}") + 0.0, trim="-").replace("-", "−")
