@@ -1,7 +1,6 @@
 """The shared page's player, inline in a notebook."""
 
 import html
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,16 +65,12 @@ def _too_big(run: Run, fitting: Sequence[int]) -> RecordingError:
 
 
 def _progress() -> Progress:
-    """One line that counts up, and only when there is something to wait for."""
+    """One line that counts up, if there is a wait. On stderr, Jupyter would paint it red."""
     quiet_until = time.monotonic() + _QUIET_SECONDS
 
     def report(done: int, total: int) -> None:
         if time.monotonic() > quiet_until:
-            print(
-                f"\rPacking the player: {done / total:.0%}",
-                end="\n" * (done == total),
-                file=sys.stderr,
-                flush=True,
-            )
+            line = f"\rPacking the player: {done / total:.0%}"
+            print(line, end="\n" * (done == total), flush=True)
 
     return report

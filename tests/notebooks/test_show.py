@@ -54,7 +54,7 @@ def test_a_run_of_which_nothing_fits_is_sent_to_the_window(recorded_pair, monkey
 def test_a_long_wait_is_counted_on_one_line(recorded_pair, monkeypatch, capsys):
     monkeypatch.setattr("vmt_playback.player._QUIET_SECONDS", -1)
     show(recorded_pair, last_step=3)
-    *earlier, last = capsys.readouterr().err.split("\rPacking the player: ")[1:]
+    *earlier, last = capsys.readouterr().out.split("\rPacking the player: ")[1:]
     shares = [int(each.removesuffix("%")) for each in earlier]
     assert last == "100%\n"
     # The diagrams take most of the time, and so are counted too.
