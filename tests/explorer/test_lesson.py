@@ -209,6 +209,27 @@ def test_a_lesson_says_what_its_file_cannot_hold_or_draw(visit, tmp_path, monkey
     expect(page.locator("#excerpt")).to_contain_text("steps 30 to 35 of a run from 0 to 49")
 
 
+@browsing
+def test_on_a_phone_charts_leave_the_world_room_and_a_note_hides_no_label(visit, tmp_path):
+    path = tmp_path / "lesson.toml"
+    path.write_text(
+        'scenario = "price-ceiling"\nset = { steps = 4, changes = [], price_ceiling = 70 }\n'
+        '[[scenes]]\npanel = "economy"\nat = 4\n'
+        '[[scenes]]\npanel = "supply-demand"\nlayout = "diagram"\n'
+        'show = ["demand", "supply", "limits", "shortage"]\n'
+        'notes = [{ layer = "shortage", text = "Seven" }]'
+    )
+    share(path, tmp_path / "page.html")
+    page = visit((tmp_path / "page.html").as_uri(), **PHONE)
+    expect(page.locator(".plotted").nth(2)).to_be_attached()
+    assert page.locator(".worlds canvas").bounding_box()["height"] > 180
+    press(page, "Next")
+    page.set_viewport_size({"width": 640, "height": 360})
+    page.wait_for_function("document.querySelector('.frame').getBBox().height < 360")
+    disc, label = (page.locator(each).bounding_box() for each in (".marker circle", ".plated"))
+    assert disc["y"] + disc["height"] <= label["y"] or disc["y"] >= label["y"] + label["height"]
+
+
 def test_a_lesson_that_cannot_be_shared_is_refused_and_no_file_is_left(tmp_path, monkeypatch):
     path, page = lesson_on_a_walk(tmp_path, 'to = "end"'), tmp_path / "page.html"
     with pytest.raises(BadInputError, match="Leave out --start"):

@@ -8,7 +8,7 @@ import { element, fill } from "../dom.js";
 import { distance } from "../world/camera.js";
 import { Frame } from "./frame.js";
 import { markers } from "./markers.js";
-import { SHAPES, SIGNS } from "./marks.js";
+import { SHAPES, SIGNS, labelsOf } from "./marks.js";
 import { shape } from "./svg.js";
 
 const REACH_PIXELS = 16;
@@ -106,10 +106,11 @@ function playhead(frame) {
 function notes(frame, { pointers = [] }) {
   if (!pointers.length) return [];
   const busy = frame.chart.marks.flatMap((mark) =>
-    mark.kind === "line"
-      ? frame.pieces(mark).flatMap(along)
-      : frame.points(mark).map(({ x, y }) => ({ x, y: y - (mark.above ?? 0) })),
+    mark.kind === "line" ? frame.pieces(mark).flatMap(along) : frame.points(mark),
   );
+  const words = frame.chart.marks
+    .flatMap((mark) => (mark.kind === "text" ? labelsOf(mark, frame) : []))
+    .flatMap(({ x, y, half }) => along([x - half, x + half].map((end) => ({ x: end, y }))));
   const placed = pointers.flatMap(({ number, spot }) => {
     const at = spot && frame.pixel(spot[0], spot[1]);
     const sizes = frame.chart.marks
@@ -117,7 +118,7 @@ function notes(frame, { pointers = [] }) {
       .map(({ size = 0 }) => (size * frame.scale) / 2 + 3);
     return at ? [{ number, at, gap: Math.max(0, ...sizes) }] : [];
   });
-  return markers(placed, frame, busy);
+  return markers(placed, frame, busy, words);
 }
 
 /** Points along a line, too close together for a note to fit between. @param {Point[]} corners */

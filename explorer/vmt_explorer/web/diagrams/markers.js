@@ -14,9 +14,10 @@ const TURNS = [-1, -3, -2, 1, 3, 2, 0, 4].map((eighths) => (eighths * Math.PI) /
 
 /** Each disc goes where it hides the least. An arrow stops `gap` short of its point.
  * @param {{number: number, at: Point, gap: number}[]} notes
- * @param {Room} room @param {Point[]} busy What is not to be hidden. */
-export function markers(notes, room, busy) {
-  const taken = notes.map(({ at }) => at);
+ * @param {Room} room @param {Point[]} busy What is better not hidden.
+ * @param {Point[]} words Along any text, which matters more. */
+export function markers(notes, room, busy, words = []) {
+  const taken = [...words, ...notes.map(({ at }) => at)];
   return notes.map(({ number, at, gap }) => {
     const from = (/** @type {number} */ turn, /** @type {number} */ length) => ({
       x: at.x + Math.cos(turn) * length,

@@ -43,14 +43,20 @@ export const SIGNS = {
   points: (mark, frame, manner) =>
     frame.points(mark).map((at) => frame.holds(at) && dot(mark, at, frame.scale, manner)),
   text: (mark, frame) =>
-    frame.points(mark).map((at) => {
-      const text = shortened(mark.text ?? "", frame.type, frame.width);
-      const half = widthOf(text, frame.type) / 2 + 2;
-      const x = clamp(at.x, frame.left + half, frame.left + frame.width - half);
-      const y = clamp(at.y - (mark.above ?? 0), frame.top + 8, frame.top + frame.height - 8);
-      return shape("text", { class: "plated", x, y }, text);
-    }),
+    labelsOf(mark, frame).map(({ x, y, text }) => shape("text", { class: "plated", x, y }, text)),
 };
+
+/** A mark's words, each with its middle and half its width.
+ * @param {Mark} mark @param {Frame} frame */
+export function labelsOf(mark, frame) {
+  return frame.points(mark).map((at) => {
+    const text = shortened(mark.text ?? "", frame.type, frame.width);
+    const half = widthOf(text, frame.type) / 2 + 2;
+    const x = clamp(at.x, frame.left + half, frame.left + frame.width - half);
+    const y = clamp(at.y - (mark.above ?? 0), frame.top + 8, frame.top + frame.height - 8);
+    return { x, y, text, half };
+  });
+}
 
 /** @param {Mark} mark @param {{x: number, y: number}} at @param {number} scale
  * @param {Manner} manner */
