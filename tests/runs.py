@@ -58,8 +58,13 @@ def bits(number):
     return struct.pack("<d", number)
 
 
+def installed(name):
+    """Where one of the installed programs is, or `python`."""
+    return sys.executable if name == "python" else Path(sysconfig.get_path("scripts"), name)
+
+
 def run_program(name, *arguments, **options):
-    """Run one of the installed programs, or `python`."""
-    program = sys.executable if name == "python" else Path(sysconfig.get_path("scripts"), name)
-    command = [str(part) for part in (program, *arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    command = [str(part) for part in (installed(name), *arguments)]
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="replace", timeout=120, **options
+    )

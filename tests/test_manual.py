@@ -4,14 +4,12 @@ import json
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.runs import ROOT, debug_of, record_scenario, run_program
+from tests.runs import ROOT, debug_of, installed, record_scenario, run_program
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BUILD = """
@@ -80,7 +78,7 @@ def test_the_sweep_example_runs(tmp_path):
 @pytest.mark.system
 def test_the_remote_examples_reach_a_collector(tmp_path, monkeypatch):
     monkeypatch.setenv("VMT_COLLECT_TOKEN", "a-token-for-this-test")
-    command = [Path(sys.executable).with_name("vmt"), "collect", tmp_path / "inbox", "--port", "0"]
+    command = [installed("vmt"), "collect", tmp_path / "inbox", "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as server:
@@ -113,7 +111,8 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 
 @pytest.mark.system
-def test_the_sweep_over_taxes_draws_a_laffer_curve_and_a_loss_like_a_square(tmp_path):
+def test_the_sweep_over_taxes_draws_a_laffer_curve_and_a_loss_like_a_square(tmp_path, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
     (command,) = [b for b in blocks("docs/markets.md", "sh") if b.startswith("vmt sweep")]
     words = command.replace("1..20", "1..2").split()
     assert "tax_revenue" in run_program(*words, cwd=tmp_path).stdout

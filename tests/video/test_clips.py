@@ -12,7 +12,7 @@ import numpy as np
 import pygame
 import pytest
 
-from tests.runs import record_scenario
+from tests.runs import installed, record_scenario
 from tests.video.films import SMALL, decoded, facts, painted, pixels, video
 from tests.viewer.windows import walker, write_run
 from vmt_assets.themes import LIGHT
@@ -189,7 +189,7 @@ def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_export_leaves_no_file_and_no_ffmpeg(demo, stop):
-    command = [Path(sys.executable).with_name("vmt"), "video", demo, "-o", "a.mp4", *SMALL]
+    command = [installed("vmt"), "video", demo, "-o", "a.mp4", *SMALL]
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,

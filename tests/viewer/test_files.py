@@ -74,8 +74,9 @@ def test_a_locked_debug_file_is_a_notice_until_it_is_free(window, demo):
     with closing(sqlite3.connect(debug_of(demo))) as other:
         other.execute("BEGIN EXCLUSIVE")
         window.press("→", "Tab")
-        window.until(lambda: "demo.vmtrec" in window.text)
-    window.until(lambda: "Chosen" in window.text and "demo.vmtrec" not in window.text)
+        # A long path may be broken anywhere.
+        window.until(lambda: "demo.vmtrecislocked" in window.text.replace(" ", ""))
+    window.until(lambda: "Chosen" in window.text and "is locked" not in window.text)
 
 
 def test_what_a_run_lacks_is_named(open_window, tmp_path):

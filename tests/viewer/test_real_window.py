@@ -3,15 +3,14 @@
 import os
 import shutil
 import subprocess
-import sys
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
 import pygame
 import pytest
 
+from tests.runs import installed
 from vmt_recorder import PlaybackReader, RecordingError
 from vmt_sim import scenario_names
 from vmt_viewer.data.viewed_run import ViewedRun
@@ -82,9 +81,7 @@ def screenshot_until(send, tmp_path):
 def launch(environment, send, tmp_path):
     def launch(program, *arguments):
         send("mousemove", 500, 20)
-        return started(
-            Path(sys.executable).with_name(program), *arguments, env=environment, cwd=tmp_path
-        )
+        return started(installed(program), *arguments, env=environment, cwd=tmp_path)
 
     return launch
 

@@ -3,12 +3,12 @@
 import os
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
+from tests.runs import installed
 from tests.viewer.test_real_window import started
 
 CONFIGURATION = """
@@ -75,7 +75,7 @@ def becomes(size):
 
 def test_the_window_and_full_screen_fit_the_screen_that_they_are_on(two_screens, demo):
     run("xdotool mousemove 3000 300")
-    with started(Path(sys.executable).with_name("vmt-playback"), demo):
+    with started(installed("vmt-playback"), demo):
         becomes("1137x640")
         run("xdotool key f")
         becomes("1280x800")

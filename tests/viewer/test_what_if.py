@@ -219,9 +219,10 @@ def test_a_folder_that_cannot_be_written_gives_way_to_a_temporary_one(
         window.app.teach(lesson)
         window.press("W", "1", "Enter")
         window.until(lambda: window.app.screen.run.futures)
-    assert "Cannot write to" in window.app.message
-    assert "The fork is in a temporary folder" in window.app.message
-    assert window.app.screen.run.rival.path.is_relative_to(tmp_path / "temporary")
+        assert "Cannot write to" in window.app.message
+        assert "The fork is in a temporary folder" in window.app.message
+        assert window.app.screen.run.rival.path.is_relative_to(tmp_path / "temporary")
+        window.app.close()
 
 
 @pytest.mark.system
