@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pygame
@@ -130,6 +131,9 @@ def test_keys_of_the_window(window):
 
 def test_a_paused_and_untouched_window_draws_nothing(window):
     window.wait(1)
+    # The search for freezes redraws the timeline once, whenever it happens to end.
+    window.until(lambda: not any(each.name == "vmt-search" for each in threading.enumerate()))
+    window.wait()
     assert not any(window.app.turn(0.3) for _ in range(5))
 
 
