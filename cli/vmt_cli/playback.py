@@ -52,11 +52,11 @@ def playback(
     ] = None,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
+    from vmt_cli.lesson_finding import find_lesson
     from vmt_cli.lessons import present
     from vmt_cli.live import BundledScenarios
     from vmt_diagrams.choices import theme_named
     from vmt_viewer import PlaybackViewer
-    from vmt_viewer.lessons.finding import find_lesson
     from vmt_viewer.window.app import App
 
     pixels = None if size is None else parse_size(size, "--size")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pygame
 from PIL import Image
 
+from vmt_assets.course import cover_of, shipped_lessons
 from vmt_assets.themes import THEMES
 from vmt_cli.live import BundledScenarios
-from vmt_viewer.lessons.finding import cover_of, shipped_lessons
 from vmt_viewer.lessons.lesson import open_lesson
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw

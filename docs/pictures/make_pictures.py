@@ -9,6 +9,7 @@ import pygame
 from playwright.sync_api import sync_playwright
 
 from tests.hosts.mesa_models import record_example
+from vmt_assets.course import shipped_lessons
 from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_cli.live import BundledScenarios
@@ -17,7 +18,6 @@ from vmt_playback import fork
 from vmt_sim import load_scenario
 from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.finding import shipped_lessons
 from vmt_viewer.lessons.lesson import open_lesson
 from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.paint.canvas import new_surface

@@ -9,8 +9,8 @@ import pytest
 from tests.course import barter_claims, market_claims
 from tests.course.facts import Telling
 from tests.video.films import opened, pictured, pixels
+from vmt_assets.course import cover_of, shipped_lessons
 from vmt_assets.themes import THEMES
-from vmt_viewer.lessons.finding import cover_of, shipped_lessons
 from vmt_viewer.lessons.shots import Shot
 
 pytestmark = pytest.mark.system

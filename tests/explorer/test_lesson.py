@@ -1,8 +1,5 @@
 """A student's visit to a shared lesson."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.explorer.pages import expect_step, places_of
 from tests.explorer.runs import MARKUP, WIDTH, record_frames
+from tests.runs import run_program
 from vmt_cli.commands.share import share
 from vmt_cli.terminal import BadInputError
 from vmt_explorer.sharing import parts
@@ -240,11 +238,13 @@ def test_a_lesson_that_cannot_be_shared_is_refused_and_no_file_is_left(tmp_path,
     assert not page.exists()
 
 
-def test_sharing_a_run_does_not_import_pygame(tmp_path):
+def test_sharing_a_run_named_like_a_lesson_says_so_and_does_not_import_pygame(tmp_path):
     stem = record_frames(tmp_path / "tax", range(2), lambda _: [PlaybackAgentState(0, 1, 1)])
     program = (
         "import sys; from pathlib import Path; from vmt_cli.commands.share import share; "
         "share(Path('tax'), Path('page.html')); sys.exit('pygame' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", program], cwd=stem.parent, check=True)
+    result = run_program("python", "-c", program, cwd=stem.parent)
+    assert result.returncode == 0
+    assert "Using the recording tax.vmtplay" in result.stderr
     assert (tmp_path / "page.html").exists()

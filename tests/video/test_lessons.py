@@ -19,9 +19,9 @@ from tests.video.films import (
     write_lesson,
     write_tone,
 )
+from vmt_cli.lesson_finding import find_lesson
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError, SimulationRecording
-from vmt_viewer.lessons.finding import find_lesson
 from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.script import Heading, RunScript, SceneScript
 from vmt_viewer.paint.fonts import Face

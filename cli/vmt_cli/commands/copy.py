@@ -21,10 +21,10 @@ def copy(
     force: ForceOption = False,
 ) -> None:
     """Copy a shipped scenario, and its lesson if it has one, to edit."""
+    from vmt_assets.course import shipped_lessons
     from vmt_recorder.replacing import refuse_to_replace, write_whole
     from vmt_recorder.wording import command_line
     from vmt_sim.scenario.loading import shipped_file
-    from vmt_viewer.lessons.finding import shipped_lessons
 
     source = shipped_file(name)
     stem = Path(re.sub(r"(?i)\.toml$", "", str(output or source.stem)))

@@ -25,6 +25,7 @@ def share(
     force: ForceOption = False,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
+    from vmt_cli.lesson_finding import find_lesson
     from vmt_recorder.errors import file_errors
     from vmt_recorder.replacing import draft_folder, put_in_place
     from vmt_recorder.wording import describe_size
@@ -33,7 +34,7 @@ def share(
         raise BadInputError(f"{output} would not open in a browser. End its name with .html.")
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
-    if (lesson := _lesson_at(run)) is None:
+    if (lesson := find_lesson(run)) is None:
         page = _page_of_run(run, start, end)
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
@@ -45,17 +46,6 @@ def share(
         (folder / output.name).write_bytes(page)
         put_in_place({output: folder / output.name})
     show(f"Page saved: {output} ({describe_size(len(page))})")
-
-
-def _lesson_at(given: Path) -> Path | None:
-    """Looking for a lesson imports the viewer and pygame, which a recording has no need of."""
-    from vmt_recorder.run.files import resolve
-
-    if given.suffix.lower() != ".toml" and resolve(given).is_file():
-        return None
-    from vmt_viewer.lessons.finding import find_lesson
-
-    return find_lesson(given)
 
 
 def _page_of_run(path: Path, start: int | None, end: int | None) -> bytes:

@@ -71,9 +71,9 @@ def video(
 ) -> None:
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
+    from vmt_cli.lesson_finding import find_lesson
     from vmt_cli.lessons import write_storyboard, write_video
     from vmt_viewer.data.viewed_run import ViewedRun
-    from vmt_viewer.lessons.finding import find_lesson
     from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pygame import Rect
 
+from vmt_assets.course import shipped_lessons
 from vmt_recorder.errors import RecordingError
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons import capturing
-from vmt_viewer.lessons.finding import shipped_lessons
 from vmt_viewer.lessons.lesson import LessonFile
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.widgets import task_badge

@@ -7,10 +7,10 @@ from pathlib import Path
 import pygame
 from pygame import Rect
 
+from vmt_assets.course import cover_of
 from vmt_assets.palette import YELLOW, mix
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.files import resolve
-from vmt_viewer.lessons.finding import cover_of
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas, new_surface
 from vmt_viewer.paint.widgets import Column, text_button
 from vmt_viewer.scenarios import ScenarioSource

@@ -1,28 +1,11 @@
-"""Telling a lesson from a recording, and finding the shipped ones by name."""
+"""Telling a lesson from a recording. It imports no viewer, which sharing a run does not need."""
 
 from difflib import get_close_matches
-from importlib.resources import files
 from pathlib import Path
 
-from vmt_assets.themes import Theme
+from vmt_assets.course import shipped_lessons
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.files import resolve
-
-_COURSE = (
-    *("gains-from-trade", "edgeworth", "market", "supply-and-demand"),
-    *("tax", "price-ceiling", "second-welfare-theorem", "commons"),
-)
-
-
-def shipped_lessons() -> dict[str, Path]:
-    """In the order of the course."""
-    folder = Path(str(files("vmt_assets") / "lessons"))
-    return {name: folder / f"{name}.toml" for name in _COURSE}
-
-
-def cover_of(lesson: Path, theme: Theme) -> Path:
-    """The picture that stands for a shipped lesson."""
-    return lesson.parent / "covers" / f"{lesson.stem}-{theme.name}.png"
 
 
 def find_lesson(given: Path) -> Path | None:
