@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from PIL import Image, ImageOps
-
 from vmt_cli.live import BundledScenarios
 from vmt_cli.terminal import progress, say
 from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_explorer.sharing.lesson import NamedRun, SharedLesson, SharedNote, SharedScene
 from vmt_explorer.sharing.lesson_page import lesson_page
-from vmt_recorder.errors import file_errors
+from vmt_recorder.errors import RecordingError
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.lessons.scenes import Scene
+from vmt_viewer.lessons.slides import read_picture
 from vmt_viewer.lessons.targets import rehearsal, targets_of
 from vmt_viewer.narration.speech import written
 from vmt_viewer.panels.tabs import settled
@@ -99,10 +98,10 @@ def _markers(scene: Scene) -> Iterator[SharedNote]:
 
 
 def _address_of(path: Path) -> str:
-    """The picture as a data: address. What is transparent was usually drawn for white."""
-    with file_errors(path, "read"), Image.open(path) as file:
-        file.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        upright = ImageOps.exif_transpose(file).convert("RGBA")
-    encoded, white = io.BytesIO(), Image.new("RGBA", upright.size, "white")
-    Image.alpha_composite(white, upright).convert("RGB").save(encoded, "WEBP", quality=90)
+    """The picture as a data: address."""
+    encoded = io.BytesIO()
+    try:
+        read_picture(path, _LONGEST_SIDE).save(encoded, "WEBP", quality=90)
+    except ValueError as error:
+        raise RecordingError(str(error)) from None
     return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"

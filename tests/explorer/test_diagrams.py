@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.explorer.pages import expect_step, places_of
 from tests.explorer.runs import MARKUP, record_frames
+from tests.runs import record_scenario
 from vmt_assets.themes import DARK, LIGHT
 from vmt_cli.commands.share import share
 from vmt_diagrams.axes import Axis
@@ -15,9 +16,8 @@ from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_diagrams.diagram import Diagram
 from vmt_diagrams.marks import Chart, Drawing, Points, Remark
 from vmt_explorer.sharing import diagram_reels
-from vmt_recorder import PlaybackAgentState, PlaybackReader, record
+from vmt_recorder import PlaybackAgentState, PlaybackReader
 from vmt_recorder.model.preferences import bundle_of
-from vmt_sim import SimulationCoordinator, load_scenario
 
 browsing = pytest.mark.system
 # The texts of the charts that are under 12 pixels high, or reach out of their picture.
@@ -32,9 +32,7 @@ ILLEGIBLE = """() => [...document.querySelectorAll(".sheet text")].filter(text =
 def barter(tmp_path_factory):
     """Two agents share 100 apples and 100 fish."""
     stem = tmp_path_factory.mktemp("barter") / "barter"
-    with record(SimulationCoordinator(load_scenario("edgeworth")), stem) as observed:
-        for _ in range(12):
-            observed.step()
+    record_scenario("edgeworth", stem, steps=12)
     return stem
 
 

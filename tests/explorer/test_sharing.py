@@ -3,23 +3,21 @@ import re
 import pytest
 
 from tests.explorer.runs import MARKUP
+from tests.runs import record_scenario
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError
 from vmt_explorer.sharing import parts
 from vmt_explorer.sharing.page import shared_page
-from vmt_recorder import RecordingError, record
+from vmt_recorder import RecordingError
 from vmt_recorder.run.accounts import account_in, account_of
 from vmt_recorder.run.evidence import recorded_steps
-from vmt_sim import SimulationCoordinator, load_scenario
 
 
 @pytest.fixture(scope="module")
 def benchmark(tmp_path_factory):
     stem = tmp_path_factory.mktemp("benchmark") / "benchmark"
-    with record(SimulationCoordinator(load_scenario("benchmark")), stem) as observed:
-        for _ in range(100):
-            observed.step()
+    record_scenario("benchmark", stem, steps=100)
     with open_pager(stem) as pager:
         yield pager
 

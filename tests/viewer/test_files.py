@@ -76,7 +76,9 @@ def test_a_locked_debug_file_is_a_notice_until_it_is_free(window, demo):
         window.press("→", "Tab")
         # A long path may be broken anywhere.
         window.until(lambda: "demo.vmtrecislocked" in window.text.replace(" ", ""))
-    window.until(lambda: "Chosen" in window.text and "is locked" not in window.text)
+    window.until(
+        lambda: "Chosen" in window.text and "demo.vmtrec" not in window.text.replace(" ", "")
+    )
 
 
 def test_what_a_run_lacks_is_named(open_window, tmp_path):

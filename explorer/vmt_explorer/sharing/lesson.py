@@ -63,6 +63,10 @@ class SharedScene:
     color_by: str | None
     size_by: str | None
 
+    @property
+    def is_slide(self) -> bool:
+        return bool(self.title or self.image)
+
 
 @dataclass(frozen=True, slots=True)
 class SharedLesson:

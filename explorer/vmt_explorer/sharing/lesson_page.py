@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.pair import Pair
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.content.plain import to_json
+from vmt_explorer.content.plain import Json, to_json
 from vmt_explorer.sharing import parts
 from vmt_explorer.sharing.diagram_reels import diagram_blocks
 from vmt_explorer.sharing.lesson import SharedLesson, SharedScene
-from vmt_explorer.sharing.lesson_scenes import lack_of, scene_data, scene_reels
+from vmt_explorer.sharing.lesson_scenes import scene_data, scene_reels
 from vmt_explorer.sharing.packing import zipped
 from vmt_explorer.sharing.page import SharedFile, run_blocks
 from vmt_recorder.errors import RecordingError, tell
@@ -22,13 +22,13 @@ def lesson_page(lesson: SharedLesson, *, progress: Progress = lambda done, total
     scenes, file = lesson.scenes, SharedFile(lesson.title, "lesson.js")
     names = {side.run: side.name for scene in scenes for side in scene.sides}
     pagers = {run: Pager(run, _looks_of(run, scenes)) for run in names}
-    for lack in dict.fromkeys(filter(None, (lack_of(scene, pagers) for scene in scenes))):
-        tell(lack)
     images = [*dict.fromkeys(scene.image for scene in scenes if scene.image)]
-    told = [
+    told: list[Json] = [
         scene_data(lesson, scene, pagers) | {"image": scene.image and images.index(scene.image)}
         for scene in scenes
     ]
+    for lack in dict.fromkeys(each["lacks"] for each in told if each["lacks"]):
+        tell(lack)
     outline = {"title": lesson.title, "runs": list(names.values()), "scenes": told}
     file.add({"lesson": zipped(to_json(outline))})
     file.add({f"image-{rank}": zipped(image.encode()) for rank, image in enumerate(images)})
@@ -72,10 +72,11 @@ def _fitting_part(
     """The whole run or, if that is too big, the steps from its earliest scene to its latest."""
     run, pair = pager.run, _pair_of(pager.run, scenes)
     shown = [each for each in scenes if any(side.run is run for side in each.sides)]
-    shown = [each for each in shown if not (each.title or each.image)] or shown
+    shown = [each for each in shown if not each.is_slide] or shown
     ends = [run.index_of(step) for each in shown for step in (each.first_step, each.last_step)]
     part = run.frame_steps[min(ends) : max(ends) + 1]
-    for steps in (run.frame_steps, part)[: 1 + (len(part) < len(run.frame_steps))]:
+    tries = [run.frame_steps, part] if len(part) < len(run.frame_steps) else [run.frame_steps]
+    for steps in tries:
         try:
             blocks = run_blocks(pager, steps, room, progress, pair)
         except parts.TooBigError:

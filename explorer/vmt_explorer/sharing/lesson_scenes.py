@@ -19,7 +19,7 @@ _TYPE_SIZE = 200
 
 
 def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager]) -> Json:
-    looks, ranks = pagers[scene.sides[0].run].looks, list(pagers)
+    pager, ranks = pagers[scene.sides[0].run], list(pagers)
     texts = {"title": scene.title, "subtitle": scene.subtitle, "caption": scene.caption}
     texts["equation"] = scene.equation and rf"\({scene.equation}\)"
     return {
@@ -29,6 +29,7 @@ def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager
         "last_step": scene.last_step,
         "seconds": scene.seconds,
         **{name: _prose(lesson, text) for name, text in texts.items()},
+        "is_slide": scene.is_slide,
         "asks": scene.asks,
         "shows_world": scene.shows_world,
         "diagram": scene.diagram and scene.diagram.name,
@@ -36,20 +37,19 @@ def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager
         "explains": scene.diagram is not None and scene.diagram.name == "inspector",
         "entering": scene.reveal.entering,
         "lit_agents": [str(each) for each in sorted(scene.reveal.agents)],
-        "lit_groups": sorted(map(looks.title, scene.lit_groups)),
-        "markers": [_marker(lesson, each) for each in scene.markers],
+        "lit_groups": sorted(map(pager.looks.title, scene.lit_groups)),
+        "markers": [_marker(lesson, each, n) for n, each in enumerate(scene.markers, 1)],
         "selection": list(map(str, scene.selection)),
         "camera": scene.camera,
         "overlays": sorted(scene.overlays & _OVERLAYS),
         "color_by": scene.color_by,
         "size_by": scene.size_by,
-        "lacks": lack_of(scene, pagers),
+        "lacks": _lack_of(scene, pager),
     }
 
 
-def lack_of(scene: SharedScene, pagers: dict[Run, Pager]) -> str | None:
+def _lack_of(scene: SharedScene, pager: Pager) -> str | None:
     """Says what the scene asks of the world that a page cannot draw."""
-    pager = pagers[scene.sides[0].run]
     lacks = [f"the overlay {name}" for name in sorted(scene.overlays - _OVERLAYS)]
     lacks += [f"colours by {scene.color_by}"] * (scene.color_by not in pager.colourings)
     lacks += [f"sizes by {scene.size_by}"] * (scene.size_by not in pager.sizings)
@@ -91,8 +91,9 @@ def _formula(lesson: SharedLesson, source: str) -> Json:
     return {"text": lesson.written(rf"\({source}\)"), "path": path, "box": box, "em": _TYPE_SIZE}
 
 
-def _marker(lesson: SharedLesson, marker: SharedNote) -> Json:
+def _marker(lesson: SharedLesson, marker: SharedNote, number: int) -> Json:
     return marker._asdict() | {
+        "number": number,
         "text": _prose(lesson, marker.text),
         "agent": id_text(marker.agent),
         "spot": marker.spot and [round(share * PARTS) for share in marker.spot],

@@ -47,6 +47,22 @@ export function onSubmit(form, submit) {
   });
 }
 
+/** Act on what is found at a click, and show a hand where there is something to find.
+ * @template Found
+ * @param {HTMLElement} target
+ * @param {(pixel: {x: number, y: number}) => Found | null} find
+ * @param {(found: Found) => void} act
+ */
+export function onPick(target, find, act) {
+  target.addEventListener("click", ({ offsetX: x, offsetY: y }) => {
+    const found = find({ x, y });
+    if (found) act(found);
+  });
+  target.addEventListener("mousemove", ({ offsetX: x, offsetY: y }) => {
+    target.style.cursor = find({ x, y }) ? "pointer" : "";
+  });
+}
+
 /** A section's title, with a figure at its right.
  * @param {string} title @param {Child[]} figure */
 export function heading(title, ...figure) {

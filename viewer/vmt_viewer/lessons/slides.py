@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pygame
 from pygame import Rect
@@ -19,6 +20,9 @@ from vmt_viewer.picture import canvas_for
 from vmt_viewer.state.clock import SPEEDS
 from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.stage import draw_world
+
+if TYPE_CHECKING:
+    from PIL import Image as Pillow
 
 _TITLE_SIZES, _SUBTITLE_SIZES = (64, 52, 42, 32, 24, 16), (28, 24, 20, 15)
 _EMBLEM = 60
@@ -88,25 +92,32 @@ def _fitted(image: Image, room: tuple[int, int]) -> pygame.Surface:
 
 
 def _loaded(image: Image) -> pygame.Surface:
-    """Upright as a phone meant it. What is transparent was usually drawn for white."""
+    opaque = read_picture(image.path, _LONGEST_SIDE)
+    surface = new_surface(opaque.size)
+    surface.blit(pygame.image.frombytes(opaque.tobytes(), opaque.size, "RGB"), (0, 0))
+    return surface
+
+
+def read_picture(path: Path, longest_side: int) -> "Pillow.Image":
+    """Upright as a phone meant it, and on white, for which what is transparent was usually drawn.
+
+    Raises `ValueError`.
+    """
     from PIL import Image as Pillow
     from PIL import ImageOps
 
     try:
-        with Pillow.open(image.path, formats=_FORMATS) as file:
+        with Pillow.open(path, formats=_FORMATS) as file:
             if file.width * file.height > _MOST_PIXELS:
                 raise Pillow.DecompressionBombError
-            file.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+            file.thumbnail((longest_side, longest_side))
             upright = ImageOps.exif_transpose(file).convert("RGBA")
     except Pillow.DecompressionBombError:
-        raise ValueError(f"{image.path} has over {_MOST_PIXELS:,} pixels; shrink it.") from None
+        raise ValueError(f"{path} has over {_MOST_PIXELS:,} pixels; shrink it.") from None
     except (OSError, SyntaxError):
         cause = "is of another kind than PNG, JPEG, GIF, WebP or BMP, or is damaged"
-        raise ValueError(f"{image.path} {cause}; save it as a PNG.") from None
-    surface = new_surface(upright.size)
-    surface.fill("#ffffff")
-    surface.blit(pygame.image.frombytes(upright.tobytes(), upright.size, "RGBA"), (0, 0))
-    return surface
+        raise ValueError(f"{path} {cause}; save it as a PNG.") from None
+    return Pillow.alpha_composite(Pillow.new("RGBA", upright.size, "white"), upright).convert("RGB")
 
 
 def _draw_emblems(canvas: Canvas, run: ViewedRun, y: int) -> None:

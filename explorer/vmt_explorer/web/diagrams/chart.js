@@ -4,11 +4,11 @@
 /** @import { Painter } from "./marks.js" */
 /** @import { Chart, Click, Manner, Mark } from "./types.js" */
 import { clamp } from "../canvas.js";
-import { element, fill } from "../dom.js";
+import { element, fill, onPick } from "../dom.js";
 import { distance } from "../world/camera.js";
 import { Frame } from "./frame.js";
 import { markers } from "./markers.js";
-import { SHAPES, SIGNS, labelsOf } from "./marks.js";
+import { SHAPES, SIGNS, textsOf } from "./marks.js";
 import { shape } from "./svg.js";
 
 const REACH_PIXELS = 16;
@@ -23,16 +23,8 @@ export class ChartView {
 
   /** @param {(click: Click) => void} act */
   constructor(act) {
-    const clickOf = (/** @type {MouseEvent} */ { offsetX: x, offsetY: y }) =>
-      this.#frame && clickAt(this.#frame, { x, y });
     new ResizeObserver(() => this.#paint()).observe(this.element);
-    this.element.addEventListener("click", (event) => {
-      const click = clickOf(event);
-      if (click) act(click);
-    });
-    this.element.addEventListener("mousemove", (event) => {
-      this.element.style.cursor = clickOf(event) ? "pointer" : "";
-    });
+    onPick(this.element, (pixel) => this.#frame && clickAt(this.#frame, pixel), act);
   }
 
   /** @param {Chart} chart @param {Manner} manner */
@@ -109,7 +101,7 @@ function notes(frame, { pointers = [] }) {
     mark.kind === "line" ? frame.pieces(mark).flatMap(along) : frame.points(mark),
   );
   const words = frame.chart.marks
-    .flatMap((mark) => (mark.kind === "text" ? labelsOf(mark, frame) : []))
+    .flatMap((mark) => (mark.kind === "text" ? textsOf(mark, frame) : []))
     .flatMap(({ x, y, half }) => along([x - half, x + half].map((end) => ({ x: end, y }))));
   const placed = pointers.flatMap(({ number, spot }) => {
     const at = spot && frame.pixel(spot[0], spot[1]);

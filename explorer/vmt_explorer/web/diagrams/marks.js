@@ -43,12 +43,12 @@ export const SIGNS = {
   points: (mark, frame, manner) =>
     frame.points(mark).map((at) => frame.holds(at) && dot(mark, at, frame.scale, manner)),
   text: (mark, frame) =>
-    labelsOf(mark, frame).map(({ x, y, text }) => shape("text", { class: "plated", x, y }, text)),
+    textsOf(mark, frame).map(({ x, y, text }) => shape("text", { class: "plated", x, y }, text)),
 };
 
 /** A mark's words, each with its middle and half its width.
  * @param {Mark} mark @param {Frame} frame */
-export function labelsOf(mark, frame) {
+export function textsOf(mark, frame) {
   return frame.points(mark).map((at) => {
     const text = shortened(mark.text ?? "", frame.type, frame.width);
     const half = widthOf(text, frame.type) / 2 + 2;

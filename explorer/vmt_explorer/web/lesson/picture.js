@@ -46,7 +46,7 @@ export class Picture {
   /** Load all that an instant needs. The function that it gives then shows it.
    * @param {LessonScene} scene @param {number} rank @param {Instant} instant */
   async prepare(scene, rank, instant) {
-    if (scene.title.length || scene.image !== null) {
+    if (scene.is_slide) {
       const slide = await (scene.image === null ? this.#card(scene) : imageOf(scene.image));
       return () => this.#arrange(scene, slide);
     }
@@ -87,7 +87,7 @@ export class Picture {
       const drawn = [drawing, theme, atRest];
       if (this.#shown.drawn?.every((part, n) => part === drawn[n])) return;
       this.#shown.drawn = drawn;
-      const pointers = atRest ? scene.markers.map((each, n) => ({ ...each, number: n + 1 })) : [];
+      const pointers = atRest ? scene.markers : [];
       const { entering } = scene;
       this.#drawing.show(drawing, { theme, looks: source.run.looks, pointers, entering, since });
     };

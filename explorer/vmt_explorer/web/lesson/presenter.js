@@ -85,8 +85,8 @@ export class Presenter {
   }
 
   get #moves() {
-    const { first_step, last_step, title, image } = this.scene;
-    return first_step !== last_step && !title.length && image === null;
+    const { first_step, last_step, is_slide } = this.scene;
+    return first_step !== last_step && !is_slide;
   }
 
   get #instant() {
@@ -120,21 +120,22 @@ export class Presenter {
   /** @param {{step: number, atRest: boolean}} instant */
   #showWords({ step, atRest }) {
     const { scene, rank, lesson } = this;
-    const isSlide = scene.title.length > 0 || scene.image !== null;
     // A world bears its run's name, and so does each of two panes.
     const isNamed = scene.shows_world && scene.sides.length === 1;
     const run = scene.panes.length === 1 && !isNamed && scene.sides[0].name;
-    showText(this.#when, isSlide ? null : `${run ? `${run}, step` : "Step"} ${figure(step)}`);
+    showText(
+      this.#when,
+      scene.is_slide ? null : `${run ? `${run}, step` : "Step"} ${figure(step)}`,
+    );
     this.#notes.style.visibility = atRest ? "" : "hidden";
     this.#play.hidden = !this.#moves;
     this.#play.dataset.icon = this.#playing ? "pause" : atRest ? "loop" : "play";
     this.#play.ariaLabel = this.#playing ? "Pause" : atRest ? "Play again" : "Play";
     if (scene === this.#worded) return;
     this.#worded = scene;
-    const notes = isSlide ? [] : scene.markers;
     fill(
       this.#notes,
-      ...notes.map(({ text }) => element("li", {}, element("p", {}, ...prose(text)))),
+      ...scene.markers.map(({ text }) => element("li", {}, element("p", {}, ...prose(text)))),
     );
     fill(this.#words, this.#notes, ...wordsOf(scene));
     const following = lesson.scenes[rank + 1];

@@ -5,6 +5,7 @@
 
 /**
  * @typedef {object} Marker
+ * @property {number} number
  * @property {Prose} text
  * @property {number} side
  * @property {string | null} agent
@@ -25,6 +26,7 @@
  * @property {Prose} caption
  * @property {Prose} equation
  * @property {number | null} image Its rank among the file's images.
+ * @property {boolean} is_slide Whether it is a title card or an image, and so has no markers.
  * @property {boolean} asks
  * @property {boolean} shows_world
  * @property {string | null} diagram

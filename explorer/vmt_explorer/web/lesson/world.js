@@ -6,7 +6,7 @@
 /** @import { LessonScene, Marker } from "./types.js" */
 import { markers } from "../diagrams/markers.js";
 import { shape } from "../diagrams/svg.js";
-import { element, fill, showText } from "../dom.js";
+import { element, fill, onPick, showText } from "../dom.js";
 import { figure } from "../format.js";
 import { Player } from "../state/player.js";
 import { Store, firstState } from "../state/store.js";
@@ -28,22 +28,14 @@ export class SceneWorld {
   #sprites = new Sprites(() => this.#paint());
   /** @type {Scene | null} */
   #painted = null;
-  /** @type {(Marker & {number: number})[]} */
+  /** @type {Marker[]} */
   #notes = [];
 
   /** @param {Source} source @param {(agent: string) => void} tapped */
   constructor(source, tapped) {
     this.player = new Player(source, new Store(firstState()));
-    const agentOf = (/** @type {MouseEvent} */ { offsetX: x, offsetY: y }) =>
-      this.#painted && agentAt(this.#painted, { x, y });
     new ResizeObserver(() => this.#paint()).observe(this.#canvas);
-    this.#canvas.addEventListener("click", (event) => {
-      const agent = agentOf(event);
-      if (agent) tapped(agent);
-    });
-    this.#canvas.addEventListener("mousemove", (event) => {
-      this.#canvas.style.cursor = agentOf(event) ? "pointer" : "";
-    });
+    onPick(this.#canvas, (pixel) => this.#painted && agentAt(this.#painted, pixel), tapped);
   }
 
   /** Load a moment. The function that it gives then shows it, so that two worlds change at once.
@@ -60,8 +52,9 @@ export class SceneWorld {
     return (/** @type {string} */ theme, /** @type {boolean} */ noted) => {
       const other = steps.at(index) === step ? "" : `, at step ${figure(steps.at(index))}`;
       showText(this.#name, scene.sides[side].name + other);
-      const numbered = scene.markers.map((marker, rank) => ({ ...marker, number: rank + 1 }));
-      this.#notes = numbered.filter((each) => noted && each.chart === null && each.side === side);
+      this.#notes = scene.markers.filter(
+        (each) => noted && each.chart === null && each.side === side,
+      );
       const { selection, lit_agents, lit_groups } = scene;
       const staging = { selection, agents: lit_agents, groups: lit_groups };
       store.update({ ...looksOf(scene), moment: pages.moment(position), theme, staging });
