@@ -61,8 +61,10 @@ def vmt(tmp_path, monkeypatch, capsys):
 
     def call(*arguments):
         monkeypatch.setattr("sys.argv", ["vmt", *map(str, arguments)])
+        handler = signal.getsignal(signal.SIGINT)
         with pytest.raises(SystemExit) as stop:
             main.vmt()
+        signal.signal(signal.SIGINT, handler)
         return stop.value.code, *capsys.readouterr()
 
     return call

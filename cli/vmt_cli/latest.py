@@ -1,17 +1,18 @@
 """What `make playback` runs: show the newest recording, making the demo first if there is none."""
 
-from vmt_cli.commands.run import run
-from vmt_cli.commands.video import video
 from vmt_cli.main import run_program
-from vmt_cli.playback import playback
-from vmt_cli.terminal import BadInputError, say
-from vmt_recorder.run.files import recent_runs
-from vmt_viewer.window.display import NoDisplayError, require_display
 
 DEMO = "gains-from-trade"
 
 
 def show_latest() -> None:
+    from vmt_cli.commands.run import run
+    from vmt_cli.commands.video import video
+    from vmt_cli.playback import playback
+    from vmt_cli.terminal import BadInputError, say
+    from vmt_recorder.run.files import recent_runs
+    from vmt_viewer.window.display import NoDisplayError, require_display
+
     if not recent_runs():
         run(DEMO, level="FULL_DEBUG")
     if not (runs := recent_runs()):

@@ -1,30 +1,39 @@
-"""The three installed programs. Commands import what is heavy only when they run."""
+"""The three installed programs.
 
-import importlib
-import io
-import pkgutil
+This module imports almost nothing until Ctrl-C is being handled, and commands import what is heavy
+only when they run.
+"""
+
+from __future__ import annotations
+
 import sys
-from collections.abc import Callable
 
-import typer
+from vmt_cli.ctrl_c import QuietInterrupts
 
-from vmt_cli import commands
-from vmt_cli.terminal import BAD_INPUT, BadInputError, say
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    import typer
 
 
 def vmt() -> None:
-    run_program(subcommands())
+    run_program(lambda: subcommands()())
 
 
 def vmt_playback() -> None:
-    run_program(single_command("playback"))
+    run_program(lambda: single_command("playback")())
 
 
 def vmt_explorer() -> None:
-    run_program(single_command("explorer"))
+    run_program(lambda: single_command("explorer")())
 
 
 def subcommands() -> typer.Typer:
+    import pkgutil
+
+    from vmt_cli import commands
+
     app = _new_app("Record agent-based economies, and find out what happened in them.")
     for module in pkgutil.iter_modules(commands.__path__):
         app.command()(_function(commands.__name__, module.name))
@@ -38,6 +47,8 @@ def single_command(name: str) -> typer.Typer:
 
 
 def _new_app(summary: str | None) -> typer.Typer:
+    import typer
+
     return typer.Typer(
         help=summary,
         no_args_is_help=summary is not None,
@@ -48,25 +59,31 @@ def _new_app(summary: str | None) -> typer.Typer:
 
 
 def _function(package: str, name: str) -> Callable[..., None]:
+    import importlib
+
     function: Callable[..., None] = getattr(importlib.import_module(f"{package}.{name}"), name)
     return function
 
 
 def run_program(program: Callable[[], object]) -> None:
-    """Call `program`. Bad input ends in a message and exit status 2, with no traceback."""
-    # Redirected on Windows, stdout would take only the letters of one code page.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        program()
-    except Exception as error:
-        if not isinstance(error, _input_errors()):
-            raise
-        say(f"Error: {error}")
-        sys.exit(BAD_INPUT)
+    """Call `program`. Bad input ends with status 2 and Ctrl-C with 130, both with no traceback."""
+    with QuietInterrupts() as interrupts:
+        # Redirected on Windows, stdout would take only the letters of one code page.
+        if reconfigure := getattr(sys.stdout, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors="replace")
+        try:
+            program()
+        except Exception as error:
+            if interrupts.has_arrived or not isinstance(error, _input_errors()):
+                raise
+            from vmt_cli.terminal import BAD_INPUT, say
+
+            say(f"Error: {error}")
+            sys.exit(BAD_INPUT)
 
 
 def _input_errors() -> tuple[type[Exception], ...]:
+    from vmt_cli.terminal import BadInputError
     from vmt_recorder import RecordingError
     from vmt_sim import ScenarioError
 

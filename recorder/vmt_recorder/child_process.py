@@ -7,7 +7,6 @@ closes, as that does if the window dies.
 import json
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -26,7 +25,14 @@ class ChildProcess:
         self._ended = False
         # -P keeps a user's own files in the working folder from shadowing our imports.
         command = [sys.executable, "-P", "-c", f"from {module} import serve; serve()"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # Ctrl-C goes to the parent alone, which then stops the child by closing its input.
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
         assert self._process.stdin is not None
         self._input = self._process.stdin
         threading.Thread(target=self._listen, daemon=True).start()
@@ -77,11 +83,9 @@ class ChildProcess:
 
 def take_order() -> tuple[Any, threading.Thread]:
     """In the child: its order, and a thread that lives for as long as the work is wanted."""
-    # Ctrl+C reaches the window too, which then stops this process in good order.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         order = pickle.load(sys.stdin.buffer)
-    except EOFError:
+    except (EOFError, pickle.UnpicklingError):
         sys.exit()
     # Unbuffered, because a thread that waits on sys.stdin makes the interpreter's exit fail.
     wanted = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)

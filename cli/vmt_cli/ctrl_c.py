@@ -1,0 +1,49 @@
+"""Ending a command on Ctrl-C without a traceback, wherever it arrives.
+
+Catching `KeyboardInterrupt` is not enough. Inside an import, Python or a compiled library may turn
+it into another error, or print it. Inside a finalizer or an exit handler, Python prints it and
+carries on.
+"""
+
+import signal
+import sys
+import threading
+
+INTERRUPTED = 130
+_RETRY_SECONDS = 0.05
+_PLANNED_ENDS = None, SystemExit
+
+
+class QuietInterrupts:
+    """A block that exits with status 130 on Ctrl-C. No traceback is printed from then on."""
+
+    def __init__(self) -> None:
+        self.has_arrived = False
+        self._is_running = False
+
+    def __enter__(self) -> "QuietInterrupts":
+        self._is_running = True
+        # A program that was started with Ctrl-C ignored, as by `nohup`, goes on ignoring it.
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, self._interrupt)
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._is_running = False
+        if error_type is KeyboardInterrupt or (
+            self.has_arrived and error_type not in _PLANNED_ENDS
+        ):
+            sys.exit(INTERRUPTED)
+
+    def _interrupt(self, *_: object) -> None:
+        self.has_arrived = True
+        sys.excepthook = lambda *_: None
+        threading.excepthook = lambda _: None
+        sys.unraisablehook = self._retry_if_swallowed
+        raise KeyboardInterrupt
+
+    def _retry_if_swallowed(self, ignored: "sys.UnraisableHookArgs") -> None:
+        if ignored.exc_type is KeyboardInterrupt and self._is_running:
+            retry = threading.Timer(_RETRY_SECONDS, signal.raise_signal, [signal.SIGINT])
+            retry.daemon = True
+            retry.start()
