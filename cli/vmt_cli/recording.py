@@ -1,13 +1,14 @@
 """Running one of the bundled scenarios while recording it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.observer import saved_files
 from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.files import first_cut_short
 from vmt_recorder.settings import Settings
 from vmt_sim import Scenario, SimulationCoordinator
 
@@ -27,10 +28,20 @@ def destination_for(
 
 
 def record_to(
-    scenario: Scenario, destination: Destination, on_step: Progress | None = None
+    scenario: Scenario,
+    destination: Destination,
+    on_step: Progress | None = None,
+    on_saved: Callable[[Path], None] = lambda path: None,
 ) -> None:
-    """Run the scenario to its end. `on_step(done, total)` may raise to stop it early."""
-    observer = start(SimulationCoordinator.from_config(scenario), lambda _: destination)
+    """Run the scenario to its end. `on_step(done, total)` may raise to stop it early.
+
+    `on_saved` is called with each file that was written and closed, also after an early stop.
+    """
+    try:
+        observer = start(SimulationCoordinator.from_config(scenario), lambda _: destination)
+    except BaseException:
+        destination.release_claim()
+        raise
     try:
         for done in range(1, scenario.steps + 1):
             observer.step()
@@ -38,5 +49,10 @@ def record_to(
                 on_step(done, scenario.steps)
     finally:
         observer.recording_close()
-    if path := first_cut_short(destination.paths, scenario.steps):
-        raise RecordingError(f"{path} stops short of step {scenario.steps:,}. Is the disk full?")
+        for path in (saved := saved_files(observer)):
+            on_saved(path)
+    if unsaved := [str(path) for path in destination.paths if path not in saved]:
+        raise RecordingError(
+            f"Could not write {' and '.join(unsaved)} as far as step {scenario.steps:,}. "
+            "Is the disk full?"
+        )

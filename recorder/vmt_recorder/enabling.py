@@ -1,20 +1,27 @@
 """The two lines that record a simulation, and the `with` block that does the same."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import SimulationObserver, host_of, observer_of, observing
+from vmt_recorder.capture.observer import (
+    SimulationObserver,
+    host_of,
+    observer_of,
+    observing,
+    saved_files,
+)
 from vmt_recorder.capture.outputs import Files, LastSteps, Output
 from vmt_recorder.capture.session import Session
 from vmt_recorder.capture.step_copier import StepCopier
-from vmt_recorder.errors import tell
+from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.formats.file_writer import Mode
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.remote.delivery import Delivery
 from vmt_recorder.remote.sending import SendingDestination
@@ -65,9 +72,8 @@ def finalize_recording(coordinator: Any) -> None:
     """Finish the files and say where they are. Does nothing if nothing is being recorded."""
     if (observer := observer_of(coordinator)) is not None:
         observer.recording_close()
-        for path in (observer.recording_filepath, observer.playback_filepath):
-            if path and Path(path).is_file():
-                tell(recording_saved(Path(path)))
+        for path in saved_files(observer):
+            tell(recording_saved(path))
 
 
 @contextmanager
@@ -95,6 +101,11 @@ def record(
         return
     settings = Settings.from_environment(level=level)
     if keep_last is not None:
+        if mode == "append":
+            raise RecordingError(
+                'keep_last= drops steps, so with mode="append" it would leave a hole in the run. '
+                "Record the last steps under another name."
+            )
         # The files are opened at the end, when the working folder may be another.
         stem, settings = stem and Path(stem).absolute(), settings.with_absolute_folders()
     delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
@@ -134,14 +145,15 @@ def start(
         chosen = destination(copier.metadata)
         return replace(chosen, level=chosen.level or copier.reader.default_level)
 
-    output: Output
-    if keep_last is None:
-        chosen = where()
-        output = Files(*chosen.open(), chosen.continued() if may_rest else None)
-    else:
-        output = LastSteps(keep_last, where)
-    try:
-        return observing(Session(copier, output))
-    except BaseException:
-        output.close()
-        raise
+    with ExitStack() as undo:
+        output: Output
+        with InterruptsDeferred():
+            if keep_last is None:
+                chosen = where()
+                output = Files(chosen.open(), chosen.continued() if may_rest else None)
+            else:
+                output = LastSteps(keep_last, where)
+            undo.callback(output.close)
+        observer = observing(Session(copier, output))
+        undo.pop_all()
+    return observer

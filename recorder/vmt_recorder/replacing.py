@@ -1,23 +1,14 @@
-"""Writing files as drafts, and then putting a set of them in place, all or none."""
+"""Replacing files so that a failure leaves the earlier ones as they were."""
 
+import glob
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from vmt_recorder.errors import RecordingError, file_errors
-
-
-@contextmanager
-def draft_folder(parent: Path, purpose: str) -> Iterator[Path]:
-    """A hidden folder in `parent`, which is deleted afterwards with whatever is left in it."""
-    folder = _new_folder(parent, f".vmt-{purpose}")
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.temporary_folders import draft_folder
 
 
 def put_in_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) -> None:
@@ -34,12 +25,8 @@ def put_in_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) 
         elif drafts or old:
             _exchange(old, drafts)
     except RecordingError as error:
-        if not drafts:
+        if (kept := _move_to_kept_folder(drafts)) is None:
             raise
-        kept = _new_folder(next(iter(drafts)).parent, "vmt-kept")
-        for final, draft in drafts.items():
-            if draft.exists():
-                draft.replace(kept / final.name)
         raise RecordingError(f"{error} The finished work is kept in {kept}") from error
 
 
@@ -47,7 +34,72 @@ def _exchange(old: list[Path], drafts: Mapping[Path, Path]) -> None:
     """Every old file leaves before a new one comes, so that not even a kill can mix the two."""
     aside = _new_folder([*old, *drafts][0].parent, "vmt-replaced")
     moves = [(path, aside / path.name, path) for path in old]
-    moves += [(draft, final, final) for final, draft in drafts.items()]
+    _move_all(moves + [(draft, final, final) for final, draft in drafts.items()], aside)
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+class Replacement:
+    """New files that are written under their final names, while any old ones wait in a backup.
+
+    This is for a recording, which can be watched as it grows and so cannot be written as a draft.
+    The backup is a visible folder, such as `run.replaced-1f2e3d4c`, where the owner finds the old
+    files if the process is killed.
+    """
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        """Move any files at `paths` to the backup. Those that exist must share a folder."""
+        self._paths = [path.absolute() for path in paths]
+        self._old = [path for path in self._paths if is_taken(path) or path.is_symlink()]
+        if self._old:
+            first = self._old[0]
+            self._prefix = f"{first.stem}.replaced"
+            with file_errors(first, "replace"):
+                self._backup = _new_folder(first.parent, self._prefix)
+            _move_all([(path, self._backup / path.name, path) for path in self._old], self._backup)
+
+    @property
+    def has_old_files(self) -> bool:
+        return bool(self._old)
+
+    def commit(self) -> None:
+        """Delete the backup, and any that a killed recording of the same name left."""
+        if self._old:
+            pattern = f"{glob.escape(self._prefix)}-{'[0-9a-f]' * 8}"
+            for folder in self._backup.parent.glob(pattern):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def roll_back(self, *, keep_new: bool = False) -> None:
+        """Put the old files back. The new ones are deleted, or kept in a folder of their own."""
+        new = [path for path in self._paths if path.is_file()]
+        try:
+            kept = _move_to_kept_folder({path: path for path in new}) if keep_new else None
+            for path in new:
+                path.unlink(missing_ok=True)
+            for path in self._old:
+                (self._backup / path.name).replace(path)
+        except OSError as error:
+            if self._old:
+                tell(f"The earlier recording is in {self._backup}. Moving it back failed: {error}.")
+            return
+        if self._old:
+            shutil.rmtree(self._backup, ignore_errors=True)
+            rest = f" What was written of the new one is in {kept}." if kept else ""
+            tell(f"The earlier recording {self._old[0].stem} is kept as it was.{rest}")
+
+
+def _move_to_kept_folder(drafts: Mapping[Path, Path]) -> Path | None:
+    """Move each draft to a new visible folder beside its key, under the key's name."""
+    if not drafts:
+        return None
+    kept = _new_folder(next(iter(drafts)).parent, "vmt-kept")
+    for final, draft in drafts.items():
+        if draft.exists():
+            draft.replace(kept / final.name)
+    return kept
+
+
+def _move_all(moves: list[tuple[Path, Path, Path]], aside: Path) -> None:
+    """Make all the moves or none. Each is a source, a target, and the path to name in an error."""
     begun = []
     try:
         for source, target, name in moves:
@@ -56,7 +108,6 @@ def _exchange(old: list[Path], drafts: Mapping[Path, Path]) -> None:
     except BaseException:
         _undo(begun, aside)
         raise
-    shutil.rmtree(aside, ignore_errors=True)
 
 
 def _move(source: Path, target: Path, name: Path) -> None:

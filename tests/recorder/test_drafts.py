@@ -8,8 +8,9 @@ from tests.runs import copy_pair, debug_of, playback_of, record_scenario, simula
 from tests.windows import contents, held_open
 from vmt_recorder import RecordingError, record
 from vmt_recorder.integrity.repairing import repair
-from vmt_recorder.replacing import draft_folder, put_in_place
+from vmt_recorder.replacing import put_in_place
 from vmt_recorder.run.run import open_run
+from vmt_recorder.temporary_folders import draft_folder
 
 OLD = {"a": b"old a", "b": b"old b", "stale": b"old", "unrelated": b"mine"}
 NEW = {"a": b"new a", "b": b"new b", "c": b"new c"}

@@ -29,7 +29,7 @@ def fill_the_disk_at_step_15(writer, monkeypatch):
 @EITHER_WRITER
 def test_running_a_scenario_names_the_file_that_stops_short(writer, suffix, tmp_path, monkeypatch):
     fill_the_disk_at_step_15(writer, monkeypatch)
-    with pytest.raises(RecordingError, match=rf"run\{suffix} stops short of step 20"):
+    with pytest.raises(RecordingError, match=rf"write \S+run\{suffix} as far as step 20"):
         record_to(SCENARIO, destination_for(SCENARIO, tmp_path / "run"))
 
 

@@ -46,10 +46,10 @@ def run(
     destination = destination_for(loaded, output, level=level, force=force)
     if not destination.paths:
         say("Both recordings are switched off by ECONSIM_* variables, so nothing will be saved.")
+    saved: list[Path] = []
     try:
         with progress(loaded.title) as report:
-            record_to(loaded, destination, report)
+            record_to(loaded, destination, report, saved.append)
     finally:
-        for path in destination.paths:
-            if path.is_file():
-                show(recording_saved(path))
+        for path in saved:
+            show(recording_saved(path))

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from vmt_playback.tables import require_pandas
-from vmt_recorder.capture.destination import Destination, begin_run
+from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.pairing import paired_metadata
 from vmt_recorder.errors import RecordingError, file_errors, tell
 from vmt_recorder.model import losses
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import copy_resources
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Ints
-from vmt_recorder.replacing import draft_folder, put_in_place
 from vmt_recorder.settings import Settings
 
 if TYPE_CHECKING:
@@ -73,16 +73,15 @@ def _write_whole(
     arrays: dict[str, Any],
     rows: dict[int, Ints],
 ) -> None:
-    debug, playback = destination.paths
-    with file_errors(playback, "write"), draft_folder(playback.parent, "table") as folder:
-        drafts = replace(destination, debug=folder / debug.name, playback=folder / playback.name)
-        with ExitStack() as stack:
-            writers = [stack.enter_context(writer) for writer in drafts.open() if writer]
-            begin_run([*writers], metadata, min(rows))
-            for capture in _captures(arrays, rows):
-                for writer in writers:
-                    writer.record_capture(capture)
-        put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)))
+    with ExitStack() as stack:
+        stack.enter_context(file_errors(destination.paths[-1], "write"))
+        drafts = stack.enter_context(destination.drafts("table"))
+        writers = [stack.enter_context(writer) for writer in drafts.open().writers]
+        for writer, paired in paired_metadata(writers, metadata, min(rows)).items():
+            writer.record_metadata(paired)
+        for capture in _captures(arrays, rows):
+            for writer in writers:
+                writer.record_capture(capture)
 
 
 def _captures(arrays: dict[str, Any], rows: dict[int, Ints]) -> Iterator[Capture]:

@@ -20,8 +20,9 @@ from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.world import goods_named
 from vmt_recorder.progress import Progress
-from vmt_recorder.replacing import draft_folder, put_in_place
+from vmt_recorder.replacing import put_in_place
 from vmt_recorder.run.run import Recording, Run, opened
+from vmt_recorder.temporary_folders import draft_folder
 from vmt_recorder.wording import counted
 
 Format = Literal["csv", "parquet"]

@@ -1,27 +1,46 @@
-"""Where a run's two files go, and how they are tied to each other."""
+"""Where a run's two files go, and opening them there."""
 
 import itertools
 import os
 import re
-import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.file_locks import in_use, is_being_recorded, lock
-from vmt_recorder.formats.file_writer import FileWriter, Mode
+from vmt_recorder.formats.file_writer import FileWriter, Mode, with_journal
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.replacing import is_taken, refuse_if_open_elsewhere, refuse_to_replace
+from vmt_recorder.replacing import (
+    Replacement,
+    is_taken,
+    put_in_place,
+    refuse_if_open_elsewhere,
+    refuse_to_replace,
+)
 from vmt_recorder.settings import Settings
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.temporary_folders import draft_folder
 
 _LONGEST_NAME_PART = 48
+_SUFFIXES = DEBUG_SUFFIX, PLAYBACK_SUFFIX
+
+
+class OpenFiles(NamedTuple):
+    """The writers of a run. `replacement` is set unless they continue an earlier recording."""
+
+    debug: DebugRecorder | None
+    playback: PlaybackRecorder | None
+    replacement: Replacement | None = None
+
+    @property
+    def writers(self) -> list[FileWriter]:
+        return [writer for writer in (self.playback, self.debug) if writer]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +66,11 @@ class Destination:
             with file_errors(path, "write"):
                 if is_being_recorded(path):
                     raise in_use(path)
+        debug, playback = (Path(f"{stem}{suffix}") for suffix in _SUFFIXES)
+        if mode == "append" and destination.paths and (is_taken(debug) or is_taken(playback)):
+            # A file that is added or switched off midway would lack some of the run's steps.
+            settings = replace(settings, debug=is_taken(debug), playback=is_taken(playback))
+            destination = cls._named(stem, stem, settings, mode)
         destination._check_replaceable()
         return destination
 
@@ -91,16 +115,20 @@ class Destination:
             if not (folder.is_dir() and os.access(folder, os.W_OK)):
                 raise RecordingError(f"Cannot write {path}: {folder} is not a writable folder.")
 
-    def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
-        """Open both writers, or neither."""
+    def open(self) -> OpenFiles:
+        """Open both writers. If that fails, the folder is left as it was."""
         with ExitStack() as opening, ExitStack() as undo:
             for path in {stem_of(path): path for path in self.paths}.values():
                 opening.callback(lock(path, whole_run=True))
             self._check_replaceable()
+            replacement = None
+            if not (self.mode == "append" and any(map(os.path.lexists, self.paths))):
+                replacement = Replacement(with_journal(self._replaced_paths()))
+                undo.callback(replacement.roll_back)
             debug = undo.enter_context(self._debug_recorder(self.debug)) if self.debug else None
             playback = self._playback_recorder(self.playback) if self.playback else None
             undo.pop_all()
-        return debug, playback
+        return OpenFiles(debug, playback, replacement)
 
     def continued(self) -> Self:
         """The same files, to be opened again later from any working folder."""
@@ -112,11 +140,36 @@ class Destination:
         if gone := [path for path in self.paths if not is_taken(path)]:
             raise RecordingError(f"{gone[0]} has been moved or deleted.")
         with ExitStack() as undo:
-            writers = [undo.enter_context(writer) for writer in self.open() if writer]
+            writers = [undo.enter_context(writer) for writer in self.open().writers]
             for writer in writers:
                 writer.record_metadata({"run_id": run_id})
             undo.pop_all()
         return list(writers)
+
+    @contextmanager
+    def drafts(self, purpose: str) -> Iterator[Self]:
+        """A hidden destination whose files take these names if the block ends without an error."""
+        debug, playback = self.paths
+        with ExitStack() as stack:
+            with file_errors(playback, "write"):
+                folder = stack.enter_context(draft_folder(playback.parent, purpose))
+            drafts = replace(self, debug=folder / debug.name, playback=folder / playback.name)
+            yield drafts
+            moves = dict(zip(self.paths, drafts.paths, strict=True))
+            put_in_place(moves, obsolete=with_journal(self.paths))
+
+    def release_claim(self) -> None:
+        """Delete the empty files that reserved a default name, if nothing was recorded in them."""
+        for path in self.paths:
+            with suppress(OSError):
+                if path.is_file() and not is_taken(path):
+                    path.unlink()
+
+    def _replaced_paths(self) -> list[Path]:
+        """The paths, and that of a file which is switched off: an old one would pass for ours."""
+        if len(self.paths) != 1:
+            return self.paths
+        return [self.paths[0].with_suffix(suffix) for suffix in _SUFFIXES]
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
         return DebugRecorder(path, self.level or RecordingLevel.ECONOMIC, mode=self.mode)
@@ -126,7 +179,7 @@ class Destination:
 
     def _check_replaceable(self) -> None:
         """Look at both files before either is touched."""
-        for path in self.paths:
+        for path in self._replaced_paths():
             with file_errors(path, "write"):
                 if self.mode == "create":
                     refuse_to_replace(path)
@@ -149,23 +202,3 @@ class Destination:
 
 def _safe(part: object) -> str:
     return re.sub(r"[\W_]+", "-", str(part))[:_LONGEST_NAME_PART].strip("-")
-
-
-def begin_run(writers: list[FileWriter], metadata: Mapping[str, Any], step: int) -> str:
-    """Describe the run in each file, with the id that they share and the way to the other.
-
-    A file that cannot go on from `step` is refused before any is changed. Returns the id.
-    """
-    run_id = next((writer.run_id for writer in writers if writer.run_id), uuid.uuid4().hex)
-    for writer in writers:
-        writer.check_continuation({**metadata, "run_id": run_id}, step)
-    for writer in writers:
-        links = {"run_id": run_id}
-        for other in writers:
-            # Between two drives of Windows there is no relative path.
-            with suppress(ValueError):
-                if other is not writer:
-                    way = os.path.relpath(other.filepath, Path(writer.filepath).parent)
-                    links["companion"] = Path(way).as_posix()
-        writer.record_metadata(links if writer.last_step is not None else {**metadata, **links})
-    return run_id

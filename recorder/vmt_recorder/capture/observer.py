@@ -3,8 +3,10 @@
 import copy
 import operator
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, SupportsIndex
 
+from vmt_recorder.capture.destination import OpenFiles
 from vmt_recorder.capture.outputs import Files, Metric
 from vmt_recorder.capture.session import Session
 from vmt_recorder.capture.step_copier import StepCopier
@@ -39,7 +41,7 @@ class SimulationObserver:
             _session_slot.__set__(self, existing.__session)
         else:
             copier = StepCopier(reader_for(host_of(coordinator), adapter))
-            _install(self, Session(copier, Files(debug_recorder, playback_recorder)))
+            _install(self, Session(copier, Files(OpenFiles(debug_recorder, playback_recorder))))
 
     @property
     def coordinator(self) -> Any:
@@ -131,6 +133,11 @@ def observing(session: Session) -> SimulationObserver:
     observer = SimulationObserver.__new__(SimulationObserver)
     _install(observer, session)
     return observer
+
+
+def saved_files(observer: SimulationObserver) -> list[Path]:
+    """The files of a closed recording that were written to the end, and are still there."""
+    return [path for path in _session_slot.__get__(observer).output.saved if path.is_file()]
 
 
 def host_of(simulation: Any) -> Any:

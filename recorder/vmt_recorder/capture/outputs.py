@@ -2,15 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from operator import methodcaller
+from pathlib import Path
 from typing import Any, Protocol
 
-from vmt_recorder.capture.destination import Destination, begin_run
+from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.capture.history_buffer import window_of
+from vmt_recorder.capture.pairing import paired_metadata
 from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.formats.file_writer import FileWriter
-from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
-from vmt_recorder.formats.vmtrec.writer import DebugRecorder
+from vmt_recorder.formats.file_writer import FileWriter, end_replacement
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.losses import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
@@ -25,6 +26,8 @@ class Output(Protocol):
     metrics: dict[str, Metric]
     debug_path: str | None
     playback_path: str | None
+    saved: list[Path]
+    """After closing, the files that hold all that was recorded."""
 
     @property
     def active(self) -> bool: ...
@@ -37,6 +40,9 @@ class Output(Protocol):
 
     def describe(self, metadata: Mapping[str, Any]) -> None: ...
     def add(self, capture: Capture) -> None: ...
+    def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
+        """Add values to the latest step that was added."""
+
     def flush(self) -> None: ...
     def rest(self) -> None:
         """Flush the files and, if a later step can open them again, close them as finished."""
@@ -45,22 +51,29 @@ class Output(Protocol):
 
 
 class Files:
-    """The two writers. One that fails is closed, and the other goes on."""
+    """The two writers. One that fails is closed, and the other goes on.
 
-    def __init__(
-        self,
-        debug: DebugRecorder | None,
-        playback: PlaybackRecorder | None,
-        again: Destination | None = None,
-    ) -> None:
+    Files that already hold a run are not changed until there is a new step to add, so an append
+    that ends early leaves them as they were.
+    """
+
+    def __init__(self, files: OpenFiles, again: Destination | None = None) -> None:
         """`again` is where the same files can be opened to go on after a rest."""
+        debug, playback, self._replacement = files
         self.level = debug.level if debug else RecordingLevel.SUMMARY
         self.metrics = debug.metrics if debug else {}
         self.debug_path = debug.filepath if debug else None
         self.playback_path = playback.filepath if playback else None
-        self._writers: list[FileWriter] = [writer for writer in (playback, debug) if writer]
+        self.saved: list[Path] = []
+        self._writers = files.writers
+        self._paths = [Path(writer.filepath) for writer in (debug, playback) if writer]
+        self._failed: set[str] = set()
+        """The names of the files that could not be written."""
         self._again, self._resting = again, False
         self._run_id: str | None = None
+        self._has_steps = False
+        self._postponed: list[Callable[[FileWriter], None]] | None = None
+        """What an append has to write before its first step."""
 
     @property
     def active(self) -> bool:
@@ -71,25 +84,38 @@ class Files:
         return bool(self._writers)
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
-        earlier = dict(self._writers[0].metadata) if self._writers else {}
-        self._run_id = begin_run(self._writers, metadata, first.step)
+        writers = self._writers
+        earlier = dict(writers[0].metadata) if writers else {}
+        paired = paired_metadata(writers, metadata, first.step)
         # A step that one file holds in full must not enter the other as a bare first frame.
-        known = any(writer.last_step == first.step for writer in self._writers)
-        for writer in self._writers:
-            writer.record_metadata({FINISHED_KEY: False})
-            if not known:
+        is_stored = any(writer.last_step == first.step for writer in writers)
+
+        def write_start(writer: FileWriter) -> None:
+            writer.record_metadata(paired[writer] | {FINISHED_KEY: False})
+            if not is_stored:
                 writer.record_capture(first)
-            writer.flush()
+
+        if any(writer.last_step is not None for writer in writers):
+            self._postponed = [write_start]
+        else:
+            for writer in writers:
+                write_start(writer)
+                writer.flush()
+        self._has_steps = first.before is not None
+        self._run_id = paired[writers[0]]["run_id"] if writers else None
         return earlier
 
     def describe(self, metadata: Mapping[str, Any]) -> None:
-        self._wake()
-        self._each(lambda writer: writer.update_metadata(metadata))
+        self._write(methodcaller("update_metadata", metadata))
+
+    def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
+        self._write(methodcaller("record_metrics", step, values))
 
     def add(self, capture: Capture) -> None:
-        if self._resting:
-            self._wake()
-        self._each(methodcaller("record_capture", capture))
+        self._has_steps = True
+        self._write(methodcaller("record_capture", capture))
+        if self._postponed is not None:
+            self._start_append(self._postponed)
 
     def flush(self) -> None:
         self._each(FileWriter.flush)
@@ -102,20 +128,58 @@ class Files:
 
     def close(self) -> None:
         self._resting = False
-        if self._run_id is not None:
+        has_begun = self._run_id is not None
+        if has_begun:
             # The last steps go first, so that a file which cannot take them is not called finished.
             self.flush()
             self.describe({FINISHED_KEY: True})
-        self._each(FileWriter.close)
+            self._each(FileWriter.close)
+        for writer in self._writers:
+            writer.abandon()
         self._writers = []
+        self.saved = [path for path in self._paths if has_begun and path.name not in self._failed]
+        replacement, self._replacement = self._replacement, None
+        if replacement is None:
+            return
+        if not has_begun:
+            replacement.roll_back()
+        elif not end_replacement(replacement, failed=bool(self._failed), has_steps=self._has_steps):
+            self.saved = []
+
+    def _write(self, act: Callable[[FileWriter], None]) -> None:
+        if self._resting:
+            self._wake()
+        if self._postponed is None:
+            self._each(act)
+        else:
+            self._postponed.append(act)
+
+    def _start_append(self, postponed: list[Callable[[FileWriter], None]]) -> None:
+        """Write the first new step to both files or to neither."""
+        self._postponed = None
+        try:
+            # The .vmtplay comes first, because a write to it can be taken back.
+            for writer in self._writers:
+                for act in postponed:
+                    act(writer)
+                writer.flush()
+        except Exception as error:
+            for writer in self._writers:
+                writer.cancel_append()
+            self._writers = []
+            self._stop(f"{error} The earlier recording is kept as it was.")
+
+    def _stop(self, cause: str) -> None:
+        self._failed.update(path.name for path in self._paths)
+        tell(f"{cause} Recording has stopped; the simulation goes on.")
 
     def _wake(self) -> None:
-        if self._resting and self._again is not None:
+        if self._again is not None:
             self._resting = False
             try:
                 self._writers = self._again.reopen(self._run_id)
             except RecordingError as error:
-                tell(f"{error} Recording has stopped; the simulation goes on.")
+                self._stop(str(error))
             self.describe({FINISHED_KEY: False})
 
     def _each(self, act: Callable[[FileWriter], None]) -> None:
@@ -125,6 +189,7 @@ class Files:
             except Exception as error:
                 self._again = None
                 self._writers = [other for other in self._writers if other is not writer]
+                self._failed.add(Path(writer.filepath).name)
                 tell(f"{error} Recording to {writer.filepath} has stopped; the simulation goes on.")
                 writer.abandon()
 
@@ -134,6 +199,7 @@ class LastSteps:
 
     def __init__(self, size: int, destination: Callable[[], Destination]) -> None:
         self.metrics: dict[str, Metric] = {}
+        self.saved: list[Path] = []
         self.active, self.awake = True, False
         self._captures: deque[Capture] = window_of(size)
         self._choose = destination
@@ -159,6 +225,10 @@ class LastSteps:
     def add(self, capture: Capture) -> None:
         self._captures.append(capture)
 
+    def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
+        latest = self._captures[-1]
+        self._captures[-1] = replace(latest, metrics={**(latest.metrics or {}), **values})
+
     def flush(self) -> None:
         """Nothing is written before the end."""
 
@@ -167,9 +237,9 @@ class LastSteps:
     def close(self) -> None:
         self.active = False
         first, *rest = self._captures
-        files = Files(None, None)
+        files = Files(OpenFiles(None, None))
         try:
-            files = Files(*self._destination().open())
+            files = Files(self._destination().open())
             files.begin(self._metadata, first)
             for capture in rest:
                 files.add(capture)
@@ -177,3 +247,4 @@ class LastSteps:
             tell(f"{error} The last steps could not be saved.")
         finally:
             files.close()
+            self.saved = files.saved

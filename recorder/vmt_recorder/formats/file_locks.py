@@ -6,13 +6,13 @@ process's SQLite locks, and on an SMB share a locked file cannot be read.
 """
 
 import os
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vmt_recorder import locks
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.signatures import stem_of
 
@@ -37,7 +37,7 @@ def lock(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
     with _guard, file_errors(path, "write"):
         path.parent.mkdir(parents=True, exist_ok=True)
         where = _lock_path(path)
-        if where not in _held and (descriptor := _acquire(where)) is not None:
+        if where not in _held and (descriptor := locks.acquire(where)) is not None:
             _held[where] = _Lock(descriptor)
         held = _held.get(where)
         if held is None or user in held.users or (whole_run and held.users):
@@ -50,7 +50,7 @@ def lock(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
             if not held.users and _held.get(where) is held:
                 del _held[where]
                 with suppress(OSError):
-                    _release(where, held.descriptor)
+                    locks.release(where, held.descriptor)
 
     return unlock
 
@@ -59,7 +59,7 @@ def is_being_recorded(path: Path) -> bool:
     """Whether any process is writing either file of this run."""
     with _guard:
         where = _lock_path(path)
-        return where in _held or _is_locked(where)
+        return where in _held or locks.is_locked(where)
 
 
 def in_use(path: Path) -> RecordingError:
@@ -72,65 +72,12 @@ def _lock_path(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), f".{stem_of(path).name}.lock")
 
 
-if sys.platform == "win32":
-    # Windows keeps a file that is open from being deleted or renamed, so being open is the lock.
+def _forget_in_child() -> None:
+    """A forked child holds none of its parent's locks."""
+    global _guard
+    _guard = threading.RLock()
+    _held.clear()
 
-    def _acquire(where: Path) -> int | None:
-        with suppress(PermissionError):
-            where.unlink(missing_ok=True)
-        try:
-            return os.open(where, os.O_CREAT | os.O_EXCL | os.O_RDWR)
-        except FileExistsError:
-            return None
 
-    def _release(where: Path, descriptor: int) -> None:
-        os.close(descriptor)
-        where.unlink()
-
-    def _is_locked(where: Path) -> bool:
-        try:
-            where.rename(where)
-        except OSError as error:
-            return isinstance(error, PermissionError)
-        return False
-
-else:
-
-    def _acquire(where: Path) -> int | None:
-        while True:
-            descriptor = os.open(where, os.O_CREAT | os.O_RDWR, 0o666)
-            if _refused(descriptor, os.F_TLOCK):
-                os.close(descriptor)
-                return None
-            # The last holder may have deleted the file between our opening and locking it.
-            with suppress(FileNotFoundError):
-                if os.path.samestat(os.fstat(descriptor), where.stat()):
-                    return descriptor
-            os.close(descriptor)
-
-    def _release(where: Path, descriptor: int) -> None:
-        try:
-            where.unlink()
-        finally:
-            os.close(descriptor)
-
-    def _is_locked(where: Path) -> bool:
-        with suppress(OSError), where.open("rb") as file:
-            return _refused(file.fileno(), os.F_TEST)
-        return False
-
-    def _refused(descriptor: int, command: int) -> bool:
-        """A disk that has no locks refuses nobody."""
-        try:
-            os.lockf(descriptor, command, 0)
-        except OSError as error:
-            return isinstance(error, BlockingIOError | PermissionError)
-        return False
-
-    def _forget_in_child() -> None:
-        """A forked child holds none of its parent's locks."""
-        global _guard
-        _guard = threading.RLock()
-        _held.clear()
-
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_in_child)

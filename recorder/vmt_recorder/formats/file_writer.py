@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -15,7 +16,8 @@ from vmt_recorder.formats.file_locks import lock
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.values import plain
-from vmt_recorder.replacing import is_taken, refuse_to_replace
+from vmt_recorder.replacing import Replacement, is_taken, refuse_to_replace
+from vmt_recorder.signatures import DEBUG_SUFFIX
 
 Mode = Literal["create", "overwrite", "append"]
 
@@ -44,11 +46,18 @@ class FileWriter(ABC):
         self._pid = os.getpid()
         self._waiting_since: float | None = None
         self._idle_failure: Exception | None = None
+        self._has_failed = False
+        self._replacement: Replacement | None = None
         with file_errors(self._path, "write"), ExitStack() as undo:
             # Only appending writes through a link.
             self._unlock = lock(self._path.resolve() if mode == "append" else self._path)
             undo.callback(self._unlock)
-            self._appending = _make_way(self._path, mode)
+            if mode == "create":
+                refuse_to_replace(self._path)
+            if mode != "append":
+                self._replacement = Replacement(with_journal([self._path]))
+                undo.callback(self._replacement.roll_back)
+            self._appending = is_taken(self._path)
             self._open()
             undo.pop_all()
         _open_writers.append(self)
@@ -89,6 +98,9 @@ class FileWriter(ABC):
             self._hold(capture)
             self._flush_if_due()
 
+    def record_metrics(self, step: int, values: Mapping[str, float]) -> None:  # noqa: B027
+        """Add values to a step that is already recorded, if this kind of file holds metrics."""
+
     def flush(self) -> None:
         """Write everything so far to the file."""
         with self._lock, file_errors(self._path, "write"):
@@ -97,24 +109,18 @@ class FileWriter(ABC):
 
     def close(self) -> None:
         """Finish the file. Safe to repeat."""
-        with self._lock:
-            if not self._usable():
-                return
-            try:
-                with file_errors(self._path, "write"):
-                    self._finish()
-            finally:
-                self._closed.set()
-                _open_writers.remove(self)
-                try:
-                    self._release()
-                finally:
-                    self._unlock()
+        self._close_with(self._finish)
 
     def abandon(self) -> None:
         """Close after a failure that has been reported, keeping what can still be kept."""
+        self._has_failed = True
         with suppress(Exception):
             self.close()
+
+    def cancel_append(self) -> None:
+        """Close after the first flush of an append has failed, and leave the file as it was."""
+        with suppress(Exception):
+            self._close_with(self._undo_append)
 
     def check_continuation(self, metadata: Mapping[str, Any], step: int) -> None:
         """Refuse, changing nothing, unless a run so described can go on here from `step`."""
@@ -147,6 +153,9 @@ class FileWriter(ABC):
     @abstractmethod
     def _finish(self) -> None: ...
 
+    def _undo_append(self) -> None:  # noqa: B027
+        """Take back what has been written. A failed transaction needs nothing."""
+
     @abstractmethod
     def _release(self) -> None: ...
 
@@ -156,6 +165,23 @@ class FileWriter(ABC):
             self._check_usable()
             yield
             self._flush_if_due()
+
+    def _close_with(self, finish: Callable[[], None]) -> None:
+        with self._lock, ExitStack() as closing:
+            if not self._usable():
+                return
+            closing.callback(self._unlock)
+            closing.push(self._end_replacement)
+            closing.callback(self._release)
+            closing.callback(_open_writers.remove, self)
+            closing.callback(self._closed.set)
+            with file_errors(self._path, "write"):
+                finish()
+
+    def _end_replacement(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self._replacement is not None:
+            failed = self._has_failed or error_type is not None
+            end_replacement(self._replacement, failed=failed, has_steps=self.last_step is not None)
 
     def _check_usable(self) -> None:
         if not self._usable():
@@ -216,13 +242,25 @@ class FileWriter(ABC):
                         self._idle_failure = error
 
 
-def _make_way(path: Path, mode: Mode) -> bool:
-    """Prepare the path, and say whether there is a recording to go on with."""
-    if mode == "create":
-        refuse_to_replace(path)
-    elif mode == "overwrite":
-        path.unlink(missing_ok=True)
-    return is_taken(path)
+def with_journal(paths: list[Path]) -> list[Path]:
+    """The paths, and the journal that a crash may have left beside a `.vmtrec` among them.
+
+    SQLite would play that journal back into any new file of the same name.
+    """
+    return paths + [Path(f"{path}-journal") for path in paths if path.suffix == DEBUG_SUFFIX]
+
+
+def end_replacement(replacement: Replacement, *, failed: bool, has_steps: bool) -> bool:
+    """Decide between a recording that has just been closed and the one that it was to replace.
+
+    The old one comes back if writing `failed`, or if an exception ended the new one before its
+    first step. Returns whether the new files stay under their names.
+    """
+    if replacement.has_old_files and (failed or (not has_steps and sys.exception() is not None)):
+        replacement.roll_back(keep_new=has_steps)
+        return False
+    replacement.commit()
+    return True
 
 
 _open_writers: list[FileWriter] = []

@@ -8,6 +8,7 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError, file_errors, tell
 from vmt_recorder.formats.file_locks import lock
+from vmt_recorder.formats.file_writer import with_journal
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtplay.scans import frames_between
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
@@ -17,9 +18,10 @@ from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import Progress
-from vmt_recorder.replacing import draft_folder, put_in_place, refuse_to_replace
+from vmt_recorder.replacing import put_in_place, refuse_to_replace
 from vmt_recorder.run.omissions import as_repaired
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.temporary_folders import draft_folder
 from vmt_recorder.wording import counted
 
 
@@ -42,8 +44,7 @@ def repair(
             done = {final: draft for final, draft in drafts.items() if draft.exists()}
             if not done:
                 raise RecordingError(f"Nothing in {path} can be saved.")
-            # SQLite would play the journal of a replaced file back into the new one.
-            put_in_place(done, obsolete=(play, debug, Path(f"{debug}-journal")))
+            put_in_place(done, obsolete=with_journal([play, debug]))
             return list(done)
 
 

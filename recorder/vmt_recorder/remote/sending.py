@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_writer import Mode
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
@@ -98,7 +98,7 @@ class SendingDestination(Destination):
         files = local.debug, local.playback
         return cls(*files, local.level, local.compression, local.mode, delivery=delivery)
 
-    def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
+    def open(self) -> OpenFiles:
         try:
             writers = Destination.open(self)
         except BaseException:

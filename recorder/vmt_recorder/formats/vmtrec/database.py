@@ -3,7 +3,6 @@
 import marshal
 import os
 import sqlite3
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -27,6 +26,7 @@ from vmt_recorder.limits import (
     MAX_RECORD_BYTES,
 )
 from vmt_recorder.signatures import DEBUG_SUFFIX, require_kind, sqlite_uri
+from vmt_recorder.temporary_folders import scratch_folder
 from vmt_recorder.wording import repair_command
 
 T = TypeVar("T")
@@ -218,7 +218,7 @@ class Database:
             if self.rolled_back:
                 return
             with file_errors(self.path, "recover"), self._same_file():
-                copy = Path(undo.enter_context(tempfile.TemporaryDirectory())) / "run.vmtrec"
+                copy = undo.enter_context(scratch_folder("recovery")) / "run.vmtrec"
                 _copy_with_journal(self._file, copy)
             self._end_process()
             self._resources.close()

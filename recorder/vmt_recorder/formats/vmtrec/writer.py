@@ -1,7 +1,7 @@
 """Writing a `.vmtrec`."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple
 from itertools import groupby
@@ -74,6 +74,11 @@ class DebugRecorder(FileWriter):
     def register_metric(self, name: str, function: Callable[[Any], float]) -> None:
         """Store `function(simulation)` under `name` at every step that an observer records."""
         self.metrics[name] = function
+
+    def record_metrics(self, step: int, values: Mapping[str, float]) -> None:
+        with self._writing():
+            for name, value in values.items():
+                self._rows.batch.add_row("metrics", (name, step, value))
 
     def record_summary_stats(
         self, step: int, agent_count: int, trade_count: int, avg_utility: float | None

@@ -1,0 +1,85 @@
+"""Hidden working folders that are cleaned up even after their process has been killed.
+
+Each folder has a lock file beside it, held for as long as the folder is in use. Making a new folder
+first deletes those in the same place whose lock is free.
+"""
+
+import os
+import re
+import secrets
+import shutil
+import socket
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from vmt_recorder import locks
+
+_NAME = re.compile(r"(\.vmt-[a-z]+-(?:([0-9a-f]{4})-)?[0-9a-f]{8})(?:\.lock)?")
+"""The folder's name and, within it, the code of the machine that made it."""
+_THIS_MACHINE = f"{zlib.crc32(socket.gethostname().encode()) & 0xFFFF:04x}"
+_OTHER_MACHINES_SECONDS = 7 * 24 * 3600
+"""On some network drives a lock is invisible to other machines, so their folders get a week."""
+
+_names_in_use: set[str] = set()
+
+
+def draft_folder(parent: Path, purpose: str) -> AbstractContextManager[Path]:
+    """A folder in `parent` for files that will be moved into `parent` once they are whole."""
+    # On Windows, a file made in a private folder stays private after it is moved.
+    return _temporary_folder(parent, purpose, mode=0o777)
+
+
+def scratch_folder(purpose: str) -> AbstractContextManager[Path]:
+    """A private folder in the system's temporary directory."""
+    return _temporary_folder(Path(tempfile.gettempdir()), purpose, mode=0o700)
+
+
+@contextmanager
+def _temporary_folder(parent: Path, purpose: str, mode: int) -> Iterator[Path]:
+    parent.mkdir(parents=True, exist_ok=True)
+    _delete_abandoned(parent)
+    folder = parent / f".vmt-{purpose}-{_THIS_MACHINE}-{secrets.token_hex(4)}"
+    with ExitStack() as cleanup:
+        _names_in_use.add(folder.name)
+        cleanup.callback(_names_in_use.discard, folder.name)
+        # Another process that is deleting abandoned folders may hold the new lock for a moment.
+        while (descriptor := locks.acquire(_lock_of(folder))) is None:
+            time.sleep(0.01)
+        cleanup.callback(_delete, folder.absolute(), descriptor, os.getpid())
+        folder.mkdir(mode)
+        yield folder
+
+
+def _delete_abandoned(parent: Path) -> None:
+    try:
+        matches = filter(None, map(_NAME.fullmatch, os.listdir(parent)))  # noqa: PTH208
+    except OSError:
+        return
+    for name, machine in {match.groups() for match in matches}:
+        folder = parent / name
+        with suppress(OSError):
+            if name in _names_in_use or (machine != _THIS_MACHINE and _is_recent(folder)):
+                continue
+            if (descriptor := locks.acquire(_lock_of(folder), needs_support=True)) is not None:
+                _delete(folder, descriptor, os.getpid())
+
+
+def _is_recent(folder: Path) -> bool:
+    made = folder if folder.exists() else _lock_of(folder)
+    return time.time() - made.stat().st_mtime < _OTHER_MACHINES_SECONDS
+
+
+def _delete(folder: Path, descriptor: int, owner_pid: int) -> None:
+    """Delete a folder and its lock. A forked child leaves its parent's folder alone."""
+    if owner_pid == os.getpid():
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            locks.release(_lock_of(folder), descriptor)
+
+
+def _lock_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.lock")
