@@ -30,7 +30,7 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
 
 
 def describe_error(error: BaseException) -> str:
-    """An error and where it was raised. Recordings are passed on, so no folder is named."""
+    """An error, and the name of the file and the line where it was raised."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     said = ": ".join(filter(None, (type(error).__name__, str(error))))
     return f"{said} ({Path(place.filename).name}, line {place.lineno})."

@@ -186,5 +186,8 @@ def test_a_huge_number_is_kept_as_the_nearest_float_and_costs_nothing_else(tmp_p
     with open_run(tmp_path / "run") as run:
         assert [trade.quantity_from_agent1 for trade in run.debug.trades()] == [kept] * 3
         assert run.debug.decision(3, 2).carrying_inventory == {"tokens": kept}
-        assert (run.debug.metric_series("debt")[-1], run.omissions) == ((3, kept), ())
+        assert run.debug.metric_series("debt")[-1] == (3, kept)
+        assert run.omissions == (
+            "At steps 1 to 3: The series 'debt' is rounded to about 16 digits.",
+        )
     assert verify(tmp_path / "run").problems == []

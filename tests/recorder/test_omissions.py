@@ -111,7 +111,10 @@ def test_losses_outlive_an_append_and_a_repair_but_not_a_window_that_has_passed_
 
 def test_steps_that_go_round_the_recorded_method_are_found_by_the_hosts_count():
     walker = Walker()
-    unseen = walker.step
+
+    def unseen():
+        walker.steps += 1
+
     with record(walker, "walk", adapter=CountingAdapter):
         for step in (walker.step, unseen, unseen, walker.step, unseen):
             step()

@@ -10,6 +10,7 @@ from vmt_playback.importing.source import Source
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.public_values import Columns
 from vmt_recorder.limits import MAX_COLUMNS
+from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.values import ABSENT, LARGEST_EXACT_INTEGER, Floats, optional_text, text_of
 
 Arrays = dict[str, Any]
@@ -40,6 +41,7 @@ def read_values(source: Source) -> Arrays:
         arrays["utility"] = unknown_where_missing(numbers_in(source.take(name, "utility")))
     for name in source.the_rest():
         arrays |= _read_column(source, text_of(name), source.table[name])
+    arrays = _redacted(source, arrays)
     if len(arrays) > MAX_COLUMNS:
         raise RecordingError(
             f"With its tuples and dicts taken apart, the table has {len(arrays):,} columns, and a "
@@ -48,11 +50,19 @@ def read_values(source: Source) -> Arrays:
     return arrays
 
 
+def _redacted(source: Source, arrays: Arrays) -> Arrays:
+    redactor = Redactor()
+    states = {name: array for name, array in arrays.items() if name.startswith("states.")}
+    redacted = {name: np.asarray(cells, object) for name, cells in redactor.states(states).items()}
+    source.caveats += redactor.caveats()
+    return arrays | redacted
+
+
 def _read_column(source: Source, name: str, column: Any) -> Arrays:
     if column.dtype.kind in "biuf":
         numbers = numbers_in(column)
-        if column.dtype.kind in "iu" and (np.abs(numbers) > LARGEST_EXACT_INTEGER).any():
-            source.caveats.append(f"The integers of {name!r} are rounded to about 16 digits.")
+        if column.dtype.kind in "iu" and (np.abs(numbers) >= LARGEST_EXACT_INTEGER).any():
+            return _taken_apart(source, name, column)
         return {f"attributes.{name}": unknown_where_missing(numbers)}
     holds = pd.api.types.infer_dtype(column)
     if holds == "string":

@@ -6,15 +6,19 @@ from dataclasses import replace
 
 from vmt_recorder.errors import describe_error, tell
 from vmt_recorder.formats.file_writer import FLUSH_SECONDS
+from vmt_recorder.model.credentials import Redactor
+from vmt_recorder.model.folder_names import without_folders
 from vmt_recorder.model.losses import MOST_LOSSES, VALUES, Loss, one_line
 
 _MORE = "More is left out than can be listed."
 # The rest is kept for lost steps and for what closing adds.
 _MOST_OF_VALUES = MOST_LOSSES // 2
+_LONGEST_READ = 2_000
 
 
 class LossLog:
-    def __init__(self) -> None:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
         self.earlier: list[Loss] = []
         """Those of the recording that this one goes on from."""
         self._losses: dict[str, Loss] = {}
@@ -27,8 +31,10 @@ class LossLog:
         if kind == VALUES and what not in self._losses and len(self._losses) >= _MOST_OF_VALUES:
             what, error = _MORE, None
         if (known := self._losses.get(what)) is None:
-            text = one_line(what if error is None else f"{what} {describe_error(error)}")
-            loss = self._losses[what] = Loss(kind, text, first, last, last - first + 1)
+            said = self._redactor.text(what if error is None else f"{what} {describe_error(error)}")
+            loss = Loss(kind, one_line(said), first, last, last - first + 1)
+            # The person at the terminal is told the folders, and those who get the files are not.
+            self._losses[what] = replace(loss, text=one_line(without_folders(said[:_LONGEST_READ])))
             self._due_at = 0.0
             tell(f"{loss.describe()} The simulation goes on. This is reported only once.")
         elif last > known.last_step:

@@ -15,6 +15,7 @@ from vmt_recorder.formats.file_writer import FileWriter, end_replacement
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.losses import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model.values import plain
 
 Metric = Callable[[Any], float]
 
@@ -91,7 +92,7 @@ class Files:
         is_stored = any(writer.last_step == first.step for writer in writers)
 
         def write_start(writer: FileWriter) -> None:
-            writer.record_metadata(paired[writer] | {FINISHED_KEY: False})
+            writer.update_metadata(plain(paired[writer]) | {FINISHED_KEY: False})
             if not is_stored:
                 writer.record_capture(first)
 

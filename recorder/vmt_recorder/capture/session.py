@@ -124,6 +124,8 @@ class Session:
         if self._overlapping:
             copier.overlapped()
         if capture is not None:
+            if copier.early_values is not None:
+                output.add_metrics(*copier.early_values)
             output.add(capture)
         if copier.reader.metadata_changed or not self._stepped:
             self._stepped = True
@@ -135,6 +137,8 @@ class Session:
     def _sum_up(self) -> list[Loss]:
         """Store the latest metadata and losses. Returns the losses since the last frame."""
         followed = self.output.active and not self._under_way
+        if followed and (values := self._copier.closing_values()) is not None:
+            self.output.add_metrics(*values)
         closing = list(self._copier.closing_losses()) if followed else []
         self._store_metadata()
         self._store_log(closing)

@@ -15,12 +15,15 @@ from vmt_recorder.hosts.tracing import traced
 from vmt_recorder.model import losses
 from vmt_recorder.model.capture import Capture, Conventions
 from vmt_recorder.model.copies import Copy
+from vmt_recorder.model.large_integers import is_too_large
 from vmt_recorder.model.losses import Loss
 from vmt_recorder.model.records import CallRecord, RecordingLevel
 from vmt_recorder.model.values import as_float, plain, text_of
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.model.world import goods_named, names_under
 
 T = TypeVar("T")
+FrameValues = tuple[int, dict[str, float]]
+"""A step, and values of series to add to it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -42,14 +45,16 @@ class StepCopier:
     """One host's steps. A host that cannot be read is refused at once; later, nothing raises."""
 
     def __init__(self, reader: HostReader) -> None:
-        self.reader, self.log = reader, LossLog()
+        self.reader, self.log = reader, LossLog(reader.redactor)
         self.writing_ns = 0
         """What writing the latest capture took."""
+        self.early_values: FrameValues | None = None
+        """What the latest step measured of the frame before it."""
         reader.report = self._leave_out
         try:
             self.step = self._host_count = self._count()
             self.first = first = reader.read(self.step)
-            first.metrics = reader.series()
+            first.metrics = self._as_floats(reader.series())
             self.metadata = self._read_metadata()
         except Exception as error:
             raise unreadable(reader.host, reader.name, error) from error
@@ -59,6 +64,7 @@ class StepCopier:
         self._before: Copy | None = first.agents
         """The agents as the next step finds them; None if they could not be read."""
         self._raised: BaseException | None = None
+        self._latest_frame = first
 
     def begin(self, step: RunningStep, level: RecordingLevel) -> None:
         """Look at the host just before a step that no other overlaps."""
@@ -68,7 +74,8 @@ class StepCopier:
             self.reader.prepare_for_step()
             if level >= RecordingLevel.TRACE:
                 step.tracing = ExitStack()
-                step.calls = step.tracing.enter_context(traced(self.reader.traced_functions()))
+                tracing = traced(self.reader.traced_functions(), self.reader.redactor)
+                step.calls = step.tracing.enter_context(tracing)
         except Exception as error:
             self._note(losses.VALUES, "What happens inside a step is left out.", error, ahead=1)
 
@@ -97,6 +104,8 @@ class StepCopier:
             self._note(losses.STEPS, "Reading the simulation failed.", error)
             return None
         capture.conventions, capture.before = self.first.conventions, before
+        self.early_values = self._early_values()
+        self._latest_frame = capture
         if before is not None and before is not self._last:
             capture.unedited = self._last
         self._last = self._before = capture.agents
@@ -123,6 +132,10 @@ class StepCopier:
             return {}
         before, self.metadata = self.metadata, now
         return {key: value for key, value in now.items() if before.get(key) != value}
+
+    def closing_values(self) -> FrameValues | None:
+        """What the host has measured of the last frame since it was taken."""
+        return self._early_values(closing=True)
 
     def closing_losses(self) -> Iterator[Loss]:
         """What has happened since the last frame, and would be lost if the recording ended now."""
@@ -166,30 +179,45 @@ class StepCopier:
 
     def _unseen(self) -> str:
         return (
-            f"The simulation counted steps that did not pass through {self.reader.step_method}(), "
-            "or through a reference to it that was taken before recording began."
+            f"The simulation counted steps that did not pass through {self.reader.step_method}()."
         )
 
     def _measure(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
         try:
-            values = dict(self.reader.series())
+            values = self._as_floats(self.reader.series())
         except Exception as error:
             values = {}
             self._leave_out("The simulation's own series are left out.", error)
         for name, metric in list(metrics.items()):
             try:
                 if (value := metric(self.reader.host)) is not None:
-                    values[text_of(name)] = as_float(value)
+                    values |= self._as_floats({text_of(name): value})
             except Exception as error:
                 self._leave_out(f"The metric {name!r} is left out.", error)
         return values
+
+    def _early_values(self, *, closing: bool = False) -> FrameValues | None:
+        values = self._quietly(lambda: self.reader.early_series(closing=closing)) or {}
+        frame = self._latest_frame
+        new = {name: value for name, value in values.items() if name not in (frame.metrics or {})}
+        # After a step that was lost, they describe a frame that the recording does not have.
+        has_frame = self._last is not None or (closing and self._raised is not None)
+        return (frame.step, self._as_floats(new)) if new and has_frame else None
+
+    def _as_floats(self, values: Mapping[str, Any]) -> dict[str, float]:
+        for name in (name for name, value in values.items() if is_too_large(value)):
+            self._leave_out(f"The series {name!r} is rounded to about 16 digits.", None)
+        return {name: as_float(value) for name, value in values.items()}
 
     def _count(self) -> int:
         return int(self.reader.steps_taken() or 0)
 
     def _read_metadata(self) -> dict[str, Any]:
         self.reader.metadata_changed = False
-        described: dict[str, Any] = plain(self.reader.metadata())
+        redactor = self.reader.redactor
+        described: dict[str, Any] = redactor.data(plain(self.reader.metadata()))
+        caveats = [*names_under(described, losses.CAVEATS_KEY), *redactor.caveats()]
+        described[losses.CAVEATS_KEY] = caveats or None
         described[losses.UNKNOWN_KEY] = list(self.reader.unknown) or None
         return {key: value for key, value in described.items() if value is not None}
 

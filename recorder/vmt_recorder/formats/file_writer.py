@@ -15,6 +15,7 @@ from vmt_recorder.errors import RecordingError, file_errors, tell
 from vmt_recorder.formats.file_locks import lock
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.values import plain
 from vmt_recorder.replacing import Replacement, is_taken, refuse_to_replace
 from vmt_recorder.signatures import DEBUG_SUFFIX
@@ -79,7 +80,7 @@ class FileWriter(ABC):
 
     def record_metadata(self, config: Mapping[str, Any]) -> None:
         """Add to the run's description: `seed`, `scenario_name`, `grid_width` and so on."""
-        given = plain(config)
+        given = Redactor().data(plain(config))
         self._check_same_run(given)
         self.update_metadata(given)
 

@@ -5,18 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.reader import HostReader, trade_record
 from vmt_recorder.hosts.utility_sampler import UtilitySampler
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import copy_resources, copy_states
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import OptionRecord, Phase, RecordingLevel, TradeRecord
 from vmt_recorder.model.values import optional_text, text_of, unpacked_ids
 from vmt_recorder.model.world import goods_named
+
+T = TypeVar("T")
 
 
 class HostAdapter(ABC):
@@ -94,7 +96,7 @@ class AdapterReader(HostReader):
         return self.adapter.traced_functions()
 
     def look(self) -> Copy:
-        return copy_states(self._states(), EDITABLE_FIELDS)
+        return only(EDITABLE_FIELDS, copy_states(self._states(), EDITABLE_FIELDS))
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
         agents = self._states()
@@ -107,24 +109,39 @@ class AdapterReader(HostReader):
         return copy_resources(list(self.adapter.resources()))
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
-        return [trade_record(step, trade) for trade in self.adapter.trades()]
+        return [self._renumbered(trade_record(step, trade)) for trade in self.adapter.trades()]
 
     def options(self, agents: Copy) -> Sequence[Sequence[OptionRecord]]:
-        weighed = self.adapter.options()
+        weighed = self._by_recorded_id(self.adapter.options())
         return [weighed.get(agent, ()) for agent in unpacked_ids(agents["id"])] if weighed else ()
 
     def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
         capture = super().read(step, level)
         wanted = level is not None and level >= RecordingLevel.ECONOMIC
-        if wanted and (given := self._optional("reasons", lambda: dict(self.adapter.reasons()))):
+        if wanted and (given := self._optional("reasons", self._reasons)):
             reasons = map(given.get, unpacked_ids(capture.agents["id"]))
-            capture.agents["reason"] = list(map(optional_text, reasons))
+            texts = list(map(optional_text, reasons))
+            capture.agents["reason"] = self.redactor.column(texts, "reasons")
         return capture
 
     def overrides(self, base: type, method: str) -> bool:
         """Whether the adapter has a method of its own in place of that of `base`."""
         own = getattr(self.adapter, method)
         return getattr(own, "__func__", own) is not getattr(base, method)
+
+    def _reasons(self) -> Mapping[Any, str]:
+        return self._by_recorded_id(self.adapter.reasons())
+
+    def _by_recorded_id(self, values: Mapping[int, T]) -> Mapping[Any, T]:
+        if not self.ids.are_renumbered:
+            return dict(values)
+        return {self.ids.recorded(given): value for given, value in values.items()}
+
+    def _renumbered(self, trade: TradeRecord) -> TradeRecord:
+        if not self.ids.are_renumbered:
+            return trade
+        first, second = (self.ids.recorded(n) or n for n in (trade.agent1_id, trade.agent2_id))
+        return replace(trade, agent1_id=first, agent2_id=second)
 
     def _states(self) -> list[PlaybackAgentState]:
         agents = sorted(self.adapter.agents(), key=attrgetter("id"))

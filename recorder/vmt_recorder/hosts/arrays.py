@@ -12,6 +12,7 @@ from vmt_recorder.hosts.public_values import Columns
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
 from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.large_integers import exact_digits
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Coded, Texts, optional_text, text_column, text_of
 from vmt_recorder.model.world import goods_named
@@ -75,11 +76,12 @@ def _copy(given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: se
     copy: Copy = {"id": ids.astype(np.int64, copy=False).tobytes()}
     copy |= {name: _numbers(arrays.pop(name)) for name in _NUMBER_FIELDS if name in arrays}
     copy |= {name: _texts(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
-    copy |= {f"carrying.{g}": _numbers(arrays.pop(g)) for g in sorted(goods) if g in arrays}
+    for good in sorted(arrays.keys() & goods):
+        copy |= _amounts(f"carrying.{good}", arrays.pop(good))
     others = Columns(unstorable)
     for name, array in arrays.items():
         if array.dtype.kind in "biuf":
-            others.copy[f"attributes.{name}"] = _numbers(array)
+            others.copy |= _amounts(f"attributes.{name}", array)
         elif array.dtype.kind in "UT":
             others.copy[f"states.{name}"] = _texts(array)
         else:
@@ -89,6 +91,14 @@ def _copy(given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: se
 
 def _numbers(array: Any) -> bytes:
     return bytes(array.astype(np.float64, copy=False).tobytes())
+
+
+def _amounts(name: str, array: Any) -> Copy:
+    packed = _numbers(array)
+    return {
+        name: packed,
+        **(exact_digits(name, array, packed) if array.dtype.kind in "iuO" else {}),
+    }
 
 
 def _texts(array: Any) -> Texts:

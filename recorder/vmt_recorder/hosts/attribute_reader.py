@@ -7,7 +7,7 @@ from typing import Any
 
 from vmt_recorder.hosts.one_pass import DEEDS, EDITABLE, GROUNDS, LASTING, Lists, Shape
 from vmt_recorder.model.columns import copy_field, copy_states
-from vmt_recorder.model.copies import Copy, texts
+from vmt_recorder.model.copies import Copy, number_columns, texts
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
@@ -46,8 +46,10 @@ class AttributeReader:
             self._lasting = _copy_lasting(lasting)
         copy, width = self._lasting[1].copy(), _FIRST_AMOUNT + len(self._amounts)
         copy["partner"] = packed_ids(editable[_PARTNER::width])
-        for name, place in (*_NUMBERS, *self._amounts):
+        for name, place in _NUMBERS:
             copy[name] = packed_numbers(editable[place::width])
+        for name, place in self._amounts:
+            copy |= number_columns(name, editable[place::width])
         if any(said[:: 3 + len(wanted)]):
             copy |= _copy_decisions(said, 3 + len(wanted))
         self._seen = editable

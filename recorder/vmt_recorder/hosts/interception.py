@@ -27,6 +27,13 @@ def intercept(target: Any, name: str, detour: Detour) -> Undo:
     return lambda: _set_class(target, original)
 
 
+class _DetouredMethod(property):
+    """Stands for a method in the subclass, so `type(target).method(target)` has to work."""
+
+    def __call__(self, instance: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.__get__(instance)(*args, **kwargs)
+
+
 def _detoured(method: Callable[..., Any], detour: Detour) -> Callable[..., Any]:
     @functools.wraps(method)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -76,7 +83,7 @@ def _subclass(target: Any, name: str, detour: Detour) -> type:
         "__qualname__": original.__qualname__,
         "__class__": property(lambda _: original),
         "__reduce_ex__": reduce,
-        name: property(get, assign, lambda self: vars(self).__delitem__(name)),
+        name: _DetouredMethod(get, assign, lambda self: vars(self).__delitem__(name)),
     }
     subclass: Any = _unnoticed_subclass(original, members)
     return subclass  # type: ignore[no-any-return]

@@ -12,8 +12,8 @@ import numpy as np
 
 from vmt_recorder.hosts.attribute_reader import is_number
 from vmt_recorder.hosts.safe_properties import is_safe
-from vmt_recorder.model.copies import Copy, packed_points, texts
-from vmt_recorder.model.values import ABSENT, packed_numbers, text_of
+from vmt_recorder.model.copies import Copy, number_columns, packed_points, texts
+from vmt_recorder.model.values import ABSENT, text_of
 
 _HEADINGS = ("heading", "direction", "velocity")
 _MOST_COMPONENTS = 4
@@ -48,7 +48,7 @@ class Columns:
             self._unstorable.add(name)
 
     def _add_numbers(self, name: str, values: Sequence[Any]) -> None:
-        self.copy[f"attributes.{name}"] = packed_numbers(values)
+        self.copy |= number_columns(f"attributes.{name}", values)
 
     def _add_text(self, name: str, values: Sequence[Any]) -> None:
         self.copy[f"states.{name}"] = texts(values)

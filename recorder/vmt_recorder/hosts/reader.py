@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from vmt_recorder.hosts.interception import Detour, Undo, intercept
-from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT, distinct_ids
+from vmt_recorder.hosts.interception import Detour, Undo
+from vmt_recorder.hosts.repeated_ids import RepeatedIds
+from vmt_recorder.hosts.saved_methods import intercept_step
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
+from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord, TransferRecord
 from vmt_recorder.model.values import packed_ids, storable_number, text_of, unpacked_ids
 
@@ -36,7 +38,9 @@ class HostReader(ABC):
     def __init__(self, host: Any) -> None:
         self.host = host
         self.report: Report = lambda what, error: None
-        self._ids_checked = b""
+        self.redactor = Redactor()
+        self.redactor.remember(getattr(host, "__dict__", {}))
+        self.ids = RepeatedIds(lambda what: self.report(what, None))
 
     @property
     def name(self) -> str:
@@ -77,13 +81,20 @@ class HostReader(ABC):
         """What the host has measured of itself since this was last asked."""
         return {}
 
+    def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
+        """What the host measured after its previous frame, but before anything had changed.
+
+        It is asked before `series`, which then leaves these out, and once more on `closing`.
+        """
+        return {}
+
     def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
         """What each of the agents just copied has weighed; empty if the host does not say."""
         return ()
 
     def attach(self, detour: Detour, level: RecordingLevel) -> Undo:
         """Send the host's steps through `detour`."""
-        return intercept(self.host, self.step_method, detour)
+        return intercept_step(self.host, self.step_method, detour)
 
     def prepare_for_step(self) -> None:  # noqa: B027
         """Called just before each step."""
@@ -99,13 +110,14 @@ class HostReader(ABC):
     def agents_since(self, last: Copy | None) -> Copy:
         """The agents between two steps: `last` itself, if they have not been edited since."""
         if last is None:
-            return self._told_apart(self.copy_agents(None))
-        found = self._told_apart(self.look())
+            return self._agents(None)
+        if self.ids.need_renumbering(found := self.look()):
+            found = only(EDITABLE_FIELDS, self._agents(None))
         return last if found == only(EDITABLE_FIELDS, last) else found
 
     def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
         """Copy the world and, given a level, what the host says of the step that led to it."""
-        agents, phase = self._told_apart(self.copy_agents(level)), self.phase()
+        agents, phase = self._agents(level), self.phase()
         if phase is not None:
             phase = Phase(text_of(phase.name), bool(phase.forage), bool(phase.trade))
         capture = Capture(step, agents, self.copy_resources(), phase, self.edge_columns())
@@ -113,19 +125,8 @@ class HostReader(ABC):
             capture.options = self._optional("options", lambda: self._copy_options(agents))
         return capture
 
-    def _told_apart(self, agents: Copy) -> Copy:
-        if agents["id"] == self._ids_checked:
-            return agents
-        given = unpacked_ids(agents["id"])
-        if len({*given}) == len(given):
-            self._ids_checked = agents["id"]
-            return agents
-        self.report(
-            "Agents have the same id, and are told apart only by their order: each repeat is "
-            f"recorded with {ADDED_TO_A_REPEAT:,} added.",
-            None,
-        )
-        return agents | {"id": packed_ids(distinct_ids(given))}
+    def _agents(self, level: RecordingLevel | None) -> Copy:
+        return self.redactor.states(self.ids.renumbered(self.copy_agents(level)))
 
     def _optional(self, what: str, read: Callable[[], T]) -> T | None:
         """Read something that a frame can do without."""

@@ -1,16 +1,19 @@
 """Listening to a host's own functions at TRACE. They are wrapped only while it takes a step."""
 
 import functools
+import inspect
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from enum import Enum
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
+from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.records import CallRecord
 from vmt_recorder.model.values import plain
 
@@ -27,37 +30,42 @@ def functions_in_package(member: object, names: Iterable[str]) -> list[tuple[obj
 
 
 @contextmanager
-def traced(functions: Iterable[tuple[object, str]]) -> Iterator[list[CallRecord]]:
+def traced(
+    functions: Iterable[tuple[object, str]], redactor: Redactor
+) -> Iterator[list[CallRecord]]:
     """Collect the calls that this thread makes of the functions."""
     calls: list[CallRecord] = []
     with ExitStack() as undo:
         for owner, name in functions:
             function = vars(owner)[name]
-            setattr(owner, name, _listening(function, name, calls))
+            setattr(owner, name, _listening(function, name, calls, redactor))
             undo.callback(setattr, owner, name, function)
         yield calls
 
 
-def _listening(function: Any, name: str, calls: list[CallRecord]) -> Any:
+def _listening(function: Any, name: str, calls: list[CallRecord], redactor: Redactor) -> Any:
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(_listening(function.__func__, name, calls))
+        return type(function)(_listening(function.__func__, name, calls, redactor))
     thread = threading.get_ident()
     call: Callable[..., Any] = function
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    parameters = code.co_varnames[: code.co_argcount] if code else ()
 
     @functools.wraps(call)
     def listen(*args: Any, **kwargs: Any) -> Any:
         if threading.get_ident() != thread:
             return call(*args, **kwargs)
-        arguments = [_describe(value, 0) for value in args]
+        named = zip(args, chain(parameters, repeat("")), strict=False)
+        arguments = [redactor.data(_describe(value, 0), label) for value, label in named]
         if kwargs:
-            arguments.append({key: _describe(value, 0) for key, value in kwargs.items()})
+            keywords = {key: _describe(value, 0) for key, value in kwargs.items()}
+            arguments.append(redactor.data(keywords))
         start = time.perf_counter_ns()
         result = call(*args, **kwargs)
         duration = time.perf_counter_ns() - start
         agent_id = _agent_id(args[0]) if args else None
-        calls.append(
-            CallRecord(name, arguments, _describe(result, _RESULT_DEPTH), duration, agent_id)
-        )
+        returned = redactor.data(_describe(result, _RESULT_DEPTH), name)
+        calls.append(CallRecord(name, arguments, returned, duration, agent_id))
         return result
 
     return listen

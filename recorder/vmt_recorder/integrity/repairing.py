@@ -77,7 +77,7 @@ def _write_drafts(pair: FilesToCheck, play: Path, debug: Path, progress: Progres
             debug.unlink()
     if frames is not None and len(frames):
         with PlaybackRecorder(play) as recorder:
-            recorder.record_metadata(known | frames.metadata | fresh | {"companion": debug.name})
+            recorder.update_metadata(known | frames.metadata | fresh | {"companion": debug.name})
             for done, frame in enumerate(frames_between(frames, 0, MAX_STEP), 1):
                 recorder.record_frame(frame.step, frame)
                 progress(done, len(frames))

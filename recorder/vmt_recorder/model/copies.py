@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.model.large_integers import exact_digits
 from vmt_recorder.model.values import (
     ABSENT,
     Coded,
@@ -73,7 +74,16 @@ def by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
 
 def named_numbers(field: str, lists: Mapping[Any, Sequence[Any]]) -> Copy:
     """The columns of a field that is a mapping, in order of their names."""
-    return dict(sorted([(f"{field}.{text_of(k)}", packed_numbers(v)) for k, v in lists.items()]))
+    copy: Copy = {}
+    for key, values in lists.items():
+        copy |= number_columns(f"{field}.{text_of(key)}", values)
+    return dict(sorted(copy.items()))
+
+
+def number_columns(name: str, values: Sequence[Any]) -> Copy:
+    """The column of these numbers, and the exact digits of any integers that it would round."""
+    packed = packed_numbers(values)
+    return {name: packed, **exact_digits(name, values, packed)}
 
 
 def only(fields: Collection[str], copy: Copy) -> Copy:

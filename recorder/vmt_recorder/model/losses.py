@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.model.credentials import without_credentials
+from vmt_recorder.model.folder_names import without_folders
 from vmt_recorder.model.step_ranges import some_steps
 from vmt_recorder.model.world import names_under
 
@@ -16,7 +18,9 @@ CAVEATS_KEY = "caveats"
 """Sentences on kinds of state that were never read, and on what cannot be drawn truly."""
 UNKNOWN_KEY = "unknown"
 """The counts of a step that the simulation does not give. They are not zero."""
-MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 1
+EARLY_SERIES_KEY = "early_series"
+"""The simulation's own series that it measures before a step's changes, at least sometimes."""
+MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 2
 """Absent from the first release's recordings, which read less of a simulation."""
 
 STEPS = "steps"
@@ -64,8 +68,15 @@ def losses_in(metadata: Mapping[str, Any]) -> list[Loss]:
         with suppress(LookupError, OverflowError, TypeError, ValueError):
             numbers = [int(entry[name]) for name in ("first_step", "last_step", "count")]
             if all(0 <= number <= MAX_STEP for number in numbers):
-                losses.append(Loss(str(entry["kind"]), one_line(entry["text"]), *numbers))
+                # Earlier releases stored the text of an exception as it was.
+                text = without_folders(without_credentials(one_line(entry["text"])))
+                losses.append(Loss(str(entry["kind"]), text, *numbers))
     return losses
+
+
+def is_from_1_2(metadata: Mapping[str, Any]) -> bool:
+    """Whether the recording is in format 1.2 or later."""
+    return metadata.get(MINOR_VERSION_KEY) not in (None, 1)
 
 
 def unknown_counts(metadata: Mapping[str, Any]) -> list[str]:

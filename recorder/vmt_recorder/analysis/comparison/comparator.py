@@ -167,9 +167,7 @@ def _unchecked(pair: RunPair) -> Iterator[str]:
         yield from named_omissions(side)
     if pair.series_names and "series" not in pair.walks():
         yield "The model's own series are not compared: that needs both .vmtrec files."
-    older = [run for run in (pair.a, pair.b) if MINOR_VERSION_KEY not in run.metadata]
-    if len(older) == 1 and any("parameters" in run.metadata for run in (pair.a, pair.b)):
-        yield f"{older[0].path} holds no states, properties or edges, so those are not compared."
+    yield from _unchecked_for_age(pair)
     if not pair.has_agents:
         return
     if not (pair.a.has_playback and pair.b.has_playback):
@@ -179,6 +177,16 @@ def _unchecked(pair: RunPair) -> Iterator[str]:
     elif pair.a.level != pair.b.level:
         levels = f"{pair.a.level.name} and {pair.b.level.name}"
         yield f"The levels are {levels}, so only what both hold alike is compared."
+
+
+def _unchecked_for_age(pair: RunPair) -> Iterator[str]:
+    """What cannot be compared because an earlier release recorded one of the runs."""
+    if pair.shifted_series:
+        names = listed(pair.shifted_series)
+        yield f"Series that the older recording holds a step late are not compared: {names}."
+    older = [run for run in (pair.a, pair.b) if MINOR_VERSION_KEY not in run.metadata]
+    if len(older) == 1 and any("parameters" in run.metadata for run in (pair.a, pair.b)):
+        yield f"{older[0].path} holds no states, properties or edges, so those are not compared."
 
 
 def _table(title: str, sides: Sides) -> list[str]:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, blank_like
-from vmt_recorder.model.losses import MINOR_VERSION_KEY, unknown_counts
+from vmt_recorder.model.credentials import REDACTED
+from vmt_recorder.model.large_integers import EXACT_SUFFIX
+from vmt_recorder.model.losses import MINOR_VERSION_KEY, is_from_1_2, unknown_counts
 from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import (
@@ -81,7 +83,8 @@ def frame_differences(
 def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Difference], bool]:
     """From two runs' metadata, a filter that drops differences which the recorder itself caused.
 
-    Places that the recorder made up are not compared. Nor is what the first release did not read.
+    Places that the recorder made up are not compared. Nor is anything that one of the files is
+    too old to hold.
     """
     older = [side for side, metadata in (("a", a), ("b", b)) if MINOR_VERSION_KEY not in metadata]
     older_side = older[0] if len(older) == 1 else None
@@ -98,7 +101,11 @@ def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Differen
         if unread_layers := tuple(f"{name} at (" for name in loose):
             ignored.add("resource_count")
 
+    both_from_1_2 = is_from_1_2(a) and is_from_1_2(b)
+
     def counts(difference: Difference) -> bool:
+        if not both_from_1_2 and _is_new_in_1_2(difference):
+            return False
         if older_side and difference.field.startswith(_READ_SINCE_THE_FIRST_RELEASE):
             older_value = getattr(difference, older_side)
             if older_value is None or older_value is False:
@@ -106,6 +113,12 @@ def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Differen
         return not (difference.field in ignored or difference.field.startswith(unread_layers))
 
     return counts
+
+
+def _is_new_in_1_2(difference: Difference) -> bool:
+    """Whether it comes from the exact digits or the redaction that format 1.2 added."""
+    is_redacted = REDACTED in f"{difference.a} {difference.b}"
+    return is_redacted or difference.field.endswith(EXACT_SUFFIX)
 
 
 def agent_differences(

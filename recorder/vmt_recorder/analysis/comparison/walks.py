@@ -19,6 +19,7 @@ from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS, OPTION_COLUMNS,
 from vmt_recorder.formats.vmtrec.pages import Row
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.losses import EARLY_SERIES_KEY, is_from_1_2
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.world import names_under
@@ -88,7 +89,15 @@ class RunPair:
     def series_names(self) -> list[str]:
         """The simulation's own series that both hold. The user's metrics may be timings."""
         ours, theirs = (names_under(side.metadata, "series") for side in (self.a, self.b))
-        return [name for name in ours if name in theirs]
+        return [name for name in ours if name in theirs and name not in self.shifted_series]
+
+    @cached_property
+    def shifted_series(self) -> list[str]:
+        """The series that one run has a step late, because it is older than format 1.2."""
+        sides = self.a.metadata, self.b.metadata
+        if all(map(is_from_1_2, sides)):
+            return []
+        return [name for metadata in sides for name in names_under(metadata, EARLY_SERIES_KEY)]
 
     @property
     def is_whole(self) -> bool:

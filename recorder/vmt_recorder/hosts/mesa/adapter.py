@@ -1,7 +1,9 @@
 """The adapter for Mesa models, and its reader."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from inspect import isfunction
 from typing import Any
 
@@ -9,7 +11,9 @@ from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
 from vmt_recorder.hosts.interception import Detour, Undo
 from vmt_recorder.hosts.mesa.clock import Clock
 from vmt_recorder.hosts.mesa.model import Choices, MesaModel, is_users_class
+from vmt_recorder.hosts.mesa.series import State
 from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT
+from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, EdgeColumns, ResourceColumns
 from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
@@ -23,8 +27,8 @@ class MesaAdapter(HostAdapter):
 
     `goods` names the attributes that are an agent's holdings. `utility(agent)` gives its utility,
     `trades(model)` the trades of the latest step, and `kind(agent)` the group to draw it as.
-    `include` names attributes or properties to read even if they look unsafe or private, and
-    `exclude` those to leave alone.
+    `include` names attributes or properties to read even if they look unsafe, private or secret.
+    `exclude` names attributes, of the agents or the model, and series to leave out.
     """
 
     def __init__(
@@ -87,11 +91,21 @@ class MesaReader(AdapterReader):
         self.unknown = () if has_trades else ("trade_count",)
         self.unknown += () if self._own_agents else ("collections",)
         self._known: object = None
+        self._frames: deque[State] = deque(maxlen=2)
+        """The model at the last two frames."""
+        self.redactor.kept.update(self._model.choices.include)
+        if self._clock.steps_taken():
+            # Nothing says which step the rows that have been collected so far describe.
+            self._model.series.take_latest()
 
     def attach(self, detour: Detour, level: RecordingLevel) -> Undo:
-        if self.step_method != "step":
-            return super().attach(detour, level)
-        return self._clock.attach(detour)
+        with ExitStack() as undo:
+            if self.step_method == "step":
+                undo.callback(self._clock.attach(detour))
+            else:
+                undo.callback(super().attach(detour, level))
+            undo.callback(self._model.series.watch(self._state_within_step))
+            return undo.pop_all().close
 
     def surely_unedited(self) -> bool:
         return self._clock.mid_tick
@@ -116,8 +130,34 @@ class MesaReader(AdapterReader):
     def edge_columns(self) -> EdgeColumns:
         return self._model.space.edges
 
+    def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
+        capture = super().read(step, level)
+        self._frames.append(self._state(capture))
+        return capture
+
     def series(self) -> Mapping[str, float]:
-        return self._model.series()
+        return self._model.series.take_latest()
+
+    def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
+        series, (*earlier, latest) = self._model.series, self._frames
+        names = len(series.early_names)
+        # When no frame follows, any change would come after a call.
+        before, after = (latest, (None,) * len(latest)) if closing else (earlier[0], latest)
+        values = series.take_early(before, after)
+        self.metadata_changed |= len(series.early_names) > names
+        return values
+
+    def _state_within_step(self) -> State:
+        # Values that cannot be read halfway through a step are no loss to the recording.
+        report, self.report = self.report, lambda what, error: None
+        try:
+            return self._state(super().read(0))
+        finally:
+            self.report = report
+
+    def _state(self, capture: Capture) -> State:
+        agents = {name: cells for name, cells in capture.agents.items() if name != "reason"}
+        return agents, capture.resources.get("quantity"), self._model.plain_attributes()
 
 
 def is_mesa_model(host: Any) -> bool:

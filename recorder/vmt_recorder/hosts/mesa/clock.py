@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vmt_recorder.hosts.interception import Detour, Undo, intercept
+from vmt_recorder.hosts.saved_methods import intercept_step
 
 _MOST_EMPTY_TICKS = 100
 
@@ -36,7 +37,7 @@ class Clock:
             return intercept(self._model, "_advance_time", by_ticks)
         # `step` ends up in `_user_step`, after Mesa has counted it.
         inner = "_user_step" if hasattr(self._model, "_user_step") else "step"
-        undos = [intercept(self._model, inner, detour)]
+        undos = [intercept_step(self._model, inner, detour)]
         if self._keeper is not None:
             undos.append(intercept(self._keeper, "run_until", by_ticks))
 

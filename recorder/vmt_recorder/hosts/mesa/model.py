@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.attribute_reader import is_number
-from vmt_recorder.hosts.mesa.spaces import find_space, loose_layers, parts_of_kind, reading_of
+from vmt_recorder.hosts.mesa.series import OwnSeries
+from vmt_recorder.hosts.mesa.spaces import find_space, loose_layers, reading_of
 from vmt_recorder.hosts.public_values import PublicValues
-from vmt_recorder.hosts.repeated_ids import distinct_ids
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only, texts
-from vmt_recorder.model.values import as_float, packed_ids, packed_numbers, text_of, unpacked_ids
+from vmt_recorder.hosts.repeated_ids import RecordedIds
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, number_columns, only, texts
+from vmt_recorder.model.losses import EARLY_SERIES_KEY
+from vmt_recorder.model.values import packed_ids, packed_numbers, unpacked_ids
 from vmt_recorder.wording import listed
 
 _MESAS_OWN = ("unique_id", "model", "pos", "cell", "space")
@@ -45,7 +48,8 @@ class MesaModel:
             )
         members = list(model.agents)
         for name in (*choices.goods, *choices.include):
-            if members and not any(name in dir(agent) for agent in members):
+            owners = [*members, model] if name in choices.include else members
+            if members and not any(name in dir(owner) for owner in owners):
                 raise RecordingError(f"{name!r} is named, but no agent has that attribute.")
         self.choices, self._model = choices, model
         self.space = reading_of(find_space(model), model)
@@ -56,15 +60,16 @@ class MesaModel:
             exclude=(*_MESAS_OWN, *choices.goods, *choices.exclude),
         )
         self.renumbered = False
-        """Whether any living agent is recorded under another id than its own."""
-        self._ids: dict[Any, int] = {}
+        """Whether any agent has been recorded under another id than its own."""
+        self._ids: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+        self._recorded_ids = RecordedIds()
+        self._living: list[Any] = []
         self._members: list[Any] = []
         """The living agents, in order of their ids."""
         self._packed_ids = b""
-        self._parameters = _parameters(model)
-        self._collected: dict[str, int] = {}
-        self._series: dict[str, bool] = {}
-        """For each series of the model's DataCollectors, whether it holds numbers."""
+        found = self.plain_attributes().items()
+        self._parameters = {name: value for name, value in found if name not in choices.exclude}
+        self.series = OwnSeries(model, choices.exclude)
         self._earlier_sizes: dict[str, float] = {}
         self._space_changed = False
 
@@ -77,7 +82,8 @@ class MesaModel:
             "seed": getattr(self._model, "_seed", None),
             "goods": self.choices.goods or None,
             "parameters": self._parameters or None,
-            "series": [name for name, numeric in self._series.items() if numeric] or None,
+            "series": [name for name, numeric in self.series.is_numeric.items() if numeric] or None,
+            EARLY_SERIES_KEY: sorted(self.series.early_names) or None,
             "caveats": list(self.caveats()) or None,
         }
 
@@ -94,7 +100,7 @@ class MesaModel:
                 f"Properties that might be slow or change the model are left out: {listed(names)}. "
                 "MesaAdapter(model, include=[...]) reads them all the same."
             )
-        if names := [name for name, numeric in self._series.items() if not numeric]:
+        if names := [name for name, numeric in self.series.is_numeric.items() if not numeric]:
             yield f"Series that are not numbers are left out: {listed(names)}."
 
     def look(self) -> Copy:
@@ -118,22 +124,20 @@ class MesaModel:
         members, choices = self._members, self.choices
         copy = {"id": self._packed_ids, **self.space.locate(members)}
         for good in choices.goods:
-            copy[f"carrying.{good}"] = packed_numbers([getattr(a, good, None) for a in members])
+            copy |= number_columns(f"carrying.{good}", [getattr(a, good, None) for a in members])
         if choices.utility is not None:
             copy["utility"] = packed_numbers(list(map(choices.utility, members)))
         return copy
 
-    def series(self) -> dict[str, float]:
-        """The newest value of each model reporter that has collected since this was last asked."""
-        newest: dict[str, float] = {}
-        for collector in parts_of_kind(self._model, "DataCollector"):
-            for key, values in collector.model_vars.items():
-                name = text_of(key)
-                known, self._collected[name] = self._collected.get(name, 0), len(values)
-                if values and len(values) != known and values[-1] is not None:
-                    numeric = self._series[name] = is_number(type(values[-1]))
-                    newest |= {name: as_float(values[-1])} if numeric else {}
-        return newest
+    def plain_attributes(self) -> dict[str, Any]:
+        """The model's own numbers and text, and its scenario's settings, as they are now."""
+        settings = getattr(getattr(self._model, "scenario", None), "__dict__", {})
+        return {
+            name: value
+            for name, value in (settings | vars(self._model)).items()
+            if not name.startswith("_") and name not in _NOT_PARAMETERS
+            if is_number(type(value)) or isinstance(value, str | Enum)
+        }
 
     def _follow_space(self) -> None:
         known = self.space.space
@@ -146,15 +150,18 @@ class MesaModel:
 
     def _number(self, living: list[Any]) -> None:
         """A copied model numbers its newborn from 1 again. Each agent keeps the id it first got."""
+        if living == self._living:
+            return
         known = self._ids
-        if list(known) != living:
-            newborn = [agent for agent in living if agent not in known]
-            given = unpacked_ids(packed_ids([agent.unique_id for agent in newborn]))
-            known = known | dict(zip(newborn, distinct_ids(given, known.values()), strict=True))
-            self._ids = {agent: known[agent] for agent in living}
-            self._members = sorted(living, key=known.__getitem__)
-            self._packed_ids = packed_ids(sorted(self._ids.values()))
-            self.renumbered = any(agent.unique_id != n for agent, n in self._ids.items())
+        newborn = [agent for agent in living if agent not in known]
+        given = unpacked_ids(packed_ids([agent.unique_id for agent in newborn]))
+        reserved = set(given)
+        for agent, own_id in zip(newborn, given, strict=True):
+            known[agent] = recorded = self._recorded_ids.new(own_id, reserved)
+            self.renumbered |= recorded != own_id
+        ids = {agent: known[agent] for agent in living}
+        self._living, self._members = living, sorted(living, key=ids.__getitem__)
+        self._packed_ids = packed_ids(sorted(ids.values()))
 
 
 def is_users_class(kind: type) -> bool:
@@ -170,14 +177,3 @@ def _kinds(agents: list[Any]) -> list[str]:
 @lru_cache(maxsize=256)
 def _kind(kind: Any, subtype: str | None) -> str:
     return str(kind.__name__) if subtype is None else f"{kind.__name__} {subtype}"
-
-
-def _parameters(model: Any) -> dict[str, Any]:
-    """Its scenario's settings and its own plain attributes, as recording found them."""
-    settings = getattr(getattr(model, "scenario", None), "__dict__", {}) | vars(model)
-    return {
-        name: value
-        for name, value in settings.items()
-        if not name.startswith("_") and name not in _NOT_PARAMETERS
-        if is_number(type(value)) or isinstance(value, str | Enum)
-    }

@@ -1,0 +1,44 @@
+"""Keeping the digits of integers that are too large for a column of 64-bit floats.
+
+The column holds the nearest float, for charts and sums. A state beside it, such as `genome.exact`,
+holds the digits, so that runs which differ only in the last of them are not taken for the same.
+"""
+
+import struct
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+from vmt_recorder.model.values import ABSENT, LARGEST_EXACT_INTEGER
+
+EXACT_SUFFIX = ".exact"
+
+_ABSENT_BYTES = struct.pack("d", ABSENT)
+_SMALL_TOP_BYTES = bytes(byte for byte in range(256) if byte & 0x7F < 0x43)
+"""The sign and the top of the exponent of every float below 2**49 in size."""
+_MOST_DECIMAL_BITS = 10_000
+"""Python refuses to write much longer integers in decimal."""
+
+
+def is_too_large(value: Any) -> bool:
+    return (
+        type(value) is not float
+        and isinstance(value, Integral)
+        and abs(int(value)) > LARGEST_EXACT_INTEGER
+    )
+
+
+def exact_digits(column: str, values: Iterable[Any], packed: bytes) -> dict[str, list[str | None]]:
+    """The state to add for a column such as `attributes.genome`; nearly always there is none.
+
+    `packed` is the column as floats, in which large numbers are far quicker to look for.
+    """
+    if not packed.replace(_ABSENT_BYTES, b"")[7::8].translate(None, _SMALL_TOP_BYTES):
+        return {}
+    digits = [_digits(int(value)) if is_too_large(value) else None for value in values]
+    name = f"states.{column.removeprefix('attributes.')}{EXACT_SUFFIX}"
+    return {name: digits} if any(digits) else {}
+
+
+def _digits(value: int) -> str:
+    return str(value) if value.bit_length() <= _MOST_DECIMAL_BITS else hex(value)
