@@ -19,7 +19,7 @@ from vmt_recorder.model.values import plain
 
 _LONGEST_LISTED = 8
 _RESULT_DEPTH = 3
-_AS_THEY_ARE = {int, float, str, bool, type(None)}
+_AS_THEY_ARE = {int, float, bool, type(None)}
 
 
 def functions_in_package(member: object, names: Iterable[str]) -> list[tuple[object, str]]:
@@ -56,15 +56,14 @@ def _listening(function: Any, name: str, calls: list[CallRecord], redactor: Reda
         if threading.get_ident() != thread:
             return call(*args, **kwargs)
         named = zip(args, chain(parameters, repeat("")), strict=False)
-        arguments = [redactor.data(_describe(value, 0), label) for value, label in named]
+        arguments = [_describe(value, 0, redactor, label) for value, label in named]
         if kwargs:
-            keywords = {key: _describe(value, 0) for key, value in kwargs.items()}
-            arguments.append(redactor.data(keywords))
+            arguments.append({k: _describe(value, 0, redactor, k) for k, value in kwargs.items()})
         start = time.perf_counter_ns()
         result = call(*args, **kwargs)
         duration = time.perf_counter_ns() - start
         agent_id = _agent_id(args[0]) if args else None
-        returned = redactor.data(_describe(result, _RESULT_DEPTH), name)
+        returned = _describe(result, _RESULT_DEPTH, redactor, name)
         calls.append(CallRecord(name, arguments, returned, duration, agent_id))
         return result
 
@@ -77,41 +76,43 @@ def _agent_id(value: Any) -> int | None:
     return found if type(found) is int and found.bit_length() < 64 else None
 
 
-def _describe(value: Any, depth: int) -> Any:
+def _describe(value: Any, depth: int, redactor: Redactor, name: str) -> Any:
     """A short, plain account of a value: an agent by its id, anything bulky by its type."""
     kind: Any = type(value)
     if kind in _AS_THEY_ARE:
         return value
+    if kind is str:
+        return redactor.text(value, name)
     try:
-        return _describer(kind)(value, depth)
+        return _describer(kind)(value, depth, redactor, name)
     except Exception:
         # This runs inside the host's step, which nothing of ours may break.
         return f"<{kind.__name__}, unreadable>"
 
 
 @functools.lru_cache(maxsize=512)
-def _describer(kind: type) -> Callable[[Any, int], Any]:
+def _describer(kind: type) -> Callable[[Any, int, Redactor, str], Any]:
     if issubclass(kind, Enum | np.generic):
-        return lambda value, _: plain(value)
+        return lambda value, _, redactor, name: redactor.data(plain(value), name)
     if issubclass(kind, list | tuple | Mapping):
         return _describe_items
-    name, fields = kind.__name__, getattr(kind, "__dataclass_fields__", None)
+    type_name, fields = kind.__name__, getattr(kind, "__dataclass_fields__", None)
 
-    def describe(value: Any, depth: int) -> Any:
+    def describe(value: Any, depth: int, redactor: Redactor, _: str) -> Any:
         if (agent_id := _agent_id(value)) is not None:
-            return f"<{name} {agent_id}>"
+            return f"<{type_name} {agent_id}>"
         if fields is None or depth <= 0:
-            return f"<{name}>"
-        return {field: _describe(getattr(value, field), depth - 1) for field in fields}
+            return f"<{type_name}>"
+        return {f: _describe(getattr(value, f), depth - 1, redactor, f) for f in fields}
 
     return describe
 
 
-def _describe_items(items: Any, depth: int) -> Any:
+def _describe_items(items: Any, depth: int, redactor: Redactor, name: str) -> Any:
     named = hasattr(items, "_asdict")
     if depth < 0 or (len(items) > _LONGEST_LISTED and not named):
         return f"<{type(items).__name__} of {len(items)}>"
     if named or isinstance(items, Mapping):
         pairs = (items._asdict() if named else items).items()
-        return {str(key): _describe(item, depth - 1) for key, item in pairs}
-    return [_describe(item, depth - 1) for item in items]
+        return {(key := str(k)): _describe(item, depth - 1, redactor, key) for k, item in pairs}
+    return [_describe(item, depth - 1, redactor, name) for item in items]

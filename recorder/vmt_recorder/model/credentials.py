@@ -99,9 +99,9 @@ class Redactor:
                 self._remember(value)
 
     def text(self, text: str, name: str = "") -> str:
-        if name.partition(".")[0] in self.kept:
-            return text
         if (result := self._results.get((name, text))) is None:
+            if name.partition(".")[0] in self.kept:
+                return text
             if len(self._results) >= _MOST_CACHED:
                 self._results.clear()
             result = self._redacted(text, name)
@@ -126,13 +126,7 @@ class Redactor:
 
     def states(self, agents: Copy) -> Copy:
         """The agents with their states redacted: the same object, if there was nothing to do."""
-        names = [
-            column.removeprefix("states.")
-            for column in agents
-            if column.startswith("states.") and not column.endswith(EXACT_SUFFIX)
-        ]
-        # Credentials come first, because another state may quote them.
-        for name in sorted(names, key=lambda name: _secret_text_under(name) is None):
+        for name in _states_to_check(tuple(agents)):
             column = agents[f"states.{name}"]
             if (redacted := self.column(column, name)) is not column:
                 agents = agents | {f"states.{name}": redacted}
@@ -173,6 +167,14 @@ class Redactor:
             self._secrets.add(secret)
             self._results.clear()
             self._clean.clear()
+
+
+@lru_cache(maxsize=16)
+def _states_to_check(columns: tuple[str, ...]) -> list[str]:
+    """The names of the states among these columns, credentials first, as others may quote them."""
+    states = [name for name in columns if name.startswith("states.")]
+    names = [name.removeprefix("states.") for name in states if not name.endswith(EXACT_SUFFIX)]
+    return sorted(names, key=lambda name: _secret_text_under(name) is None)
 
 
 def _redacted_assignment(match: re.Match[str]) -> str:

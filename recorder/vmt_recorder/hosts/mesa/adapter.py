@@ -156,7 +156,7 @@ class MesaReader(AdapterReader):
             self.report = report
 
     def _state(self, capture: Capture) -> State:
-        agents = {name: cells for name, cells in capture.agents.items() if name != "reason"}
+        agents = capture.agents | {"reason": None}
         return agents, capture.resources.get("quantity"), self._model.plain_attributes()
 
 

@@ -21,6 +21,7 @@ from vmt_recorder.wording import listed
 
 _MESAS_OWN = ("unique_id", "model", "pos", "cell", "space")
 _NOT_PARAMETERS = ("steps", "running", "time", "agent_id_counter", "model", "rng")
+_TEXT = str, Enum
 _SIZES = ("grid_width", "grid_height")
 _PLACES = [
     (f"attributes.{name}", axis)
@@ -136,7 +137,7 @@ class MesaModel:
             name: value
             for name, value in (settings | vars(self._model)).items()
             if not name.startswith("_") and name not in _NOT_PARAMETERS
-            if is_number(type(value)) or isinstance(value, str | Enum)
+            if is_number(type(value)) or isinstance(value, _TEXT)
         }
 
     def _follow_space(self) -> None:
