@@ -29,6 +29,13 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
         raise RecordingError(f"Cannot {verb} {path}: {cause}.") from error
 
 
+def replaced_error(path: Path) -> RecordingError:
+    return RecordingError(
+        f"{path} has been replaced or removed since it was opened. "
+        "Open it again to read what is there now."
+    )
+
+
 def describe_error(error: BaseException) -> str:
     """An error, and the name of the file and the line where it was raised."""
     place = traceback.extract_tb(error.__traceback__)[-1]

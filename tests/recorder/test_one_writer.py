@@ -121,3 +121,25 @@ def test_an_open_run_is_never_mixed_with_one_that_is_recorded_over_it(tmp_path):
             assert run.files.replaced
         run.refresh()
         assert (run.playback.last_step, run.debug.last_step, run.omissions) == (5, 5, ())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows refuses to copy over an open file")
+def test_an_open_run_is_never_mixed_with_one_that_is_copied_over_it(tmp_path):
+    for stem, coins in (("run", 10), ("other", 20)):
+        with recording(tmp_path / stem) as walker:
+            walker.coins = coins
+            advance(walker, 5)
+    copy_pair(tmp_path / "run", tmp_path / "same")
+    with open_run(tmp_path / "run") as run:
+        assert run.debug.decision(5, 1).current_utility == 15
+        copy_pair(tmp_path / "same", tmp_path / "run")
+        assert (run.files.replaced, run.debug.decision(5, 1).current_utility) == (False, 15)
+        copy_pair(tmp_path / "other", tmp_path / "run")
+        assert run.files.replaced
+        for read in (
+            lambda: run.playback.get_frame(5),
+            lambda: run.debug.decision(5, 1),
+            lambda: run.debug.query("SELECT * FROM decisions"),
+        ):
+            with pytest.raises(RecordingError, match="has been replaced"):
+                read()

@@ -65,7 +65,10 @@ class RunFiles:
     def replaced(self) -> bool:
         """Whether a file that is open here has since been recorded over, moved or deleted."""
         try:
-            return not all(os.path.samestat(was, at.stat()) for at, was in self.identities.items())
+            files = (self.playback.blocks if self.playback is not None else None), self.debug
+            return any(file.is_overwritten for file in files if file is not None) or not all(
+                os.path.samestat(was, at.stat()) for at, was in self.identities.items()
+            )
         except OSError:
             return True
 

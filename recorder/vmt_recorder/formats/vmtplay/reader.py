@@ -8,9 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from vmt_recorder.errors import DamageError, RecordingError, file_errors
+from vmt_recorder.errors import DamageError, RecordingError, file_errors, replaced_error
 from vmt_recorder.formats.vmtplay.block import Block, BlockHead
 from vmt_recorder.formats.vmtplay.framing import (
+    HEADER_BYTES,
+    PREAMBLE,
     Header,
     Kind,
     open_playback,
@@ -41,10 +43,27 @@ class BlockFile:
         with file_errors(path, "read"):
             self._file = open_playback(path)
             self.index.load(self._file)
+            self._first_bytes = self._read_first_bytes()
+
+    @property
+    def is_overwritten(self) -> bool:
+        """Whether another run has been copied into the open file, as `cp` does."""
+        with self._lock:
+            if self._file.closed:
+                return False
+            if not (now := self._read_first_bytes()).startswith(self._first_bytes):
+                return True
+            self._first_bytes = now
+            return False
+
+    def _read_first_bytes(self) -> bytes:
+        """They end with the checksum of the first metadata, which holds the run's id."""
+        self._file.seek(0)
+        return self._file.read(len(PREAMBLE) + HEADER_BYTES)
 
     def refresh(self) -> bool:
         with self._lock, file_errors(self.path, "read"):
-            return self.index.scan(self._file)
+            return not self.is_overwritten and self.index.scan(self._file)
 
     def close(self) -> None:
         with self._lock:
@@ -98,6 +117,8 @@ class BlockFile:
         with self._lock, file_errors(self.path, "read"):
             if self._file.closed:
                 raise RecordingError(f"{self.path} has been closed. Open it again to read it.")
+            if self.is_overwritten:
+                raise replaced_error(self.path)
             header = read_header(self._file, offset)
             if not header or header.kind != Kind.BLOCK or header[2:5] != self.index.span(number):
                 raise ValueError("its header is unreadable")

@@ -6,13 +6,13 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from operator import length_hint
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vmt_recorder.errors import DamageError, RecordingError, file_errors
+from vmt_recorder.errors import DamageError, RecordingError, file_errors, replaced_error
 from vmt_recorder.formats.vmtrec.query_process import Parameters as Parameters
 from vmt_recorder.formats.vmtrec.query_process import QueryProcess, plain_parameters
 from vmt_recorder.formats.vmtrec.read_only import LOCK_WAIT_SECONDS, Row, connect, restrict
@@ -62,14 +62,40 @@ class Database:
         self._closed = False
         self._resources = ExitStack()
         self._process: QueryProcess | None = None
+        self._run_id: list[Row] = []
+        self._checked_ns = 0
+        """The file's modification time when it was last seen to hold the run that was opened."""
         try:
             self._connect(path, "ro")
             with self._sqlite_errors():
                 self._past_journal(self._prepare)
             self.rows("SELECT count(*) FROM sqlite_master")
+            with suppress(DamageError):
+                self._run_id = self.rows("SELECT value FROM metadata WHERE key = 'run_id' LIMIT 1")
         except BaseException:
             self.close()
             raise
+
+    @property
+    def is_overwritten(self) -> bool:
+        """Whether another run has been copied into the open file, as `cp` does."""
+        if not self._run_id:
+            return False
+        try:
+            now = self._file.stat()
+        except OSError:
+            return False
+        if now.st_mtime_ns == self._checked_ns or not os.path.samestat(now, self._opened):
+            return False
+        # Our own connection could answer from its cache of the earlier file.
+        try:
+            with closing(Database(self._file)) as fresh:
+                if fresh._run_id != self._run_id:
+                    return True
+        except RecordingError as error:
+            return not (isinstance(error.__cause__, Exception) and is_busy(error.__cause__))
+        self._checked_ns = now.st_mtime_ns
+        return False
 
     def close(self) -> None:
         """This also ends a query that another thread is waiting for."""
@@ -182,6 +208,7 @@ class Database:
     def _connect(self, path: Path, mode: str) -> None:
         with file_errors(path, "read"):
             self._file, self._opened = path.resolve(), path.stat()
+        self._checked_ns = self._opened.st_mtime_ns
         with self._sqlite_errors(), self._same_file():
             connection = connect(sqlite_uri(self._file, mode))
             self._connection = self._resources.enter_context(closing(connection))
@@ -199,6 +226,8 @@ class Database:
 
     def _past_journal(self, read: Callable[[], T]) -> T:
         """SQLite finds a journal by its name, so it may be ours or that of a later recording."""
+        if self.is_overwritten:
+            raise replaced_error(self.path)
         for _ in range(_JOURNAL_TRIES):
             try:
                 return read()
@@ -209,7 +238,7 @@ class Database:
                 time.sleep(LOCK_WAIT_SECONDS / _JOURNAL_TRIES)
             else:
                 self._open_rolled_back_copy()
-        raise self._replaced()
+        raise replaced_error(self.path)
 
     def _open_rolled_back_copy(self) -> None:
         """A crash mid-commit leaves a journal to undo, and the original is not ours to edit."""
@@ -240,13 +269,7 @@ class Database:
             yield
         finally:
             if self._is_replaced():
-                raise self._replaced()
-
-    def _replaced(self) -> RecordingError:
-        return RecordingError(
-            f"{self.path} has been replaced or removed since it was opened. "
-            "Open it again to read what is there now."
-        )
+                raise replaced_error(self.path)
 
     @contextmanager
     def _sqlite_errors(self) -> Iterator[None]:

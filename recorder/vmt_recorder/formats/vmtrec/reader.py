@@ -85,6 +85,11 @@ class SimulationRecording:
         return self.pages.convert(metadata_from, [(rows,)])[0]
 
     @property
+    def is_overwritten(self) -> bool:
+        """Whether another run has been copied into the open file."""
+        return self._database.is_overwritten
+
+    @property
     def level(self) -> RecordingLevel:
         rows = self._database.rows("SELECT value FROM metadata WHERE key = 'recording_level'")
         return parse_level(rows[0][0]) if rows else RecordingLevel.SUMMARY
