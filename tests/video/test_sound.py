@@ -16,14 +16,16 @@ from tests.video.films import SMALL, ffmpeg, video, write_lesson, write_tone
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError
 from vmt_viewer.narration.speech import sentences_of, spoken, written
+from vmt_viewer.narration.voices import _REVISIONS, Voice
 
 # It hums for a tenth of a second a word, and keeps what it was asked to say.
 PIPER = """
-import shutil, sys, time
+import os, shutil, sys, time
 from pathlib import Path
 from tests.video.films import write_tone
 given = dict(zip(sys.argv[1::2], sys.argv[2::2]))
 shutil.copy(given["--input-file"], "said.txt")
+Path("telemetry.txt").write_text(os.environ.get("ORT_DISABLE_TELEMETRY", ""))
 for rank, line in enumerate(Path(given["--input-file"]).read_text("utf-8").splitlines(), 8):
     if "cough" in line:
         sys.exit("It has a sore throat.")
@@ -160,13 +162,23 @@ def test_a_missing_extra_or_a_silent_format_is_named(demo, monkeypatch):
         video(write_lesson(""), "-o", "a.mp4", "--voice")
 
 
+def test_piper_runs_with_onnxruntimes_telemetry_off(piper, monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "0")
+    Voice(Path("my voice.onnx"), is_english=True).say(["Hi"], Path(), lambda done, total: None)
+    assert Path("telemetry.txt").read_text() == "1"
+
+
 class Hub(BaseHTTPRequestHandler):
-    """It has the voice john, and no other."""
+    """It has the voice john, and the voice new that was added to its main branch later."""
 
     def do_HEAD(self):
         body = CONFIG.encode() if self.path.endswith(".json") else b"model"
-        self.send_response(200 if "/en/en_US/john/medium/en_US-john-" in self.path else 404)
-        headers = {"ETag": f'"{len(body)}"', "X-Repo-Commit": "a" * 40, "Content-Length": len(body)}
+        self.server.requests.append((self.path, dict(self.headers)))
+        revision = self.path.partition("/resolve/")[2].partition("/")[0]
+        has = "/en/en_US/john/medium/en_US-john-" in self.path or "main/en/en_US/new/" in self.path
+        self.send_response(200 if has else 404)
+        commit = "a" * 40 if revision == "main" else revision
+        headers = {"ETag": f'"{len(body)}"', "X-Repo-Commit": commit, "Content-Length": len(body)}
         for header in headers.items():
             self.send_header(*header)
         self.end_headers()
@@ -189,13 +201,21 @@ def test_a_voice_is_fetched_once_and_then_needs_no_network(piper):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
         environment = {name: value for name, value in os.environ.items() if "HF_" not in name}
         environment |= {"HF_HOME": "cache", "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        environment["HF_TOKEN"], hub.requests = "hf_private", []
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         first, misspelt = narrate('voice = "John"'), narrate('voice = "en_US-jon-medium"')
+        added = narrate('voice = "en_US-new-low"')
         hub.shutdown()
+    assert added.returncode == 0
+    for path, headers in hub.requests:
+        assert "john" not in path or re.search(r"/resolve/[0-9a-f]{40}/", path)
+        assert not re.search("hf_private|torch|agent/", str(headers))
     assert (first.returncode, "Fetching the voice en_US-john-medium" in first.stderr) == (0, True)
     assert (misspelt.returncode, "has no voice of that name" in misspelt.stderr) == (2, True)
-    again, other = narrate('voice = "john"'), narrate("")
-    assert (again.returncode, again.stderr) == (0, "")
+    for voice in ("john", "en_US-new-low"):
+        again = narrate(f'voice = "{voice}"')
+        assert (again.returncode, again.stderr) == (0, "")
+    other = narrate("")
     assert (other.returncode, other.stderr.count("\n")) == (2, 2)
     assert "cannot be reached" in other.stderr
 
@@ -204,7 +224,10 @@ def test_a_voice_is_fetched_once_and_then_needs_no_network(piper):
 def test_the_real_voice_speaks_the_same_each_time(demo):
     hub = pytest.importorskip("huggingface_hub")
     model = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-    if not isinstance(hub.try_to_load_from_cache("rhasspy/piper-voices", model), str):
+    cached = (
+        hub.try_to_load_from_cache("rhasspy/piper-voices", model, revision=r) for r in _REVISIONS
+    )
+    if not any(isinstance(path, str) for path in cached):
         pytest.skip("needs the default voice, which `vmt video LESSON --voice` fetches")
     for name in ("a.mp4", "b.mp4"):
         video(

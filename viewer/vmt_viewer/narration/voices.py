@@ -4,6 +4,7 @@ Piper is under the GPL, so it only ever runs as a program of its own.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
@@ -20,6 +22,8 @@ from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.progress import Progress
 
 _REPOSITORY = "rhasspy/piper-voices"
+_REVISIONS = "787e2bde51f316fdd6727dbe37b765f37c766413", "main"
+"""The pinned revision, and then the branch, which is used only for a voice that the first lacks."""
 _SHORT_NAMES = {
     "ljspeech": "en_US-ljspeech-medium",
     "john": "en_US-john-medium",
@@ -80,8 +84,12 @@ class Voice:
         spoken.mkdir()
         files = "--model", self.model.absolute(), "--input-file", script, "--output-dir", spoken
         command = [sys.executable, "-P", "-m", "piper", *map(str, files), *_OPTIONS]
+        # Piper runs on onnxruntime, which otherwise sends usage data to Microsoft.
+        environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
         with tempfile.TemporaryFile() as log:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
+            )
             try:
                 while process.poll() is None:
                     progress(len(list(spoken.iterdir())), len(sentences))
@@ -99,30 +107,43 @@ class Voice:
 
 
 def _fetched(name: str) -> Path:
-    """From the hub's cache on this computer or, the first time, from the hub."""
+    """The voice's model, from the hub's cache on this computer or, the first time, from the hub."""
+    # The hub's client reads this when it is imported.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub as hub
 
     region, speaker, quality = name.split("-")
     model = f"{region.split('_')[0]}/{region}/{speaker}/{quality}/{name}.onnx"
     files = f"{model}.json", model
-    paths = [hub.try_to_load_from_cache(_REPOSITORY, file) for file in files]
-    if all(isinstance(path, str) for path in paths):
-        return Path(str(paths[-1]))
+    for revision in _REVISIONS:
+        paths = [hub.try_to_load_from_cache(_REPOSITORY, file, revision=revision) for file in files]
+        if all(isinstance(path, str) for path in paths):
+            return Path(str(paths[-1]))
     tell(f"Fetching the voice {name} from huggingface.co. This is needed only once.")
-    try:
-        # Asked first because it fails at once, where a download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(_REPOSITORY, model))
-        return Path([hub.hf_hub_download(_REPOSITORY, file) for file in files][-1])
-    # What it raises comes from whichever HTTP library its version uses.
-    except Exception as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if status == 404:
-            cause = f"huggingface.co/{_REPOSITORY} has no voice of that name. Check its spelling."
-        elif isinstance(error, OSError) and error.errno:
-            cause = f"{error.strerror}."
-        else:
-            cause = (
-                "huggingface.co cannot be reached, or refuses it. Connect to the internet, or name "
-                'a model that you have, with voice = "FILE.onnx" in the lesson.'
-            )
-        raise RecordingError(f"The voice {name} cannot be fetched: {cause}") from error
+    for revision in _REVISIONS:
+        # The voices are public, so the hub has no need of the user's own token.
+        try:
+            # Asked first because it fails at once, where a download would retry for half a minute.
+            address = hub.hf_hub_url(_REPOSITORY, model, revision=revision)
+            hub.get_hf_file_metadata(address, token=False)
+            download = partial(hub.hf_hub_download, _REPOSITORY, revision=revision, token=False)
+            return Path([download(file) for file in files][-1])
+        # What it raises comes from whichever HTTP library its version uses.
+        except Exception as error:
+            if getattr(getattr(error, "response", None), "status_code", None) != 404:
+                raise RecordingError(
+                    f"The voice {name} cannot be fetched: {_describe_failure(error)}"
+                ) from error
+    raise RecordingError(
+        f"The voice {name} cannot be fetched: huggingface.co/{_REPOSITORY} has no voice of that "
+        "name. Check its spelling."
+    )
+
+
+def _describe_failure(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno:
+        return f"{error.strerror}."
+    return (
+        "huggingface.co cannot be reached, or refuses it. Connect to the internet, or name a model "
+        'that you have, with voice = "FILE.onnx" in the lesson.'
+    )
