@@ -1,7 +1,7 @@
 """`vmt-explorer`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,27 +24,25 @@ def explorer(
     ] = False,
 ) -> None:
     """Explore a recording in the browser: its world, decisions and charts, and SQL."""
-    import threading
-    import webbrowser
+    from vmt_explorer.serving.browser import opened_in_browser
+    from vmt_explorer.serving.server import Server, address_of, choose_token, listen
 
-    from vmt_explorer.serving.server import address_of, listen, server_for
-
+    token = choose_token()
     with open_pager(run) as pager:
-        server = server_for(pager)
+        server = Server(pager, token)
         try:
             listener = listen(port)
         except OSError as error:
             raise BadInputError(
                 f"Port {port} is taken or not allowed. Leave out --port to use a free one."
             ) from error
-        with listener, suppress(KeyboardInterrupt):
-            address = address_of(listener)
+        # Signals are captured early, so that none arrives while the event loop starts or ends.
+        with listener, server.capture_signals():
+            address = address_of(listener, token)
             show(f"Opening VMT Recording Explorer at {address}")
             say("Press Ctrl-C to stop it.")
-            if not no_browser:
-                # Some browsers do not return until they are closed.
-                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-            server.run([listener])
+            with nullcontext() if no_browser else opened_in_browser(address):
+                server.run([listener])
 
 
 @contextmanager

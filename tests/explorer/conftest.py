@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.explorer.runs import MARKUP, record_holed_village, record_village, serving
+from tests.explorer.runs import BEARER, MARKUP, TOKEN, record_holed_village, record_village, serving
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.app import create_app
@@ -37,8 +37,8 @@ def client_of():
     with ExitStack() as stack:
 
         def client(stem):
-            app = create_app(stack.enter_context(open_pager(stem)))
-            return stack.enter_context(TestClient(app, base_url="http://127.0.0.1"))
+            app = create_app(stack.enter_context(open_pager(stem)), TOKEN)
+            return stack.enter_context(TestClient(app, base_url="http://127.0.0.1", headers=BEARER))
 
         yield client
 
@@ -94,7 +94,8 @@ def visit(browser):
         page.on("console", lambda message: message.type == "error" and heard(message.text))
         page.on("pageerror", lambda error: heard(error.message))
         page.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))
-        page.goto(address)
+        base, sign, moment = address.partition("#")
+        page.goto(f"{base}?token={TOKEN}{sign}{moment}" if base.startswith("http") else address)
         page.locator("#legend li, #picture > *").first.wait_for(state="attached")
         return page
 
@@ -109,9 +110,10 @@ def served(village):
     """The real command, as a user starts it."""
     program = [sys.executable, "-c", "from vmt_cli.main import vmt_explorer; vmt_explorer()"]
     command = [*program, village, "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    environment = os.environ | {"VMT_EXPLORER_TOKEN": TOKEN}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
-            yield process.stdout.readline().split()[-1]
+            yield process.stdout.readline().split()[-1].removesuffix(f"?token={TOKEN}")
         finally:
             process.terminate()
 

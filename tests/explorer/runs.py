@@ -5,7 +5,7 @@ import threading
 from contextlib import closing, contextmanager
 
 from vmt_cli.explorer import open_pager
-from vmt_explorer.serving.server import address_of, listen, server_for
+from vmt_explorer.serving.server import Server, address_of, listen
 from vmt_recorder import (
     HostAdapter,
     OptionRecord,
@@ -25,6 +25,8 @@ BIG = 2**63 - 25
 STEPS = 150
 TRADE_STEPS = (30, 100)
 WIDTH, HEIGHT = 10, 6
+TOKEN = "open-sesame"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
 class Village:
@@ -104,12 +106,12 @@ def record_frames(stem, steps, agents_at, **metadata):
 
 
 @contextmanager
-def serving(stem, port=0):
-    """The address of a real server, by default on a free port."""
+def serving(stem, port=0, token=TOKEN):
+    """The address, without its token, of a real server. By default that is on a free port."""
     with open_pager(stem) as pager, listen(port) as listener:
-        server = server_for(pager)
+        server = Server(pager, token)
         thread = threading.Thread(target=server.run, args=([listener],))
-        address = address_of(listener)
+        address = address_of(listener, token).partition("?")[0]
         thread.start()
         try:
             yield address

@@ -95,8 +95,9 @@ from vmt_cli.main import vmt_explorer; vmt_explorer()"""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with ThreadPoolExecutor() as pool, subprocess.Popen(command, **pipes) as server:
         try:
-            address = server.stdout.readline().split()[-1]
-            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+            address, token = server.stdout.readline().split()[-1].split("?token=")
+            options = {"params": {"token": token}, "timeout": 60, "trust_env": False}
+            with httpx.Client(base_url=address, **options) as client:
                 answer = pool.submit(ask, client, SLOW_CALLS)
                 child = busy_child_of(server.pid)
                 server.send_signal(signal.SIGINT)

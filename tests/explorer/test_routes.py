@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.explorer.runs import BIG, MARKUP, STEPS, record_frames, record_village
+from tests.explorer.runs import BEARER, BIG, MARKUP, STEPS, TOKEN, record_frames, record_village
 from tests.runs import copy_pair
 from vmt_cli.explorer import open_pager
 from vmt_explorer.content import frame_data as frame_content
@@ -213,7 +213,7 @@ def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
 
     stem = copy_pair(village, tmp_path / "run")
     with open_pager(stem) as pager:
-        client = TestClient(create_app(pager), base_url="http://127.0.0.1")
+        client = TestClient(create_app(pager, TOKEN), base_url="http://127.0.0.1", headers=BEARER)
         assert client.get("/api/status").json() == {"replaced": False}
         if queried_before:
             last_step()

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
-from vmt_explorer.serving.guard import guard, refusal
+from vmt_explorer.serving.guard import Guard, refusal
 from vmt_explorer.serving.routes import Routes
 from vmt_explorer.shell import FONTS, document, web_files
 from vmt_recorder.errors import RecordingError
@@ -19,7 +19,8 @@ from vmt_recorder.errors import RecordingError
 _SCRIPT = "text/javascript"
 
 
-def create_app(pager: Pager) -> FastAPI:
+def create_app(pager: Pager, token: str) -> FastAPI:
+    """The explorer of a run, which answers only requests that have `token`."""
     search, console = FreezeSearch(pager), Console(pager.run)
 
     @asynccontextmanager
@@ -29,7 +30,7 @@ def create_app(pager: Pager) -> FastAPI:
 
     app = FastAPI(openapi_url=None, lifespan=searching)
     app.state.console = console
-    app.middleware("http")(guard)
+    app.middleware("http")(Guard(token))
     app.include_router(Routes(pager, search, console).router())
     for error in (RecordingError, HTTPException, RequestValidationError):
         app.add_exception_handler(error, _explain)

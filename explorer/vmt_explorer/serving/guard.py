@@ -1,10 +1,12 @@
-"""Keeping other web sites away from a server that has no password."""
+"""Keeping other web sites, and other users of the computer, away from the explorer."""
 
 import re
+import secrets
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
 _OWN_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 _HEADERS = {
@@ -18,19 +20,66 @@ _HEADERS = {
     # The next run is served at the same address.
     "Cache-Control": "no-store",
 }
+_NO_TOKEN = (
+    "The explorer needs the token that vmt-explorer printed when it last started. Send it as the "
+    "parameter token, or in the header “Authorization: Bearer TOKEN”."
+)
+_NO_TOKEN_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="dark light">
+<title>Token needed · VMT Playback</title>
+<link rel="icon" href="data:,">
+<body style="font: 17px/1.5 system-ui; max-width: 36em; margin: 15vh auto; padding: 0 1em">
+<h1>This explorer needs its token</h1>
+<p>Open the whole address that <code>vmt-explorer</code> printed in its terminal. It ends in
+<code>?token=…</code>, and is new each time that the explorer starts.</p>
+<p>After that, links without the token work in this browser too, as long as it allows cookies.</p>
+"""
 
 
 def refusal(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status)
 
 
-async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    # Listening on loopback is not enough: a site can point its own name at 127.0.0.1.
-    host = request.headers.get("host", "")
-    if not _OWN_HOST.fullmatch(host):
-        return refusal(403, "The explorer answers only at 127.0.0.1 and localhost.")
-    if request.headers.get("origin") not in (None, f"http://{host}"):
-        return refusal(403, "The explorer answers only its own page.")
-    response = await proceed(request)
-    response.headers.update(_HEADERS)
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """Middleware that answers only requests for the explorer's own host that have its token."""
+
+    token: str
+
+    async def __call__(
+        self, request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        # Listening on loopback is not enough: a site can point its own name at 127.0.0.1.
+        host = request.headers.get("host", "")
+        if not _OWN_HOST.fullmatch(host):
+            return refusal(403, "The explorer answers only at 127.0.0.1 and localhost.")
+        if request.headers.get("origin") not in (None, f"http://{host}"):
+            return refusal(403, "The explorer answers only its own page.")
+        # A browser shares cookies among ports. The Host header has the port that the browser sees,
+        # which is not the explorer's own when ssh forwards it.
+        cookie = f"vmt-token-{host.rpartition(']')[2].partition(':')[2]}"
+        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+        bearer = credentials.strip() if scheme.lower() == "bearer" else ""
+        if self._is_token(request.query_params.get("token", "")):
+            response = await proceed(request)
+            # A strict cookie would be withheld from a link that is followed from another page.
+            response.set_cookie(cookie, self.token, httponly=True, samesite="lax")
+        elif self._is_token(bearer) or self._is_token(request.cookies.get(cookie, "")):
+            response = await proceed(request)
+        else:
+            response = _ask_for_token(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    def _is_token(self, given: str) -> bool:
+        return secrets.compare_digest(given.encode(errors="replace"), self.token.encode())
+
+
+def _ask_for_token(request: Request) -> Response:
+    is_page = request.scope["path"] == "/"
+    response = HTMLResponse(_NO_TOKEN_PAGE, 401) if is_page else refusal(401, _NO_TOKEN)
+    response.headers["WWW-Authenticate"] = "Bearer"
     return response

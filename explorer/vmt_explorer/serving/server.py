@@ -1,16 +1,32 @@
 """Listening on loopback."""
 
+import os
+import secrets
 import socket
 from contextlib import suppress
+from types import FrameType
+from urllib.parse import urlencode
 
 import uvicorn
-from fastapi import FastAPI
 
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.serving.app import create_app
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.remote.protocol import check_token
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000
+TOKEN_VARIABLE = "VMT_EXPLORER_TOKEN"
+
+
+def choose_token() -> str:
+    """The token that the user has set in the environment, or else a new random one."""
+    # It is not kept for the next start. A page goes on sending it to the port after the explorer
+    # has stopped, and by then another user may be listening there.
+    try:
+        return check_token(os.environ.get(TOKEN_VARIABLE) or secrets.token_hex(24))
+    except RecordingError as error:
+        raise RecordingError(f"{TOKEN_VARIABLE} cannot be used. {error}") from None
 
 
 def listen(port: int | None) -> socket.socket:
@@ -21,22 +37,27 @@ def listen(port: int | None) -> socket.socket:
     return socket.create_server((LOOPBACK, port or 0))
 
 
-def address_of(listener: socket.socket) -> str:
+def address_of(listener: socket.socket, token: str) -> str:
     # Not "localhost", which may mean ::1, where macOS has AirPlay on the usual port.
-    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/?{urlencode({'token': token})}"
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, app: FastAPI) -> None:
+class Server(uvicorn.Server):
+    """The explorer's server. `run([listener])` answers until `should_exit` is set."""
+
+    def __init__(self, pager: Pager, token: str) -> None:
+        app = create_app(pager, token)
         super().__init__(uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none"))
         self._console = app.state.console
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Stop in good order at the first Ctrl-C or SIGTERM, and at once at the second."""
+        # Uvicorn's own handler would cancel its tasks at the second, and print their tracebacks.
+        if self.should_exit:
+            os._exit(128 + sig)
+        self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for the requests that are under way, and a query would keep it waiting.
         self._console.close()
         await super().shutdown(sockets)
-
-
-def server_for(pager: Pager) -> uvicorn.Server:
-    """A server whose `run([listener])` answers until Ctrl-C or `should_exit`."""
-    return _Server(create_app(pager))

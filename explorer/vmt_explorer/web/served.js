@@ -14,6 +14,8 @@ const TOOLS = {
   sql: { title: "SQL", show: showConsole },
 };
 
+// The server has put the token in a cookie, so it need not be on the screen or in a copied link.
+history.replaceState(null, "", location.pathname + location.hash);
 showStanding();
 preparePage();
 serverSource().then((source) => showFindings(startPlayer(source, TOOLS)));

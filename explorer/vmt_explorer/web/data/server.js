@@ -3,12 +3,16 @@
 /** @import { Source } from "../types.js" */
 import { remembering } from "./requests.js";
 
+const NO_TOKEN = 401;
 const OTHER_EXPLORER = 409;
 const STOPPED =
-  "The explorer has stopped, or cannot be reached. Start vmt-explorer again, and this page will " +
-  "go on by itself.";
+  "The explorer has stopped, or cannot be reached. Start vmt-explorer again and open the address " +
+  "that it prints. This page will then go on by itself.";
+const RESTARTED =
+  "The explorer at this address has a new token. Open the address that vmt-explorer printed in " +
+  "another tab. If it serves the same run, this page will then go on by itself.";
 
-/** The server that this page began with does not answer. */
+/** The server that this page began with does not answer, or no longer takes its token. */
 export class CutOff extends Error {}
 
 /** Another answers in its place. */
@@ -31,6 +35,7 @@ async function request(address, options) {
   if (own.explorer_id) headers.set("X-Explorer-Id", own.explorer_id);
   const response = await fetch(`/api/${address}`, { headers, ...options }).catch(cutOff);
   if (response.ok) return response;
+  if (response.status === NO_TOKEN) throw new CutOff(RESTARTED);
   const refusal = await response.json().catch(() => null);
   const message = refusal?.error ?? "The explorer failed. Its terminal says why.";
   throw response.status === OTHER_EXPLORER ? new Displaced(message) : new Error(message);
