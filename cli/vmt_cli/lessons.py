@@ -24,9 +24,17 @@ from vmt_viewer.window.app import App
 from vmt_viewer.window.display import NoDisplayError, check_size, require_display
 
 
-def present(path: Path, size: tuple[int, int] | None, theme: Theme | None, scene: int) -> None:
+def present(
+    path: Path,
+    size: tuple[int, int] | None,
+    theme: Theme | None,
+    scene: int,
+    *,
+    allow_outside_files: bool,
+) -> None:
     size, scenarios = size and check_size(size), BundledScenarios()
-    with open_lesson(path, scenarios, theme=theme) as lesson:
+    opening = open_lesson(path, scenarios, theme=theme, allow_outside_files=allow_outside_files)
+    with opening as lesson:
         lesson.rank_of(scene)
         try:
             require_display()
@@ -46,12 +54,19 @@ def present(path: Path, size: tuple[int, int] | None, theme: Theme | None, scene
 
 
 def write_video(
-    path: Path, target: VideoFiles, theme: Theme | None, scenes: str | None, *, voice: bool
+    path: Path,
+    target: VideoFiles,
+    theme: Theme | None,
+    scenes: str | None,
+    *,
+    voice: bool,
+    allow_outside_files: bool,
 ) -> None:
     if voice and not target.format.sound:
         raise BadInputError(f"{target.path.name} cannot hold a voice. End it in .mp4 or .webm.")
     target.check_free(captions=True)
-    with _opened(path, theme, scenes, target.path) as (lesson, part), _folder() as folder:
+    opening = _opened(path, theme, scenes, target.path, allow_outside_files)
+    with opening as (lesson, part), _folder() as folder:
         lesson = lesson if scenes is None else lesson.part(part)
         if voice:
             speaker = narrating.voice_for(lesson)
@@ -77,13 +92,14 @@ def write_storyboard(
     scenes: str | None,
     *,
     force: bool,
+    allow_outside_files: bool,
 ) -> None:
     if output.suffix.lower() != ".png":
         raise BadInputError(f"A storyboard is one picture. End the name {output.name} in .png.")
     size = check_size(size or MP4.size)
     if not force:
         refuse_to_replace(output)
-    with _opened(path, theme, scenes, output) as (lesson, part):
+    with _opened(path, theme, scenes, output, allow_outside_files) as (lesson, part):
         save_png(storyboard(part, size), output)
         for notice in lesson.notices():
             say(notice)
@@ -92,13 +108,18 @@ def write_storyboard(
 
 @contextmanager
 def _opened(
-    path: Path, theme: Theme | None, scenes: str | None, output: Path
+    path: Path, theme: Theme | None, scenes: str | None, output: Path, allow_outside_files: bool
 ) -> Iterator[tuple[Lesson, list[Scene]]]:
     """The lesson, and the scenes of it that are asked for."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*(?:\.\.\s*(\d{1,9})\s*)?", scenes or "")
     if scenes is not None and (match is None or int(match[1]) > int(match[2] or match[1])):
         raise BadInputError(f"--scene takes a number, or a range such as 3..5, not {scenes!r}.")
-    with open_lesson(path, BundledScenarios(), theme=theme) as lesson:
+    opening = open_lesson(
+        path, BundledScenarios(), theme=theme, allow_outside_files=allow_outside_files
+    )
+    with opening as lesson:
+        for sentence in lesson.outside_runs():
+            say(sentence)
         used = [sound.path for sound in narrating.sounds_of(lesson)]
         used += (scene.image.path for scene in lesson.scenes if scene.image)
         if output.exists() and any(map(output.samefile, used)):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vmt_cli.lesson_options import AllowOutsideFilesOption
 from vmt_cli.terminal import (
     BadInputError,
     ColorByOption,
@@ -50,6 +51,7 @@ def playback(
     scene: Annotated[
         int | None, typer.Option(metavar="N", help="Open a lesson at this scene.")
     ] = None,
+    allow_outside_files: AllowOutsideFilesOption = False,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_cli.lesson_finding import find_lesson
@@ -71,9 +73,10 @@ def playback(
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         if lesson:
-            present(lesson, pixels, colours, 1 if scene is None else scene)
+            number = 1 if scene is None else scene
+            present(lesson, pixels, colours, number, allow_outside_files=allow_outside_files)
         else:
-            _start_screen(pixels, colours)
+            _start_screen(pixels, colours, allow_outside_files)
         return
     viewer = PlaybackViewer(
         run,
@@ -88,7 +91,7 @@ def playback(
         size_by=size_by,
     )
     if screenshot is None:
-        viewer._run_in(App(BundledScenarios()))
+        viewer._run_in(App(BundledScenarios(), allow_outside_files=allow_outside_files))
     else:
         viewer.screenshot(screenshot)
         show(f"Picture saved: {screenshot}")
@@ -137,14 +140,16 @@ def play_futures(parent: Path, fork: Path, step: int) -> None:
     PlaybackViewer(parent, step=step, compare=fork)._run_in(App(BundledScenarios()), playing=True)
 
 
-def _start_screen(size: tuple[int, int] | None, theme: "Theme | None") -> None:
+def _start_screen(
+    size: tuple[int, int] | None, theme: "Theme | None", allow_outside_files: bool
+) -> None:
     from vmt_cli.live import BundledScenarios
     from vmt_viewer.window.app import App
     from vmt_viewer.window.display import check_size, require_display
 
     size = size and check_size(size)
     require_display()
-    app = App(BundledScenarios())
+    app = App(BundledScenarios(), allow_outside_files=allow_outside_files)
     app.theme = theme or app.theme
     try:
         app.run(size)

@@ -2,16 +2,19 @@
 
 import base64
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from vmt_cli.live import BundledScenarios
 from vmt_cli.terminal import progress, say
 from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_explorer.sharing.contents import describe_contents
 from vmt_explorer.sharing.lesson import NamedRun, SharedLesson, SharedNote, SharedScene
 from vmt_explorer.sharing.lesson_page import lesson_page
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import counted
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.slides import read_picture
@@ -23,12 +26,26 @@ from vmt_viewer.state.staging import Staging
 _LONGEST_SIDE = 1920
 
 
-def page_of_lesson(path: Path) -> bytes:
-    with open_lesson(path, BundledScenarios()) as lesson:
-        for notice in lesson.notices():
+def page_of_lesson(path: Path, *, allow_outside_files: bool) -> tuple[bytes, str]:
+    """The lesson's page, and a description of what it holds."""
+    with open_lesson(path, BundledScenarios(), allow_outside_files=allow_outside_files) as lesson:
+        for notice in (*lesson.outside_runs(), *lesson.notices()):
             say(notice)
         with progress(path.stem) as report:
-            return lesson_page(_shared(lesson), progress=report)
+            page, steps_of_runs = lesson_page(_shared(lesson), progress=report)
+        return page, _describe_contents(lesson, steps_of_runs)
+
+
+def _describe_contents(lesson: Lesson, steps_of_runs: Mapping[Run, Sequence[int]]) -> str:
+    parts = [counted(lesson.scenes[-1].number, "scene")]
+    if pictures := dict.fromkeys(scene.image.path for scene in lesson.scenes if scene.image):
+        parts.append(f"{counted(len(pictures), 'picture')} ({', '.join(map(str, pictures))})")
+    names = {path: name for name, path in reversed(lesson.file.recordings.paths.items())}
+    parts += [
+        f"the run “{names[run.path]}” [{describe_contents(run, steps)}]"
+        for run, steps in steps_of_runs.items()
+    ]
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def _shared(lesson: Lesson) -> SharedLesson:

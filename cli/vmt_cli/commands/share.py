@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from vmt_cli.explorer import open_pager
+from vmt_cli.lesson_options import AllowOutsideFilesOption
 from vmt_cli.terminal import BadInputError, ForceOption, progress, say, show
 
 
@@ -23,6 +24,7 @@ def share(
     start: Annotated[int | None, typer.Option(help="The first step to include.")] = None,
     end: Annotated[int | None, typer.Option(help="The last step to include.")] = None,
     force: ForceOption = False,
+    allow_outside_files: AllowOutsideFilesOption = False,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_cli.lesson_finding import find_lesson
@@ -35,24 +37,28 @@ def share(
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     if (lesson := find_lesson(run)) is None:
-        page = _page_of_run(run, start, end)
+        page, contents = _page_of_run(run, start, end)
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
     else:
         from vmt_cli.shared_lessons import page_of_lesson
 
-        page = page_of_lesson(lesson)
+        page, contents = page_of_lesson(lesson, allow_outside_files=allow_outside_files)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
         put_in_place({output: folder / output.name})
+    show(f"The page holds {contents}.".replace("\n", " "))
     show(f"Page saved: {output} ({describe_size(len(page))})")
 
 
-def _page_of_run(path: Path, start: int | None, end: int | None) -> bytes:
-    from vmt_explorer.sharing.page import shared_page
+def _page_of_run(path: Path, start: int | None, end: int | None) -> tuple[bytes, str]:
+    """The page, and a description of what it holds."""
+    from vmt_explorer.sharing.contents import describe_contents
+    from vmt_explorer.sharing.page import chosen_steps, shared_page
 
     with open_pager(path) as pager:
         for omission in pager.run.omissions:
             say(omission)
         with progress(pager.run.title) as report:
-            return shared_page(pager, start=start, end=end, progress=report)
+            page = shared_page(pager, start=start, end=end, progress=report)
+        return page, describe_contents(pager.run, chosen_steps(pager.run, start, end))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vmt_cli.lesson_options import AllowOutsideFilesOption
 from vmt_cli.terminal import (
     BadInputError,
     ForceOption,
@@ -68,6 +69,7 @@ def video(
     scene: Annotated[str | None, _for_lessons("--scene", "Only these scenes.", "N[..M]")] = None,
     storyboard: Annotated[bool, _for_lessons("--storyboard", _STORYBOARD)] = False,
     voice: Annotated[bool, _for_lessons("--voice", "Narrate it with an offline voice.")] = False,
+    allow_outside_files: AllowOutsideFilesOption = False,
 ) -> None:
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
@@ -89,11 +91,21 @@ def video(
     with _tidy_when_terminated():
         if lesson and storyboard:
             _refuse("is for a video, not a storyboard.", fps=fps, voice=voice or None)
-            write_storyboard(lesson, output, pixels, colours, scene, force=force)
+            write_storyboard(
+                lesson,
+                output,
+                pixels,
+                colours,
+                scene,
+                force=force,
+                allow_outside_files=allow_outside_files,
+            )
             return
         target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
         if lesson:
-            write_video(lesson, target, colours, scene, voice=voice)
+            write_video(
+                lesson, target, colours, scene, voice=voice, allow_outside_files=allow_outside_files
+            )
             return
         with ViewedRun.open(source, compare=compare) as run:
             ends = _ends(run, start, end)

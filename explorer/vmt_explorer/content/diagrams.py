@@ -9,10 +9,12 @@ from vmt_diagrams.looks import Looks
 from vmt_diagrams.marks import Drawing, Remark, on_the_same_scales
 from vmt_diagrams.pair import Pair
 from vmt_diagrams.reveal import Reveal, revealed
+from vmt_explorer.content.cropping import from_step
 from vmt_explorer.content.diagram_marks import Ink, drawing_data, inks_of
 from vmt_explorer.content.plain import Json
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.run.folder_names import without_run_folders
 from vmt_recorder.run.run import Run
 
 _COLUMNS = 600
@@ -50,7 +52,8 @@ def _leads(diagram: Diagram, run: Run, looks: Looks) -> bool:
 class Sketch:
     """A diagram of a run and a selection, to be drawn at any step.
 
-    Beside its fork, a run has a pane of its own unless the diagram shows both.
+    Beside its fork, a run has a pane of its own unless the diagram shows both. Charts over
+    time leave out the steps before `first_step`.
     """
 
     diagram: Diagram
@@ -59,6 +62,7 @@ class Sketch:
     selection: tuple[int, ...] = ()
     pair: Pair | None = None
     reveal: Reveal = field(default_factory=Reveal)
+    first_step: int = 0
     _light: dict[Ink, str] = field(default_factory=dict)
 
     def at(self, step: int) -> Json:
@@ -82,7 +86,7 @@ class Sketch:
         try:
             subject = self._subject(step, theme)
         except RecordingError as error:
-            return [("", _sentence(str(error)))]
+            return [("", self._explain(error))]
         pair = subject.futures
         if pair is None or self.diagram.shows_both(pair):
             return [("", self._drawn(subject))]
@@ -115,9 +119,14 @@ class Sketch:
             name = subject.run.names.title(subject.agents[0])
             return _sentence(f"{name} has no partner to show. Select an agent that trades.")
         try:
-            return revealed(self.diagram.draw(subject), self.reveal, subject.theme)
+            drawing = revealed(self.diagram.draw(subject), self.reveal, subject.theme)
         except RecordingError as error:
-            return _sentence(str(error))
+            return self._explain(error)
+        return from_step(drawing, self.first_step)
+
+    def _explain(self, error: RecordingError) -> Drawing:
+        runs = self.pair.runs if self.pair else (self.run,)
+        return _sentence(without_run_folders(str(error), *runs))
 
 
 def _nearest(run: Run, step: int) -> FrameColumns:

@@ -42,6 +42,7 @@ class Pager:
 
     def __init__(self, run: Run, looks: Looks | None = None) -> None:
         self.run, samples, world = run, run.samples(), run.world
+        self._whole_run = run
         self.looks = looks or Looks.of(run)
         self._looks_data = LooksData(self.looks)
         self.colourings = [each.color_by for each in self._looks_data.colours]
@@ -59,6 +60,14 @@ class Pager:
         reach = max(abs(world.x_min) + world.width, abs(world.y_min) + world.height)
         self._place_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
 
+    def until(self, last_step: int) -> "Pager":
+        """A pager of the run as if it had ended at `last_step`, so that nothing later can show."""
+        shortened = Run(self.run.files)
+        shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
+        pager = Pager(shortened)
+        pager._whole_run = self._whole_run
+        return pager
+
     def outline(self, steps: Sequence[int], pair: Pair | None = None) -> Json:
         """What the page needs before any frame, for these steps of the run."""
         run, first, last = self.run, steps[0], steps[-1]
@@ -72,7 +81,7 @@ class Pager:
             "title": run.title,
             "seed": None if seed is None else str(seed),
             "notice": _notice(run),
-            "excerpt": _describe_excerpt(run, first, last),
+            "excerpt": _describe_excerpt(self._whole_run, first, last),
             "omissions": list(run.omissions),
             "world": asdict(run.world)
             | {"most_zoom": most_zoom(run.world), "plane": asdict(plane_of(run.world))},
@@ -99,11 +108,14 @@ class Pager:
             "no_sql": explain_no_sql(run),
         }
 
-    def page(self, steps: Sequence[int]) -> Json:
-        """Consecutive frames with their legend. One that cannot be read says why in `problem`."""
+    def page(self, steps: Sequence[int], *, trades_from: int = 0) -> Json:
+        """Consecutive frames with their legend. One that cannot be read says why in `problem`.
+
+        The few trades before the frames, which are included, go back no further than `trades_from`.
+        """
         legend = Legend(self.looks)
         frames = [self._frame(step, legend) for step in steps]
-        since = max(steps[0] - _TRADE_MEMORY_STEPS, 0)
+        since = max(steps[0] - _TRADE_MEMORY_STEPS, trades_from)
         earlier = self.run.latest_trades(since, steps[0] - 1, LATEST_TRADES)
         trades = [trade_data(trade, legend) for trade in reversed(earlier)]
         return {"frames": frames, "earlier_trades": trades, **legend.entries()}

@@ -71,7 +71,9 @@ def diagram_blocks(
         progress(done, len(orders))
         diagram, selection = order.diagram, () if order.agent is None else (order.agent,)
         both = pair if diagram.shows == "any two" else None
-        sketch = Sketch(diagram, run, looks.by(order.color_by), selection, both)
+        sketch = Sketch(
+            diagram, run, looks.by(order.color_by), selection, both, first_step=steps[0]
+        )
         reel = reel_of(sketch, _steps_for(sketch, steps, max(int(order.drawings), 2)))
         room -= len(reel) + MARKUP_BYTES
         if room < 0:

@@ -17,8 +17,13 @@ from vmt_recorder.progress import Progress, stages
 from vmt_recorder.run.run import Run
 
 
-def lesson_page(lesson: SharedLesson, *, progress: Progress = lambda done, total: None) -> bytes:
-    """An HTML file that presents a lesson. Raises `RecordingError` if that is too big."""
+def lesson_page(
+    lesson: SharedLesson, *, progress: Progress = lambda done, total: None
+) -> tuple[bytes, dict[Run, Sequence[int]]]:
+    """An HTML file that presents a lesson, and the steps of each run that it holds.
+
+    Raises `RecordingError` if the file would be too big.
+    """
     scenes, file = lesson.scenes, SharedFile(lesson.title, "lesson.js")
     names = {side.run: side.name for scene in scenes for side in scene.sides}
     pagers = {run: Pager(run, _looks_of(run, scenes)) for run in names}
@@ -48,7 +53,7 @@ def lesson_page(lesson: SharedLesson, *, progress: Progress = lambda done, total
             pager, held[run], room, next(stage), pair=pair, share=1 / len(pagers)
         )
         file.add(blocks, f"{rank}-")
-    return file.document()
+    return file.document(), held
 
 
 def _looks_of(run: Run, scenes: Sequence[SharedScene]) -> Looks:

@@ -13,6 +13,7 @@ from vmt_explorer.sharing.packing import zipped
 from vmt_explorer.shell import FONTS, document, script_hash
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress, stages
+from vmt_recorder.run.run import Run
 
 _BLOCK = '<script type="text/plain" id="data-{}">{}</script>\n'
 
@@ -53,7 +54,9 @@ def shared_page(
     progress: Progress = lambda done, total: None,
 ) -> bytes:
     """An HTML file that plays the steps from `start` to `end`. Raises `RecordingError`."""
-    steps, file = _chosen_steps(pager, start, end), SharedFile(pager.run.title, "shared.js")
+    steps, file = chosen_steps(pager.run, start, end), SharedFile(pager.run.title, "shared.js")
+    if steps[-1] < pager.run.last_step:
+        pager = pager.until(steps[-1])
     packing, drawing = stages(progress, 2)
     file.add(run_blocks(pager, steps, file.room, packing))
     file.add(diagram_blocks(pager, steps, file.room, drawing))
@@ -67,6 +70,10 @@ def run_blocks(
     outline = pager.outline(steps, pair)
     # These name the sender's files, which mean nothing to whoever gets this one.
     outline |= {"notice": pager.run.drawn_from, "no_sql": None}
+    if outline["names"] and steps[0] > pager.run.first_step:
+        frames = pager.run.frames(steps[0], steps[-1], skip_damage=True)
+        present = {str(agent) for frame in frames for agent in frame.agents.id.tolist()}
+        outline["names"] = {key: name for key, name in outline["names"].items() if key in present}
     data = {
         "run": zipped(to_json(outline)),
         "series": zipped(to_json(economy_series(pager.run, steps[0], steps[-1]))),
@@ -78,12 +85,13 @@ def run_blocks(
     return data
 
 
-def _chosen_steps(pager: Pager, start: int | None, end: int | None) -> Sequence[int]:
-    steps = pager.run.frame_steps
+def chosen_steps(run: Run, start: int | None, end: int | None) -> Sequence[int]:
+    """The steps of `run` from `start` to `end`. Raises `RecordingError` if there is none."""
+    steps = run.frame_steps
     first, last = steps[0] if start is None else start, steps[-1] if end is None else end
-    if not (chosen := pager.run.steps_between(first, last)):
+    if not (chosen := run.steps_between(first, last)):
         raise RecordingError(
-            f"{pager.run.name} has no steps from {first:,} to {last:,}. "
+            f"{run.name} has no steps from {first:,} to {last:,}. "
             f"Choose a start and a later end, from {steps[0]:,} to {steps[-1]:,}."
         )
     return chosen

@@ -61,13 +61,13 @@ def packed_pages(
     size = pager.page_frames
     spans = [steps[start : start + size] for start in range(0, len(steps), size)]
     # A few pages tell at once whether the whole is hopeless.
-    samples = {n: _pack(pager, spans[n]) for n in {0, len(spans) // 2, len(spans) - 1}}
+    samples = {n: _pack(pager, spans[n], steps[0]) for n in {0, len(spans) // 2, len(spans) - 1}}
     sizes = [page.size for page in samples.values()]
     if sum(sizes) / len(sizes) * len(spans) > 1.25 * room:
         raise _too_big(pager, steps, steps[: int(_MARGIN * room / max(sizes)) * size])
     pages: list[PackedPage] = []
     for number, span in enumerate(spans):
-        pages.append(samples.get(number) or _pack(pager, span))
+        pages.append(samples.get(number) or _pack(pager, span, steps[0]))
         room -= pages[-1].size
         if room < 0:
             raise _too_big(pager, steps, steps[: number * size])
@@ -75,7 +75,7 @@ def packed_pages(
     return pages
 
 
-def _pack(pager: Pager, steps: Sequence[int]) -> PackedPage:
+def _pack(pager: Pager, steps: Sequence[int], first_shared_step: int) -> PackedPage:
     accounts = [
         account_data(pager.run, account_in(recorded, agent))
         for recorded in recorded_steps(pager.run, steps)
@@ -85,7 +85,8 @@ def _pack(pager: Pager, steps: Sequence[int]) -> PackedPage:
     # An agent's next account is much like its last, which is what gzip needs.
     accounts.sort(key=lambda account: account["agent"])
     turnover = list(map(turnover_data, turnover_in(pager.run, steps)))
-    return PackedPage(packed(pager.page(steps) | {"turnover": turnover}), packed(accounts))
+    page = pager.page(steps, trades_from=first_shared_step)
+    return PackedPage(packed(page | {"turnover": turnover}), packed(accounts))
 
 
 def _frames_within(pager: Pager, steps: Sequence[int], agent_steps: float) -> int:

@@ -5,14 +5,16 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from vmt_diagrams.reveal import Reveal
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.signatures import stem_of
 from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.folder import LessonFolder
 from vmt_viewer.lessons.places import spot_of
-from vmt_viewer.lessons.reading import Faults, LessonScript, beside
+from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, SceneScript
 from vmt_viewer.lessons.values import NONE
 from vmt_viewer.panels.tabs import panel_names, settled, with_panel
@@ -37,9 +39,8 @@ def add_scene(
         script, known, text = None, {MAIN: run.path}, _table("", {"recording": _way(path, run)})
     else:
         script, text = LessonScript.read(path, Faults(path)), ""
-        recordings = ((name, each.recording) for name, each in script.runs.items())
-        known |= {name: beside(path, recording) for name, recording in recordings if recording}
-    taken, names = {*known, *(script.unsound if script else ())}, []
+        known |= _recordings_in(script, LessonFolder(path.parent))
+    taken, names = {*known, *((*script.runs, *script.unsound) if script else ())}, []
     for each in run.both:
         name = next((n for n, there in known.items() if _stem(there) == _stem(each.path)), None)
         if name is None:
@@ -51,6 +52,16 @@ def add_scene(
         keys |= {"run": names[0], "compare": (*names, NONE)[1]}
     _append(path, text + _table("\n[[scenes]]", keys | _keys(run, view)))
     return len(script.scenes) + 1 if script else 1
+
+
+def _recordings_in(script: LessonScript, folder: LessonFolder) -> dict[str, Path]:
+    """The path of each stored run by its name, except those that a lesson may not open."""
+    paths = {}
+    for name, run in script.runs.items():
+        if run.recording is not None:
+            with suppress(ValueError):
+                paths[name] = folder.locate(run.recording)
+    return paths
 
 
 def _keys(run: ViewedRun, view: ViewState) -> dict[str, object]:
@@ -101,7 +112,10 @@ def _stem(path: Path) -> Path:
 def _way(lesson: Path, run: ViewedRun) -> str:
     """From the lesson's folder or, on another drive, from the root."""
     start, end = lesson.resolve().parent, run.path.resolve()
-    return Path(os.path.relpath(end, start) if start.drive == end.drive else end).as_posix()
+    if start.drive != end.drive:
+        # Resolving would turn a mapped drive into a network path, which a lesson may not name.
+        return run.path.absolute().as_posix()
+    return Path(os.path.relpath(end, start)).as_posix()
 
 
 def _new_name(run: ViewedRun, taken: set[str]) -> str:

@@ -12,7 +12,8 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job, finished
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.lessons.reading import Faults, LessonScript, beside, file_beside
+from vmt_viewer.lessons.folder import LessonFolder
+from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.recordings import Recordings
 from vmt_viewer.lessons.resolving import resolve_scenes
 from vmt_viewer.lessons.scenes import Scene, in_sequence
@@ -77,6 +78,11 @@ class Lesson:
         narration = self.narration and self.narration.part(start, scenes[-1].end)
         return replace(self, scenes=scenes, narration=narration)
 
+    def outside_runs(self) -> list[str]:
+        """A sentence for each run from outside its folder, for whoever is about to publish it."""
+        paths = dict.fromkeys(self.file.recordings.outside)
+        return [f"The lesson uses {path.resolve()}, which is outside its folder." for path in paths]
+
     def notices(self) -> list[str]:
         """Its doubts, and what its runs lack."""
         runs, font = dict.fromkeys(scene.run for scene in self.scenes), self.scenes[0].view.font
@@ -84,11 +90,23 @@ class Lesson:
 
 
 class LessonFile:
-    """`theme` overrides the file's own."""
+    """A lesson's file, which can be loaded again when it changes.
 
-    def __init__(self, path: Path, scenarios: ScenarioSource, theme: Theme | None = None) -> None:
+    `theme` overrides the file's own. `allow_outside_files` is the user's permission for the lesson
+    to read files outside its folder.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        scenarios: ScenarioSource,
+        theme: Theme | None = None,
+        *,
+        allow_outside_files: bool = False,
+    ) -> None:
         self.path, self._theme = path, theme
-        self.recordings = Recordings(path, scenarios)
+        self._folder = LessonFolder(path.parent, allow_outside_files)
+        self.recordings = Recordings(path, self._folder, scenarios)
         self._watched: dict[Path, object] = {}
 
     @property
@@ -99,27 +117,29 @@ class LessonFile:
 
     def load(self) -> Job[Lesson]:
         """Check it whole. A `RecordingError` lists all that is wrong, a line for each."""
-        path, faults = self.path, Faults(self.path)
+        path, folder, faults = self.path, self._folder, Faults(self.path)
         self._watched = {path: _version(path)}
         script = LessonScript.read(path, faults)
-        self._watched |= {each: _version(each) for each in _files_of(path, script)}
-        heading, font, narration = script.heading, None, None
+        self._watched |= {each: _version(each) for each in _files_of(folder, script)}
+        heading, font, narration, voice = script.heading, None, None, script.heading.voice
         with faults.at("font"):
             if heading.font is not None:
-                check_font(file := str(file_beside(path, heading.font)))
+                check_font(file := str(folder.media_file(heading.font)))
                 font = file
         with faults.at("narration"):
             if heading.narration is not None:
-                narration = Sound.of(file_beside(path, heading.narration))
+                narration = Sound.of(folder.media_file(heading.narration))
+        with faults.at("voice"):
+            if voice.lower().endswith(".onnx"):
+                voice = str(folder.locate_inside(heading.voice))
+                folder.locate_inside(f"{heading.voice}.json")
         yield from self.recordings.prepare(script, faults)
         if script.unsound or len(self.recordings.paths) < len(script.runs):
             faults.raise_any()
         theme = self._theme or THEMES[heading.theme]
         look = ViewState(theme=theme, font=font, text_size=heading.text_size)
-        scenes = resolve_scenes(path, script, self.recordings, look, faults)
+        scenes = resolve_scenes(folder, script, self.recordings, look, faults)
         faults.raise_any()
-        is_file = heading.voice.lower().endswith(".onnx")
-        voice = str(beside(path, heading.voice)) if is_file else heading.voice
         doubts = tuple(self.recordings.undone(script))
         return Lesson(self, self.recordings.viewed(MAIN), scenes, narration, voice, doubts)
 
@@ -129,19 +149,29 @@ class LessonFile:
 
 @contextmanager
 def open_lesson(
-    path: Path, scenarios: ScenarioSource, *, theme: Theme | None = None
+    path: Path,
+    scenarios: ScenarioSource,
+    *,
+    theme: Theme | None = None,
+    allow_outside_files: bool = False,
 ) -> Iterator[Lesson]:
     """Scenarios and forks are recorded to temporary folders, which last as long as the block."""
-    with closing(LessonFile(path, scenarios, theme)) as file, closing(file.load()) as loading:
+    file = LessonFile(path, scenarios, theme, allow_outside_files=allow_outside_files)
+    with closing(file), closing(file.load()) as loading:
         yield finished(loading)
 
 
-def _files_of(path: Path, script: LessonScript) -> list[Path]:
-    names = [script.heading.font, *(run.scenario for run in script.runs.values())]
+def _files_of(folder: LessonFolder, script: LessonScript) -> Iterator[Path]:
+    """The files to watch for changes. A file that the lesson may not read is not watched either."""
+    runs = [run.scenario for run in script.runs.values()]
     stems = filter(None, (run.recording for run in script.runs.values()))
-    names += (stem + suffix for stem in stems for suffix in ("", PLAYBACK_SUFFIX))
-    names += (name for scene in script.scenes for name in (scene.image, *scene.audio))
-    return [beside(path, name) for name in names if name]
+    runs += (stem + suffix for stem in stems for suffix in ("", PLAYBACK_SUFFIX))
+    media = [script.heading.font, script.heading.narration]
+    media += (name for scene in script.scenes for name in (scene.image, *scene.audio))
+    for locate, names in ((folder.locate, runs), (folder.locate_inside, media)):
+        for name in filter(None, names):
+            with suppress(ValueError):
+                yield locate(name)
 
 
 def _version(path: Path) -> object:

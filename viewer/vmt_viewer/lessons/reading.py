@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from vmt_assets.checked_toml import blaming, read_toml
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.wording import counted
 from vmt_viewer.lessons.script import MAIN, Heading, RunScript, SceneScript
 from vmt_viewer.lessons.values import NONE, folded
@@ -77,19 +77,6 @@ class LessonScript:
 
 def is_scenario(data: Mapping[str, Any]) -> bool:
     return {"width", "height"} <= set(map(folded, data))
-
-
-def beside(lesson: Path, name: str) -> Path:
-    # A lesson written on Windows should work elsewhere too.
-    return lesson.parent / name.replace("\\", "/")
-
-
-def file_beside(lesson: Path, name: str) -> Path:
-    path = beside(lesson, name)
-    with file_errors(path, "read"):
-        if not path.is_file():
-            raise ValueError(f"there is no file {path}; paths start from the lesson’s folder.")
-    return path
 
 
 def _table(

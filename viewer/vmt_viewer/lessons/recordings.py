@@ -5,7 +5,7 @@ import time
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from vmt_assets.checked_toml import MAX_FILE_BYTES
 from vmt_recorder.child_process import ChildProcess
@@ -15,9 +15,11 @@ from vmt_recorder.forks.plan import plan_fork
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.progress import Job
 from vmt_recorder.run.lineage import forks_in
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.lessons.folder import LessonFolder, require_file
 from vmt_viewer.lessons.places import Places
-from vmt_viewer.lessons.reading import Faults, LessonScript, beside, file_beside
+from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.script import MAIN, RunScript
 from vmt_viewer.lessons.values import folded
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
@@ -26,9 +28,11 @@ from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 class Recordings:
     """`paths` has each run that the latest `prepare` could make ready, by its name."""
 
-    def __init__(self, lesson: Path, scenarios: ScenarioSource) -> None:
+    def __init__(self, lesson: Path, folder: LessonFolder, scenarios: ScenarioSource) -> None:
         self.paths: dict[str, Path] = {}
-        self._lesson, self._scenarios = lesson, scenarios
+        self.outside: list[Path] = []
+        """The recordings and scenarios among those that come from outside the lesson's folder."""
+        self._lesson, self._folder, self._scenarios = lesson, folder, scenarios
         self._titles: dict[str, str] = {}
         self._made: dict[Hashable, Path] = {}
         self._open: dict[Hashable, ViewedRun] = {}
@@ -44,7 +48,7 @@ class Recordings:
         return any(_is_stale(run) for run in self._open.values())
 
     def prepare(self, script: LessonScript, faults: Faults) -> Job[None]:
-        self.paths = {}
+        self.paths, self.outside = {}, []
         # With no title, the main run is "As it was", and a fork is called by its change.
         self._titles = {
             name: run.title or name * (name != MAIN and run.at is None)
@@ -56,7 +60,7 @@ class Recordings:
             place = key if name == MAIN else f"runs.{name}" + f": {key}" * bool(key)
             with faults.at(place):
                 if run.recording is not None:
-                    self.paths[name] = self._opened((beside(self._lesson, run.recording), "")).path
+                    self.paths[name] = self._stored(run.recording)
                 elif run.scenario is not None:
                     self.paths[name] = yield from self._recorded(run.scenario, run)
                 elif MAIN in self.paths and run.at is not None:
@@ -95,10 +99,24 @@ class Recordings:
             run.compare_again()
         return self._open[titled]
 
+    def _stored(self, recording: str) -> Path:
+        # A stem stands for the files of both suffixes, and either may be a link.
+        names = (recording + suffix for suffix in ("", PLAYBACK_SUFFIX, DEBUG_SUFFIX))
+        given, *_ = map(self._folder.locate, names)
+        path = self._opened((given, "")).path
+        self._note_if_outside(path)
+        return path
+
+    def _note_if_outside(self, path: Path) -> None:
+        if not self._folder.contains(path):
+            self.outside.append(path)
+
     def _recorded(self, scenario: str, run: RunScript) -> Job[Path]:
         settings, text = run.set | ({} if run.seed is None else {"seed": run.seed}), b""
-        if scenario.lower().endswith(".toml"):
-            path = file_beside(self._lesson, scenario)
+        path = self._folder.locate(scenario)
+        # Anything with a folder in it is a file, and not the name of a shipped scenario.
+        if scenario.lower().endswith(".toml") or PureWindowsPath(scenario).name != scenario:
+            self._note_if_outside(require_file(path))
             with file_errors(path, "read"), path.open("rb") as file:
                 scenario, text = str(path.absolute()), file.read(MAX_FILE_BYTES + 1)
         if (key := (scenario, text, repr(settings))) not in self._made:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from vmt_diagrams.formulas import FORMULA
 from vmt_diagrams.reveal import Reveal
 from vmt_viewer.lessons.directing import Director
-from vmt_viewer.lessons.reading import Faults, LessonScript, file_beside
+from vmt_viewer.lessons.folder import LessonFolder
+from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.recordings import Recordings
 from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Scene, TitleCard, in_sequence
 from vmt_viewer.lessons.script import SceneScript
@@ -23,7 +23,11 @@ _SHORTEST_UNASKED_SECONDS, _LONGEST_UNASKED_SECONDS = 3, 20
 
 
 def resolve_scenes(
-    path: Path, script: LessonScript, recordings: Recordings, look: ViewState, faults: Faults
+    folder: LessonFolder,
+    script: LessonScript,
+    recordings: Recordings,
+    look: ViewState,
+    faults: Faults,
 ) -> list[Scene]:
     """`look` is what the first scene starts from. If there are faults, the scenes are of no use."""
     director, scenes = Director(recordings, look, faults), list[Scene]()
@@ -35,7 +39,7 @@ def resolve_scenes(
         card = TitleCard(each.title, each.subtitle) if each.title else None
         scene = Scene(number, 0, 0, *director.ends, director.run, view, card)
         with faults.at("image", number):
-            image = None if each.image is None else image_at(file_beside(path, each.image))
+            image = None if each.image is None else image_at(folder.media_file(each.image))
             scene = replace(scene, image=image, callouts=director.callouts)
         for rank, part in enumerate(_parts(each, scene)):
             part = replace(part, speech=(*each.say[rank:], part.words)[0])
@@ -44,7 +48,7 @@ def resolve_scenes(
                     if script.heading.narration:
                         raise ValueError("the lesson has a narration already; keep one of them.")
                     said = "".join(each.say[rank : rank + 1])
-                    part = replace(part, sounds=(Sound.of(file_beside(path, name), said),))
+                    part = replace(part, sounds=(Sound.of(folder.media_file(name), said),))
             scenes.append(part)
     return in_sequence(scenes)
 

@@ -71,7 +71,7 @@ def draw_image(surface: pygame.Surface, view: ViewState, image: Image) -> Canvas
     try:
         canvas.stamp(_fitted(image, above.size), above.center)
     except ValueError:
-        note(canvas, f"{image.path} can no longer be read.", above, view.theme.warning)
+        note(canvas, f"{image.path.name} can no longer be read.", above, view.theme.warning)
     below = Rect(above.bottomleft, (above.width, canvas.rect.height - above.height))
     draw_caption(canvas, below, view)
     return canvas

@@ -37,9 +37,14 @@ _MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION, pyga
 
 
 class App:
-    """Shows the start screen until a run is opened. `show` and `turn` are the parts of `run`."""
+    """Shows the start screen until a run is opened. `show` and `turn` are the parts of `run`.
 
-    def __init__(self, scenarios: ScenarioSource | None = None) -> None:
+    `allow_outside_files` applies to each lesson that the user opens from inside the window.
+    """
+
+    def __init__(
+        self, scenarios: ScenarioSource | None = None, *, allow_outside_files: bool = False
+    ) -> None:
         self.theme = DARK
         self.screen: Screen | None = None
         self.lesson: Presenter | None = None
@@ -52,7 +57,7 @@ class App:
         self.running = True
         self._scenarios = scenarios
         self._display: Display | None = None
-        self._openings = Openings(self, scenarios)
+        self._openings = Openings(self, scenarios, allow_outside_files=allow_outside_files)
         self._pointer: tuple[int, int] | None = None
         self._held = HeldKey()
         self._menu = LooksMenu()

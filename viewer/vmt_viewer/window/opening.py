@@ -28,8 +28,11 @@ class OpeningWindow(Protocol):
 
 
 class Openings:
-    def __init__(self, window: OpeningWindow, scenarios: ScenarioSource | None) -> None:
+    def __init__(
+        self, window: OpeningWindow, scenarios: ScenarioSource | None, *, allow_outside_files: bool
+    ) -> None:
         self._window, self._scenarios = window, scenarios
+        self._allow_outside_files = allow_outside_files
         self._recording: LiveRecording | None = None
         self._recording_opened = False
         self._awaited: tuple[RunFiles, FirstView] | None = None
@@ -58,7 +61,9 @@ class Openings:
         else:
             # Only a user who has chosen the light theme has chosen one at all.
             theme = None if self._window.theme is DARK else self._window.theme
-            self._loading = Loading(LessonFile(path, self._scenarios, theme))
+            allowed = self._allow_outside_files
+            file = LessonFile(path, self._scenarios, theme, allow_outside_files=allowed)
+            self._loading = Loading(file)
 
     def record(self, name: str, seed: int | None) -> None:
         try:

@@ -1,6 +1,6 @@
 /** The side panel while no agent is selected, and the list of bookmarks. */
 
-/** @import { Frame, Run } from "../types.js" */
+/** @import { Frame } from "../types.js" */
 /** @import { World } from "../world/types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
@@ -65,7 +65,7 @@ export function showEconomy(player) {
       panel.hidden = agent !== null;
       if (!moment || panel.hidden) return;
       refill(doing, ...(player.run.is_economy ? doings(moment.frame) : []));
-      refill(trades, ...latestTrades(moment, player.run));
+      refill(trades, ...latestTrades(moment));
     },
   );
 }
@@ -89,18 +89,15 @@ function doings({ agents, counts: held }) {
   return [heading("Doing now", part), element("div", { class: "bars" }, ...cells)];
 }
 
-/** One that was before an excerpt has no moment to link to.
- * @param {Moment} moment @param {Run} run */
-function latestTrades({ frame, page }, run) {
+/** @param {Moment} moment */
+function latestTrades({ frame, page }) {
   const passed = page.frames.filter(({ step }) => step <= frame.step);
   const trades = [...page.earlier_trades, ...passed.flatMap((each) => each.trades)];
   const links = trades
     .slice(-LATEST_TRADES)
     .reverse()
     .map(({ step, text, agents }) =>
-      step < run.first_step
-        ? element("p", { class: "row earlier" }, ...stepAndText(step, text))
-        : element("a", { class: "row", href: linkTo(step, agents[0]) }, ...stepAndText(step, text)),
+      element("a", { class: "row", href: linkTo(step, agents[0]) }, ...stepAndText(step, text)),
     );
   return links.length ? [heading("Latest trades"), ...links] : [];
 }

@@ -1,0 +1,62 @@
+"""Saying what a shared page holds, so that its author knows what they are about to publish."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from vmt_diagrams.features import names_in
+from vmt_explorer.content.frame_data import shown_part
+from vmt_explorer.content.series import metric_names
+from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.run.run import Run
+from vmt_recorder.wording import counted
+
+_DECISION_PARTS = {
+    RecordingLevel.ECONOMIC: "the reasons for their decisions",
+    RecordingLevel.FULL_DEBUG: "the options that they weighed",
+}
+
+
+def describe_contents(run: Run, steps: Sequence[int]) -> str:
+    """What a page holds of these steps of `run`, as "steps 0 to 9; 2 agents, with …; 1 bookmark".
+
+    Every attribute, state and series is named, because any one of them may be private.
+    """
+    first, last = steps[0], steps[-1]
+    bookmarks = [mark for mark in run.bookmarks.markers if first <= mark.step <= last]
+    parts = [
+        f"step {first:,}" if first == last else f"steps {first:,} to {last:,}",
+        _describe_agents(run, first, last) if run.has_agents else "totals, and no agents",
+        _named("the series", metric_names(run)["charted"]),
+        counted(len(bookmarks), "bookmark") if bookmarks else "",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def _describe_agents(run: Run, first: int, last: int) -> str:
+    ids, attributes, states, kinds = set[int](), set[str](), set[str](), set[str]()
+    for frame in map(shown_part, run.frames(first, last, skip_damage=True)):
+        agents = frame.agents
+        ids.update(agents.id.tolist())
+        # A frame also has empty columns, for what only the frames near it have.
+        attributes.update(
+            name for name, each in agents.attributes.items() if not np.isnan(each).all()
+        )
+        states.update(name for name, each in agents.states.items() if any(names_in([each])))
+        present = {
+            "labels": any(names_in([agents.label])),
+            "holdings": agents.carrying or agents.stored,
+            "preferences": any(names_in([agents.family])),
+            "trades": frame.trades,
+        }
+        kinds.update(kind for kind, is_present in present.items() if is_present)
+    held = [*sorted(kinds), _named("attributes", attributes), _named("states", states)]
+    held += [words for level, words in _DECISION_PARTS.items() if run.level >= level]
+    *others, final = ["their positions", *filter(None, held)]
+    listing = f"{', '.join(others)} and {final}" if others else final
+    return f"{counted(len(ids), 'agent')}, with {listing}"
+
+
+def _named(kind: str, names: Iterable[str]) -> str:
+    listing = ", ".join(sorted(names))
+    return f"{kind} ({listing})" if listing else ""
