@@ -1,4 +1,6 @@
+import os
 import re
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -229,6 +231,20 @@ def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
                 assert last_step()["rows"] == [[STEPS]]
             else:
                 assert "replaced" in last_step()["error"]
+
+
+@pytest.mark.parametrize("suffix", [".vmtplay", ".vmtrec"])
+def test_a_run_that_is_copied_over_in_place_is_not_mixed_with_the_new_one(
+    client_of, village, recorded_pair, tmp_path, suffix
+):
+    file = copy_pair(village, tmp_path / "run").with_suffix(suffix)
+    searched(client := client_of(file))
+    os.utime(file, (1, 1))
+    assert client.get("/api/frames?first=1&last=1").status_code == 200
+    shutil.copyfile(recorded_pair.with_suffix(suffix), file)
+    query = client.post("/api/query", json={"sql": "SELECT max(step) FROM steps"})
+    for answer in (client.get("/api/frames?first=140&last=140"), query):
+        assert (answer.status_code, "copied over" in answer.json()["error"]) == (409, True)
 
 
 def test_a_crowded_step_is_cut_to_what_a_page_can_show_and_says_so(

@@ -6,10 +6,12 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from queue import Queue
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -19,7 +21,8 @@ from vmt_explorer.serving.browser import opened_in_browser
 from vmt_explorer.serving.server import choose_token
 from vmt_recorder import RecordingError
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows needs no redirect file.")
+EXPLORER = sys.executable, "-c", "from vmt_cli.main import vmt_explorer; vmt_explorer()"
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX modes and signals.")
 
 
 @pytest.fixture
@@ -98,10 +101,9 @@ def test_a_page_goes_on_once_the_restarted_explorers_address_has_been_opened(vis
 def test_the_browser_gets_in_by_a_private_file_and_not_by_its_command_line(
     browser, village, tmp_path, stop
 ):
-    program = [sys.executable, "-c", "from vmt_cli.main import vmt_explorer; vmt_explorer()"]
     environment = os.environ | {"BROWSER": "echo", "TMPDIR": str(tmp_path), "HOME": str(tmp_path)}
     environment.pop("WSL_DISTRO_NAME", None)
-    command = [*program, village, "--port", "0"]
+    command = [*EXPLORER, village, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as explorer:
         try:
             token = re.search(r"\?token=(\w+)", explorer.stdout.readline())[1]
@@ -128,3 +130,19 @@ def test_with_snaps_installed_the_file_is_where_a_confined_browser_can_read_it(
     with opened_in_browser("http://127.0.0.1:1/?token=a"):
         folder, name = os.path.split(url2pathname(urlsplit(opened.get(timeout=30)).path))
         assert (folder, name.startswith(".")) == (str(tmp_path), False)
+
+
+@posix_only
+@pytest.mark.system
+def test_a_double_ctrl_c_stops_the_explorer_without_a_traceback(village):
+    command = [*EXPLORER, village, "--port", "0", "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as explorer:
+        try:
+            httpx.get(explorer.stdout.readline().split()[-1], trust_env=False, timeout=60)
+            for _ in range(2):
+                explorer.send_signal(signal.SIGINT)
+                time.sleep(0.02)
+            assert explorer.communicate(timeout=60)[1] == "Press Ctrl-C to stop it.\n"
+        finally:
+            explorer.kill()

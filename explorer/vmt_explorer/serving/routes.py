@@ -15,6 +15,7 @@ from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
+from vmt_explorer.serving.overwriting import OverwriteCheck
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import finished
 from vmt_recorder.run.absences import absence_of
@@ -38,10 +39,12 @@ class Routes:
         self._console = console
         self._id = secrets.token_hex(8)
         self._run_key = _key_of(pager.run)
+        self._overwriting = OverwriteCheck(pager.run)
         self._refreshing = threading.Lock()
 
     def router(self) -> APIRouter:
-        router = APIRouter(prefix="/api", dependencies=[Depends(self._require_own_page)])
+        checks = [Depends(self._require_own_page), Depends(self._require_same_run)]
+        router = APIRouter(prefix="/api", dependencies=checks)
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
         for route in (*reads, *more, self.metric_names, self.diagram):
@@ -135,6 +138,14 @@ class Routes:
                 409,
                 "Another explorer now answers at this address, so this page can load no more of "
                 "its run. Reload it to see the run that is served now.",
+            )
+
+    def _require_same_run(self) -> None:
+        if self._overwriting.is_overwritten():
+            raise HTTPException(
+                409,
+                "Another run has been copied over this run’s files, so no more of it can be "
+                "loaded. Start vmt-explorer again to see the new one.",
             )
 
     def _within(self, first: int, last: int) -> tuple[int, int]:

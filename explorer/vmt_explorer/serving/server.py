@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import time
 from contextlib import suppress
 from types import FrameType
 from urllib.parse import urlencode
@@ -17,6 +18,7 @@ from vmt_recorder.remote.protocol import check_token
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000
 TOKEN_VARIABLE = "VMT_EXPLORER_TOKEN"
+_CLEAN_STOP_SECONDS = 1
 
 
 def choose_token() -> str:
@@ -49,13 +51,15 @@ class Server(uvicorn.Server):
         app = create_app(pager, token)
         super().__init__(uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none"))
         self._console = app.state.console
+        self._stopping_since = 0.0
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Stop in good order at the first Ctrl-C or SIGTERM, and at once at the second."""
+        """Stop cleanly on Ctrl-C or SIGTERM. If that is taking long, another one exits at once."""
         # Uvicorn's own handler would cancel its tasks at the second, and print their tracebacks.
-        if self.should_exit:
+        if not self.should_exit:
+            self.should_exit, self._stopping_since = True, time.monotonic()
+        elif time.monotonic() - self._stopping_since > _CLEAN_STOP_SECONDS:
             os._exit(128 + sig)
-        self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for the requests that are under way, and a query would keep it waiting.
