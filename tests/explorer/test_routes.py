@@ -1,4 +1,6 @@
+import os
 import re
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -7,7 +9,7 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.explorer.runs import BIG, MARKUP, STEPS, record_frames, record_village
+from tests.explorer.runs import BEARER, BIG, MARKUP, STEPS, TOKEN, record_frames, record_village
 from tests.runs import copy_pair
 from vmt_cli.explorer import open_pager
 from vmt_explorer.content import frame_data as frame_content
@@ -213,7 +215,7 @@ def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
 
     stem = copy_pair(village, tmp_path / "run")
     with open_pager(stem) as pager:
-        client = TestClient(create_app(pager), base_url="http://127.0.0.1")
+        client = TestClient(create_app(pager, TOKEN), base_url="http://127.0.0.1", headers=BEARER)
         assert client.get("/api/status").json() == {"replaced": False}
         if queried_before:
             last_step()
@@ -229,6 +231,20 @@ def test_a_run_that_is_recorded_over_is_never_mixed_with_the_new_one(
                 assert last_step()["rows"] == [[STEPS]]
             else:
                 assert "replaced" in last_step()["error"]
+
+
+@pytest.mark.parametrize("suffix", [".vmtplay", ".vmtrec"])
+def test_a_run_that_is_copied_over_in_place_is_not_mixed_with_the_new_one(
+    client_of, village, recorded_pair, tmp_path, suffix
+):
+    file = copy_pair(village, tmp_path / "run").with_suffix(suffix)
+    searched(client := client_of(file))
+    os.utime(file, (1, 1))
+    assert client.get("/api/frames?first=1&last=1").status_code == 200
+    shutil.copyfile(recorded_pair.with_suffix(suffix), file)
+    query = client.post("/api/query", json={"sql": "SELECT max(step) FROM steps"})
+    for answer in (client.get("/api/frames?first=140&last=140"), query):
+        assert (answer.status_code, "copied over" in answer.json()["error"]) == (409, True)
 
 
 def test_a_crowded_step_is_cut_to_what_a_page_can_show_and_says_so(
