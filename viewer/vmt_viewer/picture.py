@@ -9,6 +9,7 @@ from pygame import Rect
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.replacing import write_whole
+from vmt_recorder.run.run_folders import without_run_folders
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
@@ -109,6 +110,8 @@ def draw(surface: pygame.Surface, run: ViewedRun, view: ViewState) -> Picture:
     else:
         timeline.draw_progress(canvas, layout.timeline, run, view.clock)
     if problem := run.damage if moment is None else view.controls and run.problem:
+        # A picture without controls is a frame of video, or is on a projector.
+        problem = problem if view.controls else without_run_folders(problem, *run.both)
         note(canvas, problem, layout.stage or layout.panel, view.theme.warning)
     return Picture(canvas, layout, scenes, panel)
 

@@ -3,6 +3,7 @@
 from pygame import Rect
 
 from vmt_diagrams.pair import Pair
+from vmt_recorder.run.run_folders import without_run_folders
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.widgets import Column, text_button
@@ -37,6 +38,7 @@ def draw_outcome(canvas: Canvas, rect: Rect, run: ViewedRun, pair: Pair, *, cont
     column = Column(canvas, inside)
     column.y += max(room[1] - block.height + canvas.px(6), 0) // 2
     column.paragraph(run.summary, block.size, bold=True, most=len(block.lines))
+    luck = without_run_folders(luck, *run.both)
     column.paragraph(luck, SMALL, theme.warning if pair.problem else theme.muted, most=1)
 
 
