@@ -49,9 +49,10 @@ def explorer(
 def open_pager(path: Path) -> Iterator["Pager"]:
     """Open a run for a web page, and say what is amiss with its files."""
     from vmt_explorer.content.pager import Pager
-    from vmt_recorder.run.run import open_run
+    from vmt_recorder.run.displayed import DisplayedRun
+    from vmt_recorder.run.files import RunFiles
 
-    with open_run(path) as run:
+    with DisplayedRun(RunFiles.open(path)) as run:
         for message in filter(None, (run.notice, run.bookmarks.problem)):
             say(message)
         yield Pager(run)

@@ -1,7 +1,6 @@
 """What `vmt video` and `vmt-playback` do with a lesson."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.terminal import BadInputError, progress, say, show
 from vmt_cli.videos import report_video
 from vmt_recorder.replacing import refuse_to_replace
+from vmt_recorder.temporary_folders import scratch_folder
 from vmt_viewer.lessons import narrating
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.lessons.scenes import Scene
@@ -66,7 +66,7 @@ def write_video(
         raise BadInputError(f"{target.path.name} cannot hold a voice. End it in .mp4 or .webm.")
     target.check_free(captions=True)
     opening = _opened(path, theme, scenes, target.path, allow_outside_files)
-    with opening as (lesson, part), _folder() as folder:
+    with opening as (lesson, part), scratch_folder("sound") as folder:
         lesson = lesson if scenes is None else lesson.part(part)
         if voice:
             speaker = narrating.voice_for(lesson)
@@ -126,9 +126,3 @@ def _opened(
             raise BadInputError(f"{output} is a file that the lesson uses. Choose another name.")
         ends = (match[1], match[2] or match[1]) if match else (1, lesson.scenes[-1].number)
         yield lesson, lesson.between(*map(int, ends))
-
-
-@contextmanager
-def _folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="vmt-sound-") as name:
-        yield Path(name)

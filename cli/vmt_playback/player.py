@@ -11,6 +11,7 @@ from vmt_explorer.sharing.page import shared_page
 from vmt_explorer.sharing.parts import TooBigError
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.progress import Progress
+from vmt_recorder.run.displayed import DisplayedRun
 from vmt_recorder.run.run import Run, opened
 
 _STYLE = "width:100%;height:560px;border:1px solid #8886;box-sizing:border-box;resize:vertical"
@@ -48,7 +49,8 @@ def show(
     """
     with opened(run) as shown:
         try:
-            page = shared_page(Pager(shown), start=first_step, end=last_step, progress=_progress())
+            pager = Pager(DisplayedRun(shown.files))
+            page = shared_page(pager, start=first_step, end=last_step, progress=_progress())
         except TooBigError as error:
             raise _too_big(shown, error.fitting) from None
         for message in filter(None, (shown.notice, shown.bookmarks.problem, *shown.omissions)):

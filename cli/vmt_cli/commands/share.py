@@ -29,7 +29,8 @@ def share(
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_cli.lesson_finding import find_lesson
     from vmt_recorder.errors import file_errors
-    from vmt_recorder.replacing import draft_folder, put_in_place
+    from vmt_recorder.replacing import put_in_place
+    from vmt_recorder.temporary_folders import draft_folder
     from vmt_recorder.wording import describe_size
 
     if output.suffix.lower() not in (".html", ".htm"):

@@ -14,8 +14,8 @@ from vmt_explorer.content.diagram_marks import Ink, drawing_data, inks_of
 from vmt_explorer.content.plain import Json
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.run.run_folders import without_run_folders
 from vmt_recorder.run.run import Run
+from vmt_recorder.run.run_folders import without_run_folders
 
 _COLUMNS = 600
 

@@ -23,6 +23,7 @@ from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Floats
+from vmt_recorder.run.displayed import DisplayedRun
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.explanation import explain_missing
 from vmt_recorder.run.policy import named_steps
@@ -62,7 +63,7 @@ class Pager:
 
     def until(self, last_step: int) -> "Pager":
         """A pager of the run as if it had ended at `last_step`, so that nothing later can show."""
-        shortened = Run(self.run.files)
+        shortened = DisplayedRun(self.run.files)
         shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
         pager = Pager(shortened)
         pager._whole_run = self._whole_run

@@ -15,7 +15,6 @@ from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.serving.console import Console
 from vmt_explorer.serving.findings import FreezeSearch
-from vmt_explorer.serving.overwriting import OverwriteCheck
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import finished
 from vmt_recorder.run.absences import absence_of
@@ -39,7 +38,6 @@ class Routes:
         self._console = console
         self._id = secrets.token_hex(8)
         self._run_key = _key_of(pager.run)
-        self._overwriting = OverwriteCheck(pager.run)
         self._refreshing = threading.Lock()
 
     def router(self) -> APIRouter:
@@ -141,7 +139,7 @@ class Routes:
             )
 
     def _require_same_run(self) -> None:
-        if self._overwriting.is_overwritten():
+        if self._run.files.is_overwritten:
             raise HTTPException(
                 409,
                 "Another run has been copied over this run’s files, so no more of it can be "

@@ -156,7 +156,8 @@ class Redactor:
         if is_credential(name, text):
             self._remember(text)
             return REDACTED
-        for secret in sorted((each for each in self._secrets if each in text), key=len)[::-1]:
+        quoted = [secret for secret in tuple(self._secrets) if secret in text]
+        for secret in sorted(quoted, key=len, reverse=True):
             text = text.replace(secret, REDACTED)
         return without_credentials(text)
 

@@ -65,12 +65,17 @@ class RunFiles:
     def replaced(self) -> bool:
         """Whether a file that is open here has since been recorded over, moved or deleted."""
         try:
-            files = (self.playback.blocks if self.playback is not None else None), self.debug
-            return any(file.is_overwritten for file in files if file is not None) or not all(
-                os.path.samestat(was, at.stat()) for at, was in self.identities.items()
-            )
+            same = all(os.path.samestat(was, at.stat()) for at, was in self.identities.items())
         except OSError:
             return True
+        return not same or self.is_overwritten
+
+    @property
+    def is_overwritten(self) -> bool:
+        """Whether another run has been copied into an open file, so that no more can be read."""
+        if self.playback is not None and self.playback.blocks.is_overwritten:
+            return True
+        return self.debug is not None and self.debug.is_overwritten
 
     def refresh(self) -> bool:
         """Take in new frames, and the `.vmtrec` of a run that was opened before that began."""

@@ -269,6 +269,10 @@ class Run:
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
         return self._source.frames(first, last, skip_damage)
 
+    def displayed_text(self, text: str) -> str:
+        """Text from the `.vmtrec`, such as a reason, as it should be shown."""
+        return text
+
     def samples(self) -> list[FrameColumns]:
         """Those of the last, the middle and the first frame that can be read."""
         steps, frames = self.frame_steps, []

@@ -1,6 +1,5 @@
 """The runs of a lesson: recorded or forked once, and kept for as long as the lesson is open."""
 
-import tempfile
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack
@@ -16,6 +15,7 @@ from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.progress import Job
 from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+from vmt_recorder.temporary_folders import scratch_folder
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.folder import LessonFolder, require_file
 from vmt_viewer.lessons.places import Places
@@ -142,7 +142,7 @@ class Recordings:
         return self._made[key]
 
     def _new_folder(self) -> Path:
-        return Path(self._folders.enter_context(tempfile.TemporaryDirectory(prefix="vmt-lesson-")))
+        return self._folders.enter_context(scratch_folder("lesson"))
 
 
 def _is_stale(run: ViewedRun) -> bool:

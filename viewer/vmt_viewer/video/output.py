@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.replacing import draft_folder, put_in_place
+from vmt_recorder.replacing import put_in_place
+from vmt_recorder.temporary_folders import draft_folder
 from vmt_viewer.video.formats import FORMATS, PNGS, Format
 
 CAPTIONS_DRAFT = "captions.vtt"
