@@ -12,6 +12,7 @@ from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.comparing import earlier_state, holding_changes
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.values import Floats, is_absent
+from vmt_recorder.run.edits import edited_goods
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import in_full, listed, place
 
@@ -88,27 +89,38 @@ def unexplained_goods(run: Run) -> Iterator[Violation]:
         raise RecordingError(
             f"{run.path} records no goods. Have the adapter give the agents' inventories."
         )
+    edits = edited_goods(run, run.first_step, run.last_step)
     for was, now in pairwise(run.frames(run.first_step, run.last_step)):
-        if now.step != was.step + 1 or was.step in run.unseen or now.step in run.unseen:
-            continue
-        agents, earlier = now.agents, earlier_state(now.agents, was.agents)
-        changes, traded = holding_changes(agents, earlier), _traded(run, now)
-        lived, collecting = was.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
-        nothing, entries = np.zeros(len(agents)), "trades" + " and transfers" * bool(now.transfers)
-        on_cells = run.has_playback and not run.world.continuous and len(was.resources)
-        for good in {**changes, **traded}:
-            change, by_trade = changes.get(good, nothing), traded.get(good, nothing)
-            surplus = np.where(lived, change - by_trade, 0)
-            collected = collecting & (surplus > _ROUNDING)
-            for row in np.flatnonzero(~(abs(surplus) <= _ROUNDING) & ~collected).tolist():
-                text = (
-                    f"Step {now.step:,}: agent {agents.id[row]}'s {good} changed by "
-                    f"{change[row]:+g}, but its {entries} account for {by_trade[row]:+g}."
-                )
-                yield Violation(now.step, int(agents.id[row]), text)
-            if on_cells and collected.any():
-                pair = agents.take(collected), earlier.take(collected)
-                yield from _overdrawn(was, good, *pair, surplus[collected])
+        if now.step == was.step + 1 and was.step not in run.unseen and now.step not in run.unseen:
+            edited = net_flows(now.agents, (), edits.get(now.step, ()))
+            yield from _unexplained(run, was, now, edited)
+
+
+def _unexplained(
+    run: Run, was: FrameColumns, now: FrameColumns, edited: dict[str, Floats]
+) -> Iterator[Violation]:
+    """Check one step. An outside edit is a violation, and no part of a collection."""
+    agents, earlier = now.agents, earlier_state(now.agents, was.agents)
+    changes, traded = holding_changes(agents, earlier), _traded(run, now)
+    lived, collecting = was.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
+    nothing, entries = np.zeros(len(agents)), "trades" + " and transfers" * bool(now.transfers)
+    on_cells = run.has_playback and not run.world.continuous and len(was.resources)
+    for good in {**changes, **traded}:
+        change, by_trade, edit = (each.get(good, nothing) for each in (changes, traded, edited))
+        surplus = np.where(lived, change - by_trade - edit, 0)
+        collected = collecting & (surplus > _ROUNDING)
+        is_explained = ((abs(surplus) <= _ROUNDING) | collected) & (edit == 0)
+        for row in np.flatnonzero(~is_explained).tolist():
+            text = (
+                f"Step {now.step:,}: agent {agents.id[row]}'s {good} changed by "
+                f"{change[row]:+g}, but its {entries} account for {by_trade[row]:+g}."
+            )
+            if edit[row]:
+                text += f" An outside edit changed them by {edit[row]:+g}."
+            yield Violation(now.step, int(agents.id[row]), text)
+        if on_cells and collected.any():
+            pair = agents.take(collected), earlier.take(collected)
+            yield from _overdrawn(was, good, *pair, surplus[collected])
 
 
 def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:

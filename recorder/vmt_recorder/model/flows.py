@@ -2,32 +2,91 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.columns import AgentColumns, amounts
+from vmt_recorder.model.comparing import holding_changes
 from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats
 
 _Move = tuple[int | None, int | None, str, float | None]
 """The giver, the receiver, the good and its quantity."""
 
+_RELATIVE_ROUNDING = 1e-12
+
+
+class Flow(NamedTuple):
+    """How much of one good each row received and gave up. NaN where a quantity is unknown."""
+
+    received: Floats
+    given: Floats
+
+
+class Flows:
+    """Adds up the trades and transfers of a table that has a row for each agent in each step."""
+
+    def __init__(self, rows: int) -> None:
+        self._by_good: dict[str, Flow] = defaultdict(lambda: Flow(np.zeros(rows), np.zeros(rows)))
+
+    def add(
+        self,
+        row_of: Mapping[Any, int],
+        trades: Iterable[TradeRecord],
+        transfers: Iterable[TransferRecord],
+        first_row: int = 0,
+    ) -> None:
+        """Add one step. `row_of` maps each agent's id to its row, counted from `first_row`."""
+        for giver, receiver, good, quantity in _moves(trades, transfers):
+            received, given = self._by_good[good]
+            units = math.nan if quantity is None else quantity
+            if giver in row_of:
+                given[first_row + row_of[giver]] += units
+            if receiver in row_of:
+                received[first_row + row_of[receiver]] += units
+
+    def of(self, good: str) -> Flow:
+        return self._by_good[good]
+
+    def net(self) -> dict[str, Floats]:
+        """Return, for each good, what each row received less what it gave up."""
+        return {good: flow.received - flow.given for good, flow in self._by_good.items()}
+
 
 def net_flows(
     agents: AgentColumns, trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]
 ) -> dict[str, Floats]:
     """For each good that moved, what each agent got less what it gave; NaN if unknown."""
-    flows: dict[str, Floats] = defaultdict(lambda: np.zeros(len(agents)))
-    moves = list(_moves(trades, transfers))
-    rows = {agent: row for row, agent in enumerate(agents.id.tolist())} if moves else {}
-    for giver, receiver, good, quantity in moves:
-        column, units = flows[good], math.nan if quantity is None else quantity
-        if giver in rows:
-            column[rows[giver]] -= units
-        if receiver in rows:
-            column[rows[receiver]] += units
-    return dict(flows)
+    flows, trades, transfers = Flows(len(agents)), list(trades), list(transfers)
+    if trades or transfers:
+        flows.add({agent: row for row, agent in enumerate(agents.id.tolist())}, trades, transfers)
+    return flows.net()
+
+
+def changes_apart_from(
+    flows: Mapping[str, Floats], agents: AgentColumns, earlier: AgentColumns
+) -> dict[str, Floats]:
+    """Return the change in each agent's holdings that these net flows do not explain."""
+    changes = holding_changes(agents, earlier)
+    if not flows:
+        return changes
+    held = agents.holdings()
+    for good, change in changes.items():
+        flow, now = flows.get(good, np.zeros(len(agents))), amounts(held, good, len(agents))
+        changes[good] = without_rounding_error(change - flow, abs(now) + abs(change) + abs(flow))
+    return changes
+
+
+def without_rounding_error(units: Floats, scale: Floats) -> Floats:
+    """Make amounts whole where only rounding in sums of about `scale` keeps them from being so.
+
+    A harvest of one unit on top of a fractional holding is then exactly 1, and no change is 0.
+    """
+    with np.errstate(invalid="ignore"):
+        whole = np.rint(units)
+        return np.where(abs(units - whole) <= _RELATIVE_ROUNDING * abs(scale), whole, units)
 
 
 def _moves(trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]) -> Iterator[_Move]:

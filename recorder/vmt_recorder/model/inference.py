@@ -1,23 +1,36 @@
 """Working out what agents did from how they changed, for hosts that do not say.
 
-The tables hold the rows of several steps, and `earlier` is row for row with `agents`.
+The tables hold the rows of several steps, and `earlier` is row for row with `agents`. `changes`
+are those in each good's holdings, apart from transfers: a gift is no harvest, and no trade.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.comparing import holding_changes, moved
+from vmt_recorder.model.comparing import moved
 from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord
-from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, Texts, column_values, tidy
+from vmt_recorder.model.values import (
+    NO_AGENT,
+    Coded,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    column_values,
+    tidy,
+)
 
 
 def infer_trades(
-    steps: Ints, agents: AgentColumns, earlier: AgentColumns, partner_rows: Ints
+    steps: Ints,
+    agents: AgentColumns,
+    earlier: AgentColumns,
+    changes: Mapping[str, Floats],
+    partner_rows: Ints,
 ) -> Iterator[TradeRecord]:
     """The swaps between agents that were partners before a step and changed in opposite ways."""
-    changes = holding_changes(agents, earlier)
     if len(changes) < 2:
         return
     goods, table = list(changes), np.column_stack(list(changes.values()))
@@ -42,9 +55,9 @@ def infer_trades(
             )
 
 
-def only_gained(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+def only_gained(changes: Mapping[str, Floats], rows: int) -> Mask:
     """Which agents got more of some good while giving up nothing."""
-    table = np.array([np.zeros(len(agents)), *holding_changes(agents, earlier).values()])
+    table = np.array([np.zeros(rows), *changes.values()])
     gained: Mask = ~(table.min(axis=0) < 0) & (table.argmax(axis=0) > 0)
     return gained
 

@@ -1,6 +1,6 @@
 """Consecutive captures as one table, and all that is worked out from it for every step at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -11,10 +11,11 @@ from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, rows_among
 from vmt_recorder.model.comparing import changed, moved, rows_or_present
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, by_field, join_columns, row_count
+from vmt_recorder.model.flows import Flows, changes_apart_from
 from vmt_recorder.model.inference import infer_trades, inferred_actions, only_gained
 from vmt_recorder.model.means import mean_price, mean_utility
 from vmt_recorder.model.records import TradeRecord, known_action
-from vmt_recorder.model.values import Coded, Ints, Mask, Texts, row_keys, unpacked_ids
+from vmt_recorder.model.values import Coded, Floats, Ints, Mask, Texts, row_keys, unpacked_ids
 
 _COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
 _OTHER_FIELDS = {*AgentColumns.__slots__} - {*_COMPARED_FIELDS, "action"}
@@ -77,7 +78,8 @@ class Steps:
         inferred: dict[int, list[TradeRecord]] = {}
         if any(capture.trades is None for capture in self.captures):
             partners = self._rows_among(self.before.partner, self.agents.id, self.counts)
-            for trade in infer_trades(self.step, self.agents, self.before, partners):
+            tables = self.agents, self.before, self._changes_apart_from_transfers
+            for trade in infer_trades(self.step, *tables, partners):
                 inferred.setdefault(trade.step, []).append(trade)
         return [inferred.get(c.step, ()) if c.trades is None else c.trades for c in self.captures]
 
@@ -85,11 +87,7 @@ class Steps:
     def first_trades(self) -> dict[int, FirstTrade]:
         """Each trader's side of its first trade in a step, by its row."""
         sides: dict[int, FirstTrade] = {}
-        indexed, row_of, starts = None, {}, accumulate(self.counts, initial=0)
-        for copy, start, trades in zip(self.copies, starts, self.trades, strict=False):
-            if trades and copy["id"] != indexed:
-                indexed = copy["id"]
-                row_of = {agent: row for row, agent in enumerate(unpacked_ids(indexed))}
+        for _, trades, start, row_of in self._steps_with_flows(self.trades):
             for trade in trades:
                 ids = trade.agent1_id, trade.agent2_id
                 goods = trade.good_from_agent1, trade.good_from_agent2
@@ -98,6 +96,13 @@ class Steps:
                         side = FirstTrade(ids[other], goods[own], goods[other])
                         sides.setdefault(start + row_of[ids[own]], side)
         return sides
+
+    def flows(self, trades: Sequence[Sequence[TradeRecord]]) -> Flows:
+        """Add up, for each row, its step's transfers and the `trades` given for that step."""
+        flows = Flows(len(self.agents))
+        for capture, some, start, row_of in self._steps_with_flows(trades):
+            flows.add(row_of, some, capture.transfers, start)
+        return flows
 
     @cached_property
     def actions(self) -> Texts:
@@ -111,7 +116,7 @@ class Steps:
         collected = traded.copy()
         traded[list(self.first_trades)] = True
         if self.conventions.gains_are_collections:
-            collected = only_gained(self.agents, self.before)
+            collected = only_gained(self._changes_apart_from_transfers, len(self.agents))
         inferred = inferred_actions(self.agents, self.before, traded, collected)
         seen = [capture.before is not None for capture in self.captures]
         if given.names == (None,) and all(seen):
@@ -153,6 +158,23 @@ class Steps:
         resources = self.resources().in_order([row_count(capture.resources)])
         rest = capture.phase, capture.edges, tuple(capture.transfers)
         return FrameColumns(capture.step, agents, resources, tuple(trades), *rest)
+
+    @cached_property
+    def _changes_apart_from_transfers(self) -> dict[str, Floats]:
+        transferred = self.flows([()] * len(self.captures)).net()
+        return changes_apart_from(transferred, self.agents, self.before)
+
+    def _steps_with_flows(
+        self, trades: Sequence[Sequence[TradeRecord]]
+    ) -> Iterator[tuple[Capture, Sequence[TradeRecord], int, dict[int, int]]]:
+        """Yield each step in which goods moved, with its trades, first row and rows by id."""
+        indexed, row_of, starts = None, {}, accumulate(self.counts, initial=0)
+        for capture, some, start in zip(self.captures, trades, starts, strict=False):
+            if some or capture.transfers:
+                if capture.agents["id"] != indexed:
+                    indexed = capture.agents["id"]
+                    row_of = {agent: row for row, agent in enumerate(unpacked_ids(indexed))}
+                yield capture, some, start, row_of
 
     def _earlier(self, copies: Sequence[Copy]) -> AgentColumns:
         table, rows = self.beside(copies)

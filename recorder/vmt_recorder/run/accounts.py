@@ -186,7 +186,10 @@ class _Teller:
 
     def _deed(self, decision: DecisionRecord) -> Iterator[str]:
         facts, agent = reasons.Facts(self.step, decision, self.step.holder), self.agent
-        deed = explanation.describe_deed(decision, self.step.events[agent.id], self.names)
+        if decision.decision_type == "collect":
+            deed = explanation.describe_collection(self.step.collected(agent.id), decision)
+        else:
+            deed = explanation.describe_deed(decision, self.step.events[agent.id], self.names)
         if decision.reason and (own := facts.say("deeds")):
             yield own
         elif (

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from vmt_recorder.formats.vmtrec.layout import OPTION_COLUMNS
 from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.comparing import earlier_state
+from vmt_recorder.model.flows import changes_apart_from, net_flows
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import (
     DecisionRecord,
@@ -17,7 +21,7 @@ from vmt_recorder.model.records import (
     TransferRecord,
 )
 from vmt_recorder.run.events import MOST_TRADES, frame_if_seen
-from vmt_recorder.run.explanation import received
+from vmt_recorder.run.explanation import Goods, received
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.swaps import Holder
 
@@ -60,9 +64,18 @@ class RecordedStep:
                 self.trades[agent_id].append(trade)
 
     def take_in(self, decisions: Sequence[DecisionRecord], events: Sequence[EventRecord]) -> None:
-        self.level, self.decisions = self.run.level, {each.agent_id: each for each in decisions}
+        self.level = self.run.level
+        self.decisions = {each.agent_id: self._corrected(each) for each in decisions}
         for event in events:
             self.events[event.agent_id].append(event)
+
+    def _corrected(self, decision: DecisionRecord) -> DecisionRecord:
+        """Engine version 1 blamed the quota for a resource that another agent took."""
+        if decision.reason != "quota_reached" or self.run.metadata.get("engine_version") != 1:
+            return decision
+        agents, (x, y) = self.frame.agents, decision.position
+        is_taken = (agents.action.equals("collect") & (agents.x == x) & (agents.y == y)).any()
+        return replace(decision, reason="lost_resource") if is_taken else decision
 
     @cached_property
     def transfers(self) -> dict[int | None, list[TransferRecord]]:
@@ -75,6 +88,29 @@ class RecordedStep:
 
     def edits(self, agent_id: int) -> list[EventRecord]:
         return [event for event in self.events[agent_id] if event.kind == "edit"]
+
+    def collected(self, agent_id: int) -> list[Goods]:
+        """Return what an agent collected in this step. Empty if that is not known.
+
+        Version 1.1 counted transfers into its `collect` events. So wherever the agent had one, the
+        amounts are worked out again from its holdings.
+        """
+        if not self.transfers[agent_id]:
+            events = (each for each in self.events[agent_id] if each.kind == "collect")
+            return [(each.quantity, each.good) for each in events if each.good]
+        # Without the events of a .vmtrec, an outside edit could pass for a harvest.
+        if self.before is None or agent_id not in self.decisions:
+            return []
+        now, was = (
+            each.frame.agents.take(each.frame.agents.id == agent_id)
+            for each in (self.now, self.before)
+        )
+        flows = net_flows(now, self.trades[agent_id], self.transfers[agent_id])
+        for edit in self.edits(agent_id):
+            if edit.good:
+                flows[edit.good] = flows.get(edit.good, np.zeros(len(now))) + (edit.quantity or 0)
+        changes = changes_apart_from(flows, now, earlier_state(now, was))
+        return [(float(units[0]), good) for good, units in changes.items() if units[0] > 0]
 
     def holder(self, agent_id: int) -> Holder | None:
         """The agent as the step left it."""

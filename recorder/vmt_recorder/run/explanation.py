@@ -198,15 +198,18 @@ def _undone(after: Holder | None, side: TradeSide, goods: tuple[str, ...]) -> Ho
     return before if math.isclose(before.utility, side.utility_before, rel_tol=1e-6) else None
 
 
+def describe_collection(collected: Sequence[Goods], decision: DecisionRecord) -> str:
+    """Name the goods that were collected or, if they are not known, what the agent was after."""
+    goods = listed([amount(*each) for each in collected])
+    return f"Collected {goods or decision.target_resource or 'a resource'}."
+
+
 def describe_deed(decision: DecisionRecord, events: Sequence[EventRecord], names: Names) -> str:
-    """What the agent did, for a step in which no trade of its is recorded."""
+    """What the agent did, for a step in which it collected nothing and has no recorded trade."""
     kind, target = decision.decision_type, decision.target_position
     event = next((event for event in events if event.kind == kind), None)
     other = decision.trade_partner_id if event is None else event.other_id
     partner = "its partner" if other is None else names.of(other)
-    if kind == "collect":
-        good = (event and event.good) or decision.target_resource
-        return f"Collected {amount(event.quantity if event else None, good or 'a resource')}."
     if verb := {"trade": "Traded with", "pair": "Paired with", "unpair": "Parted from"}.get(kind):
         return f"{verb} {partner}."
     if kind == "move":

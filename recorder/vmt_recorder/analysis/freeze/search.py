@@ -16,6 +16,7 @@ from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Ints, Mask
 from vmt_recorder.progress import Progress
+from vmt_recorder.run.edits import edited_goods
 from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Recording, Run, named_omissions, opened
 from vmt_recorder.wording import counted
@@ -113,9 +114,8 @@ class _FreezeSearch:
         run, first, last = self._run, self._first, self._last
         total = max(last - first, 1)
         if run.has_agents:
-            for tracks in tracks_of(
-                self._sameness.watching(run.frames(first, last, skip_damage=True))
-            ):
+            frames = self._sameness.watching(run.frames(first, last, skip_damage=True))
+            for tracks in tracks_of(frames, edited_goods(run, first, last)):
                 self._add_agents(tracks)
                 if watch:
                     watch(tracks)

@@ -1,12 +1,14 @@
 """Consecutive frames as tables with a row a step and a column an agent."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
 
 from vmt_recorder.model.columns import FrameColumns, amounts, join
+from vmt_recorder.model.flows import Flows, without_rounding_error
+from vmt_recorder.model.records import TransferRecord
 from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask, Texts
 from vmt_recorder.run.policy import CALLED_PRICE
 
@@ -16,6 +18,9 @@ LOOKBACK = 12
 _CELLS = 30_000
 _MOST_FRAMES = 256
 
+Edits = Mapping[int, Sequence[TransferRecord]]
+"""The outside edits of holdings, by step."""
+
 
 class Tracks:
     """What each agent did in some frames, as masks with a row for each of `steps`.
@@ -23,7 +28,7 @@ class Tracks:
     The first `known` frames repeat the end of the table before. They are only looked back at.
     """
 
-    def __init__(self, frames: Sequence[FrameColumns], known: int) -> None:
+    def __init__(self, frames: Sequence[FrameColumns], known: int, edits: Edits) -> None:
         self._known, self._tables = known, [frame.agents for frame in frames]
         self._lengths = [len(table) for table in self._tables]
         self.ids, column = np.unique(self._joined("id"), return_inverse=True)
@@ -39,8 +44,8 @@ class Tracks:
         self._moved = self._lived & ~self._back_at(1) & ~np.isnan(self._x)
         self.moved = self.now(self._moved)
         self.traded = self.now(self._spread(self._action.equals("trade"), False))
-        self.gained = self.traded | self.now(self._gained())
-        """Who traded, collected, or came by more of any good."""
+        self.gained = self.traded | self.now(self._gained(frames, edits))
+        """Who traded, collected, or came by more of a good other than by a transfer or an edit."""
         self.switched = self.now(self._lived & self._differs("states"))
         """Whose state changed."""
         self.changed = self.switched | self.now(self._lived & self._differs("attributes"))
@@ -93,13 +98,24 @@ class Tracks:
         codes = np.where(action.equals(None), -1, action.codes * len(intent.names) + intent.codes)
         return self._spread(codes, -1), list(product(action.names, intent.names))
 
-    def _gained(self) -> Mask:
+    def _gained(self, frames: Sequence[FrameColumns], edits: Edits) -> Mask:
         gained: Mask = self._spread(self._action.equals("collect"), False)
         carrying, stored = self._joined("carrying"), self._joined("stored")
         rows = sum(self._lengths)
+        flows = Flows(rows)
+        for frame, start in zip(frames, accumulate(self._lengths, initial=0), strict=False):
+            if transfers := [*frame.transfers, *edits.get(frame.step, ())]:
+                row_of = {agent: row for row, agent in enumerate(frame.agents.id.tolist())}
+                flows.add(row_of, (), transfers, start)
+        transferred = flows.net()
         for good in {**carrying, **stored}:
             held = self._spread(amounts(carrying, good, rows) + amounts(stored, good, rows), np.nan)
-            gained |= held > self._earlier(held, 1, np.nan)
+            before = self._earlier(held, 1, np.nan)
+            if good in transferred:
+                expected = before + self._spread(transferred[good], np.nan)
+                gained |= without_rounding_error(held - expected, abs(held) + abs(before)) > 0
+            else:
+                gained |= held > before
         return gained
 
     def _differs(self, field: str) -> Mask:
@@ -132,7 +148,7 @@ class Tracks:
         return shifted
 
 
-def tracks_of(frames: Iterable[FrameColumns]) -> Iterator[Tracks]:
+def tracks_of(frames: Iterable[FrameColumns], edits: Edits) -> Iterator[Tracks]:
     """Tables that cover every frame but the first, which no recorded step led to."""
     held: list[FrameColumns] = []
     known, cells = 1, 0
@@ -141,7 +157,7 @@ def tracks_of(frames: Iterable[FrameColumns]) -> Iterator[Tracks]:
         # A frame keeps its resources alive, and they may outnumber its agents many times.
         cells += len(frame.agents) + len(frame.resources) // 4
         if len(held) - known >= (LOOKBACK if cells >= _CELLS else _MOST_FRAMES):
-            yield Tracks(held, known)
+            yield Tracks(held, known, edits)
             held, known, cells = held[-LOOKBACK:], LOOKBACK, 0
     if len(held) > known:
-        yield Tracks(held, known)
+        yield Tracks(held, known, edits)

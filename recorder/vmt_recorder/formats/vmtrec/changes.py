@@ -10,6 +10,7 @@ from vmt_recorder.model.columns import AgentColumns, amounts
 from vmt_recorder.model.comparing import differs, earlier_state, holding_changes, moved
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy
 from vmt_recorder.model.decisions import Choice
+from vmt_recorder.model.flows import Flow, without_rounding_error
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask, id_column, unpacked_ids
 
@@ -25,6 +26,14 @@ class Events(NamedTuple):
     quantity: Floats | None = None
 
 
+class _Movement(NamedTuple):
+    """What each row did with one good. An amount that is not above zero means nothing."""
+
+    collected: Floats
+    deposited: Floats
+    withdrawn: Floats
+
+
 class Changes:
     """Of steps that were all seen from their start."""
 
@@ -32,14 +41,14 @@ class Changes:
         self._steps, self._step, self._now = steps, steps.step, steps.agents
         self._collecting = steps.actions.equals("collect")
         goods = {**self._now.carrying, **self._now.stored, **steps.before.stored}
-        self._changes = {g: (self._change("carrying", g), self._change("stored", g)) for g in goods}
+        flows = steps.flows(steps.trades)
+        self._movements = {good: self._movement(good, flows.of(good)) for good in goods}
 
     def collections(self, choices: Coded[Choice]) -> tuple[Mask, list[Events]]:
         """The rows that took just one unit of their target resource, and all other collections."""
         sought = choices.map(attrgetter("target_resource"))
         took_one, others = np.zeros(len(self._step), np.bool_), []
-        for good, (load, store) in self._changes.items():
-            gained = np.where(self._collecting, load + store, 0)
+        for good, (gained, _, _) in self._movements.items():
             plain = (gained == 1) & sought.equals(good)
             took_one |= plain
             others.append(self._amounts("collect", good, np.where(plain, 0, gained)))
@@ -51,19 +60,27 @@ class Changes:
         for capture in self._steps.captures:
             if capture.unedited is not None and capture.before is not None:
                 yield from _edits(capture.step, capture.unedited, capture.before)
-        for good, (load, store) in self._changes.items():
-            # A store also changes by trade or use: only what crossed the load was put in or out.
-            crossed = np.where(
-                load * store < 0, np.sign(store) * np.minimum(abs(load), abs(store)), 0
-            )
-            banked = np.where(self._collecting, store, crossed)
-            yield self._amounts("deposit", good, banked)
-            yield self._amounts("withdraw", good, -banked)
+        for good, movement in self._movements.items():
+            yield self._amounts("deposit", good, movement.deposited)
+            yield self._amounts("withdraw", good, movement.withdrawn)
 
-    def _change(self, field: str, good: str) -> Floats:
-        tables = self._now, self._steps.before
-        now, before = (amounts(getattr(table, field), good, len(self._step)) for table in tables)
-        return now - before
+    def _movement(self, good: str, flow: Flow) -> _Movement:
+        """Work out the changes in load and store that trades and transfers cannot explain."""
+        (load, store), (load_before, store_before) = (
+            [amounts(held, good, len(self._step)) for held in (table.carrying, table.stored)]
+            for table in (self._now, self._steps.before)
+        )
+        scale = abs(load) + abs(store) + flow.received + flow.given
+        load, store, collecting = load - load_before, store - store_before, self._collecting
+        collected = np.where(collecting, load + store - flow.received + flow.given, 0)
+        # A store also changes by use, so only what crossed the load counts as put in or taken out.
+        # A collection changes the load too, and then the store alone has to tell.
+        unloaded = np.where(collecting, np.inf, -load - flow.given)
+        loaded = np.where(collecting, np.inf, load - flow.received)
+        deposited = np.minimum(store - flow.received, unloaded)
+        withdrawn = np.minimum(-store - flow.given, loaded)
+        table = np.array([collected, deposited, withdrawn])
+        return _Movement(*without_rounding_error(table, scale))
 
     def _amounts(self, kind: str, good: str, quantity: Floats) -> Events:
         rows = np.flatnonzero(quantity > 0)
