@@ -1,6 +1,8 @@
 """A small, deterministic forage-and-barter economy and its scenarios."""
 
-from vmt_sim.engine.coordinator import ENGINE_VERSION, SimulationCoordinator
+from vmt_sim.engine.coordinator import SimulationCoordinator
+from vmt_sim.engine.versions import ENGINE_VERSION
+from vmt_sim.engine.versions import corrections_since as corrections_since
 from vmt_sim.scenario.loading import load_scenario, scenario_names
 from vmt_sim.scenario.model import Scenario, ScenarioError
 

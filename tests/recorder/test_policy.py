@@ -142,8 +142,14 @@ def test_no_market_is_taken_for_a_frozen_one(name, keys, seed, tmp_path):
         (
             "EDG",
             {"steps": 120, "changes": [{"step": 60, "set": {"tax": 1}}]},
-            ["gains_exhausted", "policy"],
+            ["gains_exhausted"] * 2,
         ),
+        ("EDG", {"price_ceiling": 1000}, ["gains_exhausted"]),
+        ("EDG", {"tax": 50}, ["policy"]),
+        ("EDG", {"price_ceiling": 0.1}, ["policy"]),
+        ("SWT", {"price_ceiling": 1000, "changes": []}, ["gains_exhausted"]),
+        ("SUP", {"price_ceiling": 5, "changes": []}, ["policy"]),
+        ("SUP", {"price_ceiling": 1000, "cost_shift": 200, "changes": []}, ["gains_exhausted"]),
     ],
 )
 def test_a_stop_in_trade_is_given_its_own_cause(name, keys, found, tmp_path):
@@ -151,7 +157,7 @@ def test_a_stop_in_trade_is_given_its_own_cause(name, keys, found, tmp_path):
         advance(sim, 120)
     findings = find_freezes(tmp_path / "run")
     assert [finding.kind for finding in findings] == found
-    assert all(finding.first_step == 60 for finding in findings if finding.kind == "policy")
+    assert all(finding.first_step == 60 for finding in findings[1:])
 
 
 @pytest.mark.parametrize(

@@ -296,7 +296,7 @@ NO_SWAP = "No swap of whole units would help both"
 REASONS = {
     r"Allowing for distance, no other option was worth more\.": Reader.best,
     rf"Allowing for distance, no option beat a trade with {WHO}\.": Reader.best,
-    r"Another agent got there first and took it\.": Reader.forestalled,
+    r"Another agent (?:got there|had its turn) first and took it\.": Reader.forestalled,
     rf"{WHO} wanted to trade with {WHO}, who had just paired with another\.": Reader.was_taken,
     rf"{WHO} proposed to {WHO}, whose new harvest left no swap of up to (\d+) .*": Reader.lapsed,
     rf"{WHO} proposed a trade that helps both, so {WHO}’s own plan was set .*": Reader.set_aside,

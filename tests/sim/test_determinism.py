@@ -12,7 +12,7 @@ from tests.sim.economics_by_hand import holdings, run, start, stepping
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, scenario_names
 
 # A change to any of these must come with a new ENGINE_VERSION, since recordings replay by it.
-PINNED_VERSION = 1
+PINNED_VERSION = 2
 PINNED_RUNS = {
     "gains-from-trade": "8d7044b423bf5468",
     "edgeworth": "88a185a71c706b3e",

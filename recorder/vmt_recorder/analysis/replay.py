@@ -1,6 +1,7 @@
 """A live simulation at any step of a recording, rebuilt by running it again."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -19,7 +20,7 @@ from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.model.capture import Conventions
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY
+from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY, one_line
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named, names_under
@@ -37,6 +38,7 @@ Recorded = FrameColumns | StepSummary
 # The last digit of a power differs between platforms.
 _ROUNDING = 1e-9
 _MOST_SHOWN = 5
+_REPRODUCED = "reproduced by this engine"
 
 
 class ReplayDriftError(RecordingError):
@@ -167,8 +169,11 @@ class SimulationReplay:
             )
         then = run.metadata.get("engine_version")
         now = self._reader.metadata().get("engine_version")
-        if then != now:
-            return f"It was recorded by engine version {then}, and this is {now}. Use that version."
+        corrections = _corrections_since(run, step)
+        if then != now and corrections != []:
+            versions = f"It was recorded by engine version {one_line(then)}, and this is {now}."
+            advice = "Use that version, or record the scenario again."
+            return " ".join([versions, *(corrections or ()), advice])
         return "The code, its random stream or an edit between steps differs from the recorded run."
 
 
@@ -214,3 +219,43 @@ def bundled_scenario(run: Run, otherwise: str) -> "Scenario":
         return vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
         raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
+
+
+def check_engine_reproduces(run: Run) -> None:
+    """Raise `RecordingError` unless this engine gives the whole of a bundled economy's run again.
+
+    Otherwise a fork would credit its own change with the effect of a change to the engine. An
+    older run that a correction might alter is replayed to find out.
+    """
+    from vmt_sim import ENGINE_VERSION
+
+    corrections = _corrections_since(run, run.last_step)
+    if corrections == [] or run.kept.get(_REPRODUCED) == run.last_step:
+        return
+    cause = ""
+    if corrections is not None:
+        try:
+            SimulationReplay.from_recording(run.path).step_to(run.last_step)
+        except ReplayDriftError as drift:
+            if run.debug is not None and run.debug.first_edit_after(drift.step - 1) == drift.step:
+                raise
+            cause = f"{' '.join(corrections)} The run now differs from step {drift.step:,}. "
+        else:
+            run.kept[_REPRODUCED] = run.last_step
+            return
+    raise RecordingError(
+        f"{run.name} was recorded by engine version {one_line(run.metadata['engine_version'])}, "
+        f"and this is {ENGINE_VERSION}. {cause}Record its scenario again with `vmt run`, and fork "
+        "that."
+    )
+
+
+def _corrections_since(run: Run, last_step: int) -> list[str] | None:
+    """Describe the engine's corrections that can alter a run. None if its engine is not known."""
+    from vmt_sim import Scenario, ScenarioError, corrections_since
+
+    version, scenario = run.metadata.get("engine_version"), run.metadata.get("scenario")
+    if isinstance(scenario, dict):
+        with suppress(ScenarioError):
+            return corrections_since(version, Scenario.from_dict(scenario), last_step)
+    return None

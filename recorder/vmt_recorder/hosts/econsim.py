@@ -74,7 +74,7 @@ class EconSimReader(HostReader):
             "grid_width": grid.width,
             "grid_height": grid.height,
             "goods": GOODS,
-            "wording": {"reasons": {_FORESTALLED: "Another agent got there first and took it."}},
+            "wording": {"reasons": {_FORESTALLED: "Another agent had its turn first and took it."}},
         }
 
     def steps_taken(self) -> int:

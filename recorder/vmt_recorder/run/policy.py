@@ -7,16 +7,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.losses import one_line
 from vmt_recorder.model.records import Phase
+from vmt_recorder.model.values import Mask
 from vmt_recorder.run.lineage import forks_in
-from vmt_recorder.run.swaps import MOST_UNITS
 from vmt_recorder.wording import listed, number
 
 CALLED_PRICE = "called price"
 """The attribute that agents have while an auctioneer is looking for the price."""
 MOST_CHANGES = 1000
+MOST_UNITS = 4096
+"""Swaps are tried of up to so many units of the first good, for any number of the second."""
+_PRICE_ROUNDING = 1e-10
 _LARGEST_SETTING = 1e12
 
 
@@ -84,6 +90,12 @@ class Policy:
         barters = settings.get("exchange") != "auctioneer"
         limit = limit if isinstance(limit, int) and 0 < limit <= MOST_UNITS and barters else None
         return cls(tax or 0, floor or None, ceiling, limit, _number(settings.get("quota")))
+
+    def allows(self, units: ArrayLike, paid: ArrayLike) -> Mask:
+        """Whether so much may be paid for so many units, given the floor and the ceiling."""
+        price, ceiling = np.divide(paid, units), np.inf if self.ceiling is None else self.ceiling
+        above_floor = price >= (self.floor or 0) - _PRICE_ROUNDING
+        return np.asarray(above_floor & (price <= ceiling + _PRICE_ROUNDING))
 
     @property
     def in_words(self) -> str | None:

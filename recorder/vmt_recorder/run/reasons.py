@@ -14,7 +14,14 @@ from vmt_recorder.model.records import DecisionRecord, OptionRecord
 from vmt_recorder.run import first_release
 from vmt_recorder.run.evidence import RecordedStep
 from vmt_recorder.run.policy import Policy
-from vmt_recorder.run.swaps import Holder, Swap, smallest_swap, tries_every_swap
+from vmt_recorder.run.swaps import (
+    LARGEST_LIMIT,
+    Holder,
+    Swap,
+    smallest_swap,
+    tries_every_swap,
+    willingness,
+)
 from vmt_recorder.wording import amount, capitalised, counted, number, place, sentence
 
 _MOST_ALTERNATIVES = 8
@@ -95,7 +102,13 @@ class Facts:
         return None if limit is None else counted(limit, "unit")
 
     def policy(self) -> str | None:
-        return self._policy.in_words
+        """The tax and price limits, unless the pair has no swap without them either."""
+        limit, words = self._policy.trade_limit, self._policy.in_words
+        traded = self._option is None and self._decision.decision_type == "trade"
+        if not words or traded or not self._pair or limit is None or limit > LARGEST_LIMIT:
+            return words
+        buys, sells = willingness(self._pair, limit, Policy())
+        return words if (buys & sells[::-1]).any() else None
 
     def closed(self) -> str | None:
         phase = self._step.frame.phase
@@ -116,12 +129,15 @@ class Facts:
         swap, limit = self._swap, self._policy.trade_limit
         if swap is None or limit is None or max(swap.units, swap.paid) <= limit:
             return None
+        if self._policy.tax > 0 or not self._policy.allows(swap.units, swap.paid):
+            return None
         sides = list(map(amount, (swap.units, swap.paid), self._run.world.goods))
         return " for ".join(sides if swap.seller == 0 else reversed(sides))
 
     def no_swap(self) -> str | None:
         none = self._pair and self._swap is None and tries_every_swap(self._pair)
-        return "no swap of whole units" if none else None
+        # A subsidy can make a swap pay that would not otherwise.
+        return "no swap of whole units" if none and self._policy.tax >= 0 else None
 
     def shortage(self) -> str | None:
         """Who has none of the good that the other values more."""
@@ -201,9 +217,10 @@ def rank_options(
             option.partner_id is not None and option.partner_id == decision.trade_partner_id
         )
         if option is plan:
-            verdict = (
-                failure or f"Chosen: the {'highest value' if ranked[1:] else 'only one weighed'}"
-            )
+            # A simulation may keep only the best of the options that it weighed.
+            weighed_several = ranked[1:] or (decision.alternatives_considered or 0) > 1
+            merit = "highest value" if weighed_several else "only one weighed"
+            verdict = failure or f"Chosen: the {merit}"
         elif failure and is_partner and decision.decision_type == "pair":
             verdict = "Taken up in place of the plan"
         else:

@@ -10,10 +10,11 @@ import numpy as np
 
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import Preference, bundle_of
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.values import Floats, Mask
+from vmt_recorder.run.policy import MOST_UNITS, Policy
 
-MOST_UNITS = 4096
-"""Swaps are tried of up to so many units of the first good, for any number of the second."""
+LARGEST_LIMIT = 20
+"""The largest limit on a swap for which `willingness` may be asked."""
 
 NOISE = 1e-10
 """A change below this share of a utility is rounding error."""
@@ -63,6 +64,23 @@ class Swap:
 def tries_every_swap(holders: Sequence[Holder]) -> bool:
     """Whether there is no swap at all, if `smallest_swap` finds none."""
     return all(holder.first <= MOST_UNITS for holder in holders)
+
+
+def willingness(holders: Sequence[Holder], limit: int, policy: Policy) -> tuple[Mask, Mask]:
+    """Return whether each agent would gain by buying, and by selling, in each allowed swap.
+
+    There is a row for each agent, and a column for each swap of up to `limit` units a side.
+    """
+    units, paid = (axis.ravel() for axis in np.mgrid[1 : limit + 1, 1 : limit + 1])
+    allowed, kept = policy.allows(units, paid), paid - policy.tax * units
+    buys, sells = np.zeros((2, len(holders), limit * limit), np.bool_)
+    for row, holder in enumerate(holders):
+        utility, first, second = holder.preference.utility, holder.first, holder.second
+        to_beat = holder.utility * (1 + NOISE)
+        buys[row] = (paid <= second) & (utility(first + units, second - paid) > to_beat)
+        can_sell = (units <= first) & (second + kept >= 0)
+        sells[row] = can_sell & (utility(first - units, second + kept) > to_beat)
+    return buys & allowed, sells & allowed
 
 
 def smallest_swap(holders: Sequence[Holder]) -> Swap | None:

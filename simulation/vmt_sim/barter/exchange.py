@@ -10,7 +10,7 @@ from vmt_sim.scenario.changes import Settings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.crowd import Crowd
-from vmt_sim.world.decision import Decision
+from vmt_sim.world.decision import Decision, Reason
 from vmt_sim.world.exchange import Turn
 from vmt_sim.world.grid import Grid
 from vmt_sim.world.ledger import Ledger
@@ -34,7 +34,7 @@ class Barter:
         self._own_sight = {group.name for group in scenario.groups if group.sight is not None}
         self._settings: Settings = scenario
         self._quota = Quota()
-        self._refused: set[int] = set()
+        self._refusals: dict[int, Reason] = {}
         self._by_id: dict[int, Agent] = {}
         self._plans: dict[int, Decision] = {}
 
@@ -67,8 +67,8 @@ class Barter:
         now = Situation(step, forage, trade, self._goods, self._grid, self._crowd, self._by_id)
         self._plans = {agent.id: make_agent_decision(agent, now, rng) for agent in agents}
         quota = self._settings.quota
-        self._refused = (
-            set() if quota is None else self._quota.refused(quota, step, agents, self._plans)
+        self._refusals = (
+            {} if quota is None else self._quota.refusals(quota, step, agents, self._plans)
         )
         for agent in agents:
             agent.last_decision = plan = self._plans[agent.id]
@@ -91,8 +91,8 @@ class Barter:
             agent.store_load()
             plan.reason = "stored_load"
         elif plan.intent == "forage":
-            if agent.id in self._refused:
-                plan.reason = "quota_reached"
+            if agent.id in self._refusals:
+                plan.reason = self._refusals[agent.id]
             elif resource := self._grid.take(agent.x, agent.y):
                 agent.carrying_inventory[resource.resource_type] += 1
                 agent.take_stock()

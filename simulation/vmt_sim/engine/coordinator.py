@@ -6,14 +6,12 @@ from typing import Any, Self
 
 from vmt_sim.engine.executor import UnifiedStepExecutor
 from vmt_sim.engine.schedule import Schedule
+from vmt_sim.engine.versions import ENGINE_VERSION
 from vmt_sim.markets.marketplace import MARKET_X
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.chance import RandomSource
 from vmt_sim.world.grid import cells_between
 from vmt_sim.world.wording import WORDING
-
-ENGINE_VERSION = 1
-"""Goes up whenever the same scenario and seed would give a different run."""
 
 
 class SimulationCoordinator:

@@ -72,7 +72,10 @@ class PriceSearch:
 
 
 class Auctioneer:
-    """The market meets at the start and after each change. In between, agents forage or rest."""
+    """The market meets at the start, and after a gift, a new tax or a new limit that binds.
+
+    In between, agents forage or rest.
+    """
 
     series_names: tuple[str, ...] = ("called_price", "excess_demand")
     calls: tuple[str, ...] = ("buy", "sell", "called price")
@@ -93,8 +96,7 @@ class Auctioneer:
         self._settings: Settings = scenario
 
     def obey(self, settings: Settings) -> None:
-        terms = [(s.tax or 0, s.price_floor, s.price_ceiling) for s in (settings, self._settings)]
-        if terms[0] != terms[1] or (self._search and self._bundles() != self._cleared_with):
+        if self._moves_price(settings) or (self._search and self._bundles() != self._cleared_with):
             self._search = PriceSearch()
         self._settings = settings
         self._foraging.obey(settings)
@@ -135,6 +137,18 @@ class Auctioneer:
         search = self._search
         state = search and [search.boldness, [call.price for call in search.calls.values()]]
         return {"price": self._price, "cleared_at": self._cleared_at, "search": state}
+
+    def _moves_price(self, new: Settings) -> bool:
+        """Whether new settings change the tax, or a price limit that binds before or after."""
+        old, calls = self._settings, self._search.calls.values() if self._search else ()
+        prices = [self._price, *(call.price for call in calls)]
+        floors = {each.price_floor or 0 for each in (old, new)}
+        ceilings = {math.inf if s.price_ceiling is None else s.price_ceiling for s in (old, new)}
+        return (
+            (new.tax or 0) != (old.tax or 0)
+            or (len(floors) > 1 and min(prices) <= max(floors))
+            or (len(ceilings) > 1 and max(prices) >= min(ceilings))
+        )
 
     def _bundles(self) -> list[tuple[float, float]]:
         first, second = self._goods

@@ -12,6 +12,7 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
     "reasons": {
         "best_resource": "Allowing for distance, no other option was worth more.",
         "lost_resource": "Another agent got there first and took it.",
+        "lost_resource/idle": "Another agent had its turn first and took it.",
         "quota_reached": "The quota left it no turn in this step. The longest wait goes first.",
         "best_partner": "Allowing for distance, no option beat a trade with $partner.",
         "partner_taken": "$agent wanted to trade with $partner, who had just paired with another.",
@@ -62,6 +63,7 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
         "partner_taken": "The plan, but $partner had just paired",
         "offer_lapsed": "The plan, but the offer lapsed",
         "lost_resource": "The plan, but another got there first",
+        "lost_resource/idle": "The plan, but another took it first",
         "quota_reached": "The plan, but the quota left it no turn",
     },
     "verdicts": {

@@ -1,49 +1,72 @@
 """What the agents of one frame could still do: collect something, or trade to mutual gain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Floats, Mask
-from vmt_recorder.run.policy import auction_day
+from vmt_recorder.run.policy import Policy, auction_day
 from vmt_recorder.run.run import Run
-from vmt_recorder.run.swaps import NOISE, Holder, smallest_swap, tries_every_swap
+from vmt_recorder.run.swaps import (
+    LARGEST_LIMIT,
+    Holder,
+    smallest_swap,
+    tries_every_swap,
+    willingness,
+)
 from vmt_recorder.wording import amount, counted, number, place
-
-_LARGEST_SWAP = 20
 
 
 @dataclass(frozen=True, slots=True)
 class GainsLeft:
     """Whether any two agents could still gain from a trade.
 
-    `remain` is None if their preferences are not known, there is no pair of them, or a policy on
-    prices decides which trades are possible. `in_sight` says that two who could gain see each
-    other, and `too_large` that gains remain only in swaps above the limit.
+    `remain` is None if their preferences are not known, or there is no pair of them. `in_sight`
+    says that two who could gain see each other, and `too_large` that gains remain only in swaps
+    above the limit. `held_back` says that the tax or a price limit stops trade, or might.
     """
 
     remain: bool | None
     in_sight: bool
     evidence: str
     too_large: bool = False
+    held_back: bool = False
 
 
 def gains_from_trade(run: Run, frame: FrameColumns) -> GainsLeft:
-    """Try every swap of whole units on every agent: those within the run's limit first."""
+    """Look for trades under the policy in force. If there are none, see whether it is the cause."""
     policy = run.policy(frame.step)
-    if policy.in_words:
-        return GainsLeft(None, False, f"Trade is under {policy.in_words}.")
+    by_auctioneer = policy.trade_limit is None and not auction_day(run.metadata)
+    if by_auctioneer and policy.tax:
+        # An auctioneer's trades are not in whole units, so whole swaps cannot measure its wedge.
+        return GainsLeft(None, False, f"Trade is under {policy.in_words}.", held_back=True)
+    allowed = _gains_under(policy, run, frame)
+    if not policy.in_words or (allowed.remain and not allowed.too_large):
+        return allowed
+    free = _gains_under(Policy(trade_limit=policy.trade_limit), run, frame)
+    if free.remain is None:
+        return replace(free, held_back=True)
+    if free.remain and (by_auctioneer or not free.too_large):
+        return GainsLeft(True, False, f"With no such policy: {free.evidence}", held_back=True)
+    return free
+
+
+def _gains_under(policy: Policy, run: Run, frame: FrameColumns) -> GainsLeft:
+    """Try every swap of whole units on every agent: those within the run's limit first.
+
+    Larger swaps are tried under no policy.
+    """
     if auction_day(run.metadata):
-        return _in_an_auction(frame.agents)
-    agents, limit = frame.agents, min(policy.trade_limit or 1, _LARGEST_SWAP)
+        return _in_an_auction(frame.agents, policy)
+    agents, limit = frame.agents, min(policy.trade_limit or 1, LARGEST_LIMIT)
     if len(agents) < 2:
         return GainsLeft(None, False, "There is nobody to trade with.")
     holders = list(filter(None, (Holder.of(agent, run.world.goods) for agent in agents.records())))
     if len(holders) < len(agents):
         unknown = "Whether gains from trade remain is not known: the preferences are not recorded."
         return GainsLeft(None, False, unknown)
-    buys, sells = _willingness(holders, limit)
+    buys, sells = willingness(holders, limit, policy)
     example = None
     for buyer in np.flatnonzero((buys & sells.any(axis=0)).any(axis=1)).tolist():
         suits = (sells & buys[buyer]).any(axis=1)
@@ -56,13 +79,16 @@ def gains_from_trade(run: Run, frame: FrameColumns) -> GainsLeft:
     return GainsLeft(True, False, example) if example else _above(limit, run, agents, holders)
 
 
-def _in_an_auction(agents: AgentColumns) -> GainsLeft:
+def _in_an_auction(agents: AgentColumns, policy: Policy) -> GainsLeft:
     values, costs = (agents.attributes.get(name, np.zeros(0)) for name in ("value", "cost"))
     if not (np.isfinite(values).any() and np.isfinite(costs).any()):
         return GainsLeft(None, False, "The values and costs are not recorded.")
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
     evidence = f"The highest value is {number(value)}, and the lowest cost {number(cost)}."
-    return GainsLeft(value > cost, False, evidence)
+    ask = cost + policy.tax
+    lowest_price = max(ask, policy.floor or 0)
+    remain = value > ask and value >= lowest_price and bool(policy.allows(1, lowest_price))
+    return GainsLeft(remain, False, evidence)
 
 
 def _above(limit: int, run: Run, agents: AgentColumns, holders: list[Holder]) -> GainsLeft:
@@ -103,15 +129,3 @@ def _both_gain(run: Run, agents: AgentColumns, buyer: int, sellers: Mask, where:
         f"{run.names.title(int(agents.id[buyer]))} and {run.names.of(int(agents.id[sellers][0]))}"
     )
     return f"{pair}, {where} of each other, could both gain from a trade."
-
-
-def _willingness(holders: list[Holder], limit: int) -> tuple[Mask, Mask]:
-    """For each agent and swap, whether it would gain by buying the first good, and by selling."""
-    units, paid = (axis.ravel() for axis in np.mgrid[1 : limit + 1, 1 : limit + 1])
-    buys, sells = np.zeros((2, len(holders), limit * limit), np.bool_)
-    for row, holder in enumerate(holders):
-        utility, first, second = holder.preference.utility, holder.first, holder.second
-        to_beat = holder.utility * (1 + NOISE)
-        buys[row] = (paid <= second) & (utility(first + units, second - paid) > to_beat)
-        sells[row] = (units <= first) & (utility(first - units, second + paid) > to_beat)
-    return buys, sells

@@ -71,8 +71,8 @@ class Standstill:
 
 
 def by_phase(run: Run, period: Period) -> Iterator[Standstill]:
-    """The period, cut wherever a phase switches something on or off, or a setting is changed."""
-    changed = sorted({change.step for change in run.changes if change.settings})
+    """The period, cut wherever a phase switches something on or off, or a change is made."""
+    changed = sorted({change.step for change in run.changes})
     for whole in _by_switches(run, period):
         cuts = [step for step in changed if whole.first_step < step <= whole.last_step]
         for first, after in pairwise([whole.first_step, *cuts, whole.last_step + 1]):
@@ -156,9 +156,10 @@ def _why_no_trade(standstill: Standstill, nothing: str) -> Finding | None:
         summary = "a phase has closed trade, and there is nothing to forage"
         closed = standstill.finding("switched_off", summary, _switched_off(phase))
         return closed if standstill.begins_with_phase else None
-    if policy.in_words:
-        return standstill.finding("policy", f"nobody trades under {policy.in_words}", nothing)
     gains = standstill.gains
+    if gains.held_back:
+        summary = f"nobody trades under {policy.in_words}"
+        return standstill.finding("policy", summary, nothing, gains.evidence)
     if gains.remain is False:
         summary = "the gains from trade are exhausted: an equilibrium"
         return standstill.finding("gains_exhausted", summary, nothing, gains.evidence)
