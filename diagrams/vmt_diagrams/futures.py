@@ -13,7 +13,6 @@ from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule
 from vmt_diagrams.pair import Pair
 from vmt_diagrams.plots import Plot, gaps, reading, series_marks, small_chart, time_axis
 from vmt_recorder.forks.chance import SERIES_NAMES
-from vmt_recorder.run.series import Trace
 from vmt_recorder.wording import number
 
 Plots = tuple[Plot | None, ...]
@@ -49,7 +48,7 @@ def readings(plots: Sequence[Plot | None], step: int) -> str:
 
     def of(plot: Plot | None) -> str:
         if plot and plot.style == "dots" and plots[1:] and (latest := plot.trace.latest(step)):
-            return "≈ " * (plot.trace.span > 1) + number(latest[1])
+            return number(latest[1])
         return reading(plot.trace, step) if plot else number(None)
 
     return " → ".join(map(of, plots))
@@ -93,16 +92,12 @@ def _joint(
     for side, since in ((0, -1), (1, fork_step), (0, fork_step)):
         if plot := plots[side]:
             colour = pair.colour_of(pair.runs[side], theme)
-            own = plot._replace(trace=_since(plot.trace, since), colour=colour)
+            drawn_buckets = plot.trace.step + plot.trace.span > since
+            own = plot._replace(trace=plot.trace.take(drawn_buckets), colour=colour)
             drawn = series_marks(own, x, theme.panel, columns)
             marks += (_named(mark, pair.names[side], 1.7 if side else 1) for mark in drawn)
     marks.append(Rule("phases", np.array([(fork_step, 0)]), theme.line))
     return y, marks
-
-
-def _since(trace: Trace, step: int) -> Trace:
-    rows = trace.step + trace.span > step
-    return Trace(trace.step[rows], trace.mean[rows], trace.low[rows], trace.high[rows], trace.span)
 
 
 def _named(mark: Mark, name: str, weight: float) -> Mark:

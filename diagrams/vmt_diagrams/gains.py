@@ -23,6 +23,8 @@ from vmt_recorder.wording import amount, counted
 
 _ROUNDING = 1e-9
 
+Frames = tuple[FrameColumns, FrameColumns]
+
 
 @dataclass(frozen=True, slots=True)
 class Gains:
@@ -51,9 +53,45 @@ class Gains:
         return said + f" and {fewest:,} {other}" * bool(fewest)
 
 
-def gains_between(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameColumns]) -> Gains:
-    """In what the user has chosen to show, or else in welfare. Raises `NothingToDrawError`."""
-    feature, step = looks.measure, frames[0].step
+def changed_feature(pair: Pair, looks: Looks, frames: Frames) -> Feature | None:
+    """Choose the number to measure gains in: the user's choice, or one in which the runs differ.
+
+    It is judged at the last step, so that it stays the same during playback, and at `frames` only
+    if the runs end alike. If nothing differs, it is the number that other diagrams plot.
+    """
+    if chosen := next((each for each in looks.chosen if not each.is_text), None):
+        return chosen
+    at_the_end = _differing_at(pair, looks, pair.last_step)
+    if not (candidates := at_the_end or _differing(pair, looks, frames)):
+        return next(iter(looks.numbers), None)
+    # Luck takes time to drive other attributes apart, so what differs at once is the change itself.
+    at_once = _differing_at(pair, looks, min((pair.fork_step or 0) + 1, pair.last_step))
+    return min(candidates, key=lambda each: (each.source != "utility", each not in at_once))
+
+
+@lru_cache(maxsize=4)
+def _differing_at(pair: Pair, looks: Looks, step: int) -> list[Feature]:
+    first, second = (frame_if_seen(run, step) for run in pair.runs)
+    return [] if first is None or second is None else _differing(pair, looks, (first, second))
+
+
+def _differing(pair: Pair, looks: Looks, frames: Frames) -> list[Feature]:
+    """List the numbers that some agent has another value of in each frame."""
+    before, after = _in_both(pair, *(frame.agents for frame in frames))
+    fields = [run.exact_fields(frame.step) for run, frame in zip(pair.runs, frames, strict=True)]
+    known = (each for each in looks.numbers if all(map(each.is_among, fields)))
+    return [each for each in known if (np.abs(_differences(each, before, after)) > 0).any()]
+
+
+def _differences(feature: Feature, before: AgentColumns, after: AgentColumns) -> Floats:
+    old, new = feature.numbers(before), feature.numbers(after)
+    with np.errstate(invalid="ignore"):
+        return np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new - old)
+
+
+def gains_between(pair: Pair, feature: Feature | None, frames: Frames) -> Gains:
+    """Measure each agent's gain in a feature. Raises `NothingToDrawError`."""
+    step = frames[0].step
     if frames[1].step != step:
         raise NothingToDrawError(f"Only one of the runs holds step {max(step, frames[1].step):,}.")
     if feature is None:
@@ -63,8 +101,7 @@ def gains_between(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameCol
             f"Without its .vmtplay, a run does not hold {feature.name} at step {step:,}."
         )
     before, after, notes = _comparable(pair, feature, *(frame.agents for frame in frames))
-    old, new = feature.numbers(before), feature.numbers(after)
-    values = np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new - old)
+    values = _differences(feature, before, after)
     gains, goods = Gains(before, values, feature.name, notes=notes), pair.runs[0].world.goods
     if feature.source != "utility":
         return replace(gains, words=(f"higher in {feature.name}", f"lower in {feature.name}"))
@@ -73,15 +110,23 @@ def gains_between(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameCol
     return _in_goods(gains, after, frames[0], goods)
 
 
-def _comparable(
-    pair: Pair, feature: Feature, before: AgentColumns, after: AgentColumns
-) -> tuple[AgentColumns, AgentColumns, tuple[str, ...]]:
+def _in_both(
+    pair: Pair, before: AgentColumns, after: AgentColumns
+) -> tuple[AgentColumns, AgentColumns]:
     """The same agents in the same order. Of two born after a fork, one id makes no twins."""
-    everyone, rows = len(np.union1d(before.id, after.id)), after.rows_of(before.id)
+    rows = after.rows_of(before.id)
     kept = rows >= 0
     if (start := _at_the_fork(pair)) is not None:
         kept &= start.agents.rows_of(before.id) >= 0
-    before, after = before.take(kept), after.take(rows[kept])
+    return before.take(kept), after.take(rows[kept])
+
+
+def _comparable(
+    pair: Pair, feature: Feature, before: AgentColumns, after: AgentColumns
+) -> tuple[AgentColumns, AgentColumns, tuple[str, ...]]:
+    """Return the agents whose values of a feature can be compared, and notes on the others."""
+    everyone = len(np.union1d(before.id, after.id))
+    before, after = _in_both(pair, before, after)
     kept = np.isfinite(feature.numbers(before)) & np.isfinite(feature.numbers(after))
     causes = {"not in both runs, or born after the fork": everyone - len(kept)}
     causes[f"with no {feature.name}"] = int((~kept).sum())

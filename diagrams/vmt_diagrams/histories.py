@@ -1,6 +1,8 @@
 """Features through a whole run: how many agents have each value, and the values of one agent."""
 
 import math
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +10,14 @@ import numpy as np
 from vmt_diagrams.features import Feature
 from vmt_diagrams.scales import Classes
 from vmt_diagrams.survey import MOST_CLASSES, Part
-from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 from vmt_recorder.progress import Job
+from vmt_recorder.run.events import frame_if_seen
 from vmt_recorder.run.histories import History
 from vmt_recorder.run.run import Run
-from vmt_recorder.run.series import Series
+from vmt_recorder.run.series import Series, Trace
 
 _MOST_COUNTED = 20_000_000
 _MOST_FRAMES = 4096
@@ -38,7 +41,7 @@ class Counted(NamedTuple):
 class Census(History):
     """For each thing that is counted, a series for each of its titles.
 
-    In a long or crowded run, it counts only at every `stride`-th step.
+    In a long or crowded run, its lines count only at every `stride`-th step.
     """
 
     def __init__(self, run: Run, first_step: int, population: int, *counted: Counted) -> None:
@@ -48,15 +51,36 @@ class Census(History):
         self.counts = {
             each: [Series(first_step, self.stride) for _ in each.titles] for each in counted
         }
+        self._counts_at = lru_cache(maxsize=8)(self._count_at)
+        self._trace_of = lru_cache(maxsize=64)(self._with_lookup)
+
+    def trace(self, counted: Counted, level: int) -> Trace:
+        """Return the series of one title. At a step that was skipped, it counts when asked."""
+        trace = self.counts[counted][level].trace
+        return trace if self.stride == 1 else self._trace_of(trace, counted, level)
+
+    def _with_lookup(self, trace: Trace, counted: Counted, level: int) -> Trace:
+        def lookup(step: int) -> tuple[int, float] | None:
+            counts = self._counts_at(step).get(counted)
+            return trace.latest(step) if counts is None else (step, float(counts[level]))
+
+        return replace(trace, lookup=lookup)
+
+    def _count_at(self, step: int) -> dict[Counted, Ints]:
+        frame = frame_if_seen(self.run, step)
+        return {} if frame is None else self._count(frame)
+
+    def _count(self, frame: FrameColumns) -> dict[Counted, Ints]:
+        fields = self.run.exact_fields(frame.step)
+        return {c: c.among(frame.agents) for c in self.counts if c.feature.is_among(fields)}
 
     def take_in(self, block: Summaries) -> Job[None]:
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
         found: dict[Counted, dict[int, Ints]] = {counted: {} for counted in self.counts}
         for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
-            for counted, by_step in found.items():
-                if counted.feature.is_among(run.exact_fields(frame.step)):
-                    by_step[frame.step] = counted.among(frame.agents)
+            for counted, counts in self._count(frame).items():
+                found[counted][frame.step] = counts
             yield
         for counted, by_step in found.items():
             table = np.array(list(by_step.values()), np.float64)

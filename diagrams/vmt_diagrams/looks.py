@@ -151,10 +151,22 @@ class Looks:
     @cached_property
     def measure(self) -> Feature | None:
         """The number to plot: the user's choice, or utility, or else the most telling."""
-        usual = [each for each in self.features.values() if each.source == "utility"]
+        return next((each for each in (*self.chosen, *self._measures) if not each.is_text), None)
+
+    @cached_property
+    def numbers(self) -> list[Feature]:
+        """The numbers that agents have, apart from places and quotes, most telling first."""
+        numbers = (each for each in self.features.values() if not each.is_text)
+        others = filter(self.walkers.is_news, numbers)
+        every = dict.fromkeys((*self._measures, *others))
+        return [each for each in every if each.name not in self.calls]
+
+    @cached_property
+    def _measures(self) -> list[Feature]:
+        measures = [each for each in self.features.values() if each.source == "utility"]
         for variations, survey in self._by_survey:
-            usual += survey.measures(variations)
-        return next((each for each in (*self.chosen, *usual) if not each.is_text), None)
+            measures += survey.measures(variations)
+        return measures
 
     @cached_property
     def states(self) -> list[Feature]:

@@ -46,12 +46,11 @@ def price_title(goods: tuple[str, ...]) -> str:
 
 
 def reading(trace: Trace, step: int) -> str:
-    """The latest value at a step, marked if it is an earlier step's or the mean of several."""
+    """The latest value at a step, marked if it is an earlier step's."""
     if (latest := trace.latest(step)) is None:
         return number(None)
     since, value = latest
-    earlier = f" at step {since:,}" if step >= since + trace.span else ""
-    return ("≈ " if trace.span > 1 else "") + number(value) + earlier
+    return number(value) + (f" at step {since:,}" if since < step else "")
 
 
 def is_economy(run: Run, looks: Looks) -> bool:

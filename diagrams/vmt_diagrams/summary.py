@@ -3,21 +3,18 @@
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from vmt_diagrams.diagram import NothingToDrawError
-from vmt_diagrams.gains import Gains, gains_between
+from vmt_diagrams.features import Feature
+from vmt_diagrams.gains import Frames, Gains, changed_feature, gains_between
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.pair import Pair
 from vmt_diagrams.plots import reading
 from vmt_recorder.analysis.comparison import differing_agents
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_recorder.run.histories import Metrics, Treasury
 from vmt_recorder.run.lineage import AS_IT_WAS
-from vmt_recorder.run.policy import auction_day
 from vmt_recorder.run.run import Run, open_run
-from vmt_recorder.wording import agents_differ, amount
+from vmt_recorder.wording import agents_differ, amount, told_apart
 
 
 def summary_of(pair: Pair, looks: Looks) -> str:
@@ -41,74 +38,85 @@ def summary_of_files(parent: Path, fork: Path) -> str:
         return summary_with_verdict(Pair.of(first, second), Looks.of(first, second))
 
 
-def _outcome(pair: Pair, looks: Looks, frames: tuple[FrameColumns, FrameColumns]) -> str:
+def _outcome(pair: Pair, looks: Looks, frames: Frames) -> str:
     """In welfare; or else in the model's own series, an attribute, or whatever differs."""
-    gains = None
-    if has_agents := all(run.has_agents for run in pair.runs):
-        with suppress(NothingToDrawError):
-            gains = gains_between(pair, looks, frames)
-    if gains and looks.measure and looks.measure.source == "utility":
-        return gains.tally() + _totals(pair, gains)
+    has_agents = all(run.has_agents for run in pair.runs)
+    usual = looks.measure if has_agents else None
+    changed = _gains(pair, changed_feature(pair, looks, frames), frames) if has_agents else None
+    if usual and usual.source == "utility" and (welfare := _gains(pair, usual, frames)):
+        tally = welfare.tally()
+        if changed and changed.values.any() and not welfare.values.any():
+            tally += f", but {changed.tally()}"
+        return tally + _totals(pair, welfare)
     if series := _most_moved_series(pair):
         return series
-    if gains and gains.values.any():
-        return gains.tally()
+    if changed and changed.values.any():
+        return changed.tally()
     if not has_agents:
         return "a run holds only totals, so who gained is unknown"
     return agents_differ(len(differing_agents(*frames)))
 
 
+def _gains(pair: Pair, feature: Feature | None, frames: Frames) -> Gains | None:
+    with suppress(NothingToDrawError):
+        return gains_between(pair, feature, frames)
+    return None
+
+
 def _totals(pair: Pair, gains: Gains) -> str:
-    if gains.good is None:
-        return ""
     total, parts = float(gains.values.sum()), []
-    if abs(total) >= 0.005:
+    if gains.good is not None and abs(total) >= 0.005:
         size = _rounded(total, gains.good)
         size = f"{size} of surplus" if gains.what == "surplus" else f"the equivalent of {size}"
         parts.append(f"the agents together {'gain' if total > 0 else 'lose'} {size}")
-    old, new = (_revenue(run, pair.last_step) for run in pair.runs)
-    if old is not None and new is not None and abs(new - old) >= 0.005:
-        verb = "gains" if new > old else "loses"
-        parts.append(f"the treasury {verb} {_rounded(new - old, gains.good)}")
+    if treasury := _treasury(pair):
+        parts.append(treasury)
     return "; " * bool(parts) + ", and ".join(parts)
+
+
+def _treasury(pair: Pair) -> str | None:
+    """Say what the fork did to taxes less subsidies, or else a transfer would read as a loss."""
+    goods = pair.runs[0].world.goods
+    old, new = (
+        Treasury.of(run).revenue(pair.fork_step or 0, pair.last_step) if _is_taxed(run) else 0
+        for run in pair.runs
+    )
+    if old is None or new is None:
+        return "the treasury’s gain or loss is not known"
+    if abs(new - old) < 0.005 or len(goods) < 2:
+        return None
+    return f"the treasury {'gains' if new > old else 'loses'} {_rounded(new - old, goods[1])}"
+
+
+def _is_taxed(run: Run) -> bool:
+    return any(run.policy(step).tax for step in (0, *(change.step for change in run.changes)))
+
+
+def loading_state(pair: Pair) -> tuple[bool, ...]:
+    """Return which of the histories that the summary reads have been loaded in full."""
+    taxes = (Treasury.of(run).complete for run in pair.runs if _is_taxed(run))
+    return *(Metrics.of(run).complete for run in pair.runs), *taxes
 
 
 def _rounded(change: float, good: str) -> str:
     return amount(round(abs(change), 0 if abs(change) >= 100 else 2), good)
 
 
-def _revenue(run: Run, step: int) -> float | None:
-    """Taxes less subsidies up to this step; None if the recording cannot say."""
-    if not any(run.policy(at).tax for at in (0, *(change.step for change in run.changes))):
-        return 0
-    if auction_day(run.metadata):
-        overview = Overview.of(run)
-        sales = overview.series["trade_count"].trace
-        if sales.span > 1 or run.first_step or run.lacks.lost or overview.through < step:
-            return None
-        rows = (sales.step <= step) & (sales.mean > 0)
-        taxes = [run.policy(at).tax for at in sales.step[rows].tolist()]
-        return float(np.dot(taxes, sales.mean[rows]))
-    metrics = Metrics.of(run)
-    collected = metrics.series.get("tax_collected")
-    if collected is None or collected.trace.latest(step) is None:
-        # The series begins with the first taxed trade.
-        return 0 if metrics.through >= step else None
-    return collected.trace.exactly_at(step)
-
-
 def _most_moved_series(pair: Pair) -> str | None:
     """The one whose last values are furthest apart, for how much it ever varies."""
     (ours, theirs), step = (Metrics.of(run).series for run in pair.runs), pair.last_step
-    gaps = {}
+    gaps, last_values = {}, {}
     for name in (name for name in ours if name in theirs):
         both = ours[name].trace, theirs[name].trace
         old, new = (trace.latest(step) for trace in both)
         if old and new and old[1] != new[1]:
             spread = max(t.high.max() for t in both) - min(t.low.min() for t in both)
+            last_values[name] = old[1], new[1]
             gaps[name] = abs(new[1] - old[1]) / spread
     if not gaps:
         return None
     name = max(gaps, key=gaps.__getitem__)
     was, now = (reading(series[name].trace, step) for series in (ours, theirs))
+    if was == now:
+        was, now = told_apart(*last_values[name])
     return f"{name} is {now} in place of {was}"

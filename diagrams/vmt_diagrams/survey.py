@@ -126,7 +126,7 @@ class Survey:
 
     def most_telling(self, variations: dict[Feature, Variation]) -> Feature | None:
         """Text that changes, or else the kind, or else the first."""
-        agents, best = self.agents, next(filter(self._is_news, variations), None)
+        agents, best = self.agents, next(filter(self.is_news, variations), None)
         if best is not None and best.is_text and variations[best].changes:
             return best
         if len(names_in([agents.kind])) > 1:
@@ -141,9 +141,9 @@ class Survey:
     def measures(self, variations: dict[Feature, Variation]) -> list[Feature]:
         """Those of the features that are quantities, in the same order."""
         numbers = (each for each, how in variations.items() if not (how.is_text or how.is_flag))
-        return list(filter(self._is_news, numbers))
+        return list(filter(self.is_news, numbers))
 
-    def _is_news(self, feature: Feature) -> bool:
+    def is_news(self, feature: Feature) -> bool:
         """What only says where an agent is, or is one part of a vector, tells little."""
         if feature.is_text:
             return True

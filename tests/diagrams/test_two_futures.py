@@ -1,4 +1,5 @@
 import math
+import random
 import re
 
 import numpy as np
@@ -14,7 +15,7 @@ from vmt_diagrams.looks import Looks
 from vmt_diagrams.marks import Area, Line, Points
 from vmt_diagrams.pair import Pair
 from vmt_playback import RecordingError, figure, fork
-from vmt_recorder import record
+from vmt_recorder import HostAdapter, PlaybackAgentState, record
 from vmt_recorder.run.run import open_run
 
 
@@ -84,7 +85,7 @@ def test_a_gain_is_the_income_that_would_buy_as_much_utility(tmp_path, name):
     gifts = [{"to": n, "good": good, "units": 9} for n in range(8) for good in sim.config.goods]
     fork(tmp_path / "a", tmp_path / "b", at=2, give=gifts)
     with open_run(tmp_path / "a") as a, open_run(tmp_path / "b") as b:
-        gains = gains_between(Pair.of(a, b), Looks.of(a, b), (a.frame(3), b.frame(3)))
+        gains = gains_between(Pair.of(a, b), Looks.of(a, b).measure, (a.frame(3), b.frame(3)))
     price = float(re.search(r" at ([\d.]+) ", gains.notes[0])[1])
 
     def income_for(agent, utility):
@@ -176,3 +177,37 @@ def test_two_forks_of_one_run_are_named_by_their_changes(tmp_path):
     with open_run(tmp_path / "b") as b, open_run(tmp_path / "c") as c:
         pair = Pair.of(b, c)
     assert (pair.names, pair.fork_step, pair.is_direct) == (("Tax 5", "Tax 2"), 2, False)
+
+
+class Savers:
+    """Wages differ and change by chance. Savings are the same for all, and never change."""
+
+    def __init__(self, utility=None):
+        self.random, self.utility = random.Random(1), utility
+        self.wages, self.savings = [1.0 + n for n in range(8)], 100
+
+    def step(self):
+        self.wages = [wage * self.random.uniform(0.8, 1.3) for wage in self.wages]
+
+
+class SaversAdapter(HostAdapter):
+    def agents(self):
+        for n, wage in enumerate(self.host.wages):
+            numbers = {"wage": wage, "savings": self.host.savings}
+            yield PlaybackAgentState(n, n, 0, utility=self.host.utility, attributes=numbers)
+
+
+@pytest.mark.parametrize("utility", [None, 1.0])
+def test_winners_and_the_summary_are_about_what_the_fork_changed(tmp_path, utility):
+    def windfall(savers):
+        savers.savings += 30
+
+    parent, richer = tmp_path / "a", tmp_path / "b"
+    with record(Savers(utility), parent, adapter=SaversAdapter) as savers:
+        advance(savers, 12)
+    how = {"factory": lambda: Savers(utility), "adapter": SaversAdapter, "change": windfall}
+    assert "8 of 8 are higher in savings" in fork(parent, richer, at=6, **how).summary
+    for step, gain in ((3, 0), (12, 30)):
+        (chart,) = drawing_of(parent, richer, "winners", step=step).charts
+        assert chart.y.title == "Gain in savings"
+        assert np.nanmax(chart.marks[0].points[:, 1]) == gain

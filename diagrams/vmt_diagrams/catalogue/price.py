@@ -51,8 +51,9 @@ def _paid(run: Run) -> tuple[Floats, str]:
     """Rows of a step and a price, and what each row is."""
     if not run.has_agents:
         means = Overview.of(run).series["price"].trace
-        ever: Floats = np.column_stack((means.step, means.mean))
-        return ever[(ever[:, 1] > 1e-12) & (ever[:, 1] < 1e12)], "The mean of a step’s trades"
+        ever: Floats = np.column_stack(means.extreme_points())
+        label = "The mean of a step’s trades" + ", at highs and lows" * (means.span > 1)
+        return ever[(ever[:, 1] > 1e-12) & (ever[:, 1] < 1e12)], label
     log = Prices.of(run).each
     is_sample = log.share < 1 or Overview.of(run).crowded
     return np.column_stack(log.until(None)), "A trade" + ", from a sample of them" * bool(is_sample)

@@ -64,14 +64,13 @@ def _counts(subject: Subject) -> tuple[list[Panel], list[Remark]]:
     census, panels = Census.of(subject.run, looks.population, *dict(wanted)), []
     every = [Census.of(run, looks.population, *dict(wanted)) for run in subject.runs]
     for counted, styles in wanted:
-        found = zip(census.counts[counted], styles, counted.titles, strict=False)
+        traces = (census.trace(counted, level) for level in range(len(counted.titles)))
+        found = zip(traces, styles, counted.titles, strict=False)
         plots = [
-            Plot(
-                series.trace, dot_colour(subject.theme, style.colour), "line", title, "counts", True
-            )
-            for level, (series, style, title) in enumerate(found)
+            Plot(trace, dot_colour(subject.theme, style.colour), "line", title, "counts", True)
+            for level, (trace, style, title) in enumerate(found)
             # Of a flag, the noes are the rest.
-            if len(series.trace) and (level or counted.feature.is_text)
+            if len(trace) and (level or counted.feature.is_text)
             if any(each.counts[counted][level].trace.high.any() for each in every)
         ]
         varies = any(series.trace.varies for each in every for series in each.counts[counted])

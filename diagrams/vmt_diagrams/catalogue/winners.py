@@ -7,7 +7,8 @@ import numpy as np
 
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.diagram import Diagram, Need, NothingToDrawError, Subject
-from vmt_diagrams.gains import Gains, gains_between
+from vmt_diagrams.features import Feature
+from vmt_diagrams.gains import Gains, changed_feature, gains_between
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.marks import Area, Card, Chart, Drawing, Line, Mark, Points, Remark, Show, boxes
 from vmt_diagrams.pair import Pair
@@ -25,7 +26,8 @@ def _draw(subject: Subject) -> Drawing:
     if pair is None or subject.other_frame is None:
         raise NothingToDrawError(f"The other run cannot show step {subject.frame.step:,}.")
     first, second = (side.frame for side in subject.both)
-    gains = gains_between(pair, subject.looks, (first, second))
+    feature = changed_feature(pair, subject.looks, (first, second))
+    gains = gains_between(pair, feature, (first, second))
     groups, marks, cards = _groups(subject.looks, gains), list[Mark](), []
     left, every = 0.0, -(-len(gains.values) // _MOST_BARS)
     for group, rows in groups.items():
@@ -42,7 +44,7 @@ def _draw(subject: Subject) -> Drawing:
     tally = Remark(f"At step {first.step:,} of “{pair.names[1]}”, {gains.tally()}.")
     return Drawing(
         f"Who gains: {against}",
-        [Chart(x, _axis(gains, _reach(pair, subject.looks, pair.last_step)), marks)],
+        [Chart(x, _axis(gains, _reach(pair, feature, pair.last_step)), marks)],
         [tally, *cards[:_MOST_CARDS], *(Remark(note, caveat=True) for note in notes)],
     )
 
@@ -85,11 +87,11 @@ def _axis(gains: Gains, reach: Floats) -> Axis:
 
 
 @lru_cache(maxsize=2)
-def _reach(pair: Pair, looks: Looks, last_step: int) -> Floats:
+def _reach(pair: Pair, feature: Feature | None, last_step: int) -> Floats:
     """The gains at the end, to which the scale is set, so that bars are seen to grow."""
     with suppress(RecordingError):
         first, second = (run.frame(last_step) for run in pair.runs)
-        return gains_between(pair, looks, (first, second)).values
+        return gains_between(pair, feature, (first, second)).values
     return np.zeros(0)
 
 
@@ -101,7 +103,7 @@ DIAGRAM = Diagram(
     draw=_draw,
     needs=Need(
         "a run whose agents have utility or some other number, with a second beside it (--compare)",
-        lambda run, looks: looks.run_count > 1 and run.has_agents and bool(looks.measure),
+        lambda run, looks: looks.run_count > 1 and run.has_agents and bool(looks.numbers),
     ),
     agents=None,
     shows="any two",

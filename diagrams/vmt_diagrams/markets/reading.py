@@ -61,6 +61,9 @@ def endowment_of(run: Run, frame: FrameColumns) -> Endowment | None:
     goods = run.world.goods
     if earlier is None or not _only_traded(earlier, frame, goods, run.policy(frame.step)):
         earlier = frame
+    if len(earlier.trades) == MOST_TRADES:
+        # The viewer's frames keep only so many trades, and every one has to be undone.
+        earlier = run.frame(earlier.step)
     market = market_of(earlier, goods, before_trade=True)
     return None if market is None else Endowment(earlier.step, market)
 
@@ -71,7 +74,9 @@ def market_of(
 ) -> ExchangeMarket | None:
     """None unless every agent's recorded utility is that of a known formula."""
     agents = frame.agents
-    if len(goods) != 2 or not 1 < len(agents) <= MOST_AGENTS or len(frame.trades) > MOST_TRADES:
+    if len(goods) != 2 or not 1 < len(agents) <= MOST_AGENTS:
+        return None
+    if before_trade and len(frame.trades) > MOST_AGENTS:
         return None
     now = _holdings(agents, goods)
     held = now - _traded(frame, goods) if before_trade else now

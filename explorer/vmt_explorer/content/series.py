@@ -56,10 +56,12 @@ def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
 
 
 def _points(trace: Trace, first: int, last: int) -> Json:
-    rows = (trace.step >= first) & (trace.step <= last)
-    steps = trace.step[rows]
-    after_gaps = steps[1:][np.diff(steps) > trace.span]
-    return _series_data(steps, trace.mean[rows], after_gaps, thinned=trace.span > 1)
+    """Recorded points, and never means: the page shows a point's value as that of its step."""
+    steps, values = trace.extreme_points()
+    rows = (steps >= first) & (steps <= last)
+    buckets = (steps[rows] - trace.step[:1]) // trace.span
+    after_gaps = steps[rows][1:][np.diff(buckets) > 1]
+    return _series_data(steps[rows], values[rows], after_gaps, thinned=trace.span > 1)
 
 
 def utility_series(run: Run, agent_id: int, first: int, last: int) -> Json:

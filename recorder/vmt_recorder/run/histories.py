@@ -4,25 +4,27 @@
 been loaded so far.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Self
 
 import numpy as np
 
-from vmt_recorder.model.records import Phase
+from vmt_recorder.model.records import Phase, TransferRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, trades_in
-from vmt_recorder.run.policy import named_steps
+from vmt_recorder.run.policy import auction_day, named_steps
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Log, Series
+from vmt_recorder.run.step_values import StepValues
 
 MOST_METRICS = 24
 _MOST_PHASES = 2000
-_MOST_KEPT = 12
+_MOST_KEPT = 13
+_TREASURY_SIGNS = {"tax": 1, "subsidy": -1}
 _METRIC_STEPS_AT_A_TIME = 20_000
 
 
@@ -110,8 +112,8 @@ class Life(History):
         super().__init__(run, first_step)
         self.agent_id = agent_id
         self.utility = Series(first_step)
-        self.bundles = Log(2, 100_000)
-        self.partners = Log(1, 100_000, np.int64)
+        self.bundles = Log(2)
+        self.partners = Log(1, dtype=np.int64)
         self.first_step: int | None = None
         self.last_step: int | None = None
         self._bundle = np.full((1, 2), np.nan)
@@ -201,6 +203,40 @@ class Traffic(History):
                 traded = places[rows[rows >= 0]]
                 self.trades.add(np.full(len(traded), frame.step), traded)
                 yield
+
+
+class Treasury(History):
+    """The taxes that each step raised, less its subsidies."""
+
+    def __init__(self, run: Run, first_step: int) -> None:
+        super().__init__(run, first_step)
+        self._revenue = StepValues()
+
+    def revenue(self, after: int, last: int) -> float | None:
+        """Add up the steps from `after` + 1 to `last`. None if any of them is not known."""
+        before, through = self._revenue.total(after), self._revenue.total(last)
+        return through.sum - before.sum if through.steps - before.steps == last - after else None
+
+    def take_in(self, block: Summaries) -> Job[None]:
+        run, steps, (first, last) = self.run, block.step, block.span
+        taxes = np.full(len(steps), float(run.policy(first).tax))
+        for start in sorted({change.step for change in run.changes if first < change.step <= last}):
+            taxes[steps >= start] = run.policy(start).tax
+        # In an auction each trade is of one unit, so no frame need be read.
+        revenue = taxes * block.trade_count
+        if revenue.any() and not auction_day(run.metadata):
+            frames = run.frames(first, last, skip_damage=True)
+            raised = {frame.step: _raised(frame.transfers) for frame in frames}
+            revenue = np.array([raised.get(step, np.nan) for step in steps.tolist()])
+        for start, end in (run.unseen | run.unexplained).within(first, last):
+            revenue[(steps >= start) & (steps <= end)] = np.nan
+        if (known := np.isfinite(revenue)).any():
+            self._revenue.add(steps[known], revenue[known])
+        yield
+
+
+def _raised(transfers: Iterable[TransferRecord]) -> float:
+    return sum(each.quantity * _TREASURY_SIGNS.get(each.kind, 0) for each in transfers)
 
 
 class Metrics(History):

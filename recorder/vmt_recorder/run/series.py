@@ -1,44 +1,71 @@
-"""Values over a run of any length, in a fixed amount of memory."""
+"""Values over a run of any length: a fixed number of points to draw, and exact values to read."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_recorder.run.step_values import StepValues
 
 _BUCKETS = 4096
 # Sums and ranges of values up to this size cannot overflow.
 _LARGEST = 1e290
+_COLUMNS = ("step", "count", "mean", "low", "high", "low_step", "high_step")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trace:
-    """The buckets of a series that hold a finite value. Each spans `span` steps from `step`."""
+    """The buckets of a series that hold a finite value. Each spans `span` steps from `step`.
+
+    The buckets are for drawing. Any number that is shown must come from `latest` or `exactly_at`,
+    which look at all the values.
+    """
 
     step: Ints
+    count: Floats
     mean: Floats
     low: Floats
     high: Floats
+    low_step: Ints
+    high_step: Ints
     span: int
+    values: StepValues
+    lookup: Callable[[int], tuple[int, float] | None] | None = None
+    """Takes the place of `values` where a value is worked out when it is asked for."""
 
     def __len__(self) -> int:
         return len(self.step)
 
     def latest(self, step: int) -> tuple[int, float] | None:
-        """The start and the mean of the last bucket that starts at or before `step`."""
-        rank = int(np.searchsorted(self.step, step, side="right"))
-        return (int(self.step[rank - 1]), float(self.mean[rank - 1])) if rank else None
+        """Return the last value at or before `step`, with its own step."""
+        return (self.lookup or self.values.latest)(step)
 
     def exactly_at(self, step: int) -> float | None:
-        """The value at this very step, unless there is none or it was merged with others."""
-        rank = int(np.searchsorted(self.step, step, side="right")) - 1
-        held = rank >= 0 and step < self.step[rank] + self.span
-        return float(self.low[rank]) if held and self.low[rank] == self.high[rank] else None
+        """Return the value at this very step, if there is one."""
+        latest = self.latest(step)
+        return latest[1] if latest and latest[0] == step else None
+
+    def take(self, rows: Mask) -> "Trace":
+        """Keep only some of the buckets."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def extreme_points(self) -> tuple[Ints, Floats]:
+        """Return the step and the value of each bucket's lowest and highest recorded point."""
+        steps, rows = np.unique(np.r_[self.low_step, self.high_step], return_index=True)
+        return steps, np.r_[self.low, self.high][rows]
 
     def running_total(self, after: int) -> "Trace":
         """The sum so far of a series that counts something, over the steps after this one."""
-        totals = np.where(self.step > after, self.mean * self.span, 0).cumsum()
-        return Trace(self.step, totals, totals, totals, self.span)
+        earlier = self.values.total(after).sum
+
+        def lookup(step: int) -> tuple[int, float] | None:
+            latest = self.values.latest(step)
+            return latest and (latest[0], self.values.total(max(step, after)).sum - earlier)
+
+        totals = (self.mean * self.count).cumsum() - earlier
+        totals = np.where(self.step + self.span - 1 > after, np.rint(totals), 0)
+        return replace(self, mean=totals, low=totals, high=totals, lookup=lookup)
 
     def equals(self, other: "Trace") -> bool:
         return np.array_equal(self.step, other.step) and np.array_equal(self.mean, other.mean)
@@ -54,9 +81,9 @@ class Trace:
 
 
 class Series:
-    """A value a step. Once there are too many, neighbours merge and keep their extremes.
+    """A value a step. Once there are too many to draw, neighbours merge and keep their extremes.
 
-    With a `span`, so many steps are merged from the start.
+    Steps must be added in order. With a `span`, so many steps are merged from the start.
     """
 
     def __init__(self, first_step: int, span: int = 1) -> None:
@@ -67,12 +94,14 @@ class Series:
         self._low_step, self._high_step = np.zeros(_BUCKETS, np.int64), np.zeros(_BUCKETS, np.int64)
         self._ends: dict[str, tuple[int, float]] = {}
         self._trace: Trace | None = None
+        self.values = StepValues()
 
     def add(self, steps: Ints, values: Floats) -> None:
         usable = np.isfinite(values) & (steps >= self._origin)
         if not usable.any():
             return
         offsets, values = steps[usable] - self._origin, values[usable].clip(-_LARGEST, _LARGEST)
+        self.values.add(steps[usable], values)
         while offsets.max() >= self._span * _BUCKETS:
             self._merge_neighbours()
         buckets = offsets // self._span
@@ -126,8 +155,17 @@ class Series:
         """The same object until more is added, so that pictures of it can be cached."""
         if self._trace is None:
             used = np.flatnonzero(self._count)
-            steps, mean = self._origin + used * self._span, self._sum[used] / self._count[used]
-            self._trace = Trace(steps, mean, self._low[used], self._high[used], self._span)
+            self._trace = Trace(
+                step=self._origin + used * self._span,
+                count=self._count[used],
+                mean=self._sum[used] / self._count[used],
+                low=self._low[used],
+                high=self._high[used],
+                low_step=self._origin + self._low_step[used],
+                high_step=self._origin + self._high_step[used],
+                span=self._span,
+                values=self.values,
+            )
         return self._trace
 
     def _merge_neighbours(self) -> None:
@@ -148,9 +186,12 @@ class Series:
 
 
 class Log:
-    """Rows of integers or floats in order of step. Past `limit` it keeps an even, seeded sample."""
+    """Rows of integers or floats in order of step. Past `limit` it keeps an even, seeded sample.
 
-    def __init__(self, width: int, limit: int, dtype: type = np.float64) -> None:
+    A log that anything is counted or looked up in must have no limit.
+    """
+
+    def __init__(self, width: int, limit: float = np.inf, dtype: type = np.float64) -> None:
         self._limit = limit
         self._steps: list[Ints] = [np.zeros(0, np.int64)]
         self._rows: list[np.ndarray] = [np.zeros((0, width), dtype)]

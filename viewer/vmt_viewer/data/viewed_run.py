@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 from vmt_assets.themes import Theme
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.pair import Pair
-from vmt_diagrams.summary import summary_of
+from vmt_diagrams.summary import loading_state, summary_of
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.model.columns import FrameColumns
@@ -23,7 +23,7 @@ from vmt_recorder.model.world import names_under
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MOST_TRADES, trades_until
 from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_recorder.run.histories import Overview
 from vmt_recorder.run.run import Run
 from vmt_viewer.data.details import Details
 from vmt_viewer.data.loader import Loader
@@ -160,8 +160,7 @@ class ViewedRun(Run):
         """What came of the fork, as far as both futures are recorded and loaded."""
         pair = self.futures
         assert pair is not None
-        loaded = (kind.of(run).complete for run in self.both for kind in (Overview, Metrics))
-        if (key := (pair.last_step, self.looks, *loaded)) != self._summary[0]:
+        if (key := (pair.last_step, self.looks, *loading_state(pair))) != self._summary[0]:
             self._summary = key, summary_of(pair, self.looks)
         return self._summary[1]
 
