@@ -117,8 +117,10 @@ class Subject:
                 "No curves can be drawn: the recording gives neither a known formula for "
                 f"{name}’s utility nor samples of it."
             )
-        if np.isnan(samples.utility(*bundle_of(agent, run.world.goods))):
-            raise NothingToDrawError(f"No curves can be drawn: what {name} holds has no utility.")
+        if np.isnan(samples.estimate(*bundle_of(agent, run.world.goods)).value):
+            raise NothingToDrawError(
+                f"No curves can be drawn: {name}’s utility is undefined at or near what it holds."
+            )
         return samples
 
 
@@ -131,7 +133,8 @@ class Need:
 
 
 FROM_SAMPLES = Remark(
-    "Drawn from samples of utility, so curves are only rough near a sharp corner.", caveat=True
+    "Drawn from samples of utility. Near a sharp corner or a jump, only what is sure is shaded.",
+    caveat=True,
 )
 AGENTS = Need("a run that holds its agents, and not only totals", lambda run, _: run.has_agents)
 PREFERENCES = Need(

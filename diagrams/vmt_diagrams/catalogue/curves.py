@@ -50,7 +50,7 @@ def _draw(subject: Subject) -> Drawing:
         size, remarks = (min(size[0], across), min(size[1], up)), [FROM_SAMPLES]
     path = np.vstack((so_far[:: len(so_far) // _MOST_POINTS + 1], (first, second)))
     marks = [
-        *_curves(preference, (first, second), size, theme),
+        *_curves(preference, (first, second), agent.utility, size, theme),
         *_prices(subject, preference, (first, second), size),
         Line("path", path, theme.accent, label="Path so far"),
         Points("path", path[:1], theme.accent, 8, label="First bundle"),
@@ -100,12 +100,14 @@ def _round_up(value: float) -> float:
 
 
 @lru_cache(maxsize=4)
-def _curves(preference: Taste, bundle: Bundle, size: Bundle, theme: Theme) -> list[Mark]:
-    curve = _curve(preference, bundle, size)
+def _curves(
+    preference: Taste, bundle: Bundle, utility: float | None, size: Bundle, theme: Theme
+) -> list[Mark]:
+    curve = _curve(preference, bundle, size, utility)
     if isinstance(preference, Preference):
         above = np.vstack((curve, (size[0], size[1] * 1.1), (0, size[1] * 1.1)))
     else:
-        above = sampled_geometry.preferred_area(preference, bundle, size)
+        above = sampled_geometry.preferred_area(preference, bundle, size, utility)
     faint = mix(theme.ground, theme.muted, 0.35)
     return [
         Area("preferred", above, mix(theme.ground, theme.first, 0.12), label="Preferred bundles"),
@@ -120,10 +122,10 @@ def _contours(preference: Taste, size: Bundle) -> Floats:
     return with_gaps([_curve(preference, bundle, size) for bundle in bundles])
 
 
-def _curve(preference: Taste, bundle: Bundle, size: Bundle) -> Floats:
+def _curve(preference: Taste, bundle: Bundle, size: Bundle, utility: float | None = None) -> Floats:
     if isinstance(preference, Preference):
         return geometry.indifference_curve(preference, bundle, size)
-    return sampled_geometry.level_curve(preference, bundle, size)
+    return sampled_geometry.level_curve(preference, bundle, size, utility)
 
 
 DIAGRAM = Diagram(

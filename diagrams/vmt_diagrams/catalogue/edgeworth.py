@@ -31,7 +31,7 @@ from vmt_diagrams.world_rules import eased
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import Preference, bundle_of, describe_preferences
 from vmt_recorder.model.utility_samples import UtilitySamples
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model.values import Floats, Ints, Mask
 from vmt_recorder.run.explanation import trade_gains
 from vmt_recorder.run.histories import Life, Overview
 from vmt_recorder.run.policy import CALLED_PRICE
@@ -112,7 +112,8 @@ def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -
         raise NothingToDrawError(
             "No box can be drawn: the samples of utility are on another scale than this pair."
         )
-    return SampledBox(first, second, (width, height))
+    x, y = bundle_of(one, goods)
+    return SampledBox(first, second, (width, height), {(x, y): (one.utility, other.utility)})
 
 
 def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list[Bundle]]:
@@ -122,15 +123,30 @@ def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list
     lives = [Life.of(run, agent_id) for agent_id in subject.agents]
     if not len(trades) or any(life.through < trades[-1] for life in lives):
         return [], [(x, y)]
-    steps = np.unique(np.concatenate((trades - 1, trades)))[-_MOST_POINTS:]
+    steps = np.unique(np.concatenate((trades - 1, trades)))
     mine, theirs = (life.bundles_at(steps) for life in lives)
-    here = np.isclose(mine + theirs, size).all(axis=1)
+    here = np.asarray(np.isclose(mine + theirs, size).all(axis=1))
+    if here.sum() > _MOST_POINTS:
+        here[here] = _thinned(np.isin(steps[here], trades), mine[here])
     path = [(first, second) for first, second in mine[here].tolist()]
     before = list(takewhile(lambda point: point != (x, y), path))
     if trades[-1] == step and subject.progress < 1 and before:
         (x0, y0), share = before[-1], eased(subject.progress)
         path, x, y = before, x0 + (x - x0) * share, y0 + (y - y0) * share
     return steps[here].tolist()[: len(path)], [*path, (x, y)]
+
+
+def _thinned(is_trade: Mask, path: Floats) -> Mask:
+    """Choose the points of a long path to draw. They include where its latest run began."""
+    moved = np.r_[True, (path[1:] != path[:-1]).any(axis=1)]
+    start = int(np.flatnonzero(moved & ~is_trade).max(initial=0))
+    kept = np.zeros(len(path), np.bool_)
+    # Only points reached by a trade are taken, so that the run is not seen to break.
+    traded = start + np.flatnonzero(is_trade[start:])
+    kept[traded[:: len(traded) // _MOST_POINTS + 1]] = True
+    kept[traded[-2:]] = True
+    kept[min(start, len(path) - _MOST_POINTS) : start + 1] = True
+    return kept
 
 
 def _legs(
@@ -273,8 +289,7 @@ def _tally(subject: Subject, steps: Ints) -> Remark:
     run, now = subject.run, subject.frame.step
     tally = counted(len(steps), "trade") if len(steps) else "no trade"
     unseen = run.lacks.lost, run.lacks.skipped, Overview.of(run).crowded
-    sampled = Life.of(run, subject.agents[0]).partners.share < 1
-    if sampled or any(next(iter(each))[0] <= now for each in unseen if each):
+    if any(next(iter(each))[0] <= now for each in unseen if each):
         return Remark(
             f"Not all trades so far are counted; among those that are, they made {tally}.",
             caveat=True,

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.interpolation import WINDOW, Estimate, interpolate
+from vmt_recorder.model.values import Floats, Ints
 
 SAMPLES_PARAMETER = "utility_samples"
 """Among an agent's parameters, the number of its table. The table's key is this name, a dot and
@@ -56,20 +57,32 @@ class UtilitySamples:
         return base64.b64encode(numbers.astype("<f4").tobytes()).decode()
 
     def utility(self, first: ArrayLike, second: ArrayLike) -> Floats:
-        """The utility of bundles, drawn smoothly between the samples. NaN beyond them."""
-        amounts = np.broadcast_arrays(np.asarray(first, float), np.asarray(second, float))
-        utility = self._between(amounts, smooth=True)
-        if (near_a_gap := np.isnan(utility)).any():
-            utility[near_a_gap] = self._between([a[near_a_gap] for a in amounts], smooth=False)
-        return utility
+        """Interpolate the utility of bundles. NaN beyond the samples, and where it jumps."""
+        estimate = self.estimate(first, second)
+        return np.where(estimate.at_jump, np.nan, estimate.value)
 
-    def _between(self, amounts: Any, *, smooth: bool) -> Floats:
-        (rows, down), (columns, across) = (
-            _weights(span, each, smooth) for span, each in zip(self.spans, amounts, strict=True)
-        )
-        weights = down[..., :, None] * across[..., None, :]
-        around = self.values[rows[..., :, None], columns[..., None, :]]
-        return np.asarray(np.where(weights == 0, 0, around * weights).sum(axis=(-2, -1)))
+    def estimate(self, first: ArrayLike, second: ArrayLike) -> Estimate:
+        """Interpolate the utility of bundles, with the error that each may have."""
+        first, second = np.broadcast_arrays(np.asarray(first, float), np.asarray(second, float))
+        (rows, down), (columns, across) = map(_windows, self.spans, (first, second))
+        along_rows = interpolate(self._padded()[rows, columns[:, None]], across)
+        return _across_rows(along_rows, down)
+
+    def estimate_grid(self, first: Floats, second: Floats) -> Estimate:
+        """Like `estimate`, but faster, for a table with a row for each amount of the first good."""
+        (rows, down), (columns, across) = map(_windows, self.spans, (first, second))
+        along_rows = interpolate(self._padded().T[columns], across[:, None])
+        windows: Any = (each.T[rows] for each in along_rows)
+        return _across_rows(Estimate(*windows), down[:, None])
+
+    def highest_around(self, first: Floats, second: Floats) -> Floats:
+        """Return the highest of the four samples around each point of the same kind of table."""
+        (rows, _), (columns, _) = map(_windows, self.spans, (first, second))
+        return np.asarray(self._padded()[rows[3:5]].max(axis=0)[:, columns[3:5]].max(axis=1))
+
+    def _padded(self) -> Floats:
+        """The values with a last row and column of NaN, which index −1 reaches."""
+        return np.pad(self.values, (0, 1), constant_values=np.nan)
 
 
 @lru_cache(maxsize=16)
@@ -80,17 +93,26 @@ def _decoded(text: str) -> UtilitySamples | None:
         return None
 
 
-def _weights(span: Span, amounts: Floats, smooth: bool) -> tuple[Any, Floats]:
-    """The four samples around each amount, and their weights: Catmull-Rom's, or a straight line."""
+def _windows(span: Span, amounts: Floats) -> tuple[Ints, Floats]:
+    """Return the indexes of the samples around each amount, and its share of its interval.
+
+    An index is −1 where there is no sample to use.
+    """
     low, high = span
     inside = (amounts >= 0) & (amounts <= high)
     amounts = np.where(inside, amounts, 0)
     along = 1 + (AMOUNTS - 2) * np.log(np.maximum(amounts, low) / low) / np.log(high / low)
     along = np.where(amounts < low, amounts / low, along)
-    cell = np.minimum(along.astype(np.int64), AMOUNTS - 2)
-    t = (along - cell)[..., None]
-    straight = [0, 1, 0, 0] + t * [0, -1, 1, 0]
-    bend = t * (1 - t) * ([-1, 2, -1, 0] + t * [1, -3, 3, -1]) / 2
-    curved = smooth & (cell >= 2) & (cell < AMOUNTS - 2)
-    weights = np.where(inside[..., None], straight + bend * curved[..., None], np.nan)
-    return np.clip(cell[..., None] + np.arange(-1, 3), 0, AMOUNTS - 1), weights
+    interval = np.minimum(along.astype(np.int64), AMOUNTS - 2)
+    indexes = np.add.outer(np.arange(WINDOW) - 3, interval)
+    # Zero is not spaced like the other amounts, so it serves only in the interval that it begins.
+    usable = np.where(interval == 0, indexes <= 1, indexes >= 1)
+    usable &= inside & (indexes >= 0) & (indexes < AMOUNTS)
+    return np.where(usable, indexes, -1), np.asarray(along - interval)
+
+
+def _across_rows(along_rows: Estimate, share: Floats) -> Estimate:
+    """Interpolate between a window of rows. The errors of the nearest two carry over."""
+    value, error, at_jump = interpolate(along_rows.value, share)
+    inherited = np.fmax(along_rows.error[3], along_rows.error[4])
+    return Estimate(value, error + inherited, at_jump | along_rows.at_jump[3:5].any(axis=0))
