@@ -2,14 +2,17 @@ import re
 import struct
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 
 import vmt_playback
-from tests.runs import ROOT, debug_of, record_scenario, run_program
+from tests.recorder.test_changes import Script, ScriptAdapter
+from tests.runs import ROOT, advance, debug_of, record_scenario, run_program
 from tests.viewer.windows import walker, write_run
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_diagrams.looks import Looks
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackReader, SimulationRecording
 
 ECONOMIC = ("economy", "utility", "price", "inspector", "curves", "edgeworth", "world")
@@ -168,3 +171,54 @@ def test_a_figure_needs_neither_pygame_nor_pyplot_and_the_package_loads_lazily(r
     )
     result = run_program("python", "-c", script)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("suffix", ["svg", "pdf", "png"])
+def test_savefig_gives_the_file_that_the_command_does(vmt, tmp_path, recorded_pair, suffix):
+    assert vmt("figure", recorded_pair, "lorenz", "-o", f"command.{suffix}")[0] == 0
+    with matplotlib.rc_context({"svg.fonttype": "path", "savefig.bbox": "tight"}):
+        before = dict(matplotlib.rcParams.items())
+        vmt_playback.figure(recorded_pair, "lorenz").savefig(f"python.{suffix}")
+        assert dict(matplotlib.rcParams.items()) == before
+    assert len({path.read_bytes() for path in tmp_path.glob(f"*.{suffix}")}) == 1
+
+
+def test_savefig_still_takes_its_own_arguments(tmp_path, recorded_pair):
+    figure = vmt_playback.figure(recorded_pair, "lorenz", size=(480, 400))
+    figure.savefig(tmp_path / "f.png", dpi=48)
+    assert struct.unpack(">II", (tmp_path / "f.png").read_bytes()[16:24]) == (240, 200)
+    figure.savefig(tmp_path / "f", format="pdf", metadata={"Author": "Ann"})
+    assert b"/Author (Ann)" in (tmp_path / "f").read_bytes()
+
+
+def test_control_characters_in_any_text_of_a_run_leave_its_svg_readable(tmp_path):
+    def odd(word):
+        return f"{word}\x0b\x1b\x00\uffff"
+
+    def agents(step):
+        for n in range(3):
+            held = {odd("tea"): 1 + n + step, odd("cash"): 5 - n}
+            details = {"states": {odd("job"): odd(f"$job{n * step % 3}$")}, "kind": odd(f"k{n}")}
+            details |= {"attributes": {odd("age"): n + step}, "label": odd(f"Ann{n}")}
+            yield PlaybackAgentState(n, n, step, held, utility_function=max, **details)
+
+    class Adapter(ScriptAdapter):
+        def metadata(self):
+            return {"title": odd("Town"), "goods": [odd("tea"), odd("cash")]}
+
+    with vmt_playback.record(
+        Script([list(agents(step)) for step in range(3)]), tmp_path / "run", adapter=Adapter
+    ) as script:
+        script.register_metric(odd("metric"), lambda host: host.steps)
+        advance(script, 2)
+    with vmt_playback.open_run(tmp_path / "run") as run:
+        job, age = (name for name in Looks.of(run).features if name.startswith(("job", "age")))
+    by_job = [(name, job) for name in ("distribution", "inspector", "series", "world")]
+    for name, colour in [*by_job, ("world", age), ("edgeworth", None), ("lorenz", age)]:
+        ids = [0, 1][: {"inspector": 1, "world": 2, "edgeworth": 2}.get(name, 0)]
+        figure = vmt_playback.figure(tmp_path / "run", name, color_by=colour, agents=ids)
+        figure.text(0, 0, odd("mine"))
+        figure.savefig(tmp_path / "f.svg")
+        words = " ".join(filter(None, words_in(tmp_path / "f.svg")))
+        assert "mine" in words
+        assert colour != job or "$job0$" in words

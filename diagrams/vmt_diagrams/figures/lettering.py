@@ -1,5 +1,6 @@
 """A figure's text: never markup, and in a font that has its letters."""
 
+import re
 from functools import cache
 
 from matplotlib.figure import Figure
@@ -12,6 +13,8 @@ from vmt_recorder.model.losses import one_line
 
 _FAMILY = "DejaVu Sans"
 """It comes with matplotlib."""
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+"""No font draws these, and XML forbids most of them. A new line is not among them."""
 
 
 def shortened(text: str, letters: int) -> str:
@@ -20,8 +23,22 @@ def shortened(text: str, letters: int) -> str:
     return text if len(text) <= letters else text[: letters - 1].rstrip() + "…"
 
 
+def remove_control_characters(figure: Figure) -> None:
+    """Replace them with spaces in all of a figure's text. One is enough to spoil an SVG file.
+
+    The labels of ticks are made anew at each drawing, so they must be `printable` from the start.
+    """
+    for text in figure.findobj(Text):
+        text.set_text(printable(text.get_text()))
+
+
+def printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub(" ", text)
+
+
 def set_plainly(figure: Figure) -> None:
     """Keep a `$` a dollar, find fonts for other scripts, and tell of letters that none has."""
+    remove_control_characters(figure)
     texts = figure.findobj(Text)
     letters = {letter for text in texts for letter in text.get_text()}
     files = {c: font_with(c) for c in sorted(letters) if not (c.isascii() or c.isspace())}

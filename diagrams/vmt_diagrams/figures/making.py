@@ -1,18 +1,17 @@
 """From the name of a diagram and a run to a figure, and from a figure to a file."""
 
 import io
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import matplotlib.style
 from matplotlib.figure import Figure
 
 from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_diagrams.choices import chosen, theme_named
 from vmt_diagrams.diagram import Diagram, Subject
 from vmt_diagrams.figures.page import Pane, page_of
+from vmt_diagrams.figures.saving import METADATA
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.marks import caveats_of
 from vmt_diagrams.pair import Pair
@@ -21,12 +20,6 @@ from vmt_diagrams.world_map import WORLD
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.run import Run
 
-_METADATA: dict[str, dict[str, None]] = {
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
-    "png": {},
-}
-"""The formats. With no date in it, a figure's file is the same every time."""
 _SMALLEST, _LARGEST = 240, 7680
 _MOST_AGENTS = 4
 _COLUMNS = 5000
@@ -87,19 +80,14 @@ def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]
 
 
 def format_of(path: Path) -> str:
-    if (suffix := path.suffix.lower()[1:]) not in _METADATA:
+    if (suffix := path.suffix.lower()[1:]) not in METADATA:
         raise RecordingError(f"{path} is not a kind of figure. End its name in .svg, .pdf or .png.")
     return suffix
 
 
 def encoded(figure: Figure, file_format: str) -> bytes:
-    """The figure's file. Its text stays text, in TrueType fonts, as publishers ask."""
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "vmt", "pdf.fonttype": 42}
     file = io.BytesIO()
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        # The user has been told of these letters already, and only once.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=file_format, dpi=figure.dpi, metadata=_METADATA[file_format])
+    figure.savefig(file, format=file_format)
     return file.getvalue()
 
 

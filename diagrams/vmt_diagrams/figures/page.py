@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from vmt_assets.themes import Theme
 from vmt_diagrams.figures.lettering import set_plainly, shortened
 from vmt_diagrams.figures.painter import LETTER_WIDTH, Painter
+from vmt_diagrams.figures.saving import DiagramFigure
 from vmt_diagrams.key import Bar, Swatch
 from vmt_diagrams.marks import Chart, Drawing, Mark, on_the_same_scales
 
@@ -50,7 +51,7 @@ def page_of(
     painter = Painter(theme, fit, (width / len(panes), height / len(rows)))
     inches, dpi = (width / _PIXELS_AN_INCH, height / _PIXELS_AN_INCH), _PIXELS_AN_INCH
     with matplotlib.style.context("default"):
-        figure = Figure(inches, dpi if size else _SHARP_DPI, facecolor=theme.panel)
+        figure = DiagramFigure(inches, dpi if size else _SHARP_DPI, facecolor=theme.panel)
         FigureCanvasAgg(figure)
         figure.set_layout_engine("constrained", w_pad=0.08 * fit, h_pad=0.05 * fit)
         grid = figure.subplots(len(rows), len(panes), squeeze=False)

@@ -15,7 +15,7 @@ from matplotlib.path import Path
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_diagrams.axes import Axis
-from vmt_diagrams.figures.lettering import shortened
+from vmt_diagrams.figures.lettering import printable, shortened
 from vmt_diagrams.key import Bar, Swatch
 from vmt_diagrams.marks import NOWHERE, Area, Band, Chart, Line, Mark, Points, Rule, Text, pieces_of
 from vmt_diagrams.world_rules import RULES
@@ -115,7 +115,8 @@ class Painter:
         drawn: Any = figure.colorbar(ScalarMappable(cmap=colours), ax=beside, shrink=0.6, pad=0.02)
         drawn.solids.set(rasterized=False, edgecolor="face")
         drawn.outline.set_edgecolor(theme.line)
-        drawn.set_ticks([share for share, _ in bar.ticks], labels=[text for _, text in bar.ticks])
+        labels = [printable(text) for _, text in bar.ticks]
+        drawn.set_ticks([share for share, _ in bar.ticks], labels=labels)
         drawn.ax.tick_params(labelsize=self.font * 0.9, colors=theme.text)
         drawn.set_label(shortened(bar.text, 30), fontsize=self.font, color=theme.text)
 
@@ -141,7 +142,7 @@ class Painter:
         longest = max((len(text) for _, text in axis.ticks(8)), default=0)
         most = self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
         ticks = dict(axis.ticks(min(int(most), 9)))
-        ruler.set_ticks(list(ticks), list(ticks.values()))
+        ruler.set_ticks(list(ticks), list(map(printable, ticks.values())))
         ruler.set_ticks([], minor=True)
         ruler.set_tick_params(
             labelsize=self.font * 0.9, labelcolor=ink, color=line, length=self.font * 0.3
