@@ -1,5 +1,6 @@
 """What came of a fork, in one sentence."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
 
@@ -77,10 +78,7 @@ def _totals(pair: Pair, gains: Gains) -> str:
 def _treasury(pair: Pair) -> str | None:
     """Say what the fork did to taxes less subsidies, or else a transfer would read as a loss."""
     goods = pair.runs[0].world.goods
-    old, new = (
-        Treasury.of(run).revenue(pair.fork_step or 0, pair.last_step) if _is_taxed(run) else 0
-        for run in pair.runs
-    )
+    old, new = (_revenue(run, pair) for run in pair.runs)
     if old is None or new is None:
         return "the treasury’s gain or loss is not known"
     if abs(new - old) < 0.005 or len(goods) < 2:
@@ -88,14 +86,28 @@ def _treasury(pair: Pair) -> str | None:
     return f"the treasury {'gains' if new > old else 'loses'} {_rounded(new - old, goods[1])}"
 
 
-def _is_taxed(run: Run) -> bool:
-    return any(run.policy(step).tax for step in (0, *(change.step for change in run.changes)))
+def _revenue(run: Run, pair: Pair) -> float | None:
+    """Return a run's taxes less subsidies since the fork, or None if they are not known."""
+    if not any(run.policy(step).tax for step in (0, *(change.step for change in run.changes))):
+        return 0
+    start, metrics = pair.fork_step or 0, Metrics.of(run)
+    if not metrics.complete:
+        return None
+    # The economy's own running total is much quicker to read than the transfers of every frame.
+    if (collected := metrics.series.get("tax_collected")) is not None:
+        before, after = (collected.trace.exactly_at(step) for step in (start, pair.last_step))
+        is_whole = not (run.first_step or run.lacks.lost)
+        if is_whole and collected.trace.latest(start) is None:
+            # The total begins with the first taxed trade.
+            before = 0
+        if before is not None and after is not None:
+            return after - before
+    return Treasury.of(run).revenue(start, pair.last_step)
 
 
-def loading_state(pair: Pair) -> tuple[bool, ...]:
-    """Return which of the histories that the summary reads have been loaded in full."""
-    taxes = (Treasury.of(run).complete for run in pair.runs if _is_taxed(run))
-    return *(Metrics.of(run).complete for run in pair.runs), *taxes
+def loading_state(pair: Pair) -> Hashable:
+    """Return a value that changes when more of what the summary reads has been loaded."""
+    return tuple((Metrics.of(run).complete, _revenue(run, pair)) for run in pair.runs)
 
 
 def _rounded(change: float, good: str) -> str:

@@ -160,7 +160,7 @@ class ViewedRun(Run):
         """What came of the fork, as far as both futures are recorded and loaded."""
         pair = self.futures
         assert pair is not None
-        if (key := (pair.last_step, self.looks, *loading_state(pair))) != self._summary[0]:
+        if (key := (pair.last_step, self.looks, loading_state(pair))) != self._summary[0]:
             self._summary = key, summary_of(pair, self.looks)
         return self._summary[1]
 
