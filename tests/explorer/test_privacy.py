@@ -15,12 +15,15 @@ from PIL import Image
 
 import vmt_playback
 from tests.explorer.runs import record_frames
-from tests.runs import copy_pair
+from tests.hosts.walkers import Walker
+from tests.runs import advance, copy_pair
 from vmt_cli.commands.share import share
 from vmt_diagrams.axes import Axis
 from vmt_diagrams.marks import Band, Chart, Drawing, Line, Points, Rule, Show
 from vmt_explorer.content.cropping import from_step
-from vmt_recorder import PlaybackAgentState
+from vmt_recorder import HostAdapter, PlaybackAgentState, record
+from vmt_recorder.capture import session
+from vmt_recorder.model.credentials import Redactor
 
 pytestmark = pytest.mark.usefixtures("few_drawings")
 
@@ -136,3 +139,31 @@ def test_a_damaged_run_puts_no_folder_into_a_page_or_a_notebook(village, tmp_pat
     for text in ("".join(blocks.values()) for blocks in pages):
         assert "run.vmtrec is damaged" in text
         assert ("Brien" in text, tmp_path.name in text) == (False, False)
+
+
+def test_a_credential_in_an_older_recording_stays_out_of_pages(tmp_path, monkeypatch):
+    secret = "made-up-0123456789"
+
+    class Careless(HostAdapter):
+        def agents(self):
+            states = {"api_key": f"{secret}-{self.host.steps % 2}", "mood": "calm"}
+            return [PlaybackAgentState(1, self.host.steps, 0, states=states)]
+
+        def reasons(self):
+            return {1: f"The server took {secret}-0 today"}
+
+    with monkeypatch.context() as as_in_1_1:
+        as_in_1_1.setattr(Redactor, "text", lambda self, text, name="": text)
+        as_in_1_1.setattr(session, "MINOR_VERSION", 1)
+        with record(Walker(), tmp_path / "run", adapter=Careless) as walker:
+            advance(walker, 3)
+    shared = "".join(shared_blocks(tmp_path / "run", tmp_path / "page.html").values())
+    with vmt_playback.open_run(tmp_path / "run") as run:
+        inline = "".join(blocks_of(vmt_playback.show(run)._repr_html_()).values())
+        assert run.frame(0).agents.states["api_key"][0] == f"{secret}-0"
+    for page in (shared, inline):
+        assert (secret in page, "calm" in page, "took [redacted] today" in page) == (
+            False,
+            True,
+            True,
+        )

@@ -4,7 +4,7 @@ import mesa
 import pytest
 
 from tests.runs import advance
-from vmt_recorder import MesaAdapter, RecordingComparator, record
+from vmt_recorder import MesaAdapter, RecordingComparator, RecordingError, SimulationReplay, record
 from vmt_recorder.run.run import open_run
 
 
@@ -153,3 +153,19 @@ def test_a_series_can_be_excluded_by_name():
     with record(model := AtTheTop(), "run", adapter=MesaAdapter(model, exclude=["total"])):
         advance(model, 2)
     assert totals() == {}
+
+
+@pytest.mark.parametrize("kind", [AtTheTop, AtBothEnds, AtTheTopOfEverySecondStep, AtTheBottom])
+def test_a_replay_checks_a_series_wherever_it_is_collected(kind):
+    class Miscounting(kind):
+        def total(self):
+            return super().total() + (super().total() >= 80)
+
+    with record(kind(), "run") as model:
+        advance(model, 6)
+    replay = SimulationReplay.from_recording("run", factory=kind)
+    assert [replay.step_to(step).total() for step in (2, 3, 6)] == [40, 60, 120]
+    with pytest.raises(
+        RecordingError, match=r"series\.total: 80 in the recording, 81 in the replay"
+    ):
+        SimulationReplay.from_recording("run", factory=Miscounting).step_to(6)

@@ -7,7 +7,11 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from vmt_recorder.analysis.comparison.differences import Difference, comparable, frame_differences
+from vmt_recorder.analysis.comparison.differences import (
+    Difference,
+    comparable,
+    frame_differences,
+)
 from vmt_recorder.analysis.comparison.walks import (
     of_the_world,
     series_by_step,
@@ -20,7 +24,7 @@ from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.model.capture import Conventions
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY, one_line
+from vmt_recorder.model.losses import EARLY_SERIES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, one_line
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named, names_under
@@ -61,6 +65,8 @@ class SimulationReplay:
     unchecked: tuple[str, ...] = ()
     _fresh: bool
     _drifted: bool
+    _previous_series: Mapping[str, float]
+    """The recorded values of the simulation's own series at the last step that was checked."""
 
     def __init__(self, path: Path, factory: Factory, adapter: AdapterChoice) -> None:
         self._path, self._factory, self._adapter_choice = path, factory, adapter
@@ -95,6 +101,7 @@ class SimulationReplay:
                 self._advance_to(recorded.step)
                 if recorded.step not in run.unseen:
                     self._check(run, recorded, series)
+                self._previous_series = series
             self._advance_to(step)
             self._note_unchecked(run)
         self._fresh = False
@@ -114,6 +121,7 @@ class SimulationReplay:
         self._take_step = take_step or getattr(self.simulation, self._reader.step_method)
         self.step = int(self._reader.steps_taken() or 0)
         self._fresh, self._drifted = True, False
+        self._previous_series = {}
         self._series, self._capture = self._reader.series(), self._reader.read(self.step)
         self._described = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
         goods = goods_named(self._described)
@@ -149,16 +157,26 @@ class SimulationReplay:
         else:
             exact = run.exact_fields(recorded.step)
             found = frame_differences(recorded, live.only_frame(), _ROUNDING, exact)
-        if series and recorded.step > run.first_step:
-            names = names_under(run.metadata, "series")
-            measured = {name: self._series[name] for name in names if name in self._series}
-            found = chain(
-                found, series_differences(recorded.step, series, measured, tolerance=_ROUNDING)
-            )
+        if recorded.step > run.first_step:
+            found = chain(found, self._series_differences(run, recorded.step, series))
         found = filter(comparable(run.metadata, self._described), found)
         # A recording does not know what led to its first frame, or to one after a lost step.
         unexplained = recorded.step == run.first_step or recorded.step in run.unexplained
         return of_the_world(found) if unexplained else found
+
+    def _series_differences(
+        self, run: Run, step: int, series: Mapping[str, float]
+    ) -> Iterator[Difference]:
+        """Compare what the simulation measured in this step with what the recording holds."""
+        recorded, live = dict(series), self._series
+        # A value measured at the top of the step is stored at the frame before it.
+        for name in names_under(run.metadata, EARLY_SERIES_KEY):
+            late, early = recorded.pop(name, None), self._previous_series.get(name)
+            held = [value for value in (early, late) if value is not None]
+            if held and name in live:
+                recorded[name] = min(held, key=lambda value: abs(value - live[name]))
+        measured = {name: live[name] for name in recorded if name in live}
+        return series_differences(step, recorded, measured, tolerance=_ROUNDING)
 
     def _likely_cause(self, run: Run, step: int) -> str:
         events = [] if run.debug is None else run.debug.events_at_step(step)

@@ -199,7 +199,7 @@ def why(step: RecordedStep, decision: DecisionRecord) -> str | None:
     """The decision's reason as a sentence; None if it has none."""
     if not (reason := (decision.reason or "").strip()):
         return None
-    own = Facts(step, decision, step.holder).say("reasons")
+    own, reason = Facts(step, decision, step.holder).say("reasons"), step.run.displayed_text(reason)
     return sentence(own or (reason if " " in reason else reason.replace("_", " ")))
 
 

@@ -21,6 +21,7 @@ from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Coded
 from vmt_recorder.model.world import names_under
 from vmt_recorder.progress import Job
+from vmt_recorder.run.displayed import DisplayedRun
 from vmt_recorder.run.events import MOST_TRADES, trades_until
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.histories import Overview
@@ -47,7 +48,7 @@ class Moment:
     progress: float
 
 
-class ViewedRun(Run):
+class ViewedRun(DisplayedRun):
     """What `draw` draws. A clock position is the number of a frame.
 
     By default a picture waits for all that it shows, so offscreen pictures are complete and
