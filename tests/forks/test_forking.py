@@ -188,7 +188,7 @@ def test_an_edit_before_or_after_the_fork_is_an_error_and_leaves_nothing(tmp_pat
     before = contents(tmp_path)
     with pytest.raises(ReplayDriftError, match="drifts from it at step 4"):
         fork(tmp_path / "edited", tmp_path / "child", at=np.int64(6), set={"tax": 1})
-    with pytest.raises(RecordingError, match="Before step 4, the agents of edited were edited"):
+    with pytest.raises(ReplayDriftError, match="drifts from it at step 4"):
         fork(tmp_path / "edited", tmp_path / "child", at=3, set={"tax": 1})
     assert contents(tmp_path) == before
 

@@ -1,3 +1,4 @@
+import os
 import random
 import statistics
 import sys
@@ -80,20 +81,20 @@ def test_a_failed_run_keeps_its_error_and_its_steps_and_the_others_go_on(sweep, 
         assert reader.last_step == 2
 
 
-def test_a_rerun_does_only_what_is_new_failed_or_missing(sweep, tmp_path):
-    built, broken = [], {2}
-
+def test_a_rerun_does_only_what_is_new_failed_or_missing(sweep, tmp_path, monkeypatch):
+    # The environment is no part of the model's code.
     def factory(seed):
-        built.append(seed)
-        return Swaps(seed, fail_at=1 if seed in broken else None)
+        return Swaps(seed, fail_at=1 if os.environ["BROKEN_SEED"] == str(seed) else None)
 
+    monkeypatch.setenv("BROKEN_SEED", "2")
     sweep(factory, seeds=[1, 2, 3, 4, 9])
+    before = stamps(tmp_path)
     (tmp_path / "seed=3.vmtrec").unlink()
     (tmp_path / "seed=4.vmtplay").write_bytes(b"cut short")
-    built.clear()
-    broken.clear()
+    monkeypatch.setenv("BROKEN_SEED", "")
     result = sweep(factory, seeds=range(1, 6))
-    assert (built, result.reused, result.failed) == ([2, 3, 4, 5], 1, [])
+    kept = sorted(name for name, _ in before.items() & stamps(tmp_path).items())
+    assert (kept, result.reused, result.failed) == (["seed=1.vmtplay", "seed=9.vmtplay"], 1, [])
     assert [row["seed"] for row in table_in(tmp_path)] == ["1", "2", "3", "4", "5", "9"]
 
 
@@ -152,12 +153,13 @@ def test_a_bad_request_is_refused_before_anything_is_written(sweep, tmp_path, op
 
 def test_losing_the_executor_keeps_the_finished_runs(sweep, tmp_path, threads):
     class BreaksAfterOne:
-        used = False
+        calls = 0
 
         def submit(self, *call):
-            if self.used:
+            # The first call takes the model's fingerprint.
+            self.calls += 1
+            if self.calls > 2:
                 raise BrokenExecutor
-            self.used = True
             return threads.submit(*call)
 
     with pytest.raises(RecordingError, match="2 runs still to do"):
@@ -235,11 +237,34 @@ def test_a_factory_that_processes_cannot_load_is_explained(sweep, monkeypatch):
         sweep(lambda seed: Swaps(seed), executor=None)
 
 
-def test_a_rerun_says_that_it_kept_runs_which_may_be_of_an_older_model(sweep, capsys):
+def test_force_keeps_the_old_results_until_a_new_run_has_finished(sweep, tmp_path):
+    def results():
+        return {
+            name: data for name, data in contents(tmp_path).items() if ".sweep" not in str(name)
+        }
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
     sweep()
-    assert not capsys.readouterr().err
-    sweep()
-    assert "Kept 2 earlier runs" in capsys.readouterr().err
+    before = results()
+    with pytest.raises(RecordingError, match=r"earlier results in .* are kept.*ZeroDivisionError"):
+        sweep(lambda seed: 1 / 0, force=True)
+    with pytest.raises(KeyboardInterrupt):
+        sweep(steps=5, force=True, on_progress=interrupt)
+    assert results() == before
+    assert sweep().reused == 2
+    sweep(vary={"fail_at": [2, 99]}, seeds=[1], force=True)
+    assert [(row["last_step"], bool(row["error"])) for row in table_in(tmp_path)] == [
+        ("1", True),
+        ("4", False),
+    ]
+    assert sorted(stamps(tmp_path)) == ["fail_at=2_seed=1.vmtplay", "fail_at=99_seed=1.vmtplay"]
+
+
+def test_the_ledger_holds_no_argument_of_the_factory(sweep, tmp_path):
+    sweep(partial(Swaps, api_key="sk-very-secret"))
+    assert b"sk-very-secret" not in (tmp_path / ".sweep.db").read_bytes()
 
 
 def test_force_deletes_nothing_while_the_table_is_open(sweep, tmp_path):
@@ -247,7 +272,9 @@ def test_force_deletes_nothing_while_the_table_is_open(sweep, tmp_path):
     before = contents(tmp_path)
     with held_open(tmp_path / "results.csv"), pytest.raises(RecordingError, match="Close any"):
         sweep(steps=5, force=True)
-    assert contents(tmp_path) == before
+    # The ledger has noted a model, which has no runs.
+    assert contents(tmp_path) | {".sweep.db": b""} == before | {".sweep.db": b""}
+    assert sweep().reused == 2
 
 
 def test_a_run_that_cannot_replace_its_failed_one_is_kept_and_done_again(sweep, tmp_path):

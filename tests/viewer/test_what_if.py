@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs import copy_pair, playback_of, record_scenario
+from tests.runs import advance, copy_pair, playback_of, record_scenario, simulation
 from tests.video.films import opened, write_lesson
 from tests.viewer.windows import walker, write_run
 from vmt_playback import fork
+from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import open_run
 from vmt_viewer.data.viewed_run import ViewedRun
@@ -187,6 +188,17 @@ def test_repeats_are_run_from_the_window(open_window, tmp_path):
     window.click(window.find("Is it chance?"))
     assert "Repeating both futures" in window.text
     window.until(lambda: "In 10 repeats, the change moved" in window.text)
+
+
+@pytest.mark.system
+def test_a_fork_ends_before_an_edit_of_its_parent_and_the_window_says_why(open_window, tmp_path):
+    with record(simulation("market", agents=8), tmp_path / "edited") as sim:
+        advance(sim, 12).agents[0].receive("fish", 50)
+        advance(sim, 8)
+    window = open_window(tmp_path / "edited")
+    window.press("W", "1", "Enter")
+    window.until(lambda: "does not run the same again from step 13" in window.text)
+    assert until_recorded(window, "Tax 1").futures.last_step == 12
 
 
 @pytest.mark.system

@@ -33,7 +33,7 @@ def sweep(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Discard the runs in DIR instead of resuming.")
+        bool, typer.Option("--force", help="Replace the runs in DIR instead of resuming.")
     ] = False,
 ) -> None:
     """Run and record a scenario for many seeds and settings. Run it again to resume."""
@@ -60,9 +60,9 @@ def sweep(
                 on_progress=bar,
             )
     except KeyboardInterrupt:
-        say(
-            "Stopped. The finished runs are kept: run the command again, without --force, to go on."
-        )
+        say("Stopped. The finished runs are kept: run the command again to go on.")
+        if force:
+            say("Leave out --force, unless no new run had finished: the old ones are then intact.")
         raise
     report(result)
     if result.failed:

@@ -16,6 +16,7 @@ from pathlib import Path
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.forks.control import check_parent
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.forks.recording import record_in_place, settings_for
 from vmt_recorder.forks.repeats import repeat
@@ -31,7 +32,10 @@ class _StoppedError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class ForkOrder:
-    """The files can be played as they grow. If stopped past its step, the fork is a shorter run."""
+    """The files can be played as they grow.
+
+    If the fork is stopped past its step, or comes to an edit of its parent, it is a shorter run.
+    """
 
     plan: Plan
     folder: Path
@@ -93,6 +97,8 @@ class RepeatOrder:
             # One core is left to the window.
             workers = max(cores() - 1, 1)
             try:
+                # The fork may be from a release that did not check its parent.
+                check_parent(self.plan, self.plan.last_step)
                 repeat(self.plan, self.fork, self.count, workers=workers, on_progress=on_progress)
             finally:
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)

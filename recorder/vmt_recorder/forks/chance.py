@@ -1,18 +1,19 @@
 """Change or chance: what the repeats of a fork gave, kept in a JSON file beside it."""
 
 import json
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.forks.significance import FEWEST_TO_TEST, significant
 from vmt_recorder.model.losses import one_line
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.replacing import write_whole
+from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import listed
 
@@ -26,13 +27,14 @@ SERIES_NAMES = {
 }
 """What the repeats call the fields of a run's overview. Trades are counted from the fork on."""
 FEWEST, MOST = 2, 100
-_FEWEST_TO_BLAME_CHANCE = 5
-_FALSE_ALARMS = 0.01
-"""How often chance alone may make any of the measures stand out."""
 _VERSION = 1
 _MOST_BYTES = 100_000_000
 _MOST_NAMED = 3
 _LARGEST = 1e290
+_ROUNDING = 1e-12
+
+Randomness = Literal["reseeded", "none", "unknown"]
+"""Whether the repeats drew from new random streams, drew nothing at all, or could not be seen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Repeats:
     steps: Ints
     series: dict[str, Floats]
     ends: dict[str, Floats]
+    randomness: Randomness = "unknown"
 
     @property
     def count(self) -> int:
@@ -53,29 +56,43 @@ class Repeats:
 
     @cached_property
     def beyond_chance(self) -> tuple[str, ...]:
-        """The measures that the change moved, by paired t-tests of their means.
-
-        The more measures there are, the more each must stand out (Bonferroni's correction).
-        """
-        odds = self._odds
-        return tuple(name for name in odds if odds[name] < _FALSE_ALARMS / len(odds))
+        """The measures that the repeats show the change to move."""
+        if self._is_deterministic:
+            return tuple(self._differences)
+        moved = significant(self._testable)
+        return tuple(name for name in self._testable if name in moved)
 
     def could_be_chance(self, name: str) -> bool:
-        """Whether the futures differ in this measure, and by no more than luck might give."""
-        enough = self.count >= _FEWEST_TO_BLAME_CHANCE
-        return enough and name in self._odds and name not in self.beyond_chance
+        """Whether this measure was tested, and differs by no more than luck might give."""
+        return name in self._testable and name not in self.beyond_chance
 
     @property
     def verdict(self) -> str:
+        """What the repeats show, in a sentence."""
         repeats, moved = f"{self.count} repeats", list(self.beyond_chance)
-        if moved:
-            more = len(moved) - _MOST_NAMED
-            named = listed([*moved[:_MOST_NAMED], f"{more} more"] if more > 1 else moved)
-            return f"In {repeats}, the change moved {named} beyond chance."
+        more = len(moved) - _MOST_NAMED
+        named = listed([*moved[:_MOST_NAMED], f"{more} more"] if more > 1 else moved)
+        if self._may_be_one_run:
+            return (
+                f"All {repeats} gave the same result: either chance plays no part, or reseed= "
+                "does not restart the model’s random stream."
+            )
         if all(np.array_equal(a, b, equal_nan=True) for a, b in self._measures.values()):
             return f"In {repeats}, no measure ever differs."
-        if self.count < _FEWEST_TO_BLAME_CHANCE:
-            return f"{repeats} are too few to tell this change from chance."
+        if self._is_deterministic:
+            effect = f"the change alone moved {named}" if moved else "no difference is chance"
+            return f"The {repeats} drew no random numbers, so {effect}."
+        if moved and self._all_alike:
+            return f"All {repeats} gave the same result, so the change, not chance, moved {named}."
+        if moved:
+            return f"In {repeats}, the change moved {named} beyond chance."
+        if self.count < FEWEST_TO_TEST:
+            return f"{repeats} are too few to tell change from chance. It takes {FEWEST_TO_TEST}."
+        if untested := [name for name in self._differences if name not in self._testable]:
+            return (
+                f"In {repeats}, too few gave a value to judge {listed(untested)}, and any other "
+                "measured difference is within chance."
+            )
         return f"In {repeats}, every measured difference is within chance."
 
     @property
@@ -83,13 +100,39 @@ class Repeats:
         return self.series | self.ends
 
     @cached_property
-    def _odds(self) -> dict[str, float]:
-        """For each measure that ever differs, how often chance alone would give such a gap."""
-        gaps = {name: _mean_gaps(tables) for name, tables in self._measures.items()}
-        return {name: _p_value(some) for name, some in gaps.items() if some.any()}
+    def _all_alike(self) -> bool:
+        """Whether every repeat gave what the first one did."""
+        return all(
+            np.array_equal(tables[:, 1:], tables[:, :-1], equal_nan=True)
+            for tables in self._measures.values()
+        )
+
+    @property
+    def _is_deterministic(self) -> bool:
+        return self._all_alike and self.randomness == "none"
+
+    @property
+    def _may_be_one_run(self) -> bool:
+        return self._all_alike and self.randomness == "unknown"
+
+    @cached_property
+    def _differences(self) -> dict[str, Floats]:
+        """Each repeat's mean difference, or NaN, for the measures in which the futures differ."""
+        means = {name: _mean_differences(tables) for name, tables in self._measures.items()}
+        return {name: values for name, values in means.items() if np.nan_to_num(values).any()}
+
+    @cached_property
+    def _testable(self) -> dict[str, Floats]:
+        """The differences of the measures that enough independent repeats gave a value for."""
+        return {
+            name: np.nan_to_num(values)
+            for name, values in self._differences.items()
+            if np.isfinite(values).sum() >= FEWEST_TO_TEST and not self._may_be_one_run
+        }
 
     def save(self, parent: Run, fork: Run) -> None:
-        content = _identity(parent, fork) | {"steps": self.steps.tolist()}
+        content = _identity(parent, fork)
+        content |= {"randomness": self.randomness, "steps": self.steps.tolist()}
         for key, measures in (("series", self.series), ("ends", self.ends)):
             content[key] = {
                 name: np.where(np.isfinite(tables), tables, None).tolist()  # type: ignore[call-overload]
@@ -109,7 +152,9 @@ class Repeats:
             content = json.loads(text)
             if any(content[key] != value for key, value in _identity(parent, fork).items()):
                 return None
-            return cls._checked(content)
+            # Where the file does not say, only the bundled economy's own reseed is sure to work.
+            by_function = any(each.by_function for each in forks_in(fork.metadata))
+            return cls._checked({"randomness": "unknown" if by_function else "reseeded"} | content)
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
             raise RecordingError(f"{path.name} cannot be read. Run the repeats again.") from None
 
@@ -124,7 +169,9 @@ class Repeats:
         for measures, columns in ((series, len(steps)), (ends, 1)):
             if steps.ndim != 1 or any(t.shape != (2, count, columns) for t in measures.values()):
                 raise ValueError
-        return cls(steps, series, ends)
+        if not FEWEST <= count <= MOST or content["randomness"] not in get_args(Randomness):
+            raise ValueError
+        return cls(steps, series, ends, content["randomness"])
 
 
 def path_of(fork: Path) -> Path:
@@ -141,25 +188,14 @@ def _usable(tables: object) -> Floats:
     return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
-def _mean_gaps(tables: Floats) -> Floats:
-    """For each repeat, the fork's lead over the steps at which both futures have a value."""
+def _mean_differences(tables: Floats) -> Floats:
+    """Return each repeat's mean of fork less parent, over the steps at which both have a value.
+
+    A difference that is only a rounding error counts as zero.
+    """
     with np.errstate(all="ignore"):
-        gaps = tables[1] - tables[0]
-        known = np.isfinite(gaps)
-        means = np.where(known, gaps, 0).sum(axis=1) / known.sum(axis=1)
-    return np.asarray(means[np.isfinite(means)])
-
-
-def _p_value(gaps: Floats) -> float:
-    """Two-sided, of Student's t for a mean of zero."""
-    if len(gaps) < FEWEST:
-        return 1
-    gaps = gaps / np.abs(gaps).max()
-    # With tan(angle) = t / √freedom, the density of the angle goes as cos^(freedom − 1).
-    angle = math.atan2(abs(gaps.mean()), gaps.std())
-    whole, tail = (np.linspace(start, math.pi / 2, 2001) for start in (0, angle))
-    whole_area, tail_area = (
-        (np.cos((at[1:] + at[:-1]) / 2) ** (len(gaps) - 2)).sum() * (at[1] - at[0])
-        for at in (whole, tail)
-    )
-    return float(tail_area / whole_area)
+        differences = tables[1] - tables[0]
+        known = np.isfinite(differences)
+        total = differences.sum(axis=1, where=known)
+        size = np.abs(tables).sum(axis=(0, 2), where=known)
+        return np.asarray(np.where(np.abs(total) > _ROUNDING * size, total, 0) / known.sum(axis=1))

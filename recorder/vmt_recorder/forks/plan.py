@@ -28,6 +28,7 @@ class Simulator:
     factory: Factory
     adapter: Callable[[Any], HostAdapter] | None = None
     reseed: Callable[[Any, int], object] | None = None
+    is_bundled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +71,6 @@ def plan_fork(
         scenario = changed = scenario_to_fork(run)
         last_step = max(last_step, scenario.steps) if run.is_live else last_step
     at = _checked_step(run, at, last_step)
-    if simulator is None:
-        _refuse_later_edits(run, at)
     if not (settings or gifts or change):
         raise RecordingError(
             "Nothing is changed. Give --set or --give (in Python, set=, give= or change=)."
@@ -124,15 +123,6 @@ def _checked_step(run: Run, at: object, last_step: int) -> int:
     return int(at)
 
 
-def _refuse_later_edits(run: Run, at: int) -> None:
-    """The fork would lack them, and their effect would be put down to its change."""
-    if run.debug is not None and (step := run.debug.first_edit_after(at)) is not None:
-        raise RecordingError(
-            f"Before step {step:,}, the agents of {run.name} were edited from outside, which a "
-            "fork would not repeat. In Python, pass a factory= whose step function makes the edit."
-        )
-
-
 def _forked(scenario: Scenario, *change: Any) -> tuple[Scenario, str]:
     try:
         return forked(scenario, *change)
@@ -142,4 +132,4 @@ def _forked(scenario: Scenario, *change: Any) -> tuple[Scenario, str]:
 
 def _bundled(scenario: Scenario) -> Simulator:
     factory = partial(SimulationCoordinator.from_config, scenario)
-    return Simulator(factory, reseed=SimulationCoordinator.reseed)
+    return Simulator(factory, reseed=SimulationCoordinator.reseed, is_bundled=True)

@@ -1,44 +1,25 @@
-"""Recording a fork: the way to it is checked against its parent, and then it goes its own way."""
+"""Recording a fork, whose shared steps and control run are both checked against its parent."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_recorder.analysis.replay import SimulationReplay, built_by
+from vmt_recorder.analysis.replay import SimulationReplay
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import host_of
 from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.forks.plan import Plan, Simulator
+from vmt_recorder.forks.chance import path_of
+from vmt_recorder.forks.control import CopiedControl, check_parent
+from vmt_recorder.forks.future import Future
+from vmt_recorder.forks.plan import Plan
 from vmt_recorder.formats.file_writer import Mode
-from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import draft_folder, put_in_place
 from vmt_recorder.run.files import RunFiles, first_cut_short
 from vmt_recorder.run.run import open_run
 from vmt_recorder.settings import Settings
 from vmt_sim import ScenarioError
-
-
-class Future:
-    """A simulation built afresh, and the number of steps that it has taken."""
-
-    def __init__(self, simulator: Simulator) -> None:
-        built, self._take_step = built_by(simulator.factory)
-        self.simulation = host_of(built)
-        self._reader = reader_for(self.simulation, simulator.adapter)
-        self.step = self._reader.steps_taken() or 0
-
-    def take_step(self) -> None:
-        # Looked up each time, because recording detours the method.
-        (self._take_step or getattr(self.simulation, self._reader.step_method))()
-        self.step = max(self.step + 1, self._reader.steps_taken() or 0)
-
-    def run_to(self, step: int, after_each: Callable[[int], None] = lambda step: None) -> None:
-        while self.step < step:
-            self.take_step()
-            after_each(self.step)
 
 
 def settings_for(plan: Plan) -> Settings:
@@ -68,13 +49,16 @@ def record_fork(plan: Plan, destination: Destination, on_step: Progress | None =
             folder = stack.enter_context(draft_folder(playback.parent, "fork"))
         drafts = replace(destination, debug=folder / debug.name, playback=folder / playback.name)
         record_in_place(plan, drafts, on_step)
-        put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)))
+        old_repeats = [path_of(playback)] if destination.mode == "overwrite" else []
+        put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)), obsolete=old_repeats)
     return playback
 
 
 def record_in_place(plan: Plan, destination: Destination, on_step: Progress | None = None) -> None:
-    """`on_step(step, last_step)` may raise to stop it. The files are closed in any case."""
-    future = Future(plan.changed)
+    """Record the fork. No step is recorded before the control run has been checked up to it.
+
+    `on_step(step, last_step)` may raise to stop it. The files are closed in any case.
+    """
 
     def report(step: int) -> None:
         if on_step:
@@ -84,22 +68,51 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
         future.take_step()
         report(future.step)
 
-    observer = start(
-        future.simulation, lambda _: destination, plan.changed.adapter, about=plan.about
-    )
+    # Two of a user's simulations may share global state, so they must not run by turns.
+    by_turns = plan.changed.is_bundled and not (plan.change or plan.metrics)
+    with _scenario_errors():
+        if not by_turns:
+            plan = _up_to_parents_end(plan)
+            check_parent(plan, plan.last_step)
+        future, adapter = Future(plan.changed), plan.changed.adapter
+        observer = start(future.simulation, lambda _: destination, adapter, about=plan.about)
+        try:
+            for name, metric in plan.metrics.items():
+                observer.register_metric(name, metric)
+            built = future.simulation, take_step
+            SimulationReplay(plan.parent, lambda: built, adapter).step_to(plan.at)
+            if by_turns:
+                CopiedControl(plan, future.simulation).run(lambda step: future.run_to(step, report))
+            else:
+                if plan.change is not None:
+                    plan.change(future.simulation)
+                future.run_to(plan.last_step, report)
+        finally:
+            observer.recording_close()
+    _check_written(destination, plan.at, future.step)
+
+
+def _up_to_parents_end(plan: Plan) -> Plan:
+    """Return the plan without the steps that a live parent has not yet taken."""
+    with open_run(plan.parent) as parent:
+        return replace(plan, last_step=min(plan.last_step, parent.last_step))
+
+
+@contextmanager
+def _scenario_errors() -> Iterator[None]:
     try:
-        for name, metric in plan.metrics.items():
-            observer.register_metric(name, metric)
-        built = future.simulation, take_step
-        SimulationReplay(plan.parent, lambda: built, plan.changed.adapter).step_to(plan.at)
-        if plan.change is not None:
-            plan.change(future.simulation)
-        future.run_to(plan.last_step, report)
+        yield
     except ScenarioError as error:
         raise RecordingError(str(error)) from error
-    finally:
-        observer.recording_close()
-    if first_cut_short(destination.paths, future.step):
-        with open_run(destination.paths[-1]) as run:
+
+
+def _check_written(destination: Destination, at: int, last_step: int) -> None:
+    """A writer that fails lets the simulation go on, so its files have to be looked at."""
+    if last_step <= at:
+        raise RecordingError(
+            f"The run has taken no step after step {at:,} yet. Fork it at an earlier step."
+        )
+    with open_run(destination.paths[-1]) as run:
+        if first_cut_short(destination.paths, last_step) or run.lacks.unfinished_at is not None:
             cause = " ".join(run.omissions) or "Is the disk full?"
-        raise RecordingError(f"The fork’s recording stops short of step {future.step:,}. {cause}")
+            raise RecordingError(f"The fork’s recording stops short of step {last_step:,}. {cause}")

@@ -1,12 +1,12 @@
 """Running both futures again from the fork, with other random streams, as a sweep's jobs."""
 
+import math
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,16 @@ import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.chance import FEWEST, MOST, SERIES_NAMES, Repeats
+from vmt_recorder.forks.future import Future
 from vmt_recorder.forks.plan import Plan, Simulator
-from vmt_recorder.forks.recording import Future
+from vmt_recorder.forks.streams import StreamUse, StreamWatch, randomness_of
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.histories import Metrics, Overview
+from vmt_recorder.run.histories import MOST_METRICS
 from vmt_recorder.run.run import Run, open_run
-from vmt_recorder.run.series import Trace
-from vmt_recorder.sweeps.execution import run_locally, run_on
+from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.measures import Measures
 from vmt_recorder.sweeps.plan import Job
 from vmt_recorder.sweeps.processes import packed
@@ -33,6 +33,7 @@ from vmt_recorder.sweeps.worker import Outcome
 _MOST_STEPS = 120
 _MOST_OF_A_SORT = 24
 _LARGEST = 1e100
+_ROUNDING = 1e-9
 _COUNT = "the number with"
 
 
@@ -60,35 +61,43 @@ def repeat(
 ) -> Repeats:
     """Run both futures `count` times, and save what they gave beside the fork."""
     check_repeats(plan, count, executor)
-    spread = np.linspace(plan.at + 1, plan.last_step, _MOST_STEPS)
-    steps = np.unique(spread.round().astype(np.int64))
     with open_run(plan.parent) as parent, open_run(fork) as forked:
+        plan = replace(plan, last_step=min(plan.last_step, forked.last_step))
+        spread = np.linspace(plan.at + 1, plan.last_step, _MOST_STEPS)
+        steps = np.unique(spread.round().astype(np.int64))
         chance = random.Random(f"{parent.metadata.get('seed')} {plan.at}")
         seeds = chance.sample(range(2**31), count)
         jobs = [_job(plan, side, seed, steps) for side in (0, 1) for seed in seeds]
         found = _performed(jobs, executor, workers, on_progress)
-        repeats = Repeats(steps, _tables(found, "series", len(steps)), _tables(found, "ends", 1))
+        _check_starts(found, forked, plan.at)
+        uses: list[StreamUse] = [each["streams"] for each in found]
+        repeats = Repeats(
+            steps,
+            _tables(found, "series", len(steps)),
+            _tables(found, "ends", 1),
+            randomness_of(uses[:count], uses[count:]),
+        )
         repeats.save(parent, forked)
     return repeats
 
 
 def _job(plan: Plan, side: int, seed: int, steps: Ints) -> Job:
     simulator, change = ((plan.as_it_was, None), (plan.changed, plan.change))[side]
-    one = _Repeat(simulator, change, plan.at, plan.last_step)
+    one = _Repeat(simulator, change, plan.at, steps)
     job = Job(seed, {"future": side}, one.build, one.drive, RecordingLevel.SUMMARY)
-    measure = partial(_measure, steps - plan.at)
-    return replace(job, adapter=simulator.adapter, metrics=plan.metrics, measure=measure)
+    return replace(job, adapter=simulator.adapter, metrics=plan.metrics, measure=one.measure)
 
 
 class _Repeat:
-    """One future. It is recorded only from the fork on."""
+    """One future, which is recorded only from the fork on and is measured at `steps`."""
 
     def __init__(
-        self, simulator: Simulator, change: Callable[[Any], object] | None, at: int, last_step: int
+        self, simulator: Simulator, change: Callable[[Any], object] | None, at: int, steps: Ints
     ) -> None:
         self._simulator, self._change = simulator, change
-        self._at, self._last_step = at, last_step
+        self._at, self._steps = at, steps
         self._future: Future | None = None
+        self._streams: StreamUse | None = None
 
     def build(self) -> Any:
         self._future = Future(self._simulator)
@@ -99,10 +108,23 @@ class _Repeat:
         future, self._future = self._future, None
         assert future is not None
         assert self._simulator.reseed is not None
+        watch = StreamWatch(future.simulation, future.step_function)
         self._simulator.reseed(future.simulation, seed)
+        watch.note_reseed()
         if self._change is not None:
             self._change(future.simulation)
-        future.run_to(self._last_step)
+            watch.note_change()
+        future.run_to(int(self._steps[-1]))
+        self._streams = watch.use()
+
+    def measure(self, run: Run) -> Measures:
+        # A simulation that does not count its steps is recorded from 0.
+        return {
+            "series": _series(run, run.first_step + self._steps - self._at),
+            "start": _means(run.frame(run.first_step).agents),
+            "ends": dict(_ends(run.frame(run.last_step).agents)),
+            "streams": self._streams,
+        }
 
 
 def _performed(
@@ -120,12 +142,34 @@ def _performed(
         if on_progress:
             on_progress(len(found), len(jobs))
 
-    if executor is not None:
-        run_on(executor, jobs, keep)
-    else:
-        with tempfile.TemporaryDirectory("-vmt", ignore_cleanup_errors=True) as scratch:
-            run_locally(jobs, keep, workers, Path(scratch))
+    with (
+        tempfile.TemporaryDirectory("-vmt", ignore_cleanup_errors=True) as scratch,
+        Workers(jobs, executor, workers, Path(scratch)) as pool,
+    ):
+        pool.run(jobs, keep)
     return [found[job.name] for job in jobs]
+
+
+def _check_starts(found: Sequence[Measures], fork: Run, at: int) -> None:
+    """Refuse repeats that did not start from the state that the fork started from."""
+    if not fork.has_agents or at not in fork.frame_steps:
+        return
+    for name, wanted in _means(fork.frame(at).agents).items():
+        for value in (each["start"].get(name, wanted) for each in found):
+            if not math.isclose(value, wanted, abs_tol=_ROUNDING):
+                raise RecordingError(
+                    f"A repeat does not start where the fork does: at step {at:,}, {name} is "
+                    f"{value:.12g} in place of {wanted:.12g}. The factory must give the same run "
+                    "in any process, and change= must alter only the simulation that it is given, "
+                    "not a class or a global variable."
+                )
+
+
+def _means(agents: AgentColumns) -> dict[str, float]:
+    columns = agents.holdings() | agents.attributes | {"utility": agents.utility}
+    usable = {name: column[np.abs(column) < _LARGEST] for name, column in columns.items()}
+    means = {f"mean {name}": float(each.mean()) for name, each in usable.items() if len(each)}
+    return means | {"the number of agents": len(agents)}
 
 
 def _tables(found: list[Measures], part: str, columns: int) -> dict[str, Floats]:
@@ -140,20 +184,25 @@ def _tables(found: list[Measures], part: str, columns: int) -> dict[str, Floats]
     }
 
 
-def _measure(since_fork: Ints, run: Run) -> Measures:
-    # A simulation that does not count its steps is recorded from 0.
-    steps = run.first_step + since_fork
-    fields = Overview.of(run).series
-    traces = {name: fields[field].trace for field, name in SERIES_NAMES.items()}
-    traces[SERIES_NAMES["trade_count"]] = fields["trade_count"].trace.running_total(run.first_step)
-    traces |= {name: series.trace for name, series in Metrics.of(run).series.items()}
-    series = {name: _sampled(trace, steps) for name, trace in traces.items() if len(trace)}
-    return {"series": series, "ends": dict(_ends(run.frame(run.last_step).agents))}
-
-
-def _sampled(trace: Trace, steps: Ints) -> Floats:
-    """The latest value at each step."""
-    return np.asarray(np.r_[np.nan, trace.mean][np.searchsorted(trace.step, steps, side="right")])
+def _series(run: Run, steps: Ints) -> dict[str, Floats]:
+    """Return each series' latest value at each of the steps, for those that have any value."""
+    assert run.debug is not None
+    blocks = list(run.summaries(run.first_step, run.last_step))
+    taken = np.concatenate([block.step for block in blocks])
+    tables = {}
+    for field, name in SERIES_NAMES.items():
+        values = np.concatenate([getattr(block, field) for block in blocks])
+        if field == "trade_count":
+            values = values.cumsum() - values[0]
+        tables[name] = np.column_stack((taken, values))
+    for name in run.debug.metric_names()[:MOST_METRICS]:
+        tables[name] = np.array(run.debug.metric_series(name))
+    known = {name: table[np.isfinite(table[:, 1])] for name, table in tables.items()}
+    return {
+        name: np.r_[np.nan, table[:, 1]][np.searchsorted(table[:, 0], steps, side="right")]
+        for name, table in known.items()
+        if len(table)
+    }
 
 
 def _ends(agents: AgentColumns) -> Iterator[tuple[str, list[float]]]:

@@ -67,6 +67,11 @@ def label(value: object) -> str:
     return re.sub(r" at 0x[0-9A-Fa-f]+", "", text)
 
 
+def cell(value: object) -> str | float:
+    """Return a varied value as a run's `setting` holds it: a number, or else its label."""
+    return simple if isinstance(simple := plain(value), int | float) else label(value)
+
+
 def combinations(
     seeds: Iterable[int], vary: Mapping[str, Iterable[Any]]
 ) -> tuple[list[int], list[Setting]]:

@@ -9,15 +9,16 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.interrupts import InterruptsDeferred
 
 _MOST_ON_WINDOWS = 60
 
@@ -53,20 +54,50 @@ def packed(work: object) -> bytes:
         ) from error
 
 
+class Pool(Executor):
+    """A process pool whose workers do not see Ctrl-C, even while they start."""
+
+    def __init__(self, pool: Executor) -> None:
+        self._pool = pool
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        # Any call may start a worker.
+        with _starting_processes():
+            return self._pool.submit(function, *args, **kwargs)
+
+
+@contextmanager
+def _starting_processes() -> Iterator[None]:
+    """Put off Ctrl-C here, and block it in any new process, which inherits the signal mask."""
+    with InterruptsDeferred(), ExitStack() as stack:
+        if sys.platform != "win32":
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
+
+
 @contextmanager
 def processes(count: int, sample: object, *, copies: bool) -> Iterator[Executor]:
     """A pool that can load jobs like `sample`, and whose processes end when this one does."""
     trial = packed(sample)
-    context, pool_of = _copying() if copies else _importing()
-    lifeline, held = context.Pipe(duplex=False)
     count = min(count, _MOST_ON_WINDOWS) if os.name == "nt" else count
-    with pool_of(count, initializer=_serve_while_open, initargs=(lifeline,)) as pool, lifeline:
-        try:
-            _try_out(pool, count, trial)
-            yield pool
-            pool.shutdown()
-        finally:
-            held.close()
+    with ExitStack() as stack:
+        with _starting_processes():
+            context, pool_of = _copying() if copies else _importing()
+            lifeline, held = context.Pipe(duplex=False)
+            pool = pool_of(count, initializer=_serve_while_open, initargs=(lifeline,))
+            stack.callback(lifeline.close)
+            stack.callback(_shut_down, pool)
+            stack.callback(held.close)
+        _try_out(Pool(pool), count, trial)
+        yield Pool(pool)
+        _shut_down(pool)
+
+
+def _shut_down(pool: Executor) -> None:
+    # A worker that is still starting fails noisily if the pool's queues are gone.
+    with InterruptsDeferred():
+        pool.shutdown()
 
 
 def _importing() -> tuple[Any, Any]:
@@ -121,4 +152,6 @@ def _serve_while_open(lifeline: Any) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
     threading.Thread(target=exit_when_closed, daemon=True).start()

@@ -2,20 +2,25 @@
 
 import tempfile
 import traceback
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.hosts.choosing import reader_for
+from vmt_recorder.hosts.mesa.adapter import is_mesa_model
 from vmt_recorder.hosts.reader import HostReader
-from vmt_recorder.model.values import text_of
+from vmt_recorder.model.values import as_float, text_of
 from vmt_recorder.run.run import open_run
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
-from vmt_recorder.sweeps.measures import Measures, measure
+from vmt_recorder.sweeps.measures import Measures, ending, measure
 from vmt_recorder.sweeps.plan import Job
 
 SUFFIXES = (DEBUG_SUFFIX, PLAYBACK_SUFFIX)
@@ -31,29 +36,51 @@ class Outcome:
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
 
 
+class _Metric:
+    """A metric that remembers its `last` value. None keeps the value, but an error clears it."""
+
+    def __init__(self, function: Callable[[Any], float]) -> None:
+        self.last: float | None = None
+        self.was_called = False
+        self._function = function
+
+    def __call__(self, simulation: Any) -> Any:
+        self.was_called = True
+        earlier, self.last = self.last, None
+        value = self._function(simulation)
+        self.last = earlier if value is None else as_float(value)
+        return value
+
+
 def perform(job: Job) -> Outcome:
     """A run that fails gives its error, and its recording as far as it got."""
     with ExitStack() as cleanup:
         folder = job.scratch or Path(cleanup.enter_context(tempfile.TemporaryDirectory("-vmt")))
         debug, playback = (folder / f"{job.name}{suffix}" for suffix in SUFFIXES)
+        metrics = {text_of(name): _Metric(function) for name, function in job.metrics.items()}
         measures: Measures = {}
         error = None
+        # An earlier run of this job may have left its files, as a check that was not kept does.
+        for path in (debug, playback):
+            path.unlink(missing_ok=True)
         try:
-            _record(job, Destination(debug, playback, job.level, mode="overwrite"))
-            measures = _measured(job, playback)
+            _record(job, Destination(debug, playback, job.level), metrics)
+            measures = _measured(job, playback, metrics)
         except (Exception, SystemExit) as failure:
             error = explain(failure)
+            with suppress(RecordingError, StopIteration), SimulationRecording(debug) as recording:
+                measures = ending(recording)
         written = [path for path in (debug, playback) if path.is_file()]
         files = {path.suffix: path if job.scratch else path.read_bytes() for path in written}
         return Outcome(measures, error, files)
 
 
-def _record(job: Job, destination: Destination) -> None:
+def _record(job: Job, destination: Destination, metrics: Mapping[str, _Metric]) -> None:
     simulation = job.build()
     reader = reader_for(simulation, job.adapter)
     observer = start(simulation, lambda _: destination, reader)
     try:
-        for name, metric in job.metrics.items():
+        for name, metric in metrics.items():
             observer.register_metric(name, metric)
         if callable(job.steps):
             job.steps(observer, job.seed)
@@ -61,18 +88,28 @@ def _record(job: Job, destination: Destination) -> None:
             _take_steps(reader, job.steps)
     finally:
         observer.recording_close()
+    # A model that is over before its first step has not been measured yet.
+    for metric in metrics.values():
+        if not metric.was_called:
+            with suppress(Exception):
+                metric(reader.host)
 
 
 def _take_steps(reader: HostReader, steps: int) -> None:
     simulation = reader.host
     for _ in range(steps):
-        # This is how a Mesa model says that it is over.
-        if getattr(simulation, "running", True) is False:
+        if _has_stopped(simulation):
             return
         getattr(simulation, reader.step_method)()
 
 
-def _measured(job: Job, path: Path) -> Measures:
+def _has_stopped(simulation: Any) -> bool:
+    running = getattr(simulation, "running", True)
+    # In another kind of model, `running` may as well be a count or a list that starts empty.
+    return (is_mesa_model(simulation) or isinstance(running, bool | np.bool_)) and not running
+
+
+def _measured(job: Job, path: Path, metrics: Mapping[str, _Metric]) -> Measures:
     with open_run(path) as run:
         # A writer that fails says so and lets the simulation go on, but here the files are the aim.
         lacks = run.lacks
@@ -80,7 +117,8 @@ def _measured(job: Job, path: Path) -> Measures:
             raise RecordingError("its recording stopped early; is the worker's disk full?")
         if run.debug.last_step != run.last_step or lacks.lost:
             raise RecordingError(" ".join(["its recording is not whole.", *run.omissions]))
-        return job.measure(run) if job.measure else measure(run, run.debug)
+        last = {name: metric.last for name, metric in metrics.items()}
+        return job.measure(run) if job.measure else measure(run, run.debug, last)
 
 
 def explain(error: BaseException) -> str:

@@ -1,0 +1,61 @@
+"""The test that tells change from chance: an exact sign-flip test over many measures at once.
+
+If a change has no effect, the two futures of a repeat could as well have been swapped. The test
+tries such swaps, and counts how many make some measure stand out as much as the one in question
+does. It assumes no distribution, so it holds for small counts, ties and rare events too.
+
+Each swap is applied to all measures together (Westfall and Young's step-down max-T method).
+Dividing the 1% among the measures instead would leave ten repeats unable to show anything.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from vmt_recorder.model.values import Floats
+
+FALSE_ALARM_RATE = 0.01
+"""How often chance alone may make any of the measures stand out."""
+FEWEST_TO_TEST = 8
+"""Seven repeats all point the same way by chance once in 64 times, which is more than 1%."""
+_MOST_SWAPS = 2**13
+_ROUNDING = 1e-9
+
+
+def significant(differences: Mapping[str, Floats]) -> set[str]:
+    """Return the measures whose mean difference is beyond chance.
+
+    Each measure has one difference for each repeat, and not all of them may be zero.
+    """
+    scaled = {name: _unit_length(values) for name, values in differences.items()}
+    weakest_first = sorted(scaled, key=lambda name: abs(scaled[name].sum()))
+    found: set[str] = set()
+    largest: Floats | float = 0.0
+    for name in weakest_first:
+        # At unit length, the size of a sum ranks measures and swaps as Student's t does.
+        scores = np.abs(_signs(len(scaled[name])) @ scaled[name])
+        largest = np.maximum(largest, scores)
+        if np.mean(largest >= scores[0] - _ROUNDING) <= FALSE_ALARM_RATE:
+            found.add(name)
+        else:
+            # A measure counts only if every stronger one does.
+            found.clear()
+    return found
+
+
+def _unit_length(values: Floats) -> Floats:
+    values = values / np.abs(values).max()
+    return np.asarray(values / np.linalg.norm(values))
+
+
+@lru_cache(maxsize=1)
+def _signs(count: int) -> Floats:
+    """Return a row for each way to swap futures, or a fixed sample. The first row swaps none."""
+    # Swapping every repeat changes no score, so the last repeat can stay as it is.
+    if (ways := 2 ** (count - 1)) <= _MOST_SWAPS:
+        swapped = (np.arange(ways)[:, None] >> np.arange(count)) & 1
+    else:
+        swapped = np.random.default_rng(0).integers(2, size=(_MOST_SWAPS, count))
+        swapped[0] = 0
+    return np.asarray(1.0 - 2 * swapped)

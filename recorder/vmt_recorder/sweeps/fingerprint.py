@@ -1,0 +1,223 @@
+"""A fingerprint of a model: digests of the code and values that its functions can reach.
+
+It follows the user's functions to their global variables, and on through the user's own modules.
+What the model does not refer to, such as the list of seeds in the same script, is left out. An
+installed package counts by its version. Comments, docstrings and line numbers do not count.
+"""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, singledispatchmethod
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.sweeps import user_code
+
+Fingerprint = dict[str, str]
+"""A digest of each part of the model, by a name that can be shown to the user."""
+
+FILE_PREFIX = "the file "
+_FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.(?!py$|ipynb$)[A-Za-z]\w{0,9}")
+_LARGEST_FILE_TO_READ = 100_000_000
+# What Python itself keeps in a class, or adds to it later.
+_BOOKKEEPING = re.compile(
+    r"_abc_impl|__(dict|doc|firstlineno|module|slotnames|static_attributes|weakref)__"
+)
+
+
+def fingerprint(roots: Mapping[str, object]) -> Fingerprint:
+    """Return the fingerprint of these values, such as a factory, each under its given name."""
+    return _Walk().run(roots)
+
+
+class _Walk:
+    """Each root and each global variable is one part. Whatever else it holds is in its digest."""
+
+    def __init__(self) -> None:
+        self._parts: Fingerprint = {}
+        self._waiting: dict[str, object] = {}
+        self._modules: dict[str, ModuleType] = {}
+        self._imported: set[str] = set()
+        self._words: set[str] = set()
+        """Names in the code and strings in the values. Any may be an attribute of a module."""
+
+    def run(self, roots: Mapping[str, object]) -> Fingerprint:
+        self._waiting = dict(roots)
+        while self._waiting:
+            while self._waiting:
+                name = next(iter(self._waiting))
+                self._parts[name] = self._digest(self._waiting[name])
+                del self._waiting[name]
+            for module in self._modules.values():
+                for word in sorted(self._words & vars(module).keys()):
+                    self._add_global(vars(module), word)
+        return self._parts
+
+    def _digest(self, root: object) -> str:
+        digest, stack = hashlib.sha256(), [root]
+        # The values are kept, so that no id is used twice.
+        seen: dict[int, tuple[int, object]] = {}
+        while stack:
+            value = stack.pop()
+            if isinstance(value, str):
+                self._note_text(value)
+            if value is None or type(value) in (str, bytes, int, float, bool, complex):
+                text = hex(value) if type(value) is int else repr(value)
+                digest.update(value if type(value) is bytes else f"{text},".encode())
+            elif id(value) in seen:
+                digest.update(f"@{seen[id(value)][0]}".encode())
+            else:
+                # Equal tuples may or may not be one object, and cannot close a cycle alone.
+                if not isinstance(value, tuple | frozenset):
+                    seen[id(value)] = len(seen), value
+                contents: list[object] = []
+                # What cannot be read, such as a lock or an open file, counts by its type.
+                with suppress(Exception):
+                    contents = list(self._contents(value))
+                digest.update(f"{type(value).__name__}({len(contents)})".encode())
+                stack += reversed(contents)
+        return digest.hexdigest()[:20]
+
+    @singledispatchmethod
+    def _contents(self, value: Any) -> Iterable[object]:
+        """Return what defines a value: by default, what pickling it would store."""
+        if type(value) in (list, tuple):
+            return list(value)
+        if callable(wrapped := getattr(value, "__dict__", {}).get("__wrapped__")):
+            return [wrapped]
+        reduced = value.__reduce_ex__(4)
+        if isinstance(reduced, str):
+            return [reduced]
+        return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+
+    @_contents.register(dict)
+    @_contents.register(MappingProxyType)
+    def _mapping(self, value: Any) -> Iterable[object]:
+        attributes = getattr(value, "__dict__", None)
+        return [type(value), *value.items(), attributes, getattr(value, "default_factory", None)]
+
+    @_contents.register(set)
+    @_contents.register(frozenset)
+    def _set(self, value: Any) -> Iterable[object]:
+        return sorted(map(self._digest, value))
+
+    @_contents.register(np.ndarray)
+    def _array(self, value: Any) -> Iterable[object]:
+        items = value.tolist() if value.dtype.hasobject else value.tobytes()
+        return [str(value.dtype), value.shape, items]
+
+    @_contents.register(os.PathLike)
+    def _path(self, value: Any) -> Iterable[object]:
+        return [os.fspath(value)]
+
+    @_contents.register(property)
+    @_contents.register(cached_property)
+    def _property(self, value: Any) -> Iterable[object]:
+        return [getattr(value, name, None) for name in ("fget", "fset", "func")]
+
+    @_contents.register(classmethod)
+    @_contents.register(staticmethod)
+    def _method(self, value: Any) -> Iterable[object]:
+        return [value.__func__]
+
+    @_contents.register
+    def _module(self, module: ModuleType) -> Iterable[object]:
+        if not user_code.is_users(module):
+            return self._installed(vars(module), "")
+        self._modules[module.__name__] = module
+        return [user_code.module_name(vars(module))]
+
+    @_contents.register
+    def _class(self, kind: type) -> Iterable[object]:
+        if not user_code.is_users(kind):
+            return self._installed(user_code.namespace_of(kind), kind.__qualname__)
+        members = sorted(name for name in vars(kind) if not _BOOKKEEPING.fullmatch(name))
+        return [kind.__name__, kind.__bases__, *((name, vars(kind)[name]) for name in members)]
+
+    @_contents.register
+    def _function(self, function: FunctionType) -> Iterator[object]:
+        namespace, code = function.__globals__, function.__code__
+        yield from user_code.closure_of(function).values()
+        if not user_code.is_users(function):
+            yield from self._installed(namespace, function.__qualname__)
+            return
+        if code.co_consts and function.__doc__ and code.co_consts[0] == function.__doc__:
+            code = code.replace(co_consts=(None, *code.co_consts[1:]))
+        yield from (code, function.__defaults__, function.__kwdefaults__, vars(function))
+        for name, value in user_code.globals_of(function).items():
+            self._add_global(namespace, name)
+            # Such code can reach any attribute of the module, under a name that it computes.
+            if isinstance(value, ModuleType) and {"getattr", "vars"} & {*code.co_names}:
+                self._words.update(vars(value) if user_code.is_users(value) else ())
+        own_package = str(namespace.get("__package__")).partition(".")[0]
+        for package in user_code.imports_in(code):
+            self._add_import(package or own_package)
+
+    @_contents.register
+    def _code(self, code: CodeType) -> Iterable[object]:
+        self._words.update(code.co_names)
+        names = " ".join((*code.co_names, *code.co_varnames, *code.co_freevars))
+        return [code.co_code, code.co_exceptiontable, code.co_argcount, names, *code.co_consts]
+
+    def _add_global(self, namespace: dict[str, Any], name: str) -> None:
+        part = ".".join(filter(None, (user_code.module_name(namespace), name)))
+        if part not in self._parts and not (name.startswith("__") and name.endswith("__")):
+            self._waiting.setdefault(part, namespace[name])
+
+    def _installed(self, namespace: dict[str, Any], name: str) -> list[object]:
+        """Note the version and the file of an installed module. Returns the name of what it has."""
+        module = user_code.module_name(namespace)
+        package = module.partition(".")[0]
+        if package not in sys.stdlib_module_names:
+            is_ours = package.startswith(user_code.OUR_PREFIX)
+            about = getattr(sys.modules.get(package), "__dict__", {})
+            version = about.get("ENGINE_VERSION" if is_ours else "__version__")
+            self._parts[f"the version of {package}"] = str(version)
+            # A model that is installed again often keeps its version number.
+            if not is_ours and (file := namespace.get("__file__")):
+                self._add_file(module, Path(file))
+        return [module, name]
+
+    def _add_import(self, package: str) -> None:
+        """Follow an import inside a function by its source files, since importing would run it."""
+        if package in self._imported:
+            return
+        self._imported.add(package)
+        with suppress(ImportError, OSError, SyntaxError, ValueError):
+            if package.startswith(user_code.OUR_PREFIX):
+                self._installed(vars(import_module(package)), "")
+            spec = find_spec(package)
+            folders = list((spec and spec.submodule_search_locations) or ())
+            if spec is None or not user_code.is_users_file(package, spec.origin or folders):
+                return
+            files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+            for file in files or [Path(str(spec.origin))]:
+                self._add_file(os.path.relpath(file), file)
+                code = compile(file.read_bytes(), file, "exec")
+                for imported in filter(None, user_code.imports_in(code)):
+                    self._add_import(imported)
+
+    def _note_text(self, text: str) -> None:
+        if text.isidentifier():
+            self._words.add(text)
+        elif _FILE_NAME.fullmatch(text):
+            self._add_file(text, Path(text))
+
+    def _add_file(self, name: str, path: Path) -> None:
+        """Add a file's contents as a part, if there is such a file."""
+        part = FILE_PREFIX + name
+        with suppress(OSError):
+            if part not in self._parts and path.is_file():
+                status = path.stat()
+                is_large = status.st_size > _LARGEST_FILE_TO_READ
+                content = (status.st_size, status.st_mtime_ns) if is_large else path.read_bytes()
+                self._parts[part] = self._digest(content)

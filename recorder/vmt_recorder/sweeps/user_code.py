@@ -1,0 +1,94 @@
+"""Telling the user's own code from libraries, and finding what one of its functions refers to."""
+
+import dis
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+OUR_PREFIX = "vmt_"
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
+_SCRIPTS = ("__main__", "__mp_main__")
+
+
+def is_users(code: FunctionType | type | ModuleType) -> bool:
+    """Whether this comes from a script, a notebook or a file outside the installed packages."""
+    namespace = namespace_of(code)
+    name = module_name(namespace)
+    # A class may have been made by exec, or copied here without its module.
+    if not name or (name not in sys.modules and "__file__" not in namespace):
+        return True
+    return is_users_file(name, namespace.get("__file__") or namespace.get("__path__"))
+
+
+def is_users_file(module: str, location: Any) -> bool:
+    """`location` is the module's file, the folders of a namespace package, or None."""
+    path = location if isinstance(location, str) else next(iter(location or ()), None)
+    return path is not None and not module.startswith(OUR_PREFIX) and not _is_installed(path)
+
+
+@cache
+def _is_installed(path: str) -> bool:
+    file = Path(path).resolve()
+    is_standard = file.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    return is_standard or path in ("built-in", "frozen") or bool(_PACKAGE_FOLDERS & {*file.parts})
+
+
+def namespace_of(code: FunctionType | type | ModuleType) -> dict[str, Any]:
+    """Return the global variables of the module in which this was defined."""
+    if isinstance(code, FunctionType):
+        return code.__globals__
+    module = code if isinstance(code, ModuleType) else sys.modules.get(code.__module__)
+    return {"__name__": code.__module__} if module is None else vars(module)
+
+
+def module_name(namespace: dict[str, Any]) -> str:
+    """Return a module's name. That of a script or notebook, which varies by process, is empty."""
+    name = str(namespace.get("__name__") or "")
+    return "" if name in _SCRIPTS else name
+
+
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    """Return the values that a function closes over, by name."""
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):
+            values[name] = cell.cell_contents
+    return values
+
+
+def globals_of(function: FunctionType) -> dict[str, Any]:
+    """Return the global variables that a function reads, by name."""
+    namespace = function.__globals__
+    return {name: namespace[name] for name in _read_names(function.__code__) if name in namespace}
+
+
+@lru_cache(maxsize=4096)
+def _read_names(code: CodeType) -> list[str]:
+    # `co_names` would not do: it also has attributes, so `agent.model` would read a global `model`.
+    instructions = (each for part in nested_code(code) for each in dis.get_instructions(part))
+    return [each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+
+
+def imports_in(code: CodeType) -> Iterator[str]:
+    """Yield the top-level package of each import statement. That of a relative import is empty."""
+    for part in nested_code(code):
+        instructions = [
+            each for each in dis.get_instructions(part) if each.opname != "EXTENDED_ARG"
+        ]
+        # The level of an import is loaded two instructions before it.
+        for level, instruction in zip(instructions, instructions[2:], strict=False):
+            if instruction.opname == "IMPORT_NAME":
+                yield "" if level.argval else instruction.argval.partition(".")[0]
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """Yield this code, and that of every function, class and comprehension inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
