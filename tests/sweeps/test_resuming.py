@@ -97,7 +97,8 @@ def own_folder(tmp_path, monkeypatch):
 
 
 def edit(name, old, new):
-    assert old in (text := Path(name).read_text())
+    text = Path(name).read_text()
+    assert old in text
     Path(name).write_text(text.replace(old, new))
 
 

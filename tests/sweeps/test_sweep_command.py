@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -81,6 +83,33 @@ def test_a_killed_sweep_leaves_no_worker_and_a_rerun_completes_it(start, undistu
     assert_same_sweep(runs, undisturbed)
     first, second = (runs / row["file"] for row in table_in(runs)[:2])
     assert vmt("diff", first, second).exit_code == 1
+
+
+# Python imports this in each new process, before anything else.
+SLOW_START = """
+import sys, time
+if "--multiprocessing-fork" in sys.orig_argv:
+    open("starting", "w").close()
+    time.sleep(0.5)
+"""
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_while_the_workers_start_prints_no_traceback(start, tmp_path, monkeypatch):
+    Path("sitecustomize.py").write_text(SLOW_START)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    sweep = start(
+        *(*VMT, *SWEEP, "runs"),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until(Path("starting").exists)
+    os.killpg(sweep.pid, signal.SIGINT)
+    said = sweep.communicate(timeout=60)[1]
+    assert ("Stopped." in said, "Traceback" in said) == (True, False)
 
 
 @pytest.mark.system

@@ -91,8 +91,13 @@ def test_a_model_that_is_over_before_its_first_step_is_measured_as_it_stands(row
     model = partial(Savers, collect="init", stop=(0, False))
     known = row(model, adapter=adapter, metrics={"twice": lambda m: 2 * total(m)})
     assert {name: value for name, value in known.items() if value is not None} == {
-        "last_step": 0, "final_agents": 3, "welfare": 1, "welfare_gain": 0, "trades": 0,
-        "total": 3, "twice": 6,
+        "last_step": 0,
+        "final_agents": 3,
+        "welfare": 1,
+        "welfare_gain": 0,
+        "trades": 0,
+        "total": 3,
+        "twice": 6,
     }
 
 

@@ -71,6 +71,10 @@ def _starting_processes() -> Iterator[None]:
     """Put off Ctrl-C here, and block it in any new process, which inherits the signal mask."""
     with InterruptsDeferred(), ExitStack() as stack:
         if sys.platform != "win32":
+            from multiprocessing import resource_tracker
+
+            # The first worker would start this helper process, and that unblocks the signal.
+            resource_tracker.ensure_running()
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
