@@ -10,7 +10,7 @@ import signal
 import tempfile
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vmt_recorder.capture.destination import Destination
@@ -20,6 +20,9 @@ from vmt_recorder.forks.control import check_parent
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.forks.recording import record_in_place, settings_for
 from vmt_recorder.forks.repeats import repeat
+from vmt_recorder.formats.file_writer import FileWriter
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.signatures import stem_of
 from vmt_recorder.sweeps.execution import cores
 
@@ -28,6 +31,18 @@ _LONGEST_NAME = 120
 
 class _StoppedError(Exception):
     pass
+
+
+@dataclass(frozen=True, slots=True)
+class _WatchedDestination(Destination):
+    """A destination that keeps its open `writers`, so that they can be flushed."""
+
+    writers: list[FileWriter] = field(default_factory=list)
+
+    def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
+        opened = Destination.open(self)
+        self.writers.extend(filter(None, opened))
+        return opened
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +61,9 @@ class ForkOrder:
         def on_step(step: int, last_step: int) -> None:
             nonlocal reached
             reached = step
+            # The window can play both futures as soon as it can read one step of the fork's own.
+            for writer in destination.writers if step == self.plan.at + 1 else ():
+                writer.flush()
             report(done=step)
             if not wanted.is_alive():
                 raise _StoppedError
@@ -59,16 +77,16 @@ class ForkOrder:
                 for path in destination.paths:
                     path.unlink(missing_ok=True)
 
-    def _claim(self) -> Destination:
+    def _claim(self) -> _WatchedDestination:
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
         parent = stem_of(plan.parent).name
         name = f"{parent}-{words}".encode()[:_LONGEST_NAME].decode(errors="ignore")
         name, settings = f"{name}-at-{plan.at}", settings_for(plan)
 
-        def claim_in(folder: Path) -> Destination:
+        def claim_in(folder: Path) -> _WatchedDestination:
             there = replace(settings, debug_folder=folder, playback_folder=folder)
-            return Destination.unused(name, there)
+            return _WatchedDestination.unused(name, there)
 
         try:
             return claim_in(self.folder)
