@@ -186,11 +186,10 @@ def synthetic_rates() -> Iterator[list[object]]:
     for kind, draw in kinds.items():
         shares = []
         for count in COUNTS:
-            trials = TRIALS if count <= REPEATS else TRIALS // 4
-            drawn = (draw((MEASURES, 2, count, 1)).astype(float) for _ in range(trials))
+            drawn = (draw((MEASURES, 2, count, 1)).astype(float) for _ in range(TRIALS))
             named = ({str(n): table for n, table in enumerate(tables)} for tables in drawn)
             judged = (Repeats(np.array([1]), each, {}, "reseeded") for each in named)
-            shares.append(sum(bool(each.beyond_chance) for each in judged) / trials)
+            shares.append(sum(bool(each.beyond_chance) for each in judged) / TRIALS)
         yield [kind, *(f"{share:.1%}" for share in shares)]
 
 

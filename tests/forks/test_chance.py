@@ -86,7 +86,10 @@ def test_too_few_repeats_are_taken_for_proof_of_neither_change_nor_chance():
         assert "too few to tell" in repeats.verdict
     assert "within chance" in repeats_with(np.array([[1.0, 3, -1, -2, 0, 1, 1, -4]])).verdict
     seldom = repeats_with(np.array([[50.0, 60, *[np.nan] * 8]]))
-    assert ("too few gave a value" in seldom.verdict, seldom.could_be_chance("m0")) == (True, False)
+    assert ("m0 had too few values" in seldom.verdict, seldom.could_be_chance("m0")) == (
+        True,
+        False,
+    )
 
 
 def test_a_rounding_error_in_every_repeat_is_no_effect():

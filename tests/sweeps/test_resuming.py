@@ -4,6 +4,8 @@ import importlib
 import json
 import sqlite3
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -256,6 +258,40 @@ def test_the_engine_version_is_in_the_fingerprint_of_the_bundled_economy(monkeyp
     before = fingerprint(roots)
     monkeypatch.setattr(vmt_sim, "ENGINE_VERSION", -1)
     assert dict(fingerprint(roots).items() - before.items()) == {"the version of vmt_sim": "-1"}
+
+
+def test_cycles_and_values_that_cannot_be_copied_have_a_fingerprint():
+    class Node:
+        pass
+
+    nodes = [Node() for _ in range(20)]
+    for node in nodes:
+        node.neighbours, node.lock, node.gone = set(nodes), threading.Lock(), weakref.proxy(Node())
+    before = fingerprint({"graph": nodes})
+    assert fingerprint({"graph": nodes}) == before
+    nodes[7].weight = 2
+    assert fingerprint({"graph": nodes}) != before
+
+
+@pytest.mark.system
+def test_a_value_that_is_changed_in_a_session_is_noticed(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    typed = """
+from tests.sweeps.simulations import Swaps, SwapsAdapter
+from vmt_recorder import RecordingError, run_sweep
+def build(seed): return Swaps(seed, gain=GAIN if seed == 2 else 1)
+
+for GAIN in (1, 10):
+    try:
+        run_sweep(build, "runs", steps=2, seeds=[1, 2], adapter=SwapsAdapter)
+    except RecordingError as error:
+        open("error.log", "w").write(str(error))
+"""
+    run_program("python", "-", input=typed)
+    assert (
+        "welfare is 22 in place of 4. The model has changed since (in GAIN)"
+        in Path("error.log").read_text()
+    )
 
 
 @pytest.mark.system

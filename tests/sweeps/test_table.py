@@ -8,6 +8,7 @@ import mesa
 import numpy as np
 import pytest
 
+from tests.runs import simulation
 from tests.sweeps.simulations import Swaps, SwapsAdapter, table_in
 from vmt_recorder import MesaAdapter, TradeRecord, run_sweep
 
@@ -116,6 +117,18 @@ def test_when_all_agents_die_their_welfare_is_unknown(row):
         "total": 0,
     }
     assert measures["poorest"] is None
+
+
+def test_a_fault_and_a_lull_have_their_own_columns(row):
+    economy, last_trade = simulation("edgeworth"), None
+    for step in range(1, 71):
+        economy.step()
+        last_trade = step if economy.executor.get_trades_this_step() else last_trade
+    columns = ("freeze", "freeze_step", "lull", "lull_step")
+    settled = row(lambda seed: simulation("edgeworth"), steps=70)
+    assert [settled[name] for name in columns] == [None, None, "gains_exhausted", last_trade + 1]
+    stuck = row(partial(Swaps, stuck_seed=1), adapter=SwapsAdapter, steps=70, force=True)
+    assert [stuck[name] for name in columns] == ["stuck", 1, None, None]
 
 
 def test_every_metric_has_a_column_with_its_last_value(row):

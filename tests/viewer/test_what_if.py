@@ -197,7 +197,7 @@ def test_a_fork_ends_before_an_edit_of_its_parent_and_the_window_says_why(open_w
         advance(sim, 8)
     window = open_window(tmp_path / "edited")
     window.press("W", "1", "Enter")
-    window.until(lambda: "does not run the same again from step 13" in window.text)
+    window.until(lambda: "The fork ends at step 12. Even with no change" in window.text)
     assert until_recorded(window, "Tax 1").futures.last_step == 12
 
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from vmt_recorder.analysis.replay import ReplayDriftError
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
@@ -72,6 +73,9 @@ class ForkOrder:
             report(path=str(destination.playback))
             with suppress(_StoppedError):
                 record_in_place(self.plan, destination, on_step)
+        except ReplayDriftError as drift:
+            ending = f"The fork ends at step {reached:,}. " if reached > self.plan.at else ""
+            raise RecordingError(f"{ending}{drift}") from None
         finally:
             if reached <= self.plan.at:
                 for path in destination.paths:

@@ -86,12 +86,24 @@ class Repeats:
             return f"All {repeats} gave the same result, so the change, not chance, moved {named}."
         if moved:
             return f"In {repeats}, the change moved {named} beyond chance."
+        return self._why_nothing_stands_out()
+
+    def _why_nothing_stands_out(self) -> str:
+        repeats = f"{self.count} repeats"
         if self.count < FEWEST_TO_TEST:
-            return f"{repeats} are too few to tell change from chance. It takes {FEWEST_TO_TEST}."
-        if untested := [name for name in self._differences if name not in self._testable]:
+            alike = " gave the same result, but" if self._all_alike else ""
+            needed = f"It takes {FEWEST_TO_TEST}."
+            return f"{repeats}{alike} are too few to tell change from chance. {needed}"
+        untested = [
+            name
+            for name, (old, new) in self._measures.items()
+            if not np.array_equal(old, new, equal_nan=True)
+            and np.isfinite(new - old).any(axis=1).sum() < FEWEST_TO_TEST
+        ]
+        if untested:
             return (
-                f"In {repeats}, too few gave a value to judge {listed(untested)}, and any other "
-                "measured difference is within chance."
+                f"In {repeats}, {listed(untested)} had too few values to judge, and every other "
+                "difference is within chance."
             )
         return f"In {repeats}, every measured difference is within chance."
 

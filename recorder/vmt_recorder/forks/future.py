@@ -1,7 +1,5 @@
 """One run of a simulation that a fork builds: the changed one, or the one that is left alone."""
 
-from collections.abc import Callable
-
 from vmt_recorder.analysis.replay import built_by
 from vmt_recorder.capture.observer import host_of
 from vmt_recorder.forks.plan import Simulator
@@ -22,7 +20,6 @@ class Future:
         (self.step_function or getattr(self.simulation, self._reader.step_method))()
         self.step = max(self.step + 1, self._reader.steps_taken() or 0)
 
-    def run_to(self, step: int, after_each: Callable[[int], None] = lambda step: None) -> None:
+    def run_to(self, step: int) -> None:
         while self.step < step:
             self.take_step()
-            after_each(self.step)

@@ -1,7 +1,6 @@
 """Recording a fork, whose shared steps and control run are both checked against its parent."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,19 +58,8 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
 
     `on_step(step, last_step)` may raise to stop it. The files are closed in any case.
     """
-
-    def report(step: int) -> None:
-        if on_step:
-            on_step(step, plan.last_step)
-
-    def take_step() -> None:
-        future.take_step()
-        report(future.step)
-
-    # Two of a user's simulations may share global state, so they must not run by turns.
-    by_turns = plan.changed.is_bundled and not (plan.change or plan.metrics)
-    with _scenario_errors():
-        if not by_turns:
+    try:
+        if not _runs_by_turns(plan):
             plan = _up_to_parents_end(plan)
             check_parent(plan, plan.last_step)
         future, adapter = Future(plan.changed), plan.changed.adapter
@@ -79,31 +67,45 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
         try:
             for name, metric in plan.metrics.items():
                 observer.register_metric(name, metric)
-            built = future.simulation, take_step
-            SimulationReplay(plan.parent, lambda: built, adapter).step_to(plan.at)
-            if by_turns:
-                CopiedControl(plan, future.simulation).run(lambda step: future.run_to(step, report))
-            else:
-                if plan.change is not None:
-                    plan.change(future.simulation)
-                future.run_to(plan.last_step, report)
+            _take_steps(plan, future, on_step or (lambda *_: None))
         finally:
             observer.recording_close()
+    except ScenarioError as error:
+        raise RecordingError(str(error)) from error
     _check_written(destination, plan.at, future.step)
+
+
+def _runs_by_turns(plan: Plan) -> bool:
+    """Whether the control can run beside the fork. A user's code may keep global state."""
+    return plan.changed.is_bundled and not (plan.change or plan.metrics)
+
+
+def _take_steps(plan: Plan, future: Future, on_step: Progress) -> None:
+    def take_step() -> None:
+        future.take_step()
+        on_step(future.step, plan.last_step)
+
+    def run_to(step: int) -> None:
+        if future.step >= step:
+            # The caller may want to stop while the control run is catching up.
+            on_step(future.step, plan.last_step)
+        while future.step < step:
+            take_step()
+
+    built = future.simulation, take_step
+    SimulationReplay(plan.parent, lambda: built, plan.changed.adapter).step_to(plan.at)
+    if _runs_by_turns(plan):
+        CopiedControl(plan, future.simulation).run(run_to)
+    else:
+        if plan.change is not None:
+            plan.change(future.simulation)
+        run_to(plan.last_step)
 
 
 def _up_to_parents_end(plan: Plan) -> Plan:
     """Return the plan without the steps that a live parent has not yet taken."""
     with open_run(plan.parent) as parent:
         return replace(plan, last_step=min(plan.last_step, parent.last_step))
-
-
-@contextmanager
-def _scenario_errors() -> Iterator[None]:
-    try:
-        yield
-    except ScenarioError as error:
-        raise RecordingError(str(error)) from error
 
 
 def _check_written(destination: Destination, at: int, last_step: int) -> None:

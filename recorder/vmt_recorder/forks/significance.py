@@ -20,6 +20,8 @@ FALSE_ALARM_RATE = 0.01
 FEWEST_TO_TEST = 8
 """Seven repeats all point the same way by chance once in 64 times, which is more than 1%."""
 _MOST_SWAPS = 2**13
+_SAMPLING_MARGIN = 0.003
+"""About three standard errors of a share near 1% that is estimated from a sample of swaps."""
 _ROUNDING = 1e-9
 
 
@@ -33,10 +35,12 @@ def significant(differences: Mapping[str, Floats]) -> set[str]:
     found: set[str] = set()
     largest: Floats | float = 0.0
     for name in weakest_first:
+        signs = _signs(len(scaled[name]))
         # At unit length, the size of a sum ranks measures and swaps as Student's t does.
-        scores = np.abs(_signs(len(scaled[name])) @ scaled[name])
+        scores = np.abs(signs @ scaled[name])
         largest = np.maximum(largest, scores)
-        if np.mean(largest >= scores[0] - _ROUNDING) <= FALSE_ALARM_RATE:
+        margin = _SAMPLING_MARGIN if len(signs) < 2 ** (len(scaled[name]) - 1) else 0
+        if np.mean(largest >= scores[0] - _ROUNDING) + margin <= FALSE_ALARM_RATE:
             found.add(name)
         else:
             # A measure counts only if every stronger one does.

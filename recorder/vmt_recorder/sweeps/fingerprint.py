@@ -68,7 +68,7 @@ class _Walk:
         seen: dict[int, tuple[int, object]] = {}
         while stack:
             value = stack.pop()
-            if isinstance(value, str):
+            if type(value) is str:
                 self._note_text(value)
             if value is None or type(value) in (str, bytes, int, float, bool, complex):
                 text = hex(value) if type(value) is int else repr(value)
@@ -77,7 +77,7 @@ class _Walk:
                 digest.update(f"@{seen[id(value)][0]}".encode())
             else:
                 # Equal tuples may or may not be one object, and cannot close a cycle alone.
-                if not isinstance(value, tuple | frozenset):
+                if type(value) not in (tuple, frozenset):
                     seen[id(value)] = len(seen), value
                 contents: list[object] = []
                 # What cannot be read, such as a lock or an open file, counts by its type.
@@ -108,7 +108,7 @@ class _Walk:
     @_contents.register(set)
     @_contents.register(frozenset)
     def _set(self, value: Any) -> Iterable[object]:
-        return sorted(map(self._digest, value))
+        return sorted(value, key=repr)
 
     @_contents.register(np.ndarray)
     def _array(self, value: Any) -> Iterable[object]:
