@@ -98,7 +98,7 @@ if "--multiprocessing-fork" in sys.orig_argv:
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 def test_ctrl_c_while_the_workers_start_prints_no_traceback(start, tmp_path, monkeypatch):
     Path("sitecustomize.py").write_text(SLOW_START)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     sweep = start(
         *(*VMT, *SWEEP, "runs"),
         stderr=subprocess.PIPE,
