@@ -119,6 +119,7 @@ def _members(name: str, value: Any) -> Iterator[tuple[str, object]]:
     elif isinstance(value, weakref.ref):
         yield name, value()
     elif isinstance(value, FunctionType):
+        yield name, getattr(value, "__wrapped__", None)
         if is_users(value):
             yield from (closure_of(value) | globals_of(value)).items()
     elif isinstance(value, type | ModuleType):
