@@ -12,6 +12,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from vmt_recorder.analysis.replay import ReplayDriftError
 from vmt_recorder.capture.destination import Destination
@@ -22,8 +23,6 @@ from vmt_recorder.forks.plan import Plan
 from vmt_recorder.forks.recording import record_in_place, settings_for
 from vmt_recorder.forks.repeats import repeat
 from vmt_recorder.formats.file_writer import FileWriter
-from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
-from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.signatures import stem_of
 from vmt_recorder.sweeps.execution import cores
 
@@ -40,9 +39,9 @@ class _WatchedDestination(Destination):
 
     writers: list[FileWriter] = field(default_factory=list)
 
-    def open(self) -> tuple[DebugRecorder | None, PlaybackRecorder | None]:
+    def open(self) -> Any:
         opened = Destination.open(self)
-        self.writers.extend(filter(None, opened))
+        self.writers.extend(each for each in opened if isinstance(each, FileWriter))
         return opened
 
 
