@@ -10,15 +10,19 @@ import signal
 import tempfile
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+from vmt_recorder.analysis.replay import ReplayDriftError
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.forks.control import check_parent
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.forks.recording import record_in_place, settings_for
 from vmt_recorder.forks.repeats import repeat
+from vmt_recorder.formats.file_writer import FileWriter
 from vmt_recorder.signatures import stem_of
 from vmt_recorder.sweeps.execution import cores
 
@@ -30,8 +34,23 @@ class _StoppedError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class _WatchedDestination(Destination):
+    """A destination that keeps its open `writers`, so that they can be flushed."""
+
+    writers: list[FileWriter] = field(default_factory=list)
+
+    def open(self) -> Any:
+        opened = Destination.open(self)
+        self.writers.extend(each for each in opened if isinstance(each, FileWriter))
+        return opened
+
+
+@dataclass(frozen=True, slots=True)
 class ForkOrder:
-    """The files can be played as they grow. If stopped past its step, the fork is a shorter run."""
+    """The files can be played as they grow.
+
+    If the fork is stopped past its step, or comes to an edit of its parent, it is a shorter run.
+    """
 
     plan: Plan
     folder: Path
@@ -42,6 +61,9 @@ class ForkOrder:
         def on_step(step: int, last_step: int) -> None:
             nonlocal reached
             reached = step
+            # The window can play both futures as soon as it can read one step of the fork's own.
+            for writer in destination.writers if step == self.plan.at + 1 else ():
+                writer.flush()
             report(done=step)
             if not wanted.is_alive():
                 raise _StoppedError
@@ -50,21 +72,24 @@ class ForkOrder:
             report(path=str(destination.playback))
             with suppress(_StoppedError):
                 record_in_place(self.plan, destination, on_step)
+        except ReplayDriftError as drift:
+            ending = f"The fork ends at step {reached:,}. " if reached > self.plan.at else ""
+            raise RecordingError(f"{ending}{drift}") from None
         finally:
             if reached <= self.plan.at:
                 for path in destination.paths:
                     path.unlink(missing_ok=True)
 
-    def _claim(self) -> Destination:
+    def _claim(self) -> _WatchedDestination:
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
         parent = stem_of(plan.parent).name
         name = f"{parent}-{words}".encode()[:_LONGEST_NAME].decode(errors="ignore")
         name, settings = f"{name}-at-{plan.at}", settings_for(plan)
 
-        def claim_in(folder: Path) -> Destination:
+        def claim_in(folder: Path) -> _WatchedDestination:
             there = replace(settings, debug_folder=folder, playback_folder=folder)
-            return Destination.unused(name, there)
+            return _WatchedDestination.unused(name, there)
 
         try:
             return claim_in(self.folder)
@@ -93,6 +118,8 @@ class RepeatOrder:
             # One core is left to the window.
             workers = max(cores() - 1, 1)
             try:
+                # The fork may be from a release that did not check its parent.
+                check_parent(self.plan, self.plan.last_step)
                 repeat(self.plan, self.fork, self.count, workers=workers, on_progress=on_progress)
             finally:
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,44 +1,24 @@
-"""Recording a fork: the way to it is checked against its parent, and then it goes its own way."""
+"""Recording a fork, whose shared steps and control run are both checked against its parent."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_recorder.analysis.replay import SimulationReplay, built_by
+from vmt_recorder.analysis.replay import SimulationReplay
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import host_of
 from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.forks.plan import Plan, Simulator
+from vmt_recorder.forks.chance import path_of
+from vmt_recorder.forks.control import CopiedControl, check_parent
+from vmt_recorder.forks.future import Future
+from vmt_recorder.forks.plan import Plan
 from vmt_recorder.formats.file_writer import Mode
-from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import draft_folder, put_in_place
 from vmt_recorder.run.files import RunFiles, first_cut_short
 from vmt_recorder.run.run import open_run
 from vmt_recorder.settings import Settings
 from vmt_sim import ScenarioError
-
-
-class Future:
-    """A simulation built afresh, and the number of steps that it has taken."""
-
-    def __init__(self, simulator: Simulator) -> None:
-        built, self._take_step = built_by(simulator.factory)
-        self.simulation = host_of(built)
-        self._reader = reader_for(self.simulation, simulator.adapter)
-        self.step = self._reader.steps_taken() or 0
-
-    def take_step(self) -> None:
-        # Looked up each time, because recording detours the method.
-        (self._take_step or getattr(self.simulation, self._reader.step_method))()
-        self.step = max(self.step + 1, self._reader.steps_taken() or 0)
-
-    def run_to(self, step: int, after_each: Callable[[int], None] = lambda step: None) -> None:
-        while self.step < step:
-            self.take_step()
-            after_each(self.step)
 
 
 def settings_for(plan: Plan) -> Settings:
@@ -68,38 +48,73 @@ def record_fork(plan: Plan, destination: Destination, on_step: Progress | None =
             folder = stack.enter_context(draft_folder(playback.parent, "fork"))
         drafts = replace(destination, debug=folder / debug.name, playback=folder / playback.name)
         record_in_place(plan, drafts, on_step)
-        put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)))
+        old_repeats = [path_of(playback)] if destination.mode == "overwrite" else []
+        put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)), obsolete=old_repeats)
     return playback
 
 
 def record_in_place(plan: Plan, destination: Destination, on_step: Progress | None = None) -> None:
-    """`on_step(step, last_step)` may raise to stop it. The files are closed in any case."""
-    future = Future(plan.changed)
+    """Record the fork. No step is recorded before the control run has been checked up to it.
 
-    def report(step: int) -> None:
-        if on_step:
-            on_step(step, plan.last_step)
-
-    def take_step() -> None:
-        future.take_step()
-        report(future.step)
-
-    observer = start(
-        future.simulation, lambda _: destination, plan.changed.adapter, about=plan.about
-    )
+    `on_step(step, last_step)` may raise to stop it. The files are closed in any case.
+    """
     try:
-        for name, metric in plan.metrics.items():
-            observer.register_metric(name, metric)
-        built = future.simulation, take_step
-        SimulationReplay(plan.parent, lambda: built, plan.changed.adapter).step_to(plan.at)
-        if plan.change is not None:
-            plan.change(future.simulation)
-        future.run_to(plan.last_step, report)
+        if not _runs_by_turns(plan):
+            plan = _up_to_parents_end(plan)
+            check_parent(plan, plan.last_step)
+        future, adapter = Future(plan.changed), plan.changed.adapter
+        observer = start(future.simulation, lambda _: destination, adapter, about=plan.about)
+        try:
+            for name, metric in plan.metrics.items():
+                observer.register_metric(name, metric)
+            _take_steps(plan, future, on_step or (lambda *_: None))
+        finally:
+            observer.recording_close()
     except ScenarioError as error:
         raise RecordingError(str(error)) from error
-    finally:
-        observer.recording_close()
-    if first_cut_short(destination.paths, future.step):
-        with open_run(destination.paths[-1]) as run:
+    _check_written(destination, plan.at, future.step)
+
+
+def _runs_by_turns(plan: Plan) -> bool:
+    """Whether the control can run beside the fork. A user's code may keep global state."""
+    return plan.changed.is_bundled and not (plan.change or plan.metrics)
+
+
+def _take_steps(plan: Plan, future: Future, on_step: Progress) -> None:
+    def take_step() -> None:
+        future.take_step()
+        on_step(future.step, plan.last_step)
+
+    def run_to(step: int) -> None:
+        if future.step >= step:
+            # The caller may want to stop while the control run is catching up.
+            on_step(future.step, plan.last_step)
+        while future.step < step:
+            take_step()
+
+    built = future.simulation, take_step
+    SimulationReplay(plan.parent, lambda: built, plan.changed.adapter).step_to(plan.at)
+    if _runs_by_turns(plan):
+        CopiedControl(plan, future.simulation).run(run_to)
+    else:
+        if plan.change is not None:
+            plan.change(future.simulation)
+        run_to(plan.last_step)
+
+
+def _up_to_parents_end(plan: Plan) -> Plan:
+    """Return the plan without the steps that a live parent has not yet taken."""
+    with open_run(plan.parent) as parent:
+        return replace(plan, last_step=min(plan.last_step, parent.last_step))
+
+
+def _check_written(destination: Destination, at: int, last_step: int) -> None:
+    """A writer that fails lets the simulation go on, so its files have to be looked at."""
+    if last_step <= at:
+        raise RecordingError(
+            f"The run has taken no step after step {at:,} yet. Fork it at an earlier step."
+        )
+    with open_run(destination.paths[-1]) as run:
+        if first_cut_short(destination.paths, last_step) or run.lacks.unfinished_at is not None:
             cause = " ".join(run.omissions) or "Is the disk full?"
-        raise RecordingError(f"The fork’s recording stops short of step {future.step:,}. {cause}")
+            raise RecordingError(f"The fork’s recording stops short of step {last_step:,}. {cause}")
