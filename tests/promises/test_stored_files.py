@@ -95,7 +95,9 @@ def test_the_stored_fork_knows_its_parent_and_its_repeats():
     with open_run(STORED_1_1 / "pair") as parent, open_run(STORED_1_1 / "fork") as fork:
         pair = Pair.of(parent, fork)
     assert (pair.names[1], pair.fork_step, pair.repeats.count) == ("Tax 5", 12, 6)
-    assert "mean utility" in pair.repeats.beyond_chance
+    parents, forks = pair.repeats.series["mean utility"]
+    assert (parents.shape, (forks[:, -1] != parents[:, -1]).all()) == ((6, 12), True)
+    assert pair.repeats.verdict.startswith("6 repeats gave the same result, but are too few")
 
 
 def holds_keys(found, wanted):

@@ -6,8 +6,8 @@ import pytest
 
 from tests.recorder.random_economies import KINDS, STEPS, random_scenario
 from tests.sim.economics_by_hand import staged, stepping
+from vmt_playback import fork
 from vmt_recorder import RecordingError, SimulationReplay, record
-from vmt_recorder.analysis.replay import check_engine_reproduces
 from vmt_recorder.run.accounts import account_of
 from vmt_recorder.run.run import open_run
 from vmt_sim import Scenario, SimulationCoordinator, load_scenario
@@ -67,8 +67,8 @@ def record_as_version_1(stem, **overrides):
 def test_an_older_run_that_no_correction_alters_can_be_replayed_and_forked(tmp_path, overrides):
     record_as_version_1(tmp_path / "old", **overrides)
     assert SimulationReplay.from_recording(tmp_path / "old").step_to(20).steps == 20
-    with open_run(tmp_path / "old") as run:
-        check_engine_reproduces(run)
+    with open_run(fork(tmp_path / "old", tmp_path / "new", at=5, set={"sight": 1}).path) as run:
+        assert (run.last_step, run.metadata["engine_version"]) == (20, 2)
 
 
 def test_an_older_run_no_longer_blames_the_quota_for_a_lost_resource(tmp_path, monkeypatch):
@@ -94,5 +94,5 @@ def test_an_older_run_that_a_correction_alters_is_refused_with_the_cause(tmp_pat
     cause = "engine version 1, and this is 2. Version 2 corrected the quota"
     with pytest.raises(RecordingError, match=cause):
         SimulationReplay.from_recording(tmp_path / "old").step_to(20)
-    with open_run(tmp_path / "old") as run, pytest.raises(RecordingError, match=cause):
-        check_engine_reproduces(run)
+    with pytest.raises(RecordingError, match=cause):
+        fork(tmp_path / "old", tmp_path / "new", at=5, set={"sight": 1})

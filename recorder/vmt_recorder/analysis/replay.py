@@ -42,7 +42,6 @@ Recorded = FrameColumns | StepSummary
 # The last digit of a power differs between platforms.
 _ROUNDING = 1e-9
 _MOST_SHOWN = 5
-_REPRODUCED = "reproduced by this engine"
 
 
 class ReplayDriftError(RecordingError):
@@ -237,35 +236,6 @@ def bundled_scenario(run: Run, otherwise: str) -> "Scenario":
         return vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
         raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
-
-
-def check_engine_reproduces(run: Run) -> None:
-    """Raise `RecordingError` unless this engine gives the whole of a bundled economy's run again.
-
-    Otherwise a fork would credit its own change with the effect of a change to the engine. An
-    older run that a correction might alter is replayed to find out.
-    """
-    from vmt_sim import ENGINE_VERSION
-
-    corrections = _corrections_since(run, run.last_step)
-    if corrections == [] or run.kept.get(_REPRODUCED) == run.last_step:
-        return
-    cause = ""
-    if corrections is not None:
-        try:
-            SimulationReplay.from_recording(run.path).step_to(run.last_step)
-        except ReplayDriftError as drift:
-            if run.debug is not None and run.debug.first_edit_after(drift.step - 1) == drift.step:
-                raise
-            cause = f"{' '.join(corrections)} The run now differs from step {drift.step:,}. "
-        else:
-            run.kept[_REPRODUCED] = run.last_step
-            return
-    raise RecordingError(
-        f"{run.name} was recorded by engine version {one_line(run.metadata['engine_version'])}, "
-        f"and this is {ENGINE_VERSION}. {cause}Record its scenario again with `vmt run`, and fork "
-        "that."
-    )
 
 
 def _corrections_since(run: Run, last_step: int) -> list[str] | None:

@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -147,8 +147,11 @@ class Destination:
         return list(writers)
 
     @contextmanager
-    def drafts(self, purpose: str) -> Iterator[Self]:
-        """A hidden destination whose files take these names if the block ends without an error."""
+    def drafts(self, purpose: str, obsolete: Iterable[Path] = ()) -> Iterator[Self]:
+        """A hidden destination whose files take these names if the block ends without an error.
+
+        The `obsolete` files are deleted at the same time.
+        """
         debug, playback = self.paths
         with ExitStack() as stack:
             with file_errors(playback, "write"):
@@ -156,7 +159,7 @@ class Destination:
             drafts = replace(self, debug=folder / debug.name, playback=folder / playback.name)
             yield drafts
             moves = dict(zip(self.paths, drafts.paths, strict=True))
-            put_in_place(moves, obsolete=with_journal(self.paths))
+            put_in_place(moves, obsolete=[*with_journal(self.paths), *obsolete])
 
     def release_claim(self) -> None:
         """Delete the empty files that reserved a default name, if nothing was recorded in them."""

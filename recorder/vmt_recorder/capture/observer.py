@@ -140,6 +140,12 @@ def saved_files(observer: SimulationObserver) -> list[Path]:
     return [path for path in _session_slot.__get__(observer).output.saved if path.is_file()]
 
 
+def flush_recording(simulation: Any) -> None:
+    """Write the steps so far now, and not within the usual second."""
+    if (observer := observer_of(simulation)) is not None:
+        _session_slot.__get__(observer).output.flush()
+
+
 def host_of(simulation: Any) -> Any:
     return simulation.coordinator if isinstance(simulation, SimulationObserver) else simulation
 

@@ -10,9 +10,8 @@ import signal
 import tempfile
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from vmt_recorder.analysis.replay import ReplayDriftError
 from vmt_recorder.capture.destination import Destination
@@ -22,7 +21,6 @@ from vmt_recorder.forks.control import check_parent
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.forks.recording import record_in_place, settings_for
 from vmt_recorder.forks.repeats import repeat
-from vmt_recorder.formats.file_writer import FileWriter
 from vmt_recorder.signatures import stem_of
 from vmt_recorder.sweeps.execution import cores
 
@@ -31,18 +29,6 @@ _LONGEST_NAME = 120
 
 class _StoppedError(Exception):
     pass
-
-
-@dataclass(frozen=True, slots=True)
-class _WatchedDestination(Destination):
-    """A destination that keeps its open `writers`, so that they can be flushed."""
-
-    writers: list[FileWriter] = field(default_factory=list)
-
-    def open(self) -> Any:
-        opened = Destination.open(self)
-        self.writers.extend(each for each in opened if isinstance(each, FileWriter))
-        return opened
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +47,6 @@ class ForkOrder:
         def on_step(step: int, last_step: int) -> None:
             nonlocal reached
             reached = step
-            # The window can play both futures as soon as it can read one step of the fork's own.
-            for writer in destination.writers if step == self.plan.at + 1 else ():
-                writer.flush()
             report(done=step)
             if not wanted.is_alive():
                 raise _StoppedError
@@ -80,16 +63,16 @@ class ForkOrder:
                 for path in destination.paths:
                     path.unlink(missing_ok=True)
 
-    def _claim(self) -> _WatchedDestination:
+    def _claim(self) -> Destination:
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
         parent = stem_of(plan.parent).name
         name = f"{parent}-{words}".encode()[:_LONGEST_NAME].decode(errors="ignore")
         name, settings = f"{name}-at-{plan.at}", settings_for(plan)
 
-        def claim_in(folder: Path) -> _WatchedDestination:
+        def claim_in(folder: Path) -> Destination:
             there = replace(settings, debug_folder=folder, playback_folder=folder)
-            return _WatchedDestination.unused(name, there)
+            return Destination.unused(name, there)
 
         try:
             return claim_in(self.folder)

@@ -14,7 +14,13 @@ from vmt_recorder.model.losses import one_line
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.run.lineage import FORKS_KEY, Fork, forks_in
 from vmt_recorder.run.run import Run
-from vmt_sim import ENGINE_VERSION, Scenario, ScenarioError, SimulationCoordinator
+from vmt_sim import (
+    ENGINE_VERSION,
+    Scenario,
+    ScenarioError,
+    SimulationCoordinator,
+    corrections_since,
+)
 from vmt_sim.engine.what_if import Offer as Offer
 from vmt_sim.engine.what_if import forked, offers
 
@@ -103,7 +109,9 @@ def scenario_to_fork(run: Run) -> Scenario:
     if any(fork.by_function for fork in forks_in(run.metadata)):
         raise RecordingError(f"{run.name} was changed by a function that is not in its file. {how}")
     scenario = bundled_scenario(run, how)
-    if (version := run.metadata["engine_version"]) != ENGINE_VERSION:
+    # The control run finds out whether a correction since an earlier version alters this run.
+    version = run.metadata["engine_version"]
+    if corrections_since(version, scenario, run.last_step) is None:
         raise RecordingError(
             f"{run.name} was recorded by engine version {one_line(str(version))}, and this is "
             f"{ENGINE_VERSION}. Record its scenario again with `vmt run`, and fork that."

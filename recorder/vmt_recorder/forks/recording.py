@@ -1,20 +1,19 @@
 """Recording a fork, whose shared steps and control run are both checked against its parent."""
 
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from vmt_recorder.analysis.replay import SimulationReplay
 from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.observer import flush_recording
 from vmt_recorder.enabling import start
-from vmt_recorder.errors import RecordingError, file_errors
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.chance import path_of
 from vmt_recorder.forks.control import CopiedControl, check_parent
 from vmt_recorder.forks.future import Future
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.formats.file_writer import Mode
 from vmt_recorder.progress import Progress
-from vmt_recorder.replacing import draft_folder, put_in_place
 from vmt_recorder.run.files import RunFiles, first_cut_short
 from vmt_recorder.run.run import open_run
 from vmt_recorder.settings import Settings
@@ -42,14 +41,10 @@ def destination_of(plan: Plan, stem: str | Path, mode: Mode) -> Destination:
 
 def record_fork(plan: Plan, destination: Destination, on_step: Progress | None = None) -> Path:
     """Nothing at the destination changes unless the fork is finished. Returns its `.vmtplay`."""
-    debug, playback = destination.paths
-    with ExitStack() as stack:
-        with file_errors(playback, "write"):
-            folder = stack.enter_context(draft_folder(playback.parent, "fork"))
-        drafts = replace(destination, debug=folder / debug.name, playback=folder / playback.name)
+    playback = destination.paths[-1]
+    old_repeats = [path_of(playback)] if destination.mode == "overwrite" else []
+    with destination.drafts("fork", obsolete=old_repeats) as drafts:
         record_in_place(plan, drafts, on_step)
-        old_repeats = [path_of(playback)] if destination.mode == "overwrite" else []
-        put_in_place(dict(zip(destination.paths, drafts.paths, strict=True)), obsolete=old_repeats)
     return playback
 
 
@@ -83,6 +78,9 @@ def _runs_by_turns(plan: Plan) -> bool:
 def _take_steps(plan: Plan, future: Future, on_step: Progress) -> None:
     def take_step() -> None:
         future.take_step()
+        if future.step == plan.at + 1:
+            # A window can play both futures as soon as it can read one step of the fork's own.
+            flush_recording(future.simulation)
         on_step(future.step, plan.last_step)
 
     def run_to(step: int) -> None:

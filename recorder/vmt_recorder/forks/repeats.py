@@ -2,7 +2,6 @@
 
 import math
 import random
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -29,6 +28,7 @@ from vmt_recorder.sweeps.measures import Measures
 from vmt_recorder.sweeps.plan import Job
 from vmt_recorder.sweeps.processes import packed
 from vmt_recorder.sweeps.worker import Outcome
+from vmt_recorder.temporary_folders import scratch_folder
 
 _MOST_STEPS = 120
 _MOST_OF_A_SORT = 24
@@ -143,8 +143,8 @@ def _performed(
             on_progress(len(found), len(jobs))
 
     with (
-        tempfile.TemporaryDirectory("-vmt", ignore_cleanup_errors=True) as scratch,
-        Workers(jobs, executor, workers, Path(scratch)) as pool,
+        scratch_folder("repeats") as scratch,
+        Workers(jobs, executor, workers, scratch) as pool,
     ):
         pool.run(jobs, keep)
     return [found[job.name] for job in jobs]

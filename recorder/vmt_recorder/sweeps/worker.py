@@ -1,6 +1,5 @@
 """One run, as a worker does it: record to its own disk, close, measure, and only then deliver."""
 
-import tempfile
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
@@ -22,6 +21,7 @@ from vmt_recorder.run.run import open_run
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.measures import Measures, ending, measure
 from vmt_recorder.sweeps.plan import Job
+from vmt_recorder.temporary_folders import scratch_folder
 
 SUFFIXES = (DEBUG_SUFFIX, PLAYBACK_SUFFIX)
 _LONGEST_ERROR = 500
@@ -55,7 +55,7 @@ class _Metric:
 def perform(job: Job) -> Outcome:
     """A run that fails gives its error, and its recording as far as it got."""
     with ExitStack() as cleanup:
-        folder = job.scratch or Path(cleanup.enter_context(tempfile.TemporaryDirectory("-vmt")))
+        folder = job.scratch or cleanup.enter_context(scratch_folder("sweep"))
         debug, playback = (folder / f"{job.name}{suffix}" for suffix in SUFFIXES)
         metrics = {text_of(name): _Metric(function) for name, function in job.metrics.items()}
         measures: Measures = {}

@@ -191,11 +191,6 @@ class SimulationRecording:
         sql = _select(layout.EVENT_COLUMNS, "events")
         return self._at(EventRecord, sql, step, None, "agent_id, kind, good")
 
-    def first_edit_after(self, step: int) -> int | None:
-        """The next step before which an agent was edited from outside."""
-        sql = "SELECT min(step) FROM events WHERE kind = 'edit' AND step > :step"
-        return self.pages.integer(sql, {"step": step})
-
     def calls_at_step(self, step: int, agent_id: int | None = None) -> list[CallRecord]:
         """The host's traced calls, in the order in which they returned. Kept at TRACE."""
         return self._at(_call, _select(layout.CALL_COLUMNS, "calls"), step, agent_id, "id")
