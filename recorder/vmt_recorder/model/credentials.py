@@ -1,12 +1,12 @@
 """Finding passwords, API keys and tokens in a model's text, so that no recording holds them.
 
 In an economy, `token`, `secret` and `credential` are also ordinary words. So numbers are never
-credentials, and under those names plain words such as "ETH" or "PhD" are not either.
+credentials, and under those names a label such as "ETH" or "high_school" is not one either.
 """
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -17,24 +17,23 @@ from vmt_recorder.model.values import Coded
 REDACTED = "[redacted]"
 """What a recording holds in place of a credential."""
 
-# Names are matched in snake case, by the word that ends them or one of their dotted parts.
+# Names are matched in snake case. A word counts for most where it ends the name or a dotted part.
 _NAME_END = r"s?(_(id|value|str|\d+))?(\.|$)"
-_ANY_TEXT_IS_SECRET = re.compile(
-    r"(pass_?(word|wd|phrase)|(?<![a-z])pwd_|authorization|connection_string"
+_SURE_WORDS = (
+    r"(pass_?(word|wd|phrase|code)|(?<![a-z])pwd?|authorization|connection_string"
     r"|(api|access|auth|secret|private|signing|bearer|refresh|session|client)_?(key|token|secret))"
-    + _NAME_END
 )
-_ALL_BUT_A_WORD_IS_SECRET = re.compile(
-    r"(?<![a-z])(token|secret|credential|auth|cookie)" + _NAME_END
+_DOUBTFUL_WORDS = r"(token|secret|credential|(?<![a-z])(auth|cookie|pass))"
+_LABEL = re.compile(
+    r"0x[0-9a-fA-F]+|(?:(?:[^\W\d_]{1,15}+|\d{1,4}+|[a-zA-Z]{1,4}+\d{1,2}+)(?:[-_ ,./']++|$))*+"
 )
-_A_LONG_CODE_IS_SECRET = re.compile(r"(?<![a-z])key" + _NAME_END)
-_PLAIN_WORDS = re.compile(r"(?:[^\W\d_]{1,15}+(?:[,.]? |\.?$))*+")
-_LONG_CODE = re.compile(r"(?=.*\d)[\w+/=.:-]{16,}")
+"""Words and small numbers, as in `level-2` or `ERC20`; or an address on a blockchain."""
+_LONG_CODE = re.compile(r"[\w+/=.:-]{16,}")
 
 # The lookbehind keeps these from matching inside a word, or by chance inside base64 data.
 _KNOWN_FORMATS = re.compile(
     r"""(?<![\w+/-])(?:
-        (?:sk|rk|gsk|hf|gh[pousr]|github_pat|glpat|xox[abprs]|xai|pplx)[-_](?=[\w-]*[\dA-Z])[\w-]{16,}
+        (?:sk|rk|gsk|hf|gh[pousr]|github_pat|glpat|xox[abprs]|xai|pplx)[-_][\w-]{16,}
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{30,}
       | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
       | Bearer\ [\w.~+/=-]{12,}
@@ -43,10 +42,16 @@ _KNOWN_FORMATS = re.compile(
     re.VERBOSE,
 )
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w-])([\w-]{0,40}(?:key|token|secret|password|passwd))(["']?\s?[=:]\s?["']?)"""
+    r"""(?<![\w-])([\w-]{0,40}(?:key|token|secret|password|passwd|pwd))(["']?\s?[=:]\s?["']?)"""
     r"""([^\s&"',;)}]+)""",
     re.IGNORECASE,
 )
+_CLUES = (
+    *("sk-", "sk_", "rk-", "rk_", "hf_", "hf-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_"),
+    *("glpat", "xox", "xai", "pplx", "akia", "asia", "aiza", "eyj", "bearer ", "://"),
+    *("key", "token", "secret", "passw", "pwd"),
+)
+"""Text that has none of these, in lower case, matches neither pattern. They are far quicker."""
 _SHORTEST_REMEMBERED = 8
 _MOST_REMEMBERED = 1_000
 _MOST_CACHED = 10_000
@@ -54,24 +59,37 @@ _MOST_CACHED = 10_000
 
 def is_credential(name: str, text: str) -> bool:
     """Whether `text` is a credential as a whole, going by the name that it is kept under."""
-    pattern = _secret_text_under(name)
-    return pattern is not None and text != REDACTED and bool(pattern.fullmatch(text))
+    test = _test_for(name)
+    return test is not None and text not in ("", REDACTED) and test(text)
 
 
 def without_credentials(text: str) -> str:
     """Redact what can be recognised by itself: well-known key formats, and `password=...`."""
-    return _ASSIGNMENT.sub(_redacted_assignment, _KNOWN_FORMATS.sub(REDACTED, text))
+    if not _has_clue(text):
+        return text
+    return _ASSIGNMENT.sub(_redacted_assignment, _KNOWN_FORMATS.sub(_redacted_key, text))
+
+
+def _has_clue(text: str) -> bool:
+    return any(map(text.lower().__contains__, _CLUES))
 
 
 @lru_cache(maxsize=4096)
-def _secret_text_under(name: str) -> re.Pattern[str] | None:
+def _test_for(name: str) -> Callable[[str], bool] | None:
+    """The test of whether text under this name is a credential; None if the name gives no hint."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^\w.]+", "_", name).lower()
     words = re.sub(r"_+(?=\.|$)", "", words)
-    if _ANY_TEXT_IS_SECRET.search(words):
-        return re.compile(r".+", re.DOTALL)
-    if _ALL_BUT_A_WORD_IS_SECRET.search(words):
-        return re.compile(rf"(?!{_PLAIN_WORDS.pattern}$).+", re.DOTALL)
-    return _LONG_CODE if _A_LONG_CODE_IS_SECRET.search(words) else None
+    if re.search(_SURE_WORDS + _NAME_END, words):
+        return bool
+    if re.search(f"{_SURE_WORDS}_|{_DOUBTFUL_WORDS}{_NAME_END}", words):
+        return _is_no_label
+    if re.search(rf"{_DOUBTFUL_WORDS}_|(?<![a-z])key{_NAME_END}", words):
+        return lambda text: bool(_LONG_CODE.fullmatch(text)) and _is_no_label(text)
+    return None
+
+
+def _is_no_label(text: str) -> bool:
+    return not _LABEL.fullmatch(text)
 
 
 class Redactor:
@@ -81,7 +99,7 @@ class Redactor:
     finds them where they are quoted, as in an error message.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
         self.names: set[str] = set()
         """The names of the values in which something has been replaced."""
         self.kept: set[str] = set()
@@ -90,7 +108,8 @@ class Redactor:
         self._results: dict[tuple[str, str], str] = {}
         self._clean: dict[str, set[str | None]] = {}
         """For each column of states, the values that it last held which needed no change."""
-        self.remember(os.environ)
+        # In the environment, PWD is the working directory.
+        self.remember({name: value for name, value in environment.items() if name != "PWD"})
 
     def remember(self, values: Mapping[Any, Any]) -> None:
         """Learn the credentials among these named values, which need not be recorded themselves."""
@@ -120,7 +139,7 @@ class Redactor:
         if isinstance(value, dict) and name != "wording":
             self.remember(value)
             # Every value under a key such as `api_keys` is a credential, whatever its own key.
-            prefix = f"{name}." if _secret_text_under(name) else ""
+            prefix = f"{name}." if _test_for(name) else ""
             return {key: self.data(item, f"{prefix}{key}") for key, item in value.items()}
         return value
 
@@ -135,7 +154,9 @@ class Redactor:
     def column(self, column: Any, name: str) -> Any:
         """A redacted column of text: the same object, if there was nothing to do."""
         distinct = set(column.names if isinstance(column, Coded) else column)
-        new = filter(None, distinct.difference(self._clean.get(name, ())))
+        new = list(filter(None, distinct.difference(self._clean.get(name, ()))))
+        if _test_for(name) is None and not self._may_hold_secret("\n".join(new)):
+            new = []
         changed: dict[str | None, str] = {
             text: result for text in new if (result := self.text(text, name)) != text
         }
@@ -152,6 +173,9 @@ class Redactor:
             return []
         return [f"Credentials are replaced with {REDACTED} in: {', '.join(sorted(self.names))}."]
 
+    def _may_hold_secret(self, text: str) -> bool:
+        return _has_clue(text) or any(map(text.__contains__, tuple(self._secrets)))
+
     def _redacted(self, text: str, name: str) -> str:
         if is_credential(name, text):
             self._remember(text)
@@ -163,11 +187,16 @@ class Redactor:
 
     def _remember(self, secret: str) -> None:
         # A password such as "farmer" must not take that word out of every other text.
-        is_distinctive = len(secret) >= _SHORTEST_REMEMBERED and not _PLAIN_WORDS.fullmatch(secret)
+        is_distinctive = len(secret) >= _SHORTEST_REMEMBERED and _is_no_label(secret)
         if is_distinctive and secret not in self._secrets and len(self._secrets) < _MOST_REMEMBERED:
             self._secrets.add(secret)
             self._results.clear()
             self._clean.clear()
+
+
+def redacted_by_form(value: Any, name: str) -> Any:
+    """Redact JSON data by its names and its form alone, so that every process agrees."""
+    return Redactor({}).data(value, name)
 
 
 @lru_cache(maxsize=16)
@@ -175,7 +204,11 @@ def _states_to_check(columns: tuple[str, ...]) -> list[str]:
     """The names of the states among these columns, credentials first, as others may quote them."""
     states = [name for name in columns if name.startswith("states.")]
     names = [name.removeprefix("states.") for name in states if not name.endswith(EXACT_SUFFIX)]
-    return sorted(names, key=lambda name: _secret_text_under(name) is None)
+    return sorted(names, key=lambda name: _test_for(name) is None)
+
+
+def _redacted_key(match: re.Match[str]) -> str:
+    return REDACTED if _is_no_label(match[0]) else match[0]
 
 
 def _redacted_assignment(match: re.Match[str]) -> str:

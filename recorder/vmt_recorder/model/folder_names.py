@@ -5,7 +5,8 @@ import re
 _ROOT = r"(?:[A-Za-z]:|~\w*|\.\.?)?"
 _ROOTED_PATH = re.compile(
     rf"""
-    (?: (?<![\w:/\\.…)\]]) {_ROOT} | (?<=://)(?=/) )  # Not within a word, a sum or a web address.
+    # A path does not start within a word, a sum or a web address.
+    (?: (?<![\w/\\.…)\]]) (?!(?<=:)//) {_ROOT} | (?<=://)(?=/) )
     [\\/]++
     (?:                                 # Each folder may have spaces inside it, but
         (?!\s) [^\\/\n:;"<>|]++

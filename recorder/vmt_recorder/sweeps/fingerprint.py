@@ -34,9 +34,9 @@ _BOOKKEEPING = re.compile(
 )
 
 
-def fingerprint(roots: Mapping[str, object]) -> Fingerprint:
-    """Return the fingerprint of these values, such as a factory, each under its given name."""
-    return _Walk().run(roots)
+def fingerprint(roots: Mapping[str, object], files: Iterable[str] = ()) -> Fingerprint:
+    """Return the fingerprint of these values, each under its given name, and of these files."""
+    return _Walk().run(roots, files)
 
 
 class _Walk:
@@ -50,8 +50,10 @@ class _Walk:
         self._words: set[str] = set()
         """Names in the code and strings in the values. Any may be an attribute of a module."""
 
-    def run(self, roots: Mapping[str, object]) -> Fingerprint:
+    def run(self, roots: Mapping[str, object], files: Iterable[str]) -> Fingerprint:
         self._waiting = dict(roots)
+        for name in files:
+            self._add_file(name, Path(name))
         while self._waiting:
             while self._waiting:
                 name = next(iter(self._waiting))

@@ -98,6 +98,10 @@ class SweepFolder:
                 "REPLACE INTO models VALUES (?, ?)", (self._model, json.dumps(known))
             )
 
+    def known_parts(self) -> set[str]:
+        """Return the name of every part that any of the folder's models has had."""
+        return {name for parts in self._models().values() for name in parts}
+
     def forget_model(self) -> None:
         """Make the present model's runs count as runs of unknown code."""
         with self._ledger:
@@ -124,7 +128,7 @@ class SweepFolder:
                 (self.scratch / f"{job.name}{suffix}").write_bytes(file)
         has_file = PLAYBACK_SUFFIX in outcome.files
         playback = self.scratch / f"{job.name}{PLAYBACK_SUFFIX}" if has_file else None
-        setting = {key: cell(value) for key, value in job.setting.items()}
+        setting = {key: cell(value, key) for key, value in job.setting.items()}
         return SweepRun(setting, job.seed, outcome.measures, outcome.error, playback)
 
     def set_aside(self, run: SweepRun) -> SweepRun:

@@ -13,6 +13,7 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.model.credentials import redacted_by_form
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import plain
 from vmt_recorder.run.run import Run
@@ -42,12 +43,14 @@ class Job:
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
     scratch: Path | None = None
     measure: Callable[[Run], dict[str, Any]] | None = None
+    notes_inputs: bool = False
+    """Whether to bring back a digest of each file that the run reads."""
 
     @property
     def name(self) -> str:
         """Such as agents=20_seed=7: the same at every rerun, and distinct on any file system."""
         pairs = [*sorted(self.setting.items()), ("seed", self.seed)]
-        words = [(key, label(value)) for key, value in pairs]
+        words = [(key, label(value, key)) for key, value in pairs]
         name = "_".join("=".join(pair) for pair in words)
         safe = "_".join("=".join(map(_safe, p)) for p in words)
         if safe == name and len(name) <= _LONGEST_NAME:
@@ -60,16 +63,26 @@ def _safe(word: str) -> str:
     return "-".join(re.findall(r"[a-z0-9_.-]+", word.lower()))
 
 
-def label(value: object) -> str:
-    """A value as the table shows it, without the memory address that would change at a rerun."""
+def label(value: object, key: str = "") -> str:
+    """A value as the table shows it, without the memory address that would change at a rerun.
+
+    If it is the value of a varied `key`, credentials in it are replaced, and told apart by a code.
+    """
     simple = plain(value)
+    text = _as_text(simple)
+    if key and (redacted := _as_text(redacted_by_form(simple, key))) != text:
+        return f"{redacted} {hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    return text
+
+
+def _as_text(simple: object) -> str:
     text = simple if isinstance(simple, str) else json.dumps(simple, ensure_ascii=False)
     return re.sub(r" at 0x[0-9A-Fa-f]+", "", text)
 
 
-def cell(value: object) -> str | float:
+def cell(value: object, key: str) -> str | float:
     """Return a varied value as a run's `setting` holds it: a number, or else its label."""
-    return simple if isinstance(simple := plain(value), int | float) else label(value)
+    return simple if isinstance(simple := plain(value), int | float) else label(value, key)
 
 
 def combinations(

@@ -73,6 +73,12 @@ class ModelCheck:
                 "model. Their files are kept: ask for their seeds and values to have them checked."
             )
 
+    def add_inputs(self, inputs: Fingerprint) -> None:
+        """Make the files that a run has read a part of the model."""
+        if new := {name: each for name, each in inputs.items() if name not in self._fingerprint}:
+            self._fingerprint |= new
+            self._folder.extend_model(new)
+
     def after(self) -> None:
         """Check that the model was not edited in a way that reached only the later runs."""
         now = self._take_fingerprint()
@@ -90,7 +96,9 @@ class ModelCheck:
 
     def _take_fingerprint(self) -> Fingerprint:
         # A worker may have imported a newer file than this process has, and its code is what runs.
-        return self._workers.call(partial(fingerprint, self._model.roots))
+        parts = (name for name in self._folder.known_parts() if name.startswith(FILE_PREFIX))
+        files = sorted(name.removeprefix(FILE_PREFIX) for name in parts)
+        return self._workers.call(partial(fingerprint, self._model.roots, files))
 
     def _sample_difference(self) -> str | None:
         """Run a few finished runs again, and describe the first that reliably differs."""

@@ -53,9 +53,9 @@ def run_sweep(
 
     def job(seed: int, setting: Setting) -> Job:
         build = partial(factory, seed=seed, **setting)
-        return Job(seed, setting, build, steps, depth, adapter, metrics)
+        return Job(seed, setting, build, steps, depth, adapter, metrics, notes_inputs=True)
 
-    values = {(key, label(value)): value for each in settings for key, value in each.items()}
+    values = {(key, label(value, key)): value for each in settings for key, value in each.items()}
     roots = {
         "the factory": factory,
         "the steps function": steps if callable(steps) else None,
@@ -113,6 +113,8 @@ def complete(
         def keep(job: Job, outcome: Outcome) -> None:
             nonlocal done
             folder.keep(job, outcome)
+            if check:
+                check.add_inputs(outcome.inputs)
             done += 1
             report(done, len(jobs))
 

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,13 @@ from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.hosts.mesa.adapter import is_mesa_model
 from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.model.credentials import Redactor
+from vmt_recorder.model.folder_names import without_folders
 from vmt_recorder.model.values import as_float, text_of
 from vmt_recorder.run.run import open_run
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+from vmt_recorder.sweeps.fingerprint import Fingerprint, fingerprint
+from vmt_recorder.sweeps.inputs import files_read
 from vmt_recorder.sweeps.measures import Measures, ending, measure
 from vmt_recorder.sweeps.plan import Job
 from vmt_recorder.temporary_folders import scratch_folder
@@ -34,6 +38,8 @@ class Outcome:
     measures: Measures = field(default_factory=dict)
     error: str | None = None
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
+    inputs: Fingerprint = field(default_factory=dict)
+    """A digest of each file that the run read."""
 
 
 class _Metric:
@@ -59,26 +65,30 @@ def perform(job: Job) -> Outcome:
         debug, playback = (folder / f"{job.name}{suffix}" for suffix in SUFFIXES)
         metrics = {text_of(name): _Metric(function) for name, function in job.metrics.items()}
         measures: Measures = {}
-        error = None
+        error, inputs, redactor = None, list[str](), Redactor()
+        redactor.remember(job.setting)
         # An earlier run of this job may have left its files, as a check that was not kept does.
         for path in (debug, playback):
             path.unlink(missing_ok=True)
         try:
-            _record(job, Destination(debug, playback, job.level), metrics)
+            with files_read() if job.notes_inputs else nullcontext(inputs) as inputs:
+                reader = reader_for(job.build(), job.adapter)
+                redactor = reader.redactor
+                _record(job, reader, Destination(debug, playback, job.level), metrics)
             measures = _measured(job, playback, metrics)
         except (Exception, SystemExit) as failure:
-            error = explain(failure)
+            error = without_folders(redactor.text(explain(failure)))
             with suppress(RecordingError, StopIteration), SimulationRecording(debug) as recording:
                 measures = ending(recording)
         written = [path for path in (debug, playback) if path.is_file()]
         files = {path.suffix: path if job.scratch else path.read_bytes() for path in written}
-        return Outcome(measures, error, files)
+        return Outcome(measures, error, files, fingerprint({}, inputs))
 
 
-def _record(job: Job, destination: Destination, metrics: Mapping[str, _Metric]) -> None:
-    simulation = job.build()
-    reader = reader_for(simulation, job.adapter)
-    observer = start(simulation, lambda _: destination, reader)
+def _record(
+    job: Job, reader: HostReader, destination: Destination, metrics: Mapping[str, _Metric]
+) -> None:
+    observer = start(reader.host, lambda _: destination, reader)
     try:
         for name, metric in metrics.items():
             observer.register_metric(name, metric)

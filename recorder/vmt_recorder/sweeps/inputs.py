@@ -1,0 +1,55 @@
+"""Noting the files that a run reads, so that a sweep can tell when one has been edited."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+from vmt_recorder.sweeps.user_code import is_users_file
+
+_MOST_FILES = 1_000
+_NO_INPUTS = (".py", ".pyc", ".sql", DEBUG_SUFFIX, PLAYBACK_SUFFIX)
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
+
+_opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
+
+
+@contextmanager
+def files_read() -> Iterator[list[str]]:
+    """Yield a list, which is filled with the user's files that this thread read in the block.
+
+    Their paths are relative to the working directory. Compiled code may read files unseen.
+    """
+    _listen()
+    paths: list[str] = []
+    opened: set[str] = set()
+    token = _opened.set(opened)
+    try:
+        yield paths
+    finally:
+        _opened.reset(token)
+        for path in sorted(opened):
+            # Between two drives of Windows there is no relative path.
+            with suppress(ValueError):
+                if is_users_file("", path) and Path(path).is_file():
+                    paths.append(os.path.relpath(path))
+
+
+@cache
+def _listen() -> None:
+    """An audit hook cannot be removed, so there is one for the whole process."""
+    sys.addaudithook(_note)
+
+
+def _note(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and (opened := _opened.get()) is not None and len(opened) < _MOST_FILES:
+        name, _, flags = arguments
+        if not isinstance(name, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+            path = str(Path(os.fsdecode(name)).absolute())
+            if not (path.endswith(_NO_INPUTS) or path.startswith(_SYSTEM_FOLDERS)):
+                opened.add(path)
