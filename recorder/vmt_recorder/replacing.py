@@ -5,6 +5,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors, tell
@@ -46,16 +47,23 @@ class Replacement:
     files if the process is killed.
     """
 
-    def __init__(self, paths: Iterable[Path]) -> None:
-        """Move any files at `paths` to the backup. Those that exist must share a folder."""
+    def __init__(self, paths: Iterable[Path], *, copy: bool = False) -> None:
+        """Move any files at `paths` to the backup, or `copy` them if they are to be continued."""
         self._paths = [path.absolute() for path in paths]
         self._old = [path for path in self._paths if is_taken(path) or path.is_symlink()]
-        if self._old:
-            first = self._old[0]
-            self._prefix = f"{first.stem}.replaced"
-            with file_errors(first, "replace"):
-                self._backup = _new_folder(first.parent, self._prefix)
-            _move_all([(path, self._backup / path.name, path) for path in self._old], self._backup)
+        if not self._old:
+            return
+        first = self._old[0]
+        self._prefix = f"{first.stem}.replaced"
+        with file_errors(first, "make a backup of"), ExitStack() as undo:
+            self._backup = _new_folder(first.parent, self._prefix)
+            if copy:
+                undo.callback(shutil.rmtree, self._backup, ignore_errors=True)
+                for path in self._old:
+                    shutil.copy2(path, self._backup)
+                undo.pop_all()
+            else:
+                _move_all([(p, self._backup / p.name, p) for p in self._old], self._backup)
 
     @property
     def has_old_files(self) -> bool:

@@ -17,6 +17,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from vmt_recorder import locks
+from vmt_recorder.interrupts import InterruptsDeferred
 
 _NAME = re.compile(r"(\.vmt-[a-z]+-(?:([0-9a-f]{4})-)?[0-9a-f]{8})(?:\.lock)?")
 """The folder's name and, within it, the code of the machine that made it."""
@@ -44,13 +45,13 @@ def _temporary_folder(parent: Path, purpose: str, mode: int) -> Iterator[Path]:
     _delete_abandoned(parent)
     folder = parent / f".vmt-{purpose}-{_THIS_MACHINE}-{secrets.token_hex(4)}"
     with ExitStack() as cleanup:
-        _names_in_use.add(folder.name)
-        cleanup.callback(_names_in_use.discard, folder.name)
-        # Another process that is deleting abandoned folders may hold the new lock for a moment.
-        while (descriptor := locks.acquire(_lock_of(folder))) is None:
-            time.sleep(0.01)
-        cleanup.callback(_delete, folder.absolute(), descriptor, os.getpid())
-        folder.mkdir(mode)
+        with InterruptsDeferred():
+            _names_in_use.add(folder.name)
+            # A process that is deleting abandoned folders may hold the new lock for a moment.
+            while (descriptor := locks.acquire(_lock_of(folder))) is None:
+                time.sleep(0.01)
+            cleanup.callback(_delete, folder.absolute(), descriptor, os.getpid())
+            folder.mkdir(mode)
         yield folder
 
 
@@ -76,8 +77,9 @@ def _is_recent(folder: Path) -> bool:
 def _delete(folder: Path, descriptor: int, owner_pid: int) -> None:
     """Delete a folder and its lock. A forked child leaves its parent's folder alone."""
     if owner_pid == os.getpid():
-        shutil.rmtree(folder, ignore_errors=True)
-        with suppress(OSError):
+        with InterruptsDeferred(), suppress(OSError):
+            shutil.rmtree(folder, ignore_errors=True)
+            _names_in_use.discard(folder.name)
             locks.release(_lock_of(folder), descriptor)
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -85,12 +86,31 @@ def test_an_error_before_the_first_new_step_changes_no_byte(tmp_path, old_run, m
 
 
 @EITHER_FILE
-def test_an_append_to_a_full_disk_changes_no_byte(tmp_path, old_run, monkeypatch, capsys, suffix):
-    fill_the_disk(monkeypatch, suffix)
+@pytest.mark.parametrize("steps_with_room", [0, 40])
+def test_an_append_that_fills_the_disk_is_rolled_back_and_kept_apart(
+    tmp_path, old_run, monkeypatch, capsys, suffix, steps_with_room
+):
     with recording(Walker(5), "append") as walker:
+        advance(walker, steps_with_room)
+        fill_the_disk(monkeypatch, suffix)
         advance(walker, 40)
-    assert (contents(tmp_path), walker.steps) == (old_run, 45)
-    assert capsys.readouterr().err.count("The earlier recording is kept as it was") == 1
+    (kept,) = folders(tmp_path)
+    assert (contents(tmp_path), walker.steps) == (old_run, 45 + steps_with_room)
+    assert max(places(kept / "run")) >= (32 if steps_with_room else 5)
+    assert capsys.readouterr().err.count("The earlier recording run is kept as it was") == 1
+
+
+def test_an_append_with_no_room_for_a_backup_changes_no_byte(
+    tmp_path, old_run, monkeypatch, capsys
+):
+    def refuse(source, folder):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copy2", refuse)
+    with recording(Walker(5), "append") as walker:
+        advance(walker, 3)
+    assert (contents(tmp_path), folders(tmp_path)) == (old_run, [])
+    assert "Cannot make a backup" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("path_of", [playback_of, debug_of])
@@ -114,12 +134,14 @@ def test_an_append_that_would_drop_steps_is_refused_at_once(tmp_path, old_run):
     assert contents(tmp_path) == old_run
 
 
-def killed_before_a_step(mode):
+def killed(mode, steps=0):
     script = f"""
 import os, signal
 from tests.hosts.walkers import CountingAdapter, Walker
 from vmt_recorder import record
-with record(Walker(5), "run", adapter=CountingAdapter, mode="{mode}"):
+with record(Walker(5), "run", adapter=CountingAdapter, mode="{mode}") as walker:
+    for _ in range({steps}):
+        walker.step()
     os.kill(os.getpid(), signal.SIGKILL)
 """
     ended = subprocess.run([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": ROOT})
@@ -129,15 +151,16 @@ with record(Walker(5), "run", adapter=CountingAdapter, mode="{mode}"):
 @POSIX_ONLY
 @pytest.mark.system
 def test_an_append_that_is_killed_before_a_step_leaves_the_run_whole(tmp_path, old_run, vmt):
-    killed_before_a_step("append")
+    killed("append")
     assert old_run.items() <= contents(tmp_path).items()
     assert vmt("verify", "run")[0] == 0
 
 
 @POSIX_ONLY
 @pytest.mark.system
-def test_a_killed_overwrite_leaves_the_old_run_in_sight_until_one_succeeds(tmp_path, old_run):
-    killed_before_a_step("overwrite")
+@pytest.mark.parametrize("mode", ["overwrite", "append"])
+def test_a_kill_leaves_the_old_run_in_sight_until_a_recording_succeeds(tmp_path, old_run, mode):
+    killed(mode, steps=2)
     (backup,) = folders(tmp_path)
     assert (backup.name.startswith("run.replaced-"), contents(backup)) == (True, old_run)
     with recording(Walker(), "overwrite") as walker:

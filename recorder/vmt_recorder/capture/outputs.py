@@ -11,11 +11,12 @@ from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.capture.history_buffer import window_of
 from vmt_recorder.capture.pairing import paired_metadata
 from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.formats.file_writer import FileWriter, end_replacement
+from vmt_recorder.formats.file_writer import FileWriter, end_replacement, with_journal
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.losses import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import plain
+from vmt_recorder.replacing import Replacement
 
 Metric = Callable[[Any], float]
 
@@ -42,7 +43,7 @@ class Output(Protocol):
     def describe(self, metadata: Mapping[str, Any]) -> None: ...
     def add(self, capture: Capture) -> None: ...
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
-        """Add values to the latest step that was added."""
+        """Add values of series to a step that has already been added."""
 
     def flush(self) -> None: ...
     def rest(self) -> None:
@@ -55,7 +56,7 @@ class Files:
     """The two writers. One that fails is closed, and the other goes on.
 
     Files that already hold a run are not changed until there is a new step to add, so an append
-    that ends early leaves them as they were.
+    that ends early leaves them as they were. One that cannot be written is rolled back.
     """
 
     def __init__(self, files: OpenFiles, again: Destination | None = None) -> None:
@@ -68,6 +69,8 @@ class Files:
         self.saved: list[Path] = []
         self._writers = files.writers
         self._paths = [Path(writer.filepath) for writer in (debug, playback) if writer]
+        self._real_paths = [path.resolve() for path in self._paths]
+        """They stay right if the simulation changes the working directory."""
         self._failed: set[str] = set()
         """The names of the files that could not be written."""
         self._again, self._resting = again, False
@@ -156,21 +159,21 @@ class Files:
             self._postponed.append(act)
 
     def _start_append(self, postponed: list[Callable[[FileWriter], None]]) -> None:
-        """Write the first new step to both files or to neither."""
+        """Back up the run, and then write all that has waited for the first new step."""
         self._postponed = None
         try:
-            # The .vmtplay comes first, because a write to it can be taken back.
-            for writer in self._writers:
-                for act in postponed:
-                    act(writer)
-                writer.flush()
-        except Exception as error:
-            for writer in self._writers:
-                writer.cancel_append()
-            self._writers = []
+            self._replacement = Replacement(with_journal(self._real_paths), copy=True)
+        except RecordingError as error:
             self._stop(f"{error} The earlier recording is kept as it was.")
+            return
+        for act in postponed:
+            self._each(act)
+        self.flush()
 
     def _stop(self, cause: str) -> None:
+        for writer in self._writers:
+            writer.abandon()
+        self._writers = []
         self._failed.update(path.name for path in self._paths)
         tell(f"{cause} Recording has stopped; the simulation goes on.")
 
@@ -227,8 +230,8 @@ class LastSteps:
         self._captures.append(capture)
 
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
-        latest = self._captures[-1]
-        self._captures[-1] = replace(latest, metrics={**(latest.metrics or {}), **values})
+        if (latest := self._captures[-1]).step == step:
+            self._captures[-1] = replace(latest, metrics={**(latest.metrics or {}), **values})
 
     def flush(self) -> None:
         """Nothing is written before the end."""

@@ -110,18 +110,22 @@ class FileWriter(ABC):
 
     def close(self) -> None:
         """Finish the file. Safe to repeat."""
-        self._close_with(self._finish)
+        with self._lock, ExitStack() as closing:
+            if not self._usable():
+                return
+            closing.callback(self._unlock)
+            closing.push(self._end_replacement)
+            closing.callback(self._release)
+            closing.callback(_open_writers.remove, self)
+            closing.callback(self._closed.set)
+            with file_errors(self._path, "write"):
+                self._finish()
 
     def abandon(self) -> None:
         """Close after a failure that has been reported, keeping what can still be kept."""
         self._has_failed = True
         with suppress(Exception):
             self.close()
-
-    def cancel_append(self) -> None:
-        """Close after the first flush of an append has failed, and leave the file as it was."""
-        with suppress(Exception):
-            self._close_with(self._undo_append)
 
     def check_continuation(self, metadata: Mapping[str, Any], step: int) -> None:
         """Refuse, changing nothing, unless a run so described can go on here from `step`."""
@@ -154,9 +158,6 @@ class FileWriter(ABC):
     @abstractmethod
     def _finish(self) -> None: ...
 
-    def _undo_append(self) -> None:  # noqa: B027
-        """Take back what has been written. A failed transaction needs nothing."""
-
     @abstractmethod
     def _release(self) -> None: ...
 
@@ -166,18 +167,6 @@ class FileWriter(ABC):
             self._check_usable()
             yield
             self._flush_if_due()
-
-    def _close_with(self, finish: Callable[[], None]) -> None:
-        with self._lock, ExitStack() as closing:
-            if not self._usable():
-                return
-            closing.callback(self._unlock)
-            closing.push(self._end_replacement)
-            closing.callback(self._release)
-            closing.callback(_open_writers.remove, self)
-            closing.callback(self._closed.set)
-            with file_errors(self._path, "write"):
-                finish()
 
     def _end_replacement(self, error_type: type[BaseException] | None, *_: object) -> None:
         if self._replacement is not None:

@@ -120,7 +120,6 @@ class PlaybackRecorder(FileWriter):
             with open_playback(self._path) as file:
                 self._index.load(file)
             self._metadata, self.last_step = dict(self._index.metadata), self._index.last_step
-        self._size_at_opening = self._index.end
         self._file = self._path.open("r+b" if self._appending else "wb", buffering=0)
         if not self._appending:
             try:
@@ -157,9 +156,6 @@ class PlaybackRecorder(FileWriter):
             self._put(self._index.end, footer)
             # A crash may have left part of a record after the last whole one.
             self._file.truncate()
-
-    def _undo_append(self) -> None:
-        self._file.truncate(self._size_at_opening)
 
     def _release(self) -> None:
         with file_errors(self._path, "write"):
