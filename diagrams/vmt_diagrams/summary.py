@@ -9,7 +9,6 @@ from vmt_diagrams.features import Feature
 from vmt_diagrams.gains import Frames, Gains, changed_feature, gains_between
 from vmt_diagrams.looks import Looks
 from vmt_diagrams.pair import Pair
-from vmt_diagrams.plots import reading
 from vmt_recorder.analysis.comparison import differing_agents
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.histories import Metrics, Treasury
@@ -116,19 +115,21 @@ def _rounded(change: float, good: str) -> str:
 
 def _most_moved_series(pair: Pair) -> str | None:
     """The one whose last values are furthest apart, for how much it ever varies."""
-    (ours, theirs), step = (Metrics.of(run).series for run in pair.runs), pair.last_step
+    ours, theirs = (Metrics.of(run).series for run in pair.runs)
     gaps, last_values = {}, {}
     for name in (name for name in ours if name in theirs):
         both = ours[name].trace, theirs[name].trace
-        old, new = (trace.latest(step) for trace in both)
-        if old and new and old[1] != new[1]:
+        # One run may have been measured once more than the other, after its last step.
+        step = min((trace.latest(pair.last_step) or (-1,))[0] for trace in both)
+        old, new = (trace.exactly_at(step) for trace in both)
+        if old is not None and new is not None and old != new:
             spread = max(t.high.max() for t in both) - min(t.low.min() for t in both)
-            last_values[name] = old[1], new[1]
-            gaps[name] = abs(new[1] - old[1]) / spread
+            last_values[name] = step, old, new
+            gaps[name] = abs(new - old) / spread
     if not gaps:
         return None
     name = max(gaps, key=gaps.__getitem__)
-    was, now = (reading(series[name].trace, step) for series in (ours, theirs))
-    if was == now:
-        was, now = told_apart(*last_values[name])
-    return f"{name} is {now} in place of {was}"
+    step, old, new = last_values[name]
+    was, now = told_apart(old, new)
+    when = f", as last measured at step {step:,}" if step < pair.last_step else ""
+    return f"{name} is {now} in place of {was}{when}"

@@ -22,6 +22,7 @@ from vmt_recorder.formats.file_writer import Mode
 from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.interrupts import InterruptsDeferred
+from vmt_recorder.model.losses import LATE_SERIES_KEY
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.remote.delivery import Delivery
 from vmt_recorder.remote.sending import SendingDestination
@@ -140,6 +141,7 @@ def start(
     """
     copier = StepCopier(reader_for(host_of(simulation), adapter))
     copier.metadata |= about or {}
+    copier.reader.finds_early_series = not copier.metadata.get(LATE_SERIES_KEY)
 
     def where() -> Destination:
         chosen = destination(copier.metadata)

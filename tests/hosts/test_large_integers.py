@@ -1,5 +1,6 @@
 """Integers that a float would round keep all their digits."""
 
+from decimal import Decimal
 from types import SimpleNamespace
 
 import mesa
@@ -40,6 +41,10 @@ def from_mesa_goods(stem, value):
     from_mesa(stem, value, goods=["wei"])
 
 
+def from_decimals(stem, value):
+    from_mesa(stem, Decimal(value))
+
+
 def from_adapter(stem, value):
     class Adapter(HostAdapter):
         def agents(self):
@@ -67,7 +72,16 @@ def from_table(stem, value):
 
 
 @pytest.mark.parametrize(
-    "make", [from_mesa, from_mesa_goods, from_adapter, from_arrays, from_coordinator, from_table]
+    "make",
+    [
+        from_mesa,
+        from_mesa_goods,
+        from_decimals,
+        from_adapter,
+        from_arrays,
+        from_coordinator,
+        from_table,
+    ],
 )
 def test_runs_that_differ_in_the_last_digit_differ(make):
     for stem, value in (("a", 2**53), ("b", 2**53 + 1), ("c", 2**62 + 1), ("d", 2**62 + 2)):

@@ -63,6 +63,14 @@ def test_a_newborn_that_is_listed_first_does_not_take_the_life_of_its_elder():
     assert lives([SHEEP], [WOLF, SHEEP]) == {1: "ss", 1_000_001: "w"}
 
 
+def test_a_wolf_does_not_take_the_id_of_a_sheep_that_died_long_ago():
+    assert lives([SHEEP], [], [], [WOLF], [WOLF]) == {1: "s", 1_000_001: "ww"}
+
+
+def test_an_agent_that_leaves_and_returns_is_the_same_agent():
+    assert (lives([SHEEP], [], [SHEEP]), omissions("run")) == ({1: "ss"}, ())
+
+
 def test_an_agent_can_still_change_its_kind():
     lamb = 1, "lamb", "s"
     assert lives([lamb, WOLF], [SHEEP, WOLF]) == {1: "ss", 1_000_001: "ww"}

@@ -4,7 +4,10 @@ import mesa
 import pytest
 
 from tests.runs import advance
+from vmt_playback import fork
 from vmt_recorder import MesaAdapter, RecordingComparator, RecordingError, SimulationReplay, record
+from vmt_recorder.capture import session
+from vmt_recorder.hosts.mesa.series import OwnSeries
 from vmt_recorder.run.run import open_run
 
 
@@ -55,6 +58,11 @@ class AtTheBottom(Savers):
     def step(self):
         self.save()
         self.collect()
+
+
+class InOneStatement(Savers):
+    def step(self):
+        _ = self.save(), self.collect()
 
 
 class AtBothEnds(Savers):
@@ -110,6 +118,7 @@ def totals(stem="run"):
         (AtTheTop, range(6)),
         (AfterACounter, range(6)),
         (AtTheBottom, range(1, 7)),
+        (InOneStatement, range(1, 7)),
         (AtBothEnds, range(7)),
         (AtTheStartAndTheTop, range(6)),
         (AtTheTopOfEverySecondStep, (0, 2, 4)),
@@ -169,3 +178,35 @@ def test_a_replay_checks_a_series_wherever_it_is_collected(kind):
         RecordingError, match=r"series\.total: 80 in the recording, 81 in the replay"
     ):
         SimulationReplay.from_recording("run", factory=Miscounting).step_to(6)
+
+
+def give_five(model):
+    model.agents[0].wealth += 5
+
+
+def test_a_fork_shares_its_parents_series_up_to_the_change_and_is_compared_at_the_same_step():
+    with record(AtTheTop(), "run") as model:
+        advance(model, 6).collect()
+    forked = fork("run", "gift", at=3, factory=AtTheTop, change=give_five)
+    assert totals("gift") == {0: 0, 1: 20, 2: 40, 3: 60, 4: 85, 5: 105}
+    assert "total is 105 in place of 100, as last measured at step 5" in forked.summary
+
+    def factory():
+        model = AtTheTop()
+        return model, lambda: (model.steps == 3 and give_five(model), model.step())
+
+    assert SimulationReplay.from_recording("gift", factory=factory).step_to(6).total() == 125
+
+
+def test_a_fork_of_an_older_run_times_its_series_as_that_run_does(monkeypatch):
+    with monkeypatch.context() as as_in_1_1:
+        as_in_1_1.setattr(session, "MINOR_VERSION", 1)
+        as_in_1_1.setattr(OwnSeries, "watch", lambda self, read_state: lambda: None)
+        with record(AtTheTop(), "run") as model:
+            advance(model, 4)
+    forked = fork("run", "same", at=2, factory=AtTheTop, change=lambda model: None)
+    assert totals("same") == totals("run") == {1: 0, 2: 20, 3: 40, 4: 60}
+    assert forked.summary.endswith("no agent differs.")
+    with record(AtTheTop(), "new") as model:
+        advance(model, 4)
+    assert all(RecordingComparator.compare(old, "new").identical for old in ("run", "same"))

@@ -28,6 +28,7 @@ from vmt_recorder.model.losses import EARLY_SERIES_KEY, MINOR_VERSION, MINOR_VER
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named, names_under
+from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.run.run import Run, opened
 from vmt_recorder.wording import listed
 
@@ -168,11 +169,13 @@ class SimulationReplay:
     ) -> Iterator[Difference]:
         """Compare what the simulation measured in this step with what the recording holds."""
         recorded, live = dict(series), self._series
-        # A value measured at the top of the step is stored at the frame before it.
+        follows_fork = any(fork.step == step - 1 for fork in forks_in(run.metadata))
+        # A value measured at the top of the step is stored at the frame before it, except that a
+        # fork's last shared frame keeps the value from before the change.
         for name in names_under(run.metadata, EARLY_SERIES_KEY):
             late, early = recorded.pop(name, None), self._previous_series.get(name)
             held = [value for value in (early, late) if value is not None]
-            if held and name in live:
+            if held and name in live and not follows_fork:
                 recorded[name] = min(held, key=lambda value: abs(value - live[name]))
         measured = {name: live[name] for name in recorded if name in live}
         return series_differences(step, recorded, measured, tolerance=_ROUNDING)

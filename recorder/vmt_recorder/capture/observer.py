@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 from vmt_recorder.capture.destination import OpenFiles
-from vmt_recorder.capture.outputs import Files, Metric
+from vmt_recorder.capture.outputs import Files, Metric, Output
 from vmt_recorder.capture.session import Session
 from vmt_recorder.capture.step_copier import StepCopier
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
@@ -137,13 +137,13 @@ def observing(session: Session) -> SimulationObserver:
 
 def saved_files(observer: SimulationObserver) -> list[Path]:
     """The files of a closed recording that were written to the end, and are still there."""
-    return [path for path in _session_slot.__get__(observer).output.saved if path.is_file()]
+    return [path for path in output_of(observer).saved if path.is_file()]
 
 
-def flush_recording(simulation: Any) -> None:
-    """Write the steps so far now, and not within the usual second."""
-    if (observer := observer_of(simulation)) is not None:
-        _session_slot.__get__(observer).output.flush()
+def output_of(observer: SimulationObserver) -> Output:
+    """Where this observer's captures go."""
+    output: Output = _session_slot.__get__(observer).output
+    return output
 
 
 def host_of(simulation: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 from vmt_recorder.analysis.replay import Factory, bundled_scenario
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.model.losses import one_line
+from vmt_recorder.model.losses import LATE_SERIES_KEY, holds_series_late, one_line
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.run.lineage import FORKS_KEY, Fork, forks_in
 from vmt_recorder.run.run import Run
@@ -86,7 +86,9 @@ def plan_fork(
     simulators = (simulator, simulator) if simulator else (_bundled(scenario), _bundled(changed))
     name = one_line(name or "").strip() or own_name
     fork = Fork(str(run.metadata.get("run_id") or ""), run.name, at, name, change is not None)
-    about = {FORKS_KEY: [asdict(each) for each in (*forks_in(run.metadata), fork)]}
+    about: dict[str, Any] = {FORKS_KEY: [asdict(each) for each in (*forks_in(run.metadata), fork)]}
+    if holds_series_late(run.metadata) and simulator is not None:
+        about[LATE_SERIES_KEY] = True
     level = None if run.debug is None else run.level
     return Plan(run.path.absolute(), at, last_step, name, level, *simulators, change, about)
 

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from vmt_recorder.analysis.comparison.walks import series_by_step
 from vmt_recorder.analysis.replay import SimulationReplay
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import flush_recording
+from vmt_recorder.capture.observer import output_of
+from vmt_recorder.capture.outputs import Output
 from vmt_recorder.enabling import start
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.chance import path_of
@@ -13,6 +15,8 @@ from vmt_recorder.forks.control import CopiedControl, check_parent
 from vmt_recorder.forks.future import Future
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.formats.file_writer import Mode
+from vmt_recorder.model.losses import EARLY_SERIES_KEY
+from vmt_recorder.model.world import names_under
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.files import RunFiles, first_cut_short
 from vmt_recorder.run.run import open_run
@@ -62,7 +66,7 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
         try:
             for name, metric in plan.metrics.items():
                 observer.register_metric(name, metric)
-            _take_steps(plan, future, on_step or (lambda *_: None))
+            _take_steps(plan, future, output_of(observer), on_step or (lambda *_: None))
         finally:
             observer.recording_close()
     except ScenarioError as error:
@@ -75,12 +79,13 @@ def _runs_by_turns(plan: Plan) -> bool:
     return plan.changed.is_bundled and not (plan.change or plan.metrics)
 
 
-def _take_steps(plan: Plan, future: Future, on_step: Progress) -> None:
+def _take_steps(plan: Plan, future: Future, output: Output, on_step: Progress) -> None:
     def take_step() -> None:
         future.take_step()
         if future.step == plan.at + 1:
+            _copy_early_series(plan, output)
             # A window can play both futures as soon as it can read one step of the fork's own.
-            flush_recording(future.simulation)
+            output.flush()
         on_step(future.step, plan.last_step)
 
     def run_to(step: int) -> None:
@@ -98,6 +103,15 @@ def _take_steps(plan: Plan, future: Future, on_step: Progress) -> None:
         if plan.change is not None:
             plan.change(future.simulation)
         run_to(plan.last_step)
+
+
+def _copy_early_series(plan: Plan, output: Output) -> None:
+    """Give the last shared frame the parent's series. The fork measured them after its change."""
+    if plan.change is not None:
+        with open_run(plan.parent) as parent:
+            names = names_under(parent.metadata, EARLY_SERIES_KEY)
+            for step, values in series_by_step(parent, names, plan.at, plan.at):
+                output.add_metrics(step, values)
 
 
 def _up_to_parents_end(plan: Plan) -> Plan:

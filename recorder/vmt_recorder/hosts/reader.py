@@ -32,6 +32,8 @@ class HostReader(ABC):
     """The counts of a step's summary that this host does not give."""
     metadata_changed = False
     """Set when `metadata` has something new to say, and cleared when that has been stored."""
+    finds_early_series = True
+    """Whether to tell `early_series` from `series`. It is read when attaching."""
     gains_are_collections = False
     """Whether an agent that only gained goods is taken to have collected them."""
 
@@ -111,7 +113,7 @@ class HostReader(ABC):
         """The agents between two steps: `last` itself, if they have not been edited since."""
         if last is None:
             return self._agents(None)
-        if self.ids.need_renumbering(found := self.look()):
+        if self.ids.may_need_renumbering(found := self.look()):
             found = only(EDITABLE_FIELDS, self._agents(None))
         return last if found == only(EDITABLE_FIELDS, last) else found
 

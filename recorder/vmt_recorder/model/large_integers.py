@@ -6,6 +6,7 @@ holds the digits, so that runs which differ only in the last of them are not tak
 
 import struct
 from collections.abc import Iterable
+from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
@@ -21,11 +22,11 @@ _MOST_DECIMAL_BITS = 10_000
 
 
 def is_too_large(value: Any) -> bool:
-    return (
-        type(value) is not float
-        and isinstance(value, Integral)
-        and abs(int(value)) > LARGEST_EXACT_INTEGER
-    )
+    """Whether this is a whole number, of a type that is exact, which a float might round."""
+    if isinstance(value, Decimal):
+        return value.is_finite() and abs(value) > LARGEST_EXACT_INTEGER and value == int(value)
+    is_integer = type(value) is int or (type(value) is not float and isinstance(value, Integral))
+    return is_integer and abs(int(value)) > LARGEST_EXACT_INTEGER
 
 
 def exact_digits(column: str, values: Iterable[Any], packed: bytes) -> dict[str, list[str | None]]:

@@ -20,6 +20,8 @@ UNKNOWN_KEY = "unknown"
 """The counts of a step that the simulation does not give. They are not zero."""
 EARLY_SERIES_KEY = "early_series"
 """The simulation's own series that it measures before a step's changes, at least sometimes."""
+LATE_SERIES_KEY = "late_series"
+"""True in a fork that stores such series a step late, so as to match an older parent."""
 MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 2
 """Absent from the first release's recordings, which read less of a simulation."""
 
@@ -77,6 +79,11 @@ def losses_in(metadata: Mapping[str, Any]) -> list[Loss]:
 def is_from_1_2(metadata: Mapping[str, Any]) -> bool:
     """Whether the recording is in format 1.2 or later."""
     return metadata.get(MINOR_VERSION_KEY) not in (None, 1)
+
+
+def holds_series_late(metadata: Mapping[str, Any]) -> bool:
+    """Whether a series measured at the top of a step is stored at the frame after that step."""
+    return not is_from_1_2(metadata) or metadata.get(LATE_SERIES_KEY) is True
 
 
 def unknown_counts(metadata: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,8 @@ from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.analysis.comparison.outcomes import Sides, differing_settings, outcomes
 from vmt_recorder.analysis.comparison.walks import RunPair, Walk
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.losses import MINOR_VERSION_KEY
+from vmt_recorder.model.large_integers import EXACT_SUFFIX
+from vmt_recorder.model.losses import MINOR_VERSION_KEY, is_from_1_2
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.run import Recording, named_omissions, opened
@@ -184,6 +185,10 @@ def _unchecked_for_age(pair: RunPair) -> Iterator[str]:
     if pair.shifted_series:
         names = listed(pair.shifted_series)
         yield f"Series that the older recording holds a step late are not compared: {names}."
+    if is_from_1_2(pair.a.metadata) != is_from_1_2(pair.b.metadata) and pair.has_agents:
+        frames = (*pair.a.samples(), *pair.b.samples())
+        if any(name.endswith(EXACT_SUFFIX) for frame in frames for name in frame.agents.states):
+            yield "The older recording rounds large integers, so only 16 digits are compared."
     older = [run for run in (pair.a, pair.b) if MINOR_VERSION_KEY not in run.metadata]
     if len(older) == 1 and any("parameters" in run.metadata for run in (pair.a, pair.b)):
         yield f"{older[0].path} holds no states, properties or edges, so those are not compared."

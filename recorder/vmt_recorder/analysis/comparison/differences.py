@@ -50,7 +50,11 @@ def differing_agents(a: FrameColumns, b: FrameColumns, *, tolerance: float = 0.0
     """The sorted ids of the agents that differ in any field, or are in one frame only."""
     ours, theirs = _in_common(a.agents, b.agents)
     differs = np.zeros(len(ours), np.bool_)
-    for _, _, _, unequal in _unequal_columns(ours, theirs, ALL_FIELDS, tolerance):
+    for name, one, other, unequal in _unequal_columns(ours, theirs, ALL_FIELDS, tolerance):
+        # An older recording has neither redaction nor exact digits, which is no difference.
+        unknown = (REDACTED, None) if name.endswith(EXACT_SUFFIX) else (REDACTED,)
+        if isinstance(one, Coded):
+            unequal = unequal & ~one.equals(*unknown) & ~other.equals(*unknown)
         differs |= unequal
     return np.union1d(ours.id[differs], np.setxor1d(a.agents.id, b.agents.id))
 

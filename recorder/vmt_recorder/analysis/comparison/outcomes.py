@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vmt_recorder.model.losses import CAVEATS_KEY, FINISHED_KEY, LOSSES_KEY, MINOR_VERSION_KEY
+from vmt_recorder.model.losses import (
+    CAVEATS_KEY,
+    EARLY_SERIES_KEY,
+    FINISHED_KEY,
+    LATE_SERIES_KEY,
+    LOSSES_KEY,
+    MINOR_VERSION_KEY,
+)
 from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.values import tidy
 from vmt_recorder.run.lineage import FORKS_KEY
@@ -22,6 +29,8 @@ _INCIDENTAL = (
     FINISHED_KEY,
     MINOR_VERSION_KEY,
     CAVEATS_KEY,
+    EARLY_SERIES_KEY,
+    LATE_SERIES_KEY,
     SAMPLES_PARAMETER,
 )
 

@@ -19,7 +19,7 @@ from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS, OPTION_COLUMNS,
 from vmt_recorder.formats.vmtrec.pages import Row
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.losses import EARLY_SERIES_KEY, is_from_1_2
+from vmt_recorder.model.losses import EARLY_SERIES_KEY, holds_series_late
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.world import names_under
@@ -93,9 +93,9 @@ class RunPair:
 
     @cached_property
     def shifted_series(self) -> list[str]:
-        """The series that one run has a step late, because it is older than format 1.2."""
+        """The series that one run holds a step late, as releases before format 1.2 did."""
         sides = self.a.metadata, self.b.metadata
-        if all(map(is_from_1_2, sides)):
+        if not any(map(holds_series_late, sides)):
             return []
         return [name for metadata in sides for name in names_under(metadata, EARLY_SERIES_KEY)]
 

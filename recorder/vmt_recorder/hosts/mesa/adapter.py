@@ -104,7 +104,8 @@ class MesaReader(AdapterReader):
                 undo.callback(self._clock.attach(detour))
             else:
                 undo.callback(super().attach(detour, level))
-            undo.callback(self._model.series.watch(self._state_within_step))
+            if self.finds_early_series:
+                undo.callback(self._model.series.watch(self._state_within_step))
             return undo.pop_all().close
 
     def surely_unedited(self) -> bool:

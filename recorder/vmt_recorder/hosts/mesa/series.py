@@ -5,7 +5,9 @@ the top describes the frame before the step, so each call of `collect` is watche
 model has changed since that frame.
 """
 
+import dis
 import inspect
+from bisect import bisect_right
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +24,8 @@ from vmt_recorder.model.values import as_float, text_of
 State = tuple[object, ...]
 """Parts of a model to compare between two moments, the most telling first."""
 
+_ACTIONS = ("CALL", "STORE_ATTR", "STORE_SUBSCR", "STORE_GLOBAL", "DELETE_")
+"""How the names begin of the bytecode instructions that may change a model."""
 _CHECKS_OF_A_LATE_COLLECTOR = 3
 """Each check copies the agents, so checks stop once a collector has this often run after them."""
 
@@ -31,7 +35,7 @@ class _Call(NamedTuple):
 
     row_counts: dict[Any, int]
     state: State | None
-    """The model at the call, or None if the call was the step's first statement."""
+    """The model at the call, or None if the call was the step's first action."""
 
 
 @dataclass(slots=True)
@@ -109,7 +113,7 @@ class OwnSeries:
 
     def _collect(self, known: _Collector, collect: Any, args: Any, kwargs: Any) -> Any:
         result, first = collect(*args, **kwargs), known.first_call
-        if _is_first_statement_of_step():
+        if _is_first_action_of_step():
             known.first_call = _Call(_row_counts(known.collector), None)
         elif first is None and self._read_state and known.times_late < _CHECKS_OF_A_LATE_COLLECTOR:
             # This runs inside the model's step, which nothing of ours may break.
@@ -142,23 +146,28 @@ def _row_counts(collector: Any) -> dict[Any, int]:
     return {key: len(values) for key, values in collector.model_vars.items()}
 
 
-def _is_first_statement_of_step() -> bool:
-    """Whether the model's `step` has done nothing but make the call that led here."""
-    frame, outermost = inspect.currentframe(), None
+def _is_first_action_of_step() -> bool:
+    """Whether the model's `step` has only made the call that led here, and has more to do."""
+    frame, outermost, has_more = inspect.currentframe(), None, False
     while frame is not None:
         module = frame.f_globals.get("__name__", "")
         if module.startswith(("vmt_recorder.", "mesa.")) and not module.startswith("mesa.examples"):
             if outermost is not None:
                 break
-        elif frame.f_lineno != _first_line(frame.f_code):
-            return False
         else:
-            outermost = frame.f_code.co_name
+            acts_before, acts_after = _other_actions(frame.f_code, frame.f_lasti)
+            if acts_before:
+                return False
+            outermost, has_more = frame.f_code.co_name, has_more or acts_after
         frame = frame.f_back
-    return outermost == "step"
+    return outermost == "step" and has_more
 
 
 @lru_cache(maxsize=256)
-def _first_line(code: CodeType) -> int | None:
-    lines = (line for _, _, line in code.co_lines() if line and line > code.co_firstlineno)
-    return min(lines, default=None)
+def _other_actions(code: CodeType, offset: int) -> tuple[bool, bool]:
+    """Whether other calls or assignments can come before the call at this offset, and after it."""
+    instructions = list(dis.get_instructions(code))
+    in_loop = any("BACKWARD" in each.opname and each.argval <= offset for each in instructions)
+    offsets = [each.offset for each in instructions if each.opname.startswith(_ACTIONS)]
+    so_far = bisect_right(offsets, offset)
+    return in_loop or so_far != 1, so_far < len(offsets)
