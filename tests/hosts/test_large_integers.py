@@ -19,6 +19,7 @@ from vmt_recorder import (
     record,
 )
 from vmt_recorder.run.run import open_run
+from vmt_recorder.testing import assert_unchanged
 
 
 @pytest.fixture(autouse=True)
@@ -113,3 +114,16 @@ def test_a_series_that_is_rounded_is_named():
         walker.register_metric("hash", lambda _: 2**63 + 1)
         walker.step()
     assert omissions("run") == ("At step 1: The series 'hash' is rounded to about 16 digits.",)
+
+
+@pytest.mark.parametrize("goods", [(), ["wei"]])
+def test_a_leak_of_one_unit_from_a_huge_total_is_found(goods):
+    model = mesa.Model(rng=1)
+    rich, poor = mesa.Agent(model), mesa.Agent(model)
+    rich.wei, poor.wei = 10**18, 0
+    with record(model, "run", adapter=MesaAdapter(model, goods=goods)):
+        for paid, received in ((7, 7), (7, 6)):
+            rich.wei, poor.wei = rich.wei - paid, poor.wei + received
+            model.step()
+    with pytest.raises(AssertionError, match=f"Step 2: it went from {10**18} to {10**18 - 1}"):
+        assert_unchanged("run", "wei")

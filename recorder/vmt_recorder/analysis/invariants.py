@@ -11,7 +11,8 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.comparing import earlier_state, holding_changes
 from vmt_recorder.model.flows import net_flows
-from vmt_recorder.model.values import Floats, is_absent
+from vmt_recorder.model.large_integers import EXACT_SUFFIX, integer_from
+from vmt_recorder.model.values import Floats, column_values, is_absent
 from vmt_recorder.run.edits import edited_goods
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import in_full, listed, place
@@ -71,6 +72,8 @@ def changed_totals(run: Run, name: str) -> Iterator[Violation]:
         known |= column is not None
         values = np.zeros(0) if column is None else column[~is_absent(column)]
         total, rounding = float(values.sum()), _RELATIVE_ROUNDING * float(abs(values).sum())
+        if (exact := _exact_total(frame.agents, name)) is not None:
+            total, rounding = exact, 0
         if last_total is not None and not (
             total == last_total or abs(total - last_total) <= rounding
         ):
@@ -81,6 +84,24 @@ def changed_totals(run: Run, name: str) -> Iterator[Violation]:
         agents = run.frame(run.first_step).agents
         names = listed([*agents.holdings(), *agents.attributes]) or "none"
         raise RecordingError(f"{run.path} has no attribute or good {name!r}. It has {names}.")
+
+
+def _exact_total(agents: AgentColumns, name: str) -> int | None:
+    """The sum of an attribute or a good, if it is all integers and some are stored as digits."""
+    held = {f"{field}.{name}": getattr(agents, field).get(name) for field in ("carrying", "stored")}
+    columns = {key: each for key, each in held.items() if each is not None}
+    if not any(f"{key}{EXACT_SUFFIX}" in agents.states for key in columns or [name]):
+        return None
+    total = 0
+    for key, column in (columns or {name: agents.attributes.get(name, np.zeros(0))}).items():
+        digits = agents.states.get(f"{key}{EXACT_SUFFIX}")
+        for row, value in enumerate(column_values(column)):
+            if digits is not None and (text := digits[row]) is not None:
+                value = integer_from(text)
+            if not isinstance(value, int | None):
+                return None
+            total += value or 0
+    return total
 
 
 def unexplained_goods(run: Run) -> Iterator[Violation]:

@@ -4,6 +4,7 @@ The column holds the nearest float, for charts and sums. A state beside it, such
 holds the digits, so that runs which differ only in the last of them are not taken for the same.
 """
 
+import math
 import struct
 from collections.abc import Iterable
 from decimal import Decimal
@@ -39,6 +40,14 @@ def exact_digits(column: str, values: Iterable[Any], packed: bytes) -> dict[str,
     digits = [_digits(int(value)) if is_too_large(value) else None for value in values]
     name = f"states.{column.removeprefix('attributes.')}{EXACT_SUFFIX}"
     return {name: digits} if any(digits) else {}
+
+
+def integer_from(digits: str) -> float:
+    """Read the text of an exact state back. NaN if it is not an integer."""
+    try:
+        return int(digits, 0)
+    except ValueError:
+        return math.nan
 
 
 def _digits(value: int) -> str:
