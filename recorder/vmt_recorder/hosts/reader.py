@@ -33,7 +33,7 @@ class HostReader(ABC):
     metadata_changed = False
     """Set when `metadata` has something new to say, and cleared when that has been stored."""
     finds_early_series = True
-    """Whether to tell `early_series` from `series`. It is read when attaching."""
+    """Whether a series measured at the top of a step is stored at the frame before that step."""
     gains_are_collections = False
     """Whether an agent that only gained goods is taken to have collected them."""
 

@@ -25,7 +25,7 @@ State = tuple[object, ...]
 """Parts of a model to compare between two moments, the most telling first."""
 
 _ACTIONS = ("CALL", "STORE_ATTR", "STORE_SUBSCR", "STORE_GLOBAL", "DELETE_")
-"""How the names begin of the bytecode instructions that may change a model."""
+"""Prefixes of the bytecode instructions that may change a model."""
 _CHECKS_OF_A_LATE_COLLECTOR = 3
 """Each check copies the agents, so checks stop once a collector has this often run after them."""
 
