@@ -55,9 +55,14 @@ def recorded_pair(tmp_path_factory):
 
 
 @pytest.fixture
-def vmt(tmp_path, monkeypatch, capsys):
-    """Runs a command in this process and in `tmp_path`. Gives its status, stdout and stderr."""
+def in_empty_folder(tmp_path, monkeypatch):
+    """Makes `tmp_path` the working directory."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def vmt(in_empty_folder, monkeypatch, capsys):
+    """Runs a command in this process and in `tmp_path`. Gives its status, stdout and stderr."""
 
     def call(*arguments):
         monkeypatch.setattr("sys.argv", ["vmt", *map(str, arguments)])

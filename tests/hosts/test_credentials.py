@@ -29,8 +29,7 @@ SECRET = "made-up-0123456789"
 
 
 @pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def uncompressed(in_empty_folder, monkeypatch):
     monkeypatch.setenv("ECONSIM_PLAYBACK_COMPRESSION", "0")
 
 

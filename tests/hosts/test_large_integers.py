@@ -21,10 +21,7 @@ from vmt_recorder import (
 from vmt_recorder.run.run import open_run
 from vmt_recorder.testing import assert_unchanged
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def one_step(host, stem, adapter=None):

@@ -17,12 +17,10 @@ from tests.viewer.windows import write_run
 from vmt_recorder import RecordingComparator, SimulationReplay, record
 from vmt_recorder.run.run import open_run
 
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = [
+    pytest.mark.usefixtures("in_empty_folder"),
+    pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning"),
+]
 
 
 class Model(mesa.Model):

@@ -31,18 +31,16 @@ from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.run import open_run
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::FutureWarning", "ignore::DeprecationWarning", "ignore::RuntimeWarning"
-)
+pytestmark = [
+    pytest.mark.usefixtures("in_empty_folder"),
+    pytest.mark.filterwarnings(
+        "ignore::FutureWarning", "ignore::DeprecationWarning", "ignore::RuntimeWarning"
+    ),
+]
 Health = enum.Enum("Health", "WELL ILL")
 Rank = enum.IntEnum("Rank", "LOW HIGH")
 # Versions of Mesa spell it differently.
 COOPERATING = "is_cooperating" if hasattr(PDAgent, "is_cooperating") else "is_cooroperating"
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 class Town(mesa.Model):

@@ -14,10 +14,7 @@ from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.model.values import unpacked_ids
 from vmt_recorder.run.run import open_run
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 class Field:

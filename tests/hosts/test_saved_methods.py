@@ -12,10 +12,7 @@ from tests.hosts.walkers import Walker, WalkerAdapter, omissions, places
 from vmt_recorder import record
 from vmt_recorder.run.run import open_run
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def logged(function):

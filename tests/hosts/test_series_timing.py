@@ -10,10 +10,7 @@ from vmt_recorder.capture import session
 from vmt_recorder.hosts.mesa.series import OwnSeries
 from vmt_recorder.run.run import open_run
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 class Savers(mesa.Model):

@@ -19,10 +19,7 @@ from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.run import open_run
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def up_to(last):

@@ -22,10 +22,7 @@ from vmt_recorder import (
 from vmt_recorder.run.run import open_run
 from vmt_sim import SimulationCoordinator, scenario_names
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @dataclass(slots=True)

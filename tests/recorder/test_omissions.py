@@ -26,10 +26,7 @@ from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.run.run import open_run
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def walk(stem="walk", steps=10, adapter=WalkerAdapter, *, blind=(), start=0, **options):

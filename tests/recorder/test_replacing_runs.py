@@ -25,10 +25,7 @@ from vmt_recorder.formats.vmtrec.store import Store
 POSIX_ONLY = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or limits")
 EITHER_FILE = pytest.mark.parametrize("suffix", [".vmtplay", ".vmtrec"])
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @pytest.fixture

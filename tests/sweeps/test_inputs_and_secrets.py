@@ -10,10 +10,7 @@ from vmt_recorder import RecordingError, run_sweep
 
 SECRET = "made-up-0123456789"
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def sweep(factory, seeds, **vary):
