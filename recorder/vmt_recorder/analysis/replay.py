@@ -7,11 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from vmt_recorder.analysis.comparison.differences import (
-    Difference,
-    comparable,
-    frame_differences,
-)
+from vmt_recorder.analysis.comparison.differences import Difference, comparable, frame_differences
 from vmt_recorder.analysis.comparison.walks import (
     of_the_world,
     series_by_step,
@@ -169,13 +165,12 @@ class SimulationReplay:
     ) -> Iterator[Difference]:
         """Compare what the simulation measured in this step with what the recording holds."""
         recorded, live = dict(series), self._series
-        follows_fork = any(fork.step == step - 1 for fork in forks_in(run.metadata))
         # A value measured at the top of the step is stored at the frame before it, except that a
         # fork's last shared frame keeps the value from before the change.
         for name in names_under(run.metadata, EARLY_SERIES_KEY):
             late, early = recorded.pop(name, None), self._previous_series.get(name)
             held = [value for value in (early, late) if value is not None]
-            if held and name in live and not follows_fork:
+            if held and name in live and not _is_fork_step(run, step - 1):
                 recorded[name] = min(held, key=lambda value: abs(value - live[name]))
         measured = {name: live[name] for name in recorded if name in live}
         return series_differences(step, recorded, measured, tolerance=_ROUNDING)
@@ -189,8 +184,7 @@ class SimulationReplay:
             )
         then = run.metadata.get("engine_version")
         now = self._reader.metadata().get("engine_version")
-        corrections = _corrections_since(run, step)
-        if then != now and corrections != []:
+        if then != now and (corrections := _corrections_since(run, step)) != []:
             versions = f"It was recorded by engine version {one_line(then)}, and this is {now}."
             advice = "Use that version, or record the scenario again."
             return " ".join([versions, *(corrections or ()), advice])
@@ -239,6 +233,10 @@ def bundled_scenario(run: Run, otherwise: str) -> "Scenario":
         return vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
         raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
+
+
+def _is_fork_step(run: Run, step: int) -> bool:
+    return any(fork.step == step for fork in forks_in(run.metadata))
 
 
 def _corrections_since(run: Run, last_step: int) -> list[str] | None:
