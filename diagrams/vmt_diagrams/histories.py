@@ -55,7 +55,7 @@ class Census(History):
         self._trace_of = lru_cache(maxsize=64)(self._with_lookup)
 
     def trace(self, counted: Counted, level: int) -> Trace:
-        """Return the series of one title. At a step that was skipped, it counts when asked."""
+        """Return one series of counts. Its value at a skipped step is counted on demand."""
         trace = self.counts[counted][level].trace
         return trace if self.stride == 1 else self._trace_of(trace, counted, level)
 

@@ -32,7 +32,7 @@ _MARGIN = 0.002
 _AROUND = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.012
 """Just over one cell of the grid in each direction, as shares of the box."""
 _LEEWAY = 10
-"""A recorded utility within so many errors of its estimate is that of the sampled function."""
+"""A recorded utility is trusted if it is within this many times the error of its estimate."""
 
 
 class _Level(NamedTuple):

@@ -77,7 +77,10 @@ class Replacement:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def roll_back(self, *, keep_new: bool = False) -> None:
-        """Put the old files back. The new ones are deleted, or kept in a folder of their own."""
+        """Undo the replacement by restoring the old files from the backup.
+
+        The new files are deleted or, with `keep_new`, moved to a `vmt-kept` folder beside them.
+        """
         new = [path for path in self._paths if path.is_file()]
         try:
             kept = _move_to_kept_folder({path: path for path in new}) if keep_new else None

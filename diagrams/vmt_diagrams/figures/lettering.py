@@ -24,7 +24,7 @@ def shortened(text: str, letters: int) -> str:
 
 
 def remove_control_characters(figure: Figure) -> None:
-    """Replace them with spaces in all of a figure's text. One is enough to spoil an SVG file.
+    """Replace control characters in a figure's text with spaces. They make an SVG file invalid.
 
     The labels of ticks are made anew at each drawing, so they must be `printable` from the start.
     """

@@ -56,7 +56,7 @@ def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
 
 
 def _points(trace: Trace, first: int, last: int) -> Json:
-    """Recorded points, and never means: the page shows a point's value as that of its step."""
+    """Return recorded points only. The page would show an average as the value of one step."""
     steps, values = trace.extreme_points()
     rows = (steps >= first) & (steps <= last)
     buckets = (steps[rows] - trace.step[:1]) // trace.span

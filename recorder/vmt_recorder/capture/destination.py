@@ -144,7 +144,7 @@ class Destination:
             for writer in writers:
                 writer.record_metadata({"run_id": run_id})
             undo.pop_all()
-        return list(writers)
+        return writers
 
     @contextmanager
     def drafts(self, purpose: str, obsolete: Iterable[Path] = ()) -> Iterator[Self]:
@@ -169,7 +169,10 @@ class Destination:
                     path.unlink()
 
     def _replaced_paths(self) -> list[Path]:
-        """The paths, and that of a file which is switched off: an old one would pass for ours."""
+        """Return the paths of both files of the run, even if only one is to be written.
+
+        An old file left at the other path would be mistaken for part of the new run.
+        """
         if len(self.paths) != 1:
             return self.paths
         return [self.paths[0].with_suffix(suffix) for suffix in _SUFFIXES]

@@ -72,7 +72,7 @@ class Files:
         self._real_paths = [path.resolve() for path in self._paths]
         """They stay right if the simulation changes the working directory."""
         self._failed: set[str] = set()
-        """The names of the files that could not be written."""
+        """The names of this run's files to which recording stopped because of an error."""
         self._again, self._resting = again, False
         self._run_id: str | None = None
         self._has_steps = False

@@ -1,4 +1,4 @@
-"""One run of a simulation that a fork builds: the changed one, or the one that is left alone."""
+"""Building and stepping a simulation for a fork, either to be changed or as a control run."""
 
 from vmt_recorder.analysis.replay import built_by
 from vmt_recorder.capture.observer import host_of

@@ -121,7 +121,7 @@ def _up_to_parents_end(plan: Plan) -> Plan:
 
 
 def _check_written(destination: Destination, at: int, last_step: int) -> None:
-    """A writer that fails lets the simulation go on, so its files have to be looked at."""
+    """Raise `RecordingError` unless the files are complete. A writer that fails does not raise."""
     if last_step <= at:
         raise RecordingError(
             f"The run has taken no step after step {at:,} yet. Fork it at an earlier step."

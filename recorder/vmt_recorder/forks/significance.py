@@ -55,7 +55,11 @@ def _unit_length(values: Floats) -> Floats:
 
 @lru_cache(maxsize=1)
 def _signs(count: int) -> Floats:
-    """Return a row for each way to swap futures, or a fixed sample. The first row swaps none."""
+    """Return the sign patterns of the sign-flip test, one to a row, with a column for each repeat.
+
+    A sign of -1 swaps fork and parent in that repeat. The first row is all +1, as observed. If
+    there are too many patterns to try them all, the rows are a seeded random sample.
+    """
     # Swapping every repeat changes no score, so the last repeat can stay as it is.
     if (ways := 2 ** (count - 1)) <= _MOST_SWAPS:
         swapped = (np.arange(ways)[:, None] >> np.arange(count)) & 1

@@ -26,7 +26,7 @@ _MOST_OBJECTS = 5_000
 _MOST_ITEMS = 20
 
 States = dict[str, str]
-"""A digest of each random stream's state, by a name such as `simulation.random`."""
+"""Maps the name of a random generator, such as `simulation.random`, to a hash of its state."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,11 @@ def _find_streams(roots: Mapping[str, object]) -> dict[str, object]:
 
 
 def _members(name: str, value: Any) -> Iterator[tuple[str, object]]:
-    """Yield what a value holds or, for the user's own code, what it refers to."""
+    """Yield the name and value of each object to search next for random generators.
+
+    These are a sample of a container's items, an object's attributes, or the variables that one of
+    the user's functions, classes or modules refers to.
+    """
     if isinstance(value, dict | list | tuple | deque):
         # Mesa keeps its agents as the keys of dictionaries, some by weak reference.
         for items in (value, value.values()) if isinstance(value, dict) else (value,):

@@ -13,7 +13,7 @@ Kind = str | None
 
 
 class RecordedIds:
-    """Hands out the ids under which agents are recorded. None is handed out twice."""
+    """Assigns the ids that agents have in the recording, and never the same id twice."""
 
     def __init__(self) -> None:
         self._used: set[int] = set()
@@ -129,7 +129,7 @@ class _Lives:
         self.lost_track = False
         """Whether the latest frame ended lives because the agents could not be told apart."""
         self.references: dict[int, int | None] = {}
-        """The recorded id of each id that differs from it; None where several agents have it."""
+        """Maps a model's id to the recorded id where they differ, or to None if it is shared."""
         self._ids = RecordedIds()
         self._lives: dict[int, list[_Life]] = {}
         """For each given id, the agents that had it when it was last seen."""
@@ -137,7 +137,7 @@ class _Lives:
         self._clashing_kinds: set[tuple[Kind, Kind]] = set()
 
     def number(self, ids: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
-        """Return the recorded id of each agent of the next frame."""
+        """Take the model's ids and kinds for the next frame, and return a unique id for each."""
         holders: dict[int, list[Kind]] = defaultdict(list)
         for given, kind in zip(ids, kinds, strict=True):
             holders[given].append(kind)

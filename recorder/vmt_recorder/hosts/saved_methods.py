@@ -57,7 +57,7 @@ def _intercept_function(function: FunctionType, target: Any, detour: Detour) -> 
 
 
 def _is_replaced(function: Any) -> bool:
-    """Whether the function has our code. A notebook's autoreload may since have given it newer."""
+    """Whether the function still runs our wrapper. A notebook's autoreload may have removed it."""
     return function in _originals and _HOOK in function.__code__.co_varnames
 
 

@@ -31,7 +31,7 @@ def is_too_large(value: Any) -> bool:
 
 
 def exact_digits(column: str, values: Iterable[Any], packed: bytes) -> dict[str, list[str | None]]:
-    """The state to add for a column such as `attributes.genome`; nearly always there is none.
+    """Return a text column with the digits of any integers that a float would round, or `{}`.
 
     `packed` is the column as floats, in which large numbers are far quicker to look for.
     """

@@ -21,7 +21,7 @@ CALLED_PRICE = "called price"
 """The attribute that agents have while an auctioneer is looking for the price."""
 MOST_CHANGES = 1000
 MOST_UNITS = 4096
-"""Swaps are tried of up to so many units of the first good, for any number of the second."""
+"""The most units of the first good in a swap that is tried. The second good has no limit."""
 _PRICE_ROUNDING = 1e-10
 _LARGEST_SETTING = 1e12
 

@@ -81,7 +81,7 @@ class Trace:
 
 
 class Series:
-    """A value a step. Once there are too many to draw, neighbours merge and keep their extremes.
+    """One value per step. If there are too many to draw, neighbours merge and keep their extremes.
 
     Steps must be added in order. With a `span`, so many steps are merged from the start.
     """

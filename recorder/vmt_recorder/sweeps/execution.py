@@ -26,10 +26,11 @@ _DIED = "The worker's process died during this run: it crashed, ran out of memor
 
 
 class Workers(ExitStack):
-    """The caller's executor, which is left running, or else processes that last for this block.
+    """Runs a sweep's jobs on the caller's executor or, without one, on a pool of processes.
 
-    The processes start when first needed, by default one for each core, and are replaced if one
-    dies; `restarted` then becomes true. `jobs` are all those that they may be given.
+    Leaving the `with` block shuts the pool down, but never the caller's executor. The processes
+    start when first needed, by default one for each core, and are replaced if one dies;
+    `restarted` then becomes true. `jobs` are all those that they may be given.
     """
 
     def __init__(

@@ -40,7 +40,10 @@ def fingerprint(roots: Mapping[str, object], files: Iterable[str] = ()) -> Finge
 
 
 class _Walk:
-    """Each root and each global variable is one part. Whatever else it holds is in its digest."""
+    """Builds a fingerprint by visiting everything that the given values refer to.
+
+    Each of those values, and each global variable that is reached, gets a digest of its own.
+    """
 
     def __init__(self) -> None:
         self._parts: Fingerprint = {}

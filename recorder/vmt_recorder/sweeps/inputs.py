@@ -21,9 +21,10 @@ _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 @contextmanager
 def files_read() -> Iterator[list[str]]:
-    """Yield a list, which is filled with the user's files that this thread read in the block.
+    """Track which of the user's data files this thread opens for reading in a `with` block.
 
-    Their paths are relative to the working directory. Compiled code may read files unseen.
+    The yielded list stays empty until the block ends. It then holds their paths, relative to the
+    working directory. Files that compiled code opens may be missed.
     """
     _listen()
     paths: list[str] = []

@@ -43,7 +43,7 @@ class Outcome:
 
 
 class _Metric:
-    """A metric that remembers its `last` value. None keeps the value, but an error clears it."""
+    """Wraps a metric and keeps its `last` result other than None. An exception clears `last`."""
 
     def __init__(self, function: Callable[[Any], float]) -> None:
         self.last: float | None = None

@@ -42,7 +42,7 @@ class Quota:
 
 
 def _claims(agents: list[Agent], plans: dict[int, Decision]) -> Iterator[tuple[int, Cell]]:
-    """Yield the id and the cell of each agent that will reach a resource, in order of action."""
+    """Yield (agent id, cell) for each agent that is about to collect a resource, in turn order."""
     # An agent that gets a proposal before its turn is paired, and drops its own plan.
     proposed_to: set[int] = set()
     for agent in agents:

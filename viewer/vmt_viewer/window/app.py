@@ -37,8 +37,9 @@ _MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION, pyga
 
 
 class App:
-    """Shows the start screen until a run is opened. `show` and `turn` are the parts of `run`.
+    """The viewer's window and event loop. It shows the start screen until a run is opened.
 
+    `run` opens the window with `show`, and then calls `turn` repeatedly until the user quits.
     `allow_outside_files` applies to each lesson that the user opens from inside the window.
     """
 

@@ -135,7 +135,7 @@ class OwnSeries:
 
 
 def _came_first(before: State, at_call: State, after: State) -> bool | None:
-    """Whether the model changed only after a call, or only before it. None if both or neither."""
+    """True if the model changed only after the call, False if only before it, and else None."""
     for was, then, now in zip(before, at_call, after, strict=True):
         if was != then or then != now:
             return True if was == then else False if then == now else None
