@@ -8,11 +8,11 @@ import pygame
 
 from benchmarks.measuring import in_turn, print_table, ratio, spread
 from benchmarks.synthetic import record_crowd
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.paint.sprites import sprite
 from vmt_viewer.picture import draw
-from vmt_viewer.state.view import ViewState
 
 STEPS = 24
 PICTURES_A_STEP = 15

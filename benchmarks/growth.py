@@ -11,10 +11,10 @@ from typing import Any
 
 from benchmarks.measuring import print_table
 from benchmarks.synthetic import record_crowd
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
-from vmt_viewer.state.view import ViewState
 
 GROWTHS = {
     "5,000 to 50,000 steps of 100 agents": ((100, 5_000), (100, 50_000)),

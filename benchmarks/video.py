@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks.measuring import in_turn, print_table, ratio, spread
 from vmt_assets.course import shipped_lessons
 from vmt_cli.live import BundledScenarios
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export, frames
 from vmt_viewer.video.film import Clip, Film, Still

@@ -57,7 +57,7 @@ def playback(
     from vmt_cli.lesson_finding import find_lesson
     from vmt_cli.lessons import present
     from vmt_cli.live import BundledScenarios
-    from vmt_diagrams.choices import theme_named
+    from vmt_view.choices import theme_named
     from vmt_viewer import PlaybackViewer
     from vmt_viewer.window.app import App
 

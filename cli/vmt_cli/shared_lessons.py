@@ -8,20 +8,20 @@ from pathlib import Path
 
 from vmt_cli.live import BundledScenarios
 from vmt_cli.terminal import progress, say
-from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_explorer.sharing.contents import describe_contents
 from vmt_explorer.sharing.lesson import NamedRun, SharedLesson, SharedNote, SharedScene
 from vmt_explorer.sharing.lesson_page import lesson_page
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import counted
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.state.staging import Staging
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.slides import read_picture
 from vmt_viewer.lessons.targets import rehearsal, targets_of
 from vmt_viewer.narration.speech import written
 from vmt_viewer.panels.tabs import settled
-from vmt_viewer.state.staging import Staging
 
 _LONGEST_SIDE = 1920
 

@@ -16,13 +16,13 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import destination_for, record_to
 from vmt_playback import fork
 from vmt_sim import load_scenario
+from vmt_view.state.view import ViewState
 from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.lesson import open_lesson
 from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png
-from vmt_viewer.state.view import ViewState
 
 
 def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:

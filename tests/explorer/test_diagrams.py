@@ -11,13 +11,13 @@ from tests.explorer.runs import MARKUP, record_frames
 from tests.runs import record_scenario
 from vmt_assets.themes import DARK, LIGHT
 from vmt_cli.commands.share import share
-from vmt_diagrams.axes import Axis
-from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_diagrams.diagram import Diagram
-from vmt_diagrams.marks import Chart, Drawing, Points, Remark
 from vmt_explorer.sharing import diagram_reels
 from vmt_recorder import PlaybackAgentState, PlaybackReader
 from vmt_recorder.model.preferences import bundle_of
+from vmt_view.axes import Axis
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.diagram import Diagram
+from vmt_view.marks import Chart, Drawing, Points, Remark
 
 browsing = pytest.mark.system
 # The texts of the charts that are under 12 pixels high, or reach out of their picture.

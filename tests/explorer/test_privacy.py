@@ -18,12 +18,12 @@ from tests.explorer.runs import record_frames
 from tests.hosts.walkers import Walker
 from tests.runs import advance, copy_pair
 from vmt_cli.commands.share import share
-from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Band, Chart, Drawing, Line, Points, Rule, Show
 from vmt_explorer.content.cropping import from_step
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
 from vmt_recorder.capture import session
 from vmt_recorder.model.credentials import Redactor
+from vmt_view.axes import Axis
+from vmt_view.marks import Band, Chart, Drawing, Line, Points, Rule, Show
 
 pytestmark = pytest.mark.usefixtures("few_drawings")
 

@@ -12,10 +12,10 @@ from tests.runs import record_scenario
 from tests.viewer.windows import write_run
 from vmt_assets.palette import RAMP, rgb
 from vmt_cli.commands.share import share
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder import PlaybackAgentState
+from vmt_view.state.view import Camera
+from vmt_view.world_rules import RULES
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.state.view import Camera
 from vmt_viewer.world.viewport import Viewport
 from vmt_viewer.world.world_view import WorldView
 

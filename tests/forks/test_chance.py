@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import vmt_playback
-from tests.diagrams.drawn import points_of
 from tests.forks.towns import Town, TownAdapter, pay_a_wage, record_town, reseed, richest
 from tests.runs import advance, simulation
 from tests.sweeps.simulations import Swaps, SwapsAdapter
+from tests.view.drawn import points_of
 from vmt_playback import RecordingError, fork
 from vmt_recorder import record
 from vmt_recorder.forks.chance import Repeats

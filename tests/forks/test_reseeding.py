@@ -10,8 +10,8 @@ import pytest
 
 from tests.forks.towns import Town, TownAdapter, pay_a_wage, record_town, reseed
 from tests.runs import advance, simulation
-from vmt_diagrams.summary import summary_of_files
 from vmt_playback import RecordingError, fork, record
+from vmt_view.summary import summary_of_files
 
 WEATHER = random.Random()
 

@@ -8,12 +8,12 @@ import pytest
 
 from tests.runs import copy_pair
 from vmt_cli.live import BundledScenarios
-from vmt_diagrams.pair import Pair
 from vmt_recorder import PlaybackReader, SimulationRecording, SimulationReplay
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.run import open_run
 from vmt_sim import load_scenario
+from vmt_view.pair import Pair
 from vmt_viewer.lessons.lesson import open_lesson
 
 STORED = Path(__file__).with_name("version_1")

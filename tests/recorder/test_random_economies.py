@@ -19,7 +19,6 @@ from tests.recorder.random_economies import (
 from tests.recorder.test_true_accounts import shows
 from tests.runs import advance, debug_of, playback_of
 from tests.sim.economics_by_hand import utility_of
-from vmt_diagrams.summary import summary_of_files
 from vmt_playback import fork
 from vmt_recorder import record
 from vmt_recorder.run.accounts import account_in
@@ -27,6 +26,7 @@ from vmt_recorder.run.evidence import recorded_steps
 from vmt_recorder.run.run import open_run
 from vmt_recorder.testing import assert_goods_conserved
 from vmt_sim import Scenario, SimulationCoordinator
+from vmt_view.summary import summary_of_files
 
 SEEDS = range(5)
 NUMBER = r"([\d,]+(?:\.\d+)?(?:e[+-]\d+)?)"

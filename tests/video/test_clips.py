@@ -18,8 +18,8 @@ from tests.viewer.windows import walker, write_run
 from vmt_assets.themes import LIGHT
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import PlaybackFrame, RecordingError
+from vmt_view.state.view import Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip, RunStill

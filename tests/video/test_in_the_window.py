@@ -8,7 +8,7 @@ from tests.runs import record_scenario
 from tests.video.films import decoded, painted
 from tests.viewer.windows import Window
 from vmt_recorder.run.files import RunFiles
-from vmt_viewer.state.view import ViewState
+from vmt_view.state.view import ViewState
 from vmt_viewer.video.film import RunStill
 
 

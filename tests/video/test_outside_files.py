@@ -19,11 +19,11 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.playback import playback
 from vmt_explorer.shell import FONTS
 from vmt_recorder import RecordingError
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.capturing import add_scene
 from vmt_viewer.lessons.folder import is_network_or_device
 from vmt_viewer.lessons.lesson import open_lesson
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.window.app import App
 
 MEDIA = {

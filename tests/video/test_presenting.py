@@ -13,7 +13,7 @@ from vmt_assets.course import shipped_lessons
 from vmt_cli.live import BundledScenarios
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
-from vmt_viewer.state.view import ViewState
+from vmt_view.state.view import ViewState
 
 SCENES = (
     'title = "Week one"',

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tests.video.films import painted
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.film import Clip
 
 

@@ -15,10 +15,10 @@ from tests.video.films import opened, pictured, write_lesson
 from tests.viewer.windows import write_run
 from vmt_assets.palette import rgb
 from vmt_assets.themes import DARK
-from vmt_diagrams import fonts
-from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_diagrams.marks import Arriving, Line, Points, pieces_of
 from vmt_recorder import PlaybackAgentState, RecordingError
+from vmt_view import fonts
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.marks import Arriving, Line, Points, pieces_of
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.paint.fonts import undrawable
 

@@ -7,8 +7,8 @@ from tests.viewer.windows import write_run
 from vmt_assets.themes import DARK
 from vmt_recorder import PlaybackAgentState, record
 from vmt_recorder.run.files import RunFiles
+from vmt_view.state.view import ViewState
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.state.view import ViewState
 
 
 def trio(step, fish=1):

@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from vmt_diagrams.geometry import EdgeworthBox, indifference_curve
 from vmt_recorder.model.preferences import Preference
+from vmt_view.geometry import EdgeworthBox, indifference_curve
 
 FAMILIES = {
     Preference("cobb_douglas", 0.25, 0.75): lambda x: 20 * (30 / x) ** (1 / 3),

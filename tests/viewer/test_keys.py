@@ -6,7 +6,7 @@ import pytest
 
 from tests.runs import debug_of, playback_of
 from vmt_recorder import SimulationRecording
-from vmt_viewer.state.actions import ACTIONS
+from vmt_view.state.actions import ACTIONS
 from vmt_viewer.window.keyboard import action_for, key_name
 from vmt_viewer.window.start import StartScreen
 

@@ -10,9 +10,9 @@ from tests.runs import record_scenario
 from tests.viewer.windows import write_run
 from vmt_assets.themes import DARK
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
+from vmt_view.state.view import Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.stage import draw_world
 
 PANEL = Rect(20, 20, 640, 560)

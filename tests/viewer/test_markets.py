@@ -2,7 +2,7 @@ import pygame
 import pytest
 
 from tests.runs import record_scenario
-from vmt_diagrams.marks import Show
+from vmt_view.marks import Show
 
 
 @pytest.fixture

@@ -14,12 +14,12 @@ from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.histories import Life
+from vmt_view.state.commands import Scrub
+from vmt_view.state.view import ViewState
 from vmt_viewer import PlaybackViewer
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
-from vmt_viewer.state.commands import Scrub
-from vmt_viewer.state.view import ViewState
 
 needs_to_replace_open_files = pytest.mark.skipif(
     sys.platform == "win32", reason="Windows keeps an open file from being replaced"

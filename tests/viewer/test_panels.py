@@ -6,8 +6,8 @@ from tests.viewer.windows import walker, write_run
 from vmt_assets.palette import rgb
 from vmt_assets.themes import LIGHT
 from vmt_recorder import PlaybackAgentState, RecordingError
+from vmt_view.state.commands import Scrub, Show
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.state.commands import Scrub, Show
 
 
 def test_a_click_on_a_small_plots_tick_goes_to_that_step(window):

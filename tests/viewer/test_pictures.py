@@ -8,16 +8,16 @@ import pytest
 from tests.viewer.windows import walker, write_run
 from vmt_assets.palette import YELLOW, rgb
 from vmt_assets.themes import DARK
-from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Chart
-from vmt_diagrams.plots import Plot, series_marks
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceState, TradeRecord
 from vmt_recorder.run.series import Log, Series
+from vmt_view.axes import Axis
+from vmt_view.marks import Chart
+from vmt_view.plots import Plot, series_marks
+from vmt_view.state.view import OVERLAYS, Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.picture import draw
-from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
 
 PANELS = ("economy", "inspector", "curves", "edgeworth")
 CHARTS = ("utility", "price")

@@ -13,11 +13,11 @@ import pytest
 from tests.runs import installed
 from vmt_recorder import PlaybackReader, RecordingError
 from vmt_sim import scenario_names
+from vmt_view.state.clock import Clock
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.view import ViewState
 
 SIZE = (1000, 640)
 

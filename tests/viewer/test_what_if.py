@@ -11,10 +11,10 @@ from vmt_playback import fork
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import open_run
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.film import Clip
 
 

@@ -10,6 +10,7 @@ from pygame import Rect
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.replacing import write_whole
 from vmt_recorder.run.run_folders import without_run_folders
+from vmt_view.state.view import NOTICES, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note
@@ -17,7 +18,6 @@ from vmt_viewer.panels import notices, outcome, side, timeline
 from vmt_viewer.panels.caption import caption_height, draw_caption
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.panels.tabs import settled
-from vmt_viewer.state.view import NOTICES, ViewState
 from vmt_viewer.world.comparison import Side, draw_worlds, frames_of, sides_of
 from vmt_viewer.world.legend import draw_legend
 from vmt_viewer.world.pointing import draw_arrivals, light_pointed

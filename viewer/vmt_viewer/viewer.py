@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_diagrams.choices import chosen, theme_named
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.files import RunFiles
+from vmt_view.choices import chosen, theme_named
+from vmt_view.state.clock import Clock
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.panels.tabs import panel_names, with_panel
 from vmt_viewer.picture import draw, save_png
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.window.app import App
 from vmt_viewer.window.display import DEFAULT_SIZE, check_size, require_display
 

@@ -45,10 +45,10 @@ def figure(
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or its world, as a figure for a paper or a slide."""
-    from vmt_diagrams.figures.making import encoded, format_of, make_figure
     from vmt_recorder.replacing import write_whole
     from vmt_recorder.run.run import named_omissions, open_run
     from vmt_recorder.wording import describe_size
+    from vmt_view.figures.making import encoded, format_of, make_figure
 
     file_format, pixels = format_of(output), None if size is None else parse_size(size, "--size")
     if output.exists() and not force:

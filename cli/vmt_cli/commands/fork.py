@@ -38,12 +38,12 @@ def fork(
 ) -> None:
     """Ask “what if?”: record a run again, with a change after one of its steps."""
     from vmt_cli.playback import play_futures, require_display_to_watch
-    from vmt_diagrams.summary import summary_of_files
     from vmt_recorder.forks.plan import plan_fork
     from vmt_recorder.forks.recording import destination_of, record_fork
     from vmt_recorder.forks.repeats import check_repeats, repeat
     from vmt_recorder.run.run import open_run
     from vmt_recorder.wording import recording_saved, viewer_command
+    from vmt_view.summary import summary_of_files
 
     changed, gifts = parse_settings({}, settings or []), [_gift(each) for each in give or []]
     with open_run(run) as parent:

@@ -21,8 +21,8 @@ from vmt_cli.terminal import (
 
 if TYPE_CHECKING:
     from vmt_assets.themes import Theme
+    from vmt_view.state.view import ViewState
     from vmt_viewer.data.viewed_run import ViewedRun
-    from vmt_viewer.state.view import ViewState
     from vmt_viewer.video.output import VideoFiles
 
 _FOR_RUNS = "For a run"
@@ -146,7 +146,7 @@ def _ends(run: "ViewedRun", start: int | None, end: int | None) -> tuple[int, in
 def _view(
     run: "ViewedRun", first: int, theme: "Theme | None", names: list[str] | None, agent: int | None
 ) -> "ViewState":
-    from vmt_viewer.state.view import OVERLAYS, Camera, ViewState
+    from vmt_view.state.view import OVERLAYS, Camera, ViewState
 
     view = ViewState() if theme is None else ViewState(theme=theme)
     if names:

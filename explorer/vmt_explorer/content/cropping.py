@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vmt_diagrams.marks import Area, Band, Chart, Drawing, Line, Mark, Rule
+from vmt_view.marks import Area, Band, Chart, Drawing, Line, Mark, Rule
 
 
 def from_step(drawing: Drawing, first_step: int) -> Drawing:

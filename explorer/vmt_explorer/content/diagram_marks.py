@@ -9,9 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Area, Band, Card, Chart, Drawing, Mark, Remark, Rule, Show
 from vmt_explorer.content.plain import Json, id_text
+from vmt_view.axes import Axis
+from vmt_view.marks import Area, Band, Card, Chart, Drawing, Mark, Remark, Rule, Show
 
 PARTS = 10_000
 _FARTHEST = 100

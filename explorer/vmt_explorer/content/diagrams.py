@@ -3,12 +3,6 @@
 from dataclasses import dataclass, field, replace
 
 from vmt_assets.themes import DARK, LIGHT, Theme
-from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_diagrams.diagram import Diagram, Subject
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.marks import Drawing, Remark, on_the_same_scales
-from vmt_diagrams.pair import Pair
-from vmt_diagrams.reveal import Reveal, revealed
 from vmt_explorer.content.cropping import from_step
 from vmt_explorer.content.diagram_marks import Ink, drawing_data, inks_of
 from vmt_explorer.content.plain import Json
@@ -16,6 +10,12 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.run_folders import without_run_folders
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.diagram import Diagram, Subject
+from vmt_view.looks import Looks
+from vmt_view.marks import Drawing, Remark, on_the_same_scales
+from vmt_view.pair import Pair
+from vmt_view.reveal import Reveal, revealed
 
 _COLUMNS = 600
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from vmt_diagrams.world_rules import edge_opacity
 from vmt_explorer.content.legend import Legend
 from vmt_explorer.content.looks_data import LooksData
 from vmt_explorer.content.plain import Json, id_text, numbers, readable_numbers
@@ -12,6 +11,7 @@ from vmt_recorder.model.values import id_values
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.explanation import describe_trade, trade_gains
 from vmt_recorder.wording import number
+from vmt_view.world_rules import edge_opacity
 
 MOST_AGENTS = 50_000
 MOST_RESOURCES = 250_000

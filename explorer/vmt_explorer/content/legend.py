@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from vmt_assets.palette import Look
 from vmt_assets.sprites import sprite_svg
 from vmt_assets.themes import THEMES
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.world_rules import dot_colour
+from vmt_view.looks import Looks
+from vmt_view.world_rules import dot_colour
 
 MOST_LOOKS = 200
 _THE_REST = "all others"

@@ -7,15 +7,15 @@ import numpy as np
 
 from vmt_assets.sprites import sprite_names, sprite_svg
 from vmt_assets.themes import THEMES
-from vmt_diagrams import key
-from vmt_diagrams.coats import coats_of
-from vmt_diagrams.encoding import Style
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.signs import calls_of
-from vmt_diagrams.world_rules import RULES
 from vmt_explorer.content.plain import Json, numbers
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Ints
+from vmt_view import key
+from vmt_view.coats import coats_of
+from vmt_view.encoding import Style
+from vmt_view.looks import Looks
+from vmt_view.signs import calls_of
+from vmt_view.world_rules import RULES
 
 MOST_CHOICES = 24
 _FIRST_LETTER = 40

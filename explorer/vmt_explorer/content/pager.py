@@ -7,10 +7,6 @@ from dataclasses import asdict
 import numpy as np
 
 from vmt_assets.sprites import sprite_svg
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.pair import Pair
-from vmt_diagrams.plane import plane_of
-from vmt_diagrams.world_rules import RULES, most_zoom
 from vmt_explorer.content.diagrams import menu_of
 from vmt_explorer.content.frame_data import MOST_AGENTS, MOST_RESOURCES, frame_data, trade_data
 from vmt_explorer.content.legend import Legend
@@ -28,6 +24,10 @@ from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.explanation import explain_missing
 from vmt_recorder.run.policy import named_steps
 from vmt_recorder.run.run import Run
+from vmt_view.looks import Looks
+from vmt_view.pair import Pair
+from vmt_view.plane import plane_of
+from vmt_view.world_rules import RULES, most_zoom
 
 MOST_PAGE_FRAMES = 64
 MOST_PHASES = 500

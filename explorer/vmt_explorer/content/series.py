@@ -5,9 +5,6 @@ import threading
 import numpy as np
 
 from vmt_assets.themes import DARK
-from vmt_diagrams.catalogue import series as series_diagram
-from vmt_diagrams.diagram import Subject
-from vmt_diagrams.looks import Looks
 from vmt_explorer.content.plain import Json, readable_numbers
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
@@ -16,6 +13,9 @@ from vmt_recorder.progress import finished
 from vmt_recorder.run.histories import MOST_METRICS, Metrics, Overview
 from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Series, Trace
+from vmt_view.catalogue import series as series_diagram
+from vmt_view.diagram import Subject
+from vmt_view.looks import Looks
 
 MOST_POINTS = 1_200
 GATHERING = threading.Lock()

@@ -7,7 +7,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
 
-from vmt_diagrams.choices import chosen
 from vmt_explorer.content import series
 from vmt_explorer.content.accounts import absence_data, account_data
 from vmt_explorer.content.diagrams import Sketch, diagrams_of
@@ -22,6 +21,7 @@ from vmt_recorder.run.accounts import account_of
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.events import next_event, no_event
 from vmt_recorder.run.run import Run
+from vmt_view.choices import chosen
 
 Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
 Agent = Annotated[int, Query(gt=-(2**63), lt=2**63)]

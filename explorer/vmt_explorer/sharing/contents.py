@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from vmt_diagrams.features import names_in
 from vmt_explorer.content.frame_data import shown_part
 from vmt_explorer.content.series import metric_names
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import counted
+from vmt_view.features import names_in
 
 _DECISION_PARTS = {
     RecordingLevel.ECONOMIC: "the reasons for their decisions",

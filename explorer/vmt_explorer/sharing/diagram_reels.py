@@ -9,8 +9,6 @@ from itertools import product
 
 import numpy as np
 
-from vmt_diagrams.diagram import Diagram
-from vmt_diagrams.pair import Pair
 from vmt_explorer.content.diagrams import Sketch, diagrams_of
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import Json, id_text, to_json
@@ -19,6 +17,8 @@ from vmt_explorer.sharing.parts import MARKUP_BYTES
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.histories import Life
 from vmt_recorder.run.run import Run
+from vmt_view.diagram import Diagram
+from vmt_view.pair import Pair
 
 MOST_DRAWINGS = 420
 """Of one diagram, for all agents together. One that has no tab in the viewer gets a quarter."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vmt_diagrams.diagram import Diagram
-from vmt_diagrams.pair import Pair
-from vmt_diagrams.reveal import Reveal
 from vmt_recorder.run.run import Run
+from vmt_view.diagram import Diagram
+from vmt_view.pair import Pair
+from vmt_view.reveal import Reveal
 
 
 class NamedRun(NamedTuple):

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.pair import Pair
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import Json, to_json
 from vmt_explorer.sharing import parts
@@ -15,6 +13,8 @@ from vmt_explorer.sharing.page import SharedFile, run_blocks
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.progress import Progress, stages
 from vmt_recorder.run.run import Run
+from vmt_view.looks import Looks
+from vmt_view.pair import Pair
 
 
 def lesson_page(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from vmt_diagrams.formulas import formula_outline, stretches_of
 from vmt_explorer.content.diagram_marks import PARTS
 from vmt_explorer.content.diagrams import Sketch
 from vmt_explorer.content.pager import Pager
@@ -11,6 +10,7 @@ from vmt_explorer.sharing.diagram_reels import reel_of, spaced
 from vmt_explorer.sharing.lesson import SharedLesson, SharedNote, SharedScene
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import listed
+from vmt_view.formulas import formula_outline, stretches_of
 
 _OVERLAYS = frozenset({"targets", "partners", "trails", "ids", "homes", "sight"})
 _MOST_DRAWINGS = 1200

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from vmt_diagrams.pair import Pair
 from vmt_explorer.content.pager import Pager
 from vmt_explorer.content.plain import to_json
 from vmt_explorer.content.series import economy_series
@@ -14,6 +13,7 @@ from vmt_explorer.shell import FONTS, document, script_hash
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress, stages
 from vmt_recorder.run.run import Run
+from vmt_view.pair import Pair
 
 _BLOCK = '<script type="text/plain" id="data-{}">{}</script>\n'
 

@@ -10,9 +10,6 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from vmt_assets.themes import Theme
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.pair import Pair
-from vmt_diagrams.summary import loading_state, summary_of
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_locks import is_being_recorded
 from vmt_recorder.model.columns import FrameColumns
@@ -26,11 +23,14 @@ from vmt_recorder.run.events import MOST_TRADES, trades_until
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.run.run import Run
+from vmt_view.looks import Looks
+from vmt_view.pair import Pair
+from vmt_view.state.view import ViewState
+from vmt_view.summary import loading_state, summary_of
 from vmt_viewer.data.details import Details
 from vmt_viewer.data.loader import Loader
 from vmt_viewer.data.searches import Searches
 from vmt_viewer.paint.fonts import font_notices
-from vmt_viewer.state.view import ViewState
 
 T = TypeVar("T")
 

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from vmt_diagrams.reveal import Reveal
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.signatures import stem_of
+from vmt_view.reveal import Reveal
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.folder import LessonFolder
 from vmt_viewer.lessons.places import spot_of
@@ -18,7 +19,6 @@ from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, SceneScript
 from vmt_viewer.lessons.values import NONE
 from vmt_viewer.panels.tabs import panel_names, settled, with_panel
-from vmt_viewer.state.view import ViewState
 
 
 def lesson_for(run: ViewedRun) -> Path:

@@ -5,9 +5,11 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from vmt_assets.checked_toml import among
-from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_diagrams.reveal import FACTS, Reveal, titles_of
 from vmt_recorder.errors import RecordingError
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.reveal import FACTS, Reveal, titles_of
+from vmt_view.state.staging import Staging
+from vmt_view.state.view import Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.places import Places, camera_on
 from vmt_viewer.lessons.reading import Faults
@@ -17,8 +19,6 @@ from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, WORLD, No
 from vmt_viewer.lessons.targets import check_callout, drawn_layers, rehearsal
 from vmt_viewer.lessons.values import NONE, SELECTION, TRADERS
 from vmt_viewer.panels.tabs import panel_of, with_panel
-from vmt_viewer.state.staging import Staging
-from vmt_viewer.state.view import Camera, ViewState
 
 _TEXTBOOK_NAMES = {
     name: f"that is {layer!r}"

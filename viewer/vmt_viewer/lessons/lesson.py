@@ -11,6 +11,7 @@ from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job, finished
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.folder import LessonFolder
 from vmt_viewer.lessons.reading import Faults, LessonScript
@@ -22,7 +23,6 @@ from vmt_viewer.lessons.shots import Shot, shot_of
 from vmt_viewer.narration.track import Sound
 from vmt_viewer.paint.fonts import check_font
 from vmt_viewer.scenarios import ScenarioSource
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.film import LONGEST_SECONDS
 
 

@@ -11,13 +11,13 @@ from pygame import Rect
 
 from vmt_assets.palette import rgb
 from vmt_recorder.model.values import Floats
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.lessons.targets import Target, targets_of
 from vmt_viewer.paint.canvas import Canvas, Point, new_surface
 from vmt_viewer.paint.prose import Prose, typeset
 from vmt_viewer.picture import Picture, draw
-from vmt_viewer.state.view import ViewState
 
 _SIZES, _ROOM, _PADDING = (19, 17, 15), (230, 110), (20, 10)
 _REACHES = 38, 60, 85, 120, 170, 230

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from vmt_assets.checked_toml import among
-from vmt_diagrams.plane import plane_of
+from vmt_view.plane import plane_of
+from vmt_view.state.view import Camera
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.values import folded
-from vmt_viewer.state.view import Camera
 from vmt_viewer.world.viewport import Viewport
 
 _SHIFTED = re.compile(r"(.*\S)\s*([-+−])\s*(\d{1,15})")

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from vmt_diagrams.formulas import FORMULA
-from vmt_diagrams.reveal import Reveal
+from vmt_view.formulas import FORMULA
+from vmt_view.reveal import Reveal
+from vmt_view.state.clock import STEPS_PER_SECOND
+from vmt_view.state.staging import Staging
+from vmt_view.state.view import ViewState
 from vmt_viewer.lessons.directing import Director
 from vmt_viewer.lessons.folder import LessonFolder
 from vmt_viewer.lessons.reading import Faults, LessonScript
@@ -14,9 +17,6 @@ from vmt_viewer.lessons.script import SceneScript
 from vmt_viewer.lessons.slides import image_at
 from vmt_viewer.narration.track import Sound
 from vmt_viewer.paint.fonts import undrawable
-from vmt_viewer.state.clock import STEPS_PER_SECOND
-from vmt_viewer.state.staging import Staging
-from vmt_viewer.state.view import ViewState
 
 _CHARACTERS_READ_A_SECOND = 15
 _SHORTEST_UNASKED_SECONDS, _LONGEST_UNASKED_SECONDS = 3, 20

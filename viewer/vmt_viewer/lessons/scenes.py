@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.script import Note
 from vmt_viewer.narration.track import Sound
-from vmt_viewer.state.view import ViewState
 
 PAUSE_SECONDS = 4
 """For how long a video lets its audience think about a question."""

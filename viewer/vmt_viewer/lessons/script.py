@@ -7,10 +7,10 @@ from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_valid
 
 from vmt_assets.checked_toml import Table, among
 from vmt_assets.themes import THEMES
+from vmt_view.state.view import TEXT_SIZES
 from vmt_viewer.lessons import values
 from vmt_viewer.lessons.values import Caption, FileName, Name, Place, Title, Words
 from vmt_viewer.narration.voices import DEFAULT_VOICE, voice_named
-from vmt_viewer.state.view import TEXT_SIZES
 
 MAIN = "main"
 """The name of the run that is given at the top of the file."""

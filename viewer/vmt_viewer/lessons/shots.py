@@ -6,16 +6,16 @@ from typing import Self
 
 import pygame
 
-from vmt_diagrams.reveal import Reveal
+from vmt_view.reveal import Reveal
+from vmt_view.state.clock import Clock
+from vmt_view.state.staging import Staging
+from vmt_view.state.view import Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.notes import draw_notes
 from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Callout, Image, Scene, TitleCard
 from vmt_viewer.lessons.slides import draw_card, draw_image
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.picture import Picture, draw
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.staging import Staging
-from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.stage import aimed_camera
 
 _MOVE_SECONDS = 1.5

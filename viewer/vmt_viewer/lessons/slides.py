@@ -9,6 +9,8 @@ import pygame
 from pygame import Rect
 
 from vmt_recorder.errors import file_errors
+from vmt_view.state.clock import SPEEDS
+from vmt_view.state.view import Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.scenes import Image, TitleCard
 from vmt_viewer.paint.canvas import Canvas, new_surface
@@ -17,8 +19,6 @@ from vmt_viewer.paint.sprites import sprite, token
 from vmt_viewer.paint.widgets import note
 from vmt_viewer.panels.caption import caption_height, draw_caption
 from vmt_viewer.picture import canvas_for
-from vmt_viewer.state.clock import SPEEDS
-from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world.stage import draw_world
 
 if TYPE_CHECKING:

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, pieces_of
-from vmt_diagrams.reveal import layers_of
 from vmt_recorder.model.values import Floats
+from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, pieces_of
+from vmt_view.reveal import layers_of
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.paint.canvas import Point, new_surface
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.picture import Picture, draw
-from vmt_viewer.state.view import ViewState
 
 _REHEARSAL_SIZE = 640, 360
 _ALONG_A_LINE = 0.5, 0.65, 0.35, 0.8, 0.2, 0.9, 0.1

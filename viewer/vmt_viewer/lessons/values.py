@@ -8,10 +8,10 @@ from unicodedata import normalize
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from vmt_assets.checked_toml import among
-from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_diagrams.formulas import FORMULA, check_formula
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.formulas import FORMULA, check_formula
+from vmt_view.state.view import OVERLAYS
 from vmt_viewer.panels.tabs import panel_names
-from vmt_viewer.state.view import OVERLAYS
 
 TRADERS = "traders"
 SELECTION = "selection"

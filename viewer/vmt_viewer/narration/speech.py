@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from vmt_diagrams.formulas import FORMULA
+from vmt_view.formulas import FORMULA
 
 _SIGNS = {
     "=": "equals",

@@ -11,11 +11,11 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.themes import Theme
-from vmt_diagrams.marks import Chart
+from vmt_view.marks import Chart
+from vmt_view.state.commands import Command
 from vmt_viewer.paint.fonts import Face
 from vmt_viewer.paint.sprites import disc, sprite
 from vmt_viewer.paint.text import balanced, rendered, shortened, width_of, wrapped
-from vmt_viewer.state.commands import Command
 
 Point = tuple[float, float]
 Anchor = Literal["midleft", "center", "midright"]

@@ -8,16 +8,16 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Area, Chart, Line, Mark, Points, Rule, Text, pieces_of, with_gaps
 from vmt_recorder.model.values import Floats
+from vmt_view.axes import Axis
+from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, pieces_of, with_gaps
+from vmt_view.state.commands import Scrub
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas, Point
 from vmt_viewer.paint.fonts import Face
 from vmt_viewer.paint.marks import Sheet, paint_future, paint_marks
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.text import rendered, shortened
 from vmt_viewer.paint.widgets import Column
-from vmt_viewer.state.commands import Scrub
 
 LEGEND_ROW = 19
 _GUTTER = 42

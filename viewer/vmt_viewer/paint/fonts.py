@@ -9,8 +9,8 @@ import fontpkg_fira_sans
 import pygame
 import pygame.freetype
 
-from vmt_diagrams.fonts import describe_missing, font_with
 from vmt_recorder.errors import RecordingError
+from vmt_view.fonts import describe_missing, font_with
 
 _REGULAR, _BOLD = (
     str(fontpkg_fira_sans.ROOT / "files" / f"FiraSans-{weight}.ttf")

@@ -9,9 +9,9 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.palette import rgb
-from vmt_diagrams.axes import Axis
-from vmt_diagrams.marks import Area, Band, Chart, Line, Mark, Points, pieces_of
 from vmt_recorder.model.values import Floats
+from vmt_view.axes import Axis
+from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, pieces_of
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.sprites import clear_surface, disc, sprite
 

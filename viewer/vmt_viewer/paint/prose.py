@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pygame
 
-from vmt_diagrams.formulas import FORMULA, formula_ink, stretches_of
+from vmt_view.formulas import FORMULA, formula_ink, stretches_of
 from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.fonts import Face, pieces
 from vmt_viewer.paint.sprites import clear_surface

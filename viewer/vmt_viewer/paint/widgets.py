@@ -3,10 +3,10 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.state.actions import ACTIONS
+from vmt_view.state.commands import Command, Press
 from vmt_viewer.paint.canvas import BODY, SMALL, Anchor, Canvas, Point
 from vmt_viewer.paint.text import wrapped
-from vmt_viewer.state.actions import ACTIONS
-from vmt_viewer.state.commands import Command, Press
 
 
 def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False) -> None:

@@ -8,12 +8,12 @@ from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.run.explanation import describe_trade, trade_gains
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.wording import amount, number
+from vmt_view.state.commands import Show
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
-from vmt_viewer.state.commands import Show
-from vmt_viewer.state.view import ViewState
 
 _TRADE_HEIGHT = 40
 _HEADING_HEIGHT = 33

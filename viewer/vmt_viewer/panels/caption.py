@@ -3,11 +3,11 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.state.staging import Staging
+from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.prose import Prose, typeset
 from vmt_viewer.paint.sprites import disc
-from vmt_viewer.state.staging import Staging
-from vmt_viewer.state.view import ViewState
 
 _HEIGHT = 86
 _SIZES = (26, 23, 20, 17, 14, 11)

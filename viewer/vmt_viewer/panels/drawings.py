@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pygame import Rect
 
-from vmt_diagrams.marks import Area, Card, Chart, Drawing, Remark, caveats_of, on_the_same_scales
-from vmt_diagrams.pair import Pair
+from vmt_view.marks import Area, Card, Chart, Drawing, Remark, caveats_of, on_the_same_scales
+from vmt_view.pair import Pair
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Anchor
 from vmt_viewer.paint.charts import LEGEND_ROW, draw_chart, draw_legend, legend_rows
 from vmt_viewer.paint.widgets import Column

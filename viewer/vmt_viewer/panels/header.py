@@ -3,16 +3,16 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_diagrams.catalogue import DIAGRAMS
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.wording import counted
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.state.commands import Show
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import pill, pill_rect
 from vmt_viewer.panels.tabs import tabs_of
-from vmt_viewer.state.commands import Show
-from vmt_viewer.state.view import ViewState
 
 _NOTICES_TAB = "Notices", "What the recording lacks, or the window leaves out"
 

@@ -7,10 +7,6 @@ import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_diagrams.catalogue.inspector import feature_chart, plotted_feature, utility_chart
-from vmt_diagrams.diagram import Subject
-from vmt_diagrams.features import Feature, features_of
-from vmt_diagrams.pair import Pair
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.preferences import describe_preferences
 from vmt_recorder.model.records import OptionRecord
@@ -18,12 +14,16 @@ from vmt_recorder.run.absences import absence_of
 from vmt_recorder.run.accounts import Account, Link, account_seen_in, heading_of
 from vmt_recorder.run.reasons import WeighedOption
 from vmt_recorder.wording import number, place
+from vmt_view.catalogue.inspector import feature_chart, plotted_feature, utility_chart
+from vmt_view.diagram import Subject
+from vmt_view.features import Feature, features_of
+from vmt_view.pair import Pair
+from vmt_view.state.actions import ACTIONS
+from vmt_view.state.commands import Press, Show
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.paint.widgets import Column, pill
-from vmt_viewer.state.actions import ACTIONS
-from vmt_viewer.state.commands import Press, Show
 from vmt_viewer.world.agents import tokens
 
 _MOST_ROWS = 24

@@ -5,10 +5,10 @@ import textwrap
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.state.commands import Show
+from vmt_view.state.view import NOTICES
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.widgets import Column, pill, pill_rect, text_button
-from vmt_viewer.state.commands import Show
-from vmt_viewer.state.view import NOTICES
 from vmt_viewer.world.comparison import Side
 
 _MOST_LINES = 3

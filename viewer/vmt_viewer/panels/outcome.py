@@ -2,13 +2,13 @@
 
 from pygame import Rect
 
-from vmt_diagrams.pair import Pair
 from vmt_recorder.run.run_folders import without_run_folders
+from vmt_view.pair import Pair
+from vmt_view.state.actions import ACTIONS
+from vmt_view.state.commands import Press
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.widgets import Column, text_button
-from vmt_viewer.state.actions import ACTIONS
-from vmt_viewer.state.commands import Press
 
 HEIGHT = 68
 _BUTTONS = {

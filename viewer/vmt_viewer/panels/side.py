@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 
 from pygame import Rect
 
-from vmt_diagrams.catalogue import DIAGRAMS
-from vmt_diagrams.diagram import Diagram, NothingToDrawError, Subject
-from vmt_diagrams.marks import Drawing
-from vmt_diagrams.reveal import Reveal, revealed
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.diagram import Diagram, NothingToDrawError, Subject
+from vmt_view.marks import Drawing
+from vmt_view.reveal import Reveal, revealed
+from vmt_view.state.commands import Press
+from vmt_view.state.staging import Staging
+from vmt_view.state.view import NOTICES, ViewState
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column
@@ -17,9 +20,6 @@ from vmt_viewer.panels import activity
 from vmt_viewer.panels.drawings import draw_drawing, draw_each_future
 from vmt_viewer.panels.inspector import draw_identity, draw_inspector, draw_why
 from vmt_viewer.panels.notices import draw_notices
-from vmt_viewer.state.commands import Press
-from vmt_viewer.state.staging import Staging
-from vmt_viewer.state.view import NOTICES, ViewState
 from vmt_viewer.world.comparison import Side
 
 _NARROWEST = 350

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from vmt_diagrams.catalogue import DIAGRAMS
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.state.view import FIRST_TAB, NOTICES, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.state.view import FIRST_TAB, NOTICES, ViewState
 
 NO_PANEL = "none"
 

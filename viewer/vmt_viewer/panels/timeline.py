@@ -7,18 +7,18 @@ from itertools import islice
 from pygame import Rect
 
 from vmt_assets.palette import mix
-from vmt_diagrams.plots import bar_strip, time_axis
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.run.histories import Overview
+from vmt_view.plots import bar_strip, time_axis
+from vmt_view.state.actions import ACTIONS
+from vmt_view.state.clock import Clock
+from vmt_view.state.commands import Press, Scrub, Show
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.marks import paint_future, paint_marks
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import icon_button, pill, pill_rect, text_button
-from vmt_viewer.state.actions import ACTIONS
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Press, Scrub, Show
-from vmt_viewer.state.view import ViewState
 
 HEIGHT = 96
 _MOST_MARKERS = 200

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip
 from vmt_viewer.video.output import VideoFiles

@@ -6,10 +6,10 @@ from typing import Protocol, Self
 import pygame
 
 from vmt_recorder.errors import RecordingError
+from vmt_view.state.clock import STEPS_PER_SECOND, Clock
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.picture import draw
-from vmt_viewer.state.clock import STEPS_PER_SECOND, Clock
-from vmt_viewer.state.view import ViewState
 
 LONGEST_SECONDS = 7200
 _LONGEST_UNASKED_SECONDS = 60

@@ -10,14 +10,14 @@ from vmt_assets.themes import DARK, LIGHT
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import Run
+from vmt_view.state.clock import Clock
+from vmt_view.state.commands import Answer, Command, Press, Scrub
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun, is_being_written
 from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import note, tooltip
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Answer, Command, Press, Scrub
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.window import popups, question_box
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name

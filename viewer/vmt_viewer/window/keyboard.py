@@ -5,7 +5,7 @@ import time
 
 import pygame
 
-from vmt_viewer.state.actions import ACTION_OF_KEY, Action
+from vmt_view.state.actions import ACTION_OF_KEY, Action
 
 _NAMES = {
     pygame.K_SPACE: "Space",

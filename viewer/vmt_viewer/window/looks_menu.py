@@ -2,11 +2,11 @@
 
 from pygame import Rect
 
-from vmt_diagrams.looks import Looks
+from vmt_view.looks import Looks
+from vmt_view.state.commands import Encode
 from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
-from vmt_viewer.state.commands import Encode
 from vmt_viewer.window.player import Player
 
 MENU_KEYS = ("↑", "↓", "←", "→", "Enter")

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 import pygame
 from pygame import Rect
 
+from vmt_view.state.commands import Scrub
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.picture import Picture
-from vmt_viewer.state.commands import Scrub
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.world.viewport import Viewport
 
 _DRAG_PIXELS = 5

@@ -13,13 +13,13 @@ import pygame
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import next_event, no_event
+from vmt_view.state.clock import Clock
+from vmt_view.state.commands import Command, Encode, Press, Scrub, Show
+from vmt_view.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.tabs import panel_for, panel_of, tabs_of
 from vmt_viewer.picture import Picture, draw
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Command, Encode, Press, Scrub, Show
-from vmt_viewer.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.video.film import RunStill, Still
 from vmt_viewer.window.keyboard import action_for
 from vmt_viewer.window.mouse import Mouse

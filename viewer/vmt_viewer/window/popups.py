@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
+from vmt_view.state.commands import Press
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import Column
-from vmt_viewer.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
-from vmt_viewer.state.commands import Press
 
 _MOST_PROBLEMS = 5
 

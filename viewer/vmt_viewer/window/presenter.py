@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import pygame
 
-from vmt_diagrams.reveal import Reveal
 from vmt_recorder.run.accounts import account_seen_in
+from vmt_view.reveal import Reveal
+from vmt_view.state.clock import Clock
+from vmt_view.state.commands import Command, Press, Show
+from vmt_view.state.staging import Staging
 from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.lessons.loading import Loading
 from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.shots import Shot, shot_of
 from vmt_viewer.paint.canvas import SMALL, Canvas
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Command, Press, Show
-from vmt_viewer.state.staging import Staging
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import draw_problems
 from vmt_viewer.window.screen import Shell

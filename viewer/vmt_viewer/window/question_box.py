@@ -3,10 +3,10 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.state.commands import Answer, Press
+from vmt_view.state.question import STEP, Question, Row
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
 from vmt_viewer.paint.widgets import text_button
-from vmt_viewer.state.commands import Answer, Press
-from vmt_viewer.state.question import STEP, Question, Row
 from vmt_viewer.window.popups import dialog
 
 FORK = "fork"

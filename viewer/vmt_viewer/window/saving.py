@@ -7,14 +7,14 @@ from pygame import Rect
 
 from vmt_assets.course import shipped_lessons
 from vmt_recorder.errors import RecordingError
+from vmt_view.state.commands import Press
+from vmt_view.state.view import ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons import capturing
 from vmt_viewer.lessons.lesson import LessonFile
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.widgets import task_badge
 from vmt_viewer.picture import save_png
-from vmt_viewer.state.commands import Press
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.video.background import BackgroundExport
 from vmt_viewer.video.film import Clip, Still
 from vmt_viewer.video.output import VideoFiles

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import pygame
 
+from vmt_view.state.commands import Command
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.state.commands import Command
 from vmt_viewer.window.popups import Prompt
 
 

@@ -11,10 +11,10 @@ from vmt_assets.course import cover_of
 from vmt_assets.palette import YELLOW, mix
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.files import resolve
+from vmt_view.state.commands import Choose, Command, Press
 from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas, new_surface
 from vmt_viewer.paint.widgets import Column, text_button
 from vmt_viewer.scenarios import ScenarioSource
-from vmt_viewer.state.commands import Choose, Command, Press
 from vmt_viewer.window import start_lists
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.start_lists import Entry, Launcher

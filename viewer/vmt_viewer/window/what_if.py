@@ -15,13 +15,13 @@ from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.lineage import AS_IT_WAS
 from vmt_recorder.run.run import Run
 from vmt_recorder.settings import Settings
+from vmt_view.state.clock import Clock
+from vmt_view.state.commands import Press
+from vmt_view.state.question import Question
+from vmt_view.state.view import FIRST_TAB, ViewState
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import task_badge
-from vmt_viewer.state.clock import Clock
-from vmt_viewer.state.commands import Press
-from vmt_viewer.state.question import Question
-from vmt_viewer.state.view import FIRST_TAB, ViewState
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.presenter import Presenter
 from vmt_viewer.window.screen import Screen

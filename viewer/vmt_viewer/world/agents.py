@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from vmt_assets.palette import Look, mix
 from vmt_assets.themes import Theme
-from vmt_diagrams.encoding import Style
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_view.encoding import Style
+from vmt_view.looks import Looks
+from vmt_view.world_rules import RULES
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import Ring, disc, sprite, token

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from vmt_assets.palette import rgb
 from vmt_assets.themes import Theme
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_view.world_rules import RULES
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.world.viewport import Viewport
 

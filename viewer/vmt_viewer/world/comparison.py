@@ -8,17 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.analysis.comparison import differing_agents
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.model.values import Ints
 from vmt_recorder.wording import agents_differ
+from vmt_view.state.view import ViewState
+from vmt_view.world_rules import RULES
 from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import BODY, Canvas
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import disc
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.world.stage import draw_world, ground_frame
 from vmt_viewer.world.world_view import WorldView
 

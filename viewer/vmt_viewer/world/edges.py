@@ -6,8 +6,8 @@ import numpy as np
 import pygame
 
 from vmt_assets.themes import Theme
-from vmt_diagrams.world_rules import RULES, edge_opacity
 from vmt_recorder.model.columns import EdgeColumns
+from vmt_view.world_rules import RULES, edge_opacity
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import clear_surface

@@ -8,12 +8,12 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.palette import mix, rgb
-from vmt_diagrams.looks import Looks
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.model.values import Mask
+from vmt_view.looks import Looks
+from vmt_view.state.staging import Staging
 from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.sprites import clear_surface, disc
-from vmt_viewer.state.staging import Staging
 from vmt_viewer.world.agents import draw_agents
 from vmt_viewer.world.world_view import WorldView
 

@@ -7,13 +7,13 @@ import pygame
 
 from vmt_assets.palette import mix, rgb
 from vmt_assets.themes import Theme
-from vmt_diagrams.coats import Coat, coats_of
-from vmt_diagrams.encoding import Style
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.signs import Zone
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
+from vmt_view.coats import Coat, coats_of
+from vmt_view.encoding import Style
+from vmt_view.looks import Looks
+from vmt_view.signs import Zone
+from vmt_view.world_rules import RULES
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.sprites import clear_surface, sprite

@@ -15,12 +15,12 @@ from pygame import Rect
 
 from vmt_assets.palette import Look, mix
 from vmt_assets.themes import Theme
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.signs import calls_of
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.run.explanation import number, trade_gains
 from vmt_recorder.run.names import Names
+from vmt_view.looks import Looks
+from vmt_view.signs import calls_of
+from vmt_view.world_rules import RULES
 from vmt_viewer.paint.canvas import SMALL, Canvas, Point
 from vmt_viewer.paint.fonts import Face
 from vmt_viewer.paint.sprites import clear_surface, disc, sprite

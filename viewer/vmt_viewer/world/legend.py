@@ -9,10 +9,10 @@ from pygame import Rect
 
 from vmt_assets.palette import Look, mix
 from vmt_assets.themes import Theme
-from vmt_diagrams import key
-from vmt_diagrams.encoding import Style
-from vmt_diagrams.looks import Looks
 from vmt_recorder.model.columns import FrameColumns
+from vmt_view import key
+from vmt_view.encoding import Style
+from vmt_view.looks import Looks
 from vmt_viewer.paint.canvas import SMALL, Canvas, new_surface
 from vmt_viewer.paint.sprites import disc, sprite, token
 from vmt_viewer.world.links import target_colour

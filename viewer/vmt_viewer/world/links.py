@@ -8,11 +8,11 @@ import numpy as np
 
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints
+from vmt_view.state.view import ViewState
+from vmt_view.world_rules import RULES
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.state.view import ViewState
 from vmt_viewer.world.world_view import WorldView
 
 _MOST_EDGES = 400

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.values import Floats, Ints
+from vmt_view.world_rules import RULES
 from vmt_viewer.paint.canvas import Point
 from vmt_viewer.world.world_view import WorldView
 

@@ -3,7 +3,7 @@
 import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.marks import Arriving, Show
+from vmt_view.marks import Arriving, Show
 from vmt_viewer.paint.canvas import Canvas, Point, Region
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.paint.sprites import disc, sprite

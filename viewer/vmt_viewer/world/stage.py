@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.world_rules import RULES
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.records import OptionRecord
 from vmt_recorder.model.world import World
 from vmt_recorder.run.histories import Network, Traffic
 from vmt_recorder.run.names import Names
+from vmt_view.looks import Looks
+from vmt_view.state.view import Camera, ViewState
+from vmt_view.world_rules import RULES
 from vmt_viewer.data.viewed_run import Moment, ViewedRun
 from vmt_viewer.paint.canvas import UNIT, Canvas
-from vmt_viewer.state.view import Camera, ViewState
 from vmt_viewer.world import agents, focus, ground, links, trades
 from vmt_viewer.world.labels import Lettering, StepLabels, draw_labels
 from vmt_viewer.world.viewport import Viewport

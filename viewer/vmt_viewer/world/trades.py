@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.world_rules import RULES, eased
 from vmt_recorder.model.records import TradeRecord
+from vmt_view.looks import Looks
+from vmt_view.world_rules import RULES, eased
 from vmt_viewer.data.viewed_run import Moment
 from vmt_viewer.paint.canvas import Canvas, Point
 from vmt_viewer.paint.sprites import disc, sprite

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from pygame import Rect
 
-from vmt_diagrams.plane import Plane, plane_of
-from vmt_diagrams.world_rules import most_zoom
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.model.world import World
-from vmt_viewer.state.view import Camera
+from vmt_view.plane import Plane, plane_of
+from vmt_view.state.view import Camera
+from vmt_view.world_rules import most_zoom
 
 # SDL holds coordinates in 32 bits.
 _FAR = 1e8

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from vmt_diagrams.looks import Looks
-from vmt_diagrams.world_rules import RULES
-from vmt_diagrams.world_rules import eased as eased
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_view.looks import Looks
+from vmt_view.world_rules import RULES
+from vmt_view.world_rules import eased as eased
 from vmt_viewer.data.viewed_run import Moment
 from vmt_viewer.world.viewport import Viewport
 

@@ -1,0 +1,70 @@
+"""Forking a run from Python."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from vmt_recorder import HostAdapter, RecordingError
+from vmt_recorder.forks.plan import Simulator, plan_fork
+from vmt_recorder.forks.recording import destination_of, record_fork
+from vmt_recorder.forks.repeats import check_repeats, repeat
+from vmt_recorder.run.run import Run, opened
+from vmt_view.summary import summary_of_files
+
+
+@dataclass(frozen=True, slots=True)
+class ForkResult:
+    """The fork's `.vmtplay`, and what came of the change, in words.
+
+    `beyond_chance` names the measures that the repeats show it to move; None without repeats.
+    """
+
+    path: Path
+    summary: str
+    beyond_chance: tuple[str, ...] | None
+
+
+def fork(
+    run: str | Path | Run,
+    stem: str | Path,
+    *,
+    at: int,
+    set: Mapping[str, Any] | None = None,
+    give: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
+    factory: Callable[[], Any] | None = None,
+    change: Callable[[Any], object] | None = None,
+    adapter: Callable[[Any], HostAdapter] | None = None,
+    metrics: Mapping[str, Callable[[Any], float]] | None = None,
+    name: str | None = None,
+    repeats: int | None = None,
+    reseed: Callable[[Any, int], object] | None = None,
+    executor: Executor | None = None,
+    mode: Literal["create", "overwrite"] = "create",
+) -> ForkResult:
+    """Record the run again at `stem`: the same up to step `at`, and changed from then on.
+
+    `set` and `give` are those of a scenario's change. Any other simulation needs a `factory`, as
+    replay does, and a `change` that is called with it; for `repeats`, also `reseed(simulation,
+    seed)`. `metrics` are those that were registered on the run, whose functions no file holds.
+    Raises `RecordingError`, also if the way to the fork drifts from the run.
+    """
+    if factory is None and (adapter or reseed):
+        raise RecordingError("adapter= and reseed= are for a simulation that factory= builds.")
+    with opened(run) as parent:
+        plan = plan_fork(
+            parent,
+            at,
+            settings=set,
+            gifts=[give] if isinstance(give, Mapping) else give,
+            simulator=None if factory is None else Simulator(factory, adapter, reseed),
+            change=change,
+            name=name,
+        )
+    plan = replace(plan, metrics=dict(metrics or {}))
+    if repeats is not None:
+        check_repeats(plan, repeats, executor)
+    path = record_fork(plan, destination_of(plan, stem, mode))
+    moved = repeat(plan, path, repeats, executor=executor).beyond_chance if repeats else None
+    return ForkResult(path, summary_of_files(plan.parent, path), moved)

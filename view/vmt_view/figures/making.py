@@ -1,0 +1,118 @@
+"""From the name of a diagram and a run to a figure, and from a figure to a file."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.run.run import Run
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.choices import chosen, theme_named
+from vmt_view.diagram import Diagram, Subject
+from vmt_view.figures.page import Pane, page_of
+from vmt_view.figures.saving import METADATA
+from vmt_view.looks import Looks
+from vmt_view.marks import caveats_of
+from vmt_view.pair import Pair
+from vmt_view.summary import summary_with_verdict
+from vmt_view.world_map import WORLD
+
+_SMALLEST, _LARGEST = 240, 7680
+_MOST_AGENTS = 4
+_COLUMNS = 5000
+"""More than a series has points, so that none are merged."""
+
+
+def make_figure(
+    runs: Sequence[Run],
+    name: str,
+    *,
+    step: int | None = None,
+    agents: Sequence[int] = (),
+    theme: str = "light",
+    size: tuple[int, int] | None = None,
+    color_by: str | None = None,
+    size_by: str | None = None,
+) -> Figure:
+    """A diagram of one run, or of two; by default at the last step that both have reached."""
+    diagrams = DIAGRAMS | {WORLD.name: WORLD}
+    diagram, colours = diagrams[chosen("diagram", name, diagrams)], theme_named(theme)
+    if size is not None and not all(_SMALLEST <= length <= _LARGEST for length in size):
+        raise RecordingError(
+            f"A size of {size[0]}x{size[1]} is out of range. "
+            f"Choose from {_SMALLEST} to {_LARGEST} each way."
+        )
+    step = min(run.last_step for run in runs) if step is None else step
+    looks = Looks.of(*runs).by(color_by, size_by)
+    pair = Pair.of(*runs) if runs[1:] else None
+    for run in runs:
+        _check_step(run, step)
+    frames = [run.frame_to_show(step) for run in runs]
+    subject = Subject(
+        runs[0], looks, colours, frames[0], columns=_COLUMNS, pair=pair, other_frame=frames[-1]
+    )
+    panes = _panes(diagram, subject, _selections(diagram, tuple(dict.fromkeys(agents))))
+    for caveat in caveats_of(pane.drawing for pane in panes):
+        tell(caveat)
+    if not (pair and pair.is_kin):
+        return page_of(panes, step, colours, size)
+    if pair.problem:
+        tell(pair.problem)
+    return page_of(panes, step, colours, size, summary_with_verdict(pair, looks))
+
+
+def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]) -> list[Pane]:
+    """One for each selection, in each run that the diagram does not show together."""
+    pair, looks, panes = subject.pair, subject.looks, []
+    sides = [subject] if diagram.shows_both(pair) else subject.both
+    for side, name in zip(sides, pair.names if pair and sides[1:] else [""], strict=True):
+        run = side.run
+        diagram.check(run, looks, None)
+        for selection in selections:
+            _check_agents(run, selection, side.frame.step)
+            about = diagram.agents_for(run, side.frame, selection)
+            diagram.check(run, looks, about, "give ids with --agent (in Python, agents=)")
+            panes.append(Pane(diagram.draw(replace(side, agents=about)), name))
+    return panes
+
+
+def format_of(path: Path) -> str:
+    if (suffix := path.suffix.lower()[1:]) not in METADATA:
+        raise RecordingError(f"{path} is not a kind of figure. End its name in .svg, .pdf or .png.")
+    return suffix
+
+
+def encoded(figure: Figure, file_format: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=file_format)
+    return file.getvalue()
+
+
+def _selections(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """The agents of each pane. A diagram of one agent is drawn for each of several."""
+    if agents and diagram.agents == 0:
+        tell(f"{diagram.name} is about the whole run, so the agents that were named play no part.")
+        return [()]
+    most = _MOST_AGENTS if diagram.agents == 1 else diagram.agents
+    if most is not None and len(agents) > most:
+        raise RecordingError(f"{diagram.name} shows up to {most} agents, not {len(agents)}.")
+    return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
+
+
+def _check_step(run: Run, step: int) -> None:
+    run.check_step(step)
+    if (before := run.frame_steps[run.index_of(step)]) != step:
+        raise RecordingError(
+            f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
+        )
+
+
+def _check_agents(run: Run, agents: tuple[int, ...], step: int) -> None:
+    for agent_id in agents:
+        if not run.has_agent(agent_id, step):
+            raise RecordingError(
+                f"{run.name} has no agent {agent_id}. The viewer shows the ids with key 4."
+            )

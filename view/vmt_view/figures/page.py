@@ -1,0 +1,155 @@
+"""Drawings laid out on one figure: a column for each, with their titles and one legend."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from vmt_assets.themes import Theme
+from vmt_view.figures.lettering import set_plainly, shortened
+from vmt_view.figures.painter import LETTER_WIDTH, Painter
+from vmt_view.figures.saving import DiagramFigure
+from vmt_view.key import Bar, Swatch
+from vmt_view.marks import Chart, Drawing, Mark, on_the_same_scales
+
+_PIXELS_AN_INCH = 96
+_SHARP_DPI = 288
+_MAP_ROOM = 720, 480
+_HEIGHTS = {"wide": 330, "small": 125, "square": 420}
+_MOST_IN_LEGEND = 30
+_BAR_WIDTH = 80
+_CAPTION_HEIGHT = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Pane:
+    """A drawing, and which of two runs it is of."""
+
+    drawing: Drawing
+    run: str = ""
+
+
+def page_of(
+    panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int] | None, caption: str = ""
+) -> Figure:
+    """`size` is in pixels, 96 to the inch. Without it, the figure takes what its charts need.
+
+    A `caption` goes under the title.
+    """
+    rows = _rows(panes)
+    natural = _natural_size(rows)
+    bars = sum(isinstance(entry, Bar) for entry in panes[0].drawing.key)
+    natural = natural[0] + _BAR_WIDTH * bars, natural[1] + _CAPTION_HEIGHT * bool(caption)
+    width, height = size or natural
+    fit = min(width / natural[0], height / natural[1])
+    painter = Painter(theme, fit, (width / len(panes), height / len(rows)))
+    inches, dpi = (width / _PIXELS_AN_INCH, height / _PIXELS_AN_INCH), _PIXELS_AN_INCH
+    with matplotlib.style.context("default"):
+        figure = DiagramFigure(inches, dpi if size else _SHARP_DPI, facecolor=theme.panel)
+        FigureCanvasAgg(figure)
+        figure.set_layout_engine("constrained", w_pad=0.08 * fit, h_pad=0.05 * fit)
+        grid = figure.subplots(len(rows), len(panes), squeeze=False)
+        for rank, (row, cells) in enumerate(zip(rows, grid, strict=True)):
+            for chart, axes in zip(row, cells, strict=True):
+                painter.chart(axes, chart, last=rank == len(rows) - 1)
+        charts = [chart for row in rows for chart in row if chart]
+        _titles(figure, grid[0], panes, _when(charts, step), caption, painter)
+        key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
+        for bar in (entry for entry in reversed(key) if isinstance(entry, Bar)):
+            painter.colour_bar(figure, list(grid[0]), bar)
+        samples = [painter.sample(entry) for entry in key if isinstance(entry, Swatch)]
+        _legend(figure, samples + _labelled(charts), painter, width)
+        set_plainly(figure)
+    return figure
+
+
+def _rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
+    """Charts of the same thing stand in one row, on the same scales."""
+    columns = [
+        {
+            (chart.title, [c.title for c in charts[:n]].count(chart.title)): chart
+            for n, chart in enumerate(charts)
+        }
+        for charts in (pane.drawing.charts for pane in panes)
+    ]
+    rows = []
+    for key in dict.fromkeys(key for column in columns for key in column):
+        charts = on_the_same_scales([column[key] for column in columns if key in column])
+        rows.append([charts.pop(0) if key in column else None for column in columns])
+    return rows
+
+
+def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
+    chart, columns = next(filter(None, rows[0])), len(rows[0])
+    width = 520 if chart.shape == "square" else 640 if columns == 1 else 460
+    if chart.shape == "map":
+        across, down = (abs(axis.end - axis.start) for axis in (chart.x, chart.y))
+        cell = min(_MAP_ROOM[0] / across, _MAP_ROOM[1] / down)
+        return max(across * cell + 80, 520) * columns, down * cell + 150
+    height = sum(_HEIGHTS[next(filter(None, row)).shape] for row in rows)
+    return width * columns, max(height, 220) + 90
+
+
+def _when(charts: list[Chart], step: int) -> str:
+    if any(chart.now is None for chart in charts):
+        return f", at step {step:,}"
+    if all(step >= chart.x.end for chart in charts):
+        return ""
+    shows_later = any(chart.shape == "small" for chart in charts)
+    return f", {'faded after' if shows_later else 'up to'} step {step:,}"
+
+
+def _titles(
+    figure: Figure,
+    top: Sequence[Axes],
+    panes: Sequence[Pane],
+    when: str,
+    caption: str,
+    painter: Painter,
+) -> None:
+    titles, ink = [pane.drawing.title for pane in panes], painter.theme.text
+    shared, letters = len(set(titles)) == 1, painter.letters_across
+    title = shortened(titles[0], 150) + when if shared else when[2:].capitalize()
+    scale = 1 if caption else 1.15
+    width = max(int(letters * len(panes) / (scale + 0.05)), 10)
+    lines = (textwrap.fill(text, width) for text in (title, shortened(caption, 400)) if text)
+    figure.suptitle("\n".join(lines), fontsize=painter.font * scale, color=ink)
+    for axes, pane in zip(top, panes, strict=True):
+        if words := " · ".join(filter(None, (pane.run, "" if shared else pane.drawing.title))):
+            painter.heading(axes, words, pane.drawing.charts[0])
+
+
+def _labelled(charts: list[Chart]) -> list[Mark]:
+    drawn = (m for chart in charts for m in chart.marks if np.isfinite(m.points).all(axis=1).any())
+    return list({(m.label, m.colour): m for m in drawn if m.label}.values())
+
+
+def _legend(figure: Figure, marks: list[Mark], painter: Painter, width: float) -> None:
+    if not marks:
+        return
+    marks, more = marks[:_MOST_IN_LEGEND], len(marks) - _MOST_IN_LEGEND
+    labels = [shortened(mark.label, 44) for mark in marks]
+    widths = (np.array(list(map(len, labels))) + 6) * painter.font * LETTER_WIDTH * 0.9
+    rows = 1 if widths.sum() <= width else math.ceil(len(marks) / max(width // widths.max(), 1))
+    columns = math.ceil(len(marks) / rows)
+    # matplotlib fills a column at a time, and a key is read a row at a time.
+    order = sorted(range(len(marks)), key=lambda rank: rank % columns)
+    legend = figure.legend(
+        [painter.swatch(marks[rank]) for rank in order],
+        [labels[rank] for rank in order],
+        loc="outside lower center",
+        ncols=columns,
+        title=f"{more:,} more are not listed" if more > 0 else None,
+        frameon=False,
+        fontsize=painter.font * 0.9,
+        labelcolor=painter.theme.text,
+        handlelength=1.5,
+        columnspacing=1.4,
+    )
+    legend.get_title().set(color=painter.theme.muted, fontsize=painter.font * 0.9)

@@ -1,0 +1,121 @@
+"""Features through a whole run: how many agents have each value, and the values of one agent."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.summaries import Summaries
+from vmt_recorder.model.values import Ints
+from vmt_recorder.progress import Job
+from vmt_recorder.run.events import frame_if_seen
+from vmt_recorder.run.histories import History
+from vmt_recorder.run.run import Run
+from vmt_recorder.run.series import Series, Trace
+from vmt_view.features import Feature
+from vmt_view.scales import Classes
+from vmt_view.survey import MOST_CLASSES, Part
+
+_MOST_COUNTED = 20_000_000
+_MOST_FRAMES = 4096
+
+
+class Counted(NamedTuple):
+    feature: Feature
+    scale: Classes
+    part: Part
+
+    def among(self, agents: AgentColumns) -> Ints:
+        """How many have each usual value, and then how many have any other."""
+        levels = self.scale.levels(self.feature.column(agents))[self.part.of(agents)]
+        return np.bincount(levels, minlength=self.scale.usual + 2)[:-1]
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return *self.scale.titles, self.scale.rare_titles(self.feature.name)[0]
+
+
+class Census(History):
+    """For each thing that is counted, a series for each of its titles.
+
+    In a long or crowded run, its lines count only at every `stride`-th step.
+    """
+
+    def __init__(self, run: Run, first_step: int, population: int, *counted: Counted) -> None:
+        super().__init__(run, first_step)
+        share = max(population / _MOST_COUNTED, 1 / _MOST_FRAMES)
+        self.stride, self._first_step = math.ceil(len(run.frame_steps) * share), first_step
+        self.counts = {
+            each: [Series(first_step, self.stride) for _ in each.titles] for each in counted
+        }
+        self._counts_at = lru_cache(maxsize=8)(self._count_at)
+        self._trace_of = lru_cache(maxsize=64)(self._with_lookup)
+
+    def trace(self, counted: Counted, level: int) -> Trace:
+        """Return one series of counts. Its value at a skipped step is counted on demand."""
+        trace = self.counts[counted][level].trace
+        return trace if self.stride == 1 else self._trace_of(trace, counted, level)
+
+    def _with_lookup(self, trace: Trace, counted: Counted, level: int) -> Trace:
+        def lookup(step: int) -> tuple[int, float] | None:
+            counts = self._counts_at(step).get(counted)
+            return trace.latest(step) if counts is None else (step, float(counts[level]))
+
+        return replace(trace, lookup=lookup)
+
+    def _count_at(self, step: int) -> dict[Counted, Ints]:
+        frame = frame_if_seen(self.run, step)
+        return {} if frame is None else self._count(frame)
+
+    def _count(self, frame: FrameColumns) -> dict[Counted, Ints]:
+        fields = self.run.exact_fields(frame.step)
+        return {c: c.among(frame.agents) for c in self.counts if c.feature.is_among(fields)}
+
+    def take_in(self, block: Summaries) -> Job[None]:
+        run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
+        spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
+        found: dict[Counted, dict[int, Ints]] = {counted: {} for counted in self.counts}
+        for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
+            for counted, counts in self._count(frame).items():
+                found[counted][frame.step] = counts
+            yield
+        for counted, by_step in found.items():
+            table = np.array(list(by_step.values()), np.float64)
+            for series, column in zip(self.counts[counted], table.T, strict=False):
+                series.add(np.array(list(by_step)), column)
+
+
+class Course(History):
+    """One agent's values of a feature. Text is kept as its rank among `names`."""
+
+    OTHERS = "others"
+
+    def __init__(self, run: Run, first_step: int, agent_id: int, feature: Feature) -> None:
+        super().__init__(run, first_step)
+        self._agent_id, self._feature = agent_id, feature
+        self.values = Series(first_step)
+        self.names: list[str] = []
+
+    def take_in(self, block: Summaries) -> Job[None]:
+        feature = self._feature
+        track = self.run.track if feature.source == "utility" else self.run.full_track
+        for steps, rows in track(self._agent_id, *block.span):
+            if feature.is_text:
+                self.values.add(
+                    steps, np.array(list(map(self._rank, feature.texts(rows).tolist())))
+                )
+            else:
+                self.values.add(steps, feature.numbers(rows))
+            yield
+
+    def _rank(self, name: str | None) -> float:
+        if name is None:
+            return math.nan
+        if name not in self.names and len(self.names) >= MOST_CLASSES // 2:
+            name = self.OTHERS
+        if name not in self.names:
+            self.names.append(name)
+        return float(self.names.index(name))

@@ -1,0 +1,350 @@
+"""How the agents and goods of one run look: one encoding for every picture of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from vmt_assets.palette import FAMILY_LOOKS, OTHER, Look, agent_look, good_look, good_looks
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.preferences import family_title
+from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
+from vmt_recorder.model.values import NO_AGENT, Coded, Mask, Texts
+from vmt_recorder.model.world import names_under
+from vmt_recorder.run.policy import auction_day
+from vmt_recorder.run.run import Run
+from vmt_view import encoding
+from vmt_view.encoding import Build, Channel, Layer, Style
+from vmt_view.features import FAMILY, KIND, Feature, features_of, names_in
+from vmt_view.scales import Classes
+from vmt_view.signs import MOST_CALLS, Zone, zones_in
+from vmt_view.survey import Part, Survey, Variation, surveyed_frames
+
+_MOST_GROUPS = 35
+"""There are so many pairs of a colour and a shape."""
+_LAYER = "layers."
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """Agents fall into `groups`, by preference family or else by kind, and each has a shape.
+
+    Agents of the `ground_kinds` fill their cells, and all others are walkers. `layers` are the
+    resources that shade cells. `color_by` and `size_by` are the user's choices, if there are any:
+    see `by`. All is judged from some of the run's frames, and then holds for every frame.
+    """
+
+    features: dict[str, Feature]
+    walkers: Survey
+    tiles: Survey
+    ground_kinds: tuple[str | None, ...]
+    grouped_by: Feature
+    groups: tuple[str | None, ...]
+    goods: tuple[str, ...]
+    good_looks: dict[str, Look]
+    layers: dict[str, Layer]
+    laid_out: bool
+    has_edges: bool
+    has_headings: bool
+    has_homes: bool
+    has_targets: bool
+    has_partners: bool
+    has_holdings: bool
+    has_preferences: bool
+    is_economy: bool
+    population: int
+    crowd: int
+    """The most walkers in a frame, where `population` is the most agents."""
+    cells: float
+    calls: tuple[str, ...]
+    """What agents call out, such as a bid: see `signs.calls_of`."""
+    zones: tuple[Zone, ...]
+    run_count: int
+    color_by: str | None = None
+    size_by: str | None = None
+    _shared: dict[object, "Looks"] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, run: Run, *others: Run) -> Self:
+        """The looks of a run. With `others`, a colour means the same in each of them."""
+        runs, world = [surveyed_frames(each) for each in (run, *others)], run.world
+        frames, survey = [frame for some in runs for frame in some], Survey.of(runs)
+        agents, laid_out = survey.agents, bool(run.metadata.get("laid_out"))
+        ground_kinds = () if laid_out else survey.ground_kinds(world)
+        on_ground = agents.kind.equals(*ground_kinds)
+        walkers = survey.take(~on_ground)
+        families, kinds = names_in([walkers.agents.family]), names_in([walkers.agents.kind])
+        by_family = len(families) > 1 or (len(kinds) <= 1 and any(families))
+        resources = [str(name) for name in names_in(frame.resources.type for frame in frames)]
+        goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
+        colours = good_looks(goods)
+        return cls(
+            features_of(agents),
+            walkers,
+            survey.take(on_ground),
+            ground_kinds,
+            FAMILY if by_family else KIND,
+            tuple(families if by_family else kinds)[:_MOST_GROUPS],
+            goods,
+            colours,
+            encoding.layers_of(
+                world, frames, {name: colours[name] for name in (*resources, *world.layers)}
+            ),
+            laid_out,
+            has_edges=any(len(frame.edges) for frame in frames),
+            has_headings=bool(np.isfinite(walkers.agents.heading).any()),
+            has_homes=bool(np.isfinite(agents.home_x).any()),
+            has_targets=bool(np.isfinite(agents.target_x).any()),
+            has_partners=bool((agents.partner != NO_AGENT).any()) or any(families),
+            # A ring of one apple and a hundred coins would say nothing.
+            has_holdings=len(world.goods) > 1
+            and bool(agents.carrying or agents.stored)
+            and not auction_day(run.metadata),
+            has_preferences=len(world.goods) == 2
+            and (
+                SAMPLES_PARAMETER in agents.parameters or any(f in FAMILY_LOOKS for f in families)
+            ),
+            is_economy=bool(world.goods or np.isfinite(agents.utility).any())
+            or any(len(frame.trades) for frame in frames),
+            population=survey.population,
+            crowd=walkers.population,
+            cells=world.width * world.height,
+            calls=names_under(run.metadata, "calls")[:MOST_CALLS],
+            zones=zones_in(run.metadata, colours),
+            run_count=len(runs),
+        )
+
+    # Choosing.
+
+    def by(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
+        """These looks, coloured and sized by what is named. Raises `RecordingError`."""
+        color_by = _choice("colour", color_by, self.colour_choices)
+        size_by = _choice("size", size_by, self.size_choices)
+        self._shared.setdefault((self.color_by, self.size_by), self)
+        if (color_by, size_by) not in self._shared:
+            self._shared[color_by, size_by] = replace(self, color_by=color_by, size_by=size_by)
+        return self._shared[color_by, size_by]
+
+    @cached_property
+    def colour_choices(self) -> list[str]:
+        """Any feature and, where there are several layers, each of them to be shown alone."""
+        layers = [_LAYER + name for name in self.layers] if len(self.layers) > 1 else []
+        return [*self.features, *layers]
+
+    @cached_property
+    def size_choices(self) -> list[str]:
+        return [name for name, feature in self.features.items() if not feature.is_text]
+
+    @property
+    def chosen(self) -> list[Feature]:
+        """What the user has chosen to colour by, and then to size by."""
+        return [self.features[n] for n in (self.color_by, self.size_by) if n in self.features]
+
+    @property
+    def varying(self) -> list[Feature]:
+        """The features in which agents differ."""
+        return list(self._variations | self._ground_variations)
+
+    @cached_property
+    def measure(self) -> Feature | None:
+        """The number to plot: the user's choice, or utility, or else the most telling."""
+        return next((each for each in (*self.chosen, *self._measures) if not each.is_text), None)
+
+    @cached_property
+    def numbers(self) -> list[Feature]:
+        """The numbers that agents have, apart from places and quotes, most telling first."""
+        numbers = (each for each in self.features.values() if not each.is_text)
+        others = filter(self.walkers.is_news, numbers)
+        every = dict.fromkeys((*self._measures, *others))
+        return [each for each in every if each.name not in self.calls]
+
+    @cached_property
+    def _measures(self) -> list[Feature]:
+        measures = [each for each in self.features.values() if each.source == "utility"]
+        for variations, survey in self._by_survey:
+            measures += survey.measures(variations)
+        return measures
+
+    @cached_property
+    def states(self) -> list[Feature]:
+        """The texts and flags that change in some agent, with those that the world shows first."""
+        shown = [each.feature for each in (self.colour, self.build, self.ground) if each]
+        found = [
+            feature
+            for variations, _ in self._by_survey
+            for feature, how in variations.items()
+            if how.changes and (how.is_text or (how.is_flag and feature in shown))
+        ]
+        return sorted(dict.fromkeys(found), key=lambda feature: feature not in shown)
+
+    def channel_for(self, feature: Feature) -> Channel[Style]:
+        """The colours that the world gives this feature's values, or would give them."""
+        shown = (each for each in (self.colour, self.ground) if each and each.feature == feature)
+        return next(shown, None) or self._coloured_by(feature)
+
+    def part_for(self, channel: Channel[Style]) -> Part:
+        """The agents that a channel from `channel_for` is about."""
+        is_ground = bool(self.ground_kinds) and channel.drawn[0].sprite is None
+        return Part(self.ground_kinds, is_ground)
+
+    def _coloured_by(self, feature: Feature) -> Channel[Style]:
+        looks = self.by(feature.name)
+        return looks.colour if looks.colour.feature == feature else looks.ground or looks.colour
+
+    # The channels.
+
+    @cached_property
+    def colour(self) -> Channel[Style]:
+        """The colours of walkers. An economy's are those of its groups, unless one is chosen."""
+        feature = self._held_by(self.walkers, self.color_by) or self._usual_colour
+        if (feature.source, feature.key) == (self.grouped_by.source, ""):
+            return self.shape
+        return encoding.colouring(feature, self.walkers)
+
+    @cached_property
+    def shape(self) -> Channel[Style]:
+        classes = Classes(self.groups, tuple(map(self.title, self.groups)))
+        styles = [Style(look.colour, look.sprite) for look in map(self.look, self.groups)]
+        styles += encoding.unclassed()
+        return encoding.channel_of(self.grouped_by, classes, styles, self.walkers)
+
+    @cached_property
+    def ground(self) -> Channel[Style] | None:
+        """The colours of the agents that are ground."""
+        if not self.ground_kinds:
+            return None
+        chosen = self._held_by(self.tiles, self.color_by)
+        if chosen not in self._ground_variations and self._held_by(self.walkers, self.color_by):
+            chosen = None
+        feature = chosen or self.tiles.most_telling(self._ground_variations) or KIND
+        return encoding.tiling(feature, self.tiles, trodden=bool(self.groups))
+
+    @cached_property
+    def build(self) -> Channel[Build] | None:
+        """The chosen sizes. With none, a flag that colour leaves unshown makes walkers hollow."""
+        if self.size_by is not None:
+            survey = self.tiles if self.sizes_ground else self.walkers
+            return encoding.sizing(self.features[self.size_by], survey)
+        if self._has_families or self.calls or self._usual_colour != KIND:
+            return None
+        flags = (each for each, how in self._variations.items() if how.changes and how.is_flag)
+        return next((encoding.hollowing(flag, self.walkers) for flag in flags), None)
+
+    @cached_property
+    def sizes_ground(self) -> bool:
+        return self.size_by is not None and not self._held_by(self.walkers, self.size_by)
+
+    @property
+    def shown_layers(self) -> list[Layer]:
+        alone = [each for name, each in self.layers.items() if _LAYER + name == self.color_by]
+        return alone or list(self.layers.values())
+
+    @property
+    def has_darts(self) -> bool:
+        """Whether a dart along its heading takes an agent's place, or lies under its face."""
+        return self.has_headings and len(self.groups) == 1 and not self.has_holdings
+
+    # The agents of a frame.
+
+    def on_ground(self, agents: AgentColumns) -> Mask:
+        if not self.ground_kinds:
+            return np.zeros(len(agents), np.bool_)
+        return agents.kind.equals(*self.ground_kinds)
+
+    def styles(self, agents: AgentColumns) -> Coded[Style]:
+        codes = self.colour.levels(agents)
+        if self.shapes_differ:
+            codes += self.shape.levels(agents) * len(self.colour.drawn)
+        if self.ground is None:
+            return Coded(codes, self._styles)
+        tiles = self.ground.levels(agents) + len(self._styles)
+        return Coded(
+            np.where(self.on_ground(agents), tiles, codes), self._styles + self.ground.drawn
+        )
+
+    def builds(self, agents: AgentColumns) -> Coded[Build]:
+        if self.build is None:
+            return Coded.constant(Build(), len(agents))
+        levels, drawn = self.build.levels(agents), self.build.drawn
+        levels[self.on_ground(agents) != self.sizes_ground] = len(drawn)
+        return Coded(levels, (*drawn, Build()))
+
+    def groups_of(self, agents: AgentColumns) -> Texts:
+        return self.grouped_by.texts(agents)
+
+    def look(self, group: str | None) -> Look:
+        if group not in self.groups:
+            return replace(agent_look(0), colour=OTHER)
+        if self.grouped_by == KIND:
+            rank = self.groups.index(group)
+            # The second look is green, and so may be the ground.
+            return agent_look(rank + (rank > 0 and bool(self.ground_kinds)))
+        others = [name for name in self.groups if name not in FAMILY_LOOKS]
+        return FAMILY_LOOKS.get(group or "") or agent_look(len(FAMILY_LOOKS) + others.index(group))
+
+    def title(self, group: str | None) -> str:
+        if group is None:
+            return "agents" if len(self.groups) <= 1 else "others"
+        return family_title(group) if self.grouped_by == FAMILY else group
+
+    def good(self, name: str | None) -> Look:
+        return self.good_looks.get(name or "") or good_look(name or "", self.good_looks.values())
+
+    @property
+    def shapes_differ(self) -> bool:
+        """Whether an agent has its group's shape, and not the one that goes with its colour."""
+        return self.colour is not self.shape and (len(self.groups) > 1 or self._has_families)
+
+    @cached_property
+    def _styles(self) -> tuple[Style, ...]:
+        if not self.shapes_differ:
+            return self.colour.drawn
+        shapes, colours = self.shape.drawn, self.colour.drawn
+        return tuple(each._replace(sprite=shape.sprite) for shape in shapes for each in colours)
+
+    @property
+    def _has_families(self) -> bool:
+        return self.features.get("family") == FAMILY
+
+    @cached_property
+    def _usual_colour(self) -> Feature:
+        by_group = self._has_families or self.calls
+        best = None if by_group else self.walkers.most_telling(self._variations)
+        # A ramp would be lost among those of the layers.
+        is_lost = best and self.layers and not (best.is_text or self._variations[best].is_flag)
+        return best if best and not is_lost else self.grouped_by
+
+    @cached_property
+    def _variations(self) -> dict[Feature, Variation]:
+        first = self._shared.get((None, None), self)
+        return first._variations if first is not self else _varying(self, self.walkers)
+
+    @cached_property
+    def _ground_variations(self) -> dict[Feature, Variation]:
+        first = self._shared.get((None, None), self)
+        return first._ground_variations if first is not self else _varying(self, self.tiles)
+
+    @property
+    def _by_survey(self) -> list[tuple[dict[Feature, Variation], Survey]]:
+        return [(self._variations, self.walkers), (self._ground_variations, self.tiles)]
+
+    def _held_by(self, survey: Survey, name: str | None) -> Feature | None:
+        feature = self.features.get(name or "")
+        return feature if feature and feature.known(survey.agents).any() else None
+
+
+def _varying(looks: Looks, survey: Survey) -> dict[Feature, Variation]:
+    return survey.variations(list(looks.features.values()))
+
+
+def _choice(verb: str, name: str | None, choices: Sequence[str]) -> str | None:
+    if name is None or name in choices:
+        return name
+    alike = [each for each in choices if each.casefold() == name.strip().casefold()]
+    if len(alike) != 1:
+        has = ", ".join(choices) or "nothing of the sort"
+        raise RecordingError(f"Cannot {verb} by “{name}”. To {verb} by, this run has: {has}.")
+    return alike[0]
