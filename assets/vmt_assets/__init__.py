@@ -1,1 +1,1 @@
-"""What the other packages share as data: themes, sprites and lessons, and how TOML is read."""
+"""Shared themes, sprites and lessons, and the validation of TOML files."""

@@ -1,4 +1,4 @@
-"""Reading a scenario or a lesson: TOML that is checked against a model, with plain errors."""
+"""Parsing and validation of scenario and lesson files, with errors in plain language."""
 
 import difflib
 import reprlib
@@ -11,10 +11,10 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 MAX_FILE_BYTES = 1_000_000
-_MOST_CHOICES_LISTED = 30
+_MAX_CHOICES_LISTED = 30
 
 # Pydantic words these in Python's terms, which a TOML file's author never sees.
-_EXPECTED = {
+_TYPE_DESCRIPTIONS = {
     "dict_type": "a table",
     "model_type": "a table",
     "list_type": "a list",
@@ -28,57 +28,66 @@ _EXPECTED = {
     "bool_type": "true or false",
     "bool_parsing": "true or false",
 }
+# Each is filled in from the context of pydantic's error.
+_ERROR_TEMPLATES = {
+    "value_error": "{error}",
+    "missing": "is missing; add it.",
+    "too_long": "should list at most {max_length}.",
+    "too_short": "should list at least {min_length}.",
+    "string_too_long": "has over {max_length} characters; shorten it.",
+    "string_too_short": "is empty; fill it in, or take it out.",
+}
 
 
 class Table(BaseModel):
-    """A TOML table whose keys may be in any case, and must all be known."""
+    """A model of a TOML table. Keys are case-insensitive, and unknown keys are errors."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
     advice: ClassVar[Mapping[str, str]] = {}
-    """What to say of keys that people expect, and that it lacks."""
+    """The hint to show for each unknown key that authors often try."""
 
     @classmethod
     def checked(cls, data: object) -> Self:
-        """Build the table, or raise a `ValueError` that names the first thing that is wrong."""
+        """Validate `data` and build the model, or raise `ValueError` for the first problem."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            place, cause = _describe(error.errors()[0])
-            raise ValueError(": ".join([*cls.name_place(place), cause])) from None
+            location, cause = _describe_validation_error(error.errors()[0])
+            raise ValueError(": ".join([*cls.name_place(location), cause])) from None
 
     @classmethod
     def salvaged(cls, data: Mapping[str, object]) -> tuple[Self, list[str]]:
-        """The table without the keys that are at fault, and what is wrong with each of those.
+        """Build the model from the valid keys of `data`; return it and the other keys' errors.
 
-        Every key must be optional.
+        Every field of the model must be optional.
         """
         kept, problems = dict[str, object](), list[str]()
         for key, value in data.items():
             try:
                 cls.checked({key: value})
-                fold_keys(kept | {key: value})
+                lowercase_keys(kept | {key: value})
                 kept[key] = value
             except ValueError as error:
                 problems.append(str(error))
         return cls.checked(kept), problems
 
     @classmethod
-    def name_place(cls, place: list[str | int]) -> list[str]:
-        """The words that lead a reader to a value, given the keys and positions on the way."""
-        return [".".join(map(str, place))] if place else []
+    def name_place(cls, location: list[str | int]) -> list[str]:
+        """Return the prefixes of an error message, given the path of keys to the bad value."""
+        return [".".join(map(str, location))] if location else []
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, data: object) -> object:
+    def _normalize_keys(cls, data: object) -> object:
         if not isinstance(data, Mapping):
             return data
         keys = [field.alias or name for name, field in cls.model_fields.items()]
         known = among("key", keys, cls.advice)
-        return {known(key): value for key, value in fold_keys(data).items()}
+        return {known(key): value for key, value in lowercase_keys(data).items()}
 
 
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
-    """Parse a "scenario" or a "lesson", or raise a `ValueError` that names the file."""
+    """Parse a "scenario" or "lesson" file, or raise a `ValueError` that names the file."""
     try:
         if path.stat().st_size <= MAX_FILE_BYTES:
             return tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -97,80 +106,74 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
 
 
 @contextmanager
-def blaming(place: str, kind: type[Exception]) -> Iterator[None]:
-    """Raise whatever is wrong inside as a `kind` of error, whose message starts with `place`."""
+def blaming(location: str, kind: type[Exception]) -> Iterator[None]:
+    """Re-raise a `ValueError` from the block as `kind`, with `location` prefixed to its message."""
     try:
         yield
     except (kind, ValueError) as error:
-        raise kind(f"{place}: {error}" if place else str(error)) from error
+        raise kind(f"{location}: {error}" if location else str(error)) from error
 
 
 def among(
     what: str, choices: Collection[str], advice: Mapping[str, str] | None = None
 ) -> Callable[[object], str]:
-    """A function that finds a word in `choices`, in any case, or raises a helpful `ValueError`.
+    """Return a function that matches a word to one of `choices`, ignoring case.
 
-    `advice` is for words whose nearest choice by spelling is not the one that is meant.
+    The function raises `ValueError` for any other word, and suggests the closest choice, or the
+    word's hint in `advice`.
     """
-    by_folded = {choice.casefold(): choice for choice in choices}
+    by_lowercase = {choice.casefold(): choice for choice in choices}
 
     def find(word: object) -> str:
-        folded = " ".join(str(word).split()).casefold()
-        if (choice := by_folded.get(folded)) is None:
-            if advice and folded in advice:
-                raise ValueError(f"unknown {what} {folded!r}; {advice[folded]}.")
+        lowercase = " ".join(str(word).split()).casefold()
+        if (choice := by_lowercase.get(lowercase)) is None:
+            if advice and lowercase in advice:
+                raise ValueError(f"unknown {what} {lowercase!r}; {advice[lowercase]}.")
             raise ValueError(unknown(what, str(word), choices))
         return choice
 
     return find
 
 
-def fold_keys(data: Mapping[Any, object]) -> dict[str, object]:
-    """Put a table's keys in lower case, refusing two that then collide."""
+def lowercase_keys(data: Any) -> Any:
+    """Return a mapping with its keys in lower case, and any other value unchanged.
+
+    Raises `ValueError` if two keys differ only in case.
+    """
+    if not isinstance(data, Mapping):
+        return data
     table: dict[str, object] = {}
     for key, value in data.items():
-        folded = str(key).strip().lower()
-        if folded in table:
-            raise ValueError(f"the key {reprlib.repr(folded)} is given twice.")
-        table[folded] = value
+        lowercase = str(key).strip().lower()
+        if lowercase in table:
+            raise ValueError(f"the key {reprlib.repr(lowercase)} is given twice.")
+        table[lowercase] = value
     return table
 
 
 def unknown(what: str, word: str, known: Collection[str]) -> str:
-    """Say that a word is unknown, and offer the nearest known one or else all of them."""
-    by_folded, folded = {name.casefold(): name for name in known}, word[:200].casefold()
-    close = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0.7)
-    close += [name for name in by_folded if len(word) > 2 and folded in name]
-    choices = ", ".join(list(known)[:_MOST_CHOICES_LISTED])
-    advice = f"did you mean {by_folded[close[0]]!r}?" if close else f"choose from {choices}."
+    """Return an error message for an unknown word, with the closest match or the valid choices."""
+    by_lowercase, lowercase = {name.casefold(): name for name in known}, word[:200].casefold()
+    close = difflib.get_close_matches(lowercase, by_lowercase, n=1, cutoff=0.7)
+    close += [name for name in by_lowercase if len(word) > 2 and lowercase in name]
+    choices = ", ".join(list(known)[:_MAX_CHOICES_LISTED])
+    advice = f"did you mean {by_lowercase[close[0]]!r}?" if close else f"choose from {choices}."
     return f"unknown {what} {reprlib.repr(word)}; {advice}"
 
 
-def _describe(error: Mapping[str, Any]) -> tuple[list[str | int], str]:
-    kind, place, given = error["type"], list(error["loc"]), reprlib.repr(error["input"])
-    if kind == "value_error":
-        cause = str(error["ctx"]["error"])
-    elif kind == "missing":
-        cause = "is missing; add it."
-    elif kind in ("too_long", "too_short"):
-        bound = "most" if kind == "too_long" else "least"
-        limit = error["ctx"].get("max_length", error["ctx"].get("min_length"))
-        cause = f"should list at {bound} {limit}."
-    elif (
-        kind in ("list_type", "tuple_type")
-        and isinstance(error["input"], Mapping)
-        and len(place) == 1
-    ):
-        cause = f"should be a list; write [[{place[0]}]], with double brackets."
-    elif kind == "string_too_long":
-        cause = f"has over {error['ctx']['max_length']} characters; shorten it."
-    elif kind == "string_too_short":
-        cause = "is empty; fill it in, or take it out."
-    elif kind in _EXPECTED:
-        cause = f"should be {_EXPECTED[kind]}, not {given}."
+def _describe_validation_error(error: Mapping[str, Any]) -> tuple[list[str | int], str]:
+    """Return the path of keys to the value that pydantic rejected, and the cause in plain words."""
+    kind, location, given = error["type"], list(error["loc"]), reprlib.repr(error["input"])
+    is_table = isinstance(error["input"], Mapping)
+    if kind in _ERROR_TEMPLATES:
+        cause = _ERROR_TEMPLATES[kind].format_map(error.get("ctx", {}))
+    elif kind in ("list_type", "tuple_type") and is_table and len(location) == 1:
+        cause = f"should be a list; write [[{location[0]}]], with double brackets."
+    elif kind in _TYPE_DESCRIPTIONS:
+        cause = f"should be {_TYPE_DESCRIPTIONS[kind]}, not {given}."
     else:
         cause = f"{error['msg'].removeprefix('Input ').removeprefix('String ')}, not {given}."
     # A single number stands for a range, so an index into it would name nothing in the file.
-    if place and isinstance(place[-1], int) and not isinstance(error["input"], Mapping):
-        place.pop()
-    return place, cause
+    if location and isinstance(location[-1], int) and not is_table:
+        location.pop()
+    return location, cause

@@ -1,7 +1,7 @@
-"""Which colour and shape stand for which good and which group of agent.
+"""The colours and shapes that represent goods and groups of agents.
 
-The colours, but for grey and claret, are Okabe and Ito's, which were chosen for colour-blind
-readers. Shapes differ wherever colours do.
+Except for grey and claret, the colours are Okabe and Ito's palette for colour-blind readers. Looks
+that differ in colour also differ in shape.
 """
 
 import zlib
@@ -19,34 +19,34 @@ GREY = "#a3adba"
 CLARET = "#b83290"
 
 RAMP = ("#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
-"""Viridis, without the darkest quarter, which would be lost on a dark ground."""
+"""Viridis without its darkest quarter, which would be invisible on a dark background."""
 SIGNED_RAMP = (BLUE, SKY, "#d3cfc4", ORANGE, VERMILLION)
 BELOW, ABOVE = "#7a4a1f", "#ff9be0"
-"""For numbers beyond the ends of a ramp."""
+"""The colours of values below and above the range of a colour scale."""
 UNKNOWN, OTHER, NEUTRAL = "#777c85", "#ffffff", "#dfe4ea"
-"""For no value, for one that has no colour of its own, and for a shape or a size in a key."""
+"""The colours of a missing value, of the "other" category, and of legend shapes and sizes."""
 
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """A colour, and the name of the sprite to tint with it."""
+    """How an agent or a good is drawn: a colour, and the name of the sprite to tint with it."""
 
     colour: str
     sprite: str
 
 
-_AGENT_COLOURS = (YELLOW, GREEN, PURPLE, ORANGE, GREY, BLUE, SKY)
-_STATE_COLOURS = (SKY, VERMILLION, YELLOW, GREEN, PURPLE, BLUE, ORANGE)
+_AGENT_COLORS = (YELLOW, GREEN, PURPLE, ORANGE, GREY, BLUE, SKY)
+_STATE_COLORS = (SKY, VERMILLION, YELLOW, GREEN, PURPLE, BLUE, ORANGE)
 _AGENT_SHAPES = ("round", "diamond", "square", "hexagon", "shield")
-_FAMILIES = ("cobb_douglas", "perfect_substitutes", "perfect_complements", "ces")
-_GOOD_COLOURS = (VERMILLION, SKY, GREEN, CLARET, ORANGE, BLUE, GREY)
-_ALIKE = ({VERMILLION, ORANGE}, {SKY, GREEN}, {GREEN, BLUE}, {CLARET, BLUE})
-"""The pairs of those colours that some colour-blind readers can hardly tell apart."""
-_PLAIN_TOKENS = ("circle", "square", "triangle", "diamond", "bar")
-# Of two goods that want one colour, the one that is higher here gets it.
+_PREFERENCE_FAMILIES = ("cobb_douglas", "perfect_substitutes", "perfect_complements", "ces")
+_GOOD_COLORS = (VERMILLION, SKY, GREEN, CLARET, ORANGE, BLUE, GREY)
+_CONFUSABLE_COLORS = ({VERMILLION, ORANGE}, {SKY, GREEN}, {GREEN, BLUE}, {CLARET, BLUE})
+"""The pairs of colours that some colour-blind readers can hardly tell apart."""
+_GENERIC_SHAPES = ("circle", "square", "triangle", "diamond", "bar")
+# If two goods have the same preferred colour, the one listed first gets it.
 _KNOWN_GOODS = {
-    name: (colour, shape)
-    for names, colour, shape in (
+    name: (color, shape)
+    for names, color, shape in (
         ("apples apple", VERMILLION, "apple"),
         ("fish", SKY, "fish"),
         ("good1", VERMILLION, "circle"),
@@ -68,23 +68,23 @@ _KNOWN_GOODS = {
 
 
 def agent_look(rank: int) -> Look:
-    """The look of the `rank`-th group of agent in a run, counted from 0."""
+    """Return the colour and sprite for the group of agents with index `rank`."""
     shape = _AGENT_SHAPES[rank % len(_AGENT_SHAPES)]
-    return Look(_AGENT_COLOURS[rank % len(_AGENT_COLOURS)], f"agent-{shape}")
+    return Look(_AGENT_COLORS[rank % len(_AGENT_COLORS)], f"agent-{shape}")
 
 
 def state_look(rank: int) -> Look:
-    """The look of the `rank`-th value of a state. A second round of colours is darker."""
-    turn, place = divmod(rank, len(_STATE_COLOURS))
-    return Look(mix(_STATE_COLOURS[place], "#000000", 0.45 * (turn % 2)), agent_look(rank).sprite)
+    """Return the colour and sprite for a state's value with index `rank`; repeats are darker."""
+    cycle, index = divmod(rank, len(_STATE_COLORS))
+    return Look(mix(_STATE_COLORS[index], "#000000", 0.45 * (cycle % 2)), agent_look(rank).sprite)
 
 
-FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_FAMILIES)}
-"""A preference family looks the same in every run."""
+FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_PREFERENCE_FAMILIES)}
+"""The colour and sprite of each preference family, which are the same in every run."""
 
 
 def good_looks(goods: Iterable[str]) -> dict[str, Look]:
-    """The looks of a run's goods, which depend on their names and not on their order."""
+    """Return the colour and sprite of each good. They depend on the names, not on the order."""
     ranks = {name: rank for rank, name in enumerate(_KNOWN_GOODS)}
     looks: dict[str, Look] = {}
     used: set[Look] = set()
@@ -94,43 +94,40 @@ def good_looks(goods: Iterable[str]) -> dict[str, Look]:
     return looks
 
 
-def good_look(good: str, beside: Collection[Look]) -> Look:
-    """A good's own colour, and its picture or a plain token.
-
-    It takes another colour or token only to stay distinct from the looks `beside` it.
-    """
-    number = zlib.crc32(good.lower().encode(errors="replace"))
-    colour, shape = _KNOWN_GOODS.get(good.lower()) or (
-        _GOOD_COLOURS[number % len(_GOOD_COLOURS)],
-        _PLAIN_TOKENS[number % len(_PLAIN_TOKENS)],
+def good_look(good: str, used_looks: Collection[Look]) -> Look:
+    """Return a good's usual colour and sprite, or others if they conflict with `used_looks`."""
+    name_hash = zlib.crc32(good.lower().encode(errors="replace"))
+    color, shape = _KNOWN_GOODS.get(good.lower()) or (
+        _GOOD_COLORS[name_hash % len(_GOOD_COLORS)],
+        _GENERIC_SHAPES[name_hash % len(_GENERIC_SHAPES)],
     )
-    colours, sprites = {look.colour for look in beside}, {look.sprite for look in beside}
+    colors, sprites = {look.colour for look in used_looks}, {look.sprite for look in used_looks}
 
-    def likeness(choice: str) -> tuple[bool, bool]:
-        return choice in colours, any({choice, other} in _ALIKE for other in colours)
+    def color_conflicts(choice: str) -> tuple[bool, bool]:
+        return choice in colors, any({choice, other} in _CONFUSABLE_COLORS for other in colors)
 
-    choices = [f"good-{each}" for each in (shape, *_PLAIN_TOKENS)]
+    choices = [f"good-{each}" for each in (shape, *_GENERIC_SHAPES)]
     sprite = min(choices, key=lambda choice: choice in sprites)
-    return Look(min((colour, *_GOOD_COLOURS), key=likeness), sprite)
+    return Look(min((color, *_GOOD_COLORS), key=color_conflicts), sprite)
 
 
-def opposite(colour: str) -> str:
-    """A cool colour for a warm one, and a warm one for any other."""
-    return SKY if colour in (VERMILLION, ORANGE, CLARET) else VERMILLION
+def opposite(color: str) -> str:
+    """Return a cool colour if `color` is warm, and a warm colour otherwise."""
+    return SKY if color in (VERMILLION, ORANGE, CLARET) else VERMILLION
 
 
 def ramp(stops: Sequence[str], count: int) -> list[str]:
-    """So many colours, in even steps through the stops."""
-    places = (divmod(n * (len(stops) - 1), count - 1) for n in range(count - 1))
-    return [*(mix(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in places), stops[-1]]
+    """Return `count` colours, evenly interpolated through the colours in `stops`."""
+    positions = (divmod(n * (len(stops) - 1), count - 1) for n in range(count - 1))
+    return [*(mix(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in positions), stops[-1]]
 
 
-def rgb(colour: str) -> tuple[int, int, int]:
-    red, green, blue = bytes.fromhex(colour[1:])
+def rgb(color: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(color[1:])
     return red, green, blue
 
 
-def mix(colour: str, other: str, share: float) -> str:
-    """`colour`, moved `share` of the way to `other`."""
-    pairs = zip(rgb(colour), rgb(other), strict=True)
+def mix(color: str, other: str, share: float) -> str:
+    """Interpolate between two colours: `share` 0 gives `color`, and 1 gives `other`."""
+    pairs = zip(rgb(color), rgb(other), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()

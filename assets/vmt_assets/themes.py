@@ -1,13 +1,14 @@
-"""The two themes. Colours are written `#rrggbb`."""
+"""The dark and light colour themes, with colours written as `#rrggbb`."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
 class Theme:
-    """The colours of everything but goods and agents, which keep theirs in every theme.
+    """The interface colours of a theme. Goods and agents have the same colours in every theme.
 
-    `first` and `second` tell two agents apart, and `first` and `accent` a run and its fork.
+    `first` and `second` distinguish two agents; `first` and `accent` distinguish a run and its
+    fork.
     """
 
     name: str

@@ -66,9 +66,9 @@ def test_none_takes_a_shift_away():
     sim = start("tax", cost_shift=50, changes=change(21, cost_shift="none"))
     cheapest_seller = sim.agents[20]
     run(sim, 20)
-    assert cheapest_seller.worth == 22 + 50
+    assert cheapest_seller.reservation_price == 22 + 50
     sim.step()
-    assert cheapest_seller.worth == 22
+    assert cheapest_seller.reservation_price == 22
 
 
 def test_a_switch_overrides_the_phases_from_then_on_and_the_phase_says_so():

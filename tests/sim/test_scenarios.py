@@ -6,7 +6,7 @@ import pytest
 
 from tests.sim.economics_by_hand import run, start
 from vmt_sim import ScenarioError, SimulationCoordinator, load_scenario, scenario_names
-from vmt_sim.scenario.model import Group, Phase, Region, Scenario
+from vmt_sim.scenario.model import AgentGroup, ResourceRegion, Scenario, ScenarioPhase
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "economy.md").read_text(encoding="utf-8")
 SMALLEST = "width = 9\nheight = 7\nagents = 4\n"
@@ -129,7 +129,11 @@ def test_a_bad_name_or_override_says_what_is_wrong(name, overrides, message):
 
 
 def test_the_manual_covers_every_key_and_scenario():
-    keys = [key for table in (Scenario, Region, Group, Phase) for key in table.model_fields]
+    keys = [
+        key
+        for table in (Scenario, ResourceRegion, AgentGroup, ScenarioPhase)
+        for key in table.model_fields
+    ]
     assert [word for word in [*keys, *scenario_names()] if f"`{word}`" not in MANUAL] == []
 
 

@@ -1,1 +1,1 @@
-"""Foraging, and barter in pairs: every agent decides, then every agent acts."""
+"""Foraging and bilateral barter."""

@@ -1,49 +1,51 @@
-"""Barter as a way of exchanging: all agents decide on the same state, then act in id order."""
+"""The barter mechanism, in which all agents plan from the same state and then act in id order."""
 
 from typing import Any
 
 from vmt_sim.barter.choice import TRADING_DISTANCE, make_agent_decision
 from vmt_sim.barter.options import Situation
 from vmt_sim.barter.quota import Quota
-from vmt_sim.barter.trading import evaluate_trade, settle, tax_on
-from vmt_sim.scenario.changes import Settings
+from vmt_sim.barter.trading import evaluate_trade, seller_and_tax, settle
+from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
-from vmt_sim.world.crowd import Crowd
 from vmt_sim.world.decision import Decision, Reason
-from vmt_sim.world.exchange import Turn
+from vmt_sim.world.exchange import StepContext
 from vmt_sim.world.grid import Grid
 from vmt_sim.world.ledger import Ledger
+from vmt_sim.world.neighbors import NeighborIndex
 from vmt_sim.world.population import swap_rules
 
 STEPS_APART_AFTER_PARTING = 10
 
 
 class Barter:
-    """Carries out the agents' plans, and amends each decision to what really happened."""
+    """The exchange mechanism in which agents forage, pair up and swap goods."""
 
     series_names: tuple[str, ...] = ()
-    calls: tuple[str, ...] = ()
+    label_fields: tuple[str, ...] = ()
 
     def __init__(
         self, scenario: Scenario, agents: list[Agent], grid: Grid, ledger: Ledger, max_sight: int
     ) -> None:
         self._agents, self._grid, self._ledger = agents, grid, ledger
-        self._crowd = Crowd(scenario.width, scenario.height, max_sight=max_sight)
+        self._neighbors = NeighborIndex(scenario.width, scenario.height, max_sight=max_sight)
         self._goods = scenario.goods
-        self._own_sight = {group.name for group in scenario.groups if group.sight is not None}
-        self._settings: Settings = scenario
+        self._groups_with_own_sight = {
+            group.name for group in scenario.groups if group.sight is not None
+        }
+        self._settings: EconomySettings = scenario
         self._quota = Quota()
         self._refusals: dict[int, Reason] = {}
         self._by_id: dict[int, Agent] = {}
         self._plans: dict[int, Decision] = {}
 
-    def obey(self, settings: Settings) -> None:
+    def apply_settings(self, settings: EconomySettings) -> None:
         rules, earlier, self._settings = swap_rules(settings), self._settings, settings
         for agent in self._agents:
             if rules != agent.swap_rules:
-                agent.obey(rules)
-            if settings.sight != earlier.sight and agent.kind not in self._own_sight:
+                agent.set_swap_rules(rules)
+            if settings.sight != earlier.sight and agent.kind not in self._groups_with_own_sight:
                 agent.sight = settings.sight
 
     def details(self) -> list[dict[str, float | str]]:
@@ -53,19 +55,21 @@ class Barter:
         return {}
 
     def serialize(self) -> dict[str, Any]:
-        waits = self._quota.last_catch
-        return {"last_catch": [list(entry) for entry in waits.items()]} if waits else {}
+        harvests = self._quota.last_harvest_step
+        return {"last_catch": [list(entry) for entry in harvests.items()]} if harvests else {}
 
-    def take_step(self, turn: Turn) -> None:
-        agents, (step, rng, forage, trade) = self._agents, turn
+    def take_step(self, context: StepContext) -> None:
+        agents, (step, rng, forage, trade) = self._agents, context
         self._by_id = {agent.id: agent for agent in agents}
         # A caller may have edited inventories since the last step.
         for agent in agents:
             agent.take_stock()
         if trade:
-            self._crowd.survey(agents)
-        now = Situation(step, forage, trade, self._goods, self._grid, self._crowd, self._by_id)
-        self._plans = {agent.id: make_agent_decision(agent, now, rng) for agent in agents}
+            self._neighbors.rebuild(agents)
+        situation = Situation(
+            step, forage, trade, self._goods, self._grid, self._neighbors, self._by_id
+        )
+        self._plans = {agent.id: make_agent_decision(agent, situation, rng) for agent in agents}
         quota = self._settings.quota
         self._refusals = (
             {} if quota is None else self._quota.refusals(quota, step, agents, self._plans)
@@ -73,20 +77,21 @@ class Barter:
         for agent in agents:
             agent.last_decision = plan = self._plans[agent.id]
             agent.waypoint = plan.target_position if plan.intent == "explore" else None
-            # Anything else means that an earlier agent has paired, parted or traded with it.
+            # An action is already set if an earlier agent paired, parted or traded with this one.
             if plan.action_type == "idle":
                 self._act(agent, plan, step)
 
     def _act(self, agent: Agent, plan: Decision, step: int) -> None:
         if plan.partner_id is not None:
-            self._act_together(agent, plan, self._by_id[plan.partner_id], step)
+            self._act_with_partner(agent, plan, self._by_id[plan.partner_id], step)
         elif (target := plan.target_position) is not None:
             if agent.walk_toward(*target):
                 plan.action_type = "move"
             if (agent.x, agent.y) == target:
-                self._arrive(agent, plan)
+                self._act_at_target(agent, plan)
 
-    def _arrive(self, agent: Agent, plan: Decision) -> None:
+    def _act_at_target(self, agent: Agent, plan: Decision) -> None:
+        """Store the agent's load if it has reached home, or else try to collect its resource."""
         if plan.intent == "go_home":
             agent.store_load()
             plan.reason = "stored_load"
@@ -100,24 +105,25 @@ class Barter:
             else:
                 plan.reason = "lost_resource"
 
-    def _act_together(self, agent: Agent, plan: Decision, other: Agent, step: int) -> None:
-        """Propose, walk to the partner, trade if the plan counts on a gain, or else part."""
+    def _act_with_partner(self, agent: Agent, plan: Decision, other: Agent, step: int) -> None:
+        """Propose to `other`, walk toward it, trade with it, or end the partnership."""
         if agent.partner_id is None:
-            self._propose(agent, plan, other)
+            self._propose_pairing(agent, plan, other)
         elif plan.target_position is not None:
             if agent.distance_to(other) > TRADING_DISTANCE:
                 agent.walk_toward(other.x, other.y)
                 plan.action_type = "move"
         elif plan.expected_utility > agent.utility and (bargain := evaluate_trade(agent, other)):
             self._ledger.trades.append(settle(agent, other, bargain))
-            seller, tax = tax_on(agent, other, bargain)
-            self._ledger.enter_tax(seller.id, self._goods[1], tax)
+            seller, tax = seller_and_tax(agent, other, bargain)
+            self._ledger.record_tax(seller.id, self._goods[1], tax)
             plan.action_type = self._plans[other.id].action_type = "trade"
         else:
             self._part(agent, other, step)
             self._part(other, agent, step)
 
-    def _propose(self, agent: Agent, plan: Decision, other: Agent) -> None:
+    def _propose_pairing(self, agent: Agent, plan: Decision, other: Agent) -> None:
+        """Pair `agent` with `other`, if `other` is still free and a trade would help both."""
         # The other may have collected a unit earlier in this step, and no longer want the trade.
         bargain = evaluate_trade(other, agent) if other.partner_id is None else None
         if bargain is None:
@@ -126,18 +132,18 @@ class Barter:
             return
         agent.partner_id, other.partner_id = other.id, agent.id
         plan.action_type = "pair"
-        answer = self._plans[other.id]
-        mutual, answer.partner_id = answer.partner_id == agent.id, agent.id
-        if answer.action_type == "collect":
+        other_plan = self._plans[other.id]
+        mutual, other_plan.partner_id = other_plan.partner_id == agent.id, agent.id
+        if other_plan.action_type == "collect":
             return
-        answer.action_type = "pair"
+        other_plan.action_type = "pair"
         if not mutual:
-            answer.intent, answer.reason = "seek_partner", "was_chosen"
-            answer.target_position, answer.target_resource = agent.position, None
-            answer.expected_utility = other.utility + bargain[2]
+            other_plan.intent, other_plan.reason = "seek_partner", "was_chosen"
+            other_plan.target_position, other_plan.target_resource = agent.position, None
+            other_plan.expected_utility = other.utility + bargain[2]
 
     def _part(self, agent: Agent, former: Agent, step: int) -> None:
         agent.partner_id = None
-        agent.avoids = {who: until for who, until in agent.avoids.items() if until > step}
+        agent.avoids = {agent_id: until for agent_id, until in agent.avoids.items() if until > step}
         agent.avoids[former.id] = step + STEPS_APART_AFTER_PARTING
         self._plans[agent.id].action_type = "unpair"

@@ -1,4 +1,4 @@
-"""Value the resources and partners that an agent can see."""
+"""Ranking of the resources and partners that an agent can see."""
 
 import math
 from bisect import insort
@@ -8,21 +8,22 @@ from functools import partial
 from typing import Final
 
 from vmt_sim.barter.trading import evaluate_trade
-from vmt_sim.scenario.model import MAX_SIDE
+from vmt_sim.scenario.model import MAX_GRID_SIDE
 from vmt_sim.world.agent import Agent
-from vmt_sim.world.crowd import Crowd
-from vmt_sim.world.decision import Kind, Option, Verdict
+from vmt_sim.world.decision import Option, OptionKind, Verdict
 from vmt_sim.world.grid import Grid
+from vmt_sim.world.neighbors import NeighborIndex
 
-DISCOUNTS = tuple(math.exp(-0.15 * distance) for distance in range(2 * MAX_SIDE))
-"""The share of a gain that is left at each distance."""
+DISTANCE_DISCOUNTS = tuple(math.exp(-0.15 * distance) for distance in range(2 * MAX_GRID_SIDE))
+"""The discount factor for a utility gain, indexed by distance."""
 
-Candidate = tuple[float, int, int, Kind, int, int, str | None, int | None, float, Verdict]
-"""Minus its value, distance, order, kind, x, y, good, partner's id, gain and verdict.
+Candidate = tuple[float, int, int, OptionKind, int, int, str | None, int | None, float, Verdict]
+"""An option being ranked, as a plain tuple for speed.
 
-It is a plain tuple for speed, and starts with the three fields that rank it.
+The fields are negated value, distance and order (the sort key), then kind, x, y, good, partner id,
+gain and verdict.
 """
-_MINUS_VALUE: Final = 0
+_NEGATED_VALUE: Final = 0
 _PARTNER_ID: Final = 7
 # The NamedTuple's own constructor is a Python function, and costs three times as much.
 _new_option = partial(tuple.__new__, Option)
@@ -30,21 +31,22 @@ _new_option = partial(tuple.__new__, Option)
 
 @dataclass(frozen=True, slots=True)
 class Situation:
-    """The frozen state on which all agents decide one step."""
+    """The state of the world from which all agents plan one step."""
 
     step: int
     forage: bool
     trade: bool
     goods: tuple[str, str]
     grid: Grid
-    crowd: Crowd
+    neighbors: NeighborIndex
     agents_by_id: Mapping[int, Agent]
 
 
-def weigh_options(agent: Agent, situation: Situation) -> tuple[tuple[Option, ...], int]:
-    """Give the best resource of each good and the two best partners, and the count of all seen.
+def rank_options(agent: Agent, situation: Situation) -> tuple[tuple[Option, ...], int]:
+    """Return an agent's best options, best first, and the number of options that it can see.
 
-    They come best first. Equal values go to the nearer, then to a resource, then to the first good.
+    The options are the best resource of each good and the two best partners. Ties go to the nearer
+    option, then to a resource, then to the first good.
     """
     candidates: list[Candidate] = []
     seen = _add_resources(agent, situation, candidates) if situation.forage else 0
@@ -53,40 +55,45 @@ def weigh_options(agent: Agent, situation: Situation) -> tuple[tuple[Option, ...
     candidates.sort()
     options: list[Option] = []
     for cost, distance, _, kind, x, y, good, partner_id, gain, verdict in candidates:
-        if cost < 0 and cost == candidates[0][_MINUS_VALUE]:
+        if cost < 0 and cost == candidates[0][_NEGATED_VALUE]:
             verdict = "tie" if options else "chosen"
         options.append(_new_option((kind, x, y, good, partner_id, gain, distance, -cost, verdict)))
     return tuple(options), seen
 
 
 def _add_resources(agent: Agent, situation: Situation, candidates: list[Candidate]) -> int:
-    seen, diamond = situation.grid.layer.look(agent.x, agent.y, agent.sight)
+    """Append the nearest resource of each good to `candidates`; return the number in sight."""
+    seen, offsets = situation.grid.cell_index.cells_in_sight(agent.x, agent.y, agent.sight)
     for index, good in enumerate(situation.goods):
         # All units of a good bring the same gain, so the nearest is the best.
         if (rank := seen.find(index + 1)) < 0:
             continue
-        distance, dx, dy = diamond.places[rank]
-        gain = agent.appraisal.unit_gains[index]
+        distance, dx, dy = offsets.places[rank]
+        gain = agent.appraisal.marginal_utilities[index]
         verdict: Verdict = "lower_value"
         if good not in agent.harvests:
             gain, verdict = 0.0, "cannot_harvest"
         elif gain <= 0:
             gain, verdict = 0.0, "no_gain"
-        cost, x, y = -gain * DISCOUNTS[distance], agent.x + dx, agent.y + dy
+        cost, x, y = -gain * DISTANCE_DISCOUNTS[distance], agent.x + dx, agent.y + dy
         candidates.append((cost, distance, index, "resource", x, y, good, None, gain, verdict))
     return len(seen) - seen.count(0)
 
 
 def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate]) -> int:
-    others = situation.crowd.around(agent)
+    """Append up to two possible partners to `candidates`; return the number of agents in sight."""
+    others = situation.neighbors.visible_agents(agent)
     best = _best_partners(agent, others, situation.step)
     candidates += best
-    # Any room left goes to the nearest of the worthless, which show why nobody would do.
-    room = 2 - len(best)
+    # Spare slots go to the nearest unsuitable agents, to show why they were rejected.
+    free_slots = 2 - len(best)
     for order, other in enumerate(others[:2]):
-        if room and not (best and best[0][_PARTNER_ID] == other.id):
-            room -= 1
-            distance, verdict = agent.distance_to(other), _why_worthless(agent, other, situation)
+        if free_slots and not (best and best[0][_PARTNER_ID] == other.id):
+            free_slots -= 1
+            distance, verdict = (
+                agent.distance_to(other),
+                _rejection_verdict(agent, other, situation),
+            )
             x, y = other.x, other.y
             candidates.append(
                 (-0.0, distance, 2 + order, "partner", x, y, None, other.id, 0.0, verdict)
@@ -95,6 +102,7 @@ def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate
 
 
 def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candidate]:
+    """Return the two available agents with whom a trade has the highest discounted gain."""
     mine = agent.appraisal
     bid, ask = mine.bid, mine.ask
     best: list[Candidate] = []
@@ -106,9 +114,9 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
             continue
         x, y = other.x, other.y
         distance = abs(x - agent.x) + abs(y - agent.y)
-        discount = DISCOUNTS[distance]
-        # The rest are no nearer, so not even the best swap there is could place them.
-        if len(best) > 1 and mine.best_gain * discount <= -best[1][_MINUS_VALUE]:
+        discount = DISTANCE_DISCOUNTS[distance]
+        # The remaining agents are no nearer, so even the best swap cannot rank them higher.
+        if len(best) > 1 and mine.best_gain * discount <= -best[1][_NEGATED_VALUE]:
             break
         if agent.avoids.get(other.id, 0) < step and (bargain := evaluate_trade(agent, other)):
             gain = bargain[2]
@@ -120,7 +128,7 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
     return best[:2]
 
 
-def _why_worthless(agent: Agent, other: Agent, situation: Situation) -> Verdict:
+def _rejection_verdict(agent: Agent, other: Agent, situation: Situation) -> Verdict:
     if other.partner_id is not None or other.load_is_full:
         return "taken"
     return "just_parted" if agent.avoids.get(other.id, 0) >= situation.step else "no_gain"

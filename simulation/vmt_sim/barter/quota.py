@@ -1,33 +1,32 @@
-"""Sharing out a quota on the harvest."""
+"""Allocation of a harvest quota among agents."""
 
 import math
 from collections.abc import Iterator
 
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision, Reason
-
-Cell = tuple[int, int]
+from vmt_sim.world.grid import Cell
 
 
 class Quota:
-    """Remembers who collected when, so that those who have waited longest go first."""
+    """A harvest quota that gives priority to the agents who have waited longest."""
 
     def __init__(self) -> None:
-        self.last_catch: dict[int, int] = {}
+        self.last_harvest_step: dict[int, int] = {}
 
     def refusals(
         self, quota: float, step: int, agents: list[Agent], plans: dict[int, Decision]
     ) -> dict[int, Reason]:
-        """Return, by id, why each agent that reaches a resource in this step may not take it.
+        """Return the reason, by agent id, for each harvest that is refused in this step.
 
-        A quota of 2.5 allows two units and three in turn. What is not used is not saved. In a step
-        that has enough for every cell reached, a contested cell goes to the first agent to act, as
-        it does with no quota.
+        A quota of 2.5 allows two and three units in alternate steps, and unused units do not carry
+        over. If the quota does not bind, a contested cell goes to the first agent to act, as it
+        does with no quota.
         """
         allowance = math.floor(quota * step + 1e-9) - math.floor(quota * (step - 1) + 1e-9)
-        claims = list(_claims(agents, plans))
+        claims = list(_harvest_claims(agents, plans))
         if len({cell for _, cell in claims}) > allowance:
-            claims.sort(key=lambda claim: self.last_catch.get(claim[0], 0))
+            claims.sort(key=lambda claim: self.last_harvest_step.get(claim[0], 0))
         granted: set[Cell] = set()
         refusals: dict[int, Reason] = {}
         for agent_id, cell in claims:
@@ -37,11 +36,11 @@ class Quota:
                 refusals[agent_id] = "quota_reached"
             else:
                 granted.add(cell)
-                self.last_catch[agent_id] = step
+                self.last_harvest_step[agent_id] = step
         return refusals
 
 
-def _claims(agents: list[Agent], plans: dict[int, Decision]) -> Iterator[tuple[int, Cell]]:
+def _harvest_claims(agents: list[Agent], plans: dict[int, Decision]) -> Iterator[tuple[int, Cell]]:
     """Yield (agent id, cell) for each agent that is about to collect a resource, in turn order."""
     # An agent that gets a proposal before its turn is paired, and drops its own plan.
     proposed_to: set[int] = set()

@@ -1,6 +1,6 @@
-"""The trade that two agents would make, and making it."""
+"""Finding and executing the trade between two bartering agents."""
 
-from vmt_sim.economics.barter import Bargain, nash_terms
+from vmt_sim.economics.barter import Bargain, nash_bargaining_terms
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.ledger import Trade
 
@@ -9,35 +9,35 @@ def evaluate_trade(agent: Agent, partner: Agent) -> Bargain | None:
     """Find the trade that two agents would make now, or None if no trade helps both."""
     mine, theirs = agent.appraisal, partner.appraisal
     # Preferences are convex, so without a subsidy the two can gain in one direction at most.
-    if mine.bid >= theirs.ask and (terms := nash_terms(mine, theirs)):
+    if mine.bid >= theirs.ask and (terms := nash_bargaining_terms(mine, theirs)):
         return terms[0], -terms[1], mine.buys[terms], theirs.sells[terms]
-    if theirs.bid >= mine.ask and (terms := nash_terms(theirs, mine)):
+    if theirs.bid >= mine.ask and (terms := nash_bargaining_terms(theirs, mine)):
         return -terms[0], terms[1], mine.sells[terms], theirs.buys[terms]
     return None
 
 
-def tax_on(agent: Agent, partner: Agent, bargain: Bargain) -> tuple[Agent, float]:
-    """Give the one who sells the first good, and what it owes of the second."""
+def seller_and_tax(agent: Agent, partner: Agent, bargain: Bargain) -> tuple[Agent, float]:
+    """Return the agent who sells the first good, and the tax that it owes in the second good."""
     return agent if bargain[0] < 0 else partner, abs(bargain[0]) * agent.swap_rules.tax
 
 
 def settle(agent: Agent, partner: Agent, bargain: Bargain) -> Trade:
-    """Move the goods of `evaluate_trade(agent, partner)`, and take any tax."""
+    """Execute the bargain from `evaluate_trade(agent, partner)`, and deduct any tax."""
     changes = zip(bargain[:2], agent.carrying_inventory, strict=True)
-    (loss, given), (units_got, got) = sorted(changes)
+    (loss, given), (units_received, received) = sorted(changes)
     agent_before, partner_before = agent.utility, partner.utility
-    agent.swap(given, -loss, got, units_got)
-    partner.swap(got, units_got, given, -loss)
-    seller, tax = tax_on(agent, partner, bargain)
+    agent.swap(given, -loss, received, units_received)
+    partner.swap(received, units_received, given, -loss)
+    seller, tax = seller_and_tax(agent, partner, bargain)
     if tax:
         seller.receive(list(seller.home_inventory)[1], -tax)
     return Trade(
         agent1_id=agent.id,
         agent2_id=partner.id,
         good_from_agent1=given,
-        good_from_agent2=got,
+        good_from_agent2=received,
         quantity_from_agent1=-loss,
-        quantity_from_agent2=units_got,
+        quantity_from_agent2=units_received,
         agent1_utility_before=agent_before,
         agent1_utility_after=agent.utility,
         agent2_utility_before=partner_before,

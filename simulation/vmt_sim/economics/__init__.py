@@ -1,1 +1,1 @@
-"""What goods are worth to an agent, and which trade two agents make."""
+"""Utility functions, and the rules that decide which trade two agents make."""

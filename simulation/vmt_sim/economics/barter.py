@@ -1,4 +1,4 @@
-"""Which swaps an agent would accept, and the one that two agents settle on."""
+"""Valuation of barter swaps, and the Nash bargaining solution for two agents."""
 
 import math
 from dataclasses import dataclass
@@ -6,52 +6,52 @@ from typing import NamedTuple, Self
 
 from vmt_sim.economics.preferences import UtilityFunction
 
-# Differences below this share of a value are rounding error: neither a gain nor a tie-break.
+# Relative differences below this are rounding error, and count as neither a gain nor a tie-break.
 TOLERANCE = 1e-10
 
-Terms = tuple[int, int]
-"""Units of the first good, and the units of the second that pay for them."""
+SwapTerms = tuple[int, int]
+"""A swap, as (units of the first good, units of the second good paid for them)."""
 
 Bargain = tuple[int, int, float, float]
-"""An agent's change in the first good and in the second, its gain, and its partner's gain."""
+"""An agent's change in each of the two goods, its utility gain, and its partner's utility gain."""
 
 
 class SwapRules(NamedTuple):
-    """For each number of units, the payments that are allowed; and the seller's tax on a unit."""
+    """The payments allowed for each quantity of the first good, and the seller's tax per unit."""
 
     payments: tuple[tuple[int, range], ...]
     tax: float
 
     @classmethod
-    def of(
+    def from_limits(
         cls, limit: int, tax: float = 0, floor: float | None = None, ceiling: float | None = None
     ) -> Self:
-        """Allow up to `limit` units a side, at prices from the floor to the ceiling."""
+        """Return rules that allow up to `limit` units a side, at prices within the limits."""
 
         def payments(units: int) -> range:
-            least = max(math.ceil(units * (floor or 0) - TOLERANCE), 1)
-            most = limit if ceiling is None else min(int(units * ceiling + TOLERANCE), limit)
-            return range(least, most + 1)
+            lowest = max(math.ceil(units * (floor or 0) - TOLERANCE), 1)
+            highest = limit if ceiling is None else min(int(units * ceiling + TOLERANCE), limit)
+            return range(lowest, highest + 1)
 
         allowed = tuple((units, payments(units)) for units in range(1, limit + 1))
-        # A whole tax leaves holdings whole.
+        # An integer tax keeps the agents' holdings integers.
         return cls(allowed, int(tax) if tax == int(tax) else tax)
 
 
 @dataclass(slots=True)
 class Appraisal:
-    """What one bundle of goods is worth to its holder. It is replaced when the bundle changes.
+    """The utility of an agent's bundle of goods, and the swaps that would raise that utility.
 
-    `buys` and `sells` hold the gain from each purchase or sale of the first good that would
-    strictly help. `bid` is the highest price among the former, `ask` the lowest among the latter.
+    `buys` and `sells` hold the utility gain from each beneficial purchase or sale of the first
+    good. `bid` is the highest price in `buys`, and `ask` is the lowest price in `sells`.
     """
 
     first: float
     second: float
     utility: float
-    unit_gains: tuple[float, float]
-    buys: dict[Terms, float]
-    sells: dict[Terms, float]
+    marginal_utilities: tuple[float, float]
+    buys: dict[SwapTerms, float]
+    sells: dict[SwapTerms, float]
     bid: float
     ask: float
     best_gain: float
@@ -60,37 +60,37 @@ class Appraisal:
 def appraise(
     preferences: UtilityFunction, first: float, second: float, rules: SwapRules
 ) -> Appraisal:
-    """Value a bundle, and every swap from it that the rules allow."""
+    """Compute the utility of a bundle, and the gain from every swap that `rules` allow."""
     value = preferences.value
     utility = value(first, second)
-    noise = utility * TOLERANCE
-    buys: dict[Terms, float] = {}
-    sells: dict[Terms, float] = {}
+    min_gain = utility * TOLERANCE
+    buys: dict[SwapTerms, float] = {}
+    sells: dict[SwapTerms, float] = {}
     bid, ask = 0.0, math.inf
     for units, amounts in rules.payments:
         # Each loop runs from the best price to the worst, so the first refusal ends it.
         for paid in amounts:
-            if paid > second or (gain := value(first + units, second - paid) - utility) <= noise:
+            if paid > second or (gain := value(first + units, second - paid) - utility) <= min_gain:
                 break
             buys[units, paid] = gain
             if paid > bid * units:
                 bid = paid / units
-        taxed = second - rules.tax * units
+        after_tax = second - rules.tax * units
         for paid in reversed(amounts):
-            if units > first or taxed + paid < 0:
+            if units > first or after_tax + paid < 0:
                 break
-            if (gain := value(first - units, taxed + paid) - utility) <= noise:
+            if (gain := value(first - units, after_tax + paid) - utility) <= min_gain:
                 break
             sells[units, paid] = gain
             if paid < ask * units:
                 ask = paid / units
-    gains = preferences.unit_gains(first, second)
+    gains = preferences.marginal_utilities(first, second)
     best_gain = max((0.0, *buys.values(), *sells.values()))
     return Appraisal(first, second, utility, gains, buys, sells, bid, ask, best_gain)
 
 
-def nash_terms(buyer: Appraisal, seller: Appraisal) -> Terms | None:
-    """Find the swap with the largest product of gains; of equals, the smallest."""
+def nash_bargaining_terms(buyer: Appraisal, seller: Appraisal) -> SwapTerms | None:
+    """Return the swap with the largest product of utility gains. Ties go to the smaller swap."""
     best, to_beat = None, 0.0
     sells = seller.sells
     for terms, gain in buyer.buys.items():

@@ -1,21 +1,26 @@
-"""Pairing those who part with a good and those who take it."""
+"""Matching of the agents who give up a good with the agents who receive it."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-_Who = TypeVar("_Who")
+_Party = TypeVar("_Party")
 
 
-def matched(
-    givers: Iterable[tuple[_Who, float]], takers: Iterable[tuple[_Who, float]], dust: float = 0
-) -> Iterator[tuple[_Who, _Who, float]]:
-    """Fill each taker's amount from the givers in turn. What is left below `dust` is dropped."""
-    waiting = iter(takers)
-    taker, wanted = next(waiting, (None, 0.0))
+def match_quantities(
+    givers: Iterable[tuple[_Party, float]],
+    takers: Iterable[tuple[_Party, float]],
+    min_quantity: float = 0,
+) -> Iterator[tuple[_Party, _Party, float]]:
+    """Yield (giver, taker, quantity), filling each taker's quantity from the givers in order.
+
+    A remainder of `min_quantity` or less is dropped.
+    """
+    remaining_takers = iter(takers)
+    taker, wanted = next(remaining_takers, (None, 0.0))
     for giver, offered in givers:
-        while offered > dust and taker is not None:
-            if (units := min(offered, wanted)) > dust:
+        while offered > min_quantity and taker is not None:
+            if (units := min(offered, wanted)) > min_quantity:
                 yield giver, taker, units
             offered, wanted = offered - units, wanted - units
-            if wanted <= dust:
-                taker, wanted = next(waiting, (None, 0.0))
+            if wanted <= min_quantity:
+                taker, wanted = next(remaining_takers, (None, 0.0))

@@ -8,12 +8,15 @@ from typing import ClassVar
 # A Leontief agent counts as at its kink while it has fewer spare units than this. With no
 # margin it would never hold a surplus, and so never have anything to trade.
 KINK_MARGIN_UNITS = 4
-_LARGEST_EXPONENT = 700
+_MAX_EXPONENT = 700
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UtilityFunction(ABC):
-    """Preferences. `epsilon` is added to both goods, so a first unit is always worth having."""
+    """Preferences over two goods.
+
+    `epsilon` is added to both quantities, so that the first unit of a good always adds utility.
+    """
 
     _family: ClassVar[str]
 
@@ -22,33 +25,33 @@ class UtilityFunction(ABC):
     epsilon: float = 0.01
 
     def get_preference_type(self) -> str:
-        """Name the family, as a scenario's `preferences` key does."""
+        """Return the name of the preference family, as a scenario's `preferences` key gives it."""
         return self._family
 
     @abstractmethod
     def value(self, first: float, second: float) -> float:
-        """Give the utility of holding so many units of each good."""
+        """Return the utility of a bundle with these quantities of the two goods."""
 
     @abstractmethod
-    def best_mix(self, price: float) -> float | None:
-        """Give the units of the second good to hold for each of the first; None if any will do."""
+    def optimal_ratio(self, price: float) -> float | None:
+        """Return the best ratio of the second good to the first at `price`, or None if all tie."""
 
     def demand(self, first: float, second: float, price: float) -> float:
-        """Give how much of the first good to hold, if any amount can be traded at a price."""
-        if (mix := self.best_mix(price)) is None:
+        """Return the gross demand for the first good at `price`, given this endowment."""
+        if (ratio := self.optimal_ratio(price)) is None:
             return first
         wealth = price * (first + self.epsilon) + second + self.epsilon
-        return min(max(wealth / (price + mix) - self.epsilon, 0), first + second / price)
+        return min(max(wealth / (price + ratio) - self.epsilon, 0), first + second / price)
 
-    def unit_gains(self, first: float, second: float) -> tuple[float, float]:
-        """Give what one more unit of each good is worth to a forager."""
-        now = self.value(first, second)
-        return self.value(first + 1, second) - now, self.value(first, second + 1) - now
+    def marginal_utilities(self, first: float, second: float) -> tuple[float, float]:
+        """Return the utility that one more unit of each good would add."""
+        utility = self.value(first, second)
+        return self.value(first + 1, second) - utility, self.value(first, second + 1) - utility
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CobbDouglas(UtilityFunction):
-    """X^alpha × Y^beta."""
+    """Cobb-Douglas utility: X^alpha × Y^beta."""
 
     _family = "cobb_douglas"
 
@@ -56,29 +59,29 @@ class CobbDouglas(UtilityFunction):
         utility: float = (first + self.epsilon) ** self.alpha * (second + self.epsilon) ** self.beta
         return utility
 
-    def best_mix(self, price: float) -> float:
+    def optimal_ratio(self, price: float) -> float:
         return price * self.beta / self.alpha
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PerfectSubstitutes(UtilityFunction):
-    """alpha × X + beta × Y."""
+    """Linear utility: alpha × X + beta × Y."""
 
     _family = "perfect_substitutes"
 
     def value(self, first: float, second: float) -> float:
         return self.alpha * (first + self.epsilon) + self.beta * (second + self.epsilon)
 
-    def unit_gains(self, first: float, second: float) -> tuple[float, float]:
+    def marginal_utilities(self, first: float, second: float) -> tuple[float, float]:
         return self.alpha, self.beta
 
-    def best_mix(self, price: float) -> float | None:
-        return _all_or_nothing(price * self.beta / self.alpha)
+    def optimal_ratio(self, price: float) -> float | None:
+        return _corner_solution_ratio(price * self.beta / self.alpha)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PerfectComplements(UtilityFunction):
-    """min(alpha × X, beta × Y): Leontief preferences."""
+    """Leontief utility: min(alpha × X, beta × Y)."""
 
     _family = "perfect_complements"
 
@@ -87,23 +90,27 @@ class PerfectComplements(UtilityFunction):
         by_second = self.beta * (second + self.epsilon)
         return by_first if by_first < by_second else by_second
 
-    def best_mix(self, price: float) -> float:
+    def optimal_ratio(self, price: float) -> float:
         return self.alpha / self.beta
 
-    def unit_gains(self, first: float, second: float) -> tuple[float, float]:
-        """At the kink one unit adds nothing alone, so it is worth its share of the pair."""
+    def marginal_utilities(self, first: float, second: float) -> tuple[float, float]:
+        """Return each good's marginal utility, or near the kink its share of a pair's utility."""
         alpha, beta = self.alpha, self.beta
         share = alpha * beta / (alpha + beta)
-        lead = alpha * (first + self.epsilon) - beta * (second + self.epsilon)
+        imbalance = alpha * (first + self.epsilon) - beta * (second + self.epsilon)
         return (
-            max(share, min(alpha, -lead)) if lead < KINK_MARGIN_UNITS * alpha - 1e-9 else 0.0,
-            max(share, min(beta, lead)) if -lead < KINK_MARGIN_UNITS * beta - 1e-9 else 0.0,
+            max(share, min(alpha, -imbalance))
+            if imbalance < KINK_MARGIN_UNITS * alpha - 1e-9
+            else 0.0,
+            max(share, min(beta, imbalance))
+            if -imbalance < KINK_MARGIN_UNITS * beta - 1e-9
+            else 0.0,
         )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ConstantElasticity(UtilityFunction):
-    """(alpha × X^rho + beta × Y^rho)^(1/rho): CES preferences."""
+    """Constant elasticity of substitution utility: (alpha × X^rho + beta × Y^rho)^(1/rho)."""
 
     _family = "ces"
 
@@ -115,18 +122,18 @@ class ConstantElasticity(UtilityFunction):
         utility: float = inner ** (1 / rho)
         return utility
 
-    def best_mix(self, price: float) -> float | None:
-        dearness = price * self.beta / self.alpha
+    def optimal_ratio(self, price: float) -> float | None:
+        relative_price = price * self.beta / self.alpha
         if self.rho == 1:
-            return _all_or_nothing(dearness)
-        return math.exp(min(math.log(dearness) / (1 - self.rho), _LARGEST_EXPONENT))
+            return _corner_solution_ratio(relative_price)
+        return math.exp(min(math.log(relative_price) / (1 - self.rho), _MAX_EXPONENT))
 
 
-def _all_or_nothing(dearness: float) -> float | None:
-    return None if math.isclose(dearness, 1) else math.inf if dearness > 1 else 0.0
+def _corner_solution_ratio(relative_price: float) -> float | None:
+    return None if math.isclose(relative_price, 1) else math.inf if relative_price > 1 else 0.0
 
 
-FAMILIES: dict[str, type[UtilityFunction]] = {
+PREFERENCE_FAMILIES: dict[str, type[UtilityFunction]] = {
     family._family: family
     for family in (CobbDouglas, PerfectSubstitutes, PerfectComplements, ConstantElasticity)
 }

@@ -1,1 +1,1 @@
-"""A whole run: its steps, and the changes that its scenario makes between them."""
+"""The engine that steps a simulation, and applies its scenario's scheduled changes."""

@@ -1,4 +1,4 @@
-"""A whole run of the economy."""
+"""The top-level object of a simulation of the bundled economy."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -7,19 +7,19 @@ from typing import Any, Self
 from vmt_sim.engine.executor import UnifiedStepExecutor
 from vmt_sim.engine.schedule import Schedule
 from vmt_sim.engine.versions import ENGINE_VERSION
-from vmt_sim.markets.marketplace import MARKET_X
+from vmt_sim.markets.marketplace import MARKET_X_RANGE
 from vmt_sim.scenario.model import Scenario
-from vmt_sim.world.chance import RandomSource
-from vmt_sim.world.grid import cells_between
+from vmt_sim.world.grid import cell_range
+from vmt_sim.world.random_draws import RandomSource
 from vmt_sim.world.wording import WORDING
 
 
 class SimulationCoordinator:
-    """A running economy.
+    """A running simulation of the bundled economy.
 
-    `steps` counts the steps taken. `phase` is the one under which the latest step ran (at the
-    start, the first), or None if the scenario lists none. `used_own_rng` stays true for as long as
-    the scenario alone can reproduce the run.
+    `steps` is the number of steps taken. `phase` is the phase of the latest step (the first phase
+    before any step), or None if the scenario has no phases. `used_own_rng` is true as long as the
+    scenario alone can reproduce the run.
     """
 
     decision_wording = WORDING
@@ -38,13 +38,13 @@ class SimulationCoordinator:
 
     @classmethod
     def from_config(cls, config: Scenario) -> Self:
-        """Set up the world of a scenario, before its first step."""
+        """Create a simulation of the scenario `config`, ready for its first step."""
         return cls(config)
 
     def step(self, rng: RandomSource | None = None) -> None:
-        """Take one step, drawing from `rng` or else from the stream that the seed began.
+        """Advance the simulation one step, using `rng` or else the scenario's seeded generator.
 
-        Raises `ScenarioError` at a gift that its giver cannot pay.
+        Raises `ScenarioError` if the giver of a scheduled gift cannot pay it.
         """
         if rng is None:
             rng = self._rng
@@ -58,12 +58,12 @@ class SimulationCoordinator:
         self.steps, self.phase = step, phase
 
     def reseed(self, seed: int) -> None:
-        """Draw from another random stream from now on."""
+        """Reseed the simulation's random generator for the remaining steps."""
         self._rng.seed(seed)
         self.used_own_rng = False
 
     def market_facts(self) -> dict[str, Any]:
-        """Give what a recording needs to show this run's market and changes. Barter has none."""
+        """Return the metadata that describe the run's market and its scheduled changes."""
         exchange, config = self.executor.exchange, self.config
         taxed = any(each.tax for each in config.settings_by_step().values())
         series = list(exchange.series_names)
@@ -72,19 +72,19 @@ class SimulationCoordinator:
         if config.growth == "logistic":
             series += ["stock", "harvested"]
         facts = {
-            "changes": self._schedule.described(),
+            "changes": self._schedule.describe_changes(),
             "series": series,
-            "calls": list(exchange.calls),
+            "calls": list(exchange.label_fields),
             "zones": self._zones(),
         }
         return {key: value for key, value in facts.items() if value}
 
     def market_details(self) -> Sequence[Mapping[str, float | str]]:
-        """Give each agent's value, quote and the like, in order of ids. Barter has none."""
+        """Return each agent's market data, such as its bid, in id order; empty under barter."""
         return self.executor.exchange.details()
 
     def market_series(self) -> dict[str, float]:
-        """Give the measures of the market after the latest step."""
+        """Return the market statistics after the latest step, by series name."""
         series = dict(self.executor.exchange.series())
         collected = self.executor.ledger.tax_collected
         if collected is not None and not self.config.auction:
@@ -94,7 +94,7 @@ class SimulationCoordinator:
         return series
 
     def serialize(self) -> dict[str, Any]:
-        """Give the whole state, random stream included, as plain data for comparing runs."""
+        """Return the simulation's whole state, including its random generator, as plain data."""
         return {
             "engine_version": self.engine_version,
             "scenario": self.config.to_dict(),
@@ -110,18 +110,18 @@ class SimulationCoordinator:
         }
 
     def _zones(self) -> list[dict[str, Any]]:
-        """The areas that a picture marks: the market place, and where a stock breeds."""
+        """Return the labelled areas of the grid: the market place and logistic growth regions."""
         config, zones = self.config, []
         if config.auction or config.exchange == "auctioneer":
-            zones.append({"name": "market place"} | self._extent(MARKET_X, (0.0, 1.0)))
+            zones.append({"name": "market place"} | self._cell_bounds(MARKET_X_RANGE, (0.0, 1.0)))
         for region in config.regions if config.growth == "logistic" else ():
             good = config.goods[config.good_index(region.good)]
             zones.append(
-                {"name": f"{good} grounds", "good": good} | self._extent(region.x, region.y)
+                {"name": f"{good} grounds", "good": good} | self._cell_bounds(region.x, region.y)
             )
         return zones
 
-    def _extent(self, x: tuple[float, float], y: tuple[float, float]) -> dict[str, Any]:
-        """Turn fractions of the grid into cells, from the first to one past the last."""
-        columns, rows = cells_between(x, self.config.width), cells_between(y, self.config.height)
+    def _cell_bounds(self, x: tuple[float, float], y: tuple[float, float]) -> dict[str, Any]:
+        """Convert fractions of the grid to half-open ranges of columns and rows."""
+        columns, rows = cell_range(x, self.config.width), cell_range(y, self.config.height)
         return {"x": [columns.start, columns.stop], "y": [rows.start, rows.stop]}

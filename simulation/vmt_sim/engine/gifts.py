@@ -1,20 +1,24 @@
-"""Carrying out the gifts of a step."""
+"""Scheduled gifts: lump-sum transfers of goods to agents."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from vmt_sim.economics.matching import matched
-from vmt_sim.scenario.changes import Change, Gift
+from vmt_assets.checked_toml import blaming
+from vmt_sim.economics.matching import match_quantities
+from vmt_sim.scenario.changes import Gift, ScheduledChange
 from vmt_sim.scenario.model import Scenario, ScenarioError
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.ledger import Transfer
-from vmt_sim.world.wording import figure
+from vmt_sim.world.wording import format_amount
 
 
-def make_gifts(
-    scenario: Scenario, changes: Sequence[Change], agents: list[Agent]
+def apply_gifts(
+    scenario: Scenario, changes: Sequence[ScheduledChange], agents: list[Agent]
 ) -> list[Transfer]:
-    """Move the goods of all the gifts or, if one cannot be paid, raise and move none."""
+    """Move the goods of all the gifts in `changes`, and return the transfers.
+
+    Raises `ScenarioError`, and moves nothing, if any gift cannot be paid.
+    """
     by_id = {agent.id: agent for agent in agents}
     transfers: list[Transfer] = []
     held: dict[tuple[int, str], float] = {}
@@ -22,17 +26,17 @@ def make_gifts(
         if (gift := change.give) is None:
             continue
         good = scenario.goods[scenario.good_index(gift.good)]
-        place = f"The gift at step {change.step:,} cannot be made"
-        for agent, units in (moves := _moves(gift, agents, place)):
-            has = held.get((agent.id, good), agent.holding(good))
-            if has + units < 0:
-                only = figure(math.floor(has * 100) / 100)
-                raise ScenarioError(
-                    f"{place}: agent {agent.id} ({agent.kind}) should give {-units:,} {good}, and "
-                    f"holds only {only}. Give fewer units, or leave out `from`."
-                )
-            held[agent.id, good] = has + units
-        transfers += _transfers(moves, good)
+        with blaming(f"The gift at step {change.step:,} cannot be made", ScenarioError):
+            for agent, units in (deltas := _holding_changes(gift, agents)):
+                balance = held.get((agent.id, good), agent.holding(good))
+                if balance + units < 0:
+                    available = format_amount(math.floor(balance * 100) / 100)
+                    raise ValueError(
+                        f"agent {agent.id} ({agent.kind}) should give {-units:,} {good}, and "
+                        f"holds only {available}. Give fewer units, or leave out `from`."
+                    )
+                held[agent.id, good] = balance + units
+        transfers += _to_transfers(deltas, good)
     for transfer in transfers:
         for agent_id, sign in ((transfer.giver_id, -1), (transfer.receiver_id, 1)):
             if agent_id is not None:
@@ -40,32 +44,29 @@ def make_gifts(
     return transfers
 
 
-def _moves(gift: Gift, agents: list[Agent], place: str) -> list[tuple[Agent, int]]:
-    """Each giver's loss, as evenly as whole units allow, and then each receiver's gain."""
-    receivers = _members(gift.to, agents, place)
-    givers = [] if gift.giver is None else _members(gift.giver, agents, place)
+def _holding_changes(gift: Gift, agents: list[Agent]) -> list[tuple[Agent, int]]:
+    """Return each agent's change in holdings from a gift. Givers share the cost evenly."""
+    receivers = _find_agents(gift.to, agents)
+    givers = [] if gift.giver is None else _find_agents(gift.giver, agents)
     if set(givers) & set(receivers):
-        raise ScenarioError(f"{place}: an agent would give to itself. Change `from` or `to`.")
+        raise ValueError("an agent would give to itself. Change `from` or `to`.")
     each, rest = divmod(gift.units * len(receivers), max(len(givers), 1))
     losses = [(agent, -each - (rank < rest)) for rank, agent in enumerate(givers)]
     return [*losses, *((agent, gift.units) for agent in receivers)]
 
 
-def _members(party: str | int, agents: list[Agent], place: str) -> list[Agent]:
-    name = str(party).casefold()
-    found = [
-        a
-        for a in agents
-        if (a.id == party if isinstance(party, int) else a.kind.casefold() == name)
-    ]
+def _find_agents(party: str | int, agents: list[Agent]) -> list[Agent]:
+    """Return the agents in the group named `party`, or the agent with that id."""
+    key = party.casefold() if isinstance(party, str) else party
+    found = [agent for agent in agents if key in (agent.id, agent.kind.casefold())]
     if not found:
-        raise ScenarioError(f"{place}: {party!r} has no member. Give the group a larger share.")
+        raise ValueError(f"{party!r} has no member. Give the group a larger share.")
     return found
 
 
-def _transfers(moves: list[tuple[Agent, int]], good: str) -> Iterator[Transfer]:
-    losses = [(agent.id, -units) for agent, units in moves if units < 0]
-    gains = [(agent.id, units) for agent, units in moves if units > 0]
+def _to_transfers(deltas: list[tuple[Agent, int]], good: str) -> Iterator[Transfer]:
+    losses = [(agent.id, -units) for agent, units in deltas if units < 0]
+    gains = [(agent.id, units) for agent, units in deltas if units > 0]
     if not losses:
         return (Transfer(None, receiver, good, units, "gift") for receiver, units in gains)
-    return (Transfer(a, b, good, units, "gift") for a, b, units in matched(losses, gains))
+    return (Transfer(a, b, good, units, "gift") for a, b, units in match_quantities(losses, gains))

@@ -1,100 +1,103 @@
-"""What holds at each step of a scenario: its settings and its phase."""
+"""Lookup of the settings, phase and changes that apply at each step of a scenario."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from vmt_sim.scenario.changes import LIFTED, Change, Gift, Settings
-from vmt_sim.scenario.model import Phase, Scenario
-from vmt_sim.world.wording import figure
+from vmt_sim.scenario.changes import REMOVED_SETTING, EconomySettings, Gift, ScheduledChange
+from vmt_sim.scenario.model import Scenario, ScenarioPhase
+from vmt_sim.world.wording import format_amount
 
-_TITLES = {"price_ceiling": "ceiling", "price_floor": "floor"}
-SWITCHES = {"forage": "foraging", "trade": "trade"}
+_SETTING_LABELS = {"price_ceiling": "ceiling", "price_floor": "floor"}
+SWITCH_LABELS = {"forage": "foraging", "trade": "trade"}
 
 
 class Schedule:
+    """The settings, phase and scheduled changes of a scenario, looked up by step."""
+
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         self._starts, self._settings = zip(*scenario.settings_by_step().items(), strict=True)
-        self._changes: dict[int, list[Change]] = defaultdict(list)
+        self._changes: dict[int, list[ScheduledChange]] = defaultdict(list)
         for change in scenario.changes:
             self._changes[change.step].append(change)
 
-    def changes_at(self, step: int) -> Sequence[Change]:
+    def changes_at(self, step: int) -> Sequence[ScheduledChange]:
         return self._changes.get(step, ())
 
-    def settings_at(self, step: int) -> Settings:
-        settings: Settings = self._settings[bisect_right(self._starts, step) - 1]
+    def settings_at(self, step: int) -> EconomySettings:
+        settings: EconomySettings = self._settings[bisect_right(self._starts, step) - 1]
         return settings
 
-    def phase_at(self, step: int) -> Phase | None:
-        """Give the scenario's phase, altered and renamed if a setting overrides a switch of it."""
+    def phase_at(self, step: int) -> ScenarioPhase | None:
+        """Return the phase at `step`, renamed if a setting overrides its foraging or trade."""
         phases, settings = self._scenario.phases, self.settings_at(step)
-        begun = bisect_right(phases, max(step, 1), key=lambda phase: phase.start)
-        phase = phases[begun - 1] if phases else None
+        started_count = bisect_right(phases, max(step, 1), key=lambda phase: phase.start)
+        phase = phases[started_count - 1] if phases else None
         if settings.forage is None and settings.trade is None:
             return phase
         overridden = {
             switch: on
-            for switch in SWITCHES
+            for switch in SWITCH_LABELS
             if (on := getattr(settings, switch)) not in (None, getattr(phase, switch, True))
         }
         if not overridden:
-            # A recording knows when a phase begins, and so cannot go back to having none.
-            was_closed = any(False in (s.forage, s.trade) for s in self._settings_until(step))
-            return phase or (Phase(name="All open") if was_closed else None)
-        said = " and ".join(_describe_setting(*each) for each in overridden.items())
-        name = said.capitalize() + (f", despite “{phase.name}”" if phase else "")
-        return (phase or Phase(name=name)).model_copy(update={**overridden, "name": name})
+            # A recording stores only the start of each phase, so it cannot return to no phase.
+            earlier = self._settings[: bisect_right(self._starts, step)]
+            was_closed = any(False in (each.forage, each.trade) for each in earlier)
+            return phase or (ScenarioPhase(name="All open") if was_closed else None)
+        description = " and ".join(_describe_setting(*each) for each in overridden.items())
+        name = description.capitalize() + (f", despite “{phase.name}”" if phase else "")
+        return (phase or ScenarioPhase(name=name)).model_copy(update={**overridden, "name": name})
 
-    def described(self) -> list[dict[str, Any]]:
-        """Give the changes as a recording stores them, in order of steps."""
+    def describe_changes(self) -> list[dict[str, Any]]:
+        """Return the scheduled changes in step order, as a recording's metadata stores them."""
         return [
-            {"step": step, "name": change.name or name_of(change)}
-            | {"set": dict(change.set), "kinds": self._kinds_touched(change)}
+            {"step": step, "name": change.name or describe_change(change)}
+            | {"set": dict(change.set), "kinds": self._affected_kinds(change)}
             for step in sorted(self._changes)
-            for change in _taking_effect(self._changes[step])
+            for change in _effective_changes(self._changes[step])
         ]
 
-    def _settings_until(self, step: int) -> Sequence[Settings]:
-        return self._settings[: bisect_right(self._starts, step)]
-
-    def _kinds_touched(self, change: Change) -> list[str]:
-        """The kinds of agent to which the settings matter. A gift speaks for itself."""
+    def _affected_kinds(self, change: ScheduledChange) -> list[str]:
+        """Return the kinds of agent that a change's settings affect. Gifts are not counted."""
         keys, scenario = change.set.keys(), self._scenario
         if scenario.auction:
-            spared = {"buyers": {"cost_shift"}, "sellers": {"value_shift"}}
+            irrelevant_keys = {"buyers": {"cost_shift"}, "sellers": {"value_shift"}}
         else:
             harvesting = {"quota", "density", "regrowth", "forage"}
-            spared = {
+            irrelevant_keys = {
                 group.name: (harvesting if group.harvests == () else set())
                 | (set() if group.sight is None else {"sight"})
                 for group in scenario.groups
             }
-        return [kind for kind, irrelevant in spared.items() if keys - irrelevant]
+        return [kind for kind, irrelevant in irrelevant_keys.items() if keys - irrelevant]
 
 
-def _taking_effect(changes: Sequence[Change]) -> list[Change]:
-    """Those of one step, but for any whose every setting a later one replaces."""
+def _effective_changes(changes: Sequence[ScheduledChange]) -> list[ScheduledChange]:
+    """Return one step's changes, without those that later ones override completely."""
     latest = {key: change for change in changes for key in change.set}
     return [c for c in changes if c.give or any(latest[key] is c for key in c.set)]
 
 
-def name_of(change: Change) -> str:
+def describe_change(change: ScheduledChange) -> str:
+    """Return a short title for a change, such as "Tax 40, no ceiling"."""
     parts = [_describe_setting(key, value) for key, value in change.set.items()]
     name = ", ".join([*parts, *([_describe_gift(change.give)] if change.give else [])])
     return name[:1].upper() + name[1:]
 
 
 def _describe_setting(key: str, value: Any) -> str:
-    if key in SWITCHES:
-        state = "as in the phase" if value == LIFTED else "open" if value else "closed"
-        return f"{SWITCHES[key]} {state}"
-    title = _TITLES.get(key, key.replace("_", " "))
-    if value == LIFTED:
+    if key in SWITCH_LABELS:
+        state = "as in the phase" if value == REMOVED_SETTING else "open" if value else "closed"
+        return f"{SWITCH_LABELS[key]} {state}"
+    title = _SETTING_LABELS.get(key, key.replace("_", " "))
+    if value == REMOVED_SETTING:
         return f"no {title}"
-    return f"subsidy {figure(-value)}" if key == "tax" and value < 0 else f"{title} {figure(value)}"
+    if key == "tax" and value < 0:
+        return f"subsidy {format_amount(-value)}"
+    return f"{title} {format_amount(value)}"
 
 
 def _describe_gift(gift: Gift) -> str:

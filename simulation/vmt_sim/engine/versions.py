@@ -1,32 +1,33 @@
-"""The engine's version, and which runs of an earlier version it may not reproduce."""
+"""The engine's version, and the corrections that can change the runs of earlier versions."""
 
 from vmt_sim.scenario.model import Scenario
 
 ENGINE_VERSION = 2
-"""Goes up whenever the same scenario and seed would give a different run."""
+"""Increased whenever the same scenario and seed would give a different run."""
 
-_QUOTA = (
+_QUOTA_CORRECTION = (
     "Version 2 corrected the quota, which used to change who won a resource even when it did not "
     "bind."
 )
-_PRICE_LIMIT = (
+_PRICE_LIMIT_CORRECTION = (
     "Version 2 corrected the auctioneer, which used to start its calls again at a new ceiling or "
     "floor even when that did not bind."
 )
 
 
 def corrections_since(version: object, scenario: Scenario, last_step: int) -> list[str] | None:
-    """Describe each correction made after `version` that can alter this run up to `last_step`.
+    """Describe each engine correction after `version` that can change the run up to `last_step`.
 
-    If the list is empty, this engine reproduces the run exactly. None if the version is unknown.
+    An empty list means that this engine reproduces the run exactly. Return None for an unknown
+    version.
     """
     if version != 1:
         return [] if version == ENGINE_VERSION else None
     settings = [each for step, each in scenario.settings_by_step().items() if step <= last_step]
     corrections = []
     if any(each.quota is not None for each in settings):
-        corrections.append(_QUOTA)
+        corrections.append(_QUOTA_CORRECTION)
     price_limits = {(each.price_floor, each.price_ceiling) for each in settings}
     if scenario.exchange == "auctioneer" and len(price_limits) > 1:
-        corrections.append(_PRICE_LIMIT)
+        corrections.append(_PRICE_LIMIT_CORRECTION)
     return corrections

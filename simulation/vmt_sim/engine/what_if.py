@@ -1,4 +1,4 @@
-"""Asking "what if?" of a scenario: the changes on offer, and the scenario with one of them."""
+"""The settings that a fork can change, and the scenario that results from changing them."""
 
 import math
 import re
@@ -7,20 +7,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vmt_sim.engine.schedule import SWITCHES, Schedule, name_of
-from vmt_sim.scenario.changes import Change
+from vmt_sim.engine.schedule import SWITCH_LABELS, Schedule, describe_change
+from vmt_sim.scenario.changes import ScheduledChange
 from vmt_sim.scenario.model import Scenario, ScenarioError
 
-_WHERE_IN_THE_FILE = re.compile(r"^scenario: (changes\.\d+(\.set)?(\.|: ))?")
+_ERROR_LOCATION_PREFIX = re.compile(r"^scenario: (changes\.\d+(\.set)?(\.|: ))?")
 
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """A setting that a fork can change, with the `value` that the next step would have.
+    """A setting that a fork can change, with its range and its current `value`.
 
-    It is turned up and down by a `notch`, from `least` to `most`; a switch has none. A limit that
-    is lifted has the value None, and comes back at `start`. `later` is the next step at which the
-    scenario itself changes it, and to what.
+    `increment` is the size of one adjustment, or None for an on/off setting. A limit that is not in
+    force has the value None, and starts at `initial` when turned on. `next_change` is the step and
+    value of the scenario's own next change to the setting.
     """
 
     key: str
@@ -34,13 +34,13 @@ class Offer:
 
 
 def offers(scenario: Scenario, at: int) -> list[Offer]:
-    """What can be changed after step `at`."""
+    """Return the settings that a fork of `scenario` can change after step `at`."""
     schedule, found = Schedule(scenario), []
-    turns = {change.step for change in scenario.changes} | {p.start for p in scenario.phases}
-    steps = sorted(step for step in turns if step > at + 1)
-    for offer in (each for each in _every_offer(scenario) if each.key in scenario.changeable):
-        now = _value(schedule, offer.key, at + 1)
-        later = ((step, _value(schedule, offer.key, step)) for step in steps)
+    change_steps = {change.step for change in scenario.changes} | {p.start for p in scenario.phases}
+    steps = sorted(step for step in change_steps if step > at + 1)
+    for offer in (each for each in _all_fork_settings(scenario) if each.key in scenario.changeable):
+        now = _setting_at(schedule, offer.key, at + 1)
+        later = ((step, _setting_at(schedule, offer.key, step)) for step in steps)
         found.append(replace(offer, value=now, later=next((c for c in later if c[1] != now), None)))
     return found
 
@@ -52,9 +52,9 @@ def forked(
     settings: Mapping[str, Any],
     gifts: Sequence[Mapping[str, Any]],
 ) -> tuple[Scenario, str]:
-    """The scenario with these changes after step `at`, and a name for them.
+    """Return `scenario` with `settings` and `gifts` applied after step `at`, and a title for them.
 
-    Raises `ScenarioError`.
+    Raises `ScenarioError` if the changes are invalid.
     """
     added: list[dict[str, Any]] = [{"set": dict(settings)}] if settings else []
     added += [{"give": gift} for gift in gifts]
@@ -63,41 +63,43 @@ def forked(
     try:
         fork = Scenario.from_dict(data)
     except ScenarioError as error:
-        raise ScenarioError(_WHERE_IN_THE_FILE.sub("", str(error))) from None
+        raise ScenarioError(_ERROR_LOCATION_PREFIX.sub("", str(error))) from None
     names = [
-        name_of(each) + _until(scenario, each, last_step) for each in fork.changes[-len(added) :]
+        describe_change(each) + _end_step_suffix(scenario, each, last_step)
+        for each in fork.changes[-len(added) :]
     ]
     return fork, " + ".join(names)
 
 
-def _until(scenario: Scenario, change: Change, last_step: int) -> str:
-    """Says so if the scenario's own changes later undo any of this one."""
-    undoing = (
+def _end_step_suffix(scenario: Scenario, change: ScheduledChange, last_step: int) -> str:
+    """Return " until step N" if the scenario later overrides `change`, or else ""."""
+    overriding_steps = (
         other.step
         for other in scenario.changes
         if change.step < other.step <= last_step
         and any(other.set.get(key, value) != value for key, value in change.set.items())
     )
-    return "" if (step := min(undoing, default=None)) is None else f" until step {step - 1:,}"
+    step = min(overriding_steps, default=None)
+    return "" if step is None else f" until step {step - 1:,}"
 
 
-def _value(schedule: Schedule, key: str, step: int) -> Any:
-    if key in SWITCHES:
+def _setting_at(schedule: Schedule, key: str, step: int) -> Any:
+    if key in SWITCH_LABELS:
         return getattr(schedule.phase_at(step), key, True)
     value = getattr(schedule.settings_at(step), key)
     return (value or 0) if key in ("tax", "value_shift", "cost_shift") else value
 
 
-def _every_offer(scenario: Scenario) -> list[Offer]:
-    """A notch of a price is about a tenth of what the good usually costs."""
+def _all_fork_settings(scenario: Scenario) -> list[Offer]:
+    """Return every adjustable setting. Prices move by about a tenth of the usual price."""
     (good, money), auction = scenario.goods, scenario.auction
     price = (statistics.median([*auction.values, *auction.costs]) or 1) if auction else 1
     notch = 10.0 ** round(math.log10(price) - 1)
-    usual = round(price / notch) * notch
-    every = [
+    usual_price = round(price / notch) * notch
+    settings = [
         Offer("tax", f"Tax on {good}, in {money} a unit (below 0, a subsidy)", notch),
-        Offer("price_ceiling", f"Ceiling on the price of {good}", notch, 0, start=usual),
-        Offer("price_floor", f"Floor under the price of {good}", notch, 0, start=usual),
+        Offer("price_ceiling", f"Ceiling on the price of {good}", notch, 0, start=usual_price),
+        Offer("price_floor", f"Floor under the price of {good}", notch, 0, start=usual_price),
         Offer("value_shift", "Added to every buyer’s value", notch),
         Offer("cost_shift", "Added to every seller’s cost", notch),
         Offer("trade", "Trade"),
@@ -109,4 +111,4 @@ def _every_offer(scenario: Scenario) -> list[Offer]:
         Offer("trade_limit", "The most units a side in one swap", 1, 1, 20),
     ]
     own_sight = all(group.sight is not None for group in scenario.groups)
-    return [each for each in every if not (own_sight and each.key == "sight")]
+    return [each for each in settings if not (own_sight and each.key == "sight")]

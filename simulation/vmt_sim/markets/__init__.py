@@ -1,1 +1,1 @@
-"""Ways of exchanging that have one market place: the double auction and the auctioneer."""
+"""The centralised exchange mechanisms: the double auction and the Walrasian auctioneer."""

@@ -1,28 +1,34 @@
-"""The double auction: bids and asks for one unit each, day after day."""
+"""A continuous double auction, in which each trader buys or sells one unit a day."""
 
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from vmt_sim.markets import auction_reasons
-from vmt_sim.markets.auction_reasons import MarketToday
-from vmt_sim.markets.marketplace import meeting_places, walk
-from vmt_sim.markets.traders import Deal, Pricing, Trader, rounded
-from vmt_sim.scenario.changes import Settings
+from vmt_sim.markets.auction_reasons import (
+    MarketDay,
+    describe_arrival,
+    describe_departure,
+    describe_trade,
+)
+from vmt_sim.markets.marketplace import meeting_cells, walk
+from vmt_sim.markets.traders import DailyTrade, QuotingRules, Trader, round_money
+from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Auction, Scenario
-from vmt_sim.world.chance import RandomSource, shuffled
 from vmt_sim.world.decision import Decision, Intent
-from vmt_sim.world.exchange import Turn
+from vmt_sim.world.exchange import StepContext
 from vmt_sim.world.ledger import Ledger, Trade, Transfer
+from vmt_sim.world.random_draws import RandomSource, shuffled_copy
 
 
 class Quote(NamedTuple):
+    """A standing bid or ask in the order book."""
+
     price: float
     trader_id: int
 
 
 class DoubleAuction:
-    """In the first step of a day the traders come to market. In each other, they quote."""
+    """A double auction. Traders arrive in the first step of each day, and quote in the others."""
 
     series_names: tuple[str, ...] = (
         "units_sold",
@@ -32,7 +38,7 @@ class DoubleAuction:
         "tax_revenue",
         "deadweight_loss",
     )
-    calls: tuple[str, ...] = ("status: priced out", "status: left out", "bid", "ask")
+    label_fields: tuple[str, ...] = ("status: priced out", "status: left out", "bid", "ask")
 
     def __init__(
         self, scenario: Scenario, auction: Auction, traders: list[Trader], ledger: Ledger
@@ -40,168 +46,162 @@ class DoubleAuction:
         self._auction, self._traders, self._ledger = auction, traders, ledger
         self._good, self._money = scenario.goods
         self._size = scenario.width, scenario.height
-        self._book: dict[str, Quote] = {}
-        """The best standing quote of the buyers, and that of the sellers."""
-        self._best_today: dict[str, float] = {}
-        self._last_day: dict[str, float] = {}
+        self._order_book: dict[str, Quote] = {}
+        """The best standing bid and ask, under the keys "buyers" and "sellers"."""
+        self._best_quotes: dict[str, float] = {}
+        self._last_day_statistics: dict[str, float] = {}
         self._is_open = self._is_closing = False
-        self.obey(scenario)
+        self.apply_settings(scenario)
 
-    def obey(self, settings: Settings) -> None:
-        """One that has traded today keeps its value or cost until tomorrow."""
+    def apply_settings(self, settings: EconomySettings) -> None:
+        """Apply `settings`. A trader who traded today keeps its reservation price for the day."""
         self._settings = settings
         for trader in self._traders:
             if trader.deal is None:
-                trader.reprice(settings)
-        pricing = Pricing.of(self._auction.traders, settings, self._traders)
-        for kind, quote in list(self._book.items()):
-            least, most = pricing.allowed(self._traders[quote.trader_id])
-            if not least <= quote.price <= most:
-                del self._book[kind]
-        self._pricing = pricing
-        self._fill_purses()
+                trader.apply_price_shift(settings)
+        rules = QuotingRules.from_settings(self._auction.traders, settings, self._traders)
+        for kind, quote in list(self._order_book.items()):
+            lowest, highest = rules.quote_range(self._traders[quote.trader_id])
+            if not lowest <= quote.price <= highest:
+                del self._order_book[kind]
+        self._rules = rules
+        self._top_up_buyers_money()
 
-    def take_step(self, turn: Turn) -> None:
-        hour = (turn.step - 1) % self._auction.day
-        self._is_open, self._is_closing = turn.trade, hour == self._auction.day - 1
-        if hour == 0:
+    def take_step(self, context: StepContext) -> None:
+        step_of_day = (context.step - 1) % self._auction.day
+        self._is_open, self._is_closing = context.trade, step_of_day == self._auction.day - 1
+        if step_of_day == 0:
             self._begin_day()
         for trader in self._traders:
             trader.quote = None
-        if hour and turn.trade:
-            self._call_quotes(turn.step, turn.rng)
+        if step_of_day and context.trade:
+            self._collect_quotes(context.step, context.rng)
         else:
-            self._book = {}
-        today = MarketToday(self._pricing, self._best_today, self._sides_left(), self._is_closing)
+            self._order_book = {}
+        today = MarketDay(self._rules, self._best_quotes, self._active_sides(), self._is_closing)
         for trader in self._traders:
-            if trader.deal is None or trader.deal.step < turn.step:
-                trader.last_decision = self._walk(trader, today, arriving=hour == 0)
+            if trader.deal is None or trader.deal.step < context.step:
+                trader.last_decision = self._walk_trader(trader, today, arriving=step_of_day == 0)
         if self._is_closing:
-            self._last_day = self._measure_day()
+            self._last_day_statistics = self._day_statistics()
 
     def details(self) -> list[dict[str, float | str]]:
-        return [dict(self._details_of(trader)) for trader in self._traders]
+        return [dict(self._trader_details(trader)) for trader in self._traders]
 
     def series(self) -> dict[str, float]:
-        """Those of the latest whole day."""
-        return self._last_day
+        """Return the market statistics of the latest complete day."""
+        return self._last_day_statistics
 
     def serialize(self) -> dict[str, Any]:
-        return {"book": {kind: list(quote) for kind, quote in self._book.items()}}
+        return {"book": {kind: list(quote) for kind, quote in self._order_book.items()}}
 
     def _begin_day(self) -> None:
-        """Buyers use up what they bought, and sellers replace what they sold."""
-        self._best_today = {}
+        """Start a trading day: buyers consume what they bought, and sellers restock."""
+        self._best_quotes = {}
+        transfers = self._ledger.transfers
         for trader in self._traders:
             held, trader.deal, trader.quotes_today = trader.carrying_inventory, None, 0
             if trader.buys and held[self._good]:
-                self._ledger.transfers.append(
-                    Transfer(trader.id, None, self._good, 1, "consumption")
-                )
+                transfers.append(Transfer(trader.id, None, self._good, 1, "consumption"))
             elif not trader.buys and not held[self._good]:
-                self._ledger.transfers.append(
-                    Transfer(None, trader.id, self._good, 1, "production")
-                )
+                transfers.append(Transfer(None, trader.id, self._good, 1, "production"))
             held[self._good] = 0 if trader.buys else 1
-        self.obey(self._settings)
+        self.apply_settings(self._settings)
 
-    def _fill_purses(self) -> None:
-        """So that no buyer that is still in the market ever lacks the money for its bid."""
-        purse = math.ceil(self._pricing.high)
+    def _top_up_buyers_money(self) -> None:
+        """Give each buyer who has not traded today enough money to pay any bid."""
+        budget = math.ceil(self._rules.high)
         for trader in self._traders:
-            lacks = rounded(purse - trader.carrying_inventory[self._money])
-            if trader.buys and trader.deal is None and lacks > 0:
-                trader.carrying_inventory[self._money] = purse
-                self._ledger.transfers.append(
-                    Transfer(None, trader.id, self._money, lacks, "income")
-                )
+            shortfall = round_money(budget - trader.carrying_inventory[self._money])
+            if trader.buys and trader.deal is None and shortfall > 0:
+                trader.carrying_inventory[self._money] = budget
+                income = Transfer(None, trader.id, self._money, shortfall, "income")
+                self._ledger.transfers.append(income)
 
-    def _call_quotes(self, step: int, rng: RandomSource) -> None:
-        book, pairs = self._book, 0
-        for trader in shuffled(rng, self._traders):
-            if trader.deal or (price := self._pricing.quote(trader, rng)) is None:
+    def _collect_quotes(self, step: int, rng: RandomSource) -> None:
+        """Take a quote from each trader in random order, and trade when a bid and an ask cross."""
+        book, best_quotes, trade_count = self._order_book, self._best_quotes, 0
+        for trader in shuffled_copy(rng, self._traders):
+            if trader.deal or (price := self._rules.quote(trader, rng)) is None:
                 continue
-            keener, trader.quote = max if trader.buys else min, price
-            self._best_today[trader.kind] = keener(price, self._best_today.get(trader.kind, price))
-            own, other = book.get(trader.kind), book.get("sellers" if trader.buys else "buyers")
-            if other and keener(price, other.price) == price:
-                self._settle(step, trader, self._traders[other.trader_id], other.price, pairs)
+            trader.quote = price
+            better_of = max if trader.buys else min
+            best_quotes[trader.kind] = better_of(price, best_quotes.get(trader.kind, price))
+            own, opposite = book.get(trader.kind), book.get(trader.opposite_side)
+            if opposite and better_of(price, opposite.price) == price:
+                maker = self._traders[opposite.trader_id]
+                self._execute_trade(step, trader, maker, opposite.price, trade_count)
                 book.clear()
-                pairs += 1
-            elif own is None or keener(price, own.price) != own.price:
+                trade_count += 1
+            elif own is None or better_of(price, own.price) != own.price:
                 book[trader.kind] = Quote(price, trader.id)
         for quote in book.values():
             self._traders[quote.trader_id].quote = quote.price
 
-    def _settle(self, step: int, taker: Trader, maker: Trader, price: float, number: int) -> None:
-        """The `maker` is the one whose quote stood."""
+    def _execute_trade(
+        self, step: int, taker: Trader, maker: Trader, price: float, pair_index: int
+    ) -> None:
+        """Trade one unit at `price` between `maker`, whose quote was standing, and `taker`."""
         buyer, seller = pair = (taker, maker) if taker.buys else (maker, taker)
-        tax, utilities = self._pricing.tax, []
-        for trader, other, cell in zip(
-            pair, pair[::-1], meeting_places(number, self._size), strict=True
-        ):
+        tax, utilities = self._rules.tax, []
+        cells = meeting_cells(pair_index, self._size)
+        for trader, other, cell in zip(pair, pair[::-1], cells, strict=True):
             paid = price if trader.buys else tax - price
-            surplus = rounded((trader.worth if trader.buys else -trader.worth) - paid)
+            units = 1 if trader.buys else -1
+            surplus = round_money(units * trader.reservation_price - paid)
             held = trader.carrying_inventory
-            held[self._good] += 1 if trader.buys else -1
-            held[self._money] = rounded(held[self._money] - paid)
-            utilities += [trader.utility, rounded(trader.utility + surplus)]
+            held[self._good] += units
+            held[self._money] = round_money(held[self._money] - paid)
+            utilities += [trader.utility, round_money(trader.utility + surplus)]
             trader.utility, trader.quote = utilities[-1], None
-            trader.deal = deal = Deal(step, price, tax, surplus, at_own_quote=trader is maker)
+            trader.deal = deal = DailyTrade(step, price, tax, surplus, at_own_quote=trader is maker)
             trader.x, trader.y = cell
-            why = auction_reasons.for_deal(trader, deal)
+            reason = describe_trade(trader, deal)
             trader.last_decision = Decision(
-                _intent(trader), why, trader.utility, partner_id=other.id, action_type="trade"
+                _intent(trader), reason, trader.utility, partner_id=other.id, action_type="trade"
             )
-            self._pricing.learn(trader, price)
+            self._rules.learn_from_trade(trader, price)
         goods = self._money, self._good
         self._ledger.trades.append(Trade(buyer.id, seller.id, *goods, price, 1, *utilities))
-        self._ledger.enter_tax(seller.id, self._money, tax)
+        self._ledger.record_tax(seller.id, self._money, tax)
 
-    def _walk(self, trader: Trader, today: MarketToday, *, arriving: bool) -> Decision:
-        """Move a trader that made no deal in this step to its stall, or else home."""
-        if self._is_open and trader.deal is None:
-            why = auction_reasons.for_arriving(trader) if arriving else today.why_no_deal(trader)
-            return walk(trader, trader.stall, _intent(trader), why)
-        home = trader.home_x, trader.home_y
-        return walk(trader, home, "go_home", auction_reasons.for_leaving(trader))
+    def _walk_trader(self, trader: Trader, today: MarketDay, *, arriving: bool) -> Decision:
+        """Move a trader who did not trade in this step to its stall, or home if it is done."""
+        if trader.deal or not self._is_open:
+            home = trader.home_x, trader.home_y
+            return walk(trader, home, "go_home", describe_departure(trader))
+        reason = describe_arrival(trader) if arriving else today.describe_no_trade(trader)
+        return walk(trader, trader.stall, _intent(trader), reason)
 
-    def _sides_left(self) -> set[str]:
-        """The kinds of trader of which one is still in the market, and not shut out."""
-        ranges = ((t.kind, *self._pricing.allowed(t)) for t in self._traders if t.deal is None)
-        return {kind for kind, least, most in ranges if least <= most}
+    def _active_sides(self) -> set[str]:
+        """Return the sides ("buyers", "sellers") that still have a trader who is able to trade."""
+        ranges = ((t.kind, *self._rules.quote_range(t)) for t in self._traders if t.deal is None)
+        return {kind for kind, lowest, highest in ranges if lowest <= highest}
 
-    def _details_of(self, trader: Trader) -> Iterator[tuple[str, float | str]]:
-        worth, quote, busy, done = (
-            ("value", "bid", "buying", "bought")
-            if trader.buys
-            else ("cost", "ask", "selling", "sold")
-        )
-        yield worth, trader.worth
+    def _trader_details(self, trader: Trader) -> Iterator[tuple[str, float | str]]:
+        yield "value" if trader.buys else "cost", trader.reservation_price
         if trader.quote is not None:
-            yield quote, trader.quote
-        least, most = self._pricing.allowed(trader)
-        waiting = "priced out" if least > most else "left out" if self._is_closing else busy
+            yield "bid" if trader.buys else "ask", trader.quote
+        busy, done = ("buying", "bought") if trader.buys else ("selling", "sold")
+        lowest, highest = self._rules.quote_range(trader)
+        waiting = "priced out" if lowest > highest else "left out" if self._is_closing else busy
         yield "status", done if trader.deal else waiting if self._is_open else "at home"
 
-    def _measure_day(self) -> dict[str, float]:
-        """The deadweight loss is the greatest surplus that there could have been, less all got."""
+    def _day_statistics(self) -> dict[str, float]:
+        """Return the day's quantity, mean price, surpluses, tax revenue and deadweight loss."""
         buyers = [trader for trader in self._traders if trader.buys]
         sellers = [trader for trader in self._traders if not trader.buys]
-        values = sorted((each.worth for each in buyers), reverse=True)
-        costs = sorted(each.worth for each in sellers)
-        greatest = sum(max(value - cost, 0) for value, cost in zip(values, costs, strict=False))
+        values = sorted((each.reservation_price for each in buyers), reverse=True)
+        costs = sorted(each.reservation_price for each in sellers)
+        max_surplus = sum(max(value - cost, 0) for value, cost in zip(values, costs, strict=False))
         bought, sold = ([t.deal for t in side if t.deal] for side in (buyers, sellers))
         gains = {
             "buyers_surplus": sum(deal.surplus for deal in bought),
             "sellers_surplus": sum(deal.surplus for deal in sold),
             "tax_revenue": sum(deal.tax for deal in sold),
         }
-        measures = {
-            "units_sold": len(sold),
-            **gains,
-            "deadweight_loss": greatest - sum(gains.values()),
-        }
+        deadweight_loss = max_surplus - sum(gains.values())
+        measures = {"units_sold": len(sold), **gains, "deadweight_loss": deadweight_loss}
         if bought:
             measures["buyers_price"] = sum(deal.price for deal in bought) / len(bought)
         return {name: round(value, 6) + 0.0 for name, value in measures.items()}

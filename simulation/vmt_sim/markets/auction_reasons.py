@@ -1,102 +1,108 @@
-"""Why a trader in a double auction did what it did, in sentences with its own numbers."""
+"""Sentences that explain what each trader in a double auction did, and why."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from vmt_sim.markets.traders import Deal, Pricing, Trader
-from vmt_sim.world.decision import Sentence
-from vmt_sim.world.wording import figure
+from vmt_sim.markets.traders import DailyTrade, QuotingRules, Trader
+from vmt_sim.world.decision import ReasonText
+from vmt_sim.world.wording import format_amount
 
 
-class Words(NamedTuple):
+class SideWords(NamedTuple):
     """The words that differ between a buyer's sentences and a seller's."""
 
     verb: str
-    did: str
-    worth: str
+    past_tense: str
     quote: str
-    other: str
-    others: str
-    their_quote: str
-    their_best: str
-    outdo: str
+    counterparty: str
+    opposite_quote: str
+    best_opposite_quote: str
+    outdo_verb: str
 
 
-_BUYER = Words("buy", "Bought", "value", "bid", "seller", "sellers", "ask", "lowest ask", "outbid")
-_SELLER = Words("sell", "Sold", "cost", "ask", "buyer", "buyers", "bid", "highest bid", "undercut")
+_WORDS_BY_SIDE = {
+    "buyers": SideWords("buy", "Bought", "bid", "seller", "ask", "lowest ask", "outbid"),
+    "sellers": SideWords("sell", "Sold", "ask", "buyer", "bid", "highest bid", "undercut"),
+}
 
 
-def _words(trader: Trader) -> Words:
-    return _BUYER if trader.buys else _SELLER
-
-
-def _worth(trader: Trader, tax: float = 0) -> str:
-    """Such as "Its cost is 78, plus the tax of 40"."""
-    text = f"Its {_words(trader).worth} is {figure(trader.worth)}"
+def _describe_reservation_price(trader: Trader, tax: float = 0) -> str:
+    """Describe a trader's value or cost, such as "Its cost is 78, plus the tax of 40"."""
+    text = f"Its {'value' if trader.buys else 'cost'} is {format_amount(trader.reservation_price)}"
     if trader.buys or not tax:
         return text
-    return f"{text}, {'plus the tax' if tax > 0 else 'less the subsidy'} of {figure(abs(tax))}"
+    adjustment = "plus the tax" if tax > 0 else "less the subsidy"
+    return f"{text}, {adjustment} of {format_amount(abs(tax))}"
 
 
-def for_arriving(trader: Trader) -> Sentence:
-    return Sentence(
-        f"A new day begins, on which it may {_words(trader).verb} one unit. {_worth(trader)}."
-    )
+def describe_arrival(trader: Trader) -> ReasonText:
+    verb, valuation = _WORDS_BY_SIDE[trader.kind].verb, _describe_reservation_price(trader)
+    return ReasonText(f"A new day begins, on which it may {verb} one unit. {valuation}.")
 
 
-def for_leaving(trader: Trader) -> Sentence:
+def describe_departure(trader: Trader) -> ReasonText:
     if trader.deal is None:
-        return Sentence("The market is closed.")
-    return Sentence(f"{_words(trader).did} its one unit for today, at {figure(trader.deal.price)}.")
+        return ReasonText("The market is closed.")
+    traded, price = _WORDS_BY_SIDE[trader.kind].past_tense, format_amount(trader.deal.price)
+    return ReasonText(f"{traded} its one unit for today, at {price}.")
 
 
-def for_deal(trader: Trader, deal: Deal) -> Sentence:
-    words, price, size = _words(trader), figure(deal.price), figure(abs(deal.surplus))
-    how = (
-        f"A {words.other} took its standing {words.quote} of {price}."
-        if deal.at_own_quote
-        else f"Its {words.quote} met the standing {words.their_quote} of {price}."
-    )
-    outcome = (
-        f"{'gains' if deal.surplus > 0 else 'loses'} {size}" if deal.surplus else "breaks even"
-    )
-    return Sentence(f"{how} {_worth(trader, deal.tax)}, so it {outcome}.")
+def describe_trade(trader: Trader, deal: DailyTrade) -> ReasonText:
+    words, price = _WORDS_BY_SIDE[trader.kind], format_amount(deal.price)
+    if deal.at_own_quote:
+        match = f"A {words.counterparty} took its standing {words.quote} of {price}."
+    else:
+        match = f"Its {words.quote} met the standing {words.opposite_quote} of {price}."
+    outcome = "breaks even"
+    if deal.surplus:
+        outcome = f"{'gains' if deal.surplus > 0 else 'loses'} {format_amount(abs(deal.surplus))}"
+    return ReasonText(f"{match} {_describe_reservation_price(trader, deal.tax)}, so it {outcome}.")
 
 
-class MarketToday(NamedTuple):
-    """The market so far today: each side's keenest quote, and the sides that can still trade."""
+class MarketDay(NamedTuple):
+    """The auction so far today: each side's best quote, and the sides that can still trade."""
 
-    pricing: Pricing
+    rules: QuotingRules
     best_quotes: Mapping[str, float]
-    sides_left: Collection[str]
+    active_sides: Collection[str]
     is_over: bool
 
-    def why_no_deal(self, trader: Trader) -> Sentence:
-        words, pricing = _words(trader), self.pricing
+    def describe_no_trade(self, trader: Trader) -> ReasonText:
+        """Explain why a trader has not traded today."""
+        words, tax = _WORDS_BY_SIDE[trader.kind], self.rules.tax
         if trader.quote is None:
-            barred = self._would(trader, "floor" if trader.buys else "ceiling")
-            detail = f" {_worth(trader, pricing.tax)}." if pricing.tax and not trader.buys else ""
-            return Sentence(f"{barred}.{detail}")
-        lead = f"Did not {words.verb}." if self.is_over else f"Has not {words.did.lower()} yet."
-        return Sentence(f"{lead} {self._obstacle(trader, trader.quote)}")
+            text = self._describe_limit(trader, "floor" if trader.buys else "ceiling")
+            if tax and not trader.buys:
+                text += f". {_describe_reservation_price(trader, tax)}"
+            return ReasonText(f"{text}.")
+        traded = words.past_tense.lower()
+        lead = f"Did not {words.verb}" if self.is_over else f"Has not {traded} yet"
+        return ReasonText(f"{lead}. {self._describe_obstacle(trader, trader.quote)}.")
 
-    def _would(self, trader: Trader, rule: str) -> str:
-        limit, bound = self.pricing.break_even(trader), getattr(self.pricing, rule)
-        return f"Would {_words(trader).verb} at {figure(limit)}, but the {rule} is {figure(bound)}"
+    def _describe_limit(self, trader: Trader, limit_name: str) -> str:
+        """Compare a trader's break-even price with the "floor" or the "ceiling"."""
+        verb = _WORDS_BY_SIDE[trader.kind].verb
+        price = format_amount(self.rules.break_even_price(trader))
+        limit = format_amount(getattr(self.rules, limit_name))
+        return f"Would {verb} at {price}, but the {limit_name} is {limit}"
 
-    def _obstacle(self, trader: Trader, quote: float) -> str:
-        words, pricing = _words(trader), self.pricing
-        worth, limit = _worth(trader, pricing.tax), pricing.break_even(trader)
-        sign, rule = (1, "ceiling") if trader.buys else (-1, "floor")
-        bound, none_left = getattr(pricing, rule), words.others not in self.sides_left
-        is_held_back = limit > bound if trader.buys else max(limit, 0) < bound
-        if is_held_back and none_left:
-            return f"{self._would(trader, rule)}, and no {words.other} is left at that price."
-        if is_held_back and quote == bound:
-            return f"{self._would(trader, rule)}, so it cannot {words.outdo} the others."
-        best = self.best_quotes.get(words.others)
-        if best is not None and sign * (best - limit) > 0 and pricing.style != "unconstrained":
-            return f"{worth}, and the {words.their_best} today was {figure(best)}."
+    def _describe_obstacle(self, trader: Trader, quote: float) -> str:
+        words, rules = _WORDS_BY_SIDE[trader.kind], self.rules
+        other, break_even = words.counterparty, rules.break_even_price(trader)
+        sign, limit_name = (1, "ceiling") if trader.buys else (-1, "floor")
+        limit, none_left = getattr(rules, limit_name), trader.opposite_side not in self.active_sides
+        limit_binds = break_even > limit if trader.buys else max(break_even, 0) < limit
+        if limit_binds:
+            lead = self._describe_limit(trader, limit_name)
+            if none_left:
+                return f"{lead}, and no {other} is left at that price"
+            if quote == limit:
+                return f"{lead}, so it cannot {words.outdo_verb} the others"
+        lead = _describe_reservation_price(trader, rules.tax)
+        best = self.best_quotes.get(trader.opposite_side)
+        avoids_losses = rules.strategy != "unconstrained"
+        if avoids_losses and best is not None and sign * (best - break_even) > 0:
+            return f"{lead}, and the {words.best_opposite_quote} today was {format_amount(best)}"
         if none_left:
-            return f"{worth}, but no {words.other} is left who may trade."
-        return f"{worth}, and no {words.other} has taken its {words.quote} of {figure(quote)}."
+            return f"{lead}, but no {other} is left who may trade"
+        return f"{lead}, and no {other} has taken its {words.quote} of {format_amount(quote)}"

@@ -1,57 +1,54 @@
-"""Where agents stand in a market. Walking there takes no part in the economics."""
+"""Agents' positions in the market place, which have no effect on prices or trades."""
 
 import math
+from itertools import product
 from typing import Protocol
 
-from vmt_sim.world.decision import Decision, Intent, Sentence
-from vmt_sim.world.grid import cells_between
+from vmt_sim.world.decision import Decision, Intent, ReasonText
+from vmt_sim.world.grid import Cell, cell_range
 
-Cell = tuple[int, int]
-
-MARKET_X = (0.16, 0.84)
-"""How far the market place reaches, in fractions of the grid's width."""
+MARKET_X_RANGE = (0.16, 0.84)
+"""The left and right edges of the market place, as fractions of the grid's width."""
 
 
-class Walker(Protocol):
+class Movable(Protocol):
+    """An agent or trader that `walk` can move across the grid."""
+
     x: int
     y: int
     utility: float
 
 
-def lattice(count: int, columns: range, height: int) -> list[Cell]:
-    """Spread so many places evenly over some columns, filling one column after another."""
+def spread_cells(count: int, columns: range, height: int) -> list[Cell]:
+    """Return `count` cells spread evenly over `columns`, one column after another."""
     across = min(max(round(math.sqrt(count * len(columns) / height)), 1), len(columns))
     down = math.ceil(count / across)
-    return [
-        (
-            columns[int((rank // down + 0.5) * len(columns) / across)],
-            int((rank % down + 0.5) * height / down),
-        )
-        for rank in range(count)
-    ]
+    xs = [columns[int((column + 0.5) * len(columns) / across)] for column in range(across)]
+    ys = [int((row + 0.5) * height / down) for row in range(down)]
+    return list(product(xs, ys))[:count]
 
 
-def side_places(count: int, reach: tuple[float, float], size: Cell, *, left: bool) -> list[Cell]:
-    """Give places in a strip of the grid's left half or its mirror image, the innermost first."""
+def side_cells(count: int, x_range: tuple[float, float], size: Cell, *, left: bool) -> list[Cell]:
+    """Return `count` cells in a strip on one side of the grid, nearest the middle first."""
     width, height = size
-    places = lattice(count, cells_between(reach, width)[::-1], height)
+    places = spread_cells(count, cell_range(x_range, width)[::-1], height)
     return places if left else [(width - 1 - x, y) for x, y in places]
 
 
-def meeting_places(number: int, size: Cell) -> tuple[Cell, Cell]:
-    """Give two cells side by side in the middle aisle, for a step's pair of this number."""
+def meeting_cells(pair_index: int, size: Cell) -> tuple[Cell, Cell]:
+    """Return the two adjacent cells, in the middle of the grid, where a trading pair stands."""
     width, height = size
-    row = (height // 2 + 4 * ((number + 1) // 2) * (-1) ** number) % height
+    row = (height // 2 + 4 * ((pair_index + 1) // 2) * (-1) ** pair_index) % height
     return (width // 2 - 1, row), (width // 2, row)
 
 
 def walk(
-    agent: Walker, cell: Cell, intent: Intent, why: Sentence, pace: float = math.inf
+    agent: Movable, cell: Cell, intent: Intent, reason: ReasonText, speed: float = math.inf
 ) -> Decision:
-    """Move up to `pace` cells in a straight line, and give the decision that says so."""
+    """Move an agent up to `speed` cells straight toward `cell`, and return its decision."""
     dx, dy = cell[0] - agent.x, cell[1] - agent.y
     if not (dx or dy):
-        return Decision("rest" if intent == "go_home" else intent, why, agent.utility)
-    share = min(pace / max(abs(dx), abs(dy)), 1)
+        return Decision("rest" if intent == "go_home" else intent, reason, agent.utility)
+    share = min(speed / max(abs(dx), abs(dy)), 1)
     agent.x, agent.y = agent.x + round(dx * share), agent.y + round(dy * share)
-    return Decision(intent, why, agent.utility, cell, action_type="move")
+    return Decision(intent, reason, agent.utility, cell, action_type="move")

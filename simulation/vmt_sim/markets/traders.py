@@ -1,26 +1,32 @@
-"""The buyers and sellers of a double auction, and the three ways in which they choose a quote."""
+"""The buyers and sellers of a double auction, and their strategies for choosing a quote."""
 
 import math
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
-from vmt_sim.markets.marketplace import MARKET_X, Cell, side_places
-from vmt_sim.scenario.changes import Settings
+from vmt_sim.markets.marketplace import MARKET_X_RANGE, side_cells
+from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Auction, Scenario
-from vmt_sim.world.chance import RandomSource
 from vmt_sim.world.decision import Decision
+from vmt_sim.world.grid import Cell
+from vmt_sim.world.random_draws import RandomSource
 
-CONCESSION = 0.004
-"""A learning trader gives way by this share of the price, times its quotes so far today."""
-LARGEST_CONCESSION = 0.06
-MARK_UP = 0.02
+CONCESSION_RATE = 0.004
+"""The fraction of the price that a learning trader concedes, times its quotes so far today."""
+MAX_CONCESSION = 0.06
+MARKUP_AFTER_TRADE = 0.02
 
-_HOMES_X = (0.0, 0.125)
-_STALLS_X = (MARKET_X[0], 0.42)
+_HOME_X_RANGE = (0.0, 0.125)
+_STALL_X_RANGE = (MARKET_X_RANGE[0], 0.42)
+_SERIALIZED_KEYS = {
+    "base_reservation_price": "unshifted_worth",
+    "reservation_price": "worth",
+    "next_quote": "aim",
+}
 
 
-class Deal(NamedTuple):
-    """A trader's one trade of the day. The `price` is what the buyer paid."""
+class DailyTrade(NamedTuple):
+    """A trader's one trade of the day. `price` is the price that the buyer paid."""
 
     step: int
     price: float
@@ -31,7 +37,7 @@ class Deal(NamedTuple):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Trader:
-    """`worth` is a buyer's value or a seller's cost. `utility` is its surplus over all days."""
+    """A buyer or seller in a double auction. `utility` is its total surplus over all days."""
 
     id: int
     kind: str
@@ -40,16 +46,18 @@ class Trader:
     home_x: int
     home_y: int
     stall: Cell
-    unshifted_worth: float
-    worth: float
+    """The cell where the trader stands in the market place."""
+    base_reservation_price: float
+    reservation_price: float
+    """A buyer's value or a seller's cost."""
     carrying_inventory: dict[str, float]
     home_inventory: dict[str, float]
     utility: float = 0.0
-    aim: float | None = None
-    """What a learning trader means to quote next."""
+    next_quote: float | None = None
+    """The price that a learning trader intends to quote next."""
     quote: float | None = None
     quotes_today: int = 0
-    deal: Deal | None = None
+    deal: DailyTrade | None = None
     partner_id: None = None
     last_decision: Decision | None = None
 
@@ -61,32 +69,37 @@ class Trader:
     def buys(self) -> bool:
         return self.kind == "buyers"
 
-    def reprice(self, settings: Settings) -> None:
+    @property
+    def opposite_side(self) -> str:
+        return "sellers" if self.kind == "buyers" else "buyers"
+
+    def apply_price_shift(self, settings: EconomySettings) -> None:
+        """Set the reservation price to its base plus the value or cost shift in `settings`."""
         shift = settings.value_shift if self.buys else settings.cost_shift
-        self.worth = max(rounded(self.unshifted_worth + (shift or 0)), 0)
+        self.reservation_price = max(round_money(self.base_reservation_price + (shift or 0)), 0)
 
     def serialize(self) -> dict[str, Any]:
-        """Give, as plain data, all about the trader that can affect later steps."""
-        state = asdict(self)
+        """Return all of the trader's state that can affect later steps, as plain data."""
+        state = {_SERIALIZED_KEYS.get(name, name): value for name, value in asdict(self).items()}
         del state["last_decision"]
         return state | {"stall": list(self.stall), "deal": self.deal and list(self.deal)}
 
 
-def rounded(amount: float) -> float:
-    """Drop the noise of adding decimals."""
+def round_money(amount: float) -> float:
+    """Round an amount of money to nine decimals, to remove floating-point error."""
     return round(amount, 9)
 
 
-def recruit(scenario: Scenario, auction: Auction) -> list[Trader]:
-    """Create the buyers and then the sellers, at home. The keenest get the innermost stalls."""
+def create_traders(scenario: Scenario, auction: Auction) -> list[Trader]:
+    """Create the buyers, then the sellers. High values and low costs get the innermost stalls."""
     traders: list[Trader] = []
     size = scenario.width, scenario.height
-    for kind, worths, buys in (("buyers", auction.values, True), ("sellers", auction.costs, False)):
-        homes = side_places(len(worths), _HOMES_X, size, left=buys)
-        stalls = side_places(len(worths), _STALLS_X, size, left=buys)
-        keenest = sorted(range(len(worths)), key=worths.__getitem__, reverse=buys)
-        ranks = {index: rank for rank, index in enumerate(keenest)}
-        for index, worth in enumerate(worths):
+    for kind, prices, buys in (("buyers", auction.values, True), ("sellers", auction.costs, False)):
+        homes = side_cells(len(prices), _HOME_X_RANGE, size, left=buys)
+        stalls = side_cells(len(prices), _STALL_X_RANGE, size, left=buys)
+        by_priority = sorted(range(len(prices)), key=prices.__getitem__, reverse=buys)
+        ranks = {index: rank for rank, index in enumerate(by_priority)}
+        for index, reservation_price in enumerate(prices):
             x, y = homes[ranks[index]]
             trader = Trader(
                 id=len(traders),
@@ -96,21 +109,21 @@ def recruit(scenario: Scenario, auction: Auction) -> list[Trader]:
                 home_x=x,
                 home_y=y,
                 stall=stalls[ranks[index]],
-                unshifted_worth=worth,
-                worth=worth,
+                base_reservation_price=reservation_price,
+                reservation_price=reservation_price,
                 carrying_inventory=dict.fromkeys(scenario.goods, 0),
                 home_inventory={},
             )
-            trader.reprice(scenario)
+            trader.apply_price_shift(scenario)
             traders.append(trader)
     return traders
 
 
 @dataclass(frozen=True, slots=True)
-class Pricing:
-    """The rules on prices, and the range from `low` to `high` in which traders look for one."""
+class QuotingRules:
+    """The traders' strategy, the tax and price limits, and the range in which traders quote."""
 
-    style: str
+    strategy: str
     tax: float
     floor: float
     ceiling: float
@@ -118,51 +131,54 @@ class Pricing:
     high: float
 
     @classmethod
-    def of(cls, style: str, settings: Settings, traders: list[Trader]) -> Self:
+    def from_settings(cls, strategy: str, settings: EconomySettings, traders: list[Trader]) -> Self:
         tax, ceiling = settings.tax or 0, settings.price_ceiling
-        cheapest = max(min(each.worth for each in traders if not each.buys) + tax, 0)
-        low, high = sorted((cheapest, max(each.worth for each in traders if each.buys)))
+        cheapest = max(min(each.reservation_price for each in traders if not each.buys) + tax, 0)
+        low, high = sorted((cheapest, max(each.reservation_price for each in traders if each.buys)))
         margin = (high - low or high or 1) / 10
         limits = settings.price_floor or 0, math.inf if ceiling is None else ceiling
-        return cls(style, tax, *limits, max(low - margin, 0), high + margin)
+        return cls(strategy, tax, *limits, max(low - margin, 0), high + margin)
 
-    def break_even(self, trader: Trader) -> float:
-        """Give the price at which the trader neither gains nor loses."""
-        return trader.worth if trader.buys else rounded(trader.worth + self.tax)
+    def break_even_price(self, trader: Trader) -> float:
+        """Return the price at which a trader's surplus is zero, allowing for the tax."""
+        price = trader.reservation_price
+        return price if trader.buys else round_money(price + self.tax)
 
-    def allowed(self, trader: Trader) -> tuple[float, float]:
-        """Give the least and the most that it may quote. It is shut out if they are crossed."""
-        free = self.style == "unconstrained"
+    def quote_range(self, trader: Trader) -> tuple[float, float]:
+        """Return a trader's lowest and highest allowed quote; lowest > highest if priced out."""
+        is_unconstrained = self.strategy == "unconstrained"
         if trader.buys:
-            return self.floor, min(self.ceiling, self.high if free else trader.worth)
-        return max(self.floor, self.tax if free else self.break_even(trader)), self.ceiling
+            max_bid = self.high if is_unconstrained else trader.reservation_price
+            return self.floor, min(self.ceiling, max_bid)
+        min_ask = self.tax if is_unconstrained else self.break_even_price(trader)
+        return max(self.floor, min_ask), self.ceiling
 
     def quote(self, trader: Trader, rng: RandomSource) -> float | None:
-        """Choose a bid or an ask; None for a trader that is shut out."""
-        least, most = self.allowed(trader)
-        if least > most:
+        """Return a trader's next bid or ask, or None if the price limits exclude the trader."""
+        lowest, highest = self.quote_range(trader)
+        if lowest > highest:
             return None
 
-        def within(price: float) -> float:
-            return min(max(price, least), most)
+        def clamp(price: float) -> float:
+            return min(max(price, lowest), highest)
 
-        if self.style != "learning" or trader.aim is None:
-            low, high = within(self.low), within(self.high)
+        if self.strategy != "learning" or trader.next_quote is None:
+            low, high = clamp(self.low), clamp(self.high)
             price = low + rng.random() * (high - low)
         else:
-            price = within(min(max(trader.aim, self.low), self.high))
-        if self.style == "learning":
+            price = clamp(min(max(trader.next_quote, self.low), self.high))
+        if self.strategy == "learning":
             trader.quotes_today += 1
-            share = min(CONCESSION * trader.quotes_today, LARGEST_CONCESSION)
-            trader.aim = self._moved(trader, price, share)
-        return within(round(price, 2 - math.floor(math.log10(self.high - self.low))))
+            share = min(CONCESSION_RATE * trader.quotes_today, MAX_CONCESSION)
+            trader.next_quote = self._concede(trader, price, share)
+        return clamp(round(price, 2 - math.floor(math.log10(self.high - self.low))))
 
-    def learn(self, trader: Trader, price: float) -> None:
-        """After a deal, a learning trader will try for a little more."""
-        if self.style == "learning":
-            trader.aim = self._moved(trader, price, -MARK_UP)
+    def learn_from_trade(self, trader: Trader, price: float) -> None:
+        """Make a learning trader aim for a slightly better price than the one it just got."""
+        if self.strategy == "learning":
+            trader.next_quote = self._concede(trader, price, -MARKUP_AFTER_TRADE)
 
-    def _moved(self, trader: Trader, price: float, share: float) -> float:
-        """Give way by a share of the price, though by neither too little nor much of the range."""
+    def _concede(self, trader: Trader, price: float, share: float) -> float:
+        """Return `price` moved against the trader by a fraction, scaled to the quoting range."""
         span = self.high - self.low
         return price + share * min(max(price, span / 10), span / 2) * (1 if trader.buys else -1)

@@ -1,1 +1,1 @@
-"""Scenario files: what they may say, and how they are found and read."""
+"""The schema of scenario files, and the code that finds and loads them."""

@@ -1,89 +1,100 @@
-"""What can change in mid-run: the settings that a change may set, and gifts."""
+"""The schema of a scenario's scheduled changes: new settings and gifts."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from vmt_assets.checked_toml import Table, fold_keys
-from vmt_sim.scenario.values import MAX_STEPS, Amount, Fraction, Name, Price, Sight, Units, Whole
+from vmt_assets.checked_toml import Table, lowercase_keys
+from vmt_sim.scenario.values import (
+    MAX_STEPS,
+    Fraction,
+    Integer,
+    Name,
+    Price,
+    Quantity,
+    SightRadius,
+    SignedPrice,
+)
 
-LIFTED = "none"
+REMOVED_SETTING = "none"
 
 
-def _unless_lifted(value: object) -> object:
-    return None if isinstance(value, str) and value.strip().lower() == LIFTED else value
+def _parse_none(value: object) -> object:
+    return None if isinstance(value, str) and value.strip().lower() == REMOVED_SETTING else value
 
 
-def _group_or_id(value: object) -> object:
+def _validate_group_or_id(value: object) -> object:
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise ValueError("should be a group's name in quotes, or an agent's id.")
     return value
 
 
-Limit = Annotated[Price | None, BeforeValidator(_unless_lifted)]
-LiftableAmount = Annotated[Amount | None, BeforeValidator(_unless_lifted)]
-Switch = Annotated[bool | None, BeforeValidator(_unless_lifted)]
-TradeLimit = Annotated[Whole, Field(ge=1, le=20)]
-Party = Annotated[str | int, BeforeValidator(_group_or_id)]
+OptionalLimit = Annotated[Price | None, BeforeValidator(_parse_none)]
+OptionalSignedPrice = Annotated[SignedPrice | None, BeforeValidator(_parse_none)]
+OptionalSwitch = Annotated[bool | None, BeforeValidator(_parse_none)]
+TradeLimit = Annotated[Integer, Field(ge=1, le=20)]
+GroupOrAgentId = Annotated[str | int, BeforeValidator(_validate_group_or_id)]
 
 
-class Settings(Table):
-    """The keys that may stand both in a change's `set` and at the top of a scenario."""
+class EconomySettings(Table):
+    """The settings that a scenario starts with, and that a scheduled change can replace."""
 
-    tax: LiftableAmount = None
-    price_ceiling: Limit = None
-    price_floor: Limit = None
-    value_shift: LiftableAmount = None
-    cost_shift: LiftableAmount = None
-    quota: Limit = None
+    tax: OptionalSignedPrice = None
+    price_ceiling: OptionalLimit = None
+    price_floor: OptionalLimit = None
+    value_shift: OptionalSignedPrice = None
+    cost_shift: OptionalSignedPrice = None
+    quota: OptionalLimit = None
     density: Fraction = 0.25
     regrowth: Fraction = 0.05
-    sight: Sight = 8
+    sight: SightRadius = 8
     trade_limit: TradeLimit = 3
-    trade: Switch = None
-    forage: Switch = None
+    trade: OptionalSwitch = None
+    forage: OptionalSwitch = None
 
 
 class Gift(Table):
-    """Each receiver gets `units`. The givers share the cost; with none, it comes from outside."""
+    """A gift of `units` to each receiver, paid by the givers or else from outside the economy."""
 
-    to: Party
-    giver: Party | None = Field(default=None, alias="from")
+    to: GroupOrAgentId
+    giver: GroupOrAgentId | None = Field(default=None, alias="from")
     good: Name
-    units: Units = Field(ge=1)
+    units: Quantity = Field(ge=1)
 
 
-class Change(Table):
-    """New settings, a gift or both, just before the agents take step `step`."""
+class ScheduledChange(Table):
+    """New settings, a gift or both, applied just before the agents take step `step`."""
 
-    step: Whole = Field(le=MAX_STEPS)
+    step: Integer = Field(le=MAX_STEPS)
     name: Name | None = None
     set: dict[str, Any] = Field(default_factory=dict)
     give: Gift | None = None
 
     @field_validator("step")
     @classmethod
-    def _not_before_the_first(cls, step: int) -> int:
+    def _validate_step(cls, step: int) -> int:
         if step < 1:
             raise ValueError(f"the first step is 1, not {step}; write step = 1.")
         return step
 
     @field_validator("set")
     @classmethod
-    def _known_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """An unknown key is left to the scenario, which can say what applies to its economy."""
-        folded = fold_keys(given)
-        known = {key: value for key, value in folded.items() if key in Settings.model_fields}
-        checked = folded | Settings.checked(known).model_dump(exclude_unset=True)
-        return {key: LIFTED if value is None else value for key, value in checked.items()}
+    def _validate_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Validate the known settings. The scenario reports unknown keys, with the valid ones."""
+        lowercased = lowercase_keys(given)
+        known = {
+            key: value for key, value in lowercased.items() if key in EconomySettings.model_fields
+        }
+        checked = lowercased | EconomySettings.checked(known).model_dump(exclude_unset=True)
+        return {key: REMOVED_SETTING if value is None else value for key, value in checked.items()}
 
     @model_validator(mode="after")
-    def _changes_something(self) -> Self:
+    def _require_settings_or_gift(self) -> Self:
         if not (self.set or self.give):
             raise ValueError("changes nothing; add set = { … } or give = { … }.")
         return self
 
-    def applied_to(self, settings: Settings) -> Settings:
-        """Give the settings as they are after this change."""
-        new = {key: None if value == LIFTED else value for key, value in self.set.items()}
+    def apply_to(self, settings: EconomySettings) -> EconomySettings:
+        """Return a copy of `settings` with this change applied."""
+        new = {key: None if value == REMOVED_SETTING else value for key, value in self.set.items()}
         return settings.model_copy(update=new)

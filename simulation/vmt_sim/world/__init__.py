@@ -1,1 +1,1 @@
-"""The state of a run: the grid, the agents, and what each can see."""
+"""The state of a simulation: its grid, its agents, and what each agent can see."""

@@ -1,4 +1,4 @@
-"""An agent: where it is, what it holds and what it wants."""
+"""The agents that forage and barter."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -10,7 +10,11 @@ from vmt_sim.world.decision import Decision
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Agent:
-    """Both inventories always list both goods, in the scenario's order."""
+    """An agent with a position, two inventories and preferences over two goods.
+
+    The carried inventory is its load, and the home inventory is its store. Both always list both
+    goods, in the scenario's order.
+    """
 
     id: int
     kind: str
@@ -27,29 +31,28 @@ class Agent:
     swap_rules: SwapRules
     partner_id: int | None = None
     waypoint: tuple[int, int] | None = None
-    """Where it is exploring toward."""
+    """The cell that the agent is heading for while it explores."""
     avoids: dict[int, int] = field(default_factory=dict)
-    """For each recent partner, the last step on which the two keep apart."""
+    """The last step on which the agent avoids each recent partner, by partner id."""
     last_decision: Decision | None = None
     utility: float = field(init=False)
     load_is_full: bool = field(init=False)
     appraisal: Appraisal = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.obey(self.swap_rules)
+        self.set_swap_rules(self.swap_rules)
 
-    def obey(self, rules: SwapRules) -> None:
-        """Judge swaps by these rules from now on."""
+    def set_swap_rules(self, rules: SwapRules) -> None:
+        """Replace the agent's swap rules, and value its holdings again under the new rules."""
         self.swap_rules, self.appraisal = rules, appraise(self.utility_function, 0, 0, rules)
         self.take_stock()
 
     @property
     def position(self) -> tuple[int, int]:
-        """The cell on which it stands."""
         return self.x, self.y
 
     def take_stock(self) -> None:
-        """Bring `utility`, `load_is_full` and `appraisal` up to date with the inventories."""
+        """Recompute `utility`, `load_is_full` and `appraisal` from the agent's inventories."""
         carried_first, carried_second = self.carrying_inventory.values()
         stored_first, stored_second = self.home_inventory.values()
         first, second = carried_first + stored_first, carried_second + stored_second
@@ -59,22 +62,22 @@ class Agent:
         self.load_is_full = carried_first + carried_second >= self.load_limit
 
     def holding(self, good: str) -> float:
-        """Give its load plus its store of a good."""
+        """Return the agent's total quantity of `good`, carried and stored."""
         return self.carrying_inventory[good] + self.home_inventory[good]
 
     def receive(self, good: str, units: float) -> None:
-        """Add to the store or, for a negative amount, pay from the load and then the store."""
+        """Add `units` to the agent's store; if negative, take them from its load first."""
         from_load = min(max(-units, 0), self.carrying_inventory[good])
         self.carrying_inventory[good] -= from_load
         self.home_inventory[good] = max(self.home_inventory[good] + units + from_load, 0)
         self.take_stock()
 
     def distance_to(self, other: "Agent") -> int:
-        """Give the Manhattan distance to another agent."""
+        """Return the Manhattan distance to another agent."""
         return abs(self.x - other.x) + abs(self.y - other.y)
 
     def walk_toward(self, x: int, y: int) -> bool:
-        """Move one cell along the longer gap (x, if they are equal). False if already there."""
+        """Move one cell toward (x, y), longer axis first. Return False if already there."""
         dx, dy = x - self.x, y - self.y
         if abs(dy) > abs(dx):
             self.y += 1 if dy > 0 else -1
@@ -85,24 +88,24 @@ class Agent:
         return True
 
     def store_load(self) -> None:
-        """Move the whole load into the store."""
+        """Move everything that the agent carries into its home inventory."""
         for good, units in self.carrying_inventory.items():
             self.home_inventory[good] += units
             self.carrying_inventory[good] = 0
         self.take_stock()
 
-    def swap(self, given: str, units_given: float, got: str, units_got: float) -> None:
-        """Pay from the load, then the store. What comes back refills the load, then the store."""
+    def swap(self, given: str, units_given: float, received: str, units_received: float) -> None:
+        """Exchange one good for the other, using the agent's load before its store."""
         from_load = min(units_given, self.carrying_inventory[given])
-        to_load = min(units_got, from_load)
+        to_load = min(units_received, from_load)
         self.carrying_inventory[given] -= from_load
         self.home_inventory[given] = max(self.home_inventory[given] - (units_given - from_load), 0)
-        self.carrying_inventory[got] += to_load
-        self.home_inventory[got] += units_got - to_load
+        self.carrying_inventory[received] += to_load
+        self.home_inventory[received] += units_received - to_load
         self.take_stock()
 
     def serialize(self) -> dict[str, Any]:
-        """Give, as plain data, all about the agent that can affect later steps."""
+        """Return all of the agent's state that can affect later steps, as plain data."""
         preferences = self.utility_function
         return {
             "id": self.id,

@@ -1,10 +1,11 @@
-"""An agent's account of one step: what it weighed, what it chose and what came of it."""
+"""The record of an agent's decision in one step: its options, its choice and the result."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, NewType
 
 Action = Literal["trade", "collect", "pair", "unpair", "move", "idle"]
 Intent = Literal["forage", "seek_partner", "go_home", "explore", "rest", "buy", "sell"]
+"""What an agent was trying to do in a step, whether or not it succeeded."""
 Reason = Literal[
     "best_resource",
     "lost_resource",
@@ -23,18 +24,19 @@ Reason = Literal[
     "all_closed",
     "quota_reached",
 ]
-Sentence = NewType("Sentence", str)
-"""A reason that is already in words, because it has numbers of its own."""
-Kind = Literal["resource", "partner"]
+ReasonText = NewType("ReasonText", str)
+"""A decision's reason written out as text, for reasons that include their own numbers."""
+OptionKind = Literal["resource", "partner"]
 Verdict = Literal[
     "chosen", "lower_value", "tie", "no_gain", "taken", "just_parted", "cannot_harvest"
 ]
+"""Why an option was chosen or rejected."""
 
 
 class Option(NamedTuple):
-    """Something that an agent weighed. `value` is `gain`, discounted for `distance`."""
+    """A resource or partner that an agent considered. `value` is `gain` discounted by distance."""
 
-    kind: Kind
+    kind: OptionKind
     x: int
     y: int
     good: str | None
@@ -47,10 +49,10 @@ class Option(NamedTuple):
 
 @dataclass(slots=True)
 class Decision:
-    """Starts as a plan; by the end of the step it says what really happened."""
+    """An agent's plan for one step, which is updated during the step to what really happened."""
 
     intent: Intent
-    reason: Reason | Sentence
+    reason: Reason | ReasonText
     expected_utility: float
     target_position: tuple[int, int] | None = None
     target_resource: str | None = None

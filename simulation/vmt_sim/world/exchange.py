@@ -1,14 +1,14 @@
-"""What the engine asks of a way of exchanging."""
+"""The interface between the engine and an exchange mechanism, such as barter or an auction."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from vmt_sim.scenario.changes import Settings
-from vmt_sim.world.chance import RandomSource
+from vmt_sim.scenario.changes import EconomySettings
+from vmt_sim.world.random_draws import RandomSource
 
 
-class Turn(NamedTuple):
-    """One step, and what agents may do in it."""
+class StepContext(NamedTuple):
+    """A step's number and random generator, and whether foraging and trade are allowed in it."""
 
     step: int
     rng: RandomSource
@@ -17,29 +17,24 @@ class Turn(NamedTuple):
 
 
 class Exchange(Protocol):
-    """Moves the agents and their goods, and enters each trade and transfer in the ledger."""
+    """An exchange mechanism: it moves agents and goods, and records the trades in the ledger."""
 
     series_names: tuple[str, ...]
-    """All that `series` may give."""
-    calls: tuple[str, ...]
-    """The `details` that a picture shows beside agents: a number's name, or "state: value"."""
+    """The names of all the series that `series` can return."""
+    label_fields: tuple[str, ...]
+    """The `details` to draw beside agents: the name of a number, or "state: value"."""
 
-    def obey(self, settings: Settings) -> None:
-        """Go on under new settings, or after a gift."""
-        ...
+    def apply_settings(self, settings: EconomySettings) -> None:
+        """Use `settings` from this step on. The engine also calls this after a gift."""
 
-    def take_step(self, turn: Turn) -> None:
-        """Let every agent act once, and leave its `last_decision`."""
-        ...
+    def take_step(self, context: StepContext) -> None:
+        """Let every agent act once, and set each agent's `last_decision`."""
 
     def details(self) -> Sequence[Mapping[str, float | str]]:
-        """Give what else there is to know of each agent, in order of ids; or nothing at all."""
-        ...
+        """Return each agent's market data, such as its bid, in id order; empty if there is none."""
 
     def series(self) -> Mapping[str, float]:
-        """Give the measures of the market that are known by now."""
-        ...
+        """Return the latest value of each market statistic that is known so far."""
 
     def serialize(self) -> dict[str, Any]:
-        """Give, as plain data, all of its own that can affect later steps."""
-        ...
+        """Return the mechanism's own state that can affect later steps, as plain data."""

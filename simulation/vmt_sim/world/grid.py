@@ -3,18 +3,20 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from vmt_sim.scenario.changes import Settings
-from vmt_sim.scenario.model import Region, Scenario
-from vmt_sim.world.chance import RandomSource, pick
-from vmt_sim.world.sight import Layer
+from vmt_sim.scenario.changes import EconomySettings
+from vmt_sim.scenario.model import ResourceRegion, Scenario
+from vmt_sim.world.random_draws import RandomSource, random_choice
+from vmt_sim.world.sight import CellIndex
 
-# A seed that finds no empty cell in this many tries is lost, so a crowded patch costs little.
-_SOWING_TRIES = 8
+# Regrowth gives up on a unit after this many occupied cells, so a crowded patch stays cheap.
+_MAX_PLANTING_ATTEMPTS = 8
+
+Cell = tuple[int, int]
 
 
 @dataclass(slots=True)
 class Resource:
-    """One unit of a good, lying on a cell."""
+    """One unit of a good that lies on a grid cell."""
 
     x: int
     y: int
@@ -23,7 +25,7 @@ class Resource:
 
 
 @dataclass(slots=True)
-class _Patch:
+class _ResourcePatch:
     good_index: int
     columns: range
     rows: range
@@ -31,12 +33,12 @@ class _Patch:
     stock: int = 0
 
     @property
-    def missing(self) -> int:
+    def shortfall(self) -> int:
         return max(self.capacity - self.stock, 0)
 
 
-def cells_between(fractions: tuple[float, float], size: int) -> range:
-    """Turn fractions of a side into its columns or rows: always at least one."""
+def cell_range(fractions: tuple[float, float], size: int) -> range:
+    """Convert two fractions of a grid side to a range of at least one column or row."""
     start = min(round(fractions[0] * size), size - 1)
     return range(start, max(round(fractions[1] * size), start + 1))
 
@@ -47,25 +49,27 @@ class Grid:
     def __init__(self, scenario: Scenario, rng: RandomSource, *, max_sight: int) -> None:
         self.width = scenario.width
         self.height = scenario.height
-        self.layer = Layer(self.width, self.height, max_sight=max_sight)
-        """Holds 1 where the first good lies, and 2 where the second does."""
+        self.cell_index = CellIndex(self.width, self.height, max_sight=max_sight)
+        """Holds 1 for a cell with the first good, and 2 for a cell with the second."""
         self.harvested = 0
         self._goods = scenario.goods
         self._is_logistic = scenario.growth == "logistic"
-        self._resources: dict[tuple[int, int], Resource] = {}
-        self._grown_by: dict[tuple[int, int], _Patch] = {}
-        self._patches: list[_Patch] = []
+        self._resources: dict[Cell, Resource] = {}
+        self._patch_by_cell: dict[Cell, _ResourcePatch] = {}
+        self._patches: list[_ResourcePatch] = []
         self._share_of_density = 1 if scenario.regions else 0.5
-        everywhere = [] if scenario.auction else [Region(good=good) for good in scenario.goods]
-        for region in scenario.regions or everywhere:
-            cells = cells_between(region.x, self.width), cells_between(region.y, self.height)
-            self._patches.append(_Patch(scenario.good_index(region.good), *cells))
-        self.obey(scenario)
+        default_regions = (
+            [] if scenario.auction else [ResourceRegion(good=good) for good in scenario.goods]
+        )
+        for region in scenario.regions or default_regions:
+            cells = cell_range(region.x, self.width), cell_range(region.y, self.height)
+            self._patches.append(_ResourcePatch(scenario.good_index(region.good), *cells))
+        self.apply_settings(scenario)
         for patch in self._patches:
-            self._fill(patch, rng)
+            self._fill_to_capacity(patch, rng)
 
-    def obey(self, settings: Settings) -> None:
-        """Grow by these settings from now on. A lower density removes nothing that has grown."""
+    def apply_settings(self, settings: EconomySettings) -> None:
+        """Set the regrowth rate and the regions' capacities. A lower density removes nothing."""
         self._regrowth, density = settings.regrowth, settings.density * self._share_of_density
         for patch in self._patches:
             patch.capacity = round(density * len(patch.columns) * len(patch.rows))
@@ -79,43 +83,43 @@ class Grid:
         """Remove and return the resource on a cell, if there is one."""
         resource = self._resources.pop((x, y), None)
         if resource is not None:
-            self._grown_by.pop((x, y)).stock -= 1
+            self._patch_by_cell.pop((x, y)).stock -= 1
             self.harvested += 1
-            self.layer.cells[self.layer.cell_number(x, y)] = 0
+            self.cell_index.cells[self.cell_index.index_of(x, y)] = 0
         return resource
 
     def regrow(self, rng: RandomSource) -> None:
-        """Grow back a share of what each region lacks, on random empty cells.
+        """Regrow a fraction of each region's missing resources on random empty cells.
 
-        Under logistic growth, that share shrinks with the stock that is left to breed.
+        Under logistic growth, the fraction is proportional to the region's remaining stock.
         """
         for patch in self._patches:
-            if not patch.missing:
+            if not patch.shortfall:
                 continue
             rate = self._regrowth * (patch.stock / patch.capacity if self._is_logistic else 1)
-            for _ in range(int(patch.missing * rate + rng.random())):
-                for _ in range(_SOWING_TRIES):
-                    cell = pick(rng, patch.columns), pick(rng, patch.rows)
+            for _ in range(int(patch.shortfall * rate + rng.random())):
+                for _ in range(_MAX_PLANTING_ATTEMPTS):
+                    cell = random_choice(rng, patch.columns), random_choice(rng, patch.rows)
                     if cell not in self._resources:
-                        self._plant(patch, cell)
+                        self._add_resource(patch, cell)
                         break
 
     def shortfalls(self) -> list[int]:
-        """Give the number of resources that each region has yet to grow back."""
-        return [patch.missing for patch in self._patches]
+        """Return how many resources each region is below its capacity."""
+        return [patch.shortfall for patch in self._patches]
 
-    def _fill(self, patch: _Patch, rng: RandomSource) -> None:
-        if not patch.missing:
+    def _fill_to_capacity(self, patch: _ResourcePatch, rng: RandomSource) -> None:
+        if not patch.shortfall:
             return
         empty = [(x, y) for y in patch.rows for x in patch.columns if (x, y) not in self._resources]
-        while patch.missing and empty:
-            index = pick(rng, range(len(empty)))
+        while patch.shortfall and empty:
+            index = random_choice(rng, range(len(empty)))
             empty[index], empty[-1] = empty[-1], empty[index]
-            self._plant(patch, empty.pop())
+            self._add_resource(patch, empty.pop())
 
-    def _plant(self, patch: _Patch, cell: tuple[int, int]) -> None:
+    def _add_resource(self, patch: _ResourcePatch, cell: Cell) -> None:
         x, y = cell
         self._resources[cell] = Resource(x, y, self._goods[patch.good_index])
-        self._grown_by[cell] = patch
-        self.layer.cells[self.layer.cell_number(x, y)] = patch.good_index + 1
+        self._patch_by_cell[cell] = patch
+        self.cell_index.cells[self.cell_index.index_of(x, y)] = patch.good_index + 1
         patch.stock += 1

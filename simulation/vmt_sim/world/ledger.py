@@ -1,4 +1,4 @@
-"""Every movement of goods in one step, other than a harvest."""
+"""The trades and transfers of one step."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Trade:
-    """One exchange. Agent 1 has the lower id. The seller's utility after it is net of any tax."""
+    """A trade between two agents. The seller's utility after the trade is net of any tax."""
 
     agent1_id: int
     agent2_id: int
@@ -22,7 +22,7 @@ class Trade:
 
 @dataclass(frozen=True, slots=True)
 class Transfer:
-    """Goods that move one way. An id is None where they come from outside, or leave."""
+    """A one-way movement of goods. An id is None if the goods enter or leave the economy."""
 
     giver_id: int | None
     receiver_id: int | None
@@ -33,17 +33,18 @@ class Transfer:
 
 @dataclass(slots=True)
 class Ledger:
-    """`tax_collected` is over the whole run, less subsidies; None until there has been a tax."""
+    """The trades and transfers of the current step, and the total tax collected."""
 
     trades: list[Trade] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)
     tax_collected: float | None = None
+    """Taxes less subsidies over the whole run, or None if neither has been paid yet."""
 
     def begin_step(self) -> None:
         self.trades, self.transfers = [], []
 
-    def enter_tax(self, seller_id: int, good: str, amount: float) -> None:
-        """Enter what a seller paid in tax or, if that is negative, got as a subsidy."""
+    def record_tax(self, seller_id: int, good: str, amount: float) -> None:
+        """Record the tax that a seller paid. A negative `amount` is a subsidy."""
         if amount > 0:
             self.transfers.append(Transfer(seller_id, None, good, amount, "tax"))
         elif amount < 0:

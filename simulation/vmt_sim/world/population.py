@@ -1,26 +1,26 @@
-"""Create a scenario's agents."""
+"""Creation of a scenario's foraging agents."""
 
 import heapq
 from collections.abc import Iterator
 
 from vmt_sim.economics.barter import SwapRules
-from vmt_sim.economics.preferences import FAMILIES, ConstantElasticity, UtilityFunction
-from vmt_sim.scenario.changes import Settings
-from vmt_sim.scenario.model import Group, Scenario
+from vmt_sim.economics.preferences import PREFERENCE_FAMILIES, ConstantElasticity, UtilityFunction
+from vmt_sim.scenario.changes import EconomySettings
+from vmt_sim.scenario.model import AgentGroup, Scenario
 from vmt_sim.world.agent import Agent
-from vmt_sim.world.chance import RandomSource, draw_parameter, pick
-from vmt_sim.world.grid import cells_between
+from vmt_sim.world.grid import cell_range
+from vmt_sim.world.random_draws import RandomSource, draw_parameter, random_choice
 
-# After this many tries for a cell of its own, an agent shares one.
-_HOME_TRIES = 12
+# An agent shares a home cell if this many random cells are all occupied.
+_MAX_HOME_ATTEMPTS = 12
 
 
-def populate(scenario: Scenario, rng: RandomSource) -> list[Agent]:
-    """Create the agents, with ids from 0, each at its home with its endowment in store."""
+def create_agents(scenario: Scenario, rng: RandomSource) -> list[Agent]:
+    """Create the agents with ids from 0, each at its home and holding its endowment there."""
     homes: set[tuple[int, int]] = set()
     agents, rules = [], swap_rules(scenario)
-    for agent_id, group in enumerate(_memberships(scenario)):
-        x, y = _settle(scenario, group, homes, rng)
+    for agent_id, group in enumerate(_assign_groups(scenario)):
+        x, y = _choose_home(scenario, group, homes, rng)
         harvests = scenario.goods if group.harvests is None else group.harvests
         agents.append(
             Agent(
@@ -42,43 +42,46 @@ def populate(scenario: Scenario, rng: RandomSource) -> list[Agent]:
     return agents
 
 
-def swap_rules(settings: Settings) -> SwapRules:
+def swap_rules(settings: EconomySettings) -> SwapRules:
+    """Return the barter rules that follow from the trade limit, tax and price limits."""
     limits = settings.price_floor, settings.price_ceiling
-    return SwapRules.of(settings.trade_limit, settings.tax or 0, *limits)
+    return SwapRules.from_limits(settings.trade_limit, settings.tax or 0, *limits)
 
 
-def _memberships(scenario: Scenario) -> Iterator[Group]:
+def _assign_groups(scenario: Scenario) -> Iterator[AgentGroup]:
     # Groups take turns in proportion to their shares (Sainte-Laguë), so that no group gets all
     # the low ids, which act first.
     groups = scenario.groups
-    queue = sorted((0.5 / group.share, at, 0) for at, group in enumerate(groups) if group.share)
+    queue = sorted(
+        (0.5 / group.share, index, 0) for index, group in enumerate(groups) if group.share
+    )
     for _ in range(scenario.agents):
-        _, at, members = queue[0]
-        heapq.heapreplace(queue, ((members + 1.5) / groups[at].share, at, members + 1))
-        yield groups[at]
+        _, index, members = queue[0]
+        heapq.heapreplace(queue, ((members + 1.5) / groups[index].share, index, members + 1))
+        yield groups[index]
 
 
-def _settle(
-    scenario: Scenario, group: Group, homes: set[tuple[int, int]], rng: RandomSource
+def _choose_home(
+    scenario: Scenario, group: AgentGroup, homes: set[tuple[int, int]], rng: RandomSource
 ) -> tuple[int, int]:
-    columns = cells_between(group.home_x, scenario.width)
-    rows = cells_between(group.home_y, scenario.height)
-    for _ in range(_HOME_TRIES):
-        home = pick(rng, columns), pick(rng, rows)
+    columns = cell_range(group.home_x, scenario.width)
+    rows = cell_range(group.home_y, scenario.height)
+    for _ in range(_MAX_HOME_ATTEMPTS):
+        home = random_choice(rng, columns), random_choice(rng, rows)
         if home not in homes:
             break
     homes.add(home)
     return home
 
 
-def _draw_preferences(group: Group, rng: RandomSource) -> UtilityFunction:
+def _draw_preferences(group: AgentGroup, rng: RandomSource) -> UtilityFunction:
     alpha = draw_parameter(rng, group.alpha)
     beta = round(1 - alpha, 12)
     if group.rho is not None:
         return ConstantElasticity(alpha=alpha, beta=beta, rho=draw_parameter(rng, group.rho))
-    return FAMILIES[group.preferences](alpha=alpha, beta=beta)
+    return PREFERENCE_FAMILIES[group.preferences](alpha=alpha, beta=beta)
 
 
-def _draw_endowment(group: Group, good: str, rng: RandomSource) -> int:
-    fewest, most = group.endowment.get(good.lower(), (0, 0))
-    return pick(rng, range(fewest, most + 1))
+def _draw_endowment(group: AgentGroup, good: str, rng: RandomSource) -> int:
+    lowest, highest = group.endowment.get(good.lower(), (0, 0))
+    return random_choice(rng, range(lowest, highest + 1))

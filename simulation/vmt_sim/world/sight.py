@@ -1,4 +1,4 @@
-"""The spatial index: what lies within a Manhattan radius of a cell, nearest first."""
+"""A spatial index that lists the cells within a Manhattan radius, nearest first."""
 
 from dataclasses import dataclass
 
@@ -7,42 +7,42 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, slots=True)
-class Diamond:
-    """The cells within one radius, ranked by distance, then by y, then by x."""
+class SightOffsets:
+    """The offsets of the cells within a sight radius, sorted by distance, then y, then x."""
 
     places: list[tuple[int, int, int]]
-    """For each rank: distance, change in x, change in y."""
+    """The (distance, dx, dy) of each cell."""
     shifts: list[int]
-    """For each rank: what to add to the centre's cell number."""
+    """Each cell's array index, relative to the index of the centre cell."""
     from_corner: NDArray[np.intp]
 
 
-class Layer:
-    """One byte for each cell of the grid, 0 where there is nothing.
+class CellIndex:
+    """A flat array with one byte for each grid cell, which is 0 for an empty cell.
 
-    A blank margin as wide as the longest sight lets a look run off the edge unchecked.
+    The array is padded by the largest sight radius, so lookups need no bounds check.
     """
 
     def __init__(self, width: int, height: int, *, max_sight: int) -> None:
         self._stride = width + 2 * max_sight
         self._margin = max_sight * self._stride + max_sight
-        self._diamonds: dict[int, Diamond] = {}
+        self._offsets_by_radius: dict[int, SightOffsets] = {}
         self.cells = np.zeros(self._stride * (height + 2 * max_sight), dtype=np.uint8)
 
-    def cell_number(self, x: int, y: int) -> int:
-        """Give a position's index in `cells`."""
+    def index_of(self, x: int, y: int) -> int:
+        """Return the index in `cells` of the position (x, y)."""
         return self._margin + y * self._stride + x
 
-    def look(self, x: int, y: int, radius: int) -> tuple[bytes, Diamond]:
-        """Give the bytes of the cells in sight by rank, and where each rank lies."""
-        diamond = self._diamonds.get(radius) or self._add_diamond(radius)
-        return self.cells[y * self._stride + x :][diamond.from_corner].tobytes(), diamond
+    def cells_in_sight(self, x: int, y: int, radius: int) -> tuple[bytes, SightOffsets]:
+        """Return the values of the cells within `radius`, nearest first, and their offsets."""
+        offsets = self._offsets_by_radius.get(radius) or self._compute_offsets(radius)
+        return self.cells[y * self._stride + x :][offsets.from_corner].tobytes(), offsets
 
-    def _add_diamond(self, radius: int) -> Diamond:
+    def _compute_offsets(self, radius: int) -> SightOffsets:
         span = range(-radius, radius + 1)
         square = [(abs(dx) + abs(dy), dx, dy) for dy in span for dx in span]
         places = sorted((p for p in square if p[0] <= radius), key=lambda place: place[0])
         shifts = [dy * self._stride + dx for _, dx, dy in places]
-        diamond = Diamond(places, shifts, np.array(shifts, dtype=np.intp) + self._margin)
-        self._diamonds[radius] = diamond
-        return diamond
+        offsets = SightOffsets(places, shifts, np.array(shifts, dtype=np.intp) + self._margin)
+        self._offsets_by_radius[radius] = offsets
+        return offsets

@@ -1,7 +1,7 @@
-"""The economy's own sentences for its reasons and verdicts.
+"""Sentence templates that explain the reasons and verdicts in agents' decisions.
 
-Whoever shows a decision fills in each `$fact`. Of several sentences, the first whose facts are all
-known is used. docs/adapters.md lists the sections and the facts.
+The code that shows a decision fills in each `$fact`. Where there is a list of templates, it uses
+the first whose facts are all known. docs/adapters.md lists the sections and the facts.
 """
 
 from functools import lru_cache
@@ -93,6 +93,6 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
 
 
 @lru_cache(maxsize=4096)
-def figure(amount: float, digits: int = 12) -> str:
-    """Write a number with at most so many digits that matter, and no exponent."""
+def format_amount(amount: float, digits: int = 12) -> str:
+    """Format a number with at most `digits` significant digits and no exponent."""
     return format_float_positional(float(f"{amount:.{digits}g}") + 0.0, trim="-").replace("-", "−")
