@@ -1,8 +1,7 @@
 """Assertions about a recorded run, whose failures give the step, the agent and the values.
 
-Each takes a run's path, or an open `SimulationRecording` or `PlaybackReader`. A recording that
-lacks steps, or anything else that an assertion needs, raises `RecordingError`, so nothing passes
-unchecked.
+Each takes a run's path, or an open `SimulationRecording` or `PlaybackReader`. If the recording is
+missing steps or other data that an assertion needs, it raises `RecordingError` instead of passing.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,9 +11,9 @@ from vmt_recorder.analysis.comparison import RecordingComparator
 from vmt_recorder.analysis.freeze import find_freezes, not_checked, sees_every_step
 from vmt_recorder.analysis.invariants import (
     Violation,
-    changed_totals,
-    harmful_trades,
-    unexplained_goods,
+    find_harmful_trades,
+    find_total_changes,
+    find_unconserved_goods,
 )
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.run import Recording, Run, named_omissions, opened
@@ -28,35 +27,37 @@ __all__ = [
     "assert_unchanged",
 ]
 
-_MOST_SHOWN = 5
+_MAX_VIOLATIONS_SHOWN = 5
 
 
 def assert_goods_conserved(recording: Recording) -> None:
-    """Each agent's goods change only by its recorded trades, and by collecting what was there."""
+    """Assert that agents' goods change only by trades, transfers and collecting resources."""
     __tracebackhide__ = True
     with opened(recording) as run:
         _require_agents(run)
-        _fail_on(run, "Goods are not conserved", unexplained_goods(run))
+        _assert_no_violations(run, "Goods are not conserved", find_unconserved_goods(run))
 
 
 def assert_unchanged(recording: Recording, name: str) -> None:
-    """The total of an attribute or a good, over all agents, is the same at every step."""
+    """Assert that the total of an attribute or a good over all agents never changes."""
     __tracebackhide__ = True
     with opened(recording) as run:
         _require_agents(run)
-        _fail_on(run, f"The total of {name} changes", changed_totals(run, name))
+        _assert_no_violations(run, f"The total of {name} changes", find_total_changes(run, name))
 
 
 def assert_trades_help_both(recording: Recording, *, strictly: bool = True) -> None:
-    """Every trade raises both sides' utility; unless `strictly`, it is enough not to lower it."""
+    """Assert that every trade raises both utilities or, if not `strictly`, lowers neither."""
     __tracebackhide__ = True
     with opened(recording) as run:
         _require_agents(run)
-        _fail_on(run, "A trade does not help both sides", harmful_trades(run, strictly))
+        _assert_no_violations(
+            run, "A trade does not help both sides", find_harmful_trades(run, strictly)
+        )
 
 
 def assert_no_freeze(recording: Recording) -> None:
-    """The run has no freeze that is a fault. An equilibrium or an idle phase is none."""
+    """Assert that agents never get stuck. An equilibrium or an idle phase does not count."""
     __tracebackhide__ = True
     with opened(recording) as run:
         _require_agents(run)
@@ -65,19 +66,19 @@ def assert_no_freeze(recording: Recording) -> None:
             for finding in find_freezes(run)
             if finding.is_fault
         )
-        _fail_on(run, "Agents freeze", violations)
+        _assert_no_violations(run, "Agents freeze", violations)
         if not sees_every_step(run):
-            raise _unchecked(not_checked(run))
+            raise _incomplete_check_error(not_checked(run))
 
 
 def assert_same_run(recording: Recording, reference: Recording, *, tolerance: float = 0.0) -> None:
-    """The run is identical to a reference run. In a failure, the reference is B."""
+    """Assert that a run is identical to a reference run, which a failure calls B."""
     __tracebackhide__ = True
     comparison = RecordingComparator.compare(recording, reference, tolerance=tolerance)
     if comparison.differences or (comparison.whole and not comparison.identical):
         raise AssertionError(f"The run (A) differs from its reference (B).\n{comparison.report()}")
     if not comparison.whole:
-        raise _unchecked(comparison.unchecked)
+        raise _incomplete_check_error(comparison.unchecked)
 
 
 def _require_agents(run: Run) -> None:
@@ -88,21 +89,21 @@ def _require_agents(run: Run) -> None:
         )
 
 
-def _fail_on(run: Run, title: str, violations: Iterator[Violation]) -> None:
+def _assert_no_violations(run: Run, title: str, violations: Iterator[Violation]) -> None:
     __tracebackhide__ = True
-    if found := list(islice(violations, _MOST_SHOWN + 1)):
-        lines = [f"{title} in {run.path}:", *(each.text for each in found[:_MOST_SHOWN])]
-        if len(found) > _MOST_SHOWN:
+    if found := list(islice(violations, _MAX_VIOLATIONS_SHOWN + 1)):
+        lines = [f"{title} in {run.path}:", *(each.text for each in found[:_MAX_VIOLATIONS_SHOWN])]
+        if len(found) > _MAX_VIOLATIONS_SHOWN:
             lines.append("There are more.")
         if run.has_playback:
             lines.append(f"See it: {viewer_command(run.path, *found[0][:2])}")
         raise AssertionError("\n".join(lines))
     if not run.is_whole or run.lacks.skipped:
-        raise _unchecked(named_omissions(run))
+        raise _incomplete_check_error(named_omissions(run))
     for sentence in named_omissions(run):
         tell(sentence)
 
 
-def _unchecked(causes: Iterable[str]) -> RecordingError:
+def _incomplete_check_error(causes: Iterable[str]) -> RecordingError:
     lead = "Nothing is amiss in what was recorded, but not every step could be checked."
     return RecordingError("\n".join((lead, *causes)))

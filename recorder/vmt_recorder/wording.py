@@ -1,4 +1,4 @@
-"""How numbers, places and lists are written, and the command that shows what a report found."""
+"""Formatting of numbers, positions, lists and shell commands for messages to the user."""
 
 import math
 import os
@@ -11,19 +11,22 @@ from pathlib import Path
 from vmt_recorder.model.values import tidy
 from vmt_recorder.signatures import stem_of
 
-_MOST_LISTED = 8
+_MAX_ITEMS_LISTED = 8
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 agent" or "3 agents"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def agents_differ(count: int) -> str:
-    return f"{counted(count, 'agent') if count else 'no agent'} differ{'s' * (count < 2)}"
+    """Return "no agent differs", "1 agent differs" or "3 agents differ"."""
+    subject = counted(count, "agent") if count else "no agent"
+    return f"{subject} differs" if count < 2 else f"{subject} differ"
 
 
 def amount(quantity: float | None, good: str) -> str:
-    """Such as "3 apples" or "1 apple"; the good alone where the quantity is unknown."""
+    """Return a quantity of a good, such as "1 apple", or just the good if `quantity` is None."""
     if quantity is None:
         return good
     if quantity == 1:
@@ -33,7 +36,7 @@ def amount(quantity: float | None, good: str) -> str:
 
 
 def number(value: float | None, *, signed: bool = False) -> str:
-    """A number short enough to read at a glance, or a dash for None."""
+    """Format a number briefly for display, or return a dash for None."""
     if value is None:
         return "–"
     size, sign = abs(value), "+" if signed else ""
@@ -48,17 +51,18 @@ def number(value: float | None, *, signed: bool = False) -> str:
 
 
 def told_apart(one: float, other: float) -> tuple[str, str]:
-    """Two numbers, with more digits than `number` gives if it takes more to show a difference."""
-    shown = number(one), number(other)
+    """Format two numbers with enough digits to show whether they differ."""
+    texts = number(one), number(other)
     for digits in range(3, 18):
-        if shown[0] != shown[1] or one == other:
+        if texts[0] != texts[1] or one == other:
             break
         first, second = (re.sub("^-", "−", f"{value:,.{digits}g}") for value in (one, other))
-        shown = first, second
-    return shown
+        texts = first, second
+    return texts
 
 
 def place(x: float, y: float, *, brief: bool = False) -> str:
+    """Format a position as "(x, y)", with fewer digits if `brief`."""
     return f"({number(x)}, {number(y)})" if brief else f"({x:.6g}, {y:.6g})"
 
 
@@ -67,27 +71,28 @@ def capitalised(text: str) -> str:
 
 
 def sentence(text: str) -> str:
+    """Return `text` on one line, with a capital letter and closing punctuation."""
     text = " ".join(text.split())
     return capitalised(text) + ("" if text.endswith((".", "!", "?")) else ".")
 
 
 def listed(items: Sequence[object]) -> str:
-    """Such as "1, 2 and 3", or the first few and "12 more"."""
-    words = [str(item) for item in items[:_MOST_LISTED]]
-    if len(items) > _MOST_LISTED:
-        words.append(f"{len(items) - _MOST_LISTED:,} more")
+    """Join items as in "1, 2 and 3". A long list is cut short, and ends as in "and 12 more"."""
+    words = [str(item) for item in items[:_MAX_ITEMS_LISTED]]
+    if len(items) > _MAX_ITEMS_LISTED:
+        words.append(f"{len(items) - _MAX_ITEMS_LISTED:,} more")
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def viewer_command(path: str | Path, step: int, agent_id: int | None, *others: str) -> str:
-    """The command that opens the viewer at a step, quoted for this system's shell."""
+    """Return the shell command that opens the viewer at a step and, optionally, an agent."""
     words = ["vmt-playback", str(path), *others, "--step", str(step)]
     words += [] if agent_id is None else ["--agent", str(agent_id)]
     return command_line(*words)
 
 
 def in_full(value: object) -> str:
-    """A value with all its digits, so that two which differ never look alike."""
+    """Format a value with all its digits, so that different values never look the same."""
     return "none" if value is None else str(tidy(value) if isinstance(value, float) else value)
 
 
@@ -96,14 +101,16 @@ def describe_size(size: int) -> str:
 
 
 def recording_saved(path: Path) -> str:
+    """Return the message that gives a saved recording's path and size."""
     return f"Recording saved: {path} ({describe_size(path.stat().st_size)})"
 
 
 def command_line(*words: object) -> str:
-    """The words, quoted for the shell of this system."""
+    """Join words into a command line, quoted for this platform's shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join([str(word) for word in words])
 
 
 def repair_command(path: Path) -> str:
+    """Return the `vmt repair` command that copies the intact part of a damaged file."""
     return command_line("vmt", "repair", path, "-o", f"{stem_of(path)}-repaired")

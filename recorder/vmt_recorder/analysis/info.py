@@ -1,4 +1,4 @@
-"""A run in a dozen lines."""
+"""The summary of a run that `vmt info` prints."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import describe_size
 
-_FROM_METADATA = (
+_METADATA_KEYS = (
     "run_id",
     "scenario_name",
     "title",
@@ -26,53 +26,56 @@ _FROM_METADATA = (
     "goods",
     "parameters",
 )
-_COUNTED = ("first_step", "last_step", "trades", "active_share")
-_DEBUG_ONLY = ("level", "host_seconds", "recorder_seconds")
+_ACTIVITY_KEYS = ("first_step", "last_step", "trades", "active_share")
+_DEBUG_FILE_KEYS = ("level", "host_seconds", "recorder_seconds")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def overview(run: Run) -> dict[str, Any]:
-    """Plain data with the same keys for every run; None where the files do not say."""
+    """Return a run's main facts as plain data, with None for each fact that was not recorded."""
     metadata = run.metadata
-    facts: dict[str, Any] = {key: metadata.get(key) for key in _FROM_METADATA}
-    facts |= dict.fromkeys((*_COUNTED, *_DEBUG_ONLY, "playback", "debug"))
+    facts: dict[str, Any] = {key: metadata.get(key) for key in _METADATA_KEYS}
+    facts |= dict.fromkeys((*_ACTIVITY_KEYS, *_DEBUG_FILE_KEYS, "playback", "debug"))
     facts |= {"phases": [], "changes": [], "metrics": [], "omissions": list(run.omissions)}
     facts["forks"] = [asdict(fork) for fork in forks_in(metadata)]
     if (debug := run.debug) is not None:
         facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
-        facts |= {"debug": _file(debug.filepath), "level": run.level.name}
+        facts |= {"debug": _file_facts(debug.filepath), "level": run.level.name}
         facts["metrics"] = debug.metric_names()
     if (frames := run.playback) is not None:
         state = {"frames": len(frames), "complete": frames.complete}
-        facts["playback"] = _file(frames.filepath) | state
+        facts["playback"] = _file_facts(frames.filepath) | state
     if run.has_begun:
-        facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity(run)}
+        facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity_facts(run)}
         facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
         facts["changes"] = [{"step": change.step, "name": change.name} for change in run.changes]
     return facts
 
 
-def _file(path: str) -> dict[str, Any]:
+def _file_facts(path: str) -> dict[str, Any]:
     return {"path": path, "bytes": Path(path).stat().st_size}
 
 
-def _activity(run: Run) -> dict[str, Any]:
+def _activity_facts(run: Run) -> dict[str, Any]:
+    """Return the run's number of trades, and the share of agent-steps with any activity."""
     trades = active = agents = 0.0
-    for some in run.summaries(run.first_step + 1, run.last_step):
-        trades += np.nansum(some.trade_count)
-        active, agents = active + some.active.sum(), agents + some.agent_count.sum()
+    for summaries in run.summaries(run.first_step + 1, run.last_step):
+        trades += np.nansum(summaries.trade_count)
+        active, agents = active + summaries.active.sum(), agents + summaries.agent_count.sum()
     known = math.isfinite(trades + agents) and 0 <= active <= agents and agents > 0
-    counted = int(trades) if known and run.knows_trades else None
-    return {"trades": counted, "active_share": float(active / agents)} if known else {}
+    trade_count = int(trades) if known and run.knows_trades else None
+    return {"trades": trade_count, "active_share": float(active / agents)} if known else {}
 
 
 def describe(facts: dict[str, Any]) -> str:
-    """One line a fact. A file's own words cannot add lines, or send commands to a terminal."""
-    lines = (f"{label:<10} {text}" for label, text in _lines(facts) if text not in (None, ""))
+    """Format a run's facts one to a line, replacing control characters that came from its files."""
+    lines = (
+        f"{label:<10} {text}" for label, text in _labelled_lines(facts) if text not in (None, "")
+    )
     return "\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in lines)
 
 
-def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
+def _labelled_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Scenario", facts["title"] or facts["scenario_name"]
     yield "Seed", facts["seed"]
     yield "Simulator", facts["host"]
@@ -82,40 +85,35 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Agents", facts["num_agents"]
     if isinstance(facts["goods"], list):
         yield "Goods", ", ".join(map(str, facts["goods"]))
-    if isinstance(given := facts["parameters"], dict):
-        yield "Parameters", ", ".join(f"{name} = {value}" for name, value in given.items())
+    if isinstance(parameters := facts["parameters"], dict):
+        yield "Parameters", ", ".join(f"{name} = {value}" for name, value in parameters.items())
     if facts["last_step"] is not None:
         yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
     if facts["active_share"] is not None:
-        trades, some = facts["trades"], " recorded" if facts["omissions"] else ""
-        yield "Trades", "not reported" if trades is None else f"{trades:,}{some}"
-        yield (
-            "Activity",
-            f"agents moved, changed or acted in {facts['active_share']:.1%} of their steps",
-        )
+        trades, suffix = facts["trades"], " recorded" if facts["omissions"] else ""
+        yield "Trades", "not reported" if trades is None else f"{trades:,}{suffix}"
+        share = facts["active_share"]
+        yield "Activity", f"agents moved, changed or acted in {share:.1%} of their steps"
     yield "Phases", "; ".join(f"{p['name']} from step {p['step']:,}" for p in facts["phases"])
     yield "Changes", "; ".join(f"{c['name']} at step {c['step']:,}" for c in facts["changes"])
-    parents = (
-        f"{fork['parent_name']}, after step {fork['step']:,}" for fork in facts["forks"][::-1]
-    )
+    forks = reversed(facts["forks"])
+    parents = (f"{fork['parent_name']}, after step {fork['step']:,}" for fork in forks)
     yield "Fork of", "; itself of ".join(parents)
     yield "Metrics", ", ".join(facts["metrics"])
     yield from _recording_lines(facts)
 
 
 def _recording_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    """What recording cost, its two files, and what they lack."""
+    """Yield (label, text) for the recording's time overhead, its two files and its omissions."""
     if host := facts["host_seconds"]:
-        ours = facts["recorder_seconds"]
-        share = f"{ours / (host + ours):.1%} of the total"
-        yield "Time", f"{host:.2f} s simulating, {ours:.2f} s recording ({share})"
+        recorder = facts["recorder_seconds"]
+        share = f"{recorder / (host + recorder):.1%} of the total"
+        yield "Time", f"{host:.2f} s simulating, {recorder:.2f} s recording ({share})"
     if file := facts["playback"]:
         state = "" if file["complete"] else ", not closed: still running, or crashed"
-        yield (
-            "Frames",
-            f"{file['path']} ({describe_size(file['bytes'])}, {file['frames']:,} frames{state})",
-        )
+        size = describe_size(file["bytes"])
+        yield "Frames", f"{file['path']} ({size}, {file['frames']:,} frames{state})"
     if file := facts["debug"]:
         yield "Decisions", f"{file['path']} ({describe_size(file['bytes'])}, {facts['level']})"
-    for number, sentence in enumerate(facts["omissions"]):
-        yield "" if number else "Omissions", sentence
+    for index, sentence in enumerate(facts["omissions"]):
+        yield "" if index else "Omissions", sentence

@@ -1,4 +1,4 @@
-"""Rules that hold at every step of a sound economy."""
+"""Checks of the invariants that should hold at every step of an economy."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.analysis.comparison.differences import stocks_of
+from vmt_recorder.analysis.comparison.differences import stocks_by_cell
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.comparing import earlier_state, holding_changes
@@ -17,34 +17,26 @@ from vmt_recorder.run.edits import edited_goods
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import in_full, listed, place
 
-_ROUNDING = 1e-6
-_RELATIVE_ROUNDING = 1e-12
+_ABSOLUTE_TOLERANCE = 1e-6
+_RELATIVE_TOLERANCE = 1e-12
 
 
 class Violation(NamedTuple):
+    """A step at which an invariant fails, with the agent involved and a sentence on the failure."""
+
     step: int
     agent_id: int | None
     text: str
 
 
-def harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
+def find_harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
+    """Yield each trade that lowers an agent's utility or, if `strictly`, fails to raise it."""
     if not run.knows_trades:
         raise RecordingError(f"{run.path} does not know its trades. Give its adapter a trades().")
     for trade in run.trades_between(run.first_step, run.last_step):
-        for agent, other, before, after in (
-            (
-                trade.agent1_id,
-                trade.agent2_id,
-                trade.agent1_utility_before,
-                trade.agent1_utility_after,
-            ),
-            (
-                trade.agent2_id,
-                trade.agent1_id,
-                trade.agent2_utility_before,
-                trade.agent2_utility_after,
-            ),
-        ):
+        first = trade.agent1_id, trade.agent1_utility_before, trade.agent1_utility_after
+        second = trade.agent2_id, trade.agent2_utility_before, trade.agent2_utility_after
+        for (agent, before, after), (other, _, _) in ((first, second), (second, first)):
             if before is None or after is None:
                 raise RecordingError(
                     f"{run.path} does not give the utilities around a trade at step "
@@ -58,8 +50,8 @@ def harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
                 yield Violation(trade.step, agent, text)
 
 
-def changed_totals(run: Run, name: str) -> Iterator[Violation]:
-    """The steps at which the sum of an attribute or a good over all agents changes."""
+def find_total_changes(run: Run, name: str) -> Iterator[Violation]:
+    """Yield each step at which the total of an attribute or a good over all agents changes."""
     last_total, known = None, False
     if name not in run.world.goods and not run.knows_attributes:
         raise RecordingError(
@@ -71,11 +63,11 @@ def changed_totals(run: Run, name: str) -> Iterator[Violation]:
         column = frame.agents.holdings().get(name, frame.agents.attributes.get(name))
         known |= column is not None
         values = np.zeros(0) if column is None else column[~is_absent(column)]
-        total, rounding = float(values.sum()), _RELATIVE_ROUNDING * float(abs(values).sum())
+        total, tolerance = float(values.sum()), _RELATIVE_TOLERANCE * float(abs(values).sum())
         if (exact := _exact_total(frame.agents, name)) is not None:
-            total, rounding = exact, 0
+            total, tolerance = exact, 0
         if last_total is not None and not (
-            total == last_total or abs(total - last_total) <= rounding
+            total == last_total or abs(total - last_total) <= tolerance
         ):
             text = f"Step {frame.step:,}: it went from {in_full(last_total)} to {in_full(total)}."
             yield Violation(frame.step, None, text)
@@ -87,7 +79,7 @@ def changed_totals(run: Run, name: str) -> Iterator[Violation]:
 
 
 def _exact_total(agents: AgentColumns, name: str) -> int | None:
-    """The sum of an attribute or a good, if it is all integers and some are stored as digits."""
+    """Return the exact total of an attribute or good that has large integers, or else None."""
     held = {f"{field}.{name}": getattr(agents, field).get(name) for field in ("carrying", "stored")}
     columns = {key: each for key, each in held.items() if each is not None}
     if not any(f"{key}{EXACT_SUFFIX}" in agents.states for key in columns or [name]):
@@ -104,48 +96,53 @@ def _exact_total(agents: AgentColumns, name: str) -> int | None:
     return total
 
 
-def unexplained_goods(run: Run) -> Iterator[Violation]:
-    """Goods that came or went by no trade, transfer or collection. Births and deaths are let be."""
+def find_unconserved_goods(run: Run) -> Iterator[Violation]:
+    """Yield each change in an agent's goods that no trade, transfer or collection explains.
+
+    Agents that are born or die in a step are ignored in that step.
+    """
     if not run.world.goods:
         raise RecordingError(
             f"{run.path} records no goods. Have the adapter give the agents' inventories."
         )
     edits = edited_goods(run, run.first_step, run.last_step)
-    for was, now in pairwise(run.frames(run.first_step, run.last_step)):
-        if now.step == was.step + 1 and was.step not in run.unseen and now.step not in run.unseen:
-            edited = net_flows(now.agents, (), edits.get(now.step, ()))
-            yield from _unexplained(run, was, now, edited)
+    for previous, current in pairwise(run.frames(run.first_step, run.last_step)):
+        touches_gap = previous.step in run.unseen or current.step in run.unseen
+        if current.step == previous.step + 1 and not touches_gap:
+            edited = net_flows(current.agents, (), edits.get(current.step, ()))
+            yield from _conservation_violations(run, previous, current, edited)
 
 
-def _unexplained(
-    run: Run, was: FrameColumns, now: FrameColumns, edited: dict[str, Floats]
+def _conservation_violations(
+    run: Run, previous: FrameColumns, current: FrameColumns, edited: dict[str, Floats]
 ) -> Iterator[Violation]:
-    """Check one step. An outside edit is a violation, and no part of a collection."""
-    agents, earlier = now.agents, earlier_state(now.agents, was.agents)
-    changes, traded = holding_changes(agents, earlier), _traded(run, now)
-    lived, collecting = was.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
-    nothing, entries = np.zeros(len(agents)), "trades" + " and transfers" * bool(now.transfers)
-    on_cells = run.has_playback and not run.world.continuous and len(was.resources)
+    """Yield one step's unexplained changes in goods. An outside edit is always a violation."""
+    agents, earlier = current.agents, earlier_state(current.agents, previous.agents)
+    changes, traded = holding_changes(agents, earlier), _net_trade_flows(run, current)
+    existed, collecting = previous.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
+    zeros = np.zeros(len(agents))
+    entries = "trades and transfers" if current.transfers else "trades"
+    on_cells = run.has_playback and not run.world.continuous and len(previous.resources)
     for good in {**changes, **traded}:
-        change, by_trade, edit = (each.get(good, nothing) for each in (changes, traded, edited))
-        surplus = np.where(lived, change - by_trade - edit, 0)
-        collected = collecting & (surplus > _ROUNDING)
-        is_explained = ((abs(surplus) <= _ROUNDING) | collected) & (edit == 0)
+        change, by_trade, edit = (each.get(good, zeros) for each in (changes, traded, edited))
+        residual = np.where(existed, change - by_trade - edit, 0)
+        collected = collecting & (residual > _ABSOLUTE_TOLERANCE)
+        is_explained = ((abs(residual) <= _ABSOLUTE_TOLERANCE) | collected) & (edit == 0)
         for row in np.flatnonzero(~is_explained).tolist():
             text = (
-                f"Step {now.step:,}: agent {agents.id[row]}'s {good} changed by "
+                f"Step {current.step:,}: agent {agents.id[row]}'s {good} changed by "
                 f"{change[row]:+g}, but its {entries} account for {by_trade[row]:+g}."
             )
             if edit[row]:
                 text += f" An outside edit changed them by {edit[row]:+g}."
-            yield Violation(now.step, int(agents.id[row]), text)
+            yield Violation(current.step, int(agents.id[row]), text)
         if on_cells and collected.any():
             pair = agents.take(collected), earlier.take(collected)
-            yield from _overdrawn(was, good, *pair, surplus[collected])
+            yield from _find_overharvests(previous, good, *pair, residual[collected])
 
 
-def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:
-    """What each agent got of each good by trade or transfer, less what it gave."""
+def _net_trade_flows(run: Run, frame: FrameColumns) -> dict[str, Floats]:
+    """Return each agent's net gain of each good from a frame's trades and transfers."""
     if any(None in (t.quantity_from_agent1, t.quantity_from_agent2) for t in frame.trades):
         raise RecordingError(
             f"{run.path} does not give the quantities of a trade at step "
@@ -154,22 +151,22 @@ def _traded(run: Run, frame: FrameColumns) -> dict[str, Floats]:
     return net_flows(frame.agents, frame.trades, frame.transfers)
 
 
-def _overdrawn(
-    was: FrameColumns, good: str, collectors: AgentColumns, earlier: AgentColumns, units: Floats
+def _find_overharvests(
+    start: FrameColumns, good: str, collectors: AgentColumns, earlier: AgentColumns, units: Floats
 ) -> Iterator[Violation]:
-    """Collections of more than a cell held. Hosts collect either before or after they move."""
-    near = np.isin(was.resources.x, [*collectors.x, *earlier.x])
-    near &= np.isin(was.resources.y, [*collectors.y, *earlier.y])
-    stocks = stocks_of(was.resources.take(near))
+    """Yield each collection of more than its cell held, before or after the agent's move."""
+    near = np.isin(start.resources.x, [*collectors.x, *earlier.x])
+    near &= np.isin(start.resources.y, [*collectors.y, *earlier.y])
+    stocks = stocks_by_cell(start.resources.take(near))
     for row, taken in enumerate(units.tolist()):
         cells = [(good, float(t.x[row]), float(t.y[row])) for t in (collectors, earlier)]
         cell = next((each for each in cells if each in stocks), cells[0])
         left = stocks.get(cell, 0)
         stocks[cell] = max(left - taken, 0)
-        if taken > left + _ROUNDING:
+        if taken > left + _ABSOLUTE_TOLERANCE:
             agent = int(collectors.id[row])
             text = (
-                f"Step {was.step + 1:,}: agent {agent} collected {taken:g} {good} at "
+                f"Step {start.step + 1:,}: agent {agent} collected {taken:g} {good} at "
                 f"{place(*cell[1:])}, where {left:g} were left."
             )
-            yield Violation(was.step + 1, agent, text)
+            yield Violation(start.step + 1, agent, text)

@@ -1,4 +1,4 @@
-"""Writing rows for other programs: as Parquet, or as CSV that is safe to open in a spreadsheet."""
+"""Writers of Parquet files, and of CSV files that are safe to open in a spreadsheet."""
 
 import csv
 import re
@@ -11,45 +11,48 @@ from typing import Any
 
 from vmt_recorder.formats.vmtrec.pages import Row
 
-OnMisfit = Callable[[str, Row], None]
-"""Called with the column and the row of a value that is left out."""
+OnDroppedValue = Callable[[str, Row], None]
+"""A callback that receives the column name and the row of a value that was written as null."""
 
-_PAGES_A_ROW_GROUP = 5
+_PAGES_PER_ROW_GROUP = 5
 
 
 def write_parquet(
-    path: Path, columns: dict[str, type], pages: Iterable[list[Row]], on_misfit: OnMisfit
+    path: Path, columns: dict[str, type], pages: Iterable[list[Row]], on_dropped: OnDroppedValue
 ) -> None:
-    """A value that its column's type cannot hold becomes null."""
+    """Write pages of rows to a Parquet file, with null for values that do not fit their column."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    kinds = {int: pa.int64(), float: pa.float64(), str: pa.string()}
-    schema = pa.schema([(name, kinds[kind]) for name, kind in columns.items()])
+    arrow_types = {int: pa.int64(), float: pa.float64(), str: pa.string()}
+    schema = pa.schema([(name, arrow_types[kind]) for name, kind in columns.items()])
 
-    def array(name: str, values: Sequence[Any], page: list[Row]) -> Any:
+    def to_array(name: str, values: Sequence[Any], page: list[Row]) -> Any:
         kind = columns[name]
-        # The types are looked at first, because Arrow would cut 2.5 down to 2 without a word.
+        # Check the types first, because Arrow would silently truncate 2.5 to 2.
         if set(map(type, values)) <= {kind, NoneType, int}:
             with suppress(pa.ArrowException, OverflowError):
-                return pa.array(values, kinds[kind])
-        fitted = [_fitted(value, kind) for value in values]
-        for value, held, row in zip(values, fitted, page, strict=True):
-            if held is None and value is not None:
-                on_misfit(name, row)
-        return pa.array(fitted, kinds[kind])
+                return pa.array(values, arrow_types[kind])
+        coerced = [_coerce_value(value, kind) for value in values]
+        for value, converted, row in zip(values, coerced, page, strict=True):
+            if converted is None and value is not None:
+                on_dropped(name, row)
+        return pa.array(coerced, arrow_types[kind])
 
-    def batch(page: list[Row]) -> Any:
+    def to_batch(page: list[Row]) -> Any:
         named = zip(columns, zip(*page, strict=True), strict=True)
-        return pa.record_batch([array(name, values, page) for name, values in named], schema=schema)
+        return pa.record_batch(
+            [to_array(name, values, page) for name, values in named], schema=schema
+        )
 
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
-        batches = map(batch, pages)
-        while group := list(islice(batches, _PAGES_A_ROW_GROUP)):
+        batches = map(to_batch, pages)
+        while group := list(islice(batches, _PAGES_PER_ROW_GROUP)):
             writer.write_table(pa.Table.from_batches(group))
 
 
-def _fitted(value: object, kind: type) -> object:
+def _coerce_value(value: object, kind: type) -> object:
+    """Convert `value` to the column type `kind`, or return None if it does not fit."""
     if kind is str:
         return str(value) if isinstance(value, str | int | float) else None
     if not isinstance(value, int | float):
@@ -62,12 +65,12 @@ def _fitted(value: object, kind: type) -> object:
         return None
 
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@]")
+_FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@]")
 
 
 def without_formulas(cells: Sequence[Any]) -> Iterable[Any]:
-    """A spreadsheet takes a cell that starts with an apostrophe for text."""
-    safe = {v: f"'{v}" for v in set(cells) if isinstance(v, str) and _FORMULA.match(v)}
+    """Prefix an apostrophe to each cell that a spreadsheet would run as a formula."""
+    safe = {v: f"'{v}" for v in set(cells) if isinstance(v, str) and _FORMULA_START.match(v)}
     return map(safe.get, cells, cells) if safe else cells
 
 

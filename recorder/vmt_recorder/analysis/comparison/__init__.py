@@ -1,4 +1,4 @@
-"""Where two runs first differ, and what came of it."""
+"""Comparison of two recorded runs: where they first differ, and how their outcomes differ."""
 
 from vmt_recorder.analysis.comparison.comparator import (
     Comparison,

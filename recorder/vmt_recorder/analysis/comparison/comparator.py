@@ -1,15 +1,19 @@
-"""Comparing two recordings from end to end."""
+"""Comparison of two whole recordings, and the report of the result."""
 
 import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from operator import attrgetter
+from operator import itemgetter
 
 from vmt_recorder.analysis.comparison.differences import Difference
-from vmt_recorder.analysis.comparison.outcomes import Sides, differing_settings, outcomes
-from vmt_recorder.analysis.comparison.walks import RunPair, Walk
+from vmt_recorder.analysis.comparison.outcomes import (
+    ValuePairs,
+    compare_outcomes,
+    differing_settings,
+)
+from vmt_recorder.analysis.comparison.walks import RunPair, StepScan
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.large_integers import EXACT_SUFFIX
 from vmt_recorder.model.losses import MINOR_VERSION_KEY, is_from_1_2
@@ -18,26 +22,30 @@ from vmt_recorder.progress import Progress
 from vmt_recorder.run.run import Recording, named_omissions, opened
 from vmt_recorder.wording import in_full, listed
 
-_MOST_SHOWN = 10
-_STEPS_A_REPORT = 64
+_MAX_LINES_SHOWN = 10
+_STEPS_PER_PROGRESS_UPDATE = 64
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """`differences` are those of the first step that has any. Pairs of values are (A, B)."""
+    """The result of comparing run A with run B. Each pair of values is (A, B).
+
+    `differences` holds the differences at the first step that has any.
+    """
 
     paths: tuple[str, str]
     steps: tuple[tuple[int, int], tuple[int, int]]
     """Each run's first and last step."""
     differences: tuple[Difference, ...]
-    settings: Sides
-    outcomes: Sides
-    """Empty if no difference was found."""
+    settings: ValuePairs
+    outcomes: ValuePairs
+    """The final results of each run, such as its trade count; empty if no difference was found."""
     unchecked: tuple[str, ...]
+    """Sentences that say what could not be compared, and why."""
     tolerance: float
     _recordings: tuple[Recording, Recording] = field(repr=False, compare=False)
     whole: bool = True
-    """False if either run lacks steps or decisions, which `unchecked` then names."""
+    """False if either run is missing steps or decisions, which `unchecked` then names."""
 
     @property
     def identical(self) -> bool:
@@ -45,17 +53,18 @@ class Comparison:
 
     @property
     def first_difference(self) -> Difference | None:
-        """None if the runs agree at every step that both hold."""
+        """The earliest difference, or None if the runs agree at every step that both recorded."""
         return self.differences[0] if self.differences else None
 
     def agent_differences(self, agent_id: int) -> Iterator[Difference]:
-        """All of one agent's differences, step by step. This reads the recordings again."""
+        """Yield all of one agent's differences in step order, reading the recordings again."""
         with opened(self._recordings[0]) as a, opened(self._recordings[1]) as b:
             pair = RunPair(a, b, self.tolerance, agent_id)
             if not pair.has_agents:
                 raise RecordingError(self.unchecked[0])
-            walks = (_flattened(walk(pair.last_step)) for walk in pair.walks().values())
-            yield from heapq.merge(*walks, key=attrgetter("step"))
+            scans = (scan(pair.last_step) for scan in pair.scans())
+            for _, differences in heapq.merge(*scans, key=itemgetter(0)):
+                yield from differences
 
     def show_agent_differences(self, agent_id: int, *, limit: int = 40) -> None:
         """Print one agent's first `limit` differences."""
@@ -69,23 +78,26 @@ class Comparison:
         return "\n".join(lines) or f"No agent {agent_id} differs between the recordings."
 
     def report(self) -> str:
+        """Return a text report of the first differences, the differing settings and outcomes."""
         if self.identical:
             within = f" within {self.tolerance:g}" if self.tolerance else ""
             return f"Recordings are identical{within}"
-        parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._divergence())]
+        parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._divergence_lines())]
         if self.settings:
-            parts.append(_table("Set-up", dict(islice(self.settings.items(), _MOST_SHOWN))))
+            parts.append(
+                _format_table("Set-up", dict(islice(self.settings.items(), _MAX_LINES_SHOWN)))
+            )
         if self.outcomes:
-            parts.append(_table("Outcome", self.outcomes))
+            parts.append(_format_table("Outcome", self.outcomes))
         return "\n\n".join("\n".join(lines) for lines in parts)
 
-    def _divergence(self) -> Iterator[str]:
+    def _divergence_lines(self) -> Iterator[str]:
         (a_first, a_last), (b_first, b_last) = self.steps
         first, last = max(a_first, b_first), min(a_last, b_last)
         if self.differences:
             yield f"First difference at step {self.differences[0].step:,}:"
-            yield from (f"  {each.describe()}" for each in self.differences[:_MOST_SHOWN])
-            if rest := self.differences[_MOST_SHOWN:]:
+            yield from (f"  {each.describe()}" for each in self.differences[:_MAX_LINES_SHOWN])
+            if rest := self.differences[_MAX_LINES_SHOWN:]:
                 agents = sorted({each.agent_id for each in rest if each.agent_id is not None})
                 yield "  and more" + (f", in agents {listed(agents)}" if agents else "")
         elif first <= last:
@@ -100,27 +112,29 @@ class Comparison:
 
 
 class RecordingComparator:
+    """Compares two recordings, and finds the first step at which they differ."""
+
     @staticmethod
     def compare(
         a: Recording, b: Recording, *, tolerance: float = 0.0, progress: Progress | None = None
     ) -> Comparison:
-        """Compare all that both runs hold, but for timestamps, timings and the ids of the runs.
+        """Compare everything that both runs recorded, except timestamps, timings and run ids.
 
-        Two numbers are alike if they are at most `tolerance` apart.
+        Two numbers count as equal if they are at most `tolerance` apart.
         """
         if not 0 <= tolerance < math.inf:
             raise RecordingError(f"The tolerance is {tolerance}. Give a number from 0 up.")
-        with opened(a) as ours, opened(b) as theirs:
-            pair = RunPair(ours, theirs, tolerance)
-            differences = _earliest(pair, len(pair.walks()), progress)
-            steps = (ours.first_step, ours.last_step), (theirs.first_step, theirs.last_step)
+        with opened(a) as run_a, opened(b) as run_b:
+            pair = RunPair(run_a, run_b, tolerance)
+            differences = _earliest_differences(pair, pair.scans(), progress)
+            steps = (run_a.first_step, run_a.last_step), (run_b.first_step, run_b.last_step)
             return Comparison(
-                (str(ours.path), str(theirs.path)),
+                (str(run_a.path), str(run_b.path)),
                 steps,
                 tuple(differences),
-                differing_settings(ours, theirs),
-                outcomes(ours, theirs) if differences or steps[0] != steps[1] else {},
-                tuple(_unchecked(pair)),
+                differing_settings(run_a, run_b),
+                compare_outcomes(run_a, run_b) if differences or steps[0] != steps[1] else {},
+                tuple(_describe_unchecked(pair)),
                 tolerance,
                 (a, b),
                 pair.is_whole,
@@ -130,45 +144,45 @@ class RecordingComparator:
 def first_divergent_step(
     a: Recording, b: Recording, *, tolerance: float = 0.0, progress: Progress | None = None
 ) -> int | None:
-    """The first step, within both runs, at which their frames differ; None if there is none."""
-    with opened(a) as ours, opened(b) as theirs:
-        differences = _earliest(RunPair(ours, theirs, tolerance), 1, progress)
+    """Return the first step at which the frames of two runs differ, or None if they never do."""
+    with opened(a) as run_a, opened(b) as run_b:
+        pair = RunPair(run_a, run_b, tolerance)
+        differences = _earliest_differences(pair, [pair.scan_states], progress)
     return differences[0].step if differences else None
 
 
-def _earliest(pair: RunPair, walks: int, progress: Progress | None) -> list[Difference]:
-    """The differences of the earliest step that has any, in the first `walks` of the pair's walks.
+def _earliest_differences(
+    pair: RunPair, scans: list[StepScan], progress: Progress | None
+) -> list[Difference]:
+    """Run `scans` in turn, and return the differences at the earliest step that has any.
 
-    Each walk stops before the step at which an earlier walk found one.
+    Each scan stops before the step at which an earlier scan found a difference.
     """
     first, last = pair.first_step, pair.last_step
     length = max(last - first + 1, 1)
     earliest: list[Difference] = []
-    for number, walk in enumerate(islice(pair.walks().values(), walks)):
-        for count, (step, differences) in enumerate(walk(last)):
-            if progress and count % _STEPS_A_REPORT == 0:
-                progress(number * length + step - first, walks * length)
+    for index, scan in enumerate(scans):
+        for count, (step, differences) in enumerate(scan(last)):
+            if progress and count % _STEPS_PER_PROGRESS_UPDATE == 0:
+                progress(index * length + step - first, len(scans) * length)
             if differences:
                 earliest, last = differences, step - 1
                 break
     if progress:
-        progress(walks * length, walks * length)
+        progress(len(scans) * length, len(scans) * length)
     return earliest
 
 
-def _flattened(walk: Walk) -> Iterator[Difference]:
-    return (difference for _, differences in walk for difference in differences)
-
-
-def _unchecked(pair: RunPair) -> Iterator[str]:
-    for side in (pair.a, pair.b):
-        if not side.has_agents:
-            yield f"{side.path} holds no agents, so only the summaries of steps can be compared."
-    for side in (pair.a, pair.b):
-        yield from named_omissions(side)
-    if pair.series_names and "series" not in pair.walks():
+def _describe_unchecked(pair: RunPair) -> Iterator[str]:
+    """Yield a sentence for each part of the two runs that cannot be compared."""
+    for run in (pair.a, pair.b):
+        if not run.has_agents:
+            yield f"{run.path} holds no agents, so only the summaries of steps can be compared."
+    for run in (pair.a, pair.b):
+        yield from named_omissions(run)
+    if pair.series_names and not pair.has_decision_files:
         yield "The model's own series are not compared: that needs both .vmtrec files."
-    yield from _unchecked_for_age(pair)
+    yield from _describe_format_limits(pair)
     if not pair.has_agents:
         return
     if not (pair.a.has_playback and pair.b.has_playback):
@@ -180,8 +194,8 @@ def _unchecked(pair: RunPair) -> Iterator[str]:
         yield f"The levels are {levels}, so only what both hold alike is compared."
 
 
-def _unchecked_for_age(pair: RunPair) -> Iterator[str]:
-    """What cannot be compared because an earlier release recorded one of the runs."""
+def _describe_format_limits(pair: RunPair) -> Iterator[str]:
+    """Yield a sentence for each part that cannot be compared because one file format is older."""
     if pair.shifted_series:
         names = listed(pair.shifted_series)
         yield f"Series that the older recording holds a step late are not compared: {names}."
@@ -194,11 +208,11 @@ def _unchecked_for_age(pair: RunPair) -> Iterator[str]:
         yield f"{older[0].path} holds no states, properties or edges, so those are not compared."
 
 
-def _table(title: str, sides: Sides) -> list[str]:
+def _format_table(title: str, pairs: ValuePairs) -> list[str]:
     rows = [(title, "A", "B")]
-    for name, values in sides.items():
+    for name, values in pairs.items():
         short = [f"{value:.6g}" if isinstance(value, float) else in_full(value) for value in values]
         a, b = map(in_full, values) if short[0] == short[1] and values[0] != values[1] else short
         rows.append((f"  {name}", a, b))
-    names, firsts = (max(len(row[column]) for row in rows) for column in (0, 1))
-    return [f"{name:<{names}}  {a:<{firsts}}  {b}" for name, a, b in rows]
+    name_width, a_width = (max(len(row[column]) for row in rows) for column in (0, 1))
+    return [f"{name:<{name_width}}  {a:<{a_width}}  {b}" for name, a, b in rows]

@@ -1,4 +1,4 @@
-"""How two runs were set up, and how they ended."""
+"""Comparison of the settings and the final outcomes of two runs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,10 +16,10 @@ from vmt_recorder.model.values import tidy
 from vmt_recorder.run.lineage import FORKS_KEY
 from vmt_recorder.run.run import Run
 
-Sides = dict[str, tuple[Any, Any]]
-"""A value in the first run and in the second, by name."""
+ValuePairs = dict[str, tuple[Any, Any]]
+"""The values of named quantities in two runs, as {name: (value in A, value in B)}."""
 
-_INCIDENTAL = (
+_IGNORED_METADATA_KEYS = (
     "run_id",
     "created",
     "companion",
@@ -35,52 +35,55 @@ _INCIDENTAL = (
 )
 
 
-def differing_settings(a: Run, b: Run) -> Sides:
-    """The metadata that differ, such as the seed: often the cause, but no difference as such."""
-    sides = _sides(dict(_flat("", a.metadata)), dict(_flat("", b.metadata)))
+def differing_settings(a: Run, b: Run) -> ValuePairs:
+    """Return the metadata values that differ between two runs, such as the seed."""
+    pairs = _pair_by_name(dict(_flatten("", a.metadata)), dict(_flatten("", b.metadata)))
     return {
         name: values
-        for name, values in sides.items()
+        for name, values in pairs.items()
         if values[0] != values[1]
-        and name.partition(".")[0] not in _INCIDENTAL
-        and not (name.startswith("scenario.") and sides.get(name.partition(".")[2]) == values)
+        and name.partition(".")[0] not in _IGNORED_METADATA_KEYS
+        and not (name.startswith("scenario.") and pairs.get(name.partition(".")[2]) == values)
     }
 
 
-def outcomes(a: Run, b: Run) -> Sides:
-    with_goods = all(side.has_agents and side.last_step not in side.unseen for side in (a, b))
-    return _sides(_outcome(a, with_goods=with_goods), _outcome(b, with_goods=with_goods))
+def compare_outcomes(a: Run, b: Run) -> ValuePairs:
+    """Return the final totals of two runs, such as their trades and mean utility, side by side."""
+    with_goods = all(run.has_agents and run.last_step not in run.unseen for run in (a, b))
+    return _pair_by_name(
+        _final_outcome(a, with_goods=with_goods), _final_outcome(b, with_goods=with_goods)
+    )
 
 
-def _sides(a: dict[str, Any], b: dict[str, Any]) -> Sides:
+def _pair_by_name(a: dict[str, Any], b: dict[str, Any]) -> ValuePairs:
     return {name: (a.get(name), b.get(name)) for name in {**a, **b}}
 
 
-def _flat(name: str, value: object) -> Iterator[tuple[str, object]]:
-    """Nested settings under dotted names, as `load_scenario` takes them."""
+def _flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
+    """Yield (dotted name, value) for each nested setting, as `load_scenario` names overrides."""
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         value = dict(enumerate(value))
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _flat(f"{name}.{key}" if name else key, item)
+            yield from _flatten(f"{name}.{key}" if name else key, item)
     else:
         yield name, value
 
 
-def _outcome(run: Run, *, with_goods: bool) -> dict[str, Any]:
+def _final_outcome(run: Run, *, with_goods: bool) -> dict[str, Any]:
     trades = collections = 0
-    priced_at = run.last_step
+    last_priced_step = run.last_step
     for summary in run.step_summaries(run.first_step, run.last_step):
         trades += summary.trade_count or 0
         collections += summary.collections or 0
-        priced_at = summary.step if summary.price else priced_at
-    final, priced = (next(run.exact_summaries(n, n)) for n in (run.last_step, priced_at))
-    counted = not (run.lacks.lost or run.lacks.skipped)
+        last_priced_step = summary.step if summary.price else last_priced_step
+    final, priced = (next(run.exact_summaries(n, n)) for n in (run.last_step, last_priced_step))
+    is_complete = not (run.lacks.lost or run.lacks.skipped)
     outcome = {
         "last step": run.last_step,
         "agents": final.agent_count,
-        "trades": trades if counted and run.knows_trades else "unknown",
-        "collections": collections if counted and final.collections is not None else "unknown",
+        "trades": trades if is_complete and run.knows_trades else "unknown",
+        "collections": collections if is_complete and final.collections is not None else "unknown",
         "mean utility": final.avg_utility,
         "last price": priced.price,
     }
