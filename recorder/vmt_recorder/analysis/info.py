@@ -69,13 +69,11 @@ def _activity_facts(run: Run) -> dict[str, Any]:
 
 def describe(facts: dict[str, Any]) -> str:
     """Format a run's facts one to a line, replacing control characters that came from its files."""
-    lines = (
-        f"{label:<10} {text}" for label, text in _labelled_lines(facts) if text not in (None, "")
-    )
+    lines = (f"{label:<10} {text}" for label, text in _fact_lines(facts) if text not in (None, ""))
     return "\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in lines)
 
 
-def _labelled_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
+def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Scenario", facts["title"] or facts["scenario_name"]
     yield "Seed", facts["seed"]
     yield "Simulator", facts["host"]

@@ -41,9 +41,8 @@ def write_parquet(
 
     def to_batch(page: list[Row]) -> Any:
         named = zip(columns, zip(*page, strict=True), strict=True)
-        return pa.record_batch(
-            [to_array(name, values, page) for name, values in named], schema=schema
-        )
+        arrays = [to_array(name, values, page) for name, values in named]
+        return pa.record_batch(arrays, schema=schema)
 
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
         batches = map(to_batch, pages)

@@ -24,11 +24,11 @@ def make_agent_decision(agent: Agent, situation: Situation, rng: RandomSource) -
         waypoint = _choose_waypoint(agent, situation.grid, rng)
         return Decision("explore", reason, agent.utility, waypoint, None, None, count, options)
     kind, x, y, good, partner_id, gain, _, _, _ = options[0]
-    expected = agent.utility + gain
+    utility = agent.utility + gain
     if kind == "resource":
-        return Decision("forage", "best_resource", expected, (x, y), good, None, count, options)
+        return Decision("forage", "best_resource", utility, (x, y), good, None, count, options)
     return Decision(
-        "seek_partner", "best_partner", expected, (x, y), None, partner_id, count, options
+        "seek_partner", "best_partner", utility, (x, y), None, partner_id, count, options
     )
 
 
@@ -45,8 +45,8 @@ def _plan_with_partner(agent: Agent, partner: Agent, situation: Situation) -> De
     target = None
     if bargain and distance > TRADING_DISTANCE:
         reason, target = "meeting_partner", partner.position
-    expected = agent.utility + gain
-    return Decision("seek_partner", reason, expected, target, None, partner.id, 1, (option,))
+    utility = agent.utility + gain
+    return Decision("seek_partner", reason, utility, target, None, partner.id, 1, (option,))
 
 
 def _choose_waypoint(agent: Agent, grid: Grid, rng: RandomSource) -> tuple[int, int]:

@@ -31,7 +31,7 @@ class Barter:
         self._agents, self._grid, self._ledger = agents, grid, ledger
         self._neighbors = NeighborIndex(scenario.width, scenario.height, max_sight=max_sight)
         self._goods = scenario.goods
-        self._groups_with_own_sight = {
+        self._own_sight_groups = {
             group.name for group in scenario.groups if group.sight is not None
         }
         self._settings: EconomySettings = scenario
@@ -45,7 +45,7 @@ class Barter:
         for agent in self._agents:
             if rules != agent.swap_rules:
                 agent.set_swap_rules(rules)
-            if settings.sight != earlier.sight and agent.kind not in self._groups_with_own_sight:
+            if settings.sight != earlier.sight and agent.kind not in self._own_sight_groups:
                 agent.sight = settings.sight
 
     def details(self) -> list[dict[str, float | str]]:
@@ -66,10 +66,10 @@ class Barter:
             agent.take_stock()
         if trade:
             self._neighbors.rebuild(agents)
-        situation = Situation(
+        state = Situation(
             step, forage, trade, self._goods, self._grid, self._neighbors, self._by_id
         )
-        self._plans = {agent.id: make_agent_decision(agent, situation, rng) for agent in agents}
+        self._plans = {agent.id: make_agent_decision(agent, state, rng) for agent in agents}
         quota = self._settings.quota
         self._refusals = (
             {} if quota is None else self._quota.refusals(quota, step, agents, self._plans)

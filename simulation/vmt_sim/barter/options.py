@@ -90,11 +90,8 @@ def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate
     for order, other in enumerate(others[:2]):
         if free_slots and not (best and best[0][_PARTNER_ID] == other.id):
             free_slots -= 1
-            distance, verdict = (
-                agent.distance_to(other),
-                _rejection_verdict(agent, other, situation),
-            )
-            x, y = other.x, other.y
+            verdict = _rejection_verdict(agent, other, situation)
+            x, y, distance = other.x, other.y, agent.distance_to(other)
             candidates.append(
                 (-0.0, distance, 2 + order, "partner", x, y, None, other.id, 0.0, verdict)
             )

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-_Party = TypeVar("_Party")
+T = TypeVar("T")
 
 
 def match_quantities(
-    givers: Iterable[tuple[_Party, float]],
-    takers: Iterable[tuple[_Party, float]],
-    min_quantity: float = 0,
-) -> Iterator[tuple[_Party, _Party, float]]:
+    givers: Iterable[tuple[T, float]], takers: Iterable[tuple[T, float]], min_quantity: float = 0
+) -> Iterator[tuple[T, T, float]]:
     """Yield (giver, taker, quantity), filling each taker's quantity from the givers in order.
 
     A remainder of `min_quantity` or less is dropped.

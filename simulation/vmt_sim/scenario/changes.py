@@ -81,11 +81,11 @@ class ScheduledChange(Table):
     @classmethod
     def _validate_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Validate the known settings. The scenario reports unknown keys, with the valid ones."""
-        lowercased = lowercase_keys(given)
+        settings = lowercase_keys(given)
         known = {
-            key: value for key, value in lowercased.items() if key in EconomySettings.model_fields
+            key: value for key, value in settings.items() if key in EconomySettings.model_fields
         }
-        checked = lowercased | EconomySettings.checked(known).model_dump(exclude_unset=True)
+        checked = settings | EconomySettings.checked(known).model_dump(exclude_unset=True)
         return {key: REMOVED_SETTING if value is None else value for key, value in checked.items()}
 
     @model_validator(mode="after")

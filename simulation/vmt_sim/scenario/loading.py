@@ -48,9 +48,7 @@ def load_scenario(
     source = os.fspath(name_or_path)
     # Unlike Path.is_file, this does not raise on a name too long for the file system.
     is_file = os.path.isfile(source)  # noqa: PTH113
-    scenario = (
-        _read_scenario_file(Path(source)) if is_file else _load_shipped(shipped_file(source).stem)
-    )
+    scenario = _load_file(Path(source)) if is_file else _load_shipped(shipped_file(source).stem)
     if not overrides:
         return scenario
     data = scenario.to_dict()
@@ -61,7 +59,7 @@ def load_scenario(
         return Scenario.checked(data)
 
 
-def _read_scenario_file(path: Path) -> Scenario:
+def _load_file(path: Path) -> Scenario:
     """Load a scenario file. Its name, title and code default to ones made from the file's name."""
     with blaming("", ScenarioError):
         data = read_toml(path, "scenario")
@@ -79,7 +77,7 @@ def _read_scenario_file(path: Path) -> Scenario:
 
 @cache
 def _load_shipped(name: str) -> Scenario:
-    return _read_scenario_file(_SHIPPED_FOLDER / f"{name}.toml")
+    return _load_file(_SHIPPED_FOLDER / f"{name}.toml")
 
 
 def shipped_file(text: str) -> Path:

@@ -159,9 +159,8 @@ class Scenario(EconomySettings):
 
     def settings_by_step(self) -> dict[int, EconomySettings]:
         """Return the initial settings (key 0), and the settings from each step with a change."""
-        latest = EconomySettings.model_construct(
-            **{k: getattr(self, k) for k in EconomySettings.model_fields}
-        )
+        # Unless extra keys are allowed, pydantic ignores those that are not settings.
+        latest = EconomySettings.model_construct(**vars(self))
         by_step = {0: latest}
         for change in sorted(self.changes, key=lambda change: change.step):
             by_step[change.step] = latest = change.apply_to(latest)

@@ -58,10 +58,10 @@ class Grid:
         self._patch_by_cell: dict[Cell, _ResourcePatch] = {}
         self._patches: list[_ResourcePatch] = []
         self._share_of_density = 1 if scenario.regions else 0.5
-        default_regions = (
+        whole_grid = (
             [] if scenario.auction else [ResourceRegion(good=good) for good in scenario.goods]
         )
-        for region in scenario.regions or default_regions:
+        for region in scenario.regions or whole_grid:
             cells = cell_range(region.x, self.width), cell_range(region.y, self.height)
             self._patches.append(_ResourcePatch(scenario.good_index(region.good), *cells))
         self.apply_settings(scenario)

@@ -29,12 +29,9 @@ class NeighborIndex:
         """Return the other agents that `agent` can see, sorted by distance, y, x and id."""
         seen, offsets = self._cell_index.cells_in_sight(agent.x, agent.y, agent.sight)
         center = self._cell_index.index_of(agent.x, agent.y)
-        agents_by_cell = self._agents_by_cell
+        by_cell = self._agents_by_cell
         occupied = compress(offsets.shifts, seen)
         others = (
-            other
-            for shift in occupied
-            for other in agents_by_cell[center + shift]
-            if other is not agent
+            other for shift in occupied for other in by_cell[center + shift] if other is not agent
         )
         return list(islice(others, MAX_NEIGHBORS))

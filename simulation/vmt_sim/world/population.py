@@ -52,13 +52,11 @@ def _assign_groups(scenario: Scenario) -> Iterator[AgentGroup]:
     # Groups take turns in proportion to their shares (Sainte-Laguë), so that no group gets all
     # the low ids, which act first.
     groups = scenario.groups
-    queue = sorted(
-        (0.5 / group.share, index, 0) for index, group in enumerate(groups) if group.share
-    )
+    queue = sorted((0.5 / group.share, i, 0) for i, group in enumerate(groups) if group.share)
     for _ in range(scenario.agents):
-        _, index, members = queue[0]
-        heapq.heapreplace(queue, ((members + 1.5) / groups[index].share, index, members + 1))
-        yield groups[index]
+        _, i, members = queue[0]
+        heapq.heapreplace(queue, ((members + 1.5) / groups[i].share, i, members + 1))
+        yield groups[i]
 
 
 def _choose_home(

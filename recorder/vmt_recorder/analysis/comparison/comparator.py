@@ -84,9 +84,8 @@ class Comparison:
             return f"Recordings are identical{within}"
         parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._divergence_lines())]
         if self.settings:
-            parts.append(
-                _format_table("Set-up", dict(islice(self.settings.items(), _MAX_LINES_SHOWN)))
-            )
+            settings = dict(islice(self.settings.items(), _MAX_LINES_SHOWN))
+            parts.append(_format_table("Set-up", settings))
         if self.outcomes:
             parts.append(_format_table("Outcome", self.outcomes))
         return "\n\n".join("\n".join(lines) for lines in parts)

@@ -50,9 +50,7 @@ def differing_settings(a: Run, b: Run) -> ValuePairs:
 def compare_outcomes(a: Run, b: Run) -> ValuePairs:
     """Return the final totals of two runs, such as their trades and mean utility, side by side."""
     with_goods = all(run.has_agents and run.last_step not in run.unseen for run in (a, b))
-    return _pair_by_name(
-        _final_outcome(a, with_goods=with_goods), _final_outcome(b, with_goods=with_goods)
-    )
+    return _pair_by_name(*(_final_outcome(run, with_goods=with_goods) for run in (a, b)))
 
 
 def _pair_by_name(a: dict[str, Any], b: dict[str, Any]) -> ValuePairs:
