@@ -1,4 +1,4 @@
-"""Mesa's examples against Mesa's own DataCollector, and a model of arrays against NumPy's files."""
+"""Compare the cost of recording with Mesa's DataCollector, and with NumPy's compressed files."""
 
 import itertools
 import tempfile
@@ -17,16 +17,16 @@ from tests.hosts.mesa_models import build
 from vmt_recorder import ArrayAdapter, PlaybackRecorder, SimulationObserver, record
 
 ROUNDS = 5
-ATTRIBUTES = {
+RECORDED_ATTRIBUTES = {
     "BoltzmannWealth": ("wealth",),
     "Schelling": ("type", "happy", "homophily", "radius"),
 }
-"""All that our frames hold of each example's agents, besides their ids and cells."""
+"""The agent attributes that our frames hold for each Mesa example, besides ids and cells."""
 
 Step = Callable[[], object]
 
 
-def example(name: str) -> Any:
+def build_example(name: str) -> Any:
     model = build(getattr(examples, name))
     # Its own collecting would add the same time and memory to every contender.
     model.datacollector.collect = lambda model: None
@@ -34,7 +34,7 @@ def example(name: str) -> Any:
 
 
 @contextmanager
-def recorded(model: Any) -> Iterator[Step]:
+def with_recorder(model: Any) -> Iterator[Step]:
     with tempfile.TemporaryDirectory() as folder:
         observer = SimulationObserver(model, None, PlaybackRecorder(Path(folder, "run.vmtplay")))
         yield lambda: model.step()
@@ -42,26 +42,27 @@ def recorded(model: Any) -> Iterator[Step]:
 
 
 @contextmanager
-def collected(model: Any) -> Iterator[Step]:
-    reporters: dict[str, Any] = {name: name for name in ATTRIBUTES[type(model).__name__]}
+def with_data_collector(model: Any) -> Iterator[Step]:
+    reporters: dict[str, Any] = {name: name for name in RECORDED_ATTRIBUTES[type(model).__name__]}
     reporters["cell"] = lambda agent: agent.cell.coordinate
     collector = mesa.DataCollector(agent_reporters=reporters)
     yield lambda: (model.step(), collector.collect(model))
 
 
 def added_seconds(name: str, steps: int = 1_000) -> dict[str, float]:
-    models, whole = [example(name) for _ in range(3)], Stopwatch()
-    with collected(models[1]) as theirs, whole, recorded(models[2]) as ours:
+    """Return the seconds that our recorder, and Mesa's DataCollector, add to a step."""
+    models, whole = [build_example(name) for _ in range(3)], Stopwatch()
+    with with_data_collector(models[1]) as theirs, whole, with_recorder(models[2]) as ours:
         plain, *others = side_by_side([models[0].step, theirs, ours], steps)
-    # What is left of the whole is our opening and closing.
+    # Subtracting the others from the total includes the time to open and close our file.
     seconds = {"theirs": others[0], "ours": whole.seconds - plain - others[0]}
     return {who: (total - plain) / steps for who, total in seconds.items()}
 
 
-def peak_bytes(keeping: Any, steps: int = 10_000) -> int:
-    model = example("BoltzmannWealth")
+def peak_memory_bytes(contender: Any, steps: int = 10_000) -> int:
+    model = build_example("BoltzmannWealth")
     tracemalloc.start()
-    with keeping(model) as step:
+    with contender(model) as step:
         for _ in range(steps):
             step()
     peak = tracemalloc.get_traced_memory()[1]
@@ -70,7 +71,7 @@ def peak_bytes(keeping: Any, steps: int = 10_000) -> int:
 
 
 class Swarm:
-    """Every number of every agent is new at each step."""
+    """A model of 100,000 agents in arrays, in which every value changes at every step."""
 
     def __init__(self) -> None:
         self.rng = np.random.default_rng(0)
@@ -89,6 +90,7 @@ class SwarmAdapter(ArrayAdapter):
 
 
 def swarm_costs(steps: int = 30) -> dict[str, float]:
+    """Return the seconds and bytes per step of our recorder and of `np.savez_compressed`."""
     plain, saved, numbers, whole = Swarm(), Swarm(), itertools.count(), Stopwatch()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -108,15 +110,17 @@ def swarm_costs(steps: int = 30) -> dict[str, float]:
     }
 
 
-def rows() -> Iterator[list[str]]:
+def table_rows() -> Iterator[list[str]]:
     def row(what: str, rounds: list[Any], ours: str, theirs: str, unit: float) -> list[str]:
         figures = [spread((each[who] / unit for each in rounds), ",.3g") for who in (ours, theirs)]
         return [what, *figures, ratio(rounds, theirs, ours)]
 
-    for name in ATTRIBUTES:
+    for name in RECORDED_ATTRIBUTES:
         rounds = [added_seconds(name) for _ in range(ROUNDS)]
         yield row(f"{name}, against its DataCollector: ms a step", rounds, "ours", "theirs", 1e-3)
-    peaks = [{"ours": peak_bytes(recorded), "theirs": peak_bytes(collected)}]
+    peaks = [
+        {"ours": peak_memory_bytes(with_recorder), "theirs": peak_memory_bytes(with_data_collector)}
+    ]
     yield row("BoltzmannWealth: peak MB in 10,000 steps", peaks, "ours", "theirs", 1e6)
     rounds = [swarm_costs() for _ in range(ROUNDS)]
     what = "100,000 agents in arrays, against `np.savez_compressed`"
@@ -125,7 +129,9 @@ def rows() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    print_table("Other kinds of model", ["What", "Ours", "Theirs", "Theirs over ours"], rows())
+    print_table(
+        "Other kinds of model", ["What", "Ours", "Theirs", "Theirs over ours"], table_rows()
+    )
 
 
 if __name__ == "__main__":

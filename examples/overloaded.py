@@ -12,7 +12,7 @@ from vmt_recorder import record
 from vmt_sim import SimulationCoordinator, load_scenario
 from vmt_sim.world.agent import Agent
 
-MOST_THAT_ANYONE_CAN_LIFT = 100
+MAX_BURDEN = 100
 
 
 class Porter(Agent):
@@ -22,7 +22,7 @@ class Porter(Agent):
         return self.appraisal.first + self.appraisal.second
 
     def walk_toward(self, x: int, y: int) -> bool:
-        return self.burden() <= MOST_THAT_ANYONE_CAN_LIFT and super().walk_toward(x, y)
+        return self.burden() <= MAX_BURDEN and super().walk_toward(x, y)
 
 
 def build() -> SimulationCoordinator:

@@ -1,4 +1,4 @@
-"""Record a simulation that the recorder has never seen, with a metric of your own."""
+"""Record a simulation of your own through an adapter, with a custom metric."""
 
 import random
 

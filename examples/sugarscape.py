@@ -13,8 +13,8 @@ def welfare(trader):
     return trader.calculate_welfare(trader.sugar, trader.spice)
 
 
-def sell_spice_on_the_record(seller, buyer, sugar, spice):
-    """The model keeps prices and partners, but not who gave what. This notes it down."""
+def sell_spice_and_log_trade(seller, buyer, sugar, spice):
+    """Make a trade and add it to the ledger, since the model does not keep who gave what."""
     before = welfare(seller), welfare(buyer)
     sell_spice(seller, buyer, sugar, spice)
     ledger.append(
@@ -40,7 +40,7 @@ def latest_trades(model):
     return trades
 
 
-Trader.sell_spice = sell_spice_on_the_record
+Trader.sell_spice = sell_spice_and_log_trade
 model = SugarscapeG1mt(initial_population=120)
 adapter = MesaAdapter(model, goods=["sugar", "spice"], utility=welfare, trades=latest_trades)
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vmt_playback.figures import figure
     from vmt_playback.forks import fork
-    from vmt_playback.importing.recording import record_table
     from vmt_playback.player import show
     from vmt_playback.tables import Run, open_run
     from vmt_recorder import (
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
         record,
         run_sweep,
     )
+    from vmt_recorder.capture.table_recording import record_table
     from vmt_sim import SimulationCoordinator, load_scenario
     from vmt_viewer import PlaybackViewer
 
@@ -50,7 +50,7 @@ _HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
     "fork": "vmt_playback.forks",
     "load_scenario": "vmt_sim",
     "open_run": "vmt_playback.tables",
-    "record_table": "vmt_playback.importing.recording",
+    "record_table": "vmt_recorder.capture.table_recording",
     "show": "vmt_playback.player",
 }
 

@@ -7,7 +7,7 @@ from tests.runs import advance
 from vmt_playback import fork
 from vmt_recorder import MesaAdapter, RecordingComparator, RecordingError, SimulationReplay, record
 from vmt_recorder.capture import session
-from vmt_recorder.hosts.mesa.series import OwnSeries
+from vmt_recorder.hosts.mesa.series import CollectedSeries
 from vmt_recorder.run.run import open_run
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -198,7 +198,7 @@ def test_a_fork_shares_its_parents_series_up_to_the_change_and_is_compared_at_th
 def test_a_fork_of_an_older_run_times_its_series_as_that_run_does(monkeypatch):
     with monkeypatch.context() as as_in_1_1:
         as_in_1_1.setattr(session, "MINOR_VERSION", 1)
-        as_in_1_1.setattr(OwnSeries, "watch", lambda self, read_state: lambda: None)
+        as_in_1_1.setattr(CollectedSeries, "watch", lambda self, take_snapshot: lambda: None)
         with record(AtTheTop(), "run") as model:
             advance(model, 4)
     forked = fork("run", "same", at=2, factory=AtTheTop, change=lambda model: None)

@@ -1,1 +1,1 @@
-"""Adapters: everything that one kind of simulator does differently from another."""
+"""Reading each kind of host (the user's simulation), and intercepting its steps."""

@@ -1,16 +1,14 @@
-"""The class that users subclass for a simulator of their own, and how it is read."""
+"""`HostAdapter`, which users subclass for their own simulator, and the reader that calls it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from enum import Enum
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
-from vmt_recorder.hosts.attribute_reader import is_number
-from vmt_recorder.hosts.reader import HostReader, trade_record
+from vmt_recorder.hosts.reader import HostReader, copy_trade
 from vmt_recorder.hosts.utility_sampler import UtilitySampler
-from vmt_recorder.model.capture import Capture
+from vmt_recorder.hosts.value_columns import TEXT_TYPES, is_number_type
 from vmt_recorder.model.columns import copy_resources, copy_states
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
@@ -18,15 +16,13 @@ from vmt_recorder.model.records import OptionRecord, Phase, RecordingLevel, Trad
 from vmt_recorder.model.values import optional_text, text_of, unpacked_ids
 from vmt_recorder.model.world import goods_named
 
-T = TypeVar("T")
-
 
 class HostAdapter(ABC):
     """Tells the recorder how to read one kind of simulation. Only `agents` is required.
 
-    Its methods are called when recording starts and after every step, and `agents` also before
-    each. They must not change the simulation or draw from its random stream. The recorder uses no
-    other name of an adapter than those below.
+    The methods are called when recording starts and after every step; `agents` is also called
+    before each step. They must not change the simulation or draw from its random number generator.
+    The recorder uses only the members below, so a subclass is free to use any other name.
     """
 
     step_method = "step"
@@ -37,51 +33,48 @@ class HostAdapter(ABC):
 
     @abstractmethod
     def agents(self) -> Iterable[PlaybackAgentState]:
-        """The agents now alive. Where `action` is left None, it is inferred from what changed."""
+        """Return the living agents. An `action` left as None is inferred from what changed."""
 
     def resources(self) -> Iterable[PlaybackResourceState]:
         return ()
 
     def trades(self) -> Iterable[TradeRecord]:
-        """The trades of the latest step. The recorder fills in their `step`."""
+        """Return the trades of the latest step. The recorder fills in their `step`."""
         return ()
 
     def reasons(self) -> Mapping[int, str]:
-        """Why each agent acted as it did in the latest step, by its id."""
+        """Return each agent's reason for its action in the latest step, keyed by agent id."""
         return {}
 
     def options(self) -> Mapping[int, Sequence[OptionRecord]]:
-        """What each agent weighed in the latest step, best first. Asked from FULL_DEBUG up."""
+        """Return the options that each agent just considered, best first (FULL_DEBUG and above)."""
         return {}
 
     def phase(self) -> Phase | None:
         return None
 
     def metadata(self) -> Mapping[str, Any]:
-        """Such as `scenario_name`, `seed`, `grid_width`, `grid_height` and `goods`."""
+        """Return facts about the run, such as `scenario_name`, `seed`, `grid_width` and `goods`."""
         return {}
 
     def steps_taken(self) -> int | None:
-        """The simulation's own count of steps, if it keeps one."""
+        """Return the simulation's own step counter, or None if it has none."""
         return None
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
-        """What TRACE listens to: each a module or class, and the name of a function in it."""
+        """Return the functions whose calls TRACE records, as (module or class, name) pairs."""
         return ()
 
 
 class AdapterReader(HostReader):
-    """Reads a host through the public methods of an adapter, and touches nothing else of it."""
+    """Reads a host by calling the public methods of a `HostAdapter`."""
 
     def __init__(self, adapter: HostAdapter) -> None:
         super().__init__(adapter.host)
         self.adapter, self.step_method = adapter, adapter.step_method
-        self.unknown = () if self.overrides(HostAdapter, "trades") else ("trade_count",)
+        self.name = type(adapter).__name__
+        self.unknown = () if self.is_overridden(HostAdapter, "trades") else ("trade_count",)
         self._sampler: UtilitySampler | None = None
-
-    @property
-    def name(self) -> str:
-        return type(self.adapter).__name__
 
     def metadata(self) -> Mapping[str, Any]:
         return {**self.adapter.metadata(), **(self._sampler.tables if self._sampler else {})}
@@ -95,76 +88,77 @@ class AdapterReader(HostReader):
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         return self.adapter.traced_functions()
 
-    def look(self) -> Copy:
-        return only(EDITABLE_FIELDS, copy_states(self._states(), EDITABLE_FIELDS))
+    def copy_editable_fields(self) -> Copy:
+        return only(EDITABLE_FIELDS, copy_states(self._agent_states(), EDITABLE_FIELDS))
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        agents = self._states()
+        agents = self._agent_states()
         try:
             return copy_states(agents)
         except (TypeError, ValueError):
-            return copy_states(list(map(self._sorted_out, agents)))
+            return copy_states(list(map(self._move_text_attributes_to_states, agents)))
 
     def copy_resources(self) -> Copy:
         return copy_resources(list(self.adapter.resources()))
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
-        return [self._renumbered(trade_record(step, trade)) for trade in self.adapter.trades()]
+        return [self._renumber_traders(copy_trade(step, trade)) for trade in self.adapter.trades()]
 
     def options(self, agents: Copy) -> Sequence[Sequence[OptionRecord]]:
-        weighed = self._by_recorded_id(self.adapter.options())
-        return [weighed.get(agent, ()) for agent in unpacked_ids(agents["id"])] if weighed else ()
+        options = self._key_by_recorded_id(self.adapter.options())
+        return [options.get(agent, ()) for agent in unpacked_ids(agents["id"])] if options else ()
 
-    def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
-        capture = super().read(step, level)
-        wanted = level is not None and level >= RecordingLevel.ECONOMIC
-        if wanted and (given := self._optional("reasons", self._reasons)):
-            reasons = map(given.get, unpacked_ids(capture.agents["id"]))
-            texts = list(map(optional_text, reasons))
-            capture.agents["reason"] = self.redactor.column(texts, "reasons")
-        return capture
+    def read_agents(self, level: RecordingLevel | None) -> Copy:
+        agents = super().read_agents(level)
+        if level is None or level < RecordingLevel.ECONOMIC:
+            return agents
+        try:
+            reasons = self._key_by_recorded_id(self.adapter.reasons())
+        except Exception as error:
+            self.report_omission("The agents' reasons are left out.", error)
+            return agents
+        if not reasons:
+            return agents
+        column = list(map(optional_text, map(reasons.get, unpacked_ids(agents["id"]))))
+        return agents | {"reason": self.redactor.column(column, "reasons")}
 
-    def overrides(self, base: type, method: str) -> bool:
-        """Whether the adapter has a method of its own in place of that of `base`."""
-        own = getattr(self.adapter, method)
-        return getattr(own, "__func__", own) is not getattr(base, method)
+    def is_overridden(self, base: type, method_name: str) -> bool:
+        """Return whether the user's adapter overrides the named method of `base`."""
+        method = getattr(self.adapter, method_name)
+        return getattr(method, "__func__", method) is not getattr(base, method_name)
 
-    def _reasons(self) -> Mapping[Any, str]:
-        return self._by_recorded_id(self.adapter.reasons())
-
-    def _by_recorded_id(self, values: Mapping[int, T]) -> Mapping[Any, T]:
-        if not self.ids.are_renumbered:
+    def _key_by_recorded_id(self, values: Mapping[int, Any]) -> Mapping[Any, Any]:
+        if not self.renumberer.is_active:
             return dict(values)
-        return {self.ids.recorded(given): value for given, value in values.items()}
+        return {self.renumberer.recorded_id(host_id): value for host_id, value in values.items()}
 
-    def _renumbered(self, trade: TradeRecord) -> TradeRecord:
-        if not self.ids.are_renumbered:
+    def _renumber_traders(self, trade: TradeRecord) -> TradeRecord:
+        if not self.renumberer.is_active:
             return trade
-        first, second = (self.ids.recorded(n) or n for n in (trade.agent1_id, trade.agent2_id))
+        host_ids = trade.agent1_id, trade.agent2_id
+        first, second = (self.renumberer.recorded_id(n) or n for n in host_ids)
         return replace(trade, agent1_id=first, agent2_id=second)
 
-    def _states(self) -> list[PlaybackAgentState]:
+    def _agent_states(self) -> list[PlaybackAgentState]:
+        """Return the adapter's agents in order of id, with any utility functions sampled."""
         agents = sorted(self.adapter.agents(), key=attrgetter("id"))
-        sampled = any(getattr(agent, "utility_function", None) for agent in agents)
-        return self._sampled(agents) if sampled else agents
-
-    def _sampled(self, agents: list[PlaybackAgentState]) -> list[PlaybackAgentState]:
+        if not any(getattr(agent, "utility_function", None) for agent in agents):
+            return agents
         if self._sampler is None:
             goods = goods_named(self.adapter.metadata())
-            self._sampler = UtilitySampler(goods, lambda what: self.report(what, None))
-        known = len(self._sampler.tables)
-        agents = self._sampler.sampled(agents)
-        self.metadata_changed |= len(self._sampler.tables) > known
+            self._sampler = UtilitySampler(goods, self.report_omission)
+        table_count = len(self._sampler.tables)
+        agents = self._sampler.sample_agents(agents)
+        self.metadata_changed |= len(self._sampler.tables) > table_count
         return agents
 
-    def _sorted_out(self, agent: PlaybackAgentState) -> PlaybackAgentState:
-        """The agent with any text among its attributes moved to its states."""
+    def _move_text_attributes_to_states(self, agent: PlaybackAgentState) -> PlaybackAgentState:
         numbers, states = {}, dict(agent.states)
         for name, value in agent.attributes.items():
-            if value is None or is_number(type(value)):
+            if value is None or is_number_type(type(value)):
                 numbers[name] = value
-            elif isinstance(value, str | Enum):
+            elif isinstance(value, TEXT_TYPES):
                 states[name] = text_of(value)
             else:
-                self.report(f"The attribute {name!r} is neither a number nor text.", None)
+                self.report_omission(f"The attribute {name!r} is neither a number nor text.")
         return replace(agent, attributes=numbers, states=states)

@@ -1,4 +1,4 @@
-"""The adapter for a model whose state is arrays, and its reader."""
+"""The adapter and reader for a model that keeps its agents' state in NumPy arrays."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
-from vmt_recorder.hosts.public_values import Columns
+from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
 from vmt_recorder.model.frames import PlaybackAgentState
@@ -22,86 +22,87 @@ _TEXT_FIELDS = ("kind", "label")
 
 
 class ArrayAdapter(HostAdapter):
-    """Reads a model that keeps one array for each thing about its agents. Only `arrays` is needed.
+    """The adapter for a model that keeps one array per agent variable. Only `arrays` is required.
 
-    No object is made for an agent, and the `.vmtrec` is at SUMMARY unless a level is asked for.
+    No Python object is created per agent, and the `.vmtrec` defaults to the SUMMARY level.
     """
 
     @abstractmethod
     def arrays(self) -> Mapping[str, ArrayLike]:
-        """Arrays of one length: `x`, `y`, and any others. They are copied.
+        """Return equal-length arrays by name: `x`, `y` and any others. The recorder copies them.
 
         `id`, `kind`, `label`, `utility` and `heading` mean what they do in a `PlaybackAgentState`,
         and the `goods` of the metadata are holdings. The rest are attributes or, if text, states.
         """
 
     def agents(self) -> Iterable[PlaybackAgentState]:
-        copy = _copy(self.arrays(), goods_named(self.metadata()), set())
-        return AgentColumns.from_copies([copy]).records()
+        columns, _ = _copy_arrays(self.arrays(), goods_named(self.metadata()))
+        return AgentColumns.from_copies([columns]).records()
 
 
 class ArrayReader(AdapterReader):
+    """Copies the arrays of an `ArrayAdapter` directly into columns."""
+
     default_level = RecordingLevel.SUMMARY
 
     def __init__(self, adapter: ArrayAdapter) -> None:
         super().__init__(adapter)
         self.unknown += ("collections",)
-        self._arrays, self._goods = adapter.arrays, goods_named(adapter.metadata())
+        self._get_arrays, self._goods = adapter.arrays, goods_named(adapter.metadata())
 
-    def look(self) -> Copy:
+    def copy_editable_fields(self) -> Copy:
         wanted = ("id", "x", "y", "utility", *self._goods)
-        arrays = {name: array for name, array in self._arrays().items() if name in wanted}
-        return only(EDITABLE_FIELDS, _copy(arrays, self._goods, set()))
+        arrays = {name: array for name, array in self._get_arrays().items() if name in wanted}
+        return only(EDITABLE_FIELDS, _copy_arrays(arrays, self._goods)[0])
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        unstorable: set[str] = set()
-        agents = _copy(self._arrays(), self._goods, unstorable)
+        columns, unstorable = _copy_arrays(self._get_arrays(), self._goods)
         for name in sorted(unstorable):
-            self.report(
-                f"The array {name!r} holds neither numbers nor text, and is left out.", None
+            self.report_omission(
+                f"The array {name!r} holds neither numbers nor text, and is left out."
             )
-        return agents
+        return columns
 
 
-def _copy(given: Mapping[str, ArrayLike], goods: tuple[str, ...], unstorable: set[str]) -> Copy:
+def _copy_arrays(given: Mapping[str, ArrayLike], goods: tuple[str, ...]) -> tuple[Copy, set[str]]:
+    """Return the arrays as agent columns, and the names of the arrays that cannot be stored."""
     arrays = {text_of(name): np.asarray(array) for name, array in given.items()}
-    if lacking := [name for name in ("x", "y") if name not in arrays]:
-        raise ValueError(f"arrays() gives no {lacking[0]!r}")
+    if missing := [name for name in ("x", "y") if name not in arrays]:
+        raise ValueError(f"arrays() gives no {missing[0]!r}")
     for name, array in arrays.items():
         if array.shape != (arrays["x"].size,):
             raise ValueError(f"{name!r} has the shape {array.shape}, not ({arrays['x'].size},)")
     ids = arrays.pop("id") if "id" in arrays else np.arange(len(arrays["x"]))
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"'id' holds {ids.dtype}, not integers")
-    copy: Copy = {"id": ids.astype(np.int64, copy=False).tobytes()}
-    copy |= {name: _numbers(arrays.pop(name)) for name in _NUMBER_FIELDS if name in arrays}
-    copy |= {name: _texts(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
+    columns: Copy = {"id": ids.astype(np.int64, copy=False).tobytes()}
+    columns |= {name: _pack_floats(arrays.pop(name)) for name in _NUMBER_FIELDS if name in arrays}
+    columns |= {name: _encode_text(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
     for good in sorted(arrays.keys() & goods):
-        copy |= _amounts(f"carrying.{good}", arrays.pop(good))
-    others = Columns(unstorable)
+        columns |= _pack_exact_numbers(f"carrying.{good}", arrays.pop(good))
+    others = ValueColumns()
     for name, array in arrays.items():
         if array.dtype.kind in "biuf":
-            others.copy |= _amounts(f"attributes.{name}", array)
+            others.columns |= _pack_exact_numbers(f"attributes.{name}", array)
         elif array.dtype.kind in "UT":
-            others.copy[f"states.{name}"] = _texts(array)
+            others.columns[f"states.{name}"] = _encode_text(array)
         else:
             others.add(name, array.tolist())
-    return copy | dict(sorted(others.copy.items()))
+    return columns | dict(sorted(others.columns.items())), others.unstorable
 
 
-def _numbers(array: Any) -> bytes:
+def _pack_floats(array: Any) -> bytes:
     return bytes(array.astype(np.float64, copy=False).tobytes())
 
 
-def _amounts(name: str, array: Any) -> Copy:
-    packed = _numbers(array)
-    return {
-        name: packed,
-        **(exact_digits(name, array, packed) if array.dtype.kind in "iuO" else {}),
-    }
+def _pack_exact_numbers(name: str, array: Any) -> Copy:
+    """Return a float column, plus a text column for any integers too large for a float."""
+    packed = _pack_floats(array)
+    digits = exact_digits(name, array, packed) if array.dtype.kind in "iuO" else {}
+    return {name: packed, **digits}
 
 
-def _texts(array: Any) -> Texts:
+def _encode_text(array: Any) -> Texts:
     if array.dtype.kind == "O":
         return text_column(array.tolist())
     names, codes = np.unique(array, return_inverse=True)

@@ -1,127 +1,259 @@
-"""Copying agents that have the usual attributes."""
+"""Copying agents that have the standard attributes, such as `carrying_inventory` and `utility`."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from vmt_recorder.hosts.one_pass import DEEDS, EDITABLE, GROUNDS, LASTING, Lists, Shape
+from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.columns import copy_field, copy_states
 from vmt_recorder.model.copies import Copy, number_columns, texts
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
+from vmt_recorder.model.values import ABSENT, packed_ids, packed_numbers, text_of
 
-_UNCHANGEABLE = {int, float, str, bool, type(None)}
-_USUAL_INTENTS = {"forage", "seek_partner", "go_home", "explore", "rest", None}
-_, _UTILITY, _PARTNER, _X, _Y, _FIRST_AMOUNT = range(len(EDITABLE) + 3)
-_NUMBERS = ("utility", _UTILITY), ("x", _X), ("y", _Y)
+_EDITABLE_NAMES = ("id", "utility", "partner_id")
+_STATIC_NAMES = ("id", "home_x", "home_y", "sight", "kind", "label", "utility_function")
+"""The agent attributes that rarely change, so that their columns can be reused between steps."""
+_ACTION_NAMES = ("action_type", "intent")
+_REASON_NAMES = (
+    "reason",
+    "target_resource",
+    "partner_id",
+    "expected_utility",
+    "alternatives_considered",
+)
+
+_NO_POSITION = ABSENT, ABSENT
+_INVENTORIES = ("carrying_inventory", "home_inventory")
+_OPTIONAL_ATTRIBUTES = {
+    "agent": (
+        *_EDITABLE_NAMES[1:],
+        *_STATIC_NAMES[1:],
+        *_INVENTORIES,
+        "x",
+        "last_decision",
+    ),
+    "decision": (*_ACTION_NAMES, *_REASON_NAMES, "target_position"),
+}
+_IMMUTABLE_TYPES = {int, float, str, bool, type(None)}
+_STANDARD_INTENTS = {"forage", "seek_partner", "go_home", "explore", "rest", None}
+# Offsets within one agent's editable values.
+_, _UTILITY, _PARTNER, _X, _Y, _FIRST_AMOUNT = range(len(_EDITABLE_NAMES) + 3)
+
+
+AgentValues = tuple[list[Any], list[Any], list[Any]]
+"""Three flat lists of values, each agent's after the previous agent's.
+
+1. `_EDITABLE_NAMES`, then x, y, and the amounts carried and stored of each good.
+2. `_STATIC_NAMES`, if they were requested.
+3. The last decision, its target's x and y, and the requested attributes of that decision.
+"""
+ReadLoop = Callable[[Sequence[Any]], AgentValues]
+
+
+class AgentSchema(NamedTuple):
+    """The goods and optional attributes that a host's agents had when they were last inspected."""
+
+    goods: tuple[tuple[Any, ...], ...] = ((), ())
+    """The goods that are carried, and the goods that are stored at home."""
+    has_uniform_inventories: bool = True
+    """Whether every inventory so far has been a plain dict with exactly those goods as keys."""
+    missing_attributes: frozenset[str] = frozenset()
+    """The attributes, such as `agent.label`, that some agent or decision did not have."""
+
+    def updated_for(self, agents: Sequence[Any], *, with_decisions: bool) -> Self:
+        """Inspect `agents`, and return a schema that fits them."""
+        decisions = [getattr(agent, "last_decision", None) for agent in agents if with_decisions]
+        missing = self.missing_attributes.union(
+            f"{owner}.{name}"
+            for owner, objects in (("agent", agents), ("decision", decisions))
+            for name in _OPTIONAL_ATTRIBUTES[owner]
+            if not all(hasattr(each, name) for each in objects)
+        )
+        goods, uniform = [], self.has_uniform_inventories
+        for name in _INVENTORIES:
+            held = [getattr(agent, name, {}) for agent in agents]
+            goods.append(tuple(set().union(*held)))
+            uniform &= all(type(each) is dict and len(each) == len(goods[-1]) for each in held)
+        return type(self)(tuple(goods), uniform, missing)
+
+    def build_loop(self, with_static: bool, decision_names: tuple[str, ...]) -> ReadLoop:
+        """Build the loop. It raises AttributeError or KeyError if an agent no longer fits."""
+        namespace: dict[str, Any] = {"NO_POSITION": _NO_POSITION, "read_position": _read_position}
+        for inventory, goods in zip(_INVENTORIES, self.goods, strict=True):
+            namespace[f"{inventory}_goods"] = set(goods)
+            namespace |= {f"{inventory}_{index}": good for index, good in enumerate(goods)}
+        exec(_compile_loop(self, with_static, decision_names), namespace)
+        loop: ReadLoop = namespace["read"]
+        return loop
 
 
 class AttributeReader:
-    """Copies one host's agents, step after step."""
+    """Copies the standard attributes of one host's agents, with caches kept between steps."""
 
     def __init__(self) -> None:
-        self._shape = Shape()
-        self._readers: dict[tuple[bool, tuple[str, ...]], Callable[[Sequence[Any]], Lists]] = {}
-        self._amounts: list[tuple[str, int]] = []
-        """The column of each good, and where it lies among an agent's editable values."""
-        self._seen: list[Any] | None = None
-        self._lasting: tuple[list[Any] | None, Copy] = None, {}
+        self._schema = AgentSchema()
+        self._loops: dict[tuple[bool, tuple[str, ...]], ReadLoop] = {}
+        self._amount_offsets: list[tuple[str, int]] = []
+        """The column name of each good, and its offset within one agent's editable values."""
+        self._last_editable: list[Any] | None = None
+        self._last_static: list[Any] | None = None
+        self._static_columns: Copy = {}
 
-    def unedited(self, agents: Sequence[Any]) -> bool:
-        """Whether the `EDITABLE_FIELDS` are surely as they were last copied."""
-        return self._seen is not None and self._read(agents, False, ())[0] == self._seen
+    def is_unedited(self, agents: Sequence[Any]) -> bool:
+        """Return whether the agents' editable fields still have the values last copied."""
+        if self._last_editable is None:
+            return False
+        return self._run_loop(agents, False, ())[0] == self._last_editable
 
     def copy(self, agents: Sequence[Any], level: RecordingLevel | None = None) -> Copy:
-        """What the agents are and hold and, given a level, what they last decided."""
-        self._seen = None
+        """Copy the agents' state and, unless `level` is None, their latest decisions."""
+        self._last_editable = None
         if agents and isinstance(agents[0], PlaybackAgentState):
             return copy_states(agents)
-        wanted: tuple[str, ...] = () if level is None else DEEDS
+        decision_names: tuple[str, ...] = () if level is None else _ACTION_NAMES
         if level is not None and level >= RecordingLevel.ECONOMIC:
-            wanted += GROUNDS
-        editable, lasting, said = self._read(agents, True, wanted)
-        if lasting != self._lasting[0]:
-            self._lasting = _copy_lasting(lasting)
-        copy, width = self._lasting[1].copy(), _FIRST_AMOUNT + len(self._amounts)
-        copy["partner"] = packed_ids(editable[_PARTNER::width])
-        for name, place in _NUMBERS:
-            copy[name] = packed_numbers(editable[place::width])
-        for name, place in self._amounts:
-            copy |= number_columns(name, editable[place::width])
-        if any(said[:: 3 + len(wanted)]):
-            copy |= _copy_decisions(said, 3 + len(wanted))
-        self._seen = editable
-        return copy
+            decision_names += _REASON_NAMES
+        editable, static, decisions = self._run_loop(agents, True, decision_names)
+        if static != self._last_static:
+            self._static_columns = _copy_static_fields(static)
+            # A mutable value could change in place, and would still compare equal to itself.
+            self._last_static = static if all(map(_is_immutable, {*map(type, static)})) else None
+        columns, stride = self._static_columns.copy(), _FIRST_AMOUNT + len(self._amount_offsets)
+        columns["partner"] = packed_ids(editable[_PARTNER::stride])
+        for name, offset in (("utility", _UTILITY), ("x", _X), ("y", _Y)):
+            columns[name] = packed_numbers(editable[offset::stride])
+        for name, offset in self._amount_offsets:
+            columns |= number_columns(name, editable[offset::stride])
+        if any(decisions[:: 3 + len(decision_names)]):
+            columns |= _copy_decisions(decisions, 3 + len(decision_names))
+        self._last_editable = editable
+        return columns
 
-    def _read(self, agents: Sequence[Any], lasting: bool, said: tuple[str, ...]) -> Lists:
+    def _run_loop(
+        self, agents: Sequence[Any], with_static: bool, decision_names: tuple[str, ...]
+    ) -> AgentValues:
+        """Read the agents with a cached loop, or build a new loop if they no longer fit it."""
+        key = with_static, decision_names
         try:
-            return self._readers[lasting, said](agents)
+            return self._loops[key](agents)
         except (AttributeError, KeyError):
-            shape = self._shape.updated(agents, with_decisions=bool(said))
-        if shape != self._shape:
-            goods = [f"carrying.{text_of(good)}" for good in shape.carried]
-            goods += [f"stored.{text_of(good)}" for good in shape.stored]
-            self._amounts = sorted((name, n) for n, name in enumerate(goods, _FIRST_AMOUNT))
-            self._shape, self._readers, self._seen = shape, {}, None
-        read = self._readers[lasting, said] = shape.reader(lasting=lasting, said=said)
-        return read(agents)
+            schema = self._schema.updated_for(agents, with_decisions=bool(decision_names))
+        if schema != self._schema:
+            carried, stored = schema.goods
+            names = [f"carrying.{text_of(good)}" for good in carried]
+            names += [f"stored.{text_of(good)}" for good in stored]
+            self._amount_offsets = sorted((name, n) for n, name in enumerate(names, _FIRST_AMOUNT))
+            self._schema, self._loops, self._last_editable = schema, {}, None
+        self._loops[key] = schema.build_loop(*key)
+        return self._loops[key](agents)
 
 
-def _copy_decisions(said: list[Any], width: int) -> Copy:
-    x, y, actions, intents, *grounds = [said[place::width] for place in range(1, width)]
-    if not _USUAL_INTENTS.issuperset(intents):
+def _copy_decisions(values: list[Any], stride: int) -> Copy:
+    x, y, actions, intents, *details = [values[offset::stride] for offset in range(1, stride)]
+    if not _STANDARD_INTENTS.issuperset(intents):
         intents = [word and word.lower() for word in texts(intents)]
-    copy: Copy = {"action": texts(actions), "intent": intents}
-    copy["target_x"], copy["target_y"] = packed_numbers(x), packed_numbers(y)
-    if grounds:
-        reasons, sought, partners, expected, alternatives = grounds
-        copy["reason"], copy["target_resource"] = texts(reasons), texts(sought)
-        copy["counterpart"] = packed_ids(partners)
-        copy["expected_utility"] = packed_numbers(expected)
-        copy["alternatives"] = packed_numbers(alternatives)
-    return copy
+    columns: Copy = {"action": texts(actions), "intent": intents}
+    columns["target_x"], columns["target_y"] = packed_numbers(x), packed_numbers(y)
+    if details:
+        reasons, resources, partners, expected_utilities, alternatives = details
+        columns["reason"], columns["target_resource"] = texts(reasons), texts(resources)
+        columns["counterpart"] = packed_ids(partners)
+        columns["expected_utility"] = packed_numbers(expected_utilities)
+        columns["alternatives"] = packed_numbers(alternatives)
+    return columns
 
 
-def _copy_lasting(values: list[Any]) -> tuple[list[Any] | None, Copy]:
-    """The fields that seldom change, and their values if nothing in those can change unseen."""
-    *lists, functions = [values[place :: len(LASTING)] for place in range(len(LASTING))]
-    copy: Copy = {}
-    for field, column in zip(LASTING, lists, strict=False):
-        copy |= copy_field(field, column)
-    copy |= copy_field("family", [None if f is None else _family(f) for f in functions])
-    copy |= copy_field("parameters", list(map(numeric_attributes, functions)))
-    return values if all(map(_cannot_change, {*map(type, values)})) else None, copy
+def _copy_static_fields(values: list[Any]) -> Copy:
+    """Copy the agent fields that rarely change, such as the home and the preference parameters."""
+    stride = len(_STATIC_NAMES)
+    *fields, functions = [values[offset::stride] for offset in range(stride)]
+    columns: Copy = {}
+    for name, field in zip(_STATIC_NAMES, fields, strict=False):
+        columns |= copy_field(name, field)
+    columns |= copy_field("family", list(map(_preference_family, functions)))
+    return columns | copy_field("parameters", list(map(_numeric_attributes, functions)))
 
 
-def _cannot_change(kind: type) -> bool:
-    frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
-    return frozen or kind in _UNCHANGEABLE
+def _is_immutable(cls: type) -> bool:
+    frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
+    return frozen or cls in _IMMUTABLE_TYPES
 
 
-def _family(function: Any) -> str:
-    named = getattr(function, "get_preference_type", None)
-    return text_of(named() if named else type(function).__name__)
+def _preference_family(utility_function: Any) -> str | None:
+    if utility_function is None:
+        return None
+    get_type = getattr(utility_function, "get_preference_type", None)
+    return text_of(get_type() if get_type else type(utility_function).__name__)
 
 
-def numeric_attributes(thing: Any) -> dict[str, Any]:
-    """The public attributes of an object that hold one number."""
-    kind: Any = type(thing)
-    names = (*getattr(thing, "__dict__", ()), *_slots(kind))
-    values: Any = ((name, getattr(thing, name, None)) for name in names if not name.startswith("_"))
-    return {name: value for name, value in values if _is_number(value.__class__)}
-
-
-@lru_cache(maxsize=256)
-def _slots(kind: type) -> tuple[str, ...]:
-    return tuple(name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
-
-
-def is_number(kind: Any) -> bool:
-    return _is_number(kind)
+def _numeric_attributes(instance: Any) -> dict[str, Any]:
+    """Return the public attributes of an object that each hold a single number."""
+    cls: Any = type(instance)
+    names = (*getattr(instance, "__dict__", ()), *_slot_names(cls))
+    values = ((name, getattr(instance, name, None)) for name in names if not name.startswith("_"))
+    return {name: value for name, value in values if is_number_type(value.__class__)}
 
 
 @lru_cache(maxsize=256)
-def _is_number(kind: Any) -> bool:
-    return issubclass(kind, Real) or kind.__name__ in ("Decimal", "bool")
+def _slot_names(cls: type) -> tuple[str, ...]:
+    return tuple(name for base in cls.__mro__ for name in vars(base).get("__slots__", ()))
+
+
+@lru_cache(maxsize=64)
+def _compile_loop(schema: AgentSchema, with_static: bool, decision_names: Any) -> Any:
+    """Compile a function that reads all the wanted attributes of every agent in one loop.
+
+    It is built as source because CPython specialises a literal `agent.x` to the agent's class, and
+    the attributes and goods differ between hosts. For the 100 agents of the `benchmark` scenario it
+    takes 95 µs a step, against 200 µs with one `attrgetter` pass per attribute. No name that comes
+    from the host is put into the source.
+    """
+
+    def get(owner: str, *names: str, default: str = "None") -> str:
+        return ", ".join(
+            f"getattr({owner}, '{name}', {default})"
+            if f"{owner}.{name}" in schema.missing_attributes
+            else f"{owner}.{name}"
+            for name in names
+        )
+
+    lines, values = [], [get("agent", *_EDITABLE_NAMES)]
+    has_x = "agent.x" not in schema.missing_attributes
+    values.append("agent.x, agent.y" if has_x else "*read_position(agent)")
+    for held, goods in zip(_INVENTORIES, schema.goods, strict=True):
+        if schema.has_uniform_inventories:
+            # Indexing a defaultdict with a good that it lacks would change the simulation.
+            fits = f"type({held}) is dict and len({held}) == {len(goods)}"
+            values += [f"{held}[{held}_{index}]" for index in range(len(goods))]
+        else:
+            fits = f"{held}_goods.issuperset({held})"
+            values += [f"{held}.get({held}_{index})" for index in range(len(goods))]
+        lines += [
+            f"{held} = {get('agent', held, default='{}')}",
+            f"if not ({fits}): raise KeyError",
+        ]
+    lines.append(f"editable += ({', '.join(values)})")
+    if with_static:
+        lines.append(f"static += ({get('agent', *_STATIC_NAMES)})")
+    if decision_names:
+        values = ["decision, target[0], target[1]", get("decision", *decision_names)]
+        lines += [
+            f"decision = {get('agent', 'last_decision')}",
+            f"target = {get('decision', 'target_position')}",
+            "if target is None: target = NO_POSITION",
+            f"decisions += ({', '.join(values)})",
+        ]
+    body = "".join(f"\n        {line}" for line in lines)
+    source = f"""
+def read(agents):
+    editable, static, decisions = [], [], []
+    for agent in agents:{body}
+    return editable, static, decisions
+"""
+    return compile(source, "<agents' reader>", "exec")
+
+
+def _read_position(agent: Any) -> tuple[Any, Any]:
+    position = (agent.x, agent.y) if hasattr(agent, "x") else agent.position
+    return _NO_POSITION if position is None else (position[0], position[1])

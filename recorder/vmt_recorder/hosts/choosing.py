@@ -1,4 +1,4 @@
-"""Finding the reader for a simulation."""
+"""Choosing the reader for a simulation, from the user's adapter or by detecting its kind."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,14 +12,15 @@ from vmt_recorder.hosts.mesa.adapter import MesaAdapter, MesaReader, is_mesa_mod
 from vmt_recorder.hosts.reader import HostReader
 
 AdapterChoice = HostAdapter | Callable[[Any], HostAdapter] | None
-"""An adapter, something that makes one from the simulation (such as its class), or None."""
+"""The `adapter=` argument: an adapter, a class or function that makes one, or None to detect."""
 
-GUIDE = "docs/adapters.md in the vmt-playback repository"
+_ADAPTER_GUIDE = "docs/adapters.md in the vmt-playback repository"
 
 
-def reader_for(host: Any, given: AdapterChoice | HostReader = None) -> HostReader:
+def reader_for(host: Any, adapter: AdapterChoice | HostReader = None) -> HostReader:
+    """Return a reader for `host`, or raise `RecordingError` if the host cannot be recorded."""
     try:
-        reader = _recognised(host) if given is None else _through(host, given)
+        reader = _detect_reader(host) if adapter is None else _wrap_adapter(host, adapter)
     except RecordingError:
         raise
     except Exception as error:
@@ -30,22 +31,22 @@ def reader_for(host: Any, given: AdapterChoice | HostReader = None) -> HostReade
         raise RecordingError(
             f"Cannot record this {type(host).__name__}: it has no method "
             f"{reader.step_method}(). Name the one that takes a step in an adapter's "
-            f"step_method; see {GUIDE}."
+            f"step_method; see {_ADAPTER_GUIDE}."
         )
     return reader
 
 
-def unreadable(host: Any, what: str, error: Exception) -> RecordingError:
+def unreadable(host: Any, activity: str, error: Exception) -> RecordingError:
+    """Return the error that tells the user why `host` cannot be recorded."""
     return RecordingError(
-        f"Cannot record this {type(host).__name__}: {what} failed with {describe_error(error)} "
-        f"See {GUIDE}."
+        f"Cannot record this {type(host).__name__}: {activity} failed with {describe_error(error)} "
+        f"See {_ADAPTER_GUIDE}."
     )
 
 
-def _through(
-    host: Any, given: HostAdapter | HostReader | Callable[[Any], HostAdapter]
-) -> HostReader:
-    adapter = given if isinstance(given, HostAdapter | HostReader) else given(host)
+def _wrap_adapter(host: Any, adapter: Any) -> HostReader:
+    if not isinstance(adapter, HostAdapter | HostReader):
+        adapter = adapter(host)
     if isinstance(adapter, HostReader):
         return adapter
     if isinstance(adapter, ArrayAdapter):
@@ -53,15 +54,15 @@ def _through(
     return MesaReader(adapter) if isinstance(adapter, MesaAdapter) else AdapterReader(adapter)
 
 
-def _recognised(host: Any) -> HostReader:
+def _detect_reader(host: Any) -> HostReader:
     if is_mesa_model(host):
         return MesaReader(MesaAdapter(host))
-    for kind in (EconSimReader, CoordinatorReader):
-        if kind.recognises(host):
-            return kind(host)
+    for reader_class in (EconSimReader, CoordinatorReader):
+        if reader_class.can_read(host):
+            return reader_class(host)
     raise RecordingError(
         f"Cannot record this {type(host).__name__}: it is not a Mesa model, has no "
         "grid.iter_resources() as VMT EconSim does, and has no executor.agents with "
-        f"grid.resources. Pass adapter= with a HostAdapter of your own; {GUIDE} shows one in "
-        "twenty lines."
+        f"grid.resources. Pass adapter= with a HostAdapter of your own; {_ADAPTER_GUIDE} shows "
+        "one in twenty lines."
     )

@@ -1,24 +1,24 @@
-"""The reader for hosts that have `executor.agents` and `grid.resources`, like `vmt_sim`."""
+"""The reader for hosts that have `executor.agents` and `grid.resources`, as `vmt_sim` does."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
 from vmt_recorder.hosts.attribute_reader import AttributeReader
-from vmt_recorder.hosts.reader import HostReader, trade_record
+from vmt_recorder.hosts.reader import HostReader, copy_trade
 from vmt_recorder.hosts.tracing import functions_in_package
-from vmt_recorder.model.columns import copy_field, copy_resources
-from vmt_recorder.model.copies import Copy, texts
+from vmt_recorder.hosts.value_columns import ValueColumns
+from vmt_recorder.model.columns import copy_resources
+from vmt_recorder.model.copies import Copy, by_key, texts
 from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord, TransferRecord
 
-_id_of = attrgetter("id")
-_transfer_fields = attrgetter("giver_id", "receiver_id", "good", "quantity", "kind")
+_get_transfer_fields = attrgetter("giver_id", "receiver_id", "good", "quantity", "kind")
 _MARKET_METHODS = ("market_facts", "market_series", "market_details")
-"""The bundled economy has these. No other host is asked for its transfers."""
+"""The methods that identify the bundled economy, the only host that is asked for transfers."""
 
 
 class CoordinatorReader(HostReader):
-    """Takes decisions from each agent's `last_decision`, and infers them where there is none."""
+    """Reads the bundled economy, and any host that has the same attributes."""
 
     gains_are_collections = True
 
@@ -28,22 +28,22 @@ class CoordinatorReader(HostReader):
         self._has_market = all(hasattr(host, name) for name in _MARKET_METHODS)
 
     @staticmethod
-    def recognises(host: Any) -> bool:
+    def can_read(host: Any) -> bool:
         has_agents = hasattr(getattr(host, "executor", None), "agents")
         return has_agents and hasattr(getattr(host, "grid", None), "resources")
 
     def metadata(self) -> Mapping[str, Any]:
         host, config = self.host, getattr(self.host, "config", None)
-        found = {
+        metadata = {
             key: getattr(config, key, None)
             for key in ("scenario_name", "code", "title", "seed", "goods")
         }
-        found |= {key: getattr(host, key, None) for key in ("engine_version", "used_own_rng")}
-        found |= {f"grid_{side}": getattr(host.grid, side, None) for side in ("width", "height")}
-        found["wording"] = getattr(host, "decision_wording", None)
+        metadata |= {key: getattr(host, key, None) for key in ("engine_version", "used_own_rng")}
+        metadata |= {f"grid_{side}": getattr(host.grid, side, None) for side in ("width", "height")}
+        metadata["wording"] = getattr(host, "decision_wording", None)
         if config is not None and hasattr(config, "to_dict"):
-            found["scenario"] = config.to_dict()
-        return found | (host.market_facts() if self._has_market else {})
+            metadata["scenario"] = config.to_dict()
+        return metadata | (host.market_facts() if self._has_market else {})
 
     def steps_taken(self) -> int | None:
         steps = getattr(self.host, "steps", None)
@@ -60,44 +60,44 @@ class CoordinatorReader(HostReader):
         return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
 
     def surely_unedited(self) -> bool:
-        return self._attributes.unedited(self._members())
+        return self._attributes.is_unedited(self._sorted_agents())
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        members = self._members()
-        copy = self._attributes.copy(members, level)
+        agents = self._sorted_agents()
+        copy = self._attributes.copy(agents, level)
         if "action" not in copy:
-            copy["action"] = texts([getattr(agent, "last_action", None) for agent in members])
+            copy["action"] = texts([getattr(agent, "last_action", None) for agent in agents])
         if self._has_market and (details := self.host.market_details()):
-            for field, is_text in (("attributes", False), ("states", True)):
-                rows = [
-                    {k: v for k, v in d.items() if isinstance(v, str) == is_text} for d in details
-                ]
-                copy |= copy_field(field, rows)
+            builder = ValueColumns()
+            for name, values in by_key(details).items():
+                builder.add(name, values)
+            copy |= sorted(builder.columns.items())
         return copy
 
     def copy_resources(self) -> Copy:
-        return copy_resources(list(_each(self.host.grid.resources)))
+        return copy_resources(list(_values(self.host.grid.resources)))
 
     def trades(self, step: int) -> Sequence[TradeRecord] | None:
-        report = getattr(self.host.executor, "get_trades_this_step", None)
-        return None if report is None else [trade_record(step, trade) for trade in report()]
+        get_trades = getattr(self.host.executor, "get_trades_this_step", None)
+        return None if get_trades is None else [copy_trade(step, t) for t in get_trades()]
 
     def transfers(self, step: int) -> Sequence[TransferRecord]:
-        made = self.host.executor.get_transfers_this_step() if self._has_market else ()
-        return [TransferRecord(step, *_transfer_fields(transfer)) for transfer in made]
+        transfers = self.host.executor.get_transfers_this_step() if self._has_market else ()
+        return [TransferRecord(step, *_get_transfer_fields(transfer)) for transfer in transfers]
 
     def series(self) -> Mapping[str, float]:
         return dict(self.host.market_series()) if self._has_market else {}
 
     def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
-        decided = [getattr(agent, "last_decision", None) for agent in self._members()]
-        return [getattr(decision, "options", None) or () for decision in decided]
+        decisions = [getattr(agent, "last_decision", None) for agent in self._sorted_agents()]
+        return [getattr(decision, "options", None) or () for decision in decisions]
 
-    def _members(self) -> list[Any]:
-        return sorted(_each(self.host.executor.agents), key=_id_of)
+    def _sorted_agents(self) -> list[Any]:
+        return sorted(_values(self.host.executor.agents), key=attrgetter("id"))
 
 
-def _each(collection: Any) -> Iterable[Any]:
+def _values(collection: Any) -> Iterable[Any]:
+    """Return the values of a mapping, or any other collection as it is."""
     is_mapping = hasattr(collection, "keys") and isinstance(collection, Mapping)
-    members: Iterable[Any] = collection.values() if is_mapping else collection
-    return members
+    values: Iterable[Any] = collection.values() if is_mapping else collection
+    return values

@@ -1,41 +1,39 @@
-"""The reader for VMT EconSim, which keeps neither its decisions nor its trades.
+"""The reader for VMT EconSim, a simulator that keeps no record of its decisions or trades.
 
-What happened is inferred from the agents just before and just after a step. Its own reasons exist
-only inside a step, so from FULL_DEBUG up they are overheard as its executor acts on them.
+The recorder infers both by comparing the agents before and after a step. EconSim's own reasons
+exist only during a step, so at FULL_DEBUG and above they are intercepted in its executor.
 """
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from functools import lru_cache
 from operator import attrgetter, sub
 from typing import Any
 
-from vmt_recorder.hosts.econsim_states import (
-    FOR_UTILITY,
-    GOODS,
-    ID,
-    PARTNER,
-    PLACE,
-    STATE_LENGTH,
-    State,
-    Utilities,
-    deed,
-    states_of,
-    trade_between,
-)
-from vmt_recorder.hosts.interception import Detour, Undo, intercept
+from vmt_recorder.hosts.interception import Interceptor, Undo, intercept
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.copies import Copy, packed_points, small_numbers, texts
-from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel
 from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 
-_GOOD_OF_RESOURCE = dict(zip("AB", GOODS, strict=True))
-_DECISION_COLUMNS = ("action", "intent", "reason", "target_resource", "source")
-_FORESTALLED = "lost_resource"
+AgentRow = tuple[Any, ...]
+"""The values read from one agent, in the order of `_read_row`. A plain tuple is fast to compare."""
+
+_ROW_LENGTH, _ID, _TOTAL_GOOD1, _TOTAL_GOOD2 = 13, 0, 4, 5
+_POSITION = slice(2, 4)
+_UTILITY_KEY = slice(4, 9)
+"""The part of an agent's row that determines its utility: its holdings and its preferences."""
+
+_GOODS = ("good1", "good2")
+_GOOD_BY_RESOURCE_TYPE = dict(zip("AB", _GOODS, strict=True))
+_DECISION_COLUMNS = ("intent", "reason", "target_resource", "source")
+_LOST_RESOURCE = "lost_resource"
 """The only reason that is inferred: another agent took the resource first."""
-_INTENT_OF_MODE = {
+_REASON_WORDING = {_LOST_RESOURCE: "Another agent had its turn first and took it."}
+_INTENT_BY_MODE = {
     "forage": "forage",
     "move_to_partner": "seek_partner",
     "return_home": "go_home",
@@ -50,19 +48,20 @@ _PHASE_NAMES = {
 
 
 class EconSimReader(HostReader):
+    gains_are_collections = True
+
     def __init__(self, host: Any) -> None:
         super().__init__(host)
         self._level = RecordingLevel.SUMMARY
-        self._overheard: dict[int, str] = {}
-        self._listening: tuple[Any, Undo] | None = None
-        self._states: list[State] = []
+        self._reported_reasons: dict[int, str] = {}
+        self._hooked_executor, self._executor_hook = None, ExitStack()
+        self._rows: list[AgentRow] = []
         self._utilities: list[float] = []
-        self._cells: dict[tuple[int, int], str | None] = {}
-        self._lasting: tuple[tuple[Any, ...], Copy] = (), {}
-        self._trades: list[tuple[State, State, Utilities]] = []
+        self._good_by_cell: dict[tuple[int, int], str | None] = {}
+        self._static_cache: tuple[tuple[Any, ...], Copy] = (), {}
 
     @staticmethod
-    def recognises(host: Any) -> bool:
+    def can_read(host: Any) -> bool:
         grid = getattr(host, "grid", None)
         return hasattr(grid, "iter_resources") and hasattr(host, "_step_executor")
 
@@ -73,8 +72,8 @@ class EconSimReader(HostReader):
             "seed": getattr(config, "seed", None),
             "grid_width": grid.width,
             "grid_height": grid.height,
-            "goods": GOODS,
-            "wording": {"reasons": {_FORESTALLED: "Another agent had its turn first and took it."}},
+            "goods": _GOODS,
+            "wording": {"reasons": _REASON_WORDING},
         }
 
     def steps_taken(self) -> int:
@@ -94,85 +93,90 @@ class EconSimReader(HostReader):
             self.host, ("make_agent_decision", "find_beneficial_bilateral_trade")
         )
 
-    def attach(self, detour: Detour, level: RecordingLevel) -> Undo:
+    def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         self._level = level
-        detach = super().attach(detour, level)
-
-        def undo() -> None:
-            self._stop_listening()
-            detach()
-
-        return undo
+        undo = ExitStack()
+        undo.callback(super().attach(interceptor, level))
+        undo.push(self._executor_hook)
+        return undo.close
 
     def prepare_for_step(self) -> None:
-        self._overheard = {}
-        if self._level >= RecordingLevel.FULL_DEBUG:
-            self._listen()
+        self._reported_reasons = {}
+        if self._level < RecordingLevel.FULL_DEBUG:
+            return
+        if self.host._step_executor is None:
+            # The coming step would create the executor in the same way.
+            self.host._initialize_optimized_step_executor()
+        if (executor := self.host._step_executor) is not self._hooked_executor:
+            self._executor_hook.close()
+            unhook = intercept(executor, "_execute_agent_action", self._record_reason)
+            self._executor_hook.callback(unhook)
+            self._hooked_executor = executor
 
     def surely_unedited(self) -> bool:
-        return states_of(self._members()) == self._states
+        return list(map(_read_row, self._sorted_agents())) == self._rows
 
-    def _listen(self) -> None:
-        if self.host._step_executor is None:
-            # The step that is about to run would begin with exactly this.
-            self.host._initialize_optimized_step_executor()
-        executor = self.host._step_executor
-        if self._listening is None or self._listening[0] is not executor:
-            self._stop_listening()
-            self._listening = executor, intercept(executor, "_execute_agent_action", self._overhear)
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+        agents, previous_rows = self._sorted_agents(), self._rows
+        self._update_rows(agents)
+        targets = [agent.target for agent in agents]
+        columns = self._state_columns()
+        columns["target_x"], columns["target_y"] = packed_points(targets)
+        if level is None or not agents:
+            return columns | {"intent": [_INTENT_BY_MODE.get(text_of(a.mode)) for a in agents]}
+        decisions = [
+            _decision_row(
+                agent.mode,
+                self._reported_reasons.get(after[_ID]),
+                _collected_good(before, after),
+                self._good_by_cell.get(target),
+                target == before[_POSITION],
+            )
+            for agent, target, before, after in zip(
+                agents, targets, previous_rows, self._rows, strict=True
+            )
+        ]
+        return columns | dict(zip(_DECISION_COLUMNS, zip(*decisions, strict=True), strict=True))
 
-    def _stop_listening(self) -> None:
-        if self._listening is not None:
-            self._listening[1]()
-            self._listening = None
+    def copy_resources(self) -> Copy:
+        x, y, kinds = list(zip(*self.host.grid.iter_resources(), strict=True)) or [()] * 3
+        goods = texts(list(map(_GOOD_BY_RESOURCE_TYPE.get, kinds, kinds)))
+        self._good_by_cell = dict(zip(zip(x, y, strict=True), goods, strict=True))
+        units = small_numbers([1] * len(x))
+        return {"x": small_numbers(x), "y": small_numbers(y), "type": goods, "quantity": units}
 
-    def _overhear(
+    def trades(self, step: int) -> None:
+        return None
+
+    def _record_reason(
         self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         if len(args) >= 2:
-            self._overheard[args[0].id] = getattr(args[1], "reason", "")
+            self._reported_reasons[args[0].id] = getattr(args[1], "reason", "")
         return method(*args, **kwargs)
 
-    def _members(self) -> list[Any]:
+    def _sorted_agents(self) -> list[Any]:
         return sorted(self.host.agents, key=attrgetter("id"))
 
-    def _take_states(self, members: list[Any]) -> None:
-        """Read the agents, asking for the utility only of those whose holdings have changed."""
-        known, utilities = self._states, self._utilities
-        self._states = states = states_of(members)
-        if len(known) != len(states):
-            known, utilities = [()] * len(states), [0.0] * len(states)
+    def _update_rows(self, agents: list[Any]) -> None:
+        """Read the agents, recalculating utility only where holdings or preferences changed."""
+        previous, utilities = self._rows, self._utilities
+        self._rows = rows = list(map(_read_row, agents))
+        if len(previous) != len(rows):
+            previous, utilities = [()] * len(rows), [0.0] * len(rows)
         self._utilities = [
-            utility if then[FOR_UTILITY] == now[FOR_UTILITY] else agent.calculate_current_utility()
-            for agent, then, now, utility in zip(members, known, states, utilities, strict=True)
+            utility if old[_UTILITY_KEY] == new[_UTILITY_KEY] else a.calculate_current_utility()
+            for a, old, new, utility in zip(agents, previous, rows, utilities, strict=True)
         ]
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        members, earlier, utilities = self._members(), self._states, self._utilities
-        self._take_states(members)
-        targets = [agent.target for agent in members]
-        copy, self._trades = self._copy_states(), []
-        copy["target_x"], copy["target_y"] = packed_points(targets)
-        if level is None or not members:
-            return copy | {"intent": [_intent(agent.mode) for agent in members]}
-        heard, cells = self._overheard.get, self._cells.get
-        decisions = [
-            _decision(*deed(then, now), a.mode, heard(now[ID]), cells(aim), aim == then[PLACE])
-            for a, aim, then, now in zip(members, targets, earlier, self._states, strict=True)
-        ]
-        copy |= zip(_DECISION_COLUMNS, zip(*decisions, strict=True), strict=True)
-        if "trade" in copy["action"]:
-            self._find_trades(copy["action"], earlier, utilities)
-        return copy
-
-    def _copy_states(self) -> Copy:
-        lists = list(zip(*self._states, strict=True)) or [()] * STATE_LENGTH
+    def _state_columns(self) -> Copy:
+        lists = list(zip(*self._rows, strict=True)) or [()] * _ROW_LENGTH
         ids, partners, x, y, first, second, functions, alpha, beta, *rest = lists
         stored_first, stored_second, home_x, home_y = rest
-        if (lasting := (ids, functions, alpha, beta, home_x, home_y)) != self._lasting[0]:
-            self._lasting = lasting, _copy_lasting(*lasting)
+        if (static := (ids, functions, alpha, beta, home_x, home_y)) != self._static_cache[0]:
+            self._static_cache = static, _copy_static_fields(*static)
         return {
-            **self._lasting[1],
+            **self._static_cache[1],
             "x": packed_numbers(x),
             "y": packed_numbers(y),
             "carrying.good1": packed_numbers(list(map(sub, first, stored_first))),
@@ -183,57 +187,62 @@ class EconSimReader(HostReader):
             "partner": packed_ids(partners),
         }
 
-    def copy_resources(self) -> Copy:
-        x, y, kinds = list(zip(*self.host.grid.iter_resources(), strict=True)) or [()] * 3
-        goods = texts(list(map(_GOOD_OF_RESOURCE.get, kinds, kinds)))
-        self._cells = dict(zip(zip(x, y, strict=True), goods, strict=True))
-        units = small_numbers([1] * len(x))
-        return {"x": small_numbers(x), "y": small_numbers(y), "type": goods, "quantity": units}
 
-    def trades(self, step: int) -> Sequence[TradeRecord]:
-        return [trade_between(step, *trade) for trade in self._trades]
+def _read_row(agent: Any) -> AgentRow:
+    load, store = agent.carrying_inventory, agent.home_inventory
+    partner, preferences = agent.trading_partner, agent.utility_function
+    stored_first, stored_second = store.get("good1", 0), store.get("good2", 0)
+    return (
+        agent.id,
+        None if partner is None else partner.id,
+        agent.x,
+        agent.y,
+        load.get("good1", 0) + stored_first,
+        load.get("good2", 0) + stored_second,
+        preferences,
+        getattr(preferences, "alpha", None),
+        getattr(preferences, "beta", None),
+        stored_first,
+        stored_second,
+        agent.home_x,
+        agent.home_y,
+    )
 
-    def _find_trades(self, actions: Sequence[str], earlier: list[State], was: list[float]) -> None:
-        row_of = {earlier[row][ID]: row for row, action in enumerate(actions) if action == "trade"}
-        for row in row_of.values():
-            if row < (other := row_of.get(earlier[row][PARTNER], -1)):
-                utilities = was[row], self._utilities[row], was[other], self._utilities[other]
-                self._trades.append((earlier[row], self._states[row], utilities))
+
+def _collected_good(before: AgentRow, after: AgentRow) -> str | None:
+    """Return the good that an agent gained in a step without giving up the other, if any."""
+    first = after[_TOTAL_GOOD1] - before[_TOTAL_GOOD1]
+    second = after[_TOTAL_GOOD2] - before[_TOTAL_GOOD2]
+    return _GOODS[second > 0] if (first > 0 or second > 0) and first * second >= 0 else None
 
 
 @lru_cache(maxsize=1024)
-def _decision(
-    action: str, collected: str | None, mode: Any, heard: Any, at_target: str | None, arrived: bool
+def _decision_row(
+    mode: Any, reason: Any, collected: str | None, good_at_target: str | None, had_arrived: bool
 ) -> tuple[str | None, ...]:
-    """The `_DECISION_COLUMNS` of one agent."""
-    intent = _intent(mode)
-    sought = at_target if intent == "forage" else None
-    if heard:
-        return action, intent, text_of(heard), collected or sought, REPORTED
-    lost = sought and arrived and not collected
-    return action, intent, _FORESTALLED if lost else None, collected or sought, INFERRED
+    """Return one agent's intent, reason and target good, and whether the reason is inferred."""
+    intent = _INTENT_BY_MODE.get(text_of(mode))
+    sought = good_at_target if intent == "forage" else None
+    if reason:
+        return intent, text_of(reason), collected or sought, REPORTED
+    lost = sought and had_arrived and not collected
+    return intent, _LOST_RESOURCE if lost else None, collected or sought, INFERRED
 
 
-def _intent(mode: Any) -> str | None:
-    return _INTENT_OF_MODE.get(text_of(mode))
-
-
-def _copy_lasting(
+def _copy_static_fields(
     ids: Any, functions: Any, alpha: Any, beta: Any, home_x: Any, home_y: Any
 ) -> Copy:
-    """The columns that seldom change. Two constants come from each utility function's module."""
+    """Copy the agent fields that rarely change, such as the home and the preference parameters."""
+    # Epsilon and the sight radius are constants in the utility function's module.
     modules = [sys.modules.get(type(function).__module__) for function in functions]
-    epsilon, sight = (
-        packed_numbers([getattr(module, name, None) for module in modules])
-        for name in ("EPSILON_UTILITY", "PERCEPTION_RADIUS")
-    )
+    epsilons = [getattr(module, "EPSILON_UTILITY", None) for module in modules]
     return {
         "id": packed_ids(ids),
         "family": texts([function.get_preference_type() for function in functions]),
         "parameters.alpha": packed_numbers(alpha),
         "parameters.beta": packed_numbers(beta),
-        "parameters.epsilon": epsilon,
-        "sight": sight,
+        "parameters.epsilon": packed_numbers(epsilons),
+        "sight": packed_numbers([getattr(m, "PERCEPTION_RADIUS", None) for m in modules]),
         "home_x": packed_numbers(home_x),
         "home_y": packed_numbers(home_y),
     }

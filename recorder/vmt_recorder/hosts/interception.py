@@ -1,7 +1,7 @@
-"""Standing between an object and the callers of one of its methods, without altering its state.
+"""Intercepting the calls of one object's method, without changing the object's state.
 
-The object's class is swapped for a subclass that adds nothing but the detour. That works on
-classes with slots, and on methods that are really instance attributes, as Mesa's are.
+The object's class is swapped for a subclass that only wraps that method. This works for classes
+with slots, and for methods that are really instance attributes, as Mesa's are.
 """
 
 import functools
@@ -9,61 +9,61 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-Detour = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
-"""Given the real method and the arguments of a call, makes the call and returns its result."""
+Interceptor = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
+"""A wrapper that receives the real method, `args` and `kwargs`, and must make the call itself."""
 
 Undo = Callable[[], None]
 
 _set_class = object.__dict__["__class__"].__set__
 
 
-def intercept(target: Any, name: str, detour: Detour) -> Undo:
-    """Send every call of `target.name` through `detour`, until the returned function is called."""
+def intercept(target: Any, name: str, interceptor: Interceptor) -> Undo:
+    """Route calls of `target.name` through `interceptor`, until the returned function is called."""
     original = type(target)
     try:
-        _set_class(target, _subclass(target, name, detour))
+        _set_class(target, _intercepting_subclass(target, name, interceptor))
     except TypeError:
-        return _replace_attribute(target, name, detour)
+        return _replace_attribute(target, name, interceptor)
     return lambda: _set_class(target, original)
 
 
-class _DetouredMethod(property):
-    """Stands for a method in the subclass, so `type(target).method(target)` has to work."""
+class _InterceptedMethod(property):
+    """A property that replaces a method. It is callable, so that `type(x).method(x)` works."""
 
     def __call__(self, instance: Any, *args: Any, **kwargs: Any) -> Any:
         return self.__get__(instance)(*args, **kwargs)
 
 
-def _detoured(method: Callable[..., Any], detour: Detour) -> Callable[..., Any]:
+def _wrap_method(method: Callable[..., Any], interceptor: Interceptor) -> Callable[..., Any]:
     @functools.wraps(method)
     def call(*args: Any, **kwargs: Any) -> Any:
-        return detour(method, args, kwargs)
+        return interceptor(method, args, kwargs)
 
     if not inspect.iscoroutinefunction(method):
         return call
 
     # Callers may ask whether the method is a coroutine function.
     @functools.wraps(method)
-    async def awaited(*args: Any, **kwargs: Any) -> Any:
-        return await detour(method, args, kwargs)
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        return await interceptor(method, args, kwargs)
 
-    return awaited
+    return call_async
 
 
-def _subclass(target: Any, name: str, detour: Detour) -> type:
+def _intercepting_subclass(target: Any, name: str, interceptor: Interceptor) -> type:
     original: Any = type(target)
     inherited: Any = next((vars(c)[name] for c in original.__mro__ if name in vars(c)), None)
-    wrapped: list[Any] = []
+    cache: list[Any] = []
 
     def get(self: Any) -> Any:
-        own = getattr(self, "__dict__", {})
-        method = own[name] if name in own else getattr(super(subclass, self), name)
+        attributes = getattr(self, "__dict__", {})
+        method = attributes[name] if name in attributes else getattr(super(subclass, self), name)
         if self is not target:
             return method
         # Wrapping costs several microseconds, and the method is nearly always the same.
-        if not wrapped or wrapped[0] != method:
-            wrapped[:] = method, _detoured(method, detour)
-        return wrapped[1]
+        if not cache or cache[0] != method:
+            cache[:] = method, _wrap_method(method, interceptor)
+        return cache[1]
 
     def assign(self: Any, value: Any) -> None:
         if hasattr(inherited, "__set__"):
@@ -72,7 +72,7 @@ def _subclass(target: Any, name: str, detour: Detour) -> type:
             vars(self)[name] = value
 
     def reduce(self: Any, protocol: int) -> Any:
-        # Copies and pickles name the host's own class.
+        # Copies and pickles must refer to the host's own class, not to the subclass.
         build, arguments, *rest = original.__reduce_ex__(self, protocol)
         arguments = tuple(original if value is subclass else value for value in arguments)
         return (original if build is subclass else build, arguments, *rest)
@@ -83,31 +83,31 @@ def _subclass(target: Any, name: str, detour: Detour) -> type:
         "__qualname__": original.__qualname__,
         "__class__": property(lambda _: original),
         "__reduce_ex__": reduce,
-        name: _DetouredMethod(get, assign, lambda self: vars(self).__delitem__(name)),
+        name: _InterceptedMethod(get, assign, lambda self: vars(self).__delitem__(name)),
     }
-    subclass: Any = _unnoticed_subclass(original, members)
+    subclass: Any = _transparent_subclass(original, members)
     return subclass  # type: ignore[no-any-return]
 
 
-class _Unannounced:
+class _NoSubclassHook:
     __slots__ = ()
 
     def __init_subclass__(cls) -> None:
-        """Comes before the host's own, which may keep a register of its subclasses."""
+        """Do nothing, in place of a host's `__init_subclass__` that might register subclasses."""
 
 
-def _unnoticed_subclass(original: type, members: dict[str, Any]) -> Any:
-    """A subclass that passes an assignment such as `type(self).count = 1` on to the original."""
+def _transparent_subclass(original: type, members: dict[str, Any]) -> Any:
+    """Create a subclass that forwards assignments such as `type(self).count = 1` to `original`."""
     base: Any = type(original)
-    order = {"mro": lambda cls: [cls, _Unannounced, *original.__mro__]}
+    order = {"mro": lambda cls: [cls, _NoSubclassHook, *original.__mro__]}
     meta: Any = type(base)(base.__name__, (base,), order)
     subclass = meta(original.__name__, (original,), members)
     meta.__setattr__ = lambda _, name, value: setattr(original, name, value)
     return subclass
 
 
-def _replace_attribute(target: Any, name: str, detour: Detour) -> Undo:
-    """For objects whose class is fixed, such as a SimpleNamespace or a module."""
+def _replace_attribute(target: Any, name: str, interceptor: Interceptor) -> Undo:
+    """Wrap a method with `setattr`, where the class cannot be swapped, as for a module."""
     method = getattr(target, name)
-    setattr(target, name, _detoured(method, detour))
+    setattr(target, name, _wrap_method(method, interceptor))
     return lambda: setattr(target, name, method)

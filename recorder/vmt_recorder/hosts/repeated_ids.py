@@ -1,4 +1,4 @@
-"""Giving agents that share an id one each, which they keep for as long as they live."""
+"""Renumbering agents that share an id, so that each has a unique id for its whole life."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -7,83 +7,83 @@ from typing import NamedTuple
 from vmt_recorder.model.copies import Copy
 from vmt_recorder.model.values import Coded, packed_ids, unpacked_ids
 
-ADDED_TO_A_REPEAT = 1_000_000
+REPEATED_ID_OFFSET = 1_000_000
 
 Kind = str | None
 
 
-class RecordedIds:
-    """Assigns the ids that agents have in the recording, and never the same id twice."""
+class IdAllocator:
+    """Assigns the ids that agents have in the recording, and never assigns an id twice."""
 
     def __init__(self) -> None:
         self._used: set[int] = set()
         self._latest: dict[int, int] = {}
 
-    def new(self, given: int, reserved: Collection[int]) -> int:
-        """The agent's own id if that is unused, and otherwise a higher one that is not reserved."""
-        chosen = given
-        if given in self._used:
-            chosen = self._latest.get(given, given)
+    def allocate(self, host_id: int, reserved: Collection[int]) -> int:
+        """Return `host_id` if it is unused, or else a higher id that is not in `reserved`."""
+        chosen = host_id
+        if host_id in self._used:
+            chosen = self._latest.get(host_id, host_id)
             while chosen in self._used or chosen in reserved:
-                chosen += ADDED_TO_A_REPEAT
-            self._latest[given] = chosen
+                chosen += REPEATED_ID_OFFSET
+            self._latest[host_id] = chosen
         self._used.add(chosen)
         return chosen
 
 
-class RepeatedIds:
-    """Renumbers a host's agents, from the first frame in which an id stands for a second agent.
+class IdRenumberer:
+    """Renumbers a host's agents, starting at the first frame in which an id is reused.
 
-    That is so if two living agents share an id, or if a dead agent's id returns with another kind.
+    An id is reused if two living agents share it, or if a dead agent's id returns with a new kind.
     """
 
     def __init__(self, report: Callable[[str], None]) -> None:
-        self._report = report
-        self._lives: _Lives | None = None
-        self._latest: Copy = {"id": b""}
-        """The latest frame as it was given."""
+        self._report_omission = report
+        self._tracker: _IdentityTracker | None = None
+        self._last_frame: Copy = {"id": b""}
+        """The agents of the latest frame, with the host's own ids."""
         self._latest_ids = b""
         self._departed: dict[int, Kind] = {}
-        """Until renumbering starts, the last kind of each agent that has left."""
+        """The last kind of each agent that has left, by id. Kept only until renumbering starts."""
 
     @property
-    def are_renumbered(self) -> bool:
-        return self._lives is not None
+    def is_active(self) -> bool:
+        return self._tracker is not None
 
     def may_need_renumbering(self, agents: Copy) -> bool:
-        """Whether the agents' kinds are needed to tell who they are."""
-        if self.are_renumbered or agents["id"] == self._latest["id"]:
-            return self.are_renumbered
+        """Return whether any id might be reused, so that the agents' kinds must be read too."""
+        if self.is_active or agents["id"] == self._last_frame["id"]:
+            return self.is_active
         ids = unpacked_ids(agents["id"])
         return len(set(ids)) < len(ids) or not self._departed.keys().isdisjoint(ids)
 
-    def renumbered(self, agents: Copy) -> Copy:
-        """The agents of the next frame under their recorded ids. They must have their `kind`."""
-        previous, self._latest = self._latest, agents
-        if self._lives is None:
-            if agents["id"] == previous["id"] or not self._finds_second_agent(previous, agents):
+    def renumber(self, agents: Copy) -> Copy:
+        """Return the next frame's agents with unique ids. `agents` must include their kinds."""
+        previous, self._last_frame = self._last_frame, agents
+        if self._tracker is None:
+            if agents["id"] == previous["id"] or not self._detect_reused_id(previous, agents):
                 return agents
-            self._lives = _Lives()
-            self._lives.number(list(self._departed), list(self._departed.values()))
-            self._lives.number(*_ids_and_kinds(previous))
+            self._tracker = _IdentityTracker()
+            self._tracker.assign_ids(list(self._departed), list(self._departed.values()))
+            self._tracker.assign_ids(*_ids_and_kinds(previous))
         if _ids_and_kinds(previous) != _ids_and_kinds(agents):
-            self._latest_ids = packed_ids(self._lives.number(*_ids_and_kinds(agents)))
-            if self._lives.lost_track:
-                self._report(
+            self._latest_ids = packed_ids(self._tracker.assign_ids(*_ids_and_kinds(agents)))
+            if self._tracker.lost_track:
+                self._report_omission(
                     "Agents of one kind share an id, and their number changed. Nothing says which "
                     "is which, so they are recorded as new agents. Give each an id of its own."
                 )
-        if self._lives.references:
-            self._report(
-                f"Agents have the same id: each repeat is recorded with {ADDED_TO_A_REPEAT:,} "
+        if self._tracker.references:
+            self._report_omission(
+                f"Agents have the same id: each repeat is recorded with {REPEATED_ID_OFFSET:,} "
                 "added. While an id is shared, reasons and partners that name it are left out."
             )
         agents = agents | {"id": self._latest_ids}
         if "partner" in agents:
-            agents["partner"] = packed_ids(map(self.recorded, unpacked_ids(agents["partner"])))
+            agents["partner"] = packed_ids(map(self.recorded_id, unpacked_ids(agents["partner"])))
         return agents
 
-    def _finds_second_agent(self, previous: Copy, agents: Copy) -> bool:
+    def _detect_reused_id(self, previous: Copy, agents: Copy) -> bool:
         ids = unpacked_ids(agents["id"])
         if len(living := set(ids)) < len(ids):
             return True
@@ -91,17 +91,17 @@ class RepeatedIds:
             return False
         if returned := living & self._departed.keys():
             kind_of = dict(zip(*_ids_and_kinds(agents), strict=True))
-            if any(kind_of[given] != self._departed[given] for given in returned):
+            if any(kind_of[host_id] != self._departed[host_id] for host_id in returned):
                 return True
-            for given in returned:
-                del self._departed[given]
-        earlier = zip(*_ids_and_kinds(previous), strict=True)
-        self._departed |= {given: kind for given, kind in earlier if given not in living}
+            for host_id in returned:
+                del self._departed[host_id]
+        last = zip(*_ids_and_kinds(previous), strict=True)
+        self._departed |= {host_id: kind for host_id, kind in last if host_id not in living}
         return False
 
-    def recorded(self, given: int) -> int | None:
-        """The agent that an id refers to in the latest frame; None if several have that id."""
-        return given if self._lives is None else self._lives.references.get(given, given)
+    def recorded_id(self, host_id: int) -> int | None:
+        """Translate a host's id to the recorded id, or None if several agents now share it."""
+        return host_id if self._tracker is None else self._tracker.references.get(host_id, host_id)
 
 
 def _ids_and_kinds(agents: Copy) -> tuple[list[int], list[Kind]]:
@@ -110,68 +110,66 @@ def _ids_and_kinds(agents: Copy) -> tuple[list[int], list[Kind]]:
     return ids, kinds.tolist() if isinstance(kinds, Coded) else list(kinds)
 
 
-class _Life(NamedTuple):
+class _Identity(NamedTuple):
     kind: Kind
     recorded_id: int
 
 
-class _Lives:
+class _IdentityTracker:
     """Follows agents from frame to frame by their id and their kind.
 
-    Kinds that have been seen to share an id, such as wolves and sheep that are each numbered from
-    1, never pass a life from one to the other. Between other kinds, an agent that lives on from
-    one frame to the next may change its kind.
-    Agents of one id and one kind are told apart by their order. If their number changes, nothing
-    says which is which, so their lives end and new ones begin.
+    An agent may change its kind between frames, except between two kinds that have shared an id,
+    such as wolves and sheep that are each numbered from 1. Agents with the same id and kind are
+    told apart by their order. If their number changes, they are all treated as new agents.
     """
 
     def __init__(self) -> None:
         self.lost_track = False
-        """Whether the latest frame ended lives because the agents could not be told apart."""
+        """Whether some agents in the latest frame could not be told apart, and got new ids."""
         self.references: dict[int, int | None] = {}
-        """Maps a model's id to the recorded id where they differ, or to None if it is shared."""
-        self._ids = RecordedIds()
-        self._lives: dict[int, list[_Life]] = {}
-        """For each given id, the agents that had it when it was last seen."""
+        """Maps a host's id to the recorded id where they differ, or to None if it is shared."""
+        self._allocator = IdAllocator()
+        self._holders: dict[int, list[_Identity]] = {}
+        """For each host id, the agents that had it when it was last seen."""
         self._living: Collection[int] = ()
         self._clashing_kinds: set[tuple[Kind, Kind]] = set()
 
-    def number(self, ids: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
-        """Take the model's ids and kinds for the next frame, and return a unique id for each."""
-        holders: dict[int, list[Kind]] = defaultdict(list)
-        for given, kind in zip(ids, kinds, strict=True):
-            holders[given].append(kind)
-        for sharing in (set(held) for held in holders.values() if len(held) > 1):
+    def assign_ids(self, ids: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
+        """Return a unique id for each agent of the next frame, given the host's ids and kinds."""
+        kinds_by_id: dict[int, list[Kind]] = defaultdict(list)
+        for host_id, kind in zip(ids, kinds, strict=True):
+            kinds_by_id[host_id].append(kind)
+        for sharing in (set(held) for held in kinds_by_id.values() if len(held) > 1):
             self._clashing_kinds.update((a, b) for a in sharing for b in sharing if a != b)
         self.references, self.lost_track = {}, False
-        for given, held in holders.items():
-            lives = self._lives.get(given, [])
-            if [life.kind for life in lives] != held:
-                lives = self._lives[given] = self._follow(given, lives, held, holders)
-            if len(lives) > 1 or lives[0].recorded_id != given:
-                self.references[given] = lives[0].recorded_id if len(lives) == 1 else None
-        self._living = holders.keys()
-        in_turn = {given: iter(self._lives[given]) for given in holders}
-        return [next(in_turn[given]).recorded_id for given in ids]
+        for host_id, held in kinds_by_id.items():
+            holders = self._holders.get(host_id, [])
+            if [holder.kind for holder in holders] != held:
+                holders = self._holders[host_id] = self._match_holders(host_id, held, kinds_by_id)
+            if len(holders) > 1 or holders[0].recorded_id != host_id:
+                self.references[host_id] = holders[0].recorded_id if len(holders) == 1 else None
+        self._living = kinds_by_id.keys()
+        remaining = {host_id: iter(self._holders[host_id]) for host_id in kinds_by_id}
+        return [next(remaining[host_id]).recorded_id for host_id in ids]
 
-    def _follow(
-        self, given: int, earlier: list[_Life], kinds: list[Kind], reserved: Collection[int]
-    ) -> list[_Life]:
-        """The lives of the agents that now have this id, whose kinds are not as they were."""
+    def _match_holders(
+        self, host_id: int, kinds: list[Kind], reserved: Collection[int]
+    ) -> list[_Identity]:
+        """Match the agents that now share `host_id` to the previous holders of that id."""
+        previous = self._holders.get(host_id, [])
         continued: dict[Kind, list[int]] = defaultdict(list)
-        for life in earlier:
-            continued[life.kind].append(life.recorded_id)
+        for holder in previous:
+            continued[holder.kind].append(holder.recorded_id)
         for kind in set(kinds):
             if len(continued[kind]) not in (0, kinds.count(kind)):
                 continued[kind], self.lost_track = [], True
-        gone = [life for life in earlier if life.kind not in kinds]
-        new = [kind for kind in kinds if all(life.kind != kind for life in earlier)]
-        may_have_changed = given in self._living and len(gone) == len(new) == 1
+        gone = [holder for holder in previous if holder.kind not in kinds]
+        new = [kind for kind in kinds if all(holder.kind != kind for holder in previous)]
+        may_have_changed = host_id in self._living and len(gone) == len(new) == 1
         if may_have_changed and (gone[0].kind, new[0]) not in self._clashing_kinds:
             continued[new[0]] = [gone[0].recorded_id]
-        return [
-            _Life(
-                kind, continued[kind].pop(0) if continued[kind] else self._ids.new(given, reserved)
-            )
-            for kind in kinds
-        ]
+        matched = []
+        for kind in kinds:
+            ids = continued[kind] or [self._allocator.allocate(host_id, reserved)]
+            matched.append(_Identity(kind, ids.pop(0)))
+        return matched

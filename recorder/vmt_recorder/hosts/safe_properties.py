@@ -1,22 +1,22 @@
-"""Telling, from its code alone, whether reading a property is sure to be quick and harmless.
+"""Checking from its bytecode whether a property is sure to be fast and free of side effects.
 
 Running it to find out would be too late, and timing it would make equal runs record differently.
-So the test is strict: the code may only read values and do arithmetic on them.
+So the check is strict: the code may only read values and do arithmetic on them.
 """
 
 import builtins
 import dis
 import inspect
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from enum import EnumMeta
 from types import CodeType, FunctionType
 from typing import Any
 
-_FUNCTIONS = "abs all any bool float int isinstance len max min pow round str sum tuple"
-_METHODS = "count endswith get items keys lower max mean min startswith sum upper values"
-_HARMLESS_FUNCTIONS = [getattr(builtins, name) for name in _FUNCTIONS.split()]
-_HARMLESS_METHODS = frozenset((*_METHODS.split(), *vars(math)))
+_SAFE_BUILTIN_NAMES = "abs all any bool float int isinstance len max min pow round str sum tuple"
+_METHOD_NAMES = "count endswith get items keys lower max mean min startswith sum upper values"
+_SAFE_BUILTINS = [getattr(builtins, name) for name in _SAFE_BUILTIN_NAMES.split()]
+_SAFE_METHODS = frozenset((*_METHOD_NAMES.split(), *vars(math)))
 _RISKY_ATTRIBUTES = frozenset(("random", "rng", "agents", "agents_by_type"))
 _RISKY_OPERATIONS = (
     *("STORE_ATTR", "STORE_GLOBAL", "STORE_DEREF", "STORE_SUBSCR", "STORE_SLICE", "DELETE_"),
@@ -25,49 +25,50 @@ _RISKY_OPERATIONS = (
 )
 
 
-def is_safe(member: Any, classes: Iterable[type]) -> bool:
-    """Whether this member of a class can be read. `classes` are those that its code may meet."""
-    return _Check(tuple(classes)).member(member)
+class SafetyChecker:
+    """Checks one property for side effects, following attribute lookups into `classes`."""
 
-
-class _Check:
-    def __init__(self, classes: tuple[type, ...]) -> None:
+    def __init__(self, classes: Collection[type]) -> None:
         self._classes = classes
-        self._seen: set[CodeType] = set()
+        self._visited: set[CodeType] = set()
 
-    def member(self, member: Any) -> bool:
+    def is_safe_member(self, member: Any) -> bool:
+        """Return whether a class member can be evaluated without loops or side effects."""
         if isinstance(member, property):
-            return isinstance(member.fget, FunctionType) and self.member(member.fget)
+            return isinstance(member.fget, FunctionType) and self.is_safe_member(member.fget)
         if isinstance(member, staticmethod | classmethod):
-            return self.member(member.__func__)
+            return self.is_safe_member(member.__func__)
         if isinstance(member, FunctionType):
-            return self._function(member)
-        # Any other descriptor, such as a cached property, may keep what it works out.
+            return self._is_safe_function(member)
+        # Any other descriptor, such as a cached property, may store its result on the object.
         return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
 
-    def _function(self, function: FunctionType) -> bool:
-        if function.__code__ in self._seen:
+    def _is_safe_function(self, function: FunctionType) -> bool:
+        if function.__code__ in self._visited:
             return True
-        self._seen.add(function.__code__)
-        return all(self._instruction(each, function) for each in dis.get_instructions(function))
+        self._visited.add(function.__code__)
+        instructions = dis.get_instructions(function)
+        return all(self._is_safe_instruction(each, function) for each in instructions)
 
-    def _instruction(self, instruction: dis.Instruction, function: FunctionType) -> bool:
+    def _is_safe_instruction(self, instruction: dis.Instruction, function: FunctionType) -> bool:
         operation, name = instruction.opname, instruction.argval
         if operation == "LOAD_GLOBAL":
-            return self._global(function.__globals__.get(name, getattr(builtins, name, None)))
+            value = function.__globals__.get(name, getattr(builtins, name, None))
+            return self._is_safe_global(value)
         if operation in ("LOAD_ATTR", "LOAD_METHOD"):
-            members = [inspect.getattr_static(kind, name, None) for kind in self._classes]
+            members = [inspect.getattr_static(cls, name, None) for cls in self._classes]
             members = [member for member in members if member is not None]
             called = operation == "LOAD_METHOD" or "NULL" in instruction.argrepr
-            known = bool(members) or name in _HARMLESS_METHODS or not called
-            return known and name not in _RISKY_ATTRIBUTES and all(map(self.member, members))
+            known = bool(members) or name in _SAFE_METHODS or not called
+            is_allowed = known and name not in _RISKY_ATTRIBUTES
+            return is_allowed and all(map(self.is_safe_member, members))
         if operation == "BINARY_OP" and instruction.argrepr.endswith("="):
             return False
         return not operation.startswith(_RISKY_OPERATIONS)
 
-    def _global(self, value: Any) -> bool:
+    def _is_safe_global(self, value: Any) -> bool:
         if isinstance(value, FunctionType):
-            return self._function(value)
+            return self._is_safe_function(value)
         constant = isinstance(value, int | float | str | tuple | EnumMeta) or value is math
         is_math = getattr(value, "__module__", None) == "math"
-        return constant or is_math or any(value is each for each in _HARMLESS_FUNCTIONS)
+        return constant or is_math or any(value is each for each in _SAFE_BUILTINS)

@@ -1,7 +1,7 @@
-"""Catching the calls of a method that do not look it up on the object.
+"""Intercepting method calls that bypass attribute lookup on the object.
 
 `step = model.step`, taken before recording began, and `Model.step(model)` both go straight to the
-function. So while an object is recorded, the function's code is replaced by a few lines that ask
+function. So while an object is recorded, the function's code is replaced by a wrapper that checks
 whether `self` is that object. The original code runs unchanged, in a copy of the function.
 """
 
@@ -12,53 +12,53 @@ from functools import lru_cache, partial
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from vmt_recorder.hosts.interception import Detour, Undo, intercept
+from vmt_recorder.hosts.interception import Interceptor, Undo, intercept
 
-_HOOK = "_vmt_dispatch"
+_DISPATCH_PARAMETER = "_vmt_dispatch"
 
 _originals: dict[object, FunctionType] = {}
-"""For each function whose code has been replaced, the copy that has its own code."""
-_detours: dict[tuple[FunctionType, int], Detour] = {}
-"""By that copy, and the id of the object."""
+"""Maps each function whose code was replaced to a copy that still has the original code."""
+_interceptors: dict[tuple[FunctionType, int], Interceptor] = {}
+"""The active interceptors, keyed by the original function and the `id` of the target object."""
 _lock = threading.RLock()
 
 
-def intercept_step(target: Any, name: str, detour: Detour) -> Undo:
-    """Like `intercept`, but also for calls through the class or through an earlier reference."""
+def intercept_all_calls(target: Any, name: str, interceptor: Interceptor) -> Undo:
+    """Intercept a method, including calls made through the class or through a saved reference."""
     method = getattr(target, name)
 
-    def detour_once(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def intercept_once(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if isinstance(method, MethodType) and _is_replaced(function := method.__func__):
             method = MethodType(_originals[function], method.__self__)
-        return detour(method, args, kwargs)
+        return interceptor(method, args, kwargs)
 
     with ExitStack() as undo:
-        undo.callback(intercept(target, name, detour_once))
+        undo.callback(intercept(target, name, intercept_once))
         function = getattr(method, "__func__", None)
         is_python_code = isinstance(function, FunctionType) and method.__self__ is target
         if is_python_code and not inspect.isasyncgenfunction(function):
-            undo.callback(_intercept_function(method.__func__, target, detour))
+            undo.callback(_intercept_function(method.__func__, target, interceptor))
         return undo.pop_all().close
 
 
-def _intercept_function(function: FunctionType, target: Any, detour: Detour) -> Undo:
+def _intercept_function(function: FunctionType, target: Any, interceptor: Interceptor) -> Undo:
     with _lock:
         original = _originals.get(function) or _replace_code(function)
         key = original, id(target)
-        _detours[key] = detour
+        _interceptors[key] = interceptor
 
     def undo() -> None:
         with _lock:
-            _detours.pop(key, None)
-            if function in _originals and all(other is not original for other, _ in _detours):
+            _interceptors.pop(key, None)
+            if function in _originals and all(other is not original for other, _ in _interceptors):
                 _restore_code(function)
 
     return undo
 
 
 def _is_replaced(function: Any) -> bool:
-    """Whether the function still runs our wrapper. A notebook's autoreload may have removed it."""
-    return function in _originals and _HOOK in function.__code__.co_varnames
+    """Return whether `function` still runs our wrapper, which a notebook's autoreload removes."""
+    return function in _originals and _DISPATCH_PARAMETER in function.__code__.co_varnames
 
 
 def _replace_code(function: FunctionType) -> FunctionType:
@@ -74,7 +74,7 @@ def _replace_code(function: FunctionType) -> FunctionType:
     vars(function).setdefault("__wrapped__", original)
     function.__kwdefaults__ = {
         **(function.__kwdefaults__ or {}),
-        _HOOK: partial(_dispatch, original),
+        _DISPATCH_PARAMETER: partial(_dispatch, original),
     }
     function.__code__ = _dispatching_code(code.co_flags, len(code.co_freevars))
     return original
@@ -90,15 +90,19 @@ def _restore_code(function: FunctionType) -> None:
 
 
 def _dispatch(original: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    detour = _detours.get((original, id(args[0]))) if args else None
-    if detour is None:
+    interceptor = _interceptors.get((original, id(args[0]))) if args else None
+    if interceptor is None:
         return original(*args, **kwargs)
-    return detour(MethodType(original, args[0]), args[1:], kwargs)
+    return interceptor(MethodType(original, args[0]), args[1:], kwargs)
 
 
 @lru_cache(maxsize=64)
 def _dispatching_code(flags: int, closure_size: int) -> CodeType:
-    """Code of the same kind as the original and with as many free variables, as Python requires."""
+    """Compile the wrapper code that replaces a function's own code.
+
+    It must be of the same kind (plain, generator or coroutine) and have as many free variables as
+    the original, and only compiling source can produce that.
+    """
     define, wait = "def", ""
     if flags & inspect.CO_COROUTINE:
         define, wait = "async def", "await"
@@ -107,8 +111,8 @@ def _dispatching_code(flags: int, closure_size: int) -> CodeType:
     cells = ", ".join(f"cell_{number}" for number in range(closure_size))
     source = f"""
 def enclosing({cells}):
-    {define} recorded_step(*args, {_HOOK}, **kwargs):
-        return ({wait} {_HOOK}(args, kwargs))
+    {define} recorded_step(*args, {_DISPATCH_PARAMETER}, **kwargs):
+        return ({wait} {_DISPATCH_PARAMETER}(args, kwargs))
         [{cells}]
 """
     code = compile(source, "<vmt_recorder>", "exec")

@@ -1,1 +1,1 @@
-"""Reading Mesa models, of version 3 and later. Nothing here imports Mesa."""
+"""Reading Mesa models, of version 3 and later, without importing Mesa."""

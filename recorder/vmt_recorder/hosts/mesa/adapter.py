@@ -8,22 +8,22 @@ from inspect import isfunction
 from typing import Any
 
 from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
-from vmt_recorder.hosts.interception import Detour, Undo
-from vmt_recorder.hosts.mesa.clock import Clock
-from vmt_recorder.hosts.mesa.model import Choices, MesaModel, is_users_class
-from vmt_recorder.hosts.mesa.series import State
-from vmt_recorder.hosts.repeated_ids import ADDED_TO_A_REPEAT
+from vmt_recorder.hosts.interception import Interceptor, Undo
+from vmt_recorder.hosts.mesa.clock import MesaClock
+from vmt_recorder.hosts.mesa.model import MesaModelCopier, is_user_class
+from vmt_recorder.hosts.mesa.series import ModelSnapshot
+from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, EdgeColumns, ResourceColumns
-from vmt_recorder.model.copies import Copy
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import RecordingLevel, TradeRecord
 
-_DECIDING = re.compile(r"(step|advance|move|decide|choose|trade)(_|$)")
+_TRACED_METHOD_PATTERN = re.compile(r"(step|advance|move|decide|choose|trade)(_|$)")
 
 
 class MesaAdapter(HostAdapter):
-    """Reads any Mesa model. Make one yourself to choose what is read, or for an economic reading.
+    """The adapter for Mesa models. Create one to choose what is read, or to add goods and trades.
 
     `goods` names the attributes that are an agent's holdings. `utility(agent)` gives its utility,
     `trades(model)` the trades of the latest step, and `kind(agent)` the group to draw it as.
@@ -47,8 +47,8 @@ class MesaAdapter(HostAdapter):
             [names] if isinstance(names, str) else names for names in (include, exclude)
         )
         # Mangled names, so that a subclass is free to use any other.
-        self.__model = MesaModel(host, Choices(tuple(goods), utility, kind, include, exclude))
-        self.__clock, self.__trades = Clock(host), trades
+        self.__model = MesaModelCopier(host, tuple(goods), utility, kind, include, exclude)
+        self.__clock, self.__trades = MesaClock(host), trades
 
     def metadata(self) -> Mapping[str, Any]:
         return self.__model.metadata()
@@ -60,105 +60,109 @@ class MesaAdapter(HostAdapter):
         return AgentColumns.from_copies([self.__model.copy_agents()]).records()
 
     def resources(self) -> Iterable[PlaybackResourceState]:
-        return ResourceColumns.from_copies([self.__model.space.resources()]).records()
+        return ResourceColumns.from_copies([self.__model.space.copy_resources()]).records()
 
     def trades(self) -> Iterable[TradeRecord]:
         return self.__trades(self.host) if self.__trades else ()
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
-        classes = dict.fromkeys(base for kind in self.host.agent_types for base in kind.__mro__)
+        classes = dict.fromkeys(base for cls in self.host.agent_types for base in cls.__mro__)
         return [
             (owner, name)
-            for owner in filter(is_users_class, classes)
+            for owner in filter(is_user_class, classes)
             for name, member in vars(owner).items()
-            if isfunction(member) and _DECIDING.match(name)
+            if isfunction(member) and _TRACED_METHOD_PATTERN.match(name)
         ]
 
 
 class MesaReader(AdapterReader):
-    """Reads straight into columns, but for what a subclass of `MesaAdapter` has made its own."""
+    """Copies a Mesa model directly into columns, except where the adapter overrides a method."""
 
     def __init__(self, adapter: MesaAdapter) -> None:
         super().__init__(adapter)
-        self._model: MesaModel = vars(adapter)["_MesaAdapter__model"]
-        self._clock: Clock = vars(adapter)["_MesaAdapter__clock"]
-        self._model.values.failed = lambda name, error: self.report(
+        self._model: MesaModelCopier = vars(adapter)["_MesaAdapter__model"]
+        self._clock: MesaClock = vars(adapter)["_MesaAdapter__clock"]
+        self._model.attributes.on_error = lambda name, error: self.report_omission(
             f"The attribute {name!r} is left out for some agents.", error
         )
-        self._own_agents = self.overrides(MesaAdapter, "agents")
-        self._own_resources = self.overrides(MesaAdapter, "resources")
-        has_trades = vars(adapter)["_MesaAdapter__trades"] or self.overrides(MesaAdapter, "trades")
-        self.unknown = () if has_trades else ("trade_count",)
-        self.unknown += () if self._own_agents else ("collections",)
-        self._known: object = None
-        self._frames: deque[State] = deque(maxlen=2)
-        """The model at the last two frames."""
-        self.redactor.kept.update(self._model.choices.include)
+        self._overrides_agents = self.is_overridden(MesaAdapter, "agents")
+        self._overrides_resources = self.is_overridden(MesaAdapter, "resources")
+        if not (vars(adapter)["_MesaAdapter__trades"] or self.is_overridden(MesaAdapter, "trades")):
+            self.unknown = ("trade_count",)
+        self.unknown += () if self._overrides_agents else ("collections",)
+        self._metadata_inputs: object = None
+        self._snapshots: deque[ModelSnapshot] = deque(maxlen=2)
+        """Snapshots of the model at the last two frames."""
+        self.redactor.kept.update(self._model.attributes.include)
         if self._clock.steps_taken():
-            # Nothing says which step the rows that have been collected so far describe.
+            # Discard the rows collected before recording began, because their steps are unknown.
             self._model.series.take_latest()
 
-    def attach(self, detour: Detour, level: RecordingLevel) -> Undo:
+    def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         with ExitStack() as undo:
             if self.step_method == "step":
-                undo.callback(self._clock.attach(detour))
+                undo.callback(self._clock.attach(interceptor))
             else:
-                undo.callback(super().attach(detour, level))
+                undo.callback(super().attach(interceptor, level))
             if self.finds_early_series:
-                undo.callback(self._model.series.watch(self._state_within_step))
+                undo.callback(self._model.series.watch(self._snapshot_mid_step))
             return undo.pop_all().close
 
     def surely_unedited(self) -> bool:
-        return self._clock.mid_tick
+        return self._clock.is_mid_tick
 
-    def look(self) -> Copy:
-        return super().look() if self._own_agents else self._model.look()
+    def copy_editable_fields(self) -> Copy:
+        if self._overrides_agents:
+            return super().copy_editable_fields()
+        return only(EDITABLE_FIELDS, self._model.copy_core_fields())
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
         model = self._model
-        agents = super().copy_agents(level) if self._own_agents else model.copy_agents()
-        if model.renumbered:
-            added = f"{ADDED_TO_A_REPEAT:,}"
-            self.report(f"Agents share an id: each repeat is recorded with {added} added.", None)
-        known = model.space, len(model.values.unstorable), len(model.values.unsafe)
-        self.metadata_changed |= known != self._known
-        self._known = known
+        agents = super().copy_agents(level) if self._overrides_agents else model.copy_agents()
+        if model.has_renumbered:
+            added = f"{REPEATED_ID_OFFSET:,}"
+            self.report_omission(f"Agents share an id: each repeat is recorded with {added} added.")
+        inputs = model.space, len(model.attributes.unstorable), len(model.attributes.unsafe)
+        self.metadata_changed |= inputs != self._metadata_inputs
+        self._metadata_inputs = inputs
         return agents
 
     def copy_resources(self) -> Copy:
-        return super().copy_resources() if self._own_resources else self._model.space.resources()
+        if self._overrides_resources:
+            return super().copy_resources()
+        return self._model.space.copy_resources()
 
-    def edge_columns(self) -> EdgeColumns:
+    def network_edges(self) -> EdgeColumns:
         return self._model.space.edges
 
     def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
         capture = super().read(step, level)
-        self._frames.append(self._state(capture))
+        self._snapshots.append(self._snapshot(capture))
         return capture
 
     def series(self) -> Mapping[str, float]:
         return self._model.series.take_latest()
 
     def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
-        series, (*earlier, latest) = self._model.series, self._frames
-        names = len(series.early_names)
+        series, (*earlier, latest) = self._model.series, self._snapshots
+        known_count = len(series.early_names)
         # When no frame follows, any change would come after a call.
         before, after = (latest, (None,) * len(latest)) if closing else (earlier[0], latest)
         values = series.take_early(before, after)
-        self.metadata_changed |= len(series.early_names) > names
+        self.metadata_changed |= len(series.early_names) > known_count
         return values
 
-    def _state_within_step(self) -> State:
-        # Values that cannot be read halfway through a step are no loss to the recording.
-        report, self.report = self.report, lambda what, error: None
+    def _snapshot_mid_step(self) -> ModelSnapshot:
+        # A value that cannot be read halfway through a step is not an omission, so report nothing.
+        report, self.report = self.report, lambda message, error: None
         try:
-            return self._state(super().read(0))
+            return self._snapshot(super().read(0))
         finally:
             self.report = report
 
-    def _state(self, capture: Capture) -> State:
+    def _snapshot(self, capture: Capture) -> ModelSnapshot:
         agents = capture.agents | {"reason": None}
-        return agents, capture.resources.get("quantity"), self._model.plain_attributes()
+        return agents, capture.resources.get("quantity"), self._model.scalar_attributes()
 
 
 def is_mesa_model(host: Any) -> bool:

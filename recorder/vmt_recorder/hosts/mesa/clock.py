@@ -1,82 +1,84 @@
-"""Where a Mesa model's time passes. A step is one tick, with the events scheduled in it."""
+"""Intercepting the passing of time in a Mesa model. One tick, with its events, is one step."""
 
 import gc
 import math
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
-from vmt_recorder.hosts.interception import Detour, Undo, intercept
-from vmt_recorder.hosts.saved_methods import intercept_step
+from vmt_recorder.hosts.interception import Interceptor, Undo, intercept
+from vmt_recorder.hosts.saved_methods import intercept_all_calls
 
-_MOST_EMPTY_TICKS = 100
+_MAX_EMPTY_TICKS = 100
 
 
-class Clock:
-    """From Mesa 3.5 a model keeps its own time. Before, a simulator may keep it."""
+class MesaClock:
+    """Follows a Mesa model's time, which is kept by the model (Mesa 3.5+) or by a simulator."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._own_time = hasattr(model, "_advance_time")
-        self._keeper = model if self._own_time else _simulator_of(model)
+        self._model_keeps_time = hasattr(model, "_advance_time")
+        self._timekeeper = model if self._model_keeps_time else _find_simulator(model)
 
     def steps_taken(self) -> int | None:
         steps: int | None = getattr(self._model, "steps", None)
-        return steps if self._keeper is None else max(steps or 0, math.floor(self._keeper.time))
+        if self._timekeeper is None:
+            return steps
+        return max(steps or 0, math.floor(self._timekeeper.time))
 
     @property
-    def mid_tick(self) -> bool:
-        """Whether a part of the coming tick has passed already."""
-        return self._keeper is not None and self._keeper.time % 1 != 0
+    def is_mid_tick(self) -> bool:
+        """Whether the model's time is between two whole ticks."""
+        return self._timekeeper is not None and self._timekeeper.time % 1 != 0
 
-    def attach(self, detour: Detour) -> Undo:
-        def by_ticks(method: Callable[..., Any], args: tuple[Any, ...], kwargs: Any) -> None:
-            self._advance([*args, *kwargs.values()][0], method, detour)
+    def attach(self, interceptor: Interceptor) -> Undo:
+        """Route each tick through `interceptor`, until the returned function is called."""
 
-        if self._own_time:
-            return intercept(self._model, "_advance_time", by_ticks)
+        def advance_by_ticks(method: Callable[..., Any], args: Any, kwargs: Any) -> None:
+            self._advance([*args, *kwargs.values()][0], method, interceptor)
+
+        if self._model_keeps_time:
+            return intercept(self._model, "_advance_time", advance_by_ticks)
         # `step` ends up in `_user_step`, after Mesa has counted it.
         inner = "_user_step" if hasattr(self._model, "_user_step") else "step"
-        undos = [intercept_step(self._model, inner, detour)]
-        if self._keeper is not None:
-            undos.append(intercept(self._keeper, "run_until", by_ticks))
+        undo = ExitStack()
+        undo.callback(intercept_all_calls(self._model, inner, interceptor))
+        if self._timekeeper is not None:
+            undo.callback(intercept(self._timekeeper, "run_until", advance_by_ticks))
+        return undo.close
 
-        def undo() -> None:
-            for each in undos:
-                each()
-
-        return undo
-
-    def _advance(self, until: float, advance: Callable[..., Any], detour: Detour) -> None:
-        """Do what `advance(until)` does, a tick at a time."""
+    def _advance(self, until: float, advance: Callable[..., Any], interceptor: Interceptor) -> None:
+        """Advance the model's time to `until`, calling `interceptor` once for each tick."""
         while (tick := self._next_tick(until)) < until:
-            detour(advance, (tick,), {})
+            interceptor(advance, (tick,), {})
         if tick == until and math.isfinite(until):
-            detour(advance, (until,), {})
+            interceptor(advance, (until,), {})
         else:
             advance(until)
 
     def _next_tick(self, until: float) -> float:
-        """A long wait for the next event is one step, or time in seconds would never end."""
-        keeper = self._keeper
-        tick: int = math.floor(keeper.time) + 1
-        waiting = (keeper._event_list if self._own_time else keeper.event_list)._events
-        busy_from = min(waiting[0].time, until) if waiting else until
-        if busy_from <= tick + _MOST_EMPTY_TICKS:
+        """Return the time at which the next recorded step ends."""
+        # A long wait for an event is one step, or a model timed in seconds would take far too many.
+        timekeeper = self._timekeeper
+        tick: int = math.floor(timekeeper.time) + 1
+        queue = timekeeper._event_list if self._model_keeps_time else timekeeper.event_list
+        next_event = min(queue._events[0].time, until) if queue._events else until
+        if next_event <= tick + _MAX_EMPTY_TICKS:
             return tick
-        if math.isinf(busy_from):
+        if math.isinf(next_event):
             return math.inf
-        return math.floor(busy_from) if busy_from == until else math.ceil(busy_from) - 1
+        return math.floor(next_event) if next_event == until else math.ceil(next_event) - 1
 
 
-def _simulator_of(model: Any) -> Any:
-    """A simulator knows its model, but the model need not know it."""
+def _find_simulator(model: Any) -> Any:
+    """Find the Mesa simulator that runs `model`, even if the model has no reference to it."""
     if (devs := sys.modules.get("mesa.experimental.devs.simulator")) is None:
         return None
     for candidates in (vars(model).values, gc.get_objects):
         objects = list(candidates())
-        kinds = {kind for kind in set(map(type, objects)) if issubclass(kind, devs.Simulator)}
-        for each in objects if kinds else ():
-            if type(each) in kinds and getattr(each, "model", None) is model:
+        classes = {cls for cls in set(map(type, objects)) if issubclass(cls, devs.Simulator)}
+        for each in objects if classes else ():
+            if type(each) in classes and getattr(each, "model", None) is model:
                 return each
     return None

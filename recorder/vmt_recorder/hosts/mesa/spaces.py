@@ -1,4 +1,4 @@
-"""Mesa's several kinds of space: their bounds, places, layers and edges."""
+"""Reading the size, agent positions, property layers and edges of each kind of Mesa space."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -7,67 +7,72 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.attribute_reader import is_number
-from vmt_recorder.hosts.mesa.layout import MOST_ARRANGED, Layout, Link, Point
-from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
+from vmt_recorder.hosts.layout import MAX_FORCE_LAYOUT_NODES, AutoLayout, Link, Point
+from vmt_recorder.hosts.reader import NO_RESOURCES
+from vmt_recorder.hosts.value_columns import is_number_type
+from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
 from vmt_recorder.model.copies import Copy, packed_points
 from vmt_recorder.model.frames import Edge
 from vmt_recorder.model.values import Coded, packed_numbers
 from vmt_recorder.wording import listed
 
 _BOOKKEEPING_LAYERS = {"empty"}
-_NO_RESOURCES = copy_resources([])
+_NO_SPACE_OMISSION = (
+    "The model has no space, so its agents are set out in rows: where one stands means nothing."
+)
 
 
-class Space:
-    """No space at all. Agents stand where their own coordinates say, or else in rows."""
+class SpaceReader:
+    """The base class for reading a Mesa space, used directly for a model that has none.
 
-    def __init__(self, space: Any = None) -> None:
-        self.space = space
+    Without a space, agents are placed at their own coordinates, or else laid out in rows.
+    """
+
+    def __init__(self, space: Any, model: Any) -> None:
+        self.space, self._model = space, model
         self.edges = NO_EDGES
-        self._layout = Layout()
-        self._own_places: bool | None = None
+        self._layout = AutoLayout()
+        self._agents_have_positions: bool | None = None
 
     def metadata(self) -> dict[str, Any]:
         return {
             "y_up": True,
-            "continuous": bool(self._own_places),
-            "laid_out": not self._own_places,
+            "continuous": bool(self._agents_have_positions),
+            "laid_out": not self._agents_have_positions,
         }
 
-    def caveats(self) -> list[str]:
-        rows = "The model has no space, so its agents are set out in rows: where one stands means"
-        return [] if self._own_places else [f"{rows} nothing."]
+    def omissions(self) -> list[str]:
+        return [] if self._agents_have_positions else [_NO_SPACE_OMISSION]
 
-    def locate(self, agents: Sequence[Any]) -> Copy:
-        """The columns `x` and `y`, and on a network the attribute `node`."""
-        places = list(map(_own_place, agents))
-        if self._own_places is None and agents:
-            self._own_places = any(place is not None for place in places)
-        if not self._own_places:
-            if list(self._layout.places) != agents:
-                self._layout.update(agents, (), roomy=False)
-            places = list(map(self._layout.places.get, agents))
-        return _located(places)
+    def copy_positions(self, agents: Sequence[Any]) -> Copy:
+        """Return the agents' `x` and `y` columns and, on a network, their `node` attribute."""
+        positions = list(map(_position_from_attributes, agents))
+        if self._agents_have_positions is None and agents:
+            self._agents_have_positions = any(position is not None for position in positions)
+        if not self._agents_have_positions:
+            if list(self._layout.positions) != agents:
+                self._layout.update(agents, (), spaced=False)
+            positions = list(map(self._layout.positions.get, agents))
+        return _position_columns(positions)
 
-    def resources(self) -> Copy:
-        return _NO_RESOURCES
+    def copy_resources(self) -> Copy:
+        return NO_RESOURCES
 
     def layers(self) -> dict[str, Any]:
-        """The array of each property layer that covers this space."""
+        """Return the array of each property layer that covers this space, by name."""
         return {}
 
 
-class PlaneSpace(Space):
-    """A grid, a continuous space or a lone property layer. One of a single dimension is a row."""
+class PlaneReader(SpaceReader):
+    """Reads a Mesa grid, continuous space or lone property layer. A 1D space becomes one row."""
 
     def __init__(self, space: Any, model: Any) -> None:
-        super().__init__(space)
-        self._model, self._dimensions = model, len(getattr(space, "dimensions", "xy"))
+        super().__init__(space, model)
+        self._dimensions = len(getattr(space, "dimensions", "xy"))
 
     def metadata(self) -> dict[str, Any]:
         space, is_row, (width, height) = self.space, self._dimensions == 1, self._size()
-        layers = self.layers()
+        layers, attached = self.layers(), self._attached_layers()
         return {
             "grid_width": width,
             "grid_height": height,
@@ -76,57 +81,62 @@ class PlaneSpace(Space):
             "y_up": True,
             "torus": getattr(space, "torus", False),
             "continuous": hasattr(space, "x_min"),
-            "hexagons": _hexagons(space),
-            "layers": [name for name, grid in layers.items() if _is_flat(grid)] or None,
-            "loose_layers": [name for name in layers if name not in self._attached()] or None,
+            "hexagons": _hex_offset_style(space),
+            "layers": list(self._storable_layers()) or None,
+            "loose_layers": [name for name in layers if name not in attached] or None,
         }
 
-    def caveats(self) -> list[str]:
-        said = []
+    def omissions(self) -> list[str]:
+        sentences = []
         if self._dimensions > 2:
-            said.append(
+            sentences.append(
                 f"Only the first two of the space's {self._dimensions} dimensions are kept."
             )
-        if odd := [name for name, grid in self.layers().items() if not _is_flat(grid)]:
-            said.append(f"Layers that are not numbers on a plane are left out: {listed(odd)}.")
-        return said
-
-    def locate(self, agents: Sequence[Any]) -> Copy:
-        try:
-            places = [agent.cell.coordinate for agent in agents]
-        except AttributeError:
-            places = list(map(_place, agents))
-        if self._dimensions == 1:
-            places = [None if place is None else (place[0], 0) for place in places]
-        further = {
-            f"attributes.position[{n}]": packed_numbers(
-                [None if p is None else p[n] for p in places]
+        if names := sorted(self.layers().keys() - self._storable_layers().keys()):
+            sentences.append(
+                f"Layers that are not numbers on a plane are left out: {listed(names)}."
             )
-            for n in range(2, self._dimensions)
-        }
-        return _located(places) | further
+        return sentences
 
-    def resources(self) -> Copy:
-        """The cells of each property layer that are not zero."""
-        grids = {n: g.reshape(len(g), -1).T for n, g in self.layers().items() if _is_flat(g)}
+    def copy_positions(self, agents: Sequence[Any]) -> Copy:
+        try:
+            positions = [agent.cell.coordinate for agent in agents]
+        except AttributeError:
+            positions = list(map(_position_in_space, agents))
+        if self._dimensions == 1:
+            positions = [None if position is None else (position[0], 0) for position in positions]
+        columns = _position_columns(positions)
+        for axis in range(2, self._dimensions):
+            values = [None if position is None else position[axis] for position in positions]
+            columns[f"attributes.position[{axis}]"] = packed_numbers(values)
+        return columns
+
+    def copy_resources(self) -> Copy:
+        """Return the non-zero cells of each property layer as resources."""
+        grids = {name: g.reshape(len(g), -1).T for name, g in self._storable_layers().items()}
         if not grids:
-            return _NO_RESOURCES
+            return NO_RESOURCES
         stacked = np.array(list(grids.values()), np.float64)
-        kind, y, x = np.nonzero(stacked)
-        numbers = {"x": x, "y": y, "quantity": stacked[kind, y, x]}
+        layer, y, x = np.nonzero(stacked)
+        numbers = {"x": x, "y": y, "quantity": stacked[layer, y, x]}
         copy: Copy = {name: column.astype(np.float64).tobytes() for name, column in numbers.items()}
-        return copy | {"type": Coded(kind, tuple(grids))}
+        return copy | {"type": Coded(layer, tuple(grids))}
 
     def layers(self) -> dict[str, Any]:
-        loose = loose_layers(self._model).items()
+        loose = model_layers(self._model).items()
         fitting = {name: each for name, each in loose if each.data.shape == self._size()}
         return {
             name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
-            for name, layer in sorted((fitting | self._attached()).items())
+            for name, layer in sorted((fitting | self._attached_layers()).items())
             if name not in _BOOKKEEPING_LAYERS
         }
 
-    def _attached(self) -> dict[str, Any]:
+    def _storable_layers(self) -> dict[str, Any]:
+        """Return the property layers that hold numbers in one or two dimensions."""
+        layers = self.layers().items()
+        return {name: g for name, g in layers if g.ndim in (1, 2) and g.dtype.kind in "biuf"}
+
+    def _attached_layers(self) -> dict[str, Any]:
         names = ("_mesa_property_layers", "property_layers", "properties")
         return next(filter(None, (getattr(self.space, name, None) for name in names)), {})
 
@@ -137,69 +147,69 @@ class PlaneSpace(Space):
         return self.space.width, 1 if self._dimensions == 1 else self.space.height
 
 
-class NetworkSpace(Space):
-    """Nodes and edges: of cells, of a `NetworkGrid`, or of a bare graph of the agents."""
+class NetworkReader(SpaceReader):
+    """Reads the nodes and edges of a cell network, a `NetworkGrid` or a graph of the agents."""
 
-    def __init__(self, space: Any) -> None:
-        super().__init__(space)
+    def __init__(self, space: Any, model: Any) -> None:
+        super().__init__(space, model)
         self._graph: Any = space if _is_graph(space) else getattr(space, "G", None)
-        self._shape: tuple[list[Hashable], list[Link]] | None = None
-        self._places: Mapping[Hashable, Point] = {}
+        self._topology: tuple[list[Hashable], list[Link]] | None = None
+        self._positions: Mapping[Hashable, Point] = {}
         self._numbers: dict[Hashable, int] = {}
 
     def metadata(self) -> dict[str, Any]:
         return {"y_up": True, "continuous": True, "laid_out": True}
 
-    def caveats(self) -> list[str]:
-        said = []
-        if self._layout.is_arbitrary:
-            said.append(
-                f"A network of over {MOST_ARRANGED:,} nodes is set out in rows, so linked nodes "
-                "need not be near."
+    def omissions(self) -> list[str]:
+        sentences = []
+        if self._layout.ignores_links:
+            sentences.append(
+                f"A network of over {MAX_FORCE_LAYOUT_NODES:,} nodes is set out in rows, so "
+                "linked nodes need not be near."
             )
         if self._graph is None:
-            said.append(
+            sentences.append(
                 "The cells of this space are drawn as a network of their centres, without their "
                 "borders."
             )
-        return said
+        return sentences
 
-    def locate(self, agents: Sequence[Any]) -> Copy:
-        if (shape := self._read_shape()) != self._shape:
-            self._shape = shape
-            self._rebuild(*shape)
+    def copy_positions(self, agents: Sequence[Any]) -> Copy:
+        if (topology := self._read_topology()) != self._topology:
+            self._topology = topology
+            self._rebuild(*topology)
         if self.space is self._graph:
             nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
-            return _located(map(self._places.get, nodes))
-        nodes = [_node(agent) for agent in agents]
+            return _position_columns(map(self._positions.get, nodes))
+        nodes = [_agent_node(agent) for agent in agents]
         numbers = packed_numbers(list(map(self._numbers.get, nodes)))
-        return _located(map(self._places.get, nodes)) | {"attributes.node": numbers}
+        return _position_columns(map(self._positions.get, nodes)) | {"attributes.node": numbers}
 
-    def _read_shape(self) -> tuple[list[Hashable], list[Link]]:
+    def _read_topology(self) -> tuple[list[Hashable], list[Link]]:
         if (cells := getattr(self.space, "_cells", None)) is None:
             return list(self._graph), list(self._graph.edges())
-        every = list(cells.values())
-        return every, [(cell, other) for cell in every for other in cell.connections.values()]
+        nodes = list(cells.values())
+        return nodes, [(cell, other) for cell in nodes for other in cell.connections.values()]
 
     def _rebuild(self, nodes: list[Hashable], links: list[Link]) -> None:
-        self._number(nodes)
+        self._number_nodes(nodes)
         links = [link for link in links if link[0] in self._numbers and link[1] in self._numbers]
-        stated = {node: self._stated_place(node) for node in nodes}
-        if nodes and None not in stated.values():
-            self._places = {node: place for node, place in stated.items() if place is not None}
+        given: dict[Hashable, Any] = {node: self._given_position(node) for node in nodes}
+        if nodes and None not in given.values():
+            self._positions = given
         else:
-            self._layout.update(nodes, links, roomy=True)
-            self._places = self._layout.places
+            self._layout.update(nodes, links, spaced=True)
+            self._positions = self._layout.positions
         linked = {node for link in links for node in link}
         ends = [*links, *((node, node) for node in nodes if node not in linked)]
         if not getattr(self._graph, "is_directed", bool)():
             ends = [(a, b) if self._numbers[a] <= self._numbers[b] else (b, a) for a, b in ends]
-        numbers, places = self._numbers, self._places
-        rows = {Edge(numbers[a], numbers[b], *places[a], *places[b]) for a, b in ends}
+        numbers, positions = self._numbers, self._positions
+        rows = {Edge(numbers[a], numbers[b], *positions[a], *positions[b]) for a, b in ends}
         self.edges = EdgeColumns.of(sorted(rows))
 
-    def _number(self, nodes: list[Hashable]) -> None:
-        """A node goes by its own number if it has one, and else by the order of its coming."""
+    def _number_nodes(self, nodes: list[Hashable]) -> None:
+        """Give each new node an integer: its own if it has one, or else the next unused one."""
         numbers = {node: self._numbers[node] for node in nodes if node in self._numbers}
         used = set(self._numbers.values())
         for node in nodes:
@@ -211,67 +221,64 @@ class NetworkSpace(Space):
                 used.add(numbers.setdefault(node, number))
         self._numbers = numbers
 
-    def _stated_place(self, node: Any) -> Point | None:
-        """Mesa's own layout of a network is not seeded, so it would differ between equal runs."""
+    def _given_position(self, node: Any) -> Point | None:
+        """Return the position that the model gives a node, or None if it gives none."""
+        # Mesa's own layout of a network is ignored: it is unseeded, so equal runs would differ.
         name = getattr(node, "coordinate", node)
         if self._graph is None:
-            return _pair(name) or _pair(getattr(node, "_position", None))
-        return _pair(self._graph.nodes[name].get("pos")) if name in self._graph else None
+            return _as_point(name) or _as_point(getattr(node, "_position", None))
+        return _as_point(self._graph.nodes[name].get("pos")) if name in self._graph else None
 
 
 def find_space(model: Any) -> Any:
-    """The model's space under whatever name it keeps it; failing that, a graph of its agents,
-    or a property layer on which they all have a place."""
-    candidates = [
-        *(getattr(model, name, None) for name in ("grid", "space")),
-        *vars(model).values(),
-    ]
+    """Return the model's Mesa space, or else a graph or property layer that holds its agents."""
+    candidates: list[Any] = [getattr(model, name, None) for name in ("grid", "space")]
+    candidates += vars(model).values()
     for each in candidates:
         modules = (base.__module__ for base in type(each).__mro__)
         in_mesa = any(module.startswith("mesa.") and "space" in module for module in modules)
         if in_mesa and any(hasattr(each, name) for name in ("torus", "all_cells", "G")):
             return each
-    graphs: Iterable[Any] = filter(_is_graph, candidates)
-    for graph in graphs:
+    for graph in filter(_is_graph, candidates):
         if all(agent in graph or agent.unique_id in graph for agent in model.agents):
             return graph
-    for layer in loose_layers(model).values():
-        if layer.data.ndim == 2 and all(_place(agent) is not None for agent in model.agents):
+    for layer in model_layers(model).values():
+        if layer.data.ndim == 2 and all(_position_in_space(a) is not None for a in model.agents):
             return layer
     return None
 
 
-def loose_layers(model: Any) -> dict[str, Any]:
-    """The property layers that the model keeps itself, whether or not its grid knows of them."""
-    return {each.name: each for each in parts_of_kind(model, "PropertyLayer")}
+def model_layers(model: Any) -> dict[str, Any]:
+    """Return the property layers that are attributes of the model itself, by name."""
+    return {each.name: each for each in attributes_of_class(model, "PropertyLayer")}
 
 
-def parts_of_kind(model: Any, class_name: str) -> list[Any]:
-    """The model's attributes that are of a class of this name, in whichever module."""
+def attributes_of_class(model: Any, class_name: str) -> list[Any]:
+    """Return the model's attribute values whose class, or a base of it, is named `class_name`."""
     parts = vars(model).values()
-    kinds = _kinds_named(tuple(map(type, parts)), class_name)
-    return [part for part in parts if type(part) in kinds] if kinds else []
+    classes = _subclasses_named(tuple(map(type, parts)), class_name)
+    return [part for part in parts if type(part) in classes] if classes else []
 
 
 @lru_cache(maxsize=64)
-def _kinds_named(kinds: tuple[type, ...], name: str) -> set[type]:
-    return {kind for kind in kinds if any(base.__name__ == name for base in kind.__mro__)}
+def _subclasses_named(classes: tuple[type, ...], name: str) -> set[type]:
+    return {cls for cls in classes if any(base.__name__ == name for base in cls.__mro__)}
 
 
-def _located(places: Iterable[Any]) -> Copy:
-    x, y = packed_points(list(places))
+def _position_columns(positions: Iterable[Any]) -> Copy:
+    x, y = packed_points(list(positions))
     return {"x": x, "y": y}
 
 
-def reading_of(space: Any, model: Any) -> Space:
+def create_space_reader(space: Any, model: Any) -> SpaceReader:
     if space is None:
-        return Space()
+        return SpaceReader(None, model)
     is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_layer(space)
-    return PlaneSpace(space, model) if is_plane else NetworkSpace(space)
+    return PlaneReader(space, model) if is_plane else NetworkReader(space, model)
 
 
-def _hexagons(space: Any) -> str | None:
-    """Which rows or columns of a hexagonal grid lie half a cell further along than the others."""
+def _hex_offset_style(space: Any) -> str | None:
+    """Return which rows or columns of a hexagonal grid are offset, or None for other spaces."""
     names = {base.__name__ for base in type(space).__mro__}
     if "_HexGrid" in names:
         return "even_columns"
@@ -282,42 +289,38 @@ def _hexagons(space: Any) -> str | None:
     return "even_rows" if touches else "odd_rows"
 
 
-def _is_graph(thing: Any) -> bool:
-    return any(base.__module__ == "networkx.classes.graph" for base in type(thing).__mro__)
+def _is_graph(value: Any) -> bool:
+    return any(base.__module__ == "networkx.classes.graph" for base in type(value).__mro__)
 
 
-def _is_layer(thing: Any) -> bool:
-    kind: Any = type(thing)
-    return bool(_kinds_named((kind,), "PropertyLayer"))
+def _is_layer(value: Any) -> bool:
+    cls: Any = type(value)
+    return bool(_subclasses_named((cls,), "PropertyLayer"))
 
 
-def _is_flat(grid: Any) -> bool:
-    return grid.ndim in (1, 2) and grid.dtype.kind in "biuf"
-
-
-def _node(agent: Any) -> Any:
+def _agent_node(agent: Any) -> Any:
     return getattr(agent, "pos", None) if (cell := getattr(agent, "cell", None)) is None else cell
 
 
-def _place(agent: Any) -> Any:
+def _position_in_space(agent: Any) -> Any:
+    """Return an agent's coordinates in a Mesa space, wherever its version of Mesa keeps them."""
     if (cell := getattr(agent, "cell", None)) is not None:
         return cell.coordinate
     if hasattr(agent, "space") and (position := getattr(agent, "position", None)) is not None:
         return position
     pos = getattr(agent, "pos", None)
-    return _pair(getattr(agent, "position", None)) if pos is None else pos
+    return _as_point(getattr(agent, "position", None)) if pos is None else pos
 
 
-def _own_place(agent: Any) -> Point | None:
+def _position_from_attributes(agent: Any) -> Point | None:
     own = getattr(agent, "__dict__", {})
-    return (
-        _pair(own.get("pos")) or _pair(own.get("position")) or _pair((own.get("x"), own.get("y")))
-    )
+    point = _as_point(own.get("pos")) or _as_point(own.get("position"))
+    return point or _as_point((own.get("x"), own.get("y")))
 
 
-def _pair(value: Any) -> Point | None:
+def _as_point(value: Any) -> Point | None:
     with suppress(TypeError, ValueError):
         x, y = value
-        if is_number(type(x)) and is_number(type(y)):
+        if is_number_type(type(x)) and is_number_type(type(y)):
             return float(x), float(y)
     return None

@@ -1,1 +1,0 @@
-"""From a table that some other program wrote to a recording."""

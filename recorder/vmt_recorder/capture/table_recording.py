@@ -1,0 +1,71 @@
+"""`record_table`, which writes a pandas table as a recording."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.pairing import paired_metadata
+from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.copies import row_count
+from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY, UNKNOWN_KEY
+from vmt_recorder.settings import Settings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def record_table(
+    table: "DataFrame", stem: str | Path, *, mode: Literal["create", "overwrite"] = "create"
+) -> Path:
+    """Record a table with a row for each agent at each step, and return the `.vmtplay` path.
+
+    The columns `step` and `id` are required. `x` and `y` are positions, other numbers become
+    attributes, and other text becomes states. Columns that are renamed or left out are reported on
+    stderr. If `RecordingError` is raised, no file has been changed.
+    """
+    # Imported here because it imports pandas, which is slow to load.
+    from vmt_recorder.hosts.table.reader import TableReader
+
+    if mode not in ("create", "overwrite"):
+        raise RecordingError(f'mode is {mode!r}. A table takes "create" or "overwrite".')
+    settings = Settings.from_environment(level=TableReader.default_level)
+    destination = Destination.at(stem, replace(settings, debug=True, playback=True), mode)
+    destination.check_writable()
+    reader = TableReader(table)
+    metadata = {**reader.metadata(), UNKNOWN_KEY: list(reader.unknown)}
+    _write_atomically(destination, metadata, reader.captures())
+    for message in reader.source.messages():
+        tell(message)
+    return destination.paths[-1]
+
+
+def _write_atomically(
+    destination: Destination, metadata: Mapping[str, Any], captures: Iterator[Capture]
+) -> None:
+    """Write the captures to draft files, and move those into place only if nothing fails.
+
+    A `Session` is not used, because it would swallow write errors, time each step, and report the
+    steps that a table skips as omissions.
+    """
+    first = next(captures)
+    metadata = {
+        **metadata,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "num_agents": row_count(first.agents),
+        MINOR_VERSION_KEY: MINOR_VERSION,
+    }
+    with ExitStack() as stack:
+        stack.enter_context(file_errors(destination.paths[-1], "write"))
+        drafts = stack.enter_context(destination.drafts("table"))
+        writers = [stack.enter_context(writer) for writer in drafts.open().writers]
+        for writer, file_metadata in paired_metadata(writers, metadata, first.step).items():
+            writer.record_metadata(file_metadata)
+        for capture in chain([first], captures):
+            for writer in writers:
+                writer.record_capture(capture)

@@ -1,0 +1,139 @@
+"""Reading the agents' positions from a table, and working out the size of their world."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.layout import AutoLayout
+from vmt_recorder.hosts.table.keys import RowKeys
+from vmt_recorder.hosts.table.source import SourceTable
+from vmt_recorder.hosts.table.values import (
+    ColumnArrays,
+    nan_to_absent,
+    parse_numbers,
+    suggest_numeric_conversion,
+)
+from vmt_recorder.limits import MAX_WORLD_SIDE
+from vmt_recorder.model.values import Floats
+from vmt_recorder.wording import counted
+
+_MAX_COORDINATE = MAX_WORLD_SIDE // 4
+_MARGIN_FRACTION = 0.02
+_MIN_WORLD_SIDE = 1e-6
+_ADD_OTHER_AXIS = {"x": "assign(y=0)", "y": "assign(x=0)"}
+
+Positions = tuple[ColumnArrays, dict[str, Any]]
+"""The columns `x` and `y`, and the metadata that describes the world around them."""
+
+
+def read_positions(source: SourceTable, keys: RowKeys) -> Positions:
+    arrays = _read_xy_columns(source) or _read_pair_column(source)
+    if not arrays or (unplaced := np.isnan(arrays["x"] + arrays["y"])).all():
+        return _lay_out_in_rows(source, keys)
+    if count := int(unplaced.sum()):
+        source.omissions.append(
+            f"The position is missing in {counted(count, 'row')}. Such an agent is not drawn."
+        )
+    world = _enclosing_world(arrays["x"][~unplaced], arrays["y"][~unplaced])
+    return {name: nan_to_absent(each) for name, each in arrays.items()}, world
+
+
+def _read_xy_columns(source: SourceTable) -> ColumnArrays:
+    names = {axis: source.find_column(axis) for axis in "xy"}
+    if None in names.values():
+        return {}
+    return {
+        axis: _parse_coordinates(source, source.use_column(name, axis))
+        for axis, name in names.items()
+    }
+
+
+def _parse_coordinates(source: SourceTable, column: Any) -> Floats:
+    numbers = parse_numbers(column)
+    if words := column[np.isnan(numbers)].dropna().tolist():
+        fix = suggest_numeric_conversion(source, column.name, words)
+        raise RecordingError(f"The column {column.name!r} holds the text {words[0]!r}. {fix}")
+    if (far := np.abs(numbers) > _MAX_COORDINATE).any():
+        raise source.error_with_column_fix(
+            f"The column {column.name!r} holds {numbers[far][0]:g}, and positions lie within "
+            f"±{_MAX_COORDINATE:,}. Scale it, or make such values unknown.",
+            column.name,
+            f"{{0}}.where({{0}}.astype(float).abs() <= {_MAX_COORDINATE})",
+        )
+    return numbers
+
+
+def _read_pair_column(source: SourceTable) -> ColumnArrays:
+    """Read positions from one column of tuples (Mesa) or of text such as "(3, 4)" (Agents.jl)."""
+    if (name := source.find_column("pos")) is None:
+        return {}
+    column = source.table[name]
+    points = np.array(list(map(_parse_point, column.tolist())))
+    if (unparsed := np.isnan(points[:, 0])).all():
+        return {}
+    if invalid := column[unparsed].dropna().tolist():
+        raise source.error_with_column_fix(
+            f"The column {name!r} holds positions, and also {invalid[0]!r}.",
+            name,
+            f"{{0}}.mask({{0}}.astype(str) == {str(invalid[0])!r})",
+        )
+    source.use_column(name, "x and y")
+    x, y, z = points.T
+    return {"x": x, "y": y} | ({} if np.isnan(z).all() else {f"attributes.{name}[2]": z})
+
+
+def _parse_point(value: Any) -> list[float]:
+    """Parse a position into x, y and z, with NaN for any coordinate that it does not have."""
+    parts = value.strip("()[] ").replace(",", " ").split() if isinstance(value, str) else value
+    with suppress(TypeError, ValueError):
+        if len(parts) in (2, 3) and all(abs(float(part)) <= _MAX_COORDINATE for part in parts):
+            return [*map(float, parts), math.nan][:3]
+    return [math.nan] * 3
+
+
+def _enclosing_world(x: Floats, y: Floats) -> dict[str, Any]:
+    """Return the metadata of a world that holds the points: a grid, if they are all integers."""
+    on_grid = bool((x == np.floor(x)).all() and (y == np.floor(y)).all())
+    (x_min, width), (y_min, height) = (
+        [(int(each.min()), int(np.ptp(each)) + 1) for each in (x, y)]
+        if on_grid
+        else [_padded_extent(each, float(max(np.ptp(x), np.ptp(y))) or 1) for each in (x, y)]
+    )
+    size = {"x_min": x_min, "y_min": y_min, "grid_width": width, "grid_height": height}
+    return size | {"y_up": True, "continuous": not on_grid}
+
+
+def _padded_extent(values: Floats, side: float) -> tuple[float, float]:
+    """Return the rounded start and length of a range that covers `values` with a small margin."""
+    margin = _MARGIN_FRACTION * max(side, _MIN_WORLD_SIDE)
+    digits = -math.floor(math.log10(margin))
+    low, high = (
+        round(float(end), digits) for end in (values.min() - margin, values.max() + margin)
+    )
+    return low, round(high - low, digits)
+
+
+def _lay_out_in_rows(source: SourceTable, keys: RowKeys) -> Positions:
+    """Give each agent a fixed position in rows, for a table that has no positions."""
+    lone = [axis for axis in "xy" if axis in source.unused_columns()]
+    source.warnings.append(
+        "Positions need both x and y. For a line, add "
+        + source.suggest_call(_ADD_OTHER_AXIS[lone[0]])
+        if lone
+        else "No positions were found. If the table has some, name their columns x and y."
+    )
+    source.omissions.append("The agents are set out in rows: where one stands means nothing.")
+    layout, points = AutoLayout(), np.empty((len(keys.ids), 2))
+    # Reserve room for the largest population, so that agents born later also fit in the rows.
+    layout.update(range(max(map(len, keys.rows_by_step.values()))), (), spaced=False)
+    free, places = list(reversed(layout.positions.values())), dict[int, Any]()
+    for rows in keys.rows_by_step.values():
+        alive = keys.ids[rows].tolist()
+        free += [places.pop(gone) for gone in sorted(places.keys() - alive, reverse=True)]
+        places |= {born: free.pop() for born in alive if born not in places}
+        points[rows] = [places[agent] for agent in alive]
+    x, y = points.T
+    return {"x": x, "y": y}, _enclosing_world(x, y) | {"laid_out": True}

@@ -1,0 +1,66 @@
+"""The reader for a pandas table that has a row for each agent at each step."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.table.keys import read_keys
+from vmt_recorder.hosts.table.positions import read_positions
+from vmt_recorder.hosts.table.source import SourceTable
+from vmt_recorder.hosts.table.values import read_values
+from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.copies import Copy
+from vmt_recorder.model.losses import CAVEATS_KEY
+from vmt_recorder.model.records import RecordingLevel
+
+
+class TableReader(HostReader):
+    """Validates and converts a whole table up front, and then reads it one step at a time.
+
+    Raises `RecordingError` if the table cannot be a run.
+    """
+
+    default_level = RecordingLevel.SUMMARY
+    unknown = ("trade_count", "collections")
+
+    def __init__(self, table: Any) -> None:
+        super().__init__(table)
+        self.source = source = SourceTable(table)
+        keys = read_keys(source)
+        positions, self._world = read_positions(source, keys)
+        labels = {} if keys.labels is None else {"label": keys.labels}
+        # Redacting whole columns also finds a credential that an earlier step quotes.
+        values = self.redactor.states(read_values(source))
+        source.omissions += self.redactor.caveats()
+        self._arrays = {"id": keys.ids, **labels, **positions} | {
+            name: np.array(column, object) if isinstance(column, list) else column
+            for name, column in values.items()
+        }
+        self._rows_by_step = keys.rows_by_step
+        self._step = min(self._rows_by_step)
+
+    def metadata(self) -> Mapping[str, Any]:
+        return self._world | {CAVEATS_KEY: self.source.omissions}
+
+    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+        rows = self._rows_by_step[self._step]
+        return {
+            name: array[rows].tolist() if array.dtype == object else array[rows].tobytes()
+            for name, array in self._arrays.items()
+        }
+
+    def read_agents(self, level: RecordingLevel | None) -> Copy:
+        # The ids are already unique and the text is already redacted.
+        return self.copy_agents(level)
+
+    def captures(self) -> Iterator[Capture]:
+        """Yield a capture for each step of the table, in order."""
+        previous_agents = None
+        for step in self._rows_by_step:
+            self._step = step
+            capture = replace(self.read(step), before=previous_agents)
+            yield capture
+            previous_agents = capture.agents

@@ -1,0 +1,92 @@
+"""Sorting a host's arbitrary Python values into numeric columns and text columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from functools import lru_cache
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.model.copies import Copy, number_columns, texts
+from vmt_recorder.model.values import text_of
+
+TEXT_TYPES = str, Enum
+_VECTOR_TYPES = tuple, np.ndarray
+_BUILTIN_NUMBER_TYPES = {bool, float, int}
+_MAX_VECTOR_LENGTH = 4
+_MAX_DICT_KEYS = 16
+
+
+is_number_type: Callable[[Any], bool] = lru_cache(maxsize=256)(
+    lambda cls: issubclass(cls, Real) or cls.__name__ in ("Decimal", "bool")
+)
+"""Return whether a class is a real number type, counting `Decimal` and NumPy's `bool`."""
+
+
+class ValueColumns:
+    """Builds the agents' `attributes` (number) and `states` (text) columns from named values."""
+
+    def __init__(self) -> None:
+        self.columns: Copy = {}
+        self.unstorable: set[str] = set()
+        """The names under which some values were neither numbers nor text, and were left out."""
+
+    def add(self, name: str, values: Sequence[Any]) -> None:
+        """Add one value, or None, per agent. Short vectors and small dicts become many columns."""
+        types = set(map(type, values)) - {type(None)}
+        if types and types <= _BUILTIN_NUMBER_TYPES:
+            self._add_numbers(name, values)
+            return
+        stored: set[type] = set()
+        for matching, store in (
+            (set(filter(is_number_type, types)), self._add_numbers),
+            ({cls for cls in types if issubclass(cls, TEXT_TYPES)}, self._add_text),
+            ({cls for cls in types if issubclass(cls, _VECTOR_TYPES)}, self._add_vectors),
+            ({cls for cls in types if issubclass(cls, Mapping)}, self._add_dicts),
+        ):
+            if matching:
+                store(name, values if matching == types else _blank_other_types(values, matching))
+                stored |= matching
+        if stored != types:
+            self.unstorable.add(name)
+
+    def _add_numbers(self, name: str, values: Sequence[Any]) -> None:
+        self.columns |= number_columns(f"attributes.{name}", values)
+
+    def _add_text(self, name: str, values: Sequence[Any]) -> None:
+        self.columns[f"states.{name}"] = texts(values)
+
+    def _add_vectors(self, name: str, values: Sequence[Any]) -> None:
+        rows = [() if value is None else leading_components(value) for value in values]
+        if (length := max(map(len, rows))) > _MAX_VECTOR_LENGTH:
+            self.unstorable.add(name)
+            return
+        for n in range(length):
+            self._add_element(name, f"[{n}]", [row[n] if n < len(row) else None for row in rows])
+
+    def _add_dicts(self, name: str, values: Sequence[Any]) -> None:
+        keys = dict.fromkeys(chain.from_iterable(filter(None, values)))
+        if len(keys) > _MAX_DICT_KEYS or not all(isinstance(key, str | int | Enum) for key in keys):
+            self.unstorable.add(name)
+            return
+        for key in keys:
+            self._add_element(name, f".{text_of(key)}", [v.get(key) if v else None for v in values])
+
+    def _add_element(self, name: str, suffix: str, values: list[Any]) -> None:
+        """Add the column for one vector component or dict key, unless it is itself a container."""
+        if any(issubclass(cls, (*_VECTOR_TYPES, Mapping)) for cls in set(map(type, values))):
+            self.unstorable.add(name)
+        else:
+            self.add(name + suffix, values)
+
+
+def leading_components(vector: Any) -> Sequence[Any]:
+    """Return a vector's first components: one more than can be stored, to detect long vectors."""
+    sequence = np.atleast_1d(vector) if isinstance(vector, np.ndarray) else vector
+    return list(sequence[: _MAX_VECTOR_LENGTH + 1])
+
+
+def _blank_other_types(values: Sequence[Any], types: set[type]) -> list[Any]:
+    return [value if type(value) in types else None for value in values]
