@@ -1,12 +1,12 @@
 """The reader for VMT EconSim, a simulator that keeps no record of its decisions or trades.
 
-The recorder infers both by comparing the agents before and after a step. EconSim's own reasons
+Both are inferred by comparing the agents before and after a step. EconSim's own reasons
 exist only during a step, so at FULL_DEBUG and above they are intercepted in its executor.
 """
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from operator import attrgetter, sub
@@ -16,13 +16,14 @@ from vmt_recorder.hosts.interception import Interceptor, Undo, intercept
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.model.copies import Copy, packed_points, small_numbers, texts
-from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel
+from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
 from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
 
 AgentRow = tuple[Any, ...]
 """The values read from one agent, in the order of `_read_row`. A plain tuple is fast to compare."""
 
-_ROW_LENGTH, _ID, _TOTAL_GOOD1, _TOTAL_GOOD2 = 13, 0, 4, 5
+_ROW_LENGTH = 13
+_ID, _PARTNER, _GOOD1, _GOOD2 = 0, 1, 4, 5
 _POSITION = slice(2, 4)
 _UTILITY_KEY = slice(4, 9)
 """The part of an agent's row that determines its utility: its holdings and its preferences."""
@@ -57,6 +58,9 @@ class EconSimReader(HostReader):
         self._hooked_executor, self._executor_hook = None, ExitStack()
         self._rows: list[AgentRow] = []
         self._utilities: list[float] = []
+        self._before_step: tuple[list[AgentRow], list[float]] = [], []
+        self._changes: list[tuple[float, float]] = []
+        """The change in each agent's holding of the two goods during the latest step."""
         self._good_by_cell: dict[tuple[int, int], str | None] = {}
         self._static_cache: tuple[tuple[Any, ...], Copy] = (), {}
 
@@ -117,24 +121,22 @@ class EconSimReader(HostReader):
         return list(map(_read_row, self._sorted_agents())) == self._rows
 
     def copy_agents(self, level: RecordingLevel | None) -> Copy:
-        agents, previous_rows = self._sorted_agents(), self._rows
+        agents, old_rows = self._sorted_agents(), self._rows
+        self._before_step, self._changes = (old_rows, self._utilities), []
         self._update_rows(agents)
         targets = [agent.target for agent in agents]
         columns = self._state_columns()
         columns["target_x"], columns["target_y"] = packed_points(targets)
         if level is None or not agents:
             return columns | {"intent": [_INTENT_BY_MODE.get(text_of(a.mode)) for a in agents]}
+        self._changes = [
+            (new[_GOOD1] - old[_GOOD1], new[_GOOD2] - old[_GOOD2])
+            for old, new in zip(old_rows, self._rows, strict=True)
+        ]
+        reason_for, good_at = self._reported_reasons.get, self._good_by_cell.get
         decisions = [
-            _decision_row(
-                agent.mode,
-                self._reported_reasons.get(after[_ID]),
-                _collected_good(before, after),
-                self._good_by_cell.get(target),
-                target == before[_POSITION],
-            )
-            for agent, target, before, after in zip(
-                agents, targets, previous_rows, self._rows, strict=True
-            )
+            _decision_row(a.mode, reason_for(old[_ID]), change, good_at(to), to == old[_POSITION])
+            for a, to, old, change in zip(agents, targets, old_rows, self._changes, strict=True)
         ]
         return columns | dict(zip(_DECISION_COLUMNS, zip(*decisions, strict=True), strict=True))
 
@@ -145,8 +147,20 @@ class EconSimReader(HostReader):
         units = small_numbers([1] * len(x))
         return {"x": small_numbers(x), "y": small_numbers(y), "type": goods, "quantity": units}
 
-    def trades(self, step: int) -> None:
-        return None
+    def trades(self, step: int) -> Sequence[TradeRecord]:
+        """Return a trade for each pair of partners that both gained one good and lost the other."""
+        # The recorder's general inference finds the same trades, but costs a quarter more a step.
+        (rows, old), new = self._before_step, self._utilities
+        traders = {rows[n][_ID]: n for n, (a, b) in enumerate(self._changes) if a * b < 0}
+        trades = []
+        for agent_id, index in traders.items():
+            partner_id, change = rows[index][_PARTNER], self._changes[index]
+            if index < (other := traders.get(partner_id, -1)):
+                gave, got = (0, 1) if change[0] < 0 else (1, 0)
+                utilities = old[index], new[index], old[other], new[other]
+                terms = _GOODS[gave], _GOODS[got], *utilities, -change[gave], change[got]
+                trades.append(TradeRecord(step, agent_id, partner_id, *terms, INFERRED))
+        return trades
 
     def _record_reason(
         self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -209,19 +223,17 @@ def _read_row(agent: Any) -> AgentRow:
     )
 
 
-def _collected_good(before: AgentRow, after: AgentRow) -> str | None:
-    """Return the good that an agent gained in a step without giving up the other, if any."""
-    first = after[_TOTAL_GOOD1] - before[_TOTAL_GOOD1]
-    second = after[_TOTAL_GOOD2] - before[_TOTAL_GOOD2]
-    return _GOODS[second > 0] if (first > 0 or second > 0) and first * second >= 0 else None
-
-
 @lru_cache(maxsize=1024)
 def _decision_row(
-    mode: Any, reason: Any, collected: str | None, good_at_target: str | None, had_arrived: bool
+    mode: Any,
+    reason: Any,
+    change: tuple[float, float],
+    good_at_target: str | None,
+    had_arrived: bool,
 ) -> tuple[str | None, ...]:
     """Return one agent's intent, reason and target good, and whether the reason is inferred."""
     intent = _INTENT_BY_MODE.get(text_of(mode))
+    collected = _GOODS[change[1] > 0] if min(change) >= 0 and any(change) else None
     sought = good_at_target if intent == "forage" else None
     if reason:
         return intent, text_of(reason), collected or sought, REPORTED

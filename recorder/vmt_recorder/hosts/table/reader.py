@@ -1,7 +1,6 @@
 """The reader for a pandas table that has a row for each agent at each step."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,6 +60,6 @@ class TableReader(HostReader):
         previous_agents = None
         for step in self._rows_by_step:
             self._step = step
-            capture = replace(self.read(step), before=previous_agents)
+            capture = self.read(step)
+            capture.before, previous_agents = previous_agents, capture.agents
             yield capture
-            previous_agents = capture.agents
