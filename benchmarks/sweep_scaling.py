@@ -1,4 +1,4 @@
-"""Runs a minute of `vmt sweep` with one local worker and with two.
+"""Benchmark the throughput of `vmt sweep` with one local worker and with two.
 
 Each figure times the whole command, from starting Python to the finished table. Two separate sweeps
 side by side show the most that the machine's second core can give.
@@ -11,15 +11,15 @@ from pathlib import Path
 
 from benchmarks.measuring import Stopwatch, print_table, ratio, spread
 
-RUNS = 32
-WAYS = {"One worker": [1], "Two workers": [2], "Two separate sweeps of one worker": [1, 1]}
+RUN_COUNT = 32
+WORKER_COUNTS = {"One worker": [1], "Two workers": [2], "Two separate sweeps of one worker": [1, 1]}
 
 
-def runs_a_minute(sweeps: list[int]) -> float:
-    """`sweeps` gives the workers of each of the sweeps that share the runs."""
+def measure_runs_per_minute(sweeps: list[int]) -> float:
+    """Time concurrent sweeps that share the runs. `sweeps` has each one's number of workers."""
     vmt, watch = Path(sys.executable).with_name("vmt"), Stopwatch()
     with tempfile.TemporaryDirectory() as folder, watch:
-        command = [vmt, "sweep", "baseline", "--seeds", f"1..{RUNS // len(sweeps)}"]
+        command = [vmt, "sweep", "baseline", "--seeds", f"1..{RUN_COUNT // len(sweeps)}"]
         started = [
             subprocess.Popen(
                 [*command, "--workers", str(workers), "-o", Path(folder, str(number))],
@@ -31,17 +31,22 @@ def runs_a_minute(sweeps: list[int]) -> float:
         failures = [process.args for process in started if process.wait()]
     if failures:
         raise RuntimeError(f"A sweep failed: {failures[0]}")
-    return RUNS * 60 / watch.seconds
+    return RUN_COUNT * 60 / watch.seconds
 
 
 def main(rounds: int = 3) -> None:
-    rates = [{name: runs_a_minute(sweeps) for name, sweeps in WAYS.items()} for _ in range(rounds)]
+    rates = [
+        {name: measure_runs_per_minute(sweeps) for name, sweeps in WORKER_COUNTS.items()}
+        for _ in range(rounds)
+    ]
     rows = (
         [name, spread((r[name] for r in rates), ".0f"), ratio(rates, name, "One worker")]
-        for name in WAYS
+        for name in WORKER_COUNTS
     )
     print_table(
-        f"A sweep of {RUNS} runs of `baseline`", ["Way", "Runs a minute", "Over one worker"], rows
+        f"A sweep of {RUN_COUNT} runs of `baseline`",
+        ["Way", "Runs a minute", "Over one worker"],
+        rows,
     )
 
 

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vmt_recorder import HostAdapter, RecordingError
-from vmt_recorder.forks.plan import Simulator, plan_fork
-from vmt_recorder.forks.recording import destination_of, record_fork
-from vmt_recorder.forks.repeats import check_repeats, repeat
+from vmt_recorder.forks.plan import SimulationRecipe, plan_fork
+from vmt_recorder.forks.recording import fork_destination, record_fork
+from vmt_recorder.forks.repeats import run_repeats, validate_repeats
 from vmt_recorder.run.run import Run, opened
 from vmt_view.summary import summary_of_files
 
 
 @dataclass(frozen=True, slots=True)
 class ForkResult:
-    """The fork's `.vmtplay`, and what came of the change, in words.
+    """The result of `fork`: the path of the new `.vmtplay`, and a summary of the change's effect.
 
-    `beyond_chance` names the measures that the repeats show it to move; None without repeats.
+    `beyond_chance` names the measures that changed significantly, or is None without repeats.
     """
 
     path: Path
@@ -45,10 +45,10 @@ def fork(
 ) -> ForkResult:
     """Record the run again at `stem`: the same up to step `at`, and changed from then on.
 
-    `set` and `give` are those of a scenario's change. Any other simulation needs a `factory`, as
+    `set` and `give` change the bundled economy. Any other simulation needs a `factory`, as
     replay does, and a `change` that is called with it; for `repeats`, also `reseed(simulation,
     seed)`. `metrics` are those that were registered on the run, whose functions no file holds.
-    Raises `RecordingError`, also if the way to the fork drifts from the run.
+    Raises `RecordingError`, also if the simulation does not reproduce the run.
     """
     if factory is None and (adapter or reseed):
         raise RecordingError("adapter= and reseed= are for a simulation that factory= builds.")
@@ -58,13 +58,15 @@ def fork(
             at,
             settings=set,
             gifts=[give] if isinstance(give, Mapping) else give,
-            simulator=None if factory is None else Simulator(factory, adapter, reseed),
+            recipe=None if factory is None else SimulationRecipe(factory, adapter, reseed),
             change=change,
             name=name,
         )
     plan = replace(plan, metrics=dict(metrics or {}))
     if repeats is not None:
-        check_repeats(plan, repeats, executor)
-    path = record_fork(plan, destination_of(plan, stem, mode))
-    moved = repeat(plan, path, repeats, executor=executor).beyond_chance if repeats else None
-    return ForkResult(path, summary_of_files(plan.parent, path), moved)
+        validate_repeats(plan, repeats, executor)
+    path = record_fork(plan, fork_destination(plan, stem, mode))
+    affected = (
+        run_repeats(plan, path, repeats, executor=executor).beyond_chance if repeats else None
+    )
+    return ForkResult(path, summary_of_files(plan.parent, path), affected)

@@ -1,1 +1,1 @@
-"""The commands: the only place that wires the other packages together."""
+"""The command-line programs and the pytest plugin."""

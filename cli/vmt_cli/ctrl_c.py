@@ -9,34 +9,34 @@ import signal
 import sys
 import threading
 
-INTERRUPTED = 130
+EXIT_INTERRUPTED = 130
 _RETRY_SECONDS = 0.05
-_PLANNED_ENDS = None, SystemExit
+_NORMAL_EXITS = None, SystemExit
 
 
 class QuietInterrupts:
-    """A block that exits with status 130 on Ctrl-C. No traceback is printed from then on."""
+    """A context manager that exits with status 130 on Ctrl-C, and suppresses tracebacks."""
 
     def __init__(self) -> None:
-        self.has_arrived = False
+        self.was_interrupted = False
         self._is_running = False
 
     def __enter__(self) -> "QuietInterrupts":
         self._is_running = True
         # A program that was started with Ctrl-C ignored, as by `nohup`, goes on ignoring it.
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, self._interrupt)
+            signal.signal(signal.SIGINT, self._handle_sigint)
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self._is_running = False
         if error_type is KeyboardInterrupt or (
-            self.has_arrived and error_type not in _PLANNED_ENDS
+            self.was_interrupted and error_type not in _NORMAL_EXITS
         ):
-            sys.exit(INTERRUPTED)
+            sys.exit(EXIT_INTERRUPTED)
 
-    def _interrupt(self, *_: object) -> None:
-        self.has_arrived = True
+    def _handle_sigint(self, *_: object) -> None:
+        self.was_interrupted = True
         sys.excepthook = lambda *_: None
         threading.excepthook = lambda _: None
         sys.unraisablehook = self._retry_if_swallowed

@@ -1,6 +1,6 @@
-"""The three installed programs.
+"""The entry points of `vmt`, `vmt-playback` and `vmt-explorer`.
 
-This module imports almost nothing until Ctrl-C is being handled, and commands import what is heavy
+This module imports almost nothing until Ctrl-C is being handled, and commands import slow modules
 only when they run.
 """
 
@@ -30,19 +30,21 @@ def vmt_explorer() -> None:
 
 
 def subcommands() -> typer.Typer:
+    """Build the `vmt` application, with a subcommand for each module in `commands`."""
     import pkgutil
 
     from vmt_cli import commands
 
     app = _new_app("Record agent-based economies, and find out what happened in them.")
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command()(_function(commands.__name__, module.name))
+        app.command()(_load_command(commands.__name__, module.name))
     return app
 
 
 def single_command(name: str) -> typer.Typer:
+    """Build an application whose only command is the function `name` in `vmt_cli.<name>`."""
     app = _new_app(None)
-    app.command()(_function("vmt_cli", name))
+    app.command()(_load_command("vmt_cli", name))
     return app
 
 
@@ -58,7 +60,7 @@ def _new_app(summary: str | None) -> typer.Typer:
     )
 
 
-def _function(package: str, name: str) -> Callable[..., None]:
+def _load_command(package: str, name: str) -> Callable[..., None]:
     import importlib
 
     function: Callable[..., None] = getattr(importlib.import_module(f"{package}.{name}"), name)
@@ -68,18 +70,18 @@ def _function(package: str, name: str) -> Callable[..., None]:
 def run_program(program: Callable[[], object]) -> None:
     """Call `program`. Bad input ends with status 2 and Ctrl-C with 130, both with no traceback."""
     with QuietInterrupts() as interrupts:
-        # Redirected on Windows, stdout would take only the letters of one code page.
+        # On Windows, a redirected stdout would accept only the characters of one code page.
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="replace")
         try:
             program()
         except Exception as error:
-            if interrupts.has_arrived or not isinstance(error, _input_errors()):
+            if interrupts.was_interrupted or not isinstance(error, _input_errors()):
                 raise
-            from vmt_cli.terminal import BAD_INPUT, say
+            from vmt_cli.terminal import EXIT_BAD_INPUT, say
 
             say(f"Error: {error}")
-            sys.exit(BAD_INPUT)
+            sys.exit(EXIT_BAD_INPUT)
 
 
 def _input_errors() -> tuple[type[Exception], ...]:

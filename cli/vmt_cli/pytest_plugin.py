@@ -1,6 +1,6 @@
 """The `vmt_record` fixture.
 
-Pytest loads this in every suite, so it imports nothing until used, and asks for nothing newer than
+Pytest loads this in every suite, so it imports nothing until used, and needs nothing newer than
 pytest 6.2 and pluggy 1.0.
 """
 
@@ -15,16 +15,18 @@ from typing import Any
 
 import pytest
 
-_PROPERTY = "vmt_recording"
+_REPORT_PROPERTY = "vmt_recording"
 
 
 @dataclass
 class _TestRecordings:
+    """The value of the `vmt_record` fixture: it records one test's simulations."""
+
     folder: Path
-    keep_in: Path
+    keep_folder: Path
     with_playback: bool
     failed: bool = False
-    closing: ExitStack = field(default_factory=ExitStack)
+    cleanup: ExitStack = field(default_factory=ExitStack)
     runs: list[list[Path]] = field(default_factory=list)
 
     def __call__(
@@ -47,23 +49,25 @@ class _TestRecordings:
             settings = replace(settings, playback=playback is not False)
         destination = Destination.at(self.folder / str(len(self.runs)), settings)
         observer = start(simulation, lambda _: destination, adapter)
-        self.closing.callback(observer.recording_close)
+        self.cleanup.callback(observer.recording_close)
         self.runs.append(destination.paths)
         return observer
 
-    def keep(self, test_name: str) -> Iterator[str]:
-        """Copy each run to the folder for recordings, and give the command that opens it."""
+    def copy_to_keep_folder(self, test_name: str) -> Iterator[str]:
+        """Copy each run to the folder for recordings, and yield the command that opens it."""
         from vmt_recorder.capture.destination import Destination
         from vmt_recorder.errors import RecordingError
         from vmt_recorder.settings import Settings
         from vmt_recorder.wording import command_line
 
         for paths in filter(None, self.runs):
-            folders: Any = dict.fromkeys(("debug_folder", "playback_folder"), self.keep_in)
             suffixes = {path.suffix for path in paths}
-            both = Settings.from_environment()
             settings = replace(
-                both, debug=".vmtrec" in suffixes, playback=".vmtplay" in suffixes, **folders
+                Settings.from_environment(),
+                debug=".vmtrec" in suffixes,
+                playback=".vmtplay" in suffixes,
+                debug_folder=self.keep_folder,
+                playback_folder=self.keep_folder,
             )
             try:
                 kept = Destination.by_default({"scenario_name": test_name}, settings).paths
@@ -72,9 +76,8 @@ class _TestRecordings:
             except (OSError, RecordingError) as error:
                 yield f"Not kept: {error}"
             else:
-                yield command_line(
-                    "vmt-playback" if settings.playback else "vmt-explorer", kept[-1]
-                )
+                program = "vmt-playback" if settings.playback else "vmt-explorer"
+                yield command_line(program, kept[-1])
 
 
 _RECORDINGS: dict[pytest.Item, _TestRecordings] = {}
@@ -101,10 +104,10 @@ def vmt_record(
     config = request.config
     recordings = _RECORDINGS[request.node] = _TestRecordings(
         folder=tmp_path_factory.mktemp("vmt"),
-        keep_in=config.invocation_params.dir / Settings.from_environment().debug_folder,
+        keep_folder=config.invocation_params.dir / Settings.from_environment().debug_folder,
         with_playback=config.getoption("--vmt-playback"),
     )
-    with recordings.closing:
+    with recordings.cleanup:
         yield recordings
 
 
@@ -119,7 +122,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
         if recordings.failed or item.config.getoption("--vmt-keep") == "all":
             # Properties travel with the report from an xdist worker to the terminal.
             report.user_properties += [
-                (_PROPERTY, command) for command in recordings.keep(item.name)
+                (_REPORT_PROPERTY, command) for command in recordings.copy_to_keep_folder(item.name)
             ]
         shutil.rmtree(recordings.folder, ignore_errors=True)
         del _RECORDINGS[item]
@@ -131,7 +134,7 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         for reports in terminalreporter.stats.values()
         for report in reports
         for name, command in getattr(report, "user_properties", ())
-        if name == _PROPERTY
+        if name == _REPORT_PROPERTY
     ]
     if kept:
         terminalreporter.section("recordings")

@@ -20,7 +20,7 @@ def destination_for(
     level: RecordingLevel | str | None = None,
     force: bool = False,
 ) -> Destination:
-    """Where to record the scenario: at `stem`, or else as the ECONSIM_* variables say."""
+    """Return where to record a scenario: at `stem`, or else as the ECONSIM_* variables say."""
     settings = Settings.from_environment(level=level)
     if stem is None:
         return Destination.by_default(scenario.to_dict(), settings)
@@ -33,7 +33,7 @@ def record_to(
     on_step: Progress | None = None,
     on_saved: Callable[[Path], None] = lambda path: None,
 ) -> None:
-    """Run the scenario to its end. `on_step(done, total)` may raise to stop it early.
+    """Run and record a scenario. `on_step(done, total)` may raise to stop it early.
 
     `on_saved` is called with each file that was written and closed, also after an early stop.
     """

@@ -1,4 +1,4 @@
-"""How commands talk: results on stdout, progress and messages on stderr, text never as markup."""
+"""The commands' shared options and output: results on stdout, everything else on stderr."""
 
 import json
 import re
@@ -11,15 +11,26 @@ from typing import Annotated, Any
 
 import typer
 
-FINDING = 1
-BAD_INPUT = 2
+EXIT_FINDING = 1
+"""The exit status of a command that found a problem or a difference."""
+EXIT_BAD_INPUT = 2
 
 RunArgument = Annotated[
     Path, typer.Argument(metavar="RUN", help="Either file of a recording, or their common stem.")
 ]
+ScenarioArgument = Annotated[
+    str, typer.Argument(help="A name from `vmt scenarios`, or a TOML file.")
+]
+OUTPUT_STEM_OPTION = typer.Option(
+    "--output", "-o", metavar="STEM", help="Write STEM.vmtplay and STEM.vmtrec."
+)
+LevelOption = Annotated[
+    str | None,
+    typer.Option(help="How much to record: SUMMARY, ECONOMIC (the default), FULL_DEBUG or TRACE."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
-ThemeOption = Annotated[str | None, typer.Option(metavar="T", help="dark or light.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Overwrite existing files.")]
+ThemeOption = Annotated[str | None, typer.Option(metavar="T", help="The theme: dark or light.")]
 PanelOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The side panel: a diagram, such as price, or none."),
@@ -35,22 +46,22 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class BadInputError(Exception):
-    """An argument that a command cannot work with."""
+    """A command-line argument is invalid."""
 
 
-def _printable(text: str) -> str:
-    # A name inside a stranger's recording must not be able to drive the terminal.
+def _replace_control_characters(text: str) -> str:
+    # A name in an untrusted recording must not be able to send escape codes to the terminal.
     return _CONTROL_CHARACTERS.sub("?", text)
 
 
 def say(message: str) -> None:
-    """Print a message for the person, on stderr."""
-    typer.echo(_printable(message), err=True)
+    """Print a message for the user on stderr."""
+    typer.echo(_replace_control_characters(message), err=True)
 
 
 def show(result: str) -> None:
-    """Print a result, on stdout."""
-    typer.echo(_printable(result))
+    """Print a command's result on stdout."""
+    typer.echo(_replace_control_characters(result))
 
 
 def show_json(result: object) -> None:
@@ -66,13 +77,13 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
     table = Table(*map(str, headings), box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text(_printable(str(cell))) for cell in row))
+        table.add_row(*(Text(_replace_control_characters(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200, markup=False).print(table)
 
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Show a bar with the time left, on a terminal only. Yields `report(done, total)`."""
+    """Show a progress bar if stderr is a terminal, and yield its callback `(done, total)`."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
     from rich.progress import TimeRemainingColumn as TimeLeft
@@ -83,12 +94,12 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task(_printable(title), total=None)
+        task = bar.add_task(_replace_control_characters(title), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def as_toml(text: str) -> Any:
-    """A value as a scenario file would have it or, failing that, the text itself."""
+def parse_toml_value(text: str) -> Any:
+    """Parse `text` as a TOML value, or return it unchanged if it is not one."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (RecursionError, ValueError):
@@ -96,7 +107,7 @@ def as_toml(text: str) -> Any:
 
 
 def parse_settings(given: dict[str, Any], settings: list[str]) -> dict[str, Any]:
-    """What is `given` already, and each KEY=VALUE of `--set`."""
+    """Parse each KEY=VALUE of `--set`, and return them merged with the overrides in `given`."""
     overrides = dict(given)
     for setting in settings:
         key, _, value = (part.strip() for part in setting.partition("="))
@@ -104,12 +115,12 @@ def parse_settings(given: dict[str, Any], settings: list[str]) -> dict[str, Any]
             raise BadInputError(f"--set takes KEY=VALUE, such as tax=40, not {setting!r}.")
         if key.lower() in overrides:
             raise BadInputError(f"{key} is given twice. Give it once.")
-        overrides[key.lower()] = as_toml(value)
+        overrides[key.lower()] = parse_toml_value(value)
     return overrides
 
 
 def parse_size(text: str, option: str) -> tuple[int, int]:
-    """Width and height from text such as 1280x720."""
+    """Parse text such as 1280x720 into a width and a height. `option` is named in errors."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
     if not match:
         raise BadInputError(f"{option} takes a width and a height, such as 40x30, not {text!r}.")

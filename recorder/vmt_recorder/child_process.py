@@ -1,7 +1,7 @@
-"""Work done in a process of its own, so that a window never waits for it.
+"""Running work in a subprocess, so that a window never waits for it.
 
-The process reads one order, and reports with lines of JSON. It stops and tidies up when its input
-closes, as that does if the window dies.
+The subprocess reads one pickled request from stdin, and reports with lines of JSON on stdout. It
+cleans up and exits when stdin closes, which also happens if the window dies.
 """
 
 import json
@@ -15,14 +15,14 @@ from typing import Any
 
 
 class ChildProcess:
-    """Runs a module's `serve()`. `news` has the latest report of each thing, such as "error"."""
+    """A subprocess that runs a module's `serve()`. `news` has the last value of each report."""
 
-    def __init__(self, module: str, work: str) -> None:
-        """`work` is what to call it if it dies, such as "The recording"."""
+    def __init__(self, module: str, description: str) -> None:
+        """Start the subprocess. `description`, such as "The recording", is used if it crashes."""
         self.news: dict[str, Any] = {}
-        self._work = work
-        self._heard = threading.Condition()
-        self._ended = False
+        self._description = description
+        self._updated = threading.Condition()
+        self._has_exited = False
         # -P keeps a user's own files in the working folder from shadowing our imports.
         command = [sys.executable, "-P", "-c", f"from {module} import serve; serve()"]
         # Ctrl-C goes to the parent alone, which then stops the child by closing its input.
@@ -35,65 +35,69 @@ class ChildProcess:
         )
         assert self._process.stdin is not None
         self._input = self._process.stdin
-        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._read_reports, daemon=True).start()
 
     @property
     def finished(self) -> bool:
-        """Once it is true, `news` is final."""
-        return self._ended
+        """Whether the subprocess has exited and all its reports have been read."""
+        return self._has_exited
 
     @property
     def error(self) -> str | None:
-        """Why it failed, if it did."""
+        """The message that says why the subprocess failed, or None."""
         return self.news.get("error")
 
-    def order(self, order: object) -> None:
-        # A process that has died says so in its news.
+    def order(self, request: object) -> None:
+        """Send the subprocess its one request. If it has died, `error` will say so."""
         with suppress(OSError, ValueError):
-            self._input.write(pickle.dumps(order))
+            self._input.write(pickle.dumps(request))
             self._input.flush()
 
     def wait(self, key: str | None = None) -> None:
-        """Until it has reported this, or has ended."""
-        with self._heard:
-            self._heard.wait_for(lambda: self._ended or key in self.news)
+        """Block until the subprocess has reported `key`, or has exited."""
+        with self._updated:
+            self._updated.wait_for(lambda: self._has_exited or key in self.news)
 
     def cancel(self) -> None:
+        """Ask the subprocess to exit, without waiting for it."""
         with suppress(OSError):
             self._input.close()
 
     def stop(self) -> None:
+        """Ask the subprocess to exit, and wait until it has."""
         self.cancel()
         self.wait()
 
-    def _listen(self) -> None:
+    def _read_reports(self) -> None:
         assert self._process.stdout is not None
         with self._process.stdout as reports:
             for line in reports:
-                with self._heard:
+                with self._updated:
                     self.news |= json.loads(line)
-                    self._heard.notify_all()
+                    self._updated.notify_all()
         if status := self._process.wait():
-            self.news.setdefault("error", f"{self._work} ended unexpectedly, with status {status}.")
+            self.news.setdefault(
+                "error", f"{self._description} ended unexpectedly, with status {status}."
+            )
         self.cancel()
-        with self._heard:
-            self._ended = True
-            self._heard.notify_all()
+        with self._updated:
+            self._has_exited = True
+            self._updated.notify_all()
 
 
 def take_order() -> tuple[Any, threading.Thread]:
-    """In the child: its order, and a thread that lives for as long as the work is wanted."""
+    """In a subprocess, return the parent's request and a thread that ends if it is cancelled."""
     try:
-        order = pickle.load(sys.stdin.buffer)
+        request = pickle.load(sys.stdin.buffer)
     except (EOFError, pickle.UnpicklingError):
         sys.exit()
     # Unbuffered, because a thread that waits on sys.stdin makes the interpreter's exit fail.
-    wanted = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
-    wanted.start()
-    return order, wanted
+    parent_watcher = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
+    parent_watcher.start()
+    return request, parent_watcher
 
 
-def report(**news: Any) -> None:
-    """In the child: tell the window."""
+def report(**values: Any) -> None:
+    """In a subprocess, send named values to the parent's `ChildProcess`."""
     with suppress(OSError):
-        os.write(sys.stdout.fileno(), json.dumps(news).encode() + b"\n")
+        os.write(sys.stdout.fileno(), json.dumps(values).encode() + b"\n")

@@ -1,4 +1,4 @@
-"""The one error that users of the recorder need to catch, and how failures are reported."""
+"""The recorder's exceptions, and functions for reporting failures."""
 
 import sys
 import traceback
@@ -10,16 +10,16 @@ _SHARING_VIOLATION = 32
 
 
 class RecordingError(Exception):
-    """A recording cannot be made or read. The message gives the file, the cause and the way out."""
+    """A recording cannot be made or read. The message names the file, the cause and a remedy."""
 
 
 class DamageError(RecordingError):
-    """A part of a recording is not as it was written."""
+    """Part of a recording is corrupt."""
 
 
 @contextmanager
 def file_errors(path: Path, verb: str) -> Iterator[None]:
-    """Turn the operating system's refusal to `verb` a file into a `RecordingError`."""
+    """Convert an `OSError` in the block into a `RecordingError`, "Cannot <verb> <path>: …"."""
     try:
         yield
     except OSError as error:
@@ -37,12 +37,12 @@ def replaced_error(path: Path) -> RecordingError:
 
 
 def describe_error(error: BaseException) -> str:
-    """An error, and the name of the file and the line where it was raised."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    said = ": ".join(filter(None, (type(error).__name__, str(error))))
-    return f"{said} ({Path(place.filename).name}, line {place.lineno})."
+    """Return an exception's type and message, with the file and line that raised it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    text = ": ".join(filter(None, (type(error).__name__, str(error))))
+    return f"{text} ({Path(frame.filename).name}, line {frame.lineno})."
 
 
 def tell(message: str) -> None:
-    """Say something to the person running the simulation, leaving its stdout alone."""
+    """Print a message for the user on stderr, so that the simulation's stdout is unchanged."""
     print(message, file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Long pieces of work: telling how far they have got, and doing them a little at a time."""
+"""Progress callbacks for long tasks, and jobs that do their work incrementally."""
 
 from collections.abc import Callable, Generator
 from typing import TypeVar
@@ -6,22 +6,23 @@ from typing import TypeVar
 T = TypeVar("T")
 
 Progress = Callable[[int, int], None]
-"""Called with the work done and the total. It may raise to cancel."""
+"""A callback that is given the amount of work done and the total. It may raise to cancel."""
 
 Job = Generator[None, None, T]
-"""Does a little of its work each time that it is advanced, and returns its result."""
+"""A generator that does a little work each time that it is advanced, and returns its result."""
 
 
 def stages(progress: Progress, count: int) -> list[Progress]:
-    """One for each of so many equal parts of the work, which count to 100 together."""
+    """Return `count` callbacks, each of which reports an equal share of 100 to `progress`."""
 
-    def stage(rank: int) -> Progress:
-        return lambda done, total: progress(int(100 * (rank + done / total) / count), 100)
+    def stage(index: int) -> Progress:
+        return lambda done, total: progress(int(100 * (index + done / total) / count), 100)
 
-    return [stage(rank) for rank in range(count)]
+    return [stage(index) for index in range(count)]
 
 
 def finished(job: Job[T]) -> T:
+    """Advance an incremental job until it ends, and return its result."""
     try:
         while True:
             next(job)

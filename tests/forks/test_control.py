@@ -121,7 +121,7 @@ def test_the_bundled_economy_takes_the_shared_steps_once(tmp_path, monkeypatch, 
 
 @pytest.mark.parametrize("more", [0, 40])
 def test_the_fork_of_a_live_run_goes_as_far_as_that_run_can_be_checked(tmp_path, monkeypatch, more):
-    monkeypatch.setattr(control, "_LIVE_PATIENCE_SECONDS", 30 if more else 0)
+    monkeypatch.setattr(control, "_LIVE_TIMEOUT_SECONDS", 30 if more else 0)
     with record(simulation("market", agents=4, steps=200), tmp_path / "a") as sim:
         advance(sim, 140)
         with vmt_playback.open_run(tmp_path / "a") as run:
@@ -134,3 +134,16 @@ def test_the_fork_of_a_live_run_goes_as_far_as_that_run_can_be_checked(tmp_path,
             going_on.join()
     with vmt_playback.open_run(path) as run:
         assert run.last_step == 180 if more else written <= run.last_step <= 140
+
+
+def test_a_fork_whose_simulation_stops_being_readable_is_an_error(tmp_path):
+    class FailsAfterTheChange(TownAdapter):
+        def agents(self):
+            if self.host.wage and sum(self.host.coins) > 100:
+                raise ValueError("unreadable")
+            return super().agents()
+
+    parent = record_with(lambda town: None, tmp_path / "a")
+    with pytest.raises(RecordingError, match="recording stops short of step 20"):
+        fork(parent, tmp_path / "b", factory=Town, **TOWN | {"adapter": FailsAfterTheChange})
+    assert not list(tmp_path.glob("b*"))

@@ -14,7 +14,7 @@ import pytest
 from tests.remote.recordings import TOKEN, dump, only
 from tests.windows import contents
 from vmt_recorder.remote.collector import Collector
-from vmt_recorder.remote.protocol import RefusalError
+from vmt_recorder.remote.protocol import CollectorError
 
 MAGIC = b"\x89VMTPLAY\r\n\x1a\n"
 ENVELOPE = {"protocol": 1, "schema": 1, "id": "ab" * 16}
@@ -142,7 +142,7 @@ def size_of(folder):
 
 
 def send(collector, message):
-    return collector.answer(msgpack.packb(ENVELOPE | message))
+    return collector.handle_message(msgpack.packb(ENVELOPE | message))
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_a_message_that_would_pass_the_runs_limit_writes_nothing(inbox, message)
     collector = Collector(inbox, max_run_bytes=1_000_000)
     send(collector, HELLO)
     before = contents(inbox)
-    with pytest.raises(RefusalError, match="limit of 1 MB") as refusal:
+    with pytest.raises(CollectorError, match="limit of 1 MB") as refusal:
         send(collector, message)
     assert (refusal.value.status, contents(inbox)) == (413, before)
 
@@ -170,14 +170,14 @@ def test_both_files_share_the_limit_and_may_nearly_fill_it(inbox):
     send(collector, HELLO)
     send(collector, frames(MAGIC + bytes(500_000)))
     for number in range(100):
-        with suppress(RefusalError):
+        with suppress(CollectorError):
             part = ["snapshots", ["step", "data"], [[number], [bytes(10_000)]]]
             send(collector, rows(part, number=number))
     assert 980_000 < size_of(inbox) <= 1_000_000
 
 
 def test_a_run_is_not_begun_if_its_empty_tables_would_pass_the_limit(inbox):
-    with pytest.raises(RefusalError, match="--max-run-mb"):
+    with pytest.raises(CollectorError, match="--max-run-mb"):
         send(Collector(inbox, max_run_bytes=10_000), HELLO)
     assert contents(inbox) == {}
 
@@ -188,7 +188,7 @@ def test_rows_that_would_fill_the_disk_are_put_off(inbox, monkeypatch):
     message = rows(["snapshots", ["step", "data"], [[1], [bytes(2_000_000)]]])
     with monkeypatch.context() as disk:
         disk.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=201_000_000))
-        with pytest.raises(RefusalError, match="nearly full") as refusal:
+        with pytest.raises(CollectorError, match="nearly full") as refusal:
             send(collector, message)
-    assert refusal.value.temporary
+    assert refusal.value.is_temporary
     assert send(collector, message)["next"]["rows"] == 1

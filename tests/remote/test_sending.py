@@ -11,7 +11,7 @@ from tests.remote.recordings import dump, economy, last_frame_in, only, wait_unt
 from tests.runs import advance
 from vmt_recorder import RecordingError, SimulationObserver, SimulationRecording, record
 from vmt_recorder.remote import connection, delivery, rows
-from vmt_recorder.remote.protocol import RefusalError
+from vmt_recorder.remote.protocol import CollectorError
 from vmt_recorder.remote.sending import RemoteDebugRecorder
 from vmt_recorder.run.run import open_run
 
@@ -38,8 +38,8 @@ def test_both_files_arrive_as_they_were_written(serve, inbox, level):
 
 
 def test_a_large_batch_is_split_over_messages(serve, inbox, monkeypatch):
-    monkeypatch.setattr(rows, "_USUAL_BYTES", 4_000)
-    monkeypatch.setattr(rows, "MAX_BYTES", 5_000)
+    monkeypatch.setattr(rows, "_TARGET_MESSAGE_BYTES", 4_000)
+    monkeypatch.setattr(rows, "MAX_MESSAGE_BYTES", 5_000)
     with record(economy(), "run", url=serve().url) as observed:
         advance(observed, 20)
     assert_same_pair(inbox, "run")
@@ -74,16 +74,16 @@ def test_a_run_can_be_followed_while_it_arrives(serve, inbox):
 
 
 def test_lost_answers_change_neither_the_recording_nor_the_random_stream(serve, inbox, monkeypatch):
-    send, seen = connection.Connection.send, []
+    send, seen = connection.CollectorClient.send, []
 
     def lose_each_first_answer(self, message):
         answer = send(self, message)
         if message not in seen:
             seen.append(message)
-            raise RefusalError(503, "The answer was lost.")
+            raise CollectorError(503, "The answer was lost.")
         return answer
 
-    monkeypatch.setattr(connection.Connection, "send", lose_each_first_answer)
+    monkeypatch.setattr(connection.CollectorClient, "send", lose_each_first_answer)
     monkeypatch.setattr(delivery, "_FIRST_PAUSE_SECONDS", 0.001)
     state = random.getstate()
     with record(economy(), "run", url=serve().url) as observed:
@@ -103,14 +103,14 @@ def test_a_run_whose_files_were_taken_from_the_collector_is_sent_again(serve, in
 
 
 def test_no_step_touches_the_network_and_an_undelivered_run_stays(silent_url, monkeypatch, capsys):
-    send, senders = connection.Connection.send, set()
+    send, senders = connection.CollectorClient.send, set()
 
     def note_the_thread(self, message):
         senders.add(threading.current_thread())
         return send(self, message)
 
-    monkeypatch.setattr(connection.Connection, "send", note_the_thread)
-    monkeypatch.setattr(delivery, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(connection.CollectorClient, "send", note_the_thread)
+    monkeypatch.setattr(delivery, "CLOSE_TIMEOUT_SECONDS", 0.1)
     with record(economy(), url=silent_url) as observed:
         wait_until(lambda: senders)
         advance(observed, 70)

@@ -1,7 +1,6 @@
 import os
 import random
 import statistics
-import sys
 import threading
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from functools import partial
@@ -228,13 +227,52 @@ run_sweep(build, {str(tmp_path)!r}, steps=4, seeds=[1], adapter=SwapsAdapter)
     assert [float(row["welfare"]) for row in table_in(tmp_path)] == [41]
 
 
-def test_a_factory_that_processes_cannot_load_is_explained(sweep, monkeypatch):
+def test_a_factory_that_processes_cannot_load_is_explained(sweep):
     lock = threading.Lock()
     with pytest.raises(RecordingError, match=r"cannot pickle.*lock.*inside the factory"):
         sweep(lambda seed: Swaps(seed, lock=lock), executor=None)
-    monkeypatch.setitem(sys.modules, "loky", None)
-    with pytest.raises(RecordingError, match=r"pip install loky.*top level of a file"):
-        sweep(lambda seed: Swaps(seed), executor=None)
+
+
+SCRIPT = """
+import os, threading, time
+from tests.sweeps.simulations import Swaps, SwapsAdapter
+from vmt_recorder import run_sweep
+
+LOCK, CACHE = threading.Lock(), []
+
+def build(seed):
+    with LOCK:
+        {body}
+        return Swaps(seed, gain=10)
+
+def pid(_):
+    return os.getpid()
+
+if __name__ == "__main__":
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    run_sweep(build, "runs", steps=4, seeds=[1, 2], adapter=SwapsAdapter, metrics=dict(pid=pid))
+"""
+
+
+def sweep_from_a_script(folder, monkeypatch, body):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    (folder / "study.py").write_text(SCRIPT.format(body=body))
+    assert run_program("python", "study.py", cwd=folder).returncode == 0
+    return table_in(folder / "runs")
+
+
+@pytest.mark.system
+def test_workers_import_a_script_so_its_globals_need_not_be_picklable(tmp_path, monkeypatch):
+    rows = sweep_from_a_script(tmp_path, monkeypatch, "pass")
+    assert [float(row["welfare"]) for row in rows] == [41, 42]
+
+
+@pytest.mark.system
+def test_a_worker_whose_memory_grows_is_not_replaced(tmp_path, monkeypatch):
+    # loky looks at most once a second, for a growth of 300 MB.
+    body = "CACHE or (CACHE.append(b'x' * 350_000_000), time.sleep(1.1))"
+    first, second = sweep_from_a_script(tmp_path, monkeypatch, body)
+    assert first["pid"] == second["pid"]
 
 
 def test_force_keeps_the_old_results_until_a_new_run_has_finished(sweep, tmp_path):

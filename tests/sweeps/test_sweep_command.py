@@ -14,11 +14,11 @@ from tests.remote.recordings import VMT, wait_until
 from tests.sweeps.simulations import stamps, table_in
 from tests.windows import words_of
 from vmt_cli.main import subcommands
-from vmt_cli.sweeping.arguments import parse_seeds, parse_vary, scenario_jobs
-from vmt_cli.sweeping.report import report
+from vmt_cli.sweeping.arguments import make_scenario_jobs, parse_seeds, parse_vary
+from vmt_cli.sweeping.report import print_sweep_report
 from vmt_cli.terminal import BadInputError
 from vmt_recorder.sweeps.results import SweepResult, SweepRun
-from vmt_recorder.sweeps.running import complete
+from vmt_recorder.sweeps.running import run_unfinished_jobs
 from vmt_sim import ScenarioError
 
 SCENARIO = "width = 10\nheight = 10\nagents = 8\nsteps = 100\n"
@@ -54,9 +54,11 @@ def undisturbed(tmp_path_factory):
     """The same sweep, done in this process with nothing killed."""
     folder = tmp_path_factory.mktemp("undisturbed")
     (folder / "tiny.toml").write_text(SCENARIO)
-    jobs, identity = scenario_jobs(folder / "tiny.toml", range(1, 5), {"sight": [2, 5]}, None, None)
+    jobs, identity = make_scenario_jobs(
+        folder / "tiny.toml", range(1, 5), {"sight": [2, 5]}, None, None
+    )
     with ThreadPoolExecutor(1) as executor:
-        complete(jobs, folder / "runs", identity, executor=executor)
+        run_unfinished_jobs(jobs, folder / "runs", identity, executor=executor)
     return folder / "runs"
 
 
@@ -177,7 +179,7 @@ def test_the_report_gives_the_spread_the_failures_and_a_command_for_each_outlier
         for seed, welfare in enumerate([9, 10, 10, 11, 60])
     ]
     failed = SweepRun({"sight": 2}, 5, {}, "ValueError: no", None)
-    report(SweepResult([*runs, failed], Path("results.csv"), 0))
+    print_sweep_report(SweepResult([*runs, failed], Path("results.csv"), 0))
     printed = capsys.readouterr().out
     assert "20 ± 22" in printed
     assert "sight 2, seed 5: ValueError: no" in printed

@@ -1,1 +1,1 @@
-"""The subcommands of `vmt`. Each module holds one function of its own name."""
+"""The subcommands of `vmt`. Each module defines a function with the same name as itself."""

@@ -1,4 +1,4 @@
-"""`vmt collect`."""
+"""The `vmt collect` command."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -10,58 +10,60 @@ import typer
 from vmt_cli.terminal import say, show
 
 if TYPE_CHECKING:
-    from vmt_recorder.remote.arrival import Arrival
+    from vmt_recorder.remote.incoming_run import IncomingRun
 
 
 def collect(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where arriving runs are kept.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for received runs.")],
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Only this machine reaches the default.")
+        str, typer.Option(help="The address to listen on. The default is for this machine only.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")
+    ] = 8080,
     token: Annotated[
         str | None,
         typer.Option(
             envvar="VMT_COLLECT_TOKEN",
-            help="What senders must present. Without it, one is made and kept in DIR.",
+            help="The token that senders need. By default, one is generated and stored in DIR.",
         ),
     ] = None,
-    max_run_mb: Annotated[int, typer.Option(min=1, help="The largest run to take.")] = 20_000,
+    max_run_mb: Annotated[int, typer.Option(min=1, help="The size limit of one run.")] = 20_000,
 ) -> None:
     """Receive runs that other processes or machines send while they record."""
-    from vmt_recorder.remote.collector import Collector, folder_token
+    from vmt_recorder.remote.collector import Collector, load_or_create_token
     from vmt_recorder.remote.protocol import TOKEN_VARIABLE
     from vmt_recorder.remote.server import CollectorServer
 
-    collector = Collector(folder, max_run_bytes=max_run_mb * 1_000_000, on_run=_announce)
-    wanted = folder_token(folder) if token is None else token
+    collector = Collector(folder, max_run_bytes=max_run_mb * 1_000_000, on_run=_announce_run)
+    required_token = load_or_create_token(folder) if token is None else token
     with CollectorServer(
         collector,
-        wanted,
+        required_token,
         host=host,
         port=port,
-        on_refusal=lambda sender, refusal: _say_once(f"Refused {sender}: {refusal}"),
+        on_rejection=lambda sender, reason: _print_once(f"Refused {sender}: {reason}"),
     ) as server:
         show(f"Collecting into {folder} at {server.url}")
         if token is None:
-            say(f"Senders need {TOKEN_VARIABLE}={wanted}")
+            say(f"Senders need {TOKEN_VARIABLE}={required_token}")
         if not str(server.server_address[0]).startswith(("127.", "::1")):
             say("Nothing is encrypted. Beyond a network that you trust, put a TLS proxy in front.")
         with suppress(KeyboardInterrupt):
             server.serve_forever()
 
 
-_say_once = lru_cache(maxsize=256)(say)
+_print_once = lru_cache(maxsize=256)(say)
 
 
-def _announce(arrival: "Arrival") -> None:
-    from vmt_recorder.remote.protocol import FRAMES
+def _announce_run(run: "IncomingRun") -> None:
+    from vmt_recorder.remote.protocol import FRAME_STREAM
     from vmt_recorder.wording import command_line, describe_size
 
-    # A terminal that has gone away is no reason to refuse a run.
+    # A closed terminal must not make the collector reject a run.
     with suppress(OSError):
-        if arrival.closed:
-            show(f"Received {arrival.stem} ({describe_size(arrival.size)})")
+        if run.closed:
+            show(f"Received {run.stem} ({describe_size(run.size)})")
         else:
-            program = "vmt-playback" if FRAMES in arrival.paths else "vmt-explorer"
-            show(f"Receiving {arrival.stem.name}. Watch it: {command_line(program, arrival.stem)}")
+            program = "vmt-playback" if FRAME_STREAM in run.paths else "vmt-explorer"
+            show(f"Receiving {run.stem.name}. Watch it: {command_line(program, run.stem)}")

@@ -1,4 +1,4 @@
-"""`vmt copy`."""
+"""The `vmt copy` command."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def copy(
     ] = None,
     force: ForceOption = False,
 ) -> None:
-    """Copy a shipped scenario, and its lesson if it has one, to edit."""
+    """Copy a built-in scenario, and its lesson if it has one, so that you can edit it."""
     from vmt_assets.course import shipped_lessons
     from vmt_recorder.replacing import refuse_to_replace, write_whole
     from vmt_recorder.wording import command_line
@@ -31,9 +31,9 @@ def copy(
     scenario, lesson = Path(f"{stem}.toml"), Path(f"{stem}-lesson.toml")
     texts = {scenario: source.read_text(encoding="utf-8")}
     if shipped := shipped_lessons().get(source.stem):
-        own = f"scenario = {json.dumps(scenario.name, ensure_ascii=False)}"
+        copy_line = f"scenario = {json.dumps(scenario.name, ensure_ascii=False)}"
         text = shipped.read_text(encoding="utf-8")
-        texts[lesson] = text.replace(f'scenario = "{source.stem}"', own)
+        texts[lesson] = text.replace(f'scenario = "{source.stem}"', copy_line)
     for path in () if force else texts:
         refuse_to_replace(path)
     for path, text in texts.items():

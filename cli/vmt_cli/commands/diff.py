@@ -1,4 +1,4 @@
-"""`vmt diff`."""
+"""The `vmt diff` command."""
 
 from dataclasses import asdict
 from itertools import islice
@@ -7,51 +7,51 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vmt_cli.terminal import FINDING, JsonOption, progress, say, show, show_json
+from vmt_cli.terminal import EXIT_FINDING, JsonOption, progress, say, show, show_json
 
 if TYPE_CHECKING:
     from vmt_recorder.analysis.comparison import Comparison
 
-_MOST_OF_AN_AGENT = 40
+_MAX_AGENT_DIFFERENCES = 40
 
 
 def diff(
     a: Annotated[Path, typer.Argument(metavar="A", help="A run: either file, or their stem.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="The run to compare it with.")],
     tolerance: Annotated[
-        float, typer.Option(help="Numbers at most this far apart count as equal.")
+        float, typer.Option(help="Treat numbers at most this far apart as equal.")
     ] = 0.0,
     agent: Annotated[
         int | None, typer.Option(metavar="ID", help="Also list this agent's first differences.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the first step at which two runs differ. Exits 1 if they do, or lack steps."""
+    """Find the first step at which two runs differ. Exits 1 if they differ or have gaps."""
     from vmt_recorder.analysis.comparison import RecordingComparator
     from vmt_recorder.run.run import open_run
     from vmt_recorder.wording import viewer_command
 
-    with open_run(a) as ours, open_run(b) as theirs:
+    with open_run(a) as run_a, open_run(b) as run_b:
         with progress("Comparing") as report:
-            result = RecordingComparator.compare(ours, theirs, tolerance=tolerance, progress=report)
-        for note in filter(None, (ours.notice, theirs.notice, *result.unchecked)):
-            say(note)
+            result = RecordingComparator.compare(run_a, run_b, tolerance=tolerance, progress=report)
+        for notice in filter(None, (run_a.notice, run_b.notice, *result.unchecked)):
+            say(notice)
         command, first = None, result.first_difference
-        if first and ours.playback is not None and theirs.playback is not None:
+        if first and run_a.playback is not None and run_b.playback is not None:
             path, other = result.paths
             command = viewer_command(path, first.step, first.agent_id, "--compare", other)
         if as_json:
-            show_json(_as_data(result, agent) | {"command": command})
+            show_json(_comparison_to_json(result, agent) | {"command": command})
         else:
             parts = [result.report()]
             if agent is not None and result.differences:
-                parts.append(result.agent_report(agent, limit=_MOST_OF_AN_AGENT))
+                parts.append(result.agent_report(agent, limit=_MAX_AGENT_DIFFERENCES))
             show("\n\n".join([*parts, f"See it: {command}"] if command else parts))
     if not result.identical:
-        raise typer.Exit(FINDING)
+        raise typer.Exit(EXIT_FINDING)
 
 
-def _as_data(result: "Comparison", agent: int | None) -> dict[str, Any]:
+def _comparison_to_json(result: "Comparison", agent: int | None) -> dict[str, Any]:
     data = {
         "identical": result.identical,
         "whole": result.whole,
@@ -62,6 +62,6 @@ def _as_data(result: "Comparison", agent: int | None) -> dict[str, Any]:
         "unchecked": result.unchecked,
     }
     if agent is not None:
-        found = islice(result.agent_differences(agent), _MOST_OF_AN_AGENT)
+        found = islice(result.agent_differences(agent), _MAX_AGENT_DIFFERENCES)
         data["agent_differences"] = [asdict(each) for each in found]
     return data

@@ -1,4 +1,4 @@
-"""`vmt export`."""
+"""The `vmt export` command."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 from vmt_cli.terminal import ForceOption, RunArgument, progress, say, show
 
 
-class Format(StrEnum):
+class TableFormat(StrEnum):
     CSV = "csv"
     PARQUET = "parquet"
 
@@ -20,8 +20,8 @@ def export(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the tables.")
     ],
     file_format: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="The kind of file to write.")
-    ] = Format.CSV,
+        TableFormat, typer.Option("--format", case_sensitive=False, help="The file format.")
+    ] = TableFormat.CSV,
     force: ForceOption = False,
 ) -> None:
     """Write a run's decisions, trades and step summaries as tables."""
@@ -40,7 +40,7 @@ def export(
                 progress=report,
                 on_omission=omissions.append,
             )
-        for note in filter(None, (opened.notice, not_exported(opened), *omissions)):
-            say(note)
+        for notice in filter(None, (opened.notice, not_exported(opened), *omissions)):
+            say(notice)
     for path, rows in written.items():
         show(f"{path} ({counted(rows, 'row')})")

@@ -1,4 +1,4 @@
-"""`vmt figure`."""
+"""The `vmt figure` command."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,26 +17,27 @@ from vmt_cli.terminal import (
     show,
 )
 
-_DIAGRAM = "The name of a diagram, such as price or edgeworth, or world."
+_DIAGRAM_HELP = "The name of a diagram, such as price or edgeworth, or world."
 
 
 def figure(
     run: RunArgument,
-    diagram: Annotated[str, typer.Argument(metavar="DIAGRAM", help=_DIAGRAM)],
+    diagram: Annotated[str, typer.Argument(metavar="DIAGRAM", help=_DIAGRAM_HELP)],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .svg, .pdf or .png.")
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="The .svg, .pdf or .png to write."),
     ],
     step: Annotated[
         int | None, typer.Option(metavar="N", help="The step to show; by default the last.")
     ] = None,
     agent: Annotated[
         list[int] | None,
-        typer.Option(metavar="ID", help="An agent that it is about. Give it once for each."),
+        typer.Option(metavar="ID", help="An agent to show in the diagram. Repeatable."),
     ] = None,
     compare: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Show this run beside it.")
+        Path | None, typer.Option(metavar="RUN", help="A second run to compare with.")
     ] = None,
-    theme: Annotated[str, typer.Option(metavar="T", help="light or dark.")] = "light",
+    theme: Annotated[str, typer.Option(metavar="T", help="The theme: light or dark.")] = "light",
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="The size in pixels, 96 to the inch.")
     ] = None,
@@ -55,7 +56,7 @@ def figure(
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     with ExitStack() as stack:
         runs = [stack.enter_context(open_run(path)) for path in filter(None, (run, compare))]
-        made = make_figure(
+        drawn = make_figure(
             runs,
             diagram,
             step=step,
@@ -68,6 +69,6 @@ def figure(
         for each in runs:
             for notice in filter(None, (each.notice, *named_omissions(each))):
                 say(notice)
-    content = encoded(made, file_format)
+    content = encoded(drawn, file_format)
     write_whole(output, content)
     show(f"Figure saved: {output} ({describe_size(len(content))})")

@@ -1,4 +1,4 @@
-"""`vmt fork`."""
+"""The `vmt fork` command."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from vmt_cli.terminal import (
+    OUTPUT_STEM_OPTION,
     BadInputError,
     ForceOption,
     RunArgument,
@@ -16,50 +17,47 @@ from vmt_cli.terminal import (
     show,
 )
 
-_GIVE = "Give a group, or the agent with this id, so many units each."
-_REPEATS = "Run both futures N more times with other random streams, to tell change from chance."
+_GIVE_HELP = "Give N units of GOOD to each agent in the group WHO, or to the agent with that id."
+_REPEATS_HELP = "Rerun both runs N times with new seeds, to test if the effect is chance."
 
 
 def fork(
     run: RunArgument,
     at: Annotated[int, typer.Option(metavar="N", help="The last step that both runs share.")],
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="STEM", help="Write STEM.vmtplay and STEM.vmtrec."),
-    ],
+    output: Annotated[Path, OUTPUT_STEM_OPTION],
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A setting to change, such as tax=40."),
     ] = None,
-    give: Annotated[list[str] | None, typer.Option(metavar="WHO:GOOD=N", help=_GIVE)] = None,
-    repeats: Annotated[int | None, typer.Option(metavar="N", help=_REPEATS)] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Then play both futures.")] = False,
+    give: Annotated[list[str] | None, typer.Option(metavar="WHO:GOOD=N", help=_GIVE_HELP)] = None,
+    repeats: Annotated[int | None, typer.Option(metavar="N", help=_REPEATS_HELP)] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Then play both runs.")] = False,
     force: ForceOption = False,
 ) -> None:
     """Ask “what if?”: record a run again, with a change after one of its steps."""
     from vmt_cli.playback import play_futures, require_display_to_watch
     from vmt_recorder.forks.plan import plan_fork
-    from vmt_recorder.forks.recording import destination_of, record_fork
-    from vmt_recorder.forks.repeats import check_repeats, repeat
+    from vmt_recorder.forks.recording import fork_destination, record_fork
+    from vmt_recorder.forks.repeats import run_repeats, validate_repeats
     from vmt_recorder.run.run import open_run
     from vmt_recorder.wording import recording_saved, viewer_command
     from vmt_view.summary import summary_of_files
 
-    changed, gifts = parse_settings({}, settings or []), [_gift(each) for each in give or []]
+    changed, gifts = parse_settings({}, settings or []), [_parse_gift(each) for each in give or []]
     with open_run(run) as parent:
         plan = plan_fork(parent, at, settings=changed, gifts=gifts)
     if repeats is not None:
-        check_repeats(plan, repeats)
+        validate_repeats(plan, repeats)
     if watch:
         require_display_to_watch()
-    destination = destination_of(plan, output, "overwrite" if force else "create")
+    destination = fork_destination(plan, output, "overwrite" if force else "create")
     with progress(plan.name) as report:
         path = record_fork(plan, destination, report)
     for each in destination.paths:
         show(recording_saved(each))
     if repeats is not None:
         with progress("Repeats") as report:
-            repeat(plan, path, repeats, on_progress=report)
+            run_repeats(plan, path, repeats, on_progress=report)
     show(summary_of_files(run, path))
     if watch:
         play_futures(run, path, at)
@@ -67,7 +65,7 @@ def fork(
         say(f"Watch both: {viewer_command(run, at, None, '--compare', str(path))}")
 
 
-def _gift(text: str) -> dict[str, Any]:
+def _parse_gift(text: str) -> dict[str, Any]:
     match = re.fullmatch(r"\s*(.+?)\s*:\s*([^:]+?)\s*=\s*(-?\d{1,15})\s*", text)
     if match is None:
         raise BadInputError(f"--give takes WHO:GOOD=N, such as 3:apples=10, not {text!r}.")

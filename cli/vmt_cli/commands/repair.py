@@ -1,22 +1,17 @@
-"""`vmt repair`."""
+"""The `vmt repair` command."""
 
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from vmt_cli.terminal import ForceOption, RunArgument, progress, show
+from vmt_cli.terminal import OUTPUT_STEM_OPTION, ForceOption, RunArgument, progress, show
 
 
 def repair(
     run: RunArgument,
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="STEM", help="Write STEM.vmtplay and STEM.vmtrec."),
-    ],
+    output: Annotated[Path, OUTPUT_STEM_OPTION],
     force: ForceOption = False,
 ) -> None:
-    """Write a sound copy of all that a damaged or crashed run still holds."""
+    """Copy everything that can be recovered from a damaged or crashed run to new files."""
     from vmt_recorder.integrity import repairing
     from vmt_recorder.wording import recording_saved
 

@@ -1,31 +1,36 @@
-"""`vmt run`."""
+"""The `vmt run` command."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from vmt_cli.terminal import ForceOption, parse_settings, parse_size, progress, say, show
+from vmt_cli.terminal import (
+    OUTPUT_STEM_OPTION,
+    ForceOption,
+    LevelOption,
+    ScenarioArgument,
+    parse_settings,
+    parse_size,
+    progress,
+    say,
+    show,
+)
 
 
 def run(
-    scenario: Annotated[str, typer.Argument(help="A name from `vmt scenarios`, or a TOML file.")],
-    steps: Annotated[int | None, typer.Option(help="How many steps to take.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The seed of the random stream.")] = None,
-    agents: Annotated[int | None, typer.Option(help="How many agents there are.")] = None,
+    scenario: ScenarioArgument,
+    steps: Annotated[int | None, typer.Option(help="The number of steps.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The random seed.")] = None,
+    agents: Annotated[int | None, typer.Option(help="The number of agents.")] = None,
     grid: Annotated[str | None, typer.Option(metavar="WxH", help="The size of the world.")] = None,
-    level: Annotated[
-        str | None, typer.Option(help="SUMMARY, ECONOMIC (the default), FULL_DEBUG or TRACE.")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="STEM", help="Write STEM.vmtplay and STEM.vmtrec."),
-    ] = None,
+    level: LevelOption = None,
+    output: Annotated[Path | None, OUTPUT_STEM_OPTION] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Follow the run in the viewer.")] = False,
     force: ForceOption = False,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Any key of the scenario, such as tax=40."),
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a scenario key, such as tax=40."),
     ] = None,
 ) -> None:
     """Run a scenario of the bundled economy and record it."""

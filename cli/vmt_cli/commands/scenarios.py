@@ -1,4 +1,4 @@
-"""`vmt scenarios`."""
+"""The `vmt scenarios` command."""
 
 from vmt_cli.terminal import show_table
 

@@ -1,4 +1,4 @@
-"""`vmt sweep`."""
+"""The `vmt sweep` command."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -6,28 +6,24 @@ from typing import Annotated
 
 import typer
 
-from vmt_cli.terminal import FINDING, BadInputError, say
+from vmt_cli.terminal import EXIT_FINDING, BadInputError, LevelOption, ScenarioArgument, say
 
 
 def sweep(
-    scenario: Annotated[str, typer.Argument(help="A name from `vmt scenarios`, or a TOML file.")],
+    scenario: ScenarioArgument,
     output: Annotated[
         Path,
         typer.Option("--output", "-o", metavar="DIR", help="Where the runs and results.csv go."),
     ],
-    seeds: Annotated[
-        str, typer.Option(help="Numbers and ranges, such as 1..200 or 3,7,10..20.")
-    ] = "1..10",
+    seeds: Annotated[str, typer.Option(help="The seeds, such as 1..200 or 3,7,10..20.")] = "1..10",
     vary: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=A,B,C", help="Values for a key of the scenario. Repeatable."),
     ] = None,
-    steps: Annotated[int | None, typer.Option(help="How many steps each run takes.")] = None,
-    level: Annotated[
-        str | None, typer.Option(help="SUMMARY, ECONOMIC (the default), FULL_DEBUG or TRACE.")
-    ] = None,
+    steps: Annotated[int | None, typer.Option(help="The number of steps in each run.")] = None,
+    level: LevelOption = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="How many local processes; by default, one a core.")
+        int | None, typer.Option(min=1, help="The number of processes; by default, one per core.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
@@ -37,20 +33,20 @@ def sweep(
     ] = False,
 ) -> None:
     """Run and record a scenario for many seeds and settings. Run it again to resume."""
-    from vmt_cli.sweeping.arguments import parse_seeds, parse_vary, scenario_jobs
-    from vmt_cli.sweeping.report import progress_of_runs, report
+    from vmt_cli.sweeping.arguments import make_scenario_jobs, parse_seeds, parse_vary
+    from vmt_cli.sweeping.report import print_sweep_report, sweep_progress
     from vmt_recorder.sweeps.cluster import dask_executor
-    from vmt_recorder.sweeps.running import complete
+    from vmt_recorder.sweeps.running import run_unfinished_jobs
 
     if workers and scheduler is not None:
         raise BadInputError("--workers counts local processes, so leave it out with --scheduler.")
-    jobs, identity = scenario_jobs(
+    jobs, identity = make_scenario_jobs(
         scenario, parse_seeds(seeds), parse_vary(vary or []), steps, level
     )
     cluster = nullcontext() if scheduler is None else dask_executor(scheduler)
     try:
-        with cluster as executor, progress_of_runs() as bar:
-            result = complete(
+        with cluster as executor, sweep_progress() as bar:
+            result = run_unfinished_jobs(
                 jobs,
                 output,
                 identity,
@@ -64,6 +60,6 @@ def sweep(
         if force:
             say("Leave out --force, unless no new run had finished: the old ones are then intact.")
         raise
-    report(result)
+    print_sweep_report(result)
     if result.failed:
-        raise typer.Exit(FINDING)
+        raise typer.Exit(EXIT_FINDING)

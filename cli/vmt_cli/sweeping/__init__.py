@@ -1,1 +1,1 @@
-"""The parts of `vmt sweep`: its arguments and its report."""
+"""Argument parsing and the printed report of `vmt sweep`."""

@@ -1,4 +1,4 @@
-"""From the arguments of `vmt sweep` to its jobs."""
+"""Parsing the arguments of `vmt sweep`, and making its jobs."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,14 +6,14 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from vmt_cli.terminal import BadInputError, as_toml
+from vmt_cli.terminal import BadInputError, parse_toml_value
 from vmt_recorder.settings import Settings
-from vmt_recorder.sweeps.plan import Job, combinations
+from vmt_recorder.sweeps.jobs import SweepJob, expand_combinations
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
 
 
 def parse_seeds(text: str) -> Iterator[int]:
-    """Text such as 3,7,10..20. A range includes both its ends."""
+    """Parse a list of seeds such as 3,7,10..20. A range includes both its ends."""
     ranges = []
     for part in filter(str.strip, text.split(",")):
         match = re.fullmatch(r"\s*(\d{1,30})\s*(?:\.\.\s*(\d{1,30})\s*)?", part)
@@ -29,7 +29,7 @@ def parse_seeds(text: str) -> Iterator[int]:
 
 
 def parse_vary(options: list[str]) -> dict[str, list[Any]]:
-    """Each KEY=A,B,C. Values are written as in a scenario file, but words need no quotes."""
+    """Parse each KEY=A,B,C of `--vary`. Values are TOML, but words need no quotes."""
     varied: dict[str, list[Any]] = {}
     for option in options:
         key, equals, values = option.partition("=")
@@ -37,38 +37,43 @@ def parse_vary(options: list[str]) -> dict[str, list[Any]]:
             raise BadInputError(f"--vary takes KEY=A,B,C, such as sight=2,4,8, not {option!r}.")
         if key in varied:
             raise BadInputError(f"--vary has {key} twice. List all its values once: {key}=A,B,C.")
-        listed = as_toml(f"[{values}]")
-        if not isinstance(listed, list):
-            listed = [as_toml(word.strip()) for word in values.split(",") if word.strip()]
-        varied[key] = listed
+        parsed = parse_toml_value(f"[{values}]")
+        if not isinstance(parsed, list):
+            parsed = [parse_toml_value(word.strip()) for word in values.split(",") if word.strip()]
+        varied[key] = parsed
     return varied
 
 
-_FREE_TO_CHANGE = ("seed", "title", "description")
+_KEYS_IGNORED_ON_RESUME = ("seed", "title", "description")
 
 
-def scenario_jobs(
+def make_scenario_jobs(
     source: str,
     seeds: Iterable[int],
     vary: Mapping[str, list[Any]],
     steps: int | None,
     level: str | None,
-) -> tuple[list[Job], dict[str, Any]]:
-    """Check every combination. Returns the jobs, and what tells this sweep from another."""
+) -> tuple[list[SweepJob], dict[str, Any]]:
+    """Validate every setting. Return the jobs, and the values that must match to resume."""
     fixed = {} if steps is None else {"steps": steps}
     base = load_scenario(source, fixed).to_dict()
-    depth = Settings.from_environment(level=level).level
-    seeds, settings = combinations(seeds, vary)
+    recording_level = Settings.from_environment(level=level).level
+    seeds, settings = expand_combinations(seeds, vary)
     load_scenario(source, {"seed": max(seeds)})
     jobs = []
     for setting in settings:
         scenario = load_scenario(source, {**fixed, **setting})
         # The whole scenario travels with each job, so a worker needs no copy of its file.
-        build = partial(_economy, scenario.to_dict())
-        jobs += [Job(seed, setting, partial(build, seed), scenario.steps, depth) for seed in seeds]
-    identity = {key: value for key, value in base.items() if key not in (*_FREE_TO_CHANGE, *vary)}
+        build = partial(_build_economy, scenario.to_dict())
+        jobs += [
+            SweepJob(seed, setting, partial(build, seed), scenario.steps, recording_level)
+            for seed in seeds
+        ]
+    identity = {
+        key: value for key, value in base.items() if key not in (*_KEYS_IGNORED_ON_RESUME, *vary)
+    }
     return jobs, identity | {"version of the economy": ENGINE_VERSION}
 
 
-def _economy(scenario: dict[str, Any], seed: int) -> SimulationCoordinator:
+def _build_economy(scenario: dict[str, Any], seed: int) -> SimulationCoordinator:
     return SimulationCoordinator.from_config(Scenario.from_dict(scenario | {"seed": seed}))

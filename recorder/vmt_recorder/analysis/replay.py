@@ -1,4 +1,4 @@
-"""A live simulation at any step of a recording, rebuilt by running it again."""
+"""Replay: rebuilding the live simulation at any step of a recording by running it again."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -15,9 +15,9 @@ from vmt_recorder.analysis.comparison.walks import (
     side_by_side,
     summary_differences,
 )
-from vmt_recorder.capture.observer import host_of
+from vmt_recorder.analysis.live_simulation import Factory, LiveSimulation
 from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
+from vmt_recorder.hosts.choosing import AdapterChoice
 from vmt_recorder.model.capture import Conventions
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.losses import EARLY_SERIES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, one_line
@@ -31,18 +31,15 @@ from vmt_recorder.wording import listed
 if TYPE_CHECKING:
     from vmt_sim import Scenario
 
-Factory = Callable[[], Any]
-"""Builds the simulation afresh. Returns it, or a tuple of it and a function that takes one step."""
-
-Recorded = FrameColumns | StepSummary
+RecordedStep = FrameColumns | StepSummary
 
 # The last digit of a power differs between platforms.
-_ROUNDING = 1e-9
-_MOST_SHOWN = 5
+_TOLERANCE = 1e-9
+_MAX_DIFFERENCES_SHOWN = 5
 
 
 class ReplayDriftError(RecordingError):
-    """The simulation did something other than what was recorded."""
+    """A replayed simulation differs from its recording, first at `step`."""
 
     def __init__(self, message: str, step: int) -> None:
         super().__init__(message)
@@ -53,14 +50,13 @@ class SimulationReplay:
     """Runs a recorded simulation again, and checks every step against the recording.
 
     `simulation` is the live object, and `step` the number of steps that it has taken.
-    `unchecked` says which of those the recording lacks; each sentence also goes to stderr, once.
+    `unchecked` describes any gaps in the recording up to there, which are also printed to stderr.
     """
 
     simulation: Any
-    step: int
     unchecked: tuple[str, ...] = ()
-    _fresh: bool
-    _drifted: bool
+    _start_is_unchecked: bool
+    _has_drifted: bool
     _previous_series: Mapping[str, float]
     """The recorded values of the simulation's own series at the last step that was checked."""
 
@@ -72,91 +68,111 @@ class SimulationReplay:
     def from_recording(
         cls, path: str | Path, *, factory: Factory | None = None, adapter: AdapterChoice = None
     ) -> Self:
-        """Without a `factory`, the bundled economy is built from the scenario in the file."""
+        """Return a replay of a recording. Without `factory`, it must be of the bundled economy."""
         with opened(path) as run:
-            return cls(Path(path).absolute(), factory or _bundled_economy(run), adapter)
+            return cls(Path(path).absolute(), factory or _bundled_economy_factory(run), adapter)
+
+    @classmethod
+    def from_simulation(
+        cls,
+        path: Path,
+        simulation: Any,
+        take_step: Callable[[], object],
+        adapter: AdapterChoice = None,
+        *,
+        check_start: bool = True,
+    ) -> Self:
+        """Return a replay that advances an existing simulation by `take_step`, and cannot go back.
+
+        Pass `check_start=False` if the step that it has reached has been checked already.
+        """
+        replay = cls(path, lambda: (simulation, take_step), adapter)
+        replay._start_is_unchecked = check_start
+        return replay
+
+    @property
+    def step(self) -> int:
+        return self._live.step
 
     def step_to(self, step: int) -> Any:
-        """The simulation after `step` steps. Going back builds a new one and starts again.
+        """Return the simulation after `step` steps. Going back builds a new one and reruns it.
 
-        At a drift it raises, and leaves `simulation` just after the step that went astray.
+        Raises `ReplayDriftError` if a step differs, and leaves `simulation` just after that step.
         """
         with opened(self._path) as run:
             if step not in run.unseen:
                 run.check_step(step)
-            stepped_by_hand = self._reader.steps_taken() not in (None, self.step)
-            if step < self.step or self._drifted or stepped_by_hand:
+            stepped_by_caller = self._reader.steps_taken() not in (None, self.step)
+            if step < self.step or self._has_drifted or stepped_by_caller:
                 self._restart()
             if step < self.step:
                 raise RecordingError(
                     f"The factory's simulation starts at step {self.step:,}, after step {step:,}. "
                     "Build it as it was before its first step."
                 )
-            first = self.step + (not self._fresh)
-            for recorded, series in _recorded(run, first, step):
+            first = self.step + (not self._start_is_unchecked)
+            for recorded, series in _recorded_steps(run, first, step):
                 self._advance_to(recorded.step)
                 if recorded.step not in run.unseen:
-                    self._check(run, recorded, series)
+                    self._check_step(run, recorded, series)
                 self._previous_series = series
             self._advance_to(step)
-            self._note_unchecked(run)
-        self._fresh = False
+            self._report_unchecked_steps(run)
+        self._start_is_unchecked = False
         return self.simulation
 
-    def _note_unchecked(self, run: Run) -> None:
+    def _report_unchecked_steps(self, run: Run) -> None:
         missing = (run.unseen | run.lacks.skipped).within(0, self.step)
-        said, self.unchecked = self.unchecked, ()
-        if missing:
-            self.unchecked = (f"{run.path} lacks {missing}, which the replay could not check.",)
-        for sentence in set(self.unchecked) - set(said):
+        sentence = f"{run.path} lacks {missing}, which the replay could not check."
+        if missing and sentence not in self.unchecked:
             tell(sentence)
+        self.unchecked = (sentence,) if missing else ()
 
     def _restart(self) -> None:
-        self.simulation, take_step = built_by(self._factory)
-        self._reader = reader_for(host_of(self.simulation), self._adapter_choice)
-        self._take_step = take_step or getattr(self.simulation, self._reader.step_method)
-        self.step = int(self._reader.steps_taken() or 0)
-        self._fresh, self._drifted = True, False
+        self._live = LiveSimulation(self._factory, self._adapter_choice)
+        self.simulation, self._reader = self._live.simulation, self._live.reader
+        self._start_is_unchecked, self._has_drifted = True, False
         self._previous_series = {}
         self._series, self._capture = self._reader.series(), self._reader.read(self.step)
-        self._described = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
-        goods = goods_named(self._described)
+        self._live_metadata = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
+        goods = goods_named(self._live_metadata)
         self._conventions = Conventions(goods, self._reader.gains_are_collections)
 
     def _advance_to(self, step: int) -> None:
         while self.step < step:
             reader, last = self._reader, self._capture.agents
             before = last if reader.surely_unedited() else reader.agents_since(last)
-            self._take_step()
-            self.step = max(self.step + 1, int(reader.steps_taken() or 0))
+            self._live.take_step()
             self._series = reader.series()
             self._capture = capture = reader.read(self.step, RecordingLevel.SUMMARY)
             capture.trades, capture.conventions = reader.trades(self.step), self._conventions
             capture.transfers = reader.transfers(self.step)
             capture.before, capture.unedited = before, None if before is last else last
 
-    def _check(self, run: Run, recorded: Recorded, series: Mapping[str, float]) -> None:
-        if differences := list(islice(self._differences(run, recorded, series), _MOST_SHOWN)):
-            self._drifted = True
+    def _check_step(self, run: Run, recorded: RecordedStep, series: Mapping[str, float]) -> None:
+        if differences := list(
+            islice(self._differences(run, recorded, series), _MAX_DIFFERENCES_SHOWN)
+        ):
+            self._has_drifted = True
             lines = [f"The replay of {run.path} drifts from it at step {recorded.step:,}:"]
             lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
-            cause = self._likely_cause(run, recorded.step)
+            cause = self._describe_likely_cause(run, recorded.step)
             raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
 
     def _differences(
-        self, run: Run, recorded: Recorded, series: Mapping[str, float]
+        self, run: Run, recorded: RecordedStep, series: Mapping[str, float]
     ) -> Iterator[Difference]:
         live = Steps([self._capture])
         if isinstance(recorded, StepSummary):
             summary = StepSummary(**{name: each[0] for name, each in live.summaries.items()})
-            found = summary_differences(recorded, summary, _ROUNDING)
+            found = summary_differences(recorded, summary, _TOLERANCE)
         else:
             exact = run.exact_fields(recorded.step)
-            found = frame_differences(recorded, live.only_frame(), _ROUNDING, exact)
+            found = frame_differences(recorded, live.only_frame(), _TOLERANCE, exact)
         if recorded.step > run.first_step:
             found = chain(found, self._series_differences(run, recorded.step, series))
-        found = filter(comparable(run.metadata, self._described), found)
-        # A recording does not know what led to its first frame, or to one after a lost step.
+        found = filter(comparable(run.metadata, self._live_metadata), found)
+        # A recording does not know what led to its first frame, or to one after a gap.
         unexplained = recorded.step == run.first_step or recorded.step in run.unexplained
         return of_the_world(found) if unexplained else found
 
@@ -169,65 +185,63 @@ class SimulationReplay:
         # fork's last shared frame keeps the value from before the change.
         for name in names_under(run.metadata, EARLY_SERIES_KEY):
             late, early = recorded.pop(name, None), self._previous_series.get(name)
-            held = [value for value in (early, late) if value is not None]
-            if held and name in live and not _is_fork_step(run, step - 1):
-                recorded[name] = min(held, key=lambda value: abs(value - live[name]))
+            stored = [value for value in (early, late) if value is not None]
+            if stored and name in live and not _is_fork_step(run, step - 1):
+                recorded[name] = min(stored, key=lambda value: abs(value - live[name]))
         measured = {name: live[name] for name in recorded if name in live}
-        return series_differences(step, recorded, measured, tolerance=_ROUNDING)
+        return series_differences(step, recorded, measured, tolerance=_TOLERANCE)
 
-    def _likely_cause(self, run: Run, step: int) -> str:
+    def _describe_likely_cause(self, run: Run, step: int) -> str:
         events = [] if run.debug is None else run.debug.events_at_step(step)
         if edited := sorted({event.agent_id for event in events if event.kind == "edit"}):
             return (
                 f"Before this step, the recorded run's agents were edited ({listed(edited)}). "
                 "Pass a factory= whose step function makes the same edit."
             )
-        then = run.metadata.get("engine_version")
-        now = self._reader.metadata().get("engine_version")
-        if then != now and (corrections := _corrections_since(run, step)) != []:
-            versions = f"It was recorded by engine version {one_line(then)}, and this is {now}."
+        old = run.metadata.get("engine_version")
+        new = self._reader.metadata().get("engine_version")
+        if old != new and (corrections := _corrections_since(run, step)) != []:
+            cause = f"It was recorded by engine version {one_line(old)}, and this is {new}."
             advice = "Use that version, or record the scenario again."
-            return " ".join([versions, *(corrections or ()), advice])
+            return " ".join([cause, *(corrections or ()), advice])
         return "The code, its random stream or an edit between steps differs from the recorded run."
 
 
-def _recorded(run: Run, first: int, last: int) -> Iterator[tuple[Recorded, Mapping[str, float]]]:
-    """What the run holds of each step, with the values of the simulation's own series."""
-    steps: Iterator[Recorded] = (run.frames if run.has_agents else run.step_summaries)(first, last)
+def _recorded_steps(
+    run: Run, first: int, last: int
+) -> Iterator[tuple[RecordedStep, Mapping[str, float]]]:
+    """Yield each step's recorded frame or summary, with the values of the simulation's series."""
+    steps: Iterator[RecordedStep] = (run.frames if run.has_agents else run.step_summaries)(
+        first, last
+    )
     series = series_by_step(run, names_under(run.metadata, "series"), first, last)
     both: Iterator[tuple[int, Any, Any]] = side_by_side(
         itemgetter(0), ((each.step, each) for each in steps), series
     )
-    return ((held[1], values[1] if values else {}) for _, held, values in both if held)
+    return ((step[1], values[1] if values else {}) for _, step, values in both if step)
 
 
-def built_by(factory: Factory) -> tuple[Any, Callable[[], object] | None]:
-    """A new simulation, and the function that steps it if the factory gives one."""
-    built = factory()
-    return built if isinstance(built, tuple) else (built, None)
-
-
-def _bundled_economy(run: Run) -> Factory:
+def _bundled_economy_factory(run: Run) -> Factory:
     import vmt_sim
 
-    how = (
+    advice = (
         "Pass factory=, a function that builds its simulation afresh, and returns it alone or with "
         "a function that steps it."
     )
-    scenario = bundled_scenario(run, how)
+    scenario = bundled_scenario(run, advice)
     return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)
 
 
-def bundled_scenario(run: Run, otherwise: str) -> "Scenario":
-    """The scenario that gives this run again. If there is none, the error ends in `otherwise`."""
+def bundled_scenario(run: Run, advice: str) -> "Scenario":
+    """Return the scenario that reproduces a run, or raise an error that ends with `advice`."""
     import vmt_sim
 
     metadata = run.metadata
     if not isinstance(metadata.get("scenario"), dict) or "engine_version" not in metadata:
-        raise RecordingError(f"{run.path} is not a run of the bundled economy. {otherwise}")
+        raise RecordingError(f"{run.path} is not a run of the bundled economy. {advice}")
     if metadata.get("used_own_rng") is False:
         raise RecordingError(
-            f"{run.path} was given a random stream that is not in the file. {otherwise}"
+            f"{run.path} was given a random stream that is not in the file. {advice}"
         )
     try:
         return vmt_sim.Scenario.from_dict(metadata["scenario"])

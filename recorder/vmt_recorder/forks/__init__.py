@@ -1,1 +1,1 @@
-"""Running a recording again with one thing changed, once or with many random streams."""
+"""Forks: rerunning a recording with one change, once or with many random streams."""

@@ -1,7 +1,7 @@
-"""A fork or its repeats, done for a window by a `ChildProcess`.
+"""Recording a fork, or running its repeats, in a subprocess of the viewer.
 
-It reports how much is `done`, and any `error`. A fork also reports its `path`, and as `elsewhere`
-why that is not in the folder that was asked for.
+The subprocess reports its progress as `done`, and any `error`. A fork also reports its `path` and,
+as `elsewhere`, the reason if that is not in the requested folder.
 """
 
 import _thread
@@ -17,43 +17,43 @@ from vmt_recorder.analysis.replay import ReplayDriftError
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.control import check_parent
+from vmt_recorder.forks.control import run_control
 from vmt_recorder.forks.plan import Plan
-from vmt_recorder.forks.recording import record_in_place, settings_for
-from vmt_recorder.forks.repeats import repeat
+from vmt_recorder.forks.recording import fork_settings, record_in_place
+from vmt_recorder.forks.repeats import run_repeats
 from vmt_recorder.signatures import stem_of
-from vmt_recorder.sweeps.execution import cores
+from vmt_recorder.sweeps.processes import count_cores
 
-_LONGEST_NAME = 120
+_MAX_NAME_BYTES = 120
 
 
-class _StoppedError(Exception):
-    pass
+class _ForkCancelledError(Exception):
+    """The viewer has cancelled the fork."""
 
 
 @dataclass(frozen=True, slots=True)
 class ForkOrder:
-    """The files can be played as they grow.
+    """A request to record a fork into `folder`, where its files can be played as they grow.
 
-    If the fork is stopped past its step, or comes to an edit of its parent, it is a shorter run.
+    A fork that is cancelled after its first step, or reaches an edit of its parent, ends early.
     """
 
     plan: Plan
     folder: Path
 
-    def carry_out(self, wanted: threading.Thread) -> None:
-        destination, reached = self._claim(), -1
+    def execute(self, parent_watcher: threading.Thread) -> None:
+        destination, reached = self._claim_destination(), -1
 
         def on_step(step: int, last_step: int) -> None:
             nonlocal reached
             reached = step
             report(done=step)
-            if not wanted.is_alive():
-                raise _StoppedError
+            if not parent_watcher.is_alive():
+                raise _ForkCancelledError
 
         try:
             report(path=str(destination.playback))
-            with suppress(_StoppedError):
+            with suppress(_ForkCancelledError):
                 record_in_place(self.plan, destination, on_step)
         except ReplayDriftError as drift:
             ending = f"The fork ends at step {reached:,}. " if reached > self.plan.at else ""
@@ -63,16 +63,16 @@ class ForkOrder:
                 for path in destination.paths:
                     path.unlink(missing_ok=True)
 
-    def _claim(self) -> Destination:
+    def _claim_destination(self) -> Destination:
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
         parent = stem_of(plan.parent).name
-        name = f"{parent}-{words}".encode()[:_LONGEST_NAME].decode(errors="ignore")
-        name, settings = f"{name}-at-{plan.at}", settings_for(plan)
+        name = f"{parent}-{words}".encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+        name, settings = f"{name}-at-{plan.at}", fork_settings(plan)
 
         def claim_in(folder: Path) -> Destination:
-            there = replace(settings, debug_folder=folder, playback_folder=folder)
-            return Destination.unused(name, there)
+            folder_settings = replace(settings, debug_folder=folder, playback_folder=folder)
+            return Destination.unused(name, folder_settings)
 
         try:
             return claim_in(self.folder)
@@ -83,13 +83,15 @@ class ForkOrder:
 
 @dataclass(frozen=True, slots=True)
 class RepeatOrder:
+    """A request to run `count` repeats of the fork that is recorded at `fork`."""
+
     plan: Plan
     fork: Path
     count: int
 
-    def carry_out(self, wanted: threading.Thread) -> None:
+    def execute(self, parent_watcher: threading.Thread) -> None:
         def interrupt() -> None:
-            wanted.join()
+            parent_watcher.join()
             _thread.interrupt_main(signal.SIGTERM)
 
         def on_progress(done: int, total: int) -> None:
@@ -99,23 +101,26 @@ class RepeatOrder:
         with suppress(KeyboardInterrupt):
             threading.Thread(target=interrupt, daemon=True).start()
             # One core is left to the window.
-            workers = max(cores() - 1, 1)
+            workers = max(count_cores() - 1, 1)
             try:
                 # The fork may be from a release that did not check its parent.
-                check_parent(self.plan, self.plan.last_step)
-                repeat(self.plan, self.fork, self.count, workers=workers, on_progress=on_progress)
+                run_control(self.plan, self.plan.last_step)
+                run_repeats(
+                    self.plan, self.fork, self.count, workers=workers, on_progress=on_progress
+                )
             finally:
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def ready_process() -> ChildProcess:
-    """It loads what it needs while the user chooses, and then takes either kind of order."""
+    """Start a subprocess for a fork or repeats. It does its imports while the user chooses."""
     return ChildProcess(__name__, "The fork")
 
 
 def serve() -> None:
-    order, wanted = take_order()
+    """Run the subprocess: read one request, execute it, and report any error."""
+    request, parent_watcher = take_order()
     try:
-        order.carry_out(wanted)
+        request.execute(parent_watcher)
     except (RecordingError, OSError) as error:
         report(error=str(error))

@@ -7,53 +7,54 @@ look like an effect of the change. Such edits are not always recorded, so they a
 import copy
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from vmt_recorder.analysis.comparison.differences import Difference
+from vmt_recorder.analysis.live_simulation import LiveSimulation
 from vmt_recorder.analysis.replay import ReplayDriftError, SimulationReplay
-from vmt_recorder.forks.future import Future
 from vmt_recorder.forks.plan import Plan
 from vmt_recorder.model.values import as_float
 from vmt_recorder.run.run import Run, open_run
 
-_ROUNDING = 1e-9
-_LIVE_PATIENCE_SECONDS = 3.0
+_TOLERANCE = 1e-9
+_LIVE_TIMEOUT_SECONDS = 3.0
 _LIVE_POLL_SECONDS = 0.05
 
 OnChecked = Callable[[int], None]
-"""Is told a step up to which the control run agrees with the parent."""
+"""A callback that is given a step up to which the control run matches the parent."""
 
 
-def check_parent(plan: Plan, last_step: int, on_checked: OnChecked = lambda step: None) -> None:
-    """Run the control from the start to `last_step`. Raises `ReplayDriftError` if it differs."""
-    control = Future(plan.as_it_was)
+def run_control(plan: Plan, last_step: int, on_checked: OnChecked = lambda step: None) -> None:
+    """Rerun the parent unchanged to `last_step`. Raise `ReplayDriftError` if it differs."""
+    control = LiveSimulation(plan.original.factory, plan.original.adapter)
     with open_run(plan.parent) as parent:
 
         def take_step() -> None:
-            _check_metrics(parent, plan.metrics, control)
+            _check_metrics(parent, plan, control)
             on_checked(control.step)
             control.take_step()
 
-        built = control.simulation, take_step
+        adapter = plan.original.adapter
         try:
-            SimulationReplay(plan.parent, lambda: built, plan.as_it_was.adapter).step_to(last_step)
-            _check_metrics(parent, plan.metrics, control)
+            replay = SimulationReplay.from_simulation(plan.parent, control.host, take_step, adapter)
+            replay.step_to(last_step)
+            _check_metrics(parent, plan, control)
         except ReplayDriftError as drift:
-            raise _explained(drift, parent.name) from None
+            raise _add_fork_advice(drift, parent.name) from None
     on_checked(last_step)
 
 
-def _check_metrics(parent: Run, metrics: Mapping[str, Callable[[Any], float]], run: Future) -> None:
-    """Replay leaves the user's metrics out, but a fork's summary compares them."""
+def _check_metrics(parent: Run, plan: Plan, control: LiveSimulation) -> None:
+    """Compare the user's metrics with the parent's. Replay skips them, but a summary uses them."""
     if parent.debug is None:
         return
-    for step, name, recorded in parent.debug.metric_rows(metrics, run.step, run.step):
+    for step, name, recorded in parent.debug.metric_rows(plan.metrics, control.step, control.step):
         value = math.nan
         with suppress(Exception):
-            value = as_float(metrics[name](run.simulation))
-        if recorded is not None and not math.isclose(recorded, value, abs_tol=_ROUNDING):
+            value = as_float(plan.metrics[name](control.host))
+        if recorded is not None and not math.isclose(recorded, value, abs_tol=_TOLERANCE):
             difference = Difference(step, None, f"metric {name}", recorded, value)
             raise ReplayDriftError(
                 f"The replay of {parent.path} drifts from it at step {step:,}:\n"
@@ -63,7 +64,7 @@ def _check_metrics(parent: Run, metrics: Mapping[str, Callable[[Any], float]], r
             )
 
 
-def _explained(drift: ReplayDriftError, parent: str) -> ReplayDriftError:
+def _add_fork_advice(drift: ReplayDriftError, parent: str) -> ReplayDriftError:
     lines = [
         f"Even with no change, {parent} does not run the same again from step {drift.step:,}, so "
         "a fork would show differences that its change did not cause.",
@@ -77,53 +78,40 @@ def _explained(drift: ReplayDriftError, parent: str) -> ReplayDriftError:
     return ReplayDriftError("\n".join(lines), drift.step)
 
 
-class CopiedControl:
-    """A control run of the bundled economy that starts from a copy of the fork, before its change.
+def run_control_from_copy(plan: Plan, fork: Any, on_checked: OnChecked) -> None:
+    """Run the control from a copy of `fork`, the bundled economy just before its change.
 
-    This saves running the shared steps twice, and lets the fork follow the check step by step.
+    This avoids running the shared steps twice, and lets the fork follow the check step by step.
+    A parent that is still being recorded is followed as it grows.
     """
+    original = plan.original.factory()
+    replacements = {id(fork.config): original.config, id(fork._schedule): original._schedule}
+    control = copy.deepcopy(fork, replacements)
 
-    def __init__(self, plan: Plan, fork: Any) -> None:
-        unchanged = plan.as_it_was.factory()
-        replaced = {id(fork.config): unchanged.config, id(fork._schedule): unchanged._schedule}
-        self._plan, self._simulation = plan, copy.deepcopy(fork, replaced)
+    def take_step() -> None:
+        on_checked(control.steps)
+        control.step()
 
-    def run(self, on_checked: OnChecked) -> None:
-        """Check to the parent's last step. A parent that is being recorded is followed."""
-        plan, simulation = self._plan, self._simulation
-
-        def take_step() -> None:
-            on_checked(simulation.steps)
-            simulation.step()
-
-        replay = _ResumedReplay(plan.parent, lambda: (simulation, take_step), None)
-        checked, copy_agrees = plan.at, True
-        with open_run(plan.parent) as parent:
-            while (last_step := min(_grown_past(parent, checked), plan.last_step)) > checked:
-                if copy_agrees:
-                    try:
-                        replay.step_to(last_step)
-                    except ReplayDriftError:
-                        copy_agrees = False
-                if not copy_agrees:
-                    # The copy is only a shortcut. A run from the start has the last word.
-                    check_parent(plan, last_step, on_checked)
-                on_checked(checked := last_step)
-                if checked == plan.last_step:
-                    return
+    replay = SimulationReplay.from_simulation(plan.parent, control, take_step, check_start=False)
+    checked, copy_matches = plan.at, True
+    with open_run(plan.parent) as parent:
+        while (last_step := min(_wait_for_step_after(parent, checked), plan.last_step)) > checked:
+            if copy_matches:
+                try:
+                    replay.step_to(last_step)
+                except ReplayDriftError:
+                    copy_matches = False
+            if not copy_matches:
+                # The copy is only a shortcut, so a run from the start must confirm the drift.
+                run_control(plan, last_step, on_checked)
+            on_checked(checked := last_step)
+            if checked == plan.last_step:
+                return
 
 
-class _ResumedReplay(SimulationReplay):
-    """A replay whose simulation starts at a step that has been checked already."""
-
-    def _restart(self) -> None:
-        super()._restart()
-        self._fresh = False
-
-
-def _grown_past(parent: Run, step: int) -> int:
+def _wait_for_step_after(parent: Run, step: int) -> int:
     """Return the parent's last step, after a short wait for one past `step` if it is live."""
-    deadline = time.monotonic() + _LIVE_PATIENCE_SECONDS
+    deadline = time.monotonic() + _LIVE_TIMEOUT_SECONDS
     while parent.last_step <= step and parent.is_live and time.monotonic() < deadline:
         time.sleep(_LIVE_POLL_SECONDS)
         parent.refresh()

@@ -1,6 +1,6 @@
-"""The test that tells change from chance: an exact sign-flip test over many measures at once.
+"""The significance test for a fork's repeats: an exact sign-flip test over many measures.
 
-If a change has no effect, the two futures of a repeat could as well have been swapped. The test
+If a change has no effect, the parent and the fork of a repeat are interchangeable. The test
 tries such swaps, and counts how many make some measure stand out as much as the one in question
 does. It assumes no distribution, so it holds for small counts, ties and rare events too.
 
@@ -15,32 +15,32 @@ import numpy as np
 
 from vmt_recorder.model.values import Floats
 
-FALSE_ALARM_RATE = 0.01
-"""How often chance alone may make any of the measures stand out."""
-FEWEST_TO_TEST = 8
+SIGNIFICANCE_LEVEL = 0.01
+"""The family-wise error rate: the chance of a false positive among all the measures."""
+MIN_REPEATS_TO_TEST = 8
 """Seven repeats all point the same way by chance once in 64 times, which is more than 1%."""
-_MOST_SWAPS = 2**13
+_MAX_SIGN_PATTERNS = 2**13
 _SAMPLING_MARGIN = 0.003
 """About three standard errors of a share near 1% that is estimated from a sample of swaps."""
-_ROUNDING = 1e-9
+_TOLERANCE = 1e-9
 
 
-def significant(differences: Mapping[str, Floats]) -> set[str]:
-    """Return the measures whose mean difference is beyond chance.
+def find_significant_measures(differences: Mapping[str, Floats]) -> set[str]:
+    """Return the measures whose mean difference is too large to be due to chance.
 
     Each measure has one difference for each repeat, and not all of them may be zero.
     """
-    scaled = {name: _unit_length(values) for name, values in differences.items()}
+    scaled = {name: _normalize(values) for name, values in differences.items()}
     weakest_first = sorted(scaled, key=lambda name: abs(scaled[name].sum()))
     found: set[str] = set()
     largest: Floats | float = 0.0
     for name in weakest_first:
-        signs = _signs(len(scaled[name]))
+        signs = _sign_patterns(len(scaled[name]))
         # At unit length, the size of a sum ranks measures and swaps as Student's t does.
         scores = np.abs(signs @ scaled[name])
         largest = np.maximum(largest, scores)
         margin = _SAMPLING_MARGIN if len(signs) < 2 ** (len(scaled[name]) - 1) else 0
-        if np.mean(largest >= scores[0] - _ROUNDING) + margin <= FALSE_ALARM_RATE:
+        if np.mean(largest >= scores[0] - _TOLERANCE) + margin <= SIGNIFICANCE_LEVEL:
             found.add(name)
         else:
             # A measure counts only if every stronger one does.
@@ -48,22 +48,22 @@ def significant(differences: Mapping[str, Floats]) -> set[str]:
     return found
 
 
-def _unit_length(values: Floats) -> Floats:
+def _normalize(values: Floats) -> Floats:
     values = values / np.abs(values).max()
     return np.asarray(values / np.linalg.norm(values))
 
 
 @lru_cache(maxsize=1)
-def _signs(count: int) -> Floats:
+def _sign_patterns(count: int) -> Floats:
     """Return the sign patterns of the sign-flip test, one to a row, with a column for each repeat.
 
     A sign of -1 swaps fork and parent in that repeat. The first row is all +1, as observed. If
     there are too many patterns to try them all, the rows are a seeded random sample.
     """
     # Swapping every repeat changes no score, so the last repeat can stay as it is.
-    if (ways := 2 ** (count - 1)) <= _MOST_SWAPS:
-        swapped = (np.arange(ways)[:, None] >> np.arange(count)) & 1
+    if (pattern_count := 2 ** (count - 1)) <= _MAX_SIGN_PATTERNS:
+        swapped = (np.arange(pattern_count)[:, None] >> np.arange(count)) & 1
     else:
-        swapped = np.random.default_rng(0).integers(2, size=(_MOST_SWAPS, count))
+        swapped = np.random.default_rng(0).integers(2, size=(_MAX_SIGN_PATTERNS, count))
         swapped[0] = 0
     return np.asarray(1.0 - 2 * swapped)

@@ -1,4 +1,4 @@
-"""One message to a collector, and its answer. No redirect is followed, so the token stays put."""
+"""The HTTP client for a collector. It follows no redirects, which could leak the token."""
 
 import os
 from contextlib import closing, suppress
@@ -11,27 +11,27 @@ from vmt_recorder.remote.protocol import (
     CONTENT_TYPE,
     TOKEN_VARIABLE,
     VERSIONS,
+    CollectorError,
     Message,
-    RefusalError,
     check_token,
 )
 
 _TIMEOUT_SECONDS = 30
-_LONGEST_ANSWER = 10_000
+_MAX_REPLY_BYTES = 10_000
 _SCHEMES: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 
 
-class Connection:
-    """Making one checks the address and the token, and does not touch the network."""
+class CollectorClient:
+    """Sends messages to a collector. The constructor validates its arguments, offline."""
 
     def __init__(self, url: str, token: str | None) -> None:
         try:
             parts = urlsplit(url.strip())
-            self._kind = _SCHEMES[parts.scheme]
+            self._connection_class = _SCHEMES[parts.scheme]
             if not parts.hostname or "@" in parts.netloc or parts.query:
                 raise ValueError
-            self._address = parts.hostname, parts.port or self._kind.default_port
-            self._kind(*self._address)
+            self._address = parts.hostname, parts.port or self._connection_class.default_port
+            self._connection_class(*self._address)
         except (AttributeError, HTTPException, KeyError, ValueError):
             raise RecordingError(
                 "A collector's address looks like http://HOST:8080/upload or https://HOST/upload, "
@@ -49,17 +49,18 @@ class Connection:
         }
 
     def send(self, message: Message) -> Message:
-        """Raises `RefusalError`, which is temporary if the collector cannot be reached."""
+        """Post one message and return the reply. Any failure raises `CollectorError`."""
         try:
-            with closing(self._kind(*self._address, timeout=_TIMEOUT_SECONDS)) as link:
-                link.request("POST", self._path, pack(VERSIONS | message), self._headers)
-                response = link.getresponse()
-                body = response.read(_LONGEST_ANSWER)
-                if response.length and len(body) < _LONGEST_ANSWER:
+            connection = self._connection_class(*self._address, timeout=_TIMEOUT_SECONDS)
+            with closing(connection):
+                connection.request("POST", self._path, pack(VERSIONS | message), self._headers)
+                response = connection.getresponse()
+                body = response.read(_MAX_REPLY_BYTES)
+                if response.length and len(body) < _MAX_REPLY_BYTES:
                     raise ConnectionError("its answer was cut short")
         except (OSError, HTTPException) as error:
             cause = getattr(error, "strerror", None) or error
-            raise RefusalError(503, f"It cannot be reached ({cause}).") from error
+            raise CollectorError(503, f"It cannot be reached ({cause}).") from error
         answer: Message = {}
         with suppress(*MALFORMED):
             answer = {**unpack(body)}
@@ -69,4 +70,4 @@ class Connection:
             f"It answers HTTP {response.status}, and not as a collector would. "
             "Check the address, and any proxy in front of it."
         )
-        raise RefusalError(response.status, "".join(filter(str.isprintable, str(reason))))
+        raise CollectorError(response.status, "".join(filter(str.isprintable, str(reason))))

@@ -1,4 +1,4 @@
-"""What a sender and a collector both know. `docs/remote.md` describes the messages."""
+"""Constants and checks shared by senders and the collector. See `docs/remote.md`."""
 
 import hashlib
 import re
@@ -11,44 +11,45 @@ from vmt_recorder.formats.vmtrec import schema
 Message = dict[str, Any]
 
 VERSIONS = {"protocol": 1, "schema": schema.VERSION}
-MAX_BYTES = 16_000_000
-"""One message, and its rows once they are unpacked."""
+MAX_MESSAGE_BYTES = 16_000_000
+"""The size limit of one message, and of its rows after decompression."""
 CONTENT_TYPE = "application/vnd.msgpack"
 TOKEN_VARIABLE = "VMT_COLLECT_TOKEN"
-FRAMES, ROWS = "frames", "rows"
+FRAME_STREAM, ROW_STREAM = "frames", "rows"
 """The two streams: the bytes of the `.vmtplay`, and the rows of the `.vmtrec`."""
 
-_LONGEST_NAME = 50
+_MAX_NAME_LENGTH = 50
 
 
-class RefusalError(RecordingError):
-    """A message that the collector did not take, with the HTTP status that says why."""
+class CollectorError(RecordingError):
+    """The collector rejected a message or could not be reached. `status` is the HTTP status."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(reason)
         self.status = status
 
     @property
-    def temporary(self) -> bool:
+    def is_temporary(self) -> bool:
         return self.status in (408, 409, 429) or self.status >= 500
 
 
-def check_name(name: str) -> str:
-    if not re.fullmatch(rf"\w[\w-]{{0,{_LONGEST_NAME - 1}}}", name):
-        raise RefusalError(
+def validate_run_name(name: str) -> str:
+    if not re.fullmatch(rf"\w[\w-]{{0,{_MAX_NAME_LENGTH - 1}}}", name):
+        raise CollectorError(
             400,
-            f"{name[:80]!r} cannot name a run. Use up to {_LONGEST_NAME} letters, digits, "
+            f"{name[:80]!r} cannot name a run. Use up to {_MAX_NAME_LENGTH} letters, digits, "
             "underscores and inner hyphens: the collector chooses the folder and the file name.",
         )
     return name
 
 
-def name_like(text: str) -> str:
-    """The nearest name that `check_name` allows."""
-    return re.sub(r"[^\w-]+", "-", text).strip("-")[:_LONGEST_NAME] or "run"
+def to_run_name(text: str) -> str:
+    """Convert any text to a name that the collector accepts for a run."""
+    return re.sub(r"[^\w-]+", "-", text).strip("-")[:_MAX_NAME_LENGTH] or "run"
 
 
 def check_token(token: str) -> str:
+    """Return an access token without surrounding whitespace, or raise if it is malformed."""
     if not re.fullmatch(r"[!-~]{1,1000}", token := token.strip()):
         raise RecordingError(
             "A token is 1 to 1,000 ASCII letters, digits and punctuation marks, without spaces."
@@ -56,6 +57,6 @@ def check_token(token: str) -> str:
     return token
 
 
-def digest(path: Path) -> str:
+def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

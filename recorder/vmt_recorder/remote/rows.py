@@ -1,4 +1,4 @@
-"""A committed batch of `.vmtrec` rows as the data of messages, and back. No SQL travels."""
+"""Encoding batches of `.vmtrec` rows as messages, and decoding them. No SQL is sent."""
 
 import sqlite3
 import zlib
@@ -10,59 +10,61 @@ import numpy as np
 
 from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.model.messages import inflate, unpack
-from vmt_recorder.remote.protocol import MAX_BYTES
+from vmt_recorder.remote.protocol import MAX_MESSAGE_BYTES
 
-_USUAL_BYTES = 2_000_000
+_TARGET_MESSAGE_BYTES = 2_000_000
 # Room for the rest of the message, and for data that grows when it is compressed.
-_MOST_BYTES = MAX_BYTES - 100_000
+_MAX_PART_BYTES = MAX_MESSAGE_BYTES - 100_000
 _VALUE_TYPES = {type(None), bool, int, float, str, bytes}
 
 
 def encode_batch(batch: Batch) -> Iterator[bytes]:
-    """The data of as many messages as the batch needs: none if it is empty, and usually one."""
+    """Yield a batch of rows as the compressed data of messages: usually one, none if empty."""
     group: list[bytes] = []
-    for part in _parts(batch):
-        if group and sum(map(len, group)) + len(part) > _USUAL_BYTES:
-            yield _joined(group)
+    for part in _pack_batch(batch):
+        if group and sum(map(len, group)) + len(part) > _TARGET_MESSAGE_BYTES:
+            yield _compress_parts(group)
             group = []
         group.append(part)
     if group:
-        yield _joined(group)
+        yield _compress_parts(group)
 
 
-def _parts(batch: Batch) -> Iterator[bytes]:
+def _pack_batch(batch: Batch) -> Iterator[bytes]:
     whole_rows, named_columns, steps = batch.contents()
     for table, rows in whole_rows.items():
-        yield from _packed(table, None, list(zip(*rows, strict=True)))
+        yield from _pack_columns(table, None, list(zip(*rows, strict=True)))
     for table, columns in named_columns:
         lists = [c.tolist() if isinstance(c, np.ndarray) else c for c in columns.values()]
-        yield from _packed(table, list(columns), lists)
+        yield from _pack_columns(table, list(columns), lists)
     if steps:
-        yield from _packed(None, None, [sorted(steps)])
+        yield from _pack_columns(None, None, [sorted(steps)])
 
 
-def _packed(
+def _pack_columns(
     table: str | None, names: list[str] | None, columns: Sequence[Sequence[Any]]
 ) -> Iterator[bytes]:
     part, half = msgpack.packb([table, names, columns]), len(columns[0]) // 2
-    if len(part) > _USUAL_BYTES and half:
-        yield from _packed(table, names, [column[:half] for column in columns])
-        yield from _packed(table, names, [column[half:] for column in columns])
-    elif len(part) > _MOST_BYTES:
-        raise ValueError(f"one row of {table} does not fit in a message of {MAX_BYTES:,} bytes")
+    if len(part) > _TARGET_MESSAGE_BYTES and half:
+        yield from _pack_columns(table, names, [column[:half] for column in columns])
+        yield from _pack_columns(table, names, [column[half:] for column in columns])
+    elif len(part) > _MAX_PART_BYTES:
+        raise ValueError(
+            f"one row of {table} does not fit in a message of {MAX_MESSAGE_BYTES:,} bytes"
+        )
     else:
         yield part
 
 
-def _joined(parts: list[bytes]) -> bytes:
+def _compress_parts(parts: list[bytes]) -> bytes:
     return zlib.compress(msgpack.Packer().pack_array_header(len(parts)) + b"".join(parts), 1)
 
 
 def decode_batch(data: bytes, connection: sqlite3.Connection) -> Batch:
-    """Rows for the tables of `connection` and no others. Raises one of `MALFORMED`."""
-    batch, tables = Batch(), _tables(connection)
-    for table, names, columns in unpack(inflate(data, MAX_BYTES)):
-        _check_values(columns)
+    """Decode a message's rows. Raise one of `MALFORMED` unless they fit the database's schema."""
+    batch, tables = Batch(), _columns_by_table(connection)
+    for table, names, columns in unpack(inflate(data, MAX_MESSAGE_BYTES)):
+        _validate_columns(columns)
         if table is None:
             for step in columns[0]:
                 batch.add_step(int(step))
@@ -80,7 +82,7 @@ def decode_batch(data: bytes, connection: sqlite3.Connection) -> Batch:
     return batch
 
 
-def _check_values(columns: Any) -> None:
+def _validate_columns(columns: Any) -> None:
     for column in columns:
         if not isinstance(column, list) or len(column) != len(columns[0]):
             raise ValueError("the columns of a table are not lists of one length")
@@ -88,7 +90,7 @@ def _check_values(columns: Any) -> None:
             raise ValueError("a value is not a number, text, bytes or nil")
 
 
-def _tables(connection: sqlite3.Connection) -> dict[str, set[str]]:
+def _columns_by_table(connection: sqlite3.Connection) -> dict[str, set[str]]:
     tables: dict[str, set[str]] = {}
     for table, column in connection.execute(
         "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c "

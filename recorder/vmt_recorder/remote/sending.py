@@ -1,4 +1,4 @@
-"""Writers that record to ordinary files, and send all that they write to a collector."""
+"""Writers that record to ordinary files, and also upload them to a collector."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.records import RecordingLevel, parse_level
 from vmt_recorder.remote.delivery import Delivery
-from vmt_recorder.remote.protocol import check_name, name_like
+from vmt_recorder.remote.protocol import to_run_name, validate_run_name
 from vmt_recorder.settings import Settings
 
 
@@ -52,7 +52,7 @@ class _SendingPlaybackRecorder(PlaybackRecorder):
 class RemoteDebugRecorder(_SendingDebugRecorder):
     """A `DebugRecorder` whose recording also goes, as it grows, to the `vmt collect` at `url`.
 
-    `token` defaults to the variable VMT_COLLECT_TOKEN. `name` begins the collector's file name.
+    `token` defaults to the variable VMT_COLLECT_TOKEN. `name` starts the collector's file name.
     The local file is kept if `filepath` names it. Otherwise it has a default name, and is deleted
     once the collector has confirmed all of it.
     """
@@ -67,7 +67,7 @@ class RemoteDebugRecorder(_SendingDebugRecorder):
         filepath: str | Path | None = None,
         run_id: str | None = None,
     ) -> None:
-        level, name = parse_level(level), None if name is None else check_name(name)
+        level, name = parse_level(level), None if name is None else validate_run_name(name)
         delivery = Delivery(url, token, keep_files=filepath is not None)
         if filepath is None:
             settings = replace(Settings.from_environment(), debug=True, playback=False)
@@ -75,17 +75,17 @@ class RemoteDebugRecorder(_SendingDebugRecorder):
         super().__init__(Path(filepath), level, "create", delivery)
         if run_id is not None:
             self.record_metadata({"run_id": run_id})
-        delivery.start(name or name_like(Path(filepath).stem))
+        delivery.start(name or to_run_name(Path(filepath).stem))
 
     @property
     def delivered_as(self) -> str | None:
-        """After closing, the run's name at the collector; None unless all of it arrived."""
+        """The run's name at the collector after closing, or None if the upload is incomplete."""
         return self._delivery.delivered_as
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SendingDestination(Destination):
-    """A destination whose files also go to a collector."""
+    """A destination whose files are also uploaded to a collector."""
 
     delivery: Delivery
 
@@ -105,7 +105,7 @@ class SendingDestination(Destination):
             self.delivery.release()
             raise
         if self.paths:
-            self.delivery.start(name_like(self.paths[0].stem))
+            self.delivery.start(to_run_name(self.paths[0].stem))
         return writers
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:

@@ -1,4 +1,4 @@
-"""The collector's HTTP side: the token and the size are checked before a body is read."""
+"""The collector's HTTP server. The token and the size are checked before a body is read."""
 
 import hmac
 import socket
@@ -14,21 +14,21 @@ from vmt_recorder.model.messages import pack
 from vmt_recorder.remote.collector import Collector
 from vmt_recorder.remote.protocol import (
     CONTENT_TYPE,
-    MAX_BYTES,
+    MAX_MESSAGE_BYTES,
     TOKEN_VARIABLE,
     VERSIONS,
+    CollectorError,
     Message,
-    RefusalError,
     check_token,
 )
 
-OnRefusal = Callable[[str, RefusalError], None]
+OnRejection = Callable[[str, CollectorError], None]
 
 _LINGER_SECONDS = 2.0
 
 
 class CollectorServer(ThreadingHTTPServer):
-    """Listens once made, and answers in `serve_forever`. Port 0 takes any free port."""
+    """An HTTP server that passes messages to a `Collector`. Port 0 picks any free port."""
 
     request_queue_size = 512
     # On Windows, reuse would let a second collector take a port that is in use.
@@ -41,16 +41,16 @@ class CollectorServer(ThreadingHTTPServer):
         *,
         host: str = "127.0.0.1",
         port: int = 0,
-        on_refusal: OnRefusal = lambda *_: None,
+        on_rejection: OnRejection = lambda *_: None,
     ) -> None:
-        self.collector, self.on_refusal = collector, on_refusal
+        self.collector, self.on_rejection = collector, on_rejection
         self.authorization = f"Bearer {check_token(token)}".encode()
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         # To the socket an empty host means every address, which nobody should get by accident.
         if not host.strip():
             raise RecordingError("--host is empty. Name an address, such as 127.0.0.1.")
         try:
-            super().__init__((host, port), _Handler)
+            super().__init__((host, port), _RequestHandler)
         except (OSError, TypeError) as error:
             raise RecordingError(
                 f"Cannot listen on {host} port {port}: {getattr(error, 'strerror', error)}. "
@@ -63,7 +63,7 @@ class CollectorServer(ThreadingHTTPServer):
         socketserver.TCPServer.server_bind(self)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _RequestHandler(BaseHTTPRequestHandler):
     server: CollectorServer
     timeout = 30
 
@@ -75,11 +75,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             self._check_token()
-            self._reply(200, self.server.collector.answer(self._body()))
-        except RefusalError as refusal:
-            self.server.on_refusal(self.client_address[0], refusal)
-            self._reply(refusal.status, {"error": str(refusal)})
-            self._discard_the_rest()
+            self._reply(200, self.server.collector.handle_message(self._read_body()))
+        except CollectorError as rejection:
+            self.server.on_rejection(self.client_address[0], rejection)
+            self._reply(rejection.status, {"error": str(rejection)})
+            self._drain_request()
 
     def do_GET(self) -> None:
         self.send_error(405, explain="This is a VMT collector. It takes runs, and shows none")
@@ -87,20 +87,22 @@ class _Handler(BaseHTTPRequestHandler):
     def _check_token(self) -> None:
         given = self.headers.get("Authorization", "").encode(errors="replace")
         if not hmac.compare_digest(given, self.server.authorization):
-            raise RefusalError(
+            raise CollectorError(
                 401, f"The token is wrong. Set {TOKEN_VARIABLE} to the collector's token."
             )
 
-    def _body(self) -> bytes:
-        stated = self.headers.get("Content-Length", "")
-        if not stated.isdecimal() or len(stated) > 20:
-            raise RefusalError(411, "A message must state its Content-Length.")
-        if (length := int(stated)) > MAX_BYTES:
-            raise RefusalError(
-                413, f"The message has {length:,} bytes, and the limit is {MAX_BYTES:,}. Split it."
+    def _read_body(self) -> bytes:
+        header = self.headers.get("Content-Length", "")
+        if not header.isdecimal() or len(header) > 20:
+            raise CollectorError(411, "A message must state its Content-Length.")
+        if (length := int(header)) > MAX_MESSAGE_BYTES:
+            raise CollectorError(
+                413,
+                f"The message has {length:,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}. "
+                "Split it.",
             )
         if len(body := self.rfile.read(length)) < length:
-            raise RefusalError(408, "The message was cut short.")
+            raise CollectorError(408, "The message was cut short.")
         return body
 
     def _reply(self, status: int, answer: Message) -> None:
@@ -111,8 +113,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def _discard_the_rest(self) -> None:
-        """Discard what is still coming: to close on it would reset the link and lose the reason."""
+    def _drain_request(self) -> None:
+        """Discard unread data. Closing on it would reset the connection and lose the reply."""
         deadline = time.monotonic() + _LINGER_SECONDS
         self.connection.settimeout(_LINGER_SECONDS)
         self.connection.shutdown(socket.SHUT_WR)
@@ -120,4 +122,4 @@ class _Handler(BaseHTTPRequestHandler):
             pass
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A line a request would bury the lines that matter."""
+        """Log nothing, because a line for each request would hide the important messages."""

@@ -1,25 +1,23 @@
-"""Where data waits on the sender's disk. Any part can be read again until the run is closed."""
+"""The sender's on-disk queues of data to upload.
+
+`read(number)` returns the data of the message with that number, or nothing if there is none yet.
+Any message can be read again until the run is closed.
+"""
 
 import tempfile
 import threading
 from array import array
 from pathlib import Path
-from typing import Protocol
 
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.remote.rows import encode_batch
 
-_FRAME_BYTES_A_MESSAGE = 1_000_000
-
-
-class Stream(Protocol):
-    def read(self, number: int) -> bytes:
-        """The data of the message with this number; empty if there is none yet."""
+_MAX_FRAME_MESSAGE_BYTES = 1_000_000
 
 
 class FrameStream:
-    """The `.vmtplay` itself. A message's number is the offset of its first byte."""
+    """Reads a growing `.vmtplay` as messages, each numbered by the offset of its first byte."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -27,14 +25,14 @@ class FrameStream:
 
     def read(self, number: int) -> bytes:
         with self.path.open("rb") as file:
-            # Only whole records go, because an interrupted writer writes the last one afresh.
+            # Only whole records are sent, because an interrupted writer rewrites the last one.
             self._index.scan(file)
             file.seek(number)
-            return file.read(max(0, min(self._index.end - number, _FRAME_BYTES_A_MESSAGE)))
+            return file.read(max(0, min(self._index.end - number, _MAX_FRAME_MESSAGE_BYTES)))
 
 
 class RowStream:
-    """The batches of a `.vmtrec`, in a file that vanishes with the process. Numbered from 0."""
+    """Queues batches of `.vmtrec` rows in a temporary file, as messages numbered from 0."""
 
     def __init__(self, folder: Path) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (open until `close`)

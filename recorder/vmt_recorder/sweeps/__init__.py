@@ -1,1 +1,1 @@
-"""Many runs of one simulation, over seeds and settings, on any executor."""
+"""Parameter sweeps: running one simulation for many seeds and settings, on any executor."""

@@ -1,4 +1,4 @@
-"""A Dask cluster as an executor."""
+"""Connecting to a Dask cluster, to use it as a sweep's executor."""
 
 import logging
 from collections.abc import Iterator
@@ -8,16 +8,17 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError, tell
 
-_CONNECT_SECONDS = 10
+_CONNECT_TIMEOUT_SECONDS = 10
 
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    client = _client(address)
+    """Yield an executor for the Dask scheduler at `address`, and disconnect afterwards."""
+    client = _connect_to_scheduler(address)
     try:
         if not client.nthreads():
             tell(f"{address} has no workers yet. The sweep waits for `dask worker {address}`.")
-        # Dask would otherwise take two equal calls for one, and answer a rerun from its memory.
+        # Dask would otherwise merge equal calls, and answer a rerun from its cache.
         yield client.get_executor(pure=False)
     finally:
         # Closing a client that has lost its scheduler logs a traceback, on top of our own message.
@@ -27,7 +28,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
         log.disabled = was_disabled
 
 
-def _client(address: str) -> Any:
+def _connect_to_scheduler(address: str) -> Any:
     if not address.strip():
         raise RecordingError("--scheduler is empty. Give the address that `dask scheduler` prints.")
     try:
@@ -36,9 +37,9 @@ def _client(address: str) -> Any:
         raise RecordingError(
             '--scheduler needs Dask. Install it with: pip install "vmt-playback[cluster]"'
         ) from None
-    connect: Any = distributed.Client
+    client_class: Any = distributed.Client
     try:
-        return connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return client_class(address, timeout=_CONNECT_TIMEOUT_SECONDS, set_as_default=False)
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise RecordingError(
             f"Cannot reach a Dask scheduler at {address}: {error}. "

@@ -1,28 +1,29 @@
-"""Handing jobs to an executor, and taking their outcomes as they finish."""
+"""Submitting a sweep's jobs to an executor, and collecting their results as they finish."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.sweeps.plan import Job
-from vmt_recorder.sweeps.processes import Pool, needs_copies, processes
-from vmt_recorder.sweeps.worker import Outcome, explain, perform
+from vmt_recorder.sweeps.jobs import SweepJob
+from vmt_recorder.sweeps.processes import Submit, count_cores, is_importable, process_pool
+from vmt_recorder.sweeps.worker import JobResult, format_error, run_job
 
 T = TypeVar("T")
-Keep = Callable[[Job, Outcome], None]
+OnResult = Callable[[SweepJob, JobResult], None]
 
-_MOST_SUBMITTED = 2_000
+_MAX_PENDING_JOBS = 2_000
 # Without a timeout, Windows would not deliver Ctrl-C.
-_WAIT_SECONDS = 0.5
-_DIED = "The worker's process died during this run: it crashed, ran out of memory or was killed."
+_POLL_SECONDS = 0.5
+_WORKER_DIED = (
+    "The worker's process died during this run: it crashed, ran out of memory or was killed."
+)
 
 
 class Workers(ExitStack):
@@ -30,131 +31,141 @@ class Workers(ExitStack):
 
     Leaving the `with` block shuts the pool down, but never the caller's executor. The processes
     start when first needed, by default one for each core, and are replaced if one dies;
-    `restarted` then becomes true. `jobs` are all those that they may be given.
+    `restarted` then becomes true. `jobs` lists every job that may be run.
     """
 
     def __init__(
-        self, jobs: Sequence[Job], executor: Executor | None, count: int | None, scratch: Path
+        self, jobs: Sequence[SweepJob], executor: Executor | None, count: int | None, scratch: Path
     ) -> None:
         super().__init__()
         self.restarted = False
         self._jobs, self._executor, self._scratch = jobs, executor, scratch.absolute()
-        self._count = min(count or cores(), len(jobs))
-        self._pool: Executor | None = None
+        self._requested_count = count
+        self._submit: Submit | None = None if executor is None else executor.submit
 
-    def run(self, jobs: Sequence[Job], keep: Keep) -> None:
-        """Run the jobs, and pass each outcome to `keep` as it arrives."""
+    def run(self, jobs: Sequence[SweepJob], on_result: OnResult) -> None:
+        """Run the jobs in parallel, and pass each result to `on_result` as it arrives."""
         if self._executor is not None:
-            _run_on(self._executor, jobs, keep, _MOST_SUBMITTED)
+            _run_on_executor(self._executor, jobs, on_result, _MAX_PENDING_JOBS)
             return
-        waiting = self._local(jobs)
-        while waiting:
-            # One death fails every job in the pool. Running those singly finds the one to blame.
-            if suspects := _drain(self._started(), waiting, keep, self._count + 1):
+        queue = self._queue_for_local_workers(jobs)
+        while queue:
+            # One crash fails every job in the pool. Running those singly finds the cause.
+            if lost := _run_queue(self._ensure_started(), queue, on_result, self._pool_size + 1):
                 self.close()
-                self._pool, self.restarted = None, True
-                self.run_alone(suspects, keep)
+                self._submit, self.restarted = None, True
+                self.run_serially(lost, on_result)
 
-    def run_alone(self, jobs: Sequence[Job], keep: Keep) -> None:
-        """Run the jobs one at a time; without an executor, in a new process."""
+    def run_serially(self, jobs: Sequence[SweepJob], on_result: OnResult) -> None:
+        """Run the jobs one at a time, in a new process unless the caller gave an executor."""
         if self._executor is not None:
-            _run_on(self._executor, jobs, keep, 1)
+            _run_on_executor(self._executor, jobs, on_result, 1)
             return
-        waiting = self._local(jobs)
-        while waiting:
-            with processes(1, waiting[0], copies=self._needs_copies) as pool:
-                for job in _drain(pool, waiting, keep, 1):
-                    keep(job, Outcome(error=_DIED))
+        queue = self._queue_for_local_workers(jobs)
+        while queue:
+            with process_pool(1, queue[0], importable=self._importable) as submit:
+                for job in _run_queue(submit, queue, on_result, 1):
+                    on_result(job, JobResult(error=_WORKER_DIED))
 
     def call(self, function: Callable[[], T]) -> T:
-        """Return the result of calling a function in one of the workers."""
+        """Call `function` in one of the workers, and return its result."""
         try:
-            future = (self._executor or self._started()).submit(function)
-            while not wait([future], _WAIT_SECONDS).done and not future.cancelled():
+            future: Future[T] = self._ensure_started()(function)
+            while not wait([future], _POLL_SECONDS).done and not future.cancelled():
                 pass
             return future.result()
         except RecordingError:
             raise
         except Exception as error:
             raise RecordingError(
-                f"The workers could not load the model: {explain(error)}. "
+                f"The workers could not load the model: {format_error(error)}. "
                 "The finished runs are kept."
             ) from error
 
     @cached_property
-    def _needs_copies(self) -> bool:
-        return needs_copies(self._jobs)
+    def _importable(self) -> bool:
+        return is_importable(self._jobs)
 
-    def _started(self) -> Executor:
-        if self._pool is None:
-            pool = processes(self._count, self._jobs[0], copies=self._needs_copies)
-            self._pool = self.enter_context(pool)
-        return self._pool
+    @cached_property
+    def _pool_size(self) -> int:
+        return min(self._requested_count or count_cores(), len(self._jobs))
 
-    def _local(self, jobs: Sequence[Job]) -> deque[Job]:
+    def _ensure_started(self) -> Submit:
+        """Start the process pool if it is needed, and return the function that submits a call."""
+        if self._submit is None:
+            pool = process_pool(self._pool_size, self._jobs[0], importable=self._importable)
+            self._submit = self.enter_context(pool)
+        return self._submit
+
+    def _queue_for_local_workers(self, jobs: Sequence[SweepJob]) -> deque[SweepJob]:
         return deque(replace(job, scratch=self._scratch) for job in jobs)
 
 
-def _run_on(executor: Executor, jobs: Sequence[Job], keep: Keep, most: int) -> None:
-    waiting = deque(jobs)
-    if left := len(_drain(executor, waiting, keep, most)) + len(waiting):
+def _run_on_executor(
+    executor: Executor, jobs: Sequence[SweepJob], on_result: OnResult, max_pending: int
+) -> None:
+    queue = deque(jobs)
+    lost = _run_queue(executor.submit, queue, on_result, max_pending, cancel_on_error=True)
+    if remaining := len(lost) + len(queue):
         raise RecordingError(
-            f"The workers were lost with {left:,} runs still to do. The finished runs are kept: "
-            "run the same sweep again to complete it."
+            f"The workers were lost with {remaining:,} runs still to do. The finished runs are "
+            "kept: run the same sweep again to complete it."
         )
 
 
-def _drain(executor: Executor, waiting: deque[Job], keep: Keep, most: int) -> list[Job]:
-    """Work through `waiting` until it is empty or the executor breaks. Returns the jobs lost."""
-    submitted: dict[Future[Outcome], Job] = {}
-    finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
-    lost: list[Job] = []
+def _run_queue(
+    submit: Submit,
+    queue: deque[SweepJob],
+    on_result: OnResult,
+    max_pending: int,
+    cancel_on_error: bool = False,
+) -> list[SweepJob]:
+    """Run jobs from `queue` until it is empty or the executor breaks. Return the jobs lost."""
+    pending: dict[Future[JobResult], SweepJob] = {}
+    done: SimpleQueue[Future[JobResult]] = SimpleQueue()
+    lost: list[SweepJob] = []
     try:
-        while submitted or (waiting and not lost):
-            if waiting and not lost and len(submitted) < most and finished.empty():
-                job = waiting.popleft()
-                if (future := _submit(executor, job)) is None:
+        while pending or (queue and not lost):
+            if queue and not lost and len(pending) < max_pending and done.empty():
+                job = queue.popleft()
+                if (future := _try_submit(submit, job)) is None:
                     lost.append(job)
                 else:
-                    submitted[future] = job
-                    future.add_done_callback(finished.put)
+                    pending[future] = job
+                    future.add_done_callback(done.put)
                 continue
             with suppress(Empty):
-                future = finished.get(timeout=_WAIT_SECONDS)
-                job = submitted.pop(future)
-                if (outcome := _outcome(future)) is None:
+                future = done.get(timeout=_POLL_SECONDS)
+                job = pending.pop(future)
+                if (result := _result_unless_lost(future)) is None:
                     lost.append(job)
                 else:
-                    keep(job, outcome)
+                    on_result(job, result)
     finally:
-        # Our own pool is about to be ended, and Python 3.11 then trips over a cancelled future.
-        for future in () if isinstance(executor, Pool) else submitted:
+        # Our own pool is about to be ended, and loky 3.5 then fails on a cancelled future.
+        for future in pending if cancel_on_error else ():
             future.cancel()
     return lost
 
 
-def _submit(executor: Executor, job: Job) -> Future[Outcome] | None:
+def _try_submit(submit: Submit, job: SweepJob) -> Future[JobResult] | None:
+    """Submit a job and return its future, or None if the executor has broken."""
     try:
-        return executor.submit(perform, job)
+        return submit(partial(run_job, job))
     except (BrokenExecutor, OSError):
         return None
     except Exception as error:
         raise RecordingError(
-            f"The executor would not take the run {job.name}: {explain(error)}. "
+            f"The executor would not take the run {job.name}: {format_error(error)}. "
             "The finished runs are kept."
         ) from error
 
 
-def _outcome(future: Future[Outcome]) -> Outcome | None:
+def _result_unless_lost(future: Future[JobResult]) -> JobResult | None:
+    """Return a finished job's result, or None if it was cancelled or its executor broke."""
     try:
         return future.result()
     except (BrokenExecutor, CancelledError):
         return None
     except Exception as error:
-        return Outcome(error=explain(error))
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return JobResult(error=format_error(error))

@@ -25,21 +25,20 @@ from vmt_recorder.sweeps import user_code
 Fingerprint = dict[str, str]
 """A digest of each part of the model, by a name that can be shown to the user."""
 
-FILE_PREFIX = "the file "
-_FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.(?!py$|ipynb$)[A-Za-z]\w{0,9}")
-_LARGEST_FILE_TO_READ = 100_000_000
-# What Python itself keeps in a class, or adds to it later.
-_BOOKKEEPING = re.compile(
+FILE_PART_PREFIX = "the file "
+_DATA_FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.(?!py$|ipynb$)[A-Za-z]\w{0,9}")
+_MAX_HASHED_FILE_BYTES = 100_000_000
+_AUTOMATIC_CLASS_ATTRIBUTES = re.compile(
     r"_abc_impl|__(dict|doc|firstlineno|module|slotnames|static_attributes|weakref)__"
 )
 
 
 def fingerprint(roots: Mapping[str, object], files: Iterable[str] = ()) -> Fingerprint:
     """Return the fingerprint of these values, each under its given name, and of these files."""
-    return _Walk().run(roots, files)
+    return _FingerprintBuilder().build(roots, files)
 
 
-class _Walk:
+class _FingerprintBuilder:
     """Builds a fingerprint by visiting everything that the given values refer to.
 
     Each of those values, and each global variable that is reached, gets a digest of its own.
@@ -47,34 +46,35 @@ class _Walk:
 
     def __init__(self) -> None:
         self._parts: Fingerprint = {}
-        self._waiting: dict[str, object] = {}
+        self._pending: dict[str, object] = {}
         self._modules: dict[str, ModuleType] = {}
         self._imported: set[str] = set()
-        self._words: set[str] = set()
+        self._candidate_names: set[str] = set()
         """Names in the code and strings in the values. Any may be an attribute of a module."""
 
-    def run(self, roots: Mapping[str, object], files: Iterable[str]) -> Fingerprint:
-        self._waiting = dict(roots)
+    def build(self, roots: Mapping[str, object], files: Iterable[str]) -> Fingerprint:
+        self._pending = dict(roots)
         for name in files:
             self._add_file(name, Path(name))
-        while self._waiting:
-            while self._waiting:
-                name = next(iter(self._waiting))
-                self._parts[name] = self._digest(self._waiting[name])
-                del self._waiting[name]
+        while self._pending:
+            while self._pending:
+                name = next(iter(self._pending))
+                self._parts[name] = self._digest(self._pending[name])
+                del self._pending[name]
             for module in self._modules.values():
-                for word in sorted(self._words & vars(module).keys()):
-                    self._add_global(vars(module), word)
+                for name in sorted(self._candidate_names & vars(module).keys()):
+                    self._add_global(vars(module), name)
         return self._parts
 
     def _digest(self, root: object) -> str:
+        """Return a hash of `root` and of everything that it contains."""
         digest, stack = hashlib.sha256(), [root]
         # The values are kept, so that no id is used twice.
         seen: dict[int, tuple[int, object]] = {}
         while stack:
             value = stack.pop()
             if type(value) is str:
-                self._note_text(value)
+                self._follow_string(value)
             if value is None or type(value) in (str, bytes, int, float, bool, complex):
                 text = hex(value) if type(value) is int else repr(value)
                 digest.update(value if type(value) is bytes else f"{text},".encode())
@@ -106,86 +106,88 @@ class _Walk:
 
     @_contents.register(dict)
     @_contents.register(MappingProxyType)
-    def _mapping(self, value: Any) -> Iterable[object]:
+    def _mapping_contents(self, value: Any) -> Iterable[object]:
         attributes = getattr(value, "__dict__", None)
         return [type(value), *value.items(), attributes, getattr(value, "default_factory", None)]
 
     @_contents.register(set)
     @_contents.register(frozenset)
-    def _set(self, value: Any) -> Iterable[object]:
+    def _set_contents(self, value: Any) -> Iterable[object]:
         return sorted(value, key=repr)
 
     @_contents.register(np.ndarray)
-    def _array(self, value: Any) -> Iterable[object]:
+    def _array_contents(self, value: Any) -> Iterable[object]:
         items = value.tolist() if value.dtype.hasobject else value.tobytes()
         return [str(value.dtype), value.shape, items]
 
     @_contents.register(os.PathLike)
-    def _path(self, value: Any) -> Iterable[object]:
+    def _path_contents(self, value: Any) -> Iterable[object]:
         return [os.fspath(value)]
 
     @_contents.register(property)
     @_contents.register(cached_property)
-    def _property(self, value: Any) -> Iterable[object]:
+    def _property_contents(self, value: Any) -> Iterable[object]:
         return [getattr(value, name, None) for name in ("fget", "fset", "func")]
 
     @_contents.register(classmethod)
     @_contents.register(staticmethod)
-    def _method(self, value: Any) -> Iterable[object]:
+    def _method_contents(self, value: Any) -> Iterable[object]:
         return [value.__func__]
 
     @_contents.register
-    def _module(self, module: ModuleType) -> Iterable[object]:
-        if not user_code.is_users(module):
-            return self._installed(vars(module), "")
+    def _module_contents(self, module: ModuleType) -> Iterable[object]:
+        if not user_code.is_user_code(module):
+            return self._add_installed_module(vars(module), "")
         self._modules[module.__name__] = module
         return [user_code.module_name(vars(module))]
 
     @_contents.register
-    def _class(self, kind: type) -> Iterable[object]:
-        if not user_code.is_users(kind):
-            return self._installed(user_code.namespace_of(kind), kind.__qualname__)
-        members = sorted(name for name in vars(kind) if not _BOOKKEEPING.fullmatch(name))
+    def _class_contents(self, kind: type) -> Iterable[object]:
+        if not user_code.is_user_code(kind):
+            return self._add_installed_module(user_code.module_namespace(kind), kind.__qualname__)
+        members = sorted(
+            name for name in vars(kind) if not _AUTOMATIC_CLASS_ATTRIBUTES.fullmatch(name)
+        )
         return [kind.__name__, kind.__bases__, *((name, vars(kind)[name]) for name in members)]
 
     @_contents.register
-    def _function(self, function: FunctionType) -> Iterator[object]:
+    def _function_contents(self, function: FunctionType) -> Iterator[object]:
         namespace, code = function.__globals__, function.__code__
-        yield from user_code.closure_of(function).values()
-        if not user_code.is_users(function):
-            yield from self._installed(namespace, function.__qualname__)
+        yield from user_code.closure_variables(function).values()
+        if not user_code.is_user_code(function):
+            yield from self._add_installed_module(namespace, function.__qualname__)
             return
         if code.co_consts and function.__doc__ and code.co_consts[0] == function.__doc__:
             code = code.replace(co_consts=(None, *code.co_consts[1:]))
         yield from (code, function.__defaults__, function.__kwdefaults__, vars(function))
-        for name, value in user_code.globals_of(function).items():
+        for name, value in user_code.global_variables(function).items():
             self._add_global(namespace, name)
             # Such code can reach any attribute of the module, under a name that it computes.
             if isinstance(value, ModuleType) and {"getattr", "vars"} & {*code.co_names}:
-                self._words.update(vars(value) if user_code.is_users(value) else ())
+                self._candidate_names.update(vars(value) if user_code.is_user_code(value) else ())
         own_package = str(namespace.get("__package__")).partition(".")[0]
-        for package in user_code.imports_in(code):
+        for package in user_code.imported_packages(code):
             self._add_import(package or own_package)
 
     @_contents.register
-    def _code(self, code: CodeType) -> Iterable[object]:
-        self._words.update(code.co_names)
+    def _code_contents(self, code: CodeType) -> Iterable[object]:
+        self._candidate_names.update(code.co_names)
         names = " ".join((*code.co_names, *code.co_varnames, *code.co_freevars))
         return [code.co_code, code.co_exceptiontable, code.co_argcount, names, *code.co_consts]
 
     def _add_global(self, namespace: dict[str, Any], name: str) -> None:
         part = ".".join(filter(None, (user_code.module_name(namespace), name)))
         if part not in self._parts and not (name.startswith("__") and name.endswith("__")):
-            self._waiting.setdefault(part, namespace[name])
+            self._pending.setdefault(part, namespace[name])
 
-    def _installed(self, namespace: dict[str, Any], name: str) -> list[object]:
-        """Note the version and the file of an installed module. Returns the name of what it has."""
+    def _add_installed_module(self, namespace: dict[str, Any], name: str) -> list[object]:
+        """Add an installed module's version and file. Return the qualified `name` within it."""
         module = user_code.module_name(namespace)
         package = module.partition(".")[0]
         if package not in sys.stdlib_module_names:
-            is_ours = package.startswith(user_code.OUR_PREFIX)
-            about = getattr(sys.modules.get(package), "__dict__", {})
-            version = about.get("ENGINE_VERSION" if is_ours else "__version__")
+            is_ours = package.startswith(user_code.OWN_PACKAGE_PREFIX)
+            attributes = getattr(sys.modules.get(package), "__dict__", {})
+            version = attributes.get("ENGINE_VERSION" if is_ours else "__version__")
             self._parts[f"the version of {package}"] = str(version)
             # A model that is installed again often keeps its version number.
             if not is_ours and (file := namespace.get("__file__")):
@@ -198,31 +200,32 @@ class _Walk:
             return
         self._imported.add(package)
         with suppress(ImportError, OSError, SyntaxError, ValueError):
-            if package.startswith(user_code.OUR_PREFIX):
-                self._installed(vars(import_module(package)), "")
+            if package.startswith(user_code.OWN_PACKAGE_PREFIX):
+                self._add_installed_module(vars(import_module(package)), "")
             spec = find_spec(package)
             folders = list((spec and spec.submodule_search_locations) or ())
-            if spec is None or not user_code.is_users_file(package, spec.origin or folders):
+            if spec is None or not user_code.is_user_file(package, spec.origin or folders):
                 return
             files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
             for file in files or [Path(str(spec.origin))]:
                 self._add_file(os.path.relpath(file), file)
                 code = compile(file.read_bytes(), file, "exec")
-                for imported in filter(None, user_code.imports_in(code)):
+                for imported in filter(None, user_code.imported_packages(code)):
                     self._add_import(imported)
 
-    def _note_text(self, text: str) -> None:
+    def _follow_string(self, text: str) -> None:
+        """Add what a string in the model may refer to: a module's attribute or a data file."""
         if text.isidentifier():
-            self._words.add(text)
-        elif _FILE_NAME.fullmatch(text):
+            self._candidate_names.add(text)
+        elif _DATA_FILE_NAME.fullmatch(text):
             self._add_file(text, Path(text))
 
     def _add_file(self, name: str, path: Path) -> None:
-        """Add a file's contents as a part, if there is such a file."""
-        part = FILE_PREFIX + name
+        """Add a digest of the file at `path` to the fingerprint, if the file exists."""
+        part = FILE_PART_PREFIX + name
         with suppress(OSError):
             if part not in self._parts and path.is_file():
                 status = path.stat()
-                is_large = status.st_size > _LARGEST_FILE_TO_READ
+                is_large = status.st_size > _MAX_HASHED_FILE_BYTES
                 content = (status.st_size, status.st_mtime_ns) if is_large else path.read_bytes()
                 self._parts[part] = self._digest(content)

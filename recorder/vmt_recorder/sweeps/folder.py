@@ -1,4 +1,4 @@
-"""A sweep's folder: its recordings, and the ledger of finished runs that lets it resume."""
+"""A sweep's folder: its recordings, and the database of finished runs that lets it resume."""
 
 import json
 import shutil
@@ -17,14 +17,14 @@ from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.replacing import is_taken, put_in_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import Fingerprint
-from vmt_recorder.sweeps.plan import Job, cell, label
+from vmt_recorder.sweeps.jobs import SweepJob, table_value, value_label
 from vmt_recorder.sweeps.results import SweepRun
-from vmt_recorder.sweeps.worker import SUFFIXES, Outcome
+from vmt_recorder.sweeps.worker import RECORDING_SUFFIXES, JobResult
 
-_LEDGER = ".sweep.db"
+_DATABASE_NAME = ".sweep.db"
 FORCE_ADVICE = "Choose another folder, or start again with --force (in Python, force=True)."
 # The exclusive lock keeps a second sweep out, and the system drops it if this one is killed.
-_SET_UP = """
+_CREATE_TABLES_SQL = """
 PRAGMA locking_mode = EXCLUSIVE;
 BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS sweep (key TEXT PRIMARY KEY, value TEXT);
@@ -35,192 +35,203 @@ COMMIT;
 
 
 class SweepFolder:
-    """A run is noted before its files move into place, and is finished only when both are there.
+    """The folder in which a sweep stores its recordings, its table and its list of runs.
 
-    Each note has the number of the model that made the run. The ledger holds the digests that each
-    part of that model has had. Runs of the bundled economy's command have no model.
+    A run is listed before its files move into place, and is finished only when both are there.
+    Each entry has the id of the model that made the run, and the database holds every digest that
+    each part of that model has had. Runs made by `vmt sweep` have no model.
     """
 
-    def __init__(self, path: Path, ledger: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
         self.path, self.table, self.scratch = path, path / "results.csv", path / ".incoming"
-        self.failures: list[tuple[Job, Outcome]] = []
+        self.failures: list[tuple[SweepJob, JobResult]] = []
         """The runs that have failed while `is_replacing`."""
-        self._ledger = ledger
+        self._database = database
         self._identity: dict[str, str] = {}
         self._obsolete: list[Path] = []
-        self._model: int | None = None
+        self._model_id: int | None = None
 
     @property
     def is_replacing(self) -> bool:
-        """Whether the old results still stand, to be deleted when the first new run finishes."""
+        """Whether old results remain, which will be deleted when the first new run succeeds."""
         return bool(self._obsolete)
 
-    def claim(self, identity: Mapping[str, Any], jobs: Sequence[Job], *, force: bool) -> None:
-        """Refuse to mix two sweeps, or to replace a file that this one did not write."""
-        self._identity = wanted = {key: label(value) for key, value in identity.items()}
-        # Ledgers without fingerprints knew the factory by name.
-        held = dict(self._ledger.execute("SELECT * FROM sweep WHERE key != 'factory'"))
-        noted = self._notes()
-        planned = [path for job in jobs if job.name not in noted for path in self._files(job.name)]
-        earlier = [path for name in noted for path in self._files(name)]
+    def claim(self, identity: Mapping[str, Any], jobs: Sequence[SweepJob], *, force: bool) -> None:
+        """Reserve the folder for a sweep. Unless forced, raise if it has conflicting files."""
+        self._identity = requested = {key: value_label(value) for key, value in identity.items()}
+        # Folders from before fingerprints identify the factory by its name, which is ignored.
+        stored = dict(self._database.execute("SELECT * FROM sweep WHERE key != 'factory'"))
+        entries = self._run_entries()
+        planned = [
+            path for job in jobs if job.name not in entries for path in self._run_paths(job.name)
+        ]
+        earlier = [path for name in entries for path in self._run_paths(name)]
         if force:
             self._obsolete = [path for path in (*planned, *earlier, self.table) if path.is_file()]
-        elif held != wanted and any(map(is_taken, earlier)):
-            key = next(key for key in wanted | held if held.get(key) != wanted.get(key))
+        elif stored != requested and any(map(is_taken, earlier)):
+            key = next(key for key in requested | stored if stored.get(key) != requested.get(key))
             raise RecordingError(
-                f"{self.path} holds another sweep: its {key} is {str(held.get(key))[:200]}, "
-                f"not {str(wanted.get(key))[:200]}. {FORCE_ADVICE}"
+                f"{self.path} holds another sweep: its {key} is {str(stored.get(key))[:200]}, "
+                f"not {str(requested.get(key))[:200]}. {FORCE_ADVICE}"
             )
-        elif taken := next(filter(is_taken, planned if held else [*planned, self.table]), None):
+        elif taken := next(filter(is_taken, planned if stored else [*planned, self.table]), None):
             raise RecordingError(
                 f"{taken} already exists, and is not from this sweep. {FORCE_ADVICE}"
             )
-        if (force or held != wanted) and not self.is_replacing:
-            self._start_again()
+        if (force or stored != requested) and not self.is_replacing:
+            self._delete_old_results()
 
     def use_model(self, fingerprint: Fingerprint) -> None:
-        """From now on, keep and list the runs of this model."""
-        used = Counter(note.get("model") for note in self._notes().values())
-        same = (n for n, known in self._models().items() if not _changes(known, fingerprint))
-        self._model = max(same, key=used.__getitem__, default=None)
-        with self._ledger:
-            if self._model is None or self.is_replacing:
-                added = self._ledger.execute("INSERT INTO models VALUES (NULL, '{}')")
-                self._model = added.lastrowid
+        """Select the model whose runs are saved and listed, adding it if it is new."""
+        used = Counter(entry.get("model") for entry in self._run_entries().values())
+        same = (
+            n
+            for n, known in self._stored_models().items()
+            if not _differing_parts(known, fingerprint)
+        )
+        self._model_id = max(same, key=used.__getitem__, default=None)
+        with self._database:
+            if self._model_id is None or self.is_replacing:
+                added = self._database.execute("INSERT INTO models VALUES (NULL, '{}')")
+                self._model_id = added.lastrowid
             self.extend_model(fingerprint)
 
     def extend_model(self, fingerprint: Fingerprint) -> None:
-        """Count these digests too as those of the present model."""
-        known = self._models()[self._model or 0]
+        """Add the digests in `fingerprint` to those accepted for the current model."""
+        known = self._stored_models()[self._model_id or 0]
         known |= {name: sorted({*known.get(name, ()), each}) for name, each in fingerprint.items()}
-        with self._ledger:
-            self._ledger.execute(
-                "REPLACE INTO models VALUES (?, ?)", (self._model, json.dumps(known))
+        with self._database:
+            self._database.execute(
+                "REPLACE INTO models VALUES (?, ?)", (self._model_id, json.dumps(known))
             )
 
-    def known_parts(self) -> set[str]:
+    def known_part_names(self) -> set[str]:
         """Return the name of every part that any of the folder's models has had."""
-        return {name for parts in self._models().values() for name in parts}
+        return {name for parts in self._stored_models().values() for name in parts}
 
     def forget_model(self) -> None:
-        """Make the present model's runs count as runs of unknown code."""
-        with self._ledger:
-            self._ledger.execute("DELETE FROM models WHERE number = ?", (self._model,))
+        """Delete the current model's fingerprint, so that its runs must be checked again."""
+        with self._database:
+            self._database.execute("DELETE FROM models WHERE number = ?", (self._model_id,))
 
     def changed_parts(self, names: Sequence[str], fingerprint: Fingerprint) -> list[str]:
-        """Return the parts in which the models of these runs differ from this fingerprint."""
-        models, notes = self._models(), self._notes()
-        used = {notes[name].get("model") for name in names} & models.keys()
-        return sorted({part for number in used for part in _changes(models[number], fingerprint)})
+        """Return the parts of `fingerprint` that have changed since the named runs were made."""
+        models, entries = self._stored_models(), self._run_entries()
+        used = {entries[name].get("model") for name in names} & models.keys()
+        return sorted(
+            {part for number in used for part in _differing_parts(models[number], fingerprint)}
+        )
 
     def runs(self) -> dict[str, SweepRun]:
-        """Return the present model's runs that failed, or finished and have their files whole."""
-        return self._runs(of_this_model=True)
+        """Return the current model's failed runs, and finished runs whose files are intact."""
+        return self._load_runs(of_this_model=True)
 
     def runs_of_other_models(self) -> dict[str, SweepRun]:
-        """Return the finished runs that other code made, or unknown code."""
-        return {name: run for name, run in self._runs(of_this_model=False).items() if not run.error}
+        """Return the finished runs that were made by a different or unknown model."""
+        return {
+            name: run for name, run in self._load_runs(of_this_model=False).items() if not run.error
+        }
 
-    def receive(self, job: Job, outcome: Outcome) -> SweepRun:
-        """Return a run whose files are in the scratch folder, without keeping it."""
-        for suffix, file in outcome.files.items():
+    def stage_run(self, job: SweepJob, result: JobResult) -> SweepRun:
+        """Put a job's files in the scratch folder and return its run, without listing it."""
+        for suffix, file in result.files.items():
             if isinstance(file, bytes):
                 (self.scratch / f"{job.name}{suffix}").write_bytes(file)
-        has_file = PLAYBACK_SUFFIX in outcome.files
+        has_file = PLAYBACK_SUFFIX in result.files
         playback = self.scratch / f"{job.name}{PLAYBACK_SUFFIX}" if has_file else None
-        setting = {key: cell(value, key) for key, value in job.setting.items()}
-        return SweepRun(setting, job.seed, outcome.measures, outcome.error, playback)
+        setting = {key: table_value(value, key) for key, value in job.setting.items()}
+        return SweepRun(setting, job.seed, result.measures, result.error, playback)
 
-    def set_aside(self, run: SweepRun) -> SweepRun:
-        """Move a received run's files to where another run of its job will not replace them."""
+    def move_to_own_folder(self, run: SweepRun) -> SweepRun:
+        """Move a staged run's files to where a rerun of its job will not overwrite them."""
         if run.file is None:
             return run
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        for path in filter(Path.is_file, map(run.file.with_suffix, SUFFIXES)):
+        for path in filter(Path.is_file, map(run.file.with_suffix, RECORDING_SUFFIXES)):
             path.replace(folder / path.name)
         return replace(run, file=folder / run.file.name)
 
-    def keep(self, job: Job, outcome: Outcome) -> None:
-        """Note a run, and move its files into place."""
-        if self.is_replacing and outcome.error:
-            self.failures.append((job, outcome))
+    def save_run(self, job: SweepJob, result: JobResult) -> None:
+        """List a job's run in the database, and move its files into the sweep's folder."""
+        if self.is_replacing and result.error:
+            self.failures.append((job, result))
             return
-        run = self.receive(job, outcome)
+        run = self.stage_run(job, result)
         if self.is_replacing:
-            self._start_again()
+            self._delete_old_results()
             while self.failures:
-                self.keep(*self.failures.pop())
-        files = self._files(job.name)
-        arrived = {path: self.scratch / path.name for path in files if path.suffix in outcome.files}
-        note = {
+                self.save_run(*self.failures.pop())
+        files = self._run_paths(job.name)
+        arrived = {path: self.scratch / path.name for path in files if path.suffix in result.files}
+        entry = {
             "setting": run.setting,
             "seed": run.seed,
             "measures": run.measures,
             "error": run.error,
-            "sizes": {path.suffix: _size(draft) for path, draft in arrived.items()},
-            "model": self._model,
+            "sizes": {path.suffix: _file_size(draft) for path, draft in arrived.items()},
+            "model": self._model_id,
         }
         with InterruptsDeferred():
-            with self._ledger:
-                self._ledger.execute(
-                    "REPLACE INTO runs VALUES (?, ?)", (job.name, json.dumps(note))
+            with self._database:
+                self._database.execute(
+                    "REPLACE INTO runs VALUES (?, ?)", (job.name, json.dumps(entry))
                 )
             put_in_place(arrived, obsolete=files)
 
-    def _start_again(self) -> None:
-        """Delete the obsolete files and clear the ledger, or else change neither."""
-        with InterruptsDeferred(), self._ledger:
-            self._ledger.execute("DELETE FROM runs")
-            self._ledger.execute("DELETE FROM models WHERE number IS NOT ?", (self._model,))
-            self._ledger.execute("DELETE FROM sweep")
-            self._ledger.executemany("INSERT INTO sweep VALUES (?, ?)", self._identity.items())
+    def _delete_old_results(self) -> None:
+        """Delete the obsolete files and clear the database. If either fails, undo both."""
+        with InterruptsDeferred(), self._database:
+            self._database.execute("DELETE FROM runs")
+            self._database.execute("DELETE FROM models WHERE number IS NOT ?", (self._model_id,))
+            self._database.execute("DELETE FROM sweep")
+            self._database.executemany("INSERT INTO sweep VALUES (?, ?)", self._identity.items())
             put_in_place({}, obsolete=self._obsolete)
             self._obsolete = []
 
-    def _runs(self, *, of_this_model: bool) -> dict[str, SweepRun]:
+    def _load_runs(self, *, of_this_model: bool) -> dict[str, SweepRun]:
         runs: dict[str, SweepRun] = {}
-        is_known = self._model is None or self._model in self._models()
-        for name, note in () if self.is_replacing else self._notes().items():
-            if of_this_model != (is_known and note.get("model") == self._model):
+        is_known = self._model_id is None or self._model_id in self._stored_models()
+        for name, entry in () if self.is_replacing else self._run_entries().items():
+            if of_this_model != (is_known and entry.get("model") == self._model_id):
                 continue
-            sizes = {path.suffix: _size(path) for path in self._files(name)}
-            if note["error"] or sizes == note["sizes"]:
+            sizes = {path.suffix: _file_size(path) for path in self._run_paths(name)}
+            if entry["error"] or sizes == entry["sizes"]:
                 file = self.path / f"{name}{PLAYBACK_SUFFIX}" if sizes[PLAYBACK_SUFFIX] else None
                 runs[name] = SweepRun(
-                    note["setting"], note["seed"], note["measures"], note["error"], file
+                    entry["setting"], entry["seed"], entry["measures"], entry["error"], file
                 )
         return runs
 
-    def _notes(self) -> dict[str, Any]:
-        rows = self._ledger.execute("SELECT name, note FROM runs ORDER BY rowid")
-        # The folder may be a stranger's, and --force deletes what its ledger names.
-        return {name: json.loads(note) for name, note in rows if Path(name).name == name}
+    def _run_entries(self) -> dict[str, Any]:
+        rows = self._database.execute("SELECT name, note FROM runs ORDER BY rowid")
+        # The folder may be untrusted, and --force deletes the files that its database names.
+        return {name: json.loads(entry) for name, entry in rows if Path(name).name == name}
 
-    def _models(self) -> dict[int, dict[str, list[str]]]:
-        return {n: json.loads(text) for n, text in self._ledger.execute("SELECT * FROM models")}
+    def _stored_models(self) -> dict[int, dict[str, list[str]]]:
+        return {n: json.loads(text) for n, text in self._database.execute("SELECT * FROM models")}
 
-    def _files(self, name: str) -> list[Path]:
-        return [self.path / f"{name}{suffix}" for suffix in SUFFIXES]
+    def _run_paths(self, name: str) -> list[Path]:
+        return [self.path / f"{name}{suffix}" for suffix in RECORDING_SUFFIXES]
 
 
-def _changes(known: Mapping[str, list[str]], fingerprint: Fingerprint) -> list[str]:
-    """A part that only one of the two has is no change: it belongs to another varied value."""
+def _differing_parts(known: Mapping[str, list[str]], fingerprint: Fingerprint) -> list[str]:
+    # A part that is in only one of the two has not changed: it belongs to another varied value.
     return [name for name, each in fingerprint.items() if each not in known.get(name, [each])]
 
 
-def _size(path: Path) -> int:
+def _file_size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
 
 
 @contextmanager
-def open_folder(path: Path) -> Iterator[SweepFolder]:
-    """Hold the folder for one sweep."""
-    with file_errors(path, "write to the folder"), _ledger_errors(path):
+def open_sweep_folder(path: Path) -> Iterator[SweepFolder]:
+    """Create or open a sweep's folder, and lock it against other sweeps."""
+    with file_errors(path, "write to the folder"), _database_errors(path):
         path.mkdir(parents=True, exist_ok=True)
-        (path / _LEDGER).touch()
-        with closing(sqlite3.connect(path / _LEDGER, timeout=0)) as ledger:
-            ledger.executescript(_SET_UP)
-            folder = SweepFolder(path, ledger)
+        (path / _DATABASE_NAME).touch()
+        with closing(sqlite3.connect(path / _DATABASE_NAME, timeout=0)) as database:
+            database.executescript(_CREATE_TABLES_SQL)
+            folder = SweepFolder(path, database)
             # A sweep that was killed may have left runs of another model there.
             shutil.rmtree(folder.scratch, ignore_errors=True)
             folder.scratch.mkdir(exist_ok=True)
@@ -231,13 +242,13 @@ def open_folder(path: Path) -> Iterator[SweepFolder]:
 
 
 @contextmanager
-def _ledger_errors(path: Path) -> Iterator[None]:
+def _database_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
         if is_busy(error):
             raise RecordingError(f"Another sweep is running in {path}. Wait for it.") from error
         raise RecordingError(
-            f"Cannot use {path / _LEDGER}, the list of finished runs: {error}. "
+            f"Cannot use {path / _DATABASE_NAME}, the list of finished runs: {error}. "
             "If it is damaged, delete it and start again with --force."
         ) from error

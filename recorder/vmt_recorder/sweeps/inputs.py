@@ -1,4 +1,4 @@
-"""Noting the files that a run reads, so that a sweep can tell when one has been edited."""
+"""Tracking the files that a run reads, so that a sweep can tell when one has been edited."""
 
 import os
 import sys
@@ -10,47 +10,51 @@ from pathlib import Path
 from typing import Any
 
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
-from vmt_recorder.sweeps.user_code import is_users_file
+from vmt_recorder.sweeps.user_code import is_user_file
 
-_MOST_FILES = 1_000
-_NO_INPUTS = (".py", ".pyc", ".sql", DEBUG_SUFFIX, PLAYBACK_SUFFIX)
+_MAX_TRACKED_FILES = 1_000
+_IGNORED_SUFFIXES = (".py", ".pyc", ".sql", DEBUG_SUFFIX, PLAYBACK_SUFFIX)
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
 
-_opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
+_opened_paths: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
 @contextmanager
-def files_read() -> Iterator[list[str]]:
+def track_input_files() -> Iterator[list[str]]:
     """Track which of the user's data files this thread opens for reading in a `with` block.
 
     The yielded list stays empty until the block ends. It then holds their paths, relative to the
     working directory. Files that compiled code opens may be missed.
     """
-    _listen()
+    _install_audit_hook()
     paths: list[str] = []
     opened: set[str] = set()
-    token = _opened.set(opened)
+    token = _opened_paths.set(opened)
     try:
         yield paths
     finally:
-        _opened.reset(token)
+        _opened_paths.reset(token)
         for path in sorted(opened):
-            # Between two drives of Windows there is no relative path.
+            # Windows has no relative path from one drive to another.
             with suppress(ValueError):
-                if is_users_file("", path) and Path(path).is_file():
+                if is_user_file("", path) and Path(path).is_file():
                     paths.append(os.path.relpath(path))
 
 
 @cache
-def _listen() -> None:
-    """An audit hook cannot be removed, so there is one for the whole process."""
-    sys.addaudithook(_note)
+def _install_audit_hook() -> None:
+    # An audit hook cannot be removed, so there is one for the whole process.
+    sys.addaudithook(_track_open_event)
 
 
-def _note(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and (opened := _opened.get()) is not None and len(opened) < _MOST_FILES:
+def _track_open_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if (
+        event == "open"
+        and (opened := _opened_paths.get()) is not None
+        and len(opened) < _MAX_TRACKED_FILES
+    ):
         name, _, flags = arguments
         if not isinstance(name, int) and not flags & (os.O_WRONLY | os.O_RDWR):
             path = str(Path(os.fsdecode(name)).absolute())
-            if not (path.endswith(_NO_INPUTS) or path.startswith(_SYSTEM_FOLDERS)):
+            if not (path.endswith(_IGNORED_SUFFIXES) or path.startswith(_SYSTEM_FOLDERS)):
                 opened.add(path)

@@ -1,4 +1,4 @@
-"""A finished run in the few numbers that make its row of the table."""
+"""Summarizing a finished run as one row of a sweep's results table."""
 
 import math
 from collections.abc import Mapping
@@ -10,9 +10,9 @@ from vmt_recorder.model.world import goods_named
 from vmt_recorder.run.run import Run
 
 Measures = dict[str, Any]
-"""By column name. None where the run does not say."""
+"""A run's values by column name. A value is None if the run does not record it."""
 
-BUILT_IN = (
+BUILT_IN_COLUMNS = (
     "last_step",
     "final_agents",
     "welfare",
@@ -25,40 +25,43 @@ BUILT_IN = (
     "lull",
     "lull_step",
 )
-RESERVED = frozenset((*BUILT_IN, "seed", "file", "error"))
+RESERVED_COLUMNS = frozenset((*BUILT_IN_COLUMNS, "seed", "file", "error"))
 """The columns that every table has."""
-NOT_COMPARED = ("freeze_step", "lull_step")
+STEP_COLUMNS = ("freeze_step", "lull_step")
 
 
-def measure(run: Run, debug: SimulationRecording, metrics: Mapping[str, float | None]) -> Measures:
-    """Return a run's row. `metrics` has the last value of each of the sweep's metrics."""
+def measure_run(
+    run: Run, debug: SimulationRecording, metrics: Mapping[str, float | None]
+) -> Measures:
+    """Return a run's row of the results table. `metrics` has the last value of each metric."""
     findings = find_freezes(run)
     measures = {
-        **ending(debug),
-        **_welfare(debug),
-        **_trade(run),
-        **_first("freeze", [finding for finding in findings if finding.is_fault]),
-        **_first("lull", [finding for finding in findings if not finding.is_fault]),
-        **_last_values(debug),
+        **measure_ending(debug),
+        **_measure_welfare(debug),
+        **_measure_trade(run),
+        **_first_finding_columns("freeze", [finding for finding in findings if finding.is_fault]),
+        **_first_finding_columns("lull", [finding for finding in findings if not finding.is_fault]),
+        **_last_series_values(debug),
         **metrics,
     }
     return {name: None if value != value else value for name, value in measures.items()}
 
 
-def ending(recording: SimulationRecording) -> Measures:
-    """Return where a run ended, which is all that is measured of one that failed."""
+def measure_ending(recording: SimulationRecording) -> Measures:
+    """Return a run's last step and final number of agents, the only measures of a failed run."""
     last = next(recording.step_summaries(recording.last_step))
     return {"last_step": last.step, "final_agents": last.agent_count}
 
 
-def _welfare(recording: SimulationRecording) -> Measures:
+def _measure_welfare(recording: SimulationRecording) -> Measures:
     steps = recording.first_step, recording.last_step
     start, end = (next(recording.step_summaries(step, step)).avg_utility for step in steps)
     return {"welfare": end, "welfare_gain": None if start is None or end is None else end - start}
 
 
-def _trade(run: Run) -> Measures:
-    """A step's mean price does not say how many of its trades had one, so the trades are read."""
+def _measure_trade(run: Run) -> Measures:
+    """Return the number of trades, and their geometric mean price overall and at the end."""
+    # The steps' mean prices cannot be combined: they do not say how many trades had a price.
     goods = goods_named(run.metadata)
     count, priced, log_prices, final_price = 0, 0, 0.0, None
     for trades in run.trades_by_step(run.first_step, run.last_step):
@@ -74,18 +77,18 @@ def _trade(run: Run) -> Measures:
     }
 
 
-def _first(column: str, findings: list[Finding]) -> Measures:
+def _first_finding_columns(column: str, findings: list[Finding]) -> Measures:
     kind, step = (findings[0].kind, findings[0].first_step) if findings else (None, None)
     return {column: kind, f"{column}_step": step}
 
 
-def _last_values(recording: SimulationRecording) -> Measures:
+def _last_series_values(recording: SimulationRecording) -> Measures:
     """Return the latest recorded value of each series, which need not be at the last step."""
     names, values = recording.metric_names(), {}
     for name in names:
         column = name
-        while column in RESERVED or (column != name and column in names):
+        while column in RESERVED_COLUMNS or (column != name and column in names):
             column = f"series.{column}"
-        at_the_end = recording.metric_series(name, recording.last_step)
-        values[column] = (at_the_end or recording.metric_series(name))[-1][1]
+        at_last_step = recording.metric_series(name, recording.last_step)
+        values[column] = (at_last_step or recording.metric_series(name))[-1][1]
     return values

@@ -1,52 +1,58 @@
-"""Worker processes on this machine, and how the user's code reaches them.
+"""The pool of worker processes on this machine, and how the user's code is sent to it.
 
-Code in a file is imported by each worker, which so also gets whatever that file sets up. Code that
-no worker could import, such as a notebook's or a lambda, is copied to them by loky and cloudpickle.
+Each worker imports code that is in a file, and so also gets whatever that file sets up. Code that a
+worker cannot import, such as a notebook's or a lambda, is copied to it with cloudpickle.
 """
 
+import math
 import os
 import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.interrupts import InterruptsDeferred
 
-_MOST_ON_WINDOWS = 60
+Submit = Callable[[Callable[[], Any]], Future[Any]]
+"""An executor's `submit` method, which schedules a call and returns its future."""
 
 
-def needs_copies(work: object) -> bool:
-    """Whether this holds code that a new process could not import."""
+def count_cores() -> int:
+    """Return the number of processor cores that this process is allowed to use."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def is_importable(work: object) -> bool:
+    """Return whether a new process could import all the code that `work` refers to."""
     try:
         pickled = pickle.dumps(work)
     except Exception:
-        return True
+        return False
     file = getattr(sys.modules["__main__"], "__file__", None)
     if file == "<stdin>":
-        # The standard library's workers would look for a file of that name.
-        return True
+        # A spawned worker would look for a file of that name.
+        return False
     # An editor's console may name a file, though its cells have defined other things since.
-    is_session = file is None or hasattr(sys, "ps1") or not Path(file).is_file()
-    return is_session and b"__main__" in pickled
+    is_interactive = file is None or hasattr(sys, "ps1") or not Path(file).is_file()
+    return not (is_interactive and b"__main__" in pickled)
 
 
-def packed(work: object) -> bytes:
-    """The work as a worker would get it. Raises `RecordingError` if none could."""
-    if not needs_copies(work):
-        return pickle.dumps(work)
-    _require_loky()
+def check_picklable(work: object) -> None:
+    """Raise `RecordingError` if `work` cannot be sent to a worker process."""
     import cloudpickle
 
     try:
-        return bytes(cloudpickle.dumps(work))
+        if not is_importable(work):
+            cloudpickle.dumps(work)
     except Exception as error:
         raise RecordingError(
             f"The model cannot be sent to worker processes ({type(error).__name__}: {error}). "
@@ -54,87 +60,47 @@ def packed(work: object) -> bytes:
         ) from error
 
 
-class Pool(Executor):
-    """A process pool whose workers do not see Ctrl-C, even while they start."""
-
-    def __init__(self, pool: Executor) -> None:
-        self._pool = pool
-
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        # Any call may start a worker.
-        with _starting_processes():
-            return self._pool.submit(function, *args, **kwargs)
-
-
 @contextmanager
-def _starting_processes() -> Iterator[None]:
-    """Put off Ctrl-C here, and block it in any new process, which inherits the signal mask."""
-    with InterruptsDeferred(), ExitStack() as stack:
-        if sys.platform != "win32":
-            from multiprocessing import resource_tracker
+def process_pool(size: int, sample_job: object, *, importable: bool) -> Iterator[Submit]:
+    """Start a loky pool of `size` processes, and yield the function that submits a call to it.
 
-            # The first worker would start this helper process, and that unblocks the signal.
-            resource_tracker.ensure_running()
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
-        yield
+    The workers ignore Ctrl-C, and exit when this process does. They import the user's script if
+    the jobs are `importable`. Raises `RecordingError` if they cannot load `sample_job`.
+    """
+    import loky
 
+    def submit(call: Callable[[], Any]) -> Future[Any]:
+        if importable:
+            # loky would copy a script's functions, where the standard pickler refers to them.
+            call = partial(_call_pickled, pickle.dumps(call))
+        with _sigint_blocked():
+            return cast(Future[Any], pool.submit(call))
 
-@contextmanager
-def processes(count: int, sample: object, *, copies: bool) -> Iterator[Executor]:
-    """A pool that can load jobs like `sample`, and whose processes end when this one does."""
-    trial = packed(sample)
-    count = min(count, _MOST_ON_WINDOWS) if os.name == "nt" else count
+    def wait_for_workers() -> None:
+        # A worker that is still starting fails noisily if the pool's queues are gone.
+        with InterruptsDeferred():
+            pool.shutdown()
+
+    check_picklable(sample_job)
     with ExitStack() as stack:
-        with _starting_processes():
-            context, pool_of = _copying() if copies else _importing()
-            lifeline, held = context.Pipe(duplex=False)
-            pool = pool_of(count, initializer=_serve_while_open, initargs=(lifeline,))
-            stack.callback(lifeline.close)
-            stack.callback(_shut_down, pool)
-            stack.callback(held.close)
-        _try_out(Pool(pool), count, trial)
-        yield Pool(pool)
-        _shut_down(pool)
+        with _sigint_blocked():
+            context = loky.backend.get_context("spawn" if importable else "loky")
+            reader, writer = context.Pipe(duplex=False)
+            pool = loky.ProcessPoolExecutor(
+                size, context=context, initializer=_set_up_worker, initargs=(reader,)
+            )
+            stack.callback(reader.close)
+            stack.callback(wait_for_workers)
+            # After an error this comes first, and makes the workers abandon their jobs.
+            stack.callback(writer.close)
+        _check_workers_can_load(submit, sample_job)
+        yield submit
+        wait_for_workers()
 
 
-def _shut_down(pool: Executor) -> None:
-    # A worker that is still starting fails noisily if the pool's queues are gone.
-    with InterruptsDeferred():
-        pool.shutdown()
-
-
-def _importing() -> tuple[Any, Any]:
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    # Forking is unsafe in a process that has threads, and missing on Windows.
-    context = multiprocessing.get_context("spawn")
-    return context, partial(ProcessPoolExecutor, mp_context=context)
-
-
-def _require_loky() -> None:
-    if find_spec("loky") is None:
-        raise RecordingError(
-            "Worker processes cannot import a lambda, or what a notebook defines. Run `pip install "
-            "loky`, which copies it to them, or define it at the top level of a file."
-        )
-
-
-def _copying() -> tuple[Any, Any]:
-    _require_loky()
-    from loky import ProcessPoolExecutor
-    from loky.backend import get_context
-
-    context = get_context("loky")
-    return context, partial(ProcessPoolExecutor, context=context)
-
-
-def _try_out(pool: Executor, count: int, job: bytes) -> None:
+def _check_workers_can_load(submit: Submit, job: object) -> None:
     try:
-        # Trying one job a process also starts them all at once.
-        trials = [pool.submit(_can_load, job) for _ in range(count)]
-        trials[0].result()
+        submit(partial(id, job)).result()
     except Exception as error:
         raise RecordingError(
             f"Worker processes cannot start this sweep ({type(error).__name__}: {error}). In a "
@@ -143,19 +109,36 @@ def _try_out(pool: Executor, count: int, job: bytes) -> None:
         ) from error
 
 
-def _can_load(job: bytes) -> None:
-    pickle.loads(job)
+@contextmanager
+def _sigint_blocked() -> Iterator[None]:
+    """Defer Ctrl-C in this process, and block it in new ones, which inherit the signal mask."""
+    with InterruptsDeferred(), ExitStack() as stack:
+        if sys.platform != "win32":
+            from multiprocessing import resource_tracker
+
+            # The first worker would start this process, and starting it unblocks the signal.
+            resource_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
-def _serve_while_open(lifeline: Any) -> None:
-    """The sweep never writes to the lifeline: it closes when the sweep stops or is killed."""
+def _call_pickled(pickled_call: bytes) -> Any:
+    return pickle.loads(pickled_call)()
 
-    def exit_when_closed() -> None:
+
+def _set_up_worker(parent_pipe: Any) -> None:
+    """Make a worker ignore Ctrl-C, and exit when the parent closes `parent_pipe` or is killed."""
+    from loky import process_executor
+
+    def exit_when_pipe_closes() -> None:
         with suppress(EOFError, OSError):
-            lifeline.recv()
+            parent_pipe.recv()
         os._exit(1)
 
+    # loky would replace a worker whose memory grows, and the new one might import an edited model.
+    process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    threading.Thread(target=exit_when_closed, daemon=True).start()
+    threading.Thread(target=exit_when_pipe_closes, daemon=True).start()

@@ -1,4 +1,4 @@
-"""What a sweep found: its runs and their table, each setting's spread, and the outliers."""
+"""The results of a sweep: its runs, their table, statistics for each setting, and outliers."""
 
 import math
 import statistics
@@ -9,17 +9,17 @@ from pathlib import Path
 from vmt_recorder.analysis.table_files import write_csv
 from vmt_recorder.errors import file_errors
 from vmt_recorder.replacing import put_in_place
-from vmt_recorder.sweeps.measures import BUILT_IN, NOT_COMPARED, Measures
+from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS, Measures
 
-FEWEST_FOR_OUTLIERS = 5
-_OUTLYING_SCORE = 3.5
+MIN_RUNS_FOR_OUTLIERS = 5
+_OUTLIER_Z_SCORE = 3.5
 # These make each kind of deviation equal the standard deviation, for normal data.
 _MEDIAN_DEVIATION_SCALE, _MEAN_DEVIATION_SCALE = 1.4826, 1.2533
 
 
 @dataclass(frozen=True, slots=True)
 class SweepRun:
-    """One row of the table. `setting` holds numbers and text; `file` is the `.vmtplay`."""
+    """One run of a sweep, as a row of its results table. `file` is the run's `.vmtplay`."""
 
     setting: Mapping[str, str | float]
     seed: int
@@ -30,7 +30,7 @@ class SweepRun:
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """A measure over the runs that have it. One run has no standard `deviation`."""
+    """The mean and standard deviation of a measure. `deviation` is None for a single run."""
 
     mean: float
     deviation: float | None
@@ -38,7 +38,7 @@ class Spread:
 
 @dataclass(frozen=True, slots=True)
 class SettingSummary:
-    """The finished runs of one setting, and how many of them froze."""
+    """Statistics for one setting of a sweep: how many runs finished and froze, and each mean."""
 
     setting: Mapping[str, str | float]
     runs: int
@@ -48,7 +48,7 @@ class SettingSummary:
 
 @dataclass(frozen=True, slots=True)
 class Outlier:
-    """A run far from the `median` of its setting. A rare freeze has "freeze" and no median."""
+    """A run with a measure far from its setting's median, or that froze when most did not."""
 
     run: SweepRun
     measure: str
@@ -58,7 +58,7 @@ class Outlier:
 
 @dataclass(frozen=True, slots=True)
 class SweepResult:
-    """The runs that were asked for. `reused` counts those that an earlier call had finished."""
+    """The result of a sweep. `reused` counts the runs that an earlier call had finished."""
 
     runs: Sequence[SweepRun]
     table: Path
@@ -73,22 +73,27 @@ class SweepResult:
             SettingSummary(
                 runs[0].setting,
                 len(runs),
-                len(_frozen(runs)),
-                {name: _spread([v for _, v in found]) for name, found in _numbers(runs).items()},
+                len(_frozen_runs(runs)),
+                {
+                    name: _mean_and_deviation([v for _, v in found])
+                    for name, found in _numeric_measures(runs).items()
+                },
             )
-            for runs in self._by_setting()
+            for runs in self._finished_runs_by_setting()
         ]
 
     def outliers(self) -> list[Outlier]:
-        """Each odd run once, by the measure in which it is oddest; the oddest first."""
-        settings = (runs for runs in self._by_setting() if len(runs) >= FEWEST_FOR_OUTLIERS)
-        found = [outlier for runs in settings for outlier in _outliers(runs)]
-        oddest: dict[Path | None, Outlier] = {}
+        """Return each outlying run once, with its most extreme measure, most extreme first."""
+        settings = (
+            runs for runs in self._finished_runs_by_setting() if len(runs) >= MIN_RUNS_FOR_OUTLIERS
+        )
+        found = [outlier for runs in settings for outlier in _find_outliers(runs)]
+        most_extreme: dict[Path | None, Outlier] = {}
         for outlier in sorted(found, key=lambda outlier: -outlier.score):
-            oddest.setdefault(outlier.run.file, outlier)
-        return list(oddest.values())
+            most_extreme.setdefault(outlier.run.file, outlier)
+        return list(most_extreme.values())
 
-    def _by_setting(self) -> list[list[SweepRun]]:
+    def _finished_runs_by_setting(self) -> list[list[SweepRun]]:
         groups: dict[str, list[SweepRun]] = {}
         for run in self.runs:
             if not run.error:
@@ -96,44 +101,46 @@ class SweepResult:
         return list(groups.values())
 
 
-def _frozen(runs: Sequence[SweepRun]) -> list[SweepRun]:
+def _frozen_runs(runs: Sequence[SweepRun]) -> list[SweepRun]:
     return [run for run in runs if run.measures.get("freeze")]
 
 
-def _numbers(runs: Sequence[SweepRun]) -> dict[str, list[tuple[SweepRun, float]]]:
+def _numeric_measures(runs: Sequence[SweepRun]) -> dict[str, list[tuple[SweepRun, float]]]:
     numbers: dict[str, list[tuple[SweepRun, float]]] = {}
     for run in runs:
         for name, value in run.measures.items():
-            if name not in NOT_COMPARED and isinstance(value, int | float) and math.isfinite(value):
+            if name not in STEP_COLUMNS and isinstance(value, int | float) and math.isfinite(value):
                 numbers.setdefault(name, []).append((run, value))
     return numbers
 
 
-def _spread(values: list[float]) -> Spread:
+def _mean_and_deviation(values: list[float]) -> Spread:
     return Spread(statistics.mean(values), statistics.stdev(values) if len(values) > 1 else None)
 
 
-def _outliers(runs: Sequence[SweepRun]) -> Iterator[Outlier]:
-    """By the modified z-score, which the outliers themselves cannot inflate."""
-    if 2 * len(frozen := _frozen(runs)) < len(runs):
+def _find_outliers(runs: Sequence[SweepRun]) -> Iterator[Outlier]:
+    """Yield the outliers among one setting's runs, by modified z-score or for a rare freeze."""
+    if 2 * len(frozen := _frozen_runs(runs)) < len(runs):
         yield from (Outlier(run, "freeze", None, math.inf) for run in frozen)
-    for name, found in _numbers(runs).items():
+    for name, found in _numeric_measures(runs).items():
         median = statistics.median(value for _, value in found)
         distances = [abs(value - median) for _, value in found]
         scale = _MEDIAN_DEVIATION_SCALE * statistics.median(distances)
         scale = scale or _MEAN_DEVIATION_SCALE * statistics.mean(distances)
         for (run, value), distance in zip(found, distances, strict=True):
-            far = distance > _OUTLYING_SCORE * scale and not math.isclose(value, median)
-            if far and len(found) >= FEWEST_FOR_OUTLIERS:
+            is_outlier = distance > _OUTLIER_Z_SCORE * scale and not math.isclose(value, median)
+            if is_outlier and len(found) >= MIN_RUNS_FOR_OUTLIERS:
                 yield Outlier(run, name, median, distance / scale)
 
 
 def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
-    """Written in `scratch` first, so that an interruption leaves the earlier table whole."""
+    """Write the results as CSV, through `scratch` so that an interruption keeps the old table."""
     keys = list(runs[0].setting) if runs else []
-    measures = list(dict.fromkeys([*BUILT_IN, *(name for run in runs for name in run.measures)]))
-    own = ["seed", *measures, "file", "error"]
-    headings = [*(f"vary.{key}" if key in own else key for key in keys), *own]
+    measures = list(
+        dict.fromkeys([*BUILT_IN_COLUMNS, *(name for run in runs for name in run.measures)])
+    )
+    fixed_columns = ["seed", *measures, "file", "error"]
+    headings = [*(f"vary.{key}" if key in fixed_columns else key for key in keys), *fixed_columns]
     rows = (
         [
             *(run.setting[key] for key in keys),

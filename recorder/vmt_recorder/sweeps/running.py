@@ -1,4 +1,4 @@
-"""Running a sweep, or the rest of one."""
+"""Running a sweep, or resuming one that is partly done."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -14,19 +14,25 @@ from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.settings import Settings
 from vmt_recorder.sweeps.execution import Workers
-from vmt_recorder.sweeps.folder import SweepFolder, open_folder
-from vmt_recorder.sweeps.measures import RESERVED
-from vmt_recorder.sweeps.plan import Drive, Job, Setting, combinations, label
+from vmt_recorder.sweeps.folder import SweepFolder, open_sweep_folder
+from vmt_recorder.sweeps.jobs import (
+    Setting,
+    StepFunction,
+    SweepJob,
+    expand_combinations,
+    value_label,
+)
+from vmt_recorder.sweeps.measures import RESERVED_COLUMNS
 from vmt_recorder.sweeps.results import SweepResult, SweepRun, write_table
-from vmt_recorder.sweeps.resuming import Model, ModelCheck
-from vmt_recorder.sweeps.worker import Outcome
+from vmt_recorder.sweeps.resuming import ModelChangeCheck, SweptModel
+from vmt_recorder.sweeps.worker import JobResult
 
 
 def run_sweep(
     factory: Callable[..., Any],
     folder: str | Path,
     *,
-    steps: int | Drive,
+    steps: int | StepFunction,
     seeds: Iterable[int],
     vary: Mapping[str, Iterable[Any]] | None = None,
     metrics: Mapping[str, Callable[[Any], float]] | None = None,
@@ -46,16 +52,20 @@ def run_sweep(
     if not (callable(steps) or (isinstance(steps, Integral) and steps >= 0)):
         raise RecordingError(f"steps is {steps!r}. Give a count, or a function that takes them.")
     metrics = dict(metrics or {})
-    if taken := sorted(metrics.keys() & RESERVED):
+    if taken := sorted(metrics.keys() & RESERVED_COLUMNS):
         raise RecordingError(f"The table already has a column {taken[0]}. Rename that metric.")
-    seeds, settings = combinations(seeds, vary or {})
-    depth = Settings.from_environment(level=level).level
+    seeds, settings = expand_combinations(seeds, vary or {})
+    recording_level = Settings.from_environment(level=level).level
 
-    def job(seed: int, setting: Setting) -> Job:
+    def make_job(seed: int, setting: Setting) -> SweepJob:
         build = partial(factory, seed=seed, **setting)
-        return Job(seed, setting, build, steps, depth, adapter, metrics, notes_inputs=True)
+        return SweepJob(
+            seed, setting, build, steps, recording_level, adapter, metrics, tracks_inputs=True
+        )
 
-    values = {(key, label(value, key)): value for each in settings for key, value in each.items()}
+    values = {
+        (key, value_label(value, key)): value for each in settings for key, value in each.items()
+    }
     roots = {
         "the factory": factory,
         "the steps function": steps if callable(steps) else None,
@@ -64,87 +74,95 @@ def run_sweep(
         **{f"the value {key}={text}": value for (key, text), value in values.items()},
     }
     count = getattr(steps, "__qualname__", "a function") if callable(steps) else steps
-    return complete(
-        [job(seed, setting) for setting in settings for seed in seeds],
+    return run_unfinished_jobs(
+        [make_job(seed, setting) for setting in settings for seed in seeds],
         Path(folder),
         {"steps": count, "metrics": sorted(metrics)},
-        model=Model(roots, partial(_earlier_job, job, values)),
+        model=SweptModel(roots, partial(_rebuild_job, make_job, values)),
         executor=executor,
         force=force,
         on_progress=on_progress,
     )
 
 
-def _earlier_job(
-    job: Callable[[int, Setting], Job], values: Mapping[tuple[str, str], Any], run: SweepRun
-) -> Job | None:
-    """Rebuild a run's job from the varied `values`, which are by key and label."""
+def _rebuild_job(
+    make_job: Callable[[int, Setting], SweepJob],
+    values: Mapping[tuple[str, str], Any],
+    run: SweepRun,
+) -> SweepJob | None:
+    """Rebuild the job of an earlier run, if possible. `values` is keyed by (key, value as text)."""
     setting = {}
-    for key, held in run.setting.items():
-        # Of a value that is no longer asked for, only a number can be read back.
-        if isinstance(held, str) and (key, held) not in values:
+    for key, stored in run.setting.items():
+        # A value that is no longer requested can be recovered only if it is a number.
+        if isinstance(stored, str) and (key, stored) not in values:
             return None
-        setting[key] = values.get((key, label(held)), held)
-    return job(run.seed, setting)
+        setting[key] = values.get((key, value_label(stored)), stored)
+    return make_job(run.seed, setting)
 
 
-def complete(
-    jobs: Sequence[Job],
+def run_unfinished_jobs(
+    jobs: Sequence[SweepJob],
     path: Path,
     identity: Mapping[str, Any],
     *,
-    model: Model | None = None,
+    model: SweptModel | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     force: bool = False,
     on_progress: Progress | None = None,
 ) -> SweepResult:
-    """Do the jobs that the folder lacks. `identity` and `model` decide what else a run gives."""
+    """Run the jobs that are not yet finished in the folder at `path`, and write its table.
+
+    Earlier runs are reused only if they were made with the same `identity` and `model`.
+    """
     shared = {
         "level": (jobs[0].level or RecordingLevel.ECONOMIC).name,
         "list of varied keys": sorted(jobs[0].setting),
     }
     report = on_progress or (lambda *_: None)
-    with open_folder(path) as folder, Workers(jobs, executor, workers, folder.scratch) as pool:
+    with (
+        open_sweep_folder(path) as folder,
+        Workers(jobs, executor, workers, folder.scratch) as pool,
+    ):
         folder.claim({**shared, **identity}, jobs, force=force)
-        check = None if model is None else ModelCheck(model, folder, pool)
-        done = len(jobs) - len(_missing(jobs, folder))
+        check = None if model is None else ModelChangeCheck(model, folder, pool)
+        done = len(jobs) - len(_unfinished_jobs(jobs, folder))
 
-        def keep(job: Job, outcome: Outcome) -> None:
+        def save_result(job: SweepJob, result: JobResult) -> None:
             nonlocal done
-            folder.keep(job, outcome)
+            folder.save_run(job, result)
             if check:
-                check.add_inputs(outcome.inputs)
+                check.add_inputs(result.input_digests)
             done += 1
             report(done, len(jobs))
 
         report(done, len(jobs))
         if check:
-            check.before(jobs, keep)
+            check.check_earlier_runs(jobs, save_result)
         reused = done
         try:
-            pool.run(_missing(jobs, folder), keep)
+            pool.run(_unfinished_jobs(jobs, folder), save_result)
             if folder.is_replacing:
                 raise RecordingError(
                     f"Every run failed, so the earlier results in {path} are kept. "
                     f"The first error was {folder.failures[0][1].error}"
                 )
             if check:
-                check.after()
+                check.check_for_edits_during_sweep()
         finally:
-            asked = [] if folder.is_replacing else _write_table(jobs, folder)
-    return SweepResult(asked, folder.table, reused)
+            requested = [] if folder.is_replacing else _write_results_table(jobs, folder)
+    return SweepResult(requested, folder.table, reused)
 
 
-def _missing(jobs: Sequence[Job], folder: SweepFolder) -> list[Job]:
+def _unfinished_jobs(jobs: Sequence[SweepJob], folder: SweepFolder) -> list[SweepJob]:
     finished = {name for name, run in folder.runs().items() if not run.error}
     return [job for job in jobs if job.name not in finished]
 
 
-def _write_table(jobs: Sequence[Job], folder: SweepFolder) -> list[SweepRun]:
-    """Write the runs of these jobs and then any earlier ones. Returns the runs of these jobs."""
+def _write_results_table(jobs: Sequence[SweepJob], folder: SweepFolder) -> list[SweepRun]:
+    """Write a row for each job's run, then for any earlier runs. Return the runs of `jobs`."""
     with InterruptsDeferred():
-        held = folder.runs()
-        asked = [held.pop(job.name) for job in jobs if job.name in held]
-        write_table([*asked, *held.values()], folder.table, folder.scratch)
-    return asked
+        stored = folder.runs()
+        requested = [stored.pop(job.name) for job in jobs if job.name in stored]
+        write_table([*requested, *stored.values()], folder.table, folder.scratch)
+    return requested

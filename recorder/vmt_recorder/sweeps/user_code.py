@@ -1,4 +1,4 @@
-"""Telling the user's own code from libraries, and finding what one of its functions refers to."""
+"""Distinguishing the user's code from libraries, and finding what a function refers to."""
 
 import dis
 import sys
@@ -10,25 +10,27 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-OUR_PREFIX = "vmt_"
+OWN_PACKAGE_PREFIX = "vmt_"
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
-_SCRIPTS = ("__main__", "__mp_main__")
+_SCRIPT_MODULE_NAMES = ("__main__", "__mp_main__")
 
 
-def is_users(code: FunctionType | type | ModuleType) -> bool:
-    """Whether this comes from a script, a notebook or a file outside the installed packages."""
-    namespace = namespace_of(code)
+def is_user_code(code: FunctionType | type | ModuleType) -> bool:
+    """Return whether `code` is from a script, a notebook or a file that is not installed."""
+    namespace = module_namespace(code)
     name = module_name(namespace)
     # A class may have been made by exec, or copied here without its module.
     if not name or (name not in sys.modules and "__file__" not in namespace):
         return True
-    return is_users_file(name, namespace.get("__file__") or namespace.get("__path__"))
+    return is_user_file(name, namespace.get("__file__") or namespace.get("__path__"))
 
 
-def is_users_file(module: str, location: Any) -> bool:
-    """`location` is the module's file, the folders of a namespace package, or None."""
+def is_user_file(module: str, location: Any) -> bool:
+    """Return whether a module's file, or its list of folders, is outside installed packages."""
     path = location if isinstance(location, str) else next(iter(location or ()), None)
-    return path is not None and not module.startswith(OUR_PREFIX) and not _is_installed(path)
+    return (
+        path is not None and not module.startswith(OWN_PACKAGE_PREFIX) and not _is_installed(path)
+    )
 
 
 @cache
@@ -38,8 +40,8 @@ def _is_installed(path: str) -> bool:
     return is_standard or path in ("built-in", "frozen") or bool(_PACKAGE_FOLDERS & {*file.parts})
 
 
-def namespace_of(code: FunctionType | type | ModuleType) -> dict[str, Any]:
-    """Return the global variables of the module in which this was defined."""
+def module_namespace(code: FunctionType | type | ModuleType) -> dict[str, Any]:
+    """Return the global variables of the module that defines `code`."""
     if isinstance(code, FunctionType):
         return code.__globals__
     module = code if isinstance(code, ModuleType) else sys.modules.get(code.__module__)
@@ -47,12 +49,12 @@ def namespace_of(code: FunctionType | type | ModuleType) -> dict[str, Any]:
 
 
 def module_name(namespace: dict[str, Any]) -> str:
-    """Return a module's name. That of a script or notebook, which varies by process, is empty."""
+    """Return a module's name, or "" for a script or notebook, whose name varies by process."""
     name = str(namespace.get("__name__") or "")
-    return "" if name in _SCRIPTS else name
+    return "" if name in _SCRIPT_MODULE_NAMES else name
 
 
-def closure_of(function: FunctionType) -> dict[str, Any]:
+def closure_variables(function: FunctionType) -> dict[str, Any]:
     """Return the values that a function closes over, by name."""
     values = {}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
@@ -61,22 +63,24 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
     return values
 
 
-def globals_of(function: FunctionType) -> dict[str, Any]:
+def global_variables(function: FunctionType) -> dict[str, Any]:
     """Return the global variables that a function reads, by name."""
     namespace = function.__globals__
-    return {name: namespace[name] for name in _read_names(function.__code__) if name in namespace}
+    return {
+        name: namespace[name] for name in _global_names_read(function.__code__) if name in namespace
+    }
 
 
 @lru_cache(maxsize=4096)
-def _read_names(code: CodeType) -> list[str]:
+def _global_names_read(code: CodeType) -> list[str]:
     # `co_names` would not do: it also has attributes, so `agent.model` would read a global `model`.
-    instructions = (each for part in nested_code(code) for each in dis.get_instructions(part))
+    instructions = (each for part in _walk_code(code) for each in dis.get_instructions(part))
     return [each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
 
 
-def imports_in(code: CodeType) -> Iterator[str]:
-    """Yield the top-level package of each import statement. That of a relative import is empty."""
-    for part in nested_code(code):
+def imported_packages(code: CodeType) -> Iterator[str]:
+    """Yield the top-level package of each import in `code`, or "" for a relative import."""
+    for part in _walk_code(code):
         instructions = [
             each for each in dis.get_instructions(part) if each.opname != "EXTENDED_ARG"
         ]
@@ -86,9 +90,9 @@ def imports_in(code: CodeType) -> Iterator[str]:
                 yield "" if level.argval else instruction.argval.partition(".")[0]
 
 
-def nested_code(code: CodeType) -> Iterator[CodeType]:
-    """Yield this code, and that of every function, class and comprehension inside it."""
+def _walk_code(code: CodeType) -> Iterator[CodeType]:
+    """Yield a code object, and those of every function, class and comprehension inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from nested_code(constant)
+            yield from _walk_code(constant)

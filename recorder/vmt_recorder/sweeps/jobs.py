@@ -1,4 +1,4 @@
-"""The runs that a sweep asks for, and the name of each."""
+"""The jobs of a sweep: every combination of seed and setting, and the file name of each."""
 
 import hashlib
 import itertools
@@ -19,90 +19,89 @@ from vmt_recorder.model.values import plain
 from vmt_recorder.run.run import Run
 
 MAX_RUNS = 100_000
-_LONGEST_NAME = 120
+_MAX_NAME_LENGTH = 120
 
 Setting = Mapping[str, Any]
-"""One value for each key that is varied."""
-Drive = Callable[[Any, int], object]
-"""Takes all the steps of a run, given the simulation and its seed."""
+"""One combination of a sweep's parameters: a value for each key that is varied."""
+StepFunction = Callable[[Any, int], object]
+"""A function that is given a simulation and its seed, and takes all the steps of the run."""
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
-    """All that a worker needs for one run. `scratch` is a folder on a disk that it shares.
-
-    `measure` says what to bring back of the run, in place of its row of the table.
-    """
+class SweepJob:
+    """Everything that a worker needs to record one run of a sweep."""
 
     seed: int
     setting: Setting
     build: Callable[[], Any]
-    steps: int | Drive
+    steps: int | StepFunction
     level: RecordingLevel | None
     adapter: Callable[[Any], HostAdapter] | None = None
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
     scratch: Path | None = None
+    """A folder that the worker shares with the sweep. Without one, files are sent as bytes."""
     measure: Callable[[Run], dict[str, Any]] | None = None
-    notes_inputs: bool = False
-    """Whether to bring back a digest of each file that the run reads."""
+    """Computes what to send back about the run, instead of its row of the results table."""
+    tracks_inputs: bool = False
+    """Whether to send back a digest of each data file that the run reads."""
 
     @property
     def name(self) -> str:
-        """Such as agents=20_seed=7: the same at every rerun, and distinct on any file system."""
+        """The run's file stem, such as agents=20_seed=7. It is unique on any file system."""
         pairs = [*sorted(self.setting.items()), ("seed", self.seed)]
-        words = [(key, label(value, key)) for key, value in pairs]
+        words = [(key, value_label(value, key)) for key, value in pairs]
         name = "_".join("=".join(pair) for pair in words)
-        safe = "_".join("=".join(map(_safe, p)) for p in words)
-        if safe == name and len(name) <= _LONGEST_NAME:
+        safe = "_".join("=".join(map(_safe_for_file_name, p)) for p in words)
+        if safe == name and len(name) <= _MAX_NAME_LENGTH:
             return name
-        mark = hashlib.sha256(json.dumps(words).encode()).hexdigest()[:10]
-        return f"{safe[-_LONGEST_NAME:].lstrip('-.')}_{mark}"
+        digest = hashlib.sha256(json.dumps(words).encode()).hexdigest()[:10]
+        return f"{safe[-_MAX_NAME_LENGTH:].lstrip('-.')}_{digest}"
 
 
-def _safe(word: str) -> str:
+def _safe_for_file_name(word: str) -> str:
     return "-".join(re.findall(r"[a-z0-9_.-]+", word.lower()))
 
 
-def label(value: object, key: str = "") -> str:
-    """A value as the table shows it, without the memory address that would change at a rerun.
+def value_label(value: object, key: str = "") -> str:
+    """Return a value as text for the table, without any memory address, which varies by run.
 
-    If it is the value of a varied `key`, credentials in it are replaced, and told apart by a code.
+    If `key` is given, credentials in the value are redacted, and a hash keeps the text unique.
     """
     simple = plain(value)
-    text = _as_text(simple)
-    if key and (redacted := _as_text(redacted_by_form(simple, key))) != text:
+    text = _to_stable_text(simple)
+    if key and (redacted := _to_stable_text(redacted_by_form(simple, key))) != text:
         return f"{redacted} {hashlib.sha256(text.encode()).hexdigest()[:6]}"
     return text
 
 
-def _as_text(simple: object) -> str:
+def _to_stable_text(simple: object) -> str:
     text = simple if isinstance(simple, str) else json.dumps(simple, ensure_ascii=False)
     return re.sub(r" at 0x[0-9A-Fa-f]+", "", text)
 
 
-def cell(value: object, key: str) -> str | float:
-    """Return a varied value as a run's `setting` holds it: a number, or else its label."""
-    return simple if isinstance(simple := plain(value), int | float) else label(value, key)
+def table_value(value: object, key: str) -> str | float:
+    """Return a varied value as the results table stores it: a number, or else text."""
+    return simple if isinstance(simple := plain(value), int | float) else value_label(value, key)
 
 
-def combinations(
+def expand_combinations(
     seeds: Iterable[int], vary: Mapping[str, Iterable[Any]]
 ) -> tuple[list[int], list[Setting]]:
-    """The distinct seeds, and every combination of the varied values."""
+    """Validate a sweep's parameters. Return the unique seeds and every combination of values."""
     try:
-        listed = [operator.index(seed) for seed in itertools.islice(seeds, MAX_RUNS + 1)]
+        seed_list = [operator.index(seed) for seed in itertools.islice(seeds, MAX_RUNS + 1)]
     except TypeError:
         raise RecordingError("The seeds must be whole numbers, such as range(1, 201).") from None
-    if not listed:
+    if not seed_list:
         raise RecordingError("A sweep needs at least one seed.")
-    values = {key: _values(key, given) for key, given in vary.items()}
-    if len(listed) * math.prod(map(len, values.values())) > MAX_RUNS:
+    values = {key: _validate_values(key, given) for key, given in vary.items()}
+    if len(seed_list) * math.prod(map(len, values.values())) > MAX_RUNS:
         raise RecordingError(f"A sweep has at most {MAX_RUNS:,} runs. Use fewer seeds or values.")
     settings = itertools.product(*values.values())
-    return list(dict.fromkeys(listed)), [dict(zip(values, s, strict=True)) for s in settings]
+    return list(dict.fromkeys(seed_list)), [dict(zip(values, s, strict=True)) for s in settings]
 
 
-def _values(key: str, given: Iterable[Any]) -> list[Any]:
+def _validate_values(key: str, given: Iterable[Any]) -> list[Any]:
     if key == "seed":
         raise RecordingError("The seed is varied by --seeds (in Python, seeds=), not as a key.")
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
@@ -110,7 +109,7 @@ def _values(key: str, given: Iterable[Any]) -> list[Any]:
     if not (values := list(itertools.islice(given, MAX_RUNS + 1))):
         raise RecordingError(f"{key} has no values. Give it at least one.")
     seen: set[str] = set()
-    for text in map(label, values):
+    for text in map(value_label, values):
         if text in seen:
             raise RecordingError(f"{key} has the value {text} twice. Give each value once.")
         seen.add(text)
