@@ -44,6 +44,14 @@ class QuietInterrupts:
 
     def _retry_if_swallowed(self, ignored: "sys.UnraisableHookArgs") -> None:
         if ignored.exc_type is KeyboardInterrupt and self._is_running:
-            retry = threading.Timer(_RETRY_SECONDS, signal.raise_signal, [signal.SIGINT])
+            retry = threading.Timer(_RETRY_SECONDS, _interrupt_main_thread)
             retry.daemon = True
             retry.start()
+
+
+def _interrupt_main_thread() -> None:
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:
+        # A signal raised in this thread would not wake the main thread from a blocking call.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)

@@ -35,36 +35,32 @@ def subcommands() -> typer.Typer:
 
     from vmt_cli import commands
 
-    app = _new_app("Record agent-based economies, and find out what happened in them.")
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command()(_load_command(commands.__name__, module.name))
-    return app
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    summary = "Record agent-based economies, and find out what happened in them."
+    return _build_app(commands.__name__, names, summary)
 
 
 def single_command(name: str) -> typer.Typer:
     """Build an application whose only command is the function `name` in `vmt_cli.<name>`."""
-    app = _new_app(None)
-    app.command()(_load_command("vmt_cli", name))
-    return app
+    return _build_app("vmt_cli", [name])
 
 
-def _new_app(summary: str | None) -> typer.Typer:
+def _build_app(package: str, names: list[str], summary: str | None = None) -> typer.Typer:
+    """Build an application from modules of `package`, each with a function of its own name."""
+    import importlib
+
     import typer
 
-    return typer.Typer(
+    app = typer.Typer(
         help=summary,
         no_args_is_help=summary is not None,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-
-
-def _load_command(package: str, name: str) -> Callable[..., None]:
-    import importlib
-
-    function: Callable[..., None] = getattr(importlib.import_module(f"{package}.{name}"), name)
-    return function
+    for name in names:
+        app.command()(getattr(importlib.import_module(f"{package}.{name}"), name))
+    return app
 
 
 def run_program(program: Callable[[], object]) -> None:

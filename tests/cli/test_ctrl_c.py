@@ -31,7 +31,7 @@ def ctrl_c(*_):
 
 def a_finalizer():
     type("Doomed", (), {{"__del__": ctrl_c}})()
-    time.sleep(60)
+    time.sleep(3600)
 
 def code_that_raises_another_error():
     try:

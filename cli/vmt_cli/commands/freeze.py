@@ -1,7 +1,7 @@
 """The `vmt freeze` command."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -44,18 +44,14 @@ def freeze(
         playback_path = None if opened.playback is None else opened.playback.filepath
     for notice in filter(None, (opened.notice, *unchecked)):
         say(notice)
+    found = [(finding, _viewer_command_for(finding, playback_path)) for finding in findings]
     if as_json:
         checks = analysis and {name: asdict(check) for name, check in analysis.checks().items()}
-        found = [_finding_to_json(finding, playback_path) for finding in findings]
-        show_json({"findings": found, "checks": checks, "unchecked": unchecked, "whole": whole})
+        data = [asdict(f) | {"is_fault": f.is_fault, "command": command} for f, command in found]
+        show_json({"findings": data, "checks": checks, "unchecked": unchecked, "whole": whole})
     else:
-        checked = [analysis.describe_checks()] if analysis else []
-        no_findings = "No freeze found" + (
-            "." if whole else ", but not every step could be checked."
-        )
-        show(
-            "\n\n".join((*checked, *(_describe_findings(findings, playback_path) or [no_findings])))
-        )
+        paragraphs = [analysis.describe_checks()] if analysis else []
+        show("\n\n".join(paragraphs + _describe_findings(found, whole)))
     if not whole or any(finding.is_fault for finding in findings):
         raise typer.Exit(EXIT_FINDING)
 
@@ -63,27 +59,19 @@ def freeze(
 def _viewer_command_for(finding: "Finding", playback_path: str | None) -> str | None:
     from vmt_recorder.wording import viewer_command
 
-    return playback_path and viewer_command(
-        playback_path, finding.first_step, next(iter(finding.agents), None)
-    )
+    agent_id = next(iter(finding.agents), None)
+    return playback_path and viewer_command(playback_path, finding.first_step, agent_id)
 
 
-def _finding_to_json(finding: "Finding", playback_path: str | None) -> dict[str, Any]:
-    return asdict(finding) | {
-        "is_fault": finding.is_fault,
-        "command": _viewer_command_for(finding, playback_path),
-    }
-
-
-def _describe_findings(findings: "list[Finding]", playback_path: str | None) -> list[str]:
-    faults_first = sorted(findings, key=lambda finding: not finding.is_fault)
+def _describe_findings(found: "list[tuple[Finding, str | None]]", whole: bool) -> list[str]:
+    """Return a paragraph for each finding and its viewer command, faults first."""
+    if not found:
+        return ["No freeze found" + ("." if whole else ", but not every step could be checked.")]
+    faults_first = sorted(found, key=lambda pair: not pair[0].is_fault)
     paragraphs = [
-        finding.describe()
-        + (f"\n  See it: {_viewer_command_for(finding, playback_path)}" if playback_path else "")
-        for finding in faults_first[:_MAX_FINDINGS_SHOWN]
+        finding.describe() + (f"\n  See it: {command}" if command else "")
+        for finding, command in faults_first[:_MAX_FINDINGS_SHOWN]
     ]
-    if len(findings) > _MAX_FINDINGS_SHOWN:
-        paragraphs.append(
-            f"And {len(findings) - _MAX_FINDINGS_SHOWN:,} more; --json lists them all."
-        )
+    if (hidden := len(found) - _MAX_FINDINGS_SHOWN) > 0:
+        paragraphs.append(f"And {hidden:,} more; --json lists them all.")
     return paragraphs

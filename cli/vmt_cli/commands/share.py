@@ -1,4 +1,4 @@
-"""`vmt share`."""
+"""The `vmt share` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -38,7 +38,7 @@ def share(
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     if (lesson := find_lesson(run)) is None:
-        page, contents = _page_of_run(run, start, end)
+        page, contents = _build_run_page(run, start, end)
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
     else:
@@ -52,8 +52,8 @@ def share(
     show(f"Page saved: {output} ({describe_size(len(page))})")
 
 
-def _page_of_run(path: Path, start: int | None, end: int | None) -> tuple[bytes, str]:
-    """The page, and a description of what it holds."""
+def _build_run_page(path: Path, start: int | None, end: int | None) -> tuple[bytes, str]:
+    """Return the HTML page for a run, and a description of its contents."""
     from vmt_explorer.sharing.contents import describe_contents
     from vmt_explorer.sharing.page import chosen_steps, shared_page
 

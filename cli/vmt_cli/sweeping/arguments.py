@@ -8,7 +8,7 @@ from typing import Any
 
 from vmt_cli.terminal import BadInputError, parse_toml_value
 from vmt_recorder.settings import Settings
-from vmt_recorder.sweeps.jobs import SweepJob, expand_combinations
+from vmt_recorder.sweeps.jobs import SweepJob, expand_grid
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
 
 
@@ -44,7 +44,7 @@ def parse_vary(options: list[str]) -> dict[str, list[Any]]:
     return varied
 
 
-_KEYS_IGNORED_ON_RESUME = ("seed", "title", "description")
+_IGNORED_ON_RESUME = ("seed", "title", "description")
 
 
 def make_scenario_jobs(
@@ -57,21 +57,17 @@ def make_scenario_jobs(
     """Validate every setting. Return the jobs, and the values that must match to resume."""
     fixed = {} if steps is None else {"steps": steps}
     base = load_scenario(source, fixed).to_dict()
-    recording_level = Settings.from_environment(level=level).level
-    seeds, settings = expand_combinations(seeds, vary)
+    run_level = Settings.from_environment(level=level).level
+    seeds, settings = expand_grid(seeds, vary)
     load_scenario(source, {"seed": max(seeds)})
     jobs = []
     for setting in settings:
         scenario = load_scenario(source, {**fixed, **setting})
         # The whole scenario travels with each job, so a worker needs no copy of its file.
         build = partial(_build_economy, scenario.to_dict())
-        jobs += [
-            SweepJob(seed, setting, partial(build, seed), scenario.steps, recording_level)
-            for seed in seeds
-        ]
-    identity = {
-        key: value for key, value in base.items() if key not in (*_KEYS_IGNORED_ON_RESUME, *vary)
-    }
+        for seed in seeds:
+            jobs.append(SweepJob(seed, setting, partial(build, seed), scenario.steps, run_level))
+    identity = {key: base[key] for key in base if key not in (*_IGNORED_ON_RESUME, *vary)}
     return jobs, identity | {"version of the economy": ENGINE_VERSION}
 
 

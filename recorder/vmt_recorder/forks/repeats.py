@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -91,39 +91,39 @@ def _make_job(plan: Plan, side: int, seed: int, steps: Ints) -> SweepJob:
     return replace(job, adapter=recipe.adapter, metrics=plan.metrics, measure=run.measure)
 
 
+@dataclass(eq=False)
 class _RepeatRun:
     """One repeat of the parent or the fork, recorded from step `at` and measured at `steps`."""
 
-    def __init__(
-        self, recipe: SimulationRecipe, change: Callable[[Any], object] | None, at: int, steps: Ints
-    ) -> None:
-        self._recipe, self._change = recipe, change
-        self._at, self._steps = at, steps
-        self._live: LiveSimulation | None = None
-        self._stream_use: StreamUse | None = None
+    recipe: SimulationRecipe
+    change: Callable[[Any], object] | None
+    at: int
+    steps: Ints
+    _live: LiveSimulation | None = None
+    _stream_use: StreamUse | None = None
 
     def build(self) -> Any:
-        self._live = LiveSimulation(self._recipe.factory, self._recipe.adapter)
-        self._live.run_to(self._at)
+        self._live = LiveSimulation(self.recipe.factory, self.recipe.adapter)
+        self._live.run_to(self.at)
         return self._live.host
 
     def take_steps(self, _: Any, seed: int) -> None:
         live, self._live = self._live, None
         assert live is not None
-        assert self._recipe.reseed is not None
+        assert self.recipe.reseed is not None
         tracker = StreamTracker(live.host, live.step_function)
-        self._recipe.reseed(live.host, seed)
+        self.recipe.reseed(live.host, seed)
         tracker.after_reseed()
-        if self._change is not None:
-            self._change(live.host)
+        if self.change is not None:
+            self.change(live.host)
             tracker.after_change()
-        live.run_to(int(self._steps[-1]))
+        live.run_to(int(self.steps[-1]))
         self._stream_use = tracker.summarize()
 
     def measure(self, run: Run) -> Measures:
         # A simulation that does not count its steps is recorded from 0.
         return {
-            "series": _sample_series(run, run.first_step + self._steps - self._at),
+            "series": _sample_series(run, run.first_step + self.steps - self.at),
             "start": _agent_means(run.frame(run.first_step).agents),
             "ends": dict(_final_measures(run.frame(run.last_step).agents)),
             "streams": self._stream_use,

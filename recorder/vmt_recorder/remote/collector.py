@@ -51,7 +51,7 @@ class Collector:
         """Process one message and return the reply. Any failure raises `CollectorError`."""
         try:
             message = _parse_message(body)
-            sender_id = _required_field(message, "id", str)
+            sender_id = _get_field(message, "id", str)
             if not re.fullmatch("[0-9a-f]{32}", sender_id):
                 raise ValueError("its id is not 32 hexadecimal digits")
             with self._locks[int(sender_id, 16) % len(self._locks)]:
@@ -65,7 +65,7 @@ class Collector:
             raise CollectorError(400, f"The message is malformed: {str(error)[:200]}.") from error
 
     def _dispatch(self, message: Message, sender_id: str) -> IncomingRun:
-        kind, run = _required_field(message, "type", str), IncomingRun.find(self._folder, sender_id)
+        kind, run = _get_field(message, "type", str), IncomingRun.find(self._folder, sender_id)
         if kind == "hello":
             return run or self._create_run(message, sender_id)
         if run is None:
@@ -77,15 +77,13 @@ class Collector:
                 self._on_run(run)
         elif kind not in run.paths:
             raise ValueError(f"this run has no messages of type {kind!r}")
-        elif _required_field(message, "number", int) == run.next_numbers()[kind]:
-            self._store_data(run, kind, _required_field(message, "data", bytes))
+        elif _get_field(message, "number", int) == run.next_numbers()[kind]:
+            self._store_data(run, kind, _get_field(message, "data", bytes))
         return run
 
     def _create_run(self, message: Message, sender_id: str) -> IncomingRun:
-        name, streams = (
-            validate_run_name(_required_field(message, "name", str)),
-            _required_field(message, "streams", list),
-        )
+        name = validate_run_name(_get_field(message, "name", str))
+        streams = _get_field(message, "streams", list)
         if not streams or not {*streams} <= {FRAME_STREAM, ROW_STREAM}:
             raise ValueError(f"its streams should be {FRAME_STREAM!r}, {ROW_STREAM!r} or both")
         with self._space_limit(empty_run_bytes(streams)):
@@ -124,7 +122,7 @@ def _parse_message(body: bytes) -> Message:
     except MALFORMED:
         raise ValueError("it is not a MessagePack map") from None
     for what, ours in VERSIONS.items():
-        if (theirs := _required_field(message, what, int)) != ours:
+        if (theirs := _get_field(message, what, int)) != ours:
             raise CollectorError(
                 400,
                 f"The sender uses {what} version {theirs}, and the collector version {ours}. "
@@ -133,7 +131,7 @@ def _parse_message(body: bytes) -> Message:
     return message
 
 
-def _required_field(message: dict[str, Any], key: str, kind: type[T]) -> T:
+def _get_field(message: dict[str, Any], key: str, kind: type[T]) -> T:
     if not isinstance(value := message.get(key), kind):
         raise ValueError(f"its {key} is missing, or is not of type {kind.__name__}")
     return value

@@ -11,14 +11,8 @@ from pathlib import Path
 from vmt_recorder.errors import file_errors, tell
 from vmt_recorder.formats.vmtrec.batch import Batch
 from vmt_recorder.model.messages import MALFORMED
-from vmt_recorder.remote.protocol import (
-    FRAME_STREAM,
-    ROW_STREAM,
-    CollectorError,
-    Message,
-    file_sha256,
-)
-from vmt_recorder.remote.streams import FrameStream, RowStream
+from vmt_recorder.remote.protocol import FRAME_STREAM, ROW_STREAM, CollectorError, Message
+from vmt_recorder.remote.streams import FrameStream, RowStream, file_sha256
 
 CLOSE_TIMEOUT_SECONDS = 15.0
 """How long closing a recording waits after the collector last accepted any data."""
@@ -46,7 +40,7 @@ class Delivery:
         self._closing, self._stopped = threading.Event(), threading.Event()
         self._problem, self._has_reported_waiting = _NO_REPLY_YET, False
         self._failures = 0
-        self._last_progress_time = 0.0
+        self._give_up_time = 0.0
 
     def add_debug(self, path: Path) -> None:
         """Include a `.vmtrec` in the upload. Call this before its writer opens."""
@@ -81,11 +75,11 @@ class Delivery:
         self._open_paths.remove(path)
         if self._open_paths:
             return
-        self._last_progress_time = time.monotonic()
+        self._give_up_time = time.monotonic() + CLOSE_TIMEOUT_SECONDS
         self._closing.set()
         try:
             while self._thread.is_alive() and not self._stopped.is_set():
-                if time.monotonic() - self._last_progress_time >= CLOSE_TIMEOUT_SECONDS:
+                if time.monotonic() >= self._give_up_time:
                     break
                 self._thread.join(0.1)
         finally:
@@ -173,11 +167,8 @@ class Delivery:
                 if reply["next"][kind] == numbers[kind]:
                     raise CollectorError(503, "It takes nothing.")
                 numbers[kind] = int(reply["next"][kind])
-                self._problem, self._failures, self._last_progress_time = (
-                    _NO_REPLY_YET,
-                    0,
-                    time.monotonic(),
-                )
+                self._problem, self._failures = _NO_REPLY_YET, 0
+                self._give_up_time = time.monotonic() + CLOSE_TIMEOUT_SECONDS
         return any(pending.values())
 
     def _send(self, message: Message) -> Message:

@@ -14,8 +14,9 @@ from typing import Self
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.schema import create_tables
 from vmt_recorder.formats.vmtrec.store import Store
-from vmt_recorder.remote.protocol import FRAME_STREAM, ROW_STREAM, CollectorError, file_sha256
+from vmt_recorder.remote.protocol import FRAME_STREAM, ROW_STREAM, CollectorError
 from vmt_recorder.remote.rows import decode_batch
+from vmt_recorder.remote.streams import file_sha256
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_MAGIC, PLAYBACK_SUFFIX
 
 STATE_FOLDER = ".collector"
@@ -106,14 +107,9 @@ class IncomingRun:
         """Mark the run as complete, if it matches the sender's message counts and checksum."""
         if numbers != self.next_numbers():
             raise CollectorError(409, "It does not have all of the run yet.")
-        if (
-            not self.closed
-            and FRAME_STREAM in self.paths
-            and file_sha256(self.paths[FRAME_STREAM]) != sha256
-        ):
-            raise CollectorError(
-                400, f"Its copy of the {PLAYBACK_SUFFIX} differs from the sender's."
-            )
+        frames = self.paths.get(FRAME_STREAM)
+        if frames and not self.closed and file_sha256(frames) != sha256:
+            raise CollectorError(400, "Its copy of the .vmtplay differs from the sender's.")
         self._state.closed = True
         self._save_state()
 

@@ -1,8 +1,6 @@
 """Constants and checks shared by senders and the collector. See `docs/remote.md`."""
 
-import hashlib
 import re
-from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError
@@ -55,8 +53,3 @@ def check_token(token: str) -> str:
             "A token is 1 to 1,000 ASCII letters, digits and punctuation marks, without spaces."
         )
     return token
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

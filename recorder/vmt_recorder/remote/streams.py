@@ -4,6 +4,7 @@
 Any message can be read again until the run is closed.
 """
 
+import hashlib
 import tempfile
 import threading
 from array import array
@@ -57,3 +58,8 @@ class RowStream:
     def close(self) -> None:
         with self._lock:
             self._file.close()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

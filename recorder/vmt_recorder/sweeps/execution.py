@@ -43,29 +43,25 @@ class Workers(ExitStack):
         self._requested_count = count
         self._submit: Submit | None = None if executor is None else executor.submit
 
-    def run(self, jobs: Sequence[SweepJob], on_result: OnResult) -> None:
-        """Run the jobs in parallel, and pass each result to `on_result` as it arrives."""
+    def run(self, jobs: Sequence[SweepJob], on_result: OnResult, *, serially: bool = False) -> None:
+        """Run the jobs, and pass each result to `on_result` as it arrives.
+
+        With `serially`, they run one at a time, in a new process unless there is an executor.
+        """
         if self._executor is not None:
-            _run_on_executor(self._executor, jobs, on_result, _MAX_PENDING_JOBS)
+            _run_on_executor(self._executor, jobs, on_result, 1 if serially else _MAX_PENDING_JOBS)
             return
-        queue = self._queue_for_local_workers(jobs)
+        queue = deque(replace(job, scratch=self._scratch) for job in jobs)
         while queue:
-            # One crash fails every job in the pool. Running those singly finds the cause.
-            if lost := _run_queue(self._ensure_started(), queue, on_result, self._pool_size + 1):
+            if serially:
+                with process_pool(1, queue[0], importable=self._importable) as submit:
+                    for job in _run_queue(submit, queue, on_result, 1):
+                        on_result(job, JobResult(error=_WORKER_DIED))
+            elif lost := _run_queue(self._ensure_started(), queue, on_result, self._pool_size + 1):
+                # One crash fails every job in the pool. Running those singly finds the cause.
                 self.close()
                 self._submit, self.restarted = None, True
-                self.run_serially(lost, on_result)
-
-    def run_serially(self, jobs: Sequence[SweepJob], on_result: OnResult) -> None:
-        """Run the jobs one at a time, in a new process unless the caller gave an executor."""
-        if self._executor is not None:
-            _run_on_executor(self._executor, jobs, on_result, 1)
-            return
-        queue = self._queue_for_local_workers(jobs)
-        while queue:
-            with process_pool(1, queue[0], importable=self._importable) as submit:
-                for job in _run_queue(submit, queue, on_result, 1):
-                    on_result(job, JobResult(error=_WORKER_DIED))
+                self.run(lost, on_result, serially=True)
 
     def call(self, function: Callable[[], T]) -> T:
         """Call `function` in one of the workers, and return its result."""
@@ -96,9 +92,6 @@ class Workers(ExitStack):
             pool = process_pool(self._pool_size, self._jobs[0], importable=self._importable)
             self._submit = self.enter_context(pool)
         return self._submit
-
-    def _queue_for_local_workers(self, jobs: Sequence[SweepJob]) -> deque[SweepJob]:
-        return deque(replace(job, scratch=self._scratch) for job in jobs)
 
 
 def _run_on_executor(

@@ -11,7 +11,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, singledispatchmethod
+from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,10 +25,11 @@ from vmt_recorder.sweeps import user_code
 Fingerprint = dict[str, str]
 """A digest of each part of the model, by a name that can be shown to the user."""
 
-FILE_PART_PREFIX = "the file "
+FILE_PREFIX = "the file "
+"""The start of the name of each part of a fingerprint that is a file."""
 _DATA_FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.(?!py$|ipynb$)[A-Za-z]\w{0,9}")
 _MAX_HASHED_FILE_BYTES = 100_000_000
-_AUTOMATIC_CLASS_ATTRIBUTES = re.compile(
+_IGNORED_CLASS_MEMBERS = re.compile(
     r"_abc_impl|__(dict|doc|firstlineno|module|slotnames|static_attributes|weakref)__"
 )
 
@@ -92,65 +93,31 @@ class _FingerprintBuilder:
                 stack += reversed(contents)
         return digest.hexdigest()[:20]
 
-    @singledispatchmethod
     def _contents(self, value: Any) -> Iterable[object]:
-        """Return what defines a value: by default, what pickling it would store."""
-        if type(value) in (list, tuple):
-            return list(value)
-        if callable(wrapped := getattr(value, "__dict__", {}).get("__wrapped__")):
-            return [wrapped]
-        reduced = value.__reduce_ex__(4)
-        if isinstance(reduced, str):
-            return [reduced]
-        return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+        """Return the objects that define `value`, and add any code that it refers to."""
+        match value:
+            case ModuleType():
+                return self._module_contents(value)
+            case type():
+                return self._class_contents(value)
+            case FunctionType():
+                return self._function_contents(value)
+            case CodeType():
+                return self._code_contents(value)
+        return _data_contents(value)
 
-    @_contents.register(dict)
-    @_contents.register(MappingProxyType)
-    def _mapping_contents(self, value: Any) -> Iterable[object]:
-        attributes = getattr(value, "__dict__", None)
-        return [type(value), *value.items(), attributes, getattr(value, "default_factory", None)]
-
-    @_contents.register(set)
-    @_contents.register(frozenset)
-    def _set_contents(self, value: Any) -> Iterable[object]:
-        return sorted(value, key=repr)
-
-    @_contents.register(np.ndarray)
-    def _array_contents(self, value: Any) -> Iterable[object]:
-        items = value.tolist() if value.dtype.hasobject else value.tobytes()
-        return [str(value.dtype), value.shape, items]
-
-    @_contents.register(os.PathLike)
-    def _path_contents(self, value: Any) -> Iterable[object]:
-        return [os.fspath(value)]
-
-    @_contents.register(property)
-    @_contents.register(cached_property)
-    def _property_contents(self, value: Any) -> Iterable[object]:
-        return [getattr(value, name, None) for name in ("fget", "fset", "func")]
-
-    @_contents.register(classmethod)
-    @_contents.register(staticmethod)
-    def _method_contents(self, value: Any) -> Iterable[object]:
-        return [value.__func__]
-
-    @_contents.register
     def _module_contents(self, module: ModuleType) -> Iterable[object]:
         if not user_code.is_user_code(module):
             return self._add_installed_module(vars(module), "")
         self._modules[module.__name__] = module
         return [user_code.module_name(vars(module))]
 
-    @_contents.register
     def _class_contents(self, kind: type) -> Iterable[object]:
         if not user_code.is_user_code(kind):
             return self._add_installed_module(user_code.module_namespace(kind), kind.__qualname__)
-        members = sorted(
-            name for name in vars(kind) if not _AUTOMATIC_CLASS_ATTRIBUTES.fullmatch(name)
-        )
+        members = sorted(name for name in vars(kind) if not _IGNORED_CLASS_MEMBERS.fullmatch(name))
         return [kind.__name__, kind.__bases__, *((name, vars(kind)[name]) for name in members)]
 
-    @_contents.register
     def _function_contents(self, function: FunctionType) -> Iterator[object]:
         namespace, code = function.__globals__, function.__code__
         yield from user_code.closure_variables(function).values()
@@ -169,7 +136,6 @@ class _FingerprintBuilder:
         for package in user_code.imported_packages(code):
             self._add_import(package or own_package)
 
-    @_contents.register
     def _code_contents(self, code: CodeType) -> Iterable[object]:
         self._candidate_names.update(code.co_names)
         names = " ".join((*code.co_names, *code.co_varnames, *code.co_freevars))
@@ -222,10 +188,37 @@ class _FingerprintBuilder:
 
     def _add_file(self, name: str, path: Path) -> None:
         """Add a digest of the file at `path` to the fingerprint, if the file exists."""
-        part = FILE_PART_PREFIX + name
+        part = FILE_PREFIX + name
         with suppress(OSError):
             if part not in self._parts and path.is_file():
                 status = path.stat()
                 is_large = status.st_size > _MAX_HASHED_FILE_BYTES
                 content = (status.st_size, status.st_mtime_ns) if is_large else path.read_bytes()
                 self._parts[part] = self._digest(content)
+
+
+def _data_contents(value: Any) -> Iterable[object]:
+    """Return the objects that define a value other than code: by default, what pickling stores."""
+    if type(value) in (list, tuple):
+        return list(value)
+    match value:
+        case dict() | MappingProxyType():
+            extras = [getattr(value, name, None) for name in ("__dict__", "default_factory")]
+            return [type(value), *value.items(), *extras]
+        case set() | frozenset():
+            return sorted(value, key=repr)
+        case np.ndarray():
+            items = value.tolist() if value.dtype.hasobject else value.tobytes()
+            return [str(value.dtype), value.shape, items]
+        case os.PathLike():
+            return [os.fspath(value)]
+        case property() | cached_property():
+            return [getattr(value, name, None) for name in ("fget", "fset", "func")]
+        case classmethod() | staticmethod():
+            return [value.__func__]
+    if callable(wrapped := getattr(value, "__dict__", {}).get("__wrapped__")):
+        return [wrapped]
+    reduced = value.__reduce_ex__(4)
+    if isinstance(reduced, str):
+        return [reduced]
+    return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]

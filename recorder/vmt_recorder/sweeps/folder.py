@@ -16,7 +16,7 @@ from vmt_recorder.formats.vmtrec.schema import is_busy
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.replacing import is_taken, put_in_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
-from vmt_recorder.sweeps.fingerprint import Fingerprint
+from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint
 from vmt_recorder.sweeps.jobs import SweepJob, table_value, value_label
 from vmt_recorder.sweeps.results import SweepRun
 from vmt_recorder.sweeps.worker import RECORDING_SUFFIXES, JobResult
@@ -62,9 +62,8 @@ class SweepFolder:
         # Folders from before fingerprints identify the factory by its name, which is ignored.
         stored = dict(self._database.execute("SELECT * FROM sweep WHERE key != 'factory'"))
         entries = self._run_entries()
-        planned = [
-            path for job in jobs if job.name not in entries for path in self._run_paths(job.name)
-        ]
+        new_names = [job.name for job in jobs if job.name not in entries]
+        planned = [path for name in new_names for path in self._run_paths(name)]
         earlier = [path for name in entries for path in self._run_paths(name)]
         if force:
             self._obsolete = [path for path in (*planned, *earlier, self.table) if path.is_file()]
@@ -84,11 +83,8 @@ class SweepFolder:
     def use_model(self, fingerprint: Fingerprint) -> None:
         """Select the model whose runs are saved and listed, adding it if it is new."""
         used = Counter(entry.get("model") for entry in self._run_entries().values())
-        same = (
-            n
-            for n, known in self._stored_models().items()
-            if not _differing_parts(known, fingerprint)
-        )
+        models = self._load_models().items()
+        same = (number for number, known in models if not _differing_parts(known, fingerprint))
         self._model_id = max(same, key=used.__getitem__, default=None)
         with self._database:
             if self._model_id is None or self.is_replacing:
@@ -98,16 +94,17 @@ class SweepFolder:
 
     def extend_model(self, fingerprint: Fingerprint) -> None:
         """Add the digests in `fingerprint` to those accepted for the current model."""
-        known = self._stored_models()[self._model_id or 0]
+        known = self._load_models()[self._model_id or 0]
         known |= {name: sorted({*known.get(name, ()), each}) for name, each in fingerprint.items()}
         with self._database:
             self._database.execute(
                 "REPLACE INTO models VALUES (?, ?)", (self._model_id, json.dumps(known))
             )
 
-    def known_part_names(self) -> set[str]:
-        """Return the name of every part that any of the folder's models has had."""
-        return {name for parts in self._stored_models().values() for name in parts}
+    def input_files(self) -> list[str]:
+        """Return the name of every file that has been a part of any of the folder's models."""
+        parts = {name for model in self._load_models().values() for name in model}
+        return sorted(p.removeprefix(FILE_PREFIX) for p in parts if p.startswith(FILE_PREFIX))
 
     def forget_model(self) -> None:
         """Delete the current model's fingerprint, so that its runs must be checked again."""
@@ -116,11 +113,9 @@ class SweepFolder:
 
     def changed_parts(self, names: Sequence[str], fingerprint: Fingerprint) -> list[str]:
         """Return the parts of `fingerprint` that have changed since the named runs were made."""
-        models, entries = self._stored_models(), self._run_entries()
-        used = {entries[name].get("model") for name in names} & models.keys()
-        return sorted(
-            {part for number in used for part in _differing_parts(models[number], fingerprint)}
-        )
+        models, entries = self._load_models(), self._run_entries()
+        used = [models[n] for n in {entries[name].get("model") for name in names} if n in models]
+        return sorted({part for known in used for part in _differing_parts(known, fingerprint)})
 
     def runs(self) -> dict[str, SweepRun]:
         """Return the current model's failed runs, and finished runs whose files are intact."""
@@ -128,9 +123,8 @@ class SweepFolder:
 
     def runs_of_other_models(self) -> dict[str, SweepRun]:
         """Return the finished runs that were made by a different or unknown model."""
-        return {
-            name: run for name, run in self._load_runs(of_this_model=False).items() if not run.error
-        }
+        runs = self._load_runs(of_this_model=False)
+        return {name: run for name, run in runs.items() if not run.error}
 
     def stage_run(self, job: SweepJob, result: JobResult) -> SweepRun:
         """Put a job's files in the scratch folder and return its run, without listing it."""
@@ -190,7 +184,7 @@ class SweepFolder:
 
     def _load_runs(self, *, of_this_model: bool) -> dict[str, SweepRun]:
         runs: dict[str, SweepRun] = {}
-        is_known = self._model_id is None or self._model_id in self._stored_models()
+        is_known = self._model_id is None or self._model_id in self._load_models()
         for name, entry in () if self.is_replacing else self._run_entries().items():
             if of_this_model != (is_known and entry.get("model") == self._model_id):
                 continue
@@ -207,7 +201,7 @@ class SweepFolder:
         # The folder may be untrusted, and --force deletes the files that its database names.
         return {name: json.loads(entry) for name, entry in rows if Path(name).name == name}
 
-    def _stored_models(self) -> dict[int, dict[str, list[str]]]:
+    def _load_models(self) -> dict[int, dict[str, list[str]]]:
         return {n: json.loads(text) for n, text in self._database.execute("SELECT * FROM models")}
 
     def _run_paths(self, name: str) -> list[Path]:
@@ -224,7 +218,7 @@ def _file_size(path: Path) -> int:
 
 
 @contextmanager
-def open_sweep_folder(path: Path) -> Iterator[SweepFolder]:
+def lock_folder(path: Path) -> Iterator[SweepFolder]:
     """Create or open a sweep's folder, and lock it against other sweeps."""
     with file_errors(path, "write to the folder"), _database_errors(path):
         path.mkdir(parents=True, exist_ok=True)

@@ -84,7 +84,7 @@ def table_value(value: object, key: str) -> str | float:
     return simple if isinstance(simple := plain(value), int | float) else value_label(value, key)
 
 
-def expand_combinations(
+def expand_grid(
     seeds: Iterable[int], vary: Mapping[str, Iterable[Any]]
 ) -> tuple[list[int], list[Setting]]:
     """Validate a sweep's parameters. Return the unique seeds and every combination of values."""

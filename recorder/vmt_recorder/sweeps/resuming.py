@@ -12,7 +12,7 @@ from functools import partial
 from vmt_recorder.analysis.comparison import RecordingComparator
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.sweeps.execution import OnResult, Workers
-from vmt_recorder.sweeps.fingerprint import FILE_PART_PREFIX, Fingerprint, fingerprint
+from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint, fingerprint
 from vmt_recorder.sweeps.folder import FORCE_ADVICE, SweepFolder
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.results import SweepRun
@@ -44,13 +44,12 @@ class ModelChangeCheck:
         self._fingerprint = self._take_fingerprint()
         folder.use_model(self._fingerprint)
 
-    def check_earlier_runs(self, jobs: Sequence[SweepJob], on_match: OnResult) -> None:
-        """Rerun and compare earlier runs. Pass `on_match` those that a changed model repeats."""
+    def check_earlier_runs(self, jobs: Sequence[SweepJob], save: OnResult) -> None:
+        """Rerun and compare earlier runs. Each one that a changed model reproduces is saved."""
         folder = self._folder
         if difference := self._rerun_sample():
-            raise self._model_changed_error(
-                f"{difference} An input may have changed, such as a data file."
-            )
+            cause = "An input may have changed, such as a data file."
+            raise self._mismatch_error(difference, cause)
         earlier = folder.runs_of_other_models()
         to_check = [job for job in jobs if job.name in earlier]
         changed = folder.changed_parts([job.name for job in to_check], self._fingerprint)
@@ -61,10 +60,9 @@ class ModelChangeCheck:
         )
 
         def compare(job: SweepJob, result: JobResult) -> None:
-            found = _compare_runs(earlier[job.name], folder.stage_run(job, result))
-            if found:
-                raise self._model_changed_error(f"{_describe_first_difference(job, found)} {cause}")
-            on_match(job, result)
+            if found := _compare_runs(earlier[job.name], folder.stage_run(job, result)):
+                raise self._mismatch_error(_describe_first_difference(job, found), cause)
+            save(job, result)
 
         if to_check:
             tell(f"Running {counted(len(to_check), 'earlier run')} again as a check. {cause}")
@@ -86,12 +84,12 @@ class ModelChangeCheck:
         now = self._take_fingerprint()
         changed = [name for name in now if self._fingerprint.get(name, now[name]) != now[name]]
         # A worker keeps the code that it has loaded, but may read a file again for each run.
-        edited = [n for n in changed if self._workers.restarted or n.startswith(FILE_PART_PREFIX)]
+        edited = [n for n in changed if self._workers.restarted or n.startswith(FILE_PREFIX)]
         if edited:
             if difference := self._rerun_sample():
                 self._folder.forget_model()
-                raise self._model_changed_error(
-                    f"{difference} During the sweep, {listed(edited)} changed."
+                raise self._mismatch_error(
+                    difference, f"During the sweep, {listed(edited)} changed."
                 )
             # A file that has changed again is written by the runs themselves, such as a log.
             earlier, now = now, self._take_fingerprint()
@@ -100,10 +98,7 @@ class ModelChangeCheck:
 
     def _take_fingerprint(self) -> Fingerprint:
         # A worker may have imported a newer file than this process has, and its code is what runs.
-        parts = (
-            name for name in self._folder.known_part_names() if name.startswith(FILE_PART_PREFIX)
-        )
-        files = sorted(name.removeprefix(FILE_PART_PREFIX) for name in parts)
+        files = self._folder.input_files()
         return self._workers.call(partial(fingerprint, self._model.roots, files))
 
     def _rerun_sample(self) -> str | None:
@@ -115,22 +110,19 @@ class ModelChangeCheck:
             if found := _compare_runs(runs[job.name], again):
                 differing[job.name] = job, found, self._folder.move_to_own_folder(again)
 
-        self._workers.run(
-            self._sample_jobs([run for run in runs.values() if not run.error]), compare
-        )
-        nondeterministic: set[str] = set()
+        finished = [run for run in runs.values() if not run.error]
+        self._workers.run(self._sample_jobs(finished), compare)
+        varying: set[str] = set()
         for job, found, again in differing.values():
-            if found.keys() - nondeterministic:
-                nondeterministic |= self._nondeterministic_columns(job, again)
-            if _RECORDING_KEY in nondeterministic:
+            if found.keys() - varying:
+                varying |= self._nondeterministic_columns(job, again)
+            if _RECORDING_KEY in varying:
                 tell(
                     f"The run {job.name} differs each time, so the model does not follow its seed. "
                     "Earlier runs are kept because its code is the same, but cannot be checked."
                 )
                 return None
-            if reproducible := {
-                key: text for key, text in found.items() if key not in nondeterministic
-            }:
+            if reproducible := {key: text for key, text in found.items() if key not in varying}:
                 return _describe_first_difference(job, reproducible)
         return None
 
@@ -149,12 +141,12 @@ class ModelChangeCheck:
             found.update(_compare_runs(first, self._folder.stage_run(job, result)))
 
         # A run may depend on its process, or on the runs that the process has done before.
-        self._workers.run_serially([job, job], compare)
+        self._workers.run([job, job], compare, serially=True)
         return found
 
-    def _model_changed_error(self, reason: str) -> RecordingError:
+    def _mismatch_error(self, difference: str, cause: str) -> RecordingError:
         return RecordingError(
-            f"{self._folder.path} holds runs of another model: {reason} {FORCE_ADVICE}"
+            f"{self._folder.path} holds runs of another model: {difference} {cause} {FORCE_ADVICE}"
         )
 
 

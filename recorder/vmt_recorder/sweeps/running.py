@@ -14,14 +14,8 @@ from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.settings import Settings
 from vmt_recorder.sweeps.execution import Workers
-from vmt_recorder.sweeps.folder import SweepFolder, open_sweep_folder
-from vmt_recorder.sweeps.jobs import (
-    Setting,
-    StepFunction,
-    SweepJob,
-    expand_combinations,
-    value_label,
-)
+from vmt_recorder.sweeps.folder import SweepFolder, lock_folder
+from vmt_recorder.sweeps.jobs import Setting, StepFunction, SweepJob, expand_grid, value_label
 from vmt_recorder.sweeps.measures import RESERVED_COLUMNS
 from vmt_recorder.sweeps.results import SweepResult, SweepRun, write_table
 from vmt_recorder.sweeps.resuming import ModelChangeCheck, SweptModel
@@ -54,18 +48,14 @@ def run_sweep(
     metrics = dict(metrics or {})
     if taken := sorted(metrics.keys() & RESERVED_COLUMNS):
         raise RecordingError(f"The table already has a column {taken[0]}. Rename that metric.")
-    seeds, settings = expand_combinations(seeds, vary or {})
-    recording_level = Settings.from_environment(level=level).level
+    seeds, settings = expand_grid(seeds, vary or {})
+    level = Settings.from_environment(level=level).level
 
     def make_job(seed: int, setting: Setting) -> SweepJob:
         build = partial(factory, seed=seed, **setting)
-        return SweepJob(
-            seed, setting, build, steps, recording_level, adapter, metrics, tracks_inputs=True
-        )
+        return SweepJob(seed, setting, build, steps, level, adapter, metrics, tracks_inputs=True)
 
-    values = {
-        (key, value_label(value, key)): value for each in settings for key, value in each.items()
-    }
+    values = {(key, value_label(each[key], key)): each[key] for each in settings for key in each}
     roots = {
         "the factory": factory,
         "the steps function": steps if callable(steps) else None,
@@ -120,10 +110,7 @@ def run_unfinished_jobs(
         "list of varied keys": sorted(jobs[0].setting),
     }
     report = on_progress or (lambda *_: None)
-    with (
-        open_sweep_folder(path) as folder,
-        Workers(jobs, executor, workers, folder.scratch) as pool,
-    ):
+    with lock_folder(path) as folder, Workers(jobs, executor, workers, folder.scratch) as pool:
         folder.claim({**shared, **identity}, jobs, force=force)
         check = None if model is None else ModelChangeCheck(model, folder, pool)
         done = len(jobs) - len(_unfinished_jobs(jobs, folder))
