@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -102,10 +102,12 @@ def _check_workers_can_load(submit: Submit, job: object) -> None:
     try:
         submit(partial(id, job)).result()
     except Exception as error:
+        exited = isinstance(error, BrokenExecutor)
+        cause = "one of them exited" if exited else f"{type(error).__name__}: {error}"
         raise RecordingError(
-            f"Worker processes cannot start this sweep ({type(error).__name__}: {error}). In a "
-            "script, define the factory and any other function at the top level, and put the rest "
-            'under `if __name__ == "__main__":`.'
+            f"Worker processes cannot start this sweep ({cause}). In a script, define the factory "
+            "and any other function at the top level, and put the rest under "
+            '`if __name__ == "__main__":`.'
         ) from error
 
 
