@@ -1,4 +1,4 @@
-"""`vmt-explorer`."""
+"""The `vmt-explorer` command."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -24,8 +24,8 @@ def explorer(
     ] = False,
 ) -> None:
     """Explore a recording in the browser: its world, decisions and charts, and SQL."""
-    from vmt_explorer.serving.browser import opened_in_browser
-    from vmt_explorer.serving.server import Server, address_of, choose_token, listen
+    from vmt_explorer.serving.browser import open_in_browser
+    from vmt_explorer.serving.server import Server, choose_token, explorer_url, listen
 
     token = choose_token()
     with open_pager(run) as pager:
@@ -38,16 +38,16 @@ def explorer(
             ) from error
         # Signals are captured early, so that none arrives while the event loop starts or ends.
         with listener, server.capture_signals():
-            address = address_of(listener, token)
+            address = explorer_url(listener, token)
             show(f"Opening VMT Recording Explorer at {address}")
             say("Press Ctrl-C to stop it.")
-            with nullcontext() if no_browser else opened_in_browser(address):
+            with nullcontext() if no_browser else open_in_browser(address):
                 server.run([listener])
 
 
 @contextmanager
 def open_pager(path: Path) -> Iterator["Pager"]:
-    """Open a run for a web page, and say what is amiss with its files."""
+    """Open a run for a web page, and print any problems with its files or bookmarks."""
     from vmt_explorer.content.pager import Pager
     from vmt_recorder.run.displayed import DisplayedRun
     from vmt_recorder.run.files import RunFiles

@@ -1,12 +1,10 @@
-"""The document that both pages start from, and the files of the front end."""
+"""The HTML template of the explorer and of shared pages, and the front end's source files."""
 
 import base64
 import hashlib
 import html
 from collections.abc import Iterator
 from dataclasses import asdict
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from string import Template
 from urllib.parse import quote
@@ -21,49 +19,45 @@ FONTS: dict[str, Path] = {
     weight: fontpkg_fira_sans.ROOT / "files" / f"FiraSans-{name}.ttf"
     for weight, name in (("400", "Regular"), ("600", "SemiBold"))
 }
-_WEB = files("vmt_explorer") / "web"
+_WEB_FOLDER = Path(__file__).with_name("web")
 
 
-def web_files(suffix: str) -> dict[str, str]:
-    """The text of the front end's files of one kind, by their paths within it."""
-    found = sorted(_walk(_WEB, ""))
-    return {name: file.read_text(encoding="utf-8") for name, file in found if name.endswith(suffix)}
+def read_web_files(suffix: str) -> dict[str, str]:
+    """Return the text of each front-end file with this suffix, keyed by its relative path."""
+    paths = {path.relative_to(_WEB_FOLDER).as_posix(): path for path in _WEB_FOLDER.rglob("*")}
+    return {name: paths[name].read_text("utf-8") for name in sorted(paths) if name.endswith(suffix)}
 
 
-def document(title: str, *, head: str, scripts: str) -> str:
-    """The page, with its styles inside it. `head` and `scripts` are markup."""
+def render_page(title: str, *, head: str, scripts: str) -> str:
+    """Return the HTML page, with the markup `head` and `scripts` inserted unescaped."""
     look = agent_look(0)
-    return Template(web_files(".html")["index.html"]).substitute(
+    return Template(read_web_files(".html")["index.html"]).substitute(
         title=html.escape(title),
-        icon=_svg_url(sprite_svg(look.sprite, tint=look.colour)),
+        icon=_svg_data_url(sprite_svg(look.sprite, tint=look.colour)),
         head=head,
-        style="\n".join((*_look_rules(), *web_files(".css").values())),
         scripts=scripts,
     )
 
 
-def script_hash(script: str) -> str:
-    """How a content security policy names an inline script."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+def build_stylesheet() -> str:
+    """Return all of the page's CSS: the themes' colours, the icons and the front end's files."""
+    return "\n".join((*_theme_and_icon_css(), *read_web_files(".css").values()))
 
 
-def _walk(folder: Traversable, prefix: str) -> Iterator[tuple[str, Traversable]]:
-    for entry in folder.iterdir():
-        if entry.is_dir():
-            yield from _walk(entry, f"{prefix}{entry.name}/")
-        else:
-            yield prefix + entry.name, entry
+def csp_hash(source: str) -> str:
+    """Return the hash by which a content security policy allows an inline script or style."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _look_rules() -> Iterator[str]:
+def _theme_and_icon_css() -> Iterator[str]:
     for name, theme in THEMES.items():
-        colours = "".join(f"--{key}:{v};" for key, v in asdict(theme).items() if key != "name")
-        yield f'[data-theme="{name}"]{{color-scheme:{name};{colours}}}'
+        colors = "".join(f"--{key}:{v};" for key, v in asdict(theme).items() if key != "name")
+        yield f'[data-theme="{name}"]{{color-scheme:{name};{colors}}}'
     for name in sprite_names():
         if name.startswith("icon-"):
-            url = _svg_url(sprite_svg(name))
+            url = _svg_data_url(sprite_svg(name))
             yield f'[data-icon="{name.removeprefix("icon-")}"]{{--icon:url("{url}")}}'
 
 
-def _svg_url(svg: str) -> str:
+def _svg_data_url(svg: str) -> str:
     return f"data:image/svg+xml,{quote(svg)}"

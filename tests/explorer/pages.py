@@ -9,7 +9,7 @@ expect.set_options(timeout=15_000)
 
 MARGIN = 14
 _SHARES = """all => all.map(each => {
-  const frame = each.closest(".sheet").querySelector(".frame").getBoundingClientRect();
+  const frame = each.closest(".viewport").querySelector(".plot-area").getBoundingClientRect();
   const {x, y, width, height} = each.getBoundingClientRect();
   const [across, up] = [x + width / 2 - frame.left, frame.bottom - y - height / 2];
   return [across / frame.width, up / frame.height];
@@ -32,3 +32,8 @@ def places_of(page, selector):
     """How far along its chart's two axes each of these elements is seen, from 0 to 1."""
     page.locator(selector).first.wait_for(state="attached")
     return np.array(page.locator(selector).evaluate_all(_SHARES))
+
+
+def step_ticks(chart):
+    """Locate the tick labels of a chart's horizontal axis. The axis's last text is its title."""
+    return chart.locator(".axis").first.locator("text:not(:last-child)")

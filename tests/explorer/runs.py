@@ -5,7 +5,7 @@ import threading
 from contextlib import closing, contextmanager
 
 from vmt_cli.explorer import open_pager
-from vmt_explorer.serving.server import Server, address_of, listen
+from vmt_explorer.serving.server import Server, explorer_url, listen
 from vmt_recorder import (
     HostAdapter,
     OptionRecord,
@@ -111,7 +111,7 @@ def serving(stem, port=0, token=TOKEN):
     with open_pager(stem) as pager, listen(port) as listener:
         server = Server(pager, token)
         thread = threading.Thread(target=server.run, args=([listener],))
-        address = address_of(listener, token).partition("?")[0]
+        address = explorer_url(listener, token).partition("?")[0]
         thread.start()
         try:
             yield address

@@ -41,7 +41,7 @@ def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
     page.goto("about:blank")
     page.goto(f"{address}#step=110&agent={BIG}")
     expect(page.locator("#why")).to_have_text(f"I like {MARKUP}.")
-    for place in ("h1", "#phase", "#legend", "#marks", "#flags", ".about"):
+    for place in ("h1", "#phase", "#legend", "#bookmarks", "#flags", ".about"):
         expect(page.locator(place)).to_contain_text(MARKUP)
     expect(page).to_have_title(f"{MARKUP} · VMT Playback")
     expect(page.locator("#seed")).to_have_text(f"seed {2**63 + 1}")
@@ -116,9 +116,9 @@ def test_a_query_is_run_saved_refused_and_followed(visit, served):
 
 def test_charts_seek_and_zoom_and_freezes_lead_to_their_agent(visit, served):
     page = visit(f"{served}#view=charts")
-    metric = page.locator(".chart").last
+    metric = page.locator(".charts .series").last
     expect(metric.locator("h3")).to_have_text(MARKUP)
-    area = metric.locator(".nsewdrag")
+    area = metric.locator(".plot-area")
     width = area.bounding_box()["width"]
     area.click(position={"x": width * 0.6, "y": 30}, force=True)
     expect_step(page, 90)
@@ -220,29 +220,29 @@ def test_what_a_recording_lacks_is_listed_and_shown_where_it_matters(open_either
     expect(page.locator("#omissions li")).to_contain_text(["41 to 59", "decisions of step 10"])
     expect(page.locator("#omissions li").last).to_be_visible()
     expect(page.locator("#inspector")).to_contain_text("decision at this step is missing")
-    expect(page.locator("#unseen")).to_be_hidden()
+    expect(page.locator("#step-notice")).to_be_hidden()
     page.keyboard.type("g40\n")
-    expect(page.locator("#unseen")).to_contain_text("lacks steps 41 to 59, just after")
+    expect(page.locator("#step-notice")).to_contain_text("lacks steps 41 to 59, just after")
     expect(page.locator("#why")).to_be_visible()
     expect(page.locator("#inspector")).not_to_contain_text("missing")
     page.keyboard.press("ArrowRight")
     expect_step(page, 60)
-    expect(page.locator("#unseen")).to_contain_text("lacks steps 41 to 59, just before")
+    expect(page.locator("#step-notice")).to_contain_text("lacks steps 41 to 59, just before")
 
 
 def test_a_whole_recording_is_said_to_lack_nothing(visit, address):
     page = visit(address)
     expect_step(page, 0)
-    for place in ("#omissions", "#unseen", "#standing"):
+    for place in ("#omissions", "#step-notice", "#connection-banner"):
         expect(page.locator(place)).to_be_hidden()
 
 
 def test_an_agent_left_out_of_a_crowded_step_is_not_said_to_be_absent(
     open_either, village, monkeypatch
 ):
-    monkeypatch.setattr("vmt_explorer.content.frame_data.MOST_AGENTS", 1)
+    monkeypatch.setattr("vmt_explorer.content.frame_data.MAX_PAGE_AGENTS", 1)
     page = open_either(village, "#step=30")
-    expect(page.locator("#unseen")).to_contain_text("1 of its 3 agents")
+    expect(page.locator("#step-notice")).to_contain_text("1 of its 3 agents")
     expect(page.locator("#counts")).to_contain_text("3 agents")
     page.get_by_label("Agent id").focus()
     page.keyboard.type(f"{BIG}\n")

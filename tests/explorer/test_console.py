@@ -38,7 +38,7 @@ def test_what_is_not_plain_reading_is_refused_and_changes_nothing(
         return {path.name: path.read_bytes() for path in village.parent.iterdir()}
 
     if "stopped" in words:
-        monkeypatch.setattr(console, "SECONDS", 0.1)
+        monkeypatch.setattr(console, "QUERY_TIMEOUT_SECONDS", 0.1)
     before = contents()
     for route in ("query", "csv"):
         response = ask(client, sql.format(folder=village.parent.as_posix()), route)
@@ -51,7 +51,7 @@ def test_a_result_that_was_cut_says_so(client, monkeypatch):
     answer = ask(client, ENDLESS.format("i")).json()
     assert (answer["rows"][-1], answer["truncated"]) == ([1000], True)
     assert not ask(client, ENDLESS.format("i") + " LIMIT 1000").json()["truncated"]
-    monkeypatch.setattr(console, "MOST_ROWS_SAVED", 1500)
+    monkeypatch.setattr(console, "MAX_CSV_ROWS", 1500)
     saved = ask(client, ENDLESS.format("i"), "csv")
     assert (saved.text.split()[-1], saved.headers["x-truncated-at"]) == ("1500", "1500")
 
@@ -78,7 +78,7 @@ def test_every_example_finds_rows_and_the_schema_names_the_columns(client):
 
 
 def test_large_values_are_cut_by_their_bytes(client, monkeypatch):
-    monkeypatch.setattr(console, "MOST_BYTES_SAVED", 1_100_000)
+    monkeypatch.setattr(console, "MAX_CSV_BYTES", 1_100_000)
     blobs = ENDLESS.format("zeroblob(250000)")
     saved = ask(client, blobs, "csv")
     assert (len(saved.text.split()), saved.headers["x-truncated-at"]) == (1 + 4, "4")
@@ -89,7 +89,7 @@ def test_large_values_are_cut_by_their_bytes(client, monkeypatch):
 @pytest.mark.system
 @pytest.mark.skipif(sys.platform != "linux", reason="It finds the query's process in /proc.")
 def test_ctrl_c_ends_the_server_and_a_query_that_would_run_for_an_hour(village):
-    program = """from vmt_explorer.serving import console; console.SECONDS = 3600
+    program = """from vmt_explorer.serving import console; console.QUERY_TIMEOUT_SECONDS = 3600
 from vmt_cli.main import vmt_explorer; vmt_explorer()"""
     command = [sys.executable, "-c", program, village, "--port", "0", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

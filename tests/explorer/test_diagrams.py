@@ -21,8 +21,8 @@ from vmt_view.marks import Chart, Drawing, Points, Remark
 
 browsing = pytest.mark.system
 # The texts of the charts that are under 12 pixels high, or reach out of their picture.
-ILLEGIBLE = """() => [...document.querySelectorAll(".sheet text")].filter(text => {
-  const [own, all] = [text, text.closest(".sheet")].map(each => each.getBoundingClientRect());
+ILLEGIBLE = """() => [...document.querySelectorAll(".viewport text")].filter(text => {
+  const [own, all] = [text, text.closest(".viewport")].map(each => each.getBoundingClientRect());
   return parseFloat(getComputedStyle(text).fontSize) < 12 || own.left < all.left - 2 ||
     own.right > all.right + 2 || own.top < all.top - 2 || own.bottom > all.bottom + 2;
 }).map(text => text.textContent)"""
@@ -79,7 +79,7 @@ def test_each_diagram_that_suits_the_run_can_be_read_on_a_phone(visit, barter, t
         before = page.locator(".diagram-title b").inner_text()
         page.select_option("#diagram", name)
         expect(page.locator(".diagram-title b")).not_to_have_text(before)
-        expect(page.locator(".sheet > svg").first).to_be_in_viewport(ratio=0.99)
+        expect(page.locator("#tools .viewport > svg").first).to_be_in_viewport(ratio=0.99)
         assert page.evaluate(ILLEGIBLE) == [], name
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 

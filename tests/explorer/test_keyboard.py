@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.pages import expect_step
+from tests.explorer.pages import expect_step, step_ticks
 
 pytestmark = pytest.mark.system
 
@@ -58,14 +58,19 @@ def test_the_side_panel_scrolls_and_keeps_the_focus_when_its_contents_change(vis
 
 def test_the_charts_scroll_and_zoom(visit, served):
     page = visit(f"{served}#step=60&view=charts", size=(800, 500))
-    expect(page.locator(".chart").last.locator(".xtick").first).to_have_text("0")
+    expect(step_ticks(page.locator(".charts .series").last).first).to_have_text("0")
     tab_to(page, page.get_by_label("Tools"))
     page.keyboard.press("PageDown")
     page.wait_for_function("() => document.querySelector('#tools').scrollTop > 0")
     expect_step(page, 60)
     tab_to(page, page.get_by_label("Tools").get_by_role("button", name="Zoom in"))
     page.keyboard.press("Enter")
-    expect(page.locator(".xtick").first).not_to_have_text("0")
+    ticks = step_ticks(page.locator(".charts .series").first)
+    expect(ticks.first).not_to_have_text("0")
+    page.keyboard.press("Shift+Tab")
+    expect(page.get_by_role("button", name="Show the whole run")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(ticks.first).to_have_text("0")
 
 
 def test_play_shows_its_focus_and_the_speed_menu_leaves_the_keys_to_the_player(visit, shared):
@@ -104,7 +109,7 @@ def test_every_text_stands_out_from_its_ground(visit, served, theme):
     assert page.evaluate(FAINT) == []
     page.get_by_role("textbox", name="SQL").fill("nonsense")
     page.keyboard.press("Control+Enter")
-    page.locator("#sql-status.loss").wait_for()
+    page.locator("#sql-status.warning").wait_for()
     page.goto(f"{served}#step=30&agent=7&view=sql")
     page.get_by_role("button", name="Follow").click()
     page.locator("#what").wait_for()

@@ -85,7 +85,7 @@ def dots(page):
 
 def tips(page):
     """Where each note's arrow ends, in pixels of its picture."""
-    paths = page.locator(".marker path").evaluate_all("all => all.map(p => p.getAttribute('d'))")
+    paths = page.locator(".callout path").evaluate_all("all => all.map(p => p.getAttribute('d'))")
     return np.array([path.split("M")[1].split("L")[1].split() for path in paths], float)
 
 
@@ -98,16 +98,17 @@ def test_by_touch_a_question_comes_before_its_answer_and_all_that_shows_it(visit
     press(page, "Next")
     expect(page.locator("#caption")).to_have_text("Where do both gain?")
     expect(page.locator("#equation").get_by_role("img", name="x ≤ y")).to_be_in_viewport()
-    expect(page.locator("[data-layer=lens], .marker, #notes li")).to_have_count(0)
+    expect(page.locator("[data-layer=lens], .callout, #callout-texts li")).to_have_count(0)
     assert "In the lens" not in page.locator("body").inner_text()
     press(page, "Show answer")
     expect(page.locator("#caption")).to_have_text("In the lens.")
-    expect(page.locator("#notes")).to_have_text("Not here")
+    expect(page.locator("#callout-texts")).to_have_text("Not here")
     layers = page.locator(".mark").evaluate_all("all => all.map(each => each.dataset.layer)")
     assert set(layers) == {"allocation", "lens"}
     assert dots(page) == pytest.approx(np.array([(90, 10)]), abs=0.1)
     x, y, width, height = (
-        float(page.locator(".frame").get_attribute(name)) for name in ("x", "y", "width", "height")
+        float(page.locator(".plot-area").get_attribute(name))
+        for name in ("x", "y", "width", "height")
     )
     assert tips(page) == pytest.approx(np.array([(x + width / 4, y + height / 4)]), abs=0.5)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -118,13 +119,13 @@ def test_a_range_plays_and_a_tap_on_an_agent_explains_it_until_the_student_retur
     page = visit(f"{lesson}#scene=3", **PHONE)
     world = page.locator("#picture canvas")
     page.evaluate("""() => {
-      const shown = document.getElementById("when");
+      const shown = document.getElementById("scene-step");
       window.steps = [];
       new MutationObserver(() => steps.push(shown.textContent)).observe(shown, {childList: true});
     }""")
     press(page, "Play again")
     page.wait_for_function("() => steps[0] === 'Step 0' && steps.at(-1) === 'Step 5'")
-    expect(page.locator("#notes")).to_be_visible()
+    expect(page.locator("#callout-texts")).to_be_visible()
     expect(world).to_have_attribute("aria-label", "The world at step 5")
     box, (tip,) = world.bounding_box(), tips(page)
     assert np.hypot(*(tip - (box["width"] / 2, box["height"] / 2))) < 40
@@ -136,7 +137,7 @@ def test_a_range_plays_and_a_tap_on_an_agent_explains_it_until_the_student_retur
     expect(page.locator("#what")).to_contain_text("Traded")
     press(page, "← Scene 3")
     expect(page.locator("#caption")).to_have_text("They meet.")
-    expect(page.locator("#when")).to_have_text("Step 5")
+    expect(page.locator("#scene-step")).to_have_text("Step 5")
     expect(page.locator("#what")).to_be_hidden()
 
 
@@ -155,7 +156,7 @@ def test_a_compared_scene_shows_each_futures_diagram_and_notes_its_own(visit, le
     page = visit(f"{lesson}#scene=4", theme="light")
     expect(page.locator("#picture .pane h4")).to_have_text(["As it was", "A gift"])
     assert dots(page) == pytest.approx(np.array([(90, 10), (90 / 1.4, 10)]), abs=0.1)
-    expect(page.locator(".pane", has=page.locator(".marker"))).to_contain_text("A gift")
+    expect(page.locator(".pane", has=page.locator(".callout"))).to_contain_text("A gift")
     page.keyboard.press("End")
     expect(page.locator(".slide")).to_have_js_property("naturalWidth", 40)
 
@@ -165,11 +166,11 @@ def test_by_keys_a_student_switches_futures_at_one_step_and_a_link_returns_there
     page, box = visit(lesson), "#diagrams-tool [data-layer=allocation] circle"
     for key in ("Space", "ArrowRight", "Enter", "PageDown"):
         page.keyboard.press(key)
-    expect(page.locator("#count")).to_have_text("4 / 5")
+    expect(page.locator("#scene-count")).to_have_text("4 / 5")
     page.keyboard.press("e")
     page.keyboard.press("ArrowRight")
     for name, apples in (("A gift", 90 / 1.4), ("As it was", 90)):
-        expect(page.locator("#futures [aria-pressed=true]")).to_have_text(name)
+        expect(page.locator("#run-tabs [aria-pressed=true]")).to_have_text(name)
         expect(page.locator("#diagram-step")).to_have_text("Step 4")
         assert places_of(page, box) * 100 == pytest.approx(np.array([(apples, 10)]), abs=0.1)
         page.keyboard.press("f")
@@ -179,7 +180,7 @@ def test_by_keys_a_student_switches_futures_at_one_step_and_a_link_returns_there
     expect(page.locator(".diagram-title")).to_contain_text("Who gains: A gift, against As it was")
     page.wait_for_url("**step=5*diagram=winners")
     page.reload()
-    expect(page.locator("#futures [aria-pressed=true]")).to_have_text("A gift")
+    expect(page.locator("#run-tabs [aria-pressed=true]")).to_have_text("A gift")
     expect_step(page, 5)
     page.keyboard.press("Enter")
     expect(page.locator("#caption")).to_have_text("Two futures.")
@@ -202,7 +203,7 @@ def test_a_lesson_says_what_its_file_cannot_hold_or_draw(visit, tmp_path, monkey
     assert "Only steps 30 to 35" in told
     assert "cannot show the overlay visits" in told
     page = visit((tmp_path / "page.html").as_uri())
-    expect(page.locator("#words")).to_contain_text("cannot show the overlay visits")
+    expect(page.locator("#captions")).to_contain_text("cannot show the overlay visits")
     page.keyboard.press("e")
     expect(page.locator("#excerpt")).to_contain_text("steps 30 to 35 of a run from 0 to 49")
 
@@ -219,12 +220,12 @@ def test_on_a_phone_charts_leave_the_world_room_and_a_note_hides_no_label(visit,
     )
     share(path, tmp_path / "page.html")
     page = visit((tmp_path / "page.html").as_uri(), **PHONE)
-    expect(page.locator(".plotted").nth(2)).to_be_attached()
+    expect(page.locator(".titled-chart").nth(2)).to_be_attached()
     assert page.locator(".worlds canvas").bounding_box()["height"] > 180
     press(page, "Next")
     page.set_viewport_size({"width": 640, "height": 360})
-    page.wait_for_function("document.querySelector('.frame').getBBox().height < 360")
-    disc, label = (page.locator(each).bounding_box() for each in (".marker circle", ".plated"))
+    page.wait_for_function("document.querySelector('.plot-area').getBBox().height < 360")
+    disc, label = (page.locator(each).bounding_box() for each in (".callout circle", ".outlined"))
     assert disc["y"] + disc["height"] <= label["y"] or disc["y"] >= label["y"] + label["height"]
 
 

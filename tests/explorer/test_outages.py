@@ -67,8 +67,8 @@ def test_a_reload_finds_a_later_freeze_and_new_bookmarks(visit, village, tmp_pat
             stem.with_suffix(".bookmarks.txt").write_text("40 Stops\nsoon\n")
             page.reload()
             expect(page.locator(".fault").first).to_be_visible()
-            expect(page.locator("#marks")).to_contain_text("40Stops")
-            expect(page.locator("#marks")).to_contain_text("Line 2 of live.bookmarks.txt")
+            expect(page.locator("#bookmarks")).to_contain_text("40Stops")
+            expect(page.locator("#bookmarks")).to_contain_text("Line 2 of live.bookmarks.txt")
 
 
 @pytest.mark.parametrize(

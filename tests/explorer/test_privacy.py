@@ -18,7 +18,7 @@ from tests.explorer.runs import record_frames
 from tests.hosts.walkers import Walker
 from tests.runs import advance, copy_pair
 from vmt_cli.commands.share import share
-from vmt_explorer.content.cropping import from_step
+from vmt_explorer.content.cropping import crop_before_step
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
 from vmt_recorder.capture import session
 from vmt_recorder.model.credentials import Redactor
@@ -105,8 +105,10 @@ def test_a_page_has_no_name_trade_or_chart_from_before_its_start(village, tmp_pa
     assert ("Early" in text, "Late" in text) == (False, True)
     blocks = shared_blocks(village, tmp_path / "part.html", start=50, end=60)
     assert " gave " not in blocks["frames-0"]
-    reels = [json.loads(text) for name, text in blocks.items() if name.startswith("reel-")]
-    panes = (pane for reel in reels for each in reel["drawings"] for pane in each["panes"])
+    sequences = [json.loads(text) for name, text in blocks.items() if name.startswith("sequence-")]
+    panes = (
+        pane for sequence in sequences for each in sequence["drawings"] for pane in each["panes"]
+    )
     axes = [
         chart["axes"][0] for pane in panes for chart in pane["charts"] if chart["now"] is not None
     ]
@@ -121,7 +123,7 @@ def test_a_chart_over_time_is_cut_at_the_first_step():
         Rule("phases", [(2, 0), (9, 0)], "red"),
     ]
     drawing = Drawing("", [Chart(Axis(0, 9), Axis(0, 9), marks, now=8)])
-    line, dots, band = from_step(drawing, 5).charts[0].marks
+    line, dots, band = crop_before_step(drawing, 5).charts[0].marks
     assert line.points.tolist() == [[5, 6], [6, 8], [8, 1]]
     assert (dots.points.tolist(), dots.clicks) == ([[7, 7]], [Show(7)])
     assert np.array_equal(band.points[:, 0], [5, 6])

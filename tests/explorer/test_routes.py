@@ -13,8 +13,8 @@ from tests.explorer.runs import BEARER, BIG, MARKUP, STEPS, TOKEN, record_frames
 from tests.runs import copy_pair
 from vmt_cli.explorer import open_pager
 from vmt_explorer.content import frame_data as frame_content
-from vmt_explorer.content.legend import MOST_LOOKS
-from vmt_explorer.content.series import MOST_POINTS, points_of
+from vmt_explorer.content.legend import MAX_LOOKS
+from vmt_explorer.content.series import MAX_SERIES_POINTS, series_to_json
 from vmt_explorer.serving import server
 from vmt_explorer.serving.app import create_app
 from vmt_recorder import (
@@ -146,10 +146,10 @@ def test_thinning_keeps_each_peak_and_trough_at_its_own_step():
     thinned = Series(5)
     for start in range(0, len(steps), 32):
         thinned.add(steps[start : start + 32], values[start : start + 32])
-    data = points_of(thinned)
+    data = series_to_json(thinned)
     kept = dict(zip(data["steps"], data["values"], strict=True))
     assert (kept[12_350], kept[77_782], data["thinned"]) == (9, -9, True)
-    assert MOST_POINTS * 0.9 < len(kept) <= MOST_POINTS
+    assert MAX_SERIES_POINTS * 0.9 < len(kept) <= MAX_SERIES_POINTS
     assert (data["steps"][0], data["steps"][-1]) == (5, 100_004)
     assert data["values"] == pytest.approx(values[np.array(data["steps"]) - 5], rel=1e-6)
 
@@ -187,7 +187,7 @@ def test_loading_the_page_again_takes_in_what_a_live_run_has_added(client_of, tm
 def test_a_taken_usual_port_gives_way_to_a_free_one_but_a_named_one_does_not(monkeypatch):
     with server.listen(0) as taken:
         port = taken.getsockname()[1]
-        monkeypatch.setattr(server, "USUAL_PORT", port)
+        monkeypatch.setattr(server, "DEFAULT_PORT", port)
         with server.listen(None) as other:
             assert other.getsockname()[0] == "127.0.0.1"
             assert other.getsockname()[1] != port
@@ -251,8 +251,8 @@ def test_a_crowded_step_is_cut_to_what_a_page_can_show_and_says_so(
     client_of, tmp_path, monkeypatch
 ):
     for module in ("frame_data", "pager"):
-        monkeypatch.setattr(f"vmt_explorer.content.{module}.MOST_AGENTS", 300)
-    monkeypatch.setattr(frame_content, "MOST_RESOURCES", 2)
+        monkeypatch.setattr(f"vmt_explorer.content.{module}.MAX_PAGE_AGENTS", 300)
+    monkeypatch.setattr(frame_content, "MAX_PAGE_RESOURCES", 2)
     agents = [PlaybackAgentState(n, n, 0, kind=f"kind {n}", action="idle") for n in range(400)]
     resources = [PlaybackResourceState(n, 0, "figs") for n in range(3)]
     trades = [TradeRecord(1, 0, 1, "figs", "fish", quantity_from_agent1=n) for n in range(6_000)]
@@ -270,7 +270,7 @@ def test_a_crowded_step_is_cut_to_what_a_page_can_show_and_says_so(
     assert [trade["quantities"][0] for trade in crowded["trades"][::4_999]] == ["1,000", "5,999"]
     for part in ("300 of its 400 agents", "2 of its 3 resources", "5,000 of its 6,000 trades"):
         assert part in crowded["cut"]
-    assert len(page["sorts"]) == MOST_LOOKS + 1
+    assert len(page["sorts"]) == MAX_LOOKS + 1
     assert page["sorts"][crowded["agents"]["sort"][-1]]["title"] == "all others"
     assert "6,000 trades" in client.get("/api/account?step=1&agent=0").json()["lacks"]
     assert "too crowded" in searched(client)["notes"][0]

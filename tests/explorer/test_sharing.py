@@ -23,7 +23,7 @@ def benchmark(tmp_path_factory):
 
 
 def size_of_diagrams(page):
-    return sum(map(len, re.findall(rb'<script[^>]* id="data-reel-\d+">[^<]*</script>\n', page)))
+    return sum(map(len, re.findall(rb'<script[^>]* id="data-sequence-\d+">[^<]*</script>\n', page)))
 
 
 def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(benchmark):
@@ -93,7 +93,7 @@ def test_a_run_that_its_counts_show_to_be_too_big_is_refused_before_any_is_packe
     village, monkeypatch
 ):
     monkeypatch.setattr(parts, "MOST_AGENT_STEPS", 200)
-    monkeypatch.delattr(parts, "_pack")
+    monkeypatch.delattr(parts, "_pack_page")
     with open_pager(village) as pager, pytest.raises(RecordingError, match="--end 79"):
         shared_page(pager)
 

@@ -20,15 +20,17 @@ def test_an_excerpt_says_so_and_puts_nothing_at_a_step_that_is_not_its_own(
     expect(page.locator("#excerpt")).to_contain_text("steps 50 to 110 of a run from 0 to 150")
     expect(page.locator("#phase")).to_have_text("Dawn")
     expect(page.locator("#flags button")).to_have_text([MARKUP])
-    expect(page.locator("#unseen")).to_be_hidden()
+    expect(page.locator("#step-notice")).to_be_hidden()
     expect(page.locator("#economy")).to_contain_text("Doing now")
     expect(page.locator("#economy")).not_to_contain_text("Agent 7 gave")
     for asked, named, shown in (("20", "20", 50), ("140", "140", 110), ("soon", "“soon”", 50)):
         page.goto(f"{address}#step={asked}")
-        expect(page.locator("#unseen")).to_contain_text(f"has no step {named} (it goes from 50")
+        expect(page.locator("#step-notice")).to_contain_text(
+            f"has no step {named} (it goes from 50"
+        )
         expect_step(page, shown)
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#unseen")).to_be_hidden()
+    expect(page.locator("#step-notice")).to_be_hidden()
 
 
 def test_a_utility_reads_the_same_wherever_it_is_given(open_either, tmp_path):

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from tests.explorer.pages import expect_step
 from tests.explorer.runs import TOKEN, serving
-from vmt_explorer.serving.browser import opened_in_browser
+from vmt_explorer.serving.browser import open_in_browser
 from vmt_explorer.serving.server import choose_token
 from vmt_recorder import RecordingError
 
@@ -127,7 +127,7 @@ def test_with_snaps_installed_the_file_is_where_a_confined_browser_can_read_it(
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("WSL_DISTRO_NAME", raising=False)
     monkeypatch.setattr("webbrowser.open", (opened := Queue()).put)
-    with opened_in_browser("http://127.0.0.1:1/?token=a"):
+    with open_in_browser("http://127.0.0.1:1/?token=a"):
         folder, name = os.path.split(url2pathname(urlsplit(opened.get(timeout=30)).path))
         assert (folder, name.startswith(".")) == (str(tmp_path), False)
 

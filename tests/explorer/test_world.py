@@ -92,7 +92,7 @@ def test_agents_are_named_and_fan_out_and_glide_as_in_the_viewer(visit, tmp_path
         expected = pytest.approx((*ours.place(row), ours.size[row]), abs=2)
         assert (x + size / 2, y + size / 2, size) == expected
     cells = (gliding.x[0] - viewport.pixel(0, 5)[0]) / viewport.cell
-    eased = "async rules => (await import('vmt/world/tokens.js')).eased(rules, 0.25)"
+    eased = "async rules => (await import('vmt/world/tokens.js')).easedFraction(rules, 0.25)"
     assert 9 * page.evaluate(eased, asdict(RULES)) == pytest.approx(cells)
 
 

@@ -1,1 +1,1 @@
-"""What both pages show, as plain data with every sentence already worded."""
+"""The JSON data that the explorer and shared pages display, with its sentences ready-made."""

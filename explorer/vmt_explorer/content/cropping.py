@@ -1,4 +1,4 @@
-"""Cutting the steps before an excerpt out of charts over time."""
+"""Cropping charts over time to the first step of an excerpt."""
 
 from dataclasses import replace
 
@@ -7,21 +7,21 @@ import numpy as np
 from vmt_view.marks import Area, Band, Chart, Drawing, Line, Mark, Rule
 
 
-def from_step(drawing: Drawing, first_step: int) -> Drawing:
+def crop_before_step(drawing: Drawing, first_step: int) -> Drawing:
     """Return `drawing` with each chart over time starting no earlier than `first_step`."""
-    return replace(drawing, charts=[_cropped_chart(chart, first_step) for chart in drawing.charts])
+    return replace(drawing, charts=[_crop_chart(chart, first_step) for chart in drawing.charts])
 
 
-def _cropped_chart(chart: Chart, first_step: int) -> Chart:
+def _crop_chart(chart: Chart, first_step: int) -> Chart:
     if chart.now is None or chart.x.start >= first_step:
         return chart
     x = replace(chart.x, start=first_step, end=max(chart.x.end, first_step + 1))
-    marks = (_cropped_mark(mark, first_step) for mark in chart.marks)
+    marks = (_crop_mark(mark, first_step) for mark in chart.marks)
     return replace(chart, x=x, marks=[mark for mark in marks if mark is not None])
 
 
-def _cropped_mark(mark: Mark, first_step: int) -> Mark | None:
-    """Return what is left of `mark` from `first_step` on, or None if nothing is."""
+def _crop_mark(mark: Mark, first_step: int) -> Mark | None:
+    """Return the part of `mark` at or after `first_step`, or None if there is no such part."""
     points, steps = mark.points.copy(), mark.points[:, 0]
     early = steps < first_step
     if not early.any():

@@ -1,11 +1,11 @@
-"""The catalogue's diagrams as the pages get them. None is known here by its name."""
+"""Drawing any diagram of the catalogue as JSON for the web pages."""
 
 from dataclasses import dataclass, field, replace
 
 from vmt_assets.themes import DARK, LIGHT, Theme
-from vmt_explorer.content.cropping import from_step
-from vmt_explorer.content.diagram_marks import Ink, drawing_data, inks_of
-from vmt_explorer.content.plain import Json
+from vmt_explorer.content.cropping import crop_before_step
+from vmt_explorer.content.diagram_marks import ColorUse, colors_used, drawing_to_json
+from vmt_explorer.content.json_values import Json
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.run.run import Run
@@ -17,43 +17,44 @@ from vmt_view.marks import Drawing, Remark, on_the_same_scales
 from vmt_view.pair import Pair
 from vmt_view.reveal import Reveal, revealed
 
-_COLUMNS = 600
+_CHART_COLUMNS = 600
 
 
-def diagrams_of(run: Run, looks: Looks, pair: Pair | None = None) -> list[Diagram]:
-    """Those that suit a run, with any that it opens with first."""
-    suited = (each for each in DIAGRAMS.values() if pair or each.shows != "any two")
+def applicable_diagrams(run: Run, looks: Looks, pair: Pair | None = None) -> list[Diagram]:
+    """Return the diagrams that apply to `run`, starting with any that the page opens on."""
+    candidates = (each for each in DIAGRAMS.values() if pair or each.shows != "any two")
     return sorted(
-        (each for each in suited if each.suits(run, looks)),
-        key=lambda each: not _leads(each, run, looks),
+        (each for each in candidates if each.suits(run, looks)),
+        key=lambda each: not _opens_first(each, run, looks),
     )
 
 
-def menu_of(run: Run, looks: Looks, pair: Pair | None = None) -> list[Json]:
+def diagram_menu(run: Run, looks: Looks, pair: Pair | None = None) -> list[Json]:
+    """Return the entries of the page's menu of diagrams."""
     return [
         {
             "name": each.name,
             "title": each.title,
             "about": each.about,
             "agents": each.agents,
-            "follows_colour": each.follows_colour,
-            "leads": _leads(each, run, looks),
+            "follows_color": each.follows_colour,
+            "leads": _opens_first(each, run, looks),
         }
-        for each in diagrams_of(run, looks, pair)
+        for each in applicable_diagrams(run, looks, pair)
     ]
 
 
-def _leads(diagram: Diagram, run: Run, looks: Looks) -> bool:
-    """A world of two agents is there for the sake of their diagram."""
+def _opens_first(diagram: Diagram, run: Run, looks: Looks) -> bool:
+    """Return whether the page opens on `diagram`, as a two-agent run does on its pair's diagram."""
     return diagram.leads(run, looks) or diagram.agents == looks.population == 2
 
 
 @dataclass(frozen=True, slots=True)
-class Sketch:
-    """A diagram of a run and a selection, to be drawn at any step.
+class DiagramRenderer:
+    """Draws one diagram of a run and its selected agents as JSON, at any step.
 
-    Beside its fork, a run has a pane of its own unless the diagram shows both. Charts over
-    time leave out the steps before `first_step`.
+    A run and its fork get a pane each, unless the diagram shows both together. Charts over time
+    leave out the steps before `first_step`.
     """
 
     diagram: Diagram
@@ -63,40 +64,45 @@ class Sketch:
     pair: Pair | None = None
     reveal: Reveal = field(default_factory=Reveal)
     first_step: int = 0
-    _light: dict[Ink, str] = field(default_factory=dict)
+    _light_colors: dict[ColorUse, str] = field(default_factory=dict)
 
-    def at(self, step: int) -> Json:
-        """The step must be one of the run's."""
-        panes = self._panes(step, DARK)
-        # Drawing is most of the time that sharing takes, and most steps bring no new colour.
-        if not self._light.keys() >= set(inks := _inks(panes)):
-            light = (colour for _, colour in _inks(self._panes(step, LIGHT)))
-            self._light.update(zip(inks, light, strict=True))
+    def render(self, step: int) -> Json:
+        """Return the diagram at `step`, which must be a recorded step, in both themes' colours."""
+        panes = self._draw_panes(step, DARK)
+        # Drawing dominates the time taken to share a run, so the light theme is drawn only when a
+        # new colour appears.
+        if not self._light_colors.keys() >= set(uses := _pane_colors(panes)):
+            light = (colour for _, colour in _pane_colors(self._draw_panes(step, LIGHT)))
+            self._light_colors.update(zip(uses, light, strict=True))
         return {
             "step": step,
             "panes": [
-                {"name": name, **drawing_data(drawing, self._colours)} for name, drawing in panes
+                {"name": name, **drawing_to_json(drawing, self._themed_color)}
+                for name, drawing in panes
             ],
         }
 
-    def _colours(self, ink: Ink) -> Json:
-        return {DARK.name: ink[1], LIGHT.name: self._light[ink]}
+    def _themed_color(self, use: ColorUse) -> Json:
+        return {DARK.name: use[1], LIGHT.name: self._light_colors[use]}
 
-    def _panes(self, step: int, theme: Theme) -> list[tuple[str, Drawing]]:
+    def _draw_panes(self, step: int, theme: Theme) -> list[tuple[str, Drawing]]:
         try:
-            subject = self._subject(step, theme)
+            subject = self._build_subject(step, theme)
         except RecordingError as error:
-            return [("", self._explain(error))]
+            return [("", self._error_drawing(error))]
         pair = subject.futures
         if pair is None or self.diagram.shows_both(pair):
-            return [("", self._drawn(subject))]
-        names = (
-            pair.name_of(side.run) + f", at step {side.frame.step:,}" * (side.frame.step != step)
+            return [("", self._draw(subject))]
+        names = [
+            pair.name_of(side.run)
+            + ("" if side.frame.step == step else f", at step {side.frame.step:,}")
             for side in subject.sides
-        )
-        return [*zip(names, _alike([self._drawn(side) for side in subject.sides]), strict=True)]
+        ]
+        return [
+            *zip(names, _share_scales([self._draw(side) for side in subject.sides]), strict=True)
+        ]
 
-    def _subject(self, step: int, theme: Theme) -> Subject:
+    def _build_subject(self, step: int, theme: Theme) -> Subject:
         run, frame = self.run, self.run.frame_to_show(step)
         agents = self.diagram.agents_for(run, frame, self.selection)[: self.diagram.agents]
         others = [each for each in (self.pair.runs if self.pair else ()) if each is not run]
@@ -106,43 +112,43 @@ class Sketch:
             theme,
             frame,
             agents,
-            columns=_COLUMNS,
+            columns=_CHART_COLUMNS,
             pair=self.pair,
-            other_frame=_nearest(others[0], step) if others else None,
+            other_frame=_nearest_frame(others[0], step) if others else None,
             named_layers=self.reveal.shown or frozenset(),
         )
 
-    def _drawn(self, subject: Subject) -> Drawing:
+    def _draw(self, subject: Subject) -> Drawing:
         if len(subject.agents) < (self.diagram.agents or 0):
             if not subject.agents:
-                return _sentence("Select an agent to see this diagram.")
+                return _notice_drawing("Select an agent to see this diagram.")
             name = subject.run.names.title(subject.agents[0])
-            return _sentence(f"{name} has no partner to show. Select an agent that trades.")
+            return _notice_drawing(f"{name} has no partner to show. Select an agent that trades.")
         try:
             drawing = revealed(self.diagram.draw(subject), self.reveal, subject.theme)
         except RecordingError as error:
-            return self._explain(error)
-        return from_step(drawing, self.first_step)
+            return self._error_drawing(error)
+        return crop_before_step(drawing, self.first_step)
 
-    def _explain(self, error: RecordingError) -> Drawing:
+    def _error_drawing(self, error: RecordingError) -> Drawing:
         runs = self.pair.runs if self.pair else (self.run,)
-        return _sentence(without_run_folders(str(error), *runs))
+        return _notice_drawing(without_run_folders(str(error), *runs))
 
 
-def _nearest(run: Run, step: int) -> FrameColumns:
+def _nearest_frame(run: Run, step: int) -> FrameColumns:
     return run.frame_to_show(run.frame_steps[run.index_of(step)])
 
 
-def _sentence(text: str) -> Drawing:
+def _notice_drawing(text: str) -> Drawing:
     return Drawing("", [], [Remark(text, caveat=True)])
 
 
-def _inks(panes: list[tuple[str, Drawing]]) -> list[Ink]:
-    return [ink for _, drawing in panes for ink in inks_of(drawing)]
+def _pane_colors(panes: list[tuple[str, Drawing]]) -> list[ColorUse]:
+    return [use for _, drawing in panes for use in colors_used(drawing)]
 
 
-def _alike(drawings: list[Drawing]) -> list[Drawing]:
-    """On the same scales, if each has one chart."""
+def _share_scales(drawings: list[Drawing]) -> list[Drawing]:
+    """Give the drawings the same axis ranges, if each has exactly one chart."""
     if any(len(each.charts) != 1 for each in drawings):
         return drawings
     charts = on_the_same_scales([each.charts[0] for each in drawings])

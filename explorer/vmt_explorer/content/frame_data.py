@@ -1,10 +1,15 @@
-"""Frames in the form that the canvas draws."""
+"""JSON forms of frames and trades, as the page's world canvas draws them."""
 
 from dataclasses import replace
 
-from vmt_explorer.content.legend import Legend
-from vmt_explorer.content.looks_data import LooksData
-from vmt_explorer.content.plain import Json, id_text, numbers, readable_numbers
+from vmt_explorer.content.json_values import (
+    Json,
+    column_to_json,
+    id_to_json,
+    round_column_for_display,
+)
+from vmt_explorer.content.legend import LegendIndex
+from vmt_explorer.content.looks_data import AppearanceTables
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.model.values import id_values
@@ -13,58 +18,63 @@ from vmt_recorder.run.explanation import describe_trade, trade_gains
 from vmt_recorder.wording import number
 from vmt_view.world_rules import edge_opacity
 
-MOST_AGENTS = 50_000
-MOST_RESOURCES = 250_000
-MOST_EDGES = 50_000
-_MOST_AGENT_VALUES = 2_000_000
-_PLACES = ("x", "y", "target_x", "target_y", "home_x", "home_y", "sight")
-_ENDS = ("x", "y", "to_x", "to_y")
-_DIGITS = 5
+MAX_PAGE_AGENTS = 50_000
+MAX_PAGE_RESOURCES = 250_000
+MAX_PAGE_EDGES = 50_000
+_MAX_AGENT_VALUES = 2_000_000
+_POSITION_COLUMNS = ("x", "y", "target_x", "target_y", "home_x", "home_y", "sight")
+_EDGE_COLUMNS = ("x", "y", "to_x", "to_y")
+_UTILITY_DIGITS = 5
 
 
-def shown_part(frame: FrameColumns) -> FrameColumns:
-    """As much of a frame as a page can show: its first agents and so on, and last trades."""
+def truncate_frame(frame: FrameColumns) -> FrameColumns:
+    """Cut `frame` to a page's limits: its first agents, resources and edges, and last trades."""
     agents = frame.agents
     columns = sum(1 for _ in agents.columns())
     return replace(
         frame,
-        agents=agents.take(slice(min(MOST_AGENTS, _MOST_AGENT_VALUES // columns))),
-        resources=frame.resources.take(slice(MOST_RESOURCES)),
-        edges=frame.edges.take(slice(MOST_EDGES)),
+        agents=agents.take(slice(min(MAX_PAGE_AGENTS, _MAX_AGENT_VALUES // columns))),
+        resources=frame.resources.take(slice(MAX_PAGE_RESOURCES)),
+        edges=frame.edges.take(slice(MAX_PAGE_EDGES)),
         trades=tuple(frame.trades[-MOST_TRADES:]),
     )
 
 
-def frame_data(whole: FrameColumns, legend: Legend, looks: LooksData, place_digits: int) -> Json:
-    frame = shown_part(whole)
+def frame_to_json(
+    whole: FrameColumns, legend: LegendIndex, looks: AppearanceTables, position_digits: int
+) -> Json:
+    frame = truncate_frame(whole)
     resources = frame.resources
     return {
         "step": frame.step,
         "problem": None,
-        "counts": _counts(whole),
-        "cut": _describe_cut(
-            *(_counts(each) | {"edges": len(each.edges)} for each in (frame, whole))
+        "counts": _count_rows(whole),
+        "cut": _describe_truncation(
+            *(_count_rows(each) | {"edges": len(each.edges)} for each in (frame, whole))
         ),
         "phase": frame.phase and frame.phase.name,
-        "agents": _agents(frame.agents, legend, place_digits),
+        "agents": _agents_to_json(frame.agents, legend, position_digits),
         "resources": {
-            "x": numbers(resources.x, place_digits),
-            "y": numbers(resources.y, place_digits),
-            "good": list(map(legend.good, resources.type.tolist())),
-            "quantity": numbers(resources.quantity, 3),
+            "x": column_to_json(resources.x, position_digits),
+            "y": column_to_json(resources.y, position_digits),
+            "good": list(map(legend.good_index, resources.type.tolist())),
+            "quantity": column_to_json(resources.quantity, 3),
         },
-        "edges": {name: numbers(getattr(frame.edges, name), place_digits) for name in _ENDS}
+        "edges": {
+            name: column_to_json(getattr(frame.edges, name), position_digits)
+            for name in _EDGE_COLUMNS
+        }
         | {"opacity": edge_opacity(len(frame.edges))},
-        "looks": looks.of_frame(frame, place_digits),
-        "trades": [trade_data(trade, legend) for trade in frame.trades],
+        "looks": looks.frame_levels(frame, position_digits),
+        "trades": [trade_to_json(trade, legend) for trade in frame.trades],
     }
 
 
-def _counts(frame: FrameColumns) -> dict[str, int]:
+def _count_rows(frame: FrameColumns) -> dict[str, int]:
     return {name: len(getattr(frame, name)) for name in ("agents", "resources", "trades")}
 
 
-def _describe_cut(shown: dict[str, int], held: dict[str, int]) -> str | None:
+def _describe_truncation(shown: dict[str, int], held: dict[str, int]) -> str | None:
     parts = [
         f"the {'last' if name == 'trades' else 'first'} {shown[name]:,} of its {count:,} {name}"
         for name, count in held.items()
@@ -77,29 +87,37 @@ def _describe_cut(shown: dict[str, int], held: dict[str, int]) -> str | None:
     )
 
 
-def trade_data(trade: TradeRecord, legend: Legend) -> Json:
-    """The lists hold the first agent's side, then the second's."""
+def trade_to_json(trade: TradeRecord, legend: LegendIndex) -> Json:
+    """Return a trade as JSON. Each list has the first agent's value, then the second's."""
     quantities = trade.quantity_from_agent1, trade.quantity_from_agent2
     return {
         "step": trade.step,
         "text": describe_trade(trade),
-        "agents": [id_text(trade.agent1_id), id_text(trade.agent2_id)],
-        "gave": [legend.good(trade.good_from_agent1), legend.good(trade.good_from_agent2)],
+        "agents": [id_to_json(trade.agent1_id), id_to_json(trade.agent2_id)],
+        "gave": [
+            legend.good_index(trade.good_from_agent1),
+            legend.good_index(trade.good_from_agent2),
+        ],
         "quantities": [None if q is None else number(q) for q in quantities],
         "gains": [None if g is None else number(g, signed=True) for g in trade_gains(trade)],
     }
 
 
-def _agents(agents: AgentColumns, legend: Legend, place_digits: int) -> Json:
-    ringed = agents.holdings() if legend.looks.has_holdings else {}
-    held = {legend.good(good): column for good, column in ringed.items()}
+def _agents_to_json(agents: AgentColumns, legend: LegendIndex, position_digits: int) -> Json:
+    holdings = agents.holdings() if legend.looks.has_holdings else {}
+    held = {legend.good_index(good): column for good, column in holdings.items()}
     return {
         "id": list(map(str, agents.id.tolist())),
-        **{name: numbers(getattr(agents, name), place_digits) for name in _PLACES},
-        "sort": list(map(legend.group, legend.looks.groups_of(agents).tolist())),
-        "partner": list(map(id_text, id_values(agents.partner))),
+        **{
+            name: column_to_json(getattr(agents, name), position_digits)
+            for name in _POSITION_COLUMNS
+        },
+        "sort": list(map(legend.group_index, legend.looks.groups_of(agents).tolist())),
+        "partner": list(map(id_to_json, id_values(agents.partner))),
         "action": agents.action.tolist(),
         "intent": agents.intent.tolist(),
-        "utility": readable_numbers(agents.utility, _DIGITS),
-        "holdings": [{"good": good, "amount": numbers(held[good], 3)} for good in sorted(held)],
+        "utility": round_column_for_display(agents.utility, _UTILITY_DIGITS),
+        "holdings": [
+            {"good": good, "amount": column_to_json(held[good], 3)} for good in sorted(held)
+        ],
     }

@@ -1,4 +1,4 @@
-"""Each way of colouring and sizing agents, worked out here so that a page only looks it up."""
+"""Every choice of agent colour and size, precomputed so that a page only looks values up."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -7,7 +7,7 @@ import numpy as np
 
 from vmt_assets.sprites import sprite_names, sprite_svg
 from vmt_assets.themes import THEMES
-from vmt_explorer.content.plain import Json, numbers
+from vmt_explorer.content.json_values import Json, column_to_json
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Ints
 from vmt_view import key
@@ -17,97 +17,117 @@ from vmt_view.looks import Looks
 from vmt_view.signs import calls_of
 from vmt_view.world_rules import RULES
 
-MOST_CHOICES = 24
-_FIRST_LETTER = 40
-"""A level goes as the letter with its number plus this. One letter an agent is short in JSON."""
+MAX_CHOICES = 24
+_LEVEL_CHARACTER_OFFSET = 40
+"""A level is sent as the character with code `level + 40`, since one per agent is compact JSON."""
 
 
-class LooksData:
-    """The first of the `colours` and of the `sizes` are the usual ones, and have no name."""
+class AppearanceTables:
+    """The colour and size choices that a page offers. The first of each is the unnamed default."""
 
     def __init__(self, looks: Looks) -> None:
         self.looks = looks
-        self.colours = [looks, *(looks.by(name) for name in self._few(looks.colour_choices))]
-        self.sizes = [looks, *(looks.by(None, name) for name in self._few(looks.size_choices))]
+        self.colors = [
+            looks,
+            *(looks.by(name) for name in self._limit_choices(looks.colour_choices)),
+        ]
+        self.sizes = [
+            looks,
+            *(looks.by(None, name) for name in self._limit_choices(looks.size_choices)),
+        ]
 
     def outline(self) -> Json:
-        looks, nobody = self.looks, self.looks.walkers.agents.take(slice(0))
+        """Return the styles, legends and sprites that stay the same throughout the run."""
+        looks, no_agents = self.looks, self.looks.walkers.agents.take(slice(0))
         sprites = [name for name in sprite_names() if name.startswith(("agent-", "dart"))]
         every = [*sprites, *(name for name in sprite_names() if name.startswith("good-"))]
         return {
-            "colours": [
+            "colors": [
                 {
                     "name": each.color_by,
-                    "styles": list(map(_style, each.styles(nobody).names)),
+                    "styles": list(map(_style_to_json, each.styles(no_agents).names)),
                     "layers": [layer.name for layer in each.shown_layers],
-                    "key": _entries(key.colour_key(each)),
+                    "key": _legend_to_json(key.colour_key(each)),
                 }
-                for each in self.colours
+                for each in self.colors
             ],
             "sizes": [
                 {
                     "name": each.size_by,
-                    "builds": [build._asdict() for build in each.builds(nobody).names],
-                    "key": _entries(key.size_key(each)),
+                    "builds": [build._asdict() for build in each.builds(no_agents).names],
+                    "key": _legend_to_json(key.size_key(each)),
                 }
                 for each in self.sizes
             ],
-            "left_out": len(looks.colour_choices) - len(self.colours) + 1,
+            "left_out": len(looks.colour_choices) - len(self.colors) + 1,
             "layers": [
                 {
                     "name": name,
-                    "styles": list(map(_style, each.drawn)),
+                    "styles": list(map(_style_to_json, each.drawn)),
                     "elsewhere": each.bare_level,
                 }
                 for name, each in looks.layers.items()
             ],
-            "sprites": {name: _tintable(name) for name in every},
-            "hollow_sprites": {name: _tintable(name, hollow=True) for name in sprites},
-            "first_letter": _FIRST_LETTER,
+            "sprites": {name: _tintable_svg(name) for name in every},
+            "hollow_sprites": {name: _tintable_svg(name, hollow=True) for name in sprites},
+            "first_letter": _LEVEL_CHARACTER_OFFSET,
             "has_darts": looks.has_darts,
             "has_calls": bool(looks.calls),
             "laid_out": looks.laid_out,
             "crowd": looks.crowd,
-            "zones": [zone._asdict() | {"style": _style(zone.style)} for zone in looks.zones],
+            "zones": [
+                zone._asdict() | {"style": _style_to_json(zone.style)} for zone in looks.zones
+            ],
         }
 
-    def of_frame(self, frame: FrameColumns, place_digits: int) -> Json:
+    def frame_levels(self, frame: FrameColumns, position_digits: int) -> Json:
+        """Return each agent's colour and size level in `frame`, under every choice."""
         looks, agents = self.looks, frame.agents
         is_few = len(agents) <= RULES.labels.most_names
         layers = coats_of(looks, frame)[looks.ground is not None :]
         return {
-            "colours": [_letters(each.styles(agents).codes) for each in self.colours],
-            "sizes": [_letters(each.builds(agents).codes) for each in self.sizes],
-            "rare_colours": [_entries(key.rare_colours(each, frame)) for each in self.colours],
-            "rare_sizes": [_entries(key.rare_sizes(each, frame)) for each in self.sizes],
-            "layers": [_letters(coat.levels) for coat in layers],
-            "calls": [call._asdict() for call in calls_of(agents, looks.calls if is_few else ())],
-            "heading": numbers(agents.heading, place_digits) if looks.has_headings else None,
+            "colors": [_encode_levels(each.styles(agents).codes) for each in self.colors],
+            "sizes": [_encode_levels(each.builds(agents).codes) for each in self.sizes],
+            "rare_colors": [_legend_to_json(key.rare_colours(each, frame)) for each in self.colors],
+            "rare_sizes": [_legend_to_json(key.rare_sizes(each, frame)) for each in self.sizes],
+            "layers": [_encode_levels(layer.levels) for layer in layers],
+            "calls": [
+                {"row": call.row, "text": call.text, "color": call.colour}
+                for call in calls_of(agents, looks.calls if is_few else ())
+            ],
+            "heading": column_to_json(agents.heading, position_digits)
+            if looks.has_headings
+            else None,
         }
 
-    def _few(self, names: list[str]) -> list[str]:
-        """In their own order. Where there are too many, those in which agents differ come first."""
-        telling = {feature.name for feature in self.looks.varying}
-        kept = sorted(names, key=lambda name: name not in telling)[:MOST_CHOICES]
+    def _limit_choices(self, names: list[str]) -> list[str]:
+        """Keep at most `MAX_CHOICES` names in order, preferring those in which agents differ."""
+        varying = {feature.name for feature in self.looks.varying}
+        kept = sorted(names, key=lambda name: name not in varying)[:MAX_CHOICES]
         return [name for name in names if name in kept]
 
 
-def _letters(levels: Ints) -> str:
-    return (levels + _FIRST_LETTER).astype(np.dtype("<u4")).tobytes().decode("utf-32-le")
+def _encode_levels(levels: Ints) -> str:
+    return (levels + _LEVEL_CHARACTER_OFFSET).astype(np.dtype("<u4")).tobytes().decode("utf-32-le")
 
 
-def _tintable(name: str, *, hollow: bool = False) -> str:
+def _tintable_svg(name: str, *, hollow: bool = False) -> str:
     return sprite_svg(name, size=128, tint="currentColor", hollow=hollow)
 
 
-def _style(style: Style) -> Json:
-    return style._asdict() | {"flat": {name: style.flat(theme) for name, theme in THEMES.items()}}
+def _style_to_json(style: Style) -> Json:
+    flat = {name: style.flat(theme) for name, theme in THEMES.items()}
+    return {"color": style.colour, "sprite": style.sprite, "opacity": style.opacity, "flat": flat}
 
 
-def _entries(entries: Iterable[key.Entry]) -> list[Json]:
+def _legend_to_json(entries: Iterable[key.Entry]) -> list[Json]:
     return [
-        asdict(each) | {"styles": list(map(_style, each.styles))}
+        asdict(each) | {"styles": list(map(_style_to_json, each.styles))}
         if isinstance(each, key.Bar)
-        else {"text": each.text, "style": each.style and _style(each.style), **each.build._asdict()}
+        else {
+            "text": each.text,
+            "style": each.style and _style_to_json(each.style),
+            **each.build._asdict(),
+        }
         for each in entries
     ]

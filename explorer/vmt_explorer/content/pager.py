@@ -1,4 +1,4 @@
-"""A run as the front end asks for it: an outline, and frames a page at a time."""
+"""A run in the form that the front end loads: an outline, then pages of frames."""
 
 import math
 from collections.abc import Sequence
@@ -7,12 +7,17 @@ from dataclasses import asdict
 import numpy as np
 
 from vmt_assets.sprites import sprite_svg
-from vmt_explorer.content.diagrams import menu_of
-from vmt_explorer.content.frame_data import MOST_AGENTS, MOST_RESOURCES, frame_data, trade_data
-from vmt_explorer.content.legend import Legend
-from vmt_explorer.content.looks_data import LooksData
-from vmt_explorer.content.plain import Json
-from vmt_explorer.content.series import GATHERING, model_plots
+from vmt_explorer.content.diagrams import diagram_menu
+from vmt_explorer.content.frame_data import (
+    MAX_PAGE_AGENTS,
+    MAX_PAGE_RESOURCES,
+    frame_to_json,
+    trade_to_json,
+)
+from vmt_explorer.content.json_values import Json
+from vmt_explorer.content.legend import LegendIndex
+from vmt_explorer.content.looks_data import AppearanceTables
+from vmt_explorer.content.series import HISTORY_LOCK
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
 from vmt_recorder.model.columns import FrameColumns
@@ -29,40 +34,43 @@ from vmt_view.pair import Pair
 from vmt_view.plane import plane_of
 from vmt_view.world_rules import RULES, most_zoom
 
-MOST_PAGE_FRAMES = 64
-MOST_PHASES = 500
-LATEST_TRADES = 6
-_TRADE_MEMORY_STEPS = 200
-_PAGE_ROWS = 24_000
-# Frames rebuilt from decisions cost a query each, and the first to be shown waits for its page.
-_REBUILT_PAGE_FRAMES = 8
+MAX_PAGE_FRAMES = 64
+MAX_PHASES = 500
+MAX_EARLIER_TRADES = 6
+_EARLIER_TRADE_STEPS = 200
+_ROWS_PER_PAGE = 24_000
+# A frame rebuilt from decisions costs a query, and the first frame waits for its whole page.
+_MAX_REBUILT_PAGE_FRAMES = 8
 
 
 class Pager:
-    """Sizes its pages for the frames that the run holds now. By default its `looks` are its own."""
+    """Serves a run's outline and pages of frames as JSON, with a page size that suits the run.
+
+    The page size is fixed from the frames recorded so far. `looks` defaults to the run's own.
+    """
 
     def __init__(self, run: Run, looks: Looks | None = None) -> None:
         self.run, samples, world = run, run.samples(), run.world
         self._whole_run = run
         self.looks = looks or Looks.of(run)
-        self._looks_data = LooksData(self.looks)
-        self.colourings = [each.color_by for each in self._looks_data.colours]
-        self.sizings = [each.size_by for each in self._looks_data.sizes]
-        ids = {each for frame in samples for each in frame.agents.id[:MOST_AGENTS].tolist()}
+        self._appearance = AppearanceTables(self.looks)
+        self.color_choices = [each.color_by for each in self._appearance.colors]
+        self.size_choices = [each.size_by for each in self._appearance.sizes]
+        ids = {each for frame in samples for each in frame.agents.id[:MAX_PAGE_AGENTS].tolist()}
         self._names = {str(each): name for each in sorted(ids) if (name := run.names.own(each))}
-        agents, resources, trades = _largest_crowds(run, samples)
-        self.overcrowded = agents > MOST_AGENTS or resources > MOST_RESOURCES
+        agents, resources, trades = _largest_counts(run, samples)
+        self.overcrowded = agents > MAX_PAGE_AGENTS or resources > MAX_PAGE_RESOURCES
         edges = max((len(frame.edges) for frame in samples), default=0)
         rows = agents * 4 + resources + edges + min(trades, MOST_TRADES)
-        most = MOST_PAGE_FRAMES if run.has_playback else _REBUILT_PAGE_FRAMES
-        self.page_frames = min(max(_PAGE_ROWS // (rows + 1), 1), most)
-        # Enough to place an agent within a hundred-thousandth of the world, wherever that lies.
+        limit = MAX_PAGE_FRAMES if run.has_playback else _MAX_REBUILT_PAGE_FRAMES
+        self.page_frames = min(max(_ROWS_PER_PAGE // (rows + 1), 1), limit)
+        # Enough digits to place an agent within 1/100,000 of the world, whatever its origin.
         side = min(world.width, world.height)
         reach = max(abs(world.x_min) + world.width, abs(world.y_min) + world.height)
-        self._place_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
+        self._position_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
 
-    def until(self, last_step: int) -> "Pager":
-        """A pager of the run as if it had ended at `last_step`, so that nothing later can show."""
+    def truncated_at(self, last_step: int) -> "Pager":
+        """Return a pager of the run cut off at `last_step`, so that no later data can be shown."""
         shortened = DisplayedRun(self.run.files)
         shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
         pager = Pager(shortened)
@@ -70,23 +78,23 @@ class Pager:
         return pager
 
     def outline(self, steps: Sequence[int], pair: Pair | None = None) -> Json:
-        """What the page needs before any frame, for these steps of the run."""
+        """Return what the page needs before it loads any frame: title, world, phases and so on."""
         run, first, last = self.run, steps[0], steps[-1]
         level = None if run.debug is None else run.level
         seed = run.metadata.get("seed")
         named = named_steps(run.phases, run.changes)
         phases = [{"step": step, "name": name} for step, name in named if first <= step <= last]
-        with GATHERING:
-            diagrams = menu_of(run, self.looks, pair)
+        with HISTORY_LOCK:
+            diagrams = diagram_menu(run, self.looks, pair)
         return {
             "title": run.title,
             "seed": None if seed is None else str(seed),
-            "notice": _notice(run),
+            "notice": _describe_source(run),
             "excerpt": _describe_excerpt(self._whole_run, first, last),
             "omissions": list(run.omissions),
             "world": asdict(run.world)
             | {"most_zoom": most_zoom(run.world), "plane": asdict(plane_of(run.world))},
-            "looks": self._looks_data.outline(),
+            "looks": self._appearance.outline(),
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,
             "knows_trades": run.knows_trades,
@@ -98,7 +106,7 @@ class Pager:
             "last_step": last,
             "steps": None if len(steps) == last - first + 1 else list(steps),
             "page_frames": self.page_frames,
-            "phases": phases[:MOST_PHASES],
+            "phases": phases[:MAX_PHASES],
             "bookmarks": [
                 {"step": mark.step, "name": mark.name}
                 for mark in run.bookmarks.markers
@@ -109,27 +117,26 @@ class Pager:
             "no_sql": explain_no_sql(run),
         }
 
-    def page(self, steps: Sequence[int], *, trades_from: int = 0) -> Json:
-        """Consecutive frames with their legend. One that cannot be read says why in `problem`.
+    def frame_page(self, steps: Sequence[int], *, trades_from: int = 0) -> Json:
+        """Return consecutive frames with their legend. An unreadable frame has a `problem` message.
 
-        The few trades before the frames, which are included, go back no further than `trades_from`.
+        A few trades from before the frames are included, back to step `trades_from` at most.
         """
-        legend = Legend(self.looks)
-        frames = [self._frame(step, legend) for step in steps]
-        since = max(steps[0] - _TRADE_MEMORY_STEPS, trades_from)
-        earlier = self.run.latest_trades(since, steps[0] - 1, LATEST_TRADES)
-        trades = [trade_data(trade, legend) for trade in reversed(earlier)]
-        return {"frames": frames, "earlier_trades": trades, **legend.entries()}
+        legend = LegendIndex(self.looks)
+        frames = [self._frame_to_json(step, legend) for step in steps]
+        since = max(steps[0] - _EARLIER_TRADE_STEPS, trades_from)
+        earlier = self.run.latest_trades(since, steps[0] - 1, MAX_EARLIER_TRADES)
+        trades = [trade_to_json(trade, legend) for trade in reversed(earlier)]
+        return {"frames": frames, "earlier_trades": trades, **legend.to_json()}
 
-    def plots(self, first: int, last: int) -> Json:
-        return model_plots(self.run, self.looks, first, last)
-
-    def _frame(self, step: int, legend: Legend) -> Json:
+    def _frame_to_json(self, step: int, legend: LegendIndex) -> Json:
         try:
-            return frame_data(self.run.frame(step), legend, self._looks_data, self._place_digits)
+            return frame_to_json(
+                self.run.frame(step), legend, self._appearance, self._position_digits
+            )
         except RecordingError as error:
             empty = FrameColumns.from_frame(PlaybackFrame(step, [], []))
-            data = frame_data(empty, legend, self._looks_data, self._place_digits)
+            data = frame_to_json(empty, legend, self._appearance, self._position_digits)
             return data | {"problem": str(error)}
 
 
@@ -141,7 +148,7 @@ def explain_no_sql(run: Run) -> str | None:
     return f"SQL needs the run’s .vmtrec. {run.files.twin_error}"
 
 
-def _notice(run: Run) -> str | None:
+def _describe_source(run: Run) -> str | None:
     if run.drawn_from and run.files.twin_error:
         return f"{run.files.twin_error} {run.drawn_from}"
     return run.drawn_from or run.notice
@@ -154,15 +161,15 @@ def _describe_excerpt(run: Run, first: int, last: int) -> str | None:
     return f"This is an excerpt: {held} of a run from {run.first_step:,} to {run.last_step:,}."
 
 
-def crowds(summaries: Summaries) -> list[Floats]:
-    """The numbers of agents, resources and trades; zero where they were not recorded."""
+def step_counts(summaries: Summaries) -> list[Floats]:
+    """Return each step's agent, resource and trade counts, with zero for any not recorded."""
     counts = summaries.agent_count, summaries.resource_count, summaries.trade_count
     return list(map(np.nan_to_num, counts))
 
 
-def _largest_crowds(run: Run, samples: list[FrameColumns]) -> list[int]:
-    """The most agents, resources and trades in any frame, which need not be a sample."""
-    most = [[0, 0, 0], *([len(f.agents), len(f.resources), len(f.trades)] for f in samples)]
-    for some in run.summaries(run.first_step, run.last_step):
-        most.append([int(min(counts.max(), MAX_RESOURCES)) for counts in crowds(some)])
-    return [max(counts) for counts in zip(*most, strict=True)]
+def _largest_counts(run: Run, samples: list[FrameColumns]) -> list[int]:
+    """Return the largest agent, resource and trade counts in any frame of the run."""
+    sizes = [[0, 0, 0], *([len(f.agents), len(f.resources), len(f.trades)] for f in samples)]
+    for chunk in run.summaries(run.first_step, run.last_step):
+        sizes.append([int(min(counts.max(), MAX_RESOURCES)) for counts in step_counts(chunk)])
+    return [max(counts) for counts in zip(*sizes, strict=True)]

@@ -1,11 +1,11 @@
-"""Values over a range of steps, thinned to what a chart can show."""
+"""Time series as JSON, downsampled to the number of points that a chart can show."""
 
 import threading
 
 import numpy as np
 
 from vmt_assets.themes import DARK
-from vmt_explorer.content.plain import Json, readable_numbers
+from vmt_explorer.content.json_values import Json, round_column_for_display
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.values import Floats, Ints
@@ -17,19 +17,19 @@ from vmt_view.catalogue import series as series_diagram
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
 
-MOST_POINTS = 1_200
-GATHERING = threading.Lock()
-"""A run keeps what has been gathered about it, and requests come on several threads."""
+MAX_SERIES_POINTS = 1_200
+HISTORY_LOCK = threading.Lock()
+"""Guards the histories that a run caches, because requests arrive on several threads."""
 
 
 def economy_series(run: Run, first: int, last: int) -> Json:
     finished((overview := Overview(run, first)).catch_up(last))
-    return {name: points_of(series) for name, series in overview.series.items()}
+    return {name: series_to_json(series) for name, series in overview.series.items()}
 
 
 def metric_series(run: Run, first: int, last: int) -> list[Json]:
     finished((metrics := Metrics(run, first)).catch_up(last))
-    return [{"name": name, **points_of(series)} for name, series in metrics.series.items()]
+    return [{"name": name, **series_to_json(series)} for name, series in metrics.series.items()]
 
 
 def metric_names(run: Run) -> Json:
@@ -38,8 +38,8 @@ def metric_names(run: Run) -> Json:
 
 
 def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
-    """What the `series` diagram shows, a plot for each line. Nothing, where it has no tab."""
-    with GATHERING:
+    """Return each line of the `series` diagram as a plot, or none if the run has no such tab."""
+    with HISTORY_LOCK:
         if not series_diagram.DIAGRAM.has_tab(run, looks):
             return {"plots": [], "remarks": []}
         subject = Subject(run, looks, DARK, FrameColumns.from_frame(PlaybackFrame(first, [], [])))
@@ -47,7 +47,7 @@ def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
     plots = [
         {
             "title": f"{title}: {plot.title}" if plots[1:] else title,
-            **_points(plot.trace, first, last),
+            **_trace_to_json(plot.trace, first, last),
         }
         for title, plots in panels
         for plot in plots
@@ -55,31 +55,31 @@ def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
     return {"plots": plots, "remarks": [remark.text for remark in remarks]}
 
 
-def _points(trace: Trace, first: int, last: int) -> Json:
+def _trace_to_json(trace: Trace, first: int, last: int) -> Json:
     """Return recorded points only. The page would show an average as the value of one step."""
     steps, values = trace.extreme_points()
     rows = (steps >= first) & (steps <= last)
     buckets = (steps[rows] - trace.step[:1]) // trace.span
     after_gaps = steps[rows][1:][np.diff(buckets) > 1]
-    return _series_data(steps[rows], values[rows], after_gaps, thinned=trace.span > 1)
+    return _points_to_json(steps[rows], values[rows], after_gaps, thinned=trace.span > 1)
 
 
 def utility_series(run: Run, agent_id: int, first: int, last: int) -> Json:
     series = Series(first)
     for steps, rows in run.track(agent_id, first, last):
         series.add(steps, rows.utility)
-    return points_of(series)
+    return series_to_json(series)
 
 
-def points_of(series: Series) -> Json:
-    steps, values, thinned = series.extremes(MOST_POINTS)
-    return _series_data(steps, values, series.after_gaps(steps), thinned=thinned)
+def series_to_json(series: Series) -> Json:
+    steps, values, thinned = series.extremes(MAX_SERIES_POINTS)
+    return _points_to_json(steps, values, series.after_gaps(steps), thinned=thinned)
 
 
-def _series_data(steps: Ints, values: Floats, after_gaps: Ints, *, thinned: bool) -> Json:
+def _points_to_json(steps: Ints, values: Floats, after_gaps: Ints, *, thinned: bool) -> Json:
     return {
         "steps": steps.tolist(),
-        "values": readable_numbers(values, 7),
+        "values": round_column_for_display(values, 7),
         "thinned": thinned,
         "after_gaps": after_gaps.tolist(),
     }

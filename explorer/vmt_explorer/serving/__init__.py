@@ -1,1 +1,1 @@
-"""The explorer's server, which answers this computer alone."""
+"""The explorer's web server, which accepts only connections from this computer."""

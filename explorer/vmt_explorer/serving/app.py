@@ -1,70 +1,64 @@
-"""The web application: the page, its files and its routes."""
+"""The explorer's FastAPI application: the page, its static files and its JSON routes."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
-from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.serving.console import Console
-from vmt_explorer.serving.findings import FreezeSearch
-from vmt_explorer.serving.guard import Guard, refusal
-from vmt_explorer.serving.routes import Routes
-from vmt_explorer.shell import FONTS, document, web_files
+from vmt_explorer.serving.console import SqlConsole
+from vmt_explorer.serving.findings import BackgroundFreezeSearch
+from vmt_explorer.serving.guard import AccessGuard, error_response
+from vmt_explorer.serving.routes import ApiRoutes
+from vmt_explorer.shell import FONTS, build_stylesheet, read_web_files, render_page
 from vmt_recorder.errors import RecordingError
-
-_SCRIPT = "text/javascript"
 
 
 def create_app(pager: Pager, token: str) -> FastAPI:
-    """The explorer of a run, which answers only requests that have `token`."""
-    search, console = FreezeSearch(pager), Console(pager.run)
+    """Create the explorer's application for one run. Every request must carry `token`."""
+    search, console = BackgroundFreezeSearch(pager), SqlConsole(pager.run)
 
     @asynccontextmanager
-    async def searching(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with search, closing(console):
             yield
 
-    app = FastAPI(openapi_url=None, lifespan=searching)
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.console = console
-    app.middleware("http")(Guard(token))
-    app.include_router(Routes(pager, search, console).router())
+    app.middleware("http")(AccessGuard(token))
+    app.include_router(ApiRoutes(pager, search, console).build_router())
     for error in (RecordingError, HTTPException, RequestValidationError):
-        app.add_exception_handler(error, _explain)
+        app.add_exception_handler(error, _handle_error)
     _add_front_end(app, pager.run.title)
     return app
 
 
 def _add_front_end(app: FastAPI, title: str) -> None:
-    """Each file has a route of its own, so that nothing in an address ever becomes a path."""
+    """Add one route for each static file, so that no part of a URL is ever used as a file path."""
 
-    def add(address: str, media_type: str, read: Callable[[], bytes]) -> None:
-        app.add_route(address, lambda _: Response(read(), media_type=media_type))
+    def add(url: str, media_type: str, read: Callable[[], bytes]) -> None:
+        app.add_route(url, lambda _: Response(read(), media_type=media_type))
 
     fonts = "".join(
         f'@font-face{{font-family:"Fira Sans";font-weight:{w};src:url(/web/font-{w}.ttf)}}'
         for w in FONTS
     )
+    head = '<link rel="stylesheet" href="/web/style.css">'
     script = '<script type="module" src="/web/served.js"></script>'
-    add("/", "text/html", document(title, head=f"<style>{fonts}</style>", scripts=script).encode)
-    for name, text in web_files(".js").items():
-        add(f"/web/{name}", _SCRIPT, text.encode)
+    add("/", "text/html", render_page(title, head=head, scripts=script).encode)
+    add("/web/style.css", "text/css", (fonts + build_stylesheet()).encode)
+    for name, text in read_web_files(".js").items():
+        add(f"/web/{name}", "text/javascript", text.encode)
     for weight, path in FONTS.items():
         add(f"/web/font-{weight}.ttf", "font/ttf", path.read_bytes)
-    add("/web/plotly.js", _SCRIPT, _plotly)
 
 
-def _plotly() -> bytes:
-    return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-
-
-def _explain(_: Request, error: Exception) -> Response:
+def _handle_error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail)
+        return error_response(error.status_code, error.detail)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        return refusal(400, f"{first['loc'][-1]}: {first['msg']}.")
-    return refusal(400, str(error))
+        return error_response(400, f"{first['loc'][-1]}: {first['msg']}.")
+    return error_response(400, str(error))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vmt_recorder.errors import tell
 
-_REDIRECT = """<!doctype html>
+_REDIRECT_PAGE = """<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="refresh" content="0; url={address}">
 <title>VMT Playback</title>
@@ -22,7 +22,7 @@ _REDIRECT_SECONDS = 60
 
 
 @contextmanager
-def opened_in_browser(address: str) -> Iterator[None]:
+def open_in_browser(address: str) -> Iterator[None]:
     """Open `address` in the user's browser.
 
     On Linux and macOS every user can read a browser's command line. So the browser is given a
@@ -31,14 +31,14 @@ def opened_in_browser(address: str) -> Iterator[None]:
     """
     # Windows hides command lines from other users, and its browsers cannot open a file of WSL's.
     if sys.platform == "win32" or "WSL_DISTRO_NAME" in os.environ:
-        _open(address)
+        _launch_browser(address)
         yield
     elif redirect := _write_redirect(address):
         expiry = threading.Timer(_REDIRECT_SECONDS, redirect.unlink, kwargs={"missing_ok": True})
         expiry.daemon = True
         try:
             expiry.start()
-            _open(redirect.as_uri())
+            _launch_browser(redirect.as_uri())
             yield
         finally:
             redirect.unlink(missing_ok=True)
@@ -53,13 +53,13 @@ def _write_redirect(address: str) -> Path | None:
         folder = snaps.parent if snaps.is_dir() else None
         descriptor, name = tempfile.mkstemp(".html", "vmt-explorer-", folder)
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(_REDIRECT.format(address=html.escape(address)))
+            file.write(_REDIRECT_PAGE.format(address=html.escape(address)))
     except OSError as error:
         tell(f"Cannot open the browser ({error.strerror}). Open the address above yourself.")
         return None
     return Path(name)
 
 
-def _open(address: str) -> None:
+def _launch_browser(address: str) -> None:
     # Some browsers do not return until they are closed.
     threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

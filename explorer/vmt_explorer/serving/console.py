@@ -1,4 +1,4 @@
-"""The SQL console. The recorder's read-only layer does the refusing; this shapes the answers."""
+"""The SQL console's results, as JSON and CSV. The recorder enforces read-only access."""
 
 import csv
 import io
@@ -6,40 +6,45 @@ import math
 import threading
 from pathlib import Path
 
+from vmt_explorer.content.json_values import Json
 from vmt_explorer.content.pager import explain_no_sql
-from vmt_explorer.content.plain import Json
-from vmt_explorer.serving.tables import EXAMPLES, TABLES, explain_empty, notes_on
+from vmt_explorer.serving.tables import (
+    EXAMPLE_QUERIES,
+    TABLE_INFO,
+    empty_table_notices,
+    explain_empty_table,
+)
 from vmt_recorder.analysis.table_files import without_formulas
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.database import Database, QueryResult
 from vmt_recorder.model.values import LARGEST_EXACT_INTEGER
 from vmt_recorder.run.run import Run
 
-SECONDS = 5.0
-MOST_ROWS_SHOWN = 1_000
-MOST_ROWS_SAVED = 250_000
-MOST_BYTES_SHOWN = 2**24
-MOST_BYTES_SAVED = 2**26
-MOST_CHARACTERS_SHOWN = 500
-MOST_SQL_CHARACTERS = 100_000
+QUERY_TIMEOUT_SECONDS = 5.0
+MAX_DISPLAYED_ROWS = 1_000
+MAX_CSV_ROWS = 250_000
+MAX_DISPLAYED_BYTES = 2**24
+MAX_CSV_BYTES = 2**26
+MAX_CELL_CHARACTERS = 500
+MAX_SQL_CHARACTERS = 100_000
 
 
-class Console:
-    """Has a connection of its own, so that closing it ends the query that is under way."""
+class SqlConsole:
+    """Runs users' SQL on a separate connection, so that closing it interrupts a running query."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._lock = threading.Lock()
-        # One answer is in memory at a time, however many are asked for.
-        self._turn = threading.Lock()
-        self._opened: Database | None = None
+        # Queries run one at a time, so that only one result is in memory.
+        self._query_lock = threading.Lock()
+        self._connection: Database | None = None
         self._closed = False
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            if self._opened is not None:
-                self._opened.close()
+            if self._connection is not None:
+                self._connection.close()
 
     def schema(self) -> Json:
         database = self._database()
@@ -48,50 +53,52 @@ class Console:
                 "name": name,
                 "about": table.about,
                 "columns": [column[1] for column in columns],
-                "empty": explain_empty(self._run, name),
+                "empty": explain_empty_table(self._run, name),
             }
-            for name, table in TABLES.items()
+            for name, table in TABLE_INFO.items()
             if (columns := database.rows(f"PRAGMA table_info({name})"))
         ]
         examples = [
             {"title": title, "sql": sql}
-            for title, sql in EXAMPLES.items()
-            if not notes_on(self._run, sql)
+            for title, sql in EXAMPLE_QUERIES.items()
+            if not empty_table_notices(self._run, sql)
         ]
         return {"tables": tables, "examples": examples}
 
     def answer(self, sql: str) -> Json:
-        with self._turn:
-            result = self._query(sql, MOST_ROWS_SHOWN, MOST_BYTES_SHOWN)
-            rows = [list(map(_shown, row)) for row in result.rows]
+        with self._query_lock:
+            result = self._query(sql, MAX_DISPLAYED_ROWS, MAX_DISPLAYED_BYTES)
+            rows = [list(map(_display_value, row)) for row in result.rows]
         return {
             "columns": result.columns,
             "rows": rows,
             "truncated": result.truncated,
-            "notes": notes_on(self._run, sql),
+            "notes": empty_table_notices(self._run, sql),
         }
 
     def answer_as_csv(self, sql: str) -> tuple[bytes, int | None]:
-        """The file and, if rows were left out, how many it holds."""
+        """Run `sql` and return the CSV file, and its row count if it was truncated."""
         content = io.BytesIO()
-        with self._turn, io.TextIOWrapper(content, "utf-8-sig", newline="") as text:
-            result = self._query(sql, MOST_ROWS_SAVED, MOST_BYTES_SAVED)
+        with self._query_lock, io.TextIOWrapper(content, "utf-8-sig", newline="") as text:
+            result = self._query(sql, MAX_CSV_ROWS, MAX_CSV_BYTES)
             writer = csv.writer(text)
             for row in (result.columns, *result.rows):
                 self._require_open()
-                writer.writerow(map(_saved, without_formulas(row)))
+                writer.writerow(map(_csv_value, without_formulas(row)))
             text.flush()
             return content.getvalue(), len(result.rows) if result.truncated else None
 
-    def _query(self, sql: str, most_rows: int, most_bytes: int) -> QueryResult:
-        return self._database().query(_checked(sql), (), most_rows, SECONDS, most_bytes)
+    def _query(self, sql: str, max_rows: int, max_bytes: int) -> QueryResult:
+        return self._database().query(
+            _validate_sql(sql), (), max_rows, QUERY_TIMEOUT_SECONDS, max_bytes
+        )
 
     def _database(self) -> Database:
         with self._lock:
             self._require_open()
-            if self._opened is None:
-                self._opened = self._open()
-            return self._opened
+            if self._connection is None:
+                self._connection = self._open()
+            return self._connection
 
     def _open(self) -> Database:
         if self._run.debug is None:
@@ -111,23 +118,24 @@ class Console:
             raise RecordingError("The explorer has stopped.")
 
 
-def _checked(sql: str) -> str:
+def _validate_sql(sql: str) -> str:
     if not sql.strip():
         raise RecordingError("There is no query. Type a SELECT, or choose an example.")
-    if len(sql) > MOST_SQL_CHARACTERS:
-        raise RecordingError(f"A query has at most {MOST_SQL_CHARACTERS:,} characters. Shorten it.")
+    if len(sql) > MAX_SQL_CHARACTERS:
+        raise RecordingError(f"A query has at most {MAX_SQL_CHARACTERS:,} characters. Shorten it.")
     return sql
 
 
-def _shown(value: object) -> object:
+def _display_value(value: object) -> object:
+    """Return a cell's value for the page, with blobs, long text and huge numbers as strings."""
     if isinstance(value, bytes):
         return f"({len(value):,} bytes)"
-    if isinstance(value, str) and len(value) > MOST_CHARACTERS_SHOWN:
-        return f"{value[:MOST_CHARACTERS_SHOWN]}… ({len(value):,} characters)"
+    if isinstance(value, str) and len(value) > MAX_CELL_CHARACTERS:
+        return f"{value[:MAX_CELL_CHARACTERS]}… ({len(value):,} characters)"
     if isinstance(value, int) and abs(value) > LARGEST_EXACT_INTEGER:
         return str(value)
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _saved(value: object) -> object:
+def _csv_value(value: object) -> object:
     return f"0x{value.hex()}" if isinstance(value, bytes) else value

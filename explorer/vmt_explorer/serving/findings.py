@@ -1,28 +1,28 @@
-"""Looking for freezes in the background, so that the page opens at once."""
+"""Searching for freezes on a background thread, so that the page opens without waiting."""
 
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Self
 
+from vmt_explorer.content.json_values import Json, id_to_json
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.content.plain import Json, id_text
 from vmt_recorder.analysis.freeze import Finding, find_freezes, not_checked
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.run import Run
 
-MOST_FINDINGS = 20
-MOST_AGENTS_LISTED = 20
-_OVERCROWDED = "This run is too crowded to search here. Use vmt freeze."
-# A search among many agents hears of its cancelling only seconds later.
-_STOPPING_SECONDS = 0.5
+MAX_FINDINGS = 20
+MAX_LISTED_AGENTS = 20
+_OVERCROWDED_NOTICE = "This run is too crowded to search here. Use vmt freeze."
+# A search among many agents can take seconds to notice that it was cancelled.
+_JOIN_TIMEOUT_SECONDS = 0.5
 
 
-class FreezeSearch:
-    """Runs between entering and leaving, and starts again when the run has grown."""
+class BackgroundFreezeSearch:
+    """A context manager that searches for freezes on a thread, and restarts on request."""
 
     def __init__(self, pager: Pager) -> None:
-        self._latest = _Pass(pager)
+        self._latest = _SearchRun(pager)
 
     def __enter__(self) -> Self:
         self._latest.thread.start()
@@ -30,21 +30,21 @@ class FreezeSearch:
 
     def __exit__(self, *_: object) -> None:
         self._latest.cancelled.set()
-        self._latest.thread.join(_STOPPING_SECONDS)
+        self._latest.thread.join(_JOIN_TIMEOUT_SECONDS)
 
     @property
     def state(self) -> Json:
-        """The answer so far."""
+        """The search's progress and findings so far, as JSON."""
         return self._latest.state
 
-    def start_again(self, pager: Pager) -> None:
+    def restart(self, pager: Pager) -> None:
         self._latest.cancelled.set()
-        self._latest = _Pass(pager)
+        self._latest = _SearchRun(pager)
         self._latest.thread.start()
 
 
-class _Pass:
-    """One search, of the steps that the run holds now."""
+class _SearchRun:
+    """One search for freezes, over the steps recorded so far."""
 
     def __init__(self, pager: Pager) -> None:
         self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
@@ -56,21 +56,21 @@ class _Pass:
         notes, progress = ["The search did not finish."], 0
         try:
             if pager.overcrowded:
-                notes = [_OVERCROWDED]
+                notes = [_OVERCROWDED_NOTICE]
                 return
             with suppress(CancelledError):
                 growing = _describe_growth(pager.run)
-                found = find_freezes(pager.run, progress=self._report)
+                found = find_freezes(pager.run, progress=self._report_progress)
                 notes, progress = [*growing, *not_checked(pager.run)], 1
         except RecordingError as error:
             notes.append(str(error))
         finally:
             faults_first = sorted(found, key=lambda finding: not finding.is_fault)
-            shown = list(map(_data, faults_first[:MOST_FINDINGS]))
+            shown = list(map(_finding_to_json, faults_first[:MAX_FINDINGS]))
             result = {"findings": shown, "total": len(found), "notes": notes}
             self.state = {"done": True, "progress": progress, **result}
 
-    def _report(self, done: int, total: int) -> None:
+    def _report_progress(self, done: int, total: int) -> None:
         if self.cancelled.is_set():
             raise CancelledError
         self.state = self.state | {"progress": done / max(total, 1)}
@@ -81,14 +81,14 @@ def _describe_growth(run: Run) -> list[str]:
     return [f"{searched} Reload the page to search the rest."] if run.is_live else []
 
 
-def _data(finding: Finding) -> Json:
+def _finding_to_json(finding: Finding) -> Json:
     return {
         "kind": finding.kind,
         "is_fault": finding.is_fault,
         "first_step": finding.first_step,
         "last_step": finding.last_step,
-        "agent": id_text(next(iter(finding.agents), None)),
-        "agents": list(map(id_text, finding.agents[:MOST_AGENTS_LISTED])),
+        "agent": id_to_json(next(iter(finding.agents), None)),
+        "agents": list(map(id_to_json, finding.agents[:MAX_LISTED_AGENTS])),
         "agent_count": len(finding.agents),
         "summary": finding.summary,
         "evidence": finding.evidence,

@@ -1,4 +1,4 @@
-"""The JSON routes. None takes a file path."""
+"""The explorer's JSON routes. No route takes a file path."""
 
 import hashlib
 import secrets
@@ -8,12 +8,12 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
 
 from vmt_explorer.content import series
-from vmt_explorer.content.accounts import absence_data, account_data
-from vmt_explorer.content.diagrams import Sketch, diagrams_of
+from vmt_explorer.content.accounts import absence_to_json, account_to_json
+from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
+from vmt_explorer.content.json_values import to_json
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.content.plain import to_json
-from vmt_explorer.serving.console import Console
-from vmt_explorer.serving.findings import FreezeSearch
+from vmt_explorer.serving.console import SqlConsole
+from vmt_explorer.serving.findings import BackgroundFreezeSearch
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import finished
 from vmt_recorder.run.absences import absence_of
@@ -23,24 +23,24 @@ from vmt_recorder.run.events import next_event, no_event
 from vmt_recorder.run.run import Run
 from vmt_view.choices import chosen
 
-Step = Annotated[int, Query(ge=0, le=MAX_STEP)]
-Agent = Annotated[int, Query(gt=-(2**63), lt=2**63)]
-OptionalAgent = Annotated[int | None, Query(gt=-(2**63), lt=2**63)]
-Sql = Annotated[str, Body(embed=True)]
+StepQuery = Annotated[int, Query(ge=0, le=MAX_STEP)]
+AgentQuery = Annotated[int, Query(gt=-(2**63), lt=2**63)]
+OptionalAgentQuery = Annotated[int | None, Query(gt=-(2**63), lt=2**63)]
+SqlBody = Annotated[str, Body(embed=True)]
 
 
-class Routes:
-    """Each public method is the route of its name."""
+class ApiRoutes:
+    """The handlers of the JSON API. Each public method serves `/api/<method name>`."""
 
-    def __init__(self, pager: Pager, search: FreezeSearch, console: Console) -> None:
+    def __init__(self, pager: Pager, search: BackgroundFreezeSearch, console: SqlConsole) -> None:
         self._pager, self._run = pager, pager.run
         self._search = search
         self._console = console
         self._id = secrets.token_hex(8)
-        self._run_key = _key_of(pager.run)
-        self._refreshing = threading.Lock()
+        self._run_key = _hash_run(pager.run)
+        self._refresh_lock = threading.Lock()
 
-    def router(self) -> APIRouter:
+    def build_router(self) -> APIRouter:
         checks = [Depends(self._require_own_page), Depends(self._require_same_run)]
         router = APIRouter(prefix="/api", dependencies=checks)
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
@@ -53,84 +53,100 @@ class Routes:
 
     def run(self) -> Response:
         run = self._run
-        with self._refreshing:
+        with self._refresh_lock:
             was = run.last_step, run.is_live
             run.refresh()
             if (run.last_step, run.is_live) != was:
                 self._pager = Pager(run)
-                self._search.start_again(self._pager)
+                self._search.restart(self._pager)
             if not run.files.replaced:
                 run.bookmarks = Bookmarks(run.path)
         own = {"explorer_id": self._id, "run_key": self._run_key}
         problem = {"bookmarks_problem": run.bookmarks.problem}
-        return _json(self._pager.outline(run.frame_steps) | own | problem)
+        return _json_response(self._pager.outline(run.frame_steps) | own | problem)
 
     def status(self) -> Response:
-        return _json({"replaced": self._run.files.replaced})
+        return _json_response({"replaced": self._run.files.replaced})
 
-    def frames(self, first: Step, last: Step) -> Response:
-        steps, most = self._run.steps_between(*self._within(first, last)), self._pager.page_frames
-        if len(steps) > most:
-            raise HTTPException(400, f"Ask for at most {most} frames at a time.")
-        return _json(self._pager.page(steps))
+    def frames(self, first: StepQuery, last: StepQuery) -> Response:
+        steps, limit = (
+            self._run.steps_between(*self._recorded_range(first, last)),
+            self._pager.page_frames,
+        )
+        if len(steps) > limit:
+            raise HTTPException(400, f"Ask for at most {limit} frames at a time.")
+        return _json_response(self._pager.frame_page(steps))
 
-    def account(self, step: Step, agent: Agent) -> Response:
-        self._within(step, step)
+    def account(self, step: StepQuery, agent: AgentQuery) -> Response:
+        self._recorded_range(step, step)
         account = account_of(self._run, step, agent)
-        return _json(account and account_data(self._run, account))
+        return _json_response(account and account_to_json(self._run, account))
 
-    def absence(self, step: Step, agent: Agent) -> Response:
-        self._within(step, step)
+    def absence(self, step: StepQuery, agent: AgentQuery) -> Response:
+        self._recorded_range(step, step)
         run = self._run
         is_alive = run.has_agents and agent in run.frame(step).agents.id
-        return _json(None if is_alive else absence_data(absence_of(run, step, agent)))
+        return _json_response(None if is_alive else absence_to_json(absence_of(run, step, agent)))
 
-    def series(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        return _json(series.economy_series(self._run, *self._within(first, last)))
+    def series(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
+        return _json_response(series.economy_series(self._run, *self._recorded_range(first, last)))
 
-    def metrics(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        return _json(series.metric_series(self._run, *self._within(first, last)))
+    def metrics(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
+        return _json_response(series.metric_series(self._run, *self._recorded_range(first, last)))
 
     def metric_names(self) -> Response:
-        return _json(series.metric_names(self._run))
+        return _json_response(series.metric_names(self._run))
 
-    def plots(self, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        return _json(self._pager.plots(*self._within(first, last)))
+    def plots(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
+        first, last = self._recorded_range(first, last)
+        return _json_response(series.model_plots(self._run, self._pager.looks, first, last))
 
     def diagram(
-        self, name: str, step: Step, agent: OptionalAgent = None, color_by: str | None = None
+        self,
+        name: str,
+        step: StepQuery,
+        agent: OptionalAgentQuery = None,
+        color_by: str | None = None,
     ) -> Response:
-        self._within(step, step)
+        self._recorded_range(step, step)
         run, looks = self._run, self._pager.looks.by(color_by)
-        with series.GATHERING:
-            suited = {each.name: each for each in diagrams_of(run, looks)}
+        with series.HISTORY_LOCK:
+            suited = {each.name: each for each in applicable_diagrams(run, looks)}
             diagram = suited[chosen("diagram of this run", name, suited)]
-            return _json(Sketch(diagram, run, looks, () if agent is None else (agent,)).at(step))
+            return _json_response(
+                DiagramRenderer(diagram, run, looks, () if agent is None else (agent,)).render(step)
+            )
 
-    def utility(self, agent: Agent, first: Step = 0, last: Step = MAX_STEP) -> Response:
-        return _json(series.utility_series(self._run, agent, *self._within(first, last)))
+    def utility(
+        self, agent: AgentQuery, first: StepQuery = 0, last: StepQuery = MAX_STEP
+    ) -> Response:
+        return _json_response(
+            series.utility_series(self._run, agent, *self._recorded_range(first, last))
+        )
 
-    def event(self, step: Step, agent: OptionalAgent = None, backwards: bool = False) -> Response:
+    def event(
+        self, step: StepQuery, agent: OptionalAgentQuery = None, backwards: bool = False
+    ) -> Response:
         found = finished(next_event(self._run, step, agent, backwards=backwards))
         none = no_event(self._run, agent, backwards=backwards) if found is None else None
-        return _json({"step": found, "none": none})
+        return _json_response({"step": found, "none": none})
 
     def findings(self) -> Response:
-        return _json(self._search.state)
+        return _json_response(self._search.state)
 
     def schema(self) -> Response:
-        return _json(self._console.schema())
+        return _json_response(self._console.schema())
 
-    def query(self, sql: Sql) -> Response:
-        return _json(self._console.answer(sql))
+    def query(self, sql: SqlBody) -> Response:
+        return _json_response(self._console.answer(sql))
 
-    def csv(self, sql: Sql) -> Response:
+    def csv(self, sql: SqlBody) -> Response:
         content, cut_at = self._console.answer_as_csv(sql)
         headers = {} if cut_at is None else {"X-Truncated-At": str(cut_at)}
         return Response(content, media_type="text/csv", headers=headers)
 
     def _require_own_page(self, x_explorer_id: Annotated[str | None, Header()] = None) -> None:
-        """A page outlives its server, and the next one at this address may serve another run."""
+        """Reject a page that an earlier server on this port opened, since its run may differ."""
         if x_explorer_id not in (None, self._id):
             raise HTTPException(
                 409,
@@ -146,7 +162,8 @@ class Routes:
                 "loaded. Start vmt-explorer again to see the new one.",
             )
 
-    def _within(self, first: int, last: int) -> tuple[int, int]:
+    def _recorded_range(self, first: int, last: int) -> tuple[int, int]:
+        """Return the first and last recorded step in a range. Respond with 404 if there is none."""
         steps = self._run.frame_steps
         if not (found := self._run.steps_between(first, last)):
             asked = f"step {first:,}" if first == last else f"steps from {first:,} to {last:,}"
@@ -156,11 +173,11 @@ class Routes:
         return found[0], found[-1]
 
 
-def _key_of(run: Run) -> str:
-    """The same in every explorer that serves this run."""
+def _hash_run(run: Run) -> str:
+    """Return a hash that identifies `run`, and is the same in every explorer that serves it."""
     identity = [str(run.path.resolve().with_suffix("")), str(run.metadata.get("run_id"))]
     return hashlib.sha256(to_json(identity)).hexdigest()[:16]
 
 
-def _json(data: object) -> Response:
+def _json_response(data: object) -> Response:
     return Response(to_json(data), media_type="application/json")

@@ -1,4 +1,4 @@
-"""Listening on loopback."""
+"""Starting and stopping the explorer's server on the loopback address."""
 
 import os
 import secrets
@@ -16,13 +16,13 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.remote.protocol import check_token
 
 LOOPBACK = "127.0.0.1"
-USUAL_PORT = 5000
+DEFAULT_PORT = 5000
 TOKEN_VARIABLE = "VMT_EXPLORER_TOKEN"
 _CLEAN_STOP_SECONDS = 1
 
 
 def choose_token() -> str:
-    """The token that the user has set in the environment, or else a new random one."""
+    """Return the access token set in the environment, or else a new random one."""
     # It is not kept for the next start. A page goes on sending it to the port after the explorer
     # has stopped, and by then another user may be listening there.
     try:
@@ -32,20 +32,23 @@ def choose_token() -> str:
 
 
 def listen(port: int | None) -> socket.socket:
-    """A socket at `port`, or raises `OSError`. None means the usual port or else a free one."""
+    """Return a socket listening on `port`; with None, on the default port or else a free one.
+
+    Raises `OSError` if the port cannot be used.
+    """
     if port is None:
         with suppress(OSError):
-            return socket.create_server((LOOPBACK, USUAL_PORT))
+            return socket.create_server((LOOPBACK, DEFAULT_PORT))
     return socket.create_server((LOOPBACK, port or 0))
 
 
-def address_of(listener: socket.socket, token: str) -> str:
+def explorer_url(listener: socket.socket, token: str) -> str:
     # Not "localhost", which may mean ::1, where macOS has AirPlay on the usual port.
     return f"http://{LOOPBACK}:{listener.getsockname()[1]}/?{urlencode({'token': token})}"
 
 
 class Server(uvicorn.Server):
-    """The explorer's server. `run([listener])` answers until `should_exit` is set."""
+    """The explorer's HTTP server. `run([listener])` serves requests until `should_exit` is set."""
 
     def __init__(self, pager: Pager, token: str) -> None:
         app = create_app(pager, token)
@@ -54,7 +57,7 @@ class Server(uvicorn.Server):
         self._stopping_since = 0.0
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Stop cleanly on Ctrl-C or SIGTERM. If that is taking long, another one exits at once."""
+        """Stop cleanly on Ctrl-C or SIGTERM. If that is slow, a second signal forces an exit."""
         # Uvicorn's own handler would cancel its tasks at the second, and print their tracebacks.
         if not self.should_exit:
             self.should_exit, self._stopping_since = True, time.monotonic()
@@ -62,6 +65,6 @@ class Server(uvicorn.Server):
             os._exit(128 + sig)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        # Uvicorn waits for the requests that are under way, and a query would keep it waiting.
+        # Uvicorn waits for requests in progress, and a long query would keep it waiting.
         self._console.close()
         await super().shutdown(sockets)

@@ -1,4 +1,4 @@
-"""What the SQL console says of a run's tables, and the queries that it offers."""
+"""The table descriptions and example queries that the SQL console shows."""
 
 import re
 from typing import NamedTuple
@@ -7,28 +7,28 @@ from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.run.run import Run
 
 
-class Table(NamedTuple):
+class TableInfo(NamedTuple):
     about: str
-    kept_from: RecordingLevel = RecordingLevel.ECONOMIC
+    min_level: RecordingLevel = RecordingLevel.ECONOMIC
 
 
-TABLES = {
-    "decisions": Table("What each agent did in each step, and why"),
-    "attributes": Table("Each agent’s own numbers and states at each step"),
-    "trades": Table("Every exchange, with each side’s utility"),
-    "transfers": Table("Gifts, taxes and other goods that moved one way"),
-    "steps": Table("Each step in a few numbers", RecordingLevel.SUMMARY),
-    "options": Table("What each agent weighed (FULL_DEBUG)", RecordingLevel.FULL_DEBUG),
-    "events": Table("Collecting, storing, pairing, births and deaths"),
-    "partnerships": Table("Who paired and parted"),
-    "metrics": Table("Custom metrics", RecordingLevel.SUMMARY),
-    "phases": Table("The first step of each phase", RecordingLevel.SUMMARY),
-    "agents": Table("The first and last step of each life"),
-    "calls": Table("The simulation’s own calls (TRACE)", RecordingLevel.TRACE),
-    "snapshots": Table("The whole world, every so many steps"),
-    "metadata": Table("The run’s settings", RecordingLevel.SUMMARY),
+TABLE_INFO = {
+    "decisions": TableInfo("What each agent did in each step, and why"),
+    "attributes": TableInfo("Each agent’s own numbers and states at each step"),
+    "trades": TableInfo("Every exchange, with each side’s utility"),
+    "transfers": TableInfo("Gifts, taxes and other goods that moved one way"),
+    "steps": TableInfo("Each step in a few numbers", RecordingLevel.SUMMARY),
+    "options": TableInfo("What each agent weighed (FULL_DEBUG)", RecordingLevel.FULL_DEBUG),
+    "events": TableInfo("Collecting, storing, pairing, births and deaths"),
+    "partnerships": TableInfo("Who paired and parted"),
+    "metrics": TableInfo("Custom metrics", RecordingLevel.SUMMARY),
+    "phases": TableInfo("The first step of each phase", RecordingLevel.SUMMARY),
+    "agents": TableInfo("The first and last step of each life"),
+    "calls": TableInfo("The simulation’s own calls (TRACE)", RecordingLevel.TRACE),
+    "snapshots": TableInfo("The whole world, every so many steps"),
+    "metadata": TableInfo("The run’s settings", RecordingLevel.SUMMARY),
 }
-EXAMPLES = {
+EXAMPLE_QUERIES = {
     "Latest trades": """SELECT step, agent1_id, agent2_id, quantity_from_agent1, good_from_agent1,
        quantity_from_agent2, good_from_agent2
 FROM trades
@@ -59,9 +59,9 @@ LIMIT 20""",
 }
 
 
-def explain_empty(run: Run, table: str) -> str | None:
-    """Why the table has no rows, whatever happened in the run; None if it can have some."""
-    if run.level < (needed := TABLES[table].kept_from):
+def explain_empty_table(run: Run, table: str) -> str | None:
+    """Return why this run cannot have rows in `table`, or None if it can."""
+    if run.level < (needed := TABLE_INFO[table].min_level):
         return (
             f"The table {table} is empty because this run was recorded at {run.level.name}. "
             f"It is filled from {needed.name} up."
@@ -71,7 +71,9 @@ def explain_empty(run: Run, table: str) -> str | None:
     return None
 
 
-def notes_on(run: Run, sql: str) -> list[str]:
-    """The same, for each table that a query names."""
+def empty_table_notices(run: Run, sql: str) -> list[str]:
+    """Return a notice for each table named in `sql` that cannot have rows in this run."""
     named = re.findall(r"""(?:\bfrom|\bjoin|,)\s*["`\[]?(?:main\.)?(\w+)""", sql.lower())
-    return [why for table in TABLES if table in named and (why := explain_empty(run, table))]
+    return [
+        why for table in TABLE_INFO if table in named and (why := explain_empty_table(run, table))
+    ]

@@ -1,1 +1,1 @@
-"""A run and its player in one file that works offline."""
+"""Packing a run and its player into one HTML file that works offline."""

@@ -1,24 +1,24 @@
-"""Saying what a shared page holds, so that its author knows what they are about to publish."""
+"""Describing what a shared page contains, so that its author knows what they are publishing."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from vmt_explorer.content.frame_data import shown_part
+from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.series import metric_names
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import counted
 from vmt_view.features import names_in
 
-_DECISION_PARTS = {
+_DECISION_PHRASES = {
     RecordingLevel.ECONOMIC: "the reasons for their decisions",
     RecordingLevel.FULL_DEBUG: "the options that they weighed",
 }
 
 
 def describe_contents(run: Run, steps: Sequence[int]) -> str:
-    """What a page holds of these steps of `run`, as "steps 0 to 9; 2 agents, with …; 1 bookmark".
+    """Describe a page's data for these steps, as in "steps 0 to 9; 2 agents, with …; 1 bookmark".
 
     Every attribute, state and series is named, because any one of them may be private.
     """
@@ -27,7 +27,7 @@ def describe_contents(run: Run, steps: Sequence[int]) -> str:
     parts = [
         f"step {first:,}" if first == last else f"steps {first:,} to {last:,}",
         _describe_agents(run, first, last) if run.has_agents else "totals, and no agents",
-        _named("the series", metric_names(run)["charted"]),
+        _list_names("the series", metric_names(run)["charted"]),
         counted(len(bookmarks), "bookmark") if bookmarks else "",
     ]
     return "; ".join(filter(None, parts))
@@ -35,10 +35,10 @@ def describe_contents(run: Run, steps: Sequence[int]) -> str:
 
 def _describe_agents(run: Run, first: int, last: int) -> str:
     ids, attributes, states, kinds = set[int](), set[str](), set[str](), set[str]()
-    for frame in map(shown_part, run.frames(first, last, skip_damage=True)):
+    for frame in map(truncate_frame, run.frames(first, last, skip_damage=True)):
         agents = frame.agents
         ids.update(agents.id.tolist())
-        # A frame also has empty columns, for what only the frames near it have.
+        # A frame also has empty columns for attributes that only neighbouring frames have.
         attributes.update(
             name for name, each in agents.attributes.items() if not np.isnan(each).all()
         )
@@ -50,13 +50,13 @@ def _describe_agents(run: Run, first: int, last: int) -> str:
             "trades": frame.trades,
         }
         kinds.update(kind for kind, is_present in present.items() if is_present)
-    held = [*sorted(kinds), _named("attributes", attributes), _named("states", states)]
-    held += [words for level, words in _DECISION_PARTS.items() if run.level >= level]
+    held = [*sorted(kinds), _list_names("attributes", attributes), _list_names("states", states)]
+    held += [words for level, words in _DECISION_PHRASES.items() if run.level >= level]
     *others, final = ["their positions", *filter(None, held)]
     listing = f"{', '.join(others)} and {final}" if others else final
     return f"{counted(len(ids), 'agent')}, with {listing}"
 
 
-def _named(kind: str, names: Iterable[str]) -> str:
+def _list_names(kind: str, names: Iterable[str]) -> str:
     listing = ", ".join(sorted(names))
     return f"{kind} ({listing})" if listing else ""

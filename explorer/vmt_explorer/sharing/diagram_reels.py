@@ -1,6 +1,6 @@
-"""The diagrams of a shared file, drawn beforehand. A reel is one diagram at several steps.
+"""Pre-rendering a shared page's diagrams. A sequence is one diagram drawn at several steps.
 
-Drawings are rationed by their number, not by the clock, so that a run always gives the same file.
+Drawings are limited by count and not by time, so that a run always gives the same file.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,11 @@ from itertools import product
 
 import numpy as np
 
-from vmt_explorer.content.diagrams import Sketch, diagrams_of
+from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
+from vmt_explorer.content.json_values import Json, id_to_json, to_json
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.content.plain import Json, id_text, to_json
-from vmt_explorer.sharing.packing import zipped
-from vmt_explorer.sharing.parts import MARKUP_BYTES
+from vmt_explorer.sharing.packing import gzip_base64
+from vmt_explorer.sharing.parts import MARKUP_OVERHEAD_BYTES
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.histories import Life
 from vmt_recorder.run.run import Run
@@ -21,108 +21,120 @@ from vmt_view.diagram import Diagram
 from vmt_view.pair import Pair
 
 MOST_DRAWINGS = 420
-"""Of one diagram, for all agents together. One that has no tab in the viewer gets a quarter."""
-_USUAL_POPULATION, _USUAL_AGENT_STEPS = 50, 4000
-"""Past these each drawing takes longer, so there are fewer."""
-_LEAST_FOR_AN_AGENT = 6
+"""The most drawings of one diagram, over all agents. One with no viewer tab gets a quarter."""
+_TYPICAL_POPULATION, _TYPICAL_AGENT_STEPS = 50, 4000
+"""In runs larger than these, each drawing takes longer, so fewer are made."""
+_MIN_DRAWINGS_PER_AGENT = 6
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
+class _SequencePlan:
+    """A diagram to pre-render for one agent and colouring, and how many drawings it may have."""
+
     diagram: Diagram
     agent: int | None
     color_by: str | None
     drawings: float
 
 
-def reel_of(sketch: Sketch, steps: Sequence[int]) -> str:
-    """Each mark is stored once, and drawings give its rank. `web/diagrams/reels.js` reads it."""
+def prerender_sequence(renderer: DiagramRenderer, steps: Sequence[int]) -> str:
+    """Draw a diagram at each of `steps`, and return the compressed drawings.
+
+    Each distinct mark is stored once and referred to by index. `web/diagrams/prerendered.js` reads
+    the result.
+    """
     marks: dict[bytes, int] = {}
-    drawings = list(map(sketch.at, steps))
+    drawings = list(map(renderer.render, steps))
     for chart in (c for each in drawings for pane in each["panes"] for c in pane["charts"]):
         chart["marks"] = [marks.setdefault(to_json(mark), len(marks)) for mark in chart["marks"]]
-    return zipped(b'{"marks":[%b],"drawings":%b}' % (b",".join(marks), to_json(drawings)))
+    return gzip_base64(b'{"marks":[%b],"drawings":%b}' % (b",".join(marks), to_json(drawings)))
 
 
-def spaced(steps: Sequence[int], most: int) -> list[int]:
-    """No more than so many, evenly spread, with both ends."""
-    stride = -(-(len(steps) - 1) // max(most - 1, 1)) or 1
+def evenly_spaced(steps: Sequence[int], limit: int) -> list[int]:
+    """Return at most `limit` evenly spaced steps, including the first and the last."""
+    stride = -(-(len(steps) - 1) // max(limit - 1, 1)) or 1
     return [*steps[:-1:stride], steps[-1]]
 
 
-def diagram_blocks(
+def prerender_diagrams(
     pager: Pager,
     steps: Sequence[int],
-    room: int,
+    free_bytes: int,
     progress: Progress,
     *,
     pair: Pair | None = None,
-    share: float = 1,
+    fraction: float = 1,
 ) -> dict[str, str]:
-    """As many reels as `room` bytes hold, and their list. They get a `share` of the usual drawings.
+    """Return data blocks with as many diagram sequences as fit in `free_bytes`, and their index.
 
-    Only a diagram that needs two runs is of the `pair`.
+    `fraction` scales the usual number of drawings. `pair` is used only by diagrams that compare two
+    runs.
     """
     run, looks = pager.run, pager.looks
-    reels: dict[str, str] = {}
-    listed: list[Json] = []
-    orders = list(_orders(pager, diagrams_of(run, looks, pair), steps, share))
-    for done, order in enumerate(orders):
-        progress(done, len(orders))
-        diagram, selection = order.diagram, () if order.agent is None else (order.agent,)
+    blocks: dict[str, str] = {}
+    index: list[Json] = []
+    plans = list(_plan_sequences(pager, applicable_diagrams(run, looks, pair), steps, fraction))
+    for done, plan in enumerate(plans):
+        progress(done, len(plans))
+        diagram, selection = plan.diagram, () if plan.agent is None else (plan.agent,)
         both = pair if diagram.shows == "any two" else None
-        sketch = Sketch(
-            diagram, run, looks.by(order.color_by), selection, both, first_step=steps[0]
+        renderer = DiagramRenderer(
+            diagram, run, looks.by(plan.color_by), selection, both, first_step=steps[0]
         )
-        reel = reel_of(sketch, _steps_for(sketch, steps, max(int(order.drawings), 2)))
-        room -= len(reel) + MARKUP_BYTES
-        if room < 0:
+        block = prerender_sequence(
+            renderer, _choose_steps(renderer, steps, max(int(plan.drawings), 2))
+        )
+        free_bytes -= len(block) + MARKUP_OVERHEAD_BYTES
+        if free_bytes < 0:
             break
-        reels[f"reel-{len(listed)}"] = reel
-        listed.append(
-            {"name": diagram.name, "agent": id_text(order.agent), "color_by": order.color_by}
+        blocks[f"sequence-{len(index)}"] = block
+        index.append(
+            {"name": diagram.name, "agent": id_to_json(plan.agent), "color_by": plan.color_by}
         )
     progress(1, 1)
-    return reels | {"reels": zipped(to_json(listed))}
+    return blocks | {"sequences": gzip_base64(to_json(index))}
 
 
-def _orders(
-    pager: Pager, diagrams: list[Diagram], steps: Sequence[int], share: float
-) -> Iterator[_Order]:
-    """Those of the whole run first, and then an agent at a time, whose history is then at hand."""
-    run, looks, colourings = pager.run, pager.looks, pager.colourings
+def _plan_sequences(
+    pager: Pager, diagrams: list[Diagram], steps: Sequence[int], fraction: float
+) -> Iterator[_SequencePlan]:
+    """Yield the sequences to draw: whole-run diagrams first, then one agent's at a time.
+
+    That order reuses each agent's history while it is cached.
+    """
+    run, looks, color_choices = pager.run, pager.looks, pager.color_choices
     population = max(looks.population, 1)
-    of_all = MOST_DRAWINGS * share * min(_USUAL_POPULATION / population, 1)
-    # Following an agent takes a pass through the whole run, however few steps are shared.
-    slowness = max(len(run.frame_steps) * population / _USUAL_AGENT_STEPS, 1)
-    of_agents = MOST_DRAWINGS * share / slowness**0.5
-    agents = _agents(run, steps, max(int(of_agents / _LEAST_FOR_AN_AGENT), 2))
+    run_budget = MOST_DRAWINGS * fraction * min(_TYPICAL_POPULATION / population, 1)
+    # Reading an agent's history scans the whole run, however few steps are shared.
+    slowness = max(len(run.frame_steps) * population / _TYPICAL_AGENT_STEPS, 1)
+    agent_budget = MOST_DRAWINGS * fraction / slowness**0.5
+    agents = _sample_agents(run, steps, max(int(agent_budget / _MIN_DRAWINGS_PER_AGENT), 2))
     weights = {each: 1 if each.has_tab(run, looks) else 0.25 for each in diagrams}
     for each, weight in weights.items():
-        # In a world of two, a pair needs no selecting.
+        # In a run of two agents, their diagram needs no selection.
         if not each.agents or each.agents == population == 2:
-            yield _Order(each, None, None, of_all * weight)
+            yield _SequencePlan(each, None, None, run_budget * weight)
     for agent, (each, weight) in product(agents, weights.items()):
         if each.agents:
-            yield _Order(each, agent, None, of_agents * weight / len(agents))
-    for name, (each, weight) in product(filter(None, colourings), weights.items()):
+            yield _SequencePlan(each, agent, None, agent_budget * weight / len(agents))
+    for name, (each, weight) in product(filter(None, color_choices), weights.items()):
         if each.follows_colour:
-            yield _Order(each, None, name, of_all * weight / len(colourings))
+            yield _SequencePlan(each, None, name, run_budget * weight / len(color_choices))
 
 
-def _agents(run: Run, steps: Sequence[int], most: int) -> list[int]:
-    """The first so many of those that are there at the start, the middle or the end."""
-    samples = spaced(steps, 3) if run.has_agents else []
+def _sample_agents(run: Run, steps: Sequence[int], limit: int) -> list[int]:
+    """Return up to `limit` ids of agents alive at the first, middle or last of `steps`."""
+    samples = evenly_spaced(steps, 3) if run.has_agents else []
     frames = (each for step in samples for each in run.frames(step, step, skip_damage=True))
-    ids = (each for frame in frames for each in frame.agents.id[:most].tolist())
-    return [*dict.fromkeys(ids)][:most]
+    ids = (each for frame in frames for each in frame.agents.id[:limit].tolist())
+    return [*dict.fromkeys(ids)][:limit]
 
 
-def _steps_for(sketch: Sketch, steps: Sequence[int], most: int) -> list[int]:
-    """A pair's diagram is worth most at the steps at which they trade."""
-    if len(steps) <= most or sketch.diagram.agents != 2 or not sketch.selection:
-        return spaced(steps, most)
-    traded = np.unique(Life.of(sketch.run, sketch.selection[0]).partners.until(steps[-1])[0])
+def _choose_steps(renderer: DiagramRenderer, steps: Sequence[int], limit: int) -> list[int]:
+    """Choose up to `limit` steps to draw. A pair's diagram favours steps with their trades."""
+    if len(steps) <= limit or renderer.diagram.agents != 2 or not renderer.selection:
+        return evenly_spaced(steps, limit)
+    traded = np.unique(Life.of(renderer.run, renderer.selection[0]).partners.until(steps[-1])[0])
     trades = traded[traded >= steps[0]].tolist()
-    trades = spaced(trades, most * 2 // 3) if trades else []
-    return sorted({*trades, *spaced(steps, most - len(trades))})
+    trades = evenly_spaced(trades, limit * 2 // 3) if trades else []
+    return sorted({*trades, *evenly_spaced(steps, limit - len(trades))})

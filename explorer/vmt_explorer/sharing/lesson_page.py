@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from vmt_explorer.content.json_values import Json, to_json
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.content.plain import Json, to_json
 from vmt_explorer.sharing import parts
-from vmt_explorer.sharing.diagram_reels import diagram_blocks
+from vmt_explorer.sharing.diagram_reels import prerender_diagrams
 from vmt_explorer.sharing.lesson import SharedLesson, SharedScene
 from vmt_explorer.sharing.lesson_scenes import scene_data, scene_reels
-from vmt_explorer.sharing.packing import zipped
-from vmt_explorer.sharing.page import SharedFile, run_blocks
+from vmt_explorer.sharing.packing import gzip_base64
+from vmt_explorer.sharing.page import SharedFile, pack_run
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.progress import Progress, stages
 from vmt_recorder.run.run import Run
@@ -35,25 +35,25 @@ def lesson_page(
     for lack in dict.fromkeys(each["lacks"] for each in told if each["lacks"]):
         tell(lack)
     outline = {"title": lesson.title, "runs": list(names.values()), "scenes": told}
-    file.add({"lesson": zipped(to_json(outline))})
-    file.add({f"image-{rank}": zipped(image.encode()) for rank, image in enumerate(images)})
+    file.add({"lesson": gzip_base64(to_json(outline))})
+    file.add({f"image-{rank}": gzip_base64(image.encode()) for rank, image in enumerate(images)})
     _check_room(file, "images")
     held: dict[Run, Sequence[int]] = {}
     stage = iter(stages(progress, 2 * len(pagers)))
     for rank, pager in enumerate(pagers.values()):
-        room = (file.room - parts.MOST_BYTES // 10) // (len(pagers) - rank)
+        room = (file.free_bytes - parts.MOST_BYTES // 10) // (len(pagers) - rank)
         held[pager.run], blocks = _fitting_part(pager, scenes, room, next(stage))
         file.add(blocks, f"{rank}-")
     for rank, reel in scene_reels(scenes, pagers):
         file.add({f"scene-{rank}": reel})
         _check_room(file, "diagrams")
     for rank, (run, pager) in enumerate(pagers.items()):
-        room, pair = file.room // (len(pagers) - rank), _pair_of(run, scenes)
-        blocks = diagram_blocks(
-            pager, held[run], room, next(stage), pair=pair, share=1 / len(pagers)
+        room, pair = file.free_bytes // (len(pagers) - rank), _pair_of(run, scenes)
+        blocks = prerender_diagrams(
+            pager, held[run], room, next(stage), pair=pair, fraction=1 / len(pagers)
         )
         file.add(blocks, f"{rank}-")
-    return file.document(), held
+    return file.render(), held
 
 
 def _looks_of(run: Run, scenes: Sequence[SharedScene]) -> Looks:
@@ -83,7 +83,7 @@ def _fitting_part(
     tries = [run.frame_steps, part] if len(part) < len(run.frame_steps) else [run.frame_steps]
     for steps in tries:
         try:
-            blocks = run_blocks(pager, steps, room, progress, pair)
+            blocks = pack_run(pager, steps, room, progress, pair)
         except parts.TooBigError:
             continue
         if steps is part:
@@ -91,10 +91,10 @@ def _fitting_part(
         return steps, blocks
     raise RecordingError(
         f"The scenes reach from step {part[0]:,} to {part[-1]:,} of {run.name}, which is "
-        f"{parts.TOO_MUCH}. Show fewer steps or fewer runs, or send a video."
+        f"{parts.SIZE_LIMIT_PHRASE}. Show fewer steps or fewer runs, or send a video."
     )
 
 
 def _check_room(file: SharedFile, what: str) -> None:
-    if file.room < 0:
-        raise RecordingError(f"The lesson’s {what} are {parts.TOO_MUCH}. Split it in two.")
+    if file.free_bytes < 0:
+        raise RecordingError(f"The lesson’s {what} are {parts.SIZE_LIMIT_PHRASE}. Split it in two.")

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from vmt_explorer.content.diagram_marks import PARTS
-from vmt_explorer.content.diagrams import Sketch
+from vmt_explorer.content.diagram_marks import AXIS_LENGTH
+from vmt_explorer.content.diagrams import DiagramRenderer
+from vmt_explorer.content.json_values import Json, id_to_json
 from vmt_explorer.content.pager import Pager
-from vmt_explorer.content.plain import Json, id_text
-from vmt_explorer.sharing.diagram_reels import reel_of, spaced
+from vmt_explorer.sharing.diagram_reels import evenly_spaced, prerender_sequence
 from vmt_explorer.sharing.lesson import SharedLesson, SharedNote, SharedScene
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import listed
@@ -51,8 +51,8 @@ def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager
 def _lack_of(scene: SharedScene, pager: Pager) -> str | None:
     """Says what the scene asks of the world that a page cannot draw."""
     lacks = [f"the overlay {name}" for name in sorted(scene.overlays - _OVERLAYS)]
-    lacks += [f"colours by {scene.color_by}"] * (scene.color_by not in pager.colourings)
-    lacks += [f"sizes by {scene.size_by}"] * (scene.size_by not in pager.sizings)
+    lacks += [f"colours by {scene.color_by}"] * (scene.color_by not in pager.color_choices)
+    lacks += [f"sizes by {scene.size_by}"] * (scene.size_by not in pager.size_choices)
     return f"This page cannot show {listed(lacks)}." if lacks and scene.shows_world else None
 
 
@@ -66,8 +66,8 @@ def scene_reels(
         if scene.diagram:
             run, reveal = scene.sides[0].run, scene.reveal.settled()
             looks = pagers[run].looks.by(scene.color_by, scene.size_by)
-            sketch = Sketch(scene.diagram, run, looks, scene.selection, scene.pair, reveal)
-            yield rank, reel_of(sketch, spaced(steps, int(len(steps) * share)))
+            sketch = DiagramRenderer(scene.diagram, run, looks, scene.selection, scene.pair, reveal)
+            yield rank, prerender_sequence(sketch, evenly_spaced(steps, int(len(steps) * share)))
 
 
 def _panes(scene: SharedScene) -> list[int]:
@@ -95,6 +95,6 @@ def _marker(lesson: SharedLesson, marker: SharedNote, number: int) -> Json:
     return marker._asdict() | {
         "number": number,
         "text": _prose(lesson, marker.text),
-        "agent": id_text(marker.agent),
-        "spot": marker.spot and [round(share * PARTS) for share in marker.spot],
+        "agent": id_to_json(marker.agent),
+        "spot": marker.spot and [round(share * AXIS_LENGTH) for share in marker.spot],
     }

@@ -1,32 +1,35 @@
-"""Plain data made small. `web/data/unpacking.js` undoes it.
+"""Compressing JSON data for a shared page. `web/data/unpacking.js` decompresses it.
 
-Gzip finds little in records laid end to end, and much in the same field of each, so lists of
-like records are turned into columns first.
+Gzip compresses a column of similar values much better than a list of records, so lists of records
+are transposed into columns first.
 """
 
 import base64
 import gzip
 from typing import Any
 
-from vmt_explorer.content.plain import Json, to_json
+from vmt_explorer.content.json_values import Json, to_json
 
 
-def packed(data: object) -> str:
-    """Data in which the objects of any one list have the same keys, and no list mixes kinds."""
-    return zipped(to_json(_column([data])))
+def pack_columns(data: object) -> str:
+    """Transpose `data` into columns and compress it to base64 text.
+
+    The objects in any one list must have the same keys, and no list may mix types.
+    """
+    return gzip_base64(to_json(_to_column([data])))
 
 
-def zipped(content: bytes) -> str:
+def gzip_base64(content: bytes) -> str:
     return base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
 
 
-def _column(values: list[Any]) -> Json:
+def _to_column(values: list[Any]) -> Json:
     sample = next((value for value in values if value is not None), None)
     if isinstance(sample, dict):
-        return {"fields": {key: _column([each[key] for each in values]) for key in sample}}
+        return {"fields": {key: _to_column([each[key] for each in values]) for key in sample}}
     if isinstance(sample, list):
         items = [item for each in values for item in each]
-        return {"lengths": list(map(len, values)), "items": _column(items)}
+        return {"lengths": list(map(len, values)), "items": _to_column(items)}
     if isinstance(sample, str | bool | None):
         code_of = {name: code for code, name in enumerate(dict.fromkeys(values))}
         return {"names": list(code_of), "values": [code_of[value] for value in values]}

@@ -1,45 +1,45 @@
-/** The player that the served page and the shared file have in common. */
+/** Starts the player, which the explorer's page and shared files have in common. */
 
-/** @import { Visit } from "./state/address.js" */
-/** @import { Tool } from "./panels/views.js" */
-/** @import { Source } from "./types.js" */
+/** @import { LessonStart } from "./state/url.js" */
+/** @import { Tool } from "./panels/tabs.js" */
+/** @import { DataSource } from "./types.js" */
 import { showControls } from "./panels/controls.js";
 import { showBookmarks, showEconomy } from "./panels/economy.js";
 import { showHelp, showOverlayMenu } from "./panels/help.js";
 import { showInspector } from "./panels/inspector.js";
-import { tellFailures } from "./panels/message.js";
+import { showUnhandledErrors } from "./panels/message.js";
 import { showOmissions } from "./panels/omissions.js";
-import { holdStillUnderPresses } from "./panels/presses.js";
+import { showTabs } from "./panels/tabs.js";
 import { showTimeline } from "./panels/timeline.js";
-import { followAddress } from "./state/address.js";
-import { keepFocus } from "./state/focus.js";
+import { postponeUpdatesDuringClicks } from "./panels/updates.js";
+import { manageFocus } from "./state/focus.js";
 import { listenToKeys } from "./state/keys.js";
 import { Player } from "./state/player.js";
-import { Store, firstState } from "./state/store.js";
-import { firstTheme } from "./state/theme.js";
-import { showViews } from "./panels/views.js";
-import { showLegend, showLooksMenu } from "./world/legend.js";
+import { Store, initialState } from "./state/store.js";
+import { initialTheme } from "./state/theme.js";
+import { syncWithUrl } from "./state/url.js";
+import { showColorAndSizeMenu, showLegend } from "./world/legend.js";
 import { showWorld } from "./world/view.js";
 
-/** What a page does once, however many players it goes on to start. */
-export function preparePage() {
-  document.documentElement.dataset.theme = firstTheme();
-  tellFailures();
-  keepFocus();
-  holdStillUnderPresses();
+/** Set up the theme and global listeners. Call once per page, however many players it starts. */
+export function initializePage() {
+  document.documentElement.dataset.theme = initialTheme();
+  showUnhandledErrors();
+  manageFocus();
+  postponeUpdatesDuringClicks();
 }
 
-/** @param {Source} source @param {Record<string, Tool>} tools The views besides the world.
- * @param {Visit} [visit] */
-export function startPlayer(source, tools, visit = {}) {
-  const store = new Store({ ...firstState(), ...visit.opening?.state });
+/** @param {DataSource} source @param {Record<string, Tool>} tools The tabs other than World.
+ * @param {LessonStart} [lessonStart] */
+export function startPlayer(source, tools, lessonStart = {}) {
+  const store = new Store({ ...initialState(), ...lessonStart.opening?.state });
   // This watcher comes first, since canvases read their colours from the document.
   store.watch(
     ({ theme, view }) => [theme, view],
     ({ theme, view }) => Object.assign(document.documentElement.dataset, { theme, view }),
   );
-  const player = new Player(source, store, visit.place);
-  followAddress(player, Object.keys(tools), visit);
+  const player = new Player(source, store, lessonStart.urlPrefix);
+  syncWithUrl(player, Object.keys(tools), lessonStart);
   player.start();
   showControls(player);
   showWorld(player);
@@ -50,9 +50,9 @@ export function startPlayer(source, tools, visit = {}) {
   showOmissions(player);
   showOverlayMenu(player);
   showLegend(player);
-  showLooksMenu(player);
+  showColorAndSizeMenu(player);
   showHelp();
-  showViews(player, tools);
+  showTabs(player, tools);
   listenToKeys(player);
   return player;
 }

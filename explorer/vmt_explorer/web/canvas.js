@@ -1,29 +1,29 @@
-/** What all drawings share: sharp pixels, the theme's colours and the page's font. */
+/** Canvas utilities: high-DPI sizing, the theme's colours and the page's font. */
 
-/** Clear a canvas and size it to its box. Drawing is then in CSS pixels.
+/** Clear a canvas, resize it to fit its element, and return a context that draws in CSS pixels.
  * @param {HTMLCanvasElement} canvas */
-export function prepare(canvas) {
+export function prepareCanvas(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  const across = Math.round(width * devicePixelRatio);
-  const down = Math.round(height * devicePixelRatio);
-  if (canvas.width !== across || canvas.height !== down) {
-    Object.assign(canvas, { width: across, height: down });
+  const pixelWidth = Math.round(width * devicePixelRatio);
+  const pixelHeight = Math.round(height * devicePixelRatio);
+  if (canvas.width !== pixelWidth || canvas.height !== pixelHeight) {
+    Object.assign(canvas, { width: pixelWidth, height: pixelHeight });
   }
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  pen.clearRect(0, 0, width, height);
-  pen.lineCap = pen.lineJoin = "round";
-  return { pen, width, height };
+  const ctx = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  ctx.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  ctx.clearRect(0, 0, width, height);
+  ctx.lineCap = ctx.lineJoin = "round";
+  return { ctx, width, height };
 }
 
-/** @param {string} name One of the theme's colours, such as "accent". */
-export function themed(name) {
+/** Return the CSS value of a theme colour, such as "accent". @param {string} name */
+export function themeColor(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-/** @param {number} pixels */
-export function font(pixels, weight = 600) {
-  return `${weight} ${pixels}px "Fira Sans", system-ui, sans-serif`;
+/** @param {number} sizePixels */
+export function cssFont(sizePixels, weight = 600) {
+  return `${weight} ${sizePixels}px "Fira Sans", system-ui, sans-serif`;
 }
 
 /** @param {number} value @param {number} low @param {number} high */

@@ -1,22 +1,19 @@
-/** Building the page. Strings only ever become text nodes, never markup. */
+/** Functions that create DOM elements. Strings always become text nodes, never markup. */
 
 /** @typedef {Node | string | null | false | undefined} Child */
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string>} attributes
- * @param {Child[]} children
- */
+/** @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, string>} attributes @param {Child[]} children */
 export function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  fill(made, ...children);
-  return made;
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  setChildren(node, ...children);
+  return node;
 }
 
-/** @param {Element} parent @param {Child[]} children */
-export function fill(parent, ...children) {
+/** Replace an element's children, skipping empty values.
+ * @param {Element} parent @param {Child[]} children */
+export function setChildren(parent, ...children) {
   parent.replaceChildren(...children.flatMap((child) => child || []));
 }
 
@@ -25,67 +22,72 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** Show text in an element, or hide it if there is none.
+/** Set an element's text, and hide the element if the text is empty.
  * @param {HTMLElement} target @param {string | null | undefined} text */
 export function showText(target, text) {
   target.textContent = text ?? "";
   target.hidden = !text;
 }
 
-/** @param {Record<string, string>} attributes @param {() => void} press @param {Child[]} children */
-export function button(attributes, press, ...children) {
-  const made = element("button", { type: "button", ...attributes }, ...children);
-  made.addEventListener("click", () => press());
-  return made;
+/** @param {Record<string, string>} attributes @param {() => void} onClick
+ * @param {Child[]} children */
+export function button(attributes, onClick, ...children) {
+  const node = element("button", { type: "button", ...attributes }, ...children);
+  node.addEventListener("click", () => onClick());
+  return node;
 }
 
-/** @param {HTMLElement} form @param {() => void} submit */
-export function onSubmit(form, submit) {
+/** @param {HTMLElement} form @param {() => void} handler */
+export function onSubmit(form, handler) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    submit();
+    handler();
   });
 }
 
-/** Act on what is found at a click, and show a hand where there is something to find.
+/** Call `onFound` when a click hits something, and show a hand cursor wherever a click would.
  * @template Found
- * @param {HTMLElement} target
- * @param {(pixel: {x: number, y: number}) => Found | null} find
- * @param {(found: Found) => void} act
- */
-export function onPick(target, find, act) {
+ * @param {HTMLElement} target @param {(pixel: {x: number, y: number}) => Found | null} hitTest
+ * @param {(found: Found) => void} onFound */
+export function onHitClick(target, hitTest, onFound) {
   target.addEventListener("click", ({ offsetX: x, offsetY: y }) => {
-    const found = find({ x, y });
-    if (found) act(found);
+    const found = hitTest({ x, y });
+    if (found) onFound(found);
   });
   target.addEventListener("mousemove", ({ offsetX: x, offsetY: y }) => {
-    target.style.cursor = find({ x, y }) ? "pointer" : "";
+    target.style.cursor = hitTest({ x, y }) ? "pointer" : "";
   });
 }
 
-/** A section's title, with a figure at its right.
- * @param {string} title @param {Child[]} figure */
-export function heading(title, ...figure) {
-  return element("h3", {}, element("span", {}, title), element("b", {}, ...figure));
+/** Create a paragraph of small, muted text that qualifies a picture or a list.
+ * @param {Child} text */
+export function noticeParagraph(text) {
+  return element("p", { class: "notice" }, text);
+}
+
+/** Create a section heading with a value at its right.
+ * @param {string} title @param {Child[]} value */
+export function heading(title, ...value) {
+  return element("h3", {}, element("span", {}, title), element("b", {}, ...value));
 }
 
 /** @param {string} svg */
-export function svgAddress(svg) {
+export function svgDataUrl(svg) {
   return `data:image/svg+xml,${encodeURIComponent(svg)}`;
 }
 
 /** @param {string} svg */
-export function picture(svg) {
-  return element("img", { class: "sprite", alt: "", src: svgAddress(svg) });
+export function spriteImage(svg) {
+  return element("img", { class: "sprite", alt: "", src: svgDataUrl(svg) });
 }
 
-/** A bar made of parts laid end to end.
- * @param {{share: number, colour: string, faint?: boolean}[]} parts */
-export function bar(parts) {
-  const pieces = parts.map(({ share, colour, faint }) => {
+/** Create a horizontal stacked bar. Each `fraction` is a fraction of the full width.
+ * @param {{share: number, color: string, faint?: boolean}[]} parts */
+export function stackedBar(parts) {
+  const pieces = parts.map(({ share: fraction, color, faint }) => {
     const piece = element("i", faint ? { class: "faint" } : {});
-    piece.style.width = `${Math.max(share || 0, 0) * 100}%`;
-    piece.style.background = colour;
+    piece.style.width = `${Math.max(fraction || 0, 0) * 100}%`;
+    piece.style.background = color;
     return piece;
   });
   return element("span", { class: "bar" }, ...pieces);

@@ -1,31 +1,31 @@
-/** The start of a shared lesson. */
+/** The entry point of a shared lesson's page. */
 
 /** @import { Lesson } from "./lesson/types.js" */
-import { preparePage } from "./app.js";
+import { initializePage } from "./app.js";
 import { embeddedSource, loadFonts } from "./data/embedded.js";
-import { unzipped } from "./data/unpacking.js";
-import { Exploring } from "./lesson/exploring.js";
+import { decompressBlock } from "./data/unpacking.js";
+import { ExploreMode } from "./lesson/exploring.js";
 import { Presenter } from "./lesson/presenter.js";
-import { tell } from "./panels/message.js";
-import { keyOf } from "./state/keys.js";
+import { showMessage } from "./panels/message.js";
+import { shortcutKey } from "./state/keys.js";
 import { switchTheme } from "./state/theme.js";
 
 document.body.dataset.mode = "lesson";
-preparePage();
+initializePage();
 await loadFonts();
 /** @type {Lesson} */
-const lesson = await unzipped("lesson").json();
-const sources = await Promise.all(lesson.runs.map((_, rank) => embeddedSource(`${rank}-`)));
-const presenter = new Presenter(lesson, sources, (stop) => exploring.start(stop));
-const exploring = new Exploring(sources, presenter);
+const lesson = await decompressBlock("lesson").json();
+const sources = await Promise.all(lesson.runs.map((_, index) => embeddedSource(`${index}-`)));
+const presenter = new Presenter(lesson, sources, (start) => exploring.start(start));
+const exploring = new ExploreMode(sources, presenter);
 document.body.append(presenter.element);
 
 /** @type {[string[], () => unknown][]} */
 const LESSON_KEYS = [
   [["→", "↓", "Space", "PgDn", "Enter"], () => presenter.advance()],
-  [["←", "↑", "PgUp"], () => presenter.go(presenter.rank - 1)],
-  [["Home"], () => presenter.go(0)],
-  [["End"], () => presenter.go(lesson.scenes.length - 1)],
+  [["←", "↑", "PgUp"], () => presenter.goToScene(presenter.sceneIndex - 1)],
+  [["Home"], () => presenter.goToScene(0)],
+  [["End"], () => presenter.goToScene(lesson.scenes.length - 1)],
   [["P"], () => presenter.playOrPause()],
   [["E", "Esc"], () => presenter.explore()],
   [["T"], () => switchTheme(presenter.store)],
@@ -37,30 +37,31 @@ const EXPLORING_KEYS = [
 ];
 
 addEventListener("keydown", (event) => {
-  const key = keyOf(event) ?? "";
+  const key = shortcutKey(event) ?? "";
   const keys = exploring.player ? EXPLORING_KEYS : LESSON_KEYS;
-  const [, act] = keys.find(([names]) => names.includes(key)) ?? [];
-  if (!act) return;
+  const [, action] = keys.find(([names]) => names.includes(key)) ?? [];
+  if (!action) return;
   event.preventDefault();
-  act();
+  action();
 });
 
-/** The address holds the scene and, at a stop, the run. The player reads the rest. */
-function followAddress() {
-  const parts = new URLSearchParams(location.hash.slice(1));
-  if (exploring.player && !parts.has("scene")) return;
-  const [number, hash] = [parts.get("scene") ?? "1", location.hash];
-  const rank = lesson.scenes.findIndex((scene) => `${scene.number}` === number);
-  const run = lesson.runs.findIndex((_, each) => `${each}` === parts.get("run"));
-  if (rank < 0) tell(`This lesson has no scene “${number.slice(0, 20)}”. This is its first.`);
-  const isAtItsStop = exploring.player !== null && `${presenter.scene.number}` === number;
-  if (isAtItsStop && run === exploring.run) return;
+/** Go to the scene that the URL names, and start exploring if the URL also names a run. */
+function applyUrl() {
+  const parameters = new URLSearchParams(location.hash.slice(1));
+  if (exploring.player && !parameters.has("scene")) return;
+  const [number, hash] = [parameters.get("scene") ?? "1", location.hash];
+  const index = lesson.scenes.findIndex((scene) => `${scene.number}` === number);
+  const run = lesson.runs.findIndex((_, each) => `${each}` === parameters.get("run"));
+  if (index < 0)
+    showMessage(`This lesson has no scene “${number.slice(0, 20)}”. This is its first.`);
+  const isExploringScene = exploring.player !== null && `${presenter.scene.number}` === number;
+  if (isExploringScene && run === exploring.run) return;
   exploring.end();
-  if (!isAtItsStop) presenter.go(Math.max(rank, 0));
+  if (!isExploringScene) presenter.goToScene(Math.max(index, 0));
   if (run < 0) return;
   history.replaceState(null, "", hash);
   exploring.start({ run });
 }
 
-followAddress();
-addEventListener("hashchange", followAddress);
+applyUrl();
+addEventListener("hashchange", applyUrl);

@@ -1,12 +1,12 @@
-/** The start of the explorer's page: the player, and the tools that need the server. */
+/** The entry point of the explorer's page: the player, and the tabs that need the server. */
 
-import { preparePage, startPlayer } from "./app.js";
+import { initializePage, startPlayer } from "./app.js";
 import { serverSource } from "./data/server.js";
 import { DIAGRAMS_TOOL } from "./diagrams/tool.js";
 import { showCharts } from "./tools/charts.js";
+import { watchConnection } from "./tools/connection.js";
 import { showConsole } from "./tools/console.js";
 import { showFindings } from "./tools/findings.js";
-import { showStanding } from "./tools/standing.js";
 
 const TOOLS = {
   ...DIAGRAMS_TOOL,
@@ -16,6 +16,6 @@ const TOOLS = {
 
 // The server has put the token in a cookie, so it need not be on the screen or in a copied link.
 history.replaceState(null, "", location.pathname + location.hash);
-showStanding();
-preparePage();
+watchConnection();
+initializePage();
 serverSource().then((source) => showFindings(startPlayer(source, TOOLS)));

@@ -1,8 +1,8 @@
-/** The start of the shared file. */
+/** The entry point of a shared run's page. */
 
-import { preparePage, startPlayer } from "./app.js";
+import { initializePage, startPlayer } from "./app.js";
 import { embeddedSource, loadFonts } from "./data/embedded.js";
 import { DIAGRAMS_TOOL } from "./diagrams/tool.js";
 
-preparePage();
+initializePage();
 loadFonts().then(async () => startPlayer(await embeddedSource(), DIAGRAMS_TOOL));

@@ -1,40 +1,40 @@
-/** The few pages of frames that are in memory. */
+/** A cache of the most recently used pages of frames. */
 
-/** @import { Frame, Page, Source } from "../types.js" */
-/** @import { Steps } from "./steps.js" */
-import { remembering } from "./requests.js";
+/** @import { DataSource, Frame, FramePage } from "../types.js" */
+/** @import { StepIndex } from "./steps.js" */
+import { cached } from "./requests.js";
 
-const PAGES_KEPT = 8;
+const MAX_CACHED_PAGES = 8;
 
-/**
- * `progress` of the way from `before` to `frame`, which is number `index` and lies in `page`.
- * @typedef {{index: number, frame: Frame, before: Frame, progress: number, page: Page}} Moment
- */
+/** A point in playback, `progress` (0 to 1) of the way from the frame `before` to `frame`. `index`
+ * is the frame's position in the run, and `page` is the page that holds it.
+ * @typedef {{index: number, frame: Frame, before: Frame, progress: number,
+ *   page: FramePage}} Moment */
 
-export class Pages {
-  /** @type {Map<number, Page>} */
+export class PageCache {
+  /** @type {Map<number, FramePage>} */
   #loaded = new Map();
   #steps;
-  #fetch;
+  #fetchPage;
 
-  /** @param {Source} source @param {Steps} steps */
+  /** @param {DataSource} source @param {StepIndex} steps */
   constructor(source, steps) {
     this.#steps = steps;
-    this.#fetch = remembering(PAGES_KEPT, (/** @type {number} */ n) =>
-      source.page(steps.spanOf(n)),
+    this.#fetchPage = cached(MAX_CACHED_PAGES, (/** @type {number} */ n) =>
+      source.page(steps.rangeOfPage(n)),
     );
   }
 
-  /** Bring in what `moment` needs for a position.
-   * @param {number} position */
+  /** Load the pages that `moment(position)` needs. @param {number} position */
   async load(position) {
     for (const index of new Set([Math.floor(position), Math.ceil(position)])) {
-      const number = this.#steps.pageOf(index);
-      const page = await this.#fetch(number);
-      this.#loaded.delete(number);
-      this.#loaded.set(number, page);
+      const pageNumber = this.#steps.pageOf(index);
+      const page = await this.#fetchPage(pageNumber);
+      this.#loaded.delete(pageNumber);
+      this.#loaded.set(pageNumber, page);
     }
-    for (const old of [...this.#loaded.keys()].slice(0, -PAGES_KEPT)) this.#loaded.delete(old);
+    for (const old of [...this.#loaded.keys()].slice(0, -MAX_CACHED_PAGES))
+      this.#loaded.delete(old);
   }
 
   /** @param {number} index */
@@ -43,14 +43,14 @@ export class Pages {
     return page?.frames[index % this.#steps.run.page_frames];
   }
 
-  /** Null unless its frames are loaded.
+  /** Return the moment at a playback position, or null if its frames are not loaded.
    * @param {number} position @returns {Moment | null} */
   moment(position) {
     const index = Math.ceil(position);
     const page = this.#loaded.get(this.#steps.pageOf(index));
     const [before, frame] = [this.frame(Math.floor(position)), this.frame(index)];
     if (!page || !before || !frame) return null;
-    // Nothing glides across missing steps, since nobody knows the way that it took.
+    // Movement is not interpolated across a gap, because the path taken is unknown.
     const progress = this.#steps.gapAfter(index - 1) ? 1 : position - index + 1;
     return { index, frame, before, progress, page };
   }

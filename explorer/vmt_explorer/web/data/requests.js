@@ -1,11 +1,8 @@
-/** Keeping requests few while a person scrubs. */
+/** Wrappers that limit the number of requests while the user scrubs the timeline. */
 
-/**
- * Run one task at a time. Of the calls made meanwhile, only the last is carried out.
+/** Wrap a task so that one call runs at a time. Of the calls made meanwhile, only the last runs.
  * @template T
- * @param {(argument: T) => Promise<void>} task
- * @returns {(argument: T) => Promise<void>}
- */
+ * @param {(argument: T) => Promise<void>} task @returns {(argument: T) => Promise<void>} */
 export function latestOnly(task) {
   /** @type {T[]} */
   let waiting = [];
@@ -22,22 +19,19 @@ export function latestOnly(task) {
   };
 }
 
-/**
- * Remember the answers for the latest few keys. A failure is not remembered.
+/** Wrap `load` in a cache of the `capacity` most recently used keys. Failures are not cached.
  * @template Key, Value
- * @param {number} most
- * @param {(key: Key) => Promise<Value>} load
- * @returns {(key: Key) => Promise<Value>}
- */
-export function remembering(most, load) {
+ * @param {number} capacity @param {(key: Key) => Promise<Value>} load
+ * @returns {(key: Key) => Promise<Value>} */
+export function cached(capacity, load) {
   /** @type {Map<Key, Promise<Value>>} */
-  const answers = new Map();
+  const cache = new Map();
   return (key) => {
-    const answer = answers.get(key) ?? load(key);
-    answer.catch(() => answers.delete(key));
-    answers.delete(key);
-    answers.set(key, answer);
-    for (const old of [...answers.keys()].slice(0, -most)) answers.delete(old);
-    return answer;
+    const result = cache.get(key) ?? load(key);
+    result.catch(() => cache.delete(key));
+    cache.delete(key);
+    cache.set(key, result);
+    for (const evicted of [...cache.keys()].slice(0, -capacity)) cache.delete(evicted);
+    return result;
   };
 }

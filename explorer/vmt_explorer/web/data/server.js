@@ -1,63 +1,68 @@
-/** The explorer's server, as a source. */
+/** The data source that fetches a run from the explorer's server. */
 
-/** @import { Source } from "../types.js" */
-import { remembering } from "./requests.js";
+/** @import { DataSource } from "../types.js" */
+import { cached } from "./requests.js";
 
-const NO_TOKEN = 401;
-const OTHER_EXPLORER = 409;
-const STOPPED =
+const STATUS_NO_TOKEN = 401;
+const STATUS_OTHER_EXPLORER = 409;
+const STOPPED_MESSAGE =
   "The explorer has stopped, or cannot be reached. Start vmt-explorer again and open the address " +
   "that it prints. This page will then go on by itself.";
-const RESTARTED =
+const RESTARTED_MESSAGE =
   "The explorer at this address has a new token. Open the address that vmt-explorer printed in " +
   "another tab. If it serves the same run, this page will then go on by itself.";
 
-/** The server that this page began with does not answer, or no longer takes its token. */
-export class CutOff extends Error {}
+/** The server that opened this page is unreachable, or no longer accepts the page's token. */
+export class ConnectionLostError extends Error {}
 
-/** Another answers in its place. */
-export class Displaced extends CutOff {}
+/** A different explorer now answers at this page's address. */
+export class ServerReplacedError extends ConnectionLostError {}
 
-/** Hears "cut" when a request fails for either reason, and is told "back" when that is over. */
+/** Receives "lost" when a request cannot reach the server, and "restored" when it can again. */
 export const connection = new EventTarget();
 
-/** What the page knows its server and its run by, so that no other answers in their place. */
-const own = { explorer_id: "", run_key: "" };
+/** The ids of this page's server and run, used to detect that another server has replaced it. */
+const identity = { explorer_id: "", run_key: "" };
 
 /** @returns {never} */
-function cutOff() {
-  throw new CutOff(STOPPED);
+function throwConnectionLost() {
+  throw new ConnectionLostError(STOPPED_MESSAGE);
 }
 
-/** @param {string} address @param {RequestInit} [options] */
-async function request(address, options) {
+/** @param {string} path @param {RequestInit} [options] */
+async function request(path, options) {
   const headers = new Headers({ "Content-Type": "application/json" });
-  if (own.explorer_id) headers.set("X-Explorer-Id", own.explorer_id);
-  const response = await fetch(`/api/${address}`, { headers, ...options }).catch(cutOff);
+  if (identity.explorer_id) headers.set("X-Explorer-Id", identity.explorer_id);
+  const response = await fetch(`/api/${path}`, { headers, ...options }).catch(throwConnectionLost);
   if (response.ok) return response;
-  if (response.status === NO_TOKEN) throw new CutOff(RESTARTED);
-  const refusal = await response.json().catch(() => null);
-  const message = refusal?.error ?? "The explorer failed. Its terminal says why.";
-  throw response.status === OTHER_EXPLORER ? new Displaced(message) : new Error(message);
+  if (response.status === STATUS_NO_TOKEN) throw new ConnectionLostError(RESTARTED_MESSAGE);
+  const body = await response.json().catch(() => null);
+  const message = body?.error ?? "The explorer failed. Its terminal says why.";
+  throw response.status === STATUS_OTHER_EXPLORER
+    ? new ServerReplacedError(message)
+    : new Error(message);
 }
 
-/** Ask once. @param {string} address @param {RequestInit} [options] */
-export async function ask(address, options) {
-  return (await request(address, options)).json().catch(cutOff);
+/** Fetch JSON from the API without retrying.
+ * @param {string} path @param {RequestInit} [options] */
+export async function getOnce(path, options) {
+  return (await request(path, options)).json().catch(throwConnectionLost);
 }
 
-/** Waits out any time for which the server is away.
+/** Fetch JSON from an API route. If the server is unreachable, wait for it and retry.
  * @param {string} route @param {Record<string, string | number | boolean | null>} parameters */
 export async function get(route, parameters = {}) {
   const given = Object.entries(parameters).filter(([, value]) => value !== null);
   const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
   for (;;) {
     try {
-      return await ask(`${route}?${query}`);
+      return await getOnce(`${route}?${query}`);
     } catch (error) {
-      if (!(error instanceof CutOff)) throw error;
-      connection.dispatchEvent(new ErrorEvent("cut", { message: error.message }));
-      await new Promise((resolve) => connection.addEventListener("back", resolve, { once: true }));
+      if (!(error instanceof ConnectionLostError)) throw error;
+      connection.dispatchEvent(new ErrorEvent("lost", { message: error.message }));
+      await new Promise((resolve) =>
+        connection.addEventListener("restored", resolve, { once: true }),
+      );
     }
   }
 }
@@ -67,17 +72,17 @@ export function post(route, body) {
   return request(route, { method: "POST", body: JSON.stringify(body) });
 }
 
-/** Whether whichever explorer now answers serves the run that this page shows. */
+/** Return whether the explorer now at this address serves the same run as this page shows. */
 export async function servesSameRun() {
-  const run = await ask("run", { headers: {} }).catch(() => null);
-  return run?.run_key === own.run_key;
+  const run = await getOnce("run", { headers: {} }).catch(() => null);
+  return run?.run_key === identity.run_key;
 }
 
-/** @returns {Promise<Source>} */
+/** @returns {Promise<DataSource>} */
 export async function serverSource() {
-  const series = remembering(1, (/** @type {string} */ route) => get(route));
+  const series = cached(1, (/** @type {string} */ route) => get(route));
   const run = await get("run");
-  Object.assign(own, { explorer_id: run.explorer_id, run_key: run.run_key });
+  Object.assign(identity, { explorer_id: run.explorer_id, run_key: run.run_key });
   return {
     run,
     page: (span) => get("frames", span),
@@ -86,7 +91,7 @@ export async function serverSource() {
     series: () => series("series"),
     diagram: (wanted) => get("diagram", wanted),
     plots: () => get("plots"),
-    utility: remembering(4, (agent) => get("utility", { agent })),
+    utility: cached(4, (agent) => get("utility", { agent })),
     event: (step, agent, backwards) => get("event", { step, agent, backwards }),
   };
 }

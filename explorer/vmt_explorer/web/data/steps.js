@@ -1,8 +1,10 @@
-/** @import { Run, Series, Span } from "../types.js" */
+/** Finding steps, frames and pages in a run. */
 
-/** The position of the last of the sorted values that is at most `value`, or −1.
+/** @import { RunOutline, StepRange } from "../types.js" */
+
+/** Return the index of the last sorted value that is at most `value`, or −1 if there is none.
  * @param {number[]} sorted @param {number} value */
-export function rankOf(sorted, value) {
+export function lastIndexAtMost(sorted, value) {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -12,54 +14,47 @@ export function rankOf(sorted, value) {
   return low - 1;
 }
 
-/** For each point of a series, whether a line starts there.
- * @param {Series} series */
-export function lineStarts({ steps, after_gaps }) {
-  const parted = new Set(after_gaps);
-  return steps.map((step, rank) => rank === 0 || parted.has(step));
-}
-
-/** Steps may start anywhere and have gaps; frames are counted from 0, and come in pages. */
-export class Steps {
-  /** @param {Run} run */
+/** Converts between a run's steps (which may have gaps), frame indices from 0, and page numbers. */
+export class StepIndex {
+  /** @param {RunOutline} run */
   constructor(run) {
     this.run = run;
+    this.range = { first: run.first_step, last: run.last_step };
     this.lastIndex = run.steps ? run.steps.length - 1 : run.last_step - run.first_step;
     this.gaps = (run.steps ?? []).flatMap((_, index) => this.gapAfter(index) ?? []);
     this.lastPage = this.pageOf(this.lastIndex);
   }
 
   /** @param {number} index */
-  at(index) {
-    const within = Math.min(Math.max(index, 0), this.lastIndex);
-    return this.run.steps?.[within] ?? this.run.first_step + within;
+  stepAt(index) {
+    const clamped = Math.min(Math.max(index, 0), this.lastIndex);
+    return this.run.steps?.[clamped] ?? this.run.first_step + clamped;
   }
 
-  /** The frame at or before a step; the first, if there is none.
+  /** Return the index of the frame at or before `step`, or 0 if there is none.
    * @param {number} step */
   indexOf(step) {
     const { steps, first_step } = this.run;
-    const index = steps ? rankOf(steps, step) : Math.floor(step) - first_step;
+    const index = steps ? lastIndexAtMost(steps, step) : Math.floor(step) - first_step;
     return Math.min(Math.max(index, 0), this.lastIndex);
   }
 
-  /** The steps that are missing between a frame and the next.
-   * @param {number} index @returns {Span | null} */
+  /** Return the range of unrecorded steps between a frame and the next, or null.
+   * @param {number} index @returns {StepRange | null} */
   gapAfter(index) {
-    const [first, last] = [this.at(index) + 1, this.at(index + 1) - 1];
+    const [first, last] = [this.stepAt(index) + 1, this.stepAt(index + 1) - 1];
     return first <= last ? { first, last } : null;
   }
 
-  /** How far through the run a step is, from 0 to 1.
-   * @param {number} step */
-  shareOf(step) {
+  /** Return how far through the run `step` is, from 0 to 1. @param {number} step */
+  fractionOf(step) {
     return (step - this.run.first_step) / (this.run.last_step - this.run.first_step || 1);
   }
 
-  /** @param {number} share */
-  atShare(share) {
+  /** @param {number} fraction */
+  stepAtFraction(fraction) {
     const { first_step, last_step } = this.run;
-    return this.at(this.indexOf(Math.round(first_step + share * (last_step - first_step))));
+    return this.stepAt(this.indexOf(Math.round(first_step + fraction * (last_step - first_step))));
   }
 
   /** @param {number} index */
@@ -67,9 +62,9 @@ export class Steps {
     return Math.floor(index / this.run.page_frames);
   }
 
-  /** @param {number} page @returns {Span} */
-  spanOf(page) {
+  /** @param {number} page @returns {StepRange} */
+  rangeOfPage(page) {
     const start = page * this.run.page_frames;
-    return { first: this.at(start), last: this.at(start + this.run.page_frames - 1) };
+    return { first: this.stepAt(start), last: this.stepAt(start + this.run.page_frames - 1) };
   }
 }

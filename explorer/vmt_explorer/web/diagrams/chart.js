@@ -1,155 +1,167 @@
-/** One chart as SVG that fits its element, and what a click on it asks for. */
+/** Draws one chart as SVG that fits its element. Every chart on the pages is drawn here. */
 
+/** @import { StepRange } from "../types.js" */
 /** @import { Point } from "../world/camera.js" */
-/** @import { Painter } from "./marks.js" */
-/** @import { Chart, Click, Manner, Mark } from "./types.js" */
+/** @import { MarkPainter } from "./marks.js" */
+/** @import { Chart, ClickAction, DisplayOptions, Mark } from "./types.js" */
 import { clamp } from "../canvas.js";
-import { element, fill, onPick } from "../dom.js";
+import { element, setChildren } from "../dom.js";
+import { formatNumber } from "../format.js";
 import { distance } from "../world/camera.js";
-import { Frame } from "./frame.js";
-import { markers } from "./markers.js";
-import { SHAPES, SIGNS, textsOf } from "./marks.js";
-import { shape } from "./svg.js";
+import { toCoordinate } from "./axes.js";
+import { layOutCallouts } from "./callouts.js";
+import { CLIPPED_PAINTERS, UNCLIPPED_PAINTERS, layOutLabels } from "./marks.js";
+import { AXIS_LENGTH, PlotArea } from "./plot_area.js";
+import { listenToHover, listenToPresses } from "./pointer.js";
+import { svgElement } from "./svg.js";
 
-const REACH_PIXELS = 16;
-const LAYER_MILLISECONDS = 600;
+const FADE_IN_MILLISECONDS = 600;
 
 export class ChartView {
-  element = element("div", { class: "sheet" });
-  /** @type {{chart: Chart, manner: Manner} | null} */
+  element = element("div", { class: "viewport" });
+  /** @type {{chart: Chart, options: DisplayOptions} | null} */
   #shown = null;
-  /** @type {Frame | null} */
-  #frame = null;
+  /** @type {PlotArea | null} */
+  #plot = null;
+  #playhead = svgElement("g");
+  #overlays;
 
-  /** @param {(click: Click) => void} act */
-  constructor(act) {
+  /** @param {(click: ClickAction) => void} onClick
+   * @param {(range: StepRange) => void} [onZoom] If given, charts over time can be dragged
+   *   across. */
+  constructor(onClick, onZoom) {
+    const getPlot = () => this.#plot;
+    this.#overlays = [
+      listenToPresses(this.element, getPlot, onClick, onZoom),
+      listenToHover(this.element, getPlot),
+    ];
     new ResizeObserver(() => this.#paint()).observe(this.element);
-    onPick(this.element, (pixel) => this.#frame && clickAt(this.#frame, pixel), act);
   }
 
-  /** @param {Chart} chart @param {Manner} manner */
-  show(chart, manner) {
-    this.#shown = { chart, manner };
+  /** @param {Chart} chart @param {DisplayOptions} options */
+  show(chart, options) {
+    this.#shown = { chart, options };
+    this.element.classList.toggle("over-time", chart.now !== null);
     this.#paint();
+  }
+
+  /** Move the playhead of a chart over time, without redrawing its marks. @param {number} step */
+  movePlayhead(step) {
+    if (!this.#shown) return;
+    const { chart } = this.#shown;
+    chart.now = toCoordinate(chart.axes[0], step);
+    if (this.#plot) setChildren(this.#playhead, ...drawPlayhead(this.#plot));
   }
 
   #paint() {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.#shown || !width || !height) return;
-    this.#frame = new Frame(this.#shown.chart, { width, height });
-    fill(this.element, chartSvg(this.#frame, this.#shown.manner));
+    this.#plot = new PlotArea(this.#shown.chart, { width, height });
+    setChildren(this.#playhead, ...drawPlayhead(this.#plot));
+    const svg = drawChart(this.#plot, this.#shown.options, this.#playhead);
+    setChildren(this.element, svg, ...this.#overlays);
   }
 }
 
-/** @param {Frame} frame @param {Manner} manner */
-function chartSvg(frame, manner) {
-  const { chart, room } = frame;
-  const painted = (/** @type {Record<string, Painter>} */ painters) =>
-    chart.marks.map((mark) => painters[mark.kind] && group(mark, painters, frame, manner));
-  // With no frame to cut them off, lines may reach a little past the axes.
-  const margin = frame.boxed ? 0 : 3;
-  const [x, y] = [frame.left - margin, frame.top - margin];
-  const [width, height] = [frame.width + 2 * margin, frame.height + 2 * margin];
-  const inside = { x, y, width, height, viewBox: `${x} ${y} ${width} ${height}` };
+/** @param {PlotArea} plot @param {DisplayOptions} options @param {Element} playhead */
+function drawChart(plot, options, playhead) {
+  const { chart, svgSize } = plot;
+  const drawMarks = (/** @type {Record<string, MarkPainter>} */ painters) =>
+    chart.marks.map((mark) => painters[mark.kind] && drawMark(mark, painters, plot, options));
+  // In a chart with no border, lines may extend slightly past the axes.
+  const margin = plot.hasBorder ? 0 : 3;
+  const [x, y] = [plot.left - margin, plot.top - margin];
+  const [width, height] = [plot.width + 2 * margin, plot.height + 2 * margin];
+  const clip = { x, y, width, height, viewBox: `${x} ${y} ${width} ${height}` };
   const label = `A chart of ${chart.axes[1].title || chart.title} against ${chart.axes[0].title}`;
-  return shape(
+  return svgElement(
     "svg",
-    { ...room, role: "img", "aria-label": label, "font-size": frame.type },
-    ...frame.ground(),
-    shape("svg", inside, ...painted(SHAPES)),
-    ...frame.axes(manner.theme),
-    ...painted(SIGNS),
-    ...playhead(frame),
-    ...spotsOf(frame)
-      .filter(({ click }) => click.agent !== null && click.agent === manner.agent)
-      .map(({ at }) => shape("circle", { class: "chosen", cx: at.x, cy: at.y, r: 8 })),
-    ...notes(frame, manner),
+    { ...svgSize, role: "img", "aria-label": label, "font-size": plot.fontSize },
+    ...plot.drawBackground(),
+    svgElement("svg", clip, ...drawMarks(CLIPPED_PAINTERS)),
+    ...plot.drawAxes(options.theme),
+    ...drawMarks(UNCLIPPED_PAINTERS),
+    playhead,
+    ...plot
+      .clickTargets()
+      .filter(({ click }) => click.agent !== null && click.agent === options.agent)
+      .map(({ at }) => svgElement("circle", { class: "chosen", cx: at.x, cy: at.y, r: 8 })),
+    ...drawCallouts(plot, options),
   );
 }
 
-/** @param {Mark} mark @param {Record<string, Painter>} painters @param {Frame} frame
- * @param {Manner} manner */
-function group(mark, painters, frame, manner) {
-  const look = { "data-layer": mark.layer, color: mark.colour[manner.theme] };
-  const made = shape("g", { class: "mark", ...look }, ...painters[mark.kind](mark, frame, manner));
-  made.style.setProperty("--strength", `${mark.opacity ?? 1}`);
-  const rank = manner.entering?.indexOf(mark.layer) ?? -1;
-  if (rank >= 0) {
-    // The chart is made anew at each step, and a layer's entrance goes on from where it was.
-    const delay = (manner.since ?? 0) + rank * LAYER_MILLISECONDS - performance.now();
-    made.style.animation = `entering ${LAYER_MILLISECONDS}ms ${delay}ms backwards`;
+/** @param {Mark} mark @param {Record<string, MarkPainter>} painters @param {PlotArea} plot
+ * @param {DisplayOptions} options */
+function drawMark(mark, painters, plot, options) {
+  const attributes = { "data-layer": mark.layer, color: mark.color[options.theme] };
+  const node = svgElement(
+    "g",
+    { class: "mark", ...attributes },
+    ...painters[mark.kind](mark, plot, options),
+  );
+  node.style.setProperty("--mark-opacity", `${mark.opacity ?? 1}`);
+  const index = options.entering?.indexOf(mark.layer) ?? -1;
+  if (index >= 0) {
+    // The SVG is rebuilt at each step, so a negative delay resumes the layer's fade-in.
+    const delay = (options.since ?? 0) + index * FADE_IN_MILLISECONDS - performance.now();
+    node.style.animation = `entering ${FADE_IN_MILLISECONDS}ms ${delay}ms backwards`;
   }
-  return made;
+  return node;
 }
 
-/** In a small chart, what is yet to come is faint. @param {Frame} frame */
-function playhead(frame) {
-  const { chart, top, height } = frame;
+/** Draw the line at the current step, or name that step at the edge if it is out of view.
+ * @param {PlotArea} plot */
+function drawPlayhead(plot) {
+  const { chart, top, height } = plot;
   if (chart.now === null) return [];
-  const { x } = frame.pixel(chart.now, 0);
-  const width = Math.max(frame.left + frame.width + 3 - x, 0);
-  return [
-    frame.small && shape("rect", { class: "future", x, y: top - 3, width, height: height + 3 }),
-    shape("path", { class: "now", d: `M${x} ${top}v${height}` }),
-  ];
+  const x = plot.clampX(plot.pixel(chart.now, 0).x);
+  const width = plot.left + plot.width + 3 - x;
+  // A small diagram dims the steps that are still to come.
+  const future =
+    plot.isSmall &&
+    !chart.series &&
+    svgElement("rect", { class: "future", x, y: top - 3, width, height: height + 3 });
+  if (chart.now >= 0 && chart.now <= AXIS_LENGTH) {
+    return [future, svgElement("path", { class: "playhead", d: `M${x} ${top}v${height}` })];
+  }
+  const { start, end } = chart.axes[0];
+  const step = formatNumber(Math.round(start + (chart.now / AXIS_LENGTH) * (end - start)));
+  const [text, anchor] = chart.now < 0 ? [`← step ${step}`, "start"] : [`step ${step} →`, "end"];
+  const attributes = { class: "out-of-view outlined", x, y: top + 8, "text-anchor": anchor };
+  return [future, svgElement("text", attributes, text)];
 }
 
-/** @param {Frame} frame @param {Manner} manner */
-function notes(frame, { pointers = [] }) {
-  if (!pointers.length) return [];
-  const busy = frame.chart.marks.flatMap((mark) =>
-    mark.kind === "line" ? frame.pieces(mark).flatMap(along) : frame.points(mark),
+/** Draw a lesson's numbered callouts on the chart.
+ * @param {PlotArea} plot @param {DisplayOptions} options */
+function drawCallouts(plot, { callouts = [] }) {
+  if (!callouts.length) return [];
+  const obstacles = plot.chart.marks.flatMap((mark) =>
+    mark.kind === "line" ? plot.pieces(mark).flatMap(samplePolyline) : plot.points(mark),
   );
-  const words = frame.chart.marks
-    .flatMap((mark) => (mark.kind === "text" ? textsOf(mark, frame) : []))
-    .flatMap(({ x, y, half }) => along([x - half, x + half].map((end) => ({ x: end, y }))));
-  const placed = pointers.flatMap(({ number, spot }) => {
-    const at = spot && frame.pixel(spot[0], spot[1]);
-    const sizes = frame.chart.marks
-      .filter((mark) => at && mark.size && frame.points(mark).some((p) => distance(p, at) < 1))
-      .map(({ size = 0 }) => (size * frame.scale) / 2 + 3);
+  const textPoints = plot.chart.marks
+    .flatMap((mark) => (mark.kind === "text" ? layOutLabels(mark, plot) : []))
+    .flatMap(({ x, y, half }) =>
+      samplePolyline([x - half, x + half].map((end) => ({ x: end, y }))),
+    );
+  const placed = callouts.flatMap(({ number, spot }) => {
+    const at = spot && plot.pixel(spot[0], spot[1]);
+    const sizes = plot.chart.marks
+      .filter((mark) => at && mark.size && plot.points(mark).some((p) => distance(p, at) < 1))
+      .map(({ size = 0 }) => (size * plot.scale) / 2 + 3);
     return at ? [{ number, at, gap: Math.max(0, ...sizes) }] : [];
   });
-  return markers(placed, frame, busy, words);
+  return layOutCallouts(placed, plot, obstacles, textPoints);
 }
 
-/** Points along a line, too close together for a note to fit between. @param {Point[]} corners */
-function along(corners) {
-  return corners.flatMap((to, rank) => {
-    const from = corners[rank - 1] ?? to;
+/** Return points along a polyline, spaced too closely for a callout to fit between them.
+ * @param {Point[]} corners */
+function samplePolyline(corners) {
+  return corners.flatMap((to, index) => {
+    const from = corners[index - 1] ?? to;
     const length = clamp(Math.ceil(distance(from, to) / 8), 1, 200);
     return Array.from({ length }, (_, n) => ({
       x: to.x + ((from.x - to.x) * n) / length,
       y: to.y + ((from.y - to.y) * n) / length,
     }));
   });
-}
-
-/** The points and bars that can be clicked. @param {Frame} frame */
-function spotsOf(frame) {
-  return frame.chart.marks.flatMap((mark) => {
-    if (!mark.clicks.length) return [];
-    const shapes = mark.kind === "area" ? frame.pieces(mark) : frame.points(mark).map((p) => [p]);
-    return shapes.map((corners, rank) => {
-      const [xs, ys] = [corners.map(({ x }) => x), corners.map(({ y }) => y)];
-      const [top, bottom] = [Math.min(...ys), Math.max(...ys)];
-      const at = { x: (Math.min(...xs) + Math.max(...xs)) / 2, y: (top + bottom) / 2 };
-      return { at, top, bottom, click: mark.clicks[rank] ?? mark.clicks[0] };
-    });
-  });
-}
-
-/** The nearest point or bar; or else, in a chart over time, the step.
- * @param {Frame} frame @param {Point} pixel @returns {Click | null} */
-function clickAt(frame, pixel) {
-  const [nearest] = spotsOf(frame)
-    .map(({ at, top, bottom, click }) => {
-      return { click, gap: distance({ x: at.x, y: clamp(pixel.y, top, bottom) }, pixel) };
-    })
-    .sort((a, b) => a.gap - b.gap);
-  if (nearest?.gap <= REACH_PIXELS) return nearest.click;
-  if (frame.chart.now === null || !frame.holds(pixel)) return null;
-  const { start, end } = frame.chart.axes[0];
-  const share = clamp((pixel.x - frame.left) / frame.width, 0, 1);
-  return { step: Math.round(start + share * (end - start)), agent: null, diagram: null };
 }

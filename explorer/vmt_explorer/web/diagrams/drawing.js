@@ -1,103 +1,116 @@
-/** Any diagram's drawing, laid out: its charts, their legend and its words. */
+/** Lays out a diagram: its panes of charts, their legend, and the text under them. */
 
-/** @import { Card, Chart, Click, Drawing, Manner, Pane, Remark } from "./types.js" */
-import { element, fill, heading } from "../dom.js";
-import { refill } from "../panels/presses.js";
+/** @import { StepRange } from "../types.js" */
+/** @import { Card, Chart, ClickAction, DisplayOptions, Drawing, Footnote, Pane } from "./types.js" */
+import { element, heading, noticeParagraph, setChildren } from "../dom.js";
+import { updateChildren } from "../panels/updates.js";
 import { ChartView } from "./chart.js";
-import { swatch } from "./marks.js";
+import { legendSwatch } from "./marks.js";
 
 export class DrawingView {
   element = element("div", { class: "drawing" });
-  /** @type {((drawing: Drawing, manner: Manner) => void)[]} */
-  #parts = [];
-  #outline = "";
-  #act;
+  /** @type {((drawing: Drawing, manner: DisplayOptions) => void)[]} */
+  #updaters = [];
+  #layoutKey = "";
+  #onClick;
   #linkFor;
+  #onZoom;
 
-  /** @param {(click: Click, pane: number) => void} act
-   * @param {(click: Click) => string | null} linkFor An address, if buttons are to be shown. */
-  constructor(act, linkFor = () => null) {
-    this.#act = act;
+  /** @param {(click: ClickAction, pane: number) => void} onClick
+   * @param {(click: ClickAction) => string | null} linkFor Returns a button's URL, or null to
+   *   hide it.
+   * @param {(range: StepRange) => void} [onZoom] Called after a drag across a chart over time. */
+  constructor(onClick, linkFor = () => null, onZoom) {
+    this.#onZoom = onZoom;
+    this.#onClick = onClick;
     this.#linkFor = linkFor;
   }
 
-  /** @param {Drawing} drawing @param {Manner} manner */
-  show(drawing, manner) {
-    const outline = JSON.stringify(drawing.panes.map(({ charts }) => charts.map((c) => c.shape)));
-    if (outline !== this.#outline) this.#build(drawing);
-    this.#outline = outline;
-    for (const part of this.#parts) part(drawing, manner);
+  /** @param {Drawing} drawing @param {DisplayOptions} options */
+  show(drawing, options) {
+    const layoutKey = JSON.stringify(drawing.panes.map(({ charts }) => charts.map((c) => c.shape)));
+    if (layoutKey !== this.#layoutKey) this.#build(drawing);
+    this.#layoutKey = layoutKey;
+    for (const update of this.#updaters) update(drawing, options);
   }
 
-  /** Elements stay from step to step, so that a click on one is not lost while the run plays.
+  /** Create the elements once and reuse them at each step, so that clicks work during playback.
    * @param {Drawing} drawing */
   #build({ panes }) {
-    const [key, words] = [element("ul", { class: "key" }), element("div", { class: "words" })];
-    this.#parts = [
-      ({ panes: all }, manner) => {
+    const [legendList, words] = [
+      element("ul", { class: "legend" }),
+      element("div", { class: "footnotes" }),
+    ];
+    this.#updaters = [
+      ({ panes: all }, options) => {
         const large = all.flatMap(({ charts }) => charts).filter(({ shape }) => shape !== "small");
-        refill(key, ...legend(large, manner));
-        refill(words, ...all.flatMap((pane) => this.#words(pane, manner)));
+        updateChildren(legendList, ...legendItems(large, options));
+        updateChildren(words, ...all.flatMap((pane) => this.#buildText(pane, options)));
       },
     ];
     let count = 0;
-    const built = panes.map(({ charts }, rank) => {
+    const built = panes.map(({ charts }, index) => {
       const name = element("h4");
-      this.#parts.push((drawing) => refill(name, drawing.panes[rank].name));
-      const plots = charts.map(({ shape }) => this.#plot(shape, count++, rank));
+      this.#updaters.push((drawing) => updateChildren(name, drawing.panes[index].name));
+      const plots = charts.map(({ shape }) => this.#buildChart(shape, count++, index));
       return element("div", { class: "pane" }, name, ...plots);
     });
     this.element.dataset.shape = panes[0].charts[0]?.shape ?? "none";
     this.element.dataset.panes = `${panes.length}`;
-    const about = element("div", { class: "about-it" }, key, words);
-    fill(this.element, element("div", { class: "panes" }, ...built), about);
+    const about = element("div", { class: "annotations" }, legendList, words);
+    setChildren(this.element, element("div", { class: "panes" }, ...built), about);
   }
 
-  /** @param {string} shape @param {number} rank Among the charts of all panes.
+  /** @param {string} shape @param {number} index The chart's index, counted through all panes.
    * @param {number} pane */
-  #plot(shape, rank, pane) {
-    const [head, key] = [element("div"), element("ul", { class: "key" })];
-    const view = new ChartView((click) => this.#act(click, pane));
-    this.#parts.push(({ panes }, manner) => {
-      const chart = panes.flatMap(({ charts }) => charts)[rank];
-      refill(head, chart.title && heading(chart.title, chart.reading));
-      if (shape === "small") refill(key, ...legend([chart], manner));
-      view.show(chart, { ...manner, pointers: manner.pointers?.filter((p) => p.chart === rank) });
+  #buildChart(shape, index, pane) {
+    const [head, legendList] = [element("div"), element("ul", { class: "legend" })];
+    const view = new ChartView((click) => this.#onClick(click, pane), this.#onZoom);
+    this.#updaters.push(({ panes }, options) => {
+      const chart = panes.flatMap(({ charts }) => charts)[index];
+      updateChildren(head, chart.title && heading(chart.title, chart.reading));
+      if (shape === "small") updateChildren(legendList, ...legendItems([chart], options));
+      view.show(chart, {
+        ...options,
+        callouts: options.callouts?.filter((p) => p.chart === index),
+      });
     });
-    return element("div", { class: "plotted" }, head, view.element, key);
+    return element("div", { class: "titled-chart" }, head, view.element, legendList);
   }
 
-  /** @param {Pane} pane @param {Manner} manner */
-  #words({ name, words }, { theme }) {
-    const all = words.map((each) => ("lines" in each ? card(each, theme) : this.#remark(each)));
+  /** @param {Pane} pane @param {DisplayOptions} options */
+  #buildText({ name, words }, { theme }) {
+    const all = words.map((each) =>
+      "lines" in each ? buildCard(each, theme) : this.#buildFootnote(each),
+    );
     return [name && words.length > 0 && element("h4", {}, name), ...all];
   }
 
-  /** @param {Remark} remark */
-  #remark({ text, button }) {
+  /** @param {Footnote} remark */
+  #buildFootnote({ text, button }) {
     const href = button && this.#linkFor(button.click);
-    const said = href ? element("a", { href }, button.text) : text;
-    return said && element("p", { class: "remark" }, said);
+    const content = href ? element("a", { href }, button.text) : text;
+    return content && noticeParagraph(content);
   }
 }
 
-/** @param {Chart[]} charts @param {Manner} manner */
-function legend(charts, manner) {
-  const drawn = charts.flatMap(({ marks }) => marks).filter((m) => m.label && m.moves.length);
-  const named = new Map(drawn.map((mark) => [mark.label, mark]));
-  return [...named].map(([label, mark]) => element("li", {}, swatch(mark, manner), label));
+/** @param {Chart[]} charts @param {DisplayOptions} options */
+function legendItems(charts, options) {
+  const drawn = charts.flatMap(({ marks }) => marks).filter((m) => m.label && m.deltas.length);
+  const byLabel = new Map(drawn.map((mark) => [mark.label, mark]));
+  return [...byLabel].map(([label, mark]) => element("li", {}, legendSwatch(mark, options), label));
 }
 
 /** @param {Card} card @param {string} theme */
-function card({ title, colour, reading, lines, changed }, theme) {
+function buildCard({ title, color, reading, lines, changed }, theme) {
   const name = element("b", {}, title);
-  name.style.color = colour[theme];
-  const figure = element("b", changed ? { class: "gain" } : {}, reading);
+  name.style.color = color[theme];
+  const value = element("b", changed ? { class: "gain" } : {}, reading);
   const rest = lines.map((line) => element("p", { class: "muted" }, line));
   return element(
     "div",
-    { class: "facts" },
-    element("p", { class: "spread" }, name, figure),
+    { class: "fact-card" },
+    element("p", { class: "space-between" }, name, value),
     ...rest,
   );
 }

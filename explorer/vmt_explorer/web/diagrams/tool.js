@@ -1,59 +1,75 @@
-/** The Diagrams tab: a choice of those that suit the run, which follows the playhead. */
+/** The Diagrams tab: a menu of the run's diagrams, and the chosen one at the current step. */
 
 /** @import { Player } from "../state/player.js" */
-/** @import { Click, Wanted } from "./types.js" */
+/** @import { ClickAction, DiagramRequest, Drawing } from "./types.js" */
 import { latestOnly } from "../data/requests.js";
-import { button, element, fill } from "../dom.js";
-import { messageOf } from "../panels/message.js";
+import { button, element, setChildren } from "../dom.js";
+import { errorMessage } from "../panels/message.js";
 import { ACTIONS } from "../state/actions.js";
-import { linkTo } from "../state/address.js";
+import { linkTo } from "../state/url.js";
 import { DrawingView } from "./drawing.js";
-import { stepOf } from "./reels.js";
+import { describeStep } from "./prerendered.js";
+import { StepZoom, magnifyChart } from "./zoom.js";
 
 export const DIAGRAMS_TOOL = { diagrams: { title: "Diagrams", show: showDiagrams } };
 
 /** @param {Player} player @param {HTMLElement} panel */
 function showDiagrams(player, panel) {
   const { store, run } = player;
-  const [title, when] = [element("b"), element("span", { id: "diagram-step" })];
+  const [title, stepLabel] = [element("b"), element("span", { id: "diagram-step" })];
   const view = new DrawingView(
-    (click) => follow(player, click),
+    (click) => applyClick(player, click),
     (click) => linkFor(player, click),
+    (range) => zoom.zoomTo(range),
   );
-  const bar = element("div", { class: "buttons" }, ...choices(player));
-  fill(panel, bar, element("p", { class: "diagram-title" }, title, when), view.element);
-  const load = latestOnly(async (/** @type {Wanted} */ wanted) => {
+  const load = latestOnly(async (/** @type {DiagramRequest} */ request) => {
     try {
-      const drawing = await player.source.diagram(wanted);
+      const drawing = await player.source.diagram(request);
       const { theme, agent } = store.state;
       title.textContent = drawing.panes[0].title;
-      when.textContent = stepOf(drawing, wanted.step);
-      when.classList.toggle("loss", drawing.step !== wanted.step);
+      stepLabel.textContent = describeStep(drawing, request.step);
+      stepLabel.classList.toggle("warning", drawing.step !== request.step);
       view.element.hidden = false;
-      view.show(drawing, { theme, agent, looks: run.looks });
+      zoom.buttons.hidden = !drawing.panes.some(({ charts }) => charts.some((c) => c.now !== null));
+      view.show(applyZoom(drawing, zoom), { theme, agent, looks: run.looks });
     } catch (error) {
-      [title.textContent, when.textContent, view.element.hidden] = [messageOf(error), "", true];
+      title.textContent = errorMessage(error);
+      stepLabel.textContent = "";
+      view.element.hidden = true;
     }
   });
-  store.watch(
-    (s) => [s.moment?.frame, s.diagram, s.agent, s.colorBy, s.theme, s.view],
-    ({ moment, agent, colorBy, view: shown }) => {
-      if (!moment || shown !== "diagrams") return;
-      const { name, agents, follows_colour } = chosen(player);
-      const isKnown = follows_colour && run.looks.colours.some((each) => each.name === colorBy);
-      const about = { agent: agents === 0 ? null : agent, color_by: isKnown ? colorBy : null };
-      load({ name, step: moment.frame.step, ...about });
-    },
-  );
+  const reload = () => {
+    const { moment, agent, colorBy, view: tab } = store.state;
+    if (!moment || tab !== "diagrams") return;
+    const { name, agents, follows_color } = chosenDiagram(player);
+    const isKnown = follows_color && run.looks.colors.some((each) => each.name === colorBy);
+    const subject = { agent: agents === 0 ? null : agent, color_by: isKnown ? colorBy : null };
+    load({ name, step: moment.frame.step, ...subject });
+  };
+  const zoom = new StepZoom(player, reload);
+  zoom.buttons.hidden = true;
+  const bar = element("div", { class: "buttons" }, ...buildControls(player), zoom.buttons);
+  setChildren(panel, bar, element("p", { class: "diagram-title" }, title, stepLabel), view.element);
+  store.watch((s) => [s.moment?.frame, s.diagram, s.agent, s.colorBy, s.theme, s.view], reload);
+}
+
+/** @param {Drawing} drawing @param {StepZoom} zoom */
+function applyZoom(drawing, { isZoomed, range }) {
+  if (!isZoomed) return drawing;
+  const panes = drawing.panes.map((pane) => {
+    const charts = pane.charts.map((chart) => magnifyChart(chart, range, drawing.step));
+    return { ...pane, charts };
+  });
+  return { ...drawing, panes };
 }
 
 /** @param {Player} player */
-function chosen({ run, store }) {
+function chosenDiagram({ run, store }) {
   return run.diagrams.find(({ name }) => name === store.state.diagram) ?? run.diagrams[0];
 }
 
 /** @param {Player} player */
-function choices(player) {
+function buildControls(player) {
   const { store, run } = player;
   const options = run.diagrams.map(({ name, title, about }) =>
     element("option", { value: name, title: about }, title),
@@ -61,25 +77,25 @@ function choices(player) {
   const menu = element("select", { id: "diagram", "aria-label": "Diagram" }, ...options);
   menu.addEventListener("change", () => store.update({ diagram: menu.value }));
   const next = button({ class: "text" }, () => ACTIONS.nextAgent.run(player), "Next agent");
-  const colour = button({ class: "text" }, () => ACTIONS.looks.run(player), "Choose what to show");
+  const color = button({ class: "text" }, () => ACTIONS.looks.run(player), "Choose what to show");
   store.watch(
     ({ diagram }) => [diagram],
     () => {
-      const { name, agents, follows_colour } = chosen(player);
-      [menu.value, next.hidden, colour.hidden] = [name, !agents, !follows_colour];
+      const { name, agents, follows_color } = chosenDiagram(player);
+      [menu.value, next.hidden, color.hidden] = [name, !agents, !follows_color];
     },
   );
-  return [menu, next, colour];
+  return [menu, next, color];
 }
 
-/** @param {Player} player @param {Click} click */
-function follow(player, { step, agent }) {
-  if (step !== null) player.visit(step);
+/** @param {Player} player @param {ClickAction} click */
+function applyClick(player, { step, agent }) {
+  if (step !== null) player.pauseAt(step);
   if (agent !== null) player.store.update({ agent });
 }
 
-/** @param {Player} player @param {Click} click */
+/** @param {Player} player @param {ClickAction} click */
 function linkFor(player, { step, agent, diagram }) {
   const link = linkTo(step ?? player.shownStep, agent ?? player.store.state.agent, "diagrams");
-  return `${link}&diagram=${diagram ?? chosen(player).name}`;
+  return `${link}&diagram=${diagram ?? chosenDiagram(player).name}`;
 }

@@ -1,18 +1,18 @@
-/** Diagrams as data. `content/diagram_marks.py` makes these, and `vmt_diagrams.marks` explains them. */
+/** Types of diagram data. `content/diagram_marks.py` makes it from `vmt_view.marks`. */
 
-/** @typedef {Record<string, string>} Colour By the name of the theme. */
-/** @typedef {{step: number | null, agent: string | null, diagram: string | null}} Click */
+/** @typedef {Record<string, string>} ThemedColor A CSS colour for each theme name. */
+/** @typedef {{step: number | null, agent: string | null, diagram: string | null}} ClickAction */
 
 /**
  * @typedef {object} Mark
  * @property {string} kind
  * @property {string} layer
  * @property {string} label
- * @property {Colour} colour
- * @property {Colour | null} rim
- * @property {number[]} moves The x and y of each point, from the one before.
- * @property {number[]} starts The ranks of the points that begin a line or an outline.
- * @property {Click[]} clicks
+ * @property {ThemedColor} color
+ * @property {ThemedColor | null} rim
+ * @property {number[]} deltas The x and y offset of each point from the previous point.
+ * @property {number[]} starts The indices of the points that begin a line or an outline.
+ * @property {ClickAction[]} clicks
  * @property {number} [width]
  * @property {number} [size]
  * @property {number} [opacity]
@@ -24,44 +24,48 @@
  */
 
 /** @typedef {[number, string][]} Ticks */
-/** @typedef {{title: string, start: number, end: number, ticks: Ticks[], colour: Colour | null}} Axis */
+/** @typedef {{title: string, start: number, end: number, ticks: Ticks[],
+ *   color: ThemedColor | null}} Axis */
 
 /**
  * @typedef {object} Chart
  * @property {string} title
  * @property {string} reading
  * @property {string} shape
- * @property {Axis[]} axes Bottom and left, and for a box also top and right.
- * @property {number | null} now
+ * @property {Axis[]} axes The bottom and left axes, then an Edgeworth box's top and right ones.
+ * @property {number | null} now The playhead's x coordinate, or null if x does not count steps.
  * @property {Mark[]} marks
+ * @property {import("../types.js").Series} [series] The values to show on hover, and to snap to.
  */
 
-/** @typedef {{title: string, colour: Colour, reading: string, lines: string[], changed: boolean}} Card */
-/** @typedef {{text: string, button: {text: string, click: Click} | null}} Remark */
-/** @typedef {{name: string, title: string, charts: Chart[], words: (Card | Remark)[]}} Pane */
+/** @typedef {{title: string, color: ThemedColor, reading: string, lines: string[],
+ *   changed: boolean}} Card */
+/** @typedef {{text: string, button: {text: string, click: ClickAction} | null}} Footnote */
+/** @typedef {{name: string, title: string, charts: Chart[], words: (Card | Footnote)[]}} Pane */
 
 /** @typedef {{step: number, panes: Pane[]}} Drawing */
-/** @typedef {{name: string, step: number, agent: string | null, color_by: string | null}} Wanted */
+/** @typedef {{name: string, step: number, agent: string | null,
+ *   color_by: string | null}} DiagramRequest */
 
 /**
  * @typedef {object} Diagram
  * @property {string} name
  * @property {string} title
  * @property {string} about
- * @property {number | null} agents How many it is about; null if it marks any that are selected.
- * @property {boolean} follows_colour
- * @property {boolean} leads Whether the page opens with it.
+ * @property {number | null} agents How many agents it needs; null if it highlights any selected.
+ * @property {boolean} follows_color
+ * @property {boolean} leads Whether the page opens on this diagram.
  */
 
-/** @typedef {{number: number, chart: number | null, spot: number[] | null}} Pointer */
+/** @typedef {{number: number, chart: number | null, spot: number[] | null}} ChartCallout */
 
 /**
- * How a drawing is shown. Layers that are `entering` fade in, from the time `since`.
- * @typedef {object} Manner
+ * Options for displaying a drawing. The `entering` layers fade in, starting at the time `since`.
+ * @typedef {object} DisplayOptions
  * @property {string} theme
  * @property {import("../world/types.js").Looks} looks
  * @property {string | null} [agent]
- * @property {Pointer[]} [pointers]
+ * @property {ChartCallout[]} [callouts]
  * @property {string[]} [entering]
  * @property {number} [since]
  */

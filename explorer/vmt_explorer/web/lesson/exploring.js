@@ -1,59 +1,59 @@
-/** A stop in a lesson: the whole player on one of its runs, under a bar that leads back. */
+/** A lesson's Explore mode: the full player on one of its runs, under a bar that leads back. */
 
 /** @import { Player } from "../state/player.js" */
-/** @import { Source } from "../types.js" */
+/** @import { DataSource } from "../types.js" */
 /** @import { Presenter } from "./presenter.js" */
-/** @import { Stop } from "./types.js" */
+/** @import { ExploreStart } from "./types.js" */
 import { startPlayer } from "../app.js";
 import { DIAGRAMS_TOOL } from "../diagrams/tool.js";
 import { button, byId, element } from "../dom.js";
 
-/** A player is built for one run, so each stop gets a new one in a fresh copy of the page. */
-export class Exploring {
+/** Starts and ends Explore mode. A player serves one run, so each gets a fresh copy of the page. */
+export class ExploreMode {
   /** @type {Player | null} */
   player = null;
   run = 0;
   /** @type {Element[]} */
   #parts = [...document.querySelectorAll("body > :not(script, #message)")];
-  #blank = this.#parts.map((part) => part.cloneNode(true));
+  #templates = this.#parts.map((part) => part.cloneNode(true));
   #sources;
   #presenter;
 
-  /** @param {Source[]} sources @param {Presenter} presenter */
+  /** @param {DataSource[]} sources @param {Presenter} presenter */
   constructor(sources, presenter) {
     this.#sources = sources;
     this.#presenter = presenter;
   }
 
-  /** Without a `step` and a `state`, those are the address's.
-   * @param {Pick<Stop, "run"> & Partial<Stop>} stop */
+  /** Start exploring a run. If `step` and `state` are not given, they are read from the URL.
+   * @param {Pick<ExploreStart, "run"> & Partial<ExploreStart>} stop */
   start({ run, step, state }) {
-    const place = `scene=${this.#presenter.scene.number}&run=${run}`;
+    const urlPrefix = `scene=${this.#presenter.scene.number}&run=${run}`;
     // So that a phone's Back button returns to the scene, and does not leave the lesson.
-    if (!this.player && step !== undefined) history.pushState(null, "", `#${place}`);
+    if (!this.player && step !== undefined) history.pushState(null, "", `#${urlPrefix}`);
     this.player?.stop();
     for (const part of this.#parts) part.remove();
     this.run = run;
-    const copies = this.#blank.map((part) => /** @type {Element} */ (part.cloneNode(true)));
-    this.#parts = [this.#bar(), ...copies];
+    const copies = this.#templates.map((part) => /** @type {Element} */ (part.cloneNode(true)));
+    this.#parts = [this.#buildBar(), ...copies];
     document.body.prepend(...this.#parts);
     document.body.dataset.mode = "exploring";
     const opening = step === undefined ? undefined : { step, state };
-    this.player = startPlayer(this.#sources[run], DIAGRAMS_TOOL, { place, opening });
+    this.player = startPlayer(this.#sources[run], DIAGRAMS_TOOL, { urlPrefix, opening });
   }
 
-  /** The same moment of another run. @param {number} run */
+  /** Switch to another run, keeping the same step and view. @param {number} run */
   switchTo(run) {
     if (!this.player) return;
     const { agent, view, diagram, overlays, colorBy, sizeBy, camera, speed, theme } =
       this.player.store.state;
     const state = { agent, view, diagram, overlays, colorBy, sizeBy, camera, speed, theme };
-    const hadFocus = byId("futures").contains(document.activeElement);
+    const hadFocus = byId("run-tabs").contains(document.activeElement);
     this.start({ run, step: this.player.shownStep, state });
-    if (hadFocus) byId("futures").querySelectorAll("button")[run].focus();
+    if (hadFocus) byId("run-tabs").querySelectorAll("button")[run].focus();
   }
 
-  /** Back to the scene. */
+  /** Leave Explore mode and return to the lesson's scene. */
   end() {
     if (!this.player) return;
     this.#presenter.store.update({ theme: this.player.store.state.theme });
@@ -65,18 +65,18 @@ export class Exploring {
     this.#presenter.resume();
   }
 
-  #bar() {
+  #buildBar() {
     const { lesson, scene } = this.#presenter;
     const runs = lesson.runs.map((name, run) => {
-      const about = { "aria-pressed": `${run === this.run}`, title: `${name} (F)` };
-      return button(about, () => this.switchTo(run), name);
+      const attributes = { "aria-pressed": `${run === this.run}`, title: `${name} (F)` };
+      return button(attributes, () => this.switchTo(run), name);
     });
-    const about = { id: "return", class: "text primary", title: "Back to the lesson (Enter)" };
+    const attributes = { id: "return", class: "text primary", title: "Back to the lesson (Enter)" };
     return element(
       "nav",
-      { id: "stop", "aria-label": "Lesson" },
-      button(about, () => this.end(), `← Scene ${scene.number}`),
-      element("div", { id: "futures" }, ...(runs.length > 1 ? runs : [])),
+      { id: "explore-bar", "aria-label": "Lesson" },
+      button(attributes, () => this.end(), `← Scene ${scene.number}`),
+      element("div", { id: "run-tabs" }, ...(runs.length > 1 ? runs : [])),
     );
   }
 }

@@ -1,125 +1,133 @@
-/** What a scene shows: a card, an image, or worlds and a diagram at some step of its range. */
+/** A lesson scene's picture: a title card, an image, or worlds and a diagram at one step. */
 
-/** @import { Source } from "../types.js" */
+/** @import { DataSource } from "../types.js" */
 /** @import { LessonScene } from "./types.js" */
-import { remembering } from "../data/requests.js";
-import { unzipped } from "../data/unpacking.js";
+import { cached } from "../data/requests.js";
+import { decompressBlock } from "../data/unpacking.js";
 import { DrawingView } from "../diagrams/drawing.js";
-import { openReel, stepOf } from "../diagrams/reels.js";
-import { element, fill, picture, showText } from "../dom.js";
-import { refill } from "../panels/presses.js";
-import { legendOf } from "../world/legend.js";
-import { prose } from "./prose.js";
+import { describeStep, loadSequence } from "../diagrams/prerendered.js";
+import { element, setChildren, showText, spriteImage } from "../dom.js";
+import { updateChildren } from "../panels/updates.js";
+import { legendItems } from "../world/legend.js";
+import { renderText } from "./text.js";
 import { SceneWorld } from "./world.js";
 
-const MOST_EMBLEMS = 4;
+const MAX_TITLE_SPRITES = 4;
 
-/**
- * `toGo` of the `step` is still to come. Notes show `atRest`, and layers enter `since` a time.
- * @typedef {{step: number, toGo: number, atRest: boolean, since: number, theme: string}} Instant
- */
+/** A point in a scene's playback. `remaining` is the fraction of `step` still to play. Callouts
+ * appear once the scene `isFinished`, and layers fade in from the time `since`.
+ * @typedef {{step: number, remaining: number, isFinished: boolean, since: number,
+ *   theme: string}} Instant */
 
-export class Picture {
+export class ScenePicture {
   element = element("div", { id: "picture" });
   #worlds = element("div", { class: "panes" });
-  #legend = element("ul", { class: "key", "aria-label": "Legend" });
-  #lack = element("p", { class: "remark loss" });
-  #why = element("p", { class: "why" });
-  #reels = remembering(3, (/** @type {number} */ rank) => openReel(`scene-${rank}`));
+  #legend = element("ul", { class: "legend", "aria-label": "Legend" });
+  #stepNotice = element("p", { class: "notice warning" });
+  #explanation = element("p", { class: "why" });
+  #sequences = cached(3, (/** @type {number} */ index) => loadSequence(`scene-${index}`));
   /** @type {Map<string, SceneWorld>} */
-  #kept = new Map();
+  #worldCache = new Map();
   /** @type {{scene?: LessonScene, drawn?: unknown[]}} */
   #shown = {};
   #sources;
-  #tapped;
+  #onAgentTap;
   #drawing;
 
-  /** @param {Source[]} sources @param {(side: number, agent: string) => void} tapped */
-  constructor(sources, tapped) {
+  /** @param {DataSource[]} sources @param {(side: number, agent: string) => void} onAgentTap */
+  constructor(sources, onAgentTap) {
     this.#sources = sources;
-    this.#tapped = tapped;
+    this.#onAgentTap = onAgentTap;
     this.#drawing = new DrawingView(({ agent }, pane) => {
-      if (agent !== null) tapped(this.#shown.scene?.panes[pane] ?? 0, agent);
+      if (agent !== null) onAgentTap(this.#shown.scene?.panes[pane] ?? 0, agent);
     });
   }
 
-  /** Load all that an instant needs. The function that it gives then shows it.
-   * @param {LessonScene} scene @param {number} rank @param {Instant} instant */
-  async prepare(scene, rank, instant) {
+  /** Load the data for one instant of a scene, and return a function that displays it.
+   * @param {LessonScene} scene @param {number} index @param {Instant} instant */
+  async prepare(scene, index, instant) {
     if (scene.is_slide) {
-      const slide = await (scene.image === null ? this.#card(scene) : imageOf(scene.image));
-      return () => this.#arrange(scene, slide);
+      const slide = await (scene.image === null
+        ? this.#buildTitleCard(scene)
+        : loadImage(scene.image));
+      return () => this.#layOutScene(scene, slide);
     }
-    const { step, toGo, theme, atRest } = instant;
-    const worlds = scene.shows_world ? scene.sides.map(({ run }, n) => this.#world(run, n)) : [];
-    const shows = await Promise.all(worlds.map((each, n) => each.prepare(scene, n, step, toGo)));
-    const showDiagram = scene.diagram && (await this.#diagram(scene, rank, instant));
+    const { step, remaining, theme, isFinished } = instant;
+    const worlds = scene.shows_world ? scene.sides.map(({ run }, n) => this.#worldFor(run, n)) : [];
+    const isInView = await Promise.all(
+      worlds.map((each, n) => each.prepare(scene, n, step, remaining)),
+    );
+    const showDiagram = scene.diagram && (await this.#prepareDiagram(scene, index, instant));
     return () => {
-      if (scene !== this.#shown.scene) fill(this.#worlds, ...worlds.map((each) => each.element));
-      this.#arrange(
+      if (scene !== this.#shown.scene)
+        setChildren(this.#worlds, ...worlds.map((each) => each.element));
+      this.#layOutScene(
         scene,
         worlds.length > 0 && element("div", { class: "worlds" }),
         scene.diagram && element("div", { class: "diagram" }),
       );
-      for (const show of shows) show(theme, atRest);
-      if (worlds.length) refill(this.#legend, ...legendOf(worlds[0].player));
+      for (const show of isInView) show(theme, isFinished);
+      if (worlds.length) updateChildren(this.#legend, ...legendItems(worlds[0].player));
       if (showDiagram) showDiagram();
     };
   }
 
   /** @param {LessonScene} scene @param {import("../dom.js").Child[]} parts */
-  #arrange(scene, ...parts) {
+  #layOutScene(scene, ...parts) {
     if (scene === this.#shown.scene) return;
     this.#shown = { scene };
-    fill(this.element, ...parts);
+    setChildren(this.element, ...parts);
     this.element.querySelector(".worlds")?.append(this.#worlds, this.#legend);
-    this.element.querySelector(".diagram")?.append(this.#why, this.#drawing.element, this.#lack);
+    this.element
+      .querySelector(".diagram")
+      ?.append(this.#explanation, this.#drawing.element, this.#stepNotice);
   }
 
-  /** @param {LessonScene} scene @param {number} rank @param {Instant} instant */
-  async #diagram(scene, rank, { step, theme, atRest, since }) {
+  /** @param {LessonScene} scene @param {number} index @param {Instant} instant */
+  async #prepareDiagram(scene, index, { step, theme, isFinished, since }) {
     const [source, [agent]] = [this.#sources[scene.sides[0].run], scene.selection];
-    const drawing = (await this.#reels(rank))(step);
+    const drawing = (await this.#sequences(index))(step);
     const account = scene.explains && agent ? await source.account(step, agent) : null;
     return () => {
-      showText(this.#lack, drawing.step === step ? null : stepOf(drawing, step));
-      showText(this.#why, [account?.what, account?.why].filter(Boolean).join(" "));
-      const drawn = [drawing, theme, atRest];
+      showText(this.#stepNotice, drawing.step === step ? null : describeStep(drawing, step));
+      showText(this.#explanation, [account?.what, account?.why].filter(Boolean).join(" "));
+      const drawn = [drawing, theme, isFinished];
       if (this.#shown.drawn?.every((part, n) => part === drawn[n])) return;
       this.#shown.drawn = drawn;
-      const pointers = atRest ? scene.markers : [];
+      const callouts = isFinished ? scene.markers : [];
       const { entering } = scene;
-      this.#drawing.show(drawing, { theme, looks: source.run.looks, pointers, entering, since });
+      this.#drawing.show(drawing, { theme, looks: source.run.looks, callouts, entering, since });
     };
   }
 
   /** @param {number} run @param {number} side */
-  #world(run, side) {
+  #worldFor(run, side) {
     const key = `${run} ${side}`;
     const world =
-      this.#kept.get(key) ?? new SceneWorld(this.#sources[run], (id) => this.#tapped(side, id));
-    this.#kept.set(key, world);
+      this.#worldCache.get(key) ??
+      new SceneWorld(this.#sources[run], (id) => this.#onAgentTap(side, id));
+    this.#worldCache.set(key, world);
     return world;
   }
 
   /** @param {LessonScene} scene */
-  async #card({ title, subtitle, sides, first_step }) {
-    const { pages, steps } = this.#world(sides[0].run, 0).player;
+  async #buildTitleCard({ title, subtitle, sides, first_step }) {
+    const { pages, steps } = this.#worldFor(sides[0].run, 0).player;
     await pages.load(steps.indexOf(first_step));
     const { sorts = [], goods = [] } = pages.moment(steps.indexOf(first_step))?.page ?? {};
-    const looks = [...sorts.slice(0, MOST_EMBLEMS), ...goods.slice(0, MOST_EMBLEMS)];
+    const looks = [...sorts.slice(0, MAX_TITLE_SPRITES), ...goods.slice(0, MAX_TITLE_SPRITES)];
     return element(
       "div",
       { class: "card" },
-      element("p", {}, ...looks.map(({ svg }) => picture(svg))),
-      element("h2", {}, ...prose(title)),
-      element("p", { class: "muted" }, ...prose(subtitle)),
+      element("p", {}, ...looks.map(({ svg }) => spriteImage(svg))),
+      element("h2", {}, ...renderText(title)),
+      element("p", { class: "muted" }, ...renderText(subtitle)),
     );
   }
 }
 
-/** @param {number} rank */
-async function imageOf(rank) {
-  const src = await unzipped(`image-${rank}`).text();
+/** @param {number} index */
+async function loadImage(index) {
+  const src = await decompressBlock(`image-${index}`).text();
   return element("img", { class: "slide", src, alt: "A picture that the lesson shows" });
 }

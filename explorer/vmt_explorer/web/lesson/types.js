@@ -1,12 +1,12 @@
-/** A lesson as data. `sharing/lesson_scenes.py` makes these, and `sharing/lesson.py` explains them. */
+/** Types of a lesson's data, which `sharing/lesson_scenes.py` makes. */
 
 /** @typedef {{text: string, path: string, box: number[], em: number}} Formula */
-/** @typedef {(string | Formula)[]} Prose */
+/** @typedef {(string | Formula)[]} RichText */
 
 /**
- * @typedef {object} Marker
+ * @typedef {object} Callout
  * @property {number} number
- * @property {Prose} text
+ * @property {RichText} text
  * @property {number} side
  * @property {string | null} agent
  * @property {number[] | null} place
@@ -21,21 +21,21 @@
  * @property {number} first_step
  * @property {number} last_step
  * @property {number} seconds
- * @property {Prose} title
- * @property {Prose} subtitle
- * @property {Prose} caption
- * @property {Prose} equation
- * @property {number | null} image Its rank among the file's images.
+ * @property {RichText} title
+ * @property {RichText} subtitle
+ * @property {RichText} caption
+ * @property {RichText} equation
+ * @property {number | null} image The image's index among the file's images.
  * @property {boolean} is_slide Whether it is a title card or an image, and so has no markers.
  * @property {boolean} asks
  * @property {boolean} shows_world
  * @property {string | null} diagram
- * @property {number[]} panes The side that each of its panes is of; none if it is of both.
- * @property {boolean} explains Whether it says what the selected agent did, and why.
+ * @property {number[]} panes The index in `sides` of each pane's run; empty if a pane shows both.
+ * @property {boolean} explains Whether the scene says what the selected agent did, and why.
  * @property {string[]} entering
  * @property {string[]} lit_agents
  * @property {string[]} lit_groups
- * @property {Marker[]} markers
+ * @property {Callout[]} markers
  * @property {string[]} selection
  * @property {import("../world/camera.js").Camera} camera
  * @property {string[]} overlays
@@ -46,9 +46,8 @@
 
 /** @typedef {{title: string, runs: string[], scenes: LessonScene[]}} Lesson */
 
-/**
- * Where a student stops to explore.
- * @typedef {{run: number, step: number, state: Partial<import("../state/store.js").State>}} Stop
- */
+/** The run, step and view state at which a student starts exploring.
+ * @typedef {{run: number, step: number,
+ *   state: Partial<import("../state/store.js").ViewState>}} ExploreStart */
 
 export {};

@@ -1,63 +1,74 @@
-/** One run's world in a scene, with what the scene lights and points at. */
+/** Draws one run's world in a lesson's scene, with the scene's highlights and callouts. */
 
-/** @import { Source } from "../types.js" */
+/** @import { DataSource } from "../types.js" */
 /** @import { Point } from "../world/camera.js" */
-/** @import { Scene } from "../world/scene.js" */
-/** @import { LessonScene, Marker } from "./types.js" */
-import { markers } from "../diagrams/markers.js";
-import { shape } from "../diagrams/svg.js";
-import { element, fill, onPick, showText } from "../dom.js";
-import { figure } from "../format.js";
+/** @import { WorldScene } from "../world/scene.js" */
+/** @import { Callout, LessonScene } from "./types.js" */
+import { layOutCallouts } from "../diagrams/callouts.js";
+import { svgElement } from "../diagrams/svg.js";
+import { element, onHitClick, setChildren, showText } from "../dom.js";
+import { formatNumber } from "../format.js";
 import { Player } from "../state/player.js";
-import { Store, firstState } from "../state/store.js";
-import { radiusOf } from "../world/agents.js";
-import { spotOf } from "../world/camera.js";
-import { labelsOf, paintWorld } from "../world/painting.js";
+import { Store, initialState } from "../state/store.js";
+import { agentRadius } from "../world/agents.js";
+import { worldPoint } from "../world/camera.js";
+import { layOutLabels, paintWorld } from "../world/painting.js";
 import { agentAt } from "../world/picking.js";
-import { plus } from "../world/placement.js";
-import { Sprites } from "../world/sprites.js";
-import { tilesOf } from "../world/tokens.js";
+import { addPoints } from "../world/placement.js";
+import { SpriteCache } from "../world/sprites.js";
+import { tileTokens } from "../world/tokens.js";
 
 export class SceneWorld {
-  #name = element("h4");
+  #runName = element("h4");
   #canvas = element("canvas", { role: "img" });
-  #pointers = shape("svg", { "aria-hidden": "true" });
-  #problem = element("p", { class: "note", hidden: "" });
-  #sheet = element("div", { class: "sheet" }, this.#canvas, this.#pointers, this.#problem);
-  element = element("div", { class: "pane" }, this.#name, this.#sheet);
-  #sprites = new Sprites(() => this.#paint());
-  /** @type {Scene | null} */
-  #painted = null;
-  /** @type {Marker[]} */
-  #notes = [];
+  #calloutLayer = svgElement("svg", { "aria-hidden": "true" });
+  #problemNotice = element("p", { class: "alert", hidden: "" });
+  #viewport = element(
+    "div",
+    { class: "viewport" },
+    this.#canvas,
+    this.#calloutLayer,
+    this.#problemNotice,
+  );
+  element = element("div", { class: "pane" }, this.#runName, this.#viewport);
+  #sprites = new SpriteCache(() => this.#paint());
+  /** @type {WorldScene | null} */
+  #paintedScene = null;
+  /** @type {Callout[]} */
+  #callouts = [];
 
-  /** @param {Source} source @param {(agent: string) => void} tapped */
-  constructor(source, tapped) {
-    this.player = new Player(source, new Store(firstState()));
+  /** @param {DataSource} source @param {(agent: string) => void} onAgentTap */
+  constructor(source, onAgentTap) {
+    this.player = new Player(source, new Store(initialState()));
     new ResizeObserver(() => this.#paint()).observe(this.#canvas);
-    onPick(this.#canvas, (pixel) => this.#painted && agentAt(this.#painted, pixel), tapped);
+    onHitClick(
+      this.#canvas,
+      (pixel) => this.#paintedScene && agentAt(this.#paintedScene, pixel),
+      onAgentTap,
+    );
   }
 
-  /** Load a moment. The function that it gives then shows it, so that two worlds change at once.
+  /** Load a step, and return a function that displays it, so that two worlds can change together.
    * @param {LessonScene} scene @param {number} side @param {number} step
-   * @param {number} toGo How much of that step is still to come. */
-  async prepare(scene, side, step, toGo) {
+   * @param {number} remaining The fraction of `step` that is still to play. */
+  async prepare(scene, side, step, remaining) {
     const { steps, pages, store } = this.player;
     const index = steps.indexOf(step);
-    const position = Math.max(steps.at(index) === step ? index - toGo : index, 0);
+    const position = Math.max(steps.stepAt(index) === step ? index - remaining : index, 0);
     await pages.load(position);
     if (scene.overlays.includes("trails")) {
       await pages.load(Math.max(index - this.player.run.rules.trail_frames, 0));
     }
-    return (/** @type {string} */ theme, /** @type {boolean} */ noted) => {
-      const other = steps.at(index) === step ? "" : `, at step ${figure(steps.at(index))}`;
-      showText(this.#name, scene.sides[side].name + other);
-      this.#notes = scene.markers.filter(
-        (each) => noted && each.chart === null && each.side === side,
+    return (/** @type {string} */ theme, /** @type {boolean} */ showsCallouts) => {
+      const other =
+        steps.stepAt(index) === step ? "" : `, at step ${formatNumber(steps.stepAt(index))}`;
+      showText(this.#runName, scene.sides[side].name + other);
+      this.#callouts = scene.markers.filter(
+        (each) => showsCallouts && each.chart === null && each.side === side,
       );
       const { selection, lit_agents, lit_groups } = scene;
-      const staging = { selection, agents: lit_agents, groups: lit_groups };
-      store.update({ ...looksOf(scene), moment: pages.moment(position), theme, staging });
+      const highlight = { selection, agents: lit_agents, groups: lit_groups };
+      store.update({ ...sceneViewState(scene), moment: pages.moment(position), theme, highlight });
       this.#paint();
     };
   }
@@ -65,41 +76,50 @@ export class SceneWorld {
   #paint() {
     const { moment } = this.player.store.state;
     if (!moment || !this.#canvas.clientWidth) return;
-    const scene = (this.#painted = paintWorld(this.#canvas, this.player, moment, this.#sprites));
+    const scene = (this.#paintedScene = paintWorld(
+      this.#canvas,
+      this.player,
+      moment,
+      this.#sprites,
+    ));
     this.#canvas.setAttribute("aria-label", `The world at step ${moment.frame.step}`);
-    showText(this.#problem, moment.frame.problem);
-    const notes = this.#notes.flatMap((note) => {
-      const target = targetOf(scene, note);
+    showText(this.#problemNotice, moment.frame.problem);
+    const callouts = this.#callouts.flatMap((note) => {
+      const target = calloutTarget(scene, note);
       return target ? [{ number: note.number, ...target }] : [];
     });
-    const room = { left: 0, top: 0, ...scene.view.box };
-    fill(this.#pointers, ...markers(notes, room, notes.length ? busyIn(scene, this.player) : []));
+    const bounds = { left: 0, top: 0, ...scene.view.box };
+    setChildren(
+      this.#calloutLayer,
+      ...layOutCallouts(callouts, bounds, callouts.length ? obstaclesIn(scene, this.player) : []),
+    );
   }
 }
 
-/** The part of a player's state that a scene sets. @param {LessonScene} scene */
-export function looksOf({ camera, overlays, color_by, size_by, selection }) {
+/** Return the part of the view state that a scene sets. @param {LessonScene} scene */
+export function sceneViewState({ camera, overlays, color_by, size_by, selection }) {
   return { camera, overlays, colorBy: color_by, sizeBy: size_by, agent: selection[0] ?? null };
 }
 
-/** The pixels of its agents and of their labels. @param {Scene} scene @param {Player} player */
-function busyIn(scene, player) {
+/** Return the pixels of agents and their labels, which callouts should avoid.
+ * @param {WorldScene} scene @param {Player} player */
+function obstaclesIn(scene, player) {
   const agents = new Map([...scene.tokens].map(([id, token]) => [id, scene.view.pixel(token)]));
-  const labels = labelsOf(scene, player).labels.flatMap(({ id, offset }) => {
+  const labels = layOutLabels(scene, player).labels.flatMap(({ id, offset }) => {
     const at = agents.get(id);
-    return at ? [plus(at, offset)] : [];
+    return at ? [addPoints(at, offset)] : [];
   });
   return [...agents.values(), ...labels];
 }
 
-/** @param {Scene} scene @param {Marker} note @returns {{at: Point, gap: number} | null} */
-function targetOf(scene, { agent, place }) {
+/** @param {WorldScene} scene @param {Callout} note @returns {{at: Point, gap: number} | null} */
+function calloutTarget(scene, { agent, place }) {
   const { frame } = scene.moment;
   if (agent === null) {
-    const spot = place && spotOf(scene.world, place[0], place[1]);
+    const spot = place && worldPoint(scene.world, place[0], place[1]);
     return spot && { at: scene.view.pixel(spot), gap: 0 };
   }
   const row = frame.agents.id.indexOf(agent);
-  const token = scene.tokens.get(agent) ?? tilesOf(scene, frame, [row])[0]?.[1];
-  return token ? { at: scene.view.pixel(token), gap: radiusOf(scene, agent, token) + 2 } : null;
+  const token = scene.tokens.get(agent) ?? tileTokens(scene, frame, [row])[0]?.[1];
+  return token ? { at: scene.view.pixel(token), gap: agentRadius(scene, agent, token) + 2 } : null;
 }

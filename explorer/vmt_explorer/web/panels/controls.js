@@ -1,39 +1,39 @@
-/** The header, the buttons and the two fields that take a step and an agent. */
+/** The page's header, its buttons, and the fields for typing a step or an agent id. */
 
 /** @import { Action } from "../state/actions.js" */
 /** @import { Player } from "../state/player.js" */
-/** @import { State } from "../state/store.js" */
-import { button, byId, element, fill, onSubmit, showText } from "../dom.js";
-import { counted, figure } from "../format.js";
+/** @import { ViewState } from "../state/store.js" */
+import { button, byId, element, onSubmit, setChildren, showText } from "../dom.js";
+import { formatCount, formatNumber } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
-import { parseAgent, parseStep } from "../state/address.js";
 import { SPEEDS } from "../state/player.js";
-import { tell } from "./message.js";
+import { parseAgent, parseStep } from "../state/url.js";
+import { showMessage } from "./message.js";
 
 /** @param {Action} action */
-function tipOf({ title, keys }) {
+function tooltipOf({ title, keys }) {
   return `${title} (${keys[0]})`;
 }
 
 /** @param {Player} player @param {Action} action @param {string} text */
 function textButton(player, action, text) {
-  return button({ class: "text", title: tipOf(action) }, () => action.run(player), text);
+  return button({ class: "text", title: tooltipOf(action) }, () => action.run(player), text);
 }
 
 /** @param {Player} player @param {Action} action @param {string} icon */
 function iconButton(player, action, icon) {
-  const attributes = { "data-icon": icon, "aria-label": action.title, title: tipOf(action) };
+  const attributes = { "data-icon": icon, "aria-label": action.title, title: tooltipOf(action) };
   return button(attributes, () => action.run(player));
 }
 
-/** Make a button show whether what it does is on.
- * @param {Player} player @param {HTMLElement} made @param {(state: State) => boolean} isOn */
-function toggle({ store }, made, isOn) {
+/** Keep a button's `aria-pressed` attribute in sync with `isOn`.
+ * @param {Player} player @param {HTMLElement} node @param {(state: ViewState) => boolean} isOn */
+function bindPressedState({ store }, node, isOn) {
   store.watch(
     (state) => [isOn(state)],
-    (state) => made.setAttribute("aria-pressed", `${isOn(state)}`),
+    (state) => node.setAttribute("aria-pressed", `${isOn(state)}`),
   );
-  return made;
+  return node;
 }
 
 /** @param {Player} player */
@@ -41,8 +41,8 @@ export function showControls(player) {
   const overlays = iconButton(player, { ...ACTIONS.overlays, run() {} }, "layers");
   overlays.popoverTargetElement = byId("overlays");
   const looks = iconButton(player, { ...ACTIONS.looks, run() {} }, "palette");
-  looks.popoverTargetElement = byId("looks");
-  fill(
+  looks.popoverTargetElement = byId("appearance-menu");
+  setChildren(
     byId("world-buttons"),
     iconButton(player, ACTIONS.zoomOut, "minus"),
     iconButton(player, ACTIONS.zoomIn, "plus"),
@@ -50,16 +50,16 @@ export function showControls(player) {
     looks,
     overlays,
   );
-  fill(
+  setChildren(
     byId("page-buttons"),
     textButton(player, ACTIONS.copyLink, "Copy link"),
     iconButton(player, ACTIONS.theme, "theme"),
     iconButton(player, ACTIONS.help, "help"),
   );
   showHeader(player);
-  showTransport(player);
-  showCounter(player);
-  showFinder(player);
+  showPlaybackButtons(player);
+  showStepField(player);
+  showAgentField(player);
 }
 
 /** @param {Player} player */
@@ -72,15 +72,15 @@ function showHeader({ run, store }) {
     ({ moment }) => {
       if (!moment) return;
       const { phase, counts, problem } = moment.frame;
-      const trades = run.knows_trades ? ` · ${counted(counts.trades, "trade")} this step` : "";
+      const trades = run.knows_trades ? ` · ${formatCount(counts.trades, "trade")} this step` : "";
       showText(byId("phase"), phase);
-      byId("counts").textContent = problem ? "" : counted(counts.agents, "agent") + trades;
+      byId("counts").textContent = problem ? "" : formatCount(counts.agents, "agent") + trades;
     },
   );
 }
 
 /** @param {Player} player */
-function showTransport(player) {
+function showPlaybackButtons(player) {
   const { store } = player;
   const play = iconButton(player, ACTIONS.play, "play");
   play.id = "play";
@@ -91,7 +91,7 @@ function showTransport(player) {
     ...speeds,
   );
   speed.addEventListener("change", () => store.update({ speed: Number(speed.value) }));
-  fill(
+  setChildren(
     byId("transport"),
     iconButton(player, ACTIONS.first, "first"),
     iconButton(player, ACTIONS.back, "back"),
@@ -99,7 +99,11 @@ function showTransport(player) {
     iconButton(player, ACTIONS.forward, "forward"),
     iconButton(player, ACTIONS.last, "last"),
     speed,
-    toggle(player, iconButton(player, ACTIONS.loop, "loop"), (state) => state.loop.length > 0),
+    bindPressedState(
+      player,
+      iconButton(player, ACTIONS.loop, "loop"),
+      (state) => state.loop.length > 0,
+    ),
     textButton(player, ACTIONS.nextEvent, "Next event"),
   );
   store.watch(
@@ -112,32 +116,33 @@ function showTransport(player) {
 }
 
 /** @param {Player} player */
-function showCounter(player) {
+function showStepField(player) {
   const { first_step, last_step } = player.run;
   const field = /** @type {HTMLInputElement} */ (byId("step"));
   const show = () => {
-    if (document.activeElement !== field) field.value = figure(player.shownStep);
+    if (document.activeElement !== field) field.value = formatNumber(player.shownStep);
   };
-  field.style.width = `${figure(last_step).length + 2}ch`;
-  byId("last-step").textContent = `/ ${figure(last_step)}`;
+  field.style.width = `${formatNumber(last_step).length + 2}ch`;
+  byId("last-step").textContent = `/ ${formatNumber(last_step)}`;
   player.store.watch(() => [player.shownStep], show);
   field.addEventListener("focus", () => field.select());
   field.addEventListener("blur", show);
-  onSubmit(byId("counter"), () => {
+  onSubmit(byId("step-form"), () => {
     const step = parseStep(field.value) ?? NaN;
-    if (step >= first_step && step <= last_step) player.visit(step);
-    else tell(`Choose a step from ${figure(first_step)} to ${figure(last_step)}.`);
+    if (step >= first_step && step <= last_step) player.pauseAt(step);
+    else
+      showMessage(`Choose a step from ${formatNumber(first_step)} to ${formatNumber(last_step)}.`);
     byId("track").focus();
   });
 }
 
 /** @param {Player} player */
-function showFinder(player) {
+function showAgentField(player) {
   const field = /** @type {HTMLInputElement} */ (byId("agent-id"));
   const close = textButton(player, ACTIONS.deselect, "Close");
   const follow = textButton(player, ACTIONS.follow, "Follow");
-  byId("finder").append(
-    toggle(player, follow, (state) => state.camera.follow),
+  byId("agent-form").append(
+    bindPressedState(player, follow, (state) => state.camera.follow),
     close,
   );
   player.store.watch(
@@ -149,10 +154,12 @@ function showFinder(player) {
       byId("subject").textContent = agent === null ? whole : `Agent ${agent}`;
     },
   );
-  onSubmit(byId("finder"), () => {
+  onSubmit(byId("agent-form"), () => {
     const agent = parseAgent(field.value);
     if (agent === null)
-      return tell("An agent’s id is a whole number. Show the ids with 4, or among the overlays.");
+      return showMessage(
+        "An agent’s id is a whole number. Show the ids with 4, or among the overlays.",
+      );
     player.store.update({ agent });
     field.value = "";
     byId("side").focus();

@@ -1,19 +1,27 @@
-/** The side panel while no agent is selected, and the list of bookmarks. */
+/** The side panel's overview, shown while no agent is selected, and the list of bookmarks. */
 
-/** @import { Frame } from "../types.js" */
+/** @import { Frame, Series } from "../types.js" */
 /** @import { World } from "../world/types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Player } from "../state/player.js" */
-/** @import { Form } from "./plot.js" */
-import { bar, button, byId, element, fill, heading } from "../dom.js";
-import { figure } from "../format.js";
-import { linkTo } from "../state/address.js";
-import { Plot } from "./plot.js";
-import { refill } from "./presses.js";
+/** @import { SeriesStyle } from "../diagrams/series.js" */
+import { sidePanelChart } from "../diagrams/series.js";
+import {
+  button,
+  byId,
+  element,
+  heading,
+  noticeParagraph,
+  setChildren,
+  stackedBar,
+} from "../dom.js";
+import { formatNumber } from "../format.js";
+import { linkTo } from "../state/url.js";
+import { updateChildren } from "./updates.js";
 
-const LATEST_TRADES = 6;
-const MOST_ACTIONS = 9;
-const DOINGS = new Map([
+const MAX_LATEST_TRADES = 6;
+const MAX_ACTIONS = 9;
+const ACTION_LABELS = new Map([
   ["trade", "Trading"],
   ["collect", "Collecting"],
   ["pair", "Pairing"],
@@ -22,41 +30,43 @@ const DOINGS = new Map([
   ["idle", "Idle"],
 ]);
 
-/** How each series of the economy is titled and drawn.
- * @param {World} world @returns {Record<string, {title: string, colour: string, form: Form}>} */
+/** Return the title, colour and chart type of each economy-wide series.
+ * @param {World} world @returns {Record<string, SeriesStyle>} */
 export function seriesStyles({ goods }) {
   const price = goods.length > 1 ? `Price of ${goods[0]}, in ${goods[1]}` : "Price";
   return {
-    avg_utility: { title: "Mean utility", colour: "gain", form: "line" },
-    trade_count: { title: "Trades a step", colour: "accent", form: "bars" },
-    price: { title: price, colour: "first", form: "dots" },
-    moves: { title: "Agents that moved", colour: "second", form: "line" },
-    agent_count: { title: "Agents alive", colour: "accent", form: "line" },
-    resource_count: { title: "Resources", colour: "muted", form: "line" },
+    avg_utility: { title: "Mean utility", color: "gain", form: "line" },
+    trade_count: { title: "Trades a step", color: "accent", form: "bars" },
+    price: { title: price, color: "first", form: "dots" },
+    moves: { title: "Agents that moved", color: "second", form: "line" },
+    agent_count: { title: "Agents alive", color: "accent", form: "line" },
+    resource_count: { title: "Resources", color: "muted", form: "line" },
   };
 }
 
 /** @param {Player} player */
 export function showEconomy(player) {
   const panel = byId("economy");
-  const [plots, doing, trades] = [element("div"), element("section"), element("section")];
-  const own = element("div");
-  fill(panel, plots, own, doing, trades);
-  player.source.plots().then((found) => {
-    for (const series of found.plots) {
-      const plot = new Plot(player, { title: series.title, colour: "second", form: "line" });
-      own.append(plot.section);
-      plot.show(series);
+  const [economyCharts, modelCharts] = [element("div"), element("div")];
+  const [actionsSection, trades] = [element("section"), element("section")];
+  setChildren(panel, economyCharts, modelCharts, actionsSection, trades);
+  /** @param {Element} parent @param {SeriesStyle} style @param {Series} series */
+  const addChart = (parent, style, series) => {
+    const chart = sidePanelChart(player, style);
+    parent.append(chart.element);
+    chart.show(series);
+  };
+  player.source.plots().then(({ plots, remarks }) => {
+    for (const series of plots) {
+      addChart(modelCharts, { title: series.title, color: "second", form: "line" }, series);
     }
-    own.append(...found.remarks.map((text) => element("p", { class: "remark" }, text)));
+    modelCharts.append(...remarks.map(noticeParagraph));
   });
   const styles = seriesStyles(player.run.world);
   player.source.series().then((series) => {
     const varying = Object.keys(styles).filter((name) => new Set(series[name].values).size > 1);
     for (const name of varying.slice(0, player.run.is_economy ? 3 : 0)) {
-      const plot = new Plot(player, styles[name]);
-      plots.append(plot.section);
-      plot.show(series[name]);
+      addChart(economyCharts, styles[name], series[name]);
     }
   });
   player.store.watch(
@@ -64,37 +74,38 @@ export function showEconomy(player) {
     ({ moment, agent }) => {
       panel.hidden = agent !== null;
       if (!moment || panel.hidden) return;
-      refill(doing, ...(player.run.is_economy ? doings(moment.frame) : []));
-      refill(trades, ...latestTrades(moment));
+      updateChildren(actionsSection, ...(player.run.is_economy ? actionCounts(moment.frame) : []));
+      updateChildren(trades, ...latestTrades(moment));
     },
   );
 }
 
-/** @param {Frame} frame */
-function doings({ agents, counts: held }) {
+/** Return a bar chart of how many agents are taking each action in `frame`.
+ * @param {Frame} frame */
+function actionCounts({ agents, counts: totals }) {
   /** @type {Map<string, number>} */
   const counts = new Map();
   for (const action of agents.action) if (action) counts.set(action, (counts.get(action) ?? 0) + 1);
   if (!counts.size) {
     const hint = agents.id.length > 0 && "Press play, then choose an agent to see why it acts.";
-    return [element("p", { class: "remark" }, hint)];
+    return [noticeParagraph(hint)];
   }
-  const actions = [...new Set([...DOINGS.keys(), ...counts.keys()])].slice(0, MOST_ACTIONS);
+  const actions = [...new Set([...ACTION_LABELS.keys(), ...counts.keys()])].slice(0, MAX_ACTIONS);
   const cells = actions.flatMap((action) => [
-    element("span", {}, DOINGS.get(action) ?? action),
-    bar([{ share: (counts.get(action) ?? 0) / agents.id.length, colour: "var(--accent)" }]),
-    element("span", { class: "figure" }, figure(counts.get(action) ?? 0)),
+    element("span", {}, ACTION_LABELS.get(action) ?? action),
+    stackedBar([{ share: (counts.get(action) ?? 0) / agents.id.length, color: "var(--accent)" }]),
+    element("span", { class: "numeric" }, formatNumber(counts.get(action) ?? 0)),
   ]);
-  const part = held.agents > agents.id.length && element("small", {}, "of those shown");
+  const part = totals.agents > agents.id.length && element("small", {}, "of those shown");
   return [heading("Doing now", part), element("div", { class: "bars" }, ...cells)];
 }
 
 /** @param {Moment} moment */
 function latestTrades({ frame, page }) {
-  const passed = page.frames.filter(({ step }) => step <= frame.step);
-  const trades = [...page.earlier_trades, ...passed.flatMap((each) => each.trades)];
+  const framesSoFar = page.frames.filter(({ step }) => step <= frame.step);
+  const trades = [...page.earlier_trades, ...framesSoFar.flatMap((each) => each.trades)];
   const links = trades
-    .slice(-LATEST_TRADES)
+    .slice(-MAX_LATEST_TRADES)
     .reverse()
     .map(({ step, text, agents }) =>
       element("a", { class: "row", href: linkTo(step, agents[0]) }, ...stepAndText(step, text)),
@@ -104,16 +115,16 @@ function latestTrades({ frame, page }) {
 
 /** @param {number} step @param {string} text */
 function stepAndText(step, text) {
-  return [element("span", { class: "step" }, figure(step)), element("span", {}, text)];
+  return [element("span", { class: "step" }, formatNumber(step)), element("span", {}, text)];
 }
 
 /** @param {Player} player */
 export function showBookmarks(player) {
   const rows = player.run.bookmarks.map(({ step, name }) =>
-    button({ class: "row" }, () => player.visit(step), ...stepAndText(step, name)),
+    button({ class: "row" }, () => player.pauseAt(step), ...stepAndText(step, name)),
   );
   const { bookmarks_problem } = player.run;
-  const problem = bookmarks_problem && element("p", { class: "remark" }, bookmarks_problem);
+  const problem = bookmarks_problem && noticeParagraph(bookmarks_problem);
   if (!rows.length && !problem) return;
-  fill(byId("marks"), element("section", {}, heading("Bookmarks"), ...rows, problem));
+  setChildren(byId("bookmarks"), element("section", {}, heading("Bookmarks"), ...rows, problem));
 }

@@ -1,12 +1,12 @@
-/** The list of keys, and the menu of overlays. */
+/** The help dialog that lists the keys, and the menu of overlays. */
 
 /** @import { Player } from "../state/player.js" */
-import { button, byId, element, fill } from "../dom.js";
-import { GROUPS } from "../state/actions.js";
+import { button, byId, element, setChildren } from "../dom.js";
+import { ACTION_GROUPS } from "../state/actions.js";
 
 export function showHelp() {
   const dialog = /** @type {HTMLDialogElement} */ (byId("help"));
-  const groups = Object.entries(GROUPS).map(([name, actions]) => {
+  const groups = Object.entries(ACTION_GROUPS).map(([name, actions]) => {
     const rows = Object.values(actions).flatMap(({ keys, title }) => [
       element("dt", {}, ...keys.map((key) => element("kbd", {}, key))),
       element("dd", {}, title),
@@ -17,9 +17,9 @@ export function showHelp() {
   const gestures =
     "Click or tap an agent to see why it acted, and again for the next one in its cell. " +
     "Drag to pan, and zoom with the wheel or two fingers.";
-  fill(
+  setChildren(
     dialog,
-    element("div", { class: "spread" }, element("h2", {}, "Help"), close),
+    element("div", { class: "space-between" }, element("h2", {}, "Help"), close),
     element("p", {}, gestures),
     element("div", { class: "groups" }, ...groups),
   );
@@ -27,8 +27,8 @@ export function showHelp() {
 
 /** @param {Player} player */
 export function showOverlayMenu(player) {
-  for (const [name, action] of Object.entries(GROUPS.Overlays)) {
-    if (action === GROUPS.Overlays.overlays) continue;
+  for (const [name, action] of Object.entries(ACTION_GROUPS.Overlays)) {
+    if (action === ACTION_GROUPS.Overlays.overlays) continue;
     const key = element("kbd", {}, action.keys[0]);
     const choice = button({ class: "row" }, () => action.run(player), action.title, key);
     byId("overlays").append(choice);

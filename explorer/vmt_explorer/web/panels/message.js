@@ -1,22 +1,22 @@
-/** A passing message over the page. */
+/** A temporary message (a toast) shown over the page. */
 
 import { byId, showText } from "../dom.js";
 
 let timer = 0;
 
 /** @param {string} text */
-export function tell(text, seconds = 4) {
+export function showMessage(text, seconds = 4) {
   showText(byId("message"), text);
   clearTimeout(timer);
   timer = setTimeout(() => showText(byId("message"), null), seconds * 1000);
 }
 
 /** @param {unknown} error */
-export function messageOf(error) {
+export function errorMessage(error) {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Show whatever goes wrong in the background, which would otherwise only reach the console. */
-export function tellFailures() {
-  addEventListener("unhandledrejection", (event) => tell(messageOf(event.reason), 30));
+/** Show unhandled promise rejections to the user, since they would only reach the console. */
+export function showUnhandledErrors() {
+  addEventListener("unhandledrejection", (event) => showMessage(errorMessage(event.reason), 30));
 }

@@ -1,49 +1,49 @@
-/** What the recording lacks, and what the picture of this step leaves out. */
+/** Notices of what the recording omits, and of gaps or truncated data at the current step. */
 
-/** @import { Run, Span } from "../types.js" */
+/** @import { RunOutline, StepRange } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
-import { byId, element, fill, showText } from "../dom.js";
-import { figure } from "../format.js";
+import { byId, element, setChildren, showText } from "../dom.js";
+import { formatNumber } from "../format.js";
 
-const MOST_UNFOLDED = 3;
+const MAX_EXPANDED_OMISSIONS = 3;
 
 /** @param {Player} player */
 export function showOmissions({ run, steps, store }) {
   const panel = /** @type {HTMLDetailsElement} */ (byId("omissions"));
   const { omissions } = run;
   panel.hidden = !omissions.length;
-  panel.open = omissions.length <= MOST_UNFOLDED;
-  fill(
+  panel.open = omissions.length <= MAX_EXPANDED_OMISSIONS;
+  setChildren(
     panel,
-    element("summary", {}, `What this recording lacks (${figure(omissions.length)})`),
+    element("summary", {}, `What this recording lacks (${formatNumber(omissions.length)})`),
     element("ul", {}, ...omissions.map((sentence) => element("li", {}, sentence))),
   );
   store.watch(
-    ({ moment, missed }) => [moment?.frame, missed],
-    ({ moment, missed }) => {
+    ({ moment, missingStep }) => [moment?.frame, missingStep],
+    ({ moment, missingStep }) => {
       if (!moment) return;
       const sides = [
-        side(steps.gapAfter(moment.index - 1), "just before this one"),
-        side(steps.gapAfter(moment.index), "just after this one"),
+        describeGap(steps.gapAfter(moment.index - 1), "just before this one"),
+        describeGap(steps.gapAfter(moment.index), "just after this one"),
       ].filter(Boolean);
       const gaps = sides.length > 0 && `The recording lacks ${sides.join(", and ")}.`;
-      const instead = missed && describeMiss(run, missed, moment.frame.step);
-      showText(byId("unseen"), [instead, gaps, moment.frame.cut].filter(Boolean).join("\n"));
-      // Its room is kept between gaps, so that the world does not change size at each.
-      if (steps.gaps.length) byId("unseen").hidden = false;
+      const instead = missingStep && describeMissingStep(run, missingStep, moment.frame.step);
+      showText(byId("step-notice"), [instead, gaps, moment.frame.cut].filter(Boolean).join("\n"));
+      // In a run with gaps the notice always takes up space, so that the world does not resize.
+      if (steps.gaps.length) byId("step-notice").hidden = false;
     },
   );
 }
 
-/** @param {Run} run @param {string} missed @param {number} shown */
-function describeMiss({ first_step, last_step }, missed, shown) {
-  const held = `it goes from ${figure(first_step)} to ${figure(last_step)}`;
-  return `This page has no step ${missed} (${held}), so it shows step ${figure(shown)}.`;
+/** @param {RunOutline} run @param {string} missingStep @param {number} shown */
+function describeMissingStep({ first_step, last_step }, missingStep, shown) {
+  const range = `it goes from ${formatNumber(first_step)} to ${formatNumber(last_step)}`;
+  return `This page has no step ${missingStep} (${range}), so it shows step ${formatNumber(shown)}.`;
 }
 
-/** @param {Span | null} gap @param {string} where */
-function side(gap, where) {
+/** @param {StepRange | null} gap @param {string} where */
+function describeGap(gap, where) {
   if (!gap) return null;
-  const steps = gap.first === gap.last ? "step" : `steps ${figure(gap.first)} to`;
-  return `${steps} ${figure(gap.last)}, ${where}`;
+  const steps = gap.first === gap.last ? "step" : `steps ${formatNumber(gap.first)} to`;
+  return `${steps} ${formatNumber(gap.last)}, ${where}`;
 }

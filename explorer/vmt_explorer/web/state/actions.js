@@ -1,11 +1,11 @@
-/** The one table of actions, which feeds the keys, the buttons' tooltips and the help. */
+/** The table of user actions, from which the keys, button tooltips and help are made. */
 
 /** @import { Player } from "./player.js" */
 import { byId } from "../dom.js";
-import { tell } from "../panels/message.js";
-import { FITTED, zoomed } from "../world/camera.js";
-import { writeAddress } from "./address.js";
+import { showMessage } from "../panels/message.js";
+import { FIT_WORLD_CAMERA, zoomCamera } from "../world/camera.js";
 import { switchTheme } from "./theme.js";
+import { writeUrl } from "./url.js";
 
 /** @typedef {{keys: string[], title: string, run: (player: Player) => unknown}} Action */
 
@@ -13,9 +13,9 @@ import { switchTheme } from "./theme.js";
 const action = (keys, title, run) => ({ keys, title, run });
 
 /** @param {string} key @param {string} name @param {string} title */
-const overlay = (key, name, title) => action([key], title, (p) => toggleOverlay(p, name));
+const overlayAction = (key, name, title) => action([key], title, (p) => toggleOverlay(p, name));
 
-export const GROUPS = {
+export const ACTION_GROUPS = {
   Play: {
     play: action(["Space"], "Play or pause", (p) =>
       p.store.state.playing ? p.pause() : p.play(false),
@@ -27,45 +27,52 @@ export const GROUPS = {
     back: action(["←", ","], "One step back", (p) => p.stepBy(-1)),
     forwardTen: action(["Shift+→", ">"], "Ten steps on", (p) => p.stepBy(10)),
     backTen: action(["Shift+←", "<"], "Ten steps back", (p) => p.stepBy(-10)),
-    faster: action(["↑", "]"], "Faster", (p) => p.shiftSpeed(1)),
-    slower: action(["↓", "["], "Slower", (p) => p.shiftSpeed(-1)),
+    faster: action(["↑", "]"], "Faster", (p) => p.changeSpeed(1)),
+    slower: action(["↓", "["], "Slower", (p) => p.changeSpeed(-1)),
     normalSpeed: action(["Backspace"], "Normal speed", (p) => p.store.update({ speed: 1 })),
-    loop: action(["L"], "Loop: start, end, clear", (p) => p.markLoop()),
+    loop: action(["L"], "Loop: start, end, clear", (p) => p.setLoopPoint()),
   },
   Jump: {
-    first: action(["Home"], "First step", (p) => p.visit(p.run.first_step)),
-    last: action(["End"], "Last step", (p) => p.visit(p.run.last_step)),
+    first: action(["Home"], "First step", (p) => p.pauseAt(p.run.first_step)),
+    last: action(["End"], "Last step", (p) => p.pauseAt(p.run.last_step)),
     goTo: action(["G"], "Go to a step", () => byId("step").focus()),
-    nextEvent: action(["N"], "Next trade or event", (p) => visitEvent(p, false)),
-    previousEvent: action(["Shift+N"], "Previous trade or event", (p) => visitEvent(p, true)),
-    nextMark: action(["PgDn"], "Next bookmark or phase", (p) => visitMark(p, 1)),
-    previousMark: action(["PgUp"], "Previous bookmark or phase", (p) => visitMark(p, -1)),
+    nextEvent: action(["N"], "Next trade or event", (p) => goToEvent(p, false)),
+    previousEvent: action(["Shift+N"], "Previous trade or event", (p) => goToEvent(p, true)),
+    nextMark: action(["PgDn"], "Next bookmark or phase", (p) => goToBookmarkOrPhase(p, 1)),
+    previousMark: action(["PgUp"], "Previous bookmark or phase", (p) => goToBookmarkOrPhase(p, -1)),
     copyLink: action(["K"], "Copy a link to this moment", copyLink),
   },
   Look: {
-    nextAgent: action(["A"], "Select the next agent", (p) => selectAnother(p, 1)),
-    previousAgent: action(["Shift+A"], "Select the previous agent", (p) => selectAnother(p, -1)),
+    nextAgent: action(["A"], "Select the next agent", (p) => selectAdjacentAgent(p, 1)),
+    previousAgent: action(["Shift+A"], "Select the previous agent", (p) =>
+      selectAdjacentAgent(p, -1),
+    ),
     deselect: action(["Esc"], "Select none", (p) => p.store.update({ agent: null })),
     follow: action(["C"], "Follow the selected agent", toggleFollowing),
     zoomIn: action(["+", "="], "Zoom in", (p) => zoomBy(p, 1.4)),
     zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
-    fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FITTED })),
-    looks: action(["M"], "Colour and size agents by…", () => toggleMenu("looks")),
+    fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FIT_WORLD_CAMERA })),
+    looks: action(["M"], "Colour and size agents by…", () => toggleMenu("appearance-menu")),
     theme: action(["T"], "Light or dark theme", (p) => switchTheme(p.store)),
     help: action(["?"], "Help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
   },
   Overlays: {
-    targets: overlay("1", "targets", "Targets"),
-    partners: overlay("2", "partners", "Partner links"),
-    trails: overlay("3", "trails", "Trails"),
-    ids: overlay("4", "ids", "Ids"),
-    homes: overlay("5", "homes", "Homes"),
-    sight: overlay("6", "sight", "Selected agent’s sight"),
+    targets: overlayAction("1", "targets", "Targets"),
+    partners: overlayAction("2", "partners", "Partner links"),
+    trails: overlayAction("3", "trails", "Trails"),
+    ids: overlayAction("4", "ids", "Ids"),
+    homes: overlayAction("5", "homes", "Homes"),
+    sight: overlayAction("6", "sight", "Selected agent’s sight"),
     overlays: action(["O"], "Choose overlays", () => toggleMenu("overlays")),
   },
 };
 
-export const ACTIONS = { ...GROUPS.Play, ...GROUPS.Jump, ...GROUPS.Look, ...GROUPS.Overlays };
+export const ACTIONS = {
+  ...ACTION_GROUPS.Play,
+  ...ACTION_GROUPS.Jump,
+  ...ACTION_GROUPS.Look,
+  ...ACTION_GROUPS.Overlays,
+};
 
 /** @param {string} id */
 function toggleMenu(id) {
@@ -74,51 +81,53 @@ function toggleMenu(id) {
 }
 
 /** @param {Player} player @param {boolean} backwards */
-async function visitEvent(player, backwards) {
+async function goToEvent(player, backwards) {
   const { agent } = player.store.state;
   const { step, none } = await player.source.event(player.step, agent, backwards);
-  if (step === null) tell(none ?? "");
-  else player.visit(step);
+  if (step === null) showMessage(none ?? "");
+  else player.pauseAt(step);
 }
 
-/** @param {Player} player @param {number} way */
-function visitMark(player, way) {
+/** @param {Player} player @param {number} direction */
+function goToBookmarkOrPhase(player, direction) {
   const { run, steps } = player;
   const ahead = [...run.bookmarks, ...run.phases]
-    .map((mark) => steps.at(steps.indexOf(mark.step)))
-    .filter((step) => (step - player.step) * way > 0)
-    .sort((a, b) => (a - b) * way);
-  if (ahead.length) player.visit(ahead[0]);
-  else tell(`There is no ${way < 0 ? "earlier" : "later"} bookmark or phase.`);
+    .map((mark) => steps.stepAt(steps.indexOf(mark.step)))
+    .filter((step) => (step - player.step) * direction > 0)
+    .sort((a, b) => (a - b) * direction);
+  if (ahead.length) player.pauseAt(ahead[0]);
+  else showMessage(`There is no ${direction < 0 ? "earlier" : "later"} bookmark or phase.`);
 }
 
 /** @param {Player} player */
 async function copyLink(player) {
-  writeAddress(player);
+  writeUrl(player);
   await navigator.clipboard.writeText(location.href).then(
-    () => tell("A link to this moment is on the clipboard."),
-    () => tell("Copy the address from the address bar: it leads to this moment."),
+    () => showMessage("A link to this moment is on the clipboard."),
+    () => showMessage("Copy the address from the address bar: it leads to this moment."),
   );
 }
 
-/** @param {Player} player @param {number} way */
-function selectAnother({ store }, way) {
+/** @param {Player} player @param {number} direction */
+function selectAdjacentAgent({ store }, direction) {
   const ids = store.state.moment?.frame.agents.id ?? [];
   const row = ids.indexOf(store.state.agent ?? "");
-  store.update({ agent: ids.at((row < 0 ? Math.min(way, 0) : row + way) % ids.length) ?? null });
+  store.update({
+    agent: ids.at((row < 0 ? Math.min(direction, 0) : row + direction) % ids.length) ?? null,
+  });
 }
 
 /** @param {Player} player */
 function toggleFollowing({ store }) {
   const { camera, agent } = store.state;
-  if (agent === null && !camera.follow) return tell("Select an agent to follow.");
+  if (agent === null && !camera.follow) return showMessage("Select an agent to follow.");
   const zoom = camera.follow ? camera.zoom : Math.max(camera.zoom, 2);
   store.update({ camera: { ...camera, zoom, follow: !camera.follow } });
 }
 
 /** @param {Player} player @param {number} factor */
 function zoomBy({ store, run }, factor) {
-  store.update({ camera: zoomed(store.state.camera, factor, run.world) });
+  store.update({ camera: zoomCamera(store.state.camera, factor, run.world) });
 }
 
 /** @param {Player} player @param {string} name */

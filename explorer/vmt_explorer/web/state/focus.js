@@ -1,40 +1,40 @@
-/** Where the focus goes when its element does, and after a click. */
+/** Keyboard focus handling, for when the focused element disappears and after a mouse click. */
 
-/** A keyboard never loses its place, and a mouse leaves the keys to the player. */
-export function keepFocus() {
+/** Move the focus to a replacement when its element disappears, and clear it after a click. */
+export function manageFocus() {
   /** @type {{element: HTMLElement, panel: HTMLElement | null} | null} */
   let latest = null;
   addEventListener("focusin", ({ target }) => {
     if (target instanceof HTMLElement) {
-      latest = { element: target, panel: target.closest(".scrolls") };
+      latest = { element: target, panel: target.closest(".scrollable") };
     }
   });
-  // An element that is being removed loses the focus too, and only afterwards shows why.
+  // Removing an element also fires focusout, so check afterwards whether it is still visible.
   addEventListener("focusout", ({ target }) =>
     queueMicrotask(() => {
       const left = latest?.element === target && document.activeElement !== target;
-      if (left && latest && isShown(latest.element)) latest = null;
+      if (left && latest && isVisible(latest.element)) latest = null;
     }),
   );
   new MutationObserver(() => {
-    if (!latest?.panel || isShown(latest.element)) return;
+    if (!latest?.panel || isVisible(latest.element)) return;
     const { element, panel } = latest;
-    const links = [...panel.querySelectorAll("a")].filter(isShown);
+    const links = [...panel.querySelectorAll("a")].filter(isVisible);
     const successor = links.find((link) => link.textContent === element.textContent);
     (successor ?? panel).focus({ preventScroll: true });
   }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden"] });
-  addEventListener("click", letGoAfterClick, { capture: true });
+  addEventListener("click", blurAfterClick, { capture: true });
 }
 
 /** @param {Element} element */
-function isShown(element) {
+function isVisible(element) {
   return element.getClientRects().length > 0;
 }
 
-/** So that Space plays, and does not press the same button again.
+/** Blur a clicked button, so that Space starts playback and does not press the button again.
  * @param {MouseEvent} event */
-function letGoAfterClick({ detail }) {
+function blurAfterClick({ detail }) {
   const focused = document.activeElement;
-  const keepsIt = focused?.closest("input, textarea, select, dialog, .results");
-  if (detail && !keepsIt && focused instanceof HTMLElement) focused.blur();
+  const keepsFocus = focused?.closest("input, textarea, select, dialog, .results");
+  if (detail && !keepsFocus && focused instanceof HTMLElement) focused.blur();
 }

@@ -1,10 +1,10 @@
-/** Turning key presses into actions, while leaving the browser and its controls their own keys. */
+/** Maps key presses to actions, leaving alone the keys that the browser or a control needs. */
 
 /** @import { Player } from "./player.js" */
 import { ACTIONS } from "./actions.js";
 
 /** @type {Record<string, string>} */
-const NAMES = {
+const KEY_NAMES = {
   " ": "Space",
   ArrowRight: "→",
   ArrowLeft: "←",
@@ -15,49 +15,52 @@ const NAMES = {
   Escape: "Esc",
 };
 
-/** The signs of a US keyboard, without and with Shift, whose keys other alphabets use for letters.
+/** US punctuation keys, without and with Shift, that non-Latin layouts use for letters.
  * @type {Record<string, string>} */
-const SIGNS = { BracketLeft: "[{", BracketRight: "]}", Comma: ",<", Period: ".>" };
-const OTHER_ALPHABET = /^(?!\p{Script=Latin})[\p{L}\p{M}]/u;
+const US_PUNCTUATION = { BracketLeft: "[{", BracketRight: "]}", Comma: ",<", Period: ".>" };
+const NON_LATIN_LETTER = /^(?!\p{Script=Latin})[\p{L}\p{M}]/u;
 
 /** @param {Player} player */
 export function listenToKeys(player) {
-  const act = (/** @type {KeyboardEvent} */ event) => {
-    const name = keyOf(event);
-    const action = name && ((event.shiftKey && actionOf(`Shift+${name}`)) || actionOf(name));
+  const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
+    const name = shortcutKey(event);
+    const action =
+      name && ((event.shiftKey && actionForKey(`Shift+${name}`)) || actionForKey(name));
     if (!action) return;
     event.preventDefault();
     action.run(player);
   };
-  addEventListener("keydown", act, { signal: player.signal });
+  addEventListener("keydown", onKeyDown, { signal: player.signal });
 }
 
-/** Its name, or null if it is not ours to act on. @param {KeyboardEvent} event */
-export function keyOf(event) {
-  return belongsToBrowser(event) || belongsToPage(event) ? null : nameOf(event);
-}
-
-/** A Latin letter is itself, wherever it lies. Another is what a US keyboard has in its place.
+/** Return the pressed key's name, or null if the browser or a control should handle it.
  * @param {KeyboardEvent} event */
-function nameOf({ key, code, shiftKey }) {
-  if (OTHER_ALPHABET.test(key))
-    return SIGNS[code]?.[Number(shiftKey)] ?? code.match(/^Key(.)$/)?.[1] ?? key;
-  return NAMES[key] ?? (key.length > 1 ? key : key.toUpperCase());
+export function shortcutKey(event) {
+  return isBrowserShortcut(event) || isHandledByControl(event) ? null : keyName(event);
 }
 
-/** Many layouts type brackets with Option or AltGr, which Windows reports as Ctrl and Alt.
+/** Return a key's name. A non-Latin letter is named after the US key in the same position.
  * @param {KeyboardEvent} event */
-function belongsToBrowser({ key, ctrlKey, metaKey, altKey }) {
+function keyName({ key, code, shiftKey }) {
+  if (NON_LATIN_LETTER.test(key))
+    return US_PUNCTUATION[code]?.[Number(shiftKey)] ?? code.match(/^Key(.)$/)?.[1] ?? key;
+  return KEY_NAMES[key] ?? (key.length > 1 ? key : key.toUpperCase());
+}
+
+/** Return whether a key press is a browser shortcut. Brackets are exempt, because many layouts type
+ * them with Option or AltGr, which Windows reports as Ctrl and Alt.
+ * @param {KeyboardEvent} event */
+function isBrowserShortcut({ key, ctrlKey, metaKey, altKey }) {
   return metaKey || (altKey ? key !== "[" && key !== "]" : ctrlKey);
 }
 
 /** @param {string} key */
-function actionOf(key) {
+function actionForKey(key) {
   return Object.values(ACTIONS).find((action) => action.keys.includes(key));
 }
 
 /** @param {KeyboardEvent} event */
-function belongsToPage({ target, key }) {
+function isHandledByControl({ target, key }) {
   if (document.querySelector("dialog[open]")) return true;
   if (key === "Escape" && document.querySelector(":popover-open")) return true;
   if (!(target instanceof HTMLElement)) return false;
@@ -67,13 +70,13 @@ function belongsToPage({ target, key }) {
     return true;
   }
   if (key === "Enter") return target.matches("a, button, summary, select");
-  return key === " " ? target.matches("button, summary") : scrolls(target, key);
+  return key === " " ? target.matches("button, summary") : canScroll(target, key);
 }
 
-/** Whether the focus is in a panel that this key can scroll.
+/** Return whether the focus is in a panel that `key` can scroll.
  * @param {HTMLElement} target @param {string} key */
-function scrolls(target, key) {
-  const panel = target.closest(".scrolls");
+function canScroll(target, key) {
+  const panel = target.closest(".scrollable");
   if (!panel) return false;
   if (/^Arrow(Left|Right)$/.test(key)) return panel.scrollWidth > panel.clientWidth;
   return /^(Arrow|Page|Home|End)/.test(key);

@@ -1,40 +1,40 @@
-/** The playback clock, and the loading of whatever it points at. */
+/** The playback clock, which also loads the frames at its position. */
 
-/** @import { Source } from "../types.js" */
+/** @import { DataSource } from "../types.js" */
 /** @import { Store } from "./store.js" */
 import { clamp } from "../canvas.js";
-import { Pages } from "../data/pages.js";
+import { PageCache } from "../data/pages.js";
 import { latestOnly } from "../data/requests.js";
-import { Steps } from "../data/steps.js";
-import { figure } from "../format.js";
+import { StepIndex } from "../data/steps.js";
+import { formatNumber } from "../format.js";
 
 const STEPS_PER_SECOND = 4;
-const LONGEST_TICK_SECONDS = 0.25;
+const MAX_TICK_SECONDS = 0.25;
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 100];
 
 export class Player {
-  #tick = 0;
-  #life = new AbortController();
-  /** For listeners that are to end when this player does. */
-  signal = this.#life.signal;
+  #animationFrame = 0;
+  #abortController = new AbortController();
+  /** Aborted when this player stops. Pass it to event listeners that should be removed then. */
+  signal = this.#abortController.signal;
 
-  /** @param {Source} source @param {Store} store
-   * @param {string} place What its address begins with, in a lesson. */
-  constructor(source, store, place = "") {
-    this.place = place;
+  /** @param {DataSource} source @param {Store} store
+   * @param {string} urlPrefix The start of the URL's fragment, in a lesson. */
+  constructor(source, store, urlPrefix = "") {
+    this.urlPrefix = urlPrefix;
     this.source = source;
     this.store = store;
     this.run = source.run;
-    this.steps = new Steps(source.run);
-    this.pages = new Pages(source, this.steps);
+    this.steps = new StepIndex(source.run);
+    this.pages = new PageCache(source, this.steps);
   }
 
-  /** The step that is under way or has just ended. */
+  /** The step at the playback position, rounded up while between two steps. */
   get step() {
-    return this.steps.at(this.#index);
+    return this.steps.stepAt(this.#index);
   }
 
-  /** The step that every part of the page shows. It lags `step` while frames are on their way. */
+  /** The step on screen. It lags behind `step` while frames are loading. */
   get shownStep() {
     return this.store.state.moment?.frame.step ?? this.step;
   }
@@ -66,37 +66,40 @@ export class Player {
     );
   }
 
-  /** For good. With no agent selected, an account that is still on its way is dropped. */
+  /** Stop this player permanently. Deselecting the agent discards any account still loading. */
   stop() {
     this.store.close();
     this.pause();
     this.store.update({ agent: null });
-    this.#life.abort();
+    this.#abortController.abort();
   }
 
   /** @param {number} step */
   seek(step) {
     const position = this.steps.indexOf(step);
-    this.store.update({ position, missed: this.steps.at(position) === step ? null : figure(step) });
+    this.store.update({
+      position,
+      missingStep: this.steps.stepAt(position) === step ? null : formatNumber(step),
+    });
   }
 
-  /** Pause at a step. @param {number} step */
-  visit(step) {
+  /** Pause playback and seek to `step`. @param {number} step */
+  pauseAt(step) {
     this.pause();
     this.seek(step);
   }
 
   /** @param {number} frames */
   stepBy(frames) {
-    this.visit(this.steps.at(this.#index + frames));
+    this.pauseAt(this.steps.stepAt(this.#index + frames));
   }
 
   pause() {
-    cancelAnimationFrame(this.#tick);
+    cancelAnimationFrame(this.#animationFrame);
     this.store.update({ playing: false, position: this.#index });
   }
 
-  /** Play, from the other end if there is no way to go on.
+  /** Start playback, from the opposite end if the position is already at the end.
    * @param {boolean} reverse */
   play(reverse) {
     const [start, end] = reverse ? [this.steps.lastIndex, 0] : [0, this.steps.lastIndex];
@@ -104,34 +107,34 @@ export class Player {
     this.store.update({
       playing: true,
       reverse,
-      missed: null,
+      missingStep: null,
       position: position === end ? start : position,
     });
-    cancelAnimationFrame(this.#tick);
-    this.#tickAfter(performance.now());
+    cancelAnimationFrame(this.#animationFrame);
+    this.#scheduleTick(performance.now());
   }
 
   /** @param {number} notches */
-  shiftSpeed(notches) {
-    const rank = SPEEDS.indexOf(this.store.state.speed) + notches;
-    this.store.update({ speed: SPEEDS[clamp(rank, 0, SPEEDS.length - 1)] });
+  changeSpeed(notches) {
+    const index = SPEEDS.indexOf(this.store.state.speed) + notches;
+    this.store.update({ speed: SPEEDS[clamp(index, 0, SPEEDS.length - 1)] });
   }
 
-  /** The first mark starts a loop, the second ends it, and the third clears it. */
-  markLoop() {
+  /** Set the loop's start on the first call and its end on the second. The third call clears it. */
+  setLoopPoint() {
     const { loop } = this.store.state;
-    const over = loop.length === 2 || loop[0] === this.#index;
-    this.store.update({ loop: over ? [] : [...loop, this.#index].sort((a, b) => a - b) });
+    const clears = loop.length === 2 || loop[0] === this.#index;
+    this.store.update({ loop: clears ? [] : [...loop, this.#index].sort((a, b) => a - b) });
   }
 
-  /** @param {number} then */
-  #tickAfter(then) {
-    this.#tick = requestAnimationFrame((now) => {
-      // The clock waits for frames that are still on their way.
+  /** @param {number} previous */
+  #scheduleTick(previous) {
+    this.#animationFrame = requestAnimationFrame((now) => {
+      // The clock waits for frames that are still loading.
       if (this.pages.moment(this.store.state.position)) {
-        this.#advance(clamp((now - then) / 1000, 0, LONGEST_TICK_SECONDS));
+        this.#advance(clamp((now - previous) / 1000, 0, MAX_TICK_SECONDS));
       }
-      if (this.store.state.playing) this.#tickAfter(now);
+      if (this.store.state.playing) this.#scheduleTick(now);
     });
   }
 

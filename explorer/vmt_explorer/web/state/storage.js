@@ -1,21 +1,21 @@
-/** What the browser keeps for the page. It may forbid that, as to a page opened from a file. */
+/** Access to browser storage that tolerates its being blocked, as in a page opened from a file. */
 
-/** @typedef {"localStorage" | "sessionStorage"} Place */
+/** @typedef {"localStorage" | "sessionStorage"} StorageName */
 
-/** @param {Place} place @param {string} key */
-export function recall(place, key) {
+/** @param {StorageName} storage @param {string} key */
+export function readStorage(storage, key) {
   try {
-    return window[place].getItem(key);
+    return window[storage].getItem(key);
   } catch {
     return null;
   }
 }
 
-/** @param {Place} place @param {string} key @param {string} text */
-export function remember(place, key, text) {
+/** @param {StorageName} storage @param {string} key @param {string} text */
+export function writeStorage(storage, key, text) {
   try {
-    window[place].setItem(key, text);
+    window[storage].setItem(key, text);
   } catch {
-    // It then lasts as long as the page does.
+    // Storage is blocked, so the value lasts only until the page is reloaded.
   }
 }

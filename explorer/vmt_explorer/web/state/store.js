@@ -1,25 +1,25 @@
-/** The one value that decides what the page shows. */
+/** The view state that decides what the page shows, and the store that notifies its watchers. */
 
 /** @import { Finding } from "../types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Camera } from "../world/camera.js" */
-/** @import { Staging } from "../world/staging.js" */
-import { FITTED } from "../world/camera.js";
-import { firstTheme } from "./theme.js";
+/** @import { Highlight } from "../world/staging.js" */
+import { FIT_WORLD_CAMERA } from "../world/camera.js";
+import { initialTheme } from "./theme.js";
 
 /**
- * @typedef {object} State
- * @property {number} position Counts frames from 0, and lies between two while gliding.
- * @property {Moment | null} moment What is on show. It lags `position` while frames load.
- * @property {string | null} missed A step that was asked for and has no frame, until the next move.
+ * @typedef {object} ViewState
+ * @property {number} position The frame index, from 0; fractional between two frames.
+ * @property {Moment | null} moment The moment on screen. It lags `position` while frames load.
+ * @property {string | null} missingStep The step last requested, if it has no frame.
  * @property {boolean} playing
  * @property {boolean} reverse
  * @property {number} speed
- * @property {number[]} loop No frames, the first of a loop being set, or both its ends.
+ * @property {number[]} loop Frame indices: none, the loop's start, or its start and end.
  * @property {string | null} agent
  * @property {string} view
- * @property {string | null} diagram Null for the run's first.
- * @property {Staging | null} staging Only in a lesson's scene.
+ * @property {string | null} diagram The chosen diagram's name, or null for the run's first.
+ * @property {Highlight | null} highlight The agents to highlight; set only in a lesson's scene.
  * @property {string} theme
  * @property {string[]} overlays
  * @property {string | null} colorBy
@@ -28,12 +28,12 @@ import { firstTheme } from "./theme.js";
  * @property {Finding[]} findings
  */
 
-/** @returns {State} */
-export function firstState() {
+/** @returns {ViewState} */
+export function initialState() {
   return {
     position: 0,
     moment: null,
-    missed: null,
+    missingStep: null,
     playing: false,
     reverse: false,
     speed: 1,
@@ -41,12 +41,12 @@ export function firstState() {
     agent: null,
     view: "world",
     diagram: null,
-    staging: null,
-    theme: firstTheme(),
+    highlight: null,
+    theme: initialTheme(),
     overlays: ["targets", "partners", "homes"],
     colorBy: null,
     sizeBy: null,
-    camera: FITTED,
+    camera: FIT_WORLD_CAMERA,
     findings: [],
   };
 }
@@ -54,41 +54,38 @@ export function firstState() {
 export class Store {
   /** @type {(() => void)[]} */
   #watchers = [];
-  #due = false;
+  #isNotificationQueued = false;
 
-  /** @param {State} state */
+  /** @param {ViewState} state */
   constructor(state) {
     this.state = state;
   }
 
-  /** Nothing is shown of any later change. */
+  /** Remove all watchers, so that later updates change nothing on screen. */
   close() {
     this.#watchers = [];
   }
 
-  /** @param {Partial<State>} changes */
+  /** @param {Partial<ViewState>} changes */
   update(changes) {
     this.state = { ...this.state, ...changes };
-    if (this.#due) return;
-    this.#due = true;
+    if (this.#isNotificationQueued) return;
+    this.#isNotificationQueued = true;
     queueMicrotask(() => {
-      this.#due = false;
+      this.#isNotificationQueued = false;
       for (const watcher of this.#watchers) watcher();
     });
   }
 
-  /**
-   * Call `show` now, and again whenever one of the values that `pick` lists has changed.
-   * @param {(state: State) => unknown[]} pick
-   * @param {(state: State) => void} show
-   */
+  /** Call `show` now, and again whenever one of the values that `pick` returns has changed.
+   * @param {(state: ViewState) => unknown[]} pick @param {(state: ViewState) => void} show */
   watch(pick, show) {
     /** @type {unknown[] | null} */
-    let seen = null;
+    let previous = null;
     const watcher = () => {
       const now = pick(this.state);
-      if (seen?.every((value, rank) => value === now[rank])) return;
-      seen = now;
+      if (previous?.every((value, index) => value === now[index])) return;
+      previous = now;
       show(this.state);
     };
     this.#watchers.push(watcher);

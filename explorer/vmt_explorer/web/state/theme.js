@@ -1,12 +1,14 @@
-/** Light or dark: as last chosen here, or else as the system has it. */
+/** The light or dark theme: the user's last choice, or else the system's preference. */
 
 /** @import { Store } from "./store.js" */
-import { recall, remember } from "./storage.js";
+import { readStorage, writeStorage } from "./storage.js";
 
-const KEY = "vmt-theme";
+const STORAGE_KEY = "vmt-theme";
 
-export function firstTheme() {
-  const chosen = ["light", "dark"].find((name) => name === recall("localStorage", KEY));
+export function initialTheme() {
+  const chosen = ["light", "dark"].find(
+    (name) => name === readStorage("localStorage", STORAGE_KEY),
+  );
   return chosen ?? (matchMedia("(prefers-color-scheme: light)").matches ? "light" : "dark");
 }
 
@@ -14,5 +16,5 @@ export function firstTheme() {
 export function switchTheme(store) {
   const theme = store.state.theme === "dark" ? "light" : "dark";
   store.update({ theme });
-  remember("localStorage", KEY, theme);
+  writeStorage("localStorage", STORAGE_KEY, theme);
 }

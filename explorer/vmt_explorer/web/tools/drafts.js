@@ -1,34 +1,33 @@
-/** What was typed into the SQL console. It outlasts a reload, and a click on an example. */
+/** The queries typed into the SQL console, kept across reloads and when an example replaces one. */
 
-import { recall, remember } from "../state/storage.js";
+import { readStorage, writeStorage } from "../state/storage.js";
 
-const KEY = "vmt-sql";
-const MOST_SET_ASIDE = 10;
+const STORAGE_KEY = "vmt-sql";
+const MAX_REPLACED_QUERIES = 10;
 
-export class Drafts {
-  /** In the editor; null until it has held anything.
-   * @type {string | null} */
+export class SqlDrafts {
+  /** The editor's text, or null if it has never had any. @type {string | null} */
   text = null;
-  /** Whether that is the user's own, and whether it has been run as it stands. */
+  /** Whether the user typed the text, as opposed to choosing an example. */
   typed = false;
+  /** Whether the text has been run since it was last edited. */
   ran = false;
-  /** Typed queries that another took the place of, the latest first.
-   * @type {string[]} */
-  setAside = [];
+  /** Typed queries that were replaced by another, most recent first. @type {string[]} */
+  replaced = [];
 
   constructor() {
-    Object.assign(this, JSON.parse(recall("sessionStorage", KEY) ?? "{}"));
+    Object.assign(this, JSON.parse(readStorage("sessionStorage", STORAGE_KEY) ?? "{}"));
   }
 
-  /** @param {Partial<Pick<Drafts, "text" | "typed" | "ran" | "setAside">>} changes */
+  /** @param {Partial<Pick<SqlDrafts, "text" | "typed" | "ran" | "replaced">>} changes */
   update(changes) {
-    remember("sessionStorage", KEY, JSON.stringify(Object.assign(this, changes)));
+    writeStorage("sessionStorage", STORAGE_KEY, JSON.stringify(Object.assign(this, changes)));
   }
 
   /** @param {string} text */
   replace(text) {
-    const own = this.typed && this.text?.trim() ? [this.text] : [];
-    const setAside = [...new Set([...own, ...this.setAside])].slice(0, MOST_SET_ASIDE);
-    this.update({ text, typed: false, setAside });
+    const typedQuery = this.typed && this.text?.trim() ? [this.text] : [];
+    const replaced = [...new Set([...typedQuery, ...this.replaced])].slice(0, MAX_REPLACED_QUERIES);
+    this.update({ text, typed: false, replaced });
   }
 }

@@ -1,11 +1,11 @@
-/** The freezes that the server finds while the page is in use. */
+/** The side panel's list of freezes, which the server searches for in the background. */
 
 /** @import { Finding } from "../types.js" */
 /** @import { Player } from "../state/player.js" */
 import { get } from "../data/server.js";
-import { byId, element, fill, heading } from "../dom.js";
-import { figure } from "../format.js";
-import { linkTo } from "../state/address.js";
+import { byId, element, heading, noticeParagraph, setChildren } from "../dom.js";
+import { formatNumber } from "../format.js";
+import { linkTo } from "../state/url.js";
 
 const POLL_MILLISECONDS = 700;
 
@@ -13,8 +13,8 @@ const POLL_MILLISECONDS = 700;
 export async function showFindings({ store }) {
   const panel = byId("findings");
   const show = (/** @type {string} */ status, /** @type {Node[]} */ ...rows) =>
-    fill(panel, element("section", {}, heading("Freezes", status), ...rows));
-  // Whoever goes through the list keeps it above each agent's account.
+    setChildren(panel, element("section", {}, heading("Freezes", status), ...rows));
+  // Once the user follows a link in the list, it stays visible above the agent's account.
   panel.addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.closest("a")) panel.classList.add("followed");
   });
@@ -35,23 +35,24 @@ export async function showFindings({ store }) {
   const { findings, total, notes } = search;
   const unfinished = search.progress < 1;
   const none = unfinished ? "" : "None found";
-  const some = total > findings.length ? `${findings.length} of ` : "";
-  const remarks = notes.map((note) => element("p", { class: "remark" }, note));
-  show(total ? some + figure(total) : none, ...findings.map(card), ...remarks);
+  const prefix = total > findings.length ? `${findings.length} of ` : "";
+  const notices = notes.map(noticeParagraph);
+  show(total ? prefix + formatNumber(total) : none, ...findings.map(findingCard), ...notices);
   store.update({ findings });
 }
 
 /** @param {Finding} finding */
 function agentLinks({ first_step, agents, agent_count }) {
   const links = agents.map((id) => element("a", { href: linkTo(first_step, id) }, id));
-  const more = agent_count > agents.length && `and ${figure(agent_count - agents.length)} more`;
+  const more =
+    agent_count > agents.length && `and ${formatNumber(agent_count - agents.length)} more`;
   return element("p", { class: "agents" }, agent_count > 1 ? "Agents:" : "Agent:", ...links, more);
 }
 
 /** @param {Finding} finding */
-function card(finding) {
+function findingCard(finding) {
   const { first_step, last_step, is_fault, summary, evidence, agent } = finding;
-  const period = `steps ${figure(first_step)} to ${figure(last_step)}`;
+  const period = `steps ${formatNumber(first_step)} to ${formatNumber(last_step)}`;
   const title = `${is_fault ? "Fault" : "No fault"}, ${period}`;
   const lines = evidence.map((line) => element("p", {}, line));
   return element(

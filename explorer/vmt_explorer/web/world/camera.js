@@ -1,28 +1,28 @@
-/** From places in the world to pixels. */
+/** The camera, and the projection from world coordinates to pixels. */
 
 /** @import { World } from "./types.js" */
 import { clamp } from "../canvas.js";
 
-/**
- * Looks at (`x`, `y`), in fractions of the world from its top left. At zoom 1 the world fits.
- * @typedef {{x: number, y: number, zoom: number, follow: boolean}} Camera
- */
+/** A view centred on (`x`, `y`), in fractions of the world from its top left. At zoom 1 the whole
+ * world fits.
+ * @typedef {{x: number, y: number, zoom: number, follow: boolean}} Camera */
 
 /** @typedef {{x: number, y: number}} Point */
 
 /** @type {Camera} */
-export const FITTED = { x: 0.5, y: 0.5, zoom: 1, follow: false };
+export const FIT_WORLD_CAMERA = { x: 0.5, y: 0.5, zoom: 1, follow: false };
 
 const MARGIN_PIXELS = 14;
 
 /** @param {Camera} camera @param {number} factor @param {World} world @returns {Camera} */
-export function zoomed(camera, factor, world) {
+export function zoomCamera(camera, factor, world) {
   return { ...camera, zoom: clamp(camera.zoom * factor, 1, world.most_zoom) };
 }
 
-/** A recorded position, measured from the world's top left. On a grid it is the cell's centre.
+/** Convert a recorded position to world units from the top left. On a grid, this is the cell's
+ * centre.
  * @param {World} world @param {number | null} x @param {number | null} y @returns {Point | null} */
-export function spotOf(world, x, y) {
+export function worldPoint(world, x, y) {
   if (x === null || y === null) return null;
   const { size, start, pitch, shift, parity } = world.plane;
   const across = start[0] + x * pitch[0] + ((y & 1) === parity ? shift[0] : 0);
@@ -40,9 +40,9 @@ export function distance(a, b) {
   return Math.hypot(a.x - b.x, a.y - b.y);
 }
 
-/** `to` as it lies from `from` by the shortest way, which on a torus may cross an edge.
+/** Return the copy of `to` that is nearest to `from`. On a torus it may lie beyond an edge.
  * @param {World} world @param {Point} from @param {Point} to @returns {Point} */
-export function nearest({ torus, plane }, from, to) {
+export function nearestCopy({ torus, plane }, from, to) {
   if (!torus) return to;
   const [width, height] = plane.period;
   return {
@@ -57,15 +57,15 @@ export class Projection {
     const [across, down] = [box.width, box.height].map((n) => Math.max(n - 2 * MARGIN_PIXELS, 1));
     const [width, height] = world.plane.size;
     this.box = box;
-    /** Pixels to one unit of the world. */
+    /** Pixels per world unit. */
     this.scale = Math.min(across / width, down / height) * camera.zoom;
     this.width = width * this.scale;
     this.height = height * this.scale;
-    /** The camera, held so that the world never slides out of the box. */
+    /** The camera, clamped so that the world never slides out of view. */
     this.camera = {
       ...camera,
-      x: heldWithin(camera.x, across / this.width),
-      y: heldWithin(camera.y, down / this.height),
+      x: clampCenter(camera.x, across / this.width),
+      y: clampCenter(camera.y, down / this.height),
     };
     this.left = box.width / 2 - this.camera.x * this.width;
     this.top = box.height / 2 - this.camera.y * this.height;
@@ -77,12 +77,12 @@ export class Projection {
   }
 
   /** @param {Point} pixel @param {number} reach */
-  shows({ x, y }, reach) {
+  isInView({ x, y }, reach) {
     return x > -reach && y > -reach && x < this.box.width + reach && y < this.box.height + reach;
   }
 }
 
-/** @param {number} centre @param {number} visible The share of the world that the box can show. */
-function heldWithin(centre, visible) {
-  return visible >= 1 ? 0.5 : clamp(centre, visible / 2, 1 - visible / 2);
+/** @param {number} center @param {number} visible The fraction of the world that is in view. */
+function clampCenter(center, visible) {
+  return visible >= 1 ? 0.5 : clamp(center, visible / 2, 1 - visible / 2);
 }

@@ -1,68 +1,68 @@
-/** How each agent looks under the chosen colours and sizes. vmt_diagrams has worked all of it out. */
+/** Looks up each agent's colour, sprite and size, from tables that `vmt_view` computed. */
 
 /** @import { Frame, Look } from "../types.js" */
 /** @import { Looks, Style } from "./types.js" */
-/** @import { State } from "../state/store.js" */
+/** @import { ViewState } from "../state/store.js" */
 
-/** @param {string} svg One of the `Looks`' sprites. @param {string} colour */
-export function tinted(svg, colour) {
-  return svg.replace("<svg ", `<svg color="${colour}" `);
+/** Return an SVG sprite recoloured with `color`. @param {string} svg @param {string} color */
+export function tintSprite(svg, color) {
+  return svg.replace("<svg ", `<svg color="${color}" `);
 }
 
-export class Encoding {
-  /** @param {Looks} looks @param {Pick<State, "colorBy" | "sizeBy" | "theme">} state */
+export class AgentEncoding {
+  /** @param {Looks} looks @param {Pick<ViewState, "colorBy" | "sizeBy" | "theme">} state */
   constructor(looks, { colorBy, sizeBy, theme }) {
-    const rankOf = (/** @type {{name: string | null}[]} */ all, /** @type {unknown} */ name) =>
+    const indexByName = (/** @type {{name: string | null}[]} */ all, /** @type {unknown} */ name) =>
       Math.max(
         all.findIndex((each) => each.name === name),
         0,
       );
     this.looks = looks;
     this.theme = theme;
-    this.colourRank = rankOf(looks.colours, colorBy);
-    this.sizeRank = rankOf(looks.sizes, sizeBy);
-    this.colours = looks.colours[this.colourRank];
-    this.sizes = looks.sizes[this.sizeRank];
+    this.colorIndex = indexByName(looks.colors, colorBy);
+    this.sizeIndex = indexByName(looks.sizes, sizeBy);
+    this.colors = looks.colors[this.colorIndex];
+    this.sizes = looks.sizes[this.sizeIndex];
   }
 
   /** @param {string} letters @param {number} row */
-  level(letters, row) {
+  decodeLevel(letters, row) {
     return letters.charCodeAt(row) - this.looks.first_letter;
   }
 
   /** @param {Frame} frame @param {number} row */
-  style(frame, row) {
-    return this.colours.styles[this.level(frame.looks.colours[this.colourRank], row)];
+  styleOf(frame, row) {
+    return this.colors.styles[this.decodeLevel(frame.looks.colors[this.colorIndex], row)];
   }
 
   /** @param {Frame} frame @param {number} row */
-  build(frame, row) {
-    return this.sizes.builds[this.level(frame.looks.sizes[this.sizeRank], row)];
+  sizeOf(frame, row) {
+    return this.sizes.builds[this.decodeLevel(frame.looks.sizes[this.sizeIndex], row)];
   }
 
   /** @param {Frame} frame @param {number} row */
-  isGround(frame, row) {
-    return this.style(frame, row).sprite === null;
+  isTile(frame, row) {
+    return this.styleOf(frame, row).sprite === null;
   }
 
-  /** The colour that a style comes to as a cell, or as a dot.
+  /** Return the solid colour used when a style is drawn as a cell or a dot.
    * @param {Style} style */
-  flat(style) {
+  solidColor(style) {
     return style.flat[this.theme];
   }
 
-  /** A style's sprite in its colour; null for one that is ground.
+  /** Return a style's sprite in its colour, or null if the style is drawn as a tile.
    * @param {Style} style @returns {Look | null} */
-  look({ sprite, colour }, hollow = false) {
+  spriteFor({ sprite, color }, hollow = false) {
     if (sprite === null) return null;
     const svg = (hollow ? this.looks.hollow_sprites : this.looks.sprites)[sprite];
     const title = hollow ? `${sprite} hollow` : sprite;
-    return { title, colour, svg: tinted(svg, colour) };
+    return { title, color, svg: tintSprite(svg, color) };
   }
 
   /** @param {Frame} frame */
-  key({ looks: { rare_colours, rare_sizes } }) {
-    const rare = [...rare_colours[this.colourRank], ...rare_sizes[this.sizeRank]];
-    return [...this.colours.key, ...this.sizes.key, ...rare];
+  legendEntries({ looks: { rare_colors, rare_sizes } }) {
+    const rare = [...rare_colors[this.colorIndex], ...rare_sizes[this.sizeIndex]];
+    return [...this.colors.key, ...this.sizes.key, ...rare];
   }
 }

@@ -1,42 +1,45 @@
-/** How a lesson directs the eye in the world. */
+/** Highlights a lesson's chosen agents by dimming the rest of the world. */
 
-/** @import { Scene } from "./scene.js" */
+/** @import { WorldScene } from "./scene.js" */
 /** @import { Token } from "./tokens.js" */
-import { themed } from "../canvas.js";
+import { themeColor } from "../canvas.js";
 import { paintAgents } from "./agents.js";
-import { tilesOf } from "./tokens.js";
+import { tileTokens } from "./tokens.js";
 
-/** The `selection` may be a pair. If any `agents` or `groups` are lit, the rest are dim.
- * @typedef {{selection: string[], agents: string[], groups: string[]}} Staging */
+/** The agents that a lesson selects (one or two) and highlights, by id or by group.
+ * @typedef {{selection: string[], agents: string[], groups: string[]}} Highlight */
 
-const VEIL = 0.67;
+const DIMMING_OPACITY = 0.67;
 
-/** Paint the agents that are not lit, and dim them with the ground. Lit tiles are spared.
- * Gives the scene of the lit agents alone, or null if none is to be lit.
- * @param {Scene} scene @param {Staging} staging */
-export function dimOthers(scene, { agents, groups }) {
+/** Paint the agents that are not highlighted, then dim everything except highlighted tiles. Returns
+ * a scene of only the highlighted agents, or null if nothing is highlighted.
+ * @param {WorldScene} scene @param {Highlight} staging */
+export function dimUnhighlighted(scene, { agents, groups }) {
   if (!agents.length && !groups.length) return null;
-  const { pen, view, cell, moment } = scene;
-  const isLit = (/** @type {[string, Token]} */ [id, { row }]) =>
+  const { ctx, view, cell, moment } = scene;
+  const isHighlighted = (/** @type {[string, Token]} */ [id, { row }]) =>
     agents.includes(id) || groups.includes(moment.page.sorts[moment.frame.agents.sort[row]].title);
-  paintAgents({ ...scene, tokens: new Map([...scene.tokens].filter((each) => !isLit(each))) });
-  pen.beginPath();
-  pen.rect(0, 0, view.box.width, view.box.height);
-  for (const [, tile] of tilesOf(scene, moment.frame).filter(isLit)) {
+  paintAgents({
+    ...scene,
+    tokens: new Map([...scene.tokens].filter((each) => !isHighlighted(each))),
+  });
+  ctx.beginPath();
+  ctx.rect(0, 0, view.box.width, view.box.height);
+  for (const [, tile] of tileTokens(scene, moment.frame).filter(isHighlighted)) {
     const { x, y } = view.pixel(tile);
-    pen.rect(x - cell / 2, y - cell / 2, cell, cell);
+    ctx.rect(x - cell / 2, y - cell / 2, cell, cell);
   }
-  [pen.fillStyle, pen.globalAlpha] = [themed("panel"), VEIL];
-  pen.fill("evenodd");
-  pen.globalAlpha = 1;
-  return { ...scene, tokens: new Map([...scene.tokens].filter(isLit)) };
+  [ctx.fillStyle, ctx.globalAlpha] = [themeColor("panel"), DIMMING_OPACITY];
+  ctx.fill("evenodd");
+  ctx.globalAlpha = 1;
+  return { ...scene, tokens: new Map([...scene.tokens].filter(isHighlighted)) };
 }
 
-/** Of those of these agents that are there.
+/** Return the mean position of the given agents, or false if none of them is present.
  * @param {Map<string, Token>} tokens @param {(string | null)[]} ids */
-export function middleOf(tokens, ids) {
+export function meanPosition(tokens, ids) {
   const all = ids.flatMap((id) => tokens.get(id ?? "") ?? []);
-  const mean = (/** @type {"x" | "y"} */ way) =>
-    all.reduce((sum, token) => sum + token[way], 0) / all.length;
+  const mean = (/** @type {"x" | "y"} */ axis) =>
+    all.reduce((sum, token) => sum + token[axis], 0) / all.length;
   return all.length > 0 && { x: mean("x"), y: mean("y") };
 }

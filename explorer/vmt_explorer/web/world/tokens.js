@@ -1,106 +1,104 @@
-/** Where each agent is drawn: fanned out where several share a cell, and gliding between steps. */
+/** Computes where agents are drawn: spread out within a shared cell, and interpolated between
+ * steps. */
 
 /** @import { Frame } from "../types.js" */
-/** @import { Rules, World } from "./types.js" */
+/** @import { World, WorldRules } from "./types.js" */
 /** @import { Moment } from "../data/pages.js" */
 /** @import { Point } from "./camera.js" */
-/** @import { Encoding } from "./looks.js" */
-import { nearest, spotOf } from "./camera.js";
+/** @import { AgentEncoding } from "./looks.js" */
+import { nearestCopy, worldPoint } from "./camera.js";
 
-/**
- * `size` is a share of the usual size. `heap` counts the tokens that lie on each other, in a cell
- * too full to fan out.
- * @typedef {Point & {row: number, size: number, heap: number}} Token
- */
+/** An agent's drawn position. `size` is relative to the usual size. `stackSize` counts the agents
+ * drawn on top of each other, in a cell too full to spread them out.
+ * @typedef {Point & {row: number, size: number, stackSize: number}} Token */
 
-/**
- * `size` is the usual width of an agent, and `cell` that of a unit of the world, in pixels.
- * @typedef {{world: World, rules: Rules, encoding: Encoding, size: number, cell: number}} Sizes
- */
+/** The inputs to layout. `size` is an agent's usual width and `cell` is one world unit, in pixels.
+ * @typedef {{world: World, rules: WorldRules, encoding: AgentEncoding, size: number,
+ *   cell: number}} LayoutInputs */
 
 /** @type {WeakMap<Frame, {key: string, tokens: Map<string, Token>}>} */
-const resting = new WeakMap();
+const tokenCache = new WeakMap();
 
-/** How much of its way a gliding agent has covered, at this share of a step.
- * @param {Rules} rules @param {number} progress */
-export function eased({ easing }, progress) {
+/** Return the fraction of its path that a moving agent has covered at `progress` through a step.
+ * @param {WorldRules} rules @param {number} progress */
+export function easedFraction({ easing }, progress) {
   return easing.reduce((sum, weight, power) => sum + weight * progress ** power, 0);
 }
 
-/** The tokens of a moment, by the ids of their agents. On a torus, one may start beyond the edge.
- * @param {Sizes} sizes @param {Pick<Moment, "frame" | "before" | "progress">} moment */
-export function tokensAt(sizes, { frame, before, progress }) {
-  const after = tokensOf(sizes, frame);
+/** Return each agent's interpolated token, by id. On a torus, a token may start beyond an edge.
+ * @param {LayoutInputs} inputs @param {Pick<Moment, "frame" | "before" | "progress">} moment */
+export function interpolatedTokens(inputs, { frame, before, progress }) {
+  const after = frameTokens(inputs, frame);
   if (progress >= 1) return after;
-  const [earlier, share] = [tokensOf(sizes, before), eased(sizes.rules, progress)];
-  const between = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * share;
+  const [earlier, fraction] = [frameTokens(inputs, before), easedFraction(inputs.rules, progress)];
+  const interpolate = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * fraction;
   /** @type {Map<string, Token>} */
-  const gliding = new Map();
+  const interpolated = new Map();
   for (const [id, to] of after) {
-    const was = earlier.get(id) ?? to;
-    const from = nearest(sizes.world, to, was);
-    const [x, y] = [between(from.x, to.x), between(from.y, to.y)];
-    gliding.set(id, { ...to, x, y, size: between(was.size, to.size) });
+    const previous = earlier.get(id) ?? to;
+    const from = nearestCopy(inputs.world, to, previous);
+    const [x, y] = [interpolate(from.x, to.x), interpolate(from.y, to.y)];
+    interpolated.set(id, { ...to, x, y, size: interpolate(previous.size, to.size) });
   }
-  return gliding;
+  return interpolated;
 }
 
-/** @param {Sizes} sizes @param {Frame} frame */
-export function tokensOf(sizes, frame) {
-  const [known, key] = [
-    resting.get(frame),
-    `${sizes.size} ${sizes.cell} ${sizes.encoding.sizeRank}`,
+/** @param {LayoutInputs} inputs @param {Frame} frame */
+export function frameTokens(inputs, frame) {
+  const [cachedEntry, key] = [
+    tokenCache.get(frame),
+    `${inputs.size} ${inputs.cell} ${inputs.encoding.sizeIndex}`,
   ];
-  if (known?.key === key) return known.tokens;
-  const tokens = placed(sizes, frame);
-  resting.set(frame, { key, tokens });
+  if (cachedEntry?.key === key) return cachedEntry.tokens;
+  const tokens = layOutTokens(inputs, frame);
+  tokenCache.set(frame, { key, tokens });
   return tokens;
 }
 
-/** @param {Sizes} sizes @param {Frame} frame */
-function placed(sizes, frame) {
-  const [{ agents }, { encoding }] = [frame, sizes];
+/** @param {LayoutInputs} inputs @param {Frame} frame */
+function layOutTokens(inputs, frame) {
+  const [{ agents }, { encoding }] = [frame, inputs];
   /** @type {Map<string, Token[]>} */
   const cells = new Map();
   /** @type {Map<string, Token>} */
   const tokens = new Map();
   agents.id.forEach((id, row) => {
-    const spot = spotOf(sizes.world, agents.x[row], agents.y[row]);
-    if (!spot || encoding.isGround(frame, row)) return;
-    const token = { ...spot, row, size: 1, heap: 1 };
+    const spot = worldPoint(inputs.world, agents.x[row], agents.y[row]);
+    if (!spot || encoding.isTile(frame, row)) return;
+    const token = { ...spot, row, size: 1, stackSize: 1 };
     const key = `${spot.x} ${spot.y}`;
     if (!cells.get(key)?.push(token)) cells.set(key, [token]);
     tokens.set(id, token);
   });
-  for (const group of cells.values()) if (group.length > 1) fanOut(sizes, group);
-  for (const token of tokens.values()) token.size *= encoding.build(frame, token.row).size;
+  for (const group of cells.values()) if (group.length > 1) spreadOutInCell(inputs, group);
+  for (const token of tokens.values()) token.size *= encoding.sizeOf(frame, token.row).size;
   return tokens;
 }
 
-/** The agents that are ground, as tokens as large as their cells.
- * @param {Sizes} sizes @param {Frame} frame @returns {[string, Token][]} */
-export function tilesOf(
+/** Return cell-sized tokens for the agents that are drawn as tiles of the ground.
+ * @param {LayoutInputs} inputs @param {Frame} frame @returns {[string, Token][]} */
+export function tileTokens(
   { world, encoding, size, cell },
   frame,
   rows = [...frame.agents.id.keys()],
 ) {
   const { id, x, y } = frame.agents;
   return rows.flatMap((row) => {
-    const spot = row >= 0 && encoding.isGround(frame, row) && spotOf(world, x[row], y[row]);
-    return spot ? [[id[row], { ...spot, row, size: Math.min(cell / size, 1), heap: 1 }]] : [];
+    const spot = row >= 0 && encoding.isTile(frame, row) && worldPoint(world, x[row], y[row]);
+    return spot ? [[id[row], { ...spot, row, size: Math.min(cell / size, 1), stackSize: 1 }]] : [];
   });
 }
 
-/** @param {Sizes} sizes @param {Token[]} group */
-function fanOut({ world, rules: { fan }, size, cell }, group) {
+/** @param {LayoutInputs} inputs @param {Token[]} group */
+function spreadOutInCell({ world, rules: { fan }, size, cell }, group) {
   const room = world.continuous ? size : Math.max(cell, size);
   const width = Math.min(room * (fan.sizes[group.length - 1] ?? 0), size);
   const ring = fan.rings.at(group.length - 1);
-  group.forEach((token, rank) => {
+  group.forEach((token, index) => {
     if (width < (ring ? fan.least_in_ring : fan.least_in_spiral)) {
-      token.heap = group.length;
+      token.stackSize = group.length;
     } else {
-      const [across, down] = (ring ?? fan.spiral)[rank];
+      const [across, down] = (ring ?? fan.spiral)[index];
       token.x += (across * width) / cell;
       token.y += (down * width) / cell;
       token.size = width / size;

@@ -1,6 +1,6 @@
-/** The shapes of the data that says how a world and its agents look. */
+/** Types of the data that describes how a world and its agents are drawn. */
 
-/** @import { Numbers } from "../types.js" */
+/** @import { NumberColumn } from "../types.js" */
 
 /**
  * @typedef {object} World
@@ -14,51 +14,51 @@
  * @property {string[]} goods
  * @property {number} most_zoom
  * @property {{size: number[], period: number[], start: number[], pitch: number[], shift: number[],
- *   parity: number, corners: number[][]}} plane Explained by `Plane`, in vmt_diagrams.
+ *   parity: number, corners: number[][]}} plane See `Plane` in vmt_view.
  */
 
-/**
- * With no `sprite`, the colour fills a cell. `flat` is what it comes to as a dot, in each theme.
- * @typedef {{colour: string, sprite: string | null, opacity: number, flat: Record<string, string>}} Style
- */
+/** How an agent or cell is painted. With no `sprite`, the colour fills a cell. `flat` is the solid
+ * colour of its dot in each theme.
+ * @typedef {{color: string, sprite: string | null, opacity: number, flat: Record<string,
+ *   string>}} Style */
 
-/** @typedef {{size: number, hollow: boolean}} Build */
-/** @typedef {{text: string, styles: Style[], ticks: [number, string][]}} Ramp */
-/** @typedef {Ramp | (Build & {text: string, style: Style | null})} KeyEntry */
+/** @typedef {{size: number, hollow: boolean}} AgentSize */
+/** @typedef {{text: string, styles: Style[], ticks: [number, string][]}} ColorRamp */
+/** @typedef {ColorRamp | (AgentSize & {text: string, style: Style | null})} LegendEntry */
 
 /**
  * @typedef {object} Looks
- * @property {{name: string | null, styles: Style[], layers: string[], key: KeyEntry[]}[]} colours
- * @property {{name: string | null, builds: Build[], key: KeyEntry[]}[]} sizes
- * @property {number} left_out How many more ways of colouring the run has.
+ * @property {{name: string | null, styles: Style[], layers: string[], key: LegendEntry[]}[]} colors
+ * @property {{name: string | null, builds: AgentSize[], key: LegendEntry[]}[]} sizes
+ * @property {number} left_out The number of colour choices that the page does not offer.
  * @property {{name: string, styles: Style[], elsewhere: number | null}[]} layers
  * @property {Record<string, string>} sprites
  * @property {Record<string, string>} hollow_sprites
- * @property {number} first_letter That of level 0.
+ * @property {number} first_letter The character code that encodes level 0.
  * @property {boolean} has_calls Whether agents call out quotes.
  * @property {boolean} has_darts
  * @property {boolean} laid_out
- * @property {number} crowd The most agents that are not ground.
+ * @property {number} crowd The largest number of agents that are not drawn as tiles.
  * @property {{left: number, top: number, right: number, bottom: number, style: Style}[]} zones
  */
 
 /**
- * For each of the `Looks`' colours, sizes and layers, a letter for the level of each agent or cell.
+ * One frame's levels: a string for each colour, size and layer, with a character per agent or cell.
  * @typedef {object} FrameLooks
- * @property {string[]} colours
+ * @property {string[]} colors
  * @property {string[]} sizes
  * @property {string[]} layers
- * @property {{row: number, text: string, colour: string}[]} calls Words beside agents.
- * @property {KeyEntry[][]} rare_colours
- * @property {KeyEntry[][]} rare_sizes
- * @property {Numbers | null} heading
+ * @property {{row: number, text: string, color: string}[]} calls Quotes shown beside agents.
+ * @property {LegendEntry[][]} rare_colors
+ * @property {LegendEntry[][]} rare_sizes
+ * @property {NumberColumn | null} heading
  */
 
 /** @typedef {{of_cell: number, of_room: number, most_of_room: number, most: number}} TokenSize */
 
 /**
- * How a world is drawn. `WorldRules`, in vmt_diagrams, explains each.
- * @typedef {object} Rules
+ * The constants that control how a world is drawn. `WorldRules` in vmt_view explains each.
+ * @typedef {object} WorldRules
  * @property {number[]} easing
  * @property {TokenSize} on_grid
  * @property {TokenSize} in_space

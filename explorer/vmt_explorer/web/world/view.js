@@ -1,20 +1,20 @@
-/** The world's canvas: when to paint it, and what gestures on it mean. */
+/** The world's canvas: repaints it when the view state changes, and handles its gestures. */
 
 /** @import { Player } from "../state/player.js" */
 /** @import { Point } from "./camera.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { WorldScene } from "./scene.js" */
 import { byId, showText } from "../dom.js";
-import { zoomed } from "./camera.js";
+import { zoomCamera } from "./camera.js";
 import { listenToGestures } from "./gestures.js";
 import { paintWorld } from "./painting.js";
-import { agentAt, tapping } from "./picking.js";
-import { Sprites } from "./sprites.js";
+import { agentAt, createTapPicker } from "./picking.js";
+import { SpriteCache } from "./sprites.js";
 
 /** @param {Player} player */
 export function showWorld(player) {
   const { store } = player;
   const canvas = /** @type {HTMLCanvasElement} */ (byId("scene"));
-  /** @type {Scene | null} */
+  /** @type {WorldScene | null} */
   let scene = null;
   const paint = () => {
     const { moment } = store.state;
@@ -23,7 +23,7 @@ export function showWorld(player) {
     canvas.setAttribute("aria-label", `The world at step ${moment.frame.step}`);
     showText(byId("problem"), moment.frame.problem);
   };
-  const sprites = new Sprites(paint);
+  const sprites = new SpriteCache(paint);
   store.watch(
     (s) => [s.moment, s.camera, s.agent, s.overlays, s.theme, s.colorBy, s.sizeBy],
     paint,
@@ -39,12 +39,12 @@ export function showWorld(player) {
       }
     },
   );
-  const pick = tapping();
+  const pick = createTapPicker();
   listenToGestures(canvas, {
-    tap: (at, slack) => scene && store.update({ agent: pick(scene, at, slack) }),
+    tap: (at, tolerance) => scene && store.update({ agent: pick(scene, at, tolerance) }),
     hover: (at) => showHovered(canvas, player, scene && agentAt(scene, at)),
-    pan: (by) => scene && store.update({ camera: panned(scene, by) }),
-    zoom: (at, factor) => scene && store.update({ camera: zoomedAt(scene, at, factor) }),
+    pan: (offset) => scene && store.update({ camera: panCamera(scene, offset) }),
+    zoom: (at, factor) => scene && store.update({ camera: zoomCameraAt(scene, at, factor) }),
   });
 }
 
@@ -55,15 +55,20 @@ function showHovered(canvas, { run }, id) {
   canvas.title = id ? (name ? `${name} (agent ${id})` : `Agent ${id}`) : "";
 }
 
-/** @param {Scene} scene @param {Point} by */
-function panned({ view: { camera, width, height } }, by) {
-  return { ...camera, x: camera.x - by.x / width, y: camera.y - by.y / height, follow: false };
+/** @param {WorldScene} scene @param {Point} offset */
+function panCamera({ view: { camera, width, height } }, offset) {
+  return {
+    ...camera,
+    x: camera.x - offset.x / width,
+    y: camera.y - offset.y / height,
+    follow: false,
+  };
 }
 
-/** Zoom so that what is under the point stays there.
- * @param {Scene} scene @param {Point} at @param {number} factor */
-function zoomedAt({ view, world }, at, factor) {
-  const camera = zoomed(view.camera, factor, world);
+/** Return the camera zoomed by `factor`, keeping the world under the pointer in place.
+ * @param {WorldScene} scene @param {Point} at @param {number} factor */
+function zoomCameraAt({ view, world }, at, factor) {
+  const camera = zoomCamera(view.camera, factor, world);
   const kept = 1 - view.camera.zoom / camera.zoom;
   const x = camera.x + ((at.x - view.box.width / 2) / view.width) * kept;
   const y = camera.y + ((at.y - view.box.height / 2) / view.height) * kept;

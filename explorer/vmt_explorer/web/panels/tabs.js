@@ -1,4 +1,4 @@
-/** The switch between the world and the tools. A tool is built when it is first opened. */
+/** The tabs that switch between the world and the tools. A tab is built when first opened. */
 
 /** @import { Player } from "../state/player.js" */
 import { button, byId, element } from "../dom.js";
@@ -6,7 +6,7 @@ import { button, byId, element } from "../dom.js";
 /** @typedef {{title: string, show?: (player: Player, panel: HTMLElement) => unknown}} Tool */
 
 /** @param {Player} player @param {Record<string, Tool>} tools */
-export function showViews(player, tools) {
+export function showTabs(player, tools) {
   const { store } = player;
   /** @type {Record<string, Tool>} */
   const views = { world: { title: "World" }, ...tools };
