@@ -56,7 +56,7 @@ def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
 
 
 def _trace_to_json(trace: Trace, first: int, last: int) -> Json:
-    """Return recorded points only. The page would show an average as the value of one step."""
+    """Return a trace's recorded points, never averages, which would pass for one step's value."""
     steps, values = trace.extreme_points()
     rows = (steps >= first) & (steps <= last)
     buckets = (steps[rows] - trace.step[:1]) // trace.span

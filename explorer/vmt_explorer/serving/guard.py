@@ -19,7 +19,7 @@ _SECURITY_HEADERS = {
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
-    # The next run is served at the same address.
+    # A later explorer may serve a different run at the same URLs.
     "Cache-Control": "no-store",
 }
 _NO_TOKEN_MESSAGE = (

@@ -23,8 +23,8 @@ _CLEAN_STOP_SECONDS = 1
 
 def choose_token() -> str:
     """Return the access token set in the environment, or else a new random one."""
-    # It is not kept for the next start. A page goes on sending it to the port after the explorer
-    # has stopped, and by then another user may be listening there.
+    # The token is not reused at the next start. A page keeps sending it to the port after the
+    # explorer stops, and by then another user may be listening there.
     try:
         return check_token(os.environ.get(TOKEN_VARIABLE) or secrets.token_hex(24))
     except RecordingError as error:
@@ -58,7 +58,7 @@ class Server(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Stop cleanly on Ctrl-C or SIGTERM. If that is slow, a second signal forces an exit."""
-        # Uvicorn's own handler would cancel its tasks at the second, and print their tracebacks.
+        # Uvicorn's own handler would cancel its tasks at a second signal, printing tracebacks.
         if not self.should_exit:
             self.should_exit, self._stopping_since = True, time.monotonic()
         elif time.monotonic() - self._stopping_since > _CLEAN_STOP_SECONDS:

@@ -26,7 +26,7 @@
  * @property {RichText} caption
  * @property {RichText} equation
  * @property {number | null} image The image's index among the file's images.
- * @property {boolean} is_slide Whether it is a title card or an image, and so has no markers.
+ * @property {boolean} is_slide Whether the scene is a title card or an image.
  * @property {boolean} asks
  * @property {boolean} shows_world
  * @property {string | null} diagram

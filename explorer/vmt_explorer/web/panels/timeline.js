@@ -64,7 +64,7 @@ function showPhaseAndBookmarkFlags(player) {
     const fraction = steps.fractionOf(mark.step);
     const next = index + 1 < marks.length ? steps.fractionOf(marks[index + 1].step) : 1;
     const kind = run.bookmarks.includes(mark) ? "bookmark" : "phase";
-    // The keyboard reaches these with PgUp and PgDn.
+    // Tab skips the flags, because PgUp and PgDn go to them.
     const attributes = { class: kind, title: mark.name, tabindex: "-1" };
     const flag = button(attributes, () => player.pauseAt(mark.step), mark.name);
     flag.style.left = `${fraction * 100}%`;
