@@ -24,9 +24,12 @@ from vmt_sim import SimulationCoordinator, load_scenario
 STEPS = 1_000
 
 
-class Ours:
-    """Our whole recorder, attached to a twin of the simulation. The twin's step only calls what it
-    is given: the real step must be taken inside it, or its changes would be recorded as edits."""
+class VmtRecorder:
+    """The VMT recorder, attached to a copy of the simulation.
+
+    The copy's step only calls a callback. The real step must be taken inside that callback, or its
+    changes would be recorded as edits.
+    """
 
     def __init__(self, path: Path, level: str | None = None, *, frames: bool = True) -> None:
         self.path = path.with_suffix(".vmtrec" if level else ".vmtplay")
@@ -57,20 +60,20 @@ TIMED_FRAMES = {
     **lean_and_whole("Rerun", peers.RerunFrames),
 }
 CONTENDERS = {
-    "our frames": Ours,
-    "our pair": partial(Ours, level="ECONOMIC"),
+    "our frames": VmtRecorder,
+    "our pair": partial(VmtRecorder, level="ECONOMIC"),
     "plain tables": peers.PlainTables,
     "Only reading the attributes": peers.Floor,
     **TIMED_FRAMES,
 }
 PARQUET = lean_and_whole("Parquet", peers.ParquetFrames)
 SIZED_ONLY = {
-    level: partial(Ours, level=level, frames=False) for level in ("SUMMARY", "FULL_DEBUG")
+    level: partial(VmtRecorder, level=level, frames=False) for level in ("SUMMARY", "FULL_DEBUG")
 } | PARQUET
 
 
 def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
-    """Hand each step of one run to every contender, in a new order each time."""
+    """Pass each step of one run to every recorder, in a different order each time."""
     sim = SimulationCoordinator.from_config(load_scenario("benchmark"))
     watches, writers = {name: Stopwatch() for name in contenders}, {}
     for name, build in contenders.items():
@@ -81,7 +84,7 @@ def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any],
     def step_for(name: str | None = None, *others: str) -> None:
         if name is None:
             sim.step()
-        elif isinstance(writers[name], Ours):
+        elif isinstance(writers[name], VmtRecorder):
             inner = Stopwatch()
 
             def inside() -> None:
@@ -106,7 +109,7 @@ def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any],
 
 
 def cold_seek(reader: PlaybackReader, step: int) -> object:
-    reader.blocks.forget()
+    reader.blocks.clear_cache()
     return reader.get_columns(step)
 
 

@@ -38,7 +38,7 @@ def _cost(task: Callable[..., None], *arguments: Any) -> tuple[float, float]:
 
 
 def in_fresh_process(task: Callable[..., None], *arguments: Any) -> tuple[float, float]:
-    """Seconds and peak memory. A fork server's child starts with no peak of its parent's."""
+    """Return a task's seconds and peak memory. A fork server keeps the parent's peak out of it."""
     with multiprocessing.get_context("forkserver").Pool(1) as pool:
         return pool.apply(_cost, (task, *arguments))
 

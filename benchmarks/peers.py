@@ -23,7 +23,7 @@ _parameters: dict[int, tuple[Any, dict[str, float]]] = {}
 
 
 def parameters_of(agent: Any) -> dict[str, float]:
-    """Worked out once, since a utility function cannot change."""
+    """Return an agent's utility parameters, cached because its utility function cannot change."""
     function = agent.utility_function
     if id(function) not in _parameters:
         _parameters[id(function)] = function, asdict(function)
@@ -75,7 +75,7 @@ def whole_frame_dict(sim: Any) -> dict[str, Any]:
 
 
 def as_columns(packed: bytes) -> FrameColumns:
-    """A peer's frame in the form that the viewer draws."""
+    """Decode another recorder's frame into the columns that the viewer draws."""
     frame = msgpack.unpackb(packed)
     agents, resources = frame["agents"], frame["resources"]
     keys = STATE_FIELDS | {"target_x": "target_x", "target_y": "target_y"}
@@ -90,7 +90,7 @@ def as_columns(packed: bytes) -> FrameColumns:
 
 
 class PlainFrames:
-    """A zlib-compressed dict a frame, with the offset of each."""
+    """Writes each frame as a zlib-compressed dict, and remembers its file offset."""
 
     def __init__(self, path: Path, *, whole: bool = False) -> None:
         self.path, self._file, self._offsets = path, path.open("wb"), [0]
@@ -110,7 +110,7 @@ class PlainFrames:
 
 
 class PlainTables:
-    """One wide SQLite row a decision, indexed by step and by agent, committed once a second."""
+    """Writes one SQLite row per decision, indexed by step and agent, committed once a second."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._connection, self._committed = path, sqlite3.connect(path), time.monotonic()
@@ -173,7 +173,7 @@ class PlainTables:
 
 
 class McapFrames:
-    """The same dicts as MCAP messages, in zstd chunks of its default size."""
+    """Writes each frame's dict as an MCAP message, in zstd chunks of the default size."""
 
     def __init__(self, path: Path, *, whole: bool = False) -> None:
         from mcap.writer import CompressionType, Writer
@@ -195,7 +195,7 @@ class McapFrames:
 
 
 class RerunFrames:
-    """Two point clouds a step with their values as columns, and what never changes logged once."""
+    """Logs agents and resources to Rerun as two point clouds per step, and constants once."""
 
     def __init__(self, path: Path, *, whole: bool = False) -> None:
         import rerun
@@ -288,7 +288,7 @@ class ParquetFrames:
 
 
 class Floor:
-    """Merely reads the attributes of a frame off the agents and resources, and keeps nothing."""
+    """A baseline that only reads the agents' and resources' attributes, and stores nothing."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

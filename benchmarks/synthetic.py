@@ -1,4 +1,4 @@
-"""A cheap crowd that moves like the bundled economy's agents, for runs too large to simulate."""
+"""A cheap imitation of the bundled economy's agents, for runs too large to simulate."""
 
 from pathlib import Path
 

@@ -15,7 +15,7 @@ ROUNDS = 3
 
 
 def seconds_until(app: App, condition: Callable[[], object]) -> float:
-    """The window's loop runs at its idle pace. The turn that meets the condition has drawn."""
+    """Run the window's loop at its idle rate, and return the seconds until `condition` holds."""
     start = then = time.perf_counter()
     while not condition():
         time.sleep(0.025)
@@ -26,7 +26,7 @@ def seconds_until(app: App, condition: Callable[[], object]) -> float:
 
 
 def one_round(shipped: Path, path: Path) -> dict[str, float]:
-    """It stays on the last scene but one, whose caption is changed."""
+    """Time opening a lesson, and then seeing an edit to the caption of its second-last scene."""
     path.write_text(text := shipped.read_text(encoding="utf-8"), encoding="utf-8")
     app = App(BundledScenarios())
     app.show((1920, 1080))

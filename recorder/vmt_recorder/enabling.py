@@ -1,21 +1,22 @@
-"""The two lines that record a simulation, and the `with` block that does the same."""
+"""The public functions that start and finish recording a simulation."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.observer import (
     SimulationObserver,
+    create_observer,
     host_of,
     observer_of,
-    observing,
     saved_files,
 )
-from vmt_recorder.capture.outputs import Files, LastSteps, Output
-from vmt_recorder.capture.session import Session
+from vmt_recorder.capture.outputs import FileOutput, LastStepsOutput, Output
+from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.formats.file_writer import Mode
@@ -39,9 +40,9 @@ def auto_enable_recording(
     *,
     adapter: AdapterChoice = None,
 ) -> Host:
-    """Start recording under a default name, as the ECONSIM_* variables say.
+    """Start recording under a default name, configured by the ECONSIM_* environment variables.
 
-    Returns an observer that passes for the simulation, or the simulation if both files are off.
+    Return an observer that acts as the simulation, or the simulation itself if both files are off.
     """
     if (existing := observer_of(coordinator)) is not None:
         return cast(Host, existing)
@@ -54,23 +55,17 @@ def auto_enable_recording(
     if not (settings.debug or settings.playback):
         tell("Recording is switched off.")
         return coordinator
-    observer = start(
-        coordinator,
-        lambda metadata: Destination.by_default(metadata, settings),
-        adapter,
-        may_rest=True,
-    )
-    for name, path in (
-        ("Debug", observer.recording_filepath),
-        ("Playback", observer.playback_filepath),
-    ):
+    destination = partial(Destination.by_default, settings=settings)
+    observer = start(coordinator, destination, adapter, may_suspend=True)
+    paths = {"Debug": observer.recording_filepath, "Playback": observer.playback_filepath}
+    for name, path in paths.items():
         if path:
             tell(f"{name} recording enabled: {path}")
     return cast(Host, observer)
 
 
 def finalize_recording(coordinator: Any) -> None:
-    """Finish the files and say where they are. Does nothing if nothing is being recorded."""
+    """Finish the recording and print its paths. Do nothing if there is no open recording."""
     if (observer := observer_of(coordinator)) is not None:
         observer.recording_close()
         for path in saved_files(observer):
@@ -104,7 +99,7 @@ def record(
     if keep_last is not None:
         if mode == "append":
             raise RecordingError(
-                'keep_last= drops steps, so with mode="append" it would leave a hole in the run. '
+                'keep_last= drops steps, so with mode="append" it would leave a gap in the run. '
                 "Record the last steps under another name."
             )
         # The files are opened at the end, when the working folder may be another.
@@ -131,19 +126,19 @@ def start(
     adapter: AdapterChoice | HostReader = None,
     *,
     keep_last: int | None = None,
-    may_rest: bool = False,
+    may_suspend: bool = False,
     about: Mapping[str, Any] | None = None,
 ) -> SimulationObserver:
-    """Begin recording where `destination(metadata)` says, once the simulation has been read.
+    """Read the simulation, then start recording it to `destination(metadata)`.
 
-    `may_rest` is for a recording that nobody may ever close: see `Session.rest`. `about` is
-    added to the metadata.
+    Set `may_suspend` for a recording that may never be closed, so that its files can be closed
+    while it is idle. `about` is added to the metadata.
     """
     copier = StepCopier(reader_for(host_of(simulation), adapter))
     copier.metadata |= about or {}
     copier.reader.finds_early_series = not copier.metadata.get(LATE_SERIES_KEY)
 
-    def where() -> Destination:
+    def choose_destination() -> Destination:
         chosen = destination(copier.metadata)
         return replace(chosen, level=chosen.level or copier.reader.default_level)
 
@@ -151,11 +146,11 @@ def start(
         output: Output
         with InterruptsDeferred():
             if keep_last is None:
-                chosen = where()
-                output = Files(chosen.open(), chosen.continued() if may_rest else None)
+                chosen = choose_destination()
+                output = FileOutput(chosen.open(), chosen.for_appending() if may_suspend else None)
             else:
-                output = LastSteps(keep_last, where)
+                output = LastStepsOutput(keep_last, choose_destination)
             undo.callback(output.close)
-        observer = observing(Session(copier, output))
+        observer = create_observer(RecordingSession(copier, output))
         undo.pop_all()
     return observer

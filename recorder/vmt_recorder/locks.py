@@ -3,6 +3,9 @@
 `acquire` returns the file's descriptor, or None if another process holds the lock. On a disk that
 does not support locks it always succeeds, unless `needs_support` is set. A process must not acquire
 or test a lock that it already holds: on POSIX that would succeed, and release it.
+
+The `filelock` library does not fit. Recording must work with only NumPy and msgpack installed, a
+released lock must leave no file, and readers must test a lock without taking it or writing.
 """
 
 import os
@@ -11,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 if sys.platform == "win32":
-    # Windows keeps a file that is open from being deleted or renamed, so being open is the lock.
+    # Windows cannot delete or rename an open file, so keeping the file open is the lock.
 
     def acquire(path: Path, *, needs_support: bool = False) -> int | None:
         with suppress(PermissionError):
@@ -37,7 +40,7 @@ else:
     def acquire(path: Path, *, needs_support: bool = False) -> int | None:
         while True:
             descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o666)
-            if _refused(descriptor, os.F_TLOCK, if_unsupported=needs_support):
+            if _is_lock_refused(descriptor, os.F_TLOCK, if_unsupported=needs_support):
                 os.close(descriptor)
                 return None
             # The last holder may have deleted the file between our opening and locking it.
@@ -54,10 +57,10 @@ else:
 
     def is_locked(path: Path) -> bool:
         with suppress(OSError), path.open("rb") as file:
-            return _refused(file.fileno(), os.F_TEST, if_unsupported=False)
+            return _is_lock_refused(file.fileno(), os.F_TEST, if_unsupported=False)
         return False
 
-    def _refused(descriptor: int, command: int, *, if_unsupported: bool) -> bool:
+    def _is_lock_refused(descriptor: int, command: int, *, if_unsupported: bool) -> bool:
         try:
             os.lockf(descriptor, command, 0)
         except OSError as error:

@@ -1,4 +1,4 @@
-"""Replacing files so that a failure leaves the earlier ones as they were."""
+"""Replacing files so that a failure leaves the old files unchanged."""
 
 import glob
 import secrets
@@ -13,10 +13,10 @@ from vmt_recorder.temporary_folders import draft_folder
 
 
 def put_in_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) -> None:
-    """Move each draft to the path that is its key, and delete the `obsolete` files.
+    """Move each draft (a value of `drafts`) to its final path (the key), and delete `obsolete`.
 
-    Those paths share a folder. If one of them cannot be changed, as on Windows while a program has
-    it open, none is. The error then names a folder in which the drafts are kept.
+    The final paths share a folder. If one cannot be changed, as on Windows while a program has it
+    open, none is changed, and the error names a folder in which the drafts are kept.
     """
     old = [path for path in dict.fromkeys([*drafts, *obsolete]) if path.is_file()]
     try:
@@ -24,23 +24,23 @@ def put_in_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) 
             ((final, draft),) = drafts.items()
             _move(draft, final, final)
         elif drafts or old:
-            _exchange(old, drafts)
+            _swap_files(old, drafts)
     except RecordingError as error:
         if (kept := _move_to_kept_folder(drafts)) is None:
             raise
         raise RecordingError(f"{error} The finished work is kept in {kept}") from error
 
 
-def _exchange(old: list[Path], drafts: Mapping[Path, Path]) -> None:
-    """Every old file leaves before a new one comes, so that not even a kill can mix the two."""
-    aside = _new_folder([*old, *drafts][0].parent, "vmt-replaced")
-    moves = [(path, aside / path.name, path) for path in old]
-    _move_all(moves + [(draft, final, final) for final, draft in drafts.items()], aside)
-    shutil.rmtree(aside, ignore_errors=True)
+def _swap_files(old: list[Path], drafts: Mapping[Path, Path]) -> None:
+    """Move all old files aside before moving any draft in, so that a kill cannot mix the two."""
+    backup = _make_unique_folder([*old, *drafts][0].parent, "vmt-replaced")
+    moves = [(path, backup / path.name, path) for path in old]
+    _move_all(moves + [(draft, final, final) for final, draft in drafts.items()], backup)
+    shutil.rmtree(backup, ignore_errors=True)
 
 
 class Replacement:
-    """New files that are written under their final names, while any old ones wait in a backup.
+    """Keeps old files in a backup folder while new files are written under the same names.
 
     This is for a recording, which can be watched as it grows and so cannot be written as a draft.
     The backup is a visible folder, such as `run.replaced-1f2e3d4c`, where the owner finds the old
@@ -48,7 +48,7 @@ class Replacement:
     """
 
     def __init__(self, paths: Iterable[Path], *, copy: bool = False) -> None:
-        """Move any files at `paths` to the backup, or `copy` them if they are to be continued."""
+        """Move any files at `paths` to the backup, or `copy` them if they will be appended to."""
         self._paths = [path.absolute() for path in paths]
         self._old = [path for path in self._paths if is_taken(path) or path.is_symlink()]
         if not self._old:
@@ -56,7 +56,7 @@ class Replacement:
         first = self._old[0]
         self._prefix = f"{first.stem}.replaced"
         with file_errors(first, "make a backup of"), ExitStack() as undo:
-            self._backup = _new_folder(first.parent, self._prefix)
+            self._backup = _make_unique_folder(first.parent, self._prefix)
             if copy:
                 undo.callback(shutil.rmtree, self._backup, ignore_errors=True)
                 for path in self._old:
@@ -70,7 +70,7 @@ class Replacement:
         return bool(self._old)
 
     def commit(self) -> None:
-        """Delete the backup, and any that a killed recording of the same name left."""
+        """Delete the backup, and any backups left by killed recordings of the same name."""
         if self._old:
             pattern = f"{glob.escape(self._prefix)}-{'[0-9a-f]' * 8}"
             for folder in self._backup.parent.glob(pattern):
@@ -99,25 +99,25 @@ class Replacement:
 
 
 def _move_to_kept_folder(drafts: Mapping[Path, Path]) -> Path | None:
-    """Move each draft to a new visible folder beside its key, under the key's name."""
+    """Move the drafts to a new `vmt-kept` folder under their final names, and return the folder."""
     if not drafts:
         return None
-    kept = _new_folder(next(iter(drafts)).parent, "vmt-kept")
+    kept = _make_unique_folder(next(iter(drafts)).parent, "vmt-kept")
     for final, draft in drafts.items():
         if draft.exists():
             draft.replace(kept / final.name)
     return kept
 
 
-def _move_all(moves: list[tuple[Path, Path, Path]], aside: Path) -> None:
-    """Make all the moves or none. Each is a source, a target, and the path to name in an error."""
+def _move_all(moves: list[tuple[Path, Path, Path]], backup: Path) -> None:
+    """Make all the moves or none. Each is a source, a target and the path to name in errors."""
     begun = []
     try:
         for source, target, name in moves:
             begun.append((source, target))
             _move(source, target, name)
     except BaseException:
-        _undo(begun, aside)
+        _undo_moves(begun, backup)
         raise
 
 
@@ -132,20 +132,20 @@ def _move(source: Path, target: Path, name: Path) -> None:
         ) from error
 
 
-def _undo(moves: list[tuple[Path, Path]], aside: Path) -> None:
+def _undo_moves(moves: list[tuple[Path, Path]], backup: Path) -> None:
     try:
         for source, target in reversed(moves):
             if not source.exists():
                 target.replace(source)
-        aside.rmdir()
+        backup.rmdir()
     except OSError as error:
         raise RecordingError(
-            f"Only some files of {aside.parent} were replaced: {error.strerror}. "
-            f"The earlier ones are in {aside}."
+            f"Only some files of {backup.parent} were replaced: {error.strerror}. "
+            f"The earlier ones are in {backup}."
         ) from error
 
 
-def _new_folder(parent: Path, prefix: str) -> Path:
+def _make_unique_folder(parent: Path, prefix: str) -> Path:
     # On Windows, a file made in one of tempfile's folders stays private to its owner.
     folder = parent / f"{prefix}-{secrets.token_hex(4)}"
     folder.mkdir(parents=True)
@@ -153,11 +153,11 @@ def _new_folder(parent: Path, prefix: str) -> Path:
 
 
 def is_taken(path: Path) -> bool:
-    """Whether writing here would destroy something. An empty file holds nothing."""
     return path.is_file() and path.stat().st_size > 0
 
 
 def refuse_to_replace(path: Path) -> None:
+    """Raise `RecordingError` if `path` is a file that is not empty."""
     if is_taken(path):
         raise RecordingError(
             f"{path} already exists. Choose another name, or replace it with --force "
@@ -166,14 +166,14 @@ def refuse_to_replace(path: Path) -> None:
 
 
 def refuse_if_open_elsewhere(path: Path) -> None:
-    """Find out, without harming it, whether Windows would refuse to replace this file."""
+    """On Windows, raise `RecordingError` if another program has the file open."""
     if sys.platform == "win32" and path.is_file():
         with file_errors(path, "replace"):
             path.rename(path)
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Raises `RecordingError`, as on a full disk, and then leaves what was there as it was."""
+    """Write a file atomically. On failure, raise `RecordingError` and change nothing."""
     with file_errors(path, "write"), draft_folder(path.parent, "draft") as folder:
         (folder / "draft").write_bytes(content)
         (folder / "draft").replace(path)

@@ -1,4 +1,4 @@
-"""The ECONSIM_* environment variables."""
+"""Recording settings, read from the ECONSIM_* environment variables."""
 
 import os
 from dataclasses import dataclass, replace
@@ -8,16 +8,18 @@ from typing import Self
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.records import RecordingLevel, parse_level
 
-_ON, _OFF = ("1", "true", "on", "yes"), ("0", "false", "off", "no")
+_TRUE_WORDS, _FALSE_WORDS = ("1", "true", "on", "yes"), ("0", "false", "off", "no")
 _DEFAULT_FOLDER = "sim_runs"
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """Which of a run's two files to write, at what level of detail, and in which folders."""
+
     debug: bool
     playback: bool
     level: RecordingLevel | None
-    """None leaves the choice to the kind of simulation."""
+    """The recording level, or None to use the default for the kind of simulation."""
     compression: bool
     debug_folder: Path
     playback_folder: Path
@@ -26,14 +28,16 @@ class Settings:
     def from_environment(
         cls, *, level: RecordingLevel | str | None = None, playback_by_default: bool = True
     ) -> Self:
-        """The settings that the variables give. A `level` overrides its variable."""
+        """Read the settings from the environment. A `level` argument overrides its variable."""
         return cls(
-            debug=_switch("ECONSIM_DEBUG_RECORDING", default=True),
-            playback=_switch("ECONSIM_PLAYBACK_RECORDING", default=playback_by_default),
-            level=_level("ECONSIM_DEBUG_RECORDING_LEVEL") if level is None else parse_level(level),
-            compression=_switch("ECONSIM_PLAYBACK_COMPRESSION", default=True),
-            debug_folder=_folder("ECONSIM_DEBUG_RECORDING_DIR"),
-            playback_folder=_folder("ECONSIM_PLAYBACK_RECORDING_DIR"),
+            debug=_read_boolean("ECONSIM_DEBUG_RECORDING", default=True),
+            playback=_read_boolean("ECONSIM_PLAYBACK_RECORDING", default=playback_by_default),
+            level=_read_level("ECONSIM_DEBUG_RECORDING_LEVEL")
+            if level is None
+            else parse_level(level),
+            compression=_read_boolean("ECONSIM_PLAYBACK_COMPRESSION", default=True),
+            debug_folder=_read_folder("ECONSIM_DEBUG_RECORDING_DIR"),
+            playback_folder=_read_folder("ECONSIM_PLAYBACK_RECORDING_DIR"),
         )
 
     def with_absolute_folders(self) -> Self:
@@ -41,25 +45,25 @@ class Settings:
         return replace(self, debug_folder=debug, playback_folder=playback)
 
 
-def _value(variable: str) -> str:
+def _read_variable(variable: str) -> str:
     return os.environ.get(variable, "").strip()
 
 
-def _switch(variable: str, *, default: bool) -> bool:
-    value = _value(variable)
-    if value and value.lower() not in _ON + _OFF:
+def _read_boolean(variable: str, *, default: bool) -> bool:
+    value = _read_variable(variable)
+    if value and value.lower() not in _TRUE_WORDS + _FALSE_WORDS:
         raise RecordingError(
             f"{variable} is {value!r}. Set it to 1 or 0, true or false, on or off, yes or no."
         )
-    return value.lower() in _ON if value else default
+    return value.lower() in _TRUE_WORDS if value else default
 
 
-def _level(variable: str) -> RecordingLevel | None:
+def _read_level(variable: str) -> RecordingLevel | None:
     try:
-        return parse_level(_value(variable)) if _value(variable) else None
+        return parse_level(_read_variable(variable)) if _read_variable(variable) else None
     except RecordingError as error:
         raise RecordingError(f"{variable}: {error}") from None
 
 
-def _folder(variable: str) -> Path:
-    return Path(_value(variable) or _DEFAULT_FOLDER).expanduser()
+def _read_folder(variable: str) -> Path:
+    return Path(_read_variable(variable) or _DEFAULT_FOLDER).expanduser()

@@ -1,4 +1,4 @@
-"""Telling the two kinds of recording apart by their first bytes."""
+"""File suffixes of the two recording formats, and detecting a file's format from its content."""
 
 import sqlite3
 from contextlib import closing
@@ -10,16 +10,22 @@ PLAYBACK_SUFFIX = ".vmtplay"
 DEBUG_SUFFIX = ".vmtrec"
 PLAYBACK_MAGIC = b"\x89VMTPLAY\r\n\x1a\n"
 _MAGICS = {PLAYBACK_SUFFIX: PLAYBACK_MAGIC, DEBUG_SUFFIX: b"SQLite format 3\x00"}
-_ERRORS_OF_A_DATABASE = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_READONLY
+_DATABASE_ERROR_CODES = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_READONLY
 
 
 def stem_of(path: Path) -> Path:
-    """The path without the suffix of a recording, if it has one."""
+    """Return `path` without its `.vmtplay` or `.vmtrec` suffix, if it has one."""
     return path.with_suffix("") if path.suffix.lower() in _MAGICS else path
 
 
+def run_paths(path: Path) -> tuple[Path, Path]:
+    """Return the paths of a run's `.vmtrec` and `.vmtplay`, given either of them or their stem."""
+    stem = stem_of(path)
+    return Path(f"{stem}{DEBUG_SUFFIX}"), Path(f"{stem}{PLAYBACK_SUFFIX}")
+
+
 def suffix_by_content(path: Path) -> str:
-    """Which kind of recording the file is, whatever it is called."""
+    """Return ".vmtplay" or ".vmtrec" according to the file's content, whatever its name."""
     with file_errors(path, "read"):
         if not path.exists():
             raise RecordingError(f"There is no recording at {path}. Check the name and the folder.")
@@ -38,30 +44,32 @@ def suffix_by_content(path: Path) -> str:
 
 
 def sqlite_uri(path: Path, mode: str) -> str:
-    # An empty authority lets a Windows network path through, whose host as_uri() puts there.
+    # as_uri() puts a Windows network host in the authority, which SQLite needs to be empty.
     uri = path.absolute().as_uri()
     uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
     return f"{uri}?mode={mode}"
 
 
 def _is_sqlite(path: Path) -> bool:
-    """Only SQLite can close a database without dropping this process's locks on it."""
+    """Ask SQLite whether this is a database, as a plain open and close would drop our locks."""
     if path.stat().st_size < len(_MAGICS[DEBUG_SUFFIX]):
         return False
     try:
         with closing(sqlite3.connect(sqlite_uri(path, "ro"), timeout=0, uri=True)) as connection:
             connection.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
-        return error.sqlite_errorcode & 0xFF in _ERRORS_OF_A_DATABASE
+        return error.sqlite_errorcode & 0xFF in _DATABASE_ERROR_CODES
     return True
 
 
-def require_kind(path: Path, suffix: str) -> None:
+def require_format(path: Path, suffix: str) -> None:
+    """Raise `RecordingError` unless the file's content is in the format that `suffix` names."""
     if (found := suffix_by_content(path)) != suffix:
         raise RecordingError(f"{path} is a {found} file. Name the run's {suffix} instead.")
 
 
-def too_new(path: Path, version: int, supported: int) -> RecordingError:
+def version_error(path: Path, version: int, supported: int) -> RecordingError:
+    """Return the error for a file whose format version is newer than this release supports."""
     return RecordingError(
         f"{path} is in format version {version}, and this vmt-playback reads up to version "
         f"{supported}. Upgrade vmt-playback to open it."

@@ -26,12 +26,17 @@ with atheris.instrument_imports(include=["vmt_recorder"]):
     import vmt_recorder as vmt
     from vmt_recorder.analysis.info import describe, overview
     from vmt_recorder.formats.vmtplay import scans
-    from vmt_recorder.formats.vmtplay.framing import HEADER_BYTES, PREAMBLE, Kind, encode_record
+    from vmt_recorder.formats.vmtplay.framing import (
+        HEADER_BYTES,
+        PREAMBLE,
+        RecordKind,
+        encode_record,
+    )
     from vmt_recorder.integrity.verifying import verify
     from vmt_recorder.run.run import open_run
 
 SPAN = (3, 0, 5)
-MOST_ROWS = 2_000
+MAX_ROWS = 2_000
 """Larger frames are legal, and only slow the search."""
 ODD_VALUES = [
     *(None, True, False, 0, 1, 2, 3, 4, 8, 9, -1, -2, 2**25, 2**63 - 1, -(2**63), 2**64 - 1),
@@ -68,11 +73,15 @@ def payloads_of(data):
 
 
 def file_of(payloads):
-    data = PREAMBLE + encode_record(Kind.METADATA, [payloads[Kind.METADATA]], compress=False)
-    data += encode_record(Kind.BLOCK, [payloads[Kind.BLOCK]], compress=False, span=SPAN)
-    if Kind.INDEX in payloads:
-        footer = encode_record(Kind.FOOTER, [], compress=False, span=(0, len(data), 0))
-        data += encode_record(Kind.INDEX, [payloads[Kind.INDEX]], compress=False) + footer
+    data = PREAMBLE + encode_record(
+        RecordKind.METADATA, [payloads[RecordKind.METADATA]], compress=False
+    )
+    data += encode_record(RecordKind.BLOCK, [payloads[RecordKind.BLOCK]], compress=False, span=SPAN)
+    if RecordKind.INDEX in payloads:
+        footer = encode_record(RecordKind.FOOTER, [], compress=False, span=(0, len(data), 0))
+        data += (
+            encode_record(RecordKind.INDEX, [payloads[RecordKind.INDEX]], compress=False) + footer
+        )
     return data
 
 
@@ -99,9 +108,15 @@ def stranger(data, sound):
     mode, rest = data[0] % 6, data[1:]
     if mode == 0:
         return rest
-    kind = [Kind.METADATA, Kind.BLOCK, Kind.INDEX, Kind.BLOCK, Kind.INDEX][mode - 1]
+    kind = [
+        RecordKind.METADATA,
+        RecordKind.BLOCK,
+        RecordKind.INDEX,
+        RecordKind.BLOCK,
+        RecordKind.INDEX,
+    ][mode - 1]
     payload = rest if mode <= 3 else with_odd_values(sound[kind], rest)
-    return file_of({k: sound[k] for k in (Kind.METADATA, Kind.BLOCK)} | {kind: payload})
+    return file_of({k: sound[k] for k in (RecordKind.METADATA, RecordKind.BLOCK)} | {kind: payload})
 
 
 def check_frame(reader, index):
@@ -114,7 +129,7 @@ def check_frame(reader, index):
             array = getattr(column, "codes", column)
             whole = name in ("id", "partner") or array is not column
             assert (array.shape, array.dtype) == ((len(table),), np.int64 if whole else np.float64)
-    if len(columns.agents) + len(columns.resources) < MOST_ROWS:
+    if len(columns.agents) + len(columns.resources) < MAX_ROWS:
         assert reader.get_frame(step).step == step
 
 
@@ -156,7 +171,10 @@ def main(path):
     if not corpus.is_file():
         corpus.mkdir(exist_ok=True)
         seeds = [b"\0" + data for data in files] + [b"\4abc", b"\5abc"]
-        seeds += [bytes([kind]) + sound[kind] for kind in (Kind.METADATA, Kind.BLOCK, Kind.INDEX)]
+        seeds += [
+            bytes([kind]) + sound[kind]
+            for kind in (RecordKind.METADATA, RecordKind.BLOCK, RecordKind.INDEX)
+        ]
         for number, seed in enumerate(seeds):
             (corpus / f"seed{number}").write_bytes(seed)
 

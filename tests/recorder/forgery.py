@@ -19,7 +19,7 @@ from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.steps import Steps
 
 FRAMES = [FrameColumns.from_frame(frame_at(step)) for step in range(4)]
-PAYLOAD = b"".join(encode_block(Steps(list(map(Capture.by_hand, FRAMES)))))
+PAYLOAD = b"".join(encode_block(Steps(list(map(Capture.from_frame, FRAMES)))))
 HEAD_END = 4 + int.from_bytes(PAYLOAD[:4], "little")
 
 

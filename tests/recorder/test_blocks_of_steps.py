@@ -18,7 +18,7 @@ from vmt_recorder import (
     SimulationObserver,
     record,
 )
-from vmt_recorder.formats.vmtrec.rows import Rows
+from vmt_recorder.formats.vmtrec.rows import RowBuilder
 from vmt_recorder.run.run import open_run
 
 
@@ -108,11 +108,11 @@ def test_ctrl_c_during_a_flush_repeats_no_trade(tmp_path, monkeypatch):
     def interrupting(*arguments, **options):
         monkeypatch.undo()
         signal.raise_signal(signal.SIGINT)
-        Rows.add_steps(*arguments, **options)
+        RowBuilder.add_steps(*arguments, **options)
 
     recorder = DebugRecorder(debug_of(tmp_path / "run"))
     observer = advance(SimulationObserver(simulation("edgeworth"), recorder), 30)
-    monkeypatch.setattr(Rows, "add_steps", interrupting)
+    monkeypatch.setattr(RowBuilder, "add_steps", interrupting)
     with pytest.raises(KeyboardInterrupt):
         recorder.flush()
     observer.recording_close()

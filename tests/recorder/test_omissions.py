@@ -97,7 +97,7 @@ def test_what_led_to_the_step_after_a_lost_one_is_unknown_and_not_the_gain_of_tw
         assert run.omissions[1] == "The decisions of step 5 are missing."
 
 
-def test_losses_outlive_an_append_and_a_repair_but_not_a_window_that_has_passed_them():
+def test_omissions_outlive_an_append_and_a_repair_but_not_a_window_that_has_passed_them():
     walk(steps=4, adapter=CountingAdapter, blind={4})
     walk(steps=3, adapter=CountingAdapter, start=5, mode="append")
     repair("walk", "mended")

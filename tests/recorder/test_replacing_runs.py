@@ -46,7 +46,7 @@ def folders(parent):
 
 def fill_the_disk(monkeypatch, suffix):
     """From now on, every write to that kind of file fails. A `.vmtplay` takes half of it first."""
-    put = PlaybackRecorder._put
+    put = PlaybackRecorder._write_at
 
     def put_half(self, offset, data):
         put(self, offset, data[: len(data) // 2])

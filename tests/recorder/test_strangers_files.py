@@ -37,7 +37,7 @@ from vmt_recorder import (
 )
 from vmt_recorder.analysis.info import describe, overview
 from vmt_recorder.formats.vmtplay import metadata, scans
-from vmt_recorder.formats.vmtplay.arrays import Body, to_planes
+from vmt_recorder.formats.vmtplay.arrays import BodyReader, to_byte_planes
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE
 from vmt_recorder.formats.vmtplay.index import BlockIndex
@@ -169,7 +169,7 @@ def test_a_head_that_breaks_a_rule_is_damage(path, change, cause):
 
 def test_trade_counts_must_add_up_to_the_trades(path):
     frames = [replace(f, trades=(TradeRecord(f.step, 1, 2, "a", "b"),)) for f in FRAMES]
-    steps = Steps(list(map(Capture.by_hand, frames)))
+    steps = Steps(list(map(Capture.from_frame, frames)))
     steps.summaries["trade_count"] = [2] * len(frames)
     with pytest.raises(RecordingError, match="trades are miscounted"):
         read_everything(path, record_of(b"".join(encode_block(steps))))
@@ -226,7 +226,7 @@ def test_the_frames_of_a_block_share_their_names(path):
         for f in FRAMES
     ]
     path.write_bytes(
-        PREAMBLE + record_of(b"".join(encode_block(Steps(list(map(Capture.by_hand, frames))))))
+        PREAMBLE + record_of(b"".join(encode_block(Steps(list(map(Capture.from_frame, frames))))))
     )
     with PlaybackReader(path) as reader:
         labels = [frame.agents.label for frame in scans.frames_between(reader, 0, 3)]
@@ -238,7 +238,7 @@ def test_the_frames_of_a_block_share_their_names(path):
 def test_long_arrays_of_wide_integers_take_little_more_than_their_size(width):
     half = 2 ** (8 * width - 1)
     values = np.random.default_rng(0).integers(-half, half, 100_000)
-    body = Body(b"".join(to_planes(values, width)), 0)
+    body = BodyReader(b"".join(to_byte_planes(values, width)), 0)
     with memory_under(2 * values.nbytes):
         assert (body.take_integers(width, len(values)) == values).all()
 

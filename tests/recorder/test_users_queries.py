@@ -15,7 +15,7 @@ import pytest
 
 from tests.recorder.queries import ENDLESS, SLOW_CALLS, busy_child_of, wait_for_end
 from tests.runs import debug_of, run_program
-from vmt_recorder import RecordingError, SimulationRecording
+from vmt_recorder import DebugRecorder, RecordingError, SimulationRecording
 from vmt_recorder.formats.vmtrec import database
 
 LAST_STEP = "SELECT max(step) FROM steps"
@@ -43,6 +43,17 @@ def leave_mid_commit(path):
         path.unlink()
         for suffix in ("", "-journal"):
             shutil.copyfile(f"{draft}{suffix}", f"{path}{suffix}")
+
+
+@pytest.mark.parametrize("mode", ["create", "overwrite", "append"])
+def test_the_journal_of_a_deleted_run_never_enters_a_new_one(path, mode):
+    leave_mid_commit(path)
+    path.unlink()
+    with DebugRecorder(path, mode=mode) as recorder:
+        recorder.record_summary_stats(70, 3, 0, None)
+    assert list(path.parent.glob("*-journal")) == []
+    with SimulationRecording(path) as opened:
+        assert opened.query("SELECT step, agent_count FROM steps").rows == [(70, 3)]
 
 
 def test_slow_calls_in_one_row_are_stopped_and_the_next_query_works(recording):

@@ -1,1 +1,1 @@
-"""Watching a simulation step, and handing what was seen to the writers."""
+"""Observing a simulation's steps and passing copies of them to the file writers."""

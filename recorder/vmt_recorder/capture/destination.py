@@ -1,4 +1,4 @@
-"""Where a run's two files go, and opening them there."""
+"""Choosing the paths of a run's two files, and opening their writers."""
 
 import itertools
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.formats.file_locks import in_use, is_being_recorded, lock
+from vmt_recorder.formats.file_locks import in_use_error, is_being_recorded, lock_run
 from vmt_recorder.formats.file_writer import FileWriter, Mode, with_journal
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
@@ -27,12 +27,12 @@ from vmt_recorder.settings import Settings
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
 from vmt_recorder.temporary_folders import draft_folder
 
-_LONGEST_NAME_PART = 48
+_MAX_NAME_PART_LENGTH = 48
 _SUFFIXES = DEBUG_SUFFIX, PLAYBACK_SUFFIX
 
 
 class OpenFiles(NamedTuple):
-    """The writers of a run. `replacement` is set unless they continue an earlier recording."""
+    """The open writers of a run. `replacement` is None if they append to an earlier recording."""
 
     debug: DebugRecorder | None
     playback: PlaybackRecorder | None
@@ -45,7 +45,7 @@ class OpenFiles(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Destination:
-    """The paths of a run. A recording that is switched off has None."""
+    """The paths and options for writing a run. A path is None if that file is switched off."""
 
     debug: Path | None
     playback: Path | None
@@ -55,22 +55,22 @@ class Destination:
 
     @classmethod
     def at(cls, stem: str | Path, settings: Settings, mode: Mode = "create") -> Self:
-        """Both files beside each other, named after `stem`."""
+        """Return the destination `stem`.vmtrec and `stem`.vmtplay, checking that it may be used."""
         stem = stem_of(Path(stem))
         if not stem.name or stem.name == "..":
             raise RecordingError(
                 f"{stem} is a folder. Add a name for the run, such as {stem / 'run'}."
             )
-        destination = cls._named(stem, stem, settings, mode)
+        destination = cls._from_stems(stem, stem, settings, mode)
         for path in destination.paths:
             with file_errors(path, "write"):
                 if is_being_recorded(path):
-                    raise in_use(path)
-        debug, playback = (Path(f"{stem}{suffix}") for suffix in _SUFFIXES)
-        if mode == "append" and destination.paths and (is_taken(debug) or is_taken(playback)):
+                    raise in_use_error(path)
+        has_debug, has_playback = (is_taken(Path(f"{stem}{suffix}")) for suffix in _SUFFIXES)
+        if mode == "append" and destination.paths and (has_debug or has_playback):
             # A file that is added or switched off midway would lack some of the run's steps.
-            settings = replace(settings, debug=is_taken(debug), playback=is_taken(playback))
-            destination = cls._named(stem, stem, settings, mode)
+            settings = replace(settings, debug=has_debug, playback=has_playback)
+            destination = cls._from_stems(stem, stem, settings, mode)
         destination._check_replaceable()
         return destination
 
@@ -78,28 +78,31 @@ class Destination:
     def by_default(
         cls, metadata: Mapping[str, Any], settings: Settings, *, claim: bool = True
     ) -> Self:
-        """A name such as 251007_14-23-45-HDL-11111. To `claim` it keeps other runs from it."""
-        described = metadata.get("code") or metadata.get("scenario_name"), metadata.get("seed")
-        parts = [
-            f"{datetime.now():%y%m%d_%H-%M-%S}",
-            *(_safe(p) for p in described if p is not None),
-        ]
+        """Return a destination with a timestamped name, such as 251007_14-23-45-HDL-11111."""
+        name_parts = metadata.get("code") or metadata.get("scenario_name"), metadata.get("seed")
+        timestamp = f"{datetime.now():%y%m%d_%H-%M-%S}"
+        parts = [timestamp, *(_slugify(part) for part in name_parts if part is not None)]
         return cls.unused("-".join(filter(None, parts)), settings, claim=claim)
 
     @classmethod
     def unused(cls, name: str, settings: Settings, *, claim: bool = True) -> Self:
-        """In the settings' folders: this name or, if it is taken, the same with a number."""
+        """Return a destination called `name` in the default folders, numbered if the name is taken.
+
+        With `claim`, empty files are created so that no other run can take the name.
+        """
         for attempt in itertools.count(1):
             unique = name if attempt == 1 else f"{name}-{attempt}"
             stems = settings.debug_folder / unique, settings.playback_folder / unique
-            destination = cls._named(*stems, settings, "create")
+            destination = cls._from_stems(*stems, settings, "create")
             taken = Path(f"{stems[0]}{DEBUG_SUFFIX}"), Path(f"{stems[1]}{PLAYBACK_SUFFIX}")
             if not any(map(os.path.exists, taken)) and (not claim or destination._claim()):
                 return destination
         raise AssertionError
 
     @classmethod
-    def _named(cls, debug_stem: Path, playback_stem: Path, settings: Settings, mode: Mode) -> Self:
+    def _from_stems(
+        cls, debug_stem: Path, playback_stem: Path, settings: Settings, mode: Mode
+    ) -> Self:
         debug = Path(f"{debug_stem}{DEBUG_SUFFIX}") if settings.debug else None
         playback = Path(f"{playback_stem}{PLAYBACK_SUFFIX}") if settings.playback else None
         return cls(debug, playback, settings.level, settings.compression, mode)
@@ -109,7 +112,7 @@ class Destination:
         return [path for path in (self.debug, self.playback) if path]
 
     def check_writable(self) -> None:
-        """Refuse now, without touching anything, what `open` would refuse later."""
+        """Raise `RecordingError` if a folder cannot be written to, without creating anything."""
         for path in self.paths:
             folder = next(each for each in path.absolute().parents if os.path.lexists(each))
             if not (folder.is_dir() and os.access(folder, os.W_OK)):
@@ -119,7 +122,7 @@ class Destination:
         """Open both writers. If that fails, the folder is left as it was."""
         with ExitStack() as opening, ExitStack() as undo:
             for path in {stem_of(path): path for path in self.paths}.values():
-                opening.callback(lock(path, whole_run=True))
+                opening.callback(lock_run(path, whole_run=True))
             self._check_replaceable()
             replacement = None
             if not (self.mode == "append" and any(map(os.path.lexists, self.paths))):
@@ -130,15 +133,15 @@ class Destination:
             undo.pop_all()
         return OpenFiles(debug, playback, replacement)
 
-    def continued(self) -> Self:
-        """The same files, to be opened again later from any working folder."""
+    def for_appending(self) -> Self:
+        """Return a destination that appends to these files, from any working directory."""
         debug, playback = (path and path.absolute() for path in (self.debug, self.playback))
         return replace(self, debug=debug, playback=playback, mode="append")
 
     def reopen(self, run_id: str | None) -> list[FileWriter]:
-        """Open the files that this run left, and no others."""
-        if gone := [path for path in self.paths if not is_taken(path)]:
-            raise RecordingError(f"{gone[0]} has been moved or deleted.")
+        """Reopen the files for appending. Raise `RecordingError` unless they belong to `run_id`."""
+        if missing := [path for path in self.paths if not is_taken(path)]:
+            raise RecordingError(f"{missing[0]} has been moved or deleted.")
         with ExitStack() as undo:
             writers = [undo.enter_context(writer) for writer in self.open().writers]
             for writer in writers:
@@ -148,7 +151,7 @@ class Destination:
 
     @contextmanager
     def drafts(self, purpose: str, obsolete: Iterable[Path] = ()) -> Iterator[Self]:
-        """A hidden destination whose files take these names if the block ends without an error.
+        """Yield a temporary destination whose files are moved here if the block succeeds.
 
         The `obsolete` files are deleted at the same time.
         """
@@ -184,7 +187,7 @@ class Destination:
         return PlaybackRecorder(path, self.compression, mode=self.mode)
 
     def _check_replaceable(self) -> None:
-        """Look at both files before either is touched."""
+        """Raise `RecordingError` if either existing file may not be replaced in this mode."""
         for path in self._replaced_paths():
             with file_errors(path, "write"):
                 if self.mode == "create":
@@ -193,6 +196,7 @@ class Destination:
                     refuse_if_open_elsewhere(path)
 
     def _claim(self) -> bool:
+        """Reserve the paths by creating empty files. Return False if one already exists."""
         with ExitStack() as undo:
             for path in self.paths:
                 with file_errors(path.parent, "write to the folder"):
@@ -206,5 +210,5 @@ class Destination:
         return True
 
 
-def _safe(part: object) -> str:
-    return re.sub(r"[\W_]+", "-", str(part))[:_LONGEST_NAME_PART].strip("-")
+def _slugify(part: object) -> str:
+    return re.sub(r"[\W_]+", "-", str(part))[:_MAX_NAME_PART_LENGTH].strip("-")

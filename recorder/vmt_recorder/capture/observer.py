@@ -1,4 +1,4 @@
-"""The stand-in that a caller holds in place of the simulation."""
+"""The proxy object that user code holds in place of the simulation being recorded."""
 
 import copy
 import operator
@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 from vmt_recorder.capture.destination import OpenFiles
-from vmt_recorder.capture.outputs import Files, Metric, Output
-from vmt_recorder.capture.session import Session
+from vmt_recorder.capture.outputs import FileOutput, Metric, Output
+from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
@@ -19,15 +19,15 @@ _observers: dict[int, "SimulationObserver"] = {}
 
 
 class SimulationObserver:
-    """Records each step of a simulation, and otherwise passes for it.
+    """A transparent proxy for a simulation that records each of its steps.
 
     Attributes read and write through, `isinstance` sees the simulation's class, and a copy or a
     pickle is of the plain simulation. Steps taken through the original reference are recorded too.
-    A simulation that is already being recorded goes on to its first recorders.
+    A simulation that is already being recorded keeps its existing recorders.
     """
 
     __slots__ = ("__session",)
-    __session: Session
+    __session: RecordingSession
 
     def __init__(
         self,
@@ -41,16 +41,17 @@ class SimulationObserver:
             _session_slot.__set__(self, existing.__session)
         else:
             copier = StepCopier(reader_for(host_of(coordinator), adapter))
-            _install(self, Session(copier, Files(OpenFiles(debug_recorder, playback_recorder))))
+            output = FileOutput(OpenFiles(debug_recorder, playback_recorder))
+            _register(self, RecordingSession(copier, output))
 
     @property
     def coordinator(self) -> Any:
-        """The simulation itself."""
+        """The wrapped simulation."""
         return self.__session.host
 
     @property
     def recording_filepath(self) -> str | None:
-        """The `.vmtrec`, also after closing."""
+        """The path of the `.vmtrec` file. It stays available after closing."""
         return self.__session.output.debug_path
 
     @property
@@ -59,16 +60,16 @@ class SimulationObserver:
 
     @property
     def recording_enabled(self) -> bool:
-        return self.__session.recording
+        return self.__session.is_recording
 
     def register_metric(self, name: str, function: Metric) -> None:
-        """Store `function(simulation)` under `name` in the `.vmtrec`, at every step from now."""
+        """Store `function(simulation)` under `name` in the `.vmtrec` at every later step."""
         self.__session.output.metrics[name] = function
 
     def recording_close(self) -> None:
-        """Finish the files, and leave the simulation as it was found. Safe to repeat."""
+        """Finish the files and detach from the simulation. Calling this again does nothing."""
         session = self.__session
-        if session.open:
+        if session.is_open:
             del _observers[id(session.host)]
             session.close()
 
@@ -92,7 +93,8 @@ class SimulationObserver:
         return repr(self.coordinator)
 
     def __eq__(self, other: object) -> bool:
-        return self.coordinator is host_of(other) or bool(self.coordinator == host_of(other))
+        other = host_of(other)
+        return self.coordinator is other or bool(self.coordinator == other)
 
     def __hash__(self) -> int:
         return hash(self.coordinator)
@@ -123,34 +125,35 @@ class SimulationObserver:
 _session_slot = vars(SimulationObserver)["_SimulationObserver__session"]
 
 
-def _install(observer: SimulationObserver, session: Session) -> None:
+def _register(observer: SimulationObserver, session: RecordingSession) -> None:
     _session_slot.__set__(observer, session)
     _observers[id(session.host)] = observer
 
 
-def observing(session: Session) -> SimulationObserver:
-    """The observer for a session that has just begun."""
+def create_observer(session: RecordingSession) -> SimulationObserver:
+    """Create and register the observer for a newly started session."""
     observer = SimulationObserver.__new__(SimulationObserver)
-    _install(observer, session)
+    _register(observer, session)
     return observer
 
 
 def saved_files(observer: SimulationObserver) -> list[Path]:
-    """The files of a closed recording that were written to the end, and are still there."""
+    """Return the files of a closed recording that were written completely and still exist."""
     return [path for path in output_of(observer).saved if path.is_file()]
 
 
 def output_of(observer: SimulationObserver) -> Output:
-    """Where this observer's captures go."""
+    """Return the output that receives the observer's captures."""
     output: Output = _session_slot.__get__(observer).output
     return output
 
 
 def host_of(simulation: Any) -> Any:
+    """Return the simulation behind an observer, or the argument itself if it is not an observer."""
     return simulation.coordinator if isinstance(simulation, SimulationObserver) else simulation
 
 
 def observer_of(simulation: Any) -> SimulationObserver | None:
-    """The observer that is recording this simulation in this process, if any."""
+    """Return the observer that is recording `simulation` in this process, or None."""
     observer = _observers.get(id(host_of(simulation)))
-    return observer if observer is not None and _session_slot.__get__(observer).open else None
+    return observer if observer is not None and _session_slot.__get__(observer).is_open else None

@@ -1,14 +1,14 @@
-"""Where captures go: straight to the writers, or to memory and to the writers at the end."""
+"""Outputs for captures: written straight to files, or kept in memory and written on closing."""
 
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from vmt_recorder.capture.destination import Destination, OpenFiles
-from vmt_recorder.capture.history_buffer import window_of
+from vmt_recorder.capture.history_buffer import bounded_deque
 from vmt_recorder.capture.pairing import paired_metadata
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.formats.file_writer import FileWriter, end_replacement, with_journal
@@ -21,77 +21,48 @@ from vmt_recorder.replacing import Replacement
 Metric = Callable[[Any], float]
 
 
-class Output(Protocol):
-    """Once begun, an output reports its own failures and raises none."""
-
-    level: RecordingLevel
-    metrics: dict[str, Metric]
-    debug_path: str | None
-    playback_path: str | None
-    saved: list[Path]
-    """After closing, the files that hold all that was recorded."""
-
-    @property
-    def active(self) -> bool: ...
-    @property
-    def awake(self) -> bool:
-        """Whether it has files open."""
-
-    def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
-        """Returns the metadata of the recording that this goes on from, if any."""
-
-    def describe(self, metadata: Mapping[str, Any]) -> None: ...
-    def add(self, capture: Capture) -> None: ...
-    def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
-        """Add values of series to a step that has already been added."""
-
-    def flush(self) -> None: ...
-    def rest(self) -> None:
-        """Flush the files and, if a later step can open them again, close them as finished."""
-
-    def close(self) -> None: ...
-
-
-class Files:
-    """The two writers. One that fails is closed, and the other goes on.
+class FileOutput:
+    """Writes captures to a run's two files. If one writer fails, the other carries on.
 
     Files that already hold a run are not changed until there is a new step to add, so an append
-    that ends early leaves them as they were. One that cannot be written is rolled back.
+    that ends early leaves them as they were. An append that cannot be written is rolled back.
     """
 
-    def __init__(self, files: OpenFiles, again: Destination | None = None) -> None:
-        """`again` is where the same files can be opened to go on after a rest."""
+    def __init__(self, files: OpenFiles, reopen_at: Destination | None = None) -> None:
+        """`reopen_at` is the destination from which to reopen the files after `suspend`."""
         debug, playback, self._replacement = files
         self.level = debug.level if debug else RecordingLevel.SUMMARY
         self.metrics = debug.metrics if debug else {}
         self.debug_path = debug.filepath if debug else None
         self.playback_path = playback.filepath if playback else None
         self.saved: list[Path] = []
+        """After closing, the files that hold everything that was recorded."""
         self._writers = files.writers
         self._paths = [Path(writer.filepath) for writer in (debug, playback) if writer]
         self._real_paths = [path.resolve() for path in self._paths]
-        """They stay right if the simulation changes the working directory."""
+        """Absolute paths, which stay valid if the simulation changes the working directory."""
         self._failed: set[str] = set()
         """The names of this run's files to which recording stopped because of an error."""
-        self._again, self._resting = again, False
+        self._reopen_at, self._is_suspended = reopen_at, False
         self._run_id: str | None = None
         self._has_steps = False
         self._postponed: list[Callable[[FileWriter], None]] | None = None
-        """What an append has to write before its first step."""
+        """The writes that an append delays until its first new step."""
 
     @property
-    def active(self) -> bool:
-        return bool(self._writers) or self._resting
+    def is_active(self) -> bool:
+        return bool(self._writers) or self._is_suspended
 
     @property
-    def awake(self) -> bool:
+    def has_open_files(self) -> bool:
         return bool(self._writers)
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
+        """Write the metadata and first frame. Return the metadata already in the files, if any."""
         writers = self._writers
         earlier = dict(writers[0].metadata) if writers else {}
         paired = paired_metadata(writers, metadata, first.step)
-        # A step that one file holds in full must not enter the other as a bare first frame.
+        # If one file already holds this step in full, do not give the other a bare copy of it.
         is_stored = any(writer.last_step == first.step for writer in writers)
 
         def write_start(writer: FileWriter) -> None:
@@ -109,10 +80,11 @@ class Files:
         self._run_id = paired[writers[0]]["run_id"] if writers else None
         return earlier
 
-    def describe(self, metadata: Mapping[str, Any]) -> None:
+    def update_metadata(self, metadata: Mapping[str, Any]) -> None:
         self._write(methodcaller("update_metadata", metadata))
 
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
+        """Add metric values to a step that has already been added."""
         self._write(methodcaller("record_metrics", step, values))
 
     def add(self, capture: Capture) -> None:
@@ -122,22 +94,23 @@ class Files:
             self._start_append(self._postponed)
 
     def flush(self) -> None:
-        self._each(FileWriter.flush)
+        self._call_writers(FileWriter.flush)
 
-    def rest(self) -> None:
+    def suspend(self) -> None:
+        """Flush the files and, if a later step can reopen them, close them as finished."""
         self.flush()
-        if self._again is not None:
+        if self._reopen_at is not None:
             self.close()
-            self._resting = True
+            self._is_suspended = True
 
     def close(self) -> None:
-        self._resting = False
+        self._is_suspended = False
         has_begun = self._run_id is not None
         if has_begun:
-            # The last steps go first, so that a file which cannot take them is not called finished.
+            # Flush first, so that a file which cannot take the last steps is not marked finished.
             self.flush()
-            self.describe({FINISHED_KEY: True})
-            self._each(FileWriter.close)
+            self.update_metadata({FINISHED_KEY: True})
+            self._call_writers(FileWriter.close)
         for writer in self._writers:
             writer.abandon()
         self._writers = []
@@ -150,24 +123,24 @@ class Files:
         elif not end_replacement(replacement, failed=bool(self._failed), has_steps=self._has_steps):
             self.saved = []
 
-    def _write(self, act: Callable[[FileWriter], None]) -> None:
-        if self._resting:
-            self._wake()
+    def _write(self, operation: Callable[[FileWriter], None]) -> None:
+        if self._is_suspended:
+            self._resume()
         if self._postponed is None:
-            self._each(act)
+            self._call_writers(operation)
         else:
-            self._postponed.append(act)
+            self._postponed.append(operation)
 
     def _start_append(self, postponed: list[Callable[[FileWriter], None]]) -> None:
-        """Back up the run, and then write all that has waited for the first new step."""
+        """Back up the existing run, and then perform the postponed writes."""
         self._postponed = None
         try:
             self._replacement = Replacement(with_journal(self._real_paths), copy=True)
         except RecordingError as error:
             self._stop(f"{error} The earlier recording is kept as it was.")
             return
-        for act in postponed:
-            self._each(act)
+        for operation in postponed:
+            self._call_writers(operation)
         self.flush()
 
     def _stop(self, cause: str) -> None:
@@ -177,53 +150,53 @@ class Files:
         self._failed.update(path.name for path in self._paths)
         tell(f"{cause} Recording has stopped; the simulation goes on.")
 
-    def _wake(self) -> None:
-        if self._again is not None:
-            self._resting = False
+    def _resume(self) -> None:
+        if self._reopen_at is not None:
+            self._is_suspended = False
             try:
-                self._writers = self._again.reopen(self._run_id)
+                self._writers = self._reopen_at.reopen(self._run_id)
             except RecordingError as error:
                 self._stop(str(error))
-            self.describe({FINISHED_KEY: False})
+            self.update_metadata({FINISHED_KEY: False})
 
-    def _each(self, act: Callable[[FileWriter], None]) -> None:
+    def _call_writers(self, operation: Callable[[FileWriter], None]) -> None:
         for writer in self._writers:
             try:
-                act(writer)
+                operation(writer)
             except Exception as error:
-                self._again = None
+                self._reopen_at = None
                 self._writers = [other for other in self._writers if other is not writer]
                 self._failed.add(Path(writer.filepath).name)
                 tell(f"{error} Recording to {writer.filepath} has stopped; the simulation goes on.")
                 writer.abandon()
 
 
-class LastSteps:
-    """Keeps a window of steps, and writes it as an ordinary pair on closing."""
+class LastStepsOutput:
+    """Keeps the last `size` captures in memory, and writes them as an ordinary run on closing."""
 
     def __init__(self, size: int, destination: Callable[[], Destination]) -> None:
         self.metrics: dict[str, Metric] = {}
         self.saved: list[Path] = []
-        self.active, self.awake = True, False
-        self._captures: deque[Capture] = window_of(size)
-        self._choose = destination
+        self.is_active, self.has_open_files = True, False
+        self._captures: deque[Capture] = bounded_deque(size)
+        self._get_destination = destination
         self._metadata: dict[str, Any] = {}
-        self._destination().check_writable()
+        self._choose_destination().check_writable()
 
-    def _destination(self) -> Destination:
-        """Asked again at the end, because by then another run may have taken a default name."""
-        chosen = self._choose()
+    def _choose_destination(self) -> Destination:
+        """Choose the destination, again on closing since a default name may be taken by then."""
+        chosen = self._get_destination()
         self.level = chosen.level or RecordingLevel.ECONOMIC
         self.debug_path = str(chosen.debug) if chosen.debug else None
         self.playback_path = str(chosen.playback) if chosen.playback else None
         return chosen
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
-        self.describe(metadata)
+        self.update_metadata(metadata)
         self.add(first)
         return {}
 
-    def describe(self, metadata: Mapping[str, Any]) -> None:
+    def update_metadata(self, metadata: Mapping[str, Any]) -> None:
         self._metadata |= metadata
 
     def add(self, capture: Capture) -> None:
@@ -234,21 +207,25 @@ class LastSteps:
             self._captures[-1] = replace(latest, metrics={**(latest.metrics or {}), **values})
 
     def flush(self) -> None:
-        """Nothing is written before the end."""
+        """Do nothing, because the steps are written only on closing."""
 
-    rest = flush
+    suspend = flush
 
     def close(self) -> None:
-        self.active = False
-        first, *rest = self._captures
-        files = Files(OpenFiles(None, None))
+        self.is_active = False
+        first, *later = self._captures
+        files = FileOutput(OpenFiles(None, None))
         try:
-            files = Files(self._destination().open())
+            files = FileOutput(self._choose_destination().open())
             files.begin(self._metadata, first)
-            for capture in rest:
+            for capture in later:
                 files.add(capture)
         except RecordingError as error:
             tell(f"{error} The last steps could not be saved.")
         finally:
             files.close()
             self.saved = files.saved
+
+
+Output = FileOutput | LastStepsOutput
+"""Where a session sends its captures. After `begin`, an output prints failures and raises none."""

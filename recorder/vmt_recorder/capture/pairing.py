@@ -1,4 +1,4 @@
-"""Tying the two files of a run to each other, with a shared id and the path between them."""
+"""Linking the two files of a run through a shared id and each other's relative path."""
 
 import os
 import uuid
@@ -23,9 +23,9 @@ def paired_metadata(
         writer.check_continuation({**metadata, "run_id": run_id}, step)
         paired[writer] = {**(metadata if writer.last_step is None else {}), "run_id": run_id}
         for other in writers:
-            # Between two drives of Windows there is no relative path.
+            # On Windows there is no relative path between two drives.
             with suppress(ValueError):
                 if other is not writer:
-                    way = os.path.relpath(other.filepath, Path(writer.filepath).parent)
-                    paired[writer]["companion"] = Path(way).as_posix()
+                    relative = os.path.relpath(other.filepath, Path(writer.filepath).parent)
+                    paired[writer]["companion"] = Path(relative).as_posix()
     return paired

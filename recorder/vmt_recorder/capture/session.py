@@ -1,4 +1,4 @@
-"""One recording in progress, from its first frame to its closing."""
+"""The life cycle of one recording, from its first frame until it is closed."""
 
 import atexit
 import os
@@ -10,92 +10,92 @@ from datetime import UTC, datetime
 
 from vmt_recorder.capture.outputs import Output
 from vmt_recorder.capture.step_copier import RunningStep, StepCopier
-from vmt_recorder.capture.stepping import Stepping
-from vmt_recorder.capture.workers import watch_worker
+from vmt_recorder.capture.stepping import StepWrapper
+from vmt_recorder.capture.workers import install_worker_hooks
 from vmt_recorder.errors import tell
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.losses import LOSSES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, Loss, losses_in
 
 MOST_KEPT_OPEN = 16
-"""A batch of runs that are never finalised would otherwise use up the process's open files."""
+"""Older sessions are suspended, so that runs which are never closed do not exhaust open files."""
 
-_sessions: list["Session"] = []
+_sessions: list["RecordingSession"] = []
 
 
-class Session:
-    """Whatever goes wrong in here is reported once, and the host's step goes ahead regardless."""
+class RecordingSession:
+    """One recording in progress. Errors are reported once and never stop the host's step."""
 
     def __init__(self, copier: StepCopier, output: Output) -> None:
         self.output, self.host = output, copier.reader.host
         self._copier = copier
         self._pid = os.getpid()
         self._lock = threading.RLock()
-        self._under_way: list[RunningStep] = []
-        self._overlapping = self._stepped = False
-        self._stepping = Stepping(self)
+        self._running_steps: list[RunningStep] = []
+        self._overlapping = self._has_stepped = False
+        self._wrapper = StepWrapper(self)
         kind = type(self.host)
-        about = {
+        metadata = {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "host": f"{kind.__module__}.{kind.__qualname__}",
             "num_agents": row_count(copier.first.agents),
             MINOR_VERSION_KEY: MINOR_VERSION,
         }
-        copier.log.earlier = losses_in(output.begin(about | copier.metadata, copier.first))
-        self._stored_losses = list(copier.log.earlier)
-        detach = copier.reader.attach(self._stepping.around, output.level)
+        copier.log.earlier = losses_in(output.begin(metadata | copier.metadata, copier.first))
+        self._stored_omissions = list(copier.log.earlier)
+        detach = copier.reader.attach(self._wrapper.around, output.level)
         self._detach: Callable[[], None] | None = detach
-        _enrol(self)
+        _register(self)
 
     @property
-    def open(self) -> bool:
+    def is_open(self) -> bool:
         return self._detach is not None and self._pid == os.getpid()
 
     @property
-    def recording(self) -> bool:
-        return self.open and self.output.active
+    def is_recording(self) -> bool:
+        return self.is_open and self.output.is_active
 
     def begin_step(self) -> RunningStep:
         step = RunningStep(time.perf_counter_ns())
         with self._lock:
-            self._overlapping = bool(self._under_way)
-            if self.recording and not self._overlapping:
-                self._copier.begin(step, self.output.level)
-            self._under_way.append(step)
+            self._overlapping = bool(self._running_steps)
+            if self.is_recording and not self._overlapping:
+                self._copier.prepare_step(step, self.output.level)
+            self._running_steps.append(step)
         step.started_ns = time.perf_counter_ns()
         return step
 
     def end_step(self, step: RunningStep) -> None:
-        if not self.recording:
+        if not self.is_recording:
             step.stop_tracing()
             return
         with InterruptsDeferred(), self._lock:
-            if self._leave(step):
+            if self._remove_running(step):
                 self._record(step)
 
-    def drop_step(self, step: RunningStep, error: BaseException | None) -> None:
+    def abort_step(self, step: RunningStep, error: BaseException | None) -> None:
         with self._lock:
-            if self._leave(step) and error is not None:
-                self._copier.interrupted(error)
-            if self.recording and error is not None:
+            if self._remove_running(step) and error is not None:
+                self._copier.note_interruption(error)
+            if self.is_recording and error is not None:
                 self.output.flush()
 
-    def rest(self) -> None:
-        """Finish the files for now, unless a step is under way. A later step opens them again."""
-        if not self.open:
+    def suspend(self) -> None:
+        """Close the files until the next step reopens them. Do nothing while a step is running."""
+        if not self.is_open:
             return
         with InterruptsDeferred(), self._lock:
-            if self.recording and self.output.awake and not self._under_way:
-                self._sum_up()
-                self.output.rest()
+            if self.is_recording and self.output.has_open_files and not self._running_steps:
+                self._store_final_state()
+                self.output.suspend()
 
     def close(self) -> None:
-        """Leave the host as it was found, and finish the files. Safe to repeat."""
-        if not self.open:
+        """Detach from the host and finish the files. Calling this again does nothing."""
+        if not self.is_open:
             return
         with InterruptsDeferred(), self._lock:
             # A simulation may end its own recording, as the last thing that its last step does.
-            if (step := self._stepping.of_this_thread()) is not None:
+            if (step := self._wrapper.current_step()) is not None:
                 self.end_step(step)
             if self._detach is None:
                 return
@@ -103,67 +103,67 @@ class Session:
             _sessions.remove(self)
             try:
                 detach()
-                for loss in self._sum_up():
-                    tell(loss.describe())
+                for omission in self._store_final_state():
+                    tell(omission.describe())
             finally:
                 self.output.close()
 
-    def _leave(self, step: RunningStep) -> bool:
-        """Take the step off those under way. False if it has been dealt with."""
+    def _remove_running(self, step: RunningStep) -> bool:
+        """Remove `step` from the running steps. Return whether it should still be recorded."""
         step.stop_tracing()
-        if step not in self._under_way:
+        if step not in self._running_steps:
             return False
-        self._under_way.remove(step)
-        return self.recording
+        self._running_steps.remove(step)
+        return self.is_recording
 
     def _record(self, step: RunningStep) -> None:
         copier, output = self._copier, self.output
-        alone = not (self._overlapping or self._stepping.contended)
-        capture = copier.take(step, output.level, output.metrics, alone=alone)
+        alone = not (self._overlapping or self._wrapper.is_contended)
+        capture = copier.capture_step(step, output.level, output.metrics, alone=alone)
         started = time.perf_counter_ns()
         if self._overlapping:
-            copier.overlapped()
+            copier.note_overlap()
         if capture is not None:
-            if copier.early_values is not None:
-                output.add_metrics(*copier.early_values)
+            if copier.early_metrics is not None:
+                output.add_metrics(*copier.early_metrics)
             output.add(capture)
-        if copier.reader.metadata_changed or not self._stepped:
-            self._stepped = True
+        if copier.reader.metadata_changed or not self._has_stepped:
+            self._has_stepped = True
             self._store_metadata()
-        if copier.log.due:
-            self._store_log([])
+        if copier.log.is_write_due:
+            self._store_omissions([])
         copier.writing_ns = time.perf_counter_ns() - started
 
-    def _sum_up(self) -> list[Loss]:
-        """Store the latest metadata and losses. Returns the losses since the last frame."""
-        followed = self.output.active and not self._under_way
-        if followed and (values := self._copier.closing_values()) is not None:
+    def _store_final_state(self) -> list[Loss]:
+        """Store the final metadata and omissions. Return the omissions since the last frame."""
+        can_read_host = self.output.is_active and not self._running_steps
+        if can_read_host and (values := self._copier.closing_metrics()) is not None:
             self.output.add_metrics(*values)
-        closing = list(self._copier.closing_losses()) if followed else []
+        closing = list(self._copier.closing_omissions()) if can_read_host else []
         self._store_metadata()
-        self._store_log(closing)
+        self._store_omissions(closing)
         return closing
 
     def _store_metadata(self) -> None:
         if changed := self._copier.changed_metadata():
-            self.output.describe(changed)
+            self.output.update_metadata(changed)
 
-    def _store_log(self, closing: list[Loss]) -> None:
-        if (every := self._copier.log.take(closing)) != self._stored_losses:
-            self._stored_losses = every
-            self.output.describe({LOSSES_KEY: list(map(asdict, every))})
+    def _store_omissions(self, closing: list[Loss]) -> None:
+        if (omissions := self._copier.log.take_for_writing(closing)) != self._stored_omissions:
+            self._stored_omissions = omissions
+            self.output.update_metadata({LOSSES_KEY: list(map(asdict, omissions))})
 
 
-def _enrol(session: Session) -> None:
-    for older in [each for each in _sessions if each.output.awake][:-MOST_KEPT_OPEN]:
-        older.rest()
+def _register(session: RecordingSession) -> None:
+    for older in [each for each in _sessions if each.output.has_open_files][:-MOST_KEPT_OPEN]:
+        older.suspend()
     _sessions.append(session)
-    watch_worker(after_task=_rest_all, at_exit=_close_all)
+    install_worker_hooks(after_task=_suspend_all, at_exit=_close_all)
 
 
-def _rest_all() -> None:
+def _suspend_all() -> None:
     for session in list(_sessions):
-        session.rest()
+        session.suspend()
 
 
 @atexit.register

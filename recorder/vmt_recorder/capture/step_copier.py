@@ -1,12 +1,12 @@
-"""Copying each step out of a host, and noting the steps and values that are lost."""
+"""Copying each step out of a host, and logging the steps and values that could not be read."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from vmt_recorder.capture.loss_log import LossLog
+from vmt_recorder.capture.omission_log import OmissionLog
 from vmt_recorder.capture.outputs import Metric
 from vmt_recorder.errors import tell
 from vmt_recorder.hosts.choosing import unreadable
@@ -22,13 +22,13 @@ from vmt_recorder.model.values import as_float, plain, text_of
 from vmt_recorder.model.world import goods_named, names_under
 
 T = TypeVar("T")
-FrameValues = tuple[int, dict[str, float]]
-"""A step, and values of series to add to it."""
+StepMetrics = tuple[int, dict[str, float]]
+"""A step number, and the metric values to add to that step."""
 
 
 @dataclass(slots=True, eq=False)
 class RunningStep:
-    """A step of the host that is under way. Times are those of `perf_counter_ns`."""
+    """A step that the host is currently running. Times come from `perf_counter_ns`."""
 
     entered_ns: int
     started_ns: int = 0
@@ -42,34 +42,38 @@ class RunningStep:
 
 
 class StepCopier:
-    """One host's steps. A host that cannot be read is refused at once; later, nothing raises."""
+    """Turns each step of one host into a `Capture`.
+
+    The constructor raises `RecordingError` if the host cannot be read. Later errors are logged as
+    omissions instead.
+    """
 
     def __init__(self, reader: HostReader) -> None:
-        self.reader, self.log = reader, LossLog(reader.redactor)
+        self.reader, self.log = reader, OmissionLog(reader.redactor)
         self.writing_ns = 0
-        """What writing the latest capture took."""
-        self.early_values: FrameValues | None = None
-        """What the latest step measured of the frame before it."""
-        reader.report = self._leave_out
+        """The time taken to write the latest capture."""
+        self.early_metrics: StepMetrics | None = None
+        """Metrics measured at the start of the latest step, which belong to the previous frame."""
+        reader.report = self._log_missing_values
         try:
-            self.step = self._host_count = self._count()
-            self.first = first = reader.read(self.step)
-            first.metrics = self._as_floats(reader.series())
+            self.step = self._host_count = self._read_step_count()
+            first = reader.read(self.step)
+            metrics = self._as_floats(reader.series())
             self.metadata = self._read_metadata()
         except Exception as error:
             raise unreadable(reader.host, reader.name, error) from error
-        first.conventions = Conventions(goods_named(self.metadata), reader.gains_are_collections)
-        self._last: Copy | None = first.agents
-        """The agents of the latest frame; None if a step has been lost since."""
+        conventions = Conventions(goods_named(self.metadata), reader.gains_are_collections)
+        self.first = self._latest_frame = replace(first, metrics=metrics, conventions=conventions)
+        self._last_agents: Copy | None = first.agents
+        """The agents of the latest frame, or None if a step has gone unrecorded since."""
         self._before: Copy | None = first.agents
-        """The agents as the next step finds them; None if they could not be read."""
-        self._raised: BaseException | None = None
-        self._latest_frame = first
+        """The agents at the start of the next step, or None if they could not be read."""
+        self._step_error: BaseException | None = None
 
-    def begin(self, step: RunningStep, level: RecordingLevel) -> None:
-        """Look at the host just before a step that no other overlaps."""
-        step.host_count = self._quietly(self._count) or 0
-        self._look()
+    def prepare_step(self, step: RunningStep, level: RecordingLevel) -> None:
+        """Check the host for edits and start tracing, just before a step that overlaps no other."""
+        step.host_count = self._read_or_none(self._read_step_count) or 0
+        self._check_for_edits()
         try:
             self.reader.prepare_for_step()
             if level >= RecordingLevel.TRACE:
@@ -77,9 +81,9 @@ class StepCopier:
                 tracing = traced(self.reader.traced_functions(), self.reader.redactor)
                 step.calls = step.tracing.enter_context(tracing)
         except Exception as error:
-            self._note(losses.VALUES, "What happens inside a step is left out.", error, ahead=1)
+            self._log_missing_values("What happens inside a step is left out.", error, ahead=1)
 
-    def take(
+    def capture_step(
         self,
         step: RunningStep,
         level: RecordingLevel,
@@ -87,78 +91,87 @@ class StepCopier:
         *,
         alone: bool,
     ) -> Capture | None:
-        """Copy a step that has just ended; None if the host could not be read.
+        """Capture the step that has just ended. Return None if the host could not be read.
 
-        `alone` says that no other step ran beside it, so that the host's count can be trusted.
+        `alone` means that no other step overlapped it, so the host's step count can be trusted.
         """
         step_ns = time.perf_counter_ns() - step.started_ns
         self.step += 1
         before, self._before = self._before, None
         try:
-            self._follow_count(step, trusted=alone)
-            capture = self.reader.read(self.step, None if before is None else level)
-            capture.trades = self.reader.trades(self.step)
-            capture.transfers = self.reader.transfers(self.step)
+            self._sync_step_count(step, trusted=alone)
+            state = self.reader.read(self.step, None if before is None else level)
+            trades, transfers = self.reader.trades(self.step), self.reader.transfers(self.step)
         except Exception as error:
-            self._last = None
-            self._note(losses.STEPS, "Reading the simulation failed.", error)
+            self._last_agents = None
+            message = "Reading the simulation failed."
+            self.log.add(losses.STEPS, message, self.step, self.step, error)
             return None
-        capture.conventions, capture.before = self.first.conventions, before
-        self.early_values = self._early_values()
-        self._latest_frame = capture
-        if before is not None and before is not self._last:
-            capture.unedited = self._last
-        self._last = self._before = capture.agents
-        self._raised = None
-        capture.calls, capture.step_ns = step.calls, step_ns
-        capture.metrics = self._measure(metrics)
-        capture.recorder_ns = self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns
+        self.early_metrics = self._read_early_metrics()
+        # This runs at every step, and `dataclasses.replace` is much slower.
+        self._latest_frame = capture = Capture(
+            *(state.step, state.agents, state.resources, state.phase, state.edges),
+            conventions=self.first.conventions,
+            before=before,
+            unedited=None if before is None or before is self._last_agents else self._last_agents,
+            trades=trades,
+            transfers=transfers,
+            options=state.options,
+            calls=step.calls,
+            metrics=self._read_metrics(metrics),
+            step_ns=step_ns,
+            recorder_ns=self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns,
+        )
+        self._last_agents = self._before = capture.agents
+        self._step_error = None
         return capture
 
-    def interrupted(self, error: BaseException) -> None:
-        """A step raised. What it had done by then is neither a step nor an edit."""
-        self._raised, self._last = error, None
-        self._host_count = self._quietly(self._count) or self._host_count
+    def note_interruption(self, error: BaseException) -> None:
+        """Note that a step raised `error`. Its changes count as neither a step nor an edit."""
+        self._step_error, self._last_agents = error, None
+        self._host_count = self._read_or_none(self._read_step_count) or self._host_count
 
-    def overlapped(self) -> None:
-        what = "Steps overlapped, so a frame may show a part of another step."
-        self._note(losses.VALUES, what, None)
+    def note_overlap(self) -> None:
+        message = "Steps overlapped, so a frame may show a part of another step."
+        self._log_missing_values(message, None)
 
     def changed_metadata(self) -> dict[str, Any]:
+        """Read the host's metadata again, and return the entries that have changed."""
         try:
             now = self._read_metadata()
         except Exception as error:
-            self._leave_out("Changes to the run's metadata are left out.", error)
+            self._log_missing_values("Changes to the run's metadata are left out.", error)
             return {}
         before, self.metadata = self.metadata, now
         return {key: value for key, value in now.items() if before.get(key) != value}
 
-    def closing_values(self) -> FrameValues | None:
-        """What the host has measured of the last frame since it was taken."""
-        return self._early_values(closing=True)
+    def closing_metrics(self) -> StepMetrics | None:
+        """Return the metrics that the host has measured for the last frame since its capture."""
+        return self._read_early_metrics(closing=True)
 
-    def closing_losses(self) -> Iterator[Loss]:
-        """What has happened since the last frame, and would be lost if the recording ended now."""
-        step, count = self.step, self._quietly(self._count) or 0
+    def closing_omissions(self) -> Iterator[Loss]:
+        """Yield an omission for anything that has happened in the host since the last frame."""
+        step, count = self.step, self._read_or_none(self._read_step_count) or 0
         if count > max(step, self._host_count):
-            yield Loss(losses.STEPS, self._unseen(), step + 1, count, count - step)
+            yield Loss(losses.STEPS, self._gap_message(), step + 1, count, count - step)
         elif step == self.first.step:
-            ended = "was never called" if self._raised is None else "never ran to its end"
+            ended = "was never called" if self._step_error is None else "never ran to its end"
             method = self.reader.step_method
             yield Loss(losses.NO_STEP, f"{method}() {ended} while recording.", step, step)
-        elif self._last is not None:
-            self._look()
-            if self._before is not None and self._before is not self._last:
-                what = "The agents changed after this last step, and no frame shows that."
-                yield Loss(losses.VALUES, what, step, step)
+        elif self._last_agents is not None:
+            self._check_for_edits()
+            if self._before is not None and self._before is not self._last_agents:
+                message = "The agents changed after this last step, and no frame shows that."
+                yield Loss(losses.VALUES, message, step, step)
 
-    def _look(self) -> None:
-        if self._before is None or not self._quietly(self.reader.surely_unedited):
-            # If this fails, so does the reading that follows, or the decisions are found missing.
-            self._before = self._quietly(lambda: self.reader.agents_since(self._last))
+    def _check_for_edits(self) -> None:
+        if self._before is None or not self._read_or_none(self.reader.surely_unedited):
+            # Ignore errors: either the next read fails too, or the decisions are reported missing.
+            self._before = self._read_or_none(lambda: self.reader.agents_since(self._last_agents))
 
-    def _follow_count(self, step: RunningStep, *, trusted: bool) -> None:
-        earlier, self._host_count = self._host_count, self._count()
+    def _sync_step_count(self, step: RunningStep, *, trusted: bool) -> None:
+        """Advance to the host's own step count, logging any steps that were not recorded."""
+        earlier, self._host_count = self._host_count, self._read_step_count()
         count = self._host_count
         if count < earlier:
             tell(
@@ -168,67 +181,65 @@ class StepCopier:
         if count <= self.step or not trusted:
             return
         first, self.step = self.step, count
-        own = min(max(step.host_count + 1, first), count)
-        if first < own:
-            self._last = None
-            what = self._unseen() if self._raised is None else "The simulation raised an error."
-            self.log.note(losses.STEPS, what, first, own - 1, self._raised)
-        if own < count:
-            what = f"One call of {self.reader.step_method}() took several steps, and has one frame."
-            self.log.note(losses.SKIPPED, what, own, count - 1)
+        first_in_call = min(max(step.host_count + 1, first), count)
+        if first < first_in_call:
+            self._last_agents = None
+            error = self._step_error
+            message = self._gap_message() if error is None else "The simulation raised an error."
+            self.log.add(losses.STEPS, message, first, first_in_call - 1, error)
+        if first_in_call < count:
+            method = self.reader.step_method
+            message = f"One call of {method}() took several steps, and has one frame."
+            self.log.add(losses.SKIPPED, message, first_in_call, count - 1)
 
-    def _unseen(self) -> str:
-        return (
-            f"The simulation counted steps that did not pass through {self.reader.step_method}()."
-        )
+    def _gap_message(self) -> str:
+        method = self.reader.step_method
+        return f"The simulation counted steps that did not pass through {method}()."
 
-    def _measure(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
+    def _read_metrics(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
         try:
             values = self._as_floats(self.reader.series())
         except Exception as error:
             values = {}
-            self._leave_out("The simulation's own series are left out.", error)
+            self._log_missing_values("The simulation's own series are left out.", error)
         for name, metric in list(metrics.items()):
             try:
                 if (value := metric(self.reader.host)) is not None:
                     values |= self._as_floats({text_of(name): value})
             except Exception as error:
-                self._leave_out(f"The metric {name!r} is left out.", error)
+                self._log_missing_values(f"The metric {name!r} is left out.", error)
         return values
 
-    def _early_values(self, *, closing: bool = False) -> FrameValues | None:
-        values = self._quietly(lambda: self.reader.early_series(closing=closing)) or {}
+    def _read_early_metrics(self, *, closing: bool = False) -> StepMetrics | None:
+        values = self._read_or_none(lambda: self.reader.early_series(closing=closing)) or {}
         frame = self._latest_frame
         new = {name: value for name, value in values.items() if name not in (frame.metrics or {})}
-        # After a step that was lost, they describe a frame that the recording does not have.
-        has_frame = self._last is not None or (closing and self._raised is not None)
+        # After a gap, these values describe a frame that the recording does not have.
+        has_frame = self._last_agents is not None or (closing and self._step_error is not None)
         return (frame.step, self._as_floats(new)) if new and has_frame else None
 
     def _as_floats(self, values: Mapping[str, Any]) -> dict[str, float]:
         for name in (name for name, value in values.items() if is_too_large(value)):
-            self._leave_out(f"The series {name!r} is rounded to about 16 digits.", None)
+            self._log_missing_values(f"The series {name!r} is rounded to about 16 digits.", None)
         return {name: as_float(value) for name, value in values.items()}
 
-    def _count(self) -> int:
+    def _read_step_count(self) -> int:
         return int(self.reader.steps_taken() or 0)
 
     def _read_metadata(self) -> dict[str, Any]:
         self.reader.metadata_changed = False
         redactor = self.reader.redactor
-        described: dict[str, Any] = redactor.data(plain(self.reader.metadata()))
-        caveats = [*names_under(described, losses.CAVEATS_KEY), *redactor.caveats()]
-        described[losses.CAVEATS_KEY] = caveats or None
-        described[losses.UNKNOWN_KEY] = list(self.reader.unknown) or None
-        return {key: value for key, value in described.items() if value is not None}
+        metadata: dict[str, Any] = redactor.data(plain(self.reader.metadata()))
+        declared = names_under(metadata, losses.CAVEATS_KEY)
+        metadata[losses.CAVEATS_KEY] = [*declared, *redactor.caveats()] or None
+        metadata[losses.UNKNOWN_KEY] = list(self.reader.unknown) or None
+        return {key: value for key, value in metadata.items() if value is not None}
 
-    def _leave_out(self, what: str, error: Exception | None) -> None:
-        self._note(losses.VALUES, what, error)
-
-    def _note(self, kind: str, what: str, error: Exception | None, *, ahead: int = 0) -> None:
-        self.log.note(kind, what, self.step + ahead, self.step + ahead, error)
+    def _log_missing_values(self, message: str, error: Exception | None, *, ahead: int = 0) -> None:
+        self.log.add(losses.VALUES, message, self.step + ahead, self.step + ahead, error)
 
     @staticmethod
-    def _quietly(read: Callable[[], T]) -> T | None:
+    def _read_or_none(read: Callable[[], T]) -> T | None:
         try:
             return read()
         except Exception:

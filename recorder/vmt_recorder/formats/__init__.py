@@ -1,1 +1,1 @@
-"""The two file formats, and what their writers share."""
+"""The `.vmtplay` and `.vmtrec` file formats, and the code that their writers share."""

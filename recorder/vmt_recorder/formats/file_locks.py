@@ -1,4 +1,4 @@
-"""Keeping a run to one writer.
+"""Locking a run so that only one writer records to it at a time.
 
 The lock is on an empty file beside the run, which lasts as long as the recording goes on. The
 recordings themselves cannot carry it: either may be switched off, closing a `.vmtrec` drops the
@@ -18,51 +18,52 @@ from vmt_recorder.signatures import stem_of
 
 
 @dataclass(slots=True)
-class _Lock:
+class _HeldLock:
     descriptor: int
     users: set[str] = field(default_factory=set)
-    """The names of the files that are being written under it."""
+    """The names of the files being written under this lock."""
 
 
-_held: dict[Path, _Lock] = {}
-_guard = threading.RLock()
+_held_locks: dict[Path, _HeldLock] = {}
+_registry_lock = threading.RLock()
 
 
-def lock(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
-    """Keep other processes from this file's run, and this process from the file. Returns the undo.
+def lock_run(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
+    """Lock `path` for writing, and return the function that unlocks it.
 
-    With `whole_run`, it is also refused if this process is writing the run's other file.
+    Raise `RecordingError` if another process is writing the run, or if this process is writing
+    `path` or, with `whole_run`, either file of the run.
     """
     user = "" if whole_run else path.name
-    with _guard, file_errors(path, "write"):
+    with _registry_lock, file_errors(path, "write"):
         path.parent.mkdir(parents=True, exist_ok=True)
-        where = _lock_path(path)
-        if where not in _held and (descriptor := locks.acquire(where)) is not None:
-            _held[where] = _Lock(descriptor)
-        held = _held.get(where)
+        lock_path = _lock_path(path)
+        if lock_path not in _held_locks and (descriptor := locks.acquire(lock_path)) is not None:
+            _held_locks[lock_path] = _HeldLock(descriptor)
+        held = _held_locks.get(lock_path)
         if held is None or user in held.users or (whole_run and held.users):
-            raise in_use(path)
+            raise in_use_error(path)
         held.users.add(user)
 
     def unlock() -> None:
-        with _guard:
+        with _registry_lock:
             held.users.discard(user)
-            if not held.users and _held.get(where) is held:
-                del _held[where]
+            if not held.users and _held_locks.get(lock_path) is held:
+                del _held_locks[lock_path]
                 with suppress(OSError):
-                    locks.release(where, held.descriptor)
+                    locks.release(lock_path, held.descriptor)
 
     return unlock
 
 
 def is_being_recorded(path: Path) -> bool:
-    """Whether any process is writing either file of this run."""
-    with _guard:
-        where = _lock_path(path)
-        return where in _held or locks.is_locked(where)
+    """Return whether any process is writing either file of the run at `path`."""
+    with _registry_lock:
+        lock_path = _lock_path(path)
+        return lock_path in _held_locks or locks.is_locked(lock_path)
 
 
-def in_use(path: Path) -> RecordingError:
+def in_use_error(path: Path) -> RecordingError:
     return RecordingError(
         f"{stem_of(path)} is still being recorded. Let that end, or choose another name."
     )
@@ -72,12 +73,12 @@ def _lock_path(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), f".{stem_of(path).name}.lock")
 
 
-def _forget_in_child() -> None:
-    """A forked child holds none of its parent's locks."""
-    global _guard
-    _guard = threading.RLock()
-    _held.clear()
+def _reset_after_fork() -> None:
+    """Reset the lock registry after a fork, since a child process inherits none of the locks."""
+    global _registry_lock
+    _registry_lock = threading.RLock()
+    _held_locks.clear()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_in_child)
+    os.register_at_fork(after_in_child=_reset_after_fork)

@@ -1,4 +1,4 @@
-"""What both file writers share: steps held back briefly, then written within about a second."""
+"""The base class of both file writers, which buffers steps and flushes about once a second."""
 
 import atexit
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from vmt_recorder.errors import RecordingError, file_errors, tell
-from vmt_recorder.formats.file_locks import lock
+from vmt_recorder.formats.file_locks import lock_run
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.credentials import Redactor
@@ -28,7 +28,7 @@ _IDENTITY_KEYS = ("run_id", "scenario_name", "seed", "grid_width", "grid_height"
 
 
 class FileWriter(ABC):
-    """A recording being written.
+    """Base class for writing one file of a recording.
 
     The simulation's own thread does the writing. A second thread only steps in when data has waited
     too long, because a simulation that hangs is the one whose last steps matter most.
@@ -45,13 +45,13 @@ class FileWriter(ABC):
         self._lock = threading.RLock()
         self._closed = threading.Event()
         self._pid = os.getpid()
-        self._waiting_since: float | None = None
-        self._idle_failure: Exception | None = None
+        self._buffered_since: float | None = None
+        self._background_error: Exception | None = None
         self._has_failed = False
         self._replacement: Replacement | None = None
         with file_errors(self._path, "write"), ExitStack() as undo:
             # Only appending writes through a link.
-            self._unlock = lock(self._path.resolve() if mode == "append" else self._path)
+            self._unlock = lock_run(self._path.resolve() if mode == "append" else self._path)
             undo.callback(self._unlock)
             if mode == "create":
                 refuse_to_replace(self._path)
@@ -79,39 +79,39 @@ class FileWriter(ABC):
         return self._metadata.get("run_id")
 
     def record_metadata(self, config: Mapping[str, Any]) -> None:
-        """Add to the run's description: `seed`, `scenario_name`, `grid_width` and so on."""
-        given = Redactor().data(plain(config))
-        self._check_same_run(given)
-        self.update_metadata(given)
+        """Add entries such as `seed`, `scenario_name` or `grid_width` to the run's metadata."""
+        entries = Redactor().data(plain(config))
+        self._check_same_run(entries)
+        self.update_metadata(entries)
 
-    def update_metadata(self, given: Mapping[str, Any]) -> None:
-        """Add plain data from the run itself. Nothing is refused, as its world may change size."""
+    def update_metadata(self, entries: Mapping[str, Any]) -> None:
+        """Add plain data to the metadata unchecked, since a run's world may change size."""
         with self._writing():
             known = self._metadata
-            self._unwritten_metadata |= {k: v for k, v in given.items() if known.get(k, ...) != v}
-            known |= given
+            self._unwritten_metadata |= {k: v for k, v in entries.items() if known.get(k, ...) != v}
+            known |= entries
 
     def record_capture(self, capture: Capture) -> None:
-        """Take one step from an observer."""
+        """Add one captured step to the recording."""
         with self._lock:
             self._check_usable()
             self._check_step(capture.step, after=self.last_step)
-            self._hold(capture)
+            self._buffer_capture(capture)
             self._flush_if_due()
 
     def record_metrics(self, step: int, values: Mapping[str, float]) -> None:  # noqa: B027
-        """Add values to a step that is already recorded, if this kind of file holds metrics."""
+        """Add metric values to an already recorded step, if this file format stores metrics."""
 
     def flush(self) -> None:
-        """Write everything so far to the file."""
+        """Write all buffered data to the file."""
         with self._lock, file_errors(self._path, "write"):
-            if self._usable() and self._write_held():
-                self._waiting_since = None
+            if self._is_usable() and self._write_buffered():
+                self._buffered_since = None
 
     def close(self) -> None:
-        """Finish the file. Safe to repeat."""
+        """Finish and close the file. Calling this again does nothing."""
         with self._lock, ExitStack() as closing:
-            if not self._usable():
+            if not self._is_usable():
                 return
             closing.callback(self._unlock)
             closing.push(self._end_replacement)
@@ -122,13 +122,13 @@ class FileWriter(ABC):
                 self._finish()
 
     def abandon(self) -> None:
-        """Close after a failure that has been reported, keeping what can still be kept."""
+        """Close the file after a reported failure, saving what can be saved and raising nothing."""
         self._has_failed = True
         with suppress(Exception):
             self.close()
 
     def check_continuation(self, metadata: Mapping[str, Any], step: int) -> None:
-        """Refuse, changing nothing, unless a run so described can go on here from `step`."""
+        """Raise `RecordingError` unless the run in `metadata` can be appended here from `step`."""
         self._check_same_run(metadata)
         if self.last_step is not None and step < self.last_step:
             raise RecordingError(
@@ -145,15 +145,15 @@ class FileWriter(ABC):
 
     @abstractmethod
     def _open(self) -> None:
-        """Start the file or, if `_appending`, load its metadata and last step."""
+        """Create the file or, when appending, load its metadata and last step."""
 
     @abstractmethod
-    def _hold(self, capture: Capture) -> None:
-        """Keep the step for writing with others, and make it the `last_step`."""
+    def _buffer_capture(self, capture: Capture) -> None:
+        """Buffer a step for writing, and set `last_step`."""
 
     @abstractmethod
-    def _write_held(self) -> bool:
-        """Write what is held back, or return False to try later. Must be safe to interrupt."""
+    def _write_buffered(self) -> bool:
+        """Write the buffered data, or return False to retry later. Must be safe to interrupt."""
 
     @abstractmethod
     def _finish(self) -> None: ...
@@ -174,21 +174,21 @@ class FileWriter(ABC):
             end_replacement(self._replacement, failed=failed, has_steps=self.last_step is not None)
 
     def _check_usable(self) -> None:
-        if not self._usable():
+        if not self._is_usable():
             raise RecordingError(f"{self._path} is closed, or belongs to another process.")
-        failure, self._idle_failure = self._idle_failure, None
+        failure, self._background_error = self._background_error, None
         if failure:
             raise failure
 
     def _flush_if_due(self) -> None:
-        if self._waiting_since is None:
-            self._waiting_since = time.monotonic()
+        if self._buffered_since is None:
+            self._buffered_since = time.monotonic()
         elif self._has_waited(FLUSH_SECONDS):
             self.flush()
 
     @contextmanager
-    def _refusing_unstorable(self, discard: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Report a value that the format has no place for, after calling `discard` to drop it."""
+    def _storage_errors(self, discard: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Turn errors from unstorable values into `RecordingError`, after calling `discard`."""
         try:
             yield
         except (AttributeError, OverflowError, TypeError, ValueError) as error:
@@ -206,45 +206,45 @@ class FileWriter(ABC):
                 f"{step:,}. Steps must increase: record to a new file instead."
             )
 
-    def _check_same_run(self, given: Mapping[str, Any]) -> None:
+    def _check_same_run(self, entries: Mapping[str, Any]) -> None:
         for key in _IDENTITY_KEYS if self._appending else ("run_id",):
-            stored, new = self._metadata.get(key), given.get(key)
+            stored, new = self._metadata.get(key), entries.get(key)
             if stored is not None and new is not None and stored != new:
                 raise RecordingError(
                     f"{self._path} is the recording of another run: its {key} is {stored!r}, "
                     f"not {new!r}. Record to a new file instead."
                 )
 
-    def _usable(self) -> bool:
+    def _is_usable(self) -> bool:
         return not self._closed.is_set() and self._pid == os.getpid()
 
     def _has_waited(self, seconds: float) -> bool:
-        since = self._waiting_since
+        since = self._buffered_since
         return since is not None and time.monotonic() - since >= seconds
 
     def _flush_when_idle(self) -> None:
         while not self._closed.wait(_IDLE_CHECK_SECONDS):
             with self._lock:
-                if self._has_waited(FLUSH_SECONDS + 0.1) and not self._idle_failure:
+                if self._has_waited(FLUSH_SECONDS + 0.1) and not self._background_error:
                     try:
                         self.flush()
                     except Exception as error:
-                        self._idle_failure = error
+                        self._background_error = error
 
 
 def with_journal(paths: list[Path]) -> list[Path]:
-    """The paths, and the journal that a crash may have left beside a `.vmtrec` among them.
+    """Return `paths` plus the path of the SQLite journal of each `.vmtrec` among them.
 
-    SQLite would play that journal back into any new file of the same name.
+    A journal left by a crash must move with its database, or SQLite would apply it to another.
     """
     return paths + [Path(f"{path}-journal") for path in paths if path.suffix == DEBUG_SUFFIX]
 
 
 def end_replacement(replacement: Replacement, *, failed: bool, has_steps: bool) -> bool:
-    """Decide between a recording that has just been closed and the one that it was to replace.
+    """Keep a newly closed recording or restore the old one. Return whether the new one is kept.
 
-    The old one comes back if writing `failed`, or if an exception ended the new one before its
-    first step. Returns whether the new files stay under their names.
+    The old one is restored if writing `failed`, or if an exception ended the new one before its
+    first step.
     """
     if replacement.has_old_files and (failed or (not has_steps and sys.exception() is not None)):
         replacement.roll_back(keep_new=has_steps)
@@ -254,11 +254,11 @@ def end_replacement(replacement: Replacement, *, failed: bool, has_steps: bool) 
 
 
 _open_writers: list[FileWriter] = []
-_held_for_fork: list[FileWriter] = []
+_locked_for_fork: list[FileWriter] = []
 
 
 @atexit.register
-def _close_forgotten() -> None:
+def _close_open_writers() -> None:
     for writer in list(_open_writers):
         try:
             writer.close()
@@ -266,19 +266,19 @@ def _close_forgotten() -> None:
             tell(str(error))
 
 
-def _hold_writers() -> None:
+def _lock_writers() -> None:
     # A child that inherited an open transaction would roll it back, under its parent, on exit.
     for writer in list(_open_writers):
         writer._lock.acquire()
-        _held_for_fork.append(writer)
+        _locked_for_fork.append(writer)
 
 
-def _release_writers() -> None:
-    while _held_for_fork:
-        _held_for_fork.pop()._lock.release()
+def _unlock_writers() -> None:
+    while _locked_for_fork:
+        _locked_for_fork.pop()._lock.release()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_hold_writers, after_in_parent=_release_writers, after_in_child=_release_writers
+        before=_lock_writers, after_in_parent=_unlock_writers, after_in_child=_unlock_writers
     )

@@ -1,1 +1,1 @@
-"""Checking a pair of files, and saving what a damaged one still holds."""
+"""Verifying a run's two files, and repairing damaged ones."""

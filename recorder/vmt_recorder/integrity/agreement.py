@@ -1,4 +1,4 @@
-"""Whether a `.vmtrec` agrees with the frames, which unlike it have checksums."""
+"""Checking a `.vmtrec`, which has no checksums, against the frames of its `.vmtplay`."""
 
 from collections.abc import Iterator
 from dataclasses import astuple
@@ -11,20 +11,21 @@ from vmt_recorder.model.records import RecordingLevel
 
 
 class AgreementCheck:
-    """Compares one recording with frames."""
+    """Compares the contents of a `.vmtrec` with frames of the same run."""
 
     def __init__(self, recording: SimulationRecording) -> None:
         self._recording, self._level = recording, recording.level
         self._snapshot_steps = frozenset(recording.snapshot_steps())
         # Files that were written by hand may each hold things that the other does not.
-        self._observed = "host" in recording.get_metadata()
+        self._is_from_observer = "host" in recording.get_metadata()
 
     def disagreements(self, frame: FrameColumns) -> Iterator[str]:
-        """Which of "summary", "decisions", "trades", "transfers" and "snapshot" contradict it.
+        """Yield the name of each part of the `.vmtrec` that contradicts `frame`.
 
-        What the recording leaves out altogether contradicts nothing.
+        The parts are "summary", "decisions", "trades", "transfers" and "snapshot". A part that is
+        not stored at all is not a contradiction.
         """
-        checks = {"summary": self._summary_agrees} if self._observed else {}
+        checks = {"summary": self._summary_agrees} if self._is_from_observer else {}
         if self._level >= RecordingLevel.ECONOMIC:
             checks |= {
                 "decisions": self._decisions_agree,
@@ -46,48 +47,46 @@ class AgreementCheck:
 
     def _decisions_agree(self, frame: FrameColumns) -> bool:
         decisions = self._recording.decisions_at_step(frame.step)
-        told = {
+        in_database = {
             d.agent_id: (d.position, d.carrying_inventory, d.home_inventory, d.current_utility)
             for d in decisions
         }
-        shown = {
+        in_frame = {
             a.id: ((a.x, a.y), a.carrying_inventory, a.home_inventory, a.utility)
             for a in frame.agents.records()
         }
-        if not self._observed:
-            return all(
-                _same(told[agent][0], shown[agent][0]) for agent in told.keys() & shown.keys()
-            )
-        return not told or _same(told, shown)
+        if not self._is_from_observer:
+            common = in_database.keys() & in_frame.keys()
+            return all(_nan_equal(in_database[agent][0], in_frame[agent][0]) for agent in common)
+        return not in_database or _nan_equal(in_database, in_frame)
 
     def _trades_agree(self, frame: FrameColumns) -> bool:
         trades = self._recording.trades_at_step(frame.step)
-        if not (trades and (frame.trades or self._observed)):
+        if not (trades and (frame.trades or self._is_from_observer)):
             return True
-        return _same(list(map(astuple, trades)), list(map(astuple, frame.trades)))
+        return _nan_equal(list(map(astuple, trades)), list(map(astuple, frame.trades)))
 
     def _transfers_agree(self, frame: FrameColumns) -> bool:
         transfers = list(self._recording.transfers(frame.step, frame.step))
         return not transfers or transfers == list(frame.transfers)
 
     def _snapshot_agrees(self, frame: FrameColumns) -> bool:
-        if not self._observed or frame.step not in self._snapshot_steps:
+        if not self._is_from_observer or frame.step not in self._snapshot_steps:
             return True
-        return _same(
-            _fields(self._recording.snapshot_at_step(frame.step)), _fields(frame.to_frame())
-        )
+        snapshot = self._recording.snapshot_at_step(frame.step)
+        return _nan_equal(_state_tuples(snapshot), _state_tuples(frame.to_frame()))
 
 
-def _fields(world: Any) -> list[tuple[Any, ...]]:
+def _state_tuples(world: Any) -> list[tuple[Any, ...]]:
     return [astuple(each) for each in (*world.agents, *world.resources)]
 
 
-def _same(a: Any, b: Any) -> bool:
-    """Equality under which NaN matches NaN, and matches the NULL that SQLite makes of it."""
+def _nan_equal(a: Any, b: Any) -> bool:
+    """Compare nested values, treating NaN as equal to NaN and to None, as SQLite stores it."""
     if a == b:
         return True
     if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
+        return a.keys() == b.keys() and all(_nan_equal(a[key], b[key]) for key in a)
     if isinstance(a, list | tuple) and isinstance(b, list | tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(_nan_equal, a, b))
     return bool((a is None or a != a) and (b is None or b != b))

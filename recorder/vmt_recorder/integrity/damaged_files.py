@@ -1,4 +1,4 @@
-"""Opening a run of which a part may be too damaged to open."""
+"""Opening a run for checking or repair, even if one of its files is too damaged to open."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +8,12 @@ from vmt_recorder.errors import DamageError
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.run.files import OtherRunError, RunFiles, resolve
-from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.signatures import run_paths
 
 
 @dataclass(frozen=True, slots=True)
 class FilesToCheck:
-    """`debug_path` is the run's `.vmtrec` even where `debug` could not be opened."""
+    """The files of a run that could be opened. `debug_path` is set even if `debug` could not."""
 
     playback: PlaybackReader | None
     debug: SimulationRecording | None
@@ -24,21 +24,17 @@ class FilesToCheck:
     @classmethod
     def open(cls, path: str | Path) -> Self:
         given = resolve(path)
+        expected_debug, expected_playback = run_paths(given)
         try:
             files = RunFiles.open(given)
         except DamageError as error:
-            twin = Path(f"{stem_of(given)}{PLAYBACK_SUFFIX}")
-            playback = PlaybackReader(twin) if twin.is_file() else None
+            playback = PlaybackReader(expected_playback) if expected_playback.is_file() else None
             return cls(playback, None, given, str(error))
-        return cls._of(files, given)
-
-    @classmethod
-    def _of(cls, files: RunFiles, given: Path) -> Self:
         debug_path = Path(files.debug.filepath) if files.debug is not None else None
         if files.twin_error is None:
             return cls(files.playback, files.debug, debug_path, note=files.notice)
         if debug_path is None and not isinstance(files.twin_error, OtherRunError):
-            debug_path = Path(f"{stem_of(given)}{DEBUG_SUFFIX}")
+            debug_path = expected_debug
         return cls(files.playback, files.debug, debug_path, files.notice)
 
     @property

@@ -1,4 +1,4 @@
-"""Reading every byte of a run to find what is wrong with it."""
+"""Verifying a run by reading both of its files in full."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from vmt_recorder.formats.vmtplay.framing import open_playback
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtplay.scans import frames_between, summaries
-from vmt_recorder.formats.vmtrec.salvage import structural_faults
+from vmt_recorder.formats.vmtrec.salvage import find_structural_faults
 from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
 from vmt_recorder.model.columns import FrameColumns
@@ -18,8 +18,8 @@ from vmt_recorder.run.omissions import find_omissions
 
 
 @dataclass(slots=True)
-class Verdict:
-    """A run passes if it has no `problems` (damage) and nothing `missing`. `notes` are no fault."""
+class VerificationReport:
+    """The result of verifying a run. It passes if `problems` (damage) and `missing` are empty."""
 
     frames: int = 0
     problems: list[str] = field(default_factory=list)
@@ -27,64 +27,66 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
 
 
-def verify(path: str | Path, progress: Progress = lambda *_: None) -> Verdict:
-    verdict = Verdict()
-    with FilesToCheck.open(path) as pair:
-        verdict.problems += filter(None, [pair.problem])
-        verdict.notes += filter(None, [pair.note])
+def verify(path: str | Path, progress: Progress = lambda *_: None) -> VerificationReport:
+    report = VerificationReport()
+    with FilesToCheck.open(path) as files:
+        report.problems += filter(None, [files.problem])
+        report.notes += filter(None, [files.note])
         agreement = None
-        if pair.debug is not None:
-            faults = structural_faults(Path(pair.debug.filepath))
-            verdict.problems += faults
-            agreement = None if faults else AgreementCheck(pair.debug)
-        if pair.playback is not None:
-            verdict.problems += _framing_faults(pair.playback)
-            _check_frames(pair.playback, agreement, verdict, progress)
-        lacks = find_omissions(pair.playback, pair.debug if agreement else None, count=True)
-        verdict.missing += (*lacks.of_steps(), *lacks.of_decisions())
+        if files.debug is not None:
+            faults = find_structural_faults(Path(files.debug.filepath))
+            report.problems += faults
+            agreement = None if faults else AgreementCheck(files.debug)
+        if files.playback is not None:
+            report.problems += _framing_faults(files.playback)
+            _check_frames(files.playback, agreement, report, progress)
+        lacks = find_omissions(files.playback, files.debug if agreement else None, count=True)
+        report.missing += (*lacks.of_steps(), *lacks.of_decisions())
         # An unfinished .vmtplay is among the problems already.
-        if pair.playback is not None and not pair.playback.complete:
+        if files.playback is not None and not files.playback.complete:
             lacks = replace(lacks, unfinished_at=None)
-        verdict.missing += lacks.of_the_ending()
-        verdict.notes += lacks.of_the_rest()
-    return verdict
+        report.missing += lacks.of_the_ending()
+        report.notes += lacks.of_the_rest()
+    return report
 
 
 def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
-    path, walked = Path(reader.filepath), BlockIndex()
+    path, scanned = Path(reader.filepath), BlockIndex()
     with file_errors(path, "read"), open_playback(path) as file:
-        walked.scan(file, check_all=True)
-    for gap in walked.gaps:
-        where = (
-            "before its first frame" if gap.after_step is None else f"after step {gap.after_step:,}"
-        )
-        yield f"{path} has {gap.length:,} unreadable bytes {where}."
-    if not walked.complete:
-        end = (
-            "holds no frames" if walked.last_step is None else f"ends at step {walked.last_step:,}"
-        )
+        scanned.scan(file, check_all=True)
+    for region in scanned.gaps:
+        step = region.after_step
+        where = "before its first frame" if step is None else f"after step {step:,}"
+        yield f"{path} has {region.length:,} unreadable bytes {where}."
+    if not scanned.complete:
+        step = scanned.last_step
+        end = "holds no frames" if step is None else f"ends at step {step:,}"
         yield f"{path} was not closed, or is cut short: it {end}."
-    listed = reader.blocks.index
-    if not walked.gaps and walked.end == listed.end and walked.offsets != listed.offsets:
+    stored = reader.blocks.index
+    is_intact = not scanned.gaps and scanned.end == stored.end
+    if is_intact and scanned.offsets != stored.offsets:
         yield f"{path} has an index that does not match its blocks."
 
 
 def _check_frames(
-    reader: PlaybackReader, agreement: AgreementCheck | None, verdict: Verdict, progress: Progress
+    reader: PlaybackReader,
+    agreement: AgreementCheck | None,
+    report: VerificationReport,
+    progress: Progress,
 ) -> None:
     contradicted: dict[str, tuple[int, int]] = {}
-    for frame in _frames(reader, verdict.problems, progress):
-        verdict.frames += 1
+    for frame in _read_all_frames(reader, report.problems, progress):
+        report.frames += 1
         for part in agreement.disagreements(frame) if agreement else ():
             first, count = contradicted.get(part, (frame.step, 0))
             contradicted[part] = first, count + 1
-    verdict.problems += (
+    report.problems += (
         f"The two files differ in their {part} at {count:,} step(s), first at step {first:,}."
         for part, (first, count) in contradicted.items()
     )
 
 
-def _frames(
+def _read_all_frames(
     reader: PlaybackReader, problems: list[str], progress: Progress
 ) -> Iterator[FrameColumns]:
     index = reader.blocks.index

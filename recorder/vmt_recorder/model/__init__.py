@@ -1,1 +1,1 @@
-"""What a recording holds, as plain records and as NumPy columns."""
+"""The data model of a recording, as plain records and as NumPy columns."""

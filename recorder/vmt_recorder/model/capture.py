@@ -1,4 +1,4 @@
-"""Everything seen in one step: the value that passes from a host's reader to the writers."""
+"""The copy of one simulation step that a host's reader passes to the file writers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from vmt_recorder.model.values import Floats, Ints, Texts, id_column, number_col
 
 @dataclass(frozen=True, slots=True, eq=False)
 class OptionColumns:
-    """The options of all agents, one after another; `counts` is row for row with the frame."""
+    """The options that agents weighed, as columns. `counts` gives how many each agent had."""
 
     counts: Ints
     kind: Texts
@@ -30,13 +30,17 @@ class OptionColumns:
 
     @classmethod
     def of(cls, options: Sequence[Sequence[Any]]) -> Self:
-        """From each agent's options, which have some or all of the fields of `OptionRecord`."""
-        every, names = list(chain.from_iterable(options)), OptionRecord._fields
+        """Build the columns from one list of options per agent.
+
+        An option is an object or a mapping with some or all of the fields of `OptionRecord`.
+        """
+        all_options, names = list(chain.from_iterable(options)), OptionRecord._fields
         fields: list[Any]
-        if every and all(getattr(kind, "_fields", ()) == names for kind in set(map(type, every))):
-            fields = list(zip(*every, strict=True))
+        types = set(map(type, all_options))
+        if types and all(getattr(kind, "_fields", ()) == names for kind in types):
+            fields = list(zip(*all_options, strict=True))
         else:
-            fields = [[_field(option, name) for option in every] for name in names]
+            fields = [[_get_field(option, name) for option in all_options] for name in names]
         kind, x, y, good, partner, gain, distance, value, verdict, *_ = fields
         return cls(
             np.fromiter(map(len, options), np.int64, len(options)),
@@ -53,26 +57,28 @@ class OptionColumns:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(join([getattr(part, name) for part in parts], ()) for name in cls.__slots__))
+        """Concatenate the options of several steps."""
+        fields = ([getattr(part, name) for part in parts] for name in cls.__slots__)
+        return cls(*(join(columns, ()) for columns in fields))
 
 
-def _field(option: Any, name: str) -> Any:
+def _get_field(option: Any, name: str) -> Any:
     return option.get(name) if isinstance(option, Mapping) else getattr(option, name, None)
 
 
 class Conventions(NamedTuple):
-    """How the captures of one run are to be understood."""
+    """Run-wide settings that control what is inferred from the captures."""
 
     goods: tuple[str, ...] = ()
     gains_are_collections: bool = False
-    """Whether an agent that only gained goods is taken to have collected them."""
-    by_hand: bool = False
-    """Whether the user gave the frames, of which nothing is then inferred or put in order."""
+    """Whether an agent that gained goods and gave up none counts as having collected them."""
+    is_manual: bool = False
+    """Whether the user supplied the frames, in which case nothing is inferred or sorted."""
 
 
 @dataclass(slots=True, eq=False)
 class Capture:
-    """One step, copied out of the host. Nothing has been inferred from it yet."""
+    """An immutable copy of one step of the host, before anything has been inferred from it."""
 
     step: int
     agents: Copy
@@ -81,23 +87,25 @@ class Capture:
     edges: EdgeColumns = NO_EDGES
     conventions: Conventions = Conventions()  # noqa: RUF009
     before: Copy | None = None
-    """The agents as the step found them. None where that is unknown, as for the first frame."""
+    """The agents at the start of the step, or None if unknown, as for the first frame."""
     unedited: Copy | None = None
-    """The agents as the step before left them, if they were edited between the two."""
+    """The agents at the end of the previous step, if user code edited them between the two
+    steps."""
     trades: Sequence[TradeRecord] | None = ()
-    """None where the host does not tell of them, but they can be inferred."""
+    """The step's trades, or None if the host reports none and they must be inferred."""
     transfers: Sequence[TransferRecord] = ()
     options: OptionColumns | None = None
     calls: Sequence[CallRecord] = ()
     metrics: Mapping[str, float] | None = None
     step_ns: int | None = None
     recorder_ns: int | None = None
-    """Time in the recorder since the host's previous step ended, writing that step included."""
+    """Time spent in the recorder since the previous step ended, including writing that step."""
 
     @classmethod
-    def by_hand(cls, frame: FrameColumns, goods: tuple[str, ...] = ()) -> Self:
-        tables = frame.agents.copy(), frame.resources.copy()
-        conventions = Conventions(goods, by_hand=True)
-        capture = cls(frame.step, *tables, frame.phase, frame.edges, conventions)
-        capture.trades, capture.transfers = frame.trades, frame.transfers
-        return capture
+    def from_frame(
+        cls, frame: FrameColumns, goods: tuple[str, ...] = (), before: Copy | None = None
+    ) -> Self:
+        """Build a capture from a frame that the user supplied."""
+        agents, resources = frame.agents.copy(), frame.resources.copy()
+        context = frame.phase, frame.edges, Conventions(goods, is_manual=True), before
+        return cls(frame.step, agents, resources, *context, None, frame.trades, frame.transfers)

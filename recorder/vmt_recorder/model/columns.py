@@ -1,4 +1,4 @@
-"""The world at one step, as one NumPy column a field.
+"""A frame's agents, resources and network edges, stored as one NumPy column per field.
 
 Numbers are float64, with NaN where there is none. Ids are int64, with `NO_AGENT` for none.
 Columns are shared between frames and threads: never write to one.
@@ -15,10 +15,10 @@ import numpy as np
 
 from vmt_recorder.model.copies import (
     Copy,
-    by_field,
-    by_key,
+    group_by_key,
     join_columns,
-    named_numbers,
+    nest_columns,
+    pack_mapping_field,
     packed_points,
     small_numbers,
     texts,
@@ -30,7 +30,7 @@ from vmt_recorder.model.values import (
     Coded,
     Floats,
     Ints,
-    Rows,
+    RowSelector,
     Texts,
     absent_column,
     column_values,
@@ -58,28 +58,28 @@ STATE_FIELDS = {
     "family": "utility_function_type",
     "parameters": "utility_parameters",
 }
-"""Each column's name in `PlaybackAgentState`. Five differ, and both names are public."""
+"""The `PlaybackAgentState` attribute for each column. Five differ, and both names are public."""
 
 
 def copy_field(field: str, values: Sequence[Any]) -> Copy:
-    """The columns of one field of `AgentColumns`, from its value for each agent."""
+    """Pack one field of `AgentColumns`, given its value for each agent."""
     if field == "states":
-        lists = {f"states.{text_of(key)}": column for key, column in by_key(values).items()}
+        lists = {f"states.{text_of(key)}": column for key, column in group_by_key(values).items()}
         return {name: texts(lists[name]) for name in sorted(lists)}
     if field in MAPPING_FIELDS:
-        return named_numbers(field, by_key(values))
+        return pack_mapping_field(field, group_by_key(values))
     if field in TEXT_FIELDS:
         return {field: texts(values)}
     return {field: packed_ids(values) if field in ID_FIELDS else packed_numbers(values)}
 
 
 def column_of(field: str, values: Sequence[Any]) -> Any:
-    """One field of `AgentColumns`, from its value for each agent."""
-    return by_field(join_columns([copy_field(field, values)], (field,))).get(field, {})
+    """Build one field of `AgentColumns`, given its value for each agent."""
+    return nest_columns(join_columns([copy_field(field, values)], (field,))).get(field, {})
 
 
 def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> Copy:
-    """These fields of the agents; by default, all."""
+    """Pack the given `fields` of the agents into a table. By default, pack every field."""
     copy: Copy = {}
     for field in fields or STATE_FIELDS:
         values = list(map(attrgetter(STATE_FIELDS[field]), agents))
@@ -103,8 +103,8 @@ def copy_resources(resources: Sequence[PlaybackResourceState]) -> Copy:
     }
 
 
-def rows_among(wanted: Ints, keys: Ints) -> Ints:
-    """The first row that has each wanted key, or −1."""
+def find_rows(wanted: Ints, keys: Ints) -> Ints:
+    """Return the index of the first occurrence in `keys` of each wanted key, or −1 if absent."""
     if not len(keys):
         return np.full(len(wanted), -1)
     order = np.argsort(keys, kind="stable")
@@ -112,8 +112,8 @@ def rows_among(wanted: Ints, keys: Ints) -> Ints:
     return np.where(keys[rows] == wanted, rows, -1)
 
 
-class _Table:
-    """What tables of columns have in common. A field is a column, or a mapping of them."""
+class _ColumnTable:
+    """Base class for tables whose fields are each a column or a dict of columns."""
 
     __slots__: tuple[str, ...] = ()
     x: Floats
@@ -122,7 +122,7 @@ class _Table:
         return len(self.x)
 
     def columns(self) -> Iterator[tuple[str, Column]]:
-        """Every column by name; one in a mapping is named like `carrying.fish`."""
+        """Yield each column with its name. A column in a dict has a name like `carrying.fish`."""
         for name in self.__slots__:
             value = getattr(self, name)
             if isinstance(value, dict):
@@ -131,19 +131,20 @@ class _Table:
             else:
                 yield name, value
 
-    def take(self, rows: Rows) -> Self:
-        """The table of just these rows, given as a mask, a slice or row numbers."""
+    def take(self, rows: RowSelector) -> Self:
+        """Return a table of the selected rows, given as a mask, a slice or row indexes."""
         return type(self)(*(take_rows(getattr(self, name), rows) for name in self.__slots__))
 
     def copy(self) -> Copy:
-        return {name: _cells(name, column) for name, column in self.columns()}
+        """Return a copy of the table with its columns packed as bytes."""
+        return {name: _pack_column(name, column) for name, column in self.columns()}
 
     def read_only(self) -> Self:
-        """A table that nothing done to this one can change, and whose columns refuse writes."""
-        return type(self)(*(_read_only(getattr(self, name)) for name in self.__slots__))
+        """Return a copy of the table whose arrays cannot be written to."""
+        return type(self)(*(_read_only_column(getattr(self, name)) for name in self.__slots__))
 
     def joined(self, *others: Self) -> Self:
-        """This table followed by the rows of the others."""
+        """Return this table with the rows of the other tables appended."""
         tables = (self, *others)
         lengths = [len(table) for table in tables]
         fields = ([getattr(table, name) for table in tables] for name in self.__slots__)
@@ -151,23 +152,25 @@ class _Table:
 
 
 def join(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
-    """Columns, or mappings of them, end to end. `lengths` gives the rows of each part."""
+    """Concatenate columns, or dicts of columns. `lengths` gives the row count of each part."""
     if isinstance(parts[0], dict):
         examples = {key: column for part in parts for key, column in part.items()}
-        sized = list(zip(parts, lengths, strict=True))
-        return {
-            key: join([p[key] if key in p else blank_like(example, n) for p, n in sized], lengths)
-            for key, example in examples.items()
-        }
+        sized, result = list(zip(parts, lengths, strict=True)), {}
+        for key, example in examples.items():
+            columns = [p[key] if key in p else blank_like(example, n) for p, n in sized]
+            result[key] = join(columns, lengths)
+        return result
     return Coded.join(parts) if isinstance(parts[0], Coded) else np.concatenate(parts)
 
 
 def blank_like(column: Any, length: int) -> Any:
-    """A column of the same sort, in which no row has a value."""
-    return Coded.constant(None, length) if isinstance(column, Coded) else absent_column(length)
+    """Return an all-missing column of `length` rows, of the same type as `column`."""
+    if isinstance(column, Coded):
+        return Coded.constant(None, length)
+    return absent_column(length)
 
 
-def _cells(name: str, column: Column) -> Any:
+def _pack_column(name: str, column: Column) -> Any:
     is_text = name in (*TEXT_FIELDS, "type") or name.startswith("states.")
     if isinstance(column, Coded):
         if is_text and all(word is None or isinstance(word, str) for word in column.names):
@@ -177,24 +180,24 @@ def _cells(name: str, column: Column) -> Any:
     raise ValueError(f"column {name[:40]!r} is of the wrong kind")
 
 
-def _read_only(value: Any) -> Any:
+def _read_only_column(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _read_only(column) for key, column in value.items()}
+        return {key: _read_only_column(column) for key, column in value.items()}
     if isinstance(value, Coded):
-        return Coded(_read_only(value.codes), value.names)
+        return Coded(_read_only_column(value.codes), value.names)
     return value if isinstance(value.base, bytes) else np.frombuffer(value.tobytes(), value.dtype)
 
 
-def take_rows(value: Any, rows: Rows) -> Any:
-    """These rows of a column, or of each column in a mapping."""
+def take_rows(value: Any, rows: RowSelector) -> Any:
+    """Return the selected rows of a column, or of each column in a dict."""
     if isinstance(value, dict):
         return {key: take_rows(column, rows) for key, column in value.items()}
     return value.take(rows) if isinstance(value, Coded) else value[rows]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class AgentColumns(_Table):
-    """All agents of a frame; `family` and `parameters` describe their preferences."""
+class AgentColumns(_ColumnTable):
+    """All agents of a frame, as columns. `family` and `parameters` describe their preferences."""
 
     id: Ints
     x: Floats
@@ -220,7 +223,7 @@ class AgentColumns(_Table):
 
     @classmethod
     def of(cls, id: Ints, **given: Any) -> Self:
-        """Agents with the given columns, and nothing in the others."""
+        """Build a table of agents from the given columns, leaving the other columns empty."""
         empty: Any = _empty_columns(len(id)) | {field: {} for field in MAPPING_FIELDS}
         return cls(**empty | given | {"id": id})
 
@@ -230,17 +233,18 @@ class AgentColumns(_Table):
 
     @classmethod
     def from_copies(cls, copies: Sequence[Copy], fields: Collection[str] = ()) -> Self:
-        """The copies end to end, with these fields; by default, all."""
-        return cls.of(**by_field(join_columns(copies, fields or cls.__slots__)))
+        """Concatenate packed tables of agents, keeping only `fields` if any are given."""
+        return cls.of(**nest_columns(join_columns(copies, fields or cls.__slots__)))
 
     def records(self) -> list[PlaybackAgentState]:
-        fields = {field: self._values(name) for name, field in STATE_FIELDS.items()}
+        """Return one `PlaybackAgentState` per row."""
+        fields = {field: self._field_values(name) for name, field in STATE_FIELDS.items()}
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
         fields["target"] = [None if target[0] is None else target for target in targets]
         in_order = [fields[name] for name in PlaybackAgentState.__match_args__ if name in fields]
         return list(map(PlaybackAgentState, *in_order))
 
-    def _values(self, name: str) -> list[Any]:
+    def _field_values(self, name: str) -> list[Any]:
         column = getattr(self, name)
         if name in MAPPING_FIELDS:
             return row_mappings(column, len(self))
@@ -259,15 +263,15 @@ class AgentColumns(_Table):
         return None if row is None else self.take(np.array([row])).records()[0]
 
     def rows_of(self, ids: Ints) -> Ints:
-        """The row of each of these agents, or −1 for one that is not here."""
-        return rows_among(ids, self.id)
+        """Return the row index of each agent id, or −1 for an id that is not in the table."""
+        return find_rows(ids, self.id)
 
     def has_ids(self, ids: Ints) -> bool:
-        """Whether exactly these agents are here, in this order."""
+        """Return whether the table holds exactly these agent ids, in this order."""
         return self.id is ids or self.id.tobytes() == ids.tobytes()
 
     def holdings(self) -> dict[str, Floats]:
-        """Load plus store of each good, zero where an agent has none."""
+        """Return each agent's carried plus stored amount of each good, with zero for missing."""
         goods = {**self.carrying, **self.stored}
         return {
             good: amounts(self.carrying, good, len(self)) + amounts(self.stored, good, len(self))
@@ -283,14 +287,14 @@ def _empty_columns(length: int) -> dict[str, Any]:
 
 
 def amounts(inventory: Mapping[str, Floats], good: str, length: int) -> Floats:
-    """One good's column of an inventory, zero where an agent has none."""
+    """Return the column for `good` from an inventory, with zero for missing amounts."""
     column = inventory.get(good)
     return np.zeros(length) if column is None else np.where(np.isnan(column), 0.0, column)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class ResourceColumns(_Table):
-    """All resources of a frame."""
+class ResourceColumns(_ColumnTable):
+    """All resources of a frame, as columns."""
 
     x: Floats
     y: Floats
@@ -311,19 +315,19 @@ class ResourceColumns(_Table):
         return [PlaybackResourceState(*row) for row in rows]
 
     def type_ranks(self) -> Ints:
-        """Each resource's type as its position in the order of their names."""
+        """Return the alphabetical rank of each resource's type."""
         rank_of = {name: rank for rank, name in enumerate(sorted(map(str, self.type.names)))}
         return np.array([rank_of[str(name)] for name in self.type.names], np.int64)[self.type.codes]
 
-    def in_order(self, counts: Sequence[int]) -> Self:
-        """Each frame's rows sorted by type, row and column. `counts` gives the rows of each."""
+    def sort_by_position(self, counts: Sequence[int]) -> Self:
+        """Sort each frame's resources by type, y and x. `counts` gives each frame's row count."""
         frames = np.arange(len(counts)).repeat(counts)
         return self.take(sort_order([frames, self.type_ranks(), self.y, self.x]))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class EdgeColumns(_Table):
-    """All edges of a frame's network."""
+class EdgeColumns(_ColumnTable):
+    """All edges of a frame's network, as columns."""
 
     first: Ints
     second: Ints
@@ -346,7 +350,7 @@ NO_EDGES = EdgeColumns.of([])
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FrameColumns:
-    """The same frame as `PlaybackFrame`, in the form that the viewer and the writers use."""
+    """A `PlaybackFrame` stored as NumPy columns, the form that the viewer and the writers use."""
 
     step: int
     agents: AgentColumns
@@ -374,7 +378,7 @@ class FrameColumns:
         return PlaybackFrame(self.step, agents, resources, trades, self.phase, edges, transfers)
 
     def at_step(self, step: int) -> Self:
-        """The same world under another step number."""
+        """Return a copy of the frame, its trades and its transfers renumbered to `step`."""
         trades = tuple(replace(trade, step=step) for trade in self.trades)
         transfers = tuple(replace(transfer, step=step) for transfer in self.transfers)
         return replace(self, step=step, trades=trades, transfers=transfers)

@@ -1,4 +1,4 @@
-"""Agents beside their earlier selves, row for row."""
+"""Comparing agents with their state at an earlier step, row by row."""
 
 from typing import Any
 
@@ -9,42 +9,45 @@ from vmt_recorder.model.values import Coded, Floats, Ints, Mask
 
 
 def earlier_state(agents: AgentColumns, before: AgentColumns) -> AgentColumns:
-    """`before`, row for row with `agents`. A newborn's row repeats its present state."""
+    """Reorder `before` to match the rows of `agents`. A new agent gets its current state."""
     if agents.has_ids(before.id):
         return before
-    return rows_or_present(before, before.rows_of(agents.id), agents)
+    return take_earlier_rows(before, before.rows_of(agents.id), agents)
 
 
-def rows_or_present(before: AgentColumns, rows: Ints, agents: AgentColumns) -> AgentColumns:
-    """These rows of `before` and, in place of each −1, the same row of `agents`."""
+def take_earlier_rows(before: AgentColumns, rows: Ints, agents: AgentColumns) -> AgentColumns:
+    """Return the given rows of `before`. Where a row is −1, use that row of `agents` instead."""
     newborn = np.arange(len(agents)) + len(before)
     return before.joined(agents).take(np.where(rows < 0, newborn, rows))
 
 
 def holding_changes(agents: AgentColumns, earlier: AgentColumns) -> dict[str, Floats]:
-    """The change in each agent's load plus store."""
+    """Return the change in each agent's carried plus stored amount of each good."""
     now, then, count = agents.holdings(), earlier.holdings(), len(agents)
-    return {g: amounts(now, g, count) - amounts(then, g, count) for g in sorted({*now, *then})}
+    goods = sorted({*now, *then})
+    return {good: amounts(now, good, count) - amounts(then, good, count) for good in goods}
 
 
-def differs(now: Any, was: Any) -> Mask:
-    """Of two columns of one sort. Bits are compared, so that staying absent is no change."""
+def differing_rows(now: Any, before: Any) -> Mask:
+    """Return a mask of the rows in which two columns of the same type differ.
+
+    Numbers are compared bit for bit, so a value that stays missing (NaN) is unchanged.
+    """
     if isinstance(now, Coded):
-        return now.differs(was)
-    return np.asarray(now.view(np.int64) != was.view(np.int64))
+        return now.differs(before)
+    return np.asarray(now.view(np.int64) != before.view(np.int64))
 
 
-def moved(agents: AgentColumns, earlier: AgentColumns) -> Mask:
-    return differs(agents.x, earlier.x) | differs(agents.y, earlier.y)
+def moved_rows(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    return differing_rows(agents.x, earlier.x) | differing_rows(agents.y, earlier.y)
 
 
-def changed(agents: AgentColumns, earlier: AgentColumns) -> Mask:
-    """Which agents have another attribute or state than they had."""
+def changed_rows(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    """Return a mask of the agents with an attribute or state that differs from `earlier`."""
     mask = np.zeros(len(agents), np.bool_)
     for field in ("attributes", "states"):
         sides = getattr(agents, field), getattr(earlier, field)
         for name, example in {**sides[0], **sides[1]}.items():
-            mask |= differs(
-                *(s[name] if name in s else blank_like(example, len(mask)) for s in sides)
-            )
+            empty = blank_like(example, len(mask))
+            mask |= differing_rows(*(side.get(name, empty) for side in sides))
     return mask

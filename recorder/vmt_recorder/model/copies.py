@@ -1,4 +1,4 @@
-"""One step's table, copied out of a host in plain Python, and many of them joined into columns.
+"""Packing one step's values into bytes, and joining many packed steps into NumPy columns.
 
 A host's step empties the processor's caches, after which every NumPy call costs as much as
 reading a hundred attributes. So a step only packs its values, and NumPy sees a block of steps.
@@ -24,12 +24,15 @@ from vmt_recorder.model.values import (
 )
 
 Copy = dict[str, Any]
-"""Columns by name, such as `x` or `carrying.fish`. Numbers and ids are `bytes`, eight a row, or a
-`bytearray` of one a row. Text is a sequence or `Coded`. Every table has `x`; a column in which no
-row has a value may be left out. Nothing in a copy is ever changed."""
+"""One step's table, as columns by name, such as `x` or `carrying.fish`.
+
+Numbers and ids are `bytes` with eight per row, or a `bytearray` with one per row. Text is a
+sequence or a `Coded`. Every table has `x`, and an all-missing column may be left out.
+A table must not be modified once it is built.
+"""
 
 EDITABLE_FIELDS = ("id", "x", "y", "utility", "partner", "carrying", "stored")
-"""The agents' fields in which a change between two steps is looked for."""
+"""The agent fields that are checked for edits made between two steps."""
 
 _ID_COLUMNS = ("id", "partner", "counterpart")
 _PLAIN_TEXT = {str, type(None)}
@@ -41,7 +44,7 @@ def row_count(copy: Copy) -> int:
 
 
 def small_numbers(values: Sequence[Any]) -> bytes | bytearray:
-    """For a column that is likely to hold only whole numbers below 256, which copy much faster."""
+    """Pack numbers as one byte each if all are integers from 0 to 255, which is much faster."""
     try:
         return bytearray(values)
     except (TypeError, ValueError):
@@ -49,7 +52,7 @@ def small_numbers(values: Sequence[Any]) -> bytes | bytearray:
 
 
 def texts(values: Sequence[Any]) -> Sequence[str | None]:
-    """A column of text, from a list that nothing else holds."""
+    """Convert values to a text column. The list may be reused, so the caller must own it."""
     if _PLAIN_TEXT.issuperset(map(type, values)):
         return values
     # By identity, since members of two enums of integers may be equal though their names are not.
@@ -60,20 +63,20 @@ def texts(values: Sequence[Any]) -> Sequence[str | None]:
 
 
 def packed_points(pairs: Sequence[Any]) -> tuple[bytes, bytes]:
-    """The two columns of positions that may be None."""
+    """Pack (x, y) positions, any of which may be None, as an x column and a y column."""
     x = [ABSENT if pair is None else pair[0] for pair in pairs]
     y = [ABSENT if pair is None else pair[1] for pair in pairs]
     return packed_numbers(x), packed_numbers(y)
 
 
-def by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
-    """One mapping a row, such as inventories, as one list a key."""
+def group_by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
+    """Convert one mapping per row, such as inventories, to one list of values per key."""
     keys: set[Any] = set().union(*mappings)
     return {key: [mapping.get(key) for mapping in mappings] for key in keys}
 
 
-def named_numbers(field: str, lists: Mapping[Any, Sequence[Any]]) -> Copy:
-    """The columns of a field that is a mapping, in order of their names."""
+def pack_mapping_field(field: str, lists: Mapping[Any, Sequence[Any]]) -> Copy:
+    """Pack a mapping field as one column per key, named `field.key` and sorted by name."""
     copy: Copy = {}
     for key, values in lists.items():
         copy |= number_columns(f"{field}.{text_of(key)}", values)
@@ -81,7 +84,7 @@ def named_numbers(field: str, lists: Mapping[Any, Sequence[Any]]) -> Copy:
 
 
 def number_columns(name: str, values: Sequence[Any]) -> Copy:
-    """The column of these numbers, and the exact digits of any integers that it would round."""
+    """Pack a column of numbers, plus a text column for any integers that floats would round."""
     packed = packed_numbers(values)
     return {name: packed, **exact_digits(name, values, packed)}
 
@@ -90,8 +93,8 @@ def only(fields: Collection[str], copy: Copy) -> Copy:
     return {name: cells for name, cells in copy.items() if name.partition(".")[0] in fields}
 
 
-def by_field(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """The columns as the fields of a table, with those like `carrying.fish` in their mappings."""
+def nest_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Group dotted columns such as `carrying.fish` into one nested dict per field."""
     fields: dict[str, Any] = {}
     for name, column in columns.items():
         field, dot, key = name.partition(".")
@@ -100,15 +103,16 @@ def by_field(columns: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def join_columns(copies: Sequence[Copy], fields: Collection[str]) -> dict[str, Any]:
-    """The columns of these fields, each with its rows in all the copies end to end."""
+    """Concatenate packed tables into NumPy columns, keeping only the given `fields`."""
     layouts = dict.fromkeys(map(tuple, copies))
     names = list(dict.fromkeys(chain.from_iterable(layouts)))
     rows = map(dict.values, copies) if len(layouts) == 1 else (map(c.get, names) for c in copies)
     columns = zip(names, zip(*rows, strict=True), strict=True)
-    return {n: _join(n, parts, copies) for n, parts in columns if n.partition(".")[0] in fields}
+    wanted = ((name, parts) for name, parts in columns if name.partition(".")[0] in fields)
+    return {name: _join_column(name, parts, copies) for name, parts in wanted}
 
 
-def _join(name: str, parts: Sequence[Any], copies: Sequence[Copy]) -> Any:
+def _join_column(name: str, parts: Sequence[Any], copies: Sequence[Copy]) -> Any:
     kinds, is_id = set(map(type, parts)), name in _ID_COLUMNS
     if kinds == {bytearray}:
         return np.frombuffer(b"".join(parts), np.uint8).astype(np.float64)
@@ -125,7 +129,8 @@ def _join(name: str, parts: Sequence[Any], copies: Sequence[Copy]) -> Any:
 
 def _join_texts(parts: Sequence[Any], any_coded: bool) -> Texts:
     if any_coded:
-        return Coded.join([part if isinstance(part, Coded) else Coded.of(part) for part in parts])
+        columns = [p if isinstance(p, Coded) else Coded.of(p) for p in parts]
+        return Coded.join(columns)
     if parts.count(parts[0]) == len(parts):
         first = Coded.of(parts[0])
         return Coded(np.frombuffer(first.codes.tobytes() * len(parts), np.int64), first.names)

@@ -1,4 +1,4 @@
-"""Finding passwords, API keys and tokens in a model's text, so that no recording holds them.
+"""Redacting passwords, API keys and tokens from a model's text before it is recorded.
 
 In an economy, `token`, `secret` and `credential` are also ordinary words. So numbers are never
 credentials, and under those names a label such as "ETH" or "high_school" is not one either.
@@ -15,19 +15,19 @@ from vmt_recorder.model.large_integers import EXACT_SUFFIX
 from vmt_recorder.model.values import Coded
 
 REDACTED = "[redacted]"
-"""What a recording holds in place of a credential."""
+"""The text that a recording stores in place of a credential."""
 
-# Names are matched in snake case. A word counts for most where it ends the name or a dotted part.
+# Names are matched in snake case. A word is strongest evidence at the end of a name or dotted part.
 _NAME_END = r"s?(_(id|value|str|\d+))?(\.|$)"
-_SURE_WORDS = (
+_CREDENTIAL_WORDS = (
     r"(pass_?(word|wd|phrase|code)|(?<![a-z])pwd?|authorization|connection_string"
     r"|(api|access|auth|secret|private|signing|bearer|refresh|session|client)_?(key|token|secret))"
 )
-_DOUBTFUL_WORDS = r"(token|secret|credential|(?<![a-z])(auth|cookie|pass))"
+_AMBIGUOUS_WORDS = r"(token|secret|credential|(?<![a-z])(auth|cookie|pass))"
 _LABEL = re.compile(
     r"0x[0-9a-fA-F]+|(?:(?:[^\W\d_]{1,15}+|\d{1,4}+|[a-zA-Z]{1,4}+\d{1,2}+)(?:[-_ ,./']++|$))*+"
 )
-"""Words and small numbers, as in `level-2` or `ERC20`; or an address on a blockchain."""
+"""Matches harmless labels: words and small numbers (`level-2`, `ERC20`) or a blockchain address."""
 _LONG_CODE = re.compile(r"[\w+/=.:-]{16,}")
 
 # The lookbehind keeps these from matching inside a word, or by chance inside base64 data.
@@ -46,49 +46,50 @@ _ASSIGNMENT = re.compile(
     r"""([^\s&"',;)}]+)""",
     re.IGNORECASE,
 )
-_CLUES = (
+_HINT_SUBSTRINGS = (
     *("sk-", "sk_", "rk-", "rk_", "hf_", "hf-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_"),
     *("glpat", "xox", "xai", "pplx", "akia", "asia", "aiza", "eyj", "bearer ", "://"),
     *("key", "token", "secret", "passw", "pwd"),
 )
-"""Text that has none of these, in lower case, matches neither pattern. They are far quicker."""
-_SHORTEST_REMEMBERED = 8
-_MOST_REMEMBERED = 1_000
-_MOST_CACHED = 10_000
+"""A fast pre-check: lower-cased text with none of these substrings matches neither pattern
+above."""
+_MIN_SECRET_LENGTH = 8
+_MAX_SECRETS = 1_000
+_MAX_CACHE_ENTRIES = 10_000
 
 
 def is_credential(name: str, text: str) -> bool:
-    """Whether `text` is a credential as a whole, going by the name that it is kept under."""
-    test = _test_for(name)
+    """Return whether `text` is a credential, judging by the variable `name` that holds it."""
+    test = _credential_test(name)
     return test is not None and text not in ("", REDACTED) and test(text)
 
 
-def without_credentials(text: str) -> str:
-    """Redact what can be recognised by itself: well-known key formats, and `password=...`."""
-    if not _has_clue(text):
+def redact_known_formats(text: str) -> str:
+    """Redact well-known key formats, and assignments such as `password=...`, from `text`."""
+    if not _has_hint_substring(text):
         return text
-    return _ASSIGNMENT.sub(_redacted_assignment, _KNOWN_FORMATS.sub(_redacted_key, text))
+    return _ASSIGNMENT.sub(_redact_assignment_match, _KNOWN_FORMATS.sub(_redact_key_match, text))
 
 
-def _has_clue(text: str) -> bool:
-    return any(map(text.lower().__contains__, _CLUES))
+def _has_hint_substring(text: str) -> bool:
+    return any(map(text.lower().__contains__, _HINT_SUBSTRINGS))
 
 
 @lru_cache(maxsize=4096)
-def _test_for(name: str) -> Callable[[str], bool] | None:
-    """The test of whether text under this name is a credential; None if the name gives no hint."""
+def _credential_test(name: str) -> Callable[[str], bool] | None:
+    """Return a predicate that detects credentials stored under `name`, or None for a safe name."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^\w.]+", "_", name).lower()
     words = re.sub(r"_+(?=\.|$)", "", words)
-    if re.search(_SURE_WORDS + _NAME_END, words):
+    if re.search(_CREDENTIAL_WORDS + _NAME_END, words):
         return bool
-    if re.search(f"{_SURE_WORDS}_|{_DOUBTFUL_WORDS}{_NAME_END}", words):
-        return _is_no_label
-    if re.search(rf"{_DOUBTFUL_WORDS}_|(?<![a-z])key{_NAME_END}", words):
-        return lambda text: bool(_LONG_CODE.fullmatch(text)) and _is_no_label(text)
+    if re.search(f"{_CREDENTIAL_WORDS}_|{_AMBIGUOUS_WORDS}{_NAME_END}", words):
+        return _looks_like_secret
+    if re.search(rf"{_AMBIGUOUS_WORDS}_|(?<![a-z])key{_NAME_END}", words):
+        return lambda text: bool(_LONG_CODE.fullmatch(text)) and _looks_like_secret(text)
     return None
 
 
-def _is_no_label(text: str) -> bool:
+def _looks_like_secret(text: str) -> bool:
     return not _LABEL.fullmatch(text)
 
 
@@ -101,36 +102,37 @@ class Redactor:
 
     def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
         self.names: set[str] = set()
-        """The names of the values in which something has been replaced."""
+        """The names of the values in which a credential has been redacted."""
         self.kept: set[str] = set()
-        """The names of values that the user has asked to have recorded as they are."""
+        """The names of the values that the user has asked to record without redaction."""
         self._secrets: set[str] = set()
-        self._results: dict[tuple[str, str], str] = {}
-        self._clean: dict[str, set[str | None]] = {}
-        """For each column of states, the values that it last held which needed no change."""
+        self._cache: dict[tuple[str, str], str] = {}
+        self._clean_values: dict[str, set[str | None]] = {}
+        """For each state column, the values last seen in it that needed no redaction."""
         # In the environment, PWD is the working directory.
         self.remember({name: value for name, value in environment.items() if name != "PWD"})
 
     def remember(self, values: Mapping[Any, Any]) -> None:
-        """Learn the credentials among these named values, which need not be recorded themselves."""
+        """Remember the credentials among these named values, to redact them from other text."""
         for name, value in list(values.items()):
             if type(value) is str and is_credential(str(name), value):
-                self._remember(value)
+                self._add_secret(value)
 
     def text(self, text: str, name: str = "") -> str:
-        if (result := self._results.get((name, text))) is None:
+        """Return `text`, stored under `name`, with its credentials redacted."""
+        if (result := self._cache.get((name, text))) is None:
             if name.partition(".")[0] in self.kept:
                 return text
-            if len(self._results) >= _MOST_CACHED:
-                self._results.clear()
-            result = self._redacted(text, name)
-            self._results[name, text] = result
+            if len(self._cache) >= _MAX_CACHE_ENTRIES:
+                self._cache.clear()
+            result = self._redact(text, name)
+            self._cache[name, text] = result
             if result != text and name:
                 self.names.add(name)
         return result
 
     def data(self, value: Any, name: str = "") -> Any:
-        """A copy of JSON data, in which a mapping's keys name its values."""
+        """Return a redacted copy of JSON data. Each dict key is used as the name of its value."""
         if isinstance(value, str):
             return self.text(value, name)
         if isinstance(value, list):
@@ -139,12 +141,12 @@ class Redactor:
         if isinstance(value, dict) and name != "wording":
             self.remember(value)
             # Every value under a key such as `api_keys` is a credential, whatever its own key.
-            prefix = f"{name}." if _test_for(name) else ""
+            prefix = f"{name}." if _credential_test(name) else ""
             return {key: self.data(item, f"{prefix}{key}") for key, item in value.items()}
         return value
 
     def states(self, agents: Copy) -> Copy:
-        """The agents with their states redacted: the same object, if there was nothing to do."""
+        """Redact the agents' text states. Return the same object if nothing needs redacting."""
         for name in _states_to_check(tuple(agents)):
             column = agents[f"states.{name}"]
             if (redacted := self.column(column, name)) is not column:
@@ -152,15 +154,15 @@ class Redactor:
         return agents
 
     def column(self, column: Any, name: str) -> Any:
-        """A redacted column of text: the same object, if there was nothing to do."""
+        """Redact a text column. Return the same object if nothing needs redacting."""
         distinct = set(column.names if isinstance(column, Coded) else column)
-        new = list(filter(None, distinct.difference(self._clean.get(name, ()))))
-        if _test_for(name) is None and not self._may_hold_secret("\n".join(new)):
+        new = list(filter(None, distinct.difference(self._clean_values.get(name, ()))))
+        if _credential_test(name) is None and not self._may_hold_secret("\n".join(new)):
             new = []
         changed: dict[str | None, str] = {
             text: result for text in new if (result := self.text(text, name)) != text
         }
-        self._clean[name] = distinct.difference(changed)
+        self._clean_values[name] = distinct.difference(changed)
         if not changed:
             return column
         if isinstance(column, Coded):
@@ -168,49 +170,49 @@ class Redactor:
         return [changed.get(text, text) for text in column]
 
     def caveats(self) -> list[str]:
-        """The sentence that tells a recording's reader what was replaced, if anything was."""
+        """Return a sentence that names the redacted values, or an empty list if there are none."""
         if not self.names:
             return []
         return [f"Credentials are replaced with {REDACTED} in: {', '.join(sorted(self.names))}."]
 
     def _may_hold_secret(self, text: str) -> bool:
-        return _has_clue(text) or any(map(text.__contains__, tuple(self._secrets)))
+        return _has_hint_substring(text) or any(map(text.__contains__, tuple(self._secrets)))
 
-    def _redacted(self, text: str, name: str) -> str:
+    def _redact(self, text: str, name: str) -> str:
         if is_credential(name, text):
-            self._remember(text)
+            self._add_secret(text)
             return REDACTED
         quoted = [secret for secret in tuple(self._secrets) if secret in text]
         for secret in sorted(quoted, key=len, reverse=True):
             text = text.replace(secret, REDACTED)
-        return without_credentials(text)
+        return redact_known_formats(text)
 
-    def _remember(self, secret: str) -> None:
+    def _add_secret(self, secret: str) -> None:
         # A password such as "farmer" must not take that word out of every other text.
-        is_distinctive = len(secret) >= _SHORTEST_REMEMBERED and _is_no_label(secret)
-        if is_distinctive and secret not in self._secrets and len(self._secrets) < _MOST_REMEMBERED:
+        is_distinctive = len(secret) >= _MIN_SECRET_LENGTH and _looks_like_secret(secret)
+        if is_distinctive and secret not in self._secrets and len(self._secrets) < _MAX_SECRETS:
             self._secrets.add(secret)
-            self._results.clear()
-            self._clean.clear()
+            self._cache.clear()
+            self._clean_values.clear()
 
 
 def redacted_by_form(value: Any, name: str) -> Any:
-    """Redact JSON data by its names and its form alone, so that every process agrees."""
+    """Redact JSON data without using environment variables, so every process gets one result."""
     return Redactor({}).data(value, name)
 
 
 @lru_cache(maxsize=16)
 def _states_to_check(columns: tuple[str, ...]) -> list[str]:
-    """The names of the states among these columns, credentials first, as others may quote them."""
+    """Return the names of the state columns, likely credentials first as others may quote them."""
     states = [name for name in columns if name.startswith("states.")]
     names = [name.removeprefix("states.") for name in states if not name.endswith(EXACT_SUFFIX)]
-    return sorted(names, key=lambda name: _test_for(name) is None)
+    return sorted(names, key=lambda name: _credential_test(name) is None)
 
 
-def _redacted_key(match: re.Match[str]) -> str:
-    return REDACTED if _is_no_label(match[0]) else match[0]
+def _redact_key_match(match: re.Match[str]) -> str:
+    return REDACTED if _looks_like_secret(match[0]) else match[0]
 
 
-def _redacted_assignment(match: re.Match[str]) -> str:
+def _redact_assignment_match(match: re.Match[str]) -> str:
     name, between, value = match.groups()
     return f"{name}{between}{REDACTED}" if is_credential(name, value) else match[0]

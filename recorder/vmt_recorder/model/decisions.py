@@ -1,4 +1,4 @@
-"""The decisions of several steps, from what the host said and what is inferred."""
+"""Building the decision columns of several steps from reported and inferred values."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vmt_recorder.model.copies import join_columns
-from vmt_recorder.model.records import INFERRED, REPORTED, known_action
+from vmt_recorder.model.records import INFERRED, REPORTED, parse_action
 from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, absent_column, distinct_rows
+from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, absent_column, unique_rows
 
-_WORDS = ("intent", "reason", "target_resource", "source")
-_NUMBERS = ("target_x", "target_y", "expected_utility", "alternatives")
+_TEXT_FIELDS = ("intent", "reason", "target_resource", "source")
+_NUMBER_FIELDS = ("target_x", "target_y", "expected_utility", "alternatives")
 
 
-class Choice(NamedTuple):
-    """The worded part of a decision, which many decisions share."""
+class DecisionLabels(NamedTuple):
+    """The text fields of a decision, stored once because many decisions share them."""
 
     decision_type: str
     intent: str | None
@@ -25,10 +25,10 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Decisions:
-    """Row for row with the steps' agents."""
+class DecisionColumns:
+    """The decisions of several steps, with one row per agent per step."""
 
-    choice: Coded[Choice]
+    choice: Coded[DecisionLabels]
     partner: Ints
     target_x: Floats
     target_y: Floats
@@ -36,34 +36,42 @@ class Decisions:
     alternatives: Floats
 
 
-def decisions_of(steps: Steps) -> Decisions:
-    """A copy of the agents may hold any of `_WORDS` and `_NUMBERS`, and the id `counterpart`."""
-    given, rows = join_columns(steps.copies, (*_WORDS, *_NUMBERS, "counterpart")), len(steps.agents)
-    words = [steps.actions, steps.agents.action]
-    words += [given.get(name) or Coded.constant(None, rows) for name in _WORDS]
-    varying = [column.codes for column in words[1:] if len(column.names) > 1]
-    first, codes = distinct_rows([words[0].codes, *varying])
-    choices = map(_choice, *(column.take(first).tolist() for column in words))
-    numbers = [given[name] if name in given else absent_column(rows) for name in _NUMBERS]
-    return Decisions(Coded(codes, tuple(choices)), _counterparts(steps, given), *numbers)
+def build_decisions(steps: Steps) -> DecisionColumns:
+    """Build the decision columns for `steps`, inferring whatever the host did not report.
+
+    A host reports through the columns in `_TEXT_FIELDS` and `_NUMBER_FIELDS`, and `counterpart`.
+    """
+    reported = join_columns(steps.copies, (*_TEXT_FIELDS, *_NUMBER_FIELDS, "counterpart"))
+    rows = len(steps.agents)
+    labels = [steps.actions, steps.agents.action]
+    labels += [reported.get(name) or Coded.constant(None, rows) for name in _TEXT_FIELDS]
+    varying = [column.codes for column in labels[1:] if len(column.names) > 1]
+    first, codes = unique_rows([labels[0].codes, *varying])
+    choices = map(_build_labels, *(column.take(first).tolist() for column in labels))
+    numbers = [reported[n] if n in reported else absent_column(rows) for n in _NUMBER_FIELDS]
+    partners = _counterpart_ids(steps, reported)
+    return DecisionColumns(Coded(codes, tuple(choices)), partners, *numbers)
 
 
-def _choice(
-    action: str, word: str | None, intent: Any, reason: Any, resource: Any, source: Any
-) -> Choice:
-    """`word` is the host's own for what the agent did. One that is not ours is a reason."""
-    source = source or (REPORTED if word or reason else INFERRED)
-    reason = reason or (None if known_action(word) else word)
-    return Choice(action, intent, reason, resource, source)
+def _build_labels(
+    action: str, host_action: str | None, intent: Any, reason: Any, resource: Any, source: Any
+) -> DecisionLabels:
+    """Build a decision's labels. A non-standard `host_action` becomes the decision's reason."""
+    source = source or (REPORTED if host_action or reason else INFERRED)
+    reason = reason or (None if parse_action(host_action) else host_action)
+    return DecisionLabels(action, intent, reason, resource, source)
 
 
-def _counterparts(steps: Steps, given: dict[str, Any]) -> Ints:
-    """Whom each agent dealt with: as the host says, or else its first trade's other side, its
-    partner, or the one that it left."""
-    told = ["counterpart" in copy for copy in steps.copies]
-    if all(told):
-        return np.asarray(given["counterpart"])
+def _counterpart_ids(steps: Steps, reported: dict[str, Any]) -> Ints:
+    """Return the id of the other agent in each decision.
+
+    Use the id that the host reports. Failing that, use the other side of the agent's first trade,
+    its partner, or the partner that it has just left.
+    """
+    is_reported = ["counterpart" in copy for copy in steps.copies]
+    if all(is_reported):
+        return np.asarray(reported["counterpart"])
     partner = steps.agents.partner
     found = np.where(partner == NO_AGENT, steps.before.partner, partner)
     found[list(steps.first_trades)] = [side.other_id for side in steps.first_trades.values()]
-    return np.where(steps.for_rows(told), given.get("counterpart", NO_AGENT), found)
+    return np.where(steps.repeat_per_row(is_reported), reported.get("counterpart", NO_AGENT), found)

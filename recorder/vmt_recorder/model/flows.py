@@ -1,4 +1,4 @@
-"""What trades and transfers did to each agent's holdings."""
+"""Totals of the goods that each agent received and gave through trades and transfers."""
 
 import math
 from collections import defaultdict
@@ -12,21 +12,21 @@ from vmt_recorder.model.comparing import holding_changes
 from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats
 
-_Move = tuple[int | None, int | None, str, float | None]
-"""The giver, the receiver, the good and its quantity."""
+_Movement = tuple[int | None, int | None, str, float | None]
+"""One movement of goods: the giver's id, the receiver's id, the good and its quantity."""
 
-_RELATIVE_ROUNDING = 1e-12
+_RELATIVE_TOLERANCE = 1e-12
 
 
 class Flow(NamedTuple):
-    """How much of one good each row received and gave up. NaN where a quantity is unknown."""
+    """The amount of one good that each row received and gave. NaN marks an unknown quantity."""
 
     received: Floats
     given: Floats
 
 
 class Flows:
-    """Adds up the trades and transfers of a table that has a row for each agent in each step."""
+    """Running totals of goods traded and transferred, with one row per agent per step."""
 
     def __init__(self, rows: int) -> None:
         self._by_good: dict[str, Flow] = defaultdict(lambda: Flow(np.zeros(rows), np.zeros(rows)))
@@ -38,8 +38,8 @@ class Flows:
         transfers: Iterable[TransferRecord],
         first_row: int = 0,
     ) -> None:
-        """Add one step. `row_of` maps each agent's id to its row, counted from `first_row`."""
-        for giver, receiver, good, quantity in _moves(trades, transfers):
+        """Add a step's trades and transfers. `row_of` maps ids to offsets from `first_row`."""
+        for giver, receiver, good, quantity in _movements(trades, transfers):
             received, given = self._by_good[good]
             units = math.nan if quantity is None else quantity
             if giver in row_of:
@@ -47,18 +47,18 @@ class Flows:
             if receiver in row_of:
                 received[first_row + row_of[receiver]] += units
 
-    def of(self, good: str) -> Flow:
+    def for_good(self, good: str) -> Flow:
         return self._by_good[good]
 
     def net(self) -> dict[str, Floats]:
-        """Return, for each good, what each row received less what it gave up."""
+        """Return the amount received minus the amount given, for each good and row."""
         return {good: flow.received - flow.given for good, flow in self._by_good.items()}
 
 
 def net_flows(
     agents: AgentColumns, trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]
 ) -> dict[str, Floats]:
-    """For each good that moved, what each agent got less what it gave; NaN if unknown."""
+    """Return each agent's amount received minus amount given, by good. NaN marks unknown."""
     flows, trades, transfers = Flows(len(agents)), list(trades), list(transfers)
     if trades or transfers:
         flows.add({agent: row for row, agent in enumerate(agents.id.tolist())}, trades, transfers)
@@ -68,7 +68,7 @@ def net_flows(
 def changes_apart_from(
     flows: Mapping[str, Floats], agents: AgentColumns, earlier: AgentColumns
 ) -> dict[str, Floats]:
-    """Return the change in each agent's holdings that these net flows do not explain."""
+    """Return the change in each agent's holdings that the net `flows` do not explain."""
     changes = holding_changes(agents, earlier)
     if not flows:
         return changes
@@ -80,16 +80,18 @@ def changes_apart_from(
 
 
 def without_rounding_error(units: Floats, scale: Floats) -> Floats:
-    """Make amounts whole where only rounding in sums of about `scale` keeps them from being so.
+    """Round amounts that are within floating-point error of an integer, relative to `scale`.
 
     A harvest of one unit on top of a fractional holding is then exactly 1, and no change is 0.
     """
     with np.errstate(invalid="ignore"):
         whole = np.rint(units)
-        return np.where(abs(units - whole) <= _RELATIVE_ROUNDING * abs(scale), whole, units)
+        return np.where(abs(units - whole) <= _RELATIVE_TOLERANCE * abs(scale), whole, units)
 
 
-def _moves(trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]) -> Iterator[_Move]:
+def _movements(
+    trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]
+) -> Iterator[_Movement]:
     for trade in trades:
         yield trade.agent1_id, trade.agent2_id, trade.good_from_agent1, trade.quantity_from_agent1
         yield trade.agent2_id, trade.agent1_id, trade.good_from_agent2, trade.quantity_from_agent2

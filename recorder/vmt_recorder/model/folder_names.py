@@ -1,4 +1,4 @@
-"""Taking folders out of the text of an error. They name their owner, and recordings are shared."""
+"""Removing folder names from error text, since they identify the user and recordings are shared."""
 
 import re
 
@@ -23,23 +23,23 @@ _HOME_PARENT = re.compile(r"[\\/](home|Users)[\\/]+$")
 
 def without_folders(text: str) -> str:
     """Shorten each path to its file's name, as in `…/prices.csv`, and each folder to `…`."""
-    return _ROOTED_PATH.sub(_short_path, _QUOTED_PATH.sub(_short_quoted_path, text))
+    return _ROOTED_PATH.sub(_shorten_path_match, _QUOTED_PATH.sub(_shorten_quoted_match, text))
 
 
-def _short_path(match: re.Match[str]) -> str:
+def _shorten_path_match(match: re.Match[str]) -> str:
     name = match["name"].rstrip(".")
     folders = match[0].removesuffix(match["name"])
-    return _shortened(folders, name) + match["name"].removeprefix(name)
+    return _shorten_path(folders, name) + match["name"].removeprefix(name)
 
 
-def _short_quoted_path(match: re.Match[str]) -> str:
+def _shorten_quoted_match(match: re.Match[str]) -> str:
     quote, folders, name = match.groups()
     is_rooted = re.match(rf"{_ROOT}[\\/]", folders) and len(name + folders) > 2
     if not (is_rooted or _FILE_NAME.fullmatch(name)):
         return match[0]
-    return f"{quote}{_shortened(folders, name)}{quote}"
+    return f"{quote}{_shorten_path(folders, name)}{quote}"
 
 
-def _shortened(folders: str, name: str) -> str:
+def _shorten_path(folders: str, name: str) -> str:
     is_file = _FILE_NAME.fullmatch(name) and not _HOME_PARENT.search(folders)
     return f"…/{name}" if is_file else "…"

@@ -1,4 +1,4 @@
-"""The world at one step, as one plain object an agent."""
+"""A frame as plain Python objects, one per agent and resource."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class PlaybackAgentState:
 
 @dataclass(frozen=True, slots=True)
 class PlaybackResourceState:
-    """Some amount of one resource at one place."""
+    """An amount of one resource at one position."""
 
     x: float
     y: float
@@ -52,7 +52,7 @@ class PlaybackResourceState:
 
 
 class Edge(NamedTuple):
-    """A link of a network, with where its two nodes lie. A node with no link has one to itself."""
+    """A network link between two nodes, with their positions. An isolated node links to itself."""
 
     first: int
     second: int
@@ -64,7 +64,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PlaybackFrame:
-    """The world after `step` steps, with the trades, transfers and phase of the last of them."""
+    """The world after `step` steps, with the trades, transfers and phase of the last step."""
 
     step: int
     agents: list[PlaybackAgentState]
@@ -77,7 +77,7 @@ class PlaybackFrame:
 
 @dataclass(frozen=True, slots=True)
 class WorldSnapshot:
-    """A frame as a `.vmtrec` keeps it every so many steps."""
+    """A full copy of the agents and resources, which a `.vmtrec` stores at regular intervals."""
 
     step: int
     agents: list[PlaybackAgentState]

@@ -1,7 +1,8 @@
-"""Working out what agents did from how they changed, for hosts that do not say.
+"""Inferring agents' trades and actions from changes in their state, for hosts that report none.
 
-The tables hold the rows of several steps, and `earlier` is row for row with `agents`. `changes`
-are those in each good's holdings, apart from transfers: a gift is no harvest, and no trade.
+The tables hold the rows of several steps, and `earlier` has the same row order as `agents`.
+`changes` gives the change in holdings of each good without transfers, so that a gift is not
+mistaken for a harvest or a trade.
 """
 
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.comparing import moved
+from vmt_recorder.model.comparing import moved_rows
 from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord
 from vmt_recorder.model.values import (
     NO_AGENT,
@@ -30,13 +31,13 @@ def infer_trades(
     changes: Mapping[str, Floats],
     partner_rows: Ints,
 ) -> Iterator[TradeRecord]:
-    """The swaps between agents that were partners before a step and changed in opposite ways."""
+    """Yield a trade for each two partners whose holdings changed by opposite amounts in a step."""
     if len(changes) < 2:
         return
     goods, table = list(changes), np.column_stack(list(changes.values()))
     swapped = ((table > 0).sum(axis=1) == 1) & ((table < 0).sum(axis=1) == 1)
-    speaks = swapped & (partner_rows >= 0) & (agents.id < earlier.partner)
-    for row in np.flatnonzero(speaks).tolist():
+    is_lower_id = swapped & (partner_rows >= 0) & (agents.id < earlier.partner)
+    for row in np.flatnonzero(is_lower_id).tolist():
         other, change = partner_rows[row], table[row]
         if np.allclose(change, -table[other]):
             before, after = (
@@ -55,22 +56,22 @@ def infer_trades(
             )
 
 
-def only_gained(changes: Mapping[str, Floats], rows: int) -> Mask:
-    """Which agents got more of some good while giving up nothing."""
+def gained_only_rows(changes: Mapping[str, Floats], rows: int) -> Mask:
+    """Return a mask of the agents that gained some good and gave up none."""
     table = np.array([np.zeros(rows), *changes.values()])
     gained: Mask = ~(table.min(axis=0) < 0) & (table.argmax(axis=0) > 0)
     return gained
 
 
-def inferred_actions(
+def infer_actions(
     agents: AgentColumns, earlier: AgentColumns, traded: Mask, collected: Mask
 ) -> Texts:
-    """The first of `DECISION_TYPES` that applies to each agent."""
+    """Return each agent's action: the first of `DECISION_TYPES` that fits how it changed."""
     new_partner = agents.partner != earlier.partner
     paired = new_partner & (agents.partner != NO_AGENT)
-    applies = [traded, collected, paired, new_partner, moved(agents, earlier)]
-    none_yet, passed = np.ones(len(agents), np.bool_), np.zeros(len(agents), np.uint8)
+    applies = [traded, collected, paired, new_partner, moved_rows(agents, earlier)]
+    unmatched, codes = np.ones(len(agents), np.bool_), np.zeros(len(agents), np.uint8)
     for mask in applies:
-        none_yet &= ~mask
-        passed += none_yet
-    return Coded(passed.astype(np.int64), DECISION_TYPES)
+        unmatched &= ~mask
+        codes += unmatched
+    return Coded(codes.astype(np.int64), DECISION_TYPES)

@@ -1,4 +1,4 @@
-"""What a recorder knew that it was leaving out, as the metadata of both files keeps it."""
+"""Omissions (statements of what a recording does not hold) and related metadata keys."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,37 +6,38 @@ from dataclasses import dataclass
 from typing import Any
 
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.model.credentials import without_credentials
+from vmt_recorder.model.credentials import redact_known_formats
 from vmt_recorder.model.folder_names import without_folders
-from vmt_recorder.model.step_ranges import some_steps
+from vmt_recorder.model.step_ranges import describe_steps
 from vmt_recorder.model.world import names_under
 
 LOSSES_KEY = "omissions"
 FINISHED_KEY = "finished"
-"""False from the start of a recording, and true once its last step is in the file."""
+"""Metadata key whose value is False during recording, and True once the last step is written."""
 CAVEATS_KEY = "caveats"
-"""Sentences on kinds of state that were never read, and on what cannot be drawn truly."""
+"""Metadata key for sentences about model state that was not read or cannot be drawn accurately."""
 UNKNOWN_KEY = "unknown"
-"""The counts of a step that the simulation does not give. They are not zero."""
+"""Metadata key for the summary counts that the simulation does not report, and so are not zero."""
 EARLY_SERIES_KEY = "early_series"
-"""The simulation's own series that it measures before a step's changes, at least sometimes."""
+"""Metadata key for the series that the simulation measures at the start of a step."""
 LATE_SERIES_KEY = "late_series"
-"""True in a fork that stores such series a step late, so as to match an older parent."""
+"""Metadata key that is True in a fork which stores those series a step late, like its old
+parent."""
 MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 2
-"""Absent from the first release's recordings, which read less of a simulation."""
+"""The format's minor version. Recordings in version 1.0 do not have this key."""
 
 STEPS = "steps"
-"""Whole steps were lost."""
+"""Kind of omission: steps were taken but not recorded."""
 SKIPPED = "skipped"
-"""One call took several steps, of which only the last has a frame."""
+"""Kind of omission: one call took several steps, and only the last has a frame."""
 NO_STEP = "no_step"
-"""No step was ever seen."""
+"""Kind of omission: the simulation took no step while it was being recorded."""
 VALUES = "values"
-"""A part of some steps was left out."""
+"""Kind of omission: some values of the recorded steps were left out."""
 
 MOST_LOSSES = 40
-_LONGEST_TEXT = 400
-_LEADS = {
+_MAX_TEXT_LENGTH = 400
+_PREFIXES = {
     STEPS: "The recording lacks {}.",
     SKIPPED: "The recording skips {}.",
     NO_STEP: "No step was ever seen.",
@@ -45,7 +46,7 @@ _LEADS = {
 
 @dataclass(frozen=True, slots=True)
 class Loss:
-    """One thing that went unrecorded in `count` steps from `first_step` to `last_step`."""
+    """A statement of something not recorded in `count` steps from `first_step` to `last_step`."""
 
     kind: str
     text: str
@@ -54,47 +55,46 @@ class Loss:
     count: int = 1
 
     def describe(self) -> str:
-        steps = some_steps(self.count, self.first_step, self.last_step)
+        steps = describe_steps(self.count, self.first_step, self.last_step)
         return f"{lead(self.kind, steps)} {self.text}"
 
 
 def lead(kind: str, steps: object) -> str:
-    """The words that come before the cause of a loss."""
-    return _LEADS.get(kind, "At {}:").format(steps)
+    """Return the opening words of an omission's message, which name its steps."""
+    return _PREFIXES.get(kind, "At {}:").format(steps)
 
 
 def losses_in(metadata: Mapping[str, Any]) -> list[Loss]:
-    """The stored losses. An entry of another shape is passed over."""
-    stored, losses = metadata.get(LOSSES_KEY), []
+    """Return the omissions stored in `metadata`, skipping malformed entries."""
+    stored, omissions = metadata.get(LOSSES_KEY), []
     for entry in stored[:MOST_LOSSES] if isinstance(stored, list) else ():
         with suppress(LookupError, OverflowError, TypeError, ValueError):
             numbers = [int(entry[name]) for name in ("first_step", "last_step", "count")]
             if all(0 <= number <= MAX_STEP for number in numbers):
                 # Earlier releases stored the text of an exception as it was.
-                text = without_folders(without_credentials(one_line(entry["text"])))
-                losses.append(Loss(str(entry["kind"]), text, *numbers))
-    return losses
+                text = without_folders(redact_known_formats(one_line(entry["text"])))
+                omissions.append(Loss(str(entry["kind"]), text, *numbers))
+    return omissions
 
 
 def is_from_1_2(metadata: Mapping[str, Any]) -> bool:
-    """Whether the recording is in format 1.2 or later."""
     return metadata.get(MINOR_VERSION_KEY) not in (None, 1)
 
 
 def holds_series_late(metadata: Mapping[str, Any]) -> bool:
-    """Whether a series measured at the top of a step is stored at the frame after that step."""
+    """Return whether series measured at the start of a step are stored at the frame after it."""
     return not is_from_1_2(metadata) or metadata.get(LATE_SERIES_KEY) is True
 
 
 def unknown_counts(metadata: Mapping[str, Any]) -> list[str]:
-    return [
-        name
-        for name in ("trade_count", "collections")
-        if name in names_under(metadata, UNKNOWN_KEY)
-    ]
+    """Return the names of the summary counts that the simulation does not report."""
+    unknown = names_under(metadata, UNKNOWN_KEY)
+    return [name for name in ("trade_count", "collections") if name in unknown]
 
 
 def one_line(text: object) -> str:
+    """Return `text` as one line of printable characters, truncated if it is long."""
     whole = str(text)
-    words = "".join(c if c.isprintable() else " " for c in whole[:_LONGEST_TEXT]).split()
-    return " ".join(words) + "…" * (len(whole) > _LONGEST_TEXT)
+    words = "".join(c if c.isprintable() else " " for c in whole[:_MAX_TEXT_LENGTH]).split()
+    line = " ".join(words)
+    return f"{line}…" if len(whole) > _MAX_TEXT_LENGTH else line

@@ -1,4 +1,4 @@
-"""MessagePack and zlib, read within the limits. Bad data raises one of `MALFORMED`."""
+"""MessagePack and zlib decoding with size limits. Bad data raises one of `MALFORMED`."""
 
 import struct
 import zlib
@@ -20,14 +20,15 @@ MALFORMED = (
     struct.error,
     zlib.error,
 )
-"""What taking apart data of the wrong shape can raise."""
+"""The exceptions that decoding malformed data can raise."""
 
-_HARMLESS_BYTES = 2**14
+_MAX_UNCHECKED_BYTES = 2**14
 _ARRAY_STARTS = frozenset((*range(0x90, 0xA0), 0xDC, 0xDD))
 _MAP_STARTS = frozenset((*range(0x80, 0x90), 0xDE, 0xDF))
 
 
 def pack(value: Any, *, single_floats: bool = False) -> bytes:
+    """Encode `value` as MessagePack. Raise `ValueError` if the result is over the size limit."""
     packed: bytes = msgpack.packb(value, use_single_float=single_floats)
     if len(packed) > MAX_MESSAGE_BYTES:
         raise ValueError(f"its names or metadata take more than {MAX_MESSAGE_BYTES:,} bytes")
@@ -35,44 +36,46 @@ def pack(value: Any, *, single_floats: bool = False) -> bytes:
 
 
 def unpack(data: bytes | memoryview) -> Any:
+    """Decode a MessagePack message. Raise `ValueError` if it is too large or truncated."""
     if len(data) > MAX_MESSAGE_BYTES:
         raise ValueError(f"a message is larger than the limit of {MAX_MESSAGE_BYTES:,} bytes")
-    if len(data) > _HARMLESS_BYTES:
-        # Unpacking makes room for each list at its stated length, before finding that it is a lie.
-        with _walking(data) as walker:
-            walker.skip()
+    if len(data) > _MAX_UNCHECKED_BYTES:
+        # Unpacking allocates each list at its declared length, so check the lengths first.
+        with _open_unpacker(data) as unpacker:
+            unpacker.skip()
     return msgpack.unpackb(data)
 
 
 def check_value_count(data: bytes | memoryview) -> None:
-    """Refuse MessagePack that holds too many values, without building any."""
+    """Raise `ValueError` if a MessagePack message holds too many values, without decoding them."""
     if len(data) <= MAX_MESSAGE_VALUES:
         return
-    passed, announced = 0, 1
-    with _walking(data) as walker:
-        while passed < announced <= MAX_MESSAGE_VALUES:
-            start, passed = data[walker.tell()], passed + 1
+    visited, declared = 0, 1
+    with _open_unpacker(data) as unpacker:
+        while visited < declared <= MAX_MESSAGE_VALUES:
+            start, visited = data[unpacker.tell()], visited + 1
             if start in _ARRAY_STARTS:
-                announced += walker.read_array_header()
+                declared += unpacker.read_array_header()
             elif start in _MAP_STARTS:
-                announced += 2 * walker.read_map_header()
+                declared += 2 * unpacker.read_map_header()
             else:
-                walker.skip()
-    if announced > MAX_MESSAGE_VALUES:
+                unpacker.skip()
+    if declared > MAX_MESSAGE_VALUES:
         raise ValueError(f"a block has more than {MAX_MESSAGE_VALUES:,} names and other values")
 
 
 @contextmanager
-def _walking(data: bytes | memoryview) -> Iterator[Any]:
-    walker = msgpack.Unpacker(max_buffer_size=len(data))
-    walker.feed(data)
+def _open_unpacker(data: bytes | memoryview) -> Iterator[Any]:
+    unpacker = msgpack.Unpacker(max_buffer_size=len(data))
+    unpacker.feed(data)
     try:
-        yield walker
+        yield unpacker
     except msgpack.OutOfData as error:
         raise ValueError("a message is cut short") from error
 
 
 def inflate(data: bytes, limit: int = MAX_RECORD_BYTES) -> bytes:
+    """Decompress zlib data. Raise `ValueError` if it is truncated or expands past `limit` bytes."""
     inflater = zlib.decompressobj()
     inflated = inflater.decompress(data, limit)
     if not inflater.eof:

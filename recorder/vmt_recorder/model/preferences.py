@@ -1,4 +1,4 @@
-"""The formulas of the preference families that the front ends can draw and explain."""
+"""Utility, demand and marginal rates of substitution for the standard preference families."""
 
 import math
 from collections.abc import Mapping
@@ -19,13 +19,13 @@ FAMILY_TITLES = {
     "ces": "CES",
 }
 _RHO_OF_FAMILY = {"cobb_douglas": 0, "perfect_substitutes": 1}
-"""These two are special cases of CES."""
+"""The value of rho for the two families that are special cases of CES."""
 _SYMBOLS = {"alpha": "α", "beta": "β", "rho": "ρ", "epsilon": "ε"}
 
 
 @dataclass(frozen=True, slots=True)
 class Preference:
-    """Utility over two goods. `epsilon` is added to both amounts, so that zero is no dead end."""
+    """A utility function of two goods. `epsilon` is added to both amounts to avoid zeros."""
 
     family: str
     alpha: float
@@ -35,24 +35,24 @@ class Preference:
 
     @classmethod
     def of(cls, agent: PlaybackAgentState, goods: tuple[str, ...]) -> Self | None:
-        """The agent's preference, or None unless a known formula gives its recorded utility."""
-        given = agent.utility_parameters
+        """Return the agent's preference, or None if no known formula gives its recorded utility."""
+        parameters = agent.utility_parameters
         if agent.utility_function_type not in FAMILY_TITLES or len(goods) != 2:
             return None
-        if "alpha" not in given or agent.utility is None or given.get("rho") == 0:
+        if "alpha" not in parameters or agent.utility is None or parameters.get("rho") == 0:
             return None
         preference = cls(
             agent.utility_function_type,
-            given["alpha"],
-            given.get("beta", 1 - given["alpha"]),
-            given.get("rho", 1.0),
-            given.get("epsilon", 0.0),
+            parameters["alpha"],
+            parameters.get("beta", 1 - parameters["alpha"]),
+            parameters.get("rho", 1.0),
+            parameters.get("epsilon", 0.0),
         )
         utility = float(preference.utility(*bundle_of(agent, goods)))
         return preference if math.isclose(utility, agent.utility, rel_tol=1e-6) else None
 
     def utility(self, first: ArrayLike, second: ArrayLike) -> Floats:
-        """The utility of a bundle, or of arrays of bundles."""
+        """Return the utility of a bundle of two goods, or of arrays of bundles."""
         x = np.asarray(first, np.float64) + self.epsilon
         y = np.asarray(second, np.float64) + self.epsilon
         with np.errstate(all="ignore"):
@@ -67,26 +67,27 @@ class Preference:
             )
 
     def demand(self, first: ArrayLike, second: ArrayLike, price: ArrayLike) -> Floats:
-        """How much of the first good to hold, if any amount of it can be traded at `price`."""
+        """Return the demand for the first good at `price`, given an endowment of both goods."""
         x, y, price = (np.asarray(each, np.float64) for each in (first, second, price))
         rho = _RHO_OF_FAMILY.get(self.family, self.rho)
         with np.errstate(all="ignore"):
-            # The units of the second good that it holds for each of the first.
-            mix = (price * self.beta / self.alpha) ** np.divide(1, np.subtract(1, rho))
+            # The optimal ratio of the second good to the first.
+            ratio = (price * self.beta / self.alpha) ** np.divide(1, np.subtract(1, rho))
             if self.family == "perfect_complements":
-                mix = np.divide(self.alpha, self.beta)
-            wanted = (price * (x + self.epsilon) + y + self.epsilon) / (price + mix) - self.epsilon
+                ratio = np.divide(self.alpha, self.beta)
+            wealth = price * (x + self.epsilon) + y + self.epsilon
+            wanted = wealth / (price + ratio) - self.epsilon
             return np.asarray(np.clip(wanted, 0, x + y / price))
 
     def rate(self, first: float, second: float) -> float | None:
-        """The marginal rate of substitution: how much of the second good is worth one of the first.
+        """Return the marginal rate of substitution, in the second good per unit of the first.
 
-        None where there is none, as at the kink of Leontief preferences.
+        Return None where it is undefined, as at the kink of Leontief preferences.
         """
         x, y = np.float64(first + self.epsilon), np.float64(second + self.epsilon)
         if self.family == "perfect_complements":
-            lead = self.alpha * x - self.beta * y
-            return None if lead == 0 else math.inf if lead < 0 else 0.0
+            excess = self.alpha * x - self.beta * y
+            return None if excess == 0 else math.inf if excess < 0 else 0.0
         rho = _RHO_OF_FAMILY.get(self.family, self.rho)
         with np.errstate(all="ignore"):
             rate = float(np.float64(self.alpha) / self.beta * (y / x) ** (1 - rho))
@@ -94,7 +95,7 @@ class Preference:
 
 
 def bundle_of(agent: PlaybackAgentState, goods: tuple[str, ...]) -> tuple[float, ...]:
-    """The agent's load plus store of each good."""
+    """Return the agent's carried plus stored amount of each good."""
     return tuple(agent.carrying_inventory.get(g, 0) + agent.home_inventory.get(g, 0) for g in goods)
 
 
@@ -103,14 +104,12 @@ def family_title(family: str) -> str:
 
 
 def describe_preferences(agent: PlaybackAgentState) -> str:
-    """Its family and its parameters, as far as it has them."""
+    """Return the agent's utility family and parameters as text, such as "CES: α = 0.4"."""
     family = agent.utility_function_type and family_title(agent.utility_function_type)
     return ": ".join(filter(None, (family, describe_parameters(agent.utility_parameters))))
 
 
 def describe_parameters(parameters: Mapping[str, float]) -> str:
-    """Such as "α = 0.4, β = 0.6". Those that say nothing of tastes are left out."""
-    shown = (
-        (n, value) for n, value in parameters.items() if n not in ("epsilon", SAMPLES_PARAMETER)
-    )
-    return ", ".join(f"{_SYMBOLS.get(name, name)} = {value:.3g}" for name, value in shown)
+    """Format utility parameters as in "α = 0.4, β = 0.6", leaving out purely technical ones."""
+    names = [name for name in parameters if name not in ("epsilon", SAMPLES_PARAMETER)]
+    return ", ".join(f"{_SYMBOLS.get(name, name)} = {parameters[name]:.3g}" for name in names)

@@ -1,4 +1,4 @@
-"""What happened in a step. Records with step N are those that turned frame N−1 into frame N."""
+"""Records of what happened in a step. Those with step N turned frame N−1 into frame N."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from vmt_recorder.errors import RecordingError
 
 DECISION_TYPES = ("trade", "collect", "pair", "unpair", "move", "idle")
-"""Where an agent did several of these in one step, the first names its decision."""
+"""The kinds of decision, in order of priority for an agent that did several things in one step."""
 
 REPORTED = "reported"
 INFERRED = "inferred"
 
 
 class RecordingLevel(IntEnum):
-    """How much a `.vmtrec` holds. Each level includes those before it."""
+    """How much detail a `.vmtrec` holds. Each level includes everything in the lower levels."""
 
     SUMMARY = 1
     ECONOMIC = 2
@@ -22,13 +22,13 @@ class RecordingLevel(IntEnum):
     TRACE = 4
 
 
-def known_action(word: str | None) -> str | None:
-    """One of `DECISION_TYPES` from a host's word for it in any letter case, or else None."""
+def parse_action(word: str | None) -> str | None:
+    """Return `word` in lower case if it is one of `DECISION_TYPES`, and otherwise None."""
     return word.lower() if word and word.lower() in DECISION_TYPES else None
 
 
 def parse_level(level: RecordingLevel | str) -> RecordingLevel:
-    """A level from its name in any letter case, or from its number."""
+    """Parse a recording level from its name, in any letter case, or from its number."""
     name = level.name if isinstance(level, RecordingLevel) else str(level)
     for known in RecordingLevel:
         if name.strip().upper().replace("-", "_") in (known.name, str(known.value)):
@@ -83,7 +83,10 @@ class TradeRecord:
     source: str = REPORTED
 
     def price(self, goods: tuple[str, ...] = ()) -> float | None:
-        """Units of `goods[1]` paid for one of `goods[0]`; by default, in order of their names."""
+        """Return the units of `goods[1]` paid per unit of `goods[0]`, or None if unknown.
+
+        Without `goods`, the two traded goods are taken in alphabetical order.
+        """
         amounts = {
             self.good_from_agent1: self.quantity_from_agent1,
             self.good_from_agent2: self.quantity_from_agent2,
@@ -97,7 +100,7 @@ class TradeRecord:
 
 @dataclass(frozen=True, slots=True)
 class TransferRecord:
-    """Goods that moved one way, as a gift or a tax does. `kind` is the simulation's word for it.
+    """A one-way movement of goods, such as a gift or a tax. `kind` is the simulation's name for it.
 
     An id is None where the goods came from outside the economy, or left it.
     """
@@ -112,7 +115,7 @@ class TransferRecord:
 
 @dataclass(frozen=True, slots=True)
 class PartnershipRecord:
-    """Two agents paired (`action` "pair") or parted ("unpair")."""
+    """The start (`action` "pair") or end ("unpair") of a partnership between two agents."""
 
     step: int
     agent1_id: int
@@ -122,9 +125,10 @@ class PartnershipRecord:
 
 @dataclass(frozen=True, slots=True)
 class EventRecord:
-    """One thing that befell an agent: collect, deposit, withdraw, pair, unpair, birth or death.
+    """An event for one agent: collect, deposit, withdraw, pair, unpair, birth, death or edit.
 
-    An "edit" was made from outside, before the step: `quantity` more of `good`, or something else.
+    An "edit" is a change that user code made before the step. It added `quantity` of `good` or, if
+    `good` is None, changed something else.
     """
 
     step: int
@@ -136,7 +140,7 @@ class EventRecord:
 
 
 class OptionRecord(NamedTuple):
-    """One thing that an agent weighed. `value` is `gain` discounted for `distance`."""
+    """One option that an agent considered. `value` is `gain` discounted for `distance`."""
 
     kind: str
     x: float | None = None
@@ -161,7 +165,7 @@ class CallRecord(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Phase:
-    """What the simulation allowed its agents to do."""
+    """A named period of a simulation, and whether agents may forage and trade during it."""
 
     name: str
     forage: bool = True
@@ -170,7 +174,7 @@ class Phase:
 
 @dataclass(frozen=True, slots=True)
 class StepSummary:
-    """One step in a few numbers. `active` counts the agents that moved, changed or acted."""
+    """Summary statistics of one step. `active` counts the agents that moved, changed or acted."""
 
     step: int
     agent_count: int

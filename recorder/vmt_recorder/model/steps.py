@@ -1,4 +1,4 @@
-"""Consecutive captures as one table, and all that is worked out from it for every step at once."""
+"""Joining consecutive captures into one table, and deriving trades, actions and summaries."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, rows_among
-from vmt_recorder.model.comparing import changed, moved, rows_or_present
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, by_field, join_columns, row_count
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, find_rows
+from vmt_recorder.model.comparing import changed_rows, moved_rows, take_earlier_rows
+from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, join_columns, nest_columns, row_count
 from vmt_recorder.model.flows import Flows, changes_apart_from
-from vmt_recorder.model.inference import infer_trades, inferred_actions, only_gained
+from vmt_recorder.model.inference import gained_only_rows, infer_actions, infer_trades
 from vmt_recorder.model.means import mean_price, mean_utility
-from vmt_recorder.model.records import TradeRecord, known_action
-from vmt_recorder.model.values import Coded, Floats, Ints, Mask, Texts, row_keys, unpacked_ids
+from vmt_recorder.model.records import TradeRecord, parse_action
+from vmt_recorder.model.values import Coded, Floats, Ints, Mask, Texts, row_sort_keys, unpacked_ids
 
 _COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
 _OTHER_FIELDS = {*AgentColumns.__slots__} - {*_COMPARED_FIELDS, "action"}
 
 
 class FirstTrade(NamedTuple):
-    """With whom an agent first traded in a step, and which goods it gave and got."""
+    """An agent's first trade in a step: the other agent, and the goods given and received."""
 
     other_id: int
     gave: str
@@ -30,9 +30,10 @@ class FirstTrade(NamedTuple):
 
 
 class Steps:
-    """Has a row for each agent in each step. The captures must share their `conventions`.
+    """Consecutive captures as one table, with one row per agent per step.
 
-    `agents` holds only the `_COMPARED_FIELDS`, and `action` in the host's own words.
+    The captures must have the same `conventions`. `agents` holds only the `_COMPARED_FIELDS`, and
+    `action` as the host reported it.
     """
 
     def __init__(self, captures: Sequence[Capture]) -> None:
@@ -40,52 +41,59 @@ class Steps:
         self.copies = [capture.agents for capture in captures]
         self.counts = list(map(row_count, self.copies))
         self._columns = join_columns(self.copies, (*_COMPARED_FIELDS, "action"))
-        self.agents = AgentColumns.of(**by_field(self._columns))
+        self.agents = AgentColumns.of(**nest_columns(self._columns))
+        self._joined_copies: Sequence[Copy] = ()
+        self._joined: tuple[AgentColumns, Ints | None] = self.agents, None
 
-    def for_rows(self, values: Sequence[Any]) -> Any:
-        """A column from one value a step."""
+    def repeat_per_row(self, values: Sequence[Any]) -> Any:
+        """Expand one value per step into a column with one value per row."""
         return np.array(values).repeat(self.counts)
 
     @cached_property
     def step(self) -> Ints:
-        return np.asarray(self.for_rows([capture.step for capture in self.captures]))
+        return np.asarray(self.repeat_per_row([capture.step for capture in self.captures]))
 
     @cached_property
     def before(self) -> AgentColumns:
-        """The agents as each step found them. A row repeats the present where that is unknown."""
+        """The agents at the start of each step, or their current state where that is unknown."""
         if all(capture.unedited is None for capture in self.captures):
             return self.previous
-        return self._earlier([c.before or c.agents for c in self.captures])
+        return self._aligned_table([c.before or c.agents for c in self.captures])
 
     @cached_property
     def previous(self) -> AgentColumns:
-        """The agents as the step before left them, ahead of any edit between the two steps."""
-        return self._earlier([c.unedited or c.before or c.agents for c in self.captures])
+        """The agents at the end of each previous step, before any edits between the two steps."""
+        return self._aligned_table([c.unedited or c.before or c.agents for c in self.captures])
 
-    def beside(self, copies: Sequence[Copy]) -> tuple[AgentColumns, Ints | None]:
-        """Another table for each step, joined, and each agent's row there or −1.
+    def join_and_match(self, copies: Sequence[Copy]) -> tuple[AgentColumns, Ints | None]:
+        """Join one other packed table per step, and match its rows to the rows of `agents`.
 
-        The rows are None where they are the agents' own.
+        Return the joined table and each agent's row index in it, with −1 for an absent agent. The
+        indexes are None if both tables list the same agents in the same order.
         """
-        table = AgentColumns.from_copies(copies, _COMPARED_FIELDS)
-        if [copy["id"] for copy in copies] == [copy["id"] for copy in self.copies]:
-            return table, None
-        return table, self._rows_among(self.agents.id, table.id, list(map(row_count, copies)))
+        # The summaries and the attribute rows nearly always ask for the same earlier tables.
+        if list(map(id, copies)) != list(map(id, self._joined_copies)):
+            table, rows = AgentColumns.from_copies(copies, _COMPARED_FIELDS), None
+            if [copy["id"] for copy in copies] != [copy["id"] for copy in self.copies]:
+                counts = list(map(row_count, copies))
+                rows = self._find_rows_in_step(self.agents.id, table.id, counts)
+            self._joined_copies, self._joined = copies, (table, rows)
+        return self._joined
 
     @cached_property
     def trades(self) -> list[Sequence[TradeRecord]]:
-        """The trades of each step."""
+        """The trades of each step, inferred where the host reports none."""
         inferred: dict[int, list[TradeRecord]] = {}
         if any(capture.trades is None for capture in self.captures):
-            partners = self._rows_among(self.before.partner, self.agents.id, self.counts)
-            tables = self.agents, self.before, self._changes_apart_from_transfers
+            partners = self._find_rows_in_step(self.before.partner, self.agents.id, self.counts)
+            tables = self.agents, self.before, self._non_transfer_changes
             for trade in infer_trades(self.step, *tables, partners):
                 inferred.setdefault(trade.step, []).append(trade)
         return [inferred.get(c.step, ()) if c.trades is None else c.trades for c in self.captures]
 
     @cached_property
     def first_trades(self) -> dict[int, FirstTrade]:
-        """Each trader's side of its first trade in a step, by its row."""
+        """Each trading agent's first trade in a step, by row index."""
         sides: dict[int, FirstTrade] = {}
         for _, trades, start, row_of in self._steps_with_flows(self.trades):
             for trade in trades:
@@ -98,98 +106,99 @@ class Steps:
         return sides
 
     def flows(self, trades: Sequence[Sequence[TradeRecord]]) -> Flows:
-        """Add up, for each row, its step's transfers and the `trades` given for that step."""
+        """Return each row's totals of goods moved by transfers and by the given `trades`."""
         flows = Flows(len(self.agents))
-        for capture, some, start, row_of in self._steps_with_flows(trades):
-            flows.add(row_of, some, capture.transfers, start)
+        for capture, step_trades, start, row_of in self._steps_with_flows(trades):
+            flows.add(row_of, step_trades, capture.transfers, start)
         return flows
 
     @cached_property
     def actions(self) -> Texts:
-        """What each agent did: inferred, where the host does not say and the step was seen."""
-        if self.conventions.by_hand:
+        """Each agent's action, inferred if the host reports none and the earlier state is known."""
+        if self.conventions.is_manual:
             return self.agents.action
-        given = self.agents.action.map(known_action)
-        if None not in given.names:
-            return given
+        reported = self.agents.action.map(parse_action)
+        if None not in reported.names:
+            return reported
         traded = np.zeros(len(self.agents), np.bool_)
         collected = traded.copy()
         traded[list(self.first_trades)] = True
         if self.conventions.gains_are_collections:
-            collected = only_gained(self._changes_apart_from_transfers, len(self.agents))
-        inferred = inferred_actions(self.agents, self.before, traded, collected)
-        seen = [capture.before is not None for capture in self.captures]
-        if given.names == (None,) and all(seen):
+            collected = gained_only_rows(self._non_transfer_changes, len(self.agents))
+        inferred = infer_actions(self.agents, self.before, traded, collected)
+        has_before = [capture.before is not None for capture in self.captures]
+        if reported.names == (None,) and all(has_before):
             return inferred
-        wanted = given.equals(None) & self.for_rows(seen)
-        codes = np.where(wanted, inferred.codes + len(given.names), given.codes)
-        return Coded(codes, (*given.names, *inferred.names))
+        use_inferred = reported.equals(None) & self.repeat_per_row(has_before)
+        codes = np.where(use_inferred, inferred.codes + len(reported.names), reported.codes)
+        return Coded(codes, (*reported.names, *inferred.names))
 
     @cached_property
     def summaries(self) -> dict[str, list[Any]]:
-        """The fields of `StepSummary`, each with a value for every step."""
-        movers = moved(self.agents, self.before)
-        active = movers | changed(self.agents, self.previous) | ~self.actions.equals("idle", None)
+        """The fields of `StepSummary`, each as a list with one value per step."""
+        movers = moved_rows(self.agents, self.before)
+        acted = ~self.actions.equals("idle", None)
+        active = movers | changed_rows(self.agents, self.previous) | acted
         ends, goods = list(accumulate(self.counts, initial=0)), self.conventions.goods
         return {
             "step": [capture.step for capture in self.captures],
             "agent_count": self.counts,
             "trade_count": list(map(len, self.trades)),
             "avg_utility": mean_utility(self.agents.utility, ends),
-            "active": _counts(active, ends),
-            "moves": _counts(movers, ends),
-            "collections": _counts(self.actions.equals("collect"), ends),
+            "active": _count_per_step(active, ends),
+            "moves": _count_per_step(movers, ends),
+            "collections": _count_per_step(self.actions.equals("collect"), ends),
             "resource_count": [row_count(capture.resources) for capture in self.captures],
             "price": [mean_price(trades, goods) if trades else None for trades in self.trades],
         }
 
     def agent_columns(self) -> dict[str, Any]:
-        """All that the frames hold of the agents, by column. One with no value may be missing."""
+        """Return every agent column that a frame stores. All-missing columns may be left out."""
         return self._columns | join_columns(self.copies, _OTHER_FIELDS) | {"action": self.actions}
 
     def resources(self) -> ResourceColumns:
-        """Those of each step in turn, in the order in which they were given."""
+        """Return the resources of all steps, concatenated without sorting."""
         return ResourceColumns.from_copies([capture.resources for capture in self.captures])
 
     def only_frame(self) -> FrameColumns:
-        """The frame of a single capture of a host, with its resources in order."""
+        """Return the frame of a table that holds exactly one capture, with its resources sorted."""
         (capture,), (trades,) = self.captures, self.trades
-        agents = AgentColumns.of(**by_field(self.agent_columns()))
-        resources = self.resources().in_order([row_count(capture.resources)])
+        agents = AgentColumns.of(**nest_columns(self.agent_columns()))
+        resources = self.resources().sort_by_position([row_count(capture.resources)])
         rest = capture.phase, capture.edges, tuple(capture.transfers)
         return FrameColumns(capture.step, agents, resources, tuple(trades), *rest)
 
     @cached_property
-    def _changes_apart_from_transfers(self) -> dict[str, Floats]:
+    def _non_transfer_changes(self) -> dict[str, Floats]:
         transferred = self.flows([()] * len(self.captures)).net()
         return changes_apart_from(transferred, self.agents, self.before)
 
     def _steps_with_flows(
         self, trades: Sequence[Sequence[TradeRecord]]
     ) -> Iterator[tuple[Capture, Sequence[TradeRecord], int, dict[int, int]]]:
-        """Yield each step in which goods moved, with its trades, first row and rows by id."""
+        """For each step that moved goods, yield its capture, trades, first row and rows by id."""
         indexed, row_of, starts = None, {}, accumulate(self.counts, initial=0)
-        for capture, some, start in zip(self.captures, trades, starts, strict=False):
-            if some or capture.transfers:
+        for capture, step_trades, start in zip(self.captures, trades, starts, strict=False):
+            if step_trades or capture.transfers:
                 if capture.agents["id"] != indexed:
                     indexed = capture.agents["id"]
                     row_of = {agent: row for row, agent in enumerate(unpacked_ids(indexed))}
-                yield capture, some, start, row_of
+                yield capture, step_trades, start, row_of
 
-    def _earlier(self, copies: Sequence[Copy]) -> AgentColumns:
-        table, rows = self.beside(copies)
-        return table if rows is None else rows_or_present(table, rows, self.agents)
+    def _aligned_table(self, copies: Sequence[Copy]) -> AgentColumns:
+        table, rows = self.join_and_match(copies)
+        return table if rows is None else take_earlier_rows(table, rows, self.agents)
 
-    def _rows_among(self, ids: Ints, others: Ints, counts: list[int]) -> Ints:
-        """For the id in each row, where it is among the `others` of the same step, or −1."""
+    def _find_rows_in_step(self, ids: Ints, others: Ints, counts: list[int]) -> Ints:
+        """Return the index of each row's id among the `others` of the same step, or −1."""
         frames = np.tile(np.arange(len(counts)), 2).repeat(self.counts + counts)
-        every = np.concatenate((ids, others))
-        if (keys := row_keys([frames, every])) is None:
-            keys = frames * len(every) + np.unique(every, return_inverse=True)[1]
-        return rows_among(keys[: len(ids)], keys[len(ids) :])
+        all_ids = np.concatenate((ids, others))
+        if (keys := row_sort_keys([frames, all_ids])) is None:
+            keys = frames * len(all_ids) + np.unique(all_ids, return_inverse=True)[1]
+        return find_rows(keys[: len(ids)], keys[len(ids) :])
 
 
-def _counts(mask: Mask, ends: list[int]) -> list[int]:
-    """How many rows are set between each two ends."""
-    reached = mask.nonzero()[0].searchsorted(ends).tolist()
-    return [last - first for first, last in pairwise(reached)]
+def _count_per_step(mask: Mask, ends: list[int]) -> list[int]:
+    """Count the true rows of `mask` in each step. `ends` gives the row offsets between steps."""
+    offsets = mask.nonzero()[0].searchsorted(ends).tolist()
+    return [last - first for first, last in pairwise(offsets)]

@@ -1,4 +1,4 @@
-"""The summaries of many steps, as one NumPy column a field."""
+"""The summary statistics of many steps, stored as one NumPy column per field."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from vmt_recorder.model.values import ABSENT, Floats, Ints, column_values
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Summaries:
-    """The fields of `StepSummary` for some consecutive frames, and the phases that begin in them.
+    """The fields of `StepSummary` for consecutive frames, and the phases that start in them.
 
-    `phases` may also repeat the one that is under way at the first.
+    `phases` may also include the phase that is already in progress at the first frame.
     """
 
     step: Ints
@@ -29,6 +29,7 @@ class Summaries:
 
     @property
     def span(self) -> tuple[int, int]:
+        """The first and last step."""
         return int(self.step[0]), int(self.step[-1])
 
     def rows(self) -> Iterator[StepSummary]:

@@ -1,4 +1,4 @@
-"""Single values and single columns: how absence, text and host types are represented."""
+"""Converting a host's numbers, ids and text to columns, and representing missing values."""
 
 import dataclasses
 import math
@@ -20,23 +20,25 @@ from vmt_recorder.limits import MAX_NESTING
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Rows = Ints | Mask | slice
+RowSelector = Ints | Mask | slice
 
 T = TypeVar("T", bound=Hashable, covariant=True)
 U = TypeVar("U", bound=Hashable)
 
 ABSENT_BITS = 0x7FF8_0000_0000_0A85
 ABSENT: float = struct.unpack("<d", struct.pack("<q", ABSENT_BITS))[0]
-"""What a number column holds for None. It is a NaN, yet told apart from a host's own NaN."""
+"""The value that stands for None in a number column: a NaN that differs from a host's own NaN."""
 
 NO_AGENT = -(2**63)
-"""What an id column holds for None."""
+"""The value that stands for None in an id column."""
 
 LARGEST_EXACT_INTEGER = 2**53
+_SHORT_COLUMN_ROWS = 64
+"""Up to this length, a Python loop converts a column faster than NumPy calls do."""
 
 
 def packed_numbers(values: Sequence[Any]) -> bytes:
-    """Numbers of any host type, or None, as the bytes of a column."""
+    """Pack numbers of any type, or None, as float64 bytes."""
     layout = f"{len(values)}d"
     try:
         return struct.pack(layout, *values)
@@ -53,7 +55,7 @@ def number_column(values: Sequence[Any]) -> Floats:
 
 
 def as_float(value: Any) -> float:
-    """The nearest float, which for an integer of over 308 digits is infinite."""
+    """Convert `value` to a float. An integer of over 308 digits becomes infinite."""
     try:
         return float(value)
     except OverflowError:
@@ -61,13 +63,13 @@ def as_float(value: Any) -> float:
 
 
 def storable_number(value: Any) -> float | None:
-    """A number as both files will give it back: a large integer as the nearest float."""
+    """Return a number as the files will store it: a large integer becomes the nearest float."""
     exact = value is None or (type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER)
     return value if exact else as_float(value)
 
 
 def packed_ids(values: Iterable[Any]) -> bytes:
-    """Agent ids, or None, as the bytes of a column."""
+    """Pack agent ids, or None, as int64 bytes."""
     ids = [NO_AGENT if value is None else value for value in values]
     try:
         return struct.pack(f"{len(ids)}q", *ids)
@@ -92,10 +94,10 @@ def is_absent(column: Floats) -> Mask:
     return mask
 
 
-def row_keys(columns: Sequence[Any], spare_bits: int = 0) -> Ints | None:
-    """One integer a row that sorts as these columns do, the first foremost.
+def row_sort_keys(columns: Sequence[Any], spare_bits: int = 0) -> Ints | None:
+    """Combine columns into one integer sort key per row, with the first column most significant.
 
-    None unless they hold whole numbers, few enough to fit side by side and leave `spare_bits`.
+    Return None unless the columns hold integers that fit in one key with `spare_bits` left over.
     """
     keys, span = np.zeros(len(columns[0]), np.int64), 2**spare_bits
     for column in columns if len(keys) else ():
@@ -112,15 +114,15 @@ def row_keys(columns: Sequence[Any], spare_bits: int = 0) -> Ints | None:
 
 
 def sort_order(columns: Sequence[Any]) -> Ints:
-    """The rows in order of these columns, the first foremost. Equal rows keep their order."""
+    """Return the row indexes of a stable sort by these columns, the first most significant."""
     bits = len(columns[0]).bit_length()
-    if (keys := row_keys(columns, bits)) is None:
+    if (keys := row_sort_keys(columns, bits)) is None:
         return np.lexsort(columns[::-1])
     return np.asarray(np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1))
 
 
-def distinct_rows(columns: Sequence[Any]) -> tuple[Ints, Ints]:
-    """One row number for each distinct row of these columns, and which of them each row equals."""
+def unique_rows(columns: Sequence[Any]) -> tuple[Ints, Ints]:
+    """Return the index of one example of each unique row, and which example each row equals."""
     order = sort_order(columns)
     starts = np.zeros(len(order), np.bool_)
     starts[:1] = True
@@ -133,28 +135,33 @@ def distinct_rows(columns: Sequence[Any]) -> tuple[Ints, Ints]:
 
 
 def tidy(value: float) -> float:
-    """A whole number as an `int`, so that a count of 3 is not shown as 3.0."""
+    """Convert a whole float to an `int`, so that a count of 3 is not shown as 3.0."""
     whole = isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_INTEGER
     return int(value) if whole else value
 
 
 def column_values(column: Floats, *, whole: bool = True) -> list[Any]:
-    """A column as Python numbers and None. With `whole`, whole numbers come back as `int`."""
+    """Convert a column to a list of numbers and None. With `whole`, whole numbers become `int`."""
+    if whole and len(column) > _SHORT_COLUMN_ROWS and (np.abs(column) < 2**31).all():
+        integers = column.astype(np.int64)
+        if (integers == column).all():
+            return list(integers.tolist())
     values: list[Any] = column.tolist()
     if whole:
-        tidied = {value: tidy(value) for value in {*values}}
-        values = list(map(tidied.__getitem__, values))
+        converted = {value: tidy(value) for value in {*values}}
+        values = list(map(converted.__getitem__, values))
     for row in is_absent(column).nonzero()[0].tolist():
         values[row] = None
     return values
 
 
 def id_values(column: Ints) -> list[int | None]:
+    """Convert an id column to a list, with None for `NO_AGENT`."""
     return [None if value == NO_AGENT else value for value in column.tolist()]
 
 
 def row_mappings(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]]:
-    """One column a key, as one mapping a row."""
+    """Convert one column per key to one dict per row, leaving out missing values."""
     rows: list[dict[str, Any]] = [{} for _ in range(length)]
     for name, column in columns.items():
         values = column.tolist() if isinstance(column, Coded) else column_values(column)
@@ -166,7 +173,7 @@ def row_mappings(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Coded(Generic[T]):
-    """A column of few distinct values: row `i` holds `names[codes[i]]`.
+    """A dictionary-encoded column: row `i` holds `names[codes[i]]`.
 
     `names` may repeat a value or hold one that no row uses, and differs from frame to frame.
     """
@@ -189,36 +196,37 @@ class Coded(Generic[T]):
 
     @staticmethod
     def join(parts: Sequence["Coded[U]"]) -> "Coded[U]":
-        """The columns end to end, under one list of names that has no repeats."""
-        # Consecutive frames mostly share one tuple of names, which is then looked at only once.
+        """Concatenate the columns, merging their names into one list without duplicates."""
+        # Consecutive frames mostly share one tuple of names, so process each tuple only once.
         vocabularies = {id(part.names): part.names for part in parts}
-        every = Coded.of([name for names in vocabularies.values() for name in names])
+        merged = Coded.of([name for names in vocabularies.values() for name in names])
         lengths = [len(part.codes) for part in parts]
-        if len(every.names) == 1:
-            return Coded.constant(every.names[0], sum(lengths))
+        if len(merged.names) == 1:
+            return Coded.constant(merged.names[0], sum(lengths))
         codes = np.concatenate([part.codes for part in parts])
         if len(vocabularies) > 1:
             starts = accumulate(map(len, vocabularies.values()), initial=0)
             start_of = dict(zip(vocabularies, starts, strict=False))
             codes += np.repeat([start_of[id(part.names)] for part in parts], lengths)
-        return every.take(codes)
+        return merged.take(codes)
 
     def __getitem__(self, row: int) -> T:
         return self.names[int(self.codes[row])]
 
     def map(self, function: Callable[[T], U]) -> "Coded[U]":
+        """Return the column with `function` applied to each of its names."""
         return Coded(self.codes, tuple(map(function, self.names)))
 
     def equals(self, *values: Hashable) -> Mask:
-        """Which rows hold one of these values."""
+        """Return a mask of the rows that hold any of `values`."""
         return np.array([name in values for name in self.names], np.bool_)[self.codes]
 
     def differs(self, other: "Coded[Any]") -> Mask:
-        """Which rows hold another value than in `other`."""
+        """Return a mask of the rows whose value differs from the same row of `other`."""
         ours, theirs = np.split(Coded.join([self, other]).codes, 2)
         return np.asarray(ours != theirs)
 
-    def take(self, rows: Rows) -> "Coded[T]":
+    def take(self, rows: RowSelector) -> "Coded[T]":
         return Coded(self.codes[rows], self.names)
 
     def tolist(self) -> list[T]:
@@ -229,7 +237,7 @@ Texts = Coded[str | None]
 
 
 def text_of(value: object) -> str:
-    """A host's name for something, be it text, an enum member or a number."""
+    """Convert a host's string, enum member or other value to text that the files can store."""
     if type(value) is str and value.isascii():
         return value
     if isinstance(value, Enum):
@@ -247,7 +255,7 @@ def text_column(values: Sequence[Hashable]) -> Texts:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """A copy made only of what JSON holds; anything else becomes its text."""
+    """Return a deep copy of `value` made of JSON types. Unsupported objects become strings."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if value is None or isinstance(value, bool):

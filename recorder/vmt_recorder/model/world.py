@@ -1,4 +1,4 @@
-"""The space in which a run takes place, as its metadata describes it."""
+"""The size, shape and goods of a run's world, read from its metadata."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,14 +13,14 @@ from vmt_recorder.limits import MAX_COLUMNS, MAX_WORLD_SIDE
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.values import Floats
 
-HEXAGONS = ("even_rows", "odd_rows", "even_columns", "odd_columns")
+HEXAGON_LAYOUTS = ("even_rows", "odd_rows", "even_columns", "odd_columns")
 Bounds = tuple[float, float, float, float]
-"""The least x and y, then the greatest."""
+"""A bounding box: minimum x, minimum y, maximum x and maximum y."""
 
 
 @dataclass(frozen=True, slots=True)
 class World:
-    """A rectangle from (`x_min`, `y_min`).
+    """The rectangular space of a run, starting at (`x_min`, `y_min`), and its goods.
 
     On a grid, position (x, y) is the cell from x to x + 1 and from y to y + 1. In continuous space
     it is that very point. `goods` are in the order that prices and preferences use.
@@ -35,9 +35,10 @@ class World:
     continuous: bool = False
     goods: tuple[str, ...] = ()
     hexagons: str | None = None
-    """On a hexagonal grid, one of `HEXAGONS`: the cells that lie half a cell further along."""
+    """On a hexagonal grid, the rows or columns that are offset by half a cell, such as
+    "odd_rows"."""
     layers: tuple[str, ...] = ()
-    """The resources that have a value in every cell. Where a frame has none, it is zero."""
+    """The resource types that have a value in every cell. A cell with no row in a frame is zero."""
 
     @classmethod
     def of(
@@ -46,47 +47,49 @@ class World:
         first_frame: Callable[[], FrameColumns],
         bounds: Callable[[], Iterable[Bounds]],
     ) -> Self:
-        """The world that `metadata` describes. What it leaves out is measured, if it can be."""
+        """Build the world from `metadata`, measuring any missing size or goods from the frames."""
         goods, corners = goods_named(metadata), np.zeros((0, 2))
         with suppress(RecordingError):
             if not goods:
                 agents = first_frame().agents
                 goods = tuple(sorted({*agents.carrying, *agents.stored}))
+        width, height = metadata.get("grid_width"), metadata.get("grid_height")
         with suppress(RecordingError):
-            if None in (_length(metadata.get("grid_width")), _length(metadata.get("grid_height"))):
+            if None in (_valid_length(width), _valid_length(height)):
                 corners = np.array(list(bounds()), np.float64).reshape(-1, 2)
-        x_min, width = _extent(metadata.get("x_min"), metadata.get("grid_width"), corners[:, 0])
-        y_min, height = _extent(metadata.get("y_min"), metadata.get("grid_height"), corners[:, 1])
+        x_min, width = _axis_extent(metadata.get("x_min"), width, corners[:, 0])
+        y_min, height = _axis_extent(metadata.get("y_min"), height, corners[:, 1])
         y_up, torus, continuous = (bool(metadata.get(k)) for k in ("y_up", "torus", "continuous"))
-        hexagons = next((each for each in HEXAGONS if each == metadata.get("hexagons")), None)
+        hexagons = next((h for h in HEXAGON_LAYOUTS if h == metadata.get("hexagons")), None)
         layers = names_under(metadata, "layers")
         return cls(width, height, x_min, y_min, y_up, torus, continuous, goods, hexagons, layers)
 
 
 def bounds_of(frames: Sequence[FrameColumns]) -> list[Bounds]:
-    """The whole-numbered box around all that has a place in these frames; none if nothing has."""
+    """Return a list with the integer bounding box of everything in `frames`, or an empty list."""
     tables = [table for frame in frames for table in (frame.agents, frame.resources, frame.edges)]
     ends = [(frame.edges.to_x, frame.edges.to_y) for frame in frames]
-    return bounds_around([*((table.x, table.y) for table in tables), *ends])
+    return point_bounds([*((table.x, table.y) for table in tables), *ends])
 
 
-def bounds_around(places: Sequence[tuple[Floats, Floats]]) -> list[Bounds]:
-    """The same for pairs of columns, x and y."""
-    xs, ys = ([end for pair in places for end in _ends(pair[axis])] for axis in (0, 1))
+def point_bounds(points: Sequence[tuple[Floats, Floats]]) -> list[Bounds]:
+    """Return a list with the integer bounding box of (x, y) column pairs, or an empty list."""
+    xs, ys = ([end for pair in points for end in _floored_range(pair[axis])] for axis in (0, 1))
     return [(min(xs), min(ys), max(xs), max(ys))] if xs and ys else []
 
 
-def _ends(values: Floats) -> tuple[int, ...]:
-    """The least and the greatest that a world can hold, rounded down."""
+def _floored_range(values: Floats) -> tuple[int, ...]:
+    """Return the minimum and maximum, rounded down, ignoring values too large for a world."""
     if not len(values):
         return ()
     low, high = values.min(), values.max()
     if low >= -MAX_WORLD_SIDE and high <= MAX_WORLD_SIDE:
         return math.floor(low), math.floor(high)
-    return _ends(values[np.abs(values) <= MAX_WORLD_SIDE])
+    return _floored_range(values[np.abs(values) <= MAX_WORLD_SIDE])
 
 
 def names_under(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    """Return the list of names stored under `key` in `metadata`, or () if there is no list."""
     names = metadata.get(key)
     return tuple(map(str, names[:MAX_COLUMNS])) if isinstance(names, list | tuple) else ()
 
@@ -95,19 +98,20 @@ def goods_named(metadata: Mapping[str, Any]) -> tuple[str, ...]:
     return names_under(metadata, "goods")
 
 
-def _length(value: object) -> float | None:
-    length = _coordinate(value)
+def _valid_length(value: object) -> float | None:
+    length = _valid_coordinate(value)
     return length if length is not None and length >= 1 / MAX_WORLD_SIDE else None
 
 
-def _extent(start: object, length: object, positions: Floats) -> tuple[float, float]:
+def _axis_extent(start: object, length: object, positions: Floats) -> tuple[float, float]:
+    """Return the start and length of one axis, measured from `positions` if they are not stated."""
     seen = positions[np.abs(positions) <= MAX_WORLD_SIDE]
-    stated_start, stated_length = _coordinate(start), _length(length)
+    stated_start, stated_length = _valid_coordinate(start), _valid_length(length)
     if stated_length is not None:
         return stated_start or 0, stated_length
     low = float(np.floor(seen.min(initial=0))) if stated_start is None else stated_start
     return low, max(1.0, float(np.floor(seen.max(initial=low))) + 1 - low)
 
 
-def _coordinate(value: object) -> float | None:
+def _valid_coordinate(value: object) -> float | None:
     return value if isinstance(value, int | float) and abs(value) <= MAX_WORLD_SIDE else None

@@ -1,1 +1,1 @@
-"""The `.vmtplay` file: every frame of a run, in blocks of columns."""
+"""The `.vmtplay` format, which stores every frame of a run in blocks of columns."""

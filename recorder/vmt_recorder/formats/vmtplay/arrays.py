@@ -1,4 +1,4 @@
-"""The arrays of integers in a block's body.
+"""Encoding and decoding the integer arrays in a block's body.
 
 They are stored as planes of bytes: every lowest byte, then every second byte, and so on.
 
@@ -14,44 +14,46 @@ from vmt_recorder.limits import MAX_BLOCK_CELLS
 from vmt_recorder.model.values import Ints
 
 COLUMN_BITS = (1 << np.arange(8)).astype(np.uint8).reshape(8, 1, 1)
-_TYPES = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
+_INTEGER_TYPES = {width: np.dtype(f"<i{width}") for width in (1, 2, 4, 8)}
 _BYTE, _DIGIT = np.dtype(np.uint8), np.dtype(np.int8)
 _BASE = np.array(256, np.int16)
 _PLACE_VALUES = 256 ** np.arange(8, dtype=np.int64)
-_HALVES = {width: np.array(int("80" * width, 16), f"<u{width}") for width in _TYPES}
+_DIGIT_OFFSETS = {width: np.array(int("80" * width, 16), f"<u{width}") for width in _INTEGER_TYPES}
 
 
-def narrowest(values: Ints) -> int:
-    """The planes that any of these needs: 1, 2, 4 or 8."""
+def min_byte_width(values: Ints) -> int:
+    """Return the number of bytes (1, 2, 4 or 8) needed to store every one of `values`."""
     low, high = int(values.min(initial=0)), int(values.max(initial=0))
     return next((w for w in (1, 2, 4) if -(128**w) <= low and high < 128**w), 8)
 
 
-def to_planes(values: Ints, width: int) -> list[bytes]:
-    half = _HALVES[width]
-    digits = values.astype(half.dtype, order="C").reshape(-1)
-    digits += half
-    digits ^= half
+def to_byte_planes(values: Ints, width: int) -> list[bytes]:
+    """Split integers into `width` byte planes, least significant first."""
+    offset = _DIGIT_OFFSETS[width]
+    digits = values.astype(offset.dtype, order="C").reshape(-1)
+    digits += offset
+    digits ^= offset
     return [plane.tobytes() for plane in digits.view(_BYTE).reshape(-1, width).T.copy()]
 
 
 def checked_size(value: object) -> int:
+    """Return `value` if it is a valid array size, and otherwise raise `ValueError`."""
     if not isinstance(value, int) or not 0 <= value <= MAX_BLOCK_CELLS:
         raise ValueError("a table is larger than the limit")
     return value
 
 
-class Body:
-    """The arrays of a block, taken one after another."""
+class BodyReader:
+    """Reads the arrays in a block's body one after another."""
 
     def __init__(self, payload: bytes, offset: int) -> None:
         self._payload, self._offset = payload, offset
 
     def take_bytes(self, *shape: int) -> Any:
-        return self._take(_BYTE, shape)
+        return self._read_array(_BYTE, shape)
 
     def take_integers(self, width: int, count: int) -> Any:
-        kind, planes = _TYPES[width], self._take(_DIGIT, (width, checked_size(count)))
+        kind, planes = _INTEGER_TYPES[width], self._read_array(_DIGIT, (width, checked_size(count)))
         if width == 1:
             return planes[0]
         if width == 2:
@@ -59,7 +61,7 @@ class Body:
         # `np.dot` would first widen every plane to 64 bits.
         return np.einsum("p,pn->n", _PLACE_VALUES[:width], planes).astype(kind, copy=False)
 
-    def _take(self, kind: np.dtype[Any], shape: tuple[int, ...]) -> Any:
+    def _read_array(self, kind: np.dtype[Any], shape: tuple[int, ...]) -> Any:
         array: Any = np.ndarray(shape, kind, self._payload, self._offset)
         self._offset += array.size
         return array

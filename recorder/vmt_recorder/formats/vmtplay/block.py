@@ -1,4 +1,4 @@
-"""One block of a `.vmtplay`, opened. Malformed data raises one of `MALFORMED`."""
+"""Decoding one block of a `.vmtplay`. Malformed data raises one of `MALFORMED`."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import Body
+from vmt_recorder.formats.vmtplay.arrays import BodyReader
 from vmt_recorder.formats.vmtplay.framing import (
-    Header,
+    RecordHeader,
     decode_head,
+    decompress_payload,
     head_end,
-    payload_of,
-    payload_start,
+    payload_prefix,
 )
 from vmt_recorder.formats.vmtplay.layout import (
-    KINDS,
+    COLUMN_KINDS,
     MAPPING_KINDS,
     OPTIONAL_KINDS,
     SUMMARY_FIELDS,
     check_columns,
 )
 from vmt_recorder.formats.vmtplay.pool import read_pool
-from vmt_recorder.formats.vmtplay.stored_records import stored_trades, stored_transfers
+from vmt_recorder.formats.vmtplay.stored_records import read_records
 from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RESOURCES
 from vmt_recorder.model.columns import (
@@ -39,19 +39,17 @@ from vmt_recorder.model.summaries import Summaries
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import Bounds
 
-_TRADE_COUNT = SUMMARY_FIELDS.index("trade_count")
-_LARGEST_SINGLE = float(np.finfo(np.float32).max)
-_LEAST_SUMMARIES = np.array(
-    [[-_LARGEST_SINGLE * (name == "avg_utility")] for name in SUMMARY_FIELDS]
-)
-_MEMORY_A_HEAD_BYTE = 16
-_DECODED_SINGLY = 6
+_TRADE_COUNT_INDEX = SUMMARY_FIELDS.index("trade_count")
+_MAX_FLOAT32 = float(np.finfo(np.float32).max)
+_MIN_SUMMARIES = np.array([[-_MAX_FLOAT32 if n == "avg_utility" else 0] for n in SUMMARY_FIELDS])
+_MEMORY_PER_HEAD_BYTE = 16
+_MAX_SINGLY_DECODED_FRAMES = 6
 
 
 class BlockHead:
-    """The first part of a block, which describes its frames without holding them."""
+    """The first part of a block, with the steps, phases and summaries of its frames."""
 
-    def __init__(self, header: Header, payload: bytes) -> None:
+    def __init__(self, header: RecordHeader, payload: bytes) -> None:
         self.body_offset = head_end(payload)
         self.parts: dict[str, Any] = decode_head(payload)
         advances = self.parts["advances"]
@@ -62,7 +60,7 @@ class BlockHead:
             raise ValueError("its steps do not increase")
         if len(self.parts["phases"]) > header.frames:
             raise ValueError("it has more phases than frames")
-        self.trade_counts: list[int] = self.parts["summary"][_TRADE_COUNT]
+        self.trade_counts: list[int] = self.parts["summary"][_TRADE_COUNT_INDEX]
         total = sum(self.trade_counts)
         if len(self.trade_counts) != header.frames or min(self.trade_counts) < 0:
             raise ValueError("its trades are miscounted")
@@ -70,12 +68,12 @@ class BlockHead:
             raise ValueError(f"its trades are miscounted, or more than {MAX_BLOCK_TRADES:,}")
 
     @classmethod
-    def read(cls, header: Header, stored: bytes) -> "BlockHead":
-        length = head_end(payload_start(header, stored, 4))
-        return cls(header, payload_start(header, stored, length))
+    def read(cls, header: RecordHeader, stored: bytes) -> "BlockHead":
+        length = head_end(payload_prefix(header, stored, 4))
+        return cls(header, payload_prefix(header, stored, length))
 
     def frame_at(self, step: int) -> int:
-        """The number of the frame at or before `step`."""
+        """Return the index in this block of the frame at or before `step`."""
         return bisect_right(self.steps, step) - 1
 
     def frames_within(self, first_step: int, last_step: int) -> range:
@@ -83,7 +81,7 @@ class BlockHead:
 
     @property
     def bounds(self) -> list[Bounds] | None:
-        """None in a block of version 1.0."""
+        """The bounding box of the block's frames as a list, or None in format version 1.0."""
         if (stored := self.parts.get("bounds")) is None:
             return None
         return [(int(a), int(b), int(c), int(d)) for a, b, c, d in stored[:1]]
@@ -100,14 +98,14 @@ class BlockHead:
         return Phase(latest[0], bool(latest[1]), bool(latest[2]))
 
     def summary(self, first_step: int, last_step: int) -> Summaries:
-        """The summaries of this block's frames from `first_step` to `last_step`."""
+        """Return the summaries of this block's frames from `first_step` to `last_step`."""
         within = self.frames_within(first_step, last_step)
         start, stop = within.start, within.stop
         rows = self.parts["summary"][: len(SUMMARY_FIELDS)]
         table = np.array(rows, np.float64).reshape(len(SUMMARY_FIELDS), len(self.steps))
         # Arithmetic on some kinds of NaN makes NumPy warn.
         table[np.isnan(table)] = np.nan
-        if ((table < _LEAST_SUMMARIES) | (table > _LARGEST_SINGLE)).any():
+        if ((table < _MIN_SUMMARIES) | (table > _MAX_FLOAT32)).any():
             raise ValueError("a summary is out of range")
         changes = {start, *(number for number, _ in self.parts["phases"])}
         phases = [(self.steps[n], self.phase(n)) for n in sorted(changes) if start <= n < stop]
@@ -116,86 +114,88 @@ class BlockHead:
 
 
 class Block:
-    """The frames of one block."""
+    """A decompressed block, whose frames are decoded on demand."""
 
-    def __init__(self, header: Header, stored: bytes) -> None:
-        payload = payload_of(header, stored)
+    def __init__(self, header: RecordHeader, stored: bytes) -> None:
+        payload = decompress_payload(header, stored)
         self.head = BlockHead(header, payload)
-        self._body = Body(payload, self.head.body_offset)
+        self._body = BodyReader(payload, self.head.body_offset)
         self._pool = read_pool(self.head.parts["pool"], self._body)
-        self._agents = self._table("agents", header.frames, self._body, MAX_AGENTS)
-        self._resources = self._table("resources", header.frames, self._body, MAX_RESOURCES)
+        self._agents = self._open_table("agents", header.frames, self._body, MAX_AGENTS)
+        self._resources = self._open_table("resources", header.frames, self._body, MAX_RESOURCES)
         self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
-        self.size += _MEMORY_A_HEAD_BYTE * self.head.body_offset
+        self.size += _MEMORY_PER_HEAD_BYTE * self.head.body_offset
         self._trade_columns: dict[str, Any] | None = None
         self._edges = self._transfer_columns = None
         body = copy(self._body)
         if "trades" in self.head.parts and self.head.parts.keys() & {"edges", "transfers"}:
-            self._table("trades", 1, body, MAX_BLOCK_TRADES)
+            self._open_table("trades", 1, body, MAX_BLOCK_TRADES)
         if "edges" in self.head.parts:
-            self._edges = self._table("edges", header.frames, body, MAX_EDGES)
+            self._edges = self._open_table("edges", header.frames, body, MAX_EDGES)
             self.size += 2 * self._edges.cells
         if "transfers" in self.head.parts:
-            table = self._table("transfers", 1, body, MAX_BLOCK_TRADES)
-            self._transfer_columns = _checked_transfers(table.frame(0))
+            table = self._open_table("transfers", 1, body, MAX_BLOCK_TRADES)
+            self._transfer_columns = _validate_transfers(table.frame(0))
             self.size += 8 * table.cells
 
     def frame(self, number: int) -> FrameColumns:
         agents, resources = self._agents.frame(number), self._resources.frame(number)
-        return self._frame(number, _agent_columns(agents), _resource_columns(resources))
+        return self._build_frame(number, _agent_columns(agents), _resource_columns(resources))
 
     def frames(self, numbers: range) -> list[FrameColumns]:
-        """Many frames, for much less than the price of each alone."""
-        if len(numbers) <= _DECODED_SINGLY:
+        """Decode the frames with these indexes, which is much faster than decoding each alone."""
+        if len(numbers) <= _MAX_SINGLY_DECODED_FRAMES:
             return list(map(self.frame, numbers))
-        agent_columns, agent_rows = self._agents.every_frame()
-        resource_columns, resource_rows = self._resources.every_frame()
+        agent_columns, agent_rows = self._agents.all_frames()
+        resource_columns, resource_rows = self._resources.all_frames()
         agents, resources = _agent_columns(agent_columns), _resource_columns(resource_columns)
         return [
-            self._frame(n, agents.take(agent_rows[n]), resources.take(resource_rows[n]))
+            self._build_frame(n, agents.take(agent_rows[n]), resources.take(resource_rows[n]))
             for n in numbers
         ]
 
-    def _frame(self, number: int, agents: AgentColumns, resources: ResourceColumns) -> FrameColumns:
+    def _build_frame(
+        self, number: int, agents: AgentColumns, resources: ResourceColumns
+    ) -> FrameColumns:
         step, phase = self.head.steps[number], self.head.phase(number)
         edges = NO_EDGES
         if self._edges is not None:
             decoded = self._edges.frame(number)
-            edges = EdgeColumns(**{name: decoded[name] for name in KINDS["edges"]})
-        trades, transfers = self.trades(number), self._transfers(number)
+            edges = EdgeColumns(**{name: decoded[name] for name in COLUMN_KINDS["edges"]})
+        trades, transfers = self.trades(number), self._read_transfers(number)
         return FrameColumns(step, agents, resources, trades, phase, edges, transfers)
 
-    def _transfers(self, number: int) -> Sequence[TransferRecord]:
+    def _read_transfers(self, number: int) -> Sequence[TransferRecord]:
         if (columns := self._transfer_columns) is None:
             return ()
         rows = range(*columns["frame"].searchsorted((number, number + 1)).tolist())
-        return stored_transfers(self.head.steps[number], columns, rows) if rows else ()
+        return read_records(TransferRecord, self.head.steps[number], columns, rows) if rows else ()
 
     def trades(self, number: int) -> Sequence[TradeRecord]:
         counts = self.head.trade_counts
         if not counts[number]:
             return ()
         if self._trade_columns is None:
-            decoded = self._table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
+            decoded = self._open_table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
             if len(decoded["agent1_id"]) != sum(counts):
                 raise ValueError("its trades are miscounted")
             self._trade_columns = decoded
         start = sum(counts[:number])
         rows = range(start, start + counts[number])
-        return stored_trades(self.head.steps[number], self._trade_columns, rows)
+        return read_records(TradeRecord, self.head.steps[number], self._trade_columns, rows)
 
     def track(self, agent_id: int) -> tuple[Ints, AgentColumns]:
-        """The steps at which the agent is alive, and its row at each."""
+        """Return the steps at which the agent is alive, and its row at each of those steps."""
         frames, columns = self._agents.track("id", agent_id)
         return np.array(self.head.steps, np.int64)[frames], _agent_columns(columns)
 
-    def _table(self, name: str, frames: int, body: Body, most_rows: int) -> TableDecoder:
+    def _open_table(self, name: str, frames: int, body: BodyReader, max_rows: int) -> TableDecoder:
         description = self.head.parts[name]
         check_columns(name, description[2])
-        return TableDecoder(description, frames, body, self._pool, most_rows)
+        return TableDecoder(description, frames, body, self._pool, max_rows)
 
 
-def _checked_transfers(columns: dict[str, Any]) -> dict[str, Any]:
+def _validate_transfers(columns: dict[str, Any]) -> dict[str, Any]:
     frames = columns["frame"]
     if not (frames[1:] >= frames[:-1]).all() or np.isnan(columns["quantity"]).any():
         raise ValueError("its transfers are out of order, or have no quantity")
@@ -203,8 +203,8 @@ def _checked_transfers(columns: dict[str, Any]) -> dict[str, Any]:
 
 
 def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
-    """Columns that a later version adds are passed over."""
-    fields = {name: decoded[name] for name in KINDS["agents"]}
+    """Build the agents' table from decoded columns, ignoring any that a later version adds."""
+    fields = {name: decoded[name] for name in COLUMN_KINDS["agents"]}
     for name in sorted(decoded.keys() - fields.keys()):
         field, dot, key = name.partition(".")
         if dot and field in MAPPING_KINDS:
@@ -215,4 +215,4 @@ def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
 
 
 def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
-    return ResourceColumns(**{name: decoded[name] for name in KINDS["resources"]})
+    return ResourceColumns(**{name: decoded[name] for name in COLUMN_KINDS["resources"]})

@@ -1,4 +1,4 @@
-"""The framing of a `.vmtplay`: a preamble, then checksummed records."""
+"""The outer structure of a `.vmtplay`: a preamble followed by checksummed records."""
 
 import struct
 import zlib
@@ -11,30 +11,30 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
 from vmt_recorder.model.losses import MINOR_VERSION
 from vmt_recorder.model.messages import check_value_count, inflate, pack, unpack
-from vmt_recorder.signatures import PLAYBACK_MAGIC, PLAYBACK_SUFFIX, require_kind, too_new
+from vmt_recorder.signatures import PLAYBACK_MAGIC, PLAYBACK_SUFFIX, require_format, version_error
 
 MAJOR_VERSION = 1
 PREAMBLE = PLAYBACK_MAGIC + struct.pack("<HH", MAJOR_VERSION, MINOR_VERSION)
-SYNC = b"\xf7REC"
+SYNC_MARKER = b"\xf7REC"
 
-_FIELDS = struct.Struct("<4sBBHqqII")
-HEADER_BYTES = _FIELDS.size + 4
-_COMPRESSED = 1
+_HEADER_STRUCT = struct.Struct("<4sBBHqqII")
+HEADER_BYTES = _HEADER_STRUCT.size + 4
+_COMPRESSED_FLAG = 1
 _ZLIB_HEADER = b"\x78\x9c"
-_SIZEABLE_PART_BYTES = 300
-_STRETCH_BYTES = 2**16 - 1
+_MIN_HUFFMAN_BLOCK_BYTES = 300
+_CHUNK_BYTES = 2**16 - 1
 _EVERY_BYTE = bytes(range(256))
 
 
-class Kind(IntEnum):
+class RecordKind(IntEnum):
     METADATA = 1
     BLOCK = 2
     INDEX = 3
     FOOTER = 4
 
 
-class Header(NamedTuple):
-    """The start of a record. In a footer, `first_step` holds the offset of the index."""
+class RecordHeader(NamedTuple):
+    """The fixed-size header of a record. In a footer, `first_step` holds the index's offset."""
 
     kind: int
     flags: int
@@ -46,79 +46,82 @@ class Header(NamedTuple):
 
 
 def open_playback(path: Path) -> BinaryIO:
-    """Open for reading, once the preamble shows a version that we know."""
-    require_kind(path, PLAYBACK_SUFFIX)
+    """Open a `.vmtplay` for reading, after checking that its format version is supported."""
+    require_format(path, PLAYBACK_SUFFIX)
     with path.open("rb") as file:
         preamble = file.read(len(PREAMBLE))
     if len(preamble) < len(PREAMBLE):
         raise RecordingError(f"{path} is cut short before its first frame. Copy it again.")
     major, _ = struct.unpack_from("<HH", preamble, len(PLAYBACK_MAGIC))
     if major > MAJOR_VERSION:
-        raise too_new(path, major, MAJOR_VERSION)
+        raise version_error(path, major, MAJOR_VERSION)
     return path.open("rb", buffering=0)
 
 
 def encode_record(
     kind: int, parts: Sequence[bytes], *, compress: bool, span: tuple[int, int, int] = (0, 0, 0)
 ) -> bytes:
-    """A record whose payload is `parts` end to end. `span` is frames, first step and last step."""
+    """Encode `parts` as one record. `span` is its frame count, first step and last step."""
     payload = _deflate(parts) if compress else b"".join(parts)
     if max(len(payload), sum(map(len, parts))) > MAX_RECORD_BYTES:
         raise ValueError(f"a record would be larger than {MAX_RECORD_BYTES:,} bytes")
-    flags = _COMPRESSED if compress else 0
-    fields = _FIELDS.pack(SYNC, kind, flags, *span, len(payload), zlib.crc32(payload))
+    flags = _COMPRESSED_FLAG if compress else 0
+    fields = _HEADER_STRUCT.pack(SYNC_MARKER, kind, flags, *span, len(payload), zlib.crc32(payload))
     return fields + struct.pack("<I", zlib.crc32(fields)) + payload
 
 
 def _deflate(parts: Sequence[bytes]) -> bytes:
-    """One zlib stream, in which each sizeable part has a Huffman code of its own.
+    """Compress `parts` as one zlib stream, with a separate Huffman code for each large part.
 
-    Only the first part, which holds words, repays a search for repeats. The others are small
-    numbers, for which runs alone compress better and several times faster, or else noise.
+    Only the first part, which holds text, gains from a search for repeated strings. The others are
+    either incompressible or small numbers, which run-length encoding compresses better and faster.
     """
-    words = zlib.compressobj(6, wbits=-15)
+    text = zlib.compressobj(6, wbits=-15)
     numbers = zlib.compressobj(1, wbits=-15, strategy=zlib.Z_RLE)
-    pieces = [_ZLIB_HEADER, words.compress(parts[0]), words.flush(zlib.Z_SYNC_FLUSH)]
-    checksum, waiting = zlib.adler32(parts[0]), 0
+    pieces = [_ZLIB_HEADER, text.compress(parts[0]), text.flush(zlib.Z_SYNC_FLUSH)]
+    checksum, unflushed = zlib.adler32(parts[0]), 0
     for part in parts[1:]:
         checksum = zlib.adler32(part, checksum)
-        for start in range(0, len(part), _STRETCH_BYTES):
-            stretch = part[start : start + _STRETCH_BYTES]
-            if _is_noise(stretch):
-                # A block that deflate leaves as it is: its kind, its length, and that inverted.
-                header = struct.pack("<BHH", 0, len(stretch), len(stretch) ^ 0xFFFF)
-                pieces += [numbers.flush(zlib.Z_FULL_FLUSH), header, stretch]
+        for start in range(0, len(part), _CHUNK_BYTES):
+            chunk = part[start : start + _CHUNK_BYTES]
+            if _looks_incompressible(chunk):
+                # An uncompressed deflate block starts with its type, length and inverted length.
+                header = struct.pack("<BHH", 0, len(chunk), len(chunk) ^ 0xFFFF)
+                pieces += [numbers.flush(zlib.Z_FULL_FLUSH), header, chunk]
             else:
-                pieces.append(numbers.compress(stretch))
-                waiting += len(stretch)
-        if waiting >= _SIZEABLE_PART_BYTES:
+                pieces.append(numbers.compress(chunk))
+                unflushed += len(chunk)
+        if unflushed >= _MIN_HUFFMAN_BLOCK_BYTES:
             pieces.append(numbers.flush(zlib.Z_BLOCK))
-            waiting = 0
+            unflushed = 0
     return b"".join([*pieces, numbers.flush(), checksum.to_bytes(4, "big")])
 
 
-def _is_noise(data: bytes) -> bool:
-    """Whether both ends lack about as few of the 256 bytes as random ones would, which is five."""
+def _looks_incompressible(data: bytes) -> bool:
+    """Return whether `data` looks incompressible, judging by the variety of bytes at both ends.
+
+    A random kilobyte is missing about five of the 256 byte values.
+    """
     ends = (data[:1_024], data[-1_024:]) if len(data) >= 2_048 else (b"",)
     return all(len(_EVERY_BYTE.translate(None, end)) <= 12 for end in ends)
 
 
-def read_header(file: BinaryIO, offset: int) -> Header | None:
-    """The header at `offset`, or None if no intact one is there."""
+def read_header(file: BinaryIO, offset: int) -> RecordHeader | None:
+    """Return the record header at `offset`, or None if there is no intact header there."""
     file.seek(offset)
     return parse_header(file.read(HEADER_BYTES))
 
 
-def parse_header(data: bytes) -> Header | None:
-    if len(data) < HEADER_BYTES or not data.startswith(SYNC):
+def parse_header(data: bytes) -> RecordHeader | None:
+    if len(data) < HEADER_BYTES or not data.startswith(SYNC_MARKER):
         return None
     if zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
         return None
-    return Header(*_FIELDS.unpack_from(data)[1:])
+    return RecordHeader(*_HEADER_STRUCT.unpack_from(data)[1:])
 
 
-def read_stored(file: BinaryIO, offset: int, header: Header) -> bytes:
-    """A record's payload as it lies in the file. Raises ValueError if it is damaged."""
+def read_raw_payload(file: BinaryIO, offset: int, header: RecordHeader) -> bytes:
+    """Read a record's payload without decompressing it. Raise `ValueError` if it is damaged."""
     if header.length > MAX_RECORD_BYTES:
         raise ValueError(f"a record is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
     file.seek(offset + HEADER_BYTES)
@@ -128,27 +131,27 @@ def read_stored(file: BinaryIO, offset: int, header: Header) -> bytes:
     return stored
 
 
-def payload_of(header: Header, stored: bytes) -> bytes:
-    limit = MAX_MESSAGE_BYTES if header.kind == Kind.METADATA else MAX_RECORD_BYTES
-    return inflate(stored, limit) if header.flags & _COMPRESSED else stored
+def decompress_payload(header: RecordHeader, stored: bytes) -> bytes:
+    limit = MAX_MESSAGE_BYTES if header.kind == RecordKind.METADATA else MAX_RECORD_BYTES
+    return inflate(stored, limit) if header.flags & _COMPRESSED_FLAG else stored
 
 
-def payload_start(header: Header, stored: bytes, length: int) -> bytes:
-    """The first `length` bytes of the payload, without unpacking the rest."""
-    if header.flags & _COMPRESSED:
+def payload_prefix(header: RecordHeader, stored: bytes, length: int) -> bytes:
+    """Return the first `length` bytes of a record's payload, without decompressing the rest."""
+    if header.flags & _COMPRESSED_FLAG:
         return zlib.decompressobj().decompress(stored, length)
     return stored[:length]
 
 
 def encode_head(head: dict[str, Any]) -> bytes:
-    """The start of a block's or an index's payload."""
+    """Encode the length-prefixed MessagePack head that starts a block or index payload."""
     packed = pack(head, single_floats=True)
     check_value_count(packed)
     return len(packed).to_bytes(4, "little") + packed
 
 
 def head_end(payload: bytes) -> int:
-    """Where the body starts, from the payload's first four bytes."""
+    """Return the offset at which a payload's head ends and its body starts."""
     length = int.from_bytes(payload[:4], "little")
     if length > MAX_MESSAGE_BYTES:
         raise ValueError(f"a head is larger than the limit of {MAX_MESSAGE_BYTES:,} bytes")

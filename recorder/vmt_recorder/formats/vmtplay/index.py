@@ -1,4 +1,4 @@
-"""Where each block of a `.vmtplay` lies: from its index, or by walking its records."""
+"""Locating the blocks of a `.vmtplay`, from its stored index or by scanning its records."""
 
 import os
 from array import array
@@ -12,28 +12,28 @@ import numpy as np
 from vmt_recorder.formats.vmtplay.framing import (
     HEADER_BYTES,
     PREAMBLE,
-    SYNC,
-    Header,
-    Kind,
+    SYNC_MARKER,
+    RecordHeader,
+    RecordKind,
     decode_head,
+    decompress_payload,
     encode_head,
     head_end,
     parse_header,
-    payload_of,
     read_header,
-    read_stored,
+    read_raw_payload,
 )
 from vmt_recorder.formats.vmtplay.metadata import MergedMetadata, encode_metadata
 from vmt_recorder.limits import MAX_BLOCK_FRAMES, MAX_STEP
 from vmt_recorder.model.messages import MALFORMED
 
 _SEARCH_BYTES = 1 << 14
-_MOST_REREADINGS = 4
+_MAX_REREAD_FACTOR = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
-    """Unreadable bytes, and the last step before them (None at the start of the file)."""
+class DamagedRegion:
+    """A run of unreadable bytes. `after_step` is the last step before it, or None at the start."""
 
     offset: int
     length: int
@@ -41,7 +41,7 @@ class Gap:
 
 
 class BlockIndex:
-    """The blocks of one file, in order of steps. It only ever grows."""
+    """The file offset and step range of each block, in step order. Entries are only appended."""
 
     def __init__(self) -> None:
         self.offsets = array("q")
@@ -49,10 +49,10 @@ class BlockIndex:
         self.last_steps = array("q")
         self.frames_through = array("q")
         self.metadata: dict[str, Any] = {}
-        self.gaps: list[Gap] = []
+        self.gaps: list[DamagedRegion] = []
         self.complete = False
         self.end = len(PREAMBLE)
-        """Where the last whole record ends."""
+        """The file offset at which the last complete record ends."""
         self._size_seen = self._reread_bytes = 0
         self._merged = MergedMetadata()
         self._metadata_changed = False
@@ -68,21 +68,21 @@ class BlockIndex:
         return self.frames_through[number - 1] if number else 0
 
     def span(self, number: int) -> tuple[int, int, int]:
-        """A block's count of frames, first step and last step."""
+        """Return a block's frame count, first step and last step."""
         frames = self.frames_through[number] - self.frames_before(number)
         return frames, self.first_steps[number], self.last_steps[number]
 
-    def room(self, number: int) -> int:
-        """The bytes that a block's payload can take without running into the next block."""
+    def max_payload_bytes(self, number: int) -> int:
+        """Return the largest payload size that would not overlap the next block."""
         end = self.offsets[number + 1] if number + 1 < len(self) else self.end
         return end - self.offsets[number] - HEADER_BYTES
 
     def block_at(self, step: int) -> int:
-        """The last block that starts at or before `step`, or −1."""
+        """Return the number of the last block that starts at or before `step`, or −1."""
         return bisect_right(self.first_steps, step, hi=len(self)) - 1
 
     def add(self, offset: int, frames: int, first_step: int, last_step: int) -> None:
-        # `frames_through` goes last: other threads, and a retry after Ctrl-C, go by its length.
+        # Append to `frames_through` last: other threads, and a retry after Ctrl-C, use its length.
         count = len(self)
         self.offsets[count:] = array("q", [offset])
         self.first_steps[count:] = array("q", [first_step])
@@ -90,7 +90,7 @@ class BlockIndex:
         self.frames_through.append(self.frames_before(count) + frames)
 
     def encode(self, metadata: dict[str, Any]) -> list[bytes]:
-        """The payload of an index record."""
+        """Encode the block table and `metadata` as the payload of an index record."""
         columns = (self.offsets, self.first_steps, self.last_steps, self.frames_through)
         table = np.array([column[: len(self)] for column in columns], np.int64)
         head = encode_head({"blocks": len(self), "metadata": encode_metadata(metadata)})
@@ -98,26 +98,26 @@ class BlockIndex:
         return [head, changes.tobytes()]
 
     def load(self, file: BinaryIO) -> None:
-        """Read the index that the footer points at or, failing that, walk the file."""
+        """Read the stored index that the footer points to or, failing that, scan the file."""
         size = os.fstat(file.fileno()).st_size
         footer = read_header(file, max(0, size - HEADER_BYTES))
-        if footer and footer.kind == Kind.FOOTER and 0 < footer.first_step < size:
+        if footer and footer.kind == RecordKind.FOOTER and 0 < footer.first_step < size:
             with suppress(*MALFORMED):
-                self._decode(file, footer.first_step, size)
+                self._read_stored_index(file, footer.first_step, size)
         self.scan(file)
 
-    def _decode(self, file: BinaryIO, offset: int, size: int) -> None:
-        header = _whole_record(file, offset, size)
-        if not header or header.kind != Kind.INDEX:
+    def _read_stored_index(self, file: BinaryIO, offset: int, size: int) -> None:
+        header = _complete_record_header(file, offset, size)
+        if not header or header.kind != RecordKind.INDEX:
             raise ValueError("the footer points at no index")
-        payload = payload_of(header, read_stored(file, offset, header))
+        payload = decompress_payload(header, read_raw_payload(file, offset, header))
         head = decode_head(payload)
         if not 0 <= head["blocks"] <= size // HEADER_BYTES:
             raise ValueError("the index lists more blocks than the file can hold")
         changes = np.frombuffer(payload, "<i8", 4 * head["blocks"], head_end(payload))
         offsets, firsts, lasts, through = table = changes.reshape(4, -1).cumsum(1)
         before = np.concatenate(([-1], lasts))[:-1]
-        spans = _plausible(before, np.diff(through, prepend=0), firsts, lasts)
+        spans = _is_valid_span(before, np.diff(through, prepend=0), firsts, lasts)
         if not np.all(spans & (changes[: len(offsets)] > 0) & (offsets > 0) & (offsets < size)):
             raise ValueError("the index is out of order")
         self._merged.add(head["metadata"])
@@ -127,76 +127,84 @@ class BlockIndex:
         self.end, self.complete = size, True
 
     def scan(self, file: BinaryIO, *, check_all: bool = False) -> bool:
-        """Take in the whole records after `end`, stepping over damage. True if there were any.
+        """Index any complete records after `end`, skipping damage. Return whether there were any.
 
-        `check_all` also reads the records that this has no use for. Blocks are checked when used.
+        With `check_all`, also verify the checksums of index and footer records. A block's checksum
+        is verified when the block is read.
         """
         size, start = os.fstat(file.fileno()).st_size, self.end
         if size == self._size_seen:
             return False
         self._size_seen, latest = size, None
         while self.end < size:
-            offset, header = self.end, _whole_record(file, self.end, size)
+            offset, header = self.end, _complete_record_header(file, self.end, size)
             if header is None:
-                found = _next_record(file, self._search_start(file, latest, size), size)
+                found = _find_next_record(file, self._search_start(file, latest, size), size)
                 if found is None:
                     self.complete = False
                     break
                 offset, header = found
-                self.gaps.append(Gap(min(self.end, offset), abs(offset - self.end), self.last_step))
-            self._take(file, offset, header, check_all)
+                self._add_damage(min(self.end, offset), abs(offset - self.end))
+            self._index_record(file, offset, header, check_all)
             latest, self.end = (offset, header), offset + HEADER_BYTES + header.length
         if self._metadata_changed:
             self.metadata, self._metadata_changed = dict(self._merged.entries), False
         return self.end != start
 
-    def _search_start(self, file: BinaryIO, latest: tuple[int, Header] | None, size: int) -> int:
-        # If bytes were lost from the latest record, its length has carried us past the next one.
-        # Going back is rationed, or records that all overlap would each cost the whole file.
-        if latest is not None and self._reread_bytes < _MOST_REREADINGS * size:
+    def _add_damage(self, offset: int, length: int) -> None:
+        self.gaps.append(DamagedRegion(offset, length, self.last_step))
+
+    def _search_start(
+        self, file: BinaryIO, latest: tuple[int, RecordHeader] | None, size: int
+    ) -> int:
+        # If the latest record is missing bytes, its declared length overshoots the next record.
+        # Rereading is limited, or a file of overlapping records would take quadratic time.
+        if latest is not None and self._reread_bytes < _MAX_REREAD_FACTOR * size:
             self._reread_bytes += latest[1].length
             try:
-                read_stored(file, *latest)
+                read_raw_payload(file, *latest)
             except ValueError:
                 return latest[0] + 1
         return self.end + 1
 
-    def _take(self, file: BinaryIO, offset: int, header: Header, check_all: bool) -> None:
-        self.complete = header.kind == Kind.FOOTER
+    def _index_record(
+        self, file: BinaryIO, offset: int, header: RecordHeader, check_all: bool
+    ) -> None:
+        self.complete = header.kind == RecordKind.FOOTER
         span = header.frames, header.first_step, header.last_step
         try:
-            if header.kind == Kind.METADATA:
-                self._merged.add(payload_of(header, read_stored(file, offset, header)))
+            if header.kind == RecordKind.METADATA:
+                self._merged.add(decompress_payload(header, read_raw_payload(file, offset, header)))
                 self._metadata_changed = True
-            elif header.kind == Kind.BLOCK:
-                if not _plausible(-1 if self.last_step is None else self.last_step, *span):
+            elif header.kind == RecordKind.BLOCK:
+                if not _is_valid_span(-1 if self.last_step is None else self.last_step, *span):
                     raise ValueError("the block is out of order")
                 self.add(offset, *span)
             elif check_all:
-                read_stored(file, offset, header)
+                read_raw_payload(file, offset, header)
         except MALFORMED:
-            self.gaps.append(Gap(offset, HEADER_BYTES + header.length, self.last_step))
+            self._add_damage(offset, HEADER_BYTES + header.length)
 
 
-def _plausible(before: Any, frames: Any, first: Any, last: Any) -> Any:
-    """Whether a block, or each of an array of them, can follow step `before`."""
+def _is_valid_span(before: Any, frames: Any, first: Any, last: Any) -> Any:
+    """Return whether a block's span is valid after step `before`. Also works on arrays of spans."""
     in_order = (before < first) & (first <= last) & (last <= MAX_STEP)
     return in_order & (frames >= 1) & (frames <= MAX_BLOCK_FRAMES) & (frames <= last - first + 1)
 
 
-def _whole_record(file: BinaryIO, offset: int, size: int) -> Header | None:
+def _complete_record_header(file: BinaryIO, offset: int, size: int) -> RecordHeader | None:
     header = read_header(file, offset)
     return header if header and offset + HEADER_BYTES + header.length <= size else None
 
 
-def _next_record(file: BinaryIO, start: int, size: int) -> tuple[int, Header] | None:
+def _find_next_record(file: BinaryIO, start: int, size: int) -> tuple[int, RecordHeader] | None:
     for base in range(start, size, _SEARCH_BYTES):
         file.seek(base)
         chunk = file.read(_SEARCH_BYTES + HEADER_BYTES - 1)
-        at = chunk.find(SYNC)
+        at = chunk.find(SYNC_MARKER)
         while at >= 0:
             header = parse_header(chunk[at : at + HEADER_BYTES])
             if header and base + at + HEADER_BYTES + header.length <= size:
                 return base + at, header
-            at = chunk.find(SYNC, at + 1)
+            at = chunk.find(SYNC_MARKER, at + 1)
     return None

@@ -1,7 +1,7 @@
-"""The columns of a `.vmtplay`. Both the writer and the reader check them.
+"""The column names and types of a `.vmtplay`, and their validation.
 
-They are written out here, and never derived from the records of `model`. A record can thus gain a
-field while every file of version 1, which lacks it, still opens.
+They are listed here rather than derived from the records in `model`, so that a record can gain a
+field while older files, which do not have it, still open.
 """
 
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 from vmt_recorder.limits import MAX_COLUMNS
 
 ID, WHOLE, POOLED, TEXT = range(4)
-_TEXT_TYPES = frozenset((str, type(None)))
 _ID, _NUMBER, _TEXT = (ID,), (WHOLE, POOLED), (TEXT,)
 
 SUMMARY_FIELDS = (
@@ -26,10 +25,10 @@ MAPPING_KINDS = {
     **dict.fromkeys(("carrying", "stored", "parameters", "attributes"), _NUMBER),
     "states": _TEXT,
 }
-"""The agents' columns of any number, named like `carrying.fish`."""
+"""The agent fields that have one column per key, named like `carrying.fish`."""
 OPTIONAL_KINDS = {"heading": _NUMBER}
-"""The agents' columns that are left out where no agent has a value. Version 1.0 has none."""
-KINDS = {
+"""The agent columns that are left out if no agent has a value. Version 1.0 has none of them."""
+COLUMN_KINDS = {
     "agents": {
         **dict.fromkeys(("id", "partner"), _ID),
         **dict.fromkeys(("x", "y", "home_x", "home_y", "target_x", "target_y"), _NUMBER),
@@ -60,15 +59,15 @@ KINDS = {
         "kind": _TEXT,
     },
 }
-"""The columns that every table has, each with the types that it may be stored as."""
+"""The required columns of each table, with the types that each may be stored as."""
 
-TRADE_FIELDS = tuple(KINDS["trades"])
-TRANSFER_FIELDS = tuple(KINDS["transfers"])[1:]
+TRADE_FIELDS = tuple(COLUMN_KINDS["trades"])
+TRANSFER_FIELDS = tuple(COLUMN_KINDS["transfers"])[1:]
 
 
 def check_columns(table: str, groups: list[Any]) -> None:
-    """Raise one of `MALFORMED` unless the table has each of its columns, once and of its kind."""
-    kinds, seen = KINDS[table], set()
+    """Raise an error unless the table has each required column once, with a valid type."""
+    kinds, seen = COLUMN_KINDS[table], set()
     for _, _, columns in groups:
         if not columns:
             raise ValueError("a group has no columns")
@@ -77,7 +76,7 @@ def check_columns(table: str, groups: list[Any]) -> None:
             allowed = kinds.get(name) or (MAPPING_KINDS if dot else OPTIONAL_KINDS).get(field)
             if (allowed and kind not in allowed) or type(base) is not int:
                 raise ValueError(f"column {name[:40]!r} is of the wrong kind")
-            if kind == TEXT and not _all_text(detail):
+            if kind == TEXT and not all(issubclass(t, str | None) for t in set(map(type, detail))):
                 raise ValueError(f"column {name[:40]!r} holds a name that is not text")
             if name in seen:
                 raise ValueError(f"column {name[:40]!r} is there twice")
@@ -86,8 +85,3 @@ def check_columns(table: str, groups: list[Any]) -> None:
         raise ValueError(f"a table has more than the limit of {MAX_COLUMNS:,} columns")
     if not seen.issuperset(kinds):
         raise ValueError("a column is missing")
-
-
-def _all_text(names: list[Any]) -> bool:
-    types = set(map(type, names))
-    return types <= _TEXT_TYPES or all(issubclass(each, str) for each in types - _TEXT_TYPES)

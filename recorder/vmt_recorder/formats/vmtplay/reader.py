@@ -1,4 +1,4 @@
-"""Reading a `.vmtplay`, finished or not."""
+"""Reading a `.vmtplay` file, whether or not it is finished."""
 
 import threading
 from bisect import bisect_right
@@ -13,11 +13,11 @@ from vmt_recorder.formats.vmtplay.block import Block, BlockHead
 from vmt_recorder.formats.vmtplay.framing import (
     HEADER_BYTES,
     PREAMBLE,
-    Header,
-    Kind,
+    RecordHeader,
+    RecordKind,
     open_playback,
     read_header,
-    read_stored,
+    read_raw_payload,
 )
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.model.columns import FrameColumns
@@ -27,13 +27,13 @@ from vmt_recorder.model.world import Bounds, World, bounds_of
 from vmt_recorder.wording import repair_command
 
 T = TypeVar("T")
-_CACHED_BLOCKS = 8
-_CACHED_BYTES = 2**24
-_MOST_BLOCKS_MEASURED = 200
+_MAX_CACHED_BLOCKS = 8
+_MAX_CACHED_BYTES = 2**24
+_MAX_MEASURED_BLOCKS = 200
 
 
 class BlockFile:
-    """The blocks of an open `.vmtplay`, by number. Safe to share between threads."""
+    """Cached access to the blocks of an open `.vmtplay`. Safe to share between threads."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -47,7 +47,7 @@ class BlockFile:
 
     @property
     def is_overwritten(self) -> bool:
-        """Whether another run has been copied into the open file, as `cp` does."""
+        """Whether another run has been copied over the open file in place, as `cp` does."""
         with self._lock:
             if self._file.closed:
                 return False
@@ -57,7 +57,7 @@ class BlockFile:
             return False
 
     def _read_first_bytes(self) -> bytes:
-        """They end with the checksum of the first metadata, which holds the run's id."""
+        """Read the preamble and first header, whose checksum depends on the run's id."""
         self._file.seek(0)
         return self._file.read(len(PREAMBLE) + HEADER_BYTES)
 
@@ -68,51 +68,51 @@ class BlockFile:
     def close(self) -> None:
         with self._lock:
             self._file.close()
-            self.forget()
+            self.clear_cache()
 
-    def forget(self) -> None:
-        """Drop the blocks that were kept open."""
+    def clear_cache(self) -> None:
         with self._lock:
             self._cache.clear()
 
-    def use(self, number: int, take: Callable[[Block], T], *, keep: bool = True) -> T:
-        """Call `take` on a block. With `keep`, the block stays open for the next call."""
+    def read_block(self, number: int, extract: Callable[[Block], T], *, keep: bool = True) -> T:
+        """Return `extract(block)` for a block. With `keep`, cache the block for later calls."""
         try:
             with self._lock:
                 block = self._cache.get(number)
             if block is None:
-                block = Block(*self._read(number))
+                block = Block(*self._read_record(number))
             if keep:
-                self._keep(number, block)
-            return take(block)
+                self._add_to_cache(number, block)
+            return extract(block)
         except MALFORMED as error:
-            raise self._damaged_block(number, error) from error
+            raise self._block_damage_error(number, error) from error
 
-    def use_head(self, number: int, take: Callable[[BlockHead], T]) -> T:
+    def use_head(self, number: int, extract: Callable[[BlockHead], T]) -> T:
+        """Return `extract(head)` for a block's head, without decompressing its frames."""
         try:
-            return take(BlockHead.read(*self._read(number)))
+            return extract(BlockHead.read(*self._read_record(number)))
         except MALFORMED as error:
-            raise self._damaged_block(number, error) from error
+            raise self._block_damage_error(number, error) from error
 
     def numbers(self, first_step: int | None, last_step: int | None) -> range:
-        """The blocks that hold any of these steps."""
+        """Return the numbers of the blocks that overlap a range of steps."""
         index = self.index
         stop = len(index) if last_step is None else index.block_at(last_step) + 1
         return range(bisect_right(index.last_steps, (first_step or 0) - 1, hi=stop), stop)
 
-    def damaged(self, what: str, lost_frames: int) -> RecordingError:
+    def damage_error(self, what: str, lost_frames: int) -> RecordingError:
         others = self.index.frames_before(len(self.index)) - lost_frames
         return DamageError(
             f"{self.path} is damaged {what}; its other {others:,} frames do not depend on that "
             f"part.\nRun `{repair_command(self.path)}` to keep them."
         )
 
-    def _damaged_block(self, number: int, error: Exception) -> RecordingError:
+    def _block_damage_error(self, number: int, error: Exception) -> RecordingError:
         frames, first, last = self.index.span(number)
         cause = f" ({error})" if type(error) is ValueError else ""
-        return self.damaged(f"between steps {first:,} and {last:,}{cause}", frames)
+        return self.damage_error(f"between steps {first:,} and {last:,}{cause}", frames)
 
-    def _read(self, number: int) -> tuple[Header, bytes]:
+    def _read_record(self, number: int) -> tuple[RecordHeader, bytes]:
         offset = self.index.offsets[number]
         with self._lock, file_errors(self.path, "read"):
             if self._file.closed:
@@ -120,26 +120,27 @@ class BlockFile:
             if self.is_overwritten:
                 raise replaced_error(self.path)
             header = read_header(self._file, offset)
-            if not header or header.kind != Kind.BLOCK or header[2:5] != self.index.span(number):
+            span = self.index.span(number)
+            if not header or header.kind != RecordKind.BLOCK or header[2:5] != span:
                 raise ValueError("its header is unreadable")
-            if header.length > self.index.room(number):
+            if header.length > self.index.max_payload_bytes(number):
                 raise ValueError("a part of it is missing")
-            return header, read_stored(self._file, offset, header)
+            return header, read_raw_payload(self._file, offset, header)
 
-    def _keep(self, number: int, block: Block) -> None:
+    def _add_to_cache(self, number: int, block: Block) -> None:
         with self._lock:
             self._cache[number] = block
             self._cache.move_to_end(number)
-            # Two blocks always stay, because gliding draws frames from both sides of a boundary.
-            most = _CACHED_BLOCKS if block.size * _CACHED_BLOCKS < _CACHED_BYTES else 2
-            while len(self._cache) > most:
+            # Always cache two blocks, because animation interpolates across block boundaries.
+            is_small = block.size * _MAX_CACHED_BLOCKS < _MAX_CACHED_BYTES
+            while len(self._cache) > (_MAX_CACHED_BLOCKS if is_small else 2):
                 self._cache.popitem(last=False)
 
 
 class PlaybackReader:
-    """Any frame of a `.vmtplay`, at the cost of one block.
+    """Random access to the frames of a `.vmtplay` file. Reading a frame decodes one block.
 
-    A file with no footer, because its run crashed or is still going, gives all its whole blocks.
+    If the run crashed or is still being recorded, all of its complete blocks can be read.
     """
 
     def __init__(self, filepath: str | Path) -> None:
@@ -171,54 +172,53 @@ class PlaybackReader:
         return World.of(self.metadata, lambda: self.get_columns(self.first_step), self.bounds)
 
     def bounds(self) -> Iterator[Bounds]:
-        """Boxes around all that the run covers. Of a long run of version 1.0, only of a sample."""
-        blocks, every = self.blocks, len(self._index) // _MOST_BLOCKS_MEASURED + 1
+        """Yield bounding boxes that cover the run. A long run in version 1.0 is only sampled."""
+        blocks, stride = self.blocks, len(self._index) // _MAX_MEASURED_BLOCKS + 1
         for number in range(len(self._index)):
             with suppress(RecordingError):
                 found = blocks.use_head(number, lambda head: head.bounds)
-                if found is None and (number % every == 0 or number + 1 == len(self._index)):
-                    found = blocks.use(number, _measured_bounds, keep=False)
+                if found is None and (number % stride == 0 or number + 1 == len(self._index)):
+                    found = blocks.read_block(number, _measure_bounds, keep=False)
                 yield from found or ()
 
     def __len__(self) -> int:
-        """The number of frames: a run of 1,000 steps has 1,001."""
+        """Return the number of frames. A run of 1,000 steps has 1,001."""
         return self._index.frames_before(len(self._index))
 
     def __iter__(self) -> Iterator[PlaybackFrame]:
         return (self.get_frame(self.step_at(index)) for index in range(len(self)))
 
     def get_frame(self, step: int) -> PlaybackFrame:
-        """The world after `step` steps."""
+        """Return the frame that shows the world after `step` steps."""
         return self.get_columns(step).to_frame()
 
     def get_columns(self, step: int) -> FrameColumns:
-        """The same frame as NumPy columns, which is much faster."""
+        """Return the frame at `step` as NumPy columns, which is much faster than `get_frame`."""
         number = self._index.block_at(step)
         frame = None
         if number >= 0 and step <= self._index.last_steps[number]:
-            frame = self.blocks.use(number, lambda block: block.frame(block.head.frame_at(step)))
+            frame = self.blocks.read_block(number, lambda b: b.frame(b.head.frame_at(step)))
         if frame is None or frame.step != step:
-            raise self._no_frame(step, number)
+            raise self._missing_frame_error(step, number)
         return frame
 
     def step_at(self, index: int) -> int:
-        """The step of the `index`-th frame, counted from 0."""
+        """Return the step number of the frame at position `index`, counted from 0."""
         if not 0 <= index < len(self):
             raise IndexError(f"frame {index} of {len(self)}")
         number = bisect_right(self._index.frames_through, index)
         return self.steps_of_block(number)[index - self._index.frames_before(number)]
 
     def index_of(self, step: int) -> int:
-        """The position of the frame at or before `step`; of the first frame, if there is none."""
+        """Return the position of the last frame at or before `step`, or 0 if there is none."""
         number = self._index.block_at(step)
         if number < 0:
             return 0
-        return (
-            self._index.frames_before(number) + bisect_right(self.steps_of_block(number), step) - 1
-        )
+        position = bisect_right(self.steps_of_block(number), step) - 1
+        return self._index.frames_before(number) + position
 
     def refresh(self) -> bool:
-        """Take in what has been written since the file was opened. True if there was anything."""
+        """Load any frames written since the last check. Return whether the file has grown."""
         return self.blocks.refresh()
 
     def close(self) -> None:
@@ -237,7 +237,7 @@ class PlaybackReader:
         try:
             return self.blocks.use_head(number, lambda head: head.steps)
         except RecordingError:
-            # A clock must be able to cross a damaged block. Reading any of these steps fails.
+            # Playback must be able to cross a damaged block. Reading any of these steps fails.
             return range(first, first + frames)
 
     def _require_frames(self) -> None:
@@ -246,12 +246,12 @@ class PlaybackReader:
                 f"{self.filepath} holds no frames: it is cut short, or its run has not begun."
             )
 
-    def _no_frame(self, step: int, number: int) -> RecordingError:
+    def _missing_frame_error(self, step: int, number: int) -> RecordingError:
         first, last = self.first_step, self.last_step
         before = self._index.last_steps[number] if number >= 0 else None
-        lost = any(gap.after_step == before for gap in self._index.gaps)
-        if lost and step >= 0 and (before is None or step > before):
-            return self.blocks.damaged(f"where step {step:,} would be", 0)
+        is_damaged = any(region.after_step == before for region in self._index.gaps)
+        if is_damaged and step >= 0 and (before is None or step > before):
+            return self.blocks.damage_error(f"where step {step:,} would be", 0)
         if first < step < last:
             nearest = self.step_at(self.index_of(step))
             return RecordingError(
@@ -262,5 +262,5 @@ class PlaybackReader:
         )
 
 
-def _measured_bounds(block: Block) -> list[Bounds]:
+def _measure_bounds(block: Block) -> list[Bounds]:
     return bounds_of(block.frames(range(len(block.head.steps))))

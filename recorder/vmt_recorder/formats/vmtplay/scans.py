@@ -1,6 +1,6 @@
-"""Walks over a range of steps, a block at a time, so that memory stays flat.
+"""Iterating over a range of steps one block at a time, so that memory use stays constant.
 
-They pass over damaged blocks, and leave the reader's cache to whoever is seeking.
+These functions skip damaged blocks, and do not evict the blocks that the reader has cached.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,15 +26,15 @@ T = TypeVar("T")
 def summaries(
     reader: PlaybackReader, first_step: int | None = None, last_step: int | None = None
 ) -> Iterator[Summaries]:
-    """Each block's summaries of its steps. No frame is decoded."""
+    """Yield the step summaries of each block in a range of steps, without decoding any frame."""
     first, last = first_step or 0, MAX_STEP if last_step is None else last_step
-    read = partial(reader.blocks.use_head, take=lambda head: head.summary(first, last))
-    found: Iterator[Summaries] = _intact(reader.blocks.numbers(first, last), read)
+    read = partial(reader.blocks.use_head, extract=lambda head: head.summary(first, last))
+    found: Iterator[Summaries] = _read_intact(reader.blocks.numbers(first, last), read)
     return (summary for summary in found if len(summary.step))
 
 
 def phase_changes(reader: PlaybackReader) -> list[tuple[int, Phase]]:
-    """The first step of each phase."""
+    """Return each phase of the run with the step at which it starts."""
     changes: list[tuple[int, Phase]] = []
     latest = None
     for summary in summaries(reader):
@@ -46,60 +46,63 @@ def phase_changes(reader: PlaybackReader) -> list[tuple[int, Phase]]:
 
 
 def gaps(reader: PlaybackReader) -> StepRanges:
-    """The steps between the first and the last that have no frame. Few blocks need be read."""
+    """Return the steps between the first and last frame that have no frame."""
     index = reader.blocks.index
     columns = index.frames_through, index.first_steps, index.last_steps
     count = len(index)
     through, firsts, lasts = (np.array(column[:count], np.int64) for column in columns)
-    apart = np.flatnonzero(firsts[1:] > lasts[:-1] + 1)
-    around = list(zip(lasts[apart].tolist(), firsts[apart + 1].tolist(), strict=True))
+    jumps = np.flatnonzero(firsts[1:] > lasts[:-1] + 1)
+    neighbors = list(zip(lasts[jumps].tolist(), firsts[jumps + 1].tolist(), strict=True))
     sparse = np.flatnonzero(np.diff(through, prepend=0) <= lasts - firsts).tolist()
-    for steps in _intact(sparse, lambda n: reader.blocks.use_head(n, lambda head: head.steps)):
-        around += pairwise(steps)
-    return StepRanges((before + 1, after - 1) for before, after in around)
+    read = partial(reader.blocks.use_head, extract=lambda head: head.steps)
+    for steps in _read_intact(sparse, read):
+        neighbors += pairwise(steps)
+    return StepRanges((before + 1, after - 1) for before, after in neighbors)
 
 
 def frames_between(
     reader: PlaybackReader, first_step: int, last_step: int, *, skip_damage: bool = True
 ) -> Iterator[FrameColumns]:
+    """Yield the frames from `first_step` to `last_step`. Without `skip_damage`, damage raises."""
+
     def frames(block: Block) -> list[FrameColumns]:
         return block.frames(block.head.frames_within(first_step, last_step))
 
-    for gap in () if skip_damage else reader.blocks.index.gaps:
-        if first_step <= (gap.after_step or 0) < last_step:
-            raise reader.blocks.damaged(f"after step {gap.after_step or 0:,}", 0)
+    for region in () if skip_damage else reader.blocks.index.gaps:
+        if first_step <= (region.after_step or 0) < last_step:
+            raise reader.blocks.damage_error(f"after step {region.after_step or 0:,}", 0)
     numbers = reader.blocks.numbers(first_step, last_step)
-    read = partial(reader.blocks.use, take=frames, keep=False)
-    for found in _intact(numbers, read) if skip_damage else map(read, numbers):
+    read = partial(reader.blocks.read_block, extract=frames, keep=False)
+    for found in _read_intact(numbers, read) if skip_damage else map(read, numbers):
         yield from found
 
 
 def trades_by_step(
     reader: PlaybackReader, first_step: int, last_step: int, *, backwards: bool = False
 ) -> Iterator[Sequence[TradeRecord]]:
-    """The trades of each step that has any."""
+    """Yield the trades of each step in a range, skipping steps that have none."""
     order = slice(None, None, -1 if backwards else 1)
 
     def trades(block: Block) -> list[Sequence[TradeRecord]]:
         return list(map(block.trades, block.head.frames_within(first_step, last_step)[order]))
 
-    read = partial(reader.blocks.use, take=trades, keep=False)
-    for steps in _intact(reader.blocks.numbers(first_step, last_step)[order], read):
+    read = partial(reader.blocks.read_block, extract=trades, keep=False)
+    for steps in _read_intact(reader.blocks.numbers(first_step, last_step)[order], read):
         yield from filter(None, steps)
 
 
 def agent_track(
     reader: PlaybackReader, agent_id: int, first_step: int, last_step: int
 ) -> Iterator[tuple[Ints, AgentColumns]]:
-    """The steps at which the agent is alive, and its row at each."""
-    read = partial(reader.blocks.use, take=lambda block: block.track(agent_id), keep=False)
-    for steps, rows in _intact(reader.blocks.numbers(first_step, last_step), read):
+    """Yield, block by block, the steps at which the agent is alive and its row at each."""
+    read = partial(reader.blocks.read_block, extract=lambda b: b.track(agent_id), keep=False)
+    for steps, rows in _read_intact(reader.blocks.numbers(first_step, last_step), read):
         wanted = (steps >= first_step) & (steps <= last_step)
         if wanted.any():
             yield steps[wanted], rows.take(wanted)
 
 
-def _intact(numbers: Iterable[int], read: Callable[[int], T]) -> Iterator[T]:
+def _read_intact(numbers: Iterable[int], read: Callable[[int], T]) -> Iterator[T]:
     for number in numbers:
         try:
             found = read(number)

@@ -1,6 +1,6 @@
-"""Giving each row of a table a slot that it keeps through a block.
+"""Assigning each row of a table a slot that it keeps in every frame of a block.
 
-A value that stays the same is then a change of zero, however its neighbours come and go.
+An unchanged value is then stored as a change of zero, even when other rows appear or disappear.
 """
 
 from collections.abc import Sequence
@@ -12,17 +12,20 @@ import numpy as np
 from vmt_recorder.limits import MAX_BLOCK_CELLS
 from vmt_recorder.model.values import Ints, Mask
 
-_MOST_SLOTS_A_ROW = 8
+_MAX_SLOTS_PER_ROW = 8
 
 
 class Slots:
-    """`counts` gives the rows of each frame, and `slot_of` each row's slot: by default, its place
-    in a frame that has them all."""
+    """An assignment of the rows of several frames to `count` slots.
+
+    `counts` gives the row count of each frame and `slot_of` the slot of each row. Without
+    `slot_of`, every frame fills all the slots in order.
+    """
 
     def __init__(self, counts: Sequence[int], count: int, slot_of: Ints | None = None) -> None:
         self.frames, self.count, self._slot_of = len(counts), count, slot_of
         self.present: Mask | None = None
-        """Frames × slots; None if every slot is always filled."""
+        """A frames × slots mask of the filled slots, or None if every slot is always filled."""
         if slot_of is not None:
             self._cell_of = (np.arange(self.frames) * count).repeat(counts) + slot_of
             self.present = np.zeros((self.frames, count), np.bool_)
@@ -30,45 +33,47 @@ class Slots:
 
     @classmethod
     def in_order(cls, counts: Sequence[int], keys: Any, columns: int) -> Self:
-        """Slots that keep the order of every frame. Where keys rise, equal ones share a slot."""
-        frames, most, total = len(counts), max(counts), sum(counts)
-        even = total == frames * most
-        if even and (keys is None or (keys[most:] == keys[: total - most]).all()):
-            return cls(counts, most)
-        place = np.arange(total) - (np.cumsum(counts) - counts).repeat(counts)
-        rise = keys is not None and ((keys[1:] > keys[:-1]) | (place[1:] == 0)).all()
-        return (cls.by_key(counts, keys, columns) if rise else None) or cls(counts, most, place)
+        """Assign slots that preserve each frame's row order. Equal sorted keys share a slot."""
+        frames, max_rows, total = len(counts), max(counts), sum(counts)
+        is_uniform = total == frames * max_rows
+        if is_uniform and (keys is None or (keys[max_rows:] == keys[: total - max_rows]).all()):
+            return cls(counts, max_rows)
+        position = np.arange(total) - (np.cumsum(counts) - counts).repeat(counts)
+        is_sorted = keys is not None and ((keys[1:] > keys[:-1]) | (position[1:] == 0)).all()
+        keyed = cls.by_key(counts, keys, columns) if is_sorted else None
+        return keyed or cls(counts, max_rows, position)
 
     @classmethod
     def by_key(cls, counts: Sequence[int], keys: Any, columns: int) -> Self | None:
-        """One slot for each key, in their order. None for too many, or a repeat within a frame."""
-        count, slot_of = _ranks(keys)
-        if count > min(_MOST_SLOTS_A_ROW * max(counts), MAX_BLOCK_CELLS // (len(counts) * columns)):
+        """Assign one slot per key, in order. Return None if keys are too many or not unique."""
+        count, slot_of = _rank_keys(keys)
+        max_slots = MAX_BLOCK_CELLS // (len(counts) * columns)
+        if count > min(_MAX_SLOTS_PER_ROW * max(counts), max_slots):
             return None
         slots = cls(counts, count, slot_of)
         return slots if np.count_nonzero(np.asarray(slots.present)) == len(keys) else None
 
     def cells(self, column: Ints) -> tuple[Ints, int]:
-        """The column as frames × slots, or as one frame if nothing changes; and its changes."""
+        """Return a column as frames × slots (one frame if constant) and its count of changes."""
         if self._slot_of is None:
             cells = column.reshape(self.frames, self.count)
         else:
-            some = column[self._some_rows]
-            if (some[self._slot_of] == column).all():
-                return some[None], 0
-            cells = column[self._rows]
+            examples = column[self._example_rows]
+            if (examples[self._slot_of] == column).all():
+                return examples[None], 0
+            cells = column[self._row_of_cell]
         changes = int(np.count_nonzero(cells[1:] != cells[:-1]))
         return (cells if changes else cells[:1]), changes
 
     @cached_property
-    def _some_rows(self) -> Ints:
+    def _example_rows(self) -> Ints:
         rows = np.empty(self.count, np.int64)
         rows[self._slot_of] = np.arange(len(self._cell_of))
         return rows
 
     @cached_property
-    def _rows(self) -> Ints:
-        """An empty slot repeats its latest row (or its first), so coming and going is no change."""
+    def _row_of_cell(self) -> Ints:
+        """The row for each frame and slot. An empty slot repeats a row, so it adds no change."""
         present, slots = np.asarray(self.present), np.arange(self.count)
         rows = np.full(present.shape, -1)
         rows.ravel()[self._cell_of] = np.arange(len(self._cell_of))
@@ -76,8 +81,8 @@ class Slots:
         return np.maximum.accumulate(rows, axis=0)
 
 
-def _ranks(keys: Any) -> tuple[int, Ints]:
-    """The number of distinct keys, and the place of each among them."""
+def _rank_keys(keys: Any) -> tuple[int, Ints]:
+    """Return the number of distinct keys, and the rank of each key among them."""
     if keys.dtype.kind == "i" and len(keys) and keys.min() >= 0 and keys.max() < 8 * len(keys):
         used = np.bincount(keys).nonzero()[0]
         rank_of = np.empty(used[-1] + 1, np.int64)

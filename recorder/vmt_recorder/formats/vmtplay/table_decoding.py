@@ -1,37 +1,38 @@
-"""Reading one table of a block: any frame's columns, without building the frames before it."""
+"""Decoding one table of a block, with random access to any frame's columns."""
 
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, Body, checked_size
+from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, BodyReader, checked_size
 from vmt_recorder.formats.vmtplay.layout import ID, POOLED, TEXT, WHOLE
 from vmt_recorder.model.values import ABSENT, NO_AGENT, Coded, Floats, Ints, Mask
 
 
 class TableDecoder:
-    """One table of a block. Columns come back by name, as `columns()` of a table gives them."""
+    """Decodes one table of a block into columns by name, such as `x` or `carrying.fish`."""
 
     def __init__(
-        self, description: list[Any], frames: int, body: Body, pool: Floats, most_rows: int
+        self, description: list[Any], frames: int, body: BodyReader, pool: Floats, max_rows: int
     ) -> None:
         slots, has_presence, groups = description
         self._frames, self._slots, self._pool = frames, checked_size(slots), pool
         self.cells = checked_size(frames * slots * sum(len(group[2]) for group in groups))
-        self._flips = body.take_bytes(frames, (slots + 7) // 8) if has_presence else None
-        if slots > most_rows and (
-            self._flips is None or np.count_nonzero(self._present(), axis=1).max() > most_rows
+        self._presence_changes = body.take_bytes(frames, (slots + 7) // 8) if has_presence else None
+        if slots > max_rows and (
+            self._presence_changes is None
+            or np.count_nonzero(self._presence_mask(), axis=1).max() > max_rows
         ):
-            raise ValueError(f"a frame has more than the limit of {most_rows:,} rows")
+            raise ValueError(f"a frame has more than the limit of {max_rows:,} rows")
         self._names: dict[str, tuple[str | None, ...]] = {}
         self._groups = [self._read_group(body, *group) for group in groups]
-        self._unchanging: dict[str, Any] | None = None
+        self._constant_columns: dict[str, Any] | None = None
 
     def _read_group(
-        self, body: Body, first_width: int, change_width: int, columns: list[Any]
+        self, body: BodyReader, first_width: int, change_width: int, columns: list[Any]
     ) -> tuple[list[Any], Any, Any]:
-        """The columns, their first frame and their changes; None for either if it is all zeros."""
+        """Read a column group's first frame and its changes. Either is None if it is all zeros."""
         count, first, changes = len(columns), None, None
         if first_width:
             first = body.take_integers(first_width, count * self._slots).reshape(count, self._slots)
@@ -46,23 +47,23 @@ class TableDecoder:
         return columns, first, changes
 
     def frame(self, number: int) -> dict[str, Any]:
-        """The columns of one frame of the block."""
+        """Decode the columns of the frame with index `number` in the block."""
         slots = None
-        if self._flips is not None:
-            present = np.bitwise_xor.reduce(self._flips[: number + 1])
+        if self._presence_changes is not None:
+            present = np.bitwise_xor.reduce(self._presence_changes[: number + 1])
             slots = np.unpackbits(present, count=self._slots).view(np.bool_).nonzero()[0]
-        known = self._unchanging
-        unchanging: dict[str, Any] = {}
+        cached = self._constant_columns
+        constant: dict[str, Any] = {}
         changing: dict[str, Any] = {}
         for columns, first, changes in self._groups:
-            if changes is not None or known is None:
-                cells = self._cells(len(columns), first, changes, number, slots)
-                self._decode(columns, cells, unchanging if changes is None else changing)
-        if known is None and slots is None:
-            self._unchanging = unchanging
-        return (known or unchanging) | changing
+            if changes is not None or cached is None:
+                cells = self._frame_cells(len(columns), first, changes, number, slots)
+                self._decode_columns(columns, cells, constant if changes is None else changing)
+        if cached is None and slots is None:
+            self._constant_columns = constant
+        return (cached or constant) | changing
 
-    def _cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
+    def _frame_cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
         if changes is not None:
             # A block has too few frames for narrow changes to overflow the faster 32-bit sum.
             wide = np.int64 if changes.itemsize > 2 else np.int32
@@ -74,47 +75,48 @@ class TableDecoder:
             return np.zeros((count, self._slots if slots is None else len(slots)), np.int64)
         return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
 
-    def every_frame(self) -> tuple[dict[str, Any], list[slice]]:
-        """The rows of all frames end to end, and where each frame's lie."""
-        present, decoded = self._present(), dict[str, Any]()
+    def all_frames(self) -> tuple[dict[str, Any], list[slice]]:
+        """Decode all frames as concatenated columns, and return each frame's row slice too."""
+        present, decoded = self._presence_mask(), dict[str, Any]()
         filled = np.flatnonzero(present)
         for columns, first, changes in self._groups:
             if changes is None:
-                cells = self._cells(len(columns), first, None, 0, filled % max(self._slots, 1))
+                slots = filled % max(self._slots, 1)
+                cells = self._frame_cells(len(columns), first, None, 0, slots)
             else:
-                history = self._history(len(columns), first, changes, np.arange(self._slots))
+                history = self._slot_history(len(columns), first, changes, np.arange(self._slots))
                 cells = history.reshape(len(columns), -1).take(filled, axis=1)
-            self._decode(columns, cells, decoded)
+            self._decode_columns(columns, cells, decoded)
         ends = accumulate(np.count_nonzero(present, axis=1).tolist(), initial=0)
         return decoded, [slice(start, end) for start, end in pairwise(ends)]
 
     def track(self, name: str, value: int) -> tuple[Ints, dict[str, Any]]:
-        """The frames in which a row has `value` in id column `name`, and the first such row."""
+        """Return the frames that have a row with `value` in id column `name`, and those rows."""
         columns, first, changes = next(g for g in self._groups if any(c[0] == name for c in g[0]))
         at = [column[0] for column in columns].index(name)
         one = slice(at, at + 1)
-        history = self._history(1, _part(first, one), _part(changes, one), np.arange(self._slots))
+        first, changes = (None if array is None else array[one] for array in (first, changes))
+        history = self._slot_history(1, first, changes, np.arange(self._slots))
         ids: dict[str, Any] = {}
-        self._decode(columns[one], history.reshape(1, -1), ids)
-        frames, slots = np.nonzero(
-            (ids[name].reshape(history.shape[1:]) == value) & self._present()
-        )
+        self._decode_columns(columns[one], history.reshape(1, -1), ids)
+        matches = ids[name].reshape(history.shape[1:]) == value
+        frames, slots = np.nonzero(matches & self._presence_mask())
         frames, earliest = np.unique(frames, return_index=True)
         used, position = np.unique(slots[earliest], return_inverse=True)
         decoded: dict[str, Any] = {}
         for columns, first, changes in self._groups:
-            cells = self._history(len(columns), first, changes, used)[:, frames, position]
-            self._decode(columns, np.ascontiguousarray(cells), decoded)
+            cells = self._slot_history(len(columns), first, changes, used)[:, frames, position]
+            self._decode_columns(columns, np.ascontiguousarray(cells), decoded)
         return frames, decoded
 
-    def _present(self) -> Mask:
-        if self._flips is None:
+    def _presence_mask(self) -> Mask:
+        if self._presence_changes is None:
             return np.ones((self._frames, self._slots), np.bool_)
-        present = np.bitwise_xor.accumulate(self._flips, axis=0)
+        present = np.bitwise_xor.accumulate(self._presence_changes, axis=0)
         return np.unpackbits(present, axis=1, count=self._slots).view(np.bool_)
 
-    def _history(self, count: int, first: Any, changes: Any, slots: Ints) -> Ints:
-        """Columns × frames × the given slots."""
+    def _slot_history(self, count: int, first: Any, changes: Any, slots: Ints) -> Ints:
+        """Return the integers of the given slots in every frame, as columns × frames × slots."""
         cells = np.zeros((count, self._frames, len(slots)), np.int64)
         if first is not None:
             cells[:, 0] = first[:, slots]
@@ -122,7 +124,7 @@ class TableDecoder:
             cells[:, 1:] = changes[:, :, slots]
         return cells.cumsum(axis=1)
 
-    def _decode(self, columns: list[Any], cells: Ints, into: dict[str, Any]) -> None:
+    def _decode_columns(self, columns: list[Any], cells: Ints, into: dict[str, Any]) -> None:
         for (name, kind, base, detail), stored in zip(columns, cells, strict=True):
             if kind in (WHOLE, ID):
                 values: Any = stored + base if base else stored
@@ -136,14 +138,10 @@ class TableDecoder:
             elif kind == TEXT:
                 if name not in self._names:
                     self._names[name] = tuple(detail)
-                into[name] = _texts(stored, self._names[name])
+                into[name] = _decode_texts(stored, self._names[name])
 
 
-def _part(array: Any, rows: slice) -> Any:
-    return None if array is None else array[rows]
-
-
-def _texts(codes: Ints, names: tuple[str | None, ...]) -> Coded[str | None]:
+def _decode_texts(codes: Ints, names: tuple[str | None, ...]) -> Coded[str | None]:
     # Read as unsigned, a negative code is the largest. On short columns `argmax` beats `max`.
     if len(codes) and not 0 <= codes.item(codes.view(np.uint64).argmax()) < len(names):
         raise ValueError("a code has no name")

@@ -1,4 +1,4 @@
-"""Turning the columns of consecutive frames into small integers and their changes.
+"""Encoding the columns of consecutive frames as small integers and their frame-to-frame changes.
 
 Every column becomes integers: whole numbers as they are, text as positions in a list of names, and
 other numbers as positions in the block's one pool. Columns are worked on in groups, since a NumPy
@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, narrowest, to_planes
-from vmt_recorder.formats.vmtplay.layout import ID, KINDS, POOLED, TEXT, WHOLE
+from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, min_byte_width, to_byte_planes
+from vmt_recorder.formats.vmtplay.layout import COLUMN_KINDS, ID, POOLED, TEXT, WHOLE
 from vmt_recorder.formats.vmtplay.slots import Slots
 from vmt_recorder.model.columns import Column
 from vmt_recorder.model.values import ABSENT_BITS, NO_AGENT, Coded, Ints
 
-_BLANKS = np.array([NO_AGENT, ABSENT_BITS, ABSENT_BITS, -1])
-"""What stands for no value, by the kind of column."""
+_MISSING_BITS = np.array([NO_AGENT, ABSENT_BITS, ABSENT_BITS, -1])
+"""The bit pattern of a missing value, indexed by column type."""
 _SPARE_BITS = 10
-"""Those of an int64 beyond the whole numbers that a float holds exactly."""
-_HIGHEST = 2**63 - 1
+"""The high bits of an int64 that are unused by the integers that a float holds exactly."""
+_MAX_INT64 = 2**63 - 1
 
 
-class _Series(NamedTuple):
-    """One column over the block. Any number counts as WHOLE until its values have been seen."""
+class _BlockColumn(NamedTuple):
+    """One column's cells in all frames of a block. Numbers have type WHOLE until examined."""
 
     name: str
     kind: int
@@ -35,28 +35,28 @@ class _Series(NamedTuple):
 
 
 class TableEncoder:
-    """One table of a block. Of its fixed columns, those that are not given have no values."""
+    """Encodes one table of a block. A required column that is not given is stored as empty."""
 
     def __init__(self, table: str, columns: Mapping[str, Column], slots: Slots) -> None:
         self._slots = slots
-        every = [_series(name, column, slots) for name, column in columns.items()]
-        self._blank = [
+        block_columns = [_block_column(name, column, slots) for name, column in columns.items()]
+        self._missing_columns = [
             [name, kind, 0, [None] if kind == TEXT else True]
-            for name, (kind, *_) in KINDS[table].items()
+            for name, (kind, *_) in COLUMN_KINDS[table].items()
             if name not in columns
         ]
-        changing = sorted((s for s in every if s.changes), key=lambda series: -series.changes)
-        eights = [changing[start : start + 8] for start in range(0, len(changing), 8)]
-        groups = [[series for series in every if not series.changes], *eights]
-        self._groups = [_Group(group) for group in groups if group]
+        changing = sorted((s for s in block_columns if s.changes), key=lambda s: -s.changes)
+        chunks = [changing[start : start + 8] for start in range(0, len(changing), 8)]
+        groups = [[column for column in block_columns if not column.changes], *chunks]
+        self._groups = [_ColumnGroup(group) for group in groups if group]
 
-    def pooled(self) -> list[Ints]:
-        """The cells of each column that needs the pool, which puts its positions in their place."""
-        return [cells for group in self._groups for cells in group.pooled]
+    def pooled_cells(self) -> list[Ints]:
+        """Return the cells of the non-integer columns, which `encode_pool` turns into indexes."""
+        return [cells for group in self._groups for cells in group.pooled_cells]
 
     def encode(self) -> tuple[list[Any], list[bytes]]:
-        """The table's description and its bytes."""
-        parts, zeros, described = [], self._blank, []
+        """Return the table's description, for the block's head, and its bytes, for the body."""
+        parts, zeros, described = [], self._missing_columns, []
         if (present := self._slots.present) is not None:
             rows = np.packbits(present, axis=1)
             rows[1:] ^= rows[:-1]
@@ -71,20 +71,20 @@ class TableEncoder:
         return [self._slots.count, present is not None, groups], parts
 
 
-def _series(name: str, column: Column, slots: Slots) -> _Series:
+def _block_column(name: str, column: Column, slots: Slots) -> _BlockColumn:
     if isinstance(column, Coded):
-        return _Series(name, TEXT, list(column.names), *slots.cells(column.codes))
+        return _BlockColumn(name, TEXT, list(column.names), *slots.cells(column.codes))
     kind = ID if column.dtype.kind == "i" else WHOLE
-    return _Series(name, kind, None, *slots.cells(column.view(np.int64)))
+    return _BlockColumn(name, kind, None, *slots.cells(column.view(np.int64)))
 
 
-class _Group:
-    """Columns that never change, or up to eight that do, as integers: columns × frames × slots."""
+class _ColumnGroup:
+    """All constant columns, or up to eight changing ones, as integers: columns × frames × slots."""
 
-    def __init__(self, group: Sequence[_Series]) -> None:
-        cells = np.array([series.cells for series in group])
-        bits, kinds = cells.reshape(len(group), -1), np.array([series.kind for series in group])
-        absent = bits == _BLANKS[kinds, None]
+    def __init__(self, group: Sequence[_BlockColumn]) -> None:
+        cells = np.array([column.cells for column in group])
+        bits, kinds = cells.reshape(len(group), -1), np.array([column.kind for column in group])
+        absent = bits == _MISSING_BITS[kinds, None]
         with np.errstate(invalid="ignore"):
             whole = bits.view(np.float64).astype(np.int64)
         whole <<= _SPARE_BITS
@@ -92,24 +92,25 @@ class _Group:
         exact = ((whole.astype(np.float64).view(np.int64) == bits) | absent).all(axis=1)
         kinds[(kinds == WHOLE) & ~exact] = POOLED
         np.copyto(bits, whole, where=(kinds == WHOLE)[:, None])
-        # Integers are counted up from their least, with zero set aside for absence if there is any.
-        counted = (kinds == WHOLE) | (kinds == ID)
-        absent[~counted] = False
-        gaps = absent.any(axis=1)
-        np.putmask(bits, absent, _HIGHEST)
-        bases = (bits.min(axis=1, initial=_HIGHEST) - gaps) * (counted & ~absent.all(axis=1))
+        # Store integers as offsets from their minimum, reserving zero for missing values if any.
+        is_integer = (kinds == WHOLE) | (kinds == ID)
+        absent[~is_integer] = False
+        has_missing = absent.any(axis=1)
+        np.putmask(bits, absent, _MAX_INT64)
+        has_base = is_integer & ~absent.all(axis=1)
+        bases = (bits.min(axis=1, initial=_MAX_INT64) - has_missing) * has_base
         bits -= bases[:, None]
         np.putmask(bits, absent, 0)
         self._cells = cells
-        self.pooled = [cells[row] for row in (kinds == POOLED).nonzero()[0].tolist()]
-        described = zip(group, kinds.tolist(), bases.tolist(), gaps.tolist(), strict=True)
+        self.pooled_cells = [cells[row] for row in (kinds == POOLED).nonzero()[0].tolist()]
+        described = zip(group, kinds.tolist(), bases.tolist(), has_missing.tolist(), strict=True)
         self.columns = [
-            [series.name, kind, base, series.names if kind in (TEXT, POOLED) else gap]
-            for series, kind, base, gap in described
+            [column.name, kind, base, column.names if kind in (TEXT, POOLED) else is_nullable]
+            for column, kind, base, is_nullable in described
         ]
 
     def drop_zeros(self) -> list[list[Any]]:
-        """Take out the columns that need no bytes."""
+        """Remove the all-zero columns, which need no bytes, and return their descriptions."""
         if self._cells.shape[1] > 1:
             return []
         needed: Any = self._cells.any(axis=(1, 2))
@@ -119,22 +120,22 @@ class _Group:
         return zeros
 
     def encode(self) -> tuple[list[Any], list[bytes]]:
-        """The first frame whole; then a byte a cell for which columns change, and those changes.
+        """Encode the first frame, then a bit mask of changed columns per cell, then the changes.
 
         What an agent does changes several columns at once, so the shared byte says it only once.
         """
         cells, count = self._cells, len(self.columns)
-        first_width, change_width = narrowest(cells[:, 0]), 0
-        parts = to_planes(cells[:, 0], first_width)
+        first_width, change_width = min_byte_width(cells[:, 0]), 0
+        parts = to_byte_planes(cells[:, 0], first_width)
         if cells.shape[1] > 1:
             changes = (cells[:, 1:] - cells[:, :-1]).reshape(count, -1)
             changed = changes != 0
             places = changed.ravel().nonzero()[0]
             values = changes.ravel()[places]
-            change_width = narrowest(values)
+            change_width = min_byte_width(values)
             bits = changed.view(np.uint8) * COLUMN_BITS[:count, 0]
             parts.append(np.bitwise_or.reduce(bits).tobytes())
-            lowest, *upper = to_planes(values, change_width)
+            lowest, *upper = to_byte_planes(values, change_width)
             ends = places.searchsorted(np.arange(count + 1) * changes.shape[1]).tolist()
             parts += [lowest[start:end] for start, end in pairwise(ends)] + upper
         return [first_width, change_width, self.columns], parts

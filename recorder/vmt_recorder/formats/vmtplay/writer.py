@@ -1,4 +1,4 @@
-"""Writing a `.vmtplay`."""
+"""Writing a `.vmtplay` file."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.file_writer import FileWriter, Mode
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
-from vmt_recorder.formats.vmtplay.framing import PREAMBLE, Kind, encode_record, open_playback
+from vmt_recorder.formats.vmtplay.framing import PREAMBLE, RecordKind, encode_record, open_playback
 from vmt_recorder.formats.vmtplay.index import BlockIndex
-from vmt_recorder.formats.vmtplay.metadata import MetadataRecords
+from vmt_recorder.formats.vmtplay.metadata import MetadataEncoder
 from vmt_recorder.limits import (
     MAX_AGENTS,
     MAX_BLOCK_CELLS,
@@ -24,48 +24,49 @@ from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.world import goods_named
 
-_BLOCK_FRAMES = 32
-_BLOCK_CELLS = 2**23
+_TARGET_BLOCK_FRAMES = 32
+_TARGET_BLOCK_CELLS = 2**23
 _FIXED_COLUMNS = len(AgentColumns.__slots__)
 
 
 @dataclass(slots=True)
-class _OpenBlock:
-    """The frames that wait to be written."""
+class _PendingBlock:
+    """The buffered frames of the next block, with running totals to check against the limits."""
 
     captures: list[Capture] = field(default_factory=list)
     names: frozenset[str] = frozenset()
     columns: int = 0
-    """Those of the `names` that belong to a mapping, such as the inventory."""
-    rows: tuple[int, int] = 0, 0
-    """The most agents, and the most resources, of a frame."""
+    """The number of `names` that belong to a mapping field, such as the inventory."""
+    max_agents: int = 0
+    max_resources: int = 0
     trades: int = 0
     transfers: int = 0
 
     def add(self, capture: Capture) -> bool:
-        """Take the frame, unless it would make the block too large or is of another kind."""
-        names, columns, held = self.names, self.columns, self.captures
+        """Add a capture. Return False if it would exceed a limit or has different conventions."""
+        names, columns, earlier = self.names, self.columns, self.captures
         if not names.issuperset(capture.agents):
             names = names.union(capture.agents)
             columns = sum("." in name for name in names)
         count, edges = row_count(capture.agents), len(capture.edges)
-        agents, resources = (
-            max(self.rows[0], count),
-            max(self.rows[1], row_count(capture.resources)),
-        )
+        agents = max(self.max_agents, count)
+        resources = max(self.max_resources, row_count(capture.resources))
         trades = self.trades + (count if capture.trades is None else len(capture.trades))
         cells = max(agents * (columns + _FIXED_COLUMNS), resources * 4, edges * 6)
-        most_cells = _BLOCK_CELLS // (len(held) + 1) if held else MAX_BLOCK_CELLS
-        if columns > MAX_COLUMNS or cells > most_cells or edges > MAX_EDGES:
+        max_cells = _TARGET_BLOCK_CELLS // (len(earlier) + 1) if earlier else MAX_BLOCK_CELLS
+        if columns > MAX_COLUMNS or cells > max_cells or edges > MAX_EDGES:
             return False
         if agents > MAX_AGENTS or resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
             return False
         transfers = self.transfers + len(capture.transfers)
-        if transfers > MAX_BLOCK_TRADES or (held and held[0].conventions != capture.conventions):
+        if transfers > MAX_BLOCK_TRADES or (
+            earlier and earlier[0].conventions != capture.conventions
+        ):
             return False
-        self.names, self.columns, self.rows = names, columns, (agents, resources)
+        self.names, self.columns = names, columns
+        self.max_agents, self.max_resources = agents, resources
         self.trades, self.transfers = trades, transfers
-        held.append(capture)
+        earlier.append(capture)
         return True
 
 
@@ -85,29 +86,29 @@ class PlaybackRecorder(FileWriter):
     ) -> None:
         self.compression = compression
         self._index = BlockIndex()
-        self._metadata_records = MetadataRecords()
-        self._block = _OpenBlock()
-        self._latest: Copy | None = None
+        self._encoder = MetadataEncoder()
+        self._block = _PendingBlock()
+        self._latest_agents: Copy | None = None
         super().__init__(filepath, mode, run_id)
 
     def record_frame(self, step: int, frame: PlaybackFrame | FrameColumns) -> None:
-        """Store the world as it is after `step` steps. Steps must increase, and may have gaps."""
-        with self._refusing_unstorable():
+        """Store the world as it is after `step` steps. Steps must increase, but may be skipped."""
+        with self._storage_errors():
             columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-            capture = Capture.by_hand(columns.at_step(int(step)), goods_named(self._metadata))
-        capture.before = self._latest
+            goods = goods_named(self._metadata)
+            capture = Capture.from_frame(columns.at_step(int(step)), goods, self._latest_agents)
         self.record_capture(capture)
 
-    def _hold(self, capture: Capture) -> None:
+    def _buffer_capture(self, capture: Capture) -> None:
         if not self._block.add(capture):
             self.flush()
             if not self._block.add(capture):
-                raise self._too_large(capture.step)
-        self.last_step, self._latest = capture.step, capture.agents
-        if len(self._block.captures) >= _BLOCK_FRAMES:
+                raise self._too_large_error(capture.step)
+        self.last_step, self._latest_agents = capture.step, capture.agents
+        if len(self._block.captures) >= _TARGET_BLOCK_FRAMES:
             self.flush()
 
-    def _too_large(self, step: int) -> RecordingError:
+    def _too_large_error(self, step: int) -> RecordingError:
         return RecordingError(
             f"{self._path} cannot take step {step:,}: a frame holds at most {MAX_AGENTS:,} "
             f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades and as many "
@@ -123,16 +124,16 @@ class PlaybackRecorder(FileWriter):
         self._file = self._path.open("r+b" if self._appending else "wb", buffering=0)
         if not self._appending:
             try:
-                self._put(0, PREAMBLE)
+                self._write_at(0, PREAMBLE)
             except OSError:
                 self._file.close()
                 raise
 
-    def _write_held(self) -> bool:
-        with self._refusing_unstorable():
+    def _write_buffered(self) -> bool:
+        with self._storage_errors():
             if self._unwritten_metadata:
-                record = self._metadata_records.next(self._metadata, self._unwritten_metadata)
-                self._append(Kind.METADATA, [record])
+                record = self._encoder.encode_next(self._metadata, self._unwritten_metadata)
+                self._append_record(RecordKind.METADATA, [record])
                 self._unwritten_metadata = {}
             if self._block.captures:
                 self._write_block()
@@ -142,18 +143,18 @@ class PlaybackRecorder(FileWriter):
         captures = self._block.captures
         span = len(captures), captures[0].step, captures[-1].step
         if self._index.last_step != span[2]:
-            with self._refusing_unstorable(captures.clear):
-                self._append(Kind.BLOCK, encode_block(Steps(captures)), span)
-        self._block = _OpenBlock()
+            with self._storage_errors(captures.clear):
+                self._append_record(RecordKind.BLOCK, encode_block(Steps(captures)), span)
+        self._block = _PendingBlock()
 
     def _finish(self) -> None:
-        self._write_held()
+        self._write_buffered()
         if not self._index.complete:
             index_offset = self._index.end
-            with self._refusing_unstorable():
-                self._append(Kind.INDEX, self._index.encode(self._metadata))
-            footer = encode_record(Kind.FOOTER, [], compress=False, span=(0, index_offset, 0))
-            self._put(self._index.end, footer)
+            with self._storage_errors():
+                self._append_record(RecordKind.INDEX, self._index.encode(self._metadata))
+            footer = encode_record(RecordKind.FOOTER, [], compress=False, span=(0, index_offset, 0))
+            self._write_at(self._index.end, footer)
             # A crash may have left part of a record after the last whole one.
             self._file.truncate()
 
@@ -161,17 +162,17 @@ class PlaybackRecorder(FileWriter):
         with file_errors(self._path, "write"):
             self._file.close()
 
-    def _append(
-        self, kind: Kind, parts: list[bytes], span: tuple[int, int, int] = (0, 0, 0)
+    def _append_record(
+        self, kind: RecordKind, parts: list[bytes], span: tuple[int, int, int] = (0, 0, 0)
     ) -> None:
         record = encode_record(kind, parts, compress=self.compression, span=span)
         index, offset = self._index, self._index.end
-        self._put(offset, record)
+        self._write_at(offset, record)
         index.end, index.complete = offset + len(record), False
-        if kind == Kind.BLOCK:
+        if kind == RecordKind.BLOCK:
             index.add(offset, *span)
 
-    def _put(self, offset: int, data: bytes) -> None:
+    def _write_at(self, offset: int, data: bytes) -> None:
         # Writing at a remembered offset makes it safe to try again after Ctrl-C or a full disk.
         self._file.seek(offset)
         rest = memoryview(data)

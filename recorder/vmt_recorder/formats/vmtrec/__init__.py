@@ -1,1 +1,1 @@
-"""The `.vmtrec` file: every decision of a run, in SQLite."""
+"""The `.vmtrec` format, which stores every decision of a run in SQLite."""

@@ -1,4 +1,4 @@
-"""Rows that wait for the next transaction, and their insertion."""
+"""Buffering rows for the next SQLite transaction, and inserting them."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,51 +9,51 @@ import numpy as np
 from vmt_recorder.model.values import LARGEST_EXACT_INTEGER, NO_AGENT, Ints, id_values
 
 Columns = Mapping[str, Any]
-"""Arrays or lists of one length, by the name of their SQL column. NaN is stored as NULL."""
+"""Equal-length arrays or lists, keyed by SQL column name. NaN is stored as NULL."""
 
-_ROWS_A_STATEMENT = 128
+_ROWS_PER_STATEMENT = 128
 
 
 class Batch:
-    """Every row has its key, so inserting a batch again after an interruption changes nothing."""
+    """Rows waiting to be inserted. Each has a primary key, so inserting them twice is harmless."""
 
     def __init__(self) -> None:
         self._columns: list[tuple[str, Columns]] = []
         self._rows: dict[str, list[Sequence[Any]]] = {}
         self._steps: set[int] = set()
-        self.values = 0
+        self.value_count = 0
 
     def add_columns(self, table: str, columns: Columns) -> None:
         if length := len(next(iter(columns.values()))):
             self._columns.append((table, columns))
-            self.values += length * len(columns)
+            self.value_count += length * len(columns)
 
     def add_row(self, table: str, row: Sequence[Any]) -> None:
         """Add a row that has a value for each of the table's columns."""
         self._rows.setdefault(table, []).append(row)
-        self.values += len(row)
+        self.value_count += len(row)
 
     def add_step(self, step: int) -> None:
-        """Make sure of a row in `steps`, through which the views reach decisions and options."""
+        """Ensure that `step` has a row in the `steps` table, which the views depend on."""
         self._steps.add(step)
 
     def contents(
         self,
     ) -> tuple[Mapping[str, Sequence[Sequence[Any]]], Sequence[tuple[str, Columns]], set[int]]:
-        """What `add_row`, `add_columns` and `add_step` were given: enough to make a copy."""
+        """Return the batch's rows, columns and steps, from which a copy can be built."""
         return self._rows, self._columns, self._steps
 
     def insert(self, connection: sqlite3.Connection) -> None:
         for table, rows in self._rows.items():
-            marks = ", ".join("?" * len(rows[0]))
-            connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", rows)
+            placeholders = ", ".join("?" * len(rows[0]))
+            connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({placeholders})", rows)
         for table, columns in self._columns:
             _insert_columns(connection, table, columns)
         steps: Iterable[tuple[int]] = zip(self._steps)
         connection.executemany("INSERT OR IGNORE INTO steps (step) VALUES (?)", steps)
 
     def clear(self) -> None:
-        self._columns, self._rows, self._steps, self.values = [], {}, set(), 0
+        self._columns, self._rows, self._steps, self.value_count = [], {}, set(), 0
 
 
 def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns) -> None:
@@ -65,8 +65,8 @@ def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns
     row = f"({','.join('?' * width)})"
     done = 0
     # Before version 3.32, SQLite takes only 999 values in a statement.
-    most_rows = connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width
-    for rows in (min(_ROWS_A_STATEMENT, most_rows), 1):
+    max_rows = connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width
+    for rows in (min(_ROWS_PER_STATEMENT, max_rows), 1):
         size = rows * width
         offsets = range(done, len(values) - size + 1, size)
         connection.executemany(
@@ -76,7 +76,7 @@ def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns
 
 
 def nullable_ids(ids: Ints) -> Any:
-    """An id column for insertion. As floats where that is exact, since None is slow to bind."""
+    """Prepare an id column for insertion, with NaN for missing ids as None is slow to bind."""
     absent = ids == NO_AGENT
     if ((np.abs(ids) <= LARGEST_EXACT_INTEGER) | absent).all():
         return np.where(absent, np.nan, ids)

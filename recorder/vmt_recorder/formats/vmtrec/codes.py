@@ -1,11 +1,12 @@
-"""The small integers that stand for repeated values in a `.vmtrec`."""
+"""Dictionary encoding for a `.vmtrec`: small integer codes that stand for repeated values."""
 
 import json
 import math
 import re
 import sqlite3
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,44 +16,40 @@ from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.model.values import (
     Floats,
     Ints,
-    distinct_rows,
     packed_ids,
     row_mappings,
+    unique_rows,
     unpacked_ids,
 )
 
-_MOST_REMEMBERED = 20_000
+_MAX_CACHED_CODES = 20_000
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_MOST_REASON_ARGUMENTS = 4
+_MAX_REASON_ARGUMENTS = 4
 
 
-class KeyCounter:
-    """Hands out the keys of one table, going on from those that it already has."""
-
-    def __init__(self, connection: sqlite3.Connection, table: str) -> None:
-        self._last: int = connection.execute(f"SELECT max(rowid) FROM {table}").fetchone()[0] or 0
-
-    def next(self) -> int:
-        self._last += 1
-        return self._last
+def new_keys(connection: sqlite3.Connection, table: str) -> Iterator[int]:
+    """Return the row ids that follow those already in `table`."""
+    last = connection.execute(f"SELECT max(rowid) FROM {table}").fetchone()[0]
+    return count((last or 0) + 1)
 
 
 class CodeTable(dict[Hashable, int]):
-    """Gives each distinct value a code, and a row in its table the first time that it is seen.
+    """Maps each distinct value to an integer code, adding a table row for each new value.
 
-    It forgets when it grows large. A value then gets a second code, which costs only space.
+    The cache is cleared when it grows large. A value then gets a second code, which only costs
+    space.
     """
 
     def __init__(self, connection: sqlite3.Connection, batch: Batch, table: str) -> None:
-        self._table, self._batch, self._codes = table, batch, KeyCounter(connection, table)
+        self._table, self._batch, self._codes = table, batch, new_keys(connection, table)
 
     def __missing__(self, row: tuple[Any, ...]) -> int:
         return self.add(row, row)
 
     def add(self, key: Hashable, row: tuple[Any, ...]) -> int:
-        if len(self) >= _MOST_REMEMBERED:
+        if len(self) >= _MAX_CACHED_CODES:
             self.clear()
-        code = self._codes.next()
+        code = next(self._codes)
         self._batch.add_row(self._table, (code, *row))
         self[key] = code
         return code
@@ -62,11 +59,11 @@ class CodeTable(dict[Hashable, int]):
 
 
 def inventory_codes(table: CodeTable, inventory: Mapping[str, Floats], length: int) -> Ints:
-    """The code of each row's inventory, whose JSON is made once for each distinct one."""
+    """Return the code of each row's inventory, building the JSON once per distinct inventory."""
     if not inventory:
         return np.full(length, table[("{}",)])
     goods = tuple(inventory)
-    first, inverse = distinct_rows(list(inventory.values()))
+    first, inverse = unique_rows(list(inventory.values()))
     distinct = np.column_stack([column[first] for column in inventory.values()])
     keys = [(goods, row) for row in distinct.view(f"V{8 * len(goods)}").ravel().tolist()]
     codes = np.array([table.get(key, 0) for key in keys], np.int64)
@@ -77,16 +74,16 @@ def inventory_codes(table: CodeTable, inventory: Mapping[str, Floats], length: i
     return codes[inverse]
 
 
-_quoted: Callable[[str], str] = lru_cache(maxsize=1024)(lambda s: json.dumps(s, ensure_ascii=False))
+_json_string = lru_cache(maxsize=1024)(json.JSONEncoder(ensure_ascii=False).encode)
 
 
 def inventory_json(inventory: Mapping[str, float]) -> str:
-    items = [f"{_quoted(good)}:{_json_number(amount)}" for good, amount in inventory.items()]
+    items = [f"{_json_string(good)}:{_json_number(amount)}" for good, amount in inventory.items()]
     return "{" + ",".join(items) + "}"
 
 
 def _json_number(value: float) -> str:
-    # JSON has no word for these, and SQLite's JSON functions refuse Python's.
+    # JSON has no NaN or infinity, and SQLite's JSON functions reject Python's spellings.
     if math.isfinite(value):
         return repr(value)
     return "null" if math.isnan(value) else "9e999" if value > 0 else "-9e999"
@@ -97,24 +94,24 @@ def inventory_from(text: str) -> dict[str, float]:
 
 
 def split_reason(reason: str | None) -> tuple[str | None, str | None]:
-    """A sentence as a `printf` pattern that many decisions share, and its numbers as JSON."""
-    if reason is None or not (numbers := _NUMBER.findall(reason)[:_MOST_REASON_ARGUMENTS]):
+    """Split a reason into a `printf` pattern that decisions can share, and its numbers as JSON."""
+    if reason is None or not (numbers := _NUMBER.findall(reason)[:_MAX_REASON_ARGUMENTS]):
         return reason, None
-    pattern = _NUMBER.sub("%s", reason.replace("%", "%%"), _MOST_REASON_ARGUMENTS)
+    pattern = _NUMBER.sub("%s", reason.replace("%", "%%"), _MAX_REASON_ARGUMENTS)
     return pattern, json.dumps(numbers, separators=(",", ":"))
 
 
 class AgentNumbers:
-    """Numbers the living agents densely. One that dies and returns gets a second number."""
+    """Assigns agents consecutive numbers. An agent that dies and reappears gets a new number."""
 
     def __init__(self, connection: sqlite3.Connection, batch: Batch) -> None:
-        self._batch, self._numbers = batch, KeyCounter(connection, "agents")
+        self._batch, self._numbers = batch, new_keys(connection, "agents")
         living = "SELECT agent_id, number, first_step FROM agents WHERE last_step IS NULL"
         self._living = {row[0]: (row[1], row[2]) for row in connection.execute(living)}
         self._latest: tuple[bytes | None, bytes] = None, b""
 
     def number(self, agent_id: int, step: int) -> int:
-        number, first_step = self._living.get(agent_id) or (self._numbers.next(), step + 1)
+        number, first_step = self._living.get(agent_id) or (next(self._numbers), step + 1)
         if agent_id.bit_length() > 63:
             raise ValueError("an agent's id must be an integer that fits in 64 bits")
         if number >> AGENT_BITS:
@@ -124,15 +121,15 @@ class AgentNumbers:
             self._living[agent_id] = number, step
         return number
 
-    def of_the_living(self, ids: bytes, step: int) -> bytes:
-        """The numbers of exactly those who are alive at `step`. Both are packed."""
+    def update_living(self, ids: bytes, step: int) -> bytes:
+        """Return the packed numbers of the agents in `ids`, and mark all other agents as dead."""
         if ids != self._latest[0]:
             present = unpacked_ids(ids)
             if len(set(present)) != len(present):
                 raise ValueError(f"two agents have the same id at step {step:,}")
-            for gone in sorted(self._living.keys() - present):
-                number, first_step = self._living[gone]
-                self._batch.add_row("agents", (number, gone, first_step, step - 1))
-                del self._living[gone]
+            for dead_id in sorted(self._living.keys() - present):
+                number, first_step = self._living[dead_id]
+                self._batch.add_row("agents", (number, dead_id, first_step, step - 1))
+                del self._living[dead_id]
             self._latest = ids, packed_ids([self.number(i, step) for i in present])
         return self._latest[1]

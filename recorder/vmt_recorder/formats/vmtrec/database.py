@@ -1,4 +1,4 @@
-"""The one way to read a `.vmtrec`. The file and the SQL may both be a stranger's."""
+"""Read-only access to a `.vmtrec`, with limits that make untrusted files and SQL safe."""
 
 import marshal
 import os
@@ -13,10 +13,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vmt_recorder.errors import DamageError, RecordingError, file_errors, replaced_error
-from vmt_recorder.formats.vmtrec.query_process import Parameters as Parameters
-from vmt_recorder.formats.vmtrec.query_process import QueryProcess, plain_parameters
-from vmt_recorder.formats.vmtrec.read_only import LOCK_WAIT_SECONDS, Row, connect, restrict
-from vmt_recorder.formats.vmtrec.schema import check_identity, is_busy
+from vmt_recorder.formats.vmtrec.query_process import QueryProcess, SqlParameters, adapt_parameters
+from vmt_recorder.formats.vmtrec.read_only import (
+    LOCK_WAIT_SECONDS,
+    Row,
+    connect,
+    restrict_to_reading,
+)
+from vmt_recorder.formats.vmtrec.schema import check_format, is_busy
 from vmt_recorder.limits import (
     MAX_QUERY_MEMORY_BYTES,
     MAX_QUERY_RESULT_BYTES,
@@ -25,20 +29,20 @@ from vmt_recorder.limits import (
     MAX_QUERY_VALUE_BYTES,
     MAX_RECORD_BYTES,
 )
-from vmt_recorder.signatures import DEBUG_SUFFIX, require_kind, sqlite_uri
+from vmt_recorder.signatures import DEBUG_SUFFIX, require_format, sqlite_uri
 from vmt_recorder.temporary_folders import scratch_folder
 from vmt_recorder.wording import repair_command
 
 T = TypeVar("T")
 
-_CHECKED_BYTES_A_SECOND = 5e6
-_JOURNAL_TRIES = 100
+_CHECKED_BYTES_PER_SECOND = 5e6
+_MAX_JOURNAL_RETRIES = 100
 _TIMER_RANGE_SECONDS = 0.001, 1e6
 
 
 @dataclass(frozen=True, slots=True)
 class QueryResult:
-    """The answer to a query. `truncated` says that it had more rows or bytes than were allowed."""
+    """The result of a SQL query. `truncated` is True if rows were cut off by a size limit."""
 
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
@@ -46,14 +50,14 @@ class QueryResult:
 
 
 class Database:
-    """Safe to share between threads. Every statement has a deadline, and can only read.
+    """A thread-safe, read-only SQLite connection on which every statement has a time limit.
 
-    It reads the file that it opened, and never another that has since taken its name.
+    It keeps reading the file that it opened, even if another file later takes that name.
     """
 
     def __init__(self, path: Path, *, tolerant: bool = False) -> None:
-        """A `tolerant` connection opens a file that is cut short, and reads what is left."""
-        require_kind(path, DEBUG_SUFFIX)
+        """Open the file. With `tolerant`, open even a truncated file and read what remains."""
+        require_format(path, DEBUG_SUFFIX)
         self.path = path
         self.rolled_back = False
         self._tolerant = tolerant
@@ -64,11 +68,11 @@ class Database:
         self._process: QueryProcess | None = None
         self._run_id: list[Row] = []
         self._checked_ns = 0
-        """The file's modification time when it was last seen to hold the run that was opened."""
+        """The file's modification time when its run id was last verified."""
         try:
             self._connect(path, "ro")
             with self._sqlite_errors():
-                self._past_journal(self._prepare)
+                self._read_with_recovery(self._configure)
             self.rows("SELECT count(*) FROM sqlite_master")
             with suppress(DamageError):
                 self._run_id = self.rows("SELECT value FROM metadata WHERE key = 'run_id' LIMIT 1")
@@ -78,14 +82,14 @@ class Database:
 
     @property
     def is_overwritten(self) -> bool:
-        """Whether another run has been copied into the open file, as `cp` does."""
+        """Whether another run has been copied over the open file in place, as `cp` does."""
         if not self._run_id:
             return False
         try:
             now = self._file.stat()
         except OSError:
             return False
-        if now.st_mtime_ns == self._checked_ns or not os.path.samestat(now, self._opened):
+        if now.st_mtime_ns == self._checked_ns or not os.path.samestat(now, self._opened_stat):
             return False
         # Our own connection could answer from its cache of the earlier file.
         try:
@@ -98,7 +102,7 @@ class Database:
         return False
 
     def close(self) -> None:
-        """This also ends a query that another thread is waiting for."""
+        """Close the database, and abort any query that another thread is waiting for."""
         self._closed = True
         if process := self._process:
             process.kill()
@@ -106,41 +110,42 @@ class Database:
             self._end_process()
             self._resources.close()
 
-    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
-        """Run one of our own short queries. A table that the file lacks reads as empty."""
+    def rows(self, sql: str, parameters: SqlParameters = ()) -> list[Row]:
+        """Run a short internal query and return its rows. A missing table reads as empty."""
         try:
-            return self._past_journal(lambda: self._fetch(sql, parameters, MAX_QUERY_SECONDS))
+            return self._read_with_recovery(lambda: self._fetch(sql, parameters, MAX_QUERY_SECONDS))
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if str(error).startswith("no such table"):
                 return []
-            raise self._unreadable(error) from error
+            raise self._read_error(error) from error
 
     def query(
         self,
         sql: str,
-        parameters: Parameters,
+        parameters: SqlParameters,
         max_rows: int,
         seconds: float,
         max_bytes: int = MAX_QUERY_RESULT_BYTES,
     ) -> QueryResult:
-        """Run a user's query, in a process that stays for the next. Queries take turns."""
+        """Run a user's query in a reusable subprocess. Only one query runs at a time."""
         try:
-            request = sql, plain_parameters(sql, parameters), float(max_rows), max_bytes
+            request = sql, adapt_parameters(sql, parameters), float(max_rows), max_bytes
             with self._query_lock:
-                return self._past_journal(lambda: self._ask(request, seconds))
+                return self._read_with_recovery(lambda: self._query_subprocess(request, seconds))
         except (sqlite3.Error, OverflowError, ValueError, MemoryError) as error:
             if is_busy(error):
-                raise self._unreadable(error) from error
-            raise RecordingError(_refusal(error)) from error
+                raise self._read_error(error) from error
+            raise RecordingError(_query_error_message(error)) from error
 
     def check_integrity(self) -> list[str]:
-        """What SQLite finds wrong with the file's pages and indexes."""
-        seconds = MAX_QUERY_SECONDS + self._opened.st_size / _CHECKED_BYTES_A_SECOND
+        """Return the problems that SQLite's integrity check finds in the file."""
+        seconds = MAX_QUERY_SECONDS + self._opened_stat.st_size / _CHECKED_BYTES_PER_SECOND
         with self._sqlite_errors():
-            rows = self._past_journal(lambda: self._fetch("PRAGMA integrity_check(3)", (), seconds))
+            sql = "PRAGMA integrity_check(3)"
+            rows = self._read_with_recovery(lambda: self._fetch(sql, (), seconds))
         return [str(finding).splitlines()[-1] for (finding,) in rows if finding != "ok"]
 
-    def damaged(self, cause: object) -> DamageError:
+    def damage_error(self, cause: object) -> DamageError:
         return DamageError(
             f"{self.path} is damaged: {cause}. "
             f"Run `{repair_command(self.path)}` to keep what can be read."
@@ -150,26 +155,28 @@ class Database:
         if self._closed:
             raise RecordingError(f"{self.path} has been closed. Load it again to read it.")
 
-    def _fetch(self, sql: str, parameters: Parameters, seconds: float) -> list[Row]:
+    def _fetch(self, sql: str, parameters: SqlParameters, seconds: float) -> list[Row]:
         with self._lock:
             self._require_open()
             self._deadline = time.monotonic() + seconds
             rows: list[Row] = []
-            room = MAX_RECORD_BYTES
+            bytes_left = MAX_RECORD_BYTES
             with closing(self._connection.execute(sql, parameters)) as cursor:
                 for row in cursor:
-                    room -= sum(map(length_hint, row), 2 * len(row))
-                    if len(rows) >= MAX_QUERY_ROWS or room < 0:
-                        raise self.damaged("it answers with more rows than a recording can hold")
+                    bytes_left -= sum(map(length_hint, row), 2 * len(row))
+                    if len(rows) >= MAX_QUERY_ROWS or bytes_left < 0:
+                        raise self.damage_error(
+                            "it answers with more rows than a recording can hold"
+                        )
                     rows.append(row)
             return rows
 
-    def _ask(self, request: Row, seconds: float) -> QueryResult:
+    def _query_subprocess(self, request: Row, seconds: float) -> QueryResult:
         shortest, longest = _TIMER_RANGE_SECONDS
         start = time.monotonic()
         try:
             timer = min(max(float(seconds), shortest), longest)
-            batches = self._running_process().ask("query", *request, timer)
+            batches = self._ensure_process().request("query", *request, timer)
         except ChildProcessError as error:
             self._require_open()
             raise RecordingError(
@@ -178,22 +185,22 @@ class Database:
                 else "The query's process was ended before it had an answer. Try again."
             ) from error
         columns, _, truncated = batches[-1]
-        # Rows become objects only now, off the query's clock, and each batch is freed as they do.
+        # Unmarshal only now, outside the query's time limit, freeing each batch as it is read.
         rows: list[Row] = []
         while batches:
             rows += marshal.loads(batches.pop(0)[1])
         return QueryResult(columns, rows, truncated)
 
-    def _running_process(self) -> QueryProcess:
+    def _ensure_process(self) -> QueryProcess:
         self._require_open()
-        if self._process is None or not self._process.running:
+        if self._process is None or not self._process.is_running:
             self._end_process()
             with file_errors(self.path, "start a process to query"):
                 self._process = process = QueryProcess()
             try:
                 limits = MAX_QUERY_MEMORY_BYTES, MAX_QUERY_VALUE_BYTES
-                with self._same_file():
-                    process.ask("open", sqlite_uri(self._file, "ro"), *limits)
+                with self._require_same_file():
+                    process.request("open", sqlite_uri(self._file, "ro"), *limits)
                 self._require_open()
             except BaseException:
                 self._end_process()
@@ -207,46 +214,50 @@ class Database:
 
     def _connect(self, path: Path, mode: str) -> None:
         with file_errors(path, "read"):
-            self._file, self._opened = path.resolve(), path.stat()
-        self._checked_ns = self._opened.st_mtime_ns
-        with self._sqlite_errors(), self._same_file():
+            self._file, self._opened_stat = path.resolve(), path.stat()
+        self._checked_ns = self._opened_stat.st_mtime_ns
+        with self._sqlite_errors(), self._require_same_file():
             connection = connect(sqlite_uri(self._file, mode))
             self._connection = self._resources.enter_context(closing(connection))
 
-    def _prepare(self) -> None:
+    def _configure(self) -> None:
         connection = self._connection
         # Opening a file that needs rolling back comes here twice.
         connection.set_authorizer(None)
         connection.set_progress_handler(None, 0)
         connection.execute(f"PRAGMA writable_schema = {self._tolerant}")
-        check_identity(connection, self.path)
-        restrict(connection)
+        check_format(connection, self.path)
+        restrict_to_reading(connection)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
         connection.set_progress_handler(lambda: time.monotonic() > self._deadline, 2_000)
 
-    def _past_journal(self, read: Callable[[], T]) -> T:
-        """SQLite finds a journal by its name, so it may be ours or that of a later recording."""
+    def _read_with_recovery(self, read: Callable[[], T]) -> T:
+        """Call `read`, recovering from or waiting out a SQLite journal that blocks it.
+
+        SQLite finds a journal by name, so it may belong to this file or to one that has replaced
+        it.
+        """
         if self.is_overwritten:
             raise replaced_error(self.path)
-        for _ in range(_JOURNAL_TRIES):
+        for _ in range(_MAX_JOURNAL_RETRIES):
             try:
                 return read()
             except sqlite3.Error as error:
-                if _code(error) != sqlite3.SQLITE_READONLY_ROLLBACK:
+                if _error_code(error) != sqlite3.SQLITE_READONLY_ROLLBACK:
                     raise
             if self._is_replaced():
-                time.sleep(LOCK_WAIT_SECONDS / _JOURNAL_TRIES)
+                time.sleep(LOCK_WAIT_SECONDS / _MAX_JOURNAL_RETRIES)
             else:
                 self._open_rolled_back_copy()
         raise replaced_error(self.path)
 
     def _open_rolled_back_copy(self) -> None:
-        """A crash mid-commit leaves a journal to undo, and the original is not ours to edit."""
+        """Roll back a crashed commit in a temporary copy, and read from that copy instead."""
         with self._query_lock, self._lock, ExitStack() as undo:
             self._require_open()
             if self.rolled_back:
                 return
-            with file_errors(self.path, "recover"), self._same_file():
+            with file_errors(self.path, "recover"), self._require_same_file():
                 copy = undo.enter_context(scratch_folder("recovery")) / "run.vmtrec"
                 _copy_with_journal(self._file, copy)
             self._end_process()
@@ -254,17 +265,17 @@ class Database:
             self._resources.push(undo.pop_all())
             self.rolled_back = True
             self._connect(copy, "rw")
-            self._prepare()
+            self._configure()
 
     def _is_replaced(self) -> bool:
         try:
-            return not os.path.samestat(self._file.stat(), self._opened)
+            return not os.path.samestat(self._file.stat(), self._opened_stat)
         except OSError:
             return True
 
     @contextmanager
-    def _same_file(self) -> Iterator[None]:
-        """For whatever reaches the file by its name. Its being replaced explains any failure."""
+    def _require_same_file(self) -> Iterator[None]:
+        """Raise an error after the block if the file's path now refers to a different file."""
         try:
             yield
         finally:
@@ -276,34 +287,34 @@ class Database:
         try:
             yield
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise self._unreadable(error) from error
+            raise self._read_error(error) from error
 
-    def _unreadable(self, error: Exception) -> RecordingError:
+    def _read_error(self, error: Exception) -> RecordingError:
         if is_busy(error):
             return RecordingError(f"{self.path} is locked by another program. Try again shortly.")
-        if _code(error) == sqlite3.SQLITE_INTERRUPT:
-            return self.damaged(f"a simple query ran for {MAX_QUERY_SECONDS:g} seconds")
+        if _error_code(error) == sqlite3.SQLITE_INTERRUPT:
+            return self.damage_error(f"a simple query ran for {MAX_QUERY_SECONDS:g} seconds")
         if str(error).startswith("no such function: json"):
             return RecordingError(
                 f"Reading {self.path} needs a SQLite with its JSON functions, which this Python's "
                 f"({sqlite3.sqlite_version}) was built without. Use another Python."
             )
-        return self.damaged(error)
+        return self.damage_error(error)
 
 
 def _copy_with_journal(source: Path, target: Path) -> None:
-    """Another process copies: closing the file in this one would drop all its SQLite locks."""
+    """Copy a database and its journal in a subprocess, as closing it here drops our locks."""
     with closing(QueryProcess()) as process:
         for suffix in ("-journal", ""):
-            process.ask("copy", f"{source}{suffix}", f"{target}{suffix}")
+            process.request("copy", f"{source}{suffix}", f"{target}{suffix}")
 
 
-def _code(error: Exception) -> int:
+def _error_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0)
 
 
-def _refusal(error: Exception) -> str:
-    code = _code(error) & 0xFF
+def _query_error_message(error: Exception) -> str:
+    code = _error_code(error) & 0xFF
     if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY) or "cannot modify" in str(error):
         return "A recording can only be read. Use a SELECT."
     if isinstance(error, MemoryError):

@@ -1,7 +1,7 @@
-"""The columns of a `.vmtrec` that become records, in the order of those records' fields.
+"""The `.vmtrec` columns that map to each record type, in the order of the record's fields.
 
-They are written out here, and never derived from the records of `model`. A record can thus gain a
-field at its end while every file of version 1, which lacks it, still opens.
+They are listed here rather than derived from the records in `model`, so that a record can gain a
+last field while older files, which do not have it, still open.
 """
 
 STEP_COLUMNS = (

@@ -1,4 +1,4 @@
-"""The process in which a user's query runs, because only a process can always be stopped."""
+"""The subprocess that runs users' SQL, since only a process can always be stopped."""
 
 import pickle
 import re
@@ -14,13 +14,13 @@ import numpy as np
 
 from vmt_recorder.formats.vmtrec import read_only
 
-Parameters = Sequence[Any] | Mapping[str, Any]
+SqlParameters = Sequence[Any] | Mapping[str, Any]
 
 _PARAMETER_NAME = re.compile(r"[:@$?]([\w$\x80-\U0010ffff]+)")
 
 
 class QueryProcess:
-    """Runs `read_only.py`, until it is closed or forgotten. One thread may ask at a time."""
+    """A subprocess that runs `read_only.py` until closed. Only one thread may use it at a time."""
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
@@ -29,29 +29,29 @@ class QueryProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        self._end = weakref.finalize(self, _end, self._process)
+        self._terminate = weakref.finalize(self, _terminate, self._process)
 
     @property
-    def running(self) -> bool:
-        """False in a fork too, which cannot wait for the process, and so never uses or kills it."""
+    def is_running(self) -> bool:
+        """Whether the subprocess is alive. False in a forked child, which must not use it."""
         return self._process.poll() is None
 
     def close(self) -> None:
-        self._end()
+        self._terminate()
 
     def kill(self) -> None:
-        """Safe while another thread waits for an answer."""
+        """Kill the subprocess. This is safe while another thread waits for a reply."""
         self._process.kill()
 
-    def ask(self, request: str, *arguments: object) -> list[Any]:
-        """The replies to a request. Raises what it raised, or `ChildProcessError`."""
+    def request(self, name: str, *arguments: object) -> list[Any]:
+        """Send a request and return its replies. Raise its error, or `ChildProcessError`."""
         requests: Any = self._process.stdin
-        answers: Any = self._process.stdout
-        message, replies = pickle.dumps((request, arguments)), []
+        responses: Any = self._process.stdout
+        message, replies = pickle.dumps((name, arguments)), []
         try:
             requests.write(message)
             requests.flush()
-            while not isinstance(reply := pickle.load(answers), Exception | None):
+            while not isinstance(reply := pickle.load(responses), Exception | None):
                 replies.append(reply)
         except BaseException as error:
             self.close()
@@ -63,23 +63,23 @@ class QueryProcess:
         return replies
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _terminate(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError), process:
         process.kill()
 
 
-def plain_parameters(sql: str, parameters: Parameters) -> Parameters:
-    """The values as SQLite takes them. The user's own types and adapters exist only here."""
+def adapt_parameters(sql: str, parameters: SqlParameters) -> SqlParameters:
+    """Convert SQL parameters to SQLite's own types, since the subprocess has no user adapters."""
     if not isinstance(parameters, dict):
-        return _bound(list(parameters))
+        return _adapt_values(list(parameters))
     named = {}
     for name in _PARAMETER_NAME.findall(sql):
         with suppress(LookupError):
             named[name] = parameters[name]
-    return dict(zip(named, _bound(list(named.values())), strict=True))
+    return dict(zip(named, _adapt_values(list(named.values())), strict=True))
 
 
-def _bound(values: list[Any]) -> list[Any]:
+def _adapt_values(values: list[Any]) -> list[Any]:
     if not values:
         return []
     # SQLite would take a NumPy number for a BLOB, which equals nothing.

@@ -1,6 +1,6 @@
-"""A connection that can only read and, as a script, the process that runs users' queries on one.
+"""Read-only SQLite connections. Run as a script, this is the subprocess for users' queries.
 
-It imports the standard library alone, so that the process starts at once and runs no user's code.
+It imports only the standard library, so that the subprocess starts quickly and runs no user code.
 """
 
 import faulthandler
@@ -21,11 +21,11 @@ from typing import Any
 Row = tuple[Any, ...]
 
 LOCK_WAIT_SECONDS = 0.9
-_MOST_COLUMNS = 250
-_BYTES_A_VALUE = 8
+_MAX_COLUMNS = 250
+_BYTES_PER_VALUE = 8
 _BATCH_BYTES = 2**18
-_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
-_READING_PRAGMAS = {
+_READ_ACTIONS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
+_READ_PRAGMAS = {
     "integrity_check",
     "table_info",
     "table_xinfo",
@@ -43,27 +43,27 @@ def connect(uri: str) -> sqlite3.Connection:
     return connection
 
 
-def restrict(connection: sqlite3.Connection) -> None:
-    """From now on the connection can only read, and only its own file."""
+def restrict_to_reading(connection: sqlite3.Connection) -> None:
+    """Restrict the connection to reading, and prevent it from attaching other files."""
     connection.execute("PRAGMA query_only = ON")
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-    connection.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, _MOST_COLUMNS)
+    connection.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, _MAX_COLUMNS)
     connection.set_authorizer(_authorize)
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: object) -> int:
     allowed = (
-        action in _READING
+        action in _READ_ACTIONS
         or (action == sqlite3.SQLITE_FUNCTION and second != "load_extension")
-        or (action == sqlite3.SQLITE_PRAGMA and str(first).lower() in _READING_PRAGMAS)
+        or (action == sqlite3.SQLITE_PRAGMA and str(first).lower() in _READ_PRAGMAS)
         # SQLite asks for this when it sets up json_each; the connection itself cannot write.
         or (action == sqlite3.SQLITE_UPDATE and first == "sqlite_master")
     )
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
-class _Requests:
-    """Each public method is a request, and yields its replies."""
+class _RequestHandlers:
+    """The subprocess's request handlers. Each public method returns an iterable of replies."""
 
     def open(self, uri: str, memory_bytes: int, value_bytes: int) -> Iterable[object]:
         if sys.platform == "linux":
@@ -74,17 +74,17 @@ class _Requests:
                 resource.setrlimit(resource.RLIMIT_DATA, (2 * memory_bytes, 2 * memory_bytes))
         self._connection = connect(uri)
         self._connection.execute(f"PRAGMA hard_heap_limit = {memory_bytes}")
-        # Sorts stay under that limit, where nothing would bound their files on disk.
+        # Sort in memory, where that limit applies. Temporary files on disk would be unbounded.
         self._connection.execute("PRAGMA temp_store = MEMORY")
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, value_bytes)
-        restrict(self._connection)
+        restrict_to_reading(self._connection)
         return ()
 
     def query(
         self, sql: str, parameters: Any, max_rows: float, max_bytes: int, seconds: float
     ) -> Iterator[tuple[tuple[str, ...], bytes, bool]]:
-        """The columns, a marshalled batch of rows, and whether rows were left out after it."""
-        # This ends the process from a thread of its own, even in the middle of a function call.
+        """Run a query. Yield its column names, a marshalled batch of rows, and `truncated`."""
+        # This exits the process from a watchdog thread, even during a SQL function call.
         faulthandler.dump_traceback_later(seconds, exit=True)
         try:
             with closing(self._connection.execute(sql, parameters)) as cursor:
@@ -92,7 +92,7 @@ class _Requests:
                 batch: list[Row] = []
                 size, sent, truncated = 0, 0, False
                 for count, row in enumerate(cursor):
-                    size += sum(map(length_hint, row), _BYTES_A_VALUE * len(row))
+                    size += sum(map(length_hint, row), _BYTES_PER_VALUE * len(row))
                     if truncated := count >= max_rows or size > max_bytes:
                         break
                     batch.append(row)
@@ -108,17 +108,17 @@ class _Requests:
         return ()
 
 
-def _answer(waiting: "queue.SimpleQueue[tuple[str, Row]]") -> None:
-    """The replies to a request end with None, or with the exception that it raised."""
+def _handle_requests(pending: queue.SimpleQueue[tuple[str, Row]]) -> None:
+    """Handle queued requests. Each one's replies end with None, or with the exception it raised."""
 
     def send(reply: object) -> None:
         pickle.dump(reply, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
-    requests = _Requests()
+    requests = _RequestHandlers()
     try:
         while True:
-            name, arguments = waiting.get()
+            name, arguments = pending.get()
             try:
                 for reply in getattr(requests, name)(*arguments):
                     send(reply)
@@ -131,14 +131,14 @@ def _answer(waiting: "queue.SimpleQueue[tuple[str, Row]]") -> None:
 
 
 def _serve() -> None:
-    """This thread only listens, so that the parent's end is noticed in the middle of a query."""
+    """Queue requests from stdin for a worker thread, and exit when the parent closes stdin."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    waiting: queue.SimpleQueue[tuple[str, Row]] = queue.SimpleQueue()
-    threading.Thread(target=_answer, args=(waiting,), daemon=True).start()
+    pending: queue.SimpleQueue[tuple[str, Row]] = queue.SimpleQueue()
+    threading.Thread(target=_handle_requests, args=(pending,), daemon=True).start()
     try:
         while True:
-            waiting.put(pickle.load(sys.stdin.buffer))
+            pending.put(pickle.load(sys.stdin.buffer))
     finally:
         os._exit(0)
 

@@ -1,4 +1,4 @@
-"""The queries of a `.vmtrec`."""
+"""Reading decisions, trades, events and series from a `.vmtrec` file."""
 
 import heapq
 import json
@@ -10,9 +10,11 @@ from typing import Any, Self, TypeVar
 
 from vmt_recorder.formats.vmtrec import layout
 from vmt_recorder.formats.vmtrec.codes import inventory_from
-from vmt_recorder.formats.vmtrec.database import Database, Parameters, QueryResult
-from vmt_recorder.formats.vmtrec.pages import BETWEEN, Pages, Row, bounds
-from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, metadata_from
+from vmt_recorder.formats.vmtrec.database import Database, QueryResult
+from vmt_recorder.formats.vmtrec.pages import BETWEEN, PagedQueries, range_parameters
+from vmt_recorder.formats.vmtrec.query_process import SqlParameters
+from vmt_recorder.formats.vmtrec.read_only import Row
+from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, parse_metadata
 from vmt_recorder.formats.vmtrec.snapshots import decode_snapshot
 from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP, MAX_WORLD_SIDE
 from vmt_recorder.model.frames import WorldSnapshot
@@ -39,14 +41,14 @@ def _select(columns: Iterable[str], table: str) -> str:
     return f"SELECT {', '.join(columns)} FROM {table}"
 
 
-_DECISIONS = _select(layout.DECISION_COLUMNS, "decisions")
-_TRADES = _select(layout.TRADE_COLUMNS, "trades")
-_PARTNERSHIPS = _select(layout.PARTNERSHIP_COLUMNS, "partnerships")
+_SELECT_DECISIONS = _select(layout.DECISION_COLUMNS, "decisions")
+_SELECT_TRADES = _select(layout.TRADE_COLUMNS, "trades")
+_SELECT_PARTNERSHIPS = _select(layout.PARTNERSHIP_COLUMNS, "partnerships")
 
 
 @dataclass(frozen=True, slots=True)
 class TradeLink:
-    """All trades between two agents in a range of steps. Agent 1 has the lower id."""
+    """A summary of the trades between two agents in a range of steps. Agent 1 has the lower id."""
 
     agent1_id: int
     agent2_id: int
@@ -56,16 +58,16 @@ class TradeLink:
 
 
 class SimulationRecording:
-    """A `.vmtrec`, open for reading. Ranges of steps include both ends; None means no bound.
+    """A `.vmtrec` open for reading. Ranges of steps include both ends, and None means no bound.
 
-    What the recording's level does not hold comes back empty. Long reads go in short pages, so a
-    run that is still being written is never held up.
+    Data above the recording's level comes back empty. Long reads are split into short queries, so
+    they never block a run that is still being written.
     """
 
     def __init__(self, filepath: str | Path) -> None:
         self.filepath = str(filepath)
         self._database = Database(Path(filepath))
-        self.pages = Pages(self._database)
+        self.pages = PagedQueries(self._database)
 
     @classmethod
     def load(cls, filepath: str | Path) -> Self:
@@ -82,11 +84,11 @@ class SimulationRecording:
 
     def get_metadata(self) -> dict[str, Any]:
         rows = self._database.rows("SELECT key, value, is_json FROM metadata")
-        return self.pages.convert(metadata_from, [(rows,)])[0]
+        return self.pages.convert(parse_metadata, [(rows,)])[0]
 
     @property
     def is_overwritten(self) -> bool:
-        """Whether another run has been copied into the open file."""
+        """Whether another run has been copied over the open file in place."""
         return self._database.is_overwritten
 
     @property
@@ -103,100 +105,101 @@ class SimulationRecording:
         return self.pages.integer("SELECT max(step) FROM steps")
 
     def decision(self, step: int, agent_id: int) -> DecisionRecord | None:
-        found = self._at(_decision, _DECISIONS, step, agent_id, "id")
+        found = self._read_step(_parse_decision, _SELECT_DECISIONS, step, agent_id, "id")
         return found[0] if found else None
 
     def decisions_at_step(self, step: int) -> list[DecisionRecord]:
-        return self._at(_decision, _DECISIONS, step, None, "id")
+        return self._read_step(_parse_decision, _SELECT_DECISIONS, step, None, "id")
 
     def agent_history(
         self, agent_id: int, first_step: int | None = None, last_step: int | None = None
     ) -> list[DecisionRecord]:
         rows = self.rows_of_agent(layout.DECISION_COLUMNS, agent_id, first_step, last_step)
-        return self.pages.convert(_decision, list(rows))
+        return self.pages.convert(_parse_decision, list(rows))
 
     def agent_utility_series(self, agent_id: int) -> list[tuple[int, float]]:
         rows = self.rows_of_agent(("step", "current_utility"), agent_id, None, None)
-        return self.pages.convert(_point, [row for row in rows if row[1] is not None])
+        return self.pages.convert(_parse_point, [row for row in rows if row[1] is not None])
 
     def options_at_step(self, step: int, agent_id: int) -> list[OptionRecord]:
-        """What the agent weighed, best first. Kept from FULL_DEBUG up."""
+        """Return the options that the agent considered, best first. Needs level FULL_DEBUG."""
         sql = _select(layout.OPTION_COLUMNS, "options")
-        return self._at(OptionRecord, sql, step, agent_id, "rank")
+        return self._read_step(OptionRecord, sql, step, agent_id, "rank")
 
     def trades_at_step(self, step: int) -> list[TradeRecord]:
-        return self._at(TradeRecord, _TRADES, step, None, "id")
+        return self._read_step(TradeRecord, _SELECT_TRADES, step, None, "id")
 
     def trades(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TradeRecord]:
-        sql = f"{_TRADES} WHERE {BETWEEN} ORDER BY step, id"
-        return self.pages.each(TradeRecord, sql, first_step, last_step, crowded="trades")
+        sql = f"{_SELECT_TRADES} WHERE {BETWEEN} ORDER BY step, id"
+        return self.pages.each(TradeRecord, sql, first_step, last_step, paged_by="trades")
 
-    def latest_trades(self, first_step: int, last_step: int, most: int) -> list[TradeRecord]:
-        """The last so many trades of a range, newest first."""
-        sql = f"{_TRADES} WHERE {BETWEEN} ORDER BY step DESC, id DESC LIMIT :most"
-        return self.pages.read(TradeRecord, sql, bounds(first_step, last_step) | {"most": most})
+    def latest_trades(self, first_step: int, last_step: int, limit: int) -> list[TradeRecord]:
+        """Return up to `limit` of the last trades in a range of steps, newest first."""
+        sql = f"{_SELECT_TRADES} WHERE {BETWEEN} ORDER BY step DESC, id DESC LIMIT :limit"
+        parameters = range_parameters(first_step, last_step) | {"limit": limit}
+        return self.pages.read(TradeRecord, sql, parameters)
 
     def transfers(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TransferRecord]:
-        """Gifts, taxes and whatever else the simulation reported as moving one way."""
+        """Iterate over the one-way transfers, such as gifts and taxes, in a range of steps."""
         if not self.pages.integer("SELECT count(*) FROM sqlite_master WHERE name = 'transfers'"):
             return iter(())
-        sql = f"{_select(layout.TRANSFER_COLUMNS, 'transfers')} WHERE {BETWEEN} ORDER BY step, id"
-        return self.pages.each(_transfer, sql, first_step, last_step, crowded="transfers")
+        select = _select(layout.TRANSFER_COLUMNS, "transfers")
+        sql = f"{select} WHERE {BETWEEN} ORDER BY step, id"
+        return self.pages.each(_parse_transfer, sql, first_step, last_step, paged_by="transfers")
 
     def trade_network(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> list[TradeLink]:
-        """Who traded with whom, the busiest pair first."""
+        """Return a link for each pair of agents that traded, the pair with most trades first."""
         sql = f"""SELECT min(agent1_id, agent2_id), max(agent1_id, agent2_id), count(*),
             min(step), max(step) FROM trades WHERE {BETWEEN} GROUP BY 1, 2"""
         links: dict[tuple[int, int], TradeLink] = {}
-        for link in self.pages.each(TradeLink, sql, first_step, last_step, crowded="trades"):
+        for link in self.pages.each(TradeLink, sql, first_step, last_step, paged_by="trades"):
             pair = link.agent1_id, link.agent2_id
             if known := links.get(pair):
-                links[pair] = replace(
-                    known, trades=known.trades + link.trades, last_step=link.last_step
-                )
-            else:
-                links[pair] = link
+                link = replace(link, trades=known.trades + link.trades, first_step=known.first_step)
+            links[pair] = link
         return sorted(links.values(), key=lambda link: (-link.trades, link.first_step))
 
     def price_series(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
-        """The geometric mean price, in the second good, of each step that had a trade."""
-        return self._series("price", first_step, last_step)
+        """Return (step, geometric mean price in the second good) for each step with a trade."""
+        return self._summary_series("price", first_step, last_step)
 
     def welfare_series(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
-        """The agents' mean utility at each step."""
-        return self._series("avg_utility", first_step, last_step)
+        """Return (step, mean utility of the agents) for each step."""
+        return self._summary_series("avg_utility", first_step, last_step)
 
     def partnerships(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[PartnershipRecord]:
-        """Within a step, partings come before pairings."""
-        sql = f"{_PARTNERSHIPS} WHERE {BETWEEN} ORDER BY step, action DESC, agent1_id"
+        """Iterate over partnership changes. Within a step, "unpair" comes before "pair"."""
+        sql = f"{_SELECT_PARTNERSHIPS} WHERE {BETWEEN} ORDER BY step, action DESC, agent1_id"
         return self.pages.each(PartnershipRecord, sql, first_step, last_step)
 
     def partnerships_at_step(self, step: int) -> list[PartnershipRecord]:
-        return self._at(PartnershipRecord, _PARTNERSHIPS, step, None, "action DESC, agent1_id")
+        order = "action DESC, agent1_id"
+        return self._read_step(PartnershipRecord, _SELECT_PARTNERSHIPS, step, None, order)
 
     def events_at_step(self, step: int) -> list[EventRecord]:
-        """A pairing or parting is listed once, with the other agent as `other_id`."""
+        """Return a step's events. A pairing is listed once, with the partner as `other_id`."""
         sql = _select(layout.EVENT_COLUMNS, "events")
-        return self._at(EventRecord, sql, step, None, "agent_id, kind, good")
+        return self._read_step(EventRecord, sql, step, None, "agent_id, kind, good")
 
     def calls_at_step(self, step: int, agent_id: int | None = None) -> list[CallRecord]:
-        """The host's traced calls, in the order in which they returned. Kept at TRACE."""
-        return self._at(_call, _select(layout.CALL_COLUMNS, "calls"), step, agent_id, "id")
+        """Return a step's traced function calls, in the order they returned. Needs level TRACE."""
+        sql = _select(layout.CALL_COLUMNS, "calls")
+        return self._read_step(_parse_call, sql, step, agent_id, "id")
 
     def snapshot_at_step(self, step: int) -> WorldSnapshot | None:
-        """The snapshot nearest to `step`; of two equally near, the earlier."""
+        """Return the snapshot nearest to `step`, preferring the earlier one in a tie."""
         sql = """SELECT data FROM snapshots WHERE step IN (
             (SELECT max(step) FROM snapshots WHERE step <= :step),
             (SELECT min(step) FROM snapshots WHERE step >= :step)
@@ -208,15 +211,13 @@ class SimulationRecording:
         return self.pages.read(int, "SELECT step FROM snapshots ORDER BY step")
 
     def attribute_changes(self, first_step: int, last_step: int) -> Iterator[Row]:
-        """The step, agent, name, number and state of each change, in order of steps."""
+        """Iterate over (step, agent id, name, number, state) for each attribute change, by step."""
         sql = f"""SELECT step, agent_id, n.name, number, state FROM attribute_rows r
             JOIN attribute_names n ON n.code = r.name WHERE {BETWEEN} ORDER BY step"""
-        return self.pages.each(
-            lambda *row: row, sql, first_step, last_step, crowded="attribute_rows"
-        )
+        return self.pages.each(_as_tuple, sql, first_step, last_step, paged_by="attribute_rows")
 
     def bounds(self) -> Iterator[Bounds]:
-        """Boxes around where the agents stand after each step."""
+        """Iterate over bounding boxes that together cover every recorded agent position."""
         ids = f"id BETWEEN :first << {AGENT_BITS} AND ((:last + 1) << {AGENT_BITS}) - 1"
         sql = f"""SELECT min(x), min(y), max(x), max(y) FROM decision_rows
             WHERE {ids} AND max(abs(x), abs(y)) <= {MAX_WORLD_SIDE}"""
@@ -229,7 +230,7 @@ class SimulationRecording:
         return self._steps_where("1")
 
     def decided_steps(self, *, count: bool = False) -> StepRanges:
-        """The steps that have decisions, or no agents. With `count`, one for every agent."""
+        """Return the steps that have decisions (with `count`, one per agent) or no agents."""
         rows = f"""FROM decision_rows
             WHERE id BETWEEN step << {AGENT_BITS} AND ((step + 1) << {AGENT_BITS}) - 1"""
         if count:
@@ -237,7 +238,7 @@ class SimulationRecording:
         return self._steps_where(f"(EXISTS (SELECT 1 {rows}) OR agent_count = 0)")
 
     def _steps_where(self, condition: str) -> StepRanges:
-        # Nearly always a page has no hole, and then its steps need not be listed.
+        # A page of steps is nearly always contiguous, and then its steps need not be listed.
         chosen = f"FROM steps WHERE {BETWEEN} AND {condition}"
         pages = f"SELECT count(*), coalesce(min(step), 0), coalesce(max(step), -1) {chosen}"
         ranges = []
@@ -245,7 +246,8 @@ class SimulationRecording:
             if steps == last - first + 1:
                 ranges.append((first, last))
             else:
-                ranges += self.pages.read(_span, f"SELECT step, step {chosen}", bounds(first, last))
+                sql = f"SELECT step, step {chosen}"
+                ranges += self.pages.read(_parse_range, sql, range_parameters(first, last))
         return StepRanges(ranges)
 
     def step_summaries(
@@ -255,8 +257,9 @@ class SimulationRecording:
         return self.pages.each(StepSummary, sql, first_step, last_step)
 
     def phases(self) -> list[tuple[int, Phase]]:
-        """Each phase with its first step."""
-        return self.pages.read(_phase, "SELECT step, name, forage, trade FROM phases ORDER BY step")
+        """Return each phase of the run with the step at which it starts."""
+        sql = "SELECT step, name, forage, trade FROM phases ORDER BY step"
+        return self.pages.read(_parse_phase, sql)
 
     def metric_names(self) -> list[str]:
         sql = """WITH RECURSIVE found (name) AS (SELECT min(name) FROM metrics UNION ALL
@@ -268,20 +271,17 @@ class SimulationRecording:
         self, name: str, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
         sql = f"SELECT step, value FROM metrics WHERE name = :name AND {BETWEEN} ORDER BY step"
-        return list(self.pages.each(_point, sql, first_step, last_step, name=name))
+        return list(self.pages.each(_parse_point, sql, first_step, last_step, name=name))
 
     def metric_rows(self, names: Iterable[str], first_step: int, last_step: int) -> Iterator[Row]:
-        """The step, name and value of these metrics, in order of steps."""
-        sql = (
-            f"SELECT step, name, value FROM metrics WHERE name = :name AND {BETWEEN} ORDER BY step"
-        )
-        each = (
-            self.pages.each(lambda *row: row, sql, first_step, last_step, name=n) for n in names
-        )
-        return heapq.merge(*each, key=itemgetter(0))
+        """Iterate over (step, name, value) for the named metrics, in step order."""
+        sql = f"""SELECT step, name, value FROM metrics
+            WHERE name = :name AND {BETWEEN} ORDER BY step"""
+        series = (self.pages.each(_as_tuple, sql, first_step, last_step, name=n) for n in names)
+        return heapq.merge(*series, key=itemgetter(0))
 
     def timing(self) -> tuple[float, float] | None:
-        """Seconds spent in the host's steps, and in the recorder."""
+        """Return the seconds spent in the host's steps and in the recorder, or None."""
         sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {BETWEEN}"
         pages = list(self.pages.each(lambda a, b: (float(a), float(b)), sql, None, None))
         host, recorder = (sum(page[part] for page in pages) / 1e9 for part in (0, 1))
@@ -290,22 +290,24 @@ class SimulationRecording:
     def query(
         self,
         sql: str,
-        parameters: Parameters = (),
+        parameters: SqlParameters = (),
         *,
         max_rows: int = 1_000_000,
         seconds: float = MAX_QUERY_SECONDS,
     ) -> QueryResult:
-        """Run one SQL statement that only reads, with `?` or `:name` for parameters."""
+        """Run one read-only SQL statement, with `?` or `:name` placeholders for `parameters`."""
         return self._database.query(sql, parameters, max_rows, seconds)
 
-    def _series(self, column: str, first: int | None, last: int | None) -> list[tuple[int, float]]:
+    def _summary_series(
+        self, column: str, first: int | None, last: int | None
+    ) -> list[tuple[int, float]]:
         sql = f"SELECT step, {column} FROM steps WHERE {BETWEEN} AND {column} NOTNULL ORDER BY step"
-        return list(self.pages.each(_point, sql, first, last))
+        return list(self.pages.each(_parse_point, sql, first, last))
 
-    def _at(
+    def _read_step(
         self, build: Callable[..., T], select: str, step: int, agent_id: int | None, order: str
     ) -> list[T]:
-        if not 0 <= step <= MAX_STEP or not _is_id(agent_id or 0):
+        if not 0 <= step <= MAX_STEP or not _is_valid_id(agent_id or 0):
             return []
         if agent_id is None:
             return self.pages.read(build, f"{select} WHERE step = ? ORDER BY {order}", [int(step)])
@@ -315,44 +317,50 @@ class SimulationRecording:
     def rows_of_agent(
         self, columns: Iterable[str], agent_id: int, first: int | None, last: int | None
     ) -> Iterator[Row]:
-        """These columns of one agent's decisions, in order."""
-        if not _is_id(agent_id):
+        """Yield the given columns of one agent's decisions, in step order."""
+        if not _is_valid_id(agent_id):
             return
-        lives = """SELECT max(first_step, :first), min(coalesce(last_step, :last), :last)
+        lifetimes = """SELECT max(first_step, :first), min(coalesce(last_step, :last), :last)
             FROM agents WHERE agent_id = :agent ORDER BY first_step"""
-        sql = f"{_select(columns, 'decisions')} WHERE agent_id = :agent AND {BETWEEN} ORDER BY step"
-        for span in self.pages.read(_span, lives, bounds(first, last) | {"agent": int(agent_id)}):
-            yield from self.pages.each(lambda *row: row, sql, *span, agent=int(agent_id))
+        select = _select(columns, "decisions")
+        sql = f"{select} WHERE agent_id = :agent AND {BETWEEN} ORDER BY step"
+        parameters = range_parameters(first, last) | {"agent": int(agent_id)}
+        for span in self.pages.read(_parse_range, lifetimes, parameters):
+            yield from self.pages.each(_as_tuple, sql, *span, agent=int(agent_id))
 
 
-def _is_id(agent_id: int) -> bool:
+def _is_valid_id(agent_id: int) -> bool:
     return int(agent_id).bit_length() < 64
 
 
-def _span(first: int, last: int) -> tuple[int, int]:
+def _as_tuple(*values: Any) -> Row:
+    return values
+
+
+def _parse_range(first: int, last: int) -> tuple[int, int]:
     return int(first), int(last)
 
 
-def _point(step: int, value: float | None) -> tuple[int, float]:
+def _parse_point(step: int, value: float | None) -> tuple[int, float]:
     return int(step), float("nan") if value is None else float(value)
 
 
-def _phase(step: int, name: str, forage: int, trade: int) -> tuple[int, Phase]:
+def _parse_phase(step: int, name: str, forage: int, trade: int) -> tuple[int, Phase]:
     return int(step), Phase(str(name), bool(forage), bool(trade))
 
 
-def _transfer(
+def _parse_transfer(
     step: int, giver: int | None, receiver: int | None, good: str, quantity: float, kind: str
 ) -> TransferRecord:
     giver, receiver = (None if each is None else int(each) for each in (giver, receiver))
     return TransferRecord(int(step), giver, receiver, str(good), quantity + 0, str(kind))
 
 
-def _call(name: str, arguments: str, result: str, *rest: Any) -> CallRecord:
+def _parse_call(name: str, arguments: str, result: str, *rest: Any) -> CallRecord:
     return CallRecord(name, json.loads(arguments), json.loads(result), *rest)
 
 
-def _decision(step: int, agent_id: int, x: float, y: float, *row: Any) -> DecisionRecord:
+def _parse_decision(step: int, agent_id: int, x: float, y: float, *row: Any) -> DecisionRecord:
     carrying, stored, utility, kind, target_x, target_y, resource, partner, give, receive = row[:10]
     return DecisionRecord(
         step,

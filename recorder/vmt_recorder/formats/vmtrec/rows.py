@@ -1,4 +1,4 @@
-"""Turning captures and records into the rows of the compact tables."""
+"""Converting captures and records into rows of a `.vmtrec`'s storage tables."""
 
 import json
 import sqlite3
@@ -11,13 +11,13 @@ import numpy as np
 
 from vmt_recorder.formats.vmtrec.attribute_rows import AttributeRows
 from vmt_recorder.formats.vmtrec.batch import Batch, nullable_ids
-from vmt_recorder.formats.vmtrec.changes import Changes, Events
+from vmt_recorder.formats.vmtrec.changes import EventColumns, EventFinder
 from vmt_recorder.formats.vmtrec.codes import (
     AgentNumbers,
     CodeTable,
-    KeyCounter,
     inventory_codes,
     inventory_json,
+    new_keys,
     split_reason,
 )
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS, TRADE_COLUMNS, TRANSFER_COLUMNS
@@ -25,7 +25,7 @@ from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.formats.vmtrec.snapshots import encode_snapshot
 from vmt_recorder.model.capture import OptionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
-from vmt_recorder.model.decisions import Choice, Decisions, decisions_of
+from vmt_recorder.model.decisions import DecisionColumns, DecisionLabels, build_decisions
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
@@ -35,16 +35,16 @@ from vmt_recorder.model.records import (
     TransferRecord,
 )
 from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, distinct_rows, plain
+from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, plain, unique_rows
 
-_json = json.JSONEncoder(check_circular=False).encode
+_to_json = json.JSONEncoder(check_circular=False).encode
 _summary_fields = attrgetter(*STEP_COLUMNS)
 _trade_fields = attrgetter(*TRADE_COLUMNS)
 _transfer_fields = attrgetter(*TRANSFER_COLUMNS)
 
 
-class Rows:
-    """Fills a batch, and keeps the codes and numbers that its rows refer to."""
+class RowBuilder:
+    """Adds rows to a batch, and tracks the codes and agent numbers that those rows refer to."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.batch = batch = Batch()
@@ -54,35 +54,35 @@ class Rows:
         self._choices = CodeTable(connection, batch, "choices")
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
         self._event_kinds = CodeTable(connection, batch, "event_kinds")
-        self._trade_ids = KeyCounter(connection, "trades")
-        self._transfer_ids = KeyCounter(connection, "transfers")
-        self._call_ids = KeyCounter(connection, "calls")
+        self._trade_ids = new_keys(connection, "trades")
+        self._transfer_ids = new_keys(connection, "transfers")
+        self._call_ids = new_keys(connection, "calls")
 
     def add_summary(self, summary: StepSummary) -> None:
         self.batch.add_row("steps", (*_summary_fields(summary), None, None))
 
     def add_summaries(self, steps: Steps, unknown: Collection[str]) -> None:
-        """`unknown` names the counts that the simulation does not give."""
+        """Add a summary row per step. The counts named in `unknown` are left NULL."""
         columns = {name: steps.summaries[name] for name in STEP_COLUMNS if name not in unknown}
         columns["step_ns"] = [capture.step_ns for capture in steps.captures]
         columns["recorder_ns"] = [capture.recorder_ns for capture in steps.captures]
         self.batch.add_columns("steps", columns)
 
     def add_trade(self, trade: TradeRecord) -> None:
-        self.batch.add_row("trades", (self._trade_ids.next(), *_trade_fields(trade)))
+        self.batch.add_row("trades", (next(self._trade_ids), *_trade_fields(trade)))
 
     def add_transfer(self, transfer: TransferRecord) -> None:
-        self.batch.add_row("transfers", (self._transfer_ids.next(), *_transfer_fields(transfer)))
+        self.batch.add_row("transfers", (next(self._transfer_ids), *_transfer_fields(transfer)))
 
     def add_calls(self, step: int, calls: Sequence[CallRecord]) -> None:
         if calls:
             names, arguments, results, durations, agent_ids, *_ = zip(*calls, strict=True)
             columns = {
-                "id": [self._call_ids.next() for _ in calls],
+                "id": [next(self._call_ids) for _ in calls],
                 "step": [step] * len(calls),
                 "function_name": names,
-                "arguments": list(map(_json, arguments)),
-                "result": ["null" if result is None else _json(result) for result in results],
+                "arguments": list(map(_to_json, arguments)),
+                "result": ["null" if result is None else _to_json(result) for result in results],
                 "duration_ns": durations,
                 "agent_id": agent_ids,
             }
@@ -102,46 +102,50 @@ class Rows:
         return (step << AGENT_BITS) + self._agent_numbers.number(agent_id, step)
 
     def add_decision(self, step: int, decision: DecisionRecord) -> None:
-        given = plain(decision)
-        reason, arguments = split_reason(given["reason"])
-        words = given["decision_type"], given["intent"], reason, given["target_resource"]
-        choice = self._choices[(*words, given["source"], *_two(given["trade_goods"]), False, False)]
-        inventories = (given["carrying_inventory"], given["home_inventory"])
+        fields = plain(decision)
+        reason, arguments = split_reason(fields["reason"])
+        words = fields["decision_type"], fields["intent"], reason, fields["target_resource"]
+        goods = _unpack_pair(fields["trade_goods"])
+        choice = self._choices[(*words, fields["source"], *goods, False, False)]
+        inventories = (fields["carrying_inventory"], fields["home_inventory"])
         row = (
-            self.decision_id(step, given["agent_id"]),
-            *_two(given["position"]),
+            self.decision_id(step, fields["agent_id"]),
+            *_unpack_pair(fields["position"]),
             *(self._inventories[(inventory_json(inventory),)] for inventory in inventories),
-            given["current_utility"],
+            fields["current_utility"],
             choice,
-            *_two(given["target_position"]),
-            given["trade_partner_id"],
-            given["expected_utility"],
-            given["utility_gain"],
-            given["alternatives_considered"],
+            *_unpack_pair(fields["target_position"]),
+            fields["trade_partner_id"],
+            fields["expected_utility"],
+            fields["utility_gain"],
+            fields["alternatives_considered"],
             arguments,
         )
         self.batch.add_row("decision_rows", check_storable(row))
 
     def add_steps(self, steps: Steps, *, with_options: bool) -> None:
-        """The agents' rows of steps of which all, or none, were seen from their start."""
-        living = self._agent_numbers.of_the_living
-        numbers = b"".join([living(c.agents["id"], c.step) for c in steps.captures])
+        """Add the agents' attributes, decisions, events and options for several steps.
+
+        Either all of the captures or none of them must have a `before` state.
+        """
+        update_living = self._agent_numbers.update_living
+        numbers = b"".join([update_living(c.agents["id"], c.step) for c in steps.captures])
         self._attributes.add(steps)
         if steps.captures[0].before is None:
             return
         ids = (steps.step << AGENT_BITS) + np.frombuffer(numbers, np.int64)
-        decisions = decisions_of(steps)
+        decisions = build_decisions(steps)
         columns = {"id": ids} | self._decision_columns(steps, decisions)
         if with_options:
             columns["alternatives"] = decisions.alternatives
         self.batch.add_columns("decision_rows", columns)
         if with_options:
             by_step = zip(steps.captures, np.split(ids, np.cumsum(steps.counts)[:-1]), strict=True)
-            if held := [(c.options, step_ids) for c, step_ids in by_step if c.options]:
-                options, owners = zip(*held, strict=True)
+            if with_rows := [(c.options, step_ids) for c, step_ids in by_step if c.options]:
+                options, owners = zip(*with_rows, strict=True)
                 self.add_options(OptionColumns.join(options), np.concatenate(owners))
 
-    def _decision_columns(self, steps: Steps, decisions: Decisions) -> dict[str, Any]:
+    def _decision_columns(self, steps: Steps, decisions: DecisionColumns) -> dict[str, Any]:
         now = steps.agents
         expects_no_more = decisions.expected_utility == now.utility
         with np.errstate(all="ignore"):
@@ -157,14 +161,14 @@ class Rows:
                 "expected": np.where(expects_no_more, np.nan, decisions.expected_utility),
                 "gain": now.utility - steps.before.utility,
             }
-            changes = Changes(steps)
+            changes = EventFinder(steps)
             took_one, collections = changes.collections(decisions.choice)
             self._add_events([*collections, *changes.other_events()])
-        return columns | self._wording(decisions.choice, expects_no_more, took_one, steps)
+        return columns | self._choice_columns(decisions.choice, expects_no_more, took_one, steps)
 
     def add_options(self, options: OptionColumns, decision_ids: Ints) -> None:
         words = options.kind, options.good, options.verdict
-        first, inverse = distinct_rows([column.codes for column in words])
+        first, inverse = unique_rows([column.codes for column in words])
         kinds = self._option_kinds.codes(zip(*(w.take(first).tolist() for w in words), strict=True))
         starts = np.repeat(options.counts.cumsum() - options.counts, options.counts)
         columns = {
@@ -180,13 +184,10 @@ class Rows:
         }
         self.batch.add_columns("option_rows", columns)
 
-    def _wording(
-        self,
-        choices: Coded[Choice],
-        expects_no_more: Mask,
-        took_one: Mask,
-        steps: Steps,
+    def _choice_columns(
+        self, choices: Coded[DecisionLabels], expects_no_more: Mask, took_one: Mask, steps: Steps
     ) -> dict[str, Any]:
+        """Return the `choice` code, and any reason arguments, for each decision row."""
         reasons = [split_reason(choice.reason) for choice in choices.names]
         words = [c._replace(reason=r[0]) for c, r in zip(choices.names, reasons, strict=True)]
 
@@ -207,7 +208,7 @@ class Rows:
         arguments = Coded(choices.codes, tuple(reason[1] for reason in reasons))
         return {"choice": codes, "reason_arguments": arguments.tolist()}
 
-    def _add_events(self, groups: Iterable[Events]) -> None:
+    def _add_events(self, groups: Iterable[EventColumns]) -> None:
         parts = []
         for events in groups:
             if count := len(events.step):
@@ -223,13 +224,13 @@ class Rows:
             self.batch.add_columns("event_rows", columns | {"other_id": nullable_ids(other)})
 
 
-def _two(pair: Sequence[Any] | None) -> tuple[Any, Any]:
+def _unpack_pair(pair: Sequence[Any] | None) -> tuple[Any, Any]:
     first, second = (None, None) if pair is None else pair
     return first, second
 
 
 def check_storable(row: Sequence[Any]) -> Sequence[Any]:
-    """Refuse now what SQLite would refuse later, when it would cost the whole batch."""
+    """Raise `ValueError` for a value that SQLite would reject later, failing the whole batch."""
     for value in row:
         if isinstance(value, list | dict) or (isinstance(value, int) and value.bit_length() > 63):
             raise ValueError(f"{value!r} is neither text nor a number of at most 64 bits")

@@ -1,4 +1,4 @@
-"""Checking the structure of a `.vmtrec`, and copying what is readable of a damaged one."""
+"""Checking the structure of a `.vmtrec`, and copying the readable rows of a damaged one."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -8,19 +8,20 @@ from typing import Any, Self
 
 from vmt_recorder.errors import DamageError, RecordingError
 from vmt_recorder.formats.vmtrec.database import Database
-from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, metadata_from, metadata_rows
+from vmt_recorder.formats.vmtrec.read_only import Row
+from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, metadata_rows, parse_metadata
 from vmt_recorder.formats.vmtrec.store import Store
 from vmt_recorder.model.messages import MALFORMED
 from vmt_recorder.model.records import RecordingLevel
 
 _PAGE_KEYS = 4_096
-_LARGEST_KEY = 2**63 - 1
-_DECISIONS = f"BETWEEN :step << {AGENT_BITS} AND ((:step + 1) << {AGENT_BITS}) - 1"
-_DROPS = {
+_MAX_KEY = 2**63 - 1
+_DECISION_ID_RANGE = f"BETWEEN :step << {AGENT_BITS} AND ((:step + 1) << {AGENT_BITS}) - 1"
+_DELETE_STATEMENTS = {
     "summary": ["UPDATE steps SET agent_count = NULL, trade_count = NULL WHERE step = :step"],
     "decisions": [
-        f"DELETE FROM decision_rows WHERE id {_DECISIONS}",
-        f"DELETE FROM option_rows WHERE decision_id {_DECISIONS}",
+        f"DELETE FROM decision_rows WHERE id {_DECISION_ID_RANGE}",
+        f"DELETE FROM option_rows WHERE decision_id {_DECISION_ID_RANGE}",
     ],
     "trades": ["DELETE FROM trades WHERE step = :step"],
     "transfers": ["DELETE FROM transfers WHERE step = :step"],
@@ -28,7 +29,7 @@ _DROPS = {
 }
 
 
-def structural_faults(path: Path) -> list[str]:
+def find_structural_faults(path: Path) -> list[str]:
     try:
         with closing(Database(path)) as database:
             findings = database.check_integrity()
@@ -40,8 +41,8 @@ def structural_faults(path: Path) -> list[str]:
         return [str(error)]
 
 
-class Salvage:
-    """A new `.vmtrec` that is filled from a damaged one."""
+class SalvageWriter:
+    """Writes a new `.vmtrec` from the readable rows of a damaged one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -55,8 +56,8 @@ class Salvage:
     def __exit__(self, *_: object) -> None:
         self._connection.close()
 
-    def copy_from(self, source: Path, from_frames: dict[str, Any]) -> dict[str, Any]:
-        """Copy every readable row. Returns the metadata, or nothing if the file will not open."""
+    def copy_from(self, source: Path, overrides: dict[str, Any]) -> dict[str, Any]:
+        """Copy every readable row of `source`. Return its metadata, or {} if it will not open."""
         try:
             database = Database(source, tolerant=True)
         except RecordingError:
@@ -64,17 +65,17 @@ class Salvage:
         with closing(database), self._store.errors():
             self._connection.execute("BEGIN")
             for table, columns in self._tables():
-                marks = ", ".join("?" * len(columns))
-                insert = f"INSERT OR IGNORE INTO {table} VALUES ({marks})"
+                placeholders = ", ".join("?" * len(columns))
+                insert = f"INSERT OR IGNORE INTO {table} VALUES ({placeholders})"
                 for row in _readable_rows(database, table, columns):
                     with suppress(sqlite3.IntegrityError):
                         self._connection.execute(insert, row)
             self._connection.execute(
                 f"INSERT OR IGNORE INTO steps (step) SELECT id >> {AGENT_BITS} FROM decision_rows"
             )
-            metadata = _readable_metadata(database) | from_frames
+            metadata = _readable_metadata(database) | overrides
             if metadata.get("recording_level") not in list(RecordingLevel.__members__):
-                metadata["recording_level"] = self._apparent_level().name
+                metadata["recording_level"] = self._infer_level().name
             self._connection.executemany(
                 "INSERT INTO metadata VALUES (?, ?, ?)", metadata_rows(metadata)
             )
@@ -82,9 +83,9 @@ class Salvage:
         return metadata
 
     def drop(self, part: str, step: int) -> None:
-        """Remove a step's "summary", "decisions", "trades", "transfers" or "snapshot"."""
+        """Delete a step's "summary", "decisions", "trades", "transfers" or "snapshot"."""
         with self._store.errors():
-            for sql in _DROPS[part]:
+            for sql in _DELETE_STATEMENTS[part]:
                 self._connection.execute(sql, {"step": step})
 
     def _tables(self) -> list[tuple[str, list[str]]]:
@@ -94,69 +95,69 @@ class Salvage:
             for (name,) in self._connection.execute(names).fetchall()
         ]
 
-    def _apparent_level(self) -> RecordingLevel:
+    def _infer_level(self) -> RecordingLevel:
+        """Infer the recording level from which tables have rows."""
         tables = ("steps", "decision_rows", "option_rows", "calls")
-        held = (
+        levels = (
             level
             for level, table in zip(RecordingLevel, tables, strict=True)
             if self._connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
         )
-        return max(held, default=RecordingLevel.SUMMARY)
+        return max(levels, default=RecordingLevel.SUMMARY)
 
 
 def _readable_metadata(database: Database) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
-    for row in _attempt(database, "SELECT key, value, is_json FROM metadata", []) or ():
+    for row in _query_or_none(database, "SELECT key, value, is_json FROM metadata", []) or ():
         with suppress(*MALFORMED):
-            metadata |= metadata_from([row])
+            metadata |= parse_metadata([row])
     return metadata
 
 
-def _attempt(database: Database, sql: str, parameters: list[Any]) -> list[tuple[Any, ...]] | None:
+def _query_or_none(database: Database, sql: str, parameters: list[Any]) -> list[Row] | None:
     try:
         return database.rows(sql, parameters)
     except DamageError:
         return None
 
 
-def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterator[tuple[Any, ...]]:
+def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterator[Row]:
     if table != "metrics":
-        yield from _walk(database, table, columns, columns[0], "1", [])
+        yield from _scan_table(database, table, columns, columns[0], "1", [])
         return
     name = ""
     following = "SELECT min(name) FROM metrics WHERE name > ?"
-    while found := _attempt(database, following, [name]):
+    while found := _query_or_none(database, following, [name]):
         earlier, (name,) = name, found[0]
         if not isinstance(name, str) or name <= earlier:
             return
-        yield from _walk(database, table, columns, "step", "name = ?", [name])
+        yield from _scan_table(database, table, columns, "step", "name = ?", [name])
 
 
-def _walk(
-    database: Database, table: str, columns: list[str], key: str, where: str, given: list[Any]
-) -> Iterator[tuple[Any, ...]]:
-    """The rows in order of an integer key, in pages that shrink near damage and then leap it."""
+def _scan_table(
+    database: Database, table: str, columns: list[str], key: str, where: str, arguments: list[Any]
+) -> Iterator[Row]:
+    """Yield a table's readable rows by integer `key`, in pages that shrink to skip damage."""
     source = f"FROM {table} WHERE {where} AND {key} >= ?"
 
-    def page_from(start: int, size: int) -> tuple[int | None, list[tuple[Any, ...]]] | None:
+    def page_from(start: int, size: int) -> tuple[int | None, list[Row]] | None:
         last = f"SELECT max({key}) FROM (SELECT {key} {source} ORDER BY {key} LIMIT {size})"
-        found = _attempt(database, last, [*given, start])
+        found = _query_or_none(database, last, [*arguments, start])
         if found == [] or (found and found[0][0] is None):
             return None, []
         if found is None or not isinstance(end := found[0][0], int) or end < start:
             return None
-        rows = _attempt(
-            database, f"SELECT {', '.join(columns)} {source} AND {key} <= ?", [*given, start, end]
-        )
+        sql = f"SELECT {', '.join(columns)} {source} AND {key} <= ?"
+        rows = _query_or_none(database, sql, [*arguments, start, end])
         return None if rows is None else (end, rows)
 
     start, size = 0, _PAGE_KEYS
-    while start < _LARGEST_KEY:
+    while start < _MAX_KEY:
         page = page_from(start, size)
         if page is None and size > 1:
             size //= 4
         elif page is None:
-            start = _past_damage(start, lambda at: page_from(at, 1) is not None)
+            start = _next_readable_key(start, lambda at: page_from(at, 1) is not None)
         elif page[0] is None:
             return
         else:
@@ -164,12 +165,12 @@ def _walk(
             start, size = page[0] + 1, min(size * 4, _PAGE_KEYS)
 
 
-def _past_damage(bad: int, readable: Callable[[int], bool]) -> int:
-    """A key after `bad` from which reading works again, as close to it as can be found."""
-    leap = 1
-    while bad + leap < _LARGEST_KEY and not readable(bad + leap):
-        bad, leap = bad + leap, leap * 2
-    good = min(bad + leap, _LARGEST_KEY)
+def _next_readable_key(bad: int, readable: Callable[[int], bool]) -> int:
+    """Return the first key after `bad` that is readable again, by exponential and binary search."""
+    stride = 1
+    while bad + stride < _MAX_KEY and not readable(bad + stride):
+        bad, stride = bad + stride, stride * 2
+    good = min(bad + stride, _MAX_KEY)
     while good - bad > 1:
         middle = (bad + good) // 2
         bad, good = (bad, middle) if readable(middle) else (middle, good)

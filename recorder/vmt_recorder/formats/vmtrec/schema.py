@@ -1,4 +1,4 @@
-"""What identifies a `.vmtrec`, and how its metadata is kept. The tables are in `schema.sql`."""
+"""Creating and identifying a `.vmtrec`, and encoding its metadata. Tables are in `schema.sql`."""
 
 import json
 import sqlite3
@@ -10,12 +10,12 @@ from typing import Any
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.messages import check_nesting
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.signatures import too_new
+from vmt_recorder.signatures import version_error
 
 APPLICATION_ID = int.from_bytes(b"VMTR", "big")
 VERSION = 1
 AGENT_BITS = 24
-"""A decision's id is its step, shifted by this much, plus its agent's number."""
+"""A decision's id is its step shifted left by this many bits, plus its agent's number."""
 
 SNAPSHOT_INTERVALS = {
     RecordingLevel.ECONOMIC: 100,
@@ -25,24 +25,26 @@ SNAPSHOT_INTERVALS = {
 
 
 def create_tables(connection: sqlite3.Connection) -> None:
-    marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
-    connection.executescript(f"BEGIN; {marks} {_sql('schema')} {_sql('additions')} COMMIT;")
+    pragmas = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+    tables = f"{_read_sql('schema')} {_read_sql('additions')}"
+    connection.executescript(f"BEGIN; {pragmas} {tables} COMMIT;")
 
 
 def add_newer_tables(connection: sqlite3.Connection) -> None:
-    """Bring a file of version 1.0 up to date, so that a run can go on in it."""
-    connection.executescript(f"BEGIN; {_sql('additions')} COMMIT;")
+    """Add the tables that a version 1.0 file does not have, so that it can be appended to."""
+    connection.executescript(f"BEGIN; {_read_sql('additions')} COMMIT;")
 
 
-def _sql(name: str) -> str:
+def _read_sql(name: str) -> str:
     return files(__package__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
-def check_identity(connection: sqlite3.Connection, path: Path) -> None:
+def check_format(connection: sqlite3.Connection, path: Path) -> None:
+    """Raise `RecordingError` unless the database is a `.vmtrec` of a supported version."""
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise RecordingError(f"{path} is a SQLite database, but not a VMT recording.")
     if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-        raise too_new(path, version, VERSION)
+        raise version_error(path, version, VERSION)
 
 
 def metadata_rows(metadata: dict[str, Any]) -> list[tuple[str, str, bool]]:
@@ -52,11 +54,12 @@ def metadata_rows(metadata: dict[str, Any]) -> list[tuple[str, str, bool]]:
     ]
 
 
-def metadata_from(rows: Iterable[tuple[Any, ...]]) -> dict[str, Any]:
+def parse_metadata(rows: Iterable[tuple[Any, ...]]) -> dict[str, Any]:
     metadata = {str(key): json.loads(text) if is_json else str(text) for key, text, is_json in rows}
     check_nesting(metadata)
     return metadata
 
 
 def is_busy(error: Exception) -> bool:
+    """Return whether `error` means that another connection has the database locked."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY

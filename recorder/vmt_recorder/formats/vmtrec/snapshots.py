@@ -1,4 +1,4 @@
-"""A snapshot as MessagePack: for agents and for resources, one list a column."""
+"""Encoding a snapshot as MessagePack, with one list per agent column and resource column."""
 
 from datetime import datetime
 from typing import Any
@@ -14,13 +14,7 @@ from vmt_recorder.model.columns import (
     column_of,
 )
 from vmt_recorder.model.frames import WorldSnapshot
-from vmt_recorder.model.values import (
-    Coded,
-    column_values,
-    id_values,
-    number_column,
-    text_column,
-)
+from vmt_recorder.model.values import Coded, column_values, id_values, number_column, text_column
 
 
 def encode_snapshot(
@@ -28,13 +22,13 @@ def encode_snapshot(
 ) -> bytes:
     tables = {"agents": agents, "resources": resources}
     lists = {
-        key: {name: _values(c) for name, c in table.columns()} for key, table in tables.items()
+        key: {name: _to_list(c) for name, c in table.columns()} for key, table in tables.items()
     }
     packed: bytes = msgpack.packb({"step": step, "timestamp": timestamp, **lists})
     return packed
 
 
-def _values(column: Column) -> list[Any]:
+def _to_list(column: Column) -> list[Any]:
     if isinstance(column, Coded):
         return column.tolist()
     values: Any = column

@@ -1,4 +1,4 @@
-"""The connection that writes a `.vmtrec`, and what it does when a reader is in the way."""
+"""The SQLite connection that writes a `.vmtrec`, retrying while a reader has it locked."""
 
 import sqlite3
 import time
@@ -9,15 +9,18 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.formats.vmtrec.batch import Batch
-from vmt_recorder.formats.vmtrec.schema import check_identity, create_tables, is_busy, metadata_from
-from vmt_recorder.signatures import DEBUG_SUFFIX, require_kind
+from vmt_recorder.formats.vmtrec.schema import check_format, create_tables, is_busy, parse_metadata
+from vmt_recorder.signatures import DEBUG_SUFFIX, require_format
 
-_BUSY_MS = 50
+_BUSY_TIMEOUT_MS = 50
 _RETRY_SECONDS = 0.25
 
 
 class Store:
-    """Uses the rollback journal, because only that leaves one plain file which opens anywhere."""
+    """A connection that commits batches of rows to a `.vmtrec`.
+
+    It uses a rollback journal rather than WAL, so that the result is one file that opens anywhere.
+    """
 
     def __init__(
         self, path: Path, *, existing: bool, on_commit: Callable[[Batch], None] = lambda _: None
@@ -26,11 +29,11 @@ class Store:
         self._on_commit = on_commit
         self._retry_at: float | None = None
         if existing:
-            require_kind(path, DEBUG_SUFFIX)
+            require_format(path, DEBUG_SUFFIX)
         else:
             # Python names the cause of a refusal, where SQLite would only say "unable to open".
+            # SQLite itself deletes a stale journal that it finds beside an empty database.
             path.touch()
-            Path(f"{path}-journal").unlink(missing_ok=True)
         with self.errors():
             self.connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             try:
@@ -44,27 +47,26 @@ class Store:
         # Spilling would lock readers out for the whole transaction instead of its commit.
         self.connection.execute("PRAGMA cache_spill = OFF")
         if existing:
-            check_identity(self.connection, self._path)
+            check_format(self.connection, self._path)
         else:
             create_tables(self.connection)
 
     def metadata(self) -> dict[str, Any]:
-        return metadata_from(self.connection.execute("SELECT key, value, is_json FROM metadata"))
+        return parse_metadata(self.connection.execute("SELECT key, value, is_json FROM metadata"))
 
     def last_row(self, table: str) -> tuple[Any, ...] | None:
-        rows = self.connection.execute(
-            f"SELECT * FROM {table} ORDER BY step DESC LIMIT 1"
-        ).fetchall()
+        sql = f"SELECT * FROM {table} ORDER BY step DESC LIMIT 1"
+        rows = self.connection.execute(sql).fetchall()
         return rows[0] if rows else None
 
     def try_commit(self, batch: Batch) -> bool:
-        """Write the batch and clear it or, if the file is busy, keep it and return False."""
+        """Commit and clear the batch. If the file is locked, keep the batch and return False."""
         if self._retry_at is not None and time.monotonic() < self._retry_at:
             return False
         with self.errors():
             try:
-                self.connection.execute(f"PRAGMA busy_timeout = {_BUSY_MS}")
-                # After a refusal, ask for the whole file first, so as not to insert in vain again.
+                self.connection.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
+                # On a retry, take the exclusive lock first, so as not to insert in vain again.
                 self.connection.execute(f"BEGIN {'EXCLUSIVE' if self._retry_at else 'IMMEDIATE'}")
                 batch.insert(self.connection)
                 self.connection.commit()
@@ -80,19 +82,19 @@ class Store:
         batch.clear()
         return True
 
-    def commit(self, batch: Batch, *, patience_seconds: float) -> None:
-        """Write the batch, waiting for whoever holds the file."""
-        start, told = time.monotonic(), False
+    def commit(self, batch: Batch, *, timeout_seconds: float) -> None:
+        """Commit the batch, waiting up to `timeout_seconds` for the file to be unlocked."""
+        start, has_warned = time.monotonic(), False
         while not self.try_commit(batch):
             waited = time.monotonic() - start
-            if waited > patience_seconds:
+            if waited > timeout_seconds:
                 raise RecordingError(
                     f"{self._path} stayed locked, so its last steps are not written. "
                     "End the transaction in the program that has it open."
                 )
-            if waited > 1 and not told:
+            if waited > 1 and not has_warned:
                 tell(f"Waiting for another program to let go of {self._path}.")
-                told = True
+                has_warned = True
             time.sleep(_RETRY_SECONDS / 5)
 
     @contextmanager

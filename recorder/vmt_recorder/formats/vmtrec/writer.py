@@ -1,4 +1,4 @@
-"""Writing a `.vmtrec`."""
+"""Writing a `.vmtrec` file."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,7 +13,7 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_writer import FileWriter, Mode
 from vmt_recorder.formats.vmtrec.batch import Batch
-from vmt_recorder.formats.vmtrec.rows import Rows, check_storable
+from vmt_recorder.formats.vmtrec.rows import RowBuilder, check_storable
 from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, add_newer_tables, metadata_rows
 from vmt_recorder.formats.vmtrec.store import Store
 from vmt_recorder.hosts.attribute_reader import AttributeReader
@@ -36,15 +36,15 @@ from vmt_recorder.model.records import (
 from vmt_recorder.model.steps import Steps
 from vmt_recorder.model.values import plain
 
-_ROWS_AT_ONCE = 8_000
-_STEPS_AT_ONCE = 256
-_VALUES_A_COMMIT = 1_000_000
-_MOST_VALUES_HELD = 10_000_000
-_CLOSING_PATIENCE_SECONDS = 60
+_MAX_BUFFERED_ROWS = 8_000
+_MAX_BUFFERED_STEPS = 256
+_VALUES_PER_COMMIT = 1_000_000
+_MAX_UNCOMMITTED_VALUES = 10_000_000
+_CLOSE_TIMEOUT_SECONDS = 60
 
 
 class DebugRecorder(FileWriter):
-    """Writes the decisions of a run to a `.vmtrec`. What lies above its `level` is passed over.
+    """Writes the decisions of a run to a `.vmtrec`, ignoring data above its `level`.
 
     `mode` is "create" (which refuses to replace a recording), "overwrite" or "append".
     """
@@ -59,16 +59,16 @@ class DebugRecorder(FileWriter):
     ) -> None:
         self.level = parse_level(level)
         self.metrics: dict[str, Callable[[Any], float]] = {}
-        self._held: list[Capture] = []
-        self._held_rows = 0
-        self._last_detailed: int | None = None
+        self._captures: list[Capture] = []
+        self._buffered_rows = 0
+        self._last_detailed_step: int | None = None
         self._phase: Phase | None = None
         self._resumed_at: int | None = None
         super().__init__(filepath, mode, run_id)
 
     @property
     def snapshot_frequency(self) -> int | None:
-        """Steps between snapshots; None at SUMMARY, which keeps none."""
+        """The number of steps between snapshots, or None at level SUMMARY, which stores none."""
         return SNAPSHOT_INTERVALS.get(self.level)
 
     def register_metric(self, name: str, function: Callable[[Any], float]) -> None:
@@ -83,73 +83,73 @@ class DebugRecorder(FileWriter):
     def record_summary_stats(
         self, step: int, agent_count: int, trade_count: int, avg_utility: float | None
     ) -> None:
-        with self._adding(step):
+        with self._writing_step(step):
             row = check_storable(plain([step, agent_count, trade_count, avg_utility]))
             self._rows.add_summary(StepSummary(*row))
 
     def record_snapshot(self, step: int, agents: Iterable[Any], resources: Iterable[Any]) -> None:
         """Store the whole world, given as the host's own objects or as playback states."""
         if self.level >= RecordingLevel.ECONOMIC:
-            with self._adding(step):
+            with self._writing_step(step):
                 table = AgentColumns.from_copies([AttributeReader().copy(list(agents))])
-                self._rows.add_snapshot(
-                    int(step), table, ResourceColumns.from_states(list(resources))
-                )
+                resource_table = ResourceColumns.from_states(list(resources))
+                self._rows.add_snapshot(int(step), table, resource_table)
 
     def record_decision(self, step: int, decision: DecisionRecord) -> None:
         self.record_decisions_batch(step, [decision])
 
     def record_decisions_batch(self, step: int, decisions: Iterable[DecisionRecord]) -> None:
-        """Store decisions, one an agent and step: a second replaces the first."""
+        """Store decisions. A second decision for the same agent and step replaces the first."""
         if self.level >= RecordingLevel.ECONOMIC:
-            with self._adding(step):
+            with self._writing_step(step):
                 for decision in decisions:
                     self._rows.add_decision(int(step), decision)
 
     def record_trade(self, step: int, trade: TradeRecord) -> None:
         if self.level >= RecordingLevel.ECONOMIC:
-            with self._adding(step):
+            with self._writing_step(step):
                 _, first, second, *rest = plain(astuple(trade))
                 row = check_storable([int(step), int(first), int(second), *rest])
                 self._rows.add_trade(TradeRecord(*row))
 
     def record_partnership(self, step: int, record: PartnershipRecord) -> None:
         if self.level >= RecordingLevel.ECONOMIC:
-            with self._adding(step):
+            with self._writing_step(step):
                 check_storable(plain(astuple(record)))
                 self._rows.add_partnership(int(step), record)
 
     def record_evaluated_options(
         self, step: int, agent_id: int, options: Iterable[OptionRecord]
     ) -> None:
-        """Store what an agent weighed, best first."""
+        """Store the options that an agent considered, best first."""
         if self.level >= RecordingLevel.FULL_DEBUG:
-            with self._adding(step):
-                owner = self._rows.decision_id(int(step), int(agent_id))
-                self._rows.add_options(OptionColumns.of([list(options)]), np.array([owner]))
+            with self._writing_step(step):
+                decision_id = self._rows.decision_id(int(step), int(agent_id))
+                self._rows.add_options(OptionColumns.of([list(options)]), np.array([decision_id]))
 
     def record_function_call(self, step: int, function_name: str, args: Any, result: Any) -> None:
         if self.level >= RecordingLevel.TRACE:
-            with self._adding(step):
+            with self._writing_step(step):
                 call = CallRecord(str(function_name), plain(args), plain(result))
                 self._rows.add_calls(int(step), [call])
 
-    def _hold(self, capture: Capture) -> None:
+    def _buffer_capture(self, capture: Capture) -> None:
         self.last_step = capture.step
-        self._held.append(capture)
+        self._captures.append(capture)
         # Resources take memory too, though few of them are ever written.
-        self._held_rows += row_count(capture.agents) + row_count(capture.resources) // 8
-        self._held_rows += len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
-        if self._held_rows >= _ROWS_AT_ONCE or len(self._held) >= _STEPS_AT_ONCE:
-            self._convert_held()
-        self._keep_batch_small()
+        self._buffered_rows += row_count(capture.agents) + row_count(capture.resources) // 8
+        records = capture.trades or (), capture.transfers, capture.calls
+        self._buffered_rows += sum(map(len, records))
+        if self._buffered_rows >= _MAX_BUFFERED_ROWS or len(self._captures) >= _MAX_BUFFERED_STEPS:
+            self._convert_captures()
+        self._commit_if_large()
 
-    def _convert_held(self) -> None:
+    def _convert_captures(self) -> None:
         # Converting the same steps again would repeat their trades.
-        with InterruptsDeferred(), self._refusing_unstorable(self._held.clear):
-            for _, captures in groupby(self._held, lambda capture: capture.before is None):
+        with InterruptsDeferred(), self._storage_errors(self._captures.clear):
+            for _, captures in groupby(self._captures, lambda capture: capture.before is None):
                 self._add_steps(Steps(list(captures)))
-            self._held, self._held_rows = [], 0
+            self._captures, self._buffered_rows = [], 0
 
     def _add_steps(self, steps: Steps) -> None:
         batch = self._rows.batch
@@ -165,13 +165,13 @@ class DebugRecorder(FileWriter):
             self._rows.add_steps(steps, with_options=self.level >= RecordingLevel.FULL_DEBUG)
 
     def _add_details(self, steps: Steps) -> None:
-        every = SNAPSHOT_INTERVALS[self.level]
+        interval = SNAPSHOT_INTERVALS[self.level]
         for capture, trades in zip(steps.captures, steps.trades, strict=True):
-            step, earlier = capture.step, self._last_detailed
-            if earlier is None or step // every > earlier // every:
+            step, earlier = capture.step, self._last_detailed_step
+            if earlier is None or step // interval > earlier // interval:
                 frame = Steps([capture]).only_frame()
                 self._rows.add_snapshot(step, frame.agents, frame.resources)
-            self._last_detailed = step
+            self._last_detailed_step = step
             for trade in trades:
                 self._rows.add_trade(trade)
             for transfer in capture.transfers:
@@ -179,32 +179,32 @@ class DebugRecorder(FileWriter):
             if self.level >= RecordingLevel.TRACE:
                 self._rows.add_calls(step, capture.calls)
 
-    def _keep_batch_small(self) -> None:
-        if self._rows.batch.values >= _VALUES_A_COMMIT:
+    def _commit_if_large(self) -> None:
+        if self._rows.batch.value_count >= _VALUES_PER_COMMIT:
             self.flush()
-        if self._rows.batch.values >= _MOST_VALUES_HELD:
-            self._store.commit(self._rows.batch, patience_seconds=math.inf)
+        if self._rows.batch.value_count >= _MAX_UNCOMMITTED_VALUES:
+            self._store.commit(self._rows.batch, timeout_seconds=math.inf)
 
     @contextmanager
-    def _adding(self, step: int) -> Iterator[None]:
-        with self._writing(), self._refusing_unstorable():
+    def _writing_step(self, step: int) -> Iterator[None]:
+        with self._writing(), self._storage_errors():
             self._check_step(step, after=self._resumed_at)
             yield
             self._rows.batch.add_step(int(step))
             self.last_step = max(int(step), self.last_step or 0)
-            self._keep_batch_small()
+            self._commit_if_large()
 
     def _open(self) -> None:
         self._store = store = Store(self._path, existing=self._appending, on_commit=self._committed)
         try:
-            with store.errors(), self._refusing_unstorable():
+            with store.errors(), self._storage_errors():
                 if self._appending:
                     self._resume()
-                self._rows = Rows(store.connection)
+                self._rows = RowBuilder(store.connection)
                 if not self._appending:
                     self._metadata["recording_level"] = self.level.name
                     self._unwritten_metadata["recording_level"] = self.level.name
-                    self._write_held()
+                    self._write_buffered()
         except BaseException:
             self._release()
             raise
@@ -217,24 +217,24 @@ class DebugRecorder(FileWriter):
                 "Go on at the same level, or record to a new file."
             )
         if step := self._store.last_row("steps"):
-            self.last_step = self._resumed_at = self._last_detailed = step[0]
+            self.last_step = self._resumed_at = self._last_detailed_step = step[0]
         if phase := self._store.last_row("phases"):
             self._phase = Phase(phase[1], bool(phase[2]), bool(phase[3]))
         add_newer_tables(self._store.connection)
 
-    def _write_held(self) -> bool:
-        self._convert_held()
+    def _write_buffered(self) -> bool:
+        self._convert_captures()
         for row in metadata_rows(self._unwritten_metadata):
             self._rows.batch.add_row("metadata", row)
         self._unwritten_metadata = {}
         return self._store.try_commit(self._rows.batch)
 
     def _committed(self, batch: Batch) -> None:
-        """Every row of the file passes through here, in order, once it is written."""
+        """Hook for subclasses, called with each batch of rows after it is committed."""
 
     def _finish(self) -> None:
-        if not self._write_held():
-            self._store.commit(self._rows.batch, patience_seconds=_CLOSING_PATIENCE_SECONDS)
+        if not self._write_buffered():
+            self._store.commit(self._rows.batch, timeout_seconds=_CLOSE_TIMEOUT_SECONDS)
 
     def _release(self) -> None:
         self._store.connection.close()

@@ -1,0 +1,59 @@
+"""Collecting a recording's omissions, and reporting each one to the user once."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from vmt_recorder.errors import describe_error, tell
+from vmt_recorder.formats.file_writer import FLUSH_SECONDS
+from vmt_recorder.model.credentials import Redactor
+from vmt_recorder.model.folder_names import without_folders
+from vmt_recorder.model.losses import MOST_LOSSES, VALUES, Loss, one_line
+
+_OVERFLOW_MESSAGE = "More is left out than can be listed."
+# The other half is reserved for gaps and for the omissions found on closing.
+_MAX_VALUE_OMISSIONS = MOST_LOSSES // 2
+_MAX_SCANNED_LENGTH = 2_000
+
+
+class OmissionLog:
+    """The omissions of a recording in progress, merged by their message."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self.earlier: list[Loss] = []
+        """The omissions already stored in the recording that is being appended to."""
+        self._omissions: dict[str, Loss] = {}
+        self._due_at: float | None = None
+
+    def add(
+        self, kind: str, message: str, first: int, last: int, error: BaseException | None = None
+    ) -> None:
+        """Log that `message` applies to steps `first` to `last`, keeping only its first error."""
+        is_full = len(self._omissions) >= _MAX_VALUE_OMISSIONS
+        if is_full and kind == VALUES and message not in self._omissions:
+            message, error = _OVERFLOW_MESSAGE, None
+        if (known := self._omissions.get(message)) is None:
+            text = message if error is None else f"{message} {describe_error(error)}"
+            text = self._redactor.text(text)
+            omission = Loss(kind, one_line(text), first, last, last - first + 1)
+            # Folder names go to the terminal, but not into the files, which may be shared.
+            stored_text = one_line(without_folders(text[:_MAX_SCANNED_LENGTH]))
+            self._omissions[message] = replace(omission, text=stored_text)
+            self._due_at = 0.0
+            tell(f"{omission.describe()} The simulation goes on. This is reported only once.")
+        elif last > known.last_step:
+            added = last - max(first - 1, known.last_step)
+            self._omissions[message] = replace(known, last_step=last, count=known.count + added)
+            if self._due_at is None:
+                self._due_at = time.monotonic() + FLUSH_SECONDS
+
+    @property
+    def is_write_due(self) -> bool:
+        """Whether the omissions have changed and it is time to write them to the files again."""
+        return self._due_at is not None and time.monotonic() >= self._due_at
+
+    def take_for_writing(self, closing: Iterable[Loss]) -> list[Loss]:
+        """Return all omissions to store, including the `closing` ones, and mark them as written."""
+        self._due_at = None
+        return [*self.earlier, *self._omissions.values(), *closing][-MOST_LOSSES:]
