@@ -56,7 +56,7 @@ def fill_the_disk(monkeypatch, suffix):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     if suffix == ".vmtplay":
-        monkeypatch.setattr(PlaybackRecorder, "_put", put_half)
+        monkeypatch.setattr(PlaybackRecorder, "_write_at", put_half)
     else:
         monkeypatch.setattr(Store, "try_commit", refuse)
 
