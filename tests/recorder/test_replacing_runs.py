@@ -126,7 +126,7 @@ def test_an_append_keeps_up_a_file_that_is_switched_off(old_run, monkeypatch):
 
 
 def test_an_append_that_would_drop_steps_is_refused_at_once(tmp_path, old_run):
-    with pytest.raises(RecordingError, match="hole"), recording(Walker(5), "append", keep_last=2):
+    with pytest.raises(RecordingError, match="gap"), recording(Walker(5), "append", keep_last=2):
         pass
     assert contents(tmp_path) == old_run
 
