@@ -108,7 +108,6 @@ class StepCopier:
             self.log.add(losses.STEPS, message, self.step, self.step, error)
             return None
         self.early_metrics = self._read_early_metrics()
-        # This runs at every step, and `dataclasses.replace` is much slower.
         self._latest_frame = capture = Capture(
             *(state.step, state.agents, state.resources, state.phase, state.edges),
             conventions=self.first.conventions,
@@ -198,7 +197,8 @@ class StepCopier:
 
     def _read_metrics(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
         try:
-            values = self._as_floats(self.reader.series())
+            series = self.reader.series()
+            values = self._as_floats(series) if series else {}
         except Exception as error:
             values = {}
             self._log_missing_values("The simulation's own series are left out.", error)
@@ -211,7 +211,8 @@ class StepCopier:
         return values
 
     def _read_early_metrics(self, *, closing: bool = False) -> StepMetrics | None:
-        values = self._read_or_none(lambda: self.reader.early_series(closing=closing)) or {}
+        if not (values := self._read_or_none(lambda: self.reader.early_series(closing=closing))):
+            return None
         frame = self._latest_frame
         new = {name: value for name, value in values.items() if name not in (frame.metrics or {})}
         # After a gap, these values describe a frame that the recording does not have.
