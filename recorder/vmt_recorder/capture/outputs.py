@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -81,15 +80,15 @@ class FileOutput:
         return earlier
 
     def update_metadata(self, metadata: Mapping[str, Any]) -> None:
-        self._write(methodcaller("update_metadata", metadata))
+        self._write(lambda writer: writer.update_metadata(metadata))
 
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
         """Add metric values to a step that has already been added."""
-        self._write(methodcaller("record_metrics", step, values))
+        self._write(lambda writer: writer.record_metrics(step, values))
 
     def add(self, capture: Capture) -> None:
         self._has_steps = True
-        self._write(methodcaller("record_capture", capture))
+        self._write(lambda writer: writer.record_capture(capture))
         if self._postponed is not None:
             self._start_append(self._postponed)
 

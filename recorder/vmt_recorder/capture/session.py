@@ -53,7 +53,7 @@ class RecordingSession:
 
     @property
     def is_recording(self) -> bool:
-        return self.is_open and self.output.is_active
+        return self._detach is not None and self.output.is_active and self._pid == os.getpid()
 
     def begin_step(self) -> RunningStep:
         step = RunningStep(time.perf_counter_ns())

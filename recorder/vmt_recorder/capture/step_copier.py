@@ -108,18 +108,24 @@ class StepCopier:
             self.log.add(losses.STEPS, message, self.step, self.step, error)
             return None
         self.early_metrics = self._read_early_metrics()
+        is_edited = before is not None and before is not self._last_agents
+        # Keyword arguments, or changing a copy of `state`, measurably slow down a small model.
         self._latest_frame = capture = Capture(
-            *(state.step, state.agents, state.resources, state.phase, state.edges),
-            conventions=self.first.conventions,
-            before=before,
-            unedited=None if before is None or before is self._last_agents else self._last_agents,
-            trades=trades,
-            transfers=transfers,
-            options=state.options,
-            calls=step.calls,
-            metrics=self._read_metrics(metrics),
-            step_ns=step_ns,
-            recorder_ns=self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns,
+            state.step,
+            state.agents,
+            state.resources,
+            state.phase,
+            state.edges,
+            self.first.conventions,
+            before,
+            self._last_agents if is_edited else None,
+            trades,
+            transfers,
+            state.options,
+            step.calls,
+            self._read_metrics(metrics),
+            step_ns,
+            self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns,
         )
         self._last_agents = self._before = capture.agents
         self._step_error = None

@@ -176,14 +176,14 @@ class FileWriter(ABC):
     def _check_usable(self) -> None:
         if not self._is_usable():
             raise RecordingError(f"{self._path} is closed, or belongs to another process.")
-        failure, self._background_error = self._background_error, None
-        if failure:
+        if failure := self._background_error:
+            self._background_error = None
             raise failure
 
     def _flush_if_due(self) -> None:
         if self._buffered_since is None:
             self._buffered_since = time.monotonic()
-        elif self._has_waited(FLUSH_SECONDS):
+        elif time.monotonic() - self._buffered_since >= FLUSH_SECONDS:
             self.flush()
 
     @contextmanager
@@ -218,14 +218,12 @@ class FileWriter(ABC):
     def _is_usable(self) -> bool:
         return not self._closed.is_set() and self._pid == os.getpid()
 
-    def _has_waited(self, seconds: float) -> bool:
-        since = self._buffered_since
-        return since is not None and time.monotonic() - since >= seconds
-
     def _flush_when_idle(self) -> None:
         while not self._closed.wait(_IDLE_CHECK_SECONDS):
             with self._lock:
-                if self._has_waited(FLUSH_SECONDS + 0.1) and not self._background_error:
+                since = self._buffered_since
+                is_overdue = since is not None and time.monotonic() - since >= FLUSH_SECONDS + 0.1
+                if is_overdue and not self._background_error:
                     try:
                         self.flush()
                     except Exception as error:

@@ -48,7 +48,7 @@ class _PendingBlock:
         if not names.issuperset(capture.agents):
             names = names.union(capture.agents)
             columns = sum("." in name for name in names)
-        count, edges = row_count(capture.agents), len(capture.edges)
+        count, edges = row_count(capture.agents), len(capture.edges.x)
         agents = max(self.max_agents, count)
         resources = max(self.max_resources, row_count(capture.resources))
         trades = self.trades + (count if capture.trades is None else len(capture.trades))

@@ -137,9 +137,9 @@ class DebugRecorder(FileWriter):
         self.last_step = capture.step
         self._captures.append(capture)
         # Resources take memory too, though few of them are ever written.
-        self._buffered_rows += row_count(capture.agents) + row_count(capture.resources) // 8
-        records = capture.trades or (), capture.transfers, capture.calls
-        self._buffered_rows += sum(map(len, records))
+        rows = row_count(capture.agents) + row_count(capture.resources) // 8
+        records = len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
+        self._buffered_rows += rows + records
         if self._buffered_rows >= _MAX_BUFFERED_ROWS or len(self._captures) >= _MAX_BUFFERED_STEPS:
             self._convert_captures()
         self._commit_if_large()
