@@ -109,7 +109,7 @@ class StepCopier:
             return None
         self.early_metrics = self._read_early_metrics()
         is_edited = before is not None and before is not self._last_agents
-        # Keyword arguments, or changing a copy of `state`, measurably slow down a small model.
+        # The arguments are positional for speed, since this runs at every step.
         self._latest_frame = capture = Capture(
             state.step,
             state.agents,
