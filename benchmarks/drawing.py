@@ -8,8 +8,9 @@ import pygame
 
 from benchmarks.measuring import in_turn, print_table, ratio, spread
 from benchmarks.synthetic import record_crowd
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.paint.sprites import sprite
 from vmt_viewer.picture import draw
@@ -32,16 +33,16 @@ def blit_each(surface: pygame.Surface, run: ViewedRun) -> None:
 
 def measure(stem: Path) -> list[dict[str, float]]:
     surface, view = new_surface((1920, 1080)), ViewState()
-    with ViewedRun.open(stem) as run, ViewedRun.open(stem) as held:
+    with RunSet.open(stem) as runs, RunSet.open(stem) as held:
         steps = itertools.cycle(range(STEPS))
 
         def play_a_step() -> None:
             step = next(steps)
             for picture in range(1, PICTURES_A_STEP + 1):
-                draw(surface, run, view.at(step + picture / PICTURES_A_STEP))
+                draw(surface, runs, view.at(step + picture / PICTURES_A_STEP))
 
         play_a_step()
-        tasks = {"ours": play_a_step, "plain": lambda: blit_each(surface, held)}
+        tasks = {"ours": play_a_step, "plain": lambda: blit_each(surface, held.main)}
         rounds = [in_turn(tasks, 6) for _ in range(5)]
     return [each | {"ours": each["ours"] / PICTURES_A_STEP} for each in rounds]
 

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from vmt_viewer.data.viewed_run import ViewedRun
+
 from benchmarks.measuring import print_table
 from benchmarks.synthetic import record_crowd
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
 

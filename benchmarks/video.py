@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.measuring import in_turn, print_table, ratio, spread
 from vmt_assets.course import shipped_lessons
 from vmt_cli.live import BundledScenarios
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export, frames
@@ -66,7 +66,7 @@ def against_ffmpeg(name: str, parts: list[Film], folder: Path) -> list[object]:
     return [name, f"{sum(p.seconds for p in parts):.0f}", *times, ratio(rounds, "alone", "export")]
 
 
-def demo(lesson: Lesson) -> ViewedRun:
+def demo(lesson: Lesson) -> RunSet:
     """The first lesson's run in which trade opens."""
     return lesson.file.recordings.viewed("trade")
 
@@ -82,7 +82,7 @@ def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
 
 
 def whole(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
-    clip = Clip.of(demo(lesson), ViewState(), (0, lesson.run.last), seconds=60)
+    clip = Clip.of(demo(lesson), ViewState(), (0, lesson.runs.main.last_position), seconds=60)
     for name, film in (("The first lesson", lesson), ("All 400 steps as a clip", clip)):
         output, start = VideoFiles.at(folder / "whole.mp4", force=True), time.perf_counter()
         export(film, output)

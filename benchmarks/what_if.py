@@ -73,7 +73,7 @@ def ask(path: Path, choosing: float) -> tuple[float, float]:
             turns.append(turn(app))
         waited = time.perf_counter() - start
         assert isinstance(app.screen, Player)
-        while any(run.growing or run.loader.busy for run in app.screen.run.both):
+        while any(run.growing or run.loader.busy for run in app.screen.runs):
             turns.append(turn(app))
         return waited, max(turns)
     finally:

@@ -79,7 +79,7 @@ def write_video(
             say(f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays.")
         with progress(target.path.name) as report:
             export(lesson, target, captions=webvtt(lesson.scenes), sound=sound, progress=report)
-        runs = [*dict.fromkeys(scene.run for scene in lesson.scenes)]
+        runs = [*dict.fromkeys(scene.runs for scene in lesson.scenes)]
         report_video(target, lesson.seconds, runs, lesson.notices())
     show(f"Captions saved: {target.captions_path}")
 

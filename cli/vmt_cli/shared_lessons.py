@@ -15,13 +15,13 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.run import Run
 from vmt_recorder.wording import counted
 from vmt_view.catalogue import DIAGRAMS
+from vmt_view.side_panel import resolve_view
 from vmt_view.state.staging import Staging
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
 from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.slides import read_picture
 from vmt_viewer.lessons.targets import rehearsal, targets_of
 from vmt_viewer.narration.speech import written
-from vmt_viewer.panels.tabs import settled
 
 _LONGEST_SIDE = 1920
 
@@ -52,32 +52,34 @@ def _shared(lesson: Lesson) -> SharedLesson:
     sides, scenes = _sides(lesson), lesson.scenes
     paths = dict.fromkeys(scene.image.path for scene in scenes if scene.image)
     images = {path: _address_of(path) for path in paths}
-    title = written(scenes[0].card.title) if scenes[0].card else lesson.run.title
+    title = written(scenes[0].card.title) if scenes[0].card else lesson.runs.main.title
     return SharedLesson(title, [_scene(each, sides, images) for each in scenes], written)
 
 
 def _sides(lesson: Lesson) -> dict[Path, NamedRun]:
     """The viewer opens a run anew for each that it is compared with, and a page holds it once."""
-    recordings, runs = lesson.file.recordings, [r for s in lesson.scenes for r in s.run.both]
-    paired = {run.path: run.futures.name_of(run) for run in runs if run.futures}
-    shown, sides = {run.path for run in runs}, {}
+    recordings, sets = lesson.file.recordings, [scene.runs for scene in lesson.scenes]
+    forks = filter(None, (runs.fork_comparison for runs in sets))
+    paired = {run.path: fork.name_of(run) for fork in forks for run in fork.runs}
+    shown, sides = {run.path for runs in sets for run in runs}, {}
     for name in recordings.paths:
-        if (run := recordings.viewed(name)).path in shown:
-            called = run.own_name or paired.get(run.path) or name
+        alone = recordings.viewed(name)
+        if (run := alone.main).path in shown:
+            called = alone.titles[run] or paired.get(run.path) or name
             sides[run.path] = NamedRun(run, called if len(shown) > 1 else "")
     return sides
 
 
 def _scene(scene: Scene, sides: dict[Path, NamedRun], images: dict[Path, str]) -> SharedScene:
     run, staging = scene.run, scene.view.staging or Staging()
-    view, pair = settled(run, scene.view.at(scene.last)), run.pair
+    view, pair = resolve_view(scene.runs, scene.view.at(scene.last)), scene.runs.comparison
     is_slide = bool(scene.card or scene.image)
     if pair is not None:
         first, second = (sides[each.path] for each in pair.runs)
         pair = replace(pair, runs=(first.run, second.run), names=(first.name, second.name))
     return SharedScene(
         number=scene.number,
-        sides=[sides[each.path] for each in run.both],
+        sides=[sides[each.path] for each in scene.runs],
         pair=pair,
         first_step=run.step_at(scene.first),
         last_step=run.step_at(scene.last),
@@ -104,8 +106,8 @@ def _scene(scene: Scene, sides: dict[Path, NamedRun], images: dict[Path, str]) -
 def _markers(scene: Scene) -> Iterator[SharedNote]:
     """Each note points where its arrow does in the viewer."""
     for callout in scene.callouts:
-        picture = rehearsal(scene.run, scene.view.at(scene.last))
-        note, (target, *_) = callout.note, targets_of(picture, scene.run, callout)
+        picture = rehearsal(scene.runs, scene.view.at(scene.last))
+        note, (target, *_) = callout.note, targets_of(picture, scene.runs, callout)
         rects, (x, y), room = [rect for _, rect in picture.canvas.charts], target.at, target.room
         if room in rects:
             spot = (x - room.left) / room.width, (room.bottom - y) / room.height

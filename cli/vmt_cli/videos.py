@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 from vmt_cli.terminal import say, show
 from vmt_recorder.wording import describe_size
-from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_view.playback.run_set import RunSet
 from vmt_viewer.video.output import VideoFiles
 
 
 def report_video(
-    target: VideoFiles, seconds: float, runs: Iterable[ViewedRun], notices: Iterable[str]
+    target: VideoFiles, seconds: float, run_sets: Iterable[RunSet], notices: Iterable[str]
 ) -> None:
     for notice in notices:
         say(notice)
-    for damage in filter(None, dict.fromkeys(each.damage for run in runs for each in run.both)):
+    for damage in filter(None, dict.fromkeys(run.damage for runs in run_sets for run in runs)):
         say(f"Some of the video lacks the world. {damage}")
     files = target.existing()
     names = " to ".join(map(str, dict.fromkeys((files[0], files[-1]))))

@@ -32,8 +32,8 @@ def cover(scene, theme) -> Image.Image:
     alone = bool(scene.view.panel)
     staging = replace(scene.view.staging, diagram_alone=alone, reveal=reveal, equation="")
     view = replace(scene.view, theme=theme, caption=None, staging=staging, text_size=1.7)
-    picture = draw(new_surface(SIZE), scene.run, view.at(scene.last))
-    rect = picture.canvas.charts[0][1] if alone else picture.scene.viewport.ground
+    picture = draw(new_surface(SIZE), scene.runs, view.at(scene.last))
+    rect = picture.canvas.charts[0][1] if alone else picture.world.viewport.ground
     part = picture.canvas.surface.subsurface(rect)
     return Image.frombytes("RGB", rect.size, pygame.image.tobytes(part, "RGB")).quantize(128)
 

@@ -16,9 +16,10 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import destination_for, record_to
 from vmt_playback import fork
 from vmt_sim import load_scenario
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import ViewState
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.lesson import open_lesson
 from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.paint.canvas import new_surface
@@ -27,10 +28,10 @@ from vmt_viewer.picture import draw, save_png
 
 def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
     """A moment with trades in the world, and an agent that has just weighed several options."""
-    for index in range(run.last):
+    for index in range(run.last_position):
         frame = run.frame_at(index)
         for agent in frame.agents.records() if len(frame.trades) >= 3 else ():
-            account = run.details.account(frame.step, agent.id)
+            account = run.accounts.get(frame.step, agent.id)
             options, proposed = account.options, account.decision.reason == "best_partner"
             alone = ((frame.agents.x == agent.x) & (frame.agents.y == agent.y)).sum() == 1
             if alone and proposed and sum(option.value > 0 for option in options) >= 2:
@@ -39,12 +40,12 @@ def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
 
 
 def half_way_to_the_contract_curve(run: ViewedRun) -> ViewState:
-    trading = [index for index in range(run.last) if run.frame_at(index).trades]
+    trading = [index for index in range(run.last_position) if run.frame_at(index).trades]
     return ViewState(panel="edgeworth", theme=LIGHT).at(trading[len(trading) // 3])
 
 
 def late_in_a_taxed_day(run: ViewedRun) -> ViewState:
-    trading = (n for n in range(run.last, 0, -1) if len(run.frame_at(n).trades) == 1)
+    trading = (n for n in range(run.last_position, 0, -1) if len(run.frame_at(n).trades) == 1)
     return ViewState(selection=(9,)).at(next(trading))
 
 
@@ -73,8 +74,8 @@ PHONE, GAP = (360, 640), 24
 def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
     surface, loaded = new_surface((1600, 900)), load_scenario(scenario)
     record_to(loaded, destination_for(loaded, folder / scenario, level="FULL_DEBUG"))
-    with ViewedRun.open(folder / scenario) as run:
-        draw(surface, run, choose_view(run))
+    with RunSet.open(folder / scenario) as runs:
+        draw(surface, runs, choose_view(runs.main))
     return surface
 
 
@@ -82,8 +83,8 @@ def a_quota_in_time(folder: Path) -> pygame.Surface:
     surface, loaded = new_surface((1600, 1000)), load_scenario("commons")
     record_to(loaded, destination_for(loaded, folder / "commons"))
     fork(folder / "commons", folder / "quota", at=30, set={"quota": 2}, repeats=10)
-    with ViewedRun.open(folder / "commons", compare=folder / "quota") as run:
-        draw(surface, run, ViewState().at(230))
+    with RunSet.open(folder / "commons", compare=folder / "quota") as runs:
+        draw(surface, runs, ViewState().at(230))
     return surface
 
 

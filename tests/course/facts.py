@@ -33,7 +33,7 @@ class Facts:
 
     @property
     def other(self):
-        return Facts(self.scene, self.run.rival)
+        return Facts(self.scene, self.scene.runs.compared)
 
     def agents(self, step=None):
         return _agents(self.run, self.last if step is None else step)

@@ -72,5 +72,5 @@ def _straddles(rect, band):
 
 
 def _faces(picture, scene):
-    world = picture.scene
-    return [world.place(world.row_of(agent)) for agent in scene.view.selection] if world else []
+    world = picture.world
+    return [world.position(world.row_of(agent)) for agent in scene.view.selection] if world else []

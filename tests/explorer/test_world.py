@@ -7,6 +7,9 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 from pygame import Rect
+from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_viewer.world.viewport import Viewport
+from vmt_viewer.world.world_view import WorldView
 
 from tests.runs import record_scenario
 from tests.viewer.windows import write_run
@@ -15,9 +18,6 @@ from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
 from vmt_view.state.view import Camera
 from vmt_view.world_rules import RULES
-from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.world.viewport import Viewport
-from vmt_viewer.world.world_view import WorldView
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
 

@@ -18,8 +18,8 @@ from tests.viewer.windows import walker, write_run
 from vmt_assets.themes import LIGHT
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import PlaybackFrame, RecordingError
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import Camera, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip, RunStill
@@ -31,8 +31,8 @@ SHORT = ("--duration", 0.2, *SMALL)
 
 
 def screenshot(demo, step, size=(320, 180), **view):
-    with ViewedRun.open(demo) as run:
-        return painted(RunStill(run, ViewState(controls=False, **view).at(step)), size)[0]
+    with RunSet.open(demo) as runs:
+        return painted(RunStill(runs, ViewState(controls=False, **view).at(step)), size)[0]
 
 
 def others_than_the_run():
@@ -67,8 +67,8 @@ def test_each_format_takes_an_odd_size_and_keeps_the_colours(demo, name, size, c
 
 def test_vivid_colours_decode_to_within_three_levels_of_the_screenshot(demo):
     size, close = (1280, 720), ViewState(camera=Camera(zoom=6, follow=True), selection=(2, 15))
-    with ViewedRun.open(demo) as run:
-        clip = Clip.of(run, close, (155, 155), seconds=0.1)
+    with RunSet.open(demo) as runs:
+        clip = Clip.of(runs, close, (155, 155), seconds=0.1)
         export(clip, VideoFiles.at(Path("a.mp4"), size=size))
         wanted = painted(clip.still(0), size)[0]
     got = decoded("a.mp4", size)[0]
@@ -98,9 +98,9 @@ def test_a_second_run_is_shown_beside_the_first(demo):
     video(demo, "--compare", "other", "-o", "a.png", "--end", 2, "--fps", 4, *SMALL)
     frame = pixels(pygame.image.load("a-000002.png"))
     view = ViewState(controls=False, panel=None)
-    with ViewedRun.open(demo, compare="other") as both:
+    with RunSet.open(demo, compare="other") as both:
         wanted, picture = painted(RunStill(both, view.at(2)), (320, 180))
-    assert len(picture.scenes) == 2
+    assert len(picture.worlds) == 2
     assert np.array_equal(frame, wanted)
 
 
@@ -124,8 +124,8 @@ def test_rendering_twice_gives_the_same_file(demo):
 
 def test_a_longer_clip_takes_no_more_memory(demo):
     def peak(seconds):
-        with ViewedRun.open(demo) as run:
-            clip = Clip.of(run, ViewState(panel=None), (0, 1), seconds=seconds)
+        with RunSet.open(demo) as runs:
+            clip = Clip.of(runs, ViewState(panel=None), (0, 1), seconds=seconds)
             tracemalloc.start()
             export(clip, VideoFiles.at(Path("a.mp4"), size=(160, 120), force=True))
             return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
@@ -176,9 +176,9 @@ def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
         ffmpeg, "_start", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
     )
     Path("a.mp4").write_text("old")
-    with ViewedRun.open(demo) as run, pytest.raises(RecordingError, match="could not write a"):
+    with RunSet.open(demo) as runs, pytest.raises(RecordingError, match="could not write a"):
         export(
-            Clip.of(run, ViewState(), (0, 200)),
+            Clip.of(runs, ViewState(), (0, 200)),
             VideoFiles.at(Path("a.mp4"), size=(320, 180), force=True),
             progress=lambda done, total: started[0].kill(),
         )

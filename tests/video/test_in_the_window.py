@@ -28,7 +28,7 @@ def test_v_exports_the_loop_as_it_looks_while_the_window_goes_on(window):
     window.until(lambda: "Saved" in window.text)
     frames = decoded("demo-steps-1-2.mp4", (480, 320))
     view = ViewState(theme=window.view.theme, controls=False).at(2)
-    wanted = painted(RunStill(window.app.screen.run, view), (480, 320))[0]
+    wanted = painted(RunStill(window.app.screen.runs, view), (480, 320))[0]
     assert len(frames) == 8
     assert abs(frames[-1] - wanted.astype(int)).mean() < 3
 

@@ -22,10 +22,10 @@ from tests.video.films import (
 from vmt_cli.lesson_finding import find_lesson
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError, SimulationRecording
+from vmt_view.text import text_width, wrap_evenly
 from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.script import Heading, RunScript, SceneScript
 from vmt_viewer.paint.fonts import Face
-from vmt_viewer.paint.text import balanced, width_of
 
 MANUAL = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
 
@@ -104,7 +104,7 @@ def test_the_longest_words_are_wrapped_and_shown_whole(demo, size, key, words):
 def test_lines_are_balanced_and_break_between_sentences_words_or_chinese_letters():
     def lines(text, share):
         face = Face(None, 20)
-        return balanced(text, face, round(width_of(text, face) * share))
+        return wrap_evenly(text, face, round(text_width(text, face) * share))
 
     assert lines("one two six ten one two", 0.9) == ("one two six", "ten one two")
     assert lines("One two six ten. One two", 0.9) == ("One two six ten.", "One two")
@@ -244,8 +244,8 @@ def test_the_manuals_example_is_a_lesson_of_the_seed_that_it_names(tmp_path):
     path = tmp_path / "example.toml"
     path.write_text(re.search("```toml\n(.*?)```", MANUAL, re.DOTALL)[1], encoding="utf-8")
     with opened(path) as lesson:
-        assert lesson.run.metadata["seed"] == 7
-        recording = lesson.run.path
+        assert lesson.runs.main.metadata["seed"] == 7
+        recording = lesson.runs.main.path
     assert not recording.parent.exists()
 
 

@@ -19,8 +19,8 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.playback import playback
 from vmt_explorer.shell import FONTS
 from vmt_recorder import RecordingError
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.capturing import add_scene
 from vmt_viewer.lessons.folder import is_network_or_device
 from vmt_viewer.lessons.lesson import open_lesson
@@ -136,8 +136,8 @@ def test_a_link_to_a_network_path_is_not_followed(no_network):
 
 def test_adding_a_scene_touches_no_network_path_in_the_lesson(no_network):
     lesson = lesson_with("recording", "//far.invalid/share/run")
-    with ViewedRun.open("demo") as run:
-        assert add_scene(lesson, run, ViewState(), "", {}) == 2
+    with RunSet.open("demo") as runs:
+        assert add_scene(lesson, runs, ViewState(), "", {}) == 2
     assert '[runs.demo]\nrecording = "../demo.vmtplay"' in lesson.read_text(encoding="utf-8")
 
 

@@ -224,8 +224,10 @@ def test_a_view_of_other_runs_is_added_with_them_and_the_file_keeps_its_line_end
     talk.press("Shift+S", "Enter", "Shift+S", "Enter")
     assert b"\n" not in Path("lesson.toml").read_bytes().replace(b"\r\n", b"")
     with opened(Path("lesson.toml")) as lesson:
-        rivals = [scene.run.rival and scene.run.rival.path.name for scene in lesson.scenes]
-    assert rivals == [None] * 3 + ["My other.vmtplay"] * 2
+        compared = [
+            scene.runs.compared and scene.runs.compared.path.name for scene in lesson.scenes
+        ]
+    assert compared == [None] * 3 + ["My other.vmtplay"] * 2
 
 
 def test_a_view_that_would_spoil_the_file_is_not_added(talk):

@@ -20,7 +20,7 @@ from vmt_view import fonts
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.marks import Arriving, Line, Points, pieces_of
 from vmt_viewer.paint.charts import pixels_in
-from vmt_viewer.paint.fonts import undrawable
+from vmt_viewer.paint.fonts import missing_letters
 
 BOX = 'at = 155\nselect = [2, 15]\npanel = "edgeworth"\nlayout = "diagram"\n'
 MARKET = 'recording = "auction"'
@@ -60,7 +60,7 @@ def test_a_diagram_can_fill_the_picture_and_so_can_the_world(demo, size):
     assert alone.scene is None
     assert min(box.width / size[0], box.height / size[1]) > 0.5
     world = last_picture(BOX, 'layout = "world"', size=size)
-    assert (world.canvas.charts, world.layout.stage.width) == ([], size[0])
+    assert (world.canvas.charts, world.layout.world.width) == ([], size[0])
     again = last_picture(BOX, 'layout = "world"', 'show = "lens"', size=size)
     assert again.scene
     assert {mark.layer for mark in marks_in(again)} == {"lens"}
@@ -149,7 +149,7 @@ def test_a_highlighted_layer_stays_bright_while_the_others_dim(demo):
 @pytest.mark.parametrize(("lit", "bright"), [('"Growers"', [1, 0]), ("15", [0, 1])])
 def test_a_highlighted_group_or_agent_stays_bright_while_the_others_dim(demo, lit, bright):
     plain, picture = (last_picture("at = 0\n" + more) for more in ("", f"highlight = {lit}"))
-    places = [plain.scene.place(plain.scene.row_of(agent)) for agent in (2, 15)]
+    places = [plain.scene.position(plain.scene.row_of(agent)) for agent in (2, 15)]
     kept = [colour_at(picture, at).sum() / colour_at(plain, at).sum() for at in places]
     assert [share > 0.99 for share in kept] == bright
     assert min(kept) < 0.6
@@ -159,8 +159,8 @@ def test_among_dots_too_only_the_highlighted_stay_bright(demo):
     agents = [PlaybackAgentState(n, n % 100, n // 100) for n in range(10_000)]
     write_run("crowd.vmtplay", [agents], grid_width=100, grid_height=100)
     picture = last_picture("highlight = 5050", top='recording = "crowd"')
-    assert picture.scene.far
-    lit, other = (colour_at(picture, picture.scene.place(row)).sum() for row in (5050, 5060))
+    assert picture.world.far
+    lit, other = (colour_at(picture, picture.world.position(row)).sum() for row in (5050, 5060))
     assert lit > 1.8 * other
 
 
@@ -178,8 +178,8 @@ def test_each_note_has_an_arrow_to_its_target_and_hides_no_other_words(demo, mon
         '{ text = "Three", layer = "allocation" }, { text = "Four", point = [10, 50] }'
     )
     picture = last_picture(f"{BOX.replace('diagram', 'both')}overlays = []\nnotes = [{notes}]")
-    world, chart = picture.scene, picture.canvas.charts[0]
-    wanted = [world.place(world.row_of(2)), world.viewport.pixel(3, 3)]
+    world, chart = picture.world, picture.canvas.charts[0]
+    wanted = [world.position(world.row_of(2)), world.viewport.pixel(3, 3)]
     wanted += pixels_in(*chart, np.array([(63, 3), (10, 50)])).tolist()
     assert [math.dist(*ends) < 22 for ends in zip(tips[-4:], wanted, strict=True)] == [True] * 4
     plates = picture.canvas.labels[-4:]
@@ -193,7 +193,7 @@ def test_a_note_follows_its_agent_without_jumping(demo):
     scene = 'layout = "world"\nfrom = 150\nto = 155\nseconds = 5\nnotes = {agent = 2, text = "It"}'
     with opened(write_lesson(scene)) as lesson:
         pictures = [pictured(lesson.still(t)) for t in (1.5, 3, 5)]
-    places = np.array([picture.scene.place(picture.scene.row_of(2)) for picture in pictures])
+    places = np.array([picture.world.position(picture.world.row_of(2)) for picture in pictures])
     offsets = np.array([picture.canvas.labels[-1][1].center for picture in pictures]) - places
     assert np.ptp(places, axis=0).max() > 30
     assert np.ptp(offsets, axis=0).max() <= 2
@@ -209,7 +209,7 @@ def test_a_fraction_is_set_as_maths_and_dollars_stay_dollars(demo):
     assert fraction.height > 1.5 * fraction.width
     assert fraction.bottom <= first.top < first.centery < second.top
     assert second.width < first.width / 2
-    assert picture.layout.stage.bottom <= fraction.top
+    assert picture.layout.world.bottom <= fraction.top
 
 
 @pytest.mark.parametrize("typed", [r"x \le 5%", r"$x \le 5%$", r"\(x \le 5%\)", r"\[x \le 5%\]"])
@@ -223,7 +223,7 @@ def test_ordinary_notation_needs_no_installed_font(monkeypatch):
     try:
         for cache in caches:
             cache.cache_clear()
-        assert undrawable("≻ ≽ ∈ ⇒ ᴬ ᴮ ∑ ∂ 鱼 \N{DOUBLE-STRUCK CAPITAL R}", None) == ["鱼"]
+        assert missing_letters("≻ ≽ ∈ ⇒ ᴬ ᴮ ∑ ∂ 鱼 \N{DOUBLE-STRUCK CAPITAL R}", None) == ["鱼"]
     finally:
         for cache in caches:
             cache.cache_clear()

@@ -37,7 +37,7 @@ def test_a_copy_is_the_shipped_scenario_and_a_lesson_that_uses_it(vmt):
     assert load_scenario(scenario).changes == load_scenario("tax").changes
     scenario.write_text(scenario.read_text("utf-8").replace("Who pays a tax?", "Mine"), "utf-8")
     with opened(lesson) as copied:
-        assert copied.run.title == "Mine"
+        assert copied.runs.main.title == "Mine"
 
 
 def test_a_copy_replaces_nothing_unasked_and_says_if_there_is_no_lesson(vmt):
@@ -59,13 +59,14 @@ def test_scenes_show_forks_and_other_runs_and_keep_the_step_between_them(demo):
     )
     with opened(write_lesson(*scenes, top=RUNS)) as lesson:
         taxed, given, small = (scene.run for scene in lesson.scenes)
+        runs = lesson.scenes[0].runs
         words = [dict(pictured(lesson.still(s.end - 0.1)).canvas.labels) for s in lesson.scenes]
-        assert (taxed.futures.fork_step, taxed.rival.policy(150).tax) == (149, 0.5)
+        assert (runs.fork_comparison.fork_step, runs.compared.policy(150).tax) == (149, 0.5)
         fish = [run.frame(11).agents.state_of(3).home_inventory["fish"] for run in (taxed, given)]
         assert fish[1] - fish[0] == 50
         assert (small.metadata["seed"], small.world.width) == (4, 9)
         assert [scene.run.step_at(scene.last) for scene in lesson.scenes] == [180, 180, 20]
-        folders = [path.parent for path in (taxed.rival.path, given.path, small.path)]
+        folders = [path.parent for path in (runs.compared.path, given.path, small.path)]
     wanted = {"Free", "Tax 0.5"}, {"A gift"}, {"small", "Free"}
     assert all(names <= set(said) for names, said in zip(wanted, words, strict=True))
     assert not any("better off" in text or "differ" in text for said in words for text in said)

@@ -38,8 +38,8 @@ def window(compare):
 
 
 def is_ringed(window, side, agent_id):
-    scene = window.app.screen.picture.scenes[side]
-    (x, y), reach = map(int, scene.place(scene.row_of(agent_id))), int(scene.token)
+    world = window.app.screen.picture.worlds[side]
+    (x, y), reach = map(int, world.position(world.row_of(agent_id))), int(world.token_size)
     pixels = pygame.surfarray.array3d(window.app.canvas.surface)
     around = pixels[x - reach : x + reach, y - reach : y + reach]
     return bool(np.all(around == pygame.Color(DARK.warning)[:3], axis=2).any())
@@ -56,8 +56,8 @@ def test_a_key_jumps_to_the_first_difference_where_just_that_agent_is_ringed(win
 
 def test_the_inspector_is_about_the_world_that_was_clicked(window):
     window.press("D")
-    second = window.app.screen.picture.scenes[1]
-    window.click(second.place(second.row_of(2)))
+    second = window.app.screen.picture.worlds[1]
+    window.click(second.position(second.row_of(2)))
     assert (window.view.selection, "77" in window.text) == ((2,), True)
     window.press("X")
     assert "77" not in window.text
@@ -65,7 +65,7 @@ def test_the_inspector_is_about_the_world_that_was_clicked(window):
 
 def test_both_worlds_share_the_camera(window):
     window.press("+", "+", "Alt+→")
-    first, second = (scene.viewport for scene in window.app.screen.picture.scenes)
+    first, second = (world.viewport for world in window.app.screen.picture.worlds)
     places = np.array([4.0]), np.array([4.0])
     offsets = [np.ravel(v.pixels(*places)) - v.rect.topleft for v in (first, second)]
     assert first.zoom > 1

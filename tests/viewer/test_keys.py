@@ -88,22 +88,22 @@ def test_keys_select_agents_in_order_of_id(window):
 
 
 def test_keys_zoom_pan_follow_and_fit(window):
-    cell = window.scene.viewport.cell
+    cell = window.world.viewport.cell_size
     window.press("+", "=", "+", "-")
-    assert window.scene.viewport.cell == pytest.approx(cell * 1.4**2)
+    assert window.world.viewport.cell_size == pytest.approx(cell * 1.4**2)
     for key, axis, sign in [("←", 0, 1), ("→", 0, -1), ("↑", 1, 1), ("↓", 1, -1)]:
         before = window.place_of(0)[axis]
         window.press(f"Alt+{key}")
         assert (window.place_of(0)[axis] - before) * sign > 10
     window.press("Tab", "+", "+", "C", "End")
-    assert window.scene.viewport.rect.collidepoint(window.place_of(0))
+    assert window.world.viewport.box.contains_point(window.place_of(0))
     window.press("0")
-    assert window.scene.viewport.cell == cell
+    assert window.world.viewport.cell_size == cell
 
 
 def test_each_overlay_key_changes_the_world(window):
     window.press("G", *"170", "Enter", "Tab")
-    ground, seen = window.scene.viewport.ground, set()
+    ground, seen = window.world.viewport.ground, set()
     for key in "0123456778":
         window.press(key)
         seen.add(pygame.image.tobytes(window.app.canvas.surface.subsurface(ground), "RGB"))

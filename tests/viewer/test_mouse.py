@@ -34,7 +34,7 @@ def test_pointing_at_an_option_marks_its_cell(window, demo):
     window.press("→", "Tab")
     window.until(lambda: "Chosen" in window.text)
     cell = pygame.Rect(0, 0, 50, 50)
-    cell.center = window.scene.viewport.pixel(option.x, option.y)
+    cell.center = window.world.viewport.pixel(option.x, option.y)
     cell = cell.clip(window.app.canvas.rect)
 
     def marked():
@@ -74,13 +74,13 @@ def test_the_timeline_seeks_on_the_press_and_scrubs_while_dragged(window):
 
 
 def test_the_wheel_zooms_at_the_pointer_and_a_drag_pans(window):
-    x, y = window.scene.viewport.pixel(12, 7)
+    x, y = window.world.viewport.pixel(12, 7)
     window.point((x, y))
     window.post(pygame.MOUSEWHEEL, y=5)
     assert window.view.camera.zoom > 2
-    assert window.scene.viewport.pixel(12, 7) == pytest.approx((x, y), abs=3)
+    assert window.world.viewport.pixel(12, 7) == pytest.approx((x, y), abs=3)
     window.drag((x, y), (x + 40, y - 30))
-    assert window.scene.viewport.pixel(12, 7) == pytest.approx((x + 40, y - 30), abs=4)
+    assert window.world.viewport.pixel(12, 7) == pytest.approx((x + 40, y - 30), abs=4)
 
 
 def test_shift_click_makes_a_pair(window):

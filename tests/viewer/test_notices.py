@@ -14,10 +14,10 @@ from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.run.events import MOST_TRADES
 from vmt_recorder.run.histories import Life
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Scrub
 from vmt_view.state.view import ViewState
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
 
@@ -71,8 +71,8 @@ def test_a_jump_over_lost_steps_does_not_pass_for_one_step(open_window, gappy):
 
 
 def test_a_plotted_line_breaks_at_lost_steps(gappy):
-    with ViewedRun.open(gappy) as run:
-        canvas = draw(new_surface((1280, 720)), run, ViewState().at(4)).canvas
+    with RunSet.open(gappy) as runs:
+        canvas = draw(new_surface((1280, 720)), runs, ViewState().at(4)).canvas
     plot = next(r for r in canvas.regions if isinstance(r.command, Scrub))
 
     def colours_at(step):
@@ -141,10 +141,10 @@ def test_a_replaced_run_stays_on_show_and_nothing_is_saved_in_its_name(window, d
 
 @needs_to_replace_open_files
 def test_searches_are_of_the_runs_that_are_open(demo, recorded_pair):
-    with ViewedRun.open(recorded_pair) as original:
+    with RunSet.open(recorded_pair) as original:
         original.searches.search()
-    with ViewedRun.open(demo, compare=recorded_pair) as run:
+    with RunSet.open(demo, compare=recorded_pair) as runs:
         record_over(demo)
-        run.searches.search()
-    assert (run.searches.divergence, run.searches.problem) == (None, None)
-    assert run.searches.markers == original.searches.markers
+        runs.searches.search()
+    assert (runs.searches.divergence, runs.searches.problem) == (None, None)
+    assert runs.searches.markers == original.searches.markers

@@ -12,9 +12,9 @@ from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceStat
 from vmt_recorder.run.series import Log, Series
 from vmt_view.axes import Axis
 from vmt_view.marks import Chart
+from vmt_view.playback.run_set import RunSet
 from vmt_view.plots import Plot, series_marks
 from vmt_view.state.view import OVERLAYS, Camera, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.picture import draw
@@ -36,26 +36,26 @@ def test_an_agents_colour_is_at_its_cell_near_or_far(tmp_path, y_up, side):
     crowd = [PlaybackAgentState(n, side - 1, side - 1) for n in range(1, side**2 // 4)]
     agents = [PlaybackAgentState(0, 2, 1), *crowd]
     path = write_run(tmp_path / "r.vmtplay", [agents], y_up=y_up, grid_width=side, grid_height=side)
-    with ViewedRun.open(path) as run:
-        picture = picture_of(run, ViewState())
-    ground, down = picture.scene.viewport.ground, side - 1.5 if y_up else 1.5
+    with RunSet.open(path) as runs:
+        picture = picture_of(runs, ViewState())
+    ground, down = picture.world.viewport.ground, side - 1.5 if y_up else 1.5
     x, y = ground.left + ground.width * 2.5 / side, ground.top + ground.height * down / side
-    assert picture.scene.far == (side == 100)
+    assert picture.world.as_dots == (side == 100)
     assert tuple(pixels(picture)[int(x), int(y)]) == rgb(YELLOW)
 
 
 def test_agents_glide_the_short_way_round_a_torus(tmp_path):
     path = write_run(tmp_path / "r.vmtplay", [walker(8), walker(9), walker(10)], torus=True)
-    with ViewedRun.open(path) as run:
-        within, across = (picture_of(run, ViewState().at(at)).scene for at in (0.5, 1.25))
-    assert within.place(0) == pytest.approx(within.viewport.pixel(8.5, 4))
-    assert across.place(0)[0] > across.viewport.pixel(9, 4)[0]
+    with RunSet.open(path) as runs:
+        within, across = (picture_of(runs, ViewState().at(at)).world for at in (0.5, 1.25))
+    assert within.position(0) == pytest.approx(within.viewport.pixel(8.5, 4))
+    assert across.position(0)[0] > across.viewport.pixel(9, 4)[0]
 
 
 def test_a_picture_does_not_depend_on_those_drawn_before(recorded_pair):
     overlays = frozenset(OVERLAYS)
     views = [ViewState(selection=(3,), overlays=overlays, panel=p).at(180.5) for p in PANELS]
-    with ViewedRun.open(recorded_pair) as fresh, ViewedRun.open(recorded_pair) as used:
+    with RunSet.open(recorded_pair) as fresh, RunSet.open(recorded_pair) as used:
         for view in views:
             for position in (200, 3, 179, 180):
                 picture_of(used, view.at(position))
@@ -64,14 +64,14 @@ def test_a_picture_does_not_depend_on_those_drawn_before(recorded_pair):
 
 @pytest.mark.parametrize("size", [(800, 600), (1280, 720), (1920, 1080)])
 def test_no_text_leaves_its_panel_or_covers_other_text(recorded_pair, size):
-    with ViewedRun.open(recorded_pair) as run:
+    with RunSet.open(recorded_pair) as runs:
         for panel in PANELS + CHARTS:
-            picture = picture_of(run, ViewState(selection=(3,), panel=panel).at(185), size)
+            picture = picture_of(runs, ViewState(selection=(3,), panel=panel).at(185), size)
             layout = picture.layout
-            labels = [x for x in picture.canvas.labels if not layout.stage.colliderect(x[1])]
+            labels = [x for x in picture.canvas.labels if not x[1].colliderect(layout.world)]
             for text, rect in labels:
                 parts = layout.header, layout.panel, layout.timeline
-                assert any(part.contains(rect) for part in parts), text
+                assert any(pygame.Rect(part).contains(rect) for part in parts), text
             for (one, rect), (other, second) in combinations(labels, 2):
                 assert not rect.inflate(0, -rect.height // 3).colliderect(second), (one, other)
 
@@ -93,7 +93,7 @@ def test_odd_values_and_gaps_in_steps_are_drawn(tmp_path, continuous):
     resources = [PlaybackResourceState(v, 1, "a", v) for v in values]
     frames = [PlaybackFrame(step, agents, resources, trades) for step in (5, 6, 10**9)]
     path = write_run(tmp_path / "r.vmtplay", frames, continuous=continuous, torus=continuous)
-    with ViewedRun.open(path) as run:
+    with RunSet.open(path) as runs:
         for number, panel in enumerate(PANELS * 3):
             view = ViewState(
                 camera=Camera(zoom=1 + number % 3, follow=True),
@@ -101,7 +101,7 @@ def test_odd_values_and_gaps_in_steps_are_drawn(tmp_path, continuous):
                 overlays=frozenset(OVERLAYS),
                 panel=panel if number < 4 else "inspector",
             )
-            labels = picture_of(run, view.at(1.5)).canvas.labels
+            labels = picture_of(runs, view.at(1.5)).canvas.labels
             assert any("1,000,000,000" in text for text, _ in labels)
 
 

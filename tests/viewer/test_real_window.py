@@ -13,9 +13,9 @@ import pytest
 from tests.runs import installed
 from vmt_recorder import PlaybackReader, RecordingError
 from vmt_sim import scenario_names
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.clock import Clock
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
 
@@ -88,10 +88,10 @@ def launch(environment, send, tmp_path):
 
 def test_real_keys_and_clicks_play_step_scrub_and_inspect(launch, send, screenshot_until, demo):
     view = ViewState(Clock(100, speed=2))
-    with ViewedRun.open(demo) as run:
-        scene = draw(new_surface(SIZE), run, view).scene
+    with RunSet.open(demo) as runs:
+        world = draw(new_surface(SIZE), runs, view).world
         inspecting = replace(view, selection=(3,), panel="inspector")
-        expected = draw(new_surface(SIZE), run, inspecting).canvas.surface
+        expected = draw(new_surface(SIZE), runs, inspecting).canvas.surface
     with launch("vmt-playback", demo, "--size", "1000x640") as viewer:
         screenshot_until(lambda step, _: step == 0)
         send("key", "Up", "Up", "Down", "space")
@@ -100,7 +100,7 @@ def test_real_keys_and_clicks_play_step_scrub_and_inspect(launch, send, screensh
         screenshot_until(lambda step, _: step == 199)
         send("mousemove", 200, 586, "mousedown", 1, "mousemove", 500, 586, "mouseup", 1)
         screenshot_until(lambda step, _: step == 100)
-        send("mousemove", *map(round, scene.place(scene.row_of(3))), "click", 1)
+        send("mousemove", *map(round, world.position(world.row_of(3))), "click", 1)
         screenshot_until(lambda _, image: image == pygame.image.tobytes(expected, "RGB"))
         send("key", "ctrl+q")
         assert viewer.wait(20) == 0

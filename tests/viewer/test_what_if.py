@@ -11,8 +11,8 @@ from vmt_playback import fork
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import open_run
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
 from vmt_viewer.video.film import Clip
@@ -54,7 +54,7 @@ def children(monkeypatch):
 
 def until_recorded(window, name):
     window.until(lambda: f"{name}: at step" in window.text and "Still recording" not in window.text)
-    return window.app.screen.run
+    return window.app.screen.runs
 
 
 def beside(window, title, words):
@@ -115,31 +115,32 @@ def test_with_the_mouse_alone_trade_never_opens(window, demo):
     window.click(window.find("What if?"))
     window.click(beside(window, "Trade", "closed"))
     window.click(window.find("Play both futures"))
-    window.until(lambda: window.app.screen.run.futures)
+    window.until(lambda: window.app.screen.runs.fork_comparison)
     assert window.view.clock.playing
     assert 140 <= window.step <= 143
-    run = until_recorded(window, "Trade closed")
+    runs = until_recorded(window, "Trade closed")
     assert "23 of 24 are worse off" in window.text
-    assert run.rival.path == demo.parent / "demo-trade-closed-at-140.vmtplay"
-    assert not list(run.rival.trades_between(0, 200))
+    assert runs.compared.path == demo.parent / "demo-trade-closed-at-140.vmtplay"
+    assert not list(runs.compared.trades_between(0, 200))
     assert playback_of(demo).read_bytes() == before
 
 
 @pytest.mark.system
 def test_another_value_starts_from_the_parent_and_a_fork_can_be_forked(futures):
     futures.press("W", *"0.5", "Enter")
-    run = until_recorded(futures, "Tax 0.5")
-    assert (run.name, run.futures.fork_step) == ("demo", 100)
+    runs = until_recorded(futures, "Tax 0.5")
+    assert (runs.main.name, runs.fork_comparison.fork_step) == ("demo", 100)
     futures.press("W", "↑", *"160", "↑", "→", "↓", "↓", "↓", "1", "Enter")
-    run = until_recorded(futures, "Ceiling 1")
-    changes = [(change.step, change.name) for change in run.rival.changes]
+    runs = until_recorded(futures, "Ceiling 1")
+    changes = [(change.step, change.name) for change in runs.compared.changes]
     assert changes == [(101, "Tax 0.5"), (161, "Ceiling 1")]
 
 
 def test_going_back_and_keeping_play_one_run_alone_at_the_same_step(futures, open_window, demo):
     futures.click(futures.find("Keep the fork"))
-    run = futures.app.screen.run
-    assert (run.name, run.rival, futures.step) == ("closed", None, 180)
+    runs = futures.app.screen.runs
+    run = runs.main
+    assert (run.name, runs.compared, futures.step) == ("closed", None, 180)
     futures.app.open(RunFiles.open(run.path), lambda _: ViewState().at(9), RunFiles.open(demo))
     futures.press("Z")
     assert (futures.app.screen.run.name, futures.step) == ("demo", 9)
@@ -168,15 +169,15 @@ def test_a_click_on_a_bar_selects_its_agent_and_x_shows_its_other_life(futures):
 
 @pytest.mark.parametrize("size", [(1024, 768), (1920, 1080), (640, 480)])
 def test_every_panel_shows_both_futures_and_video_keeps_the_summary(recorded_pair, closed, size):
-    with ViewedRun.open(recorded_pair, compare=closed) as run:
+    with RunSet.open(recorded_pair, compare=closed) as runs:
         for panel in ("economy", "series", "price", "utility", "lorenz", "supply-demand", "curves"):
             view = ViewState(panel=panel, selection=(3,))
-            picture = draw(new_surface(size), run, Clip.of(run, view, (0, 200)).still(49).view)
+            picture = draw(new_surface(size), runs, Clip.of(runs, view, (0, 200)).still(49).view)
             labels, rect = picture.canvas.labels, picture.layout.panel
             inside = " ".join(text for text, at in labels if rect.colliderect(at))
             assert "As it was" in inside
             assert "Trade closed" in inside
-            assert run.summary in " ".join(text for text, _ in labels)
+            assert runs.fork_summary in " ".join(text for text, _ in labels)
 
 
 @pytest.mark.system
@@ -198,7 +199,7 @@ def test_a_fork_ends_before_an_edit_of_its_parent_and_the_window_says_why(open_w
     window = open_window(tmp_path / "edited")
     window.press("W", "1", "Enter")
     window.until(lambda: "The fork ends at step 12. Even with no change" in window.text)
-    assert until_recorded(window, "Tax 1").futures.last_step == 12
+    assert until_recorded(window, "Tax 1").fork_comparison.last_step == 12
 
 
 @pytest.mark.system
@@ -210,7 +211,7 @@ def test_a_lesson_waits_while_its_run_is_forked(window, tmp_path):
         window.press("W", "1")
         window.wait(0.25)
         window.press("Enter")
-        assert until_recorded(window, "Tax 1").futures.fork_step == 21
+        assert until_recorded(window, "Tax 1").fork_comparison.fork_step == 21
         assert "Alone" not in window.text
         window.press("Z")
         assert window.app.screen is presenter
@@ -230,10 +231,10 @@ def test_a_folder_that_cannot_be_written_gives_way_to_a_temporary_one(
     with opened(write_lesson("at = 10", top='scenario = "edgeworth"')) as lesson:
         window.app.teach(lesson)
         window.press("W", "1", "Enter")
-        window.until(lambda: window.app.screen.run.futures)
+        window.until(lambda: window.app.screen.runs.fork_comparison)
         assert "Cannot write to" in window.app.message
         assert "The fork is in a temporary folder" in window.app.message
-        assert window.app.screen.run.rival.path.is_relative_to(tmp_path / "temporary")
+        assert window.app.screen.runs.compared.path.is_relative_to(tmp_path / "temporary")
         window.app.close()
 
 
@@ -260,7 +261,7 @@ def test_closing_the_window_past_the_fork_leaves_a_whole_shorter_run(
 ):
     window = open_window(copy_pair(long_run, tmp_path / "long"))
     window.press("W", "1", "Enter")
-    window.until(lambda: window.app.screen.run.futures)
+    window.until(lambda: window.app.screen.runs.fork_comparison)
     window.app.close()
     assert [child.poll() for child in children] == [0]
     with open_run(tmp_path / "long-tax-1-at-0") as run:

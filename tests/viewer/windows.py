@@ -55,8 +55,8 @@ class Window:
         return self.app.screen.run.step_at(self.view.clock.frame)
 
     @property
-    def scene(self):
-        return self.app.screen.picture.scene
+    def world(self):
+        return self.app.screen.picture.world
 
     @property
     def text(self):
@@ -109,4 +109,4 @@ class Window:
         return next(rect.center for text, rect in self.app.canvas.labels if words == text)
 
     def place_of(self, agent_id):
-        return self.scene.place(self.scene.row_of(agent_id))
+        return self.world.position(self.world.row_of(agent_id))

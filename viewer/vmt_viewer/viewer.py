@@ -6,11 +6,12 @@ from pathlib import Path
 from vmt_recorder.errors import RecordingError, tell
 from vmt_recorder.run.files import RunFiles
 from vmt_view.choices import chosen, theme_named
+from vmt_view.playback.run_set import RunSet
+from vmt_view.side_panel import panel_names, with_panel
 from vmt_view.state.clock import Clock
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import new_surface
-from vmt_viewer.panels.tabs import panel_names, with_panel
+from vmt_viewer.panels.notices import all_notices
 from vmt_viewer.picture import draw, save_png
 from vmt_viewer.window.app import App
 from vmt_viewer.window.display import DEFAULT_SIZE, check_size, require_display
@@ -52,14 +53,14 @@ class PlaybackViewer:
         self._run_in(App())
 
     def _run_in(self, app: App, *, playing: bool = False) -> None:
-        def first_view(run: ViewedRun) -> ViewState:
-            view = self._first_view(run)
+        def first_view(runs: RunSet) -> ViewState:
+            view = self._first_view(runs)
             return replace(view, clock=replace(view.clock, playing=True)) if playing else view
 
         app.theme = self._theme
         try:
-            rival = None if self._compare is None else RunFiles.open(self._compare)
-            app.open(RunFiles.open(self._path, self._debug), first_view, rival)
+            compared = None if self._compare is None else RunFiles.open(self._compare)
+            app.open(RunFiles.open(self._path, self._debug), first_view, compared)
             require_display()
             app.run(self._size)
         finally:
@@ -67,32 +68,32 @@ class PlaybackViewer:
 
     def screenshot(self, path: str | Path) -> None:
         """Save what the window would open on as a PNG. It needs no display."""
-        with ViewedRun.open(self._path, debug=self._debug, compare=self._compare) as run:
-            for notice in filter(None, (run.notice, *run.notices())):
+        with RunSet.open(self._path, debug=self._debug, compare=self._compare) as runs:
+            for notice in filter(None, (runs.main.notice, *all_notices(runs, ViewState()))):
                 tell(notice)
-            if run.last * run.looks.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
-                run.searches.search()
-            surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(run)
-            draw(surface, run, view)
+            if runs.main.last_position * runs.looks.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
+                runs.searches.search()
+            surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(runs)
+            draw(surface, runs, view)
             save_png(surface, Path(path))
 
-    def _first_view(self, run: ViewedRun) -> ViewState:
-        view = run.encoded(ViewState(theme=self._theme), *self._encoding)
+    def _first_view(self, runs: RunSet) -> ViewState:
+        view = runs.with_encoding(ViewState(theme=self._theme), *self._encoding)
         if self._step is not None:
-            view = view.at(run.position_of(self._step))
-            if skipped := run.no_frame_at(self._step):
+            view = view.at(runs.main.position_of(self._step))
+            if skipped := runs.main.missing_step_notice(self._step):
                 tell(skipped)
-        elif run.growing:
-            view = replace(view, clock=Clock(run.last, playing=True, live=True))
+        elif runs.main.growing:
+            view = replace(view, clock=Clock(runs.main.last_position, playing=True, live=True))
         if self._agent is not None:
-            view = _selecting(run, view, self._agent)
-        return view if self._panel is None else with_panel(run, view, self._panel)
+            view = _selecting(runs, view, self._agent)
+        return view if self._panel is None else with_panel(runs, view, self._panel)
 
 
-def _selecting(run: ViewedRun, view: ViewState, agent_id: int) -> ViewState:
-    if not any(each.has_agent(agent_id, run.step_at(view.clock.frame)) for each in run.both):
+def _selecting(runs: RunSet, view: ViewState, agent_id: int) -> ViewState:
+    if not runs.has_agent(agent_id, runs.main.step_at(view.clock.frame)):
         raise RecordingError(
-            f"{run.path.name} has no agent {agent_id}. "
+            f"{runs.main.path.name} has no agent {agent_id}. "
             "Leave the agent out, and click one in the window."
         )
     return replace(view, selection=(agent_id,), panel="inspector")

@@ -21,8 +21,8 @@ from vmt_cli.terminal import (
 
 if TYPE_CHECKING:
     from vmt_assets.themes import Theme
+    from vmt_view.playback.run_set import RunSet
     from vmt_view.state.view import ViewState
-    from vmt_viewer.data.viewed_run import ViewedRun
     from vmt_viewer.video.output import VideoFiles
 
 _FOR_RUNS = "For a run"
@@ -75,7 +75,7 @@ def video(
     from vmt_assets.themes import THEMES
     from vmt_cli.lesson_finding import find_lesson
     from vmt_cli.lessons import write_storyboard, write_video
-    from vmt_viewer.data.viewed_run import ViewedRun
+    from vmt_view.playback.run_set import RunSet
     from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")
@@ -107,15 +107,17 @@ def video(
                 lesson, target, colours, scene, voice=voice, allow_outside_files=allow_outside_files
             )
             return
-        with ViewedRun.open(source, compare=compare) as run:
-            ends = _ends(run, start, end)
-            view = run.encoded(_view(run, ends[0], colours, overlay, follow), color_by, size_by)
-            view = view if panel is None else _with_panel(run, view.at(ends[0]), panel)
-            _write_clip(run, view, ends, target, duration=duration, speed=speed)
+        with RunSet.open(source, compare=compare) as runs:
+            ends = _ends(runs, start, end)
+            view = runs.with_encoding(
+                _view(runs, ends[0], colours, overlay, follow), color_by, size_by
+            )
+            view = view if panel is None else _with_panel(runs, view.at(ends[0]), panel)
+            _write_clip(runs, view, ends, target, duration=duration, speed=speed)
 
 
 def _write_clip(
-    run: "ViewedRun",
+    runs: "RunSet",
     view: "ViewState",
     ends: tuple[int, int],
     target: "VideoFiles",
@@ -124,27 +126,28 @@ def _write_clip(
     speed: float | None,
 ) -> None:
     from vmt_cli.videos import report_video
+    from vmt_viewer.panels.notices import all_notices
     from vmt_viewer.video.export import export
     from vmt_viewer.video.film import Clip
 
     if duration is not None and speed is not None:
         raise BadInputError("--duration and --speed both set the pace. Give one of them.")
-    clip = Clip.of(run, view, ends, seconds=duration, speed=speed)
+    clip = Clip.of(runs, view, ends, seconds=duration, speed=speed)
     with progress(target.path.name) as report:
         export(clip, target, progress=report)
-    report_video(target, clip.seconds, [run], run.notices(view.font))
+    report_video(target, clip.seconds, [runs], all_notices(runs, view))
 
 
-def _ends(run: "ViewedRun", start: int | None, end: int | None) -> tuple[int, int]:
-    first = 0 if start is None else run.position_of(start)
-    last = run.last if end is None else run.position_of(end)
+def _ends(runs: "RunSet", start: int | None, end: int | None) -> tuple[int, int]:
+    first = 0 if start is None else runs.main.position_of(start)
+    last = runs.main.last_position if end is None else runs.main.position_of(end)
     if first > last:
         raise BadInputError(f"--start {start} comes after --end {end}. Swap them.")
     return first, last
 
 
 def _view(
-    run: "ViewedRun", first: int, theme: "Theme | None", names: list[str] | None, agent: int | None
+    runs: "RunSet", first: int, theme: "Theme | None", names: list[str] | None, agent: int | None
 ) -> "ViewState":
     from vmt_view.state.view import OVERLAYS, Camera, ViewState
 
@@ -153,19 +156,19 @@ def _view(
         chosen = {_chosen("--overlay", name, (*OVERLAYS, "none")) for name in names}
         view = replace(view, overlays=frozenset(chosen - {"none"}))
     if agent is None:
-        return view if run.rival is None or run.futures else replace(view, panel=None)
-    if not run.has_agent(agent, first):
+        return view if runs.compared is None or runs.fork_comparison else replace(view, panel=None)
+    if not runs.main.has_agent(agent, first):
         raise BadInputError(
-            f"{run.path.name} has no agent {agent}. The ids overlay shows them all."
+            f"{runs.main.path.name} has no agent {agent}. The ids overlay shows them all."
         )
     return replace(view, selection=(agent,), panel="inspector", camera=Camera(zoom=2, follow=True))
 
 
-def _with_panel(run: "ViewedRun", view: "ViewState", name: str) -> "ViewState":
-    from vmt_viewer.panels.tabs import panel_names, with_panel
+def _with_panel(runs: "RunSet", view: "ViewState", name: str) -> "ViewState":
+    from vmt_view.side_panel import panel_names, with_panel
 
     name = _chosen("--panel", name, panel_names())
-    return with_panel(run, view, name, "add --follow with the id of one that it is about")
+    return with_panel(runs, view, name, "add --follow with the id of one that it is about")
 
 
 def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:

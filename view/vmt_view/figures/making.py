@@ -18,7 +18,7 @@ from vmt_view.looks import Looks
 from vmt_view.marks import caveats_of
 from vmt_view.pair import Pair
 from vmt_view.summary import summary_with_verdict
-from vmt_view.world_map import WORLD
+from vmt_view.world.map_diagram import WORLD
 
 _SMALLEST, _LARGEST = 240, 7680
 _MOST_AGENTS = 4

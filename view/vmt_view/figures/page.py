@@ -17,10 +17,10 @@ from vmt_view.figures.painter import LETTER_WIDTH, Painter
 from vmt_view.figures.saving import DiagramFigure
 from vmt_view.key import Bar, Swatch
 from vmt_view.marks import Chart, Drawing, Mark, on_the_same_scales
+from vmt_view.world.map_diagram import MAP_SIZE
 
 _PIXELS_AN_INCH = 96
 _SHARP_DPI = 288
-_MAP_ROOM = 720, 480
 _HEIGHTS = {"wide": 330, "small": 125, "square": 420}
 _MOST_IN_LEGEND = 30
 _BAR_WIDTH = 80
@@ -90,7 +90,7 @@ def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
     width = 520 if chart.shape == "square" else 640 if columns == 1 else 460
     if chart.shape == "map":
         across, down = (abs(axis.end - axis.start) for axis in (chart.x, chart.y))
-        cell = min(_MAP_ROOM[0] / across, _MAP_ROOM[1] / down)
+        cell = min(MAP_SIZE[0] / across, MAP_SIZE[1] / down)
         return max(across * cell + 80, 520) * columns, down * cell + 150
     height = sum(_HEIGHTS[next(filter(None, row)).shape] for row in rows)
     return width * columns, max(height, 220) + 90

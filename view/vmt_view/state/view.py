@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from vmt_assets.themes import DARK, Theme
+from vmt_view.reveal import Reveal
 from vmt_view.state.clock import Clock
 from vmt_view.state.staging import Staging
 
@@ -77,6 +78,11 @@ class ViewState:
     def agent(self) -> int | None:
         """The selected agent, or the first of the pair."""
         return self.selection[0] if self.selection else None
+
+    @property
+    def reveal(self) -> Reveal:
+        """The diagram layers that a lesson shows or highlights. Outside a lesson, all are shown."""
+        return self.staging.reveal if self.staging else Reveal()
 
     def unstaged(self) -> Self:
         """A lesson's view as the viewer would show it, with all its controls."""

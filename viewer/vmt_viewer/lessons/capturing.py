@@ -10,24 +10,24 @@ from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.signatures import stem_of
-from vmt_view.reveal import Reveal
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.side_panel import panel_names, resolve_view, with_panel
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.folder import LessonFolder
 from vmt_viewer.lessons.places import spot_of
 from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, SceneScript
 from vmt_viewer.lessons.values import NONE
-from vmt_viewer.panels.tabs import panel_names, settled, with_panel
 
 
-def lesson_for(run: ViewedRun) -> Path:
+def lesson_for(runs: RunSet) -> Path:
     """The file to which the views of a run are added, when no lesson is open."""
-    return Path(f"{stem_of(run.path).name}-lesson.toml")
+    return Path(f"{stem_of(runs.main.path).name}-lesson.toml")
 
 
 def add_scene(
-    path: Path, run: ViewedRun, view: ViewState, caption: str, known: Mapping[str, Path]
+    path: Path, runs: RunSet, view: ViewState, caption: str, known: Mapping[str, Path]
 ) -> int:
     """Returns the scene's number. `known` are the lesson's runs by name, if it is open.
 
@@ -36,21 +36,25 @@ def add_scene(
     SceneScript.checked({"caption": caption})
     is_new, known = not path.exists(), dict(known)
     if is_new:
-        script, known, text = None, {MAIN: run.path}, _table("", {"recording": _way(path, run)})
+        script, known, text = (
+            None,
+            {MAIN: runs.main.path},
+            _table("", {"recording": _way(path, runs.main)}),
+        )
     else:
         script, text = LessonScript.read(path, Faults(path)), ""
         known |= _recordings_in(script, LessonFolder(path.parent))
     taken, names = {*known, *((*script.runs, *script.unsound) if script else ())}, []
-    for each in run.both:
+    for each in runs:
         name = next((n for n, there in known.items() if _stem(there) == _stem(each.path)), None)
         if name is None:
-            taken.add(name := _new_name(each, taken))
+            taken.add(name := _new_name(runs, each, taken))
             text += _table(f"\n[runs.{name}]", {"recording": _way(path, each)})
         names.append(name)
     keys: dict[str, object] = {"caption": caption} if caption else {}
     if len(taken) > 1:
         keys |= {"run": names[0], "compare": (*names, NONE)[1]}
-    _append(path, text + _table("\n[[scenes]]", keys | _keys(run, view)))
+    _append(path, text + _table("\n[[scenes]]", keys | _keys(runs, view)))
     return len(script.scenes) + 1 if script else 1
 
 
@@ -64,21 +68,21 @@ def _recordings_in(script: LessonScript, folder: LessonFolder) -> dict[str, Path
     return paths
 
 
-def _keys(run: ViewedRun, view: ViewState) -> dict[str, object]:
+def _keys(runs: RunSet, view: ViewState) -> dict[str, object]:
     """Every key that a scene would otherwise keep from the one before."""
-    view, loop, camera = settled(run, view), view.clock.loop, view.camera
-    keys: dict[str, object] = {"at": run.step_at(view.clock.frame)}
+    view, loop, camera = resolve_view(runs, view), view.clock.loop, view.camera
+    keys: dict[str, object] = {"at": runs.main.step_at(view.clock.frame)}
     if loop and loop.last is not None:
-        keys = {"from": run.step_at(loop.first), "to": run.step_at(loop.last)}
+        keys = {"from": runs.main.step_at(loop.first), "to": runs.main.step_at(loop.last)}
     keys |= {"select": list(view.selection) or NONE, "zoom": round(min(camera.zoom, 250), 2)}
     if camera.zoom > 1 and not (camera.follow and view.selection):
-        keys["look_at"] = [float(f"{each:.6g}") for each in spot_of(run, camera)]
+        keys["look_at"] = [float(f"{each:.6g}") for each in spot_of(runs.main, camera)]
     keys |= {"overlays": sorted(view.overlays)}
     keys |= {"color_by": view.color_by or USUAL, "size_by": view.size_by or USUAL}
     keys["panel"] = panel = view.panel if view.panel in panel_names() else NONE
-    with_panel(run, view, panel or NONE, "select one first, or choose another panel")
+    with_panel(runs, view, panel or NONE, "select one first, or choose another panel")
     if panel != NONE:
-        shown = (view.staging.reveal if view.staging else Reveal()).shown
+        shown = view.reveal.shown
         keys["layout"] = DIAGRAM if view.staging and view.staging.diagram_alone else BOTH
         keys["show"] = ALL if shown is None else sorted(shown)
     return keys
@@ -118,8 +122,8 @@ def _way(lesson: Path, run: ViewedRun) -> str:
     return Path(os.path.relpath(end, start)).as_posix()
 
 
-def _new_name(run: ViewedRun, taken: set[str]) -> str:
-    own = run.futures.name_of(run) if run.futures else run.name
+def _new_name(runs: RunSet, run: ViewedRun, taken: set[str]) -> str:
+    own = runs.fork_comparison.name_of(run) if runs.fork_comparison else run.name
     name = re.sub(r"[^a-z0-9]+", "-", own.lower()).strip("-") or "other"
     names = (name, *(f"{name}-{n}" for n in range(2, len(taken) + 4)))
     return next(each for each in names if each not in (*taken, NONE))

@@ -7,10 +7,11 @@ from dataclasses import replace
 from vmt_assets.checked_toml import among
 from vmt_recorder.errors import RecordingError
 from vmt_view.catalogue import DIAGRAMS
+from vmt_view.playback.run_set import RunSet
 from vmt_view.reveal import FACTS, Reveal, titles_of
+from vmt_view.side_panel import current_panel, with_panel
 from vmt_view.state.staging import Staging
 from vmt_view.state.view import Camera, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.places import Places, camera_on
 from vmt_viewer.lessons.reading import Faults
 from vmt_viewer.lessons.recordings import Recordings
@@ -18,7 +19,6 @@ from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.lessons.script import ALL, BOTH, DIAGRAM, MAIN, USUAL, WORLD, Note, SceneScript
 from vmt_viewer.lessons.targets import check_callout, drawn_layers, rehearsal
 from vmt_viewer.lessons.values import NONE, SELECTION, TRADERS
-from vmt_viewer.panels.tabs import panel_of, with_panel
 
 _TEXTBOOK_NAMES = {
     name: f"that is {layer!r}"
@@ -40,13 +40,13 @@ class Director:
     def __init__(self, recordings: Recordings, look: ViewState, faults: Faults) -> None:
         self._recordings, self._faults, self._number = recordings, faults, 0
         self._names: tuple[str, str | None] = MAIN, None
-        self._places: dict[ViewedRun, Places] = {}
+        self._places: dict[RunSet, Places] = {}
         self._view = replace(look, controls=False, camera=Camera(follow=True))
         self._layout = BOTH
         self._shown: frozenset[str] | None = None
         self._panel_problem = ""
         self._is_panel_known, self._is_panel_seen = True, False
-        self.run = recordings.viewed(MAIN)
+        self.runs = recordings.viewed(MAIN)
         self.ends = 0, 0
         self.view = self._view
         self.callouts: tuple[Callout, ...] = ()
@@ -83,17 +83,17 @@ class Director:
             if chosen == name:
                 raise ValueError(f"the scene shows {name} already; name another run.")
             other = None if chosen == NONE else chosen
-            run, step = self._recordings.viewed(name, other), self.run.step_at(self.ends[1])
-            self.ends, self.run, self._names = (0, run.index_of(step)), run, (name, other)
+            runs, step = self._recordings.viewed(name, other), self.runs.main.step_at(self.ends[1])
+            self.ends, self.runs, self._names = (0, runs.main.index_of(step)), runs, (name, other)
 
     def _choose_steps(self, script: SceneScript) -> None:
-        if self.run not in self._places:
-            self._places[self.run] = Places(self.run)
+        if self.runs not in self._places:
+            self._places[self.runs] = Places(self.runs.main)
         ends = {}
         for key, place in (("at", script.at), ("from", script.from_), ("to", script.to)):
             with self._at(key):
                 if place is not None:
-                    ends[key] = self._places[self.run].position(place)
+                    ends[key] = self._places[self.runs].position(place)
         first = ends.get("at", ends.get("from", self.ends[1]))
         self.ends = first, ends.get("to", first)
 
@@ -107,21 +107,21 @@ class Director:
             camera = Camera(zoom=camera.zoom, follow=True)
         elif spot is not None:
             with self._at("look_at"):
-                camera = camera_on(self.run, spot, camera.zoom)
+                camera = camera_on(self.runs.main, spot, camera.zoom)
         self._view = replace(view, camera=replace(camera, zoom=script.zoom or camera.zoom))
 
     def _selection(self, select: tuple[int, ...] | str) -> tuple[int, ...]:
-        first, last = sorted(map(self.run.step_at, self.ends))
+        first, last = sorted(map(self.runs.main.step_at, self.ends))
         if isinstance(select, str):
-            for trades in self.run.trades_by_step(first, last):
+            for trades in self.runs.main.trades_by_step(first, last):
                 return trades[0].agent1_id, trades[0].agent2_id
             steps = f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
             raise ValueError(f"there are no {TRADERS} in {steps}; name the agents by their ids.")
         return tuple(map(self._agent, select))
 
     def _agent(self, agent_id: int) -> int:
-        step = self.run.step_at(min(self.ends))
-        if not any(run.has_agent(agent_id, step) for run in self.run.both):
+        step = self.runs.main.step_at(min(self.ends))
+        if not self.runs.has_agent(agent_id, step):
             raise ValueError(f"the run has no agent {agent_id}; the viewer shows ids with key 4.")
         return agent_id
 
@@ -130,15 +130,15 @@ class Director:
             self._view = replace(self._view, overlays=script.overlays)
         for key in ("color_by", "size_by"):
             if (name := getattr(script, key)) is not None:
-                is_usual = name.casefold() == USUAL and name not in self.run.looks.features
+                is_usual = name.casefold() == USUAL and name not in self.runs.looks.features
                 choices = {"color_by": self._view.color_by, "size_by": self._view.size_by}
                 choices[key] = None if is_usual else name
                 with self._at(key):
-                    self._view = self.run.encoded(self._view, **choices)
+                    self._view = self.runs.with_encoding(self._view, **choices)
 
     def _choose_panel(self, script: SceneScript) -> None:
         """To name a diagram or its layers is to see it."""
-        before = panel_of(self.run, self._view)
+        before = current_panel(self.runs, self._view)
         self._is_panel_known &= not self._faults.has_any_in(self._number, about="panel")
         if script.panel is not None:
             self._is_panel_known = True
@@ -146,7 +146,7 @@ class Director:
         if self._layout == WORLD and (script.panel or script.show is not None):
             self._layout = BOTH
         self._layout = script.layout or self._layout
-        if panel_of(self.run, self._view) != before:
+        if current_panel(self.runs, self._view) != before:
             self._shown, self._is_panel_seen = None, False
 
     def _check_panel(self, script: SceneScript) -> bool:
@@ -158,9 +158,9 @@ class Director:
             if not (script.title or script.image):
                 view, how = self.view.at(self.ends[0]), "add select, or choose another panel"
                 diagram = DIAGRAMS.get(view.panel or "")
-                if diagram and diagram.shows == "any two" and self.run.rival is None:
+                if diagram and diagram.shows == "any two" and self.runs.compared is None:
                     raise RecordingError(f'{diagram.name} needs two runs; add compare = "NAME".')
-                with_panel(self.run, view, view.panel or NONE, how)
+                with_panel(self.runs, view, view.panel or NONE, how)
         except RecordingError as error:
             self._panel_problem = str(error)
             if self._panel_problem != before and not self._faults.has_any_in(self._number):
@@ -170,12 +170,12 @@ class Director:
     def _layers(self, wanted: Collection[object]) -> list[str]:
         """Those of the diagram. A stack is drawn for its titles only if one may be meant."""
         view = replace(self._view, staging=Staging()).at(self.ends[1])
-        diagram = DIAGRAMS.get(panel_of(self.run, view) or "")
+        diagram = DIAGRAMS.get(current_panel(self.runs, view) or "")
         if diagram is None or diagram.name == "inspector":
             return []
         layers = [*diagram.layers, FACTS]
         if diagram.room == "column" and not set(wanted) <= set(layers):
-            layers += titles_of(chart for chart, _ in rehearsal(self.run, view).canvas.charts)
+            layers += titles_of(chart for chart, _ in rehearsal(self.runs, view).canvas.charts)
         return layers
 
     def _choose_layers(self, script: SceneScript) -> tuple[str, ...]:
@@ -201,11 +201,11 @@ class Director:
         """A name may be both a layer and a group, and then lights both."""
         if not wanted:
             return
-        looks, names = self.run.looks, [each for each in wanted if isinstance(each, str)]
+        looks, names = self.runs.looks, [each for each in wanted if isinstance(each, str)]
         groups = {looks.title(group).casefold(): group for group in looks.groups if group}
         with self._at("highlight"):
             ids = frozenset(self._agent(each) for each in wanted if isinstance(each, int))
-            drawn = drawn_layers(rehearsal(self.run, self.view.at(self.ends[1])))
+            drawn = drawn_layers(rehearsal(self.runs, self.view.at(self.ends[1])))
             for name in names:
                 _one_of("layer or group", [*self._layers(names), *groups], name)
                 if name not in drawn and name not in groups:
@@ -225,7 +225,7 @@ class Director:
                     _one_of("layer", self._layers([note.layer]) or [note.layer], note.layer)
                 named = among("run in this scene", shown)(note.run or shown[0])
                 callout = Callout(note, shown.index(named))
-                check_callout(self.run, self.view.at(self.ends[1]), callout)
+                check_callout(self.runs, self.view.at(self.ends[1]), callout)
                 self.callouts += (callout,)
 
 

@@ -11,8 +11,8 @@ from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job, finished
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.folder import LessonFolder
 from vmt_viewer.lessons.reading import Faults, LessonScript
 from vmt_viewer.lessons.recordings import Recordings
@@ -22,6 +22,7 @@ from vmt_viewer.lessons.script import MAIN
 from vmt_viewer.lessons.shots import Shot, shot_of
 from vmt_viewer.narration.track import Sound
 from vmt_viewer.paint.fonts import check_font
+from vmt_viewer.panels.notices import all_notices
 from vmt_viewer.scenarios import ScenarioSource
 from vmt_viewer.video.film import LONGEST_SECONDS
 
@@ -30,12 +31,12 @@ from vmt_viewer.video.film import LONGEST_SECONDS
 class Lesson:
     """A film of scenes. If its narration outlasts them, their last picture stays to its end.
 
-    `run` is its main one. `voice` is a voice's name, or the path of its model. `doubts` are
+    `runs` holds its main run alone. `voice` is a voice's name, or the path of its model. `doubts` are
     about what its file says, but may not mean.
     """
 
     file: "LessonFile"
-    run: ViewedRun
+    runs: RunSet
     scenes: list[Scene]
     narration: Sound | None
     voice: str
@@ -85,8 +86,11 @@ class Lesson:
 
     def notices(self) -> list[str]:
         """Its doubts, and what its runs lack."""
-        runs, font = dict.fromkeys(scene.run for scene in self.scenes), self.scenes[0].view.font
-        return [*self.doubts, *dict.fromkeys(each for run in runs for each in run.notices(font))]
+        sets, view = dict.fromkeys(scene.runs for scene in self.scenes), self.scenes[0].view
+        return [
+            *self.doubts,
+            *dict.fromkeys(each for runs in sets for each in all_notices(runs, view)),
+        ]
 
 
 class LessonFile:

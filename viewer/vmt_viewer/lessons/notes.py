@@ -11,11 +11,12 @@ from pygame import Rect
 
 from vmt_assets.palette import rgb
 from vmt_recorder.model.values import Floats
+from vmt_view.box import Point
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.lessons.targets import Target, targets_of
-from vmt_viewer.paint.canvas import Canvas, Point, new_surface
+from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.prose import Prose, typeset
 from vmt_viewer.picture import Picture, draw
 
@@ -36,13 +37,13 @@ class _Placing(NamedTuple):
 
 
 def draw_notes(
-    picture: Picture, run: ViewedRun, rest: ViewState, callouts: tuple[Callout, ...], count: float
+    picture: Picture, runs: RunSet, rest: ViewState, callouts: tuple[Callout, ...], count: float
 ) -> None:
     """So many of them, the last perhaps in part. They are laid out for the view at `rest`."""
     canvas = picture.canvas
-    placings = _placings(run, rest, callouts, canvas.rect.size)
+    placings = _placings(runs, rest, callouts, canvas.rect.size)
     for rank, (callout, placing) in enumerate(zip(callouts, placings, strict=True)):
-        if rank < count and placing and (targets := targets_of(picture, run, callout)):
+        if rank < count and placing and (targets := targets_of(picture, runs, callout)):
             target = targets[min(placing.choice, len(targets) - 1)]
             _draw(canvas, _words(canvas, callout), target, placing.offset, min(count - rank, 1))
 
@@ -51,7 +52,7 @@ def _draw(canvas: Canvas, words: Prose, target: Target, offset: Point, share: fl
     theme, plate = canvas.theme, _plate(canvas, words, target, offset)
     (x, y), (tip_x, tip_y) = _arrow(plate, target)
     tip = x + (tip_x - x) * share, y + (tip_y - y) * share
-    canvas.arrow((x, y), tip, theme.text, 2.2 * canvas.scale)
+    canvas.arrow((x, y), tip, theme.text, 2.2 * canvas.scale, canvas.scale)
     canvas.box(plate, theme.text, 7)
     words.draw(canvas, (plate.centerx, plate.centery - words.height / 2))
 
@@ -77,11 +78,11 @@ def _arrow(plate: Rect, target: Target) -> tuple[Point, Point]:
 
 @lru_cache(maxsize=4)
 def _placings(
-    run: ViewedRun, rest: ViewState, callouts: tuple[Callout, ...], size: tuple[int, int]
+    runs: RunSet, rest: ViewState, callouts: tuple[Callout, ...], size: tuple[int, int]
 ) -> list[_Placing | None]:
-    picture = draw(new_surface(size), run, rest)
+    picture = draw(new_surface(size), runs, rest)
     canvas, placings = picture.canvas, list[_Placing | None]()
-    ink, every = _ink(canvas), [targets_of(picture, run, callout) for callout in callouts]
+    ink, every = _ink(canvas), [targets_of(picture, runs, callout) for callout in callouts]
     for only in (targets[0] for targets in every if len(targets) == 1):
         spot = Rect(only.at, (0, 0)).inflate(2 * (reach := only.radius + canvas.unit), 2 * reach)
         _under(ink, spot)[:] += 2

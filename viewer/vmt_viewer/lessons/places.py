@@ -6,11 +6,12 @@ from itertools import islice
 import numpy as np
 
 from vmt_assets.checked_toml import among
+from vmt_view.box import Box
 from vmt_view.plane import plane_of
+from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import Camera
-from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_view.world.viewport import Viewport
 from vmt_viewer.lessons.values import folded
-from vmt_viewer.world.viewport import Viewport
 
 _SHIFTED = re.compile(r"(.*\S)\s*([-+−])\s*(\d{1,15})")
 
@@ -56,7 +57,7 @@ class Places:
 def camera_on(run: ViewedRun, spot: tuple[float, float], zoom: float) -> Camera:
     """Raises ValueError for a place outside the world."""
     viewport, world = _unit_viewport(run, zoom), run.world
-    camera = viewport.looking_at(viewport.pixel(*spot))
+    camera = viewport.camera_centered_on(viewport.pixel(*spot))
     if not (0 <= camera.x <= 1 and 0 <= camera.y <= 1):
         size = f"{world.width:g} by {world.height:g}"
         raise ValueError(f"[{spot[0]:g}, {spot[1]:g}] is outside the world, which is {size}.")
@@ -67,9 +68,9 @@ def spot_of(run: ViewedRun, camera: Camera) -> tuple[float, float]:
     """The place that a fixed camera looks at."""
     viewport = _unit_viewport(run, camera.zoom)
     pixel = np.clip((camera.x, camera.y), 0.001, 0.999) * viewport.extent
-    x, y = viewport.plane.places(*viewport.spots(pixel[:1], pixel[1:]))
+    x, y = viewport.plane.places(*viewport.to_plane(pixel[:1], pixel[1:]))
     return float(x[0]), float(y[0])
 
 
 def _unit_viewport(run: ViewedRun, zoom: float) -> Viewport:
-    return Viewport((0, 0, 1, 1), run.world, 1, (0, 0), zoom, plane_of(run.world))
+    return Viewport(Box(0, 0, 1, 1), run.world, 1, (0, 0), zoom, plane_of(run.world))

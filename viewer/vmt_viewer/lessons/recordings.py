@@ -16,7 +16,7 @@ from vmt_recorder.progress import Job
 from vmt_recorder.run.lineage import forks_in
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_recorder.temporary_folders import scratch_folder
-from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_view.playback.run_set import RunSet
 from vmt_viewer.lessons.folder import LessonFolder, require_file
 from vmt_viewer.lessons.places import Places
 from vmt_viewer.lessons.reading import Faults, LessonScript
@@ -35,7 +35,7 @@ class Recordings:
         self._lesson, self._folder, self._scenarios = lesson, folder, scenarios
         self._titles: dict[str, str] = {}
         self._made: dict[Hashable, Path] = {}
-        self._open: dict[Hashable, ViewedRun] = {}
+        self._open: dict[Hashable, RunSet] = {}
         self._folders, self._files = ExitStack(), ExitStack()
 
     @property
@@ -45,7 +45,7 @@ class Recordings:
 
     @property
     def stale(self) -> bool:
-        return any(_is_stale(run) for run in self._open.values())
+        return any(_is_stale(runs) for runs in self._open.values())
 
     def prepare(self, script: LessonScript, faults: Faults) -> Job[None]:
         self.paths, self.outside = {}, []
@@ -54,7 +54,7 @@ class Recordings:
             name: run.title or name * (name != MAIN and run.at is None)
             for name, run in script.runs.items()
         }
-        self._open = {key: run for key, run in self._open.items() if not _is_stale(run)}
+        self._open = {key: runs for key, runs in self._open.items() if not _is_stale(runs)}
         for name, run in script.runs.items():
             key = "recording" if run.recording else "scenario" if run.scenario else ""
             place = key if name == MAIN else f"runs.{name}" + f": {key}" * bool(key)
@@ -69,7 +69,7 @@ class Recordings:
     def undone(self, script: LessonScript) -> Iterator[str]:
         """Sentences on what a run was `set` to, where its scenario goes on to set that again."""
         for name, run in script.runs.items():
-            viewed = self.viewed(name)
+            viewed = self.viewed(name).main
             start = 0 if run.at is None else forks_in(viewed.metadata)[-1].step + 1
             for change, (key, value) in product(viewed.changes, run.set.items()):
                 if (
@@ -81,7 +81,7 @@ class Recordings:
                         f"after which its scenario’s own [[changes]] make it {then}."
                     )
 
-    def viewed(self, name: str, compare: str | None = None) -> ViewedRun:
+    def viewed(self, name: str, compare: str | None = None) -> RunSet:
         names = [name] if compare is None else [name, compare]
         return self._opened(*((self.paths[each], self._titles[each]) for each in names))
 
@@ -89,21 +89,19 @@ class Recordings:
         self._files.close()
         self._folders.close()
 
-    def _opened(self, *titled: tuple[Path, str]) -> ViewedRun:
+    def _opened(self, *titled: tuple[Path, str]) -> RunSet:
         if titled not in self._open:
             paths = [path for path, _ in titled]
-            run = ViewedRun.open(paths[0], compare=paths[1] if paths[1:] else None)
-            self._open[titled] = self._files.enter_context(run)
-            for each, (_, title) in zip(run.both, titled, strict=True):
-                each.own_name = title or None
-            run.compare_again()
+            compare, titles = paths[1] if paths[1:] else None, [each or None for _, each in titled]
+            runs = RunSet.open(paths[0], compare=compare, titles=titles)
+            self._open[titled] = self._files.enter_context(runs)
         return self._open[titled]
 
     def _stored(self, recording: str) -> Path:
         # A stem stands for the files of both suffixes, and either may be a link.
         names = (recording + suffix for suffix in ("", PLAYBACK_SUFFIX, DEBUG_SUFFIX))
         given, *_ = map(self._folder.locate, names)
-        path = self._opened((given, "")).path
+        path = self._opened((given, "")).main.path
         self._note_if_outside(path)
         return path
 
@@ -128,7 +126,7 @@ class Recordings:
         return self._made[key]
 
     def _forked(self, at: int | str, run: RunScript) -> Job[Path]:
-        parent = self.viewed(MAIN)
+        parent = self.viewed(MAIN).main
         step = parent.step_at(Places(parent).position(at))
         key = parent.path, parent.metadata.get("run_id"), step, repr((run.set, run.give))
         if key not in self._made:
@@ -145,10 +143,10 @@ class Recordings:
         return self._folders.enter_context(scratch_folder("lesson"))
 
 
-def _is_stale(run: ViewedRun) -> bool:
+def _is_stale(runs: RunSet) -> bool:
     """Whether it has been replaced, or was opened part of the way through being recorded."""
-    finished = (each.growing and not is_being_recorded(each.path) for each in run.both)
-    return any(each.files.replaced for each in run.both) or any(finished)
+    finished = (each.growing and not is_being_recorded(each.path) for each in runs)
+    return any(each.files.replaced for each in runs) or any(finished)
 
 
 def _awaited(process: LiveRecording | ChildProcess) -> Job[None]:

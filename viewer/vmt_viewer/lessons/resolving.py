@@ -16,7 +16,7 @@ from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Scene, TitleCard, in_sequen
 from vmt_viewer.lessons.script import SceneScript
 from vmt_viewer.lessons.slides import image_at
 from vmt_viewer.narration.track import Sound
-from vmt_viewer.paint.fonts import undrawable
+from vmt_viewer.paint.fonts import missing_letters
 
 _CHARACTERS_READ_A_SECOND = 15
 _SHORTEST_UNASKED_SECONDS, _LONGEST_UNASKED_SECONDS = 3, 20
@@ -37,7 +37,7 @@ def resolve_scenes(
         _check_letters(each, look.font, number, faults)
         view = replace(director.view, caption="" if captioned else None)
         card = TitleCard(each.title, each.subtitle) if each.title else None
-        scene = Scene(number, 0, 0, *director.ends, director.run, view, card)
+        scene = Scene(number, 0, 0, *director.ends, director.runs, view, card)
         with faults.at("image", number):
             image = None if each.image is None else image_at(folder.media_file(each.image))
             scene = replace(scene, image=image, callouts=director.callouts)
@@ -84,7 +84,7 @@ def _check_letters(script: SceneScript, font: str | None, number: int, faults: F
     texts = {key: getattr(script, key) for key in keys}
     texts |= {f"note {rank}": note.text for rank, note in enumerate(script.notes, 1)}
     for key, text in texts.items():
-        if letters := undrawable(FORMULA.sub("", text), font):
+        if letters := missing_letters(FORMULA.sub("", text), font):
             faults.add(
                 f"{key}: no installed font has {letters[0]!r}; name one that has, with "
                 'font = "file.ttf" above the first [[scenes]].',

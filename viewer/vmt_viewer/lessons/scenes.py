@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.script import Note
 from vmt_viewer.narration.track import Sound
 
@@ -47,13 +48,18 @@ class Scene:
     end: float
     first: int
     last: int
-    run: ViewedRun
+    runs: RunSet
     view: ViewState
     card: TitleCard | None = None
     image: Image | None = None
     callouts: tuple[Callout, ...] = ()
     speech: str = ""
     sounds: tuple[Sound, ...] = ()
+
+    @property
+    def run(self) -> ViewedRun:
+        """The main run, whose frames `first` and `last` count."""
+        return self.runs.main
 
     @property
     def seconds(self) -> float:

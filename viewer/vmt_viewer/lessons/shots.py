@@ -6,17 +6,17 @@ from typing import Self
 
 import pygame
 
+from vmt_view.playback.run_set import RunSet
 from vmt_view.reveal import Reveal
 from vmt_view.state.clock import Clock
 from vmt_view.state.staging import Staging
 from vmt_view.state.view import Camera, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_view.world.layout import fixed_camera
 from vmt_viewer.lessons.notes import draw_notes
 from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Callout, Image, Scene, TitleCard
 from vmt_viewer.lessons.slides import draw_card, draw_image
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.picture import Picture, draw
-from vmt_viewer.world.stage import aimed_camera
 
 _MOVE_SECONDS = 1.5
 _DISSOLVE_SECONDS = 0.4
@@ -31,7 +31,7 @@ class Shot:
     So many of its `callouts` are `noted` so far, in the places that suit the view at `rest`.
     """
 
-    run: ViewedRun
+    runs: RunSet
     view: ViewState
     card: TitleCard | None = None
     image: Image | None = None
@@ -45,7 +45,7 @@ class Shot:
     def ending(cls, scene: Scene) -> Self:
         """The picture on which a scene comes to rest."""
         view, callouts = scene.view.at(scene.last), scene.callouts
-        return cls(scene.run, view, scene.card, scene.image, callouts, len(callouts), view)
+        return cls(scene.runs, view, scene.card, scene.image, callouts, len(callouts), view)
 
     def paint(self, surface: pygame.Surface) -> Canvas:
         return self.draw(surface)[0]
@@ -56,14 +56,14 @@ class Shot:
         """There is no picture of the run under a card or an image."""
         picture = None
         if self.card:
-            canvas = draw_card(surface, self.run, self.view, self.card)
+            canvas = draw_card(surface, self.runs, self.view, self.card)
         elif self.image:
             canvas = draw_image(surface, self.view, self.image)
         else:
-            picture = draw(surface, self.run, replace(self.view, pointer=pointer))
+            picture = draw(surface, self.runs, replace(self.view, pointer=pointer))
             canvas = picture.canvas
             if self.noted and self.rest:
-                draw_notes(picture, self.run, self.rest, self.callouts, self.noted)
+                draw_notes(picture, self.runs, self.rest, self.callouts, self.noted)
         if self.earlier:
             image = _painted(self.earlier, surface.get_size())
             image.set_alpha(round(255 * self.fading))
@@ -89,7 +89,10 @@ def shot_of(scene: Scene, seconds: float, earlier: Shot | None, *, live: bool = 
     moved, zooms = _smooth(seconds / min(_MOVE_SECONDS, length)), (earlier.view, shot.view)
     is_zoomed = any(view.camera.zoom > 1 for view in zooms)
     if moved < 1 and is_zoomed and not (earlier.card or earlier.image):
-        start, end = aimed_camera(earlier.run, earlier.view), aimed_camera(shot.run, shot.view)
+        start, end = (
+            fixed_camera(earlier.runs.main, earlier.view),
+            fixed_camera(shot.runs.main, shot.view),
+        )
         shot = replace(shot, view=replace(shot.view, camera=_between(start, end, moved)))
     fading = 1 - _smooth(seconds / min(_DISSOLVE_SECONDS, length))
     if fading and _is_cut(earlier, scene):
@@ -115,7 +118,7 @@ def _is_cut(earlier: Shot, scene: Scene) -> bool:
     def setting(shot: Shot, reveal: Reveal) -> object:
         view = shot.view
         staging = replace(view.staging or Staging(), reveal=reveal, asks=False, time_left=0)
-        return shot.run, shot.card, shot.image, view.panel, view.color_by, view.size_by, staging
+        return shot.runs, shot.card, shot.image, view.panel, view.color_by, view.size_by, staging
 
     was, now = ((view.staging or Staging()).reveal for view in (earlier.view, scene.view))
     end, start = was.settled(), now.settled().without(now.entering)

@@ -9,17 +9,18 @@ import pygame
 from pygame import Rect
 
 from vmt_recorder.errors import file_errors
+from vmt_view.picture_layout import caption_box
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.clock import SPEEDS
 from vmt_view.state.view import Camera, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_view.world.layout import lay_out_world
 from vmt_viewer.lessons.scenes import Image, TitleCard
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.prose import typeset
-from vmt_viewer.paint.sprites import sprite, token
-from vmt_viewer.paint.widgets import note
-from vmt_viewer.panels.caption import caption_height, draw_caption
-from vmt_viewer.picture import canvas_for
-from vmt_viewer.world.stage import draw_world
+from vmt_viewer.paint.sprites import sprite
+from vmt_viewer.paint.widgets import message_box
+from vmt_viewer.panels.caption import draw_caption, equation_height
+from vmt_viewer.world.painter import paint_shapes
 
 if TYPE_CHECKING:
     from PIL import Image as Pillow
@@ -32,14 +33,15 @@ _FORMATS = "PNG", "JPEG", "GIF", "WEBP", "BMP"
 _MOST_PIXELS, _LONGEST_SIDE = 80_000_000, 4096
 
 
-def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: TitleCard) -> Canvas:
-    theme, canvas = view.theme, canvas_for(surface, view).holding(*_CARD)
+def draw_card(surface: pygame.Surface, runs: RunSet, view: ViewState, card: TitleCard) -> Canvas:
+    theme, canvas = view.theme, Canvas.for_view(surface, view).shrunk_to_fit(*_CARD)
     rect, width = canvas.rect, min(canvas.rect.width * 5 // 6, canvas.px(1040))
     canvas.fill(rect, theme.ground)
     quiet = replace(view, selection=(), overlays=frozenset(), camera=Camera(zoom=1.3))
     # A racing clock leaves out the labels.
     racing = replace(view.clock, playing=True, speed=SPEEDS[-1])
-    draw_world(canvas, rect, run, replace(quiet, clock=racing))
+    main = runs.views(replace(quiet, clock=racing))[0]
+    paint_shapes(canvas, lay_out_world(main, canvas.metrics.bounds, canvas.metrics).shapes)
     canvas.tint(rect, theme.background, 236)
     canvas.labels.clear()
     equation = view.staging and view.staging.equation
@@ -50,7 +52,7 @@ def draw_card(surface: pygame.Surface, run: ViewedRun, view: ViewState, card: Ti
     subtitle = typeset(canvas, below, (width, canvas.px(150)), _SUBTITLE_SIZES, theme.muted)
     above, between = canvas.px(_EMBLEM + 26), canvas.px(14)
     top = rect.centery - (above + title.height + between + subtitle.height) // 2 - canvas.unit
-    _draw_emblems(canvas, run, top + canvas.px(_EMBLEM) // 2)
+    _draw_emblems(canvas, runs, top + canvas.px(_EMBLEM) // 2)
     title.draw(canvas, (rect.centerx, top + above))
     subtitle.draw(canvas, (rect.centerx, top + above + title.height + between))
     return canvas
@@ -65,14 +67,14 @@ def image_at(path: Path) -> Image:
 def draw_image(surface: pygame.Surface, view: ViewState, image: Image) -> Canvas:
     """As large as fits, over the caption if it has one."""
     view = replace(view, caption=view.caption or None)
-    canvas = canvas_for(surface, view)
+    canvas = Canvas.for_view(surface, view)
     canvas.fill(canvas.rect, view.theme.background)
-    above = Rect(0, 0, canvas.rect.width, canvas.rect.height - caption_height(canvas, view))
+    below = Rect(caption_box(view, canvas.metrics, equation_height(canvas, view)))
+    above = Rect((0, 0), below.topright)
     try:
         canvas.stamp(_fitted(image, above.size), above.center)
     except ValueError:
-        note(canvas, f"{image.path.name} can no longer be read.", above, view.theme.warning)
-    below = Rect(above.bottomleft, (above.width, canvas.rect.height - above.height))
+        message_box(canvas, f"{image.path.name} can no longer be read.", above, view.theme.warning)
     draw_caption(canvas, below, view)
     return canvas
 
@@ -120,13 +122,11 @@ def read_picture(path: Path, longest_side: int) -> "Pillow.Image":
     return Pillow.alpha_composite(Pillow.new("RGBA", upright.size, "white"), upright).convert("RGB")
 
 
-def _draw_emblems(canvas: Canvas, run: ViewedRun, y: int) -> None:
+def _draw_emblems(canvas: Canvas, runs: RunSet, y: int) -> None:
     """The run's kinds of agent in a row, with its goods in their midst."""
-    looks, pitch = run.looks, canvas.px(_EMBLEM + 8)
-    row = [
-        token(looks.look(group), canvas.px(_EMBLEM), (), canvas.theme.ground)
-        for group in looks.groups[:4][::-1]
-    ]
+    looks, pitch = runs.looks, canvas.px(_EMBLEM + 8)
+    kinds = map(looks.look, looks.groups[:4][::-1])
+    row = [sprite(look.sprite, canvas.px(_EMBLEM), look.colour) for look in kinds]
     goods = [looks.good(good) for good in looks.goods[:4]]
     middle = (len(row) + 1) // 2
     row[middle:middle] = [sprite(look.sprite, canvas.px(42), look.colour) for look in goods]

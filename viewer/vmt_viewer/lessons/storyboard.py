@@ -5,10 +5,11 @@ import math
 import pygame
 from pygame import Rect
 
+from vmt_view.screen import BODY, SMALL
 from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.narration.speech import written
-from vmt_viewer.paint.canvas import BODY, SMALL, Canvas, new_surface
+from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.widgets import Column
 
 _WIDEST, _MOST_PIXELS = 1024, 60_000_000
@@ -20,7 +21,7 @@ def storyboard(scenes: list[Scene], size: tuple[int, int]) -> pygame.Surface:
     shrink = min(math.sqrt(_MOST_PIXELS / (len(scenes) * size[0] * size[1])), _WIDEST / size[0], 1)
     width, height = (max(round(side * shrink), 1) for side in size)
     theme, font = scenes[0].view.theme, scenes[0].view.font
-    lettering = Canvas(new_surface((width, height)), theme, text_size=1.3)
+    lettering = Canvas(new_surface((width, height)), theme).magnified(1.3)
     gap, foot = lettering.px(_GAP), lettering.px(_FOOT)
     columns = min(max(round(math.sqrt(len(scenes) * 0.75)), 3), len(scenes))
     rows = math.ceil(len(scenes) / columns)

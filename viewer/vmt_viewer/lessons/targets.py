@@ -9,12 +9,13 @@ import numpy as np
 from pygame import Rect
 
 from vmt_recorder.model.values import Floats
+from vmt_view.box import Point
 from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, pieces_of
+from vmt_view.playback.run_set import RunSet
 from vmt_view.reveal import layers_of
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons.scenes import Callout
-from vmt_viewer.paint.canvas import Point, new_surface
+from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.picture import Picture, draw
 
@@ -30,26 +31,26 @@ class Target(NamedTuple):
     room: Rect
 
 
-def targets_of(picture: Picture, run: ViewedRun, callout: Callout) -> list[Target]:
+def targets_of(picture: Picture, runs: RunSet, callout: Callout) -> list[Target]:
     """One place or, along a line, a choice of them. There is none for what is out of sight."""
-    note, world = callout.note, picture.scenes[callout.side]
+    note, world = callout.note, picture.worlds[callout.side]
     if note.layer is not None or note.point is not None or world is None:
-        return next(filter(None, _in_charts(picture, run, callout)), [])
+        return next(filter(None, _in_charts(picture, runs, callout)), [])
     if note.agent is None:
         at, radius = world.viewport.pixel(*note.place or (0, 0)), 0.0
     elif (row := world.row_of(note.agent)) is None:
         return []
     else:
-        at, radius = world.place(row), world.size[row] / 2 + picture.canvas.px(6)
-    room = world.viewport.rect
+        at, radius = world.position(row), world.size[row] / 2 + picture.canvas.px(6)
+    room = Rect(world.viewport.box)
     return [Target(at, radius, room)] if room.collidepoint(at) else []
 
 
-def check_callout(run: ViewedRun, view: ViewState, callout: Callout) -> None:
+def check_callout(runs: RunSet, view: ViewState, callout: Callout) -> None:
     """Raise `ValueError` unless the view shows what the note is about."""
-    if targets_of(rehearsal(run, view), run, callout):
+    if targets_of(rehearsal(runs, view), runs, callout):
         return
-    note, step = callout.note, run.step_at(view.clock.frame)
+    note, step = callout.note, runs.main.step_at(view.clock.frame)
     if note.layer is not None:
         raise ValueError(f"at step {step:,} the scene shows nothing of the layer {note.layer}.")
     if note.agent is not None:
@@ -65,25 +66,25 @@ def drawn_layers(picture: Picture) -> frozenset[str]:
     return frozenset(name for each in marks for name in layers_of(*each))
 
 
-def rehearsal(run: ViewedRun, view: ViewState) -> Picture:
+def rehearsal(runs: RunSet, view: ViewState) -> Picture:
     """A small picture of a view, from which to learn what it shows."""
-    return _rehearsal(run, replace(view, caption=None))
+    return _rehearsal(runs, replace(view, caption=None))
 
 
 @lru_cache(maxsize=48)
-def _rehearsal(run: ViewedRun, view: ViewState) -> Picture:
-    return draw(new_surface(_REHEARSAL_SIZE), run, view)
+def _rehearsal(runs: RunSet, view: ViewState) -> Picture:
+    return draw(new_surface(_REHEARSAL_SIZE), runs, view)
 
 
-def _in_charts(picture: Picture, run: ViewedRun, callout: Callout) -> Iterator[list[Target]]:
+def _in_charts(picture: Picture, runs: RunSet, callout: Callout) -> Iterator[list[Target]]:
     note, canvas, colour = callout.note, picture.canvas, None
     charts = canvas.charts
-    if run.futures:
-        own = run.both[callout.side]
-        colour = run.futures.colour_of(own, canvas.theme)
+    if runs.fork_comparison:
+        own = runs[callout.side]
+        colour = runs.fork_comparison.colour_of(own, canvas.theme)
         # A diagram of one moment is drawn once for each run.
         if len(charts) == 2 and charts[0][0].shape != "small":
-            charts, colour = [charts[run.futures.runs.index(own)]], None
+            charts, colour = [charts[runs.fork_comparison.runs.index(own)]], None
     for chart, rect in charts:
         if note.point is not None:
             found = [

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from vmt_assets.checked_toml import among
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.formulas import FORMULA, check_formula
+from vmt_view.side_panel import panel_names
 from vmt_view.state.view import OVERLAYS
-from vmt_viewer.panels.tabs import panel_names
 
 TRADERS = "traders"
 SELECTION = "selection"

@@ -5,24 +5,20 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
 
 import pygame
 from pygame import Rect
 
 from vmt_assets.themes import Theme
+from vmt_view.box import Box, Point
 from vmt_view.marks import Chart
+from vmt_view.screen import BODY, ScreenMetrics
 from vmt_view.state.commands import Command
-from vmt_viewer.paint.fonts import Face
+from vmt_view.state.view import ViewState
+from vmt_view.text import shorten, text_width, wrap_evenly
+from vmt_view.world.shapes import Anchor
+from vmt_viewer.paint.fonts import Face, face_loader, render_text
 from vmt_viewer.paint.sprites import disc, sprite
-from vmt_viewer.paint.text import balanced, rendered, shortened, width_of, wrapped
-
-Point = tuple[float, float]
-Anchor = Literal["midleft", "center", "midright"]
-
-SMALL, BODY, TITLE = 13, 15, 20
-UNIT = 8
-"""Text sizes and the spacing unit, in the pixels of a window 720 high."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,44 +57,50 @@ class Canvas:
         *,
         font: str | None = None,
         pointer: tuple[int, int] | None = None,
-        text_size: float = 1,
     ) -> None:
         self.surface = surface
         self.rect = surface.get_rect()
         self.theme = theme
         self.pointer = pointer
-        self._font = font
-        fitted = min(self.rect.height / 720, self.rect.width / 1000)
-        # Small windows keep legible text for as long as the layout has room for it.
-        self.scale = max(fitted, min(0.88, fitted * 1.15), 0.2) * text_size
-        self.unit = self.px(UNIT)
+        self.font_file = font
+        self.metrics = ScreenMetrics.for_size(self.rect.size, face_loader(font))
+        self.scale, self.unit = self.metrics.scale, self.metrics.unit
         self.regions: list[Region] = []
         self.labels: list[tuple[str, Rect]] = []
         self.charts: list[tuple[Chart, Rect]] = []
 
-    def px(self, length: float) -> int:
-        return max(round(length * self.scale), 1)
+    @classmethod
+    def for_view(cls, surface: pygame.Surface, view: ViewState) -> "Canvas":
+        """Return a canvas with the view's theme, font, pointer and text size."""
+        canvas = cls(surface, view.theme, font=view.font, pointer=view.pointer)
+        metrics = ScreenMetrics.for_view(canvas.rect.size, view, face_loader(view.font))
+        return canvas._with_metrics(metrics)
 
     def magnified(self, factor: float) -> "Canvas":
-        """This same canvas, on which everything comes out so many times larger."""
-        larger = copy.copy(self)
-        larger.scale *= factor
-        larger.unit = larger.px(UNIT)
-        return larger
+        """Return a canvas on the same surface that draws everything `factor` times larger."""
+        return self._with_metrics(self.metrics.magnified(factor))
 
-    def holding(self, width: int, height: int) -> "Canvas":
-        """This same canvas, with everything shrunk if a design of this size would not fit on it."""
-        room = min(self.rect.width / width, self.rect.height / height)
-        return self.magnified(min(room / self.scale, 1))
+    def shrunk_to_fit(self, width: int, height: int) -> "Canvas":
+        """Return a canvas on the same surface, scaled down if needed to fit this design size."""
+        return self._with_metrics(self.metrics.shrunk_to_fit(width, height))
+
+    def _with_metrics(self, metrics: ScreenMetrics) -> "Canvas":
+        canvas = copy.copy(self)
+        canvas.metrics, canvas.scale, canvas.unit = metrics, metrics.scale, metrics.unit
+        return canvas
+
+    def px(self, length: float) -> int:
+        """Convert a length from design pixels to whole pixels, and to at least one."""
+        return max(round(length * self.scale), 1)
 
     def face(self, size: int, *, bold: bool = False) -> Face:
-        return Face(self._font, max(self.px(size), 4), bold)
+        return Face(self.font_file, max(self.px(size), 4), bold)
 
-    def width_of(self, text: str, size: int = BODY, *, bold: bool = False) -> int:
-        return width_of(text, self.face(size, bold=bold))
+    def text_width(self, text: str, size: int = BODY, *, bold: bool = False) -> int:
+        return text_width(text, self.face(size, bold=bold))
 
     def line_height(self, size: int) -> int:
-        return self.px(size * 1.36)
+        return self.metrics.line_height(size)
 
     def text(
         self,
@@ -113,22 +115,19 @@ class Canvas:
     ) -> Rect:
         """One line, centred on the height of `at`, and cut short if it is wider than `width`."""
         face = self.face(size, bold=bold)
-        text = shortened(text, face, self.rect.width if width is None else width)
-        image = rendered(text, face, colour or self.theme.text)
+        text = shorten(text, face, self.rect.width if width is None else width)
+        image = render_text(text, face, colour or self.theme.text)
         rect = image.get_rect(**{anchor: (round(at[0]), round(at[1]))})
         if self.surface.blit(image, rect):
             self.labels.append((text, rect))
         return rect
-
-    def lines(self, text: str, width: int, size: int, most: int = 6) -> tuple[str, ...]:
-        return wrapped(text, self.face(size), width, most)
 
     def block(
         self, text: str, room: tuple[int, int], sizes: Sequence[int], *, bold: bool = False
     ) -> TextBlock:
         """The whole text, wrapped at the first of `sizes` at which it fits the room."""
         for size in sizes:
-            lines = balanced(text, self.face(size, bold=bold), room[0])
+            lines = wrap_evenly(text, self.face(size, bold=bold), room[0])
             height = len(lines) * self.line_height(size)
             if height <= room[1]:
                 break
@@ -150,8 +149,8 @@ class Canvas:
                 if r:
                     self.surface.blit(disc(2 * r, colour), (x, y), (from_x, from_y, r, r))
 
-    def fill(self, rect: Rect, colour: str) -> None:
-        self.surface.fill(colour, rect.clip(self.surface.get_clip()))
+    def fill(self, rect: Rect | Box, colour: str) -> None:
+        self.surface.fill(colour, self.surface.get_clip().clip(rect))
 
     def tint(self, rect: Rect, colour: str, opacity: int) -> None:
         rect = rect.clip(self.rect)
@@ -186,16 +185,16 @@ class Canvas:
         corners = [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]
         self.polygon(corners, colour)
 
-    def polygon(self, corners: list[Point], colour: str) -> None:
+    def polygon(self, corners: Sequence[Point], colour: str) -> None:
         pygame.draw.aalines(self.surface, colour, True, corners)
         pygame.draw.polygon(self.surface, colour, [(round(x), round(y)) for x, y in corners])
 
-    def arrow(self, start: Point, end: Point, colour: str, width: float) -> None:
+    def arrow(self, start: Point, end: Point, colour: str, width: float, scale: float) -> None:
         (x0, y0), (x1, y1) = start, end
         length = math.hypot(x1 - x0, y1 - y0)
         if length < 3:
             return
-        head = min(width * 2.2 + self.px(4), length) / length
+        head = min(width * 2.2 + max(round(4 * scale), 1), length) / length
         dx, dy = (x1 - x0) * head, (y1 - y0) * head
         x, y = x1 - dx, y1 - dy
         self.stroke(start, (x, y), colour, width)

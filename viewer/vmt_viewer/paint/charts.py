@@ -10,13 +10,15 @@ from pygame import Rect
 from vmt_assets.palette import mix
 from vmt_recorder.model.values import Floats
 from vmt_view.axes import Axis
+from vmt_view.box import Point
 from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, pieces_of, with_gaps
+from vmt_view.screen import BODY, SMALL
 from vmt_view.state.commands import Scrub
-from vmt_viewer.paint.canvas import BODY, SMALL, Canvas, Point
-from vmt_viewer.paint.fonts import Face
+from vmt_view.text import shorten
+from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.fonts import Face, render_text
 from vmt_viewer.paint.marks import Sheet, paint_future, paint_marks
 from vmt_viewer.paint.sprites import disc
-from vmt_viewer.paint.text import rendered, shortened
 from vmt_viewer.paint.widgets import Column
 
 LEGEND_ROW = 19
@@ -57,7 +59,7 @@ def legend_rows(canvas: Canvas, marks: Sequence[Mark], width: int) -> list[list[
     rows: list[list[tuple[int, Mark]]] = []
     x = width
     for mark in marks:
-        needed = canvas.px(19) + canvas.width_of(mark.label, SMALL)
+        needed = canvas.px(19) + canvas.text_width(mark.label, SMALL)
         if x + needed > width:
             rows.append([])
             x = 0
@@ -118,7 +120,7 @@ class _Frame:
         y = (rect.top if far else rect.bottom) + outwards * (tick + 1 + self.line / 2)
         longest = self._widest(axis, 8)
         for share, text in _placed(axis, rect.width // (longest + canvas.px(26)) + 1):
-            x, half = rect.left + round(share * rect.width), canvas.width_of(text, self.size) / 2
+            x, half = rect.left + round(share * rect.width), canvas.text_width(text, self.size) / 2
             canvas.fill(Rect(x, edge - tick * far, canvas.px(1), tick + thickness), rule)
             at = min(max(x, rect.left + half - canvas.px(4)), self.whole.right - half), y
             canvas.text(text, at, self.size, ink, anchor="center")
@@ -172,7 +174,7 @@ class _Frame:
         """On a plate, so that they can be read over lines; and inside the chart."""
         canvas = self.canvas
         plate = Rect(
-            0, 0, canvas.width_of(mark.text, SMALL, bold=True) + canvas.px(8), canvas.px(17)
+            0, 0, canvas.text_width(mark.text, SMALL, bold=True) + canvas.px(8), canvas.px(17)
         )
         plate.center = round(at[0]), round(at[1])
         plate = plate.clamp(self.rect).clip(self.rect)
@@ -205,7 +207,7 @@ class _Frame:
 
     def _widest(self, axis: Axis, most: int) -> int:
         return max(
-            (self.canvas.width_of(text, self.size) for _, text in axis.ticks(most)), default=0
+            (self.canvas.text_width(text, self.size) for _, text in axis.ticks(most)), default=0
         )
 
     def _is_titled(self, axis: Axis) -> bool:
@@ -220,7 +222,7 @@ class _Frame:
 
     def _upright(self, text: str, centre: Point, colour: str) -> None:
         face = self.canvas.face(self.size)
-        text = shortened(text, face, self.rect.height)
+        text = shorten(text, face, self.rect.height)
         self.canvas.labels.append((text, self.canvas.stamp(_turned(text, face, colour), centre)))
 
 
@@ -252,4 +254,4 @@ def _grid(x: Axis, y: Axis, most: int, colour: str) -> tuple[Mark, ...]:
 
 @lru_cache(maxsize=16)
 def _turned(text: str, face: Face, colour: str) -> pygame.Surface:
-    return pygame.transform.rotate(rendered(text, face, colour), 90)
+    return pygame.transform.rotate(render_text(text, face, colour), 90)

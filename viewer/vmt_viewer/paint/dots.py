@@ -13,7 +13,8 @@ _LARGEST_WRITTEN = 16
 
 def scatter(
     surface: pygame.Surface,
-    places: tuple[Floats, Floats],
+    x: Floats,
+    y: Floats,
     codes: Ints,
     colours: Sequence[str],
     diameter: float,
@@ -22,7 +23,6 @@ def scatter(
     clip, size = surface.get_clip(), max(round(diameter), 1)
     if clip.width < size or clip.height < size:
         return
-    x, y = places
     inside = (x >= clip.left) & (x <= clip.right) & (y >= clip.top) & (y <= clip.bottom)
     if not inside.all():
         x, y, codes = x[inside], y[inside], codes[inside]

@@ -1,52 +1,76 @@
-"""The bundled font, and others for the letters that it lacks."""
+"""Rendering text in the bundled font, with fallback fonts for the letters that it lacks."""
 
-from functools import lru_cache
+import re
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 from unicodedata import bidirectional
 
-import fontpkg_fira_sans
 import pygame
 import pygame.freetype
 
 from vmt_recorder.errors import RecordingError
 from vmt_view.fonts import describe_missing, font_with
+from vmt_view.screen import FontLoader
+from vmt_view.text import BOLD_FONT_FILE, MAX_TEXT_LENGTH, REGULAR_FONT_FILE, text_width
+from vmt_viewer.paint.sprites import clear_surface
 
-_REGULAR, _BOLD = (
-    str(fontpkg_fira_sans.ROOT / "files" / f"FiraSans-{weight}.ttf")
-    for weight in ("Regular", "SemiBold")
-)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Face(NamedTuple):
-    """Text at one size. Letters that the bundled font lacks come from the font in `file`.
-
-    Those that it lacks too come from an installed one.
-    """
+    """The bundled font at one size. Missing letters come from `file`, or else an installed font."""
 
     file: str | None
     pixels: int
     bold: bool = False
 
+    def measure(self, text: str) -> int:
+        """Return the width of `text` in pixels."""
+        return sum(font.size(part)[0] for font, part in self.split_by_font(text))
 
-def pieces(text: str, face: Face) -> list[tuple[pygame.font.Font, str]]:
-    """The text in stretches, each with the font that draws it."""
-    ours = _BOLD if face.bold else _REGULAR
-    if text.isascii():
-        return [(_font(ours, face.pixels), text)]
-    stretches = groupby(text, lambda letter: _file_for(letter, ours, face.file) or ours)
-    return [(_font(file, face.pixels), "".join(letters)) for file, letters in stretches]
+    def split_by_font(self, text: str) -> list[tuple[pygame.font.Font, str]]:
+        """Split `text` into parts, each with the font that can draw it."""
+        text = _UNPRINTABLE.sub(" ", text[:MAX_TEXT_LENGTH])
+        bundled = BOLD_FONT_FILE if self.bold else REGULAR_FONT_FILE
+        if text.isascii():
+            return [(_load_font(bundled, self.pixels), text)]
+        parts = groupby(text, lambda letter: _font_file_for(letter, bundled, self.file) or bundled)
+        return [(_load_font(file, self.pixels), "".join(letters)) for file, letters in parts]
 
 
-def undrawable(text: str, file: str | None) -> list[str]:
-    """The visible letters of a text that no font has, be it the one in `file`."""
-    return [c for c in dict.fromkeys(text) if c.isprintable() and not _file_for(c, _REGULAR, file)]
+@cache
+def face_loader(file: str | None) -> FontLoader:
+    """Return the `FontLoader` for a fallback file: always the same object, as it is a cache key."""
+    return cache(partial(Face, file))
+
+
+@lru_cache(maxsize=1024)
+def render_text(text: str, face: Face, color: str) -> pygame.Surface:
+    parts = [(font, part) for font, part in face.split_by_font(text) if font.size(part)[0]]
+    [(bundled, space)] = face.split_by_font(" ")
+    if all(font is bundled for font, _ in parts):
+        return bundled.render("".join(part for _, part in parts) or space, True, color)
+    # The margin is for letters taller than the bundled font's. All share one baseline.
+    margin, x = face.pixels // 4, 0
+    line = clear_surface((text_width(text, face), bundled.size(space)[1] + 2 * margin))
+    for font, part in parts:
+        corner = x, margin + bundled.get_ascent() - font.get_ascent()
+        line.blit(font.render(part, True, color), corner, special_flags=pygame.BLEND_RGBA_MAX)
+        x += font.size(part)[0]
+    return line
+
+
+def missing_letters(text: str, file: str | None) -> list[str]:
+    """Return the visible letters of `text` that no font has, not even the one in `file`."""
+    letters = filter(str.isprintable, dict.fromkeys(text))
+    return [letter for letter in letters if not _font_file_for(letter, REGULAR_FONT_FILE, file)]
 
 
 @lru_cache(maxsize=4)
 def font_notices(text: str, file: str | None) -> tuple[str, ...]:
-    """Sentences on what cannot be drawn truly of this text."""
-    missing = undrawable(text, file)
+    """Return notices on the parts of `text` that cannot be drawn correctly."""
+    missing = missing_letters(text, file)
     notices = [describe_missing(missing)] if missing else []
     if any(bidirectional(letter) in ("R", "AL") for letter in set(text)):
         notices.append("Right-to-left names are drawn in reverse here, but not on the web pages.")
@@ -55,21 +79,21 @@ def font_notices(text: str, file: str | None) -> tuple[str, ...]:
 
 def check_font(file: str) -> None:
     """Raise `RecordingError` unless the file is a font."""
-    _font(file, 12)
+    _load_font(file, 12)
 
 
-def _file_for(letter: str, ours: str, users: str | None) -> str | None:
-    if _has(ours, letter):
-        return ours
-    return users if users and _has(users, letter) else font_with(letter)
+def _font_file_for(letter: str, bundled: str, fallback: str | None) -> str | None:
+    if _has_letter(bundled, letter):
+        return bundled
+    return fallback if fallback and _has_letter(fallback, letter) else font_with(letter)
 
 
 @lru_cache(maxsize=48)
-def _font(file: str, pixels: int) -> pygame.font.Font:
+def _load_font(file: str, pixels: int) -> pygame.font.Font:
     if not pygame.font.get_init():
         pygame.font.init()
     # A font does not outlive pygame.quit(), which the program around us is free to call.
-    pygame.register_quit(_font.cache_clear)
+    pygame.register_quit(_load_font.cache_clear)
     try:
         font = pygame.font.Font(file, pixels)
         font.size("x")
@@ -79,7 +103,7 @@ def _font(file: str, pixels: int) -> pygame.font.Font:
 
 
 @lru_cache(maxsize=8192)
-def _has(file: str, letter: str) -> bool:
+def _has_letter(file: str, letter: str) -> bool:
     # Only pygame.freetype tells a missing letter from the box that is drawn in its place.
     pygame.freetype.init()
     return pygame.freetype.Font(file, 12).get_metrics(letter) != [None]

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import pygame
 
+from vmt_view.box import Point
 from vmt_view.formulas import FORMULA, formula_ink, stretches_of
-from vmt_viewer.paint.canvas import Canvas, Point
-from vmt_viewer.paint.fonts import Face, pieces
+from vmt_view.text import wrap_evenly
+from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.fonts import Face, render_text
 from vmt_viewer.paint.sprites import clear_surface
-from vmt_viewer.paint.text import balanced, rendered
 
 _LEADING = 1.36
 _FORMULA_SIZE = 0.92
@@ -70,8 +71,8 @@ def _set(text: str, face: Face, width: int, colour: str) -> Prose:
             images = [(line, _mixed(line, face, colour)) for line in _lines(paragraph, face, width)]
             rows += (Row(line, image, max(leading, image.get_height())) for line, image in images)
         else:
-            lines = balanced(paragraph, face, width)
-            rows += (Row(line, rendered(line, face, colour), leading) for line in lines)
+            lines = wrap_evenly(paragraph, face, width)
+            rows += (Row(line, render_text(line, face, colour), leading) for line in lines)
     return Prose(tuple(rows))
 
 
@@ -109,7 +110,7 @@ def _mixed(line: str, face: Face, colour: str) -> pygame.Surface:
 def _part(text: str, is_formula: bool, *, face: Face, colour: str) -> tuple[pygame.Surface, int]:
     """A picture, and how far it reaches below the baseline."""
     if not is_formula:
-        [(font, space)], image = pieces(" ", face), rendered(text, face, colour)
+        [(font, space)], image = face.split_by_font(" "), render_text(text, face, colour)
         return image, (image.get_height() + font.size(space)[1]) // 2 - font.get_ascent()
     ink, depth = formula_ink(text, max(round(face.pixels * _FORMULA_SIZE), 4))
     image = clear_surface((ink.shape[1], ink.shape[0]))

@@ -6,11 +6,9 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
-from vmt_assets.palette import Look, mix, rgb
+from vmt_assets.palette import mix, rgb
 from vmt_assets.sprites import sprite_svg
-
-Ring = tuple[tuple[str, float], ...]
-"""Colours clockwise from the top, each with the fraction of the circle at which it ends."""
+from vmt_view.world.shapes import Icon
 
 
 def clear_surface(size: tuple[int, int]) -> pygame.Surface:
@@ -48,17 +46,18 @@ def disc(
 
 
 @lru_cache(maxsize=1024)
-def token(look: Look, size: int, ring: Ring, ground: str) -> pygame.Surface:
-    """An agent's face, ringed by the mix of goods that it holds."""
+def icon_image(icon: Icon) -> pygame.Surface:
+    """Render an icon: its sprite and, if it has one, the ring of colours around the sprite."""
+    name, size, color, alpha, hollow, ring, gap_color = icon
     if not ring:
-        return sprite(look.sprite, size, look.colour)
-    image = sprite(look.sprite, size, "#ffffff").copy()
+        return sprite(name, size, color, alpha, hollow=hollow)
+    image = sprite(name, size, "#ffffff").copy()
     across = np.arange(size) - (size - 1) / 2
     turn = np.arctan2(across[:, None], -across) / (2 * np.pi) % 1
     sector = np.searchsorted([end for _, end in ring], turn).clip(0, len(ring) - 1)
     pygame.surfarray.pixels3d(image)[:] = np.array([rgb(colour) for colour, _ in ring])[sector]
     rim = max(round(size * 0.11), 2)
     gap = rim + (size >= 22) + (size >= 60)
-    image.blit(sprite(look.sprite, size - 2 * rim, mix(ground, "#000000", 0.1)), (rim, rim))
-    image.blit(sprite(look.sprite, size - 2 * gap, look.colour), (gap, gap))
+    image.blit(sprite(name, size - 2 * rim, mix(gap_color, "#000000", 0.1)), (rim, rim))
+    image.blit(sprite(name, size - 2 * gap, color), (gap, gap))
     return image

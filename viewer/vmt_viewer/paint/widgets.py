@@ -3,10 +3,13 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.box import Point
+from vmt_view.screen import BODY, SMALL
 from vmt_view.state.actions import ACTIONS
 from vmt_view.state.commands import Command, Press
-from vmt_viewer.paint.canvas import BODY, SMALL, Anchor, Canvas, Point
-from vmt_viewer.paint.text import wrapped
+from vmt_view.text import wrap
+from vmt_view.world.shapes import Anchor
+from vmt_viewer.paint.canvas import Canvas
 
 
 def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False) -> None:
@@ -27,7 +30,7 @@ def text_button(
 
 
 def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -> Rect:
-    rect = Rect(0, 0, canvas.width_of(text, SMALL, bold=True) + canvas.px(12), canvas.px(19))
+    rect = Rect(0, 0, canvas.text_width(text, SMALL, bold=True) + canvas.px(12), canvas.px(19))
     rect.width = max(rect.width, rect.height)
     setattr(rect, anchor, (round(at[0]), round(at[1])))
     return rect
@@ -45,11 +48,11 @@ def task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> No
     pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
 
 
-def note(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
+def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
     """A message in a box, centred at the top or the bottom of `area`."""
     pad, height = canvas.px(12), canvas.line_height(BODY)
-    lines = canvas.lines(text, min(area.width - 4 * pad, canvas.px(680)), BODY, 5)
-    width = max((canvas.width_of(line) for line in lines), default=0)
+    lines = canvas.metrics.wrap(text, min(area.width - 4 * pad, canvas.px(680)), BODY, 5)
+    width = max((canvas.text_width(line) for line in lines), default=0)
     rect = Rect(0, area.top + pad, width + 2 * pad, len(lines) * height + pad)
     rect.centerx = area.centerx
     if bottom:
@@ -61,8 +64,10 @@ def note(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = Fal
 
 
 def tooltip(canvas: Canvas, text: str, pointer: tuple[int, int]) -> None:
-    lines = canvas.lines(text, min(canvas.px(420), canvas.rect.width - 4 * canvas.unit), SMALL, 3)
-    width = max((canvas.width_of(line, SMALL) for line in lines), default=0)
+    lines = canvas.metrics.wrap(
+        text, min(canvas.px(420), canvas.rect.width - 4 * canvas.unit), SMALL, 3
+    )
+    width = max((canvas.text_width(line, SMALL) for line in lines), default=0)
     height = canvas.line_height(SMALL)
     rect = Rect(0, 0, width + 2 * canvas.unit, len(lines) * height + canvas.unit)
     rect.midbottom = pointer[0], pointer[1] - canvas.px(20)
@@ -104,7 +109,7 @@ class Column:
         most: int = 8,
     ) -> None:
         canvas = self.canvas
-        for line in wrapped(text, canvas.face(size, bold=bold), self.rect.width, most):
+        for line in wrap(text, canvas.face(size, bold=bold), self.rect.width, most):
             canvas.text(line, self.take(canvas.line_height(size)).midleft, size, colour, bold=bold)
 
     def remark(self, text: str) -> None:

@@ -8,10 +8,11 @@ from vmt_recorder.model.records import TradeRecord
 from vmt_recorder.run.explanation import describe_trade, trade_gains
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.wording import amount, number
+from vmt_view.playback.run_set import RunView
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.screen import BODY, SMALL
 from vmt_view.state.commands import Show
-from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import Moment, ViewedRun
-from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
 
@@ -25,27 +26,29 @@ def room_for_trades(canvas: Canvas, run: ViewedRun) -> int:
     return canvas.px(_HEADING_HEIGHT + (3 if run.has_agents else 1) * _TRADE_HEIGHT)
 
 
-def draw_latest_trades(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
+def draw_latest_trades(column: Column, run_view: RunView) -> None:
+    run, view, moment = run_view.run, run_view.view, run_view.moment
     canvas, first_trade = column.canvas, Overview.of(run).first_trade_step
-    if first_trade is None:
+    if first_trade is None or moment is None:
         return
     column.heading("Latest trades, and each side’s gain")
     if not run.has_agents:
         column.remark("This recording counts the trades, but does not hold them.")
         return
-    trades = run.trades_up_to(moment)
+    trades = run.recent_trades.up_to(moment)
     if not trades and moment.frame.step < first_trade:
         column.remark("None so far.")
         if view.controls:
             column.button(f"Go to the first trade, at step {first_trade:,}", Show(first_trade))
     for trade in trades[: max(column.room // canvas.px(_TRADE_HEIGHT), 2)]:
-        _trade_row(canvas, column.row(_TRADE_HEIGHT), run, trade, moment.frame.step)
+        _trade_row(canvas, column.row(_TRADE_HEIGHT), run_view, trade, moment.frame.step)
 
 
-def _trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord, now: int) -> None:
+def _trade_row(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord, now: int) -> None:
     """A line for each side of a trade: who, what they got, and their gain. A click goes there."""
+    run, looks = run_view.run, run_view.looks
     theme, pair = canvas.theme, (trade.agent1_id, trade.agent2_id)
-    command = Show(trade.step, pair, "edgeworth" if run.looks.has_preferences else "inspector")
+    command = Show(trade.step, pair, "edgeworth" if looks.has_preferences else "inspector")
     card = row.inflate(canvas.unit, -canvas.px(2))
     tip = f"Step {trade.step:,}. {describe_trade(trade, names=run.names)}"
     if canvas.region(card, command, tip):
@@ -63,15 +66,16 @@ def _trade_row(canvas: Canvas, row: Rect, run: ViewedRun, trade: TradeRecord, no
         if gain is not None:
             text, colour = number(gain, signed=True), theme.gain if gain >= 0 else theme.warning
             right = canvas.text(text, (right, y), SMALL, colour, bold=True, anchor="midright").left
-        look = run.looks.good(good)
+        look = looks.good(good)
         canvas.icon(look.sprite, (left + canvas.px(6), y), 13, look.colour)
         at = left + canvas.px(18), y
         text = f"{run.names.title(pair[side])} got {amount(quantity, good)}"
         canvas.text(text, at, SMALL, width=right - at[0] - canvas.unit)
 
 
-def draw_activities(column: Column, run: ViewedRun, view: ViewState, moment: Moment) -> None:
-    if not run.has_agents:
+def draw_activities(column: Column, run_view: RunView) -> None:
+    run, view, moment = run_view.run, run_view.view, run_view.moment
+    if not run.has_agents or moment is None:
         return
     canvas, theme, actions = column.canvas, column.canvas.theme, moment.frame.agents.action
     totals = np.bincount(actions.codes, minlength=len(actions.names))

@@ -3,28 +3,29 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.picture_layout import EQUATION_MARGIN
 from vmt_view.state.staging import Staging
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.prose import Prose, typeset
 from vmt_viewer.paint.sprites import disc
 
-_HEIGHT = 86
 _SIZES = (26, 23, 20, 17, 14, 11)
 _MARGIN = 56
-_EQUATION_SIZES, _EQUATION_ROOM, _EQUATION_MARGIN = (26, 22, 18, 14), 76, 14
+_EQUATION_SIZES, _EQUATION_ROOM = (26, 22, 18, 14), 76
 
 
-def caption_height(canvas: Canvas, view: ViewState) -> int:
-    """Of both bands together."""
-    return _equation_height(canvas, view) + canvas.px(_HEIGHT) * (view.caption is not None)
+def equation_height(canvas: Canvas, view: ViewState) -> int:
+    """Return the height in pixels of the view's typeset equation, or 0 if it has none."""
+    return _equation(canvas, view.staging).height if view.staging and view.staging.equation else 0
 
 
 def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
     theme, staging = canvas.theme, view.staging or Staging()
-    if height := _equation_height(canvas, view):
+    if height := equation_height(canvas, view):
+        height += canvas.px(EQUATION_MARGIN)
         canvas.fill(Rect(rect.topleft, (rect.width, height)), theme.raised)
-        top = rect.top + canvas.px(_EQUATION_MARGIN) // 2
+        top = rect.top + canvas.px(EQUATION_MARGIN) // 2
         _equation(canvas, staging).draw(canvas, (rect.centerx, top))
     if view.caption is None:
         return
@@ -40,12 +41,6 @@ def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
         canvas.text("?", badge, 24, theme.panel, bold=True, anchor="center")
         left = round(rect.width * staging.time_left)
         canvas.fill(Rect(rect.centerx - left // 2, rect.top, left, canvas.px(4)), theme.accent)
-
-
-def _equation_height(canvas: Canvas, view: ViewState) -> int:
-    if view.staging is None or not view.staging.equation:
-        return 0
-    return _equation(canvas, view.staging).height + canvas.px(_EQUATION_MARGIN)
 
 
 def _equation(canvas: Canvas, staging: Staging) -> Prose:

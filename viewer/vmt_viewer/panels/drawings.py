@@ -6,7 +6,8 @@ from pygame import Rect
 
 from vmt_view.marks import Area, Card, Chart, Drawing, Remark, caveats_of, on_the_same_scales
 from vmt_view.pair import Pair
-from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Anchor
+from vmt_view.screen import BODY, SMALL, TITLE
+from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.charts import LEGEND_ROW, draw_chart, draw_legend, legend_rows
 from vmt_viewer.paint.widgets import Column
 
@@ -50,7 +51,7 @@ def draw_drawing(
             column.remark(words.text)
 
 
-def draw_each_future(
+def draw_for_each_run(
     column: Column, pair: Pair, drawings: Sequence[Drawing | str], reserve: int
 ) -> None:
     """A diagram of one moment for each run. Text in its place says why there is none."""

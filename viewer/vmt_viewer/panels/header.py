@@ -7,31 +7,34 @@ from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.run.histories import Overview
 from vmt_recorder.wording import counted
 from vmt_view.catalogue import DIAGRAMS
+from vmt_view.playback.caches import Moment
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Show
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import Moment, ViewedRun
-from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import pill, pill_rect
-from vmt_viewer.panels.tabs import tabs_of
+from vmt_viewer.panels.notices import all_tabs
 
 _NOTICES_TAB = "Notices", "What the recording lacks, or the window leaves out"
 
 
 def draw_header(
-    canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState, moment: Moment | None
+    canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState, moment: Moment | None
 ) -> None:
-    theme, gap = canvas.theme, 2 * canvas.unit
+    theme, gap, run = canvas.theme, 2 * canvas.unit, runs.main
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
     if view.controls:
-        right = _tabs(canvas, rect, run, view) - gap
+        right = _tabs(canvas, rect, runs, view) - gap
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
         canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
-        right = at[0] - canvas.width_of(f"Step {run.last_step:,}0", TITLE, bold=True) - gap
-    phase = moment.frame.phase if moment and run.futures is None else None
-    words = (run.rival is None and run.own_name) or (phase.name if phase else "")
-    name = canvas.lines(words, canvas.px(170), SMALL, 1)
+        right = at[0] - canvas.text_width(f"Step {run.last_step:,}0", TITLE, bold=True) - gap
+    phase = moment.frame.phase if moment and runs.fork_comparison is None else None
+    words = (runs.compared is None and runs.titles[run]) or (phase.name if phase else "")
+    name = canvas.metrics.wrap(words, canvas.px(170), SMALL, 1)
     badge = pill_rect(canvas, "".join(name), (0, rect.centery)).inflate(canvas.unit, canvas.px(4))
     room = right - gap - (badge.width + gap if name else 0)
     x = canvas.text(run.title, (gap, rect.centery), TITLE, bold=True, width=room).right + gap
@@ -39,15 +42,15 @@ def draw_header(
         badge.left = x
         pill(canvas, badge, name[0], theme.accent, mix(theme.panel, theme.accent, 0.16))
         x = badge.right + gap
-    facts = _facts(run, moment)
-    while facts and canvas.width_of("  ·  ".join(facts)) > right - x:
+    facts = _facts(runs, moment)
+    while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
         facts.pop()
     canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)
 
 
-def _facts(run: ViewedRun, moment: Moment | None) -> list[str]:
-    seed = run.metadata.get("seed")
-    count = None if moment is None or run.futures else _population(run, moment.frame)
+def _facts(runs: RunSet, moment: Moment | None) -> list[str]:
+    seed = runs.main.metadata.get("seed")
+    count = None if moment is None or runs.fork_comparison else _population(runs.main, moment.frame)
     facts = [] if count is None else [counted(count, "agent")]
     return facts if seed is None else [*facts, f"seed {seed}"]
 
@@ -59,12 +62,12 @@ def _population(run: ViewedRun, frame: FrameColumns) -> int | None:
     return None if count is None else round(count)
 
 
-def _tabs(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -> int:
+def _tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int:
     theme, right = canvas.theme, rect.right - canvas.unit
-    for panel in reversed(tabs_of(run, view)):
+    for panel in reversed(all_tabs(runs, view)):
         diagram = DIAGRAMS.get(panel)
         title, tip = (diagram.title, diagram.about) if diagram else _NOTICES_TAB
-        width = canvas.width_of(title, BODY, bold=True) + canvas.px(19)
+        width = canvas.text_width(title, BODY, bold=True) + canvas.px(19)
         tab = Rect(right - width, rect.top, width, rect.height)
         hovered, on = canvas.region(tab, Show(panel=panel), tip), panel == view.panel
         colour = theme.text if on or hovered else theme.muted

@@ -18,19 +18,23 @@ from vmt_view.catalogue.inspector import feature_chart, plotted_feature, utility
 from vmt_view.diagram import Subject
 from vmt_view.features import Feature, features_of
 from vmt_view.pair import Pair
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS
 from vmt_view.state.commands import Press, Show
-from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_view.world.agents import agent_icons
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.charts import draw_chart
+from vmt_viewer.paint.sprites import icon_image
 from vmt_viewer.paint.widgets import Column, pill
-from vmt_viewer.world.agents import tokens
 
 _MOST_ROWS = 24
 _NO_DECISION = "No decision was recorded for this step."
 
 
-def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRecord | None:
+def draw_inspector(
+    column: Column, run: ViewedRun, other: ViewedRun, subject: Subject
+) -> OptionRecord | None:
     """Returns the option that the pointer is on, for the world to mark."""
     frame, agent_id = subject.frame, subject.agents[0]
     if subject.futures:
@@ -40,15 +44,15 @@ def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRe
         _utility(column, subject, None)
         _course(column, subject)
         return None
-    account = run.details.account(frame.step, agent_id) or account_seen_in(run, frame, agent)
+    account = run.accounts.get(frame.step, agent_id) or account_seen_in(run, frame, agent)
     top = column.y
     _account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
     if subject.futures:
-        _meanwhile(column, run.other, subject, subject.futures)
+        _meanwhile(column, other, subject, subject.futures)
     _utility(column, subject, account)
-    _holdings(column, run, agent)
+    _holdings(column, subject, agent)
     _values(column, subject, account, _course(column, subject))
     return _options(column, account)
 
@@ -56,7 +60,7 @@ def draw_inspector(column: Column, run: ViewedRun, subject: Subject) -> OptionRe
 def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
     """The first agent's reason in brief, under a diagram of them all."""
     agent_id = subject.agents[0]
-    if account := run.details.account(subject.frame.step, agent_id):
+    if account := run.accounts.get(subject.frame.step, agent_id):
         column.row(8)
         said = account.why or account.what or _NO_DECISION
         life = f" ({subject.futures.name_of(run)})" if subject.futures else ""
@@ -75,8 +79,10 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
         about, links = absence.text, absence.links
     else:
         size = np.array([canvas.px(20) * 2])
-        [image] = tokens(canvas, subject.looks, agents.take(agents.id == agent_id), size)
-        left = canvas.stamp(image, (left + size[0] / 2, row.centery)).right + canvas.px(10)
+        [icon] = agent_icons(subject.looks, canvas.theme, agents.take(agents.id == agent_id), size)
+        left = canvas.stamp(icon_image(icon), (left + size[0] / 2, row.centery)).right + canvas.px(
+            10
+        )
         name, links = name if run.names.own(agent_id) else _name_of(agent), ()
         where = "" if subject.looks.laid_out else f"At {place(agent.x, agent.y, brief=True)}"
         about = describe_preferences(agent) or where
@@ -111,7 +117,7 @@ def _meanwhile(column: Column, other: ViewedRun, subject: Subject, pair: Pair) -
     elif (agent := frame.agents.state_of(agent_id)) is None:
         said = absence_of(other, step, agent_id).text
     else:
-        account = other.details.account(step, agent_id) or account_seen_in(other, frame, agent)
+        account = other.accounts.get(step, agent_id) or account_seen_in(other, frame, agent)
         said = account.what or _NO_DECISION
     top, colour = column.y, pair.colour_of(other, column.canvas.theme)
     column.paragraph(f"{pair.name_of(other)}: {said}", SMALL, colour, most=2)
@@ -189,17 +195,17 @@ def _values(column: Column, subject: Subject, account: Account, plotted: Feature
         canvas.text(value.name, row.midleft, width=row.width - figure.width - canvas.unit)
 
 
-def _holdings(column: Column, run: ViewedRun, agent: PlaybackAgentState) -> None:
+def _holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> None:
     canvas, theme = column.canvas, column.canvas.theme
     load, store = agent.carrying_inventory, agent.home_inventory
-    goods = list(dict.fromkeys([*run.world.goods, *load, *store]))[:_MOST_ROWS]
-    if not goods or not (load or store or run.looks.has_holdings):
+    goods = list(dict.fromkeys([*subject.run.world.goods, *load, *store]))[:_MOST_ROWS]
+    if not goods or not (load or store or subject.looks.has_holdings):
         return
     stores = bool(store) or agent.home_x is not None
     column.heading("Holdings: load + store at home" if stores else "Holdings")
     most = _largest([load.get(good, 0) + store.get(good, 0) for good in goods])
     for good in goods:
-        row, look = column.row(21), run.looks.good(good)
+        row, look = column.row(21), subject.looks.good(good)
         carried, stored = load.get(good, 0), store.get(good, 0)
         canvas.icon(look.sprite, (row.left + canvas.px(8), row.centery), 16, look.colour)
         canvas.text(good, (row.left + canvas.px(22), row.centery), SMALL, width=canvas.px(66))
@@ -226,7 +232,7 @@ def _options(column: Column, account: Account) -> OptionRecord | None:
 
 def _option(column: Column, weighed: WeighedOption, most: float) -> bool:
     canvas, theme, option = column.canvas, column.canvas.theme, weighed.option
-    verdict = canvas.lines(weighed.verdict, column.rect.width, SMALL, 2)
+    verdict = canvas.metrics.wrap(weighed.verdict, column.rect.width, SMALL, 2)
     row = column.row(37 + 15 * len(verdict))
     card = row.inflate(canvas.unit, -canvas.px(2))
     partner = None if option.partner_id is None else Show(selection=(option.partner_id,))

@@ -3,14 +3,13 @@
 from pygame import Rect
 
 from vmt_recorder.run.run_folders import without_run_folders
-from vmt_view.pair import Pair
+from vmt_view.playback.run_set import RunSet
+from vmt_view.screen import BODY, SMALL
 from vmt_view.state.actions import ACTIONS
 from vmt_view.state.commands import Press
-from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column, text_button
 
-HEIGHT = 68
 _BUTTONS = {
     "what_if": "Try another",
     "repeat": "Is it chance?",
@@ -21,7 +20,9 @@ _BUTTON_SIZE = 104, 26
 _ONE_DRAW = "This is one pair of runs, so some of the difference may be chance."
 
 
-def draw_outcome(canvas: Canvas, rect: Rect, run: ViewedRun, pair: Pair, *, controls: bool) -> None:
+def draw_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) -> None:
+    pair = runs.fork_comparison
+    assert pair is not None
     theme, inside = canvas.theme, rect.inflate(-4 * canvas.unit, 0)
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
@@ -31,14 +32,14 @@ def draw_outcome(canvas: Canvas, rect: Rect, run: ViewedRun, pair: Pair, *, cont
     luck = pair.problem or (
         f"{pair.repeats.verdict} Charts over time shade their range." if pair.repeats else _ONE_DRAW
     )
-    if any(each.growing for each in run.both):
+    if runs.growing:
         luck = "Still recording, so this is the outcome so far."
     room = inside.width, inside.height - canvas.line_height(SMALL) - canvas.px(6)
-    block = canvas.block(run.summary, room, (17, BODY, SMALL, 11), bold=True)
+    block = canvas.block(runs.fork_summary, room, (17, BODY, SMALL, 11), bold=True)
     column = Column(canvas, inside)
     column.y += max(room[1] - block.height + canvas.px(6), 0) // 2
-    column.paragraph(run.summary, block.size, bold=True, most=len(block.lines))
-    luck = without_run_folders(luck, *run.both)
+    column.paragraph(runs.fork_summary, block.size, bold=True, most=len(block.lines))
+    luck = without_run_folders(luck, *runs)
     column.paragraph(luck, SMALL, theme.warning if pair.problem else theme.muted, most=1)
 
 

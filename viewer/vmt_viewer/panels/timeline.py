@@ -9,23 +9,24 @@ from pygame import Rect
 from vmt_assets.palette import mix
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.run.histories import Overview
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.plots import bar_strip, time_axis
+from vmt_view.screen import BODY, SMALL
 from vmt_view.state.actions import ACTIONS
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Press, Scrub, Show
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.marks import paint_future, paint_marks
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import icon_button, pill, pill_rect, text_button
 
-HEIGHT = 96
 _MOST_MARKERS = 200
 
 
-def draw_timeline(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -> None:
-    theme, pad = canvas.theme, 2 * canvas.unit
+def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> None:
+    theme, pad, run = canvas.theme, 2 * canvas.unit, runs.main
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
     names = Rect(rect.left + pad, rect.top + canvas.px(3), rect.width - 2 * pad, canvas.px(20))
@@ -36,7 +37,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, run: ViewedRun, view: ViewState) -
     reach.height += canvas.px(5)
     hovered = canvas.region(reach, axis, f"Step {step:,}")
     _strip(canvas, strip, run, view.clock, axis)
-    _names(canvas, names, strip, run, axis)
+    _names(canvas, names, strip, runs, axis)
     if hovered:
         canvas.fill(Rect(axis.x_of(step), strip.top, canvas.px(1), strip.height), theme.muted)
     x = axis.x_of(_fractional_step(run, view.clock))
@@ -86,14 +87,14 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
             canvas.fill(Rect(x, strip.top, canvas.px(2), strip.height), theme.gain)
 
 
-def _names(canvas: Canvas, names: Rect, strip: Rect, run: ViewedRun, axis: Scrub) -> None:
+def _names(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) -> None:
     """Phases, changes, bookmarks and findings, each named in the room that the next leaves."""
     theme = canvas.theme
-    marks = run.named_steps(theme)
-    found = sorted(run.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
-    if run.futures:
-        found = [replace(each, name=run.prefix_of(run) + each.name) for each in found]
-    for markers, calm in ((found, theme.muted), (run.bookmarks.markers, theme.first)):
+    marks = runs.named_steps(theme)
+    found = sorted(runs.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
+    if runs.fork_comparison:
+        found = [replace(each, name=runs.prefix_for(runs.main) + each.name) for each in found]
+    for markers, calm in ((found, theme.muted), (runs.main.bookmarks.markers, theme.first)):
         for marker in markers[:_MOST_MARKERS]:
             colour = theme.warning if marker.alarming else calm
             if axis.first_step <= marker.step <= axis.last_step:

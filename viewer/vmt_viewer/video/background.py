@@ -7,8 +7,8 @@ from pathlib import Path
 
 from vmt_recorder.child_process import ChildProcess, report, take_order
 from vmt_recorder.errors import RecordingError
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip
 from vmt_viewer.video.output import VideoFiles
@@ -18,7 +18,7 @@ from vmt_viewer.video.output import VideoFiles
 class _Order:
     playback: Path
     debug: str | None
-    rival: Path | None
+    compared: Path | None
     view: ViewState
     pace: tuple[int, int, float]
     path: Path
@@ -32,14 +32,14 @@ class BackgroundExport(ChildProcess):
 
     def __init__(self, clip: Clip, output: VideoFiles) -> None:
         self.path = output.path
-        debug, pace = clip.run.debug, (clip.first, clip.last, clip.seconds)
+        debug, pace = clip.runs.main.debug, (clip.first, clip.last, clip.seconds)
         beside = None if debug is None else debug.filepath
-        rival = None if clip.run.rival is None else clip.run.rival.path
-        files = _files_of(clip.run)
-        for each in clip.run.both:
+        compared = None if clip.runs.compared is None else clip.runs.compared.path
+        files = _files_of(clip.runs)
+        for each in clip.runs:
             each.require_in_place("No video can be made of the run that is shown.")
         order = _Order(
-            clip.run.path, beside, rival, clip.view, pace, output.path, output.size, files
+            clip.runs.main.path, beside, compared, clip.view, pace, output.path, output.size, files
         )
         super().__init__(__name__, f"The export of {self.path.name}")
         self.order(order)
@@ -60,8 +60,8 @@ def serve() -> None:
         report(share=done / total)
 
     try:
-        with ViewedRun.open(order.playback, debug=order.debug, compare=order.rival) as run:
-            now = _files_of(run)
+        with RunSet.open(order.playback, debug=order.debug, compare=order.compared) as runs:
+            now = _files_of(runs)
             if not all(
                 path in now and samestat(was, now[path]) for path, was in order.files.items()
             ):
@@ -69,10 +69,10 @@ def serve() -> None:
                     "The run was replaced as the export began, so there is no video."
                 )
             output = VideoFiles.at(order.path, size=order.size)
-            export(Clip(run, order.view, *order.pace), output, progress=progress)
+            export(Clip(runs, order.view, *order.pace), output, progress=progress)
     except RecordingError as error:
         report(error=str(error))
 
 
-def _files_of(run: ViewedRun) -> dict[Path, os.stat_result]:
-    return {path: was for each in run.both for path, was in each.files.identities.items()}
+def _files_of(runs: RunSet) -> dict[Path, os.stat_result]:
+    return {path: was for each in runs for path, was in each.files.identities.items()}

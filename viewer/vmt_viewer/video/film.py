@@ -6,9 +6,9 @@ from typing import Protocol, Self
 import pygame
 
 from vmt_recorder.errors import RecordingError
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.clock import STEPS_PER_SECOND, Clock
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.picture import draw
 
 LONGEST_SECONDS = 7200
@@ -31,18 +31,18 @@ class Film(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class RunStill:
-    run: ViewedRun
+    runs: RunSet
     view: ViewState
 
     def paint(self, surface: pygame.Surface) -> object:
-        return draw(surface, self.run, self.view)
+        return draw(surface, self.runs, self.view)
 
 
 @dataclass(frozen=True, slots=True)
 class Clip:
     """A run at a steady pace from clock position `first` to `last`, which may be the earlier."""
 
-    run: ViewedRun
+    runs: RunSet
     view: ViewState
     first: int
     last: int
@@ -51,7 +51,7 @@ class Clip:
     @classmethod
     def of(
         cls,
-        run: ViewedRun,
+        runs: RunSet,
         view: ViewState,
         ends: tuple[int, int],
         *,
@@ -70,8 +70,8 @@ class Clip:
                 f"so that it lasts more than 0 and at most {LONGEST_SECONDS:,}."
             )
         bare = replace(view, controls=False, pointer=None)
-        return cls(run, bare, *ends, seconds)
+        return cls(runs, bare, *ends, seconds)
 
     def still(self, seconds: float) -> RunStill:
         clock = Clock.crossing(self.first, self.last, self.seconds, seconds / self.seconds)
-        return RunStill(self.run, replace(self.view, clock=clock))
+        return RunStill(self.runs, replace(self.view, clock=clock))

@@ -5,18 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import pygame
+from pygame import Rect
 
 from vmt_assets.themes import DARK, LIGHT
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.run import Run
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import is_being_written
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Answer, Command, Press, Scrub
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun, is_being_written
 from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.paint.widgets import note, tooltip
+from vmt_viewer.paint.widgets import message_box, tooltip
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 from vmt_viewer.window import popups, question_box
 from vmt_viewer.window.display import Display
@@ -110,22 +112,25 @@ class App:
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt
 
-    def open(self, run: RunFiles, first_view: FirstView, rival: RunFiles | None = None) -> None:
+    def open(
+        self, files: RunFiles, first_view: FirstView, compared: RunFiles | None = None
+    ) -> None:
         """Play a run, as soon as it has a frame. The window closes it. Raises `RecordingError`."""
         self._openings.stop_waiting()
         try:
-            if rival is None and not Run(run).has_begun and is_being_written(run):
-                self._openings.await_first_step(run, first_view)
+            if compared is None and not Run(files).has_begun and is_being_written(files):
+                self._openings.await_first_step(files, first_view)
                 return
-            viewed = ViewedRun(run, background=True, rival=rival)
-            view = replace(first_view(viewed), theme=self.theme)
+            runs = RunSet(files, compared, background=True)
+            view = replace(first_view(runs), theme=self.theme)
         except RecordingError:
-            for each in filter(None, (run, rival)):
+            for each in filter(None, (files, compared)):
                 each.close()
             raise
-        self._switch(Player(self, viewed, view))
-        amiss = None if viewed.growing or viewed.drawn_from else run.notice
-        if notice := viewed.bookmarks.problem or amiss:
+        self._switch(Player(self, runs, view))
+        run = runs.main
+        amiss = None if run.growing or run.drawn_from else files.notice
+        if notice := run.bookmarks.problem or amiss:
             self.say(notice)
 
     def teach(self, lesson: Lesson, scene: int = 1) -> None:
@@ -141,8 +146,8 @@ class App:
             self._switch(self.lesson)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
-        def first_view(run: ViewedRun) -> ViewState:
-            live = run.growing and not playing
+        def first_view(runs: RunSet) -> ViewState:
+            live = runs.growing and not playing
             return ViewState(Clock(playing=playing or live, live=live))
 
         if path.suffix.lower() == ".toml":
@@ -176,7 +181,7 @@ class App:
         if self.screen is not None and self.screen not in (screen, self.lesson):
             self.screen.close()
         self.screen, self.popup, self.canvas, self.what_if.question = screen, None, None, None
-        title = f"{screen.run.path.name} – " if isinstance(screen, Player) else ""
+        title = f"{screen.runs.main.path.name} – " if isinstance(screen, Player) else ""
         title = f"{screen.lesson.path.name} – " if isinstance(screen, Presenter) else title
         if self._display is not None:
             pygame.display.set_caption(f"{title}VMT Playback".encode(errors="replace").decode())
@@ -265,13 +270,13 @@ class App:
     def _save(self, what: str) -> None:
         if not isinstance(self.screen, Player) or self._display is None:
             return
-        run, view, size = self.screen.run, self.screen.view, self._display.surface.get_size()
+        runs, view, size = self.screen.runs, self.screen.view, self._display.surface.get_size()
         if what == "video":
-            self._saver.video(run, view.unstaged(), size)
+            self._saver.video(runs, view.unstaged(), size)
         elif what == "add_scene":
-            self._saver.scene(run, view, self.lesson.lesson.file if self.lesson else None)
+            self._saver.scene(runs, view, self.lesson.lesson.file if self.lesson else None)
         else:
-            stem = f"{run.path.stem}-step-{run.step_at(view.clock.frame)}"
+            stem = f"{runs.main.path.stem}-step-{runs.main.step_at(view.clock.frame)}"
             self._saver.screenshot(self.screen.still, stem, size)
 
     def _paint(self) -> None:
@@ -284,23 +289,31 @@ class App:
         picture = None
         if isinstance(self.screen, Player):
             picture, self.theme = self.screen.picture, self.screen.view.theme
-        stage = (picture.layout.stage or picture.layout.panel) if picture else canvas.rect
-        self._saver.paint(canvas, stage)
-        self.what_if.paint(canvas, stage)
+        area = (picture.layout.world or picture.layout.panel) if picture else canvas.metrics.bounds
+        self._saver.paint(canvas, area)
+        self.what_if.paint(canvas, area)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
-            popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
+            popups.draw_overlay_menu(
+                canvas, Rect(picture.layout.timeline), self.screen.view.overlays
+            )
         elif self.popup == "looks" and picture and isinstance(self.screen, Player):
-            self._menu.draw(canvas, picture.layout.timeline, self.screen)
+            self._menu.draw(canvas, Rect(picture.layout.timeline), self.screen)
         elif self.popup == "help":
-            popups.draw_help(canvas.holding(940, 680))
+            popups.draw_help(canvas.shrunk_to_fit(940, 680))
         if self.prompt is not None:
             popups.draw_prompt(canvas, self.prompt)
         if self.what_if.question is not None:
             canvas.pointer = self._pointer
-            question_box.draw_question(canvas.holding(900, 680), self.what_if.question)
+            question_box.draw_question(canvas.shrunk_to_fit(900, 680), self.what_if.question)
         message = self._openings.waiting_for or self.message
         if message and not modal:
-            note(canvas, message, stage.inflate(0, -canvas.px(56)), self.theme.accent, bottom=True)
+            message_box(
+                canvas,
+                message,
+                Rect(area.inflate(0, -canvas.px(56))),
+                self.theme.accent,
+                bottom=True,
+            )
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:
             tooltip(canvas, region.tip, self._pointer)
         pygame.display.flip()

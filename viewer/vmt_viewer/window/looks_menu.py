@@ -3,8 +3,9 @@
 from pygame import Rect
 
 from vmt_view.looks import Looks
+from vmt_view.screen import BODY, SMALL
 from vmt_view.state.commands import Encode
-from vmt_viewer.paint.canvas import BODY, SMALL, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.window.player import Player
@@ -24,7 +25,7 @@ class LooksMenu:
 
     def press(self, key: str, player: Player) -> bool:
         """Act on one of `MENU_KEYS`. False once the menu is done with."""
-        looks = player.run.looks_in(player.view)
+        looks = player.runs.looks_for(player.view)
         if key in ("←", "→"):
             self.active = int(key == "→")
         elif key != "Enter":
@@ -40,7 +41,7 @@ class LooksMenu:
         self._tops = [top - notches for top in self._tops]
 
     def draw(self, canvas: Canvas, above: Rect, player: Player) -> None:
-        theme, looks = canvas.theme, player.run.looks_in(player.view)
+        theme, looks = canvas.theme, player.runs.looks_for(player.view)
         rows = min(len(_choices(looks)[0]), _MOST_ROWS)
         rect = Rect(0, 0, 2 * canvas.px(_WIDTH + 12), canvas.px(_ROW) * rows + canvas.px(68))
         rect.bottomright = above.right - canvas.unit, above.top - canvas.unit

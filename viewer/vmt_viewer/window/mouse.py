@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import pygame
 from pygame import Rect
 
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Scrub
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
+from vmt_view.world.viewport import Viewport
 from vmt_viewer.picture import Picture
-from vmt_viewer.world.viewport import Viewport
 
 _DRAG_PIXELS = 5
 
@@ -19,7 +19,7 @@ class Steered(Protocol):
     """What the mouse needs of the player."""
 
     picture: Picture | None
-    run: ViewedRun
+    runs: RunSet
     view: ViewState
 
     def change(self, **changes: Any) -> None: ...
@@ -52,11 +52,11 @@ class Mouse:
     def describe(self, pointer: tuple[int, int] | None) -> None:
         """Give the agent under the pointer a tooltip."""
         picture = self._player.picture
-        world_view = picture.scene_at(pointer) if pointer and picture else None
-        if not (pointer and picture and world_view and self.grip is None):
+        world = picture.world_at(pointer) if pointer and picture else None
+        if not (pointer and picture and world and self.grip is None):
             return
-        if picture.layout.stage.collidepoint(pointer) and (ids := world_view.ids_at(pointer)):
-            names = self._player.run.both[picture.side_at(pointer)].names
+        if picture.layout.world.contains_point(pointer) and (ids := world.ids_at(pointer)):
+            names = self._player.runs[picture.side_at(pointer)].names
             tip = f"{name} (agent {ids[0]})" if (name := names.own(ids[0])) else names.title(ids[0])
             many = f"{len(ids):,} agents. Each click selects the next."
             picture.canvas.region(Rect(pointer, (1, 1)), None, many if ids[1:] else tip)
@@ -70,10 +70,8 @@ class Mouse:
         if region and isinstance(region.command, Scrub):
             self.grip = region.command
             self._move(pointer)
-        elif (world_view := picture.scene_at(pointer)) and picture.layout.stage.collidepoint(
-            pointer
-        ):
-            self.grip = world_view.viewport
+        elif (world := picture.world_at(pointer)) and picture.layout.world.contains_point(pointer):
+            self.grip = world.viewport
 
     def _move(self, pointer: tuple[int, int]) -> None:
         if isinstance(self.grip, Scrub):
@@ -82,12 +80,12 @@ class Mouse:
             self._dragged |= math.dist(pointer, self._pressed_at) > _DRAG_PIXELS
             if self._dragged:
                 dx, dy = pointer[0] - self._pressed_at[0], pointer[1] - self._pressed_at[1]
-                self._player.change(camera=self.grip.panned(dx, dy))
+                self._player.change(camera=self.grip.panned_camera(dx, dy))
 
     def _click(self, pointer: tuple[int, int]) -> None:
         picture, selection = self._player.picture, self._player.view.selection
-        world_view = picture and picture.scene_at(pointer)
-        ids = world_view.ids_at(pointer) if world_view else []
+        world = picture and picture.world_at(pointer)
+        ids = world.ids_at(pointer) if world else []
         self._player.change(side=picture.side_at(pointer) if picture else 0)
         kept = selection[:1] if pygame.key.get_mods() & pygame.KMOD_SHIFT else ()
         ids = [agent_id for agent_id in ids if agent_id not in kept]
@@ -100,5 +98,5 @@ class Mouse:
         if picture and picture.panel and picture.panel.rect.collidepoint(pointer):
             scroll = player.view.scroll - notches * picture.canvas.px(40)
             player.change(scroll=min(max(scroll, 0), picture.panel.overflow))
-        elif picture and picture.layout.stage.collidepoint(pointer):
+        elif picture and picture.layout.world.contains_point(pointer):
             player.zoom(min(max(notches, -10), 10) * 0.6, pointer)

@@ -13,12 +13,14 @@ import pygame
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job
 from vmt_recorder.run.events import next_event, no_event
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.side_panel import current_panel, panel_for_selection
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, Encode, Press, Scrub, Show
 from vmt_view.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.panels.tabs import panel_for, panel_of, tabs_of
+from vmt_viewer.panels.notices import all_tabs
 from vmt_viewer.picture import Picture, draw
 from vmt_viewer.video.film import RunStill, Still
 from vmt_viewer.window.keyboard import action_for
@@ -29,27 +31,32 @@ from vmt_viewer.window.screen import Shell
 _REFRESH_SECONDS = 0.25
 _LOADING_SECONDS = 0.008
 _ZOOM_STEP = 1.4
-_NO_RIVAL = "That is for two runs side by side: vmt-playback A --compare B."
+_NO_COMPARISON = "That is for two runs side by side: vmt-playback A --compare B."
 
 
 class Player:
     """`view` is all that decides the picture; `picture` is the last one drawn."""
 
-    def __init__(self, shell: Shell, run: ViewedRun, view: ViewState) -> None:
-        self.shell, self.run, self.view = shell, run, view
+    def __init__(self, shell: Shell, runs: RunSet, view: ViewState) -> None:
+        self.shell, self.runs, self.view = shell, runs, view
         self.picture: Picture | None = None
         self._mouse = Mouse(self)
         self._since_refresh = 0.0
-        self._markers_drawn = run.searches.markers
+        self._markers_drawn = runs.searches.markers
         self._actions = self._time_actions() | self._look_actions()
+
+    @property
+    def run(self) -> ViewedRun:
+        """The main run, whose frames the clock counts."""
+        return self.runs.main
 
     @property
     def still(self) -> Still:
         """What is shown now, as it is with no pointer on it."""
-        return RunStill(self.run, self.view)
+        return RunStill(self.runs, self.view)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
-        self.picture = picture = draw(surface, self.run, replace(self.view, pointer=pointer))
+        self.picture = picture = draw(surface, self.runs, replace(self.view, pointer=pointer))
         self._mouse.describe(pointer)
         if picture.panel and self.view.scroll > picture.panel.overflow:
             self.change(scroll=picture.panel.overflow)
@@ -79,32 +86,26 @@ class Player:
         self._mouse.handle(event, pointer)
 
     def tick(self, seconds: float) -> bool:
-        run, before = self.run, self.view
-        changed = run.searches.markers is not self._markers_drawn
-        self._markers_drawn = run.searches.markers
+        runs, before = self.runs, self.view
+        changed = runs.searches.markers is not self._markers_drawn
+        self._markers_drawn = runs.searches.markers
         self._since_refresh += seconds
-        for each in run.both:
-            changed |= each.loader.busy or each.details.answer_arrived()
-            each.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
+        for run in runs:
+            changed |= run.loader.busy or run.accounts.poll()
+            run.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
         if self._since_refresh >= _REFRESH_SECONDS:
             self._since_refresh = 0
-            for each in run.both:
-                replaced = each.replaced
-                changed |= each.refresh()
-                if each.replaced and not replaced and not self.view.controls:
-                    self.shell.say(each.notices()[0])
-            if not any(each.growing for each in run.both):
-                run.searches.start()
+            changed |= self._refresh_runs()
         if not isinstance(self._mouse.grip, Scrub):
             self._advance(seconds)
         return changed or self.view != before
 
     def close(self) -> None:
-        self.run.close()
+        self.runs.close()
 
-    def play(self, run: ViewedRun, view: ViewState) -> None:
+    def play(self, runs: RunSet, view: ViewState) -> None:
         """Show this view from now on, be it of another run."""
-        is_other, self.run, self.view = run is not self.run, run, view
+        is_other, self.runs, self.view = runs is not self.runs, runs, view
         if is_other:
             self._actions = self._time_actions() | self._look_actions()
 
@@ -113,26 +114,39 @@ class Player:
 
     def go_to(self, step: int, *, pause: bool = True) -> None:
         clock = self.view.clock.paused() if pause else self.view.clock
-        self.change(clock=clock.sought(self.run.index_of(step), self.run.last))
+        self.change(clock=clock.sought(self.run.index_of(step), self.run.last_position))
 
     def select(self, selection: tuple[int, ...]) -> None:
         """Select agents, and bring up the side panel that suits them."""
-        panel = panel_for(self.run, self.view, selection)
+        panel = panel_for_selection(self.runs, self.view, selection)
         self.change(selection=selection, panel=panel, scroll=0)
 
     def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
-        if scene := self.picture and self.picture.scene_at(fixed or (-1, -1)):
-            viewport, follow = scene.viewport, self.view.camera.follow
+        if world := self.picture and self.picture.world_at(fixed or (-1, -1)):
+            viewport, follow = world.viewport, self.view.camera.follow
             # Several notches may come between two pictures.
             factor = _ZOOM_STEP**notches * max(self.view.camera.zoom, 1) / viewport.zoom
-            camera = viewport.zoomed(factor, fixed or viewport.rect.center)
+            camera = viewport.zoomed_camera(factor, fixed or viewport.box.center)
             self.change(camera=replace(camera, follow=follow))
+
+    def _refresh_runs(self) -> bool:
+        """Read what live runs have added, and search them once they end. Return True to redraw."""
+        in_place = [run for run in self.runs if not run.replaced]
+        changed = self.runs.refresh()
+        for run in in_place:
+            if run.replaced and not self.view.controls:
+                self.shell.say(self.runs.prefix_for(run) + run.notices()[0])
+        if not self.runs.growing:
+            self.runs.searches.start()
+        return changed
 
     def _advance(self, seconds: float) -> None:
         """Two futures keep in step, so the clock waits for one that is still being recorded."""
         run = self.run
-        growing = [each for each in (run.both if run.futures else [run]) if each.growing]
-        last = min((run.index_of(each.last_step) for each in growing), default=run.last)
+        growing = [
+            each for each in (self.runs if self.runs.fork_comparison else [run]) if each.growing
+        ]
+        last = min((run.index_of(each.last_step) for each in growing), default=run.last_position)
         self.change(clock=self.view.clock.advanced(seconds, last, growing=bool(growing)))
 
     @property
@@ -147,18 +161,20 @@ class Player:
         return {
             "play": partial(self._play, reverse=False),
             "reverse": partial(self._play, reverse=True),
-            "forward": timed(lambda clock: clock.stepped(1, run.last)),
-            "back": timed(lambda clock: clock.stepped(-1, run.last)),
-            "forward_ten": timed(lambda clock: clock.stepped(10, run.last)),
-            "back_ten": timed(lambda clock: clock.stepped(-10, run.last)),
+            "forward": timed(lambda clock: clock.stepped(1, run.last_position)),
+            "back": timed(lambda clock: clock.stepped(-1, run.last_position)),
+            "forward_ten": timed(lambda clock: clock.stepped(10, run.last_position)),
+            "back_ten": timed(lambda clock: clock.stepped(-10, run.last_position)),
             "faster": timed(lambda clock: clock.shifted(1)),
             "slower": timed(lambda clock: clock.shifted(-1)),
             "normal_speed": timed(lambda clock: replace(clock, speed=1.0)),
             "loop": self._mark_loop,
-            "first": timed(lambda clock: clock.paused().sought(0, run.last)),
+            "first": timed(lambda clock: clock.paused().sought(0, run.last_position)),
             "last": timed(
                 lambda clock: replace(
-                    clock.sought(run.last, run.last), live=run.growing, playing=run.growing
+                    clock.sought(run.last_position, run.last_position),
+                    live=run.growing,
+                    playing=run.growing,
                 )
             ),
             "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed)),
@@ -198,7 +214,9 @@ class Player:
         if clock.playing and (clock.reverse or not reverse):
             self.change(clock=clock.paused())
         else:
-            self.change(clock=clock.started(run.last, reverse=reverse, growing=run.growing))
+            self.change(
+                clock=clock.started(run.last_position, reverse=reverse, growing=run.growing)
+            )
 
     def _mark_loop(self) -> None:
         self.change(clock=self.view.clock.with_loop_marked())
@@ -217,7 +235,7 @@ class Player:
         if not (digits.isdecimal() and first <= int(digits) <= last):
             return f"Type a step from {first:,} to {last:,}."
         self.go_to(int(digits))
-        if skipped := self.run.no_frame_at(int(digits)):
+        if skipped := self.run.missing_step_notice(int(digits)):
             self.shell.say(skipped)
         return None
 
@@ -239,10 +257,10 @@ class Player:
         self.run.loader.work(4 * _LOADING_SECONDS)
 
     def _seek_divergence(self) -> None:
-        searches = self.run.searches
+        searches = self.runs.searches
 
         def wait_for_it() -> Job[None]:
-            while not searches.compared:
+            while not searches.has_compared:
                 time.sleep(0.001)
                 yield
             if searches.divergence is None:
@@ -250,22 +268,22 @@ class Player:
             else:
                 self.go_to(searches.divergence)
 
-        if self.run.rival is None:
-            self.shell.say(_NO_RIVAL)
+        if self.runs.compared is None:
+            self.shell.say(_NO_COMPARISON)
         else:
             searches.start()
             self.run.loader.start("event", wait_for_it())
 
     def _other_side(self) -> None:
-        if self.run.rival is None:
-            self.shell.say(_NO_RIVAL)
+        if self.runs.compared is None:
+            self.shell.say(_NO_COMPARISON)
         else:
             self.change(side=1 - self.view.side)
 
     def _seek_mark(self, direction: int) -> None:
         run = self.run
-        steps = [marker.step for marker in (*run.bookmarks.markers, *run.searches.markers)]
-        steps += [step for step, _, _ in run.named_steps(self.view.theme)]
+        steps = [marker.step for marker in (*run.bookmarks.markers, *self.runs.searches.markers)]
+        steps += [step for step, _, _ in self.runs.named_steps(self.view.theme)]
         now, index_of = self.view.clock.frame, run.index_of
         beyond = [step for step in steps if (index_of(step) - now) * direction > 0]
         if beyond:
@@ -317,16 +335,16 @@ class Player:
             self.shell.say("Select an agent first, and C will follow it.")
 
     def _pan(self, across: int, down: int) -> None:
-        if self.picture and self.picture.scene:
-            viewport = self.picture.scene.viewport
-            reach = viewport.rect.height / 10
-            self.change(camera=viewport.panned(across * reach, down * reach))
+        if self.picture and self.picture.world:
+            viewport = self.picture.world.viewport
+            reach = viewport.box.height / 10
+            self.change(camera=viewport.panned_camera(across * reach, down * reach))
 
     def _toggle(self, overlay: str) -> None:
         self.change(overlays=self.view.overlays ^ {overlay})
         if overlay == "sight" and overlay in self.view.overlays and not self.view.selection:
             self.shell.say("Select an agent to see how far it sees.")
-        elif overlay == "differences" and self.run.futures is None:
+        elif overlay == "differences" and self.runs.fork_comparison is None:
             self.shell.say("These rings are for a run beside its fork. W makes one.")
 
     def _next_heat_map(self) -> None:
@@ -336,8 +354,8 @@ class Player:
         self.change(overlays=others if "trade-map" in overlays else others | after)
 
     def _next_panel(self) -> None:
-        panels = [*tabs_of(self.run, replace(self.view, panel=None)), None]
-        shown = panel_of(self.run, self.view)
+        panels = [*all_tabs(self.runs, replace(self.view, panel=None)), None]
+        shown = current_panel(self.runs, self.view)
         rank = panels.index(shown) if shown in panels else -1
         self.change(panel=panels[(rank + 1) % len(panels)], scroll=0)
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
 from vmt_view.state.commands import Press
-from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column
 
 _MOST_PROBLEMS = 5
@@ -45,7 +46,7 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     field = column.row(36)
     canvas.box(field, theme.background, edge=theme.accent)
     text = prompt.text
-    while text and canvas.width_of(text) > field.width - 3 * canvas.unit:
+    while text and canvas.text_width(text) > field.width - 3 * canvas.unit:
         text = text[1:]
     typed = canvas.text(text, (field.left + canvas.unit, field.centery))
     caret = typed.right if text else typed.left
@@ -57,10 +58,10 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
 
 def draw_problems(canvas: Canvas, problems: str) -> None:
     """What is wrong in a file, a line for each, along the top."""
-    canvas, theme, every = canvas.holding(900, 680), canvas.theme, problems.splitlines()
+    canvas, theme, every = canvas.shrunk_to_fit(900, 680), canvas.theme, problems.splitlines()
     shown, width = every[:_MOST_PROBLEMS], canvas.rect.width - 4 * canvas.unit
     more = f"And {len(every) - len(shown)} more. " * (len(every) > len(shown))
-    lines = [line for problem in shown for line in canvas.lines(problem, width, BODY, 3)]
+    lines = [line for problem in shown for line in canvas.metrics.wrap(problem, width, BODY, 3)]
     rect = Rect(0, 0, canvas.rect.width, (len(lines) + 2) * canvas.line_height(BODY))
     canvas.fill(rect, mix(theme.panel, theme.warning, 0.15))
     canvas.fill(Rect(rect.bottomleft, (rect.width, canvas.px(3))), theme.warning)

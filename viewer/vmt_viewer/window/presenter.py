@@ -6,6 +6,7 @@ import pygame
 
 from vmt_recorder.run.accounts import account_seen_in
 from vmt_view.reveal import Reveal
+from vmt_view.screen import SMALL
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, Press, Show
 from vmt_view.state.staging import Staging
@@ -13,11 +14,10 @@ from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.lessons.loading import Loading
 from vmt_viewer.lessons.scenes import Scene
 from vmt_viewer.lessons.shots import Shot, shot_of
-from vmt_viewer.paint.canvas import SMALL, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import draw_problems
 from vmt_viewer.window.screen import Shell
-from vmt_viewer.world.comparison import sides_of
 
 HINT = "Space goes on, ← goes back, a click on an agent explains it, and ? lists the keys."
 _WATCH_SECONDS = 0.2
@@ -36,7 +36,7 @@ class Presenter(Player):
 
     def __init__(self, shell: Shell, lesson: Lesson, number: int = 1) -> None:
         self.lesson, self.rank = lesson, lesson.rank_of(number)
-        super().__init__(shell, lesson.run, lesson.scenes[self.rank].view)
+        super().__init__(shell, lesson.runs, lesson.scenes[self.rank].view)
         self.exploring = self.blank = False
         self.problem: str | None = None
         self._seconds = self._since_watched = 0.0
@@ -47,7 +47,7 @@ class Presenter(Player):
     @property
     def still(self) -> Shot:
         if self.exploring:
-            return Shot(self.run, self.view)
+            return Shot(self.runs, self.view)
         return shot_of(self._scene, self._seconds, self._earlier, live=True)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
@@ -156,7 +156,7 @@ class Presenter(Player):
 
     def _keep_up(self) -> None:
         shot = self.still
-        self.play(shot.run, shot.view)
+        self.play(shot.runs, shot.view)
 
     def _explore(self) -> None:
         if self.exploring:
@@ -171,13 +171,11 @@ class Presenter(Player):
     def _explain(self) -> bool:
         """Put the inspector's first sentences where the back row can read them. True if new."""
         view, words = self.view, ""
-        side = sides_of(self.run, view)[-1 if view.side else 0]
-        run, frame = side.run, side.run.frame_at(side.view.clock.frame)
+        side = self.runs.views(view)[self.runs.focused_side(view)]
+        run, frame = side.run, side.frame
         agent = None if view.agent is None or frame is None else frame.agents.state_of(view.agent)
         if frame and agent and view.panel == "inspector":
-            account = run.details.account(frame.step, agent.id) or account_seen_in(
-                run, frame, agent
-            )
+            account = run.accounts.get(frame.step, agent.id) or account_seen_in(run, frame, agent)
             said = " ".join(filter(None, (account.what, account.why)))
             # A recording's own words are never maths.
             words = f"{run.names.title(agent.id)}: {said}".replace("\\(", "\\ (") * bool(said)

@@ -3,9 +3,10 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Answer, Press
 from vmt_view.state.question import STEP, Question, Row
-from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas
+from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import text_button
 from vmt_viewer.window.popups import dialog
 
@@ -52,7 +53,9 @@ def draw_question(canvas: Canvas, question: Question) -> None:
     canvas.text("Play both futures", go.center, BODY, theme.panel, bold=True, anchor="center")
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     text_button(canvas, cancel, "Cancel", Press("deselect"))
-    lines = canvas.lines(question.problem or _HINT, cancel.left - foot.left - canvas.unit, SMALL, 3)
+    lines = canvas.metrics.wrap(
+        question.problem or _HINT, cancel.left - foot.left - canvas.unit, SMALL, 3
+    )
     for rank, line in enumerate(lines):
         y = foot.centery + (rank - (len(lines) - 1) / 2) * canvas.line_height(SMALL)
         canvas.text(line, (foot.left, y), SMALL, theme.warning if question.problem else theme.muted)

@@ -3,13 +3,12 @@
 import itertools
 from pathlib import Path
 
-from pygame import Rect
-
 from vmt_assets.course import shipped_lessons
 from vmt_recorder.errors import RecordingError
+from vmt_view.box import Box
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Press
 from vmt_view.state.view import ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.lessons import capturing
 from vmt_viewer.lessons.lesson import LessonFile
 from vmt_viewer.paint.canvas import Canvas, new_surface
@@ -41,18 +40,24 @@ class Saver:
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
 
-    def video(self, run: ViewedRun, view: ViewState, size: tuple[int, int]) -> None:
+    def video(self, runs: RunSet, view: ViewState, size: tuple[int, int]) -> None:
         """Export the loop, or else the run. While an export is under way, cancel that instead."""
         if self._export is not None:
             self._export.cancel()
             return
         loop, speed = view.clock.loop, view.clock.speed
-        ends = (0, run.last) if loop is None or loop.last is None else (loop.first, loop.last)
-        stem = f"{run.path.stem}-steps-{run.step_at(ends[0])}-{run.step_at(ends[1])}"
+        ends = (
+            (0, runs.main.last_position)
+            if loop is None or loop.last is None
+            else (loop.first, loop.last)
+        )
+        stem = (
+            f"{runs.main.path.stem}-steps-{runs.main.step_at(ends[0])}-{runs.main.step_at(ends[1])}"
+        )
         shrink = min(_LARGEST_VIDEO[0] / size[0], _LARGEST_VIDEO[1] / size[1], 1)
         size = round(size[0] * shrink), round(size[1] * shrink)
         try:
-            clip = Clip.of(run, view, ends, speed=None if speed == 1 else speed)
+            clip = Clip.of(runs, view, ends, speed=None if speed == 1 else speed)
             self._export = BackgroundExport(
                 clip, VideoFiles.at(_free_name(stem, ".mp4"), size=size)
             )
@@ -60,14 +65,14 @@ class Saver:
             self._shell.say(str(error))
         self._percent = 0
 
-    def scene(self, run: ViewedRun, view: ViewState, lesson: LessonFile | None) -> None:
+    def scene(self, runs: RunSet, view: ViewState, lesson: LessonFile | None) -> None:
         """Ask for a caption, and add the view to the open lesson or else to one for this run."""
-        path = lesson.path if lesson else capturing.lesson_for(run)
+        path = lesson.path if lesson else capturing.lesson_for(runs)
         known = lesson.recordings.paths if lesson else {}
 
         def accept(caption: str) -> str | None:
             try:
-                number = capturing.add_scene(path, run, view, caption, known)
+                number = capturing.add_scene(path, runs, view, caption, known)
             except (RecordingError, ValueError) as error:
                 return str(error)
             self._shell.say(f"Added scene {number} to {path}")
@@ -89,10 +94,10 @@ class Saver:
         self._percent = int(export.share * 100)
         return self._export is None or self._percent != before
 
-    def paint(self, canvas: Canvas, stage: Rect) -> None:
+    def paint(self, canvas: Canvas, area: Box) -> None:
         if self._export is not None:
             text = f"Exporting video: {self._percent}%  ·  V cancels"
-            task_badge(canvas, text, (canvas.px(26), stage.top + canvas.px(26)), Press("video"))
+            task_badge(canvas, text, (canvas.px(26), area.top + canvas.px(26)), Press("video"))
 
     def close(self) -> None:
         if self._export is not None:

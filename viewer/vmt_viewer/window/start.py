@@ -11,8 +11,9 @@ from vmt_assets.course import cover_of
 from vmt_assets.palette import YELLOW, mix
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run.files import resolve
+from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Choose, Command, Press
-from vmt_viewer.paint.canvas import BODY, SMALL, TITLE, Canvas, new_surface
+from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.widgets import Column, text_button
 from vmt_viewer.scenarios import ScenarioSource
 from vmt_viewer.window import start_lists
@@ -169,7 +170,7 @@ class StartScreen:
             card = column.row(_ROW_HEIGHT).inflate(0, -canvas.px(4))
             (title, about), left = shelf.entries[rank].words(), card.left + canvas.px(12)
             room = card.width - canvas.px(24)
-            is_cut = canvas.width_of(about, SMALL) > room
+            is_cut = canvas.text_width(about, SMALL) > room
             self._card(canvas, card, Choose(number, rank), about if is_cut else None)
             canvas.text(title, (left, card.centery - canvas.px(9)), bold=True, width=room)
             canvas.text(about, (left, card.centery + canvas.px(10)), SMALL, theme.muted, width=room)

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from pygame import Rect
-
 from vmt_recorder.child_process import ChildProcess
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.background import ForkOrder, RepeatOrder, ready_process
@@ -15,11 +13,13 @@ from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.lineage import AS_IT_WAS
 from vmt_recorder.run.run import Run
 from vmt_recorder.settings import Settings
+from vmt_view.box import Box
+from vmt_view.playback.run_set import RunSet
+from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Press
 from vmt_view.state.question import Question
 from vmt_view.state.view import FIRST_TAB, ViewState
-from vmt_viewer.data.viewed_run import ViewedRun
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import task_badge
 from vmt_viewer.window.player import Player
@@ -29,7 +29,7 @@ from vmt_viewer.window.screen import Screen
 REPEATS = 10
 _NO_FORK = "That is for a run beside its fork. W makes one."
 
-FirstView = Callable[[ViewedRun], ViewState]
+FirstView = Callable[[RunSet], ViewState]
 
 
 class ForkingWindow(Protocol):
@@ -38,7 +38,9 @@ class ForkingWindow(Protocol):
 
     def say(self, message: str) -> None: ...
     def return_to_lesson(self) -> None: ...
-    def open(self, run: RunFiles, first_view: FirstView, rival: RunFiles | None = None) -> None: ...
+    def open(
+        self, files: RunFiles, first_view: FirstView, compared: RunFiles | None = None
+    ) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +92,9 @@ class WhatIf:
         self._progress = self._task and self._words(self._task), len(self._unfinished)
         return self._progress != before
 
-    def paint(self, canvas: Canvas, stage: Rect) -> None:
+    def paint(self, canvas: Canvas, area: Box) -> None:
         if self._task is not None:
-            at = canvas.px(26), stage.top + canvas.px(58)
+            at = canvas.px(26), area.top + canvas.px(58)
             task_badge(canvas, self._words(self._task), at, Press("deselect"))
 
     def close(self) -> None:
@@ -105,15 +107,15 @@ class WhatIf:
 
     def _ask(self, player: Player) -> None:
         self._cancel()
-        run, view, pair = player.run, player.view, player.run.futures
+        runs, view, pair = player.runs, player.view, player.runs.fork_comparison
         if pair is not None:
-            runs, at = [*zip(pair.names, pair.runs, strict=True)], pair.fork_step or 0
+            choices, at = [*zip(pair.names, pair.runs, strict=True)], pair.fork_step or 0
         else:
-            shown = run.both[min(view.side, len(run.both) - 1)]
-            runs, at = [(AS_IT_WAS, shown)], run.step_at(view.clock.frame)
+            shown = runs[runs.focused_side(view)]
+            choices, at = [(AS_IT_WAS, shown)], runs.main.step_at(view.clock.frame)
             # Nothing comes after the last step.
-            at = at if at < shown.last_step else shown.step_at(shown.last // 2)
-        self.question = Question(runs, at, view.agent, self._answer if pair else None)
+            at = at if at < shown.last_step else shown.step_at(shown.last_position // 2)
+        self.question = Question(choices, at, view.agent, self._answer if pair else None)
         self._ready = self._ready or ready_process()
 
     def _fork(self, player: Player) -> None:
@@ -129,12 +131,12 @@ class WhatIf:
         self._task = _Task(self._ordered(ForkOrder(plan, folder)), player, plan, parent)
 
     def _repeat(self, player: Player) -> None:
-        pair = player.run.futures
+        pair = player.runs.fork_comparison
         if pair is None or not pair.is_direct:
             raise RecordingError(_NO_FORK)
-        if any(each.growing for each in player.run.both):
+        if player.runs.growing:
             raise RecordingError("The fork is still being recorded. Ask again when that has ended.")
-        for each in player.run.both:
+        for each in player.runs:
             each.require_in_place("It cannot be repeated.")
         self._cancel()
         plan = plan_that_made(*pair.runs)
@@ -156,14 +158,14 @@ class WhatIf:
         self._window.say(f"The fork is a run of its own: {path}. W forks it again.{back}")
 
     def _play_alone(self, player: Player, side: int) -> Path:
-        if (pair := player.run.futures) is None:
+        if (pair := player.runs.fork_comparison) is None:
             raise RecordingError(_NO_FORK)
         view = player.view.unstaged() if player.view.staging else player.view
-        step = player.run.step_at(view.clock.frame)
+        step = player.runs.main.step_at(view.clock.frame)
         panel = FIRST_TAB if view.panel == "winners" else view.panel
 
-        def first_view(run: ViewedRun) -> ViewState:
-            clock = Clock(run.index_of(step), speed=view.clock.speed)
+        def first_view(runs: RunSet) -> ViewState:
+            clock = Clock(runs.main.index_of(step), speed=view.clock.speed)
             return replace(view, clock=clock, panel=panel, side=0, scroll=0)
 
         self._window.open(_opened_again(_viewed(player, pair.runs[side])), first_view)
@@ -186,7 +188,7 @@ class WhatIf:
         finished, news = task.process.finished, task.process.news
         try:
             if task.parent is None and finished:
-                task.player.run.compare_again()
+                task.player.runs.reload_comparison()
             elif task.parent is not None and news.get("done", 0) > task.plan.at:
                 finished = self._show(task, task.parent) or finished
         except RecordingError as error:
@@ -209,9 +211,9 @@ class WhatIf:
             fork.close()
             raise
 
-        def first_view(run: ViewedRun) -> ViewState:
+        def first_view(runs: RunSet) -> ViewState:
             speed = 1 if task.player is self._window.lesson else view.clock.speed
-            clock = Clock(run.index_of(task.plan.at), playing=True, speed=speed)
+            clock = Clock(runs.main.index_of(task.plan.at), playing=True, speed=speed)
             panel = view.panel or FIRST_TAB
             return replace(view.unstaged(), clock=clock, panel=panel, side=1)
 
@@ -233,7 +235,7 @@ class WhatIf:
 
 
 def _viewed(player: Player, run: Run) -> ViewedRun:
-    return next(each for each in player.run.both if each is run)
+    return next(each for each in player.runs if each is run)
 
 
 def _opened_again(run: ViewedRun) -> RunFiles:

@@ -1,1 +1,1 @@
-"""The picture of the world at one moment."""
+"""Painting the world's shapes, which `vmt_view.world` lays out."""

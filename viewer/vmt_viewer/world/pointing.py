@@ -1,48 +1,51 @@
-"""Tying a diagram to the world: an agent that is pointed at in one lights up in the other."""
+"""Linking a diagram to the world: hovering over an agent in one rings it in both."""
 
 import numpy as np
-from pygame import Rect
 
+from vmt_view.box import Box, Point
 from vmt_view.marks import Arriving, Show
-from vmt_viewer.paint.canvas import Canvas, Point, Region
+from vmt_view.world.agent_layout import AgentLayout
+from vmt_view.world_rules import eased
+from vmt_viewer.paint.canvas import Canvas, Region
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.paint.sprites import disc, sprite
-from vmt_viewer.world.world_view import WorldView, eased
 
 
-def light_pointed(canvas: Canvas, stage: Rect, panel: Rect, world_view: WorldView) -> None:
+def ring_hovered_agent(canvas: Canvas, world_box: Box, panel: Box, layout: AgentLayout) -> None:
+    """Ring the agent under the pointer, both in the side panel's diagram and in the world."""
     if (pointer := canvas.pointer) is None:
         return
-    spots = [r for r in canvas.regions if panel.contains(r.rect) and _agent_of(r) is not None]
-    if stage.collidepoint(pointer):
-        ids = world_view.ids_at(pointer)[:1]
+    in_panel = (each for each in canvas.regions if panel.contains(Box(*each.rect)))
+    regions = [each for each in in_panel if _agent_of(each) is not None]
+    if world_box.contains_point(pointer):
+        ids = layout.ids_at(pointer)[:1]
     else:
-        under = canvas.region_at(pointer)
-        ids = [_agent_of(spot) or 0 for spot in spots if spot is under]
-    for spot in (each for each in spots if _agent_of(each) in ids):
-        _ring(canvas, spot.rect.center, canvas.px(18))
-        if (row := world_view.row_of(ids[0])) is not None and world_view.shows(row):
-            _ring(canvas, world_view.place(row), round(world_view.token) + canvas.px(16))
+        hovered = canvas.region_at(pointer)
+        ids = [_agent_of(region) or 0 for region in regions if region is hovered]
+    for region in (each for each in regions if _agent_of(each) in ids):
+        _draw_ring(canvas, region.rect.center, canvas.px(18))
+        if (row := layout.row_of(ids[0])) is not None and layout.is_visible(row):
+            _draw_ring(canvas, layout.position(row), round(layout.token_size) + canvas.px(16))
 
 
-def draw_arrivals(canvas: Canvas, world_view: WorldView) -> None:
-    """Copies of agents fly from the world to their places in a chart."""
+def draw_arrivals(canvas: Canvas, layout: AgentLayout) -> None:
+    """Draw the copies of agents that fly from the world to their points in a chart."""
     for chart, rect in canvas.charts:
         for mark in (each for each in chart.marks if isinstance(each, Arriving)):
-            if (row := world_view.row_of(mark.agent)) is not None and world_view.shows(row):
-                start = np.array((*world_view.place(row), world_view.token))
+            if (row := layout.row_of(mark.agent)) is not None and layout.is_visible(row):
+                start = np.array((*layout.position(row), layout.token_size))
                 end = np.append(pixels_in(chart, rect, mark.points), canvas.px(mark.size))
                 x, y, size = (start + (end - start) * eased(mark.way)).tolist()
                 canvas.stamp(sprite(mark.sprite, round(size), mark.colour), (x, y))
 
 
 def _agent_of(region: Region) -> int | None:
-    """The agent that a spot stands for: a click on it selects that one, and does nothing else."""
+    """Return the agent that a click on `region` selects, if the click does nothing else."""
     match region.command:
         case Show(step=None, selection=(int(agent_id),), panel=None):
             return agent_id
     return None
 
 
-def _ring(canvas: Canvas, centre: Point, size: int) -> None:
-    canvas.stamp(disc(size, canvas.theme.text, canvas.px(3)), centre)
+def _draw_ring(canvas: Canvas, center: Point, diameter: int) -> None:
+    canvas.stamp(disc(diameter, canvas.theme.text, canvas.px(3)), center)

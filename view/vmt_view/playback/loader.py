@@ -1,4 +1,4 @@
-"""Long reads, cut into short pieces that run between two pictures."""
+"""A scheduler that runs long reads in short slices between two pictures."""
 
 import time
 from collections.abc import Hashable
@@ -8,16 +8,16 @@ from vmt_recorder.progress import Job, finished
 
 
 class Loader:
-    """Takes turns among jobs. Without `background`, a job runs to its end when it is started.
+    """Runs generator jobs round-robin. Without `background`, `start` runs a job to its end.
 
-    Jobs share the drawing's thread: a thread of their own would fight it for the interpreter.
+    Jobs share the drawing's thread: a separate thread would compete with it for the GIL.
     """
 
     def __init__(self, *, background: bool) -> None:
         self._background = background
         self._jobs: dict[Hashable, Job[None]] = {}
         self.failure: str | None = None
-        """Why a job could not read what it needed."""
+        """The error message of the last job that failed."""
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._jobs
@@ -27,13 +27,14 @@ class Loader:
         return bool(self._jobs)
 
     def start(self, key: Hashable, job: Job[None]) -> None:
-        """Start a job, in place of any with the same key."""
+        """Start a job, replacing any unfinished job with the same key."""
         if self._background:
-            self._jobs[key] = self._guarded(job)
+            self._jobs[key] = self._catch_errors(job)
         else:
-            finished(self._guarded(job))
+            finished(self._catch_errors(job))
 
     def work(self, seconds: float) -> None:
+        """Advance the jobs in turn until they finish or `seconds` have passed."""
         deadline = time.monotonic() + seconds
         while self._jobs and time.monotonic() < deadline:
             key = next(iter(self._jobs))
@@ -41,7 +42,7 @@ class Loader:
             if next(job, job) is None:
                 self._jobs.setdefault(key, job)
 
-    def _guarded(self, job: Job[None]) -> Job[None]:
+    def _catch_errors(self, job: Job[None]) -> Job[None]:
         try:
             yield from job
         except RecordingError as error:

@@ -1,0 +1,137 @@
+"""How a picture is divided into its header, worlds, side panel, caption and timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vmt_view.box import Box, Point
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.playback.run_set import RunSet
+from vmt_view.screen import SMALL, ScreenMetrics
+from vmt_view.side_panel import resolve_view
+from vmt_view.state.view import NOTICES, ViewState
+from vmt_view.world.layout import locate_agents
+from vmt_view.world.pane import lay_out_pane
+
+MAX_BAND_LINES = 3
+BAND_BUTTON_WIDTH = 92
+EQUATION_MARGIN = 14
+_HEADER_HEIGHT, _OUTCOME_HEIGHT, _CAPTION_HEIGHT, _TIMELINE_HEIGHT = 46, 68, 86, 96
+_TYPICAL_EQUATION_HEIGHT = 36
+_MIN_PANEL_WIDTH = 350
+_LAYERED_PANEL_PERCENT = 56
+_PANEL_WIDTHS = {
+    "column": (_MIN_PANEL_WIDTH, 0),
+    "square": (440, 36),
+    "wide": (560, 43),
+    "square and words": (840, 66),
+}
+"""For each `Diagram.room`: the panel's width, and its limit as a percentage of the picture's."""
+
+
+@dataclass(frozen=True, slots=True)
+class PictureLayout:
+    """The box of each part of a picture. A part that is not shown has no width or no height."""
+
+    header: Box
+    notice_band: Box
+    outcome: Box
+    world: Box
+    panel: Box
+    caption: Box
+    timeline: Box
+
+
+def lay_out_picture(
+    runs: RunSet,
+    view: ViewState,
+    metrics: ScreenMetrics,
+    notices: Sequence[str],
+    equation_height: int,
+) -> PictureLayout:
+    """Divide a picture into its parts, for a view from `resolve_view`.
+
+    `notices` are those of the band, and `equation_height` is that of the typeset equation, if any.
+    """
+    width, height = metrics.size
+    header = Box(0, 0, width, metrics.px(_HEADER_HEIGHT))
+    line_count = min(len(notice_band_lines(notices, metrics)), MAX_BAND_LINES)
+    band_height = line_count * metrics.line_height(SMALL) + metrics.px(14) if line_count else 0
+    band = Box(0, header.bottom, width, band_height)
+    # In a lesson, the captions tell the outcome.
+    has_outcome = runs.fork_comparison and not view.staging
+    outcome = Box(0, band.bottom, width, metrics.px(_OUTCOME_HEIGHT) if has_outcome else 0)
+    timeline_height = metrics.px(_TIMELINE_HEIGHT if view.controls else 4)
+    timeline = Box(0, height - timeline_height, width, timeline_height)
+    caption = caption_box(view, metrics, equation_height).move(0, -timeline_height)
+    top, panel_width = outcome.bottom, _panel_width(view, metrics)
+    world = Box(0, top, width - panel_width, caption.top - top)
+    panel = Box(world.right, top, panel_width, world.height)
+    return PictureLayout(header, band, outcome, world, panel, caption, timeline)
+
+
+def caption_box(view: ViewState, metrics: ScreenMetrics, equation_height: int) -> Box:
+    """Return the box, at the bottom of a picture, that holds a view's equation and caption."""
+    height = 0 if view.caption is None else metrics.px(_CAPTION_HEIGHT)
+    if equation_height:
+        height += equation_height + metrics.px(EQUATION_MARGIN)
+    return Box(0, metrics.size[1] - height, metrics.size[0], height)
+
+
+def has_notice_band(view: ViewState) -> bool:
+    return view.controls and view.panel != NOTICES
+
+
+def notice_band_lines(notices: Sequence[str], metrics: ScreenMetrics) -> list[str]:
+    """Return the first lines of the notices, including at least one that does not fit, if any."""
+    width = metrics.size[0] - metrics.px(BAND_BUTTON_WIDTH) - 6 * metrics.unit
+    limit = MAX_BAND_LINES + 1
+    return [line for text in notices[:limit] for line in metrics.wrap(text, width, SMALL, limit)]
+
+
+def world_boxes(runs: RunSet, view: ViewState, size: tuple[int, int]) -> list[Box]:
+    """Return the box that each run's world would get in a picture, or [] if no world is shown.
+
+    Nothing is painted or typeset, so an equation is taken to be one line high.
+    """
+    view, metrics = resolve_view(runs, view), ScreenMetrics.for_view(size, view)
+    notices = runs.notices(include_model_limits=False) if has_notice_band(view) else []
+    has_equation = view.staging and view.staging.equation
+    equation_height = metrics.px(_TYPICAL_EQUATION_HEIGHT) if has_equation else 0
+    box = lay_out_picture(runs, view, metrics, notices, equation_height).world
+    return lay_out_pane(runs, view, box, metrics).world_boxes if box.width else []
+
+
+def is_in_view(
+    runs: RunSet, view: ViewState, size: tuple[int, int], target: int | Point, side: int = 0
+) -> bool:
+    """Return True if a picture's world shows `target`: an agent's id, or a place in the world.
+
+    `side` is the index of the run whose world is meant.
+    """
+    if not (boxes := world_boxes(runs, view, size)):
+        return False
+    run_view = runs.views(resolve_view(runs, view))[side]
+    agents = locate_agents(run_view, boxes[side], ScreenMetrics.for_view(size, view).scale)
+    if agents is None:
+        return False
+    if not isinstance(target, int):
+        return boxes[side].contains_point(agents.viewport.pixel(*target))
+    row = agents.row_of(target)
+    return row is not None and boxes[side].contains_point(agents.position(row))
+
+
+def _panel_width(view: ViewState, metrics: ScreenMetrics) -> int:
+    """Return the side panel's width. Diagrams get more than text, and most of all in a lesson."""
+    picture_width = metrics.size[0]
+    if view.panel is None:
+        return 0
+    if view.staging and view.staging.diagram_alone:
+        return picture_width
+    if view.reveal.shown is not None:
+        return picture_width * _LAYERED_PANEL_PERCENT // 100
+    room = DIAGRAMS[view.panel].room if view.panel in DIAGRAMS else "column"
+    if room == "square and words" and view.controls:
+        room = "square"
+    width, max_percent = _PANEL_WIDTHS[room]
+    min_width = min(metrics.px(_MIN_PANEL_WIDTH), picture_width // 2)
+    return max(min_width, min(metrics.px(width), picture_width * max_percent // 100))

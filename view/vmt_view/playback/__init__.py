@@ -1,0 +1,1 @@
+"""Open runs as they are played: cached frames, background loading and comparison."""

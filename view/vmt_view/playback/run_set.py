@@ -1,0 +1,229 @@
+"""The run, or the two compared runs, that one picture shows."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from vmt_assets.themes import Theme
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.values import Coded
+from vmt_recorder.model.world import names_under
+from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.histories import Overview
+from vmt_recorder.run.run import Run
+from vmt_view.looks import Looks
+from vmt_view.pair import Pair
+from vmt_view.playback.caches import Moment
+from vmt_view.playback.searches import Searches
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.state.view import ViewState
+from vmt_view.summary import loading_state, summary_of
+
+
+@dataclass(frozen=True, slots=True)
+class RunView:
+    """One run with its looks and its view state: everything needed to draw that run alone."""
+
+    run: ViewedRun
+    looks: Looks
+    view: ViewState
+
+    @property
+    def moment(self) -> Moment | None:
+        """The frames at the view's clock position, or None if they are unreadable."""
+        return self.run.moment(self.view.clock.position)
+
+    @property
+    def frame(self) -> FrameColumns | None:
+        """The frame of the step that is under way, or None if it is unreadable."""
+        return self.run.frame_at(self.view.clock.frame)
+
+
+class RunSet:
+    """A main run and, optionally, a second run that is compared with it. Iterate to get both.
+
+    The runs share their `looks`, so that a colour means the same in both. Clock positions are
+    those of the main run. `titles` are names that a lesson gives the runs, or None for each.
+    """
+
+    looks: Looks
+
+    def __init__(
+        self,
+        files: RunFiles,
+        compared_files: RunFiles | None = None,
+        *,
+        background: bool = False,
+        titles: Sequence[str | None] = (),
+    ) -> None:
+        opened = filter(None, (files, compared_files))
+        self._runs = [ViewedRun(each, background=background) for each in opened]
+        self.main = self._runs[0]
+        self.compared = self._runs[1] if compared_files else None
+        self.titles: dict[Run, str | None] = dict.fromkeys(self._runs)
+        self.titles.update(zip(self._runs, titles, strict=False))
+        self.searches = Searches(*self._runs)
+        self.comparison: Pair | None = None
+        self._summary: tuple[Hashable, str] = None, ""
+        self._choose_looks()
+        self.reload_comparison()
+
+    @classmethod
+    def open(
+        cls,
+        path: str | Path,
+        *,
+        debug: str | Path | None = None,
+        compare: str | Path | None = None,
+        titles: Sequence[str | None] = (),
+    ) -> Self:
+        """Open a run, and any run to compare, for offscreen drawing. Raises `RecordingError`."""
+        with ExitStack() as cleanup:
+            cleanup.callback((files := RunFiles.open(path, debug)).close)
+            if (compared_files := None if compare is None else RunFiles.open(compare)) is not None:
+                cleanup.callback(compared_files.close)
+            runs = cls(files, compared_files, titles=titles)
+            cleanup.pop_all()
+        return runs
+
+    def __iter__(self) -> Iterator[ViewedRun]:
+        return iter(self._runs)
+
+    def __getitem__(self, side: int) -> ViewedRun:
+        return self._runs[side]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.searches.close()
+        for run in reversed(self._runs):
+            run.close()
+
+    def refresh(self) -> bool:
+        """Read the new steps of live runs and retry failed reads. Return True to redraw."""
+        needs_redraw = False
+        for run in self:
+            old_length, had_problem = run.last_position, bool(run.problem)
+            changed = run.refresh()
+            # A live run's scales are recomputed each time that it has doubled, and when it ends.
+            has_doubled = old_length.bit_length() < run.last_position.bit_length()
+            is_due = (old_length < 100 or has_doubled) and not self.fork_comparison
+            if changed and (is_due or not run.growing):
+                self._choose_looks()
+            needs_redraw |= changed or run.growing or had_problem
+        return needs_redraw
+
+    def reload_comparison(self) -> None:
+        """Rebuild `comparison`, to pick up any repeats that have been saved since it was built."""
+        if self.compared is not None:
+            pair = Pair.of(self.main, self.compared)
+            first, second = (self.titles[run] or pair.name_of(run) for run in pair.runs)
+            self.comparison = replace(pair, names=(first, second))
+
+    @property
+    def fork_comparison(self) -> Pair | None:
+        """The comparison, if its runs are a parent and its fork or two forks of one parent."""
+        return self.comparison if self.comparison and self.comparison.is_kin else None
+
+    @property
+    def growing(self) -> bool:
+        """Whether either run is still being recorded."""
+        return any(run.growing for run in self)
+
+    @property
+    def fork_summary(self) -> str:
+        """A sentence on the outcome of the fork, as far as both runs are recorded and loaded."""
+        comparison = self.fork_comparison
+        assert comparison is not None
+        key = comparison.last_step, self.looks, loading_state(comparison)
+        if key != self._summary[0]:
+            self._summary = key, summary_of(comparison, self.looks)
+        return self._summary[1]
+
+    def views(self, view: ViewState) -> list[RunView]:
+        """Return each run at the view's step. A run without that step shows its nearest one."""
+        looks = self.looks_for(view)
+        main = RunView(self.main, looks, view)
+        if self.compared is None:
+            return [main]
+        clock, step = view.clock, self.main.step_at(view.clock.frame)
+        index = self.compared.index_of(step)
+        remaining = clock.frame - clock.position if self.compared.step_at(index) == step else 0
+        return [main, RunView(self.compared, looks, view.at(max(index - remaining, 0)))]
+
+    def focused_side(self, view: ViewState) -> int:
+        """Return the index of the run that the side panel describes."""
+        return min(view.side, len(self._runs) - 1)
+
+    def looks_for(self, view: ViewState) -> Looks:
+        """Return the looks with the view's choice of colour and size, or else the default looks."""
+        # A live run's looks are recomputed as it grows, and may then lack the chosen feature.
+        with suppress(RecordingError):
+            return self.looks.by(view.color_by, view.size_by)
+        return self.looks
+
+    def with_encoding(
+        self, view: ViewState, color_by: str | None, size_by: str | None
+    ) -> ViewState:
+        """Return `view` coloured and sized by the named features. Raises `RecordingError`."""
+        looks = self.looks.by(color_by, size_by)
+        return replace(view, color_by=looks.color_by, size_by=looks.size_by)
+
+    def has_agent(self, agent_id: int, near_step: int) -> bool:
+        return any(run.has_agent(agent_id, near_step) for run in self)
+
+    def named_steps(self, theme: Theme) -> list[tuple[int, str, str]]:
+        """Return the step, name and colour of each phase and policy change on the timeline."""
+        if self.fork_comparison:
+            return self.fork_comparison.named_steps(theme)
+        return [(step, name, theme.muted) for step, name in Overview.of(self.main).named_steps]
+
+    def prefix_for(self, run: ViewedRun) -> str:
+        """Return the prefix, such as "A: ", that says which of two runs a sentence is about."""
+        if self.compared is None:
+            return ""
+        name = self.fork_comparison.name_of(run) if self.fork_comparison else self.titles[run]
+        return f"{name or 'AB'[run is self.compared]}: "
+
+    def notices(
+        self,
+        check_font: Callable[[str], Sequence[str]] = lambda text: (),
+        *,
+        include_model_limits: bool = True,
+    ) -> list[str]:
+        """Return the notices of every run, each with its run's prefix.
+
+        `check_font` is given a run's non-ASCII words, and returns notices on any it cannot draw.
+        """
+        return [
+            self.prefix_for(run) + notice
+            for run in self
+            for notice in (
+                *run.notices(include_model_limits=include_model_limits),
+                *check_font(self._non_ascii_words[run]),
+            )
+        ]
+
+    def _choose_looks(self) -> None:
+        self.looks = Looks.of(*self._runs)
+        self._non_ascii_words = {run: _non_ascii_words(run, self.looks) for run in self}
+        for run in self:
+            run.frame_cache.resize_for(self.looks.population)
+
+
+def _non_ascii_words(run: Run, looks: Looks) -> str:
+    """Return the names in a run that a picture may show and that a font may not cover."""
+    words = {run.title, *looks.goods, *looks.features, *names_under(run.metadata, "series")}
+    words |= {phase.name for _, phase in run.phases} | {each.name for each in run.bookmarks.markers}
+    words |= {change.name for change in run.changes}
+    for survey in (looks.walkers, looks.tiles):
+        texts = (column for _, column in survey.agents.columns() if isinstance(column, Coded))
+        words |= {name for column in texts for name in column.names if name}
+    return " ".join(sorted(word for word in words if not word.isascii()))

@@ -1,0 +1,86 @@
+"""Background searches of a whole run: for freezes, and for its first difference from another."""
+
+import threading
+import time
+from concurrent.futures import CancelledError
+from contextlib import suppress
+
+from vmt_recorder.analysis.comparison import first_divergent_step
+from vmt_recorder.analysis.freeze import Finding, find_freezes
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.run.bookmarks import Marker
+from vmt_recorder.run.lineage import kinship
+from vmt_recorder.run.run import Run
+
+_FULL_SPEED_SECONDS = 1.0
+_MARKER_NAMES = {
+    "stuck": "Stuck",
+    "oscillating": "Oscillating",
+    "pairing_without_trade": "Pairing without trade",
+    "idle": "Idle despite gains",
+    "gains_exhausted": "Gains exhausted",
+    "nothing_to_forage": "Nothing to forage",
+    "quiet": "Quiet",
+}
+
+
+class Searches:
+    """Finds the timeline's markers, and adds them to `markers` as each search finishes.
+
+    The searches read the open files, even if other files have since replaced them on disk.
+    """
+
+    def __init__(self, run: Run, compared_run: Run | None = None) -> None:
+        self._run, self._compared_run = run, compared_run
+        self.markers: list[Marker] = []
+        self.has_compared = False
+        self.divergence: int | None = None
+        self.problem: str | None = None
+        self._thread: threading.Thread | None = None
+        self._cancelled = threading.Event()
+        self._throttle_after = float("inf")
+
+    def start(self) -> None:
+        """Start the searches on a thread, unless they have already been started."""
+        if self._thread is None:
+            self._throttle_after = time.monotonic() + _FULL_SPEED_SECONDS
+            self._thread = threading.Thread(target=self.search, name="vmt-search", daemon=True)
+            self._thread.start()
+
+    def search(self) -> None:
+        """Run the searches on the calling thread."""
+        with suppress(CancelledError):
+            if self._compared_run is not None:
+                self._find_divergence(self._compared_run)
+            with suppress(RecordingError):
+                findings = find_freezes(self._run, progress=self._throttle)
+                # A phase that allows no action is on the timeline already.
+                markers = [_marker_for(each) for each in findings if each.kind in _MARKER_NAMES]
+                self.markers = self.markers + markers
+
+    def close(self) -> None:
+        self._cancelled.set()
+        if self._thread is not None:
+            self._thread.join()
+
+    def _find_divergence(self, other: Run) -> None:
+        try:
+            self.divergence = step = first_divergent_step(self._run, other, progress=self._throttle)
+            # A fork has its own marker.
+            if step is not None and not kinship(self._run.metadata, other.metadata):
+                self.markers = [Marker(step, "First difference", alarming=True)]
+        except RecordingError as error:
+            self.problem = str(error)
+        self.has_compared = True
+
+    def _throttle(self, done: int, total: int) -> None:
+        # A long search sleeps for as long as it has worked, to leave the GIL to the window.
+        worked_seconds = time.monotonic() - self._throttle_after
+        if self._cancelled.wait(max(worked_seconds, 0)):
+            raise CancelledError
+        self._throttle_after = max(self._throttle_after, time.monotonic())
+
+
+def _marker_for(finding: Finding) -> Marker:
+    name = _MARKER_NAMES[finding.kind]
+    return Marker(finding.first_step, name, finding.last_step, finding.is_fault)

@@ -1,0 +1,162 @@
+"""One run, addressed by clock position and loaded in the background."""
+
+import math
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import wait
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.file_locks import is_being_recorded
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.progress import Job
+from vmt_recorder.run.displayed import DisplayedRun
+from vmt_recorder.run.events import MOST_TRADES
+from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.histories import Overview
+from vmt_view.playback.accounts import AccountReader
+from vmt_view.playback.caches import FrameCache, Moment, RecentTrades
+from vmt_view.playback.loader import Loader
+
+T = TypeVar("T")
+
+_RECENT_WRITE_SECONDS = 30
+
+
+class ViewedRun(DisplayedRun):
+    """A run that is addressed by clock position, which is the index of a frame.
+
+    By default every read blocks, so offscreen pictures are complete and repeatable. With
+    `background`, a picture shows what has loaded so far, and `loader.work` loads more.
+    """
+
+    def __init__(self, files: RunFiles, *, background: bool = False) -> None:
+        super().__init__(files)
+        self.loader = Loader(background=background)
+        self.accounts = AccountReader(self, background=background)
+        self.frame_cache = FrameCache(self)
+        self.recent_trades = RecentTrades(self)
+        self.damage: str | None = None
+        """The error message of the last frame that could not be read."""
+        self.growing, self.replaced = is_being_written(files), False
+
+    def load(self, key: Hashable, job: Callable[[], Job[None]]) -> None:
+        if key not in self.loader and not self.loader.failure:
+            self.loader.start(key, job())
+
+    def waiting_for(self, read: Callable[[], T]) -> Job[T]:
+        future = self.accounts.executor.submit(read)
+        while wait([future], 0.002).not_done:
+            yield
+        return future.result()
+
+    def refresh(self) -> bool:
+        """Read a live run's new steps and retry failed reads. Return True if the run changed."""
+        before = self.last_position, self.growing, self.debug, self.replaced
+        # Checked first, so that the files are read once more after their writer has gone.
+        was_growing, self.growing = self.growing, is_being_written(self.files)
+        if was_growing or self.growing or not (self.playback is None or self.playback.complete):
+            try:
+                super().refresh()
+            except RecordingError as error:
+                self.damage = str(error)
+        self.replaced = self.files.replaced
+        changed = before != (self.last_position, self.growing, self.debug, self.replaced)
+        if changed or self.growing or self.problem:
+            self.accounts.invalidate()
+            self.loader.failure = None
+        return changed
+
+    def close(self) -> None:
+        self.accounts.close()
+        super().close()
+
+    @property
+    def problem(self) -> str | None:
+        """The error message of the last read of the `.vmtrec`, or None if it succeeded."""
+        return self.accounts.problem or self.loader.failure
+
+    @property
+    def last_position(self) -> int:
+        """The clock position of the last frame."""
+        return len(self.frame_steps) - 1
+
+    def position_of(self, step: int) -> int:
+        """Return the clock position of `step`. Raise `RecordingError` if it is outside the run."""
+        self.check_step(step)
+        return self.index_of(step)
+
+    def step_at(self, index: int) -> int:
+        """Return the step at a clock position, clamped to the run."""
+        return self.frame_steps[min(max(index, 0), self.last_position)]
+
+    def frame_at(self, index: int) -> FrameColumns | None:
+        """Return the frame at a clock position. If it is unreadable, set `damage` instead."""
+        try:
+            return self.frame_cache.get(self.step_at(index))
+        except RecordingError as error:
+            self.damage = str(error)
+            return None
+
+    def gap_before(self, index: int) -> StepRanges:
+        """Return the unrecorded steps just before a clock position."""
+        return StepRanges([(self.step_at(index - 1) + 1, self.step_at(index) - 1)])
+
+    def moment(self, position: float) -> Moment | None:
+        """Return the frames to interpolate at a clock position, or None if they are unreadable.
+
+        Nothing is interpolated across a gap: the frame after the gap is shown immediately.
+        """
+        position = min(max(position, 0), self.last_position)
+        index = math.ceil(position)
+        is_gliding = position < index and not self.gap_before(index)
+        before = self.frame_at(index - 1) if is_gliding else None
+        if (frame := self.frame_at(index)) is None:
+            return None
+        return Moment(index, frame, before or frame, position - index + 1 if before else 1.0)
+
+    def missing_step_notice(self, step: int) -> str | None:
+        """Return a sentence on which step is shown in place of `step`, if it was not recorded."""
+        shown = self.step_at(self.index_of(step))
+        return None if shown == step else f"Step {step:,} is not recorded; this is step {shown:,}."
+
+    def notices(self, *, include_model_limits: bool = True) -> list[str]:
+        """Return sentences on what the recording omits, and on what a picture leaves out of it.
+
+        Model limits are omissions that follow from the kind of model, and not from a fault.
+        """
+        hidden = () if include_model_limits else self.lacks.caveats
+        omissions = [each for each in self.omissions if each not in hidden]
+        notices = [*filter(None, [self.drawn_from]), *omissions]
+        if self.replaced:
+            notices.insert(0, self._replacement_notice("This is the run as it was opened."))
+        if crowded := Overview.of(self).crowded:
+            notices.append(
+                f"There are over {MOST_TRADES:,} trades in {crowded}. The Economy plots count "
+                f"them all; the rest of the picture takes the last {MOST_TRADES:,} of a step."
+            )
+        return notices
+
+    def require_in_place(self, consequence: str) -> None:
+        """Raise `RecordingError` if the run's files were replaced, moved or deleted on disk."""
+        if self.files.replaced:
+            raise RecordingError(self._replacement_notice(consequence))
+
+    def _replacement_notice(self, consequence: str) -> str:
+        return (
+            f"The files of {self.name} have been replaced, moved or deleted. {consequence} "
+            "Open it again for what is there now."
+        )
+
+
+def is_being_written(files: RunFiles) -> bool:
+    """Return True if a recorder is still writing the open files, and False after a crash."""
+    path, is_recent = Path(files.main.filepath), False
+    # Not every file system has locks, so a recent write counts too.
+    with suppress(OSError):
+        is_recent = time.time() - path.stat().st_mtime < _RECENT_WRITE_SECONDS
+    is_unfinished = files.playback is not None and not files.playback.complete
+    return (is_being_recorded(path) or (is_recent and is_unfinished)) and not files.replaced

@@ -1,0 +1,122 @@
+"""Which side panels a run has, which one a view shows, and the drawings that it holds."""
+
+from dataclasses import replace
+
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.diagram import Diagram, NothingToDrawError, Subject
+from vmt_view.marks import Drawing
+from vmt_view.playback.run_set import RunSet
+from vmt_view.reveal import Reveal, revealed
+from vmt_view.state.view import FIRST_TAB, NOTICES, ViewState
+
+NO_PANEL = "none"
+_LAYERED_DIAGRAM_COLUMNS = 600
+
+
+def panel_names() -> tuple[str, ...]:
+    """Return the valid values of `--panel` and of a lesson's `panel`."""
+    return *DIAGRAMS, NO_PANEL
+
+
+def diagram_tabs(runs: RunSet, view: ViewState) -> list[str]:
+    """Return the names of the diagrams that suit the main run, and always the view's own."""
+    run, looks = runs.main, runs.looks_for(view)
+    tabs = [
+        name
+        for name, diagram in DIAGRAMS.items()
+        if name == view.panel or (diagram.has_tab(run, looks) and diagram.suits(run, looks))
+    ]
+    return sorted(tabs, key=lambda name: not DIAGRAMS[name].leads(run, looks))
+
+
+def current_panel(runs: RunSet, view: ViewState) -> str | None:
+    """Return the name of the side panel that the view shows, with `FIRST_TAB` resolved."""
+    if view.panel != FIRST_TAB:
+        return view.panel
+    if tabs := diagram_tabs(runs, view):
+        return tabs[0]
+    return NOTICES if runs.notices() else None
+
+
+def resolve_view(runs: RunSet, view: ViewState) -> ViewState:
+    """Return `view` with its panel named and, for a diagram of a pair, with that pair selected."""
+    run, panel, selection = runs.main, current_panel(runs, view), view.selection
+    diagram = DIAGRAMS.get(panel or "")
+    if diagram and (frame := run.frame_at(view.clock.frame)):
+        selection = diagram.agents_for(run, frame, selection)
+    return replace(view, panel=panel, selection=selection)
+
+
+def panel_for_selection(runs: RunSet, view: ViewState, selection: tuple[int, ...]) -> str | None:
+    """Return the side panel to switch to when the user selects these agents."""
+    if (panel := view.panel) is None or not selection:
+        return panel and FIRST_TAB
+    current = DIAGRAMS.get(current_panel(runs, view) or "")
+    if current and current.agents in (None, len(selection)):
+        return panel
+    pair_tabs = [name for name in diagram_tabs(runs, view) if DIAGRAMS[name].agents == 2]
+    if len(selection) == 2 and pair_tabs:
+        return pair_tabs[0]
+    return panel if current and current.agents else "inspector"
+
+
+def with_panel(runs: RunSet, view: ViewState, name: str, hint: str | None = None) -> ViewState:
+    """Return `view` with the named panel. Raise `RecordingError` if the run cannot fill it.
+
+    With a `hint`, which tells the user how to select agents, also raise if too few are selected.
+    """
+    view = replace(view, panel=None if name == NO_PANEL else name)
+    if diagram := DIAGRAMS.get(name):
+        agents = resolve_view(runs, view).selection if hint else None
+        diagram.check(runs.main, runs.looks_for(view), agents, hint or "")
+    return view
+
+
+def panel_subject(runs: RunSet, view: ViewState, diagram: Diagram) -> Subject | None:
+    """Return what the side panel's diagram is drawn from, or None if the frame is unreadable."""
+    others = runs.views(view)
+    focused = others.pop(runs.focused_side(view))
+    if (moment := focused.moment) is None:
+        return None
+    agents = view.selection[: diagram.agents]
+    subject = Subject(
+        focused.run,
+        focused.looks,
+        view.theme,
+        moment.frame,
+        agents,
+        moment.progress,
+        view.attribute,
+    )
+    if others and (other_frame := others[0].frame):
+        subject = replace(subject, pair=runs.comparison, other_frame=other_frame)
+    if (layers := view.reveal.shown) is not None:
+        subject = replace(subject, named_layers=layers, columns=_LAYERED_DIAGRAM_COLUMNS)
+    return subject
+
+
+def draw_diagram(diagram: Diagram, subject: Subject, reveal: Reveal) -> list[Drawing | str]:
+    """Return one drawing, or one for each run of a fork if the diagram cannot show both.
+
+    A string in place of a drawing is a sentence on why there is nothing to draw.
+    """
+    drawings: list[Drawing | str] = []
+    for each in [subject] if diagram.shows_both(subject.futures) else subject.sides:
+        try:
+            drawings.append(revealed(diagram.draw(each), reveal, subject.theme))
+        except NothingToDrawError as error:
+            drawings.append(str(error))
+    return drawings
+
+
+def panel_drawings(runs: RunSet, view: ViewState) -> list[Drawing | str]:
+    """Return what `draw_diagram` gives for the view's side panel, without painting anything.
+
+    The list is empty if the view shows no diagram, or has not selected the agents that it needs.
+    """
+    view = resolve_view(runs, view)
+    diagram = DIAGRAMS.get(view.panel or "")
+    if diagram is None or len(view.selection) < (diagram.agents or 0):
+        return []
+    subject = panel_subject(runs, view, diagram)
+    return [] if subject is None else draw_diagram(diagram, subject, view.reveal)

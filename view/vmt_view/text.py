@@ -1,0 +1,88 @@
+"""Shortening and wrapping text, for any font that can measure it. Results are cached."""
+
+import re
+from functools import lru_cache
+from typing import Protocol
+from unicodedata import east_asian_width
+
+import fontpkg_fira_sans
+
+MAX_TEXT_LENGTH = 2000
+REGULAR_FONT_FILE, BOLD_FONT_FILE = (
+    str(fontpkg_fira_sans.ROOT / "files" / f"FiraSans-{weight}.ttf")
+    for weight in ("Regular", "SemiBold")
+)
+
+
+class SizedFont(Protocol):
+    """A font at one size, which can measure text."""
+
+    @property
+    def pixels(self) -> int: ...
+
+    def measure(self, text: str) -> int:
+        """Return the width of `text` in pixels."""
+
+    def __hash__(self) -> int: ...
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str, font: SizedFont) -> int:
+    return font.measure(text)
+
+
+@lru_cache(maxsize=1024)
+def shorten(text: str, font: SizedFont, width: int) -> str:
+    """Return `text`, cut with an ellipsis if it is wider than `width` pixels."""
+    if text_width(text, font) <= width:
+        return text
+    return text[: _count_fitting(text, font, width - text_width("…", font))].rstrip() + "…"
+
+
+@lru_cache(maxsize=256)
+def wrap(text: str, font: SizedFont, width: int, max_lines: int) -> tuple[str, ...]:
+    """Break `text` into lines between words, or within a word that is too long for a line."""
+    lines: list[str] = []
+    rest = " ".join(text[:MAX_TEXT_LENGTH].split())
+    while rest and len(lines) < max_lines - 1 and text_width(rest, font) > width:
+        end = max(_count_fitting(rest, font, width), 1)
+        end = next((at for at in range(end, 0, -1) if _can_break_at(rest, at)), end)
+        lines.append(rest[:end].rstrip())
+        rest = rest[end:].lstrip()
+    return (*lines, shorten(rest, font, width)) if rest else tuple(lines)
+
+
+@lru_cache(maxsize=64)
+def wrap_evenly(text: str, font: SizedFont, width: int) -> tuple[str, ...]:
+    """Break `text` into as few lines as `wrap` does, but make their lengths similar."""
+    lines = wrap(text, font, width, MAX_TEXT_LENGTH)
+    if len(lines) == 2:
+        for end in re.finditer(r"[.:;?!] ", text):
+            halves = text[: end.end() - 1], text[end.end() :]
+            if all(width / 4 < text_width(half, font) <= width for half in halves):
+                return halves
+    for narrower in range(text_width(text, font) // max(len(lines), 1), width, font.pixels):
+        even = wrap(text, font, narrower, MAX_TEXT_LENGTH)
+        if len(even) == len(lines) and all(_ends_with_whole_word(line, text) for line in even):
+            return even
+    return lines
+
+
+def _ends_with_whole_word(line: str, text: str) -> bool:
+    return _can_break_at(text, text.find(line) + len(line))
+
+
+def _can_break_at(text: str, index: int) -> bool:
+    """Return True at a space, or before a Chinese or Japanese letter: those have no spaces."""
+    letter = text[index : index + 1] or " "
+    return letter == " " or (letter.isalpha() and east_asian_width(letter) == "W")
+
+
+def _count_fitting(text: str, font: SizedFont, width: int) -> int:
+    """Return how many leading characters of `text` fit in `width` pixels."""
+    low, high = 0, min(len(text), MAX_TEXT_LENGTH)
+    while low < high:
+        middle = (low + high + 1) // 2
+        fits = font.measure(text[:middle]) <= width
+        low, high = (middle, high) if fits else (low, middle - 1)
+    return low

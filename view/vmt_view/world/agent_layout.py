@@ -1,0 +1,167 @@
+"""Where each agent is drawn at one moment, and how large: gliding, fanned out or stacked."""
+
+import math
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_view.box import Point
+from vmt_view.looks import Looks
+from vmt_view.playback.caches import Moment
+from vmt_view.world.viewport import Viewport
+from vmt_view.world_rules import RULES, eased
+
+_FAN_SIZES = np.array(RULES.fan.sizes)
+_FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spiral]).T
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AgentLayout:
+    """The pixel position and size of every agent. The arrays have one row for each of `agents`."""
+
+    viewport: Viewport
+    agents: AgentColumns
+    token_size: float
+    """The width in pixels of an agent that has its place to itself."""
+    as_dots: bool
+    """Whether agents are too small or too many for sprites. Dots are not fanned out or counted."""
+    rows: Ints
+    """The rows of the agents in view, apart from those that fill their cells."""
+    tile_rows: Ints
+    """The rows of the agents in view that fill their cells."""
+    x: Floats
+    y: Floats
+    size: Floats
+    stack_count: Ints
+    """How many agents are drawn at exactly this agent's position."""
+    is_wrapping: Mask
+    """Whether the agent has yet to cross the edge of a torus in this step."""
+
+    def is_visible(self, row: int) -> bool:
+        return row in self.rows or row in self.tile_rows
+
+    @property
+    def rows_to_name(self) -> Ints:
+        """The rows that may get name labels: agents that fill cells do only if alone in view."""
+        return self.rows if len(self.rows) else self.tile_rows
+
+    def position(self, row: int) -> Point:
+        return float(self.x[row]), float(self.y[row])
+
+    def segment(self, row: int, other_row: int) -> tuple[Point, Point]:
+        """Return the ends of the shortest line between two agents, which may leave a torus."""
+        x, y = self.position(row)
+        dx, dy = self.viewport.shortest_offset(self.x[other_row] - x, self.y[other_row] - y)
+        return (x, y), (x + float(dx), y + float(dy))
+
+    def counted_stacks(self, scale: float) -> dict[Point, int]:
+        """Return the position and top row of each stack of agents that gets a count label."""
+        if self.as_dots or self.token_size < RULES.labels.least_counted_token * scale:
+            return {}
+        stacked = self.rows[self.stack_count[self.rows] > 1]
+        return {self.position(row): row for row in stacked[::-1].tolist()}
+
+    def row_of(self, agent_id: int) -> int | None:
+        """Return an agent's row, or None unless it is alive and has a position."""
+        row = self.agents.row_of(agent_id)
+        return row if row is not None and math.isfinite(self.x[row] + self.y[row]) else None
+
+    def ids_at(self, pixel: Point) -> list[int]:
+        """Return the ids of the agents at or near a pixel, with any that fills the cell last."""
+        ids = self._nearest_ids(self.rows, pixel, max(self.token_size * 0.65, 9))
+        tile_radius = max(self.viewport.cell_size * 0.71, 2)
+        return ids + self._nearest_ids(self.tile_rows, pixel, tile_radius)
+
+    def _nearest_ids(self, rows: Ints, pixel: Point, radius: float) -> list[int]:
+        x, y = self.x[rows], self.y[rows]
+        squares = (x - pixel[0]) ** 2 + (y - pixel[1]) ** 2
+        if not len(squares) or squares.min() > radius**2:
+            return []
+        nearest = squares.argmin()
+        return sorted(self.agents.id[rows[(x == x[nearest]) & (y == y[nearest])]].tolist())
+
+
+def lay_out_agents(viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> AgentLayout:
+    """Compute every agent's position and size, at `scale` pixels per design pixel."""
+    agents, token = moment.frame.agents, token_size(viewport, scale, looks.crowd)
+    x, y = ends = viewport.pixels(agents.x, agents.y)
+    starts = _start_positions(viewport, moment, x, y)
+    remaining, is_wrapping = 1 - eased(moment.progress), np.broadcast_to(False, len(x))
+    if remaining:
+        dx, dy = viewport.shortest_offset(starts[0] - x, starts[1] - y)
+        unwrapped = x + dx * remaining, y + dy * remaining
+        x, y = viewport.wrap_around(*unwrapped)
+        if viewport.world.torus:
+            is_wrapping = (x != unwrapped[0]) | (y != unwrapped[1])
+    in_view, is_tile = viewport.contains(x, y, token), looks.on_ground(agents)
+    rows, tile_rows = np.flatnonzero(in_view & ~is_tile), np.flatnonzero(in_view & is_tile)
+    as_dots = token < RULES.least_token or len(rows) > RULES.most_tokens
+    size, counts = np.broadcast_to(token, len(x)), np.broadcast_to(np.int64(1), len(x))
+    if not as_dots:
+        x, y, size, counts = x.copy(), y.copy(), size.copy(), counts.copy()
+        room = token if viewport.world.continuous else max(viewport.cell_size, token)
+        fan, counts[rows] = fan_out(ends[0][rows], ends[1][rows], token, room, scale)
+        if remaining:
+            earlier, _ = fan_out(starts[0][rows], starts[1][rows], token, room, scale)
+            fan += (earlier - fan) * remaining
+        x[rows] += fan[0]
+        y[rows] += fan[1]
+        size[rows] = fan[2]
+        if looks.size_by is not None:
+            builds = looks.builds(agents)
+            size[rows] *= np.array([build.size for build in builds.names])[builds.codes[rows]]
+    return AgentLayout(
+        viewport, agents, token, as_dots, rows, tile_rows, x, y, size, counts, is_wrapping
+    )
+
+
+def token_size(viewport: Viewport, scale: float, population: int) -> float:
+    """Return the width in pixels of an agent's sprite, in a world with this many agents."""
+    (width, height), is_continuous = viewport.extent, viewport.world.continuous
+    rule = RULES.in_space if is_continuous else RULES.on_grid
+    by_density = math.sqrt(width * height / max(population, 1)) * rule.of_room
+    limit = rule.most_of_room * scale * (math.sqrt(viewport.zoom) if is_continuous else 1)
+    return min(max(viewport.cell_size * rule.of_cell, min(by_density, limit)), rule.most * scale)
+
+
+def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tuple[Floats, Ints]:
+    """Spread agents that share a position over `room` pixels, unless they would be too small.
+
+    Return an array with rows of x offsets, y offsets and sizes, and each agent's stack count.
+    """
+    order = np.lexsort((x, y))
+    is_first = (np.diff(x[order], prepend=np.nan) != 0) | (np.diff(y[order], prepend=np.nan) != 0)
+    if is_first.all():
+        return np.repeat([[0.0], [0.0], [token]], len(x), axis=1), np.ones(len(x), np.int64)
+    group = np.cumsum(is_first) - 1
+    count, rank = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
+    count[order] = np.bincount(group)[group]
+    rank[order] = np.arange(len(x)) - np.flatnonzero(is_first)[group]
+    rule, max_in_ring, max_count = RULES.fan, len(RULES.fan.rings), len(_FAN_SIZES)
+    size = np.minimum(room * _FAN_SIZES[np.minimum(count, max_count) - 1], token)
+    min_size = np.where(count <= max_in_ring, rule.least_in_ring, rule.least_in_spiral * scale)
+    is_fanned = (count > 1) & (count <= max_count) & (size >= min_size)
+    # The table holds the ring of one, then the ring of two and so on, and then the spiral.
+    skipped = np.minimum(count - 1, max_in_ring)
+    offsets = _FAN_OFFSETS[:, (skipped * (skipped + 1) // 2 + rank) * is_fanned] * size
+    return np.vstack((offsets, np.where(is_fanned, size, token))), np.where(is_fanned, 1, count)
+
+
+def _start_positions(
+    viewport: Viewport, moment: Moment, x: Floats, y: Floats
+) -> tuple[Floats, Floats]:
+    """Return each agent's pixel at the start of the step. A new agent starts where it ends."""
+    agents, before = moment.frame.agents, moment.before.agents
+    if moment.progress >= 1 or not len(before):
+        return x, y
+    from_x, from_y = viewport.pixels(before.x, before.y)
+    is_known = np.isfinite(from_x + from_y)
+    if not agents.has_ids(before.id):
+        rows = before.rows_of(agents.id)
+        from_x, from_y, is_known = from_x[rows], from_y[rows], is_known[rows] & (rows >= 0)
+    if is_known.all():
+        return from_x, from_y
+    return np.where(is_known, from_x, x), np.where(is_known, from_y, y)

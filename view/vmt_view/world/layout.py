@@ -1,0 +1,210 @@
+"""The layout of one run's world in one box: its ground, overlays, agents and labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from vmt_assets.themes import Theme
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.model.world import World
+from vmt_recorder.run.histories import Traffic
+from vmt_recorder.run.names import Names
+from vmt_view.box import Box
+from vmt_view.looks import Looks
+from vmt_view.playback.caches import Moment
+from vmt_view.playback.run_set import RunView
+from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.screen import ScreenMetrics
+from vmt_view.state.view import Camera, ViewState
+from vmt_view.world import focus, trades
+from vmt_view.world.agent_layout import AgentLayout, lay_out_agents
+from vmt_view.world.agents import agent_shapes, selection_shapes
+from vmt_view.world.ground import ground_backdrop, ground_frame, heat_map
+from vmt_view.world.labels import StepLabels, label_shapes
+from vmt_view.world.overlays import OVERLAY_SHAPES
+from vmt_view.world.shapes import Clipped, Fill, Shape
+from vmt_view.world.viewport import Viewport, follow_selection
+from vmt_view.world_rules import RULES
+
+
+@dataclass(frozen=True, slots=True)
+class WorldLayout:
+    """A world's shapes from the bottom up. `agents` is None if the frame is unreadable."""
+
+    agents: AgentLayout | None
+    shapes: list[Shape]
+
+
+class _Framing(NamedTuple):
+    """Everything apart from the moment that decides which part of a world is in view."""
+
+    box: Box
+    world: World
+    camera: Camera
+    selection: tuple[int, ...]
+
+    def viewport(self, moment: Moment | None) -> Viewport:
+        return Viewport.fit(self.box, self.world, follow_selection(*self, moment))
+
+
+class _LabelOptions(NamedTuple):
+    """Everything apart from the frames and the framing that decides the labels of a step."""
+
+    looks: Looks
+    names: Names
+    theme: Theme
+    metrics: ScreenMetrics
+    label_metrics: ScreenMetrics
+    is_fast: bool
+    names_everyone: bool
+    names_selection: bool
+
+
+def lay_out_world(
+    run_view: RunView, box: Box, metrics: ScreenMetrics, option: OptionRecord | None = None
+) -> WorldLayout:
+    """Lay out a run's world in `box`, pointing out the selected agent's `option` if given."""
+    looks, theme, moment = run_view.looks, run_view.view.theme, run_view.moment
+    viewport = _framing(run_view, box).viewport(moment)
+    shapes: list[Shape] = []
+    if not (looks.laid_out or viewport.plane.is_hexagonal):
+        border = 2 * metrics.px(1)
+        shapes.append(Fill(viewport.ground.inflate(border, border), theme.line))
+    if moment is None:
+        return WorldLayout(None, [*shapes, ground_backdrop(viewport, theme, looks, None)])
+    agents = lay_out_agents(viewport, moment, metrics.scale, looks)
+    shapes.append(Clipped(viewport.ground, [*_background(run_view, agents, moment, metrics.scale)]))
+    shapes += _foreground(run_view, agents, moment, metrics, option)
+    return WorldLayout(agents, shapes)
+
+
+def locate_agents(run_view: RunView, box: Box, scale: float) -> AgentLayout | None:
+    """Return only the agents' positions in `box`, or None if the frame is unreadable."""
+    if (moment := run_view.moment) is None:
+        return None
+    return lay_out_agents(_framing(run_view, box).viewport(moment), moment, scale, run_view.looks)
+
+
+def fixed_camera(run: ViewedRun, view: ViewState) -> Camera:
+    """Return a fixed camera that sees what the view's camera does, even if that is following."""
+    moment = run.moment(view.clock.position)
+    return follow_selection(Box(0, 0, 4096, 4096), run.world, view.camera, view.selection, moment)
+
+
+def _framing(run_view: RunView, box: Box) -> _Framing:
+    return _Framing(box, run_view.run.world, run_view.view.camera, run_view.view.selection)
+
+
+def _background(
+    run_view: RunView, agents: AgentLayout, moment: Moment, scale: float
+) -> Iterator[Shape]:
+    """Yield the ground or a heat map, then the overlays, and then the traders' halos."""
+    view, looks, viewport = run_view.view, run_view.looks, agents.viewport
+    if view.overlays & {"visits", "trade-map"}:
+        traffic = Traffic.of(run_view.run)
+        log = traffic.visits if "visits" in view.overlays else traffic.trades
+        yield heat_map(viewport, view.theme, scale, log.until(moment.frame.step)[1])
+    else:
+        yield ground_backdrop(viewport, view.theme, looks, ground_frame(looks, moment))
+    for name, overlay_shapes in OVERLAY_SHAPES.items():
+        if name in view.overlays:
+            yield from overlay_shapes(run_view, agents, scale)
+    visible = trades.visible_trades(agents, moment.frame.trades, view.selection)
+    yield from trades.trade_halos(agents, view.theme, visible)
+
+
+def _foreground(
+    run_view: RunView,
+    agents: AgentLayout,
+    moment: Moment,
+    metrics: ScreenMetrics,
+    option: OptionRecord | None,
+) -> Iterator[Shape]:
+    """Yield the trades' arrows and the agents, then the selection, and then the labels."""
+    view, looks, theme, unit = run_view.view, run_view.looks, run_view.view.theme, metrics.unit
+    # Labels grow with the agents, in tenths so that a zoom needs few sizes of text.
+    zoomed = metrics.magnified(round(min(max(agents.token_size / metrics.px(56), 1), 1.6), 1))
+    padded = agents.viewport.box.inflate(unit, unit)
+    bounds = padded.intersection(metrics.bounds)
+    step_labels = _labels_for(run_view, agents, moment, metrics, zoomed)
+    labels, visible = (step_labels.labels, step_labels.trades) if step_labels else ([], [])
+    row = None if view.agent is None else agents.row_of(view.agent)
+    shapes: list[Shape] = []
+    if (highlighted := focus.highlighted_agents(agents, looks, view.staging)) is not None:
+        shapes += agent_shapes(agents, looks, theme, ~highlighted)
+        shapes.append(focus.highlight_shade(agents, theme, bounds, highlighted))
+        visible = [trade for trade in visible if highlighted[trade.rows].any()]
+        labels = [label for label in labels if highlighted[label.request.row]]
+    shapes += trades.trade_arrows(agents, looks, zoomed, visible, moment.progress)
+    shapes += agent_shapes(agents, looks, theme, highlighted)
+    if row is not None and "sight" in view.overlays:
+        shapes += focus.sight_shapes(agents, theme, row)
+    yield Clipped(bounds, shapes)
+    rings = selection_shapes(agents, looks, theme, zoomed, view.selection, highlighted)
+    yield Clipped(padded.inflate(unit, unit), list(rings))
+    shapes = label_shapes(agents, labels, bounds, theme, zoomed)
+    if row is not None and option is not None:
+        shapes += focus.option_shapes(agents, theme, metrics, row, option)
+    yield Clipped(bounds, shapes)
+
+
+def _labels_for(
+    run_view: RunView,
+    agents: AgentLayout,
+    moment: Moment,
+    metrics: ScreenMetrics,
+    label_metrics: ScreenMetrics,
+) -> StepLabels | None:
+    """Return the labels of the moment's step, or None if there is nothing to label."""
+    run, view, looks = run_view.run, run_view.view, run_view.looks
+    has_ids, is_fast = "ids" in view.overlays, view.clock.racing
+    has_trades = moment.frame.trades and not is_fast and not agents.as_dots
+    has_names = view.selection or (has_ids and _has_room_for_names(agents))
+    has_quotes = _has_quotes(agents, looks)
+    if not (has_names or has_trades or has_quotes or agents.counted_stacks(metrics.scale)):
+        return None
+    # The earlier frame is used when paused too, so that labels stay where they were placed.
+    before = (run.moment(moment.index - 0.5) or moment).before
+    # A highlight shows who is meant, and an id beside it would be read as an amount.
+    names_selection = has_ids or not view.reveal.agents
+    options = _LabelOptions(
+        looks, run.names, view.theme, metrics, label_metrics, is_fast, has_ids, names_selection
+    )
+    return _place_labels(before, moment.frame, _framing(run_view, agents.viewport.box), options)
+
+
+@lru_cache(maxsize=2)
+def _place_labels(
+    before: FrameColumns, frame: FrameColumns, framing: _Framing, options: _LabelOptions
+) -> StepLabels:
+    looks, selection = options.looks, framing.selection
+    scale, unit, arrival = options.metrics.scale, options.metrics.unit, Moment(0, frame, before, 1)
+    start = end = lay_out_agents(framing.viewport(arrival), arrival, scale, looks)
+    # Traders cross a market place in one step, so there only their destinations are kept clear.
+    if not looks.calls:
+        departure = replace(arrival, progress=0.0)
+        start = lay_out_agents(framing.viewport(departure), departure, scale, looks)
+    bounds = framing.box.inflate(unit, unit)
+    labels = StepLabels(start, end, bounds, options.theme, options.label_metrics, selection)
+    visible = [] if options.is_fast else trades.visible_trades(end, frame.trades, selection)
+    own_count = sum(t.agent1_id in selection or t.agent2_id in selection for t, _ in visible)
+    labels.add_trades(visible[:own_count], looks)
+    if options.names_selection:
+        labels.add_selected_names(options.names)
+    labels.add_stack_counts(scale)
+    labels.add_trades(visible[own_count:], looks)
+    if _has_quotes(end, looks) and not options.is_fast:
+        labels.add_quotes(looks.calls)
+    if options.names_everyone and _has_room_for_names(end):
+        labels.add_names(options.names, is_fast=options.is_fast)
+    return labels
+
+
+def _has_room_for_names(agents: AgentLayout) -> bool:
+    return len(agents.rows_to_name) <= RULES.labels.most_names
+
+
+def _has_quotes(agents: AgentLayout, looks: Looks) -> bool:
+    return bool(looks.calls) and not agents.as_dots and len(agents.rows) <= RULES.labels.most_names

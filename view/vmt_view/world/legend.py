@@ -1,0 +1,174 @@
+"""The layout of the world's legend: entries for colours, sizes and overlays, in centred rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from vmt_assets.palette import mix
+from vmt_assets.themes import Theme
+from vmt_recorder.model.columns import FrameColumns
+from vmt_view import key
+from vmt_view.box import Box
+from vmt_view.encoding import Style
+from vmt_view.looks import Looks
+from vmt_view.screen import SMALL, ScreenMetrics
+from vmt_view.state.view import ViewState
+from vmt_view.world.overlays import target_color
+from vmt_view.world.shapes import ColorStrip, Disc, Fill, Icon, Shape, Stamp, TextLine
+
+_MAX_ROWS = 3
+_ROW_HEIGHT, _TICKS_HEIGHT, _ITEM_GAP, _SAMPLE_SIZE, _BAR_WIDTH = 22, 13, 15, 16, 150
+_MAX_TEXT_WIDTH, _MIN_TEXT_WIDTH = 180, 20
+
+_cached_frame_entries = lru_cache(maxsize=4)(key.rare_key)
+
+
+class LegendItem(NamedTuple):
+    """A sample followed by its text or, with `ticks`, the text followed by a colour bar.
+
+    The sample is an icon or a strip of colours, and takes `sample_size` pixels.
+    """
+
+    text: str
+    sample: Icon | tuple[str, ...] | None = None
+    sample_size: tuple[int, int] = (0, 0)
+    ticks: tuple[tuple[float, str], ...] = ()
+
+
+_Row = list[tuple[LegendItem, int]]
+"""Legend items with their widths in pixels."""
+
+
+def lay_out_legend(
+    looks: Looks, view: ViewState, frames: Sequence[FrameColumns], box: Box, metrics: ScreenMetrics
+) -> tuple[list[Shape], int]:
+    """Return the shapes of a legend along the bottom of `box`, and its height.
+
+    Entries for what only these `frames` hold are squeezed in, so the height is the same all run.
+    """
+    extras = dict.fromkeys(each for frame in frames for each in _cached_frame_entries(looks, frame))
+    return _lay_out_entries(looks, view.overlays, tuple(extras), view.theme, box, metrics)
+
+
+@lru_cache(maxsize=4)
+def _lay_out_entries(
+    looks: Looks,
+    overlays: frozenset[str],
+    extras: tuple[key.Entry, ...],
+    theme: Theme,
+    box: Box,
+    metrics: ScreenMetrics,
+) -> tuple[list[Shape], int]:
+    px, text_limit = metrics.px, metrics.px(_MAX_TEXT_WIDTH)
+    items = [_item_for(entry, theme, metrics) for entry in key.usual_key(looks)]
+    items += _overlay_items(looks, overlays, theme, px(_SAMPLE_SIZE))
+    row_count = min(len(_break_into_rows(items, box.width, text_limit, metrics)), _MAX_ROWS)
+    row_height = px(_ROW_HEIGHT + (_TICKS_HEIGHT if any(item.ticks for item in items) else 0))
+    items += [_item_for(entry, theme, metrics) for entry in extras]
+    while len(rows := _break_into_rows(items, box.width, text_limit, metrics)) > row_count:
+        if text_limit <= px(_MIN_TEXT_WIDTH):
+            break
+        text_limit = text_limit * 7 // 8
+    shapes: list[Shape] = []
+    for index, row in enumerate(rows):
+        x = box.center[0] - (_row_width(row) - px(_ITEM_GAP)) // 2
+        y = box.bottom - (len(rows) - index) * row_height + px(_ROW_HEIGHT) // 2
+        for item, width in row:
+            item_shapes = _bar_shapes if item.ticks else _swatch_shapes
+            shapes += item_shapes(item, x, y, text_limit, theme, metrics)
+            x += width
+    return shapes, max(row_count, len(rows)) * row_height
+
+
+def _break_into_rows(
+    items: list[LegendItem], max_width: int, text_limit: int, metrics: ScreenMetrics
+) -> list[_Row]:
+    """Break items into rows. Two rows are made about equally long."""
+    gap = metrics.px(_ITEM_GAP)
+    rows: list[_Row] = [[]]
+    for item in items:
+        width = min(metrics.text_width(item.text, SMALL), text_limit) + (gap if item.ticks else 0)
+        width += item.sample_size[0] + metrics.px(5) + gap if item.sample else gap // 2
+        if rows[-1] and _row_width(rows[-1]) + width - gap > max_width:
+            rows.append([])
+        rows[-1].append((item, width))
+    while len(rows) == 2 and (
+        _row_width(rows[1]) + rows[0][-1][1] < _row_width(rows[0][:-1])
+        or (len(rows[0]) > 1 and rows[0][-1][0].text.endswith(":"))
+    ):
+        rows[1].insert(0, rows[0].pop())
+    return rows
+
+
+def _row_width(row: _Row) -> int:
+    return sum(width for _, width in row)
+
+
+def _swatch_shapes(
+    item: LegendItem, x: int, y: int, text_limit: int, theme: Theme, metrics: ScreenMetrics
+) -> Iterator[Shape]:
+    if item.sample is not None:
+        box = Box.centered_on((x + item.sample_size[0] / 2, y), item.sample_size)
+        if isinstance(item.sample, Icon):
+            yield Stamp(item.sample, box.center)
+            if item.sample.ring:
+                yield Disc(box.center, box.width - 2 * metrics.px(3), theme.background)
+        else:
+            yield ColorStrip(box, item.sample)
+        x = box.right + metrics.px(5)
+    yield TextLine(item.text, (x, y), SMALL, theme.muted, max_width=text_limit)
+
+
+def _bar_shapes(
+    item: LegendItem, x: int, y: int, text_limit: int, theme: Theme, metrics: ScreenMetrics
+) -> Iterator[Shape]:
+    assert item.sample is not None
+    assert not isinstance(item.sample, Icon)
+    px, muted = metrics.px, theme.muted
+    yield TextLine(item.text, (x, y), SMALL, muted, max_width=text_limit)
+    x += metrics.text_width(item.text or " ", SMALL, max_width=text_limit) + px(10)
+    bar = Box.centered_on((x + item.sample_size[0] / 2, y), item.sample_size)
+    yield ColorStrip(bar, item.sample)
+    all_fit = sum(metrics.text_width(text, SMALL) + px(8) for _, text in item.ticks) <= bar.width
+    for index, (fraction, text) in enumerate(item.ticks):
+        x = round(bar.left + fraction * (bar.width - 1))
+        yield Fill(Box(x, bar.bottom, 1, px(3)), muted)
+        if all_fit or index in (0, len(item.ticks) - 1):
+            yield TextLine(text, (x, bar.bottom + px(11)), SMALL, muted, anchor="center")
+
+
+def _item_for(entry: key.Entry, theme: Theme, metrics: ScreenMetrics) -> LegendItem:
+    def strip(*styles: Style) -> tuple[str, ...]:
+        return tuple(style.colour if style.sprite else style.flat(theme) for style in styles)
+
+    size = metrics.px(_SAMPLE_SIZE)
+    if isinstance(entry, key.Bar):
+        bar_size = metrics.px(_BAR_WIDTH), metrics.px(11)
+        return LegendItem(entry.text, strip(*entry.styles), bar_size, entry.ticks)
+    if (style := entry.style) is None:
+        return LegendItem(entry.text)
+    if style.sprite is None:
+        return LegendItem(entry.text, strip(style), (size - 2, size - 2))
+    size, hollow = max(round(size * entry.build.size), 1), entry.build.hollow
+    icon = Icon(style.sprite, size, theme.muted if hollow else style.colour, hollow=hollow)
+    return LegendItem(entry.text, icon, (size, size))
+
+
+def _overlay_items(
+    looks: Looks, overlays: frozenset[str], theme: Theme, size: int
+) -> Iterator[LegendItem]:
+    """Yield items for the ring of holdings, and for the overlays that apply to these agents."""
+    if looks.has_holdings:
+        ring = (looks.good(looks.goods[0]).colour, 0.5), (looks.good(looks.goods[1]).colour, 1.0)
+        icon = Icon("agent-round", size, theme.background, ring=ring, gap_color=theme.background)
+        yield LegendItem("goods held", icon, (size, size))
+    for overlay, applies, sprite, color, text in (
+        ("visits", True, "icon-heat", theme.warning, "visits so far"),
+        ("trade-map", True, "icon-heat", theme.warning, "trades so far"),
+        ("network", True, "icon-minus", theme.accent, "have traded"),
+        ("homes", looks.has_homes, "home", mix(theme.ground, theme.muted, 0.5), "home"),
+        ("targets", looks.has_targets, "icon-arrow", target_color(theme, None), "target"),
+        ("partners", looks.has_partners, "icon-minus", theme.second, "partner"),
+    ):
+        if applies and overlay in overlays:
+            yield LegendItem(text, Icon(sprite, size, color), (size, size))

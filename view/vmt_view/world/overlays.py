@@ -1,0 +1,140 @@
+"""The overlays that lie under the agents: homes, the trade network, trails, targets, partners."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from vmt_assets.palette import mix
+from vmt_assets.themes import Theme
+from vmt_recorder.model.values import NO_AGENT, Coded, Ints
+from vmt_recorder.run.histories import Network
+from vmt_view.playback.run_set import RunView
+from vmt_view.world.agent_layout import AgentLayout
+from vmt_view.world.shapes import Arrow, Icon, Shape, Stamps, Stroke
+from vmt_view.world_rules import RULES
+
+_MAX_NETWORK_EDGES = 400
+
+
+def target_color(theme: Theme, intent: str | None) -> str:
+    """Return the colour of the arrow to the target of an agent with this intent."""
+    return str(getattr(theme, RULES.target_colours.get(intent or "", "gain")))
+
+
+def home_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+    """Yield a faint house at each agent's home, unless agents are only dots."""
+    if layout.as_dots:
+        return
+    viewport, agents = layout.viewport, layout.agents
+    x, y = viewport.pixels(agents.home_x, agents.home_y)
+    in_view = viewport.contains(x, y, layout.token_size)
+    size = round(min(layout.token_size, max(viewport.cell_size * 0.8, 12 * scale)))
+    corners = (np.column_stack((x[in_view], y[in_view])) - size / 2).round().tolist()
+    yield Stamps([Icon("home", size, run_view.view.theme.muted, 48)], [0] * len(corners), corners)
+
+
+def network_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+    """Yield a line between any two agents who have traded so far, bolder for more trades."""
+    run, view, theme = run_view.run, run_view.view, run_view.view.theme
+    pairs = Network.of(run).pairs.until(run.step_at(view.clock.frame))[1]
+    if not len(pairs):
+        return
+    ids, codes = np.unique(pairs, return_inverse=True)
+    codes = codes.reshape(-1, 2)
+    edges, counts = np.unique(codes[:, 0] * len(ids) + codes[:, 1], return_counts=True)
+    ends = np.column_stack(np.divmod(edges, len(ids)))
+    is_selected = np.isin(ids, view.selection)[ends].any(axis=1)
+    rows, max_count = layout.agents.rows_of(ids)[ends], counts.max()
+    for n in np.lexsort((counts, is_selected))[-_MAX_NETWORK_EDGES:].tolist():
+        weight = counts[n] / max_count
+        strength = 1.0 if is_selected[n] else (0.2 + 0.6 * weight) * (0.5 if view.selection else 1)
+        color = mix(theme.ground, theme.accent, strength)
+        yield from _line_between(layout, rows[n].tolist(), color, scale * (1 + 3 * weight))
+
+
+def trail_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+    """Yield a fading line through each agent's last few positions."""
+    run, view, theme = run_view.run, run_view.view, run_view.view.theme
+    rows = _rows_with_lines(layout, view.selection)
+    if not len(rows):
+        return
+    ids, viewport = layout.agents.id[rows], layout.viewport
+    positions, index = [(layout.x[rows], layout.y[rows])], min(view.clock.frame, run.last_position)
+    for back in range(1, min(RULES.trail_frames, run.frame_cache.capacity - 1, index) + 1):
+        frame = run.frame_at(index - back)
+        if frame is None or not len(frame.agents) or frame.step != run.step_at(index) - back:
+            break
+        old_rows = frame.agents.rows_of(ids)
+        x = np.where(old_rows < 0, np.nan, frame.agents.x[old_rows])
+        positions.append(viewport.pixels(x, frame.agents.y[old_rows]))
+    styles = Coded.of(run_view.looks.styles(layout.agents).take(rows).tolist())
+    tints = [mix(style.colour, theme.muted, 0.3) for style in styles.names]
+    for age, ((x, y), (old_x, old_y)) in reversed(list(enumerate(pairwise(positions)))):
+        freshness = 1 - age / RULES.trail_frames
+        colors = [mix(theme.ground, tint, 0.75 * freshness) for tint in tints]
+        dx, dy = viewport.shortest_offset(old_x - x, old_y - y)
+        moved = np.hypot(dx, dy) > 1
+        segments = np.column_stack((x, y, x + dx, y + dy))[moved].tolist()
+        for (x0, y0, x1, y1), code in zip(segments, styles.codes[moved].tolist(), strict=True):
+            yield Stroke((x0, y0), (x1, y1), colors[code], scale * (1 + freshness))
+
+
+def target_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+    """Yield an arrow from each agent to its target, bolder for the selected agents."""
+    theme, selection = run_view.view.theme, run_view.view.selection
+    agents, viewport, rows = layout.agents, layout.viewport, _rows_with_lines(layout, selection)
+    is_selected, is_crowd = np.isin(agents.id[rows], selection), len(rows) > RULES.crowd
+    hidden_intents = RULES.quiet_in_a_crowd if is_crowd else RULES.quiet_intents
+    has_arrow = is_selected | ~agents.intent.take(rows).equals(*hidden_intents)
+    # Partners are joined by a line already.
+    has_arrow &= agents.partner[rows] == NO_AGENT
+    x, y = viewport.pixels(agents.target_x[rows], agents.target_y[rows])
+    dx, dy = viewport.shortest_offset(x - layout.x[rows], y - layout.y[rows])
+    length, gap = np.hypot(dx, dy), min(viewport.cell_size, layout.token_size) * 0.25
+    opacity = 0.4 if selection or is_crowd else 0.7
+    for n in np.flatnonzero(has_arrow & (length > layout.token_size * 0.6 + gap)).tolist():
+        row, fraction = int(rows[n]), 1 - gap / length[n]
+        color, start = target_color(theme, agents.intent[row]), layout.position(row)
+        end = start[0] + dx[n] * fraction, start[1] + dy[n] * fraction
+        color = color if is_selected[n] else mix(theme.ground, color, opacity)
+        yield Arrow(start, end, color, scale * (2.4 if is_selected[n] else 1.5), scale)
+
+
+def partner_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+    """Yield a line from each agent to its trading partner."""
+    theme, agents = run_view.view.theme, layout.agents
+    rows = _rows_with_lines(layout, run_view.view.selection)
+    rows = rows[agents.partner[rows] != NO_AGENT]
+    if len(rows):
+        color, width = mix(theme.ground, theme.second, 0.75), min(scale * 3, layout.token_size / 4)
+        for pair in zip(rows.tolist(), agents.rows_of(agents.partner[rows]).tolist(), strict=True):
+            yield from _line_between(layout, pair, color, width)
+
+
+OVERLAY_SHAPES: dict[str, Callable[[RunView, AgentLayout, float], Iterator[Shape]]] = {
+    "homes": home_shapes,
+    "network": network_shapes,
+    "trails": trail_shapes,
+    "targets": target_shapes,
+    "partners": partner_shapes,
+}
+"""The function that lays out each overlay, by the overlay's name, from the bottom up."""
+
+
+def _rows_with_lines(layout: AgentLayout, selection: Sequence[int]) -> Ints:
+    """Return the rows in view or, if their lines would be a tangle, only the selected rows."""
+    if not layout.as_dots and len(layout.rows) <= RULES.most_linked_agents:
+        return layout.rows
+    return np.array([row for row in map(layout.row_of, selection) if row is not None], np.int64)
+
+
+def _line_between(
+    layout: AgentLayout, rows: Sequence[int], color: str, width: float
+) -> Iterator[Stroke]:
+    """Yield the line between two agents, unless either is absent or has no position."""
+    if min(rows) >= 0:
+        start, end = layout.segment(rows[0], rows[1])
+        if math.isfinite(sum(end)):
+            yield Stroke(start, end, color, width)

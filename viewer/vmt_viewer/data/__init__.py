@@ -1,1 +1,0 @@
-"""What the drawing reads from a run, loaded piece by piece in bounded memory."""

@@ -1,0 +1,181 @@
+"""Painting each kind of world shape with pygame."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pygame
+from pygame import Rect
+
+from vmt_assets.palette import rgb
+from vmt_assets.themes import Theme
+from vmt_view.box import Box
+from vmt_view.screen import SMALL, ScreenMetrics
+from vmt_view.text import shorten
+from vmt_view.world import shapes
+from vmt_view.world.labels import MAX_LABEL_TEXT_WIDTH
+from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.dots import scatter
+from vmt_viewer.paint.fonts import Face, render_text
+from vmt_viewer.paint.sprites import clear_surface, disc, icon_image, sprite
+
+_MAX_SMOOTH_EDGES = 5000
+_WHITE, _TRANSPARENT = "#ffffff", (0, 0, 0, 0)
+
+
+def paint_shapes(canvas: Canvas, items: Iterable[shapes.Shape]) -> None:
+    """Paint shapes in order, so that later ones lie on top."""
+    for shape in items:
+        _PAINTERS[type(shape)](canvas, shape)
+
+
+def _paint_stroke(canvas: Canvas, stroke: shapes.Stroke) -> None:
+    start, end, color, width = stroke
+    if width is None:
+        pygame.draw.aaline(canvas.surface, color, start, end)
+    else:
+        canvas.stroke(start, end, color, width)
+
+
+def _paint_polygon(canvas: Canvas, polygon: shapes.Polygon) -> None:
+    if polygon.hollow:
+        pygame.draw.aalines(canvas.surface, polygon.color, True, polygon.corners)
+    else:
+        canvas.polygon(polygon.corners, polygon.color)
+
+
+def _paint_stamps(canvas: Canvas, stamps: shapes.Stamps) -> None:
+    images = list(map(icon_image, stamps.icons))
+    placed = zip(stamps.codes, stamps.corners, strict=True)
+    canvas.surface.blits([(images[code], corner) for code, corner in placed], False)
+
+
+def _paint_color_strip(canvas: Canvas, strip: shapes.ColorStrip) -> None:
+    canvas.surface.blit(_strip_image(strip.colors, strip.box.size, canvas.theme), strip.box)
+
+
+@lru_cache(maxsize=64)
+def _strip_image(colors: tuple[str, ...], size: tuple[int, int], theme: Theme) -> pygame.Surface:
+    row = new_surface((len(colors), 1))
+    for x, color in enumerate(colors):
+        row.set_at((x, 0), color)
+    image = pygame.transform.scale(row, size)
+    pygame.draw.rect(image, theme.line, image.get_rect(), 1)
+    return image
+
+
+def _paint_text(canvas: Canvas, line: shapes.TextLine) -> None:
+    text, position, size, color, bold, anchor, max_width = line
+    canvas.text(text, position, size, color, bold=bold, anchor=anchor, width=max_width)
+
+
+def _paint_label(canvas: Canvas, label: shapes.Label) -> None:
+    image = _label_image(label.content, label.box.size, label.metrics, canvas.font_file)
+    canvas.surface.blit(image, label.box)
+    canvas.labels.append((label.content.text, Rect(label.box)))
+
+
+@lru_cache(maxsize=1024)
+def _label_image(
+    content: shapes.LabelText, size: tuple[int, int], metrics: ScreenMetrics, font_file: str | None
+) -> pygame.Surface:
+    face = Face(font_file, metrics.font(SMALL).pixels, bold=True)
+    px, good, (width, height) = metrics.px, content.good, size
+    image = _pill_image(size, good.colour if good else content.fill)
+    text = shorten(content.text, face, px(MAX_LABEL_TEXT_WIDTH))
+    text_image = render_text(text, face, content.color)
+    rect = text_image.get_rect(center=image.get_rect().center)
+    if good:
+        inside = _pill_image((width - 2 * px(1), height - 2 * px(1)), content.fill)
+        image.blit(inside, (px(1), px(1)))
+        icon = sprite(good.sprite, px(13), good.colour)
+        image.blit(icon, icon.get_rect(center=(width - px(11 if text else 9.5), height // 2)))
+        rect.left = px(6)
+    image.blit(text_image, rect)
+    return image
+
+
+def _pill_image(size: tuple[int, int], color: str) -> pygame.Surface:
+    image, height = clear_surface(size), max(size[1], 1)
+    for left in (0, size[0] - height):
+        image.blit(disc(height, color), (left, 0), special_flags=pygame.BLEND_RGBA_MAX)
+    image.fill(color, (height // 2, 0, size[0] - height // 2 * 2, height))
+    return image
+
+
+def _paint_shade(canvas: Canvas, shade: shapes.Shade) -> None:
+    image = clear_surface(shade.box.size)
+    image.fill((*rgb(shade.color), shade.alpha))
+    for hole in shade.holes:
+        if isinstance(hole, Box):
+            image.fill(_TRANSPARENT, image.get_rect().clip(hole))
+        elif isinstance(hole, shapes.CircularHole):
+            pygame.draw.circle(image, _TRANSPARENT, *hole)
+        else:
+            pygame.draw.polygon(image, _TRANSPARENT, hole.corners)
+    canvas.surface.blit(image, shade.box)
+
+
+def _paint_cells(canvas: Canvas, cells: shapes.CellImage) -> None:
+    image = new_surface(cells.indexes.shape[::-1])
+    shifts = np.array(image.get_shifts()[:3], np.uint32)
+    red, green, blue = ((cells.colors.clip(0, 255) + 0.5).astype(np.uint32) << shifts).T
+    pygame.surfarray.pixels2d(image).T[:] = (red | green | blue).take(cells.indexes)
+    if image.get_size() != cells.box.size:
+        image = pygame.transform.scale(image, cells.box.size)
+    canvas.surface.blit(image, cells.box)
+
+
+def _paint_clipped(canvas: Canvas, group: shapes.Clipped) -> None:
+    with canvas.clipped(Rect(group.box)):
+        paint_shapes(canvas, group.shapes)
+
+
+@lru_cache(maxsize=2)
+def _mesh_image(mesh: shapes.EdgeMesh, theme: Theme) -> pygame.Surface:
+    mask = Canvas(new_surface(mesh.size), theme)
+    thin_line = pygame.draw.aaline if len(mesh.starts) <= _MAX_SMOOTH_EDGES else pygame.draw.line
+    for start, end in zip(mesh.starts.tolist(), mesh.ends.tolist(), strict=True):
+        if mesh.line_width is None:
+            thin_line(mask.surface, 0xFFFFFF, start, end)
+        else:
+            mask.stroke(start, end, _WHITE, mesh.line_width)
+    x, y = np.vstack((mesh.starts, mesh.ends)).T
+    scatter(mask.surface, x, y, np.zeros(len(x), np.int64), [_WHITE], mesh.node_diameter)
+    image = clear_surface(mesh.size)
+    image.fill(mesh.color)
+    coverage = pygame.surfarray.pixels_red(mask.surface)
+    pygame.surfarray.pixels_alpha(image)[:] = coverage * np.float32(mesh.opacity)
+    return image
+
+
+@lru_cache(maxsize=2)
+def _backdrop_image(backdrop: shapes.Backdrop, theme: Theme) -> pygame.Surface:
+    canvas = Canvas(new_surface(backdrop.box.size), theme)
+    paint_shapes(canvas, backdrop.shapes)
+    return canvas.surface
+
+
+_PAINTERS: dict[type, Callable[[Canvas, Any], object]] = {
+    shapes.Fill: lambda canvas, fill: canvas.fill(*fill),
+    shapes.Stroke: _paint_stroke,
+    shapes.Arrow: lambda canvas, arrow: canvas.arrow(*arrow),
+    shapes.Polygon: _paint_polygon,
+    shapes.Disc: lambda canvas, circle: canvas.stamp(disc(*circle[1:]), circle.center),
+    shapes.Dots: lambda canvas, dots: scatter(canvas.surface, *dots),
+    shapes.Stamp: lambda canvas, stamp: canvas.stamp(icon_image(stamp.icon), stamp.center),
+    shapes.Stamps: _paint_stamps,
+    shapes.ColorStrip: _paint_color_strip,
+    shapes.TextLine: _paint_text,
+    shapes.Label: _paint_label,
+    shapes.Shade: _paint_shade,
+    shapes.CellImage: _paint_cells,
+    shapes.Clipped: _paint_clipped,
+    shapes.EdgeMesh: lambda canvas, mesh: canvas.surface.blit(
+        _mesh_image(mesh, canvas.theme), (0, 0)
+    ),
+    shapes.Backdrop: lambda canvas, backdrop: canvas.surface.blit(
+        _backdrop_image(backdrop, canvas.theme), backdrop.box
+    ),
+}
