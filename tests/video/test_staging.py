@@ -57,7 +57,7 @@ def length_of(mark):
 def test_a_diagram_can_fill_the_picture_and_so_can_the_world(demo, size):
     alone = last_picture(BOX + 'show = "lens"\ncaption = "A"', size=size)
     [(_, box)] = alone.canvas.charts
-    assert alone.scene is None
+    assert alone.world is None
     assert min(box.width / size[0], box.height / size[1]) > 0.5
     world = last_picture(BOX, 'layout = "world"', size=size)
     assert (world.canvas.charts, world.layout.world.width) == ([], size[0])
@@ -149,7 +149,7 @@ def test_a_highlighted_layer_stays_bright_while_the_others_dim(demo):
 @pytest.mark.parametrize(("lit", "bright"), [('"Growers"', [1, 0]), ("15", [0, 1])])
 def test_a_highlighted_group_or_agent_stays_bright_while_the_others_dim(demo, lit, bright):
     plain, picture = (last_picture("at = 0\n" + more) for more in ("", f"highlight = {lit}"))
-    places = [plain.scene.position(plain.scene.row_of(agent)) for agent in (2, 15)]
+    places = [plain.world.position(plain.world.row_of(agent)) for agent in (2, 15)]
     kept = [colour_at(picture, at).sum() / colour_at(plain, at).sum() for at in places]
     assert [share > 0.99 for share in kept] == bright
     assert min(kept) < 0.6
@@ -159,7 +159,7 @@ def test_among_dots_too_only_the_highlighted_stay_bright(demo):
     agents = [PlaybackAgentState(n, n % 100, n // 100) for n in range(10_000)]
     write_run("crowd.vmtplay", [agents], grid_width=100, grid_height=100)
     picture = last_picture("highlight = 5050", top='recording = "crowd"')
-    assert picture.world.far
+    assert picture.world.as_dots
     lit, other = (colour_at(picture, picture.world.position(row)).sum() for row in (5050, 5060))
     assert lit > 1.8 * other
 

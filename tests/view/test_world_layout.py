@@ -113,7 +113,7 @@ def test_a_trade_is_labelled_with_its_quantities_and_a_selected_agent_with_its_n
 
 
 def test_a_target_arrow_points_from_the_agent_towards_its_target(runs_of):
-    runs = runs_of([PlaybackAgentState(0, 1, 1, target_position=(6, 1))])
+    runs = runs_of([PlaybackAgentState(0, 1, 1, target=(6, 1))])
     [arrow] = shapes_of(runs, ViewState(), shapes.Arrow)
     assert (arrow.start, arrow.end[1], 400 < arrow.end[0] < 425) == ((175, 125), 125, True)
     assert not shapes_of(runs, ViewState(overlays=frozenset()), shapes.Arrow)

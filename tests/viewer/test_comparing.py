@@ -67,7 +67,7 @@ def test_both_worlds_share_the_camera(window):
     window.press("+", "+", "Alt+→")
     first, second = (world.viewport for world in window.app.screen.picture.worlds)
     places = np.array([4.0]), np.array([4.0])
-    offsets = [np.ravel(v.pixels(*places)) - v.rect.topleft for v in (first, second)]
+    offsets = [np.ravel(v.pixels(*places)) - v.box.topleft for v in (first, second)]
     assert first.zoom > 1
     assert offsets[0] == pytest.approx(offsets[1], abs=1)
 

@@ -40,7 +40,7 @@ def record_over(stem):
 
 def test_a_whole_recording_has_no_notices(window):
     assert "Notices" not in window.text
-    assert window.app.screen.picture.layout.band.height == 0
+    assert window.app.screen.picture.layout.notice_band.height == 0
 
 
 def test_lost_steps_are_named_in_the_window_and_with_a_screenshot(open_window, gappy, capsys):

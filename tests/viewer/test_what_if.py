@@ -174,7 +174,7 @@ def test_every_panel_shows_both_futures_and_video_keeps_the_summary(recorded_pai
             view = ViewState(panel=panel, selection=(3,))
             picture = draw(new_surface(size), runs, Clip.of(runs, view, (0, 200)).still(49).view)
             labels, rect = picture.canvas.labels, picture.layout.panel
-            inside = " ".join(text for text, at in labels if rect.colliderect(at))
+            inside = " ".join(text for text, at in labels if at.colliderect(rect))
             assert "As it was" in inside
             assert "Trade closed" in inside
             assert runs.fork_summary in " ".join(text for text, _ in labels)

@@ -38,7 +38,7 @@ class Plane:
     def is_hexagonal(self) -> bool:
         return self.shift != (0, 0)
 
-    def spots(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    def project(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Places, measured from the corner that has the least x and y."""
         if not self.is_hexagonal:
             return x + self.start[0], y + self.start[1]

@@ -40,7 +40,7 @@ class Clock:
         return math.ceil(self.position)
 
     @property
-    def racing(self) -> bool:
+    def is_fast(self) -> bool:
         """Whether steps pass so fast that a label which lasts for one would only flicker."""
         return self.playing and self.speed > 2
 

@@ -159,7 +159,7 @@ def _labels_for(
 ) -> StepLabels | None:
     """Return the labels of the moment's step, or None if there is nothing to label."""
     run, view, looks = run_view.run, run_view.view, run_view.looks
-    has_ids, is_fast = "ids" in view.overlays, view.clock.racing
+    has_ids, is_fast = "ids" in view.overlays, view.clock.is_fast
     has_trades = moment.frame.trades and not is_fast and not agents.as_dots
     has_names = view.selection or (has_ids and _has_room_for_names(agents))
     has_quotes = _has_quotes(agents, looks)

@@ -80,7 +80,7 @@ def _map_axes(world: World, *, without_ticks: bool) -> tuple[Axis, Axis]:
 def _project(world: World, x: Floats, y: Floats) -> Floats:
     """Convert places in the world to rows of x and y on the map's axes."""
     plane = plane_of(world)
-    return np.asarray(np.column_stack(plane.spots(x, y)) - plane.start)
+    return np.asarray(np.column_stack(plane.project(x, y)) - plane.start)
 
 
 def _from_pixels(viewport: Viewport, pixels: Floats) -> Floats:

@@ -60,7 +60,7 @@ class Viewport:
     def pixels(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Convert places to pixels: on a grid, to the centres of their cells. NaN stays NaN."""
         with np.errstate(all="ignore"):
-            across, down = self.plane.spots(x, y)
+            across, down = self.plane.project(x, y)
             across, down = across * self.cell_size, down * self.cell_size
         down = self.extent[1] - down if self.world.y_up else down
         across += self.origin[0]
