@@ -47,7 +47,7 @@ def present(
             say(notice)
         app = App(scenarios)
         try:
-            app.teach(lesson, scene)
+            app.present_lesson(lesson, scene)
             app.run(size)
         finally:
             app.close()

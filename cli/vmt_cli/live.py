@@ -1,4 +1,4 @@
-"""Recording a scenario in a process of its own, so that a window on it never stutters."""
+"""Recording a scenario in a subprocess, so that the window that plays it never stutters."""
 
 import threading
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class BundledScenarios:
-    """The scenarios that ship with the program, as the viewer asks for them."""
+    """The viewer's `ScenarioSource` for the scenarios that ship with the program."""
 
     def scenarios(self) -> list["ScenarioChoice"]:
         from vmt_viewer.scenarios import ScenarioChoice
@@ -30,7 +30,7 @@ class BundledScenarios:
 
 
 class RecordingProcess(ChildProcess):
-    """A scenario being recorded."""
+    """A subprocess that records a scenario."""
 
     def __init__(
         self, scenario: Scenario, stem: Path | None, *, level: str | None, force: bool = False
@@ -44,21 +44,25 @@ class RecordingProcess(ChildProcess):
 
     @property
     def stopped_at(self) -> int | None:
-        """Its last step, if it was stopped early."""
+        """The last recorded step if the recording was stopped early, or else None."""
         return self.news.get("stopped_at")
 
     def wait_until_begun(self) -> bool:
-        """False if the run could not begin; `error` then says why."""
+        """Wait for the first step. Return False, and set `error`, if the run cannot begin."""
         self.wait("path")
         return self.path is not None
 
 
-class _StoppedError(Exception):
+class _RecordingStoppedError(Exception):
     pass
 
 
 def _record(
-    wanted: threading.Thread, scenario: Scenario, stem: Path | None, level: str | None, force: bool
+    parent_watcher: threading.Thread,
+    scenario: Scenario,
+    stem: Path | None,
+    level: str | None,
+    force: bool,
 ) -> None:
     destination = destination_for(scenario, stem, level=level, force=force)
     if destination.playback is None:
@@ -67,20 +71,21 @@ def _record(
     def on_step(done: int, total: int) -> None:
         if done == 1:
             report(path=str(destination.playback))
-        if done < total and not wanted.is_alive():
-            raise _StoppedError(done)
+        if done < total and not parent_watcher.is_alive():
+            raise _RecordingStoppedError(done)
 
     stopped_at = None
     try:
         record_to(scenario, destination, on_step)
-    except _StoppedError as stop:
+    except _RecordingStoppedError as stop:
         stopped_at = stop.args[0]
     report(path=str(destination.playback), stopped_at=stopped_at)
 
 
 def serve() -> None:
-    order, wanted = take_order()
+    """Record the scenario that the parent process orders. This runs in the subprocess."""
+    order, parent_watcher = take_order()
     try:
-        _record(wanted, *order)
+        _record(parent_watcher, *order)
     except (RecordingError, ScenarioError, OSError) as error:
         report(error=str(error))

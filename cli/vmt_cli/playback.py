@@ -76,7 +76,7 @@ def playback(
             number = 1 if scene is None else scene
             present(lesson, pixels, colours, number, allow_outside_files=allow_outside_files)
         else:
-            _start_screen(pixels, colours, allow_outside_files)
+            _show_start_screen(pixels, colours, allow_outside_files)
         return
     viewer = PlaybackViewer(
         run,
@@ -132,7 +132,7 @@ def require_display_to_watch() -> None:
 
 
 def play_futures(parent: Path, fork: Path, step: int) -> None:
-    """Open a window in which a run and its fork play on from the step at which they part."""
+    """Open a window that plays a run beside its fork, from the step at which they part."""
     from vmt_cli.live import BundledScenarios
     from vmt_viewer import PlaybackViewer
     from vmt_viewer.window.app import App
@@ -140,7 +140,7 @@ def play_futures(parent: Path, fork: Path, step: int) -> None:
     PlaybackViewer(parent, step=step, compare=fork)._run_in(App(BundledScenarios()), playing=True)
 
 
-def _start_screen(
+def _show_start_screen(
     size: tuple[int, int] | None, theme: "Theme | None", allow_outside_files: bool
 ) -> None:
     from vmt_cli.live import BundledScenarios

@@ -1,4 +1,4 @@
-"""What is said when a video has been written."""
+"""The messages that are printed after a video has been written."""
 
 from collections.abc import Iterable
 

@@ -219,7 +219,7 @@ def test_an_equation_may_be_typed_with_or_without_its_usual_brackets(demo, typed
 
 def test_ordinary_notation_needs_no_installed_font(monkeypatch):
     monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
-    caches = fonts._fonts, fonts.font_with
+    caches = fonts._installed_fonts, fonts.font_with
     try:
         for cache in caches:
             cache.cache_clear()

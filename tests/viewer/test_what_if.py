@@ -205,7 +205,7 @@ def test_a_fork_ends_before_an_edit_of_its_parent_and_the_window_says_why(open_w
 @pytest.mark.system
 def test_a_lesson_waits_while_its_run_is_forked(window, tmp_path):
     with opened(write_lesson('caption = "Alone"\nfrom = 20\nto = 28\nseconds = 2')) as lesson:
-        window.app.teach(lesson)
+        window.app.present_lesson(lesson)
         presenter = window.app.screen
         window.wait(0.25)
         window.press("W", "1")
@@ -229,7 +229,7 @@ def test_a_folder_that_cannot_be_written_gives_way_to_a_temporary_one(
     # Permissions would not stop an administrator, but a file in the way stops anyone.
     monkeypatch.setenv("ECONSIM_PLAYBACK_RECORDING_DIR", str(tmp_path / "demo.vmtplay" / "runs"))
     with opened(write_lesson("at = 10", top='scenario = "edgeworth"')) as lesson:
-        window.app.teach(lesson)
+        window.app.present_lesson(lesson)
         window.press("W", "1", "Enter")
         window.until(lambda: window.app.screen.runs.fork_comparison)
         assert "Cannot write to" in window.app.message

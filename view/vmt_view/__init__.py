@@ -1,1 +1,1 @@
-"""How agents look, and every chart and diagram, with no toolkit to draw them."""
+"""What is on the screen, as data: view state, looks, layouts and diagrams. It needs no pygame."""

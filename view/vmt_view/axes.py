@@ -1,4 +1,4 @@
-"""An axis: its range, its title, and round ticks for however much room there is."""
+"""A chart's axis: its range, its title, and round ticks that suit the available room."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,16 @@ import numpy as np
 from vmt_recorder.model.values import Floats
 
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
-_SHORTENED_FROM = 10_000
-_LONGEST_NAME = 16
+_MIN_ABBREVIATED = 10_000
+_MAX_NAME_LENGTH = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Axis:
-    """From `start`, at the left or the bottom, to `end`. Counts and steps are `whole`.
+    """An axis that runs from `start`, at the left or the bottom, to `end`.
 
-    The `title` names the unit too. With no `colour`, the axis is a quiet grey. `names` label 0, 1,
-    2 and so on in place of numbers; with an empty tuple of them, there are no ticks.
+    `title` includes the unit, and `whole` restricts ticks to integers. Without a `colour` the axis
+    is grey. `names` label 0, 1, 2 and so on in place of numbers; an empty tuple means no ticks.
     """
 
     start: float
@@ -35,90 +35,109 @@ class Axis:
     def around(
         cls, low: float, high: float, title: str = "", *, log: bool = False, whole: bool = False
     ) -> Self:
-        """An axis that holds these values, and starts and ends on round numbers."""
+        """Return an axis that covers `low` to `high`, and starts and ends on round numbers."""
         if log:
-            ticks = _ratios(low, high, (1, 2, 5) if high < low * 1e5 else (1,))
+            ticks = _log_ticks(low, high, (1, 2, 5) if high < low * 1e5 else (1,))
             low, high = max(t for t in ticks if t <= low), min(t for t in ticks if t >= high)
             return cls(*((low, high) if low < high else (low / 2, high * 2)), title, log=True)
         if high - low <= max(abs(high) * 1e-9, 1e-290):
             low, high = (min(low, 0), max(high, 0)) if abs(high) > 1e-290 else (0, 1)
-        gap = next(_gaps((high - low) / 6, whole))
-        start, end = math.floor(low / gap + 1e-9) * gap, math.ceil(high / gap - 1e-9) * gap
+        spacing = next(_tick_spacings((high - low) / 6, whole))
+        start, end = (
+            math.floor(low / spacing + 1e-9) * spacing,
+            math.ceil(high / spacing - 1e-9) * spacing,
+        )
         return cls(start, end, title, whole=whole)
 
     @classmethod
     def of_names(cls, names: Sequence[str], title: str = "") -> Self:
-        """A row for each name, from the top down."""
-        short = (n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names)
+        """Return a categorical axis with a row for each name, from the top down."""
+        short = (
+            n if len(n) <= _MAX_NAME_LENGTH else n[: _MAX_NAME_LENGTH - 1] + "…" for n in names
+        )
         return cls(len(names) - 0.5, -0.5, title, names=tuple(short))
 
     @property
     def caption(self) -> str:
-        """The title as it is shown."""
+        """The title, followed by "(log scale)" on a logarithmic axis."""
         return f"{self.title} (log scale)" if self.log else self.title
 
     def share(self, values: Floats | float) -> Floats:
-        """How far along the axis values lie, from 0 to 1."""
+        """Return how far along the axis `values` lie, as fractions from 0 to 1."""
         if self.log:
             return np.asarray(np.log(values / self.start) / math.log(self.end / self.start))
         return np.asarray((values - self.start) / (self.end - self.start))
 
-    def ticks(self, most: int) -> tuple[tuple[float, str], ...]:
-        """Round values with their labels: no more than `most`, unless that is under two."""
-        return _ticks(self, max(most, 2)) if self.names is None else tuple(enumerate(self.names))
+    def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
+        """Return round values with their labels: at most `max_count` of them, but at least two."""
+        return (
+            _choose_ticks(self, max(max_count, 2))
+            if self.names is None
+            else tuple(enumerate(self.names))
+        )
 
 
 @lru_cache(maxsize=256)
-def _ticks(axis: Axis, most: int) -> tuple[tuple[float, str], ...]:
+def _choose_ticks(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
     low, high = sorted((axis.start, axis.end))
-    choices = _log_choices(low, high) if axis.log else _even_choices(low, high, most, axis.whole)
+    choices = (
+        _log_tick_sets(low, high)
+        if axis.log
+        else _linear_tick_sets(low, high, max_count, axis.whole)
+    )
     finer = [low, high]
     for values in choices:
-        if len(values) <= most:
+        if len(values) <= max_count:
             break
         finer = values
     values = values if len(values) > 1 else [finer[0], finer[-1]]
-    return tuple((value, _label(value, values, axis.log)) for value in values)
+    return tuple((value, _format_tick(value, values, axis.log)) for value in values)
 
 
-def _gaps(least: float, whole: bool) -> Iterator[float]:
-    """Such as 1, 2, 5, 10 and 20, from `least` up."""
-    least = max(least, 1) if whole else least
-    power = math.floor(math.log10(least))
-    gaps = (digit * 10.0**n for n in range(power, power + 4) for digit in (1, 2, 5))
-    return (gap for gap in gaps if gap >= least * (1 - 1e-9))
+def _tick_spacings(minimum: float, whole: bool) -> Iterator[float]:
+    """Yield round tick spacings such as 1, 2, 5, 10 and 20, from `minimum` up."""
+    minimum = max(minimum, 1) if whole else minimum
+    power = math.floor(math.log10(minimum))
+    spacings = (digit * 10.0**n for n in range(power, power + 4) for digit in (1, 2, 5))
+    return (spacing for spacing in spacings if spacing >= minimum * (1 - 1e-9))
 
 
-def _even_choices(low: float, high: float, most: int, whole: bool) -> Iterator[list[float]]:
-    for gap in _gaps((high - low) / (most + 2), whole):
-        first, last = math.ceil(low / gap - 1e-9), math.floor(high / gap + 1e-9)
-        yield [gap * n for n in range(first, last + 1)]
+def _linear_tick_sets(
+    low: float, high: float, max_count: int, whole: bool
+) -> Iterator[list[float]]:
+    """Yield candidate lists of evenly spaced ticks, from the finest to the coarsest."""
+    for spacing in _tick_spacings((high - low) / (max_count + 2), whole):
+        first, last = math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9)
+        yield [spacing * n for n in range(first, last + 1)]
 
 
-def _log_choices(low: float, high: float) -> Iterator[list[float]]:
+def _log_tick_sets(low: float, high: float) -> Iterator[list[float]]:
+    """Yield candidate lists of ticks for a log axis, from the finest to the coarsest."""
+
     def within(*digits: float) -> list[float]:
-        return [t for t in _ratios(low, high, digits) if low * 0.999 <= t <= high * 1.001]
+        return [t for t in _log_ticks(low, high, digits) if low * 0.999 <= t <= high * 1.001]
 
     if high <= low * 5:
         yield within(1, 1.5, 2, 3, 4, 5, 7)
     yield within(1, 2, 5)
     powers = within(1)
-    for every in range(1, len(powers) + 1):
-        yield powers[::every]
+    for stride in range(1, len(powers) + 1):
+        yield powers[::stride]
 
 
-def _ratios(low: float, high: float, digits: tuple[float, ...]) -> list[float]:
+def _log_ticks(low: float, high: float, digits: tuple[float, ...]) -> list[float]:
+    """Return each digit times each power of ten, from below `low` to above `high`."""
     powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
     return [digit * 10.0**power for power in powers for digit in digits]
 
 
-def _label(value: float, among: list[float], log: bool) -> str:
-    size = abs(value) if log else max(map(abs, among))
+def _format_tick(value: float, ticks: list[float], log: bool) -> str:
+    size = abs(value) if log else max(map(abs, ticks))
     text = f"{value:,.12g}"
     if value and not 1e-4 <= size < 1e12:
         digits, power = f"{value:.11e}".split("e")
         text = f"{float(digits):.12g}e{int(power)}"
-    elif value and size >= _SHORTENED_FROM:
+    elif value and size >= _MIN_ABBREVIATED:
         unit, suffix = next(each for each in _SUFFIXES if size >= each[0])
-        text = f"{value / unit:.12g}{suffix}" if among[1] - among[0] >= unit / 100 or log else text
+        text = f"{value / unit:.12g}{suffix}" if ticks[1] - ticks[0] >= unit / 100 or log else text
     return text.replace("-", "−")

@@ -1,4 +1,4 @@
-"""Names that a user types, checked against what there is."""
+"""Validating the names that a user types against the available choices."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from vmt_recorder.wording import capitalised
 
 
 def chosen(what: str, word: str, choices: Iterable[str]) -> str:
-    """The choice that `word` names. Raises `RecordingError`, which suggests another."""
+    """Return the choice that `word` names, or raise `RecordingError` with a suggestion."""
     try:
         return among(what, tuple(choices))(word)
     except ValueError as error:

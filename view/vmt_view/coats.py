@@ -1,4 +1,4 @@
-"""What colours the cells of one frame, for any painter to lay on."""
+"""The layers of colour that cover the cells of one frame."""
 
 from typing import NamedTuple
 
@@ -8,25 +8,28 @@ from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 
 
-class Coat(NamedTuple):
-    """The cell at `x`, `y` is `drawn[level]`. All others have the level `elsewhere`, or no coat."""
+class CellLayer(NamedTuple):
+    """A layer of colour in which the cell at `x[n]`, `y[n]` has the style `styles[levels[n]]`.
+
+    All other cells have `default_level`, or are left uncoloured if that is None.
+    """
 
     x: Floats
     y: Floats
     levels: Ints
-    drawn: tuple[Style, ...]
-    elsewhere: int | None = None
+    styles: tuple[Style, ...]
+    default_level: int | None = None
 
 
-def coats_of(looks: Looks, frame: FrameColumns) -> list[Coat]:
-    """From the bottom up: the agents that are ground, and then each layer."""
-    agents, resources, coats = frame.agents, frame.resources, []
+def coats_of(looks: Looks, frame: FrameColumns) -> list[CellLayer]:
+    """Return a frame's layers from the bottom up: agents that fill cells, and then resources."""
+    agents, resources, layers = frame.agents, frame.resources, []
     if looks.ground is not None and not looks.sizes_ground:
         rows = looks.on_ground(agents)
         levels = looks.ground.levels(agents)[rows]
-        coats.append(Coat(agents.x[rows], agents.y[rows], levels, looks.ground.drawn))
+        layers.append(CellLayer(agents.x[rows], agents.y[rows], levels, looks.ground.drawn))
     for layer in looks.shown_layers:
-        some = resources.take(resources.type.equals(layer.name))
-        levels = layer.scale.levels(some.quantity)
-        coats.append(Coat(some.x, some.y, levels, layer.drawn, layer.bare_level))
-    return coats
+        present = resources.take(resources.type.equals(layer.name))
+        levels = layer.scale.levels(present.quantity)
+        layers.append(CellLayer(present.x, present.y, levels, layer.drawn, layer.bare_level))
+    return layers

@@ -1,4 +1,4 @@
-"""What agents can be coloured, sized or counted by, under the names that users type."""
+"""Features: the values that agents can be coloured, sized or counted by, as users name them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Source = Literal["kind", "family", "utility", "holdings", "states", "attributes"
 
 @dataclass(frozen=True, slots=True)
 class Feature:
-    """One value of each agent. `key` says which of the holdings, states or attributes it is."""
+    """A named value that agents have. `key` selects among holdings, states or attributes."""
 
     name: str
     source: Source
@@ -25,13 +25,13 @@ class Feature:
         return self.source in ("kind", "family", "states")
 
     def texts(self, agents: AgentColumns) -> Texts:
-        """For a feature that is text: each agent's value, or None."""
+        """Return each agent's value of a text feature, with None where it has none."""
         if self.source == "states":
             return agents.states.get(self.key) or Coded.constant(None, len(agents))
         return agents.family if self.source == "family" else agents.kind
 
     def numbers(self, agents: AgentColumns) -> Floats:
-        """For any other: each agent's value, or NaN."""
+        """Return each agent's value of a numeric feature, with NaN where it has none."""
         if self.source == "holdings":
             load, store = (
                 amounts(i, self.key, len(agents)) for i in (agents.carrying, agents.stored)
@@ -46,11 +46,11 @@ class Feature:
         return self.texts(agents) if self.is_text else self.numbers(agents)
 
     def is_among(self, fields: frozenset[str]) -> bool:
-        """Whether these fields of the agents hold it."""
+        """Return True if the feature is stored in one of these fields of the agents."""
         return ("carrying" if self.source == "holdings" else self.source) in fields
 
     def known(self, agents: AgentColumns) -> Mask:
-        """Which agents have a value."""
+        """Return a mask of the agents that have a value."""
         return ~(
             self.texts(agents).equals(None) if self.is_text else np.isnan(self.numbers(agents))
         )
@@ -60,16 +60,19 @@ KIND, FAMILY = Feature("kind", "kind"), Feature("family", "family")
 
 
 def features_of(agents: AgentColumns) -> dict[str, Feature]:
-    """All that some agent has. A name that is taken gets its source, as in `attributes.kind`."""
+    """Return every feature that some agent has, by name.
+
+    If a name is already taken, the feature's source is put before it, as in `attributes.kind`.
+    """
     found: dict[str, Feature] = {}
-    for feature in _possible(agents):
+    for feature in _candidate_features(agents):
         if feature.known(agents).any():
             name = f"{feature.source}.{feature.key}" if feature.name in found else feature.name
             found[name] = Feature(name, feature.source, feature.key)
     return found
 
 
-def _possible(agents: AgentColumns) -> Iterator[Feature]:
+def _candidate_features(agents: AgentColumns) -> Iterator[Feature]:
     yield from (KIND, FAMILY, Feature("utility", "utility"))
     yield from (Feature(good, "holdings", good) for good in agents.carrying | agents.stored)
     yield from (Feature(name, "states", name) for name in sorted(agents.states))
@@ -77,7 +80,7 @@ def _possible(agents: AgentColumns) -> Iterator[Feature]:
 
 
 def names_in(columns: Iterable[Texts]) -> list[str | None]:
-    """The values that some row really has, in order."""
+    """Return the distinct values that occur in text columns, sorted, with None last."""
     used = {
         column.names[code]
         for column in columns

@@ -13,17 +13,21 @@ if TYPE_CHECKING:
 
 @lru_cache(maxsize=8192)
 def font_with(letter: str) -> str | None:
-    """The file of the first font that has the letter: matplotlib's own, or the system's."""
-    return next((file for file, font in _fonts() if font.get_char_index(ord(letter))), None)
+    """Return the file of the first font that has `letter`: matplotlib's own, or the system's."""
+    return next(
+        (file for file, font in _installed_fonts() if font.get_char_index(ord(letter))), None
+    )
 
 
 def describe_missing(letters: list[str]) -> str:
+    """Return a notice that no installed font has these letters."""
     named = listed([f"{letter} (U+{ord(letter):04X})" for letter in dict.fromkeys(letters)])
     return f"No installed font has {named}, so boxes are drawn. Install one, such as a Noto font."
 
 
 @cache
-def _fonts() -> list[tuple[str, "FT2Font"]]:
+def _installed_fonts() -> list[tuple[str, "FT2Font"]]:
+    """Return the file and font of each regular, scalable installed font, sans-serif first."""
     from matplotlib import get_data_path
     from matplotlib.font_manager import findSystemFonts
     from matplotlib.ft2font import FT2Font
@@ -35,8 +39,17 @@ def _fonts() -> list[tuple[str, "FT2Font"]]:
     ):
         with suppress(OSError, RuntimeError):
             font = FT2Font(file)
-            # The last resort has a box for every letter.
-            is_fit = font.scalable and "lastresort" not in font.family_name.replace(" ", "").lower()
-            if is_fit and font.style_name in ("Regular", "Book", "Normal", "Roman", "Medium", "W3"):
+            # The Last Resort font has a placeholder box for every letter.
+            is_usable = (
+                font.scalable and "lastresort" not in font.family_name.replace(" ", "").lower()
+            )
+            if is_usable and font.style_name in (
+                "Regular",
+                "Book",
+                "Normal",
+                "Roman",
+                "Medium",
+                "W3",
+            ):
                 fonts.append((file, font))
     return sorted(fonts, key=lambda each: "Sans" not in each[1].family_name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -16,62 +16,75 @@ from vmt_view.pair import Pair
 from vmt_view.plots import Plot, gaps, reading, series_marks, small_chart, time_axis
 
 Plots = tuple[Plot | None, ...]
-"""One series in each run of a pair, if that run has it."""
+"""The same series in each of two compared runs, or None where a run lacks it."""
 
 
 def small_charts(subject: Subject, plots_of: Callable[[Subject], list[Plot]]) -> list[Chart]:
-    """A chart for each plot. Of two futures, those with the same title share one."""
+    """Return a small chart for each plot. Beside a fork, plots with one title share a chart."""
     if subject.futures is None:
         return [small_chart(subject, plot) for plot in plots_of(subject)]
-    found = [{plot.title: plot for plot in plots_of(side)} for side in subject.sides]
-    titles = dict.fromkeys(title for some in found for title in some)
-    return [joint_chart(subject, tuple(some.get(title) for some in found)) for title in titles]
+    by_title = [{plot.title: plot for plot in plots_of(side)} for side in subject.sides]
+    titles = dict.fromkeys(title for plots in by_title for title in plots)
+    return [joint_chart(subject, tuple(plots.get(title) for plots in by_title)) for title in titles]
 
 
 def joint_chart(subject: Subject, plots: Plots) -> Chart:
-    pair, x, now = subject.futures, time_axis(*subject.runs), subject.frame.step
-    assert pair is not None
-    y, marks = _joint(pair, plots, x, subject.theme, subject.columns)
+    """Return a small chart that shows one series in both a run and its fork."""
+    comparison, x, now = subject.futures, time_axis(*subject.runs), subject.frame.step
+    assert comparison is not None
+    y, marks = _joint_axis_and_marks(comparison, plots, x, subject.theme, subject.columns)
 
-    def at(step: int) -> str:
-        return readings(plots, step)
-
+    reading_at = partial(readings, plots)
     measure = next(plot.measure for plot in plots if plot)
-    luck = " (within chance)" if pair.repeats and pair.repeats.could_be_chance(measure) else ""
+    suffix = (
+        " (within chance)"
+        if comparison.repeats and comparison.repeats.could_be_chance(measure)
+        else ""
+    )
     return Chart(
-        x, y, [*gaps(subject), *marks], y.title + luck, at(now), "small", now, reading_at=at
+        x,
+        y,
+        [*gaps(subject), *marks],
+        y.title + suffix,
+        reading_at(now),
+        "small",
+        now,
+        None,
+        reading_at,
     )
 
 
 def readings(plots: Sequence[Plot | None], step: int) -> str:
-    """Such as "101 → 118": the first run's value, and the second's."""
+    """Return each run's value at `step` as text, such as "101 → 118"."""
 
-    def of(plot: Plot | None) -> str:
+    def format_value(plot: Plot | None) -> str:
         if plot and plot.style == "dots" and plots[1:] and (latest := plot.trace.latest(step)):
             return number(latest[1])
         return reading(plot.trace, step) if plot else number(None)
 
-    return " → ".join(map(of, plots))
+    return " → ".join(map(format_value, plots))
 
 
 def repeats_marks(
-    pair: Pair | None, plots: Plots, theme: Theme, until: float = np.inf
+    comparison: Pair | None, plots: Plots, theme: Theme, until: float = np.inf
 ) -> list[Mark]:
-    """For each future, a band from the least to the most that its repeats gave at each step."""
+    """Return, for each run, a band from the lowest to the highest value of its repeats."""
     measure = next(plot.measure for plot in plots if plot)
-    if pair is None or pair.repeats is None or measure not in pair.repeats.series:
+    if comparison is None or comparison.repeats is None or measure not in comparison.repeats.series:
         return []
-    steps, marks = pair.repeats.steps, list[Mark]()
-    for run, plot, table in zip(pair.runs, plots, pair.repeats.series[measure], strict=True):
+    steps, marks = comparison.repeats.steps, list[Mark]()
+    for run, plot, table in zip(
+        comparison.runs, plots, comparison.repeats.series[measure], strict=True
+    ):
         known = np.isfinite(table).any(axis=0) & (steps <= until)
         if plot is None or not known.any():
             continue
         values = table[:, known]
         if measure == SERIES_NAMES["trade_count"]:
-            values = values + (plot.trace.latest(pair.fork_step or 0) or (0, 0))[1]
+            values = values + (plot.trace.latest(comparison.fork_step or 0) or (0, 0))[1]
         low, high = (np.column_stack((steps[known], f(values, 0))) for f in (np.nanmin, np.nanmax))
-        label = f"Range of {pair.repeats.count} repeats: {pair.name_of(run)}"
-        colour, static = pair.colour_of(run, theme), until == np.inf
+        label = f"Range of {comparison.repeats.count} repeats: {comparison.name_of(run)}"
+        colour, static = comparison.colour_of(run, theme), until == np.inf
         marks.append(
             Area("repeats", np.r_[low, high[::-1]], colour, 0.28, label=label, static=static)
         )
@@ -79,28 +92,34 @@ def repeats_marks(
 
 
 @lru_cache(maxsize=64)
-def _joint(
-    pair: Pair, plots: Plots, x: Axis, theme: Theme, columns: int
+def _joint_axis_and_marks(
+    comparison: Pair, plots: Plots, x: Axis, theme: Theme, columns: int
 ) -> tuple[Axis, list[Mark]]:
-    """The fork's line starts where it parts, wider and underneath, so that neither is hidden."""
+    """Return the y axis and the marks of a joint chart.
+
+    The fork's line starts at the fork, and is wider and underneath, so that neither is hidden.
+    """
     known = [plot for plot in plots if plot]
-    marks, fork_step = repeats_marks(pair, plots, theme), pair.fork_step or 0
+    marks, fork_step = repeats_marks(comparison, plots, theme), comparison.fork_step or 0
     values = [mark.points[:, 1] for mark in marks]
     values += [each for plot in known for each in (plot.trace.low, plot.trace.high)]
     low, high = (float(f(np.concatenate(values))) for f in (np.min, np.max))
     y = Axis.around(low, high, known[0].title, whole=all(plot.counts for plot in known))
     for side, since in ((0, -1), (1, fork_step), (0, fork_step)):
         if plot := plots[side]:
-            colour = pair.colour_of(pair.runs[side], theme)
+            colour = comparison.colour_of(comparison.runs[side], theme)
             drawn_buckets = plot.trace.step + plot.trace.span > since
             own = plot._replace(trace=plot.trace.take(drawn_buckets), colour=colour)
             drawn = series_marks(own, x, theme.panel, columns)
-            marks += (_named(mark, pair.names[side], 1.7 if side else 1) for mark in drawn)
+            marks += (
+                _label_mark(mark, comparison.names[side], 1.7 if side else 1) for mark in drawn
+            )
     marks.append(Rule("phases", np.array([(fork_step, 0)]), theme.line))
     return y, marks
 
 
-def _named(mark: Mark, name: str, weight: float) -> Mark:
+def _label_mark(mark: Mark, name: str, weight: float) -> Mark:
+    """Return a mark with its run's name as its label, and made `weight` times bolder."""
     if isinstance(mark, Line):
         return replace(mark, label=name, width=mark.width * weight)
     if isinstance(mark, Points):

@@ -1,4 +1,4 @@
-"""Features through a whole run: how many agents have each value, and the values of one agent."""
+"""Features over a whole run: how many agents have each value, and one agent's values."""
 
 import math
 from dataclasses import replace
@@ -17,20 +17,22 @@ from vmt_recorder.run.run import Run
 from vmt_recorder.run.series import Series, Trace
 from vmt_view.features import Feature
 from vmt_view.scales import Classes
-from vmt_view.survey import MOST_CLASSES, Part
+from vmt_view.survey import MAX_CATEGORIES, Part
 
-_MOST_COUNTED = 20_000_000
-_MOST_FRAMES = 4096
+_MAX_COUNTED_AGENTS = 20_000_000
+_MAX_COUNTED_FRAMES = 4096
 
 
 class Counted(NamedTuple):
+    """What a `Census` counts: the categories of one feature, among one part of the agents."""
+
     feature: Feature
     scale: Classes
     part: Part
 
     def among(self, agents: AgentColumns) -> Ints:
-        """How many have each usual value, and then how many have any other."""
-        levels = self.scale.levels(self.feature.column(agents))[self.part.of(agents)]
+        """Return how many agents are in each category, and then how many have any other value."""
+        levels = self.scale.levels(self.feature.column(agents))[self.part.mask(agents)]
         return np.bincount(levels, minlength=self.scale.usual + 2)[:-1]
 
     @property
@@ -39,15 +41,15 @@ class Counted(NamedTuple):
 
 
 class Census(History):
-    """For each thing that is counted, a series for each of its titles.
+    """The number of agents in each category over time, as one series for each category.
 
-    In a long or crowded run, its lines count only at every `stride`-th step.
+    In a long or crowded run, agents are counted only at every `stride`-th step.
     """
 
     def __init__(self, run: Run, first_step: int, population: int, *counted: Counted) -> None:
         super().__init__(run, first_step)
-        share = max(population / _MOST_COUNTED, 1 / _MOST_FRAMES)
-        self.stride, self._first_step = math.ceil(len(run.frame_steps) * share), first_step
+        fraction = max(population / _MAX_COUNTED_AGENTS, 1 / _MAX_COUNTED_FRAMES)
+        self.stride, self._first_step = math.ceil(len(run.frame_steps) * fraction), first_step
         self.counts = {
             each: [Series(first_step, self.stride) for _ in each.titles] for each in counted
         }
@@ -89,7 +91,7 @@ class Census(History):
 
 
 class Course(History):
-    """One agent's values of a feature. Text is kept as its rank among `names`."""
+    """One agent's values of a feature over time. Text is stored as an index into `names`."""
 
     OTHERS = "others"
 
@@ -105,16 +107,16 @@ class Course(History):
         for steps, rows in track(self._agent_id, *block.span):
             if feature.is_text:
                 self.values.add(
-                    steps, np.array(list(map(self._rank, feature.texts(rows).tolist())))
+                    steps, np.array(list(map(self._index_of, feature.texts(rows).tolist())))
                 )
             else:
                 self.values.add(steps, feature.numbers(rows))
             yield
 
-    def _rank(self, name: str | None) -> float:
+    def _index_of(self, name: str | None) -> float:
         if name is None:
             return math.nan
-        if name not in self.names and len(self.names) >= MOST_CLASSES // 2:
+        if name not in self.names and len(self.names) >= MAX_CATEGORIES // 2:
             name = self.OTHERS
         if name not in self.names:
             self.names.append(name)

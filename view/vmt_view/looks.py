@@ -1,4 +1,4 @@
-"""How the agents and goods of one run look: one encoding for every picture of it."""
+"""How a run's agents and goods look: one choice of colours, shapes and sizes for all pictures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -20,21 +20,21 @@ from vmt_view import encoding
 from vmt_view.encoding import Build, Channel, Layer, Style
 from vmt_view.features import FAMILY, KIND, Feature, features_of, names_in
 from vmt_view.scales import Classes
-from vmt_view.signs import MOST_CALLS, Zone, zones_in
-from vmt_view.survey import Part, Survey, Variation, surveyed_frames
+from vmt_view.signs import MAX_QUOTE_NAMES, Zone, zones_in
+from vmt_view.survey import Part, Survey, Variation, sample_frames
 
-_MOST_GROUPS = 35
-"""There are so many pairs of a colour and a shape."""
-_LAYER = "layers."
+_MAX_GROUPS = 35
+"""The number of distinct pairs of a colour and a shape."""
+_LAYER_PREFIX = "layers."
 
 
 @dataclass(frozen=True, eq=False)
 class Looks:
-    """Agents fall into `groups`, by preference family or else by kind, and each has a shape.
+    """The colours, shapes and sizes of a run's agents and goods, chosen from a sample of frames.
 
-    Agents of the `ground_kinds` fill their cells, and all others are walkers. `layers` are the
-    resources that shade cells. `color_by` and `size_by` are the user's choices, if there are any:
-    see `by`. All is judged from some of the run's frames, and then holds for every frame.
+    Agents fall into `groups`, by preference family or else by kind, and each group has a shape.
+    Agents of the `ground_kinds` fill their cells and are called tiles; all others are walkers.
+    `layers` are the resources that shade cells. `color_by` and `size_by` are the user's choices.
     """
 
     features: dict[str, Feature]
@@ -57,20 +57,20 @@ class Looks:
     is_economy: bool
     population: int
     crowd: int
-    """The most walkers in a frame, where `population` is the most agents."""
+    """The greatest number of walkers in a frame, whereas `population` counts all agents."""
     cells: float
     calls: tuple[str, ...]
-    """What agents call out, such as a bid: see `signs.calls_of`."""
+    """The attributes and states that agents call out, such as a bid."""
     zones: tuple[Zone, ...]
     run_count: int
     color_by: str | None = None
     size_by: str | None = None
-    _shared: dict[object, "Looks"] = field(default_factory=dict, repr=False)
+    _variants: dict[object, "Looks"] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, run: Run, *others: Run) -> Self:
-        """The looks of a run. With `others`, a colour means the same in each of them."""
-        runs, world = [surveyed_frames(each) for each in (run, *others)], run.world
+        """Choose the looks of a run. With `others`, a colour means the same in all the runs."""
+        runs, world = [sample_frames(each) for each in (run, *others)], run.world
         frames, survey = [frame for some in runs for frame in some], Survey.of(runs)
         agents, laid_out = survey.agents, bool(run.metadata.get("laid_out"))
         ground_kinds = () if laid_out else survey.ground_kinds(world)
@@ -87,7 +87,7 @@ class Looks:
             survey.take(on_ground),
             ground_kinds,
             FAMILY if by_family else KIND,
-            tuple(families if by_family else kinds)[:_MOST_GROUPS],
+            tuple(families if by_family else kinds)[:_MAX_GROUPS],
             goods,
             colours,
             encoding.layers_of(
@@ -112,7 +112,7 @@ class Looks:
             population=survey.population,
             crowd=walkers.population,
             cells=world.width * world.height,
-            calls=names_under(run.metadata, "calls")[:MOST_CALLS],
+            calls=names_under(run.metadata, "calls")[:MAX_QUOTE_NAMES],
             zones=zones_in(run.metadata, colours),
             run_count=len(runs),
         )
@@ -120,18 +120,18 @@ class Looks:
     # Choosing.
 
     def by(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
-        """These looks, coloured and sized by what is named. Raises `RecordingError`."""
-        color_by = _choice("colour", color_by, self.colour_choices)
-        size_by = _choice("size", size_by, self.size_choices)
-        self._shared.setdefault((self.color_by, self.size_by), self)
-        if (color_by, size_by) not in self._shared:
-            self._shared[color_by, size_by] = replace(self, color_by=color_by, size_by=size_by)
-        return self._shared[color_by, size_by]
+        """Return these looks, coloured and sized by the named features. Raises `RecordingError`."""
+        color_by = _match_choice("colour", color_by, self.colour_choices)
+        size_by = _match_choice("size", size_by, self.size_choices)
+        self._variants.setdefault((self.color_by, self.size_by), self)
+        if (color_by, size_by) not in self._variants:
+            self._variants[color_by, size_by] = replace(self, color_by=color_by, size_by=size_by)
+        return self._variants[color_by, size_by]
 
     @cached_property
     def colour_choices(self) -> list[str]:
-        """Any feature and, where there are several layers, each of them to be shown alone."""
-        layers = [_LAYER + name for name in self.layers] if len(self.layers) > 1 else []
+        """The names to colour by: any feature, or one of several layers to show alone."""
+        layers = [_LAYER_PREFIX + name for name in self.layers] if len(self.layers) > 1 else []
         return [*self.features, *layers]
 
     @cached_property
@@ -140,57 +140,57 @@ class Looks:
 
     @property
     def chosen(self) -> list[Feature]:
-        """What the user has chosen to colour by, and then to size by."""
+        """The features that the user has chosen to colour by, and then to size by."""
         return [self.features[n] for n in (self.color_by, self.size_by) if n in self.features]
 
     @property
     def varying(self) -> list[Feature]:
-        """The features in which agents differ."""
+        """The features in which agents differ from each other."""
         return list(self._variations | self._ground_variations)
 
     @cached_property
     def measure(self) -> Feature | None:
-        """The number to plot: the user's choice, or utility, or else the most telling."""
+        """The numeric feature to plot: the user's choice, or utility, or the most informative."""
         return next((each for each in (*self.chosen, *self._measures) if not each.is_text), None)
 
     @cached_property
     def numbers(self) -> list[Feature]:
-        """The numbers that agents have, apart from places and quotes, most telling first."""
+        """The numeric features apart from positions and quotes, the most informative first."""
         numbers = (each for each in self.features.values() if not each.is_text)
-        others = filter(self.walkers.is_news, numbers)
-        every = dict.fromkeys((*self._measures, *others))
-        return [each for each in every if each.name not in self.calls]
+        others = filter(self.walkers.is_informative, numbers)
+        features = dict.fromkeys((*self._measures, *others))
+        return [each for each in features if each.name not in self.calls]
 
     @cached_property
     def _measures(self) -> list[Feature]:
         measures = [each for each in self.features.values() if each.source == "utility"]
-        for variations, survey in self._by_survey:
+        for variations, survey in self._variations_by_survey:
             measures += survey.measures(variations)
         return measures
 
     @cached_property
     def states(self) -> list[Feature]:
-        """The texts and flags that change in some agent, with those that the world shows first."""
+        """The text and 0-or-1 features that change over time, those that the world shows first."""
         shown = [each.feature for each in (self.colour, self.build, self.ground) if each]
         found = [
             feature
-            for variations, _ in self._by_survey
-            for feature, how in variations.items()
-            if how.changes and (how.is_text or (how.is_flag and feature in shown))
+            for variations, _ in self._variations_by_survey
+            for feature, variation in variations.items()
+            if variation.changes and (variation.is_text or (variation.is_flag and feature in shown))
         ]
         return sorted(dict.fromkeys(found), key=lambda feature: feature not in shown)
 
     def channel_for(self, feature: Feature) -> Channel[Style]:
-        """The colours that the world gives this feature's values, or would give them."""
+        """Return the colours that the world gives a feature's values, or would give them."""
         shown = (each for each in (self.colour, self.ground) if each and each.feature == feature)
-        return next(shown, None) or self._coloured_by(feature)
+        return next(shown, None) or self._channel_if_chosen(feature)
 
     def part_for(self, channel: Channel[Style]) -> Part:
-        """The agents that a channel from `channel_for` is about."""
+        """Return the agents, tiles or walkers, that a channel from `channel_for` applies to."""
         is_ground = bool(self.ground_kinds) and channel.drawn[0].sprite is None
         return Part(self.ground_kinds, is_ground)
 
-    def _coloured_by(self, feature: Feature) -> Channel[Style]:
+    def _channel_if_chosen(self, feature: Feature) -> Channel[Style]:
         looks = self.by(feature.name)
         return looks.colour if looks.colour.feature == feature else looks.ground or looks.colour
 
@@ -198,63 +198,74 @@ class Looks:
 
     @cached_property
     def colour(self) -> Channel[Style]:
-        """The colours of walkers. An economy's are those of its groups, unless one is chosen."""
-        feature = self._held_by(self.walkers, self.color_by) or self._usual_colour
+        """The colour encoding of walkers. In an economy, the default is to colour by group."""
+        feature = self._feature_in(self.walkers, self.color_by) or self._default_color_feature
         if (feature.source, feature.key) == (self.grouped_by.source, ""):
             return self.shape
-        return encoding.colouring(feature, self.walkers)
+        return encoding.encode_color(feature, self.walkers)
 
     @cached_property
     def shape(self) -> Channel[Style]:
+        """The encoding of each group as a sprite and a colour."""
         classes = Classes(self.groups, tuple(map(self.title, self.groups)))
         styles = [Style(look.colour, look.sprite) for look in map(self.look, self.groups)]
-        styles += encoding.unclassed()
-        return encoding.channel_of(self.grouped_by, classes, styles, self.walkers)
+        styles += encoding.fallback_styles()
+        return encoding.make_channel(self.grouped_by, classes, styles, self.walkers)
 
     @cached_property
     def ground(self) -> Channel[Style] | None:
-        """The colours of the agents that are ground."""
+        """The colour encoding of tiles, or None if the run has no agents that fill cells."""
         if not self.ground_kinds:
             return None
-        chosen = self._held_by(self.tiles, self.color_by)
-        if chosen not in self._ground_variations and self._held_by(self.walkers, self.color_by):
+        chosen = self._feature_in(self.tiles, self.color_by)
+        if chosen not in self._ground_variations and self._feature_in(self.walkers, self.color_by):
             chosen = None
-        feature = chosen or self.tiles.most_telling(self._ground_variations) or KIND
-        return encoding.tiling(feature, self.tiles, trodden=bool(self.groups))
+        feature = chosen or self.tiles.most_informative(self._ground_variations) or KIND
+        return encoding.encode_cell_color(feature, self.tiles, is_walked_on=bool(self.groups))
 
     @cached_property
     def build(self) -> Channel[Build] | None:
-        """The chosen sizes. With none, a flag that colour leaves unshown makes walkers hollow."""
+        """The size encoding. If none is chosen, a 0-or-1 feature may make walkers hollow."""
         if self.size_by is not None:
             survey = self.tiles if self.sizes_ground else self.walkers
-            return encoding.sizing(self.features[self.size_by], survey)
-        if self._has_families or self.calls or self._usual_colour != KIND:
+            return encoding.encode_size(self.features[self.size_by], survey)
+        if self._has_families or self.calls or self._default_color_feature != KIND:
             return None
-        flags = (each for each, how in self._variations.items() if how.changes and how.is_flag)
-        return next((encoding.hollowing(flag, self.walkers) for flag in flags), None)
+        flags = (
+            each
+            for each, variation in self._variations.items()
+            if variation.changes and variation.is_flag
+        )
+        return next((encoding.encode_hollow(flag, self.walkers) for flag in flags), None)
 
     @cached_property
     def sizes_ground(self) -> bool:
-        return self.size_by is not None and not self._held_by(self.walkers, self.size_by)
+        """Whether the feature chosen for size belongs to tiles, and not to walkers."""
+        return self.size_by is not None and not self._feature_in(self.walkers, self.size_by)
 
     @property
     def shown_layers(self) -> list[Layer]:
-        alone = [each for name, each in self.layers.items() if _LAYER + name == self.color_by]
+        """The layers to draw: the one that the user chose, or else all of them."""
+        alone = [
+            each for name, each in self.layers.items() if _LAYER_PREFIX + name == self.color_by
+        ]
         return alone or list(self.layers.values())
 
     @property
     def has_darts(self) -> bool:
-        """Whether a dart along its heading takes an agent's place, or lies under its face."""
+        """Whether a dart along its heading replaces an agent's sprite, or only adds a beak."""
         return self.has_headings and len(self.groups) == 1 and not self.has_holdings
 
     # The agents of a frame.
 
     def on_ground(self, agents: AgentColumns) -> Mask:
+        """Return a mask of the agents that fill their cells."""
         if not self.ground_kinds:
             return np.zeros(len(agents), np.bool_)
         return agents.kind.equals(*self.ground_kinds)
 
     def styles(self, agents: AgentColumns) -> Coded[Style]:
+        """Return each agent's sprite and colour."""
         codes = self.colour.levels(agents)
         if self.shapes_differ:
             codes += self.shape.levels(agents) * len(self.colour.drawn)
@@ -266,6 +277,7 @@ class Looks:
         )
 
     def builds(self, agents: AgentColumns) -> Coded[Build]:
+        """Return each agent's relative size, and whether it is hollow."""
         if self.build is None:
             return Coded.constant(Build(), len(agents))
         levels, drawn = self.build.levels(agents), self.build.drawn
@@ -276,21 +288,24 @@ class Looks:
         return self.grouped_by.texts(agents)
 
     def look(self, group: str | None) -> Look:
+        """Return the colour and sprite of a group of agents."""
         if group not in self.groups:
             return replace(agent_look(0), colour=OTHER)
         if self.grouped_by == KIND:
-            rank = self.groups.index(group)
-            # The second look is green, and so may be the ground.
-            return agent_look(rank + (rank > 0 and bool(self.ground_kinds)))
+            index = self.groups.index(group)
+            # Skip the second look, which is green, because the ground may be green too.
+            return agent_look(index + (index > 0 and bool(self.ground_kinds)))
         others = [name for name in self.groups if name not in FAMILY_LOOKS]
         return FAMILY_LOOKS.get(group or "") or agent_look(len(FAMILY_LOOKS) + others.index(group))
 
     def title(self, group: str | None) -> str:
+        """Return the name that the legend gives a group of agents."""
         if group is None:
             return "agents" if len(self.groups) <= 1 else "others"
         return family_title(group) if self.grouped_by == FAMILY else group
 
     def good(self, name: str | None) -> Look:
+        """Return the colour and sprite of a good."""
         return self.good_looks.get(name or "") or good_look(name or "", self.good_looks.values())
 
     @property
@@ -310,41 +325,43 @@ class Looks:
         return self.features.get("family") == FAMILY
 
     @cached_property
-    def _usual_colour(self) -> Feature:
+    def _default_color_feature(self) -> Feature:
         by_group = self._has_families or self.calls
-        best = None if by_group else self.walkers.most_telling(self._variations)
-        # A ramp would be lost among those of the layers.
-        is_lost = best and self.layers and not (best.is_text or self._variations[best].is_flag)
-        return best if best and not is_lost else self.grouped_by
+        best = None if by_group else self.walkers.most_informative(self._variations)
+        # A colour ramp could not be told from those of the layers.
+        is_ambiguous = best and self.layers and not (best.is_text or self._variations[best].is_flag)
+        return best if best and not is_ambiguous else self.grouped_by
 
     @cached_property
     def _variations(self) -> dict[Feature, Variation]:
-        first = self._shared.get((None, None), self)
-        return first._variations if first is not self else _varying(self, self.walkers)
+        first = self._variants.get((None, None), self)
+        return first._variations if first is not self else _variations_in(self, self.walkers)
 
     @cached_property
     def _ground_variations(self) -> dict[Feature, Variation]:
-        first = self._shared.get((None, None), self)
-        return first._ground_variations if first is not self else _varying(self, self.tiles)
+        first = self._variants.get((None, None), self)
+        return first._ground_variations if first is not self else _variations_in(self, self.tiles)
 
     @property
-    def _by_survey(self) -> list[tuple[dict[Feature, Variation], Survey]]:
+    def _variations_by_survey(self) -> list[tuple[dict[Feature, Variation], Survey]]:
         return [(self._variations, self.walkers), (self._ground_variations, self.tiles)]
 
-    def _held_by(self, survey: Survey, name: str | None) -> Feature | None:
+    def _feature_in(self, survey: Survey, name: str | None) -> Feature | None:
+        """Return the named feature if any agent in `survey` has a value for it."""
         feature = self.features.get(name or "")
         return feature if feature and feature.known(survey.agents).any() else None
 
 
-def _varying(looks: Looks, survey: Survey) -> dict[Feature, Variation]:
+def _variations_in(looks: Looks, survey: Survey) -> dict[Feature, Variation]:
     return survey.variations(list(looks.features.values()))
 
 
-def _choice(verb: str, name: str | None, choices: Sequence[str]) -> str | None:
+def _match_choice(verb: str, name: str | None, choices: Sequence[str]) -> str | None:
+    """Return the choice that `name` matches, ignoring case. Raises `RecordingError`."""
     if name is None or name in choices:
         return name
-    alike = [each for each in choices if each.casefold() == name.strip().casefold()]
-    if len(alike) != 1:
+    matches = [each for each in choices if each.casefold() == name.strip().casefold()]
+    if len(matches) != 1:
         has = ", ".join(choices) or "nothing of the sort"
         raise RecordingError(f"Cannot {verb} by “{name}”. To {verb} by, this run has: {has}.")
-    return alike[0]
+    return matches[0]

@@ -1,6 +1,6 @@
-"""What a diagram is made of. The window and the figures paint the same marks.
+"""The marks that a diagram is made of. The window, the figures and the pages all paint these.
 
-Places are in the units of a chart's axes. Widths and sizes are pixels of a window 720 high.
+Points are in the units of a chart's axes. Widths and sizes are pixels of a window 720 high.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -16,15 +16,15 @@ from vmt_view.key import Entry
 
 NOWHERE: Floats = np.zeros((0, 2))
 
-_DASH = 0.012
-_MOST_DASHES = 500
+_DASH_LENGTH = 0.012
+_MAX_DASHES = 500
 
 
 @dataclass(frozen=True, slots=True)
 class Show:
-    """Change whichever of the step, the selection and the side panel are given.
+    """A command that changes whichever of the step, the selection and the side panel are given.
 
-    `attribute` is the one for the panel to plot; an empty name gives that choice up.
+    `attribute` names the one for the panel to plot; an empty name clears that choice.
     """
 
     step: int | None = None
@@ -35,12 +35,11 @@ class Show:
 
 @dataclass(frozen=True, eq=False)
 class Mark:
-    """`points` has a row of x and y for each place. A row of NaN is a gap.
+    """Something drawn in a chart. `points` has a row of x and y for each point, or NaN for a break.
 
-    A `label` puts the mark in the legend. `clicks` says what a click on each point asks for or, if
-    there is one, a click on any; an area has one for each outline. A `static` mark seldom changes
-    as the run plays: put those first, and they are painted once. Marks that look the same are
-    equal.
+    A `label` puts the mark in the legend. `clicks` has a command for each point, or one for all
+    points, or for an area one for each outline. A `static` mark seldom changes as the run plays:
+    list those first, so that their image is cached. Marks that look the same are equal.
     """
 
     layer: str
@@ -55,20 +54,20 @@ class Mark:
         object.__setattr__(self, "points", np.asarray(self.points, np.float64).reshape(-1, 2))
 
     def __hash__(self) -> int:
-        return hash(self._look)
+        return hash(self._appearance)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mark) and self._look == other._look
+        return isinstance(other, Mark) and self._appearance == other._appearance
 
     @cached_property
-    def _look(self) -> Hashable:
+    def _appearance(self) -> Hashable:
         plain = (value for name, value in vars(self).items() if name not in ("points", "clicks"))
         return type(self), self.points.tobytes(), *plain
 
 
 @dataclass(frozen=True, eq=False)
 class Line(Mark):
-    """`is_dashed` tells the legend that its points have been cut into dashes."""
+    """A line through the points. `is_dashed` tells the legend that it was cut into dashes."""
 
     width: float = 2
     is_dashed: bool = False
@@ -76,14 +75,14 @@ class Line(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Area(Mark):
-    """What lies inside an outline, or inside several with gaps between them."""
+    """A filled polygon, or several that are separated by rows of NaN."""
 
     opacity: float = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Points(Mark):
-    """A disc at each place, or the `sprite` of a look. Points lie over lines and areas."""
+    """A disc or a `sprite` at each point. Points are drawn over lines and areas."""
 
     size: float = 6
     opacity: float = 1
@@ -94,7 +93,7 @@ class Points(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Arriving(Mark):
-    """The point of an `agent`, which has come so much of the `way` to its place from the world."""
+    """An `agent`'s point flying from the world into a chart. `way` is its progress, 0 to 1."""
 
     sprite: str
     size: float
@@ -104,7 +103,7 @@ class Arriving(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Text(Mark):
-    """Words that stand `above` so many pixels over a place."""
+    """A label that is drawn `above` pixels over a point."""
 
     text: str = ""
     above: float = 12
@@ -112,24 +111,24 @@ class Text(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Rule(Mark):
-    """A line up the whole chart at the first point's x. Its `text` may reach to the second's."""
+    """A vertical line at the first point's x. Its `text` may extend to the second point's x."""
 
     text: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Band(Mark):
-    """Shading up the whole chart, from the first point's x to the second's, and so on in pairs."""
+    """Full-height shading from the first point's x to the second's, and so on in pairs."""
 
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    """Marks between two axes, with a `title` and a `reading` of the present value.
+    """Marks between two axes, with a `title` and a `reading` of the current value.
 
-    A small chart is one of a stack, and a map keeps its axes' proportions. If `x` counts the run's
-    steps, `now` is the present one and a click goes to the step under it; in a small chart, what
-    is yet to come is faint, and `reading_at` words its value at any step. `far` are axes from the
-    top right corner.
+    A "small" chart is one of a stack, and a "map" keeps its axes' proportions. If `x` counts steps,
+    `now` is the current step, and a click seeks to the step under it. A small chart fades the steps
+    after `now`, and `reading_at` formats its value at any step. `far` is a second pair of axes that
+    start at the top right corner, as in an Edgeworth box.
     """
 
     x: Axis
@@ -144,13 +143,13 @@ class Chart:
 
     @property
     def legend(self) -> list[Mark]:
-        """One mark for each label."""
+        """One mark for each distinct label, to be listed in the legend."""
         return list({mark.label: mark for mark in self.marks if mark.label}.values())
 
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    """A few facts under a `title`, with a `reading` that is bright if it has just changed."""
+    """A few lines of facts under a `title`, with a `reading` that is highlighted if `changed`."""
 
     title: str
     colour: str
@@ -163,10 +162,10 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    """A sentence. Where there are controls, a `button` with its own words may take its place.
+    """A sentence under a diagram. In a window with controls, a `button` may replace it.
 
-    A `caveat` says what the charts leave out, which whoever makes a figure of them is told. It
-    may concern only some `layers`.
+    If it `is_omission`, it says what the charts leave out, and is also printed for whoever makes a
+    figure. It may apply only to some `layers`.
     """
 
     text: str
@@ -177,9 +176,9 @@ class Remark:
 
 @dataclass(frozen=True, slots=True)
 class Drawing:
-    """A diagram at one moment. A figure leaves out the `words`, which a caption would give.
+    """A diagram at one moment: its charts, and the cards and footnotes that go with them.
 
-    The `key` explains the colours of a map, which only a figure shows.
+    A figure leaves out the `words`. `key` is the legend of a map, which only a figure shows.
     """
 
     title: str
@@ -189,48 +188,53 @@ class Drawing:
 
 
 def caveats_of(drawings: Iterable[Drawing]) -> list[str]:
-    """Each once."""
-    remarks = (each for drawing in drawings for each in drawing.words if isinstance(each, Remark))
-    return [*dict.fromkeys(each.text for each in remarks if each.caveat)]
+    """Return the distinct footnotes that say what the drawings leave out."""
+    footnotes = (each for drawing in drawings for each in drawing.words if isinstance(each, Remark))
+    return [*dict.fromkeys(each.text for each in footnotes if each.caveat)]
 
 
 def on_the_same_scales(charts: Sequence[Chart]) -> list[Chart]:
-    """But the edges of a box or a map are part of what it shows, and stay."""
+    """Return the charts with common axis ranges, unless any is a box or a map."""
     if any(chart.far or chart.shape in ("map", "square") for chart in charts):
         return list(charts)
     xs, ys = [chart.x for chart in charts], [chart.y for chart in charts]
-    return [replace(each, x=_covering(each.x, xs), y=_covering(each.y, ys)) for each in charts]
+    return [
+        replace(each, x=_extend_axis(each.x, xs), y=_extend_axis(each.y, ys)) for each in charts
+    ]
 
 
-def _covering(axis: Axis, others: list[Axis]) -> Axis:
+def _extend_axis(axis: Axis, others: list[Axis]) -> Axis:
+    """Return `axis` extended to cover the ranges of all the `others`."""
     return replace(axis, start=min(a.start for a in others), end=max(a.end for a in others))
 
 
 def with_gaps(pieces: Sequence[Floats]) -> Floats:
-    """Several lines or outlines as the points of one mark."""
+    """Join several lines or outlines into the points of one mark, with rows of NaN between."""
     gap = np.full((1, 2), np.nan)
     return np.concatenate([NOWHERE, *(part for piece in pieces for part in (piece, gap))])
 
 
 def dashed(line: Line, size: tuple[float, float]) -> Line:
-    """The line, in a chart of this size, cut into dashes."""
+    """Return `line` cut into dashes, for a chart whose axes span `size`."""
     points = line.points
     along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
-    starts = np.arange(0, min(along[-1], _MOST_DASHES * _DASH), 1.7 * _DASH)
-    at = np.column_stack((starts, starts + _DASH / 2, starts + _DASH, starts * np.nan)).ravel()
+    starts = np.arange(0, min(along[-1], _MAX_DASHES * _DASH_LENGTH), 1.7 * _DASH_LENGTH)
+    at = np.column_stack(
+        (starts, starts + _DASH_LENGTH / 2, starts + _DASH_LENGTH, starts * np.nan)
+    ).ravel()
     dashes = np.column_stack([np.interp(at, along, column) for column in points.T])
     return replace(line, points=dashes, is_dashed=True)
 
 
 def boxes(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
-    """The outlines of many rectangles, as the points of one area."""
+    """Return the outlines of many rectangles, as the points of one `Area`."""
     gap = np.full(len(left), np.nan)
     x, y = (left, left, right, right, gap), (bottom, top, top, bottom, gap)
     return np.column_stack((np.column_stack(x).ravel(), np.column_stack(y).ravel()))
 
 
 def pieces_of(points: Floats) -> list[Floats]:
-    """The stretches between gaps."""
+    """Split a mark's points at each row of NaN."""
     gaps = np.flatnonzero(np.isnan(points).any(axis=1)).tolist()
     ends = zip([-1, *gaps], [*gaps, len(points)], strict=True)
     return [points[before + 1 : after] for before, after in ends if after > before + 1]

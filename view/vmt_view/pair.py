@@ -1,4 +1,4 @@
-"""Two runs that are compared: what each is called, and where they part if they are kin."""
+"""The comparison of two runs: their names and colours, and the step at which they fork."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,9 +13,10 @@ from vmt_recorder.run.run import Run
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """The second of `runs` is measured against the first, which is its parent if `is_direct`.
+    """Two runs that are compared. The second is measured against the first.
 
-    Runs that are not kin have no `fork_step`. `problem` says why the repeats could not be read.
+    Runs that share no history have no `fork_step`. With `is_direct`, the first run is the parent of
+    the second. `problem` says why the repeats could not be read.
     """
 
     runs: tuple[Run, Run]
@@ -27,23 +28,25 @@ class Pair:
 
     @classmethod
     def of(cls, first: Run, second: Run) -> Self:
-        if (kin := kinship(first.metadata, second.metadata)) is None:
+        """Compare two runs, putting the parent first if one is a fork of the other."""
+        if (relation := kinship(first.metadata, second.metadata)) is None:
             return cls((first, second), (f"A: {first.name}", f"B: {second.name}"))
-        runs = (second, first) if kin.base else (first, second)
-        names = kin.names[kin.base], kin.names[1 - kin.base]
+        runs = (second, first) if relation.base else (first, second)
+        names = relation.names[relation.base], relation.names[1 - relation.base]
         try:
-            repeats = Repeats.beside(*runs) if kin.is_direct else None
+            repeats = Repeats.beside(*runs) if relation.is_direct else None
         except RecordingError as error:
-            return cls(runs, names, kin.step, kin.is_direct, problem=str(error))
-        return cls(runs, names, kin.step, kin.is_direct, repeats)
+            return cls(runs, names, relation.step, relation.is_direct, problem=str(error))
+        return cls(runs, names, relation.step, relation.is_direct, repeats)
 
     @property
     def is_kin(self) -> bool:
+        """Whether the runs are a parent and its fork, or forks of one parent."""
         return self.fork_step is not None
 
     @property
     def last_step(self) -> int:
-        """The last that both have reached."""
+        """The last step that both runs have reached."""
         return min(run.last_step for run in self.runs)
 
     def name_of(self, run: Run) -> str:
@@ -53,9 +56,9 @@ class Pair:
         return theme.accent if self.runs.index(run) else theme.first
 
     def named_steps(self, theme: Theme) -> list[tuple[int, str, str]]:
-        """Each phase and change in order, in the colour of the run that has it or grey if both do.
+        """Return the step, name and colour of each phase and policy change, in order.
 
-        The first step after the fork has the second run's name.
+        One that both runs have is grey. The first step after the fork has the second run's name.
         """
         ours, theirs = (dict(Overview.of(run).named_steps) for run in self.runs)
         first, second = (self.colour_of(run, theme) for run in self.runs)
@@ -64,6 +67,6 @@ class Pair:
             named[step] = name, theme.muted if theirs.get(step) == name else first
         if self.fork_step is not None:
             step = self.fork_step + 1
-            too = f" ({self.names[0]}: {ours[step]})" if step in ours else ""
-            named[step] = f"Fork: {self.names[1]}{too}", second
+            suffix = f" ({self.names[0]}: {ours[step]})" if step in ours else ""
+            named[step] = f"Fork: {self.names[1]}{suffix}", second
         return [(step, *named[step]) for step in sorted(named)]

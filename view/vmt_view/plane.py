@@ -1,4 +1,4 @@
-"""Where the places of a world lie on the page, be its cells squares or hexagons."""
+"""The geometry of a world's cells, square or hexagonal, on a flat plane."""
 
 import math
 from dataclasses import dataclass
@@ -9,37 +9,38 @@ import numpy as np
 from vmt_recorder.model.values import Floats
 from vmt_recorder.model.world import World
 
-Pair = tuple[float, float]
+Vector = tuple[float, float]
 
 _SQUARE = (-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)
-_ROW_PITCH, _TIP = math.sqrt(3) / 2, 1 / math.sqrt(3)
+_ROW_PITCH, _HEXAGON_RADIUS = math.sqrt(3) / 2, 1 / math.sqrt(3)
 _HEXAGON = tuple(
-    (_TIP * math.sin(n * math.pi / 3), _TIP * math.cos(n * math.pi / 3)) for n in range(6)
+    (_HEXAGON_RADIUS * math.sin(n * math.pi / 3), _HEXAGON_RADIUS * math.cos(n * math.pi / 3))
+    for n in range(6)
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Plane:
-    """A rectangle of `size`, in which neighbouring cells are 1 apart. Pairs are along x and y.
+    """A rectangle of `size` in which neighbouring cells are 1 apart. Vectors are (x, y).
 
-    A place lies at `start` + `pitch` × its coordinates, and `shift` further if its other
-    coordinate has this `parity`. A torus repeats after `period`. `corners` outline a cell.
+    A place in the world lies at `start` + `pitch` × its coordinates, plus `shift` if its other
+    coordinate has this `parity`. A torus repeats after `period`. `corners` outline one cell.
     """
 
-    size: Pair
-    period: Pair
-    start: Pair
-    pitch: Pair = 1, 1
-    shift: Pair = 0, 0
+    size: Vector
+    period: Vector
+    start: Vector
+    pitch: Vector = 1, 1
+    shift: Vector = 0, 0
     parity: int = 0
-    corners: tuple[Pair, ...] = _SQUARE
+    corners: tuple[Vector, ...] = _SQUARE
 
     @property
     def is_hexagonal(self) -> bool:
         return self.shift != (0, 0)
 
     def project(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Places, measured from the corner that has the least x and y."""
+        """Convert places in the world to the plane, whose origin is at the least x and y."""
         if not self.is_hexagonal:
             return x + self.start[0], y + self.start[1]
         with np.errstate(invalid="ignore"):
@@ -48,25 +49,25 @@ class Plane:
         return across + self.start[0], along + self.start[1]
 
     def places(self, across: Floats, along: Floats) -> tuple[Floats, Floats]:
-        """The reverse of `spots`. On a hexagonal grid, these are whole cells."""
+        """Convert points on the plane to places in the world: on a hexagonal grid, whole cells."""
         if self.is_hexagonal:
             return self.cells_at(across, along)
         return across - self.start[0], along - self.start[1]
 
     def cells_at(self, across: Floats, along: Floats) -> tuple[Floats, Floats]:
-        """On a hexagonal grid, the coordinates of the cell that each spot lies in."""
-        own = 0 if self.shift[0] else 1
+        """Return the coordinates of the hexagonal cell that each point on the plane lies in."""
+        axis = 0 if self.shift[0] else 1
         spots = across - self.start[0], along - self.start[1]
-        within, between = spots[own], spots[1 - own] / _ROW_PITCH
+        within, between = spots[axis], spots[1 - axis] / _ROW_PITCH
         lines = [np.floor(between), np.floor(between) + 1]
         shifted = [within - 0.5 * (line % 2 == self.parity) for line in lines]
-        gaps = [
+        distances = [
             (at - np.rint(at)) ** 2 + ((between - line) * _ROW_PITCH) ** 2
             for at, line in zip(shifted, lines, strict=True)
         ]
-        first = gaps[0] <= gaps[1]
+        first = distances[0] <= distances[1]
         cell, line = np.rint(np.where(first, *shifted)), np.where(first, *lines)
-        return (line, cell) if own else (cell, line)
+        return (line, cell) if axis else (cell, line)
 
 
 @lru_cache(maxsize=8)
@@ -76,16 +77,16 @@ def plane_of(world: World) -> Plane:
         return Plane(size, size, (middle - world.x_min, middle - world.y_min))
     parity, in_rows = int(world.hexagons.startswith("odd")), world.hexagons.endswith("rows")
 
-    def turned(pair: Pair) -> Pair:
-        return pair if in_rows else (pair[1], pair[0])
+    def orient(vector: Vector) -> Vector:
+        return vector if in_rows else (vector[1], vector[0])
 
-    (cells, lines), (first_cell, first_line) = turned(size), turned((world.x_min, world.y_min))
+    (cells, lines), (first_cell, first_line) = orient(size), orient((world.x_min, world.y_min))
     return Plane(
-        size=turned((cells + 0.5, (lines - 1) * _ROW_PITCH + 2 * _TIP)),
-        period=turned((cells, lines * _ROW_PITCH)),
-        start=turned((0.5 - first_cell, _TIP - first_line * _ROW_PITCH)),
-        pitch=turned((1, _ROW_PITCH)),
-        shift=turned((0.5, 0)),
+        size=orient((cells + 0.5, (lines - 1) * _ROW_PITCH + 2 * _HEXAGON_RADIUS)),
+        period=orient((cells, lines * _ROW_PITCH)),
+        start=orient((0.5 - first_cell, _HEXAGON_RADIUS - first_line * _ROW_PITCH)),
+        pitch=orient((1, _ROW_PITCH)),
+        shift=orient((0.5, 0)),
         parity=parity,
-        corners=tuple(map(turned, _HEXAGON)),
+        corners=tuple(map(orient, _HEXAGON)),
     )

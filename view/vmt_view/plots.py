@@ -1,4 +1,4 @@
-"""What the charts over a run's steps share: a series as marks, the time axis, phases and gaps."""
+"""Building blocks for charts over time: a series as marks, the time axis, phases and gaps."""
 
 from functools import lru_cache, partial
 from itertools import islice
@@ -18,13 +18,13 @@ from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
 from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, Remark, Rule, boxes, with_gaps
 
-_MOST_GAPS = 200
+_MAX_GAPS = 200
 
 
 class Plot(NamedTuple):
-    """A series, and how to draw it. Bars and `counts` have whole ticks.
+    """A series, and how to draw it. Bars, and series of `counts`, get integer ticks.
 
-    `measure` is its name among a fork's repeats.
+    `measure` is the name of the series in the results of a fork's repeats.
     """
 
     trace: Trace
@@ -46,7 +46,7 @@ def price_title(goods: tuple[str, ...]) -> str:
 
 
 def reading(trace: Trace, step: int) -> str:
-    """The latest value at a step, marked if it is an earlier step's."""
+    """Return a series' latest value at `step` as text, naming its step if that is earlier."""
     if (latest := trace.latest(step)) is None:
         return number(None)
     since, value = latest
@@ -54,14 +54,14 @@ def reading(trace: Trace, step: int) -> str:
 
 
 def is_economy(run: Run, looks: Looks) -> bool:
-    """Whether it has goods, utility or trades."""
+    """Return True if the run has goods, utility or trades."""
     overview = Overview.of(run)
     has_utility = len(overview.series["avg_utility"].trace) > 0
     return looks.is_economy or has_utility or overview.first_trade_step is not None
 
 
 def metric_plots(subject: Subject) -> list[Plot]:
-    """The model's own series."""
+    """Return a plot of each series that the model recorded itself."""
     traces = {name: series.trace for name, series in Metrics.of(subject.run).series.items()}
     return [
         Plot(trace, subject.theme.second, "line", name, "metrics", trace.is_whole, name)
@@ -71,6 +71,7 @@ def metric_plots(subject: Subject) -> list[Plot]:
 
 
 def unplotted_metrics(run: Run) -> list[Remark]:
+    """Return a footnote on the model's series that cannot be plotted, if there are any."""
     if run.debug is None and (names := names_under(run.metadata, "series")):
         return [
             Remark(
@@ -82,26 +83,26 @@ def unplotted_metrics(run: Run) -> list[Remark]:
 
 
 def small_chart(subject: Subject, plot: Plot) -> Chart:
-    """A value over the whole run."""
+    """Return a small chart of one series over the whole run."""
     x, now = time_axis(subject.run), subject.frame.step
-    y, marks = _small(plot, x, subject.theme.panel, subject.columns)
+    y, marks = _axis_and_marks(plot, x, subject.theme.panel, subject.columns)
     at = partial(reading, plot.trace)
     return Chart(x, y, [*gaps(subject), *marks], plot.title, at(now), "small", now, reading_at=at)
 
 
 @lru_cache(maxsize=4)
 def bar_strip(trace: Trace, colour: str, x: Axis, columns: int) -> Chart:
-    """Bars up to the series' peak, for a strip with no axes. None is too low to be seen."""
+    """Return a bar chart for a strip without axes, in which even the lowest bar is visible."""
     top = float(trace.high.max(initial=0)) or 1
     marks = series_marks(Plot(trace, colour, "bars"), x, colour, columns, top / 20)
     return Chart(x, Axis(0, top), marks)
 
 
 def phases(subject: Subject) -> list[Mark]:
-    """Each new phase and each change so far, named in the room that the next one leaves."""
-    run, theme, pair = subject.run, subject.theme, subject.futures
+    """Return a labelled vertical line for each phase and policy change up to the current step."""
+    run, theme, comparison = subject.run, subject.theme, subject.futures
     own = [(step, name, theme.accent) for step, name in Overview.of(run).named_steps]
-    named = pair.named_steps(theme) if pair else own
+    named = comparison.named_steps(theme) if comparison else own
     begun = [each for each in named if run.first_step < each[0] <= subject.now]
     ends = [*(each[0] for each in begun), time_axis(*subject.runs).end][1:]
     return [
@@ -111,54 +112,62 @@ def phases(subject: Subject) -> list[Mark]:
 
 
 def gaps(subject: Subject) -> list[Mark]:
-    """The steps that were lost, so that no one takes them for steps in which nothing happened."""
-    lost = [gap for run in subject.runs for gap in islice(run.lacks.lost, _MOST_GAPS)]
+    """Return shading for unrecorded steps, so that they are not taken for uneventful ones."""
+    ranges = [gap for run in subject.runs for gap in islice(run.lacks.lost, _MAX_GAPS)]
     theme = subject.theme
-    if not lost:
+    if not ranges:
         return []
-    edges = np.array([(x, 0) for first, last in lost for x in (first - 0.5, last + 0.5)])
+    edges = np.array([(x, 0) for first, last in ranges for x in (first - 0.5, last + 0.5)])
     shade = mix(theme.panel, theme.warning, 0.16)
     return [Band("gaps", edges, shade, label="Not recorded", static=True)]
 
 
 @lru_cache(maxsize=64)
-def series_marks(plot: Plot, x: Axis, ground: str, columns: int, least: float = 0) -> list[Mark]:
-    """A series in so many columns, each of which keeps its extremes. No bar is under `least`."""
+def series_marks(
+    plot: Plot, x: Axis, ground: str, columns: int, min_bar_height: float = 0
+) -> list[Mark]:
+    """Return the marks of a series, reduced to `columns` points that keep its extremes."""
     if not len(plot.trace):
         return []
-    breaks, (at, mean, low, high) = _columns(plot.trace, x, columns)
+    breaks, (at, mean, low, high) = _downsample(plot.trace, x, columns)
     layer, colour, length = plot.layer, plot.colour, x.end - x.start
     merged = len(at) < len(plot.trace) or plot.trace.span > 1
     if plot.style == "bars":
         half = max(0.5 * length / columns, min(0.4, 0.02 * length))
-        at, high = at[high > 0], np.maximum(high[high > 0], least)
+        at, high = at[high > 0], np.maximum(high[high > 0], min_bar_height)
         label = "The most among nearby steps" if merged else ""
         bars = boxes(at - half, at + half, high * 0, high)
         return [Area(layer, bars, colour, label=label, static=True)]
     extremes = np.stack((np.column_stack((at, low)), np.column_stack((at, high))), axis=1)
     if plot.style == "dots":
         return [Points(layer, np.unique(extremes.reshape(-1, 2), axis=0), colour, 3.5, static=True)]
-    stretches = np.split(np.arange(len(at)), breaks)
-    lone = [rows[0] for rows in stretches if len(rows) == 1]
-    line = with_gaps([np.column_stack((at, mean))[rows] for rows in stretches])
+    segments = np.split(np.arange(len(at)), breaks)
+    isolated = [rows[0] for rows in segments if len(rows) == 1]
+    line = with_gaps([np.column_stack((at, mean))[rows] for rows in segments])
     marks: list[Mark] = [Line(layer, line, colour, 1.6, static=True)]
     if merged:
-        band = with_gaps([np.r_[extremes[rows, 0], extremes[rows[::-1], 1]] for rows in stretches])
+        band = with_gaps([np.r_[extremes[rows, 0], extremes[rows[::-1], 1]] for rows in segments])
         label = "The range among nearby steps"
         marks.insert(0, Area(layer, band, mix(ground, colour, 0.4), label=label, static=True))
-    return [*marks, Points(layer, extremes[lone], colour, 3.5, static=True)] if lone else marks
+    return (
+        [*marks, Points(layer, extremes[isolated], colour, 3.5, static=True)] if isolated else marks
+    )
 
 
 @lru_cache(maxsize=64)
-def _small(plot: Plot, x: Axis, ground: str, columns: int) -> tuple[Axis, list[Mark]]:
+def _axis_and_marks(plot: Plot, x: Axis, ground: str, columns: int) -> tuple[Axis, list[Mark]]:
     trace, bars = plot.trace, plot.style == "bars"
     low, high = (float(trace.low.min()), float(trace.high.max())) if len(trace) else (0, 0)
     y = Axis.around(0 if bars else low, high, plot.title, whole=bars or plot.counts)
     return y, series_marks(plot, x, ground, columns)
 
 
-def _columns(trace: Trace, x: Axis, count: int) -> tuple[Ints, list[Floats]]:
-    """The columns that follow a gap; and each one's step, mean, least and most."""
+def _downsample(trace: Trace, x: Axis, count: int) -> tuple[Ints, list[Floats]]:
+    """Group a series into at most `count` columns.
+
+    Return the indexes of the columns that follow a gap, and each column's step, mean, minimum and
+    maximum.
+    """
     steps = trace.step.astype(np.float64)
     starts = np.flatnonzero(np.diff(np.floor(x.share(steps) * count), prepend=-np.inf))
     sizes = np.diff(starts, append=len(steps))

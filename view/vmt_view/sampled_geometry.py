@@ -1,7 +1,7 @@
-"""The geometry of `geometry`, for a utility of any shape, by contours over a fine grid.
+"""Indifference curves and Edgeworth boxes for any utility, from contours over a fine grid.
 
-A curve or an outline may come in several pieces, with gaps between them. An area holds only what
-is preferred for certain, allowing for the error of interpolation, and no curve crosses a jump.
+A curve or an outline may come in several pieces, separated by rows of NaN. An area holds only what
+is certainly preferred, allowing for interpolation error, and no curve crosses a jump.
 """
 
 import math
@@ -22,52 +22,64 @@ from vmt_view.marks import NOWHERE, with_gaps
 Taste = Preference | UtilitySamples
 Utilities = tuple[float | None, float | None]
 
-# Curves are steepest near the sides, so the grid's lines crowd there.
-_SHARES = (1 - np.cos(np.linspace(0, np.pi, 161))) / 2
-_LEVELS = 60
-_JUMP = 0.2
-"""A share of the box. Efficient allocations that lie further apart are not joined."""
+# Curves are steepest near the sides, so the grid is denser there.
+_GRID_FRACTIONS = (1 - np.cos(np.linspace(0, np.pi, 161))) / 2
+_LEVEL_COUNT = 60
+_MAX_JOINED_DISTANCE = 0.2
+"""Efficient allocations further apart than this fraction of the box are not joined."""
 _MARGIN = 0.002
-"""A share of the box. An allocation this near to an efficient one counts as efficient."""
-_AROUND = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.012
-"""Just over one cell of the grid in each direction, as shares of the box."""
-_LEEWAY = 10
+"""An allocation within this fraction of the box of an efficient one counts as efficient."""
+_NEIGHBOR_OFFSETS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.012
+"""Offsets of just over one grid cell in each direction, as fractions of the box."""
+_TRUSTED_ERROR_MULTIPLE = 10
 """A recorded utility is trusted if it is within this many times the error of its estimate."""
 
 
-class _Level(NamedTuple):
-    """The utility of a bundle: the best estimate of it, and the most that it can be."""
+class _UtilityEstimate(NamedTuple):
+    """The utility of a bundle: the best estimate, and an upper bound."""
 
     value: float
-    most: float
+    upper_bound: float
 
 
-class _Grid(NamedTuple):
-    """Utility over a box, with a row for each amount of the second good. NaN at a jump.
+class _UtilityGrid(NamedTuple):
+    """Utility over a box, with a row for each amount of the second good, and NaN at a jump.
 
-    `least` is a lower bound. `rival` is the same, except that it takes the upper side of a jump.
+    `competing` equals `lower_bound`, except that it takes the upper side of a jump.
     """
 
     values: Floats
-    least: Floats
-    rival: Floats
+    lower_bound: Floats
+    competing: Floats
 
 
 def level_curve(
-    taste: Taste, bundle: Bundle, size: Bundle, recorded: float | None = None
+    preference: Taste, bundle: Bundle, size: Bundle, recorded: float | None = None
 ) -> Floats:
-    """The bundles in a box of `size` that are as good as one whose utility may be `recorded`."""
-    contours = _contours(_grid(taste, size).values, size)
-    return with_gaps(_lines(contours, _level(taste, bundle, recorded).value))
+    """Return the indifference curve through `bundle`, whose utility may have been `recorded`."""
+    contours = _contours(_utility_grid(preference, size).values, size)
+    return with_gaps(
+        _contour_lines(contours, _estimate_utility(preference, bundle, recorded).value)
+    )
 
 
-def preferred_area(taste: Taste, bundle: Bundle, size: Bundle, recorded: float | None) -> Floats:
-    return _above_zero(_grid(taste, size).least - _level(taste, bundle, recorded).most, size)
+def preferred_area(
+    preference: Taste, bundle: Bundle, size: Bundle, recorded: float | None
+) -> Floats:
+    """Return the outline of the bundles that are certainly preferred to `bundle`."""
+    return _positive_area(
+        _utility_grid(preference, size).lower_bound
+        - _estimate_utility(preference, bundle, recorded).upper_bound,
+        size,
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class SampledBox:
-    """As `EdgeworthBox`. `recorded` holds the two agents' true utilities at some allocations."""
+    """An Edgeworth box for sampled utilities, with the same methods as `EdgeworthBox`.
+
+    `recorded` holds the two agents' true utilities at some allocations.
+    """
 
     first: Taste
     second: Taste
@@ -76,66 +88,79 @@ class SampledBox:
 
     def curves(self, point: Bundle) -> tuple[Floats, Floats]:
         first, second = self.recorded.get(point, (None, None))
-        theirs = level_curve(self.second, self._rest(point), self.size, second)
+        theirs = level_curve(self.second, self._second_bundle(point), self.size, second)
         return level_curve(self.first, point, self.size, first), np.subtract(self.size, theirs)
 
     def lens(self, point: Bundle) -> Floats:
         first, second = self.recorded.get(point, (None, None))
-        ours = _grid(self.first, self.size).least - _level(self.first, point, first).most
-        theirs = _grid(self.second, self.size).least[::-1, ::-1]
-        theirs = theirs - _level(self.second, self._rest(point), second).most
-        # On like scales, or the outline would cut the corners of the grid's cells.
-        gains = [each / _usual_size(each[each > 0]) for each in (ours, theirs)]
-        return _above_zero(np.minimum(*gains) - 1e-6, self.size)
+        ours = (
+            _utility_grid(self.first, self.size).lower_bound
+            - _estimate_utility(self.first, point, first).upper_bound
+        )
+        theirs = _utility_grid(self.second, self.size).lower_bound[::-1, ::-1]
+        theirs = (
+            theirs - _estimate_utility(self.second, self._second_bundle(point), second).upper_bound
+        )
+        # The gains need similar scales, or the outline would cut the corners of the grid's cells.
+        gains = [each / _median_magnitude(each[each > 0]) for each in (ours, theirs)]
+        return _positive_area(np.minimum(*gains) - 1e-6, self.size)
 
     def contract_curve(self) -> tuple[Floats, Floats]:
-        """The second agent's best point on each of the first's curves, where it has just one."""
-        grid, others = (_grid(taste, self.size).values for taste in (self.first, self.second))
+        """Return the second agent's best point on each of the first's curves, where unique."""
+        grid, others = (
+            _utility_grid(preference, self.size).values for preference in (self.first, self.second)
+        )
         if np.isnan(grid).all() or np.isnan(others).all():
             return NOWHERE, NOWHERE
-        levels = np.unique(np.nanquantile(grid, np.linspace(0.002, 0.998, _LEVELS) ** 1.5))
-        # Not a share of the whole range, which one deep floor would swamp.
-        tie = _usual_size(others - np.nanmedian(others)) * 1e-3
+        levels = np.unique(np.nanquantile(grid, np.linspace(0.002, 0.998, _LEVEL_COUNT) ** 1.5))
+        # Not a fraction of the whole range, which one very low value would dominate.
+        tie = _median_magnitude(others - np.nanmedian(others)) * 1e-3
         contours = _contours(grid, self.size)
-        curves = [np.concatenate([NOWHERE, *_lines(contours, level)]) for level in levels.tolist()]
+        curves = [
+            np.concatenate([NOWHERE, *_contour_lines(contours, level)]) for level in levels.tolist()
+        ]
         lengths = [len(curve) for curve in curves]
-        points = self._onto_level(np.concatenate(curves), levels.repeat(lengths))
-        table = np.split(np.column_stack((points, self._theirs(points))), np.cumsum(lengths)[:-1])
-        points = np.concatenate([self._best_of(rows, tie) for rows in table])
-        points = points[self._is_efficient(points) & ~self._is_beside_a_gap(points)]
-        theirs = self._theirs(points)
+        points = self._project_to_level(np.concatenate(curves), levels.repeat(lengths))
+        table = np.split(
+            np.column_stack((points, self._second_utility(points))), np.cumsum(lengths)[:-1]
+        )
+        points = np.concatenate([self._best_allocation(rows, tie) for rows in table])
+        points = points[self._is_efficient(points) & ~self._borders_undefined(points)]
+        theirs = self._second_utility(points)
         # Where the first agent could have more at no cost to the second, a point is not efficient.
         points = points[theirs >= np.maximum.accumulate(theirs[::-1])[::-1]]
-        jumps = np.hypot(*(np.diff(points, axis=0) / self.size).T) > _JUMP
+        jumps = np.hypot(*(np.diff(points, axis=0) / self.size).T) > _MAX_JOINED_DISTANCE
         curve = with_gaps(np.split(points, np.flatnonzero(jumps) + 1))
         return curve, curve
 
-    def _rest(self, point: Bundle) -> Bundle:
+    def _second_bundle(self, point: Bundle) -> Bundle:
         return self.size[0] - point[0], self.size[1] - point[1]
 
-    def _theirs(self, points: Floats) -> Floats:
+    def _second_utility(self, points: Floats) -> Floats:
         return self.second.utility(*np.subtract(self.size, points).clip(0).T)
 
     def _is_efficient(self, points: Floats) -> Mask:
         """Check allocations against the whole grid, since a curve may miss a part of the box."""
-        ours = _grid(self.first, self.size).rival.ravel()
-        theirs = _grid(self.second, self.size).rival[::-1, ::-1].ravel()
+        ours = _utility_grid(self.first, self.size).competing.ravel()
+        theirs = _utility_grid(self.second, self.size).competing[::-1, ::-1].ravel()
         known = np.flatnonzero(np.isfinite(ours + theirs))
         order = known[np.argsort(ours[known])]
         best_from = np.r_[np.maximum.accumulate(theirs[order][::-1])[::-1], -np.inf]
         # A little more for each, so that the error in placing a point does not count against it.
         margin, rest = np.multiply(self.size, _MARGIN), np.subtract(self.size, points).clip(0)
-        first = _near(self.first, points, margin)
-        rival = best_from[np.searchsorted(ours[order], first)]
-        return np.asarray(np.isfinite(first) & (rival < _near(self.second, rest, margin)))
+        first = _utility_with_margin(self.first, points, margin)
+        competing = best_from[np.searchsorted(ours[order], first)]
+        return np.asarray(
+            np.isfinite(first) & (competing < _utility_with_margin(self.second, rest, margin))
+        )
 
-    def _is_beside_a_gap(self, points: Floats) -> Mask:
-        """A curve that ends at a gap in either utility may have its best point inside the gap."""
-        around = (points[:, None] + _AROUND * self.size).clip(0, self.size).reshape(-1, 2)
-        utilities = self.first.utility(*around.T) + self._theirs(around)
-        return np.asarray(np.isnan(utilities).reshape(-1, len(_AROUND)).any(axis=1))
+    def _borders_undefined(self, points: Floats) -> Mask:
+        """Return a mask of points next to undefined utility, where a better one may be hidden."""
+        around = (points[:, None] + _NEIGHBOR_OFFSETS * self.size).clip(0, self.size).reshape(-1, 2)
+        utilities = self.first.utility(*around.T) + self._second_utility(around)
+        return np.asarray(np.isnan(utilities).reshape(-1, len(_NEIGHBOR_OFFSETS)).any(axis=1))
 
-    def _best_of(self, rows: Floats, tie: float) -> Floats:
+    def _best_allocation(self, rows: Floats, tie: float) -> Floats:
         """Choose from rows of an allocation and the second agent's utility there."""
         rows = rows[~np.isnan(rows[:, 2])]
         points, theirs = rows[:, :2], rows[:, 2]
@@ -143,11 +168,14 @@ class SampledBox:
             return NOWHERE
         lead = theirs - (theirs.max() - tie)
         best, weights = points[lead >= 0], lead[lead >= 0] + tie * 1e-9
-        is_one = (np.ptp(best, axis=0) / self.size < _JUMP).all()
+        is_one = (np.ptp(best, axis=0) / self.size < _MAX_JOINED_DISTANCE).all()
         return np.average(best, 0, weights, keepdims=True) if is_one else NOWHERE
 
-    def _onto_level(self, points: Floats, level: Floats) -> Floats:
-        """A step of Newton's method: a contour is straight within each cell of the grid."""
+    def _project_to_level(self, points: Floats, level: Floats) -> Floats:
+        """Move points onto their utility `level` with one step of Newton's method.
+
+        This is needed because a contour is straight within each cell of the grid.
+        """
         size, utility = np.array(self.size), self.first.utility(*points.T)
         nudges = np.where(points < size / 2, 1e-6, -1e-6) * ((points > 0) & (points < size))
         with np.errstate(all="ignore"):
@@ -162,48 +190,56 @@ class SampledBox:
         return np.asarray((points + np.nan_to_num(step).clip(-0.01, 0.01) * size).clip(0, size))
 
 
-def _near(taste: Taste, bundles: Floats, margin: Floats) -> Floats:
+def _utility_with_margin(preference: Taste, bundles: Floats, margin: Floats) -> Floats:
     """Return the greater of the utility of each bundle, and of one with `margin` more."""
-    return np.maximum(taste.utility(*bundles.T), taste.utility(*(bundles + margin).T))
+    return np.maximum(preference.utility(*bundles.T), preference.utility(*(bundles + margin).T))
 
 
-def _usual_size(values: Floats) -> float:
+def _median_magnitude(values: Floats) -> float:
+    """Return the median magnitude of the finite, non-zero values, or 1 if there are none."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     return float(np.median(sizes)) if len(sizes) else 1.0
 
 
-def _level(taste: Taste, bundle: Bundle, recorded: float | None) -> _Level:
-    """A recorded utility is exact. It is used unless it is on another scale than the samples."""
-    if isinstance(taste, Preference):
-        return _Level(*[float(taste.utility(*bundle))] * 2)
-    value, error, at_jump = map(float, taste.estimate(*bundle))
-    if recorded is not None and abs(recorded - value) <= _LEEWAY * error:
-        return _Level(recorded, recorded)
-    return _Level(math.nan if at_jump else value, value + error)
+def _estimate_utility(
+    preference: Taste, bundle: Bundle, recorded: float | None
+) -> _UtilityEstimate:
+    """Return a bundle's utility: the recorded value, unless it disagrees with the samples."""
+    if isinstance(preference, Preference):
+        return _UtilityEstimate(*[float(preference.utility(*bundle))] * 2)
+    value, error, at_jump = map(float, preference.estimate(*bundle))
+    if recorded is not None and abs(recorded - value) <= _TRUSTED_ERROR_MULTIPLE * error:
+        return _UtilityEstimate(recorded, recorded)
+    return _UtilityEstimate(math.nan if at_jump else value, value + error)
 
 
 @lru_cache(maxsize=4)
-def _grid(taste: Taste, size: Bundle) -> _Grid:
-    first, second = _SHARES * size[0], _SHARES * size[1]
-    if isinstance(taste, Preference):
-        values = taste.utility(*np.meshgrid(first, second))
-        return _Grid(*[np.where(np.isfinite(values), values, np.nan)] * 3)
-    values, error, at_jump = taste.estimate_grid(first, second)
-    upper_side = np.minimum(values + error, taste.highest_around(first, second))
-    rival = np.where(at_jump, upper_side, values - error)
-    return _Grid(np.where(at_jump, np.nan, values).T, (values - error).T, rival.T)
+def _utility_grid(preference: Taste, size: Bundle) -> _UtilityGrid:
+    first, second = _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1]
+    if isinstance(preference, Preference):
+        values = preference.utility(*np.meshgrid(first, second))
+        return _UtilityGrid(*[np.where(np.isfinite(values), values, np.nan)] * 3)
+    values, error, at_jump = preference.estimate_grid(first, second)
+    upper_side = np.minimum(values + error, preference.highest_around(first, second))
+    competing = np.where(at_jump, upper_side, values - error)
+    return _UtilityGrid(np.where(at_jump, np.nan, values).T, (values - error).T, competing.T)
 
 
 def _contours(values: Floats, size: Bundle) -> ContourGenerator:
-    return contour_generator(_SHARES * size[0], _SHARES * size[1], np.ma.masked_invalid(values))
+    return contour_generator(
+        _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1], np.ma.masked_invalid(values)
+    )
 
 
-def _lines(contours: ContourGenerator, level: float) -> list[Floats]:
+def _contour_lines(contours: ContourGenerator, level: float) -> list[Floats]:
     return [] if math.isnan(level) else [np.asarray(line) for line in contours.lines(level)]
 
 
-def _above_zero(values: Floats, size: Bundle) -> Floats:
-    """Each hole is cut in from its outline's start, so that any painter leaves it out."""
+def _positive_area(values: Floats, size: Bundle) -> Floats:
+    """Return the outlines of the area where `values` are positive.
+
+    Each hole is joined to its outline's start, so that any painter leaves it unfilled.
+    """
     outlines = []
     for points, starts in zip(*_contours(values, size).filled(0, np.inf), strict=True):
         rings = np.split(np.asarray(points), np.asarray(starts)[1:-1])

@@ -1,7 +1,7 @@
-"""From values to levels, each of which gets a colour or a size. A scale is fixed over a run.
+"""Scales, which map values to the levels that get a colour or a size. They are fixed for a run.
 
-After its `usual` levels, a scale has some for values that it was not made for, and last of all one
-for no value.
+After its `regular_count` levels, a scale has some for out-of-range values, and last of all one for
+a missing value.
 """
 
 from dataclasses import dataclass
@@ -14,16 +14,16 @@ from vmt_recorder.wording import number
 from vmt_view.axes import Axis
 
 STEPS = 33
-"""Odd, so that zero has a level of its own in the middle of a signed range."""
+"""The number of levels in a numeric scale. It is odd, so that zero can be in the middle."""
 
-_LARGEST = 1e300
-_LOG_FROM = 50
-"""A range is logarithmic if its greatest value is so many times its median."""
+_MAX_MAGNITUDE = 1e300
+_LOG_RATIO = 50
+"""A range is logarithmic if its maximum is more than this many times its median."""
 
 
 @dataclass(frozen=True, slots=True)
 class Classes:
-    """A level for each of some texts or numbers, then one for any other."""
+    """A categorical scale: a level for each of `values`, and then one for any other value."""
 
     values: tuple[str | float | None, ...]
     titles: tuple[str, ...]
@@ -44,25 +44,28 @@ class Classes:
         return found
 
     def rare_titles(self, name: str) -> tuple[str, ...]:
+        """Return the legend's text for each level after the regular ones."""
         return f"other {name}", f"no {name}"
 
 
 @dataclass(frozen=True, slots=True)
 class Range:
-    """Even steps along an axis, then a level for all that is below it and one for all above."""
+    """A numeric scale: even steps along an axis, then levels for below it and for above it."""
 
     axis: Axis
     usual: int = STEPS
 
     @classmethod
     def around(cls, values: Floats, *, may_be_log: bool = True) -> Self:
-        """With round ends. Where values have both signs, zero is in the middle."""
-        values = values[np.abs(values) < _LARGEST]
+        """Return a scale with round ends that covers `values`, centred on zero if signs differ."""
+        values = values[np.abs(values) < _MAX_MAGNITUDE]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
         if low < 0 < high:
             end = Axis.around(0, max(high, -low), whole=_are_whole(values)).end
             return cls(Axis(-end, end, whole=_are_whole(values)))
-        log = may_be_log and low > 1 / _LARGEST and bool(high > _LOG_FROM * np.median(values))
+        log = (
+            may_be_log and low > 1 / _MAX_MAGNITUDE and bool(high > _LOG_RATIO * np.median(values))
+        )
         return cls(Axis.around(low, high, log=log, whole=_are_whole(values)))
 
     @property
@@ -79,9 +82,11 @@ class Range:
         levels[np.isnan(column)] = STEPS + 2
         return levels.astype(np.int64)
 
-    def ticks(self, most: int) -> tuple[tuple[float, str], ...]:
-        """Round values, as shares of the way along, with their labels."""
-        return tuple((float(self.axis.share(value)), text) for value, text in self.axis.ticks(most))
+    def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
+        """Return round values as fractions along the scale, with their labels."""
+        return tuple(
+            (float(self.axis.share(value)), text) for value, text in self.axis.ticks(max_count)
+        )
 
     def rare_titles(self, name: str) -> tuple[str, ...]:
         low, high = number(self.axis.start), number(self.axis.end)
@@ -89,7 +94,7 @@ class Range:
 
 
 def is_flag(values: Floats) -> bool:
-    """Whether these are yeses and noes, which are recorded as 1 and 0."""
+    """Return True if all values are 0, 1 or missing, as those of a boolean feature are."""
     return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 

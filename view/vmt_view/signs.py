@@ -1,4 +1,4 @@
-"""What a simulation asks to have shown in its world: named zones, and what its agents call out."""
+"""What a simulation asks to have shown in its world: named zones, and agents' quotes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
@@ -14,9 +14,9 @@ from vmt_recorder.wording import number
 from vmt_view.encoding import Style
 from vmt_view.features import Feature
 
-MOST_CALLS = 8
-_MOST_ZONES = 100
-_PAVING = "#a9b8d6"
+MAX_QUOTE_NAMES = 8
+_MAX_ZONES = 100
+_DEFAULT_ZONE_COLOR = "#a9b8d6"
 _ZONE_OPACITY = 0.1
 
 
@@ -31,8 +31,8 @@ class Zone(NamedTuple):
     style: Style
 
 
-class Call(NamedTuple):
-    """Words beside the agent in a `row`. `colour` names one of the theme's."""
+class AgentQuote(NamedTuple):
+    """Text that the agent in `row` calls out, such as "bid 98". `colour` names a theme colour."""
 
     row: int
     text: str
@@ -40,34 +40,40 @@ class Call(NamedTuple):
 
 
 def zones_in(metadata: Mapping[str, Any], goods: Mapping[str, Look]) -> tuple[Zone, ...]:
-    """A zone has the colour of its `good`, if it names one. Any other shape is passed over."""
+    """Return the zones that a run declares, skipping malformed ones.
+
+    A zone has the colour of its `good`, if it names one.
+    """
     stored, zones = metadata.get("zones"), []
-    for entry in stored[:_MOST_ZONES] if isinstance(stored, list) else ():
+    for entry in stored[:_MAX_ZONES] if isinstance(stored, list) else ():
         match entry:
             case {"name": str(name), "x": [int(x0), int(x1)], "y": [int(y0), int(y1)]}:
                 look = goods.get(str(entry.get("good")))
-                style = Style(look.colour if look else _PAVING, None, _ZONE_OPACITY)
+                style = Style(look.colour if look else _DEFAULT_ZONE_COLOR, None, _ZONE_OPACITY)
                 if 0 <= x0 < x1 <= MAX_WORLD_SIDE and 0 <= y0 < y1 <= MAX_WORLD_SIDE:
                     zones.append(Zone(one_line(name), x0, y0, x1, y1, style))
     return tuple(zones)
 
 
-def calls_of(agents: AgentColumns, shown: Sequence[str]) -> list[Call]:
-    """For each agent, the first of `shown` that it has: an attribute, or a "state: value"."""
-    calls: dict[int, Call] = {}
-    for call in _every_call(agents, shown):
-        calls.setdefault(call.row, call)
-    return list(calls.values())
+def calls_of(agents: AgentColumns, names: Sequence[str]) -> list[AgentQuote]:
+    """Return each agent's quote: the first of `names` that applies to the agent.
+
+    A name is that of an attribute, or has the form "state: value".
+    """
+    quotes: dict[int, AgentQuote] = {}
+    for quote in _all_quotes(agents, names):
+        quotes.setdefault(quote.row, quote)
+    return list(quotes.values())
 
 
-def _every_call(agents: AgentColumns, shown: Sequence[str]) -> Iterator[Call]:
+def _all_quotes(agents: AgentColumns, names: Sequence[str]) -> Iterator[AgentQuote]:
     colours = cycle(("first", "gain"))
-    for entry in shown:
+    for entry in names:
         name, is_state, value = entry.partition(": ")
         if is_state:
             rows = np.flatnonzero(Feature(name, "states", name).texts(agents).equals(value))
-            yield from (Call(row, value, "warning") for row in rows.tolist())
+            yield from (AgentQuote(row, value, "warning") for row in rows.tolist())
         else:
             values, colour = Feature(name, "attributes", name).numbers(agents), next(colours)
             for row in np.flatnonzero(np.isfinite(values)).tolist():
-                yield Call(row, f"{name} {number(values[row])}", colour)
+                yield AgentQuote(row, f"{name} {number(values[row])}", colour)

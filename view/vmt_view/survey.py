@@ -1,4 +1,4 @@
-"""What some of a run's frames tell about its agents: which are ground, and what varies most."""
+"""Statistics from a sample of a run's frames: which agents fill cells, and what varies most."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,26 +14,26 @@ from vmt_recorder.model.world import World
 from vmt_recorder.run.run import Run
 from vmt_view.features import KIND, Feature, names_in
 
-MOST_CLASSES = 14
-"""Text with more values than this cannot be told apart by colour."""
+MAX_CATEGORIES = 14
+"""A text feature with more values than this cannot be shown by colour."""
 
-_MOST_VALUES = 3_000_000
-_MOST_FRAMES = 64
-_MOST_SCATTERED_FRAMES = 16
-_MOST_JUDGED_AGENTS = 2000
-_LEAST_TILES, _LEAST_TILED_SHARE = 16, 0.4
+_MAX_VALUES = 3_000_000
+_MAX_FRAMES = 64
+_MAX_SAMPLED_FRAMES = 16
+_MAX_SAMPLED_AGENTS = 2000
+_MIN_TILES, _MIN_TILED_FRACTION = 16, 0.4
 _BINS = 8
-_USUAL_NAMES = ("state", "status")
+_STATE_NAMES = ("state", "status")
 
 
-def surveyed_frames(run: Run) -> list[FrameColumns]:
-    """Every frame of a short run. Of another, some from all over it, and more from its start."""
+def sample_frames(run: Run) -> list[FrameColumns]:
+    """Return all frames of a short run, or a sample that favours the start of a long one."""
     frames = {frame.step: frame for frame in run.samples()}
-    values = max(map(_values_in, frames.values()), default=0)
-    steps, room = run.frame_steps, _MOST_VALUES // (values + 1) - len(frames)
+    values = max(map(_count_values, frames.values()), default=0)
+    steps, room = run.frame_steps, _MAX_VALUES // (values + 1) - len(frames)
     wanted = list(range(len(steps)))
-    if len(steps) > min(room, _MOST_FRAMES) or not run.has_playback:
-        half, last = max(min(room, _MOST_SCATTERED_FRAMES) // 2, 0), len(steps) - 1
+    if len(steps) > min(room, _MAX_FRAMES) or not run.has_playback:
+        half, last = max(min(room, _MAX_SAMPLED_FRAMES) // 2, 0), len(steps) - 1
         early = np.geomspace(1, max(last, 1), half, endpoint=False)
         even = np.linspace(0, last, half, endpoint=False)
         wanted = np.concatenate((early, even)).clip(0, last).astype(int).tolist()
@@ -43,26 +43,27 @@ def surveyed_frames(run: Run) -> list[FrameColumns]:
     return [frames[step] for step in sorted(frames)]
 
 
-def _values_in(frame: FrameColumns) -> int:
+def _count_values(frame: FrameColumns) -> int:
     return len(frame.agents) * sum(1 for _ in frame.agents.columns()) + 4 * len(frame.resources)
 
 
 class Part(NamedTuple):
-    """The agents that are of the `ground_kinds`, or else all others."""
+    """A part of the agents: those of the `ground_kinds` if `is_ground`, or else all others."""
 
     ground_kinds: tuple[str | None, ...]
     is_ground: bool
 
-    def of(self, agents: AgentColumns) -> Mask:
+    def mask(self, agents: AgentColumns) -> Mask:
+        """Return a mask of the agents that belong to this part."""
         return np.asarray(agents.kind.equals(*self.ground_kinds) == self.is_ground)
 
 
 class Variation(NamedTuple):
-    """How a feature varies. Of two, the greater is the more telling, field by field."""
+    """How a feature varies. Of two, the one that sorts higher is the more informative."""
 
     changes: bool
     is_text: bool
-    has_usual_name: bool
+    has_state_name: bool
     is_flag: bool
     always_known: bool
     spread: float
@@ -87,6 +88,7 @@ class Survey:
         )
 
     def take(self, rows: Mask) -> Self:
+        """Return the survey of only these rows."""
         if rows.all():
             return self
         return type(self)(self.agents.take(rows), self.run[rows], self.frame[rows])
@@ -96,37 +98,37 @@ class Survey:
         return int(np.bincount(self.frame).max(initial=0))
 
     def ground_kinds(self, world: World) -> tuple[str | None, ...]:
-        """The kinds of agent that never move and, one to a cell, cover much of a grid."""
+        """Return the kinds of agent that never move and, one to a cell, cover much of a grid."""
         agents, (earlier, later) = self.agents, self._successive_rows()
         if world.continuous or not len(later):
             return ()
-        restless = np.isnan(agents.x + agents.y) | ~agents.family.equals(None)
-        restless[later] |= agents.x[later] != agents.x[earlier]
-        restless[later] |= agents.y[later] != agents.y[earlier]
-        moving = set(names_in([agents.kind.take(restless)]))
-        still = [kind for kind in names_in([agents.kind]) if kind not in moving][:MOST_CLASSES]
+        is_mobile = np.isnan(agents.x + agents.y) | ~agents.family.equals(None)
+        is_mobile[later] |= agents.x[later] != agents.x[earlier]
+        is_mobile[later] |= agents.y[later] != agents.y[earlier]
+        moving = set(names_in([agents.kind.take(is_mobile)]))
+        still = [kind for kind in names_in([agents.kind]) if kind not in moving][:MAX_CATEGORIES]
         kinds: list[str | None] = []
         for kind in sorted(still, key=lambda kind: -agents.kind.equals(kind).sum()):
-            if self._one_to_a_cell(agents.kind.equals(kind, *kinds)):
+            if self._has_one_per_cell(agents.kind.equals(kind, *kinds)):
                 kinds.append(kind)
         tiles = np.bincount(self.frame[agents.kind.equals(*kinds)]).max(initial=0)
-        enough = max(_LEAST_TILES, _LEAST_TILED_SHARE * world.width * world.height)
+        enough = max(_MIN_TILES, _MIN_TILED_FRACTION * world.width * world.height)
         return tuple(kinds) if tiles >= enough else ()
 
     def variations(self, features: Sequence[Feature]) -> dict[Feature, Variation]:
-        """Of the features in which agents of one frame differ, the most telling first."""
-        # Ids are shuffled, or those who are judged might all stand in a few columns of a grid.
-        share = _MOST_JUDGED_AGENTS / max(self.population, 1)
-        some = self.take(self.agents.id % 1009 * 389 % 1009 < 1009 * share)
-        rows = some._successive_rows()
-        found = {each: some._variation(each, *rows) for each in features}
+        """Return the features in which agents of one frame differ, the most informative first."""
+        # Ids are shuffled, or the sampled agents might all stand in a few columns of a grid.
+        fraction = _MAX_SAMPLED_AGENTS / max(self.population, 1)
+        sample = self.take(self.agents.id % 1009 * 389 % 1009 < 1009 * fraction)
+        rows = sample._successive_rows()
+        found = {each: sample._variation(each, *rows) for each in features}
         varying = {each: variation for each, variation in found.items() if variation}
         order = sorted(varying, key=lambda each: (varying[each], -len(each.name)), reverse=True)
         return {each: varying[each] for each in order}
 
-    def most_telling(self, variations: dict[Feature, Variation]) -> Feature | None:
-        """Text that changes, or else the kind, or else the first."""
-        agents, best = self.agents, next(filter(self.is_news, variations), None)
+    def most_informative(self, variations: dict[Feature, Variation]) -> Feature | None:
+        """Choose the feature to colour by: text that changes, the kind, or the first of them."""
+        agents, best = self.agents, next(filter(self.is_informative, variations), None)
         if best is not None and best.is_text and variations[best].changes:
             return best
         if len(names_in([agents.kind])) > 1:
@@ -139,12 +141,16 @@ class Survey:
         return next((each for each in named if np.array_equal(each.numbers(agents), values)), best)
 
     def measures(self, variations: dict[Feature, Variation]) -> list[Feature]:
-        """Those of the features that are quantities, in the same order."""
-        numbers = (each for each, how in variations.items() if not (how.is_text or how.is_flag))
-        return list(filter(self.is_news, numbers))
+        """Return the features that are informative quantities, and not text or flags, in order."""
+        numbers = (
+            each
+            for each, variation in variations.items()
+            if not (variation.is_text or variation.is_flag)
+        )
+        return list(filter(self.is_informative, numbers))
 
-    def is_news(self, feature: Feature) -> bool:
-        """What only says where an agent is, or is one part of a vector, tells little."""
+    def is_informative(self, feature: Feature) -> bool:
+        """Return False for a feature that only repeats a position, or is one part of a vector."""
         if feature.is_text:
             return True
         values, places = feature.numbers(self.agents), (self.agents.x, self.agents.y)
@@ -152,7 +158,7 @@ class Survey:
         return not (is_place or feature.name.endswith("]"))
 
     def _successive_rows(self) -> tuple[Ints, Ints]:
-        """Pairs of rows that hold one agent in a frame and in the next."""
+        """Return two arrays of rows that hold the same agents in one frame and in the next."""
         order = np.argsort(self.agents.id, kind="stable")
         earlier, later = order[:-1], order[1:]
         same = (self.agents.id[earlier] == self.agents.id[later]) & (
@@ -160,7 +166,7 @@ class Survey:
         )
         return earlier[same], later[same]
 
-    def _one_to_a_cell(self, rows: Mask) -> bool:
+    def _has_one_per_cell(self, rows: Mask) -> bool:
         places = np.array([self.frame[rows], self.agents.x[rows], self.agents.y[rows]])
         return bool(np.diff(places[:, np.lexsort(places)]).any(axis=0).all())
 
@@ -168,9 +174,9 @@ class Survey:
         values = self._values(feature)
         known = np.isfinite(values)
         distinct = np.unique(values[known])
-        if len(distinct) < 2 or (feature.is_text and len(distinct) > MOST_CLASSES):
+        if len(distinct) < 2 or (feature.is_text and len(distinct) > MAX_CATEGORIES):
             return None
-        if len(distinct) > MOST_CLASSES:
+        if len(distinct) > MAX_CATEGORIES:
             distinct = np.linspace(distinct[0] / 2, distinct[-1] / 2, _BINS + 1)[1:] * 2
         spread = _entropy(self.frame[known], np.searchsorted(distinct, values[known]))
         if spread <= 0:
@@ -180,7 +186,7 @@ class Survey:
                 (known[earlier] & known[later] & (values[earlier] != values[later])).any()
             ),
             is_text=feature.is_text,
-            has_usual_name=feature.name in _USUAL_NAMES,
+            has_state_name=feature.name in _STATE_NAMES,
             is_flag=not feature.is_text and distinct.tolist() == [0, 1],
             always_known=len(np.unique(self.frame[known])) == len(np.unique(self.frame)),
             spread=round(spread, 6),
@@ -194,7 +200,7 @@ class Survey:
 
 
 def _entropy(frame: Ints, level: Ints) -> float:
-    """How evenly the agents of a frame are spread over the levels, on average."""
+    """Return the entropy of the agents' levels within a frame, averaged over the frames."""
     width = int(level.max()) + 1
     counts = np.bincount(frame * width + level, minlength=(frame.max() + 1) * width)
     counts = counts.reshape(-1, width)

@@ -1,4 +1,4 @@
-"""The rules by which a world is drawn, as data. The viewer and the web pages both follow them.
+"""The constants of the world's layout. The web pages receive them too, and follow them.
 
 Lengths are in the pixels of a window 720 high. A token is an agent's sprite.
 """
@@ -12,31 +12,33 @@ from vmt_recorder.model.world import World
 
 Offsets = tuple[tuple[float, float], ...]
 
-_MOST_IN_A_RING = 5
-_MOST_IN_A_SPIRAL = 100
+_MAX_IN_RING = 5
+_MAX_IN_SPIRAL = 100
 
 
-def _offset(reach: float, angle: float) -> tuple[float, float]:
-    return round(reach * math.cos(angle), 3), round(reach * math.sin(angle), 3)
+def _polar_offset(radius: float, angle: float) -> tuple[float, float]:
+    return round(radius * math.cos(angle), 3), round(radius * math.sin(angle), 3)
 
 
-def _ring(count: int) -> Offsets:
-    reach = 0.44 / math.sin(math.pi / count) if count > 1 else 0
-    return tuple(_offset(reach, math.pi * (2 * rank / count + 1.15)) for rank in range(count))
+def _ring_offsets(count: int) -> Offsets:
+    radius = 0.44 / math.sin(math.pi / count) if count > 1 else 0
+    return tuple(
+        _polar_offset(radius, math.pi * (2 * index / count + 1.15)) for index in range(count)
+    )
 
 
-def _in_spiral(rank: int) -> tuple[float, float]:
+def _spiral_offset(index: int) -> tuple[float, float]:
     golden_angle = math.pi * (3 - math.sqrt(5))
-    return _offset(0.62 * math.sqrt(rank + 0.5), rank * golden_angle)
+    return _polar_offset(0.62 * math.sqrt(index + 0.5), index * golden_angle)
 
 
 def _fanned_size(count: int) -> float:
-    return round(0.8 - 0.055 * count if count <= _MOST_IN_A_RING else 0.85 / math.sqrt(count), 3)
+    return round(0.8 - 0.055 * count if count <= _MAX_IN_RING else 0.85 / math.sqrt(count), 3)
 
 
 @dataclass(frozen=True, slots=True)
 class TokenSize:
-    """A token takes a share of its cell or, if that is more, of the room that each agent has."""
+    """The size of a token: a fraction of its cell, or of the room per agent if that is more."""
 
     of_cell: float
     of_room: float
@@ -46,24 +48,24 @@ class TokenSize:
 
 @dataclass(frozen=True, slots=True)
 class Fan:
-    """How agents at one place spread out: a few in a ring, more in a spiral.
+    """How agents at one place spread out: a few in a ring, and more in a spiral.
 
-    `sizes` (shares of a cell) and `rings` are listed by the number of agents, from one. Offsets
-    are in tokens. Agents that would be smaller than the least size stay in a heap.
+    `sizes` (fractions of a cell) and `rings` are listed by the number of agents, from one. Offsets
+    are in token widths. Agents that would be smaller than the minimum size stay in a stack.
     """
 
-    sizes: tuple[float, ...] = tuple(_fanned_size(n + 1) for n in range(_MOST_IN_A_SPIRAL))
-    rings: tuple[Offsets, ...] = tuple(_ring(n + 1) for n in range(_MOST_IN_A_RING))
-    spiral: Offsets = tuple(map(_in_spiral, range(_MOST_IN_A_SPIRAL)))
+    sizes: tuple[float, ...] = tuple(_fanned_size(n + 1) for n in range(_MAX_IN_SPIRAL))
+    rings: tuple[Offsets, ...] = tuple(_ring_offsets(n + 1) for n in range(_MAX_IN_RING))
+    spiral: Offsets = tuple(map(_spiral_offset, range(_MAX_IN_SPIRAL)))
     least_in_ring: float = 8
     least_in_spiral: float = 17
 
 
 @dataclass(frozen=True, slots=True)
 class LabelRules:
-    """A label tries each stand-off in turn and, at each, these turns from its favourite side.
+    """Where labels go: each of `stand_offs` in turn and, at each, these `turns` of direction.
 
-    Only those about the selection try more than the first `near_stand_offs`.
+    Only labels about the selection try more than the first `near_stand_offs` distances.
     """
 
     turns: tuple[float, ...] = tuple(
@@ -78,9 +80,9 @@ class LabelRules:
 
 @dataclass(frozen=True, slots=True)
 class ArcRules:
-    """A trade's arrows bulge past the tokens, and further where one agent is above the other.
+    """The curve of a trade's arrows, which bulge more where one agent is above the other.
 
-    `points` and `label_at` are shares of the way from the giver to the receiver.
+    `points` and `label_at` are fractions of the way from the giver to the receiver.
     """
 
     bulge: float = 18
@@ -91,10 +93,10 @@ class ArcRules:
 
 @dataclass(frozen=True, slots=True)
 class WorldRules:
-    """The outline of a web page carries all of this. A new rule is also listed in its types.js."""
+    """All the layout constants. A new one must also be listed in the web pages' types.js."""
 
     easing: tuple[float, ...] = (0, 0.5, 1.5, -1)
-    """Coefficients of a polynomial, lowest first. It is mostly steady, so a walk does not pulse."""
+    """Polynomial coefficients, lowest first. It is nearly linear, so that a walk does not pulse."""
     on_grid: TokenSize = TokenSize(of_cell=0.9, of_room=0.36, most_of_room=22, most=96)
     in_space: TokenSize = TokenSize(of_cell=0, of_room=0.42, most_of_room=26, most=80)
     least_token: float = 10
@@ -107,18 +109,18 @@ class WorldRules:
     labels: LabelRules = LabelRules()
 
     dart: Offsets = ((0.55, 0), (-0.45, 0.38), (-0.22, 0), (-0.45, -0.38))
-    """The outline of an agent that heads along x, in tokens."""
+    """The outline of an agent that heads along x, in token widths."""
     beak: Offsets = ((0.85, 0), (0.25, 0.32), (0.25, -0.32))
-    """What shows the heading of an agent that keeps its face."""
+    """The outline of the pointer that shows the heading of an agent that keeps its sprite."""
     most_dot: float = 12
     least_tailed_dot: float = 2
     tail: float = 1.6
-    """How far a dot with a heading trails behind its middle, in its own widths."""
+    """The length of the tail of a dot with a heading, in dot widths."""
     hollow_dot_opacity: float = 0.35
     node: float = 7
     edge_opacity: float = 0.6
     many_edges: int = 400
-    """With more than this, a network's edges grow fainter."""
+    """The number of edges above which a network is drawn fainter."""
 
     least_ringed_token: float = 15
     most_ringed_goods: int = 5
@@ -126,45 +128,46 @@ class WorldRules:
 
     least_ruled_cell: float = 12
     resource_size: float = 0.52
-    """As a share of a cell."""
+    """The width of a resource, as a fraction of a cell."""
     least_resource: float = 6
     resource_opacity: float = 0.65
     cover_opacity: float = 0.55
     trodden_opacity: float = 0.35
-    """Of agents that are ground, where others walk on them."""
+    """The opacity of agents that fill cells, where other agents walk on them."""
     collected_at: float = 0.8
-    """How far into a step a resource disappears: when whoever takes it has nearly arrived."""
+    """The fraction of a step after which a collected resource disappears."""
 
     most_linked_agents: int = 400
     crowd: int = 60
-    """With more agents in view, arrows are fainter."""
+    """The number of agents in view above which target arrows are fainter."""
     quiet_intents: tuple[str, ...] = ("explore",)
     quiet_in_a_crowd: tuple[str, ...] = ("explore", "go_home")
-    """These get an arrow only if selected: it says little, and may cross the whole world."""
+    """Intents that get an arrow only if selected: it says little, and may be very long."""
     trail_frames: int = 12
     target_colours: dict[str, str] = field(
         default_factory=lambda: {"seek_partner": "second", "go_home": "muted", "explore": "muted"}
     )
-    """The theme's colour for an arrow, by the agent's intent. Any other is that of a gain."""
+    """The theme colour of a target arrow, by the agent's intent. The default is `gain`."""
 
 
 RULES = WorldRules()
 
 
 def eased(progress: float) -> float:
-    """How much of its way a gliding agent has covered, at this share of a step."""
+    """Return the fraction of its path that a gliding agent has covered, `progress` into a step."""
     return sum(weight * progress**power for power, weight in enumerate(RULES.easing))
 
 
 def dot_colour(theme: Theme, colour: str) -> str:
-    """A dot has no outline, so on a light ground it is darkened instead."""
+    """Return the colour for a dot. It has no outline, so on a light theme it is darkened."""
     return mix(colour, "#000000", 0.25) if theme.name == "light" else colour
 
 
 def edge_opacity(count: int) -> float:
+    """Return the opacity of a network's edges, which falls as their number grows."""
     return max(RULES.edge_opacity * min(RULES.many_edges / max(count, 1), 1) ** 0.3, 0.15)
 
 
 def most_zoom(world: World) -> float:
-    """Close enough to show four cells across, and closer in continuous space."""
+    """Return the greatest zoom: four cells across, or closer in continuous space."""
     return max(max(world.width, world.height) / 4, 20 if world.continuous else 2)

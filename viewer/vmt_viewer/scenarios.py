@@ -1,4 +1,4 @@
-"""How the viewer reaches scenarios, which it does not know itself."""
+"""The interface through which the viewer lists and records scenarios, without importing them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Protocol
 
 @dataclass(frozen=True, slots=True)
 class ScenarioChoice:
-    """A scenario that can be recorded, and the seed that it has unless another is given."""
+    """A scenario that can be recorded, with its default seed."""
 
     name: str
     title: str
@@ -17,18 +17,18 @@ class ScenarioChoice:
 
 
 class LiveRecording(Protocol):
-    """A recording that goes on by itself. No method but `stop` ever waits."""
+    """A recording that runs in the background. Only `stop` blocks."""
 
     @property
     def path(self) -> Path | None:
-        """Its `.vmtplay`, once the run has begun."""
+        """The path of the `.vmtplay`, or None until the run has begun."""
 
     @property
     def finished(self) -> bool: ...
 
     @property
     def error(self) -> str | None:
-        """Why it failed, if it did."""
+        """The error message, if the recording failed."""
 
     def stop(self) -> None:
         """End the run now, if it is still going, and wait until its files are closed."""
@@ -42,7 +42,8 @@ class ScenarioSource(Protocol):
     def record(
         self, name: str, settings: Mapping[str, object], stem: Path | None = None
     ) -> LiveRecording:
-        """Start to record a scenario, given by name or as a file. Raises ValueError for a bad one.
+        """Start recording a scenario, given by name or as a file. Raises ValueError for a bad one.
 
-        `settings`, such as a seed, override its own. Without `stem` it has a new default name.
+        `settings`, such as a seed, override the scenario's own. Without `stem`, the files get a new
+        default name.
         """

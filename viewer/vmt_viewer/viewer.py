@@ -1,4 +1,4 @@
-"""The viewer as a program calls it."""
+"""`PlaybackViewer`, the viewer's entry point for Python programs."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from vmt_viewer.picture import draw, save_png
 from vmt_viewer.window.app import App
 from vmt_viewer.window.display import DEFAULT_SIZE, check_size, require_display
 
-_MOST_SEARCHED_FOR_A_SCREENSHOT = 500_000
+_MAX_SEARCHED_AGENT_STEPS = 500_000
 
 
 class PlaybackViewer:
@@ -49,7 +49,7 @@ class PlaybackViewer:
         self._theme, self._encoding = theme_named(theme), (color_by, size_by)
 
     def run(self) -> None:
-        """Show the window until it is closed. With no display, it raises instead."""
+        """Show the window until it is closed. Raise `RecordingError` if there is no display."""
         self._run_in(App())
 
     def _run_in(self, app: App, *, playing: bool = False) -> None:
@@ -67,11 +67,11 @@ class PlaybackViewer:
             app.close()
 
     def screenshot(self, path: str | Path) -> None:
-        """Save what the window would open on as a PNG. It needs no display."""
+        """Save the window's first picture as a PNG file. This needs no display."""
         with RunSet.open(self._path, debug=self._debug, compare=self._compare) as runs:
             for notice in filter(None, (runs.main.notice, *all_notices(runs, ViewState()))):
                 tell(notice)
-            if runs.main.last_position * runs.looks.population <= _MOST_SEARCHED_FOR_A_SCREENSHOT:
+            if runs.main.last_position * runs.looks.population <= _MAX_SEARCHED_AGENT_STEPS:
                 runs.searches.search()
             surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(runs)
             draw(surface, runs, view)
@@ -86,11 +86,12 @@ class PlaybackViewer:
         elif runs.main.growing:
             view = replace(view, clock=Clock(runs.main.last_position, playing=True, live=True))
         if self._agent is not None:
-            view = _selecting(runs, view, self._agent)
+            view = _select_agent(runs, view, self._agent)
         return view if self._panel is None else with_panel(runs, view, self._panel)
 
 
-def _selecting(runs: RunSet, view: ViewState, agent_id: int) -> ViewState:
+def _select_agent(runs: RunSet, view: ViewState, agent_id: int) -> ViewState:
+    """Return `view` with an agent selected. Raise `RecordingError` if there is no such agent."""
     if not runs.has_agent(agent_id, runs.main.step_at(view.clock.frame)):
         raise RecordingError(
             f"{runs.main.path.name} has no agent {agent_id}. "

@@ -79,18 +79,22 @@ def video(
     from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")
-    colours = None if theme is None else THEMES[_chosen("--theme", theme, tuple(THEMES))]
+    colours = None if theme is None else THEMES[_parse_choice("--theme", theme, tuple(THEMES))]
     if lesson := find_lesson(source):
         why = "is for a run. A lesson sets that in its scenes."
-        _refuse(why, start=start, end=end, duration=duration, speed=speed, overlay=overlay or None)
-        _refuse(
+        _reject_options(
+            why, start=start, end=end, duration=duration, speed=speed, overlay=overlay or None
+        )
+        _reject_options(
             why, follow=follow, compare=compare, panel=panel, color_by=color_by, size_by=size_by
         )
     else:
-        _refuse("is for a lesson.", scene=scene, storyboard=storyboard or None, voice=voice or None)
-    with _tidy_when_terminated():
+        _reject_options(
+            "is for a lesson.", scene=scene, storyboard=storyboard or None, voice=voice or None
+        )
+    with _clean_up_on_sigterm():
         if lesson and storyboard:
-            _refuse("is for a video, not a storyboard.", fps=fps, voice=voice or None)
+            _reject_options("is for a video, not a storyboard.", fps=fps, voice=voice or None)
             write_storyboard(
                 lesson,
                 output,
@@ -108,9 +112,9 @@ def video(
             )
             return
         with RunSet.open(source, compare=compare) as runs:
-            ends = _ends(runs, start, end)
+            ends = _clip_ends(runs, start, end)
             view = runs.with_encoding(
-                _view(runs, ends[0], colours, overlay, follow), color_by, size_by
+                _clip_view(runs, ends[0], colours, overlay, follow), color_by, size_by
             )
             view = view if panel is None else _with_panel(runs, view.at(ends[0]), panel)
             _write_clip(runs, view, ends, target, duration=duration, speed=speed)
@@ -138,7 +142,7 @@ def _write_clip(
     report_video(target, clip.seconds, [runs], all_notices(runs, view))
 
 
-def _ends(runs: "RunSet", start: int | None, end: int | None) -> tuple[int, int]:
+def _clip_ends(runs: "RunSet", start: int | None, end: int | None) -> tuple[int, int]:
     first = 0 if start is None else runs.main.position_of(start)
     last = runs.main.last_position if end is None else runs.main.position_of(end)
     if first > last:
@@ -146,14 +150,14 @@ def _ends(runs: "RunSet", start: int | None, end: int | None) -> tuple[int, int]
     return first, last
 
 
-def _view(
+def _clip_view(
     runs: "RunSet", first: int, theme: "Theme | None", names: list[str] | None, agent: int | None
 ) -> "ViewState":
     from vmt_view.state.view import OVERLAYS, Camera, ViewState
 
     view = ViewState() if theme is None else ViewState(theme=theme)
     if names:
-        chosen = {_chosen("--overlay", name, (*OVERLAYS, "none")) for name in names}
+        chosen = {_parse_choice("--overlay", name, (*OVERLAYS, "none")) for name in names}
         view = replace(view, overlays=frozenset(chosen - {"none"}))
     if agent is None:
         return view if runs.compared is None or runs.fork_comparison else replace(view, panel=None)
@@ -167,24 +171,25 @@ def _view(
 def _with_panel(runs: "RunSet", view: "ViewState", name: str) -> "ViewState":
     from vmt_view.side_panel import panel_names, with_panel
 
-    name = _chosen("--panel", name, panel_names())
+    name = _parse_choice("--panel", name, panel_names())
     return with_panel(runs, view, name, "add --follow with the id of one that it is about")
 
 
-def _chosen(option: str, word: str, choices: tuple[str, ...]) -> str:
+def _parse_choice(option: str, word: str, choices: tuple[str, ...]) -> str:
     from vmt_assets.checked_toml import among, blaming
 
     with blaming(option, BadInputError):
         return among(option.lstrip("-"), choices)(word)
 
 
-def _refuse(why: str, **options: object) -> None:
+def _reject_options(why: str, **options: object) -> None:
+    """Raise `BadInputError` if any of these options was given, with `why` as the reason."""
     for name in (name for name, value in options.items() if value is not None):
         raise BadInputError(f"--{name.replace('_', '-')} {why}")
 
 
 @contextmanager
-def _tidy_when_terminated() -> Iterator[None]:
+def _clean_up_on_sigterm() -> Iterator[None]:
     """Make SIGTERM unwind as Ctrl+C does, so that ffmpeg is stopped and drafts are removed."""
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -1,4 +1,4 @@
-"""From the name of a diagram and a run to a figure, and from a figure to a file."""
+"""Making a matplotlib figure from runs and the name of a diagram, and encoding it as a file."""
 
 import io
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from vmt_recorder.run.run import Run
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.choices import chosen, theme_named
 from vmt_view.diagram import Diagram, Subject
-from vmt_view.figures.page import Pane, page_of
+from vmt_view.figures.page import Pane, compose_figure
 from vmt_view.figures.saving import METADATA
 from vmt_view.looks import Looks
 from vmt_view.marks import caveats_of
@@ -20,10 +20,10 @@ from vmt_view.pair import Pair
 from vmt_view.summary import summary_with_verdict
 from vmt_view.world.map_diagram import WORLD
 
-_SMALLEST, _LARGEST = 240, 7680
-_MOST_AGENTS = 4
+_MIN_SIDE, _MAX_SIDE = 240, 7680
+_MAX_AGENT_PANES = 4
 _COLUMNS = 5000
-"""More than a series has points, so that none are merged."""
+"""More columns than a series has points, so that no points are merged."""
 
 
 def make_figure(
@@ -37,13 +37,13 @@ def make_figure(
     color_by: str | None = None,
     size_by: str | None = None,
 ) -> Figure:
-    """A diagram of one run, or of two; by default at the last step that both have reached."""
+    """Return a figure of one run or two, by default at the last step that both have reached."""
     diagrams = DIAGRAMS | {WORLD.name: WORLD}
     diagram, colours = diagrams[chosen("diagram", name, diagrams)], theme_named(theme)
-    if size is not None and not all(_SMALLEST <= length <= _LARGEST for length in size):
+    if size is not None and not all(_MIN_SIDE <= length <= _MAX_SIDE for length in size):
         raise RecordingError(
             f"A size of {size[0]}x{size[1]} is out of range. "
-            f"Choose from {_SMALLEST} to {_LARGEST} each way."
+            f"Choose from {_MIN_SIDE} to {_MAX_SIDE} each way."
         )
     step = min(run.last_step for run in runs) if step is None else step
     looks = Looks.of(*runs).by(color_by, size_by)
@@ -58,14 +58,14 @@ def make_figure(
     for caveat in caveats_of(pane.drawing for pane in panes):
         tell(caveat)
     if not (pair and pair.is_kin):
-        return page_of(panes, step, colours, size)
+        return compose_figure(panes, step, colours, size)
     if pair.problem:
         tell(pair.problem)
-    return page_of(panes, step, colours, size, summary_with_verdict(pair, looks))
+    return compose_figure(panes, step, colours, size, summary_with_verdict(pair, looks))
 
 
 def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]) -> list[Pane]:
-    """One for each selection, in each run that the diagram does not show together."""
+    """Return a pane for each selection in each run, unless the diagram shows both runs at once."""
     pair, looks, panes = subject.pair, subject.looks, []
     sides = [subject] if diagram.shows_both(pair) else subject.both
     for side, name in zip(sides, pair.names if pair and sides[1:] else [""], strict=True):
@@ -73,13 +73,14 @@ def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]
         diagram.check(run, looks, None)
         for selection in selections:
             _check_agents(run, selection, side.frame.step)
-            about = diagram.agents_for(run, side.frame, selection)
-            diagram.check(run, looks, about, "give ids with --agent (in Python, agents=)")
-            panes.append(Pane(diagram.draw(replace(side, agents=about)), name))
+            subjects = diagram.agents_for(run, side.frame, selection)
+            diagram.check(run, looks, subjects, "give ids with --agent (in Python, agents=)")
+            panes.append(Pane(diagram.draw(replace(side, agents=subjects)), name))
     return panes
 
 
 def format_of(path: Path) -> str:
+    """Return the figure format that a path's suffix names. Raises `RecordingError`."""
     if (suffix := path.suffix.lower()[1:]) not in METADATA:
         raise RecordingError(f"{path} is not a kind of figure. End its name in .svg, .pdf or .png.")
     return suffix
@@ -92,13 +93,13 @@ def encoded(figure: Figure, file_format: str) -> bytes:
 
 
 def _selections(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ...]]:
-    """The agents of each pane. A diagram of one agent is drawn for each of several."""
+    """Return the agents of each pane. A diagram of one agent gets a pane for each agent."""
     if agents and diagram.agents == 0:
         tell(f"{diagram.name} is about the whole run, so the agents that were named play no part.")
         return [()]
-    most = _MOST_AGENTS if diagram.agents == 1 else diagram.agents
-    if most is not None and len(agents) > most:
-        raise RecordingError(f"{diagram.name} shows up to {most} agents, not {len(agents)}.")
+    max_agents = _MAX_AGENT_PANES if diagram.agents == 1 else diagram.agents
+    if max_agents is not None and len(agents) > max_agents:
+        raise RecordingError(f"{diagram.name} shows up to {max_agents} agents, not {len(agents)}.")
     return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
 
 

@@ -12,65 +12,65 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
-from vmt_view.figures.lettering import set_plainly, shortened
+from vmt_view.figures.lettering import prepare_text, truncate_text
 from vmt_view.figures.painter import LETTER_WIDTH, Painter
 from vmt_view.figures.saving import DiagramFigure
 from vmt_view.key import Bar, Swatch
 from vmt_view.marks import Chart, Drawing, Mark, on_the_same_scales
 from vmt_view.world.map_diagram import MAP_SIZE
 
-_PIXELS_AN_INCH = 96
+_PIXELS_PER_INCH = 96
 _SHARP_DPI = 288
 _HEIGHTS = {"wide": 330, "small": 125, "square": 420}
-_MOST_IN_LEGEND = 30
+_MAX_LEGEND_ENTRIES = 30
 _BAR_WIDTH = 80
 _CAPTION_HEIGHT = 60
 
 
 @dataclass(frozen=True, slots=True)
 class Pane:
-    """A drawing, and which of two runs it is of."""
+    """A drawing in a figure, with the name of its run if two runs are compared."""
 
     drawing: Drawing
     run: str = ""
 
 
-def page_of(
+def compose_figure(
     panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int] | None, caption: str = ""
 ) -> Figure:
-    """`size` is in pixels, 96 to the inch. Without it, the figure takes what its charts need.
+    """Return a figure with the panes side by side, and any `caption` under its title.
 
-    A `caption` goes under the title.
+    `size` is in pixels, at 96 to the inch. Without it, the figure is as large as its charts need.
     """
-    rows = _rows(panes)
+    rows = _arrange_rows(panes)
     natural = _natural_size(rows)
     bars = sum(isinstance(entry, Bar) for entry in panes[0].drawing.key)
     natural = natural[0] + _BAR_WIDTH * bars, natural[1] + _CAPTION_HEIGHT * bool(caption)
     width, height = size or natural
     fit = min(width / natural[0], height / natural[1])
     painter = Painter(theme, fit, (width / len(panes), height / len(rows)))
-    inches, dpi = (width / _PIXELS_AN_INCH, height / _PIXELS_AN_INCH), _PIXELS_AN_INCH
+    inches, dpi = (width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH), _PIXELS_PER_INCH
     with matplotlib.style.context("default"):
         figure = DiagramFigure(inches, dpi if size else _SHARP_DPI, facecolor=theme.panel)
         FigureCanvasAgg(figure)
         figure.set_layout_engine("constrained", w_pad=0.08 * fit, h_pad=0.05 * fit)
         grid = figure.subplots(len(rows), len(panes), squeeze=False)
-        for rank, (row, cells) in enumerate(zip(rows, grid, strict=True)):
+        for index, (row, cells) in enumerate(zip(rows, grid, strict=True)):
             for chart, axes in zip(row, cells, strict=True):
-                painter.chart(axes, chart, last=rank == len(rows) - 1)
+                painter.chart(axes, chart, last=index == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
-        _titles(figure, grid[0], panes, _when(charts, step), caption, painter)
+        _add_titles(figure, grid[0], panes, _step_suffix(charts, step), caption, painter)
         key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
         for bar in (entry for entry in reversed(key) if isinstance(entry, Bar)):
             painter.colour_bar(figure, list(grid[0]), bar)
         samples = [painter.sample(entry) for entry in key if isinstance(entry, Swatch)]
-        _legend(figure, samples + _labelled(charts), painter, width)
-        set_plainly(figure)
+        _add_legend(figure, samples + _legend_marks(charts), painter, width)
+        prepare_text(figure)
     return figure
 
 
-def _rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
-    """Charts of the same thing stand in one row, on the same scales."""
+def _arrange_rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
+    """Arrange the panes' charts in rows, with charts of the same thing on the same scales."""
     columns = [
         {
             (chart.title, [c.title for c in charts[:n]].count(chart.title)): chart
@@ -96,7 +96,8 @@ def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
     return width * columns, max(height, 220) + 90
 
 
-def _when(charts: list[Chart], step: int) -> str:
+def _step_suffix(charts: list[Chart], step: int) -> str:
+    """Return the end of a figure's title, which says what step it shows."""
     if any(chart.now is None for chart in charts):
         return f", at step {step:,}"
     if all(step >= chart.x.end for chart in charts):
@@ -105,7 +106,7 @@ def _when(charts: list[Chart], step: int) -> str:
     return f", {'faded after' if shows_later else 'up to'} step {step:,}"
 
 
-def _titles(
+def _add_titles(
     figure: Figure,
     top: Sequence[Axes],
     panes: Sequence[Pane],
@@ -113,36 +114,37 @@ def _titles(
     caption: str,
     painter: Painter,
 ) -> None:
-    titles, ink = [pane.drawing.title for pane in panes], painter.theme.text
+    titles, text_color = [pane.drawing.title for pane in panes], painter.theme.text
     shared, letters = len(set(titles)) == 1, painter.letters_across
-    title = shortened(titles[0], 150) + when if shared else when[2:].capitalize()
+    title = truncate_text(titles[0], 150) + when if shared else when[2:].capitalize()
     scale = 1 if caption else 1.15
     width = max(int(letters * len(panes) / (scale + 0.05)), 10)
-    lines = (textwrap.fill(text, width) for text in (title, shortened(caption, 400)) if text)
-    figure.suptitle("\n".join(lines), fontsize=painter.font * scale, color=ink)
+    lines = (textwrap.fill(text, width) for text in (title, truncate_text(caption, 400)) if text)
+    figure.suptitle("\n".join(lines), fontsize=painter.font * scale, color=text_color)
     for axes, pane in zip(top, panes, strict=True):
         if words := " · ".join(filter(None, (pane.run, "" if shared else pane.drawing.title))):
             painter.heading(axes, words, pane.drawing.charts[0])
 
 
-def _labelled(charts: list[Chart]) -> list[Mark]:
+def _legend_marks(charts: list[Chart]) -> list[Mark]:
+    """Return one visible mark for each distinct label and colour."""
     drawn = (m for chart in charts for m in chart.marks if np.isfinite(m.points).all(axis=1).any())
     return list({(m.label, m.colour): m for m in drawn if m.label}.values())
 
 
-def _legend(figure: Figure, marks: list[Mark], painter: Painter, width: float) -> None:
+def _add_legend(figure: Figure, marks: list[Mark], painter: Painter, width: float) -> None:
     if not marks:
         return
-    marks, more = marks[:_MOST_IN_LEGEND], len(marks) - _MOST_IN_LEGEND
-    labels = [shortened(mark.label, 44) for mark in marks]
+    marks, more = marks[:_MAX_LEGEND_ENTRIES], len(marks) - _MAX_LEGEND_ENTRIES
+    labels = [truncate_text(mark.label, 44) for mark in marks]
     widths = (np.array(list(map(len, labels))) + 6) * painter.font * LETTER_WIDTH * 0.9
     rows = 1 if widths.sum() <= width else math.ceil(len(marks) / max(width // widths.max(), 1))
     columns = math.ceil(len(marks) / rows)
     # matplotlib fills a column at a time, and a key is read a row at a time.
-    order = sorted(range(len(marks)), key=lambda rank: rank % columns)
+    order = sorted(range(len(marks)), key=lambda index: index % columns)
     legend = figure.legend(
-        [painter.swatch(marks[rank]) for rank in order],
-        [labels[rank] for rank in order],
+        [painter.swatch(marks[index]) for index in order],
+        [labels[index] for index in order],
         loc="outside lower center",
         ncols=columns,
         title=f"{more:,} more are not listed" if more > 0 else None,

@@ -1,4 +1,4 @@
-"""A chart's axes and marks, as matplotlib's artists. All of them are vectors."""
+"""Painting a chart's axes and marks as matplotlib artists, all of them vector graphics."""
 
 from typing import Any
 
@@ -15,30 +15,32 @@ from matplotlib.path import Path
 from vmt_assets.palette import mix
 from vmt_assets.themes import Theme
 from vmt_view.axes import Axis
-from vmt_view.figures.lettering import printable, shortened
+from vmt_view.figures.lettering import printable, truncate_text
 from vmt_view.key import Bar, Swatch
 from vmt_view.marks import NOWHERE, Area, Band, Chart, Line, Mark, Points, Rule, Text, pieces_of
 from vmt_view.world_rules import RULES
 
 LETTER_WIDTH = 0.72
-"""About how many pixels a letter is wide, for each point of its size."""
-_POINTS_A_PIXEL = 0.75
+"""The approximate width of a letter in pixels, per point of font size."""
+_POINTS_PER_PIXEL = 0.75
 
 
-def _outline(*corners: tuple[float, float]) -> Path:
+def _closed_path(*corners: tuple[float, float]) -> Path:
     return Path([*corners, corners[0]], closed=True)
 
 
 _MARKERS: dict[str | None, str | Path] = {
     None: "o",
     "agent-round": "o",
-    "agent-diamond": _outline((0, 1), (1, 0), (0, -1), (-1, 0)),
+    "agent-diamond": _closed_path((0, 1), (1, 0), (0, -1), (-1, 0)),
     "agent-square": "s",
     "agent-hexagon": "h",
-    "agent-shield": _outline((-0.9, 1), (0.9, 1), (0.9, -0.2), (0, -1), (-0.9, -0.2)),
-    "dart": _outline(*RULES.dart),
+    "agent-shield": _closed_path((-0.9, 1), (0.9, 1), (0.9, -0.2), (0, -1), (-0.9, -0.2)),
+    "dart": _closed_path(*RULES.dart),
     "good-circle": "o",
-    "home": _outline((0, 1), (1, 0.1), (0.7, 0.1), (0.7, -1), (-0.7, -1), (-0.7, 0.1), (-1, 0.1)),
+    "home": _closed_path(
+        (0, 1), (1, 0.1), (0.7, 0.1), (0.7, -1), (-0.7, -1), (-0.7, 0.1), (-1, 0.1)
+    ),
 }
 _OTHER_MARKERS = "^Pv*X<>"
 
@@ -48,25 +50,25 @@ class Painter:
 
     def __init__(self, theme: Theme, scale: float, room: tuple[float, float]) -> None:
         self.theme, self._room = theme, room
-        self._pixel = _POINTS_A_PIXEL * scale
+        self._pixel = _POINTS_PER_PIXEL * scale
         # In a small figure, text shrinks less than the rest.
         self.font = 10 * max(scale, min(0.8, scale * 1.3))
         self.letters_across = int(room[0] / (self.font * LETTER_WIDTH))
         self._markers = dict(_MARKERS)
 
     def chart(self, axes: Axes, chart: Chart | None, *, last: bool) -> None:
-        """Of a stack, only the `last` chart has a title on its time axis."""
+        """Paint a chart on `axes`. In a stack, only the `last` chart's time axis gets a title."""
         if chart is None:
             axes.set_axis_off()
             return
         small, boxed = chart.shape == "small", chart.shape in ("square", "map")
         axes.set_facecolor(self.theme.ground if boxed else self.theme.panel)
-        self._axis(axes, "bottom", chart.x, titled=last or chart.now is None)
-        self._axis(axes, "left", chart.y, titled=not small)
+        self._paint_axis(axes, "bottom", chart.x, titled=last or chart.now is None)
+        self._paint_axis(axes, "left", chart.y, titled=not small)
         for side in ("top", "right"):
             axes.spines[side].set(visible=boxed and not chart.far, color=self.theme.muted)
         if chart.far:
-            self._far_axes(axes, chart, chart.far)
+            self._paint_far_axes(axes, chart, chart.far)
         if chart.shape == "map":
             axes.set_aspect("equal")
         elif chart.shape == "square":
@@ -75,19 +77,19 @@ class Painter:
             axes.grid(axis="y", color=mix(self.theme.panel, self.theme.line, 0.6), zorder=0)
             axes.set_axisbelow(True)
         if small:
-            title = shortened(chart.title, self.letters_across - 8)
+            title = truncate_text(chart.title, self.letters_across - 8)
             axes.set_title(title, loc="left", fontsize=self.font, color=self.theme.text)
-        for rank, mark in enumerate(chart.marks):
-            self._mark(axes, chart, mark, 1 + rank / len(chart.marks))
+        for index, mark in enumerate(chart.marks):
+            self._paint_mark(axes, chart, mark, 1 + index / len(chart.marks))
         if chart.now is not None and chart.now < chart.x.end:
-            self._playhead(axes, chart, chart.now)
+            self._paint_playhead(axes, chart, chart.now)
 
     def heading(self, axes: Axes, words: str, chart: Chart) -> None:
-        """Words over a chart, clear of whatever it has along its top."""
+        """Write a heading above a chart, clear of whatever the chart has along its top."""
         lines = 3.8 if chart.far else 2.2 if chart.shape in ("small", "wide") else 0.7
-        self._write(
+        self._write_above(
             axes,
-            shortened(words, self.letters_across - 6),
+            truncate_text(words, self.letters_across - 6),
             0.5,
             lines,
             ha="center",
@@ -95,7 +97,7 @@ class Painter:
         )
 
     def swatch(self, mark: Mark) -> Artist:
-        """What stands for a mark in a legend."""
+        """Return the artist that stands for a mark in a legend."""
         if isinstance(mark, Points):
             size = min(max(mark.size * self._pixel, self.font * 0.35), self.font * 0.9)
             style: dict[str, Any] = {**self._point_style(mark), "markersize": size}
@@ -116,12 +118,12 @@ class Painter:
         drawn.solids.set(rasterized=False, edgecolor="face")
         drawn.outline.set_edgecolor(theme.line)
         labels = [printable(text) for _, text in bar.ticks]
-        drawn.set_ticks([share for share, _ in bar.ticks], labels=labels)
+        drawn.set_ticks([fraction for fraction, _ in bar.ticks], labels=labels)
         drawn.ax.tick_params(labelsize=self.font * 0.9, colors=theme.text)
-        drawn.set_label(shortened(bar.text, 30), fontsize=self.font, color=theme.text)
+        drawn.set_label(truncate_text(bar.text, 30), fontsize=self.font, color=theme.text)
 
     def sample(self, entry: Swatch) -> Mark:
-        """An entry of a map's key, as a mark for the legend."""
+        """Convert an entry of a map's legend to a mark that `swatch` can show."""
         if (style := entry.style) is None:
             return Points("key", NOWHERE, self.theme.panel, opacity=0, label=entry.text)
         if style.sprite is None:
@@ -132,35 +134,37 @@ class Painter:
             "key", NOWHERE, colour, 12 * size, 1, style.sprite, rim, hollow, label=entry.text
         )
 
-    def _axis(self, axes: Axes, side: str, axis: Axis, *, titled: bool = True) -> None:
-        across, ink = side in ("bottom", "top"), axis.colour or self.theme.text
+    def _paint_axis(self, axes: Axes, side: str, axis: Axis, *, titled: bool = True) -> None:
+        across, text_color = side in ("bottom", "top"), axis.colour or self.theme.text
         name, line = "x" if across else "y", axis.colour or self.theme.muted
         if side in ("bottom", "left"):
             scale = "log" if axis.log else "linear"
             axes.set(**{f"{name}scale": scale, f"{name}lim": (axis.start, axis.end)})
-        ruler = axes.xaxis if across else axes.yaxis
+        axis_artist = axes.xaxis if across else axes.yaxis
         longest = max((len(text) for _, text in axis.ticks(8)), default=0)
-        most = self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
-        ticks = dict(axis.ticks(min(int(most), 9)))
-        ruler.set_ticks(list(ticks), list(map(printable, ticks.values())))
-        ruler.set_ticks([], minor=True)
-        ruler.set_tick_params(
-            labelsize=self.font * 0.9, labelcolor=ink, color=line, length=self.font * 0.3
+        max_ticks = (
+            self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
+        )
+        ticks = dict(axis.ticks(min(int(max_ticks), 9)))
+        axis_artist.set_ticks(list(ticks), list(map(printable, ticks.values())))
+        axis_artist.set_ticks([], minor=True)
+        axis_artist.set_tick_params(
+            labelsize=self.font * 0.9, labelcolor=text_color, color=line, length=self.font * 0.3
         )
         axes.spines[side].set_color(line)
         if titled:
             letters = self._room[0 if across else 1] * 0.8 / (self.font * LETTER_WIDTH)
             log = axis.caption.removeprefix(axis.title)
-            title = shortened(axis.title, int(letters) - len(log)) + log
-            ruler.set_label_text(title, fontsize=self.font, color=ink)
+            title = truncate_text(axis.title, int(letters) - len(log)) + log
+            axis_artist.set_label_text(title, fontsize=self.font, color=text_color)
 
-    def _far_axes(self, axes: Axes, chart: Chart, far: tuple[Axis, Axis]) -> None:
-        top: Any = axes.secondary_xaxis("top", functions=_between(chart.x, far[0]))
-        right: Any = axes.secondary_yaxis("right", functions=_between(chart.y, far[1]))
-        self._axis(top, "top", far[0])
-        self._axis(right, "right", far[1])
+    def _paint_far_axes(self, axes: Axes, chart: Chart, far: tuple[Axis, Axis]) -> None:
+        top: Any = axes.secondary_xaxis("top", functions=_axis_converters(chart.x, far[0]))
+        right: Any = axes.secondary_yaxis("right", functions=_axis_converters(chart.y, far[1]))
+        self._paint_axis(top, "top", far[0])
+        self._paint_axis(right, "right", far[1])
 
-    def _mark(self, axes: Axes, chart: Chart, mark: Mark, order: float) -> None:
+    def _paint_mark(self, axes: Axes, chart: Chart, mark: Mark, order: float) -> None:
         points = np.where(np.isfinite(mark.points), mark.points, np.nan)
         if not len(points):
             return
@@ -170,25 +174,25 @@ class Painter:
             width = mark.width * self._pixel
             axes.plot(x, y, color=colour, linewidth=width, solid_capstyle="round", **common)
         elif isinstance(mark, Area) and (pieces := pieces_of(points)):
-            path = Path.make_compound_path(*(_outline(*piece.tolist()) for piece in pieces))
+            path = Path.make_compound_path(*(_closed_path(*piece.tolist()) for piece in pieces))
             # A hairline closes the seams that show between neighbouring cells.
             seam = 0.3 * (mark.layer == "ground")
             axes.add_artist(PathPatch(path, color=(colour, mark.opacity), linewidth=seam, **common))
         elif isinstance(mark, Points):
-            shares = np.column_stack((chart.x.share(x), chart.y.share(y)))
-            seen = (np.abs(shares - 0.5) <= 0.5 + 1e-9).all(axis=1)
+            fractions = np.column_stack((chart.x.share(x), chart.y.share(y)))
+            seen = (np.abs(fractions - 0.5) <= 0.5 + 1e-9).all(axis=1)
             common |= {"zorder": order + 2, "clip_on": False, "in_layout": False}
             axes.plot(x[seen], y[seen], **self._point_style(mark), **common)
         elif isinstance(mark, Band):
             for left, right in x.reshape(-1, 2).tolist():
                 axes.axvspan(left, right, facecolor=colour, linewidth=0, **common)
         elif isinstance(mark, Rule):
-            self._rule(axes, chart, mark)
+            self._paint_rule(axes, chart, mark)
         elif isinstance(mark, Text):
-            self._text(axes, chart, mark)
+            self._paint_text(axes, chart, mark)
 
     def _point_style(self, mark: Points) -> dict[str, Any]:
-        """Sprites become plain shapes, which stay apart in small print and in grey."""
+        """Return matplotlib's style for points. Sprites become plain markers, which print well."""
         spare = _OTHER_MARKERS[(len(self._markers) - len(_MARKERS)) % len(_OTHER_MARKERS)]
         edge = mark.size / 6 if mark.hollow else min(mark.size / 12, 1) * bool(mark.rim)
         return {
@@ -201,19 +205,21 @@ class Painter:
             "alpha": mark.opacity,
         }
 
-    def _rule(self, axes: Axes, chart: Chart, mark: Rule) -> None:
+    def _paint_rule(self, axes: Axes, chart: Chart, mark: Rule) -> None:
         axes.axvline(mark.points[0, 0], color=mark.colour, linewidth=self._pixel, gid=mark.layer)
         start, end = chart.x.share(mark.points[[0, -1], 0]).tolist()
         letters = int((end - start) * (self.letters_across - 10))
         if letters > 4 and chart.shape == "wide":
-            self._write(axes, shortened(mark.text, letters), start, 0.5, color=mark.colour)
+            self._write_above(
+                axes, truncate_text(mark.text, letters), start, 0.5, color=mark.colour
+            )
 
-    def _text(self, axes: Axes, chart: Chart, mark: Text) -> None:
-        """On a line to its place, and towards the middle where that is near an edge."""
+    def _paint_text(self, axes: Axes, chart: Chart, mark: Text) -> None:
+        """Label each point, with a leader line. Near an edge, the label turns inwards."""
         for x, y in mark.points.tolist():
             across, up = float(chart.x.share(x)), float(chart.y.share(y))
             axes.annotate(
-                shortened(mark.text, 30),
+                truncate_text(mark.text, 30),
                 (x, y),
                 (0, mark.above * self._pixel * (-1 if up > 0.88 else 1)),
                 textcoords="offset points",
@@ -226,18 +232,20 @@ class Painter:
                 zorder=6,
             )
 
-    def _playhead(self, axes: Axes, chart: Chart, now: float) -> None:
+    def _paint_playhead(self, axes: Axes, chart: Chart, now: float) -> None:
         if chart.shape == "small":
-            veil: dict[str, Any] = {"facecolor": self.theme.panel, "alpha": 0.6, "linewidth": 0}
+            fade: dict[str, Any] = {"facecolor": self.theme.panel, "alpha": 0.6, "linewidth": 0}
             reach = chart.x.end + (chart.x.end - chart.x.start) / 150
-            axes.axvspan(now, reach, 0.01, 1.03, zorder=5, clip_on=False, in_layout=False, **veil)
+            axes.axvspan(now, reach, 0.01, 1.03, zorder=5, clip_on=False, in_layout=False, **fade)
         axes.axvline(now, color=self.theme.muted, linewidth=self._pixel, linestyle=":", zorder=6)
 
-    def _write(self, axes: Axes, words: str, share: float, lines: float, **style: Any) -> None:
-        """So many lines above the chart, and so far along it."""
+    def _write_above(
+        self, axes: Axes, words: str, fraction: float, lines: float, **style: Any
+    ) -> None:
+        """Write text `lines` lines above the chart, and `fraction` of the way along it."""
         axes.annotate(
             words,
-            (share, 1),
+            (fraction, 1),
             (0, lines * self.font),
             xycoords="axes fraction",
             textcoords="offset points",
@@ -246,8 +254,8 @@ class Painter:
         )
 
 
-def _between(near: Axis, far: Axis) -> tuple[Any, Any]:
-    """The functions from one axis's values to those opposite them, and back."""
+def _axis_converters(near: Axis, far: Axis) -> tuple[Any, Any]:
+    """Return the functions that convert one axis's values to the opposite axis, and back."""
     return (
         lambda values: far.start + near.share(np.asarray(values)) * (far.end - far.start),
         lambda values: near.start + far.share(np.asarray(values)) * (near.end - near.start),

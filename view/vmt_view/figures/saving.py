@@ -16,7 +16,7 @@ METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None},
     "png": {},
 }
-"""The formats of `vmt figure`. With no date in it, a figure's file is the same every time."""
+"""The metadata for each format. Without a date, a figure's file is the same every time."""
 
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "vmt", "pdf.fonttype": 42, "ps.fonttype": 42}
 

@@ -1,1 +1,1 @@
-"""What is being looked at, as plain values that need no window."""
+"""The view state, the clock and the user's commands, as plain values that need no window."""

@@ -1,11 +1,11 @@
-"""The one table of actions, which feeds the keys, the buttons' tooltips and the help."""
+"""The table of actions, from which the keys, the buttons' tooltips and the help are made."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """Something that the user can ask for. With `repeats`, holding its key asks again."""
+    """Something that the user can do. With `repeats`, holding its key down repeats it."""
 
     name: str
     keys: tuple[str, ...]
@@ -14,6 +14,7 @@ class Action:
 
     @property
     def tip(self) -> str:
+        """The tooltip: the action's title and its main key."""
         return f"{self.title}  ({self.keys[0]})"
 
 

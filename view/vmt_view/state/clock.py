@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 STEPS_PER_SECOND = 4.0
-"""The pace at 1×."""
+"""The playback rate at speed 1×."""
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 100.0)
 
 
 @dataclass(frozen=True, slots=True)
 class Loop:
-    """Frames that playback repeats, both ends included. Without `last` it is still being set."""
+    """A range of frames that playback repeats, ends included. `last` is None until it is set."""
 
     first: int
     last: int | None = None
@@ -20,10 +20,9 @@ class Loop:
 
 @dataclass(frozen=True, slots=True)
 class Clock:
-    """Where playback is and how it moves. `live` holds it at the end of a growing run.
+    """The position and speed of playback. `live` keeps it at the end of a growing run.
 
-    A clock that only catches up with such a run waits there, and goes on at its own speed.
-
+    A clock that merely catches up with a growing run waits there, and continues at its own speed.
     Methods take `last`, the position of the run's last frame.
     """
 
@@ -36,31 +35,34 @@ class Clock:
 
     @property
     def frame(self) -> int:
-        """The frame whose step is under way or has just ended."""
+        """The index of the frame whose step is under way or has just ended."""
         return math.ceil(self.position)
 
     @property
     def is_fast(self) -> bool:
-        """Whether steps pass so fast that a label which lasts for one would only flicker."""
+        """Whether playback is so fast that a label which lasts one step would only flicker."""
         return self.playing and self.speed > 2
 
     @classmethod
-    def crossing(cls, first: int, last: int, seconds: float, share: float) -> Self:
-        """A clock that has come `share` of a way which takes it so many seconds."""
+    def crossing(cls, first: int, last: int, seconds: float, fraction: float) -> Self:
+        """Return a clock `fraction` of the way through playing `first` to `last` in `seconds`."""
         speed = abs(last - first) / seconds / STEPS_PER_SECOND
-        return cls(first + (last - first) * share, playing=True, speed=speed)
+        return cls(first + (last - first) * fraction, playing=True, speed=speed)
 
-    def sought(self, frame: int, last: int) -> Self:
+    def seek(self, frame: int, last: int) -> Self:
+        """Return the clock moved to `frame`, clamped to the run."""
         return replace(self, position=float(min(max(frame, 0), last)), live=False)
 
     def paused(self) -> Self:
+        """Return the clock paused at the end of the current step."""
         return replace(self, position=float(self.frame), playing=False, live=False)
 
     def stepped(self, frames: int, last: int) -> Self:
-        return self.paused().sought(self.frame + frames, last)
+        """Return the clock paused and moved by this many frames."""
+        return self.paused().seek(self.frame + frames, last)
 
     def started(self, last: int, *, reverse: bool = False, growing: bool = False) -> Self:
-        """Playing; from the other end, if there is no way to go on."""
+        """Return the clock playing. At the end of the run, it restarts from the other end."""
         position = self.position
         if reverse and position <= 0:
             position = last
@@ -69,12 +71,12 @@ class Clock:
         return replace(self, position=position, playing=True, reverse=reverse, live=False)
 
     def shifted(self, notches: int) -> Self:
-        """Faster or slower by so many of `SPEEDS`."""
-        nearest = min(range(len(SPEEDS)), key=lambda rank: abs(SPEEDS[rank] - self.speed))
+        """Return the clock made faster or slower by this many entries of `SPEEDS`."""
+        nearest = min(range(len(SPEEDS)), key=lambda index: abs(SPEEDS[index] - self.speed))
         return replace(self, speed=SPEEDS[min(max(nearest + notches, 0), len(SPEEDS) - 1)])
 
     def with_loop_marked(self) -> Self:
-        """The first mark starts a loop, the second ends it, and the third clears it."""
+        """Return the clock with its loop started here, or ended here, or else cleared."""
         if self.loop is None:
             return replace(self, loop=Loop(self.frame))
         if self.loop.last is not None or self.loop.first == self.frame:
@@ -82,6 +84,7 @@ class Clock:
         return replace(self, loop=Loop(*sorted((self.loop.first, self.frame))))
 
     def advanced(self, seconds: float, last: int, *, growing: bool = False) -> Self:
+        """Return the clock after `seconds` of real time have passed."""
         if self.live:
             return replace(self, position=float(last), live=growing, playing=growing)
         if not self.playing:
@@ -89,14 +92,16 @@ class Clock:
         travel = seconds * self.speed * STEPS_PER_SECOND
         position = self.position + (-travel if self.reverse else travel)
         if self.loop and self.loop.last is not None:
-            return replace(self, position=self._looped(position, self.loop.first, self.loop.last))
+            return replace(
+                self, position=self._wrap_in_loop(position, self.loop.first, self.loop.last)
+            )
         if self.reverse:
             return replace(self, position=max(position, 0.0), playing=position > 0)
         if position >= last:
             return replace(self, position=float(last), playing=growing)
         return replace(self, position=position)
 
-    def _looped(self, position: float, first: int, last: int) -> float:
+    def _wrap_in_loop(self, position: float, first: int, last: int) -> float:
         if not first <= self.position <= last:
             return float(last if self.reverse else first)
         return first + (position - first) % (last - first)

@@ -1,4 +1,4 @@
-"""How a lesson sets a view before an audience."""
+"""The parts of a view state that only a lesson uses."""
 
 from dataclasses import dataclass, field
 
@@ -7,10 +7,10 @@ from vmt_view.reveal import Reveal
 
 @dataclass(frozen=True, slots=True)
 class Staging:
-    """If any groups or the `reveal`'s agents are lit, the rest of the world is dim.
+    """How a lesson presents a view: its layout, its highlights, and an equation or a question.
 
-    While the caption `asks` the class something, `time_left` is the share that is left of a
-    video's pause for thought.
+    If `lit_groups` or the `reveal` highlight any agents, the rest of the world is dimmed. While the
+    caption `asks` a question, `time_left` is the remaining fraction of a video's pause for thought.
     """
 
     diagram_alone: bool = False

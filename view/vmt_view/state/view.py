@@ -1,4 +1,4 @@
-"""One value that decides a picture of a run."""
+"""The view state: the one value that decides what a picture of a run shows."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -9,9 +9,9 @@ from vmt_view.state.clock import Clock
 from vmt_view.state.staging import Staging
 
 FIRST_TAB = "first tab"
-"""As a view's panel, it stands for whichever the run has first."""
+"""A value of `ViewState.panel` that stands for whichever tab the run has first."""
 NOTICES = "notices"
-"""The one side panel that is no diagram."""
+"""The name of the one side panel that is not a diagram."""
 
 OVERLAYS = (
     "targets",
@@ -27,14 +27,14 @@ OVERLAYS = (
 )
 DEFAULT_OVERLAYS = frozenset({"targets", "partners", "homes"})
 TEXT_SIZES = 0.8, 2.0
-"""The least and the greatest."""
+"""The minimum and maximum of `ViewState.text_size`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Camera:
-    """Looks at (`x`, `y`), in fractions of the world from its top left. At zoom 1 the world fits.
+    """The centre (`x`, `y`) of the view, in fractions of the world from its top left, and a zoom.
 
-    With `follow`, it looks at the selection instead, for as long as that is alive.
+    At zoom 1 the whole world fits. With `follow`, the view centres on the selected agents instead.
     """
 
     x: float = 0.5
@@ -45,15 +45,14 @@ class Camera:
 
 @dataclass(frozen=True, slots=True)
 class ViewState:
-    """Equal view states of one run give equal pictures.
+    """Everything that decides a picture of a run: equal view states give equal pictures.
 
-    `selection` holds the id of an agent, or those of a pair. `font` is a file with the letters
-    that the bundled font lacks. A `caption` gets a band under the world; an empty one keeps the
-    band free. `pointer` is the pixel at which things show their hover look, and `scroll` how far
-    the side panel is scrolled. Of two runs compared, that panel is about the first if `side` is 0,
-    and else the second. `panel` names a diagram, and `attribute` is the one that the Agent tab
-    plots. Without `color_by` and `size_by`, agents have the run's usual looks. `text_size` scales
-    all text and whatever holds it. Only a lesson's view has a `staging`.
+    `selection` holds the id of an agent, or the ids of a pair. `font` is a file with letters that
+    the bundled font lacks. A `caption` gets a band under the world; an empty one keeps the band
+    free. `pointer` is the mouse position, and `scroll` how far the side panel is scrolled. `side`
+    is the index, 0 or 1, of the compared run that the panel describes. `panel` names a diagram, and
+    `attribute` is what the Agent tab plots. `text_size` scales all text and whatever holds it. Only
+    a lesson's view has a `staging`.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -84,10 +83,10 @@ class ViewState:
         """The diagram layers that a lesson shows or highlights. Outside a lesson, all are shown."""
         return self.staging.reveal if self.staging else Reveal()
 
-    def unstaged(self) -> Self:
-        """A lesson's view as the viewer would show it, with all its controls."""
+    def without_lesson(self) -> Self:
+        """Return a lesson's view as the ordinary viewer would show it, with all its controls."""
         return replace(self, controls=True, caption=None, staging=None)
 
     def at(self, position: float) -> Self:
-        """The same view at another position of the clock."""
+        """Return the view with its clock at another position."""
         return replace(self, clock=replace(self.clock, position=position))

@@ -10,7 +10,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
 from vmt_recorder.model.values import Floats
 from vmt_view.box import Box
-from vmt_view.coats import Coat, coats_of
+from vmt_view.coats import CellLayer, coats_of
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
@@ -86,15 +86,17 @@ def _colored_cells(
     return bins.shapes(colors, theme, with_grid=not looks.layers)
 
 
-def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: Coat) -> None:
+def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: CellLayer) -> None:
     """Blend a layer into the bins' `colors`, in place. A bin of many cells gets their average."""
-    table = _premultiplied_rgba(layer.drawn)
+    table = _premultiplied_rgba(layer.styles)
     indexes, inside = bins.locate(layer.x, layer.y)
     levels, count = layer.levels[inside], bins.count
     filled = np.bincount(indexes, minlength=count)
     sums: Floats = np.column_stack([np.bincount(indexes, part[levels], count) for part in table.T])
-    if layer.elsewhere is not None:
-        sums = sums + np.maximum(bins.cells_per_bin - filled, 0)[:, None] * table[layer.elsewhere]
+    if layer.default_level is not None:
+        sums = (
+            sums + np.maximum(bins.cells_per_bin - filled, 0)[:, None] * table[layer.default_level]
+        )
     sums = sums / np.maximum(filled, bins.cells_per_bin)[:, None]
     colors *= 1 - sums[:, 3:]
     colors += sums[:, :3]

@@ -47,7 +47,9 @@ def lay_out_legend(
     Entries for what only these `frames` hold are squeezed in, so the height is the same all run.
     """
     extras = dict.fromkeys(each for frame in frames for each in _cached_frame_entries(looks, frame))
-    return _lay_out_entries(looks, frozenset(view.overlays), tuple(extras), view.theme, box, metrics)
+    return _lay_out_entries(
+        looks, frozenset(view.overlays), tuple(extras), view.theme, box, metrics
+    )
 
 
 @lru_cache(maxsize=4)

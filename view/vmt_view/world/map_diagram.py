@@ -145,9 +145,11 @@ def _ground_marks(subject: Subject) -> Iterator[Mark]:
     # The last row stands for all other cells.
     colors = np.tile(np.array(rgb(ground), np.float64), (len(cells) + 1, 1))
     for layer, start in zip(layers, starts, strict=False):
-        styles = *layer.drawn, Style(ground, None, 0)
+        styles = *layer.styles, Style(ground, None, 0)
         table = np.array([(*rgb(style.colour), style.opacity) for style in styles])
-        rgba = np.tile(table[-1 if layer.elsewhere is None else layer.elsewhere], (len(colors), 1))
+        rgba = np.tile(
+            table[-1 if layer.default_level is None else layer.default_level], (len(colors), 1)
+        )
         rgba[rows.ravel()[start : start + len(layer.x)]] = table[layer.levels]
         colors += (rgba[:, :3] - colors) * rgba[:, 3:]
     names = np.array(["#" + bytes(each).hex() for each in colors.round().astype(int).tolist()])

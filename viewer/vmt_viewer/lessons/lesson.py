@@ -24,7 +24,7 @@ from vmt_viewer.narration.track import Sound
 from vmt_viewer.paint.fonts import check_font
 from vmt_viewer.panels.notices import all_notices
 from vmt_viewer.scenarios import ScenarioSource
-from vmt_viewer.video.film import LONGEST_SECONDS
+from vmt_viewer.video.film import MAX_VIDEO_SECONDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +43,9 @@ class Lesson:
     doubts: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if self.seconds > LONGEST_SECONDS:
+        if self.seconds > MAX_VIDEO_SECONDS:
             raise RecordingError(
-                f"{self.path}: it lasts over {LONGEST_SECONDS:,} seconds; split it in two."
+                f"{self.path}: it lasts over {MAX_VIDEO_SECONDS:,} seconds; split it in two."
             )
 
     @property

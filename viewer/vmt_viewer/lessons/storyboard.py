@@ -34,9 +34,9 @@ def storyboard(scenes: list[Scene], size: tuple[int, int]) -> pygame.Surface:
         Shot.ending(scene).paint(picture)
         sheet.blit(pygame.transform.smoothscale(picture, (width, height)), (left, top))
         column = Column(canvas, Rect(left, top + height + gap // 4, width, foot))
-        column.paragraph(_heading(scene), BODY, bold=True, most=1)
+        column.paragraph(_heading(scene), BODY, bold=True, max_lines=1)
         if scene.speech != scene.words:
-            column.paragraph(f"Says: {written(scene.speech) or 'nothing'}", SMALL, most=2)
+            column.paragraph(f"Says: {written(scene.speech) or 'nothing'}", SMALL, max_lines=2)
     return sheet
 
 

@@ -1,1 +1,1 @@
-"""Smooth text, sprites, lines, plots and buttons. Nothing here knows about a run."""
+"""Painting text, sprites, lines, charts and buttons with pygame. Nothing here reads a run."""

@@ -1,4 +1,4 @@
-"""A surface with a theme and a scale, which remembers what can be clicked on it."""
+"""A pygame surface with a theme and a scale, which records its clickable regions."""
 
 import copy
 import math
@@ -23,7 +23,7 @@ from vmt_viewer.paint.sprites import disc, sprite
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """A part of the picture that answers to the pointer."""
+    """A rectangle that gives a `command` when clicked, and shows a tooltip on hover."""
 
     rect: Rect
     command: Command | None
@@ -32,7 +32,7 @@ class Region:
 
 @dataclass(frozen=True, slots=True)
 class TextBlock:
-    """Lines of text at one size, `height` pixels high together."""
+    """Wrapped lines of text at one size, with their total `height` in pixels."""
 
     lines: tuple[str, ...]
     size: int
@@ -40,14 +40,14 @@ class TextBlock:
 
 
 def new_surface(size: tuple[int, int]) -> pygame.Surface:
-    """A surface that can be drawn on, with or without a window."""
+    """Return a 32-bit surface, which can be drawn on with or without a window."""
     return pygame.Surface(size, 0, 32)
 
 
 class Canvas:
-    """Positions are pixels; `px` scales a length that was designed for a window 720 high.
+    """Drawing primitives on a surface. Positions are in pixels; `px` converts design pixels.
 
-    `regions`, `labels` and `charts` list what was drawn, topmost last.
+    `regions`, `labels` and `charts` list what was drawn, with the topmost last.
     """
 
     def __init__(
@@ -113,7 +113,7 @@ class Canvas:
         anchor: Anchor = "midleft",
         width: int | None = None,
     ) -> Rect:
-        """One line, centred on the height of `at`, and cut short if it is wider than `width`."""
+        """Draw one line of text, vertically centred on `at`, and shortened to fit `width`."""
         face = self.face(size, bold=bold)
         text = shorten(text, face, self.rect.width if width is None else width)
         image = render_text(text, face, colour or self.theme.text)
@@ -125,7 +125,7 @@ class Canvas:
     def block(
         self, text: str, room: tuple[int, int], sizes: Sequence[int], *, bold: bool = False
     ) -> TextBlock:
-        """The whole text, wrapped at the first of `sizes` at which it fits the room."""
+        """Wrap `text` at the first of `sizes` at which all of it fits in `room`."""
         for size in sizes:
             lines = wrap_evenly(text, self.face(size, bold=bold), room[0])
             height = len(lines) * self.line_height(size)
@@ -134,7 +134,7 @@ class Canvas:
         return TextBlock(lines, size, height)
 
     def box(self, rect: Rect, colour: str, radius: float = 6, *, edge: str | None = None) -> None:
-        """A filled rectangle with smooth round corners."""
+        """Draw a filled rectangle with antialiased round corners, and an optional `edge` colour."""
         if edge is not None:
             self.box(rect, edge, radius + 1)
             rect = rect.inflate(-2 * self.px(1), -2 * self.px(1))
@@ -153,22 +153,24 @@ class Canvas:
         self.surface.fill(colour, self.surface.get_clip().clip(rect))
 
     def tint(self, rect: Rect, colour: str, opacity: int) -> None:
+        """Cover a rectangle with a translucent colour. `opacity` runs from 0 to 255."""
         rect = rect.clip(self.rect)
-        film = new_surface(rect.size)
-        film.fill(colour)
-        film.set_alpha(opacity)
-        self.surface.blit(film, rect)
+        overlay = new_surface(rect.size)
+        overlay.fill(colour)
+        overlay.set_alpha(opacity)
+        self.surface.blit(overlay, rect)
 
-    def stamp(self, image: pygame.Surface, centre: Point) -> Rect:
-        rect = image.get_rect(center=(round(centre[0]), round(centre[1])))
+    def stamp(self, image: pygame.Surface, center: Point) -> Rect:
+        """Draw an image centred on a point, and return the rectangle that it covers."""
+        rect = image.get_rect(center=(round(center[0]), round(center[1])))
         self.surface.blit(image, rect)
         return rect
 
-    def icon(self, name: str, centre: Point, size: float, colour: str) -> Rect:
-        return self.stamp(sprite(name, self.px(size), colour), centre)
+    def icon(self, name: str, center: Point, size: float, colour: str) -> Rect:
+        return self.stamp(sprite(name, self.px(size), colour), center)
 
     def stroke(self, start: Point, end: Point, colour: str, width: float) -> None:
-        """A smooth straight line, `width` pixels wide."""
+        """Draw an antialiased straight line, `width` pixels wide."""
         # Lines to points far off the surface are slow, or overflow.
         area = self.surface.get_clip().inflate(40, 40)
         if not (area.collidepoint(start) and area.collidepoint(end)):
@@ -202,7 +204,7 @@ class Canvas:
             self.polygon([end, (x - dy / 2, y + dx / 2), (x + dy / 2, y - dx / 2)], colour)
 
     def region(self, rect: Rect, command: Command | None, tip: str | None = None) -> bool:
-        """Make a rectangle answer to the pointer. True if the pointer is on it."""
+        """Make a rectangle clickable or give it a tooltip. Return True if the pointer is on it."""
         rect = rect.clip(self.surface.get_clip())
         self.regions.append(Region(rect, command, tip))
         return self.pointer is not None and rect.collidepoint(self.pointer)

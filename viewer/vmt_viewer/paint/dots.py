@@ -1,4 +1,4 @@
-"""Very many things at once, written straight into a surface's pixels."""
+"""Drawing very many dots quickly, by writing straight into a surface's pixels."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,7 +8,7 @@ import pygame
 
 from vmt_recorder.model.values import Floats, Ints
 
-_LARGEST_WRITTEN = 16
+_MAX_DIRECT_DIAMETER = 16
 
 
 def scatter(
@@ -19,16 +19,16 @@ def scatter(
     colours: Sequence[str],
     diameter: float,
 ) -> None:
-    """A dot at each place, in `colours[code]`. Dots far outside the surface's clip are left out."""
+    """Draw a dot at each `x`, `y` in `colors[code]`, skipping those outside the surface's clip."""
     clip, size = surface.get_clip(), max(round(diameter), 1)
     if clip.width < size or clip.height < size:
         return
     inside = (x >= clip.left) & (x <= clip.right) & (y >= clip.top) & (y <= clip.bottom)
     if not inside.all():
         x, y, codes = x[inside], y[inside], codes[inside]
-    if size > _LARGEST_WRITTEN:
-        for code, *centre in zip(codes.tolist(), x.tolist(), y.tolist(), strict=True):
-            pygame.draw.circle(surface, colours[code], centre, size / 2)
+    if size > _MAX_DIRECT_DIAMETER:
+        for code, *center in zip(codes.tolist(), x.tolist(), y.tolist(), strict=True):
+            pygame.draw.circle(surface, colours[code], center, size / 2)
         return
     stride, shift = surface.get_pitch() // 4, (size - 1) / 2
     corners = (y - shift).astype(np.intp).clip(clip.top, clip.bottom - size) * stride
@@ -36,12 +36,13 @@ def scatter(
     mapped = [surface.map_rgb(pygame.Color(colour)) & 0xFFFFFFFF for colour in colours]
     values = np.array(mapped, np.uint32)[codes]
     pixels = np.asarray(surface.get_buffer()).view(np.uint32)
-    for down, across in _shape(size):
+    for down, across in _dot_pixels(size):
         pixels[down * stride + across :][corners] = values
 
 
 @lru_cache(maxsize=16)
-def _shape(size: int) -> list[list[int]]:
+def _dot_pixels(size: int) -> list[list[int]]:
+    """Return the row and column of each pixel in a dot of this diameter."""
     along = np.arange(size) - (size - 1) / 2
     offsets: list[list[int]] = np.argwhere(np.hypot(along[:, None], along) <= size / 2).tolist()
     return offsets

@@ -1,4 +1,4 @@
-"""A chart's marks as pixels. Lines and areas are drawn too large and shrunk, to come out smooth."""
+"""Painting a chart's marks. Lines and areas are supersampled, so that they come out smooth."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,12 +15,12 @@ from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, pieces_of
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.sprites import clear_surface, disc, sprite
 
-_ENLARGEMENT = 2
+_SUPERSAMPLING = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
-    """An image of `size` pixels, whose axes end `margin` inside its edges."""
+class ChartImage:
+    """The geometry of a chart image of `size` pixels, whose axes end `margin` inside its edges."""
 
     x: Axis
     y: Axis
@@ -30,12 +30,12 @@ class Sheet:
     scale: float
 
     def pixels(self, points: Floats) -> Floats:
-        """From its top left. What lies far outside is brought nearer, where it cannot overflow."""
+        """Convert chart points to pixels in the image, clamped so that they cannot overflow."""
         width, height = (length - 2 * self.margin for length in self.size)
         with np.errstate(all="ignore"):
             across, up = self.x.share(points[:, 0]), self.y.share(points[:, 1])
-        shares = np.column_stack((across, 1 - up)).clip(-1, 2)
-        return np.asarray(shares * (width, height) + self.margin)
+        fractions = np.column_stack((across, 1 - up)).clip(-1, 2)
+        return np.asarray(fractions * (width, height) + self.margin)
 
 
 def paint_marks(
@@ -46,8 +46,8 @@ def paint_marks(
         return
     # With a grid there is no frame to cut the marks off, and they may reach a little past the axes.
     margin = canvas.px(3) if grid else 0
-    whole = rect.inflate(2 * margin, 2 * margin)
-    sheet = Sheet(chart.x, chart.y, whole.size, margin, ground, canvas.scale)
+    bounds = rect.inflate(2 * margin, 2 * margin)
+    sheet = ChartImage(chart.x, chart.y, bounds.size, margin, ground, canvas.scale)
     shapes = [mark for mark in chart.marks if isinstance(mark, Band | Area | Line)]
     dots = [mark for mark in chart.marks if isinstance(mark, Points)]
     static = tuple(takewhile(lambda mark: mark.static, shapes))
@@ -57,95 +57,105 @@ def paint_marks(
     stroked = stroked if len(stroked) == len(moving) and grid else []
     still_dots = () if moving else tuple(takewhile(lambda mark: mark.static, dots))
     if moving and not stroked:
-        canvas.surface.blit(_moving_image(sheet, grid + static, moving), whole)
+        canvas.surface.blit(_moving_image(sheet, grid + static, moving), bounds)
     else:
-        canvas.surface.blit(_static_image(sheet, grid + static, still_dots), whole)
+        canvas.surface.blit(_static_image(sheet, grid + static, still_dots), bounds)
     for line in stroked:
-        with canvas.clipped(whole):
-            for piece in pieces_of(sheet.pixels(line.points) + whole.topleft):
+        with canvas.clipped(bounds):
+            for piece in pieces_of(sheet.pixels(line.points) + bounds.topleft):
                 for start, end in pairwise(piece.tolist()):
                     canvas.stroke(start, end, line.colour, line.width * canvas.scale)
     for mark in dots[len(still_dots) :]:
-        _stamp(canvas.surface, whole.topleft, sheet, mark)
+        _draw_points(canvas.surface, bounds.topleft, sheet, mark)
 
 
-def paint_future(canvas: Canvas, rect: Rect, x: int, ground: str) -> None:
-    """Make faint what lies to the right of pixel `x`."""
+def fade_later_steps(canvas: Canvas, rect: Rect, x: int, ground: str) -> None:
+    """Fade the part of `rect` to the right of pixel `x`, which shows later steps."""
     canvas.tint(Rect(x + 1, rect.top, max(rect.right - x - 1, 0), rect.height), ground, 150)
 
 
 @lru_cache(maxsize=40)
 def _static_image(
-    sheet: Sheet, shapes: tuple[Mark, ...], dots: tuple[Points, ...]
+    sheet: ChartImage, shapes: tuple[Mark, ...], dots: tuple[Points, ...]
 ) -> pygame.Surface:
-    image = pygame.transform.smoothscale(_enlarged.__wrapped__(sheet, shapes), sheet.size)
+    image = pygame.transform.smoothscale(_supersampled_image.__wrapped__(sheet, shapes), sheet.size)
     for mark in dots:
-        _stamp(image, (0, 0), sheet, mark)
+        _draw_points(image, (0, 0), sheet, mark)
     return image
 
 
 @lru_cache(maxsize=4)
 def _moving_image(
-    sheet: Sheet, static: tuple[Mark, ...], moving: tuple[Mark, ...]
+    sheet: ChartImage, static: tuple[Mark, ...], moving: tuple[Mark, ...]
 ) -> pygame.Surface:
-    large = _enlarged(sheet, static).copy() if static else _enlarged.__wrapped__(sheet, ())
+    large = (
+        _supersampled_image(sheet, static).copy()
+        if static
+        else _supersampled_image.__wrapped__(sheet, ())
+    )
     for mark in moving:
-        _draw(large, sheet, mark)
+        _draw_mark(large, sheet, mark)
     return pygame.transform.smoothscale(large, sheet.size)
 
 
 @lru_cache(maxsize=2)
-def _enlarged(sheet: Sheet, marks: tuple[Mark, ...]) -> pygame.Surface:
-    large = new_surface((sheet.size[0] * _ENLARGEMENT, sheet.size[1] * _ENLARGEMENT))
+def _supersampled_image(sheet: ChartImage, marks: tuple[Mark, ...]) -> pygame.Surface:
+    large = new_surface((sheet.size[0] * _SUPERSAMPLING, sheet.size[1] * _SUPERSAMPLING))
     large.fill(sheet.ground)
     for mark in marks:
-        _draw(large, sheet, mark)
+        _draw_mark(large, sheet, mark)
     return large
 
 
-def _draw(large: pygame.Surface, sheet: Sheet, mark: Mark) -> None:
-    pixels = sheet.pixels(mark.points) * _ENLARGEMENT
+def _draw_mark(large: pygame.Surface, sheet: ChartImage, mark: Mark) -> None:
+    pixels = sheet.pixels(mark.points) * _SUPERSAMPLING
     if isinstance(mark, Band):
         for left, right in pixels[:, 0].clip(0).reshape(-1, 2).tolist():
-            large.fill(mark.colour, (left, 0, max(right - left, _ENLARGEMENT), large.get_height()))
+            large.fill(
+                mark.colour, (left, 0, max(right - left, _SUPERSAMPLING), large.get_height())
+            )
         return
     if isinstance(mark, Line):
-        _draw_line(large, pixels, mark.colour, mark.width * sheet.scale * _ENLARGEMENT / 2)
+        _draw_line(large, pixels, mark.colour, mark.width * sheet.scale * _SUPERSAMPLING / 2)
         return
     outlines = [piece.round() for piece in pieces_of(pixels) if len(piece) > 2]
     if outlines and isinstance(mark, Area) and mark.opacity < 1:
-        _draw_film(large, outlines, mark)
+        _draw_translucent_area(large, outlines, mark)
         return
     for outline in outlines:
         pygame.draw.polygon(large, mark.colour, outline.tolist())
 
 
-def _draw_film(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
-    """An area that lets what lies under it show."""
+def _draw_translucent_area(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
+    """Draw a translucent area."""
     corners = np.vstack(pieces)
     rect = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
     rect = rect.clip(large.get_rect())
-    film, ink = clear_surface(rect.size), (*rgb(mark.colour), round(255 * mark.opacity))
+    overlay, rgba = clear_surface(rect.size), (*rgb(mark.colour), round(255 * mark.opacity))
     for piece in pieces:
-        pygame.draw.polygon(film, ink, (piece - rect.topleft).tolist())
-    large.blit(film, rect)
+        pygame.draw.polygon(overlay, rgba, (piece - rect.topleft).tolist())
+    large.blit(overlay, rect)
 
 
-def _draw_line(large: pygame.Surface, pixels: Floats, colour: str, half: float) -> None:
-    """All the stretches between its gaps at once, since a dashed line has hundreds."""
-    ink, along = pygame.Color(colour), np.diff(pixels, axis=0)
-    across = along[:, ::-1] * (half, -half) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+def _draw_line(large: pygame.Surface, pixels: Floats, colour: str, half_width: float) -> None:
+    """Draw all segments of a line in one pass, since a dashed line has hundreds."""
+    rgba, along = pygame.Color(colour), np.diff(pixels, axis=0)
+    across = (
+        along[:, ::-1] * (half_width, -half_width) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+    )
     starts, ends = pixels[:-1], pixels[1:]
     quads = np.stack((starts + across, ends + across, ends - across, starts - across), axis=1)
     for corners in quads[~np.isnan(along).any(axis=1)].round().tolist():
-        pygame.draw.polygon(large, ink, corners)
-    for centre in (pixels[~np.isnan(pixels).any(axis=1)] + 0.5).round().tolist():
-        pygame.draw.circle(large, ink, centre, half)
+        pygame.draw.polygon(large, rgba, corners)
+    for center in (pixels[~np.isnan(pixels).any(axis=1)] + 0.5).round().tolist():
+        pygame.draw.circle(large, rgba, center, half_width)
 
 
-def _stamp(surface: pygame.Surface, origin: tuple[int, int], sheet: Sheet, mark: Points) -> None:
+def _draw_points(
+    surface: pygame.Surface, origin: tuple[int, int], sheet: ChartImage, mark: Points
+) -> None:
     pixels, size = sheet.pixels(mark.points), max(round(mark.size * sheet.scale), 2)
-    centres = pixels[((pixels >= -1) & (pixels <= np.add(sheet.size, 1))).all(axis=1)] + origin
+    centers = pixels[((pixels >= -1) & (pixels <= np.add(sheet.size, 1))).all(axis=1)] + origin
     opacity = round(mark.opacity * 255)
     if mark.sprite:
         images = [sprite(mark.sprite, size, mark.colour, opacity, hollow=mark.hollow)]
@@ -153,5 +163,5 @@ def _stamp(surface: pygame.Surface, origin: tuple[int, int], sheet: Sheet, mark:
         images = [disc(size + 2 * round(2 * sheet.scale), mark.rim)] if mark.rim else []
         images.append(disc(size, mark.colour, None, opacity))
     for image in images:
-        corners = (centres - image.get_width() / 2).round().tolist()
+        corners = (centers - image.get_width() / 2).round().tolist()
         surface.blits([(image, corner) for corner in corners], False)

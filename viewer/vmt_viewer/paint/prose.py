@@ -1,4 +1,4 @@
-"""A lesson's words in centred lines: as large as fits, with their line breaks and their maths."""
+"""Typesetting a lesson's text in centred lines, as large as fits, with line breaks and maths."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pygame
 
 from vmt_view.box import Point
-from vmt_view.formulas import FORMULA, formula_ink, stretches_of
+from vmt_view.formulas import FORMULA, render_formula, stretches_of
 from vmt_view.text import wrap_evenly
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.fonts import Face, render_text
@@ -16,12 +16,12 @@ from vmt_viewer.paint.sprites import clear_surface
 
 _LEADING = 1.36
 _FORMULA_SIZE = 0.92
-"""Its font has larger letters than ours."""
+"""The size of maths relative to text: the maths font has larger letters."""
 _WORD = re.compile(rf"(?:{FORMULA.pattern}|\S)+")
 
 
-class Row(NamedTuple):
-    """A line of words, and the height that it takes."""
+class RenderedLine(NamedTuple):
+    """A rendered line of text, and the height that it takes."""
 
     text: str
     image: pygame.Surface
@@ -29,7 +29,9 @@ class Row(NamedTuple):
 
 
 class Prose(NamedTuple):
-    rows: tuple[Row, ...]
+    """Typeset lines of text and maths, ready to draw."""
+
+    rows: tuple[RenderedLine, ...]
 
     @property
     def width(self) -> int:
@@ -55,48 +57,54 @@ def typeset(
     *,
     bold: bool = False,
 ) -> Prose:
-    """The whole text at the first of `sizes` at which it fits the room, or else smaller still."""
+    """Typeset `text` at the first of `sizes` at which it fits in `room`, or else smaller still."""
     for size in (*sizes, *range(sizes[-1] - 2, 2, -2)):
-        prose = _set(text, canvas.face(size, bold=bold), room[0], colour)
+        prose = _typeset_at_size(text, canvas.face(size, bold=bold), room[0], colour)
         if prose.width <= room[0] and prose.height <= room[1]:
             break
     return prose
 
 
 @lru_cache(maxsize=128)
-def _set(text: str, face: Face, width: int, colour: str) -> Prose:
-    rows, leading = list[Row](), round(face.pixels * _LEADING)
+def _typeset_at_size(text: str, face: Face, width: int, colour: str) -> Prose:
+    rows, leading = list[RenderedLine](), round(face.pixels * _LEADING)
     for paragraph in filter(None, text.split("\n")):
         if FORMULA.search(paragraph):
-            images = [(line, _mixed(line, face, colour)) for line in _lines(paragraph, face, width)]
-            rows += (Row(line, image, max(leading, image.get_height())) for line, image in images)
+            images = [
+                (line, _render_line(line, face, colour))
+                for line in _break_lines(paragraph, face, width)
+            ]
+            rows += (
+                RenderedLine(line, image, max(leading, image.get_height()))
+                for line, image in images
+            )
         else:
             lines = wrap_evenly(paragraph, face, width)
-            rows += (Row(line, render_text(line, face, colour), leading) for line in lines)
+            rows += (RenderedLine(line, render_text(line, face, colour), leading) for line in lines)
     return Prose(tuple(rows))
 
 
-def _lines(paragraph: str, face: Face, width: int) -> list[str]:
-    """As few as fit, and of like lengths. A formula is never broken."""
+def _break_lines(paragraph: str, face: Face, width: int) -> list[str]:
+    """Break a paragraph into as few lines as fit, of similar lengths. Formulas stay whole."""
     words = [match[0] for match in _WORD.finditer(paragraph)]
-    widths = [_mixed(f"{word} ", face, "#000000").get_width() for word in words]
+    widths = [_render_line(f"{word} ", face, "#000000").get_width() for word in words]
 
-    def filled(room: int) -> list[str]:
+    def fill_lines(room: int) -> list[str]:
         lines, used = list[str](), room
         for word, needed in zip(words, widths, strict=True):
             fits = used + needed <= room
             lines.append(f"{lines.pop()} {word}" if fits else word)
-            used = used * fits + needed
+            used = used + needed if fits else needed
         return lines
 
-    fewest = filled(width)
-    narrower = map(filled, range(sum(widths) // len(fewest), width, face.pixels))
+    fewest = fill_lines(width)
+    narrower = map(fill_lines, range(sum(widths) // len(fewest), width, face.pixels))
     return next((lines for lines in narrower if len(lines) == len(fewest)), fewest)
 
 
-def _mixed(line: str, face: Face, colour: str) -> pygame.Surface:
-    """Words and formulas on one baseline."""
-    parts = [_part(*stretch, face=face, colour=colour) for stretch in stretches_of(line)]
+def _render_line(line: str, face: Face, colour: str) -> pygame.Surface:
+    """Render a line of text and formulas on one baseline."""
+    parts = [_render_part(*stretch, face=face, colour=colour) for stretch in stretches_of(line)]
     above = max(image.get_height() - depth for image, depth in parts)
     width = sum(image.get_width() for image, _ in parts)
     whole, x = clear_surface((width, above + max(depth for _, depth in parts))), 0
@@ -107,13 +115,15 @@ def _mixed(line: str, face: Face, colour: str) -> pygame.Surface:
     return whole
 
 
-def _part(text: str, is_formula: bool, *, face: Face, colour: str) -> tuple[pygame.Surface, int]:
-    """A picture, and how far it reaches below the baseline."""
+def _render_part(
+    text: str, is_formula: bool, *, face: Face, colour: str
+) -> tuple[pygame.Surface, int]:
+    """Render a run of text or a formula. Return the image, and its depth below the baseline."""
     if not is_formula:
         [(font, space)], image = face.split_by_font(" "), render_text(text, face, colour)
         return image, (image.get_height() + font.size(space)[1]) // 2 - font.get_ascent()
-    ink, depth = formula_ink(text, max(round(face.pixels * _FORMULA_SIZE), 4))
-    image = clear_surface((ink.shape[1], ink.shape[0]))
+    alpha, depth = render_formula(text, max(round(face.pixels * _FORMULA_SIZE), 4))
+    image = clear_surface((alpha.shape[1], alpha.shape[0]))
     image.fill(colour)
-    pygame.surfarray.pixels_alpha(image)[:] = ink.T
+    pygame.surfarray.pixels_alpha(image)[:] = alpha.T
     return image, depth

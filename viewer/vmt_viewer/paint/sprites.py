@@ -1,4 +1,4 @@
-"""Sprites, rendered smooth at the size that is needed and cached. Never draw on one."""
+"""Rendering sprites at the size that is needed. The images are cached, so never draw on one."""
 
 import io
 from functools import lru_cache
@@ -12,6 +12,7 @@ from vmt_view.world.shapes import Icon
 
 
 def clear_surface(size: tuple[int, int]) -> pygame.Surface:
+    """Return a transparent surface."""
     return pygame.Surface(size, pygame.SRCALPHA, 32)
 
 
@@ -33,7 +34,7 @@ def sprite(
 def disc(
     diameter: int, colour: str, rim: float | None = None, opacity: int = 255
 ) -> pygame.Surface:
-    """A smooth disc or, with `rim`, a ring that thick."""
+    """Render an antialiased disc or, with `rim`, a ring of that thickness."""
     across = np.arange(diameter) - (diameter - 1) / 2
     depth = diameter / 2 - np.hypot(across[:, None], across)
     cover = (depth + 0.5).clip(0, 1)

@@ -1,4 +1,4 @@
-"""Buttons, pills, notes, and a column that lays things out from the top down."""
+"""Buttons, badges, message boxes, tooltips, and a column layout."""
 
 from pygame import Rect
 
@@ -37,19 +37,20 @@ def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -
 
 
 def pill(canvas: Canvas, rect: Rect, text: str, colour: str, fill: str) -> None:
+    """Draw text in a badge with rounded ends."""
     canvas.box(rect, fill, 10)
     canvas.text(text, rect.center, SMALL, colour, bold=True, anchor="center", width=rect.width)
 
 
 def task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> None:
-    """Says how some work in the background is going."""
+    """Draw a badge with the progress of a background task. A click on it cancels the task."""
     rect = pill_rect(canvas, text, midleft, "midleft").inflate(canvas.unit, canvas.unit)
     canvas.region(rect, cancel, "Click to cancel")
     pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
 
 
 def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
-    """A message in a box, centred at the top or the bottom of `area`."""
+    """Draw a message in a box, centred at the top or the bottom of `area`."""
     pad, height = canvas.px(12), canvas.line_height(BODY)
     lines = canvas.metrics.wrap(text, min(area.width - 4 * pad, canvas.px(680)), BODY, 5)
     width = max((canvas.text_width(line) for line in lines), default=0)
@@ -58,8 +59,8 @@ def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: boo
     if bottom:
         rect.bottom = area.bottom - pad
     canvas.box(rect, canvas.theme.raised, edge=edge)
-    for rank, line in enumerate(lines):
-        canvas.text(line, (rect.left + pad, rect.top + pad / 2 + (rank + 0.5) * height))
+    for index, line in enumerate(lines):
+        canvas.text(line, (rect.left + pad, rect.top + pad / 2 + (index + 0.5) * height))
     return rect
 
 
@@ -75,13 +76,13 @@ def tooltip(canvas: Canvas, text: str, pointer: tuple[int, int]) -> None:
         rect.top = pointer[1] + canvas.px(24)
     rect.clamp_ip(canvas.rect.inflate(-canvas.unit, -canvas.unit))
     canvas.box(rect, canvas.theme.text)
-    for rank, line in enumerate(lines):
-        y = rect.top + canvas.unit / 2 + (rank + 0.5) * height
+    for index, line in enumerate(lines):
+        y = rect.top + canvas.unit / 2 + (index + 0.5) * height
         canvas.text(line, (rect.left + canvas.unit, y), SMALL, canvas.theme.background)
 
 
 class Column:
-    """Hands out rows of `rect` from the top down; `y` is where the next one starts."""
+    """A layout that hands out rows of `rect` from the top down. The next row starts at `y`."""
 
     def __init__(self, canvas: Canvas, rect: Rect) -> None:
         self.canvas = canvas
@@ -90,13 +91,16 @@ class Column:
 
     @property
     def room(self) -> int:
+        """The height in pixels that is still free."""
         return self.rect.bottom - self.y
 
     def take(self, pixels: int) -> Rect:
+        """Return the next row, which is this many pixels high."""
         self.y += pixels
         return Rect(self.rect.left, self.y - pixels, self.rect.width, pixels)
 
     def row(self, height: float) -> Rect:
+        """Return the next row, which is this many design pixels high."""
         return self.take(self.canvas.px(height))
 
     def paragraph(
@@ -106,13 +110,13 @@ class Column:
         colour: str | None = None,
         *,
         bold: bool = False,
-        most: int = 8,
+        max_lines: int = 8,
     ) -> None:
         canvas = self.canvas
-        for line in wrap(text, canvas.face(size, bold=bold), self.rect.width, most):
+        for line in wrap(text, canvas.face(size, bold=bold), self.rect.width, max_lines):
             canvas.text(line, self.take(canvas.line_height(size)).midleft, size, colour, bold=bold)
 
-    def remark(self, text: str) -> None:
+    def footnote(self, text: str) -> None:
         self.paragraph(text, SMALL, self.canvas.theme.muted)
 
     def heading(
@@ -123,19 +127,19 @@ class Column:
         *,
         title_colour: str | None = None,
     ) -> None:
-        """A section's title, with a figure at its right. A title in colour is given more room."""
+        """Draw a section's title, with a `value` at its right. A coloured title gets more room."""
         canvas = self.canvas
         self.row(7)
         row = self.row(22)
         used = 0
         if value:
-            most = row.width * (3 if title_colour else 4) // 5
+            max_width = row.width * (3 if title_colour else 4) // 5
             figure = canvas.text(
-                value, row.midright, BODY, colour, bold=True, anchor="midright", width=most
+                value, row.midright, BODY, colour, bold=True, anchor="midright", width=max_width
             )
             used = figure.width + canvas.unit
-        ink = title_colour or canvas.theme.muted
-        canvas.text(text, row.midleft, SMALL, ink, bold=True, width=row.width - used)
+        text_color = title_colour or canvas.theme.muted
+        canvas.text(text, row.midleft, SMALL, text_color, bold=True, width=row.width - used)
 
     def button(self, text: str, command: Command) -> None:
         self.row(6)

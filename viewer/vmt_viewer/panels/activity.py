@@ -1,4 +1,4 @@
-"""What the window sets around the economy's charts: what agents do now, and the latest trades."""
+"""The widgets around the economy's charts: what the agents are doing, and the latest trades."""
 
 import numpy as np
 from pygame import Rect
@@ -21,6 +21,7 @@ _HEADING_HEIGHT = 33
 
 
 def room_for_trades(canvas: Canvas, run: ViewedRun) -> int:
+    """Return the height in pixels to reserve for the list of the latest trades."""
     if Overview.of(run).first_trade_step is None:
         return 0
     return canvas.px(_HEADING_HEIGHT + (3 if run.has_agents else 1) * _TRADE_HEIGHT)
@@ -33,19 +34,19 @@ def draw_latest_trades(column: Column, run_view: RunView) -> None:
         return
     column.heading("Latest trades, and each side’s gain")
     if not run.has_agents:
-        column.remark("This recording counts the trades, but does not hold them.")
+        column.footnote("This recording counts the trades, but does not hold them.")
         return
     trades = run.recent_trades.up_to(moment)
     if not trades and moment.frame.step < first_trade:
-        column.remark("None so far.")
+        column.footnote("None so far.")
         if view.controls:
             column.button(f"Go to the first trade, at step {first_trade:,}", Show(first_trade))
     for trade in trades[: max(column.room // canvas.px(_TRADE_HEIGHT), 2)]:
-        _trade_row(canvas, column.row(_TRADE_HEIGHT), run_view, trade, moment.frame.step)
+        _draw_trade(canvas, column.row(_TRADE_HEIGHT), run_view, trade, moment.frame.step)
 
 
-def _trade_row(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord, now: int) -> None:
-    """A line for each side of a trade: who, what they got, and their gain. A click goes there."""
+def _draw_trade(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord, now: int) -> None:
+    """Draw a trade with a line for each side: who, what they got, and their gain."""
     run, looks = run_view.run, run_view.looks
     theme, pair = canvas.theme, (trade.agent1_id, trade.agent2_id)
     command = Show(trade.step, pair, "edgeworth" if looks.has_preferences else "inspector")
@@ -74,6 +75,7 @@ def _trade_row(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord,
 
 
 def draw_activities(column: Column, run_view: RunView) -> None:
+    """Draw a stacked bar of how many agents are trading, collecting, moving and so on."""
     run, view, moment = run_view.run, run_view.view, run_view.moment
     if not run.has_agents or moment is None:
         return
@@ -93,21 +95,21 @@ def draw_activities(column: Column, run_view: RunView) -> None:
     ]
     counts = [entry for entry in counts if entry[1]]
     column.heading("What the agents are doing")
-    bar, key = column.row(10), column.row(44)
+    bar, legend = column.row(10), column.row(44)
     if not counts:
         words = "The run starts here." if moment.index == 0 else "Not recorded."
-        canvas.text(words, (key.left, bar.bottom), BODY, theme.muted)
+        canvas.text(words, (legend.left, bar.bottom), BODY, theme.muted)
         if moment.index == 0 and view.controls:
             hint = "Space plays. Click an agent to ask why."
-            canvas.text(hint, (key.left, key.centery), BODY, theme.accent, width=key.width)
+            canvas.text(hint, (legend.left, legend.centery), BODY, theme.accent, width=legend.width)
         return
     x, total = float(bar.left), sum(count for _, count, _ in counts)
-    for rank, (word, count, colour) in enumerate(counts):
+    for index, (word, count, colour) in enumerate(counts):
         width = bar.width * count / total
         canvas.box(Rect(round(x), bar.top, max(round(width) - 2, 1), bar.height), colour, 2)
         x += width
-        left = key.left + rank % 3 * key.width // 3
-        y = key.top + canvas.px(15 + rank // 3 * 19)
+        left = legend.left + index % 3 * legend.width // 3
+        y = legend.top + canvas.px(15 + index // 3 * 19)
         canvas.stamp(disc(canvas.px(8), colour), (left + canvas.px(4), y))
-        room = key.width // 3 - canvas.px(13)
+        room = legend.width // 3 - canvas.px(13)
         canvas.text(f"{count:,} {word}", (left + canvas.px(12), y), SMALL, width=room)

@@ -10,14 +10,18 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.prose import Prose, typeset
 from vmt_viewer.paint.sprites import disc
 
-_SIZES = (26, 23, 20, 17, 14, 11)
-_MARGIN = 56
+_CAPTION_SIZES = (26, 23, 20, 17, 14, 11)
+_CAPTION_MARGIN = 56
 _EQUATION_SIZES, _EQUATION_ROOM = (26, 22, 18, 14), 76
 
 
 def equation_height(canvas: Canvas, view: ViewState) -> int:
     """Return the height in pixels of the view's typeset equation, or 0 if it has none."""
-    return _equation(canvas, view.staging).height if view.staging and view.staging.equation else 0
+    return (
+        _typeset_equation(canvas, view.staging).height
+        if view.staging and view.staging.equation
+        else 0
+    )
 
 
 def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
@@ -26,14 +30,14 @@ def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
         height += canvas.px(EQUATION_MARGIN)
         canvas.fill(Rect(rect.topleft, (rect.width, height)), theme.raised)
         top = rect.top + canvas.px(EQUATION_MARGIN) // 2
-        _equation(canvas, staging).draw(canvas, (rect.centerx, top))
+        _typeset_equation(canvas, staging).draw(canvas, (rect.centerx, top))
     if view.caption is None:
         return
     rect = Rect(rect.left, rect.top + height, rect.width, rect.height - height)
     canvas.fill(rect, mix(theme.panel, theme.accent, 0.16 * staging.asks))
     canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
-    room = rect.width - 2 * canvas.px(_MARGIN), rect.height
-    prose = typeset(canvas, view.caption, room, _SIZES, theme.text, bold=staging.asks)
+    room = rect.width - 2 * canvas.px(_CAPTION_MARGIN), rect.height
+    prose = typeset(canvas, view.caption, room, _CAPTION_SIZES, theme.text, bold=staging.asks)
     prose.draw(canvas, (rect.centerx, rect.centery - prose.height // 2))
     if staging.asks:
         badge = rect.centerx - prose.width // 2 - canvas.px(29), rect.centery
@@ -43,6 +47,6 @@ def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
         canvas.fill(Rect(rect.centerx - left // 2, rect.top, left, canvas.px(4)), theme.accent)
 
 
-def _equation(canvas: Canvas, staging: Staging) -> Prose:
+def _typeset_equation(canvas: Canvas, staging: Staging) -> Prose:
     room = canvas.rect.width - 4 * canvas.unit, canvas.px(_EQUATION_ROOM)
     return typeset(canvas, rf"\({staging.equation}\)", room, _EQUATION_SIZES, canvas.theme.text)

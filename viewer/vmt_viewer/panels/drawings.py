@@ -1,4 +1,4 @@
-"""Any diagram's drawing, laid out in the side panel: its charts, their legends and its words."""
+"""Laying out any diagram's drawing in the side panel: its charts, legends, cards and footnotes."""
 
 from collections.abc import Sequence
 
@@ -8,63 +8,64 @@ from vmt_view.marks import Area, Card, Chart, Drawing, Remark, caveats_of, on_th
 from vmt_view.pair import Pair
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.world.shapes import Anchor
-from vmt_viewer.paint.charts import LEGEND_ROW, draw_chart, draw_legend, legend_rows
+from vmt_viewer.paint.charts import LEGEND_ROW_HEIGHT, draw_chart, draw_legend, legend_rows
 from vmt_viewer.paint.widgets import Column
 
-_READING = 30
-_HEADING = 29
-_SMALL_CHART = 62, 136
-"""The least and the greatest height of a small chart with its axis."""
+_READING_SIZE = 30
+_HEADING_HEIGHT = 29
+_SMALL_CHART_HEIGHTS = 62, 136
+"""The minimum and maximum height of a small chart with its axis."""
 _WORDS_WIDTH = 250
-_LIST_WIDTH, _LISTED_ROW = 190, 26
-_REMARK = 44
-_SHRINKING = 0.85
-_BROAD = 600
+_LIST_WIDTH, _LIST_ROW_HEIGHT = 190, 26
+_FOOTNOTE_HEIGHT = 44
+_PAIRED_CHART_SCALE = 0.85
+_MIN_WIDE_COLUMN = 600
 
 
 def draw_drawing(
     column: Column, drawing: Drawing, *, controls: bool, reserve: int = 0, grows: bool = False
 ) -> None:
-    """Take the rest of the column, but for `reserve` pixels. Without `controls`, no buttons.
+    """Draw a drawing in the rest of the column, less `reserve` pixels.
 
-    A drawing that `grows` by layers has room kept for its legend, so that its chart stays put.
+    Buttons are drawn only with `controls`. A drawing that `grows` layer by layer has room kept for
+    its legend, so that its chart does not move.
     """
     charts = drawing.charts
     if len(charts) == 1 and charts[0].shape != "small":
-        rows = 1 if _is_broad(column) else 2
-        column = _large(column, charts[0], drawing.words, reserve, rows * grows)
+        rows = 1 if _is_wide(column) else 2
+        column = _draw_large_chart(column, charts[0], drawing.words, reserve, rows if grows else 0)
     else:
-        stacks = _abreast(column) if charts[2:] else [column]
+        stacks = _split_column(column) if charts[2:] else [column]
         each = -(-len(charts) // len(stacks))
-        for rank, stack in enumerate(stacks):
-            own = charts[rank * each : (rank + 1) * each]
-            _stack(stack, own, reserve + _height_of(column, drawing.words), each)
+        for index, stack in enumerate(stacks):
+            own = charts[index * each : (index + 1) * each]
+            _draw_stack(stack, own, reserve + _text_height(column, drawing.words), each)
         column.y = max(stack.y for stack in stacks)
     for words in drawing.words:
         if isinstance(words, Card):
-            _card(column, words)
+            _draw_card(column, words)
         elif words.button and controls:
             column.row(4)
             column.button(*words.button)
         elif words.text:
             column.row(8)
-            column.remark(words.text)
+            column.footnote(words.text)
 
 
 def draw_for_each_run(
-    column: Column, pair: Pair, drawings: Sequence[Drawing | str], reserve: int
+    column: Column, comparison: Pair, drawings: Sequence[Drawing | str], reserve: int
 ) -> None:
-    """A diagram of one moment for each run. Text in its place says why there is none."""
+    """Draw a diagram once for each of two runs. A string says why a run has no drawing."""
     canvas, drawn = column.canvas, [each for each in drawings if isinstance(each, Drawing)]
     charts = on_the_same_scales([drawing.charts[0] for drawing in drawn])
     legend = [*{mark.label: mark for chart in charts for mark in chart.legend}.values()]
-    small = Column(canvas.magnified(_SHRINKING), column.rect)
+    small = Column(canvas.magnified(_PAIRED_CHART_SCALE), column.rect)
     rows = len(legend_rows(small.canvas, legend, column.rect.width))
-    room = column.room - reserve - rows * small.canvas.px(LEGEND_ROW) - canvas.px(6)
-    halves = _abreast(column)
-    height = max(room * len(halves) // 2 - canvas.px(_HEADING), canvas.px(100))
-    for run, drawing, half in zip(pair.runs, drawings, (halves[0], halves[-1]), strict=True):
-        name, colour = pair.name_of(run), pair.colour_of(run, canvas.theme)
+    room = column.room - reserve - rows * small.canvas.px(LEGEND_ROW_HEIGHT) - canvas.px(6)
+    halves = _split_column(column)
+    height = max(room * len(halves) // 2 - canvas.px(_HEADING_HEIGHT), canvas.px(100))
+    for run, drawing, half in zip(comparison.runs, drawings, (halves[0], halves[-1]), strict=True):
+        name, colour = comparison.name_of(run), comparison.colour_of(run, canvas.theme)
         if isinstance(drawing, str):
             half.heading(name, title_colour=colour)
             half.paragraph(drawing)
@@ -84,27 +85,28 @@ def draw_for_each_run(
     small.y = max(half.y for half in halves) + canvas.px(4)
     draw_legend(small, legend)
     column.y = small.y
-    for caveat in caveats_of(drawn):
+    for text in caveats_of(drawn):
         column.row(8)
-        column.remark(caveat)
+        column.footnote(text)
 
 
-def _is_broad(column: Column) -> bool:
-    """Whether it is a whole picture's, and has room for two things abreast."""
+def _is_wide(column: Column) -> bool:
+    """Return True if the column spans the picture, and has room for two charts side by side."""
     canvas = column.canvas
-    return column.rect.width >= max(canvas.px(_BROAD), canvas.rect.width * 3 // 4)
+    return column.rect.width >= max(canvas.px(_MIN_WIDE_COLUMN), canvas.rect.width * 3 // 4)
 
 
-def _abreast(column: Column) -> list[Column]:
-    """The rest of a broad column as two, and any other as it is."""
+def _split_column(column: Column) -> list[Column]:
+    """Split the rest of a wide column in two. Return a narrow column as it is."""
     canvas, rect = column.canvas, column.rect
-    if not _is_broad(column):
+    if not _is_wide(column):
         return [column]
     left = Rect(rect.left, column.y, rect.width // 2 - 2 * canvas.unit, column.room)
     return [Column(canvas, left), Column(canvas, left.move(rect.width - left.width, 0))]
 
 
-def _stack(column: Column, charts: Sequence[Chart], reserve: int, places: int) -> None:
+def _draw_stack(column: Column, charts: Sequence[Chart], reserve: int, slot_count: int) -> None:
+    """Draw small charts one under another, sized as if there were `slot_count` of them."""
     canvas, named = column.canvas, set()
     legends = []
     for chart in charts:
@@ -113,26 +115,30 @@ def _stack(column: Column, charts: Sequence[Chart], reserve: int, places: int) -
         named |= {mark.label for mark in marks}
         legends.append(marks)
     rows = sum(len(legend_rows(canvas, marks, column.rect.width)) for marks in legends)
-    room = column.room - reserve - rows * canvas.px(LEGEND_ROW)
-    least, most = map(canvas.px, _SMALL_CHART)
-    most = most if column.rect.width < canvas.px(420) and places == len(charts) else room
-    height = min(max(room // max(places, 1) - canvas.px(_HEADING) - 1, least), most)
+    room = column.room - reserve - rows * canvas.px(LEGEND_ROW_HEIGHT)
+    min_height, max_height = map(canvas.px, _SMALL_CHART_HEIGHTS)
+    max_height = (
+        max_height if column.rect.width < canvas.px(420) and slot_count == len(charts) else room
+    )
+    height = min(
+        max(room // max(slot_count, 1) - canvas.px(_HEADING_HEIGHT) - 1, min_height), max_height
+    )
     for chart, marks in zip(charts, legends, strict=True):
         column.heading(chart.title, chart.reading)
         draw_chart(canvas, column.take(height), chart)
         draw_legend(column, marks)
 
 
-def _large(
-    column: Column, chart: Chart, words: Sequence[Card | Remark], reserve: int, least_rows: int
+def _draw_large_chart(
+    column: Column, chart: Chart, words: Sequence[Card | Remark], reserve: int, min_legend_rows: int
 ) -> Column:
-    """Returns the column for the words: beside the chart, and larger, if there is room."""
+    """Draw one large chart. Return the column for its text: beside the chart, if there is room."""
     canvas, whole = column.canvas, column.rect
     column.row(6)
     if chart.title:
-        _heading(column, chart)
-    listed = canvas.px(_WORDS_WIDTH if words or not least_rows else _LIST_WIDTH)
-    beside, room = listed + 2 * canvas.unit, column.room - reserve
+        _draw_heading(column, chart)
+    text_width = canvas.px(_WORDS_WIDTH if words or not min_legend_rows else _LIST_WIDTH)
+    beside, room = text_width + 2 * canvas.unit, column.room - reserve
     side = min(whole.width - beside, room)
     if chart.shape != "wide" and side >= min(canvas.px(330), room):
         # A box's sides measure different goods, so it may be wider than it is high.
@@ -142,15 +148,17 @@ def _large(
         larger = canvas.magnified(min(max(side / canvas.px(380), 1), 1.2))
         draw_chart(larger, square, chart)
         left = square.right + 2 * canvas.unit
-        column = Column(larger, Rect(left, square.top, listed, side))
+        column = Column(larger, Rect(left, square.top, text_width, side))
         if not words:
-            column.y += (side - len(chart.legend) * larger.px(_LISTED_ROW)) // 2
+            column.y += (side - len(chart.legend) * larger.px(_LIST_ROW_HEIGHT)) // 2
             for mark in chart.legend:
-                draw_legend(Column(larger.magnified(1.15), column.row(_LISTED_ROW)), [mark])
+                draw_legend(Column(larger.magnified(1.15), column.row(_LIST_ROW_HEIGHT)), [mark])
             return column
     else:
-        rows = max(len(legend_rows(canvas, chart.legend, whole.width)), least_rows)
-        height = room - rows * canvas.px(LEGEND_ROW) - _height_of(column, words) - canvas.px(6)
+        rows = max(len(legend_rows(canvas, chart.legend, whole.width)), min_legend_rows)
+        height = (
+            room - rows * canvas.px(LEGEND_ROW_HEIGHT) - _text_height(column, words) - canvas.px(6)
+        )
         height = max(height, min(canvas.px(220), room * 3 // 5))
         height = height if chart.shape == "wide" else min(height, whole.width)
         draw_chart(canvas, column.take(height), chart)
@@ -159,21 +167,25 @@ def _large(
     return column
 
 
-def _heading(column: Column, chart: Chart) -> None:
+def _draw_heading(column: Column, chart: Chart) -> None:
     canvas, row = column.canvas, column.row(46)
     colour = chart.marks[-1].colour if chart.marks else None
-    drawn = canvas.text(chart.reading, row.midright, _READING, colour, bold=True, anchor="midright")
+    drawn = canvas.text(
+        chart.reading, row.midright, _READING_SIZE, colour, bold=True, anchor="midright"
+    )
     room = row.width - drawn.width - canvas.unit
     canvas.text(chart.title, row.midleft, TITLE, bold=True, width=room)
 
 
-def _height_of(column: Column, words: Sequence[Card | Remark]) -> int:
-    """The same from step to step, so that the chart above them keeps its size."""
-    heights = (28 + 18 * len(each.lines) if isinstance(each, Card) else _REMARK for each in words)
+def _text_height(column: Column, words: Sequence[Card | Remark]) -> int:
+    """Return the height to reserve for cards and footnotes. It is the same at every step."""
+    heights = (
+        28 + 18 * len(each.lines) if isinstance(each, Card) else _FOOTNOTE_HEIGHT for each in words
+    )
     return sum(map(column.canvas.px, heights))
 
 
-def _card(column: Column, card: Card) -> None:
+def _draw_card(column: Column, card: Card) -> None:
     canvas, theme = column.canvas, column.canvas.theme
     narrow = column.rect.width < canvas.px(260)
     column.row(14 if narrow else 8)
@@ -188,5 +200,5 @@ def _card(column: Column, card: Card) -> None:
     drawn = canvas.text(card.reading, at, BODY, colour, bold=True, anchor=anchor, width=title.width)
     room = title.width if narrow else title.width - drawn.width - canvas.unit
     canvas.text(card.title, title.midleft, BODY, card.colour, bold=True, width=room)
-    for rank, (line, row) in enumerate(zip(card.lines, rows, strict=True)):
-        canvas.text(line, row.midleft, SMALL, theme.muted if rank else None, width=row.width)
+    for index, (line, row) in enumerate(zip(card.lines, rows, strict=True)):
+        canvas.text(line, row.midleft, SMALL, theme.muted if index else None, width=row.width)

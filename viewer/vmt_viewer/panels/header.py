@@ -27,7 +27,7 @@ def draw_header(
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
     if view.controls:
-        right = _tabs(canvas, rect, runs, view) - gap
+        right = _draw_tabs(canvas, rect, runs, view) - gap
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
         canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
@@ -42,13 +42,14 @@ def draw_header(
         badge.left = x
         pill(canvas, badge, name[0], theme.accent, mix(theme.panel, theme.accent, 0.16))
         x = badge.right + gap
-    facts = _facts(runs, moment)
+    facts = _run_facts(runs, moment)
     while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
         facts.pop()
     canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)
 
 
-def _facts(runs: RunSet, moment: Moment | None) -> list[str]:
+def _run_facts(runs: RunSet, moment: Moment | None) -> list[str]:
+    """Return the short facts that follow the run's title: its population and its seed."""
     seed = runs.main.metadata.get("seed")
     count = None if moment is None or runs.fork_comparison else _population(runs.main, moment.frame)
     facts = [] if count is None else [counted(count, "agent")]
@@ -62,17 +63,18 @@ def _population(run: ViewedRun, frame: FrameColumns) -> int | None:
     return None if count is None else round(count)
 
 
-def _tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int:
+def _draw_tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int:
+    """Draw the side panel's tabs at the right, and return their left edge."""
     theme, right = canvas.theme, rect.right - canvas.unit
     for panel in reversed(all_tabs(runs, view)):
         diagram = DIAGRAMS.get(panel)
         title, tip = (diagram.title, diagram.about) if diagram else _NOTICES_TAB
         width = canvas.text_width(title, BODY, bold=True) + canvas.px(19)
         tab = Rect(right - width, rect.top, width, rect.height)
-        hovered, on = canvas.region(tab, Show(panel=panel), tip), panel == view.panel
-        colour = theme.text if on or hovered else theme.muted
-        canvas.text(title, tab.center, BODY, colour, bold=on, anchor="center")
-        if on:
+        hovered, is_current = canvas.region(tab, Show(panel=panel), tip), panel == view.panel
+        colour = theme.text if is_current or hovered else theme.muted
+        canvas.text(title, tab.center, BODY, colour, bold=is_current, anchor="center")
+        if is_current:
             line = Rect(tab.left, tab.bottom - canvas.px(3), tab.width, canvas.px(3))
             canvas.fill(line.inflate(-canvas.unit, 0), theme.accent)
         right = tab.left

@@ -1,4 +1,4 @@
-"""The side panel for one agent: what it did and why, what it holds, and what else it weighed."""
+"""The side panel for one agent: what it did and why, what it holds, and its other options."""
 
 import math
 from collections.abc import Sequence
@@ -28,47 +28,50 @@ from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.paint.sprites import icon_image
 from vmt_viewer.paint.widgets import Column, pill
 
-_MOST_ROWS = 24
+_MAX_ROWS = 24
 _NO_DECISION = "No decision was recorded for this step."
 
 
 def draw_inspector(
     column: Column, run: ViewedRun, other: ViewedRun, subject: Subject
 ) -> OptionRecord | None:
-    """Returns the option that the pointer is on, for the world to mark."""
+    """Draw the Agent tab, and return the option under the pointer for the world to mark.
+
+    `other` is the compared run, which is read only beside a fork.
+    """
     frame, agent_id = subject.frame, subject.agents[0]
     if subject.futures:
-        _futures(column, subject, subject.futures)
+        _draw_run_tabs(column, subject, subject.futures)
     agent = draw_identity(column, subject)
     if agent is None:
-        _utility(column, subject, None)
-        _course(column, subject)
+        _draw_utility(column, subject, None)
+        _draw_history(column, subject)
         return None
     account = run.accounts.get(frame.step, agent_id) or account_seen_in(run, frame, agent)
     top = column.y
-    _account(column, account)
+    _draw_account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
     if subject.futures:
-        _meanwhile(column, other, subject, subject.futures)
-    _utility(column, subject, account)
-    _holdings(column, subject, agent)
-    _values(column, subject, account, _course(column, subject))
-    return _options(column, account)
+        _draw_other_run(column, other, subject, subject.futures)
+    _draw_utility(column, subject, account)
+    _draw_holdings(column, subject, agent)
+    _draw_values(column, subject, account, _draw_history(column, subject))
+    return _draw_options(column, account)
 
 
 def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
-    """The first agent's reason in brief, under a diagram of them all."""
+    """Draw the first selected agent's reason in brief, under a diagram of all agents."""
     agent_id = subject.agents[0]
     if account := run.accounts.get(subject.frame.step, agent_id):
         column.row(8)
-        said = account.why or account.what or _NO_DECISION
-        life = f" ({subject.futures.name_of(run)})" if subject.futures else ""
-        column.paragraph(f"{run.names.title(agent_id)}{life}: {said}", most=2)
+        sentence = account.why or account.what or _NO_DECISION
+        run_name = f" ({subject.futures.name_of(run)})" if subject.futures else ""
+        column.paragraph(f"{run.names.title(agent_id)}{run_name}: {sentence}", max_lines=2)
 
 
 def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None:
-    """The agent's token, name and preferences. Returns its state, or says that it is not alive."""
+    """Draw an agent's icon, name and preferences. Return its state, or None if it is absent."""
     run, frame, agent_id = subject.run, subject.frame, subject.agents[0]
     canvas, agents = column.canvas, frame.agents
     column.row(6)
@@ -89,38 +92,38 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
-    _links(column, links)
+    _draw_links(column, links)
     column.row(8)
     return agent
 
 
-def _futures(column: Column, subject: Subject, pair: Pair) -> None:
-    """Which of an agent's two lives the words are about. The colours are those of its charts."""
+def _draw_run_tabs(column: Column, subject: Subject, comparison: Pair) -> None:
+    """Draw two tabs that choose which run the text is about, in the colours of their charts."""
     canvas, theme = column.canvas, column.canvas.theme
     column.row(6)
     row = column.row(26)
     tab = Rect(row.topleft, (row.width // 2 - canvas.px(2), row.height))
-    for run in pair.runs:
-        colour, is_on = pair.colour_of(run, theme), run is subject.run
+    for run in comparison.runs:
+        colour, is_on = comparison.colour_of(run, theme), run is subject.run
         if not is_on:
             canvas.region(tab, Press("other_side"), ACTIONS["other_side"].tip)
         fill = colour if is_on else theme.raised
-        pill(canvas, tab, pair.name_of(run), theme.panel if is_on else colour, fill)
+        pill(canvas, tab, comparison.name_of(run), theme.panel if is_on else colour, fill)
         tab.right = row.right
 
 
-def _meanwhile(column: Column, other: ViewedRun, subject: Subject, pair: Pair) -> None:
-    """What the agent does at this step in its other life."""
+def _draw_other_run(column: Column, other: ViewedRun, subject: Subject, comparison: Pair) -> None:
+    """Draw what the agent does at this step in the other run."""
     frame, agent_id, step = subject.other_frame, subject.agents[0], subject.frame.step
     if frame is None or frame.step != step:
-        said = f"Step {step:,} is not recorded."
+        sentence = f"Step {step:,} is not recorded."
     elif (agent := frame.agents.state_of(agent_id)) is None:
-        said = absence_of(other, step, agent_id).text
+        sentence = absence_of(other, step, agent_id).text
     else:
         account = other.accounts.get(step, agent_id) or account_seen_in(other, frame, agent)
-        said = account.what or _NO_DECISION
-    top, colour = column.y, pair.colour_of(other, column.canvas.theme)
-    column.paragraph(f"{pair.name_of(other)}: {said}", SMALL, colour, most=2)
+        sentence = account.what or _NO_DECISION
+    top, colour = column.y, comparison.colour_of(other, column.canvas.theme)
+    column.paragraph(f"{comparison.name_of(other)}: {sentence}", SMALL, colour, max_lines=2)
     column.y = top + 2 * column.canvas.line_height(SMALL)
 
 
@@ -128,7 +131,7 @@ def _name_of(agent: PlaybackAgentState) -> str:
     return " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
 
 
-def _links(column: Column, links: Sequence[Link]) -> None:
+def _draw_links(column: Column, links: Sequence[Link]) -> None:
     for link in links:
         row, canvas = column.row(22), column.canvas
         colour = canvas.theme.text if canvas.region(row, Show(step=link.step)) else None
@@ -136,21 +139,21 @@ def _links(column: Column, links: Sequence[Link]) -> None:
         canvas.text(link.text, row.midleft, SMALL, colour, bold=True, width=row.width)
 
 
-def _account(column: Column, account: Account) -> None:
+def _draw_account(column: Column, account: Account) -> None:
     column.paragraph(account.what or _NO_DECISION, bold=True)
     if account.why:
         column.paragraph(account.why)
     for detail in account.details:
         column.row(4)
         column.paragraph(detail, SMALL)
-    _links(column, account.links)
+    _draw_links(column, account.links)
     if account.lacks:
         column.paragraph(account.lacks, SMALL, column.canvas.theme.warning)
     for remark in account.remarks:
-        column.remark(remark)
+        column.footnote(remark)
 
 
-def _utility(column: Column, subject: Subject, account: Account | None) -> None:
+def _draw_utility(column: Column, subject: Subject, account: Account | None) -> None:
     canvas, chart = column.canvas, utility_chart(subject)
     text, gain, colour = account and account.utility, account and account.gain, None
     if not (text or chart):
@@ -165,8 +168,8 @@ def _utility(column: Column, subject: Subject, account: Account | None) -> None:
         draw_chart(canvas, column.row(72), chart)
 
 
-def _course(column: Column, subject: Subject) -> Feature | None:
-    """Plots a state or an attribute over time, and returns which."""
+def _draw_history(column: Column, subject: Subject) -> Feature | None:
+    """Plot one of the agent's states or attributes over time, and return that feature."""
     feature = plotted_feature(subject)
     if feature and (chart := feature_chart(subject, feature)):
         column.heading(f"{feature.name} over time", chart.reading)
@@ -175,8 +178,10 @@ def _course(column: Column, subject: Subject) -> Feature | None:
     return feature
 
 
-def _values(column: Column, subject: Subject, account: Account, plotted: Feature | None) -> None:
-    """A row for each state and attribute, which a click plots."""
+def _draw_values(
+    column: Column, subject: Subject, account: Account, plotted: Feature | None
+) -> None:
+    """Draw a row for each of the agent's states and attributes. A click on a row plots it."""
     canvas, theme, agents = column.canvas, column.canvas.theme, subject.frame.agents
     features = features_of(agents.take(agents.id == account.agent.id)).values()
     names = {(each.source == "states", each.key): each.name for each in features if each.key}
@@ -188,22 +193,22 @@ def _values(column: Column, subject: Subject, account: Account, plotted: Feature
         hovered = name and canvas.region(card, Show(attribute=name), "Plot it over time")
         if hovered or (plotted and plotted.name == name):
             canvas.box(card, theme.raised)
-        colour, most = theme.accent if value.changed else theme.text, row.width * 2 // 3
+        colour, maximum = theme.accent if value.changed else theme.text, row.width * 2 // 3
         figure = canvas.text(
-            value.text, row.midright, BODY, colour, bold=True, anchor="midright", width=most
+            value.text, row.midright, BODY, colour, bold=True, anchor="midright", width=maximum
         )
         canvas.text(value.name, row.midleft, width=row.width - figure.width - canvas.unit)
 
 
-def _holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> None:
+def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> None:
     canvas, theme = column.canvas, column.canvas.theme
     load, store = agent.carrying_inventory, agent.home_inventory
-    goods = list(dict.fromkeys([*subject.run.world.goods, *load, *store]))[:_MOST_ROWS]
+    goods = list(dict.fromkeys([*subject.run.world.goods, *load, *store]))[:_MAX_ROWS]
     if not goods or not (load or store or subject.looks.has_holdings):
         return
     stores = bool(store) or agent.home_x is not None
     column.heading("Holdings: load + store at home" if stores else "Holdings")
-    most = _largest([load.get(good, 0) + store.get(good, 0) for good in goods])
+    maximum = _largest_finite([load.get(good, 0) + store.get(good, 0) for good in goods])
     for good in goods:
         row, look = column.row(21), subject.looks.good(good)
         carried, stored = load.get(good, 0), store.get(good, 0)
@@ -213,24 +218,26 @@ def _holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> No
         figure = canvas.text(text, row.midright, SMALL, bold=True, anchor="midright")
         bar = Rect(row.left + canvas.px(92), row.centery - canvas.px(4), 0, canvas.px(8))
         bar.width = min(figure.left - canvas.unit, row.right - canvas.px(66)) - bar.left
-        _bar(canvas, bar, (carried + stored) / most, mix(theme.panel, look.colour, 0.5))
-        _bar(canvas, bar, carried / most, look.colour)
+        _draw_bar(canvas, bar, (carried + stored) / maximum, mix(theme.panel, look.colour, 0.5))
+        _draw_bar(canvas, bar, carried / maximum, look.colour)
 
 
-def _options(column: Column, account: Account) -> OptionRecord | None:
+def _draw_options(column: Column, account: Account) -> OptionRecord | None:
+    """Draw the options that the agent weighed, and return the one under the pointer."""
     if account.decision is None or not (account.options or account.no_options):
         return None
-    shown, seen = account.options[:_MOST_ROWS], account.decision.alternatives_considered
+    shown, seen = account.options[:_MAX_ROWS], account.decision.alternatives_considered
     more = f": the best {len(shown)} of {seen:,.0f}" if shown and seen and seen > len(shown) else ""
     column.heading(f"Options weighed{more}", "Value" if shown else "", column.canvas.theme.muted)
     if account.no_options:
-        column.remark(account.no_options)
-    most = _largest([weighed.value for weighed in shown])
-    pointed = [weighed.option for weighed in shown if _option(column, weighed, most)]
-    return pointed[0] if pointed else None
+        column.footnote(account.no_options)
+    maximum = _largest_finite([weighed.value for weighed in shown])
+    hovered = [weighed.option for weighed in shown if _draw_option(column, weighed, maximum)]
+    return hovered[0] if hovered else None
 
 
-def _option(column: Column, weighed: WeighedOption, most: float) -> bool:
+def _draw_option(column: Column, weighed: WeighedOption, maximum: float) -> bool:
+    """Draw one option, with a bar for its value. Return True if the pointer is on it."""
     canvas, theme, option = column.canvas, column.canvas.theme, weighed.option
     verdict = canvas.metrics.wrap(weighed.verdict, column.rect.width, SMALL, 2)
     row = column.row(37 + 15 * len(verdict))
@@ -247,8 +254,8 @@ def _option(column: Column, weighed: WeighedOption, most: float) -> bool:
     room = row.width - value.width - canvas.unit
     canvas.text(weighed.title, (row.left, ys[0]), SMALL, bold=True, width=room)
     bar = Rect(row.right - canvas.px(64), ys[1] - canvas.px(2), canvas.px(64), canvas.px(5))
-    _bar(canvas, bar, 1, theme.line)
-    _bar(canvas, bar, weighed.value / most, colour)
+    _draw_bar(canvas, bar, 1, theme.line)
+    _draw_bar(canvas, bar, weighed.value / maximum, colour)
     facts = f"Gain {number(option.gain)} at distance {number(option.distance)}"
     canvas.text(facts, (row.left, ys[1]), SMALL, theme.muted, width=row.width - bar.width)
     for line, y in zip(verdict, ys[2:], strict=False):
@@ -256,11 +263,11 @@ def _option(column: Column, weighed: WeighedOption, most: float) -> bool:
     return hovered
 
 
-def _bar(canvas: Canvas, track: Rect, share: float, colour: str) -> None:
-    if share > 0 and track.width > 0:
-        width = max(round(track.width * min(share, 1)), 2)
+def _draw_bar(canvas: Canvas, track: Rect, fraction: float, colour: str) -> None:
+    if fraction > 0 and track.width > 0:
+        width = max(round(track.width * min(fraction, 1)), 2)
         canvas.box(Rect(track.topleft, (width, track.height)), colour, 2)
 
 
-def _largest(values: list[float]) -> float:
+def _largest_finite(values: list[float]) -> float:
     return max((value for value in values if 0 < value < math.inf), default=1.0)

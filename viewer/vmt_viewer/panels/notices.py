@@ -50,7 +50,7 @@ def draw_notices(column: Column, notices: list[str]) -> None:
     for notice in notices or ["The recording is whole."]:
         column.row(9)
         for part in textwrap.wrap(notice, _MAX_PARAGRAPH_LENGTH):
-            column.paragraph(part, BODY, most=len(part))
+            column.paragraph(part, BODY, max_lines=len(part))
 
 
 def draw_gap_notice(canvas: Canvas, area: Rect, text: str) -> None:

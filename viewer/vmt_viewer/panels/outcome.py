@@ -1,4 +1,4 @@
-"""The band over two futures: what came of the change, and the ways on from there."""
+"""The band above a run and its fork: the outcome of the change, and buttons for what to do next."""
 
 from pygame import Rect
 
@@ -17,37 +17,41 @@ _BUTTONS = {
     "keep": "Keep the fork",
 }
 _BUTTON_SIZE = 104, 26
-_ONE_DRAW = "This is one pair of runs, so some of the difference may be chance."
+_SINGLE_PAIR_NOTICE = "This is one pair of runs, so some of the difference may be chance."
 
 
 def draw_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) -> None:
-    pair = runs.fork_comparison
-    assert pair is not None
+    comparison = runs.fork_comparison
+    assert comparison is not None
     theme, inside = canvas.theme, rect.inflate(-4 * canvas.unit, 0)
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
     canvas.fill(Rect(rect.topleft, (canvas.px(4), rect.height)), theme.accent)
     if controls:
-        inside.width = _buttons(canvas, inside) - inside.left - 2 * canvas.unit
-    luck = pair.problem or (
-        f"{pair.repeats.verdict} Charts over time shade their range." if pair.repeats else _ONE_DRAW
+        inside.width = _draw_buttons(canvas, inside) - inside.left - 2 * canvas.unit
+    notice = comparison.problem or (
+        f"{comparison.repeats.verdict} Charts over time shade their range."
+        if comparison.repeats
+        else _SINGLE_PAIR_NOTICE
     )
     if runs.growing:
-        luck = "Still recording, so this is the outcome so far."
+        notice = "Still recording, so this is the outcome so far."
     room = inside.width, inside.height - canvas.line_height(SMALL) - canvas.px(6)
     block = canvas.block(runs.fork_summary, room, (17, BODY, SMALL, 11), bold=True)
     column = Column(canvas, inside)
     column.y += max(room[1] - block.height + canvas.px(6), 0) // 2
-    column.paragraph(runs.fork_summary, block.size, bold=True, most=len(block.lines))
-    luck = without_run_folders(luck, *runs)
-    column.paragraph(luck, SMALL, theme.warning if pair.problem else theme.muted, most=1)
+    column.paragraph(runs.fork_summary, block.size, bold=True, max_lines=len(block.lines))
+    notice = without_run_folders(notice, *runs)
+    column.paragraph(
+        notice, SMALL, theme.warning if comparison.problem else theme.muted, max_lines=1
+    )
 
 
-def _buttons(canvas: Canvas, area: Rect) -> int:
-    """Two rows of two at the right. Returns their left edge."""
+def _draw_buttons(canvas: Canvas, area: Rect) -> int:
+    """Draw two rows of two buttons at the right, and return their left edge."""
     (width, height), gap = map(canvas.px, _BUTTON_SIZE), canvas.px(4)
     left, top = area.right - 2 * width - gap, area.centery - height - gap // 2
-    for rank, (action, words) in enumerate(_BUTTONS.items()):
-        at = left + rank % 2 * (width + gap), top + rank // 2 * (height + gap)
+    for index, (action, words) in enumerate(_BUTTONS.items()):
+        at = left + index % 2 * (width + gap), top + index // 2 * (height + gap)
         text_button(canvas, Rect(at, (width, height)), words, Press(action), ACTIONS[action].tip)
     return left

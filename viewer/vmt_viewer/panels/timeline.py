@@ -18,11 +18,11 @@ from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Press, Scrub, Show
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.paint.marks import paint_future, paint_marks
+from vmt_viewer.paint.marks import fade_later_steps, paint_marks
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import icon_button, pill, pill_rect, text_button
 
-_MOST_MARKERS = 200
+_MAX_MARKERS = 200
 
 
 def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> None:
@@ -33,22 +33,22 @@ def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> 
     strip = Rect(names.left, names.bottom, names.width, canvas.px(26))
     axis = Scrub(strip.left, strip.right - 1, run.first_step, run.last_step)
     step = axis.step_at(canvas.pointer[0]) if canvas.pointer else 0
-    reach = names.union(strip).inflate(pad, 0)
-    reach.height += canvas.px(5)
-    hovered = canvas.region(reach, axis, f"Step {step:,}")
-    _strip(canvas, strip, run, view.clock, axis)
-    _names(canvas, names, strip, runs, axis)
+    hit_area = names.union(strip).inflate(pad, 0)
+    hit_area.height += canvas.px(5)
+    hovered = canvas.region(hit_area, axis, f"Step {step:,}")
+    _draw_activity_strip(canvas, strip, run, view.clock, axis)
+    _draw_markers(canvas, names, strip, runs, axis)
     if hovered:
         canvas.fill(Rect(axis.x_of(step), strip.top, canvas.px(1), strip.height), theme.muted)
     x = axis.x_of(_fractional_step(run, view.clock))
     canvas.fill(Rect(x - canvas.px(1), strip.top, canvas.px(2), strip.height), theme.text)
     canvas.stamp(disc(2 * canvas.px(6), theme.text), (x, strip.bottom))
     row = Rect(strip.left, rect.bottom - canvas.px(39), strip.width, canvas.px(32))
-    _transport(canvas, row, run, view, _tools(canvas, row, view))
+    _draw_playback_buttons(canvas, row, run, view, _draw_tool_buttons(canvas, row, view))
 
 
 def draw_progress(canvas: Canvas, rect: Rect, run: ViewedRun, clock: Clock) -> None:
-    """All that is left of the timeline in a picture without controls."""
+    """Draw the thin progress bar that replaces the timeline in a picture without controls."""
     axis = Scrub(rect.left, rect.right, run.first_step, run.last_step)
     canvas.fill(rect, canvas.theme.raised)
     width = axis.x_of(_fractional_step(run, clock)) - rect.left
@@ -60,7 +60,10 @@ def _fractional_step(run: ViewedRun, clock: Clock) -> float:
     return before + (after - before) * (clock.position % 1)
 
 
-def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub) -> None:
+def _draw_activity_strip(
+    canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub
+) -> None:
+    """Draw the bars of activity over the run, with its gaps and any loop."""
     theme, series = canvas.theme, Overview.of(run).series
     canvas.fill(strip, theme.raised)
     trace, colour, now = series["trade_count"].trace, theme.accent, run.step_at(clock.frame)
@@ -68,11 +71,11 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
         trace, colour = series["active"].trace, mix(theme.raised, theme.muted, 0.6)
     bars = bar_strip(trace, colour, time_axis(run), max(strip.width // canvas.px(2.4), 1))
     paint_marks(canvas, strip, bars, theme.raised)
-    paint_future(canvas, strip, axis.x_of(now), theme.raised)
+    fade_later_steps(canvas, strip, axis.x_of(now), theme.raised)
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
     canvas.fill(track, theme.line)
     canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)
-    for first, last in StepRanges(islice(run.lacks.lost, _MOST_MARKERS)).within(0, axis.last_step):
+    for first, last in StepRanges(islice(run.lacks.lost, _MAX_MARKERS)).within(0, axis.last_step):
         left, right = axis.x_of(first - 0.5), axis.x_of(last + 0.5)
         canvas.fill(
             Rect(left, strip.top, right - left + 1, strip.height + canvas.px(2)), theme.panel
@@ -87,16 +90,16 @@ def _strip(canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scru
             canvas.fill(Rect(x, strip.top, canvas.px(2), strip.height), theme.gain)
 
 
-def _names(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) -> None:
-    """Phases, changes, bookmarks and findings, each named in the room that the next leaves."""
+def _draw_markers(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) -> None:
+    """Mark phases, changes, bookmarks and findings, and name each that has room before the next."""
     theme = canvas.theme
     marks = runs.named_steps(theme)
-    found = sorted(runs.searches.markers, key=lambda marker: marker.alarming)[-_MOST_MARKERS:]
+    found = sorted(runs.searches.markers, key=lambda marker: marker.alarming)[-_MAX_MARKERS:]
     if runs.fork_comparison:
         found = [replace(each, name=runs.prefix_for(runs.main) + each.name) for each in found]
-    for markers, calm in ((found, theme.muted), (runs.main.bookmarks.markers, theme.first)):
-        for marker in markers[:_MOST_MARKERS]:
-            colour = theme.warning if marker.alarming else calm
+    for markers, normal_color in ((found, theme.muted), (runs.main.bookmarks.markers, theme.first)):
+        for marker in markers[:_MAX_MARKERS]:
+            colour = theme.warning if marker.alarming else normal_color
             if axis.first_step <= marker.step <= axis.last_step:
                 marks.append((marker.step, marker.name, colour))
             if marker.last_step is not None:
@@ -104,8 +107,8 @@ def _names(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) 
                 band = Rect(left, strip.top, right - left + 1, strip.height)
                 canvas.tint(band, colour, 70 if marker.alarming else 30)
     by_pixel = sorted({axis.x_of(mark[0]): mark for mark in marks}.items())
-    for rank, (x, (step, name, colour)) in enumerate(by_pixel):
-        room = (by_pixel[rank + 1][0] if rank + 1 < len(by_pixel) else names.right) - x
+    for index, (x, (step, name, colour)) in enumerate(by_pixel):
+        room = (by_pixel[index + 1][0] if index + 1 < len(by_pixel) else names.right) - x
         top = names.top + canvas.px(4)
         canvas.fill(Rect(x, top, canvas.px(1), strip.bottom - top), colour)
         label = Rect(x - canvas.px(3), names.top, canvas.px(8), names.height)
@@ -115,7 +118,10 @@ def _names(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) 
         canvas.region(label, Show(step), f"{name}: step {step:,}")
 
 
-def _transport(canvas: Canvas, row: Rect, run: ViewedRun, view: ViewState, right: int) -> None:
+def _draw_playback_buttons(
+    canvas: Canvas, row: Rect, run: ViewedRun, view: ViewState, right: int
+) -> None:
+    """Draw the playback buttons, and the step counter up to pixel `right`."""
     theme, gap, clock = canvas.theme, canvas.px(12), view.clock
     slot = Rect(row.left - canvas.px(4), row.top, canvas.px(31), row.height)
 
@@ -141,18 +147,22 @@ def _transport(canvas: Canvas, row: Rect, run: ViewedRun, view: ViewState, right
     buttons(("plus", "faster"))
     slot.x += gap
     buttons(("loop", "loop"), ("bookmark", "add_bookmark"))
-    _counter(canvas, Rect(slot.left + gap, row.top, right - slot.left - gap, row.height), run, view)
+    _draw_step_counter(
+        canvas, Rect(slot.left + gap, row.top, right - slot.left - gap, row.height), run, view
+    )
 
 
-def _counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> None:
+def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> None:
     clock = view.clock
     theme, last = canvas.theme, f" / {run.last_step:,}"
     total = canvas.text(last, area.midright, BODY, theme.muted, anchor="midright")
     step = f"{run.step_at(clock.frame):,}"
-    wordy = area.width > canvas.px(330)
-    at = canvas.text(f"Step {step}" if wordy else step, total.midleft, bold=True, anchor="midright")
+    is_wide = area.width > canvas.px(330)
+    at = canvas.text(
+        f"Step {step}" if is_wide else step, total.midleft, bold=True, anchor="midright"
+    )
     canvas.region(at.union(total), Press("go_to"), ACTIONS["go_to"].tip)
-    left = area.right - 2 * total.width - canvas.px(44 if wordy else 4)
+    left = area.right - 2 * total.width - canvas.px(44 if is_wide else 4)
     if run.growing:
         text = "Live" if clock.live else "Recording"
         badge = pill_rect(canvas, text, (left, area.centery), "midright").inflate(0, canvas.px(4))
@@ -165,7 +175,8 @@ def _counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> Non
         text_button(canvas, button, jump, Press("next_event"), ACTIONS["next_event"].tip)
 
 
-def _tools(canvas: Canvas, row: Rect, view: ViewState) -> int:
+def _draw_tool_buttons(canvas: Canvas, row: Rect, view: ViewState) -> int:
+    """Draw the buttons at the right of the timeline, and return their left edge."""
     slot = Rect(0, row.top, canvas.px(31), row.height)
     slot.right = row.right + canvas.px(4)
     tools = ("help", "help"), ("runs", "runs"), ("video", "video"), ("camera", "screenshot")

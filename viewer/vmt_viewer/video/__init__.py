@@ -1,1 +1,1 @@
-"""From pictures of a run to a video file, with no window."""
+"""Exporting pictures of a run as a video file, without a window."""

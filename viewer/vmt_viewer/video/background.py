@@ -1,4 +1,4 @@
-"""Exporting a clip in a process of its own, so that the window never waits for it."""
+"""Exporting a clip in a subprocess, so that the window never waits for it."""
 
 import os
 from dataclasses import dataclass
@@ -15,7 +15,9 @@ from vmt_viewer.video.output import VideoFiles
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
+class _ExportOrder:
+    """What the subprocess needs to know to reopen the runs and export the clip."""
+
     playback: Path
     debug: str | None
     compared: Path | None
@@ -24,46 +26,46 @@ class _Order:
     path: Path
     size: tuple[int, int]
     files: dict[Path, os.stat_result]
-    """What was at each path that the window has open."""
+    """The `stat` of each file that the window has open, to detect one that was replaced."""
 
 
 class BackgroundExport(ChildProcess):
-    """A clip on its way to a new file."""
+    """A subprocess that exports a clip to a new file."""
 
     def __init__(self, clip: Clip, output: VideoFiles) -> None:
         self.path = output.path
         debug, pace = clip.runs.main.debug, (clip.first, clip.last, clip.seconds)
         beside = None if debug is None else debug.filepath
         compared = None if clip.runs.compared is None else clip.runs.compared.path
-        files = _files_of(clip.runs)
+        files = _file_identities(clip.runs)
         for each in clip.runs:
             each.require_in_place("No video can be made of the run that is shown.")
-        order = _Order(
+        order = _ExportOrder(
             clip.runs.main.path, beside, compared, clip.view, pace, output.path, output.size, files
         )
         super().__init__(__name__, f"The export of {self.path.name}")
         self.order(order)
 
     @property
-    def share(self) -> float:
-        """From 0 to 1."""
-        return float(self.news.get("share", 0))
+    def fraction_done(self) -> float:
+        """The fraction of the clip that has been exported, from 0 to 1."""
+        return float(self.news.get("fraction", 0))
 
 
 def serve() -> None:
-    """The other process's side."""
-    order, wanted = take_order()
+    """Export the clip that the parent process orders. This runs in the subprocess."""
+    order, parent_watcher = take_order()
 
     def progress(done: int, total: int) -> None:
-        if not wanted.is_alive():
+        if not parent_watcher.is_alive():
             raise RecordingError("The export was cancelled.")
-        report(share=done / total)
+        report(fraction=done / total)
 
     try:
         with RunSet.open(order.playback, debug=order.debug, compare=order.compared) as runs:
-            now = _files_of(runs)
+            now = _file_identities(runs)
             if not all(
-                path in now and samestat(was, now[path]) for path, was in order.files.items()
+                path in now and samestat(stat, now[path]) for path, stat in order.files.items()
             ):
                 raise RecordingError(
                     "The run was replaced as the export began, so there is no video."
@@ -74,5 +76,5 @@ def serve() -> None:
         report(error=str(error))
 
 
-def _files_of(runs: RunSet) -> dict[Path, os.stat_result]:
-    return {path: was for each in runs for path, was in each.files.identities.items()}
+def _file_identities(runs: RunSet) -> dict[Path, os.stat_result]:
+    return {path: stat for each in runs for path, stat in each.files.identities.items()}

@@ -1,4 +1,4 @@
-"""Painting a film frame by frame into the encoder."""
+"""Painting a film frame by frame, and sending the frames to the encoder."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -15,8 +15,8 @@ from vmt_viewer.video.formats import GIF, MAKE_PALETTE
 from vmt_viewer.video.output import CAPTIONS_DRAFT, VideoFiles
 
 _PALETTE_SAMPLES = 40
-_MOST_HOLDS = 80
-"""Each is a term of one expression, of which ffmpeg takes about a hundred."""
+_MAX_HOLDS = 80
+"""Each held frame is a term in one ffmpeg expression, which allows about a hundred."""
 
 
 def export(
@@ -27,27 +27,27 @@ def export(
     sound: Path | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """Write a film, with the WebVTT text `captions` beside it and `sound` if its format has any.
+    """Write a film, with the WebVTT text `captions` beside it and `sound` if the format allows.
 
-    `progress(done, total)` may raise to stop it. Until it has succeeded, no file is touched.
+    `progress(done, total)` may raise to stop the export. No file is touched until it succeeds.
     """
-    kind, size, count = output.format, output.size, output.frames_in(film.seconds)
-    options = [*kind.picture.split(), "-fflags", "+bitexact", kind.draft]
-    holds = _holds(film, count) if kind.conversion else []
-    if kind.conversion:
-        options = ["-vf", _holding(holds, kind.conversion, output.fps), *options]
-    if sound and kind.sound:
-        mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {kind.sound}"
+    video_format, size, count = output.format, output.size, output.frames_in(film.seconds)
+    options = [*video_format.picture.split(), "-fflags", "+bitexact", video_format.draft]
+    holds = _repeated_ranges(film, count) if video_format.conversion else []
+    if video_format.conversion:
+        options = ["-vf", _repeat_filters(holds, video_format.conversion, output.fps), *options]
+    if sound and video_format.sound:
+        mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {video_format.sound}"
         options = [*ffmpeg.sound_input(sound), *mixing.split(), *options]
     with output.drafting(captions=captions is not None) as folder:
         try:
-            if kind is GIF:
+            if video_format is GIF:
                 # Left to choose colours by itself, ffmpeg would hold every frame in memory.
                 samples = frames(film, size, min(count, _PALETTE_SAMPLES))
                 ffmpeg.encode(samples, size, output.fps, MAKE_PALETTE.split(), folder)
             held = {number for hold in holds for number in hold}
-            every = enumerate(frames(film, size, count, progress))
-            sent = (surface for number, surface in every if number not in held)
+            numbered = enumerate(frames(film, size, count, progress))
+            sent = (surface for number, surface in numbered if number not in held)
             ffmpeg.encode(sent, size, output.fps, options, folder)
         except ffmpeg.EncoderError as error:
             raise RecordingError(f"ffmpeg could not write {output.path}: {error}.") from error
@@ -58,7 +58,7 @@ def export(
 def frames(
     film: Film, size: tuple[int, int], count: int, progress: Progress | None = None
 ) -> Iterator[pygame.Surface]:
-    """So many pictures from the film's very start to its very end, all on the same surface."""
+    """Yield `count` evenly spaced pictures of a whole film, all on one reused surface."""
     surface, painted = new_surface(size), None
     for number, still in enumerate(_stills(film, count)):
         if still != painted:
@@ -73,19 +73,19 @@ def _stills(film: Film, count: int) -> Iterator[Still]:
     return (film.still(film.seconds * (number / max(count - 1, 1))) for number in range(count))
 
 
-def _holds(film: Film, count: int) -> list[range]:
-    """The longest stretches of frames that repeat the one before. The last frame is in none."""
+def _repeated_ranges(film: Film, count: int) -> list[range]:
+    """Return the longest ranges of frames that repeat the one before, except the last frame."""
     holds: list[range] = []
     start = 0
     for _, equal in groupby(_stills(film, count)):
         end = start + sum(1 for _ in equal)
         holds += filter(None, [range(start + 1, min(end, count - 1))])
         start = end
-    return sorted(sorted(holds, key=len)[-_MOST_HOLDS:], key=lambda hold: hold.start)
+    return sorted(sorted(holds, key=len)[-_MAX_HOLDS:], key=lambda hold: hold.start)
 
 
-def _holding(holds: list[range], conversion: str, fps: int) -> str:
-    """Filters that put back the frames left out, after converting the others, which is slow."""
+def _repeat_filters(holds: list[range], conversion: str, fps: int) -> str:
+    """Return ffmpeg filters that convert the colours, which is slow, and then repeat frames."""
     position, left_out = "N", 0
     for hold in holds:
         position += f"+gte(N,{hold.start - left_out})*{len(hold)}"

@@ -1,4 +1,4 @@
-"""Running ffmpeg. It never sees a caption, nor any name of the user's but a sound file's."""
+"""Running ffmpeg. It is never given a caption, or any user's file name but a sound file's."""
 
 import re
 import subprocess
@@ -16,9 +16,9 @@ import pygame
 
 from vmt_recorder.errors import RecordingError
 
-# Left out are playlists, which could name other files or addresses.
+# Playlists are left out, because they could name other files or addresses.
 _SOUND_FORMATS = "wav,mp3,mov,aac,ogg,flac,aiff,matroska,asf"
-_PIXELS = "bgr0" if sys.byteorder == "little" else "0rgb"
+_PIXEL_FORMAT = "bgr0" if sys.byteorder == "little" else "0rgb"
 _PIPE_BYTES = 2**20
 
 
@@ -29,10 +29,12 @@ def encode(
     options: Sequence[str],
     folder: Path,
 ) -> None:
-    """Feed frames to an ffmpeg that works in `folder`. However this ends, ffmpeg has ended."""
-    source = f"-f rawvideo -pix_fmt {_PIXELS} -s {size[0]}x{size[1]} -r {fps} -i pipe:0".split()
+    """Pipe frames to an ffmpeg process that runs in `folder`. The process always ends with this."""
+    source = (
+        f"-f rawvideo -pix_fmt {_PIXEL_FORMAT} -s {size[0]}x{size[1]} -r {fps} -i pipe:0".split()
+    )
     with tempfile.TemporaryFile() as log:
-        process = _start([*source, *options], stdin=subprocess.PIPE, stderr=log, cwd=folder)
+        process = _start_ffmpeg([*source, *options], stdin=subprocess.PIPE, stderr=log, cwd=folder)
         assert process.stdin is not None
         try:
             for frame in frames:
@@ -50,29 +52,29 @@ def encode(
                 process.stdin.close()
         if process.returncode:
             log.seek(0)
-            raise EncoderError(_complaint(log.read(2000), process.returncode))
+            raise EncoderError(_first_error_line(log.read(2000), process.returncode))
 
 
 def sound_input(path: Path) -> list[str]:
-    """The options that make ffmpeg read a sound file, whatever its name looks like."""
+    """Return the options that make ffmpeg read a sound file, whatever its name looks like."""
     only = ["-protocol_whitelist", "file", "-format_whitelist", _SOUND_FORMATS]
     return [*only, "-i", f"file:{path.absolute()}"]
 
 
 def sound_seconds(path: Path) -> float | None:
-    """How long the sound in a file lasts; None if ffmpeg finds none in it."""
+    """Return the duration of the sound in a file, or None if ffmpeg finds no sound in it."""
     rate = 1000
     options = [*sound_input(path), *f"-map 0:a:0 -t 9000 -ac 1 -ar {rate} -f u8 pipe:1".split()]
-    with _start(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with _start_ffmpeg(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         samples = len(process.communicate()[0])
     return samples / rate if samples and not process.returncode else None
 
 
 def sound_samples(path: Path, start: float, seconds: float, rate: int) -> Iterator[bytes]:
-    """So many seconds of a sound from `start` on, in stereo and 16 bits, a piece at a time."""
+    """Yield `seconds` of a sound from `start` on, as chunks of 16-bit stereo samples."""
     part = f"-map 0:a:0 -ss {start:.3f} -t {seconds:.3f} -ac 2 -ar {rate} -f s16le pipe:1"
     options = [*sound_input(path), *part.split()]
-    with _start(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with _start_ffmpeg(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout is not None
         yield from iter(partial(process.stdout.read, _PIPE_BYTES), b"")
     if process.returncode:
@@ -80,10 +82,10 @@ def sound_samples(path: Path, start: float, seconds: float, rate: int) -> Iterat
 
 
 class EncoderError(RecordingError):
-    """ffmpeg gave up. The message is its own."""
+    """An error that ffmpeg reported, with ffmpeg's own message."""
 
 
-def _start(options: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+def _start_ffmpeg(options: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
     try:
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", *options]
         return subprocess.Popen(command, pipesize=_PIPE_BYTES, **streams)
@@ -93,6 +95,6 @@ def _start(options: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
         ) from error
 
 
-def _complaint(log: bytes, status: int) -> str:
+def _first_error_line(log: bytes, status: int) -> str:
     lines = re.sub(r"\[[^]]* @ \w+\] ", "", log.decode(errors="replace")).strip().splitlines()
     return lines[0].rstrip(".") if lines else f"it ended with status {status}"

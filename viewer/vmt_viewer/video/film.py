@@ -1,4 +1,4 @@
-"""What a video is made from, and the simplest such thing: a stretch of a run."""
+"""Films, which are what a video is made from, and the simplest film: a clip of a run."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
@@ -11,26 +11,30 @@ from vmt_view.state.clock import STEPS_PER_SECOND, Clock
 from vmt_view.state.view import ViewState
 from vmt_viewer.picture import draw
 
-LONGEST_SECONDS = 7200
-_LONGEST_UNASKED_SECONDS = 60
+MAX_VIDEO_SECONDS = 7200
+_MAX_DEFAULT_SECONDS = 60
 
 
 class Still(Protocol):
-    """One picture. Equal stills paint the same, so a repeated one is painted only once."""
+    """One picture of a film. Equal stills look the same, so a repeated one is painted once."""
 
     def paint(self, surface: pygame.Surface) -> object: ...
 
 
 class Film(Protocol):
+    """A sequence of pictures that lasts `seconds`."""
+
     @property
     def seconds(self) -> float: ...
 
     def still(self, seconds: float) -> Still:
-        """The picture at a time from 0 to `seconds`, asked for in any order."""
+        """Return the picture at a time from 0 to `seconds`. Times may be asked for in any order."""
 
 
 @dataclass(frozen=True, slots=True)
 class RunStill:
+    """A still that shows runs in one view state."""
+
     runs: RunSet
     view: ViewState
 
@@ -40,7 +44,7 @@ class RunStill:
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """A run at a steady pace from clock position `first` to `last`, which may be the earlier."""
+    """A film that plays runs steadily from clock position `first` to `last`, even backwards."""
 
     runs: RunSet
     view: ViewState
@@ -58,16 +62,16 @@ class Clip:
         seconds: float | None = None,
         speed: float | None = None,
     ) -> Self:
-        """With neither `seconds` nor `speed`, it plays at 1×, or faster to end within a minute."""
+        """Return a clip. By default it plays at 1×, or faster if needed to end within a minute."""
         if speed is not None and not 0 < speed < float("inf"):
             raise RecordingError(f"A speed must be above 0, not {speed:g}. The usual pace is 1.")
         if seconds is None:
             seconds = max(abs(ends[1] - ends[0]), 1) / STEPS_PER_SECOND
-            seconds = seconds / speed if speed else min(seconds, _LONGEST_UNASKED_SECONDS)
-        if not 0 < seconds <= LONGEST_SECONDS:
+            seconds = seconds / speed if speed else min(seconds, _MAX_DEFAULT_SECONDS)
+        if not 0 < seconds <= MAX_VIDEO_SECONDS:
             raise RecordingError(
                 f"A video of {seconds:,g} seconds is out of range. Choose the steps and the pace "
-                f"so that it lasts more than 0 and at most {LONGEST_SECONDS:,}."
+                f"so that it lasts more than 0 and at most {MAX_VIDEO_SECONDS:,}."
             )
         bare = replace(view, controls=False, pointer=None)
         return cls(runs, bare, *ends, seconds)

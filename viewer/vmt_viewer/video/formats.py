@@ -1,4 +1,4 @@
-"""The kinds of video file, and what ffmpeg is told for each."""
+"""The video file formats, and ffmpeg's options for each."""
 
 from dataclasses import dataclass
 
@@ -12,31 +12,31 @@ MAKE_PALETTE = f"-vf palettegen -update 1 {PALETTE}"
 
 
 @dataclass(frozen=True, slots=True)
-class Format:
-    """`picture` and `sound` are ffmpeg's options, and `draft` the name that it writes to.
+class VideoFormat:
+    """A video format: ffmpeg's `picture` and `sound` options, and the `draft` file it writes.
 
-    Without `sound` the format is silent. With `even`, it cannot have an odd width or height.
+    Without `sound` the format is silent. With `even`, its width and height must be even.
     """
 
     draft: str
     picture: str
     sound: str | None = None
     conversion: str | None = None
-    """The filters that turn a picture into the encoder's colours."""
+    """The ffmpeg filters that convert a picture to the encoder's colour space."""
     even: bool = False
     size: tuple[int, int] = (1920, 1080)
     fps: int = 30
-    most_fps: int = 120
+    max_fps: int = 120
 
 
-MP4 = Format(
+MP4 = VideoFormat(
     "video.mp4",
     "-c:v libx264 -preset medium -crf 20 -movflags +faststart",
     "-c:a aac -b:a 128k",
     _TO_YUV,
     even=True,
 )
-WEBM = Format(
+WEBM = VideoFormat(
     "video.webm",
     "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1",
     "-c:a libopus -b:a 96k",
@@ -44,12 +44,12 @@ WEBM = Format(
     even=True,
 )
 # A GIF times its frames in hundredths of a second, and browsers slow down any under two.
-GIF = Format(
+GIF = VideoFormat(
     "video.gif",
     f"-i {PALETTE} -lavfi paletteuse=dither=none:diff_mode=rectangle",
     size=(960, 540),
     fps=20,
-    most_fps=50,
+    max_fps=50,
 )
-PNGS = Format("%06d.png", "-pix_fmt rgb24")
+PNGS = VideoFormat("%06d.png", "-pix_fmt rgb24")
 FORMATS = {".mp4": MP4, ".webm": WEBM, ".gif": GIF, ".png": PNGS}

@@ -1,4 +1,4 @@
-"""The files of a video: their names, size and rate, and how drafts become them."""
+"""The output files of a video: their names, size and frame rate, and replacing them safely."""
 
 import re
 from collections.abc import Iterator
@@ -10,18 +10,18 @@ from typing import Self
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.replacing import put_in_place
 from vmt_recorder.temporary_folders import draft_folder
-from vmt_viewer.video.formats import FORMATS, PNGS, Format
+from vmt_viewer.video.formats import FORMATS, PNGS, VideoFormat
 
 CAPTIONS_DRAFT = "captions.vtt"
-_SHORTEST_SIDE, _LONGEST_SIDE, _MOST_PIXELS = 120, 4096, 4096 * 2304
+_MIN_SIDE, _MAX_SIDE, _MAX_PIXELS = 120, 4096, 4096 * 2304
 
 
 @dataclass(frozen=True, slots=True)
 class VideoFiles:
-    """Where and how a video is written. For `clip.png` that is `clip-000001.png` and so on."""
+    """Where and how a video is written. For `clip.png`, the files are `clip-000001.png` etc."""
 
     path: Path
-    format: Format
+    format: VideoFormat
     size: tuple[int, int]
     fps: int
     force: bool
@@ -35,27 +35,27 @@ class VideoFiles:
         fps: int | None = None,
         force: bool = False,
     ) -> Self:
-        """The name's ending picks the format. An odd side grows by a pixel if the format asks."""
-        kind = FORMATS.get(path.suffix.lower())
-        if kind is None:
+        """Validate a video's options. The suffix picks the format, which may round odd sides up."""
+        video_format = FORMATS.get(path.suffix.lower())
+        if video_format is None:
             raise RecordingError(
                 f"{path} names no kind of video. End it in one of {', '.join(FORMATS)}."
             )
-        width, height = size or kind.size
-        sides_fit = all(_SHORTEST_SIDE <= side <= _LONGEST_SIDE for side in (width, height))
-        if not sides_fit or width * height > _MOST_PIXELS:
+        width, height = size or video_format.size
+        sides_fit = all(_MIN_SIDE <= side <= _MAX_SIDE for side in (width, height))
+        if not sides_fit or width * height > _MAX_PIXELS:
             raise RecordingError(
                 f"A video of {width}x{height} is out of range. "
-                f"Choose a size from {_SHORTEST_SIDE}x{_SHORTEST_SIDE} to 4K (4096x2304)."
+                f"Choose a size from {_MIN_SIDE}x{_MIN_SIDE} to 4K (4096x2304)."
             )
-        fps = kind.fps if fps is None else fps
-        if not 1 <= fps <= kind.most_fps:
+        fps = video_format.fps if fps is None else fps
+        if not 1 <= fps <= video_format.max_fps:
             raise RecordingError(
-                f"{path.name} cannot have {fps} frames a second. Choose 1 to {kind.most_fps}."
+                f"{path.name} cannot have {fps} frames a second. Choose 1 to {video_format.max_fps}."
             )
-        if kind.even:
+        if video_format.even:
             width, height = width + width % 2, height + height % 2
-        return cls(path, kind, (width, height), fps, force)
+        return cls(path, video_format, (width, height), fps, force)
 
     @property
     def captions_path(self) -> Path:
@@ -64,11 +64,11 @@ class VideoFiles:
     def frames_in(self, seconds: float) -> int:
         return max(round(seconds * self.fps), 1)
 
-    def numbered(self, number: int) -> Path:
+    def frame_path(self, number: int) -> Path:
         return self.path.with_stem(f"{self.path.stem}-{number:06}")
 
     def existing(self) -> list[Path]:
-        """The video's files that are on the disk now, without the captions."""
+        """Return the video's files that are on disk now, without the captions."""
         if self.format is not PNGS:
             return [self.path] if self.path.exists() else []
         name = re.compile(rf"{re.escape(self.path.stem)}-\d{{6}}{re.escape(self.path.suffix)}")
@@ -77,14 +77,15 @@ class VideoFiles:
 
     @contextmanager
     def drafting(self, *, captions: bool) -> Iterator[Path]:
-        """A folder for drafts, which take their final names only if the block ends well."""
+        """Yield a folder for drafts, which get their final names only if the block succeeds."""
         with file_errors(self.path, "write"):
             self.check_free(captions=captions)
             with draft_folder(self.path.parent, "video") as folder:
                 yield folder
-                self._deliver(folder, captions)
+                self._move_into_place(folder, captions)
 
     def check_free(self, *, captions: bool) -> None:
+        """Raise `RecordingError` if writing would replace a folder, or a file without `force`."""
         with file_errors(self.path, "write"):
             taken = self.existing()
             if captions and self.captions_path.exists():
@@ -95,9 +96,9 @@ class VideoFiles:
             if not self.force:
                 raise RecordingError(f"{path} exists already. Choose another name, or add --force.")
 
-    def _deliver(self, folder: Path, captions: bool) -> None:
+    def _move_into_place(self, folder: Path, captions: bool) -> None:
         if self.format is PNGS:
-            drafts = {self.numbered(int(d.stem)): d for d in sorted(folder.glob("*.png"))}
+            drafts = {self.frame_path(int(d.stem)): d for d in sorted(folder.glob("*.png"))}
         else:
             drafts = {self.path: folder / self.format.draft}
         if captions:

@@ -1,4 +1,4 @@
-"""The window: its loop, the screen that it shows, and what is common to all screens."""
+"""The window: its event loop, its current screen, and the input that all screens share."""
 
 import time
 from dataclasses import replace
@@ -14,7 +14,7 @@ from vmt_recorder.run.run import Run
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import is_being_written
 from vmt_view.state.clock import Clock
-from vmt_view.state.commands import Answer, Command, Press, Scrub
+from vmt_view.state.commands import Command, EditRow, Press, Scrub
 from vmt_view.state.view import ViewState
 from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.paint.canvas import Canvas
@@ -24,7 +24,7 @@ from vmt_viewer.window import popups, question_box
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
-from vmt_viewer.window.opening import Openings
+from vmt_viewer.window.opening import PendingOpens
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.presenter import HINT, Presenter
@@ -35,7 +35,12 @@ from vmt_viewer.window.what_if import FirstView, WhatIf
 
 _FRAME_SECONDS = 1 / 60
 _IDLE_SECONDS = 0.025
-_MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION, pygame.MOUSEWHEEL)
+_MOUSE_EVENTS = (
+    pygame.MOUSEBUTTONDOWN,
+    pygame.MOUSEBUTTONUP,
+    pygame.MOUSEMOTION,
+    pygame.MOUSEWHEEL,
+)
 
 
 class App:
@@ -51,7 +56,7 @@ class App:
         self.theme = DARK
         self.screen: Screen | None = None
         self.lesson: Presenter | None = None
-        """It waits while a fork of its run is shown."""
+        """The open lesson, which stays open while a fork of its run is shown."""
         self.what_if = WhatIf(self)
         self.canvas: Canvas | None = None
         self.popup: str | None = None
@@ -60,37 +65,37 @@ class App:
         self.running = True
         self._scenarios = scenarios
         self._display: Display | None = None
-        self._openings = Openings(self, scenarios, allow_outside_files=allow_outside_files)
+        self._pending = PendingOpens(self, scenarios, allow_outside_files=allow_outside_files)
         self._pointer: tuple[int, int] | None = None
-        self._held = HeldKey()
+        self._held_key = HeldKey()
         self._menu = LooksMenu()
         self._saver = Saver(self)
         self._message_seconds = 0.0
-        self._echo = ""
+        self._key_text = ""
 
     def run(self, size: tuple[int, int] | None = None) -> None:
         self.show(size)
-        then = time.monotonic()
+        previous = time.monotonic()
         while self.running:
             now = time.monotonic()
-            drew = self.turn(min(now - then, 0.25))
-            then = now
+            drew = self.turn(min(now - previous, 0.25))
+            previous = now
             time.sleep(max(_FRAME_SECONDS - (time.monotonic() - now), 0) if drew else _IDLE_SECONDS)
 
     def show(self, size: tuple[int, int] | None) -> None:
         self._display = Display(size)
-        self._switch(self.screen or StartScreen(self, self._scenarios))
+        self._switch_screen(self.screen or StartScreen(self, self._scenarios))
         self._paint()
 
     def turn(self, seconds: float) -> bool:
-        """Read the input, let time pass, and draw if anything has changed. True if it drew."""
+        """Handle input, advance time, and redraw if anything changed. Return True if it redrew."""
         events = pygame.event.get()
         for event in events:
-            self._handle(event)
-        if again := self._held.repeat():
-            self._key(again)
-        changed = bool(events or again) | self._openings.tend() | self._tend_message(seconds)
-        changed |= self._saver.tend() | self.what_if.tend()
+            self._handle_event(event)
+        if repeated := self._held_key.repeat():
+            self._handle_key(repeated)
+        changed = bool(events or repeated) | self._pending.poll() | self._expire_message(seconds)
+        changed |= self._saver.poll() | self.what_if.poll()
         seconds = 0 if self.what_if.question else seconds
         if self.screen is not None and (self.screen.tick(seconds) or changed):
             self._paint()
@@ -104,7 +109,7 @@ class App:
         self.what_if.close()
         for screen in filter(None, {self.screen, self.lesson}):
             screen.close()
-        self._openings.close()
+        self._pending.close()
 
     def say(self, message: str) -> None:
         self.message, self._message_seconds = message or None, 2.5 + len(message) / 25
@@ -115,11 +120,11 @@ class App:
     def open(
         self, files: RunFiles, first_view: FirstView, compared: RunFiles | None = None
     ) -> None:
-        """Play a run, as soon as it has a frame. The window closes it. Raises `RecordingError`."""
-        self._openings.stop_waiting()
+        """Play a run once it has a frame, and take over its files. Raises `RecordingError`."""
+        self._pending.stop_waiting()
         try:
             if compared is None and not Run(files).has_begun and is_being_written(files):
-                self._openings.await_first_step(files, first_view)
+                self._pending.await_first_step(files, first_view)
                 return
             runs = RunSet(files, compared, background=True)
             view = replace(first_view(runs), theme=self.theme)
@@ -127,23 +132,23 @@ class App:
             for each in filter(None, (files, compared)):
                 each.close()
             raise
-        self._switch(Player(self, runs, view))
+        self._switch_screen(Player(self, runs, view))
         run = runs.main
-        amiss = None if run.growing or run.drawn_from else files.notice
-        if notice := run.bookmarks.problem or amiss:
+        file_notice = None if run.growing or run.drawn_from else files.notice
+        if notice := run.bookmarks.problem or file_notice:
             self.say(notice)
 
-    def teach(self, lesson: Lesson, scene: int = 1) -> None:
-        """Present a lesson in its own theme. The window closes it."""
+    def present_lesson(self, lesson: Lesson, scene: int = 1) -> None:
+        """Present a lesson in its own theme. The window closes the lesson."""
         presenter = Presenter(self, lesson, scene)
-        self._switch(presenter)
+        self._switch_screen(presenter)
         self._end_lesson()
         self.lesson = presenter
         self.say(next(iter(lesson.notices()), HINT))
 
     def return_to_lesson(self) -> None:
         if self.lesson is not None:
-            self._switch(self.lesson)
+            self._switch_screen(self.lesson)
 
     def open_file(self, path: Path, *, playing: bool = False) -> None:
         def first_view(runs: RunSet) -> ViewState:
@@ -151,7 +156,7 @@ class App:
             return ViewState(Clock(playing=playing or live, live=live))
 
         if path.suffix.lower() == ".toml":
-            self._openings.open_toml(path)
+            self._pending.open_toml(path)
             return
         try:
             self.open(RunFiles.open(path), first_view)
@@ -160,13 +165,13 @@ class App:
             self.say(str(error))
 
     def record(self, name: str, seed: int | None) -> None:
-        self._openings.record(name, seed)
+        self._pending.record(name, seed)
 
     def watch(self, recording: LiveRecording) -> None:
         """Play a recording from its start while it grows. Closing the window stops it."""
-        self._openings.watch(recording)
+        self._pending.watch(recording)
 
-    def _tend_message(self, seconds: float) -> bool:
+    def _expire_message(self, seconds: float) -> bool:
         self._message_seconds -= seconds
         expired = self.message is not None and self._message_seconds <= 0
         self.message = None if expired else self.message
@@ -177,7 +182,7 @@ class App:
             self.lesson.close()
         self.lesson = None
 
-    def _switch(self, screen: Screen) -> None:
+    def _switch_screen(self, screen: Screen) -> None:
         if self.screen is not None and self.screen not in (screen, self.lesson):
             self.screen.close()
         self.screen, self.popup, self.canvas, self.what_if.question = screen, None, None, None
@@ -186,28 +191,28 @@ class App:
         if self._display is not None:
             pygame.display.set_caption(f"{title}VMT Playback".encode(errors="replace").decode())
 
-    def _handle(self, event: pygame.event.Event) -> None:
+    def _handle_event(self, event: pygame.event.Event) -> None:
         if event.type == pygame.QUIT:
             self.running = False
         elif event.type == pygame.KEYDOWN:
-            self._held.press(event, typing=self.prompt is not None)
-            self._key(event)
+            self._held_key.press(event, typing=self.prompt is not None)
+            self._handle_key(event)
         elif event.type == pygame.TEXTINPUT:
-            # The key that opened a prompt also arrives as text, and is no part of the answer.
-            if (asking := self.prompt or self.what_if.question) and event.text != self._echo:
+            # The key that opened a prompt also arrives as text, and is not part of the answer.
+            if (asking := self.prompt or self.what_if.question) and event.text != self._key_text:
                 asking.type(event.text)
         elif event.type == pygame.DROPFILE:
             self.open_file(Path(event.file))
         elif event.type == pygame.WINDOWLEAVE:
             self._pointer = None
-        elif event.type in _MOUSE and getattr(event, "button", 1) == pygame.BUTTON_LEFT:
+        elif event.type in _MOUSE_EVENTS and getattr(event, "button", 1) == pygame.BUTTON_LEFT:
             self._pointer = getattr(event, "pos", self._pointer or pygame.mouse.get_pos())
-            self._mouse(event, self._pointer or (0, 0))
+            self._handle_mouse(event, self._pointer or (0, 0))
 
-    def _key(self, event: pygame.event.Event) -> None:
+    def _handle_key(self, event: pygame.event.Event) -> None:
         name, prompt, question = key_name(event), self.prompt, self.what_if.question
         action = action_for(name)
-        self._echo = "" if prompt or question else getattr(event, "unicode", "")
+        self._key_text = "" if prompt or question else getattr(event, "unicode", "")
         if isinstance(self.screen, Presenter) and self.screen.blank and name != "Ctrl+Q":
             self.screen.key(name)
         elif prompt is not None and name != "Ctrl+Q":
@@ -218,19 +223,19 @@ class App:
             question_box.press(question, name)
         elif self.popup == "looks" and isinstance(self.screen, Player) and name in MENU_KEYS:
             self.popup = self.popup if self._menu.press(name, self.screen) else None
-        elif not (action and self._do_own(action.name)) and self.screen is not None:
+        elif not (action and self._do_window_action(action.name)) and self.screen is not None:
             self.screen.key(name)
 
-    def _mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
+    def _handle_mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
         region = self.canvas.region_at(pointer) if self.canvas else None
         command: Command | None = region.command if region else None
         pressed = event.type == pygame.MOUSEBUTTONDOWN
         if self.screen is None:
             return
-        if pressed and isinstance(command, Answer) and self.what_if.question:
+        if pressed and isinstance(command, EditRow) and self.what_if.question:
             question_box.click(self.what_if.question, command)
         elif pressed and command is not None and not isinstance(command, Scrub):
-            if not (isinstance(command, Press) and self._do_own(command.action)):
+            if not (isinstance(command, Press) and self._do_window_action(command.action)):
                 self.screen.do(command)
         elif pressed and self.popup in ("overlays", "looks"):
             self.popup = None
@@ -243,8 +248,8 @@ class App:
     def _is_modal(self) -> bool:
         return bool(self.prompt or self.what_if.question or self.popup == "help")
 
-    def _do_own(self, action: str) -> bool:
-        """Do an action if it is the window's, and not the screen's."""
+    def _do_window_action(self, action: str) -> bool:
+        """Perform an action if it is the window's and not the screen's. Return True if so."""
         if action == "deselect" and (self.popup or self.prompt):
             self.popup = self.prompt = None
         elif self.what_if.do(action):
@@ -260,7 +265,7 @@ class App:
         elif action == "full_screen" and self._display is not None:
             self._display.toggle_full_screen()
         elif action == "runs" and not isinstance(self.screen, StartScreen):
-            self._switch(StartScreen(self, self._scenarios))
+            self._switch_screen(StartScreen(self, self._scenarios))
             self._end_lesson()
         else:
             self.running &= action != "quit"
@@ -272,7 +277,7 @@ class App:
             return
         runs, view, size = self.screen.runs, self.screen.view, self._display.surface.get_size()
         if what == "video":
-            self._saver.video(runs, view.unstaged(), size)
+            self._saver.video(runs, view.without_lesson(), size)
         elif what == "add_scene":
             self._saver.scene(runs, view, self.lesson.lesson.file if self.lesson else None)
         else:
@@ -305,7 +310,7 @@ class App:
         if self.what_if.question is not None:
             canvas.pointer = self._pointer
             question_box.draw_question(canvas.shrunk_to_fit(900, 680), self.what_if.question)
-        message = self._openings.waiting_for or self.message
+        message = self._pending.waiting_for or self.message
         if message and not modal:
             message_box(
                 canvas,

@@ -1,4 +1,4 @@
-"""Opening the window, where there is a display to open it on."""
+"""Opening the window, if there is a display to open it on."""
 
 import os
 import sys
@@ -10,25 +10,25 @@ from vmt_recorder.errors import RecordingError
 from vmt_viewer.paint.sprites import sprite
 
 DEFAULT_SIZE = (1280, 720)
-_SMALLEST, _LARGEST = (320, 240), (7680, 4320)
-_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+_MIN_SIZE, _MAX_SIZE = (320, 240), (7680, 4320)
+_HEADLESS_DRIVERS = ("dummy", "offscreen", "evdev")
 # To pygame, this size means that of the screen which the window is on.
-_OWN_SCREEN = (0, 0)
+_FULL_SCREEN_SIZE = (0, 0)
 
 
 class NoDisplayError(RecordingError):
-    """A window was asked for where nobody could see it."""
+    """A window was requested, but there is no display to show it on."""
 
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
-    if not all(_SMALLEST[axis] <= size[axis] <= _LARGEST[axis] for axis in (0, 1)):
-        limits = "{}x{} to {}x{}".format(*_SMALLEST, *_LARGEST)
+    if not all(_MIN_SIZE[axis] <= size[axis] <= _MAX_SIZE[axis] for axis in (0, 1)):
+        limits = "{}x{} to {}x{}".format(*_MIN_SIZE, *_MAX_SIZE)
         raise RecordingError(f"A size of {size[0]}x{size[1]} is out of range. Choose {limits}.")
     return size
 
 
 def require_display() -> None:
-    """Start pygame's display, and nothing else of it. Raises `NoDisplayError`."""
+    """Initialise only pygame's display module. Raises `NoDisplayError`."""
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
     if not _start_display():
         raise NoDisplayError(
@@ -46,13 +46,13 @@ def _start_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
-    return pygame.display.get_driver() not in _UNSEEN_DRIVERS
+    return pygame.display.get_driver() not in _HEADLESS_DRIVERS
 
 
-def _most_of_the_screen() -> tuple[int, int]:
+def _default_window_size() -> tuple[int, int]:
     # Only a window can tell which screen pygame picks. This one is never shown, and is not reused
     # because the real one would inherit its place in the corner.
-    width, height = pygame.display.set_mode(_OWN_SCREEN, pygame.HIDDEN).get_size()
+    width, height = pygame.display.set_mode(_FULL_SCREEN_SIZE, pygame.HIDDEN).get_size()
     pygame.display.quit()
     pygame.display.init()
     height = min(round(height * 0.8), 1440)
@@ -60,17 +60,17 @@ def _most_of_the_screen() -> tuple[int, int]:
 
 
 class Display:
-    """The one window. It opens on the screen under the pointer: with no `size`, on most of it."""
+    """The one window. It opens on the screen under the pointer, by default filling most of it."""
 
     def __init__(self, size: tuple[int, int] | None) -> None:
         pygame.display.init()
         if pygame.display.get_driver() == "x11":
             # Going through OpenGL costs seconds at the start wherever it is emulated.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-        self._windowed = size or _most_of_the_screen()
-        self._full = False
+        self._windowed_size = size or _default_window_size()
+        self._is_full_screen = False
         pygame.display.set_icon(sprite("agent-round", 64, YELLOW))
-        pygame.display.set_mode(self._windowed, pygame.RESIZABLE, 32)
+        pygame.display.set_mode(self._windowed_size, pygame.RESIZABLE, 32)
 
     @property
     def surface(self) -> pygame.Surface:
@@ -79,11 +79,11 @@ class Display:
         return surface
 
     def toggle_full_screen(self) -> None:
-        self._full = not self._full
-        if self._full:
-            self._windowed = self.surface.get_size()
-            pygame.display.set_mode(_OWN_SCREEN, pygame.FULLSCREEN, 32)
+        self._is_full_screen = not self._is_full_screen
+        if self._is_full_screen:
+            self._windowed_size = self.surface.get_size()
+            pygame.display.set_mode(_FULL_SCREEN_SIZE, pygame.FULLSCREEN, 32)
         else:
             # Leaving full screen restores a size of its own; the second call corrects it.
             for _ in range(2):
-                pygame.display.set_mode(self._windowed, pygame.RESIZABLE, 32)
+                pygame.display.set_mode(self._windowed_size, pygame.RESIZABLE, 32)

@@ -1,4 +1,4 @@
-"""From key presses to the names that the table of actions uses, and keys that repeat."""
+"""Naming key presses as the table of actions does, and repeating keys that are held down."""
 
 import string
 import time
@@ -42,7 +42,7 @@ _DELAY_SECONDS, _INTERVAL_SECONDS = 0.35, 0.05
 
 
 def key_name(event: pygame.event.Event) -> str:
-    """Such as "Space", "Shift+N" or "?"."""
+    """Return the name of a key press, such as "Space", "Shift+N" or "?"."""
     modifiers, typed = getattr(event, "mod", 0), getattr(event, "unicode", "")
     # Digits and signs go by what they type, since layouts put them on different keys.
     if event.key not in _NAMES and not typed.isalpha() and typed in ACTION_OF_KEY:
@@ -58,13 +58,13 @@ def key_name(event: pygame.event.Event) -> str:
     return name
 
 
-def _latin_name(key: int, place: int, modifiers: int) -> str:
-    """The key's own character or, on a layout of another script, that of a US keyboard."""
-    if key in _OTHER_SCRIPTS and place in _US_SIGNS:
-        return _US_SIGNS[place][bool(modifiers & pygame.KMOD_SHIFT)]
+def _latin_name(key: int, scancode: int, modifiers: int) -> str:
+    """Return a key's character or, on a non-Latin layout, that of the same key in US layout."""
+    if key in _OTHER_SCRIPTS and scancode in _US_SIGNS:
+        return _US_SIGNS[scancode][bool(modifiers & pygame.KMOD_SHIFT)]
     # Greek has a semicolon in place of Q. So has a kind of Dvorak, but that has a Q elsewhere.
-    if place in _US_LETTERS and (key in _OTHER_SCRIPTS or not _layout_has(pygame.K_q)):
-        return _US_LETTERS[place]
+    if scancode in _US_LETTERS and (key in _OTHER_SCRIPTS or not _layout_has(pygame.K_q)):
+        return _US_LETTERS[scancode]
     return chr(key).upper() if 32 < key < 127 else ""
 
 
@@ -91,7 +91,7 @@ class HeldKey:
         self._due = time.monotonic() + _DELAY_SECONDS
 
     def repeat(self) -> pygame.event.Event | None:
-        """The press to act on again now, if any."""
+        """Return the held key's event if it is due to repeat now, or else None."""
         if self._event is not None and not pygame.key.get_pressed()[self._event.key]:
             self._event = None
         if self._event is None or time.monotonic() < self._due:

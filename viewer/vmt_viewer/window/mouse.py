@@ -1,4 +1,4 @@
-"""What the mouse does to a run's picture: select, pan, zoom, scrub and scroll."""
+"""Mouse input on a run's picture: selecting, panning, zooming, scrubbing and scrolling."""
 
 import math
 from typing import Any, Protocol
@@ -15,8 +15,8 @@ from vmt_viewer.picture import Picture
 _DRAG_PIXELS = 5
 
 
-class Steered(Protocol):
-    """What the mouse needs of the player."""
+class MouseTarget(Protocol):
+    """The part of `Player` that mouse input uses."""
 
     picture: Picture | None
     runs: RunSet
@@ -29,31 +29,31 @@ class Steered(Protocol):
 
 
 class Mouse:
-    """`grip` is what the left button holds: a time axis, the world as it was, or nothing."""
+    """Handles mouse events. `dragged` is the time axis or viewport that the left button holds."""
 
-    def __init__(self, player: Steered) -> None:
+    def __init__(self, player: MouseTarget) -> None:
         self._player = player
-        self.grip: Scrub | Viewport | None = None
+        self.dragged: Scrub | Viewport | None = None
         self._pressed_at = (0, 0)
-        self._dragged = False
+        self._has_moved = False
 
     def handle(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
         if event.type == pygame.MOUSEWHEEL:
-            self._wheel(event.y, pointer)
+            self._handle_wheel(event.y, pointer)
         elif event.type == pygame.MOUSEBUTTONDOWN:
-            self._press(pointer)
+            self._handle_press(pointer)
         elif event.type == pygame.MOUSEMOTION:
-            self._move(pointer)
+            self._handle_move(pointer)
         else:
-            if isinstance(self.grip, Viewport) and not self._dragged:
-                self._click(pointer)
-            self.grip = None
+            if isinstance(self.dragged, Viewport) and not self._has_moved:
+                self._handle_click(pointer)
+            self.dragged = None
 
     def describe(self, pointer: tuple[int, int] | None) -> None:
         """Give the agent under the pointer a tooltip."""
         picture = self._player.picture
         world = picture.world_at(pointer) if pointer and picture else None
-        if not (pointer and picture and world and self.grip is None):
+        if not (pointer and picture and world and self.dragged is None):
             return
         if picture.layout.world.contains_point(pointer) and (ids := world.ids_at(pointer)):
             names = self._player.runs[picture.side_at(pointer)].names
@@ -61,28 +61,28 @@ class Mouse:
             many = f"{len(ids):,} agents. Each click selects the next."
             picture.canvas.region(Rect(pointer, (1, 1)), None, many if ids[1:] else tip)
 
-    def _press(self, pointer: tuple[int, int]) -> None:
+    def _handle_press(self, pointer: tuple[int, int]) -> None:
         picture = self._player.picture
         if picture is None:
             return
         region = picture.canvas.region_at(pointer)
-        self._pressed_at, self._dragged, self.grip = pointer, False, None
+        self._pressed_at, self._has_moved, self.dragged = pointer, False, None
         if region and isinstance(region.command, Scrub):
-            self.grip = region.command
-            self._move(pointer)
+            self.dragged = region.command
+            self._handle_move(pointer)
         elif (world := picture.world_at(pointer)) and picture.layout.world.contains_point(pointer):
-            self.grip = world.viewport
+            self.dragged = world.viewport
 
-    def _move(self, pointer: tuple[int, int]) -> None:
-        if isinstance(self.grip, Scrub):
-            self._player.go_to(self.grip.step_at(pointer[0]), pause=False)
-        elif self.grip is not None:
-            self._dragged |= math.dist(pointer, self._pressed_at) > _DRAG_PIXELS
-            if self._dragged:
+    def _handle_move(self, pointer: tuple[int, int]) -> None:
+        if isinstance(self.dragged, Scrub):
+            self._player.go_to(self.dragged.step_at(pointer[0]), pause=False)
+        elif self.dragged is not None:
+            self._has_moved |= math.dist(pointer, self._pressed_at) > _DRAG_PIXELS
+            if self._has_moved:
                 dx, dy = pointer[0] - self._pressed_at[0], pointer[1] - self._pressed_at[1]
-                self._player.change(camera=self.grip.panned_camera(dx, dy))
+                self._player.change(camera=self.dragged.panned_camera(dx, dy))
 
-    def _click(self, pointer: tuple[int, int]) -> None:
+    def _handle_click(self, pointer: tuple[int, int]) -> None:
         picture, selection = self._player.picture, self._player.view.selection
         world = picture and picture.world_at(pointer)
         ids = world.ids_at(pointer) if world else []
@@ -93,7 +93,7 @@ class Mouse:
             ids = ids[ids.index(selection[-1]) + 1 :] or ids
         self._player.select((*kept, *ids[:1]))
 
-    def _wheel(self, notches: int, pointer: tuple[int, int]) -> None:
+    def _handle_wheel(self, notches: int, pointer: tuple[int, int]) -> None:
         picture, player = self._player.picture, self._player
         if picture and picture.panel and picture.panel.rect.collidepoint(pointer):
             scroll = player.view.scroll - notches * picture.canvas.px(40)

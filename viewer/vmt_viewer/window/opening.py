@@ -1,4 +1,4 @@
-"""What the window is about to show: a run that is yet to begin, or a lesson that is loading."""
+"""Opening things that are not ready yet: a run without a first step, or a loading lesson."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -18,16 +18,20 @@ _NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
 
 
 class OpeningWindow(Protocol):
+    """The part of `App` that `PendingOpens` uses."""
+
     @property
     def theme(self) -> Theme: ...
 
     def say(self, message: str) -> None: ...
     def open(self, files: RunFiles, first_view: FirstView) -> None: ...
     def open_file(self, path: Path, *, playing: bool = False) -> None: ...
-    def teach(self, lesson: Lesson) -> None: ...
+    def present_lesson(self, lesson: Lesson) -> None: ...
 
 
-class Openings:
+class PendingOpens:
+    """Polls the recording, run or lesson that the window waits for, and opens it when ready."""
+
     def __init__(
         self, window: OpeningWindow, scenarios: ScenarioSource | None, *, allow_outside_files: bool
     ) -> None:
@@ -40,6 +44,7 @@ class Openings:
 
     @property
     def waiting_for(self) -> str | None:
+        """A message on what the window is waiting for, or None."""
         if self._loading is not None:
             return "Getting the lesson ready…"
         if self._awaited is not None or (self._recording and not self._recording_opened):
@@ -50,7 +55,7 @@ class Openings:
         self._awaited = run, first_view
 
     def open_toml(self, path: Path) -> None:
-        """Record a scenario, or load a lesson. What is wrong with either is said."""
+        """Record a scenario file or load a lesson file, and show any error as a message."""
         with suppress(ValueError):
             if is_scenario(read_toml(path, "lesson")):
                 self.record(str(path.absolute()), None)
@@ -77,9 +82,9 @@ class Openings:
         self.close()
         self._recording, self._recording_opened = recording, False
 
-    def tend(self) -> bool:
-        """True if there is news to draw."""
-        return self._tend_recording() | self._tend_awaited() | self._tend_lesson()
+    def poll(self) -> bool:
+        """Open whatever has become ready. Return True if the window should redraw."""
+        return self._poll_recording() | self._poll_awaited_run() | self._poll_lesson()
 
     def stop_waiting(self) -> None:
         if self._awaited is not None:
@@ -94,7 +99,7 @@ class Openings:
         if self._recording is not None:
             self._recording.stop()
 
-    def _tend_recording(self) -> bool:
+    def _poll_recording(self) -> bool:
         if (recording := self._recording) is None:
             return False
         finished, changed = recording.finished, False
@@ -107,7 +112,7 @@ class Openings:
             self._recording = None
         return changed or finished
 
-    def _tend_awaited(self) -> bool:
+    def _poll_awaited_run(self) -> bool:
         if self._awaited is None:
             return False
         (run, first_view), self._awaited = self._awaited, None
@@ -118,7 +123,7 @@ class Openings:
             self._window.say(str(error))
         return self._awaited is None
 
-    def _tend_lesson(self) -> bool:
+    def _poll_lesson(self) -> bool:
         if self._loading is None or not self._loading.advance():
             return False
         loaded, self._loading = self._loading, None
@@ -126,5 +131,5 @@ class Openings:
             loaded.file.close()
             self._window.say(loaded.problem or "")
         else:
-            self._window.teach(loaded.lesson)
+            self._window.present_lesson(loaded.lesson)
         return True

@@ -1,4 +1,4 @@
-"""The screen that plays a run: its view state, and what each action does to it."""
+"""The screen that plays a run: its view state, and what each action does to that state."""
 
 import re
 import time
@@ -17,7 +17,7 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import current_panel, panel_for_selection
 from vmt_view.state.clock import Clock
-from vmt_view.state.commands import Command, Encode, Press, Scrub, Show
+from vmt_view.state.commands import Command, Press, Scrub, SetEncoding, Show
 from vmt_view.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.notices import all_tabs
@@ -35,15 +35,15 @@ _NO_COMPARISON = "That is for two runs side by side: vmt-playback A --compare B.
 
 
 class Player:
-    """`view` is all that decides the picture; `picture` is the last one drawn."""
+    """The screen that plays a `RunSet`. `view` decides the picture; `picture` is the last drawn."""
 
     def __init__(self, shell: Shell, runs: RunSet, view: ViewState) -> None:
         self.shell, self.runs, self.view = shell, runs, view
         self.picture: Picture | None = None
         self._mouse = Mouse(self)
-        self._since_refresh = 0.0
+        self._seconds_since_refresh = 0.0
         self._markers_drawn = runs.searches.markers
-        self._actions = self._time_actions() | self._look_actions()
+        self._actions = self._time_actions() | self._view_actions()
 
     @property
     def run(self) -> ViewedRun:
@@ -52,7 +52,7 @@ class Player:
 
     @property
     def still(self) -> Still:
-        """What is shown now, as it is with no pointer on it."""
+        """The current picture, as a still for a screenshot."""
         return RunStill(self.runs, self.view)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
@@ -70,7 +70,7 @@ class Player:
     def do(self, command: Command) -> None:
         if isinstance(command, Press):
             self._actions[command.action]()
-        elif isinstance(command, Encode):
+        elif isinstance(command, SetEncoding):
             self.change(color_by=command.color_by, size_by=command.size_by)
         elif isinstance(command, Show):
             if command.step is not None:
@@ -89,14 +89,14 @@ class Player:
         runs, before = self.runs, self.view
         changed = runs.searches.markers is not self._markers_drawn
         self._markers_drawn = runs.searches.markers
-        self._since_refresh += seconds
+        self._seconds_since_refresh += seconds
         for run in runs:
             changed |= run.loader.busy or run.accounts.poll()
             run.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
-        if self._since_refresh >= _REFRESH_SECONDS:
-            self._since_refresh = 0
+        if self._seconds_since_refresh >= _REFRESH_SECONDS:
+            self._seconds_since_refresh = 0
             changed |= self._refresh_runs()
-        if not isinstance(self._mouse.grip, Scrub):
+        if not isinstance(self._mouse.dragged, Scrub):
             self._advance(seconds)
         return changed or self.view != before
 
@@ -104,17 +104,18 @@ class Player:
         self.runs.close()
 
     def play(self, runs: RunSet, view: ViewState) -> None:
-        """Show this view from now on, be it of another run."""
+        """Switch to this view, which may be of other runs."""
         is_other, self.runs, self.view = runs is not self.runs, runs, view
         if is_other:
-            self._actions = self._time_actions() | self._look_actions()
+            self._actions = self._time_actions() | self._view_actions()
 
     def change(self, **fields: Any) -> None:
+        """Replace fields of the view state."""
         self.view = replace(self.view, **fields)
 
     def go_to(self, step: int, *, pause: bool = True) -> None:
         clock = self.view.clock.paused() if pause else self.view.clock
-        self.change(clock=clock.sought(self.run.index_of(step), self.run.last_position))
+        self.change(clock=clock.seek(self.run.index_of(step), self.run.last_position))
 
     def select(self, selection: tuple[int, ...]) -> None:
         """Select agents, and bring up the side panel that suits them."""
@@ -141,7 +142,7 @@ class Player:
         return changed
 
     def _advance(self, seconds: float) -> None:
-        """Two futures keep in step, so the clock waits for one that is still being recorded."""
+        """Advance the clock. Beside a fork that is still being recorded, wait for its next step."""
         run = self.run
         growing = [
             each for each in (self.runs if self.runs.fork_comparison else [run]) if each.growing
@@ -154,30 +155,30 @@ class Player:
         return self.run.step_at(self.view.clock.frame)
 
     def _time_actions(self) -> dict[str, Callable[[], None]]:
-        def timed(change: Callable[[Clock], Clock]) -> Callable[[], None]:
+        def clock_action(change: Callable[[Clock], Clock]) -> Callable[[], None]:
             return lambda: self.change(clock=change(self.view.clock))
 
         run = self.run
         return {
             "play": partial(self._play, reverse=False),
             "reverse": partial(self._play, reverse=True),
-            "forward": timed(lambda clock: clock.stepped(1, run.last_position)),
-            "back": timed(lambda clock: clock.stepped(-1, run.last_position)),
-            "forward_ten": timed(lambda clock: clock.stepped(10, run.last_position)),
-            "back_ten": timed(lambda clock: clock.stepped(-10, run.last_position)),
-            "faster": timed(lambda clock: clock.shifted(1)),
-            "slower": timed(lambda clock: clock.shifted(-1)),
-            "normal_speed": timed(lambda clock: replace(clock, speed=1.0)),
+            "forward": clock_action(lambda clock: clock.stepped(1, run.last_position)),
+            "back": clock_action(lambda clock: clock.stepped(-1, run.last_position)),
+            "forward_ten": clock_action(lambda clock: clock.stepped(10, run.last_position)),
+            "back_ten": clock_action(lambda clock: clock.stepped(-10, run.last_position)),
+            "faster": clock_action(lambda clock: clock.shifted(1)),
+            "slower": clock_action(lambda clock: clock.shifted(-1)),
+            "normal_speed": clock_action(lambda clock: replace(clock, speed=1.0)),
             "loop": self._mark_loop,
-            "first": timed(lambda clock: clock.paused().sought(0, run.last_position)),
-            "last": timed(
+            "first": clock_action(lambda clock: clock.paused().seek(0, run.last_position)),
+            "last": clock_action(
                 lambda clock: replace(
-                    clock.sought(run.last_position, run.last_position),
+                    clock.seek(run.last_position, run.last_position),
                     live=run.growing,
                     playing=run.growing,
                 )
             ),
-            "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed)),
+            "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed_step)),
             "next_event": partial(self._seek_event, backwards=False),
             "previous_event": partial(self._seek_event, backwards=True),
             "divergence": self._seek_divergence,
@@ -187,13 +188,13 @@ class Player:
             "previous_mark": partial(self._seek_mark, -1),
         }
 
-    def _look_actions(self) -> dict[str, Callable[[], None]]:
+    def _view_actions(self) -> dict[str, Callable[[], None]]:
         return {
             "next_agent": partial(self._select_next, 1),
             "previous_agent": partial(self._select_next, -1),
             "deselect": self._deselect,
-            "follow": self._follow,
-            "other_side": self._other_side,
+            "follow": self._toggle_follow,
+            "other_side": self._switch_side,
             "zoom_in": partial(self.zoom, 1),
             "zoom_out": partial(self.zoom, -1),
             "fit": lambda: self.change(camera=Camera()),
@@ -201,12 +202,12 @@ class Player:
             "pan_right": partial(self._pan, -1, 0),
             "pan_up": partial(self._pan, 0, 1),
             "pan_down": partial(self._pan, 0, -1),
-            **{name: partial(self._toggle, name) for name in OVERLAYS},
+            **{name: partial(self._toggle_overlay, name) for name in OVERLAYS},
             "heat": self._next_heat_map,
             "panel": self._next_panel,
-            "present": self._present,
-            "larger_text": partial(self._size_text, 1),
-            "smaller_text": partial(self._size_text, -1),
+            "present": self._toggle_controls,
+            "larger_text": partial(self._change_text_size, 1),
+            "smaller_text": partial(self._change_text_size, -1),
         }
 
     def _play(self, *, reverse: bool) -> None:
@@ -229,7 +230,7 @@ class Player:
             first, last = self.run.step_at(loop.first), self.run.step_at(loop.last)
             self.shell.say(f"Looping steps {first:,} to {last:,}. L clears the loop.")
 
-    def _go_to_typed(self, text: str) -> str | None:
+    def _go_to_typed_step(self, text: str) -> str | None:
         first, last = self.run.first_step, self.run.last_step
         digits = re.sub(r"[,_\s]", "", text)
         if not (digits.isdecimal() and first <= int(digits) <= last):
@@ -259,7 +260,7 @@ class Player:
     def _seek_divergence(self) -> None:
         searches = self.runs.searches
 
-        def wait_for_it() -> Job[None]:
+        def seek_when_found() -> Job[None]:
             while not searches.has_compared:
                 time.sleep(0.001)
                 yield
@@ -272,9 +273,9 @@ class Player:
             self.shell.say(_NO_COMPARISON)
         else:
             searches.start()
-            self.run.loader.start("event", wait_for_it())
+            self.run.loader.start("event", seek_when_found())
 
-    def _other_side(self) -> None:
+    def _switch_side(self) -> None:
         if self.runs.compared is None:
             self.shell.say(_NO_COMPARISON)
         else:
@@ -296,15 +297,17 @@ class Player:
         self.change(clock=self.view.clock.paused())
         step, bookmarks = self._step, self.run.bookmarks
         question = f"Name the bookmark at step {step:,}"
-        self.shell.ask(Prompt(question, partial(self._name, step), bookmarks.name_at(step) or ""))
+        self.shell.ask(
+            Prompt(question, partial(self._set_bookmark, step), bookmarks.name_at(step) or "")
+        )
 
     def _remove_bookmark(self) -> None:
         if self.run.bookmarks.name_at(self._step) is None:
             self.shell.say("There is no bookmark at this step.")
         else:
-            self._name(self._step, None)
+            self._set_bookmark(self._step, None)
 
-    def _name(self, step: int, name: str | None) -> None:
+    def _set_bookmark(self, step: int, name: str | None) -> None:
         try:
             self.run.require_in_place("The bookmark is not saved.")
             self.run.bookmarks.put(step, name)
@@ -325,7 +328,7 @@ class Player:
             self._pan(0, 0)
         self.select(())
 
-    def _follow(self) -> None:
+    def _toggle_follow(self) -> None:
         camera = self.view.camera
         if camera.follow:
             self._pan(0, 0)
@@ -340,7 +343,7 @@ class Player:
             reach = viewport.box.height / 10
             self.change(camera=viewport.panned_camera(across * reach, down * reach))
 
-    def _toggle(self, overlay: str) -> None:
+    def _toggle_overlay(self, overlay: str) -> None:
         self.change(overlays=self.view.overlays ^ {overlay})
         if overlay == "sight" and overlay in self.view.overlays and not self.view.selection:
             self.shell.say("Select an agent to see how far it sees.")
@@ -356,15 +359,15 @@ class Player:
     def _next_panel(self) -> None:
         panels = [*all_tabs(self.runs, replace(self.view, panel=None)), None]
         shown = current_panel(self.runs, self.view)
-        rank = panels.index(shown) if shown in panels else -1
-        self.change(panel=panels[(rank + 1) % len(panels)], scroll=0)
+        index = panels.index(shown) if shown in panels else -1
+        self.change(panel=panels[(index + 1) % len(panels)], scroll=0)
 
-    def _size_text(self, notches: int) -> None:
+    def _change_text_size(self, notches: int) -> None:
         size = min(max(round(self.view.text_size + notches / 10, 2), TEXT_SIZES[0]), TEXT_SIZES[1])
         self.change(text_size=size)
         self.shell.say(f"Text size {size:g}")
 
-    def _present(self) -> None:
+    def _toggle_controls(self) -> None:
         self.change(controls=not self.view.controls)
         if not self.view.controls:
             self.shell.say("P brings the controls back.")

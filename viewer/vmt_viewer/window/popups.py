@@ -1,4 +1,4 @@
-"""What the window lays over a picture: the help, the choice of overlays, and a line to type."""
+"""What the window draws over a picture: the help, the overlay menu, and a text prompt."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,24 +12,24 @@ from vmt_view.state.commands import Press
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column
 
-_MOST_PROBLEMS = 5
+_MAX_PROBLEMS = 5
 
 
 @dataclass(slots=True)
 class Prompt:
-    """A question. `accept` gets the answer, and returns what is wrong with it, if anything."""
+    """A one-line text prompt. `accept` takes the answer, and returns an error message or None."""
 
     question: str
     accept: Callable[[str], str | None]
     text: str = ""
     problem: str | None = None
-    longest: int = 80
+    max_length: int = 80
 
     def type(self, text: str) -> None:
-        self.text, self.problem = (self.text + text)[: self.longest], None
+        self.text, self.problem = (self.text + text)[: self.max_length], None
 
     def press(self, key: str) -> bool:
-        """Act on a key. True once the prompt is done with."""
+        """Handle a key. Return True if the prompt should close."""
         if key.endswith("Backspace"):
             self.text, self.problem = self.text[:-1], None
         elif key == "Enter":
@@ -40,7 +40,7 @@ class Prompt:
 
 def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     theme = canvas.theme
-    column = dialog(canvas, 440 if prompt.longest <= 80 else 700, 140)
+    column = dialog(canvas, 440 if prompt.max_length <= 80 else 700, 140)
     canvas.text(prompt.question, column.row(26).midleft, bold=True, width=column.rect.width)
     column.row(6)
     field = column.row(36)
@@ -57,19 +57,19 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
 
 
 def draw_problems(canvas: Canvas, problems: str) -> None:
-    """What is wrong in a file, a line for each, along the top."""
-    canvas, theme, every = canvas.shrunk_to_fit(900, 680), canvas.theme, problems.splitlines()
-    shown, width = every[:_MOST_PROBLEMS], canvas.rect.width - 4 * canvas.unit
-    more = f"And {len(every) - len(shown)} more. " * (len(every) > len(shown))
+    """Draw a lesson file's errors in a band along the top, one to a line."""
+    canvas, theme, all_lines = canvas.shrunk_to_fit(900, 680), canvas.theme, problems.splitlines()
+    shown, width = all_lines[:_MAX_PROBLEMS], canvas.rect.width - 4 * canvas.unit
+    more = f"And {len(all_lines) - len(shown)} more. " if len(all_lines) > len(shown) else ""
     lines = [line for problem in shown for line in canvas.metrics.wrap(problem, width, BODY, 3)]
     rect = Rect(0, 0, canvas.rect.width, (len(lines) + 2) * canvas.line_height(BODY))
     canvas.fill(rect, mix(theme.panel, theme.warning, 0.15))
     canvas.fill(Rect(rect.bottomleft, (rect.width, canvas.px(3))), theme.warning)
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.line_height(BODY)))
     for line in lines:
-        column.paragraph(line, most=1)
+        column.paragraph(line, max_lines=1)
     column.paragraph(
-        f"{more}Until that is mended, this is the lesson as it was.", bold=True, most=1
+        f"{more}Until that is mended, this is the lesson as it was.", bold=True, max_lines=1
     )
 
 
@@ -86,8 +86,8 @@ def draw_help(canvas: Canvas) -> None:
     canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
     canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
     width = page.rect.width // 3
-    for rank, chosen in enumerate(((0, 1, 5), (2, 6, 7), (3, 4))):
-        column = Column(canvas, Rect(page.rect.left + rank * width, page.y, width, page.room))
+    for index, chosen in enumerate(((0, 1, 5), (2, 6, 7), (3, 4))):
+        column = Column(canvas, Rect(page.rect.left + index * width, page.y, width, page.room))
         for heading, rows in (sections[number] for number in chosen):
             column.heading(heading)
             for keys, meaning in rows:
@@ -107,10 +107,12 @@ def draw_overlay_menu(canvas: Canvas, above: Rect, overlays: frozenset[str]) -> 
         row = column.row(30)
         if canvas.region(row, Press(action.name)):
             canvas.box(row, theme.raised)
-        on = overlays & ({"visits", "trade-map"} if action is ACTIONS["heat"] else {action.name})
+        is_on = overlays & ({"visits", "trade-map"} if action is ACTIONS["heat"] else {action.name})
         tick = Rect(row.left + canvas.unit, row.centery - canvas.px(8), *(canvas.px(16),) * 2)
-        canvas.box(tick, theme.accent if on else theme.panel, 3, edge=None if on else theme.muted)
-        if on:
+        canvas.box(
+            tick, theme.accent if is_on else theme.panel, 3, edge=None if is_on else theme.muted
+        )
+        if is_on:
             canvas.icon("icon-tick", tick.center, 14, theme.panel)
         canvas.text(action.title, (tick.right + canvas.unit, row.centery), BODY)
         at = row.right - canvas.unit, row.centery
@@ -118,7 +120,7 @@ def draw_overlay_menu(canvas: Canvas, above: Rect, overlays: frozenset[str]) -> 
 
 
 def dialog(canvas: Canvas, width: int, height: int) -> Column:
-    """A box over the dimmed picture. A click beside it is as good as Esc."""
+    """Draw a box over the dimmed picture, and return its column. A click outside acts as Esc."""
     canvas.tint(canvas.rect, canvas.theme.background, 170)
     canvas.region(canvas.rect, Press("deselect"))
     rect = Rect(0, 0, min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height))

@@ -85,7 +85,7 @@ class Presenter(Player):
             self._turn_to(0 if name == "Home" else len(self.lesson.scenes) - 1)
         elif not self.view.controls and name == "Esc":
             self._explore()
-            self.view = self.view.unstaged()
+            self.view = self.view.without_lesson()
             self.shell.say("Exploring. Enter returns to the lesson.")
         else:
             super().key(name)

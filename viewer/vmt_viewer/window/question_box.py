@@ -1,49 +1,49 @@
-"""The box in which "what if?" is asked, and what keys and clicks do to it."""
+"""Drawing the "what if?" form, and handling its keys and clicks."""
 
 from pygame import Rect
 
 from vmt_assets.palette import mix
 from vmt_view.screen import BODY, SMALL, TITLE
-from vmt_view.state.commands import Answer, Press
-from vmt_view.state.question import STEP, Question, Row
+from vmt_view.state.commands import EditRow, Press
+from vmt_view.state.question import STEP, FormRow, WhatIfForm
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import text_button
 from vmt_viewer.window.popups import dialog
 
 FORK = "fork"
-"""The action of its main button."""
-_ROW, _CONTROL_WIDTH, _NOW_WIDTH = 31, 200, 190
+"""The name of the action of the form's main button."""
+_ROW_HEIGHT, _CONTROL_WIDTH, _NOW_WIDTH = 31, 200, 190
 _MOVES = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _HINT = "↑ ↓ choose a row. Type a value, or press ← →. Enter plays both futures."
 _GIFT_HINT = "To make a gift, select an agent first."
 
 
-def press(question: Question, key: str) -> None:
+def press(question: WhatIfForm, key: str) -> None:
     if key in _MOVES:
         question.move(_MOVES[key])
     elif key in ("←", "→"):
-        question.turn(-1 if key == "←" else 1)
+        question.adjust(-1 if key == "←" else 1)
     elif key.endswith("Backspace"):
         question.type("")
 
 
-def click(question: Question, command: Answer) -> None:
+def click(question: WhatIfForm, command: EditRow) -> None:
     question.go_to(command.key)
     if command.direction:
-        question.turn(command.direction)
+        question.adjust(command.direction)
 
 
-def draw_question(canvas: Canvas, question: Question) -> None:
+def draw_question(canvas: Canvas, question: WhatIfForm) -> None:
     theme, rows = canvas.theme, question.rows
-    column = dialog(canvas, 800, len(rows) * _ROW + 153)
+    column = dialog(canvas, 800, len(rows) * _ROW_HEIGHT + 153)
     title = column.row(38)
     canvas.text("What if…?", title.midleft, TITLE, bold=True)
     if question.takes_gifts and question.agent is None:
         canvas.text(_GIFT_HINT, title.midright, SMALL, theme.muted, anchor="midright")
     for row in rows:
-        _row(canvas, column.row(_ROW), row, focused=row.key == question.focus)
+        _draw_row(canvas, column.row(_ROW_HEIGHT), row, focused=row.key == question.focus)
         if row.key == STEP:
-            _headings(canvas, column.row(30), question.run_name)
+            _draw_headings(canvas, column.row(30), question.run_name)
     column.row(10)
     foot = column.row(52)
     go = Rect(0, 0, canvas.px(150), canvas.px(34))
@@ -56,12 +56,12 @@ def draw_question(canvas: Canvas, question: Question) -> None:
     lines = canvas.metrics.wrap(
         question.problem or _HINT, cancel.left - foot.left - canvas.unit, SMALL, 3
     )
-    for rank, line in enumerate(lines):
-        y = foot.centery + (rank - (len(lines) - 1) / 2) * canvas.line_height(SMALL)
+    for index, line in enumerate(lines):
+        y = foot.centery + (index - (len(lines) - 1) / 2) * canvas.line_height(SMALL)
         canvas.text(line, (foot.left, y), SMALL, theme.warning if question.problem else theme.muted)
 
 
-def _headings(canvas: Canvas, rect: Rect, run_name: str) -> None:
+def _draw_headings(canvas: Canvas, rect: Rect, run_name: str) -> None:
     theme, y = canvas.theme, rect.bottom - canvas.px(11)
     canvas.fill(Rect(rect.left, rect.top + canvas.px(5), rect.width, 1), theme.line)
     at = rect.right - canvas.px(_CONTROL_WIDTH + 12), y
@@ -71,9 +71,9 @@ def _headings(canvas: Canvas, rect: Rect, run_name: str) -> None:
     canvas.text("From then on", at, SMALL, theme.accent, bold=True, anchor="center")
 
 
-def _row(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
+def _draw_row(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> None:
     theme, card = canvas.theme, rect.inflate(2 * canvas.unit, 0)
-    if canvas.region(card, Answer(row.key)) or focused:
+    if canvas.region(card, EditRow(row.key)) or focused:
         canvas.box(card, mix(theme.panel, theme.accent, 0.14) if focused else theme.raised)
     control = Rect(0, 0, canvas.px(_CONTROL_WIDTH), rect.height - canvas.px(6))
     control.midright = rect.midright
@@ -82,14 +82,16 @@ def _row(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
     now = canvas.text(row.now, at, SMALL, theme.muted, anchor="midright", width=width)
     canvas.text(row.title, rect.midleft, bold=focused, width=now.left - rect.left - canvas.unit)
     if row.choices:
-        _choices(canvas, control, row)
+        _draw_choices(canvas, control, row)
     else:
-        _field(canvas, control, row, focused=focused)
+        _draw_field(canvas, control, row, focused=focused)
 
 
-def _choices(canvas: Canvas, rect: Rect, row: Row) -> None:
+def _draw_choices(canvas: Canvas, rect: Rect, row: FormRow) -> None:
     theme, half = canvas.theme, Rect(rect.topleft, (rect.width // 2 - canvas.px(2), rect.height))
-    for answer, choice in zip((Answer(row.key, -1), Answer(row.key, 1)), row.choices, strict=True):
+    for answer, choice in zip(
+        (EditRow(row.key, -1), EditRow(row.key, 1)), row.choices, strict=True
+    ):
         text_button(canvas, half, choice, answer)
         if choice == row.text:
             canvas.box(half, theme.accent)
@@ -98,10 +100,10 @@ def _choices(canvas: Canvas, rect: Rect, row: Row) -> None:
         half.right = rect.right
 
 
-def _field(canvas: Canvas, rect: Rect, row: Row, *, focused: bool) -> None:
+def _draw_field(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> None:
     theme, less = canvas.theme, Rect(rect.topleft, (canvas.px(32), rect.height))
-    text_button(canvas, less, "", Answer(row.key, -1))
-    text_button(canvas, more := less.move(rect.width - less.width, 0), "", Answer(row.key, 1))
+    text_button(canvas, less, "", EditRow(row.key, -1))
+    text_button(canvas, more := less.move(rect.width - less.width, 0), "", EditRow(row.key, 1))
     for button, icon in ((less, "icon-minus"), (more, "icon-plus")):
         canvas.icon(icon, button.center, 15, theme.text)
     field = rect.inflate(-2 * less.width - canvas.unit, 0)

@@ -20,11 +20,11 @@ from vmt_viewer.video.output import VideoFiles
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
 
-_LARGEST_VIDEO = (3840, 2160)
+_MAX_VIDEO_SIZE = (3840, 2160)
 
 
 class Saver:
-    """Never replaces a file. It exports one video at a time."""
+    """Saves screenshots, videos and scenes, one export at a time. It never replaces a file."""
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
@@ -35,13 +35,13 @@ class Saver:
         surface = new_surface(size)
         still.paint(surface)
         try:
-            save_png(surface, path := _free_name(stem, ".png"))
+            save_png(surface, path := _unused_path(stem, ".png"))
             self._shell.say(f"Saved {path}")
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
 
     def video(self, runs: RunSet, view: ViewState, size: tuple[int, int]) -> None:
-        """Export the loop, or else the run. While an export is under way, cancel that instead."""
+        """Export the loop, or else the whole run. If an export is under way, cancel it instead."""
         if self._export is not None:
             self._export.cancel()
             return
@@ -54,12 +54,12 @@ class Saver:
         stem = (
             f"{runs.main.path.stem}-steps-{runs.main.step_at(ends[0])}-{runs.main.step_at(ends[1])}"
         )
-        shrink = min(_LARGEST_VIDEO[0] / size[0], _LARGEST_VIDEO[1] / size[1], 1)
+        shrink = min(_MAX_VIDEO_SIZE[0] / size[0], _MAX_VIDEO_SIZE[1] / size[1], 1)
         size = round(size[0] * shrink), round(size[1] * shrink)
         try:
             clip = Clip.of(runs, view, ends, speed=None if speed == 1 else speed)
             self._export = BackgroundExport(
-                clip, VideoFiles.at(_free_name(stem, ".mp4"), size=size)
+                clip, VideoFiles.at(_unused_path(stem, ".mp4"), size=size)
             )
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
@@ -81,17 +81,19 @@ class Saver:
         if path in shipped_lessons().values():
             self._shell.say(f"This lesson is built in. `vmt copy {path.stem}` gives you your own.")
         else:
-            self._shell.ask(Prompt(f"Caption of a new scene in {path.name}", accept, longest=200))
+            self._shell.ask(
+                Prompt(f"Caption of a new scene in {path.name}", accept, max_length=200)
+            )
 
-    def tend(self) -> bool:
-        """Take note of how the export is going. True if there is news to draw."""
+    def poll(self) -> bool:
+        """Check the export's progress. Return True if the window should redraw."""
         export, before = self._export, self._percent
         if export is None:
             return False
         if export.finished:
             self._shell.say(export.error or f"Saved {export.path}")
             self._export = None
-        self._percent = int(export.share * 100)
+        self._percent = int(export.fraction_done * 100)
         return self._export is None or self._percent != before
 
     def paint(self, canvas: Canvas, area: Box) -> None:
@@ -104,6 +106,7 @@ class Saver:
             self._export.stop()
 
 
-def _free_name(stem: str, suffix: str) -> Path:
+def _unused_path(stem: str, suffix: str) -> Path:
+    """Return a path in the working folder that does not exist, numbering `stem` if needed."""
     names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
     return next(path for name in names if not (path := Path.cwd() / f"{name}{suffix}").exists())

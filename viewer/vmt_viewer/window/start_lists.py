@@ -23,7 +23,7 @@ from vmt_viewer.window.screen import Shell
 
 
 class Launcher(Shell, Protocol):
-    """What the start screen may ask of the window."""
+    """The part of the window that the start screen uses."""
 
     @property
     def theme(self) -> Theme: ...
@@ -35,27 +35,27 @@ class Launcher(Shell, Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """`words` gives its title and its second line; only entries that come into view are asked."""
+    """An item on the start screen. `describe` is called lazily for its two lines of text."""
 
-    words: Callable[[], tuple[str, str]]
+    describe: Callable[[], tuple[str, str]]
     pick: Callable[[], None]
     path: Path | None = None
 
 
 def course(launcher: Launcher) -> list[Entry]:
-    def words(path: Path) -> tuple[str, str]:
+    def describe(path: Path) -> tuple[str, str]:
         card = read_toml(path, "lesson")["scenes"][0]
         return card["title"], card["subtitle"]
 
     return [
-        Entry(cache(partial(words, path)), partial(launcher.open_file, path), path)
+        Entry(cache(partial(describe, path)), partial(launcher.open_file, path), path)
         for path in shipped_lessons().values()
     ]
 
 
 def recent(launcher: Launcher) -> list[Entry]:
     return [
-        Entry(cache(partial(_run_words, path)), partial(launcher.open_file, path))
+        Entry(cache(partial(_describe_run, path)), partial(launcher.open_file, path))
         for path in recent_runs()
     ]
 
@@ -71,37 +71,41 @@ def scenarios(launcher: Launcher, source: ScenarioSource) -> list[Entry]:
         launcher.ask(Prompt(f"Type a seed, or leave it empty for {choice.seed}", accept))
 
     return [
-        Entry(_saying(choice.title, choice.description), partial(ask_seed, choice))
+        Entry(_fixed_text(choice.title, choice.description), partial(ask_seed, choice))
         for choice in source.scenarios()
     ]
 
 
 def files(launcher: Launcher, folder: Path, enter: Callable[[Path], None]) -> list[Entry]:
-    """Lessons and scenarios, recordings, and then the ways down and up."""
+    """Return a folder's lessons and scenarios, its recordings, its subfolders and its parent."""
     names, folders = set[str](), list[str]()
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in (each for each in entries if not each.name.startswith((".", "__"))):
             with suppress(OSError):
                 folders.append(entry.name) if entry.is_dir() else names.add(entry.name)
     paths = [folder / name for name in sorted(names - {"pyproject.toml"}, key=str.casefold)]
-    found = [(path, _toml_words) for path in paths if path.suffix.lower() == ".toml"]
+    found = [(path, _describe_toml) for path in paths if path.suffix.lower() == ".toml"]
     for path in paths:
         suffix, partner = path.suffix.lower(), path.with_suffix(PLAYBACK_SUFFIX).name
         if suffix == PLAYBACK_SUFFIX or (suffix == DEBUG_SUFFIX and partner not in names):
             found.append((path, lambda path: (path.name, "A recording")))
-    ways = [(name, "A folder", folder / name) for name in sorted(folders, key=str.casefold)]
-    ways += [("Up a folder", str(folder.parent), folder.parent)] * (folder.parent != folder)
+    links = [(name, "A folder", folder / name) for name in sorted(folders, key=str.casefold)]
+    if folder.parent != folder:
+        links.append(("Up a folder", str(folder.parent), folder.parent))
     return [
-        *(Entry(cache(partial(words, p)), partial(launcher.open_file, p)) for p, words in found),
-        *(Entry(_saying(name, about), partial(enter, path)) for name, about, path in ways),
+        *(
+            Entry(cache(partial(describe, p)), partial(launcher.open_file, p))
+            for p, describe in found
+        ),
+        *(Entry(_fixed_text(name, about), partial(enter, path)) for name, about, path in links),
     ]
 
 
-def _saying(title: str, about: str) -> Callable[[], tuple[str, str]]:
+def _fixed_text(title: str, about: str) -> Callable[[], tuple[str, str]]:
     return lambda: (title, about)
 
 
-def _toml_words(path: Path) -> tuple[str, str]:
+def _describe_toml(path: Path) -> tuple[str, str]:
     try:
         data = read_toml(path, "lesson")
     except ValueError:
@@ -111,7 +115,7 @@ def _toml_words(path: Path) -> tuple[str, str]:
     return path.name, "A lesson" if "scenes" in map(str.lower, data) else "No lesson or scenario"
 
 
-def _run_words(path: Path) -> tuple[str, str]:
+def _describe_run(path: Path) -> tuple[str, str]:
     try:
         with PlaybackReader(path) as reader:
             title = reader.metadata.get("title") or reader.metadata.get("scenario_name")

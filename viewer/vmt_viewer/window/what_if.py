@@ -1,4 +1,4 @@
-"""Forking from the window: the question, the work in the background, and the ways on from there."""
+"""Forking from the window: the form, the subprocess that records the fork, and what follows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Press
-from vmt_view.state.question import Question
+from vmt_view.state.question import WhatIfForm
 from vmt_view.state.view import FIRST_TAB, ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import task_badge
@@ -30,9 +30,12 @@ REPEATS = 10
 _NO_FORK = "That is for a run beside its fork. W makes one."
 
 FirstView = Callable[[RunSet], ViewState]
+"""A function that returns the view state in which newly opened runs are first shown."""
 
 
 class ForkingWindow(Protocol):
+    """The part of `App` that `WhatIf` uses."""
+
     screen: Screen | None
     lesson: Presenter | None
 
@@ -45,7 +48,7 @@ class ForkingWindow(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class _Task:
-    """Work that a player waits for: a fork of `parent` or, with none, repeats."""
+    """A subprocess that a player waits for. It forks `parent` or, without one, runs repeats."""
 
     process: ChildProcess
     player: Player
@@ -54,22 +57,22 @@ class _Task:
 
 
 class WhatIf:
-    """Every fork that gets past its step is a run on the disk, and none is ever deleted."""
+    """Handles the "what if?" actions. A fork that gets past its step is kept on disk as a run."""
 
     def __init__(self, window: ForkingWindow) -> None:
-        self.question: Question | None = None
+        self.question: WhatIfForm | None = None
         self._window = window
         self._answer: tuple[str, str] | None = None
         self._task: _Task | None = None
-        self._ready: ChildProcess | None = None
+        self._spare_process: ChildProcess | None = None
         self._unfinished: list[ChildProcess] = []
         self._progress: object = None
 
     def do(self, action: str) -> bool:
-        """Do an action if it is one of these."""
+        """Perform a "what if?" action. Return False if `action` is not one of them."""
         if action == "deselect":
             return self._cancel()
-        actions = {"what_if": self._ask, "fork": self._fork, "repeat": self._repeat}
+        actions = {"what_if": self._open_form, "fork": self._fork, "repeat": self._repeat}
         actions |= {"go_back": self._go_back, "keep": self._keep}
         if action in actions and isinstance(player := self._window.screen, Player):
             try:
@@ -78,70 +81,73 @@ class WhatIf:
                 self._window.say(str(error))
         return action in actions
 
-    def tend(self) -> bool:
-        """Take note of how the work is going. True if there is news to draw."""
+    def poll(self) -> bool:
+        """Check the subprocesses' progress. Return True if the window should redraw."""
         task, before = self._task, self._progress
         if task is not None and task.player is not self._window.screen:
             self._cancel()
         elif task is not None:
-            self._follow(task)
+            self._poll_task(task)
         for process in [each for each in self._unfinished if each.finished]:
             self._unfinished.remove(process)
             if process.error:
                 self._window.say(process.error)
-        self._progress = self._task and self._words(self._task), len(self._unfinished)
+        self._progress = self._task and self._progress_text(self._task), len(self._unfinished)
         return self._progress != before
 
     def paint(self, canvas: Canvas, area: Box) -> None:
         if self._task is not None:
             at = canvas.px(26), area.top + canvas.px(58)
-            task_badge(canvas, self._words(self._task), at, Press("deselect"))
+            task_badge(canvas, self._progress_text(self._task), at, Press("deselect"))
 
     def close(self) -> None:
         self._cancel()
-        processes = [*self._unfinished, *filter(None, [self._ready])]
+        processes = [*self._unfinished, *filter(None, [self._spare_process])]
         for process in processes:
             process.cancel()
         for process in processes:
             process.wait()
 
-    def _ask(self, player: Player) -> None:
+    def _open_form(self, player: Player) -> None:
         self._cancel()
-        runs, view, pair = player.runs, player.view, player.runs.fork_comparison
-        if pair is not None:
-            choices, at = [*zip(pair.names, pair.runs, strict=True)], pair.fork_step or 0
+        runs, view, comparison = player.runs, player.view, player.runs.fork_comparison
+        if comparison is not None:
+            choices, at = (
+                [*zip(comparison.names, comparison.runs, strict=True)],
+                comparison.fork_step or 0,
+            )
         else:
             shown = runs[runs.focused_side(view)]
             choices, at = [(AS_IT_WAS, shown)], runs.main.step_at(view.clock.frame)
             # Nothing comes after the last step.
             at = at if at < shown.last_step else shown.step_at(shown.last_position // 2)
-        self.question = Question(choices, at, view.agent, self._answer if pair else None)
-        self._ready = self._ready or ready_process()
+        self.question = WhatIfForm(choices, at, view.agent, self._answer if comparison else None)
+        self._spare_process = self._spare_process or ready_process()
 
     def _fork(self, player: Player) -> None:
         if (question := self.question) is None or (plan := question.plan()) is None:
             return
         self.question, self._answer = None, question.answer
-        parent = _viewed(player, question.run)
+        parent = _viewed_run(player, question.run)
         parent.require_in_place("It cannot be forked.")
         lesson, folder = self._window.lesson, plan.parent.parent
         if lesson and parent.path in lesson.lesson.file.recordings.temporary:
             folder = Settings.from_environment().playback_folder.absolute()
         player.change(clock=player.view.clock.paused())
-        self._task = _Task(self._ordered(ForkOrder(plan, folder)), player, plan, parent)
+        self._task = _Task(self._start_process(ForkOrder(plan, folder)), player, plan, parent)
 
     def _repeat(self, player: Player) -> None:
-        pair = player.runs.fork_comparison
-        if pair is None or not pair.is_direct:
+        comparison = player.runs.fork_comparison
+        if comparison is None or not comparison.is_direct:
             raise RecordingError(_NO_FORK)
         if player.runs.growing:
             raise RecordingError("The fork is still being recorded. Ask again when that has ended.")
         for each in player.runs:
             each.require_in_place("It cannot be repeated.")
         self._cancel()
-        plan = plan_that_made(*pair.runs)
+        plan = plan_that_made(*comparison.runs)
         self._task = _Task(
-            self._ordered(RepeatOrder(plan, pair.runs[1].path, REPEATS)), player, plan
+            self._start_process(RepeatOrder(plan, comparison.runs[1].path, REPEATS)), player, plan
         )
 
     def _go_back(self, player: Player) -> None:
@@ -154,13 +160,14 @@ class WhatIf:
 
     def _keep(self, player: Player) -> None:
         path = self._play_alone(player, 1)
-        back = " Z goes back to the lesson." * (self._window.lesson is not None)
+        back = "" if self._window.lesson is None else " Z goes back to the lesson."
         self._window.say(f"The fork is a run of its own: {path}. W forks it again.{back}")
 
     def _play_alone(self, player: Player, side: int) -> Path:
-        if (pair := player.runs.fork_comparison) is None:
+        """Open the parent (side 0) or the fork (side 1) by itself, and return its path."""
+        if (comparison := player.runs.fork_comparison) is None:
             raise RecordingError(_NO_FORK)
-        view = player.view.unstaged() if player.view.staging else player.view
+        view = player.view.without_lesson() if player.view.staging else player.view
         step = player.runs.main.step_at(view.clock.frame)
         panel = FIRST_TAB if view.panel == "winners" else view.panel
 
@@ -168,29 +175,29 @@ class WhatIf:
             clock = Clock(runs.main.index_of(step), speed=view.clock.speed)
             return replace(view, clock=clock, panel=panel, side=0, scroll=0)
 
-        self._window.open(_opened_again(_viewed(player, pair.runs[side])), first_view)
-        return pair.runs[side].path
+        self._window.open(_reopen(_viewed_run(player, comparison.runs[side])), first_view)
+        return comparison.runs[side].path
 
-    def _ordered(self, order: ForkOrder | RepeatOrder) -> ChildProcess:
-        process, self._ready = self._ready or ready_process(), None
+    def _start_process(self, order: ForkOrder | RepeatOrder) -> ChildProcess:
+        process, self._spare_process = self._spare_process or ready_process(), None
         process.order(order)
         return process
 
     def _cancel(self) -> bool:
-        """True if there was a question or a task to give up."""
+        """Close the form and cancel the task. Return True if there was either."""
         question, task, self.question, self._task = self.question, self._task, None, None
         if task is not None:
             task.process.cancel()
             self._unfinished.append(task.process)
         return bool(question or task)
 
-    def _follow(self, task: _Task) -> None:
+    def _poll_task(self, task: _Task) -> None:
         finished, news = task.process.finished, task.process.news
         try:
             if task.parent is None and finished:
                 task.player.runs.reload_comparison()
             elif task.parent is not None and news.get("done", 0) > task.plan.at:
-                finished = self._show(task, task.parent) or finished
+                finished = self._show_fork(task, task.parent) or finished
         except RecordingError as error:
             self._window.say(str(error))
             finished = True
@@ -198,15 +205,15 @@ class WhatIf:
             self._task = None
             self._unfinished.append(task.process)
 
-    def _show(self, task: _Task, parent: ViewedRun) -> bool:
-        """Play both futures, once the fork's file holds a step of its own."""
+    def _show_fork(self, task: _Task, parent: ViewedRun) -> bool:
+        """Play the parent beside its fork, and return True, once the fork has its own step."""
         news, view = task.process.news, task.player.view
         fork = RunFiles.open(news["path"])
         try:
             if not Run(fork).has_begun or Run(fork).last_step <= task.plan.at:
                 fork.close()
                 return False
-            files = _opened_again(parent)
+            files = _reopen(parent)
         except RecordingError:
             fork.close()
             raise
@@ -215,7 +222,7 @@ class WhatIf:
             speed = 1 if task.player is self._window.lesson else view.clock.speed
             clock = Clock(runs.main.index_of(task.plan.at), playing=True, speed=speed)
             panel = view.panel or FIRST_TAB
-            return replace(view.unstaged(), clock=clock, panel=panel, side=1)
+            return replace(view.without_lesson(), clock=clock, panel=panel, side=1)
 
         self._window.open(files, first_view, fork)
         if "elsewhere" in news:
@@ -226,7 +233,7 @@ class WhatIf:
             self._window.say("Z goes back to the lesson.")
         return True
 
-    def _words(self, task: _Task) -> str:
+    def _progress_text(self, task: _Task) -> str:
         done, plan = task.process.news.get("done", 0), task.plan
         if task.parent is None:
             return f"Repeating both futures: {done} of {2 * REPEATS}  ·  Esc cancels"
@@ -234,12 +241,12 @@ class WhatIf:
         return f"On the way to step {plan.at:,}: {percent}%  ·  Esc cancels"
 
 
-def _viewed(player: Player, run: Run) -> ViewedRun:
+def _viewed_run(player: Player, run: Run) -> ViewedRun:
     return next(each for each in player.runs if each is run)
 
 
-def _opened_again(run: ViewedRun) -> RunFiles:
-    """For another screen, since each closes its own files."""
+def _reopen(run: ViewedRun) -> RunFiles:
+    """Open a run's files a second time, since each screen closes its own."""
     run.require_in_place("It cannot be shown.")
     debug = run.debug if run.has_playback else None
     return RunFiles.open(run.path, None if debug is None else debug.filepath)
