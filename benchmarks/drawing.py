@@ -1,4 +1,4 @@
-"""Drawing large crowds at 1080p with panels, against blitting one scaled sprite for each agent."""
+"""Benchmark drawing large crowds at 1080p with panels, against blitting one sprite per agent."""
 
 import itertools
 import tempfile
@@ -16,12 +16,12 @@ from vmt_viewer.paint.sprites import sprite
 from vmt_viewer.picture import draw
 
 STEPS = 24
-PICTURES_A_STEP = 15
+PICTURES_PER_STEP = 15
 """Normal speed is four steps a second, at 60 pictures a second."""
 
 
 def blit_each(surface: pygame.Surface, run: ViewedRun) -> None:
-    """The plain way. It is handed its frame, and draws no panels."""
+    """Draw the baseline: one sprite for each agent and resource, from a frame already loaded."""
     frame, image = run.frame_at(0), sprite("agent-round", 32, "#ffffff")
     cell = surface.get_height() / run.world.height
     image = pygame.transform.scale(image, (max(round(cell), 1),) * 2)
@@ -38,13 +38,13 @@ def measure(stem: Path) -> list[dict[str, float]]:
 
         def play_a_step() -> None:
             step = next(steps)
-            for picture in range(1, PICTURES_A_STEP + 1):
-                draw(surface, runs, view.at(step + picture / PICTURES_A_STEP))
+            for picture in range(1, PICTURES_PER_STEP + 1):
+                draw(surface, runs, view.at(step + picture / PICTURES_PER_STEP))
 
         play_a_step()
         tasks = {"ours": play_a_step, "plain": lambda: blit_each(surface, held.main)}
         rounds = [in_turn(tasks, 6) for _ in range(5)]
-    return [each | {"ours": each["ours"] / PICTURES_A_STEP} for each in rounds]
+    return [each | {"ours": each["ours"] / PICTURES_PER_STEP} for each in rounds]
 
 
 def row(agents: int) -> list[str]:

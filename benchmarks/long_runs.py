@@ -1,4 +1,4 @@
-"""Whether seeks and queries stay as fast in a run a hundred or a thousand times as long."""
+"""Benchmark whether seeks and queries stay as fast in a run 100 or 1,000 times as long."""
 
 import random
 import tempfile

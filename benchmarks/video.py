@@ -1,4 +1,4 @@
-"""Export against ffmpeg alone on the same frames; a whole lesson's size; memory by length."""
+"""Benchmark video export: its speed against ffmpeg alone, a lesson's size, and its memory."""
 
 import subprocess
 import sys
@@ -43,8 +43,8 @@ class Excerpt:
         return self.film.still(self.start + seconds)
 
 
-def race(film: Film, folder: Path) -> list[dict[str, float]]:
-    """The seconds of each round, for ffmpeg when it is handed every frame, and for the export."""
+def time_export(film: Film, folder: Path) -> list[dict[str, float]]:
+    """Return each round's seconds for ffmpeg alone, when given every frame, and for the export."""
     output = VideoFiles.at(folder / "export.mp4", force=True)
     kind, count = output.format, output.frames_in(film.seconds)
     ready = [frame.copy() for frame in frames(film, output.size, count)]
@@ -57,7 +57,7 @@ def race(film: Film, folder: Path) -> list[dict[str, float]]:
 
 
 def against_ffmpeg(name: str, parts: list[Film], folder: Path) -> list[object]:
-    races = [race(part, folder) for part in parts]
+    races = [time_export(part, folder) for part in parts]
     rounds = [
         {who: sum(each[who] for each in same_round) for who in ("alone", "export")}
         for same_round in zip(*races, strict=True)
@@ -67,11 +67,11 @@ def against_ffmpeg(name: str, parts: list[Film], folder: Path) -> list[object]:
 
 
 def demo(lesson: Lesson) -> RunSet:
-    """The first lesson's run in which trade opens."""
+    """Return the first lesson's run in which trade opens."""
     return lesson.file.recordings.viewed("trade")
 
 
-def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
+def speed_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
     clip = Clip.of(demo(lesson), ViewState(), (180, 180 + 4 * SECONDS))
     yield against_ffmpeg("The demo at 1×, while it trades", [clip], folder)
     busiest = Excerpt(lesson, lesson.scenes[-4].start, SECONDS)
@@ -81,7 +81,7 @@ def speeds(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
         yield against_ffmpeg("The Edgeworth lesson, scene by scene", scenes, folder)
 
 
-def whole(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
+def size_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
     clip = Clip.of(demo(lesson), ViewState(), (0, lesson.runs.main.last_position), seconds=60)
     for name, film in (("The first lesson", lesson), ("All 400 steps as a clip", clip)):
         output, start = VideoFiles.at(folder / "whole.mp4", force=True), time.perf_counter()
@@ -112,11 +112,11 @@ def main() -> None:
             headings = ("Format", "Seconds of video", "vmt, MB", "ffmpeg, MB")
             print_table("Peak memory at 640x360", headings, memory(demo(lesson).path, folder))
         headings = ("Film", "Its seconds", "ffmpeg alone, s", "Export, s", "Theirs over ours")
-        print_table("Export as MP4 at 1080p", headings, speeds(lesson, folder))
+        print_table("Export as MP4 at 1080p", headings, speed_rows(lesson, folder))
         print_table(
             "Whole videos, MP4 at 1080p",
             ("Film", "Its seconds", "Seconds to render", "MB"),
-            whole(lesson, folder),
+            size_rows(lesson, folder),
         )
 
 

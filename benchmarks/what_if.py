@@ -1,4 +1,4 @@
-"""From Enter to two futures playing in a window; and how often repeats find an effect."""
+"""Benchmark how long a fork takes to start playing, and how often repeats find an effect."""
 
 import os
 import random
@@ -43,7 +43,7 @@ def press(key: int, text: str = "") -> None:
 
 
 def turn(app: App) -> float:
-    """One turn of the window's loop, at its own pace. Returns the seconds of work in it."""
+    """Run one pass of the window's event loop at its normal pace. Return its seconds of work."""
     start = time.perf_counter()
     app.turn(1 / 60)
     worked = time.perf_counter() - start
@@ -52,7 +52,7 @@ def turn(app: App) -> float:
 
 
 def ask(path: Path, choosing: float) -> tuple[float, float]:
-    """The seconds from Enter to both futures, and the longest turn until the fork is recorded."""
+    """Return the seconds from Enter until the fork plays, and the longest pause of the window."""
     app = App()
     app.open_file(path)
     app.show((1920, 1080))
@@ -95,12 +95,12 @@ def waits(folder: Path) -> Iterator[list[object]]:
 
 
 def waste_a_draw(simulation: Any) -> None:
-    """It changes nothing in the economy, but the two futures' luck is no longer the same."""
+    """Draw one random number, so that a fork differs from its parent only by chance."""
     simulation._rng.random()
 
 
 class Fishers:
-    """Small counts: each of three fishers catches a fish now and then."""
+    """A model with small counts: each of three fishers catches a fish now and then."""
 
     def __init__(self, seed: int) -> None:
         self.seed, self._rng = seed, random.Random(seed)
@@ -131,7 +131,7 @@ class FishersAdapter(HostAdapter):
 
 
 def record_economy(name: str, at: int, steps: int, seed: int, stem: Path) -> list[dict[str, Any]]:
-    """Record a parent. Returns the arguments of a fork with no real change, and of one with."""
+    """Record a parent. Return the arguments of a fork without a real change, and of one with."""
     scenario = load_scenario(name, {"seed": seed, "steps": steps, "changes": []})
     record_to(scenario, destination_for(scenario, stem, force=True))
     return [{"at": at, "change": waste_a_draw}, {"at": at, "set": {"tax": 40}}]
@@ -162,7 +162,7 @@ def verdicts(folder: Path, executor: Executor) -> Iterator[list[object]]:
 
 
 def synthetic_rates() -> Iterator[list[object]]:
-    """How often anything is beyond chance, in tables of made-up measures."""
+    """Yield how often any measure is judged beyond chance, in tables of synthetic measures."""
     rng = np.random.default_rng(1)
 
     def shifted(size: float, shape: tuple[int, ...]) -> Any:

@@ -1,5 +1,6 @@
 """`vmt-playback`, and the window that `vmt run --watch` opens."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -105,14 +106,11 @@ def watch(
     from vmt_viewer.window.app import App
 
     require_display_to_watch()
-    app = App(BundledScenarios())
-    recording = RecordingProcess(scenario, stem, level=level, force=force)
-    app.watch(recording)
-    try:
+    with closing(App(BundledScenarios())) as app:
+        recording = RecordingProcess(scenario, stem, level=level, force=force)
+        app.watch(recording)
         if recording.wait_until_begun():
             app.run()
-    finally:
-        app.close()
     if recording.error:
         raise BadInputError(recording.error)
     if recording.stopped_at is not None:
@@ -149,9 +147,6 @@ def _show_start_screen(
 
     size = size and check_size(size)
     require_display()
-    app = App(BundledScenarios(), allow_outside_files=allow_outside_files)
-    app.theme = theme or app.theme
-    try:
+    with closing(App(BundledScenarios(), allow_outside_files=allow_outside_files)) as app:
+        app.theme = theme or app.theme
         app.run(size)
-    finally:
-        app.close()

@@ -27,7 +27,7 @@ SIZE = (1000, 560)
 
 
 def cover(scene, theme) -> Image.Image:
-    """What lies inside the diagram's axes, or else the world."""
+    """Return a scene's cover picture: the inside of its diagram's axes, or else its world."""
     reveal = replace(scene.view.staging.reveal, lit=frozenset())
     alone = bool(scene.view.panel)
     staging = replace(scene.view.staging, diagram_alone=alone, reveal=reveal, equation="")

@@ -27,7 +27,7 @@ from vmt_viewer.picture import draw, save_png
 
 
 def an_agent_choosing_a_partner(run: ViewedRun) -> ViewState:
-    """A moment with trades in the world, and an agent that has just weighed several options."""
+    """Return a view with trades in the world, of an agent that has weighed several options."""
     for index in range(run.last_position):
         frame = run.frame_at(index)
         for agent in frame.agents.records() if len(frame.trades) >= 3 else ():

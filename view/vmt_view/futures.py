@@ -34,24 +34,11 @@ def joint_chart(subject: Subject, plots: Plots) -> Chart:
     assert comparison is not None
     y, marks = _joint_axis_and_marks(comparison, plots, x, subject.theme, subject.columns)
 
-    reading_at = partial(readings, plots)
-    measure = next(plot.measure for plot in plots if plot)
-    suffix = (
-        " (within chance)"
-        if comparison.repeats and comparison.repeats.could_be_chance(measure)
-        else ""
-    )
-    return Chart(
-        x,
-        y,
-        [*gaps(subject), *marks],
-        y.title + suffix,
-        reading_at(now),
-        "small",
-        now,
-        None,
-        reading_at,
-    )
+    marks, at = [*gaps(subject), *marks], partial(readings, plots)
+    title, measure = y.title, next(plot.measure for plot in plots if plot)
+    if comparison.repeats and comparison.repeats.could_be_chance(measure):
+        title += " (within chance)"
+    return Chart(x, y, marks, title, at(now), "small", now, reading_at=at)
 
 
 def readings(plots: Sequence[Plot | None], step: int) -> str:
@@ -72,10 +59,9 @@ def repeats_marks(
     measure = next(plot.measure for plot in plots if plot)
     if comparison is None or comparison.repeats is None or measure not in comparison.repeats.series:
         return []
-    steps, marks = comparison.repeats.steps, list[Mark]()
-    for run, plot, table in zip(
-        comparison.runs, plots, comparison.repeats.series[measure], strict=True
-    ):
+    steps, tables = comparison.repeats.steps, comparison.repeats.series[measure]
+    marks: list[Mark] = []
+    for run, plot, table in zip(comparison.runs, plots, tables, strict=True):
         known = np.isfinite(table).any(axis=0) & (steps <= until)
         if plot is None or not known.any():
             continue

@@ -161,7 +161,7 @@ class SampledBox:
         return np.asarray(np.isnan(utilities).reshape(-1, len(_NEIGHBOR_OFFSETS)).any(axis=1))
 
     def _best_allocation(self, rows: Floats, tie: float) -> Floats:
-        """Choose from rows of an allocation and the second agent's utility there."""
+        """Return the second agent's best allocation among rows of x, y and utility, if unique."""
         rows = rows[~np.isnan(rows[:, 2])]
         points, theirs = rows[:, :2], rows[:, 2]
         if not len(points):

@@ -21,7 +21,7 @@ _ZONE_OPACITY = 0.1
 
 
 class Zone(NamedTuple):
-    """The cells from `left` and `top` up to, but not including, `right` and `bottom`."""
+    """A named area: the cells from `left` and `top` up to, but excluding, `right` and `bottom`."""
 
     name: str
     left: int

@@ -1,5 +1,6 @@
 """`PlaybackViewer`, the viewer's entry point for Python programs."""
 
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,13 +59,11 @@ class PlaybackViewer:
             return replace(view, clock=replace(view.clock, playing=True)) if playing else view
 
         app.theme = self._theme
-        try:
+        with closing(app):
             compared = None if self._compare is None else RunFiles.open(self._compare)
             app.open(RunFiles.open(self._path, self._debug), first_view, compared)
             require_display()
             app.run(self._size)
-        finally:
-            app.close()
 
     def screenshot(self, path: str | Path) -> None:
         """Save the window's first picture as a PNG file. This needs no display."""

@@ -30,6 +30,9 @@ _SCALE = 0.5
 _MARKER_FILL = 0.8
 """A plain marker fills more of its square than a sprite does, so it is drawn smaller."""
 _MIN_MARKER_SIZE = 2
+_DART_SCALE = 1.4
+_COUNT_SCALE = 2
+"""A stack's count is written on top of it, so it needs a wider cell than in the window."""
 
 
 def _draw(subject: Subject) -> Drawing:
@@ -50,7 +53,7 @@ def _draw(subject: Subject) -> Drawing:
         Line("partners", _partner_lines(layout), theme.second, label="partners"),
         *_agent_marks(subject, layout),
     ]
-    for position, row in layout.counted_stacks(_SCALE).items():
+    for position, row in layout.counted_stacks(_COUNT_SCALE).items():
         count = f"×{layout.stack_count[row]:,}"
         marks.append(
             Text("agents", _from_pixels(viewport, np.array(position)), theme.text, count, 0)
@@ -104,7 +107,8 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
         group = rows[(kinds == kind).all(axis=1)]
         style, hollow = styles[group[0]], builds[group[0]].hollow
         has_heading = np.isfinite(agents.heading[group]) & looks.has_headings
-        darts = heading_outlines(layout, looks, group[has_heading], sizes[group[has_heading]])
+        headed = group[has_heading]
+        darts = heading_outlines(layout, looks, headed, sizes[headed] * _DART_SCALE)
         yield Area("agents", with_gaps(list(_from_pixels(viewport, darts))), style.flat(theme))
         color = style.colour if style.sprite else mix(theme.line, style.colour, style.opacity)
         markers = points[group[~has_heading] if looks.has_darts else group]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -18,9 +19,11 @@ from vmt_view.world_rules import RULES
 _MAX_NETWORK_EDGES = 400
 
 
-def target_color(theme: Theme, intent: str | None) -> str:
+@lru_cache(maxsize=64)
+def target_color(theme: Theme, intent: str | None, opacity: float = 1) -> str:
     """Return the colour of the arrow to the target of an agent with this intent."""
-    return str(getattr(theme, RULES.target_colours.get(intent or "", "gain")))
+    color = getattr(theme, RULES.target_colours.get(intent or "", "gain"))
+    return mix(theme.ground, color, opacity)
 
 
 def home_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
@@ -96,9 +99,9 @@ def target_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Itera
     opacity = 0.4 if selection or is_crowd else 0.7
     for n in np.flatnonzero(has_arrow & (length > layout.token_size * 0.6 + gap)).tolist():
         row, fraction = int(rows[n]), 1 - gap / length[n]
-        color, start = target_color(theme, agents.intent[row]), layout.position(row)
+        start = layout.position(row)
         end = start[0] + dx[n] * fraction, start[1] + dy[n] * fraction
-        color = color if is_selected[n] else mix(theme.ground, color, opacity)
+        color = target_color(theme, agents.intent[row], 1 if is_selected[n] else opacity)
         yield Arrow(start, end, color, scale * (2.4 if is_selected[n] else 1.5), scale)
 
 

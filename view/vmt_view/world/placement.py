@@ -67,6 +67,7 @@ class LabelPlacer:
         # The left, top, negated right and negated bottom edge of what each agent and then each
         # label sweeps out. In this form, one NumPy comparison finds all overlaps.
         self._edges = np.vstack((lows, -highs))
+        self._agent_boxes: dict[int, MovingBox] = {}
         self._labels: list[MovingBox] = []
 
     @property
@@ -129,8 +130,9 @@ class LabelPlacer:
         return self._place(request, (0, 0), has_leader=False) if is_free else None
 
     def _agent_box(self, row: int) -> MovingBox:
-        box: MovingBox = self._agents[:, row].tolist()
-        return box
+        if row not in self._agent_boxes:
+            self._agent_boxes[row] = self._agents[:, row].tolist()
+        return self._agent_boxes[row]
 
     def _candidate_offsets(self, request: LabelRequest) -> list[Offset]:
         radius = 0 if request.point else math.ceil(self._agents[4, request.row])
@@ -192,8 +194,10 @@ class LabelPlacer:
         overlaps = np.logical_and.reduce(self._edges[:, :count] < limits[:, None])
         if ignored_rows is not None:
             overlaps[ignored_rows] = False
-        boxes: list[MovingBox] = self._agents.T[overlaps[:agent_count].nonzero()[0]].tolist()
-        return boxes + [self._labels[n] for n in overlaps[agent_count:].nonzero()[0].tolist()]
+        return [
+            self._agent_box(n) if n < agent_count else self._labels[n - agent_count]
+            for n in overlaps.nonzero()[0].tolist()
+        ]
 
     def _leader_crosses_agent(self, request: LabelRequest, offset: Offset) -> bool:
         """Return True if a label's leader line would cross another agent, and seem to mean it."""
@@ -212,10 +216,12 @@ def _swept_edges(
     x0: float, y0: float, x1: float, y1: float, half_width: float, half_height: float
 ) -> tuple[int, int, int, int]:
     """Return the left, top, right and bottom of the pixels that a moving box passes over."""
-    left = math.floor((x0 if x0 < x1 else x1) - half_width)
-    top = math.floor((y0 if y0 < y1 else y1) - half_height)
-    width, height = abs(x1 - x0) + 2 * half_width, abs(y1 - y0) + 2 * half_height
-    return left, top, left + int(width + 1), top + int(height + 1)
+    # This runs for every neighbour of every label, so it avoids calls to min and abs.
+    left, width = (x0, x1 - x0) if x0 < x1 else (x1, x0 - x1)
+    top, height = (y0, y1 - y0) if y0 < y1 else (y1, y0 - y1)
+    left, top = math.floor(left - half_width), math.floor(top - half_height)
+    right = left + math.floor(width + 2 * half_width + 1)
+    return left, top, right, top + math.floor(height + 2 * half_height + 1)
 
 
 @lru_cache(maxsize=256)

@@ -31,7 +31,7 @@ from vmt_viewer.video.film import MAX_VIDEO_SECONDS
 class Lesson:
     """A film of scenes. If its narration outlasts them, their last picture stays to its end.
 
-    `runs` holds its main run alone. `voice` is a voice's name, or the path of its model. `doubts` are
+    `runs` is its main run. `voice` is a voice's name, or the path of its model. `doubts` are
     about what its file says, but may not mean.
     """
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pygame
 from pygame import Rect
@@ -42,6 +43,11 @@ class TextBlock:
 def new_surface(size: tuple[int, int]) -> pygame.Surface:
     """Return a 32-bit surface, which can be drawn on with or without a window."""
     return pygame.Surface(size, 0, 32)
+
+
+@lru_cache(maxsize=64)
+def _face_at_scale(file: str | None, size: int, scale: float, bold: bool) -> Face:
+    return Face(file, max(round(size * scale), 4), bold)
 
 
 class Canvas:
@@ -91,10 +97,11 @@ class Canvas:
 
     def px(self, length: float) -> int:
         """Convert a length from design pixels to whole pixels, and to at least one."""
-        return max(round(length * self.scale), 1)
+        pixels = round(length * self.scale)
+        return pixels if pixels > 1 else 1
 
     def face(self, size: int, *, bold: bool = False) -> Face:
-        return Face(self.font_file, max(self.px(size), 4), bold)
+        return _face_at_scale(self.font_file, size, self.scale, bold)
 
     def text_width(self, text: str, size: int = BODY, *, bold: bool = False) -> int:
         return text_width(text, self.face(size, bold=bold))

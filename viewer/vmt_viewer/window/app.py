@@ -298,11 +298,9 @@ class App:
         self._saver.paint(canvas, area)
         self.what_if.paint(canvas, area)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
-            popups.draw_overlay_menu(
-                canvas, Rect(picture.layout.timeline), self.screen.view.overlays
-            )
+            popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
         elif self.popup == "looks" and picture and isinstance(self.screen, Player):
-            self._menu.draw(canvas, Rect(picture.layout.timeline), self.screen)
+            self._menu.draw(canvas, picture.layout.timeline, self.screen)
         elif self.popup == "help":
             popups.draw_help(canvas.shrunk_to_fit(940, 680))
         if self.prompt is not None:
@@ -312,13 +310,8 @@ class App:
             question_box.draw_question(canvas.shrunk_to_fit(900, 680), self.what_if.question)
         message = self._pending.waiting_for or self.message
         if message and not modal:
-            message_box(
-                canvas,
-                message,
-                Rect(area.inflate(0, -canvas.px(56))),
-                self.theme.accent,
-                bottom=True,
-            )
+            message_area = Rect(area.inflate(0, -canvas.px(56)))
+            message_box(canvas, message, message_area, self.theme.accent, bottom=True)
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:
             tooltip(canvas, region.tip, self._pointer)
         pygame.display.flip()

@@ -2,6 +2,7 @@
 
 from pygame import Rect
 
+from vmt_view.box import Box
 from vmt_view.looks import Looks
 from vmt_view.screen import BODY, SMALL
 from vmt_view.state.commands import SetEncoding
@@ -40,7 +41,7 @@ class LooksMenu:
     def scroll(self, notches: int) -> None:
         self._scroll_offsets = [top - notches for top in self._scroll_offsets]
 
-    def draw(self, canvas: Canvas, above: Rect, player: Player) -> None:
+    def draw(self, canvas: Canvas, above: Box, player: Player) -> None:
         theme, looks = canvas.theme, player.runs.looks_for(player.view)
         rows = min(len(_choices(looks)[0]), _MAX_ROWS)
         rect = Rect(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pygame import Rect
 
 from vmt_assets.palette import mix
+from vmt_view.box import Box
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
 from vmt_view.state.commands import Press
@@ -96,7 +97,7 @@ def draw_help(canvas: Canvas) -> None:
                 canvas.text(meaning, (row.left + indent, row.centery), SMALL, width=width - indent)
 
 
-def draw_overlay_menu(canvas: Canvas, above: Rect, overlays: frozenset[str]) -> None:
+def draw_overlay_menu(canvas: Canvas, above: Box, overlays: frozenset[str]) -> None:
     theme, actions = canvas.theme, GROUPS["Overlays"]
     rect = Rect(0, 0, canvas.px(270), canvas.px(30) * len(actions) + 2 * canvas.unit)
     rect.bottomright = above.right - canvas.unit, above.top - canvas.unit
