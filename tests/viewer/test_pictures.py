@@ -12,6 +12,7 @@ from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceStat
 from vmt_recorder.run.series import Log, Series
 from vmt_view.axes import Axis
 from vmt_view.marks import Chart
+from vmt_view.picture_layout import world_boxes
 from vmt_view.playback.run_set import RunSet
 from vmt_view.plots import Plot, series_marks
 from vmt_view.state.view import OVERLAYS, Camera, ViewState
@@ -74,6 +75,15 @@ def test_no_text_leaves_its_panel_or_covers_other_text(recorded_pair, size):
                 assert any(pygame.Rect(part).contains(rect) for part in parts), text
             for (one, rect), (other, second) in combinations(labels, 2):
                 assert not rect.inflate(0, -rect.height // 3).colliderect(second), (one, other)
+
+
+@pytest.mark.parametrize("size", [(640, 360), (1920, 1080)])
+def test_the_world_is_painted_where_a_layout_without_pygame_expects_it(recorded_pair, size):
+    lesson_view = ViewState(controls=False, caption="", panel="price")
+    with RunSet.open(recorded_pair) as runs:
+        for view in (ViewState(), lesson_view):
+            painted = picture_of(runs, view, size).world.viewport.box
+            assert world_boxes(runs, view, size) == [painted]
 
 
 @pytest.mark.parametrize("continuous", [False, True])

@@ -125,10 +125,11 @@ class Band(Mark):
 class Chart:
     """Marks between two axes, with a `title` and a `reading` of the current value.
 
-    A "small" chart is one of a stack, and a "map" keeps its axes' proportions. If `x` counts steps,
-    `now` is the current step, and a click seeks to the step under it. A small chart fades the steps
-    after `now`, and `reading_at` formats its value at any step. `far` is a second pair of axes that
-    start at the top right corner, as in an Edgeworth box.
+    A "small" chart is one of a stack, and a "map" keeps its axes' proportions.
+
+    If `x` counts steps, `now` is the current step, and a click seeks to the step under it. A small
+    chart fades the steps after `now`, and `reading_at` formats its value at any step.
+    `far` is a second pair of axes from the top right corner, as in an Edgeworth box.
     """
 
     x: Axis
@@ -164,7 +165,7 @@ class Card:
 class Remark:
     """A sentence under a diagram. In a window with controls, a `button` may replace it.
 
-    If it `is_omission`, it says what the charts leave out, and is also printed for whoever makes a
+    With `caveat` set, it says what the charts leave out, and is also printed for whoever makes a
     figure. It may apply only to some `layers`.
     """
 

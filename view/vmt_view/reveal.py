@@ -37,8 +37,8 @@ class Reveal:
     """Which layers of a diagram are `shown` (None for all), entering or highlighted.
 
     In a stack of charts, each chart's title is a layer too. The `entering` layers appear one after
-    another, and `progress` counts how many have. If any layers are `lit`, the others are dimmed; if
-    any `agents` are given, the points and bars of other agents are dimmed.
+    another, and `progress` counts how many have. If any layers are `lit`, the others
+    are dimmed; if any `agents` are given, the points and bars of other agents are dimmed.
     """
 
     shown: frozenset[str] | None = None

@@ -70,7 +70,7 @@ class Clock:
             position = 0
         return replace(self, position=position, playing=True, reverse=reverse, live=False)
 
-    def shifted(self, notches: int) -> Self:
+    def with_speed_shifted(self, notches: int) -> Self:
         """Return the clock made faster or slower by this many entries of `SPEEDS`."""
         nearest = min(range(len(SPEEDS)), key=lambda index: abs(SPEEDS[index] - self.speed))
         return replace(self, speed=SPEEDS[min(max(nearest + notches, 0), len(SPEEDS) - 1)])

@@ -9,8 +9,8 @@ from vmt_view.reveal import Reveal
 class Staging:
     """How a lesson presents a view: its layout, its highlights, and an equation or a question.
 
-    If `lit_groups` or the `reveal` highlight any agents, the rest of the world is dimmed. While the
-    caption `asks` a question, `time_left` is the remaining fraction of a video's pause for thought.
+    If `lit_groups` or the `reveal` name any agents, the rest of the world is dimmed.
+    While the caption `asks` a question, `time_left` is the remaining fraction of a video's pause.
     """
 
     diagram_alone: bool = False

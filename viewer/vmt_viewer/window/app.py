@@ -277,12 +277,12 @@ class App:
             return
         runs, view, size = self.screen.runs, self.screen.view, self._display.surface.get_size()
         if what == "video":
-            self._saver.video(runs, view.without_lesson(), size)
+            self._saver.save_video(runs, view.without_lesson(), size)
         elif what == "add_scene":
-            self._saver.scene(runs, view, self.lesson.lesson.file if self.lesson else None)
+            self._saver.save_scene(runs, view, self.lesson.lesson.file if self.lesson else None)
         else:
             stem = f"{runs.main.path.stem}-step-{runs.main.step_at(view.clock.frame)}"
-            self._saver.screenshot(self.screen.still, stem, size)
+            self._saver.save_screenshot(self.screen.still, stem, size)
 
     def _paint(self) -> None:
         if self.screen is None or self._display is None:

@@ -49,7 +49,7 @@ class Mouse:
                 self._handle_click(pointer)
             self.dragged = None
 
-    def describe(self, pointer: tuple[int, int] | None) -> None:
+    def add_tooltip(self, pointer: tuple[int, int] | None) -> None:
         """Give the agent under the pointer a tooltip."""
         picture = self._player.picture
         world = picture.world_at(pointer) if pointer and picture else None

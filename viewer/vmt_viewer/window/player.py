@@ -57,7 +57,7 @@ class Player:
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
         self.picture = picture = draw(surface, self.runs, replace(self.view, pointer=pointer))
-        self._mouse.describe(pointer)
+        self._mouse.add_tooltip(pointer)
         if picture.panel and self.view.scroll > picture.panel.overflow:
             self.change(scroll=picture.panel.overflow)
             return self.paint(surface, pointer)
@@ -166,8 +166,8 @@ class Player:
             "back": clock_action(lambda clock: clock.stepped(-1, run.last_position)),
             "forward_ten": clock_action(lambda clock: clock.stepped(10, run.last_position)),
             "back_ten": clock_action(lambda clock: clock.stepped(-10, run.last_position)),
-            "faster": clock_action(lambda clock: clock.shifted(1)),
-            "slower": clock_action(lambda clock: clock.shifted(-1)),
+            "faster": clock_action(lambda clock: clock.with_speed_shifted(1)),
+            "slower": clock_action(lambda clock: clock.with_speed_shifted(-1)),
             "normal_speed": clock_action(lambda clock: replace(clock, speed=1.0)),
             "loop": self._mark_loop,
             "first": clock_action(lambda clock: clock.paused().seek(0, run.last_position)),

@@ -59,7 +59,7 @@ class Presenter(Player):
             canvas = super().paint(surface, pointer)
         else:
             canvas, self.picture = self.still.draw(surface, pointer)
-            self._mouse.describe(pointer)
+            self._mouse.add_tooltip(pointer)
         if not self.view.controls:
             count = f"{self._scene.number} / {self.lesson.scenes[-1].number}"
             at = canvas.rect.right - canvas.unit, canvas.rect.bottom - canvas.px(13)

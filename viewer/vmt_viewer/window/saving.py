@@ -31,7 +31,7 @@ class Saver:
         self._export: BackgroundExport | None = None
         self._percent = 0
 
-    def screenshot(self, still: Still, stem: str, size: tuple[int, int]) -> None:
+    def save_screenshot(self, still: Still, stem: str, size: tuple[int, int]) -> None:
         surface = new_surface(size)
         still.paint(surface)
         try:
@@ -40,7 +40,7 @@ class Saver:
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
 
-    def video(self, runs: RunSet, view: ViewState, size: tuple[int, int]) -> None:
+    def save_video(self, runs: RunSet, view: ViewState, size: tuple[int, int]) -> None:
         """Export the loop, or else the whole run. If an export is under way, cancel it instead."""
         if self._export is not None:
             self._export.cancel()
@@ -65,7 +65,7 @@ class Saver:
             self._shell.say(str(error))
         self._percent = 0
 
-    def scene(self, runs: RunSet, view: ViewState, lesson: LessonFile | None) -> None:
+    def save_scene(self, runs: RunSet, view: ViewState, lesson: LessonFile | None) -> None:
         """Ask for a caption, and add the view to the open lesson or else to one for this run."""
         path = lesson.path if lesson else capturing.lesson_for(runs)
         known = lesson.recordings.paths if lesson else {}
