@@ -62,7 +62,7 @@ def test_a_diagram_can_fill_the_picture_and_so_can_the_world(demo, size):
     world = last_picture(BOX, 'layout = "world"', size=size)
     assert (world.canvas.charts, world.layout.world.width) == ([], size[0])
     again = last_picture(BOX, 'layout = "world"', 'show = "lens"', size=size)
-    assert again.scene
+    assert again.world
     assert {mark.layer for mark in marks_in(again)} == {"lens"}
 
 

@@ -179,7 +179,7 @@ class Remark:
 class Drawing:
     """A diagram at one moment: its charts, and the cards and footnotes that go with them.
 
-    A figure leaves out the `words`. `key` is the legend of a map, which only a figure shows.
+    A figure omits the `words`. `key` is the legend of a map, which only a figure shows.
     """
 
     title: str

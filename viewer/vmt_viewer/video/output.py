@@ -49,7 +49,8 @@ class VideoFiles:
                 f"Choose a size from {_MIN_SIDE}x{_MIN_SIDE} to 4K (4096x2304)."
             )
         fps = video_format.fps if fps is None else fps
-        if not 1 <= fps <= (max_fps := video_format.max_fps):
+        max_fps = video_format.max_fps
+        if not 1 <= fps <= max_fps:
             raise RecordingError(
                 f"{path.name} cannot have {fps} frames a second. Choose 1 to {max_fps}."
             )
