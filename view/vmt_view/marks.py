@@ -165,8 +165,8 @@ class Card:
 class Remark:
     """A sentence under a diagram. In a window with controls, a `button` may replace it.
 
-    With `caveat` set, it says what the charts leave out, and is also printed for whoever makes a
-    figure. It may apply only to some `layers`.
+    With `caveat` set, it says what the charts leave out, and is also printed when a
+    figure is made. It may apply only to some `layers`.
     """
 
     text: str
