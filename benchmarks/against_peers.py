@@ -11,14 +11,9 @@ from typing import Any
 
 from benchmarks import peers
 from benchmarks.measuring import Stopwatch, in_turn, print_table, ratio, spread
-from vmt_recorder import (
-    DebugRecorder,
-    PlaybackReader,
-    PlaybackRecorder,
-    SimulationObserver,
-)
-from vmt_recorder.analysis.info import overview
-from vmt_recorder.run.run import open_run
+from vmt_recorder import DebugRecorder, PlaybackReader, PlaybackRecorder, SimulationObserver
+from vmt_recorder.analysis.info import collect_run_facts
+from vmt_recorder.run.reader import open_reader
 from vmt_sim import SimulationCoordinator, load_scenario
 
 STEPS = 1_000
@@ -180,8 +175,8 @@ def main(rounds: int = 5) -> None:
             if len(costs) == rounds:
                 writers |= write_all(SIZED_ONLY, Path(folder))[0]
                 sizes = {name: writer.path.stat().st_size for name, writer in writers.items()}
-                with open_run(writers["our pair"].path) as run:
-                    busy = overview(run)["active_share"]
+                with open_reader(writers["our pair"].path) as run:
+                    busy = collect_run_facts(run)["active_share"]
     headings = ["What", "Against", "Ours, µs", "Theirs, µs", "Theirs over ours"]
     print_table("Time", headings, cost_rows(costs, seeks))
     title = f"Size (agents move or act in {busy:.1%} of their steps)"

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vmt_viewer.data.viewed_run import ViewedRun
-
 from benchmarks.measuring import print_table
 from benchmarks.synthetic import record_crowd
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
@@ -26,10 +25,10 @@ GROWTHS = {
 def scrub(stem: Path) -> None:
     """Open a run, load all its plots, and draw it at 200 random steps with an agent selected."""
     surface, chance = new_surface((1280, 720)), random.Random(0)
-    with ViewedRun.open(stem) as run:
+    with RunSet.open(stem) as runs:
         for panel in ("economy", "inspector") * 100:
             view = ViewState(selection=(1,), panel=panel)
-            draw(surface, run, view.at(chance.randint(0, run.last)))
+            draw(surface, runs, view.at(chance.randint(0, runs.main.last_position)))
 
 
 def _cost(task: Callable[..., None], *arguments: Any) -> tuple[float, float]:

@@ -16,7 +16,7 @@ import msgpack
 import numpy as np
 
 from vmt_recorder import FrameColumns, TradeRecord
-from vmt_recorder.model.columns import STATE_FIELDS, AgentColumns, ResourceColumns, column_of
+from vmt_recorder.model.columns import STATE_FIELDS, AgentColumns, ResourceColumns, build_column
 from vmt_recorder.model.values import number_column, text_column
 
 _parameters: dict[int, tuple[Any, dict[str, float]]] = {}
@@ -79,13 +79,13 @@ def as_columns(packed: bytes) -> FrameColumns:
     frame = msgpack.unpackb(packed)
     agents, resources = frame["agents"], frame["resources"]
     keys = STATE_FIELDS | {"target_x": "target_x", "target_y": "target_y"}
-    fields = {f: column_of(f, [a[k] for a in agents]) for f, k in keys.items() if k in agents[0]}
+    fields = {f: build_column(f, [a[k] for a in agents]) for f, k in keys.items() if k in agents[0]}
     x, y, quantity = (
         number_column([r[key] for r in resources]) for key in ("x", "y", "remaining_quantity")
     )
     kinds = text_column([r["resource_type"] for r in resources])
     trades = [TradeRecord(frame["step"], **trade) for trade in frame.get("trades", ())]
-    tables = AgentColumns.of(**fields), ResourceColumns(x, y, kinds, quantity)
+    tables = AgentColumns.from_columns(**fields), ResourceColumns(x, y, kinds, quantity)
     return FrameColumns(frame["step"], *tables, trades)
 
 

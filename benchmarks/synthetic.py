@@ -7,8 +7,8 @@ import numpy as np
 from vmt_recorder import record
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
-from vmt_recorder.model.copies import Copy
-from vmt_recorder.model.values import Coded
+from vmt_recorder.model.copies import PackedTable
+from vmt_recorder.model.values import Categorical
 
 GOODS = ("apples", "fish")
 
@@ -53,10 +53,10 @@ class CrowdReader(HostReader):
         side = self.host.side
         return {"scenario_name": "crowd", "grid_width": side, "grid_height": side, "goods": GOODS}
 
-    def copy_agents(self, level: object) -> Copy:
+    def copy_agents(self, level: object) -> PackedTable:
         crowd, count = self.host, len(self.host.alpha)
         (x, y), (target_x, target_y), goods = crowd.places, crowd.targets, crowd.goods
-        return AgentColumns.of(
+        return AgentColumns.from_columns(
             np.arange(count),
             x=x,
             y=y,
@@ -66,17 +66,17 @@ class CrowdReader(HostReader):
             target_y=target_y,
             carrying=dict(zip(GOODS, goods, strict=True)),
             utility=goods[0] ** crowd.alpha * goods[1] ** (1 - crowd.alpha),
-            family=Coded.constant("cobb_douglas", count),
+            family=Categorical.constant("cobb_douglas", count),
             parameters={"alpha": crowd.alpha},
-            action=Coded(crowd.arrived.astype(np.int64), ("move", "collect")),
-            intent=Coded.constant("forage", count),
+            action=Categorical(crowd.arrived.astype(np.int64), ("move", "collect")),
+            intent=Categorical.constant("forage", count),
         ).copy()
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         cells = np.flatnonzero(self.host.cells)
         y, x = np.divmod(cells.astype(float), self.host.side)
         return ResourceColumns(
-            x, y, Coded(self.host.cells[cells] - 1, GOODS), np.ones(len(cells))
+            x, y, Categorical(self.host.cells[cells] - 1, GOODS), np.ones(len(cells))
         ).copy()
 
 

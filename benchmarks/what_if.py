@@ -17,10 +17,10 @@ import pygame
 
 from benchmarks.measuring import print_table, spread
 from vmt_cli.live import BundledScenarios
-from vmt_cli.recording import destination_for, record_to
+from vmt_cli.recording import record_scenario, scenario_destination
 from vmt_playback import HostAdapter, fork, record
 from vmt_recorder import PlaybackAgentState
-from vmt_recorder.forks.chance import Repeats
+from vmt_recorder.forks.repeat_results import Repeats
 from vmt_sim import load_scenario
 from vmt_viewer.window.app import App
 from vmt_viewer.window.player import Player
@@ -133,7 +133,7 @@ class FishersAdapter(HostAdapter):
 def record_economy(name: str, at: int, steps: int, seed: int, stem: Path) -> list[dict[str, Any]]:
     """Record a parent. Return the arguments of a fork without a real change, and of one with."""
     scenario = load_scenario(name, {"seed": seed, "steps": steps, "changes": []})
-    record_to(scenario, destination_for(scenario, stem, force=True))
+    record_scenario(scenario, scenario_destination(scenario, stem, force=True))
     return [{"at": at, "change": waste_a_draw}, {"at": at, "set": {"tax": 40}}]
 
 

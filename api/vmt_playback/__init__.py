@@ -7,29 +7,45 @@ if TYPE_CHECKING:
     from vmt_playback.figures import figure
     from vmt_playback.forks import fork
     from vmt_playback.player import show
-    from vmt_playback.tables import Run, open_run
+    from vmt_playback.run import Run, open_run
     from vmt_recorder import (
         ArrayAdapter,
         HostAdapter,
+        Market,
         MesaAdapter,
+        OptionRecord,
+        Phase,
+        PlaybackAgentState,
+        PlaybackResourceState,
+        Policy,
         RecordingError,
+        RecordingLevel,
+        TradeRecord,
         auto_enable_recording,
         finalize_recording,
         record,
         run_sweep,
     )
-    from vmt_recorder.capture.table_recording import record_table
+    from vmt_recorder.capture import record_table
     from vmt_sim import SimulationCoordinator, load_scenario
     from vmt_viewer import PlaybackViewer
 
 __all__ = [
     "ArrayAdapter",
     "HostAdapter",
+    "Market",
     "MesaAdapter",
+    "OptionRecord",
+    "Phase",
+    "PlaybackAgentState",
+    "PlaybackResourceState",
     "PlaybackViewer",
+    "Policy",
     "RecordingError",
+    "RecordingLevel",
     "Run",
     "SimulationCoordinator",
+    "TradeRecord",
     "auto_enable_recording",
     "figure",
     "finalize_recording",
@@ -44,13 +60,13 @@ __all__ = [
 
 _HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
     "PlaybackViewer": "vmt_viewer",
-    "Run": "vmt_playback.tables",
+    "Run": "vmt_playback.run",
     "SimulationCoordinator": "vmt_sim",
     "figure": "vmt_playback.figures",
     "fork": "vmt_playback.forks",
     "load_scenario": "vmt_sim",
-    "open_run": "vmt_playback.tables",
-    "record_table": "vmt_recorder.capture.table_recording",
+    "record_table": "vmt_recorder.capture",
+    "open_run": "vmt_playback.run",
     "show": "vmt_playback.player",
 }
 

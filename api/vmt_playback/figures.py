@@ -1,4 +1,4 @@
-"""A diagram of a run as a matplotlib figure."""
+"""`figure`: draw a diagram of a run as a matplotlib figure."""
 
 import base64
 from collections.abc import Iterable
@@ -9,33 +9,34 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from vmt_recorder.errors import tell
-from vmt_recorder.run.run import Run, named_omissions, opened
-from vmt_view.figures.making import encoded, make_figure
+from vmt_recorder.errors import print_to_stderr
+from vmt_recorder.run import RunReader, as_reader, omissions_with_path
+from vmt_view.figures.build import encode_figure, make_figure
 
-_CSS_PIXELS_AN_INCH = 96
+_CSS_PIXELS_PER_INCH = 96
 
 
 def figure(
-    run: str | Path | Run,
+    run: str | Path | RunReader,
     diagram: str,
     *,
     step: int | None = None,
     agents: Iterable[int] = (),
-    compare: str | Path | Run | None = None,
+    compare: str | Path | RunReader | None = None,
     theme: str = "light",
     size: tuple[int, int] | None = None,
     color_by: str | None = None,
     size_by: str | None = None,
 ) -> Figure:
-    """A diagram, or "world", at `step` or else at the last. `compare` is drawn beside the run.
+    """Draw a diagram, or "world", at `step` or else at the last step.
 
-    `size` is in pixels, 96 to the inch. `color_by` and `size_by` name what agents have, for the
-    world or a distribution. What a run lacks is said on stderr. Raises `RecordingError`.
+    `compare` is a second run to draw beside the first. `size` is in pixels, 96 to the inch.
+    `color_by` and `size_by` name agent attributes, for the world or a distribution. Anything
+    missing from the recording is reported on stderr. Raises `RecordingError`.
     """
     with ExitStack() as stack:
-        runs = [stack.enter_context(opened(each)) for each in (run, compare) if each is not None]
-        made = make_figure(
+        runs = [stack.enter_context(as_reader(each)) for each in (run, compare) if each is not None]
+        result = make_figure(
             runs,
             diagram,
             step=step,
@@ -45,15 +46,15 @@ def figure(
             color_by=color_by,
             size_by=size_by,
         )
-        for omission in (omission for each in runs for omission in named_omissions(each)):
-            tell(omission)
+        for omission in (omission for each in runs for omission in omissions_with_path(each)):
+            print_to_stderr(omission)
     # A notebook knows how to draw a figure only once pyplot has been used, and this needs none.
-    vars(made)["_repr_mimebundle_"] = partial(_for_a_notebook, made)
-    return made
+    vars(result)["_repr_mimebundle_"] = partial(_notebook_mimebundle, result)
+    return result
 
 
-def _for_a_notebook(made: Figure, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The picture, and the width at which to show it: it has more pixels, to be sharp."""
-    picture = base64.b64encode(encoded(made, "png")).decode()
-    width = round(made.get_figwidth() * _CSS_PIXELS_AN_INCH)
+def _notebook_mimebundle(result: Figure, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the figure as a PNG for Jupyter, with a display width that keeps it sharp."""
+    picture = base64.b64encode(encode_figure(result, "png")).decode()
+    width = round(result.get_figwidth() * _CSS_PIXELS_PER_INCH)
     return {"image/png": picture}, {"image/png": {"width": width}}

@@ -7,11 +7,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vmt_recorder import HostAdapter, RecordingError
-from vmt_recorder.forks.plan import SimulationRecipe, plan_fork
-from vmt_recorder.forks.recording import fork_destination, record_fork
-from vmt_recorder.forks.repeats import run_repeats, validate_repeats
-from vmt_recorder.run.run import Run, opened
-from vmt_view.summary import summary_of_files
+from vmt_recorder.forks import (
+    SimulationRecipe,
+    fork_destination,
+    plan_fork,
+    record_fork,
+    run_repeats,
+    validate_repeats,
+)
+from vmt_recorder.run import RunReader, as_reader
+from vmt_view.summary import summarise_fork_files
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +32,7 @@ class ForkResult:
 
 
 def fork(
-    run: str | Path | Run,
+    run: str | Path | RunReader,
     stem: str | Path,
     *,
     at: int,
@@ -52,7 +57,7 @@ def fork(
     """
     if factory is None and (adapter or reseed):
         raise RecordingError("adapter= and reseed= are for a simulation that factory= builds.")
-    with opened(run) as parent:
+    with as_reader(run) as parent:
         plan = plan_fork(
             parent,
             at,
@@ -69,4 +74,4 @@ def fork(
     affected = (
         run_repeats(plan, path, repeats, executor=executor).beyond_chance if repeats else None
     )
-    return ForkResult(path, summary_of_files(plan.parent, path), affected)
+    return ForkResult(path, summarise_fork_files(plan.parent, path), affected)

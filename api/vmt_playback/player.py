@@ -1,4 +1,4 @@
-"""The shared page's player, inline in a notebook."""
+"""`show`: play a run inside a notebook, using the same page as `vmt share`."""
 
 import html
 import time
@@ -6,34 +6,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vmt_explorer.content.pager import Pager
-from vmt_explorer.sharing.page import shared_page
-from vmt_explorer.sharing.parts import TooBigError
-from vmt_recorder.errors import RecordingError, tell
+from vmt_explorer.content.pager import FramePager
+from vmt_explorer.sharing.frame_pages import TooBigError
+from vmt_explorer.sharing.page import build_shared_page
+from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.displayed import DisplayedRun
-from vmt_recorder.run.run import Run, opened
+from vmt_recorder.run import RedactedRun, RunReader, as_reader
 
 _STYLE = "width:100%;height:560px;border:1px solid #8886;box-sizing:border-box;resize:vertical"
-# A frame takes its links as relative to the notebook, and would load that into itself.
-_OWN_LINKS = '<base href="about:srcdoc">'
-_UNTRUSTED = "To see the player, trust this notebook or run this cell again."
-_QUIET_SECONDS = 3
+# Without this, an iframe resolves its links against the notebook's address and loads that.
+_BASE_TAG = '<base href="about:srcdoc">'
+_UNTRUSTED_MESSAGE = "To see the player, trust this notebook or run this cell again."
+_PROGRESS_DELAY_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class InlinePlayer:
-    """What a notebook displays. It holds the whole page, and so needs neither kernel nor files."""
+    """The player in a notebook. It embeds the whole page, so it needs no kernel or files."""
 
     _title: str
     _page: str
 
     def _repr_html_(self) -> str:
-        # The page is mostly in double quotes, which single ones around it leave as they are.
-        page = (_OWN_LINKS + self._page).replace("&", "&amp;").replace("'", "&#39;")
+        # The page mostly uses double quotes, which need no escaping inside single quotes.
+        page = (_BASE_TAG + self._page).replace("&", "&amp;").replace("'", "&#39;")
         return (
             f'<iframe title="{html.escape(self._title)}" style="{_STYLE}" allow="fullscreen" '
-            f"sandbox=\"allow-scripts\" srcdoc='{page}'>{_UNTRUSTED}</iframe>"
+            f"sandbox=\"allow-scripts\" srcdoc='{page}'>{_UNTRUSTED_MESSAGE}</iframe>"
         )
 
     def __repr__(self) -> str:
@@ -41,34 +40,37 @@ class InlinePlayer:
 
 
 def show(
-    run: str | Path | Run, *, first_step: int | None = None, last_step: int | None = None
+    run: str | Path | RunReader, *, first_step: int | None = None, last_step: int | None = None
 ) -> InlinePlayer:
-    """The player, for the last line of a notebook's cell or for `display`.
+    """Return a player for the last line of a notebook cell, or for `display`.
 
-    The range includes both ends. What the run lacks is said on stderr. Raises `RecordingError`.
+    The range includes both ends. Anything missing from the recording is reported on stderr. Raises
+    `RecordingError`.
     """
-    with opened(run) as shown:
+    with as_reader(run) as shown:
         try:
-            pager = Pager(DisplayedRun(shown.files))
-            page = shared_page(pager, start=first_step, end=last_step, progress=_progress())
+            pager = FramePager(RedactedRun(shown.files))
+            page = build_shared_page(
+                pager, start=first_step, end=last_step, progress=_progress_printer()
+            )
         except TooBigError as error:
-            raise _too_big(shown, error.fitting) from None
+            raise _too_big_error(shown, error.fitting_steps) from None
         for message in filter(None, (shown.notice, shown.bookmarks.problem, *shown.omissions)):
-            tell(message)
+            print_to_stderr(message)
         return InlinePlayer(shown.title, page.decode())
 
 
-def _too_big(run: Run, fitting: Sequence[int]) -> RecordingError:
+def _too_big_error(run: RunReader, fitting_steps: Sequence[int]) -> RecordingError:
     way_out = f"Open it in a window, with PlaybackViewer({str(run.path)!r}).run()."
-    if fitting:
-        steps = f"first_step={fitting[0]}, last_step={fitting[-1]}"
+    if fitting_steps:
+        steps = f"first_step={fitting_steps[0]}, last_step={fitting_steps[-1]}"
         way_out += f" Or show fewer steps: show(run, {steps})."
     return RecordingError(f"That is too much of {run.name} for a notebook. {way_out}")
 
 
-def _progress() -> Progress:
-    """One line that counts up, if there is a wait. On stderr, Jupyter would paint it red."""
-    quiet_until = time.monotonic() + _QUIET_SECONDS
+def _progress_printer() -> Progress:
+    """Return a callback that prints progress after a delay, on stdout since stderr shows in red."""
+    quiet_until = time.monotonic() + _PROGRESS_DELAY_SECONDS
 
     def report(done: int, total: int) -> None:
         if time.monotonic() > quiet_until:

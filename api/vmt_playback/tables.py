@@ -1,127 +1,124 @@
-"""An open run whose agents, trades and steps come as pandas tables."""
+"""Build the columns of the tables that `Run` returns."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from operator import attrgetter
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
+from vmt_recorder.analysis import exported_decisions
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.records import StepSummary, TradeRecord
-from vmt_recorder.model.values import Coded, id_column
-from vmt_recorder.model.world import names_under
-from vmt_recorder.run import run as runs
-from vmt_recorder.run.files import RunFiles
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from vmt_recorder.model import (
+    AgentColumns,
+    Categorical,
+    FrameColumns,
+    RecordingLevel,
+    StepSummary,
+    TradeRecord,
+    TransferRecord,
+    id_column,
+    metadata_names,
+)
+from vmt_recorder.run import RunReader
 
 Columns = dict[str, Any]
+Builder = Callable[[RunReader, int, int], Columns]
 
 
-class Run(runs.Run):
-    """A recording. Ranges of steps include both ends. What was not recorded is NaN or None."""
-
-    def agents(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
-        """A row for each agent at each step: where it is, and its attributes and states."""
-        first, last = self._range(first_step, last_step, "agents")
-        steps, tables = [], []
-        for frame in self.frames(first, last):
-            steps.append(frame.step)
-            tables.append(self._as_recorded(frame))
-        agents = AgentColumns.of(id_column([])).joined(*tables)
-        columns: Columns = {"step": np.repeat(id_column(steps), [len(each) for each in tables])}
-        columns |= {"id": agents.id, "x": agents.x, "y": agents.y, "kind": agents.kind}
-        _add(columns, "attributes", agents.attributes)
-        _add(columns, "states", agents.states)
-        if not np.isnan(agents.utility).all():
-            _add(columns, "agent", {"utility": agents.utility})
-        if any(agents.label.names):
-            _add(columns, "agent", {"label": agents.label})
-        for field in ("carrying", "stored"):
-            _add(columns, "agent", {f"{field}.{g}": v for g, v in getattr(agents, field).items()})
-        return _table(columns)
-
-    def trades(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
-        """A row for each trade, with its `price` in the second good for one of the first."""
-        trades = list(self.trades_between(*self._range(first_step, last_step, "trades")))
-        if not self.knows_trades:
-            message = f"The simulation of {self.name} does not report its trades: it may have some."
-            warnings.warn(message, stacklevel=2)
-        prices = np.array([trade.price(self.world.goods) for trade in trades], np.float64)
-        return _table(_fields(TradeRecord, trades) | {"price": prices})
-
-    def steps(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
-        """A row for each step: its totals, and a column for each metric."""
-        first, last = self._range(first_step, last_step)
-        columns = _fields(StepSummary, self.exact_summaries(first, last))
-        names = self.debug.metric_names() if self.debug else names_under(self.metadata, "series")
-        metrics = {}
-        for name in names:
-            known = dict(self.debug.metric_series(name, first, last)) if self.debug else {}
-            metrics[name] = np.array([known.get(s) for s in columns["step"].tolist()], np.float64)
-        _add(columns, "metrics", metrics)
-        return _table(columns)
-
-    def _range(self, first: int | None, last: int | None, of: str = "") -> tuple[int, int]:
-        require_pandas()
-        if of and not self.has_agents:
-            raise RecordingError(
-                f"{self.path} holds only totals, and no {of}. Use steps(), or the run's .vmtplay."
-            )
-        if first is not None and last is not None and first > last:
-            raise RecordingError(f"first_step {first} comes after last_step {last}. Swap them.")
-        if first is not None and first > self.last_step:
-            self.check_step(first)
-        if last is not None and last < self.first_step:
-            self.check_step(last)
-        end = self.last_step if last is None else min(last, self.last_step)
-        return max(first or 0, self.first_step), end
-
-    def _as_recorded(self, frame: FrameColumns) -> AgentColumns:
-        """Without the attributes that a rebuilt frame only borrows from a snapshot."""
-        exact = "attributes" in self.exact_fields(frame.step)
-        return frame.agents if exact else replace(frame.agents, attributes={}, states={})
+def agents_table(run: RunReader, first: int, last: int) -> Columns:
+    steps, parts = [], []
+    for frame in run.frames(first, last):
+        steps.append(frame.step)
+        parts.append(exact_frame(run, frame).agents)
+    agents = AgentColumns.from_columns(id_column([])).concatenate(*parts)
+    columns: Columns = {"step": np.repeat(id_column(steps), [len(each) for each in parts])}
+    columns |= {"id": agents.id, "x": agents.x, "y": agents.y, "kind": agents.kind}
+    _add_columns(columns, "attributes", agents.attributes)
+    _add_columns(columns, "states", agents.states)
+    if not np.isnan(agents.utility).all():
+        _add_columns(columns, "agent", {"utility": agents.utility})
+    if any(agents.label.names):
+        _add_columns(columns, "agent", {"label": agents.label})
+    for field in ("carrying", "stored"):
+        holdings = {f"{field}.{good}": held for good, held in getattr(agents, field).items()}
+        _add_columns(columns, "agent", holdings)
+    return {name: _decoded(column) for name, column in columns.items()}
 
 
-def open_run(path: str | Path, *, debug: str | Path | None = None) -> Run:
-    """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
-    return Run(RunFiles.open(path, debug))
+def decisions_table(run: RunReader, first: int, last: int) -> Columns:
+    if run.debug is None or run.level < RecordingLevel.ECONOMIC:
+        raise RecordingError(
+            f"{run.path} holds no decisions: they need a .vmtrec at ECONOMIC or above."
+        )
+    table = exported_decisions(run, run.debug, first, last, lambda *_: None)
+    rows = [row for page in table.pages for row in page]
+    columns = zip(*rows, strict=True) if rows else [()] * len(table.columns)
+    return {
+        name: _typed_column(kind, values)
+        for (name, kind), values in zip(table.columns.items(), columns, strict=True)
+    }
 
 
-def require_pandas() -> None:
-    if find_spec("pandas") is None:
-        raise RecordingError("Tables need pandas. Run `pip install 'vmt-playback[tables]'`.")
+def trades_table(run: RunReader, first: int, last: int) -> Columns:
+    trades = list(run.trades_between(first, last))
+    prices = np.array([trade.price(run.world.goods) for trade in trades], np.float64)
+    return _record_columns(TradeRecord, trades) | {"price": prices}
 
 
-def _add(columns: Columns, group: str, more: Columns) -> None:
-    """A column whose name is taken gets that of its group in front."""
+def transfers_table(run: RunReader, first: int, last: int) -> Columns:
+    transfers = [transfer for frame in run.frames(first, last) for transfer in frame.transfers]
+    columns = _record_columns(TransferRecord, transfers)
+    for name in ("giver_id", "receiver_id"):
+        columns[name] = _typed_column(int, [getattr(transfer, name) for transfer in transfers])
+    return columns
+
+
+def steps_table(run: RunReader, first: int, last: int) -> Columns:
+    columns = _record_columns(StepSummary, run.exact_summaries(first, last))
+    names = run.debug.metric_names() if run.debug else metadata_names(run.metadata, "series")
+    metrics = {}
+    for name in names:
+        known = dict(run.debug.metric_series(name, first, last)) if run.debug else {}
+        metrics[name] = np.array([known.get(s) for s in columns["step"].tolist()], np.float64)
+    _add_columns(columns, "metrics", metrics)
+    return columns
+
+
+def exact_frame(run: RunReader, frame: FrameColumns) -> FrameColumns:
+    """Return the frame without any attributes and states that were copied from a snapshot."""
+    if "attributes" in run.exact_fields(frame.step):
+        return frame
+    return replace(frame, agents=replace(frame.agents, attributes={}, states={}))
+
+
+def _add_columns(columns: Columns, prefix: str, more: Columns) -> None:
+    """Add columns, putting `prefix` in front of any name that is already taken."""
     for name, column in more.items():
         while name in columns:
-            name = f"{group}.{name}"
+            name = f"{prefix}.{name}"
         columns[name] = column
 
 
-def _fields(kind: type, records: Iterable[Any]) -> Columns:
-    """A column for each field. One of numbers that may be missing holds floats."""
+def _record_columns(record_class: type, records: Iterable[Any]) -> Columns:
+    """Return a column for each field of the records. Numbers that may be missing become floats."""
     records, columns = list(records), {}
-    for name, hint in get_type_hints(kind).items():
+    for name, hint in get_type_hints(record_class).items():
         dtype = np.int64 if hint is int else object if str in (hint, *get_args(hint)) else float
         columns[name] = np.array(list(map(attrgetter(name), records)), dtype)
     return columns
 
 
-def _table(columns: Columns) -> "DataFrame":
-    from pandas import DataFrame
-
-    return DataFrame(
-        {
-            name: np.array(each.names, object)[each.codes] if isinstance(each, Coded) else each
-            for name, each in columns.items()
-        }
+def _decoded(column: Any) -> Any:
+    return (
+        np.array(column.names, object)[column.codes] if isinstance(column, Categorical) else column
     )
+
+
+def _typed_column(kind: type, values: Sequence[Any]) -> Any:
+    """Return a column of `kind`. Integers with gaps stay integers, as floats would round an id."""
+    if kind is int and None in values:
+        from pandas import array
+
+        return array(list(values), "Int64")
+    return np.array(values, object if kind is str else kind)

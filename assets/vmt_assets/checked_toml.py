@@ -39,24 +39,24 @@ _ERROR_TEMPLATES = {
 }
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A model of a TOML table. Keys are case-insensitive, and unknown keys are errors."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
-    advice: ClassVar[Mapping[str, str]] = {}
+    key_hints: ClassVar[Mapping[str, str]] = {}
     """The hint to show for each unknown key that authors often try."""
 
     @classmethod
-    def checked(cls, data: object) -> Self:
+    def parse(cls, data: object) -> Self:
         """Validate `data` and build the model, or raise `ValueError` for the first problem."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:
             location, cause = _describe_validation_error(error.errors()[0])
-            raise ValueError(": ".join([*cls.name_place(location), cause])) from None
+            raise ValueError(": ".join([*cls.describe_location(location), cause])) from None
 
     @classmethod
-    def salvaged(cls, data: Mapping[str, object]) -> tuple[Self, list[str]]:
+    def parse_valid_keys(cls, data: Mapping[str, object]) -> tuple[Self, list[str]]:
         """Build the model from the valid keys of `data`; return it and the other keys' errors.
 
         Every field of the model must be optional.
@@ -64,15 +64,15 @@ class Table(BaseModel):
         kept, problems = dict[str, object](), list[str]()
         for key, value in data.items():
             try:
-                cls.checked({key: value})
+                cls.parse({key: value})
                 lowercase_keys(kept | {key: value})
                 kept[key] = value
             except ValueError as error:
                 problems.append(str(error))
-        return cls.checked(kept), problems
+        return cls.parse(kept), problems
 
     @classmethod
-    def name_place(cls, location: list[str | int]) -> list[str]:
+    def describe_location(cls, location: list[str | int]) -> list[str]:
         """Return the prefixes of an error message, given the path of keys to the bad value."""
         return [".".join(map(str, location))] if location else []
 
@@ -82,7 +82,7 @@ class Table(BaseModel):
         if not isinstance(data, Mapping):
             return data
         keys = [field.alias or name for name, field in cls.model_fields.items()]
-        known = among("key", keys, cls.advice)
+        known = choice_parser("key", keys, cls.key_hints)
         return {known(key): value for key, value in lowercase_keys(data).items()}
 
 
@@ -106,7 +106,7 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
 
 
 @contextmanager
-def blaming(location: str, kind: type[Exception]) -> Iterator[None]:
+def prefix_errors(location: str, kind: type[Exception]) -> Iterator[None]:
     """Re-raise a `ValueError` from the block as `kind`, with `location` prefixed to its message."""
     try:
         yield
@@ -114,7 +114,7 @@ def blaming(location: str, kind: type[Exception]) -> Iterator[None]:
         raise kind(f"{location}: {error}" if location else str(error)) from error
 
 
-def among(
+def choice_parser(
     what: str, choices: Collection[str], advice: Mapping[str, str] | None = None
 ) -> Callable[[object], str]:
     """Return a function that matches a word to one of `choices`, ignoring case.
@@ -129,7 +129,7 @@ def among(
         if (choice := by_lowercase.get(lowercase)) is None:
             if advice and lowercase in advice:
                 raise ValueError(f"unknown {what} {lowercase!r}; {advice[lowercase]}.")
-            raise ValueError(unknown(what, str(word), choices))
+            raise ValueError(describe_unknown(what, str(word), choices))
         return choice
 
     return find
@@ -151,7 +151,7 @@ def lowercase_keys(data: Any) -> Any:
     return table
 
 
-def unknown(what: str, word: str, known: Collection[str]) -> str:
+def describe_unknown(what: str, word: str, known: Collection[str]) -> str:
     """Return an error message for an unknown word, with the closest match or the valid choices."""
     by_lowercase, lowercase = {name.casefold(): name for name in known}, word[:200].casefold()
     close = difflib.get_close_matches(lowercase, by_lowercase, n=1, cutoff=0.7)

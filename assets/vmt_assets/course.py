@@ -17,6 +17,6 @@ def shipped_lessons() -> dict[str, Path]:
     return {name: folder / f"{name}.toml" for name in _LESSON_NAMES}
 
 
-def cover_of(lesson: Path, theme: Theme) -> Path:
+def cover_path(lesson: Path, theme: Theme) -> Path:
     """Return the path of a shipped lesson's cover image for `theme`."""
     return lesson.parent / "covers" / f"{lesson.stem}-{theme.name}.png"

@@ -18,12 +18,12 @@ PURPLE = "#cc79a7"
 GREY = "#a3adba"
 CLARET = "#b83290"
 
-RAMP = ("#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+SEQUENTIAL_RAMP = ("#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 """Viridis without its darkest quarter, which would be invisible on a dark background."""
-SIGNED_RAMP = (BLUE, SKY, "#d3cfc4", ORANGE, VERMILLION)
-BELOW, ABOVE = "#7a4a1f", "#ff9be0"
+DIVERGING_RAMP = (BLUE, SKY, "#d3cfc4", ORANGE, VERMILLION)
+BELOW_RANGE_COLOR, ABOVE_RANGE_COLOR = "#7a4a1f", "#ff9be0"
 """The colours of values below and above the range of a colour scale."""
-UNKNOWN, OTHER, NEUTRAL = "#777c85", "#ffffff", "#dfe4ea"
+UNKNOWN_COLOR, OTHER_COLOR, NEUTRAL_COLOR = "#777c85", "#ffffff", "#dfe4ea"
 """The colours of a missing value, of the "other" category, and of legend shapes and sizes."""
 
 
@@ -31,7 +31,7 @@ UNKNOWN, OTHER, NEUTRAL = "#777c85", "#ffffff", "#dfe4ea"
 class Look:
     """How an agent or a good is drawn: a colour, and the name of the sprite to tint with it."""
 
-    colour: str
+    color: str
     sprite: str
 
 
@@ -76,7 +76,9 @@ def agent_look(rank: int) -> Look:
 def state_look(rank: int) -> Look:
     """Return the colour and sprite for a state's value with index `rank`; repeats are darker."""
     cycle, index = divmod(rank, len(_STATE_COLORS))
-    return Look(mix(_STATE_COLORS[index], "#000000", 0.45 * (cycle % 2)), agent_look(rank).sprite)
+    return Look(
+        mix_colors(_STATE_COLORS[index], "#000000", 0.45 * (cycle % 2)), agent_look(rank).sprite
+    )
 
 
 FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_PREFERENCE_FAMILIES)}
@@ -101,7 +103,7 @@ def good_look(good: str, used_looks: Collection[Look]) -> Look:
         _GOOD_COLORS[name_hash % len(_GOOD_COLORS)],
         _GENERIC_SHAPES[name_hash % len(_GENERIC_SHAPES)],
     )
-    colors, sprites = {look.colour for look in used_looks}, {look.sprite for look in used_looks}
+    colors, sprites = {look.color for look in used_looks}, {look.sprite for look in used_looks}
 
     def color_conflicts(choice: str) -> tuple[bool, bool]:
         return choice in colors, any({choice, other} in _CONFUSABLE_COLORS for other in colors)
@@ -111,23 +113,26 @@ def good_look(good: str, used_looks: Collection[Look]) -> Look:
     return Look(min((color, *_GOOD_COLORS), key=color_conflicts), sprite)
 
 
-def opposite(color: str) -> str:
+def contrasting_color(color: str) -> str:
     """Return a cool colour if `color` is warm, and a warm colour otherwise."""
     return SKY if color in (VERMILLION, ORANGE, CLARET) else VERMILLION
 
 
-def ramp(stops: Sequence[str], count: int) -> list[str]:
+def interpolate_colors(stops: Sequence[str], count: int) -> list[str]:
     """Return `count` colours, evenly interpolated through the colours in `stops`."""
     positions = (divmod(n * (len(stops) - 1), count - 1) for n in range(count - 1))
-    return [*(mix(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in positions), stops[-1]]
+    return [
+        *(mix_colors(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in positions),
+        stops[-1],
+    ]
 
 
-def rgb(color: str) -> tuple[int, int, int]:
+def hex_to_rgb(color: str) -> tuple[int, int, int]:
     red, green, blue = bytes.fromhex(color[1:])
     return red, green, blue
 
 
-def mix(color: str, other: str, share: float) -> str:
+def mix_colors(color: str, other: str, share: float) -> str:
     """Interpolate between two colours: `share` 0 gives `color`, and 1 gives `other`."""
-    pairs = zip(rgb(color), rgb(other), strict=True)
+    pairs = zip(hex_to_rgb(color), hex_to_rgb(other), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 
 _SVG_FOLDER = files("vmt_assets") / "svg"
 _GREY_PATTERN = re.compile(r"#([0-9a-f]{2})\1\1")
@@ -30,7 +30,7 @@ def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff", hollow: bool
 def _shade_tint(tint: str, brightness: float) -> str:
     if tint == "currentColor":
         return f"color-mix(in srgb, currentColor {brightness:.0%}, black)"
-    return mix("#000000", tint, brightness)
+    return mix_colors("#000000", tint, brightness)
 
 
 def _outline_svg(name: str) -> str:

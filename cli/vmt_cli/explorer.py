@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.terminal import BadInputError, RunArgument, say, show
+from vmt_cli.terminal import BadInputError, RunArgument, print_message, print_result
 
 if TYPE_CHECKING:
-    from vmt_explorer.content.pager import Pager
+    from vmt_explorer.content.pager import FramePager
 
 
 def explorer(
@@ -39,20 +39,19 @@ def explorer(
         # Signals are captured early, so that none arrives while the event loop starts or ends.
         with listener, server.capture_signals():
             address = explorer_url(listener, token)
-            show(f"Opening VMT Recording Explorer at {address}")
-            say("Press Ctrl-C to stop it.")
+            print_result(f"Opening VMT Recording Explorer at {address}")
+            print_message("Press Ctrl-C to stop it.")
             with nullcontext() if no_browser else open_in_browser(address):
                 server.run([listener])
 
 
 @contextmanager
-def open_pager(path: Path) -> Iterator["Pager"]:
+def open_pager(path: Path) -> Iterator["FramePager"]:
     """Open a run for a web page, and print any problems with its files or bookmarks."""
-    from vmt_explorer.content.pager import Pager
-    from vmt_recorder.run.displayed import DisplayedRun
-    from vmt_recorder.run.files import RunFiles
+    from vmt_explorer.content.pager import FramePager
+    from vmt_recorder.run import RedactedRun, RunFiles
 
-    with DisplayedRun(RunFiles.open(path)) as run:
+    with RedactedRun(RunFiles.open(path)) as run:
         for message in filter(None, (run.notice, run.bookmarks.problem)):
-            say(message)
-        yield Pager(run)
+            print_message(message)
+        yield FramePager(run)

@@ -9,8 +9,8 @@ def show_latest() -> None:
     from vmt_cli.commands.run import run
     from vmt_cli.commands.video import video
     from vmt_cli.playback import playback
-    from vmt_cli.terminal import BadInputError, say
-    from vmt_recorder.run.files import recent_runs
+    from vmt_cli.terminal import BadInputError, print_message
+    from vmt_recorder.run import recent_runs
     from vmt_viewer.window.display import NoDisplayError, require_display
 
     if not recent_runs():
@@ -20,7 +20,7 @@ def show_latest() -> None:
     try:
         require_display()
     except NoDisplayError:
-        say("There is no display, so here is a video of the run instead.")
+        print_message("There is no display, so here is a video of the run instead.")
         video(runs[0], output=runs[0].with_suffix(".mp4"), duration=12, size="1280x720", force=True)
     else:
         playback(runs[0])

@@ -4,8 +4,8 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from vmt_assets.course import shipped_lessons
-from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.run.files import resolve
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.run import resolve_run_path
 
 
 def find_lesson(given: Path) -> Path | None:
@@ -13,9 +13,11 @@ def find_lesson(given: Path) -> Path | None:
     if given.suffix.lower() == ".toml":
         return given
     name, shipped = str(given).lower(), shipped_lessons()
-    if (recording := resolve(given)).is_file():
+    if (recording := resolve_run_path(given)).is_file():
         if name in shipped:
-            tell(f"Using the recording {recording}. For the lesson, name {shipped[name]}.")
+            print_to_stderr(
+                f"Using the recording {recording}. For the lesson, name {shipped[name]}."
+            )
         return None
     if name not in shipped and (unended := Path(f"{given}.toml")).is_file():
         return unended

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from vmt_assets.themes import Theme
 from vmt_cli.live import BundledScenarios
-from vmt_cli.terminal import BadInputError, progress, say, show
+from vmt_cli.terminal import BadInputError, print_message, print_result, progress_bar
 from vmt_cli.videos import report_video
-from vmt_recorder.replacing import refuse_to_replace
+from vmt_recorder.replacing import refuse_existing_file
 from vmt_recorder.temporary_folders import scratch_folder
 from vmt_viewer.lessons import narrating
 from vmt_viewer.lessons.lesson import Lesson, open_lesson
@@ -44,7 +44,7 @@ def present(
                 "`vmt video LESSON -o lesson.mp4`."
             ) from None
         for notice in lesson.notices():
-            say(notice)
+            print_message(notice)
         app = App(scenarios)
         try:
             app.present_lesson(lesson, scene)
@@ -70,18 +70,20 @@ def write_video(
         lesson = lesson if scenes is None else lesson.part(part)
         if voice:
             speaker = narrating.voice_for(lesson)
-            with progress("Speaking") as report:
+            with progress_bar("Speaking") as report:
                 lesson = narrating.voiced(lesson, speaker, folder, report)
         sound = narrating.track_of(lesson, folder) if target.format.sound else None
         if sound is None and narrating.sounds_of(lesson):
-            say(f"{target.path.name} cannot hold sound, so the narration is left out.")
+            print_message(f"{target.path.name} cannot hold sound, so the narration is left out.")
         if (overrun := lesson.seconds - lesson.scenes[-1].end) > 0.5:
-            say(f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays.")
-        with progress(target.path.name) as report:
+            print_message(
+                f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays."
+            )
+        with progress_bar(target.path.name) as report:
             export(lesson, target, captions=webvtt(lesson.scenes), sound=sound, progress=report)
         runs = [*dict.fromkeys(scene.runs for scene in lesson.scenes)]
         report_video(target, lesson.seconds, runs, lesson.notices())
-    show(f"Captions saved: {target.captions_path}")
+    print_result(f"Captions saved: {target.captions_path}")
 
 
 def write_storyboard(
@@ -98,12 +100,14 @@ def write_storyboard(
         raise BadInputError(f"A storyboard is one picture. End the name {output.name} in .png.")
     size = check_size(size or MP4.size)
     if not force:
-        refuse_to_replace(output)
+        refuse_existing_file(output)
     with _opened(path, theme, scenes, output, allow_outside_files) as (lesson, part):
         save_png(storyboard(part, size), output)
         for notice in lesson.notices():
-            say(notice)
-        show(f"Storyboard saved: {output} (the lesson lasts {lesson.seconds:g} s without a voice)")
+            print_message(notice)
+        print_result(
+            f"Storyboard saved: {output} (the lesson lasts {lesson.seconds:g} s without a voice)"
+        )
 
 
 @contextmanager
@@ -119,7 +123,7 @@ def _opened(
     )
     with opening as lesson:
         for sentence in lesson.outside_runs():
-            say(sentence)
+            print_message(sentence)
         used = [sound.path for sound in narrating.sounds_of(lesson)]
         used += (scene.image.path for scene in lesson.scenes if scene.image)
         if output.exists() and any(map(output.samefile, used)):

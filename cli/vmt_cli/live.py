@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vmt_cli.recording import destination_for, record_to
-from vmt_recorder.child_process import ChildProcess, report, take_order
+from vmt_cli.recording import record_scenario, scenario_destination
+from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
 from vmt_recorder.errors import RecordingError
 from vmt_sim import Scenario, ScenarioError, load_scenario, scenario_names
 
@@ -36,16 +36,16 @@ class RecordingProcess(ChildProcess):
         self, scenario: Scenario, stem: Path | None, *, level: str | None, force: bool = False
     ) -> None:
         super().__init__(__name__, "The recording")
-        self.order((scenario, stem, level, force))
+        self.send_request((scenario, stem, level, force))
 
     @property
     def path(self) -> Path | None:
-        return Path(self.news["path"]) if "path" in self.news else None
+        return Path(self.reports["path"]) if "path" in self.reports else None
 
     @property
     def stopped_at(self) -> int | None:
         """The last recorded step if the recording was stopped early, or else None."""
-        return self.news.get("stopped_at")
+        return self.reports.get("stopped_at")
 
     def wait_until_begun(self) -> bool:
         """Wait for the first step. Return False, and set `error`, if the run cannot begin."""
@@ -64,28 +64,28 @@ def _record(
     level: str | None,
     force: bool,
 ) -> None:
-    destination = destination_for(scenario, stem, level=level, force=force)
+    destination = scenario_destination(scenario, stem, level=level, force=force)
     if destination.playback is None:
         raise RecordingError("There is nothing to watch: ECONSIM_PLAYBACK_RECORDING is off.")
 
     def on_step(done: int, total: int) -> None:
         if done == 1:
-            report(path=str(destination.playback))
+            report_to_parent(path=str(destination.playback))
         if done < total and not parent_watcher.is_alive():
             raise _RecordingStoppedError(done)
 
     stopped_at = None
     try:
-        record_to(scenario, destination, on_step)
+        record_scenario(scenario, destination, on_step)
     except _RecordingStoppedError as stop:
         stopped_at = stop.args[0]
-    report(path=str(destination.playback), stopped_at=stopped_at)
+    report_to_parent(path=str(destination.playback), stopped_at=stopped_at)
 
 
 def serve() -> None:
     """Record the scenario that the parent process orders. This runs in the subprocess."""
-    order, parent_watcher = take_order()
+    order, parent_watcher = receive_request()
     try:
         _record(parent_watcher, *order)
     except (RecordingError, ScenarioError, OSError) as error:
-        report(error=str(error))
+        report_to_parent(error=str(error))

@@ -74,9 +74,9 @@ def run_program(program: Callable[[], object]) -> None:
         except Exception as error:
             if interrupts.was_interrupted or not isinstance(error, _input_errors()):
                 raise
-            from vmt_cli.terminal import EXIT_BAD_INPUT, say
+            from vmt_cli.terminal import EXIT_BAD_INPUT, print_message
 
-            say(f"Error: {error}")
+            print_message(f"Error: {error}")
             sys.exit(EXIT_BAD_INPUT)
 
 

@@ -14,8 +14,8 @@ from vmt_cli.terminal import (
     SizeByOption,
     ThemeOption,
     parse_size,
-    say,
-    show,
+    print_message,
+    print_result,
 )
 
 if TYPE_CHECKING:
@@ -58,12 +58,12 @@ def playback(
     from vmt_cli.lesson_finding import find_lesson
     from vmt_cli.lessons import present
     from vmt_cli.live import BundledScenarios
-    from vmt_view.choices import theme_named
+    from vmt_view.choices import parse_theme
     from vmt_viewer import PlaybackViewer
     from vmt_viewer.window.app import App
 
     pixels = None if size is None else parse_size(size, "--size")
-    colours = None if theme is None else theme_named(theme)
+    colors = None if theme is None else parse_theme(theme)
     lesson = None if run is None else find_lesson(run)
     if scene is not None and not lesson:
         raise BadInputError("--scene needs a lesson: vmt-playback LESSON --scene …")
@@ -75,9 +75,9 @@ def playback(
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         if lesson:
             number = 1 if scene is None else scene
-            present(lesson, pixels, colours, number, allow_outside_files=allow_outside_files)
+            present(lesson, pixels, colors, number, allow_outside_files=allow_outside_files)
         else:
-            _show_start_screen(pixels, colours, allow_outside_files)
+            _show_start_screen(pixels, colors, allow_outside_files)
         return
     viewer = PlaybackViewer(
         run,
@@ -95,7 +95,7 @@ def playback(
         viewer._run_in(App(BundledScenarios(), allow_outside_files=allow_outside_files))
     else:
         viewer.screenshot(screenshot)
-        show(f"Picture saved: {screenshot}")
+        print_result(f"Picture saved: {screenshot}")
 
 
 def watch(
@@ -114,8 +114,8 @@ def watch(
     if recording.error:
         raise BadInputError(recording.error)
     if recording.stopped_at is not None:
-        say(f"Stopped at step {recording.stopped_at:,} of {scenario.steps:,}.")
-    show(f"Recording saved: {recording.path}")
+        print_message(f"Stopped at step {recording.stopped_at:,} of {scenario.steps:,}.")
+    print_result(f"Recording saved: {recording.path}")
 
 
 def require_display_to_watch() -> None:

@@ -37,47 +37,46 @@ class _TestRecordings:
         level: Any = None,
         playback: bool | None = None,
     ) -> Any:
-        from vmt_recorder.capture.destination import Destination
-        from vmt_recorder.capture.observer import observer_of
-        from vmt_recorder.enabling import start
-        from vmt_recorder.settings import Settings
+        from vmt_recorder.capture import Destination, find_observer
+        from vmt_recorder.enabling import start_recording
+        from vmt_recorder.settings import RecordingSettings
 
-        if (existing := observer_of(simulation)) is not None:
+        if (existing := find_observer(simulation)) is not None:
             return existing
-        settings = Settings.from_environment(level=level, playback_by_default=False)
+        settings = RecordingSettings.from_environment(level=level, playback_by_default=False)
         if playback is not None or self.with_playback:
             settings = replace(settings, playback=playback is not False)
-        destination = Destination.at(self.folder / str(len(self.runs)), settings)
-        observer = start(simulation, lambda _: destination, adapter)
+        destination = Destination.from_stem(self.folder / str(len(self.runs)), settings)
+        observer = start_recording(simulation, lambda _: destination, adapter)
         self.cleanup.callback(observer.recording_close)
         self.runs.append(destination.paths)
         return observer
 
     def copy_to_keep_folder(self, test_name: str) -> Iterator[str]:
         """Copy each run to the folder for recordings, and yield the command that opens it."""
-        from vmt_recorder.capture.destination import Destination
+        from vmt_recorder.capture import Destination
         from vmt_recorder.errors import RecordingError
-        from vmt_recorder.settings import Settings
-        from vmt_recorder.wording import command_line
+        from vmt_recorder.settings import RecordingSettings
+        from vmt_recorder.wording import format_command
 
         for paths in filter(None, self.runs):
             suffixes = {path.suffix for path in paths}
             settings = replace(
-                Settings.from_environment(),
+                RecordingSettings.from_environment(),
                 debug=".vmtrec" in suffixes,
                 playback=".vmtplay" in suffixes,
                 debug_folder=self.keep_folder,
                 playback_folder=self.keep_folder,
             )
             try:
-                kept = Destination.by_default({"scenario_name": test_name}, settings).paths
+                kept = Destination.with_default_name({"scenario_name": test_name}, settings).paths
                 for source, target in zip(paths, kept, strict=True):
                     shutil.copyfile(source, target)
             except (OSError, RecordingError) as error:
                 yield f"Not kept: {error}"
             else:
                 program = "vmt-playback" if settings.playback else "vmt-explorer"
-                yield command_line(program, kept[-1])
+                yield format_command(program, kept[-1])
 
 
 _RECORDINGS: dict[pytest.Item, _TestRecordings] = {}
@@ -99,12 +98,13 @@ def vmt_record(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Any]:
     """Call `vmt_record(simulation)` to record it. The files are kept if the test fails."""
-    from vmt_recorder.settings import Settings
+    from vmt_recorder.settings import RecordingSettings
 
     config = request.config
     recordings = _RECORDINGS[request.node] = _TestRecordings(
         folder=tmp_path_factory.mktemp("vmt"),
-        keep_folder=config.invocation_params.dir / Settings.from_environment().debug_folder,
+        keep_folder=config.invocation_params.dir
+        / RecordingSettings.from_environment().debug_folder,
         with_playback=config.getoption("--vmt-playback"),
     )
     with recordings.cleanup:

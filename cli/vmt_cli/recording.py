@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import saved_files
-from vmt_recorder.enabling import start
+from vmt_recorder.capture import Destination, saved_files
+from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model import RecordingLevel
 from vmt_recorder.progress import Progress
-from vmt_recorder.settings import Settings
+from vmt_recorder.settings import RecordingSettings
 from vmt_sim import Scenario, SimulationCoordinator
 
 
-def destination_for(
+def scenario_destination(
     scenario: Scenario,
     stem: Path | None,
     *,
@@ -21,13 +20,13 @@ def destination_for(
     force: bool = False,
 ) -> Destination:
     """Return where to record a scenario: at `stem`, or else as the ECONSIM_* variables say."""
-    settings = Settings.from_environment(level=level)
+    settings = RecordingSettings.from_environment(level=level)
     if stem is None:
-        return Destination.by_default(scenario.to_dict(), settings)
-    return Destination.at(stem, settings, "overwrite" if force else "create")
+        return Destination.with_default_name(scenario.to_dict(), settings)
+    return Destination.from_stem(stem, settings, "overwrite" if force else "create")
 
 
-def record_to(
+def record_scenario(
     scenario: Scenario,
     destination: Destination,
     on_step: Progress | None = None,
@@ -38,7 +37,9 @@ def record_to(
     `on_saved` is called with each file that was written and closed, also after an early stop.
     """
     try:
-        observer = start(SimulationCoordinator.from_config(scenario), lambda _: destination)
+        observer = start_recording(
+            SimulationCoordinator.from_config(scenario), lambda _: destination
+        )
     except BaseException:
         destination.release_claim()
         raise

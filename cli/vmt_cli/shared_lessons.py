@@ -7,13 +7,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from vmt_cli.live import BundledScenarios
-from vmt_cli.terminal import progress, say
+from vmt_cli.terminal import print_message, progress_bar
 from vmt_explorer.sharing.contents import describe_contents
 from vmt_explorer.sharing.lesson import NamedRun, SharedLesson, SharedNote, SharedScene
 from vmt_explorer.sharing.lesson_page import lesson_page
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted
+from vmt_recorder.run import RunReader
+from vmt_recorder.wording import format_count
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.side_panel import resolve_view
 from vmt_view.state.staging import Staging
@@ -30,16 +30,16 @@ def page_of_lesson(path: Path, *, allow_outside_files: bool) -> tuple[bytes, str
     """The lesson's page, and a description of what it holds."""
     with open_lesson(path, BundledScenarios(), allow_outside_files=allow_outside_files) as lesson:
         for notice in (*lesson.outside_runs(), *lesson.notices()):
-            say(notice)
-        with progress(path.stem) as report:
+            print_message(notice)
+        with progress_bar(path.stem) as report:
             page, steps_of_runs = lesson_page(_shared(lesson), progress=report)
         return page, _describe_contents(lesson, steps_of_runs)
 
 
-def _describe_contents(lesson: Lesson, steps_of_runs: Mapping[Run, Sequence[int]]) -> str:
-    parts = [counted(lesson.scenes[-1].number, "scene")]
+def _describe_contents(lesson: Lesson, steps_of_runs: Mapping[RunReader, Sequence[int]]) -> str:
+    parts = [format_count(lesson.scenes[-1].number, "scene")]
     if pictures := dict.fromkeys(scene.image.path for scene in lesson.scenes if scene.image):
-        parts.append(f"{counted(len(pictures), 'picture')} ({', '.join(map(str, pictures))})")
+        parts.append(f"{format_count(len(pictures), 'picture')} ({', '.join(map(str, pictures))})")
     names = {path: name for name, path in reversed(lesson.file.recordings.paths.items())}
     parts += [
         f"the run “{names[run.path]}” [{describe_contents(run, steps)}]"
@@ -93,7 +93,7 @@ def _scene(scene: Scene, sides: dict[Path, NamedRun], images: dict[Path, str]) -
         shows_world=not (is_slide or staging.diagram_alone),
         diagram=None if is_slide else DIAGRAMS.get(view.panel or ""),
         reveal=staging.reveal,
-        lit_groups=staging.lit_groups,
+        lit_groups=staging.highlighted_groups,
         markers=[] if is_slide else [*_markers(scene)],
         selection=scene.view.selection or view.selection,
         camera=asdict(view.camera),

@@ -54,23 +54,23 @@ def _replace_control_characters(text: str) -> str:
     return _CONTROL_CHARACTERS.sub("?", text)
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
     """Print a message for the user on stderr."""
     typer.echo(_replace_control_characters(message), err=True)
 
 
-def show(result: str) -> None:
+def print_result(result: str) -> None:
     """Print a command's result on stdout."""
     typer.echo(_replace_control_characters(result))
 
 
-def show_json(result: object) -> None:
+def print_json(result: object) -> None:
     """Print plain data as strict JSON, in which a number that is not finite is null."""
     finite = json.loads(json.dumps(result), parse_constant=lambda _: None)
     typer.echo(json.dumps(finite, indent=2))
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -82,7 +82,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar if stderr is a terminal, and yield its callback `(done, total)`."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn

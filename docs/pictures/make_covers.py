@@ -5,7 +5,7 @@ from dataclasses import replace
 import pygame
 from PIL import Image
 
-from vmt_assets.course import cover_of, shipped_lessons
+from vmt_assets.course import cover_path, shipped_lessons
 from vmt_assets.themes import THEMES
 from vmt_cli.live import BundledScenarios
 from vmt_viewer.lessons.lesson import open_lesson
@@ -28,7 +28,7 @@ SIZE = (1000, 560)
 
 def cover(scene, theme) -> Image.Image:
     """Return a scene's cover picture: the inside of its diagram's axes, or else its world."""
-    reveal = replace(scene.view.staging.reveal, lit=frozenset())
+    reveal = replace(scene.view.staging.reveal, highlighted=frozenset())
     alone = bool(scene.view.panel)
     staging = replace(scene.view.staging, diagram_alone=alone, reveal=reveal, equation="")
     view = replace(scene.view, theme=theme, caption=None, staging=staging, text_size=1.7)
@@ -43,5 +43,5 @@ if __name__ == "__main__":
         with open_lesson(path, BundledScenarios()) as lesson:
             *_, scene = (each for each in lesson.scenes if each.number == SCENES[name])
             for theme in THEMES.values():
-                cover(scene, theme).save(cover_of(path, theme), optimize=True)
-                print(cover_of(path, theme))
+                cover(scene, theme).save(cover_path(path, theme), optimize=True)
+                print(cover_path(path, theme))

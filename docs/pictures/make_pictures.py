@@ -13,7 +13,7 @@ from vmt_assets.course import shipped_lessons
 from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_cli.live import BundledScenarios
-from vmt_cli.recording import destination_for, record_to
+from vmt_cli.recording import record_scenario, scenario_destination
 from vmt_playback import fork
 from vmt_sim import load_scenario
 from vmt_view.playback.run_set import RunSet
@@ -73,7 +73,7 @@ PHONE, GAP = (360, 640), 24
 
 def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
     surface, loaded = new_surface((1600, 900)), load_scenario(scenario)
-    record_to(loaded, destination_for(loaded, folder / scenario, level="FULL_DEBUG"))
+    record_scenario(loaded, scenario_destination(loaded, folder / scenario, level="FULL_DEBUG"))
     with RunSet.open(folder / scenario) as runs:
         draw(surface, runs, choose_view(runs.main))
     return surface
@@ -81,7 +81,7 @@ def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
 
 def a_quota_in_time(folder: Path) -> pygame.Surface:
     surface, loaded = new_surface((1600, 1000)), load_scenario("commons")
-    record_to(loaded, destination_for(loaded, folder / "commons"))
+    record_scenario(loaded, scenario_destination(loaded, folder / "commons"))
     fork(folder / "commons", folder / "quota", at=30, set={"quota": 2}, repeats=10)
     with RunSet.open(folder / "commons", compare=folder / "quota") as runs:
         draw(surface, runs, ViewState().at(230))

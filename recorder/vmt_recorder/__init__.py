@@ -1,37 +1,34 @@
 """Record an agent-based simulation without changing it, and read the recording back."""
 
-from vmt_recorder.analysis.comparison import RecordingComparator
-from vmt_recorder.analysis.freeze import analyze_freeze
-from vmt_recorder.analysis.replay import SimulationReplay
-from vmt_recorder.capture.history_buffer import HistoryBuffer
-from vmt_recorder.capture.observer import SimulationObserver
+from vmt_recorder.analysis import RecordingComparator, analyze_freeze
+from vmt_recorder.capture import HistoryBuffer, SimulationObserver
+from vmt_recorder.economics import Market, Policy
 from vmt_recorder.enabling import auto_enable_recording, finalize_recording, record
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.formats.vmtplay.reader import PlaybackReader
-from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
-from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.formats.vmtrec.writer import DebugRecorder
-from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.arrays import ArrayAdapter
-from vmt_recorder.hosts.mesa.adapter import MesaAdapter
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.frames import (
-    PlaybackAgentState,
-    PlaybackFrame,
-    PlaybackResourceState,
-    WorldSnapshot,
+from vmt_recorder.formats import (
+    DebugRecorder,
+    PlaybackReader,
+    PlaybackRecorder,
+    SimulationRecording,
 )
-from vmt_recorder.model.records import (
+from vmt_recorder.hosts import ArrayAdapter, HostAdapter, MesaAdapter
+from vmt_recorder.model import (
     DecisionRecord,
+    FrameColumns,
     OptionRecord,
     PartnershipRecord,
     Phase,
+    PlaybackAgentState,
+    PlaybackFrame,
+    PlaybackResourceState,
     RecordingLevel,
     TradeRecord,
     TransferRecord,
+    WorldSnapshot,
 )
-from vmt_recorder.remote.sending import RemoteDebugRecorder
-from vmt_recorder.sweeps.running import run_sweep
+from vmt_recorder.remote import RemoteDebugRecorder
+from vmt_recorder.replay import SimulationReplay
+from vmt_recorder.sweeps import run_sweep
 
 __all__ = [
     "ArrayAdapter",
@@ -40,6 +37,7 @@ __all__ = [
     "FrameColumns",
     "HistoryBuffer",
     "HostAdapter",
+    "Market",
     "MesaAdapter",
     "OptionRecord",
     "PartnershipRecord",
@@ -49,6 +47,7 @@ __all__ = [
     "PlaybackReader",
     "PlaybackRecorder",
     "PlaybackResourceState",
+    "Policy",
     "RecordingComparator",
     "RecordingError",
     "RecordingLevel",

@@ -15,11 +15,11 @@ from typing import Any
 
 
 class ChildProcess:
-    """A subprocess that runs a module's `serve()`. `news` has the last value of each report."""
+    """A subprocess that runs a module's `serve()`. `reports` has the last value of each report."""
 
     def __init__(self, module: str, description: str) -> None:
         """Start the subprocess. `description`, such as "The recording", is used if it crashes."""
-        self.news: dict[str, Any] = {}
+        self.reports: dict[str, Any] = {}
         self._description = description
         self._updated = threading.Condition()
         self._has_exited = False
@@ -45,9 +45,9 @@ class ChildProcess:
     @property
     def error(self) -> str | None:
         """The message that says why the subprocess failed, or None."""
-        return self.news.get("error")
+        return self.reports.get("error")
 
-    def order(self, request: object) -> None:
+    def send_request(self, request: object) -> None:
         """Send the subprocess its one request. If it has died, `error` will say so."""
         with suppress(OSError, ValueError):
             self._input.write(pickle.dumps(request))
@@ -56,7 +56,7 @@ class ChildProcess:
     def wait(self, key: str | None = None) -> None:
         """Block until the subprocess has reported `key`, or has exited."""
         with self._updated:
-            self._updated.wait_for(lambda: self._has_exited or key in self.news)
+            self._updated.wait_for(lambda: self._has_exited or key in self.reports)
 
     def cancel(self) -> None:
         """Ask the subprocess to exit, without waiting for it."""
@@ -70,13 +70,13 @@ class ChildProcess:
 
     def _read_reports(self) -> None:
         assert self._process.stdout is not None
-        with self._process.stdout as reports:
-            for line in reports:
+        with self._process.stdout as lines:
+            for line in lines:
                 with self._updated:
-                    self.news |= json.loads(line)
+                    self.reports |= json.loads(line)
                     self._updated.notify_all()
         if status := self._process.wait():
-            self.news.setdefault(
+            self.reports.setdefault(
                 "error", f"{self._description} ended unexpectedly, with status {status}."
             )
         self.cancel()
@@ -85,7 +85,7 @@ class ChildProcess:
             self._updated.notify_all()
 
 
-def take_order() -> tuple[Any, threading.Thread]:
+def receive_request() -> tuple[Any, threading.Thread]:
     """In a subprocess, return the parent's request and a thread that ends if it is cancelled."""
     try:
         request = pickle.load(sys.stdin.buffer)
@@ -97,7 +97,7 @@ def take_order() -> tuple[Any, threading.Thread]:
     return request, parent_watcher
 
 
-def report(**values: Any) -> None:
+def report_to_parent(**values: Any) -> None:
     """In a subprocess, send named values to the parent's `ChildProcess`."""
     with suppress(OSError):
         os.write(sys.stdout.fileno(), json.dumps(values).encode() + b"\n")

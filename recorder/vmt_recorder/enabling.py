@@ -11,24 +11,24 @@ from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.observer import (
     SimulationObserver,
     create_observer,
-    host_of,
-    observer_of,
+    find_observer,
     saved_files,
+    unwrap_host,
 )
-from vmt_recorder.capture.outputs import FileOutput, LastStepsOutput, Output
+from vmt_recorder.capture.outputs import CaptureOutput, FileOutput, LastStepsOutput
 from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
-from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.formats.file_writer import Mode
-from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.formats.file_writer import WriteMode
 from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.interrupts import InterruptsDeferred
-from vmt_recorder.model.losses import LATE_SERIES_KEY
+from vmt_recorder.model.omissions import LATE_SERIES_KEY
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.remote.delivery import Delivery
-from vmt_recorder.remote.sending import SendingDestination
-from vmt_recorder.settings import Settings
-from vmt_recorder.wording import recording_saved
+from vmt_recorder.remote.sending import UploadingDestination
+from vmt_recorder.remote.uploader import Uploader
+from vmt_recorder.settings import RecordingSettings
+from vmt_recorder.wording import describe_saved_recording
 
 Host = TypeVar("Host")
 
@@ -38,38 +38,38 @@ def auto_enable_recording(
     enable_debug: bool | None = None,
     enable_playback: bool | None = None,
     *,
-    adapter: AdapterChoice = None,
+    adapter: AdapterArgument = None,
 ) -> Host:
     """Start recording under a default name, configured by the ECONSIM_* environment variables.
 
     Return an observer that acts as the simulation, or the simulation itself if both files are off.
     """
-    if (existing := observer_of(coordinator)) is not None:
+    if (existing := find_observer(coordinator)) is not None:
         return cast(Host, existing)
-    settings = Settings.from_environment()
+    settings = RecordingSettings.from_environment()
     settings = replace(
         settings,
         debug=settings.debug if enable_debug is None else enable_debug,
         playback=settings.playback if enable_playback is None else enable_playback,
     )
     if not (settings.debug or settings.playback):
-        tell("Recording is switched off.")
+        print_to_stderr("Recording is switched off.")
         return coordinator
-    destination = partial(Destination.by_default, settings=settings)
-    observer = start(coordinator, destination, adapter, may_suspend=True)
+    destination = partial(Destination.with_default_name, settings=settings)
+    observer = start_recording(coordinator, destination, adapter, may_suspend=True)
     paths = {"Debug": observer.recording_filepath, "Playback": observer.playback_filepath}
     for name, path in paths.items():
         if path:
-            tell(f"{name} recording enabled: {path}")
+            print_to_stderr(f"{name} recording enabled: {path}")
     return cast(Host, observer)
 
 
 def finalize_recording(coordinator: Any) -> None:
     """Finish the recording and print its paths. Do nothing if there is no open recording."""
-    if (observer := observer_of(coordinator)) is not None:
+    if (observer := find_observer(coordinator)) is not None:
         observer.recording_close()
         for path in saved_files(observer):
-            tell(recording_saved(path))
+            print_to_stderr(describe_saved_recording(path))
 
 
 @contextmanager
@@ -77,9 +77,9 @@ def record(
     simulation: Any,
     stem: str | Path | None = None,
     *,
-    adapter: AdapterChoice = None,
+    adapter: AdapterArgument = None,
     level: RecordingLevel | str | None = None,
-    mode: Mode = "create",
+    mode: WriteMode = "create",
     keep_last: int | None = None,
     url: str | None = None,
     token: str | None = None,
@@ -91,11 +91,11 @@ def record(
     With `url`, both files also go to that `vmt collect` (`token` defaults to VMT_COLLECT_TOKEN);
     files with a default name are deleted here once they have arrived.
     """
-    if (existing := observer_of(simulation)) is not None:
-        tell("This simulation is already being recorded, and goes on to the same files.")
+    if (existing := find_observer(simulation)) is not None:
+        print_to_stderr("This simulation is already being recorded, and goes on to the same files.")
         yield existing
         return
-    settings = Settings.from_environment(level=level)
+    settings = RecordingSettings.from_environment(level=level)
     if keep_last is not None:
         if mode == "append":
             raise RecordingError(
@@ -104,26 +104,26 @@ def record(
             )
         # The files are opened at the end, when the working folder may be another.
         stem, settings = stem and Path(stem).absolute(), settings.with_absolute_folders()
-    delivery = None if url is None else Delivery(url, token, keep_files=stem is not None)
+    uploader = None if url is None else Uploader(url, token, keep_files=stem is not None)
 
     def destination(metadata: Mapping[str, Any]) -> Destination:
         if stem is None:
-            local = Destination.by_default(metadata, settings, claim=keep_last is None)
+            local = Destination.with_default_name(metadata, settings, claim=keep_last is None)
         else:
-            local = Destination.at(stem, settings, mode)
-        return local if delivery is None else SendingDestination.of(local, delivery)
+            local = Destination.from_stem(stem, settings, mode)
+        return local if uploader is None else UploadingDestination.from_local(local, uploader)
 
-    observer = start(simulation, destination, adapter, keep_last=keep_last)
+    observer = start_recording(simulation, destination, adapter, keep_last=keep_last)
     try:
         yield observer
     finally:
         observer.recording_close()
 
 
-def start(
+def start_recording(
     simulation: Any,
     destination: Callable[[Mapping[str, Any]], Destination],
-    adapter: AdapterChoice | HostReader = None,
+    adapter: AdapterArgument | HostReader = None,
     *,
     keep_last: int | None = None,
     may_suspend: bool = False,
@@ -134,7 +134,7 @@ def start(
     Set `may_suspend` for a recording that may never be closed, so that its files can be closed
     while it is idle. `about` is added to the metadata.
     """
-    copier = StepCopier(reader_for(host_of(simulation), adapter))
+    copier = StepCopier(create_reader(unwrap_host(simulation), adapter))
     copier.metadata |= about or {}
     copier.reader.finds_early_series = not copier.metadata.get(LATE_SERIES_KEY)
 
@@ -143,7 +143,7 @@ def start(
         return replace(chosen, level=chosen.level or copier.reader.default_level)
 
     with ExitStack() as undo:
-        output: Output
+        output: CaptureOutput
         with InterruptsDeferred():
             if keep_last is None:
                 chosen = choose_destination()

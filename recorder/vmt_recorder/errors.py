@@ -29,7 +29,7 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
         raise RecordingError(f"Cannot {verb} {path}: {cause}.") from error
 
 
-def replaced_error(path: Path) -> RecordingError:
+def file_replaced_error(path: Path) -> RecordingError:
     return RecordingError(
         f"{path} has been replaced or removed since it was opened. "
         "Open it again to read what is there now."
@@ -43,6 +43,6 @@ def describe_error(error: BaseException) -> str:
     return f"{text} ({Path(frame.filename).name}, line {frame.lineno})."
 
 
-def tell(message: str) -> None:
+def print_to_stderr(message: str) -> None:
     """Print a message for the user on stderr, so that the simulation's stdout is unchanged."""
     print(message, file=sys.stderr)

@@ -12,7 +12,7 @@ Job = Generator[None, None, T]
 """A generator that does a little work each time that it is advanced, and returns its result."""
 
 
-def stages(progress: Progress, count: int) -> list[Progress]:
+def split_progress(progress: Progress, count: int) -> list[Progress]:
     """Return `count` callbacks, each of which reports an equal share of 100 to `progress`."""
 
     def stage(index: int) -> Progress:
@@ -21,7 +21,7 @@ def stages(progress: Progress, count: int) -> list[Progress]:
     return [stage(index) for index in range(count)]
 
 
-def finished(job: Job[T]) -> T:
+def run_to_completion(job: Job[T]) -> T:
     """Advance an incremental job until it ends, and return its result."""
     try:
         while True:

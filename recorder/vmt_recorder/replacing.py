@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
 from vmt_recorder.temporary_folders import draft_folder
 
 
-def put_in_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) -> None:
+def move_into_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) -> None:
     """Move each draft (a value of `drafts`) to its final path (the key), and delete `obsolete`.
 
     The final paths share a folder. If one cannot be changed, as on Windows while a program has it
@@ -50,7 +50,7 @@ class Replacement:
     def __init__(self, paths: Iterable[Path], *, copy: bool = False) -> None:
         """Move any files at `paths` to the backup, or `copy` them if they will be appended to."""
         self._paths = [path.absolute() for path in paths]
-        self._old = [path for path in self._paths if is_taken(path) or path.is_symlink()]
+        self._old = [path for path in self._paths if is_nonempty_file(path) or path.is_symlink()]
         if not self._old:
             return
         first = self._old[0]
@@ -90,12 +90,14 @@ class Replacement:
                 (self._backup / path.name).replace(path)
         except OSError as error:
             if self._old:
-                tell(f"The earlier recording is in {self._backup}. Moving it back failed: {error}.")
+                print_to_stderr(
+                    f"The earlier recording is in {self._backup}. Moving it back failed: {error}."
+                )
             return
         if self._old:
             shutil.rmtree(self._backup, ignore_errors=True)
             rest = f" What was written of the new one is in {kept}." if kept else ""
-            tell(f"The earlier recording {self._old[0].stem} is kept as it was.{rest}")
+            print_to_stderr(f"The earlier recording {self._old[0].stem} is kept as it was.{rest}")
 
 
 def _move_to_kept_folder(drafts: Mapping[Path, Path]) -> Path | None:
@@ -152,13 +154,13 @@ def _make_unique_folder(parent: Path, prefix: str) -> Path:
     return folder
 
 
-def is_taken(path: Path) -> bool:
+def is_nonempty_file(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
-def refuse_to_replace(path: Path) -> None:
+def refuse_existing_file(path: Path) -> None:
     """Raise `RecordingError` if `path` is a file that is not empty."""
-    if is_taken(path):
+    if is_nonempty_file(path):
         raise RecordingError(
             f"{path} already exists. Choose another name, or replace it with --force "
             '(in Python, mode="overwrite").'
@@ -172,7 +174,7 @@ def refuse_if_open_elsewhere(path: Path) -> None:
             path.rename(path)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Write a file atomically. On failure, raise `RecordingError` and change nothing."""
     with file_errors(path, "write"), draft_folder(path.parent, "draft") as folder:
         (folder / "draft").write_bytes(content)

@@ -13,7 +13,7 @@ _DEFAULT_FOLDER = "sim_runs"
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class RecordingSettings:
     """Which of a run's two files to write, at what level of detail, and in which folders."""
 
     debug: bool

@@ -13,18 +13,18 @@ _MAGICS = {PLAYBACK_SUFFIX: PLAYBACK_MAGIC, DEBUG_SUFFIX: b"SQLite format 3\x00"
 _DATABASE_ERROR_CODES = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_READONLY
 
 
-def stem_of(path: Path) -> Path:
+def strip_run_suffix(path: Path) -> Path:
     """Return `path` without its `.vmtplay` or `.vmtrec` suffix, if it has one."""
     return path.with_suffix("") if path.suffix.lower() in _MAGICS else path
 
 
 def run_paths(path: Path) -> tuple[Path, Path]:
     """Return the paths of a run's `.vmtrec` and `.vmtplay`, given either of them or their stem."""
-    stem = stem_of(path)
+    stem = strip_run_suffix(path)
     return Path(f"{stem}{DEBUG_SUFFIX}"), Path(f"{stem}{PLAYBACK_SUFFIX}")
 
 
-def suffix_by_content(path: Path) -> str:
+def detect_suffix(path: Path) -> str:
     """Return ".vmtplay" or ".vmtrec" according to the file's content, whatever its name."""
     with file_errors(path, "read"):
         if not path.exists():
@@ -64,7 +64,7 @@ def _is_sqlite(path: Path) -> bool:
 
 def require_format(path: Path, suffix: str) -> None:
     """Raise `RecordingError` unless the file's content is in the format that `suffix` names."""
-    if (found := suffix_by_content(path)) != suffix:
+    if (found := detect_suffix(path)) != suffix:
         raise RecordingError(f"{path} is a {found} file. Name the run's {suffix} instead.")
 
 

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from vmt_recorder.analysis.comparison import RecordingComparator
-from vmt_recorder.analysis.freeze import find_freezes, not_checked, sees_every_step
+from vmt_recorder.analysis.freeze import can_check_every_step, find_freezes, not_checked
 from vmt_recorder.analysis.invariants import (
     Violation,
     find_harmful_trades,
     find_total_changes,
     find_unconserved_goods,
 )
-from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.run.run import Recording, Run, named_omissions, opened
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.run.reader import RunReader, RunSource, as_reader, omissions_with_path
 from vmt_recorder.wording import viewer_command
 
 __all__ = [
@@ -30,36 +30,36 @@ __all__ = [
 _MAX_VIOLATIONS_SHOWN = 5
 
 
-def assert_goods_conserved(recording: Recording) -> None:
+def assert_goods_conserved(recording: RunSource) -> None:
     """Assert that agents' goods change only by trades, transfers and collecting resources."""
     __tracebackhide__ = True
-    with opened(recording) as run:
+    with as_reader(recording) as run:
         _require_agents(run)
         _assert_no_violations(run, "Goods are not conserved", find_unconserved_goods(run))
 
 
-def assert_unchanged(recording: Recording, name: str) -> None:
+def assert_unchanged(recording: RunSource, name: str) -> None:
     """Assert that the total of an attribute or a good over all agents never changes."""
     __tracebackhide__ = True
-    with opened(recording) as run:
+    with as_reader(recording) as run:
         _require_agents(run)
         _assert_no_violations(run, f"The total of {name} changes", find_total_changes(run, name))
 
 
-def assert_trades_help_both(recording: Recording, *, strictly: bool = True) -> None:
+def assert_trades_help_both(recording: RunSource, *, strictly: bool = True) -> None:
     """Assert that every trade raises both utilities or, if not `strictly`, lowers neither."""
     __tracebackhide__ = True
-    with opened(recording) as run:
+    with as_reader(recording) as run:
         _require_agents(run)
         _assert_no_violations(
             run, "A trade does not help both sides", find_harmful_trades(run, strictly)
         )
 
 
-def assert_no_freeze(recording: Recording) -> None:
+def assert_no_freeze(recording: RunSource) -> None:
     """Assert that agents never get stuck. An equilibrium or an idle phase does not count."""
     __tracebackhide__ = True
-    with opened(recording) as run:
+    with as_reader(recording) as run:
         _require_agents(run)
         violations = (
             Violation(finding.first_step, next(iter(finding.agents), None), finding.describe())
@@ -67,11 +67,11 @@ def assert_no_freeze(recording: Recording) -> None:
             if finding.is_fault
         )
         _assert_no_violations(run, "Agents freeze", violations)
-        if not sees_every_step(run):
+        if not can_check_every_step(run):
             raise _incomplete_check_error(not_checked(run))
 
 
-def assert_same_run(recording: Recording, reference: Recording, *, tolerance: float = 0.0) -> None:
+def assert_same_run(recording: RunSource, reference: RunSource, *, tolerance: float = 0.0) -> None:
     """Assert that a run is identical to a reference run, which a failure calls B."""
     __tracebackhide__ = True
     comparison = RecordingComparator.compare(recording, reference, tolerance=tolerance)
@@ -81,7 +81,7 @@ def assert_same_run(recording: Recording, reference: Recording, *, tolerance: fl
         raise _incomplete_check_error(comparison.unchecked)
 
 
-def _require_agents(run: Run) -> None:
+def _require_agents(run: RunReader) -> None:
     if not run.has_agents:
         raise RecordingError(
             f"{run.path} was recorded at SUMMARY, which keeps no agents to check. "
@@ -89,7 +89,7 @@ def _require_agents(run: Run) -> None:
         )
 
 
-def _assert_no_violations(run: Run, title: str, violations: Iterator[Violation]) -> None:
+def _assert_no_violations(run: RunReader, title: str, violations: Iterator[Violation]) -> None:
     __tracebackhide__ = True
     if found := list(islice(violations, _MAX_VIOLATIONS_SHOWN + 1)):
         lines = [f"{title} in {run.path}:", *(each.text for each in found[:_MAX_VIOLATIONS_SHOWN])]
@@ -98,10 +98,10 @@ def _assert_no_violations(run: Run, title: str, violations: Iterator[Violation])
         if run.has_playback:
             lines.append(f"See it: {viewer_command(run.path, *found[0][:2])}")
         raise AssertionError("\n".join(lines))
-    if not run.is_whole or run.lacks.skipped:
-        raise _incomplete_check_error(named_omissions(run))
-    for sentence in named_omissions(run):
-        tell(sentence)
+    if not run.is_complete or run.coverage.skipped:
+        raise _incomplete_check_error(omissions_with_path(run))
+    for sentence in omissions_with_path(run):
+        print_to_stderr(sentence)
 
 
 def _incomplete_check_error(causes: Iterable[str]) -> RecordingError:

@@ -8,34 +8,34 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from vmt_recorder.model.values import tidy
-from vmt_recorder.signatures import stem_of
+from vmt_recorder.model.values import int_if_whole
+from vmt_recorder.signatures import strip_run_suffix
 
 _MAX_ITEMS_LISTED = 8
 
 
-def counted(count: int, noun: str) -> str:
+def format_count(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 agent" or "3 agents"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def agents_differ(count: int) -> str:
+def describe_differing_agents(count: int) -> str:
     """Return "no agent differs", "1 agent differs" or "3 agents differ"."""
-    subject = counted(count, "agent") if count else "no agent"
+    subject = format_count(count, "agent") if count else "no agent"
     return f"{subject} differs" if count < 2 else f"{subject} differ"
 
 
-def amount(quantity: float | None, good: str) -> str:
+def format_quantity(quantity: float | None, good: str) -> str:
     """Return a quantity of a good, such as "1 apple", or just the good if `quantity` is None."""
     if quantity is None:
         return good
     if quantity == 1:
         good = re.sub(r"(?<=rr)ies$", "y", good)
         good = re.sub(r"(?<=[a-z]{2}[^aiosu])s$", "", good)
-    return f"{number(quantity)} {good}"
+    return f"{format_number(quantity)} {good}"
 
 
-def number(value: float | None, *, signed: bool = False) -> str:
+def format_number(value: float | None, *, signed: bool = False) -> str:
     """Format a number briefly for display, or return a dash for None."""
     if value is None:
         return "–"
@@ -50,9 +50,9 @@ def number(value: float | None, *, signed: bool = False) -> str:
     return re.sub("^-", "−", text)
 
 
-def told_apart(one: float, other: float) -> tuple[str, str]:
+def format_distinctly(one: float, other: float) -> tuple[str, str]:
     """Format two numbers with enough digits to show whether they differ."""
-    texts = number(one), number(other)
+    texts = format_number(one), format_number(other)
     for digits in range(3, 18):
         if texts[0] != texts[1] or one == other:
             break
@@ -61,22 +61,22 @@ def told_apart(one: float, other: float) -> tuple[str, str]:
     return texts
 
 
-def place(x: float, y: float, *, brief: bool = False) -> str:
+def format_position(x: float, y: float, *, brief: bool = False) -> str:
     """Format a position as "(x, y)", with fewer digits if `brief`."""
-    return f"({number(x)}, {number(y)})" if brief else f"({x:.6g}, {y:.6g})"
+    return f"({format_number(x)}, {format_number(y)})" if brief else f"({x:.6g}, {y:.6g})"
 
 
-def capitalised(text: str) -> str:
+def capitalize_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def sentence(text: str) -> str:
+def format_sentence(text: str) -> str:
     """Return `text` on one line, with a capital letter and closing punctuation."""
     text = " ".join(text.split())
-    return capitalised(text) + ("" if text.endswith((".", "!", "?")) else ".")
+    return capitalize_first(text) + ("" if text.endswith((".", "!", "?")) else ".")
 
 
-def listed(items: Sequence[object]) -> str:
+def join_words(items: Sequence[object]) -> str:
     """Join items as in "1, 2 and 3". A long list is cut short, and ends as in "and 12 more"."""
     words = [str(item) for item in items[:_MAX_ITEMS_LISTED]]
     if len(items) > _MAX_ITEMS_LISTED:
@@ -88,24 +88,26 @@ def viewer_command(path: str | Path, step: int, agent_id: int | None, *others: s
     """Return the shell command that opens the viewer at a step and, optionally, an agent."""
     words = ["vmt-playback", str(path), *others, "--step", str(step)]
     words += [] if agent_id is None else ["--agent", str(agent_id)]
-    return command_line(*words)
+    return format_command(*words)
 
 
-def in_full(value: object) -> str:
+def format_exact(value: object) -> str:
     """Format a value with all its digits, so that different values never look the same."""
-    return "none" if value is None else str(tidy(value) if isinstance(value, float) else value)
+    return (
+        "none" if value is None else str(int_if_whole(value) if isinstance(value, float) else value)
+    )
 
 
-def describe_size(size: int) -> str:
+def format_file_size(size: int) -> str:
     return f"{size / 1e6:.1f} MB" if size >= 100_000 else f"{size / 1e3:.0f} kB"
 
 
-def recording_saved(path: Path) -> str:
+def describe_saved_recording(path: Path) -> str:
     """Return the message that gives a saved recording's path and size."""
-    return f"Recording saved: {path} ({describe_size(path.stat().st_size)})"
+    return f"Recording saved: {path} ({format_file_size(path.stat().st_size)})"
 
 
-def command_line(*words: object) -> str:
+def format_command(*words: object) -> str:
     """Join words into a command line, quoted for this platform's shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join([str(word) for word in words])
@@ -113,4 +115,4 @@ def command_line(*words: object) -> str:
 
 def repair_command(path: Path) -> str:
     """Return the `vmt repair` command that copies the intact part of a damaged file."""
-    return command_line("vmt", "repair", path, "-o", f"{stem_of(path)}-repaired")
+    return format_command("vmt", "repair", path, "-o", f"{strip_run_suffix(path)}-repaired")

@@ -9,7 +9,7 @@ from vmt_recorder.testing import (
     assert_trades_help_both,
 )
 from vmt_sim.barter import exchange
-from vmt_sim.world.grid import Grid
+from vmt_sim.world.grid import ResourceGrid
 
 ASSERTIONS = (assert_goods_conserved, assert_no_freeze, assert_trades_help_both)
 
@@ -32,13 +32,13 @@ def test_a_unit_from_nowhere_is_named(gifted):
 
 
 def test_a_resource_that_two_agents_both_collect_is_named(tmp_path, monkeypatch):
-    take, taken = Grid.take, {}
+    take, taken = ResourceGrid.take, {}
 
     def take_twice(grid, x, y):
         taken[x, y] = take(grid, x, y) or taken.get((x, y))
         return taken[x, y]
 
-    monkeypatch.setattr(Grid, "take", take_twice)
+    monkeypatch.setattr(ResourceGrid, "take", take_twice)
     run = record_with(tmp_path / "run", {}, name="high-density", steps=20)
     with pytest.raises(AssertionError, match=r"collected 1 \w+ at \(\d+, \d+\), where 0 were left"):
         assert_goods_conserved(run)

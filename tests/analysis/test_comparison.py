@@ -19,7 +19,7 @@ from vmt_recorder.analysis.comparison import (
     differing_agents,
     first_divergent_step,
 )
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_sim.barter import exchange
 
 compare = RecordingComparator.compare
@@ -63,7 +63,7 @@ def test_summaries_alone_still_give_the_step(gifted, tmp_path):
 
 
 def test_the_viewer_is_told_where_and_who(sound, gifted):
-    with open_run(sound) as a, open_run(gifted) as b:
+    with open_reader(sound) as a, open_reader(gifted) as b:
         assert first_divergent_step(a, b) == 63
         assert first_divergent_step(a, a) is None
         for step, expected in ((62, []), (63, [7])):

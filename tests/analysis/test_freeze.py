@@ -84,7 +84,7 @@ def test_pairs_that_keep_parting_without_a_trade_are_found(tmp_path, monkeypatch
 def test_partners_that_neither_trade_nor_part_are_stuck(tmp_path, monkeypatch):
     def plant(sim):
         monkeypatch.setattr(exchange, "evaluate_trade", lambda agent, partner: None)
-        monkeypatch.setattr(exchange.Barter, "_part", lambda *_: None)
+        monkeypatch.setattr(exchange.Barter, "_end_partnership", lambda *_: None)
 
     run = record_with(tmp_path / "run", {12: plant}, name="edgeworth", steps=60)
     finding = the_finding(run, "stuck")
@@ -123,7 +123,7 @@ def test_traders_stopped_by_the_limit_are_not_in_equilibrium(tmp_path):
 def test_agents_that_cannot_find_each_other_are_not_in_equilibrium(tmp_path):
     def blind(sim):
         for agent in sim.agents:
-            agent.sight, agent.avoids = 0, dict.fromkeys(range(50), 999)
+            agent.sight, agent.avoid_until = 0, dict.fromkeys(range(50), 999)
 
     run = record_with(tmp_path / "run", {4: blind}, name="market", steps=70)
     finding = the_finding(run, "quiet")

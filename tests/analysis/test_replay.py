@@ -5,7 +5,7 @@ import pytest
 from tests.analysis.planting import alone, record_with
 from tests.runs import advance, simulation
 from vmt_recorder import PlaybackReader, PlaybackRecorder, RecordingError, record
-from vmt_recorder.analysis.replay import ReplayDriftError, SimulationReplay
+from vmt_recorder.replay.simulation_replay import ReplayDriftError, SimulationReplay
 
 
 def rewritten(stem, path, **metadata):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.runs import copy_pair, debug_of, playback_of, run_program
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_sim import scenario_names
 
 
@@ -12,7 +12,7 @@ def test_run_records_the_scenario_as_its_options_change_it(vmt):
     options = "--steps 4 --seed 9 --agents 6 --grid 12X7 --level full_debug --output out/a.b"
     status, out, _ = vmt("run", "hdl", *options.split())
     assert (status, out.count("Recording saved")) == (0, 2)
-    with open_run("out/a.b") as run:
+    with open_reader("out/a.b") as run:
         assert (len(run.playback), len(run.playback.get_frame(4).agents)) == (5, 6)
         assert (run.playback.world.width, run.playback.world.height) == (12, 7)
         assert (run.metadata["seed"], run.debug.level.name) == (9, "FULL_DEBUG")
@@ -54,7 +54,7 @@ def test_scenarios_lists_every_one(vmt):
 
 @pytest.mark.parametrize("missing", [None, playback_of, debug_of])
 def test_info_tells_the_same_from_either_file(vmt, recorded_pair, tmp_path, missing):
-    with open_run(recorded_pair) as run:
+    with open_reader(recorded_pair) as run:
         trades = sum(len(frame.trades) for frame in run.playback)
     stem = copy_pair(recorded_pair, tmp_path / "run")
     if missing:

@@ -73,9 +73,9 @@ def test_ctrl_c_inside(place):
 def test_ctrl_c_does_not_reach_a_child_process_that_is_still_starting():
     script = """
 import os, signal, time
-from vmt_recorder.forks.background import ready_process
+from vmt_recorder.forks.background import start_fork_process
 signal.signal(signal.SIGINT, lambda *_: None)
-child = ready_process()
+child = start_fork_process()
 for _ in range(10):
     time.sleep(0.03)
     os.killpg(0, signal.SIGINT)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.windows import words_of
 from vmt_cli import pytest_plugin
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 SUITE = """
 import pytest
@@ -35,7 +35,7 @@ def test_only_a_failed_tests_recording_is_kept_with_its_command_under_xdist(pyte
     result.assert_outcomes(passed=1, failed=1)
     assert kept(pytester) == ["test-economy-bad-one.vmtrec"]
     (command,) = re.findall(r"vmt-explorer .*", result.stdout.str())
-    with open_run(words_of(command)[1]) as run:
+    with open_reader(words_of(command)[1]) as run:
         assert run.debug.last_step == 1
 
 
@@ -44,7 +44,7 @@ def test_options_keep_every_recording_and_add_frames(pytester):
     result = pytester.runpytest("--vmt-keep=all", "--vmt-playback", "-k", "good")
     assert kept(pytester) == ["test-economy-good.vmtplay", "test-economy-good.vmtrec"]
     (command,) = re.findall(r"vmt-playback .*", result.stdout.str())
-    with open_run(words_of(command)[1]) as run:
+    with open_reader(words_of(command)[1]) as run:
         assert run.playback.last_step == run.debug.last_step == 1
 
 

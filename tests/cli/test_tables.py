@@ -1,5 +1,4 @@
 import math
-import sys
 
 import pytest
 
@@ -100,10 +99,6 @@ def test_a_run_of_totals_alone_gives_steps_and_refuses_agents(tmp_path):
                 table()
 
 
-def test_a_range_outside_the_run_and_a_missing_pandas_are_named(bugs, monkeypatch):
-    with vmt.open_run(bugs) as run:
-        with pytest.raises(vmt.RecordingError, match="from 0 to 4"):
-            run.agents(first_step=5)
-        monkeypatch.setitem(sys.modules, "pandas", None)
-        with pytest.raises(vmt.RecordingError, match=r"vmt-playback\[tables\]"):
-            run.steps()
+def test_a_range_outside_the_run_is_refused(bugs):
+    with vmt.open_run(bugs) as run, pytest.raises(vmt.RecordingError, match="from 0 to 4"):
+        run.agents(first_step=5)

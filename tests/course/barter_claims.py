@@ -14,7 +14,7 @@ def gains_from_trade(says):
     fishers = says("Twelve fishers live on the right. They can catch only fish.")
     for side, (now, kind) in enumerate(((growers, "growers"), (fishers, "fishers"))):
         own = [agent for agent in now.agents(149).values() if agent.kind == kind]
-        assert (len(own), now.scene.view.staging.lit_groups) == (12, {kind})
+        assert (len(own), now.scene.view.staging.highlighted_groups) == (12, {kind})
         assert all((agent.home_x > 12) == side for agent in own)
         assert all(bundle(agent)[1 - side] == 3 < bundle(agent)[side] for agent in own)
     now = says(

@@ -28,7 +28,7 @@ class Facts:
         self.notes = [each.note for each in scene.callouts]
         self.points = [note.point for note in self.notes]
         self.shown = scene.view.staging.reveal.shown
-        self.lit = scene.view.staging.reveal.agents
+        self.highlighted = scene.view.staging.reveal.agents
         self.equation = scene.view.staging.equation
 
     @property

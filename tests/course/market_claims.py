@@ -142,7 +142,7 @@ def _who_stops(says, free, taxed):
         "by trading, which is less than the tax. So they have stopped.",
         *(f"{VALUES[n]} − {COSTS[n]} = {VALUES[n] - COSTS[n]}" for n in stopped),
     )
-    assert (now.lit, max(gains) < 40) == ({*stopped, *np.add(stopped, 20)}, True)
+    assert (now.highlighted, max(gains) < 40) == ({*stopped, *np.add(stopped, 20)}, True)
     assert says(
         "Both surpluses have shrunk. The government gets most of that. "
         "And who gets the gains from the trades that have stopped?",
@@ -177,7 +177,7 @@ def price_ceiling(says):
         f"The {len(willing)}th buyer",
         f"The {len(able)}th seller",
     )
-    assert now.lit == {*willing, *(able + 20)}
+    assert now.highlighted == {*willing, *(able + 20)}
     assert now.points == [(13.5, VALUES[13]), (6.5, COSTS[6])]
     assert says(
         "That gap is a shortage. In a free market, the price would rise to close it.",
@@ -193,7 +193,7 @@ def _who_goes_without(says, day, willing):
         "So in the morning rush, the seven apples go to whoever comes first."
     )
     assert (day.sold, len(now.trades(now.first))) == (7, 7)
-    assert now.lit == {*day.buyers, *np.add(day.sellers, 20)}
+    assert now.highlighted == {*day.buyers, *np.add(day.sellers, 20)}
     says("Who goes without? Is it the buyers who would pay least?")
     now = says(
         "No. The seven bright faces got nothing today, "
@@ -201,8 +201,8 @@ def _who_goes_without(says, day, willing):
         f"Would pay {VALUES[0]}, gets none",
         f"Would pay {VALUES[12]}, gets one",
     )
-    assert (now.last, now.lit, len(now.lit)) == (300, willing - set(day.buyers), 7)
-    assert ({0, 1} <= now.lit, 12 in day.buyers) == (True, True)
+    assert (now.last, now.highlighted, len(now.highlighted)) == (300, willing - set(day.buyers), 7)
+    assert ({0, 1} <= now.highlighted, 12 in day.buyers) == (True, True)
     words = (
         "Shade what each trader gains today. "
         "Lucky buyers do well, but buyers as a group gain less, and so do sellers."

@@ -9,14 +9,14 @@ import pytest
 from tests.course import barter_claims, market_claims
 from tests.course.facts import Telling
 from tests.video.films import opened, pictured, pixels
-from vmt_assets.course import cover_of, shipped_lessons
+from vmt_assets.course import cover_path, shipped_lessons
 from vmt_assets.themes import THEMES
 from vmt_viewer.lessons.shots import Shot
 
 pytestmark = pytest.mark.system
 
 CLAIMS = vars(barter_claims) | vars(market_claims)
-COLOURS = r"\b(white|black|gr[ae]y|red|orange|yellow|green|blue|pink|purple|dark|light)\b"
+COLORS = r"\b(white|black|gr[ae]y|red|orange|yellow|green|blue|pink|purple|dark|light)\b"
 
 
 @pytest.fixture(scope="module", params=shipped_lessons())
@@ -38,8 +38,8 @@ def test_a_lesson_asks_a_question_lasts_one_to_two_minutes_and_leaves_time_to_re
     for scene in lesson.scenes:
         notes = " ".join(callout.note.text for callout in scene.callouts)
         assert len(scene.words + notes) / scene.seconds < 17
-        assert not re.search(COLOURS, f"{scene.words} {notes}", re.IGNORECASE)
-    assert all(cover_of(lesson.path, theme).is_file() for theme in THEMES.values())
+        assert not re.search(COLORS, f"{scene.words} {notes}", re.IGNORECASE)
+    assert all(cover_path(lesson.path, theme).is_file() for theme in THEMES.values())
 
 
 @pytest.mark.parametrize("size", [(1920, 1080), (1024, 768)])

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.explorer.pages import expect_step, pixel_of
 from tests.explorer.runs import BIG, MARKUP, record_frames, serving
-from vmt_assets.palette import agent_look, rgb
+from vmt_assets.palette import agent_look, hex_to_rgb
 from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
@@ -88,7 +88,7 @@ def test_the_keyboard_is_enough(visit, shared):
 
     page.keyboard.type("t?")
     ground = page.locator("#scene").evaluate(PIXEL, pixel_of(page, 5.5, 5.5))
-    assert tuple(ground[:3]) == rgb(LIGHT.ground)
+    assert tuple(ground[:3]) == hex_to_rgb(LIGHT.ground)
     icons = "all => all.map(each => getComputedStyle(each).getPropertyValue('--icon').slice(0, 4))"
     assert set(page.locator("[data-icon]").evaluate_all(icons)) == {"url("}
     manual = DOCS.read_text(encoding="utf-8")
@@ -143,7 +143,7 @@ def test_a_range_with_gaps_in_continuous_space_plays_on_a_tablet(visit, tmp_path
     page.get_by_label("One step on").click()
     expect_step(page, 6566)
     face = page.locator("#scene").evaluate(PIXEL, pixel_of(page, 6.566, 1.25))
-    assert tuple(face[:3]) == rgb(agent_look(0).colour)
+    assert tuple(face[:3]) == hex_to_rgb(agent_look(0).color)
     page.locator("#scene").click(position=pixel_of(page, 6.566, 1.25))
     expect(page.locator("#what")).to_have_text("Moved to (6.57, 1.25).")
     assert page.evaluate("document.documentElement.scrollWidth") == 768

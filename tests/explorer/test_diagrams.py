@@ -11,13 +11,13 @@ from tests.explorer.runs import MARKUP, record_frames
 from tests.runs import record_scenario
 from vmt_assets.themes import DARK, LIGHT
 from vmt_cli.commands.share import share
-from vmt_explorer.sharing import diagram_reels
+from vmt_explorer.sharing import prerendering
 from vmt_recorder import PlaybackAgentState, PlaybackReader
-from vmt_recorder.model.preferences import bundle_of
+from vmt_recorder.economics.preferences import agent_bundle
 from vmt_view.axes import Axis
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Diagram
-from vmt_view.marks import Chart, Drawing, Points, Remark
+from vmt_view.marks import Chart, Drawing, Footnote, Points
 
 browsing = pytest.mark.system
 # The texts of the charts that are under 12 pixels high, or reach out of their picture.
@@ -39,7 +39,7 @@ def barter(tmp_path_factory):
 def bundle(stem, step, agent):
     with PlaybackReader(f"{stem}.vmtplay") as frames:
         state = next(each for each in frames.get_frame(step).agents if each.id == agent)
-    return bundle_of(state, ("apples", "fish"))
+    return agent_bundle(state, ("apples", "fish"))
 
 
 def expect_dot_at(page, step, expected):
@@ -91,7 +91,7 @@ def test_a_new_diagram_needs_no_further_edit_and_its_words_stay_text(
     def draw(subject):
         mark = Points("clock", (subject.frame.step, 10), subject.theme.gain, label=MARKUP)
         chart = Chart(Axis(0, 20, MARKUP), Axis(1, 100, log=True), [mark])
-        return Drawing(MARKUP, [chart], [Remark(MARKUP)])
+        return Drawing(MARKUP, [chart], [Footnote(MARKUP)])
 
     clock = Diagram(name="clock", title="Clock", about="", layers=("clock",), draw=draw)
     monkeypatch.setitem(DIAGRAMS, "clock", clock)
@@ -106,7 +106,7 @@ def test_a_new_diagram_needs_no_further_edit_and_its_words_stay_text(
 def test_a_file_says_which_step_it_shows_in_place_of_one_that_it_lacks(
     visit, barter, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(diagram_reels, "MOST_DRAWINGS", 4)
+    monkeypatch.setattr(prerendering, "MAX_DRAWINGS_PER_DIAGRAM", 4)
     share(barter, tmp_path / "page.html")
     page = visit((tmp_path / "page.html").as_uri() + "#step=11&view=diagrams")
     expect(page.locator("#diagram-step")).to_have_text("Step 8: this file has none for step 11")
@@ -116,7 +116,7 @@ def test_a_file_says_which_step_it_shows_in_place_of_one_that_it_lacks(
 @browsing
 def test_a_file_says_which_agents_it_has_a_diagram_for(visit, tmp_path, monkeypatch):
     agents = [PlaybackAgentState(n, n, 0, utility=n) for n in range(5)]
-    monkeypatch.setattr(diagram_reels, "MOST_DRAWINGS", 4)
+    monkeypatch.setattr(prerendering, "MAX_DRAWINGS_PER_DIAGRAM", 4)
     share(record_frames(tmp_path / "five", range(3), lambda _: agents), tmp_path / "page.html")
     moment = "#step=1&agent=4&view=diagrams&diagram=inspector"
     page = visit((tmp_path / "page.html").as_uri() + moment)

@@ -10,7 +10,7 @@ from tests.explorer.runs import MARKUP, WIDTH, record_frames
 from tests.runs import run_program
 from vmt_cli.commands.share import share
 from vmt_cli.terminal import BadInputError
-from vmt_explorer.sharing import parts
+from vmt_explorer.sharing import frame_pages
 from vmt_recorder import PlaybackAgentState, RecordingError
 
 browsing = pytest.mark.system
@@ -196,7 +196,7 @@ def lesson_on_a_walk(folder, scenes):
 
 @browsing
 def test_a_lesson_says_what_its_file_cannot_hold_or_draw(visit, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(parts, "MOST_AGENT_STEPS", 20)
+    monkeypatch.setattr(frame_pages, "MAX_AGENT_STEPS", 20)
     path = lesson_on_a_walk(tmp_path, 'from = 30\nto = 35\noverlays = ["visits"]')
     share(path, tmp_path / "page.html")
     told = capsys.readouterr().err
@@ -233,7 +233,7 @@ def test_a_lesson_that_cannot_be_shared_is_refused_and_no_file_is_left(tmp_path,
     path, page = lesson_on_a_walk(tmp_path, 'to = "end"'), tmp_path / "page.html"
     with pytest.raises(BadInputError, match="Leave out --start"):
         share(path, page, start=3)
-    monkeypatch.setattr(parts, "MOST_AGENT_STEPS", 20)
+    monkeypatch.setattr(frame_pages, "MAX_AGENT_STEPS", 20)
     with pytest.raises(RecordingError, match=r"from step 0 to 49 .* too much for one file"):
         share(path, page)
     assert not page.exists()

@@ -155,14 +155,14 @@ def test_a_credential_in_an_older_recording_stays_out_of_pages(tmp_path, monkeyp
             return {1: f"The server took {secret}-0 today"}
 
     with monkeypatch.context() as as_in_1_1:
-        as_in_1_1.setattr(Redactor, "text", lambda self, text, name="": text)
+        as_in_1_1.setattr(Redactor, "redact_text", lambda self, text, name="": text)
         as_in_1_1.setattr(session, "MINOR_VERSION", 1)
         with record(Walker(), tmp_path / "run", adapter=Careless) as walker:
             advance(walker, 3)
     shared = "".join(shared_blocks(tmp_path / "run", tmp_path / "page.html").values())
     with vmt_playback.open_run(tmp_path / "run") as run:
         inline = "".join(blocks_of(vmt_playback.show(run)._repr_html_()).values())
-        assert run.frame(0).agents.states["api_key"][0] == f"{secret}-0"
+        assert run.frame(0).agents[0].states["api_key"] == f"{secret}-0"
     for page in (shared, inline):
         assert (secret in page, "calm" in page, "took [redacted] today" in page) == (
             False,

@@ -7,11 +7,11 @@ from tests.runs import record_scenario
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError
-from vmt_explorer.sharing import parts
-from vmt_explorer.sharing.page import shared_page
+from vmt_explorer.sharing import frame_pages
+from vmt_explorer.sharing.page import build_shared_page
 from vmt_recorder import RecordingError
-from vmt_recorder.run.accounts import account_in, account_of
-from vmt_recorder.run.evidence import recorded_steps
+from vmt_recorder.accounts.account import build_account, read_account
+from vmt_recorder.accounts.recorded_step import read_steps
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def size_of_diagrams(page):
 
 
 def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(benchmark):
-    empty, page = shared_page(benchmark, end=0), shared_page(benchmark)
+    empty, page = build_shared_page(benchmark, end=0), build_shared_page(benchmark)
     player = len(empty) - size_of_diagrams(empty)
     # A longer run has more frames, but only a few more drawings.
     diagrams = size_of_diagrams(page)
@@ -36,9 +36,9 @@ def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megaby
 
 def test_diagrams_give_way_before_any_step_does(village, monkeypatch):
     with open_pager(village) as pager:
-        whole = shared_page(pager)
-        monkeypatch.setattr(parts, "MOST_BYTES", len(whole) - 1)
-        page = shared_page(pager)
+        whole = build_shared_page(pager)
+        monkeypatch.setattr(frame_pages, "MAX_SHARED_FILE_BYTES", len(whole) - 1)
+        page = build_shared_page(pager)
     assert len(page) < len(whole)
     assert 0 < size_of_diagrams(page) < size_of_diagrams(whole)
     assert page.count(b'id="data-frames-') == whole.count(b'id="data-frames-')
@@ -46,25 +46,27 @@ def test_diagrams_give_way_before_any_step_does(village, monkeypatch):
 
 def test_the_file_holds_the_very_accounts_that_the_server_gives(village):
     with open_pager(village) as pager:
-        steps = recorded_steps(pager.run, (29, 30, 31))
+        steps = read_steps(pager.run, (29, 30, 31))
         agents = [(step, agent) for step in steps for agent in step.frame.agents.records()]
-        served = [account_of(pager.run, step.frame.step, agent.id) for step, agent in agents]
-        assert [account_in(step, agent) for step, agent in agents] == served
+        served = [read_account(pager.run, step.frame.step, agent.id) for step, agent in agents]
+        assert [build_account(step, agent) for step, agent in agents] == served
     assert len(served[0].options) == 2
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_AGENT_STEPS"])
+@pytest.mark.parametrize("limit", ["MAX_SHARED_FILE_BYTES", "MAX_AGENT_STEPS"])
 def test_a_run_too_big_is_refused_with_a_range_that_does_fit(village, monkeypatch, limit):
     with open_pager(village) as pager:
-        page = shared_page(pager, start=10)
-        most = len(page) - size_of_diagrams(page) - 1 if limit == "MOST_BYTES" else 200
-        monkeypatch.setattr(parts, limit, most)
+        page = build_shared_page(pager, start=10)
+        most = len(page) - size_of_diagrams(page) - 1 if limit == "MAX_SHARED_FILE_BYTES" else 200
+        monkeypatch.setattr(frame_pages, limit, most)
         with pytest.raises(RecordingError, match="too much for one file") as refusal:
-            shared_page(pager, start=10)
+            build_shared_page(pager, start=10)
         start, end = map(int, re.search(r"--start (\d+) --end (\d+)", str(refusal.value)).groups())
         assert start == 10
         assert 70 < end < 150
-        assert len(shared_page(pager, start=start, end=end)) <= parts.MOST_BYTES
+        assert (
+            len(build_shared_page(pager, start=start, end=end)) <= frame_pages.MAX_SHARED_FILE_BYTES
+        )
 
 
 def test_the_file_holds_no_recorded_markup_and_none_of_the_servers_tools(village, tmp_path):
@@ -92,10 +94,10 @@ def test_share_replaces_nothing_unasked_and_never_a_recording(village, tmp_path)
 def test_a_run_that_its_counts_show_to_be_too_big_is_refused_before_any_is_packed(
     village, monkeypatch
 ):
-    monkeypatch.setattr(parts, "MOST_AGENT_STEPS", 200)
-    monkeypatch.delattr(parts, "_pack_page")
+    monkeypatch.setattr(frame_pages, "MAX_AGENT_STEPS", 200)
+    monkeypatch.delattr(frame_pages, "_pack_page")
     with open_pager(village) as pager, pytest.raises(RecordingError, match="--end 79"):
-        shared_page(pager)
+        build_shared_page(pager)
 
 
 def test_share_says_what_the_recording_lacks(holed, village, tmp_path, capsys):

@@ -7,16 +7,17 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 from pygame import Rect
-from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.world.viewport import Viewport
-from vmt_viewer.world.world_view import WorldView
 
 from tests.runs import record_scenario
 from tests.viewer.windows import write_run
-from vmt_assets.palette import RAMP, rgb
+from vmt_assets.palette import SEQUENTIAL_RAMP, hex_to_rgb
 from vmt_cli.commands.share import share
 from vmt_recorder import PlaybackAgentState
+from vmt_view.box import Box
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import Camera
+from vmt_view.world.agent_layout import lay_out_agents
+from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import RULES
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
@@ -84,14 +85,14 @@ def test_agents_are_named_and_fan_out_and_glide_as_in_the_viewer(visit, tmp_path
     page = watched(visit, path, "#step=0&agent=0")
     picture = play_to(page, 1)[-1]
     assert picture["texts"] == ["Ann"]
-    with ViewedRun.open(path) as run:
-        viewport = Viewport.of(Rect(picture["ground"]), run.world, Camera())
-        ours = WorldView.of(viewport, run.moment(1), 1, run.looks)
-        gliding = WorldView.of(viewport, run.moment(0.25), 1, run.looks)
+    with RunSet.open(path) as runs:
+        viewport = Viewport.fit(Box.truncate(*picture["ground"]), runs.main.world, Camera())
+        ours = lay_out_agents(viewport, runs.main.moment(1), 1, runs.looks)
+        gliding = lay_out_agents(viewport, runs.main.moment(0.25), 1, runs.looks)
     for row, (x, y, size, _) in enumerate(picture["agents"][:15]):
-        expected = pytest.approx((*ours.place(row), ours.size[row]), abs=2)
+        expected = pytest.approx((*ours.position(row), ours.size[row]), abs=2)
         assert (x + size / 2, y + size / 2, size) == expected
-    cells = (gliding.x[0] - viewport.pixel(0, 5)[0]) / viewport.cell
+    cells = (gliding.x[0] - viewport.pixel(0, 5)[0]) / viewport.cell_size
     eased = "async rules => (await import('vmt/world/tokens.js')).easedFraction(rules, 0.25)"
     assert 9 * page.evaluate(eased, asdict(RULES)) == pytest.approx(cells)
 
@@ -127,4 +128,7 @@ def test_the_menu_colours_the_ground_and_the_address_keeps_the_choice(visit, tmp
     page = visit(page.url)
     page.locator("#scene").evaluate(WATCH)
     top_left, _, bottom_left = corners(page)
-    assert (tuple(top_left), sum(bottom_left) > sum(top_left)) == (rgb(RAMP[0]), True)
+    assert (tuple(top_left), sum(bottom_left) > sum(top_left)) == (
+        hex_to_rgb(SEQUENTIAL_RAMP[0]),
+        True,
+    )

@@ -14,8 +14,8 @@ from tests.sweeps.simulations import Swaps, SwapsAdapter
 from tests.view.drawn import points_of
 from vmt_playback import RecordingError, fork
 from vmt_recorder import record
-from vmt_recorder.forks.chance import Repeats
-from vmt_recorder.run.run import open_run
+from vmt_recorder.forks.repeat_results import Repeats
+from vmt_recorder.run.reader import open_reader
 
 TOWN = {"factory": Town, "adapter": TownAdapter, "metrics": {"richest": richest}, "at": 10}
 
@@ -102,8 +102,8 @@ def test_a_shuffled_stream_is_chance_and_a_tax_of_40_is_not(tmp_path, here, seed
     parent, how = auction(tmp_path / "parent", seed), {"at": 10, "repeats": 10, "executor": here}
     luck = fork(parent, tmp_path / "luck", change=waste_a_draw, **how)
     taxed = fork(parent, tmp_path / "taxed", set={"tax": 40}, **how)
-    with open_run(parent) as first, open_run(luck.path) as second:
-        assert Repeats.beside(first, second).could_be_chance("price")
+    with open_reader(parent) as first, open_reader(luck.path) as second:
+        assert Repeats.load(first, second).could_be_chance("price")
     assert luck.beyond_chance == ()
     charts = vmt_playback.figure(parent, "economy", compare=luck.path).axes
     assert "Trades so far (within chance)" in [axes.get_title("left") for axes in charts]
@@ -174,11 +174,11 @@ def test_repeats_of_another_fork_are_passed_over_and_damage_is_told(tmp_path, he
     parent, path = auction(tmp_path / "parent", 1), tmp_path / "b.repeats.json"
     fork(parent, tmp_path / "b", at=30, set={"tax": 40}, repeats=2, executor=here)
     whole = path.read_text()
-    with open_run(parent) as first, open_run(tmp_path / "b") as second:
+    with open_reader(parent) as first, open_reader(tmp_path / "b") as second:
         for damaged in (whole[:-9], "[]", whole.replace('"steps": [', '"steps": [1, ')):
             path.write_text(damaged)
             with pytest.raises(RecordingError, match=r"b\.repeats\.json cannot be read"):
-                Repeats.beside(first, second)
+                Repeats.load(first, second)
     path.write_text(re.sub(r"\d+\.\d+", "Infinity", whole, count=9))
     assert (
         vmt_playback.figure(parent, "economy", compare=tmp_path / "b").axes[0].get_ylim()[1] < 1e3
@@ -188,7 +188,7 @@ def test_repeats_of_another_fork_are_passed_over_and_damage_is_told(tmp_path, he
 
 
 def test_repeats_of_a_long_run_hold_exact_values(tmp_path, here, monkeypatch):
-    monkeypatch.setattr("vmt_recorder.run.series._BUCKETS", 8)
+    monkeypatch.setattr("vmt_recorder.run.series._MAX_BUCKETS", 8)
     how = {"adapter": SwapsAdapter, "metrics": {"square": lambda swaps: swaps.steps**2}}
     with record(Swaps(1), tmp_path / "a", adapter=SwapsAdapter, level="SUMMARY") as swaps:
         advance(swaps, 21)

@@ -13,11 +13,11 @@ from tests.hosts.mesa_models import build, examples, record_example
 from tests.runs import ROOT, advance, exactly, playback_of, record_scenario, simulation
 from vmt_playback import RecordingError, fork
 from vmt_recorder import PlaybackReader, SimulationReplay, record
-from vmt_recorder.analysis.replay import ReplayDriftError
-from vmt_recorder.run.lineage import kinship
-from vmt_recorder.run.run import open_run
+from vmt_recorder.replay.simulation_replay import ReplayDriftError
+from vmt_recorder.run.lineage import common_ancestry
+from vmt_recorder.run.reader import open_reader
 from vmt_sim import load_scenario
-from vmt_sim.engine.what_if import offers
+from vmt_sim.engine.what_if import list_fork_settings
 
 STEPS = 24
 SMALL = {
@@ -41,7 +41,7 @@ VALUES = {
 @st.composite
 def questions(draw):
     name = draw(st.sampled_from(sorted(SMALL)))
-    keys = [key for key in VALUES if key in load_scenario(name).changeable]
+    keys = [key for key in VALUES if key in load_scenario(name).changeable_keys]
     key = draw(st.sampled_from(keys))
     return name, draw(st.integers(1, 99)), draw(st.integers(0, STEPS - 1)), {key: draw(VALUES[key])}
 
@@ -87,7 +87,7 @@ def test_a_fork_is_its_parent_up_to_its_step_and_then_the_scenario_with_the_chan
 @given(st.sampled_from(sorted(SMALL)), st.integers(1, 99), st.integers(0, STEPS - 1), st.data())
 def test_a_change_to_the_value_on_offer_gives_the_same_run(name, seed, at, data):
     scenario = load_scenario(name, SMALL[name] | {"steps": STEPS})
-    offer = data.draw(st.sampled_from(offers(scenario, at)))
+    offer = data.draw(st.sampled_from(list_fork_settings(scenario, at)))
     with tempfile.TemporaryDirectory() as folder:
         parent, child = small_run(name, Path(folder, "a"), seed), Path(folder, "b")
         fork(parent, child, at=at, set={offer.key: "none" if offer.value is None else offer.value})
@@ -103,29 +103,33 @@ def test_a_fork_of_a_fork_replays_and_knows_its_kin(question, again):
         fork(stems[0], stems[1], at=at, set=change, name="One")
         fork(stems[1], stems[2], at=again, set={"tax": 0.1}, name="Two")
         assert SimulationReplay.from_recording(stems[2]).step_to(STEPS).steps == STEPS
-        with open_run(stems[0]) as first, open_run(stems[2]) as last:
-            kin = kinship(last.metadata, first.metadata)
+        with open_reader(stems[0]) as first, open_reader(stems[2]) as last:
+            kin = common_ancestry(last.metadata, first.metadata)
         assert (kin.step, kin.names, kin.base) == (min(at, again), ("One + Two", "As it was"), 1)
 
 
 def test_every_setting_that_applies_is_on_offer_with_what_the_scenario_does_later():
     for name in ("tax", "market", "second-welfare-theorem"):
         scenario = load_scenario(name)
-        assert {each.key for each in offers(scenario, 0)} == set(scenario.changeable)
-    tax = {at: offers(load_scenario("tax"), at)[0] for at in (159, 160)}
-    assert (tax[159].value, tax[159].later, tax[160].value, tax[160].later) == (
+        assert {each.key for each in list_fork_settings(scenario, 0)} == set(
+            scenario.changeable_keys
+        )
+    tax = {at: list_fork_settings(load_scenario("tax"), at)[0] for at in (159, 160)}
+    assert (tax[159].value, tax[159].next_change, tax[160].value, tax[160].next_change) == (
         *(0, (161, 40)),
         *(40, None),
     )
-    trade = next(o for o in offers(load_scenario("gains-from-trade"), 100) if o.key == "trade")
-    assert (trade.value, trade.later) == (False, (150, True))
+    trade = next(
+        o for o in list_fork_settings(load_scenario("gains-from-trade"), 100) if o.key == "trade"
+    )
+    assert (trade.value, trade.next_change) == (False, (150, True))
 
 
 def test_names_are_true_where_the_parent_has_a_change_of_its_own(tmp_path):
     parent = small_run("tax", tmp_path / "parent")
     early = fork(parent, tmp_path / "early", at=3, set={"tax": 80})
     assert early.summary.startswith("Tax 80 until step 11: ")
-    with open_run(fork(parent, tmp_path / "instead", at=11, set={"tax": 80}).path) as run:
+    with open_reader(fork(parent, tmp_path / "instead", at=11, set={"tax": 80}).path) as run:
         assert [(change.step, change.name) for change in run.changes] == [(12, "Tax 80")]
 
 
@@ -133,7 +137,7 @@ def test_the_command_gives_to_a_group_and_to_an_agent(vmt, tmp_path):
     record_scenario("gains-from-trade", tmp_path / "a", steps=6)
     gifts = "--give", "Growers:fish=7", "--give", " 3 : APPLES = 2"
     status, said, _ = vmt("fork", "a", "--at", 4, *gifts, "--set", "forage=false", "-o", "b")
-    with open_run(tmp_path / "b") as run:
+    with open_reader(tmp_path / "b") as run:
         given = [(t.receiver_id, t.good, t.quantity) for t in run.frame(5).transfers]
         growers = run.frame(5).agents.id[run.frame(5).agents.kind.equals("growers")].tolist()
     assert given == [*((each, "fish", 7) for each in growers), (3, "apples", 2)]
@@ -195,7 +199,7 @@ def test_an_edit_before_or_after_the_fork_is_an_error_and_leaves_nothing(tmp_pat
 
 def test_a_run_of_the_first_release_is_forked(tmp_path):
     parent = ROOT / "tests" / "promises" / "version_1" / "pair"
-    with open_run(fork(parent, tmp_path / "b", at=3, set={"forage": False}).path) as run:
+    with open_reader(fork(parent, tmp_path / "b", at=3, set={"forage": False}).path) as run:
         assert [change.name for change in run.changes] == ["Foraging closed"]
 
 
@@ -217,6 +221,7 @@ def test_any_simulator_is_forked_with_a_function(tmp_path):
     with vmt_playback.open_run(result.path) as run:
         totals = run.agents().groupby("step").coins.sum().tolist()
         most = run.agents(first_step=30).coins.max()
+    with open_reader(result.path) as run:
         assert [(change.step, change.name) for change in run.changes] == [(11, "A wage")]
     assert totals == [60] * 11 + [60 + 12 * n for n in range(1, 21)]
     assert result.summary.startswith(f"A wage: at step 30, richest is {most:g} in place of ")
@@ -247,4 +252,7 @@ def test_a_fork_by_function_says_that_its_file_cannot_be_forked_alone(parent, tm
     "forks", [3, [3], [{"parent_id": "a"}], [{"parent_id": "a", "parent_name": "a", "step": -1}]]
 )
 def test_a_strangers_list_of_forks_makes_no_kin(forks):
-    assert kinship({"run_id": "a"}, json.loads(json.dumps({"run_id": "b", "forks": forks}))) is None
+    assert (
+        common_ancestry({"run_id": "a"}, json.loads(json.dumps({"run_id": "b", "forks": forks})))
+        is None
+    )

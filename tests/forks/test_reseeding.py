@@ -11,7 +11,7 @@ import pytest
 from tests.forks.towns import Town, TownAdapter, pay_a_wage, record_town, reseed
 from tests.runs import advance, simulation
 from vmt_playback import RecordingError, fork, record
-from vmt_view.summary import summary_of_files
+from vmt_view.summary import summarise_fork_files
 
 WEATHER = random.Random()
 
@@ -137,4 +137,4 @@ def test_a_stored_file_whose_repeats_are_one_run_is_not_believed(repeated, tmp_p
     for measures in (stored["series"], stored["ends"]):
         measures |= {name: [[rows[0]] * 10 for rows in both] for name, both in measures.items()}
     path.write_text(json.dumps(stored))
-    assert "All 10 repeats gave the same result: either" in summary_of_files(town, result.path)
+    assert "All 10 repeats gave the same result: either" in summarise_fork_files(town, result.path)

@@ -24,7 +24,7 @@ import numpy as np
 
 with atheris.instrument_imports(include=["vmt_recorder"]):
     import vmt_recorder as vmt
-    from vmt_recorder.analysis.info import describe, overview
+    from vmt_recorder.analysis.info import collect_run_facts, format_run_facts
     from vmt_recorder.formats.vmtplay import scans
     from vmt_recorder.formats.vmtplay.framing import (
         HEADER_BYTES,
@@ -33,7 +33,7 @@ with atheris.instrument_imports(include=["vmt_recorder"]):
         encode_record,
     )
     from vmt_recorder.integrity.verifying import verify
-    from vmt_recorder.run.run import open_run
+    from vmt_recorder.run.reader import open_reader
 
 SPAN = (3, 0, 5)
 MAX_ROWS = 2_000
@@ -143,7 +143,7 @@ def check_reader(reader):
             check_frame(reader, index)
     scans.phase_changes(reader)
     counts = {}
-    for summary in scans.summaries(reader):
+    for summary in scans.read_summaries(reader):
         counts |= zip(summary.step.tolist(), summary.trade_count, strict=True)
     for frame in scans.frames_between(reader, 0, 9):
         assert counts.get(frame.step, len(frame.trades)) == len(frame.trades)
@@ -156,9 +156,9 @@ def check_reader(reader):
 def check(path):
     with suppress(vmt.RecordingError), vmt.PlaybackReader(path) as reader:
         check_reader(reader)
-    with suppress(vmt.RecordingError), open_run(path) as run:
-        facts = overview(run)
-        describe(facts).encode()
+    with suppress(vmt.RecordingError), open_reader(path) as run:
+        facts = collect_run_facts(run)
+        format_run_facts(facts).encode()
         json.dumps([facts["trades"], facts["active_share"]], allow_nan=False)
     with suppress(vmt.RecordingError):
         verify(path)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.runs import advance
 from vmt_recorder import ArrayAdapter, PlaybackAgentState, RecordingError, record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 class Crowd:
@@ -37,7 +37,7 @@ def test_arrays_are_copied_at_each_step_and_sorted_by_what_they_hold(tmp_path, m
         patch.delattr(PlaybackAgentState, "__init__")
         with record(crowd, tmp_path / "run", adapter=Arrays):
             advance(crowd, 2)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [[agent.x for agent in frame.agents] for frame in run.playback] == [
             [0, 1, 2],
             [1, 2, 3],
@@ -60,7 +60,7 @@ def test_arrays_are_copied_at_each_step_and_sorted_by_what_they_hold(tmp_path, m
 def test_agents_get_sql_rows_only_when_a_level_asks_for_them(tmp_path, level, rows):
     with record(Crowd(), tmp_path / "run", adapter=Arrays, level=level) as crowd:
         crowd.step()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert len(run.debug.decisions_at_step(1)) == rows
 
 

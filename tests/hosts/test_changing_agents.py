@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from vmt_recorder import record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 def agent(id, **given):
@@ -27,7 +27,7 @@ def recorded(tmp_path):
         with record(Thing(**world, step=lambda: next(waiting)(*agents)), tmp_path / "run") as host:
             for _ in changes:
                 host.step()
-        runs.append(open_run(tmp_path / "run"))
+        runs.append(open_reader(tmp_path / "run"))
         return runs[-1]
 
     yield recorded

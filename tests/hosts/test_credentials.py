@@ -21,9 +21,9 @@ from vmt_recorder import (
     record,
 )
 from vmt_recorder.model.credentials import Redactor
-from vmt_recorder.model.folder_names import without_folders
-from vmt_recorder.model.losses import losses_in
-from vmt_recorder.run.run import open_run
+from vmt_recorder.model.omissions import read_omissions
+from vmt_recorder.model.path_redaction import redact_paths
+from vmt_recorder.run.reader import open_reader
 
 SECRET = "made-up-0123456789"
 
@@ -67,7 +67,7 @@ def leaks(stem="run"):
     ],
 )
 def test_credentials_are_found_by_their_name_or_their_form(name, text, expected):
-    assert Redactor().text(text, name) == expected
+    assert Redactor().redact_text(text, name) == expected
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_credentials_are_found_by_their_name_or_their_form(name, text, expected)
     ],
 )
 def test_an_economys_own_words_are_kept(name, text):
-    assert Redactor().text(text, name) == text
+    assert Redactor().redact_text(text, name) == text
 
 
 class Talker(mesa.Agent):
@@ -117,7 +117,7 @@ def test_a_mesa_model_is_recorded_without_its_credentials_and_still_replays(vmt)
     with record(Town(), "run", level="TRACE") as town:
         advance(town, 2)
     assert leaks() == []
-    with open_run("run") as run:
+    with open_reader("run") as run:
         (agent,) = run.playback.get_frame(2).agents
         assert len(run.debug.calls_at_step(2)) == 1
     assert (agent.attributes, agent.states["config.mood"]) == ({"tokens": 3}, "calm")
@@ -134,7 +134,7 @@ def test_exclude_covers_the_model_and_include_keeps_what_only_looks_secret():
     adapter = MesaAdapter(town, exclude=["city"], include=["api_key", "auth_token"])
     with record(town, "run", adapter=adapter):
         town.step()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert run.metadata["parameters"] == {"api_key": f"{SECRET}a", "max_tokens": 500}
         assert run.playback.get_frame(1).agents[0].states["auth_token"] == f"{SECRET}b"
 
@@ -166,7 +166,7 @@ def test_an_adapter_cannot_pass_on_a_credential(adapter):
 def test_sentences_for_reasons_are_no_credentials():
     with record(Walker(), "run", adapter=Careless) as walker:
         walker.step()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert run.metadata["wording"] == {"reasons": {"no_token": "$agent has 0 tokens."}}
 
 
@@ -201,7 +201,7 @@ def test_an_error_is_stored_without_credentials_or_folders(tmp_path, monkeypatch
 def test_an_error_that_an_earlier_release_stored_is_read_without_them():
     text = "OSError: '/home/ann/a.csv' for password=abc (m.py, line 3)."
     stored = {"kind": "values", "text": text, "first_step": 1, "last_step": 1, "count": 1}
-    (loss,) = losses_in({"omissions": [stored]})
+    (loss,) = read_omissions({"omissions": [stored]})
     assert loss.text == "OSError: '…/a.csv' for password=[redacted] (m.py, line 3)."
 
 
@@ -224,7 +224,7 @@ def test_an_error_that_an_earlier_release_stored_is_read_without_them():
     ],
 )
 def test_a_path_is_shortened_to_its_file_name(text, expected):
-    assert without_folders(text) == expected == without_folders(expected)
+    assert redact_paths(text) == expected == redact_paths(expected)
 
 
 @pytest.mark.parametrize(
@@ -238,4 +238,4 @@ def test_a_path_is_shortened_to_its_file_name(text, expected):
     ],
 )
 def test_other_slashes_stay(text):
-    assert without_folders(text) == text
+    assert redact_paths(text) == text

@@ -5,8 +5,8 @@ import pytest
 from tests.hosts import econsim_stand_in
 from tests.hosts.econsims import FAMILIES, mixed_economy, real_engine
 from vmt_recorder import RecordingLevel, auto_enable_recording, finalize_recording, record
-from vmt_recorder.model.preferences import Preference
-from vmt_recorder.run.run import open_run
+from vmt_recorder.economics.preferences import Preference
+from vmt_recorder.run.reader import open_reader
 
 PHASES = {1: (True, False), 21: (False, True), 31: (False, False), 36: (True, True)}
 
@@ -54,7 +54,7 @@ def test_inferred_trades_and_collections_are_those_made_in_the_executor(
 ):
     with record(mixed_economy(engine, seed), tmp_path / "run") as sim:
         run_phases(engine, sim)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         trades = list(run.debug.trades())
         collected = "SELECT step, agent_id, good FROM events WHERE kind = 'collect' ORDER BY 1, 2"
         assert run.debug.query(collected).rows == ledger["collections"]
@@ -81,7 +81,7 @@ def test_two_lines_record_targets_partners_preferences_and_phases(engine, tmp_pa
     sim = auto_enable_recording(mixed_economy(engine, 2))
     finalize_recording(run_phases(engine, sim, 38))
     assert sim.playback_filepath.endswith("-Mixed-test-2.vmtplay")
-    with open_run(sim.playback_filepath) as run:
+    with open_reader(sim.playback_filepath) as run:
         frame, goods = run.playback.get_frame(38), run.playback.world.goods
         phases = [(step, (phase.forage, phase.trade)) for step, phase in run.debug.phases()]
     assert phases == [(0, PHASES[1]), *list(PHASES.items())[1:]]
@@ -89,13 +89,13 @@ def test_two_lines_record_targets_partners_preferences_and_phases(engine, tmp_pa
     for shown, agent in zip(frame.agents, sim.agents, strict=True):
         partner = agent.trading_partner
         assert (shown.target, shown.partner_id) == (agent.target, partner and partner.id)
-        assert Preference.of(shown, goods).family == FAMILIES[agent.id % 3]
+        assert Preference.from_agent(shown, goods).family == FAMILIES[agent.id % 3]
 
 
 def test_full_debug_has_its_own_reasons_from_the_first_step(engine, ledger, tmp_path):
     with record(mixed_economy(engine, 3), tmp_path / "run", level="FULL_DEBUG") as sim:
         run_phases(engine, sim, 40)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         rows = run.debug.query(
             "SELECT step, agent_id, reason FROM decisions WHERE source = 'reported'"
         ).rows
@@ -108,7 +108,7 @@ def test_an_edit_between_steps_is_its_own_event(engine, tmp_path):
     with record(sim, tmp_path / "run"):
         sim.agents[0].carrying_inventory["good1"] = 99
         sim.step(random.Random(0))
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         decision = run.debug.decision(1, 0)
         assert (decision.decision_type, decision.utility_gain) == ("idle", 0)
         assert decision.carrying_inventory["good1"] == 99
@@ -120,6 +120,6 @@ def test_an_edit_between_steps_is_its_own_event(engine, tmp_path):
 def test_trace_hears_each_agent_decide(engine, tmp_path):
     with record(mixed_economy(engine, 0), tmp_path / "run", level="TRACE") as sim:
         sim.step(random.Random(0))
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         calls = [c for c in run.debug.calls_at_step(1) if c.function_name == "make_agent_decision"]
     assert [call.agent_id for call in calls] == [agent.id for agent in sim.agents]

@@ -18,7 +18,7 @@ from vmt_recorder import (
     RecordingComparator,
     record,
 )
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.testing import assert_unchanged
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -87,21 +87,21 @@ def test_runs_that_differ_in_the_last_digit_differ(make):
     assert not RecordingComparator.compare("a", "b").identical
     found = RecordingComparator.compare("c", "d").first_difference
     assert (found.a, found.b) == ("4611686018427387905", "4611686018427387906")
-    with open_run("c") as run:
+    with open_reader("c") as run:
         assert run.debug.query("SELECT * FROM events").rows == []
 
 
 @pytest.mark.parametrize("value", [-(2**53) - 1, 2**1020 + 1, 2**2000 + 1, 3**20_000], ids=range(4))
 def test_an_integer_of_any_size_can_be_read_back(value):
     from_mesa("run", value)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert int(run.playback.get_frame(1).agents[0].states["wei.exact"], 0) == value
 
 
 @pytest.mark.parametrize("value", [2**53, 1e300, float("inf")])
 def test_numbers_that_fit_get_no_second_column(value):
     from_mesa("run", value)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         agent = run.playback.get_frame(1).agents[0]
     assert (agent.attributes, agent.states) == ({"wei": value}, {})
 

@@ -10,7 +10,7 @@ from mesa.space import MultiGrid
 from tests.hosts.mesa_models import NEWER, build
 from tests.runs import ROOT, advance, run_program
 from vmt_recorder import MesaAdapter, RecordingError, SimulationReplay, record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 
@@ -37,7 +37,7 @@ def test_a_model_is_recorded_as_it_ran_and_runs_as_it_would_have(tmp_path, kind,
         advance(observed, 12)
     assert model.random.getstate() == plain.random.getstate()
     assert type(model) is kind
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [[(a.id, a.x, a.y) for a in frame.agents] for frame in run.playback] == expected
         assert run.playback.world.continuous == (kind is BoidFlockers)
         assert run.playback.world.y_up
@@ -47,7 +47,7 @@ def test_a_model_is_recorded_as_it_ran_and_runs_as_it_would_have(tmp_path, kind,
 def test_layers_are_resources_and_numbers_are_attributes(tmp_path):
     with record(build(SugarscapeG1mt, initial_population=5), tmp_path / "run") as model:
         model.step()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         frame = run.playback.get_frame(1)
     layers = {name: np.zeros((50, 50)) for name in ("sugar", "spice")}
     for resource in frame.resources:
@@ -82,7 +82,7 @@ class Warren(mesa.Model):
 def test_births_deaths_and_kinds_are_recorded_on_an_older_grid(tmp_path):
     with record(Warren(), tmp_path / "run") as model:
         advance(model, 2)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         agents = [(a.id, a.kind, a.x) for a in run.playback.get_frame(2).agents]
         assert agents == [(1, "Breeder", 0), (3, "Offspring", 2)]
         assert [(e.agent_id, e.kind) for e in run.debug.events_at_step(2)] == [
@@ -98,7 +98,7 @@ def test_a_run_driven_by_run_for_is_recorded_step_by_step(tmp_path):
     with record(model, tmp_path / "run"):
         model.run_for(3)
         model.step()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [frame.agents[-1].x for frame in run.playback] == [0, 1, 2, 3, 4]
 
 
@@ -117,7 +117,7 @@ def test_a_misspelt_good_is_refused_at_once():
 @pytest.mark.system
 def test_the_sugarscape_example_records_every_trade_that_the_model_counts(tmp_path):
     printed = run_program("python", ROOT / "examples/sugarscape.py", cwd=tmp_path).stdout
-    with open_run(tmp_path / "sim_runs/sugarscape") as run:
+    with open_reader(tmp_path / "sim_runs/sugarscape") as run:
         trades = list(run.debug.trades())
         assert run.playback.get_frame(1).agents[0].carrying_inventory.keys() == {"sugar", "spice"}
     assert f"after {len(trades)} trades" in printed
@@ -144,7 +144,7 @@ def test_agents_that_share_an_id_keep_their_own_when_the_first_dies(tmp_path):
     mesa.Agent(model).age = 50
     with record(model, tmp_path / "run"):
         advance(model, 2)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [{a.id: a.attributes["age"] for a in frame.agents} for frame in run.playback] == [
             {1: 50},
             {1: 50, 1_000_001: 0},
@@ -162,7 +162,7 @@ def test_a_grid_of_one_dimension_is_a_row_and_a_third_is_named(tmp_path, sides, 
     CellAgent(model).cell = model.grid[cell]
     with record(model, tmp_path / "run"):
         model.step()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         (agent,), world = run.playback.get_frame(1).agents, run.playback.world
         assert (agent.x, agent.y, world.width, world.height) == (4, 0, *size)
         assert ["3 dimensions" in sentence for sentence in run.omissions] == [True] * lacks
@@ -185,5 +185,5 @@ def test_a_subclass_of_the_adapter_is_obeyed_and_has_its_private_names_to_itself
 
     with record(build(Schelling), tmp_path / "run", adapter=FirstThree) as model:
         model.step()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert ([a.id for a in run.playback.get_frame(1).agents], run.omissions) == ([1, 2, 3], ())

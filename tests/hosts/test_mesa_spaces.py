@@ -15,7 +15,7 @@ from tests.hosts.mesa_models import build
 from tests.runs import advance, playback_of
 from tests.viewer.windows import write_run
 from vmt_recorder import RecordingComparator, SimulationReplay, record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = [
     pytest.mark.usefixtures("in_empty_folder"),
@@ -41,7 +41,7 @@ class Model(mesa.Model):
 def recorded(model, steps=1, stem="run"):
     with record(model, stem):
         advance(model, steps)
-    return open_run(stem)
+    return open_reader(stem)
 
 
 def links(frame):
@@ -230,7 +230,7 @@ def test_with_no_stated_size_the_world_is_all_that_the_run_covers(lone):
         every = [point for frame in run.playback for point in places(frame).values()]
     if lone:
         playback_of("run").unlink()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert inside(run.world, every)
         assert max(run.world.width, run.world.height) <= 82
 
@@ -262,7 +262,7 @@ def test_the_frame_of_a_tick_includes_the_events_scheduled_in_it():
         grown.append(sum(getattr(agent, "fully_grown", 0) for agent in plain.agents))
     with record(model, "run"):
         run_for(12)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         frames = list(run.playback)[1:]
         assert run.omissions == ()
     assert [sum(a.attributes.get("fully_grown", 0) for a in f.agents) for f in frames] == grown
@@ -288,7 +288,7 @@ def test_a_model_that_only_events_drive_has_a_frame_at_each_whole_time():
     with record(model, "run"):
         for time in (1.6, 2, 5):
             simulator.run_until(time)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert [frame.agents[0].x for frame in run.playback] == [0, 1, 2, 4, 5, 6]
         assert (run.omissions, run.debug.query("SELECT * FROM events").rows) == ((), [])
 
@@ -297,7 +297,7 @@ def test_a_long_wait_for_an_event_is_skipped_and_a_run_to_infinity_ends():
     model, simulator = hopping(1_000_000, 2)
     with record(model, "run"):
         simulator.run_until(math.inf)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert {frame.step: frame.agents[0].x for frame in run.playback} == {
             0: 0,
             999_999: 0,
@@ -305,4 +305,4 @@ def test_a_long_wait_for_an_event_is_skipped_and_a_run_to_infinity_ends():
             1_999_999: 1,
             2_000_000: 2,
         }
-        assert run.is_whole
+        assert run.is_complete

@@ -29,7 +29,7 @@ from vmt_recorder import (
 )
 from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = [
     pytest.mark.usefixtures("in_empty_folder"),
@@ -61,7 +61,7 @@ class Town(mesa.Model):
 def recorded(model, steps=1, stem="run", **options):
     with record(model, stem, adapter=MesaAdapter(model, **options)):
         tick(model, steps)
-    return open_run(stem)
+    return open_reader(stem)
 
 
 def test_enums_text_vectors_and_small_dicts_are_recorded_and_the_rest_is_named():
@@ -235,7 +235,7 @@ def test_sql_and_export_give_each_attribute_and_state_at_every_step(vmt):
 def test_counts_that_the_model_does_not_give_are_unknown_and_a_change_is_activity(vmt, without):
     recorded(Town(), 2).close()
     without("run").unlink()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert [(s.trade_count, s.collections, s.active) for s in run.step_summaries(1, 2)] == [
             (None, None, 2),
             (None, None, 3),
@@ -268,7 +268,7 @@ def test_a_series_has_no_value_at_a_step_in_which_it_was_not_collected():
     town.counts = mesa.DataCollector({"Step": "steps", "People": lambda model: ["a list"]})
     with record(town, "run"):
         advance(town, 4)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert (run.debug.metric_names(), run.debug.metric_series("Step")) == (
             ["Step"],
             [(1, 1), (3, 3)],
@@ -324,5 +324,5 @@ def test_after_a_lost_step_agents_that_keep_their_attributes_are_not_active(tmp_
     mesa.Agent(model).wealth = 3
     with record(model, tmp_path / "run", adapter=MesaAdapter(model, utility=utility)):
         tick(model, 3)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [(s.step, s.active) for s in run.debug.step_summaries()] == [(0, 0), (1, 0), (3, 0)]

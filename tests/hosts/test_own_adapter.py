@@ -16,7 +16,7 @@ from vmt_recorder import (
 from vmt_recorder.hosts.adapter import AdapterReader
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 class Clock:
@@ -72,7 +72,7 @@ def test_an_adapter_that_fails_later_is_reported_once_and_costs_only_those_steps
         advance(clock, 7)
     assert clock.time == 7
     assert capsys.readouterr().err.count("ZeroDivisionError") == 1
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [frame.step for frame in run.playback] == [0, 1, 3, 4, 6, 7]
         assert [agent.id for agent in run.playback.get_frame(1).agents] == [4, 9]
 
@@ -80,7 +80,7 @@ def test_an_adapter_that_fails_later_is_reported_once_and_costs_only_those_steps
 def test_what_an_adapter_tells_is_reported_and_the_rest_is_inferred(tmp_path):
     with record(Clock(), tmp_path / "run", adapter=TalkativeAdapter, level="FULL_DEBUG") as clock:
         advance(clock, 2)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         decisions = run.debug.decisions_at_step(2)
         assert [
             (d.decision_type, d.source, d.trade_partner_id, d.trade_goods) for d in decisions
@@ -112,7 +112,7 @@ def test_only_trace_wraps_the_hosts_functions_and_it_puts_them_back(tmp_path, mo
 def test_a_traced_call_has_its_arguments_result_and_duration(tmp_path):
     with record(simulation("edgeworth"), tmp_path / "run", level="TRACE") as sim:
         advance(sim, 15)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         calls = run.debug.calls_at_step(15, agent_id=1)
         names = run.debug.query("SELECT DISTINCT function_name FROM calls ORDER BY 1").rows
     decided = next(call for call in calls if call.function_name == "make_agent_decision")
@@ -125,7 +125,7 @@ def test_a_traced_call_has_its_arguments_result_and_duration(tmp_path):
 @pytest.mark.system
 def test_the_example_records_a_town_with_its_reasons_and_its_gini(tmp_path):
     assert run_program("python", ROOT / "examples/own_simulation.py", cwd=tmp_path).returncode == 0
-    with open_run(tmp_path / "sim_runs/town") as run:
+    with open_reader(tmp_path / "sim_runs/town") as run:
         coins = [agent.carrying_inventory["coins"] for agent in run.playback.get_frame(200).agents]
         mean_gap = sum(abs(a - b) for a in coins for b in coins) / len(coins) ** 2
         assert run.debug.metric_series("gini")[-1] == (200, pytest.approx(mean_gap / (2 * 5)))
@@ -143,7 +143,7 @@ def test_an_adapter_may_use_any_private_name(tmp_path):
 
     with record(Clock(), tmp_path / "run", adapter=Crowded, level="FULL_DEBUG") as clock:
         advance(clock, 2)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert (len(run.playback), len(run.debug.options_at_step(2, 3)), run.omissions) == (
             3,
             2,
@@ -158,7 +158,7 @@ def test_agents_that_share_an_id_are_all_recorded(tmp_path):
 
     with record(Clock(), tmp_path / "run", adapter=Twins) as clock:
         advance(clock, 2)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert {d.agent_id: d.position[0] for d in run.debug.decisions_at_step(2)} == {
             7: 0,
             2_000_007: 1,
@@ -183,7 +183,7 @@ def test_a_huge_number_is_kept_as_the_nearest_float_and_costs_nothing_else(tmp_p
     with record(Clock(), tmp_path / "run", adapter=Rich) as clock:
         clock.register_metric("debt", lambda _: huge)
         advance(clock, 3)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert [trade.quantity_from_agent1 for trade in run.debug.trades()] == [kept] * 3
         assert run.debug.decision(3, 2).carrying_inventory == {"tokens": kept}
         assert run.debug.metric_series("debt")[-1] == (3, kept)

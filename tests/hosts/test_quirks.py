@@ -8,7 +8,7 @@ import pytest
 
 from tests.runs import advance
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 Act = Enum("Act", ["IDLE", "COLLECT", "DANCE"])
 
@@ -32,7 +32,7 @@ def recorded(tmp_path):
     def recorded(host, steps=1, **options):
         with record(host, tmp_path / "run", **options):
             advance(host, steps)
-        runs.append(open_run(tmp_path / "run"))
+        runs.append(open_reader(tmp_path / "run"))
         return runs[-1]
 
     yield recorded
@@ -118,7 +118,7 @@ def test_steps_taken_several_at_a_time_still_get_their_snapshots(tmp_path):
     with record(Host([]), tmp_path / "run") as host:
         for _ in range(4):
             host.step(70)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert run.debug.query("SELECT step FROM snapshots").rows == [(0,), (140,), (210,)]
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from tests.hosts.walkers import omissions
 from vmt_recorder import HostAdapter, PlaybackAgentState, TradeRecord, record
-from vmt_recorder.hosts.choosing import reader_for
-from vmt_recorder.model.values import unpacked_ids
-from vmt_recorder.run.run import open_run
+from vmt_recorder.hosts.reader_factory import create_reader
+from vmt_recorder.model.values import unpack_ids
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -39,7 +39,7 @@ def lives(*frames, adapter=FieldAdapter):
         for _ in frames[1:]:
             field.step()
     names = defaultdict(str)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         for frame in run.playback:
             for agent in frame.agents:
                 names[agent.id] += agent.states["name"]
@@ -51,7 +51,7 @@ SHEEP, WOLF = (1, "sheep", "s"), (1, "wolf", "w")
 
 def test_a_wolf_keeps_its_life_when_the_sheep_of_its_id_dies():
     assert lives([SHEEP, WOLF], [WOLF, SHEEP], [WOLF]) == {1: "ss", 1_000_001: "www"}
-    with open_run("run") as run:
+    with open_reader("run") as run:
         events = run.debug.query("SELECT step, agent_id, kind FROM events").rows
     assert events == [(2, 1, "death")]
 
@@ -89,7 +89,7 @@ def test_reasons_and_trades_follow_a_renumbered_agent():
 
     dog = 2, "dog", "d"
     lives([SHEEP, WOLF, dog], [SHEEP, WOLF, dog], [WOLF, dog], adapter=Talkative)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         reasons = run.debug.query("SELECT step, agent_id FROM decisions WHERE reason = 'hungry'")
         assert reasons.rows == [(2, 1_000_001)]
         assert [(t.agent1_id, t.agent2_id) for t in run.debug.trades()] == [(1_000_001, 2)]
@@ -101,10 +101,10 @@ ANIMALS = [(n, kind, f"{kind} {n}") for n in (1, 2, 1_000_001) for kind in ("she
 @given(st.lists(st.lists(st.sampled_from(ANIMALS), unique=True), max_size=6))
 def test_no_recorded_id_ever_stands_for_two_animals(later_frames):
     field = Field(ANIMALS, *later_frames)
-    reader, owners, previous = reader_for(field, FieldAdapter), {}, {}
+    reader, owners, previous = create_reader(field, FieldAdapter), {}, {}
     for step in range(len(field.frames)):
         agents = reader.read(step).agents
-        ids = dict(zip(agents.get("states.name", []), unpacked_ids(agents["id"]), strict=True))
+        ids = dict(zip(agents.get("states.name", []), unpack_ids(agents["id"]), strict=True))
         assert all(owners.setdefault(recorded, name) == name for name, recorded in ids.items())
         assert all(previous[name] == ids[name] for name in previous.keys() & ids.keys())
         previous = ids
@@ -121,5 +121,5 @@ def test_a_newborn_of_a_copied_mesa_model_does_not_take_the_id_of_the_long_dead(
         newborn = mesa.Agent(model)
         newborn.unique_id, newborn.age = 1, 0
         model.step()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert [[a.id for a in frame.agents] for frame in run.playback] == [[1], [], [1_000_001]]

@@ -10,7 +10,7 @@ import pytest
 
 from tests.hosts.walkers import Walker, WalkerAdapter, omissions, places
 from vmt_recorder import record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -119,5 +119,5 @@ def test_a_saved_step_of_a_mesa_model_is_recorded_once():
     saved = model.step
     with record(model, "run"):
         saved(), model.step(), saved()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert [frame.agents[0].attributes["age"] for frame in run.playback] == [0, 1, 2, 3]

@@ -8,7 +8,7 @@ from vmt_playback import fork
 from vmt_recorder import MesaAdapter, RecordingComparator, RecordingError, SimulationReplay, record
 from vmt_recorder.capture import session
 from vmt_recorder.hosts.mesa.series import CollectedSeries
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -104,7 +104,7 @@ class WithATreasuryAlone(Savers):
 
 
 def totals(stem="run"):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         return dict(run.debug.metric_series("total"))
 
 

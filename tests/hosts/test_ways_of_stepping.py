@@ -15,9 +15,9 @@ from tests.hosts.walkers import CountingAdapter, Walker, WalkerAdapter, omission
 from tests.runs import advance
 from vmt_recorder import DebugRecorder, auto_enable_recording, finalize_recording, record
 from vmt_recorder.capture import session, stepping
-from vmt_recorder.formats.file_locks import is_being_recorded
+from vmt_recorder.formats.run_locks import is_being_recorded
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -95,7 +95,7 @@ def test_steps_from_several_threads_each_get_their_frame(adapter):
 
 
 def test_steps_that_wait_for_each_other_are_not_deadlocked(monkeypatch):
-    monkeypatch.setattr(stepping, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(stepping, "TURN_TIMEOUT_SECONDS", 0.05)
     together = threading.Barrier(2, timeout=30)
 
     class Meeting(Walker):
@@ -137,7 +137,7 @@ def test_ctrl_c_waits_until_the_step_is_in_both_files(monkeypatch, during):
     monkeypatch.setattr(owner, name, interrupting(getattr(owner, name), lambda: walker.steps == 3))
     with pytest.raises(KeyboardInterrupt), record(walker, "walk", adapter=WalkerAdapter):
         advance(walker, 9)
-    with open_run("walk") as run:
+    with open_reader("walk") as run:
         assert (walker.steps, run.playback.last_step, len(run.debug.agent_history(1))) == (3, 3, 3)
     assert signal.getsignal(signal.SIGINT) is handler
 
@@ -147,7 +147,7 @@ def unfinalised(steps):
 
 
 def test_a_large_batch_keeps_few_files_open_and_any_of_its_runs_can_go_on(monkeypatch):
-    monkeypatch.setattr(session, "MOST_KEPT_OPEN", 2)
+    monkeypatch.setattr(session, "MAX_OPEN_SESSIONS", 2)
     walkers = [unfinalised(steps) for steps in (0, 1, 2, 3, 4, 5)]
     paths = [Path(walker.playback_filepath).absolute() for walker in walkers]
     try:
@@ -164,7 +164,7 @@ def test_a_large_batch_keeps_few_files_open_and_any_of_its_runs_can_go_on(monkey
 
 
 def test_a_resting_run_whose_files_were_taken_away_says_so(monkeypatch, capsys):
-    monkeypatch.setattr(session, "MOST_KEPT_OPEN", 1)
+    monkeypatch.setattr(session, "MAX_OPEN_SESSIONS", 1)
     first, *others = [unfinalised(1) for _ in range(3)]
     Path(first.playback_filepath).unlink()
     assert (advance(first, 2).steps, first.recording_enabled) == (3, False)

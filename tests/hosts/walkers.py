@@ -1,7 +1,7 @@
 """The least simulation there is, and an adapter that fails on request."""
 
 from vmt_recorder import HostAdapter, PlaybackAgentState
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 class Walker:
@@ -32,10 +32,10 @@ class CountingAdapter(WalkerAdapter):
 
 
 def places(stem):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         return {frame.step: frame.agents[0].x for frame in run.playback}
 
 
 def omissions(stem):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         return run.omissions

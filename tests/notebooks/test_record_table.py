@@ -76,23 +76,23 @@ def test_r_has_unsorted_rows_text_ids_and_missing_values(recorded, capsys):
 
 def test_netlogo_has_its_own_names_a_centred_world_and_every_tenth_tick(recorded, capsys):
     run = recorded(read(NETLOGO))
-    world = run.world
+    world = run._reader.world
     assert cells(run.agents(20), "id", "x", "y", "heading", "breed") == [
         [1, 13.5, -14, 180, "sheep"]
     ]
     assert (world.continuous, world.y_up) == (True, True)
     assert -17 < world.x_min < -16 < 15.5 < world.x_min + world.width < 17
     assert list(run.steps().step) == [0, 10, 20]
-    assert run.is_whole
+    assert run._reader.is_complete
     assert "skips" in run.omissions[0]
     assert "'ticks' as step, 'who' as id, 'xcor' as x, 'ycor' as y" in capsys.readouterr().err
     # NetLogo's headings run clockwise from north, so they must not turn the agents.
-    assert np.isnan(run.frame(0).agents.heading).all()
+    assert {agent.heading for agent in run.frame(0).agents} == {None}
 
 
 def test_agents_jl_has_positions_as_text_on_a_grid_from_one(recorded):
     run = recorded(read(AGENTS_JL))
-    world = run.world
+    world = run._reader.world
     assert cells(run.agents(), "x", "y", "mood") == [[1, 20, 0], [5, 1, 1], [2, 20, 1]]
     assert (world.x_min, world.width, world.height, world.continuous) == (1, 5, 20, False)
 

@@ -36,7 +36,7 @@ def test_a_saved_player_plays_its_range_and_keeps_its_keys_and_links(
 
 
 def test_a_run_that_is_too_big_gets_a_range_that_fits(tmp_path, monkeypatch):
-    monkeypatch.setattr("vmt_explorer.sharing.parts.MOST_AGENT_STEPS", 100)
+    monkeypatch.setattr("vmt_explorer.sharing.frame_pages.MAX_AGENT_STEPS", 100)
     rows = [(step, n) for step in range(5, 60) for n in range(10)]
     path = record_table(pd.DataFrame(rows, columns=["step", "id"]), tmp_path / "crowd")
     with pytest.raises(RecordingError, match=r"show\(run, first_step=5, last_step=14\)") as error:
@@ -46,13 +46,13 @@ def test_a_run_that_is_too_big_gets_a_range_that_fits(tmp_path, monkeypatch):
 
 
 def test_a_run_of_which_nothing_fits_is_sent_to_the_window(recorded_pair, monkeypatch):
-    monkeypatch.setattr("vmt_explorer.sharing.parts.MOST_BYTES", 1000)
+    monkeypatch.setattr("vmt_explorer.sharing.frame_pages.MAX_SHARED_FILE_BYTES", 1000)
     with pytest.raises(RecordingError, match=r"PlaybackViewer\(.*demo.vmtplay'\).run\(\).$"):
         show(recorded_pair)
 
 
 def test_a_long_wait_is_counted_on_one_line(recorded_pair, monkeypatch, capsys):
-    monkeypatch.setattr("vmt_playback.player._QUIET_SECONDS", -1)
+    monkeypatch.setattr("vmt_playback.player._PROGRESS_DELAY_SECONDS", -1)
     show(recorded_pair, last_step=3)
     *earlier, last = capsys.readouterr().out.split("\rPacking the player: ")[1:]
     shares = [int(each.removesuffix("%")) for each in earlier]

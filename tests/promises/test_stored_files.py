@@ -11,9 +11,9 @@ from vmt_cli.live import BundledScenarios
 from vmt_recorder import PlaybackReader, SimulationRecording, SimulationReplay
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.bookmarks import Bookmarks
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_sim import load_scenario
-from vmt_view.pair import Pair
+from vmt_view.comparison import RunComparison
 from vmt_viewer.lessons.lesson import open_lesson
 
 STORED = Path(__file__).with_name("version_1")
@@ -92,8 +92,8 @@ def test_stored_runs_of_markets_and_changes_still_replay(name, last_step):
 
 
 def test_the_stored_fork_knows_its_parent_and_its_repeats():
-    with open_run(STORED_1_1 / "pair") as parent, open_run(STORED_1_1 / "fork") as fork:
-        pair = Pair.of(parent, fork)
+    with open_reader(STORED_1_1 / "pair") as parent, open_reader(STORED_1_1 / "fork") as fork:
+        pair = RunComparison.of(parent, fork)
     assert (pair.names[1], pair.fork_step, pair.repeats.count) == ("Tax 5", 12, 6)
     parents, forks = pair.repeats.series["mean utility"]
     assert (parents.shape, (forks[:, -1] != parents[:, -1]).all()) == ((6, 12), True)
@@ -124,8 +124,8 @@ def test_the_stored_lesson_has_its_scenes_at_their_steps():
 def test_the_stored_lesson_with_runs_layers_and_sound_keeps_all_of_them():
     with open_lesson(STORED_1_1 / "lesson.toml", BundledScenarios()) as lesson:
         slide, built, question, answer, world = lesson.scenes
-        names = [[run.own_name for run in scene.run.both] for scene in (built, answer, world)]
-        assert answer.run.rival.policy(13).ceiling == 8
+        names = [list(scene.runs.titles.values()) for scene in (built, answer, world)]
+        assert answer.runs.compared.policy(13).ceiling == 8
     assert names == [["As planned"], ["As planned", "Capped"], ["stored"]]
     assert (lesson.voice, built.view.text_size) == ("en_GB-cori-high", 1.25)
     assert (slide.image.path.name, slide.sounds[0].words) == ("slide.png", "A hum.")
@@ -133,9 +133,13 @@ def test_the_stored_lesson_with_runs_layers_and_sound_keeps_all_of_them():
     staging = built.view.staging
     assert (staging.diagram_alone, staging.equation) == (True, r"\frac{a}{b}")
     assert staging.reveal.entering == ("demand", "supply")
-    assert (staging.reveal.lit, staging.reveal.agents) == ({"demand"}, {1})
+    assert (staging.reveal.highlighted, staging.reveal.agents) == ({"demand"}, {1})
     assert [(s.words, s.last) for s in (question, answer)] == [("What next?", 6), ("This.", 24)]
-    assert (world.last, world.view.panel, world.view.staging.lit_groups) == (7, None, {"sellers"})
+    assert (world.last, world.view.panel, world.view.staging.highlighted_groups) == (
+        7,
+        None,
+        {"sellers"},
+    )
     notes = [callout.note for scene in (built, world) for callout in scene.callouts]
     assert [n.layer or n.point or n.agent or n.place for n in notes] == [
         "demand",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tests.sim.economics_by_hand import holdings
 from vmt_sim import Scenario, SimulationCoordinator
 from vmt_sim.world.agent import Agent
-from vmt_sim.world.grid import Grid
+from vmt_sim.world.grid import ResourceGrid
 
 KINDS = ("barter", "auctioneer", "auction", "commons")
 GOODS = ("rice", "salt")
@@ -83,7 +83,7 @@ class DiaryEntry:
 def diary_of(scenario, monkeypatch):
     """Run a scenario with no recorder. Return its agents, and what the engine did in each step."""
     sim, diary = SimulationCoordinator(scenario), defaultdict(DiaryEntry)
-    take, store_load = Grid.take, Agent.store_load
+    take, store_load = ResourceGrid.take, Agent.store_load
 
     def noted_take(grid, x, y):
         if resource := take(grid, x, y):
@@ -96,7 +96,7 @@ def diary_of(scenario, monkeypatch):
         store_load(agent)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Grid, "take", noted_take)
+        patch.setattr(ResourceGrid, "take", noted_take)
         patch.setattr(Agent, "store_load", noted_store_load)
         for step in range(1, STEPS + 1):
             sim.step()

@@ -4,11 +4,11 @@ from tests.formats.independent_reader import BLOCK, MARKER
 from tests.runs import advance, debug_of, playback_of, record_scenario, run_program, simulation
 from vmt_recorder import DebugRecorder, RecordingError, TradeRecord, record
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 def contents(stem):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         queries = [
             "SELECT * FROM decisions",
             "SELECT * FROM trades",
@@ -39,7 +39,7 @@ def test_a_crashed_run_goes_on_after_its_last_whole_block(tmp_path):
     data = playback_of(stem).read_bytes()
     last_block = data.rindex(MARKER + bytes([BLOCK]))
     playback_of(stem).write_bytes(data[: last_block + 100])
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         kept = run.playback.last_step
     with record(sim, stem, mode="append"):
         advance(sim, 2)
@@ -80,7 +80,7 @@ def test_a_recorder_used_by_hand_refuses_another_id_and_earlier_steps(tmp_path):
         with pytest.raises(RecordingError, match="Steps must increase"):
             recorder.record_trade(3, trade)
         recorder.record_trade(5, trade)
-    with open_run(path) as run:
+    with open_reader(path) as run:
         assert [found.step for found in run.debug.trades()] == [4, 5]
 
 

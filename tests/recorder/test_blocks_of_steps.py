@@ -19,7 +19,7 @@ from vmt_recorder import (
     record,
 )
 from vmt_recorder.formats.vmtrec.rows import RowBuilder
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 class Village:
@@ -85,7 +85,7 @@ def contents(stem, seed, adapter, *, together):
             writer.flush()
     observer.recording_close()
     views = ("decisions", "events", "trades", "attributes", "agents")
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         rows = {v: sorted(run.debug.query(f"SELECT * FROM {v}").rows, key=repr) for v in views}
         summaries = list(run.debug.step_summaries()), list(run.step_summaries(0, 40))
         return village, list(run.playback), rows, summaries
@@ -116,7 +116,7 @@ def test_ctrl_c_during_a_flush_repeats_no_trade(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         recorder.flush()
     observer.recording_close()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert run.debug.query("SELECT count(*) FROM trades").rows == [(17,)]
 
 
@@ -132,7 +132,7 @@ def bytes_a_value(stem, draw):
     host.step = lambda: host.seen.append(draw(chance, (3, 2_000)))
     with record(host, stem, adapter=Cloud):
         advance(host, 5)
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         for step, values in enumerate(host.seen):
             agents = run.playback.get_columns(step).agents
             found = [agents.x.tolist(), agents.y.tolist(), agents.attributes["z"].tolist()]

@@ -5,9 +5,9 @@ import math
 import pytest
 
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
-from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.changes import Change
-from vmt_recorder.run.run import open_run
+from vmt_recorder.accounts.account import read_account
+from vmt_recorder.accounts.value_changes import ValueChange
+from vmt_recorder.run.reader import open_reader
 
 WELL, ILL = {"state": "SUSCEPTIBLE"}, {"state": "INFECTED"}
 
@@ -38,8 +38,8 @@ def last_account(tmp_path, *frames, lose=None):
     stem = record_script(tmp_path / "run", frames)
     if lose:
         stem.with_suffix(lose).unlink()
-    with open_run(stem) as run:
-        return account_of(run, len(frames) - 1, 1)
+    with open_reader(stem) as run:
+        return read_account(run, len(frames) - 1, 1)
 
 
 def one(states=None, x=0, **attributes):
@@ -50,7 +50,7 @@ def one(states=None, x=0, **attributes):
 def test_an_agent_that_fell_ill_is_not_said_to_have_done_nothing(tmp_path, lose):
     account = last_account(tmp_path, one(WELL, age=3), one(WELL, age=3), one(ILL, age=3), lose=lose)
     assert account.what == "Its state went from SUSCEPTIBLE to INFECTED."
-    assert account.changes == [Change("state", "SUSCEPTIBLE", "INFECTED")]
+    assert account.changes == [ValueChange("state", "SUSCEPTIBLE", "INFECTED")]
     assert (account.agent.states, account.utility, account.details) == (ILL, None, [])
 
 

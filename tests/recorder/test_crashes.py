@@ -10,14 +10,14 @@ import pytest
 from tests.runs import copy_pair, debug_of, run_program
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = [pytest.mark.system, pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")]
 PROGRAM = Path(__file__).with_name("doomed_run.py")
 
 
 def last_steps(stem):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         return len(run.playback) - 1, run.debug.last_step
 
 
@@ -84,7 +84,7 @@ os._exit(0)
     run_program("python", "-c", script, debug_of(stem))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert before[debug_of(stem)] != debug_of(recorded_pair).read_bytes()
-    with open_run(stem) as run, open_run(recorded_pair) as true:
+    with open_reader(stem) as run, open_reader(recorded_pair) as true:
         assert run.debug.agent_history(0) == true.debug.agent_history(0)
     assert "-journal" in verify(stem).problems[0]
     repair(stem, tmp_path / "out" / "mended")

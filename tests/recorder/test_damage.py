@@ -11,7 +11,7 @@ from tests.runs import copy_pair, debug_of, playback_of, record_scenario
 from vmt_recorder import DebugRecorder, DecisionRecord, PlaybackReader, RecordingError, TradeRecord
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 STEPS = range(70)
 BLOCKS = [range(32), range(32, 64), range(64, 70)]
@@ -147,7 +147,7 @@ def test_repair_writes_a_pair_that_passes_and_leaves_the_original_alone(tmp_path
     written = repair(broken, tmp_path / "mended")
     assert verify(tmp_path / "mended").problems == []
     assert {path: path.read_bytes() for path in tmp_path.iterdir() if path not in written} == before
-    with open_run(tmp_path / "mended") as mended, open_run(market) as true:
+    with open_reader(tmp_path / "mended") as mended, open_reader(market) as true:
         frames = list(mended.playback)
         decisions = mended.debug.agent_history(0)
         assert frames == [true.playback.get_frame(frame.step) for frame in frames]
@@ -197,7 +197,7 @@ def test_a_renamed_pair_opens_from_a_read_only_folder_and_leaves_nothing(tmp_pat
         path.chmod(stat.S_IREAD | stat.S_IEXEC)
     try:
         for path in before:
-            with open_run(path) as run:
+            with open_reader(path) as run:
                 assert (len(run.playback), len(run.debug.agent_history(0))) == (71, 70)
     finally:
         folder.chmod(stat.S_IRWXU)
@@ -208,10 +208,10 @@ def test_a_renamed_pair_opens_from_a_read_only_folder_and_leaves_nothing(tmp_pat
 def test_files_are_paired_by_their_id_and_never_by_name_alone(tmp_path, market):
     record_scenario("sparse", tmp_path / "run", steps=1)
     debug_of(tmp_path / "run").write_bytes(debug_of(market).read_bytes())
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert run.debug is None
         assert "belongs to another run" in run.notice
-    with open_run(tmp_path / "run", debug=debug_of(market)) as run:
+    with open_reader(tmp_path / "run", debug=debug_of(market)) as run:
         assert run.debug.last_step == 70
         assert "was not recorded with" in run.notice
 
@@ -223,5 +223,5 @@ def test_a_pair_written_by_hand_may_hold_trades_and_decisions_that_its_frames_do
         recorder.record_trade(2, TradeRecord(2, 0, 1, "fish", "bread"))
     assert verify(tmp_path / "run").problems == []
     repair(tmp_path / "run", tmp_path / "copy")
-    with open_run(tmp_path / "copy") as run:
+    with open_reader(tmp_path / "copy") as run:
         assert len(run.debug.decisions_at_step(2)) == len(run.debug.trades_at_step(2)) == 1

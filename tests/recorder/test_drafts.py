@@ -8,8 +8,8 @@ from tests.runs import copy_pair, debug_of, playback_of, record_scenario, simula
 from tests.windows import contents, held_open
 from vmt_recorder import RecordingError, record
 from vmt_recorder.integrity.repairing import repair
-from vmt_recorder.replacing import put_in_place
-from vmt_recorder.run.run import open_run
+from vmt_recorder.replacing import move_into_place
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.temporary_folders import draft_folder
 
 OLD = {"a": b"old a", "b": b"old b", "stale": b"old", "unrelated": b"mine"}
@@ -28,7 +28,7 @@ def renew(folder):
         for name, data in NEW.items():
             (drafts / f"{name}.draft").write_bytes(data)
         moves = {folder / name: drafts / f"{name}.draft" for name in NEW}
-        put_in_place(moves, obsolete=[folder / "stale", folder / "absent"])
+        move_into_place(moves, obsolete=[folder / "stale", folder / "absent"])
 
 
 def folders_in(folder):
@@ -102,7 +102,7 @@ def test_a_repair_over_a_run_that_is_open_changes_neither_file(tmp_path, recorde
     with held_open(debug_of(target)), pytest.raises(RecordingError, match="is kept in"):
         repair(tmp_path / "short", target, force=True)
     assert contents(tmp_path) == before
-    with open_run(folders_in(tmp_path)[0] / "mended") as run:
+    with open_reader(folders_in(tmp_path)[0] / "mended") as run:
         assert run.playback.last_step == run.debug.last_step == 2
 
 

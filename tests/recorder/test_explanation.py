@@ -5,11 +5,11 @@ import pytest
 from tests.recorder.scarce_wine import record_scarce_wine
 from tests.runs import ROOT, debug_of, playback_of, record_scenario
 from vmt_recorder import HostAdapter, OptionRecord, PlaybackAgentState, TradeRecord, record
-from vmt_recorder.run import first_release
-from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.explanation import describe_trade, trade_gains
-from vmt_recorder.run.run import open_run
-from vmt_recorder.wording import amount, number
+from vmt_recorder.accounts import old_wording as first_release
+from vmt_recorder.accounts.account import read_account
+from vmt_recorder.accounts.sentences import describe_trade, trade_gains
+from vmt_recorder.run.reader import open_reader
+from vmt_recorder.wording import format_number, format_quantity
 from vmt_sim.world.decision import Reason, Verdict
 from vmt_sim.world.wording import WORDING
 
@@ -37,8 +37,8 @@ def told(tmp_path):
         stem = tmp_path / "run"
         with record(Clock(), stem, adapter=Adapter, level=level, mode="overwrite") as clock:
             clock.step()
-        with open_run(stem) as run:
-            return account_of(run, 1, 1)
+        with open_reader(stem) as run:
+            return read_account(run, 1, 1)
 
     return tell
 
@@ -57,9 +57,9 @@ def test_the_bundled_economy_has_words_for_each_of_its_codes():
 
 
 def test_a_file_with_no_wording_of_its_own_still_names_the_limit(tmp_path):
-    with open_run(record_scarce_wine(tmp_path / "run", decision_wording=None)) as run:
+    with open_reader(record_scarce_wine(tmp_path / "run", decision_wording=None)) as run:
         assert "wording" not in run.metadata
-        account = account_of(run, 10, 0)
+        account = read_account(run, 10, 0)
     assert account.what == "Parted from Bob."
     for text in (account.why, account.options[0].verdict):
         assert "3 units a side" in text
@@ -67,12 +67,12 @@ def test_a_file_with_no_wording_of_its_own_still_names_the_limit(tmp_path):
 
 
 def test_a_recording_of_the_first_release_has_its_reasons_worded():
-    with open_run(ROOT / "tests/promises/version_1/pair") as run:
-        assert "no other option was worth more" in account_of(run, 1, 0).why
+    with open_reader(ROOT / "tests/promises/version_1/pair") as run:
+        assert "no other option was worth more" in read_account(run, 1, 0).why
 
 
 @pytest.mark.parametrize(
-    "reason", [key for key in first_release.WORDING["reasons"] if "/" not in key]
+    "reason", [key for key in first_release.FORMAT_1_0_WORDING["reasons"] if "/" not in key]
 )
 def test_a_released_code_has_a_sentence_whichever_simulation_gives_it(told, reason):
     why = told(reason=reason).why
@@ -137,17 +137,17 @@ def test_many_reported_trades_are_totalled_and_told_apart_from_the_rest_of_the_s
 
 def test_what_a_level_does_not_hold_is_said_without_advice(told, tmp_path):
     record_scenario("edgeworth", tmp_path / "barter", steps=1, level="ECONOMIC")
-    with open_run(tmp_path / "barter") as run:
-        assert account_of(run, 1, 0).no_options.startswith("This recording does not hold the opt")
+    with open_reader(tmp_path / "barter") as run:
+        assert read_account(run, 1, 0).no_options.startswith("This recording does not hold the opt")
     assert told(level="ECONOMIC").no_options is None
-    assert told(level="SUMMARY").remarks == ["This recording does not hold the agents’ reasons."]
+    assert told(level="SUMMARY").footnotes == ["This recording does not hold the agents’ reasons."]
 
 
 @pytest.mark.parametrize("removed", [debug_of, playback_of])
 def test_either_file_alone_tells_what_was_done(tmp_path, removed):
     removed(stem := record_scarce_wine(tmp_path / "run")).unlink()
-    with open_run(stem) as run:
-        trade, parting = account_of(run, 4, 1), account_of(run, 10, 1)
+    with open_reader(stem) as run:
+        trade, parting = read_account(run, 4, 1), read_account(run, 10, 1)
     assert (trade.what, parting.what) == ("Traded 1 wine for 3 bread with Ann.", "Parted from Ann.")
     assert "Bob would have paid up to 0.65 wine" in trade.details[0]
     assert (parting.why is None) == (removed is debug_of)
@@ -159,6 +159,11 @@ def test_an_agent_that_is_stuck_is_not_said_to_have_chosen_to_stand(told):
 
 def test_numbers_and_amounts_read_naturally():
     values = [3.0, 8.414, -0.004, 12345.6, float("nan"), float("-inf"), None]
-    assert [number(v) for v in values] == ["3", "8.41", "−0.004", "12,346", "NaN", "−∞", "–"]
+    assert [format_number(v) for v in values] == ["3", "8.41", "−0.004", "12,346", "NaN", "−∞", "–"]
     goods = ["apples", "berries", "grass", "fish"]
-    assert [amount(1, good) for good in goods] == ["1 apple", "1 berry", "1 grass", "1 fish"]
+    assert [format_quantity(1, good) for good in goods] == [
+        "1 apple",
+        "1 berry",
+        "1 grass",
+        "1 fish",
+    ]

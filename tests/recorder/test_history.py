@@ -7,7 +7,7 @@ from tests.recorder.frames import frame_at
 from tests.runs import advance, simulation
 from vmt_recorder import FrameColumns, HistoryBuffer, RecordingError, record
 from vmt_recorder.integrity.verifying import verify
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 def test_the_window_holds_the_last_frames_and_counts_the_rest():
@@ -61,7 +61,7 @@ def test_keep_last_writes_nothing_until_the_block_raises_and_then_an_ordinary_pa
 
     with pytest.raises(LookupError):
         crash()
-    with open_run(tmp_path / "end") as kept, open_run(recorded_pair) as whole:
+    with open_reader(tmp_path / "end") as kept, open_reader(recorded_pair) as whole:
         assert list(kept.playback) == [whole.playback.get_frame(step) for step in range(171, 201)]
         assert kept.debug.agent_history(3) == whole.debug.agent_history(3)[-30:]
         assert kept.debug.metric_series("steps") == [(step, step) for step in range(171, 201)]
@@ -82,5 +82,5 @@ def test_two_windows_with_default_names_both_reach_the_disk(tmp_path, monkeypatc
     with record(simulation(), keep_last=1) as one, record(simulation(), keep_last=1) as other:
         advance(one, 1), advance(other, 2)
     for observer, step in ((one, 1), (other, 2)):
-        with open_run(observer.playback_filepath) as run:
+        with open_reader(observer.playback_filepath) as run:
             assert run.playback.last_step == run.debug.last_step == step

@@ -19,7 +19,7 @@ from vmt_recorder import (
     finalize_recording,
     record,
 )
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_sim import SimulationCoordinator, scenario_names
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -59,7 +59,7 @@ def test_recording_changes_nothing_and_both_files_show_what_happened(name):
             plain.step()
             recorded.step()
     assert recorded.serialize() == plain.serialize()
-    with open_run("run") as run:
+    with open_reader("run") as run:
         for step, expected in enumerate(seen):
             frame = run.playback.get_frame(step)
             decisions = run.debug.decisions_at_step(step)
@@ -86,7 +86,7 @@ def test_recording_draws_from_no_random_stream():
         plain.step(unused)
     finalize_recording(sim)
     assert (given.getstate(), random.getstate()) == (unused.getstate(), shared)
-    with open_run(sim.playback_filepath) as run:
+    with open_reader(sim.playback_filepath) as run:
         assert run.metadata["used_own_rng"] is False
 
 
@@ -114,7 +114,7 @@ def test_a_step_through_either_reference_is_recorded_once(host):
         sim.step()
     sim.step()
     assert (type(sim), sim.step) == (kind, step)
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert [frame.agents[0].x for frame in run.playback] == [0, 2, 3]
         decision = run.debug.decision(2, 1)
         assert (decision.decision_type, decision.source, decision.current_utility) == (
@@ -198,7 +198,7 @@ def test_the_simulations_own_exception_passes_through_with_the_files_flushed():
         advance(sim, 3)
         with pytest.raises(TypeError):
             sim.step(by="far")
-        with open_run("run") as run:
+        with open_reader("run") as run:
             assert run.playback.last_step == run.debug.last_step == 3
 
 
@@ -209,7 +209,7 @@ from vmt_sim import SimulationCoordinator, load_scenario
 auto_enable_recording(SimulationCoordinator.from_config(load_scenario("sparse"))).step()
 """
     assert run_program("python", "-c", script).returncode == 0
-    with open_run(next(Path("sim_runs").glob("*.vmtplay"))) as run:
+    with open_reader(next(Path("sim_runs").glob("*.vmtplay"))) as run:
         assert (run.playback.complete, run.playback.last_step, run.debug.last_step) == (True, 1, 1)
 
 
@@ -266,7 +266,7 @@ def test_files_sent_to_two_folders_find_each_other(monkeypatch):
     (film,), (log,) = Path("films").iterdir(), Path("logs/deep").iterdir()
     assert b"carrying.fish" in film.read_bytes()
     for path in (film, log):
-        with open_run(path) as run:
+        with open_reader(path) as run:
             assert (len(run.playback), run.debug.level.name, run.notice) == (2, "FULL_DEBUG", None)
 
 

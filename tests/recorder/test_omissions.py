@@ -24,7 +24,7 @@ from vmt_recorder import (
 from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.integrity.repairing import repair
 from vmt_recorder.model.step_ranges import StepRanges
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -88,7 +88,7 @@ def test_either_file_names_lost_steps_and_their_cause(vmt, without, blind, named
 
 
 def test_what_led_to_the_step_after_a_lost_one_is_unknown_and_not_the_gain_of_two():
-    with open_run(walk(blind={4})) as run:
+    with open_reader(walk(blind={4})) as run:
         assert [(d.step, d.utility_gain) for d in run.debug.agent_history(1, 3, 6)] == [
             (3, 1),
             (6, 1),
@@ -116,7 +116,7 @@ def test_steps_that_go_round_the_recorded_method_are_found_by_the_hosts_count():
         for step in (walker.step, unseen, unseen, walker.step, unseen):
             step()
     assert re.match(r".* lacks steps 2 to 3 and 5\. .*step\(\)", omissions("walk")[0])
-    with open_run("walk") as run:
+    with open_reader("walk") as run:
         assert (run.debug.decision(4, 1).utility_gain, run.debug.events_at_step(4)) == (1, [])
 
 
@@ -207,7 +207,7 @@ def test_verify_finds_a_step_that_lacks_one_decision_in_a_lone_database(vmt, rec
 def test_decisions_without_frames_are_found(recorded_pair):
     path = playback_of(copy_pair(recorded_pair, "run"))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with open_run("run") as run:
+    with open_reader("run") as run:
         assert f"frames of steps {run.playback.last_step + 1} to 200 are" in run.omissions[0]
 
 

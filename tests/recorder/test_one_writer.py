@@ -13,7 +13,7 @@ import pytest
 from tests.hosts.walkers import Walker, WalkerAdapter, places
 from tests.runs import ROOT, advance, copy_pair, debug_of, run_program
 from vmt_recorder import RecordingError, SimulationRecording, record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 SWITCHES = ["ECONSIM_DEBUG_RECORDING", "ECONSIM_PLAYBACK_RECORDING"]
 WRITER = """
@@ -101,14 +101,14 @@ def test_opening_a_database_again_keeps_the_locks_that_the_process_has_on_it(
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.execute("BEGIN IMMEDIATE")
         SimulationRecording.load(path).close()
-        open_run(path).close()
+        open_reader(path).close()
         assert "database is locked" in run_program("python", "-c", intrude, path).stderr
 
 
 def test_an_open_run_is_never_mixed_with_one_that_is_recorded_over_it(tmp_path):
     with recording(tmp_path / "run") as walker:
         advance(walker, 5)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert not run.files.replaced
         if os.name == "nt":
             refusal = pytest.raises(RecordingError, match="another program has it open")
@@ -130,7 +130,7 @@ def test_an_open_run_is_never_mixed_with_one_that_is_copied_over_it(tmp_path):
             walker.coins = coins
             advance(walker, 5)
     copy_pair(tmp_path / "run", tmp_path / "same")
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         assert run.debug.decision(5, 1).current_utility == 15
         copy_pair(tmp_path / "same", tmp_path / "run")
         assert (run.files.replaced, run.debug.decision(5, 1).current_utility) == (False, 15)

@@ -186,7 +186,7 @@ def test_a_record_of_an_unknown_kind_is_passed_over(path):
 def test_the_summaries_and_trades_of_a_range_match_its_frames(recorded_pair):
     with PlaybackReader(playback_of(recorded_pair)) as reader:
         frames = [reader.get_frame(step) for step in range(149, 191)]
-        blocks = list(scans.summaries(reader, 150, 190))
+        blocks = list(scans.read_summaries(reader, 150, 190))
         steps = scans.trades_by_step(reader, 150, 190, backwards=True)
         trades = [trade for step in steps for trade in reversed(step)]
         phases = scans.phase_changes(reader)

@@ -8,10 +8,10 @@ import pytest
 
 from tests.runs import ROOT, advance, debug_of, playback_of, record_scenario, simulation
 from vmt_recorder import RecordingComparator, SimulationRecording, SimulationReplay, record
+from vmt_recorder.accounts.account import read_account
 from vmt_recorder.analysis.freeze import find_freezes
-from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.policy import changes_in
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
+from vmt_recorder.run.rule_changes import read_rule_changes
 from vmt_recorder.testing import assert_goods_conserved
 
 MID_DAY = [{"step": 25, "name": "A tax", "set": {"tax": 40, "value_shift": 30}}]
@@ -39,7 +39,7 @@ def test_every_transfer_is_in_both_files_and_explains_the_holdings(name, keys, t
     for keep in (playback_of, debug_of):
         (alone := keep(tmp_path / keep.__name__)).write_bytes(keep(stem).read_bytes())
         assert_goods_conserved(alone)
-        with open_run(alone) as run:
+        with open_reader(alone) as run:
             assert [astuple(t) for frame in run.frames(0, 70) for t in frame.transfers] == made
             assert [astuple(t) for t in run.frame(made[-1][0]).transfers][-1] == made[-1]
 
@@ -65,15 +65,15 @@ def test_a_recording_of_the_first_release_has_no_transfers():
 
 def test_a_change_is_told_to_those_whom_it_touches(tmp_path):
     record_scenario("supply-and-demand", tmp_path / "harvest", steps=161)
-    with open_run(tmp_path / "harvest") as run:
+    with open_reader(tmp_path / "harvest") as run:
         assert [(change.step, change.name) for change in run.changes] == [(161, "A bad harvest")]
-        buyer, seller = (account_of(run, 161, agent).what for agent in (0, 20))
-        assert "harvest" not in buyer + account_of(run, 160, 20).what
+        buyer, seller = (read_account(run, 161, agent).what for agent in (0, 20))
+        assert "harvest" not in buyer + read_account(run, 160, 20).what
     assert seller.startswith("The change “A bad harvest” took effect. Produced 1 apple.")
     assert "Its cost went from 22 to 70." in seller
     record_scenario("SWT", tmp_path / "gift", steps=20)
-    with open_run(tmp_path / "gift") as run:
-        ann, bob = (account_of(run, 20, agent).what for agent in (0, 1))
+    with open_reader(tmp_path / "gift") as run:
+        ann, bob = (read_account(run, 20, agent).what for agent in (0, 1))
     assert "Gave 40 bread to Bob." in ann
     assert "called" not in ann
     assert "took effect. Was given 40 bread by Ann." in bob
@@ -81,15 +81,15 @@ def test_a_change_is_told_to_those_whom_it_touches(tmp_path):
 
 def test_a_change_that_the_run_did_not_reach_is_not_named(tmp_path):
     record_scenario("tax", tmp_path / "run", steps=30)
-    with open_run(tmp_path / "run") as run:
-        assert (run.changes, run.policy(30).in_words) == ([], None)
+    with open_reader(tmp_path / "run") as run:
+        assert (run.changes, run.policy(30).description) == ([], None)
 
 
 def test_a_sellers_account_has_its_tax_and_its_gain(tmp_path):
     record_scenario("tax", tmp_path / "run", steps=20, changes=[], tax=40)
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         trade = next(run.trades_between(0, 20))
-        account = account_of(run, trade.step, trade.agent2_id)
+        account = read_account(run, trade.step, trade.agent2_id)
     cost, price = 22 + 8 * (trade.agent2_id - 20), trade.quantity_from_agent1
     assert account.what.endswith("Paid 40 coins in tax.")
     assert account.why.endswith(f"is {cost}, plus the tax of 40, so it gains {price - 40 - cost}.")
@@ -99,8 +99,8 @@ def test_a_sellers_account_has_its_tax_and_its_gain(tmp_path):
 def test_reasons_for_barter_follow_the_policy_and_the_limit_in_force(tmp_path):
     changes = [{"step": 9, "set": {"tax": 2, "trade_limit": 2}}]
     record_scenario("edgeworth", tmp_path / "run", steps=30, changes=changes)
-    with open_run(tmp_path / "run") as run:
-        whys = [account_of(run, step, 0).why for step in range(1, 31)]
+    with open_reader(tmp_path / "run") as run:
+        whys = [read_account(run, step, 0).why for step in range(1, 31)]
         (finding,) = find_freezes(run)
     assert "up to 3 units a side that help both, this" in whys[7]
     assert "Under a tax of 2, no swap of up to 2 units a side would help both." in whys
@@ -164,4 +164,4 @@ def test_a_stop_in_trade_is_given_its_own_cause(name, keys, found, tmp_path):
     "stored", [7, [7, {"step": "1", "name": "x"}, {"step": -1, "name": "x"}, {"step": 1}]]
 )
 def test_a_strangers_changes_of_another_shape_are_passed_over(stored):
-    assert changes_in({"changes": stored}) == []
+    assert read_rule_changes({"changes": stored}) == []

@@ -21,12 +21,12 @@ from tests.runs import advance, debug_of, playback_of
 from tests.sim.economics_by_hand import utility_of
 from vmt_playback import fork
 from vmt_recorder import record
-from vmt_recorder.run.accounts import account_in
-from vmt_recorder.run.evidence import recorded_steps
-from vmt_recorder.run.run import open_run
+from vmt_recorder.accounts.account import build_account
+from vmt_recorder.accounts.recorded_step import read_steps
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.testing import assert_goods_conserved
 from vmt_sim import Scenario, SimulationCoordinator
-from vmt_view.summary import summary_of_files
+from vmt_view.summary import summarise_fork_files
 
 SEEDS = range(5)
 NUMBER = r"([\d,]+(?:\.\d+)?(?:e[+-]\d+)?)"
@@ -41,7 +41,7 @@ TRANSFER_SENTENCES = {
 @pytest.mark.parametrize(("kind", "seed"), list(product(KINDS, SEEDS)))
 def test_what_is_said_of_a_random_economy_is_what_happened(kind, seed, tmp_path, monkeypatch):
     # With so few buckets, a short run is thinned for drawing just as a long one is.
-    monkeypatch.setattr("vmt_recorder.run.series._BUCKETS", 4)
+    monkeypatch.setattr("vmt_recorder.run.series._MAX_BUCKETS", 4)
     rng = random.Random(f"{kind} {seed}")
     scenario, stem = random_scenario(rng, kind), tmp_path / "run"
     agents, diary = diary_of(scenario, monkeypatch)
@@ -55,15 +55,15 @@ def test_what_is_said_of_a_random_economy_is_what_happened(kind, seed, tmp_path,
     keys["changes"] = [*keys.get("changes", ()), change | {"step": at + 1}]
     check_summary(summary, diary, diary_of(Scenario.from_dict(keys), monkeypatch)[1])
 
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         check_events(run, diary)
         check_accounts(run, scenario, agents, diary)
     lost_file = rng.choice([debug_of, playback_of])
     for each in (stem, tmp_path / "fork"):
         lost_file(each).unlink()
-    assert summary_of_files(stem, tmp_path / "fork") == summary
+    assert summarise_fork_files(stem, tmp_path / "fork") == summary
     assert_goods_conserved(stem)
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         check_accounts(run, scenario, agents, diary)
 
 
@@ -84,10 +84,10 @@ def check_events(run, diary):
 
 def check_accounts(run, scenario, agents, diary):
     settings = scenario.settings_by_step()
-    for step in recorded_steps(run, range(1, STEPS + 1)):
+    for step in read_steps(run, range(1, STEPS + 1)):
         number, entry = step.frame.step, diary[step.frame.step]
         rules = settings[max(start for start in settings if start <= number)]
-        accounts = [account_in(step, agent) for agent in step.frame.agents.records()]
+        accounts = [build_account(step, agent) for agent in step.frame.agents.records()]
         collectors = [each for each in accounts if "Collected" in (each.what or "")]
         assert sorted((each.agent.x, each.agent.y) for each in collectors) == sorted(entry.taken)
         for account in collectors if run.debug else ():

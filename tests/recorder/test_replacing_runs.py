@@ -20,7 +20,7 @@ from vmt_recorder import (
     finalize_recording,
     record,
 )
-from vmt_recorder.formats.vmtrec.store import Store
+from vmt_recorder.formats.vmtrec.store import WriteConnection
 
 POSIX_ONLY = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or limits")
 EITHER_FILE = pytest.mark.parametrize("suffix", [".vmtplay", ".vmtrec"])
@@ -58,7 +58,7 @@ def fill_the_disk(monkeypatch, suffix):
     if suffix == ".vmtplay":
         monkeypatch.setattr(PlaybackRecorder, "_write_at", put_half)
     else:
-        monkeypatch.setattr(Store, "try_commit", refuse)
+        monkeypatch.setattr(WriteConnection, "try_commit", refuse)
 
 
 class Broken(Walker):

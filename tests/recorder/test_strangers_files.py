@@ -35,7 +35,7 @@ from vmt_recorder import (
     SimulationRecording,
     TradeRecord,
 )
-from vmt_recorder.analysis.info import describe, overview
+from vmt_recorder.analysis.info import collect_run_facts, format_run_facts
 from vmt_recorder.formats.vmtplay import metadata, scans
 from vmt_recorder.formats.vmtplay.arrays import BodyReader, to_byte_planes
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
@@ -45,9 +45,9 @@ from vmt_recorder.formats.vmtrec import database
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.limits import MAX_AGENTS, MAX_COLUMNS, MAX_MESSAGE_VALUES, MAX_RECORD_BYTES
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import Coded
-from vmt_recorder.run.run import open_run
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.values import Categorical
+from vmt_recorder.run.reader import open_reader
 
 
 @pytest.fixture
@@ -144,8 +144,8 @@ def metadata_record(entries):
 
 def facts_of(path, data):
     path.write_bytes(PREAMBLE + data)
-    with open_run(path) as run:
-        return overview(run)
+    with open_reader(path) as run:
+        return collect_run_facts(run)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_head_that_breaks_a_rule_is_damage(path, change, cause):
 
 def test_trade_counts_must_add_up_to_the_trades(path):
     frames = [replace(f, trades=(TradeRecord(f.step, 1, 2, "a", "b"),)) for f in FRAMES]
-    steps = Steps(list(map(Capture.from_frame, frames)))
+    steps = StepTable(list(map(Capture.from_frame, frames)))
     steps.summaries["trade_count"] = [2] * len(frames)
     with pytest.raises(RecordingError, match="trades are miscounted"):
         read_everything(path, record_of(b"".join(encode_block(steps))))
@@ -222,11 +222,14 @@ def test_a_long_head_of_few_values_is_read(path):
 
 def test_the_frames_of_a_block_share_their_names(path):
     frames = [
-        replace(f, agents=replace(f.agents, label=Coded.of([*"ab", "ab"[f.step % 2]])))
+        replace(
+            f, agents=replace(f.agents, label=Categorical.from_values([*"ab", "ab"[f.step % 2]]))
+        )
         for f in FRAMES
     ]
     path.write_bytes(
-        PREAMBLE + record_of(b"".join(encode_block(Steps(list(map(Capture.from_frame, frames))))))
+        PREAMBLE
+        + record_of(b"".join(encode_block(StepTable(list(map(Capture.from_frame, frames))))))
     )
     with PlaybackReader(path) as reader:
         labels = [frame.agents.label for frame in scans.frames_between(reader, 0, 3)]
@@ -261,7 +264,7 @@ def test_metadata_records_cannot_add_up_past_the_limit_but_may_replace_each_othe
 
 def test_an_overview_can_be_printed_whatever_the_metadata_says(path):
     records = metadata_record({"title": "a\x1b[2J\nb"}) + metadata_record({"host": "\ud800"})
-    lines = describe(facts_of(path, records)).encode().splitlines()
+    lines = format_run_facts(facts_of(path, records)).encode().splitlines()
     assert lines[0] == b"Scenario   a [2J b"
     assert lines[1].startswith(b"Frames")
 
@@ -335,7 +338,11 @@ def test_a_block_that_runs_into_the_next_is_refused_unread(path):
 
 @pytest.mark.parametrize(
     "change",
-    [{"x": np.arange(3)}, {"carrying": {"a": np.arange(3)}}, {"label": Coded.of([1, 2, 3])}],
+    [
+        {"x": np.arange(3)},
+        {"carrying": {"a": np.arange(3)}},
+        {"label": Categorical.from_values([1, 2, 3])},
+    ],
 )
 def test_the_recorder_refuses_columns_that_no_reader_would_take(path, change):
     frame = replace(FRAMES[0], agents=replace(FRAMES[0].agents, **change))

@@ -6,9 +6,9 @@ import pytest
 
 from tests.runs import advance, playback_of, record_scenario, simulation
 from vmt_recorder import record
+from vmt_recorder.accounts.account import read_account
 from vmt_recorder.analysis.freeze import find_freezes
-from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.testing import assert_goods_conserved
 from vmt_sim.world.ledger import Transfer
 
@@ -29,13 +29,13 @@ def test_an_older_file_with_a_gift_among_its_harvests_gives_a_true_account(
     gift = {"step": step, "give": {"to": fisher, "good": good, "units": 50}}
     with monkeypatch.context() as patch:
         # Version 1.1 took no transfer out of the change in holdings.
-        patch.setattr("vmt_recorder.model.flows.Flows.add", lambda *_: None)
+        patch.setattr("vmt_recorder.model.flows.FlowTotals.add", lambda *_: None)
         record_scenario("commons", tmp_path / "old", steps=step, changes=[gift])
     if lone:
         playback_of(tmp_path / "old").unlink()
-    with open_run(tmp_path / "old") as run:
+    with open_reader(tmp_path / "old") as run:
         assert max(e.quantity for e in run.debug.events_at_step(step) if e.kind == "collect") >= 50
-        assert account_of(run, step, fisher).what.endswith(f"given 50 {good}. Collected 1 fish.")
+        assert read_account(run, step, fisher).what.endswith(f"given 50 {good}. Collected 1 fish.")
 
 
 class Neighbours:
@@ -68,7 +68,7 @@ class Neighbours:
 def test_no_trade_or_collection_is_inferred_from_transfers(tmp_path):
     with record(Neighbours(), tmp_path / "run") as sim:
         sim.step()
-    with open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         (totals,) = run.step_summaries(1, 1)
         assert (totals.trade_count, totals.collections) == (0, 0)
         assert run.debug.events_at_step(1) == []

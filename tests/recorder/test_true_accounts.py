@@ -8,9 +8,9 @@ import pytest
 
 from tests.recorder.scarce_wine import record_scarce_wine
 from tests.runs import record_scenario
-from vmt_recorder.run.accounts import account_in
-from vmt_recorder.run.evidence import recorded_steps
-from vmt_recorder.run.run import open_run
+from vmt_recorder.accounts.account import build_account
+from vmt_recorder.accounts.recorded_step import read_steps
+from vmt_recorder.run.reader import open_reader
 
 WHO = r"([Aa]gent \d+|Ann|Bob)"
 N = r"([+−]?[\d,]+(?:\.\d+)?(?:e[+-]\d+)?)"
@@ -65,7 +65,7 @@ class Reader:
             self.option(option)
         self.gain()
         assert bool(self.change.any()) == account.what.startswith(("Traded", "Collected"))
-        assert (account.inferred, account.lacks, account.remarks) == (False, None, [])
+        assert (account.inferred, account.omission, account.footnotes) == (False, None, [])
 
     def fit(self, text, patterns):
         for pattern, check in patterns.items():
@@ -334,11 +334,11 @@ def test_every_account_of_a_run_is_true_to_its_frames(tmp_path, name, steps, exp
         record_scarce_wine(stem)
     else:
         record_scenario(name, stem, steps=steps, level="FULL_DEBUG")
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         reader = Reader(run.metadata, list(run.playback), run.debug.options_at_step)
-        for step in recorded_steps(run, range(1, steps + 1)):
+        for step in read_steps(run, range(1, steps + 1)):
             for agent in step.frame.agents.records():
-                reader.read(account_in(step, agent))
+                reader.read(build_account(step, agent))
     assert reader.seen.keys() >= expected
     trades = sum(len(frame.trades) for frame in reader.frames)
     seen = reader.seen

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 
 from tests.remote.recordings import TOKEN
-from vmt_recorder.remote.collector import Collector
-from vmt_recorder.remote.server import CollectorServer
+from vmt_recorder.collector.collector import Collector
+from vmt_recorder.collector.server import CollectorServer
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ import pytest
 
 from tests.remote.recordings import TOKEN, dump, only
 from tests.windows import contents
-from vmt_recorder.remote.collector import Collector
+from vmt_recorder.collector.collector import Collector
 from vmt_recorder.remote.protocol import CollectorError
 
 MAGIC = b"\x89VMTPLAY\r\n\x1a\n"

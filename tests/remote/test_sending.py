@@ -10,10 +10,10 @@ import pytest
 from tests.remote.recordings import dump, economy, last_frame_in, only, wait_until
 from tests.runs import advance
 from vmt_recorder import RecordingError, SimulationObserver, SimulationRecording, record
-from vmt_recorder.remote import connection, delivery, rows
+from vmt_recorder.remote import connection, rows, uploader
 from vmt_recorder.remote.protocol import CollectorError
 from vmt_recorder.remote.sending import RemoteDebugRecorder
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_large_batch_is_split_over_messages(serve, inbox, monkeypatch):
 def test_the_last_steps_alone_can_be_sent(serve, inbox):
     with record(economy(), url=serve().url, keep_last=5) as observed:
         advance(observed, 20)
-    with open_run(only(inbox, ".vmtplay")) as run:
+    with open_reader(only(inbox, ".vmtplay")) as run:
         assert (len(run.playback), run.debug.last_step) == (5, 20)
 
 
@@ -66,7 +66,7 @@ def test_a_debug_recorder_needs_only_the_address_and_leaves_nothing_behind(serve
 def test_a_run_can_be_followed_while_it_arrives(serve, inbox):
     with record(economy(), url=serve().url) as observed:
         wait_until(lambda: last_frame_in(inbox) == 0)
-        with open_run(only(inbox, ".vmtplay")) as live:
+        with open_reader(only(inbox, ".vmtplay")) as live:
             advance(observed, 5)
             wait_until(lambda: (live.refresh(), live.playback.last_step)[1] == 5)
             wait_until(lambda: live.debug is not None and live.debug.decisions_at_step(5))
@@ -84,7 +84,7 @@ def test_lost_answers_change_neither_the_recording_nor_the_random_stream(serve, 
         return answer
 
     monkeypatch.setattr(connection.CollectorClient, "send", lose_each_first_answer)
-    monkeypatch.setattr(delivery, "_FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(uploader, "_FIRST_PAUSE_SECONDS", 0.001)
     state = random.getstate()
     with record(economy(), "run", url=serve().url) as observed:
         advance(observed, 40)
@@ -110,13 +110,13 @@ def test_no_step_touches_the_network_and_an_undelivered_run_stays(silent_url, mo
         return send(self, message)
 
     monkeypatch.setattr(connection.CollectorClient, "send", note_the_thread)
-    monkeypatch.setattr(delivery, "CLOSE_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(uploader, "CLOSE_TIMEOUT_SECONDS", 0.1)
     with record(economy(), url=silent_url) as observed:
         wait_until(lambda: senders)
         advance(observed, 70)
     assert threading.current_thread() not in senders
     kept = only(Path("sim_runs"), ".vmtplay")
-    with open_run(kept) as run:
+    with open_reader(kept) as run:
         assert run.playback.complete
         assert run.playback.last_step == run.debug.last_step == 70
     told = capsys.readouterr().err

@@ -54,7 +54,7 @@ def test_none_lifts_a_limit_in_any_case():
 @pytest.mark.parametrize("name", ["tax", "market", "SWT"])
 def test_a_change_to_none_is_either_refused_or_can_be_read_back_from_a_recording(name):
     accepted = []
-    for key in load_scenario(name).changeable:
+    for key in load_scenario(name).changeable_keys:
         with suppress(ScenarioError):
             accepted.append(load_scenario(name, {"changes": change(**{key: None})}))
     assert accepted

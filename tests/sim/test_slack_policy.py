@@ -8,8 +8,8 @@ from tests.recorder.random_economies import KINDS, STEPS, random_scenario
 from tests.sim.economics_by_hand import staged, stepping
 from vmt_playback import fork
 from vmt_recorder import RecordingError, SimulationReplay, record
-from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.run import open_run
+from vmt_recorder.accounts.account import read_account
+from vmt_recorder.run.reader import open_reader
 from vmt_sim import Scenario, SimulationCoordinator, load_scenario
 from vmt_sim.barter.quota import Quota
 
@@ -67,7 +67,7 @@ def record_as_version_1(stem, **overrides):
 def test_an_older_run_that_no_correction_alters_can_be_replayed_and_forked(tmp_path, overrides):
     record_as_version_1(tmp_path / "old", **overrides)
     assert SimulationReplay.from_recording(tmp_path / "old").step_to(20).steps == 20
-    with open_run(fork(tmp_path / "old", tmp_path / "new", at=5, set={"sight": 1}).path) as run:
+    with open_reader(fork(tmp_path / "old", tmp_path / "new", at=5, set={"sight": 1}).path) as run:
         assert (run.last_step, run.metadata["engine_version"]) == (20, 2)
 
 
@@ -78,9 +78,9 @@ def test_an_older_run_no_longer_blames_the_quota_for_a_lost_resource(tmp_path, m
             Quota, "refusals", lambda *args: dict.fromkeys(refusals(*args), "quota_reached")
         )
         record_as_version_1(tmp_path / "old", quota=1000)
-    with open_run(tmp_path / "old") as run:
+    with open_reader(tmp_path / "old") as run:
         sql = "SELECT step, agent_id FROM decisions WHERE reason = 'quota_reached'"
-        whys = {account_of(run, *row).why for row in run.debug.query(sql).rows}
+        whys = {read_account(run, *row).why for row in run.debug.query(sql).rows}
     assert {why.startswith("Another agent") for why in whys} == {True}
 
 

@@ -13,12 +13,12 @@ from pygame import Rect
 from tests.runs import ROOT, record_scenario
 from tests.video.films import opened, pictured, write_lesson
 from tests.viewer.windows import write_run
-from vmt_assets.palette import rgb
+from vmt_assets.palette import hex_to_rgb
 from vmt_assets.themes import DARK
 from vmt_recorder import PlaybackAgentState, RecordingError
 from vmt_view import fonts
 from vmt_view.catalogue import DIAGRAMS
-from vmt_view.marks import Arriving, Line, Points, pieces_of
+from vmt_view.marks import ArrivingPoint, Line, Points, split_pieces
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.paint.fonts import missing_letters
 
@@ -45,12 +45,12 @@ def words_in(picture):
     return [text for text, _ in picture.canvas.labels]
 
 
-def colour_at(picture, at):
+def color_at(picture, at):
     return np.array(picture.canvas.surface.get_at((round(at[0]), round(at[1])))[:3])
 
 
 def length_of(mark):
-    return sum(np.hypot(*np.diff(piece, axis=0).T).sum() for piece in pieces_of(mark.points))
+    return sum(np.hypot(*np.diff(piece, axis=0).T).sum() for piece in split_pieces(mark.points))
 
 
 @pytest.mark.parametrize("size", [(1920, 1080), (1024, 768)])
@@ -86,7 +86,7 @@ def test_traders_fly_from_the_world_to_their_steps(auction):
     scene = 'panel = "supply-demand"\nshow = "buyers"\nseconds = 6'
     with opened(write_lesson('title = "A"\nseconds = 1', scene, top=MARKET)) as lesson:
         midway, end = (pictured(lesson.still(t)) for t in (2.4, 7))
-    flying = [mark for mark in marks_in(midway) if isinstance(mark, Arriving)]
+    flying = [mark for mark in marks_in(midway) if isinstance(mark, ArrivingPoint)]
     assert flying
     assert all(tuple(mark.points[0]) == (mark.agent + 0.5, 180 - 8 * mark.agent) for mark in flying)
     [landed] = marks_in(end)
@@ -118,8 +118,8 @@ def test_the_side_that_each_prefers_is_shaded_and_both_together_are_the_lens(dem
     places = {(64, 50): [1, 0, 0], (1, 1): [0, 1, 0], (33, 29): [1, 1, 1]}
     for place, wanted in places.items():
         spots = [pixels_in(*picture.canvas.charts[0], np.array([place]))[0] for picture in pictures]
-        colours = [tuple(colour_at(*each)) for each in zip(pictures, spots, strict=True)]
-        assert [colour != rgb(DARK.ground) for colour in colours] == wanted
+        colors = [tuple(color_at(*each)) for each in zip(pictures, spots, strict=True)]
+        assert [color != hex_to_rgb(DARK.ground) for color in colors] == wanted
 
 
 def test_one_chart_of_a_stack_is_large_and_gives_nothing_away(demo):
@@ -132,7 +132,7 @@ def test_one_chart_of_a_stack_is_large_and_gives_nothing_away(demo):
 def test_lost_steps_are_shown_whatever_the_layers(demo):
     with opened(write_lesson(BOX + 'show = "lens"')) as lesson:
         reveal = lesson.scenes[0].view.staging.reveal
-    assert [reveal.share_of(frozenset({name})) for name in ("gaps", "path")] == [1, 0]
+    assert [reveal.fraction_shown(frozenset({name})) for name in ("gaps", "path")] == [1, 0]
 
 
 def test_a_highlighted_layer_stays_bright_while_the_others_dim(demo):
@@ -140,7 +140,7 @@ def test_a_highlighted_layer_stays_bright_while_the_others_dim(demo):
 
     def contrast(picture, layer):
         [mark] = [each for each in marks_in(picture, layer) if isinstance(each, Line)]
-        return math.dist(rgb(mark.colour), rgb(DARK.ground))
+        return math.dist(hex_to_rgb(mark.color), hex_to_rgb(DARK.ground))
 
     assert contrast(lit, "first-curve") == contrast(plain, "first-curve")
     assert contrast(lit, "second-curve") < contrast(plain, "second-curve") / 2
@@ -150,7 +150,7 @@ def test_a_highlighted_layer_stays_bright_while_the_others_dim(demo):
 def test_a_highlighted_group_or_agent_stays_bright_while_the_others_dim(demo, lit, bright):
     plain, picture = (last_picture("at = 0\n" + more) for more in ("", f"highlight = {lit}"))
     places = [plain.world.position(plain.world.row_of(agent)) for agent in (2, 15)]
-    kept = [colour_at(picture, at).sum() / colour_at(plain, at).sum() for at in places]
+    kept = [color_at(picture, at).sum() / color_at(plain, at).sum() for at in places]
     assert [share > 0.99 for share in kept] == bright
     assert min(kept) < 0.6
 
@@ -160,14 +160,14 @@ def test_among_dots_too_only_the_highlighted_stay_bright(demo):
     write_run("crowd.vmtplay", [agents], grid_width=100, grid_height=100)
     picture = last_picture("highlight = 5050", top='recording = "crowd"')
     assert picture.world.as_dots
-    lit, other = (colour_at(picture, picture.world.position(row)).sum() for row in (5050, 5060))
+    lit, other = (color_at(picture, picture.world.position(row)).sum() for row in (5050, 5060))
     assert lit > 1.8 * other
 
 
 def test_highlighted_agents_stand_out_in_a_chart(auction):
     picture = last_picture('panel = "supply-demand"\nshow = "buyers"\nhighlight = [3]', top=MARKET)
     bright = [m for m in marks_in(picture) if isinstance(m, Points) and m.opacity == 1]
-    assert [piece.tolist() for m in bright for piece in pieces_of(m.points)] == [[[3.5, 156]]]
+    assert [piece.tolist() for m in bright for piece in split_pieces(m.points)] == [[[3.5, 156]]]
 
 
 def test_each_note_has_an_arrow_to_its_target_and_hides_no_other_words(demo, monkeypatch):
@@ -237,7 +237,7 @@ def test_an_image_is_a_slide_that_stands_as_a_phone_held_it(demo):
     with opened(write_lesson('image = "My photo.JPG"\ncaption = "Look"')) as lesson:
         canvas = pictured(lesson.still(1)).canvas
     top, bottom, side = (canvas.surface.get_at(at)[:3] for at in ((640, 9), (640, 600), (400, 9)))
-    assert (np.argmax(top), np.argmax(bottom), side) == (0, 2, rgb(DARK.background))
+    assert (np.argmax(top), np.argmax(bottom), side) == (0, 2, hex_to_rgb(DARK.background))
     assert [text for text, _ in canvas.labels] == ["Look"]
 
 

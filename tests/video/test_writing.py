@@ -151,15 +151,15 @@ def test_a_part_has_just_its_scenes_as_the_whole_lesson_has_them(demo):
 
 
 def test_a_storyboard_has_each_scenes_last_picture_in_order(demo):
-    colours = ["red", "lime", "blue", "yellow"]
-    for colour in colours:
-        Image.new("RGB", (16, 9), colour).save(f"{colour}.png")
-    lesson = write_lesson(*(f'image = "{colour}.png"' for colour in colours))
+    colors = ["red", "lime", "blue", "yellow"]
+    for color in colors:
+        Image.new("RGB", (16, 9), color).save(f"{color}.png")
+    lesson = write_lesson(*(f'image = "{color}.png"' for color in colors))
     assert "Storyboard saved: sheet.png" in video(lesson, "--storyboard", "-o", "sheet.png")
     sheet = np.asarray(Image.open("sheet.png").convert("RGB")).astype(int)
     spots = [
         np.argwhere(abs(sheet - Image.new("RGB", (1, 1), c).getpixel((0, 0))).sum(2) < 15)
-        for c in colours
+        for c in colors
     ]
     assert [len(spot) / (1024 * 576) for spot in spots] == pytest.approx([1] * 4, abs=0.01)
     corners = [tuple(spot.min(axis=0)) for spot in spots]

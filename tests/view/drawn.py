@@ -3,7 +3,7 @@
 import numpy as np
 
 from vmt_assets.themes import LIGHT
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
@@ -11,7 +11,7 @@ from vmt_view.looks import Looks
 
 def charts_of(stem, diagram):
     """By title, at the run's last step."""
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         drawing = DIAGRAMS[diagram].draw(
             Subject(run, Looks.of(run), LIGHT, run.frame(run.last_step))
         )

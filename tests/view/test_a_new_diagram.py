@@ -20,10 +20,10 @@ def draw(subject):
 DIAGRAM = Diagram(name="toy", title="Toy", about="A toy", layers=("half",), draw=draw)
 """
 TABS = """
-from vmt_viewer.data.viewed_run import ViewedRun
-from vmt_viewer.panels.tabs import tabs_of
+from vmt_view.playback.run_set import RunSet
+from vmt_view.side_panel import diagram_tabs
 from vmt_view.state.view import ViewState
-print(tabs_of(ViewedRun.open({!r}), ViewState()))
+print(diagram_tabs(RunSet.open({!r}), ViewState()))
 """
 
 

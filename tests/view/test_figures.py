@@ -11,6 +11,7 @@ from tests.recorder.test_changes import Script, ScriptAdapter
 from tests.runs import ROOT, advance, debug_of, record_scenario, run_program
 from tests.viewer.windows import walker, write_run
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackReader, SimulationRecording
+from vmt_recorder.run import open_reader
 from vmt_view.axes import Axis
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.looks import Looks
@@ -145,10 +146,10 @@ def test_bad_input_is_named_and_leaves_no_file(vmt, tmp_path, recorded_pair, arg
 @pytest.mark.parametrize(
     ("axis", "labels"),
     [
-        (Axis.around(0.401, 0.873), "0.4 0.5 0.6 0.7 0.8 0.9"),
-        (Axis.around(0, 2, whole=True), "0 1 2"),
-        (Axis.around(0.3, 4, log=True), "0.2 0.5 1 2 5"),
-        (Axis.around(-15_000, 38_000), "−20k 0 20k 40k"),
+        (Axis.covering(0.401, 0.873), "0.4 0.5 0.6 0.7 0.8 0.9"),
+        (Axis.covering(0, 2, whole=True), "0 1 2"),
+        (Axis.covering(0.3, 4, log=True), "0.2 0.5 1 2 5"),
+        (Axis.covering(-15_000, 38_000), "−20k 0 20k 40k"),
     ],
 )
 def test_ticks_are_round(axis, labels):
@@ -211,14 +212,14 @@ def test_control_characters_in_any_text_of_a_run_leave_its_svg_readable(tmp_path
     ) as script:
         script.register_metric(odd("metric"), lambda host: host.steps)
         advance(script, 2)
-    with vmt_playback.open_run(tmp_path / "run") as run:
+    with open_reader(tmp_path / "run") as run:
         job, age = (name for name in Looks.of(run).features if name.startswith(("job", "age")))
     by_job = [(name, job) for name in ("distribution", "inspector", "series", "world")]
-    for name, colour in [*by_job, ("world", age), ("edgeworth", None), ("lorenz", age)]:
+    for name, color in [*by_job, ("world", age), ("edgeworth", None), ("lorenz", age)]:
         ids = [0, 1][: {"inspector": 1, "world": 2, "edgeworth": 2}.get(name, 0)]
-        figure = vmt_playback.figure(tmp_path / "run", name, color_by=colour, agents=ids)
+        figure = vmt_playback.figure(tmp_path / "run", name, color_by=color, agents=ids)
         figure.text(0, 0, odd("mine"))
         figure.savefig(tmp_path / "f.svg")
         words = " ".join(filter(None, words_in(tmp_path / "f.svg")))
         assert "mine" in words
-        assert colour != job or "$job0$" in words
+        assert color != job or "$job0$" in words

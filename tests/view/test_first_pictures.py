@@ -8,7 +8,7 @@ import pytest
 import vmt_playback
 from tests.hosts.mesa_models import SMALL, record_example
 from tests.view.drawn import charts_of, points_of
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_view.looks import Looks
 
 pytestmark = pytest.mark.filterwarnings(
@@ -34,12 +34,12 @@ pytestmark = pytest.mark.filterwarnings(
 def test_an_example_shows_its_subject(tmp_path, name, shown):
     options = {"legitimacy": 0.5} if name == "EpsteinCivilViolence" else {}
     record_example(name, tmp_path / "r", 4, **SMALL.get(name, {}), **options)
-    with open_run(tmp_path / "r") as run:
+    with open_reader(tmp_path / "r") as run:
         looks = Looks.of(run)
     found = {
-        "colour": looks.crowd and looks.colour.feature.name,
-        "ground": looks.ground and looks.ground.feature.name,
-        "build": looks.build and looks.build.feature.name,
+        "colour": looks.walker_count and looks.color_channel.feature.name,
+        "ground": looks.tile_channel and looks.tile_channel.feature.name,
+        "build": looks.size_channel and looks.size_channel.feature.name,
         "layers": sorted(looks.layers),
         "edges": looks.has_edges,
         "darts": looks.has_darts,

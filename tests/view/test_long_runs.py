@@ -11,19 +11,19 @@ from vmt_assets.themes import LIGHT
 from vmt_explorer.content.series import model_plots
 from vmt_playback import figure, fork
 from vmt_recorder import record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.run.series import Series
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
-from vmt_view.summary import summary_of_files
+from vmt_view.summary import summarise_fork_files
 
 
 @pytest.fixture
 def thinned(monkeypatch):
     """Makes a run of a few dozen steps count as long."""
-    monkeypatch.setattr("vmt_recorder.run.series._BUCKETS", 8)
-    monkeypatch.setattr("vmt_view.histories._MOST_FRAMES", 8)
+    monkeypatch.setattr("vmt_recorder.run.series._MAX_BUCKETS", 8)
+    monkeypatch.setattr("vmt_view.histories._MAX_COUNTED_FRAMES", 8)
 
 
 def test_a_long_series_gives_each_value_and_each_running_total_exactly():
@@ -51,7 +51,7 @@ def history_of_town(steps, wage_after=None):
 
 def test_readouts_and_the_page_give_the_values_of_single_steps(thinned, tmp_path):
     stem, history = record_town(tmp_path / "town", 61), history_of_town(61)
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         drawing = DIAGRAMS["series"].draw(Subject(run, Looks.of(run), LIGHT, run.frame(61)))
         charts = {chart.title: chart for chart in drawing.charts}
         for step, coins in history.items():
@@ -79,7 +79,7 @@ def test_trades_so_far_are_counted_exactly(thinned, tmp_path):
     for step in (25, 43, 70):
         counts = []
         for stem in stems:
-            with open_run(stem) as run:
+            with open_reader(stem) as run:
                 counts.append(len(list(run.debug.trades(0, step))))
         assert charts["Trades so far"].reading_at(step) == f"{counts[0]} → {counts[1]}"
 
@@ -92,7 +92,7 @@ def test_a_summary_says_so_when_lost_steps_hide_the_revenue(tmp_path):
     advance(sim, 10)
     with record(sim, tmp_path / "b", mode="append"):
         advance(sim, 20)
-    assert "the treasury’s gain or loss is not known" in summary_of_files(
+    assert "the treasury’s gain or loss is not known" in summarise_fork_files(
         tmp_path / "a", tmp_path / "b"
     )
 
@@ -100,7 +100,7 @@ def test_a_summary_says_so_when_lost_steps_hide_the_revenue(tmp_path):
 def test_the_start_of_a_long_path_in_the_box_is_where_trade_began(tmp_path, monkeypatch):
     record_scenario("edgeworth", tmp_path / "run", steps=30)
     whole = figure(tmp_path / "run", "edgeworth").axes[0]
-    monkeypatch.setattr("vmt_view.catalogue.edgeworth._MOST_POINTS", 3)
+    monkeypatch.setattr("vmt_view.catalogue.edgeworth._MAX_PATH_POINTS", 3)
     short = figure(tmp_path / "run", "edgeworth").axes[0]
     assert len(points_of(short, "path")) < len(points_of(whole, "path"))
     for layer in ("start", "core", "competitive"):

@@ -12,15 +12,15 @@ from tests.sim.markets_by_hand import COSTS, VALUES, greatest_surplus, random_ma
 from tests.view.drawn import charts_of
 from vmt_assets.themes import LIGHT
 from vmt_recorder import record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import NothingToDrawError, Subject
 from vmt_view.looks import Looks
-from vmt_view.marks import Area, Line, Points, pieces_of
+from vmt_view.marks import Area, Line, Points, split_pieces
 
 
 def drawn(stem, name, step, agents=()):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         return DIAGRAMS[name].draw(Subject(run, Looks.of(run), LIGHT, run.frame(step), agents))
 
 
@@ -37,7 +37,7 @@ def areas_of(drawing):
     """By layer, with the shoelace formula."""
     areas = defaultdict(float)
     for mark in drawing.charts[0].marks:
-        for x, y in (piece.T for piece in pieces_of(mark.points) if isinstance(mark, Area)):
+        for x, y in (piece.T for piece in split_pieces(mark.points) if isinstance(mark, Area)):
             areas[mark.layer] += abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
     return areas
 
@@ -103,14 +103,14 @@ def test_the_equilibrium_and_the_competitive_price_are_those_of_theory(tmp_path)
             )
             assert np.interp(step + 0.5, *line.T) == pytest.approx((low + high) / 2)
             lost = round(greatest_surplus(values, costs) - surplus, 6)
-            assert (" is lost" in drawing.words[0].lines[0]) == (lost > 0)
+            assert (" is lost" in drawing.texts[0].lines[0]) == (lost > 0)
 
 
 def test_a_ceiling_shows_its_shortage(tmp_path):
     drawing = drawn(market(tmp_path / "run", price_ceiling=70), "supply-demand", 60)
     assert marks_of(drawing, "shortage")[0].points.tolist() == [[7, 70], [14, 70]]
-    assert drawing.words[0].reading == "7 sold at 70"
-    assert drawing.words[0].lines == (
+    assert drawing.texts[0].reading == "7 sold at 70"
+    assert drawing.texts[0].lines == (
         "A shortage of 7; the greatest surplus is 860, and at least 90 is lost",
     )
 
@@ -118,7 +118,7 @@ def test_a_ceiling_shows_its_shortage(tmp_path):
 def test_a_market_in_which_nobody_can_gain_shows_no_equilibrium_and_no_area(tmp_path):
     drawing = drawn(stem := market(tmp_path / "run", [10, 20], [30, 40]), "supply-demand", 60)
     assert (marks_of(drawing, "equilibrium"), sum(areas_of(drawing).values())) == ([], 0)
-    assert [card.reading for card in drawing.words] == ["No trade", "No trade"]
+    assert [card.reading for card in drawing.texts] == ["No trade", "No trade"]
     assert marks_of(drawn(stem, "price", 60), "competitive") == []
 
 
@@ -131,7 +131,7 @@ def test_either_file_alone_gives_the_same_areas_and_a_day_seen_in_part_none(tmp_
         advance(late, 20)
     with pytest.raises(NothingToDrawError, match="steps of this day are not recorded"):
         drawn(tmp_path / "late", "supply-demand", 20)
-    assert drawn(tmp_path / "late", "supply-demand", 25).words[1].title == "Day 2 so far"
+    assert drawn(tmp_path / "late", "supply-demand", 25).texts[1].title == "Day 2 so far"
 
 
 @pytest.mark.parametrize("keys", [{}, {"tax": 0.5}, {"price_ceiling": 1.2}, {"tax": -0.3}])
@@ -160,7 +160,7 @@ def test_the_competitive_price_of_barter_is_that_of_the_endowments(tmp_path):
     wealth = np.array([price * held["apples"] + held["fish"] for _, held in agents])
     gini = abs(wealth - wealth[:, None]).mean() / (2 * wealth.mean())
     assert drawn(tmp_path / "run", "lorenz", 0).title.endswith(f"wealth in fish (Gini {gini:.2f})")
-    assert f"Gini is {gini:.2f}" in drawn(tmp_path / "run", "distribution", 0).words[1].text
+    assert f"Gini is {gini:.2f}" in drawn(tmp_path / "run", "distribution", 0).texts[1].text
 
 
 def test_the_box_has_tangents_a_core_and_the_competitive_allocation_of_the_latest_start(tmp_path):
@@ -171,7 +171,7 @@ def test_the_box_has_tangents_a_core_and_the_competitive_allocation_of_the_lates
         (-0.864, 127.1), rel=0.002
     )
     slopes = [
-        np.polyfit(*piece.T, 1)[0] for piece in pieces_of(marks_of(box, "tangents")[0].points)
+        np.polyfit(*piece.T, 1)[0] for piece in split_pieces(marks_of(box, "tangents")[0].points)
     ]
     assert slopes == pytest.approx([-0.4 / 0.6 * 45 / 95, -0.6 / 0.4 * 55 / 5], rel=0.003)
     x, y = points_of(box, "core").T
@@ -210,7 +210,7 @@ def test_theory_and_the_auctioneer_agree_where_demand_jumps(keys, tmp_path):
 def test_theory_says_when_it_is_of_a_closed_market_or_under_a_policy(tmp_path):
     changes = [{"step": 21, "set": {"trade": False, "price_ceiling": 70}}]
     stem = market(tmp_path / "run", changes=changes)
-    titles = [drawn(stem, "supply-demand", step).words[0].title for step in (20, 40)]
+    titles = [drawn(stem, "supply-demand", step).texts[0].title for step in (20, 40)]
     assert titles == ["Theory", "Theory, if trade were open"]
     labels = [
         marks_of(drawn(stem, "price", step), "competitive", Line)[0].label for step in (20, 40)
@@ -220,7 +220,7 @@ def test_theory_says_when_it_is_of_a_closed_market_or_under_a_policy(tmp_path):
 
 def test_a_taxed_box_says_why_it_has_no_path(tmp_path):
     record_scenario("edgeworth", tmp_path / "run", steps=20, tax=0.5)
-    assert "resizes the box" in drawn(tmp_path / "run", "edgeworth", 20, (0, 1)).words[-1].text
+    assert "resizes the box" in drawn(tmp_path / "run", "edgeworth", 20, (0, 1)).texts[-1].text
 
 
 def test_resources_are_plotted_unless_a_series_is_the_very_same(tmp_path):

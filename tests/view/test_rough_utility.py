@@ -6,11 +6,11 @@ from matplotlib.path import Path
 
 from tests.view.test_sampled_utility import Pair, recorded
 from vmt_assets.themes import LIGHT
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
-from vmt_view.marks import pieces_of
+from vmt_view.marks import split_pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -41,13 +41,13 @@ TASTES = {
 
 
 def layers_of(stem, diagram, agents):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         subject = Subject(run, Looks.of(run), LIGHT, run.frame(1), agents)
         return {mark.layer: mark.points for mark in DIAGRAMS[diagram].draw(subject).charts[0].marks}
 
 
 def inside(outline):
-    return sum(Path(piece).contains_points(GRID) for piece in pieces_of(outline)) % 2 == 1
+    return sum(Path(piece).contains_points(GRID) for piece in split_pieces(outline)) % 2 == 1
 
 
 def finite(points):

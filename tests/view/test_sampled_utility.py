@@ -22,7 +22,7 @@ def sated(tea, cash):
 
 class Pair:
     def __init__(self, tastes, bundles=((8, 2), (2, 8)), growth=1):
-        self.tastes, self.bundles, self.growth = list(tastes), np.array(bundles, float), growth
+        self.families, self.bundles, self.growth = list(tastes), np.array(bundles, float), growth
         self.steps = 0
 
     def step(self):
@@ -41,7 +41,7 @@ class PairAdapter(HostAdapter):
         return [
             PlaybackAgentState(n, n, 0, {"tea": tea, "cash": cash}, utility_function=taste)
             for n, (taste, (tea, cash)) in enumerate(
-                zip(self.host.tastes, self.host.bundles, strict=True)
+                zip(self.host.families, self.host.bundles, strict=True)
             )
         ]
 
@@ -91,7 +91,7 @@ def test_samples_follow_a_change_of_taste_and_growing_holdings(tmp_path):
     pair = Pair([quasilinear(3), quasilinear(6)], growth=2)
     with record(pair, tmp_path / "r", adapter=PairAdapter):
         for step in range(1, 11):
-            pair.tastes[0] = quasilinear(3 if step < 5 else 2000)
+            pair.families[0] = quasilinear(3 if step < 5 else 2000)
             pair.step()
     for step, weight in ((2, 3), (10, 2000)):
         taste, held = quasilinear(weight), (8 * 2**step, 2 * 2**step)
@@ -122,7 +122,7 @@ def test_a_taste_that_keeps_changing_is_not_stored_over_and_over(tmp_path):
     pair = Pair([sated, sated])
     with record(pair, tmp_path / "r", adapter=PairAdapter):
         for step in range(60):
-            pair.tastes[0] = quasilinear(step + 1)
+            pair.families[0] = quasilinear(step + 1)
             pair.step()
     table = 48 * 48 * 4 * 4 / 3
     assert (

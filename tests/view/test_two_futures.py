@@ -10,21 +10,21 @@ from tests.runs import advance, record_scenario, simulation
 from vmt_assets.themes import LIGHT
 from vmt_playback import RecordingError, figure, fork
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_view.catalogue import DIAGRAMS
+from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Subject
 from vmt_view.gains import gains_between
 from vmt_view.looks import Looks
 from vmt_view.marks import Area, Line, Points
-from vmt_view.pair import Pair
 
 
 def drawing_of(first, second, diagram, agents=(), step=None):
-    with open_run(first) as a, open_run(second) as b:
+    with open_reader(first) as a, open_reader(second) as b:
         step = a.last_step if step is None else step
         subject = Subject(
             *(a, Looks.of(a, b), LIGHT, a.frame(step), agents),
-            pair=Pair.of(a, b),
+            pair=RunComparison.of(a, b),
             other_frame=b.frame(step),
         )
         return DIAGRAMS[diagram].draw(subject)
@@ -36,7 +36,7 @@ def last_value(chart, label):
 
 
 def agents_of(stem, step):
-    with open_run(stem) as run:
+    with open_reader(stem) as run:
         return run.frame(step).agents.records()
 
 
@@ -59,7 +59,7 @@ def test_the_summary_of_an_auction_counts_the_losers_their_surplus_and_the_reven
     ]
     revenue = []
     for stem in taxed[:2]:
-        with open_run(stem) as run:
+        with open_reader(stem) as run:
             paid = (t for frame in run.frames(0, 200) for t in frame.transfers if t.kind == "tax")
             revenue.append(sum(t.quantity for t in paid))
     worse, better = sum(gap < -1e-6 for gap in gaps), sum(gap > 1e-6 for gap in gaps)
@@ -84,8 +84,10 @@ def test_a_gain_is_the_income_that_would_buy_as_much_utility(tmp_path, name):
     sim = record_scenario(name, tmp_path / "a", steps=3, agents=8)
     gifts = [{"to": n, "good": good, "units": 9} for n in range(8) for good in sim.config.goods]
     fork(tmp_path / "a", tmp_path / "b", at=2, give=gifts)
-    with open_run(tmp_path / "a") as a, open_run(tmp_path / "b") as b:
-        gains = gains_between(Pair.of(a, b), Looks.of(a, b).measure, (a.frame(3), b.frame(3)))
+    with open_reader(tmp_path / "a") as a, open_reader(tmp_path / "b") as b:
+        gains = gains_between(
+            RunComparison.of(a, b), Looks.of(a, b).plotted_feature, (a.frame(3), b.frame(3))
+        )
     price = float(re.search(r" at ([\d.]+) ", gains.notes[0])[1])
 
     def income_for(agent, utility):
@@ -134,7 +136,7 @@ def test_agents_with_other_preferences_are_not_compared(tmp_path):
 
 
 def test_a_future_with_no_trade_is_on_the_chart_of_trades(closed):
-    with open_run(closed[0]) as run:
+    with open_reader(closed[0]) as run:
         trades = len(list(run.trades_between(0, 200)))
     chart = next(c for c in drawing_of(*closed[:2], "economy").charts if c.title == "Trades so far")
     assert (last_value(chart, "As it was"), last_value(chart, "Trade closed")) == (trades, 0)
@@ -174,8 +176,8 @@ def test_two_forks_of_one_run_are_named_by_their_changes(tmp_path):
         advance(sim, 9)
     for stem, at in (("b", 5), ("c", 2)):
         fork(tmp_path / "a", tmp_path / stem, at=at, set={"tax": at})
-    with open_run(tmp_path / "b") as b, open_run(tmp_path / "c") as c:
-        pair = Pair.of(b, c)
+    with open_reader(tmp_path / "b") as b, open_reader(tmp_path / "c") as c:
+        pair = RunComparison.of(b, c)
     assert (pair.names, pair.fork_step, pair.is_direct) == (("Tax 5", "Tax 2"), 2, False)
 
 

@@ -12,7 +12,7 @@ from tests.runs import record_scenario
 from vmt_playback import fork
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackRecorder, TradeRecord
 from vmt_view.box import Box
-from vmt_view.figures.making import make_figure
+from vmt_view.figures.build import make_figure
 from vmt_view.picture_layout import is_in_view, world_boxes
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import ScreenMetrics

@@ -36,20 +36,20 @@ def around(window, at, reach):
     return pixels[x - reach : x + reach, y - reach : y + reach].reshape(-1, 3)
 
 
-def colour_at(window, at, reach=8):
-    colours, counts = np.unique(around(window, at, reach), axis=0, return_counts=True)
-    return tuple(colours[counts.argmax()].tolist())
+def color_at(window, at, reach=8):
+    colors, counts = np.unique(around(window, at, reach), axis=0, return_counts=True)
+    return tuple(colors[counts.argmax()].tolist())
 
 
-def colours(window):
-    return [colour_at(window, window.place_of(n)) for n in range(4)]
+def colors(window):
+    return [color_at(window, window.place_of(n)) for n in range(4)]
 
 
 def test_a_state_that_changes_is_the_colour_without_being_asked(open_window, run):
     window = open_window(run)
-    (well,) = set(colours(window))
+    (well,) = set(colors(window))
     window.press("End")
-    ill, *others = colours(window)
+    ill, *others = colors(window)
     assert (ill != well, others) == (True, [well] * 3)
     assert all(words in window.text for words in ("health:", "well", "ill: 1"))
 
@@ -59,9 +59,12 @@ def test_the_menu_colours_by_a_number_and_greys_an_agent_that_lacks_it(open_wind
     window.press("M")
     window.click(window.find_exactly("age"))
     window.press("Esc")
-    least, middle, most, unknown = colours(window)
-    assert (window.view.color_by, unknown) == ("age", palette.rgb(palette.UNKNOWN))
-    assert (least, most) == (palette.rgb(palette.RAMP[0]), palette.rgb(palette.RAMP[-1]))
+    least, middle, most, unknown = colors(window)
+    assert (window.view.color_by, unknown) == ("age", palette.hex_to_rgb(palette.UNKNOWN_COLOR))
+    assert (least, most) == (
+        palette.hex_to_rgb(palette.SEQUENTIAL_RAMP[0]),
+        palette.hex_to_rgb(palette.SEQUENTIAL_RAMP[-1]),
+    )
     assert sum(least) < sum(middle) < sum(most)
 
 
@@ -69,7 +72,7 @@ def test_the_keyboard_sizes_agents_so_that_area_grows_with_the_value(open_window
     window = open_window(run)
     window.press("M", "→", "↓", "Enter")
     assert (window.view.size_by, window.step) == ("age", 0)
-    well = colour_at(window, window.place_of(2))
+    well = color_at(window, window.place_of(2))
     areas = [(around(window, window.place_of(n), 24) == well).all(axis=1).sum() for n in range(3)]
     assert areas[0] < areas[1] < areas[2]
     assert areas[1] == pytest.approx((areas[0] + areas[2]) / 2, rel=0.15)
@@ -102,8 +105,8 @@ def test_a_layer_shades_losses_and_gains_apart_on_hexagons(open_window, tmp_path
     window.press("End")
     across, down = np.array(window.place_of(1)) - start
     assert down / across == pytest.approx(3**0.5, rel=0.01)
-    row = [colour_at(window, np.add(start, (cells * 2 * across, 0))) for cells in range(-2, 3)]
-    assert (row[2], len(set(row))) == (palette.rgb(window.view.theme.ground), 5)
+    row = [color_at(window, np.add(start, (cells * 2 * across, 0))) for cells in range(-2, 3)]
+    assert (row[2], len(set(row))) == (palette.hex_to_rgb(window.view.theme.ground), 5)
     assert [red > blue for red, _, blue in row] == [True, True, False, False, False]
 
 

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from vmt_recorder.model.preferences import Preference
+from vmt_recorder.economics.preferences import Preference
 from vmt_view.geometry import EdgeworthBox, indifference_curve
 
 FAMILIES = {

@@ -147,5 +147,5 @@ def test_bookmarks_are_read_as_people_type_them_and_odd_lines_are_kept(tmp_path)
     bookmarks = Bookmarks(tmp_path / "r.vmtplay")
     assert [(m.step, m.name) for m in bookmarks.markers] == [(7, "Café"), (1200, "Crash")]
     assert "Line 5" in bookmarks.problem
-    bookmarks.put(3, "new")
+    bookmarks.set_name(3, "new")
     assert bookmarks.path.read_text(encoding="utf-8").splitlines()[-2:] == ["soon", "3 new"]

@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 import pytest
 
-from vmt_assets.palette import SKY, VERMILLION, Look, good_look, good_looks, rgb
+from vmt_assets.palette import SKY, VERMILLION, Look, good_look, good_looks, hex_to_rgb
 from vmt_assets.sprites import sprite_names, sprite_svg
 from vmt_viewer.paint.sprites import sprite
 
@@ -37,9 +37,9 @@ VISIONS = [
 TO_XYZ = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
 
 
-def as_seen(colour, vision):
+def as_seen(color, vision):
     """In CIELAB."""
-    linear = ((np.array(rgb(colour)) / 255 + 0.055) / 1.055) ** 2.4
+    linear = ((np.array(hex_to_rgb(color)) / 255 + 0.055) / 1.055) ** 2.4
     x, y, z = np.cbrt(TO_XYZ @ (vision @ linear).clip(0, 1))
     return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 
@@ -58,14 +58,14 @@ def test_any_two_goods_differ_clearly_and_look_the_same_in_either_order():
         assert looks == good_looks(goods[::-1])
         assert one.sprite != other.sprite
         for vision in VISIONS:
-            gap = np.linalg.norm(as_seen(one.colour, vision) - as_seen(other.colour, vision))
+            gap = np.linalg.norm(as_seen(one.color, vision) - as_seen(other.color, vision))
             assert gap > 20, goods
 
 
 def test_seven_goods_have_seven_colours_and_a_late_one_takes_none_of_six():
-    assert len({look.colour for look in good_looks(OTHERS[:7]).values()}) == 7
+    assert len({look.color for look in good_looks(OTHERS[:7]).values()}) == 7
     six = good_looks(PICTURED[:6]).values()
-    assert good_look("wood", six).colour not in {look.colour for look in six}
+    assert good_look("wood", six).color not in {look.color for look in six}
 
 
 @pytest.mark.parametrize("goods", [PICTURED, OTHERS[:5]])

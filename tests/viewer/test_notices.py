@@ -12,8 +12,8 @@ from tests.runs import debug_of, playback_of, record_scenario
 from tests.viewer.windows import walker, write_run
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
-from vmt_recorder.run.events import MOST_TRADES
-from vmt_recorder.run.histories import Life
+from vmt_recorder.run.events import MAX_TRADES_SHOWN
+from vmt_recorder.run.histories import AgentHistory
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Scrub
 from vmt_view.state.view import ViewState
@@ -75,13 +75,13 @@ def test_a_plotted_line_breaks_at_lost_steps(gappy):
         canvas = draw(new_surface((1280, 720)), runs, ViewState().at(4)).canvas
     plot = next(r for r in canvas.regions if isinstance(r.command, Scrub))
 
-    def colours_at(step):
+    def colors_at(step):
         x, rows = plot.command.x_of(step), range(plot.rect.top, plot.rect.bottom)
         pixels = [canvas.surface.get_at((x, y)) for y in rows]
         return sum(pixel.g > pixel.r + 60 for pixel in pixels)
 
-    assert colours_at(1) > 0
-    assert colours_at(4.5) == 0
+    assert colors_at(1) > 0
+    assert colors_at(4.5) == 0
 
 
 def test_every_one_of_many_omissions_can_be_read(open_window, tmp_path):
@@ -113,7 +113,7 @@ def test_an_agent_at_a_step_without_decisions_is_said_to_be_so(open_window, demo
 
 def test_a_crowded_step_is_cut_short_and_said_to_be(open_window, tmp_path):
     agents = [PlaybackAgentState(n, n, 0, action="trade") for n in (1, 2)]
-    amounts = range(1, 2 * MOST_TRADES + 1)
+    amounts = range(1, 2 * MAX_TRADES_SHOWN + 1)
     trades = [TradeRecord(1, 1, 2, "fish", "bread", quantity_from_agent1=n) for n in amounts]
     frames = [agents, PlaybackFrame(1, agents, [], trades)]
     window = open_window(write_run(tmp_path / "busy.vmtplay", frames))
@@ -122,7 +122,10 @@ def test_a_crowded_step_is_cut_short_and_said_to_be(open_window, tmp_path):
     assert "Agent 2 got 10,000 fish" in window.text
     window.press("Tab")
     assert "Only the last 5,000 trades" in window.text
-    assert len(Life.of(window.app.screen.run, 1).partners.until(None)[0]) == MOST_TRADES
+    assert (
+        len(AgentHistory.for_run(window.app.screen.run, 1).partners.until(None)[0])
+        == MAX_TRADES_SHOWN
+    )
 
 
 @needs_to_replace_open_files

@@ -3,7 +3,7 @@ import pytest
 
 from tests.runs import playback_of, record_scenario
 from tests.viewer.windows import walker, write_run
-from vmt_assets.palette import rgb
+from vmt_assets.palette import hex_to_rgb
 from vmt_assets.themes import LIGHT
 from vmt_recorder import PlaybackAgentState, RecordingError
 from vmt_view.state.commands import Scrub, Show
@@ -60,10 +60,10 @@ def test_a_run_of_totals_alone_claims_neither_no_agents_nor_no_trades(open_windo
 
 
 def test_a_screenshot_has_the_panel_and_the_theme_that_were_asked_for(recorded_pair, tmp_path):
-    def count(colour, panel):
+    def count(color, panel):
         PlaybackViewer(recorded_pair, step=200, panel=panel, theme="light").screenshot(file)
         right = pygame.surfarray.array3d(pygame.image.load(file))[800:, 100:600]
-        return (right == rgb(colour)).all(axis=2).sum()
+        return (right == hex_to_rgb(color)).all(axis=2).sum()
 
     file = tmp_path / "p.png"
     assert count(LIGHT.gain, "utility") > 500 > count(LIGHT.gain, "price")

@@ -6,10 +6,10 @@ import pygame
 import pytest
 
 from tests.viewer.windows import walker, write_run
-from vmt_assets.palette import YELLOW, rgb
+from vmt_assets.palette import YELLOW, hex_to_rgb
 from vmt_assets.themes import DARK
 from vmt_recorder import PlaybackAgentState, PlaybackFrame, PlaybackResourceState, TradeRecord
-from vmt_recorder.run.series import Log, Series
+from vmt_recorder.run.series import RowLog, Series
 from vmt_view.axes import Axis
 from vmt_view.marks import Chart
 from vmt_view.picture_layout import world_boxes
@@ -42,7 +42,7 @@ def test_an_agents_colour_is_at_its_cell_near_or_far(tmp_path, y_up, side):
     ground, down = picture.world.viewport.ground, side - 1.5 if y_up else 1.5
     x, y = ground.left + ground.width * 2.5 / side, ground.top + ground.height * down / side
     assert picture.world.as_dots == (side == 100)
-    assert tuple(pixels(picture)[int(x), int(y)]) == rgb(YELLOW)
+    assert tuple(pixels(picture)[int(x), int(y)]) == hex_to_rgb(YELLOW)
 
 
 def test_agents_glide_the_short_way_round_a_torus(tmp_path):
@@ -130,7 +130,7 @@ def test_a_plot_keeps_a_lone_peak_among_values_that_are_not_finite(count):
 
 
 def test_a_log_stays_within_its_limit_and_spans_the_run():
-    log = Log(1, 1000)
+    log = RowLog(1, 1000)
     for start in range(0, 100_000, 500):
         log.add(np.arange(start, start + 500), np.zeros((500, 1)))
     steps, _ = log.until(None)

@@ -10,7 +10,7 @@ from tests.viewer.windows import walker, write_run
 from vmt_playback import fork
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.run import open_run
+from vmt_recorder.run.reader import open_reader
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import new_surface
@@ -264,7 +264,7 @@ def test_closing_the_window_past_the_fork_leaves_a_whole_shorter_run(
     window.until(lambda: window.app.screen.runs.fork_comparison)
     window.app.close()
     assert [child.poll() for child in children] == [0]
-    with open_run(tmp_path / "long-tax-1-at-0") as run:
+    with open_reader(tmp_path / "long-tax-1-at-0") as run:
         assert (run.omissions, run.debug.last_step) == ((), run.last_step)
 
 

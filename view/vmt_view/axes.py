@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model import Floats
 
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _MIN_ABBREVIATED = 10_000
@@ -19,7 +19,7 @@ _MAX_NAME_LENGTH = 16
 class Axis:
     """An axis that runs from `start`, at the left or the bottom, to `end`.
 
-    `title` includes the unit, and `whole` restricts ticks to integers. Without a `colour` the axis
+    `title` includes the unit, and `whole` restricts ticks to integers. Without a `color` the axis
     is grey. `names` label 0, 1, 2 and so on in place of numbers; an empty tuple means no ticks.
     """
 
@@ -28,11 +28,11 @@ class Axis:
     title: str = ""
     log: bool = False
     whole: bool = False
-    colour: str | None = None
+    color: str | None = None
     names: tuple[str, ...] | None = None
 
     @classmethod
-    def around(
+    def covering(
         cls, low: float, high: float, title: str = "", *, log: bool = False, whole: bool = False
     ) -> Self:
         """Return an axis that covers `low` to `high`, and starts and ends on round numbers."""
@@ -50,7 +50,7 @@ class Axis:
         return cls(start, end, title, whole=whole)
 
     @classmethod
-    def of_names(cls, names: Sequence[str], title: str = "") -> Self:
+    def categorical(cls, names: Sequence[str], title: str = "") -> Self:
         """Return a categorical axis with a row for each name, from the top down."""
         short = (
             n if len(n) <= _MAX_NAME_LENGTH else n[: _MAX_NAME_LENGTH - 1] + "…" for n in names
@@ -62,7 +62,7 @@ class Axis:
         """The title, followed by "(log scale)" on a logarithmic axis."""
         return f"{self.title} (log scale)" if self.log else self.title
 
-    def share(self, values: Floats | float) -> Floats:
+    def fraction(self, values: Floats | float) -> Floats:
         """Return how far along the axis `values` lie, as fractions from 0 to 1."""
         if self.log:
             return np.asarray(np.log(values / self.start) / math.log(self.end / self.start))

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-from vmt_assets.checked_toml import among
+from vmt_assets.checked_toml import choice_parser
 from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.wording import capitalised
+from vmt_recorder.wording import capitalize_first
 
 
-def chosen(what: str, word: str, choices: Iterable[str]) -> str:
+def parse_choice(what: str, word: str, choices: Iterable[str]) -> str:
     """Return the choice that `word` names, or raise `RecordingError` with a suggestion."""
     try:
-        return among(what, tuple(choices))(word)
+        return choice_parser(what, tuple(choices))(word)
     except ValueError as error:
-        raise RecordingError(capitalised(str(error))) from None
+        raise RecordingError(capitalize_first(str(error))) from None
 
 
-def theme_named(name: str) -> Theme:
-    return THEMES[chosen("theme", name, THEMES)]
+def parse_theme(name: str) -> Theme:
+    return THEMES[parse_choice("theme", name, THEMES)]

@@ -1,4 +1,4 @@
-"""What a diagram declares, and what it is given to draw."""
+"""The `Diagram` that each file in the catalogue defines, and the `Subject` that it draws."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,55 +7,50 @@ from typing import Literal
 import numpy as np
 
 from vmt_assets.themes import Theme
+from vmt_recorder.economics import Preference, UtilitySamples, agent_bundle
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import Preference, bundle_of
-from vmt_recorder.model.utility_samples import UtilitySamples
-from vmt_recorder.model.values import NO_AGENT
-from vmt_recorder.run.histories import Life, Overview
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted
+from vmt_recorder.model import NO_AGENT, AgentColumns, FrameColumns, PlaybackAgentState
+from vmt_recorder.run import AgentHistory, Overview, RunReader
+from vmt_recorder.wording import format_count
+from vmt_view.comparison import RunComparison
 from vmt_view.features import Feature
 from vmt_view.looks import Looks
-from vmt_view.marks import Drawing, Remark
-from vmt_view.pair import Pair
+from vmt_view.marks import Drawing, Footnote
 
 
 class NothingToDrawError(RecordingError):
-    """A diagram cannot be drawn at this step. The window shows the sentence in its place."""
+    """A diagram cannot be drawn at this step. The message is shown in its place."""
 
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """A run at one moment, with the `agents` that the diagram is about.
+    """The input to a diagram: a run at one moment, and the agents that the diagram is about."""
 
-    The step of `frame` is `progress` of the way done. `attribute` is the one that the user chose,
-    if any. A series needs no more than `columns` points. If the run is one of a `pair`,
-    `other_frame` is the other's at this step, or the nearest that it has. `named_layers` are
-    those that a lesson asks for, some of which are bolder for it, or drawn only then.
-    """
-
-    run: Run
+    run: RunReader
     looks: Looks
     theme: Theme
     frame: FrameColumns
     agents: tuple[int, ...] = ()
     progress: float = 1.0
+    """How much of the frame's step has been played, from 0 to 1."""
     attribute: str | None = None
+    """The attribute that the user chose to plot, if any."""
     columns: int = 240
-    pair: Pair | None = None
+    """The width of the chart in points. A series needs no more points than this."""
+    pair: RunComparison | None = None
     other_frame: FrameColumns | None = None
+    """The frame of the other compared run at this step, or the nearest that it has."""
     named_layers: frozenset[str] = frozenset()
+    """The layers that a lesson asks for by name. Some are drawn only then, or more boldly."""
 
     @property
-    def futures(self) -> Pair | None:
-        """The pair, if its runs are kin. Charts over time then show both."""
-        return self.pair if self.pair and self.pair.is_kin else None
+    def futures(self) -> RunComparison | None:
+        """The compared runs, if they come from one fork. Charts over time then show both."""
+        return self.pair if self.pair and self.pair.is_fork else None
 
     @property
     def both(self) -> list["Subject"]:
-        """This moment in each run of the pair, in the pair's order."""
+        """This moment as a subject for each compared run, in the comparison's order."""
         frames = self.frame, self.other_frame or self.frame
         return [
             self
@@ -66,58 +61,62 @@ class Subject:
 
     @property
     def sides(self) -> list["Subject"]:
-        """This moment in each of `runs`."""
+        """This moment as a subject for each of `runs`."""
         return self.both if self.futures else [self]
 
     @property
-    def runs(self) -> tuple[Run, ...]:
-        """Those that a chart over time shows."""
+    def runs(self) -> tuple[RunReader, ...]:
+        """The runs that a chart over time shows: both sides of a fork, or only this one."""
         return self.futures.runs if self.futures else (self.run,)
 
     @property
     def now(self) -> float:
-        """The step, with a fraction while it is under way."""
+        """The playhead's position in steps, with a fraction while a step is being played."""
         return self.frame.step - 1 + self.progress
 
-    def state_of(self, agent_id: int) -> PlaybackAgentState:
+    def agent_state(self, agent_id: int) -> PlaybackAgentState:
+        """Return an agent's state in the frame. Raises `NothingToDrawError` if it is absent."""
         if (agent := self.frame.agents.state_of(agent_id)) is None:
             name, step = self.run.names.title(agent_id), self.frame.step
             raise NothingToDrawError(f"{name} is not in the world at step {step:,}.")
         return agent
 
     def agents_with(self, feature: Feature) -> AgentColumns:
-        """The frame's agents, unless their values of the feature are only those of a snapshot."""
-        if not feature.is_among(self.run.exact_fields(self.frame.step)):
+        """Return the frame's agents, or raise if their `feature` is not recorded at this step."""
+        if not feature.is_stored_in(self.run.exact_fields(self.frame.step)):
             raise NothingToDrawError(
                 f"Without its .vmtplay, the run does not hold {feature.name} at step "
                 f"{self.frame.step:,}."
             )
         return self.frame.agents
 
-    def without(self, feature: Feature, shown: int | None = None) -> list[Remark]:
-        """Says how many agents a chart of this feature leaves out, if it leaves out any."""
+    def left_out_footnotes(self, feature: Feature, shown: int | None = None) -> list[Footnote]:
+        """Return footnotes that count the agents which a chart of this feature leaves out."""
         agents = self.frame.agents
-        known = int(feature.known(agents).sum())
+        known = int(feature.has_value(agents).sum())
         counts = {
             "no value for": len(agents) - known,
             "an infinite": 0 if shown is None else known - shown,
         }
         return [
-            Remark(f"Left out: {counted(count, 'agent')} with {which} {feature.name}.", caveat=True)
+            Footnote(
+                f"Left out: {format_count(count, 'agent')} with {which} {feature.name}.",
+                is_omission=True,
+            )
             for which, count in counts.items()
             if count
         ]
 
     def preference_of(self, agent: PlaybackAgentState) -> Preference | UtilitySamples:
-        run, name = self.run, self.run.names.of(agent.id)
-        if formula := Preference.of(agent, run.world.goods):
+        run, name = self.run, self.run.names.mention(agent.id)
+        if formula := Preference.from_agent(agent, run.world.goods):
             return formula
-        if (samples := UtilitySamples.of(agent, run.metadata)) is None:
+        if (samples := UtilitySamples.from_agent(agent, run.metadata)) is None:
             raise NothingToDrawError(
                 "No curves can be drawn: the recording gives neither a known formula for "
                 f"{name}’s utility nor samples of it."
             )
-        if np.isnan(samples.estimate(*bundle_of(agent, run.world.goods)).value):
+        if np.isnan(samples.estimate(*agent_bundle(agent, run.world.goods)).value):
             raise NothingToDrawError(
                 f"No curves can be drawn: {name}’s utility is undefined at or near what it holds."
             )
@@ -125,76 +124,84 @@ class Subject:
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
-    """Something that a run must have. `what` completes "it needs"."""
+class Requirement:
+    """A condition that a run must meet for a diagram, described for users by `what`."""
 
     what: str
-    is_met: Callable[[Run, Looks], bool]
+    is_met: Callable[[RunReader, Looks], bool]
 
 
-FROM_SAMPLES = Remark(
+SAMPLES_FOOTNOTE = Footnote(
     "Drawn from samples of utility. Near a sharp corner or a jump, only what is sure is shaded.",
-    caveat=True,
+    is_omission=True,
 )
-AGENTS = Need("a run that holds its agents, and not only totals", lambda run, _: run.has_agents)
-PREFERENCES = Need(
+NEEDS_AGENTS = Requirement(
+    "a run that holds its agents, and not only totals", lambda run, _: run.has_agents
+)
+NEEDS_PREFERENCES = Requirement(
     "a run with two goods and known preferences", lambda _, looks: looks.has_preferences
 )
 
 
-def series_need(field: str, what: str) -> Need:
-    """Met by a run that has this field of its overview, or may turn out to as it loads."""
+def needs_series(field: str, what: str) -> Requirement:
+    """Require that a run has values in this overview series, or may have once it has loaded."""
 
-    def is_met(run: Run, _: Looks) -> bool:
-        overview = Overview.of(run)
+    def is_met(run: RunReader, _: Looks) -> bool:
+        overview = Overview.for_run(run)
         return not overview.complete or len(overview.series[field].trace) > 0
 
-    return Need(what, is_met)
+    return Requirement(what, is_met)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Diagram:
-    """`name` is what users type, `title` is on its tab, and `about` is that tab's tooltip.
-
-    `layers` are in the order in which a lecturer would build it up. It is about so many `agents`,
-    or marks any number if that is None. `room` is what it takes of a window: a column of words,
-    enough for a square, or much more. A run for which `has_tab` is false gets the tab only while
-    it is shown, and one for which it `leads` opens with it. The `invitation` stands in its place
-    until its agents are selected. One that `follows_colour` is about whatever the user has chosen
-    to colour by. One that `shows` two runs is drawn once for both, and any other once for each.
-    """
+    """The definition of one diagram: its names, what it needs, and the function that draws it."""
 
     name: str
+    """What users type to choose it. `title` is on its tab, and `about` is the tab's tooltip."""
     title: str
     about: str
     layers: tuple[str, ...]
+    """The names of its layers, in the order in which a lecturer would build it up."""
     draw: Callable[[Subject], Drawing]
-    needs: Need | None = None
+    needs: Requirement | None = None
     agents: Literal[0, 1, 2] | None = 0
+    """How many selected agents it is about. With None, it highlights any number."""
     room: Literal["column", "square", "square and words", "wide"] = "wide"
-    has_tab: Callable[[Run, Looks], bool] = lambda run, looks: True
-    leads: Callable[[Run, Looks], bool] = lambda run, looks: False
-    invitation: str = "Click an agent, and Shift+click a second for a pair."
-    follows_colour: bool = False
+    """How much of a window it takes."""
+    has_tab: Callable[[RunReader, Looks], bool] = lambda run, looks: True
+    """Whether a run always has a tab for it. If not, the tab appears only while it is shown."""
+    opens_first: Callable[[RunReader, Looks], bool] = lambda run, looks: False
+    """Whether a run opens with this diagram."""
+    selection_prompt: str = "Click an agent, and Shift+click a second for a pair."
+    """The text shown in its place until enough agents are selected."""
+    follows_color: bool = False
+    """Whether it plots the attribute that the user has chosen to colour agents by."""
     shows: Literal["one run", "two futures", "any two"] = "one run"
+    """Which compared runs it draws together. Otherwise it is drawn once for each run."""
 
-    def shows_both(self, pair: Pair | None) -> bool:
+    def shows_both(self, pair: RunComparison | None) -> bool:
         return pair is not None and (
-            pair.is_kin if self.shows == "two futures" else self.shows == "any two"
+            pair.is_fork if self.shows == "two futures" else self.shows == "any two"
         )
 
-    def suits(self, run: Run, looks: Looks) -> bool:
+    def can_draw(self, run: RunReader, looks: Looks) -> bool:
         return self.needs is None or self.needs.is_met(run, looks)
 
     def agents_for(
-        self, run: Run, frame: FrameColumns, selection: tuple[int, ...]
+        self, run: RunReader, frame: FrameColumns, selection: tuple[int, ...]
     ) -> tuple[int, ...]:
-        """The selection or, for a diagram of a pair, the pair that it suggests if there is one."""
-        return _pair(run, frame, selection) if self.agents == 2 else selection
+        """Return the agents to draw: the selection, plus a partner if a pair is needed."""
+        return _complete_pair(run, frame, selection) if self.agents == 2 else selection
 
-    def check(self, run: Run, looks: Looks, agents: tuple[int, ...] | None, how: str = "") -> None:
-        """Raise unless the run can fill it, with these agents if given. `how` names more agents."""
-        if self.needs is not None and not self.suits(run, looks):
+    def check(
+        self, run: RunReader, looks: Looks, agents: tuple[int, ...] | None, how: str = ""
+    ) -> None:
+        """Raise `NothingToDrawError` unless it can be drawn for this run and these agents.
+
+        `how` tells the user how to name more agents. With `agents` None, only the run is checked.
+        """
+        if self.needs is not None and not self.can_draw(run, looks):
             raise NothingToDrawError(
                 f"{self.name} needs {self.needs.what}, and {run.name} is not one. Choose another."
             )
@@ -203,8 +210,10 @@ class Diagram:
             raise NothingToDrawError(f"{self.name} needs {wanted}; {how}.")
 
 
-def _pair(run: Run, frame: FrameColumns, selection: tuple[int, ...]) -> tuple[int, ...]:
-    """The selected pair; for one agent, it and its partner; in a world of two, those two."""
+def _complete_pair(
+    run: RunReader, frame: FrameColumns, selection: tuple[int, ...]
+) -> tuple[int, ...]:
+    """Return the selected pair, a selected agent and its partner, or the only two agents."""
     agents = frame.agents
     if len(selection) == 2:
         return selection
@@ -215,5 +224,5 @@ def _pair(run: Run, frame: FrameColumns, selection: tuple[int, ...]) -> tuple[in
     row = agents.row_of(selection[0])
     if row is not None and agents.partner[row] != NO_AGENT:
         return selection[0], int(agents.partner[row])
-    partner = Life.of(run, selection[0]).partner_near(frame.step)
+    partner = AgentHistory.for_run(run, selection[0]).nearest_partner(frame.step)
     return selection if partner is None else (selection[0], partner)

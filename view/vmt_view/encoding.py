@@ -7,16 +7,14 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from vmt_assets import palette
-from vmt_assets.palette import Look, mix
+from vmt_assets.palette import Look, mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.preferences import family_title
-from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.model.world import World
-from vmt_view.features import Feature, names_in
-from vmt_view.scales import STEPS, Classes, Range, is_flag
+from vmt_recorder.economics import family_title
+from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, World
+from vmt_view.features import Feature, distinct_texts
+from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, is_flag
 from vmt_view.survey import MAX_CATEGORIES, Survey
-from vmt_view.world_rules import RULES, dot_colour
+from vmt_view.world_rules import RULES, dot_color
 
 T = TypeVar("T")
 
@@ -30,19 +28,19 @@ class Style(NamedTuple):
     An `exact` colour is read off a colour bar, so it is never adjusted for the theme.
     """
 
-    colour: str
+    color: str
     sprite: str | None = None
     opacity: float = 1
     exact: bool = False
 
-    def flat(self, theme: Theme) -> str:
+    def flat_color(self, theme: Theme) -> str:
         """Return the single colour that this style has as a cell or as a dot."""
         if self.sprite is None:
-            return mix(theme.ground, self.colour, self.opacity)
-        return self.colour if self.exact else dot_colour(theme, self.colour)
+            return mix_colors(theme.ground, self.color, self.opacity)
+        return self.color if self.exact else dot_color(theme, self.color)
 
 
-class Build(NamedTuple):
+class AgentSize(NamedTuple):
     """An agent's width as a fraction of the normal width, and whether it is only an outline."""
 
     size: float = 1
@@ -51,15 +49,15 @@ class Build(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Channel(Generic[T]):
-    """An encoding of one feature: `drawn` gives the style or size for each level of `scale`.
+    """An encoding of one feature: `styles` gives the style or size for each level of `scale`.
 
-    `seen` holds the levels that occur in the sampled frames.
+    `sampled_levels` holds the levels that occur in the sampled frames.
     """
 
     feature: Feature
-    scale: Classes | Range
-    drawn: tuple[T, ...]
-    seen: frozenset[int]
+    scale: CategoryScale | NumericScale
+    outputs: tuple[T, ...]
+    sampled_levels: frozenset[int]
 
     def levels(self, agents: AgentColumns) -> Ints:
         """Return the level of each agent's value on the scale."""
@@ -67,7 +65,7 @@ class Channel(Generic[T]):
 
 
 def make_channel(
-    feature: Feature, scale: Classes | Range, drawn: Sequence[T], survey: Survey
+    feature: Feature, scale: CategoryScale | NumericScale, drawn: Sequence[T], survey: Survey
 ) -> Channel[T]:
     """Return a channel, noting which of its levels occur in the sampled frames."""
     seen = distinct_levels(scale.levels(feature.column(survey.agents)))
@@ -83,71 +81,84 @@ def encode_color(feature: Feature, survey: Survey) -> Channel[Style]:
     """Return colours for agents that stand on the ground. Each text value also gets a shape."""
     if feature.is_text:
         classes = _text_scale(feature, survey)
-        looks = map(palette.state_look, range(classes.usual))
-        styles = [Style(look.colour, look.sprite) for look in looks]
+        looks = map(palette.state_look, range(classes.regular_count))
+        styles = [Style(look.color, look.sprite) for look in looks]
         return make_channel(feature, classes, [*styles, *fallback_styles()], survey)
     if is_flag(values := feature.numbers(survey.agents)):
         styles = [Style(palette.BLUE, _ROUND_SPRITE), Style(palette.YELLOW, _ROUND_SPRITE)]
         return make_channel(feature, _flag_scale(feature), [*styles, *fallback_styles()], survey)
-    scale = Range.around(values)
-    stops = palette.SIGNED_RAMP if scale.is_signed else palette.RAMP
-    colours = [*palette.ramp(stops, STEPS), palette.BELOW, palette.ABOVE, palette.UNKNOWN]
-    styles = [Style(colour, _ROUND_SPRITE, exact=True) for colour in colours]
+    scale = NumericScale.covering(values)
+    stops = palette.DIVERGING_RAMP if scale.is_signed else palette.SEQUENTIAL_RAMP
+    colors = [
+        *palette.interpolate_colors(stops, LEVEL_COUNT),
+        palette.BELOW_RANGE_COLOR,
+        palette.ABOVE_RANGE_COLOR,
+        palette.UNKNOWN_COLOR,
+    ]
+    styles = [Style(color, _ROUND_SPRITE, exact=True) for color in colors]
     return make_channel(feature, scale, styles, survey)
 
 
 def fallback_styles() -> list[Style]:
     """Return the styles for a value outside the known categories, and for a missing value."""
-    return [Style(palette.OTHER, _ROUND_SPRITE), Style(palette.UNKNOWN, _ROUND_SPRITE)]
+    return [Style(palette.OTHER_COLOR, _ROUND_SPRITE), Style(palette.UNKNOWN_COLOR, _ROUND_SPRITE)]
 
 
 def encode_cell_color(feature: Feature, survey: Survey, *, is_walked_on: bool) -> Channel[Style]:
     """Return colours for agents that fill cells, paler if other agents walk on them."""
-    base, opacity = encode_color(feature, survey), RULES.trodden_opacity if is_walked_on else 1
-    styles = [Style(style.colour, None, opacity) for style in base.drawn]
+    base, opacity = (
+        encode_color(feature, survey),
+        RULES.tile_opacity_under_walkers if is_walked_on else 1,
+    )
+    styles = [Style(style.color, None, opacity) for style in base.outputs]
     if base.scale == _flag_scale(feature):
-        colour = palette.GREEN if is_walked_on else palette.SKY
-        styles[:2] = Style(colour, None, 0), Style(colour, None, opacity)
-    return Channel(feature, base.scale, tuple(styles), base.seen)
+        color = palette.GREEN if is_walked_on else palette.SKY
+        styles[:2] = Style(color, None, 0), Style(color, None, opacity)
+    return Channel(feature, base.scale, tuple(styles), base.sampled_levels)
 
 
-def encode_size(feature: Feature, survey: Survey) -> Channel[Build]:
+def encode_size(feature: Feature, survey: Survey) -> Channel[AgentSize]:
     """Return sizes whose area grows linearly with the value. An agent with no value is hollow."""
-    widths = np.sqrt(np.linspace(_MIN_AREA, 1, STEPS)).round(2).tolist()
-    builds = [*map(Build, widths), Build(0.3), Build(1.2), Build(0.8, hollow=True)]
-    return make_channel(feature, Range.around(feature.numbers(survey.agents)), builds, survey)
+    widths = np.sqrt(np.linspace(_MIN_AREA, 1, LEVEL_COUNT)).round(2).tolist()
+    builds = [*map(AgentSize, widths), AgentSize(0.3), AgentSize(1.2), AgentSize(0.8, hollow=True)]
+    return make_channel(
+        feature, NumericScale.covering(feature.numbers(survey.agents)), builds, survey
+    )
 
 
-def encode_hollow(flag: Feature, survey: Survey) -> Channel[Build]:
+def encode_hollow(flag: Feature, survey: Survey) -> Channel[AgentSize]:
     """Return an encoding that draws an agent hollow while a 0-or-1 feature is 0."""
     return make_channel(
-        flag, _flag_scale(flag), [Build(hollow=True), Build(), Build(), Build()], survey
+        flag,
+        _flag_scale(flag),
+        [AgentSize(hollow=True), AgentSize(), AgentSize(), AgentSize()],
+        survey,
     )
 
 
 @dataclass(frozen=True, slots=True)
-class Layer:
+class ResourceLayer:
     """A resource that is drawn by shading its cells, and not as sprites.
 
     If it `covers_world`, a cell for which a frame lists none of it counts as zero.
     """
 
     name: str
-    scale: Range
-    drawn: tuple[Style, ...]
+    scale: NumericScale
+    styles: tuple[Style, ...]
     is_flag: bool
     covers_world: bool
 
     @property
-    def bare_level(self) -> int | None:
+    def empty_cell_level(self) -> int | None:
         """The level of a cell that has none of the resource, or None if such a cell is unshaded."""
         level = int(self.scale.levels(np.zeros(1))[0])
-        return level if self.covers_world and self.drawn[level].opacity else None
+        return level if self.covers_world and self.styles[level].opacity else None
 
 
-def layers_of(
+def find_resource_layers(
     world: World, frames: Sequence[FrameColumns], resources: dict[str, Look]
-) -> dict[str, Layer]:
+) -> dict[str, ResourceLayer]:
     """Return the world's declared layers, and any other resource that covers most of it."""
     layers, cells = {}, world.width * world.height
     for name, look in resources.items():
@@ -157,37 +168,38 @@ def layers_of(
         if covers_world or cover > 0.9 or (cover > 0.3 and (amounts != 1).any()):
             if not covers_world or min(map(len, found), default=0) < cells:
                 amounts = np.append(amounts, 0)
-            layers[name] = _shade_layer(name, amounts, look.colour, covers_world=covers_world)
+            layers[name] = _shade_layer(name, amounts, look.color, covers_world=covers_world)
     return layers
 
 
-def _shade_layer(name: str, amounts: Floats, colour: str, *, covers_world: bool) -> Layer:
+def _shade_layer(name: str, amounts: Floats, color: str, *, covers_world: bool) -> ResourceLayer:
     """Return a layer's shades. Zero or the minimum is unshaded; negatives get a second colour."""
-    scale, max_opacity = Range.around(amounts, may_be_log=False), RULES.cover_opacity
-    fractions = np.linspace(-1 if scale.is_signed else 0, 1, STEPS)
+    scale, max_opacity = NumericScale.covering(amounts, may_be_log=False), RULES.cover_opacity
+    fractions = np.linspace(-1 if scale.is_signed else 0, 1, LEVEL_COUNT)
     fractions = fractions - 1 if scale.axis.end <= 0 else fractions
     shades = [
         Style(
-            colour if fraction >= 0 else palette.opposite(colour),
+            color if fraction >= 0 else palette.contrasting_color(color),
             None,
             round(abs(fraction) * max_opacity, 3),
         )
         for fraction in fractions.tolist()
     ]
     out_of_range = [
-        Style(each, None, 0.75) for each in (palette.BELOW, palette.ABOVE, palette.UNKNOWN)
+        Style(each, None, 0.75)
+        for each in (palette.BELOW_RANGE_COLOR, palette.ABOVE_RANGE_COLOR, palette.UNKNOWN_COLOR)
     ]
-    return Layer(name, scale, (*shades, *out_of_range), is_flag(amounts), covers_world)
+    return ResourceLayer(name, scale, (*shades, *out_of_range), is_flag(amounts), covers_world)
 
 
-def _flag_scale(feature: Feature) -> Classes:
-    return Classes((0, 1), (f"{feature.name} = 0", f"{feature.name} = 1"))
+def _flag_scale(feature: Feature) -> CategoryScale:
+    return CategoryScale((0, 1), (f"{feature.name} = 0", f"{feature.name} = 1"))
 
 
-def _text_scale(feature: Feature, survey: Survey) -> Classes:
+def _text_scale(feature: Feature, survey: Survey) -> CategoryScale:
     """Return a text feature's categories in order of first appearance, the commonest first."""
     texts = feature.texts(survey.agents)
-    names = [name for name in names_in([texts]) if name is not None]
+    names = [name for name in distinct_texts([texts]) if name is not None]
     counts = dict.fromkeys(names, 0) | dict(
         zip(texts.names, np.bincount(texts.codes).tolist(), strict=False)
     )
@@ -203,4 +215,4 @@ def _text_scale(feature: Feature, survey: Survey) -> Classes:
 
     names.sort(key=order)
     titles = map(family_title, names) if feature.source == "family" else names
-    return Classes(tuple(names), tuple(titles))
+    return CategoryScale(tuple(names), tuple(titles))

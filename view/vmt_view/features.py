@@ -6,8 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, amounts
-from vmt_recorder.model.values import Coded, Floats, Mask, Texts, absent_column
+from vmt_recorder.model import (
+    AgentColumns,
+    Categorical,
+    Floats,
+    Mask,
+    Texts,
+    absent_column,
+    amounts_of,
+)
 
 Source = Literal["kind", "family", "utility", "holdings", "states", "attributes"]
 
@@ -27,14 +34,14 @@ class Feature:
     def texts(self, agents: AgentColumns) -> Texts:
         """Return each agent's value of a text feature, with None where it has none."""
         if self.source == "states":
-            return agents.states.get(self.key) or Coded.constant(None, len(agents))
+            return agents.states.get(self.key) or Categorical.constant(None, len(agents))
         return agents.family if self.source == "family" else agents.kind
 
     def numbers(self, agents: AgentColumns) -> Floats:
         """Return each agent's value of a numeric feature, with NaN where it has none."""
         if self.source == "holdings":
             load, store = (
-                amounts(i, self.key, len(agents)) for i in (agents.carrying, agents.stored)
+                amounts_of(i, self.key, len(agents)) for i in (agents.carrying, agents.stored)
             )
             return load + store
         if self.source == "utility":
@@ -45,11 +52,11 @@ class Feature:
     def column(self, agents: AgentColumns) -> Texts | Floats:
         return self.texts(agents) if self.is_text else self.numbers(agents)
 
-    def is_among(self, fields: frozenset[str]) -> bool:
+    def is_stored_in(self, fields: frozenset[str]) -> bool:
         """Return True if the feature is stored in one of these fields of the agents."""
         return ("carrying" if self.source == "holdings" else self.source) in fields
 
-    def known(self, agents: AgentColumns) -> Mask:
+    def has_value(self, agents: AgentColumns) -> Mask:
         """Return a mask of the agents that have a value."""
         return ~(
             self.texts(agents).equals(None) if self.is_text else np.isnan(self.numbers(agents))
@@ -66,7 +73,7 @@ def features_of(agents: AgentColumns) -> dict[str, Feature]:
     """
     found: dict[str, Feature] = {}
     for feature in _candidate_features(agents):
-        if feature.known(agents).any():
+        if feature.has_value(agents).any():
             name = f"{feature.source}.{feature.key}" if feature.name in found else feature.name
             found[name] = Feature(name, feature.source, feature.key)
     return found
@@ -79,7 +86,7 @@ def _candidate_features(agents: AgentColumns) -> Iterator[Feature]:
     yield from (Feature(name, "attributes", name) for name in sorted(agents.attributes))
 
 
-def names_in(columns: Iterable[Texts]) -> list[str | None]:
+def distinct_texts(columns: Iterable[Texts]) -> list[str | None]:
     """Return the distinct values that occur in text columns, sorted, with None last."""
     used = {
         column.names[code]

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vmt_recorder.wording import listed
+from vmt_recorder.wording import join_words
 
 if TYPE_CHECKING:
     from matplotlib.ft2font import FT2Font
@@ -21,7 +21,7 @@ def font_with(letter: str) -> str | None:
 
 def describe_missing(letters: list[str]) -> str:
     """Return a notice that no installed font has these letters."""
-    named = listed([f"{letter} (U+{ord(letter):04X})" for letter in dict.fromkeys(letters)])
+    named = join_words([f"{letter} (U+{ord(letter):04X})" for letter in dict.fromkeys(letters)])
     return f"No installed font has {named}, so boxes are drawn. Install one, such as a Noto font."
 
 

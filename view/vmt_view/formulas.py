@@ -16,7 +16,7 @@ _MAX_SIZE = 200, 12
 """The greatest width and height of a formula, in multiples of its font size."""
 
 
-def stretches_of(text: str) -> Iterator[tuple[str, bool]]:
+def split_formulas(text: str) -> Iterator[tuple[str, bool]]:
     """Split `text` into parts, and yield each part with whether it is a formula."""
     return ((piece, index % 2 == 1) for index, piece in enumerate(FORMULA.split(text)) if piece)
 

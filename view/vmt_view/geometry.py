@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vmt_recorder.model.preferences import Preference
-from vmt_recorder.model.values import Floats, Mask
+from vmt_recorder.economics import Preference
+from vmt_recorder.model import Floats, Mask
 
 Bundle = tuple[float, float]
 

@@ -7,37 +7,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.summaries import Summaries
-from vmt_recorder.model.values import Ints
+from vmt_recorder.model import AgentColumns, FrameColumns, Ints, SummaryColumns
 from vmt_recorder.progress import Job
-from vmt_recorder.run.events import frame_if_seen
-from vmt_recorder.run.histories import History
-from vmt_recorder.run.run import Run
-from vmt_recorder.run.series import Series, Trace
+from vmt_recorder.run import History, RunReader, Series, Trace, frame_if_readable
 from vmt_view.features import Feature
-from vmt_view.scales import Classes
-from vmt_view.survey import MAX_CATEGORIES, Part
+from vmt_view.scales import CategoryScale
+from vmt_view.survey import MAX_CATEGORIES, AgentSubset
 
 _MAX_COUNTED_AGENTS = 20_000_000
 _MAX_COUNTED_FRAMES = 4096
 
 
-class Counted(NamedTuple):
+class CensusTarget(NamedTuple):
     """What a `Census` counts: the categories of one feature, among one part of the agents."""
 
     feature: Feature
-    scale: Classes
-    part: Part
+    scale: CategoryScale
+    part: AgentSubset
 
-    def among(self, agents: AgentColumns) -> Ints:
+    def count_agents(self, agents: AgentColumns) -> Ints:
         """Return how many agents are in each category, and then how many have any other value."""
         levels = self.scale.levels(self.feature.column(agents))[self.part.mask(agents)]
-        return np.bincount(levels, minlength=self.scale.usual + 2)[:-1]
+        return np.bincount(levels, minlength=self.scale.regular_count + 2)[:-1]
 
     @property
     def titles(self) -> tuple[str, ...]:
-        return *self.scale.titles, self.scale.rare_titles(self.feature.name)[0]
+        return *self.scale.titles, self.scale.outlier_titles(self.feature.name)[0]
 
 
 class Census(History):
@@ -46,7 +41,9 @@ class Census(History):
     In a long or crowded run, agents are counted only at every `stride`-th step.
     """
 
-    def __init__(self, run: Run, first_step: int, population: int, *counted: Counted) -> None:
+    def __init__(
+        self, run: RunReader, first_step: int, population: int, *counted: CensusTarget
+    ) -> None:
         super().__init__(run, first_step)
         fraction = max(population / _MAX_COUNTED_AGENTS, 1 / _MAX_COUNTED_FRAMES)
         self.stride, self._first_step = math.ceil(len(run.frame_steps) * fraction), first_step
@@ -56,30 +53,32 @@ class Census(History):
         self._counts_at = lru_cache(maxsize=8)(self._count_at)
         self._trace_of = lru_cache(maxsize=64)(self._with_lookup)
 
-    def trace(self, counted: Counted, level: int) -> Trace:
+    def trace(self, counted: CensusTarget, level: int) -> Trace:
         """Return one series of counts. Its value at a skipped step is counted on demand."""
         trace = self.counts[counted][level].trace
         return trace if self.stride == 1 else self._trace_of(trace, counted, level)
 
-    def _with_lookup(self, trace: Trace, counted: Counted, level: int) -> Trace:
+    def _with_lookup(self, trace: Trace, counted: CensusTarget, level: int) -> Trace:
         def lookup(step: int) -> tuple[int, float] | None:
             counts = self._counts_at(step).get(counted)
             return trace.latest(step) if counts is None else (step, float(counts[level]))
 
         return replace(trace, lookup=lookup)
 
-    def _count_at(self, step: int) -> dict[Counted, Ints]:
-        frame = frame_if_seen(self.run, step)
+    def _count_at(self, step: int) -> dict[CensusTarget, Ints]:
+        frame = frame_if_readable(self.run, step)
         return {} if frame is None else self._count(frame)
 
-    def _count(self, frame: FrameColumns) -> dict[Counted, Ints]:
+    def _count(self, frame: FrameColumns) -> dict[CensusTarget, Ints]:
         fields = self.run.exact_fields(frame.step)
-        return {c: c.among(frame.agents) for c in self.counts if c.feature.is_among(fields)}
+        return {
+            c: c.count_agents(frame.agents) for c in self.counts if c.feature.is_stored_in(fields)
+        }
 
-    def take_in(self, block: Summaries) -> Job[None]:
+    def add_block(self, block: SummaryColumns) -> Job[None]:
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
-        found: dict[Counted, dict[int, Ints]] = {counted: {} for counted in self.counts}
+        found: dict[CensusTarget, dict[int, Ints]] = {counted: {} for counted in self.counts}
         for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
             for counted, counts in self._count(frame).items():
                 found[counted][frame.step] = counts
@@ -90,18 +89,18 @@ class Census(History):
                 series.add(np.array(list(by_step)), column)
 
 
-class Course(History):
+class FeatureHistory(History):
     """One agent's values of a feature over time. Text is stored as an index into `names`."""
 
     OTHERS = "others"
 
-    def __init__(self, run: Run, first_step: int, agent_id: int, feature: Feature) -> None:
+    def __init__(self, run: RunReader, first_step: int, agent_id: int, feature: Feature) -> None:
         super().__init__(run, first_step)
         self._agent_id, self._feature = agent_id, feature
         self.values = Series(first_step)
         self.names: list[str] = []
 
-    def take_in(self, block: Summaries) -> Job[None]:
+    def add_block(self, block: SummaryColumns) -> Job[None]:
         feature = self._feature
         track = self.run.track if feature.source == "utility" else self.run.full_track
         for steps, rows in track(self._agent_id, *block.span):

@@ -7,21 +7,17 @@ from typing import Self
 
 import numpy as np
 
-from vmt_assets.palette import FAMILY_LOOKS, OTHER, Look, agent_look, good_look, good_looks
+from vmt_assets.palette import FAMILY_LOOKS, OTHER_COLOR, Look, agent_look, good_look, good_looks
+from vmt_recorder.economics import SAMPLES_PARAMETER, family_title
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.preferences import family_title
-from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
-from vmt_recorder.model.values import NO_AGENT, Coded, Mask, Texts
-from vmt_recorder.model.world import names_under
-from vmt_recorder.run.policy import auction_day
-from vmt_recorder.run.run import Run
+from vmt_recorder.model import NO_AGENT, AgentColumns, Categorical, Mask, Texts, metadata_names
+from vmt_recorder.run import RunReader
 from vmt_view import encoding
-from vmt_view.encoding import Build, Channel, Layer, Style
-from vmt_view.features import FAMILY, KIND, Feature, features_of, names_in
-from vmt_view.scales import Classes
-from vmt_view.signs import MAX_QUOTE_NAMES, Zone, zones_in
-from vmt_view.survey import Part, Survey, Variation, sample_frames
+from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
+from vmt_view.features import FAMILY, KIND, Feature, distinct_texts, features_of
+from vmt_view.scales import CategoryScale
+from vmt_view.survey import AgentSubset, Survey, Variation, sample_frames
+from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, Zone, read_zones
 
 _MAX_GROUPS = 35
 """The number of distinct pairs of a colour and a shape."""
@@ -45,7 +41,7 @@ class Looks:
     groups: tuple[str | None, ...]
     goods: tuple[str, ...]
     good_looks: dict[str, Look]
-    layers: dict[str, Layer]
+    layers: dict[str, ResourceLayer]
     laid_out: bool
     has_edges: bool
     has_headings: bool
@@ -56,10 +52,10 @@ class Looks:
     has_preferences: bool
     is_economy: bool
     population: int
-    crowd: int
+    walker_count: int
     """The greatest number of walkers in a frame, whereas `population` counts all agents."""
-    cells: float
-    calls: tuple[str, ...]
+    cell_count: float
+    quote_names: tuple[str, ...]
     """The attributes and states that agents call out, such as a bid."""
     zones: tuple[Zone, ...]
     run_count: int
@@ -68,7 +64,7 @@ class Looks:
     _variants: dict[object, "Looks"] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, run: Run, *others: Run) -> Self:
+    def of(cls, run: RunReader, *others: RunReader) -> Self:
         """Choose the looks of a run. With `others`, a colour means the same in all the runs."""
         runs, world = [sample_frames(each) for each in (run, *others)], run.world
         frames, survey = [frame for some in runs for frame in some], Survey.of(runs)
@@ -76,11 +72,14 @@ class Looks:
         ground_kinds = () if laid_out else survey.ground_kinds(world)
         on_ground = agents.kind.equals(*ground_kinds)
         walkers = survey.take(~on_ground)
-        families, kinds = names_in([walkers.agents.family]), names_in([walkers.agents.kind])
+        families, kinds = (
+            distinct_texts([walkers.agents.family]),
+            distinct_texts([walkers.agents.kind]),
+        )
         by_family = len(families) > 1 or (len(kinds) <= 1 and any(families))
-        resources = [str(name) for name in names_in(frame.resources.type for frame in frames)]
+        resources = [str(name) for name in distinct_texts(frame.resources.type for frame in frames)]
         goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
-        colours = good_looks(goods)
+        colors = good_looks(goods)
         return cls(
             features_of(agents),
             walkers,
@@ -89,9 +88,9 @@ class Looks:
             FAMILY if by_family else KIND,
             tuple(families if by_family else kinds)[:_MAX_GROUPS],
             goods,
-            colours,
-            encoding.layers_of(
-                world, frames, {name: colours[name] for name in (*resources, *world.layers)}
+            colors,
+            encoding.find_resource_layers(
+                world, frames, {name: colors[name] for name in (*resources, *world.layers)}
             ),
             laid_out,
             has_edges=any(len(frame.edges) for frame in frames),
@@ -102,7 +101,7 @@ class Looks:
             # A ring of one apple and a hundred coins would say nothing.
             has_holdings=len(world.goods) > 1
             and bool(agents.carrying or agents.stored)
-            and not auction_day(run.metadata),
+            and not run.market.has_reservation_prices,
             has_preferences=len(world.goods) == 2
             and (
                 SAMPLES_PARAMETER in agents.parameters or any(f in FAMILY_LOOKS for f in families)
@@ -110,18 +109,18 @@ class Looks:
             is_economy=bool(world.goods or np.isfinite(agents.utility).any())
             or any(len(frame.trades) for frame in frames),
             population=survey.population,
-            crowd=walkers.population,
-            cells=world.width * world.height,
-            calls=names_under(run.metadata, "calls")[:MAX_QUOTE_NAMES],
-            zones=zones_in(run.metadata, colours),
+            walker_count=walkers.population,
+            cell_count=world.width * world.height,
+            quote_names=metadata_names(run.metadata, "calls")[:MAX_QUOTE_NAMES],
+            zones=read_zones(run.metadata, colors),
             run_count=len(runs),
         )
 
     # Choosing.
 
-    def by(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
+    def with_encoding(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
         """Return these looks, coloured and sized by the named features. Raises `RecordingError`."""
-        color_by = _match_choice("colour", color_by, self.colour_choices)
+        color_by = _match_choice("colour", color_by, self.color_choices)
         size_by = _match_choice("size", size_by, self.size_choices)
         self._variants.setdefault((self.color_by, self.size_by), self)
         if (color_by, size_by) not in self._variants:
@@ -129,7 +128,7 @@ class Looks:
         return self._variants[color_by, size_by]
 
     @cached_property
-    def colour_choices(self) -> list[str]:
+    def color_choices(self) -> list[str]:
         """The names to colour by: any feature, or one of several layers to show alone."""
         layers = [_LAYER_PREFIX + name for name in self.layers] if len(self.layers) > 1 else []
         return [*self.features, *layers]
@@ -139,27 +138,29 @@ class Looks:
         return [name for name, feature in self.features.items() if not feature.is_text]
 
     @property
-    def chosen(self) -> list[Feature]:
+    def chosen_features(self) -> list[Feature]:
         """The features that the user has chosen to colour by, and then to size by."""
         return [self.features[n] for n in (self.color_by, self.size_by) if n in self.features]
 
     @property
-    def varying(self) -> list[Feature]:
+    def varying_features(self) -> list[Feature]:
         """The features in which agents differ from each other."""
         return list(self._variations | self._ground_variations)
 
     @cached_property
-    def measure(self) -> Feature | None:
+    def plotted_feature(self) -> Feature | None:
         """The numeric feature to plot: the user's choice, or utility, or the most informative."""
-        return next((each for each in (*self.chosen, *self._measures) if not each.is_text), None)
+        return next(
+            (each for each in (*self.chosen_features, *self._measures) if not each.is_text), None
+        )
 
     @cached_property
-    def numbers(self) -> list[Feature]:
+    def numeric_features(self) -> list[Feature]:
         """The numeric features apart from positions and quotes, the most informative first."""
         numbers = (each for each in self.features.values() if not each.is_text)
         others = filter(self.walkers.is_informative, numbers)
         features = dict.fromkeys((*self._measures, *others))
-        return [each for each in features if each.name not in self.calls]
+        return [each for each in features if each.name not in self.quote_names]
 
     @cached_property
     def _measures(self) -> list[Feature]:
@@ -169,9 +170,13 @@ class Looks:
         return measures
 
     @cached_property
-    def states(self) -> list[Feature]:
+    def changing_states(self) -> list[Feature]:
         """The text and 0-or-1 features that change over time, those that the world shows first."""
-        shown = [each.feature for each in (self.colour, self.build, self.ground) if each]
+        shown = [
+            each.feature
+            for each in (self.color_channel, self.size_channel, self.tile_channel)
+            if each
+        ]
         found = [
             feature
             for variations, _ in self._variations_by_survey
@@ -182,38 +187,46 @@ class Looks:
 
     def channel_for(self, feature: Feature) -> Channel[Style]:
         """Return the colours that the world gives a feature's values, or would give them."""
-        shown = (each for each in (self.colour, self.ground) if each and each.feature == feature)
+        shown = (
+            each
+            for each in (self.color_channel, self.tile_channel)
+            if each and each.feature == feature
+        )
         return next(shown, None) or self._channel_if_chosen(feature)
 
-    def part_for(self, channel: Channel[Style]) -> Part:
+    def part_for(self, channel: Channel[Style]) -> AgentSubset:
         """Return the agents, tiles or walkers, that a channel from `channel_for` applies to."""
-        is_ground = bool(self.ground_kinds) and channel.drawn[0].sprite is None
-        return Part(self.ground_kinds, is_ground)
+        is_ground = bool(self.ground_kinds) and channel.outputs[0].sprite is None
+        return AgentSubset(self.ground_kinds, is_ground)
 
     def _channel_if_chosen(self, feature: Feature) -> Channel[Style]:
-        looks = self.by(feature.name)
-        return looks.colour if looks.colour.feature == feature else looks.ground or looks.colour
+        looks = self.with_encoding(feature.name)
+        return (
+            looks.color_channel
+            if looks.color_channel.feature == feature
+            else looks.tile_channel or looks.color_channel
+        )
 
     # The channels.
 
     @cached_property
-    def colour(self) -> Channel[Style]:
+    def color_channel(self) -> Channel[Style]:
         """The colour encoding of walkers. In an economy, the default is to colour by group."""
         feature = self._feature_in(self.walkers, self.color_by) or self._default_color_feature
         if (feature.source, feature.key) == (self.grouped_by.source, ""):
-            return self.shape
+            return self.shape_channel
         return encoding.encode_color(feature, self.walkers)
 
     @cached_property
-    def shape(self) -> Channel[Style]:
+    def shape_channel(self) -> Channel[Style]:
         """The encoding of each group as a sprite and a colour."""
-        classes = Classes(self.groups, tuple(map(self.title, self.groups)))
-        styles = [Style(look.colour, look.sprite) for look in map(self.look, self.groups)]
+        classes = CategoryScale(self.groups, tuple(map(self.group_title, self.groups)))
+        styles = [Style(look.color, look.sprite) for look in map(self.group_look, self.groups)]
         styles += encoding.fallback_styles()
         return encoding.make_channel(self.grouped_by, classes, styles, self.walkers)
 
     @cached_property
-    def ground(self) -> Channel[Style] | None:
+    def tile_channel(self) -> Channel[Style] | None:
         """The colour encoding of tiles, or None if the run has no agents that fill cells."""
         if not self.ground_kinds:
             return None
@@ -224,12 +237,12 @@ class Looks:
         return encoding.encode_cell_color(feature, self.tiles, is_walked_on=bool(self.groups))
 
     @cached_property
-    def build(self) -> Channel[Build] | None:
+    def size_channel(self) -> Channel[AgentSize] | None:
         """The size encoding. If none is chosen, a 0-or-1 feature may make walkers hollow."""
         if self.size_by is not None:
-            survey = self.tiles if self.sizes_ground else self.walkers
+            survey = self.tiles if self.sizes_tiles else self.walkers
             return encoding.encode_size(self.features[self.size_by], survey)
-        if self._has_families or self.calls or self._default_color_feature != KIND:
+        if self._has_families or self.quote_names or self._default_color_feature != KIND:
             return None
         flags = (
             each
@@ -239,12 +252,12 @@ class Looks:
         return next((encoding.encode_hollow(flag, self.walkers) for flag in flags), None)
 
     @cached_property
-    def sizes_ground(self) -> bool:
+    def sizes_tiles(self) -> bool:
         """Whether the feature chosen for size belongs to tiles, and not to walkers."""
         return self.size_by is not None and not self._feature_in(self.walkers, self.size_by)
 
     @property
-    def shown_layers(self) -> list[Layer]:
+    def shown_layers(self) -> list[ResourceLayer]:
         """The layers to draw: the one that the user chose, or else all of them."""
         alone = [
             each for name, each in self.layers.items() if _LAYER_PREFIX + name == self.color_by
@@ -258,39 +271,39 @@ class Looks:
 
     # The agents of a frame.
 
-    def on_ground(self, agents: AgentColumns) -> Mask:
+    def tile_mask(self, agents: AgentColumns) -> Mask:
         """Return a mask of the agents that fill their cells."""
         if not self.ground_kinds:
             return np.zeros(len(agents), np.bool_)
         return agents.kind.equals(*self.ground_kinds)
 
-    def styles(self, agents: AgentColumns) -> Coded[Style]:
+    def styles(self, agents: AgentColumns) -> Categorical[Style]:
         """Return each agent's sprite and colour."""
-        codes = self.colour.levels(agents)
+        codes = self.color_channel.levels(agents)
         if self.shapes_differ:
-            codes += self.shape.levels(agents) * len(self.colour.drawn)
-        if self.ground is None:
-            return Coded(codes, self._styles)
-        tiles = self.ground.levels(agents) + len(self._styles)
-        return Coded(
-            np.where(self.on_ground(agents), tiles, codes), self._styles + self.ground.drawn
+            codes += self.shape_channel.levels(agents) * len(self.color_channel.outputs)
+        if self.tile_channel is None:
+            return Categorical(codes, self._styles)
+        tiles = self.tile_channel.levels(agents) + len(self._styles)
+        return Categorical(
+            np.where(self.tile_mask(agents), tiles, codes), self._styles + self.tile_channel.outputs
         )
 
-    def builds(self, agents: AgentColumns) -> Coded[Build]:
+    def agent_sizes(self, agents: AgentColumns) -> Categorical[AgentSize]:
         """Return each agent's relative size, and whether it is hollow."""
-        if self.build is None:
-            return Coded.constant(Build(), len(agents))
-        levels, drawn = self.build.levels(agents), self.build.drawn
-        levels[self.on_ground(agents) != self.sizes_ground] = len(drawn)
-        return Coded(levels, (*drawn, Build()))
+        if self.size_channel is None:
+            return Categorical.constant(AgentSize(), len(agents))
+        levels, drawn = self.size_channel.levels(agents), self.size_channel.outputs
+        levels[self.tile_mask(agents) != self.sizes_tiles] = len(drawn)
+        return Categorical(levels, (*drawn, AgentSize()))
 
     def groups_of(self, agents: AgentColumns) -> Texts:
         return self.grouped_by.texts(agents)
 
-    def look(self, group: str | None) -> Look:
+    def group_look(self, group: str | None) -> Look:
         """Return the colour and sprite of a group of agents."""
         if group not in self.groups:
-            return replace(agent_look(0), colour=OTHER)
+            return replace(agent_look(0), color=OTHER_COLOR)
         if self.grouped_by == KIND:
             index = self.groups.index(group)
             # Skip the second look, which is green, because the ground may be green too.
@@ -298,27 +311,29 @@ class Looks:
         others = [name for name in self.groups if name not in FAMILY_LOOKS]
         return FAMILY_LOOKS.get(group or "") or agent_look(len(FAMILY_LOOKS) + others.index(group))
 
-    def title(self, group: str | None) -> str:
+    def group_title(self, group: str | None) -> str:
         """Return the name that the legend gives a group of agents."""
         if group is None:
             return "agents" if len(self.groups) <= 1 else "others"
         return family_title(group) if self.grouped_by == FAMILY else group
 
-    def good(self, name: str | None) -> Look:
+    def good_look(self, name: str | None) -> Look:
         """Return the colour and sprite of a good."""
         return self.good_looks.get(name or "") or good_look(name or "", self.good_looks.values())
 
     @property
     def shapes_differ(self) -> bool:
         """Whether an agent has its group's shape, and not the one that goes with its colour."""
-        return self.colour is not self.shape and (len(self.groups) > 1 or self._has_families)
+        return self.color_channel is not self.shape_channel and (
+            len(self.groups) > 1 or self._has_families
+        )
 
     @cached_property
     def _styles(self) -> tuple[Style, ...]:
         if not self.shapes_differ:
-            return self.colour.drawn
-        shapes, colours = self.shape.drawn, self.colour.drawn
-        return tuple(each._replace(sprite=shape.sprite) for shape in shapes for each in colours)
+            return self.color_channel.outputs
+        shapes, colors = self.shape_channel.outputs, self.color_channel.outputs
+        return tuple(each._replace(sprite=shape.sprite) for shape in shapes for each in colors)
 
     @property
     def _has_families(self) -> bool:
@@ -326,7 +341,7 @@ class Looks:
 
     @cached_property
     def _default_color_feature(self) -> Feature:
-        by_group = self._has_families or self.calls
+        by_group = self._has_families or self.quote_names
         best = None if by_group else self.walkers.most_informative(self._variations)
         # A colour ramp could not be told from those of the layers.
         is_ambiguous = best and self.layers and not (best.is_text or self._variations[best].is_flag)
@@ -349,7 +364,7 @@ class Looks:
     def _feature_in(self, survey: Survey, name: str | None) -> Feature | None:
         """Return the named feature if any agent in `survey` has a value for it."""
         feature = self.features.get(name or "")
-        return feature if feature and feature.known(survey.agents).any() else None
+        return feature if feature and feature.has_value(survey.agents).any() else None
 
 
 def _variations_in(looks: Looks, survey: Survey) -> dict[Feature, Variation]:

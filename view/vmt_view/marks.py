@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model import Floats
 from vmt_view.axes import Axis
-from vmt_view.key import Entry
+from vmt_view.key import LegendEntry
 
-NOWHERE: Floats = np.zeros((0, 2))
+NO_POINTS: Floats = np.zeros((0, 2))
 
 _DASH_LENGTH = 0.012
 _MAX_DASHES = 500
@@ -44,7 +44,7 @@ class Mark:
 
     layer: str
     points: Floats
-    colour: str
+    color: str
     _: KW_ONLY
     label: str = ""
     clicks: Sequence[Show] = ()
@@ -92,13 +92,13 @@ class Points(Mark):
 
 
 @dataclass(frozen=True, eq=False)
-class Arriving(Mark):
-    """An `agent`'s point flying from the world into a chart. `way` is its progress, 0 to 1."""
+class ArrivingPoint(Mark):
+    """An `agent`'s point flying from the world into a chart. `progress` is its progress, 0 to 1."""
 
     sprite: str
     size: float
     agent: int
-    way: float
+    progress: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +129,7 @@ class Chart:
 
     If `x` counts steps, `now` is the current step, and a click seeks to the step under it. A small
     chart fades the steps after `now`, and `reading_at` formats its value at any step.
-    `far` is a second pair of axes from the top right corner, as in an Edgeworth box.
+    `far_axes` is a second pair of axes from the top right corner, as in an Edgeworth box.
     """
 
     x: Axis
@@ -139,7 +139,7 @@ class Chart:
     reading: str = ""
     shape: Literal["wide", "small", "square", "map"] = "wide"
     now: float | None = None
-    far: tuple[Axis, Axis] | None = None
+    far_axes: tuple[Axis, Axis] | None = None
     reading_at: Callable[[int], str] | None = None
 
     @property
@@ -153,7 +153,7 @@ class Card:
     """A few lines of facts under a `title`, with a `reading` that is highlighted if `changed`."""
 
     title: str
-    colour: str
+    color: str
     reading: str
     lines: tuple[str, ...]
     changed: bool = False
@@ -162,16 +162,16 @@ class Card:
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class Footnote:
     """A sentence under a diagram. In a window with controls, a `button` may replace it.
 
-    With `caveat` set, it says what the charts leave out, and is also printed when a
+    With `is_omission` set, it says what the charts leave out, and is also printed when a
     figure is made. It may apply only to some `layers`.
     """
 
     text: str
     button: tuple[str, Show] | None = None
-    caveat: bool = False
+    is_omission: bool = False
     layers: frozenset[str] = frozenset()
 
 
@@ -179,24 +179,26 @@ class Remark:
 class Drawing:
     """A diagram at one moment: its charts, and the cards and footnotes that go with them.
 
-    A figure omits the `words`. `key` is the legend of a map, which only a figure shows.
+    A figure omits the `texts`. `key` is the legend of a map, which only a figure shows.
     """
 
     title: str
     charts: Sequence[Chart]
-    words: Sequence[Card | Remark] = ()
-    key: Sequence[Entry] = ()
+    texts: Sequence[Card | Footnote] = ()
+    key: Sequence[LegendEntry] = ()
 
 
-def caveats_of(drawings: Iterable[Drawing]) -> list[str]:
+def omission_footnotes(drawings: Iterable[Drawing]) -> list[str]:
     """Return the distinct footnotes that say what the drawings leave out."""
-    footnotes = (each for drawing in drawings for each in drawing.words if isinstance(each, Remark))
-    return [*dict.fromkeys(each.text for each in footnotes if each.caveat)]
+    footnotes = (
+        each for drawing in drawings for each in drawing.texts if isinstance(each, Footnote)
+    )
+    return [*dict.fromkeys(each.text for each in footnotes if each.is_omission)]
 
 
-def on_the_same_scales(charts: Sequence[Chart]) -> list[Chart]:
+def share_axes(charts: Sequence[Chart]) -> list[Chart]:
     """Return the charts with common axis ranges, unless any is a box or a map."""
-    if any(chart.far or chart.shape in ("map", "square") for chart in charts):
+    if any(chart.far_axes or chart.shape in ("map", "square") for chart in charts):
         return list(charts)
     xs, ys = [chart.x for chart in charts], [chart.y for chart in charts]
     return [
@@ -209,13 +211,13 @@ def _extend_axis(axis: Axis, others: list[Axis]) -> Axis:
     return replace(axis, start=min(a.start for a in others), end=max(a.end for a in others))
 
 
-def with_gaps(pieces: Sequence[Floats]) -> Floats:
+def join_pieces(pieces: Sequence[Floats]) -> Floats:
     """Join several lines or outlines into the points of one mark, with rows of NaN between."""
     gap = np.full((1, 2), np.nan)
-    return np.concatenate([NOWHERE, *(part for piece in pieces for part in (piece, gap))])
+    return np.concatenate([NO_POINTS, *(part for piece in pieces for part in (piece, gap))])
 
 
-def dashed(line: Line, size: tuple[float, float]) -> Line:
+def dash_line(line: Line, size: tuple[float, float]) -> Line:
     """Return `line` cut into dashes, for a chart whose axes span `size`."""
     points = line.points
     along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
@@ -227,14 +229,14 @@ def dashed(line: Line, size: tuple[float, float]) -> Line:
     return replace(line, points=dashes, is_dashed=True)
 
 
-def boxes(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
+def box_outlines(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
     """Return the outlines of many rectangles, as the points of one `Area`."""
     gap = np.full(len(left), np.nan)
     x, y = (left, left, right, right, gap), (bottom, top, top, bottom, gap)
     return np.column_stack((np.column_stack(x).ravel(), np.column_stack(y).ravel()))
 
 
-def pieces_of(points: Floats) -> list[Floats]:
+def split_pieces(points: Floats) -> list[Floats]:
     """Split a mark's points at each row of NaN."""
     gaps = np.flatnonzero(np.isnan(points).any(axis=1)).tolist()
     ends = zip([-1, *gaps], [*gaps, len(points)], strict=True)

@@ -6,8 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats
-from vmt_recorder.model.world import World
+from vmt_recorder.model import Floats, World
 
 Vector = tuple[float, float]
 

@@ -6,17 +6,25 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vmt_assets.palette import mix
-from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.model.world import names_under
-from vmt_recorder.run.histories import Metrics, Overview
-from vmt_recorder.run.run import Run
-from vmt_recorder.run.series import Trace
-from vmt_recorder.wording import amount, listed, number
+from vmt_assets.palette import mix_colors
+from vmt_recorder.model import Floats, Ints, metadata_names
+from vmt_recorder.run import MetricSeries, Overview, RunReader, Trace
+from vmt_recorder.wording import format_number, format_quantity, join_words
 from vmt_view.axes import Axis
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
-from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, Remark, Rule, boxes, with_gaps
+from vmt_view.marks import (
+    Area,
+    Band,
+    Chart,
+    Footnote,
+    Line,
+    Mark,
+    Points,
+    Rule,
+    box_outlines,
+    join_pieces,
+)
 
 _MAX_GAPS = 200
 
@@ -28,7 +36,7 @@ class Plot(NamedTuple):
     """
 
     trace: Trace
-    colour: str
+    color: str
     style: Literal["line", "dots", "bars"] = "line"
     title: str = ""
     layer: str = "series"
@@ -36,89 +44,98 @@ class Plot(NamedTuple):
     measure: str = ""
 
 
-def time_axis(*runs: Run) -> Axis:
+def time_axis(*runs: RunReader) -> Axis:
     first, last = min(run.first_step for run in runs), max(run.last_step for run in runs)
     return Axis(first, max(last, first + 1), "Step", whole=True)
 
 
 def price_title(goods: tuple[str, ...]) -> str:
-    return f"Price, in {goods[1]} for {amount(1, goods[0])}" if len(goods) > 1 else "Price"
+    return f"Price, in {goods[1]} for {format_quantity(1, goods[0])}" if len(goods) > 1 else "Price"
 
 
-def reading(trace: Trace, step: int) -> str:
+def format_reading(trace: Trace, step: int) -> str:
     """Return a series' latest value at `step` as text, naming its step if that is earlier."""
     if (latest := trace.latest(step)) is None:
-        return number(None)
+        return format_number(None)
     since, value = latest
-    return number(value) + (f" at step {since:,}" if since < step else "")
+    return format_number(value) + (f" at step {since:,}" if since < step else "")
 
 
-def is_economy(run: Run, looks: Looks) -> bool:
+def is_economy(run: RunReader, looks: Looks) -> bool:
     """Return True if the run has goods, utility or trades."""
-    overview = Overview.of(run)
+    overview = Overview.for_run(run)
     has_utility = len(overview.series["avg_utility"].trace) > 0
     return looks.is_economy or has_utility or overview.first_trade_step is not None
 
 
 def metric_plots(subject: Subject) -> list[Plot]:
     """Return a plot of each series that the model recorded itself."""
-    traces = {name: series.trace for name, series in Metrics.of(subject.run).series.items()}
+    traces = {
+        name: series.trace for name, series in MetricSeries.for_run(subject.run).series.items()
+    }
     return [
-        Plot(trace, subject.theme.second, "line", name, "metrics", trace.is_whole, name)
+        Plot(trace, subject.theme.second, "line", name, "metrics", trace.is_integral, name)
         for name, trace in traces.items()
         if len(trace)
     ]
 
 
-def unplotted_metrics(run: Run) -> list[Remark]:
+def unplotted_metrics(run: RunReader) -> list[Footnote]:
     """Return a footnote on the model's series that cannot be plotted, if there are any."""
-    if run.debug is None and (names := names_under(run.metadata, "series")):
+    if run.debug is None and (names := metadata_names(run.metadata, "series")):
         return [
-            Remark(
-                f"To plot {listed(names)}, put the run’s .vmtrec beside its .vmtplay.", caveat=True
+            Footnote(
+                f"To plot {join_words(names)}, put the run’s .vmtrec beside its .vmtplay.",
+                is_omission=True,
             )
         ]
-    more = Metrics.of(run).left_out
-    return [Remark(f"There is no room to plot {listed(more)}.", caveat=True)] if more else []
+    more = MetricSeries.for_run(run).left_out
+    return (
+        [Footnote(f"There is no room to plot {join_words(more)}.", is_omission=True)]
+        if more
+        else []
+    )
 
 
 def small_chart(subject: Subject, plot: Plot) -> Chart:
     """Return a small chart of one series over the whole run."""
     x, now = time_axis(subject.run), subject.frame.step
     y, marks = _axis_and_marks(plot, x, subject.theme.panel, subject.columns)
-    at = partial(reading, plot.trace)
-    return Chart(x, y, [*gaps(subject), *marks], plot.title, at(now), "small", now, reading_at=at)
+    at = partial(format_reading, plot.trace)
+    return Chart(
+        x, y, [*gap_marks(subject), *marks], plot.title, at(now), "small", now, reading_at=at
+    )
 
 
 @lru_cache(maxsize=4)
-def bar_strip(trace: Trace, colour: str, x: Axis, columns: int) -> Chart:
+def bar_strip(trace: Trace, color: str, x: Axis, columns: int) -> Chart:
     """Return a bar chart for a strip without axes, in which even the lowest bar is visible."""
     top = float(trace.high.max(initial=0)) or 1
-    marks = series_marks(Plot(trace, colour, "bars"), x, colour, columns, top / 20)
+    marks = series_marks(Plot(trace, color, "bars"), x, color, columns, top / 20)
     return Chart(x, Axis(0, top), marks)
 
 
-def phases(subject: Subject) -> list[Mark]:
+def phase_marks(subject: Subject) -> list[Mark]:
     """Return a labelled vertical line for each phase and policy change up to the current step."""
     run, theme, comparison = subject.run, subject.theme, subject.futures
-    own = [(step, name, theme.accent) for step, name in Overview.of(run).named_steps]
+    own = [(step, name, theme.accent) for step, name in Overview.for_run(run).named_steps]
     named = comparison.named_steps(theme) if comparison else own
     begun = [each for each in named if run.first_step < each[0] <= subject.now]
     ends = [*(each[0] for each in begun), time_axis(*subject.runs).end][1:]
     return [
-        Rule("phases", np.array([(step, 0), (end, 0)]), colour, text=name)
-        for (step, name, colour), end in zip(begun, ends, strict=True)
+        Rule("phases", np.array([(step, 0), (end, 0)]), color, text=name)
+        for (step, name, color), end in zip(begun, ends, strict=True)
     ]
 
 
-def gaps(subject: Subject) -> list[Mark]:
+def gap_marks(subject: Subject) -> list[Mark]:
     """Return shading for unrecorded steps, so that they are not taken for uneventful ones."""
-    ranges = [gap for run in subject.runs for gap in islice(run.lacks.lost, _MAX_GAPS)]
+    ranges = [gap for run in subject.runs for gap in islice(run.coverage.gaps, _MAX_GAPS)]
     theme = subject.theme
     if not ranges:
         return []
     edges = np.array([(x, 0) for first, last in ranges for x in (first - 0.5, last + 0.5)])
-    shade = mix(theme.panel, theme.warning, 0.16)
+    shade = mix_colors(theme.panel, theme.warning, 0.16)
     return [Band("gaps", edges, shade, label="Not recorded", static=True)]
 
 
@@ -130,27 +147,27 @@ def series_marks(
     if not len(plot.trace):
         return []
     breaks, (at, mean, low, high) = _downsample(plot.trace, x, columns)
-    layer, colour, length = plot.layer, plot.colour, x.end - x.start
+    layer, color, length = plot.layer, plot.color, x.end - x.start
     merged = len(at) < len(plot.trace) or plot.trace.span > 1
     if plot.style == "bars":
         half = max(0.5 * length / columns, min(0.4, 0.02 * length))
         at, high = at[high > 0], np.maximum(high[high > 0], min_bar_height)
         label = "The most among nearby steps" if merged else ""
-        bars = boxes(at - half, at + half, high * 0, high)
-        return [Area(layer, bars, colour, label=label, static=True)]
+        bars = box_outlines(at - half, at + half, high * 0, high)
+        return [Area(layer, bars, color, label=label, static=True)]
     extremes = np.stack((np.column_stack((at, low)), np.column_stack((at, high))), axis=1)
     if plot.style == "dots":
-        return [Points(layer, np.unique(extremes.reshape(-1, 2), axis=0), colour, 3.5, static=True)]
+        return [Points(layer, np.unique(extremes.reshape(-1, 2), axis=0), color, 3.5, static=True)]
     segments = np.split(np.arange(len(at)), breaks)
     isolated = [rows[0] for rows in segments if len(rows) == 1]
-    line = with_gaps([np.column_stack((at, mean))[rows] for rows in segments])
-    marks: list[Mark] = [Line(layer, line, colour, 1.6, static=True)]
+    line = join_pieces([np.column_stack((at, mean))[rows] for rows in segments])
+    marks: list[Mark] = [Line(layer, line, color, 1.6, static=True)]
     if merged:
-        band = with_gaps([np.r_[extremes[rows, 0], extremes[rows[::-1], 1]] for rows in segments])
+        band = join_pieces([np.r_[extremes[rows, 0], extremes[rows[::-1], 1]] for rows in segments])
         label = "The range among nearby steps"
-        marks.insert(0, Area(layer, band, mix(ground, colour, 0.4), label=label, static=True))
+        marks.insert(0, Area(layer, band, mix_colors(ground, color, 0.4), label=label, static=True))
     return (
-        [*marks, Points(layer, extremes[isolated], colour, 3.5, static=True)] if isolated else marks
+        [*marks, Points(layer, extremes[isolated], color, 3.5, static=True)] if isolated else marks
     )
 
 
@@ -158,7 +175,7 @@ def series_marks(
 def _axis_and_marks(plot: Plot, x: Axis, ground: str, columns: int) -> tuple[Axis, list[Mark]]:
     trace, bars = plot.trace, plot.style == "bars"
     low, high = (float(trace.low.min()), float(trace.high.max())) if len(trace) else (0, 0)
-    y = Axis.around(0 if bars else low, high, plot.title, whole=bars or plot.counts)
+    y = Axis.covering(0 if bars else low, high, plot.title, whole=bars or plot.counts)
     return y, series_marks(plot, x, ground, columns)
 
 
@@ -169,7 +186,7 @@ def _downsample(trace: Trace, x: Axis, count: int) -> tuple[Ints, list[Floats]]:
     maximum.
     """
     steps = trace.step.astype(np.float64)
-    starts = np.flatnonzero(np.diff(np.floor(x.share(steps) * count), prepend=-np.inf))
+    starts = np.flatnonzero(np.diff(np.floor(x.fraction(steps) * count), prepend=-np.inf))
     sizes = np.diff(starts, append=len(steps))
     breaks = np.flatnonzero(np.diff(trace.step)[starts[1:] - 1] > trace.span) + 1
     return breaks, [

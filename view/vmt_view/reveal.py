@@ -6,21 +6,21 @@ from typing import Self
 
 import numpy as np
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.values import Floats
-from vmt_recorder.wording import capitalised
+from vmt_recorder.model import Floats
+from vmt_recorder.wording import capitalize_first
 from vmt_view.marks import (
     Area,
-    Arriving,
+    ArrivingPoint,
     Chart,
     Drawing,
+    Footnote,
     Line,
     Mark,
     Points,
-    Remark,
-    pieces_of,
-    with_gaps,
+    join_pieces,
+    split_pieces,
 )
 
 FACTS = "facts"
@@ -37,24 +37,24 @@ class Reveal:
     """Which layers of a diagram are `shown` (None for all), entering or highlighted.
 
     In a stack of charts, each chart's title is a layer too. The `entering` layers appear one after
-    another, and `progress` counts how many have. If any layers are `lit`, the others
+    another, and `progress` counts how many have. If any layers are `highlighted`, the others
     are dimmed; if any `agents` are given, the points and bars of other agents are dimmed.
     """
 
     shown: frozenset[str] | None = None
     entering: tuple[str, ...] = ()
     progress: float = 0
-    lit: frozenset[str] = frozenset()
+    highlighted: frozenset[str] = frozenset()
     agents: frozenset[int] = frozenset()
 
-    def settled(self) -> Self:
+    def completed(self) -> Self:
         """Return the reveal with every entering layer fully shown."""
         return replace(self, entering=(), progress=0)
 
     def without(self, layers: Iterable[str]) -> Self:
         return replace(self, shown=self.shown and self.shown.difference(layers))
 
-    def share_of(self, names: frozenset[str]) -> float:
+    def fraction_shown(self, names: frozenset[str]) -> float:
         """Return how much is drawn, from 0 to 1, of a mark that belongs to these layers."""
         if (
             self.shown is None
@@ -66,50 +66,52 @@ class Reveal:
         return min(max([0, *(self.progress - index for index in indexes)]), 1)
 
 
-def layers_of(chart: Chart, mark: Mark) -> frozenset[str]:
+def mark_layers(chart: Chart, mark: Mark) -> frozenset[str]:
     """Return the names of the layers that a mark belongs to."""
     return frozenset({mark.layer, chart.y.title.casefold()})
 
 
-def titles_of(charts: Iterable[Chart]) -> list[str]:
+def chart_layer_names(charts: Iterable[Chart]) -> list[str]:
     """Return the layer name of each chart in a stack."""
     return [chart.y.title.casefold() for chart in charts if chart.shape == "small"]
 
 
-def revealed(drawing: Drawing, reveal: Reveal, theme: Theme) -> Drawing:
+def apply_reveal(drawing: Drawing, reveal: Reveal, theme: Theme) -> Drawing:
     """Return `drawing` with its layers hidden, dimmed or partly drawn, as `reveal` says.
 
     Footnotes on what the charts leave out are kept whichever layers are shown.
     """
     if reveal == Reveal():
         return drawing
-    charts, words, shown = drawing.charts, drawing.words, reveal.shown
+    charts, words, shown = drawing.charts, drawing.texts, reveal.shown
     if shown is not None:
         charts = [chart for chart in charts if _has_shown_layer(chart, shown)] or charts
     charts = [replace(chart, marks=[*_visible_marks(chart, reveal, theme)]) for chart in charts]
     if shown is not None and len(charts) == 1 and charts[0].shape == "small":
         charts = [_enlarge(charts[0])]
-    if not reveal.share_of(frozenset({FACTS})):
-        omissions = (each for each in words if isinstance(each, Remark) and each.caveat)
-        words = [each for each in omissions if not each.layers or reveal.share_of(each.layers)]
+    if not reveal.fraction_shown(frozenset({FACTS})):
+        omissions = (each for each in words if isinstance(each, Footnote) and each.is_omission)
+        words = [
+            each for each in omissions if not each.layers or reveal.fraction_shown(each.layers)
+        ]
         charts = [replace(each, title="") if each.shape != "small" else each for each in charts]
-    return replace(drawing, charts=charts, words=words)
+    return replace(drawing, charts=charts, texts=words)
 
 
 def _has_shown_layer(chart: Chart, shown: frozenset[str]) -> bool:
     """Return True if a chart has a shown layer other than the phases, which all charts have."""
-    wanted = (layers_of(chart, mark) & shown - {"phases"} for mark in chart.marks)
+    wanted = (mark_layers(chart, mark) & shown - {"phases"} for mark in chart.marks)
     return chart.shape != "small" or any(wanted)
 
 
 def _visible_marks(chart: Chart, reveal: Reveal, theme: Theme) -> Iterator[Mark]:
     for mark in chart.marks:
-        names = layers_of(chart, mark)
-        if not (fraction := reveal.share_of(names)):
+        names = mark_layers(chart, mark)
+        if not (fraction := reveal.fraction_shown(names)):
             continue
-        if reveal.lit and not names & (reveal.lit | _ALWAYS_SHOWN):
+        if reveal.highlighted and not names & (reveal.highlighted | _ALWAYS_SHOWN):
             mark = _fade(mark, _DIMMED_OPACITY, theme)
-        elif names & reveal.lit and isinstance(mark, Line):
+        elif names & reveal.highlighted and isinstance(mark, Line):
             mark = replace(mark, width=mark.width * _HIGHLIGHT_WEIGHT)
         if fraction < 1:
             yield from _entering_marks(chart, mark, fraction, theme)
@@ -121,9 +123,11 @@ def _visible_marks(chart: Chart, reveal: Reveal, theme: Theme) -> Iterator[Mark]
 
 def _highlight_agents(mark: Mark, agents: frozenset[int], theme: Theme) -> list[Mark]:
     """Return a dimmed copy of a mark, and over it the points or bars of these agents."""
-    shapes = pieces_of(mark.points) if isinstance(mark, Area) else list(mark.points[:, None])
+    shapes = split_pieces(mark.points) if isinstance(mark, Area) else list(mark.points[:, None])
     own = zip(shapes, mark.clicks, strict=False)
-    points = with_gaps([shape for shape, click in own if agents.issuperset(click.selection or ())])
+    points = join_pieces(
+        [shape for shape, click in own if agents.issuperset(click.selection or ())]
+    )
     return [_fade(mark, _DIMMED_OPACITY, theme), replace(mark, points=points, clicks=())]
 
 
@@ -132,7 +136,7 @@ def _fade(mark: Mark, strength: float, theme: Theme) -> Mark:
         return replace(mark, opacity=mark.opacity * strength, rim=None)
     if isinstance(mark, Area):
         return replace(mark, opacity=mark.opacity * strength)
-    return replace(mark, colour=mix(theme.panel, mark.colour, strength))
+    return replace(mark, color=mix_colors(theme.panel, mark.color, strength))
 
 
 def _entering_marks(chart: Chart, mark: Mark, fraction: float, theme: Theme) -> list[Mark]:
@@ -140,8 +144,8 @@ def _entering_marks(chart: Chart, mark: Mark, fraction: float, theme: Theme) -> 
     whole, mark = mark, replace(mark, static=False, clicks=())
     if isinstance(mark, Line):
         return [replace(mark, points=_trace_line(chart, mark.points, fraction))]
-    if isinstance(mark, Area) and len(outlines := pieces_of(mark.points)) > 1:
-        return [replace(mark, points=with_gaps(outlines[: int(fraction * len(outlines)) + 1]))]
+    if isinstance(mark, Area) and len(outlines := split_pieces(mark.points)) > 1:
+        return [replace(mark, points=join_pieces(outlines[: int(fraction * len(outlines)) + 1]))]
     if not isinstance(mark, Points):
         return [_fade(mark, fraction, theme)]
     if len(mark.points) == 1:
@@ -154,8 +158,8 @@ def _entering_marks(chart: Chart, mark: Mark, fraction: float, theme: Theme) -> 
     marks: list[Mark] = [replace(mark, points=mark.points[progresses >= 1])]
     if mark.sprite and len(whole.clicks) == len(progresses):
         marks += (
-            Arriving(
-                mark.layer, point, mark.colour, mark.sprite, mark.size, click.selection[0], way
+            ArrivingPoint(
+                mark.layer, point, mark.color, mark.sprite, mark.size, click.selection[0], way
             )
             for point, click, way in zip(
                 mark.points, whole.clicks, progresses.tolist(), strict=True
@@ -170,7 +174,7 @@ def _trace_line(chart: Chart, points: Floats, fraction: float) -> Floats:
     if len(points) < 2:
         return points
     with np.errstate(all="ignore"):
-        places = np.column_stack((chart.x.share(points[:, 0]), chart.y.share(points[:, 1])))
+        places = np.column_stack((chart.x.fraction(points[:, 0]), chart.y.fraction(points[:, 1])))
     along = np.r_[0, np.nan_to_num(np.hypot(*np.diff(places.clip(0, 1), axis=0).T)).cumsum()]
     if not along[-1]:
         return points
@@ -187,8 +191,8 @@ def _enlarge(chart: Chart) -> Chart:
             so_far = np.where(mark.points[:, :1] <= now, mark.points, np.nan)
             mark = replace(mark, points=so_far, static=False)
         elif isinstance(mark, Area):
-            outlines = (each[each[:, 0] <= now + 0.5] for each in pieces_of(mark.points))
-            mark = replace(mark, points=with_gaps(list(outlines)), static=False)
+            outlines = (each[each[:, 0] <= now + 0.5] for each in split_pieces(mark.points))
+            mark = replace(mark, points=join_pieces(list(outlines)), static=False)
         marks.append(replace(mark, width=mark.width * 1.8) if isinstance(mark, Line) else mark)
-    y = replace(chart.y, title=capitalised(chart.y.title))
-    return replace(chart, y=y, marks=marks, title=capitalised(chart.title), shape="wide")
+    y = replace(chart.y, title=capitalize_first(chart.y.title))
+    return replace(chart, y=y, marks=marks, title=capitalize_first(chart.title), shape="wide")

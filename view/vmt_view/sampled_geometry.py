@@ -13,13 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from contourpy import ContourGenerator, contour_generator
 
-from vmt_recorder.model.preferences import Preference
-from vmt_recorder.model.utility_samples import UtilitySamples
-from vmt_recorder.model.values import Floats, Mask
+from vmt_recorder.economics import Preference, UtilitySamples
+from vmt_recorder.model import Floats, Mask
 from vmt_view.geometry import Bundle
-from vmt_view.marks import NOWHERE, with_gaps
+from vmt_view.marks import NO_POINTS, join_pieces
 
-Taste = Preference | UtilitySamples
+AnyPreference = Preference | UtilitySamples
 Utilities = tuple[float | None, float | None]
 
 # Curves are steepest near the sides, so the grid is denser there.
@@ -54,17 +53,17 @@ class _UtilityGrid(NamedTuple):
 
 
 def level_curve(
-    preference: Taste, bundle: Bundle, size: Bundle, recorded: float | None = None
+    preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None = None
 ) -> Floats:
     """Return the indifference curve through `bundle`, whose utility may have been `recorded`."""
     contours = _contours(_utility_grid(preference, size).values, size)
-    return with_gaps(
+    return join_pieces(
         _contour_lines(contours, _estimate_utility(preference, bundle, recorded).value)
     )
 
 
 def preferred_area(
-    preference: Taste, bundle: Bundle, size: Bundle, recorded: float | None
+    preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None
 ) -> Floats:
     """Return the outline of the bundles that are certainly preferred to `bundle`."""
     return _positive_area(
@@ -81,8 +80,8 @@ class SampledBox:
     `recorded` holds the two agents' true utilities at some allocations.
     """
 
-    first: Taste
-    second: Taste
+    first: AnyPreference
+    second: AnyPreference
     size: Bundle
     recorded: Mapping[Bundle, Utilities] = field(default_factory=dict, compare=False)
 
@@ -111,13 +110,14 @@ class SampledBox:
             _utility_grid(preference, self.size).values for preference in (self.first, self.second)
         )
         if np.isnan(grid).all() or np.isnan(others).all():
-            return NOWHERE, NOWHERE
+            return NO_POINTS, NO_POINTS
         levels = np.unique(np.nanquantile(grid, np.linspace(0.002, 0.998, _LEVEL_COUNT) ** 1.5))
         # Not a fraction of the whole range, which one very low value would dominate.
         tie = _median_magnitude(others - np.nanmedian(others)) * 1e-3
         contours = _contours(grid, self.size)
         curves = [
-            np.concatenate([NOWHERE, *_contour_lines(contours, level)]) for level in levels.tolist()
+            np.concatenate([NO_POINTS, *_contour_lines(contours, level)])
+            for level in levels.tolist()
         ]
         lengths = [len(curve) for curve in curves]
         points = self._project_to_level(np.concatenate(curves), levels.repeat(lengths))
@@ -130,7 +130,7 @@ class SampledBox:
         # Where the first agent could have more at no cost to the second, a point is not efficient.
         points = points[theirs >= np.maximum.accumulate(theirs[::-1])[::-1]]
         jumps = np.hypot(*(np.diff(points, axis=0) / self.size).T) > _MAX_JOINED_DISTANCE
-        curve = with_gaps(np.split(points, np.flatnonzero(jumps) + 1))
+        curve = join_pieces(np.split(points, np.flatnonzero(jumps) + 1))
         return curve, curve
 
     def _second_bundle(self, point: Bundle) -> Bundle:
@@ -165,11 +165,11 @@ class SampledBox:
         rows = rows[~np.isnan(rows[:, 2])]
         points, theirs = rows[:, :2], rows[:, 2]
         if not len(points):
-            return NOWHERE
+            return NO_POINTS
         lead = theirs - (theirs.max() - tie)
         best, weights = points[lead >= 0], lead[lead >= 0] + tie * 1e-9
         is_one = (np.ptp(best, axis=0) / self.size < _MAX_JOINED_DISTANCE).all()
-        return np.average(best, 0, weights, keepdims=True) if is_one else NOWHERE
+        return np.average(best, 0, weights, keepdims=True) if is_one else NO_POINTS
 
     def _project_to_level(self, points: Floats, level: Floats) -> Floats:
         """Move points onto their utility `level` with one step of Newton's method.
@@ -190,7 +190,7 @@ class SampledBox:
         return np.asarray((points + np.nan_to_num(step).clip(-0.01, 0.01) * size).clip(0, size))
 
 
-def _utility_with_margin(preference: Taste, bundles: Floats, margin: Floats) -> Floats:
+def _utility_with_margin(preference: AnyPreference, bundles: Floats, margin: Floats) -> Floats:
     """Return the greater of the utility of each bundle, and of one with `margin` more."""
     return np.maximum(preference.utility(*bundles.T), preference.utility(*(bundles + margin).T))
 
@@ -202,7 +202,7 @@ def _median_magnitude(values: Floats) -> float:
 
 
 def _estimate_utility(
-    preference: Taste, bundle: Bundle, recorded: float | None
+    preference: AnyPreference, bundle: Bundle, recorded: float | None
 ) -> _UtilityEstimate:
     """Return a bundle's utility: the recorded value, unless it disagrees with the samples."""
     if isinstance(preference, Preference):
@@ -214,7 +214,7 @@ def _estimate_utility(
 
 
 @lru_cache(maxsize=4)
-def _utility_grid(preference: Taste, size: Bundle) -> _UtilityGrid:
+def _utility_grid(preference: AnyPreference, size: Bundle) -> _UtilityGrid:
     first, second = _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1]
     if isinstance(preference, Preference):
         values = preference.utility(*np.meshgrid(first, second))
@@ -244,4 +244,4 @@ def _positive_area(values: Floats, size: Bundle) -> Floats:
     for points, starts in zip(*_contours(values, size).filled(0, np.inf), strict=True):
         rings = np.split(np.asarray(points), np.asarray(starts)[1:-1])
         outlines.append(np.vstack([part for ring in rings for part in (ring, rings[0][:1])]))
-    return with_gaps(outlines)
+    return join_pieces(outlines)

@@ -6,7 +6,7 @@ from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Diagram, NothingToDrawError, Subject
 from vmt_view.marks import Drawing
 from vmt_view.playback.run_set import RunSet
-from vmt_view.reveal import Reveal, revealed
+from vmt_view.reveal import Reveal, apply_reveal
 from vmt_view.state.view import FIRST_TAB, NOTICES, ViewState
 
 NO_PANEL = "none"
@@ -24,9 +24,9 @@ def diagram_tabs(runs: RunSet, view: ViewState) -> list[str]:
     tabs = [
         name
         for name, diagram in DIAGRAMS.items()
-        if name == view.panel or (diagram.has_tab(run, looks) and diagram.suits(run, looks))
+        if name == view.panel or (diagram.has_tab(run, looks) and diagram.can_draw(run, looks))
     ]
-    return sorted(tabs, key=lambda name: not DIAGRAMS[name].leads(run, looks))
+    return sorted(tabs, key=lambda name: not DIAGRAMS[name].opens_first(run, looks))
 
 
 def current_panel(runs: RunSet, view: ViewState) -> str | None:
@@ -103,7 +103,7 @@ def draw_diagram(diagram: Diagram, subject: Subject, reveal: Reveal) -> list[Dra
     drawings: list[Drawing | str] = []
     for each in [subject] if diagram.shows_both(subject.futures) else subject.sides:
         try:
-            drawings.append(revealed(diagram.draw(each), reveal, subject.theme))
+            drawings.append(apply_reveal(diagram.draw(each), reveal, subject.theme))
         except NothingToDrawError as error:
             drawings.append(str(error))
     return drawings

@@ -8,11 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.values import Coded, Floats, Ints, Mask
-from vmt_recorder.model.world import World
-from vmt_recorder.run.run import Run
-from vmt_view.features import KIND, Feature, names_in
+from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, Mask, World
+from vmt_recorder.run import RunReader
+from vmt_view.features import KIND, Feature, distinct_texts
 
 MAX_CATEGORIES = 14
 """A text feature with more values than this cannot be shown by colour."""
@@ -26,9 +24,9 @@ _BINS = 8
 _STATE_NAMES = ("state", "status")
 
 
-def sample_frames(run: Run) -> list[FrameColumns]:
+def sample_frames(run: RunReader) -> list[FrameColumns]:
     """Return all frames of a short run, or a sample that favours the start of a long one."""
-    frames = {frame.step: frame for frame in run.samples()}
+    frames = {frame.step: frame for frame in run.sample_frames()}
     values = max(map(_count_values, frames.values()), default=0)
     steps, room = run.frame_steps, _MAX_VALUES // (values + 1) - len(frames)
     wanted = list(range(len(steps)))
@@ -47,7 +45,7 @@ def _count_values(frame: FrameColumns) -> int:
     return len(frame.agents) * sum(1 for _ in frame.agents.columns()) + 4 * len(frame.resources)
 
 
-class Part(NamedTuple):
+class AgentSubset(NamedTuple):
     """A part of the agents: those of the `ground_kinds` if `is_ground`, or else all others."""
 
     ground_kinds: tuple[str | None, ...]
@@ -82,7 +80,7 @@ class Survey:
         tables = [frame.agents for frames in runs for frame in frames]
         lengths = np.array([len(table) for table in tables], np.int64)
         return cls(
-            AgentColumns.from_states([]).joined(*tables),
+            AgentColumns.from_states([]).concatenate(*tables),
             np.repeat(np.repeat(np.arange(len(runs)), list(map(len, runs))), lengths),
             np.repeat(np.arange(len(tables)), lengths),
         )
@@ -105,8 +103,10 @@ class Survey:
         is_mobile = np.isnan(agents.x + agents.y) | ~agents.family.equals(None)
         is_mobile[later] |= agents.x[later] != agents.x[earlier]
         is_mobile[later] |= agents.y[later] != agents.y[earlier]
-        moving = set(names_in([agents.kind.take(is_mobile)]))
-        still = [kind for kind in names_in([agents.kind]) if kind not in moving][:MAX_CATEGORIES]
+        moving = set(distinct_texts([agents.kind.take(is_mobile)]))
+        still = [kind for kind in distinct_texts([agents.kind]) if kind not in moving][
+            :MAX_CATEGORIES
+        ]
         kinds: list[str | None] = []
         for kind in sorted(still, key=lambda kind: -agents.kind.equals(kind).sum()):
             if self._has_one_per_cell(agents.kind.equals(kind, *kinds)):
@@ -131,7 +131,7 @@ class Survey:
         agents, best = self.agents, next(filter(self.is_informative, variations), None)
         if best is not None and best.is_text and variations[best].changes:
             return best
-        if len(names_in([agents.kind])) > 1:
+        if len(distinct_texts([agents.kind])) > 1:
             return KIND
         if best is None or not variations[best].is_flag:
             return best
@@ -195,7 +195,7 @@ class Survey:
     def _values(self, feature: Feature) -> Floats:
         if not feature.is_text:
             return feature.numbers(self.agents)
-        texts = Coded.join([feature.texts(self.agents)])
+        texts = Categorical.join([feature.texts(self.agents)])
         return np.where(texts.equals(None), np.nan, texts.codes)
 
 

@@ -6,9 +6,9 @@ Lengths are in the pixels of a window 720 high. A token is an agent's sprite.
 import math
 from dataclasses import dataclass, field
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.world import World
+from vmt_recorder.model import World
 
 Offsets = tuple[tuple[float, float], ...]
 
@@ -42,8 +42,8 @@ class TokenSize:
 
     of_cell: float
     of_room: float
-    most_of_room: float
-    most: float
+    max_of_room: float
+    max_size: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +57,8 @@ class Fan:
     sizes: tuple[float, ...] = tuple(_fanned_size(n + 1) for n in range(_MAX_IN_SPIRAL))
     rings: tuple[Offsets, ...] = tuple(_ring_offsets(n + 1) for n in range(_MAX_IN_RING))
     spiral: Offsets = tuple(map(_spiral_offset, range(_MAX_IN_SPIRAL)))
-    least_in_ring: float = 8
-    least_in_spiral: float = 17
+    min_size_in_ring: float = 8
+    min_size_in_spiral: float = 17
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +73,9 @@ class LabelRules:
     )
     stand_offs: tuple[float, ...] = (1, 10, 22, 40, 60, 85, 115)
     near_stand_offs: int = 3
-    most_trades: int = 12
-    most_names: int = 400
-    least_counted_token: float = 14
+    max_trades: int = 12
+    max_names: int = 400
+    min_counted_token: float = 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,12 +97,12 @@ class WorldRules:
 
     easing: tuple[float, ...] = (0, 0.5, 1.5, -1)
     """Polynomial coefficients, lowest first. It is nearly linear, so that a walk does not pulse."""
-    on_grid: TokenSize = TokenSize(of_cell=0.9, of_room=0.36, most_of_room=22, most=96)
-    in_space: TokenSize = TokenSize(of_cell=0, of_room=0.42, most_of_room=26, most=80)
-    least_token: float = 10
-    most_tokens: int = 1500
-    """Agents are dots if they would be smaller than `least_token`, or if more are in view."""
-    least_selected_token: float = 18
+    on_grid: TokenSize = TokenSize(of_cell=0.9, of_room=0.36, max_of_room=22, max_size=96)
+    in_space: TokenSize = TokenSize(of_cell=0, of_room=0.42, max_of_room=26, max_size=80)
+    min_token: float = 10
+    max_tokens: int = 1500
+    """Agents are dots if they would be smaller than `min_token`, or if more are in view."""
+    min_selected_token: float = 18
     selection_ring: float = 5
     fan: Fan = Fan()
     arc: ArcRules = ArcRules()
@@ -112,8 +112,8 @@ class WorldRules:
     """The outline of an agent that heads along x, in token widths."""
     beak: Offsets = ((0.85, 0), (0.25, 0.32), (0.25, -0.32))
     """The outline of the pointer that shows the heading of an agent that keeps its sprite."""
-    most_dot: float = 12
-    least_tailed_dot: float = 2
+    max_dot: float = 12
+    min_tailed_dot: float = 2
     tail: float = 1.6
     """The length of the tail of a dot with a heading, in dot widths."""
     hollow_dot_opacity: float = 0.35
@@ -122,29 +122,29 @@ class WorldRules:
     many_edges: int = 400
     """The number of edges above which a network is drawn fainter."""
 
-    least_ringed_token: float = 15
-    most_ringed_goods: int = 5
+    min_ringed_token: float = 15
+    max_ringed_goods: int = 5
     ring_parts: int = 12
 
-    least_ruled_cell: float = 12
+    min_grid_line_cell: float = 12
     resource_size: float = 0.52
     """The width of a resource, as a fraction of a cell."""
-    least_resource: float = 6
+    min_resource: float = 6
     resource_opacity: float = 0.65
     cover_opacity: float = 0.55
-    trodden_opacity: float = 0.35
+    tile_opacity_under_walkers: float = 0.35
     """The opacity of agents that fill cells, where other agents walk on them."""
     collected_at: float = 0.8
     """The fraction of a step after which a collected resource disappears."""
 
-    most_linked_agents: int = 400
+    max_linked_agents: int = 400
     crowd: int = 60
     """The number of agents in view above which target arrows are fainter."""
-    quiet_intents: tuple[str, ...] = ("explore",)
-    quiet_in_a_crowd: tuple[str, ...] = ("explore", "go_home")
+    hidden_intents: tuple[str, ...] = ("explore",)
+    hidden_intents_in_crowd: tuple[str, ...] = ("explore", "go_home")
     """Intents that get an arrow only if selected: it says little, and may be very long."""
     trail_frames: int = 12
-    target_colours: dict[str, str] = field(
+    target_colors: dict[str, str] = field(
         default_factory=lambda: {"seek_partner": "second", "go_home": "muted", "explore": "muted"}
     )
     """The theme colour of a target arrow, by the agent's intent. The default is `gain`."""
@@ -153,14 +153,14 @@ class WorldRules:
 RULES = WorldRules()
 
 
-def eased(progress: float) -> float:
+def eased_fraction(progress: float) -> float:
     """Return the fraction of its path that a gliding agent has covered, `progress` into a step."""
     return sum(weight * progress**power for power, weight in enumerate(RULES.easing))
 
 
-def dot_colour(theme: Theme, colour: str) -> str:
+def dot_color(theme: Theme, color: str) -> str:
     """Return the colour for a dot. It has no outline, so on a light theme it is darkened."""
-    return mix(colour, "#000000", 0.25) if theme.name == "light" else colour
+    return mix_colors(color, "#000000", 0.25) if theme.name == "light" else color
 
 
 def edge_opacity(count: int) -> float:
@@ -168,6 +168,6 @@ def edge_opacity(count: int) -> float:
     return max(RULES.edge_opacity * min(RULES.many_edges / max(count, 1), 1) ** 0.3, 0.15)
 
 
-def most_zoom(world: World) -> float:
+def max_zoom(world: World) -> float:
     """Return the greatest zoom: four cells across, or closer in continuous space."""
     return max(max(world.width, world.height) / 4, 20 if world.continuous else 2)

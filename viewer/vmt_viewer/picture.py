@@ -8,8 +8,8 @@ import pygame
 from pygame import Rect
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.replacing import write_whole
-from vmt_recorder.run.run_folders import without_run_folders
+from vmt_recorder.replacing import write_atomically
+from vmt_recorder.run import without_run_folders
 from vmt_view.picture_layout import PictureLayout, has_notice_band, lay_out_picture
 from vmt_view.playback.run_set import RunSet
 from vmt_view.side_panel import resolve_view
@@ -84,7 +84,7 @@ def save_png(surface: pygame.Surface, path: Path) -> None:
         raise RecordingError(f"A screenshot is a PNG file. End the name {path.name} in .png.")
     encoded = io.BytesIO()
     pygame.image.save(surface, encoded, "png")
-    write_whole(path, encoded.getvalue())
+    write_atomically(path, encoded.getvalue())
 
 
 def _draw_worlds(

@@ -4,9 +4,9 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.run.files import RunFiles
-from vmt_view.choices import chosen, theme_named
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.run import RunFiles
+from vmt_view.choices import parse_choice, parse_theme
 from vmt_view.playback.run_set import RunSet
 from vmt_view.side_panel import panel_names, with_panel
 from vmt_view.state.clock import Clock
@@ -46,8 +46,8 @@ class PlaybackViewer:
         self._path, self._debug, self._compare = Path(path), debug, compare
         self._step, self._agent = step, agent
         self._size = size and check_size(size)
-        self._panel = None if panel is None else chosen("panel", panel, panel_names())
-        self._theme, self._encoding = theme_named(theme), (color_by, size_by)
+        self._panel = None if panel is None else parse_choice("panel", panel, panel_names())
+        self._theme, self._encoding = parse_theme(theme), (color_by, size_by)
 
     def run(self) -> None:
         """Show the window until it is closed. Raise `RecordingError` if there is no display."""
@@ -69,7 +69,7 @@ class PlaybackViewer:
         """Save the window's first picture as a PNG file. This needs no display."""
         with RunSet.open(self._path, debug=self._debug, compare=self._compare) as runs:
             for notice in filter(None, (runs.main.notice, *all_notices(runs, ViewState()))):
-                tell(notice)
+                print_to_stderr(notice)
             if runs.main.last_position * runs.looks.population <= _MAX_SEARCHED_AGENT_STEPS:
                 runs.searches.search()
             surface, view = new_surface(self._size or DEFAULT_SIZE), self._first_view(runs)
@@ -81,7 +81,7 @@ class PlaybackViewer:
         if self._step is not None:
             view = view.at(runs.main.position_of(self._step))
             if skipped := runs.main.missing_step_notice(self._step):
-                tell(skipped)
+                print_to_stderr(skipped)
         elif runs.main.growing:
             view = replace(view, clock=Clock(runs.main.last_position, playing=True, live=True))
         if self._agent is not None:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.terminal import say, show
+from vmt_cli.terminal import print_message, print_result
 
 if TYPE_CHECKING:
-    from vmt_recorder.remote.incoming_run import IncomingRun
+    from vmt_recorder.collector import IncomingRun
 
 
 def collect(
@@ -31,9 +31,8 @@ def collect(
     max_run_mb: Annotated[int, typer.Option(min=1, help="The size limit of one run.")] = 20_000,
 ) -> None:
     """Receive runs that other processes or machines send while they record."""
-    from vmt_recorder.remote.collector import Collector, load_or_create_token
-    from vmt_recorder.remote.protocol import TOKEN_VARIABLE
-    from vmt_recorder.remote.server import CollectorServer
+    from vmt_recorder.collector import Collector, CollectorServer, load_or_create_token
+    from vmt_recorder.remote import TOKEN_VARIABLE
 
     collector = Collector(folder, max_run_bytes=max_run_mb * 1_000_000, on_run=_announce_run)
     required_token = load_or_create_token(folder) if token is None else token
@@ -44,26 +43,30 @@ def collect(
         port=port,
         on_rejection=lambda sender, reason: _print_once(f"Refused {sender}: {reason}"),
     ) as server:
-        show(f"Collecting into {folder} at {server.url}")
+        print_result(f"Collecting into {folder} at {server.url}")
         if token is None:
-            say(f"Senders need {TOKEN_VARIABLE}={required_token}")
+            print_message(f"Senders need {TOKEN_VARIABLE}={required_token}")
         if not str(server.server_address[0]).startswith(("127.", "::1")):
-            say("Nothing is encrypted. Beyond a network that you trust, put a TLS proxy in front.")
+            print_message(
+                "Nothing is encrypted. Beyond a network that you trust, put a TLS proxy in front."
+            )
         with suppress(KeyboardInterrupt):
             server.serve_forever()
 
 
-_print_once = lru_cache(maxsize=256)(say)
+_print_once = lru_cache(maxsize=256)(print_message)
 
 
 def _announce_run(run: "IncomingRun") -> None:
-    from vmt_recorder.remote.protocol import FRAME_STREAM
-    from vmt_recorder.wording import command_line, describe_size
+    from vmt_recorder.remote import FRAME_STREAM
+    from vmt_recorder.wording import format_command, format_file_size
 
     # A closed terminal must not make the collector reject a run.
     with suppress(OSError):
         if run.closed:
-            show(f"Received {run.stem} ({describe_size(run.size)})")
+            print_result(f"Received {run.stem} ({format_file_size(run.size)})")
         else:
             program = "vmt-playback" if FRAME_STREAM in run.paths else "vmt-explorer"
-            show(f"Receiving {run.stem.name}. Watch it: {command_line(program, run.stem)}")
+            print_result(
+                f"Receiving {run.stem.name}. Watch it: {format_command(program, run.stem)}"
+            )

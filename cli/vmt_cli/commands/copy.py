@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from vmt_cli.terminal import ForceOption, say, show
+from vmt_cli.terminal import ForceOption, print_message, print_result
 
 
 def copy(
@@ -22,11 +22,11 @@ def copy(
 ) -> None:
     """Copy a built-in scenario, and its lesson if it has one, so that you can edit it."""
     from vmt_assets.course import shipped_lessons
-    from vmt_recorder.replacing import refuse_to_replace, write_whole
-    from vmt_recorder.wording import command_line
-    from vmt_sim.scenario.loading import shipped_file
+    from vmt_recorder.replacing import refuse_existing_file, write_atomically
+    from vmt_recorder.wording import format_command
+    from vmt_sim.scenario.loading import find_shipped_file
 
-    source = shipped_file(name)
+    source = find_shipped_file(name)
     stem = Path(re.sub(r"(?i)\.toml$", "", str(output or source.stem)))
     scenario, lesson = Path(f"{stem}.toml"), Path(f"{stem}-lesson.toml")
     texts = {scenario: source.read_text(encoding="utf-8")}
@@ -35,11 +35,13 @@ def copy(
         text = shipped.read_text(encoding="utf-8")
         texts[lesson] = text.replace(f'scenario = "{source.stem}"', copy_line)
     for path in () if force else texts:
-        refuse_to_replace(path)
+        refuse_existing_file(path)
     for path, text in texts.items():
-        write_whole(path, text.encode())
-        show(f"{'Lesson' if path == lesson else 'Scenario'} saved: {path}")
+        write_atomically(path, text.encode())
+        print_result(f"{'Lesson' if path == lesson else 'Scenario'} saved: {path}")
     if shipped:
-        say(f"See each change as you save it: {command_line('vmt-playback', lesson)}")
+        print_message(f"See each change as you save it: {format_command('vmt-playback', lesson)}")
     else:
-        say(f"It has no lesson. Watch it: {command_line('vmt', 'run', scenario, '--watch')}")
+        print_message(
+            f"It has no lesson. Watch it: {format_command('vmt', 'run', scenario, '--watch')}"
+        )

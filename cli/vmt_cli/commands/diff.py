@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vmt_cli.terminal import EXIT_FINDING, JsonOption, progress, say, show, show_json
+from vmt_cli.terminal import (
+    EXIT_FINDING,
+    JsonOption,
+    print_json,
+    print_message,
+    print_result,
+    progress_bar,
+)
 
 if TYPE_CHECKING:
-    from vmt_recorder.analysis.comparison import Comparison
+    from vmt_recorder.analysis import Comparison
 
 _MAX_AGENT_DIFFERENCES = 40
 
@@ -27,26 +34,26 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Find the first step at which two runs differ. Exits 1 if they differ or have gaps."""
-    from vmt_recorder.analysis.comparison import RecordingComparator
-    from vmt_recorder.run.run import open_run
+    from vmt_recorder.analysis import RecordingComparator
+    from vmt_recorder.run import open_reader
     from vmt_recorder.wording import viewer_command
 
-    with open_run(a) as run_a, open_run(b) as run_b:
-        with progress("Comparing") as report:
+    with open_reader(a) as run_a, open_reader(b) as run_b:
+        with progress_bar("Comparing") as report:
             result = RecordingComparator.compare(run_a, run_b, tolerance=tolerance, progress=report)
         for notice in filter(None, (run_a.notice, run_b.notice, *result.unchecked)):
-            say(notice)
+            print_message(notice)
         command, first = None, result.first_difference
         if first and run_a.playback is not None and run_b.playback is not None:
             path, other = result.paths
             command = viewer_command(path, first.step, first.agent_id, "--compare", other)
         if as_json:
-            show_json(_comparison_to_json(result, agent) | {"command": command})
+            print_json(_comparison_to_json(result, agent) | {"command": command})
         else:
             parts = [result.report()]
             if agent is not None and result.differences:
                 parts.append(result.agent_report(agent, limit=_MAX_AGENT_DIFFERENCES))
-            show("\n\n".join([*parts, f"See it: {command}"] if command else parts))
+            print_result("\n\n".join([*parts, f"See it: {command}"] if command else parts))
     if not result.identical:
         raise typer.Exit(EXIT_FINDING)
 

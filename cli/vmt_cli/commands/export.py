@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from vmt_cli.terminal import ForceOption, RunArgument, progress, say, show
+from vmt_cli.terminal import ForceOption, RunArgument, print_message, print_result, progress_bar
 
 
 class TableFormat(StrEnum):
@@ -25,13 +25,13 @@ def export(
     force: ForceOption = False,
 ) -> None:
     """Write a run's decisions, trades and step summaries as tables."""
-    from vmt_recorder.analysis.export import export_tables, not_exported
-    from vmt_recorder.run.run import open_run
-    from vmt_recorder.wording import counted
+    from vmt_recorder.analysis import describe_missing_tables, export_tables
+    from vmt_recorder.run import open_reader
+    from vmt_recorder.wording import format_count
 
     omissions: list[str] = []
-    with open_run(run) as opened:
-        with progress("Exporting") as report:
+    with open_reader(run) as opened:
+        with progress_bar("Exporting") as report:
             written = export_tables(
                 opened,
                 output,
@@ -40,7 +40,7 @@ def export(
                 progress=report,
                 on_omission=omissions.append,
             )
-        for notice in filter(None, (opened.notice, not_exported(opened), *omissions)):
-            say(notice)
+        for notice in filter(None, (opened.notice, describe_missing_tables(opened), *omissions)):
+            print_message(notice)
     for path, rows in written.items():
-        show(f"{path} ({counted(rows, 'row')})")
+        print_result(f"{path} ({format_count(rows, 'row')})")

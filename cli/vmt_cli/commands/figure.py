@@ -13,8 +13,8 @@ from vmt_cli.terminal import (
     RunArgument,
     SizeByOption,
     parse_size,
-    say,
-    show,
+    print_message,
+    print_result,
 )
 
 _DIAGRAM_HELP = "The name of a diagram, such as price or edgeworth, or world."
@@ -46,16 +46,16 @@ def figure(
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or its world, as a figure for a paper or a slide."""
-    from vmt_recorder.replacing import write_whole
-    from vmt_recorder.run.run import named_omissions, open_run
-    from vmt_recorder.wording import describe_size
-    from vmt_view.figures.making import encoded, format_of, make_figure
+    from vmt_recorder.replacing import write_atomically
+    from vmt_recorder.run import omissions_with_path, open_reader
+    from vmt_recorder.wording import format_file_size
+    from vmt_view.figures.build import encode_figure, format_of, make_figure
 
     file_format, pixels = format_of(output), None if size is None else parse_size(size, "--size")
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     with ExitStack() as stack:
-        runs = [stack.enter_context(open_run(path)) for path in filter(None, (run, compare))]
+        runs = [stack.enter_context(open_reader(path)) for path in filter(None, (run, compare))]
         drawn = make_figure(
             runs,
             diagram,
@@ -67,8 +67,8 @@ def figure(
             size_by=size_by,
         )
         for each in runs:
-            for notice in filter(None, (each.notice, *named_omissions(each))):
-                say(notice)
-    content = encoded(drawn, file_format)
-    write_whole(output, content)
-    show(f"Figure saved: {output} ({describe_size(len(content))})")
+            for notice in filter(None, (each.notice, *omissions_with_path(each))):
+                print_message(notice)
+    content = encode_figure(drawn, file_format)
+    write_atomically(output, content)
+    print_result(f"Figure saved: {output} ({format_file_size(len(content))})")

@@ -12,9 +12,9 @@ from vmt_cli.terminal import (
     ForceOption,
     RunArgument,
     parse_settings,
-    progress,
-    say,
-    show,
+    print_message,
+    print_result,
+    progress_bar,
 )
 
 _GIVE_HELP = "Give N units of GOOD to each agent in the group WHO, or to the agent with that id."
@@ -36,33 +36,37 @@ def fork(
 ) -> None:
     """Ask “what if?”: record a run again, with a change after one of its steps."""
     from vmt_cli.playback import play_futures, require_display_to_watch
-    from vmt_recorder.forks.plan import plan_fork
-    from vmt_recorder.forks.recording import fork_destination, record_fork
-    from vmt_recorder.forks.repeats import run_repeats, validate_repeats
-    from vmt_recorder.run.run import open_run
-    from vmt_recorder.wording import recording_saved, viewer_command
-    from vmt_view.summary import summary_of_files
+    from vmt_recorder.forks import (
+        fork_destination,
+        plan_fork,
+        record_fork,
+        run_repeats,
+        validate_repeats,
+    )
+    from vmt_recorder.run import open_reader
+    from vmt_recorder.wording import describe_saved_recording, viewer_command
+    from vmt_view.summary import summarise_fork_files
 
     changed, gifts = parse_settings({}, settings or []), [_parse_gift(each) for each in give or []]
-    with open_run(run) as parent:
+    with open_reader(run) as parent:
         plan = plan_fork(parent, at, settings=changed, gifts=gifts)
     if repeats is not None:
         validate_repeats(plan, repeats)
     if watch:
         require_display_to_watch()
     destination = fork_destination(plan, output, "overwrite" if force else "create")
-    with progress(plan.name) as report:
+    with progress_bar(plan.name) as report:
         path = record_fork(plan, destination, report)
     for each in destination.paths:
-        show(recording_saved(each))
+        print_result(describe_saved_recording(each))
     if repeats is not None:
-        with progress("Repeats") as report:
+        with progress_bar("Repeats") as report:
             run_repeats(plan, path, repeats, on_progress=report)
-    show(summary_of_files(run, path))
+    print_result(summarise_fork_files(run, path))
     if watch:
         play_futures(run, path, at)
     else:
-        say(f"Watch both: {viewer_command(run, at, None, '--compare', str(path))}")
+        print_message(f"Watch both: {viewer_command(run, at, None, '--compare', str(path))}")
 
 
 def _parse_gift(text: str) -> dict[str, Any]:

@@ -5,10 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.terminal import EXIT_FINDING, JsonOption, RunArgument, progress, say, show, show_json
+from vmt_cli.terminal import (
+    EXIT_FINDING,
+    JsonOption,
+    RunArgument,
+    print_json,
+    print_message,
+    print_result,
+    progress_bar,
+)
 
 if TYPE_CHECKING:
-    from vmt_recorder.analysis.freeze import Finding
+    from vmt_recorder.analysis import Finding
 
 _MAX_FINDINGS_SHOWN = 20
 
@@ -24,34 +32,34 @@ def freeze(
     as_json: JsonOption = False,
 ) -> None:
     """Find when agents stopped making progress, and why. Exits 1 on a fault or a gap."""
-    from vmt_recorder.analysis.freeze import (
+    from vmt_recorder.analysis import (
         analyze_freeze,
+        can_check_every_step,
         find_freezes,
         not_checked,
-        sees_every_step,
     )
     from vmt_recorder.limits import MAX_STEP
-    from vmt_recorder.run.run import open_run
+    from vmt_recorder.run import open_reader
 
     analysis, period = None, (start or 0, MAX_STEP if end is None else end)
-    with open_run(run) as opened, progress("Looking for freezes") as report:
+    with open_reader(run) as opened, progress_bar("Looking for freezes") as report:
         if start is None and end is None:
             findings = find_freezes(opened, progress=report)
         else:
             analysis = analyze_freeze(opened, *period, progress=report)
             findings = list(analysis.potential_causes)
-        unchecked, whole = not_checked(opened), sees_every_step(opened, *period)
+        unchecked, whole = not_checked(opened), can_check_every_step(opened, *period)
         playback_path = None if opened.playback is None else opened.playback.filepath
     for notice in filter(None, (opened.notice, *unchecked)):
-        say(notice)
+        print_message(notice)
     found = [(finding, _viewer_command_for(finding, playback_path)) for finding in findings]
     if as_json:
         checks = analysis and {name: asdict(check) for name, check in analysis.checks().items()}
         data = [asdict(f) | {"is_fault": f.is_fault, "command": command} for f, command in found]
-        show_json({"findings": data, "checks": checks, "unchecked": unchecked, "whole": whole})
+        print_json({"findings": data, "checks": checks, "unchecked": unchecked, "whole": whole})
     else:
         paragraphs = [analysis.describe_checks()] if analysis else []
-        show("\n\n".join(paragraphs + _describe_findings(found, whole)))
+        print_result("\n\n".join(paragraphs + _describe_findings(found, whole)))
     if not whole or any(finding.is_fault for finding in findings):
         raise typer.Exit(EXIT_FINDING)
 

@@ -1,18 +1,18 @@
 """The `vmt info` command."""
 
-from vmt_cli.terminal import JsonOption, RunArgument, say, show, show_json
+from vmt_cli.terminal import JsonOption, RunArgument, print_json, print_message, print_result
 
 
 def info(run: RunArgument, as_json: JsonOption = False) -> None:
     """Describe a recording: what was run, what it contains, and the cost of recording it."""
-    from vmt_recorder.analysis.info import describe, overview
-    from vmt_recorder.run.run import open_run
+    from vmt_recorder.analysis import collect_run_facts, format_run_facts
+    from vmt_recorder.run import open_reader
 
-    with open_run(run) as opened:
-        facts = overview(opened)
+    with open_reader(run) as opened:
+        facts = collect_run_facts(opened)
         if opened.notice:
-            say(opened.notice)
+            print_message(opened.notice)
     if as_json:
-        show_json(facts)
+        print_json(facts)
     else:
-        show(describe(facts))
+        print_result(format_run_facts(facts))

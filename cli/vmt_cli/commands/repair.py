@@ -3,7 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from vmt_cli.terminal import OUTPUT_STEM_OPTION, ForceOption, RunArgument, progress, show
+from vmt_cli.terminal import (
+    OUTPUT_STEM_OPTION,
+    ForceOption,
+    RunArgument,
+    print_result,
+    progress_bar,
+)
 
 
 def repair(
@@ -12,10 +18,10 @@ def repair(
     force: ForceOption = False,
 ) -> None:
     """Copy everything that can be recovered from a damaged or crashed run to new files."""
-    from vmt_recorder.integrity import repairing
-    from vmt_recorder.wording import recording_saved
+    from vmt_recorder.integrity import repair as repair_run
+    from vmt_recorder.wording import describe_saved_recording
 
-    with progress("Repairing") as report:
-        written = repairing.repair(run, output, force=force, progress=report)
+    with progress_bar("Repairing") as report:
+        written = repair_run(run, output, force=force, progress=report)
     for path in written:
-        show(recording_saved(path))
+        print_result(describe_saved_recording(path))

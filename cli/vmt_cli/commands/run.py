@@ -12,9 +12,9 @@ from vmt_cli.terminal import (
     ScenarioArgument,
     parse_settings,
     parse_size,
-    progress,
-    say,
-    show,
+    print_message,
+    print_result,
+    progress_bar,
 )
 
 
@@ -34,8 +34,8 @@ def run(
     ] = None,
 ) -> None:
     """Run a scenario of the bundled economy and record it."""
-    from vmt_cli.recording import destination_for, record_to
-    from vmt_recorder.wording import recording_saved
+    from vmt_cli.recording import record_scenario, scenario_destination
+    from vmt_recorder.wording import describe_saved_recording
     from vmt_sim import load_scenario
 
     given: dict[str, Any] = {"steps": steps, "seed": seed, "agents": agents}
@@ -48,13 +48,15 @@ def run(
 
         record_in_view(loaded, output, level=level, force=force)
         return
-    destination = destination_for(loaded, output, level=level, force=force)
+    destination = scenario_destination(loaded, output, level=level, force=force)
     if not destination.paths:
-        say("Both recordings are switched off by ECONSIM_* variables, so nothing will be saved.")
+        print_message(
+            "Both recordings are switched off by ECONSIM_* variables, so nothing will be saved."
+        )
     saved: list[Path] = []
     try:
-        with progress(loaded.title) as report:
-            record_to(loaded, destination, report, saved.append)
+        with progress_bar(loaded.title) as report:
+            record_scenario(loaded, destination, report, saved.append)
     finally:
         for path in saved:
-            show(recording_saved(path))
+            print_result(describe_saved_recording(path))

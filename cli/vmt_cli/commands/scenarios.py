@@ -1,6 +1,6 @@
 """The `vmt scenarios` command."""
 
-from vmt_cli.terminal import show_table
+from vmt_cli.terminal import print_table
 
 
 def scenarios() -> None:
@@ -8,7 +8,7 @@ def scenarios() -> None:
     from vmt_sim import load_scenario, scenario_names
 
     shipped = {name: load_scenario(name) for name in scenario_names()}
-    show_table(
+    print_table(
         ("Name", "Code", "Grid", "Agents", "Steps", "What it shows"),
         (
             (name, s.code, f"{s.width}x{s.height}", s.agents, s.steps, s.description)

@@ -7,7 +7,7 @@ import typer
 
 from vmt_cli.explorer import open_pager
 from vmt_cli.lesson_options import AllowOutsideFilesOption
-from vmt_cli.terminal import BadInputError, ForceOption, progress, say, show
+from vmt_cli.terminal import BadInputError, ForceOption, print_message, print_result, progress_bar
 
 
 def share(
@@ -29,9 +29,9 @@ def share(
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_cli.lesson_finding import find_lesson
     from vmt_recorder.errors import file_errors
-    from vmt_recorder.replacing import put_in_place
+    from vmt_recorder.replacing import move_into_place
     from vmt_recorder.temporary_folders import draft_folder
-    from vmt_recorder.wording import describe_size
+    from vmt_recorder.wording import format_file_size
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise BadInputError(f"{output} would not open in a browser. End its name with .html.")
@@ -47,19 +47,19 @@ def share(
         page, contents = page_of_lesson(lesson, allow_outside_files=allow_outside_files)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
-        put_in_place({output: folder / output.name})
-    show(f"The page holds {contents}.".replace("\n", " "))
-    show(f"Page saved: {output} ({describe_size(len(page))})")
+        move_into_place({output: folder / output.name})
+    print_result(f"The page holds {contents}.".replace("\n", " "))
+    print_result(f"Page saved: {output} ({format_file_size(len(page))})")
 
 
 def _build_run_page(path: Path, start: int | None, end: int | None) -> tuple[bytes, str]:
     """Return the HTML page for a run, and a description of its contents."""
     from vmt_explorer.sharing.contents import describe_contents
-    from vmt_explorer.sharing.page import chosen_steps, shared_page
+    from vmt_explorer.sharing.page import build_shared_page, select_shared_steps
 
     with open_pager(path) as pager:
         for omission in pager.run.omissions:
-            say(omission)
-        with progress(pager.run.title) as report:
-            page = shared_page(pager, start=start, end=end, progress=report)
-        return page, describe_contents(pager.run, chosen_steps(pager.run, start, end))
+            print_message(omission)
+        with progress_bar(pager.run.title) as report:
+            page = build_shared_page(pager, start=start, end=end, progress=report)
+        return page, describe_contents(pager.run, select_shared_steps(pager.run, start, end))

@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from vmt_cli.terminal import EXIT_FINDING, BadInputError, LevelOption, ScenarioArgument, say
+from vmt_cli.terminal import (
+    EXIT_FINDING,
+    BadInputError,
+    LevelOption,
+    ScenarioArgument,
+    print_message,
+)
 
 
 def sweep(
@@ -35,8 +41,7 @@ def sweep(
     """Run and record a scenario for many seeds and settings. Run it again to resume."""
     from vmt_cli.sweeping.arguments import make_scenario_jobs, parse_seeds, parse_vary
     from vmt_cli.sweeping.report import print_sweep_report, sweep_progress
-    from vmt_recorder.sweeps.cluster import dask_executor
-    from vmt_recorder.sweeps.running import run_unfinished_jobs
+    from vmt_recorder.sweeps import dask_executor, run_unfinished_jobs
 
     if workers and scheduler is not None:
         raise BadInputError("--workers counts local processes, so leave it out with --scheduler.")
@@ -56,9 +61,11 @@ def sweep(
                 on_progress=bar,
             )
     except KeyboardInterrupt:
-        say("Stopped. The finished runs are kept: run the command again to go on.")
+        print_message("Stopped. The finished runs are kept: run the command again to go on.")
         if force:
-            say("Leave out --force, unless no new run had finished: the old ones are then intact.")
+            print_message(
+                "Leave out --force, unless no new run had finished: the old ones are then intact."
+            )
         raise
     print_sweep_report(result)
     if result.failed:

@@ -11,13 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vmt_cli.lesson_options import AllowOutsideFilesOption
-from vmt_cli.terminal import (
-    BadInputError,
-    ForceOption,
-    ThemeOption,
-    parse_size,
-    progress,
-)
+from vmt_cli.terminal import BadInputError, ForceOption, ThemeOption, parse_size, progress_bar
 
 if TYPE_CHECKING:
     from vmt_assets.themes import Theme
@@ -79,7 +73,7 @@ def video(
     from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")
-    colours = None if theme is None else THEMES[_parse_choice("--theme", theme, tuple(THEMES))]
+    colors = None if theme is None else THEMES[_parse_choice("--theme", theme, tuple(THEMES))]
     if lesson := find_lesson(source):
         why = "is for a run. A lesson sets that in its scenes."
         _reject_options(
@@ -99,7 +93,7 @@ def video(
                 lesson,
                 output,
                 pixels,
-                colours,
+                colors,
                 scene,
                 force=force,
                 allow_outside_files=allow_outside_files,
@@ -108,13 +102,13 @@ def video(
         target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
         if lesson:
             write_video(
-                lesson, target, colours, scene, voice=voice, allow_outside_files=allow_outside_files
+                lesson, target, colors, scene, voice=voice, allow_outside_files=allow_outside_files
             )
             return
         with RunSet.open(source, compare=compare) as runs:
             ends = _clip_ends(runs, start, end)
             view = runs.with_encoding(
-                _clip_view(runs, ends[0], colours, overlay, follow), color_by, size_by
+                _clip_view(runs, ends[0], colors, overlay, follow), color_by, size_by
             )
             view = view if panel is None else _with_panel(runs, view.at(ends[0]), panel)
             _write_clip(runs, view, ends, target, duration=duration, speed=speed)
@@ -137,7 +131,7 @@ def _write_clip(
     if duration is not None and speed is not None:
         raise BadInputError("--duration and --speed both set the pace. Give one of them.")
     clip = Clip.of(runs, view, ends, seconds=duration, speed=speed)
-    with progress(target.path.name) as report:
+    with progress_bar(target.path.name) as report:
         export(clip, target, progress=report)
     report_video(target, clip.seconds, [runs], all_notices(runs, view))
 
@@ -176,10 +170,10 @@ def _with_panel(runs: "RunSet", view: "ViewState", name: str) -> "ViewState":
 
 
 def _parse_choice(option: str, word: str, choices: tuple[str, ...]) -> str:
-    from vmt_assets.checked_toml import among, blaming
+    from vmt_assets.checked_toml import choice_parser, prefix_errors
 
-    with blaming(option, BadInputError):
-        return among(option.lstrip("-"), choices)(word)
+    with prefix_errors(option, BadInputError):
+        return choice_parser(option.lstrip("-"), choices)(word)
 
 
 def _reject_options(why: str, **options: object) -> None:

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any
 
 from vmt_cli.terminal import BadInputError, parse_toml_value
-from vmt_recorder.settings import Settings
-from vmt_recorder.sweeps.jobs import SweepJob, expand_grid
+from vmt_recorder.settings import RecordingSettings
+from vmt_recorder.sweeps import SweepJob, expand_grid
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
 
 
@@ -57,7 +57,7 @@ def make_scenario_jobs(
     """Validate every setting. Return the jobs, and the values that must match to resume."""
     fixed = {} if steps is None else {"steps": steps}
     base = load_scenario(source, fixed).to_dict()
-    run_level = Settings.from_environment(level=level).level
+    run_level = RecordingSettings.from_environment(level=level).level
     seeds, settings = expand_grid(seeds, vary)
     load_scenario(source, {"seed": max(seeds)})
     jobs = []

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from vmt_cli.terminal import progress, say, show, show_table
+from vmt_cli.terminal import print_message, print_result, print_table, progress_bar
 from vmt_recorder.progress import Progress
-from vmt_recorder.sweeps.results import (
+from vmt_recorder.sweeps import (
     MIN_RUNS_FOR_OUTLIERS,
     Outlier,
     SettingSummary,
@@ -16,7 +16,7 @@ from vmt_recorder.sweeps.results import (
     SweepResult,
     SweepRun,
 )
-from vmt_recorder.wording import command_line
+from vmt_recorder.wording import format_command
 
 _ALWAYS_SHOWN_MEASURES = ("welfare", "trades", "mean_price")
 _OPTIONAL_MEASURES = ("tax_revenue", "deadweight_loss", "tax_collected", "harvested")
@@ -33,16 +33,16 @@ def sweep_progress() -> Iterator[Progress]:
         nonlocal logged_at
         if time.monotonic() - logged_at >= _LOG_INTERVAL_SECONDS:
             logged_at = time.monotonic()
-            say(f"{done:,} of {total:,} runs done")
+            print_message(f"{done:,} of {total:,} runs done")
 
-    with progress("Runs") as bar:
+    with progress_bar("Runs") as bar:
         yield bar if sys.stderr.isatty() else log
 
 
 def print_sweep_report(result: SweepResult) -> None:
     summaries, outliers, failed = result.summaries(), result.outliers(), result.failed
     if summaries:
-        show("Mean ± standard deviation over the seeds:")
+        print_result("Mean ± standard deviation over the seeds:")
         _print_summaries(summaries)
         if outliers:
             entries = [
@@ -51,15 +51,17 @@ def print_sweep_report(result: SweepResult) -> None:
             ]
             _print_truncated_list("Outliers", entries)
         elif max(summary.runs for summary in summaries) < MIN_RUNS_FOR_OUTLIERS:
-            show(f"\nFinding outliers takes at least {MIN_RUNS_FOR_OUTLIERS} seeds.")
+            print_result(f"\nFinding outliers takes at least {MIN_RUNS_FOR_OUTLIERS} seeds.")
         else:
-            show("\nNo run stands out from its setting.")
+            print_result("\nNo run stands out from its setting.")
     if failed:
         entries = [f"{_describe_run(run)}: {run.error}" for run in failed]
         _print_truncated_list("Failed, and tried again by a rerun", entries)
     earlier = f", {result.reused:,} of them earlier" if result.reused else ""
     count = len(result.runs)
-    show(f"\n{count - len(failed):,} of {count:,} runs finished{earlier}. Table: {result.table}")
+    print_result(
+        f"\n{count - len(failed):,} of {count:,} runs finished{earlier}. Table: {result.table}"
+    )
 
 
 def _print_summaries(summaries: Sequence[SettingSummary]) -> None:
@@ -75,12 +77,12 @@ def _print_summaries(summaries: Sequence[SettingSummary]) -> None:
         ]
         for summary in summaries
     )
-    show_table([*keys, "runs", *shown, "froze"], rows)
+    print_table([*keys, "runs", *shown, "froze"], rows)
 
 
 def _print_truncated_list(heading: str, entries: Sequence[str]) -> None:
     count_note = f" ({_MAX_LISTED} of {len(entries):,})" if len(entries) > _MAX_LISTED else ""
-    show("\n  ".join([f"\n{heading}{count_note}:", *entries[:_MAX_LISTED]]))
+    print_result("\n  ".join([f"\n{heading}{count_note}:", *entries[:_MAX_LISTED]]))
 
 
 def _format_number(value: float) -> str:
@@ -110,4 +112,4 @@ def _describe_outlier(outlier: Outlier) -> str:
 
 def _viewer_command_for(run: SweepRun) -> str:
     step = run.measures.get("freeze_step")
-    return command_line("vmt-playback", run.file, *(() if step is None else ("--step", step)))
+    return format_command("vmt-playback", run.file, *(() if step is None else ("--step", step)))

@@ -3,32 +3,32 @@
 from dataclasses import asdict
 
 from vmt_explorer.content.json_values import Json, id_to_json, round_for_display
-from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import describe_parameters, family_title
-from vmt_recorder.run.absences import Absence, Turnover
-from vmt_recorder.run.accounts import Account, heading_of
-from vmt_recorder.run.reasons import WeighedOption
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import number
+from vmt_recorder.accounts import Absence, Account, LifeEvent, WeighedOption, agent_heading
+from vmt_recorder.economics import describe_parameters, family_title
+from vmt_recorder.model import PlaybackAgentState
+from vmt_recorder.run import RunReader
+from vmt_recorder.wording import format_number
 
-_TEXT_FIELDS = ("what", "why", "details", "lacks", "remarks", "utility", "gain", "no_options")
+_TEXT_FIELDS = ("what", "why", "details", "utility", "gain", "no_options")
 
 
-def account_to_json(run: Run, account: Account) -> Json:
+def account_to_json(run: RunReader, account: Account) -> Json:
     agent, partner = account.agent, account.agent.partner_id
     return {
         "agent": id_to_json(agent.id),
         "step": account.step,
-        "name": heading_of(run, agent.id),
+        "name": agent_heading(run, agent.id),
         "about": _describe_agent(agent),
         **{name: getattr(account, name) for name in _TEXT_FIELDS},
+        "lacks": account.omission,
+        "remarks": account.footnotes,
         "links": list(map(asdict, account.links)),
         "inferred": account.inferred,
         "missing": account.missing,
         "partner": id_to_json(partner),
         "partner_name": None if partner is None else run.names.title(partner),
         "holdings": _holdings_to_json(agent),
-        "attributes": [{"name": n, "value": number(v)} for n, v in agent.attributes.items()],
+        "attributes": [{"name": n, "value": format_number(v)} for n, v in agent.attributes.items()],
         "values": [{"name": v.name, "text": v.text, "changed": v.changed} for v in account.values],
         "switched": any(each.is_state for each in account.changes or ()),
         "values_title": account.values_title,
@@ -40,7 +40,7 @@ def absence_to_json(absence: Absence) -> Json:
     return {"text": absence.text, "links": list(map(asdict, absence.links))}
 
 
-def turnover_to_json(turnover: Turnover) -> Json:
+def turnover_to_json(turnover: LifeEvent) -> Json:
     when = {"step": turnover.step, "agent": id_to_json(turnover.agent_id), "born": turnover.born}
     return when | absence_to_json(turnover.absence)
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from vmt_explorer.content.json_values import Json, id_to_json
 from vmt_view.axes import Axis
-from vmt_view.marks import Area, Band, Card, Chart, Drawing, Mark, Remark, Rule, Show
+from vmt_view.marks import Area, Band, Card, Chart, Drawing, Footnote, Mark, Rule, Show
 
 AXIS_LENGTH = 10_000
 _MAX_AXIS_LENGTHS = 100
 """Points further away than this many axis lengths are clipped, to avoid integer overflow."""
 _TICK_COUNTS = 2, 3, 5, 7, 11
-_NON_STYLE_FIELDS = {"points", "colour", "rim", "clicks", "static"}
+_NON_STYLE_FIELDS = {"points", "color", "rim", "clicks", "static"}
 
 ColorUse = tuple[str, str]
 """A colour's role, such as a layer's name, and its value in the theme that was drawn."""
@@ -28,20 +28,20 @@ ThemedColorLookup = Callable[[ColorUse], Json]
 def colors_used(drawing: Drawing) -> Iterator[ColorUse]:
     """Yield every colour that `drawing` uses, in an order that does not depend on the theme."""
     for chart in drawing.charts:
-        axes = chart.x, chart.y, *(chart.far or ())
-        yield from (("axis", axis.colour) for axis in axes if axis.colour)
+        axes = chart.x, chart.y, *(chart.far_axes or ())
+        yield from (("axis", axis.color) for axis in axes if axis.color)
         for mark in chart.marks:
-            yield mark.layer, mark.colour
+            yield mark.layer, mark.color
             if rim := getattr(mark, "rim", None):
                 yield "rim", rim
-    yield from (("card", each.colour) for each in drawing.words if isinstance(each, Card))
+    yield from (("card", each.color) for each in drawing.texts if isinstance(each, Card))
 
 
 def drawing_to_json(drawing: Drawing, themed_color: ThemedColorLookup) -> Json:
     return {
         "title": drawing.title,
         "charts": [_chart_to_json(chart, themed_color) for chart in drawing.charts],
-        "words": [_text_to_json(each, themed_color) for each in drawing.words],
+        "words": [_text_to_json(each, themed_color) for each in drawing.texts],
     }
 
 
@@ -52,10 +52,10 @@ def _chart_to_json(chart: Chart, themed_color: ThemedColorLookup) -> Json:
         "reading": chart.reading,
         "shape": chart.shape,
         "axes": [
-            _axis_to_json(axis) | {"color": axis.colour and themed_color(("axis", axis.colour))}
-            for axis in (x, y, *(chart.far or ()))
+            _axis_to_json(axis) | {"color": axis.color and themed_color(("axis", axis.color))}
+            for axis in (x, y, *(chart.far_axes or ()))
         ],
-        "now": None if chart.now is None else round(float(x.share(chart.now)) * AXIS_LENGTH),
+        "now": None if chart.now is None else round(float(x.fraction(chart.now)) * AXIS_LENGTH),
         "marks": [
             _mark_to_json(mark, chart, themed_color) for mark in chart.marks if len(mark.points)
         ],
@@ -67,7 +67,7 @@ def _axis_to_json(axis: Axis) -> Json:
     """Return an axis with several sets of ticks. The page uses the finest set that fits."""
     choices = dict.fromkeys(axis.ticks(count) for count in _TICK_COUNTS)
     ticks = [
-        [(round(float(axis.share(value)) * AXIS_LENGTH), text) for value, text in each]
+        [(round(float(axis.fraction(value)) * AXIS_LENGTH), text) for value, text in each]
         for each in choices
     ]
     return {"title": axis.caption, "start": axis.start, "end": axis.end, "ticks": ticks}
@@ -76,7 +76,7 @@ def _axis_to_json(axis: Axis) -> Json:
 def _mark_to_json(mark: Mark, chart: Chart, themed_color: ThemedColorLookup) -> Json:
     rim = getattr(mark, "rim", None)
     return _geometry_to_json(mark, tuple(mark.clicks), chart.x, chart.y) | {
-        "color": themed_color((mark.layer, mark.colour)),
+        "color": themed_color((mark.layer, mark.color)),
         "rim": rim and themed_color(("rim", rim)),
     }
 
@@ -89,7 +89,7 @@ def _geometry_to_json(mark: Mark, clicks: tuple[Show, ...], x: Axis, y: Axis) ->
     of the points that begin a new line or outline.
     """
     with np.errstate(all="ignore"):
-        across, up = x.share(mark.points[:, 0]), y.share(mark.points[:, 1])
+        across, up = x.fraction(mark.points[:, 0]), y.fraction(mark.points[:, 1])
     fractions = np.column_stack(
         (across, np.zeros(len(up)) if isinstance(mark, Rule | Band) else up)
     )
@@ -108,8 +108,8 @@ def _geometry_to_json(mark: Mark, clicks: tuple[Show, ...], x: Axis, y: Axis) ->
     }
 
 
-def _text_to_json(words: Card | Remark, themed_color: ThemedColorLookup) -> Json:
-    if isinstance(words, Remark):
+def _text_to_json(words: Card | Footnote, themed_color: ThemedColorLookup) -> Json:
+    if isinstance(words, Footnote):
         button = words.button and {
             "text": words.button[0],
             "click": _click_to_json(words.button[1]),
@@ -117,7 +117,7 @@ def _text_to_json(words: Card | Remark, themed_color: ThemedColorLookup) -> Json
         return {"text": words.text, "button": button}
     return {
         "title": words.title,
-        "color": themed_color(("card", words.colour)),
+        "color": themed_color(("card", words.color)),
         "reading": words.reading,
         "lines": words.lines,
         "changed": words.changed,

@@ -7,29 +7,30 @@ from vmt_explorer.content.cropping import crop_before_step
 from vmt_explorer.content.diagram_marks import ColorUse, colors_used, drawing_to_json
 from vmt_explorer.content.json_values import Json
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.run.run import Run
-from vmt_recorder.run.run_folders import without_run_folders
+from vmt_recorder.model import FrameColumns
+from vmt_recorder.run import RunReader, without_run_folders
 from vmt_view.catalogue import DIAGRAMS
+from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Diagram, Subject
 from vmt_view.looks import Looks
-from vmt_view.marks import Drawing, Remark, on_the_same_scales
-from vmt_view.pair import Pair
-from vmt_view.reveal import Reveal, revealed
+from vmt_view.marks import Drawing, Footnote, share_axes
+from vmt_view.reveal import Reveal, apply_reveal
 
 _CHART_COLUMNS = 600
 
 
-def applicable_diagrams(run: Run, looks: Looks, pair: Pair | None = None) -> list[Diagram]:
+def applicable_diagrams(
+    run: RunReader, looks: Looks, pair: RunComparison | None = None
+) -> list[Diagram]:
     """Return the diagrams that apply to `run`, starting with any that the page opens on."""
     candidates = (each for each in DIAGRAMS.values() if pair or each.shows != "any two")
     return sorted(
-        (each for each in candidates if each.suits(run, looks)),
+        (each for each in candidates if each.can_draw(run, looks)),
         key=lambda each: not _opens_first(each, run, looks),
     )
 
 
-def diagram_menu(run: Run, looks: Looks, pair: Pair | None = None) -> list[Json]:
+def diagram_menu(run: RunReader, looks: Looks, pair: RunComparison | None = None) -> list[Json]:
     """Return the entries of the page's menu of diagrams."""
     return [
         {
@@ -37,16 +38,16 @@ def diagram_menu(run: Run, looks: Looks, pair: Pair | None = None) -> list[Json]
             "title": each.title,
             "about": each.about,
             "agents": each.agents,
-            "follows_color": each.follows_colour,
+            "follows_color": each.follows_color,
             "leads": _opens_first(each, run, looks),
         }
         for each in applicable_diagrams(run, looks, pair)
     ]
 
 
-def _opens_first(diagram: Diagram, run: Run, looks: Looks) -> bool:
+def _opens_first(diagram: Diagram, run: RunReader, looks: Looks) -> bool:
     """Return whether the page opens on `diagram`, as a two-agent run does on its pair's diagram."""
-    return diagram.leads(run, looks) or diagram.agents == looks.population == 2
+    return diagram.opens_first(run, looks) or diagram.agents == looks.population == 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +59,10 @@ class DiagramRenderer:
     """
 
     diagram: Diagram
-    run: Run
+    run: RunReader
     looks: Looks
     selection: tuple[int, ...] = ()
-    pair: Pair | None = None
+    pair: RunComparison | None = None
     reveal: Reveal = field(default_factory=Reveal)
     first_step: int = 0
     _light_colors: dict[ColorUse, str] = field(default_factory=dict)
@@ -72,7 +73,7 @@ class DiagramRenderer:
         # Drawing dominates the time taken to share a run, so the light theme is drawn only when a
         # new colour appears.
         if not self._light_colors.keys() >= set(uses := _pane_colors(panes)):
-            light = (colour for _, colour in _pane_colors(self._draw_panes(step, LIGHT)))
+            light = (color for _, color in _pane_colors(self._draw_panes(step, LIGHT)))
             self._light_colors.update(zip(uses, light, strict=True))
         return {
             "step": step,
@@ -103,7 +104,7 @@ class DiagramRenderer:
         ]
 
     def _build_subject(self, step: int, theme: Theme) -> Subject:
-        run, frame = self.run, self.run.frame_to_show(step)
+        run, frame = self.run, self.run.frame_or_empty(step)
         agents = self.diagram.agents_for(run, frame, self.selection)[: self.diagram.agents]
         others = [each for each in (self.pair.runs if self.pair else ()) if each is not run]
         return Subject(
@@ -125,7 +126,7 @@ class DiagramRenderer:
             name = subject.run.names.title(subject.agents[0])
             return _notice_drawing(f"{name} has no partner to show. Select an agent that trades.")
         try:
-            drawing = revealed(self.diagram.draw(subject), self.reveal, subject.theme)
+            drawing = apply_reveal(self.diagram.draw(subject), self.reveal, subject.theme)
         except RecordingError as error:
             return self._error_drawing(error)
         return crop_before_step(drawing, self.first_step)
@@ -135,12 +136,12 @@ class DiagramRenderer:
         return _notice_drawing(without_run_folders(str(error), *runs))
 
 
-def _nearest_frame(run: Run, step: int) -> FrameColumns:
-    return run.frame_to_show(run.frame_steps[run.index_of(step)])
+def _nearest_frame(run: RunReader, step: int) -> FrameColumns:
+    return run.frame_or_empty(run.frame_steps[run.index_of(step)])
 
 
 def _notice_drawing(text: str) -> Drawing:
-    return Drawing("", [], [Remark(text, caveat=True)])
+    return Drawing("", [], [Footnote(text, is_omission=True)])
 
 
 def _pane_colors(panes: list[tuple[str, Drawing]]) -> list[ColorUse]:
@@ -151,5 +152,5 @@ def _share_scales(drawings: list[Drawing]) -> list[Drawing]:
     """Give the drawings the same axis ranges, if each has exactly one chart."""
     if any(len(each.charts) != 1 for each in drawings):
         return drawings
-    charts = on_the_same_scales([each.charts[0] for each in drawings])
+    charts = share_axes([each.charts[0] for each in drawings])
     return [replace(each, charts=[chart]) for each, chart in zip(drawings, charts, strict=True)]

@@ -10,12 +10,10 @@ from vmt_explorer.content.json_values import (
 )
 from vmt_explorer.content.legend import LegendIndex
 from vmt_explorer.content.looks_data import AppearanceTables
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.records import TradeRecord
-from vmt_recorder.model.values import id_values
-from vmt_recorder.run.events import MOST_TRADES
-from vmt_recorder.run.explanation import describe_trade, trade_gains
-from vmt_recorder.wording import number
+from vmt_recorder.accounts import describe_trade, trade_gains
+from vmt_recorder.model import AgentColumns, FrameColumns, TradeRecord, id_values
+from vmt_recorder.run import MAX_TRADES_SHOWN
+from vmt_recorder.wording import format_number
 from vmt_view.world_rules import edge_opacity
 
 MAX_PAGE_AGENTS = 50_000
@@ -36,7 +34,7 @@ def truncate_frame(frame: FrameColumns) -> FrameColumns:
         agents=agents.take(slice(min(MAX_PAGE_AGENTS, _MAX_AGENT_VALUES // columns))),
         resources=frame.resources.take(slice(MAX_PAGE_RESOURCES)),
         edges=frame.edges.take(slice(MAX_PAGE_EDGES)),
-        trades=tuple(frame.trades[-MOST_TRADES:]),
+        trades=tuple(frame.trades[-MAX_TRADES_SHOWN:]),
     )
 
 
@@ -98,8 +96,8 @@ def trade_to_json(trade: TradeRecord, legend: LegendIndex) -> Json:
             legend.good_index(trade.good_from_agent1),
             legend.good_index(trade.good_from_agent2),
         ],
-        "quantities": [None if q is None else number(q) for q in quantities],
-        "gains": [None if g is None else number(g, signed=True) for g in trade_gains(trade)],
+        "quantities": [None if q is None else format_number(q) for q in quantities],
+        "gains": [None if g is None else format_number(g, signed=True) for g in trade_gains(trade)],
     }
 
 

@@ -4,8 +4,8 @@ import json
 import math
 from typing import Any
 
-from vmt_recorder.model.values import Floats, tidy
-from vmt_recorder.wording import number
+from vmt_recorder.model import Floats, int_if_whole
+from vmt_recorder.wording import format_number
 
 Json = dict[str, Any]
 
@@ -15,7 +15,7 @@ def round_finite(value: float | None, digits: int | None = None) -> float | None
     if value is None or not math.isfinite(value):
         return None
     rounded = value if digits is None else float(f"{value:.{digits}g}")
-    return tidy(rounded) if math.isfinite(rounded) else value
+    return int_if_whole(rounded) if math.isfinite(rounded) else value
 
 
 def column_to_json(column: Floats, digits: int | None = None) -> list[float | None]:
@@ -32,7 +32,7 @@ def round_for_display(value: float | None, digits: int) -> float | None:
     The page rounds again, and rounding 22.6249 to 22.625 first could change the final digit.
     """
     rounded = round_finite(value, digits)
-    if rounded is None or rounded == value or number(rounded) == number(value):
+    if rounded is None or rounded == value or format_number(rounded) == format_number(value):
         return rounded
     return round_for_display(value, digits + 1)
 

@@ -33,9 +33,12 @@ class LegendIndex:
         looks = self.looks
         return {
             "sorts": [
-                _legend_entry(looks.title(group), looks.look(group)) for group in self._groups
+                _legend_entry(looks.group_title(group), looks.group_look(group))
+                for group in self._groups
             ],
-            "goods": [_legend_entry(good or "resource", looks.good(good)) for good in self._goods],
+            "goods": [
+                _legend_entry(good or "resource", looks.good_look(good)) for good in self._goods
+            ],
         }
 
 
@@ -45,5 +48,5 @@ def _index_of(indices: dict[str | None, int], name: str | None) -> int:
 
 
 def _legend_entry(title: str, look: Look) -> dict[str, object]:
-    svg = sprite_svg(look.sprite, size=_SPRITE_PIXELS, tint=look.colour)
-    return {"title": title, "color": look.colour, "svg": svg}
+    svg = sprite_svg(look.sprite, size=_SPRITE_PIXELS, tint=look.color)
+    return {"title": title, "color": look.color, "svg": svg}

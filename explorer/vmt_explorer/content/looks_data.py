@@ -8,14 +8,13 @@ import numpy as np
 from vmt_assets.sprites import sprite_names, sprite_svg
 from vmt_assets.themes import THEMES
 from vmt_explorer.content.json_values import Json, column_to_json
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.values import Ints
+from vmt_recorder.model import FrameColumns, Ints
 from vmt_view import key
-from vmt_view.coats import coats_of
+from vmt_view.cell_layers import cell_layers
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
-from vmt_view.signs import calls_of
 from vmt_view.world_rules import RULES
+from vmt_view.zones_and_quotes import agent_quotes
 
 MAX_CHOICES = 24
 _LEVEL_CHARACTER_OFFSET = 40
@@ -29,11 +28,11 @@ class AppearanceTables:
         self.looks = looks
         self.colors = [
             looks,
-            *(looks.by(name) for name in self._limit_choices(looks.colour_choices)),
+            *(looks.with_encoding(name) for name in self._limit_choices(looks.color_choices)),
         ]
         self.sizes = [
             looks,
-            *(looks.by(None, name) for name in self._limit_choices(looks.size_choices)),
+            *(looks.with_encoding(None, name) for name in self._limit_choices(looks.size_choices)),
         ]
 
     def outline(self) -> Json:
@@ -47,24 +46,24 @@ class AppearanceTables:
                     "name": each.color_by,
                     "styles": list(map(_style_to_json, each.styles(no_agents).names)),
                     "layers": [layer.name for layer in each.shown_layers],
-                    "key": _legend_to_json(key.colour_key(each)),
+                    "key": _legend_to_json(key.color_entries(each)),
                 }
                 for each in self.colors
             ],
             "sizes": [
                 {
                     "name": each.size_by,
-                    "builds": [build._asdict() for build in each.builds(no_agents).names],
-                    "key": _legend_to_json(key.size_key(each)),
+                    "builds": [build._asdict() for build in each.agent_sizes(no_agents).names],
+                    "key": _legend_to_json(key.size_entries(each)),
                 }
                 for each in self.sizes
             ],
-            "left_out": len(looks.colour_choices) - len(self.colors) + 1,
+            "left_out": len(looks.color_choices) - len(self.colors) + 1,
             "layers": [
                 {
                     "name": name,
-                    "styles": list(map(_style_to_json, each.drawn)),
-                    "elsewhere": each.bare_level,
+                    "styles": list(map(_style_to_json, each.styles)),
+                    "elsewhere": each.empty_cell_level,
                 }
                 for name, each in looks.layers.items()
             ],
@@ -72,9 +71,9 @@ class AppearanceTables:
             "hollow_sprites": {name: _tintable_svg(name, hollow=True) for name in sprites},
             "first_letter": _LEVEL_CHARACTER_OFFSET,
             "has_darts": looks.has_darts,
-            "has_calls": bool(looks.calls),
+            "has_calls": bool(looks.quote_names),
             "laid_out": looks.laid_out,
-            "crowd": looks.crowd,
+            "crowd": looks.walker_count,
             "zones": [
                 zone._asdict() | {"style": _style_to_json(zone.style)} for zone in looks.zones
             ],
@@ -83,17 +82,21 @@ class AppearanceTables:
     def frame_levels(self, frame: FrameColumns, position_digits: int) -> Json:
         """Return each agent's colour and size level in `frame`, under every choice."""
         looks, agents = self.looks, frame.agents
-        is_few = len(agents) <= RULES.labels.most_names
-        layers = coats_of(looks, frame)[looks.ground is not None :]
+        is_few = len(agents) <= RULES.labels.max_names
+        layers = cell_layers(looks, frame)[looks.tile_channel is not None :]
         return {
             "colors": [_encode_levels(each.styles(agents).codes) for each in self.colors],
-            "sizes": [_encode_levels(each.builds(agents).codes) for each in self.sizes],
-            "rare_colors": [_legend_to_json(key.rare_colours(each, frame)) for each in self.colors],
-            "rare_sizes": [_legend_to_json(key.rare_sizes(each, frame)) for each in self.sizes],
+            "sizes": [_encode_levels(each.agent_sizes(agents).codes) for each in self.sizes],
+            "rare_colors": [
+                _legend_to_json(key.frame_color_entries(each, frame)) for each in self.colors
+            ],
+            "rare_sizes": [
+                _legend_to_json(key.frame_size_entries(each, frame)) for each in self.sizes
+            ],
             "layers": [_encode_levels(layer.levels) for layer in layers],
             "calls": [
-                {"row": call.row, "text": call.text, "color": call.colour}
-                for call in calls_of(agents, looks.calls if is_few else ())
+                {"row": call.row, "text": call.text, "color": call.color}
+                for call in agent_quotes(agents, looks.quote_names if is_few else ())
             ],
             "heading": column_to_json(agents.heading, position_digits)
             if looks.has_headings
@@ -102,7 +105,7 @@ class AppearanceTables:
 
     def _limit_choices(self, names: list[str]) -> list[str]:
         """Keep at most `MAX_CHOICES` names in order, preferring those in which agents differ."""
-        varying = {feature.name for feature in self.looks.varying}
+        varying = {feature.name for feature in self.looks.varying_features}
         kept = sorted(names, key=lambda name: name not in varying)[:MAX_CHOICES]
         return [name for name in names if name in kept]
 
@@ -116,14 +119,14 @@ def _tintable_svg(name: str, *, hollow: bool = False) -> str:
 
 
 def _style_to_json(style: Style) -> Json:
-    flat = {name: style.flat(theme) for name, theme in THEMES.items()}
-    return {"color": style.colour, "sprite": style.sprite, "opacity": style.opacity, "flat": flat}
+    flat = {name: style.flat_color(theme) for name, theme in THEMES.items()}
+    return {"color": style.color, "sprite": style.sprite, "opacity": style.opacity, "flat": flat}
 
 
-def _legend_to_json(entries: Iterable[key.Entry]) -> list[Json]:
+def _legend_to_json(entries: Iterable[key.LegendEntry]) -> list[Json]:
     return [
         asdict(each) | {"styles": list(map(_style_to_json, each.styles))}
-        if isinstance(each, key.Bar)
+        if isinstance(each, key.ColorBar)
         else {
             "text": each.text,
             "style": each.style and _style_to_json(each.style),

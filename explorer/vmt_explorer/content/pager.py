@@ -18,21 +18,15 @@ from vmt_explorer.content.json_values import Json
 from vmt_explorer.content.legend import LegendIndex
 from vmt_explorer.content.looks_data import AppearanceTables
 from vmt_explorer.content.series import HISTORY_LOCK
+from vmt_recorder.accounts import explain_not_recorded
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.summaries import Summaries
-from vmt_recorder.model.values import Floats
-from vmt_recorder.run.displayed import DisplayedRun
-from vmt_recorder.run.events import MOST_TRADES
-from vmt_recorder.run.explanation import explain_missing
-from vmt_recorder.run.policy import named_steps
-from vmt_recorder.run.run import Run
+from vmt_recorder.model import Floats, FrameColumns, PlaybackFrame, SummaryColumns
+from vmt_recorder.run import MAX_TRADES_SHOWN, RedactedRun, RunReader, named_steps
+from vmt_view.comparison import RunComparison
 from vmt_view.looks import Looks
-from vmt_view.pair import Pair
 from vmt_view.plane import plane_of
-from vmt_view.world_rules import RULES, most_zoom
+from vmt_view.world_rules import RULES, max_zoom
 
 MAX_PAGE_FRAMES = 64
 MAX_PHASES = 500
@@ -43,25 +37,27 @@ _ROWS_PER_PAGE = 24_000
 _MAX_REBUILT_PAGE_FRAMES = 8
 
 
-class Pager:
+class FramePager:
     """Serves a run's outline and pages of frames as JSON, with a page size that suits the run.
 
     The page size is fixed from the frames recorded so far. `looks` defaults to the run's own.
     """
 
-    def __init__(self, run: Run, looks: Looks | None = None) -> None:
-        self.run, samples, world = run, run.samples(), run.world
+    def __init__(self, run: RunReader, looks: Looks | None = None) -> None:
+        self.run, samples, world = run, run.sample_frames(), run.world
         self._whole_run = run
         self.looks = looks or Looks.of(run)
         self._appearance = AppearanceTables(self.looks)
         self.color_choices = [each.color_by for each in self._appearance.colors]
         self.size_choices = [each.size_by for each in self._appearance.sizes]
         ids = {each for frame in samples for each in frame.agents.id[:MAX_PAGE_AGENTS].tolist()}
-        self._names = {str(each): name for each in sorted(ids) if (name := run.names.own(each))}
+        self._names = {
+            str(each): name for each in sorted(ids) if (name := run.names.unique_name(each))
+        }
         agents, resources, trades = _largest_counts(run, samples)
         self.overcrowded = agents > MAX_PAGE_AGENTS or resources > MAX_PAGE_RESOURCES
         edges = max((len(frame.edges) for frame in samples), default=0)
-        rows = agents * 4 + resources + edges + min(trades, MOST_TRADES)
+        rows = agents * 4 + resources + edges + min(trades, MAX_TRADES_SHOWN)
         limit = MAX_PAGE_FRAMES if run.has_playback else _MAX_REBUILT_PAGE_FRAMES
         self.page_frames = min(max(_ROWS_PER_PAGE // (rows + 1), 1), limit)
         # Enough digits to place an agent within 1/100,000 of the world, whatever its origin.
@@ -69,15 +65,15 @@ class Pager:
         reach = max(abs(world.x_min) + world.width, abs(world.y_min) + world.height)
         self._position_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
 
-    def truncated_at(self, last_step: int) -> "Pager":
+    def truncated_at(self, last_step: int) -> "FramePager":
         """Return a pager of the run cut off at `last_step`, so that no later data can be shown."""
-        shortened = DisplayedRun(self.run.files)
+        shortened = RedactedRun(self.run.files)
         shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
-        pager = Pager(shortened)
+        pager = FramePager(shortened)
         pager._whole_run = self._whole_run
         return pager
 
-    def outline(self, steps: Sequence[int], pair: Pair | None = None) -> Json:
+    def outline(self, steps: Sequence[int], pair: RunComparison | None = None) -> Json:
         """Return what the page needs before it loads any frame: title, world, phases and so on."""
         run, first, last = self.run, steps[0], steps[-1]
         level = None if run.debug is None else run.level
@@ -93,11 +89,11 @@ class Pager:
             "excerpt": _describe_excerpt(self._whole_run, first, last),
             "omissions": list(run.omissions),
             "world": asdict(run.world)
-            | {"most_zoom": most_zoom(run.world), "plane": asdict(plane_of(run.world))},
+            | {"max_zoom": max_zoom(run.world), "plane": asdict(plane_of(run.world))},
             "looks": self._appearance.outline(),
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,
-            "knows_trades": run.knows_trades,
+            "knows_trades": run.reports_trades,
             "rules": asdict(RULES),
             "population": self.looks.population,
             "names": self._names,
@@ -112,8 +108,8 @@ class Pager:
                 for mark in run.bookmarks.markers
                 if first <= mark.step <= last
             ],
-            "no_decisions": explain_missing("decisions", level, run.files),
-            "no_options": explain_missing("options", level, run.files),
+            "no_decisions": explain_not_recorded("decisions", level, run.files),
+            "no_options": explain_not_recorded("options", level, run.files),
             "no_sql": explain_no_sql(run),
         }
 
@@ -140,34 +136,34 @@ class Pager:
             return data | {"problem": str(error)}
 
 
-def explain_no_sql(run: Run) -> str | None:
+def explain_no_sql(run: RunReader) -> str | None:
     if run.debug is not None:
         return None
-    if run.files.twin_error is None:
+    if run.files.companion_error is None:
         return "SQL needs the run’s .vmtrec, and it has none."
-    return f"SQL needs the run’s .vmtrec. {run.files.twin_error}"
+    return f"SQL needs the run’s .vmtrec. {run.files.companion_error}"
 
 
-def _describe_source(run: Run) -> str | None:
-    if run.drawn_from and run.files.twin_error:
-        return f"{run.files.twin_error} {run.drawn_from}"
-    return run.drawn_from or run.notice
+def _describe_source(run: RunReader) -> str | None:
+    if run.no_playback_notice and run.files.companion_error:
+        return f"{run.files.companion_error} {run.no_playback_notice}"
+    return run.no_playback_notice or run.notice
 
 
-def _describe_excerpt(run: Run, first: int, last: int) -> str | None:
+def _describe_excerpt(run: RunReader, first: int, last: int) -> str | None:
     if (first, last) == (run.first_step, run.last_step):
         return None
     held = f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
     return f"This is an excerpt: {held} of a run from {run.first_step:,} to {run.last_step:,}."
 
 
-def step_counts(summaries: Summaries) -> list[Floats]:
+def step_counts(summaries: SummaryColumns) -> list[Floats]:
     """Return each step's agent, resource and trade counts, with zero for any not recorded."""
     counts = summaries.agent_count, summaries.resource_count, summaries.trade_count
     return list(map(np.nan_to_num, counts))
 
 
-def _largest_counts(run: Run, samples: list[FrameColumns]) -> list[int]:
+def _largest_counts(run: RunReader, samples: list[FrameColumns]) -> list[int]:
     """Return the largest agent, resource and trade counts in any frame of the run."""
     sizes = [[0, 0, 0], *([len(f.agents), len(f.resources), len(f.trades)] for f in samples)]
     for chunk in run.summaries(run.first_step, run.last_step):

@@ -6,13 +6,9 @@ import numpy as np
 
 from vmt_assets.themes import DARK
 from vmt_explorer.content.json_values import Json, round_column_for_display
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.progress import finished
-from vmt_recorder.run.histories import MOST_METRICS, Metrics, Overview
-from vmt_recorder.run.run import Run
-from vmt_recorder.run.series import Series, Trace
+from vmt_recorder.model import Floats, FrameColumns, Ints, PlaybackFrame
+from vmt_recorder.progress import run_to_completion
+from vmt_recorder.run import MAX_METRICS, MetricSeries, Overview, RunReader, Series, Trace
 from vmt_view.catalogue import series as series_diagram
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
@@ -22,28 +18,28 @@ HISTORY_LOCK = threading.Lock()
 """Guards the histories that a run caches, because requests arrive on several threads."""
 
 
-def economy_series(run: Run, first: int, last: int) -> Json:
-    finished((overview := Overview(run, first)).catch_up(last))
+def economy_series(run: RunReader, first: int, last: int) -> Json:
+    run_to_completion((overview := Overview(run, first)).catch_up(last))
     return {name: series_to_json(series) for name, series in overview.series.items()}
 
 
-def metric_series(run: Run, first: int, last: int) -> list[Json]:
-    finished((metrics := Metrics(run, first)).catch_up(last))
+def metric_series(run: RunReader, first: int, last: int) -> list[Json]:
+    run_to_completion((metrics := MetricSeries(run, first)).catch_up(last))
     return [{"name": name, **series_to_json(series)} for name, series in metrics.series.items()]
 
 
-def metric_names(run: Run) -> Json:
+def metric_names(run: RunReader) -> Json:
     names = [] if run.debug is None else run.debug.metric_names()
-    return {"charted": names[:MOST_METRICS], "left_out": names[MOST_METRICS:]}
+    return {"charted": names[:MAX_METRICS], "left_out": names[MAX_METRICS:]}
 
 
-def model_plots(run: Run, looks: Looks, first: int, last: int) -> Json:
+def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
     """Return each line of the `series` diagram as a plot, or none if the run has no such tab."""
     with HISTORY_LOCK:
         if not series_diagram.DIAGRAM.has_tab(run, looks):
             return {"plots": [], "remarks": []}
         subject = Subject(run, looks, DARK, FrameColumns.from_frame(PlaybackFrame(first, [], [])))
-        panels, remarks = series_diagram.panels_of(subject)
+        panels, remarks = series_diagram.plot_groups(subject)
     plots = [
         {
             "title": f"{title}: {plot.title}" if plots[1:] else title,
@@ -64,7 +60,7 @@ def _trace_to_json(trace: Trace, first: int, last: int) -> Json:
     return _points_to_json(steps[rows], values[rows], after_gaps, thinned=trace.span > 1)
 
 
-def utility_series(run: Run, agent_id: int, first: int, last: int) -> Json:
+def utility_series(run: RunReader, agent_id: int, first: int, last: int) -> Json:
     series = Series(first)
     for steps, rows in run.track(agent_id, first, last):
         series.add(steps, rows.utility)

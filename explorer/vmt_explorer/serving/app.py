@@ -7,16 +7,16 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from vmt_explorer.content.pager import Pager
+from vmt_explorer.content.pager import FramePager
+from vmt_explorer.front_end import FONTS, build_stylesheet, read_web_files, render_page
 from vmt_explorer.serving.console import SqlConsole
 from vmt_explorer.serving.findings import BackgroundFreezeSearch
 from vmt_explorer.serving.guard import AccessGuard, error_response
 from vmt_explorer.serving.routes import ApiRoutes
-from vmt_explorer.shell import FONTS, build_stylesheet, read_web_files, render_page
 from vmt_recorder.errors import RecordingError
 
 
-def create_app(pager: Pager, token: str) -> FastAPI:
+def create_app(pager: FramePager, token: str) -> FastAPI:
     """Create the explorer's application for one run. Every request must carry `token`."""
     search, console = BackgroundFreezeSearch(pager), SqlConsole(pager.run)
 

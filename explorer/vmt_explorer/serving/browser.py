@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vmt_recorder.errors import tell
+from vmt_recorder.errors import print_to_stderr
 
 _REDIRECT_PAGE = """<!doctype html>
 <meta charset="utf-8">
@@ -55,7 +55,9 @@ def _write_redirect(address: str) -> Path | None:
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
             file.write(_REDIRECT_PAGE.format(address=html.escape(address)))
     except OSError as error:
-        tell(f"Cannot open the browser ({error.strerror}). Open the address above yourself.")
+        print_to_stderr(
+            f"Cannot open the browser ({error.strerror}). Open the address above yourself."
+        )
         return None
     return Path(name)
 

@@ -14,11 +14,11 @@ from vmt_explorer.serving.tables import (
     empty_table_notices,
     explain_empty_table,
 )
-from vmt_recorder.analysis.table_files import without_formulas
+from vmt_recorder.analysis import escape_formulas
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.formats.vmtrec.database import Database, QueryResult
-from vmt_recorder.model.values import LARGEST_EXACT_INTEGER
-from vmt_recorder.run.run import Run
+from vmt_recorder.formats import Database, QueryResult
+from vmt_recorder.model import MAX_EXACT_INTEGER
+from vmt_recorder.run import RunReader
 
 QUERY_TIMEOUT_SECONDS = 5.0
 MAX_DISPLAYED_ROWS = 1_000
@@ -32,7 +32,7 @@ MAX_SQL_CHARACTERS = 100_000
 class SqlConsole:
     """Runs users' SQL on a separate connection, so that closing it interrupts a running query."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RunReader) -> None:
         self._run = run
         self._lock = threading.Lock()
         # Queries run one at a time, so that only one result is in memory.
@@ -84,7 +84,7 @@ class SqlConsole:
             writer = csv.writer(text)
             for row in (result.columns, *result.rows):
                 self._require_open()
-                writer.writerow(map(_csv_value, without_formulas(row)))
+                writer.writerow(map(_csv_value, escape_formulas(row)))
             text.flush()
             return content.getvalue(), len(result.rows) if result.truncated else None
 
@@ -132,7 +132,7 @@ def _display_value(value: object) -> object:
         return f"({len(value):,} bytes)"
     if isinstance(value, str) and len(value) > MAX_CELL_CHARACTERS:
         return f"{value[:MAX_CELL_CHARACTERS]}… ({len(value):,} characters)"
-    if isinstance(value, int) and abs(value) > LARGEST_EXACT_INTEGER:
+    if isinstance(value, int) and abs(value) > MAX_EXACT_INTEGER:
         return str(value)
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 

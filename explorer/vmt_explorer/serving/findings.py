@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Self
 
 from vmt_explorer.content.json_values import Json, id_to_json
-from vmt_explorer.content.pager import Pager
-from vmt_recorder.analysis.freeze import Finding, find_freezes, not_checked
+from vmt_explorer.content.pager import FramePager
+from vmt_recorder.analysis import Finding, find_freezes, not_checked
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.run import Run
+from vmt_recorder.run import RunReader
 
 MAX_FINDINGS = 20
 MAX_LISTED_AGENTS = 20
@@ -21,7 +21,7 @@ _JOIN_TIMEOUT_SECONDS = 0.5
 class BackgroundFreezeSearch:
     """A context manager that searches for freezes on a thread, and restarts on request."""
 
-    def __init__(self, pager: Pager) -> None:
+    def __init__(self, pager: FramePager) -> None:
         self._latest = _SearchRun(pager)
 
     def __enter__(self) -> Self:
@@ -37,7 +37,7 @@ class BackgroundFreezeSearch:
         """The search's progress and findings so far, as JSON."""
         return self._latest.state
 
-    def restart(self, pager: Pager) -> None:
+    def restart(self, pager: FramePager) -> None:
         self._latest.cancelled.set()
         self._latest = _SearchRun(pager)
         self._latest.thread.start()
@@ -46,12 +46,12 @@ class BackgroundFreezeSearch:
 class _SearchRun:
     """One search for freezes, over the steps recorded so far."""
 
-    def __init__(self, pager: Pager) -> None:
+    def __init__(self, pager: FramePager) -> None:
         self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
         self.cancelled = threading.Event()
         self.thread = threading.Thread(target=self._search, args=(pager,), daemon=True)
 
-    def _search(self, pager: Pager) -> None:
+    def _search(self, pager: FramePager) -> None:
         found: list[Finding] = []
         notes, progress = ["The search did not finish."], 0
         try:
@@ -76,7 +76,7 @@ class _SearchRun:
         self.state = self.state | {"progress": done / max(total, 1)}
 
 
-def _describe_growth(run: Run) -> list[str]:
+def _describe_growth(run: RunReader) -> list[str]:
     searched = f"This run is still being recorded, and was searched up to step {run.last_step:,}."
     return [f"{searched} Reload the page to search the rest."] if run.is_live else []
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from vmt_explorer.shell import csp_hash
+from vmt_explorer.front_end import csp_hash
 
 _LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 _NO_TOKEN_STYLE = "body{font:17px/1.5 system-ui;max-width:36em;margin:15vh auto;padding:0 1em}"

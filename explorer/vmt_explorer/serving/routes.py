@@ -11,17 +11,14 @@ from vmt_explorer.content import series
 from vmt_explorer.content.accounts import absence_to_json, account_to_json
 from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
 from vmt_explorer.content.json_values import to_json
-from vmt_explorer.content.pager import Pager
+from vmt_explorer.content.pager import FramePager
 from vmt_explorer.serving.console import SqlConsole
 from vmt_explorer.serving.findings import BackgroundFreezeSearch
+from vmt_recorder.accounts import explain_absence, read_account
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.progress import finished
-from vmt_recorder.run.absences import absence_of
-from vmt_recorder.run.accounts import account_of
-from vmt_recorder.run.bookmarks import Bookmarks
-from vmt_recorder.run.events import next_event, no_event
-from vmt_recorder.run.run import Run
-from vmt_view.choices import chosen
+from vmt_recorder.progress import run_to_completion
+from vmt_recorder.run import Bookmarks, RunReader, find_next_event, no_event_message
+from vmt_view.choices import parse_choice
 
 StepQuery = Annotated[int, Query(ge=0, le=MAX_STEP)]
 AgentQuery = Annotated[int, Query(gt=-(2**63), lt=2**63)]
@@ -32,7 +29,9 @@ SqlBody = Annotated[str, Body(embed=True)]
 class ApiRoutes:
     """The handlers of the JSON API. Each public method serves `/api/<method name>`."""
 
-    def __init__(self, pager: Pager, search: BackgroundFreezeSearch, console: SqlConsole) -> None:
+    def __init__(
+        self, pager: FramePager, search: BackgroundFreezeSearch, console: SqlConsole
+    ) -> None:
         self._pager, self._run = pager, pager.run
         self._search = search
         self._console = console
@@ -57,7 +56,7 @@ class ApiRoutes:
             was = run.last_step, run.is_live
             run.refresh()
             if (run.last_step, run.is_live) != was:
-                self._pager = Pager(run)
+                self._pager = FramePager(run)
                 self._search.restart(self._pager)
             if not run.files.replaced:
                 run.bookmarks = Bookmarks(run.path)
@@ -79,14 +78,16 @@ class ApiRoutes:
 
     def account(self, step: StepQuery, agent: AgentQuery) -> Response:
         self._recorded_range(step, step)
-        account = account_of(self._run, step, agent)
+        account = read_account(self._run, step, agent)
         return _json_response(account and account_to_json(self._run, account))
 
     def absence(self, step: StepQuery, agent: AgentQuery) -> Response:
         self._recorded_range(step, step)
         run = self._run
         is_alive = run.has_agents and agent in run.frame(step).agents.id
-        return _json_response(None if is_alive else absence_to_json(absence_of(run, step, agent)))
+        return _json_response(
+            None if is_alive else absence_to_json(explain_absence(run, step, agent))
+        )
 
     def series(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
         return _json_response(series.economy_series(self._run, *self._recorded_range(first, last)))
@@ -109,10 +110,10 @@ class ApiRoutes:
         color_by: str | None = None,
     ) -> Response:
         self._recorded_range(step, step)
-        run, looks = self._run, self._pager.looks.by(color_by)
+        run, looks = self._run, self._pager.looks.with_encoding(color_by)
         with series.HISTORY_LOCK:
             suited = {each.name: each for each in applicable_diagrams(run, looks)}
-            diagram = suited[chosen("diagram of this run", name, suited)]
+            diagram = suited[parse_choice("diagram of this run", name, suited)]
             return _json_response(
                 DiagramRenderer(diagram, run, looks, () if agent is None else (agent,)).render(step)
             )
@@ -127,8 +128,8 @@ class ApiRoutes:
     def event(
         self, step: StepQuery, agent: OptionalAgentQuery = None, backwards: bool = False
     ) -> Response:
-        found = finished(next_event(self._run, step, agent, backwards=backwards))
-        none = no_event(self._run, agent, backwards=backwards) if found is None else None
+        found = run_to_completion(find_next_event(self._run, step, agent, backwards=backwards))
+        none = no_event_message(self._run, agent, backwards=backwards) if found is None else None
         return _json_response({"step": found, "none": none})
 
     def findings(self) -> Response:
@@ -173,7 +174,7 @@ class ApiRoutes:
         return found[0], found[-1]
 
 
-def _hash_run(run: Run) -> str:
+def _hash_run(run: RunReader) -> str:
     """Return a hash that identifies `run`, and is the same in every explorer that serves it."""
     identity = [str(run.path.resolve().with_suffix("")), str(run.metadata.get("run_id"))]
     return hashlib.sha256(to_json(identity)).hexdigest()[:16]

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from vmt_explorer.content.pager import Pager
+from vmt_explorer.content.pager import FramePager
 from vmt_explorer.serving.app import create_app
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.remote.protocol import check_token
+from vmt_recorder.remote import validate_token
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 5000
@@ -26,7 +26,7 @@ def choose_token() -> str:
     # The token is not reused at the next start. A page keeps sending it to the port after the
     # explorer stops, and by then another user may be listening there.
     try:
-        return check_token(os.environ.get(TOKEN_VARIABLE) or secrets.token_hex(24))
+        return validate_token(os.environ.get(TOKEN_VARIABLE) or secrets.token_hex(24))
     except RecordingError as error:
         raise RecordingError(f"{TOKEN_VARIABLE} cannot be used. {error}") from None
 
@@ -50,7 +50,7 @@ def explorer_url(listener: socket.socket, token: str) -> str:
 class Server(uvicorn.Server):
     """The explorer's HTTP server. `run([listener])` serves requests until `should_exit` is set."""
 
-    def __init__(self, pager: Pager, token: str) -> None:
+    def __init__(self, pager: FramePager, token: str) -> None:
         app = create_app(pager, token)
         super().__init__(uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none"))
         self._console = app.state.console

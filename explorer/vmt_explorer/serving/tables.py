@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.run.run import Run
+from vmt_recorder.model import RecordingLevel
+from vmt_recorder.run import RunReader
 
 
 class TableInfo(NamedTuple):
@@ -59,19 +59,19 @@ LIMIT 20""",
 }
 
 
-def explain_empty_table(run: Run, table: str) -> str | None:
+def explain_empty_table(run: RunReader, table: str) -> str | None:
     """Return why this run cannot have rows in `table`, or None if it can."""
     if run.level < (needed := TABLE_INFO[table].min_level):
         return (
             f"The table {table} is empty because this run was recorded at {run.level.name}. "
             f"It is filled from {needed.name} up."
         )
-    if table == "trades" and not run.knows_trades:
+    if table == "trades" and not run.reports_trades:
         return "The table trades is empty because this simulation does not report its trades."
     return None
 
 
-def empty_table_notices(run: Run, sql: str) -> list[str]:
+def empty_table_notices(run: RunReader, sql: str) -> list[str]:
     """Return a notice for each table named in `sql` that cannot have rows in this run."""
     named = re.findall(r"""(?:\bfrom|\bjoin|,)\s*["`\[]?(?:main\.)?(\w+)""", sql.lower())
     return [

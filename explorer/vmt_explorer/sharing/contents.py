@@ -6,10 +6,10 @@ import numpy as np
 
 from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.series import metric_names
-from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted
-from vmt_view.features import names_in
+from vmt_recorder.model import RecordingLevel
+from vmt_recorder.run import RunReader
+from vmt_recorder.wording import format_count
+from vmt_view.features import distinct_texts
 
 _DECISION_PHRASES = {
     RecordingLevel.ECONOMIC: "the reasons for their decisions",
@@ -17,7 +17,7 @@ _DECISION_PHRASES = {
 }
 
 
-def describe_contents(run: Run, steps: Sequence[int]) -> str:
+def describe_contents(run: RunReader, steps: Sequence[int]) -> str:
     """Describe a page's data for these steps, as in "steps 0 to 9; 2 agents, with …; 1 bookmark".
 
     Every attribute, state and series is named, because any one of them may be private.
@@ -28,12 +28,12 @@ def describe_contents(run: Run, steps: Sequence[int]) -> str:
         f"step {first:,}" if first == last else f"steps {first:,} to {last:,}",
         _describe_agents(run, first, last) if run.has_agents else "totals, and no agents",
         _list_names("the series", metric_names(run)["charted"]),
-        counted(len(bookmarks), "bookmark") if bookmarks else "",
+        format_count(len(bookmarks), "bookmark") if bookmarks else "",
     ]
     return "; ".join(filter(None, parts))
 
 
-def _describe_agents(run: Run, first: int, last: int) -> str:
+def _describe_agents(run: RunReader, first: int, last: int) -> str:
     ids, attributes, states, kinds = set[int](), set[str](), set[str](), set[str]()
     for frame in map(truncate_frame, run.frames(first, last, skip_damage=True)):
         agents = frame.agents
@@ -42,11 +42,11 @@ def _describe_agents(run: Run, first: int, last: int) -> str:
         attributes.update(
             name for name, each in agents.attributes.items() if not np.isnan(each).all()
         )
-        states.update(name for name, each in agents.states.items() if any(names_in([each])))
+        states.update(name for name, each in agents.states.items() if any(distinct_texts([each])))
         present = {
-            "labels": any(names_in([agents.label])),
+            "labels": any(distinct_texts([agents.label])),
             "holdings": agents.carrying or agents.stored,
-            "preferences": any(names_in([agents.family])),
+            "preferences": any(distinct_texts([agents.family])),
             "trades": frame.trades,
         }
         kinds.update(kind for kind, is_present in present.items() if is_present)
@@ -54,7 +54,7 @@ def _describe_agents(run: Run, first: int, last: int) -> str:
     held += [words for level, words in _DECISION_PHRASES.items() if run.level >= level]
     *others, final = ["their positions", *filter(None, held)]
     listing = f"{', '.join(others)} and {final}" if others else final
-    return f"{counted(len(ids), 'agent')}, with {listing}"
+    return f"{format_count(len(ids), 'agent')}, with {listing}"
 
 
 def _list_names(kind: str, names: Iterable[str]) -> str:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vmt_recorder.run.run import Run
+from vmt_recorder.run import RunReader
+from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Diagram
-from vmt_view.pair import Pair
 from vmt_view.reveal import Reveal
 
 
 class NamedRun(NamedTuple):
     """A run, and what the lesson calls it."""
 
-    run: Run
+    run: RunReader
     name: str
 
 
@@ -42,7 +42,7 @@ class SharedScene:
 
     number: int
     sides: Sequence[NamedRun]
-    pair: Pair | None
+    pair: RunComparison | None
     first_step: int
     last_step: int
     seconds: float

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from vmt_explorer.content.diagram_marks import AXIS_LENGTH
 from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.content.json_values import Json, id_to_json
-from vmt_explorer.content.pager import Pager
-from vmt_explorer.sharing.diagram_reels import evenly_spaced, prerender_sequence
+from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing.lesson import SharedLesson, SharedNote, SharedScene
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import listed
-from vmt_view.formulas import formula_outline, stretches_of
+from vmt_explorer.sharing.prerendering import evenly_spaced, prerender_sequence
+from vmt_recorder.run import RunReader
+from vmt_recorder.wording import join_words
+from vmt_view.formulas import formula_outline, split_formulas
 
 _OVERLAYS = frozenset({"targets", "partners", "trails", "ids", "homes", "sight"})
 _MOST_DRAWINGS = 1200
@@ -18,7 +18,9 @@ _MOST_DRAWINGS = 1200
 _TYPE_SIZE = 200
 
 
-def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager]) -> Json:
+def scene_data(
+    lesson: SharedLesson, scene: SharedScene, pagers: dict[RunReader, FramePager]
+) -> Json:
     pager, ranks = pagers[scene.sides[0].run], list(pagers)
     texts = {"title": scene.title, "subtitle": scene.subtitle, "caption": scene.caption}
     texts["equation"] = scene.equation and rf"\({scene.equation}\)"
@@ -37,7 +39,7 @@ def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager
         "explains": scene.diagram is not None and scene.diagram.name == "inspector",
         "entering": scene.reveal.entering,
         "lit_agents": [str(each) for each in sorted(scene.reveal.agents)],
-        "lit_groups": sorted(map(pager.looks.title, scene.lit_groups)),
+        "lit_groups": sorted(map(pager.looks.group_title, scene.lit_groups)),
         "markers": [_marker(lesson, each, n) for n, each in enumerate(scene.markers, 1)],
         "selection": list(map(str, scene.selection)),
         "camera": scene.camera,
@@ -48,24 +50,24 @@ def scene_data(lesson: SharedLesson, scene: SharedScene, pagers: dict[Run, Pager
     }
 
 
-def _lack_of(scene: SharedScene, pager: Pager) -> str | None:
+def _lack_of(scene: SharedScene, pager: FramePager) -> str | None:
     """Says what the scene asks of the world that a page cannot draw."""
     lacks = [f"the overlay {name}" for name in sorted(scene.overlays - _OVERLAYS)]
     lacks += [f"colours by {scene.color_by}"] * (scene.color_by not in pager.color_choices)
     lacks += [f"sizes by {scene.size_by}"] * (scene.size_by not in pager.size_choices)
-    return f"This page cannot show {listed(lacks)}." if lacks and scene.shows_world else None
+    return f"This page cannot show {join_words(lacks)}." if lacks and scene.shows_world else None
 
 
 def scene_reels(
-    scenes: Sequence[SharedScene], pagers: dict[Run, Pager]
+    scenes: Sequence[SharedScene], pagers: dict[RunReader, FramePager]
 ) -> Iterator[tuple[int, str]]:
     """The rank of each scene that has a diagram, and that diagram at the steps that it plays."""
     played = [_played(scene) if scene.diagram else () for scene in scenes]
     share = min(_MOST_DRAWINGS / (sum(map(len, played)) or 1), 1)
     for rank, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
         if scene.diagram:
-            run, reveal = scene.sides[0].run, scene.reveal.settled()
-            looks = pagers[run].looks.by(scene.color_by, scene.size_by)
+            run, reveal = scene.sides[0].run, scene.reveal.completed()
+            looks = pagers[run].looks.with_encoding(scene.color_by, scene.size_by)
             sketch = DiagramRenderer(scene.diagram, run, looks, scene.selection, scene.pair, reveal)
             yield rank, prerender_sequence(sketch, evenly_spaced(steps, int(len(steps) * share)))
 
@@ -75,7 +77,7 @@ def _panes(scene: SharedScene) -> list[int]:
     if scene.diagram is None or scene.diagram.shows_both(scene.pair):
         return []
     runs = [side.run for side in scene.sides]
-    return list(map(runs.index, scene.pair.runs)) if scene.pair and scene.pair.is_kin else [0]
+    return list(map(runs.index, scene.pair.runs)) if scene.pair and scene.pair.is_fork else [0]
 
 
 def _played(scene: SharedScene) -> Sequence[int]:
@@ -83,7 +85,7 @@ def _played(scene: SharedScene) -> Sequence[int]:
 
 
 def _prose(lesson: SharedLesson, text: str) -> list[str | Json]:
-    return [_formula(lesson, part) if is_maths else part for part, is_maths in stretches_of(text)]
+    return [_formula(lesson, part) if is_maths else part for part, is_maths in split_formulas(text)]
 
 
 def _formula(lesson: SharedLesson, source: str) -> Json:

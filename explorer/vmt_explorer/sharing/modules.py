@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 
-from vmt_explorer.shell import read_web_files
+from vmt_explorer.front_end import read_web_files
 
 _RELATIVE_IMPORT = re.compile(r'(?<=\bfrom ")\.\.?/[\w./-]+\.js(?=";)')
 _JSDOC = re.compile(r"^ */\*\*.*?\*/", re.MULTILINE | re.DOTALL)

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from vmt_explorer.content.json_values import to_json
-from vmt_explorer.content.pager import Pager
+from vmt_explorer.content.pager import FramePager
 from vmt_explorer.content.series import economy_series, model_plots
-from vmt_explorer.sharing import parts
-from vmt_explorer.sharing.diagram_reels import prerender_diagrams
+from vmt_explorer.front_end import FONTS, build_stylesheet, csp_hash, render_page
+from vmt_explorer.sharing import frame_pages
 from vmt_explorer.sharing.modules import MODULE_PREFIX, build_import_map
 from vmt_explorer.sharing.packing import gzip_base64
-from vmt_explorer.shell import FONTS, build_stylesheet, csp_hash, render_page
+from vmt_explorer.sharing.prerendering import prerender_diagrams
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.progress import Progress, stages
-from vmt_recorder.run.run import Run
-from vmt_view.pair import Pair
+from vmt_recorder.progress import Progress, split_progress
+from vmt_recorder.run import RunReader
+from vmt_view.comparison import RunComparison
 
 _BLOCK_TEMPLATE = '<script type="text/plain" id="data-{}">{}</script>\n'
 
@@ -26,7 +26,7 @@ class SharedFile:
 
     def __init__(self, title: str, entry: str) -> None:
         self._title, self._entry, self._blocks = title, entry, list[str]()
-        self.free_bytes = parts.MOST_BYTES - len(self.render())
+        self.free_bytes = frame_pages.MAX_SHARED_FILE_BYTES - len(self.render())
         self.add(
             {f"font-{weight}": gzip_base64(path.read_bytes()) for weight, path in FONTS.items()}
         )
@@ -51,29 +51,32 @@ class SharedFile:
         return page.encode(errors="replace")
 
 
-def shared_page(
-    pager: Pager,
+def build_shared_page(
+    pager: FramePager,
     *,
     start: int | None = None,
     end: int | None = None,
     progress: Progress = lambda done, total: None,
 ) -> bytes:
     """Return an HTML file that plays the steps from `start` to `end`. Raises `RecordingError`."""
-    steps, file = chosen_steps(pager.run, start, end), SharedFile(pager.run.title, "shared.js")
+    steps, file = (
+        select_shared_steps(pager.run, start, end),
+        SharedFile(pager.run.title, "shared.js"),
+    )
     if steps[-1] < pager.run.last_step:
         pager = pager.truncated_at(steps[-1])
-    packing, drawing = stages(progress, 2)
+    packing, drawing = split_progress(progress, 2)
     file.add(pack_run(pager, steps, file.free_bytes, packing))
     file.add(prerender_diagrams(pager, steps, file.free_bytes, drawing))
     return file.render()
 
 
 def pack_run(
-    pager: Pager,
+    pager: FramePager,
     steps: Sequence[int],
     free_bytes: int,
     progress: Progress,
-    pair: Pair | None = None,
+    pair: RunComparison | None = None,
 ) -> dict[str, str]:
     """Return the data blocks of a run's outline, series, frames and accounts.
 
@@ -81,7 +84,7 @@ def pack_run(
     """
     outline = pager.outline(steps, pair)
     # These messages name the author's files, which mean nothing to the page's readers.
-    outline |= {"notice": pager.run.drawn_from, "no_sql": None}
+    outline |= {"notice": pager.run.no_playback_notice, "no_sql": None}
     if outline["names"] and steps[0] > pager.run.first_step:
         frames = pager.run.frames(steps[0], steps[-1], skip_damage=True)
         present = {str(agent) for frame in frames for agent in frame.agents.id.tolist()}
@@ -91,13 +94,13 @@ def pack_run(
         "series": gzip_base64(to_json(economy_series(pager.run, steps[0], steps[-1]))),
         "plots": gzip_base64(to_json(model_plots(pager.run, pager.looks, steps[0], steps[-1]))),
     }
-    free_bytes -= sum(len(text) + parts.MARKUP_OVERHEAD_BYTES for text in data.values())
-    for number, page in enumerate(parts.pack_frame_pages(pager, steps, free_bytes, progress)):
+    free_bytes -= sum(len(text) + frame_pages.MARKUP_OVERHEAD_BYTES for text in data.values())
+    for number, page in enumerate(frame_pages.pack_frame_pages(pager, steps, free_bytes, progress)):
         data |= {f"frames-{number}": page.frames, f"accounts-{number}": page.accounts}
     return data
 
 
-def chosen_steps(run: Run, start: int | None, end: int | None) -> Sequence[int]:
+def select_shared_steps(run: RunReader, start: int | None, end: int | None) -> Sequence[int]:
     """Return the steps of `run` from `start` to `end`. Raises `RecordingError` if empty."""
     steps = run.frame_steps
     first, last = steps[0] if start is None else start, steps[-1] if end is None else end

@@ -1,1 +1,18 @@
-"""Questions asked of a recorded run."""
+"""Analyses of a recorded run: freezes, comparison, invariants, a summary and export."""
+
+from vmt_recorder.analysis.comparison import (
+    Comparison,
+    RecordingComparator,
+    differing_agents,
+    first_divergent_step,
+)
+from vmt_recorder.analysis.export import describe_missing_tables, export_tables, exported_decisions
+from vmt_recorder.analysis.freeze import (
+    Finding,
+    analyze_freeze,
+    can_check_every_step,
+    find_freezes,
+    not_checked,
+)
+from vmt_recorder.analysis.info import collect_run_facts, format_run_facts
+from vmt_recorder.analysis.table_files import escape_formulas

@@ -12,21 +12,21 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from vmt_recorder.analysis.table_files import OnDroppedValue, write_csv, write_parquet
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.formats.vmtrec.codes import inventory_from
+from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS
-from vmt_recorder.formats.vmtrec.pages import Row
+from vmt_recorder.formats.vmtrec.pages import SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.messages import MALFORMED
+from vmt_recorder.model.messages import DECODE_ERRORS
 from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.model.world import metadata_goods
 from vmt_recorder.progress import Progress
-from vmt_recorder.replacing import put_in_place
-from vmt_recorder.run.run import Recording, Run, opened
+from vmt_recorder.replacing import move_into_place
+from vmt_recorder.run.reader import RunReader, RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import format_count
 
 ExportFormat = Literal["csv", "parquet"]
-Pages = Iterable[list[Row]]
+Pages = Iterable[list[SqlRow]]
 
 _PAGE_ROWS = 10_000
 _TABLE_NAMES = ("decisions", "trades", "steps", "metrics", "attributes", "omissions")
@@ -34,7 +34,9 @@ _INVENTORY_COLUMNS = {"carrying": "carrying_inventory", "stored": "home_inventor
 
 
 @dataclass(slots=True)
-class _ExportTable:
+class ExportTable:
+    """A table's name, the type of each column, and its rows a page at a time."""
+
     name: str
     columns: dict[str, type]
     pages: Pages
@@ -47,20 +49,21 @@ class _DroppedValues:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first_steps: dict[tuple[str, str], int] = {}
 
-    def add(self, table: str, column: str, row: Row) -> None:
+    def add(self, table: str, column: str, row: SqlRow) -> None:
         self._counts[table, column] += 1
         self._first_steps.setdefault((table, column), row[0])
 
     def sentences(self) -> list[str]:
         return [
-            f"The column {column} of {table} lacks {counted(count, 'value')} too large for it or "
+            f"The column {column} of {table} lacks {format_count(count, 'value')} too "
+            "large for it or "
             f"of another type, first at step {self._first_steps[table, column]:,}."
             for (table, column), count in self._counts.items()
         ]
 
 
 def export_tables(
-    recording: Recording,
+    recording: RunSource,
     folder: Path,
     file_format: ExportFormat = "csv",
     *,
@@ -75,7 +78,7 @@ def export_tables(
     if file_format == "parquet" and find_spec("pyarrow") is None:
         raise RecordingError("Parquet needs pyarrow. Run `pip install 'vmt-playback[parquet]'`.")
     paths = {name: folder / f"{name}.{file_format}" for name in _TABLE_NAMES}
-    with opened(recording) as run, file_errors(folder, "write to"):
+    with as_reader(recording) as run, file_errors(folder, "write to"):
         if not overwrite and (existing := next(filter(Path.exists, paths.values()), None)):
             raise RecordingError(f"{existing} exists. Choose another folder, or use --force.")
         dropped, rows = _DroppedValues(), {}
@@ -86,32 +89,32 @@ def export_tables(
                     table.pages = _report_progress(table.pages, run, index, len(tables), progress)
                 path = paths[table.name]
                 rows[path] = _write_table(table, drafts / path.name, dropped)
-            omissions = [*run.lacks.sentences(), *dropped.sentences()]
+            omissions = [*run.coverage.sentences(), *dropped.sentences()]
             if omissions:
-                table = _ExportTable("omissions", {"omission": str}, [list(zip(omissions))])
+                table = ExportTable("omissions", {"omission": str}, [list(zip(omissions))])
                 path = paths[table.name]
                 rows[path] = _write_table(table, drafts / path.name, dropped)
             # A table that this run does not give would otherwise stay behind from another run.
-            put_in_place({path: drafts / path.name for path in rows}, obsolete=paths.values())
+            move_into_place({path: drafts / path.name for path in rows}, obsolete=paths.values())
     for omission in omissions:
         on_omission(omission)
     return rows
 
 
-def not_exported(recording: Recording) -> str | None:
+def describe_missing_tables(recording: RunSource) -> str | None:
     """Return a sentence on which tables the recording cannot provide, or None if it has all."""
-    with opened(recording) as run:
+    with as_reader(recording) as run:
         if run.level >= RecordingLevel.ECONOMIC:
             return None
         missing = "Decisions" if run.has_playback else "Decisions and trades"
         return f"{missing} are left out: they need a .vmtrec at ECONOMIC or above."
 
 
-def _export_tables(run: Run, dropped: _DroppedValues) -> Iterator[_ExportTable]:
+def _export_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[ExportTable]:
     """Yield the tables that the run can provide. The first column of each is the step."""
     first, last = run.first_step, run.last_step
     if run.debug is not None and run.level >= RecordingLevel.ECONOMIC:
-        yield _decisions_table(run, run.debug, partial(dropped.add, "decisions"))
+        yield exported_decisions(run, run.debug, first, last, partial(dropped.add, "decisions"))
         yield _table_from_records("trades", TradeRecord, run.debug.trades(first, last))
         yield _table_from_records("steps", StepSummary, run.debug.step_summaries(first, last))
     else:
@@ -120,49 +123,51 @@ def _export_tables(run: Run, dropped: _DroppedValues) -> Iterator[_ExportTable]:
         yield _table_from_records("steps", StepSummary, run.exact_summaries(first, last))
     if run.debug is not None and (names := run.debug.metric_names()):
         rows = run.debug.metric_rows(names, first, last)
-        yield _ExportTable("metrics", {"step": int, "name": str, "value": float}, _paginate(rows))
-    if run.knows_attributes and any(f.agents.attributes or f.agents.states for f in run.samples()):
+        yield ExportTable("metrics", {"step": int, "name": str, "value": float}, _paginate(rows))
+    if run.has_attributes and any(
+        f.agents.attributes or f.agents.states for f in run.sample_frames()
+    ):
         columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
-        yield _ExportTable("attributes", columns, _paginate(_attribute_rows(run)))
+        yield ExportTable("attributes", columns, _paginate(_attribute_rows(run)))
 
 
-def _attribute_rows(run: Run) -> Iterator[Row]:
+def _attribute_rows(run: RunReader) -> Iterator[SqlRow]:
     for frame in run.frames(run.first_step, run.last_step):
         for agent in frame.agents.records():
             for name in sorted({*agent.attributes, *agent.states}):
                 yield frame.step, agent.id, name, agent.attributes.get(name), agent.states.get(name)
 
 
-def _paginate(rows: Iterator[Row]) -> Pages:
+def _paginate(rows: Iterator[SqlRow]) -> Pages:
     return iter(lambda: list(islice(rows, _PAGE_ROWS)), [])
 
 
-def _table_from_records(name: str, kind: type, records: Iterator[Any]) -> _ExportTable:
+def _table_from_records(name: str, kind: type, records: Iterator[Any]) -> ExportTable:
     columns = {key: (*get_args(hint), hint)[0] for key, hint in get_type_hints(kind).items()}
-    return _ExportTable(name, columns, _paginate(map(attrgetter(*columns), records)))
+    return ExportTable(name, columns, _paginate(map(attrgetter(*columns), records)))
 
 
-def _decisions_table(
-    run: Run, file: SimulationRecording, on_dropped: OnDroppedValue
-) -> _ExportTable:
+def exported_decisions(
+    run: RunReader, file: SimulationRecording, first: int, last: int, on_dropped: OnDroppedValue
+) -> ExportTable:
     """Return the decisions table, with an extra column for each good in each inventory."""
     names = list(DECISION_COLUMNS)
     column_indexes = {field: names.index(column) for field, column in _INVENTORY_COLUMNS.items()}
-    pages = partial(file.pages.of_agents, "decisions", names, run.first_step, run.last_step)
-    goods = run.world.goods if run.has_playback else goods_named(run.metadata)
+    pages = partial(file.pages.read_agent_pages, "decisions", names, first, last)
+    goods = run.world.goods if run.has_playback else metadata_goods(run.metadata)
     if not goods:
         texts = {row[index] for row in next(pages(), []) for index in column_indexes.values()}
         goods = tuple(sorted({good for text in texts for good in _parse_inventory(text) or ()}))
 
     @lru_cache(maxsize=4096)
-    def amounts(text: str) -> tuple[Row, list[str]]:
+    def amounts(text: str) -> tuple[SqlRow, list[str]]:
         """Return each good's amount in an inventory's JSON, and the goods with invalid amounts."""
         inventory = _parse_inventory(text)
         found = {good: None if inventory is None else inventory.get(good, 0) for good in goods}
         invalid = [good for good, amount in found.items() if not isinstance(amount, int | float)]
         return tuple((found | dict.fromkeys(invalid)).values()), invalid
 
-    def with_amounts(row: Row) -> Row:
+    def with_amounts(row: SqlRow) -> SqlRow:
         for field, index in column_indexes.items():
             numbers, invalid = amounts(row[index])
             row += numbers
@@ -172,17 +177,19 @@ def _decisions_table(
 
     by_good = {f"{field}.{good}": float for field in _INVENTORY_COLUMNS for good in goods}
     wide_pages = (list(map(with_amounts, page)) for page in pages())
-    return _ExportTable("decisions", DECISION_COLUMNS | by_good, wide_pages)
+    return ExportTable("decisions", DECISION_COLUMNS | by_good, wide_pages)
 
 
 def _parse_inventory(text: str) -> dict[str, float] | None:
     try:
-        return inventory_from(text)
-    except MALFORMED:
+        return parse_inventory(text)
+    except DECODE_ERRORS:
         return None
 
 
-def _report_progress(pages: Pages, run: Run, index: int, count: int, progress: Progress) -> Pages:
+def _report_progress(
+    pages: Pages, run: RunReader, index: int, count: int, progress: Progress
+) -> Pages:
     """Yield the pages of table `index` out of `count`, and report progress after each page."""
     length = run.last_step - run.first_step + 1
     for page in pages:
@@ -190,7 +197,7 @@ def _report_progress(pages: Pages, run: Run, index: int, count: int, progress: P
         progress(index * length + page[-1][0] - run.first_step + 1, count * length)
 
 
-def _write_table(table: _ExportTable, path: Path, dropped: _DroppedValues) -> int:
+def _write_table(table: ExportTable, path: Path, dropped: _DroppedValues) -> int:
     """Write a table in the format given by the path's suffix, and return its row count."""
     rows = 0
 

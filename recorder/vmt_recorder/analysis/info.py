@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.run.lineage import forks_in
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import describe_size
+from vmt_recorder.run.lineage import read_forks
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.wording import format_file_size
 
 _METADATA_KEYS = (
     "run_id",
@@ -31,13 +31,13 @@ _DEBUG_FILE_KEYS = ("level", "host_seconds", "recorder_seconds")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def overview(run: Run) -> dict[str, Any]:
+def collect_run_facts(run: RunReader) -> dict[str, Any]:
     """Return a run's main facts as plain data, with None for each fact that was not recorded."""
     metadata = run.metadata
     facts: dict[str, Any] = {key: metadata.get(key) for key in _METADATA_KEYS}
     facts |= dict.fromkeys((*_ACTIVITY_KEYS, *_DEBUG_FILE_KEYS, "playback", "debug"))
     facts |= {"phases": [], "changes": [], "metrics": [], "omissions": list(run.omissions)}
-    facts["forks"] = [asdict(fork) for fork in forks_in(metadata)]
+    facts["forks"] = [asdict(fork) for fork in read_forks(metadata)]
     if (debug := run.debug) is not None:
         facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
         facts |= {"debug": _file_facts(debug.filepath), "level": run.level.name}
@@ -45,7 +45,7 @@ def overview(run: Run) -> dict[str, Any]:
     if (frames := run.playback) is not None:
         state = {"frames": len(frames), "complete": frames.complete}
         facts["playback"] = _file_facts(frames.filepath) | state
-    if run.has_begun:
+    if run.has_frames:
         facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity_facts(run)}
         facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
         facts["changes"] = [{"step": change.step, "name": change.name} for change in run.changes]
@@ -56,18 +56,18 @@ def _file_facts(path: str) -> dict[str, Any]:
     return {"path": path, "bytes": Path(path).stat().st_size}
 
 
-def _activity_facts(run: Run) -> dict[str, Any]:
+def _activity_facts(run: RunReader) -> dict[str, Any]:
     """Return the run's number of trades, and the share of agent-steps with any activity."""
     trades = active = agents = 0.0
     for summaries in run.summaries(run.first_step + 1, run.last_step):
         trades += np.nansum(summaries.trade_count)
         active, agents = active + summaries.active.sum(), agents + summaries.agent_count.sum()
     known = math.isfinite(trades + agents) and 0 <= active <= agents and agents > 0
-    trade_count = int(trades) if known and run.knows_trades else None
+    trade_count = int(trades) if known and run.reports_trades else None
     return {"trades": trade_count, "active_share": float(active / agents)} if known else {}
 
 
-def describe(facts: dict[str, Any]) -> str:
+def format_run_facts(facts: dict[str, Any]) -> str:
     """Format a run's facts one to a line, replacing control characters that came from its files."""
     lines = (f"{label:<10} {text}" for label, text in _fact_lines(facts) if text not in (None, ""))
     return "\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in lines)
@@ -109,9 +109,9 @@ def _recording_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield "Time", f"{host:.2f} s simulating, {recorder:.2f} s recording ({share})"
     if file := facts["playback"]:
         state = "" if file["complete"] else ", not closed: still running, or crashed"
-        size = describe_size(file["bytes"])
+        size = format_file_size(file["bytes"])
         yield "Frames", f"{file['path']} ({size}, {file['frames']:,} frames{state})"
     if file := facts["debug"]:
-        yield "Decisions", f"{file['path']} ({describe_size(file['bytes'])}, {facts['level']})"
+        yield "Decisions", f"{file['path']} ({format_file_size(file['bytes'])}, {facts['level']})"
     for index, sentence in enumerate(facts["omissions"]):
         yield "" if index else "Omissions", sentence

@@ -8,14 +8,14 @@ import numpy as np
 
 from vmt_recorder.analysis.comparison.differences import stocks_by_cell
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.agent_changes import align_earlier_state, holding_changes
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.comparing import earlier_state, holding_changes
 from vmt_recorder.model.flows import net_flows
-from vmt_recorder.model.large_integers import EXACT_SUFFIX, integer_from
+from vmt_recorder.model.large_integers import EXACT_SUFFIX, parse_exact_digits
 from vmt_recorder.model.values import Floats, column_values, is_absent
 from vmt_recorder.run.edits import edited_goods
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import in_full, listed, place
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.wording import format_exact, format_position, join_words
 
 _ABSOLUTE_TOLERANCE = 1e-6
 _RELATIVE_TOLERANCE = 1e-12
@@ -29,9 +29,9 @@ class Violation(NamedTuple):
     text: str
 
 
-def find_harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
+def find_harmful_trades(run: RunReader, strictly: bool) -> Iterator[Violation]:
     """Yield each trade that lowers an agent's utility or, if `strictly`, fails to raise it."""
-    if not run.knows_trades:
+    if not run.reports_trades:
         raise RecordingError(f"{run.path} does not know its trades. Give its adapter a trades().")
     for trade in run.trades_between(run.first_step, run.last_step):
         first = trade.agent1_id, trade.agent1_utility_before, trade.agent1_utility_after
@@ -45,20 +45,20 @@ def find_harmful_trades(run: Run, strictly: bool) -> Iterator[Violation]:
             if not (after > before if strictly else after >= before):
                 text = (
                     f"Step {trade.step:,}: trading with agent {other} took agent {agent}'s utility "
-                    f"from {in_full(before)} to {in_full(after)}."
+                    f"from {format_exact(before)} to {format_exact(after)}."
                 )
                 yield Violation(trade.step, agent, text)
 
 
-def find_total_changes(run: Run, name: str) -> Iterator[Violation]:
+def find_total_changes(run: RunReader, name: str) -> Iterator[Violation]:
     """Yield each step at which the total of an attribute or a good over all agents changes."""
     last_total, known = None, False
-    if name not in run.world.goods and not run.knows_attributes:
+    if name not in run.world.goods and not run.has_attributes:
         raise RecordingError(
             f"{run.path} holds attributes only at its snapshots. Use the .vmtplay."
         )
     for frame in run.frames(run.first_step, run.last_step):
-        if frame.step in run.unseen:
+        if frame.step in run.gaps:
             continue
         column = frame.agents.holdings().get(name, frame.agents.attributes.get(name))
         known |= column is not None
@@ -69,12 +69,15 @@ def find_total_changes(run: Run, name: str) -> Iterator[Violation]:
         if last_total is not None and not (
             total == last_total or abs(total - last_total) <= tolerance
         ):
-            text = f"Step {frame.step:,}: it went from {in_full(last_total)} to {in_full(total)}."
+            text = (
+                f"Step {frame.step:,}: it went from {format_exact(last_total)} to "
+                f"{format_exact(total)}."
+            )
             yield Violation(frame.step, None, text)
         last_total = total
     if not known:
         agents = run.frame(run.first_step).agents
-        names = listed([*agents.holdings(), *agents.attributes]) or "none"
+        names = join_words([*agents.holdings(), *agents.attributes]) or "none"
         raise RecordingError(f"{run.path} has no attribute or good {name!r}. It has {names}.")
 
 
@@ -89,14 +92,14 @@ def _exact_total(agents: AgentColumns, name: str) -> int | None:
         digits = agents.states.get(f"{key}{EXACT_SUFFIX}")
         for row, value in enumerate(column_values(column)):
             if digits is not None and (text := digits[row]) is not None:
-                value = integer_from(text)
+                value = parse_exact_digits(text)
             if not isinstance(value, int | None):
                 return None
             total += value or 0
     return total
 
 
-def find_unconserved_goods(run: Run) -> Iterator[Violation]:
+def find_unconserved_goods(run: RunReader) -> Iterator[Violation]:
     """Yield each change in an agent's goods that no trade, transfer or collection explains.
 
     Agents that are born or die in a step are ignored in that step.
@@ -107,17 +110,17 @@ def find_unconserved_goods(run: Run) -> Iterator[Violation]:
         )
     edits = edited_goods(run, run.first_step, run.last_step)
     for previous, current in pairwise(run.frames(run.first_step, run.last_step)):
-        touches_gap = previous.step in run.unseen or current.step in run.unseen
+        touches_gap = previous.step in run.gaps or current.step in run.gaps
         if current.step == previous.step + 1 and not touches_gap:
             edited = net_flows(current.agents, (), edits.get(current.step, ()))
             yield from _conservation_violations(run, previous, current, edited)
 
 
 def _conservation_violations(
-    run: Run, previous: FrameColumns, current: FrameColumns, edited: dict[str, Floats]
+    run: RunReader, previous: FrameColumns, current: FrameColumns, edited: dict[str, Floats]
 ) -> Iterator[Violation]:
     """Yield one step's unexplained changes in goods. An outside edit is always a violation."""
-    agents, earlier = current.agents, earlier_state(current.agents, previous.agents)
+    agents, earlier = current.agents, align_earlier_state(current.agents, previous.agents)
     changes, traded = holding_changes(agents, earlier), _net_trade_flows(run, current)
     existed, collecting = previous.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
     zeros = np.zeros(len(agents))
@@ -141,7 +144,7 @@ def _conservation_violations(
             yield from _find_overharvests(previous, good, *pair, residual[collected])
 
 
-def _net_trade_flows(run: Run, frame: FrameColumns) -> dict[str, Floats]:
+def _net_trade_flows(run: RunReader, frame: FrameColumns) -> dict[str, Floats]:
     """Return each agent's net gain of each good from a frame's trades and transfers."""
     if any(None in (t.quantity_from_agent1, t.quantity_from_agent2) for t in frame.trades):
         raise RecordingError(
@@ -167,6 +170,6 @@ def _find_overharvests(
             agent = int(collectors.id[row])
             text = (
                 f"Step {start.step + 1:,}: agent {agent} collected {taken:g} {good} at "
-                f"{place(*cell[1:])}, where {left:g} were left."
+                f"{format_position(*cell[1:])}, where {left:g} were left."
             )
             yield Violation(start.step + 1, agent, text)

@@ -9,16 +9,16 @@ from pathlib import Path
 from types import NoneType
 from typing import Any
 
-from vmt_recorder.formats.vmtrec.pages import Row
+from vmt_recorder.formats.vmtrec.pages import SqlRow
 
-OnDroppedValue = Callable[[str, Row], None]
+OnDroppedValue = Callable[[str, SqlRow], None]
 """A callback that receives the column name and the row of a value that was written as null."""
 
 _PAGES_PER_ROW_GROUP = 5
 
 
 def write_parquet(
-    path: Path, columns: dict[str, type], pages: Iterable[list[Row]], on_dropped: OnDroppedValue
+    path: Path, columns: dict[str, type], pages: Iterable[list[SqlRow]], on_dropped: OnDroppedValue
 ) -> None:
     """Write pages of rows to a Parquet file, with null for values that do not fit their column."""
     import pyarrow as pa
@@ -27,7 +27,7 @@ def write_parquet(
     arrow_types = {int: pa.int64(), float: pa.float64(), str: pa.string()}
     schema = pa.schema([(name, arrow_types[kind]) for name, kind in columns.items()])
 
-    def to_array(name: str, values: Sequence[Any], page: list[Row]) -> Any:
+    def to_array(name: str, values: Sequence[Any], page: list[SqlRow]) -> Any:
         kind = columns[name]
         # Check the types first, because Arrow would silently truncate 2.5 to 2.
         if set(map(type, values)) <= {kind, NoneType, int}:
@@ -39,7 +39,7 @@ def write_parquet(
                 on_dropped(name, row)
         return pa.array(coerced, arrow_types[kind])
 
-    def to_batch(page: list[Row]) -> Any:
+    def to_batch(page: list[SqlRow]) -> Any:
         named = zip(columns, zip(*page, strict=True), strict=True)
         arrays = [to_array(name, values, page) for name, values in named]
         return pa.record_batch(arrays, schema=schema)
@@ -67,7 +67,7 @@ def _coerce_value(value: object, kind: type) -> object:
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@]")
 
 
-def without_formulas(cells: Sequence[Any]) -> Iterable[Any]:
+def escape_formulas(cells: Sequence[Any]) -> Iterable[Any]:
     """Prefix an apostrophe to each cell that a spreadsheet would run as a formula."""
     safe = {v: f"'{v}" for v in set(cells) if isinstance(v, str) and _FORMULA_START.match(v)}
     return map(safe.get, cells, cells) if safe else cells
@@ -78,6 +78,6 @@ def write_csv(
 ) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(without_formulas(list(headings)))
+        writer.writerow(escape_formulas(list(headings)))
         for page in pages:
-            writer.writerows(zip(*map(without_formulas, zip(*page, strict=True)), strict=True))
+            writer.writerows(zip(*map(escape_formulas, zip(*page, strict=True)), strict=True))

@@ -11,20 +11,20 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.formats.file_locks import in_use_error, is_being_recorded, lock_run
-from vmt_recorder.formats.file_writer import FileWriter, Mode, with_journal
+from vmt_recorder.formats.file_writer import FileWriter, WriteMode, with_journal
+from vmt_recorder.formats.run_locks import in_use_error, is_being_recorded, lock_run
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.replacing import (
     Replacement,
-    is_taken,
-    put_in_place,
+    is_nonempty_file,
+    move_into_place,
+    refuse_existing_file,
     refuse_if_open_elsewhere,
-    refuse_to_replace,
 )
-from vmt_recorder.settings import Settings
-from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, stem_of
+from vmt_recorder.settings import RecordingSettings
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, strip_run_suffix
 from vmt_recorder.temporary_folders import draft_folder
 
 _MAX_NAME_PART_LENGTH = 48
@@ -51,12 +51,14 @@ class Destination:
     playback: Path | None
     level: RecordingLevel | None
     compression: bool = True
-    mode: Mode = "create"
+    mode: WriteMode = "create"
 
     @classmethod
-    def at(cls, stem: str | Path, settings: Settings, mode: Mode = "create") -> Self:
+    def from_stem(
+        cls, stem: str | Path, settings: RecordingSettings, mode: WriteMode = "create"
+    ) -> Self:
         """Return the destination `stem`.vmtrec and `stem`.vmtplay, checking that it may be used."""
-        stem = stem_of(Path(stem))
+        stem = strip_run_suffix(Path(stem))
         if not stem.name or stem.name == "..":
             raise RecordingError(
                 f"{stem} is a folder. Add a name for the run, such as {stem / 'run'}."
@@ -66,7 +68,9 @@ class Destination:
             with file_errors(path, "write"):
                 if is_being_recorded(path):
                     raise in_use_error(path)
-        has_debug, has_playback = (is_taken(Path(f"{stem}{suffix}")) for suffix in _SUFFIXES)
+        has_debug, has_playback = (
+            is_nonempty_file(Path(f"{stem}{suffix}")) for suffix in _SUFFIXES
+        )
         if mode == "append" and destination.paths and (has_debug or has_playback):
             # A file that is added or switched off midway would lack some of the run's steps.
             settings = replace(settings, debug=has_debug, playback=has_playback)
@@ -75,17 +79,19 @@ class Destination:
         return destination
 
     @classmethod
-    def by_default(
-        cls, metadata: Mapping[str, Any], settings: Settings, *, claim: bool = True
+    def with_default_name(
+        cls, metadata: Mapping[str, Any], settings: RecordingSettings, *, claim: bool = True
     ) -> Self:
         """Return a destination with a timestamped name, such as 251007_14-23-45-HDL-11111."""
         name_parts = metadata.get("code") or metadata.get("scenario_name"), metadata.get("seed")
         timestamp = f"{datetime.now():%y%m%d_%H-%M-%S}"
         parts = [timestamp, *(_slugify(part) for part in name_parts if part is not None)]
-        return cls.unused("-".join(filter(None, parts)), settings, claim=claim)
+        return cls.with_unused_name("-".join(filter(None, parts)), settings, claim=claim)
 
     @classmethod
-    def unused(cls, name: str, settings: Settings, *, claim: bool = True) -> Self:
+    def with_unused_name(
+        cls, name: str, settings: RecordingSettings, *, claim: bool = True
+    ) -> Self:
         """Return a destination called `name` in the default folders, numbered if the name is taken.
 
         With `claim`, empty files are created so that no other run can take the name.
@@ -101,7 +107,7 @@ class Destination:
 
     @classmethod
     def _from_stems(
-        cls, debug_stem: Path, playback_stem: Path, settings: Settings, mode: Mode
+        cls, debug_stem: Path, playback_stem: Path, settings: RecordingSettings, mode: WriteMode
     ) -> Self:
         debug = Path(f"{debug_stem}{DEBUG_SUFFIX}") if settings.debug else None
         playback = Path(f"{playback_stem}{PLAYBACK_SUFFIX}") if settings.playback else None
@@ -121,7 +127,7 @@ class Destination:
     def open(self) -> OpenFiles:
         """Open both writers. If that fails, the folder is left as it was."""
         with ExitStack() as opening, ExitStack() as undo:
-            for path in {stem_of(path): path for path in self.paths}.values():
+            for path in {strip_run_suffix(path): path for path in self.paths}.values():
                 opening.callback(lock_run(path, whole_run=True))
             self._check_replaceable()
             replacement = None
@@ -140,7 +146,7 @@ class Destination:
 
     def reopen(self, run_id: str | None) -> list[FileWriter]:
         """Reopen the files for appending. Raise `RecordingError` unless they belong to `run_id`."""
-        if missing := [path for path in self.paths if not is_taken(path)]:
+        if missing := [path for path in self.paths if not is_nonempty_file(path)]:
             raise RecordingError(f"{missing[0]} has been moved or deleted.")
         with ExitStack() as undo:
             writers = [undo.enter_context(writer) for writer in self.open().writers]
@@ -162,13 +168,13 @@ class Destination:
             drafts = replace(self, debug=folder / debug.name, playback=folder / playback.name)
             yield drafts
             moves = dict(zip(self.paths, drafts.paths, strict=True))
-            put_in_place(moves, obsolete=[*with_journal(self.paths), *obsolete])
+            move_into_place(moves, obsolete=[*with_journal(self.paths), *obsolete])
 
     def release_claim(self) -> None:
         """Delete the empty files that reserved a default name, if nothing was recorded in them."""
         for path in self.paths:
             with suppress(OSError):
-                if path.is_file() and not is_taken(path):
+                if path.is_file() and not is_nonempty_file(path):
                     path.unlink()
 
     def _replaced_paths(self) -> list[Path]:
@@ -191,7 +197,7 @@ class Destination:
         for path in self._replaced_paths():
             with file_errors(path, "write"):
                 if self.mode == "create":
-                    refuse_to_replace(path)
+                    refuse_existing_file(path)
                 elif self.mode == "overwrite":
                     refuse_if_open_elsewhere(path)
 

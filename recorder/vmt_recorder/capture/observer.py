@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 from vmt_recorder.capture.destination import OpenFiles
-from vmt_recorder.capture.outputs import FileOutput, Metric, Output
+from vmt_recorder.capture.outputs import CaptureOutput, FileOutput, Metric
 from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
-from vmt_recorder.hosts.choosing import AdapterChoice, reader_for
+from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 
 # By id, because a host may be neither hashable nor weakly referable. Its session keeps it alive.
 _observers: dict[int, "SimulationObserver"] = {}
@@ -35,12 +35,12 @@ class SimulationObserver:
         debug_recorder: DebugRecorder | None = None,
         playback_recorder: PlaybackRecorder | None = None,
         *,
-        adapter: AdapterChoice = None,
+        adapter: AdapterArgument = None,
     ) -> None:
-        if (existing := observer_of(coordinator)) is not None:
+        if (existing := find_observer(coordinator)) is not None:
             _session_slot.__set__(self, existing.__session)
         else:
-            copier = StepCopier(reader_for(host_of(coordinator), adapter))
+            copier = StepCopier(create_reader(unwrap_host(coordinator), adapter))
             output = FileOutput(OpenFiles(debug_recorder, playback_recorder))
             _register(self, RecordingSession(copier, output))
 
@@ -93,7 +93,7 @@ class SimulationObserver:
         return repr(self.coordinator)
 
     def __eq__(self, other: object) -> bool:
-        other = host_of(other)
+        other = unwrap_host(other)
         return self.coordinator is other or bool(self.coordinator == other)
 
     def __hash__(self) -> int:
@@ -139,21 +139,21 @@ def create_observer(session: RecordingSession) -> SimulationObserver:
 
 def saved_files(observer: SimulationObserver) -> list[Path]:
     """Return the files of a closed recording that were written completely and still exist."""
-    return [path for path in output_of(observer).saved if path.is_file()]
+    return [path for path in observer_output(observer).saved if path.is_file()]
 
 
-def output_of(observer: SimulationObserver) -> Output:
+def observer_output(observer: SimulationObserver) -> CaptureOutput:
     """Return the output that receives the observer's captures."""
-    output: Output = _session_slot.__get__(observer).output
+    output: CaptureOutput = _session_slot.__get__(observer).output
     return output
 
 
-def host_of(simulation: Any) -> Any:
+def unwrap_host(simulation: Any) -> Any:
     """Return the simulation behind an observer, or the argument itself if it is not an observer."""
     return simulation.coordinator if isinstance(simulation, SimulationObserver) else simulation
 
 
-def observer_of(simulation: Any) -> SimulationObserver | None:
+def find_observer(simulation: Any) -> SimulationObserver | None:
     """Return the observer that is recording `simulation` in this process, or None."""
-    observer = _observers.get(id(host_of(simulation)))
+    observer = _observers.get(id(unwrap_host(simulation)))
     return observer if observer is not None and _session_slot.__get__(observer).is_open else None

@@ -4,15 +4,15 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from vmt_recorder.errors import describe_error, tell
+from vmt_recorder.errors import describe_error, print_to_stderr
 from vmt_recorder.formats.file_writer import FLUSH_SECONDS
 from vmt_recorder.model.credentials import Redactor
-from vmt_recorder.model.folder_names import without_folders
-from vmt_recorder.model.losses import MOST_LOSSES, VALUES, Loss, one_line
+from vmt_recorder.model.omissions import MAX_OMISSIONS, MISSING_VALUES, Omission, to_one_line
+from vmt_recorder.model.path_redaction import redact_paths
 
 _OVERFLOW_MESSAGE = "More is left out than can be listed."
 # The other half is reserved for gaps and for the omissions found on closing.
-_MAX_VALUE_OMISSIONS = MOST_LOSSES // 2
+_MAX_VALUE_OMISSIONS = MAX_OMISSIONS // 2
 _MAX_SCANNED_LENGTH = 2_000
 
 
@@ -21,9 +21,9 @@ class OmissionLog:
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self.earlier: list[Loss] = []
+        self.earlier: list[Omission] = []
         """The omissions already stored in the recording that is being appended to."""
-        self._omissions: dict[str, Loss] = {}
+        self._omissions: dict[str, Omission] = {}
         self._due_at: float | None = None
 
     def add(
@@ -31,17 +31,19 @@ class OmissionLog:
     ) -> None:
         """Log that `message` applies to steps `first` to `last`, keeping only its first error."""
         is_full = len(self._omissions) >= _MAX_VALUE_OMISSIONS
-        if is_full and kind == VALUES and message not in self._omissions:
+        if is_full and kind == MISSING_VALUES and message not in self._omissions:
             message, error = _OVERFLOW_MESSAGE, None
         if (known := self._omissions.get(message)) is None:
             text = message if error is None else f"{message} {describe_error(error)}"
-            text = self._redactor.text(text)
-            omission = Loss(kind, one_line(text), first, last, last - first + 1)
+            text = self._redactor.redact_text(text)
+            omission = Omission(kind, to_one_line(text), first, last, last - first + 1)
             # Folder names go to the terminal, but not into the files, which may be shared.
-            stored_text = one_line(without_folders(text[:_MAX_SCANNED_LENGTH]))
+            stored_text = to_one_line(redact_paths(text[:_MAX_SCANNED_LENGTH]))
             self._omissions[message] = replace(omission, text=stored_text)
             self._due_at = 0.0
-            tell(f"{omission.describe()} The simulation goes on. This is reported only once.")
+            print_to_stderr(
+                f"{omission.describe()} The simulation goes on. This is reported only once."
+            )
         elif last > known.last_step:
             added = last - max(first - 1, known.last_step)
             self._omissions[message] = replace(known, last_step=last, count=known.count + added)
@@ -53,7 +55,7 @@ class OmissionLog:
         """Whether the omissions have changed and it is time to write them to the files again."""
         return self._due_at is not None and time.monotonic() >= self._due_at
 
-    def take_for_writing(self, closing: Iterable[Loss]) -> list[Loss]:
+    def take_for_writing(self, closing: Iterable[Omission]) -> list[Omission]:
         """Return all omissions to store, including the `closing` ones, and mark them as written."""
         self._due_at = None
-        return [*self.earlier, *self._omissions.values(), *closing][-MOST_LOSSES:]
+        return [*self.earlier, *self._omissions.values(), *closing][-MAX_OMISSIONS:]

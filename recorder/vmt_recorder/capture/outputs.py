@@ -2,19 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.capture.history_buffer import bounded_deque
 from vmt_recorder.capture.pairing import paired_metadata
-from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.formats.file_writer import FileWriter, end_replacement, with_journal
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.losses import FINISHED_KEY
+from vmt_recorder.model.omissions import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import plain
+from vmt_recorder.model.values import to_plain_data
 from vmt_recorder.replacing import Replacement
 
 Metric = Callable[[Any], float]
@@ -65,7 +64,7 @@ class FileOutput:
         is_stored = any(writer.last_step == first.step for writer in writers)
 
         def write_start(writer: FileWriter) -> None:
-            writer.update_metadata(plain(paired[writer]) | {FINISHED_KEY: False})
+            writer.update_metadata(to_plain_data(paired[writer]) | {FINISHED_KEY: False})
             if not is_stored:
                 writer.record_capture(first)
 
@@ -147,7 +146,7 @@ class FileOutput:
             writer.abandon()
         self._writers = []
         self._failed.update(path.name for path in self._paths)
-        tell(f"{cause} Recording has stopped; the simulation goes on.")
+        print_to_stderr(f"{cause} Recording has stopped; the simulation goes on.")
 
     def _resume(self) -> None:
         if self._reopen_at is not None:
@@ -166,7 +165,9 @@ class FileOutput:
                 self._reopen_at = None
                 self._writers = [other for other in self._writers if other is not writer]
                 self._failed.add(Path(writer.filepath).name)
-                tell(f"{error} Recording to {writer.filepath} has stopped; the simulation goes on.")
+                print_to_stderr(
+                    f"{error} Recording to {writer.filepath} has stopped; the simulation goes on."
+                )
                 writer.abandon()
 
 
@@ -203,7 +204,7 @@ class LastStepsOutput:
 
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
         if (latest := self._captures[-1]).step == step:
-            self._captures[-1] = replace(latest, metrics={**(latest.metrics or {}), **values})
+            self._captures[-1] = latest._replace(metrics={**(latest.metrics or {}), **values})
 
     def flush(self) -> None:
         """Do nothing, because the steps are written only on closing."""
@@ -220,11 +221,11 @@ class LastStepsOutput:
             for capture in later:
                 files.add(capture)
         except RecordingError as error:
-            tell(f"{error} The last steps could not be saved.")
+            print_to_stderr(f"{error} The last steps could not be saved.")
         finally:
             files.close()
             self.saved = files.saved
 
 
-Output = FileOutput | LastStepsOutput
+CaptureOutput = FileOutput | LastStepsOutput
 """Where a session sends its captures. After `begin`, an output prints failures and raises none."""

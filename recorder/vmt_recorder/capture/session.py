@@ -8,16 +8,22 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from vmt_recorder.capture.outputs import Output
+from vmt_recorder.capture.outputs import CaptureOutput
 from vmt_recorder.capture.step_copier import RunningStep, StepCopier
 from vmt_recorder.capture.stepping import StepWrapper
 from vmt_recorder.capture.workers import install_worker_hooks
-from vmt_recorder.errors import tell
+from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.copies import row_count
-from vmt_recorder.model.losses import LOSSES_KEY, MINOR_VERSION, MINOR_VERSION_KEY, Loss, losses_in
+from vmt_recorder.model.omissions import (
+    MINOR_VERSION,
+    MINOR_VERSION_KEY,
+    OMISSIONS_KEY,
+    Omission,
+    read_omissions,
+)
 
-MOST_KEPT_OPEN = 16
+MAX_OPEN_SESSIONS = 16
 """Older sessions are suspended, so that runs which are never closed do not exhaust open files."""
 
 _sessions: list["RecordingSession"] = []
@@ -26,7 +32,7 @@ _sessions: list["RecordingSession"] = []
 class RecordingSession:
     """One recording in progress. Errors are reported once and never stop the host's step."""
 
-    def __init__(self, copier: StepCopier, output: Output) -> None:
+    def __init__(self, copier: StepCopier, output: CaptureOutput) -> None:
         self.output, self.host = output, copier.reader.host
         self._copier = copier
         self._pid = os.getpid()
@@ -41,7 +47,7 @@ class RecordingSession:
             "num_agents": row_count(copier.first.agents),
             MINOR_VERSION_KEY: MINOR_VERSION,
         }
-        copier.log.earlier = losses_in(output.begin(metadata | copier.metadata, copier.first))
+        copier.log.earlier = read_omissions(output.begin(metadata | copier.metadata, copier.first))
         self._stored_omissions = list(copier.log.earlier)
         detach = copier.reader.attach(self._wrapper.around, output.level)
         self._detach: Callable[[], None] | None = detach
@@ -104,7 +110,7 @@ class RecordingSession:
             try:
                 detach()
                 for omission in self._store_final_state():
-                    tell(omission.describe())
+                    print_to_stderr(omission.describe())
             finally:
                 self.output.close()
 
@@ -134,7 +140,7 @@ class RecordingSession:
             self._store_omissions([])
         copier.writing_ns = time.perf_counter_ns() - started
 
-    def _store_final_state(self) -> list[Loss]:
+    def _store_final_state(self) -> list[Omission]:
         """Store the final metadata and omissions. Return the omissions since the last frame."""
         can_read_host = self.output.is_active and not self._running_steps
         if can_read_host and (values := self._copier.closing_metrics()) is not None:
@@ -148,14 +154,14 @@ class RecordingSession:
         if changed := self._copier.changed_metadata():
             self.output.update_metadata(changed)
 
-    def _store_omissions(self, closing: list[Loss]) -> None:
+    def _store_omissions(self, closing: list[Omission]) -> None:
         if (omissions := self._copier.log.take_for_writing(closing)) != self._stored_omissions:
             self._stored_omissions = omissions
-            self.output.update_metadata({LOSSES_KEY: list(map(asdict, omissions))})
+            self.output.update_metadata({OMISSIONS_KEY: list(map(asdict, omissions))})
 
 
 def _register(session: RecordingSession) -> None:
-    for older in [each for each in _sessions if each.output.has_open_files][:-MOST_KEPT_OPEN]:
+    for older in [each for each in _sessions if each.output.has_open_files][:-MAX_OPEN_SESSIONS]:
         older.suspend()
     _sessions.append(session)
     install_worker_hooks(after_task=_suspend_all, at_exit=_close_all)

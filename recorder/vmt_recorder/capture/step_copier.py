@@ -3,23 +3,23 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from vmt_recorder.capture.omission_log import OmissionLog
 from vmt_recorder.capture.outputs import Metric
-from vmt_recorder.errors import tell
-from vmt_recorder.hosts.choosing import unreadable
+from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.hosts.reader import HostReader
-from vmt_recorder.hosts.tracing import traced
-from vmt_recorder.model import losses
+from vmt_recorder.hosts.reader_factory import unreadable_host_error
+from vmt_recorder.hosts.tracing import trace_calls
+from vmt_recorder.model import omissions
 from vmt_recorder.model.capture import Capture, Conventions
-from vmt_recorder.model.copies import Copy
-from vmt_recorder.model.large_integers import is_too_large
-from vmt_recorder.model.losses import Loss
+from vmt_recorder.model.copies import PackedTable
+from vmt_recorder.model.large_integers import is_large_integer
+from vmt_recorder.model.omissions import Omission
 from vmt_recorder.model.records import CallRecord, RecordingLevel
-from vmt_recorder.model.values import as_float, plain, text_of
-from vmt_recorder.model.world import goods_named, names_under
+from vmt_recorder.model.values import as_float, to_plain_data, to_text
+from vmt_recorder.model.world import metadata_goods, metadata_names
 
 T = TypeVar("T")
 StepMetrics = tuple[int, dict[str, float]]
@@ -54,19 +54,19 @@ class StepCopier:
         """The time taken to write the latest capture."""
         self.early_metrics: StepMetrics | None = None
         """Metrics measured at the start of the latest step, which belong to the previous frame."""
-        reader.report = self._log_missing_values
+        reader.on_omission = self._log_missing_values
         try:
             self.step = self._host_count = self._read_step_count()
             first = reader.read(self.step)
             metrics = self._as_floats(reader.series())
             self.metadata = self._read_metadata()
         except Exception as error:
-            raise unreadable(reader.host, reader.name, error) from error
-        conventions = Conventions(goods_named(self.metadata), reader.gains_are_collections)
-        self.first = self._latest_frame = replace(first, metrics=metrics, conventions=conventions)
-        self._last_agents: Copy | None = first.agents
+            raise unreadable_host_error(reader.host, reader.error_subject, error) from error
+        conventions = Conventions(metadata_goods(self.metadata), reader.gains_are_collections)
+        self.first = self._latest_frame = first._replace(metrics=metrics, conventions=conventions)
+        self._last_agents: PackedTable | None = first.agents
         """The agents of the latest frame, or None if a step has gone unrecorded since."""
-        self._before: Copy | None = first.agents
+        self._before: PackedTable | None = first.agents
         """The agents at the start of the next step, or None if they could not be read."""
         self._step_error: BaseException | None = None
 
@@ -78,7 +78,7 @@ class StepCopier:
             self.reader.prepare_for_step()
             if level >= RecordingLevel.TRACE:
                 step.tracing = ExitStack()
-                tracing = traced(self.reader.traced_functions(), self.reader.redactor)
+                tracing = trace_calls(self.reader.traced_functions(), self.reader.redactor)
                 step.calls = step.tracing.enter_context(tracing)
         except Exception as error:
             self._log_missing_values("What happens inside a step is left out.", error, ahead=1)
@@ -105,7 +105,7 @@ class StepCopier:
         except Exception as error:
             self._last_agents = None
             message = "Reading the simulation failed."
-            self.log.add(losses.STEPS, message, self.step, self.step, error)
+            self.log.add(omissions.GAP, message, self.step, self.step, error)
             return None
         self.early_metrics = self._read_early_metrics()
         is_edited = before is not None and before is not self._last_agents
@@ -154,32 +154,34 @@ class StepCopier:
         """Return the metrics that the host has measured for the last frame since its capture."""
         return self._read_early_metrics(closing=True)
 
-    def closing_omissions(self) -> Iterator[Loss]:
+    def closing_omissions(self) -> Iterator[Omission]:
         """Yield an omission for anything that has happened in the host since the last frame."""
         step, count = self.step, self._read_or_none(self._read_step_count) or 0
         if count > max(step, self._host_count):
-            yield Loss(losses.STEPS, self._gap_message(), step + 1, count, count - step)
+            yield Omission(omissions.GAP, self._gap_message(), step + 1, count, count - step)
         elif step == self.first.step:
             ended = "was never called" if self._step_error is None else "never ran to its end"
             method = self.reader.step_method
-            yield Loss(losses.NO_STEP, f"{method}() {ended} while recording.", step, step)
+            yield Omission(omissions.NO_STEP, f"{method}() {ended} while recording.", step, step)
         elif self._last_agents is not None:
             self._check_for_edits()
             if self._before is not None and self._before is not self._last_agents:
                 message = "The agents changed after this last step, and no frame shows that."
-                yield Loss(losses.VALUES, message, step, step)
+                yield Omission(omissions.MISSING_VALUES, message, step, step)
 
     def _check_for_edits(self) -> None:
-        if self._before is None or not self._read_or_none(self.reader.surely_unedited):
+        if self._before is None or not self._read_or_none(self.reader.agents_are_unedited):
             # Ignore errors: either the next read fails too, or the decisions are reported missing.
-            self._before = self._read_or_none(lambda: self.reader.agents_since(self._last_agents))
+            self._before = self._read_or_none(
+                lambda: self.reader.read_agents_between_steps(self._last_agents)
+            )
 
     def _sync_step_count(self, step: RunningStep, *, trusted: bool) -> None:
         """Advance to the host's own step count, logging any steps that were not recorded."""
         earlier, self._host_count = self._host_count, self._read_step_count()
         count = self._host_count
         if count < earlier:
-            tell(
+            print_to_stderr(
                 f"The simulation's count of steps went back to {count:,}. A recording's steps only "
                 f"increase, so it goes on from {self.step:,}."
             )
@@ -191,11 +193,11 @@ class StepCopier:
             self._last_agents = None
             error = self._step_error
             message = self._gap_message() if error is None else "The simulation raised an error."
-            self.log.add(losses.STEPS, message, first, first_in_call - 1, error)
+            self.log.add(omissions.GAP, message, first, first_in_call - 1, error)
         if first_in_call < count:
             method = self.reader.step_method
             message = f"One call of {method}() took several steps, and has one frame."
-            self.log.add(losses.SKIPPED, message, first_in_call, count - 1)
+            self.log.add(omissions.SKIPPED_STEPS, message, first_in_call, count - 1)
 
     def _gap_message(self) -> str:
         method = self.reader.step_method
@@ -211,7 +213,7 @@ class StepCopier:
         for name, metric in list(metrics.items()):
             try:
                 if (value := metric(self.reader.host)) is not None:
-                    values |= self._as_floats({text_of(name): value})
+                    values |= self._as_floats({to_text(name): value})
             except Exception as error:
                 self._log_missing_values(f"The metric {name!r} is left out.", error)
         return values
@@ -226,7 +228,7 @@ class StepCopier:
         return (frame.step, self._as_floats(new)) if new and has_frame else None
 
     def _as_floats(self, values: Mapping[str, Any]) -> dict[str, float]:
-        for name in (name for name, value in values.items() if is_too_large(value)):
+        for name in (name for name, value in values.items() if is_large_integer(value)):
             self._log_missing_values(f"The series {name!r} is rounded to about 16 digits.", None)
         return {name: as_float(value) for name, value in values.items()}
 
@@ -236,14 +238,14 @@ class StepCopier:
     def _read_metadata(self) -> dict[str, Any]:
         self.reader.metadata_changed = False
         redactor = self.reader.redactor
-        metadata: dict[str, Any] = redactor.data(plain(self.reader.metadata()))
-        declared = names_under(metadata, losses.CAVEATS_KEY)
-        metadata[losses.CAVEATS_KEY] = [*declared, *redactor.caveats()] or None
-        metadata[losses.UNKNOWN_KEY] = list(self.reader.unknown) or None
+        metadata: dict[str, Any] = redactor.redact_data(to_plain_data(self.reader.metadata()))
+        declared = metadata_names(metadata, omissions.MODEL_OMISSIONS_KEY)
+        metadata[omissions.MODEL_OMISSIONS_KEY] = [*declared, *redactor.model_omissions()] or None
+        metadata[omissions.UNKNOWN_COUNTS_KEY] = list(self.reader.unknown_counts) or None
         return {key: value for key, value in metadata.items() if value is not None}
 
     def _log_missing_values(self, message: str, error: Exception | None, *, ahead: int = 0) -> None:
-        self.log.add(losses.VALUES, message, self.step + ahead, self.step + ahead, error)
+        self.log.add(omissions.MISSING_VALUES, message, self.step + ahead, self.step + ahead, error)
 
     @staticmethod
     def _read_or_none(read: Callable[[], T]) -> T | None:

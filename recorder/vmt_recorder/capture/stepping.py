@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 10.0
+TURN_TIMEOUT_SECONDS = 10.0
 _SUSPENDABLE_TYPES = CoroutineType, GeneratorType
 
 
@@ -74,7 +74,7 @@ class StepWrapper(Generic[T]):
         self.is_contended = True
         while self._take_turns:
             taken = self._turns_taken
-            if self._turn_lock.acquire(timeout=PATIENCE_SECONDS):
+            if self._turn_lock.acquire(timeout=TURN_TIMEOUT_SECONDS):
                 return True
             if self._turns_taken == taken:
                 self._take_turns = False

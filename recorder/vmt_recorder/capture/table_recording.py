@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.pairing import paired_metadata
-from vmt_recorder.errors import RecordingError, file_errors, tell
+from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.copies import row_count
-from vmt_recorder.model.losses import MINOR_VERSION, MINOR_VERSION_KEY, UNKNOWN_KEY
-from vmt_recorder.settings import Settings
+from vmt_recorder.model.omissions import MINOR_VERSION, MINOR_VERSION_KEY, UNKNOWN_COUNTS_KEY
+from vmt_recorder.settings import RecordingSettings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,14 +34,14 @@ def record_table(
 
     if mode not in ("create", "overwrite"):
         raise RecordingError(f'mode is {mode!r}. A table takes "create" or "overwrite".')
-    settings = Settings.from_environment(level=TableReader.default_level)
-    destination = Destination.at(stem, replace(settings, debug=True, playback=True), mode)
+    settings = RecordingSettings.from_environment(level=TableReader.default_level)
+    destination = Destination.from_stem(stem, replace(settings, debug=True, playback=True), mode)
     destination.check_writable()
     reader = TableReader(table)
-    metadata = {**reader.metadata(), UNKNOWN_KEY: list(reader.unknown)}
+    metadata = {**reader.metadata(), UNKNOWN_COUNTS_KEY: list(reader.unknown_counts)}
     _write_atomically(destination, metadata, reader.captures())
     for message in reader.source.messages():
-        tell(message)
+        print_to_stderr(message)
     return destination.paths[-1]
 
 

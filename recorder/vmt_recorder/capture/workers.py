@@ -13,6 +13,7 @@ _RESULT_QUEUES = {
     ("multiprocessing.pool", "worker"): "outqueue",
     ("concurrent.futures.process", "_process_worker"): "result_queue",
     ("joblib.externals.loky.process_executor", "_process_worker"): "result_queue",
+    ("loky.process_executor", "_process_worker"): "result_queue",
 }
 _hooked_pid: int | None = None
 

@@ -1,1 +1,15 @@
 """Forks: rerunning a recording with one change, once or with many random streams."""
+
+from vmt_recorder.forks.background import ForkRequest, RepeatsRequest, start_fork_process
+from vmt_recorder.forks.plan import (
+    ForkPlan,
+    ForkSetting,
+    SimulationRecipe,
+    changeable_settings,
+    plan_fork,
+    rebuild_fork_plan,
+    scenario_to_fork,
+)
+from vmt_recorder.forks.recording import fork_destination, record_fork
+from vmt_recorder.forks.repeat_results import MEASURE_NAMES, Repeats
+from vmt_recorder.forks.repeats import run_repeats, validate_repeats

@@ -13,15 +13,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vmt_recorder.analysis.replay import ReplayDriftError
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.child_process import ChildProcess, report, take_order
+from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.control import run_control
-from vmt_recorder.forks.plan import Plan
+from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.forks.recording import fork_settings, record_in_place
 from vmt_recorder.forks.repeats import run_repeats
-from vmt_recorder.signatures import stem_of
+from vmt_recorder.replay.simulation_replay import ReplayDriftError
+from vmt_recorder.signatures import strip_run_suffix
 from vmt_recorder.sweeps.processes import count_cores
 
 _MAX_NAME_BYTES = 120
@@ -32,13 +32,13 @@ class _ForkCancelledError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class ForkOrder:
+class ForkRequest:
     """A request to record a fork into `folder`, where its files can be played as they grow.
 
     A fork that is cancelled after its first step, or reaches an edit of its parent, ends early.
     """
 
-    plan: Plan
+    plan: ForkPlan
     folder: Path
 
     def execute(self, parent_watcher: threading.Thread) -> None:
@@ -47,12 +47,12 @@ class ForkOrder:
         def on_step(step: int, last_step: int) -> None:
             nonlocal reached
             reached = step
-            report(done=step)
+            report_to_parent(done=step)
             if not parent_watcher.is_alive():
                 raise _ForkCancelledError
 
         try:
-            report(path=str(destination.playback))
+            report_to_parent(path=str(destination.playback))
             with suppress(_ForkCancelledError):
                 record_in_place(self.plan, destination, on_step)
         except ReplayDriftError as drift:
@@ -66,26 +66,26 @@ class ForkOrder:
     def _claim_destination(self) -> Destination:
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
-        parent = stem_of(plan.parent).name
+        parent = strip_run_suffix(plan.parent).name
         name = f"{parent}-{words}".encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
         name, settings = f"{name}-at-{plan.at}", fork_settings(plan)
 
         def claim_in(folder: Path) -> Destination:
             folder_settings = replace(settings, debug_folder=folder, playback_folder=folder)
-            return Destination.unused(name, folder_settings)
+            return Destination.with_unused_name(name, folder_settings)
 
         try:
             return claim_in(self.folder)
         except RecordingError as error:
-            report(elsewhere=str(error))
+            report_to_parent(elsewhere=str(error))
             return claim_in(Path(tempfile.mkdtemp(prefix="vmt-fork-")))
 
 
 @dataclass(frozen=True, slots=True)
-class RepeatOrder:
+class RepeatsRequest:
     """A request to run `count` repeats of the fork that is recorded at `fork`."""
 
-    plan: Plan
+    plan: ForkPlan
     fork: Path
     count: int
 
@@ -95,7 +95,7 @@ class RepeatOrder:
             _thread.interrupt_main(signal.SIGTERM)
 
         def on_progress(done: int, total: int) -> None:
-            report(done=done)
+            report_to_parent(done=done)
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
@@ -112,15 +112,15 @@ class RepeatOrder:
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def ready_process() -> ChildProcess:
+def start_fork_process() -> ChildProcess:
     """Start a subprocess for a fork or repeats. It does its imports while the user chooses."""
     return ChildProcess(__name__, "The fork")
 
 
 def serve() -> None:
     """Run the subprocess: read one request, execute it, and report any error."""
-    request, parent_watcher = take_order()
+    request, parent_watcher = receive_request()
     try:
         request.execute(parent_watcher)
     except (RecordingError, OSError) as error:
-        report(error=str(error))
+        report_to_parent(error=str(error))

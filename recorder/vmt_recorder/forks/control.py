@@ -12,11 +12,11 @@ from contextlib import suppress
 from typing import Any
 
 from vmt_recorder.analysis.comparison.differences import Difference
-from vmt_recorder.analysis.live_simulation import LiveSimulation
-from vmt_recorder.analysis.replay import ReplayDriftError, SimulationReplay
-from vmt_recorder.forks.plan import Plan
+from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.model.values import as_float
-from vmt_recorder.run.run import Run, open_run
+from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.replay.simulation_replay import ReplayDriftError, SimulationReplay
+from vmt_recorder.run.reader import RunReader, open_reader
 
 _TOLERANCE = 1e-9
 _LIVE_TIMEOUT_SECONDS = 3.0
@@ -26,10 +26,10 @@ OnChecked = Callable[[int], None]
 """A callback that is given a step up to which the control run matches the parent."""
 
 
-def run_control(plan: Plan, last_step: int, on_checked: OnChecked = lambda step: None) -> None:
+def run_control(plan: ForkPlan, last_step: int, on_checked: OnChecked = lambda step: None) -> None:
     """Rerun the parent unchanged to `last_step`. Raise `ReplayDriftError` if it differs."""
     control = LiveSimulation(plan.original.factory, plan.original.adapter)
-    with open_run(plan.parent) as parent:
+    with open_reader(plan.parent) as parent:
 
         def take_step() -> None:
             _check_metrics(parent, plan, control)
@@ -46,7 +46,7 @@ def run_control(plan: Plan, last_step: int, on_checked: OnChecked = lambda step:
     on_checked(last_step)
 
 
-def _check_metrics(parent: Run, plan: Plan, control: LiveSimulation) -> None:
+def _check_metrics(parent: RunReader, plan: ForkPlan, control: LiveSimulation) -> None:
     """Compare the user's metrics with the parent's. Replay skips them, but a summary uses them."""
     if parent.debug is None:
         return
@@ -78,7 +78,7 @@ def _add_fork_advice(drift: ReplayDriftError, parent: str) -> ReplayDriftError:
     return ReplayDriftError("\n".join(lines), drift.step)
 
 
-def run_control_from_copy(plan: Plan, fork: Any, on_checked: OnChecked) -> None:
+def run_control_from_copy(plan: ForkPlan, fork: Any, on_checked: OnChecked) -> None:
     """Run the control from a copy of `fork`, the bundled economy just before its change.
 
     This avoids running the shared steps twice, and lets the fork follow the check step by step.
@@ -94,7 +94,7 @@ def run_control_from_copy(plan: Plan, fork: Any, on_checked: OnChecked) -> None:
 
     replay = SimulationReplay.from_simulation(plan.parent, control, take_step, check_start=False)
     checked, copy_matches = plan.at, True
-    with open_run(plan.parent) as parent:
+    with open_reader(plan.parent) as parent:
         while (last_step := min(_wait_for_step_after(parent, checked), plan.last_step)) > checked:
             if copy_matches:
                 try:
@@ -109,7 +109,7 @@ def run_control_from_copy(plan: Plan, fork: Any, on_checked: OnChecked) -> None:
                 return
 
 
-def _wait_for_step_after(parent: Run, step: int) -> int:
+def _wait_for_step_after(parent: RunReader, step: int) -> int:
     """Return the parent's last step, after a short wait for one past `step` if it is live."""
     deadline = time.monotonic() + _LIVE_TIMEOUT_SECONDS
     while parent.last_step <= step and parent.is_live and time.monotonic() < deadline:

@@ -7,14 +7,14 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.analysis.live_simulation import Factory
-from vmt_recorder.analysis.replay import bundled_scenario
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.model.losses import LATE_SERIES_KEY, holds_series_late, one_line
+from vmt_recorder.model.omissions import LATE_SERIES_KEY, stores_series_late, to_one_line
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.run.lineage import FORKS_KEY, Fork, forks_in
-from vmt_recorder.run.run import Run
+from vmt_recorder.replay.live_simulation import Factory
+from vmt_recorder.replay.simulation_replay import bundled_scenario
+from vmt_recorder.run.lineage import FORKS_KEY, Fork, read_forks
+from vmt_recorder.run.reader import RunReader
 from vmt_sim import (
     ENGINE_VERSION,
     Scenario,
@@ -22,8 +22,8 @@ from vmt_sim import (
     SimulationCoordinator,
     corrections_since,
 )
-from vmt_sim.engine.what_if import Offer as Offer
-from vmt_sim.engine.what_if import forked, offers
+from vmt_sim.engine.what_if import ForkSetting as ForkSetting
+from vmt_sim.engine.what_if import fork_scenario, list_fork_settings
 
 _DEFAULT_NAME = "Changed"
 
@@ -39,7 +39,7 @@ class SimulationRecipe:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ForkPlan:
     """Everything needed to record a fork of the run `parent`.
 
     `changed` builds the fork's simulation, and `change` is applied to it after step `at`.
@@ -59,7 +59,7 @@ class Plan:
 
 
 def plan_fork(
-    run: Run,
+    run: RunReader,
     at: int,
     *,
     settings: Mapping[str, Any] | None = None,
@@ -67,7 +67,7 @@ def plan_fork(
     recipe: SimulationRecipe | None = None,
     change: Callable[[Any], object] | None = None,
     name: str | None = None,
-) -> Plan:
+) -> ForkPlan:
     """Validate a change and return the fork's plan. Only the bundled economy needs no `recipe`."""
     if recipe is not None and (settings or gifts):
         raise RecordingError(
@@ -85,38 +85,40 @@ def plan_fork(
         )
     if settings or gifts:
         try:
-            changed, default_name = forked(scenario, at, last_step, settings or {}, gifts)
+            changed, default_name = fork_scenario(scenario, at, last_step, settings or {}, gifts)
         except ScenarioError as error:
             raise RecordingError(str(error)) from error
     recipes = (recipe, recipe) if recipe else (_bundled_recipe(scenario), _bundled_recipe(changed))
-    name = one_line(name or "").strip() or default_name
+    name = to_one_line(name or "").strip() or default_name
     fork = Fork(str(run.metadata.get("run_id") or ""), run.name, at, name, change is not None)
     metadata: dict[str, Any] = {
-        FORKS_KEY: [asdict(each) for each in (*forks_in(run.metadata), fork)]
+        FORKS_KEY: [asdict(each) for each in (*read_forks(run.metadata), fork)]
     }
-    if holds_series_late(run.metadata) and recipe is not None:
+    if stores_series_late(run.metadata) and recipe is not None:
         metadata[LATE_SERIES_KEY] = True
     level = None if run.debug is None else run.level
-    return Plan(run.path.absolute(), at, last_step, name, level, *recipes, change, metadata)
+    return ForkPlan(run.path.absolute(), at, last_step, name, level, *recipes, change, metadata)
 
 
-def plan_that_made(parent: Run, fork: Run) -> Plan:
+def rebuild_fork_plan(parent: RunReader, fork: RunReader) -> ForkPlan:
     """Rebuild the plan of a fork of the bundled economy, from its files and its parent's."""
-    last_fork = forks_in(fork.metadata)[-1]
+    last_fork = read_forks(fork.metadata)[-1]
     recipes = _bundled_recipe(scenario_to_fork(parent)), _bundled_recipe(scenario_to_fork(fork))
     last_step = min(parent.last_step, fork.last_step)
-    return Plan(parent.path, last_fork.step, last_step, last_fork.name, None, *recipes, None, {})
+    return ForkPlan(
+        parent.path, last_fork.step, last_step, last_fork.name, None, *recipes, None, {}
+    )
 
 
-def offers_for(run: Run, at: int) -> list[Offer]:
+def changeable_settings(run: RunReader, at: int) -> list[ForkSetting]:
     """Return the settings that a fork after step `at` could change. Raises `RecordingError`."""
-    return offers(scenario_to_fork(run), at)
+    return list_fork_settings(scenario_to_fork(run), at)
 
 
-def scenario_to_fork(run: Run) -> Scenario:
+def scenario_to_fork(run: RunReader) -> Scenario:
     """Return a run's scenario. Raise `RecordingError` if this engine cannot reproduce the run."""
     advice = "In Python, vmt_playback.fork(…, factory=…, change=…) forks any simulation."
-    if any(fork.by_function for fork in forks_in(run.metadata)):
+    if any(fork.by_function for fork in read_forks(run.metadata)):
         raise RecordingError(
             f"{run.name} was changed by a function that is not in its file. {advice}"
         )
@@ -125,13 +127,13 @@ def scenario_to_fork(run: Run) -> Scenario:
     version = run.metadata["engine_version"]
     if corrections_since(version, scenario, run.last_step) is None:
         raise RecordingError(
-            f"{run.name} was recorded by engine version {one_line(str(version))}, and this is "
+            f"{run.name} was recorded by engine version {to_one_line(str(version))}, and this is "
             f"{ENGINE_VERSION}. Record its scenario again with `vmt run`, and fork that."
         )
     return scenario
 
 
-def _validate_fork_step(run: Run, at: object, last_step: int) -> int:
+def _validate_fork_step(run: RunReader, at: object, last_step: int) -> int:
     latest = min(run.last_step, last_step - 1)
     if latest < run.first_step:
         raise RecordingError(f"{run.name} holds one step, so it has no future to change.")

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.chance import Randomness
+from vmt_recorder.forks.repeat_results import Randomness
 from vmt_recorder.sweeps.user_code import closure_variables, global_variables, is_user_code
 
 _MAX_OBJECTS_SEARCHED = 5_000

@@ -3,47 +3,49 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_recorder.analysis.comparison.walks import series_by_step
-from vmt_recorder.analysis.live_simulation import LiveSimulation
-from vmt_recorder.analysis.replay import SimulationReplay
+from vmt_recorder.analysis.comparison.scans import series_by_step
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.observer import output_of, saved_files
-from vmt_recorder.capture.outputs import Output
-from vmt_recorder.enabling import start
+from vmt_recorder.capture.observer import observer_output, saved_files
+from vmt_recorder.capture.outputs import CaptureOutput
+from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.chance import repeats_path
 from vmt_recorder.forks.control import run_control, run_control_from_copy
-from vmt_recorder.forks.plan import Plan
-from vmt_recorder.formats.file_writer import Mode
-from vmt_recorder.model.losses import EARLY_SERIES_KEY
-from vmt_recorder.model.world import names_under
+from vmt_recorder.forks.plan import ForkPlan
+from vmt_recorder.forks.repeat_results import repeats_path
+from vmt_recorder.formats.file_writer import WriteMode
+from vmt_recorder.model.omissions import EARLY_SERIES_KEY
+from vmt_recorder.model.world import metadata_names
 from vmt_recorder.progress import Progress
+from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.replay.simulation_replay import SimulationReplay
 from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.run import open_run
-from vmt_recorder.settings import Settings
+from vmt_recorder.run.reader import open_reader
+from vmt_recorder.settings import RecordingSettings
 from vmt_sim import ScenarioError
 
 
-def fork_settings(plan: Plan) -> Settings:
+def fork_settings(plan: ForkPlan) -> RecordingSettings:
     """Return a fork's recording settings: both files are on, whatever ECONSIM_* says."""
-    return replace(Settings.from_environment(), debug=True, playback=True, level=plan.level)
+    return replace(
+        RecordingSettings.from_environment(), debug=True, playback=True, level=plan.level
+    )
 
 
-def fork_destination(plan: Plan, stem: str | Path, mode: Mode) -> Destination:
+def fork_destination(plan: ForkPlan, stem: str | Path, mode: WriteMode) -> Destination:
     """Return where to record a fork. Raise if that is the parent's files, or is not writable."""
     if mode not in ("create", "overwrite"):
         raise RecordingError(f'mode is {mode!r}. A fork takes "create" or "overwrite".')
     settings, parent = fork_settings(plan), RunFiles.open(plan.parent)
     parent.close()
-    for path in Destination.at(stem, settings, "append").paths:
-        if path.exists() and any(path.samefile(own) for own in parent.identities):
+    for path in Destination.from_stem(stem, settings, "append").paths:
+        if path.exists() and any(path.samefile(own) for own in parent.stats_at_open):
             raise RecordingError(f"{path} is the run that is forked. Give the fork another name.")
-    destination = Destination.at(stem, settings, mode)
+    destination = Destination.from_stem(stem, settings, mode)
     destination.check_writable()
     return destination
 
 
-def record_fork(plan: Plan, destination: Destination, on_step: Progress | None = None) -> Path:
+def record_fork(plan: ForkPlan, destination: Destination, on_step: Progress | None = None) -> Path:
     """Record a fork and return its `.vmtplay`. `destination` changes only if that succeeds."""
     playback = destination.paths[-1]
     old_repeats = [repeats_path(playback)] if destination.mode == "overwrite" else []
@@ -52,7 +54,9 @@ def record_fork(plan: Plan, destination: Destination, on_step: Progress | None =
     return playback
 
 
-def record_in_place(plan: Plan, destination: Destination, on_step: Progress | None = None) -> None:
+def record_in_place(
+    plan: ForkPlan, destination: Destination, on_step: Progress | None = None
+) -> None:
     """Record a fork directly to `destination`, each step only after the control run reaches it.
 
     `on_step(step, last_step)` may raise to stop early. The files are closed in any case.
@@ -60,16 +64,18 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
     try:
         if not _can_interleave_control(plan):
             # A parent that is still being recorded may not have taken all the planned steps.
-            with open_run(plan.parent) as parent:
+            with open_reader(plan.parent) as parent:
                 plan = replace(plan, last_step=min(plan.last_step, parent.last_step))
             run_control(plan, plan.last_step)
         adapter = plan.changed.adapter
         fork = LiveSimulation(plan.changed.factory, adapter)
-        observer = start(fork.host, lambda _: destination, adapter, about=plan.extra_metadata)
+        observer = start_recording(
+            fork.host, lambda _: destination, adapter, about=plan.extra_metadata
+        )
         try:
             for name, metric in plan.metrics.items():
                 observer.register_metric(name, metric)
-            _take_steps(plan, fork, output_of(observer), on_step or (lambda *_: None))
+            _take_steps(plan, fork, observer_output(observer), on_step or (lambda *_: None))
         finally:
             observer.recording_close()
     except ScenarioError as error:
@@ -77,12 +83,14 @@ def record_in_place(plan: Plan, destination: Destination, on_step: Progress | No
     _check_complete(destination, saved_files(observer), plan.at, fork.step)
 
 
-def _can_interleave_control(plan: Plan) -> bool:
+def _can_interleave_control(plan: ForkPlan) -> bool:
     """Return whether the control and the fork can alternate. A user's code may share globals."""
     return plan.changed.is_bundled and not (plan.change or plan.metrics)
 
 
-def _take_steps(plan: Plan, fork: LiveSimulation, output: Output, on_step: Progress) -> None:
+def _take_steps(
+    plan: ForkPlan, fork: LiveSimulation, output: CaptureOutput, on_step: Progress
+) -> None:
     def take_step() -> None:
         fork.take_step()
         if fork.step == plan.at + 1:
@@ -108,11 +116,11 @@ def _take_steps(plan: Plan, fork: LiveSimulation, output: Output, on_step: Progr
         run_to(plan.last_step)
 
 
-def _copy_early_series(plan: Plan, output: Output) -> None:
+def _copy_early_series(plan: ForkPlan, output: CaptureOutput) -> None:
     """Give the last shared frame the parent's series. The fork measured them after its change."""
     if plan.change is not None:
-        with open_run(plan.parent) as parent:
-            names = names_under(parent.metadata, EARLY_SERIES_KEY)
+        with open_reader(plan.parent) as parent:
+            names = metadata_names(parent.metadata, EARLY_SERIES_KEY)
             for step, values in series_by_step(parent, names, plan.at, plan.at):
                 output.add_metrics(step, values)
 
@@ -123,7 +131,7 @@ def _check_complete(destination: Destination, saved: list[Path], at: int, last_s
         raise RecordingError(
             f"The run has taken no step after step {at:,} yet. Fork it at an earlier step."
         )
-    with open_run(destination.paths[-1]) as run:
+    with open_reader(destination.paths[-1]) as run:
         # Recording also stops, with both files saved, if the simulation cannot be read.
         if len(saved) < len(destination.paths) or run.last_step != last_step:
             cause = " ".join(run.omissions) or "Is the disk full?"

@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.analysis.live_simulation import LiveSimulation
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.chance import MAX_REPEATS, MIN_REPEATS, SERIES_NAMES, Repeats
-from vmt_recorder.forks.plan import Plan, SimulationRecipe
+from vmt_recorder.forks.plan import ForkPlan, SimulationRecipe
 from vmt_recorder.forks.random_streams import StreamTracker, StreamUse, classify_randomness
+from vmt_recorder.forks.repeat_results import MAX_REPEATS, MEASURE_NAMES, MIN_REPEATS, Repeats
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.histories import MOST_METRICS
-from vmt_recorder.run.run import Run, open_run
+from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.run.histories import MAX_METRICS
+from vmt_recorder.run.reader import RunReader, open_reader
 from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.measures import Measures
@@ -37,7 +37,7 @@ _TOLERANCE = 1e-9
 _STATE_COUNT_PREFIX = "the number with"
 
 
-def validate_repeats(plan: Plan, count: object, executor: Executor | None = None) -> None:
+def validate_repeats(plan: ForkPlan, count: object, executor: Executor | None = None) -> None:
     """Raise `RecordingError` if a fork cannot be repeated, so that it need not be recorded."""
     if not isinstance(count, int) or not MIN_REPEATS <= count <= MAX_REPEATS:
         raise RecordingError(
@@ -53,7 +53,7 @@ def validate_repeats(plan: Plan, count: object, executor: Executor | None = None
 
 
 def run_repeats(
-    plan: Plan,
+    plan: ForkPlan,
     fork: Path,
     count: int,
     *,
@@ -63,7 +63,7 @@ def run_repeats(
 ) -> Repeats:
     """Rerun the parent and the fork `count` times, and save the results beside the fork."""
     validate_repeats(plan, count, executor)
-    with open_run(plan.parent) as parent, open_run(fork) as fork_run:
+    with open_reader(plan.parent) as parent, open_reader(fork) as fork_run:
         plan = replace(plan, last_step=min(plan.last_step, fork_run.last_step))
         even_steps = np.linspace(plan.at + 1, plan.last_step, _MAX_SAMPLED_STEPS)
         steps = np.unique(even_steps.round().astype(np.int64))
@@ -83,7 +83,7 @@ def run_repeats(
     return repeats
 
 
-def _make_job(plan: Plan, side: int, seed: int, steps: Ints) -> SweepJob:
+def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:
     """Return the job for one repeat of the parent (`side` 0) or of the fork (`side` 1)."""
     recipe, change = ((plan.original, None), (plan.changed, plan.change))[side]
     run = _RepeatRun(recipe, change, plan.at, steps)
@@ -120,7 +120,7 @@ class _RepeatRun:
         live.run_to(int(self.steps[-1]))
         self._stream_use = tracker.summarize()
 
-    def measure(self, run: Run) -> Measures:
+    def measure(self, run: RunReader) -> Measures:
         # A simulation that does not count its steps is recorded from 0.
         return {
             "series": _sample_series(run, run.first_step + self.steps - self.at),
@@ -153,7 +153,7 @@ def _run_jobs(
     return [results[job.name] for job in jobs]
 
 
-def _check_start_states(results: Sequence[Measures], fork: Run, at: int) -> None:
+def _check_start_states(results: Sequence[Measures], fork: RunReader, at: int) -> None:
     """Raise `RecordingError` if any repeat starts from a different state than the fork did."""
     if not fork.has_agents or at not in fork.frame_steps:
         return
@@ -189,18 +189,18 @@ def _stack_measures(results: list[Measures], part: str, columns: int) -> dict[st
     }
 
 
-def _sample_series(run: Run, steps: Ints) -> dict[str, Floats]:
+def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:
     """Return each series' latest value at each of the steps, for those that have any value."""
     assert run.debug is not None
     blocks = list(run.summaries(run.first_step, run.last_step))
     recorded_steps = np.concatenate([block.step for block in blocks])
     tables = {}
-    for field, name in SERIES_NAMES.items():
+    for field, name in MEASURE_NAMES.items():
         values = np.concatenate([getattr(block, field) for block in blocks])
         if field == "trade_count":
             values = values.cumsum() - values[0]
         tables[name] = np.column_stack((recorded_steps, values))
-    for name in run.debug.metric_names()[:MOST_METRICS]:
+    for name in run.debug.metric_names()[:MAX_METRICS]:
         tables[name] = np.array(run.debug.metric_series(name))
     known = {name: table[np.isfinite(table[:, 1])] for name, table in tables.items()}
     return {

@@ -11,16 +11,16 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from vmt_recorder.errors import RecordingError, file_errors, tell
-from vmt_recorder.formats.file_locks import lock_run
+from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
+from vmt_recorder.formats.run_locks import lock_run
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.credentials import Redactor
-from vmt_recorder.model.values import plain
-from vmt_recorder.replacing import Replacement, is_taken, refuse_to_replace
+from vmt_recorder.model.values import to_plain_data
+from vmt_recorder.replacing import Replacement, is_nonempty_file, refuse_existing_file
 from vmt_recorder.signatures import DEBUG_SUFFIX
 
-Mode = Literal["create", "overwrite", "append"]
+WriteMode = Literal["create", "overwrite", "append"]
 
 FLUSH_SECONDS = 1.0
 _IDLE_CHECK_SECONDS = 0.25
@@ -34,9 +34,9 @@ class FileWriter(ABC):
     too long, because a simulation that hangs is the one whose last steps matter most.
     """
 
-    def __init__(self, filepath: str | Path, mode: Mode, run_id: str | None) -> None:
-        if mode not in get_args(Mode):
-            raise ValueError(f"mode must be one of {get_args(Mode)}, not {mode!r}")
+    def __init__(self, filepath: str | Path, mode: WriteMode, run_id: str | None) -> None:
+        if mode not in get_args(WriteMode):
+            raise ValueError(f"mode must be one of {get_args(WriteMode)}, not {mode!r}")
         self.filepath = str(filepath)
         self.last_step: int | None = None
         self._path = Path(filepath)
@@ -54,11 +54,11 @@ class FileWriter(ABC):
             self._unlock = lock_run(self._path.resolve() if mode == "append" else self._path)
             undo.callback(self._unlock)
             if mode == "create":
-                refuse_to_replace(self._path)
+                refuse_existing_file(self._path)
             if mode != "append":
                 self._replacement = Replacement(with_journal([self._path]))
                 undo.callback(self._replacement.roll_back)
-            self._appending = is_taken(self._path)
+            self._appending = is_nonempty_file(self._path)
             self._open()
             undo.pop_all()
         _open_writers.append(self)
@@ -80,7 +80,7 @@ class FileWriter(ABC):
 
     def record_metadata(self, config: Mapping[str, Any]) -> None:
         """Add entries such as `seed`, `scenario_name` or `grid_width` to the run's metadata."""
-        entries = Redactor().data(plain(config))
+        entries = Redactor().redact_data(to_plain_data(config))
         self._check_same_run(entries)
         self.update_metadata(entries)
 
@@ -261,7 +261,7 @@ def _close_open_writers() -> None:
         try:
             writer.close()
         except RecordingError as error:
-            tell(str(error))
+            print_to_stderr(str(error))
 
 
 def _lock_writers() -> None:

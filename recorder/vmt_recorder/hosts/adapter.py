@@ -6,15 +6,16 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
+from vmt_recorder.economics.market import store_markets
 from vmt_recorder.hosts.reader import HostReader, copy_trade
 from vmt_recorder.hosts.utility_sampler import UtilitySampler
 from vmt_recorder.hosts.value_columns import TEXT_TYPES, is_number_type
 from vmt_recorder.model.columns import copy_resources, copy_states
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
+from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import OptionRecord, Phase, RecordingLevel, TradeRecord
-from vmt_recorder.model.values import optional_text, text_of, unpacked_ids
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.model.values import to_optional_text, to_text, unpack_ids
+from vmt_recorder.model.world import metadata_goods
 
 
 class HostAdapter(ABC):
@@ -54,7 +55,7 @@ class HostAdapter(ABC):
         return None
 
     def metadata(self) -> Mapping[str, Any]:
-        """Return facts about the run, such as `scenario_name`, `seed`, `grid_width` and `goods`."""
+        """Return facts about the run, such as `seed`, `grid_width`, `goods` and `markets`."""
         return {}
 
     def steps_taken(self) -> int | None:
@@ -72,12 +73,13 @@ class AdapterReader(HostReader):
     def __init__(self, adapter: HostAdapter) -> None:
         super().__init__(adapter.host)
         self.adapter, self.step_method = adapter, adapter.step_method
-        self.name = type(adapter).__name__
-        self.unknown = () if self.is_overridden(HostAdapter, "trades") else ("trade_count",)
+        self.error_subject = type(adapter).__name__
+        self.unknown_counts = () if self.is_overridden(HostAdapter, "trades") else ("trade_count",)
         self._sampler: UtilitySampler | None = None
 
     def metadata(self) -> Mapping[str, Any]:
-        return {**self.adapter.metadata(), **(self._sampler.tables if self._sampler else {})}
+        samples = self._sampler.tables if self._sampler else {}
+        return store_markets(self.adapter.metadata()) | samples
 
     def steps_taken(self) -> int | None:
         return self.adapter.steps_taken()
@@ -88,27 +90,27 @@ class AdapterReader(HostReader):
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         return self.adapter.traced_functions()
 
-    def copy_editable_fields(self) -> Copy:
-        return only(EDITABLE_FIELDS, copy_states(self._agent_states(), EDITABLE_FIELDS))
+    def copy_editable_fields(self) -> PackedTable:
+        return select_fields(EDITABLE_FIELDS, copy_states(self._agent_states(), EDITABLE_FIELDS))
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         agents = self._agent_states()
         try:
             return copy_states(agents)
         except (TypeError, ValueError):
             return copy_states(list(map(self._move_text_attributes_to_states, agents)))
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         return copy_resources(list(self.adapter.resources()))
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
         return [self._renumber_traders(copy_trade(step, trade)) for trade in self.adapter.trades()]
 
-    def options(self, agents: Copy) -> Sequence[Sequence[OptionRecord]]:
+    def options(self, agents: PackedTable) -> Sequence[Sequence[OptionRecord]]:
         options = self._key_by_recorded_id(self.adapter.options())
-        return [options.get(agent, ()) for agent in unpacked_ids(agents["id"])] if options else ()
+        return [options.get(agent, ()) for agent in unpack_ids(agents["id"])] if options else ()
 
-    def read_agents(self, level: RecordingLevel | None) -> Copy:
+    def read_agents(self, level: RecordingLevel | None) -> PackedTable:
         agents = super().read_agents(level)
         if level is None or level < RecordingLevel.ECONOMIC:
             return agents
@@ -119,8 +121,8 @@ class AdapterReader(HostReader):
             return agents
         if not reasons:
             return agents
-        column = list(map(optional_text, map(reasons.get, unpacked_ids(agents["id"]))))
-        return agents | {"reason": self.redactor.column(column, "reasons")}
+        column = list(map(to_optional_text, map(reasons.get, unpack_ids(agents["id"]))))
+        return agents | {"reason": self.redactor.redact_column(column, "reasons")}
 
     def is_overridden(self, base: type, method_name: str) -> bool:
         """Return whether the user's adapter overrides the named method of `base`."""
@@ -145,7 +147,7 @@ class AdapterReader(HostReader):
         if not any(getattr(agent, "utility_function", None) for agent in agents):
             return agents
         if self._sampler is None:
-            goods = goods_named(self.adapter.metadata())
+            goods = metadata_goods(self.metadata())
             self._sampler = UtilitySampler(goods, self.report_omission)
         table_count = len(self._sampler.tables)
         agents = self._sampler.sample_agents(agents)
@@ -158,7 +160,7 @@ class AdapterReader(HostReader):
             if value is None or is_number_type(type(value)):
                 numbers[name] = value
             elif isinstance(value, TEXT_TYPES):
-                states[name] = text_of(value)
+                states[name] = to_text(value)
             else:
                 self.report_omission(f"The attribute {name!r} is neither a number nor text.")
         return replace(agent, attributes=numbers, states=states)

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
 from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
+from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.large_integers import exact_digits
+from vmt_recorder.model.large_integers import exact_digits_column
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import Coded, Texts, optional_text, text_column, text_of
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.model.values import Categorical, Texts, text_column, to_optional_text, to_text
+from vmt_recorder.model.world import metadata_goods
 
 _NUMBER_FIELDS = ("x", "y", "utility", "heading")
 _TEXT_FIELDS = ("kind", "label")
@@ -36,7 +36,7 @@ class ArrayAdapter(HostAdapter):
         """
 
     def agents(self) -> Iterable[PlaybackAgentState]:
-        columns, _ = _copy_arrays(self.arrays(), goods_named(self.metadata()))
+        columns, _ = _copy_arrays(self.arrays(), metadata_goods(self.metadata()))
         return AgentColumns.from_copies([columns]).records()
 
 
@@ -47,15 +47,15 @@ class ArrayReader(AdapterReader):
 
     def __init__(self, adapter: ArrayAdapter) -> None:
         super().__init__(adapter)
-        self.unknown += ("collections",)
-        self._get_arrays, self._goods = adapter.arrays, goods_named(adapter.metadata())
+        self.unknown_counts += ("collections",)
+        self._get_arrays, self._goods = adapter.arrays, metadata_goods(adapter.metadata())
 
-    def copy_editable_fields(self) -> Copy:
+    def copy_editable_fields(self) -> PackedTable:
         wanted = ("id", "x", "y", "utility", *self._goods)
         arrays = {name: array for name, array in self._get_arrays().items() if name in wanted}
-        return only(EDITABLE_FIELDS, _copy_arrays(arrays, self._goods)[0])
+        return select_fields(EDITABLE_FIELDS, _copy_arrays(arrays, self._goods)[0])
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         columns, unstorable = _copy_arrays(self._get_arrays(), self._goods)
         for name in sorted(unstorable):
             self.report_omission(
@@ -64,9 +64,11 @@ class ArrayReader(AdapterReader):
         return columns
 
 
-def _copy_arrays(given: Mapping[str, ArrayLike], goods: tuple[str, ...]) -> tuple[Copy, set[str]]:
+def _copy_arrays(
+    given: Mapping[str, ArrayLike], goods: tuple[str, ...]
+) -> tuple[PackedTable, set[str]]:
     """Return the arrays as agent columns, and the names of the arrays that cannot be stored."""
-    arrays = {text_of(name): np.asarray(array) for name, array in given.items()}
+    arrays = {to_text(name): np.asarray(array) for name, array in given.items()}
     if missing := [name for name in ("x", "y") if name not in arrays]:
         raise ValueError(f"arrays() gives no {missing[0]!r}")
     for name, array in arrays.items():
@@ -75,7 +77,7 @@ def _copy_arrays(given: Mapping[str, ArrayLike], goods: tuple[str, ...]) -> tupl
     ids = arrays.pop("id") if "id" in arrays else np.arange(len(arrays["x"]))
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"'id' holds {ids.dtype}, not integers")
-    columns: Copy = {"id": ids.astype(np.int64, copy=False).tobytes()}
+    columns: PackedTable = {"id": ids.astype(np.int64, copy=False).tobytes()}
     columns |= {name: _pack_floats(arrays.pop(name)) for name in _NUMBER_FIELDS if name in arrays}
     columns |= {name: _encode_text(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
     for good in sorted(arrays.keys() & goods):
@@ -95,10 +97,10 @@ def _pack_floats(array: Any) -> bytes:
     return bytes(array.astype(np.float64, copy=False).tobytes())
 
 
-def _pack_exact_numbers(name: str, array: Any) -> Copy:
+def _pack_exact_numbers(name: str, array: Any) -> PackedTable:
     """Return a float column, plus a text column for any integers too large for a float."""
     packed = _pack_floats(array)
-    digits = exact_digits(name, array, packed) if array.dtype.kind in "iuO" else {}
+    digits = exact_digits_column(name, array, packed) if array.dtype.kind in "iuO" else {}
     return {name: packed, **digits}
 
 
@@ -106,4 +108,4 @@ def _encode_text(array: Any) -> Texts:
     if array.dtype.kind == "O":
         return text_column(array.tolist())
     names, codes = np.unique(array, return_inverse=True)
-    return Coded(codes.astype(np.int64), tuple(map(optional_text, names.tolist())))
+    return Categorical(codes.astype(np.int64), tuple(map(to_optional_text, names.tolist())))

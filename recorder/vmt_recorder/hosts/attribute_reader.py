@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.columns import copy_field, copy_states
-from vmt_recorder.model.copies import Copy, number_columns, texts
+from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import ABSENT, packed_ids, packed_numbers, text_of
+from vmt_recorder.model.values import ABSENT, pack_ids, pack_numbers, to_text
 
 _EDITABLE_NAMES = ("id", "utility", "partner_id")
 _STATIC_NAMES = ("id", "home_x", "home_y", "sight", "kind", "label", "utility_function")
@@ -98,7 +98,7 @@ class AttributeReader:
         """The column name of each good, and its offset within one agent's editable values."""
         self._last_editable: list[Any] | None = None
         self._last_static: list[Any] | None = None
-        self._static_columns: Copy = {}
+        self._static_columns: PackedTable = {}
 
     def is_unedited(self, agents: Sequence[Any]) -> bool:
         """Return whether the agents' editable fields still have the values last copied."""
@@ -106,7 +106,7 @@ class AttributeReader:
             return False
         return self._run_loop(agents, False, ())[0] == self._last_editable
 
-    def copy(self, agents: Sequence[Any], level: RecordingLevel | None = None) -> Copy:
+    def copy(self, agents: Sequence[Any], level: RecordingLevel | None = None) -> PackedTable:
         """Copy the agents' state and, unless `level` is None, their latest decisions."""
         self._last_editable = None
         if agents and isinstance(agents[0], PlaybackAgentState):
@@ -120,11 +120,11 @@ class AttributeReader:
             # A mutable value could change in place, and would still compare equal to itself.
             self._last_static = static if all(map(_is_immutable, {*map(type, static)})) else None
         columns, stride = self._static_columns.copy(), _FIRST_AMOUNT + len(self._amount_offsets)
-        columns["partner"] = packed_ids(editable[_PARTNER::stride])
+        columns["partner"] = pack_ids(editable[_PARTNER::stride])
         for name, offset in (("utility", _UTILITY), ("x", _X), ("y", _Y)):
-            columns[name] = packed_numbers(editable[offset::stride])
+            columns[name] = pack_numbers(editable[offset::stride])
         for name, offset in self._amount_offsets:
-            columns |= number_columns(name, editable[offset::stride])
+            columns |= pack_number_column(name, editable[offset::stride])
         if any(decisions[:: 3 + len(decision_names)]):
             columns |= _copy_decisions(decisions, 3 + len(decision_names))
         self._last_editable = editable
@@ -141,34 +141,34 @@ class AttributeReader:
             schema = self._schema.updated_for(agents, with_decisions=bool(decision_names))
         if schema != self._schema:
             carried, stored = schema.goods
-            names = [f"carrying.{text_of(good)}" for good in carried]
-            names += [f"stored.{text_of(good)}" for good in stored]
+            names = [f"carrying.{to_text(good)}" for good in carried]
+            names += [f"stored.{to_text(good)}" for good in stored]
             self._amount_offsets = sorted((name, n) for n, name in enumerate(names, _FIRST_AMOUNT))
             self._schema, self._loops, self._last_editable = schema, {}, None
         self._loops[key] = schema.build_loop(*key)
         return self._loops[key](agents)
 
 
-def _copy_decisions(values: list[Any], stride: int) -> Copy:
+def _copy_decisions(values: list[Any], stride: int) -> PackedTable:
     x, y, actions, intents, *details = [values[offset::stride] for offset in range(1, stride)]
     if not _STANDARD_INTENTS.issuperset(intents):
-        intents = [word and word.lower() for word in texts(intents)]
-    columns: Copy = {"action": texts(actions), "intent": intents}
-    columns["target_x"], columns["target_y"] = packed_numbers(x), packed_numbers(y)
+        intents = [word and word.lower() for word in copy_texts(intents)]
+    columns: PackedTable = {"action": copy_texts(actions), "intent": intents}
+    columns["target_x"], columns["target_y"] = pack_numbers(x), pack_numbers(y)
     if details:
         reasons, resources, partners, expected_utilities, alternatives = details
-        columns["reason"], columns["target_resource"] = texts(reasons), texts(resources)
-        columns["counterpart"] = packed_ids(partners)
-        columns["expected_utility"] = packed_numbers(expected_utilities)
-        columns["alternatives"] = packed_numbers(alternatives)
+        columns["reason"], columns["target_resource"] = copy_texts(reasons), copy_texts(resources)
+        columns["counterpart"] = pack_ids(partners)
+        columns["expected_utility"] = pack_numbers(expected_utilities)
+        columns["alternatives"] = pack_numbers(alternatives)
     return columns
 
 
-def _copy_static_fields(values: list[Any]) -> Copy:
+def _copy_static_fields(values: list[Any]) -> PackedTable:
     """Copy the agent fields that rarely change, such as the home and the preference parameters."""
     stride = len(_STATIC_NAMES)
     *fields, functions = [values[offset::stride] for offset in range(stride)]
-    columns: Copy = {}
+    columns: PackedTable = {}
     for name, field in zip(_STATIC_NAMES, fields, strict=False):
         columns |= copy_field(name, field)
     columns |= copy_field("family", list(map(_preference_family, functions)))
@@ -184,7 +184,7 @@ def _preference_family(utility_function: Any) -> str | None:
     if utility_function is None:
         return None
     get_type = getattr(utility_function, "get_preference_type", None)
-    return text_of(get_type() if get_type else type(utility_function).__name__)
+    return to_text(get_type() if get_type else type(utility_function).__name__)
 
 
 def _numeric_attributes(instance: Any) -> dict[str, Any]:

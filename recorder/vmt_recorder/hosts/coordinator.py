@@ -9,7 +9,7 @@ from vmt_recorder.hosts.reader import HostReader, copy_trade
 from vmt_recorder.hosts.tracing import functions_in_package
 from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.model.columns import copy_resources
-from vmt_recorder.model.copies import Copy, by_key, texts
+from vmt_recorder.model.copies import PackedTable, copy_texts, group_by_key
 from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord, TransferRecord
 
 _get_transfer_fields = attrgetter("giver_id", "receiver_id", "good", "quantity", "kind")
@@ -43,7 +43,9 @@ class CoordinatorReader(HostReader):
         metadata["wording"] = getattr(host, "decision_wording", None)
         if config is not None and hasattr(config, "to_dict"):
             metadata["scenario"] = config.to_dict()
-        return metadata | (host.market_facts() if self._has_market else {})
+        if self._has_market:
+            metadata |= {"reports_transfers": True, **host.market_facts()}
+        return metadata
 
     def steps_taken(self) -> int | None:
         steps = getattr(self.host, "steps", None)
@@ -59,22 +61,22 @@ class CoordinatorReader(HostReader):
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
 
-    def surely_unedited(self) -> bool:
+    def agents_are_unedited(self) -> bool:
         return self._attributes.is_unedited(self._sorted_agents())
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         agents = self._sorted_agents()
         copy = self._attributes.copy(agents, level)
         if "action" not in copy:
-            copy["action"] = texts([getattr(agent, "last_action", None) for agent in agents])
+            copy["action"] = copy_texts([getattr(agent, "last_action", None) for agent in agents])
         if self._has_market and (details := self.host.market_details()):
             builder = ValueColumns()
-            for name, values in by_key(details).items():
+            for name, values in group_by_key(details).items():
                 builder.add(name, values)
             copy |= sorted(builder.columns.items())
         return copy
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         return copy_resources(list(_values(self.host.grid.resources)))
 
     def trades(self, step: int) -> Sequence[TradeRecord] | None:
@@ -88,7 +90,7 @@ class CoordinatorReader(HostReader):
     def series(self) -> Mapping[str, float]:
         return dict(self.host.market_series()) if self._has_market else {}
 
-    def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
+    def options(self, agents: PackedTable) -> Sequence[Sequence[Any]]:
         decisions = [getattr(agent, "last_decision", None) for agent in self._sorted_agents()]
         return [getattr(decision, "options", None) or () for decision in decisions]
 

@@ -15,9 +15,9 @@ from typing import Any
 from vmt_recorder.hosts.interception import Interceptor, Undo, intercept
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.tracing import functions_in_package
-from vmt_recorder.model.copies import Copy, packed_points, small_numbers, texts
+from vmt_recorder.model.copies import PackedTable, copy_texts, pack_points, pack_small_numbers
 from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel, TradeRecord
-from vmt_recorder.model.values import packed_ids, packed_numbers, text_of
+from vmt_recorder.model.values import pack_ids, pack_numbers, to_text
 
 AgentRow = tuple[Any, ...]
 """The values read from one agent, in the order of `_read_row`. A plain tuple is fast to compare."""
@@ -62,7 +62,7 @@ class EconSimReader(HostReader):
         self._changes: list[tuple[float, float]] = []
         """The change in each agent's holding of the two goods during the latest step."""
         self._good_by_cell: dict[tuple[int, int], str | None] = {}
-        self._static_cache: tuple[tuple[Any, ...], Copy] = (), {}
+        self._static_cache: tuple[tuple[Any, ...], PackedTable] = (), {}
 
     @staticmethod
     def can_read(host: Any) -> bool:
@@ -117,18 +117,18 @@ class EconSimReader(HostReader):
             self._executor_hook.callback(unhook)
             self._hooked_executor = executor
 
-    def surely_unedited(self) -> bool:
+    def agents_are_unedited(self) -> bool:
         return list(map(_read_row, self._sorted_agents())) == self._rows
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         agents, old_rows = self._sorted_agents(), self._rows
         self._before_step, self._changes = (old_rows, self._utilities), []
         self._update_rows(agents)
         targets = [agent.target for agent in agents]
         columns = self._state_columns()
-        columns["target_x"], columns["target_y"] = packed_points(targets)
+        columns["target_x"], columns["target_y"] = pack_points(targets)
         if level is None or not agents:
-            return columns | {"intent": [_INTENT_BY_MODE.get(text_of(a.mode)) for a in agents]}
+            return columns | {"intent": [_INTENT_BY_MODE.get(to_text(a.mode)) for a in agents]}
         self._changes = [
             (new[_GOOD1] - old[_GOOD1], new[_GOOD2] - old[_GOOD2])
             for old, new in zip(old_rows, self._rows, strict=True)
@@ -140,12 +140,17 @@ class EconSimReader(HostReader):
         ]
         return columns | dict(zip(_DECISION_COLUMNS, zip(*decisions, strict=True), strict=True))
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         x, y, kinds = list(zip(*self.host.grid.iter_resources(), strict=True)) or [()] * 3
-        goods = texts(list(map(_GOOD_BY_RESOURCE_TYPE.get, kinds, kinds)))
+        goods = copy_texts(list(map(_GOOD_BY_RESOURCE_TYPE.get, kinds, kinds)))
         self._good_by_cell = dict(zip(zip(x, y, strict=True), goods, strict=True))
-        units = small_numbers([1] * len(x))
-        return {"x": small_numbers(x), "y": small_numbers(y), "type": goods, "quantity": units}
+        units = pack_small_numbers([1] * len(x))
+        return {
+            "x": pack_small_numbers(x),
+            "y": pack_small_numbers(y),
+            "type": goods,
+            "quantity": units,
+        }
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
         """Return a trade for each pair of partners that both gained one good and lost the other."""
@@ -183,7 +188,7 @@ class EconSimReader(HostReader):
             for a, old, new, utility in zip(agents, previous, rows, utilities, strict=True)
         ]
 
-    def _state_columns(self) -> Copy:
+    def _state_columns(self) -> PackedTable:
         lists = list(zip(*self._rows, strict=True)) or [()] * _ROW_LENGTH
         ids, partners, x, y, first, second, functions, alpha, beta, *rest = lists
         stored_first, stored_second, home_x, home_y = rest
@@ -191,14 +196,14 @@ class EconSimReader(HostReader):
             self._static_cache = static, _copy_static_fields(*static)
         return {
             **self._static_cache[1],
-            "x": packed_numbers(x),
-            "y": packed_numbers(y),
-            "carrying.good1": packed_numbers(list(map(sub, first, stored_first))),
-            "carrying.good2": packed_numbers(list(map(sub, second, stored_second))),
-            "stored.good1": packed_numbers(stored_first),
-            "stored.good2": packed_numbers(stored_second),
-            "utility": packed_numbers(self._utilities),
-            "partner": packed_ids(partners),
+            "x": pack_numbers(x),
+            "y": pack_numbers(y),
+            "carrying.good1": pack_numbers(list(map(sub, first, stored_first))),
+            "carrying.good2": pack_numbers(list(map(sub, second, stored_second))),
+            "stored.good1": pack_numbers(stored_first),
+            "stored.good2": pack_numbers(stored_second),
+            "utility": pack_numbers(self._utilities),
+            "partner": pack_ids(partners),
         }
 
 
@@ -232,29 +237,29 @@ def _decision_row(
     had_arrived: bool,
 ) -> tuple[str | None, ...]:
     """Return one agent's intent, reason and target good, and whether the reason is inferred."""
-    intent = _INTENT_BY_MODE.get(text_of(mode))
+    intent = _INTENT_BY_MODE.get(to_text(mode))
     collected = _GOODS[change[1] > 0] if min(change) >= 0 and any(change) else None
     sought = good_at_target if intent == "forage" else None
     if reason:
-        return intent, text_of(reason), collected or sought, REPORTED
+        return intent, to_text(reason), collected or sought, REPORTED
     lost = sought and had_arrived and not collected
     return intent, _LOST_RESOURCE if lost else None, collected or sought, INFERRED
 
 
 def _copy_static_fields(
     ids: Any, functions: Any, alpha: Any, beta: Any, home_x: Any, home_y: Any
-) -> Copy:
+) -> PackedTable:
     """Copy the agent fields that rarely change, such as the home and the preference parameters."""
     # Epsilon and the sight radius are constants in the utility function's module.
     modules = [sys.modules.get(type(function).__module__) for function in functions]
     epsilons = [getattr(module, "EPSILON_UTILITY", None) for module in modules]
     return {
-        "id": packed_ids(ids),
-        "family": texts([function.get_preference_type() for function in functions]),
-        "parameters.alpha": packed_numbers(alpha),
-        "parameters.beta": packed_numbers(beta),
-        "parameters.epsilon": packed_numbers(epsilons),
-        "sight": packed_numbers([getattr(m, "PERCEPTION_RADIUS", None) for m in modules]),
-        "home_x": packed_numbers(home_x),
-        "home_y": packed_numbers(home_y),
+        "id": pack_ids(ids),
+        "family": copy_texts([function.get_preference_type() for function in functions]),
+        "parameters.alpha": pack_numbers(alpha),
+        "parameters.beta": pack_numbers(beta),
+        "parameters.epsilon": pack_numbers(epsilons),
+        "sight": pack_numbers([getattr(m, "PERCEPTION_RADIUS", None) for m in modules]),
+        "home_x": pack_numbers(home_x),
+        "home_y": pack_numbers(home_y),
     }

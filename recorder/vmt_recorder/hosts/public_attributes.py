@@ -10,8 +10,8 @@ import numpy as np
 
 from vmt_recorder.hosts.safe_properties import SafetyChecker
 from vmt_recorder.hosts.value_columns import ValueColumns, is_number_type, leading_components
-from vmt_recorder.model.copies import Copy, packed_points
-from vmt_recorder.model.values import ABSENT, text_of
+from vmt_recorder.model.copies import PackedTable, pack_points
+from vmt_recorder.model.values import ABSENT, to_text
 
 _HEADING_NAMES = ("heading", "direction", "velocity")
 _PLAIN_TYPES = {bool, dict, float, int, list, set, str, tuple, type(None), np.ndarray}
@@ -35,7 +35,7 @@ class PublicAttributeReader:
     """The properties left out so far because they might be slow or have side effects."""
     _descriptors_by_class: dict[type, frozenset[str]] = field(default_factory=dict)
 
-    def copy(self, agents: Sequence[Any]) -> Copy:
+    def copy(self, agents: Sequence[Any]) -> PackedTable:
         """Copy the agents' `attributes`, `states` and `heading` columns."""
         dicts = [getattr(agent, "__dict__", {}) for agent in agents]
         examples = {agent.__class__: agent for agent in agents}
@@ -52,7 +52,7 @@ class PublicAttributeReader:
                 continue
             else:
                 values = [attributes.get(name) for attributes in dicts]
-            builder.add(text_of(name), values)
+            builder.add(to_text(name), values)
             if name in _HEADING_NAMES:
                 vectors[name] = values
         self.unstorable |= builder.unstorable
@@ -91,5 +91,5 @@ def _headings_in_degrees(vectors: Sequence[Any]) -> bytes:
         leading_components(v) if isinstance(v, list | tuple | np.ndarray) else () for v in vectors
     ]
     pairs = [r if len(r) == 2 and all(is_number_type(type(n)) for n in r) else None for r in rows]
-    x, y = map(np.frombuffer, packed_points(pairs))
+    x, y = map(np.frombuffer, pack_points(pairs))
     return np.where(np.hypot(x, y) > 0, np.arctan2(y, x) * (180 / math.pi), ABSENT).tobytes()

@@ -9,10 +9,10 @@ from vmt_recorder.hosts.repeated_ids import IdRenumberer
 from vmt_recorder.hosts.saved_methods import intercept_all_calls
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
+from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord, TransferRecord
-from vmt_recorder.model.values import packed_ids, storable_number, text_of, unpacked_ids
+from vmt_recorder.model.values import pack_ids, storable_number, to_text, unpack_ids
 
 NO_RESOURCES = copy_resources([])
 _TRADE_NUMBERS = [
@@ -29,9 +29,9 @@ class HostReader(ABC):
 
     step_method = "step"
     default_level = RecordingLevel.ECONOMIC
-    name = "reading it"
+    error_subject = "reading it"
     """The subject of the error message "... failed" when the host cannot be read."""
-    unknown: tuple[str, ...] = ()
+    unknown_counts: tuple[str, ...] = ()
     """The per-step counts, such as `trade_count`, that this host does not provide."""
     metadata_changed = False
     """Set when `metadata()` has changed, and cleared when the new metadata has been stored."""
@@ -42,7 +42,7 @@ class HostReader(ABC):
 
     def __init__(self, host: Any) -> None:
         self.host = host
-        self.report: Callable[[str, Exception | None], None] = lambda message, error: None
+        self.on_omission: Callable[[str, Exception | None], None] = lambda message, error: None
         """The callback that receives each omission, with the error that caused it."""
         self.redactor = Redactor()
         self.redactor.remember(getattr(host, "__dict__", {}))
@@ -52,10 +52,10 @@ class HostReader(ABC):
     def metadata(self) -> Mapping[str, Any]: ...
 
     @abstractmethod
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         """Copy the agents' state and, unless `level` is None, their latest decisions."""
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         return NO_RESOURCES
 
     def steps_taken(self) -> int | None:
@@ -89,7 +89,7 @@ class HostReader(ABC):
         """
         return {}
 
-    def options(self, agents: Copy) -> Sequence[Sequence[Any]]:
+    def options(self, agents: PackedTable) -> Sequence[Sequence[Any]]:
         """Return the options that each of `agents` considered, or `()` if the host gives none."""
         return ()
 
@@ -100,49 +100,49 @@ class HostReader(ABC):
     def prepare_for_step(self) -> None:  # noqa: B027
         """Do any setup that the reader needs just before the host takes a step."""
 
-    def surely_unedited(self) -> bool:
+    def agents_are_unedited(self) -> bool:
         """Return True if a quick check shows that no agent has changed since it was last read."""
         return False
 
-    def copy_editable_fields(self) -> Copy:
+    def copy_editable_fields(self) -> PackedTable:
         """Copy only the agent fields that are checked for edits between steps."""
-        return only(EDITABLE_FIELDS, self.copy_agents(None))
+        return select_fields(EDITABLE_FIELDS, self.copy_agents(None))
 
-    def agents_since(self, last: Copy | None) -> Copy:
+    def read_agents_between_steps(self, last: PackedTable | None) -> PackedTable:
         """Copy the agents between two steps, or return `last` itself if they were not edited."""
         if last is None:
             return self.read_agents(None)
         if self.renumberer.may_need_renumbering(current := self.copy_editable_fields()):
-            current = only(EDITABLE_FIELDS, self.read_agents(None))
-        return last if current == only(EDITABLE_FIELDS, last) else current
+            current = select_fields(EDITABLE_FIELDS, self.read_agents(None))
+        return last if current == select_fields(EDITABLE_FIELDS, last) else current
 
-    def read_agents(self, level: RecordingLevel | None) -> Copy:
+    def read_agents(self, level: RecordingLevel | None) -> PackedTable:
         """Copy the agents as they will be stored, with unique ids and credentials redacted."""
-        return self.redactor.states(self.renumberer.renumber(self.copy_agents(level)))
+        return self.redactor.redact_states(self.renumberer.renumber(self.copy_agents(level)))
 
     def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
         """Capture the host's current state and, unless `level` is None, its latest decisions."""
         agents, phase = self.read_agents(level), self.phase()
         if phase is not None:
-            phase = Phase(text_of(phase.name), bool(phase.forage), bool(phase.trade))
+            phase = Phase(to_text(phase.name), bool(phase.forage), bool(phase.trade))
         resources, options = self.copy_resources(), None
         if level is not None and level >= RecordingLevel.FULL_DEBUG:
             try:
                 considered = self.options(agents)
-                options = OptionColumns.of(considered) if considered else None
+                options = OptionColumns.from_options(considered) if considered else None
             except Exception as error:
                 self.report_omission("The agents' options are left out.", error)
         return Capture(step, agents, resources, phase, self.network_edges(), options=options)
 
     def report_omission(self, message: str, error: Exception | None = None) -> None:
         """Report, in a sentence for the user, something that is left out of the recording."""
-        self.report(message, error)
+        self.on_omission(message, error)
 
 
 def copy_trade(step: int, trade: Any) -> TradeRecord:
     """Build a `TradeRecord` of plain values from any object that has the same fields."""
     terms: list[Any] = [storable_number(getattr(trade, name, None)) for name in _TRADE_NUMBERS]
-    first, second = unpacked_ids(packed_ids([trade.agent1_id, trade.agent2_id]))
-    terms.append(text_of(getattr(trade, "source", REPORTED)))
-    goods = text_of(trade.good_from_agent1), text_of(trade.good_from_agent2)
+    first, second = unpack_ids(pack_ids([trade.agent1_id, trade.agent2_id]))
+    terms.append(to_text(getattr(trade, "source", REPORTED)))
+    goods = to_text(trade.good_from_agent1), to_text(trade.good_from_agent2)
     return TradeRecord(step, first, second, *goods, *terms)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from vmt_recorder.model.copies import Copy
-from vmt_recorder.model.values import Coded, packed_ids, unpacked_ids
+from vmt_recorder.model.copies import PackedTable
+from vmt_recorder.model.values import Categorical, pack_ids, unpack_ids
 
 REPEATED_ID_OFFSET = 1_000_000
 
@@ -40,7 +40,7 @@ class IdRenumberer:
     def __init__(self, report: Callable[[str], None]) -> None:
         self._report_omission = report
         self._tracker: _IdentityTracker | None = None
-        self._last_frame: Copy = {"id": b""}
+        self._last_frame: PackedTable = {"id": b""}
         """The agents of the latest frame, with the host's own ids."""
         self._latest_ids = b""
         self._departed: dict[int, Kind] = {}
@@ -50,14 +50,14 @@ class IdRenumberer:
     def is_active(self) -> bool:
         return self._tracker is not None
 
-    def may_need_renumbering(self, agents: Copy) -> bool:
+    def may_need_renumbering(self, agents: PackedTable) -> bool:
         """Return whether any id might be reused, so that the agents' kinds must be read too."""
         if self.is_active or agents["id"] == self._last_frame["id"]:
             return self.is_active
-        ids = unpacked_ids(agents["id"])
+        ids = unpack_ids(agents["id"])
         return len(set(ids)) < len(ids) or not self._departed.keys().isdisjoint(ids)
 
-    def renumber(self, agents: Copy) -> Copy:
+    def renumber(self, agents: PackedTable) -> PackedTable:
         """Return the next frame's agents with unique ids. `agents` must include their kinds."""
         previous, self._last_frame = self._last_frame, agents
         if self._tracker is None:
@@ -67,7 +67,7 @@ class IdRenumberer:
             self._tracker.assign_ids(list(self._departed), list(self._departed.values()))
             self._tracker.assign_ids(*_ids_and_kinds(previous))
         if _ids_and_kinds(previous) != _ids_and_kinds(agents):
-            self._latest_ids = packed_ids(self._tracker.assign_ids(*_ids_and_kinds(agents)))
+            self._latest_ids = pack_ids(self._tracker.assign_ids(*_ids_and_kinds(agents)))
             if self._tracker.lost_track:
                 self._report_omission(
                     "Agents of one kind share an id, and their number changed. Nothing says which "
@@ -80,11 +80,11 @@ class IdRenumberer:
             )
         agents = agents | {"id": self._latest_ids}
         if "partner" in agents:
-            agents["partner"] = packed_ids(map(self.recorded_id, unpacked_ids(agents["partner"])))
+            agents["partner"] = pack_ids(map(self.recorded_id, unpack_ids(agents["partner"])))
         return agents
 
-    def _detect_reused_id(self, previous: Copy, agents: Copy) -> bool:
-        ids = unpacked_ids(agents["id"])
+    def _detect_reused_id(self, previous: PackedTable, agents: PackedTable) -> bool:
+        ids = unpack_ids(agents["id"])
         if len(living := set(ids)) < len(ids):
             return True
         if "kind" not in agents and "kind" not in previous:
@@ -104,10 +104,10 @@ class IdRenumberer:
         return host_id if self._tracker is None else self._tracker.references.get(host_id, host_id)
 
 
-def _ids_and_kinds(agents: Copy) -> tuple[list[int], list[Kind]]:
-    ids = unpacked_ids(agents["id"])
+def _ids_and_kinds(agents: PackedTable) -> tuple[list[int], list[Kind]]:
+    ids = unpack_ids(agents["id"])
     kinds = agents.get("kind", [None] * len(ids))
-    return ids, kinds.tolist() if isinstance(kinds, Coded) else list(kinds)
+    return ids, kinds.tolist() if isinstance(kinds, Categorical) else list(kinds)
 
 
 class _Identity(NamedTuple):

@@ -15,7 +15,7 @@ import numpy as np
 
 from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.records import CallRecord
-from vmt_recorder.model.values import plain
+from vmt_recorder.model.values import to_plain_data
 
 _MAX_LISTED_ITEMS = 8
 _RESULT_DEPTH = 3
@@ -30,7 +30,7 @@ def functions_in_package(member: object, names: Iterable[str]) -> list[tuple[obj
 
 
 @contextmanager
-def traced(
+def trace_calls(
     functions: Iterable[tuple[object, str]], redactor: Redactor
 ) -> Iterator[list[CallRecord]]:
     """Yield a list that collects this thread's calls of `functions` until the block ends."""
@@ -84,7 +84,7 @@ def _summarize(value: Any, depth: int, redactor: Redactor, name: str) -> Any:
     if cls in _SCALAR_TYPES:
         return value
     if cls is str:
-        return redactor.text(value, name)
+        return redactor.redact_text(value, name)
     try:
         return _summarizer_for_type(cls)(value, depth, redactor, name)
     except Exception:
@@ -95,7 +95,7 @@ def _summarize(value: Any, depth: int, redactor: Redactor, name: str) -> Any:
 @functools.lru_cache(maxsize=512)
 def _summarizer_for_type(cls: type) -> Callable[[Any, int, Redactor, str], Any]:
     if issubclass(cls, Enum | np.generic):
-        return lambda value, _, redactor, name: redactor.data(plain(value), name)
+        return lambda value, _, redactor, name: redactor.redact_data(to_plain_data(value), name)
     if issubclass(cls, list | tuple | Mapping):
         return _summarize_items
     type_name, fields = cls.__name__, getattr(cls, "__dataclass_fields__", None)

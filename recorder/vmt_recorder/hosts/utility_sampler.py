@@ -7,20 +7,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from vmt_recorder.economics.preferences import agent_bundle
+from vmt_recorder.economics.utility_samples import (
+    SAMPLES_PARAMETER,
+    SAMPLES_PER_GOOD,
+    SampleRange,
+    UtilitySamples,
+    sample_amounts,
+)
 from vmt_recorder.limits import MAX_UTILITY_TABLES
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import bundle_of
-from vmt_recorder.model.utility_samples import (
-    AMOUNTS,
-    SAMPLES_PARAMETER,
-    Span,
-    UtilitySamples,
-    amounts_in,
-)
 
 UtilityFunction = Callable[[float, float], float]
 
-_PROBE_CELLS = ((AMOUNTS - 4, AMOUNTS - 16), (AMOUNTS - 16, AMOUNTS - 4))
+_PROBE_CELLS = (
+    (SAMPLES_PER_GOOD - 4, SAMPLES_PER_GOOD - 16),
+    (SAMPLES_PER_GOOD - 16, SAMPLES_PER_GOOD - 4),
+)
 """The grid cells that are sampled again at every step, to detect a changed utility function."""
 _MAX_FLOAT32 = float(np.finfo(np.float32).max)
 
@@ -38,7 +41,7 @@ class UtilitySampler:
         self.tables: dict[str, str] = {}
         """The encoded samples, by metadata key. Agents with equal samples share one table."""
         self._goods, self._report_omission = goods, report
-        self._spans: tuple[Span, Span] = (0, 0), (0, 0)
+        self._spans: tuple[SampleRange, SampleRange] = (0, 0), (0, 0)
         self._amounts: list[list[float]] = []
         self._table_by_agent: dict[int, _SampleTable] = {}
 
@@ -49,7 +52,7 @@ class UtilitySampler:
                 "Utility functions are left out: the metadata must name two `goods`."
             )
             return agents
-        self._update_spans([bundle_of(agent, self._goods) for agent in agents])
+        self._update_spans([agent_bundle(agent, self._goods) for agent in agents])
         previous, self._table_by_agent = self._table_by_agent, {}
         shared: dict[int, _SampleTable | None] = {}
         return [self._attach_table(agent, previous.get(agent.id), shared) for agent in agents]
@@ -59,7 +62,7 @@ class UtilitySampler:
         first, second = map(_choose_span, zip(*bundles, strict=True), self._spans)
         if (first, second) != self._spans:
             self._spans, self._table_by_agent = (first, second), {}
-            self._amounts = [amounts_in(span).tolist() for span in self._spans]
+            self._amounts = [sample_amounts(span).tolist() for span in self._spans]
 
     def _attach_table(
         self,
@@ -69,7 +72,7 @@ class UtilitySampler:
     ) -> PlaybackAgentState:
         if (function := agent.utility_function) is None:
             return agent
-        bundle = bundle_of(agent, self._goods)
+        bundle = agent_bundle(agent, self._goods)
         if agent.utility is None and not math.isnan(utility := _evaluate(function, *bundle)):
             agent = replace(agent, utility=utility)
         if table is None or not self._is_table_current(table, function, bundle):
@@ -87,7 +90,7 @@ class UtilitySampler:
     ) -> bool:
         xs, ys = self._amounts
         nearest = [
-            min(int(np.searchsorted(amounts, held)), AMOUNTS - 1)
+            min(int(np.searchsorted(amounts, held)), SAMPLES_PER_GOOD - 1)
             for amounts, held in zip(self._amounts, bundle, strict=True)
         ]
         for row, column in (nearest, *_PROBE_CELLS):
@@ -121,7 +124,7 @@ class UtilitySampler:
         return _SampleTable(number, samples)
 
 
-def _choose_span(holdings: Sequence[float], span: Span) -> Span:
+def _choose_span(holdings: Sequence[float], span: SampleRange) -> SampleRange:
     """Return the range of amounts of one good to sample: `span` itself, if it fits the holdings.
 
     The ends are powers of two, which are stored exactly.

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.copies import Copy, number_columns, texts
-from vmt_recorder.model.values import text_of
+from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
+from vmt_recorder.model.values import to_text
 
 TEXT_TYPES = str, Enum
 _VECTOR_TYPES = tuple, np.ndarray
@@ -29,7 +29,7 @@ class ValueColumns:
     """Builds the agents' `attributes` (number) and `states` (text) columns from named values."""
 
     def __init__(self) -> None:
-        self.columns: Copy = {}
+        self.columns: PackedTable = {}
         self.unstorable: set[str] = set()
         """The names under which some values were neither numbers nor text, and were left out."""
 
@@ -53,10 +53,10 @@ class ValueColumns:
             self.unstorable.add(name)
 
     def _add_numbers(self, name: str, values: Sequence[Any]) -> None:
-        self.columns |= number_columns(f"attributes.{name}", values)
+        self.columns |= pack_number_column(f"attributes.{name}", values)
 
     def _add_text(self, name: str, values: Sequence[Any]) -> None:
-        self.columns[f"states.{name}"] = texts(values)
+        self.columns[f"states.{name}"] = copy_texts(values)
 
     def _add_vectors(self, name: str, values: Sequence[Any]) -> None:
         rows = [() if value is None else leading_components(value) for value in values]
@@ -72,7 +72,7 @@ class ValueColumns:
             self.unstorable.add(name)
             return
         for key in keys:
-            self._add_element(name, f".{text_of(key)}", [v.get(key) if v else None for v in values])
+            self._add_element(name, f".{to_text(key)}", [v.get(key) if v else None for v in values])
 
     def _add_element(self, name: str, suffix: str, values: list[Any]) -> None:
         """Add the column for one vector component or dict key, unless it is itself a container."""

@@ -7,7 +7,7 @@ from typing import Self
 from vmt_recorder.errors import DamageError
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.run.files import OtherRunError, RunFiles, resolve
+from vmt_recorder.run.files import MismatchedFilesError, RunFiles, resolve_run_path
 from vmt_recorder.signatures import run_paths
 
 
@@ -23,7 +23,7 @@ class FilesToCheck:
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
-        given = resolve(path)
+        given = resolve_run_path(path)
         expected_debug, expected_playback = run_paths(given)
         try:
             files = RunFiles.open(given)
@@ -31,9 +31,9 @@ class FilesToCheck:
             playback = PlaybackReader(expected_playback) if expected_playback.is_file() else None
             return cls(playback, None, given, str(error))
         debug_path = Path(files.debug.filepath) if files.debug is not None else None
-        if files.twin_error is None:
+        if files.companion_error is None:
             return cls(files.playback, files.debug, debug_path, note=files.notice)
-        if debug_path is None and not isinstance(files.twin_error, OtherRunError):
+        if debug_path is None and not isinstance(files.companion_error, MismatchedFilesError):
             debug_path = expected_debug
         return cls(files.playback, files.debug, debug_path, files.notice)
 

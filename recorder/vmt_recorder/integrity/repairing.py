@@ -6,9 +6,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.errors import RecordingError, file_errors, tell
-from vmt_recorder.formats.file_locks import lock_run
+from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
 from vmt_recorder.formats.file_writer import with_journal
+from vmt_recorder.formats.run_locks import lock_run
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtplay.scans import frames_between
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
@@ -18,11 +18,11 @@ from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import Progress
-from vmt_recorder.replacing import put_in_place, refuse_to_replace
-from vmt_recorder.run.omissions import as_repaired
+from vmt_recorder.replacing import move_into_place, refuse_existing_file
+from vmt_recorder.run.coverage import repaired_metadata
 from vmt_recorder.signatures import run_paths
 from vmt_recorder.temporary_folders import draft_folder
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import format_count
 
 
 def repair(
@@ -42,7 +42,7 @@ def repair(
             done = {final: draft for final, draft in drafts.items() if draft.exists()}
             if not done:
                 raise RecordingError(f"Nothing in {path} can be saved.")
-            put_in_place(done, obsolete=with_journal([playback, debug]))
+            move_into_place(done, obsolete=with_journal([playback, debug]))
             return list(done)
 
 
@@ -53,7 +53,7 @@ def _check_targets(files: FilesToCheck, targets: tuple[Path, Path], *, force: bo
                 f"{target} is the original, which is never changed. Choose another name."
             )
         if not force:
-            refuse_to_replace(target)
+            refuse_existing_file(target)
 
 
 def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Progress) -> None:
@@ -61,10 +61,10 @@ def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Pr
     # With an id of their own, the new files are never paired with one of the damaged ones.
     updates = {"run_id": uuid.uuid4().hex}
     if frames is not None and len(frames):
-        updates |= as_repaired(frames.metadata, frames.last_step)
+        updates |= repaired_metadata(frames.metadata, frames.last_step)
     elif files.debug is not None:
         with suppress(RecordingError):
-            updates |= as_repaired(files.debug.get_metadata(), files.debug.last_step or 0)
+            updates |= repaired_metadata(files.debug.get_metadata(), files.debug.last_step or 0)
     metadata: dict[str, Any] = frames.metadata if frames is not None else {}
     if files.debug_path is not None:
         with SalvageWriter(debug) as salvage:
@@ -94,4 +94,6 @@ def _drop_contradicted(salvage: SalvageWriter, frames: PlaybackReader) -> None:
                 salvage.drop(part, frame.step)
                 dropped[part] += 1
     for part, steps in dropped.items():
-        tell(f"Left out the {part} of {counted(steps, 'step')}, which the frames contradict.")
+        print_to_stderr(
+            f"Left out the {part} of {format_count(steps, 'step')}, which the frames contradict."
+        )

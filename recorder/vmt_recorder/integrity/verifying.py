@@ -8,13 +8,13 @@ from vmt_recorder.errors import file_errors
 from vmt_recorder.formats.vmtplay.framing import open_playback
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
-from vmt_recorder.formats.vmtplay.scans import frames_between, summaries
+from vmt_recorder.formats.vmtplay.scans import frames_between, read_summaries
 from vmt_recorder.formats.vmtrec.salvage import find_structural_faults
 from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.omissions import find_omissions
+from vmt_recorder.run.coverage import find_coverage
 
 
 @dataclass(slots=True)
@@ -40,13 +40,13 @@ def verify(path: str | Path, progress: Progress = lambda *_: None) -> Verificati
         if files.playback is not None:
             report.problems += _framing_faults(files.playback)
             _check_frames(files.playback, agreement, report, progress)
-        lacks = find_omissions(files.playback, files.debug if agreement else None, count=True)
-        report.missing += (*lacks.of_steps(), *lacks.of_decisions())
+        coverage = find_coverage(files.playback, files.debug if agreement else None, count=True)
+        report.missing += (*coverage.describe_gaps(), *coverage.describe_missing_decisions())
         # An unfinished .vmtplay is among the problems already.
         if files.playback is not None and not files.playback.complete:
-            lacks = replace(lacks, unfinished_at=None)
-        report.missing += lacks.of_the_ending()
-        report.notes += lacks.of_the_rest()
+            coverage = replace(coverage, unfinished_at=None)
+        report.missing += coverage.describe_unfinished()
+        report.notes += coverage.describe_other_omissions()
     return report
 
 
@@ -54,7 +54,7 @@ def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
     path, scanned = Path(reader.filepath), BlockIndex()
     with file_errors(path, "read"), open_playback(path) as file:
         scanned.scan(file, check_all=True)
-    for region in scanned.gaps:
+    for region in scanned.damaged_regions:
         step = region.after_step
         where = "before its first frame" if step is None else f"after step {step:,}"
         yield f"{path} has {region.length:,} unreadable bytes {where}."
@@ -63,7 +63,7 @@ def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
         end = "holds no frames" if step is None else f"ends at step {step:,}"
         yield f"{path} was not closed, or is cut short: it {end}."
     stored = reader.blocks.index
-    is_intact = not scanned.gaps and scanned.end == stored.end
+    is_intact = not scanned.damaged_regions and scanned.end == stored.end
     if is_intact and scanned.offsets != stored.offsets:
         yield f"{path} has an index that does not match its blocks."
 
@@ -93,7 +93,7 @@ def _read_all_frames(
     for number in range(len(index)):
         frames, first, last = index.span(number)
         found = list(frames_between(reader, first, last))
-        if len(found) != frames or not any(summaries(reader, first, last)):
+        if len(found) != frames or not any(read_summaries(reader, first, last)):
             problems.append(f"{reader.filepath} is damaged between steps {first:,} and {last:,}.")
         yield from found
         progress(number + 1, len(index))

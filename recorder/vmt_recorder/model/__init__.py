@@ -1,1 +1,37 @@
 """The data model of a recording, as plain records and as NumPy columns."""
+
+from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, amounts_of
+from vmt_recorder.model.flows import net_flows
+from vmt_recorder.model.frames import (
+    PlaybackAgentState,
+    PlaybackFrame,
+    PlaybackResourceState,
+    WorldSnapshot,
+)
+from vmt_recorder.model.omissions import to_one_line
+from vmt_recorder.model.records import (
+    DecisionRecord,
+    OptionRecord,
+    PartnershipRecord,
+    Phase,
+    RecordingLevel,
+    StepSummary,
+    TradeRecord,
+    TransferRecord,
+)
+from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.summaries import SummaryColumns
+from vmt_recorder.model.values import (
+    MAX_EXACT_INTEGER,
+    NO_AGENT,
+    Categorical,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    absent_column,
+    id_column,
+    id_values,
+    int_if_whole,
+)
+from vmt_recorder.model.world import World, metadata_names

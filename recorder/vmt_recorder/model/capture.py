@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, FrameColumns, join
-from vmt_recorder.model.copies import Copy
+from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, FrameColumns, concatenate_columns
+from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.records import CallRecord, OptionRecord, Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats, Ints, Texts, id_column, number_column, text_column
 
@@ -29,7 +29,7 @@ class OptionColumns:
     verdict: Texts
 
     @classmethod
-    def of(cls, options: Sequence[Sequence[Any]]) -> Self:
+    def from_options(cls, options: Sequence[Sequence[Any]]) -> Self:
         """Build the columns from one list of options per agent.
 
         An option is an object or a mapping with some or all of the fields of `OptionRecord`.
@@ -59,7 +59,7 @@ class OptionColumns:
     def join(cls, parts: Sequence[Self]) -> Self:
         """Concatenate the options of several steps."""
         fields = ([getattr(part, name) for part in parts] for name in cls.__slots__)
-        return cls(*(join(columns, ()) for columns in fields))
+        return cls(*(concatenate_columns(columns, ()) for columns in fields))
 
 
 def _get_field(option: Any, name: str) -> Any:
@@ -76,19 +76,18 @@ class Conventions(NamedTuple):
     """Whether the user supplied the frames, in which case nothing is inferred or sorted."""
 
 
-@dataclass(slots=True, eq=False)
-class Capture:
+class Capture(NamedTuple):
     """An immutable copy of one step of the host, before anything has been inferred from it."""
 
     step: int
-    agents: Copy
-    resources: Copy
+    agents: PackedTable
+    resources: PackedTable
     phase: Phase | None = None
     edges: EdgeColumns = NO_EDGES
-    conventions: Conventions = Conventions()  # noqa: RUF009
-    before: Copy | None = None
+    conventions: Conventions = Conventions()
+    before: PackedTable | None = None
     """The agents at the start of the step, or None if unknown, as for the first frame."""
-    unedited: Copy | None = None
+    before_edits: PackedTable | None = None
     """The agents at the end of the previous step, if user code edited them between the two
     steps."""
     trades: Sequence[TradeRecord] | None = ()
@@ -103,7 +102,7 @@ class Capture:
 
     @classmethod
     def from_frame(
-        cls, frame: FrameColumns, goods: tuple[str, ...] = (), before: Copy | None = None
+        cls, frame: FrameColumns, goods: tuple[str, ...] = (), before: PackedTable | None = None
     ) -> Self:
         """Build a capture from a frame that the user supplied."""
         agents, resources = frame.agents.copy(), frame.resources.copy()

@@ -14,34 +14,34 @@ from typing import Any, Self
 import numpy as np
 
 from vmt_recorder.model.copies import (
-    Copy,
+    PackedTable,
+    copy_texts,
     group_by_key,
     join_columns,
     nest_columns,
     pack_mapping_field,
-    packed_points,
-    small_numbers,
-    texts,
+    pack_points,
+    pack_small_numbers,
 )
 from vmt_recorder.model.frames import Edge, PlaybackAgentState, PlaybackFrame, PlaybackResourceState
 from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import (
     NO_AGENT,
-    Coded,
+    Categorical,
     Floats,
     Ints,
     RowSelector,
     Texts,
     absent_column,
     column_values,
+    columns_to_dicts,
     id_column,
     id_values,
     number_column,
-    packed_ids,
-    packed_numbers,
-    row_mappings,
+    pack_ids,
+    pack_numbers,
     sort_order,
-    text_of,
+    to_text,
 )
 
 Column = Floats | Ints | Texts
@@ -61,45 +61,45 @@ STATE_FIELDS = {
 """The `PlaybackAgentState` attribute for each column. Five differ, and both names are public."""
 
 
-def copy_field(field: str, values: Sequence[Any]) -> Copy:
+def copy_field(field: str, values: Sequence[Any]) -> PackedTable:
     """Pack one field of `AgentColumns`, given its value for each agent."""
     if field == "states":
-        lists = {f"states.{text_of(key)}": column for key, column in group_by_key(values).items()}
-        return {name: texts(lists[name]) for name in sorted(lists)}
+        lists = {f"states.{to_text(key)}": column for key, column in group_by_key(values).items()}
+        return {name: copy_texts(lists[name]) for name in sorted(lists)}
     if field in MAPPING_FIELDS:
         return pack_mapping_field(field, group_by_key(values))
     if field in TEXT_FIELDS:
-        return {field: texts(values)}
-    return {field: packed_ids(values) if field in ID_FIELDS else packed_numbers(values)}
+        return {field: copy_texts(values)}
+    return {field: pack_ids(values) if field in ID_FIELDS else pack_numbers(values)}
 
 
-def column_of(field: str, values: Sequence[Any]) -> Any:
+def build_column(field: str, values: Sequence[Any]) -> Any:
     """Build one field of `AgentColumns`, given its value for each agent."""
     return nest_columns(join_columns([copy_field(field, values)], (field,))).get(field, {})
 
 
-def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> Copy:
+def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> PackedTable:
     """Pack the given `fields` of the agents into a table. By default, pack every field."""
-    copy: Copy = {}
+    copy: PackedTable = {}
     for field in fields or STATE_FIELDS:
         values = list(map(attrgetter(STATE_FIELDS[field]), agents))
         if field in ("id", "x") or any(map(is_not, values, repeat(None))):
             copy |= copy_field(field, values)
     if not fields:
-        copy["target_x"], copy["target_y"] = packed_points([agent.target for agent in agents])
+        copy["target_x"], copy["target_y"] = pack_points([agent.target for agent in agents])
     return copy
 
 
-def copy_resources(resources: Sequence[PlaybackResourceState]) -> Copy:
+def copy_resources(resources: Sequence[PlaybackResourceState]) -> PackedTable:
     try:
         quantities = [r.remaining_quantity for r in resources]
     except AttributeError:
         quantities = [getattr(r, "remaining_quantity", 1) for r in resources]
     return {
-        "x": small_numbers([r.x for r in resources]),
-        "y": small_numbers([r.y for r in resources]),
-        "type": texts([r.resource_type for r in resources]),
-        "quantity": small_numbers(quantities),
+        "x": pack_small_numbers([r.x for r in resources]),
+        "y": pack_small_numbers([r.y for r in resources]),
+        "type": copy_texts([r.resource_type for r in resources]),
+        "quantity": pack_small_numbers(quantities),
     }
 
 
@@ -135,7 +135,7 @@ class _ColumnTable:
         """Return a table of the selected rows, given as a mask, a slice or row indexes."""
         return type(self)(*(take_rows(getattr(self, name), rows) for name in self.__slots__))
 
-    def copy(self) -> Copy:
+    def copy(self) -> PackedTable:
         """Return a copy of the table with its columns packed as bytes."""
         return {name: _pack_column(name, column) for name, column in self.columns()}
 
@@ -143,38 +143,38 @@ class _ColumnTable:
         """Return a copy of the table whose arrays cannot be written to."""
         return type(self)(*(_read_only_column(getattr(self, name)) for name in self.__slots__))
 
-    def joined(self, *others: Self) -> Self:
+    def concatenate(self, *others: Self) -> Self:
         """Return this table with the rows of the other tables appended."""
         tables = (self, *others)
         lengths = [len(table) for table in tables]
         fields = ([getattr(table, name) for table in tables] for name in self.__slots__)
-        return type(self)(*(join(parts, lengths) for parts in fields))
+        return type(self)(*(concatenate_columns(parts, lengths) for parts in fields))
 
 
-def join(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
+def concatenate_columns(parts: Sequence[Any], lengths: Sequence[int]) -> Any:
     """Concatenate columns, or dicts of columns. `lengths` gives the row count of each part."""
     if isinstance(parts[0], dict):
         examples = {key: column for part in parts for key, column in part.items()}
         sized, result = list(zip(parts, lengths, strict=True)), {}
         for key, example in examples.items():
-            columns = [p[key] if key in p else blank_like(example, n) for p, n in sized]
-            result[key] = join(columns, lengths)
+            columns = [p[key] if key in p else empty_column_like(example, n) for p, n in sized]
+            result[key] = concatenate_columns(columns, lengths)
         return result
-    return Coded.join(parts) if isinstance(parts[0], Coded) else np.concatenate(parts)
+    return Categorical.join(parts) if isinstance(parts[0], Categorical) else np.concatenate(parts)
 
 
-def blank_like(column: Any, length: int) -> Any:
+def empty_column_like(column: Any, length: int) -> Any:
     """Return an all-missing column of `length` rows, of the same type as `column`."""
-    if isinstance(column, Coded):
-        return Coded.constant(None, length)
+    if isinstance(column, Categorical):
+        return Categorical.constant(None, length)
     return absent_column(length)
 
 
 def _pack_column(name: str, column: Column) -> Any:
     is_text = name in (*TEXT_FIELDS, "type") or name.startswith("states.")
-    if isinstance(column, Coded):
+    if isinstance(column, Categorical):
         if is_text and all(word is None or isinstance(word, str) for word in column.names):
-            return Coded(column.codes.copy(), column.names)
+            return Categorical(column.codes.copy(), column.names)
     elif not is_text and column.dtype == (np.int64 if name in ID_FIELDS else np.float64):
         return column.tobytes()
     raise ValueError(f"column {name[:40]!r} is of the wrong kind")
@@ -183,8 +183,8 @@ def _pack_column(name: str, column: Column) -> Any:
 def _read_only_column(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _read_only_column(column) for key, column in value.items()}
-    if isinstance(value, Coded):
-        return Coded(_read_only_column(value.codes), value.names)
+    if isinstance(value, Categorical):
+        return Categorical(_read_only_column(value.codes), value.names)
     return value if isinstance(value.base, bytes) else np.frombuffer(value.tobytes(), value.dtype)
 
 
@@ -192,7 +192,7 @@ def take_rows(value: Any, rows: RowSelector) -> Any:
     """Return the selected rows of a column, or of each column in a dict."""
     if isinstance(value, dict):
         return {key: take_rows(column, rows) for key, column in value.items()}
-    return value.take(rows) if isinstance(value, Coded) else value[rows]
+    return value.take(rows) if isinstance(value, Categorical) else value[rows]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -222,7 +222,7 @@ class AgentColumns(_ColumnTable):
     heading: Floats
 
     @classmethod
-    def of(cls, id: Ints, **given: Any) -> Self:
+    def from_columns(cls, id: Ints, **given: Any) -> Self:
         """Build a table of agents from the given columns, leaving the other columns empty."""
         empty: Any = _empty_columns(len(id)) | {field: {} for field in MAPPING_FIELDS}
         return cls(**empty | given | {"id": id})
@@ -232,9 +232,9 @@ class AgentColumns(_ColumnTable):
         return cls.from_copies([copy_states(agents)])
 
     @classmethod
-    def from_copies(cls, copies: Sequence[Copy], fields: Collection[str] = ()) -> Self:
+    def from_copies(cls, copies: Sequence[PackedTable], fields: Collection[str] = ()) -> Self:
         """Concatenate packed tables of agents, keeping only `fields` if any are given."""
-        return cls.of(**nest_columns(join_columns(copies, fields or cls.__slots__)))
+        return cls.from_columns(**nest_columns(join_columns(copies, fields or cls.__slots__)))
 
     def records(self) -> list[PlaybackAgentState]:
         """Return one `PlaybackAgentState` per row."""
@@ -247,7 +247,7 @@ class AgentColumns(_ColumnTable):
     def _field_values(self, name: str) -> list[Any]:
         column = getattr(self, name)
         if name in MAPPING_FIELDS:
-            return row_mappings(column, len(self))
+            return columns_to_dicts(column, len(self))
         if name in TEXT_FIELDS or name == "id":
             return list(column.tolist())
         if name in ID_FIELDS:
@@ -274,7 +274,8 @@ class AgentColumns(_ColumnTable):
         """Return each agent's carried plus stored amount of each good, with zero for missing."""
         goods = {**self.carrying, **self.stored}
         return {
-            good: amounts(self.carrying, good, len(self)) + amounts(self.stored, good, len(self))
+            good: amounts_of(self.carrying, good, len(self))
+            + amounts_of(self.stored, good, len(self))
             for good in goods
         }
 
@@ -282,11 +283,11 @@ class AgentColumns(_ColumnTable):
 @lru_cache(maxsize=2)
 def _empty_columns(length: int) -> dict[str, Any]:
     empty: dict[str, Any] = dict.fromkeys(AgentColumns.__slots__, absent_column(length))
-    empty |= dict.fromkeys(TEXT_FIELDS, Coded.constant(None, length))
+    empty |= dict.fromkeys(TEXT_FIELDS, Categorical.constant(None, length))
     return empty | {"partner": np.full(length, NO_AGENT)}
 
 
-def amounts(inventory: Mapping[str, Floats], good: str, length: int) -> Floats:
+def amounts_of(inventory: Mapping[str, Floats], good: str, length: int) -> Floats:
     """Return the column for `good` from an inventory, with zero for missing amounts."""
     column = inventory.get(good)
     return np.zeros(length) if column is None else np.where(np.isnan(column), 0.0, column)
@@ -306,7 +307,7 @@ class ResourceColumns(_ColumnTable):
         return cls.from_copies([copy_resources(resources)])
 
     @classmethod
-    def from_copies(cls, copies: Sequence[Copy]) -> Self:
+    def from_copies(cls, copies: Sequence[PackedTable]) -> Self:
         return cls(**join_columns(copies, cls.__slots__))
 
     def records(self) -> list[PlaybackResourceState]:
@@ -337,7 +338,7 @@ class EdgeColumns(_ColumnTable):
     to_y: Floats
 
     @classmethod
-    def of(cls, edges: Sequence[Edge]) -> Self:
+    def from_edges(cls, edges: Sequence[Edge]) -> Self:
         first, second, *places = zip(*edges, strict=True) if edges else [()] * len(Edge._fields)
         return cls(id_column(first), id_column(second), *map(number_column, places))
 
@@ -345,7 +346,7 @@ class EdgeColumns(_ColumnTable):
         return list(map(Edge, *(column.tolist() for _, column in self.columns())))
 
 
-NO_EDGES = EdgeColumns.of([])
+NO_EDGES = EdgeColumns.from_edges([])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -368,7 +369,7 @@ class FrameColumns:
             ResourceColumns.from_states(frame.resources),
             tuple(frame.trades),
             frame.phase,
-            EdgeColumns.of(frame.edges),
+            EdgeColumns.from_edges(frame.edges),
             tuple(frame.transfers),
         )
 

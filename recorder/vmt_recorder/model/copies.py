@@ -12,22 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.large_integers import exact_digits
+from vmt_recorder.model.large_integers import exact_digits_column
 from vmt_recorder.model.values import (
     ABSENT,
-    Coded,
+    Categorical,
     Texts,
-    optional_text,
-    packed_ids,
-    packed_numbers,
-    text_of,
+    pack_ids,
+    pack_numbers,
+    to_optional_text,
+    to_text,
 )
 
-Copy = dict[str, Any]
+PackedTable = dict[str, Any]
 """One step's table, as columns by name, such as `x` or `carrying.fish`.
 
 Numbers and ids are `bytes` with eight per row, or a `bytearray` with one per row. Text is a
-sequence or a `Coded`. Every table has `x`, and an all-missing column may be left out.
+sequence or a `Categorical`. Every table has `x`, and an all-missing column may be left out.
 A table must not be modified once it is built.
 """
 
@@ -38,35 +38,35 @@ _ID_COLUMNS = ("id", "partner", "counterpart")
 _PLAIN_TEXT = {str, type(None)}
 
 
-def row_count(copy: Copy) -> int:
+def row_count(copy: PackedTable) -> int:
     column = copy["x"]
     return len(column) // 8 if type(column) is bytes else len(column)
 
 
-def small_numbers(values: Sequence[Any]) -> bytes | bytearray:
+def pack_small_numbers(values: Sequence[Any]) -> bytes | bytearray:
     """Pack numbers as one byte each if all are integers from 0 to 255, which is much faster."""
     try:
         return bytearray(values)
     except (TypeError, ValueError):
-        return packed_numbers(values)
+        return pack_numbers(values)
 
 
-def texts(values: Sequence[Any]) -> Sequence[str | None]:
+def copy_texts(values: Sequence[Any]) -> Sequence[str | None]:
     """Convert values to a text column. The list may be reused, so the caller must own it."""
     if _PLAIN_TEXT.issuperset(map(type, values)):
         return values
     # By identity, since members of two enums of integers may be equal though their names are not.
     keys = list(map(id, values))
     distinct = dict(zip(keys, values, strict=True))
-    text = dict(zip(distinct, map(optional_text, distinct.values()), strict=True))
+    text = dict(zip(distinct, map(to_optional_text, distinct.values()), strict=True))
     return list(map(text.__getitem__, keys))
 
 
-def packed_points(pairs: Sequence[Any]) -> tuple[bytes, bytes]:
+def pack_points(pairs: Sequence[Any]) -> tuple[bytes, bytes]:
     """Pack (x, y) positions, any of which may be None, as an x column and a y column."""
     x = [ABSENT if pair is None else pair[0] for pair in pairs]
     y = [ABSENT if pair is None else pair[1] for pair in pairs]
-    return packed_numbers(x), packed_numbers(y)
+    return pack_numbers(x), pack_numbers(y)
 
 
 def group_by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
@@ -75,21 +75,21 @@ def group_by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
     return {key: [mapping.get(key) for mapping in mappings] for key in keys}
 
 
-def pack_mapping_field(field: str, lists: Mapping[Any, Sequence[Any]]) -> Copy:
+def pack_mapping_field(field: str, lists: Mapping[Any, Sequence[Any]]) -> PackedTable:
     """Pack a mapping field as one column per key, named `field.key` and sorted by name."""
-    copy: Copy = {}
+    copy: PackedTable = {}
     for key, values in lists.items():
-        copy |= number_columns(f"{field}.{text_of(key)}", values)
+        copy |= pack_number_column(f"{field}.{to_text(key)}", values)
     return dict(sorted(copy.items()))
 
 
-def number_columns(name: str, values: Sequence[Any]) -> Copy:
+def pack_number_column(name: str, values: Sequence[Any]) -> PackedTable:
     """Pack a column of numbers, plus a text column for any integers that floats would round."""
-    packed = packed_numbers(values)
-    return {name: packed, **exact_digits(name, values, packed)}
+    packed = pack_numbers(values)
+    return {name: packed, **exact_digits_column(name, values, packed)}
 
 
-def only(fields: Collection[str], copy: Copy) -> Copy:
+def select_fields(fields: Collection[str], copy: PackedTable) -> PackedTable:
     return {name: cells for name, cells in copy.items() if name.partition(".")[0] in fields}
 
 
@@ -102,7 +102,7 @@ def nest_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def join_columns(copies: Sequence[Copy], fields: Collection[str]) -> dict[str, Any]:
+def join_columns(copies: Sequence[PackedTable], fields: Collection[str]) -> dict[str, Any]:
     """Concatenate packed tables into NumPy columns, keeping only the given `fields`."""
     layouts = dict.fromkeys(map(tuple, copies))
     names = list(dict.fromkeys(chain.from_iterable(layouts)))
@@ -112,26 +112,26 @@ def join_columns(copies: Sequence[Copy], fields: Collection[str]) -> dict[str, A
     return {name: _join_column(name, parts, copies) for name, parts in wanted}
 
 
-def _join_column(name: str, parts: Sequence[Any], copies: Sequence[Copy]) -> Any:
+def _join_column(name: str, parts: Sequence[Any], copies: Sequence[PackedTable]) -> Any:
     kinds, is_id = set(map(type, parts)), name in _ID_COLUMNS
     if kinds == {bytearray}:
         return np.frombuffer(b"".join(parts), np.uint8).astype(np.float64)
     is_text = kinds.isdisjoint((bytes, bytearray))
     if type(None) in kinds:
-        blank = [None] if is_text else packed_ids([None]) if is_id else packed_numbers([None])
+        blank = [None] if is_text else pack_ids([None]) if is_id else pack_numbers([None])
         parts = [copy.get(name, blank * row_count(copy)) for copy in copies]
     if is_text:
-        return _join_texts(parts, Coded in kinds).map(optional_text)
+        return _join_texts(parts, Categorical in kinds).map(to_optional_text)
     if bytearray in kinds:
-        parts = [part if type(part) is bytes else packed_numbers(part) for part in parts]
+        parts = [part if type(part) is bytes else pack_numbers(part) for part in parts]
     return np.frombuffer(b"".join(parts), np.int64 if is_id else np.float64)
 
 
 def _join_texts(parts: Sequence[Any], any_coded: bool) -> Texts:
     if any_coded:
-        columns = [p if isinstance(p, Coded) else Coded.of(p) for p in parts]
-        return Coded.join(columns)
+        columns = [p if isinstance(p, Categorical) else Categorical.from_values(p) for p in parts]
+        return Categorical.join(columns)
     if parts.count(parts[0]) == len(parts):
-        first = Coded.of(parts[0])
-        return Coded(np.frombuffer(first.codes.tobytes() * len(parts), np.int64), first.names)
-    return Coded.of(reduce(iadd, parts, []))
+        first = Categorical.from_values(parts[0])
+        return Categorical(np.frombuffer(first.codes.tobytes() * len(parts), np.int64), first.names)
+    return Categorical.from_values(reduce(iadd, parts, []))

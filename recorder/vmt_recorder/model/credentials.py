@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from vmt_recorder.model.copies import Copy
+from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.large_integers import EXACT_SUFFIX
-from vmt_recorder.model.values import Coded
+from vmt_recorder.model.values import Categorical
 
 REDACTED = "[redacted]"
 """The text that a recording stores in place of a credential."""
@@ -103,7 +103,7 @@ class Redactor:
     def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
         self.names: set[str] = set()
         """The names of the values in which a credential has been redacted."""
-        self.kept: set[str] = set()
+        self.exempt_names: set[str] = set()
         """The names of the values that the user has asked to record without redaction."""
         self._secrets: set[str] = set()
         self._cache: dict[tuple[str, str], str] = {}
@@ -118,10 +118,10 @@ class Redactor:
             if type(value) is str and is_credential(str(name), value):
                 self._add_secret(value)
 
-    def text(self, text: str, name: str = "") -> str:
+    def redact_text(self, text: str, name: str = "") -> str:
         """Return `text`, stored under `name`, with its credentials redacted."""
         if (result := self._cache.get((name, text))) is None:
-            if name.partition(".")[0] in self.kept:
+            if name.partition(".")[0] in self.exempt_names:
                 return text
             if len(self._cache) >= _MAX_CACHE_ENTRIES:
                 self._cache.clear()
@@ -131,45 +131,45 @@ class Redactor:
                 self.names.add(name)
         return result
 
-    def data(self, value: Any, name: str = "") -> Any:
+    def redact_data(self, value: Any, name: str = "") -> Any:
         """Return a redacted copy of JSON data. Each dict key is used as the name of its value."""
         if isinstance(value, str):
-            return self.text(value, name)
+            return self.redact_text(value, name)
         if isinstance(value, list):
-            return [self.data(item, name) for item in value]
+            return [self.redact_data(item, name) for item in value]
         # The keys of a model's wording are its reasons, such as `no_token`, and name no value.
         if isinstance(value, dict) and name != "wording":
             self.remember(value)
             # Every value under a key such as `api_keys` is a credential, whatever its own key.
             prefix = f"{name}." if _credential_test(name) else ""
-            return {key: self.data(item, f"{prefix}{key}") for key, item in value.items()}
+            return {key: self.redact_data(item, f"{prefix}{key}") for key, item in value.items()}
         return value
 
-    def states(self, agents: Copy) -> Copy:
+    def redact_states(self, agents: PackedTable) -> PackedTable:
         """Redact the agents' text states. Return the same object if nothing needs redacting."""
         for name in _states_to_check(tuple(agents)):
             column = agents[f"states.{name}"]
-            if (redacted := self.column(column, name)) is not column:
+            if (redacted := self.redact_column(column, name)) is not column:
                 agents = agents | {f"states.{name}": redacted}
         return agents
 
-    def column(self, column: Any, name: str) -> Any:
+    def redact_column(self, column: Any, name: str) -> Any:
         """Redact a text column. Return the same object if nothing needs redacting."""
-        distinct = set(column.names if isinstance(column, Coded) else column)
+        distinct = set(column.names if isinstance(column, Categorical) else column)
         new = list(filter(None, distinct.difference(self._clean_values.get(name, ()))))
         if _credential_test(name) is None and not self._may_hold_secret("\n".join(new)):
             new = []
         changed: dict[str | None, str] = {
-            text: result for text in new if (result := self.text(text, name)) != text
+            text: result for text in new if (result := self.redact_text(text, name)) != text
         }
         self._clean_values[name] = distinct.difference(changed)
         if not changed:
             return column
-        if isinstance(column, Coded):
+        if isinstance(column, Categorical):
             return column.map(lambda text: changed.get(text, text))
         return [changed.get(text, text) for text in column]
 
-    def caveats(self) -> list[str]:
+    def model_omissions(self) -> list[str]:
         """Return a sentence that names the redacted values, or an empty list if there are none."""
         if not self.names:
             return []
@@ -196,9 +196,9 @@ class Redactor:
             self._clean_values.clear()
 
 
-def redacted_by_form(value: Any, name: str) -> Any:
+def redact_reproducibly(value: Any, name: str) -> Any:
     """Redact JSON data without using environment variables, so every process gets one result."""
-    return Redactor({}).data(value, name)
+    return Redactor({}).redact_data(value, name)
 
 
 @lru_cache(maxsize=16)

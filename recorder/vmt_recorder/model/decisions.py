@@ -7,8 +7,15 @@ import numpy as np
 
 from vmt_recorder.model.copies import join_columns
 from vmt_recorder.model.records import INFERRED, REPORTED, parse_action
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, absent_column, unique_rows
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.values import (
+    NO_AGENT,
+    Categorical,
+    Floats,
+    Ints,
+    absent_column,
+    unique_rows,
+)
 
 _TEXT_FIELDS = ("intent", "reason", "target_resource", "source")
 _NUMBER_FIELDS = ("target_x", "target_y", "expected_utility", "alternatives")
@@ -28,7 +35,7 @@ class DecisionLabels(NamedTuple):
 class DecisionColumns:
     """The decisions of several steps, with one row per agent per step."""
 
-    choice: Coded[DecisionLabels]
+    choice: Categorical[DecisionLabels]
     partner: Ints
     target_x: Floats
     target_y: Floats
@@ -36,7 +43,7 @@ class DecisionColumns:
     alternatives: Floats
 
 
-def build_decisions(steps: Steps) -> DecisionColumns:
+def build_decisions(steps: StepTable) -> DecisionColumns:
     """Build the decision columns for `steps`, inferring whatever the host did not report.
 
     A host reports through the columns in `_TEXT_FIELDS` and `_NUMBER_FIELDS`, and `counterpart`.
@@ -44,13 +51,13 @@ def build_decisions(steps: Steps) -> DecisionColumns:
     reported = join_columns(steps.copies, (*_TEXT_FIELDS, *_NUMBER_FIELDS, "counterpart"))
     rows = len(steps.agents)
     labels = [steps.actions, steps.agents.action]
-    labels += [reported.get(name) or Coded.constant(None, rows) for name in _TEXT_FIELDS]
+    labels += [reported.get(name) or Categorical.constant(None, rows) for name in _TEXT_FIELDS]
     varying = [column.codes for column in labels[1:] if len(column.names) > 1]
     first, codes = unique_rows([labels[0].codes, *varying])
     choices = map(_build_labels, *(column.take(first).tolist() for column in labels))
     numbers = [reported[n] if n in reported else absent_column(rows) for n in _NUMBER_FIELDS]
     partners = _counterpart_ids(steps, reported)
-    return DecisionColumns(Coded(codes, tuple(choices)), partners, *numbers)
+    return DecisionColumns(Categorical(codes, tuple(choices)), partners, *numbers)
 
 
 def _build_labels(
@@ -62,7 +69,7 @@ def _build_labels(
     return DecisionLabels(action, intent, reason, resource, source)
 
 
-def _counterpart_ids(steps: Steps, reported: dict[str, Any]) -> Ints:
+def _counterpart_ids(steps: StepTable, reported: dict[str, Any]) -> Ints:
     """Return the id of the other agent in each decision.
 
     Use the id that the host reports. Failing that, use the other side of the agent's first trade,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, amounts
-from vmt_recorder.model.comparing import holding_changes
+from vmt_recorder.model.agent_changes import holding_changes
+from vmt_recorder.model.columns import AgentColumns, amounts_of
 from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats
 
@@ -25,7 +25,7 @@ class Flow(NamedTuple):
     given: Floats
 
 
-class Flows:
+class FlowTotals:
     """Running totals of goods traded and transferred, with one row per agent per step."""
 
     def __init__(self, rows: int) -> None:
@@ -59,13 +59,13 @@ def net_flows(
     agents: AgentColumns, trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]
 ) -> dict[str, Floats]:
     """Return each agent's amount received minus amount given, by good. NaN marks unknown."""
-    flows, trades, transfers = Flows(len(agents)), list(trades), list(transfers)
+    flows, trades, transfers = FlowTotals(len(agents)), list(trades), list(transfers)
     if trades or transfers:
         flows.add({agent: row for row, agent in enumerate(agents.id.tolist())}, trades, transfers)
     return flows.net()
 
 
-def changes_apart_from(
+def unexplained_changes(
     flows: Mapping[str, Floats], agents: AgentColumns, earlier: AgentColumns
 ) -> dict[str, Floats]:
     """Return the change in each agent's holdings that the net `flows` do not explain."""
@@ -74,12 +74,12 @@ def changes_apart_from(
         return changes
     held = agents.holdings()
     for good, change in changes.items():
-        flow, now = flows.get(good, np.zeros(len(agents))), amounts(held, good, len(agents))
-        changes[good] = without_rounding_error(change - flow, abs(now) + abs(change) + abs(flow))
+        flow, now = flows.get(good, np.zeros(len(agents))), amounts_of(held, good, len(agents))
+        changes[good] = round_near_integers(change - flow, abs(now) + abs(change) + abs(flow))
     return changes
 
 
-def without_rounding_error(units: Floats, scale: Floats) -> Floats:
+def round_near_integers(units: Floats, scale: Floats) -> Floats:
     """Round amounts that are within floating-point error of an integer, relative to `scale`.
 
     A harvest of one unit on top of a fractional holding is then exactly 1, and no change is 0.

@@ -9,18 +9,18 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from vmt_recorder.model.agent_changes import moved_rows
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.comparing import moved_rows
 from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord
 from vmt_recorder.model.values import (
     NO_AGENT,
-    Coded,
+    Categorical,
     Floats,
     Ints,
     Mask,
     Texts,
     column_values,
-    tidy,
+    int_if_whole,
 )
 
 
@@ -50,8 +50,8 @@ def infer_trades(
                 goods[change.argmin()],
                 goods[change.argmax()],
                 *(before[0], after[0], before[1], after[1]),
-                quantity_from_agent1=tidy(float(-change.min())),
-                quantity_from_agent2=tidy(float(change.max())),
+                quantity_from_agent1=int_if_whole(float(-change.min())),
+                quantity_from_agent2=int_if_whole(float(change.max())),
                 source=INFERRED,
             )
 
@@ -74,4 +74,4 @@ def infer_actions(
     for mask in applies:
         unmatched &= ~mask
         codes += unmatched
-    return Coded(codes.astype(np.int64), DECISION_TYPES)
+    return Categorical(codes.astype(np.int64), DECISION_TYPES)

@@ -11,7 +11,7 @@ from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
-from vmt_recorder.model.values import ABSENT, LARGEST_EXACT_INTEGER
+from vmt_recorder.model.values import ABSENT, MAX_EXACT_INTEGER
 
 EXACT_SUFFIX = ".exact"
 
@@ -22,27 +22,29 @@ _MAX_DECIMAL_BITS = 10_000
 """Longer integers are stored in hexadecimal, since Python limits conversion to decimal."""
 
 
-def is_too_large(value: Any) -> bool:
+def is_large_integer(value: Any) -> bool:
     """Return whether `value` is an integer, or a whole `Decimal`, that a float might round."""
     if isinstance(value, Decimal):
-        return value.is_finite() and abs(value) > LARGEST_EXACT_INTEGER and value == int(value)
+        return value.is_finite() and abs(value) > MAX_EXACT_INTEGER and value == int(value)
     is_integer = type(value) is int or (type(value) is not float and isinstance(value, Integral))
-    return is_integer and abs(int(value)) > LARGEST_EXACT_INTEGER
+    return is_integer and abs(int(value)) > MAX_EXACT_INTEGER
 
 
-def exact_digits(column: str, values: Iterable[Any], packed: bytes) -> dict[str, list[str | None]]:
+def exact_digits_column(
+    column: str, values: Iterable[Any], packed: bytes
+) -> dict[str, list[str | None]]:
     """Return a text column with the digits of any integers that a float would round, or `{}`.
 
     `packed` is the column as floats, in which large numbers are far quicker to look for.
     """
     if not packed.replace(_ABSENT_BYTES, b"")[7::8].translate(None, _SMALL_TOP_BYTES):
         return {}
-    digits = [_format_integer(int(value)) if is_too_large(value) else None for value in values]
+    digits = [_format_integer(int(value)) if is_large_integer(value) else None for value in values]
     name = f"states.{column.removeprefix('attributes.')}{EXACT_SUFFIX}"
     return {name: digits} if any(digits) else {}
 
 
-def integer_from(digits: str) -> float:
+def parse_exact_digits(digits: str) -> float:
     """Parse the digits of a stored large integer. Return NaN if the text is not an integer."""
     try:
         return int(digits, 0)

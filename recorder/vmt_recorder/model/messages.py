@@ -1,4 +1,4 @@
-"""MessagePack and zlib decoding with size limits. Bad data raises one of `MALFORMED`."""
+"""MessagePack and zlib decoding with size limits. Bad data raises one of `DECODE_ERRORS`."""
 
 import struct
 import zlib
@@ -10,7 +10,7 @@ import msgpack
 
 from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_VALUES, MAX_NESTING, MAX_RECORD_BYTES
 
-MALFORMED = (
+DECODE_ERRORS = (
     ArithmeticError,
     AttributeError,
     LookupError,

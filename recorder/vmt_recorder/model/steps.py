@@ -7,15 +7,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vmt_recorder.model.agent_changes import changed_rows, moved_rows, take_earlier_rows
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, find_rows
-from vmt_recorder.model.comparing import changed_rows, moved_rows, take_earlier_rows
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, join_columns, nest_columns, row_count
-from vmt_recorder.model.flows import Flows, changes_apart_from
+from vmt_recorder.model.copies import (
+    EDITABLE_FIELDS,
+    PackedTable,
+    join_columns,
+    nest_columns,
+    row_count,
+)
+from vmt_recorder.model.flows import FlowTotals, unexplained_changes
 from vmt_recorder.model.inference import gained_only_rows, infer_actions, infer_trades
 from vmt_recorder.model.means import mean_price, mean_utility
 from vmt_recorder.model.records import TradeRecord, parse_action
-from vmt_recorder.model.values import Coded, Floats, Ints, Mask, Texts, row_sort_keys, unpacked_ids
+from vmt_recorder.model.values import (
+    Categorical,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    row_sort_keys,
+    unpack_ids,
+)
 
 _COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
 _OTHER_FIELDS = {*AgentColumns.__slots__} - {*_COMPARED_FIELDS, "action"}
@@ -29,7 +43,7 @@ class FirstTrade(NamedTuple):
     got: str
 
 
-class Steps:
+class StepTable:
     """Consecutive captures as one table, with one row per agent per step.
 
     The captures must have the same `conventions`. `agents` holds only the `_COMPARED_FIELDS`, and
@@ -41,8 +55,8 @@ class Steps:
         self.copies = [capture.agents for capture in captures]
         self.counts = list(map(row_count, self.copies))
         self._columns = join_columns(self.copies, (*_COMPARED_FIELDS, "action"))
-        self.agents = AgentColumns.of(**nest_columns(self._columns))
-        self._joined_copies: Sequence[Copy] = ()
+        self.agents = AgentColumns.from_columns(**nest_columns(self._columns))
+        self._joined_copies: Sequence[PackedTable] = ()
         self._joined: tuple[AgentColumns, Ints | None] = self.agents, None
 
     def repeat_per_row(self, values: Sequence[Any]) -> Any:
@@ -56,16 +70,16 @@ class Steps:
     @cached_property
     def before(self) -> AgentColumns:
         """The agents at the start of each step, or their current state where that is unknown."""
-        if all(capture.unedited is None for capture in self.captures):
+        if all(capture.before_edits is None for capture in self.captures):
             return self.previous
         return self._aligned_table([c.before or c.agents for c in self.captures])
 
     @cached_property
     def previous(self) -> AgentColumns:
         """The agents at the end of each previous step, before any edits between the two steps."""
-        return self._aligned_table([c.unedited or c.before or c.agents for c in self.captures])
+        return self._aligned_table([c.before_edits or c.before or c.agents for c in self.captures])
 
-    def join_and_match(self, copies: Sequence[Copy]) -> tuple[AgentColumns, Ints | None]:
+    def join_and_match(self, copies: Sequence[PackedTable]) -> tuple[AgentColumns, Ints | None]:
         """Join one other packed table per step, and match its rows to the rows of `agents`.
 
         Return the joined table and each agent's row index in it, with −1 for an absent agent. The
@@ -105,9 +119,9 @@ class Steps:
                         sides.setdefault(start + row_of[ids[own]], side)
         return sides
 
-    def flows(self, trades: Sequence[Sequence[TradeRecord]]) -> Flows:
+    def flows(self, trades: Sequence[Sequence[TradeRecord]]) -> FlowTotals:
         """Return each row's totals of goods moved by transfers and by the given `trades`."""
-        flows = Flows(len(self.agents))
+        flows = FlowTotals(len(self.agents))
         for capture, step_trades, start, row_of in self._steps_with_flows(trades):
             flows.add(row_of, step_trades, capture.transfers, start)
         return flows
@@ -131,7 +145,7 @@ class Steps:
             return inferred
         use_inferred = reported.equals(None) & self.repeat_per_row(has_before)
         codes = np.where(use_inferred, inferred.codes + len(reported.names), reported.codes)
-        return Coded(codes, (*reported.names, *inferred.names))
+        return Categorical(codes, (*reported.names, *inferred.names))
 
     @cached_property
     def summaries(self) -> dict[str, list[Any]]:
@@ -160,10 +174,10 @@ class Steps:
         """Return the resources of all steps, concatenated without sorting."""
         return ResourceColumns.from_copies([capture.resources for capture in self.captures])
 
-    def only_frame(self) -> FrameColumns:
+    def single_frame(self) -> FrameColumns:
         """Return the frame of a table that holds exactly one capture, with its resources sorted."""
         (capture,), (trades,) = self.captures, self.trades
-        agents = AgentColumns.of(**nest_columns(self.agent_columns()))
+        agents = AgentColumns.from_columns(**nest_columns(self.agent_columns()))
         resources = self.resources().sort_by_position([row_count(capture.resources)])
         rest = capture.phase, capture.edges, tuple(capture.transfers)
         return FrameColumns(capture.step, agents, resources, tuple(trades), *rest)
@@ -171,7 +185,7 @@ class Steps:
     @cached_property
     def _non_transfer_changes(self) -> dict[str, Floats]:
         transferred = self.flows([()] * len(self.captures)).net()
-        return changes_apart_from(transferred, self.agents, self.before)
+        return unexplained_changes(transferred, self.agents, self.before)
 
     def _steps_with_flows(
         self, trades: Sequence[Sequence[TradeRecord]]
@@ -182,10 +196,10 @@ class Steps:
             if step_trades or capture.transfers:
                 if capture.agents["id"] != indexed:
                     indexed = capture.agents["id"]
-                    row_of = {agent: row for row, agent in enumerate(unpacked_ids(indexed))}
+                    row_of = {agent: row for row, agent in enumerate(unpack_ids(indexed))}
                 yield capture, step_trades, start, row_of
 
-    def _aligned_table(self, copies: Sequence[Copy]) -> AgentColumns:
+    def _aligned_table(self, copies: Sequence[PackedTable]) -> AgentColumns:
         table, rows = self.join_and_match(copies)
         return table if rows is None else take_earlier_rows(table, rows, self.agents)
 

@@ -10,7 +10,7 @@ from vmt_recorder.model.values import ABSENT, Floats, Ints, column_values
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Summaries:
+class SummaryColumns:
     """The fields of `StepSummary` for consecutive frames, and the phases that start in them.
 
     `phases` may also include the phase that is already in progress at the first frame.

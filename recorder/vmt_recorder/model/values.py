@@ -32,12 +32,12 @@ ABSENT: float = struct.unpack("<d", struct.pack("<q", ABSENT_BITS))[0]
 NO_AGENT = -(2**63)
 """The value that stands for None in an id column."""
 
-LARGEST_EXACT_INTEGER = 2**53
+MAX_EXACT_INTEGER = 2**53
 _SHORT_COLUMN_ROWS = 64
 """Up to this length, a Python loop converts a column faster than NumPy calls do."""
 
 
-def packed_numbers(values: Sequence[Any]) -> bytes:
+def pack_numbers(values: Sequence[Any]) -> bytes:
     """Pack numbers of any type, or None, as float64 bytes."""
     layout = f"{len(values)}d"
     try:
@@ -51,7 +51,7 @@ def packed_numbers(values: Sequence[Any]) -> bytes:
 
 
 def number_column(values: Sequence[Any]) -> Floats:
-    return np.frombuffer(packed_numbers(values), np.float64)
+    return np.frombuffer(pack_numbers(values), np.float64)
 
 
 def as_float(value: Any) -> float:
@@ -64,11 +64,11 @@ def as_float(value: Any) -> float:
 
 def storable_number(value: Any) -> float | None:
     """Return a number as the files will store it: a large integer becomes the nearest float."""
-    exact = value is None or (type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER)
+    exact = value is None or (type(value) is int and abs(value) <= MAX_EXACT_INTEGER)
     return value if exact else as_float(value)
 
 
-def packed_ids(values: Iterable[Any]) -> bytes:
+def pack_ids(values: Iterable[Any]) -> bytes:
     """Pack agent ids, or None, as int64 bytes."""
     ids = [NO_AGENT if value is None else value for value in values]
     try:
@@ -77,12 +77,12 @@ def packed_ids(values: Iterable[Any]) -> bytes:
         raise ValueError("an agent's id must be an integer that fits in 64 bits") from error
 
 
-def unpacked_ids(packed: bytes) -> list[int]:
+def unpack_ids(packed: bytes) -> list[int]:
     return memoryview(packed).cast("q").tolist()
 
 
 def id_column(values: Iterable[Any]) -> Ints:
-    return np.frombuffer(packed_ids(values), np.int64)
+    return np.frombuffer(pack_ids(values), np.int64)
 
 
 def absent_column(length: int) -> Floats:
@@ -134,9 +134,9 @@ def unique_rows(columns: Sequence[Any]) -> tuple[Ints, Ints]:
     return order[starts], inverse
 
 
-def tidy(value: float) -> float:
+def int_if_whole(value: float) -> float:
     """Convert a whole float to an `int`, so that a count of 3 is not shown as 3.0."""
-    whole = isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_INTEGER
+    whole = isinstance(value, float) and value.is_integer() and abs(value) <= MAX_EXACT_INTEGER
     return int(value) if whole else value
 
 
@@ -148,7 +148,7 @@ def column_values(column: Floats, *, whole: bool = True) -> list[Any]:
             return list(integers.tolist())
     values: list[Any] = column.tolist()
     if whole:
-        converted = {value: tidy(value) for value in {*values}}
+        converted = {value: int_if_whole(value) for value in {*values}}
         values = list(map(converted.__getitem__, values))
     for row in is_absent(column).nonzero()[0].tolist():
         values[row] = None
@@ -160,11 +160,11 @@ def id_values(column: Ints) -> list[int | None]:
     return [None if value == NO_AGENT else value for value in column.tolist()]
 
 
-def row_mappings(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]]:
+def columns_to_dicts(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]]:
     """Convert one column per key to one dict per row, leaving out missing values."""
     rows: list[dict[str, Any]] = [{} for _ in range(length)]
     for name, column in columns.items():
-        values = column.tolist() if isinstance(column, Coded) else column_values(column)
+        values = column.tolist() if isinstance(column, Categorical) else column_values(column)
         for row, value in zip(rows, values, strict=True):
             if value is not None:
                 row[name] = value
@@ -172,7 +172,7 @@ def row_mappings(columns: Mapping[str, Any], length: int) -> list[dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Coded(Generic[T]):
+class Categorical(Generic[T]):
     """A dictionary-encoded column: row `i` holds `names[codes[i]]`.
 
     `names` may repeat a value or hold one that no row uses, and differs from frame to frame.
@@ -182,27 +182,29 @@ class Coded(Generic[T]):
     names: tuple[T, ...]
 
     @staticmethod
-    def of(values: Sequence[U]) -> "Coded[U]":
+    def from_values(values: Sequence[U]) -> "Categorical[U]":
         code_of: dict[U, int] = defaultdict(count().__next__)
         try:
             codes = np.frombuffer(bytes(map(code_of.__getitem__, values)), np.uint8)
         except ValueError:
             codes = np.array(list(map(code_of.__getitem__, values)))
-        return Coded(codes.astype(np.int64), tuple(code_of))
+        return Categorical(codes.astype(np.int64), tuple(code_of))
 
     @staticmethod
-    def constant(value: U, length: int) -> "Coded[U]":
-        return Coded(np.zeros(length, np.int64), (value,))
+    def constant(value: U, length: int) -> "Categorical[U]":
+        return Categorical(np.zeros(length, np.int64), (value,))
 
     @staticmethod
-    def join(parts: Sequence["Coded[U]"]) -> "Coded[U]":
+    def join(parts: Sequence["Categorical[U]"]) -> "Categorical[U]":
         """Concatenate the columns, merging their names into one list without duplicates."""
         # Consecutive frames mostly share one tuple of names, so process each tuple only once.
         vocabularies = {id(part.names): part.names for part in parts}
-        merged = Coded.of([name for names in vocabularies.values() for name in names])
+        merged = Categorical.from_values(
+            [name for names in vocabularies.values() for name in names]
+        )
         lengths = [len(part.codes) for part in parts]
         if len(merged.names) == 1:
-            return Coded.constant(merged.names[0], sum(lengths))
+            return Categorical.constant(merged.names[0], sum(lengths))
         codes = np.concatenate([part.codes for part in parts])
         if len(vocabularies) > 1:
             starts = accumulate(map(len, vocabularies.values()), initial=0)
@@ -213,30 +215,30 @@ class Coded(Generic[T]):
     def __getitem__(self, row: int) -> T:
         return self.names[int(self.codes[row])]
 
-    def map(self, function: Callable[[T], U]) -> "Coded[U]":
+    def map(self, function: Callable[[T], U]) -> "Categorical[U]":
         """Return the column with `function` applied to each of its names."""
-        return Coded(self.codes, tuple(map(function, self.names)))
+        return Categorical(self.codes, tuple(map(function, self.names)))
 
     def equals(self, *values: Hashable) -> Mask:
         """Return a mask of the rows that hold any of `values`."""
         return np.array([name in values for name in self.names], np.bool_)[self.codes]
 
-    def differs(self, other: "Coded[Any]") -> Mask:
+    def differs(self, other: "Categorical[Any]") -> Mask:
         """Return a mask of the rows whose value differs from the same row of `other`."""
-        ours, theirs = np.split(Coded.join([self, other]).codes, 2)
+        ours, theirs = np.split(Categorical.join([self, other]).codes, 2)
         return np.asarray(ours != theirs)
 
-    def take(self, rows: RowSelector) -> "Coded[T]":
-        return Coded(self.codes[rows], self.names)
+    def take(self, rows: RowSelector) -> "Categorical[T]":
+        return Categorical(self.codes[rows], self.names)
 
     def tolist(self) -> list[T]:
         return list(map(self.names.__getitem__, self.codes.tolist()))
 
 
-Texts = Coded[str | None]
+Texts = Categorical[str | None]
 
 
-def text_of(value: object) -> str:
+def to_text(value: object) -> str:
     """Convert a host's string, enum member or other value to text that the files can store."""
     if type(value) is str and value.isascii():
         return value
@@ -246,22 +248,22 @@ def text_of(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def optional_text(value: object) -> str | None:
-    return None if value is None else text_of(value)
+def to_optional_text(value: object) -> str | None:
+    return None if value is None else to_text(value)
 
 
 def text_column(values: Sequence[Hashable]) -> Texts:
-    return Coded.of(values).map(optional_text)
+    return Categorical.from_values(values).map(to_optional_text)
 
 
-def plain(value: Any, depth: int = 0) -> Any:
+def to_plain_data(value: Any, depth: int = 0) -> Any:
     """Return a deep copy of `value` made of JSON types. Unsupported objects become strings."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Enum):
-        return text_of(value)
+        return to_text(value)
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real | Decimal):
@@ -271,8 +273,8 @@ def plain(value: Any, depth: int = 0) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
-        return {text_of(key): plain(item, depth + 1) for key, item in value.items()}
+        return {to_text(key): to_plain_data(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple | Set):
         items = sorted(value, key=str) if isinstance(value, Set) else value
-        return [plain(item, depth + 1) for item in items]
-    return text_of(value)
+        return [to_plain_data(item, depth + 1) for item in items]
+    return to_text(value)

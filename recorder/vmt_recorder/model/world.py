@@ -41,14 +41,14 @@ class World:
     """The resource types that have a value in every cell. A cell with no row in a frame is zero."""
 
     @classmethod
-    def of(
+    def from_metadata(
         cls,
         metadata: Mapping[str, Any],
         first_frame: Callable[[], FrameColumns],
         bounds: Callable[[], Iterable[Bounds]],
     ) -> Self:
         """Build the world from `metadata`, measuring any missing size or goods from the frames."""
-        goods, corners = goods_named(metadata), np.zeros((0, 2))
+        goods, corners = metadata_goods(metadata), np.zeros((0, 2))
         with suppress(RecordingError):
             if not goods:
                 agents = first_frame().agents
@@ -61,11 +61,11 @@ class World:
         y_min, height = _axis_extent(metadata.get("y_min"), height, corners[:, 1])
         y_up, torus, continuous = (bool(metadata.get(k)) for k in ("y_up", "torus", "continuous"))
         hexagons = next((h for h in HEXAGON_LAYOUTS if h == metadata.get("hexagons")), None)
-        layers = names_under(metadata, "layers")
+        layers = metadata_names(metadata, "layers")
         return cls(width, height, x_min, y_min, y_up, torus, continuous, goods, hexagons, layers)
 
 
-def bounds_of(frames: Sequence[FrameColumns]) -> list[Bounds]:
+def frame_bounds(frames: Sequence[FrameColumns]) -> list[Bounds]:
     """Return a list with the integer bounding box of everything in `frames`, or an empty list."""
     tables = [table for frame in frames for table in (frame.agents, frame.resources, frame.edges)]
     ends = [(frame.edges.to_x, frame.edges.to_y) for frame in frames]
@@ -88,14 +88,14 @@ def _floored_range(values: Floats) -> tuple[int, ...]:
     return _floored_range(values[np.abs(values) <= MAX_WORLD_SIDE])
 
 
-def names_under(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:
+def metadata_names(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:
     """Return the list of names stored under `key` in `metadata`, or () if there is no list."""
     names = metadata.get(key)
     return tuple(map(str, names[:MAX_COLUMNS])) if isinstance(names, list | tuple) else ()
 
 
-def goods_named(metadata: Mapping[str, Any]) -> tuple[str, ...]:
-    return names_under(metadata, "goods")
+def metadata_goods(metadata: Mapping[str, Any]) -> tuple[str, ...]:
+    return metadata_names(metadata, "goods")
 
 
 def _valid_length(value: object) -> float | None:

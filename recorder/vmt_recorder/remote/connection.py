@@ -6,14 +6,14 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.messages import MALFORMED, pack, unpack
+from vmt_recorder.model.messages import DECODE_ERRORS, pack, unpack
 from vmt_recorder.remote.protocol import (
     CONTENT_TYPE,
     TOKEN_VARIABLE,
     VERSIONS,
     CollectorError,
     Message,
-    check_token,
+    validate_token,
 )
 
 _TIMEOUT_SECONDS = 30
@@ -44,7 +44,7 @@ class CollectorClient:
                 "one that `vmt collect` printed, or pass token=."
             )
         self._headers = {
-            "Authorization": f"Bearer {check_token(token)}",
+            "Authorization": f"Bearer {validate_token(token)}",
             "Content-Type": CONTENT_TYPE,
         }
 
@@ -62,7 +62,7 @@ class CollectorClient:
             cause = getattr(error, "strerror", None) or error
             raise CollectorError(503, f"It cannot be reached ({cause}).") from error
         answer: Message = {}
-        with suppress(*MALFORMED):
+        with suppress(*DECODE_ERRORS):
             answer = {**unpack(body)}
         if response.status == 200 and answer.get("protocol") == VERSIONS["protocol"]:
             return answer

@@ -46,7 +46,7 @@ def to_run_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "-", text).strip("-")[:_MAX_NAME_LENGTH] or "run"
 
 
-def check_token(token: str) -> str:
+def validate_token(token: str) -> str:
     """Return an access token without surrounding whitespace, or raise if it is malformed."""
     if not re.fullmatch(r"[!-~]{1,1000}", token := token.strip()):
         raise RecordingError(

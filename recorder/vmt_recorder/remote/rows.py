@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.model.messages import inflate, unpack
 from vmt_recorder.remote.protocol import MAX_MESSAGE_BYTES
 
@@ -18,7 +18,7 @@ _MAX_PART_BYTES = MAX_MESSAGE_BYTES - 100_000
 _VALUE_TYPES = {type(None), bool, int, float, str, bytes}
 
 
-def encode_batch(batch: Batch) -> Iterator[bytes]:
+def encode_batch(batch: RowBatch) -> Iterator[bytes]:
     """Yield a batch of rows as the compressed data of messages: usually one, none if empty."""
     group: list[bytes] = []
     for part in _pack_batch(batch):
@@ -30,7 +30,7 @@ def encode_batch(batch: Batch) -> Iterator[bytes]:
         yield _compress_parts(group)
 
 
-def _pack_batch(batch: Batch) -> Iterator[bytes]:
+def _pack_batch(batch: RowBatch) -> Iterator[bytes]:
     whole_rows, named_columns, steps = batch.contents()
     for table, rows in whole_rows.items():
         yield from _pack_columns(table, None, list(zip(*rows, strict=True)))
@@ -60,9 +60,9 @@ def _compress_parts(parts: list[bytes]) -> bytes:
     return zlib.compress(msgpack.Packer().pack_array_header(len(parts)) + b"".join(parts), 1)
 
 
-def decode_batch(data: bytes, connection: sqlite3.Connection) -> Batch:
+def decode_batch(data: bytes, connection: sqlite3.Connection) -> RowBatch:
     """Decode a message's rows. Raise one of `MALFORMED` unless they fit the database's schema."""
-    batch, tables = Batch(), _columns_by_table(connection)
+    batch, tables = RowBatch(), _columns_by_table(connection)
     for table, names, columns in unpack(inflate(data, MAX_MESSAGE_BYTES)):
         _validate_columns(columns)
         if table is None:

@@ -6,50 +6,52 @@ from typing import Self
 
 from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.formats.file_writer import Mode
+from vmt_recorder.formats.file_writer import WriteMode
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.records import RecordingLevel, parse_level
-from vmt_recorder.remote.delivery import Delivery
 from vmt_recorder.remote.protocol import to_run_name, validate_run_name
-from vmt_recorder.settings import Settings
+from vmt_recorder.remote.uploader import Uploader
+from vmt_recorder.settings import RecordingSettings
 
 
-class _SendingDebugRecorder(DebugRecorder):
-    def __init__(self, path: Path, level: RecordingLevel, mode: Mode, delivery: Delivery) -> None:
-        self._delivery, self._sent_path = delivery, path.absolute()
-        delivery.add_debug(path)
+class _UploadingDebugRecorder(DebugRecorder):
+    def __init__(
+        self, path: Path, level: RecordingLevel, mode: WriteMode, uploader: Uploader
+    ) -> None:
+        self._uploader, self._sent_path = uploader, path.absolute()
+        uploader.add_debug(path)
         try:
             super().__init__(path, level, mode=mode)
         except BaseException:
-            delivery.release()
+            uploader.release()
             raise
 
-    def _committed(self, batch: Batch) -> None:
-        self._delivery.add_batch(batch)
+    def _after_commit(self, batch: RowBatch) -> None:
+        self._uploader.add_batch(batch)
 
     def _release(self) -> None:
         try:
             super()._release()
         finally:
-            self._delivery.file_closed(self._sent_path)
+            self._uploader.file_closed(self._sent_path)
 
 
-class _SendingPlaybackRecorder(PlaybackRecorder):
-    def __init__(self, path: Path, compression: bool, mode: Mode, delivery: Delivery) -> None:
-        self._delivery, self._sent_path = delivery, path.absolute()
-        delivery.add_playback(path)
+class _UploadingPlaybackRecorder(PlaybackRecorder):
+    def __init__(self, path: Path, compression: bool, mode: WriteMode, uploader: Uploader) -> None:
+        self._uploader, self._sent_path = uploader, path.absolute()
+        uploader.add_playback(path)
         super().__init__(path, compression, mode=mode)
 
     def _release(self) -> None:
         try:
             super()._release()
         finally:
-            self._delivery.file_closed(self._sent_path)
+            self._uploader.file_closed(self._sent_path)
 
 
-class RemoteDebugRecorder(_SendingDebugRecorder):
+class RemoteDebugRecorder(_UploadingDebugRecorder):
     """A `DebugRecorder` whose recording also goes, as it grows, to the `vmt collect` at `url`.
 
     `token` defaults to the variable VMT_COLLECT_TOKEN. `name` starts the collector's file name.
@@ -68,49 +70,49 @@ class RemoteDebugRecorder(_SendingDebugRecorder):
         run_id: str | None = None,
     ) -> None:
         level, name = parse_level(level), None if name is None else validate_run_name(name)
-        delivery = Delivery(url, token, keep_files=filepath is not None)
+        uploader = Uploader(url, token, keep_files=filepath is not None)
         if filepath is None:
-            settings = replace(Settings.from_environment(), debug=True, playback=False)
-            filepath = Destination.by_default({"scenario_name": name}, settings).paths[0]
-        super().__init__(Path(filepath), level, "create", delivery)
+            settings = replace(RecordingSettings.from_environment(), debug=True, playback=False)
+            filepath = Destination.with_default_name({"scenario_name": name}, settings).paths[0]
+        super().__init__(Path(filepath), level, "create", uploader)
         if run_id is not None:
             self.record_metadata({"run_id": run_id})
-        delivery.start(name or to_run_name(Path(filepath).stem))
+        uploader.start(name or to_run_name(Path(filepath).stem))
 
     @property
     def delivered_as(self) -> str | None:
         """The run's name at the collector after closing, or None if the upload is incomplete."""
-        return self._delivery.delivered_as
+        return self._uploader.delivered_as
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SendingDestination(Destination):
+class UploadingDestination(Destination):
     """A destination whose files are also uploaded to a collector."""
 
-    delivery: Delivery
+    uploader: Uploader
 
     @classmethod
-    def of(cls, local: Destination, delivery: Delivery) -> Self:
+    def from_local(cls, local: Destination, uploader: Uploader) -> Self:
         if local.mode == "append":
             raise RecordingError(
                 'A collector takes a run from its start, so url= cannot go with mode="append".'
             )
         files = local.debug, local.playback
-        return cls(*files, local.level, local.compression, local.mode, delivery=delivery)
+        return cls(*files, local.level, local.compression, local.mode, uploader=uploader)
 
     def open(self) -> OpenFiles:
         try:
             writers = Destination.open(self)
         except BaseException:
-            self.delivery.release()
+            self.uploader.release()
             raise
         if self.paths:
-            self.delivery.start(to_run_name(self.paths[0].stem))
+            self.uploader.start(to_run_name(self.paths[0].stem))
         return writers
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
         level = self.level or RecordingLevel.ECONOMIC
-        return _SendingDebugRecorder(path, level, self.mode, self.delivery)
+        return _UploadingDebugRecorder(path, level, self.mode, self.uploader)
 
     def _playback_recorder(self, path: Path) -> PlaybackRecorder:
-        return _SendingPlaybackRecorder(path, self.compression, self.mode, self.delivery)
+        return _UploadingPlaybackRecorder(path, self.compression, self.mode, self.uploader)

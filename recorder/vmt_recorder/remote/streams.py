@@ -11,7 +11,7 @@ from array import array
 from pathlib import Path
 
 from vmt_recorder.formats.vmtplay.index import BlockIndex
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.remote.rows import encode_batch
 
 _MAX_FRAME_MESSAGE_BYTES = 1_000_000
@@ -40,7 +40,7 @@ class RowStream:
         self._offsets = array("q", [0])
         self._lock = threading.Lock()
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: RowBatch) -> None:
         for data in encode_batch(batch):
             with self._lock:
                 self._file.seek(self._offsets[-1])

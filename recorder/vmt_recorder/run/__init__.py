@@ -1,1 +1,29 @@
-"""An open run: the one way in which every front end and analysis reads a recording."""
+"""Reading a recording: its files, frames, time series and missing steps."""
+
+from vmt_recorder.run.bookmarks import Bookmarks, Marker
+from vmt_recorder.run.events import (
+    MAX_TRADES_SHOWN,
+    find_next_event,
+    frame_if_readable,
+    no_event_message,
+    recent_trades,
+)
+from vmt_recorder.run.files import RunFiles, recent_runs, resolve_run_path
+from vmt_recorder.run.histories import (
+    MAX_METRICS,
+    AgentHistory,
+    History,
+    MetricSeries,
+    Overview,
+    TaxRevenue,
+    TradePairs,
+    TradePrices,
+    VisitedPlaces,
+)
+from vmt_recorder.run.lineage import UNCHANGED_NAME, common_ancestry, read_forks
+from vmt_recorder.run.names import AgentNames
+from vmt_recorder.run.reader import RunReader, as_reader, omissions_with_path, open_reader
+from vmt_recorder.run.redacted import RedactedRun
+from vmt_recorder.run.rule_changes import named_steps
+from vmt_recorder.run.run_folders import without_run_folders
+from vmt_recorder.run.series import Series, Trace

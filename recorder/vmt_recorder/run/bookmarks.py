@@ -1,4 +1,4 @@
-"""Named steps, kept in a text file beside the run: a step and a name on each line."""
+"""Bookmarks: a text file beside the run, with a step and a name on each line."""
 
 import os
 import re
@@ -6,47 +6,49 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.replacing import write_whole
+from vmt_recorder.replacing import write_atomically
 
-_LINE = re.compile(r"\s*(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:[:,;]?\s+(.*?)|[:,;]?)\s*")
+_BOOKMARK_LINE = re.compile(r"\s*(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:[:,;]?\s+(.*?)|[:,;]?)\s*")
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Marker:
-    """A named step on the timeline or, with `last_step`, a stretch of steps."""
+    """A label on the timeline, for one step or, with `last_step`, a range of steps."""
 
     step: int
     name: str
     last_step: int | None = None
-    alarming: bool = False
+    is_fault: bool = False
 
 
 class Bookmarks:
-    """The bookmarks of a `.vmtplay`. `problem` says what could not be read, if anything."""
+    """The bookmarks of a run. `problem` is a message if the file could not be fully read."""
 
     def __init__(self, recording: Path) -> None:
         self.path = recording.with_suffix(".bookmarks.txt")
         self.markers: list[Marker] = []
         self.problem: str | None = None
         try:
-            self._take_in(self._read())
+            self._parse_lines(self._read_lines())
         except RecordingError as error:
             self.problem = str(error)
 
     def name_at(self, step: int) -> str | None:
         return next((marker.name for marker in self.markers if marker.step == step), None)
 
-    def put(self, step: int, name: str | None) -> None:
-        """Name a step or, with None, take its name away. Other lines stay as they were typed."""
+    def set_name(self, step: int, name: str | None) -> None:
+        """Bookmark a step, or remove its bookmark if `name` is None, keeping all other lines."""
         lines = [
-            line for line in self._read() if (mark := _parse(line)) is None or mark.step != step
+            line
+            for line in self._read_lines()
+            if (mark := _parse_line(line)) is None or mark.step != step
         ]
         if name is not None:
             lines.append(" ".join([str(step), *name.split()]))
-        write_whole(self.path, "".join(line + os.linesep for line in lines).encode())
-        self._take_in(lines)
+        write_atomically(self.path, "".join(line + os.linesep for line in lines).encode())
+        self._parse_lines(lines)
 
-    def _read(self) -> list[str]:
+    def _read_lines(self) -> list[str]:
         with file_errors(self.path, "read"):
             try:
                 return self.path.read_text(encoding="utf-8-sig").splitlines()
@@ -55,21 +57,21 @@ class Bookmarks:
             except UnicodeDecodeError:
                 raise RecordingError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
-    def _take_in(self, lines: list[str]) -> None:
+    def _parse_lines(self, lines: list[str]) -> None:
         self.markers = sorted(
-            (marker for marker in map(_parse, lines) if marker), key=lambda marker: marker.step
+            (marker for marker in map(_parse_line, lines) if marker), key=lambda marker: marker.step
         )
-        odd = [
+        invalid = [
             number
             for number, line in enumerate(lines, 1)
-            if line.strip() and not line.lstrip().startswith("#") and not _parse(line)
+            if line.strip() and not line.lstrip().startswith("#") and not _parse_line(line)
         ]
         advice = "should be a step and a name, such as “150 Trade opens”."
-        self.problem = f"Line {odd[0]} of {self.path.name} {advice}" if odd else None
+        self.problem = f"Line {invalid[0]} of {self.path.name} {advice}" if invalid else None
 
 
-def _parse(line: str) -> Marker | None:
-    match = _LINE.fullmatch(line)
+def _parse_line(line: str) -> Marker | None:
+    match = _BOOKMARK_LINE.fullmatch(line)
     if match is None:
         return None
     step = int(match[1].replace(",", ""))

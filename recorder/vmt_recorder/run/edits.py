@@ -1,22 +1,22 @@
-"""The goods that a program gave to agents, or took from them, between two steps."""
+"""Read the outside edits: goods that a program gave to agents or took away between two steps."""
 
 from collections import defaultdict
 
-from vmt_recorder.formats.vmtrec.pages import BETWEEN
+from vmt_recorder.formats.vmtrec.pages import IN_RANGE
 from vmt_recorder.model.records import TransferRecord
-from vmt_recorder.run.run import Run
+from vmt_recorder.run.reader import RunReader
 
-_EDITS = f"""SELECT step, agent_id, good, quantity FROM events
-WHERE kind = 'edit' AND good IS NOT NULL AND quantity IS NOT NULL AND {BETWEEN}"""
+_EDITS_SQL = f"""SELECT step, agent_id, good, quantity FROM events
+WHERE kind = 'edit' AND good IS NOT NULL AND quantity IS NOT NULL AND {IN_RANGE}"""
 
 
-def edited_goods(run: Run, first: int, last: int) -> dict[int, list[TransferRecord]]:
+def edited_goods(run: RunReader, first: int, last: int) -> dict[int, list[TransferRecord]]:
     """Return, by step, the outside edits of holdings as transfers. Only a `.vmtrec` has them.
 
     A quantity is negative where goods were taken away.
     """
     by_step = defaultdict(list)
-    for edit in run.debug.pages.each(_transfer, _EDITS, first, last) if run.debug else ():
+    for edit in run.debug.pages.read_range(_transfer, _EDITS_SQL, first, last) if run.debug else ():
         by_step[edit.step].append(edit)
     return dict(by_step)
 

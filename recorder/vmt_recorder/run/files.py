@@ -1,7 +1,7 @@
-"""A run as a pair of files: finding both from either, and making sure that they belong together."""
+"""Find and open a run's `.vmtplay` and `.vmtrec`, and check that the two belong together."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -9,48 +9,43 @@ from typing import Any, Self
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.settings import Settings
-from vmt_recorder.signatures import (
-    DEBUG_SUFFIX,
-    PLAYBACK_SUFFIX,
-    stem_of,
-    suffix_by_content,
-)
+from vmt_recorder.settings import RecordingSettings
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, detect_suffix, strip_run_suffix
 
 RecordingFile = PlaybackReader | SimulationRecording
 
-_MOST_NEIGHBOURS_TRIED = 200
-_LACKING = {DEBUG_SUFFIX: "decisions", PLAYBACK_SUFFIX: "frames"}
+_MAX_FILES_TRIED = 200
+_CONTENTS = {DEBUG_SUFFIX: "decisions", PLAYBACK_SUFFIX: "frames"}
 
 
-class OtherRunError(RecordingError):
-    """Two files that were taken for a pair are not one."""
+class MismatchedFilesError(RecordingError):
+    """A `.vmtplay` and a `.vmtrec` with matching names come from different runs."""
 
 
 class RunFiles:
-    """The files of one run that could be opened. `notice` says what is amiss with the other."""
+    """The open files of one run. If the second is missing or unusable, `notice` says why."""
 
     def __init__(self, given: RecordingFile) -> None:
         self.playback: PlaybackReader | None = None
         self.debug: SimulationRecording | None = None
         self.notice: str | None = None
-        self.twin_error: RecordingError | None = None
-        """Why the file with the matching name, if there is one, is of no use."""
-        self.identities: dict[Path, os.stat_result] = {}
-        """What was at each path when it was opened."""
+        self.companion_error: RecordingError | None = None
+        """Why the other file with the same stem could not be used. None if it was, or is absent."""
+        self.stats_at_open: dict[Path, os.stat_result] = {}
+        """The `stat` of each file when it was opened, used to notice that it has been replaced."""
         self._given, self._path = given, Path(given.filepath)
-        self._take(given)
+        self._add_file(given)
 
     @classmethod
     def open(cls, path: str | Path, debug: str | Path | None = None) -> Self:
-        """From either file or their common stem. `debug` names the `.vmtrec`."""
-        path = resolve(path)
-        files = cls(_open(path, suffix_by_content(path)))
+        """Open a run from either file or their common stem. `debug` names its `.vmtrec`."""
+        path = resolve_run_path(path)
+        files = cls(_open_file(path, detect_suffix(path)))
         try:
             if debug is not None:
                 files._pair_with(Path(debug))
             else:
-                files._find_other(look_around=True)
+                files._open_companion(search_folder=True)
         except BaseException:
             files.close()
             raise
@@ -58,30 +53,30 @@ class RunFiles:
 
     @property
     def main(self) -> RecordingFile:
-        """The file that frames come from."""
+        """The file that frames are read from: the `.vmtplay` if there is one."""
         return self.playback if self.playback is not None else self.debug or self._given
 
     @property
     def replaced(self) -> bool:
-        """Whether a file that is open here has since been recorded over, moved or deleted."""
+        """Whether an open file has since been overwritten, moved or deleted on disk."""
         try:
-            same = all(os.path.samestat(was, at.stat()) for at, was in self.identities.items())
+            same = all(os.path.samestat(was, at.stat()) for at, was in self.stats_at_open.items())
         except OSError:
             return True
         return not same or self.is_overwritten
 
     @property
     def is_overwritten(self) -> bool:
-        """Whether another run has been copied into an open file, so that no more can be read."""
+        """Whether another run was copied over an open file, so that it can no longer be read."""
         if self.playback is not None and self.playback.blocks.is_overwritten:
             return True
         return self.debug is not None and self.debug.is_overwritten
 
     def refresh(self) -> bool:
-        """Take in new frames, and the `.vmtrec` of a run that was opened before that began."""
+        """Pick up new frames of a live run, and its `.vmtrec` if that has appeared since."""
         grew = self.playback is not None and self.playback.refresh()
         if grew and self.debug is None:
-            self._find_other(look_around=False)
+            self._open_companion(search_folder=False)
         return grew
 
     def close(self) -> None:
@@ -89,11 +84,11 @@ class RunFiles:
             if file is not None:
                 file.close()
 
-    def _take(self, file: RecordingFile) -> None:
+    def _add_file(self, file: RecordingFile) -> None:
         path = Path(file.filepath).absolute()
-        # One that the caller opened may have been moved since.
+        # A file that the caller opened may have been moved since.
         with suppress(OSError):
-            self.identities[path] = path.stat()
+            self.stats_at_open[path] = path.stat()
         if isinstance(file, PlaybackReader):
             self.playback = file
         else:
@@ -101,11 +96,11 @@ class RunFiles:
 
     def _pair_with(self, debug: Path) -> None:
         if self.playback is None:
-            self._find_other(look_around=True)
+            self._open_companion(search_folder=True)
         if self.debug is not None:
-            self.identities.pop(Path(self.debug.filepath).absolute(), None)
+            self.stats_at_open.pop(Path(self.debug.filepath).absolute(), None)
             self.debug.close()
-        self._take(recording := SimulationRecording(debug))
+        self._add_file(recording := SimulationRecording(debug))
         run_id = recording.get_metadata().get("run_id")
         if self.playback is not None and (
             not run_id or run_id != self.playback.metadata.get("run_id")
@@ -115,49 +110,40 @@ class RunFiles:
                 "be those of the agents shown."
             )
 
-    def _find_other(self, *, look_around: bool) -> None:
+    def _open_companion(self, *, search_folder: bool) -> None:
         suffix = DEBUG_SUFFIX if self.debug is None else PLAYBACK_SUFFIX
-        metadata = _metadata(self._given)
-        twin = Path(f"{stem_of(self._path)}{suffix}")
-        self.notice = self.twin_error = None
+        metadata = file_metadata(self._given)
+        same_stem = Path(f"{strip_run_suffix(self._path)}{suffix}")
+        self.notice = self.companion_error = None
         failure = None
-        for candidate in _candidates(twin, metadata.get("companion"), look_around=look_around):
+        for candidate in _companion_paths(
+            same_stem, metadata.get("companion"), search_folder=search_folder
+        ):
             try:
-                self._take(_open_if_same_run(candidate, suffix, metadata.get("run_id")))
+                self._add_file(_open_if_same_run(candidate, suffix, metadata.get("run_id")))
                 return
             except RecordingError as error:
-                if candidate == twin and os.path.lexists(twin):
+                if candidate == same_stem and os.path.lexists(same_stem):
                     failure = error
-                    if not isinstance(error, OtherRunError):
+                    if not isinstance(error, MismatchedFilesError):
                         break
-        missing = f"There is no {twin.name} beside {self._path.name}, so its {_LACKING[suffix]}"
-        self.notice, self.twin_error = str(failure or f"{missing} are missing."), failure
+        missing = (
+            f"There is no {same_stem.name} beside {self._path.name}, so its {_CONTENTS[suffix]}"
+        )
+        self.notice, self.companion_error = str(failure or f"{missing} are missing."), failure
 
 
-def resolve(path: str | Path) -> Path:
-    """The file that `path` names or, for a stem, the first of its pair that exists."""
+def resolve_run_path(path: str | Path) -> Path:
+    """Return the file that `path` names or, for a stem, its `.vmtplay` or else its `.vmtrec`."""
     given = Path(path)
     with file_errors(given, "read"):
         named = (given, Path(f"{given}{PLAYBACK_SUFFIX}"), Path(f"{given}{DEBUG_SUFFIX}"))
         return next((each for each in named if each.is_file()), given)
 
 
-def first_cut_short(paths: Iterable[Path], last_step: int) -> Path | None:
-    """The first of these newly recorded files that does not end at `last_step`, if any.
-
-    A writer that fails says why and lets the simulation go on. So a caller whose aim is the files
-    has to check them afterwards.
-    """
-    for path in paths:
-        with _open(path, suffix_by_content(path)) as file:
-            if file.last_step != last_step:
-                return path
-    return None
-
-
 def recent_runs(folder: str | Path | None = None) -> list[Path]:
-    """The `.vmtplay` files in a folder (by default, where runs are recorded), newest first."""
-    where = Settings.from_environment().playback_folder if folder is None else Path(folder)
+    """List the `.vmtplay` files in a folder (by default, the recordings folder), newest first."""
+    where = RecordingSettings.from_environment().playback_folder if folder is None else Path(folder)
     return _newest_first(where, PLAYBACK_SUFFIX)
 
 
@@ -171,35 +157,35 @@ def _newest_first(folder: Path, suffix: str) -> list[Path]:
     return [path for _, path in sorted(found, reverse=True)]
 
 
-def _open(path: Path, suffix: str) -> RecordingFile:
+def _open_file(path: Path, suffix: str) -> RecordingFile:
     return PlaybackReader(path) if suffix == PLAYBACK_SUFFIX else SimulationRecording(path)
 
 
-def _metadata(file: RecordingFile) -> dict[str, Any]:
+def file_metadata(file: RecordingFile) -> dict[str, Any]:
     return file.metadata if isinstance(file, PlaybackReader) else file.get_metadata()
 
 
-def _candidates(twin: Path, companion: object, *, look_around: bool) -> Iterator[Path]:
-    """Where the other file may be: under the same name, where it was written, or renamed."""
-    yield twin
-    # A stranger's file must not send us to a network share, so only a relative path is followed.
+def _companion_paths(same_stem: Path, companion: object, *, search_folder: bool) -> Iterator[Path]:
+    """Yield the paths at which a run's other file may be, the most likely first."""
+    yield same_stem
+    # An untrusted file must not send us to a network share, so only a relative path is followed.
     if (
         isinstance(companion, str)
         and companion.isprintable()
         and not PureWindowsPath(companion).anchor
     ):
-        yield twin.parent / companion
-    if look_around:
-        yield from _newest_first(twin.parent, twin.suffix)[:_MOST_NEIGHBOURS_TRIED]
+        yield same_stem.parent / companion
+    if search_folder:
+        yield from _newest_first(same_stem.parent, same_stem.suffix)[:_MAX_FILES_TRIED]
 
 
 def _open_if_same_run(path: Path, suffix: str, run_id: object) -> RecordingFile:
-    file = _open(path, suffix)
+    file = _open_file(path, suffix)
     try:
-        if not run_id or _metadata(file).get("run_id") != run_id:
+        if not run_id or file_metadata(file).get("run_id") != run_id:
             cause = "belongs to another run" if run_id else "was not given a shared run_id="
-            raise OtherRunError(
-                f"{path.name} {cause}, so the {_LACKING[suffix]} are missing. "
+            raise MismatchedFilesError(
+                f"{path.name} {cause}, so the {_CONTENTS[suffix]} are missing. "
                 "The viewer's --debug pairs two files regardless."
             )
     except RecordingError:

@@ -1,6 +1,6 @@
-"""Which run a fork came from, and how two runs are related.
+"""Read which run a fork came from, and how two runs are related.
 
-It comes from metadata, which may be a stranger's: a list of another shape means no fork.
+The metadata is untrusted, so a malformed list of forks is treated as no fork.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.model.losses import one_line
+from vmt_recorder.model.omissions import to_one_line
 
 FORKS_KEY = "forks"
-AS_IT_WAS = "As it was"
-_MOST_FORKS = 1000
+UNCHANGED_NAME = "As it was"
+_MAX_FORKS = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class Fork:
-    """A run left its parent after `step`. With `by_function`, no scenario holds the change."""
+    """The point at which a run left its parent, after `step`.
+
+    `by_function` is true if the change was made by a function, so that no scenario records it.
+    """
 
     parent_id: str
     parent_name: str
@@ -27,10 +30,11 @@ class Fork:
 
 
 @dataclass(frozen=True, slots=True)
-class Kinship:
-    """Two runs that are the same up to and including `step`, each named by what it changed.
+class CommonAncestry:
+    """How two related runs diverge. They are identical up to and including `step`.
 
-    `base` is the one to measure the other against. With `is_direct`, it is the other's parent.
+    `names` describes each run by its changes. `base` is the index of the run to measure the other
+    against, and `is_direct` says whether it is the other's parent.
     """
 
     step: int
@@ -39,10 +43,10 @@ class Kinship:
     is_direct: bool
 
 
-def forks_in(metadata: Mapping[str, Any]) -> list[Fork]:
-    """The forks that led to this run, with the one that made it last."""
+def read_forks(metadata: Mapping[str, Any]) -> list[Fork]:
+    """List the forks that led to a run, oldest first."""
     stored, forks = metadata.get(FORKS_KEY), []
-    for entry in stored[-_MOST_FORKS:] if isinstance(stored, list) else ():
+    for entry in stored[-_MAX_FORKS:] if isinstance(stored, list) else ():
         match entry:
             case {
                 "parent_id": str(parent_id),
@@ -51,15 +55,17 @@ def forks_in(metadata: Mapping[str, Any]) -> list[Fork]:
                 "name": str(name),
             } if 0 <= step < MAX_STEP:
                 by_function = bool(entry.get("by_function"))
-                forks.append(Fork(parent_id, one_line(parent), step, one_line(name), by_function))
+                forks.append(
+                    Fork(parent_id, to_one_line(parent), step, to_one_line(name), by_function)
+                )
             case _:
                 return []
     return forks
 
 
-def kinship(first: Mapping[str, Any], second: Mapping[str, Any]) -> Kinship | None:
-    """From the metadata of two runs. None unless one is a fork of the other, or both of a third."""
-    forks = forks_in(first), forks_in(second)
+def common_ancestry(first: Mapping[str, Any], second: Mapping[str, Any]) -> CommonAncestry | None:
+    """Relate two runs by their metadata. Return None unless they descend from the same run."""
+    forks = read_forks(first), read_forks(second)
     ours, theirs = (
         [*(fork.parent_id for fork in some), metadata.get("run_id")]
         for some, metadata in zip(forks, (first, second), strict=True)
@@ -70,11 +76,11 @@ def kinship(first: Mapping[str, Any], second: Mapping[str, Any]) -> Kinship | No
     own = forks[0][ours.index(ancestor) :], forks[1][theirs.index(ancestor) :]
     if not (since := [*own[0], *own[1]]):
         return None
-    names = _name(own[0]), _name(own[1])
+    names = _join_fork_names(own[0]), _join_fork_names(own[1])
     if names[0] == names[1]:
         names = f"{names[0]} (A)", f"{names[1]} (B)"
-    return Kinship(min(fork.step for fork in since), names, int(not own[1]), len(since) == 1)
+    return CommonAncestry(min(fork.step for fork in since), names, int(not own[1]), len(since) == 1)
 
 
-def _name(forks: Sequence[Fork]) -> str:
-    return " + ".join(fork.name for fork in forks) or AS_IT_WAS
+def _join_fork_names(forks: Sequence[Fork]) -> str:
+    return " + ".join(fork.name for fork in forks) or UNCHANGED_NAME

@@ -1,4 +1,4 @@
-"""Values over a run of any length: a fixed number of points to draw, and exact values to read."""
+"""Containers for long time series, which keep a bounded number of points for drawing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,18 +8,18 @@ import numpy as np
 from vmt_recorder.model.values import Floats, Ints, Mask
 from vmt_recorder.run.step_values import StepValues
 
-_BUCKETS = 4096
+_MAX_BUCKETS = 4096
 # Sums and ranges of values up to this size cannot overflow.
-_LARGEST = 1e290
+_MAX_VALUE = 1e290
 _COLUMNS = ("step", "count", "mean", "low", "high", "low_step", "high_step")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trace:
-    """The buckets of a series that hold a finite value. Each spans `span` steps from `step`.
+    """A series reduced to buckets for drawing. Each bucket covers `span` steps from `step`.
 
-    The buckets are for drawing. Any number that is shown must come from `latest` or `exactly_at`,
-    which look at all the values.
+    Empty buckets are left out. A number that is shown as text must come from `latest` or
+    `exactly_at`, which use the exact values.
     """
 
     step: Ints
@@ -32,7 +32,7 @@ class Trace:
     span: int
     values: StepValues
     lookup: Callable[[int], tuple[int, float] | None] | None = None
-    """Takes the place of `values` where a value is worked out when it is asked for."""
+    """Used in place of `values` for a series whose exact values are computed on demand."""
 
     def __len__(self) -> int:
         return len(self.step)
@@ -42,12 +42,12 @@ class Trace:
         return (self.lookup or self.values.latest)(step)
 
     def exactly_at(self, step: int) -> float | None:
-        """Return the value at this very step, if there is one."""
+        """Return the value recorded at exactly this step, or None."""
         latest = self.latest(step)
         return latest[1] if latest and latest[0] == step else None
 
     def take(self, rows: Mask) -> "Trace":
-        """Keep only some of the buckets."""
+        """Return a trace with only the buckets that the mask selects."""
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def extreme_points(self) -> tuple[Ints, Floats]:
@@ -56,7 +56,7 @@ class Trace:
         return steps, np.r_[self.low, self.high][rows]
 
     def running_total(self, after: int) -> "Trace":
-        """The sum so far of a series that counts something, over the steps after this one."""
+        """Return the cumulative sum of a series of counts, starting after step `after`."""
         earlier = self.values.total(after).sum
 
         def lookup(step: int) -> tuple[int, float] | None:
@@ -71,8 +71,8 @@ class Trace:
         return np.array_equal(self.step, other.step) and np.array_equal(self.mean, other.mean)
 
     @property
-    def is_whole(self) -> bool:
-        """Whether it seems to count something."""
+    def is_integral(self) -> bool:
+        """Whether the values seem to be whole numbers, judging by each bucket's extremes."""
         return not ((self.low % 1).any() or (self.high % 1).any())
 
     @property
@@ -81,17 +81,20 @@ class Trace:
 
 
 class Series:
-    """One value per step. If there are too many to draw, neighbours merge and keep their extremes.
+    """One value per step, merged into wider buckets as it grows, keeping each bucket's extremes.
 
-    Steps must be added in order. With a `span`, so many steps are merged from the start.
+    Steps must be added in order. `span` is the initial width of a bucket, in steps.
     """
 
     def __init__(self, first_step: int, span: int = 1) -> None:
         self._origin = first_step
         self._span = span
-        self._count, self._sum = np.zeros(_BUCKETS), np.zeros(_BUCKETS)
-        self._low, self._high = np.full(_BUCKETS, np.inf), np.full(_BUCKETS, -np.inf)
-        self._low_step, self._high_step = np.zeros(_BUCKETS, np.int64), np.zeros(_BUCKETS, np.int64)
+        self._count, self._sum = np.zeros(_MAX_BUCKETS), np.zeros(_MAX_BUCKETS)
+        self._low, self._high = np.full(_MAX_BUCKETS, np.inf), np.full(_MAX_BUCKETS, -np.inf)
+        self._low_step, self._high_step = (
+            np.zeros(_MAX_BUCKETS, np.int64),
+            np.zeros(_MAX_BUCKETS, np.int64),
+        )
         self._ends: dict[str, tuple[int, float]] = {}
         self._trace: Trace | None = None
         self.values = StepValues()
@@ -100,9 +103,9 @@ class Series:
         usable = np.isfinite(values) & (steps >= self._origin)
         if not usable.any():
             return
-        offsets, values = steps[usable] - self._origin, values[usable].clip(-_LARGEST, _LARGEST)
+        offsets, values = steps[usable] - self._origin, values[usable].clip(-_MAX_VALUE, _MAX_VALUE)
         self.values.add(steps[usable], values)
-        while offsets.max() >= self._span * _BUCKETS:
+        while offsets.max() >= self._span * _MAX_BUCKETS:
             self._merge_neighbours()
         buckets = offsets // self._span
         np.add.at(self._count, buckets, 1.0)
@@ -116,18 +119,18 @@ class Series:
         self._ends["last"] = offsets[-1], values[-1]
         self._trace = None
 
-    def extremes(self, most: int) -> tuple[Ints, Floats, bool]:
-        """At most so many steps with their values, and whether any were left out.
+    def extremes(self, limit: int) -> tuple[Ints, Floats, bool]:
+        """Return up to `limit` steps, their values, and whether any points were left out.
 
-        They are recorded points, so a click on a peak goes to its very step.
+        All are recorded points, so a click on a peak goes to its exact step.
         """
         used, ends = np.flatnonzero(self._count), self._ends.values()
         offsets = np.r_[self._low_step[used], self._high_step[used], [at for at, _ in ends]]
         values = np.r_[self._low[used], self._high[used], [value for _, value in ends]]
         offsets, rows = np.unique(offsets.astype(np.int64), return_index=True)
         values = values[rows]
-        if len(rows) > most:
-            groups = offsets // (offsets[-1] // (most // 2 - 1) + 1)
+        if len(rows) > limit:
+            groups = offsets // (offsets[-1] // (limit // 2 - 1) + 1)
             order, starts = (
                 np.lexsort((values, groups)),
                 np.flatnonzero(np.diff(groups, prepend=-1)),
@@ -137,22 +140,25 @@ class Series:
         return self._origin + offsets, values, bool(len(offsets) < self._count.sum())
 
     def after_gaps(self, steps: Ints) -> Ints:
-        """Those of its `extremes` that are parted from the one before by a step with no value.
+        """Return those of `steps` that are separated from the previous one by a step with no value.
 
-        Where neighbours have merged, a gap is only known to lie somewhere among them.
+        Inside a merged bucket, the position of a gap is not known exactly.
         """
         if len(steps) < 2:
             return steps[:0]
         offsets = steps - self._origin
-        edges = (np.arange(_BUCKETS + 1) * self._span).clip(offsets[0], offsets[-1] + 1)
-        lacking = np.r_[0, np.cumsum(self._count < np.diff(edges))]
+        edges = (np.arange(_MAX_BUCKETS + 1) * self._span).clip(offsets[0], offsets[-1] + 1)
+        incomplete = np.r_[0, np.cumsum(self._count < np.diff(edges))]
         buckets = offsets // self._span
-        parted: Ints = steps[1:][lacking[buckets[1:] + 1] > lacking[buckets[:-1]]]
-        return parted
+        found: Ints = steps[1:][incomplete[buckets[1:] + 1] > incomplete[buckets[:-1]]]
+        return found
 
     @property
     def trace(self) -> Trace:
-        """The same object until more is added, so that pictures of it can be cached."""
+        """The buckets to draw.
+
+        It stays the same object until values are added, so it can be cached.
+        """
         if self._trace is None:
             used = np.flatnonzero(self._count)
             self._trace = Trace(
@@ -174,21 +180,21 @@ class Series:
             (self._low_step, self._low[1::2] < self._low[::2]),
             (self._high_step, self._high[1::2] > self._high[::2]),
         ):
-            at[: _BUCKETS // 2] = np.where(second_wins, at[1::2], at[::2])
+            at[: _MAX_BUCKETS // 2] = np.where(second_wins, at[1::2], at[::2])
         for column, merge, empty in (
             (self._count, np.add, 0),
             (self._sum, np.add, 0),
             (self._low, np.minimum, np.inf),
             (self._high, np.maximum, -np.inf),
         ):
-            column[: _BUCKETS // 2] = merge(column[::2], column[1::2])
-            column[_BUCKETS // 2 :] = empty
+            column[: _MAX_BUCKETS // 2] = merge(column[::2], column[1::2])
+            column[_MAX_BUCKETS // 2 :] = empty
 
 
-class Log:
-    """Rows of integers or floats in order of step. Past `limit` it keeps an even, seeded sample.
+class RowLog:
+    """Rows of numbers in order of step. Above `limit` rows, it keeps a uniform, seeded sample.
 
-    A log that anything is counted or looked up in must have no limit.
+    `share` is the fraction of rows kept. Use no limit if rows are to be counted or looked up.
     """
 
     def __init__(self, width: int, limit: float = np.inf, dtype: type = np.float64) -> None:
@@ -196,28 +202,28 @@ class Log:
         self._steps: list[Ints] = [np.zeros(0, np.int64)]
         self._rows: list[np.ndarray] = [np.zeros((0, width), dtype)]
         self._count = 0
-        self._chance = np.random.default_rng(0)
+        self._rng = np.random.default_rng(0)
         self.share = 1.0
 
     def add(self, steps: Ints, rows: np.ndarray) -> None:
-        self._keep(steps, rows, self.share)
+        self._append_sample(steps, rows, self.share)
         while self._count > self._limit:
             steps, rows = self.until(None)
             self._steps, self._rows, self._count = [steps[:0]], [rows[:0]], 0
             self.share /= 2
-            self._keep(steps, rows, 0.5)
+            self._append_sample(steps, rows, 0.5)
 
     def until(self, step: int | None) -> tuple[Ints, np.ndarray]:
-        """The steps and the rows up to and including `step`; all of them for None."""
+        """Return the steps and rows up to and including `step`, or all of them if it is None."""
         if len(self._steps) > 1:
             self._steps, self._rows = [np.concatenate(self._steps)], [np.concatenate(self._rows)]
         steps, rows = self._steps[0], self._rows[0]
         end = len(steps) if step is None else np.searchsorted(steps, step, side="right")
         return steps[:end], rows[:end]
 
-    def _keep(self, steps: Ints, rows: np.ndarray, share: float) -> None:
+    def _append_sample(self, steps: Ints, rows: np.ndarray, share: float) -> None:
         if share < 1:
-            kept = self._chance.random(len(steps)) < share
+            kept = self._rng.random(len(steps)) < share
             steps, rows = steps[kept], rows[kept]
         if len(steps):
             self._steps.append(steps)

@@ -1,4 +1,4 @@
-"""Every value of a series, compressed, so that no number shown comes from a thinned line."""
+"""Compressed storage of every exact value of a series, for reading values by step."""
 
 import zlib
 from bisect import bisect_right
@@ -12,21 +12,21 @@ from vmt_recorder.model.values import Floats, Ints
 _CHUNK_LENGTH = 4096
 
 
-class Total(NamedTuple):
-    """How many values there are up to a step, and their sum."""
+class RunningTotal(NamedTuple):
+    """The number of values up to some step, and their sum."""
 
     steps: int
     sum: float
 
 
 class StepValues:
-    """Values that are added in order of step, and looked up by step."""
+    """A series' exact values, appended in order of step and compressed in chunks."""
 
     def __init__(self) -> None:
         self._chunks: list[bytes] = []
         self._first_steps: list[int] = []
-        """The first step of each chunk, and then that of the values not yet compressed."""
-        self._totals_before = [Total(0, 0.0)]
+        """The first step of each chunk, followed by that of the values not yet compressed."""
+        self._totals_before = [RunningTotal(0, 0.0)]
         self._steps: Ints = np.zeros(0, np.int64)
         self._values: Floats = np.zeros(0)
 
@@ -37,12 +37,12 @@ class StepValues:
         self._steps = np.concatenate((self._steps, steps))
         self._values = np.concatenate((self._values, values))
         if len(self._steps) >= _CHUNK_LENGTH:
-            # The gaps between steps are nearly all 1, and so take almost no room.
+            # The differences between steps are nearly all 1, and so compress to almost nothing.
             table = np.concatenate((np.diff(self._steps, prepend=0), self._values.view(np.int64)))
             self._chunks.append(zlib.compress(table.tobytes(), 1))
             count, total = self._totals_before[-1]
             total += float(self._values.sum())
-            self._totals_before.append(Total(count + len(self._steps), total))
+            self._totals_before.append(RunningTotal(count + len(self._steps), total))
             self._steps, self._values = self._steps[:0].copy(), self._values[:0].copy()
 
     def latest(self, step: int) -> tuple[int, float] | None:
@@ -50,23 +50,23 @@ class StepValues:
         _, steps, values = self._chunk_until(step)
         return (int(steps[-1]), float(values[-1])) if len(steps) else None
 
-    def total(self, step: int) -> Total:
-        """Count and add up the values at or before `step`."""
+    def total(self, step: int) -> RunningTotal:
+        """Count and sum the values at or before `step`."""
         chunk, _, values = self._chunk_until(step)
         count, total = self._totals_before[chunk]
-        return Total(count + len(values), total + float(values.sum()))
+        return RunningTotal(count + len(values), total + float(values.sum()))
 
     def _chunk_until(self, step: int) -> tuple[int, Ints, Floats]:
         chunk = max(bisect_right(self._first_steps, step) - 1, 0)
         is_compressed = chunk < len(self._chunks)
         steps, values = (
-            _unpacked(self._chunks[chunk]) if is_compressed else (self._steps, self._values)
+            _decompress_chunk(self._chunks[chunk]) if is_compressed else (self._steps, self._values)
         )
         end = int(np.searchsorted(steps, step, side="right"))
         return chunk, steps[:end], values[:end]
 
 
 @lru_cache(maxsize=64)
-def _unpacked(chunk: bytes) -> tuple[Ints, Floats]:
-    gaps, values = np.frombuffer(zlib.decompress(chunk), np.int64).reshape(2, -1)
-    return gaps.cumsum(), values.view(np.float64)
+def _decompress_chunk(chunk: bytes) -> tuple[Ints, Floats]:
+    increments, values = np.frombuffer(zlib.decompress(chunk), np.int64).reshape(2, -1)
+    return increments.cumsum(), values.view(np.float64)

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any
 
-from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.errors import RecordingError, print_to_stderr
 
 _CONNECT_TIMEOUT_SECONDS = 10
 
@@ -17,7 +17,9 @@ def dask_executor(address: str) -> Iterator[Executor]:
     client = _connect_to_scheduler(address)
     try:
         if not client.nthreads():
-            tell(f"{address} has no workers yet. The sweep waits for `dask worker {address}`.")
+            print_to_stderr(
+                f"{address} has no workers yet. The sweep waits for `dask worker {address}`."
+            )
         # Dask would otherwise merge equal calls, and answer a rerun from its cache.
         yield client.get_executor(pure=False)
     finally:

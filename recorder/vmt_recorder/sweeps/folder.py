@@ -14,7 +14,7 @@ from typing import Any
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.vmtrec.schema import is_busy
 from vmt_recorder.interrupts import InterruptsDeferred
-from vmt_recorder.replacing import is_taken, put_in_place
+from vmt_recorder.replacing import is_nonempty_file, move_into_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint
 from vmt_recorder.sweeps.jobs import SweepJob, table_value, value_label
@@ -67,13 +67,15 @@ class SweepFolder:
         earlier = [path for name in entries for path in self._run_paths(name)]
         if force:
             self._obsolete = [path for path in (*planned, *earlier, self.table) if path.is_file()]
-        elif stored != requested and any(map(is_taken, earlier)):
+        elif stored != requested and any(map(is_nonempty_file, earlier)):
             key = next(key for key in requested | stored if stored.get(key) != requested.get(key))
             raise RecordingError(
                 f"{self.path} holds another sweep: its {key} is {str(stored.get(key))[:200]}, "
                 f"not {str(requested.get(key))[:200]}. {FORCE_ADVICE}"
             )
-        elif taken := next(filter(is_taken, planned if stored else [*planned, self.table]), None):
+        elif taken := next(
+            filter(is_nonempty_file, planned if stored else [*planned, self.table]), None
+        ):
             raise RecordingError(
                 f"{taken} already exists, and is not from this sweep. {FORCE_ADVICE}"
             )
@@ -170,7 +172,7 @@ class SweepFolder:
                 self._database.execute(
                     "REPLACE INTO runs VALUES (?, ?)", (job.name, json.dumps(entry))
                 )
-            put_in_place(arrived, obsolete=files)
+            move_into_place(arrived, obsolete=files)
 
     def _delete_old_results(self) -> None:
         """Delete the obsolete files and clear the database. If either fails, undo both."""
@@ -179,7 +181,7 @@ class SweepFolder:
             self._database.execute("DELETE FROM models WHERE number IS NOT ?", (self._model_id,))
             self._database.execute("DELETE FROM sweep")
             self._database.executemany("INSERT INTO sweep VALUES (?, ?)", self._identity.items())
-            put_in_place({}, obsolete=self._obsolete)
+            move_into_place({}, obsolete=self._obsolete)
             self._obsolete = []
 
     def _load_runs(self, *, of_this_model: bool) -> dict[str, SweepRun]:

@@ -13,10 +13,10 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.model.credentials import redacted_by_form
+from vmt_recorder.model.credentials import redact_reproducibly
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import plain
-from vmt_recorder.run.run import Run
+from vmt_recorder.model.values import to_plain_data
+from vmt_recorder.run.reader import RunReader
 
 MAX_RUNS = 100_000
 _MAX_NAME_LENGTH = 120
@@ -40,7 +40,7 @@ class SweepJob:
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
     scratch: Path | None = None
     """A folder that the worker shares with the sweep. Without one, files are sent as bytes."""
-    measure: Callable[[Run], dict[str, Any]] | None = None
+    measure: Callable[[RunReader], dict[str, Any]] | None = None
     """Computes what to send back about the run, instead of its row of the results table."""
     tracks_inputs: bool = False
     """Whether to send back a digest of each data file that the run reads."""
@@ -67,9 +67,9 @@ def value_label(value: object, key: str = "") -> str:
 
     If `key` is given, credentials in the value are redacted, and a hash keeps the text unique.
     """
-    simple = plain(value)
+    simple = to_plain_data(value)
     text = _to_stable_text(simple)
-    if key and (redacted := _to_stable_text(redacted_by_form(simple, key))) != text:
+    if key and (redacted := _to_stable_text(redact_reproducibly(simple, key))) != text:
         return f"{redacted} {hashlib.sha256(text.encode()).hexdigest()[:6]}"
     return text
 
@@ -81,7 +81,11 @@ def _to_stable_text(simple: object) -> str:
 
 def table_value(value: object, key: str) -> str | float:
     """Return a varied value as the results table stores it: a number, or else text."""
-    return simple if isinstance(simple := plain(value), int | float) else value_label(value, key)
+    return (
+        simple
+        if isinstance(simple := to_plain_data(value), int | float)
+        else value_label(value, key)
+    )
 
 
 def expand_grid(

@@ -6,8 +6,8 @@ from typing import Any
 
 from vmt_recorder.analysis.freeze import Finding, find_freezes
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.world import goods_named
-from vmt_recorder.run.run import Run
+from vmt_recorder.model.world import metadata_goods
+from vmt_recorder.run.reader import RunReader
 
 Measures = dict[str, Any]
 """A run's values by column name. A value is None if the run does not record it."""
@@ -31,7 +31,7 @@ STEP_COLUMNS = ("freeze_step", "lull_step")
 
 
 def measure_run(
-    run: Run, debug: SimulationRecording, metrics: Mapping[str, float | None]
+    run: RunReader, debug: SimulationRecording, metrics: Mapping[str, float | None]
 ) -> Measures:
     """Return a run's row of the results table. `metrics` has the last value of each metric."""
     findings = find_freezes(run)
@@ -59,10 +59,10 @@ def _measure_welfare(recording: SimulationRecording) -> Measures:
     return {"welfare": end, "welfare_gain": None if start is None or end is None else end - start}
 
 
-def _measure_trade(run: Run) -> Measures:
+def _measure_trade(run: RunReader) -> Measures:
     """Return the number of trades, and their geometric mean price overall and at the end."""
     # The steps' mean prices cannot be combined: they do not say how many trades had a price.
-    goods = goods_named(run.metadata)
+    goods = metadata_goods(run.metadata)
     count, priced, log_prices, final_price = 0, 0, 0.0, None
     for trades in run.trades_by_step(run.first_step, run.last_step):
         count += len(trades)
@@ -71,7 +71,7 @@ def _measure_trade(run: Run) -> Measures:
             priced, log_prices = priced + len(logs), log_prices + sum(logs)
             final_price = math.exp(sum(logs) / len(logs))
     return {
-        "trades": count if run.knows_trades else None,
+        "trades": count if run.reports_trades else None,
         "mean_price": math.exp(log_prices / priced) if priced else None,
         "final_price": final_price,
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vmt_recorder.analysis.table_files import write_csv
 from vmt_recorder.errors import file_errors
-from vmt_recorder.replacing import put_in_place
+from vmt_recorder.replacing import move_into_place
 from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS, Measures
 
 MIN_RUNS_FOR_OUTLIERS = 5
@@ -154,4 +154,4 @@ def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
     draft = scratch / path.name
     with file_errors(path, "write"):
         write_csv(draft, headings, [list(rows)])
-        put_in_place({path: draft})
+        move_into_place({path: draft})

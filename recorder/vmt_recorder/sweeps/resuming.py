@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from vmt_recorder.analysis.comparison import RecordingComparator
-from vmt_recorder.errors import RecordingError, tell
+from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.sweeps.execution import OnResult, Workers
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint, fingerprint
 from vmt_recorder.sweeps.folder import FORCE_ADVICE, SweepFolder
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.results import SweepRun
 from vmt_recorder.sweeps.worker import JobResult
-from vmt_recorder.wording import counted, in_full, listed
+from vmt_recorder.wording import format_count, format_exact, join_words
 
 _RUNS_PER_SAMPLED_RUN = 10
 _TOLERANCE = 1e-9
@@ -54,7 +54,7 @@ class ModelChangeCheck:
         to_check = [job for job in jobs if job.name in earlier]
         changed = folder.changed_parts([job.name for job in to_check], self._fingerprint)
         cause = (
-            f"The model has changed since (in {listed(changed)})."
+            f"The model has changed since (in {join_words(changed)})."
             if changed
             else "The folder does not say which code made its runs."
         )
@@ -65,11 +65,14 @@ class ModelChangeCheck:
             save(job, result)
 
         if to_check:
-            tell(f"Running {counted(len(to_check), 'earlier run')} again as a check. {cause}")
+            print_to_stderr(
+                f"Running {format_count(len(to_check), 'earlier run')} again as a check. {cause}"
+            )
             self._workers.run(to_check, compare)
         if left_out := len(earlier) - len(to_check):
-            tell(
-                f"The table leaves out {counted(left_out, 'earlier run')} of what may be another "
+            print_to_stderr(
+                f"The table leaves out {format_count(left_out, 'earlier run')} of what may "
+                "be another "
                 "model. Their files are kept: ask for their seeds and values to have them checked."
             )
 
@@ -89,7 +92,7 @@ class ModelChangeCheck:
             if difference := self._rerun_sample():
                 self._folder.forget_model()
                 raise self._mismatch_error(
-                    difference, f"During the sweep, {listed(edited)} changed."
+                    difference, f"During the sweep, {join_words(edited)} changed."
                 )
             # A file that has changed again is written by the runs themselves, such as a log.
             earlier, now = now, self._take_fingerprint()
@@ -117,7 +120,7 @@ class ModelChangeCheck:
             if found.keys() - varying:
                 varying |= self._nondeterministic_columns(job, again)
             if _RECORDING_KEY in varying:
-                tell(
+                print_to_stderr(
                     f"The run {job.name} differs each time, so the model does not follow its seed. "
                     "Earlier runs are kept because its code is the same, but cannot be checked."
                 )
@@ -159,7 +162,7 @@ def _compare_runs(old: SweepRun, new: SweepRun) -> dict[str, str]:
     if old.error or new.error or old.file is None or new.file is None:
         return {} if old.error == new.error else {_RECORDING_KEY: f"it fails with {new.error}"}
     found = {
-        name: f"{name} is {in_full(value)} in place of {in_full(old.measures[name])}"
+        name: f"{name} is {format_exact(value)} in place of {format_exact(old.measures[name])}"
         for name, value in new.measures.items()
         if name in old.measures and not _values_match(old.measures[name], value)
     }

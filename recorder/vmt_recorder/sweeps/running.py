@@ -12,7 +12,7 @@ from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
-from vmt_recorder.settings import Settings
+from vmt_recorder.settings import RecordingSettings
 from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.folder import SweepFolder, lock_folder
 from vmt_recorder.sweeps.jobs import Setting, StepFunction, SweepJob, expand_grid, value_label
@@ -49,7 +49,7 @@ def run_sweep(
     if taken := sorted(metrics.keys() & RESERVED_COLUMNS):
         raise RecordingError(f"The table already has a column {taken[0]}. Rename that metric.")
     seeds, settings = expand_grid(seeds, vary or {})
-    level = Settings.from_environment(level=level).level
+    level = RecordingSettings.from_environment(level=level).level
 
     def make_job(seed: int, setting: Setting) -> SweepJob:
         build = partial(factory, seed=seed, **setting)

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.enabling import start
+from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.hosts.choosing import reader_for
 from vmt_recorder.hosts.mesa.adapter import is_mesa_model
 from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.reader_factory import create_reader
 from vmt_recorder.model.credentials import Redactor
-from vmt_recorder.model.folder_names import without_folders
-from vmt_recorder.model.values import as_float, text_of
-from vmt_recorder.run.run import open_run
+from vmt_recorder.model.path_redaction import redact_paths
+from vmt_recorder.model.values import as_float, to_text
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import Fingerprint, fingerprint
 from vmt_recorder.sweeps.inputs import track_input_files
@@ -64,7 +64,7 @@ def run_job(job: SweepJob) -> JobResult:
     with ExitStack() as cleanup:
         folder = job.scratch or cleanup.enter_context(scratch_folder("sweep"))
         debug, playback = (folder / f"{job.name}{suffix}" for suffix in RECORDING_SUFFIXES)
-        metrics = {text_of(name): _TrackedMetric(metric) for name, metric in job.metrics.items()}
+        metrics = {to_text(name): _TrackedMetric(metric) for name, metric in job.metrics.items()}
         measures: Measures = {}
         error, inputs, redactor = None, list[str](), Redactor()
         redactor.remember(job.setting)
@@ -73,12 +73,12 @@ def run_job(job: SweepJob) -> JobResult:
             path.unlink(missing_ok=True)
         try:
             with track_input_files() if job.tracks_inputs else nullcontext(inputs) as inputs:
-                reader = reader_for(job.build(), job.adapter)
+                reader = create_reader(job.build(), job.adapter)
                 redactor = reader.redactor
                 _record_run(job, reader, Destination(debug, playback, job.level), metrics)
             measures = _measure_recording(job, playback, metrics)
         except (Exception, SystemExit) as failure:
-            error = without_folders(redactor.text(format_error(failure)))
+            error = redact_paths(redactor.redact_text(format_error(failure)))
             with suppress(RecordingError, StopIteration), SimulationRecording(debug) as recording:
                 measures = measure_ending(recording)
         written = [path for path in (debug, playback) if path.is_file()]
@@ -89,7 +89,7 @@ def run_job(job: SweepJob) -> JobResult:
 def _record_run(
     job: SweepJob, reader: HostReader, destination: Destination, metrics: dict[str, _TrackedMetric]
 ) -> None:
-    observer = start(reader.host, lambda _: destination, reader)
+    observer = start_recording(reader.host, lambda _: destination, reader)
     try:
         for name, metric in metrics.items():
             observer.register_metric(name, metric)
@@ -117,11 +117,15 @@ def _has_stopped_running(simulation: Any) -> bool:
 
 def _measure_recording(job: SweepJob, path: Path, metrics: dict[str, _TrackedMetric]) -> Measures:
     """Return the measures of a job's recording. Raise `RecordingError` if it is incomplete."""
-    with open_run(path) as run:
+    with open_reader(path) as run:
         # A writer that fails lets the simulation continue, but a sweep needs complete files.
-        if run.debug is None or run.lacks.unfinished_at is not None or run.lacks.frameless:
+        if (
+            run.debug is None
+            or run.coverage.unfinished_at is not None
+            or run.coverage.only_in_vmtrec
+        ):
             raise RecordingError("its recording stopped early; is the worker's disk full?")
-        if run.debug.last_step != run.last_step or run.lacks.lost:
+        if run.debug.last_step != run.last_step or run.coverage.gaps:
             raise RecordingError(" ".join(["its recording is not whole.", *run.omissions]))
         last_values = {name: metric.last_value for name, metric in metrics.items()}
         return job.measure(run) if job.measure else measure_run(run, run.debug, last_values)
@@ -129,8 +133,8 @@ def _measure_recording(job: SweepJob, path: Path, metrics: dict[str, _TrackedMet
 
 def format_error(error: BaseException) -> str:
     """Return an exception as one line of text, with the file and line that raised it."""
-    text = " ".join(f"{type(error).__name__}: {text_of(error)}".split())[:_MAX_ERROR_LENGTH]
+    text = " ".join(f"{type(error).__name__}: {to_text(error)}".split())[:_MAX_ERROR_LENGTH]
     stack = traceback.extract_tb(error.__traceback__)
     if not stack or isinstance(error, RecordingError):
         return text
-    return f"{text} ({text_of(Path(stack[-1].filename).name)}, line {stack[-1].lineno})"
+    return f"{text} ({to_text(Path(stack[-1].filename).name)}, line {stack[-1].lineno})"

@@ -4,7 +4,7 @@ from vmt_sim.barter.options import DISTANCE_DISCOUNTS, Situation, rank_options
 from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision, Option, Reason, Verdict
-from vmt_sim.world.grid import Grid
+from vmt_sim.world.grid import ResourceGrid
 from vmt_sim.world.random_draws import RandomSource, random_choice
 
 TRADING_DISTANCE = 1
@@ -49,7 +49,7 @@ def _plan_with_partner(agent: Agent, partner: Agent, situation: Situation) -> De
     return Decision("seek_partner", reason, utility, target, None, partner.id, 1, (option,))
 
 
-def _choose_waypoint(agent: Agent, grid: Grid, rng: RandomSource) -> tuple[int, int]:
+def _choose_waypoint(agent: Agent, grid: ResourceGrid, rng: RandomSource) -> tuple[int, int]:
     # Keeping one waypoint until it is reached explores more of the grid than a random walk.
     waypoint = agent.waypoint
     while waypoint is None or waypoint == agent.position:

@@ -1,5 +1,6 @@
 """The barter mechanism, in which all agents plan from the same state and then act in id order."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from vmt_sim.barter.choice import TRADING_DISTANCE, make_agent_decision
@@ -11,7 +12,7 @@ from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision, Reason
 from vmt_sim.world.exchange import StepContext
-from vmt_sim.world.grid import Grid
+from vmt_sim.world.grid import ResourceGrid
 from vmt_sim.world.ledger import Ledger
 from vmt_sim.world.neighbors import NeighborIndex
 from vmt_sim.world.population import swap_rules
@@ -24,9 +25,15 @@ class Barter:
 
     series_names: tuple[str, ...] = ()
     label_fields: tuple[str, ...] = ()
+    market_fields: Mapping[str, Any] = {"revenue_series": "tax_collected"}
 
     def __init__(
-        self, scenario: Scenario, agents: list[Agent], grid: Grid, ledger: Ledger, max_sight: int
+        self,
+        scenario: Scenario,
+        agents: list[Agent],
+        grid: ResourceGrid,
+        ledger: Ledger,
+        max_sight: int,
     ) -> None:
         self._agents, self._grid, self._ledger = agents, grid, ledger
         self._neighbors = NeighborIndex(scenario.width, scenario.height, max_sight=max_sight)
@@ -63,7 +70,7 @@ class Barter:
         self._by_id = {agent.id: agent for agent in agents}
         # A caller may have edited inventories since the last step.
         for agent in agents:
-            agent.take_stock()
+            agent.update_utility()
         if trade:
             self._neighbors.rebuild(agents)
         state = Situation(
@@ -100,7 +107,7 @@ class Barter:
                 plan.reason = self._refusals[agent.id]
             elif resource := self._grid.take(agent.x, agent.y):
                 agent.carrying_inventory[resource.resource_type] += 1
-                agent.take_stock()
+                agent.update_utility()
                 plan.action_type = "collect"
             else:
                 plan.reason = "lost_resource"
@@ -119,8 +126,8 @@ class Barter:
             self._ledger.record_tax(seller.id, self._goods[1], tax)
             plan.action_type = self._plans[other.id].action_type = "trade"
         else:
-            self._part(agent, other, step)
-            self._part(other, agent, step)
+            self._end_partnership(agent, other, step)
+            self._end_partnership(other, agent, step)
 
     def _propose_pairing(self, agent: Agent, plan: Decision, other: Agent) -> None:
         """Pair `agent` with `other`, if `other` is still free and a trade would help both."""
@@ -142,8 +149,10 @@ class Barter:
             other_plan.target_position, other_plan.target_resource = agent.position, None
             other_plan.expected_utility = other.utility + bargain[2]
 
-    def _part(self, agent: Agent, former: Agent, step: int) -> None:
+    def _end_partnership(self, agent: Agent, former: Agent, step: int) -> None:
         agent.partner_id = None
-        agent.avoids = {agent_id: until for agent_id, until in agent.avoids.items() if until > step}
-        agent.avoids[former.id] = step + STEPS_APART_AFTER_PARTING
+        agent.avoid_until = {
+            agent_id: until for agent_id, until in agent.avoid_until.items() if until > step
+        }
+        agent.avoid_until[former.id] = step + STEPS_APART_AFTER_PARTING
         self._plans[agent.id].action_type = "unpair"

@@ -11,7 +11,7 @@ from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.scenario.model import MAX_GRID_SIDE
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Option, OptionKind, Verdict
-from vmt_sim.world.grid import Grid
+from vmt_sim.world.grid import ResourceGrid
 from vmt_sim.world.neighbors import NeighborIndex
 
 DISTANCE_DISCOUNTS = tuple(math.exp(-0.15 * distance) for distance in range(2 * MAX_GRID_SIDE))
@@ -37,7 +37,7 @@ class Situation:
     forage: bool
     trade: bool
     goods: tuple[str, str]
-    grid: Grid
+    grid: ResourceGrid
     neighbors: NeighborIndex
     agents_by_id: Mapping[int, Agent]
 
@@ -115,7 +115,7 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
         # The remaining agents are no nearer, so even the best swap cannot rank them higher.
         if len(best) > 1 and mine.best_gain * discount <= -best[1][_NEGATED_VALUE]:
             break
-        if agent.avoids.get(other.id, 0) < step and (bargain := evaluate_trade(agent, other)):
+        if agent.avoid_until.get(other.id, 0) < step and (bargain := evaluate_trade(agent, other)):
             gain = bargain[2]
             cost = -gain * discount
             insort(
@@ -128,4 +128,4 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
 def _rejection_verdict(agent: Agent, other: Agent, situation: Situation) -> Verdict:
     if other.partner_id is not None or other.load_is_full:
         return "taken"
-    return "just_parted" if agent.avoids.get(other.id, 0) >= situation.step else "no_gain"
+    return "just_parted" if agent.avoid_until.get(other.id, 0) >= situation.step else "no_gain"

@@ -4,6 +4,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from vmt_sim.barter.exchange import Barter
 from vmt_sim.engine.executor import UnifiedStepExecutor
 from vmt_sim.engine.schedule import Schedule
 from vmt_sim.engine.versions import ENGINE_VERSION
@@ -65,13 +66,15 @@ class SimulationCoordinator:
     def market_facts(self) -> dict[str, Any]:
         """Return the metadata that describe the run's market and its scheduled changes."""
         exchange, config = self.executor.exchange, self.config
-        taxed = any(each.tax for each in config.settings_by_step().values())
+        market = {"good": config.goods[0], "money": config.goods[1], **exchange.market_fields}
+        policies = self._schedule.describe_policies(isinstance(exchange, Barter))
         series = list(exchange.series_names)
-        if taxed and not config.auction:
-            series.append("tax_collected")
+        if "revenue_series" in market and any(policy["tax"] for policy in policies):
+            series.append(market["revenue_series"])
         if config.growth == "logistic":
             series += ["stock", "harvested"]
         facts = {
+            "markets": [market | {"policies": policies}],
             "changes": self._schedule.describe_changes(),
             "series": series,
             "calls": list(exchange.label_fields),
@@ -87,8 +90,9 @@ class SimulationCoordinator:
         """Return the market statistics after the latest step, by series name."""
         series = dict(self.executor.exchange.series())
         collected = self.executor.ledger.tax_collected
-        if collected is not None and not self.config.auction:
-            series["tax_collected"] = collected
+        name = self.executor.exchange.market_fields.get("revenue_series")
+        if collected is not None and name:
+            series[name] = collected
         if self.config.growth == "logistic":
             series |= {"stock": len(self.grid.resources), "harvested": self.grid.harvested}
         return series

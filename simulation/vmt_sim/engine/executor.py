@@ -11,7 +11,7 @@ from vmt_sim.markets.traders import Trader, create_traders
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.exchange import Exchange, StepContext
-from vmt_sim.world.grid import Grid
+from vmt_sim.world.grid import ResourceGrid
 from vmt_sim.world.ledger import Ledger, Trade, Transfer
 from vmt_sim.world.population import create_agents
 from vmt_sim.world.random_draws import RandomSource
@@ -26,7 +26,7 @@ class UnifiedStepExecutor:
         self._foragers = foragers = [] if scenario.auction else create_agents(scenario, rng)
         sights = [change.set.get("sight", 0) for change in scenario.changes]
         max_sight = max((0, *sights, *(agent.sight for agent in foragers)))
-        self.grid = Grid(scenario, rng, max_sight=max_sight)
+        self.grid = ResourceGrid(scenario, rng, max_sight=max_sight)
         self.agents: Sequence[Agent | Trader] = foragers
         self.exchange: Exchange
         if auction := scenario.auction:

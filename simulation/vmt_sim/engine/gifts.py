@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from vmt_assets.checked_toml import blaming
+from vmt_assets.checked_toml import prefix_errors
 from vmt_sim.economics.matching import match_quantities
 from vmt_sim.scenario.changes import Gift, ScheduledChange
 from vmt_sim.scenario.model import Scenario, ScenarioError
@@ -26,7 +26,7 @@ def apply_gifts(
         if (gift := change.give) is None:
             continue
         good = scenario.goods[scenario.good_index(gift.good)]
-        with blaming(f"The gift at step {change.step:,} cannot be made", ScenarioError):
+        with prefix_errors(f"The gift at step {change.step:,} cannot be made", ScenarioError):
             for agent, units in (deltas := _holding_changes(gift, agents)):
                 balance = held.get((agent.id, good), agent.holding(good))
                 if balance + units < 0:

@@ -60,6 +60,20 @@ class Schedule:
             for change in _effective_changes(self._changes[step])
         ]
 
+    def describe_policies(self, has_trade_limit: bool) -> list[dict[str, Any]]:
+        """Return the market's policy from each step at which the settings change."""
+        return [
+            {
+                "step": step,
+                "tax": settings.tax or 0,
+                "floor": settings.price_floor,
+                "ceiling": settings.price_ceiling,
+                "trade_limit": settings.trade_limit if has_trade_limit else None,
+                "quota": settings.quota,
+            }
+            for step, settings in zip(self._starts, self._settings, strict=True)
+        ]
+
     def _affected_kinds(self, change: ScheduledChange) -> list[str]:
         """Return the kinds of agent that a change's settings affect. Gifts are not counted."""
         keys, scenario = change.set.keys(), self._scenario

@@ -15,7 +15,7 @@ _ERROR_LOCATION_PREFIX = re.compile(r"^scenario: (changes\.\d+(\.set)?(\.|: ))?"
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class ForkSetting:
     """A setting that a fork can change, with its range and its current `value`.
 
     `increment` is the size of one adjustment, or None for an on/off setting. A limit that is not in
@@ -25,27 +25,31 @@ class Offer:
 
     key: str
     title: str
-    notch: float | None = None
-    least: float = -math.inf
-    most: float = math.inf
-    start: float | None = None
+    increment: float | None = None
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    initial: float | None = None
     value: float | bool | None = 0
-    later: tuple[int, float | bool | None] | None = None
+    next_change: tuple[int, float | bool | None] | None = None
 
 
-def offers(scenario: Scenario, at: int) -> list[Offer]:
+def list_fork_settings(scenario: Scenario, at: int) -> list[ForkSetting]:
     """Return the settings that a fork of `scenario` can change after step `at`."""
     schedule, found = Schedule(scenario), []
     change_steps = {change.step for change in scenario.changes} | {p.start for p in scenario.phases}
     steps = sorted(step for step in change_steps if step > at + 1)
-    for offer in (each for each in _all_fork_settings(scenario) if each.key in scenario.changeable):
+    for offer in (
+        each for each in _all_fork_settings(scenario) if each.key in scenario.changeable_keys
+    ):
         now = _setting_at(schedule, offer.key, at + 1)
         later = ((step, _setting_at(schedule, offer.key, step)) for step in steps)
-        found.append(replace(offer, value=now, later=next((c for c in later if c[1] != now), None)))
+        found.append(
+            replace(offer, value=now, next_change=next((c for c in later if c[1] != now), None))
+        )
     return found
 
 
-def forked(
+def fork_scenario(
     scenario: Scenario,
     at: int,
     last_step: int,
@@ -90,25 +94,29 @@ def _setting_at(schedule: Schedule, key: str, step: int) -> Any:
     return (value or 0) if key in ("tax", "value_shift", "cost_shift") else value
 
 
-def _all_fork_settings(scenario: Scenario) -> list[Offer]:
+def _all_fork_settings(scenario: Scenario) -> list[ForkSetting]:
     """Return every adjustable setting. Prices move by about a tenth of the usual price."""
     (good, money), auction = scenario.goods, scenario.auction
     price = (statistics.median([*auction.values, *auction.costs]) or 1) if auction else 1
-    notch = 10.0 ** round(math.log10(price) - 1)
-    usual_price = round(price / notch) * notch
+    increment = 10.0 ** round(math.log10(price) - 1)
+    usual_price = round(price / increment) * increment
     settings = [
-        Offer("tax", f"Tax on {good}, in {money} a unit (below 0, a subsidy)", notch),
-        Offer("price_ceiling", f"Ceiling on the price of {good}", notch, 0, start=usual_price),
-        Offer("price_floor", f"Floor under the price of {good}", notch, 0, start=usual_price),
-        Offer("value_shift", "Added to every buyer’s value", notch),
-        Offer("cost_shift", "Added to every seller’s cost", notch),
-        Offer("trade", "Trade"),
-        Offer("forage", "Foraging"),
-        Offer("quota", "Quota: the most that all may collect in a step", 1, 0, start=1),
-        Offer("density", "How thickly goods can grow, from 0 to 1", 0.05, 0, 1),
-        Offer("regrowth", "How fast they grow back, from 0 to 1", 0.01, 0, 1),
-        Offer("sight", "How far agents see", 1, 0, 100),
-        Offer("trade_limit", "The most units a side in one swap", 1, 1, 20),
+        ForkSetting("tax", f"Tax on {good}, in {money} a unit (below 0, a subsidy)", increment),
+        ForkSetting(
+            "price_ceiling", f"Ceiling on the price of {good}", increment, 0, initial=usual_price
+        ),
+        ForkSetting(
+            "price_floor", f"Floor under the price of {good}", increment, 0, initial=usual_price
+        ),
+        ForkSetting("value_shift", "Added to every buyer’s value", increment),
+        ForkSetting("cost_shift", "Added to every seller’s cost", increment),
+        ForkSetting("trade", "Trade"),
+        ForkSetting("forage", "Foraging"),
+        ForkSetting("quota", "Quota: the most that all may collect in a step", 1, 0, initial=1),
+        ForkSetting("density", "How thickly goods can grow, from 0 to 1", 0.05, 0, 1),
+        ForkSetting("regrowth", "How fast they grow back, from 0 to 1", 0.01, 0, 1),
+        ForkSetting("sight", "How far agents see", 1, 0, 100),
+        ForkSetting("trade_limit", "The most units a side in one swap", 1, 1, 20),
     ]
     own_sight = all(group.sight is not None for group in scenario.groups)
     return [each for each in settings if not (own_sight and each.key == "sight")]

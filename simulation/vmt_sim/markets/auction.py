@@ -1,7 +1,7 @@
 """A continuous double auction, in which each trader buys or sells one unit a day."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from vmt_sim.markets.auction_reasons import (
@@ -45,6 +45,12 @@ class DoubleAuction:
     ) -> None:
         self._auction, self._traders, self._ledger = auction, traders, ledger
         self._good, self._money = scenario.goods
+        self.market_fields: Mapping[str, Any] = {
+            "period": auction.day,
+            "value_attribute": "value",
+            "cost_attribute": "cost",
+            "utility_is_surplus": True,
+        }
         self._size = scenario.width, scenario.height
         self._order_book: dict[str, Quote] = {}
         """The best standing bid and ask, under the keys "buyers" and "sellers"."""

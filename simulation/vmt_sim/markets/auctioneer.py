@@ -1,6 +1,7 @@
 """A Walrasian auctioneer, who adjusts the price by tâtonnement and allows trade only at the end."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -84,6 +85,12 @@ class Auctioneer:
 
     series_names: tuple[str, ...] = ("called_price", "excess_demand")
     label_fields: tuple[str, ...] = ("buy", "sell", "called price")
+    market_fields: Mapping[str, Any] = {
+        "called_price_attribute": "called price",
+        "demand_attribute": "buy",
+        "supply_attribute": "sell",
+        "revenue_series": "tax_collected",
+    }
 
     def __init__(
         self, scenario: Scenario, agents: list[Agent], ledger: Ledger, foraging: Exchange
@@ -273,7 +280,7 @@ def _ration_orders(call: PriceCall, opposite_call: PriceCall | None) -> list[flo
 
 def _move_agent(agent: Agent, cell: Cell, intent: Intent, reason: str, speed: float) -> Decision:
     """Move an agent toward `cell`, and set and return its decision for this step."""
-    agent.take_stock()
+    agent.update_utility()
     agent.last_decision = decision = walk(agent, cell, intent, ReasonText(reason), speed)
     return decision
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from vmt_assets.checked_toml import Table, lowercase_keys
+from vmt_assets.checked_toml import TomlTable, lowercase_keys
 from vmt_sim.scenario.values import (
     MAX_STEPS,
     Fraction,
@@ -36,7 +36,7 @@ TradeLimit = Annotated[Integer, Field(ge=1, le=20)]
 GroupOrAgentId = Annotated[str | int, BeforeValidator(_validate_group_or_id)]
 
 
-class EconomySettings(Table):
+class EconomySettings(TomlTable):
     """The settings that a scenario starts with, and that a scheduled change can replace."""
 
     tax: OptionalSignedPrice = None
@@ -53,7 +53,7 @@ class EconomySettings(Table):
     forage: OptionalSwitch = None
 
 
-class Gift(Table):
+class Gift(TomlTable):
     """A gift of `units` to each receiver, paid by the givers or else from outside the economy."""
 
     to: GroupOrAgentId
@@ -62,7 +62,7 @@ class Gift(Table):
     units: Quantity = Field(ge=1)
 
 
-class ScheduledChange(Table):
+class ScheduledChange(TomlTable):
     """New settings, a gift or both, applied just before the agents take step `step`."""
 
     step: Integer = Field(le=MAX_STEPS)
@@ -85,7 +85,7 @@ class ScheduledChange(Table):
         known = {
             key: value for key, value in settings.items() if key in EconomySettings.model_fields
         }
-        checked = settings | EconomySettings.checked(known).model_dump(exclude_unset=True)
+        checked = settings | EconomySettings.parse(known).model_dump(exclude_unset=True)
         return {key: REMOVED_SETTING if value is None else value for key, value in checked.items()}
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vmt_assets.checked_toml import blaming, read_toml, unknown
+from vmt_assets.checked_toml import describe_unknown, prefix_errors, read_toml
 from vmt_sim.scenario.model import Scenario, ScenarioError
 
 _SHIPPED_FOLDER = Path(__file__).with_name("shipped")
@@ -48,31 +48,33 @@ def load_scenario(
     source = os.fspath(name_or_path)
     # Unlike Path.is_file, this does not raise on a name too long for the file system.
     is_file = os.path.isfile(source)  # noqa: PTH113
-    scenario = _load_file(Path(source)) if is_file else _load_shipped(shipped_file(source).stem)
+    scenario = (
+        _load_file(Path(source)) if is_file else _load_shipped(find_shipped_file(source).stem)
+    )
     if not overrides:
         return scenario
     data = scenario.to_dict()
-    with blaming(f"{source} (as overridden)", ScenarioError):
+    with prefix_errors(f"{source} (as overridden)", ScenarioError):
         for key, value in overrides.items():
-            with blaming(key, ScenarioError):
+            with prefix_errors(key, ScenarioError):
                 _apply_override(data, key.strip().lower().split("."), value)
-        return Scenario.checked(data)
+        return Scenario.parse(data)
 
 
 def _load_file(path: Path) -> Scenario:
     """Load a scenario file. Its name, title and code default to ones made from the file's name."""
-    with blaming("", ScenarioError):
+    with prefix_errors("", ScenarioError):
         data = read_toml(path, "scenario")
     if not data:
         raise ScenarioError(f"{path} is empty; a scenario needs at least width, height and agents.")
-    with blaming(str(path), ScenarioError):
-        scenario = Scenario.checked(data)
+    with prefix_errors(str(path), ScenarioError):
+        scenario = Scenario.parse(data)
         given = scenario.model_fields_set
         name = scenario.scenario_name if "scenario_name" in given else path.stem[:100].strip()
         code = re.sub(r"[^A-Za-z0-9]", "", name)[:3]
         defaults = {"scenario_name": name, "title": name, "code": code}
         missing = {key: value for key, value in defaults.items() if value and key not in given}
-        return Scenario.checked(scenario.to_dict() | missing)
+        return Scenario.parse(scenario.to_dict() | missing)
 
 
 @cache
@@ -80,7 +82,7 @@ def _load_shipped(name: str) -> Scenario:
     return _load_file(_SHIPPED_FOLDER / f"{name}.toml")
 
 
-def shipped_file(text: str) -> Path:
+def find_shipped_file(text: str) -> Path:
     """Return the path of the shipped scenario with this name or code, or raise `ScenarioError`."""
     wanted = re.sub(r"[_\s]", "-", text.strip().lower())
     if wanted in _SHIPPED_NAMES:
@@ -90,7 +92,7 @@ def shipped_file(text: str) -> Path:
             return _SHIPPED_FOLDER / f"{name}.toml"
     if re.search(r"[./\\]", text):
         raise ScenarioError(f"{text}: no such file; check the path, or name a shipped scenario.")
-    raise ScenarioError(unknown("scenario", text, _SHIPPED_NAMES))
+    raise ScenarioError(describe_unknown("scenario", text, _SHIPPED_NAMES))
 
 
 def _apply_override(node: Any, path: list[str], value: object) -> None:
@@ -104,7 +106,7 @@ def _apply_override(node: Any, path: list[str], value: object) -> None:
     elif not isinstance(node, dict):
         raise ValueError(f"there is no {word!r} inside a single value.")
     elif rest and word not in node:
-        raise ValueError(unknown("key", word, node))
+        raise ValueError(describe_unknown("key", word, node))
     if rest:
         _apply_override(node[key], rest, value)
     else:

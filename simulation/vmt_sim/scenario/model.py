@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from vmt_assets.checked_toml import Table, blaming, unknown
+from vmt_assets.checked_toml import TomlTable, describe_unknown, prefix_errors
 from vmt_sim.scenario.changes import EconomySettings, Gift, ScheduledChange
 from vmt_sim.scenario.values import (
     MAX_STEPS,
@@ -45,7 +45,7 @@ class ScenarioError(ValueError):
     """An invalid or unreadable scenario. The message names the file, the key and the cause."""
 
 
-class ResourceRegion(Table):
+class ResourceRegion(TomlTable):
     """A rectangle where one good grows, in fractions of the grid's width and height."""
 
     good: Name
@@ -53,7 +53,7 @@ class ResourceRegion(Table):
     y: Range[Fraction] = (0.0, 1.0)
 
 
-class AgentGroup(Table):
+class AgentGroup(TomlTable):
     """A group of agents. Each member draws its own parameters from the group's ranges."""
 
     name: Name
@@ -81,7 +81,7 @@ class AgentGroup(Table):
         return self
 
 
-class ScenarioPhase(Table):
+class ScenarioPhase(TomlTable):
     """A period, from step `start` to the next phase, in which foraging and trade are on or off."""
 
     name: Name
@@ -90,7 +90,7 @@ class ScenarioPhase(Table):
     trade: bool = True
 
 
-class Auction(Table):
+class Auction(TomlTable):
     """A double auction, with a buyer for each value and a seller for each cost."""
 
     values: tuple[Price, ...] = Field(max_length=MAX_TRADERS_PER_SIDE)
@@ -111,7 +111,7 @@ class Auction(Table):
 class Scenario(EconomySettings):
     """The complete configuration of a simulation. Equal scenarios give identical runs."""
 
-    advice: ClassVar = {"subsidy": "a subsidy is a tax below zero, such as tax = -40"}
+    key_hints: ClassVar = {"subsidy": "a subsidy is a tax below zero, such as tax = -40"}
 
     scenario_name: Name = "custom"
     code: ScenarioCode = "SIM"
@@ -143,15 +143,19 @@ class Scenario(EconomySettings):
     @classmethod
     def from_dict(cls, data: Mapping[str, object]) -> Self:
         """Build a scenario from plain data, or raise `ScenarioError` if the data are invalid."""
-        with blaming("scenario", ScenarioError):
-            return cls.checked(data)
+        with prefix_errors("scenario", ScenarioError):
+            return cls.parse(data)
 
     def good_index(self, name: str) -> int:
         """Return 0 if `name` is the first good and 1 if it is the second, ignoring case."""
         return [good.lower() for good in self.goods].index(name.lower())
 
     @property
-    def changeable(self) -> list[str]:
+    def allows_gifts(self) -> bool:
+        return self.auction is None
+
+    @property
+    def changeable_keys(self) -> list[str]:
         """The setting keys that a scheduled change may set in this scenario."""
         excluded = {*(_NON_AUCTION_KEYS if self.auction else _AUCTION_ONLY_KEYS)}
         excluded |= {"trade_limit"} if self.exchange == "auctioneer" else set()
@@ -193,7 +197,7 @@ class Scenario(EconomySettings):
             raise ValueError(f"goods: both are called {known[0]!r}; give two different names.")
         for key, good in self._good_references():
             if good.lower() not in known:
-                raise ValueError(f"{key}: {unknown('good', good, known)}")
+                raise ValueError(f"{key}: {describe_unknown('good', good, known)}")
         return self
 
     @model_validator(mode="after")
@@ -215,13 +219,15 @@ class Scenario(EconomySettings):
         excluded = _NON_AUCTION_KEYS if self.auction else _AUCTION_ONLY_KEYS
         found = [key for key in excluded if key in self.model_fields_set]
         for index, change in enumerate(self.changes):
-            found += (f"changes.{index}.set.{k}" for k in change.set if k not in self.changeable)
+            found += (
+                f"changes.{index}.set.{k}" for k in change.set if k not in self.changeable_keys
+            )
         if found:
             mechanism = "an auctioneer" if self.exchange == "auctioneer" else "barter"
             economy = "an auction" if self.auction else f"an economy with {mechanism}"
             raise ValueError(
                 f"{found[0]}: does not apply to {economy}, whose settings are "
-                f"{', '.join(self.changeable)}."
+                f"{', '.join(self.changeable_keys)}."
             )
         return self
 
@@ -234,7 +240,7 @@ class Scenario(EconomySettings):
                     f"{self.steps:,}; take more steps, or move or remove the change."
                 )
             if change.give is not None:
-                with blaming(f"changes.{index}.give", ValueError):
+                with prefix_errors(f"changes.{index}.give", ValueError):
                     self._validate_gift(change.give)
         for step, settings in self.settings_by_step().items():
             floor, ceiling = settings.price_floor, settings.price_ceiling
@@ -247,12 +253,12 @@ class Scenario(EconomySettings):
         return self
 
     def _validate_gift(self, gift: Gift) -> None:
-        if self.auction:
+        if not self.allows_gifts:
             raise ValueError("does not apply to an auction, where only values and costs decide.")
         names = [group.name for group in self.groups]
         for party in (gift.to, gift.giver):
             if isinstance(party, str) and party.casefold() not in map(str.casefold, names):
-                raise ValueError(unknown("group", party, names))
+                raise ValueError(describe_unknown("group", party, names))
             if isinstance(party, int) and not 0 <= party < self.agents:
                 raise ValueError(f"there is no agent {party}; ids run from 0 to {self.agents - 1}.")
 

@@ -32,7 +32,7 @@ class Agent:
     partner_id: int | None = None
     waypoint: tuple[int, int] | None = None
     """The cell that the agent is heading for while it explores."""
-    avoids: dict[int, int] = field(default_factory=dict)
+    avoid_until: dict[int, int] = field(default_factory=dict)
     """The last step on which the agent avoids each recent partner, by partner id."""
     last_decision: Decision | None = None
     utility: float = field(init=False)
@@ -45,13 +45,13 @@ class Agent:
     def set_swap_rules(self, rules: SwapRules) -> None:
         """Replace the agent's swap rules, and value its holdings again under the new rules."""
         self.swap_rules, self.appraisal = rules, appraise(self.utility_function, 0, 0, rules)
-        self.take_stock()
+        self.update_utility()
 
     @property
     def position(self) -> tuple[int, int]:
         return self.x, self.y
 
-    def take_stock(self) -> None:
+    def update_utility(self) -> None:
         """Recompute `utility`, `load_is_full` and `appraisal` from the agent's inventories."""
         carried_first, carried_second = self.carrying_inventory.values()
         stored_first, stored_second = self.home_inventory.values()
@@ -70,7 +70,7 @@ class Agent:
         from_load = min(max(-units, 0), self.carrying_inventory[good])
         self.carrying_inventory[good] -= from_load
         self.home_inventory[good] = max(self.home_inventory[good] + units + from_load, 0)
-        self.take_stock()
+        self.update_utility()
 
     def distance_to(self, other: "Agent") -> int:
         """Return the Manhattan distance to another agent."""
@@ -92,7 +92,7 @@ class Agent:
         for good, units in self.carrying_inventory.items():
             self.home_inventory[good] += units
             self.carrying_inventory[good] = 0
-        self.take_stock()
+        self.update_utility()
 
     def swap(self, given: str, units_given: float, received: str, units_received: float) -> None:
         """Exchange one good for the other, using the agent's load before its store."""
@@ -102,7 +102,7 @@ class Agent:
         self.home_inventory[given] = max(self.home_inventory[given] - (units_given - from_load), 0)
         self.carrying_inventory[received] += to_load
         self.home_inventory[received] += units_received - to_load
-        self.take_stock()
+        self.update_utility()
 
     def serialize(self) -> dict[str, Any]:
         """Return all of the agent's state that can affect later steps, as plain data."""
@@ -119,5 +119,5 @@ class Agent:
             "utility": self.utility,
             "partner_id": self.partner_id,
             "waypoint": list(self.waypoint) if self.waypoint else None,
-            "avoids": [list(entry) for entry in self.avoids.items()],
+            "avoids": [list(entry) for entry in self.avoid_until.items()],
         }

@@ -43,7 +43,7 @@ def cell_range(fractions: tuple[float, float], size: int) -> range:
     return range(start, max(round(fractions[1] * size), start + 1))
 
 
-class Grid:
+class ResourceGrid:
     """A bounded grid. A cell holds at most one resource, and any number of agents."""
 
     def __init__(self, scenario: Scenario, rng: RandomSource, *, max_sight: int) -> None:

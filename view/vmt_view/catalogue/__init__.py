@@ -1,4 +1,4 @@
-"""The one table of diagrams. To add one, write its file in this folder and name it here."""
+"""The catalogue of diagrams. To add one, write its file in this folder and name it here."""
 
 from importlib import import_module
 
@@ -20,4 +20,4 @@ _FILES = (
 
 _ALL: list[Diagram] = [import_module(f"{__name__}.{file}").DIAGRAM for file in _FILES]
 DIAGRAMS = {diagram.name: diagram for diagram in _ALL}
-"""Feeds the tabs, in this order, and `--panel`, a lesson's `panel` and `vmt figure`."""
+"""Every diagram by name, in the order of the tabs. Used by `--panel`, lessons and `vmt figure`."""

@@ -1,129 +1,145 @@
-"""How one attribute is spread among the agents, in the colours that the world gives it."""
+"""The `distribution` diagram: a histogram or bar chart of one attribute across agents."""
 
 import math
 from functools import lru_cache
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats
-from vmt_recorder.wording import counted, number
+from vmt_recorder.model import Floats
+from vmt_recorder.wording import format_count, format_number
 from vmt_view.axes import Axis
-from vmt_view.diagram import Diagram, Need, Subject
+from vmt_view.diagram import Diagram, Requirement, Subject
 from vmt_view.features import Feature
-from vmt_view.histories import Counted
+from vmt_view.histories import CensusTarget
 from vmt_view.looks import Looks
-from vmt_view.markets.wealth import gini, shares_held, wealth_in
-from vmt_view.marks import NOWHERE, Area, Chart, Drawing, Line, Mark, Remark, Show, boxes
+from vmt_view.markets.wealth import cumulative_shares, format_gini, wealth_at_market_price
+from vmt_view.marks import NO_POINTS, Area, Chart, Drawing, Footnote, Line, Mark, Show, box_outlines
 from vmt_view.plots import is_economy
-from vmt_view.scales import Classes
-from vmt_view.world_rules import dot_colour
+from vmt_view.scales import CategoryScale
+from vmt_view.world_rules import dot_color
 
-_MOST_BARS = 30
-_LARGEST = 1e290
+_MAX_BARS = 30
+_MAX_VALUE = 1e290
 
 
-def _shown(looks: Looks) -> Feature | None:
-    return next(iter([*looks.chosen, *filter(None, [looks.measure]), *looks.states]), None)
+def _plotted_feature(looks: Looks) -> Feature | None:
+    return next(
+        iter(
+            [*looks.chosen_features, *filter(None, [looks.plotted_feature]), *looks.changing_states]
+        ),
+        None,
+    )
 
 
 def _draw(subject: Subject) -> Drawing:
-    feature = _shown(subject.looks)
+    feature = _plotted_feature(subject.looks)
     assert feature is not None
-    if wealth := wealth_in(subject):
+    if wealth := wealth_at_market_price(subject):
         chart = _histogram(subject, Feature(wealth.name, "attributes"), wealth.values)
-        remarks = [wealth.remark, *_facts(wealth.values)]
-        return Drawing(f"The distribution of {wealth.name}", [chart], remarks)
+        footnotes = [wealth.footnote, *_statistics_footnotes(wealth.values)]
+        return Drawing(f"The distribution of {wealth.name}", [chart], footnotes)
     agents, title = subject.agents_with(feature), f"The distribution of {feature.name}"
     scale = subject.looks.channel_for(feature).scale
-    if isinstance(scale, Classes):
-        return Drawing(title, [_bars(subject, feature, scale)], subject.without(feature))
+    if isinstance(scale, CategoryScale):
+        return Drawing(
+            title, [_bar_chart(subject, feature, scale)], subject.left_out_footnotes(feature)
+        )
     values = feature.numbers(agents)
-    values = values[np.abs(values) < _LARGEST]
-    remarks = subject.without(feature, len(values)) + _facts(values)
-    return Drawing(title, [_histogram(subject, feature, values)], remarks)
+    values = values[np.abs(values) < _MAX_VALUE]
+    footnotes = subject.left_out_footnotes(feature, len(values)) + _statistics_footnotes(values)
+    return Drawing(title, [_histogram(subject, feature, values)], footnotes)
 
 
-def _facts(values: Floats) -> list[Remark]:
+def _statistics_footnotes(values: Floats) -> list[Footnote]:
     if not len(values):
         return []
-    facts = f"Among {counted(len(values), 'agent')}, the median is {number(np.median(values))}."
-    if (held := shares_held(values)) is None:
-        return [Remark(facts)]
+    facts = (
+        f"Among {format_count(len(values), 'agent')}, the median is "
+        f"{format_number(np.median(values))}."
+    )
+    if (held := cumulative_shares(values)) is None:
+        return [Footnote(facts)]
     lorenz = "Show its Lorenz curve", Show(panel="lorenz")
-    return [Remark(f"{facts} The Gini is {gini(held)}."), Remark("", lorenz)]
+    return [Footnote(f"{facts} The Gini is {format_gini(held)}."), Footnote("", lorenz)]
 
 
-def _bars(subject: Subject, feature: Feature, scale: Classes) -> Chart:
+def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Chart:
     channel = subject.looks.channel_for(feature)
-    counting = Counted(feature, scale, subject.looks.part_for(channel))
-    counts = counting.among(subject.frame.agents)
+    counting = CensusTarget(feature, scale, subject.looks.part_for(channel))
+    counts = counting.count_agents(subject.frame.agents)
     titles = counting.titles if counts[-1] else scale.titles
     marks = [
-        Area("bars", bar, dot_colour(subject.theme, style.colour), label=f"{title}: {count:,}")
-        for y, (title, count, style) in enumerate(zip(titles, counts, channel.drawn, strict=False))
-        for bar in [boxes(*np.array([[0], [count], [y - 0.35], [y + 0.35]])) if count else NOWHERE]
+        Area("bars", bar, dot_color(subject.theme, style.color), label=f"{title}: {count:,}")
+        for y, (title, count, style) in enumerate(
+            zip(titles, counts, channel.outputs, strict=False)
+        )
+        for bar in [
+            box_outlines(*np.array([[0], [count], [y - 0.35], [y + 0.35]])) if count else NO_POINTS
+        ]
     ]
-    x = Axis.around(0, max(subject.looks.population, counts.max()), "Agents", whole=True)
-    return Chart(x, Axis.of_names(titles), marks, f"Agents by {feature.name}")
+    x = Axis.covering(0, max(subject.looks.population, counts.max()), "Agents", whole=True)
+    return Chart(x, Axis.categorical(titles), marks, f"Agents by {feature.name}")
 
 
 def _histogram(subject: Subject, feature: Feature, values: Floats) -> Chart:
-    """The axes hold what was surveyed of the whole run, so that they keep still as it plays."""
+    """Draw a histogram whose axes fit samples of the whole run, so that they stay still."""
     looks, theme = subject.looks, subject.theme
-    ever, _ = _surveyed(looks, feature)
-    ends = np.r_[ever.min(initial=np.inf), ever.max(initial=-np.inf), values]
-    ends = ends[np.isfinite(ends)] if len(ever) or len(values) else np.zeros(1)
-    edges = _edges(float(ends.min()), float(ends.max()), whole=not (np.r_[ever, values] % 1).any())
+    sampled, _ = _sampled_values(looks, feature)
+    ends = np.r_[sampled.min(initial=np.inf), sampled.max(initial=-np.inf), values]
+    ends = ends[np.isfinite(ends)] if len(sampled) or len(values) else np.zeros(1)
+    edges = _bin_edges(
+        float(ends.min()), float(ends.max()), whole=not (np.r_[sampled, values] % 1).any()
+    )
     counts = np.histogram(values, edges)[0].astype(np.float64)
     left, right = np.array(edges[:-1]), np.array(edges[1:])
-    colours = [theme.accent] * len(counts)
-    if (channel := looks.colour).feature == feature:
+    colors = [theme.accent] * len(counts)
+    if (channel := looks.color_channel).feature == feature:
         levels = channel.scale.levels((left + right) / 2).tolist()
-        if max(levels) < channel.scale.usual:
-            colours = [channel.drawn[level].colour for level in levels]
-    gap, top = (right - left) * 0.05, max(_tallest(looks, feature, edges), counts.max(), 1)
+        if max(levels) < channel.scale.regular_count:
+            colors = [channel.outputs[level].color for level in levels]
+    gap, top = (right - left) * 0.05, max(_tallest_bar(looks, feature, edges), counts.max(), 1)
     marks: list[Mark] = [
         Area(
             "bars",
-            boxes((left + gap)[n], (right - gap)[n], counts[n] * 0, counts[n]),
-            colours[n[0]],
+            box_outlines((left + gap)[n], (right - gap)[n], counts[n] * 0, counts[n]),
+            colors[n[0]],
         )
         for n in np.flatnonzero(counts)[:, None]
     ]
-    y, mean = Axis.around(0, top, "Agents", whole=True), None
+    y, mean = Axis.covering(0, top, "Agents", whole=True), None
     if len(values):
         mean = float(values.mean())
         line = np.array([(mean, 0), (mean, y.end)])
         marks.append(Line("mean", line, theme.text, 1.5, label="Mean"))
     x = Axis(edges[0], edges[-1], feature.name, whole=edges[0] % 1 == 0.5 and edges[1] % 1 == 0.5)
-    return Chart(x, y, marks, f"Mean {feature.name}", number(mean))
+    return Chart(x, y, marks, f"Mean {feature.name}", format_number(mean))
 
 
-def _edges(low: float, high: float, *, whole: bool) -> tuple[float, ...]:
-    """Round edges. Each of a few whole numbers has a bar to itself."""
-    if whole and high - low < _MOST_BARS and abs(high) < 1e15:
+def _bin_edges(low: float, high: float, *, whole: bool) -> tuple[float, ...]:
+    """Choose round bin edges. A small range of whole numbers gets one bin for each."""
+    if whole and high - low < _MAX_BARS and abs(high) < 1e15:
         return tuple(np.arange(low - 0.5, high + 1).tolist())
-    axis = Axis.around(low, high, whole=whole)
-    (first, _), (second, _), *_ = axis.ticks(_MOST_BARS)
+    axis = Axis.covering(low, high, whole=whole)
+    (first, _), (second, _), *_ = axis.ticks(_MAX_BARS)
     gap = second - first
     start = math.floor(axis.start / gap + 1e-9)
     return tuple(gap * n for n in range(start, max(math.floor(high / gap), start) + 2))
 
 
 @lru_cache(maxsize=4)
-def _surveyed(looks: Looks, feature: Feature) -> tuple[Floats, Floats]:
-    """The values in the surveyed frames, and the number of each one's frame."""
+def _sampled_values(looks: Looks, feature: Feature) -> tuple[Floats, Floats]:
+    """Return a feature's values in the sampled frames, and the index of each value's frame."""
     surveys = looks.walkers, looks.tiles
     values = np.concatenate([feature.numbers(survey.agents) for survey in surveys])
     frames = np.concatenate([survey.frame for survey in surveys]).astype(np.float64)
-    known = np.abs(values) < _LARGEST
+    known = np.abs(values) < _MAX_VALUE
     return values[known], frames[known]
 
 
 @lru_cache(maxsize=4)
-def _tallest(looks: Looks, feature: Feature, edges: tuple[float, ...]) -> float:
-    """The tallest bar after the start, at which all agents are often alike."""
-    values, frames = _surveyed(looks, feature)
+def _tallest_bar(looks: Looks, feature: Feature, edges: tuple[float, ...]) -> float:
+    """Return the height of the tallest bar after the first frame, where agents are often alike."""
+    values, frames = _sampled_values(looks, feature)
     bins = np.arange(0.5, frames.max(initial=1) + 1)
     return float(np.histogram2d(values, frames, (edges, bins))[0].max(initial=0))
 
@@ -134,8 +150,12 @@ DIAGRAM = Diagram(
     about="How an attribute is spread among the agents",
     layers=("bars", "mean"),
     draw=_draw,
-    needs=Need("a run whose agents differ in something", lambda _, looks: bool(_shown(looks))),
+    needs=Requirement(
+        "a run whose agents differ in something", lambda _, looks: bool(_plotted_feature(looks))
+    ),
     room="square",
-    has_tab=lambda run, looks: bool(looks.chosen or (looks.measure and not is_economy(run, looks))),
-    follows_colour=True,
+    has_tab=lambda run, looks: bool(
+        looks.chosen_features or (looks.plotted_feature and not is_economy(run, looks))
+    ),
+    follows_color=True,
 )

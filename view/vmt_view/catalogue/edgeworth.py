@@ -1,4 +1,4 @@
-"""The Edgeworth box of two agents."""
+"""The `edgeworth` diagram: the Edgeworth box of two agents."""
 
 import math
 from functools import lru_cache
@@ -6,99 +6,114 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import Preference, bundle_of, describe_preferences
-from vmt_recorder.model.utility_samples import UtilitySamples
-from vmt_recorder.model.values import Floats, Ints, Mask
-from vmt_recorder.run.explanation import trade_gains
-from vmt_recorder.run.histories import Life, Overview
-from vmt_recorder.run.policy import CALLED_PRICE
-from vmt_recorder.wording import amount, counted, number
+from vmt_recorder.accounts import trade_gains
+from vmt_recorder.economics import Preference, UtilitySamples, agent_bundle, describe_preferences
+from vmt_recorder.model import Floats, Ints, Mask, PlaybackAgentState
+from vmt_recorder.run import AgentHistory, Overview
+from vmt_recorder.wording import format_count, format_number, format_quantity
 from vmt_view.axes import Axis
-from vmt_view.diagram import FROM_SAMPLES, PREFERENCES, Diagram, NothingToDrawError, Subject
+from vmt_view.diagram import (
+    NEEDS_PREFERENCES,
+    SAMPLES_FOOTNOTE,
+    Diagram,
+    NothingToDrawError,
+    Subject,
+)
 from vmt_view.geometry import Bundle, EdgeworthBox, indifference_curve
 from vmt_view.markets import budgets
 from vmt_view.marks import (
-    NOWHERE,
+    NO_POINTS,
     Area,
     Card,
     Chart,
     Drawing,
+    Footnote,
     Line,
     Mark,
     Points,
-    Remark,
     Show,
-    dashed,
-    with_gaps,
+    dash_line,
+    join_pieces,
 )
 from vmt_view.sampled_geometry import SampledBox
-from vmt_view.world_rules import eased
+from vmt_view.world_rules import eased_fraction
 
 Box = EdgeworthBox | SampledBox
 
-_RESIZED = Remark("Each taxed trade resizes the box, so their path is not drawn.", caveat=True)
-_PREFERRED = "first-prefers", "second-prefers"
-_MOST_POINTS = 200
-_FINEST = 8
-"""A side of a box is at least so many times the least amount that was sampled."""
+_TAX_FOOTNOTE = Footnote(
+    "Each taxed trade resizes the box, so their path is not drawn.", is_omission=True
+)
+_PREFERRED_LAYERS = "first-prefers", "second-prefers"
+_MAX_PATH_POINTS = 200
+_MIN_SIDE_RATIO = 8
+"""For sampled utility, a side of the box must be this many times the smallest sampled amount."""
 
 
 def _draw(subject: Subject) -> Drawing:
     run, theme = subject.run, subject.theme
-    one, other = map(subject.state_of, subject.agents)
-    box, names = _box(subject, one, other), (run.names.title(one.id), run.names.title(other.id))
-    steps, partners = Life.of(run, one.id).partners.until(subject.frame.step)
+    one, other = map(subject.agent_state, subject.agents)
+    box, names = (
+        _build_box(subject, one, other),
+        (run.names.title(one.id), run.names.title(other.id)),
+    )
+    steps, partners = AgentHistory.for_run(run, one.id).partners.until(subject.frame.step)
     steps = steps[partners[:, 0] == other.id]
-    when, path = _path(subject, steps, box.size)
+    when, path = _allocation_path(subject, steps, box.size)
     clicks = [Show(step) for step in when]
-    start, traded, given = _legs(when, path, set(steps.tolist()))
+    start, traded, given = _split_path(when, path, set(steps.tolist()))
     policy = run.policy(subject.frame.step)
-    is_alone = len(subject.frame.agents) == 2 and not policy.in_words
+    is_alone = len(subject.frame.agents) == 2 and not policy.description
     marks = [
-        *_start(box, start, theme, moved=start != path[-1]),
-        *_preferred(subject, box, path[-1], names),
-        *_present(box, path[-1], theme, names),
-        *_market(box, start, theme, is_alone=is_alone),
-        *(_call(subject, one, other, path[-1], box.size) or _tangents(box, path[-1], theme)),
+        *_static_marks(box, start, theme, moved=start != path[-1]),
+        *_preferred_areas(subject, box, path[-1], names),
+        *_current_marks(box, path[-1], theme, names),
+        *_market_marks(box, start, theme, is_alone=is_alone),
+        *(
+            _called_price_marks(subject, one, other, path[-1], box.size)
+            or _tangent_marks(box, path[-1], theme)
+        ),
         *[
-            dashed(Line("path", leg, theme.text, 1.5, label="Not by their trade"), box.size)
+            dash_line(Line("path", leg, theme.text, 1.5, label="Not by their trade"), box.size)
             for leg in given
         ],
-        Line("path", with_gaps(traded), theme.accent, label="Their trades so far"),
+        Line("path", join_pieces(traded), theme.accent, label="Their trades so far"),
         Points("path", np.array(path[:-1]), theme.accent, 6, clicks=clicks),
         Points("allocation", np.array(path[-1]), theme.text, 10, rim=theme.ground, label="Now"),
     ]
-    cards = _card(subject, one, other, theme.first), _card(subject, other, one, theme.second)
-    caveats = [FROM_SAMPLES] * isinstance(box, SampledBox) + [_RESIZED] * bool(policy.tax)
+    cards = (
+        _agent_card(subject, one, other, theme.first),
+        _agent_card(subject, other, one, theme.second),
+    )
+    footnotes = [SAMPLES_FOOTNOTE] if isinstance(box, SampledBox) else []
+    footnotes += [_TAX_FOOTNOTE] if policy.tax else []
     return Drawing(
-        f"The Edgeworth box of {run.names.of(one.id)} and {run.names.of(other.id)}",
+        f"The Edgeworth box of {run.names.mention(one.id)} and {run.names.mention(other.id)}",
         [_chart(subject, marks, box, names)],
-        (*cards, _tally(subject, steps), *caveats),
+        (*cards, _trade_count_footnote(subject, steps), *footnotes),
     )
 
 
 def _chart(subject: Subject, marks: list[Mark], box: Box, names: tuple[str, str]) -> Chart:
     run, theme = subject.run, subject.theme
     x, y, far_x, far_y = (
-        Axis(*ends, f"{name}’s {good}", colour=colour)
-        for name, colour, far in ((names[0], theme.first, False), (names[1], theme.second, True))
-        for good, most in zip(run.world.goods, box.size, strict=True)
-        for ends in [(most, 0.0) if far else (0.0, most)]
+        Axis(*ends, f"{name}’s {good}", color=color)
+        for name, color, far in ((names[0], theme.first, False), (names[1], theme.second, True))
+        for good, length in zip(run.world.goods, box.size, strict=True)
+        for ends in [(length, 0.0) if far else (0.0, length)]
     )
-    return Chart(x, y, marks, shape="square", far=(far_x, far_y))
+    return Chart(x, y, marks, shape="square", far_axes=(far_x, far_y))
 
 
-def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> Box:
+def _build_box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> Box:
     goods, names = subject.run.world.goods, subject.run.names
     first, second = subject.preference_of(one), subject.preference_of(other)
-    width, height = np.add(bundle_of(one, goods), bundle_of(other, goods)).tolist()
+    width, height = np.add(agent_bundle(one, goods), agent_bundle(other, goods)).tolist()
     if not (0 < width < math.inf and 0 < height < math.inf):
         raise NothingToDrawError(
-            f"{names.title(one.id)} and {names.of(other.id)} have no {goods[width > 0]} at step "
-            f"{subject.frame.step:,}, so there is nothing to swap."
+            f"{names.title(one.id)} and {names.mention(other.id)} have no {goods[width > 0]} "
+            f"at step {subject.frame.step:,}, so there is nothing to swap."
         )
     if isinstance(first, Preference) and isinstance(second, Preference):
         return EdgeworthBox(first, second, (width, height))
@@ -108,143 +123,167 @@ def _box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -
         if isinstance(each, UtilitySamples)
         for span in zip(each.spans, (width, height), strict=True)
     )
-    if not all(_FINEST * least <= side <= most for (least, most), side in spans):
+    if not all(_MIN_SIDE_RATIO * least <= side <= length for (least, length), side in spans):
         raise NothingToDrawError(
             "No box can be drawn: the samples of utility are on another scale than this pair."
         )
-    x, y = bundle_of(one, goods)
+    x, y = agent_bundle(one, goods)
     return SampledBox(first, second, (width, height), {(x, y): (one.utility, other.utility)})
 
 
-def _path(subject: Subject, trades: Ints, size: Bundle) -> tuple[list[int], list[Bundle]]:
-    """The allocations around their trades in this same box, with their steps; then the present."""
+def _allocation_path(
+    subject: Subject, trades: Ints, size: Bundle
+) -> tuple[list[int], list[Bundle]]:
+    """Return the steps and allocations before and after the pair's trades in a box of this size.
+
+    The list of allocations ends with the current one, which has no step.
+    """
     run, step = subject.run, subject.frame.step
-    x, y = bundle_of(subject.state_of(subject.agents[0]), run.world.goods)
-    lives = [Life.of(run, agent_id) for agent_id in subject.agents]
-    if not len(trades) or any(life.through < trades[-1] for life in lives):
+    x, y = agent_bundle(subject.agent_state(subject.agents[0]), run.world.goods)
+    lives = [AgentHistory.for_run(run, agent_id) for agent_id in subject.agents]
+    if not len(trades) or any(life.loaded_through < trades[-1] for life in lives):
         return [], [(x, y)]
     steps = np.unique(np.concatenate((trades - 1, trades)))
     mine, theirs = (life.bundles_at(steps) for life in lives)
     here = np.asarray(np.isclose(mine + theirs, size).all(axis=1))
-    if here.sum() > _MOST_POINTS:
-        here[here] = _thinned(np.isin(steps[here], trades), mine[here])
+    if here.sum() > _MAX_PATH_POINTS:
+        here[here] = _thin_path(np.isin(steps[here], trades), mine[here])
     path = [(first, second) for first, second in mine[here].tolist()]
     before = list(takewhile(lambda point: point != (x, y), path))
     if trades[-1] == step and subject.progress < 1 and before:
-        (x0, y0), share = before[-1], eased(subject.progress)
+        (x0, y0), share = before[-1], eased_fraction(subject.progress)
         path, x, y = before, x0 + (x - x0) * share, y0 + (y - y0) * share
     return steps[here].tolist()[: len(path)], [*path, (x, y)]
 
 
-def _thinned(is_trade: Mask, path: Floats) -> Mask:
-    """Choose the points of a long path to draw. They include where its latest run began."""
+def _thin_path(is_trade: Mask, path: Floats) -> Mask:
+    """Choose which points of a long path to draw, keeping where its latest trades began."""
     moved = np.r_[True, (path[1:] != path[:-1]).any(axis=1)]
     start = int(np.flatnonzero(moved & ~is_trade).max(initial=0))
     kept = np.zeros(len(path), np.bool_)
-    # Only points reached by a trade are taken, so that the run is not seen to break.
+    # Only points reached by a trade are kept, so that the line of trades is unbroken.
     traded = start + np.flatnonzero(is_trade[start:])
-    kept[traded[:: len(traded) // _MOST_POINTS + 1]] = True
+    kept[traded[:: len(traded) // _MAX_PATH_POINTS + 1]] = True
     kept[traded[-2:]] = True
-    kept[min(start, len(path) - _MOST_POINTS) : start + 1] = True
+    kept[min(start, len(path) - _MAX_PATH_POINTS) : start + 1] = True
     return kept
 
 
-def _legs(
+def _split_path(
     when: list[int], path: list[Bundle], trades: set[int]
 ) -> tuple[Bundle, list[Floats], list[Floats]]:
-    """Where their latest run of trades began; the runs; and the moves between, such as a gift."""
-    runs = [[path[0]]]
-    for rank, point in enumerate(path[1:], 1):
+    """Split a path into series of trades and the other moves between them, such as gifts.
+
+    Returns the allocation where the latest series began, the series, and the other moves.
+    """
+    series = [[path[0]]]
+    for index, point in enumerate(path[1:], 1):
         # The last point is the present, which follows the last trade unless that is under way.
-        is_trade = (when[rank] in trades) if rank < len(when) else when[-1] + 1 in trades
-        if is_trade or point == runs[-1][-1]:
-            runs[-1].append(point)
+        is_trade = (when[index] in trades) if index < len(when) else when[-1] + 1 in trades
+        if is_trade or point == series[-1][-1]:
+            series[-1].append(point)
         else:
-            runs.append([point])
-    moves = [np.array((one[-1], other[0])) for one, other in pairwise(runs)]
-    return runs[-1][0], list(map(np.array, runs)), moves
+            series.append([point])
+    moves = [np.array((one[-1], other[0])) for one, other in pairwise(series)]
+    return series[-1][0], list(map(np.array, series)), moves
 
 
 @lru_cache(maxsize=2)
-def _market(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> list[Mark]:
-    """What trade from `start` can lead to, and where a free market of just these two would."""
+def _market_marks(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> list[Mark]:
+    """Draw the core from `start`, and the competitive equilibrium of these two agents alone."""
     if not isinstance(box, EdgeworthBox):
         return []
-    core = budgets.core(box, start, _contract(box)[:2])
+    core = budgets.core_outline(box, start, _contract_curve(box)[:2])
     marks: list[Mark] = [Line("core", core, theme.gain, 4, label="Core")]
-    if found := budgets.competitive(box, start):
+    if found := budgets.competitive_allocation(box, start):
         line = budgets.line_through(start, found[0], box.size)
         label = "Competitive" if is_alone else "Free market of two"
         marks.append(
-            dashed(Line("budget-line", line, theme.muted, 1.3, label="Budget line"), box.size)
+            dash_line(Line("budget-line", line, theme.muted, 1.3, label="Budget line"), box.size)
         )
         marks.append(Points("competitive", np.array(found[1]), theme.warning, 8, label=label))
     return marks
 
 
-def _tangents(box: Box, at: Bundle, theme: Theme) -> list[Mark]:
+def _tangent_marks(box: Box, at: Bundle, theme: Theme) -> list[Mark]:
     if not isinstance(box, EdgeworthBox):
         return []
     rates = box.first.rate(*at), box.second.rate(box.size[0] - at[0], box.size[1] - at[1])
-    lines = with_gaps([budgets.tangent(at, rate, box.size) for rate in rates])
+    lines = join_pieces([budgets.tangent(at, rate, box.size) for rate in rates])
     return [Line("tangents", lines, theme.text, 1.2, label="Tangents")]
 
 
-def _call(
+def _called_price_marks(
     subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState, at: Bundle, size: Bundle
 ) -> list[Mark]:
-    """While an auctioneer calls a price: its line, and where on it each would like to be."""
-    if not 0 < (price := one.attributes.get(CALLED_PRICE, 0)) < math.inf:
+    """Draw the budget line of an auctioneer's called price, and each agent's choice on it."""
+    market = subject.run.market
+    if not 0 < (price := one.attributes.get(market.called_price_attribute or "", 0)) < math.inf:
         return []
     theme = subject.theme
     marks: list[Mark] = [
         Line("call", budgets.line_through(at, price, size), theme.text, 1.5, label="Called price")
     ]
-    for agent, sign, colour in ((one, 1, theme.first), (other, -1, theme.second)):
-        bought = sign * (agent.attributes.get("buy", 0) - agent.attributes.get("sell", 0))
-        wish = np.add(at, (bought, -bought * price))
+    for agent, sign, color in ((one, 1, theme.first), (other, -1, theme.second)):
+        bought = sign * market.net_order(agent.attributes)
+        choice = np.add(at, (bought, -bought * price))
         label = f"{subject.run.names.title(agent.id)}’s pick"
-        marks.append(Points("call", wish, colour, 12 if sign > 0 else 7, label=label))
+        marks.append(Points("call", choice, color, 12 if sign > 0 else 7, label=label))
     return marks
 
 
 @lru_cache(maxsize=2)
-def _start(box: Box, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
-    """What stays as it is while the two trade."""
-    lower, upper, thick = _contract(box)
+def _static_marks(box: Box, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
+    """Draw the marks that stay fixed while the two agents trade from `start`."""
+    lower, upper, thick = _contract_curve(box)
     marks: list[Mark] = []
     if thick:
-        outline, shade = np.vstack((lower, upper[::-1])), mix(theme.ground, theme.muted, 0.22)
+        outline, shade = (
+            np.vstack((lower, upper[::-1])),
+            mix_colors(theme.ground, theme.muted, 0.22),
+        )
         marks.append(Area("contract-curve", outline, shade, label="Efficient too", static=True))
-    lens, shade = box.lens(start) if moved else NOWHERE, mix(theme.ground, theme.gain, 0.11)
+    lens, shade = (
+        box.lens(start) if moved else NO_POINTS,
+        mix_colors(theme.ground, theme.gain, 0.11),
+    )
     marks.append(Area("start", lens, shade, label="Gains at the start", static=True))
     if moved:
-        for curve, colour in zip(box.curves(start), (theme.first, theme.second), strict=True):
-            marks.append(Line("start", curve, mix(theme.ground, colour, 0.35), 1, static=True))
+        for curve, color in zip(box.curves(start), (theme.first, theme.second), strict=True):
+            marks.append(
+                Line("start", curve, mix_colors(theme.ground, color, 0.35), 1, static=True)
+            )
     return marks
 
 
-def _preferred(subject: Subject, box: Box, at: Bundle, names: tuple[str, str]) -> list[Mark]:
-    """The side of each curve that its owner likes better, for a lesson that names it."""
-    if not isinstance(box, EdgeworthBox) or not subject.named_layers.intersection(_PREFERRED):
+def _preferred_areas(subject: Subject, box: Box, at: Bundle, names: tuple[str, str]) -> list[Mark]:
+    """Shade the allocations that each agent prefers to the current one, if a lesson asks for it."""
+    if not isinstance(box, EdgeworthBox) or not subject.named_layers.intersection(
+        _PREFERRED_LAYERS
+    ):
         return []
     beyond = np.array(((1.1, 0), (1.1, 1.1), (0, 1.1))) * box.size
     rest, theme = (box.size[0] - at[0], box.size[1] - at[1]), subject.theme
     first = np.vstack((indifference_curve(box.first, at, box.size), beyond))
     second = box.size - np.vstack((indifference_curve(box.second, rest, box.size), beyond))
-    sides = zip(_PREFERRED, (first, second), (theme.first, theme.second), names, strict=True)
+    sides = zip(_PREFERRED_LAYERS, (first, second), (theme.first, theme.second), names, strict=True)
     return [
-        Area(layer, outline, colour, 0.16, label=f"Better for {name}")
-        for layer, outline, colour, name in sides
+        Area(layer, outline, color, 0.16, label=f"Better for {name}")
+        for layer, outline, color, name in sides
     ]
 
 
 @lru_cache(maxsize=2)
-def _present(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
-    (lower, upper, thick), (first, second) = _contract(box), box.curves(at)
-    contract = with_gaps([lower, upper]) if thick else lower
+def _current_marks(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
+    (lower, upper, thick), (first, second) = _contract_curve(box), box.curves(at)
+    contract = join_pieces([lower, upper]) if thick else lower
     return [
-        Area("lens", box.lens(at), mix(theme.ground, theme.gain, 0.38), label="Both would gain"),
+        Area(
+            "lens",
+            box.lens(at),
+            mix_colors(theme.ground, theme.gain, 0.38),
+            label="Both would gain",
+        ),
         Line("first-curve", first, theme.first, 2.5, label=f"{names[0]}’s curve"),
         Line("second-curve", second, theme.second, 2.5, label=f"{names[1]}’s curve"),
         Line("contract-curve", contract, theme.muted, label="Contract curve"),
@@ -252,8 +291,8 @@ def _present(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -> list
 
 
 @lru_cache(maxsize=2)
-def _contract(box: Box) -> tuple[Floats, Floats, bool]:
-    """The edges of the contract curve, and whether there is room between them."""
+def _contract_curve(box: Box) -> tuple[Floats, Floats, bool]:
+    """Return the two edges of the contract curve, and whether there is an area between them."""
     lower, upper = box.contract_curve()
     return (
         lower,
@@ -262,21 +301,21 @@ def _contract(box: Box) -> tuple[Floats, Floats, bool]:
     )
 
 
-def _card(
-    subject: Subject, agent: PlaybackAgentState, other: PlaybackAgentState, colour: str
+def _agent_card(
+    subject: Subject, agent: PlaybackAgentState, other: PlaybackAgentState, color: str
 ) -> Card:
     goods, names, pair = subject.run.world.goods, subject.run.names, (agent.id, other.id)
     theirs = (t for t in subject.frame.trades if {t.agent1_id, t.agent2_id} == set(pair))
     gains = (trade_gains(trade)[trade.agent2_id == agent.id] for trade in theirs)
     known = [gain for gain in gains if gain is not None]
-    change = f"  ({number(sum(known), signed=True)})" if known else ""
-    also = f"agent {agent.id}" if names.own(agent.id) else agent.label or agent.kind
+    change = f"  ({format_number(sum(known), signed=True)})" if known else ""
+    also = f"agent {agent.id}" if names.unique_name(agent.id) else agent.label or agent.kind
     return Card(
         " · ".join(filter(None, (names.title(agent.id), also))),
-        colour,
-        f"Utility {number(agent.utility)}{change}",
+        color,
+        f"Utility {format_number(agent.utility)}{change}",
         (
-            f"Holds {' and '.join(map(amount, bundle_of(agent, goods), goods))}",
+            f"Holds {' and '.join(map(format_quantity, agent_bundle(agent, goods), goods))}",
             describe_preferences(agent),
         ),
         changed=bool(known),
@@ -285,19 +324,19 @@ def _card(
     )
 
 
-def _tally(subject: Subject, steps: Ints) -> Remark:
+def _trade_count_footnote(subject: Subject, steps: Ints) -> Footnote:
     run, now = subject.run, subject.frame.step
-    tally = counted(len(steps), "trade") if len(steps) else "no trade"
-    unseen = run.lacks.lost, run.lacks.skipped, Overview.of(run).crowded
-    if any(next(iter(each))[0] <= now for each in unseen if each):
-        return Remark(
+    tally = format_count(len(steps), "trade") if len(steps) else "no trade"
+    uncounted = run.coverage.gaps, run.coverage.skipped, Overview.for_run(run).crowded_steps
+    if any(next(iter(each))[0] <= now for each in uncounted if each):
+        return Footnote(
             f"Not all trades so far are counted; among those that are, they made {tally}.",
-            caveat=True,
+            is_omission=True,
         )
     button = None
     if len(steps) and (last := int(steps[-1])) != now:
         button = f"Go to the last of their {tally}, at step {last:,}", Show(last, subject.agents)
-    return Remark(f"They have made {tally} with each other so far.", button)
+    return Footnote(f"They have made {tally} with each other so far.", button)
 
 
 DIAGRAM = Diagram(
@@ -308,7 +347,7 @@ DIAGRAM = Diagram(
         "allocation",
         "first-curve",
         "second-curve",
-        *_PREFERRED,
+        *_PREFERRED_LAYERS,
         "lens",
         "contract-curve",
         "path",
@@ -320,9 +359,9 @@ DIAGRAM = Diagram(
         "call",
     ),
     draw=_draw,
-    needs=PREFERENCES,
+    needs=NEEDS_PREFERENCES,
     agents=2,
-    leads=lambda run, looks: bool(looks.calls) and looks.population == 2,
+    opens_first=lambda run, looks: run.market.is_centralized and looks.population == 2,
     room="square and words",
-    invitation="Click an agent that trades, or Shift+click any two, to see their box.",
+    selection_prompt="Click an agent that trades, or Shift+click any two, to see their box.",
 )

@@ -1,51 +1,53 @@
-"""Anything about one agent over the run. The window sets it among that agent's reasons."""
+"""The `inspector` diagram: one agent's utility and attributes over time, in the Agent tab."""
 
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from vmt_recorder.run.histories import Life
-from vmt_recorder.run.series import Trace
+from vmt_recorder.run import AgentHistory, Trace
 from vmt_view.axes import Axis
-from vmt_view.diagram import AGENTS, Diagram, NothingToDrawError, Subject
+from vmt_view.diagram import NEEDS_AGENTS, Diagram, NothingToDrawError, Subject
 from vmt_view.features import Feature, features_of
-from vmt_view.futures import small_charts
-from vmt_view.histories import Course
+from vmt_view.histories import FeatureHistory
+from vmt_view.joint_charts import small_charts
 from vmt_view.marks import Chart, Drawing
 from vmt_view.plots import Plot
 
 
 def utility_chart(subject: Subject) -> Chart | None:
     def plots(side: Subject) -> list[Plot]:
-        trace = Life.of(side.run, side.agents[0]).utility.trace
+        trace = AgentHistory.for_run(side.run, side.agents[0]).utility.trace
         return [Plot(trace, side.theme.gain, "line", "Utility", "utility")] if len(trace) else []
 
     return next(iter(small_charts(subject, plots)), None)
 
 
 def plotted_feature(subject: Subject) -> Feature | None:
-    """What the user picked or colours by; for an agent with no utility, else the most telling."""
+    """Choose the attribute or state to plot for the selected agent, other than utility.
+
+    It is the one that the user picked or colours by or, if the agent has no utility, a default.
+    """
     looks, agents = subject.looks, subject.frame.agents
     own = features_of(agents.take(agents.id == subject.agents[0])) or looks.features
-    wanted = [own.get(subject.attribute or ""), *looks.chosen]
+    wanted = [own.get(subject.attribute or ""), *looks.chosen_features]
     if "utility" not in own:
-        wanted += [*looks.states[:1], looks.measure, *looks.states]
+        wanted += [*looks.changing_states[:1], looks.plotted_feature, *looks.changing_states]
     found = (own.get(feature.name) for feature in wanted if feature)
     return next((each for each in found if each and each.source != "utility"), None)
 
 
 def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
-    courses = {run: Course.of(run, subject.agents[0], feature) for run in subject.runs}
+    courses = {run: FeatureHistory.for_run(run, subject.agents[0], feature) for run in subject.runs}
     names = [*dict.fromkeys(name for course in courses.values() for name in course.names)]
 
     def plots(side: Subject) -> list[Plot]:
         course = courses[side.run]
         trace = course.values.trace
-        plot = Plot(trace, side.theme.accent, "line", feature.name, "attribute", trace.is_whole)
+        plot = Plot(trace, side.theme.accent, "line", feature.name, "attribute", trace.is_integral)
         if feature.is_text and len(trace):
             rows = tuple(map(names.index, course.names))
-            plot = plot._replace(trace=_in_rows(trace, rows), style="dots")
+            plot = plot._replace(trace=_renumber_states(trace, rows), style="dots")
         return [plot] if len(trace) else []
 
     def at(step: int) -> str:
@@ -55,12 +57,12 @@ def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
     chart = next(iter(small_charts(subject, plots)), None)
     if chart is None or not feature.is_text:
         return chart
-    return replace(chart, y=Axis.of_names(names), reading=at(subject.frame.step), reading_at=at)
+    return replace(chart, y=Axis.categorical(names), reading=at(subject.frame.step), reading_at=at)
 
 
 @lru_cache(maxsize=4)
-def _in_rows(trace: Trace, rows: tuple[int, ...]) -> Trace:
-    """Each run numbers an agent's states in the order in which it met them."""
+def _renumber_states(trace: Trace, rows: tuple[int, ...]) -> Trace:
+    """Map a run's own state numbers to chart rows, since each run numbers states differently."""
     low, high = (np.array(rows, np.float64)[each.astype(int)] for each in (trace.low, trace.high))
     return replace(trace, low=np.minimum(low, high), high=np.maximum(low, high))
 
@@ -70,7 +72,7 @@ def _draw(subject: Subject) -> Drawing:
     both = utility_chart(subject), feature_chart(subject, feature) if feature else None
     if not (charts := [chart for chart in both if chart]):
         raise NothingToDrawError(
-            f"Nothing that could be plotted is recorded of {names.of(agent_id)}."
+            f"Nothing that could be plotted is recorded of {names.mention(agent_id)}."
         )
     return Drawing(f"{names.title(agent_id)} over the run", charts)
 
@@ -81,9 +83,9 @@ DIAGRAM = Diagram(
     about="What the selected agent did, and why",
     layers=("utility", "attribute", "gaps", "phases"),
     draw=_draw,
-    needs=AGENTS,
+    needs=NEEDS_AGENTS,
     agents=1,
     room="column",
-    invitation="Click an agent to see what it did, and why.",
+    selection_prompt="Click an agent to see what it did, and why.",
     shows="two futures",
 )

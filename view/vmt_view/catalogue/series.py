@@ -1,95 +1,97 @@
-"""Any model over time: its own series, and how many agents are in each state."""
+"""The `series` diagram: a model's own series, and the number of agents in each state."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from vmt_recorder.forks.chance import SERIES_NAMES
-from vmt_recorder.run.histories import Overview
+from vmt_recorder.forks import MEASURE_NAMES
+from vmt_recorder.run import Overview
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, Subject
-from vmt_view.futures import small_charts
-from vmt_view.histories import Census, Counted
-from vmt_view.marks import Chart, Drawing, Line, Mark, Remark
+from vmt_view.histories import Census, CensusTarget
+from vmt_view.joint_charts import small_charts
+from vmt_view.marks import Chart, Drawing, Footnote, Line, Mark
 from vmt_view.plots import (
     Plot,
-    gaps,
+    format_reading,
+    gap_marks,
     is_economy,
     metric_plots,
-    reading,
     series_marks,
     small_chart,
     time_axis,
     unplotted_metrics,
 )
-from vmt_view.scales import Classes
-from vmt_view.world_rules import dot_colour
+from vmt_view.scales import CategoryScale
+from vmt_view.world_rules import dot_color
 
-_MOST_COUNTED = 3
+_MAX_COUNTED_FEATURES = 3
 
 
-class Panel(NamedTuple):
-    """Plots that share a chart."""
+class PlotGroup(NamedTuple):
+    """Plots that are drawn in one chart."""
 
     title: str
     plots: list[Plot]
 
 
-def panels_of(subject: Subject) -> tuple[list[Panel], list[Remark]]:
-    """The model's own series, then counts that add to them, and last of all what never changes."""
-    own, (counts, remarks) = metric_plots(subject), _counts(subject)
-    totals = _totals(subject, alone=not (own or counts))
-    panels = [Panel(plot.title, [plot]) for plot in own] + [
-        panel
-        for panel in (*counts, *totals)
+def plot_groups(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
+    """Group the plots of the model's series and of state counts into charts, constant ones last."""
+    own, (counts, footnotes) = metric_plots(subject), _state_counts(subject)
+    totals = _population_totals(subject, alone=not (own or counts))
+    groups = [PlotGroup(plot.title, [plot]) for plot in own] + [
+        group
+        for group in (*counts, *totals)
         if subject.futures
-        or panel.plots[1:]
-        or not any(plot.trace.equals(panel.plots[0].trace) for plot in own)
+        or group.plots[1:]
+        or not any(plot.trace.equals(group.plots[0].trace) for plot in own)
     ]
-    panels.sort(key=lambda panel: not any(plot.trace.varies for plot in panel.plots))
-    return panels, remarks + unplotted_metrics(subject.run)
+    groups.sort(key=lambda group: not any(plot.trace.varies for plot in group.plots))
+    return groups, footnotes + unplotted_metrics(subject.run)
 
 
-def _counts(subject: Subject) -> tuple[list[Panel], list[Remark]]:
-    """Of what the user has chosen, the states that change, and the kinds."""
+def _state_counts(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
+    """Plot the number of agents by the user's chosen attribute, by changing states and by kind."""
     looks = subject.looks
     kinds = [looks.grouped_by] if len(looks.groups) > 1 else []
-    channels = map(looks.channel_for, dict.fromkeys((*looks.chosen, *looks.states, *kinds)))
+    channels = map(
+        looks.channel_for, dict.fromkeys((*looks.chosen_features, *looks.changing_states, *kinds))
+    )
     wanted = [
-        (Counted(each.feature, each.scale, looks.part_for(each)), each.drawn)
+        (CensusTarget(each.feature, each.scale, looks.part_for(each)), each.outputs)
         for each in channels
-        if isinstance(each.scale, Classes)
-    ][:_MOST_COUNTED]
+        if isinstance(each.scale, CategoryScale)
+    ][:_MAX_COUNTED_FEATURES]
     if not wanted:
         return [], []
-    census, panels = Census.of(subject.run, looks.population, *dict(wanted)), []
-    every = [Census.of(run, looks.population, *dict(wanted)) for run in subject.runs]
+    census, groups = Census.for_run(subject.run, looks.population, *dict(wanted)), []
+    every = [Census.for_run(run, looks.population, *dict(wanted)) for run in subject.runs]
     for counted, styles in wanted:
         traces = (census.trace(counted, level) for level in range(len(counted.titles)))
         found = zip(traces, styles, counted.titles, strict=False)
         plots = [
-            Plot(trace, dot_colour(subject.theme, style.colour), "line", title, "counts", True)
+            Plot(trace, dot_color(subject.theme, style.color), "line", title, "counts", True)
             for level, (trace, style, title) in enumerate(found)
-            # Of a flag, the noes are the rest.
+            # For a boolean, plot only the agents for which it is true.
             if len(trace) and (level or counted.feature.is_text)
             if any(each.counts[counted][level].trace.high.any() for each in every)
         ]
         varies = any(series.trace.varies for each in every for series in each.counts[counted])
         if plots and varies:
             title = f"by {counted.feature.name}" if plots[1:] else f"with {plots[0].title}"
-            panels.append(Panel(f"Agents {title}", plots))
-    sampled = Remark(f"Agents are counted at one step in {census.stride:,}.", caveat=True)
-    return panels, [sampled] if panels and census.stride > 1 else []
+            groups.append(PlotGroup(f"Agents {title}", plots))
+    sampled = Footnote(f"Agents are counted at one step in {census.stride:,}.", is_omission=True)
+    return groups, [sampled] if groups and census.stride > 1 else []
 
 
-def _totals(subject: Subject, *, alone: bool) -> list[Panel]:
-    """The population if it changes. With nothing else to show, also who acts."""
-    series = Overview.of(subject.run).series
+def _population_totals(subject: Subject, *, alone: bool) -> list[PlotGroup]:
+    """Plot the population if it changes. With `alone`, always plot it and the active agents."""
+    series = Overview.for_run(subject.run).series
     titles = {"active": "Active agents"} if alone else {}
-    varies = any(Overview.of(run).series["agent_count"].trace.varies for run in subject.runs)
+    varies = any(Overview.for_run(run).series["agent_count"].trace.varies for run in subject.runs)
     titles |= {"agent_count": "Agents"} if alone or varies else {}
-    colour = subject.theme.accent
+    color = subject.theme.accent
     return [
-        Panel(title, [Plot(trace, colour, "line", title, "agents", True, SERIES_NAMES[name])])
+        PlotGroup(title, [Plot(trace, color, "line", title, "agents", True, MEASURE_NAMES[name])])
         for name, title in titles.items()
         if len(trace := series[name].trace)
     ]
@@ -99,35 +101,37 @@ def _chart(subject: Subject, title: str, plots: list[Plot]) -> Chart:
     if len(plots) == 1:
         return small_chart(subject, plots[0]._replace(title=title))
     x, now = time_axis(subject.run), subject.frame.step
-    marks: list[Mark] = gaps(subject)
+    marks: list[Mark] = gap_marks(subject)
     for plot in plots:
         for mark in series_marks(plot, x, subject.theme.panel, subject.columns):
             if isinstance(mark, Line):
-                marks.append(replace(mark, label=f"{plot.title}: {reading(plot.trace, now)}"))
-    y = Axis.around(0, max(float(plot.trace.high.max()) for plot in plots), title, whole=True)
+                marks.append(
+                    replace(mark, label=f"{plot.title}: {format_reading(plot.trace, now)}")
+                )
+    y = Axis.covering(0, max(float(plot.trace.high.max()) for plot in plots), title, whole=True)
 
     def at(step: int) -> str:
-        return ", ".join(f"{plot.title} {reading(plot.trace, step)}" for plot in plots)
+        return ", ".join(f"{plot.title} {format_reading(plot.trace, step)}" for plot in plots)
 
     return Chart(x, y, marks, title, shape="small", now=now, reading_at=at)
 
 
-def _apart(subject: Subject) -> list[Plot]:
-    """Where colour tells two futures apart, each state needs a chart of its own."""
+def _separate_plots(subject: Subject) -> list[Plot]:
+    """Give each state a chart of its own, since colour is used to tell a fork from its parent."""
     return [
         plot._replace(title=f"{title}: {plot.title}" if plots[1:] else title)
-        for title, plots in panels_of(subject)[0]
+        for title, plots in plot_groups(subject)[0]
         for plot in plots
     ]
 
 
 def _draw(subject: Subject) -> Drawing:
-    panels, remarks = panels_of(subject)
+    groups, footnotes = plot_groups(subject)
     if subject.futures:
-        charts = small_charts(subject, _apart)
+        charts = small_charts(subject, _separate_plots)
     else:
-        charts = [_chart(subject, *panel) for panel in panels]
-    return Drawing(f"{subject.run.title} over time", charts, remarks)
+        charts = [_chart(subject, *group) for group in groups]
+    return Drawing(f"{subject.run.title} over time", charts, footnotes)
 
 
 DIAGRAM = Diagram(
@@ -137,6 +141,6 @@ DIAGRAM = Diagram(
     layers=("metrics", "counts", "agents", "gaps", "phases", "repeats"),
     draw=_draw,
     room="column",
-    has_tab=lambda run, looks: not is_economy(run, looks) or bool(looks.states),
+    has_tab=lambda run, looks: not is_economy(run, looks) or bool(looks.changing_states),
     shows="two futures",
 )

@@ -12,11 +12,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
-from vmt_view.figures.lettering import prepare_text, truncate_text
 from vmt_view.figures.painter import LETTER_WIDTH, Painter
 from vmt_view.figures.saving import DiagramFigure
-from vmt_view.key import Bar, Swatch
-from vmt_view.marks import Chart, Drawing, Mark, on_the_same_scales
+from vmt_view.figures.text import prepare_text, truncate_text
+from vmt_view.key import ColorBar, Swatch
+from vmt_view.marks import Chart, Drawing, Mark, share_axes
 from vmt_view.world.map_diagram import MAP_SIZE
 
 _PIXELS_PER_INCH = 96
@@ -44,7 +44,7 @@ def compose_figure(
     """
     rows = _arrange_rows(panes)
     natural = _natural_size(rows)
-    bars = sum(isinstance(entry, Bar) for entry in panes[0].drawing.key)
+    bars = sum(isinstance(entry, ColorBar) for entry in panes[0].drawing.key)
     natural = natural[0] + _BAR_WIDTH * bars, natural[1] + _CAPTION_HEIGHT * bool(caption)
     width, height = size or natural
     fit = min(width / natural[0], height / natural[1])
@@ -61,8 +61,8 @@ def compose_figure(
         charts = [chart for row in rows for chart in row if chart]
         _add_titles(figure, grid[0], panes, _step_suffix(charts, step), caption, painter)
         key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
-        for bar in (entry for entry in reversed(key) if isinstance(entry, Bar)):
-            painter.colour_bar(figure, list(grid[0]), bar)
+        for bar in (entry for entry in reversed(key) if isinstance(entry, ColorBar)):
+            painter.color_bar(figure, list(grid[0]), bar)
         samples = [painter.sample(entry) for entry in key if isinstance(entry, Swatch)]
         _add_legend(figure, samples + _legend_marks(charts), painter, width)
         prepare_text(figure)
@@ -80,7 +80,7 @@ def _arrange_rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
     ]
     rows = []
     for key in dict.fromkeys(key for column in columns for key in column):
-        charts = on_the_same_scales([column[key] for column in columns if key in column])
+        charts = share_axes([column[key] for column in columns if key in column])
         rows.append([charts.pop(0) if key in column else None for column in columns])
     return rows
 
@@ -129,7 +129,7 @@ def _add_titles(
 def _legend_marks(charts: list[Chart]) -> list[Mark]:
     """Return one visible mark for each distinct label and colour."""
     drawn = (m for chart in charts for m in chart.marks if np.isfinite(m.points).all(axis=1).any())
-    return list({(m.label, m.colour): m for m in drawn if m.label}.values())
+    return list({(m.label, m.color): m for m in drawn if m.label}.values())
 
 
 def _add_legend(figure: Figure, marks: list[Mark], painter: Painter, width: float) -> None:

@@ -12,12 +12,23 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
 from vmt_view.axes import Axis
-from vmt_view.figures.lettering import printable, truncate_text
-from vmt_view.key import Bar, Swatch
-from vmt_view.marks import NOWHERE, Area, Band, Chart, Line, Mark, Points, Rule, Text, pieces_of
+from vmt_view.figures.text import printable, truncate_text
+from vmt_view.key import ColorBar, Swatch
+from vmt_view.marks import (
+    NO_POINTS,
+    Area,
+    Band,
+    Chart,
+    Line,
+    Mark,
+    Points,
+    Rule,
+    Text,
+    split_pieces,
+)
 from vmt_view.world_rules import RULES
 
 LETTER_WIDTH = 0.72
@@ -66,15 +77,15 @@ class Painter:
         self._paint_axis(axes, "bottom", chart.x, titled=last or chart.now is None)
         self._paint_axis(axes, "left", chart.y, titled=not small)
         for side in ("top", "right"):
-            axes.spines[side].set(visible=boxed and not chart.far, color=self.theme.muted)
-        if chart.far:
-            self._paint_far_axes(axes, chart, chart.far)
+            axes.spines[side].set(visible=boxed and not chart.far_axes, color=self.theme.muted)
+        if chart.far_axes:
+            self._paint_far_axes(axes, chart, chart.far_axes)
         if chart.shape == "map":
             axes.set_aspect("equal")
         elif chart.shape == "square":
             axes.set_box_aspect(1)
         else:
-            axes.grid(axis="y", color=mix(self.theme.panel, self.theme.line, 0.6), zorder=0)
+            axes.grid(axis="y", color=mix_colors(self.theme.panel, self.theme.line, 0.6), zorder=0)
             axes.set_axisbelow(True)
         if small:
             title = truncate_text(chart.title, self.letters_across - 8)
@@ -86,7 +97,7 @@ class Painter:
 
     def heading(self, axes: Axes, words: str, chart: Chart) -> None:
         """Write a heading above a chart, clear of whatever the chart has along its top."""
-        lines = 3.8 if chart.far else 2.2 if chart.shape in ("small", "wide") else 0.7
+        lines = 3.8 if chart.far_axes else 2.2 if chart.shape in ("small", "wide") else 0.7
         self._write_above(
             axes,
             truncate_text(words, self.letters_across - 6),
@@ -103,18 +114,18 @@ class Painter:
             style: dict[str, Any] = {**self._point_style(mark), "markersize": size}
             return Line2D([], [], **style)
         if isinstance(mark, Line):
-            line = Line2D([], [], color=mark.colour, linewidth=mark.width * self._pixel)
+            line = Line2D([], [], color=mark.color, linewidth=mark.width * self._pixel)
             line.set_linestyle("--" if mark.is_dashed else "-")
             return line
-        fill = mark.colour, mark.opacity if isinstance(mark, Area) else 1
+        fill = mark.color, mark.opacity if isinstance(mark, Area) else 1
         return Patch(facecolor=fill, edgecolor=self.theme.line, linewidth=0.5)
 
-    def colour_bar(self, figure: Figure, beside: list[Axes], bar: Bar) -> None:
+    def color_bar(self, figure: Figure, beside: list[Axes], bar: ColorBar) -> None:
         theme = self.theme
-        colours = ListedColormap(
-            [each.colour if each.sprite else each.flat(theme) for each in bar.styles]
+        colors = ListedColormap(
+            [each.color if each.sprite else each.flat_color(theme) for each in bar.styles]
         )
-        drawn: Any = figure.colorbar(ScalarMappable(cmap=colours), ax=beside, shrink=0.6, pad=0.02)
+        drawn: Any = figure.colorbar(ScalarMappable(cmap=colors), ax=beside, shrink=0.6, pad=0.02)
         drawn.solids.set(rasterized=False, edgecolor="face")
         drawn.outline.set_edgecolor(theme.line)
         labels = [printable(text) for _, text in bar.ticks]
@@ -125,18 +136,18 @@ class Painter:
     def sample(self, entry: Swatch) -> Mark:
         """Convert an entry of a map's legend to a mark that `swatch` can show."""
         if (style := entry.style) is None:
-            return Points("key", NOWHERE, self.theme.panel, opacity=0, label=entry.text)
+            return Points("key", NO_POINTS, self.theme.panel, opacity=0, label=entry.text)
         if style.sprite is None:
-            return Area("key", NOWHERE, style.flat(self.theme), label=entry.text)
-        (size, hollow), rim = entry.build, mix(style.colour, "#000000", 0.5)
-        colour = self.theme.muted if hollow else style.colour
+            return Area("key", NO_POINTS, style.flat_color(self.theme), label=entry.text)
+        (size, hollow), rim = entry.build, mix_colors(style.color, "#000000", 0.5)
+        color = self.theme.muted if hollow else style.color
         return Points(
-            "key", NOWHERE, colour, 12 * size, 1, style.sprite, rim, hollow, label=entry.text
+            "key", NO_POINTS, color, 12 * size, 1, style.sprite, rim, hollow, label=entry.text
         )
 
     def _paint_axis(self, axes: Axes, side: str, axis: Axis, *, titled: bool = True) -> None:
-        across, text_color = side in ("bottom", "top"), axis.colour or self.theme.text
-        name, line = "x" if across else "y", axis.colour or self.theme.muted
+        across, text_color = side in ("bottom", "top"), axis.color or self.theme.text
+        name, line = "x" if across else "y", axis.color or self.theme.muted
         if side in ("bottom", "left"):
             scale = "log" if axis.log else "linear"
             axes.set(**{f"{name}scale": scale, f"{name}lim": (axis.start, axis.end)})
@@ -168,24 +179,24 @@ class Painter:
         points = np.where(np.isfinite(mark.points), mark.points, np.nan)
         if not len(points):
             return
-        x, y, colour = points[:, 0], points[:, 1], mark.colour
+        x, y, color = points[:, 0], points[:, 1], mark.color
         common: dict[str, Any] = {"gid": mark.layer, "zorder": order}
         if isinstance(mark, Line):
             width = mark.width * self._pixel
-            axes.plot(x, y, color=colour, linewidth=width, solid_capstyle="round", **common)
-        elif isinstance(mark, Area) and (pieces := pieces_of(points)):
+            axes.plot(x, y, color=color, linewidth=width, solid_capstyle="round", **common)
+        elif isinstance(mark, Area) and (pieces := split_pieces(points)):
             path = Path.make_compound_path(*(_closed_path(*piece.tolist()) for piece in pieces))
             # A hairline closes the seams that show between neighbouring cells.
             seam = 0.3 * (mark.layer == "ground")
-            axes.add_artist(PathPatch(path, color=(colour, mark.opacity), linewidth=seam, **common))
+            axes.add_artist(PathPatch(path, color=(color, mark.opacity), linewidth=seam, **common))
         elif isinstance(mark, Points):
-            fractions = np.column_stack((chart.x.share(x), chart.y.share(y)))
+            fractions = np.column_stack((chart.x.fraction(x), chart.y.fraction(y)))
             seen = (np.abs(fractions - 0.5) <= 0.5 + 1e-9).all(axis=1)
             common |= {"zorder": order + 2, "clip_on": False, "in_layout": False}
             axes.plot(x[seen], y[seen], **self._point_style(mark), **common)
         elif isinstance(mark, Band):
             for left, right in x.reshape(-1, 2).tolist():
-                axes.axvspan(left, right, facecolor=colour, linewidth=0, **common)
+                axes.axvspan(left, right, facecolor=color, linewidth=0, **common)
         elif isinstance(mark, Rule):
             self._paint_rule(axes, chart, mark)
         elif isinstance(mark, Text):
@@ -199,25 +210,23 @@ class Painter:
             "linestyle": "none",
             "marker": self._markers.setdefault(mark.sprite, spare),
             "markersize": mark.size * self._pixel,
-            "markerfacecolor": "none" if mark.hollow else mark.colour,
-            "markeredgecolor": mark.colour if mark.hollow else mark.rim or "none",
+            "markerfacecolor": "none" if mark.hollow else mark.color,
+            "markeredgecolor": mark.color if mark.hollow else mark.rim or "none",
             "markeredgewidth": edge * self._pixel,
             "alpha": mark.opacity,
         }
 
     def _paint_rule(self, axes: Axes, chart: Chart, mark: Rule) -> None:
-        axes.axvline(mark.points[0, 0], color=mark.colour, linewidth=self._pixel, gid=mark.layer)
-        start, end = chart.x.share(mark.points[[0, -1], 0]).tolist()
+        axes.axvline(mark.points[0, 0], color=mark.color, linewidth=self._pixel, gid=mark.layer)
+        start, end = chart.x.fraction(mark.points[[0, -1], 0]).tolist()
         letters = int((end - start) * (self.letters_across - 10))
         if letters > 4 and chart.shape == "wide":
-            self._write_above(
-                axes, truncate_text(mark.text, letters), start, 0.5, color=mark.colour
-            )
+            self._write_above(axes, truncate_text(mark.text, letters), start, 0.5, color=mark.color)
 
     def _paint_text(self, axes: Axes, chart: Chart, mark: Text) -> None:
         """Label each point, with a leader line. Near an edge, the label turns inwards."""
         for x, y in mark.points.tolist():
-            across, up = float(chart.x.share(x)), float(chart.y.share(y))
+            across, up = float(chart.x.fraction(x)), float(chart.y.fraction(y))
             axes.annotate(
                 truncate_text(mark.text, 30),
                 (x, y),
@@ -225,10 +234,10 @@ class Painter:
                 textcoords="offset points",
                 ha="left" if across < 0.1 else "right" if across > 0.9 else "center",
                 va="center",
-                color=mark.colour,
+                color=mark.color,
                 fontsize=self.font * 0.9,
                 bbox={"boxstyle": "round,pad=0.2", "fc": self.theme.panel, "ec": self.theme.line},
-                arrowprops={"arrowstyle": "-", "color": mark.colour, "shrinkA": 0},
+                arrowprops={"arrowstyle": "-", "color": mark.color, "shrinkA": 0},
                 zorder=6,
             )
 
@@ -257,6 +266,6 @@ class Painter:
 def _axis_converters(near: Axis, far: Axis) -> tuple[Any, Any]:
     """Return the functions that convert one axis's values to the opposite axis, and back."""
     return (
-        lambda values: far.start + near.share(np.asarray(values)) * (far.end - far.start),
-        lambda values: near.start + far.share(np.asarray(values)) * (near.end - near.start),
+        lambda values: far.start + near.fraction(np.asarray(values)) * (far.end - far.start),
+        lambda values: near.start + far.fraction(np.asarray(values)) * (near.end - near.start),
     )

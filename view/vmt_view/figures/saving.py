@@ -9,7 +9,7 @@ import matplotlib.style
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from vmt_view.figures.lettering import remove_control_characters
+from vmt_view.figures.text import remove_control_characters
 
 METADATA: dict[str, dict[str, None]] = {
     "svg": {"Date": None},

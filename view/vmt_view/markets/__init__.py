@@ -1,1 +1,1 @@
-"""What theory says of a market, from the values, costs or preferences in a frame."""
+"""Supply, demand and equilibrium computed from a frame, and their diagrams."""

@@ -1,39 +1,40 @@
-"""Lines and points that prices put among indifference curves."""
+"""Compute budget lines, tangents, the competitive allocation and the core, for drawing."""
 
 import math
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model import Floats
 from vmt_view.geometry import Bundle, EdgeworthBox
-from vmt_view.markets.theory import ExchangeMarket
-from vmt_view.marks import NOWHERE, with_gaps
+from vmt_view.markets.theory import ExchangeEconomy
+from vmt_view.marks import NO_POINTS, join_pieces
 
-_TANGENT = 0.17
+_TANGENT_REACH = 0.17
 _CORE_POINTS = 4000
 
 
 def line_through(bundle: Bundle, rate: float | None, size: Bundle, reach: float = 1.5) -> Floats:
-    """A line that falls by `rate`, and reaches so many times the chart's side each way."""
+    """Return a line through `bundle` with slope −`rate`, `reach` chart widths long on each side."""
     if rate is None:
-        return NOWHERE
+        return NO_POINTS
     angle = math.atan2(rate * size[0], size[1])
     along = np.multiply((math.cos(angle), -math.sin(angle)), size) * reach
-    # In short pieces, since a painter pulls in a point that lies far outside.
+    # The line is in short segments, because painters clamp points that lie far outside the chart.
     return np.asarray(bundle + np.linspace(-1, 1, 2 if reach < 1 else 13)[:, None] * along)
 
 
 def tangent(bundle: Bundle, rate: float | None, size: Bundle) -> Floats:
-    return line_through(bundle, rate, size, _TANGENT)
+    """Return a short line through `bundle` whose slope is minus the rate of substitution."""
+    return line_through(bundle, rate, size, _TANGENT_REACH)
 
 
-def competitive(box: EdgeworthBox, start: Bundle) -> tuple[float, Bundle] | None:
-    """The price at which the two alone would clear their market from `start`, and where they end.
+def competitive_allocation(box: EdgeworthBox, start: Bundle) -> tuple[float, Bundle] | None:
+    """Return the price that clears a market of just these two agents, and the first one's bundle.
 
-    None unless there is one such price.
+    They trade from the allocation `start`. Returns None unless the price is unique.
     """
     rest = box.size[0] - start[0], box.size[1] - start[1]
-    found = ExchangeMarket.of((box.first, start), (box.second, rest)).clearing(0)
+    found = ExchangeEconomy.from_agents((box.first, start), (box.second, rest)).clearing(0)
     if found is None or found.high > 1.001 * found.low:
         return None
     # At one end of the range, one of them buys and the other sells.
@@ -44,8 +45,8 @@ def competitive(box: EdgeworthBox, start: Bundle) -> tuple[float, Bundle] | None
     return found.price, (start[0] + bought, start[1] - bought * found.price)
 
 
-def core(box: EdgeworthBox, start: Bundle, edges: tuple[Floats, Floats]) -> Floats:
-    """The parts of the contract curve's edges at which neither is worse off than at `start`."""
+def core_outline(box: EdgeworthBox, start: Bundle, edges: tuple[Floats, Floats]) -> Floats:
+    """Return the parts of the contract curve where neither agent is worse off than at `start`."""
     pieces = []
     for edge in edges[:1] if np.allclose(edges[0], edges[1], atol=1e-4 * max(box.size)) else edges:
         along = np.linspace(0, len(edge) - 1, _CORE_POINTS)
@@ -55,4 +56,4 @@ def core(box: EdgeworthBox, start: Bundle, edges: tuple[Floats, Floats]) -> Floa
         inside &= box.second.utility(box.size[0] - x, box.size[1] - y) >= box.second.utility(*rest)
         if len(points := np.column_stack((x, y))[inside]):
             pieces.append(np.vstack((points[:: len(points) // 24 + 1], points[-1])))
-    return with_gaps(pieces)
+    return join_pieces(pieces)

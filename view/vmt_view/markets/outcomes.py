@@ -1,4 +1,4 @@
-"""What really happened in a day of an auction, as bars on the traders' own steps."""
+"""The trades made in one period of an auction, and the surpluses that they realised."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.records import TradeRecord
-from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.run.run import Run
+from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.model import Floats, FrameColumns, Ints, TradeRecord
+from vmt_recorder.run import RunReader
 from vmt_view.diagram import NothingToDrawError
-from vmt_view.markets.theory import AuctionMarket, Side
+from vmt_view.markets.theory import AuctionBook, Traders
 
-_NO_AUCTION = "This day’s trades are not those of an auction."
+_NO_AUCTION = "This {}’s trades are not those of an auction."
 
 
 class _Sale(NamedTuple):
@@ -23,8 +22,8 @@ class _Sale(NamedTuple):
     kept: float
 
 
-class Bars(NamedTuple):
-    """Each is one unit wide, from its rank on, and is worth `top` − `bottom`: perhaps a loss."""
+class SurplusBars(NamedTuple):
+    """Bars one unit wide, starting at x = `ranks`. Each is worth `top` − `bottom`, maybe a loss."""
 
     ranks: Ints
     bottom: Floats
@@ -36,66 +35,72 @@ class Bars(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Day:
-    """The day so far. The four kinds of bar add up to the greatest surplus that there could be."""
+class PeriodOutcome:
+    """The trades and surpluses of a trading period so far.
+
+    The four sets of bars add up to the greatest possible surplus.
+    """
 
     number: int
     is_over: bool
     prices: Floats
-    """Of the trades, in their order."""
-    buyers: Bars
-    sellers: Bars
-    revenue: Bars
-    lost: Bars
+    """The price of each trade, in the order in which they were made."""
+    buyers: SurplusBars
+    sellers: SurplusBars
+    revenue: SurplusBars
+    lost: SurplusBars
 
 
 @lru_cache(maxsize=4)
-def day_until(run: Run, frame: FrameColumns, market: AuctionMarket, length: int) -> Day:
-    step = frame.step
+def period_outcome(run: RunReader, frame: FrameColumns, market: AuctionBook) -> PeriodOutcome:
+    """Return the outcome of the trading period that contains a frame, up to that frame."""
+    step, length, unit = frame.step, run.market.period or MAX_STEP, run.market.period_name
     first = step - (step - 1) % length if step else 1
     held = run.steps_between(first, step)
-    if len(held) <= step - first or run.unseen.within(first, step) or 0 < first <= run.first_step:
+    if len(held) <= step - first or run.gaps.within(first, step) or 0 < first <= run.first_step:
         raise NothingToDrawError(
-            "Some steps of this day are not recorded, so its trades are unknown."
+            f"Some steps of this {unit} are not recorded, so its trades are unknown."
         )
-    sales = [_sale(run, trade) for trade in (run.trades_between(first, step) if held else ())]
+    sales = [_read_sale(run, trade) for trade in (run.trades_between(first, step) if held else ())]
     paid, kept = (np.array([getattr(sale, name) for sale in sales]) for name in ("paid", "kept"))
-    bought = _ranks(market.buyers, [sale.buyer for sale in sales])
-    sold = _ranks(market.sellers, [sale.seller for sale in sales])
-    return Day(
+    bought = _ranks_on_curve(market.buyers, [sale.buyer for sale in sales], unit)
+    sold = _ranks_on_curve(market.sellers, [sale.seller for sale in sales], unit)
+    return PeriodOutcome(
         (first - 1) // length + 1,
         step > 0 and step % length == 0,
         paid,
-        Bars(bought, paid, market.buyers.worths[bought]),
-        Bars(sold, market.sellers.worths[sold], kept),
-        Bars(sold, kept, paid),
-        _lost(market, bought, sold),
+        SurplusBars(bought, paid, market.buyers.reservation_prices[bought]),
+        SurplusBars(sold, market.sellers.reservation_prices[sold], kept),
+        SurplusBars(sold, kept, paid),
+        _deadweight_bars(market, bought, sold),
     )
 
 
-def _sale(run: Run, trade: TradeRecord) -> _Sale:
+def _read_sale(run: RunReader, trade: TradeRecord) -> _Sale:
     if (price := trade.price(run.world.goods)) is None:
-        raise NothingToDrawError(_NO_AUCTION)
+        raise NothingToDrawError(_NO_AUCTION.format(run.market.period_name))
     pair = trade.agent1_id, trade.agent2_id
-    buyer, seller = pair[::-1] if trade.good_from_agent1 == run.world.goods[0] else pair
+    buyer, seller = pair[::-1] if trade.good_from_agent1 == run.market.good else pair
     return _Sale(buyer, seller, price, price - run.policy(trade.step).tax)
 
 
-def _ranks(side: Side, ids: list[int]) -> Ints:
+def _ranks_on_curve(side: Traders, ids: list[int], unit: str) -> Ints:
     rank_of = {agent: rank for rank, agent in enumerate(side.ids.tolist())}
     if len(set(ids) & rank_of.keys()) != len(ids):
-        raise NothingToDrawError(_NO_AUCTION)
+        raise NothingToDrawError(_NO_AUCTION.format(unit))
     return np.array([rank_of[agent] for agent in ids], np.int64)
 
 
-def _lost(market: AuctionMarket, bought: Ints, sold: Ints) -> Bars:
-    """From a free market's price to the step of each who should have traded, or should not.
+def _deadweight_bars(market: AuctionBook, bought: Ints, sold: Ints) -> SurplusBars:
+    """Draw a bar from the free market price to each trader who traded wrongly or failed to trade.
 
-    As many bought as sold, so any such price gives the same total.
+    Equal numbers bought and sold, so any free market price gives the same total.
     """
-    free, ranks, worths = market.clearing(0), [], []
+    free, ranks, reservation_prices = market.clearing(0), [], []
     for side, traded in ((market.buyers, bought), (market.sellers, sold)):
         ranks.append(wrong := np.setxor1d(np.arange(int(free.quantity)), traded))
-        worths.append(side.worths[wrong])
-    ends = np.concatenate(worths)
-    return Bars(np.concatenate(ranks), np.minimum(ends, free.price), np.maximum(ends, free.price))
+        reservation_prices.append(side.reservation_prices[wrong])
+    ends = np.concatenate(reservation_prices)
+    return SurplusBars(
+        np.concatenate(ranks), np.minimum(ends, free.price), np.maximum(ends, free.price)
+    )

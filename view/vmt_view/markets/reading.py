@@ -1,4 +1,4 @@
-"""Finding a market in a run's frames, and its competitive price through the run."""
+"""Build supply and demand from a run's frames, and track the competitive price over time."""
 
 import math
 from functools import lru_cache
@@ -6,140 +6,150 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, amounts
-from vmt_recorder.model.flows import net_flows
-from vmt_recorder.model.preferences import FAMILY_TITLES, Preference
-from vmt_recorder.model.summaries import Summaries
-from vmt_recorder.model.values import Floats, Mask
-from vmt_recorder.progress import Job
-from vmt_recorder.run.events import MOST_TRADES, frame_if_seen
-from vmt_recorder.run.explanation import ON_TRADES
-from vmt_recorder.run.histories import History
-from vmt_recorder.run.policy import Policy, auction_day
-from vmt_recorder.run.run import Run
-from vmt_view.markets.theory import (
-    AuctionMarket,
-    Equilibrium,
-    ExchangeMarket,
-    Side,
-    equilibrium,
+from vmt_recorder.economics import FAMILY_TITLES, TAX_KINDS, Market, Policy, Preference
+from vmt_recorder.model import (
+    AgentColumns,
+    Floats,
+    FrameColumns,
+    Mask,
+    SummaryColumns,
+    amounts_of,
+    net_flows,
 )
+from vmt_recorder.progress import Job
+from vmt_recorder.run import MAX_TRADES_SHOWN, History, RunReader, frame_if_readable
+from vmt_view.markets.theory import AuctionBook, Equilibrium, ExchangeEconomy, Traders, equilibrium
 
-MOST_AGENTS = 20_000
-"""The market of more agents with preferences is not worked out."""
-_MOST_SAMPLES = 200
-_SAMPLED_AGENTS = 100_000
-_LARGEST = 1e12
+MAX_AGENTS = 20_000
+"""Supply and demand are not computed from preferences for more agents than this."""
+_MAX_SAMPLES = 200
+_MAX_SAMPLED_AGENTS = 100_000
+_MAX_AMOUNT = 1e12
 
 
 class Endowment(NamedTuple):
-    """The market of the holdings with which the trading of `step` began."""
+    """The exchange economy formed by the holdings just before the trades of `step`."""
 
     step: int
-    market: ExchangeMarket
+    market: ExchangeEconomy
 
 
 @lru_cache(maxsize=4)
-def auction_in(frame: FrameColumns) -> AuctionMarket | None:
-    """None unless the frame has a buyer with a value and a seller with a cost."""
+def read_auction_book(frame: FrameColumns, market: Market) -> AuctionBook | None:
+    """Return a frame's buyers and sellers by reservation price, or None if a side is empty."""
     sides = []
-    for name, order in (("value", -1), ("cost", 1)):
-        worths = frame.agents.attributes.get(name, np.zeros(0))
-        rows = np.flatnonzero((worths >= 0) & (worths <= _LARGEST))
-        rows = rows[np.argsort(order * worths[rows], kind="stable")]
-        sides.append(Side(frame.agents.id[rows], worths[rows]))
-    return AuctionMarket(*sides) if all(len(side.ids) for side in sides) else None
+    for prices, order in zip(market.reservation_prices(frame.agents), (-1, 1), strict=True):
+        rows = np.flatnonzero((prices >= 0) & (prices <= _MAX_AMOUNT))
+        rows = rows[np.argsort(order * prices[rows], kind="stable")]
+        sides.append(Traders(frame.agents.id[rows], prices[rows]))
+    return AuctionBook(*sides) if all(len(side.ids) for side in sides) else None
 
 
-def endowment_of(run: Run, frame: FrameColumns) -> Endowment | None:
-    """That of the start or the latest change or, if more than trade has happened since, of now.
+def find_endowment(run: RunReader, frame: FrameColumns) -> Endowment | None:
+    """Return the holdings from which the trading that led to this frame began.
 
-    None unless every agent's preference is a known formula.
+    They are those of the start or of the latest rule change, if agents have only traded since, and
+    otherwise this step's. Returns None unless every preference is a known formula.
     """
-    opened = max([run.first_step, *(c.step for c in run.changes if c.step <= frame.step)])
-    earlier = frame if opened == frame.step else frame_if_seen(run, opened)
+    start = max([run.first_step, *(c.step for c in run.changes if c.step <= frame.step)])
+    earlier = frame if start == frame.step else frame_if_readable(run, start)
     goods = run.world.goods
     if earlier is None or not _only_traded(earlier, frame, goods, run.policy(frame.step)):
         earlier = frame
-    if len(earlier.trades) == MOST_TRADES:
-        # The viewer's frames keep only so many trades, and every one has to be undone.
+    if len(earlier.trades) == MAX_TRADES_SHOWN:
+        # The viewer's cached frames drop some trades, but every trade has to be undone.
         earlier = run.frame(earlier.step)
-    market = market_of(earlier, goods, before_trade=True)
+    market = read_exchange_economy(earlier, goods, before_trade=True)
     return None if market is None else Endowment(earlier.step, market)
 
 
 @lru_cache(maxsize=8)
-def market_of(
+def read_exchange_economy(
     frame: FrameColumns, goods: tuple[str, ...], *, before_trade: bool = False
-) -> ExchangeMarket | None:
-    """None unless every agent's recorded utility is that of a known formula."""
+) -> ExchangeEconomy | None:
+    """Return a frame's agents as an exchange economy, or None unless all have known formulas."""
     agents = frame.agents
-    if len(goods) != 2 or not 1 < len(agents) <= MOST_AGENTS:
+    if len(goods) != 2 or not 1 < len(agents) <= MAX_AGENTS:
         return None
-    if before_trade and len(frame.trades) > MOST_AGENTS:
+    if before_trade and len(frame.trades) > MAX_AGENTS:
         return None
     now = _holdings(agents, goods)
-    held = now - _traded(frame, goods) if before_trade else now
-    if not ((held > -1e-6) & (held < _LARGEST)).all():
+    held = now - _net_trades(frame, goods) if before_trade else now
+    if not ((held > -1e-6) & (held < _MAX_AMOUNT)).all():
         return None
-    if (tastes := tastes_of(agents, goods)) is None:
+    if (preferences := preferences_by_family(agents, goods)) is None:
         return None
     first, second = held.clip(0)
-    return ExchangeMarket([(taste, first[rows], second[rows]) for rows, taste in tastes])
+    return ExchangeEconomy(
+        [(preference, first[rows], second[rows]) for rows, preference in preferences]
+    )
 
 
-def tastes_of(agents: AgentColumns, goods: tuple[str, ...]) -> list[tuple[Mask, Preference]] | None:
-    """Each family's rows and preference. None unless they give every agent's recorded utility."""
-    held, tastes = _holdings(agents, goods), []
+def preferences_by_family(
+    agents: AgentColumns, goods: tuple[str, ...]
+) -> list[tuple[Mask, Preference]] | None:
+    """Return the rows and the vectorised preference of each family of utility function.
+
+    Returns None unless these reproduce every agent's recorded utility.
+    """
+    held, preferences = _holdings(agents, goods), []
     for family in FAMILY_TITLES:
         if (rows := agents.family.equals(family)).any():
-            taste = _taste(agents.take(rows), family)
-            if not np.allclose(taste.utility(*held[:, rows]), agents.utility[rows], rtol=1e-6):
+            preference = _vectorised_preference(agents.take(rows), family)
+            if not np.allclose(preference.utility(*held[:, rows]), agents.utility[rows], rtol=1e-6):
                 return None
-            tastes.append((rows, taste))
-    return tastes if sum(rows.sum() for rows, _ in tastes) == len(agents) else None
+            preferences.append((rows, preference))
+    return preferences if sum(rows.sum() for rows, _ in preferences) == len(agents) else None
 
 
 @lru_cache(maxsize=8)
-def solved(market: AuctionMarket | ExchangeMarket, policy: Policy) -> Equilibrium | None:
+def cached_equilibrium(market: AuctionBook | ExchangeEconomy, policy: Policy) -> Equilibrium | None:
     return equilibrium(market, policy)
 
 
-def free_price(frame: FrameColumns, goods: tuple[str, ...]) -> float | None:
-    """The competitive price of the frame's holdings under no policy, if there is a single one."""
-    market = market_of(frame, goods)
-    found = solved(market, Policy()) if market else None
+def free_market_price(frame: FrameColumns, goods: tuple[str, ...]) -> float | None:
+    """Return the competitive price of a frame's holdings under no policy, if it is unique."""
+    market = read_exchange_economy(frame, goods)
+    found = cached_equilibrium(market, Policy()) if market else None
     return found.price if found and found.high < 1.01 * found.low else None
 
 
 class CompetitivePrices(History):
-    """Rows of a step, and the least and greatest price from then on. NaN where there is none."""
+    """The equilibrium price at sampled steps, as `rows` of step, lowest and highest price.
 
-    def __init__(self, run: Run, first_step: int, population: int) -> None:
+    The prices are NaN where there is no equilibrium.
+    """
+
+    def __init__(self, run: RunReader, first_step: int, population: int) -> None:
         super().__init__(run, first_step)
         self.rows: list[tuple[int, float, float]] = []
-        self._samples = min(_MOST_SAMPLES, _SAMPLED_AGENTS // max(population, 1) + 1)
+        self._samples = min(_MAX_SAMPLES, _MAX_SAMPLED_AGENTS // max(population, 1) + 1)
         self._next = first_step
 
-    def take_in(self, block: Summaries) -> Job[None]:
-        run, day = self.run, auction_day(self.run.metadata)
+    def add_block(self, block: SummaryColumns) -> Job[None]:
+        run, period = self.run, self.run.market.period
         changed = {change.step for change in run.changes}
-        if day:
-            # Whoever has traded keeps its value or cost until the next day.
-            changed |= {step + (1 - step) % day for step in changed}
+        if period:
+            # An agent that has traded keeps its value or cost until the next period.
+            changed |= {step + (1 - step) % period for step in changed}
         for step in block.step.tolist() if run.has_agents else ():
             if step >= self._next or step in changed:
                 self._next = step + math.ceil((run.last_step - run.first_step + 1) / self._samples)
-                found = self._equilibrium(step, is_auction=bool(day))
+                found = self._equilibrium(step)
                 self.rows.append((step, *(found[1:3] if found else (math.nan, math.nan))))
                 yield
 
-    def _equilibrium(self, step: int, *, is_auction: bool) -> Equilibrium | None:
-        if (frame := frame_if_seen(self.run, step)) is None:
+    def _equilibrium(self, step: int) -> Equilibrium | None:
+        if (frame := frame_if_readable(self.run, step)) is None:
             return None
-        endowment = None if is_auction else endowment_of(self.run, frame)
-        market = auction_in(frame) if is_auction else endowment and endowment.market
-        found = market and solved(market, self.run.policy(step))
+        is_auction = self.run.market.has_reservation_prices
+        endowment = None if is_auction else find_endowment(self.run, frame)
+        market = (
+            read_auction_book(frame, self.run.market)
+            if is_auction
+            else endowment and endowment.market
+        )
+        found = market and cached_equilibrium(market, self.run.policy(step))
         if not found:
             return None
         is_one_price = found.high < 1.01 * found.low and not found.excess
@@ -148,15 +158,16 @@ class CompetitivePrices(History):
 
 def _holdings(agents: AgentColumns, goods: tuple[str, ...]) -> Floats:
     held = agents.holdings()
-    return np.array([amounts(held, good, len(agents)) for good in goods])
+    return np.array([amounts_of(held, good, len(agents)) for good in goods])
 
 
 def _only_traded(
     earlier: FrameColumns, frame: FrameColumns, goods: tuple[str, ...], policy: Policy
 ) -> bool:
+    """Return whether trade alone can explain the change in holdings between two frames."""
     if not frame.agents.has_ids(earlier.agents.id) or len(goods) != 2:
         return False
-    # A tax takes some of the second good away, and then only a lack of resources can tell.
+    # A tax removes some of the second good. With no resources, it can change in no other way.
     counted = (
         goods[:1] if policy.tax and not len(earlier.resources) + len(frame.resources) else goods
     )
@@ -164,15 +175,15 @@ def _only_traded(
     return bool(np.allclose(then, now, rtol=1e-9))
 
 
-def _traded(frame: FrameColumns, goods: tuple[str, ...]) -> Floats:
-    """What each agent got of each good by this step's trades, and the taxes on them."""
-    taxes = (each for each in frame.transfers if each.kind in ON_TRADES)
+def _net_trades(frame: FrameColumns, goods: tuple[str, ...]) -> Floats:
+    """Return each agent's net gain of each good from this step's trades and their taxes."""
+    taxes = (each for each in frame.transfers if each.kind in TAX_KINDS)
     flows, nothing = net_flows(frame.agents, frame.trades, taxes), np.zeros(len(frame.agents))
     return np.array([flows.get(good, nothing) for good in goods])
 
 
-def _taste(agents: AgentColumns, family: str) -> Preference:
-    """One preference for many agents, with an array in place of each parameter."""
+def _vectorised_preference(agents: AgentColumns, family: str) -> Preference:
+    """Return one preference for many agents, with an array in place of each parameter."""
 
     def parameter(name: str, default: Any) -> Any:
         given = agents.parameters.get(name, np.full(len(agents), np.nan))

@@ -1,4 +1,4 @@
-"""Demand, supply and their equilibrium. A price is what the buyer pays for one of the first good.
+"""Demand, supply and their equilibrium. A price is what a buyer pays for a unit of the good.
 
 A curve is an array of (quantity, price) rows that starts at the price axis.
 """
@@ -10,19 +10,21 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from vmt_recorder.model.preferences import Preference
-from vmt_recorder.model.values import Floats, Ints
-from vmt_recorder.run.policy import Policy
+from vmt_recorder.economics import Policy, Preference
+from vmt_recorder.model import Floats, Ints
 
-_SEARCHED = (1e-5, 1e5)
-_NARROWINGS = 7
-_PRICES_AT_ONCE = 24
+_PRICE_SEARCH_RANGE = (1e-5, 1e5)
+_SEARCH_ROUNDS = 7
+_PRICES_PER_ROUND = 24
 _CURVE_POINTS = 240
-_DUST = 1e-9
+_TOLERANCE = 1e-9
 
 
 class Equilibrium(NamedTuple):
-    """Any price from `low` to `high` will do. `excess` is a shortage or, below zero, a glut."""
+    """The quantity traded and the range of equilibrium prices, from `low` to `high`.
+
+    `excess` is excess demand: a shortage if positive, and a glut if negative.
+    """
 
     quantity: float
     low: float
@@ -34,18 +36,20 @@ class Equilibrium(NamedTuple):
         return (self.low + self.high) / 2
 
 
-class Market(Protocol):
+class Schedules(Protocol):
+    """Demand and supply as functions of price."""
+
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
-        """What is demanded at a price, and what is supplied at that price less the tax."""
+        """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
         ...
 
     def clearing(self, tax: float) -> Equilibrium | None:
-        """None if no price clears the market."""
+        """Return the equilibrium under a tax, or None if no price clears the market."""
         ...
 
 
-def equilibrium(market: Market, policy: Policy) -> Equilibrium | None:
-    """Where a ceiling or a floor binds, the price stays there and the short side decides."""
+def equilibrium(market: Schedules, policy: Policy) -> Equilibrium | None:
+    """Return the equilibrium under a policy. At a binding limit, the short side sets quantity."""
     if (free := market.clearing(policy.tax)) is None:
         return None
     floor, ceiling = policy.floor or 0, math.inf if policy.ceiling is None else policy.ceiling
@@ -57,33 +61,36 @@ def equilibrium(market: Market, policy: Policy) -> Equilibrium | None:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Side:
-    """The buyers or the sellers of an auction, the keenest first, each with its value or cost."""
+class Traders:
+    """An auction's buyers by falling value, or its sellers by rising cost."""
 
     ids: Ints
-    worths: Floats
+    reservation_prices: Floats
 
     def curve(self, end: float) -> Floats:
-        """A step for each trader, after which it runs to the price `end`."""
+        """Return the step curve, with one step for each trader, ending at the price `end`."""
         quantities = np.arange(len(self.ids) + 1).repeat(2)[1:]
-        return np.column_stack((quantities, np.r_[self.worths.repeat(2), end]))
+        return np.column_stack((quantities, np.r_[self.reservation_prices.repeat(2), end]))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class AuctionMarket:
-    """Each trader wants one unit. One that would just break even is counted as willing."""
+class AuctionBook:
+    """Buyers and sellers of one unit each. A trader who would just break even counts as willing."""
 
-    buyers: Side
-    sellers: Side
+    buyers: Traders
+    sellers: Traders
 
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
-        buying, selling = self.buyers.worths >= price, self.sellers.worths + tax <= price + _DUST
+        buying, selling = (
+            self.buyers.reservation_prices >= price,
+            self.sellers.reservation_prices + tax <= price + _TOLERANCE,
+        )
         return float(buying.sum()), float(selling.sum())
 
     def clearing(self, tax: float) -> Equilibrium:
-        values, costs = self.buyers.worths, self.sellers.worths + tax
+        values, costs = self.buyers.reservation_prices, self.sellers.reservation_prices + tax
         both = min(len(values), len(costs))
-        units = int((values[:both] >= costs[:both] - _DUST).sum())
+        units = int((values[:both] >= costs[:both] - _TOLERANCE).sum())
         last_in = slice(max(units - 1, 0), units)
         low = max([0, *costs[last_in], *values[units : units + 1]])
         high = min([*values[last_in], *costs[units : units + 1]])
@@ -91,30 +98,35 @@ class AuctionMarket:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class ExchangeMarket:
-    """Agents who may buy or sell any amount. Each of `tastes` is one family, in arrays."""
+class ExchangeEconomy:
+    """Agents who may buy or sell any amount of a good at a price.
 
-    tastes: Sequence[tuple[Preference, Floats, Floats]]
+    Each of `families` is a vectorised preference, with arrays of the first and second holdings.
+    """
+
+    families: Sequence[tuple[Preference, Floats, Floats]]
 
     @classmethod
-    def of(cls, *holders: tuple[Preference, tuple[float, float]]) -> Self:
-        return cls([(taste, np.array(held[:1]), np.array(held[1:])) for taste, held in holders])
+    def from_agents(cls, *agents: tuple[Preference, tuple[float, float]]) -> Self:
+        return cls(
+            [(preference, np.array(held[:1]), np.array(held[1:])) for preference, held in agents]
+        )
 
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
         demand, supply = self._schedules(np.array([price]), tax)
         return float(demand[0]), float(supply[0])
 
     def clearing(self, tax: float) -> Equilibrium | None:
-        slack = _DUST * sum(float(first.sum()) for _, first, _ in self.tastes)
-        low, high = self._crossing(tax, slack, 1), self._crossing(tax, slack, -1)
+        slack = _TOLERANCE * sum(float(first.sum()) for _, first, _ in self.families)
+        low, high = self._find_crossing(tax, slack, 1), self._find_crossing(tax, slack, -1)
         if low is None or high is None:
             return None
         low, high = sorted((low, high))
-        # Where demand jumps past supply, the short side decides, just below or just above.
+        # Where demand jumps past supply, take the larger quantity traded on either side.
         return Equilibrium(max(min(self.quantities(p, tax)) for p in (low, high)), low, high)
 
     def curves(self, top: float, *through: float) -> tuple[Floats, Floats]:
-        """Demand from the price `top` down, and supply up to it, both exact at `through`."""
+        """Return the demand and supply curves up to price `top`, exact at the prices `through`."""
         near = [price * (1 + side * 1e-6) for price in through for side in (-1, 0, 1)]
         prices = np.unique(
             np.r_[np.linspace(0, top, _CURVE_POINTS)[1:], near].clip(top * 1e-6, top)
@@ -122,27 +134,27 @@ class ExchangeMarket:
         demand, supply = (np.column_stack((each, prices)) for each in self._schedules(prices, 0))
         return demand[::-1], supply
 
-    def _crossing(self, tax: float, slack: float, way: int) -> float | None:
-        """Going up, the last price with a shortage; going down, the last with a glut."""
-        start, end = _SEARCHED[::way]
-        for _ in range(_NARROWINGS):
-            prices = np.geomspace(start, end, _PRICES_AT_ONCE)
+    def _find_crossing(self, tax: float, slack: float, direction: int) -> float | None:
+        """Find the highest price with a shortage (`direction` 1) or lowest with a glut (−1)."""
+        start, end = _PRICE_SEARCH_RANGE[::direction]
+        for _ in range(_SEARCH_ROUNDS):
+            prices = np.geomspace(start, end, _PRICES_PER_ROUND)
             demand, supply = self._schedules(prices, tax)
-            if not (crossed := int(np.argmax(way * (demand - supply) <= slack))):
+            if not (crossed := int(np.argmax(direction * (demand - supply) <= slack))):
                 return None
             start, end = prices[crossed - 1], prices[crossed]
         return float(start)
 
     def _schedules(self, prices: Floats, tax: float) -> tuple[Floats, Floats]:
         demand, supply = np.zeros((2, len(prices)))
-        paid, kept = prices[:, None], np.maximum(prices - tax, _DUST)[:, None]
-        for taste, first, second in self.tastes:
-            bought = taste.demand(first, second, paid) - first
-            sold = first - taste.demand(first, second, kept) if tax else -bought
+        paid, kept = prices[:, None], np.maximum(prices - tax, _TOLERANCE)[:, None]
+        for preference, first, second in self.families:
+            bought = preference.demand(first, second, paid) - first
+            sold = first - preference.demand(first, second, kept) if tax else -bought
             if tax < 0:
                 # A subsidy can make both pay, and an agent does whichever pays more.
-                buying = taste.utility(first + bought, (second - bought * paid).clip(0))
-                buys = buying >= taste.utility(first - sold, second + sold * kept)
+                buying = preference.utility(first + bought, (second - bought * paid).clip(0))
+                buys = buying >= preference.utility(first - sold, second + sold * kept)
                 both = (bought > 0) & (sold > 0)
                 bought, sold = bought * ~(both & ~buys), sold * ~(both & buys)
             demand += np.maximum(bought, 0).sum(axis=1)

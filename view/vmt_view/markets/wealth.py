@@ -1,49 +1,56 @@
-"""Wealth at current prices, and how unequally anything is shared."""
+"""Agents' wealth at current prices, and measures of inequality."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats
-from vmt_recorder.run.histories import Overview
-from vmt_recorder.wording import amount
+from vmt_recorder.model import Floats
+from vmt_recorder.run import Overview
+from vmt_recorder.wording import format_quantity
 from vmt_view.diagram import Subject
 from vmt_view.features import Feature
-from vmt_view.markets.reading import free_price
-from vmt_view.marks import Remark
+from vmt_view.markets.reading import free_market_price
+from vmt_view.marks import Footnote
 
 
 class Wealth(NamedTuple):
-    """Each agent's holdings in units of the second good, and a remark on the price."""
+    """Each agent's holdings valued in the second good, with a footnote on the price used."""
 
     name: str
     values: Floats
-    remark: Remark
+    footnote: Footnote
 
 
-def wealth_in(subject: Subject) -> Wealth | None:
-    """For agents with preferences, unless the user has chosen something else or no price is known.
+def wealth_at_market_price(subject: Subject) -> Wealth | None:
+    """Value the agents' holdings, as the default measure for the inequality diagrams.
 
-    It comes before utility, which cannot be added up or compared between agents.
+    Wealth is preferred to utility, which cannot be compared between agents. Returns None if the
+    user chose another attribute, preferences are unknown, or there is no price.
     """
     run, frame, goods = subject.run, subject.frame, subject.run.world.goods
-    if subject.looks.chosen or not subject.looks.has_preferences:
+    if subject.looks.chosen_features or not subject.looks.has_preferences:
         return None
-    if (price := free_price(frame, goods)) is not None:
+    if (price := free_market_price(frame, goods)) is not None:
         source = "the competitive price of these holdings"
-    elif latest := Overview.of(run).series["price"].trace.latest(frame.step):
+    elif latest := Overview.for_run(run).series["price"].trace.latest(frame.step):
         price, source = latest[1], "the price of the latest trades"
     else:
         return None
     first, second = (Feature(good, "holdings", good).numbers(frame.agents) for good in goods)
     if not np.isfinite(values := first * price + second).all():
         return None
-    said = f"Wealth counts {amount(1, goods[0])} as {amount(price, goods[1])}, {source}."
-    return Wealth(f"wealth in {goods[1]}", values, Remark(said, caveat=True))
+    said = (
+        f"Wealth counts {format_quantity(1, goods[0])} as "
+        f"{format_quantity(price, goods[1])}, {source}."
+    )
+    return Wealth(f"wealth in {goods[1]}", values, Footnote(said, is_omission=True))
 
 
-def shares_held(values: Floats) -> Floats | None:
-    """From 0 to 1, the share of all that the poorest so many hold. None if that has no meaning."""
+def cumulative_shares(values: Floats) -> Floats | None:
+    """Return the Lorenz curve: the share of the total held by the poorest 0, 1, 2, ... agents.
+
+    Returns None if a value is negative or all are zero.
+    """
     values = np.sort(values)
     if not len(values) or values[0] < 0 or values[-1] == 0:
         return None
@@ -51,5 +58,6 @@ def shares_held(values: Floats) -> Floats | None:
     return np.asarray(held / held[-1])
 
 
-def gini(held: Floats) -> str:
+def format_gini(held: Floats) -> str:
+    """Return the Gini coefficient of a Lorenz curve as text."""
     return f"{max(1 - float((held[1:] + held[:-1]).mean()), 0):.2f}"

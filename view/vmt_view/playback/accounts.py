@@ -2,9 +2,9 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
+from vmt_recorder.accounts import Account, read_account
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.accounts import Account, account_of
-from vmt_recorder.run.run import Run
+from vmt_recorder.run import RunReader
 
 _WAIT_SECONDS = 0.01
 
@@ -15,7 +15,7 @@ class AccountReader:
     `problem` is the error message of the last read, or None if that read succeeded.
     """
 
-    def __init__(self, run: Run, *, background: bool) -> None:
+    def __init__(self, run: RunReader, *, background: bool) -> None:
         self._run = run
         self._timeout_seconds = _WAIT_SECONDS if background else None
         self.executor = ThreadPoolExecutor(1, thread_name_prefix="vmtrec")
@@ -48,7 +48,7 @@ class AccountReader:
 
     def _read_account(self, step: int, agent_id: int) -> Account | None:
         try:
-            account = account_of(self._run, step, agent_id)
+            account = read_account(self._run, step, agent_id)
         except RecordingError as error:
             self.problem = str(error)
             return None

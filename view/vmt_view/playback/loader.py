@@ -4,7 +4,7 @@ import time
 from collections.abc import Hashable
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.progress import Job, finished
+from vmt_recorder.progress import Job, run_to_completion
 
 
 class Loader:
@@ -31,7 +31,7 @@ class Loader:
         if self._background:
             self._jobs[key] = self._catch_errors(job)
         else:
-            finished(self._catch_errors(job))
+            run_to_completion(self._catch_errors(job))
 
     def work(self, seconds: float) -> None:
         """Advance the jobs in turn until they finish or `seconds` have passed."""

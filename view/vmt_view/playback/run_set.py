@@ -8,19 +8,15 @@ from typing import Self
 
 from vmt_assets.themes import Theme
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.values import Coded
-from vmt_recorder.model.world import names_under
-from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.histories import Overview
-from vmt_recorder.run.run import Run
+from vmt_recorder.model import Categorical, FrameColumns, metadata_names
+from vmt_recorder.run import Overview, RunFiles, RunReader
+from vmt_view.comparison import RunComparison
 from vmt_view.looks import Looks
-from vmt_view.pair import Pair
 from vmt_view.playback.caches import Moment
 from vmt_view.playback.searches import Searches
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import ViewState
-from vmt_view.summary import loading_state, summary_of
+from vmt_view.summary import loading_state, summarise_fork
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +59,10 @@ class RunSet:
         self._runs = [ViewedRun(each, background=background) for each in opened]
         self.main = self._runs[0]
         self.compared = self._runs[1] if compared_files else None
-        self.titles: dict[Run, str | None] = dict.fromkeys(self._runs)
+        self.titles: dict[RunReader, str | None] = dict.fromkeys(self._runs)
         self.titles.update(zip(self._runs, titles, strict=False))
         self.searches = Searches(*self._runs)
-        self.comparison: Pair | None = None
+        self.comparison: RunComparison | None = None
         self._summary: tuple[Hashable, str] = None, ""
         self._choose_looks()
         self.reload_comparison()
@@ -123,14 +119,14 @@ class RunSet:
     def reload_comparison(self) -> None:
         """Rebuild `comparison`, to pick up any repeats that have been saved since it was built."""
         if self.compared is not None:
-            pair = Pair.of(self.main, self.compared)
+            pair = RunComparison.of(self.main, self.compared)
             first, second = (self.titles[run] or pair.name_of(run) for run in pair.runs)
             self.comparison = replace(pair, names=(first, second))
 
     @property
-    def fork_comparison(self) -> Pair | None:
+    def fork_comparison(self) -> RunComparison | None:
         """The comparison, if its runs are a parent and its fork or two forks of one parent."""
-        return self.comparison if self.comparison and self.comparison.is_kin else None
+        return self.comparison if self.comparison and self.comparison.is_fork else None
 
     @property
     def growing(self) -> bool:
@@ -144,7 +140,7 @@ class RunSet:
         assert comparison is not None
         key = comparison.last_step, self.looks, loading_state(comparison)
         if key != self._summary[0]:
-            self._summary = key, summary_of(comparison, self.looks)
+            self._summary = key, summarise_fork(comparison, self.looks)
         return self._summary[1]
 
     def views(self, view: ViewState) -> list[RunView]:
@@ -166,14 +162,14 @@ class RunSet:
         """Return the looks with the view's choice of colour and size, or else the default looks."""
         # A live run's looks are recomputed as it grows, and may then lack the chosen feature.
         with suppress(RecordingError):
-            return self.looks.by(view.color_by, view.size_by)
+            return self.looks.with_encoding(view.color_by, view.size_by)
         return self.looks
 
     def with_encoding(
         self, view: ViewState, color_by: str | None, size_by: str | None
     ) -> ViewState:
         """Return `view` coloured and sized by the named features. Raises `RecordingError`."""
-        looks = self.looks.by(color_by, size_by)
+        looks = self.looks.with_encoding(color_by, size_by)
         return replace(view, color_by=looks.color_by, size_by=looks.size_by)
 
     def has_agent(self, agent_id: int, near_step: int) -> bool:
@@ -183,7 +179,7 @@ class RunSet:
         """Return the step, name and colour of each phase and policy change on the timeline."""
         if self.fork_comparison:
             return self.fork_comparison.named_steps(theme)
-        return [(step, name, theme.muted) for step, name in Overview.of(self.main).named_steps]
+        return [(step, name, theme.muted) for step, name in Overview.for_run(self.main).named_steps]
 
     def prefix_for(self, run: ViewedRun) -> str:
         """Return the prefix, such as "A: ", that says which of two runs a sentence is about."""
@@ -218,12 +214,12 @@ class RunSet:
             run.frame_cache.resize_for(self.looks.population)
 
 
-def _non_ascii_words(run: Run, looks: Looks) -> str:
+def _non_ascii_words(run: RunReader, looks: Looks) -> str:
     """Return the names in a run that a picture may show and that a font may not cover."""
-    words = {run.title, *looks.goods, *looks.features, *names_under(run.metadata, "series")}
+    words = {run.title, *looks.goods, *looks.features, *metadata_names(run.metadata, "series")}
     words |= {phase.name for _, phase in run.phases} | {each.name for each in run.bookmarks.markers}
     words |= {change.name for change in run.changes}
     for survey in (looks.walkers, looks.tiles):
-        texts = (column for _, column in survey.agents.columns() if isinstance(column, Coded))
+        texts = (column for _, column in survey.agents.columns() if isinstance(column, Categorical))
         words |= {name for column in texts for name in column.names if name}
     return " ".join(sorted(word for word in words if not word.isascii()))

@@ -5,12 +5,9 @@ import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
-from vmt_recorder.analysis.comparison import first_divergent_step
-from vmt_recorder.analysis.freeze import Finding, find_freezes
+from vmt_recorder.analysis import Finding, find_freezes, first_divergent_step
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.bookmarks import Marker
-from vmt_recorder.run.lineage import kinship
-from vmt_recorder.run.run import Run
+from vmt_recorder.run import Marker, RunReader, common_ancestry
 
 _FULL_SPEED_SECONDS = 1.0
 _MARKER_NAMES = {
@@ -30,7 +27,7 @@ class Searches:
     The searches read the open files, even if other files have since replaced them on disk.
     """
 
-    def __init__(self, run: Run, compared_run: Run | None = None) -> None:
+    def __init__(self, run: RunReader, compared_run: RunReader | None = None) -> None:
         self._run, self._compared_run = run, compared_run
         self.markers: list[Marker] = []
         self.has_compared = False
@@ -63,12 +60,12 @@ class Searches:
         if self._thread is not None:
             self._thread.join()
 
-    def _find_divergence(self, other: Run) -> None:
+    def _find_divergence(self, other: RunReader) -> None:
         try:
             self.divergence = step = first_divergent_step(self._run, other, progress=self._throttle)
             # A fork has its own marker.
-            if step is not None and not kinship(self._run.metadata, other.metadata):
-                self.markers = [Marker(step, "First difference", alarming=True)]
+            if step is not None and not common_ancestry(self._run.metadata, other.metadata):
+                self.markers = [Marker(step, "First difference", is_fault=True)]
         except RecordingError as error:
             self.problem = str(error)
         self.has_compared = True

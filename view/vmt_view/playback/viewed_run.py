@@ -9,14 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.formats.file_locks import is_being_recorded
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.formats import is_being_recorded
+from vmt_recorder.model import FrameColumns, StepRanges
 from vmt_recorder.progress import Job
-from vmt_recorder.run.displayed import DisplayedRun
-from vmt_recorder.run.events import MOST_TRADES
-from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.histories import Overview
+from vmt_recorder.run import MAX_TRADES_SHOWN, Overview, RedactedRun, RunFiles
 from vmt_view.playback.accounts import AccountReader
 from vmt_view.playback.caches import FrameCache, Moment, RecentTrades
 from vmt_view.playback.loader import Loader
@@ -26,7 +22,7 @@ T = TypeVar("T")
 _RECENT_WRITE_SECONDS = 30
 
 
-class ViewedRun(DisplayedRun):
+class ViewedRun(RedactedRun):
     """A run that is addressed by clock position, which is the index of a frame.
 
     By default every read blocks, so offscreen pictures are complete and repeatable. With
@@ -47,7 +43,7 @@ class ViewedRun(DisplayedRun):
         if key not in self.loader and not self.loader.failure:
             self.loader.start(key, job())
 
-    def waiting_for(self, read: Callable[[], T]) -> Job[T]:
+    def run_blocking_read(self, read: Callable[[], T]) -> Job[T]:
         future = self.accounts.executor.submit(read)
         while wait([future], 0.002).not_done:
             yield
@@ -128,15 +124,15 @@ class ViewedRun(DisplayedRun):
 
         Model limits are omissions that follow from the kind of model, and not from a fault.
         """
-        hidden = () if include_model_limits else self.lacks.caveats
+        hidden = () if include_model_limits else self.coverage.model_omissions
         omissions = [each for each in self.omissions if each not in hidden]
-        notices = [*filter(None, [self.drawn_from]), *omissions]
+        notices = [*filter(None, [self.no_playback_notice]), *omissions]
         if self.replaced:
             notices.insert(0, self._replacement_notice("This is the run as it was opened."))
-        if crowded := Overview.of(self).crowded:
+        if crowded := Overview.for_run(self).crowded_steps:
             notices.append(
-                f"There are over {MOST_TRADES:,} trades in {crowded}. The Economy plots count "
-                f"them all; the rest of the picture takes the last {MOST_TRADES:,} of a step."
+                f"There are over {MAX_TRADES_SHOWN:,} trades in {crowded}. The Economy plots count "
+                f"them all; the rest of the picture takes the last {MAX_TRADES_SHOWN:,} of a step."
             )
         return notices
 

@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.plan import Offer, Plan, offers_for, plan_fork
-from vmt_recorder.run.policy import auction_day
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import number
+from vmt_recorder.forks import (
+    ForkPlan,
+    ForkSetting,
+    changeable_settings,
+    plan_fork,
+    scenario_to_fork,
+)
+from vmt_recorder.run import RunReader
+from vmt_recorder.wording import format_number
 
 RUN, STEP = "run", "step"
 _GIFT_PREFIX = "give "
@@ -42,7 +47,7 @@ class WhatIfForm:
 
     def __init__(
         self,
-        runs: Sequence[tuple[str, Run]],
+        runs: Sequence[tuple[str, RunReader]],
         at: int,
         agent: int | None,
         answer: tuple[str, str] | None = None,
@@ -60,7 +65,7 @@ class WhatIfForm:
         return self._texts[RUN]
 
     @property
-    def run(self) -> Run:
+    def run(self) -> RunReader:
         return self._runs[self.run_name]
 
     @property
@@ -68,10 +73,6 @@ class WhatIfForm:
         """The step to fork after, or None if the field does not hold a number."""
         digits = self._texts[STEP].replace(",", "").strip()
         return int(digits) if digits.isdecimal() else None
-
-    @property
-    def takes_gifts(self) -> bool:
-        return not auction_day(self.run.metadata)
 
     @property
     def rows(self) -> list[FormRow]:
@@ -85,7 +86,7 @@ class WhatIfForm:
                 offer.title,
                 _describe_current(offer),
                 self._text_of(key),
-                () if offer.notch else _SWITCH_WORDS,
+                () if offer.increment else _SWITCH_WORDS,
             )
             for key, offer in self._offers.items()
         ]
@@ -119,7 +120,7 @@ class WhatIfForm:
             self._set_text(typed.strip()[:_MAX_ANSWER_LENGTH])
             self._is_typing = True
 
-    def plan(self) -> Plan | None:
+    def plan(self) -> ForkPlan | None:
         """Return the plan of the fork. If the form is invalid, set `problem` and return None."""
         try:
             if self.at is None:
@@ -152,27 +153,37 @@ class WhatIfForm:
         except RecordingError as error:
             self._texts, self.problem = before, str(error)
 
-    def _list_offers(self) -> dict[str, Offer]:
-        offers, agent = offers_for(self.run, self.at or 0), self.agent
+    def _list_offers(self) -> dict[str, ForkSetting]:
+        offers, agent = changeable_settings(self.run, self.at or 0), self.agent
+        self.takes_gifts = scenario_to_fork(self.run).allows_gifts
         if agent is not None and self.takes_gifts:
             offers += [
-                Offer(_GIFT_PREFIX + good, f"A gift of {good} to {self.run.names.of(agent)}", 5, 1)
+                ForkSetting(
+                    _GIFT_PREFIX + good,
+                    f"A gift of {good} to {self.run.names.mention(agent)}",
+                    5,
+                    1,
+                )
                 for good in self.run.world.goods
             ]
         return {offer.key: offer for offer in offers}
 
 
-def _describe_current(offer: Offer) -> str:
+def _describe_current(offer: ForkSetting) -> str:
     if offer.key.startswith(_GIFT_PREFIX):
         return ""
-    later = f"; {_format_value(offer.later[1])} from step {offer.later[0]:,}" if offer.later else ""
+    later = (
+        f"; {_format_value(offer.next_change[1])} from step {offer.next_change[0]:,}"
+        if offer.next_change
+        else ""
+    )
     return _format_value(offer.value) + later
 
 
 def _format_value(value: float | bool | None) -> str:
     if isinstance(value, bool):
         return _SWITCH_WORDS[not value]
-    return _NO_LIMIT if value is None else number(value)
+    return _NO_LIMIT if value is None else format_number(value)
 
 
 def _parse_value(text: str) -> Any:
@@ -185,13 +196,13 @@ def _parse_value(text: str) -> Any:
     return text
 
 
-def _step_value(offer: Offer, text: str, direction: int) -> str:
+def _step_value(offer: ForkSetting, text: str, direction: int) -> str:
     """Return a field's text after its value is stepped down or up, within the offer's limits."""
     value = _parse_value(text) if text else offer.value
     if not isinstance(value, int | float) or not math.isfinite(value):
-        value = offer.start if offer.start is not None else offer.value or 0
+        value = offer.initial if offer.initial is not None else offer.value or 0
     else:
-        value += direction * (offer.notch or 0)
-    if value < offer.least and offer.start is not None:
+        value += direction * (offer.increment or 0)
+    if value < offer.minimum and offer.initial is not None:
         return _NO_LIMIT
-    return f"{round(min(max(value, offer.least), offer.most), 9) + 0.0:.9g}"
+    return f"{round(min(max(value, offer.minimum), offer.maximum), 9) + 0.0:.9g}"

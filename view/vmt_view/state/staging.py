@@ -9,13 +9,13 @@ from vmt_view.reveal import Reveal
 class Staging:
     """How a lesson presents a view: its layout, its highlights, and an equation or a question.
 
-    If `lit_groups` or the `reveal` name any agents, the rest of the world is dimmed.
+    If `highlighted_groups` or the `reveal` name any agents, the rest of the world is dimmed.
     While the caption `asks` a question, `time_left` is the remaining fraction of a video's pause.
     """
 
     diagram_alone: bool = False
     reveal: Reveal = field(default_factory=Reveal)
-    lit_groups: frozenset[str] = frozenset()
+    highlighted_groups: frozenset[str] = frozenset()
     equation: str = ""
     asks: bool = False
     time_left: float = 0

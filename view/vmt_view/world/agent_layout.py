@@ -6,13 +6,12 @@ from itertools import chain
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_recorder.model import AgentColumns, Floats, Ints, Mask
 from vmt_view.box import Point
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
 from vmt_view.world.viewport import Viewport
-from vmt_view.world_rules import RULES, eased
+from vmt_view.world_rules import RULES, eased_fraction
 
 _FAN_SIZES = np.array(RULES.fan.sizes)
 _FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spiral]).T
@@ -59,7 +58,7 @@ class AgentLayout:
 
     def counted_stacks(self, scale: float) -> dict[Point, int]:
         """Return the position and top row of each stack of agents that gets a count label."""
-        if self.as_dots or self.token_size < RULES.labels.least_counted_token * scale:
+        if self.as_dots or self.token_size < RULES.labels.min_counted_token * scale:
             return {}
         stacked = self.rows[self.stack_count[self.rows] > 1]
         return {self.position(row): row for row in stacked[::-1].tolist()}
@@ -86,19 +85,19 @@ class AgentLayout:
 
 def lay_out_agents(viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> AgentLayout:
     """Compute every agent's position and size, at `scale` pixels per design pixel."""
-    agents, token = moment.frame.agents, token_size(viewport, scale, looks.crowd)
+    agents, token = moment.frame.agents, token_size(viewport, scale, looks.walker_count)
     x, y = ends = viewport.pixels(agents.x, agents.y)
     starts = _start_positions(viewport, moment, x, y)
-    remaining, is_wrapping = 1 - eased(moment.progress), np.broadcast_to(False, len(x))
+    remaining, is_wrapping = 1 - eased_fraction(moment.progress), np.broadcast_to(False, len(x))
     if remaining:
         dx, dy = viewport.shortest_offset(starts[0] - x, starts[1] - y)
         unwrapped = x + dx * remaining, y + dy * remaining
         x, y = viewport.wrap_around(*unwrapped)
         if viewport.world.torus:
             is_wrapping = (x != unwrapped[0]) | (y != unwrapped[1])
-    in_view, is_tile = viewport.contains(x, y, token), looks.on_ground(agents)
+    in_view, is_tile = viewport.contains(x, y, token), looks.tile_mask(agents)
     rows, tile_rows = np.flatnonzero(in_view & ~is_tile), np.flatnonzero(in_view & is_tile)
-    as_dots = token < RULES.least_token or len(rows) > RULES.most_tokens
+    as_dots = token < RULES.min_token or len(rows) > RULES.max_tokens
     size, counts = np.broadcast_to(token, len(x)), np.broadcast_to(np.int64(1), len(x))
     if not as_dots:
         x, y, size, counts = x.copy(), y.copy(), size.copy(), counts.copy()
@@ -111,7 +110,7 @@ def lay_out_agents(viewport: Viewport, moment: Moment, scale: float, looks: Look
         y[rows] += fan[1]
         size[rows] = fan[2]
         if looks.size_by is not None:
-            builds = looks.builds(agents)
+            builds = looks.agent_sizes(agents)
             size[rows] *= np.array([build.size for build in builds.names])[builds.codes[rows]]
     return AgentLayout(
         viewport, agents, token, as_dots, rows, tile_rows, x, y, size, counts, is_wrapping
@@ -123,8 +122,10 @@ def token_size(viewport: Viewport, scale: float, population: int) -> float:
     (width, height), is_continuous = viewport.extent, viewport.world.continuous
     rule = RULES.in_space if is_continuous else RULES.on_grid
     by_density = math.sqrt(width * height / max(population, 1)) * rule.of_room
-    limit = rule.most_of_room * scale * (math.sqrt(viewport.zoom) if is_continuous else 1)
-    return min(max(viewport.cell_size * rule.of_cell, min(by_density, limit)), rule.most * scale)
+    limit = rule.max_of_room * scale * (math.sqrt(viewport.zoom) if is_continuous else 1)
+    return min(
+        max(viewport.cell_size * rule.of_cell, min(by_density, limit)), rule.max_size * scale
+    )
 
 
 def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tuple[Floats, Ints]:
@@ -142,7 +143,9 @@ def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tu
     rank[order] = np.arange(len(x)) - np.flatnonzero(is_first)[group]
     rule, max_in_ring, max_count = RULES.fan, len(RULES.fan.rings), len(_FAN_SIZES)
     size = np.minimum(room * _FAN_SIZES[np.minimum(count, max_count) - 1], token)
-    min_size = np.where(count <= max_in_ring, rule.least_in_ring, rule.least_in_spiral * scale)
+    min_size = np.where(
+        count <= max_in_ring, rule.min_size_in_ring, rule.min_size_in_spiral * scale
+    )
     is_fanned = (count > 1) & (count <= max_count) & (size >= min_size)
     # The table holds the ring of one, then the ring of two and so on, and then the spiral.
     skipped = np.minimum(count - 1, max_in_ring)

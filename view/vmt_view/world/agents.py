@@ -7,10 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_recorder.model import AgentColumns, Floats, Ints, Mask
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.screen import ScreenMetrics
@@ -62,7 +61,7 @@ def selection_colors(theme: Theme, selection: Sequence[int]) -> list[tuple[int, 
 
 def selection_ring_size(token_size: float, scale: float) -> int:
     """Return the diameter of the ring around a selected agent, large enough to be seen."""
-    inner_size = round(max(token_size, RULES.least_selected_token * scale)) // 2 * 2
+    inner_size = round(max(token_size, RULES.min_selected_token * scale)) // 2 * 2
     return inner_size + 2 * round(RULES.selection_ring * scale)
 
 
@@ -70,7 +69,7 @@ def agent_icons(looks: Looks, theme: Theme, agents: AgentColumns, sizes: Ints) -
     """Return each agent's icon, ringed by the mix of goods that the agent holds."""
     # A crowd gets coarser rings, so that its images fit in the painter's cache.
     rings = _holdings_rings(looks, agents, RULES.ring_parts if len(agents) < 300 else 4)
-    styles, builds = looks.styles(agents).tolist(), looks.builds(agents).tolist()
+    styles, builds = looks.styles(agents).tolist(), looks.agent_sizes(agents).tolist()
     return [
         _agent_icon(style, size, ring, build.hollow, theme)
         for style, build, size, ring in zip(styles, builds, sizes.tolist(), rings, strict=True)
@@ -88,10 +87,10 @@ def heading_outlines(layout: AgentLayout, looks: Looks, rows: Ints, sizes: Float
 
 def _agent_icon(style: Style, size: int, ring: Ring, hollow: bool, theme: Theme) -> Icon:
     if style.sprite is None:
-        return Icon("icon-heat", size, style.flat(theme))
-    if hollow or size < RULES.least_ringed_token:
+        return Icon("icon-heat", size, style.flat_color(theme))
+    if hollow or size < RULES.min_ringed_token:
         ring = ()
-    return Icon(style.sprite, size, style.colour, 255, hollow, ring, theme.ground)
+    return Icon(style.sprite, size, style.color, 255, hollow, ring, theme.ground)
 
 
 def _token_shapes(
@@ -114,8 +113,10 @@ def _heading_shapes(
 ) -> Iterator[Polygon]:
     agents = layout.agents.take(rows)
     outlines = heading_outlines(layout, looks, rows, sizes).tolist()
-    colors = looks.styles(agents).map(lambda style: style.flat(theme)).tolist()
-    for corners, color, build in zip(outlines, colors, looks.builds(agents).tolist(), strict=True):
+    colors = looks.styles(agents).map(lambda style: style.flat_color(theme)).tolist()
+    for corners, color, build in zip(
+        outlines, colors, looks.agent_sizes(agents).tolist(), strict=True
+    ):
         yield Polygon(corners, color, build.hollow)
 
 
@@ -129,16 +130,16 @@ def _dot_shapes(
     layout: AgentLayout, looks: Looks, theme: Theme, rows: Ints, *, is_subset: bool
 ) -> Iterator[Dots]:
     """Yield agents as dots. A hollow agent's dot is faint, and one with a heading has a tail."""
-    agents, diameter = layout.agents, min(layout.token_size, RULES.most_dot)
-    styles, builds = looks.styles(agents), looks.builds(agents)
-    is_uniform = looks.build is None and not (looks.ground_kinds or is_subset)
+    agents, diameter = layout.agents, min(layout.token_size, RULES.max_dot)
+    styles, builds = looks.styles(agents), looks.agent_sizes(agents)
+    is_uniform = looks.size_channel is None and not (looks.ground_kinds or is_subset)
     for code in [0] if is_uniform else np.unique(builds.codes[rows]).tolist()[::-1]:
         group = slice(None) if is_uniform else rows[builds.codes[rows] == code]
         (size, hollow), x, y = builds.names[code], layout.x[group], layout.y[group]
         codes, colors = styles.codes[group], _dot_colors(styles.names, theme, hollow)
         width = diameter * size
         yield Dots(x, y, codes, colors, width)
-        if looks.has_headings and width >= RULES.least_tailed_dot:
+        if looks.has_headings and width >= RULES.min_tailed_dot:
             ahead = _screen_directions(layout, agents.heading[group])
             for back in range(1, math.ceil(width * RULES.tail) + 1):
                 yield Dots(x - ahead.real * back, y - ahead.imag * back, codes, colors, width / 4)
@@ -147,15 +148,15 @@ def _dot_shapes(
 @lru_cache(maxsize=8)
 def _dot_colors(styles: tuple[Style, ...], theme: Theme, hollow: bool) -> list[str]:
     opacity = RULES.hollow_dot_opacity if hollow else 1
-    return [mix(theme.ground, style.flat(theme), opacity) for style in styles]
+    return [mix_colors(theme.ground, style.flat_color(theme), opacity) for style in styles]
 
 
 def _holdings_rings(looks: Looks, agents: AgentColumns, segment_count: int) -> list[Ring]:
     holdings = agents.holdings() if looks.has_holdings else {}
-    goods = [good for good in looks.goods if good in holdings][: RULES.most_ringed_goods]
+    goods = [good for good in looks.goods if good in holdings][: RULES.max_ringed_goods]
     if len(goods) < 2:
         return [()] * len(agents)
     sums = np.cumsum([holdings[good].clip(0, 1e300) for good in goods], axis=0)
     ends = np.round(sums / np.where(sums[-1] > 0, sums[-1], 1) * segment_count) / segment_count
-    colors = [looks.good(good).colour for good in goods]
+    colors = [looks.good_look(good).color for good in goods]
     return [tuple(zip(colors, row, strict=True)) if row[-1] else () for row in ends.T.tolist()]

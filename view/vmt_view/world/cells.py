@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from vmt_assets.palette import rgb
+from vmt_assets.palette import hex_to_rgb
 from vmt_assets.themes import Theme
-from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_recorder.model import Floats, Ints, Mask
 from vmt_view.box import Box
 from vmt_view.world.shapes import CellImage, Fill, Shape
 from vmt_view.world.viewport import Viewport
@@ -72,7 +72,7 @@ class HexagonBins:
         outside = (x < world.x_min) | (x >= world.x_min + world.width)
         outside |= (y < world.y_min) | (y >= world.y_min + world.height)
         bins[outside] = self.count
-        if viewport.cell_size >= RULES.least_ruled_cell:
+        if viewport.cell_size >= RULES.min_grid_line_cell:
             border = np.diff(bins, axis=0, prepend=bins[:1]) != 0
             border |= np.diff(bins, axis=1, prepend=bins[:, :1]) != 0
             bins[border] = self.count + 1
@@ -86,7 +86,7 @@ class HexagonBins:
 
     def shapes(self, colors: Floats, theme: Theme, *, with_grid: bool) -> list[Shape]:
         """Return the shapes of the ground, always with borders: they show which cells touch."""
-        colors = np.vstack((colors, rgb(theme.background), rgb(theme.line)))
+        colors = np.vstack((colors, hex_to_rgb(theme.background), hex_to_rgb(theme.line)))
         return [CellImage(self._box, self._bins, colors)]
 
 
@@ -101,7 +101,7 @@ def bins_for(viewport: Viewport, min_pixels: float) -> SquareBins | HexagonBins:
 @lru_cache(maxsize=2)
 def grid_lines(viewport: Viewport, theme: Theme) -> tuple[Fill, ...]:
     """Return the lines between square cells, unless the cells are too small for them."""
-    if viewport.cell_size < RULES.least_ruled_cell or viewport.world.continuous:
+    if viewport.cell_size < RULES.min_grid_line_cell or viewport.world.continuous:
         return ()
     (left, top, width, height), cell_size = viewport.ground, viewport.cell_size
     thickness = 2 if height > 1400 else 1

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vmt_recorder.analysis.comparison import differing_agents
-from vmt_recorder.model.values import Ints
-from vmt_recorder.wording import agents_differ
+from vmt_recorder.analysis import differing_agents
+from vmt_recorder.model import Ints
+from vmt_recorder.wording import describe_differing_agents
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
 from vmt_view.screen import BODY, ScreenMetrics
@@ -54,8 +54,8 @@ class WorldComparison:
         color, px = self._view.theme.warning, self._metrics.px
         rows = np.concatenate((agents.rows, agents.tile_rows))
         rows = rows[np.isin(agents.agents.id[rows], self._differing_ids)]
-        if agents.as_dots or len(rows) > RULES.most_tokens:
-            codes, diameter = np.zeros(len(rows), np.int64), min(agents.token_size, RULES.most_dot)
+        if agents.as_dots or len(rows) > RULES.max_tokens:
+            codes, diameter = np.zeros(len(rows), np.int64), min(agents.token_size, RULES.max_dot)
             yield Dots(agents.x[rows], agents.y[rows], codes, [color], diameter)
             return
         for row in rows.tolist():
@@ -69,7 +69,7 @@ class WorldComparison:
         name = self._runs.titles[run] or f"{'AB'[side]}  {run.path.stem}"
         name_color = theme.text if side == view.side or not view.panel else theme.muted
         if fork is not None:
-            name, name_color = fork.name_of(run), fork.colour_of(run, theme)
+            name, name_color = fork.name_of(run), fork.run_color(run, theme)
         status = self._verdict if side else ""
         color = theme.warning if status and len(self._differing_ids) else theme.muted
         if not status and fork and not view.staging:
@@ -94,4 +94,4 @@ def _compare(run_views: list[RunView], *, has_rings: bool) -> tuple[Ints, str]:
     if not has_rings:
         return nobody, ""
     ids = differing_agents(ours, theirs)
-    return ids, agents_differ(len(ids))
+    return ids, describe_differing_agents(len(ids))

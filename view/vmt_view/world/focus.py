@@ -6,10 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.records import OptionRecord
-from vmt_recorder.model.values import Mask
+from vmt_recorder.model import Mask, OptionRecord
 from vmt_view.box import Box, Point
 from vmt_view.looks import Looks
 from vmt_view.screen import ScreenMetrics
@@ -22,10 +21,10 @@ _MAX_HOLE_RADIUS = 30_000
 
 def highlighted_agents(layout: AgentLayout, looks: Looks, staging: Staging | None) -> Mask | None:
     """Return a mask of the agents that a lesson highlights, or None if it highlights none."""
-    if staging is None or not (staging.reveal.agents or staging.lit_groups):
+    if staging is None or not (staging.reveal.agents or staging.highlighted_groups):
         return None
     by_id = np.isin(layout.agents.id, list(staging.reveal.agents))
-    return by_id | looks.groups_of(layout.agents).equals(*staging.lit_groups)
+    return by_id | looks.groups_of(layout.agents).equals(*staging.highlighted_groups)
 
 
 def highlight_shade(layout: AgentLayout, theme: Theme, box: Box, highlighted: Mask) -> Shade:
@@ -62,7 +61,7 @@ def sight_shapes(layout: AgentLayout, theme: Theme, row: int) -> Iterator[Shade]
             holes.append(Polygon(corners, theme.ground))
         else:
             holes += _diamond_rows(ground, center, math.floor(sight), cell_size)
-    yield Shade(ground, mix(theme.background, theme.line, 0.1), 200, holes)
+    yield Shade(ground, mix_colors(theme.background, theme.line, 0.1), 200, holes)
 
 
 def option_shapes(

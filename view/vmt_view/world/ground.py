@@ -5,12 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from vmt_assets.palette import mix, rgb
+from vmt_assets.palette import hex_to_rgb, mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model import AgentColumns, Floats, FrameColumns, ResourceColumns
 from vmt_view.box import Box
-from vmt_view.coats import CellLayer, coats_of
+from vmt_view.cell_layers import CellLayer, cell_layers
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
@@ -40,7 +39,7 @@ def ground_backdrop(
         shapes = list(_empty_ground(viewport, theme, looks))
     if frame is not None:
         edges, resources = frame.edges, frame.resources
-        if looks.sizes_ground:
+        if looks.sizes_tiles:
             shapes += _sized_tiles(viewport, theme, looks, frame.agents)
         if len(edges):
             coordinates = np.array([edges.x, edges.y, edges.to_x, edges.to_y])
@@ -57,7 +56,9 @@ def heat_map(viewport: Viewport, theme: Theme, scale: float, places: Floats) -> 
     counts = np.bincount(bins.locate(places[:, 0], places[:, 1])[0], minlength=bins.count)
     # Counts have no natural maximum, and a few crowded bins would leave all others black.
     strength = (counts[:, None] / max(counts.max(), 1)) ** 0.8 * 0.75
-    colors = strength * np.subtract(rgb(theme.warning), rgb(theme.ground)) + rgb(theme.ground)
+    colors = strength * np.subtract(
+        hex_to_rgb(theme.warning), hex_to_rgb(theme.ground)
+    ) + hex_to_rgb(theme.ground)
     return Backdrop(viewport.ground, bins.shapes(colors, theme, with_grid=True))
 
 
@@ -72,7 +73,7 @@ def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Sh
         corners = np.column_stack((x, y)) - viewport.cell_size / 2 - ground.topleft
         start, end = corners.clip(0, ground.size).round()
         box = Box.truncate(*start, *(end - start).clip(0))
-        yield Shade(box, zone.style.colour, round(255 * zone.style.opacity))
+        yield Shade(box, zone.style.color, round(255 * zone.style.opacity))
 
 
 def _colored_cells(
@@ -80,8 +81,8 @@ def _colored_cells(
 ) -> list[Shape]:
     """Return the ground, coloured by the agents that fill cells and then by each layer."""
     bins = bins_for(viewport, 1)
-    colors = np.tile(np.array(rgb(theme.ground), np.float64), (bins.count, 1))
-    for layer in coats_of(looks, frame):
+    colors = np.tile(np.array(hex_to_rgb(theme.ground), np.float64), (bins.count, 1))
+    for layer in cell_layers(looks, frame):
         _blend_layer(colors, bins, layer)
     return bins.shapes(colors, theme, with_grid=not looks.layers)
 
@@ -104,17 +105,19 @@ def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: CellLaye
 
 @lru_cache(maxsize=16)
 def _premultiplied_rgba(styles: tuple[Style, ...]) -> Floats:
-    return np.array([np.multiply((*rgb(style.colour), 1.0), style.opacity) for style in styles])
+    return np.array(
+        [np.multiply((*hex_to_rgb(style.color), 1.0), style.opacity) for style in styles]
+    )
 
 
 def _sized_tiles(
     viewport: Viewport, theme: Theme, looks: Looks, agents: AgentColumns
 ) -> Iterator[Dots]:
     """Yield discs for agents that would fill their cells, so that they can differ in size."""
-    tiles, ground = agents.take(looks.on_ground(agents)), viewport.ground
+    tiles, ground = agents.take(looks.tile_mask(agents)), viewport.ground
     all_x, all_y = viewport.pixels(tiles.x, tiles.y)
-    styles, builds = looks.styles(tiles), looks.builds(tiles)
-    colors = [mix(theme.line, each.colour, each.opacity) for each in styles.names]
+    styles, builds = looks.styles(tiles), looks.agent_sizes(tiles)
+    colors = [mix_colors(theme.line, each.color, each.opacity) for each in styles.names]
     for code in np.unique(builds.codes).tolist():
         rows, (size, hollow) = builds.codes == code, builds.names[code]
         x, y, width = all_x[rows] - ground.left, all_y[rows] - ground.top, viewport.cell_size * size
@@ -143,17 +146,17 @@ def _resource_shape(
 ) -> Stamps | Dots:
     """Return the resources as sprites, or as dots if they are too small or too many."""
     pixels = viewport.pixels(resources.x, resources.y)
-    goods, ground = [looks.good(name) for name in resources.type.names], viewport.ground
+    goods, ground = [looks.good_look(name) for name in resources.type.names], viewport.ground
     size = viewport.cell_size * RULES.resource_size
     if viewport.world.continuous:
         size = max(min(size, 40), ground.height / 70)
     x, y, codes = pixels[0] - ground.left, pixels[1] - ground.top, resources.type.codes
-    if size >= RULES.least_resource:
+    if size >= RULES.min_resource:
         rows = np.flatnonzero(viewport.contains(*pixels, size) & (resources.quantity != 0))
         if len(rows) <= _MAX_RESOURCE_SPRITES:
             alpha = round(255 * RULES.resource_opacity)
-            icons = [Icon(look.sprite, round(size), look.colour, alpha) for look in goods]
+            icons = [Icon(look.sprite, round(size), look.color, alpha) for look in goods]
             corners = (np.column_stack((x[rows], y[rows])) - size / 2).round()
             return Stamps(icons, codes[rows].tolist(), corners.tolist())
-    colors = [mix(theme.ground, look.colour, 0.55 if size > 2 else 0.4) for look in goods]
+    colors = [mix_colors(theme.ground, look.color, 0.55 if size > 2 else 0.4) for look in goods]
     return Dots(x, y, codes, colors, min(size, 8))

@@ -10,21 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.run.explanation import trade_gains
-from vmt_recorder.run.names import Names
-from vmt_recorder.wording import number
+from vmt_recorder.accounts import trade_gains
+from vmt_recorder.run import AgentNames
+from vmt_recorder.wording import format_number
 from vmt_view.box import Box, Point
 from vmt_view.looks import Looks
 from vmt_view.screen import SMALL, ScreenMetrics
-from vmt_view.signs import calls_of
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.agents import selection_colors, selection_ring_size
 from vmt_view.world.placement import LabelPlacer, LabelPosition, LabelRequest
 from vmt_view.world.shapes import Disc, Label, LabelText, Shape, Stroke
 from vmt_view.world.trades import VisibleTrade, trade_arc
 from vmt_view.world_rules import RULES
+from vmt_view.zones_and_quotes import agent_quotes
 
 MAX_LABEL_TEXT_WIDTH = 120
 _UP, _DOWN, _UP_RIGHT = -math.pi / 2, math.pi / 2, -math.pi / 4
@@ -65,17 +65,19 @@ class StepLabels:
         self.trades: list[VisibleTrade] = []
 
     def add_trades(self, trades: Sequence[VisibleTrade], looks: Looks) -> None:
-        for trade in trades[: 4 * RULES.labels.most_trades]:
-            if len(self.trades) < RULES.labels.most_trades:
+        for trade in trades[: 4 * RULES.labels.max_trades]:
+            if len(self.trades) < RULES.labels.max_trades:
                 self._add_trade(trade, looks)
 
-    def add_selected_names(self, names: Names) -> None:
+    def add_selected_names(self, names: AgentNames) -> None:
         end, placer = self._end, self._placer
         for agent_id, color in selection_colors(self._theme, self._selection):
             row = end.row_of(agent_id)
             if row is None or not end.is_visible(row):
                 continue
-            content = LabelText(names.own(agent_id) or str(agent_id), self._theme.background, color)
+            content = LabelText(
+                names.unique_name(agent_id) or str(agent_id), self._theme.background, color
+            )
             request = self._request(content, row, self._angle_from_partner(row), important=True)
             attempts = [placer.place_nearby, placer.place_in_margin]
             if end.as_dots:
@@ -99,12 +101,12 @@ class StepLabels:
         """Add what agents call out, such as "bid 98", above them where there is room."""
         end, theme = self._end, self._theme
         unstacked = set(end.rows[end.stack_count[end.rows] == 1].tolist())
-        for row, text, color in calls_of(end.agents, quote_names):
+        for row, text, color in agent_quotes(end.agents, quote_names):
             if row in unstacked:
                 content = LabelText(text, getattr(theme, color), theme.raised)
                 self._add_nearby(content, self._request(content, row, _UP))
 
-    def add_names(self, names: Names, *, is_fast: bool) -> None:
+    def add_names(self, names: AgentNames, *, is_fast: bool) -> None:
         """Add the name or id of each agent that is neither selected nor in a stack.
 
         During fast playback a name gets its first choice or nothing, or it would circle its agent.
@@ -114,7 +116,9 @@ class StepLabels:
         rows = end.rows_to_name[end.stack_count[end.rows_to_name] == 1]
         for row, agent_id in zip(rows.tolist(), end.agents.id[rows].tolist(), strict=True):
             if agent_id not in self._selection:
-                content = LabelText(names.own(agent_id) or str(agent_id), theme.text, theme.raised)
+                content = LabelText(
+                    names.unique_name(agent_id) or str(agent_id), theme.text, theme.raised
+                )
                 request = self._request(content, row, _DOWN)
                 self._add(content, request, place(request))
 
@@ -143,8 +147,8 @@ class StepLabels:
         quantities = trade.quantity_from_agent1, trade.quantity_from_agent2
         arcs = [trade_arc(self._end, rows, giver, scale) for giver in (0, 1)]
         for row, arc, good, quantity in zip(rows, arcs, goods, quantities, strict=True):
-            text = "" if quantity is None else number(quantity)
-            content = LabelText(text, theme.text, theme.panel, looks.good(good))
+            text = "" if quantity is None else format_number(quantity)
+            content = LabelText(text, theme.text, theme.panel, looks.good_look(good))
             request = self._request(content, row, arc.angle - math.pi / 2, important=important)
             request = request._replace(point=arc.offset(RULES.arc.label_at))
             if not self._add_nearby(content, request):
@@ -153,8 +157,8 @@ class StepLabels:
             self._placer.reserve(row, arc.offset(RULES.arc.points[-1]), (10 * scale, 10 * scale))
         for row, arc, gain in zip(rows, arcs, trade_gains(trade), strict=True):
             if gain is not None:
-                fill = mix(theme.gain if gain >= 0 else theme.warning, theme.text, 0.05)
-                content = LabelText(number(gain, signed=True), theme.panel, fill)
+                fill = mix_colors(theme.gain if gain >= 0 else theme.warning, theme.text, 0.05)
+                content = LabelText(format_number(gain, signed=True), theme.panel, fill)
                 request = self._request(content, row, arc.angle + math.pi, important=important)
                 if not self._add_nearby(content, request):
                     return False
@@ -228,6 +232,6 @@ def _leader_shapes(
     if content.fill == theme.raised:
         yield Stroke(box.center, tip, theme.muted, None)
     else:
-        color = content.good.colour if content.good else content.fill
+        color = content.good.color if content.good else content.fill
         yield Stroke(box.center, tip, color, 1.2 * metrics.scale)
         yield Disc(tip, metrics.px(4), color)

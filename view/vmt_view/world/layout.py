@@ -6,11 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vmt_assets.themes import Theme
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.records import OptionRecord
-from vmt_recorder.model.world import World
-from vmt_recorder.run.histories import Traffic
-from vmt_recorder.run.names import Names
+from vmt_recorder.model import FrameColumns, OptionRecord, World
+from vmt_recorder.run import AgentNames, VisitedPlaces
 from vmt_view.box import Box
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
@@ -53,7 +50,7 @@ class _LabelOptions(NamedTuple):
     """Everything apart from the frames and the framing that decides the labels of a step."""
 
     looks: Looks
-    names: Names
+    names: AgentNames
     theme: Theme
     metrics: ScreenMetrics
     label_metrics: ScreenMetrics
@@ -103,7 +100,7 @@ def _background(
     """Yield the ground or a heat map, then the overlays, and then the traders' halos."""
     view, looks, viewport = run_view.view, run_view.looks, agents.viewport
     if view.overlays & {"visits", "trade-map"}:
-        traffic = Traffic.of(run_view.run)
+        traffic = VisitedPlaces.for_run(run_view.run)
         log = traffic.visits if "visits" in view.overlays else traffic.trades
         yield heat_map(viewport, view.theme, scale, log.until(moment.frame.step)[1])
     else:
@@ -183,7 +180,7 @@ def _place_labels(
     scale, unit, arrival = options.metrics.scale, options.metrics.unit, Moment(0, frame, before, 1)
     start = end = lay_out_agents(framing.viewport(arrival), arrival, scale, looks)
     # Traders cross a market place in one step, so there only their destinations are kept clear.
-    if not looks.calls:
+    if not looks.quote_names:
         departure = replace(arrival, progress=0.0)
         start = lay_out_agents(framing.viewport(departure), departure, scale, looks)
     bounds = framing.box.inflate(unit, unit)
@@ -196,15 +193,19 @@ def _place_labels(
     labels.add_stack_counts(scale)
     labels.add_trades(visible[own_count:], looks)
     if _has_quotes(end, looks) and not options.is_fast:
-        labels.add_quotes(looks.calls)
+        labels.add_quotes(looks.quote_names)
     if options.names_everyone and _has_room_for_names(end):
         labels.add_names(options.names, is_fast=options.is_fast)
     return labels
 
 
 def _has_room_for_names(agents: AgentLayout) -> bool:
-    return len(agents.rows_to_name) <= RULES.labels.most_names
+    return len(agents.rows_to_name) <= RULES.labels.max_names
 
 
 def _has_quotes(agents: AgentLayout, looks: Looks) -> bool:
-    return bool(looks.calls) and not agents.as_dots and len(agents.rows) <= RULES.labels.most_names
+    return (
+        bool(looks.quote_names)
+        and not agents.as_dots
+        and len(agents.rows) <= RULES.labels.max_names
+    )

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model import FrameColumns
 from vmt_view import key
 from vmt_view.box import Box
 from vmt_view.encoding import Style
@@ -20,7 +20,7 @@ _MAX_ROWS = 3
 _ROW_HEIGHT, _TICKS_HEIGHT, _ITEM_GAP, _SAMPLE_SIZE, _BAR_WIDTH = 22, 13, 15, 16, 150
 _MAX_TEXT_WIDTH, _MIN_TEXT_WIDTH = 180, 20
 
-_cached_frame_entries = lru_cache(maxsize=4)(key.rare_key)
+_cached_frame_entries = lru_cache(maxsize=4)(key.frame_entries)
 
 
 class LegendItem(NamedTuple):
@@ -56,13 +56,13 @@ def lay_out_legend(
 def _lay_out_entries(
     looks: Looks,
     overlays: frozenset[str],
-    extras: tuple[key.Entry, ...],
+    extras: tuple[key.LegendEntry, ...],
     theme: Theme,
     box: Box,
     metrics: ScreenMetrics,
 ) -> tuple[list[Shape], int]:
     px, text_limit = metrics.px, metrics.px(_MAX_TEXT_WIDTH)
-    items = [_item_for(entry, theme, metrics) for entry in key.usual_key(looks)]
+    items = [_item_for(entry, theme, metrics) for entry in key.run_entries(looks)]
     items += _overlay_items(looks, overlays, theme, px(_SAMPLE_SIZE))
     row_count = min(len(_break_into_rows(items, box.width, text_limit, metrics)), _MAX_ROWS)
     row_height = px(_ROW_HEIGHT + (_TICKS_HEIGHT if any(item.ticks for item in items) else 0))
@@ -139,12 +139,12 @@ def _bar_shapes(
             yield TextLine(text, (x, bar.bottom + px(11)), SMALL, muted, anchor="center")
 
 
-def _item_for(entry: key.Entry, theme: Theme, metrics: ScreenMetrics) -> LegendItem:
+def _item_for(entry: key.LegendEntry, theme: Theme, metrics: ScreenMetrics) -> LegendItem:
     def strip(*styles: Style) -> tuple[str, ...]:
-        return tuple(style.colour if style.sprite else style.flat(theme) for style in styles)
+        return tuple(style.color if style.sprite else style.flat_color(theme) for style in styles)
 
     size = metrics.px(_SAMPLE_SIZE)
-    if isinstance(entry, key.Bar):
+    if isinstance(entry, key.ColorBar):
         bar_size = metrics.px(_BAR_WIDTH), metrics.px(11)
         return LegendItem(entry.text, strip(*entry.styles), bar_size, entry.ticks)
     if (style := entry.style) is None:
@@ -152,7 +152,7 @@ def _item_for(entry: key.Entry, theme: Theme, metrics: ScreenMetrics) -> LegendI
     if style.sprite is None:
         return LegendItem(entry.text, strip(style), (size - 2, size - 2))
     size, hollow = max(round(size * entry.build.size), 1), entry.build.hollow
-    icon = Icon(style.sprite, size, theme.muted if hollow else style.colour, hollow=hollow)
+    icon = Icon(style.sprite, size, theme.muted if hollow else style.color, hollow=hollow)
     return LegendItem(entry.text, icon, (size, size))
 
 
@@ -161,14 +161,17 @@ def _overlay_items(
 ) -> Iterator[LegendItem]:
     """Yield items for the ring of holdings, and for the overlays that apply to these agents."""
     if looks.has_holdings:
-        ring = (looks.good(looks.goods[0]).colour, 0.5), (looks.good(looks.goods[1]).colour, 1.0)
+        ring = (
+            (looks.good_look(looks.goods[0]).color, 0.5),
+            (looks.good_look(looks.goods[1]).color, 1.0),
+        )
         icon = Icon("agent-round", size, theme.background, ring=ring, gap_color=theme.background)
         yield LegendItem("goods held", icon, (size, size))
     for overlay, applies, sprite, color, text in (
         ("visits", True, "icon-heat", theme.warning, "visits so far"),
         ("trade-map", True, "icon-heat", theme.warning, "trades so far"),
         ("network", True, "icon-minus", theme.accent, "have traded"),
-        ("homes", looks.has_homes, "home", mix(theme.ground, theme.muted, 0.5), "home"),
+        ("homes", looks.has_homes, "home", mix_colors(theme.ground, theme.muted, 0.5), "home"),
         ("targets", looks.has_targets, "icon-arrow", target_color(theme, None), "target"),
         ("partners", looks.has_partners, "icon-minus", theme.second, "partner"),
     ):

@@ -4,17 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vmt_assets.palette import mix, rgb
-from vmt_recorder.model.values import Floats
-from vmt_recorder.model.world import World
+from vmt_assets.palette import hex_to_rgb, mix_colors
+from vmt_recorder.model import Floats, World
 from vmt_view import key
 from vmt_view.axes import Axis
 from vmt_view.box import Box
-from vmt_view.coats import coats_of
-from vmt_view.diagram import AGENTS, Diagram, Subject
+from vmt_view.cell_layers import cell_layers
+from vmt_view.diagram import NEEDS_AGENTS, Diagram, Subject
 from vmt_view.encoding import Style
-from vmt_view.features import names_in
-from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, Text, boxes, with_gaps
+from vmt_view.features import distinct_texts
+from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, Text, box_outlines, join_pieces
 from vmt_view.plane import plane_of
 from vmt_view.playback.caches import Moment
 from vmt_view.state.view import Camera
@@ -43,12 +42,12 @@ def _draw(subject: Subject) -> Drawing:
     size = max(layout.token_size * _MARKER_FILL, _MIN_MARKER_SIZE)
     homes = _project(world, agents.home_x, agents.home_y)
     ends = np.stack((_project(world, edges.x, edges.y), _project(world, edges.to_x, edges.to_y)), 1)
-    edge_color = mix(theme.ground, theme.muted, edge_opacity(len(edges)))
+    edge_color = mix_colors(theme.ground, theme.muted, edge_opacity(len(edges)))
     marks = [
         *_zone_marks(subject),
         *_ground_marks(subject),
         *_resource_marks(subject, size * 0.55),
-        Line("edges", with_gaps(list(ends)), edge_color, 1),
+        Line("edges", join_pieces(list(ends)), edge_color, 1),
         Points("homes", homes, theme.muted, size, opacity=0.25, sprite="home", label="homes"),
         Line("partners", _partner_lines(layout), theme.second, label="partners"),
         *_agent_marks(subject, layout),
@@ -58,7 +57,7 @@ def _draw(subject: Subject) -> Drawing:
         marks.append(
             Text("agents", _from_pixels(viewport, np.array(position)), theme.text, count, 0)
         )
-    for agent in map(subject.state_of, subject.agents):
+    for agent in map(subject.agent_state, subject.agents):
         pixels = np.column_stack((layout.x, layout.y))[agents.id == agent.id]
         name = subject.run.names.title(agent.id)
         marks.append(Text("names", _from_pixels(viewport, pixels), theme.text, name, size / 2 + 22))
@@ -66,7 +65,7 @@ def _draw(subject: Subject) -> Drawing:
     if "resources" not in subject.run.exact_fields(frame.step):
         title += " (with the nearest snapshot’s resources)"
     chart = Chart(*_map_axes(world, without_ticks=looks.laid_out), marks, shape="map")
-    return Drawing(title, [chart], key=[*key.usual_key(looks), *key.rare_key(looks, frame)])
+    return Drawing(title, [chart], key=[*key.run_entries(looks), *key.frame_entries(looks, frame)])
 
 
 def _map_axes(world: World, *, without_ticks: bool) -> tuple[Axis, Axis]:
@@ -96,12 +95,16 @@ def _from_pixels(viewport: Viewport, pixels: Floats) -> Floats:
 def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
     """Yield the agents. Those that fill cells are part of the ground, unless they have sizes."""
     looks, agents, theme, viewport = subject.looks, layout.agents, subject.theme, layout.viewport
-    styles, builds, is_tile = looks.styles(agents), looks.builds(agents), looks.on_ground(agents)
+    styles, builds, is_tile = (
+        looks.styles(agents),
+        looks.agent_sizes(agents),
+        looks.tile_mask(agents),
+    )
     factors = np.array([build.size for build in builds.names])[builds.codes]
     sizes = max(layout.token_size, _MIN_MARKER_SIZE) * factors if layout.as_dots else layout.size
     marker_sizes = np.where(is_tile, viewport.cell_size * factors, sizes * _MARKER_FILL)
     points = _from_pixels(viewport, np.column_stack((layout.x, layout.y)))
-    rows = np.flatnonzero(~is_tile | looks.sizes_ground)
+    rows = np.flatnonzero(~is_tile | looks.sizes_tiles)
     kinds = np.column_stack((~is_tile, styles.codes, builds.codes, marker_sizes))[rows]
     for kind in np.unique(kinds, axis=0):
         group = rows[(kinds == kind).all(axis=1)]
@@ -109,48 +112,52 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
         has_heading = np.isfinite(agents.heading[group]) & looks.has_headings
         headed = group[has_heading]
         darts = heading_outlines(layout, looks, headed, sizes[headed] * _DART_SCALE)
-        yield Area("agents", with_gaps(list(_from_pixels(viewport, darts))), style.flat(theme))
-        color = style.colour if style.sprite else mix(theme.line, style.colour, style.opacity)
+        yield Area(
+            "agents", join_pieces(list(_from_pixels(viewport, darts))), style.flat_color(theme)
+        )
+        color = style.color if style.sprite else mix_colors(theme.line, style.color, style.opacity)
         markers = points[group[~has_heading] if looks.has_darts else group]
-        rim = mix(color, "#000000", 0.5)
+        rim = mix_colors(color, "#000000", 0.5)
         yield Points("agents", markers, color, kind[3], 1, style.sprite, rim, hollow)
 
 
 def _partner_lines(layout: AgentLayout) -> Floats:
     partner_rows = enumerate(layout.agents.rows_of(layout.agents.partner).tolist())
     segments = [layout.segment(row, partner) for row, partner in partner_rows if partner >= 0]
-    return with_gaps(list(_from_pixels(layout.viewport, np.array(segments).reshape(-1, 2, 2))))
+    return join_pieces(list(_from_pixels(layout.viewport, np.array(segments).reshape(-1, 2, 2))))
 
 
 def _resource_marks(subject: Subject, size: float) -> Iterator[Mark]:
     looks, resources = subject.looks, subject.frame.resources
-    for name in names_in([resources.type]):
+    for name in distinct_texts([resources.type]):
         if name not in looks.layers:
             rows = resources.type.equals(name) & (resources.quantity != 0)
             points = _project(subject.run.world, resources.x[rows], resources.y[rows])
-            look = looks.good(name)
-            yield Points("resources", points, look.colour, size, 0.7, look.sprite)
+            look = looks.good_look(name)
+            yield Points("resources", points, look.color, size, 0.7, look.sprite)
 
 
 def _zone_marks(subject: Subject) -> Iterator[Mark]:
     for _, left, top, right, bottom, style in subject.looks.zones:
         corners = _project(subject.run.world, np.array([left, right]), np.array([top, bottom]))
-        yield Area("zones", boxes(*(corners - 0.5).T.reshape(4, 1)), style.flat(subject.theme))
+        yield Area(
+            "zones", box_outlines(*(corners - 0.5).T.reshape(4, 1)), style.flat_color(subject.theme)
+        )
 
 
 def _ground_marks(subject: Subject) -> Iterator[Mark]:
     """Yield the outline of each coloured cell, with its agent's and its layers' colours blended."""
     world, ground = subject.run.world, subject.theme.ground
-    if not (layers := coats_of(subject.looks, subject.frame)):
+    if not (layers := cell_layers(subject.looks, subject.frame)):
         return
     places = np.concatenate([np.column_stack((layer.x, layer.y)) for layer in layers])
     cells, rows = np.unique(np.nan_to_num(places, nan=-1e30), axis=0, return_inverse=True)
     starts = np.cumsum([0, *(len(layer.x) for layer in layers)])
     # The last row stands for all other cells.
-    colors = np.tile(np.array(rgb(ground), np.float64), (len(cells) + 1, 1))
+    colors = np.tile(np.array(hex_to_rgb(ground), np.float64), (len(cells) + 1, 1))
     for layer, start in zip(layers, starts, strict=False):
         styles = *layer.styles, Style(ground, None, 0)
-        table = np.array([(*rgb(style.colour), style.opacity) for style in styles])
+        table = np.array([(*hex_to_rgb(style.color), style.opacity) for style in styles])
         rgba = np.tile(
             table[-1 if layer.default_level is None else layer.default_level], (len(colors), 1)
         )
@@ -159,9 +166,11 @@ def _ground_marks(subject: Subject) -> Iterator[Mark]:
     names = np.array(["#" + bytes(each).hex() for each in colors.round().astype(int).tolist()])
     outlines = _project(world, *cells.T)[:, None] + plane_of(world).corners
     x, y = _map_axes(world, without_ticks=True)
-    yield Area("ground", boxes(*np.array([[x.start], [x.end], [y.start], [y.end]])), names[-1])
+    yield Area(
+        "ground", box_outlines(*np.array([[x.start], [x.end], [y.start], [y.end]])), names[-1]
+    )
     for name in sorted(set(names.tolist()) - {names[-1]}):
-        yield Area("ground", with_gaps(list(outlines[names[:-1] == name])), name)
+        yield Area("ground", join_pieces(list(outlines[names[:-1] == name])), name)
 
 
 WORLD = Diagram(
@@ -170,6 +179,6 @@ WORLD = Diagram(
     about="Where the agents and the resources are",
     layers=("ground", "resources", "edges", "homes", "agents", "names", "partners"),
     draw=_draw,
-    needs=AGENTS,
+    needs=NEEDS_AGENTS,
     agents=None,
 )

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model.values import NO_AGENT, Coded, Ints
-from vmt_recorder.run.histories import Network
+from vmt_recorder.model import NO_AGENT, Categorical, Ints
+from vmt_recorder.run import TradePairs
 from vmt_view.playback.run_set import RunView
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.shapes import Arrow, Icon, Shape, Stamps, Stroke
@@ -22,8 +22,8 @@ _MAX_NETWORK_EDGES = 400
 @lru_cache(maxsize=64)
 def target_color(theme: Theme, intent: str | None, opacity: float = 1) -> str:
     """Return the colour of the arrow to the target of an agent with this intent."""
-    color = getattr(theme, RULES.target_colours.get(intent or "", "gain"))
-    return mix(theme.ground, color, opacity)
+    color = getattr(theme, RULES.target_colors.get(intent or "", "gain"))
+    return mix_colors(theme.ground, color, opacity)
 
 
 def home_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
@@ -41,7 +41,7 @@ def home_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterato
 def network_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
     """Yield a line between any two agents who have traded so far, bolder for more trades."""
     run, view, theme = run_view.run, run_view.view, run_view.view.theme
-    pairs = Network.of(run).pairs.until(run.step_at(view.clock.frame))[1]
+    pairs = TradePairs.for_run(run).pairs.until(run.step_at(view.clock.frame))[1]
     if not len(pairs):
         return
     ids, codes = np.unique(pairs, return_inverse=True)
@@ -53,7 +53,7 @@ def network_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iter
     for n in np.lexsort((counts, is_selected))[-_MAX_NETWORK_EDGES:].tolist():
         weight = counts[n] / max_count
         strength = 1.0 if is_selected[n] else (0.2 + 0.6 * weight) * (0.5 if view.selection else 1)
-        color = mix(theme.ground, theme.accent, strength)
+        color = mix_colors(theme.ground, theme.accent, strength)
         yield from _line_between(layout, rows[n].tolist(), color, scale * (1 + 3 * weight))
 
 
@@ -72,11 +72,11 @@ def trail_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterat
         old_rows = frame.agents.rows_of(ids)
         x = np.where(old_rows < 0, np.nan, frame.agents.x[old_rows])
         positions.append(viewport.pixels(x, frame.agents.y[old_rows]))
-    styles = Coded.of(run_view.looks.styles(layout.agents).take(rows).tolist())
-    tints = [mix(style.colour, theme.muted, 0.3) for style in styles.names]
+    styles = Categorical.from_values(run_view.looks.styles(layout.agents).take(rows).tolist())
+    tints = [mix_colors(style.color, theme.muted, 0.3) for style in styles.names]
     for age, ((x, y), (old_x, old_y)) in reversed(list(enumerate(pairwise(positions)))):
         freshness = 1 - age / RULES.trail_frames
-        colors = [mix(theme.ground, tint, 0.75 * freshness) for tint in tints]
+        colors = [mix_colors(theme.ground, tint, 0.75 * freshness) for tint in tints]
         dx, dy = viewport.shortest_offset(old_x - x, old_y - y)
         moved = np.hypot(dx, dy) > 1
         segments = np.column_stack((x, y, x + dx, y + dy))[moved].tolist()
@@ -89,7 +89,7 @@ def target_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Itera
     theme, selection = run_view.view.theme, run_view.view.selection
     agents, viewport, rows = layout.agents, layout.viewport, _rows_with_lines(layout, selection)
     is_selected, is_crowd = np.isin(agents.id[rows], selection), len(rows) > RULES.crowd
-    hidden_intents = RULES.quiet_in_a_crowd if is_crowd else RULES.quiet_intents
+    hidden_intents = RULES.hidden_intents_in_crowd if is_crowd else RULES.hidden_intents
     has_arrow = is_selected | ~agents.intent.take(rows).equals(*hidden_intents)
     # Partners are joined by a line already.
     has_arrow &= agents.partner[rows] == NO_AGENT
@@ -111,7 +111,10 @@ def partner_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iter
     rows = _rows_with_lines(layout, run_view.view.selection)
     rows = rows[agents.partner[rows] != NO_AGENT]
     if len(rows):
-        color, width = mix(theme.ground, theme.second, 0.75), min(scale * 3, layout.token_size / 4)
+        color, width = (
+            mix_colors(theme.ground, theme.second, 0.75),
+            min(scale * 3, layout.token_size / 4),
+        )
         for pair in zip(rows.tolist(), agents.rows_of(agents.partner[rows]).tolist(), strict=True):
             yield from _line_between(layout, pair, color, width)
 
@@ -128,7 +131,7 @@ OVERLAY_SHAPES: dict[str, Callable[[RunView, AgentLayout, float], Iterator[Shape
 
 def _rows_with_lines(layout: AgentLayout, selection: Sequence[int]) -> Ints:
     """Return the rows in view or, if their lines would be a tangle, only the selected rows."""
-    if not layout.as_dots and len(layout.rows) <= RULES.most_linked_agents:
+    if not layout.as_dots and len(layout.rows) <= RULES.max_linked_agents:
         return layout.rows
     return np.array([row for row in map(layout.row_of, selection) if row is not None], np.int64)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.model import OptionRecord
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
 from vmt_view.screen import ScreenMetrics
@@ -40,7 +40,7 @@ def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics
     box = above_legend = box.trim_bottom(legend_height + metrics.unit)
     notices = []
     # The room is kept at every step, so that the world does not change size near a gap.
-    if any(run.lacks.lost or run.lacks.skipped for run in runs):
+    if any(run.coverage.gaps or run.coverage.skipped for run in runs):
         box = box.trim_bottom(metrics.px(_GAP_NOTICE_HEIGHT))
         notices = [runs.prefix_for(v.run) + text for v in run_views if (text := _gap_notice(v))]
     world_boxes = split_box(runs, box, metrics) if runs.compared else [box]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model import Floats, Ints
 from vmt_view.box import Box, Point
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world_rules import RULES

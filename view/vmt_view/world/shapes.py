@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vmt_assets.palette import Look
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model import Floats, Ints
 from vmt_view.box import Box, Point
 from vmt_view.screen import ScreenMetrics
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_assets.themes import Theme
-from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model import TradeRecord
 from vmt_view.box import Point
 from vmt_view.looks import Looks
 from vmt_view.screen import ScreenMetrics
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.shapes import Arrow, Disc, Icon, Shape, Stamp, Stroke
-from vmt_view.world_rules import RULES, eased
+from vmt_view.world_rules import RULES, eased_fraction
 
 _MAX_MARKED_TRADES = 300
 
@@ -84,12 +84,12 @@ def trade_arrows(
     scale = metrics.scale
     for trade, rows in trades:
         for giver, good in enumerate((trade.good_from_agent1, trade.good_from_agent2)):
-            arc, look = trade_arc(layout, rows, giver, scale), looks.good(good)
+            arc, look = trade_arc(layout, rows, giver, scale), looks.good_look(good)
             x, y = layout.position(rows[giver])
             points = [(x + dx, y + dy) for dx, dy in map(arc.offset, RULES.arc.points)]
             for start, end in pairwise(points[:-1]):
-                yield Stroke(start, end, look.colour, 2 * scale)
-            yield Arrow(points[-2], points[-1], look.colour, 2 * scale, scale)
+                yield Stroke(start, end, look.color, 2 * scale)
+            yield Arrow(points[-2], points[-1], look.color, 2 * scale, scale)
             if progress < 1:
-                dx, dy = arc.offset(eased(progress))
-                yield Stamp(Icon(look.sprite, metrics.px(16), look.colour), (x + dx, y + dy))
+                dx, dy = arc.offset(eased_fraction(progress))
+                yield Stamp(Icon(look.sprite, metrics.px(16), look.color), (x + dx, y + dy))

@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from vmt_recorder.model.values import Floats, Mask
-from vmt_recorder.model.world import World
+from vmt_recorder.model import Floats, Mask, World
 from vmt_view.box import Box, Point
 from vmt_view.plane import Plane, plane_of
 from vmt_view.playback.caches import Moment
 from vmt_view.state.view import Camera
-from vmt_view.world_rules import eased, most_zoom
+from vmt_view.world_rules import eased_fraction, max_zoom
 
 # Painters hold coordinates in 32 bits.
 _MAX_COORDINATE = 1e8
@@ -31,7 +30,7 @@ class Viewport:
     @classmethod
     def fit(cls, box: Box, world: World, camera: Camera) -> Self:
         """Return the camera's view of the world, panned no further than the world's edges."""
-        zoom = min(max(camera.zoom, 1.0), most_zoom(world))
+        zoom = min(max(camera.zoom, 1.0), max_zoom(world))
         plane = plane_of(world)
         width, height = plane.size
         cell_size = max(min(box.width / width, box.height / height), 1e-12) * zoom
@@ -111,7 +110,7 @@ class Viewport:
 
     def zoomed_camera(self, factor: float, fixed: Point) -> Camera:
         """Return the camera zoomed in by `factor`, with what is at the pixel `fixed` unmoved."""
-        zoom = min(max(self.zoom * factor, 1.0), most_zoom(self.world))
+        zoom = min(max(self.zoom * factor, 1.0), max_zoom(self.world))
         (x, y), (center_x, center_y), ratio = fixed, self.box.center, self.zoom / zoom
         camera = self.camera_centered_on((x + (center_x - x) * ratio, y + (center_y - y) * ratio))
         return replace(camera, zoom=zoom)
@@ -123,7 +122,7 @@ def follow_selection(
     """Return a fixed camera centred on the selected agents, if `camera` follows them."""
     if not camera.follow or moment is None:
         return camera
-    viewport, remaining = Viewport.fit(box, world, camera), 1 - eased(moment.progress)
+    viewport, remaining = Viewport.fit(box, world, camera), 1 - eased_fraction(moment.progress)
     positions = []
     for agent_id in selection:
         if now := moment.frame.agents.state_of(agent_id):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.signatures import stem_of
+from vmt_recorder.signatures import strip_run_suffix
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import panel_names, resolve_view, with_panel
@@ -23,7 +23,7 @@ from vmt_viewer.lessons.values import NONE
 
 def lesson_for(runs: RunSet) -> Path:
     """The file to which the views of a run are added, when no lesson is open."""
-    return Path(f"{stem_of(runs.main.path).name}-lesson.toml")
+    return Path(f"{strip_run_suffix(runs.main.path).name}-lesson.toml")
 
 
 def add_scene(
@@ -33,7 +33,7 @@ def add_scene(
 
     A new file is begun if there is none. Raises `RecordingError`, or `ValueError` for the caption.
     """
-    SceneScript.checked({"caption": caption})
+    SceneScript.parse({"caption": caption})
     is_new, known = not path.exists(), dict(known)
     if is_new:
         script, known, text = (
@@ -110,7 +110,7 @@ def _append(path: Path, text: str) -> None:
 
 
 def _stem(path: Path) -> Path:
-    return stem_of(path.resolve())
+    return strip_run_suffix(path.resolve())
 
 
 def _way(lesson: Path, run: ViewedRun) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from vmt_assets.checked_toml import among
+from vmt_assets.checked_toml import choice_parser
 from vmt_recorder.errors import RecordingError
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.run_set import RunSet
-from vmt_view.reveal import FACTS, Reveal, titles_of
+from vmt_view.reveal import FACTS, Reveal, chart_layer_names
 from vmt_view.side_panel import current_panel, with_panel
 from vmt_view.state.staging import Staging
 from vmt_view.state.view import Camera, ViewState
@@ -76,10 +76,10 @@ class Director:
     def _choose_runs(self, script: SceneScript) -> None:
         (name, other), known = self._names, self._recordings.paths
         with self._at("run"):
-            name = name if script.run is None else among("run", known)(script.run)
+            name = name if script.run is None else choice_parser("run", known)(script.run)
             other = None if other == name else other
         with self._at("compare"):
-            chosen = among("run", (*known, NONE))(script.compare or other or NONE)
+            chosen = choice_parser("run", (*known, NONE))(script.compare or other or NONE)
             if chosen == name:
                 raise ValueError(f"the scene shows {name} already; name another run.")
             other = None if chosen == NONE else chosen
@@ -175,7 +175,9 @@ class Director:
             return []
         layers = [*diagram.layers, FACTS]
         if diagram.room == "column" and not set(wanted) <= set(layers):
-            layers += titles_of(chart for chart, _ in rehearsal(self.runs, view).canvas.charts)
+            layers += chart_layer_names(
+                chart for chart, _ in rehearsal(self.runs, view).canvas.charts
+            )
         return layers
 
     def _choose_layers(self, script: SceneScript) -> tuple[str, ...]:
@@ -202,7 +204,7 @@ class Director:
         if not wanted:
             return
         looks, names = self.runs.looks, [each for each in wanted if isinstance(each, str)]
-        groups = {looks.title(group).casefold(): group for group in looks.groups if group}
+        groups = {looks.group_title(group).casefold(): group for group in looks.groups if group}
         with self._at("highlight"):
             ids = frozenset(self._agent(each) for each in wanted if isinstance(each, int))
             drawn = drawn_layers(rehearsal(self.runs, self.view.at(self.ends[1])))
@@ -212,8 +214,8 @@ class Director:
                     raise ValueError(f"the scene shows nothing of the layer {name}.")
             staging = replace(
                 staging,
-                reveal=replace(staging.reveal, lit=drawn.intersection(names), agents=ids),
-                lit_groups=frozenset(groups[name] for name in names if name in groups),
+                reveal=replace(staging.reveal, highlighted=drawn.intersection(names), agents=ids),
+                highlighted_groups=frozenset(groups[name] for name in names if name in groups),
             )
             self.view = replace(self.view, staging=staging)
 
@@ -223,11 +225,11 @@ class Director:
             with self._at(f"note {number}"):
                 if note.layer is not None:
                     _one_of("layer", self._layers([note.layer]) or [note.layer], note.layer)
-                named = among("run in this scene", shown)(note.run or shown[0])
+                named = choice_parser("run in this scene", shown)(note.run or shown[0])
                 callout = Callout(note, shown.index(named))
                 check_callout(self.runs, self.view.at(self.ends[1]), callout)
                 self.callouts += (callout,)
 
 
 def _one_of(what: str, layers: list[str], name: str) -> str:
-    return among(what, layers, _TEXTBOOK_NAMES if "demand" in layers else None)(name)
+    return choice_parser(what, layers, _TEXTBOOK_NAMES if "demand" in layers else None)(name)

@@ -9,7 +9,7 @@ from typing import Self
 
 from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.progress import Job, finished
+from vmt_recorder.progress import Job, run_to_completion
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
@@ -162,7 +162,7 @@ def open_lesson(
     """Scenarios and forks are recorded to temporary folders, which last as long as the block."""
     file = LessonFile(path, scenarios, theme, allow_outside_files=allow_outside_files)
     with closing(file), closing(file.load()) as loading:
-        yield finished(loading)
+        yield run_to_completion(loading)
 
 
 def _files_of(folder: LessonFolder, script: LessonScript) -> Iterator[Path]:

@@ -9,8 +9,8 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from vmt_assets.palette import rgb
-from vmt_recorder.model.values import Floats
+from vmt_assets.palette import hex_to_rgb
+from vmt_recorder.model import Floats
 from vmt_view.box import Point
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
@@ -126,12 +126,10 @@ def _ink(canvas: Canvas) -> Floats:
     """By column and row of squares, what a label would hide: edges, and to a degree any shading."""
     width, height = (max(side // _CELL, 1) for side in canvas.rect.size)
     small = pygame.transform.smoothscale(canvas.surface, (width, height))
-    colours, theme = pygame.surfarray.array3d(small).astype(np.float64), canvas.theme
-    grounds = map(rgb, (theme.background, theme.panel, theme.ground))
-    nearest = np.min([abs(colours - ground).max(axis=2) for ground in grounds], axis=0)
-    edges = np.max(
-        [abs(colours - np.roll(colours, 1, axis)).max(axis=2) for axis in (0, 1)], axis=0
-    )
+    colors, theme = pygame.surfarray.array3d(small).astype(np.float64), canvas.theme
+    grounds = map(hex_to_rgb, (theme.background, theme.panel, theme.ground))
+    nearest = np.min([abs(colors - ground).max(axis=2) for ground in grounds], axis=0)
+    edges = np.max([abs(colors - np.roll(colors, 1, axis)).max(axis=2) for axis in (0, 1)], axis=0)
     ink: Floats = ((edges - 24) / 40).clip(0, 1) + (nearest > 20) / 150
     for _, rect in canvas.labels:
         _under(ink, rect)[:] = _TAKEN

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from vmt_assets.checked_toml import among
+from vmt_assets.checked_toml import choice_parser
 from vmt_view.box import Box
 from vmt_view.plane import plane_of
 from vmt_view.playback.viewed_run import ViewedRun
@@ -51,7 +51,7 @@ class Places:
             raise ValueError("the run has no trade; point at a step instead.")
         if name not in self._steps and self._run.bookmarks.problem:
             raise ValueError(self._run.bookmarks.problem)
-        return self._steps[among("bookmark, phase or event", self._steps)(name)] + shift
+        return self._steps[choice_parser("bookmark, phase or event", self._steps)(name)] + shift
 
 
 def camera_on(run: ViewedRun, spot: tuple[float, float], zoom: float) -> Camera:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from vmt_assets.checked_toml import blaming, read_toml
+from vmt_assets.checked_toml import prefix_errors, read_toml
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import format_count
 from vmt_viewer.lessons.script import MAIN, Heading, RunScript, SceneScript
 from vmt_viewer.lessons.values import NONE, folded
 
@@ -45,7 +45,7 @@ class Faults:
         found = sorted(dict.fromkeys(self._found), key=lambda fault: fault[0])
         lines = [f"{self._path}: {problem}" for _, problem in found[:_MOST_LISTED]]
         if more := found[_MOST_LISTED:]:
-            lines.append(f"And {counted(len(more), 'more error')}.")
+            lines.append(f"And {format_count(len(more), 'more error')}.")
         if lines:
             raise RecordingError("\n".join(lines))
 
@@ -62,7 +62,7 @@ class LessonScript:
     @classmethod
     def read(cls, path: Path, faults: Faults) -> Self:
         """Raises `RecordingError` only if there is nothing to go on with."""
-        with blaming("", RecordingError):
+        with prefix_errors("", RecordingError):
             data = read_toml(path, "lesson")
         if is_scenario(data):
             raise RecordingError(
@@ -82,7 +82,7 @@ def is_scenario(data: Mapping[str, Any]) -> bool:
 def _table(
     kind: type[Script], data: Mapping[str, Any], faults: Faults, *, place: str = "", scene: int = 0
 ) -> Script:
-    script, problems = kind.salvaged(data)
+    script, problems = kind.parse_valid_keys(data)
     # A key that was left out for its own fault may be what another needs.
     for problem in problems or script.conflicts():
         faults.add(place + problem, scene)
@@ -98,7 +98,7 @@ def _runs(heading: Heading, faults: Faults) -> tuple[dict[str, RunScript], set[s
         name, place, before = folded(given), f"runs.{given}: ", len(faults)
         if name == MAIN and set(map(folded, table)) <= {"title"}:
             with faults.at(f"runs.{given}"):
-                runs[MAIN] = runs[MAIN].model_copy(update={"title": RunScript.checked(table).title})
+                runs[MAIN] = runs[MAIN].model_copy(update={"title": RunScript.parse(table).title})
         elif name == MAIN:
             faults.add(f"{place}the run at the top of the file takes only a title here.")
         elif name in ("", NONE, *runs):

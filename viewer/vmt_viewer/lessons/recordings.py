@@ -9,11 +9,10 @@ from pathlib import Path, PureWindowsPath
 from vmt_assets.checked_toml import MAX_FILE_BYTES
 from vmt_recorder.child_process import ChildProcess
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.forks.background import ForkOrder, ready_process
-from vmt_recorder.forks.plan import plan_fork
-from vmt_recorder.formats.file_locks import is_being_recorded
+from vmt_recorder.forks import ForkRequest, plan_fork, start_fork_process
+from vmt_recorder.formats import is_being_recorded
 from vmt_recorder.progress import Job
-from vmt_recorder.run.lineage import forks_in
+from vmt_recorder.run import read_forks
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_recorder.temporary_folders import scratch_folder
 from vmt_view.playback.run_set import RunSet
@@ -70,7 +69,7 @@ class Recordings:
         """Sentences on what a run was `set` to, where its scenario goes on to set that again."""
         for name, run in script.runs.items():
             viewed = self.viewed(name).main
-            start = 0 if run.at is None else forks_in(viewed.metadata)[-1].step + 1
+            start = 0 if run.at is None else read_forks(viewed.metadata)[-1].step + 1
             for change, (key, value) in product(viewed.changes, run.set.items()):
                 if (
                     change.step > start
@@ -132,11 +131,11 @@ class Recordings:
         if key not in self._made:
             plan, process = (
                 plan_fork(parent, step, settings=run.set, gifts=run.give),
-                ready_process(),
+                start_fork_process(),
             )
-            process.order(ForkOrder(plan, self._new_folder()))
+            process.send_request(ForkRequest(plan, self._new_folder()))
             yield from _awaited(process)
-            self._made[key] = Path(process.news["path"])
+            self._made[key] = Path(process.reports["path"])
         return self._made[key]
 
     def _new_folder(self) -> Path:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_validator
 
-from vmt_assets.checked_toml import Table, among
+from vmt_assets.checked_toml import TomlTable, choice_parser
 from vmt_assets.themes import THEMES
 from vmt_view.state.view import TEXT_SIZES
 from vmt_viewer.lessons import values
@@ -20,7 +20,7 @@ ALL = "all"
 BOTH, DIAGRAM, WORLD = LAYOUTS = "both", "diagram", "world"
 
 
-class Note(Table):
+class Note(TomlTable):
     """A label, and the one thing that its arrow points at. Of two runs, that is in `run`."""
 
     text: Annotated[Caption, Field(min_length=1)]
@@ -37,10 +37,10 @@ class Note(Table):
         return self
 
 
-class SceneScript(Table):
+class SceneScript(TomlTable):
     """One `[[scenes]]` table."""
 
-    advice: ClassVar = {"duration": "write seconds", "text": "write caption", "step": "write at"}
+    key_hints: ClassVar = {"duration": "write seconds", "text": "write caption", "step": "write at"}
 
     title: Title = ""
     subtitle: Title = ""
@@ -64,13 +64,13 @@ class SceneScript(Table):
     color_by: Words | None = None
     size_by: Words | None = None
     panel: values.PanelName | None = None
-    layout: Annotated[str, BeforeValidator(among("layout", LAYOUTS))] | None = None
+    layout: Annotated[str, BeforeValidator(choice_parser("layout", LAYOUTS))] | None = None
     show: values.Layers | None = None
     highlight: values.Lit = ()
     notes: Annotated[tuple[Note, ...], Field(max_length=8), values.OneOrMore] = ()
 
     @classmethod
-    def name_place(cls, place: list[str | int]) -> list[str]:
+    def describe_location(cls, place: list[str | int]) -> list[str]:
         if place[:1] == ["notes"] and place[1:] and isinstance(place[1], int):
             return [f"note {place[1] + 1}", *map(str, place[2:])]
         return [each for each in place if isinstance(each, str)]
@@ -109,7 +109,7 @@ class SceneScript(Table):
         return (message for message, is_broken in rules.items() if is_broken)
 
 
-class _Source(Table):
+class _Source(TomlTable):
     recording: FileName | None = None
     scenario: FileName | None = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] | None = None
@@ -146,7 +146,7 @@ class RunScript(_Source):
 class Heading(_Source):
     """The keys above the first table."""
 
-    theme: Annotated[str, BeforeValidator(among("theme", THEMES))] = "dark"
+    theme: Annotated[str, BeforeValidator(choice_parser("theme", THEMES))] = "dark"
     text_size: Annotated[StrictFloat, Field(ge=TEXT_SIZES[0], le=TEXT_SIZES[1])] = 1
     font: FileName | None = None
     narration: FileName | None = None

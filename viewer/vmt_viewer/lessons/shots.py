@@ -121,7 +121,7 @@ def _is_cut(earlier: Shot, scene: Scene) -> bool:
         return shot.runs, shot.card, shot.image, view.panel, view.color_by, view.size_by, staging
 
     was, now = ((view.staging or Staging()).reveal for view in (earlier.view, scene.view))
-    end, start = was.settled(), now.settled().without(now.entering)
+    end, start = was.completed(), now.completed().without(now.entering)
     return (
         bool(earlier.noted)
         or earlier.view.clock.position != scene.first

@@ -125,10 +125,10 @@ def read_picture(path: Path, longest_side: int) -> "Pillow.Image":
 def _draw_emblems(canvas: Canvas, runs: RunSet, y: int) -> None:
     """The run's kinds of agent in a row, with its goods in their midst."""
     looks, pitch = runs.looks, canvas.px(_EMBLEM + 8)
-    kinds = map(looks.look, looks.groups[:4][::-1])
-    row = [sprite(look.sprite, canvas.px(_EMBLEM), look.colour) for look in kinds]
-    goods = [looks.good(good) for good in looks.goods[:4]]
+    kinds = map(looks.group_look, looks.groups[:4][::-1])
+    row = [sprite(look.sprite, canvas.px(_EMBLEM), look.color) for look in kinds]
+    goods = [looks.good_look(good) for good in looks.goods[:4]]
     middle = (len(row) + 1) // 2
-    row[middle:middle] = [sprite(look.sprite, canvas.px(42), look.colour) for look in goods]
+    row[middle:middle] = [sprite(look.sprite, canvas.px(42), look.color) for look in goods]
     for rank, image in enumerate(row):
         canvas.stamp(image, (canvas.rect.centerx + (rank - (len(row) - 1) / 2) * pitch, y))

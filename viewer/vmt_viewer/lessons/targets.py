@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from pygame import Rect
 
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model import Floats
 from vmt_view.box import Point
-from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, pieces_of
+from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, split_pieces
 from vmt_view.playback.run_set import RunSet
-from vmt_view.reveal import layers_of
+from vmt_view.reveal import mark_layers
 from vmt_view.state.view import ViewState
 from vmt_viewer.lessons.scenes import Callout
 from vmt_viewer.paint.canvas import new_surface
@@ -62,8 +62,8 @@ def check_callout(runs: RunSet, view: ViewState, callout: Callout) -> None:
 
 def drawn_layers(picture: Picture) -> frozenset[str]:
     charts = (chart for chart, _ in picture.canvas.charts)
-    marks = ((chart, mark) for chart in charts for mark in chart.marks if pieces_of(mark.points))
-    return frozenset(name for each in marks for name in layers_of(*each))
+    marks = ((chart, mark) for chart in charts for mark in chart.marks if split_pieces(mark.points))
+    return frozenset(name for each in marks for name in mark_layers(*each))
 
 
 def rehearsal(runs: RunSet, view: ViewState) -> Picture:
@@ -77,14 +77,14 @@ def _rehearsal(runs: RunSet, view: ViewState) -> Picture:
 
 
 def _in_charts(picture: Picture, runs: RunSet, callout: Callout) -> Iterator[list[Target]]:
-    note, canvas, colour = callout.note, picture.canvas, None
+    note, canvas, color = callout.note, picture.canvas, None
     charts = canvas.charts
     if runs.fork_comparison:
         own = runs[callout.side]
-        colour = runs.fork_comparison.colour_of(own, canvas.theme)
+        color = runs.fork_comparison.run_color(own, canvas.theme)
         # A diagram of one moment is drawn once for each run.
         if len(charts) == 2 and charts[0][0].shape != "small":
-            charts, colour = [charts[runs.fork_comparison.runs.index(own)]], None
+            charts, color = [charts[runs.fork_comparison.runs.index(own)]], None
     for chart, rect in charts:
         if note.point is not None:
             found = [
@@ -93,8 +93,8 @@ def _in_charts(picture: Picture, runs: RunSet, callout: Callout) -> Iterator[lis
         elif note.agent is not None:
             found = [(spot, 8.0) for spot in _spots_of(note.agent, chart, rect)]
         else:
-            marks = [mark for mark in chart.marks if note.layer in layers_of(chart, mark)]
-            marks = [mark for mark in marks if mark.colour == colour] or marks
+            marks = [mark for mark in chart.marks if note.layer in mark_layers(chart, mark)]
+            marks = [mark for mark in marks if mark.color == color] or marks
             found = [_spots_on(mark, chart, rect) for mark in sorted(marks, key=_sharpness)[::-1]]
         for spots, radius in found:
             inside = (at for at in spots.tolist() if rect.inflate(4, 4).collidepoint(at))
@@ -117,7 +117,7 @@ def _sharpness(mark: Mark) -> int:
 def _spots_of(agent: int, chart: Chart, rect: Rect) -> Iterator[Floats]:
     """An agent's own point or bar."""
     for mark in chart.marks:
-        shapes = pieces_of(mark.points) if isinstance(mark, Area) else mark.points[:, None]
+        shapes = split_pieces(mark.points) if isinstance(mark, Area) else mark.points[:, None]
         for shape, click in zip(shapes, mark.clicks, strict=False):
             if click.selection == (agent,):
                 yield pixels_in(chart, rect, shape).mean(axis=0, keepdims=True)
@@ -125,7 +125,7 @@ def _spots_of(agent: int, chart: Chart, rect: Rect) -> Iterator[Floats]:
 
 def _spots_on(mark: Mark, chart: Chart, rect: Rect) -> tuple[Floats, float]:
     pixels = pixels_in(chart, rect, mark.points)
-    pieces = pieces_of(pixels)
+    pieces = split_pieces(pixels)
     if not pieces:
         return pixels[:0], 0
     if isinstance(mark, Rule):

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from vmt_assets.checked_toml import among
+from vmt_assets.checked_toml import choice_parser
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.formulas import FORMULA, check_formula
 from vmt_view.side_panel import panel_names
@@ -36,7 +36,7 @@ def _listed(value: object) -> list[object]:
 
 def _agents(value: object) -> object:
     if isinstance(value, str):
-        return () if among("selection", (TRADERS, NONE))(value) == NONE else TRADERS
+        return () if choice_parser("selection", (TRADERS, NONE))(value) == NONE else TRADERS
     ids = _listed(value)
     if len(ids) > 2 or any(type(each) is not int for each in ids) or len(set(ids)) < len(ids):
         raise ValueError('should be an agent’s id, two ids such as [3, 8], "traders" or "none".')
@@ -57,12 +57,12 @@ def _spot(value: object) -> object:
 
 
 def _overlays(value: object) -> frozenset[str]:
-    return frozenset(map(among("overlay", (*OVERLAYS, NONE)), _listed(value))) - {NONE}
+    return frozenset(map(choice_parser("overlay", (*OVERLAYS, NONE)), _listed(value))) - {NONE}
 
 
 def _panel(value: object) -> str:
     tabs = {each.title.casefold(): f"that tab is {name!r}" for name, each in DIAGRAMS.items()}
-    return among("panel", panel_names(), tabs)(value)
+    return choice_parser("panel", panel_names(), tabs)(value)
 
 
 def _lit(value: object) -> object:

@@ -17,8 +17,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
-from vmt_assets.checked_toml import unknown
-from vmt_recorder.errors import RecordingError, tell
+from vmt_assets.checked_toml import describe_unknown
+from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.progress import Progress
 
 _REPOSITORY = "rhasspy/piper-voices"
@@ -49,7 +49,7 @@ def voice_named(given: object) -> object:
     others = (
         "Any Piper voice’s full name, such as de_DE-thorsten-medium, or .onnx file will do too."
     )
-    raise ValueError(f"{unknown('voice', name, _SHORT_NAMES)} {others}")
+    raise ValueError(f"{describe_unknown('voice', name, _SHORT_NAMES)} {others}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +119,7 @@ def _fetched(name: str) -> Path:
         paths = [hub.try_to_load_from_cache(_REPOSITORY, file, revision=revision) for file in files]
         if all(isinstance(path, str) for path in paths):
             return Path(str(paths[-1]))
-    tell(f"Fetching the voice {name} from huggingface.co. This is needed only once.")
+    print_to_stderr(f"Fetching the voice {name} from huggingface.co. This is needed only once.")
     for revision in _REVISIONS:
         # The voices are public, so the hub has no need of the user's own token.
         try:

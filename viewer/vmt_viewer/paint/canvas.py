@@ -114,7 +114,7 @@ class Canvas:
         text: str,
         at: Point,
         size: int = BODY,
-        colour: str | None = None,
+        color: str | None = None,
         *,
         bold: bool = False,
         anchor: Anchor = "midleft",
@@ -123,7 +123,7 @@ class Canvas:
         """Draw one line of text, vertically centred on `at`, and shortened to fit `width`."""
         face = self.face(size, bold=bold)
         text = shorten(text, face, self.rect.width if width is None else width)
-        image = render_text(text, face, colour or self.theme.text)
+        image = render_text(text, face, color or self.theme.text)
         rect = image.get_rect(**{anchor: (round(at[0]), round(at[1]))})
         if self.surface.blit(image, rect):
             self.labels.append((text, rect))
@@ -140,7 +140,7 @@ class Canvas:
                 break
         return TextBlock(lines, size, height)
 
-    def box(self, rect: Rect, colour: str, radius: float = 6, *, edge: str | None = None) -> None:
+    def box(self, rect: Rect, color: str, radius: float = 6, *, edge: str | None = None) -> None:
         """Draw a filled rectangle with antialiased round corners, and an optional `edge` colour."""
         if edge is not None:
             self.box(rect, edge, radius + 1)
@@ -148,22 +148,22 @@ class Canvas:
         r = min(self.px(radius), rect.width // 2, rect.height // 2)
         if r < 0:
             return
-        self.fill(rect.inflate(-2 * r, 0), colour)
-        self.fill(Rect(rect.left, rect.top + r, r, rect.height - 2 * r), colour)
-        self.fill(Rect(rect.right - r, rect.top + r, r, rect.height - 2 * r), colour)
+        self.fill(rect.inflate(-2 * r, 0), color)
+        self.fill(Rect(rect.left, rect.top + r, r, rect.height - 2 * r), color)
+        self.fill(Rect(rect.right - r, rect.top + r, r, rect.height - 2 * r), color)
         for x, from_x in ((rect.left, 0), (rect.right - r, r)):
             for y, from_y in ((rect.top, 0), (rect.bottom - r, r)):
                 if r:
-                    self.surface.blit(disc(2 * r, colour), (x, y), (from_x, from_y, r, r))
+                    self.surface.blit(disc(2 * r, color), (x, y), (from_x, from_y, r, r))
 
-    def fill(self, rect: Rect | Box, colour: str) -> None:
-        self.surface.fill(colour, self.surface.get_clip().clip(rect))
+    def fill(self, rect: Rect | Box, color: str) -> None:
+        self.surface.fill(color, self.surface.get_clip().clip(rect))
 
-    def tint(self, rect: Rect, colour: str, opacity: int) -> None:
+    def tint(self, rect: Rect, color: str, opacity: int) -> None:
         """Cover a rectangle with a translucent colour. `opacity` runs from 0 to 255."""
         rect = rect.clip(self.rect)
         overlay = new_surface(rect.size)
-        overlay.fill(colour)
+        overlay.fill(color)
         overlay.set_alpha(opacity)
         self.surface.blit(overlay, rect)
 
@@ -173,10 +173,10 @@ class Canvas:
         self.surface.blit(image, rect)
         return rect
 
-    def icon(self, name: str, center: Point, size: float, colour: str) -> Rect:
-        return self.stamp(sprite(name, self.px(size), colour), center)
+    def icon(self, name: str, center: Point, size: float, color: str) -> Rect:
+        return self.stamp(sprite(name, self.px(size), color), center)
 
-    def stroke(self, start: Point, end: Point, colour: str, width: float) -> None:
+    def stroke(self, start: Point, end: Point, color: str, width: float) -> None:
         """Draw an antialiased straight line, `width` pixels wide."""
         # Lines to points far off the surface are slow, or overflow.
         area = self.surface.get_clip().inflate(40, 40)
@@ -192,13 +192,13 @@ class Canvas:
         half = max(width - 1, 0.01) / 2 / length
         dx, dy = (y0 - y1) * half, (x1 - x0) * half
         corners = [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]
-        self.polygon(corners, colour)
+        self.polygon(corners, color)
 
-    def polygon(self, corners: Sequence[Point], colour: str) -> None:
-        pygame.draw.aalines(self.surface, colour, True, corners)
-        pygame.draw.polygon(self.surface, colour, [(round(x), round(y)) for x, y in corners])
+    def polygon(self, corners: Sequence[Point], color: str) -> None:
+        pygame.draw.aalines(self.surface, color, True, corners)
+        pygame.draw.polygon(self.surface, color, [(round(x), round(y)) for x, y in corners])
 
-    def arrow(self, start: Point, end: Point, colour: str, width: float, scale: float) -> None:
+    def arrow(self, start: Point, end: Point, color: str, width: float, scale: float) -> None:
         (x0, y0), (x1, y1) = start, end
         length = math.hypot(x1 - x0, y1 - y0)
         if length < 3:
@@ -206,9 +206,9 @@ class Canvas:
         head = min(width * 2.2 + max(round(4 * scale), 1), length) / length
         dx, dy = (x1 - x0) * head, (y1 - y0) * head
         x, y = x1 - dx, y1 - dy
-        self.stroke(start, (x, y), colour, width)
+        self.stroke(start, (x, y), color, width)
         if self.surface.get_clip().inflate(80, 80).collidepoint(end):
-            self.polygon([end, (x - dy / 2, y + dx / 2), (x + dy / 2, y - dx / 2)], colour)
+            self.polygon([end, (x - dy / 2, y + dx / 2), (x + dy / 2, y - dx / 2)], color)
 
     def region(self, rect: Rect, command: Command | None, tip: str | None = None) -> bool:
         """Make a rectangle clickable or give it a tooltip. Return True if the pointer is on it."""

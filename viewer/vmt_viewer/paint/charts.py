@@ -7,11 +7,11 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from vmt_assets.palette import mix
-from vmt_recorder.model.values import Floats
+from vmt_assets.palette import mix_colors
+from vmt_recorder.model import Floats
 from vmt_view.axes import Axis
 from vmt_view.box import Point
-from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, pieces_of, with_gaps
+from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, join_pieces, split_pieces
 from vmt_view.screen import BODY, SMALL
 from vmt_view.state.commands import Scrub
 from vmt_view.text import shorten
@@ -34,16 +34,16 @@ def draw_chart(canvas: Canvas, bounds: Rect, chart: Chart) -> None:
     if painter.boxed:
         paint_marks(canvas, rect, chart, theme.ground)
     else:
-        colour = mix(theme.panel, theme.line, 0.6) if chart.shape == "small" else theme.line
-        grid = _grid_lines(chart.x, chart.y, painter.max_y_ticks, colour)
+        color = mix_colors(theme.panel, theme.line, 0.6) if chart.shape == "small" else theme.line
+        grid = _grid_lines(chart.x, chart.y, painter.max_y_ticks, color)
         paint_marks(canvas, rect, chart, theme.panel, grid=grid)
     if chart.now is not None:
         _draw_playhead(canvas, rect, chart, chart.now)
     painter.draw_x_axis(chart.x)
     painter.draw_y_axis(chart.y)
-    if chart.far:
-        painter.draw_x_axis(chart.far[0], far=True)
-        painter.draw_y_axis(chart.far[1], far=True)
+    if chart.far_axes:
+        painter.draw_x_axis(chart.far_axes[0], far=True)
+        painter.draw_y_axis(chart.far_axes[1], far=True)
     for mark in chart.marks:
         if mark.clicks or isinstance(mark, Rule | Text):
             painter.annotate(mark)
@@ -82,14 +82,14 @@ def draw_legend(column: Column, marks: Sequence[Mark]) -> None:
 
 def _draw_swatch(canvas: Canvas, center: tuple[int, int], mark: Mark) -> None:
     if isinstance(mark, Points) and mark.sprite:
-        canvas.icon(mark.sprite, center, 14, mark.colour)
+        canvas.icon(mark.sprite, center, 14, mark.color)
     elif isinstance(mark, Points):
-        canvas.stamp(disc(canvas.px(8), mark.colour), center)
+        canvas.stamp(disc(canvas.px(8), mark.color), center)
     else:
         rect = Rect(0, 0, canvas.px(14), canvas.px(mark.width if isinstance(mark, Line) else 11))
         rect.center = center
         opacity = mark.opacity if isinstance(mark, Area) else 1
-        canvas.fill(rect, mix(canvas.theme.panel, mark.colour, opacity))
+        canvas.fill(rect, mix_colors(canvas.theme.panel, mark.color, opacity))
         if isinstance(mark, Line) and mark.is_dashed:
             canvas.fill(rect.inflate(-canvas.px(10), 0), canvas.theme.panel)
 
@@ -103,11 +103,11 @@ class _AxesPainter:
         self.size = BODY if chart.shape == "wide" else SMALL
         self.line = canvas.px(self.size + 3)
         below = canvas.px(_TICK_LENGTH + 1) + self.line * (1 if self.small else 2)
-        above = below if chart.far else canvas.px(24 if chart.shape == "wide" else 6)
+        above = below if chart.far_axes else canvas.px(24 if chart.shape == "wide" else 6)
         height = max(bounds.height - above - below, 1)
         self.max_y_ticks = height // canvas.px(20 if self.small else 42) + 1
         left = self._gutter_width(chart.y)
-        right = self._gutter_width(chart.far[1]) if chart.far else canvas.px(3)
+        right = self._gutter_width(chart.far_axes[1]) if chart.far_axes else canvas.px(3)
         self.rect = Rect(bounds.left + left, bounds.top + above, 0, height)
         self.rect.width = max(bounds.width - left - right, 1)
         if chart.shape == "map":
@@ -168,7 +168,7 @@ class _AxesPainter:
             for x, y in pixels.tolist():
                 self._draw_text_mark(mark, (x, y - mark.above * canvas.scale))
         elif isinstance(mark, Area):
-            for outline, click in zip(pieces_of(mark.points), mark.clicks, strict=False):
+            for outline, click in zip(split_pieces(mark.points), mark.clicks, strict=False):
                 corners = self._to_pixels(outline)
                 bar = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
                 canvas.region(bar.inflate(0, canvas.px(12)).clip(rect), click)
@@ -192,7 +192,7 @@ class _AxesPainter:
             mark.text,
             background.center,
             SMALL,
-            mark.colour,
+            mark.color,
             bold=True,
             anchor="center",
             width=background.width,
@@ -200,10 +200,10 @@ class _AxesPainter:
 
     def _draw_rule(self, mark: Rule, x: int, reach: int) -> None:
         canvas, rect = self.canvas, self.rect
-        canvas.fill(Rect(x, rect.top, canvas.px(1.5), rect.height), mark.colour)
+        canvas.fill(Rect(x, rect.top, canvas.px(1.5), rect.height), mark.color)
         if reach - x > canvas.px(50) and self.chart.shape == "wide":
             at = x, rect.top - canvas.px(13)
-            canvas.text(mark.text, at, BODY, mark.colour, bold=True, width=reach - x - canvas.px(4))
+            canvas.text(mark.text, at, BODY, mark.color, bold=True, width=reach - x - canvas.px(4))
 
     def _to_pixels(self, points: Floats) -> Floats:
         return np.nan_to_num(pixels_in(self.chart, self.rect, points), nan=-1e4)
@@ -227,15 +227,13 @@ class _AxesPainter:
     def _axis_colors(self, axis: Axis) -> tuple[str, str]:
         """Return the colours of an axis's text and of its line."""
         theme = self.canvas.theme
-        return axis.colour or theme.muted, axis.colour or (
-            theme.muted if self.boxed else theme.line
-        )
+        return axis.color or theme.muted, axis.color or (theme.muted if self.boxed else theme.line)
 
-    def _draw_vertical_text(self, text: str, center: Point, colour: str) -> None:
+    def _draw_vertical_text(self, text: str, center: Point, color: str) -> None:
         face = self.canvas.face(self.size)
         text = shorten(text, face, self.rect.height)
         self.canvas.labels.append(
-            (text, self.canvas.stamp(_render_vertical(text, face, colour), center))
+            (text, self.canvas.stamp(_render_vertical(text, face, color), center))
         )
 
 
@@ -247,8 +245,8 @@ def _draw_playhead(canvas: Canvas, rect: Rect, chart: Chart, now: float) -> None
         fade_later_steps(
             canvas, rect.inflate(canvas.px(6), canvas.px(6)), steps.x_of(now), theme.panel
         )
-    colour = theme.text if small else mix(theme.panel, theme.muted, 0.6)
-    canvas.fill(Rect(steps.x_of(now), rect.top, canvas.px(1), rect.height), colour)
+    color = theme.text if small else mix_colors(theme.panel, theme.muted, 0.6)
+    canvas.fill(Rect(steps.x_of(now), rect.top, canvas.px(1), rect.height), color)
     tip = None
     if canvas.pointer and rect.collidepoint(canvas.pointer):
         step = steps.step_at(canvas.pointer[0])
@@ -259,15 +257,15 @@ def _draw_playhead(canvas: Canvas, rect: Rect, chart: Chart, now: float) -> None
 
 @lru_cache(maxsize=128)
 def _tick_fractions(axis: Axis, max_ticks: int) -> list[tuple[float, str]]:
-    return [(float(axis.share(value)), text) for value, text in axis.ticks(max_ticks)]
+    return [(float(axis.fraction(value)), text) for value, text in axis.ticks(max_ticks)]
 
 
 @lru_cache(maxsize=64)
-def _grid_lines(x: Axis, y: Axis, max_ticks: int, colour: str) -> tuple[Mark, ...]:
+def _grid_lines(x: Axis, y: Axis, max_ticks: int, color: str) -> tuple[Mark, ...]:
     lines = [np.array([(x.start, value), (x.end, value)]) for value, _ in y.ticks(max_ticks)]
-    return (Line("grid", with_gaps(lines), colour, 0.6, static=True),)
+    return (Line("grid", join_pieces(lines), color, 0.6, static=True),)
 
 
 @lru_cache(maxsize=16)
-def _render_vertical(text: str, face: Face, colour: str) -> pygame.Surface:
-    return pygame.transform.rotate(render_text(text, face, colour), 90)
+def _render_vertical(text: str, face: Face, color: str) -> pygame.Surface:
+    return pygame.transform.rotate(render_text(text, face, color), 90)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model import Floats, Ints
 
 _MAX_DIRECT_DIAMETER = 16
 
@@ -16,7 +16,7 @@ def scatter(
     x: Floats,
     y: Floats,
     codes: Ints,
-    colours: Sequence[str],
+    colors: Sequence[str],
     diameter: float,
 ) -> None:
     """Draw a dot at each `x`, `y` in `colors[code]`, skipping those outside the surface's clip."""
@@ -28,12 +28,12 @@ def scatter(
         x, y, codes = x[inside], y[inside], codes[inside]
     if size > _MAX_DIRECT_DIAMETER:
         for code, *center in zip(codes.tolist(), x.tolist(), y.tolist(), strict=True):
-            pygame.draw.circle(surface, colours[code], center, size / 2)
+            pygame.draw.circle(surface, colors[code], center, size / 2)
         return
     stride, shift = surface.get_pitch() // 4, (size - 1) / 2
     corners = (y - shift).astype(np.intp).clip(clip.top, clip.bottom - size) * stride
     corners += (x - shift).astype(np.intp).clip(clip.left, clip.right - size)
-    mapped = [surface.map_rgb(pygame.Color(colour)) & 0xFFFFFFFF for colour in colours]
+    mapped = [surface.map_rgb(pygame.Color(color)) & 0xFFFFFFFF for color in colors]
     values = np.array(mapped, np.uint32)[codes]
     pixels = np.asarray(surface.get_buffer()).view(np.uint32)
     for down, across in _dot_pixels(size):

@@ -8,10 +8,10 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from vmt_assets.palette import rgb
-from vmt_recorder.model.values import Floats
+from vmt_assets.palette import hex_to_rgb
+from vmt_recorder.model import Floats
 from vmt_view.axes import Axis
-from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, pieces_of
+from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, split_pieces
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.sprites import clear_surface, disc, sprite
 
@@ -33,7 +33,7 @@ class ChartImage:
         """Convert chart points to pixels in the image, clamped so that they cannot overflow."""
         width, height = (length - 2 * self.margin for length in self.size)
         with np.errstate(all="ignore"):
-            across, up = self.x.share(points[:, 0]), self.y.share(points[:, 1])
+            across, up = self.x.fraction(points[:, 0]), self.y.fraction(points[:, 1])
         fractions = np.column_stack((across, 1 - up)).clip(-1, 2)
         return np.asarray(fractions * (width, height) + self.margin)
 
@@ -62,9 +62,9 @@ def paint_marks(
         canvas.surface.blit(_static_image(sheet, grid + static, still_dots), bounds)
     for line in stroked:
         with canvas.clipped(bounds):
-            for piece in pieces_of(sheet.pixels(line.points) + bounds.topleft):
+            for piece in split_pieces(sheet.pixels(line.points) + bounds.topleft):
                 for start, end in pairwise(piece.tolist()):
-                    canvas.stroke(start, end, line.colour, line.width * canvas.scale)
+                    canvas.stroke(start, end, line.color, line.width * canvas.scale)
     for mark in dots[len(still_dots) :]:
         _draw_points(canvas.surface, bounds.topleft, sheet, mark)
 
@@ -111,19 +111,17 @@ def _draw_mark(large: pygame.Surface, sheet: ChartImage, mark: Mark) -> None:
     pixels = sheet.pixels(mark.points) * _SUPERSAMPLING
     if isinstance(mark, Band):
         for left, right in pixels[:, 0].clip(0).reshape(-1, 2).tolist():
-            large.fill(
-                mark.colour, (left, 0, max(right - left, _SUPERSAMPLING), large.get_height())
-            )
+            large.fill(mark.color, (left, 0, max(right - left, _SUPERSAMPLING), large.get_height()))
         return
     if isinstance(mark, Line):
-        _draw_line(large, pixels, mark.colour, mark.width * sheet.scale * _SUPERSAMPLING / 2)
+        _draw_line(large, pixels, mark.color, mark.width * sheet.scale * _SUPERSAMPLING / 2)
         return
-    outlines = [piece.round() for piece in pieces_of(pixels) if len(piece) > 2]
+    outlines = [piece.round() for piece in split_pieces(pixels) if len(piece) > 2]
     if outlines and isinstance(mark, Area) and mark.opacity < 1:
         _draw_translucent_area(large, outlines, mark)
         return
     for outline in outlines:
-        pygame.draw.polygon(large, mark.colour, outline.tolist())
+        pygame.draw.polygon(large, mark.color, outline.tolist())
 
 
 def _draw_translucent_area(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
@@ -131,15 +129,15 @@ def _draw_translucent_area(large: pygame.Surface, pieces: list[Floats], mark: Ar
     corners = np.vstack(pieces)
     rect = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
     rect = rect.clip(large.get_rect())
-    overlay, rgba = clear_surface(rect.size), (*rgb(mark.colour), round(255 * mark.opacity))
+    overlay, rgba = clear_surface(rect.size), (*hex_to_rgb(mark.color), round(255 * mark.opacity))
     for piece in pieces:
         pygame.draw.polygon(overlay, rgba, (piece - rect.topleft).tolist())
     large.blit(overlay, rect)
 
 
-def _draw_line(large: pygame.Surface, pixels: Floats, colour: str, half_width: float) -> None:
+def _draw_line(large: pygame.Surface, pixels: Floats, color: str, half_width: float) -> None:
     """Draw all segments of a line in one pass, since a dashed line has hundreds."""
-    rgba, along = pygame.Color(colour), np.diff(pixels, axis=0)
+    rgba, along = pygame.Color(color), np.diff(pixels, axis=0)
     across = (
         along[:, ::-1] * (half_width, -half_width) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
     )
@@ -158,10 +156,10 @@ def _draw_points(
     centers = pixels[((pixels >= -1) & (pixels <= np.add(sheet.size, 1))).all(axis=1)] + origin
     opacity = round(mark.opacity * 255)
     if mark.sprite:
-        images = [sprite(mark.sprite, size, mark.colour, opacity, hollow=mark.hollow)]
+        images = [sprite(mark.sprite, size, mark.color, opacity, hollow=mark.hollow)]
     else:
         images = [disc(size + 2 * round(2 * sheet.scale), mark.rim)] if mark.rim else []
-        images.append(disc(size, mark.colour, None, opacity))
+        images.append(disc(size, mark.color, None, opacity))
     for image in images:
         corners = (centers - image.get_width() / 2).round().tolist()
         surface.blits([(image, corner) for corner in corners], False)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pygame
 
 from vmt_view.box import Point
-from vmt_view.formulas import FORMULA, render_formula, stretches_of
+from vmt_view.formulas import FORMULA, render_formula, split_formulas
 from vmt_view.text import wrap_evenly
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.fonts import Face, render_text
@@ -53,25 +53,25 @@ def typeset(
     text: str,
     room: tuple[int, int],
     sizes: Sequence[int],
-    colour: str,
+    color: str,
     *,
     bold: bool = False,
 ) -> Prose:
     """Typeset `text` at the first of `sizes` at which it fits in `room`, or else smaller still."""
     for size in (*sizes, *range(sizes[-1] - 2, 2, -2)):
-        prose = _typeset_at_size(text, canvas.face(size, bold=bold), room[0], colour)
+        prose = _typeset_at_size(text, canvas.face(size, bold=bold), room[0], color)
         if prose.width <= room[0] and prose.height <= room[1]:
             break
     return prose
 
 
 @lru_cache(maxsize=128)
-def _typeset_at_size(text: str, face: Face, width: int, colour: str) -> Prose:
+def _typeset_at_size(text: str, face: Face, width: int, color: str) -> Prose:
     rows, leading = list[RenderedLine](), round(face.pixels * _LEADING)
     for paragraph in filter(None, text.split("\n")):
         if FORMULA.search(paragraph):
             images = [
-                (line, _render_line(line, face, colour))
+                (line, _render_line(line, face, color))
                 for line in _break_lines(paragraph, face, width)
             ]
             rows += (
@@ -80,7 +80,7 @@ def _typeset_at_size(text: str, face: Face, width: int, colour: str) -> Prose:
             )
         else:
             lines = wrap_evenly(paragraph, face, width)
-            rows += (RenderedLine(line, render_text(line, face, colour), leading) for line in lines)
+            rows += (RenderedLine(line, render_text(line, face, color), leading) for line in lines)
     return Prose(tuple(rows))
 
 
@@ -102,9 +102,9 @@ def _break_lines(paragraph: str, face: Face, width: int) -> list[str]:
     return next((lines for lines in narrower if len(lines) == len(fewest)), fewest)
 
 
-def _render_line(line: str, face: Face, colour: str) -> pygame.Surface:
+def _render_line(line: str, face: Face, color: str) -> pygame.Surface:
     """Render a line of text and formulas on one baseline."""
-    parts = [_render_part(*stretch, face=face, colour=colour) for stretch in stretches_of(line)]
+    parts = [_render_part(*stretch, face=face, color=color) for stretch in split_formulas(line)]
     above = max(image.get_height() - depth for image, depth in parts)
     width = sum(image.get_width() for image, _ in parts)
     whole, x = clear_surface((width, above + max(depth for _, depth in parts))), 0
@@ -116,14 +116,14 @@ def _render_line(line: str, face: Face, colour: str) -> pygame.Surface:
 
 
 def _render_part(
-    text: str, is_formula: bool, *, face: Face, colour: str
+    text: str, is_formula: bool, *, face: Face, color: str
 ) -> tuple[pygame.Surface, int]:
     """Render a run of text or a formula. Return the image, and its depth below the baseline."""
     if not is_formula:
-        [(font, space)], image = face.split_by_font(" "), render_text(text, face, colour)
+        [(font, space)], image = face.split_by_font(" "), render_text(text, face, color)
         return image, (image.get_height() + font.size(space)[1]) // 2 - font.get_ascent()
     alpha, depth = render_formula(text, max(round(face.pixels * _FORMULA_SIZE), 4))
     image = clear_surface((alpha.shape[1], alpha.shape[0]))
-    image.fill(colour)
+    image.fill(color)
     pygame.surfarray.pixels_alpha(image)[:] = alpha.T
     return image, depth

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
-from vmt_assets.palette import mix, rgb
+from vmt_assets.palette import hex_to_rgb, mix_colors
 from vmt_assets.sprites import sprite_svg
 from vmt_view.world.shapes import Icon
 
@@ -31,9 +31,7 @@ def sprite(
 
 
 @lru_cache(maxsize=192)
-def disc(
-    diameter: int, colour: str, rim: float | None = None, opacity: int = 255
-) -> pygame.Surface:
+def disc(diameter: int, color: str, rim: float | None = None, opacity: int = 255) -> pygame.Surface:
     """Render an antialiased disc or, with `rim`, a ring of that thickness."""
     across = np.arange(diameter) - (diameter - 1) / 2
     depth = diameter / 2 - np.hypot(across[:, None], across)
@@ -41,7 +39,7 @@ def disc(
     if rim is not None:
         cover *= (rim - depth + 0.5).clip(0, 1)
     image = clear_surface((diameter, diameter))
-    image.fill(colour)
+    image.fill(color)
     pygame.surfarray.pixels_alpha(image)[:] = cover * opacity
     return image
 
@@ -56,9 +54,9 @@ def icon_image(icon: Icon) -> pygame.Surface:
     across = np.arange(size) - (size - 1) / 2
     turn = np.arctan2(across[:, None], -across) / (2 * np.pi) % 1
     sector = np.searchsorted([end for _, end in ring], turn).clip(0, len(ring) - 1)
-    pygame.surfarray.pixels3d(image)[:] = np.array([rgb(colour) for colour, _ in ring])[sector]
+    pygame.surfarray.pixels3d(image)[:] = np.array([hex_to_rgb(color) for color, _ in ring])[sector]
     rim = max(round(size * 0.11), 2)
     gap = rim + (size >= 22) + (size >= 60)
-    image.blit(sprite(name, size - 2 * rim, mix(gap_color, "#000000", 0.1)), (rim, rim))
+    image.blit(sprite(name, size - 2 * rim, mix_colors(gap_color, "#000000", 0.1)), (rim, rim))
     image.blit(sprite(name, size - 2 * gap, color), (gap, gap))
     return image

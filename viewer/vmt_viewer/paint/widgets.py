@@ -2,7 +2,7 @@
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_view.box import Point
 from vmt_view.screen import BODY, SMALL
 from vmt_view.state.actions import ACTIONS
@@ -16,7 +16,7 @@ def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool 
     theme = canvas.theme
     hovered = canvas.region(rect, Press(action), ACTIONS[action].tip)
     if hovered or on:
-        canvas.box(rect, mix(theme.panel, theme.accent, 0.22) if on else theme.raised)
+        canvas.box(rect, mix_colors(theme.panel, theme.accent, 0.22) if on else theme.raised)
     canvas.icon(f"icon-{icon}", rect.center, 19, theme.accent if on else theme.text)
 
 
@@ -25,7 +25,7 @@ def text_button(
 ) -> None:
     theme = canvas.theme
     hovered = canvas.region(rect, command, tip)
-    canvas.box(rect, mix(theme.raised, theme.accent, 0.25) if hovered else theme.raised)
+    canvas.box(rect, mix_colors(theme.raised, theme.accent, 0.25) if hovered else theme.raised)
     canvas.text(text, rect.center, SMALL, bold=True, anchor="center", width=rect.width)
 
 
@@ -36,10 +36,10 @@ def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -
     return rect
 
 
-def pill(canvas: Canvas, rect: Rect, text: str, colour: str, fill: str) -> None:
+def pill(canvas: Canvas, rect: Rect, text: str, color: str, fill: str) -> None:
     """Draw text in a badge with rounded ends."""
     canvas.box(rect, fill, 10)
-    canvas.text(text, rect.center, SMALL, colour, bold=True, anchor="center", width=rect.width)
+    canvas.text(text, rect.center, SMALL, color, bold=True, anchor="center", width=rect.width)
 
 
 def task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> None:
@@ -107,14 +107,14 @@ class Column:
         self,
         text: str,
         size: int = BODY,
-        colour: str | None = None,
+        color: str | None = None,
         *,
         bold: bool = False,
         max_lines: int = 8,
     ) -> None:
         canvas = self.canvas
         for line in wrap(text, canvas.face(size, bold=bold), self.rect.width, max_lines):
-            canvas.text(line, self.take(canvas.line_height(size)).midleft, size, colour, bold=bold)
+            canvas.text(line, self.take(canvas.line_height(size)).midleft, size, color, bold=bold)
 
     def footnote(self, text: str) -> None:
         self.paragraph(text, SMALL, self.canvas.theme.muted)
@@ -123,9 +123,9 @@ class Column:
         self,
         text: str,
         value: str = "",
-        colour: str | None = None,
+        color: str | None = None,
         *,
-        title_colour: str | None = None,
+        title_color: str | None = None,
     ) -> None:
         """Draw a section's title, with a `value` at its right. A coloured title gets more room."""
         canvas = self.canvas
@@ -133,12 +133,12 @@ class Column:
         row = self.row(22)
         used = 0
         if value:
-            max_width = row.width * (3 if title_colour else 4) // 5
+            max_width = row.width * (3 if title_color else 4) // 5
             figure = canvas.text(
-                value, row.midright, BODY, colour, bold=True, anchor="midright", width=max_width
+                value, row.midright, BODY, color, bold=True, anchor="midright", width=max_width
             )
             used = figure.width + canvas.unit
-        text_color = title_colour or canvas.theme.muted
+        text_color = title_color or canvas.theme.muted
         canvas.text(text, row.midleft, SMALL, text_color, bold=True, width=row.width - used)
 
     def button(self, text: str, command: Command) -> None:

@@ -3,11 +3,11 @@
 import numpy as np
 from pygame import Rect
 
-from vmt_assets.palette import mix
-from vmt_recorder.model.records import TradeRecord
-from vmt_recorder.run.explanation import describe_trade, trade_gains
-from vmt_recorder.run.histories import Overview
-from vmt_recorder.wording import amount, number
+from vmt_assets.palette import mix_colors
+from vmt_recorder.accounts import describe_trade, trade_gains
+from vmt_recorder.model import TradeRecord
+from vmt_recorder.run import Overview
+from vmt_recorder.wording import format_number, format_quantity
 from vmt_view.playback.run_set import RunView
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.screen import BODY, SMALL
@@ -22,14 +22,14 @@ _HEADING_HEIGHT = 33
 
 def room_for_trades(canvas: Canvas, run: ViewedRun) -> int:
     """Return the height in pixels to reserve for the list of the latest trades."""
-    if Overview.of(run).first_trade_step is None:
+    if Overview.for_run(run).first_trade_step is None:
         return 0
     return canvas.px(_HEADING_HEIGHT + (3 if run.has_agents else 1) * _TRADE_HEIGHT)
 
 
 def draw_latest_trades(column: Column, run_view: RunView) -> None:
     run, view, moment = run_view.run, run_view.view, run_view.moment
-    canvas, first_trade = column.canvas, Overview.of(run).first_trade_step
+    canvas, first_trade = column.canvas, Overview.for_run(run).first_trade_step
     if first_trade is None or moment is None:
         return
     column.heading("Latest trades, and each side’s gain")
@@ -53,7 +53,7 @@ def _draw_trade(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord
     card = row.inflate(canvas.unit, -canvas.px(2))
     tip = f"Step {trade.step:,}. {describe_trade(trade, names=run.names)}"
     if canvas.region(card, command, tip):
-        canvas.box(card, mix(theme.raised, theme.accent, 0.15))
+        canvas.box(card, mix_colors(theme.raised, theme.accent, 0.15))
     elif trade.step == now:
         canvas.box(card, theme.raised)
     when = canvas.text(f"{trade.step:,}", row.midleft, SMALL, theme.muted)
@@ -65,12 +65,15 @@ def _draw_trade(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord
     for side, ((good, quantity), gain) in enumerate(zip(got, trade_gains(trade), strict=True)):
         y, right = row.centery + (side - 0.5) * canvas.px(17), row.right
         if gain is not None:
-            text, colour = number(gain, signed=True), theme.gain if gain >= 0 else theme.warning
-            right = canvas.text(text, (right, y), SMALL, colour, bold=True, anchor="midright").left
-        look = looks.good(good)
-        canvas.icon(look.sprite, (left + canvas.px(6), y), 13, look.colour)
+            text, color = (
+                format_number(gain, signed=True),
+                theme.gain if gain >= 0 else theme.warning,
+            )
+            right = canvas.text(text, (right, y), SMALL, color, bold=True, anchor="midright").left
+        look = looks.good_look(good)
+        canvas.icon(look.sprite, (left + canvas.px(6), y), 13, look.color)
         at = left + canvas.px(18), y
-        text = f"{run.names.title(pair[side])} got {amount(quantity, good)}"
+        text = f"{run.names.title(pair[side])} got {format_quantity(quantity, good)}"
         canvas.text(text, at, SMALL, width=right - at[0] - canvas.unit)
 
 
@@ -90,8 +93,8 @@ def draw_activities(column: Column, run_view: RunView) -> None:
         ("still", ("idle",), theme.line),
     )
     counts = [
-        (word, sum(int(totals[n]) for n, name in enumerate(actions.names) if name in names), colour)
-        for word, names, colour in kinds
+        (word, sum(int(totals[n]) for n, name in enumerate(actions.names) if name in names), color)
+        for word, names, color in kinds
     ]
     counts = [entry for entry in counts if entry[1]]
     column.heading("What the agents are doing")
@@ -104,12 +107,12 @@ def draw_activities(column: Column, run_view: RunView) -> None:
             canvas.text(hint, (legend.left, legend.centery), BODY, theme.accent, width=legend.width)
         return
     x, total = float(bar.left), sum(count for _, count, _ in counts)
-    for index, (word, count, colour) in enumerate(counts):
+    for index, (word, count, color) in enumerate(counts):
         width = bar.width * count / total
-        canvas.box(Rect(round(x), bar.top, max(round(width) - 2, 1), bar.height), colour, 2)
+        canvas.box(Rect(round(x), bar.top, max(round(width) - 2, 1), bar.height), color, 2)
         x += width
         left = legend.left + index % 3 * legend.width // 3
         y = legend.top + canvas.px(15 + index // 3 * 19)
-        canvas.stamp(disc(canvas.px(8), colour), (left + canvas.px(4), y))
+        canvas.stamp(disc(canvas.px(8), color), (left + canvas.px(4), y))
         room = legend.width // 3 - canvas.px(13)
         canvas.text(f"{count:,} {word}", (left + canvas.px(12), y), SMALL, width=room)

@@ -2,7 +2,7 @@
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_view.picture_layout import EQUATION_MARGIN
 from vmt_view.state.staging import Staging
 from vmt_view.state.view import ViewState
@@ -34,7 +34,7 @@ def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
     if view.caption is None:
         return
     rect = Rect(rect.left, rect.top + height, rect.width, rect.height - height)
-    canvas.fill(rect, mix(theme.panel, theme.accent, 0.16 * staging.asks))
+    canvas.fill(rect, mix_colors(theme.panel, theme.accent, 0.16 * staging.asks))
     canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
     room = rect.width - 2 * canvas.px(_CAPTION_MARGIN), rect.height
     prose = typeset(canvas, view.caption, room, _CAPTION_SIZES, theme.text, bold=staging.asks)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pygame import Rect
 
-from vmt_view.marks import Area, Card, Chart, Drawing, Remark, caveats_of, on_the_same_scales
-from vmt_view.pair import Pair
+from vmt_view.comparison import RunComparison
+from vmt_view.marks import Area, Card, Chart, Drawing, Footnote, omission_footnotes, share_axes
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.charts import LEGEND_ROW_HEIGHT, draw_chart, draw_legend, legend_rows
@@ -33,15 +33,15 @@ def draw_drawing(
     charts = drawing.charts
     if len(charts) == 1 and charts[0].shape != "small":
         rows = 1 if _is_wide(column) else 2
-        column = _draw_large_chart(column, charts[0], drawing.words, reserve, rows if grows else 0)
+        column = _draw_large_chart(column, charts[0], drawing.texts, reserve, rows if grows else 0)
     else:
         stacks = _split_column(column) if charts[2:] else [column]
         each = -(-len(charts) // len(stacks))
         for index, stack in enumerate(stacks):
             own = charts[index * each : (index + 1) * each]
-            _draw_stack(stack, own, reserve + _text_height(column, drawing.words), each)
+            _draw_stack(stack, own, reserve + _text_height(column, drawing.texts), each)
         column.y = max(stack.y for stack in stacks)
-    for words in drawing.words:
+    for words in drawing.texts:
         if isinstance(words, Card):
             _draw_card(column, words)
         elif words.button and controls:
@@ -53,11 +53,11 @@ def draw_drawing(
 
 
 def draw_for_each_run(
-    column: Column, comparison: Pair, drawings: Sequence[Drawing | str], reserve: int
+    column: Column, comparison: RunComparison, drawings: Sequence[Drawing | str], reserve: int
 ) -> None:
     """Draw a diagram once for each of two runs. A string says why a run has no drawing."""
     canvas, drawn = column.canvas, [each for each in drawings if isinstance(each, Drawing)]
-    charts = on_the_same_scales([drawing.charts[0] for drawing in drawn])
+    charts = share_axes([drawing.charts[0] for drawing in drawn])
     legend = [*{mark.label: mark for chart in charts for mark in chart.legend}.values()]
     small = Column(canvas.magnified(_PAIRED_CHART_SCALE), column.rect)
     rows = len(legend_rows(small.canvas, legend, column.rect.width))
@@ -65,16 +65,16 @@ def draw_for_each_run(
     halves = _split_column(column)
     height = max(room * len(halves) // 2 - canvas.px(_HEADING_HEIGHT), canvas.px(100))
     for run, drawing, half in zip(comparison.runs, drawings, (halves[0], halves[-1]), strict=True):
-        name, colour = comparison.name_of(run), comparison.colour_of(run, canvas.theme)
+        name, color = comparison.name_of(run), comparison.run_color(run, canvas.theme)
         if isinstance(drawing, str):
-            half.heading(name, title_colour=colour)
+            half.heading(name, title_color=color)
             half.paragraph(drawing)
             continue
-        chart, cards = charts.pop(0), [each for each in drawing.words if isinstance(each, Card)]
+        chart, cards = charts.pop(0), [each for each in drawing.texts if isinstance(each, Card)]
         reading = f"{chart.title} {chart.reading}" if chart.title and chart.reading else ""
-        if cards and not chart.far:
+        if cards and not chart.far_axes:
             reading = f"{cards[-1].title}: {cards[-1].reading}"
-        half.heading(name, reading, title_colour=colour)
+        half.heading(name, reading, title_color=color)
         rect = half.take(height)
         if chart.shape == "wide":
             # The room that it keeps for the names of phases is not needed here.
@@ -85,7 +85,7 @@ def draw_for_each_run(
     small.y = max(half.y for half in halves) + canvas.px(4)
     draw_legend(small, legend)
     column.y = small.y
-    for text in caveats_of(drawn):
+    for text in omission_footnotes(drawn):
         column.row(8)
         column.footnote(text)
 
@@ -130,7 +130,11 @@ def _draw_stack(column: Column, charts: Sequence[Chart], reserve: int, slot_coun
 
 
 def _draw_large_chart(
-    column: Column, chart: Chart, words: Sequence[Card | Remark], reserve: int, min_legend_rows: int
+    column: Column,
+    chart: Chart,
+    words: Sequence[Card | Footnote],
+    reserve: int,
+    min_legend_rows: int,
 ) -> Column:
     """Draw one large chart. Return the column for its text: beside the chart, if there is room."""
     canvas, whole = column.canvas, column.rect
@@ -142,7 +146,7 @@ def _draw_large_chart(
     side = min(whole.width - beside, room)
     if chart.shape != "wide" and side >= min(canvas.px(330), room):
         # A box's sides measure different goods, so it may be wider than it is high.
-        width = min(whole.width - beside, side * 3 // 2) if chart.far else side
+        width = min(whole.width - beside, side * 3 // 2) if chart.far_axes else side
         left = whole.centerx - (width + beside) // 2
         square = Rect(left, column.y + (room - side) // 2, width, side)
         larger = canvas.magnified(min(max(side / canvas.px(380), 1), 1.2))
@@ -169,15 +173,15 @@ def _draw_large_chart(
 
 def _draw_heading(column: Column, chart: Chart) -> None:
     canvas, row = column.canvas, column.row(46)
-    colour = chart.marks[-1].colour if chart.marks else None
+    color = chart.marks[-1].color if chart.marks else None
     drawn = canvas.text(
-        chart.reading, row.midright, _READING_SIZE, colour, bold=True, anchor="midright"
+        chart.reading, row.midright, _READING_SIZE, color, bold=True, anchor="midright"
     )
     room = row.width - drawn.width - canvas.unit
     canvas.text(chart.title, row.midleft, TITLE, bold=True, width=room)
 
 
-def _text_height(column: Column, words: Sequence[Card | Remark]) -> int:
+def _text_height(column: Column, words: Sequence[Card | Footnote]) -> int:
     """Return the height to reserve for cards and footnotes. It is the same at every step."""
     heights = (
         28 + 18 * len(each.lines) if isinstance(each, Card) else _FOOTNOTE_HEIGHT for each in words
@@ -196,9 +200,9 @@ def _draw_card(column: Column, card: Card) -> None:
     if card.click and canvas.region(rect, card.click, card.tip):
         canvas.box(rect, theme.raised)
     anchor: Anchor = "midleft" if narrow else "midright"
-    at, colour = getattr(reading, anchor), theme.gain if card.changed else theme.text
-    drawn = canvas.text(card.reading, at, BODY, colour, bold=True, anchor=anchor, width=title.width)
+    at, color = getattr(reading, anchor), theme.gain if card.changed else theme.text
+    drawn = canvas.text(card.reading, at, BODY, color, bold=True, anchor=anchor, width=title.width)
     room = title.width if narrow else title.width - drawn.width - canvas.unit
-    canvas.text(card.title, title.midleft, BODY, card.colour, bold=True, width=room)
+    canvas.text(card.title, title.midleft, BODY, card.color, bold=True, width=room)
     for index, (line, row) in enumerate(zip(card.lines, rows, strict=True)):
         canvas.text(line, row.midleft, SMALL, theme.muted if index else None, width=row.width)

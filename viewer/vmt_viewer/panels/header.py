@@ -2,10 +2,10 @@
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.run.histories import Overview
-from vmt_recorder.wording import counted
+from vmt_assets.palette import mix_colors
+from vmt_recorder.model import FrameColumns
+from vmt_recorder.run import Overview
+from vmt_recorder.wording import format_count
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.caches import Moment
 from vmt_view.playback.run_set import RunSet
@@ -40,7 +40,7 @@ def draw_header(
     x = canvas.text(run.title, (gap, rect.centery), TITLE, bold=True, width=room).right + gap
     if name:
         badge.left = x
-        pill(canvas, badge, name[0], theme.accent, mix(theme.panel, theme.accent, 0.16))
+        pill(canvas, badge, name[0], theme.accent, mix_colors(theme.panel, theme.accent, 0.16))
         x = badge.right + gap
     facts = _run_facts(runs, moment)
     while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
@@ -52,14 +52,14 @@ def _run_facts(runs: RunSet, moment: Moment | None) -> list[str]:
     """Return the short facts that follow the run's title: its population and its seed."""
     seed = runs.main.metadata.get("seed")
     count = None if moment is None or runs.fork_comparison else _population(runs.main, moment.frame)
-    facts = [] if count is None else [counted(count, "agent")]
+    facts = [] if count is None else [format_count(count, "agent")]
     return facts if seed is None else [*facts, f"seed {seed}"]
 
 
 def _population(run: ViewedRun, frame: FrameColumns) -> int | None:
     if run.has_agents:
         return len(frame.agents)
-    count = Overview.of(run).series["agent_count"].trace.exactly_at(frame.step)
+    count = Overview.for_run(run).series["agent_count"].trace.exactly_at(frame.step)
     return None if count is None else round(count)
 
 
@@ -72,8 +72,8 @@ def _draw_tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int
         width = canvas.text_width(title, BODY, bold=True) + canvas.px(19)
         tab = Rect(right - width, rect.top, width, rect.height)
         hovered, is_current = canvas.region(tab, Show(panel=panel), tip), panel == view.panel
-        colour = theme.text if is_current or hovered else theme.muted
-        canvas.text(title, tab.center, BODY, colour, bold=is_current, anchor="center")
+        color = theme.text if is_current or hovered else theme.muted
+        canvas.text(title, tab.center, BODY, color, bold=is_current, anchor="center")
         if is_current:
             line = Rect(tab.left, tab.bottom - canvas.px(3), tab.width, canvas.px(3))
             canvas.fill(line.inflate(-canvas.unit, 0), theme.accent)

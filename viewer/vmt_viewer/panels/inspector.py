@@ -6,18 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 from pygame import Rect
 
-from vmt_assets.palette import mix
-from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.preferences import describe_preferences
-from vmt_recorder.model.records import OptionRecord
-from vmt_recorder.run.absences import absence_of
-from vmt_recorder.run.accounts import Account, Link, account_seen_in, heading_of
-from vmt_recorder.run.reasons import WeighedOption
-from vmt_recorder.wording import number, place
+from vmt_assets.palette import mix_colors
+from vmt_recorder.accounts import (
+    Account,
+    StepLink,
+    WeighedOption,
+    account_from_frame,
+    agent_heading,
+    explain_absence,
+)
+from vmt_recorder.economics import describe_preferences
+from vmt_recorder.model import OptionRecord, PlaybackAgentState
+from vmt_recorder.wording import format_number, format_position
 from vmt_view.catalogue.inspector import feature_chart, plotted_feature, utility_chart
+from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Subject
 from vmt_view.features import Feature, features_of
-from vmt_view.pair import Pair
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS
@@ -47,7 +51,7 @@ def draw_inspector(
         _draw_utility(column, subject, None)
         _draw_history(column, subject)
         return None
-    account = run.accounts.get(frame.step, agent_id) or account_seen_in(run, frame, agent)
+    account = run.accounts.get(frame.step, agent_id) or account_from_frame(run, frame, agent)
     top = column.y
     _draw_account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
@@ -76,9 +80,9 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
     canvas, agents = column.canvas, frame.agents
     column.row(6)
     row, agent, left = column.row(46), agents.state_of(agent_id), column.rect.left
-    name = heading_of(run, agent_id)
+    name = agent_heading(run, agent_id)
     if agent is None:
-        absence = absence_of(run, frame.step, agent_id)
+        absence = explain_absence(run, frame.step, agent_id)
         about, links = absence.text, absence.links
     else:
         size = np.array([canvas.px(20) * 2])
@@ -86,8 +90,10 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
         left = canvas.stamp(icon_image(icon), (left + size[0] / 2, row.centery)).right + canvas.px(
             10
         )
-        name, links = name if run.names.own(agent_id) else _name_of(agent), ()
-        where = "" if subject.looks.laid_out else f"At {place(agent.x, agent.y, brief=True)}"
+        name, links = name if run.names.unique_name(agent_id) else _name_of(agent), ()
+        where = (
+            "" if subject.looks.laid_out else f"At {format_position(agent.x, agent.y, brief=True)}"
+        )
         about = describe_preferences(agent) or where
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
@@ -97,33 +103,35 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
     return agent
 
 
-def _draw_run_tabs(column: Column, subject: Subject, comparison: Pair) -> None:
+def _draw_run_tabs(column: Column, subject: Subject, comparison: RunComparison) -> None:
     """Draw two tabs that choose which run the text is about, in the colours of their charts."""
     canvas, theme = column.canvas, column.canvas.theme
     column.row(6)
     row = column.row(26)
     tab = Rect(row.topleft, (row.width // 2 - canvas.px(2), row.height))
     for run in comparison.runs:
-        colour, is_on = comparison.colour_of(run, theme), run is subject.run
+        color, is_on = comparison.run_color(run, theme), run is subject.run
         if not is_on:
             canvas.region(tab, Press("other_side"), ACTIONS["other_side"].tip)
-        fill = colour if is_on else theme.raised
-        pill(canvas, tab, comparison.name_of(run), theme.panel if is_on else colour, fill)
+        fill = color if is_on else theme.raised
+        pill(canvas, tab, comparison.name_of(run), theme.panel if is_on else color, fill)
         tab.right = row.right
 
 
-def _draw_other_run(column: Column, other: ViewedRun, subject: Subject, comparison: Pair) -> None:
+def _draw_other_run(
+    column: Column, other: ViewedRun, subject: Subject, comparison: RunComparison
+) -> None:
     """Draw what the agent does at this step in the other run."""
     frame, agent_id, step = subject.other_frame, subject.agents[0], subject.frame.step
     if frame is None or frame.step != step:
         sentence = f"Step {step:,} is not recorded."
     elif (agent := frame.agents.state_of(agent_id)) is None:
-        sentence = absence_of(other, step, agent_id).text
+        sentence = explain_absence(other, step, agent_id).text
     else:
-        account = other.accounts.get(step, agent_id) or account_seen_in(other, frame, agent)
+        account = other.accounts.get(step, agent_id) or account_from_frame(other, frame, agent)
         sentence = account.what or _NO_DECISION
-    top, colour = column.y, comparison.colour_of(other, column.canvas.theme)
-    column.paragraph(f"{comparison.name_of(other)}: {sentence}", SMALL, colour, max_lines=2)
+    top, color = column.y, comparison.run_color(other, column.canvas.theme)
+    column.paragraph(f"{comparison.name_of(other)}: {sentence}", SMALL, color, max_lines=2)
     column.y = top + 2 * column.canvas.line_height(SMALL)
 
 
@@ -131,12 +139,12 @@ def _name_of(agent: PlaybackAgentState) -> str:
     return " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
 
 
-def _draw_links(column: Column, links: Sequence[Link]) -> None:
+def _draw_links(column: Column, links: Sequence[StepLink]) -> None:
     for link in links:
         row, canvas = column.row(22), column.canvas
-        colour = canvas.theme.text if canvas.region(row, Show(step=link.step)) else None
-        colour = colour or canvas.theme.accent
-        canvas.text(link.text, row.midleft, SMALL, colour, bold=True, width=row.width)
+        color = canvas.theme.text if canvas.region(row, Show(step=link.step)) else None
+        color = color or canvas.theme.accent
+        canvas.text(link.text, row.midleft, SMALL, color, bold=True, width=row.width)
 
 
 def _draw_account(column: Column, account: Account) -> None:
@@ -147,23 +155,23 @@ def _draw_account(column: Column, account: Account) -> None:
         column.row(4)
         column.paragraph(detail, SMALL)
     _draw_links(column, account.links)
-    if account.lacks:
-        column.paragraph(account.lacks, SMALL, column.canvas.theme.warning)
-    for remark in account.remarks:
+    if account.omission:
+        column.paragraph(account.omission, SMALL, column.canvas.theme.warning)
+    for remark in account.footnotes:
         column.footnote(remark)
 
 
 def _draw_utility(column: Column, subject: Subject, account: Account | None) -> None:
     canvas, chart = column.canvas, utility_chart(subject)
-    text, gain, colour = account and account.utility, account and account.gain, None
+    text, gain, color = account and account.utility, account and account.gain, None
     if not (text or chart):
         return
     if chart and subject.futures:
         text = chart.reading
     elif gain:
         text = f"{text}  ({gain})"
-        colour = canvas.theme.gain if gain.startswith("+") else canvas.theme.warning
-    column.heading("Utility", text or number(None), colour)
+        color = canvas.theme.gain if gain.startswith("+") else canvas.theme.warning
+    column.heading("Utility", text or format_number(None), color)
     if chart:
         draw_chart(canvas, column.row(72), chart)
 
@@ -193,9 +201,9 @@ def _draw_values(
         hovered = name and canvas.region(card, Show(attribute=name), "Plot it over time")
         if hovered or (plotted and plotted.name == name):
             canvas.box(card, theme.raised)
-        colour, maximum = theme.accent if value.changed else theme.text, row.width * 2 // 3
+        color, maximum = theme.accent if value.changed else theme.text, row.width * 2 // 3
         figure = canvas.text(
-            value.text, row.midright, BODY, colour, bold=True, anchor="midright", width=maximum
+            value.text, row.midright, BODY, color, bold=True, anchor="midright", width=maximum
         )
         canvas.text(value.name, row.midleft, width=row.width - figure.width - canvas.unit)
 
@@ -210,16 +218,22 @@ def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) 
     column.heading("Holdings: load + store at home" if stores else "Holdings")
     maximum = _largest_finite([load.get(good, 0) + store.get(good, 0) for good in goods])
     for good in goods:
-        row, look = column.row(21), subject.looks.good(good)
+        row, look = column.row(21), subject.looks.good_look(good)
         carried, stored = load.get(good, 0), store.get(good, 0)
-        canvas.icon(look.sprite, (row.left + canvas.px(8), row.centery), 16, look.colour)
+        canvas.icon(look.sprite, (row.left + canvas.px(8), row.centery), 16, look.color)
         canvas.text(good, (row.left + canvas.px(22), row.centery), SMALL, width=canvas.px(66))
-        text = f"{number(carried)} + {number(stored)}" if stores else number(carried)
+        text = (
+            f"{format_number(carried)} + {format_number(stored)}"
+            if stores
+            else format_number(carried)
+        )
         figure = canvas.text(text, row.midright, SMALL, bold=True, anchor="midright")
         bar = Rect(row.left + canvas.px(92), row.centery - canvas.px(4), 0, canvas.px(8))
         bar.width = min(figure.left - canvas.unit, row.right - canvas.px(66)) - bar.left
-        _draw_bar(canvas, bar, (carried + stored) / maximum, mix(theme.panel, look.colour, 0.5))
-        _draw_bar(canvas, bar, carried / maximum, look.colour)
+        _draw_bar(
+            canvas, bar, (carried + stored) / maximum, mix_colors(theme.panel, look.color, 0.5)
+        )
+        _draw_bar(canvas, bar, carried / maximum, look.color)
 
 
 def _draw_options(column: Column, account: Account) -> OptionRecord | None:
@@ -245,28 +259,28 @@ def _draw_option(column: Column, weighed: WeighedOption, maximum: float) -> bool
     partner = None if option.partner_id is None else Show(selection=(option.partner_id,))
     hovered = canvas.region(card, partner)
     if hovered or weighed.chosen:
-        canvas.box(card, mix(theme.raised, theme.accent, 0.2) if hovered else theme.raised)
-    colour = theme.gain if weighed.chosen else theme.muted
+        canvas.box(card, mix_colors(theme.raised, theme.accent, 0.2) if hovered else theme.raised)
+    color = theme.gain if weighed.chosen else theme.muted
     ys = [row.top + canvas.px(offset) for offset in (11, 26, 41, 56)]
     value = canvas.text(
-        number(option.value), (row.right, ys[0]), BODY, colour, bold=True, anchor="midright"
+        format_number(option.value), (row.right, ys[0]), BODY, color, bold=True, anchor="midright"
     )
     room = row.width - value.width - canvas.unit
     canvas.text(weighed.title, (row.left, ys[0]), SMALL, bold=True, width=room)
     bar = Rect(row.right - canvas.px(64), ys[1] - canvas.px(2), canvas.px(64), canvas.px(5))
     _draw_bar(canvas, bar, 1, theme.line)
-    _draw_bar(canvas, bar, weighed.value / maximum, colour)
-    facts = f"Gain {number(option.gain)} at distance {number(option.distance)}"
+    _draw_bar(canvas, bar, weighed.value / maximum, color)
+    facts = f"Gain {format_number(option.gain)} at distance {format_number(option.distance)}"
     canvas.text(facts, (row.left, ys[1]), SMALL, theme.muted, width=row.width - bar.width)
     for line, y in zip(verdict, ys[2:], strict=False):
-        canvas.text(line, (row.left, y), SMALL, colour, width=row.width)
+        canvas.text(line, (row.left, y), SMALL, color, width=row.width)
     return hovered
 
 
-def _draw_bar(canvas: Canvas, track: Rect, fraction: float, colour: str) -> None:
+def _draw_bar(canvas: Canvas, track: Rect, fraction: float, color: str) -> None:
     if fraction > 0 and track.width > 0:
         width = max(round(track.width * min(fraction, 1)), 2)
-        canvas.box(Rect(track.topleft, (width, track.height)), colour, 2)
+        canvas.box(Rect(track.topleft, (width, track.height)), color, 2)
 
 
 def _largest_finite(values: list[float]) -> float:

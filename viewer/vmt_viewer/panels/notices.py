@@ -5,7 +5,7 @@ from functools import partial
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_view.picture_layout import BAND_BUTTON_WIDTH, MAX_BAND_LINES, notice_band_lines
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import BODY, SMALL
@@ -33,7 +33,7 @@ def all_tabs(runs: RunSet, view: ViewState) -> list[str]:
 
 def draw_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
     theme, lines = canvas.theme, notice_band_lines(notices, canvas.metrics)
-    canvas.fill(rect, mix(theme.panel, theme.warning, 0.12))
+    canvas.fill(rect, mix_colors(theme.panel, theme.warning, 0.12))
     canvas.fill(Rect(rect.topleft, (canvas.px(4), rect.height)), theme.warning)
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.px(14)))
     for line in lines[:MAX_BAND_LINES]:

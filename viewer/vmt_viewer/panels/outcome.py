@@ -2,7 +2,7 @@
 
 from pygame import Rect
 
-from vmt_recorder.run.run_folders import without_run_folders
+from vmt_recorder.run import without_run_folders
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import BODY, SMALL
 from vmt_view.state.actions import ACTIONS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pygame import Rect
 
-from vmt_recorder.model.records import OptionRecord
+from vmt_recorder.model import OptionRecord
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Diagram, Subject
 from vmt_view.playback.run_set import RunSet
@@ -75,7 +75,7 @@ def _draw_contents(
         _draw_charts(column, diagram, subject, view, px(_WHY_HEIGHT))
         draw_why(column, run, subject)
     elif diagram.agents != 1 or draw_identity(column, subject):
-        has_button = diagram.follows_colour and view.controls
+        has_button = diagram.follows_color and view.controls
         _draw_charts(column, diagram, subject, view, px(_BUTTON_HEIGHT) if has_button else 0)
         if has_button:
             column.button("Choose what to show", Press("looks"))
@@ -101,6 +101,6 @@ def _ask_for_selection(column: Column, diagram: Diagram, subject: Subject, view:
     if view.agent is not None:
         name = subject.run.names.title(view.agent)
         column.paragraph(f"{name} has no partner to show.", bold=True)
-    column.paragraph(diagram.invitation)
+    column.paragraph(diagram.selection_prompt)
     if view.controls:
         column.button("Select an agent for me", Press("next_agent"))

@@ -6,9 +6,9 @@ from itertools import islice
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
-from vmt_recorder.model.step_ranges import StepRanges
-from vmt_recorder.run.histories import Overview
+from vmt_assets.palette import mix_colors
+from vmt_recorder.model import StepRanges
+from vmt_recorder.run import Overview
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.plots import bar_strip, time_axis
@@ -64,18 +64,20 @@ def _draw_activity_strip(
     canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub
 ) -> None:
     """Draw the bars of activity over the run, with its gaps and any loop."""
-    theme, series = canvas.theme, Overview.of(run).series
+    theme, series = canvas.theme, Overview.for_run(run).series
     canvas.fill(strip, theme.raised)
-    trace, colour, now = series["trade_count"].trace, theme.accent, run.step_at(clock.frame)
-    if Overview.of(run).first_trade_step is None:
-        trace, colour = series["active"].trace, mix(theme.raised, theme.muted, 0.6)
-    bars = bar_strip(trace, colour, time_axis(run), max(strip.width // canvas.px(2.4), 1))
+    trace, color, now = series["trade_count"].trace, theme.accent, run.step_at(clock.frame)
+    if Overview.for_run(run).first_trade_step is None:
+        trace, color = series["active"].trace, mix_colors(theme.raised, theme.muted, 0.6)
+    bars = bar_strip(trace, color, time_axis(run), max(strip.width // canvas.px(2.4), 1))
     paint_marks(canvas, strip, bars, theme.raised)
     fade_later_steps(canvas, strip, axis.x_of(now), theme.raised)
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
     canvas.fill(track, theme.line)
     canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)
-    for first, last in StepRanges(islice(run.lacks.lost, _MAX_MARKERS)).within(0, axis.last_step):
+    for first, last in StepRanges(islice(run.coverage.gaps, _MAX_MARKERS)).within(
+        0, axis.last_step
+    ):
         left, right = axis.x_of(first - 0.5), axis.x_of(last + 0.5)
         canvas.fill(
             Rect(left, strip.top, right - left + 1, strip.height + canvas.px(2)), theme.panel
@@ -94,27 +96,27 @@ def _draw_markers(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: 
     """Mark phases, changes, bookmarks and findings, and name each that has room before the next."""
     theme = canvas.theme
     marks = runs.named_steps(theme)
-    found = sorted(runs.searches.markers, key=lambda marker: marker.alarming)[-_MAX_MARKERS:]
+    found = sorted(runs.searches.markers, key=lambda marker: marker.is_fault)[-_MAX_MARKERS:]
     if runs.fork_comparison:
         found = [replace(each, name=runs.prefix_for(runs.main) + each.name) for each in found]
     for markers, normal_color in ((found, theme.muted), (runs.main.bookmarks.markers, theme.first)):
         for marker in markers[:_MAX_MARKERS]:
-            colour = theme.warning if marker.alarming else normal_color
+            color = theme.warning if marker.is_fault else normal_color
             if axis.first_step <= marker.step <= axis.last_step:
-                marks.append((marker.step, marker.name, colour))
+                marks.append((marker.step, marker.name, color))
             if marker.last_step is not None:
                 left, right = axis.x_of(marker.step), axis.x_of(marker.last_step)
                 band = Rect(left, strip.top, right - left + 1, strip.height)
-                canvas.tint(band, colour, 70 if marker.alarming else 30)
+                canvas.tint(band, color, 70 if marker.is_fault else 30)
     by_pixel = sorted({axis.x_of(mark[0]): mark for mark in marks}.items())
-    for index, (x, (step, name, colour)) in enumerate(by_pixel):
+    for index, (x, (step, name, color)) in enumerate(by_pixel):
         room = (by_pixel[index + 1][0] if index + 1 < len(by_pixel) else names.right) - x
         top = names.top + canvas.px(4)
-        canvas.fill(Rect(x, top, canvas.px(1), strip.bottom - top), colour)
+        canvas.fill(Rect(x, top, canvas.px(1), strip.bottom - top), color)
         label = Rect(x - canvas.px(3), names.top, canvas.px(8), names.height)
         if room > canvas.px(36):
             at = x + canvas.px(5), names.centery
-            label.union_ip(canvas.text(name, at, SMALL, colour, width=room - canvas.px(9)))
+            label.union_ip(canvas.text(name, at, SMALL, color, width=room - canvas.px(9)))
         canvas.region(label, Show(step), f"{name}: step {step:,}")
 
 
@@ -133,7 +135,7 @@ def _draw_playback_buttons(
     buttons(("first", "first"), ("back", "back"))
     play = Rect(slot.left + canvas.px(3), row.top, canvas.px(46), row.height)
     hovered = canvas.region(play, Press("play"), ACTIONS["play"].tip)
-    canvas.box(play, mix(theme.accent, theme.text, 0.2 * hovered), 8)
+    canvas.box(play, mix_colors(theme.accent, theme.text, 0.2 * hovered), 8)
     canvas.icon("icon-pause" if clock.playing else "icon-play", play.center, 19, theme.panel)
     slot.x = play.right + canvas.px(3)
     buttons(("forward", "forward"), ("last", "last"))
@@ -171,7 +173,9 @@ def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewSta
         left = badge.left - canvas.unit
     jump = "Next event" if view.selection else "Next trade"
     button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
-    if button.right <= left and (view.selection or Overview.of(run).first_trade_step is not None):
+    if button.right <= left and (
+        view.selection or Overview.for_run(run).first_trade_step is not None
+    ):
         text_button(canvas, button, jump, Press("next_event"), ACTIONS["next_event"].tip)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os.path import samestat
 from pathlib import Path
 
-from vmt_recorder.child_process import ChildProcess, report, take_order
+from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
 from vmt_recorder.errors import RecordingError
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
@@ -44,22 +44,22 @@ class BackgroundExport(ChildProcess):
             clip.runs.main.path, beside, compared, clip.view, pace, output.path, output.size, files
         )
         super().__init__(__name__, f"The export of {self.path.name}")
-        self.order(order)
+        self.send_request(order)
 
     @property
     def fraction_done(self) -> float:
         """The fraction of the clip that has been exported, from 0 to 1."""
-        return float(self.news.get("fraction", 0))
+        return float(self.reports.get("fraction", 0))
 
 
 def serve() -> None:
     """Export the clip that the parent process orders. This runs in the subprocess."""
-    order, parent_watcher = take_order()
+    order, parent_watcher = receive_request()
 
     def progress(done: int, total: int) -> None:
         if not parent_watcher.is_alive():
             raise RecordingError("The export was cancelled.")
-        report(fraction=done / total)
+        report_to_parent(fraction=done / total)
 
     try:
         with RunSet.open(order.playback, debug=order.debug, compare=order.compared) as runs:
@@ -73,8 +73,8 @@ def serve() -> None:
             output = VideoFiles.at(order.path, size=order.size)
             export(Clip(runs, order.view, *order.pace), output, progress=progress)
     except RecordingError as error:
-        report(error=str(error))
+        report_to_parent(error=str(error))
 
 
 def _file_identities(runs: RunSet) -> dict[Path, os.stat_result]:
-    return {path: stat for each in runs for path, stat in each.files.identities.items()}
+    return {path: stat for each in runs for path, stat in each.files.stats_at_open.items()}

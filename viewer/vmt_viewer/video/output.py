@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.replacing import put_in_place
+from vmt_recorder.replacing import move_into_place
 from vmt_recorder.temporary_folders import draft_folder
 from vmt_viewer.video.formats import FORMATS, PNGS, VideoFormat
 
@@ -105,4 +105,4 @@ class VideoFiles:
         if captions:
             drafts[self.captions_path] = folder / CAPTIONS_DRAFT
         # Frames left from a longer video would pass for the end of this one.
-        put_in_place(drafts, obsolete=self.existing() if self.force else ())
+        move_into_place(drafts, obsolete=self.existing() if self.force else ())

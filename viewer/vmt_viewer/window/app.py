@@ -9,8 +9,7 @@ from pygame import Rect
 
 from vmt_assets.themes import DARK, LIGHT
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.run import Run
+from vmt_recorder.run import RunFiles, RunReader
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import is_being_written
 from vmt_view.state.clock import Clock
@@ -123,7 +122,7 @@ class App:
         """Play a run once it has a frame, and take over its files. Raises `RecordingError`."""
         self._pending.stop_waiting()
         try:
-            if compared is None and not Run(files).has_begun and is_being_written(files):
+            if compared is None and not RunReader(files).has_frames and is_being_written(files):
                 self._pending.await_first_step(files, first_view)
                 return
             runs = RunSet(files, compared, background=True)
@@ -134,7 +133,7 @@ class App:
             raise
         self._switch_screen(Player(self, runs, view))
         run = runs.main
-        file_notice = None if run.growing or run.drawn_from else files.notice
+        file_notice = None if run.growing or run.no_playback_notice else files.notice
         if notice := run.bookmarks.problem or file_notice:
             self.say(notice)
 

@@ -65,8 +65,8 @@ class LooksMenu:
             min(self._scroll_offsets[side], len(names) - _MAX_ROWS), 0
         )
         shown = names[top : top + _MAX_ROWS]
-        colour = theme.accent if side == self.active else theme.muted
-        canvas.text(_TITLES[side], heading.move(canvas.unit, 0).midleft, SMALL, colour, bold=True)
+        color = theme.accent if side == self.active else theme.muted
+        canvas.text(_TITLES[side], heading.move(canvas.unit, 0).midleft, SMALL, color, bold=True)
         if len(shown) < len(names):
             span = f"{top + 1}–{top + len(shown)} of {len(names)}"
             canvas.text(span, heading.midright, SMALL, theme.muted, anchor="midright")
@@ -82,7 +82,7 @@ class LooksMenu:
 
 
 def _choices(looks: Looks) -> list[list[str | None]]:
-    return [[None, *looks.colour_choices], [None, *looks.size_choices]]
+    return [[None, *looks.color_choices], [None, *looks.size_choices]]
 
 
 def _current_choices(looks: Looks) -> list[str | None]:

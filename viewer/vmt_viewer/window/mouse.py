@@ -57,7 +57,11 @@ class Mouse:
             return
         if picture.layout.world.contains_point(pointer) and (ids := world.ids_at(pointer)):
             names = self._player.runs[picture.side_at(pointer)].names
-            tip = f"{name} (agent {ids[0]})" if (name := names.own(ids[0])) else names.title(ids[0])
+            tip = (
+                f"{name} (agent {ids[0]})"
+                if (name := names.unique_name(ids[0]))
+                else names.title(ids[0])
+            )
             many = f"{len(ids):,} agents. Each click selects the next."
             picture.canvas.region(Rect(pointer, (1, 1)), None, many if ids[1:] else tip)
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from vmt_assets.checked_toml import read_toml
 from vmt_assets.themes import DARK, Theme
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run import RunFiles
 from vmt_viewer.lessons.lesson import Lesson, LessonFile
 from vmt_viewer.lessons.loading import Loading
 from vmt_viewer.lessons.reading import is_scenario

@@ -12,7 +12,7 @@ import pygame
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Job
-from vmt_recorder.run.events import next_event, no_event
+from vmt_recorder.run import find_next_event, no_event_message
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import current_panel, panel_for_selection
@@ -245,14 +245,14 @@ class Player:
 
         def search() -> Job[None]:
             try:
-                step = yield from next_event(self.run, self._step, agent, backwards=backwards)
+                step = yield from find_next_event(self.run, self._step, agent, backwards=backwards)
             except RecordingError as error:
                 self.shell.say(str(error))
                 return
             if step is not None:
                 self.go_to(step)
             else:
-                self.shell.say(no_event(self.run, agent, backwards=backwards))
+                self.shell.say(no_event_message(self.run, agent, backwards=backwards))
 
         self.run.loader.start("event", search())
         self.run.loader.work(4 * _LOADING_SECONDS)
@@ -310,7 +310,7 @@ class Player:
     def _set_bookmark(self, step: int, name: str | None) -> None:
         try:
             self.run.require_in_place("The bookmark is not saved.")
-            self.run.bookmarks.put(step, name)
+            self.run.bookmarks.set_name(step, name)
         except RecordingError as error:
             self.shell.say(str(error))
 

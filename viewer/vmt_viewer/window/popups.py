@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_view.box import Box
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
@@ -64,7 +64,7 @@ def draw_problems(canvas: Canvas, problems: str) -> None:
     more = f"And {len(all_lines) - len(shown)} more. " if len(all_lines) > len(shown) else ""
     lines = [line for problem in shown for line in canvas.metrics.wrap(problem, width, BODY, 3)]
     rect = Rect(0, 0, canvas.rect.width, (len(lines) + 2) * canvas.line_height(BODY))
-    canvas.fill(rect, mix(theme.panel, theme.warning, 0.15))
+    canvas.fill(rect, mix_colors(theme.panel, theme.warning, 0.15))
     canvas.fill(Rect(rect.bottomleft, (rect.width, canvas.px(3))), theme.warning)
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.line_height(BODY)))
     for line in lines:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pygame
 
-from vmt_recorder.run.accounts import account_seen_in
+from vmt_recorder.accounts import account_from_frame
 from vmt_view.reveal import Reveal
 from vmt_view.screen import SMALL
 from vmt_view.state.clock import Clock
@@ -175,7 +175,9 @@ class Presenter(Player):
         run, frame = side.run, side.frame
         agent = None if view.agent is None or frame is None else frame.agents.state_of(view.agent)
         if frame and agent and view.panel == "inspector":
-            account = run.accounts.get(frame.step, agent.id) or account_seen_in(run, frame, agent)
+            account = run.accounts.get(frame.step, agent.id) or account_from_frame(
+                run, frame, agent
+            )
             said = " ".join(filter(None, (account.what, account.why)))
             # A recording's own words are never maths.
             words = f"{run.names.title(agent.id)}: {said}".replace("\\(", "\\ (") * bool(said)

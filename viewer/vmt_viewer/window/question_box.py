@@ -2,7 +2,7 @@
 
 from pygame import Rect
 
-from vmt_assets.palette import mix
+from vmt_assets.palette import mix_colors
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import EditRow, Press
 from vmt_view.state.question import STEP, FormRow, WhatIfForm
@@ -49,7 +49,7 @@ def draw_question(canvas: Canvas, question: WhatIfForm) -> None:
     go = Rect(0, 0, canvas.px(150), canvas.px(34))
     go.midright = foot.midright
     hovered = canvas.region(go, Press(FORK))
-    canvas.box(go, mix(theme.accent, theme.text, 0.2 * hovered))
+    canvas.box(go, mix_colors(theme.accent, theme.text, 0.2 * hovered))
     canvas.text("Play both futures", go.center, BODY, theme.panel, bold=True, anchor="center")
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     text_button(canvas, cancel, "Cancel", Press("deselect"))
@@ -74,7 +74,7 @@ def _draw_headings(canvas: Canvas, rect: Rect, run_name: str) -> None:
 def _draw_row(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> None:
     theme, card = canvas.theme, rect.inflate(2 * canvas.unit, 0)
     if canvas.region(card, EditRow(row.key)) or focused:
-        canvas.box(card, mix(theme.panel, theme.accent, 0.14) if focused else theme.raised)
+        canvas.box(card, mix_colors(theme.panel, theme.accent, 0.14) if focused else theme.raised)
     control = Rect(0, 0, canvas.px(_CONTROL_WIDTH), rect.height - canvas.px(6))
     control.midright = rect.midright
     at = control.left - canvas.px(12), rect.centery

@@ -7,10 +7,10 @@ from pathlib import Path
 import pygame
 from pygame import Rect
 
-from vmt_assets.course import cover_of
-from vmt_assets.palette import YELLOW, mix
+from vmt_assets.course import cover_path
+from vmt_assets.palette import YELLOW, mix_colors
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run.files import resolve
+from vmt_recorder.run import resolve_run_path
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Choose, Command, Press
 from vmt_viewer.paint.canvas import Canvas, new_surface
@@ -118,7 +118,7 @@ class StartScreen:
 
     def _open_typed_path(self, text: str) -> str | None:
         try:
-            path = resolve(Path(text.strip("\"'")).expanduser())
+            path = resolve_run_path(Path(text.strip("\"'")).expanduser())
             if not path.exists():
                 return "There is no such file or folder."
         except (RecordingError, RuntimeError, ValueError) as error:
@@ -161,7 +161,7 @@ class StartScreen:
             space = inside.take(inside.room - canvas.px(24))
             if entry.path is not None:
                 canvas.stamp(
-                    _load_cover(cover_of(entry.path, canvas.theme), space.size), space.center
+                    _load_cover(cover_path(entry.path, canvas.theme), space.size), space.center
                 )
             at = inside.row(24).midleft
             canvas.text(f"{index + 1}  {title}", at, bold=True, width=space.width)
@@ -189,7 +189,7 @@ class StartScreen:
     def _draw_card(self, canvas: Canvas, card: Rect, choice: Choose, tip: str | None) -> None:
         theme, hovered = canvas.theme, canvas.region(card, choice, tip)
         is_chosen = choice == Choose(self._focus, self._sections[self._focus].chosen)
-        edge = theme.accent if is_chosen else mix(theme.panel, theme.accent, 0.5 * hovered)
+        edge = theme.accent if is_chosen else mix_colors(theme.panel, theme.accent, 0.5 * hovered)
         canvas.box(card, theme.panel, edge=edge)
 
 

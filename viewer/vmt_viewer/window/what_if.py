@@ -7,12 +7,15 @@ from typing import Protocol
 
 from vmt_recorder.child_process import ChildProcess
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.background import ForkOrder, RepeatOrder, ready_process
-from vmt_recorder.forks.plan import Plan, plan_that_made
-from vmt_recorder.run.files import RunFiles
-from vmt_recorder.run.lineage import AS_IT_WAS
-from vmt_recorder.run.run import Run
-from vmt_recorder.settings import Settings
+from vmt_recorder.forks import (
+    ForkPlan,
+    ForkRequest,
+    RepeatsRequest,
+    rebuild_fork_plan,
+    start_fork_process,
+)
+from vmt_recorder.run import UNCHANGED_NAME, RunFiles, RunReader
+from vmt_recorder.settings import RecordingSettings
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
@@ -52,7 +55,7 @@ class _Task:
 
     process: ChildProcess
     player: Player
-    plan: Plan
+    plan: ForkPlan
     parent: ViewedRun | None = None
 
 
@@ -118,11 +121,11 @@ class WhatIf:
             )
         else:
             shown = runs[runs.focused_side(view)]
-            choices, at = [(AS_IT_WAS, shown)], runs.main.step_at(view.clock.frame)
+            choices, at = [(UNCHANGED_NAME, shown)], runs.main.step_at(view.clock.frame)
             # Nothing comes after the last step.
             at = at if at < shown.last_step else shown.step_at(shown.last_position // 2)
         self.question = WhatIfForm(choices, at, view.agent, self._answer if comparison else None)
-        self._spare_process = self._spare_process or ready_process()
+        self._spare_process = self._spare_process or start_fork_process()
 
     def _fork(self, player: Player) -> None:
         if (question := self.question) is None or (plan := question.plan()) is None:
@@ -132,9 +135,9 @@ class WhatIf:
         parent.require_in_place("It cannot be forked.")
         lesson, folder = self._window.lesson, plan.parent.parent
         if lesson and parent.path in lesson.lesson.file.recordings.temporary:
-            folder = Settings.from_environment().playback_folder.absolute()
+            folder = RecordingSettings.from_environment().playback_folder.absolute()
         player.change(clock=player.view.clock.paused())
-        self._task = _Task(self._start_process(ForkOrder(plan, folder)), player, plan, parent)
+        self._task = _Task(self._start_process(ForkRequest(plan, folder)), player, plan, parent)
 
     def _repeat(self, player: Player) -> None:
         comparison = player.runs.fork_comparison
@@ -145,9 +148,11 @@ class WhatIf:
         for each in player.runs:
             each.require_in_place("It cannot be repeated.")
         self._cancel()
-        plan = plan_that_made(*comparison.runs)
+        plan = rebuild_fork_plan(*comparison.runs)
         self._task = _Task(
-            self._start_process(RepeatOrder(plan, comparison.runs[1].path, REPEATS)), player, plan
+            self._start_process(RepeatsRequest(plan, comparison.runs[1].path, REPEATS)),
+            player,
+            plan,
         )
 
     def _go_back(self, player: Player) -> None:
@@ -178,9 +183,9 @@ class WhatIf:
         self._window.open(_reopen(_viewed_run(player, comparison.runs[side])), first_view)
         return comparison.runs[side].path
 
-    def _start_process(self, order: ForkOrder | RepeatOrder) -> ChildProcess:
-        process, self._spare_process = self._spare_process or ready_process(), None
-        process.order(order)
+    def _start_process(self, order: ForkRequest | RepeatsRequest) -> ChildProcess:
+        process, self._spare_process = self._spare_process or start_fork_process(), None
+        process.send_request(order)
         return process
 
     def _cancel(self) -> bool:
@@ -192,7 +197,7 @@ class WhatIf:
         return bool(question or task)
 
     def _poll_task(self, task: _Task) -> None:
-        finished, news = task.process.finished, task.process.news
+        finished, news = task.process.finished, task.process.reports
         try:
             if task.parent is None and finished:
                 task.player.runs.reload_comparison()
@@ -207,10 +212,10 @@ class WhatIf:
 
     def _show_fork(self, task: _Task, parent: ViewedRun) -> bool:
         """Play the parent beside its fork, and return True, once the fork has its own step."""
-        news, view = task.process.news, task.player.view
+        news, view = task.process.reports, task.player.view
         fork = RunFiles.open(news["path"])
         try:
-            if not Run(fork).has_begun or Run(fork).last_step <= task.plan.at:
+            if not RunReader(fork).has_frames or RunReader(fork).last_step <= task.plan.at:
                 fork.close()
                 return False
             files = _reopen(parent)
@@ -234,14 +239,14 @@ class WhatIf:
         return True
 
     def _progress_text(self, task: _Task) -> str:
-        done, plan = task.process.news.get("done", 0), task.plan
+        done, plan = task.process.reports.get("done", 0), task.plan
         if task.parent is None:
             return f"Repeating both futures: {done} of {2 * REPEATS}  ·  Esc cancels"
         percent = min(100 * done // (plan.at + 1), 100)
         return f"On the way to step {plan.at:,}: {percent}%  ·  Esc cancels"
 
 
-def _viewed_run(player: Player, run: Run) -> ViewedRun:
+def _viewed_run(player: Player, run: RunReader) -> ViewedRun:
     return next(each for each in player.runs if each is run)
 
 

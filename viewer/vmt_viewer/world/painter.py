@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from vmt_assets.palette import rgb
+from vmt_assets.palette import hex_to_rgb
 from vmt_assets.themes import Theme
 from vmt_view.box import Box
 from vmt_view.screen import SMALL, ScreenMetrics
@@ -82,14 +82,14 @@ def _label_image(
 ) -> pygame.Surface:
     face = Face(font_file, metrics.font(SMALL).pixels, bold=True)
     px, good, (width, height) = metrics.px, content.good, size
-    image = _pill_image(size, good.colour if good else content.fill)
+    image = _pill_image(size, good.color if good else content.fill)
     text = shorten(content.text, face, px(MAX_LABEL_TEXT_WIDTH))
     text_image = render_text(text, face, content.color)
     rect = text_image.get_rect(center=image.get_rect().center)
     if good:
         inside = _pill_image((width - 2 * px(1), height - 2 * px(1)), content.fill)
         image.blit(inside, (px(1), px(1)))
-        icon = sprite(good.sprite, px(13), good.colour)
+        icon = sprite(good.sprite, px(13), good.color)
         image.blit(icon, icon.get_rect(center=(width - px(11 if text else 9.5), height // 2)))
         rect.left = px(6)
     image.blit(text_image, rect)
@@ -106,7 +106,7 @@ def _pill_image(size: tuple[int, int], color: str) -> pygame.Surface:
 
 def _paint_shade(canvas: Canvas, shade: shapes.Shade) -> None:
     image = clear_surface(shade.box.size)
-    image.fill((*rgb(shade.color), shade.alpha))
+    image.fill((*hex_to_rgb(shade.color), shade.alpha))
     for hole in shade.holes:
         if isinstance(hole, Box):
             image.fill(_TRANSPARENT, image.get_rect().clip(hole))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from vmt_view.box import Box, Point
-from vmt_view.marks import Arriving, Show
+from vmt_view.marks import ArrivingPoint, Show
 from vmt_view.world.agent_layout import AgentLayout
-from vmt_view.world_rules import eased
+from vmt_view.world_rules import eased_fraction
 from vmt_viewer.paint.canvas import Canvas, Region
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.paint.sprites import disc, sprite
@@ -31,12 +31,12 @@ def ring_hovered_agent(canvas: Canvas, world_box: Box, panel: Box, layout: Agent
 def draw_arrivals(canvas: Canvas, layout: AgentLayout) -> None:
     """Draw the copies of agents that fly from the world to their points in a chart."""
     for chart, rect in canvas.charts:
-        for mark in (each for each in chart.marks if isinstance(each, Arriving)):
+        for mark in (each for each in chart.marks if isinstance(each, ArrivingPoint)):
             if (row := layout.row_of(mark.agent)) is not None and layout.is_visible(row):
                 start = np.array((*layout.position(row), layout.token_size))
                 end = np.append(pixels_in(chart, rect, mark.points), canvas.px(mark.size))
-                x, y, size = (start + (end - start) * eased(mark.way)).tolist()
-                canvas.stamp(sprite(mark.sprite, round(size), mark.colour), (x, y))
+                x, y, size = (start + (end - start) * eased_fraction(mark.progress)).tolist()
+                canvas.stamp(sprite(mark.sprite, round(size), mark.color), (x, y))
 
 
 def _agent_of(region: Region) -> int | None:

@@ -17,7 +17,7 @@ export function paintAgents(scene) {
       continue;
     }
     const { hollow, size: fraction } = encoding.sizeOf(moment.frame, token.row);
-    const width = Math.min(size, rules.most_dot) * fraction;
+    const width = Math.min(size, rules.max_dot) * fraction;
     ctx.globalAlpha = hollow ? rules.hollow_dot_opacity : 1;
     if (!paintHeading(scene, token, width * 1.6, rules.dart)) {
       drawDot(scene, at, width, encoding.solidColor(encoding.styleOf(moment.frame, token.row)));
@@ -45,7 +45,7 @@ export function paintSelection(scene) {
  * @param {WorldScene} scene @param {string} id @param {Token} token */
 export function agentRadius({ agent, size, rules }, id, token) {
   if (id !== agent) return (size * token.size) / 2;
-  return Math.max(size * token.size, rules.least_selected_token) / 2 + rules.selection_ring;
+  return Math.max(size * token.size, rules.min_selected_token) / 2 + rules.selection_ring;
 }
 
 /** @param {WorldScene} scene @param {Token} token @param {number} width */
@@ -59,7 +59,7 @@ function paintToken(scene, token, width) {
     (paintHeading(scene, token, width, has_darts ? rules.dart : rules.beak) && has_darts)
   )
     return;
-  const ring = hollow || width < rules.least_ringed_token ? [] : holdingsRing(scene, token.row);
+  const ring = hollow || width < rules.min_ringed_token ? [] : holdingsRing(scene, token.row);
   const size = Math.max(scene.size, Math.round(width));
   drawSprite(scene, scene.sprites.ringedSprite(look, size, ring), view.pixel(token), width / size);
 }
@@ -87,10 +87,10 @@ function paintHeading({ ctx, view, world, encoding, moment: { frame } }, token, 
 
 /** Return the coloured segments of the ring that shows an agent's mix of goods.
  * @param {WorldScene} scene @param {number} row @returns {Ring} */
-function holdingsRing({ moment: { frame, page }, rules: { most_ringed_goods, ring_parts } }, row) {
+function holdingsRing({ moment: { frame, page }, rules: { max_ringed_goods, ring_parts } }, row) {
   if (frame.agents.holdings.length < 2) return [];
   const held = frame.agents.holdings
-    .slice(0, most_ringed_goods)
+    .slice(0, max_ringed_goods)
     .map(({ good, amount }) => ({ color: page.goods[good].color, amount: amount[row] ?? 0 }))
     .filter(({ amount }) => amount > 0);
   const total = held.reduce((sum, { amount }) => sum + amount, 0);

@@ -16,7 +16,7 @@ const MARGIN_PIXELS = 14;
 
 /** @param {Camera} camera @param {number} factor @param {World} world @returns {Camera} */
 export function zoomCamera(camera, factor, world) {
-  return { ...camera, zoom: clamp(camera.zoom * factor, 1, world.most_zoom) };
+  return { ...camera, zoom: clamp(camera.zoom * factor, 1, world.max_zoom) };
 }
 
 /** Convert a recorded position to world units from the top left. On a grid, this is the cell's

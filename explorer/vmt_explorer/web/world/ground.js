@@ -25,7 +25,7 @@ export function paintGround(scene) {
   paintCells(scene, groundFrame(scene));
   ctx.lineWidth = 1;
   if (isHexagonal(world)) return paintHexagonGrid(scene);
-  if (!world.continuous && scale >= rules.least_ruled_cell && !encoding.looks.layers.length) {
+  if (!world.continuous && scale >= rules.min_grid_line_cell && !encoding.looks.layers.length) {
     ctx.strokeStyle = themeColor("grid");
     ctx.beginPath();
     for (const x of gridLinePositions(left, width, scale, box.width)) ctx.rect(x, top, 0, height);
@@ -46,7 +46,7 @@ function groundFrame({ moment: { frame, before, progress, page }, rules, encodin
 /** @param {WorldScene} scene */
 function paintHexagonGrid(scene) {
   const { world, view, rules } = scene;
-  if (view.scale < rules.least_ruled_cell || world.width * world.height > MAX_OUTLINED_HEXAGONS)
+  if (view.scale < rules.min_grid_line_cell || world.width * world.height > MAX_OUTLINED_HEXAGONS)
     return;
   const path = new Path2D();
   for (let x = world.x_min; x < world.x_min + world.width; x++) {
@@ -125,7 +125,7 @@ export function paintResources(scene) {
     const at = spot && view.pixel(spot);
     if (!at || quantity[row] === 0 || !view.isInView(at, view.scale)) return;
     ctx.globalAlpha = rules.resource_opacity;
-    if (size < rules.least_resource) return drawDot(scene, at, Math.max(size, 1), color);
+    if (size < rules.min_resource) return drawDot(scene, at, Math.max(size, 1), color);
     const key = `${x[row]} ${y[row]}`;
     const shift = Math.min(drawnAt.get(key) ?? 0, 2) * size * 0.3;
     drawnAt.set(key, (drawnAt.get(key) ?? 0) + 1);

@@ -58,7 +58,7 @@ export class StepLabels {
     this.#addStackCounts();
     this.#addTrades(trades.slice(own.length));
     if (!end.drawsDots) this.#addQuotes();
-    if (!namesAll || this.#boxes.size > rules.labels.most_names) return;
+    if (!namesAll || this.#boxes.size > rules.labels.max_names) return;
     for (const [id, { stackSize }] of end.tokens) {
       const badge = { text: names[id] ?? id, color: "text", fill: "raised" };
       if (id !== agent && stackSize === 1) this.#addLabel(id, badge, { angle: DOWN });
@@ -69,11 +69,11 @@ export class StepLabels {
    * @param {ReturnType<typeof visibleTrades>} trades */
   #addTrades(trades) {
     const { size, rules } = this.#endScene;
-    for (const { trade, ends } of trades.slice(0, 4 * rules.labels.most_trades)) {
+    for (const { trade, ends } of trades.slice(0, 4 * rules.labels.max_trades)) {
       const busy = this.trades.flatMap(({ agents }) => agents.map((id) => this.#boxes.get(id)));
       const close = (/** @type {MovingBox | undefined} */ box) =>
         box && ends.some((end) => distance(box.to, end) < size + MIN_TRADE_SPACING_PIXELS);
-      if (this.trades.length === rules.labels.most_trades || busy.some(close)) continue;
+      if (this.trades.length === rules.labels.max_trades || busy.some(close)) continue;
       const count = this.labels.length;
       if (this.#addTradeLabels(trade)) this.trades.push(trade);
       else this.labels.length = this.#placer.labels.length = count;
@@ -168,9 +168,9 @@ function maxStackCounts({
   view: { width, height, box },
   rules: { labels },
 }) {
-  if (!drawsDots && size >= labels.least_counted_token) return Infinity;
+  if (!drawsDots && size >= labels.min_counted_token) return Infinity;
   const area = Math.min(width, box.width) * Math.min(height, box.height);
-  return tokens.size > labels.most_names ? 0 : Math.ceil(area / SQUARE_PIXELS_PER_COUNT);
+  return tokens.size > labels.max_names ? 0 : Math.ceil(area / SQUARE_PIXELS_PER_COUNT);
 }
 
 /** Paint the labels. Leader lines are painted first, so that no line crosses a label.

@@ -14,7 +14,7 @@ function tokensWithLines({ tokens, agent, view, size, drawsDots, rules }) {
   const seen = drawsDots
     ? []
     : [...tokens].filter(([, token]) => view.isInView(view.pixel(token), size));
-  if (!drawsDots && seen.length <= rules.most_linked_agents) return seen;
+  if (!drawsDots && seen.length <= rules.max_linked_agents) return seen;
   const own = tokens.get(agent ?? "");
   return agent !== null && own ? [/** @type {const} */ ([agent, own])] : [];
 }
@@ -29,11 +29,11 @@ function lineEnds({ view, world }, from, to) {
 export function paintTargets(scene) {
   const { ctx, world, agent, size, rules } = scene;
   const { target_x, target_y, intent, partner } = scene.moment.frame.agents;
-  const colors = new Map(Object.entries(rules.target_colours).map(([k, v]) => [k, themeColor(v)]));
+  const colors = new Map(Object.entries(rules.target_colors).map(([k, v]) => [k, themeColor(v)]));
   const [lined, foraging] = [tokensWithLines(scene), themeColor("gain")];
   const crowded = lined.length > rules.crowd;
   const otherOpacity = agent !== null || crowded ? 0.4 : 0.7;
-  const hiddenIntents = crowded ? rules.quiet_in_a_crowd : rules.quiet_intents;
+  const hiddenIntents = crowded ? rules.hidden_intents_in_crowd : rules.hidden_intents;
   for (const [id, token] of lined) {
     const target = worldPoint(world, target_x[token.row], target_y[token.row]);
     // Partners are already joined by their link.

@@ -77,7 +77,7 @@ function buildScene({ ctx, ...box }, { run, store }, moment, sprites) {
   const aim = followed && { x: followed.x / width, y: followed.y / height };
   const view = new Projection(world, { ...camera, ...aim }, box);
   const seen = () => [...tokens.values()].filter((token) => view.isInView(view.pixel(token), 0));
-  const drawsDots = sizes.size < rules.least_token || seen().length > rules.most_tokens;
+  const drawsDots = sizes.size < rules.min_token || seen().length > rules.max_tokens;
   return { ...sizes, ctx, view, moment, tokens, drawsDots, agent, sprites };
 }
 
@@ -88,7 +88,7 @@ export function layOutLabels(
   player,
 ) {
   const { camera, agent, overlays, sizeBy, highlight } = player.store.state;
-  const isCrowded = drawsDots && tokens.size > rules.labels.most_names;
+  const isCrowded = drawsDots && tokens.size > rules.labels.max_names;
   if (isCrowded && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
   // Use the previous frame even when paused, so that labels do not jump when playback stops.
   const arriving = player.pages.moment(moment.index - 0.5);
@@ -118,8 +118,8 @@ export function layOutLabels(
 function tokenSize({ world, rules, looks }, { width, height, scale, camera }) {
   const rule = world.continuous ? rules.in_space : rules.on_grid;
   const room = Math.sqrt((width * height) / Math.max(looks.crowd, 1)) * rule.of_room;
-  const limit = rule.most_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
-  const size = Math.min(Math.max(scale * rule.of_cell, Math.min(room, limit)), rule.most);
+  const limit = rule.max_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
+  const size = Math.min(Math.max(scale * rule.of_cell, Math.min(room, limit)), rule.max_size);
   return Math.max(Math.round(size), 1);
 }
 

@@ -95,7 +95,7 @@ function spreadOutInCell({ world, rules: { fan }, size, cell }, group) {
   const width = Math.min(room * (fan.sizes[group.length - 1] ?? 0), size);
   const ring = fan.rings.at(group.length - 1);
   group.forEach((token, index) => {
-    if (width < (ring ? fan.least_in_ring : fan.least_in_spiral)) {
+    if (width < (ring ? fan.min_size_in_ring : fan.min_size_in_spiral)) {
       token.stackSize = group.length;
     } else {
       const [across, down] = (ring ?? fan.spiral)[index];

@@ -12,7 +12,7 @@
  * @property {boolean} torus
  * @property {boolean} continuous
  * @property {string[]} goods
- * @property {number} most_zoom
+ * @property {number} max_zoom
  * @property {{size: number[], period: number[], start: number[], pitch: number[], shift: number[],
  *   parity: number, corners: number[][]}} plane See `Plane` in vmt_view.
  */
@@ -54,7 +54,7 @@
  * @property {NumberColumn | null} heading
  */
 
-/** @typedef {{of_cell: number, of_room: number, most_of_room: number, most: number}} TokenSize */
+/** @typedef {{of_cell: number, of_room: number, max_of_room: number, max_size: number}} TokenSize */
 
 /**
  * The constants that control how a world is drawn. `WorldRules` in vmt_view explains each.
@@ -62,35 +62,35 @@
  * @property {number[]} easing
  * @property {TokenSize} on_grid
  * @property {TokenSize} in_space
- * @property {number} least_token
- * @property {number} most_tokens
- * @property {number} least_selected_token
+ * @property {number} min_token
+ * @property {number} max_tokens
+ * @property {number} min_selected_token
  * @property {number} selection_ring
- * @property {{sizes: number[], rings: number[][][], spiral: number[][], least_in_ring: number,
- *   least_in_spiral: number}} fan
- * @property {{turns: number[], stand_offs: number[], near_stand_offs: number, most_trades: number,
- *   most_names: number, least_counted_token: number}} labels
+ * @property {{sizes: number[], rings: number[][][], spiral: number[][], min_size_in_ring: number,
+ *   min_size_in_spiral: number}} fan
+ * @property {{turns: number[], stand_offs: number[], near_stand_offs: number, max_trades: number,
+ *   max_names: number, min_counted_token: number}} labels
  * @property {{bulge: number, upright_bulge: number, points: number[], label_at: number}} arc
  * @property {number[][]} dart
  * @property {number[][]} beak
- * @property {number} most_dot
+ * @property {number} max_dot
  * @property {number} hollow_dot_opacity
  * @property {number} node
  * @property {number} many_edges
- * @property {number} least_ringed_token
- * @property {number} most_ringed_goods
+ * @property {number} min_ringed_token
+ * @property {number} max_ringed_goods
  * @property {number} ring_parts
- * @property {number} least_ruled_cell
+ * @property {number} min_grid_line_cell
  * @property {number} resource_size
- * @property {number} least_resource
+ * @property {number} min_resource
  * @property {number} resource_opacity
  * @property {number} collected_at
- * @property {number} most_linked_agents
+ * @property {number} max_linked_agents
  * @property {number} crowd
  * @property {number} trail_frames
- * @property {string[]} quiet_intents
- * @property {string[]} quiet_in_a_crowd
- * @property {Record<string, string>} target_colours
+ * @property {string[]} hidden_intents
+ * @property {string[]} hidden_intents_in_crowd
+ * @property {Record<string, string>} target_colors
  */
 
 export {};

@@ -13,14 +13,14 @@ from vmt_recorder.analysis.comparison.outcomes import (
     compare_outcomes,
     differing_settings,
 )
-from vmt_recorder.analysis.comparison.walks import RunPair, StepScan
+from vmt_recorder.analysis.comparison.scans import RunPair, StepScan
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.large_integers import EXACT_SUFFIX
-from vmt_recorder.model.losses import MINOR_VERSION_KEY, is_from_1_2
+from vmt_recorder.model.omissions import MINOR_VERSION_KEY, is_version_1_2_or_later
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.run import Recording, named_omissions, opened
-from vmt_recorder.wording import in_full, listed
+from vmt_recorder.run.reader import RunSource, as_reader, omissions_with_path
+from vmt_recorder.wording import format_exact, join_words
 
 _MAX_LINES_SHOWN = 10
 _STEPS_PER_PROGRESS_UPDATE = 64
@@ -43,7 +43,7 @@ class Comparison:
     unchecked: tuple[str, ...]
     """Sentences that say what could not be compared, and why."""
     tolerance: float
-    _recordings: tuple[Recording, Recording] = field(repr=False, compare=False)
+    _recordings: tuple[RunSource, RunSource] = field(repr=False, compare=False)
     whole: bool = True
     """False if either run is missing steps or decisions, which `unchecked` then names."""
 
@@ -58,7 +58,7 @@ class Comparison:
 
     def agent_differences(self, agent_id: int) -> Iterator[Difference]:
         """Yield all of one agent's differences in step order, reading the recordings again."""
-        with opened(self._recordings[0]) as a, opened(self._recordings[1]) as b:
+        with as_reader(self._recordings[0]) as a, as_reader(self._recordings[1]) as b:
             pair = RunPair(a, b, self.tolerance, agent_id)
             if not pair.has_agents:
                 raise RecordingError(self.unchecked[0])
@@ -98,7 +98,7 @@ class Comparison:
             yield from (f"  {each.describe()}" for each in self.differences[:_MAX_LINES_SHOWN])
             if rest := self.differences[_MAX_LINES_SHOWN:]:
                 agents = sorted({each.agent_id for each in rest if each.agent_id is not None})
-                yield "  and more" + (f", in agents {listed(agents)}" if agents else "")
+                yield "  and more" + (f", in agents {join_words(agents)}" if agents else "")
         elif first <= last:
             held = "" if self.whole else ", in all that both hold"
             yield f"The recordings agree from step {first:,} to {last:,}{held}."
@@ -115,7 +115,7 @@ class RecordingComparator:
 
     @staticmethod
     def compare(
-        a: Recording, b: Recording, *, tolerance: float = 0.0, progress: Progress | None = None
+        a: RunSource, b: RunSource, *, tolerance: float = 0.0, progress: Progress | None = None
     ) -> Comparison:
         """Compare everything that both runs recorded, except timestamps, timings and run ids.
 
@@ -123,7 +123,7 @@ class RecordingComparator:
         """
         if not 0 <= tolerance < math.inf:
             raise RecordingError(f"The tolerance is {tolerance}. Give a number from 0 up.")
-        with opened(a) as run_a, opened(b) as run_b:
+        with as_reader(a) as run_a, as_reader(b) as run_b:
             pair = RunPair(run_a, run_b, tolerance)
             differences = _earliest_differences(pair, pair.scans(), progress)
             steps = (run_a.first_step, run_a.last_step), (run_b.first_step, run_b.last_step)
@@ -141,10 +141,10 @@ class RecordingComparator:
 
 
 def first_divergent_step(
-    a: Recording, b: Recording, *, tolerance: float = 0.0, progress: Progress | None = None
+    a: RunSource, b: RunSource, *, tolerance: float = 0.0, progress: Progress | None = None
 ) -> int | None:
     """Return the first step at which the frames of two runs differ, or None if they never do."""
-    with opened(a) as run_a, opened(b) as run_b:
+    with as_reader(a) as run_a, as_reader(b) as run_b:
         pair = RunPair(run_a, run_b, tolerance)
         differences = _earliest_differences(pair, [pair.scan_states], progress)
     return differences[0].step if differences else None
@@ -178,7 +178,7 @@ def _describe_unchecked(pair: RunPair) -> Iterator[str]:
         if not run.has_agents:
             yield f"{run.path} holds no agents, so only the summaries of steps can be compared."
     for run in (pair.a, pair.b):
-        yield from named_omissions(run)
+        yield from omissions_with_path(run)
     if pair.series_names and not pair.has_decision_files:
         yield "The model's own series are not compared: that needs both .vmtrec files."
     yield from _describe_format_limits(pair)
@@ -196,10 +196,13 @@ def _describe_unchecked(pair: RunPair) -> Iterator[str]:
 def _describe_format_limits(pair: RunPair) -> Iterator[str]:
     """Yield a sentence for each part that cannot be compared because one file format is older."""
     if pair.shifted_series:
-        names = listed(pair.shifted_series)
+        names = join_words(pair.shifted_series)
         yield f"Series that the older recording holds a step late are not compared: {names}."
-    if is_from_1_2(pair.a.metadata) != is_from_1_2(pair.b.metadata) and pair.has_agents:
-        frames = (*pair.a.samples(), *pair.b.samples())
+    if (
+        is_version_1_2_or_later(pair.a.metadata) != is_version_1_2_or_later(pair.b.metadata)
+        and pair.has_agents
+    ):
+        frames = (*pair.a.sample_frames(), *pair.b.sample_frames())
         if any(name.endswith(EXACT_SUFFIX) for frame in frames for name in frame.agents.states):
             yield "The older recording rounds large integers, so only 16 digits are compared."
     older = [run for run in (pair.a, pair.b) if MINOR_VERSION_KEY not in run.metadata]
@@ -210,8 +213,12 @@ def _describe_format_limits(pair: RunPair) -> Iterator[str]:
 def _format_table(title: str, pairs: ValuePairs) -> list[str]:
     rows = [(title, "A", "B")]
     for name, values in pairs.items():
-        short = [f"{value:.6g}" if isinstance(value, float) else in_full(value) for value in values]
-        a, b = map(in_full, values) if short[0] == short[1] and values[0] != values[1] else short
+        short = [
+            f"{value:.6g}" if isinstance(value, float) else format_exact(value) for value in values
+        ]
+        a, b = (
+            map(format_exact, values) if short[0] == short[1] and values[0] != values[1] else short
+        )
         rows.append((f"  {name}", a, b))
     name_width, a_width = (max(len(row[column]) for row in rows) for column in (0, 1))
     return [f"{name:<{name_width}}  {a:<{a_width}}  {b}" for name, a, b in rows]

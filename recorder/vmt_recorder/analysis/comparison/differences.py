@@ -7,15 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, blank_like
+from vmt_recorder.economics.utility_samples import SAMPLES_PARAMETER
+from vmt_recorder.model.columns import (
+    AgentColumns,
+    FrameColumns,
+    ResourceColumns,
+    empty_column_like,
+)
 from vmt_recorder.model.credentials import REDACTED
 from vmt_recorder.model.large_integers import EXACT_SUFFIX
-from vmt_recorder.model.losses import MINOR_VERSION_KEY, is_from_1_2, unknown_counts
+from vmt_recorder.model.omissions import MINOR_VERSION_KEY, is_version_1_2_or_later, unknown_counts
 from vmt_recorder.model.records import TradeRecord, TransferRecord
-from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
-from vmt_recorder.model.values import Coded, Ints, Mask, column_values, id_values, is_absent
-from vmt_recorder.model.world import names_under
-from vmt_recorder.wording import in_full, place
+from vmt_recorder.model.values import Categorical, Ints, Mask, column_values, id_values, is_absent
+from vmt_recorder.model.world import metadata_names
+from vmt_recorder.wording import format_exact, format_position
 
 _AGENT_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
 _FIELDS_ADDED_IN_1_1 = ("attributes.", "states.", "heading", "edge ", "lone node ")
@@ -36,7 +41,7 @@ class Difference:
 
     def describe(self, a: str = "A", b: str = "B") -> str:
         who = "" if self.agent_id is None else f"agent {self.agent_id}, "
-        return f"{who}{self.field}: {in_full(self.a)} in {a}, {in_full(self.b)} in {b}"
+        return f"{who}{self.field}: {format_exact(self.a)} in {a}, {format_exact(self.b)} in {b}"
 
 
 def differing_agents(a: FrameColumns, b: FrameColumns, *, tolerance: float = 0.0) -> Ints:
@@ -46,7 +51,7 @@ def differing_agents(a: FrameColumns, b: FrameColumns, *, tolerance: float = 0.0
     for name, one, other, unequal in _unequal_columns(in_a, in_b, _AGENT_FIELDS, tolerance):
         # An older recording has neither redaction nor exact digits, which is no difference.
         unknown = (REDACTED, None) if name.endswith(EXACT_SUFFIX) else (REDACTED,)
-        if isinstance(one, Coded):
+        if isinstance(one, Categorical):
             unequal = unequal & ~one.equals(*unknown) & ~other.equals(*unknown)
         differs |= unequal
     return np.union1d(in_a.id[differs], np.setxor1d(a.agents.id, b.agents.id))
@@ -79,7 +84,9 @@ def frame_differences(
             yield Difference(a.step, None, what.format(*link), link in in_a, link in in_b)
 
 
-def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Difference], bool]:
+def make_difference_filter(
+    a: Mapping[str, Any], b: Mapping[str, Any]
+) -> Callable[[Difference], bool]:
     """Return a filter that rejects differences caused by the recorder, given two runs' metadata.
 
     It rejects positions that the recorder laid out itself, and anything that one of the files is
@@ -96,11 +103,11 @@ def comparable(a: Mapping[str, Any], b: Mapping[str, Any]) -> Callable[[Differen
         # Only one of the two releases found the model's space.
         if bool(a.get("y_up")) != bool(b.get("y_up")):
             ignored |= _POSITION_FIELDS | {"action", "decision.decision_type", "moves"}
-        loose = [name for each in (a, b) for name in names_under(each, "loose_layers")]
+        loose = [name for each in (a, b) for name in metadata_names(each, "loose_layers")]
         if unread_layers := tuple(f"{name} at (" for name in loose):
             ignored.add("resource_count")
 
-    both_from_1_2 = is_from_1_2(a) and is_from_1_2(b)
+    both_from_1_2 = is_version_1_2_or_later(a) and is_version_1_2_or_later(b)
 
     def is_real(difference: Difference) -> bool:
         # Format 1.2 added redaction, and the exact digits of large integers.
@@ -141,7 +148,7 @@ def _resource_differences(
     in_a, in_b = stocks_by_cell(a), stocks_by_cell(b)
     for key in sorted(in_a.keys() | in_b.keys()):
         if not values_match(in_a.get(key, 0), in_b.get(key, 0), tolerance):
-            field = f"{key[0]} at {place(*key[1:])}"
+            field = f"{key[0]} at {format_position(*key[1:])}"
             yield Difference(step, None, field, in_a.get(key, 0), in_b.get(key, 0))
 
 
@@ -198,7 +205,7 @@ def _transfer_difference(
 def _describe_transfer(transfer: TransferRecord) -> str:
     ends = (("from", transfer.giver_id), ("to", transfer.receiver_id))
     way = "".join(f" {word} agent {agent}" for word, agent in ends if agent is not None)
-    return f"{in_full(transfer.quantity)} {transfer.good}{way} ({transfer.kind})"
+    return f"{format_exact(transfer.quantity)} {transfer.good}{way} ({transfer.kind})"
 
 
 def _describe_trade(trade: TradeRecord) -> str:
@@ -231,7 +238,7 @@ def _unequal_columns(
 
 def _candidate_columns(field: str, a: Any, b: Any, length: int) -> list[tuple[str, Any, Any]]:
     """Return the column pairs of a field that may differ, skipping those with identical bytes."""
-    if isinstance(a, Coded):
+    if isinstance(a, Categorical):
         same = a.names == b.names and a.codes.tobytes() == b.codes.tobytes()
         return [] if same else [(field, a, b)]
     if not isinstance(a, dict):
@@ -241,7 +248,9 @@ def _candidate_columns(field: str, a: Any, b: Any, length: int) -> list[tuple[st
         # The index of a table of utility samples depends on the sampled range too.
         if (field, key) == ("parameters", SAMPLES_PARAMETER):
             continue
-        sides = [side[key] if key in side else blank_like(example, length) for side in (a, b)]
+        sides = [
+            side[key] if key in side else empty_column_like(example, length) for side in (a, b)
+        ]
         for name, *columns in _candidate_columns(f"{field}.{key}", sides[0], sides[1], length):
             if field in _INVENTORY_FIELDS:
                 columns = [np.where(is_absent(column), 0.0, column) for column in columns]
@@ -250,7 +259,7 @@ def _candidate_columns(field: str, a: Any, b: Any, length: int) -> list[tuple[st
 
 
 def _unequal_rows(a: Any, b: Any, tolerance: float) -> Mask:
-    if isinstance(a, Coded):
+    if isinstance(a, Categorical):
         return a.differs(b)
     if a.dtype == np.int64:
         return np.asarray(a != b)
@@ -259,7 +268,7 @@ def _unequal_rows(a: Any, b: Any, tolerance: float) -> Mask:
 
 
 def _cell_value(column: Any, row: int) -> Any:
-    if isinstance(column, Coded):
+    if isinstance(column, Categorical):
         return column[row]
     return (id_values if column.dtype == np.int64 else column_values)(column[row : row + 1])[0]
 

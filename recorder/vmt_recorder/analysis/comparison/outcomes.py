@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vmt_recorder.model.losses import (
-    CAVEATS_KEY,
+from vmt_recorder.economics.market import MARKETS_KEY
+from vmt_recorder.economics.utility_samples import SAMPLES_PARAMETER
+from vmt_recorder.model.omissions import (
     EARLY_SERIES_KEY,
     FINISHED_KEY,
     LATE_SERIES_KEY,
-    LOSSES_KEY,
     MINOR_VERSION_KEY,
+    MODEL_OMISSIONS_KEY,
+    OMISSIONS_KEY,
 )
-from vmt_recorder.model.utility_samples import SAMPLES_PARAMETER
-from vmt_recorder.model.values import tidy
+from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.run.lineage import FORKS_KEY
-from vmt_recorder.run.run import Run
+from vmt_recorder.run.reader import RunReader
 
 ValuePairs = dict[str, tuple[Any, Any]]
 """The values of named quantities in two runs, as {name: (value in A, value in B)}."""
@@ -24,18 +25,20 @@ _IGNORED_METADATA_KEYS = (
     "created",
     "companion",
     "recording_level",
+    "reports_transfers",
+    MARKETS_KEY,
     FORKS_KEY,
-    LOSSES_KEY,
+    OMISSIONS_KEY,
     FINISHED_KEY,
     MINOR_VERSION_KEY,
-    CAVEATS_KEY,
+    MODEL_OMISSIONS_KEY,
     EARLY_SERIES_KEY,
     LATE_SERIES_KEY,
     SAMPLES_PARAMETER,
 )
 
 
-def differing_settings(a: Run, b: Run) -> ValuePairs:
+def differing_settings(a: RunReader, b: RunReader) -> ValuePairs:
     """Return the metadata values that differ between two runs, such as the seed."""
     pairs = _pair_by_name(dict(_flatten("", a.metadata)), dict(_flatten("", b.metadata)))
     return {
@@ -47,9 +50,9 @@ def differing_settings(a: Run, b: Run) -> ValuePairs:
     }
 
 
-def compare_outcomes(a: Run, b: Run) -> ValuePairs:
+def compare_outcomes(a: RunReader, b: RunReader) -> ValuePairs:
     """Return the final totals of two runs, such as their trades and mean utility, side by side."""
-    with_goods = all(run.has_agents and run.last_step not in run.unseen for run in (a, b))
+    with_goods = all(run.has_agents and run.last_step not in run.gaps for run in (a, b))
     return _pair_by_name(*(_final_outcome(run, with_goods=with_goods) for run in (a, b)))
 
 
@@ -68,7 +71,7 @@ def _flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
         yield name, value
 
 
-def _final_outcome(run: Run, *, with_goods: bool) -> dict[str, Any]:
+def _final_outcome(run: RunReader, *, with_goods: bool) -> dict[str, Any]:
     trades = collections = 0
     last_priced_step = run.last_step
     for summary in run.step_summaries(run.first_step, run.last_step):
@@ -76,14 +79,16 @@ def _final_outcome(run: Run, *, with_goods: bool) -> dict[str, Any]:
         collections += summary.collections or 0
         last_priced_step = summary.step if summary.price else last_priced_step
     final, priced = (next(run.exact_summaries(n, n)) for n in (run.last_step, last_priced_step))
-    is_complete = not (run.lacks.lost or run.lacks.skipped)
+    is_complete = not (run.coverage.gaps or run.coverage.skipped)
     outcome = {
         "last step": run.last_step,
         "agents": final.agent_count,
-        "trades": trades if is_complete and run.knows_trades else "unknown",
+        "trades": trades if is_complete and run.reports_trades else "unknown",
         "collections": collections if is_complete and final.collections is not None else "unknown",
         "mean utility": final.avg_utility,
         "last price": priced.price,
     }
     held = run.frame(run.last_step).agents.holdings() if with_goods else {}
-    return outcome | {f"{good} held": tidy(float(units.sum())) for good, units in held.items()}
+    return outcome | {
+        f"{good} held": int_if_whole(float(units.sum())) for good, units in held.items()
+    }

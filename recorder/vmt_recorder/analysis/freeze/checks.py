@@ -1,4 +1,4 @@
-"""A close look at one period that is suspected of being a freeze."""
+"""`analyze_freeze`: check one period that a user suspects of being a freeze."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,21 +7,24 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vmt_recorder.analysis.freeze.findings import Finding
-from vmt_recorder.analysis.freeze.search import limits_of, search
+from vmt_recorder.analysis.freeze.search import _search_limits, search_steps
 from vmt_recorder.analysis.freeze.tracks import Tracks
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.run import Recording, Run, opened
-from vmt_recorder.wording import counted, listed
+from vmt_recorder.run.reader import RunReader, RunSource, as_reader
+from vmt_recorder.wording import format_count, join_words
 
-# A freeze is known by its length, so a short period is searched together with its surroundings.
-_MARGIN = 100
-_MOST_PATTERNS = 5
+# A freeze is recognised by its length, so the steps around a short period are searched too.
+_MARGIN_STEPS = 100
+_MAX_PATTERNS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
-    """`stalled` is None where the recording cannot say. `agents` are those that show the sign."""
+class FreezeCheck:
+    """The result of one check for a sign of a freeze, and the agents that show the sign.
+
+    `stalled` is None if the recording does not hold what the check needs.
+    """
 
     stalled: bool | None
     summary: str
@@ -30,30 +33,30 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class FreezeAnalysis:
-    """Four checks of a period, and the findings that overlap it as its `potential_causes`."""
+    """The four checks of a period, with the findings that overlap it as `potential_causes`."""
 
     start_step: int
     end_step: int
-    movement: Check
-    trade_activity: Check
-    decision_diversity: Check
-    utility_progression: Check
+    movement: FreezeCheck
+    trade_activity: FreezeCheck
+    decision_diversity: FreezeCheck
+    utility_progression: FreezeCheck
     common_patterns: tuple[tuple[str, float], ...]
-    """The commonest decisions, such as "move (forage)", each with its share of all."""
+    """The most common decisions, such as "move (forage)", each with its share of all decisions."""
     potential_causes: tuple[Finding, ...]
     unchecked: tuple[str, ...]
     _changed: frozenset[int] = field(default=frozenset(), repr=False)
 
     @property
     def affected_agents(self) -> tuple[int, ...]:
-        """Those that are caught in a fault, or that neither moved, changed nor improved."""
-        caught = {agent for finding in self.potential_causes for agent in finding.agents}
-        inert = set(self.movement.agents) - self._changed
+        """The agents that are part of a fault, or that did not move, change or gain utility."""
+        in_fault = {agent for finding in self.potential_causes for agent in finding.agents}
+        inactive = set(self.movement.agents) - self._changed
         if self.utility_progression.stalled is not None:
-            inert &= set(self.utility_progression.agents)
-        return tuple(sorted(caught | inert))
+            inactive &= set(self.utility_progression.agents)
+        return tuple(sorted(in_fault | inactive))
 
-    def checks(self) -> dict[str, Check]:
+    def checks(self) -> dict[str, FreezeCheck]:
         return {
             "movement": self.movement,
             "trade": self.trade_activity,
@@ -66,7 +69,7 @@ class FreezeAnalysis:
         lines["Commonest"] = ", ".join(
             f"{name} {share:.0%}" for name, share in self.common_patterns
         )
-        lines["Affected"] = listed(self.affected_agents)
+        lines["Affected"] = join_words(self.affected_agents)
         rows = (f"  {name:<10} {text}" for name, text in lines.items() if text)
         return "\n".join((f"Steps {self.start_step:,} to {self.end_step:,}", *rows))
 
@@ -76,10 +79,10 @@ class FreezeAnalysis:
 
 
 def analyze_freeze(
-    recording: Recording, start_step: int, end_step: int, *, progress: Progress | None = None
+    recording: RunSource, start_step: int, end_step: int, *, progress: Progress | None = None
 ) -> FreezeAnalysis:
-    """Check movement, trade, the variety of decisions and utility from one step to another."""
-    with opened(recording) as run:
+    """Check movement, trade, the variety of decisions and utility between two steps."""
+    with as_reader(recording) as run:
         first, last = run.first_step, run.last_step
         start, end = max(start_step, first + 1), min(end_step, last)
         if start > end:
@@ -87,11 +90,11 @@ def analyze_freeze(
                 f"{run.path} has no step from {start_step:,} to {end_step:,} to analyse. "
                 f"Its steps run from {first:,} to {last:,}."
             )
-        tally = _Tally(start, end)
-        causes = _causes(run, start, end, tally.add, progress)
+        tally = _ActivityTally(start, end)
+        causes = _find_causes(run, start, end, tally.add, progress)
         movement, decisions, utility = tally.checks()
-        trade = _trade_activity(run, start, end)
-        unchecked = tuple(limits_of(run))
+        trade = _check_trade(run, start, end)
+        unchecked = tuple(_search_limits(run))
     return FreezeAnalysis(
         start,
         end,
@@ -106,41 +109,51 @@ def analyze_freeze(
     )
 
 
-def _causes(
-    run: Run, start: int, end: int, watch: Callable[[Tracks], None], progress: Progress | None
+def _find_causes(
+    run: RunReader,
+    start: int,
+    end: int,
+    on_tracks: Callable[[Tracks], None],
+    progress: Progress | None,
 ) -> tuple[Finding, ...]:
-    """The findings that overlap the period. The search widens until it holds both their ends."""
-    before = after = _MARGIN
+    """Return the findings that overlap a period, widening the search until it covers them whole."""
+    before = after = _MARGIN_STEPS
     while True:
         first, last = max(run.first_step, start - before), min(run.last_step, end + after)
-        found = search(run, first, last, progress, watch if before + after == 2 * _MARGIN else None)
+        found = search_steps(
+            run, first, last, progress, on_tracks if before + after == 2 * _MARGIN_STEPS else None
+        )
         causes = tuple(finding for finding in found if finding.overlaps(start, end))
-        if first > run.first_step and any(c.first_step < first + _MARGIN // 2 for c in causes):
+        if first > run.first_step and any(
+            c.first_step < first + _MARGIN_STEPS // 2 for c in causes
+        ):
             before *= 8
-        elif last < run.last_step and any(c.last_step > last - _MARGIN // 2 for c in causes):
+        elif last < run.last_step and any(c.last_step > last - _MARGIN_STEPS // 2 for c in causes):
             after *= 8
         else:
             return causes
 
 
-def _trade_activity(run: Run, start: int, end: int) -> Check:
-    if not run.knows_trades:
-        return Check(None, "the simulation does not report its trades")
+def _check_trade(run: RunReader, start: int, end: int) -> FreezeCheck:
+    if not run.reports_trades:
+        return FreezeCheck(None, "the simulation does not report its trades")
     trades, latest = 0, None
     for summary in run.step_summaries(run.first_step, end):
         if summary.trade_count:
             latest = summary.step
             trades += summary.trade_count if summary.step >= start else 0
-    if not trades and (lost := run.lacks.lost.within(start, end)):
-        return Check(None, f"no trade was recorded, but {lost} went unseen")
+    if not trades and (lost := run.coverage.gaps.within(start, end)):
+        return FreezeCheck(None, f"no trade was recorded, but {lost} went unseen")
     if latest is None:
-        before = "recorded before" if run.lacks.lost.within(0, start) else "before"
-        return Check(True, f"no trade, nor any {before}")
-    return Check(not trades, f"{counted(trades, 'trade')}; the latest was at step {latest:,}")
+        before = "recorded before" if run.coverage.gaps.within(0, start) else "before"
+        return FreezeCheck(True, f"no trade, nor any {before}")
+    return FreezeCheck(
+        not trades, f"{format_count(trades, 'trade')}; the latest was at step {latest:,}"
+    )
 
 
-class _Tally:
-    """Who did what within a range of steps."""
+class _ActivityTally:
+    """Records which agents moved, varied their decisions or gained utility in a range of steps."""
 
     def __init__(self, start: int, end: int) -> None:
         self._start, self._end = start, end
@@ -153,13 +166,13 @@ class _Tally:
     def add(self, tracks: Tracks) -> None:
         rows = (tracks.steps >= self._start) & (tracks.steps <= self._end)
         codes, names = tracks.decisions()
-        varied = tracks.now(codes != np.roll(codes, 1, axis=0)) | tracks.lively
+        varied = tracks.drop_overlap(codes != np.roll(codes, 1, axis=0)) | tracks.active
         varied &= (tracks.steps_before(1) >= self._start)[:, np.newaxis]
-        masks = tracks.alive, tracks.moved, varied, tracks.improved(), tracks.lively
+        masks = tracks.alive, tracks.moved, varied, tracks.improved(), tracks.active
         for agents, mask in zip(self._agents.values(), masks, strict=True):
             agents.update(tracks.ids[mask[rows].any(axis=0)].tolist())
         self._has_utility |= tracks.has_utility()
-        within = tracks.now(codes)[rows]
+        within = tracks.drop_overlap(codes)[rows]
         for code, count in zip(*np.unique(within[within >= 0], return_counts=True), strict=True):
             action, intent = names[code]
             self._patterns[f"{action} ({intent})" if intent else str(action)] += int(count)
@@ -170,9 +183,9 @@ class _Tally:
 
     def patterns(self) -> tuple[tuple[str, float], ...]:
         total = self._patterns.total()
-        return tuple((name, n / total) for name, n in self._patterns.most_common(_MOST_PATTERNS))
+        return tuple((name, n / total) for name, n in self._patterns.most_common(_MAX_PATTERNS))
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[FreezeCheck]:
         alive = self._agents["alive"]
         for name, sign, known in (
             ("moved", "never moved", alive),
@@ -180,6 +193,10 @@ class _Tally:
             ("improved", "never gained utility", self._has_utility),
         ):
             agents = tuple(sorted(alive - self._agents[name]))
-            summary = f"{len(agents):,} of {counted(len(alive), 'agent')} {sign}"
+            summary = f"{len(agents):,} of {format_count(len(alive), 'agent')} {sign}"
             stalled = 2 * len(agents) > len(alive)
-            yield Check(stalled, summary, agents) if known else Check(None, "not recorded")
+            yield (
+                FreezeCheck(stalled, summary, agents)
+                if known
+                else FreezeCheck(None, "not recorded")
+            )

@@ -1,90 +1,94 @@
-"""The evidence for agents that are stuck, going in circles or pairing to no purpose."""
+"""Write the findings for agents that are stuck, going in circles or pairing without trading."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from vmt_recorder.analysis.freeze.findings import Finding, Kind
+from vmt_recorder.analysis.freeze.findings import Finding, FindingKind
 from vmt_recorder.analysis.freeze.streaks import Period
-from vmt_recorder.analysis.freeze.tracks import LOOKBACK
+from vmt_recorder.analysis.freeze.tracks import LOOKBACK_FRAMES
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.run.names import Names
-from vmt_recorder.run.run import Run
-from vmt_recorder.wording import counted, listed, place
+from vmt_recorder.run.names import AgentNames
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.wording import format_count, format_position, join_words
 
-_EXAMPLES = 3
-_STEPS_LOOKED_AT = 60
-_STEPS_AFTER_A_PHASE = 5
+_MAX_EXAMPLES = 3
+_MAX_EXAMPLE_STEPS = 60
+_NEARBY_STEPS = 5
 
 Track = list[PlaybackAgentState]
 
 
-def fault(run: Run, kind: Kind, period: Period) -> Finding:
+def fault_finding(run: RunReader, kind: FindingKind, period: Period) -> Finding:
+    """Build the finding for a period of faulty behaviour, with a few agents as examples."""
     agents = period.agents()
-    summary, tell = _WORDING[kind]
+    summary, describe = _WORDING[kind]
     evidence = []
-    for agent in agents[:_EXAMPLES]:
+    for agent in agents[:_MAX_EXAMPLES]:
         first, last = period.spans[agent]
-        seen_until = min(last, first + _STEPS_LOOKED_AT - 1)
-        frames = run.frames(first, seen_until, skip_damage=True)
+        example_end = min(last, first + _MAX_EXAMPLE_STEPS - 1)
+        frames = run.frames(first, example_end, skip_damage=True)
         if track := [state for frame in frames if (state := frame.agents.state_of(agent))]:
-            why = _reasons(run, agent, first, seen_until)
-            what = f"{run.names.of(agent)} {tell(track, run.names)}"
+            why = _describe_reasons(run, agent, first, example_end)
+            what = f"{run.names.mention(agent)} {describe(track, run.names)}"
             evidence.append(f"From step {first:,}, {what}{why}.")
-    evidence += phase_at_onset(run, period.first_step)
-    headline = f"{counted(len(agents), 'agent')} {summary}"
+    evidence += describe_nearby_changes(run, period.first_step)
+    headline = f"{format_count(len(agents), 'agent')} {summary}"
     return Finding(kind, period.first_step, period.last_step, agents, headline, tuple(evidence))
 
 
-def phase_at_onset(run: Run, step: int) -> Iterator[str]:
+def describe_nearby_changes(run: RunReader, step: int) -> Iterator[str]:
+    """Yield a sentence for each phase or rule change that began within a few steps of `step`."""
     for start, phase in run.phases:
-        if start > run.first_step and abs(step - start) <= _STEPS_AFTER_A_PHASE:
+        if start > run.first_step and abs(step - start) <= _NEARBY_STEPS:
             yield f'The phase "{phase.name}" began at step {start:,}.'
     for change in run.changes:
-        if abs(step - change.step) <= _STEPS_AFTER_A_PHASE:
+        if abs(step - change.step) <= _NEARBY_STEPS:
             yield f'The change "{change.name}" was made at step {change.step:,}.'
 
 
-def _stuck(track: Track, names: Names) -> str:
+def _describe_stuck(track: Track, names: AgentNames) -> str:
     agent = track[0]
-    text = f"stays at {place(agent.x, agent.y)}"
+    text = f"stays at {format_position(agent.x, agent.y)}"
     if agent.target is not None and agent.target != (agent.x, agent.y):
-        text += f", short of {place(*agent.target)}"
+        text += f", short of {format_position(*agent.target)}"
     if agent.partner_id is not None:
-        text += f", paired with {names.of(agent.partner_id)}"
-    return text + _intents(track)
+        text += f", paired with {names.mention(agent.partner_id)}"
+    return text + _describe_intents(track)
 
 
-def _oscillating(track: Track, names: Names) -> str:
-    cycle = track[2 : 2 + LOOKBACK]
-    cells = dict.fromkeys(place(agent.x, agent.y) for agent in cycle)
-    targets = dict.fromkeys(place(*agent.target) for agent in cycle if agent.target is not None)
-    aims = f", heading for {listed(list(targets))}" if targets else ""
-    return f"goes round {listed(list(cells))}{aims}{_intents(cycle)}"
+def _describe_oscillating(track: Track, names: AgentNames) -> str:
+    cycle = track[2 : 2 + LOOKBACK_FRAMES]
+    cells = dict.fromkeys(format_position(agent.x, agent.y) for agent in cycle)
+    targets = dict.fromkeys(
+        format_position(*agent.target) for agent in cycle if agent.target is not None
+    )
+    aims = f", heading for {join_words(list(targets))}" if targets else ""
+    return f"goes round {join_words(list(cells))}{aims}{_describe_intents(cycle)}"
 
 
-def _pairing(track: Track, names: Names) -> str:
+def _describe_pairing(track: Track, names: AgentNames) -> str:
     partners = [key for key, _ in groupby(a.partner_id for a in track) if key is not None]
     distinct = list(dict.fromkeys(partners))
     return (
-        f"pairs {counted(len(partners), 'time')} in {counted(len(track), 'step')}, with "
-        f"{listed(list(map(names.of, distinct)))}, and never trades"
+        f"pairs {format_count(len(partners), 'time')} in {format_count(len(track), 'step')}, with "
+        f"{join_words(list(map(names.mention, distinct)))}, and never trades"
     )
 
 
-def _intents(track: Track) -> str:
+def _describe_intents(track: Track) -> str:
     intents = list(dict.fromkeys(agent.intent for agent in track if agent.intent))
-    return f"; intent: {listed(intents)}" if intents else ""
+    return f"; intent: {join_words(intents)}" if intents else ""
 
 
-def _reasons(run: Run, agent: int, first: int, last: int) -> str:
+def _describe_reasons(run: RunReader, agent: int, first: int, last: int) -> str:
     history = [] if run.debug is None else run.debug.agent_history(agent, first, last)
     common = Counter(decision.reason for decision in history if decision.reason).most_common(2)
-    return f"; reason: {listed([reason for reason, _ in common])}" if common else ""
+    return f"; reason: {join_words([reason for reason, _ in common])}" if common else ""
 
 
-_WORDING: dict[Kind, tuple[str, Callable[[Track, Names], str]]] = {
-    "stuck": ("stuck short of a target or a trade", _stuck),
-    "oscillating": ("going back and forth between the same cells", _oscillating),
-    "pairing_without_trade": ("pairing and parting without a trade", _pairing),
+_WORDING: dict[FindingKind, tuple[str, Callable[[Track, AgentNames], str]]] = {
+    "stuck": ("stuck short of a target or a trade", _describe_stuck),
+    "oscillating": ("going back and forth between the same cells", _describe_oscillating),
+    "pairing_without_trade": ("pairing and parting without a trade", _describe_pairing),
 }

@@ -1,11 +1,11 @@
-"""What the search for freezes reports."""
+"""`Finding`, the result of a search for freezes."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from vmt_recorder.wording import listed
+from vmt_recorder.wording import join_words
 
-Kind = Literal[
+FindingKind = Literal[
     "stuck",
     "oscillating",
     "pairing_without_trade",
@@ -24,12 +24,12 @@ _VERDICTS = {"unchanging": "Standstill"}
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A period in which agents got nowhere, both ends included.
+    """A period in which agents made no progress, with its cause. Both ends are included.
 
-    `agents` lists those affected, the earliest first. It is empty where the cause is no agent's.
+    `agents` lists the affected agents, the earliest first. It is empty if no agent is at fault.
     """
 
-    kind: Kind
+    kind: FindingKind
     first_step: int
     last_step: int
     agents: tuple[int, ...]
@@ -38,7 +38,7 @@ class Finding:
 
     @property
     def is_fault(self) -> bool:
-        """Whether this points to a bug, and not to an economy with nothing left to do."""
+        """Whether this points to a bug, rather than to an economy with nothing left to do."""
         return self.kind in _FAULTS
 
     def overlaps(self, first_step: int, last_step: int) -> bool:
@@ -48,5 +48,5 @@ class Finding:
         verdict = "FAULT" if self.is_fault else _VERDICTS.get(self.kind, "No fault")
         lines = [f"{verdict}, steps {self.first_step:,} to {self.last_step:,}: {self.summary}"]
         if self.agents:
-            lines.append(f"Agents: {listed(self.agents)}")
+            lines.append(f"Agents: {join_words(self.agents)}")
         return "\n  ".join((*lines, *self.evidence))

@@ -1,4 +1,4 @@
-"""Unbroken runs of a condition, followed from one table of steps to the next."""
+"""Track streaks, the consecutive steps in which a condition holds, across batches of frames."""
 
 from dataclasses import dataclass, field
 
@@ -7,13 +7,16 @@ import numpy as np
 from vmt_recorder.analysis.freeze.tracks import Tracks
 from vmt_recorder.model.values import NO_AGENT, Ints, Mask
 
-_BARREN_PAIRINGS = 5
-_MOST_STEPS_BETWEEN_PAIRINGS = 30
+_MIN_PARTINGS = 5
+_MAX_STEPS_BETWEEN_PAIRINGS = 30
 
 
 @dataclass(slots=True)
 class Period:
-    """Steps in which a condition held for some agent. `spans` has each agent's earliest streak."""
+    """A range of steps in which a condition held for at least one agent.
+
+    `spans` gives the first and last step of each agent's earliest streak.
+    """
 
     first_step: int
     last_step: int
@@ -24,7 +27,7 @@ class Period:
 
 
 class Periods(list[Period]):
-    """Periods in order of time. Those that overlap become one."""
+    """A list of periods in order of time, in which overlapping periods are merged."""
 
     def add(self, agent_id: int, first_step: int, last_step: int) -> None:
         at = len(self)
@@ -44,56 +47,59 @@ class Periods(list[Period]):
 
 
 class Streaks:
-    """Adds to `periods` each run of a condition that lasts for at least `least` frames."""
+    """Adds to `periods` each streak of a condition that lasts at least `min_frames` frames."""
 
-    def __init__(self, least: int, periods: Periods | None = None) -> None:
+    def __init__(self, min_frames: int, periods: Periods | None = None) -> None:
         self.periods = Periods() if periods is None else periods
-        self._least, self._latest_step = least, 0
+        self._min_frames, self._latest_step = min_frames, 0
         self._running: dict[int, tuple[int, int]] = {}
-        """For each run that is not over, its first step and its frames so far."""
+        """The first step and the length so far of each agent's unfinished streak."""
 
     def add(self, ids: Ints, steps: Ints, holds: Mask, onsets: Ints | None = None) -> None:
-        """`holds` has a row a step and a column an id. A run from row r began at `onsets[r]`."""
+        """Add a batch, where `holds` has a row for each step and a column for each id.
+
+        A streak that starts at row r is dated `onsets[r]`, by default `steps[r]`.
+        """
         edges = np.diff(holds.T.astype(np.int8), axis=1, prepend=0, append=0)
         (columns, starts), (_, stops) = np.nonzero(edges > 0), np.nonzero(edges < 0)
-        matter = (stops - starts >= self._least) | (starts == 0) | (stops == len(steps))
+        relevant = (stops - starts >= self._min_frames) | (starts == 0) | (stops == len(steps))
         earlier, self._running = self._running, {}
-        runs = (ids[columns], starts, stops, (steps if onsets is None else onsets)[starts])
-        for agent, start, stop, onset in zip(*(c[matter].tolist() for c in runs), strict=True):
+        streaks = (ids[columns], starts, stops, (steps if onsets is None else onsets)[starts])
+        for agent, start, stop, onset in zip(*(c[relevant].tolist() for c in streaks), strict=True):
             first, frames = earlier.pop(agent, (onset, 0)) if start == 0 else (onset, 0)
             if stop == len(steps):
                 self._running[agent] = first, frames + stop - start
-            elif frames + stop - start >= self._least:
+            elif frames + stop - start >= self._min_frames:
                 self.periods.add(agent, first, int(steps[stop - 1]))
-        self._end(earlier)
+        self._end_streaks(earlier)
         self._latest_step = int(steps[-1])
 
     def finish(self) -> Periods:
-        self._end(self._running)
+        self._end_streaks(self._running)
         self._running = {}
         return self.periods
 
-    def _end(self, runs: dict[int, tuple[int, int]]) -> None:
-        for agent, (first, frames) in runs.items():
-            if frames >= self._least:
+    def _end_streaks(self, streaks: dict[int, tuple[int, int]]) -> None:
+        for agent, (first, frames) in streaks.items():
+            if frames >= self._min_frames:
                 self.periods.add(agent, first, self._latest_step)
 
 
 @dataclass(slots=True)
-class _Courtship:
-    """An agent's pairings since it last traded."""
+class _PairingStreak:
+    """An agent's pairings since its last trade."""
 
     first_step: int
     last_step: int
     partings: int = 0
 
 
-class BarrenPairings:
-    """Finds agents that pair and part again and again, with no trade in between."""
+class PairingsWithoutTrade:
+    """Finds agents that repeatedly pair and part with no trade in between."""
 
     def __init__(self) -> None:
         self._periods = Periods()
-        self._courting: dict[int, _Courtship] = {}
+        self._streaks: dict[int, _PairingStreak] = {}
 
     def add(self, tracks: Tracks) -> None:
         before, after = tracks.partners()
@@ -108,29 +114,29 @@ class BarrenPairings:
         )
         for step, agent, traded, parted, paired in zip(*(e.tolist() for e in events), strict=True):
             if traded:
-                self._end(agent)
+                self._end_streaks(agent)
             else:
                 self._change_partner(step, agent, parted=parted, paired=paired)
-        for agent in self._courting.keys() - tracks.ids.tolist():
-            self._end(agent)
+        for agent in self._streaks.keys() - tracks.ids.tolist():
+            self._end_streaks(agent)
 
     def finish(self) -> Periods:
-        for agent in list(self._courting):
-            self._end(agent)
+        for agent in list(self._streaks):
+            self._end_streaks(agent)
         return self._periods
 
     def _change_partner(self, step: int, agent: int, *, parted: bool, paired: bool) -> None:
-        courtship = self._courting.get(agent)
-        if courtship and parted:
+        streak = self._streaks.get(agent)
+        if streak and parted:
             # Until the first parting, the pair might yet have traded.
-            courtship.first_step = courtship.first_step if courtship.partings else step
-            courtship.partings += 1
-            courtship.last_step = step
-        if paired and (not courtship or step - courtship.last_step > _MOST_STEPS_BETWEEN_PAIRINGS):
-            self._end(agent)
-            self._courting[agent] = _Courtship(step, step)
+            streak.first_step = streak.first_step if streak.partings else step
+            streak.partings += 1
+            streak.last_step = step
+        if paired and (not streak or step - streak.last_step > _MAX_STEPS_BETWEEN_PAIRINGS):
+            self._end_streaks(agent)
+            self._streaks[agent] = _PairingStreak(step, step)
 
-    def _end(self, agent: int) -> None:
-        courtship = self._courting.pop(agent, None)
-        if courtship and courtship.partings >= _BARREN_PAIRINGS:
-            self._periods.add(agent, courtship.first_step, courtship.last_step)
+    def _end_streaks(self, agent: int) -> None:
+        streak = self._streaks.pop(agent, None)
+        if streak and streak.partings >= _MIN_PARTINGS:
+            self._periods.add(agent, streak.first_step, streak.last_step)

@@ -1,4 +1,4 @@
-"""Consecutive frames as tables with a row a step and a column an agent."""
+"""Arrange consecutive frames as tables with a row for each step and a column for each agent."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, product
@@ -6,158 +6,168 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.columns import FrameColumns, amounts, join
-from vmt_recorder.model.flows import Flows, without_rounding_error
+from vmt_recorder.model.columns import FrameColumns, amounts_of, concatenate_columns
+from vmt_recorder.model.flows import FlowTotals, round_near_integers
 from vmt_recorder.model.records import TransferRecord
-from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask, Texts
-from vmt_recorder.run.policy import CALLED_PRICE
+from vmt_recorder.model.values import NO_AGENT, Categorical, Floats, Ints, Mask, Texts
 
-LOOKBACK = 12
-"""How many earlier frames each table can see."""
+LOOKBACK_FRAMES = 12
+"""How many frames of the previous batch each batch repeats, to compare with earlier steps."""
 
-_CELLS = 30_000
-_MOST_FRAMES = 256
+_MAX_BATCH_CELLS = 30_000
+_MAX_BATCH_FRAMES = 256
 
 Edits = Mapping[int, Sequence[TransferRecord]]
-"""The outside edits of holdings, by step."""
+"""The outside edits of agents' holdings, by step."""
 
 
 class Tracks:
-    """What each agent did in some frames, as masks with a row for each of `steps`.
+    """What each agent did in a batch of frames, as boolean tables with a row for each of `steps`.
 
-    The first `known` frames repeat the end of the table before. They are only looked back at.
+    The first `overlap` frames repeat the end of the previous batch, and are only compared with.
     """
 
-    def __init__(self, frames: Sequence[FrameColumns], known: int, edits: Edits) -> None:
-        self._known, self._tables = known, [frame.agents for frame in frames]
+    def __init__(self, frames: Sequence[FrameColumns], overlap: int, edits: Edits) -> None:
+        self._overlap, self._tables = overlap, [frame.agents for frame in frames]
         self._lengths = [len(table) for table in self._tables]
-        self.ids, column = np.unique(self._joined("id"), return_inverse=True)
+        self.ids, column = np.unique(self._concatenated("id"), return_inverse=True)
         self._cells = np.repeat(np.arange(len(frames)), self._lengths), column
         self.all_steps: Ints = np.array([frame.step for frame in frames], np.int64)
-        self.steps = self.all_steps[known:]
+        self.steps = self.all_steps[overlap:]
         self._x, self._y = self._numbers("x"), self._numbers("y")
-        self._partner = self._spread(self._joined("partner"), NO_AGENT)
-        self._action: Texts = self._joined("action")
-        self._alive = self._spread(True, False)
-        self.alive = self.now(self._alive)
-        self._lived = self._alive & self._earlier(self._alive, 1, False)
-        self._moved = self._lived & ~self._back_at(1) & ~np.isnan(self._x)
-        self.moved = self.now(self._moved)
-        self.traded = self.now(self._spread(self._action.equals("trade"), False))
-        self.gained = self.traded | self.now(self._gained(frames, edits))
-        """Who traded, collected, or came by more of a good other than by a transfer or an edit."""
-        self.switched = self.now(self._lived & self._differs("states"))
-        """Whose state changed."""
-        self.changed = self.switched | self.now(self._lived & self._differs("attributes"))
-        self.lively = self.switched if self._joined("carrying") else self.changed
-        """Whose state changed or, in a model without goods, whose attribute (such as wealth)."""
-        phases = (frame.phase for frame in frames[known:])
-        self.open: Mask = np.array([[not p or p.forage or p.trade] for p in phases])
-        """Whether the phase allowed anything at all, as one column."""
+        self._partner = self._to_table(self._concatenated("partner"), NO_AGENT)
+        self._action: Texts = self._concatenated("action")
+        self._alive = self._to_table(True, False)
+        self.alive = self.drop_overlap(self._alive)
+        self._survived = self._alive & self._shifted(self._alive, 1, False)
+        self._moved = self._survived & ~self._at_same_position_as(1) & ~np.isnan(self._x)
+        self.moved = self.drop_overlap(self._moved)
+        self.traded = self.drop_overlap(self._to_table(self._action.equals("trade"), False))
+        self.gained = self.traded | self.drop_overlap(self._gained(frames, edits))
+        """Which agents traded, collected, or gained goods other than by a transfer or an edit."""
+        self.state_changed = self.drop_overlap(self._survived & self._differs("states"))
+        changed = self.state_changed | self.drop_overlap(
+            self._survived & self._differs("attributes")
+        )
+        self.active = self.state_changed if self._concatenated("carrying") else changed
+        """Which agents' state changed or, in a model without goods, any attribute such as wealth.
+        """
+        phases = (frame.phase for frame in frames[overlap:])
+        self.phase_open: Mask = np.array([[not p or p.forage or p.trade] for p in phases])
+        """Whether each step's phase allowed foraging or trade, as a single column."""
 
-    def now(self, table: Any) -> Any:
-        return table[self._known :]
+    def drop_overlap(self, table: Any) -> Any:
+        """Return a table without the rows that repeat the previous batch."""
+        return table[self._overlap :]
 
     def partners(self) -> tuple[Ints, Ints]:
-        """Each agent's partner before each step, and after it."""
-        return self.now(self._earlier(self._partner, 1, NO_AGENT)), self.now(self._partner)
+        """Return each agent's partner before each step, and after it."""
+        return self.drop_overlap(self._shifted(self._partner, 1, NO_AGENT)), self.drop_overlap(
+            self._partner
+        )
 
-    def calling(self) -> Mask:
-        """The steps in which an auctioneer calls a price, while everyone rightly waits."""
-        prices = self._joined("attributes").get(CALLED_PRICE, np.nan)
-        return np.asarray(self.now(~np.isnan(self._spread(prices, np.nan))).any(axis=1))
+    def has_attribute(self, name: str | None) -> Mask:
+        """Return the steps at which any agent has this attribute."""
+        values = self._concatenated("attributes").get(name, np.nan)
+        return np.asarray(self.drop_overlap(~np.isnan(self._to_table(values, np.nan))).any(axis=1))
 
     def waiting(self) -> Mask:
-        """Who has somewhere else to be, or a partner to deal with."""
+        """Return which agents have a target that they have not reached, or a partner."""
         x, y = self._numbers("target_x"), self._numbers("target_y")
         away = ~np.isnan(x + self._x) & ((x != self._x) | (y != self._y))
-        resting = self._spread(self._joined("intent").equals("rest"), False)
-        return np.asarray(self.now((away | (self._partner != NO_AGENT)) & ~resting))
+        resting = self._to_table(self._concatenated("intent").equals("rest"), False)
+        return np.asarray(self.drop_overlap((away | (self._partner != NO_AGENT)) & ~resting))
 
     def circling(self, period: int) -> Mask:
-        """Who stands where it stood `period` steps ago, and has moved since."""
+        """Return which agents have moved, but are back where they were `period` steps ago."""
         moves = self._moved.cumsum(axis=0)
         return np.asarray(
-            self.now(self._back_at(period) & (moves > self._earlier(moves, period, 0)))
+            self.drop_overlap(
+                self._at_same_position_as(period) & (moves > self._shifted(moves, period, 0))
+            )
         )
 
     def steps_before(self, frames: int) -> Ints:
-        """The step of the frame that lies so many before each of `steps`."""
-        return self.all_steps[np.maximum(np.arange(self._known, len(self.all_steps)) - frames, 0)]
+        """Return, for each of `steps`, the step that is `frames` frames earlier."""
+        return self.all_steps[np.maximum(np.arange(self._overlap, len(self.all_steps)) - frames, 0)]
 
     def improved(self) -> Mask:
         utility = self._numbers("utility")
-        return np.asarray(self.now(utility > self._earlier(utility, 1, np.nan)))
+        return np.asarray(self.drop_overlap(utility > self._shifted(utility, 1, np.nan)))
 
     def has_utility(self) -> bool:
-        return not np.isnan(self._joined("utility")).all()
+        return not np.isnan(self._concatenated("utility")).all()
 
     def decisions(self) -> tuple[Ints, list[tuple[str | None, str | None]]]:
-        """Each action and intent as one code (−1 for none) in all frames, and what codes mean."""
-        action, intent = self._action, self._joined("intent")
+        """Encode each action and intent as an integer (−1 for none), and list each code's pair."""
+        action, intent = self._action, self._concatenated("intent")
         codes = np.where(action.equals(None), -1, action.codes * len(intent.names) + intent.codes)
-        return self._spread(codes, -1), list(product(action.names, intent.names))
+        return self._to_table(codes, -1), list(product(action.names, intent.names))
 
     def _gained(self, frames: Sequence[FrameColumns], edits: Edits) -> Mask:
-        gained: Mask = self._spread(self._action.equals("collect"), False)
-        carrying, stored = self._joined("carrying"), self._joined("stored")
+        gained: Mask = self._to_table(self._action.equals("collect"), False)
+        carrying, stored = self._concatenated("carrying"), self._concatenated("stored")
         rows = sum(self._lengths)
-        flows = Flows(rows)
+        flows = FlowTotals(rows)
         for frame, start in zip(frames, accumulate(self._lengths, initial=0), strict=False):
             if transfers := [*frame.transfers, *edits.get(frame.step, ())]:
                 row_of = {agent: row for row, agent in enumerate(frame.agents.id.tolist())}
                 flows.add(row_of, (), transfers, start)
         transferred = flows.net()
         for good in {**carrying, **stored}:
-            held = self._spread(amounts(carrying, good, rows) + amounts(stored, good, rows), np.nan)
-            before = self._earlier(held, 1, np.nan)
+            held = self._to_table(
+                amounts_of(carrying, good, rows) + amounts_of(stored, good, rows), np.nan
+            )
+            before = self._shifted(held, 1, np.nan)
             if good in transferred:
-                expected = before + self._spread(transferred[good], np.nan)
-                gained |= without_rounding_error(held - expected, abs(held) + abs(before)) > 0
+                expected = before + self._to_table(transferred[good], np.nan)
+                gained |= round_near_integers(held - expected, abs(held) + abs(before)) > 0
             else:
                 gained |= held > before
         return gained
 
     def _differs(self, field: str) -> Mask:
         differs = np.zeros(self._alive.shape, np.bool_)
-        for column in self._joined(field).values():
-            values = column.codes if isinstance(column, Coded) else column.view(np.int64)
-            table = self._spread(values, 0)
-            differs |= table != self._earlier(table, 1, 0)
+        for column in self._concatenated(field).values():
+            values = column.codes if isinstance(column, Categorical) else column.view(np.int64)
+            table = self._to_table(values, 0)
+            differs |= table != self._shifted(table, 1, 0)
         return differs
 
-    def _back_at(self, frames: int) -> Mask:
-        x, y = (self._earlier(table, frames, np.nan) for table in (self._x, self._y))
+    def _at_same_position_as(self, frames: int) -> Mask:
+        x, y = (self._shifted(table, frames, np.nan) for table in (self._x, self._y))
         return np.asarray((self._x == x) & (self._y == y))
 
-    def _joined(self, field: str) -> Any:
-        return join([getattr(table, field) for table in self._tables], self._lengths)
+    def _concatenated(self, field: str) -> Any:
+        return concatenate_columns([getattr(table, field) for table in self._tables], self._lengths)
 
     def _numbers(self, field: str) -> Floats:
-        return np.asarray(self._spread(self._joined(field), np.nan))
+        return np.asarray(self._to_table(self._concatenated(field), np.nan))
 
-    def _spread(self, values: Any, missing: Any) -> Any:
+    def _to_table(self, values: Any, missing: Any) -> Any:
         table = np.full((len(self.all_steps), len(self.ids)), missing)
         table[self._cells] = values
         return table
 
     @staticmethod
-    def _earlier(table: Any, frames: int, missing: Any) -> Any:
+    def _shifted(table: Any, frames: int, missing: Any) -> Any:
         shifted = np.full_like(table, missing)
         shifted[frames:] = table[:-frames]
         return shifted
 
 
-def tracks_of(frames: Iterable[FrameColumns], edits: Edits) -> Iterator[Tracks]:
-    """Tables that cover every frame but the first, which no recorded step led to."""
+def batch_tracks(frames: Iterable[FrameColumns], edits: Edits) -> Iterator[Tracks]:
+    """Yield batches that cover every frame but the first, which no recorded step led to."""
     held: list[FrameColumns] = []
-    known, cells = 1, 0
+    overlap, cells = 1, 0
     for frame in frames:
         held.append(frame)
         # A frame keeps its resources alive, and they may outnumber its agents many times.
         cells += len(frame.agents) + len(frame.resources) // 4
-        if len(held) - known >= (LOOKBACK if cells >= _CELLS else _MOST_FRAMES):
-            yield Tracks(held, known, edits)
-            held, known, cells = held[-LOOKBACK:], LOOKBACK, 0
-    if len(held) > known:
-        yield Tracks(held, known, edits)
+        if len(held) - overlap >= (
+            LOOKBACK_FRAMES if cells >= _MAX_BATCH_CELLS else _MAX_BATCH_FRAMES
+        ):
+            yield Tracks(held, overlap, edits)
+            held, overlap, cells = held[-LOOKBACK_FRAMES:], LOOKBACK_FRAMES, 0
+    if len(held) > overlap:
+        yield Tracks(held, overlap, edits)

@@ -35,7 +35,7 @@ from vmt_recorder.model.columns import (
     ResourceColumns,
 )
 from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
-from vmt_recorder.model.summaries import Summaries
+from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import Bounds
 
@@ -97,7 +97,7 @@ class BlockHead:
             raise ValueError("a phase has no name")
         return Phase(latest[0], bool(latest[1]), bool(latest[2]))
 
-    def summary(self, first_step: int, last_step: int) -> Summaries:
+    def summary(self, first_step: int, last_step: int) -> SummaryColumns:
         """Return the summaries of this block's frames from `first_step` to `last_step`."""
         within = self.frames_within(first_step, last_step)
         start, stop = within.start, within.stop
@@ -110,7 +110,7 @@ class BlockHead:
         changes = {start, *(number for number, _ in self.parts["phases"])}
         phases = [(self.steps[n], self.phase(n)) for n in sorted(changes) if start <= n < stop]
         columns: Any = dict(zip(SUMMARY_FIELDS, table[:, start:stop], strict=True))
-        return Summaries(np.array(self.steps[start:stop], np.int64), phases=phases, **columns)
+        return SummaryColumns(np.array(self.steps[start:stop], np.int64), phases=phases, **columns)
 
 
 class Block:
@@ -211,7 +211,7 @@ def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
             fields.setdefault(field, {})[key] = decoded[name]
         elif name in OPTIONAL_KINDS:
             fields[name] = decoded[name]
-    return AgentColumns.of(**fields)
+    return AgentColumns.from_columns(**fields)
 
 
 def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:

@@ -18,7 +18,7 @@ from vmt_recorder.formats.vmtplay.slots import Slots
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import Column, EdgeColumns, ResourceColumns
-from vmt_recorder.model.steps import Steps
+from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.values import (
     Floats,
     id_column,
@@ -33,7 +33,7 @@ _MAX_FLOAT32 = 3e38
 _NO_NUMBERS = np.zeros(0)
 
 
-def encode_block(steps: Steps) -> list[bytes]:
+def encode_block(steps: StepTable) -> list[bytes]:
     captures, summaries = steps.captures, steps.summaries
     agents, resources = steps.agent_columns(), steps.resources()
     if "heading" in agents and is_absent(agents["heading"]).all():
@@ -47,7 +47,7 @@ def encode_block(steps: Steps) -> list[bytes]:
     if trades := [trade for trades in steps.trades for trade in trades]:
         tables["trades"] = _record_table("trades", trades, TRADE_FIELDS)
     if any(counts := [len(capture.edges.first) for capture in captures]):
-        edges = EdgeColumns.joined(*(capture.edges for capture in captures))
+        edges = EdgeColumns.concatenate(*(capture.edges for capture in captures))
         keys = edges.first * 2.0**26 + edges.second
         slots = Slots.in_order(counts, keys, len(COLUMN_KINDS["edges"]))
         tables["edges"] = TableEncoder("edges", dict(edges.columns()), slots)
@@ -72,7 +72,7 @@ def encode_block(steps: Steps) -> list[bytes]:
     return [encode_head(head), *parts]
 
 
-def _resource_table(steps: Steps, resources: ResourceColumns) -> TableEncoder:
+def _resource_table(steps: StepTable, resources: ResourceColumns) -> TableEncoder:
     counts, width, slots = steps.summaries["resource_count"], len(COLUMN_KINDS["resources"]), None
     if not steps.conventions.is_manual:
         # A host's resources are stored sorted. On a grid, assigning slots by key sorts them.

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
-from vmt_recorder.model.losses import MINOR_VERSION
 from vmt_recorder.model.messages import check_value_count, inflate, pack, unpack
+from vmt_recorder.model.omissions import MINOR_VERSION
 from vmt_recorder.signatures import PLAYBACK_MAGIC, PLAYBACK_SUFFIX, require_format, version_error
 
 MAJOR_VERSION = 1

@@ -25,7 +25,7 @@ from vmt_recorder.formats.vmtplay.framing import (
 )
 from vmt_recorder.formats.vmtplay.metadata import MergedMetadata, encode_metadata
 from vmt_recorder.limits import MAX_BLOCK_FRAMES, MAX_STEP
-from vmt_recorder.model.messages import MALFORMED
+from vmt_recorder.model.messages import DECODE_ERRORS
 
 _SEARCH_BYTES = 1 << 14
 _MAX_REREAD_FACTOR = 4
@@ -49,7 +49,7 @@ class BlockIndex:
         self.last_steps = array("q")
         self.frames_through = array("q")
         self.metadata: dict[str, Any] = {}
-        self.gaps: list[DamagedRegion] = []
+        self.damaged_regions: list[DamagedRegion] = []
         self.complete = False
         self.end = len(PREAMBLE)
         """The file offset at which the last complete record ends."""
@@ -102,7 +102,7 @@ class BlockIndex:
         size = os.fstat(file.fileno()).st_size
         footer = read_header(file, max(0, size - HEADER_BYTES))
         if footer and footer.kind == RecordKind.FOOTER and 0 < footer.first_step < size:
-            with suppress(*MALFORMED):
+            with suppress(*DECODE_ERRORS):
                 self._read_stored_index(file, footer.first_step, size)
         self.scan(file)
 
@@ -152,7 +152,7 @@ class BlockIndex:
         return self.end != start
 
     def _add_damage(self, offset: int, length: int) -> None:
-        self.gaps.append(DamagedRegion(offset, length, self.last_step))
+        self.damaged_regions.append(DamagedRegion(offset, length, self.last_step))
 
     def _search_start(
         self, file: BinaryIO, latest: tuple[int, RecordHeader] | None, size: int
@@ -182,7 +182,7 @@ class BlockIndex:
                 self.add(offset, *span)
             elif check_all:
                 read_raw_payload(file, offset, header)
-        except MALFORMED:
+        except DECODE_ERRORS:
             self._add_damage(offset, HEADER_BYTES + header.length)
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from vmt_recorder.errors import DamageError, RecordingError, file_errors, replaced_error
+from vmt_recorder.errors import DamageError, RecordingError, file_errors, file_replaced_error
 from vmt_recorder.formats.vmtplay.block import Block, BlockHead
 from vmt_recorder.formats.vmtplay.framing import (
     HEADER_BYTES,
@@ -22,8 +22,8 @@ from vmt_recorder.formats.vmtplay.framing import (
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.messages import MALFORMED
-from vmt_recorder.model.world import Bounds, World, bounds_of
+from vmt_recorder.model.messages import DECODE_ERRORS
+from vmt_recorder.model.world import Bounds, World, frame_bounds
 from vmt_recorder.wording import repair_command
 
 T = TypeVar("T")
@@ -84,17 +84,17 @@ class BlockFile:
             if keep:
                 self._add_to_cache(number, block)
             return extract(block)
-        except MALFORMED as error:
+        except DECODE_ERRORS as error:
             raise self._block_damage_error(number, error) from error
 
-    def use_head(self, number: int, extract: Callable[[BlockHead], T]) -> T:
+    def read_head(self, number: int, extract: Callable[[BlockHead], T]) -> T:
         """Return `extract(head)` for a block's head, without decompressing its frames."""
         try:
             return extract(BlockHead.read(*self._read_record(number)))
-        except MALFORMED as error:
+        except DECODE_ERRORS as error:
             raise self._block_damage_error(number, error) from error
 
-    def numbers(self, first_step: int | None, last_step: int | None) -> range:
+    def block_numbers(self, first_step: int | None, last_step: int | None) -> range:
         """Return the numbers of the blocks that overlap a range of steps."""
         index = self.index
         stop = len(index) if last_step is None else index.block_at(last_step) + 1
@@ -118,7 +118,7 @@ class BlockFile:
             if self._file.closed:
                 raise RecordingError(f"{self.path} has been closed. Open it again to read it.")
             if self.is_overwritten:
-                raise replaced_error(self.path)
+                raise file_replaced_error(self.path)
             header = read_header(self._file, offset)
             span = self.index.span(number)
             if not header or header.kind != RecordKind.BLOCK or header[2:5] != span:
@@ -169,14 +169,16 @@ class PlaybackReader:
 
     @property
     def world(self) -> World:
-        return World.of(self.metadata, lambda: self.get_columns(self.first_step), self.bounds)
+        return World.from_metadata(
+            self.metadata, lambda: self.get_columns(self.first_step), self.bounds
+        )
 
     def bounds(self) -> Iterator[Bounds]:
         """Yield bounding boxes that cover the run. A long run in version 1.0 is only sampled."""
         blocks, stride = self.blocks, len(self._index) // _MAX_MEASURED_BLOCKS + 1
         for number in range(len(self._index)):
             with suppress(RecordingError):
-                found = blocks.use_head(number, lambda head: head.bounds)
+                found = blocks.read_head(number, lambda head: head.bounds)
                 if found is None and (number % stride == 0 or number + 1 == len(self._index)):
                     found = blocks.read_block(number, _measure_bounds, keep=False)
                 yield from found or ()
@@ -235,7 +237,7 @@ class PlaybackReader:
         if frames == last - first + 1:
             return range(first, last + 1)
         try:
-            return self.blocks.use_head(number, lambda head: head.steps)
+            return self.blocks.read_head(number, lambda head: head.steps)
         except RecordingError:
             # Playback must be able to cross a damaged block. Reading any of these steps fails.
             return range(first, first + frames)
@@ -249,7 +251,7 @@ class PlaybackReader:
     def _missing_frame_error(self, step: int, number: int) -> RecordingError:
         first, last = self.first_step, self.last_step
         before = self._index.last_steps[number] if number >= 0 else None
-        is_damaged = any(region.after_step == before for region in self._index.gaps)
+        is_damaged = any(region.after_step == before for region in self._index.damaged_regions)
         if is_damaged and step >= 0 and (before is None or step > before):
             return self.blocks.damage_error(f"where step {step:,} would be", 0)
         if first < step < last:
@@ -263,4 +265,4 @@ class PlaybackReader:
 
 
 def _measure_bounds(block: Block) -> list[Bounds]:
-    return bounds_of(block.frames(range(len(block.head.steps))))
+    return frame_bounds(block.frames(range(len(block.head.steps))))

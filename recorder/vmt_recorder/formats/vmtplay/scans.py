@@ -17,19 +17,19 @@ from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
-from vmt_recorder.model.summaries import Summaries
+from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
 
 T = TypeVar("T")
 
 
-def summaries(
+def read_summaries(
     reader: PlaybackReader, first_step: int | None = None, last_step: int | None = None
-) -> Iterator[Summaries]:
+) -> Iterator[SummaryColumns]:
     """Yield the step summaries of each block in a range of steps, without decoding any frame."""
     first, last = first_step or 0, MAX_STEP if last_step is None else last_step
-    read = partial(reader.blocks.use_head, extract=lambda head: head.summary(first, last))
-    found: Iterator[Summaries] = _read_intact(reader.blocks.numbers(first, last), read)
+    read = partial(reader.blocks.read_head, extract=lambda head: head.summary(first, last))
+    found: Iterator[SummaryColumns] = _read_intact(reader.blocks.block_numbers(first, last), read)
     return (summary for summary in found if len(summary.step))
 
 
@@ -37,7 +37,7 @@ def phase_changes(reader: PlaybackReader) -> list[tuple[int, Phase]]:
     """Return each phase of the run with the step at which it starts."""
     changes: list[tuple[int, Phase]] = []
     latest = None
-    for summary in summaries(reader):
+    for summary in read_summaries(reader):
         for step, phase in summary.phases:
             if phase is not None and phase != latest:
                 changes.append((step, phase))
@@ -45,7 +45,7 @@ def phase_changes(reader: PlaybackReader) -> list[tuple[int, Phase]]:
     return changes
 
 
-def gaps(reader: PlaybackReader) -> StepRanges:
+def find_gaps(reader: PlaybackReader) -> StepRanges:
     """Return the steps between the first and last frame that have no frame."""
     index = reader.blocks.index
     columns = index.frames_through, index.first_steps, index.last_steps
@@ -54,7 +54,7 @@ def gaps(reader: PlaybackReader) -> StepRanges:
     jumps = np.flatnonzero(firsts[1:] > lasts[:-1] + 1)
     neighbors = list(zip(lasts[jumps].tolist(), firsts[jumps + 1].tolist(), strict=True))
     sparse = np.flatnonzero(np.diff(through, prepend=0) <= lasts - firsts).tolist()
-    read = partial(reader.blocks.use_head, extract=lambda head: head.steps)
+    read = partial(reader.blocks.read_head, extract=lambda head: head.steps)
     for steps in _read_intact(sparse, read):
         neighbors += pairwise(steps)
     return StepRanges((before + 1, after - 1) for before, after in neighbors)
@@ -68,10 +68,10 @@ def frames_between(
     def frames(block: Block) -> list[FrameColumns]:
         return block.frames(block.head.frames_within(first_step, last_step))
 
-    for region in () if skip_damage else reader.blocks.index.gaps:
+    for region in () if skip_damage else reader.blocks.index.damaged_regions:
         if first_step <= (region.after_step or 0) < last_step:
             raise reader.blocks.damage_error(f"after step {region.after_step or 0:,}", 0)
-    numbers = reader.blocks.numbers(first_step, last_step)
+    numbers = reader.blocks.block_numbers(first_step, last_step)
     read = partial(reader.blocks.read_block, extract=frames, keep=False)
     for found in _read_intact(numbers, read) if skip_damage else map(read, numbers):
         yield from found
@@ -87,7 +87,7 @@ def trades_by_step(
         return list(map(block.trades, block.head.frames_within(first_step, last_step)[order]))
 
     read = partial(reader.blocks.read_block, extract=trades, keep=False)
-    for steps in _read_intact(reader.blocks.numbers(first_step, last_step)[order], read):
+    for steps in _read_intact(reader.blocks.block_numbers(first_step, last_step)[order], read):
         yield from filter(None, steps)
 
 
@@ -96,7 +96,7 @@ def agent_track(
 ) -> Iterator[tuple[Ints, AgentColumns]]:
     """Yield, block by block, the steps at which the agent is alive and its row at each."""
     read = partial(reader.blocks.read_block, extract=lambda b: b.track(agent_id), keep=False)
-    for steps, rows in _read_intact(reader.blocks.numbers(first_step, last_step), read):
+    for steps, rows in _read_intact(reader.blocks.block_numbers(first_step, last_step), read):
         wanted = (steps >= first_step) & (steps <= last_step)
         if wanted.any():
             yield steps[wanted], rows.take(wanted)

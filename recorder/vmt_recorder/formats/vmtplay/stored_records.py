@@ -9,7 +9,7 @@ import numpy as np
 
 from vmt_recorder.formats.vmtplay.layout import TRADE_FIELDS, TRANSFER_FIELDS
 from vmt_recorder.model.records import TradeRecord
-from vmt_recorder.model.values import Coded, Ints, column_values, id_values
+from vmt_recorder.model.values import Categorical, Ints, column_values, id_values
 
 Record = TypeVar("Record")
 
@@ -62,7 +62,7 @@ class StoredRecords(Sequence[Record]):
 
 
 def _python_values(name: str, column: Any, rows: Ints) -> list[Any]:
-    if isinstance(column, Coded):
+    if isinstance(column, Categorical):
         return [str(column.names[code]) for code in column.codes[rows].tolist()]
     if column.dtype == np.int64:
         return list(column[rows].tolist()) if name.startswith("agent") else id_values(column[rows])

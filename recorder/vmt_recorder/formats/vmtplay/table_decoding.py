@@ -7,7 +7,7 @@ import numpy as np
 
 from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, BodyReader, checked_size
 from vmt_recorder.formats.vmtplay.layout import ID, POOLED, TEXT, WHOLE
-from vmt_recorder.model.values import ABSENT, NO_AGENT, Coded, Floats, Ints, Mask
+from vmt_recorder.model.values import ABSENT, NO_AGENT, Categorical, Floats, Ints, Mask
 
 
 class TableDecoder:
@@ -141,8 +141,8 @@ class TableDecoder:
                 into[name] = _decode_texts(stored, self._names[name])
 
 
-def _decode_texts(codes: Ints, names: tuple[str | None, ...]) -> Coded[str | None]:
+def _decode_texts(codes: Ints, names: tuple[str | None, ...]) -> Categorical[str | None]:
     # Read as unsigned, a negative code is the largest. On short columns `argmax` beats `max`.
     if len(codes) and not 0 <= codes.item(codes.view(np.uint64).argmax()) < len(names):
         raise ValueError("a code has no name")
-    return Coded(codes, names)
+    return Categorical(codes, names)

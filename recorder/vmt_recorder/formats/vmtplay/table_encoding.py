@@ -15,7 +15,7 @@ from vmt_recorder.formats.vmtplay.arrays import COLUMN_BITS, min_byte_width, to_
 from vmt_recorder.formats.vmtplay.layout import COLUMN_KINDS, ID, POOLED, TEXT, WHOLE
 from vmt_recorder.formats.vmtplay.slots import Slots
 from vmt_recorder.model.columns import Column
-from vmt_recorder.model.values import ABSENT_BITS, NO_AGENT, Coded, Ints
+from vmt_recorder.model.values import ABSENT_BITS, NO_AGENT, Categorical, Ints
 
 _MISSING_BITS = np.array([NO_AGENT, ABSENT_BITS, ABSENT_BITS, -1])
 """The bit pattern of a missing value, indexed by column type."""
@@ -72,7 +72,7 @@ class TableEncoder:
 
 
 def _block_column(name: str, column: Column, slots: Slots) -> _BlockColumn:
-    if isinstance(column, Coded):
+    if isinstance(column, Categorical):
         return _BlockColumn(name, TEXT, list(column.names), *slots.cells(column.codes))
     kind = ID if column.dtype.kind == "i" else WHOLE
     return _BlockColumn(name, kind, None, *slots.cells(column.view(np.int64)))

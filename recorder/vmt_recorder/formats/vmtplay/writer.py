@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.formats.file_writer import FileWriter, Mode
+from vmt_recorder.formats.file_writer import FileWriter, WriteMode
 from vmt_recorder.formats.vmtplay.block_encoding import encode_block
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE, RecordKind, encode_record, open_playback
 from vmt_recorder.formats.vmtplay.index import BlockIndex
@@ -19,10 +19,10 @@ from vmt_recorder.limits import (
 )
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.copies import Copy, row_count
+from vmt_recorder.model.copies import PackedTable, row_count
 from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.world import goods_named
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.world import metadata_goods
 
 _TARGET_BLOCK_FRAMES = 32
 _TARGET_BLOCK_CELLS = 2**23
@@ -81,21 +81,21 @@ class PlaybackRecorder(FileWriter):
         filepath: str | Path,
         compression: bool = True,
         *,
-        mode: Mode = "create",
+        mode: WriteMode = "create",
         run_id: str | None = None,
     ) -> None:
         self.compression = compression
         self._index = BlockIndex()
         self._encoder = MetadataEncoder()
         self._block = _PendingBlock()
-        self._latest_agents: Copy | None = None
+        self._latest_agents: PackedTable | None = None
         super().__init__(filepath, mode, run_id)
 
     def record_frame(self, step: int, frame: PlaybackFrame | FrameColumns) -> None:
         """Store the world as it is after `step` steps. Steps must increase, but may be skipped."""
         with self._storage_errors():
             columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-            goods = goods_named(self._metadata)
+            goods = metadata_goods(self._metadata)
             capture = Capture.from_frame(columns.at_step(int(step)), goods, self._latest_agents)
         self.record_capture(capture)
 
@@ -144,7 +144,7 @@ class PlaybackRecorder(FileWriter):
         span = len(captures), captures[0].step, captures[-1].step
         if self._index.last_step != span[2]:
             with self._storage_errors(captures.clear):
-                self._append_record(RecordKind.BLOCK, encode_block(Steps(captures)), span)
+                self._append_record(RecordKind.BLOCK, encode_block(StepTable(captures)), span)
         self._block = _PendingBlock()
 
     def _finish(self) -> None:

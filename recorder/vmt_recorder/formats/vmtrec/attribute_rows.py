@@ -5,24 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.batch import RowBatch
+from vmt_recorder.model.agent_changes import differing_rows
 from vmt_recorder.model.columns import AgentColumns, copy_states
-from vmt_recorder.model.comparing import differing_rows
-from vmt_recorder.model.copies import only
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import ABSENT, Coded, Ints, absent_column
+from vmt_recorder.model.copies import select_fields
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.values import ABSENT, Categorical, Ints, absent_column
 
 
 class AttributeRows:
-    def __init__(self, connection: sqlite3.Connection, batch: Batch) -> None:
+    def __init__(self, connection: sqlite3.Connection, batch: RowBatch) -> None:
         self._batch = batch
         self._codes = dict(connection.execute("SELECT name, code FROM attribute_names"))
         self._last_agents = copy_states([])
 
-    def add(self, steps: Steps) -> None:
+    def add(self, steps: StepTable) -> None:
         copies, self._last_agents = [self._last_agents, *steps.copies[:-1]], steps.copies[-1]
         agents = steps.agents
-        had_any = only(("attributes", "states"), copies[0])
+        had_any = select_fields(("attributes", "states"), copies[0])
         if not (agents.attributes or agents.states or had_any):
             return
         # A new agent has row −1, and so is compared with missing values.
@@ -41,7 +41,7 @@ class AttributeRows:
         steps, ids, numbers, states = zip(*parts, strict=True)
         codes = np.repeat(list(map(self._name_code, names)), list(map(len, ids)))
         keys = {"step": np.concatenate(steps), "agent_id": np.concatenate(ids), "name": codes}
-        values = {"number": np.concatenate(numbers), "state": Coded.join(states).tolist()}
+        values = {"number": np.concatenate(numbers), "state": Categorical.join(states).tolist()}
         self._batch.add_columns("attribute_rows", keys | values)
 
     def _name_code(self, name: str) -> int:
@@ -55,8 +55,8 @@ def _named_columns(agents: AgentColumns, name: str, rows: Ints | None = None) ->
     """Return the number and text columns called `name` at `rows`. Row −1 is missing in both."""
     numbers, states = agents.attributes.get(name), agents.states.get(name)
     numbers = absent_column(len(agents)) if numbers is None else numbers
-    states = Coded.constant(None, len(agents)) if states is None else states
+    states = Categorical.constant(None, len(agents)) if states is None else states
     if rows is None:
         return numbers, states
     codes = np.append(states.codes, len(states.names))[rows]
-    return np.append(numbers, ABSENT)[rows], Coded(codes, (*states.names, None))
+    return np.append(numbers, ABSENT)[rows], Categorical(codes, (*states.names, None))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.values import LARGEST_EXACT_INTEGER, NO_AGENT, Ints, id_values
+from vmt_recorder.model.values import MAX_EXACT_INTEGER, NO_AGENT, Ints, id_values
 
 Columns = Mapping[str, Any]
 """Equal-length arrays or lists, keyed by SQL column name. NaN is stored as NULL."""
@@ -14,7 +14,7 @@ Columns = Mapping[str, Any]
 _ROWS_PER_STATEMENT = 128
 
 
-class Batch:
+class RowBatch:
     """Rows waiting to be inserted. Each has a primary key, so inserting them twice is harmless."""
 
     def __init__(self) -> None:
@@ -78,6 +78,6 @@ def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns
 def nullable_ids(ids: Ints) -> Any:
     """Prepare an id column for insertion, with NaN for missing ids as None is slow to bind."""
     absent = ids == NO_AGENT
-    if ((np.abs(ids) <= LARGEST_EXACT_INTEGER) | absent).all():
+    if ((np.abs(ids) <= MAX_EXACT_INTEGER) | absent).all():
         return np.where(absent, np.nan, ids)
     return id_values(ids)

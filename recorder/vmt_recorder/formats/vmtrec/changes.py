@@ -6,13 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, amounts
-from vmt_recorder.model.comparing import differing_rows, earlier_state, holding_changes, moved_rows
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy
+from vmt_recorder.model.agent_changes import (
+    align_earlier_state,
+    differing_rows,
+    holding_changes,
+    moved_rows,
+)
+from vmt_recorder.model.columns import AgentColumns, amounts_of
+from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable
 from vmt_recorder.model.decisions import DecisionLabels
-from vmt_recorder.model.flows import Flow, without_rounding_error
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import NO_AGENT, Coded, Floats, Ints, Mask, id_column, unpacked_ids
+from vmt_recorder.model.flows import Flow, round_near_integers
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.values import (
+    NO_AGENT,
+    Categorical,
+    Floats,
+    Ints,
+    Mask,
+    id_column,
+    unpack_ids,
+)
 
 
 class EventColumns(NamedTuple):
@@ -37,7 +50,7 @@ class _GoodMovement(NamedTuple):
 class EventFinder:
     """Finds the events in consecutive steps whose starting states are all known."""
 
-    def __init__(self, steps: Steps) -> None:
+    def __init__(self, steps: StepTable) -> None:
         self._steps, self._step, self._agents = steps, steps.step, steps.agents
         self._ids = steps.agents.id
         self._collecting = steps.actions.equals("collect")
@@ -45,7 +58,7 @@ class EventFinder:
         flows = steps.flows(steps.trades)
         self._movements = {g: self._compute_movement(g, flows.for_good(g)) for g in goods}
 
-    def collections(self, choices: Coded[DecisionLabels]) -> tuple[Mask, list[EventColumns]]:
+    def collections(self, choices: Categorical[DecisionLabels]) -> tuple[Mask, list[EventColumns]]:
         """Return a mask of rows that collected one unit of their target, and other collections."""
         targets = choices.map(attrgetter("target_resource"))
         took_one, others = np.zeros(len(self._step), np.bool_), []
@@ -60,8 +73,8 @@ class EventFinder:
         yield from self._partnership_events()
         yield from self._birth_and_death_events()
         for capture in self._steps.captures:
-            if capture.unedited is not None and capture.before is not None:
-                yield from _edit_events(capture.step, capture.unedited, capture.before)
+            if capture.before_edits is not None and capture.before is not None:
+                yield from _edit_events(capture.step, capture.before_edits, capture.before)
         for good, movement in self._movements.items():
             yield self._quantity_events("deposit", good, movement.deposited)
             yield self._quantity_events("withdraw", good, movement.withdrawn)
@@ -69,7 +82,7 @@ class EventFinder:
     def _compute_movement(self, good: str, flow: Flow) -> _GoodMovement:
         """Compute the changes in a good that trades and transfers do not explain."""
         (load, store), (load_before, store_before) = (
-            [amounts(held, good, len(self._step)) for held in (table.carrying, table.stored)]
+            [amounts_of(held, good, len(self._step)) for held in (table.carrying, table.stored)]
             for table in (self._agents, self._steps.before)
         )
         scale = abs(load) + abs(store) + flow.received + flow.given
@@ -82,7 +95,7 @@ class EventFinder:
         deposited = np.minimum(store - flow.received, unloaded)
         withdrawn = np.minimum(-store - flow.given, loaded)
         table = np.array([collected, deposited, withdrawn])
-        return _GoodMovement(*without_rounding_error(table, scale))
+        return _GoodMovement(*round_near_integers(table, scale))
 
     def _quantity_events(self, kind: str, good: str, quantity: Floats) -> EventColumns:
         rows = np.flatnonzero(quantity > 0)
@@ -103,9 +116,9 @@ class EventFinder:
     def _birth_and_death_events(self) -> Iterator[EventColumns]:
         found: dict[str, list[tuple[int, int]]] = {"birth": [], "death": []}
         for capture in self._steps.captures:
-            now, before = capture.agents["id"], (capture.unedited or capture.before or {})["id"]
+            now, before = capture.agents["id"], (capture.before_edits or capture.before or {})["id"]
             if now != before:
-                living, earlier = {*unpacked_ids(now)}, {*unpacked_ids(before)}
+                living, earlier = {*unpack_ids(now)}, {*unpack_ids(before)}
                 found["birth"] += [(capture.step, agent) for agent in living - earlier]
                 found["death"] += [(capture.step, agent) for agent in earlier - living]
         for kind, pairs in found.items():
@@ -114,10 +127,10 @@ class EventFinder:
                 yield EventColumns(kind, None, steps, ids)
 
 
-def _edit_events(step: int, unedited: Copy, edited: Copy) -> Iterator[EventColumns]:
+def _edit_events(step: int, unedited: PackedTable, edited: PackedTable) -> Iterator[EventColumns]:
     """Yield an edit event per good added or removed, and per agent that changed in another way."""
     before, now = (AgentColumns.from_copies([copy], EDITABLE_FIELDS) for copy in (unedited, edited))
-    before = earlier_state(now, before)
+    before = align_earlier_state(now, before)
     steps, has_new_amount = np.full(len(now), step), np.zeros(len(now), np.bool_)
     for good, change in holding_changes(now, before).items():
         rows = abs(change) > 0
@@ -126,6 +139,6 @@ def _edit_events(step: int, unedited: Copy, edited: Copy) -> Iterator[EventColum
     other = moved_rows(now, before) | (now.partner != before.partner)
     other |= ~has_new_amount & differing_rows(now.utility, before.utility)
     for good in {**now.stored, **before.stored}:
-        change = amounts(now.stored, good, len(now)) - amounts(before.stored, good, len(now))
+        change = amounts_of(now.stored, good, len(now)) - amounts_of(before.stored, good, len(now))
         other |= ~has_new_amount & (abs(change) > 0)
     yield EventColumns("edit", None, steps[other], now.id[other])

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.model.values import (
     Floats,
     Ints,
-    packed_ids,
-    row_mappings,
+    columns_to_dicts,
+    pack_ids,
     unique_rows,
-    unpacked_ids,
+    unpack_ids,
 )
 
 _MAX_CACHED_CODES = 20_000
@@ -40,7 +40,7 @@ class CodeTable(dict[Hashable, int]):
     space.
     """
 
-    def __init__(self, connection: sqlite3.Connection, batch: Batch, table: str) -> None:
+    def __init__(self, connection: sqlite3.Connection, batch: RowBatch, table: str) -> None:
         self._table, self._batch, self._codes = table, batch, new_keys(connection, table)
 
     def __missing__(self, row: tuple[Any, ...]) -> int:
@@ -68,7 +68,7 @@ def inventory_codes(table: CodeTable, inventory: Mapping[str, Floats], length: i
     keys = [(goods, row) for row in distinct.view(f"V{8 * len(goods)}").ravel().tolist()]
     codes = np.array([table.get(key, 0) for key in keys], np.int64)
     unknown = np.flatnonzero(codes == 0)
-    mappings = row_mappings(dict(zip(goods, distinct[unknown].T, strict=True)), len(unknown))
+    mappings = columns_to_dicts(dict(zip(goods, distinct[unknown].T, strict=True)), len(unknown))
     for row, mapping in zip(unknown.tolist(), mappings, strict=True):
         codes[row] = table.add(keys[row], (inventory_json(mapping),))
     return codes[inverse]
@@ -89,7 +89,7 @@ def _json_number(value: float) -> str:
     return "null" if math.isnan(value) else "9e999" if value > 0 else "-9e999"
 
 
-def inventory_from(text: str) -> dict[str, float]:
+def parse_inventory(text: str) -> dict[str, float]:
     return {good: math.nan if n is None else n for good, n in json.loads(text).items()}
 
 
@@ -104,7 +104,7 @@ def split_reason(reason: str | None) -> tuple[str | None, str | None]:
 class AgentNumbers:
     """Assigns agents consecutive numbers. An agent that dies and reappears gets a new number."""
 
-    def __init__(self, connection: sqlite3.Connection, batch: Batch) -> None:
+    def __init__(self, connection: sqlite3.Connection, batch: RowBatch) -> None:
         self._batch, self._numbers = batch, new_keys(connection, "agents")
         living = "SELECT agent_id, number, first_step FROM agents WHERE last_step IS NULL"
         self._living = {row[0]: (row[1], row[2]) for row in connection.execute(living)}
@@ -124,12 +124,12 @@ class AgentNumbers:
     def update_living(self, ids: bytes, step: int) -> bytes:
         """Return the packed numbers of the agents in `ids`, and mark all other agents as dead."""
         if ids != self._latest[0]:
-            present = unpacked_ids(ids)
+            present = unpack_ids(ids)
             if len(set(present)) != len(present):
                 raise ValueError(f"two agents have the same id at step {step:,}")
             for dead_id in sorted(self._living.keys() - present):
                 number, first_step = self._living[dead_id]
                 self._batch.add_row("agents", (number, dead_id, first_step, step - 1))
                 del self._living[dead_id]
-            self._latest = ids, packed_ids([self.number(i, step) for i in present])
+            self._latest = ids, pack_ids([self.number(i, step) for i in present])
         return self._latest[1]

@@ -12,11 +12,11 @@ from operator import length_hint
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vmt_recorder.errors import DamageError, RecordingError, file_errors, replaced_error
+from vmt_recorder.errors import DamageError, RecordingError, file_errors, file_replaced_error
 from vmt_recorder.formats.vmtrec.query_process import QueryProcess, SqlParameters, adapt_parameters
 from vmt_recorder.formats.vmtrec.read_only import (
     LOCK_WAIT_SECONDS,
-    Row,
+    SqlRow,
     connect,
     restrict_to_reading,
 )
@@ -66,7 +66,7 @@ class Database:
         self._closed = False
         self._resources = ExitStack()
         self._process: QueryProcess | None = None
-        self._run_id: list[Row] = []
+        self._run_id: list[SqlRow] = []
         self._checked_ns = 0
         """The file's modification time when its run id was last verified."""
         try:
@@ -110,7 +110,7 @@ class Database:
             self._end_process()
             self._resources.close()
 
-    def rows(self, sql: str, parameters: SqlParameters = ()) -> list[Row]:
+    def rows(self, sql: str, parameters: SqlParameters = ()) -> list[SqlRow]:
         """Run a short internal query and return its rows. A missing table reads as empty."""
         try:
             return self._read_with_recovery(lambda: self._fetch(sql, parameters, MAX_QUERY_SECONDS))
@@ -155,11 +155,11 @@ class Database:
         if self._closed:
             raise RecordingError(f"{self.path} has been closed. Load it again to read it.")
 
-    def _fetch(self, sql: str, parameters: SqlParameters, seconds: float) -> list[Row]:
+    def _fetch(self, sql: str, parameters: SqlParameters, seconds: float) -> list[SqlRow]:
         with self._lock:
             self._require_open()
             self._deadline = time.monotonic() + seconds
-            rows: list[Row] = []
+            rows: list[SqlRow] = []
             bytes_left = MAX_RECORD_BYTES
             with closing(self._connection.execute(sql, parameters)) as cursor:
                 for row in cursor:
@@ -171,7 +171,7 @@ class Database:
                     rows.append(row)
             return rows
 
-    def _query_subprocess(self, request: Row, seconds: float) -> QueryResult:
+    def _query_subprocess(self, request: SqlRow, seconds: float) -> QueryResult:
         shortest, longest = _TIMER_RANGE_SECONDS
         start = time.monotonic()
         try:
@@ -186,7 +186,7 @@ class Database:
             ) from error
         columns, _, truncated = batches[-1]
         # Unmarshal only now, outside the query's time limit, freeing each batch as it is read.
-        rows: list[Row] = []
+        rows: list[SqlRow] = []
         while batches:
             rows += marshal.loads(batches.pop(0)[1])
         return QueryResult(columns, rows, truncated)
@@ -238,7 +238,7 @@ class Database:
         it.
         """
         if self.is_overwritten:
-            raise replaced_error(self.path)
+            raise file_replaced_error(self.path)
         for _ in range(_MAX_JOURNAL_RETRIES):
             try:
                 return read()
@@ -249,7 +249,7 @@ class Database:
                 time.sleep(LOCK_WAIT_SECONDS / _MAX_JOURNAL_RETRIES)
             else:
                 self._open_rolled_back_copy()
-        raise replaced_error(self.path)
+        raise file_replaced_error(self.path)
 
     def _open_rolled_back_copy(self) -> None:
         """Roll back a crashed commit in a temporary copy, and read from that copy instead."""
@@ -280,7 +280,7 @@ class Database:
             yield
         finally:
             if self._is_replaced():
-                raise replaced_error(self.path)
+                raise file_replaced_error(self.path)
 
     @contextmanager
     def _sqlite_errors(self) -> Iterator[None]:

@@ -6,13 +6,13 @@ from typing import Literal, TypeVar
 
 from vmt_recorder.formats.vmtrec.database import Database
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
-from vmt_recorder.formats.vmtrec.read_only import Row as Row
+from vmt_recorder.formats.vmtrec.read_only import SqlRow as SqlRow
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.model.messages import MALFORMED
+from vmt_recorder.model.messages import DECODE_ERRORS
 
 T = TypeVar("T")
 
-BETWEEN = "step BETWEEN :first AND :last"
+IN_RANGE = "step BETWEEN :first AND :last"
 
 _PAGE_STEPS = 2_000
 _PAGE_ROWS = 10_000
@@ -25,21 +25,21 @@ class PagedQueries:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def convert(self, build: Callable[..., T], rows: list[Row]) -> list[T]:
+    def convert(self, build: Callable[..., T], rows: list[SqlRow]) -> list[T]:
         try:
             return [build(*row) for row in rows]
-        except MALFORMED as error:
+        except DECODE_ERRORS as error:
             raise self._database.damage_error("it holds a value of the wrong kind") from error
 
     def read(self, build: Callable[..., T], sql: str, parameters: SqlParameters = ()) -> list[T]:
         return self.convert(build, self._database.rows(sql, parameters))
 
-    def integer(self, sql: str, parameters: SqlParameters = ()) -> int | None:
+    def read_integer(self, sql: str, parameters: SqlParameters = ()) -> int | None:
         """Run a query for a single integer. Return None if it gives NULL or no row."""
         found = self.read(lambda value: None if value is None else int(value), sql, parameters)
         return found[0] if found else None
 
-    def each(
+    def read_range(
         self,
         build: Callable[..., T],
         sql: str,
@@ -57,20 +57,20 @@ class PagedQueries:
         ranges = self._page_ranges(table, size, first_step, last_step)
         return chain.from_iterable(self.read(build, sql, parameters | each) for each in ranges)
 
-    def of_agents(
+    def read_agent_pages(
         self,
         view: Literal["decisions", "options"],
         columns: Sequence[str],
         first_step: int | None,
         last_step: int | None,
-    ) -> Iterator[list[Row]]:
+    ) -> Iterator[list[SqlRow]]:
         """Yield non-empty pages of rows ordered by step and agent. A page never splits a step."""
-        agent_count = self.integer(
+        agent_count = self.read_integer(
             "SELECT coalesce((SELECT max(agent_count) FROM steps), (SELECT count(*) FROM agents))"
         )
         size = min(max(_PAGE_ROWS // (agent_count or 1), 1), _PAGE_STEPS)
         order = _SORT_COLUMNS[view]
-        sql = f"SELECT {', '.join(columns)} FROM {view} WHERE {BETWEEN} ORDER BY {order}"
+        sql = f"SELECT {', '.join(columns)} FROM {view} WHERE {IN_RANGE} ORDER BY {order}"
         for page in self._page_ranges("steps", size, first_step, last_step):
             if rows := self._database.rows(sql, page):
                 yield rows
@@ -80,8 +80,8 @@ class PagedQueries:
     ) -> Iterator[dict[str, int]]:
         remaining = range_parameters(first_step, last_step)
         page_end = f"""SELECT max(step) FROM
-            (SELECT step FROM {table} WHERE {BETWEEN} ORDER BY step LIMIT {size})"""
-        while (end := self.integer(page_end, remaining)) is not None:
+            (SELECT step FROM {table} WHERE {IN_RANGE} ORDER BY step LIMIT {size})"""
+        while (end := self.read_integer(page_end, remaining)) is not None:
             if not remaining["first"] <= end <= remaining["last"]:
                 raise self._database.damage_error("its steps are out of order")
             yield remaining | {"last": end}

@@ -18,7 +18,7 @@ from contextlib import closing, suppress
 from operator import length_hint
 from typing import Any
 
-Row = tuple[Any, ...]
+SqlRow = tuple[Any, ...]
 
 LOCK_WAIT_SECONDS = 0.9
 _MAX_COLUMNS = 250
@@ -89,7 +89,7 @@ class _RequestHandlers:
         try:
             with closing(self._connection.execute(sql, parameters)) as cursor:
                 columns = tuple(column[0] for column in cursor.description or ())
-                batch: list[Row] = []
+                batch: list[SqlRow] = []
                 size, sent, truncated = 0, 0, False
                 for count, row in enumerate(cursor):
                     size += sum(map(length_hint, row), _BYTES_PER_VALUE * len(row))
@@ -108,7 +108,7 @@ class _RequestHandlers:
         return ()
 
 
-def _handle_requests(pending: queue.SimpleQueue[tuple[str, Row]]) -> None:
+def _handle_requests(pending: queue.SimpleQueue[tuple[str, SqlRow]]) -> None:
     """Handle queued requests. Each one's replies end with None, or with the exception it raised."""
 
     def send(reply: object) -> None:
@@ -134,7 +134,7 @@ def _serve() -> None:
     """Queue requests from stdin for a worker thread, and exit when the parent closes stdin."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    pending: queue.SimpleQueue[tuple[str, Row]] = queue.SimpleQueue()
+    pending: queue.SimpleQueue[tuple[str, SqlRow]] = queue.SimpleQueue()
     threading.Thread(target=_handle_requests, args=(pending,), daemon=True).start()
     try:
         while True:

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from vmt_recorder.formats.vmtrec import layout
-from vmt_recorder.formats.vmtrec.codes import inventory_from
+from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.database import Database, QueryResult
-from vmt_recorder.formats.vmtrec.pages import BETWEEN, PagedQueries, range_parameters
+from vmt_recorder.formats.vmtrec.pages import IN_RANGE, PagedQueries, range_parameters
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
-from vmt_recorder.formats.vmtrec.read_only import Row
+from vmt_recorder.formats.vmtrec.read_only import SqlRow
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, parse_metadata
 from vmt_recorder.formats.vmtrec.snapshots import decode_snapshot
 from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP, MAX_WORLD_SIDE
@@ -98,11 +98,11 @@ class SimulationRecording:
 
     @property
     def first_step(self) -> int | None:
-        return self.pages.integer("SELECT min(step) FROM steps")
+        return self.pages.read_integer("SELECT min(step) FROM steps")
 
     @property
     def last_step(self) -> int | None:
-        return self.pages.integer("SELECT max(step) FROM steps")
+        return self.pages.read_integer("SELECT max(step) FROM steps")
 
     def decision(self, step: int, agent_id: int) -> DecisionRecord | None:
         found = self._read_step(_parse_decision, _SELECT_DECISIONS, step, agent_id, "id")
@@ -132,12 +132,12 @@ class SimulationRecording:
     def trades(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TradeRecord]:
-        sql = f"{_SELECT_TRADES} WHERE {BETWEEN} ORDER BY step, id"
-        return self.pages.each(TradeRecord, sql, first_step, last_step, paged_by="trades")
+        sql = f"{_SELECT_TRADES} WHERE {IN_RANGE} ORDER BY step, id"
+        return self.pages.read_range(TradeRecord, sql, first_step, last_step, paged_by="trades")
 
     def latest_trades(self, first_step: int, last_step: int, limit: int) -> list[TradeRecord]:
         """Return up to `limit` of the last trades in a range of steps, newest first."""
-        sql = f"{_SELECT_TRADES} WHERE {BETWEEN} ORDER BY step DESC, id DESC LIMIT :limit"
+        sql = f"{_SELECT_TRADES} WHERE {IN_RANGE} ORDER BY step DESC, id DESC LIMIT :limit"
         parameters = range_parameters(first_step, last_step) | {"limit": limit}
         return self.pages.read(TradeRecord, sql, parameters)
 
@@ -145,20 +145,24 @@ class SimulationRecording:
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TransferRecord]:
         """Iterate over the one-way transfers, such as gifts and taxes, in a range of steps."""
-        if not self.pages.integer("SELECT count(*) FROM sqlite_master WHERE name = 'transfers'"):
+        if not self.pages.read_integer(
+            "SELECT count(*) FROM sqlite_master WHERE name = 'transfers'"
+        ):
             return iter(())
         select = _select(layout.TRANSFER_COLUMNS, "transfers")
-        sql = f"{select} WHERE {BETWEEN} ORDER BY step, id"
-        return self.pages.each(_parse_transfer, sql, first_step, last_step, paged_by="transfers")
+        sql = f"{select} WHERE {IN_RANGE} ORDER BY step, id"
+        return self.pages.read_range(
+            _parse_transfer, sql, first_step, last_step, paged_by="transfers"
+        )
 
     def trade_network(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> list[TradeLink]:
         """Return a link for each pair of agents that traded, the pair with most trades first."""
         sql = f"""SELECT min(agent1_id, agent2_id), max(agent1_id, agent2_id), count(*),
-            min(step), max(step) FROM trades WHERE {BETWEEN} GROUP BY 1, 2"""
+            min(step), max(step) FROM trades WHERE {IN_RANGE} GROUP BY 1, 2"""
         links: dict[tuple[int, int], TradeLink] = {}
-        for link in self.pages.each(TradeLink, sql, first_step, last_step, paged_by="trades"):
+        for link in self.pages.read_range(TradeLink, sql, first_step, last_step, paged_by="trades"):
             pair = link.agent1_id, link.agent2_id
             if known := links.get(pair):
                 link = replace(link, trades=known.trades + link.trades, first_step=known.first_step)
@@ -181,8 +185,8 @@ class SimulationRecording:
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[PartnershipRecord]:
         """Iterate over partnership changes. Within a step, "unpair" comes before "pair"."""
-        sql = f"{_SELECT_PARTNERSHIPS} WHERE {BETWEEN} ORDER BY step, action DESC, agent1_id"
-        return self.pages.each(PartnershipRecord, sql, first_step, last_step)
+        sql = f"{_SELECT_PARTNERSHIPS} WHERE {IN_RANGE} ORDER BY step, action DESC, agent1_id"
+        return self.pages.read_range(PartnershipRecord, sql, first_step, last_step)
 
     def partnerships_at_step(self, step: int) -> list[PartnershipRecord]:
         order = "action DESC, agent1_id"
@@ -210,26 +214,28 @@ class SimulationRecording:
     def snapshot_steps(self) -> list[int]:
         return self.pages.read(int, "SELECT step FROM snapshots ORDER BY step")
 
-    def attribute_changes(self, first_step: int, last_step: int) -> Iterator[Row]:
+    def attribute_changes(self, first_step: int, last_step: int) -> Iterator[SqlRow]:
         """Iterate over (step, agent id, name, number, state) for each attribute change, by step."""
         sql = f"""SELECT step, agent_id, n.name, number, state FROM attribute_rows r
-            JOIN attribute_names n ON n.code = r.name WHERE {BETWEEN} ORDER BY step"""
-        return self.pages.each(_as_tuple, sql, first_step, last_step, paged_by="attribute_rows")
+            JOIN attribute_names n ON n.code = r.name WHERE {IN_RANGE} ORDER BY step"""
+        return self.pages.read_range(
+            _as_tuple, sql, first_step, last_step, paged_by="attribute_rows"
+        )
 
     def bounds(self) -> Iterator[Bounds]:
         """Iterate over bounding boxes that together cover every recorded agent position."""
         ids = f"id BETWEEN :first << {AGENT_BITS} AND ((:last + 1) << {AGENT_BITS}) - 1"
         sql = f"""SELECT min(x), min(y), max(x), max(y) FROM decision_rows
             WHERE {ids} AND max(abs(x), abs(y)) <= {MAX_WORLD_SIDE}"""
-        boxes = self.pages.each(
+        boxes = self.pages.read_range(
             lambda *box: [float(n) for n in box if n is not None], sql, None, None
         )
         return ((box[0], box[1], box[2], box[3]) for box in boxes if box)
 
-    def held_steps(self) -> StepRanges:
+    def recorded_steps(self) -> StepRanges:
         return self._steps_where("1")
 
-    def decided_steps(self, *, count: bool = False) -> StepRanges:
+    def steps_with_decisions(self, *, count: bool = False) -> StepRanges:
         """Return the steps that have decisions (with `count`, one per agent) or no agents."""
         rows = f"""FROM decision_rows
             WHERE id BETWEEN step << {AGENT_BITS} AND ((step + 1) << {AGENT_BITS}) - 1"""
@@ -239,10 +245,12 @@ class SimulationRecording:
 
     def _steps_where(self, condition: str) -> StepRanges:
         # A page of steps is nearly always contiguous, and then its steps need not be listed.
-        chosen = f"FROM steps WHERE {BETWEEN} AND {condition}"
+        chosen = f"FROM steps WHERE {IN_RANGE} AND {condition}"
         pages = f"SELECT count(*), coalesce(min(step), 0), coalesce(max(step), -1) {chosen}"
         ranges = []
-        for steps, first, last in self.pages.each(lambda *n: [*map(int, n)], pages, None, None):
+        for steps, first, last in self.pages.read_range(
+            lambda *n: [*map(int, n)], pages, None, None
+        ):
             if steps == last - first + 1:
                 ranges.append((first, last))
             else:
@@ -253,8 +261,8 @@ class SimulationRecording:
     def step_summaries(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[StepSummary]:
-        sql = f"{_select(layout.STEP_COLUMNS, 'steps')} WHERE {BETWEEN} ORDER BY step"
-        return self.pages.each(StepSummary, sql, first_step, last_step)
+        sql = f"{_select(layout.STEP_COLUMNS, 'steps')} WHERE {IN_RANGE} ORDER BY step"
+        return self.pages.read_range(StepSummary, sql, first_step, last_step)
 
     def phases(self) -> list[tuple[int, Phase]]:
         """Return each phase of the run with the step at which it starts."""
@@ -270,20 +278,24 @@ class SimulationRecording:
     def metric_series(
         self, name: str, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
-        sql = f"SELECT step, value FROM metrics WHERE name = :name AND {BETWEEN} ORDER BY step"
-        return list(self.pages.each(_parse_point, sql, first_step, last_step, name=name))
+        sql = f"SELECT step, value FROM metrics WHERE name = :name AND {IN_RANGE} ORDER BY step"
+        return list(self.pages.read_range(_parse_point, sql, first_step, last_step, name=name))
 
-    def metric_rows(self, names: Iterable[str], first_step: int, last_step: int) -> Iterator[Row]:
+    def metric_rows(
+        self, names: Iterable[str], first_step: int, last_step: int
+    ) -> Iterator[SqlRow]:
         """Iterate over (step, name, value) for the named metrics, in step order."""
         sql = f"""SELECT step, name, value FROM metrics
-            WHERE name = :name AND {BETWEEN} ORDER BY step"""
-        series = (self.pages.each(_as_tuple, sql, first_step, last_step, name=n) for n in names)
+            WHERE name = :name AND {IN_RANGE} ORDER BY step"""
+        series = (
+            self.pages.read_range(_as_tuple, sql, first_step, last_step, name=n) for n in names
+        )
         return heapq.merge(*series, key=itemgetter(0))
 
     def timing(self) -> tuple[float, float] | None:
         """Return the seconds spent in the host's steps and in the recorder, or None."""
-        sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {BETWEEN}"
-        pages = list(self.pages.each(lambda a, b: (float(a), float(b)), sql, None, None))
+        sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {IN_RANGE}"
+        pages = list(self.pages.read_range(lambda a, b: (float(a), float(b)), sql, None, None))
         host, recorder = (sum(page[part] for page in pages) / 1e9 for part in (0, 1))
         return (host, recorder) if host else None
 
@@ -301,8 +313,10 @@ class SimulationRecording:
     def _summary_series(
         self, column: str, first: int | None, last: int | None
     ) -> list[tuple[int, float]]:
-        sql = f"SELECT step, {column} FROM steps WHERE {BETWEEN} AND {column} NOTNULL ORDER BY step"
-        return list(self.pages.each(_parse_point, sql, first, last))
+        sql = (
+            f"SELECT step, {column} FROM steps WHERE {IN_RANGE} AND {column} NOTNULL ORDER BY step"
+        )
+        return list(self.pages.read_range(_parse_point, sql, first, last))
 
     def _read_step(
         self, build: Callable[..., T], select: str, step: int, agent_id: int | None, order: str
@@ -316,24 +330,24 @@ class SimulationRecording:
 
     def rows_of_agent(
         self, columns: Iterable[str], agent_id: int, first: int | None, last: int | None
-    ) -> Iterator[Row]:
+    ) -> Iterator[SqlRow]:
         """Yield the given columns of one agent's decisions, in step order."""
         if not _is_valid_id(agent_id):
             return
         lifetimes = """SELECT max(first_step, :first), min(coalesce(last_step, :last), :last)
             FROM agents WHERE agent_id = :agent ORDER BY first_step"""
         select = _select(columns, "decisions")
-        sql = f"{select} WHERE agent_id = :agent AND {BETWEEN} ORDER BY step"
+        sql = f"{select} WHERE agent_id = :agent AND {IN_RANGE} ORDER BY step"
         parameters = range_parameters(first, last) | {"agent": int(agent_id)}
         for span in self.pages.read(_parse_range, lifetimes, parameters):
-            yield from self.pages.each(_as_tuple, sql, *span, agent=int(agent_id))
+            yield from self.pages.read_range(_as_tuple, sql, *span, agent=int(agent_id))
 
 
 def _is_valid_id(agent_id: int) -> bool:
     return int(agent_id).bit_length() < 64
 
 
-def _as_tuple(*values: Any) -> Row:
+def _as_tuple(*values: Any) -> SqlRow:
     return values
 
 
@@ -366,8 +380,8 @@ def _parse_decision(step: int, agent_id: int, x: float, y: float, *row: Any) -> 
         step,
         agent_id,
         (x, y),
-        inventory_from(carrying),
-        inventory_from(stored),
+        parse_inventory(carrying),
+        parse_inventory(stored),
         utility,
         kind,
         None if target_x is None else (target_x, target_y),

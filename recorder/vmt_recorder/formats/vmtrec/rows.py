@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.formats.vmtrec.attribute_rows import AttributeRows
-from vmt_recorder.formats.vmtrec.batch import Batch, nullable_ids
+from vmt_recorder.formats.vmtrec.batch import RowBatch, nullable_ids
 from vmt_recorder.formats.vmtrec.changes import EventColumns, EventFinder
 from vmt_recorder.formats.vmtrec.codes import (
     AgentNumbers,
@@ -34,8 +34,8 @@ from vmt_recorder.model.records import (
     TradeRecord,
     TransferRecord,
 )
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import NO_AGENT, Coded, Ints, Mask, plain, unique_rows
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.values import NO_AGENT, Categorical, Ints, Mask, to_plain_data, unique_rows
 
 _to_json = json.JSONEncoder(check_circular=False).encode
 _summary_fields = attrgetter(*STEP_COLUMNS)
@@ -47,7 +47,7 @@ class RowBuilder:
     """Adds rows to a batch, and tracks the codes and agent numbers that those rows refer to."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.batch = batch = Batch()
+        self.batch = batch = RowBatch()
         self._agent_numbers = AgentNumbers(connection, batch)
         self._attributes = AttributeRows(connection, batch)
         self._inventories = CodeTable(connection, batch, "inventories")
@@ -61,7 +61,7 @@ class RowBuilder:
     def add_summary(self, summary: StepSummary) -> None:
         self.batch.add_row("steps", (*_summary_fields(summary), None, None))
 
-    def add_summaries(self, steps: Steps, unknown: Collection[str]) -> None:
+    def add_summaries(self, steps: StepTable, unknown: Collection[str]) -> None:
         """Add a summary row per step. The counts named in `unknown` are left NULL."""
         columns = {name: steps.summaries[name] for name in STEP_COLUMNS if name not in unknown}
         columns["step_ns"] = [capture.step_ns for capture in steps.captures]
@@ -102,7 +102,7 @@ class RowBuilder:
         return (step << AGENT_BITS) + self._agent_numbers.number(agent_id, step)
 
     def add_decision(self, step: int, decision: DecisionRecord) -> None:
-        fields = plain(decision)
+        fields = to_plain_data(decision)
         reason, arguments = split_reason(fields["reason"])
         words = fields["decision_type"], fields["intent"], reason, fields["target_resource"]
         goods = _unpack_pair(fields["trade_goods"])
@@ -123,7 +123,7 @@ class RowBuilder:
         )
         self.batch.add_row("decision_rows", check_storable(row))
 
-    def add_steps(self, steps: Steps, *, with_options: bool) -> None:
+    def add_steps(self, steps: StepTable, *, with_options: bool) -> None:
         """Add the agents' attributes, decisions, events and options for several steps.
 
         Either all of the captures or none of them must have a `before` state.
@@ -145,7 +145,7 @@ class RowBuilder:
                 options, owners = zip(*with_rows, strict=True)
                 self.add_options(OptionColumns.join(options), np.concatenate(owners))
 
-    def _decision_columns(self, steps: Steps, decisions: DecisionColumns) -> dict[str, Any]:
+    def _decision_columns(self, steps: StepTable, decisions: DecisionColumns) -> dict[str, Any]:
         now = steps.agents
         expects_no_more = decisions.expected_utility == now.utility
         with np.errstate(all="ignore"):
@@ -185,7 +185,11 @@ class RowBuilder:
         self.batch.add_columns("option_rows", columns)
 
     def _choice_columns(
-        self, choices: Coded[DecisionLabels], expects_no_more: Mask, took_one: Mask, steps: Steps
+        self,
+        choices: Categorical[DecisionLabels],
+        expects_no_more: Mask,
+        took_one: Mask,
+        steps: StepTable,
     ) -> dict[str, Any]:
         """Return the `choice` code, and any reason arguments, for each decision row."""
         reasons = [split_reason(choice.reason) for choice in choices.names]
@@ -205,7 +209,7 @@ class RowBuilder:
             codes[row] = code(int(variants[row]), (side.gave, side.got))
         if not any(arguments for _, arguments in reasons):
             return {"choice": codes}
-        arguments = Coded(choices.codes, tuple(reason[1] for reason in reasons))
+        arguments = Categorical(choices.codes, tuple(reason[1] for reason in reasons))
         return {"choice": codes, "reason_arguments": arguments.tolist()}
 
     def _add_events(self, groups: Iterable[EventColumns]) -> None:

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from vmt_recorder.errors import DamageError, RecordingError
 from vmt_recorder.formats.vmtrec.database import Database
-from vmt_recorder.formats.vmtrec.read_only import Row
+from vmt_recorder.formats.vmtrec.read_only import SqlRow
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, metadata_rows, parse_metadata
-from vmt_recorder.formats.vmtrec.store import Store
-from vmt_recorder.model.messages import MALFORMED
+from vmt_recorder.formats.vmtrec.store import WriteConnection
+from vmt_recorder.model.messages import DECODE_ERRORS
 from vmt_recorder.model.records import RecordingLevel
 
 _PAGE_KEYS = 4_096
@@ -46,7 +46,7 @@ class SalvageWriter:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._store = Store(path, existing=False)
+        self._store = WriteConnection(path, existing=False)
         self._connection = self._store.connection
         self._connection.execute("PRAGMA synchronous = OFF")
 
@@ -109,19 +109,19 @@ class SalvageWriter:
 def _readable_metadata(database: Database) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
     for row in _query_or_none(database, "SELECT key, value, is_json FROM metadata", []) or ():
-        with suppress(*MALFORMED):
+        with suppress(*DECODE_ERRORS):
             metadata |= parse_metadata([row])
     return metadata
 
 
-def _query_or_none(database: Database, sql: str, parameters: list[Any]) -> list[Row] | None:
+def _query_or_none(database: Database, sql: str, parameters: list[Any]) -> list[SqlRow] | None:
     try:
         return database.rows(sql, parameters)
     except DamageError:
         return None
 
 
-def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterator[Row]:
+def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterator[SqlRow]:
     if table != "metrics":
         yield from _scan_table(database, table, columns, columns[0], "1", [])
         return
@@ -136,11 +136,11 @@ def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterat
 
 def _scan_table(
     database: Database, table: str, columns: list[str], key: str, where: str, arguments: list[Any]
-) -> Iterator[Row]:
+) -> Iterator[SqlRow]:
     """Yield a table's readable rows by integer `key`, in pages that shrink to skip damage."""
     source = f"FROM {table} WHERE {where} AND {key} >= ?"
 
-    def page_from(start: int, size: int) -> tuple[int | None, list[Row]] | None:
+    def page_from(start: int, size: int) -> tuple[int | None, list[SqlRow]] | None:
         last = f"SELECT max({key}) FROM (SELECT {key} {source} ORDER BY {key} LIMIT {size})"
         found = _query_or_none(database, last, [*arguments, start])
         if found == [] or (found and found[0][0] is None):

@@ -11,10 +11,16 @@ from vmt_recorder.model.columns import (
     AgentColumns,
     Column,
     ResourceColumns,
-    column_of,
+    build_column,
 )
 from vmt_recorder.model.frames import WorldSnapshot
-from vmt_recorder.model.values import Coded, column_values, id_values, number_column, text_column
+from vmt_recorder.model.values import (
+    Categorical,
+    column_values,
+    id_values,
+    number_column,
+    text_column,
+)
 
 
 def encode_snapshot(
@@ -29,7 +35,7 @@ def encode_snapshot(
 
 
 def _to_list(column: Column) -> list[Any]:
-    if isinstance(column, Coded):
+    if isinstance(column, Categorical):
         return column.tolist()
     values: Any = column
     return id_values(values) if column.dtype == np.int64 else column_values(values)
@@ -43,12 +49,12 @@ def decode_snapshot(data: bytes) -> WorldSnapshot:
         if field in MAPPING_FIELDS:
             agents[field][key] = (text_column if field == "states" else number_column)(values)
         elif field in AgentColumns.__slots__:
-            agents[field] = column_of(field, values)
+            agents[field] = build_column(field, values)
     cells = stored["resources"]
     x, y, quantity = (number_column(cells[name]) for name in ("x", "y", "quantity"))
     return WorldSnapshot(
         stored["step"],
-        AgentColumns.of(**agents).records(),
+        AgentColumns.from_columns(**agents).records(),
         ResourceColumns(x, y, text_column(cells["type"]), quantity).records(),
         datetime.fromisoformat(stored["timestamp"]),
     )

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from vmt_recorder.errors import RecordingError, tell
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.formats.vmtrec.schema import check_format, create_tables, is_busy, parse_metadata
 from vmt_recorder.signatures import DEBUG_SUFFIX, require_format
 
@@ -16,14 +16,14 @@ _BUSY_TIMEOUT_MS = 50
 _RETRY_SECONDS = 0.25
 
 
-class Store:
+class WriteConnection:
     """A connection that commits batches of rows to a `.vmtrec`.
 
     It uses a rollback journal rather than WAL, so that the result is one file that opens anywhere.
     """
 
     def __init__(
-        self, path: Path, *, existing: bool, on_commit: Callable[[Batch], None] = lambda _: None
+        self, path: Path, *, existing: bool, on_commit: Callable[[RowBatch], None] = lambda _: None
     ) -> None:
         self._path = path
         self._on_commit = on_commit
@@ -59,7 +59,7 @@ class Store:
         rows = self.connection.execute(sql).fetchall()
         return rows[0] if rows else None
 
-    def try_commit(self, batch: Batch) -> bool:
+    def try_commit(self, batch: RowBatch) -> bool:
         """Commit and clear the batch. If the file is locked, keep the batch and return False."""
         if self._retry_at is not None and time.monotonic() < self._retry_at:
             return False
@@ -82,7 +82,7 @@ class Store:
         batch.clear()
         return True
 
-    def commit(self, batch: Batch, *, timeout_seconds: float) -> None:
+    def commit(self, batch: RowBatch, *, timeout_seconds: float) -> None:
         """Commit the batch, waiting up to `timeout_seconds` for the file to be unlocked."""
         start, has_warned = time.monotonic(), False
         while not self.try_commit(batch):
@@ -93,7 +93,7 @@ class Store:
                     "End the transaction in the program that has it open."
                 )
             if waited > 1 and not has_warned:
-                tell(f"Waiting for another program to let go of {self._path}.")
+                print_to_stderr(f"Waiting for another program to let go of {self._path}.")
                 has_warned = True
             time.sleep(_RETRY_SECONDS / 5)
 

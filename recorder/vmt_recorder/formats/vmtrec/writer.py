@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.formats.file_writer import FileWriter, Mode
-from vmt_recorder.formats.vmtrec.batch import Batch
+from vmt_recorder.formats.file_writer import FileWriter, WriteMode
+from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.formats.vmtrec.rows import RowBuilder, check_storable
 from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, add_newer_tables, metadata_rows
-from vmt_recorder.formats.vmtrec.store import Store
+from vmt_recorder.formats.vmtrec.store import WriteConnection
 from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.copies import row_count
-from vmt_recorder.model.losses import unknown_counts
+from vmt_recorder.model.omissions import unknown_counts
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
@@ -33,8 +33,8 @@ from vmt_recorder.model.records import (
     TradeRecord,
     parse_level,
 )
-from vmt_recorder.model.steps import Steps
-from vmt_recorder.model.values import plain
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.values import to_plain_data
 
 _MAX_BUFFERED_ROWS = 8_000
 _MAX_BUFFERED_STEPS = 256
@@ -54,7 +54,7 @@ class DebugRecorder(FileWriter):
         filepath: str | Path,
         level: RecordingLevel | str = RecordingLevel.ECONOMIC,
         *,
-        mode: Mode = "create",
+        mode: WriteMode = "create",
         run_id: str | None = None,
     ) -> None:
         self.level = parse_level(level)
@@ -84,7 +84,7 @@ class DebugRecorder(FileWriter):
         self, step: int, agent_count: int, trade_count: int, avg_utility: float | None
     ) -> None:
         with self._writing_step(step):
-            row = check_storable(plain([step, agent_count, trade_count, avg_utility]))
+            row = check_storable(to_plain_data([step, agent_count, trade_count, avg_utility]))
             self._rows.add_summary(StepSummary(*row))
 
     def record_snapshot(self, step: int, agents: Iterable[Any], resources: Iterable[Any]) -> None:
@@ -108,14 +108,14 @@ class DebugRecorder(FileWriter):
     def record_trade(self, step: int, trade: TradeRecord) -> None:
         if self.level >= RecordingLevel.ECONOMIC:
             with self._writing_step(step):
-                _, first, second, *rest = plain(astuple(trade))
+                _, first, second, *rest = to_plain_data(astuple(trade))
                 row = check_storable([int(step), int(first), int(second), *rest])
                 self._rows.add_trade(TradeRecord(*row))
 
     def record_partnership(self, step: int, record: PartnershipRecord) -> None:
         if self.level >= RecordingLevel.ECONOMIC:
             with self._writing_step(step):
-                check_storable(plain(astuple(record)))
+                check_storable(to_plain_data(astuple(record)))
                 self._rows.add_partnership(int(step), record)
 
     def record_evaluated_options(
@@ -125,12 +125,14 @@ class DebugRecorder(FileWriter):
         if self.level >= RecordingLevel.FULL_DEBUG:
             with self._writing_step(step):
                 decision_id = self._rows.decision_id(int(step), int(agent_id))
-                self._rows.add_options(OptionColumns.of([list(options)]), np.array([decision_id]))
+                self._rows.add_options(
+                    OptionColumns.from_options([list(options)]), np.array([decision_id])
+                )
 
     def record_function_call(self, step: int, function_name: str, args: Any, result: Any) -> None:
         if self.level >= RecordingLevel.TRACE:
             with self._writing_step(step):
-                call = CallRecord(str(function_name), plain(args), plain(result))
+                call = CallRecord(str(function_name), to_plain_data(args), to_plain_data(result))
                 self._rows.add_calls(int(step), [call])
 
     def _buffer_capture(self, capture: Capture) -> None:
@@ -148,10 +150,10 @@ class DebugRecorder(FileWriter):
         # Converting the same steps again would repeat their trades.
         with InterruptsDeferred(), self._storage_errors(self._captures.clear):
             for _, captures in groupby(self._captures, lambda capture: capture.before is None):
-                self._add_steps(Steps(list(captures)))
+                self._add_steps(StepTable(list(captures)))
             self._captures, self._buffered_rows = [], 0
 
-    def _add_steps(self, steps: Steps) -> None:
+    def _add_steps(self, steps: StepTable) -> None:
         batch = self._rows.batch
         for capture in steps.captures:
             for name, value in (capture.metrics or {}).items():
@@ -164,12 +166,12 @@ class DebugRecorder(FileWriter):
             self._add_details(steps)
             self._rows.add_steps(steps, with_options=self.level >= RecordingLevel.FULL_DEBUG)
 
-    def _add_details(self, steps: Steps) -> None:
+    def _add_details(self, steps: StepTable) -> None:
         interval = SNAPSHOT_INTERVALS[self.level]
         for capture, trades in zip(steps.captures, steps.trades, strict=True):
             step, earlier = capture.step, self._last_detailed_step
             if earlier is None or step // interval > earlier // interval:
-                frame = Steps([capture]).only_frame()
+                frame = StepTable([capture]).single_frame()
                 self._rows.add_snapshot(step, frame.agents, frame.resources)
             self._last_detailed_step = step
             for trade in trades:
@@ -195,7 +197,9 @@ class DebugRecorder(FileWriter):
             self._commit_if_large()
 
     def _open(self) -> None:
-        self._store = store = Store(self._path, existing=self._appending, on_commit=self._committed)
+        self._store = store = WriteConnection(
+            self._path, existing=self._appending, on_commit=self._after_commit
+        )
         try:
             with store.errors(), self._storage_errors():
                 if self._appending:
@@ -229,7 +233,7 @@ class DebugRecorder(FileWriter):
         self._unwritten_metadata = {}
         return self._store.try_commit(self._rows.batch)
 
-    def _committed(self, batch: Batch) -> None:
+    def _after_commit(self, batch: RowBatch) -> None:
         """Hook for subclasses, called with each batch of rows after it is committed."""
 
     def _finish(self) -> None:

@@ -15,7 +15,7 @@ from vmt_recorder.hosts.mesa.series import ModelSnapshot
 from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, EdgeColumns, ResourceColumns
-from vmt_recorder.model.copies import EDITABLE_FIELDS, Copy, only
+from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
 from vmt_recorder.model.records import RecordingLevel, TradeRecord
 
@@ -88,12 +88,12 @@ class MesaReader(AdapterReader):
         self._overrides_agents = self.is_overridden(MesaAdapter, "agents")
         self._overrides_resources = self.is_overridden(MesaAdapter, "resources")
         if not (vars(adapter)["_MesaAdapter__trades"] or self.is_overridden(MesaAdapter, "trades")):
-            self.unknown = ("trade_count",)
-        self.unknown += () if self._overrides_agents else ("collections",)
+            self.unknown_counts = ("trade_count",)
+        self.unknown_counts += () if self._overrides_agents else ("collections",)
         self._metadata_inputs: object = None
         self._snapshots: deque[ModelSnapshot] = deque(maxlen=2)
         """Snapshots of the model at the last two frames."""
-        self.redactor.kept.update(self._model.attributes.include)
+        self.redactor.exempt_names.update(self._model.attributes.include)
         if self._clock.steps_taken():
             # Discard the rows collected before recording began, because their steps are unknown.
             self._model.series.take_latest()
@@ -108,15 +108,15 @@ class MesaReader(AdapterReader):
                 undo.callback(self._model.series.watch(self._snapshot_mid_step))
             return undo.pop_all().close
 
-    def surely_unedited(self) -> bool:
+    def agents_are_unedited(self) -> bool:
         return self._clock.is_mid_tick
 
-    def copy_editable_fields(self) -> Copy:
+    def copy_editable_fields(self) -> PackedTable:
         if self._overrides_agents:
             return super().copy_editable_fields()
-        return only(EDITABLE_FIELDS, self._model.copy_core_fields())
+        return select_fields(EDITABLE_FIELDS, self._model.copy_core_fields())
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         model = self._model
         agents = super().copy_agents(level) if self._overrides_agents else model.copy_agents()
         if model.has_renumbered:
@@ -127,7 +127,7 @@ class MesaReader(AdapterReader):
         self._metadata_inputs = inputs
         return agents
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         if self._overrides_resources:
             return super().copy_resources()
         return self._model.space.copy_resources()
@@ -154,11 +154,11 @@ class MesaReader(AdapterReader):
 
     def _snapshot_mid_step(self) -> ModelSnapshot:
         # A value that cannot be read halfway through a step is not an omission, so report nothing.
-        report, self.report = self.report, lambda message, error: None
+        report, self.on_omission = self.on_omission, lambda message, error: None
         try:
             return self._snapshot(super().read(0))
         finally:
-            self.report = report
+            self.on_omission = report
 
     def _snapshot(self, capture: Capture) -> ModelSnapshot:
         agents = capture.agents | {"reason": None}

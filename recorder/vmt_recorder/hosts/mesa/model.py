@@ -12,10 +12,10 @@ from vmt_recorder.hosts.mesa.spaces import create_space_reader, find_space, mode
 from vmt_recorder.hosts.public_attributes import PublicAttributeReader
 from vmt_recorder.hosts.repeated_ids import IdAllocator
 from vmt_recorder.hosts.value_columns import TEXT_TYPES, is_number_type
-from vmt_recorder.model.copies import Copy, number_columns, texts
-from vmt_recorder.model.losses import EARLY_SERIES_KEY
-from vmt_recorder.model.values import packed_ids, packed_numbers, unpacked_ids
-from vmt_recorder.wording import listed
+from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
+from vmt_recorder.model.omissions import EARLY_SERIES_KEY
+from vmt_recorder.model.values import pack_ids, pack_numbers, unpack_ids
+from vmt_recorder.wording import join_words
 
 _MESA_AGENT_ATTRIBUTES = ("unique_id", "model", "pos", "cell", "space")
 _MESA_MODEL_ATTRIBUTES = ("steps", "running", "time", "agent_id_counter", "model", "rng")
@@ -84,23 +84,24 @@ class MesaModelCopier:
     def _omissions(self) -> Iterable[str]:
         yield from self.space.omissions()
         if names := sorted(model_layers(self._model).keys() - self.space.layers().keys()):
-            yield f"Layers that do not cover the model's space are left out: {listed(names)}."
+            yield f"Layers that do not cover the model's space are left out: {join_words(names)}."
         if self._space_changed:
             yield "The model changed its space during the run. The largest one is drawn throughout."
         if names := sorted(self.attributes.unstorable):
-            yield f"Attributes that are neither numbers nor text are left out: {listed(names)}."
+            yield f"Attributes that are neither numbers nor text are left out: {join_words(names)}."
         if names := sorted(self.attributes.unsafe):
             yield (
-                f"Properties that might be slow or change the model are left out: {listed(names)}. "
+                "Properties that might be slow or change the model are left out: "
+                f"{join_words(names)}. "
                 "MesaAdapter(model, include=[...]) reads them all the same."
             )
         if names := [name for name, numeric in self.series.is_numeric.items() if not numeric]:
-            yield f"Series that are not numbers are left out: {listed(names)}."
+            yield f"Series that are not numbers are left out: {join_words(names)}."
 
-    def copy_agents(self) -> Copy:
+    def copy_agents(self) -> PackedTable:
         copy = self.copy_core_fields()
         agents, kind = self._sorted_agents, self._kind
-        copy["kind"] = _agent_kinds(agents) if kind is None else texts(list(map(kind, agents)))
+        copy["kind"] = _agent_kinds(agents) if kind is None else copy_texts(list(map(kind, agents)))
         columns = self.attributes.copy(agents) | copy
         # An attribute that only duplicates the agents' position is dropped.
         for name, axis in _POSITION_ATTRIBUTES.items():
@@ -108,16 +109,16 @@ class MesaModelCopier:
                 del columns[f"attributes.{name}"]
         return dict(sorted(columns.items()))
 
-    def copy_core_fields(self) -> Copy:
+    def copy_core_fields(self) -> PackedTable:
         """Copy the agents' ids, positions, goods and utility."""
         self._check_for_new_space()
         self._assign_ids(list(self._model.agents))
         agents = self._sorted_agents
         copy = {"id": self._packed_ids, **self.space.copy_positions(agents)}
         for good in self._goods:
-            copy |= number_columns(f"carrying.{good}", [getattr(a, good, None) for a in agents])
+            copy |= pack_number_column(f"carrying.{good}", [getattr(a, good, None) for a in agents])
         if self._utility is not None:
-            copy["utility"] = packed_numbers(list(map(self._utility, agents)))
+            copy["utility"] = pack_numbers(list(map(self._utility, agents)))
         return copy
 
     def scalar_attributes(self) -> dict[str, Any]:
@@ -148,14 +149,14 @@ class MesaModelCopier:
             return
         known = self._ids
         newborn = [agent for agent in living if agent not in known]
-        given = unpacked_ids(packed_ids([agent.unique_id for agent in newborn]))
+        given = unpack_ids(pack_ids([agent.unique_id for agent in newborn]))
         reserved = set(given)
         for agent, own_id in zip(newborn, given, strict=True):
             known[agent] = recorded = self._allocator.allocate(own_id, reserved)
             self.has_renumbered |= recorded != own_id
         ids = {agent: known[agent] for agent in living}
         self._living, self._sorted_agents = living, sorted(living, key=ids.__getitem__)
-        self._packed_ids = packed_ids(sorted(ids.values()))
+        self._packed_ids = pack_ids(sorted(ids.values()))
 
 
 def is_user_class(cls: type) -> bool:
@@ -165,7 +166,7 @@ def is_user_class(cls: type) -> bool:
 
 def _agent_kinds(agents: list[Any]) -> list[str]:
     """Return each agent's kind: its class name, plus its `type` attribute if it has one."""
-    subtypes = texts([getattr(agent, "type", None) for agent in agents])
+    subtypes = copy_texts([getattr(agent, "type", None) for agent in agents])
     return list(map(_kind_name, map(type, agents), subtypes))
 
 

@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 from vmt_recorder.hosts.interception import Undo, intercept
 from vmt_recorder.hosts.mesa.spaces import attributes_of_class
 from vmt_recorder.hosts.value_columns import is_number_type
-from vmt_recorder.model.large_integers import is_too_large
-from vmt_recorder.model.values import as_float, text_of
+from vmt_recorder.model.large_integers import is_large_integer
+from vmt_recorder.model.values import as_float, to_text
 
 ModelSnapshot = tuple[object, ...]
 """A model's agents, resources and own attributes at one moment, for detecting changes."""
@@ -134,13 +134,13 @@ class CollectedSeries:
     ) -> dict[str, float]:
         values = {}
         for key, count in row_counts.items():
-            column, name = watched.collector.model_vars.get(key, ()), text_of(key)
+            column, name = watched.collector.model_vars.get(key, ()), to_text(key)
             is_new = 0 < count <= len(column) and count != watched.rows_seen.get(key, 0)
             watched.rows_seen[key] = count
             if is_new and name not in self._exclude and (value := column[count - 1]) is not None:
                 self.is_numeric[name] = is_number_type(type(value))
                 if self.is_numeric[name]:
-                    values[name] = value if is_too_large(value) else as_float(value)
+                    values[name] = value if is_large_integer(value) else as_float(value)
         return values
 
 

@@ -11,10 +11,10 @@ from vmt_recorder.hosts.layout import MAX_FORCE_LAYOUT_NODES, AutoLayout, Link, 
 from vmt_recorder.hosts.reader import NO_RESOURCES
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
-from vmt_recorder.model.copies import Copy, packed_points
+from vmt_recorder.model.copies import PackedTable, pack_points
 from vmt_recorder.model.frames import Edge
-from vmt_recorder.model.values import Coded, packed_numbers
-from vmt_recorder.wording import listed
+from vmt_recorder.model.values import Categorical, pack_numbers
+from vmt_recorder.wording import join_words
 
 _BOOKKEEPING_LAYERS = {"empty"}
 _NO_SPACE_OMISSION = (
@@ -44,7 +44,7 @@ class SpaceReader:
     def omissions(self) -> list[str]:
         return [] if self._agents_have_positions else [_NO_SPACE_OMISSION]
 
-    def copy_positions(self, agents: Sequence[Any]) -> Copy:
+    def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         """Return the agents' `x` and `y` columns and, on a network, their `node` attribute."""
         positions = list(map(_position_from_attributes, agents))
         if self._agents_have_positions is None and agents:
@@ -55,7 +55,7 @@ class SpaceReader:
             positions = list(map(self._layout.positions.get, agents))
         return _position_columns(positions)
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         return NO_RESOURCES
 
     def layers(self) -> dict[str, Any]:
@@ -94,11 +94,11 @@ class PlaneReader(SpaceReader):
             )
         if names := sorted(self.layers().keys() - self._storable_layers().keys()):
             sentences.append(
-                f"Layers that are not numbers on a plane are left out: {listed(names)}."
+                f"Layers that are not numbers on a plane are left out: {join_words(names)}."
             )
         return sentences
 
-    def copy_positions(self, agents: Sequence[Any]) -> Copy:
+    def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         try:
             positions = [agent.cell.coordinate for agent in agents]
         except AttributeError:
@@ -108,10 +108,10 @@ class PlaneReader(SpaceReader):
         columns = _position_columns(positions)
         for axis in range(2, self._dimensions):
             values = [None if position is None else position[axis] for position in positions]
-            columns[f"attributes.position[{axis}]"] = packed_numbers(values)
+            columns[f"attributes.position[{axis}]"] = pack_numbers(values)
         return columns
 
-    def copy_resources(self) -> Copy:
+    def copy_resources(self) -> PackedTable:
         """Return the non-zero cells of each property layer as resources."""
         grids = {name: g.reshape(len(g), -1).T for name, g in self._storable_layers().items()}
         if not grids:
@@ -119,8 +119,10 @@ class PlaneReader(SpaceReader):
         stacked = np.array(list(grids.values()), np.float64)
         layer, y, x = np.nonzero(stacked)
         numbers = {"x": x, "y": y, "quantity": stacked[layer, y, x]}
-        copy: Copy = {name: column.astype(np.float64).tobytes() for name, column in numbers.items()}
-        return copy | {"type": Coded(layer, tuple(grids))}
+        copy: PackedTable = {
+            name: column.astype(np.float64).tobytes() for name, column in numbers.items()
+        }
+        return copy | {"type": Categorical(layer, tuple(grids))}
 
     def layers(self) -> dict[str, Any]:
         loose = model_layers(self._model).items()
@@ -174,7 +176,7 @@ class NetworkReader(SpaceReader):
             )
         return sentences
 
-    def copy_positions(self, agents: Sequence[Any]) -> Copy:
+    def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         if (topology := self._read_topology()) != self._topology:
             self._topology = topology
             self._rebuild(*topology)
@@ -182,7 +184,7 @@ class NetworkReader(SpaceReader):
             nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
             return _position_columns(map(self._positions.get, nodes))
         nodes = [_agent_node(agent) for agent in agents]
-        numbers = packed_numbers(list(map(self._numbers.get, nodes)))
+        numbers = pack_numbers(list(map(self._numbers.get, nodes)))
         return _position_columns(map(self._positions.get, nodes)) | {"attributes.node": numbers}
 
     def _read_topology(self) -> tuple[list[Hashable], list[Link]]:
@@ -206,7 +208,7 @@ class NetworkReader(SpaceReader):
             ends = [(a, b) if self._numbers[a] <= self._numbers[b] else (b, a) for a, b in ends]
         numbers, positions = self._numbers, self._positions
         rows = {Edge(numbers[a], numbers[b], *positions[a], *positions[b]) for a, b in ends}
-        self.edges = EdgeColumns.of(sorted(rows))
+        self.edges = EdgeColumns.from_edges(sorted(rows))
 
     def _number_nodes(self, nodes: list[Hashable]) -> None:
         """Give each new node an integer: its own if it has one, or else the next unused one."""
@@ -265,8 +267,8 @@ def _subclasses_named(classes: tuple[type, ...], name: str) -> set[type]:
     return {cls for cls in classes if any(base.__name__ == name for base in cls.__mro__)}
 
 
-def _position_columns(positions: Iterable[Any]) -> Copy:
-    x, y = packed_points(list(positions))
+def _position_columns(positions: Iterable[Any]) -> PackedTable:
+    x, y = pack_points(list(positions))
     return {"x": x, "y": y}
 
 

@@ -10,8 +10,8 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.table.source import SourceTable
 from vmt_recorder.hosts.table.values import parse_numbers
 from vmt_recorder.limits import MAX_AGENTS, MAX_STEP
-from vmt_recorder.model.values import LARGEST_EXACT_INTEGER, NO_AGENT, Ints
-from vmt_recorder.wording import counted
+from vmt_recorder.model.values import MAX_EXACT_INTEGER, NO_AGENT, Ints
+from vmt_recorder.wording import format_count
 
 _MAX_EXAMPLES = 3
 
@@ -50,7 +50,7 @@ def _column_without_blanks(source: SourceTable, role: str) -> Any:
     column = source.use_column(source.find_column(role), role)
     if blanks := int(column.isna().sum()):
         raise source.error_with_fix(
-            f"The column {column.name!r} is empty in {counted(blanks, 'row')}, and every row "
+            f"The column {column.name!r} is empty in {format_count(blanks, 'row')}, and every row "
             f"needs its {role}.",
             f"dropna(subset=[{column.name!r}])",
         )
@@ -105,7 +105,7 @@ def _as_exact_integer(value: object) -> int | None:
     """Convert an id to an integer, or return None if that loses something, as for "007" or 1.5."""
     if isinstance(value, str) and value.removeprefix("-").isdecimal() and len(value) <= 20:
         value = int(value) if str(int(value)) == value else None
-    elif isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_INTEGER:
+    elif isinstance(value, float) and value.is_integer() and abs(value) <= MAX_EXACT_INTEGER:
         value = int(value)
     if isinstance(value, int | np.integer) and abs(int(value)) < -NO_AGENT:
         return int(value)
@@ -118,7 +118,7 @@ def _duplicate_rows_error(
     table = source.table
     pairs = table[[step, agent]].iloc[repeats].drop_duplicates().head(_MAX_EXAMPLES)
     examples = ", ".join(map(str, zip(pairs[step].tolist(), pairs[agent].tolist(), strict=True)))
-    cause = f"A (step, id) comes again in {counted(len(repeats), 'row')}, such as {examples}."
+    cause = f"A (step, id) comes again in {format_count(len(repeats), 'row')}, such as {examples}."
     if (name := _find_run_column(source, [step, agent])) is None:
         return source.error_with_fix(cause, f"drop_duplicates([{step!r}, {agent!r}], keep='last')")
     return source.error_with_fix(

@@ -18,7 +18,7 @@ from vmt_recorder.hosts.table.values import (
 )
 from vmt_recorder.limits import MAX_WORLD_SIDE
 from vmt_recorder.model.values import Floats
-from vmt_recorder.wording import counted
+from vmt_recorder.wording import format_count
 
 _MAX_COORDINATE = MAX_WORLD_SIDE // 4
 _MARGIN_FRACTION = 0.02
@@ -35,7 +35,7 @@ def read_positions(source: SourceTable, keys: RowKeys) -> Positions:
         return _lay_out_in_rows(source, keys)
     if count := int(unplaced.sum()):
         source.omissions.append(
-            f"The position is missing in {counted(count, 'row')}. Such an agent is not drawn."
+            f"The position is missing in {format_count(count, 'row')}. Such an agent is not drawn."
         )
     world = _enclosing_world(arrays["x"][~unplaced], arrays["y"][~unplaced])
     return {name: nan_to_absent(each) for name, each in arrays.items()}, world

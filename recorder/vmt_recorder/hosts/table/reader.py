@@ -11,8 +11,8 @@ from vmt_recorder.hosts.table.positions import read_positions
 from vmt_recorder.hosts.table.source import SourceTable
 from vmt_recorder.hosts.table.values import read_values
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.copies import Copy
-from vmt_recorder.model.losses import CAVEATS_KEY
+from vmt_recorder.model.copies import PackedTable
+from vmt_recorder.model.omissions import MODEL_OMISSIONS_KEY
 from vmt_recorder.model.records import RecordingLevel
 
 
@@ -23,7 +23,7 @@ class TableReader(HostReader):
     """
 
     default_level = RecordingLevel.SUMMARY
-    unknown = ("trade_count", "collections")
+    unknown_counts = ("trade_count", "collections")
 
     def __init__(self, table: Any) -> None:
         super().__init__(table)
@@ -32,8 +32,8 @@ class TableReader(HostReader):
         positions, self._world = read_positions(source, keys)
         labels = {} if keys.labels is None else {"label": keys.labels}
         # Redacting whole columns also finds a credential that an earlier step quotes.
-        values = self.redactor.states(read_values(source))
-        source.omissions += self.redactor.caveats()
+        values = self.redactor.redact_states(read_values(source))
+        source.omissions += self.redactor.model_omissions()
         self._arrays = {"id": keys.ids, **labels, **positions} | {
             name: np.array(column, object) if isinstance(column, list) else column
             for name, column in values.items()
@@ -42,16 +42,16 @@ class TableReader(HostReader):
         self._step = min(self._rows_by_step)
 
     def metadata(self) -> Mapping[str, Any]:
-        return self._world | {CAVEATS_KEY: self.source.omissions}
+        return self._world | {MODEL_OMISSIONS_KEY: self.source.omissions}
 
-    def copy_agents(self, level: RecordingLevel | None) -> Copy:
+    def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         rows = self._rows_by_step[self._step]
         return {
             name: array[rows].tolist() if array.dtype == object else array[rows].tobytes()
             for name, array in self._arrays.items()
         }
 
-    def read_agents(self, level: RecordingLevel | None) -> Copy:
+    def read_agents(self, level: RecordingLevel | None) -> PackedTable:
         # The ids are already unique and the text is already redacted.
         return self.copy_agents(level)
 
@@ -61,5 +61,5 @@ class TableReader(HostReader):
         for step in self._rows_by_step:
             self._step = step
             capture = self.read(step)
-            capture.before, previous_agents = previous_agents, capture.agents
+            capture, previous_agents = capture._replace(before=previous_agents), capture.agents
             yield capture

@@ -10,7 +10,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.table.source import SourceTable
 from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.limits import MAX_COLUMNS
-from vmt_recorder.model.values import ABSENT, LARGEST_EXACT_INTEGER, Floats, optional_text, text_of
+from vmt_recorder.model.values import ABSENT, MAX_EXACT_INTEGER, Floats, to_optional_text, to_text
 
 ColumnArrays = dict[str, Any]
 """Whole-table NumPy arrays of floats or text, under names such as `x` and `attributes.wealth`."""
@@ -40,7 +40,7 @@ def read_values(source: SourceTable) -> ColumnArrays:
     if name is not None and source.table[name].dtype.kind in "iuf":
         arrays["utility"] = nan_to_absent(parse_numbers(source.use_column(name, "utility")))
     for name in source.unused_columns():
-        arrays |= _read_column(source, text_of(name), source.table[name])
+        arrays |= _read_column(source, to_text(name), source.table[name])
     if len(arrays) > MAX_COLUMNS:
         raise RecordingError(
             f"With its tuples and dicts taken apart, the table has {len(arrays):,} columns, and a "
@@ -52,7 +52,7 @@ def read_values(source: SourceTable) -> ColumnArrays:
 def _read_column(source: SourceTable, name: str, column: Any) -> ColumnArrays:
     if column.dtype.kind in "biuf":
         numbers = parse_numbers(column)
-        if column.dtype.kind in "iu" and (np.abs(numbers) >= LARGEST_EXACT_INTEGER).any():
+        if column.dtype.kind in "iu" and (np.abs(numbers) >= MAX_EXACT_INTEGER).any():
             return _read_object_column(source, name, column)
         return {f"attributes.{name}": nan_to_absent(numbers)}
     inferred = pd.api.types.infer_dtype(column)
@@ -64,8 +64,10 @@ def _read_column(source: SourceTable, name: str, column: Any) -> ColumnArrays:
 
 
 def _as_text(column: Any) -> Any:
-    codes, distinct = (column if column.dtype != object else column.map(optional_text)).factorize()
-    names = np.array([*map(text_of, distinct), None], object)
+    codes, distinct = (
+        column if column.dtype != object else column.map(to_optional_text)
+    ).factorize()
+    names = np.array([*map(to_text, distinct), None], object)
     return names[np.where(column.isna(), -1, codes)]
 
 

@@ -1,0 +1,162 @@
+"""`open_run`, and the `Run` through which users read a recording."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from vmt_playback import tables
+from vmt_recorder.accounts import Explanation, explain_step
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model import PlaybackFrame
+from vmt_recorder.run import RedactedRun, RunReader, open_reader
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Run:
+    """An open recording. Get one from `open_run`, and close it or use it in a `with` block.
+
+    Ranges of steps include both ends. In a table, what was not recorded is NaN or None.
+    """
+
+    __slots__ = ("_reader",)
+
+    def __init__(self, reader: RunReader) -> None:
+        self._reader = reader
+
+    def __repr__(self) -> str:
+        run = self._reader
+        if not run.has_frames:
+            return f"<Run {str(run.path)!r}: no steps yet>"
+        facts = [f"{run.title!r}", f"steps {run.first_step:,} to {run.last_step:,}"]
+        facts.append(f"level {run.level.name}" if run.debug else "no .vmtrec")
+        if not run.has_playback:
+            facts.append("no .vmtplay")
+        if run.omissions:
+            facts.append("see .omissions for what is missing")
+        return f"<Run {str(run.path)!r}: {', '.join(facts)}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the run's files."""
+        self._reader.close()
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """A copy of the facts stored about the run, such as its `seed` and `goods`."""
+        return deepcopy(self._reader.metadata)
+
+    @property
+    def omissions(self) -> tuple[str, ...]:
+        """Sentences on what the recording is missing. Empty if it is complete."""
+        return self._reader.omissions
+
+    @property
+    def first_step(self) -> int:
+        """The step of the first frame, which is 0 unless recording began later."""
+        return self._reader.first_step
+
+    @property
+    def last_step(self) -> int:
+        """The step of the last frame."""
+        return self._reader.last_step
+
+    def frame(self, step: int) -> PlaybackFrame:
+        """Return the world after a step: its agents, resources, trades and transfers."""
+        self._check_step(step)
+        return tables.exact_frame(self._reader, self._reader.frame(step)).to_frame()
+
+    def explain(self, step: int, *, agent: int) -> Explanation:
+        """Explain what an agent did in a step and why, as the viewer's Agent tab does."""
+        self._check_step(step)
+        return explain_step(RedactedRun(self._reader.files), step, agent)
+
+    def agents(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
+        """Return a row for each agent at each step, with its position, attributes and states."""
+        self._require_agents("agents")
+        return self._table(tables.agents_table, first_step, last_step)
+
+    def decisions(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
+        """Return a row for each agent's decision at each step, with its reason."""
+        return self._table(tables.decisions_table, first_step, last_step)
+
+    def trades(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
+        """Return a row for each trade, with its `price` in the second good for one of the first."""
+        self._require_agents("trades")
+        table = self._table(tables.trades_table, first_step, last_step)
+        if not self._reader.reports_trades:
+            self._warn_not_reported("trades")
+        return table
+
+    def transfers(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
+        """Return a row for each one-way movement of goods, such as a gift or a tax."""
+        self._require_agents("transfers")
+        table = self._table(tables.transfers_table, first_step, last_step)
+        if table.empty and not self._reader.reports_transfers:
+            self._warn_not_reported("transfers")
+        return table
+
+    def steps(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
+        """Return a row for each step, with its totals and a column for each metric."""
+        return self._table(tables.steps_table, first_step, last_step)
+
+    def query(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> "DataFrame":
+        """Run one read-only SQL statement on the `.vmtrec`, with `?` or `:name` for parameters."""
+        if (debug := self._reader.debug) is None:
+            raise RecordingError(f"SQL needs the run's .vmtrec. {self._reader.notice}")
+        result = debug.query(sql, parameters)
+        if result.truncated:
+            raise RecordingError(
+                f"The result is too large: it was cut off after {len(result.rows):,} rows. "
+                "Select fewer rows with WHERE or LIMIT."
+            )
+        return _data_frame(result.rows, columns=list(result.columns))
+
+    def _table(self, build: tables.Builder, first: int | None, last: int | None) -> "DataFrame":
+        if first is not None and last is not None and first > last:
+            raise RecordingError(f"first_step {first} comes after last_step {last}. Swap them.")
+        if first is not None and first > self.last_step:
+            self._reader.check_step(first)
+        if last is not None and last < self.first_step:
+            self._reader.check_step(last)
+        end = self.last_step if last is None else min(last, self.last_step)
+        return _data_frame(build(self._reader, max(first or 0, self.first_step), end))
+
+    def _check_step(self, step: int) -> None:
+        run = self._reader
+        self._require_agents("agents")
+        run.check_step(step)
+        if step in run.gaps or not run.steps_between(step, step):
+            raise RecordingError(f"Step {step:,} of {run.path} is not recorded.")
+
+    def _require_agents(self, what: str) -> None:
+        if not self._reader.has_agents:
+            raise RecordingError(
+                f"{self._reader.path} holds only totals, and no {what}. "
+                "Use steps(), or the run's .vmtplay."
+            )
+
+    def _warn_not_reported(self, what: str) -> None:
+        name = self._reader.name
+        message = f"The simulation of {name} does not report its {what}: it may have some."
+        warnings.warn(message, stacklevel=3)
+
+
+def open_run(path: str | Path, *, debug: str | Path | None = None) -> Run:
+    """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
+    return Run(open_reader(path, debug=debug))
+
+
+def _data_frame(data: Any, **options: Any) -> "DataFrame":
+    # Imported late, because pandas takes longer to load than a run takes to open.
+    from pandas import DataFrame
+
+    return DataFrame(data, **options)

@@ -1,0 +1,15 @@
+"""Explain in sentences what an agent did in a step, and why."""
+
+from vmt_recorder.accounts.absences import Absence, LifeEvent, births_and_deaths, explain_absence
+from vmt_recorder.accounts.account import (
+    Account,
+    StepLink,
+    account_from_frame,
+    agent_heading,
+    build_account,
+    read_account,
+)
+from vmt_recorder.accounts.reasons import WeighedOption
+from vmt_recorder.accounts.recorded_step import read_steps
+from vmt_recorder.accounts.sentences import describe_trade, explain_not_recorded, trade_gains
+from vmt_recorder.accounts.text import Explanation, explain_step

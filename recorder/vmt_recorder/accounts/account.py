@@ -1,0 +1,356 @@
+"""Put together the account of an agent's step, which the window, pages and `Run.explain` show."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from vmt_recorder.accounts import reasons, sentences
+from vmt_recorder.accounts.reasons import WeighedOption
+from vmt_recorder.accounts.recorded_step import AgentLookup, Pairing, RecordedStep, read_step
+from vmt_recorder.accounts.value_changes import (
+    FormattedValue,
+    ValueChange,
+    changes_between,
+    describe_changes,
+    format_values,
+)
+from vmt_recorder.economics.market import TAX_KINDS
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.records import INFERRED, DecisionRecord
+from vmt_recorder.model.world import metadata_names
+from vmt_recorder.run.events import MAX_TRADES_SHOWN
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.wording import format_number, format_position, join_words
+
+_VALUES_TITLE = "States and attributes"
+
+
+@dataclass(frozen=True, slots=True)
+class StepLink:
+    """A clickable phrase that jumps to another step."""
+
+    text: str
+    step: int
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """What one agent did in one step and why, in sentences.
+
+    A field is None or empty where there is nothing to say.
+    """
+
+    step: int
+    agent: PlaybackAgentState
+    decision: DecisionRecord | None
+    what: str | None
+    why: str | None
+    details: list[str]
+    """More about a trade: its terms, its share of the utility gain, and the rejected partners."""
+    links: list[StepLink]
+    inferred: bool
+    """Whether the action was inferred from the change of state, not reported by the simulation."""
+    missing: bool
+    """Whether the decision should have been recorded but is absent from the file."""
+    omission: str | None
+    """A sentence on what is missing from the recording that this account needed."""
+    footnotes: list[str]
+    """Sentences on how far the account can be relied on."""
+    utility: str | None
+    """The agent's utility as text, such as "4.20 → 4.50"."""
+    gain: str | None
+    """The change in utility over the whole step as text, excluding any outside edit."""
+    options: list[WeighedOption]
+    no_options: str | None
+    """A sentence to show in place of `options` when there are none."""
+    changes: list[ValueChange] | None
+    """The states and attributes that the step changed. Empty for a newborn, and None if unknown."""
+    values: list[FormattedValue]
+    """All the agent's states and attributes, formatted for display."""
+    values_title: str
+
+
+def read_account(run: RunReader, step: int, agent_id: int) -> Account | None:
+    """Return an agent's account of `step`, or None if the agent is not in that frame."""
+    recorded = read_step(run, step, agent_id)
+    agent = recorded.now.get(agent_id)
+    return build_account(recorded, agent) if agent else None
+
+
+def account_from_frame(run: RunReader, frame: FrameColumns, agent: PlaybackAgentState) -> Account:
+    """Return a partial account from one frame alone, to show while decisions are loading."""
+    return build_account(RecordedStep(run, AgentLookup(frame)), agent)
+
+
+def build_account(step: RecordedStep, agent: PlaybackAgentState) -> Account:
+    """Return an agent's account from a step whose records have already been read."""
+    return _AccountBuilder(step, agent).account()
+
+
+def agent_heading(run: RunReader, agent_id: int) -> str:
+    """Return a heading with an agent's name and id: "Ann (agent 0)", or "Agent 3"."""
+    name = run.names.unique_name(agent_id)
+    return f"{name} (agent {agent_id})" if name else f"Agent {agent_id}"
+
+
+class _AccountBuilder:
+    def __init__(self, step: RecordedStep, agent: PlaybackAgentState) -> None:
+        self.step, self.run, self.agent, self.names = step, step.run, agent, step.run.names
+        self.previous = step.before.get(agent.id) if step.before else None
+        self.recorded = step.decisions.get(agent.id)
+        self.decision = self.recorded or self._decision_from_frames()
+        self.trades, self.edits = step.trades[agent.id], step.edits(agent.id)
+        self.sides = [sentences.trade_side(trade, agent.id) for trade in self.trades]
+        self.not_recorded_reason = sentences.explain_not_recorded(
+            "decisions", step.level, self.run.files
+        )
+        self.is_first = step.frame.step == self.run.first_step
+        self.missing = not (self.not_recorded_reason or self.recorded or self.is_first)
+        self.quoted_attributes = {
+            call.partition(":")[0] for call in metadata_names(self.run.metadata, "calls")
+        }
+        """The attributes shown as quotes beside agents. Reasons mention these, so changes do not.
+        """
+        self.start, self.changes = self._utility_at_start(), self._changes()
+
+    def account(self) -> Account:
+        step, agent, recorded = self.step, self.agent, self.recorded
+        now, start, options = agent.utility, self.start, step.options[agent.id]
+        gain = None if now is None or start is None or _is_close(now, start) else now - start
+        why, pairing = recorded and reasons.describe_reason(step, recorded), self._earlier_pairing()
+        details = (
+            self._trade_terms(),
+            self._gain_from_trade(),
+            pairing and self._rejected_partners(pairing),
+        )
+        # A trade that the simulation reported is no guess, even if it named no decision.
+        inferred = bool(recorded and recorded.source == INFERRED) and (
+            not self.trades or any(trade.source == INFERRED for trade in self.trades)
+        )
+        is_exact = "attributes" in self.run.exact_fields(step.frame.step)
+        utility = f"{format_number(start)} → {format_number(now)}" if gain else format_number(now)
+        paired = pairing and pairing.decision.step
+        return Account(
+            step=step.frame.step,
+            agent=agent,
+            decision=recorded,
+            what=" ".join(self._action_sentences()) or None,
+            why=why or None,
+            details=[detail for detail in details if detail],
+            links=[StepLink(f"Go to step {paired:,}, when they paired", paired)] if paired else [],
+            inferred=inferred,
+            missing=self.missing,
+            omission=" ".join(self._omissions()) or None,
+            footnotes=list(self._footnotes(inferred, has_reason=bool(why), has_gain=bool(gain))),
+            utility=None if now is None else utility,
+            gain=format_number(gain, signed=True) if gain else None,
+            options=reasons.rank_options(step, recorded, options) if recorded else [],
+            no_options=None if options or inferred or not recorded else self._no_options(recorded),
+            changes=self.changes,
+            values=format_values(agent, self.changes or ()),
+            values_title=_VALUES_TITLE if is_exact else f"{_VALUES_TITLE}, at the latest snapshot",
+        )
+
+    def _changes(self) -> list[ValueChange] | None:
+        step = self.step.frame.step
+        if self.step.before is None:
+            return None
+        if self.previous is None:
+            return []
+        is_exact = all("attributes" in self.run.exact_fields(each) for each in (step - 1, step))
+        return changes_between(self.previous, self.agent) if is_exact else None
+
+    def _decision_from_frames(self) -> DecisionRecord | None:
+        """Rebuild the decision from the frames when no `.vmtrec` has it. It has no reason."""
+        agent, partner = self.agent, self.agent.partner_id
+        if agent.action is None:
+            return None
+        if agent.action == "unpair" and self.previous is not None:
+            partner = self.previous.partner_id
+        return DecisionRecord(
+            *(self.step.frame.step, agent.id, (agent.x, agent.y), {}, {}, agent.utility),
+            decision_type=agent.action,
+            target_position=agent.target,
+            trade_partner_id=partner,
+            intent=agent.intent,
+        )
+
+    def _action_sentences(self) -> Iterator[str]:
+        agent, previous, decision = self.agent, self.previous, self.decision
+        is_newborn = self.step.before is not None and previous is None
+        if is_newborn:
+            yield f"Was born, and is at {format_position(agent.x, agent.y, brief=True)}."
+        yield from self._rule_changes()
+        transfers = self.step.transfers[agent.id]
+        on_trades = [each for each in transfers if each.kind in TAX_KINDS]
+        others = [each for each in transfers if each.kind not in TAX_KINDS]
+        yield from sentences.describe_transfers(others, agent.id, self.names)
+        if self.trades:
+            yield sentences.describe_trades(self.trades, agent.id, self.names)
+        elif decision and not (is_newborn and decision.decision_type == "idle"):
+            yield from self._describe_decision(decision)
+            is_new = (
+                previous is not None and agent.partner_id != previous.partner_id and not self.edits
+            )
+            if is_new and agent.partner_id is not None and decision.decision_type != "pair":
+                yield f"Also paired with {self.names.mention(agent.partner_id)}."
+        elif self.is_first:
+            yield "The recording starts here."
+        yield from sentences.describe_transfers(on_trades, agent.id, self.names)
+        yield from describe_changes(
+            [each for each in self.changes or () if each.name not in self.quoted_attributes]
+        )
+        if self.edits:
+            yield sentences.describe_edits(self.edits)
+
+    def _rule_changes(self) -> Iterator[str]:
+        """Name this step's rule changes that affect the agent or that gave or took its goods."""
+        gifted = any(each.kind == "gift" for each in self.step.transfers[self.agent.id])
+        for change in self.run.changes:
+            is_now = change.step == self.step.frame.step
+            if is_now and (change.affects(self.agent.kind) or (gifted and not change.settings)):
+                yield f"The change “{change.name}” took effect."
+
+    def _describe_decision(self, decision: DecisionRecord) -> Iterator[str]:
+        facts, agent = (
+            reasons.TemplateFacts(self.step, decision, self.step.consumer_after),
+            self.agent,
+        )
+        if decision.decision_type == "collect":
+            action_text = sentences.describe_collection(self.step.collected(agent.id), decision)
+        else:
+            action_text = sentences.describe_action(
+                decision, self.step.events[agent.id], self.names
+            )
+        if decision.reason and (own := facts.render("deeds")):
+            yield own
+        elif (
+            action_text != sentences.STOOD_STILL
+            or self.quoted_attributes
+            or not (agent.states or agent.attributes or self.changes)
+        ):
+            yield action_text
+        elif not self.changes:
+            is_same = (
+                self.changes == []
+                and self.previous
+                and _without_values_or_action(self.previous) == _without_values_or_action(agent)
+            )
+            yield "Nothing recorded about it changed." if is_same else action_text
+
+    def _utility_at_start(self) -> float | None:
+        """Return the agent's utility at the start of the step, after any outside edit."""
+        now, earlier = self.agent.utility, self.previous.utility if self.previous else None
+        gain = self.recorded.utility_gain if self.recorded else None
+        start = None if now is None or gain is None else now - gain
+        if not self.edits:
+            return earlier if self.recorded is None else start
+        if holder := self.step.consumer_at_start(self.agent.id):
+            return holder.utility
+        # A simulation may notice a gift only in its next step, which then seems to earn it.
+        unnoticed = start is not None and earlier is not None and _is_close(start, earlier)
+        return None if unnoticed and any(edit.good for edit in self.edits) else start
+
+    def _trade_terms(self) -> str | None:
+        if len(self.trades) != 1:
+            return None
+        (trade,) = self.trades
+        after = [self.step.consumer_after(each) for each in (trade.agent1_id, trade.agent2_id)]
+        return sentences.describe_terms(trade, after, self.run.world.goods, self.names)
+
+    def _gain_from_trade(self) -> str | None:
+        """Say how much of the step's utility change came from trading, if not all of it did."""
+        gains = [side.gain for side in self.sides if side.gain is not None]
+        if (
+            not gains
+            or len(gains) < len(self.sides)
+            or len(self.step.frame.trades) > MAX_TRADES_SHOWN
+        ):
+            return None
+        traded, now = sum(gains), self.agent.utility
+        traded = 0 if now is not None and _is_close(now + traded, now) else traded
+        text = f"Trading changed utility by {format_number(traded, signed=True)}"
+        if now is None or self.start is None:
+            return f"{text}." if self.step.level or not self.run.debug else None
+        if _is_close(self.start + traded, now):
+            return None
+        whole, rest = (format_number(now - self.start - part, signed=True) for part in (0, traded))
+        goods = self._other_holding_changes()
+        return f"{text}, and the rest of the step{goods} by {rest}: {whole} in all."
+
+    def _other_holding_changes(self) -> str:
+        """Return, in brackets, how holdings changed other than by trades and outside edits."""
+        if self.previous is None:
+            return ""
+        gained = [*_holdings(self.agent), *(side.gave for side in self.sides)]
+        spent = [*_holdings(self.previous), *(side.got for side in self.sides)]
+        spent += [(edit.quantity, edit.good) for edit in self.edits if edit.good]
+        taxes = (each for each in self.step.transfers[self.agent.id] if each.kind in TAX_KINDS)
+        spent += [(sentences.quantity_received(each, self.agent.id), each.good) for each in taxes]
+        balance = sentences.describe_balance(gained, spent)
+        return f" ({balance})" if balance else ""
+
+    def _earlier_pairing(self) -> Pairing | None:
+        partner = self.agent.partner_id
+        if partner is None or all(side.partner_id != partner for side in self.sides):
+            return None
+        pairing = self.step.find_pairing(self.agent.id, partner)
+        return pairing if pairing and pairing.decision.step < self.step.frame.step else None
+
+    def _rejected_partners(self, pairing: Pairing) -> str | None:
+        others = [
+            f"{self.names.mention(other)} ({weighed.verdict[:1].lower()}{weighed.verdict[1:]})"
+            for weighed in reasons.rank_options(self.step, pairing.decision, pairing.options)
+            if (other := weighed.option.partner_id) is not None and other != self.agent.partner_id
+        ]
+        if others:
+            return f"Passed over when they paired: {join_words(others)}."
+        return (
+            "No other partner was among the options when they paired." if pairing.options else None
+        )
+
+    def _omissions(self) -> Iterator[str]:
+        if self.missing and self.run.is_live:
+            yield "Its decision at this step has not been written yet."
+        elif self.missing:
+            yield "Its decision at this step is missing from the recording."
+        if (trades := len(self.step.frame.trades)) > MAX_TRADES_SHOWN:
+            yield f"There were {trades:,} trades."
+            yield f"Only the last {MAX_TRADES_SHOWN:,} trades are counted."
+
+    def _footnotes(self, inferred: bool, *, has_reason: bool, has_gain: bool) -> Iterator[str]:
+        if inferred:
+            yield "Inferred from the change of state."
+        is_loaded = self.step.level is not None or self.run.debug is None
+        if self.decision and is_loaded and not (has_reason or self.missing or self.is_first):
+            yield self.not_recorded_reason or "The simulation gave no reason."
+        earlier = self.previous.utility if self.previous else None
+        if self.edits and self.agent.utility is not None and self.start is None:
+            yield "What the step did to utility cannot be told from what the edit did."
+        elif self.edits and earlier is not None and not _is_close(self.start or 0, earlier):
+            change = format_number((self.start or 0) - earlier, signed=True)
+            yield f"The edit changed utility by {change}, which is no part of the step’s gain."
+        elif has_gain and self.not_recorded_reason:
+            yield "The change in utility is all that since the step before, whatever its cause."
+
+    def _no_options(self, decision: DecisionRecord) -> str:
+        if decision.alternatives_considered == 0:
+            return "None were weighed in this step."
+        not_recorded_reason = sentences.explain_not_recorded(
+            "options", self.step.level, self.run.files
+        )
+        return not_recorded_reason or "None were recorded."
+
+
+def _holdings(agent: PlaybackAgentState) -> list[sentences.GoodAmount]:
+    inventories = agent.carrying_inventory, agent.home_inventory
+    return [(quantity, good) for held in inventories for good, quantity in held.items()]
+
+
+def _without_values_or_action(agent: PlaybackAgentState) -> PlaybackAgentState:
+    return replace(agent, states={}, attributes={}, action=None, intent=None)
+
+
+def _is_close(one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=1e-12)

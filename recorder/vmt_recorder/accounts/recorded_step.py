@@ -1,0 +1,200 @@
+"""Read everything recorded about one step, from which agents' accounts are written."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from vmt_recorder.accounts.sentences import GoodAmount, quantity_received
+from vmt_recorder.economics.swaps import Consumer
+from vmt_recorder.formats.vmtrec.layout import OPTION_COLUMNS
+from vmt_recorder.model.agent_changes import align_earlier_state
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.flows import net_flows, unexplained_changes
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.records import (
+    DecisionRecord,
+    EventRecord,
+    OptionRecord,
+    RecordingLevel,
+    TradeRecord,
+    TransferRecord,
+)
+from vmt_recorder.run.events import MAX_TRADES_SHOWN, frame_if_readable
+from vmt_recorder.run.reader import RunReader
+
+_MAX_PARTNERSHIP_STEPS = 5_000
+_LAST_PAIRING_SQL = """SELECT step FROM steps s WHERE step BETWEEN :first AND :last AND EXISTS (
+    SELECT 1 FROM partnerships p WHERE p.step = s.step AND action = 'pair'
+    AND agent1_id IN (:one, :other) AND agent2_id IN (:one, :other)
+) ORDER BY step DESC LIMIT 1"""
+
+
+class AgentLookup:
+    """Looks up a frame's agents by id. With `everyone`, it decodes them all up front."""
+
+    def __init__(self, frame: FrameColumns, *, everyone: bool = False) -> None:
+        self.frame = frame
+        states = frame.agents.records() if everyone else ()
+        self._cache: dict[int, PlaybackAgentState | None] = {each.id: each for each in states}
+
+    def get(self, agent_id: int) -> PlaybackAgentState | None:
+        if agent_id not in self._cache:
+            self._cache[agent_id] = self.frame.agents.state_of(agent_id)
+        return self._cache[agent_id]
+
+
+class RecordedStep:
+    """The frames, decisions, events and trades of one step.
+
+    `before` is None if the previous frame is not recorded. `level` is None until `add_records` has
+    supplied the data from the `.vmtrec`.
+    """
+
+    def __init__(self, run: RunReader, now: AgentLookup, before: AgentLookup | None = None) -> None:
+        self.run, self.frame, self.now, self.before = run, now.frame, now, before
+        self.level: RecordingLevel | None = None
+        self.decisions: dict[int, DecisionRecord] = {}
+        self.options: dict[int, list[OptionRecord]] = defaultdict(list)
+        self.events: dict[int, list[EventRecord]] = defaultdict(list)
+        self.trades: dict[int, list[TradeRecord]] = defaultdict(list)
+        for trade in self.frame.trades[-MAX_TRADES_SHOWN:]:
+            for agent_id in {trade.agent1_id, trade.agent2_id}:
+                self.trades[agent_id].append(trade)
+
+    def add_records(
+        self, decisions: Sequence[DecisionRecord], events: Sequence[EventRecord]
+    ) -> None:
+        self.level = self.run.level
+        self.decisions = {each.agent_id: self._corrected(each) for each in decisions}
+        for event in events:
+            self.events[event.agent_id].append(event)
+
+    def _corrected(self, decision: DecisionRecord) -> DecisionRecord:
+        """Correct engine version 1, which blamed the quota when another agent took a resource."""
+        if decision.reason != "quota_reached" or self.run.metadata.get("engine_version") != 1:
+            return decision
+        agents, (x, y) = self.frame.agents, decision.position
+        is_taken = (agents.action.equals("collect") & (agents.x == x) & (agents.y == y)).any()
+        return replace(decision, reason="lost_resource") if is_taken else decision
+
+    @cached_property
+    def transfers(self) -> dict[int | None, list[TransferRecord]]:
+        """The transfers that each agent gave or received, by agent id."""
+        found = defaultdict(list)
+        for transfer in self.frame.transfers:
+            for agent_id in {transfer.giver_id, transfer.receiver_id}:
+                found[agent_id].append(transfer)
+        return found
+
+    def edits(self, agent_id: int) -> list[EventRecord]:
+        return [event for event in self.events[agent_id] if event.kind == "edit"]
+
+    def collected(self, agent_id: int) -> list[GoodAmount]:
+        """Return what an agent collected in this step. Empty if that is not known.
+
+        Version 1.1 counted transfers into its `collect` events. So wherever the agent had one, the
+        amounts are worked out again from its holdings.
+        """
+        if not self.transfers[agent_id]:
+            events = (each for each in self.events[agent_id] if each.kind == "collect")
+            return [(each.quantity, each.good) for each in events if each.good]
+        # Without the events of a .vmtrec, an outside edit could pass for a harvest.
+        if self.before is None or agent_id not in self.decisions:
+            return []
+        now, was = (
+            each.frame.agents.take(each.frame.agents.id == agent_id)
+            for each in (self.now, self.before)
+        )
+        flows = net_flows(now, self.trades[agent_id], self.transfers[agent_id])
+        for edit in self.edits(agent_id):
+            if edit.good:
+                flows[edit.good] = flows.get(edit.good, np.zeros(len(now))) + (edit.quantity or 0)
+        changes = unexplained_changes(flows, now, align_earlier_state(now, was))
+        return [(float(units[0]), good) for good, units in changes.items() if units[0] > 0]
+
+    def consumer_after(self, agent_id: int) -> Consumer | None:
+        """Return the agent's preference and goods at the end of the step."""
+        return Consumer.from_agent(self.now.get(agent_id), self.run.world.goods)
+
+    def consumer_at_decision(self, agent_id: int) -> Consumer | None:
+        """Return the agent's preference and goods when it decided, after edits and gifts."""
+        edited = self.consumer_at_start(agent_id)
+        gifts = [each for each in self.transfers[agent_id] if each.kind == "gift"]
+        received_goods = [(each.good, quantity_received(each, agent_id)) for each in gifts]
+        goods = self.run.world.goods
+        return edited and edited.plus(
+            *(sum(n for g, n in received_goods if g == good) for good in goods)
+        )
+
+    def consumer_at_start(self, agent_id: int) -> Consumer | None:
+        """Return the agent's preference and goods at the start of the step, after outside edits."""
+        goods, edits = self.run.world.goods, self.edits(agent_id)
+        holder = Consumer.from_agent(self.before.get(agent_id) if self.before else None, goods)
+        if holder is None or any(edit.good is None for edit in edits):
+            return None
+        return holder.plus(*(sum(e.quantity or 0 for e in edits if e.good == g) for g in goods))
+
+    def find_pairing(self, agent_id: int, partner_id: int) -> "Pairing | None":
+        """Return the decision with which an agent last paired with this partner, if recorded."""
+        debug, step = self.run.debug, self.frame.step
+        if debug is None or self.level is None:
+            return None
+        span = {"first": step - _MAX_PARTNERSHIP_STEPS, "last": step}
+        paired = debug.pages.read_integer(
+            _LAST_PAIRING_SQL, span | {"one": agent_id, "other": partner_id}
+        )
+        if paired is None or (self.run.coverage.gaps | self.run.coverage.without_decisions).within(
+            paired, step
+        ):
+            return None
+        decision = debug.decision(paired, agent_id)
+        return Pairing(decision, debug.options_at_step(paired, agent_id)) if decision else None
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    """An agent's decision at the step when it paired, and the options that it weighed then."""
+
+    decision: DecisionRecord
+    options: list[OptionRecord]
+
+
+def read_step(run: RunReader, step: int, agent_id: int) -> RecordedStep:
+    """Read a step with the decision and options of one agent."""
+    recorded = RecordedStep(
+        run, AgentLookup(run.frame(step)), _previous_agents(run, step, everyone=False)
+    )
+    if (debug := run.debug) is not None:
+        decision = debug.decision(step, agent_id)
+        recorded.add_records([decision] if decision else [], debug.events_at_step(step))
+        recorded.options[agent_id] = debug.options_at_step(step, agent_id)
+    return recorded
+
+
+def read_steps(run: RunReader, steps: Sequence[int]) -> Iterator[RecordedStep]:
+    """Read consecutive steps with every agent's decisions and options, in few queries."""
+    debug, columns = run.debug, ("step", "agent_id", *OPTION_COLUMNS)
+    options: dict[int, dict[int, list[OptionRecord]]] = defaultdict(lambda: defaultdict(list))
+    for rows in (
+        debug.pages.read_agent_pages("options", columns, steps[0], steps[-1]) if debug else ()
+    ):
+        for step, agent_id, *option in rows:
+            options[step][agent_id].append(OptionRecord(*option))
+    before = _previous_agents(run, steps[0], everyone=True)
+    for step in steps:
+        now = AgentLookup(run.frame(step), everyone=True)
+        follows = before and before.frame.step == step - 1 and step - 1 not in run.gaps
+        recorded = RecordedStep(run, now, before if follows else None)
+        if debug is not None:
+            recorded.add_records(debug.decisions_at_step(step), debug.events_at_step(step))
+            recorded.options = options[step]
+        yield recorded
+        before = now
+
+
+def _previous_agents(run: RunReader, step: int, *, everyone: bool) -> AgentLookup | None:
+    frame = frame_if_readable(run, step - 1)
+    return None if frame is None else AgentLookup(frame, everyone=everyone)

@@ -1,0 +1,296 @@
+"""Sentences that describe an agent's actions, trades and transfers from what was recorded."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vmt_recorder.economics.swaps import Consumer
+from vmt_recorder.model.records import (
+    DecisionRecord,
+    EventRecord,
+    RecordingLevel,
+    TradeRecord,
+    TransferRecord,
+)
+from vmt_recorder.run.files import MismatchedFilesError, RunFiles
+from vmt_recorder.run.names import AgentNames
+from vmt_recorder.wording import (
+    format_number,
+    format_position,
+    format_quantity,
+    format_sentence,
+    join_words,
+)
+
+GoodAmount = tuple[float | None, str]
+"""A quantity (None if it is not known) and the name of its good."""
+
+STOOD_STILL = "Stood still."
+
+_NO_NAMES = AgentNames()
+_TRANSFER_TEMPLATES = {
+    "gift": ("Gave {goods}{other}.", "Was given {goods}{other}."),
+    "tax": ("Paid {goods} in tax{other}.", "Took {goods} in tax{other}."),
+    "subsidy": ("Paid {goods} as a subsidy{other}.", "Got {goods} as a subsidy{other}."),
+    "income": ("Paid {goods} as income{other}.", "Got {goods} as income{other}."),
+    "production": ("Used {goods} in production{other}.", "Produced {goods}{other}."),
+    "consumption": ("Consumed {goods}{other}.", "Got {goods} to consume{other}."),
+}
+_DEFAULT_TRANSFER_TEMPLATES = (
+    "Gave up {goods}{other} ({kind}).",
+    "Received {goods}{other} ({kind}).",
+)
+_LEVEL_NEEDED = {
+    "decisions": ("agents’ reasons", RecordingLevel.ECONOMIC),
+    "options": ("options that agents weighed", RecordingLevel.FULL_DEBUG),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TradeSide:
+    """A trade from the point of view of one of its two agents."""
+
+    partner_id: int
+    gave: GoodAmount
+    got: GoodAmount
+    utility_before: float | None
+    gain: float | None
+
+
+def trade_side(trade: TradeRecord, agent_id: int) -> TradeSide:
+    first = trade.quantity_from_agent1, trade.good_from_agent1
+    second = trade.quantity_from_agent2, trade.good_from_agent2
+    gains = trade_gains(trade)
+    if agent_id == trade.agent1_id:
+        return TradeSide(trade.agent2_id, first, second, trade.agent1_utility_before, gains[0])
+    return TradeSide(trade.agent1_id, second, first, trade.agent2_utility_before, gains[1])
+
+
+def explain_not_recorded(what: str, level: RecordingLevel | None, files: RunFiles) -> str | None:
+    """Say why a run holds no "decisions" or "options". Return None if its level includes them.
+
+    `level` is None for a run with no usable `.vmtrec`.
+    """
+    absent, needed = _LEVEL_NEEDED[what]
+    if level is None:
+        return f"The {absent} are kept in a .vmtrec, and {_why_no_debug_file(files)}."
+    return f"This recording does not hold the {absent}." if level < needed else None
+
+
+def _why_no_debug_file(files: RunFiles) -> str:
+    if files.companion_error is None:
+        return "this run has none"
+    if isinstance(files.companion_error, MismatchedFilesError):
+        return "the one of this name is not marked as this run’s"
+    return "this run’s cannot be read"
+
+
+def describe_trade(
+    trade: TradeRecord, agent_id: int | None = None, names: AgentNames = _NO_NAMES
+) -> str:
+    """Describe a trade from the side of `agent_id` or, by default, in the third person."""
+    subject_id = trade.agent2_id if agent_id == trade.agent2_id else trade.agent1_id
+    side = trade_side(trade, subject_id)
+    gave, got, partner = (
+        format_quantity(*side.gave),
+        format_quantity(*side.got),
+        names.mention(side.partner_id),
+    )
+    if subject_id == agent_id:
+        return f"Traded {gave} for {got} with {partner}."
+    return f"{names.title(subject_id)} gave {gave} to {partner} for {got}."
+
+
+def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
+    """Return the utility gained by the first and the second agent, or None where not recorded."""
+
+    def gain(before: float | None, after: float | None) -> float | None:
+        return None if before is None or after is None else after - before
+
+    return (
+        gain(trade.agent1_utility_before, trade.agent1_utility_after),
+        gain(trade.agent2_utility_before, trade.agent2_utility_after),
+    )
+
+
+def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: AgentNames) -> str:
+    """Describe an agent's trades in one step: the single trade, or the totals of several."""
+    if len(trades) == 1:
+        return describe_trade(trades[0], agent_id, names)
+    sides = [trade_side(trade, agent_id) for trade in trades]
+    partners = _name_agents([side.partner_id for side in sides], names)
+    gave, got = [side.gave for side in sides], [side.got for side in sides]
+    out, back = (
+        join_words([format_quantity(n, good) for good, n in _total_by_good(g).items()])
+        for g in (gave, got)
+    )
+    text = f"Made {len(trades):,} trades with {partners}: in all, gave {out} for {back}."
+    both_ways = _total_by_good(gave).keys() & _total_by_good(got).keys()
+    balance = both_ways and describe_balance(got, gave)
+    return f"{text} On balance: {balance}." if balance else text
+
+
+def quantity_received(transfer: TransferRecord, agent_id: int) -> float:
+    """Return what a transfer added to an agent's holding, which is negative for the giver."""
+    return transfer.quantity * (
+        (transfer.receiver_id == agent_id) - (transfer.giver_id == agent_id)
+    )
+
+
+def describe_transfers(
+    transfers: Sequence[TransferRecord], agent_id: int, names: AgentNames
+) -> Iterator[str]:
+    """Yield one sentence for each kind of transfer that the agent made or received."""
+    groups: dict[tuple[str, bool], list[TransferRecord]] = {}
+    for transfer in transfers:
+        groups.setdefault((transfer.kind, transfer.receiver_id == agent_id), []).append(transfer)
+    for (kind, got), some in groups.items():
+        totals = _total_by_good([(each.quantity, each.good) for each in some])
+        ids = (each.giver_id if got else each.receiver_id for each in some)
+        others = _name_agents([other for other in ids if other is not None], names)
+        word = "to" if not got else "by" if kind == "gift" else "from"
+        yield _TRANSFER_TEMPLATES.get(kind, _DEFAULT_TRANSFER_TEMPLATES)[got].format(
+            goods=join_words(
+                [format_quantity(quantity, good) for good, quantity in totals.items()]
+            ),
+            other=others and f" {word} {others}",
+            kind=kind,
+        )
+
+
+def _name_agents(ids: Sequence[int], names: AgentNames) -> str:
+    distinct = list(dict.fromkeys(ids))
+    return (
+        join_words(list(map(names.mention, distinct)))
+        if len(distinct) < 4
+        else f"{len(distinct):,} agents"
+    )
+
+
+def describe_balance(gained: Sequence[GoodAmount], spent: Sequence[GoodAmount]) -> str:
+    """Describe a net change of goods, such as "−2 spice and +3 sugar".
+
+    Returns an empty string if nothing changed or a quantity is unknown.
+    """
+    net = _total_by_good([*gained, *((quantity and -quantity, good) for quantity, good in spent)])
+    if None in net.values():
+        return ""
+    changed = sorted((good, n) for good, n in net.items() if n and abs(n) > 1e-9)
+    return join_words([f"{format_number(n, signed=True)} {good}" for good, n in changed])
+
+
+def _total_by_good(parts: Sequence[GoodAmount]) -> dict[str, float | None]:
+    totals: dict[str, float | None] = {}
+    for quantity, good in parts:
+        total = totals.get(good, 0)
+        totals[good] = None if total is None or quantity is None else total + quantity
+    return totals
+
+
+def describe_terms(
+    trade: TradeRecord, after: Sequence[Consumer | None], goods: tuple[str, ...], names: AgentNames
+) -> str | None:
+    """Compare a trade's price with both agents' marginal rates of substitution.
+
+    `after` holds the two agents at the end of the step. Returns None if a rate is not known.
+    """
+    ids, price = (trade.agent1_id, trade.agent2_id), trade.price(goods)
+    sides = [trade_side(trade, agent_id) for agent_id in ids]
+    before = [
+        _before_trade(consumer, side, goods) for consumer, side in zip(after, sides, strict=True)
+    ]
+    rates = [
+        rate for consumer in before if consumer and (rate := consumer.substitution_rate) is not None
+    ]
+    if price is None or len(rates) < 2:
+        return None
+    buyer = int(trade.good_from_agent1 == goods[0])
+    high, low = rates[buyer], rates[1 - buyer]
+    bid = (
+        f"any amount of {goods[1]}"
+        if high == math.inf
+        else f"up to {format_quantity(high, goods[1])}"
+    )
+    ask = (
+        "nothing"
+        if low == 0
+        else f"only {format_number(low)}"
+        if low < high
+        else format_number(low)
+    )
+    consumer = before[buyer]
+    absent = f", who had no {goods[0]}," if consumer and consumer.first == 0 else ""
+    return (
+        f"At the margin, {names.mention(ids[buyer])}{absent} would have paid {bid} for "
+        f"{format_quantity(1, goods[0])}, and {names.mention(ids[1 - buyer])} {ask}: "
+        "their rates of substitution. "
+        f"The price {'lay between:' if low < price < high else 'was'} "
+        f"{format_quantity(price, goods[1])}."
+    )
+
+
+def _before_trade(
+    after: Consumer | None, side: TradeSide, goods: tuple[str, ...]
+) -> Consumer | None:
+    """Return the agent as it was just before a trade, or None if more than the trade changed it."""
+    if after is None or side.gave[0] is None or side.got[0] is None or side.utility_before is None:
+        return None
+    back = {side.gave[1]: side.gave[0], side.got[1]: -side.got[0]}
+    before = after.plus(*(back.get(good, 0) for good in goods))
+    return before if math.isclose(before.utility, side.utility_before, rel_tol=1e-6) else None
+
+
+def describe_collection(collected: Sequence[GoodAmount], decision: DecisionRecord) -> str:
+    """Name the goods that were collected or, if they are not known, the agent's target resource."""
+    goods = join_words([format_quantity(*each) for each in collected])
+    return f"Collected {goods or decision.target_resource or 'a resource'}."
+
+
+def describe_action(
+    decision: DecisionRecord, events: Sequence[EventRecord], names: AgentNames
+) -> str:
+    """Describe a decision other than a collection or a recorded trade, such as a move."""
+    kind, target = decision.decision_type, decision.target_position
+    event = next((event for event in events if event.kind == kind), None)
+    other = decision.trade_partner_id if event is None else event.other_id
+    partner = "its partner" if other is None else names.mention(other)
+    if verb := {"trade": "Traded with", "pair": "Paired with", "unpair": "Parted from"}.get(kind):
+        return f"{verb} {partner}."
+    if kind == "move":
+        return _describe_move(decision, partner)
+    if kind != "idle":
+        return format_sentence(kind.replace("_", " "))
+    if target is None or target == decision.position or decision.intent == "seek_partner":
+        return STOOD_STILL
+    return f"Meant to reach {_describe_target(decision, target)}, but did not move."
+
+
+def _describe_move(decision: DecisionRecord, partner: str) -> str:
+    target = decision.target_position
+    if decision.intent == "go_home":
+        return "Walked home." if target == decision.position else "Walked toward home."
+    if decision.intent == "seek_partner":
+        return f"Walked toward {partner}."
+    if target is None:
+        return f"Moved to {format_position(*decision.position, brief=True)}."
+    if decision.intent == "explore":
+        return f"Explored toward {format_position(*target, brief=True)}."
+    return f"Walked toward {_describe_target(decision, target)}."
+
+
+def _describe_target(decision: DecisionRecord, target: tuple[float, float]) -> str:
+    what = "home" if decision.intent == "go_home" else decision.target_resource
+    where = format_position(*target, brief=True)
+    return f"{what} at {where}" if what else where
+
+
+def describe_edits(edits: Sequence[EventRecord]) -> str:
+    def change(quantity: float | None, good: str | None) -> str:
+        if quantity is None or good is None:
+            return "changed it"
+        return (
+            f"{'gave it' if quantity > 0 else 'took away'} {format_quantity(abs(quantity), good)}"
+        )
+
+    changes = join_words([change(edit.quantity, edit.good) for edit in edits])
+    return f"Before this step, an outside edit {changes}."

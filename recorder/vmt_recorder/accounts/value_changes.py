@@ -1,0 +1,96 @@
+"""Find and describe the changes that a step made to an agent's states and attributes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.wording import format_distinctly, format_number, join_words
+
+_MAX_CHANGES_DESCRIBED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class ValueChange:
+    """A change to a state (text) or an attribute (a number). None means that it was not set."""
+
+    name: str
+    before: str | float | None
+    after: str | float | None
+
+    @property
+    def is_state(self) -> bool:
+        return isinstance(self.before, str) or isinstance(self.after, str)
+
+    @property
+    def formatted(self) -> tuple[str, str]:
+        """The values before and after as text, with enough digits to tell them apart."""
+        before, after = self.before, self.after
+        if isinstance(before, int | float) and isinstance(after, int | float):
+            return format_distinctly(before, after)
+        return _format_value(before), _format_value(after)
+
+
+@dataclass(frozen=True, slots=True)
+class FormattedValue:
+    """A state or an attribute as display text: "3", or "2 → 3" if the step changed it."""
+
+    name: str
+    is_state: bool
+    text: str
+    changed: bool
+
+
+def format_values(
+    agent: PlaybackAgentState, changes: Sequence[ValueChange]
+) -> list[FormattedValue]:
+    """Format all of an agent's states and attributes, marking those that changed."""
+    changed = {(each.name, each.is_state): " → ".join(each.formatted) for each in changes}
+    found = []
+    for is_state, values in ((True, agent.states), (False, agent.attributes)):
+        for name, value in values.items():
+            change = changed.get((name, is_state))
+            found.append(
+                FormattedValue(name, is_state, change or _format_value(value), change is not None)
+            )
+    return found
+
+
+def _format_value(value: str | float | None) -> str:
+    return (value or "“”") if isinstance(value, str) else format_number(value)
+
+
+def changes_between(was: PlaybackAgentState, now: PlaybackAgentState) -> list[ValueChange]:
+    """List the states, then the attributes, that differ between two records of one agent."""
+    return [*_changes_in(was.states, now.states), *_changes_in(was.attributes, now.attributes)]
+
+
+def _changes_in(
+    was: Mapping[str, str | float], now: Mapping[str, str | float]
+) -> Iterator[ValueChange]:
+    for name in {**now, **was}:
+        before, after = was.get(name), now.get(name)
+        both_nan = before != before and after != after
+        if before != after and not both_nan:
+            yield ValueChange(name, before, after)
+
+
+def describe_changes(changes: Sequence[ValueChange]) -> Iterator[str]:
+    """Yield a sentence for each change or, if there are many, one that lists their names."""
+    for noun, is_state in (("states", True), ("attributes", False)):
+        some = [change for change in changes if change.is_state == is_state]
+        if len(some) > _MAX_CHANGES_DESCRIBED:
+            yield f"Its {noun} {join_words([change.name for change in some])} changed."
+        else:
+            yield from map(_describe_change, some)
+
+
+def _describe_change(change: ValueChange) -> str:
+    # A boolean is recorded as 0 or 1, and its name is seldom a noun: "happy", "is_alive".
+    is_flag = {change.before, change.after} == {0, 1}
+    subject = f"Its value for {change.name}" if is_flag else f"Its {change.name}"
+    before, after = change.formatted
+    if change.before is None:
+        return f"{subject} was set to {after}."
+    if change.after is None:
+        return f"{subject}, which was {before}, is gone."
+    return f"{subject} went from {before} to {after}."

@@ -1,0 +1,204 @@
+"""Step-by-step scans of two runs, which yield the differences at each step."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby, islice
+from operator import attrgetter, itemgetter
+from typing import Any, Literal, TypeVar
+
+from vmt_recorder.analysis.comparison.differences import (
+    Difference,
+    attribute_pairs,
+    frame_differences,
+    make_difference_filter,
+    record_differences,
+    values_match,
+)
+from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS, OPTION_COLUMNS, STEP_COLUMNS
+from vmt_recorder.formats.vmtrec.pages import SqlRow
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.omissions import EARLY_SERIES_KEY, stores_series_late
+from vmt_recorder.model.records import RecordingLevel, StepSummary
+from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.world import metadata_names
+from vmt_recorder.run.reader import RunReader
+
+T = TypeVar("T")
+DifferencesByStep = Iterator[tuple[int, list[Difference]]]
+StepScan = Callable[[int], DifferencesByStep]
+"""A function that yields (step, differences) for each step up to the step that it is given."""
+
+# Two runs with different seeds differ in everything.
+_MAX_DIFFERENCES_PER_STEP = 1_000
+_LEVEL_DEPENDENT_COLUMNS = ("reason", "source", "alternatives_considered")
+_ACTION_FIELDS = {"action", "intent", "target_x", "target_y", "trade", "transfer", *STEP_COLUMNS}
+_ACTION_FIELDS -= {"agent_count", "avg_utility", "resource_count"}
+
+
+class RunPair:
+    """Two open runs being compared, and the steps and data that both recorded.
+
+    With an `agent_id`, the scans report only that agent's differences.
+    """
+
+    def __init__(
+        self, a: RunReader, b: RunReader, tolerance: float, agent_id: int | None = None
+    ) -> None:
+        self.a, self.b = a, b
+        self._tolerance, self._agent_id = tolerance, agent_id
+        self._is_comparable = make_difference_filter(a.metadata, b.metadata)
+        self.first_step = max(a.first_step, b.first_step)
+        self.last_step = min(a.last_step, b.last_step)
+        # A recording that began mid-run lacks the decisions that led to its first frame.
+        self._first_decision_step = self.first_step + (a.first_step != b.first_step)
+        self.level = min(a.level, b.level)
+        self.has_agents = a.has_agents and b.has_agents
+        self.has_decision_files = a.debug is not None and b.debug is not None
+
+        self._frame_gaps = a.gaps | b.gaps
+        self._decision_gaps = StepRanges()
+        if self.level >= RecordingLevel.ECONOMIC:
+            self._decision_gaps = (
+                self._frame_gaps | a.coverage.without_decisions | b.coverage.without_decisions
+            )
+        self.is_whole = a.is_complete and b.is_complete and not self._decision_gaps
+
+        # Before format 1.2, some series were stored one step late.
+        self.shifted_series: list[str] = []
+        if stores_series_late(a.metadata) or stores_series_late(b.metadata):
+            for run in (a, b):
+                self.shifted_series += metadata_names(run.metadata, EARLY_SERIES_KEY)
+        # Only the simulation's own series are compared, because a user's metrics may be timings.
+        common = set(metadata_names(b.metadata, "series")).difference(self.shifted_series)
+        self.series_names = [
+            name for name in metadata_names(a.metadata, "series") if name in common
+        ]
+
+    def scans(self) -> list[StepScan]:
+        """Return a scan for each kind of data that both runs recorded."""
+        scans: list[StepScan] = [self.scan_states]
+        if self.level >= RecordingLevel.ECONOMIC:
+            is_full_debug = {run.level >= RecordingLevel.FULL_DEBUG for run in (self.a, self.b)}
+            ignored = _LEVEL_DEPENDENT_COLUMNS if len(is_full_debug) > 1 else ()
+            columns = [name for name in DECISION_COLUMNS if name not in ignored]
+            scans.append(partial(self._scan_rows, "decisions", columns))
+        if self.level >= RecordingLevel.FULL_DEBUG:
+            columns = ["step", "agent_id", "rank", *OPTION_COLUMNS]
+            scans.append(partial(self._scan_rows, "options", columns))
+        if self.series_names and self.has_decision_files:
+            scans.append(self._scan_series)
+        return scans
+
+    def scan_states(self, last: int) -> DifferencesByStep:
+        """Compare the frames up to step `last`, or the step summaries if a run has no agents."""
+        streams: list[Iterable[Any]] = [
+            (run.frames if self.has_agents else run.exact_summaries)(self.first_step, last)
+            for run in (self.a, self.b)
+        ]
+        steps_without_actions = self.a.steps_after_gaps | self.b.steps_after_gaps
+        for step, a, b in join_sorted(attrgetter("step"), *streams):
+            if step in self._frame_gaps:
+                yield step, []
+            elif a is None or b is None:
+                yield step, self._filter([Difference(step, None, "recorded", b is None, a is None)])
+            else:
+                found = self._state_differences(step, a, b)
+                if step in steps_without_actions:
+                    found = only_state_differences(found)
+                yield step, self._filter(found)
+
+    def _state_differences(self, step: int, a: Any, b: Any) -> Iterator[Difference]:
+        if not self.has_agents:
+            return summary_differences(a, b, self._tolerance)
+        compared = self.a.exact_fields(step) & self.b.exact_fields(step)
+        return frame_differences(a, b, self._tolerance, compared)
+
+    def _scan_series(self, last: int) -> DifferencesByStep:
+        first, gaps = self._first_decision_step, self._frame_gaps | self._decision_gaps
+        streams = (series_by_step(run, self.series_names, first, last) for run in (self.a, self.b))
+        for step, a, b in join_sorted(itemgetter(0), *streams):
+            found = series_differences(step, a[1] if a else {}, b[1] if b else {}, self._tolerance)
+            yield step, [] if step in gaps else self._filter(found)
+
+    def _scan_rows(
+        self, view: Literal["decisions", "options"], columns: list[str], last: int
+    ) -> DifferencesByStep:
+        """Compare the rows of a database view in the two .vmtrec files, up to step `last`."""
+        files = [run.debug for run in (self.a, self.b) if run.debug is not None]
+        # After a crash, a .vmtrec may end before its .vmtplay does.
+        last = min(last, *(file.last_step or 0 for file in files))
+        row_key = itemgetter(slice(3 if view == "options" else 2))
+
+        def rows_by_step(file: SimulationRecording) -> Iterator[tuple[int, list[SqlRow]]]:
+            for page in file.pages.read_agent_pages(view, columns, self._first_decision_step, last):
+                yield from ((step, list(rows)) for step, rows in groupby(page, itemgetter(0)))
+
+        for step, a, b in join_sorted(itemgetter(0), *map(rows_by_step, files)):
+            if a == b or step in self._decision_gaps:
+                yield step, []
+            else:
+                rows = join_sorted(row_key, a[1] if a else [], b[1] if b else [])
+                yield step, self._filter(self._row_differences(rows, columns))
+
+    def _row_differences(
+        self, rows: Iterable[tuple[SqlRow, SqlRow | None, SqlRow | None]], columns: list[str]
+    ) -> Iterator[Difference]:
+        for (step, agent_id, *rank), a, b in rows:
+            label = f"option {rank[0]}" if rank else "decision"
+            if a is None or b is None:
+                yield Difference(step, agent_id, f"{label} recorded", b is None, a is None)
+            elif a != b:
+                # The scan of frames compares inventories good by good, within the tolerance.
+                cells = zip(columns, a, b, strict=True)
+                values = (cell for cell in cells if not cell[0].endswith("inventory"))
+                yield from record_differences(step, agent_id, f"{label}.", values, self._tolerance)
+
+    def _filter(self, differences: Iterable[Difference]) -> list[Difference]:
+        """Return the differences to report for one step, up to a limit."""
+        differences = filter(self._is_comparable, differences)
+        if self._agent_id is not None:
+            differences = (each for each in differences if each.agent_id == self._agent_id)
+        return list(islice(differences, _MAX_DIFFERENCES_PER_STEP))
+
+
+def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
+    values = attribute_pairs(STEP_COLUMNS if a != b else (), a, b)
+    return record_differences(a.step, None, "", values, tolerance)
+
+
+def series_by_step(
+    run: RunReader, names: Sequence[str], first: int, last: int
+) -> Iterator[tuple[int, dict[str, float]]]:
+    """Yield (step, {series name: value}) for each step from `first` to `last` that has values."""
+    rows = () if run.debug is None else run.debug.metric_rows(names, first, last)
+    for step, values in groupby(rows, itemgetter(0)):
+        yield step, {name: value for _, name, value in values}
+
+
+def series_differences(
+    step: int, a: Mapping[str, float], b: Mapping[str, float], tolerance: float
+) -> Iterator[Difference]:
+    values = ((f"series.{name}", a.get(name), b.get(name)) for name in {**a, **b})
+    return (
+        Difference(step, None, *each) for each in values if not values_match(*each[1:], tolerance)
+    )
+
+
+def only_state_differences(differences: Iterable[Difference]) -> Iterator[Difference]:
+    """Keep the differences in state, and drop those in actions, trades and transfers."""
+    return (each for each in differences if each.field.partition(".")[0] not in _ACTION_FIELDS)
+
+
+def join_sorted(
+    key: Callable[[T], Any], *streams: Iterable[T]
+) -> Iterator[tuple[Any, T | None, T | None]]:
+    """Join two streams sorted by `key`, yielding (key, a, b) with None for a missing item."""
+    left, right = map(iter, streams)
+    next_a, next_b = next(left, None), next(right, None)
+    while next_a is not None or next_b is not None:
+        lowest = min(key(each) for each in (next_a, next_b) if each is not None)
+        a = next_a if next_a is not None and key(next_a) == lowest else None
+        b = next_b if next_b is not None and key(next_b) == lowest else None
+        yield lowest, a, b
+        next_a = next_a if a is None else next(left, None)
+        next_b = next_b if b is None else next(right, None)

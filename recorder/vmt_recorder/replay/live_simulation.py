@@ -1,0 +1,34 @@
+"""Building a simulation from a factory and stepping it, for replay, forks and repeats."""
+
+from collections.abc import Callable
+from typing import Any
+
+from vmt_recorder.capture.observer import unwrap_host
+from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
+
+Factory = Callable[[], Any]
+"""Builds a new simulation. Returns it, or a tuple of it and a function that takes one step."""
+
+
+class LiveSimulation:
+    """A simulation newly built by a factory, with a count of the steps that it has taken.
+
+    `simulation` is what the factory returned, and `host` is that without any observer around it.
+    """
+
+    def __init__(self, factory: Factory, adapter: AdapterArgument) -> None:
+        built = factory()
+        self.simulation, self.step_function = built if isinstance(built, tuple) else (built, None)
+        self.host = unwrap_host(self.simulation)
+        self.reader = create_reader(self.host, adapter)
+        self.step = int(self.reader.steps_taken() or 0)
+
+    def take_step(self) -> None:
+        # The method is looked up each time, because starting a recording replaces it.
+        (self.step_function or getattr(self.simulation, self.reader.step_method))()
+        self.step = max(self.step + 1, int(self.reader.steps_taken() or 0))
+
+    def run_to(self, step: int) -> None:
+        """Take steps until the simulation has reached `step`."""
+        while self.step < step:
+            self.take_step()

@@ -1,0 +1,281 @@
+"""Replay: rebuilding the live simulation at any step of a recording by running it again."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from vmt_recorder.analysis.comparison.differences import (
+    Difference,
+    frame_differences,
+    make_difference_filter,
+)
+from vmt_recorder.analysis.comparison.scans import (
+    join_sorted,
+    only_state_differences,
+    series_by_step,
+    series_differences,
+    summary_differences,
+)
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.hosts.reader_factory import AdapterArgument
+from vmt_recorder.model.capture import Conventions
+from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.omissions import (
+    EARLY_SERIES_KEY,
+    MINOR_VERSION,
+    MINOR_VERSION_KEY,
+    to_one_line,
+)
+from vmt_recorder.model.records import RecordingLevel, StepSummary
+from vmt_recorder.model.steps import StepTable
+from vmt_recorder.model.world import metadata_goods, metadata_names
+from vmt_recorder.replay.live_simulation import Factory, LiveSimulation
+from vmt_recorder.run.lineage import read_forks
+from vmt_recorder.run.reader import RunReader, as_reader
+from vmt_recorder.wording import join_words
+
+if TYPE_CHECKING:
+    from vmt_sim import Scenario
+
+RecordedStep = FrameColumns | StepSummary
+
+# The last digit of a power differs between platforms.
+_TOLERANCE = 1e-9
+_MAX_DIFFERENCES_SHOWN = 5
+
+
+class ReplayDriftError(RecordingError):
+    """A replayed simulation differs from its recording, first at `step`."""
+
+    def __init__(self, message: str, step: int) -> None:
+        super().__init__(message)
+        self.step = step
+
+
+class SimulationReplay:
+    """Runs a recorded simulation again, and checks every step against the recording.
+
+    `simulation` is the live object, and `step` the number of steps that it has taken.
+    `unchecked` describes any gaps in the recording up to there, which are also printed to stderr.
+    """
+
+    simulation: Any
+    unchecked: tuple[str, ...] = ()
+    _start_is_unchecked: bool
+    _has_drifted: bool
+    _previous_series: Mapping[str, float]
+    """The recorded values of the simulation's own series at the last step that was checked."""
+
+    def __init__(self, path: Path, factory: Factory, adapter: AdapterArgument) -> None:
+        self._path, self._factory, self._adapter_choice = path, factory, adapter
+        self._restart()
+
+    @classmethod
+    def from_recording(
+        cls, path: str | Path, *, factory: Factory | None = None, adapter: AdapterArgument = None
+    ) -> Self:
+        """Return a replay of a recording. Without `factory`, it must be of the bundled economy."""
+        with as_reader(path) as run:
+            return cls(Path(path).absolute(), factory or _bundled_economy_factory(run), adapter)
+
+    @classmethod
+    def from_simulation(
+        cls,
+        path: Path,
+        simulation: Any,
+        take_step: Callable[[], object],
+        adapter: AdapterArgument = None,
+        *,
+        check_start: bool = True,
+    ) -> Self:
+        """Return a replay that advances an existing simulation by `take_step`, and cannot go back.
+
+        Pass `check_start=False` if the step that it has reached has been checked already.
+        """
+        replay = cls(path, lambda: (simulation, take_step), adapter)
+        replay._start_is_unchecked = check_start
+        return replay
+
+    @property
+    def step(self) -> int:
+        return self._live.step
+
+    def step_to(self, step: int) -> Any:
+        """Return the simulation after `step` steps. Going back builds a new one and reruns it.
+
+        Raises `ReplayDriftError` if a step differs, and leaves `simulation` just after that step.
+        """
+        with as_reader(self._path) as run:
+            if step not in run.gaps:
+                run.check_step(step)
+            stepped_by_caller = self._reader.steps_taken() not in (None, self.step)
+            if step < self.step or self._has_drifted or stepped_by_caller:
+                self._restart()
+            if step < self.step:
+                raise RecordingError(
+                    f"The factory's simulation starts at step {self.step:,}, after step {step:,}. "
+                    "Build it as it was before its first step."
+                )
+            first = self.step + (not self._start_is_unchecked)
+            for recorded, series in _recorded_steps(run, first, step):
+                self._advance_to(recorded.step)
+                if recorded.step not in run.gaps:
+                    self._check_step(run, recorded, series)
+                self._previous_series = series
+            self._advance_to(step)
+            self._report_unchecked_steps(run)
+        self._start_is_unchecked = False
+        return self.simulation
+
+    def _report_unchecked_steps(self, run: RunReader) -> None:
+        missing = (run.gaps | run.coverage.skipped).within(0, self.step)
+        sentence = f"{run.path} lacks {missing}, which the replay could not check."
+        if missing and sentence not in self.unchecked:
+            print_to_stderr(sentence)
+        self.unchecked = (sentence,) if missing else ()
+
+    def _restart(self) -> None:
+        self._live = LiveSimulation(self._factory, self._adapter_choice)
+        self.simulation, self._reader = self._live.simulation, self._live.reader
+        self._start_is_unchecked, self._has_drifted = True, False
+        self._previous_series = {}
+        self._series, self._capture = self._reader.series(), self._reader.read(self.step)
+        self._live_metadata = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
+        goods = metadata_goods(self._live_metadata)
+        self._conventions = Conventions(goods, self._reader.gains_are_collections)
+
+    def _advance_to(self, step: int) -> None:
+        while self.step < step:
+            reader, last = self._reader, self._capture.agents
+            before = (
+                last if reader.agents_are_unedited() else reader.read_agents_between_steps(last)
+            )
+            self._live.take_step()
+            self._series = reader.series()
+            capture = reader.read(self.step, RecordingLevel.SUMMARY)
+            self._capture = capture._replace(
+                trades=reader.trades(self.step),
+                conventions=self._conventions,
+                transfers=reader.transfers(self.step),
+                before=before,
+                before_edits=None if before is last else last,
+            )
+
+    def _check_step(
+        self, run: RunReader, recorded: RecordedStep, series: Mapping[str, float]
+    ) -> None:
+        if differences := list(
+            islice(self._differences(run, recorded, series), _MAX_DIFFERENCES_SHOWN)
+        ):
+            self._has_drifted = True
+            lines = [f"The replay of {run.path} drifts from it at step {recorded.step:,}:"]
+            lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
+            cause = self._describe_likely_cause(run, recorded.step)
+            raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
+
+    def _differences(
+        self, run: RunReader, recorded: RecordedStep, series: Mapping[str, float]
+    ) -> Iterator[Difference]:
+        live = StepTable([self._capture])
+        if isinstance(recorded, StepSummary):
+            summary = StepSummary(**{name: each[0] for name, each in live.summaries.items()})
+            found = summary_differences(recorded, summary, _TOLERANCE)
+        else:
+            exact = run.exact_fields(recorded.step)
+            found = frame_differences(recorded, live.single_frame(), _TOLERANCE, exact)
+        if recorded.step > run.first_step:
+            found = chain(found, self._series_differences(run, recorded.step, series))
+        found = filter(make_difference_filter(run.metadata, self._live_metadata), found)
+        # A recording does not know what led to its first frame, or to one after a gap.
+        unexplained = recorded.step == run.first_step or recorded.step in run.steps_after_gaps
+        return only_state_differences(found) if unexplained else found
+
+    def _series_differences(
+        self, run: RunReader, step: int, series: Mapping[str, float]
+    ) -> Iterator[Difference]:
+        """Compare what the simulation measured in this step with what the recording holds."""
+        recorded, live = dict(series), self._series
+        # A value measured at the top of the step is stored at the frame before it, except that a
+        # fork's last shared frame keeps the value from before the change.
+        for name in metadata_names(run.metadata, EARLY_SERIES_KEY):
+            late, early = recorded.pop(name, None), self._previous_series.get(name)
+            stored = [value for value in (early, late) if value is not None]
+            if stored and name in live and not _is_fork_step(run, step - 1):
+                recorded[name] = min(stored, key=lambda value: abs(value - live[name]))
+        measured = {name: live[name] for name in recorded if name in live}
+        return series_differences(step, recorded, measured, tolerance=_TOLERANCE)
+
+    def _describe_likely_cause(self, run: RunReader, step: int) -> str:
+        events = [] if run.debug is None else run.debug.events_at_step(step)
+        if edited := sorted({event.agent_id for event in events if event.kind == "edit"}):
+            return (
+                f"Before this step, the recorded run's agents were edited ({join_words(edited)}). "
+                "Pass a factory= whose step function makes the same edit."
+            )
+        old = run.metadata.get("engine_version")
+        new = self._reader.metadata().get("engine_version")
+        if old != new and (corrections := _corrections_since(run, step)) != []:
+            cause = f"It was recorded by engine version {to_one_line(old)}, and this is {new}."
+            advice = "Use that version, or record the scenario again."
+            return " ".join([cause, *(corrections or ()), advice])
+        return "The code, its random stream or an edit between steps differs from the recorded run."
+
+
+def _recorded_steps(
+    run: RunReader, first: int, last: int
+) -> Iterator[tuple[RecordedStep, Mapping[str, float]]]:
+    """Yield each step's recorded frame or summary, with the values of the simulation's series."""
+    steps: Iterator[RecordedStep] = (run.frames if run.has_agents else run.step_summaries)(
+        first, last
+    )
+    series = series_by_step(run, metadata_names(run.metadata, "series"), first, last)
+    both: Iterator[tuple[int, Any, Any]] = join_sorted(
+        itemgetter(0), ((each.step, each) for each in steps), series
+    )
+    return ((step[1], values[1] if values else {}) for _, step, values in both if step)
+
+
+def _bundled_economy_factory(run: RunReader) -> Factory:
+    import vmt_sim
+
+    advice = (
+        "Pass factory=, a function that builds its simulation afresh, and returns it alone or with "
+        "a function that steps it."
+    )
+    scenario = bundled_scenario(run, advice)
+    return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)
+
+
+def bundled_scenario(run: RunReader, advice: str) -> "Scenario":
+    """Return the scenario that reproduces a run, or raise an error that ends with `advice`."""
+    import vmt_sim
+
+    metadata = run.metadata
+    if not isinstance(metadata.get("scenario"), dict) or "engine_version" not in metadata:
+        raise RecordingError(f"{run.path} is not a run of the bundled economy. {advice}")
+    if metadata.get("used_own_rng") is False:
+        raise RecordingError(
+            f"{run.path} was given a random stream that is not in the file. {advice}"
+        )
+    try:
+        return vmt_sim.Scenario.from_dict(metadata["scenario"])
+    except vmt_sim.ScenarioError as error:
+        raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
+
+
+def _is_fork_step(run: RunReader, step: int) -> bool:
+    return any(fork.step == step for fork in read_forks(run.metadata))
+
+
+def _corrections_since(run: RunReader, last_step: int) -> list[str] | None:
+    """Describe the engine's corrections that can alter a run. None if its engine is not known."""
+    from vmt_sim import Scenario, ScenarioError, corrections_since
+
+    version, scenario = run.metadata.get("engine_version"), run.metadata.get("scenario")
+    if isinstance(scenario, dict):
+        with suppress(ScenarioError):
+            return corrections_since(version, Scenario.from_dict(scenario), last_step)
+    return None

@@ -1,0 +1,417 @@
+"""`RunReader`, through which every part of the product reads a recording."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from vmt_recorder.economics.market import (
+    MARKETS_KEY,
+    UNDECLARED_MARKET,
+    Market,
+    Policy,
+    read_markets,
+)
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.run_locks import is_being_recorded
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.means import mean_price, mean_utility
+from vmt_recorder.model.omissions import unknown_counts
+from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
+from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.summaries import SummaryColumns
+from vmt_recorder.model.values import Ints
+from vmt_recorder.model.world import World, metadata_goods
+from vmt_recorder.progress import Job, run_to_completion
+from vmt_recorder.run.bookmarks import Bookmarks
+from vmt_recorder.run.coverage import Coverage, find_coverage
+from vmt_recorder.run.files import RunFiles, file_metadata
+from vmt_recorder.run.frame_sources import RebuiltFrames, StoredFrames
+from vmt_recorder.run.names import AgentNames
+from vmt_recorder.run.old_metadata import markets_from_scenario, reported_transfers
+from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, stores_attributes
+from vmt_recorder.run.rule_changes import RuleChange, read_rule_changes
+from vmt_recorder.signatures import strip_run_suffix
+
+T = TypeVar("T")
+
+_CACHED_UNTIL_REFRESH = (
+    "metadata",
+    "level",
+    "world",
+    "phases",
+    "changes",
+    "markets",
+    "market",
+    "coverage",
+    "gaps",
+    "steps_after_gaps",
+    "frame_steps",
+    "_snapshot_steps",
+)
+
+
+class RunReader:
+    """Reads a recording from its `.vmtplay`, its `.vmtrec` or both.
+
+    It sees the steps that the files held at the last `refresh`. Ranges of steps include both ends.
+    Users get the smaller `vmt_playback.Run`, which wraps one of these.
+    """
+
+    def __init__(self, files: RunFiles) -> None:
+        self.files = files
+        self.path = Path(files.main.filepath)
+        self.name = strip_run_suffix(self.path).name
+        self.history_cache: dict[Hashable, Any] = {}
+        """The time series collected from this run so far. See `History.for_run`."""
+        self._live = is_being_recorded(self.path)
+        self._source = (
+            StoredFrames(files.main)
+            if isinstance(files.main, PlaybackReader)
+            else RebuiltFrames(files.main)
+        )
+
+    def refresh(self) -> bool:
+        """Pick up the steps that a live run has written. Return True if the `.vmtplay` grew."""
+        grew = self.files.refresh()
+        was_live, self._live = self._live, is_being_recorded(self.path) and not self.files.replaced
+        if grew or was_live or self._live:
+            for name in _CACHED_UNTIL_REFRESH:
+                vars(self).pop(name, None)
+        return grew
+
+    def close(self) -> None:
+        self.files.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def playback(self) -> PlaybackReader | None:
+        return self.files.playback
+
+    @property
+    def debug(self) -> SimulationRecording | None:
+        return self.files.debug
+
+    @property
+    def notice(self) -> str | None:
+        """A message if one of the run's two files is missing or unusable."""
+        return self.files.notice
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        return file_metadata(self.files.main)
+
+    @property
+    def title(self) -> str:
+        return str(self.metadata.get("title") or self.metadata.get("scenario_name") or self.name)
+
+    @cached_property
+    def level(self) -> RecordingLevel:
+        """The recording level of the `.vmtrec`, or SUMMARY if there is none."""
+        return RecordingLevel.SUMMARY if self.debug is None else self.debug.level
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the run was still being recorded at the last `refresh`."""
+        return self._live
+
+    @property
+    def has_playback(self) -> bool:
+        return self.playback is not None
+
+    @property
+    def has_agents(self) -> bool:
+        return self.has_playback or self.level >= RecordingLevel.ECONOMIC
+
+    @cached_property
+    def world(self) -> World:
+        """The space and the goods. If no size is stored, it is measured from the frames."""
+        return World.from_metadata(
+            self.metadata, lambda: self.frame(self.first_step), self._source.bounds
+        )
+
+    @cached_property
+    def phases(self) -> list[tuple[int, Phase]]:
+        """The first step of each phase, with the phase."""
+        return self._source.phases()
+
+    @cached_property
+    def changes(self) -> list[RuleChange]:
+        """The changes that the simulation made to its own rules, up to the last recorded step."""
+        return [
+            change for change in read_rule_changes(self.metadata) if change.step <= self.last_step
+        ]
+
+    @cached_property
+    def markets(self) -> list[Market]:
+        """The markets that the run declares."""
+        if MARKETS_KEY in self.metadata:
+            return read_markets(self.metadata[MARKETS_KEY])
+        return markets_from_scenario(self.metadata)
+
+    @cached_property
+    def market(self) -> Market:
+        """The market that diagrams show: the first declared, or else one with no rules."""
+        return self.markets[0] if self.markets else UNDECLARED_MARKET
+
+    def policy(self, step: int) -> Policy:
+        """Return the tax and price limits in force at `step`."""
+        return self.market.policy_at(step)
+
+    @cached_property
+    def names(self) -> AgentNames:
+        return AgentNames(self.sample_frames())
+
+    @cached_property
+    def bookmarks(self) -> Bookmarks:
+        return Bookmarks(self.path)
+
+    @property
+    def omissions(self) -> tuple[str, ...]:
+        """Sentences on what the recording is missing. Empty if it is complete."""
+        return self.coverage.sentences()
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """The missing steps and values. An unreadable `.vmtrec` beside a `.vmtplay` is ignored."""
+        if self.has_playback and self.notice is None:
+            with suppress(RecordingError):
+                return find_coverage(self.playback, self.debug)
+        return find_coverage(self.playback, None if self.has_playback else self.debug)
+
+    @cached_property
+    def gaps(self) -> StepRanges:
+        """The steps that the simulation took, but that these files cannot show."""
+        return (
+            self.coverage.gaps
+            if self.has_playback
+            else self.coverage.gaps | self.coverage.without_decisions
+        )
+
+    @cached_property
+    def steps_after_gaps(self) -> StepRanges:
+        """The first step after each gap. Its frame is recorded, but not what agents did in it."""
+        return StepRanges((last + 1, last + 1) for _, last in self.gaps)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every step was recorded, so that a check that passes has missed nothing."""
+        return not (self.gaps or self.coverage.no_step_recorded)
+
+    @property
+    def no_playback_notice(self) -> str | None:
+        """For a run with no `.vmtplay`, a sentence on what its pictures cannot show."""
+        if self.has_playback:
+            return None
+        cause = f"This run has no {'usable ' if self.files.companion_error else ''}.vmtplay"
+        if not self.has_agents:
+            return f"{cause}, and its .vmtrec holds only totals: no agent is drawn."
+        edges = " A network's edges are not kept in it." if self.metadata.get("laid_out") else ""
+        return (
+            f"{cause}, so it is drawn from its decisions. "
+            f"Resources are those of the nearest snapshot.{edges}"
+        )
+
+    @property
+    def reports_trades(self) -> bool:
+        """Whether the simulation reports its trades. If it does not, their number is unknown."""
+        return "trade_count" not in unknown_counts(self.metadata)
+
+    @property
+    def reports_transfers(self) -> bool:
+        """Whether the simulation reports its transfers. If it does not, it may have had any."""
+        return self.metadata.get("reports_transfers") is True or reported_transfers(self.metadata)
+
+    @property
+    def has_attributes(self) -> bool:
+        """Whether attributes and states are stored for every step, and not only in snapshots."""
+        return self.has_playback or stores_attributes(self.metadata)
+
+    def exact_fields(self, step: int) -> frozenset[str]:
+        """Return the fields that are exact in a step's frame, rather than copied from a snapshot.
+
+        They are names of agent columns, "resources" and "edges".
+        """
+        all_fields = frozenset((*AgentColumns.__slots__, "resources"))
+        if self.has_playback or step in self._snapshot_steps:
+            return all_fields | {"edges"} if self.has_playback else all_fields
+        return EXACT_FIELDS | {"attributes", "states"} if self.has_attributes else EXACT_FIELDS
+
+    @cached_property
+    def _snapshot_steps(self) -> frozenset[int]:
+        return frozenset(self.debug.snapshot_steps() if self.debug is not None else ())
+
+    @cached_property
+    def frame_steps(self) -> Sequence[int]:
+        """The step of every frame, a `range` unless there are gaps. Raises if there are none."""
+        if not (steps := self._source.steps()):
+            raise RecordingError(f"{self.path} holds no steps: its run has not begun.")
+        return steps
+
+    @property
+    def has_frames(self) -> bool:
+        main = self.files.main
+        return len(main) > 0 if isinstance(main, PlaybackReader) else main.last_step is not None
+
+    @property
+    def first_step(self) -> int:
+        return self.frame_steps[0]
+
+    @property
+    def last_step(self) -> int:
+        return self.frame_steps[-1]
+
+    def steps_between(self, first: int, last: int) -> Sequence[int]:
+        steps = self.frame_steps
+        return steps[bisect_left(steps, first) : bisect_right(steps, last)]
+
+    def index_of(self, step: int) -> int:
+        """Return the index of the frame at or before `step`, or 0 if there is none."""
+        return max(bisect_right(self.frame_steps, step) - 1, 0)
+
+    def check_step(self, step: int) -> None:
+        if not self.first_step <= step <= self.last_step:
+            raise RecordingError(
+                f"{self.path} has no step {step:,}. "
+                f"Choose one from {self.first_step:,} to {self.last_step:,}."
+            )
+
+    def frame(self, step: int) -> FrameColumns:
+        return self._source.frame(step)
+
+    def frame_or_empty(self, step: int) -> FrameColumns:
+        """Return a step's frame, or an empty frame if the run holds only totals."""
+        empty = PlaybackFrame(step, [], [])
+        return self.frame(step) if self.has_agents else FrameColumns.from_frame(empty)
+
+    def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
+        return self._source.frames(first, last, skip_damage)
+
+    def redact(self, text: str) -> str:
+        """Return recorded text unchanged. `RedactedRun` overrides this to hide credentials."""
+        return text
+
+    def sample_frames(self) -> list[FrameColumns]:
+        """Return the last, middle and first frames, leaving out any that cannot be read."""
+        steps, frames = self.frame_steps, []
+        for step in dict.fromkeys((steps[-1], steps[(len(steps) - 1) // 2], steps[0])):
+            with suppress(RecordingError):
+                frames.append(self.frame(step))
+        return frames
+
+    def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
+        """Yield the per-step totals of a range in blocks, without decoding any frame.
+
+        A `.vmtplay` stores utility and price rounded here; see `exact_summaries`.
+        """
+        unknown = unknown_counts(self.metadata)
+        for block in self._source.summaries(first, last):
+            blanks: Any = dict.fromkeys(unknown, np.full(len(block.step), np.nan))
+            yield replace(block, **blanks) if unknown else block
+
+    def step_summaries(self, first: int, last: int) -> Iterator[StepSummary]:
+        """Yield the totals of each step in a range."""
+        return (summary for block in self.summaries(first, last) for summary in block.rows())
+
+    def exact_summaries(self, first: int, last: int) -> Iterator[StepSummary]:
+        """Yield the totals of each step, with mean utility and price recomputed from its frame."""
+        summaries = self.step_summaries(first, last)
+        if not self.has_playback:
+            return summaries
+        goods = metadata_goods(self.metadata)
+        return (
+            replace(
+                summary,
+                avg_utility=mean_utility(frame.agents.utility, [0, len(frame.agents)])[0],
+                price=mean_price(frame.trades, goods),
+            )
+            for frame, summary in zip(self.frames(first, last), summaries, strict=True)
+        )
+
+    def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
+        """Yield batches of the steps at which an agent is alive, with its row at each step."""
+        return self._source.track(agent_id, first, last)
+
+    def full_track(
+        self, agent_id: int, first: int, last: int
+    ) -> Iterator[tuple[Ints, AgentColumns]]:
+        """Yield an agent's steps and rows, with attributes even from a lone `.vmtrec` (slowly)."""
+        if self.has_playback or not stores_attributes(self.metadata):
+            yield from self.track(agent_id, first, last)
+        elif self.has_agents:
+            for frame in self.frames(first, last):
+                if agent_id in frame.agents.id:
+                    yield np.array([frame.step]), frame.agents.take(frame.agents.id == agent_id)
+
+    def has_agent(self, agent_id: int, near: int) -> bool:
+        """Return whether the agent exists at any step, searching from step `near` first."""
+        spans = (near, self.last_step), (self.first_step, near)
+        return -(2**63) < agent_id < 2**63 and any(any(self.track(agent_id, *s)) for s in spans)
+
+    def trades_by_step(self, first: int, last: int) -> Iterator[Sequence[TradeRecord]]:
+        """Yield the trades of each step that has any, skipping damaged frames."""
+        return self._source.trades_by_step(first, last)
+
+    def latest_trades(self, first: int, last: int, limit: int) -> list[TradeRecord]:
+        """Return the last `limit` trades of a range, newest first."""
+        return self._source.latest_trades(first, last, limit)
+
+    def trades_between(self, first: int, last: int) -> Iterator[TradeRecord]:
+        """Yield every trade in a range. Raises `RecordingError` at a damaged frame."""
+        frames = (frame.trades for frame in self.frames(first, last))
+        steps = frames if self.has_playback else self.trades_by_step(first, last)
+        return (trade for trades in steps for trade in trades)
+
+    def load(self, key: Hashable, job: Callable[[], Job[None]]) -> None:
+        """Run a long read to its end. The viewer overrides this to run it in the background."""
+        run_to_completion(job())
+
+    def run_blocking_read(self, read: Callable[[], T]) -> Job[T]:
+        """Call `read`, which may block on a `.vmtrec` lock. The viewer calls it in a thread."""
+        yield
+        return read()
+
+
+class _WrapsReader(Protocol):
+    """The public `vmt_playback.Run`."""
+
+    _reader: RunReader
+
+
+RunSource = str | Path | RunReader | _WrapsReader | SimulationRecording | PlaybackReader
+"""What a function that reads a run accepts. A path opens both files; an open file, only itself."""
+
+
+def open_reader(path: str | Path, *, debug: str | Path | None = None) -> RunReader:
+    """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
+    return RunReader(RunFiles.open(path, debug))
+
+
+@contextmanager
+def as_reader(recording: RunSource) -> Iterator[RunReader]:
+    """Yield a reader for any `RunSource`. On exit, close only the files that were opened here."""
+    if isinstance(recording, str | Path):
+        with open_reader(recording) as run:
+            yield run
+    elif isinstance(recording, SimulationRecording | PlaybackReader):
+        yield RunReader(RunFiles(recording))
+    else:
+        yield recording if isinstance(recording, RunReader) else recording._reader
+
+
+def omissions_with_path(run: RunReader) -> list[str]:
+    """Return the run's omissions, each prefixed with its path, for a report on several runs."""
+    return [f"{run.path}: {sentence}" for sentence in run.omissions]

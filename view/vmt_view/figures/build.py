@@ -1,0 +1,121 @@
+"""Making a matplotlib figure from runs and the name of a diagram, and encoding it as a file."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.run import RunReader
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.choices import parse_choice, parse_theme
+from vmt_view.comparison import RunComparison
+from vmt_view.diagram import Diagram, Subject
+from vmt_view.figures.page import Pane, compose_figure
+from vmt_view.figures.saving import METADATA
+from vmt_view.looks import Looks
+from vmt_view.marks import omission_footnotes
+from vmt_view.summary import summary_with_verdict
+from vmt_view.world.map_diagram import WORLD
+
+_MIN_SIDE, _MAX_SIDE = 240, 7680
+_MAX_AGENT_PANES = 4
+_COLUMNS = 5000
+"""More columns than a series has points, so that no points are merged."""
+
+
+def make_figure(
+    runs: Sequence[RunReader],
+    name: str,
+    *,
+    step: int | None = None,
+    agents: Sequence[int] = (),
+    theme: str = "light",
+    size: tuple[int, int] | None = None,
+    color_by: str | None = None,
+    size_by: str | None = None,
+) -> Figure:
+    """Return a figure of one run or two, by default at the last step that both have reached."""
+    diagrams = DIAGRAMS | {WORLD.name: WORLD}
+    diagram, colors = diagrams[parse_choice("diagram", name, diagrams)], parse_theme(theme)
+    if size is not None and not all(_MIN_SIDE <= length <= _MAX_SIDE for length in size):
+        raise RecordingError(
+            f"A size of {size[0]}x{size[1]} is out of range. "
+            f"Choose from {_MIN_SIDE} to {_MAX_SIDE} each way."
+        )
+    step = min(run.last_step for run in runs) if step is None else step
+    looks = Looks.of(*runs).with_encoding(color_by, size_by)
+    pair = RunComparison.of(*runs) if runs[1:] else None
+    for run in runs:
+        _check_step(run, step)
+    frames = [run.frame_or_empty(step) for run in runs]
+    subject = Subject(
+        runs[0], looks, colors, frames[0], columns=_COLUMNS, pair=pair, other_frame=frames[-1]
+    )
+    panes = _panes(diagram, subject, _selections(diagram, tuple(dict.fromkeys(agents))))
+    for caveat in omission_footnotes(pane.drawing for pane in panes):
+        print_to_stderr(caveat)
+    if not (pair and pair.is_fork):
+        return compose_figure(panes, step, colors, size)
+    if pair.problem:
+        print_to_stderr(pair.problem)
+    return compose_figure(panes, step, colors, size, summary_with_verdict(pair, looks))
+
+
+def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]) -> list[Pane]:
+    """Return a pane for each selection in each run, unless the diagram shows both runs at once."""
+    pair, looks, panes = subject.pair, subject.looks, []
+    sides = [subject] if diagram.shows_both(pair) else subject.both
+    for side, name in zip(sides, pair.names if pair and sides[1:] else [""], strict=True):
+        run = side.run
+        diagram.check(run, looks, None)
+        for selection in selections:
+            _check_agents(run, selection, side.frame.step)
+            subjects = diagram.agents_for(run, side.frame, selection)
+            diagram.check(run, looks, subjects, "give ids with --agent (in Python, agents=)")
+            panes.append(Pane(diagram.draw(replace(side, agents=subjects)), name))
+    return panes
+
+
+def format_of(path: Path) -> str:
+    """Return the figure format that a path's suffix names. Raises `RecordingError`."""
+    if (suffix := path.suffix.lower()[1:]) not in METADATA:
+        raise RecordingError(f"{path} is not a kind of figure. End its name in .svg, .pdf or .png.")
+    return suffix
+
+
+def encode_figure(figure: Figure, file_format: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=file_format)
+    return file.getvalue()
+
+
+def _selections(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Return the agents of each pane. A diagram of one agent gets a pane for each agent."""
+    if agents and diagram.agents == 0:
+        print_to_stderr(
+            f"{diagram.name} is about the whole run, so the agents that were named play no part."
+        )
+        return [()]
+    max_agents = _MAX_AGENT_PANES if diagram.agents == 1 else diagram.agents
+    if max_agents is not None and len(agents) > max_agents:
+        raise RecordingError(f"{diagram.name} shows up to {max_agents} agents, not {len(agents)}.")
+    return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
+
+
+def _check_step(run: RunReader, step: int) -> None:
+    run.check_step(step)
+    if (before := run.frame_steps[run.index_of(step)]) != step:
+        raise RecordingError(
+            f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
+        )
+
+
+def _check_agents(run: RunReader, agents: tuple[int, ...], step: int) -> None:
+    for agent_id in agents:
+        if not run.has_agent(agent_id, step):
+            raise RecordingError(
+                f"{run.name} has no agent {agent_id}. The viewer shows the ids with key 4."
+            )

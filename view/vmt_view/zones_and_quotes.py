@@ -1,0 +1,78 @@
+"""What a simulation asks to have shown in its world: named zones, and agents' quotes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vmt_assets.palette import Look
+from vmt_recorder.limits import MAX_WORLD_SIDE
+from vmt_recorder.model import AgentColumns, to_one_line
+from vmt_recorder.wording import format_number
+from vmt_view.encoding import Style
+from vmt_view.features import Feature
+
+MAX_QUOTE_NAMES = 8
+_MAX_ZONES = 100
+_DEFAULT_ZONE_COLOR = "#a9b8d6"
+_ZONE_OPACITY = 0.1
+
+
+class Zone(NamedTuple):
+    """A named area: the cells from `left` and `top` up to, but excluding, `right` and `bottom`."""
+
+    name: str
+    left: int
+    top: int
+    right: int
+    bottom: int
+    style: Style
+
+
+class AgentQuote(NamedTuple):
+    """Text that the agent in `row` calls out, such as "bid 98". `color` names a theme colour."""
+
+    row: int
+    text: str
+    color: str
+
+
+def read_zones(metadata: Mapping[str, Any], goods: Mapping[str, Look]) -> tuple[Zone, ...]:
+    """Return the zones that a run declares, skipping malformed ones.
+
+    A zone has the colour of its `good`, if it names one.
+    """
+    stored, zones = metadata.get("zones"), []
+    for entry in stored[:_MAX_ZONES] if isinstance(stored, list) else ():
+        match entry:
+            case {"name": str(name), "x": [int(x0), int(x1)], "y": [int(y0), int(y1)]}:
+                look = goods.get(str(entry.get("good")))
+                style = Style(look.color if look else _DEFAULT_ZONE_COLOR, None, _ZONE_OPACITY)
+                if 0 <= x0 < x1 <= MAX_WORLD_SIDE and 0 <= y0 < y1 <= MAX_WORLD_SIDE:
+                    zones.append(Zone(to_one_line(name), x0, y0, x1, y1, style))
+    return tuple(zones)
+
+
+def agent_quotes(agents: AgentColumns, names: Sequence[str]) -> list[AgentQuote]:
+    """Return each agent's quote: the first of `names` that applies to the agent.
+
+    A name is that of an attribute, or has the form "state: value".
+    """
+    quotes: dict[int, AgentQuote] = {}
+    for quote in _all_quotes(agents, names):
+        quotes.setdefault(quote.row, quote)
+    return list(quotes.values())
+
+
+def _all_quotes(agents: AgentColumns, names: Sequence[str]) -> Iterator[AgentQuote]:
+    colors = cycle(("first", "gain"))
+    for entry in names:
+        name, is_state, value = entry.partition(": ")
+        if is_state:
+            rows = np.flatnonzero(Feature(name, "states", name).texts(agents).equals(value))
+            yield from (AgentQuote(row, value, "warning") for row in rows.tolist())
+        else:
+            values, color = Feature(name, "attributes", name).numbers(agents), next(colors)
+            for row in np.flatnonzero(np.isfinite(values)).tolist():
+                yield AgentQuote(row, f"{name} {format_number(values[row])}", color)
