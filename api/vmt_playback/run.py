@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -77,7 +78,9 @@ class Run:
     def explain(self, step: int, *, agent: int) -> Explanation:
         """Explain what an agent did in a step and why, as the viewer's Agent tab does."""
         self._check_step(step)
-        return explain_step(RedactedRun(self._reader.files), step, agent)
+        if not isinstance(agent, Integral):
+            raise RecordingError(f"agent= takes an agent's id, such as 0, and not {agent!r}.")
+        return explain_step(RedactedRun(self._reader.files), int(step), int(agent))
 
     def agents(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
         """Return a row for each agent at each step, with its position, attributes and states."""
@@ -133,6 +136,8 @@ class Run:
     def _check_step(self, step: int) -> None:
         run = self._reader
         self._require_agents("agents")
+        if not isinstance(step, Real):
+            raise RecordingError(f"A step is a number, such as 0, and not {step!r}.")
         run.check_step(step)
         if step in run.gaps or not run.steps_between(step, step):
             raise RecordingError(f"Step {step:,} of {run.path} is not recorded.")
