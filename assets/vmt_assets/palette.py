@@ -76,9 +76,8 @@ def agent_look(rank: int) -> Look:
 def state_look(rank: int) -> Look:
     """Return the colour and sprite for a state's value with index `rank`; repeats are darker."""
     cycle, index = divmod(rank, len(_STATE_COLORS))
-    return Look(
-        mix_colors(_STATE_COLORS[index], "#000000", 0.45 * (cycle % 2)), agent_look(rank).sprite
-    )
+    color = mix_colors(_STATE_COLORS[index], "#000000", 0.45 * (cycle % 2))
+    return Look(color, agent_look(rank).sprite)
 
 
 FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_PREFERENCE_FAMILIES)}
@@ -121,10 +120,8 @@ def contrasting_color(color: str) -> str:
 def interpolate_colors(stops: Sequence[str], count: int) -> list[str]:
     """Return `count` colours, evenly interpolated through the colours in `stops`."""
     positions = (divmod(n * (len(stops) - 1), count - 1) for n in range(count - 1))
-    return [
-        *(mix_colors(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in positions),
-        stops[-1],
-    ]
+    colors = [mix_colors(stops[n], stops[n + 1], rest / (count - 1)) for n, rest in positions]
+    return [*colors, stops[-1]]
 
 
 def hex_to_rgb(color: str) -> tuple[int, int, int]:

@@ -3,7 +3,7 @@
 from vmt_sim.barter.options import DISTANCE_DISCOUNTS, Situation, rank_options
 from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.world.agent import Agent
-from vmt_sim.world.decision import Decision, Option, Reason, Verdict
+from vmt_sim.world.decision import Decision, Intent, Option, Reason, Verdict
 from vmt_sim.world.grid import ResourceGrid
 from vmt_sim.world.random_draws import RandomSource, random_choice
 
@@ -24,12 +24,9 @@ def make_agent_decision(agent: Agent, situation: Situation, rng: RandomSource) -
         waypoint = _choose_waypoint(agent, situation.grid, rng)
         return Decision("explore", reason, agent.utility, waypoint, None, None, count, options)
     kind, x, y, good, partner_id, gain, _, _, _ = options[0]
-    utility = agent.utility + gain
-    if kind == "resource":
-        return Decision("forage", "best_resource", utility, (x, y), good, None, count, options)
-    return Decision(
-        "seek_partner", "best_partner", utility, (x, y), None, partner_id, count, options
-    )
+    intent: Intent = "forage" if kind == "resource" else "seek_partner"
+    reason = "best_resource" if kind == "resource" else "best_partner"
+    return Decision(intent, reason, agent.utility + gain, (x, y), good, partner_id, count, options)
 
 
 def _plan_with_partner(agent: Agent, partner: Agent, situation: Situation) -> Decision:

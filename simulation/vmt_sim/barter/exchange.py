@@ -12,10 +12,10 @@ from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision, Reason
 from vmt_sim.world.exchange import StepContext
-from vmt_sim.world.grid import ResourceGrid
+from vmt_sim.world.grid import Cell, ResourceGrid
 from vmt_sim.world.ledger import Ledger
-from vmt_sim.world.neighbors import NeighborIndex
 from vmt_sim.world.population import swap_rules
+from vmt_sim.world.sight import NeighborIndex
 
 STEPS_APART_AFTER_PARTING = 10
 
@@ -38,13 +38,9 @@ class Barter:
         self._agents, self._grid, self._ledger = agents, grid, ledger
         self._neighbors = NeighborIndex(scenario.width, scenario.height, max_sight=max_sight)
         self._goods = scenario.goods
-        self._own_sight_groups = {
-            group.name for group in scenario.groups if group.sight is not None
-        }
+        self._own_sight_groups = {each.name for each in scenario.groups if each.sight is not None}
         self._settings: EconomySettings = scenario
         self._quota = Quota()
-        self._refusals: dict[int, Reason] = {}
-        self._by_id: dict[int, Agent] = {}
         self._plans: dict[int, Decision] = {}
 
     def apply_settings(self, settings: EconomySettings) -> None:
@@ -67,50 +63,46 @@ class Barter:
 
     def take_step(self, context: StepContext) -> None:
         agents, (step, rng, forage, trade) = self._agents, context
-        self._by_id = {agent.id: agent for agent in agents}
+        by_id = {agent.id: agent for agent in agents}
         # A caller may have edited inventories since the last step.
         for agent in agents:
             agent.update_utility()
         if trade:
             self._neighbors.rebuild(agents)
-        state = Situation(
-            step, forage, trade, self._goods, self._grid, self._neighbors, self._by_id
-        )
+        state = Situation(step, forage, trade, self._goods, self._grid, self._neighbors, by_id)
         self._plans = {agent.id: make_agent_decision(agent, state, rng) for agent in agents}
         quota = self._settings.quota
-        self._refusals = (
-            {} if quota is None else self._quota.refusals(quota, step, agents, self._plans)
-        )
+        refusals = {} if quota is None else self._quota.refusals(quota, step, agents, self._plans)
         for agent in agents:
             agent.last_decision = plan = self._plans[agent.id]
             agent.waypoint = plan.target_position if plan.intent == "explore" else None
             # An action is already set if an earlier agent paired, parted or traded with this one.
-            if plan.action_type == "idle":
-                self._act(agent, plan, step)
+            if plan.action_type != "idle":
+                continue
+            if plan.partner_id is not None:
+                self._act_with_partner(agent, plan, by_id[plan.partner_id], step)
+            elif plan.target_position is not None:
+                self._walk_and_act(agent, plan, plan.target_position, refusals)
 
-    def _act(self, agent: Agent, plan: Decision, step: int) -> None:
-        if plan.partner_id is not None:
-            self._act_with_partner(agent, plan, self._by_id[plan.partner_id], step)
-        elif (target := plan.target_position) is not None:
-            if agent.walk_toward(*target):
-                plan.action_type = "move"
-            if (agent.x, agent.y) == target:
-                self._act_at_target(agent, plan)
-
-    def _act_at_target(self, agent: Agent, plan: Decision) -> None:
-        """Store the agent's load if it has reached home, or else try to collect its resource."""
+    def _walk_and_act(
+        self, agent: Agent, plan: Decision, target: Cell, refusals: dict[int, Reason]
+    ) -> None:
+        """Move the agent toward `target`. On arrival, store its load or collect the resource."""
+        x, y = target
+        if agent.walk_toward(x, y):
+            plan.action_type = "move"
+        if agent.x != x or agent.y != y:
+            return
         if plan.intent == "go_home":
             agent.store_load()
             plan.reason = "stored_load"
         elif plan.intent == "forage":
-            if agent.id in self._refusals:
-                plan.reason = self._refusals[agent.id]
-            elif resource := self._grid.take(agent.x, agent.y):
+            if agent.id not in refusals and (resource := self._grid.take(x, y)):
                 agent.carrying_inventory[resource.resource_type] += 1
                 agent.update_utility()
                 plan.action_type = "collect"
             else:
-                plan.reason = "lost_resource"
+                plan.reason = refusals.get(agent.id, "lost_resource")
 
     def _act_with_partner(self, agent: Agent, plan: Decision, other: Agent, step: int) -> None:
         """Propose to `other`, walk toward it, trade with it, or end the partnership."""
@@ -151,8 +143,6 @@ class Barter:
 
     def _end_partnership(self, agent: Agent, former: Agent, step: int) -> None:
         agent.partner_id = None
-        agent.avoid_until = {
-            agent_id: until for agent_id, until in agent.avoid_until.items() if until > step
-        }
+        agent.avoid_until = {other: end for other, end in agent.avoid_until.items() if end > step}
         agent.avoid_until[former.id] = step + STEPS_APART_AFTER_PARTING
         self._plans[agent.id].action_type = "unpair"

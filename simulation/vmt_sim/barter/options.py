@@ -12,7 +12,7 @@ from vmt_sim.scenario.model import MAX_GRID_SIDE
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Option, OptionKind, Verdict
 from vmt_sim.world.grid import ResourceGrid
-from vmt_sim.world.neighbors import NeighborIndex
+from vmt_sim.world.sight import NeighborIndex
 
 DISTANCE_DISCOUNTS = tuple(math.exp(-0.15 * distance) for distance in range(2 * MAX_GRID_SIDE))
 """The discount factor for a utility gain, indexed by distance."""
@@ -68,7 +68,7 @@ def _add_resources(agent: Agent, situation: Situation, candidates: list[Candidat
         # All units of a good bring the same gain, so the nearest is the best.
         if (rank := seen.find(index + 1)) < 0:
             continue
-        distance, dx, dy = offsets.places[rank]
+        distance, dx, dy = offsets.cells[rank]
         gain = agent.appraisal.marginal_utilities[index]
         verdict: Verdict = "lower_value"
         if good not in agent.harvests:
@@ -90,7 +90,7 @@ def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate
     for order, other in enumerate(others[:2]):
         if free_slots and not (best and best[0][_PARTNER_ID] == other.id):
             free_slots -= 1
-            verdict = _rejection_verdict(agent, other, situation)
+            verdict = _rejection_verdict(agent, other, situation.step)
             x, y, distance = other.x, other.y, agent.distance_to(other)
             candidates.append(
                 (-0.0, distance, 2 + order, "partner", x, y, None, other.id, 0.0, verdict)
@@ -125,7 +125,7 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
     return best[:2]
 
 
-def _rejection_verdict(agent: Agent, other: Agent, situation: Situation) -> Verdict:
+def _rejection_verdict(agent: Agent, other: Agent, step: int) -> Verdict:
     if other.partner_id is not None or other.load_is_full:
         return "taken"
-    return "just_parted" if agent.avoid_until.get(other.id, 0) >= situation.step else "no_gain"
+    return "just_parted" if agent.avoid_until.get(other.id, 0) >= step else "no_gain"

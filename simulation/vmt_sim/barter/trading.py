@@ -32,14 +32,6 @@ def settle(agent: Agent, partner: Agent, bargain: Bargain) -> Trade:
     if tax:
         seller.receive(list(seller.home_inventory)[1], -tax)
     return Trade(
-        agent1_id=agent.id,
-        agent2_id=partner.id,
-        good_from_agent1=given,
-        good_from_agent2=received,
-        quantity_from_agent1=-loss,
-        quantity_from_agent2=units_received,
-        agent1_utility_before=agent_before,
-        agent1_utility_after=agent.utility,
-        agent2_utility_before=partner_before,
-        agent2_utility_after=partner.utility,
+        *(agent.id, given, -loss, agent_before, agent.utility),
+        *(partner.id, received, units_received, partner_before, partner.utility),
     )

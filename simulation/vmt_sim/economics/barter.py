@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from vmt_sim.economics.preferences import UtilityFunction
 
@@ -21,21 +21,6 @@ class SwapRules(NamedTuple):
 
     payments: tuple[tuple[int, range], ...]
     tax: float
-
-    @classmethod
-    def from_limits(
-        cls, limit: int, tax: float = 0, floor: float | None = None, ceiling: float | None = None
-    ) -> Self:
-        """Return rules that allow up to `limit` units a side, at prices within the limits."""
-
-        def payments(units: int) -> range:
-            lowest = max(math.ceil(units * (floor or 0) - TOLERANCE), 1)
-            highest = limit if ceiling is None else min(int(units * ceiling + TOLERANCE), limit)
-            return range(lowest, highest + 1)
-
-        allowed = tuple((units, payments(units)) for units in range(1, limit + 1))
-        # An integer tax keeps the agents' holdings integers.
-        return cls(allowed, int(tax) if tax == int(tax) else tax)
 
 
 @dataclass(slots=True)

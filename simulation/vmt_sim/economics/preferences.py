@@ -25,7 +25,6 @@ class UtilityFunction(ABC):
     epsilon: float = 0.01
 
     def get_preference_type(self) -> str:
-        """Return the name of the preference family, as a scenario's `preferences` key gives it."""
         return self._family
 
     @abstractmethod
@@ -98,13 +97,11 @@ class PerfectComplements(UtilityFunction):
         alpha, beta = self.alpha, self.beta
         share = alpha * beta / (alpha + beta)
         imbalance = alpha * (first + self.epsilon) - beta * (second + self.epsilon)
+        needs_first = imbalance < KINK_MARGIN_UNITS * alpha - 1e-9
+        needs_second = -imbalance < KINK_MARGIN_UNITS * beta - 1e-9
         return (
-            max(share, min(alpha, -imbalance))
-            if imbalance < KINK_MARGIN_UNITS * alpha - 1e-9
-            else 0.0,
-            max(share, min(beta, imbalance))
-            if -imbalance < KINK_MARGIN_UNITS * beta - 1e-9
-            else 0.0,
+            max(share, min(alpha, -imbalance)) if needs_first else 0.0,
+            max(share, min(beta, imbalance)) if needs_second else 0.0,
         )
 
 

@@ -39,7 +39,6 @@ class SimulationCoordinator:
 
     @classmethod
     def from_config(cls, config: Scenario) -> Self:
-        """Create a simulation of the scenario `config`, ready for its first step."""
         return cls(config)
 
     def step(self, rng: RandomSource | None = None) -> None:
@@ -88,10 +87,9 @@ class SimulationCoordinator:
 
     def market_series(self) -> dict[str, float]:
         """Return the market statistics after the latest step, by series name."""
-        series = dict(self.executor.exchange.series())
-        collected = self.executor.ledger.tax_collected
-        name = self.executor.exchange.market_fields.get("revenue_series")
-        if collected is not None and name:
+        exchange, collected = self.executor.exchange, self.executor.ledger.tax_collected
+        series = dict(exchange.series())
+        if collected is not None and (name := exchange.market_fields.get("revenue_series")):
             series[name] = collected
         if self.config.growth == "logistic":
             series |= {"stock": len(self.grid.resources), "harvested": self.grid.harvested}
@@ -115,17 +113,15 @@ class SimulationCoordinator:
 
     def _zones(self) -> list[dict[str, Any]]:
         """Return the labelled areas of the grid: the market place and logistic growth regions."""
-        config, zones = self.config, []
+        config, zones = self.config, list[dict[str, Any]]()
+
+        def add_zone(x: tuple[float, float], y: tuple[float, float], **labels: str) -> None:
+            columns, rows = cell_range(x, config.width), cell_range(y, config.height)
+            zones.append(dict(labels, x=[columns.start, columns.stop], y=[rows.start, rows.stop]))
+
         if config.auction or config.exchange == "auctioneer":
-            zones.append({"name": "market place"} | self._cell_bounds(MARKET_X_RANGE, (0.0, 1.0)))
+            add_zone(MARKET_X_RANGE, (0.0, 1.0), name="market place")
         for region in config.regions if config.growth == "logistic" else ():
             good = config.goods[config.good_index(region.good)]
-            zones.append(
-                {"name": f"{good} grounds", "good": good} | self._cell_bounds(region.x, region.y)
-            )
+            add_zone(region.x, region.y, name=f"{good} grounds", good=good)
         return zones
-
-    def _cell_bounds(self, x: tuple[float, float], y: tuple[float, float]) -> dict[str, Any]:
-        """Convert fractions of the grid to half-open ranges of columns and rows."""
-        columns, rows = cell_range(x, self.config.width), cell_range(y, self.config.height)
-        return {"x": [columns.start, columns.stop], "y": [rows.start, rows.stop]}

@@ -7,9 +7,9 @@ from vmt_sim.engine.gifts import apply_gifts
 from vmt_sim.engine.schedule import Schedule
 from vmt_sim.markets.auction import DoubleAuction
 from vmt_sim.markets.auctioneer import Auctioneer
-from vmt_sim.markets.traders import Trader, create_traders
+from vmt_sim.markets.traders import create_traders
 from vmt_sim.scenario.model import Scenario
-from vmt_sim.world.agent import Agent
+from vmt_sim.world.agent import BaseAgent
 from vmt_sim.world.exchange import Exchange, StepContext
 from vmt_sim.world.grid import ResourceGrid
 from vmt_sim.world.ledger import Ledger, Trade, Transfer
@@ -18,7 +18,7 @@ from vmt_sim.world.random_draws import RandomSource
 
 
 class UnifiedStepExecutor:
-    """The owner of a scenario's grid, agents and exchange mechanism, which runs each step."""
+    """Holds a scenario's grid, agents and exchange mechanism, and runs each step on them."""
 
     def __init__(self, scenario: Scenario, schedule: Schedule, rng: RandomSource) -> None:
         self._scenario, self._schedule = scenario, schedule
@@ -27,7 +27,7 @@ class UnifiedStepExecutor:
         sights = [change.set.get("sight", 0) for change in scenario.changes]
         max_sight = max((0, *sights, *(agent.sight for agent in foragers)))
         self.grid = ResourceGrid(scenario, rng, max_sight=max_sight)
-        self.agents: Sequence[Agent | Trader] = foragers
+        self.agents: Sequence[BaseAgent] = foragers
         self.exchange: Exchange
         if auction := scenario.auction:
             self.agents = traders = create_traders(scenario, auction)
@@ -50,11 +50,10 @@ class UnifiedStepExecutor:
 
         Raises `ScenarioError`, and changes nothing, if a giver cannot pay its gift.
         """
-        changes = self._schedule.changes_at(step)
+        changes = self._schedule.changes_by_step.get(step)
         gifts = apply_gifts(self._scenario, changes, self._foragers) if changes else []
-        self.ledger.begin_step()
+        self.ledger.trades, self.ledger.transfers = [], gifts
         if changes:
-            self.ledger.transfers += gifts
             self.grid.apply_settings(settings := self._schedule.settings_at(step))
             self.exchange.apply_settings(settings)
         self.exchange.take_step(StepContext(step, rng, forage, trade))

@@ -1,7 +1,7 @@
 """Scheduled gifts: lump-sum transfers of goods to agents."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from vmt_assets.checked_toml import prefix_errors
 from vmt_sim.economics.matching import match_quantities
@@ -19,7 +19,6 @@ def apply_gifts(
 
     Raises `ScenarioError`, and moves nothing, if any gift cannot be paid.
     """
-    by_id = {agent.id: agent for agent in agents}
     transfers: list[Transfer] = []
     held: dict[tuple[int, str], float] = {}
     for change in changes:
@@ -36,7 +35,12 @@ def apply_gifts(
                         f"holds only {available}. Give fewer units, or leave out `from`."
                     )
                 held[agent.id, good] = balance + units
-        transfers += _to_transfers(deltas, good)
+        gains = [(agent.id, units) for agent, units in deltas if units > 0]
+        losses = [(agent.id, -units) for agent, units in deltas if units < 0]
+        # A gift with no givers comes from outside the economy, which never runs short.
+        for giver, receiver, quantity in match_quantities(losses or [(None, math.inf)], gains):
+            transfers.append(Transfer(giver, receiver, good, quantity, "gift"))
+    by_id = {agent.id: agent for agent in agents}
     for transfer in transfers:
         for agent_id, sign in ((transfer.giver_id, -1), (transfer.receiver_id, 1)):
             if agent_id is not None:
@@ -62,11 +66,3 @@ def _find_agents(party: str | int, agents: list[Agent]) -> list[Agent]:
     if not found:
         raise ValueError(f"{party!r} has no member. Give the group a larger share.")
     return found
-
-
-def _to_transfers(deltas: list[tuple[Agent, int]], good: str) -> Iterator[Transfer]:
-    losses = [(agent.id, -units) for agent, units in deltas if units < 0]
-    gains = [(agent.id, units) for agent, units in deltas if units > 0]
-    if not losses:
-        return (Transfer(None, receiver, good, units, "gift") for receiver, units in gains)
-    return (Transfer(a, b, good, units, "gift") for a, b, units in match_quantities(losses, gains))

@@ -1,15 +1,13 @@
 """Lookup of the settings, phase and changes that apply at each step of a scenario."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from vmt_sim.scenario.changes import REMOVED_SETTING, EconomySettings, Gift, ScheduledChange
+from vmt_sim.scenario.changes import REMOVED_SETTING, EconomySettings, ScheduledChange
 from vmt_sim.scenario.model import Scenario, ScenarioPhase
 from vmt_sim.world.wording import format_amount
 
-_SETTING_LABELS = {"price_ceiling": "ceiling", "price_floor": "floor"}
 SWITCH_LABELS = {"forage": "foraging", "trade": "trade"}
 
 
@@ -18,17 +16,14 @@ class Schedule:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        self._starts, self._settings = zip(*scenario.settings_by_step().items(), strict=True)
-        self._changes: dict[int, list[ScheduledChange]] = defaultdict(list)
-        for change in scenario.changes:
-            self._changes[change.step].append(change)
-
-    def changes_at(self, step: int) -> Sequence[ScheduledChange]:
-        return self._changes.get(step, ())
+        by_step = scenario.settings_by_step()
+        self._starts, self._settings = list(by_step), list(by_step.values())
+        self.changes_by_step: dict[int, list[ScheduledChange]] = {}
+        for change in sorted(scenario.changes, key=lambda change: change.step):
+            self.changes_by_step.setdefault(change.step, []).append(change)
 
     def settings_at(self, step: int) -> EconomySettings:
-        settings: EconomySettings = self._settings[bisect_right(self._starts, step) - 1]
-        return settings
+        return self._settings[bisect_right(self._starts, step) - 1]
 
     def phase_at(self, step: int) -> ScenarioPhase | None:
         """Return the phase at `step`, renamed if a setting overrides its foraging or trade."""
@@ -56,8 +51,8 @@ class Schedule:
         return [
             {"step": step, "name": change.name or describe_change(change)}
             | {"set": dict(change.set), "kinds": self._affected_kinds(change)}
-            for step in sorted(self._changes)
-            for change in _effective_changes(self._changes[step])
+            for step, changes in self.changes_by_step.items()
+            for change in _effective_changes(changes)
         ]
 
     def describe_policies(self, has_trade_limit: bool) -> list[dict[str, Any]]:
@@ -98,7 +93,10 @@ def _effective_changes(changes: Sequence[ScheduledChange]) -> list[ScheduledChan
 def describe_change(change: ScheduledChange) -> str:
     """Return a short title for a change, such as "Tax 40, no ceiling"."""
     parts = [_describe_setting(key, value) for key, value in change.set.items()]
-    name = ", ".join([*parts, *([_describe_gift(change.give)] if change.give else [])])
+    if gift := change.give:
+        receiver = f"agent {gift.to}" if isinstance(gift.to, int) else gift.to
+        parts.append(f"gift of {gift.units} {gift.good} to {receiver}")
+    name = ", ".join(parts)
     return name[:1].upper() + name[1:]
 
 
@@ -106,14 +104,9 @@ def _describe_setting(key: str, value: Any) -> str:
     if key in SWITCH_LABELS:
         state = "as in the phase" if value == REMOVED_SETTING else "open" if value else "closed"
         return f"{SWITCH_LABELS[key]} {state}"
-    title = _SETTING_LABELS.get(key, key.replace("_", " "))
+    title = key.removeprefix("price_").replace("_", " ")
     if value == REMOVED_SETTING:
         return f"no {title}"
     if key == "tax" and value < 0:
         return f"subsidy {format_amount(-value)}"
     return f"{title} {format_amount(value)}"
-
-
-def _describe_gift(gift: Gift) -> str:
-    to = f"agent {gift.to}" if isinstance(gift.to, int) else gift.to
-    return f"gift of {gift.units} {gift.good} to {to}"

@@ -5,15 +5,6 @@ from vmt_sim.scenario.model import Scenario
 ENGINE_VERSION = 2
 """Increased whenever the same scenario and seed would give a different run."""
 
-_QUOTA_CORRECTION = (
-    "Version 2 corrected the quota, which used to change who won a resource even when it did not "
-    "bind."
-)
-_PRICE_LIMIT_CORRECTION = (
-    "Version 2 corrected the auctioneer, which used to start its calls again at a new ceiling or "
-    "floor even when that did not bind."
-)
-
 
 def corrections_since(version: object, scenario: Scenario, last_step: int) -> list[str] | None:
     """Describe each engine correction after `version` that can change the run up to `last_step`.
@@ -26,8 +17,14 @@ def corrections_since(version: object, scenario: Scenario, last_step: int) -> li
     settings = [each for step, each in scenario.settings_by_step().items() if step <= last_step]
     corrections = []
     if any(each.quota is not None for each in settings):
-        corrections.append(_QUOTA_CORRECTION)
+        corrections.append(
+            "Version 2 corrected the quota, which used to change who won a resource even when it "
+            "did not bind."
+        )
     price_limits = {(each.price_floor, each.price_ceiling) for each in settings}
     if scenario.exchange == "auctioneer" and len(price_limits) > 1:
-        corrections.append(_PRICE_LIMIT_CORRECTION)
+        corrections.append(
+            "Version 2 corrected the auctioneer, which used to start its calls again at a new "
+            "ceiling or floor even when that did not bind."
+        )
     return corrections

@@ -11,8 +11,6 @@ from vmt_sim.engine.schedule import SWITCH_LABELS, Schedule, describe_change
 from vmt_sim.scenario.changes import ScheduledChange
 from vmt_sim.scenario.model import Scenario, ScenarioError
 
-_ERROR_LOCATION_PREFIX = re.compile(r"^scenario: (changes\.\d+(\.set)?(\.|: ))?")
-
 
 @dataclass(frozen=True, slots=True)
 class ForkSetting:
@@ -38,14 +36,11 @@ def list_fork_settings(scenario: Scenario, at: int) -> list[ForkSetting]:
     schedule, found = Schedule(scenario), []
     change_steps = {change.step for change in scenario.changes} | {p.start for p in scenario.phases}
     steps = sorted(step for step in change_steps if step > at + 1)
-    for offer in (
-        each for each in _all_fork_settings(scenario) if each.key in scenario.changeable_keys
-    ):
-        now = _setting_at(schedule, offer.key, at + 1)
-        later = ((step, _setting_at(schedule, offer.key, step)) for step in steps)
-        found.append(
-            replace(offer, value=now, next_change=next((c for c in later if c[1] != now), None))
-        )
+    for setting in _changeable_settings(scenario):
+        now = _setting_at(schedule, setting.key, at + 1)
+        later = ((step, _setting_at(schedule, setting.key, step)) for step in steps)
+        next_change = next(((step, value) for step, value in later if value != now), None)
+        found.append(replace(setting, value=now, next_change=next_change))
     return found
 
 
@@ -67,7 +62,8 @@ def fork_scenario(
     try:
         fork = Scenario.from_dict(data)
     except ScenarioError as error:
-        raise ScenarioError(_ERROR_LOCATION_PREFIX.sub("", str(error))) from None
+        location = r"^scenario: (changes\.\d+(\.set)?(\.|: ))?"
+        raise ScenarioError(re.sub(location, "", str(error))) from None
     names = [
         describe_change(each) + _end_step_suffix(scenario, each, last_step)
         for each in fork.changes[-len(added) :]
@@ -77,14 +73,11 @@ def fork_scenario(
 
 def _end_step_suffix(scenario: Scenario, change: ScheduledChange, last_step: int) -> str:
     """Return " until step N" if the scenario later overrides `change`, or else ""."""
-    overriding_steps = (
-        other.step
-        for other in scenario.changes
-        if change.step < other.step <= last_step
-        and any(other.set.get(key, value) != value for key, value in change.set.items())
-    )
-    step = min(overriding_steps, default=None)
-    return "" if step is None else f" until step {step - 1:,}"
+    for other in sorted(scenario.changes, key=lambda other: other.step):
+        overrides = any(other.set.get(key, value) != value for key, value in change.set.items())
+        if overrides and change.step < other.step <= last_step:
+            return f" until step {other.step - 1:,}"
+    return ""
 
 
 def _setting_at(schedule: Schedule, key: str, step: int) -> Any:
@@ -94,20 +87,18 @@ def _setting_at(schedule: Schedule, key: str, step: int) -> Any:
     return (value or 0) if key in ("tax", "value_shift", "cost_shift") else value
 
 
-def _all_fork_settings(scenario: Scenario) -> list[ForkSetting]:
-    """Return every adjustable setting. Prices move by about a tenth of the usual price."""
+def _changeable_settings(scenario: Scenario) -> list[ForkSetting]:
+    """Return the scenario's changeable settings. Prices move by about 10% of the usual price."""
     (good, money), auction = scenario.goods, scenario.auction
     price = (statistics.median([*auction.values, *auction.costs]) or 1) if auction else 1
     increment = 10.0 ** round(math.log10(price) - 1)
-    usual_price = round(price / increment) * increment
+    usual = round(price / increment) * increment
     settings = [
         ForkSetting("tax", f"Tax on {good}, in {money} a unit (below 0, a subsidy)", increment),
         ForkSetting(
-            "price_ceiling", f"Ceiling on the price of {good}", increment, 0, initial=usual_price
+            "price_ceiling", f"Ceiling on the price of {good}", increment, 0, initial=usual
         ),
-        ForkSetting(
-            "price_floor", f"Floor under the price of {good}", increment, 0, initial=usual_price
-        ),
+        ForkSetting("price_floor", f"Floor under the price of {good}", increment, 0, initial=usual),
         ForkSetting("value_shift", "Added to every buyer’s value", increment),
         ForkSetting("cost_shift", "Added to every seller’s cost", increment),
         ForkSetting("trade", "Trade"),
@@ -118,5 +109,7 @@ def _all_fork_settings(scenario: Scenario) -> list[ForkSetting]:
         ForkSetting("sight", "How far agents see", 1, 0, 100),
         ForkSetting("trade_limit", "The most units a side in one swap", 1, 1, 20),
     ]
-    own_sight = all(group.sight is not None for group in scenario.groups)
-    return [each for each in settings if not (own_sight and each.key == "sight")]
+    keys = set(scenario.changeable_keys)
+    if all(group.sight is not None for group in scenario.groups):
+        keys.discard("sight")
+    return [setting for setting in settings if setting.key in keys]

@@ -4,20 +4,15 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from vmt_sim.markets.auction_reasons import (
-    MarketDay,
-    describe_arrival,
-    describe_departure,
-    describe_trade,
-)
+from vmt_sim.markets import auction_reasons as reasons
 from vmt_sim.markets.marketplace import meeting_cells, walk
 from vmt_sim.markets.traders import DailyTrade, QuotingRules, Trader, round_money
 from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Auction, Scenario
-from vmt_sim.world.decision import Decision, Intent
+from vmt_sim.world.decision import Decision, Intent, ReasonText
 from vmt_sim.world.exchange import StepContext
 from vmt_sim.world.ledger import Ledger, Trade, Transfer
-from vmt_sim.world.random_draws import RandomSource, shuffled_copy
+from vmt_sim.world.random_draws import RandomSource
 
 
 class Quote(NamedTuple):
@@ -64,7 +59,9 @@ class DoubleAuction:
         self._settings = settings
         for trader in self._traders:
             if trader.deal is None:
-                trader.apply_price_shift(settings)
+                shift = (settings.value_shift if trader.is_buyer else settings.cost_shift) or 0
+                shifted = round_money(trader.base_reservation_price + shift)
+                trader.reservation_price = max(shifted, 0)
         rules = QuotingRules.from_settings(self._auction.traders, settings, self._traders)
         for kind, quote in list(self._order_book.items()):
             lowest, highest = rules.quote_range(self._traders[quote.trader_id])
@@ -84,10 +81,7 @@ class DoubleAuction:
             self._collect_quotes(context.step, context.rng)
         else:
             self._order_book = {}
-        today = MarketDay(self._rules, self._best_quotes, self._active_sides(), self._is_closing)
-        for trader in self._traders:
-            if trader.deal is None or trader.deal.step < context.step:
-                trader.last_decision = self._walk_trader(trader, today, arriving=step_of_day == 0)
+        self._move_waiting_traders(context.step, arriving=step_of_day == 0)
         if self._is_closing:
             self._last_day_statistics = self._day_statistics()
 
@@ -107,11 +101,11 @@ class DoubleAuction:
         transfers = self._ledger.transfers
         for trader in self._traders:
             held, trader.deal, trader.quotes_today = trader.carrying_inventory, None, 0
-            if trader.buys and held[self._good]:
+            if trader.is_buyer and held[self._good]:
                 transfers.append(Transfer(trader.id, None, self._good, 1, "consumption"))
-            elif not trader.buys and not held[self._good]:
+            elif not trader.is_buyer and not held[self._good]:
                 transfers.append(Transfer(None, trader.id, self._good, 1, "production"))
-            held[self._good] = 0 if trader.buys else 1
+            held[self._good] = 0 if trader.is_buyer else 1
         self.apply_settings(self._settings)
 
     def _top_up_buyers_money(self) -> None:
@@ -119,7 +113,7 @@ class DoubleAuction:
         budget = math.ceil(self._rules.high)
         for trader in self._traders:
             shortfall = round_money(budget - trader.carrying_inventory[self._money])
-            if trader.buys and trader.deal is None and shortfall > 0:
+            if trader.is_buyer and trader.deal is None and shortfall > 0:
                 trader.carrying_inventory[self._money] = budget
                 income = Transfer(None, trader.id, self._money, shortfall, "income")
                 self._ledger.transfers.append(income)
@@ -127,11 +121,11 @@ class DoubleAuction:
     def _collect_quotes(self, step: int, rng: RandomSource) -> None:
         """Take a quote from each trader in random order, and trade when a bid and an ask cross."""
         book, best_quotes, trade_count = self._order_book, self._best_quotes, 0
-        for trader in shuffled_copy(rng, self._traders):
+        for trader in sorted(self._traders, key=lambda _: rng.random()):
             if trader.deal or (price := self._rules.quote(trader, rng)) is None:
                 continue
             trader.quote = price
-            better_of = max if trader.buys else min
+            better_of = max if trader.is_buyer else min
             best_quotes[trader.kind] = better_of(price, best_quotes.get(trader.kind, price))
             own, opposite = book.get(trader.kind), book.get(trader.opposite_side)
             if opposite and better_of(price, opposite.price) == price:
@@ -148,55 +142,56 @@ class DoubleAuction:
         self, step: int, taker: Trader, maker: Trader, price: float, pair_index: int
     ) -> None:
         """Trade one unit at `price` between `maker`, whose quote was standing, and `taker`."""
-        buyer, seller = pair = (taker, maker) if taker.buys else (maker, taker)
-        tax, utilities = self._rules.tax, []
+        _, seller = pair = (taker, maker) if taker.is_buyer else (maker, taker)
+        tax, sides = self._rules.tax, list[Any]()
         cells = meeting_cells(pair_index, self._size)
         for trader, other, cell in zip(pair, pair[::-1], cells, strict=True):
-            paid = price if trader.buys else tax - price
-            units = 1 if trader.buys else -1
+            paid = price if trader.is_buyer else tax - price
+            units = 1 if trader.is_buyer else -1
             surplus = round_money(units * trader.reservation_price - paid)
             held = trader.carrying_inventory
             held[self._good] += units
             held[self._money] = round_money(held[self._money] - paid)
-            utilities += [trader.utility, round_money(trader.utility + surplus)]
-            trader.utility, trader.quote = utilities[-1], None
+            gave = (self._money, price) if trader.is_buyer else (self._good, 1)
+            utility = round_money(trader.utility + surplus)
+            sides += trader.id, *gave, trader.utility, utility
+            trader.utility, trader.quote = utility, None
             trader.deal = deal = DailyTrade(step, price, tax, surplus, at_own_quote=trader is maker)
             trader.x, trader.y = cell
-            reason = describe_trade(trader, deal)
+            reason = ReasonText(reasons.describe_trade(trader, deal))
             trader.last_decision = Decision(
                 _intent(trader), reason, trader.utility, partner_id=other.id, action_type="trade"
             )
             self._rules.learn_from_trade(trader, price)
-        goods = self._money, self._good
-        self._ledger.trades.append(Trade(buyer.id, seller.id, *goods, price, 1, *utilities))
+        self._ledger.trades.append(Trade(*sides))
         self._ledger.record_tax(seller.id, self._money, tax)
 
-    def _walk_trader(self, trader: Trader, today: MarketDay, *, arriving: bool) -> Decision:
-        """Move a trader who did not trade in this step to its stall, or home if it is done."""
-        if trader.deal or not self._is_open:
-            home = trader.home_x, trader.home_y
-            return walk(trader, home, "go_home", describe_departure(trader))
-        reason = describe_arrival(trader) if arriving else today.describe_no_trade(trader)
-        return walk(trader, trader.stall, _intent(trader), reason)
-
-    def _active_sides(self) -> set[str]:
-        """Return the sides ("buyers", "sellers") that still have a trader who is able to trade."""
+    def _move_waiting_traders(self, step: int, *, arriving: bool) -> None:
+        """Move each trader who did not trade in this step to its stall, or home if it is done."""
         ranges = ((t.kind, *self._rules.quote_range(t)) for t in self._traders if t.deal is None)
-        return {kind for kind, lowest, highest in ranges if lowest <= highest}
+        active_sides = {kind for kind, lowest, highest in ranges if lowest <= highest}
+        today = reasons.MarketDay(self._rules, self._best_quotes, active_sides, self._is_closing)
+        describe = reasons.describe_arrival if arriving else today.describe_no_trade
+        for trader in self._traders:
+            if trader.deal is None and self._is_open:
+                walk(trader, trader.stall, _intent(trader), describe(trader))
+            elif trader.deal is None or trader.deal.step < step:
+                home = trader.home_x, trader.home_y
+                walk(trader, home, "go_home", reasons.describe_departure(trader))
 
     def _trader_details(self, trader: Trader) -> Iterator[tuple[str, float | str]]:
-        yield "value" if trader.buys else "cost", trader.reservation_price
+        yield "value" if trader.is_buyer else "cost", trader.reservation_price
         if trader.quote is not None:
-            yield "bid" if trader.buys else "ask", trader.quote
-        busy, done = ("buying", "bought") if trader.buys else ("selling", "sold")
+            yield "bid" if trader.is_buyer else "ask", trader.quote
+        busy, done = ("buying", "bought") if trader.is_buyer else ("selling", "sold")
         lowest, highest = self._rules.quote_range(trader)
         waiting = "priced out" if lowest > highest else "left out" if self._is_closing else busy
         yield "status", done if trader.deal else waiting if self._is_open else "at home"
 
     def _day_statistics(self) -> dict[str, float]:
         """Return the day's quantity, mean price, surpluses, tax revenue and deadweight loss."""
-        buyers = [trader for trader in self._traders if trader.buys]
-        sellers = [trader for trader in self._traders if not trader.buys]
+        buyers = [trader for trader in self._traders if trader.is_buyer]
+        sellers = [trader for trader in self._traders if not trader.is_buyer]
         values = sorted((each.reservation_price for each in buyers), reverse=True)
         costs = sorted(each.reservation_price for each in sellers)
         max_surplus = sum(max(value - cost, 0) for value, cost in zip(values, costs, strict=False))
@@ -214,4 +209,4 @@ class DoubleAuction:
 
 
 def _intent(trader: Trader) -> Intent:
-    return "buy" if trader.buys else "sell"
+    return "buy" if trader.is_buyer else "sell"

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from vmt_sim.markets.traders import DailyTrade, QuotingRules, Trader
-from vmt_sim.world.decision import ReasonText
 from vmt_sim.world.wording import format_amount
 
 
@@ -28,26 +27,28 @@ _WORDS_BY_SIDE = {
 
 def _describe_reservation_price(trader: Trader, tax: float = 0) -> str:
     """Describe a trader's value or cost, such as "Its cost is 78, plus the tax of 40"."""
-    text = f"Its {'value' if trader.buys else 'cost'} is {format_amount(trader.reservation_price)}"
-    if trader.buys or not tax:
+    text = (
+        f"Its {'value' if trader.is_buyer else 'cost'} is {format_amount(trader.reservation_price)}"
+    )
+    if trader.is_buyer or not tax:
         return text
     adjustment = "plus the tax" if tax > 0 else "less the subsidy"
     return f"{text}, {adjustment} of {format_amount(abs(tax))}"
 
 
-def describe_arrival(trader: Trader) -> ReasonText:
+def describe_arrival(trader: Trader) -> str:
     verb, valuation = _WORDS_BY_SIDE[trader.kind].verb, _describe_reservation_price(trader)
-    return ReasonText(f"A new day begins, on which it may {verb} one unit. {valuation}.")
+    return f"A new day begins, on which it may {verb} one unit. {valuation}."
 
 
-def describe_departure(trader: Trader) -> ReasonText:
+def describe_departure(trader: Trader) -> str:
     if trader.deal is None:
-        return ReasonText("The market is closed.")
+        return "The market is closed."
     traded, price = _WORDS_BY_SIDE[trader.kind].past_tense, format_amount(trader.deal.price)
-    return ReasonText(f"{traded} its one unit for today, at {price}.")
+    return f"{traded} its one unit for today, at {price}."
 
 
-def describe_trade(trader: Trader, deal: DailyTrade) -> ReasonText:
+def describe_trade(trader: Trader, deal: DailyTrade) -> str:
     words, price = _WORDS_BY_SIDE[trader.kind], format_amount(deal.price)
     if deal.at_own_quote:
         match = f"A {words.counterparty} took its standing {words.quote} of {price}."
@@ -56,7 +57,7 @@ def describe_trade(trader: Trader, deal: DailyTrade) -> ReasonText:
     outcome = "breaks even"
     if deal.surplus:
         outcome = f"{'gains' if deal.surplus > 0 else 'loses'} {format_amount(abs(deal.surplus))}"
-    return ReasonText(f"{match} {_describe_reservation_price(trader, deal.tax)}, so it {outcome}.")
+    return f"{match} {_describe_reservation_price(trader, deal.tax)}, so it {outcome}."
 
 
 class MarketDay(NamedTuple):
@@ -67,17 +68,16 @@ class MarketDay(NamedTuple):
     active_sides: Collection[str]
     is_over: bool
 
-    def describe_no_trade(self, trader: Trader) -> ReasonText:
-        """Explain why a trader has not traded today."""
+    def describe_no_trade(self, trader: Trader) -> str:
         words, tax = _WORDS_BY_SIDE[trader.kind], self.rules.tax
         if trader.quote is None:
-            text = self._describe_limit(trader, "floor" if trader.buys else "ceiling")
-            if tax and not trader.buys:
+            text = self._describe_limit(trader, "floor" if trader.is_buyer else "ceiling")
+            if tax and not trader.is_buyer:
                 text += f". {_describe_reservation_price(trader, tax)}"
-            return ReasonText(f"{text}.")
+            return f"{text}."
         traded = words.past_tense.lower()
         lead = f"Did not {words.verb}" if self.is_over else f"Has not {traded} yet"
-        return ReasonText(f"{lead}. {self._describe_obstacle(trader, trader.quote)}.")
+        return f"{lead}. {self._describe_obstacle(trader, trader.quote)}."
 
     def _describe_limit(self, trader: Trader, limit_name: str) -> str:
         """Compare a trader's break-even price with the "floor" or the "ceiling"."""
@@ -89,9 +89,9 @@ class MarketDay(NamedTuple):
     def _describe_obstacle(self, trader: Trader, quote: float) -> str:
         words, rules = _WORDS_BY_SIDE[trader.kind], self.rules
         other, break_even = words.counterparty, rules.break_even_price(trader)
-        sign, limit_name = (1, "ceiling") if trader.buys else (-1, "floor")
+        sign, limit_name = (1, "ceiling") if trader.is_buyer else (-1, "floor")
         limit, none_left = getattr(rules, limit_name), trader.opposite_side not in self.active_sides
-        limit_binds = break_even > limit if trader.buys else max(break_even, 0) < limit
+        limit_binds = break_even > limit if trader.is_buyer else max(break_even, 0) < limit
         if limit_binds:
             lead = self._describe_limit(trader, limit_name)
             if none_left:

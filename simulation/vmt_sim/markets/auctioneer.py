@@ -11,7 +11,7 @@ from vmt_sim.markets.marketplace import MARKET_X_RANGE, spread_cells, walk
 from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
-from vmt_sim.world.decision import Decision, Intent, ReasonText
+from vmt_sim.world.decision import Decision, Intent
 from vmt_sim.world.exchange import Exchange, StepContext
 from vmt_sim.world.grid import Cell, cell_range
 from vmt_sim.world.ledger import Ledger, Trade
@@ -108,7 +108,7 @@ class Auctioneer:
         self._settings: EconomySettings = scenario
 
     def apply_settings(self, settings: EconomySettings) -> None:
-        if self._changes_price(settings) or (self._search and self._holdings_changed()):
+        if self._affects_price(settings) or (self._search and self._holdings_changed()):
             self._search = Tatonnement()
         self._settings = settings
         self._foraging.apply_settings(settings)
@@ -149,7 +149,7 @@ class Auctioneer:
         state = search and [search.step_size, [call.price for call in search.calls.values()]]
         return {"price": self._price, "cleared_at": self._cleared_at, "search": state}
 
-    def _changes_price(self, new: EconomySettings) -> bool:
+    def _affects_price(self, new: EconomySettings) -> bool:
         """Return whether `new` changes the tax, or a price limit that binds before or after."""
         old, calls = self._settings, self._search.calls.values() if self._search else ()
         prices = [self._price, *(call.price for call in calls)]
@@ -244,16 +244,16 @@ class Auctioneer:
         return f"{cause}, and it can {_intent(order)} only {format_amount(abs(units), 3)}."
 
     def _execute_trade(self, seller: Agent, buyer: Agent, units: float, price: float) -> None:
-        (first, second), pair = self._goods, sorted((seller, buyer), key=lambda agent: agent.id)
-        before = [agent.utility for agent in pair]
+        first, second = self._goods
+        seller_before, buyer_before = seller.utility, buyer.utility
         units = min(units, seller.holding(first))
         paid, tax = min(units * price, buyer.holding(second)), units * (self._settings.tax or 0)
         seller.swap(first, units, second, paid - tax)
         buyer.swap(second, paid, first, units)
-        gave = [(first, units) if agent is seller else (second, paid) for agent in pair]
-        goods, quantities = (gave[0][0], gave[1][0]), (gave[0][1], gave[1][1])
-        utilities = before[0], pair[0].utility, before[1], pair[1].utility
-        self._ledger.trades.append(Trade(pair[0].id, pair[1].id, *goods, *quantities, *utilities))
+        sale = seller.id, first, units, seller_before, seller.utility
+        purchase = buyer.id, second, paid, buyer_before, buyer.utility
+        lower_id, higher_id = sorted((sale, purchase))
+        self._ledger.trades.append(Trade(*lower_id, *higher_id))
         self._ledger.record_tax(seller.id, second, tax)
 
 
@@ -279,10 +279,8 @@ def _ration_orders(call: PriceCall, opposite_call: PriceCall | None) -> list[flo
 
 
 def _move_agent(agent: Agent, cell: Cell, intent: Intent, reason: str, speed: float) -> Decision:
-    """Move an agent toward `cell`, and set and return its decision for this step."""
     agent.update_utility()
-    agent.last_decision = decision = walk(agent, cell, intent, ReasonText(reason), speed)
-    return decision
+    return walk(agent, cell, intent, reason, speed)
 
 
 def _intent(order: float) -> Intent:

@@ -2,21 +2,13 @@
 
 import math
 from itertools import product
-from typing import Protocol
 
+from vmt_sim.world.agent import BaseAgent
 from vmt_sim.world.decision import Decision, Intent, ReasonText
 from vmt_sim.world.grid import Cell, cell_range
 
 MARKET_X_RANGE = (0.16, 0.84)
 """The left and right edges of the market place, as fractions of the grid's width."""
-
-
-class Movable(Protocol):
-    """An agent or trader that `walk` can move across the grid."""
-
-    x: int
-    y: int
-    utility: float
 
 
 def spread_cells(count: int, columns: range, height: int) -> list[Cell]:
@@ -42,13 +34,14 @@ def meeting_cells(pair_index: int, size: Cell) -> tuple[Cell, Cell]:
     return (width // 2 - 1, row), (width // 2, row)
 
 
-def walk(
-    agent: Movable, cell: Cell, intent: Intent, reason: ReasonText, speed: float = math.inf
-) -> Decision:
-    """Move an agent up to `speed` cells straight toward `cell`, and return its decision."""
-    dx, dy = cell[0] - agent.x, cell[1] - agent.y
-    if not (dx or dy):
-        return Decision("rest" if intent == "go_home" else intent, reason, agent.utility)
-    share = min(speed / max(abs(dx), abs(dy)), 1)
-    agent.x, agent.y = agent.x + round(dx * share), agent.y + round(dy * share)
-    return Decision(intent, reason, agent.utility, cell, action_type="move")
+def walk(agent: BaseAgent, to: Cell, intent: Intent, why: str, speed: float = math.inf) -> Decision:
+    """Move an agent up to `speed` cells straight toward `to`, and set and return its decision."""
+    agent.last_decision = decision = Decision(intent, ReasonText(why), agent.utility)
+    dx, dy = to[0] - agent.x, to[1] - agent.y
+    if dx or dy:
+        share = min(speed / max(abs(dx), abs(dy)), 1)
+        agent.x, agent.y = agent.x + round(dx * share), agent.y + round(dy * share)
+        decision.target_position, decision.action_type = to, "move"
+    elif intent == "go_home":
+        decision.intent = "rest"
+    return decision

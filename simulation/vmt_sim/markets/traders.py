@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from vmt_sim.markets.marketplace import MARKET_X_RANGE, side_cells
 from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Auction, Scenario
-from vmt_sim.world.decision import Decision
+from vmt_sim.world.agent import BaseAgent
 from vmt_sim.world.grid import Cell
 from vmt_sim.world.random_draws import RandomSource
 
@@ -36,47 +36,27 @@ class DailyTrade(NamedTuple):
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Trader:
+class Trader(BaseAgent):
     """A buyer or seller in a double auction. `utility` is its total surplus over all days."""
 
-    id: int
-    kind: str
-    x: int
-    y: int
-    home_x: int
-    home_y: int
     stall: Cell
     """The cell where the trader stands in the market place."""
     base_reservation_price: float
-    reservation_price: float
-    """A buyer's value or a seller's cost."""
-    carrying_inventory: dict[str, float]
-    home_inventory: dict[str, float]
-    utility: float = 0.0
+    reservation_price: float = 0
+    """A buyer's value or a seller's cost: the base price, plus any shift in the settings."""
     next_quote: float | None = None
     """The price that a learning trader intends to quote next."""
     quote: float | None = None
     quotes_today: int = 0
     deal: DailyTrade | None = None
-    partner_id: None = None
-    last_decision: Decision | None = None
 
     @property
-    def position(self) -> Cell:
-        return self.x, self.y
-
-    @property
-    def buys(self) -> bool:
+    def is_buyer(self) -> bool:
         return self.kind == "buyers"
 
     @property
     def opposite_side(self) -> str:
         return "sellers" if self.kind == "buyers" else "buyers"
-
-    def apply_price_shift(self, settings: EconomySettings) -> None:
-        """Set the reservation price to its base plus the value or cost shift in `settings`."""
-        shift = settings.value_shift if self.buys else settings.cost_shift
-        self.reservation_price = max(round_money(self.base_reservation_price + (shift or 0)), 0)
 
     def serialize(self) -> dict[str, Any]:
         """Return all of the trader's state that can affect later steps, as plain data."""
@@ -94,13 +74,14 @@ def create_traders(scenario: Scenario, auction: Auction) -> list[Trader]:
     """Create the buyers, then the sellers. High values and low costs get the innermost stalls."""
     traders: list[Trader] = []
     size = scenario.width, scenario.height
-    for kind, prices, buys in (("buyers", auction.values, True), ("sellers", auction.costs, False)):
-        homes = side_cells(len(prices), _HOME_X_RANGE, size, left=buys)
-        stalls = side_cells(len(prices), _STALL_X_RANGE, size, left=buys)
-        by_priority = sorted(range(len(prices)), key=prices.__getitem__, reverse=buys)
-        ranks = {index: rank for rank, index in enumerate(by_priority)}
-        for index, reservation_price in enumerate(prices):
-            x, y = homes[ranks[index]]
+    for kind, prices in (("buyers", auction.values), ("sellers", auction.costs)):
+        is_buyer = kind == "buyers"
+        homes = side_cells(len(prices), _HOME_X_RANGE, size, left=is_buyer)
+        stalls = side_cells(len(prices), _STALL_X_RANGE, size, left=is_buyer)
+        by_priority = sorted(range(len(prices)), key=prices.__getitem__, reverse=is_buyer)
+        places = dict(zip(by_priority, zip(homes, stalls, strict=True), strict=True))
+        for index, price in enumerate(prices):
+            (x, y), stall = places[index]
             trader = Trader(
                 id=len(traders),
                 kind=kind,
@@ -108,13 +89,10 @@ def create_traders(scenario: Scenario, auction: Auction) -> list[Trader]:
                 y=y,
                 home_x=x,
                 home_y=y,
-                stall=stalls[ranks[index]],
-                base_reservation_price=reservation_price,
-                reservation_price=reservation_price,
+                stall=stall,
+                base_reservation_price=price,
                 carrying_inventory=dict.fromkeys(scenario.goods, 0),
-                home_inventory={},
             )
-            trader.apply_price_shift(scenario)
             traders.append(trader)
     return traders
 
@@ -133,8 +111,9 @@ class QuotingRules:
     @classmethod
     def from_settings(cls, strategy: str, settings: EconomySettings, traders: list[Trader]) -> Self:
         tax, ceiling = settings.tax or 0, settings.price_ceiling
-        cheapest = max(min(each.reservation_price for each in traders if not each.buys) + tax, 0)
-        low, high = sorted((cheapest, max(each.reservation_price for each in traders if each.buys)))
+        lowest_cost = min(each.reservation_price for each in traders if not each.is_buyer)
+        highest_value = max(each.reservation_price for each in traders if each.is_buyer)
+        low, high = sorted((max(lowest_cost + tax, 0), highest_value))
         margin = (high - low or high or 1) / 10
         limits = settings.price_floor or 0, math.inf if ceiling is None else ceiling
         return cls(strategy, tax, *limits, max(low - margin, 0), high + margin)
@@ -142,12 +121,12 @@ class QuotingRules:
     def break_even_price(self, trader: Trader) -> float:
         """Return the price at which a trader's surplus is zero, allowing for the tax."""
         price = trader.reservation_price
-        return price if trader.buys else round_money(price + self.tax)
+        return price if trader.is_buyer else round_money(price + self.tax)
 
     def quote_range(self, trader: Trader) -> tuple[float, float]:
         """Return a trader's lowest and highest allowed quote; lowest > highest if priced out."""
         is_unconstrained = self.strategy == "unconstrained"
-        if trader.buys:
+        if trader.is_buyer:
             max_bid = self.high if is_unconstrained else trader.reservation_price
             return self.floor, min(self.ceiling, max_bid)
         min_ask = self.tax if is_unconstrained else self.break_even_price(trader)
@@ -181,4 +160,4 @@ class QuotingRules:
     def _concede(self, trader: Trader, price: float, share: float) -> float:
         """Return `price` moved against the trader by a fraction, scaled to the quoting range."""
         span = self.high - self.low
-        return price + share * min(max(price, span / 10), span / 2) * (1 if trader.buys else -1)
+        return price + share * min(max(price, span / 10), span / 2) * (1 if trader.is_buyer else -1)

@@ -32,7 +32,6 @@ def _validate_group_or_id(value: object) -> object:
 OptionalLimit = Annotated[Price | None, BeforeValidator(_parse_none)]
 OptionalSignedPrice = Annotated[SignedPrice | None, BeforeValidator(_parse_none)]
 OptionalSwitch = Annotated[bool | None, BeforeValidator(_parse_none)]
-TradeLimit = Annotated[Integer, Field(ge=1, le=20)]
 GroupOrAgentId = Annotated[str | int, BeforeValidator(_validate_group_or_id)]
 
 
@@ -48,7 +47,7 @@ class EconomySettings(TomlTable):
     density: Fraction = 0.25
     regrowth: Fraction = 0.05
     sight: SightRadius = 8
-    trade_limit: TradeLimit = 3
+    trade_limit: Integer = Field(default=3, ge=1, le=20)
     trade: OptionalSwitch = None
     forage: OptionalSwitch = None
 
@@ -82,9 +81,7 @@ class ScheduledChange(TomlTable):
     def _validate_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Validate the known settings. The scenario reports unknown keys, with the valid ones."""
         settings = lowercase_keys(given)
-        known = {
-            key: value for key, value in settings.items() if key in EconomySettings.model_fields
-        }
+        known = {key: settings[key] for key in settings if key in EconomySettings.model_fields}
         checked = settings | EconomySettings.parse(known).model_dump(exclude_unset=True)
         return {key: REMOVED_SETTING if value is None else value for key, value in checked.items()}
 
@@ -95,6 +92,5 @@ class ScheduledChange(TomlTable):
         return self
 
     def apply_to(self, settings: EconomySettings) -> EconomySettings:
-        """Return a copy of `settings` with this change applied."""
         new = {key: None if value == REMOVED_SETTING else value for key, value in self.set.items()}
         return settings.model_copy(update=new)

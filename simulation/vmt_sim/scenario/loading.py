@@ -47,10 +47,10 @@ def load_scenario(
     """
     source = os.fspath(name_or_path)
     # Unlike Path.is_file, this does not raise on a name too long for the file system.
-    is_file = os.path.isfile(source)  # noqa: PTH113
-    scenario = (
-        _load_file(Path(source)) if is_file else _load_shipped(find_shipped_file(source).stem)
-    )
+    if os.path.isfile(source):  # noqa: PTH113
+        scenario = _load_file(Path(source))
+    else:
+        scenario = _load_shipped(find_shipped_file(source).stem)
     if not overrides:
         return scenario
     data = scenario.to_dict()

@@ -26,7 +26,7 @@ from vmt_sim.scenario.values import (
     Range,
     ScenarioCode,
     SightRadius,
-    one_of,
+    choice_validator,
 )
 
 MAX_GRID_SIDE = 1000
@@ -96,7 +96,7 @@ class Auction(TomlTable):
     values: tuple[Price, ...] = Field(max_length=MAX_TRADERS_PER_SIDE)
     costs: tuple[Price, ...] = Field(max_length=MAX_TRADERS_PER_SIDE)
     traders: Annotated[
-        Name, one_of("traders", "learning", "zero_intelligence", "unconstrained")
+        Name, choice_validator("traders", "learning", "zero_intelligence", "unconstrained")
     ] = "learning"
     day: Integer = Field(default=20, ge=2, le=1000)
 
@@ -124,8 +124,8 @@ class Scenario(EconomySettings):
     agents: Integer = Field(default=0, ge=1, le=200_000)
     goods: GoodPair = ("apples", "fish")
     load_limit: Quantity = Field(default=10, ge=1)
-    growth: Annotated[Name, one_of("growth", "linear", "logistic")] | None = None
-    exchange: Annotated[Name, one_of("exchange", "barter", "auctioneer")] | None = None
+    growth: Annotated[Name, choice_validator("growth", "linear", "logistic")] | None = None
+    exchange: Annotated[Name, choice_validator("exchange", "barter", "auctioneer")] | None = None
     auction: Auction | None = None
     regions: tuple[ResourceRegion, ...] = Field(default=(), max_length=100)
     groups: tuple[AgentGroup, ...] = Field(
@@ -202,9 +202,7 @@ class Scenario(EconomySettings):
 
     @model_validator(mode="after")
     def _validate_agent_count(self) -> Self:
-        if self.auction is None and not self.agents:
-            raise ValueError("agents: is missing; add it.")
-        if self.auction is not None:
+        if self.auction:
             count = len(self.auction.values) + len(self.auction.costs)
             if self.agents not in (0, count):
                 raise ValueError(
@@ -212,22 +210,23 @@ class Scenario(EconomySettings):
                     "change those, and leave this out."
                 )
             vars(self)["agents"] = count
+        elif not self.agents:
+            raise ValueError("agents: is missing; add it.")
         return self
 
     @model_validator(mode="after")
     def _reject_inapplicable_keys(self) -> Self:
         excluded = _NON_AUCTION_KEYS if self.auction else _AUCTION_ONLY_KEYS
         found = [key for key in excluded if key in self.model_fields_set]
+        changeable = self.changeable_keys
         for index, change in enumerate(self.changes):
-            found += (
-                f"changes.{index}.set.{k}" for k in change.set if k not in self.changeable_keys
-            )
+            found += (f"changes.{index}.set.{key}" for key in change.set if key not in changeable)
         if found:
             mechanism = "an auctioneer" if self.exchange == "auctioneer" else "barter"
             economy = "an auction" if self.auction else f"an economy with {mechanism}"
             raise ValueError(
                 f"{found[0]}: does not apply to {economy}, whose settings are "
-                f"{', '.join(self.changeable_keys)}."
+                f"{', '.join(changeable)}."
             )
         return self
 

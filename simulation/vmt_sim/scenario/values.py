@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from vmt_assets.checked_toml import choice_parser, describe_unknown, lowercase_keys
+from vmt_assets.checked_toml import choice_parser, lowercase_keys
 from vmt_sim.economics.preferences import PREFERENCE_FAMILIES
 
 MAX_STEPS = 1_000_000_000
@@ -56,13 +56,11 @@ def _with_underscores(text: str) -> str:
 
 def _parse_preference_family(text: str) -> str:
     name = _with_underscores(text.lower())
-    name = {"leontief": "perfect_complements"}.get(name, name)
-    if name not in PREFERENCE_FAMILIES:
-        raise ValueError(describe_unknown("preferences", name, PREFERENCE_FAMILIES))
-    return name
+    find = choice_parser("preferences", PREFERENCE_FAMILIES)
+    return "perfect_complements" if name == "leontief" else find(name)
 
 
-def one_of(what: str, *choices: str) -> AfterValidator:
+def choice_validator(what: str, *choices: str) -> AfterValidator:
     """Return a validator that accepts one of `choices`, ignoring case and word separators."""
     find = choice_parser(what, choices)
     return AfterValidator(lambda text: find(_with_underscores(text)))

@@ -1,4 +1,4 @@
-"""The agents that forage and barter."""
+"""The state that all agents have, and the agents that forage and barter."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -9,12 +9,8 @@ from vmt_sim.world.decision import Decision
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Agent:
-    """An agent with a position, two inventories and preferences over two goods.
-
-    The carried inventory is its load, and the home inventory is its store. Both always list both
-    goods, in the scenario's order.
-    """
+class BaseAgent:
+    """The base class of foragers and auction traders, with the attributes that get recorded."""
 
     id: int
     kind: str
@@ -22,20 +18,34 @@ class Agent:
     y: int
     home_x: int
     home_y: int
+    carrying_inventory: dict[str, float]
+    home_inventory: dict[str, float] = field(default_factory=dict)
+    utility: float = 0.0
+    partner_id: int | None = None
+    last_decision: Decision | None = None
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.x, self.y
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Agent(BaseAgent):
+    """An agent that forages and barters, with preferences over two goods.
+
+    The carried inventory is its load, and the home inventory is its store. Both always list both
+    goods, in the scenario's order.
+    """
+
     sight: int
     utility_function: UtilityFunction
-    carrying_inventory: dict[str, float]
-    home_inventory: dict[str, float]
     harvests: tuple[str, ...]
     load_limit: int
     swap_rules: SwapRules
-    partner_id: int | None = None
     waypoint: tuple[int, int] | None = None
     """The cell that the agent is heading for while it explores."""
     avoid_until: dict[int, int] = field(default_factory=dict)
     """The last step on which the agent avoids each recent partner, by partner id."""
-    last_decision: Decision | None = None
-    utility: float = field(init=False)
     load_is_full: bool = field(init=False)
     appraisal: Appraisal = field(init=False, repr=False)
 
@@ -46,10 +56,6 @@ class Agent:
         """Replace the agent's swap rules, and value its holdings again under the new rules."""
         self.swap_rules, self.appraisal = rules, appraise(self.utility_function, 0, 0, rules)
         self.update_utility()
-
-    @property
-    def position(self) -> tuple[int, int]:
-        return self.x, self.y
 
     def update_utility(self) -> None:
         """Recompute `utility`, `load_is_full` and `appraisal` from the agent's inventories."""
@@ -72,8 +78,7 @@ class Agent:
         self.home_inventory[good] = max(self.home_inventory[good] + units + from_load, 0)
         self.update_utility()
 
-    def distance_to(self, other: "Agent") -> int:
-        """Return the Manhattan distance to another agent."""
+    def distance_to(self, other: BaseAgent) -> int:
         return abs(self.x - other.x) + abs(self.y - other.y)
 
     def walk_toward(self, x: int, y: int) -> bool:
@@ -88,7 +93,6 @@ class Agent:
         return True
 
     def store_load(self) -> None:
-        """Move everything that the agent carries into its home inventory."""
         for good, units in self.carrying_inventory.items():
             self.home_inventory[good] += units
             self.carrying_inventory[good] = 0

@@ -22,7 +22,7 @@ class Exchange(Protocol):
     series_names: tuple[str, ...]
     """The names of all the series that `series` can return."""
     market_fields: Mapping[str, Any]
-    """What a recording is told about this kind of market, beside its goods and policies."""
+    """The fields of the recorded `Market` for this mechanism, other than goods and policies."""
     label_fields: tuple[str, ...]
     """The `details` to draw beside agents: the name of a number, or "state: value"."""
 

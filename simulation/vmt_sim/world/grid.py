@@ -56,12 +56,10 @@ class ResourceGrid:
         self._is_logistic = scenario.growth == "logistic"
         self._resources: dict[Cell, Resource] = {}
         self._patch_by_cell: dict[Cell, _ResourcePatch] = {}
-        self._patches: list[_ResourcePatch] = []
         self._share_of_density = 1 if scenario.regions else 0.5
-        whole_grid = (
-            [] if scenario.auction else [ResourceRegion(good=good) for good in scenario.goods]
-        )
-        for region in scenario.regions or whole_grid:
+        regions = scenario.regions or [ResourceRegion(good=good) for good in scenario.goods]
+        self._patches: list[_ResourcePatch] = []
+        for region in () if scenario.auction else regions:
             cells = cell_range(region.x, self.width), cell_range(region.y, self.height)
             self._patches.append(_ResourcePatch(scenario.good_index(region.good), *cells))
         self.apply_settings(scenario)

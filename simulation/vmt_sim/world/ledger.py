@@ -9,13 +9,13 @@ class Trade:
     """A trade between two agents. The seller's utility after the trade is net of any tax."""
 
     agent1_id: int
-    agent2_id: int
     good_from_agent1: str
-    good_from_agent2: str
     quantity_from_agent1: float
-    quantity_from_agent2: float
     agent1_utility_before: float
     agent1_utility_after: float
+    agent2_id: int
+    good_from_agent2: str
+    quantity_from_agent2: float
     agent2_utility_before: float
     agent2_utility_after: float
 
@@ -39,9 +39,6 @@ class Ledger:
     transfers: list[Transfer] = field(default_factory=list)
     tax_collected: float | None = None
     """Taxes less subsidies over the whole run, or None if neither has been paid yet."""
-
-    def begin_step(self) -> None:
-        self.trades, self.transfers = [], []
 
     def record_tax(self, seller_id: int, good: str, amount: float) -> None:
         """Record the tax that a seller paid. A negative `amount` is a subsidy."""

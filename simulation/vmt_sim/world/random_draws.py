@@ -1,9 +1,6 @@
 """Random draws built on `random()` alone, whose sequence is the same in every Python version."""
 
-from collections.abc import Sequence
-from typing import Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Protocol
 
 
 class RandomSource(Protocol):
@@ -15,11 +12,6 @@ class RandomSource(Protocol):
 
 def random_choice(rng: RandomSource, choices: range) -> int:
     return choices[int(rng.random() * len(choices))]
-
-
-def shuffled_copy(rng: RandomSource, items: Sequence[T]) -> list[T]:
-    """Return a new list of `items` in random order."""
-    return sorted(items, key=lambda _: rng.random())
 
 
 def draw_parameter(rng: RandomSource, bounds: tuple[float, float]) -> float:
