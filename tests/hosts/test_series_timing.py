@@ -131,6 +131,15 @@ def test_each_value_is_at_the_step_after_which_it_was_true(kind, steps, options)
     assert type(model.datacollector) is mesa.DataCollector
 
 
+def test_an_adapter_that_is_used_for_a_second_recording_still_finds_early_values():
+    model = AtTheTop()
+    adapter = MesaAdapter(model)
+    for stem in ("first", "second"):
+        with record(model, stem, adapter=adapter):
+            advance(model, 3)
+    assert totals("second") == {3: 60, 4: 80, 5: 100}
+
+
 def test_values_collected_by_the_users_loop_include_the_last():
     with record(Savers(), "run") as model:
         for _ in range(5):
@@ -198,7 +207,7 @@ def test_a_fork_shares_its_parents_series_up_to_the_change_and_is_compared_at_th
 def test_a_fork_of_an_older_run_times_its_series_as_that_run_does(monkeypatch):
     with monkeypatch.context() as as_in_1_1:
         as_in_1_1.setattr(session, "MINOR_VERSION", 1)
-        as_in_1_1.setattr(CollectedSeries, "watch", lambda self, take_snapshot: lambda: None)
+        as_in_1_1.setattr(CollectedSeries, "watch_collectors", lambda *_: lambda: None)
         with record(AtTheTop(), "run") as model:
             advance(model, 4)
     forked = fork("run", "same", at=2, factory=AtTheTop, change=lambda model: None)

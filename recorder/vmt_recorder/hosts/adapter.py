@@ -104,7 +104,8 @@ class AdapterReader(HostReader):
         return copy_resources(list(self.adapter.resources()))
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
-        return [self._renumber_traders(copy_trade(step, trade)) for trade in self.adapter.trades()]
+        trades = [copy_trade(step, trade) for trade in self.adapter.trades()]
+        return list(map(self._renumber_traders, trades)) if self.renumberer.is_active else trades
 
     def options(self, agents: PackedTable) -> Sequence[Sequence[OptionRecord]]:
         options = self._key_by_recorded_id(self.adapter.options())
@@ -135,8 +136,6 @@ class AdapterReader(HostReader):
         return {self.renumberer.recorded_id(host_id): value for host_id, value in values.items()}
 
     def _renumber_traders(self, trade: TradeRecord) -> TradeRecord:
-        if not self.renumberer.is_active:
-            return trade
         host_ids = trade.agent1_id, trade.agent2_id
         first, second = (self.renumberer.recorded_id(n) or n for n in host_ids)
         return replace(trade, agent1_id=first, agent2_id=second)
@@ -147,8 +146,7 @@ class AdapterReader(HostReader):
         if not any(getattr(agent, "utility_function", None) for agent in agents):
             return agents
         if self._sampler is None:
-            goods = metadata_goods(self.metadata())
-            self._sampler = UtilitySampler(goods, self.report_omission)
+            self._sampler = UtilitySampler(metadata_goods(self.metadata()), self.report_omission)
         table_count = len(self._sampler.tables)
         agents = self._sampler.sample_agents(agents)
         self.metadata_changed |= len(self._sampler.tables) > table_count

@@ -17,9 +17,6 @@ from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Categorical, Texts, text_column, to_optional_text, to_text
 from vmt_recorder.model.world import metadata_goods
 
-_NUMBER_FIELDS = ("x", "y", "utility", "heading")
-_TEXT_FIELDS = ("kind", "label")
-
 
 class ArrayAdapter(HostAdapter):
     """The adapter for a model that keeps one array per agent variable. Only `arrays` is required.
@@ -58,9 +55,8 @@ class ArrayReader(AdapterReader):
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         columns, unstorable = _copy_arrays(self._get_arrays(), self._goods)
         for name in sorted(unstorable):
-            self.report_omission(
-                f"The array {name!r} holds neither numbers nor text, and is left out."
-            )
+            message = f"The array {name!r} holds neither numbers nor text, and is left out."
+            self.report_omission(message)
         return columns
 
 
@@ -78,28 +74,25 @@ def _copy_arrays(
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"'id' holds {ids.dtype}, not integers")
     columns: PackedTable = {"id": ids.astype(np.int64, copy=False).tobytes()}
-    columns |= {name: _pack_floats(arrays.pop(name)) for name in _NUMBER_FIELDS if name in arrays}
-    columns |= {name: _encode_text(arrays.pop(name)) for name in _TEXT_FIELDS if name in arrays}
-    for good in sorted(arrays.keys() & goods):
-        columns |= _pack_exact_numbers(f"carrying.{good}", arrays.pop(good))
+    for name in arrays.keys() & ("x", "y", "utility", "heading"):
+        columns[name] = arrays.pop(name).astype(np.float64, copy=False).tobytes()
     others = ValueColumns()
     for name, array in arrays.items():
-        if array.dtype.kind in "biuf":
-            others.columns |= _pack_exact_numbers(f"attributes.{name}", array)
+        if name in ("kind", "label"):
+            columns[name] = _encode_text(array)
+        elif name in goods or array.dtype.kind in "biuf":
+            field = "carrying" if name in goods else "attributes"
+            columns |= _pack_exact_numbers(f"{field}.{name}", array)
         elif array.dtype.kind in "UT":
-            others.columns[f"states.{name}"] = _encode_text(array)
+            columns[f"states.{name}"] = _encode_text(array)
         else:
             others.add(name, array.tolist())
-    return columns | dict(sorted(others.columns.items())), others.unstorable
-
-
-def _pack_floats(array: Any) -> bytes:
-    return bytes(array.astype(np.float64, copy=False).tobytes())
+    return dict(sorted((columns | others.columns).items())), others.unstorable
 
 
 def _pack_exact_numbers(name: str, array: Any) -> PackedTable:
     """Return a float column, plus a text column for any integers too large for a float."""
-    packed = _pack_floats(array)
+    packed = array.astype(np.float64, copy=False).tobytes()
     digits = exact_digits_column(name, array, packed) if array.dtype.kind in "iuO" else {}
     return {name: packed, **digits}
 

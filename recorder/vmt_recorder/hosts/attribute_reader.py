@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.columns import copy_field, copy_states
@@ -26,19 +26,12 @@ _REASON_NAMES = (
 _NO_POSITION = ABSENT, ABSENT
 _INVENTORIES = ("carrying_inventory", "home_inventory")
 _OPTIONAL_ATTRIBUTES = {
-    "agent": (
-        *_EDITABLE_NAMES[1:],
-        *_STATIC_NAMES[1:],
-        *_INVENTORIES,
-        "x",
-        "last_decision",
-    ),
-    "decision": (*_ACTION_NAMES, *_REASON_NAMES, "target_position"),
+    "agent": {*_EDITABLE_NAMES, *_STATIC_NAMES, *_INVENTORIES, "x", "last_decision"} - {"id"},
+    "decision": {*_ACTION_NAMES, *_REASON_NAMES, "target_position"},
 }
-_IMMUTABLE_TYPES = {int, float, str, bool, type(None)}
 _STANDARD_INTENTS = {"forage", "seek_partner", "go_home", "explore", "rest", None}
 # Offsets within one agent's editable values.
-_, _UTILITY, _PARTNER, _X, _Y, _FIRST_AMOUNT = range(len(_EDITABLE_NAMES) + 3)
+_UTILITY, _PARTNER, _X, _Y, _FIRST_AMOUNT = range(1, 6)
 
 
 AgentValues = tuple[list[Any], list[Any], list[Any]]
@@ -61,7 +54,7 @@ class AgentSchema(NamedTuple):
     missing_attributes: frozenset[str] = frozenset()
     """The attributes, such as `agent.label`, that some agent or decision did not have."""
 
-    def updated_for(self, agents: Sequence[Any], *, with_decisions: bool) -> Self:
+    def fit_to(self, agents: Sequence[Any], *, with_decisions: bool) -> Self:
         """Inspect `agents`, and return a schema that fits them."""
         decisions = [getattr(agent, "last_decision", None) for agent in agents if with_decisions]
         missing = self.missing_attributes.union(
@@ -77,23 +70,12 @@ class AgentSchema(NamedTuple):
             uniform &= all(type(each) is dict and len(each) == len(goods[-1]) for each in held)
         return type(self)(tuple(goods), uniform, missing)
 
-    def build_loop(self, with_static: bool, decision_names: tuple[str, ...]) -> ReadLoop:
-        """Build the loop. It raises AttributeError or KeyError if an agent no longer fits."""
-        namespace: dict[str, Any] = {"NO_POSITION": _NO_POSITION, "read_position": _read_position}
-        for inventory, goods in zip(_INVENTORIES, self.goods, strict=True):
-            namespace[f"{inventory}_goods"] = set(goods)
-            namespace |= {f"{inventory}_{index}": good for index, good in enumerate(goods)}
-        exec(_compile_loop(self, with_static, decision_names), namespace)
-        loop: ReadLoop = namespace["read"]
-        return loop
-
 
 class AttributeReader:
     """Copies the standard attributes of one host's agents, with caches kept between steps."""
 
     def __init__(self) -> None:
         self._schema = AgentSchema()
-        self._loops: dict[tuple[bool, tuple[str, ...]], ReadLoop] = {}
         self._amount_offsets: list[tuple[str, int]] = []
         """The column name of each good, and its offset within one agent's editable values."""
         self._last_editable: list[Any] | None = None
@@ -104,7 +86,7 @@ class AttributeReader:
         """Return whether the agents' editable fields still have the values last copied."""
         if self._last_editable is None:
             return False
-        return self._run_loop(agents, False, ())[0] == self._last_editable
+        return self._read_values(agents, False, ())[0] == self._last_editable
 
     def copy(self, agents: Sequence[Any], level: RecordingLevel | None = None) -> PackedTable:
         """Copy the agents' state and, unless `level` is None, their latest decisions."""
@@ -114,7 +96,7 @@ class AttributeReader:
         decision_names: tuple[str, ...] = () if level is None else _ACTION_NAMES
         if level is not None and level >= RecordingLevel.ECONOMIC:
             decision_names += _REASON_NAMES
-        editable, static, decisions = self._run_loop(agents, True, decision_names)
+        editable, static, decisions = self._read_values(agents, True, decision_names)
         if static != self._last_static:
             self._static_columns = _copy_static_fields(static)
             # A mutable value could change in place, and would still compare equal to itself.
@@ -130,23 +112,20 @@ class AttributeReader:
         self._last_editable = editable
         return columns
 
-    def _run_loop(
+    def _read_values(
         self, agents: Sequence[Any], with_static: bool, decision_names: tuple[str, ...]
     ) -> AgentValues:
-        """Read the agents with a cached loop, or build a new loop if they no longer fit it."""
-        key = with_static, decision_names
+        """Read the agents' values, first updating the schema if they no longer fit it."""
         try:
-            return self._loops[key](agents)
+            return _build_loop(self._schema, with_static, decision_names)(agents)
         except (AttributeError, KeyError):
-            schema = self._schema.updated_for(agents, with_decisions=bool(decision_names))
-        if schema != self._schema:
-            carried, stored = schema.goods
-            names = [f"carrying.{to_text(good)}" for good in carried]
-            names += [f"stored.{to_text(good)}" for good in stored]
-            self._amount_offsets = sorted((name, n) for n, name in enumerate(names, _FIRST_AMOUNT))
-            self._schema, self._loops, self._last_editable = schema, {}, None
-        self._loops[key] = schema.build_loop(*key)
-        return self._loops[key](agents)
+            self._schema = self._schema.fit_to(agents, with_decisions=bool(decision_names))
+        carried, stored = self._schema.goods
+        names = [f"carrying.{to_text(good)}" for good in carried]
+        names += [f"stored.{to_text(good)}" for good in stored]
+        self._amount_offsets = sorted((name, n) for n, name in enumerate(names, _FIRST_AMOUNT))
+        self._last_editable = None
+        return _build_loop(self._schema, with_static, decision_names)(agents)
 
 
 def _copy_decisions(values: list[Any], stride: int) -> PackedTable:
@@ -177,7 +156,7 @@ def _copy_static_fields(values: list[Any]) -> PackedTable:
 
 def _is_immutable(cls: type) -> bool:
     frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
-    return frozen or cls in _IMMUTABLE_TYPES
+    return frozen or cls in (int, float, str, bool, type(None))
 
 
 def _preference_family(utility_function: Any) -> str | None:
@@ -201,13 +180,13 @@ def _slot_names(cls: type) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _compile_loop(schema: AgentSchema, with_static: bool, decision_names: Any) -> Any:
+def _build_loop(schema: AgentSchema, with_static: bool, decision_names: Any) -> ReadLoop:
     """Compile a function that reads all the wanted attributes of every agent in one loop.
 
-    It is built as source because CPython specialises a literal `agent.x` to the agent's class, and
-    the attributes and goods differ between hosts. For the 100 agents of the `benchmark` scenario it
-    takes 95 µs a step, against 200 µs with one `attrgetter` pass per attribute. No name that comes
-    from the host is put into the source.
+    The function raises AttributeError or KeyError if an agent does not fit the schema. It is built
+    as source because CPython specialises a literal `agent.x` to the agent's class: the 100 agents
+    of the `benchmark` scenario take 95 µs a step, against 200 µs with one `attrgetter` pass per
+    attribute. No name that comes from the host is put into the source.
     """
 
     def get(owner: str, *names: str, default: str = "None") -> str:
@@ -218,21 +197,22 @@ def _compile_loop(schema: AgentSchema, with_static: bool, decision_names: Any) -
             for name in names
         )
 
+    namespace: dict[str, Any] = {"NO_POSITION": _NO_POSITION, "read_position": _read_position}
     lines, values = [], [get("agent", *_EDITABLE_NAMES)]
     has_x = "agent.x" not in schema.missing_attributes
     values.append("agent.x, agent.y" if has_x else "*read_position(agent)")
     for held, goods in zip(_INVENTORIES, schema.goods, strict=True):
+        keys = {f"{held}_{index}": good for index, good in enumerate(goods)}
+        namespace |= {f"{held}_goods": set(goods), **keys}
         if schema.has_uniform_inventories:
             # Indexing a defaultdict with a good that it lacks would change the simulation.
             fits = f"type({held}) is dict and len({held}) == {len(goods)}"
-            values += [f"{held}[{held}_{index}]" for index in range(len(goods))]
+            values += [f"{held}[{key}]" for key in keys]
         else:
             fits = f"{held}_goods.issuperset({held})"
-            values += [f"{held}.get({held}_{index})" for index in range(len(goods))]
-        lines += [
-            f"{held} = {get('agent', held, default='{}')}",
-            f"if not ({fits}): raise KeyError",
-        ]
+            values += [f"{held}.get({key})" for key in keys]
+        lines.append(f"{held} = {get('agent', held, default='{}')}")
+        lines.append(f"if not ({fits}): raise KeyError")
     lines.append(f"editable += ({', '.join(values)})")
     if with_static:
         lines.append(f"static += ({get('agent', *_STATIC_NAMES)})")
@@ -251,7 +231,8 @@ def read(agents):
     for agent in agents:{body}
     return editable, static, decisions
 """
-    return compile(source, "<agents' reader>", "exec")
+    exec(compile(source, "<agents' reader>", "exec"), namespace)
+    return cast(ReadLoop, namespace["read"])
 
 
 def _read_position(agent: Any) -> tuple[Any, Any]:

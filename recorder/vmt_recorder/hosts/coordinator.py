@@ -13,6 +13,7 @@ from vmt_recorder.model.copies import PackedTable, copy_texts, group_by_key
 from vmt_recorder.model.records import Phase, RecordingLevel, TradeRecord, TransferRecord
 
 _get_transfer_fields = attrgetter("giver_id", "receiver_id", "good", "quantity", "kind")
+_CONFIG_KEYS = ("scenario_name", "code", "title", "seed", "goods")
 _MARKET_METHODS = ("market_facts", "market_series", "market_details")
 """The methods that identify the bundled economy, the only host that is asked for transfers."""
 
@@ -34,10 +35,7 @@ class CoordinatorReader(HostReader):
 
     def metadata(self) -> Mapping[str, Any]:
         host, config = self.host, getattr(self.host, "config", None)
-        metadata = {
-            key: getattr(config, key, None)
-            for key in ("scenario_name", "code", "title", "seed", "goods")
-        }
+        metadata = {key: getattr(config, key, None) for key in _CONFIG_KEYS}
         metadata |= {key: getattr(host, key, None) for key in ("engine_version", "used_own_rng")}
         metadata |= {f"grid_{side}": getattr(host.grid, side, None) for side in ("width", "height")}
         metadata["wording"] = getattr(host, "decision_wording", None)
@@ -55,8 +53,7 @@ class CoordinatorReader(HostReader):
         phase: Any = getattr(self.host, "phase", None)
         if not hasattr(phase, "name"):
             return None
-        switches = (getattr(phase, switch, True) for switch in ("forage", "trade"))
-        return Phase(phase.name, *switches)
+        return Phase(phase.name, getattr(phase, "forage", True), getattr(phase, "trade", True))
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
@@ -77,7 +74,7 @@ class CoordinatorReader(HostReader):
         return copy
 
     def copy_resources(self) -> PackedTable:
-        return copy_resources(list(_values(self.host.grid.resources)))
+        return copy_resources(list(_as_iterable(self.host.grid.resources)))
 
     def trades(self, step: int) -> Sequence[TradeRecord] | None:
         get_trades = getattr(self.host.executor, "get_trades_this_step", None)
@@ -95,11 +92,10 @@ class CoordinatorReader(HostReader):
         return [getattr(decision, "options", None) or () for decision in decisions]
 
     def _sorted_agents(self) -> list[Any]:
-        return sorted(_values(self.host.executor.agents), key=attrgetter("id"))
+        return sorted(_as_iterable(self.host.executor.agents), key=attrgetter("id"))
 
 
-def _values(collection: Any) -> Iterable[Any]:
+def _as_iterable(collection: Any) -> Any:
     """Return the values of a mapping, or any other collection as it is."""
     is_mapping = hasattr(collection, "keys") and isinstance(collection, Mapping)
-    values: Iterable[Any] = collection.values() if is_mapping else collection
-    return values
+    return collection.values() if is_mapping else collection

@@ -6,7 +6,7 @@ exist only during a step, so at FULL_DEBUG and above they are intercepted in its
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from operator import attrgetter, sub
@@ -31,9 +31,8 @@ _UTILITY_KEY = slice(4, 9)
 _GOODS = ("good1", "good2")
 _GOOD_BY_RESOURCE_TYPE = dict(zip("AB", _GOODS, strict=True))
 _DECISION_COLUMNS = ("intent", "reason", "target_resource", "source")
-_LOST_RESOURCE = "lost_resource"
-"""The only reason that is inferred: another agent took the resource first."""
-_REASON_WORDING = {_LOST_RESOURCE: "Another agent had its turn first and took it."}
+_REASON_WORDING = {"lost_resource": "Another agent had its turn first and took it."}
+"""The sentence for the only reason that is inferred."""
 _INTENT_BY_MODE = {
     "forage": "forage",
     "move_to_partner": "seek_partner",
@@ -93,9 +92,8 @@ class EconSimReader(HostReader):
         return Phase(_PHASE_NAMES[forage, trade], forage, trade)
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
-        return functions_in_package(
-            self.host, ("make_agent_decision", "find_beneficial_bilateral_trade")
-        )
+        names = "make_agent_decision", "find_beneficial_bilateral_trade"
+        return functions_in_package(self.host, names)
 
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         self._level = level
@@ -144,13 +142,8 @@ class EconSimReader(HostReader):
         x, y, kinds = list(zip(*self.host.grid.iter_resources(), strict=True)) or [()] * 3
         goods = copy_texts(list(map(_GOOD_BY_RESOURCE_TYPE.get, kinds, kinds)))
         self._good_by_cell = dict(zip(zip(x, y, strict=True), goods, strict=True))
-        units = pack_small_numbers([1] * len(x))
-        return {
-            "x": pack_small_numbers(x),
-            "y": pack_small_numbers(y),
-            "type": goods,
-            "quantity": units,
-        }
+        numbers = {"x": x, "y": y, "quantity": [1] * len(x)}
+        return {name: pack_small_numbers(each) for name, each in numbers.items()} | {"type": goods}
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
         """Return a trade for each pair of partners that both gained one good and lost the other."""
@@ -167,9 +160,7 @@ class EconSimReader(HostReader):
                 trades.append(TradeRecord(step, agent_id, partner_id, *terms, INFERRED))
         return trades
 
-    def _record_reason(
-        self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
+    def _record_reason(self, method: Any, args: Any, kwargs: Any) -> Any:
         if len(args) >= 2:
             self._reported_reasons[args[0].id] = getattr(args[1], "reason", "")
         return method(*args, **kwargs)
@@ -230,20 +221,16 @@ def _read_row(agent: Any) -> AgentRow:
 
 @lru_cache(maxsize=1024)
 def _decision_row(
-    mode: Any,
-    reason: Any,
-    change: tuple[float, float],
-    good_at_target: str | None,
-    had_arrived: bool,
+    mode: Any, reason: Any, change: tuple[float, float], target_good: str | None, had_arrived: bool
 ) -> tuple[str | None, ...]:
     """Return one agent's intent, reason and target good, and whether the reason is inferred."""
     intent = _INTENT_BY_MODE.get(to_text(mode))
     collected = _GOODS[change[1] > 0] if min(change) >= 0 and any(change) else None
-    sought = good_at_target if intent == "forage" else None
+    sought = target_good if intent == "forage" else None
     if reason:
         return intent, to_text(reason), collected or sought, REPORTED
     lost = sought and had_arrived and not collected
-    return intent, _LOST_RESOURCE if lost else None, collected or sought, INFERRED
+    return intent, "lost_resource" if lost else None, collected or sought, INFERRED
 
 
 def _copy_static_fields(

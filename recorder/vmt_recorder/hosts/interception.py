@@ -23,7 +23,10 @@ def intercept(target: Any, name: str, interceptor: Interceptor) -> Undo:
     try:
         _set_class(target, _intercepting_subclass(target, name, interceptor))
     except TypeError:
-        return _replace_attribute(target, name, interceptor)
+        # The class of some objects, such as a module, cannot be swapped.
+        method = getattr(target, name)
+        setattr(target, name, _wrap_method(method, interceptor))
+        return lambda: setattr(target, name, method)
     return lambda: _set_class(target, original)
 
 
@@ -50,7 +53,7 @@ def _wrap_method(method: Callable[..., Any], interceptor: Interceptor) -> Callab
     return call_async
 
 
-def _intercepting_subclass(target: Any, name: str, interceptor: Interceptor) -> type:
+def _intercepting_subclass(target: Any, name: str, interceptor: Interceptor) -> Any:
     original: Any = type(target)
     inherited: Any = next((vars(c)[name] for c in original.__mro__ if name in vars(c)), None)
     cache: list[Any] = []
@@ -86,7 +89,7 @@ def _intercepting_subclass(target: Any, name: str, interceptor: Interceptor) -> 
         name: _InterceptedMethod(get, assign, lambda self: vars(self).__delitem__(name)),
     }
     subclass: Any = _transparent_subclass(original, members)
-    return subclass  # type: ignore[no-any-return]
+    return subclass
 
 
 class _NoSubclassHook:
@@ -104,10 +107,3 @@ def _transparent_subclass(original: type, members: dict[str, Any]) -> Any:
     subclass = meta(original.__name__, (original,), members)
     meta.__setattr__ = lambda _, name, value: setattr(original, name, value)
     return subclass
-
-
-def _replace_attribute(target: Any, name: str, interceptor: Interceptor) -> Undo:
-    """Wrap a method with `setattr`, where the class cannot be swapped, as for a module."""
-    method = getattr(target, name)
-    setattr(target, name, _wrap_method(method, interceptor))
-    return lambda: setattr(target, name, method)

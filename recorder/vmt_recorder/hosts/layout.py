@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from importlib import import_module
 from itertools import count
 
+import numpy as np
+
 Point = tuple[float, float]
 Link = tuple[Hashable, Hashable]
 
@@ -31,24 +33,22 @@ class AutoLayout:
         present = set(nodes)
         self._cells = {node: cell for node, cell in self._cells.items() if node in present}
         preferred = {} if self._cells else self._initial_positions(nodes, links, spaced=spaced)
-        neighbours = defaultdict(list)
+        neighbors = defaultdict(list)
         for first, second in links:
-            neighbours[first].append(second)
-            neighbours[second].append(first)
+            neighbors[first].append(second)
+            neighbors[second].append(first)
         taken = set(self._cells.values())
         searches: dict[tuple[int, int], Iterator[tuple[int, int]]] = {}
         for node in nodes:
             if node not in self._cells:
-                near = [self._cells[other] for other in neighbours[node] if other in self._cells]
+                near = [self._cells[other] for other in neighbors[node] if other in self._cells]
                 x, y = preferred.get(node) or _centroid(near) or self._center
                 start = round(x), round(y)
                 # Nodes that prefer the same cell share one search, so no cell is tried twice.
                 search = searches.setdefault(start, _cells_by_distance(start))
                 self._cells[node] = next(cell for cell in search if cell not in taken)
                 taken.add(self._cells[node])
-        self.positions = {
-            node: _cell_position(cell, jitter=spaced) for node, cell in self._cells.items()
-        }
+        self.positions = {n: _jitter(*cell) if spaced else cell for n, cell in self._cells.items()}
 
     def _initial_positions(
         self, nodes: Sequence[Hashable], links: Sequence[Link], *, spaced: bool
@@ -75,15 +75,10 @@ def _force_layout(
     # An extra node pulls weakly on all others, or unconnected parts would drift to the corners.
     graph.add_edges_from(((len(nodes), n) for n in range(len(nodes))), weight=0.15)
     found = networkx.spring_layout(graph, seed=0, iterations=150 if len(nodes) < 500 else 40)
-    table = [found[n] for n in range(len(nodes))]
-    xs, ys = (_normalize([float(row[axis]) for row in table]) for axis in (0, 1))
-    return {n: (x * (width - 1), y * (height - 1)) for n, x, y in zip(nodes, xs, ys, strict=True)}
-
-
-def _normalize(values: list[float]) -> list[float]:
-    """Rescale the values linearly to the range 0 to 1."""
-    low, high = min(values), max(values)
-    return [(value - low) / (high - low) if high > low else 0.5 for value in values]
+    points = np.array([found[n] for n in range(len(nodes))], np.float64)
+    low, span = points.min(axis=0), np.ptp(points, axis=0)
+    fractions = np.divide(points - low, span, out=np.full_like(points, 0.5), where=span > 0)
+    return dict(zip(nodes, map(tuple, (fractions * (width - 1, height - 1)).tolist()), strict=True))
 
 
 def _centroid(cells: list[tuple[int, int]]) -> Point | None:
@@ -96,18 +91,15 @@ def _cells_by_distance(start: tuple[int, int]) -> Iterator[tuple[int, int]]:
     """Yield every cell with no negative coordinate, in square rings outward from `start`."""
     for radius in count():
         side = range(-radius, radius + 1)
-        ring = {*((n, end) for n in side for end in (-radius, radius))}
+        ring = {(n, end) for n in side for end in (-radius, radius)}
         ring |= {(dy, dx) for dx, dy in ring}
         for dx, dy in sorted(ring, key=lambda step: (math.hypot(*step), step)):
             if min(cell := (start[0] + dx, start[1] + dy)) >= 0:
                 yield cell
 
 
-def _cell_position(cell: tuple[int, int], *, jitter: bool) -> Point:
-    """Return a node's position. `jitter` shifts it slightly, so that edges rarely cross nodes."""
-    x, y = cell
-    if not jitter:
-        return x, y
-    shifts = (((x * 7 + y * 13) % 11 - 5) / 5, ((x * 17 + y * 5) % 11 - 5) / 5)
-    dx, dy = (_MAX_JITTER * shift for shift in shifts)
+def _jitter(x: int, y: int) -> Point:
+    """Return a fixed point near the centre of a cell, so that edges rarely pass through nodes."""
+    dx = _MAX_JITTER * (((x * 7 + y * 13) % 11 - 5) / 5)
+    dy = _MAX_JITTER * (((x * 17 + y * 5) % 11 - 5) / 5)
     return round(x + 0.5 + dx, 3), round(y + 0.5 + dy, 3)

@@ -1,7 +1,6 @@
 """Discovering and copying the public attributes of agents of any class."""
 
 import inspect
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -92,4 +91,4 @@ def _headings_in_degrees(vectors: Sequence[Any]) -> bytes:
     ]
     pairs = [r if len(r) == 2 and all(is_number_type(type(n)) for n in r) else None for r in rows]
     x, y = map(np.frombuffer, pack_points(pairs))
-    return np.where(np.hypot(x, y) > 0, np.arctan2(y, x) * (180 / math.pi), ABSENT).tobytes()
+    return np.where(np.hypot(x, y) > 0, np.arctan2(y, x) * (180 / np.pi), ABSENT).tobytes()

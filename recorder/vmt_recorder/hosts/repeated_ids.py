@@ -66,14 +66,14 @@ class IdRenumberer:
             self._tracker = _IdentityTracker()
             self._tracker.assign_ids(list(self._departed), list(self._departed.values()))
             self._tracker.assign_ids(*_ids_and_kinds(previous))
-        if _ids_and_kinds(previous) != _ids_and_kinds(agents):
-            self._latest_ids = pack_ids(self._tracker.assign_ids(*_ids_and_kinds(agents)))
-            if self._tracker.lost_track:
+        if (current := _ids_and_kinds(agents)) != _ids_and_kinds(previous):
+            self._latest_ids = pack_ids(self._tracker.assign_ids(*current))
+            if self._tracker.is_ambiguous:
                 self._report_omission(
                     "Agents of one kind share an id, and their number changed. Nothing says which "
                     "is which, so they are recorded as new agents. Give each an id of its own."
                 )
-        if self._tracker.references:
+        if self._tracker.changed_ids:
             self._report_omission(
                 f"Agents have the same id: each repeat is recorded with {REPEATED_ID_OFFSET:,} "
                 "added. While an id is shared, reasons and partners that name it are left out."
@@ -101,7 +101,7 @@ class IdRenumberer:
 
     def recorded_id(self, host_id: int) -> int | None:
         """Translate a host's id to the recorded id, or None if several agents now share it."""
-        return host_id if self._tracker is None else self._tracker.references.get(host_id, host_id)
+        return host_id if self._tracker is None else self._tracker.changed_ids.get(host_id, host_id)
 
 
 def _ids_and_kinds(agents: PackedTable) -> tuple[list[int], list[Kind]]:
@@ -124,9 +124,9 @@ class _IdentityTracker:
     """
 
     def __init__(self) -> None:
-        self.lost_track = False
+        self.is_ambiguous = False
         """Whether some agents in the latest frame could not be told apart, and got new ids."""
-        self.references: dict[int, int | None] = {}
+        self.changed_ids: dict[int, int | None] = {}
         """Maps a host's id to the recorded id where they differ, or to None if it is shared."""
         self._allocator = IdAllocator()
         self._holders: dict[int, list[_Identity]] = {}
@@ -141,13 +141,13 @@ class _IdentityTracker:
             kinds_by_id[host_id].append(kind)
         for sharing in (set(held) for held in kinds_by_id.values() if len(held) > 1):
             self._clashing_kinds.update((a, b) for a in sharing for b in sharing if a != b)
-        self.references, self.lost_track = {}, False
+        self.changed_ids, self.is_ambiguous = {}, False
         for host_id, held in kinds_by_id.items():
             holders = self._holders.get(host_id, [])
             if [holder.kind for holder in holders] != held:
                 holders = self._holders[host_id] = self._match_holders(host_id, held, kinds_by_id)
             if len(holders) > 1 or holders[0].recorded_id != host_id:
-                self.references[host_id] = holders[0].recorded_id if len(holders) == 1 else None
+                self.changed_ids[host_id] = holders[0].recorded_id if len(holders) == 1 else None
         self._living = kinds_by_id.keys()
         remaining = {host_id: iter(self._holders[host_id]) for host_id in kinds_by_id}
         return [next(remaining[host_id]).recorded_id for host_id in ids]
@@ -162,7 +162,7 @@ class _IdentityTracker:
             continued[holder.kind].append(holder.recorded_id)
         for kind in set(kinds):
             if len(continued[kind]) not in (0, kinds.count(kind)):
-                continued[kind], self.lost_track = [], True
+                continued[kind], self.is_ambiguous = [], True
         gone = [holder for holder in previous if holder.kind not in kinds]
         new = [kind for kind in kinds if all(holder.kind != kind for holder in previous)]
         may_have_changed = host_id in self._living and len(gone) == len(new) == 1

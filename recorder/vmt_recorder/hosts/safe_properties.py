@@ -38,17 +38,13 @@ class SafetyChecker:
             return isinstance(member.fget, FunctionType) and self.is_safe_member(member.fget)
         if isinstance(member, staticmethod | classmethod):
             return self.is_safe_member(member.__func__)
-        if isinstance(member, FunctionType):
-            return self._is_safe_function(member)
-        # Any other descriptor, such as a cached property, may store its result on the object.
-        return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
-
-    def _is_safe_function(self, function: FunctionType) -> bool:
-        if function.__code__ in self._visited:
+        if not isinstance(member, FunctionType):
+            # Any other descriptor, such as a cached property, may store its result on the object.
+            return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
+        if member.__code__ in self._visited:
             return True
-        self._visited.add(function.__code__)
-        instructions = dis.get_instructions(function)
-        return all(self._is_safe_instruction(each, function) for each in instructions)
+        self._visited.add(member.__code__)
+        return all(self._is_safe_instruction(each, member) for each in dis.get_instructions(member))
 
     def _is_safe_instruction(self, instruction: dis.Instruction, function: FunctionType) -> bool:
         operation, name = instruction.opname, instruction.argval
@@ -68,7 +64,7 @@ class SafetyChecker:
 
     def _is_safe_global(self, value: Any) -> bool:
         if isinstance(value, FunctionType):
-            return self._is_safe_function(value)
+            return self.is_safe_member(value)
         constant = isinstance(value, int | float | str | tuple | EnumMeta) or value is math
         is_math = getattr(value, "__module__", None) == "math"
         return constant or is_math or any(value is each for each in _SAFE_BUILTINS)

@@ -72,10 +72,8 @@ def _replace_code(function: FunctionType) -> FunctionType:
     _originals[function] = original
     # `inspect` follows `__wrapped__` to the signature and the source.
     vars(function).setdefault("__wrapped__", original)
-    function.__kwdefaults__ = {
-        **(function.__kwdefaults__ or {}),
-        _DISPATCH_PARAMETER: partial(_dispatch, original),
-    }
+    dispatch = {_DISPATCH_PARAMETER: partial(_dispatch, original)}
+    function.__kwdefaults__ = (function.__kwdefaults__ or {}) | dispatch
     function.__code__ = _dispatching_code(code.co_flags, len(code.co_freevars))
     return original
 

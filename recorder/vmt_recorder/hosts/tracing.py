@@ -43,26 +43,23 @@ def trace_calls(
         yield calls
 
 
-def _wrap_with_tracing(
-    function: Any, name: str, calls: list[CallRecord], redactor: Redactor
-) -> Any:
-    if isinstance(function, staticmethod | classmethod):
-        return type(function)(_wrap_with_tracing(function.__func__, name, calls, redactor))
+def _wrap_with_tracing(func: Any, name: str, calls: list[CallRecord], redactor: Redactor) -> Any:
+    if isinstance(func, staticmethod | classmethod):
+        return type(func)(_wrap_with_tracing(func.__func__, name, calls, redactor))
     thread = threading.get_ident()
-    call: Callable[..., Any] = function
-    code = getattr(inspect.unwrap(function), "__code__", None)
+    code = getattr(inspect.unwrap(func), "__code__", None)
     parameters = code.co_varnames[: code.co_argcount] if code else ()
 
-    @functools.wraps(call)
+    @functools.wraps(func)
     def traced_call(*args: Any, **kwargs: Any) -> Any:
         if threading.get_ident() != thread:
-            return call(*args, **kwargs)
+            return func(*args, **kwargs)
         named = zip(args, chain(parameters, repeat("")), strict=False)
         arguments = [_summarize(value, 0, redactor, label) for value, label in named]
         if kwargs:
             arguments.append({k: _summarize(value, 0, redactor, k) for k, value in kwargs.items()})
         start = time.perf_counter_ns()
-        result = call(*args, **kwargs)
+        result = func(*args, **kwargs)
         duration = time.perf_counter_ns() - start
         agent_id = _agent_id(args[0]) if args else None
         returned = _summarize(result, _RESULT_DEPTH, redactor, name)

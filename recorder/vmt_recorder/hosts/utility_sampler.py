@@ -3,7 +3,8 @@
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,21 +18,18 @@ from vmt_recorder.economics.utility_samples import (
 )
 from vmt_recorder.limits import MAX_UTILITY_TABLES
 from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.values import Floats
 
 UtilityFunction = Callable[[float, float], float]
 
-_PROBE_CELLS = (
-    (SAMPLES_PER_GOOD - 4, SAMPLES_PER_GOOD - 16),
-    (SAMPLES_PER_GOOD - 16, SAMPLES_PER_GOOD - 4),
-)
+_PROBE_CELLS = (-4, -16), (-16, -4)
 """The grid cells that are sampled again at every step, to detect a changed utility function."""
 _MAX_FLOAT32 = float(np.finfo(np.float32).max)
 
 
-@dataclass(frozen=True, slots=True)
-class _SampleTable:
+class _SampleTable(NamedTuple):
     number: int
-    samples: UtilitySamples
+    values: Floats
 
 
 class UtilitySampler:
@@ -40,7 +38,7 @@ class UtilitySampler:
     def __init__(self, goods: tuple[str, ...], report: Callable[[str], None]) -> None:
         self.tables: dict[str, str] = {}
         """The encoded samples, by metadata key. Agents with equal samples share one table."""
-        self._goods, self._report_omission = goods, report
+        self._goods, self._report = goods, report
         self._spans: tuple[SampleRange, SampleRange] = (0, 0), (0, 0)
         self._amounts: list[list[float]] = []
         self._table_by_agent: dict[int, _SampleTable] = {}
@@ -48,21 +46,17 @@ class UtilitySampler:
     def sample_agents(self, agents: list[PlaybackAgentState]) -> list[PlaybackAgentState]:
         """Return the agents, each with its sample table's number and with its utility filled in."""
         if len(self._goods) != 2:
-            self._report_omission(
-                "Utility functions are left out: the metadata must name two `goods`."
-            )
+            self._report("Utility functions are left out: the metadata must name two `goods`.")
             return agents
-        self._update_spans([agent_bundle(agent, self._goods) for agent in agents])
-        previous, self._table_by_agent = self._table_by_agent, {}
-        shared: dict[int, _SampleTable | None] = {}
-        return [self._attach_table(agent, previous.get(agent.id), shared) for agent in agents]
-
-    def _update_spans(self, bundles: Sequence[tuple[float, ...]]) -> None:
-        """Resize the sampled ranges if needed, to cover the Edgeworth box of any two agents."""
+        bundles = [agent_bundle(agent, self._goods) for agent in agents]
+        # The sampled ranges must cover the Edgeworth box of any two agents.
         first, second = map(_choose_span, zip(*bundles, strict=True), self._spans)
         if (first, second) != self._spans:
             self._spans, self._table_by_agent = (first, second), {}
             self._amounts = [sample_amounts(span).tolist() for span in self._spans]
+        previous, self._table_by_agent = self._table_by_agent, {}
+        shared: dict[int, _SampleTable | None] = {}
+        return [self._attach_table(agent, previous.get(agent.id), shared) for agent in agents]
 
     def _attach_table(
         self,
@@ -94,17 +88,15 @@ class UtilitySampler:
             for amounts, held in zip(self._amounts, bundle, strict=True)
         ]
         for row, column in (nearest, *_PROBE_CELLS):
-            stored, current = (
-                table.samples.values[row, column],
-                _evaluate_as_float32(function, xs[row], ys[column]),
-            )
+            stored = table.values[row, column]
+            current = _evaluate_as_float32(function, xs[row], ys[column])
             if stored != current and not (math.isnan(stored) and math.isnan(current)):
                 return False
         return True
 
     def _sample_function(self, function: UtilityFunction) -> _SampleTable | None:
         if len(self.tables) >= MAX_UTILITY_TABLES:
-            self._report_omission(
+            self._report(
                 f"Utility functions are left out after the first {MAX_UTILITY_TABLES:,}. "
                 "One that changes counts again each time."
             )
@@ -112,16 +104,13 @@ class UtilitySampler:
         xs, ys = self._amounts
         values = np.array([[_evaluate_as_float32(function, x, y) for y in ys] for x in xs])
         if np.isnan(values).all():
-            self._report_omission(
-                "A utility function is left out: it gives no number for two amounts."
-            )
+            self._report("A utility function is left out: it gives no number for two amounts.")
             return None
-        samples = UtilitySamples(self._spans, values)
-        text = samples.encode()
+        text = UtilitySamples(self._spans, values).encode()
         # The number is a hash of the contents, so that an appended recording cannot reuse it.
         number = int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())
         self.tables[f"{SAMPLES_PARAMETER}.{number}"] = text
-        return _SampleTable(number, samples)
+        return _SampleTable(number, values)
 
 
 def _choose_span(holdings: Sequence[float], span: SampleRange) -> SampleRange:

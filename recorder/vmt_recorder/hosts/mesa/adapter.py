@@ -43,10 +43,9 @@ class MesaAdapter(HostAdapter):
         exclude: Collection[str] = (),
     ) -> None:
         super().__init__(host)
-        include, exclude = (
-            [names] if isinstance(names, str) else names for names in (include, exclude)
-        )
-        # Mangled names, so that a subclass is free to use any other.
+        include = [include] if isinstance(include, str) else include
+        exclude = [exclude] if isinstance(exclude, str) else exclude
+        # These names are mangled, so that they cannot collide with a subclass's attributes.
         self.__model = MesaModelCopier(host, tuple(goods), utility, kind, include, exclude)
         self.__clock, self.__trades = MesaClock(host), trades
 
@@ -96,7 +95,7 @@ class MesaReader(AdapterReader):
         self.redactor.exempt_names.update(self._model.attributes.include)
         if self._clock.steps_taken():
             # Discard the rows collected before recording began, because their steps are unknown.
-            self._model.series.take_latest()
+            self._model.series.take_latest_values()
 
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         with ExitStack() as undo:
@@ -105,7 +104,7 @@ class MesaReader(AdapterReader):
             else:
                 undo.callback(super().attach(interceptor, level))
             if self.finds_early_series:
-                undo.callback(self._model.series.watch(self._snapshot_mid_step))
+                undo.callback(self._model.series.watch_collectors(self._snapshot_mid_step))
             return undo.pop_all().close
 
     def agents_are_unedited(self) -> bool:
@@ -141,14 +140,14 @@ class MesaReader(AdapterReader):
         return capture
 
     def series(self) -> Mapping[str, float]:
-        return self._model.series.take_latest()
+        return self._model.series.take_latest_values()
 
     def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
         series, (*earlier, latest) = self._model.series, self._snapshots
         known_count = len(series.early_names)
-        # When no frame follows, any change would come after a call.
+        # No frame follows the last one, so a call that saw no change yet counts as early.
         before, after = (latest, (None,) * len(latest)) if closing else (earlier[0], latest)
-        values = series.take_early(before, after)
+        values = series.take_early_values(before, after)
         self.metadata_changed |= len(series.early_names) > known_count
         return values
 

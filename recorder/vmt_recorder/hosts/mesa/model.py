@@ -13,13 +13,12 @@ from vmt_recorder.hosts.public_attributes import PublicAttributeReader
 from vmt_recorder.hosts.repeated_ids import IdAllocator
 from vmt_recorder.hosts.value_columns import TEXT_TYPES, is_number_type
 from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
-from vmt_recorder.model.omissions import EARLY_SERIES_KEY
+from vmt_recorder.model.omissions import EARLY_SERIES_KEY, MODEL_OMISSIONS_KEY
 from vmt_recorder.model.values import pack_ids, pack_numbers, unpack_ids
 from vmt_recorder.wording import join_words
 
 _MESA_AGENT_ATTRIBUTES = ("unique_id", "model", "pos", "cell", "space")
 _MESA_MODEL_ATTRIBUTES = ("steps", "running", "time", "agent_id_counter", "model", "rng")
-_SIZE_KEYS = ("grid_width", "grid_height")
 _POSITION_ATTRIBUTES = {"x": "x", "position[0]": "x", "y": "y", "position[1]": "y"}
 
 
@@ -78,7 +77,7 @@ class MesaModelCopier:
             "parameters": self._parameters or None,
             "series": [name for name, numeric in self.series.is_numeric.items() if numeric] or None,
             EARLY_SERIES_KEY: sorted(self.series.early_names) or None,
-            "caveats": list(self._omissions()) or None,
+            MODEL_OMISSIONS_KEY: list(self._omissions()) or None,
         }
 
     def _omissions(self) -> Iterable[str]:
@@ -92,8 +91,7 @@ class MesaModelCopier:
         if names := sorted(self.attributes.unsafe):
             yield (
                 "Properties that might be slow or change the model are left out: "
-                f"{join_words(names)}. "
-                "MesaAdapter(model, include=[...]) reads them all the same."
+                f"{join_words(names)}. MesaAdapter(model, include=[...]) reads them all the same."
             )
         if names := [name for name, numeric in self.series.is_numeric.items() if not numeric]:
             yield f"Series that are not numbers are left out: {join_words(names)}."
@@ -137,11 +135,9 @@ class MesaModelCopier:
             return
         if (found := find_space(self._model)) is not known:
             before = self.metadata()
-            self._previous_sizes = {key: before[key] for key in _SIZE_KEYS if key in before}
-            self.space, self._space_changed = (
-                create_space_reader(found, self._model),
-                known is not None,
-            )
+            self._previous_sizes = {key: before[key] for key in before if key.startswith("grid_")}
+            self.space = create_space_reader(found, self._model)
+            self._space_changed = known is not None
 
     def _assign_ids(self, living: list[Any]) -> None:
         """Give each new agent a unique id for life. A copied Mesa model reuses `unique_id`s."""

@@ -9,7 +9,7 @@ import dis
 import inspect
 from bisect import bisect_right
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from types import CodeType
@@ -27,7 +27,7 @@ ModelSnapshot = tuple[object, ...]
 _SIDE_EFFECT_OPCODES = ("CALL", "STORE_ATTR", "STORE_SUBSCR", "STORE_GLOBAL", "DELETE_")
 """Prefixes of the bytecode instructions that may change a model."""
 _MAX_LATE_CHECKS = 3
-"""How often a collector may run after the agents change before the costly checks on it stop."""
+"""A collector that runs after the agents' changes this many times is no longer checked."""
 
 
 class _CollectCall(NamedTuple):
@@ -43,7 +43,7 @@ class _WatchedCollector:
     """A DataCollector, with how much of it has been read and when in a step it collects."""
 
     collector: Any
-    undo: Undo | None = None
+    is_intercepted: bool = False
     rows_seen: dict[Any, int] = field(default_factory=dict)
     """For each reporter, how many of its values have already been read."""
     first_call: _CollectCall | None = None
@@ -61,32 +61,24 @@ class CollectedSeries:
         self._model, self._exclude = model, exclude
         self._collectors: dict[int, _WatchedCollector] = {}
         self._take_snapshot: Callable[[], ModelSnapshot] | None = None
+        self._hooks = ExitStack()
 
-    def watch(self, take_snapshot: Callable[[], ModelSnapshot]) -> Undo:
+    def watch_collectors(self, take_snapshot: Callable[[], ModelSnapshot]) -> Undo:
         """Intercept `collect` calls, to detect values collected before a step's changes."""
         self._take_snapshot = take_snapshot
+        self._hooks.callback(setattr, self, "_take_snapshot", None)
         self._find_collectors()
+        return self._hooks.close
 
-        def undo() -> None:
-            self._take_snapshot = None
-            for watched in self._collectors.values():
-                if watched.undo is not None:
-                    watched.undo()
-
-        return undo
-
-    def take_early(self, before: ModelSnapshot, after: ModelSnapshot) -> dict[str, float]:
+    def take_early_values(self, before: ModelSnapshot, after: ModelSnapshot) -> dict[str, float]:
         """Return the new values that were collected before the model changed in this step."""
         values: dict[str, float] = {}
         for watched in self._collectors.values():
             if (call := watched.first_call) is None:
                 continue
             watched.first_call = None
-            if call.snapshot is None:
-                watched.collects_early = True
-            elif (
-                is_early := _was_collected_before_change(before, call.snapshot, after)
-            ) is not None:
+            is_early = call.snapshot is None or _was_collected_early(before, call.snapshot, after)
+            if is_early is not None:
                 watched.collects_early = is_early
             if watched.collects_early:
                 watched.times_late = 0
@@ -96,7 +88,7 @@ class CollectedSeries:
         self.early_names.update(values)
         return values
 
-    def take_latest(self) -> dict[str, float]:
+    def take_latest_values(self) -> dict[str, float]:
         """Return the latest value of each reporter that has collected since the previous call."""
         values: dict[str, float] = {}
         for watched in self._find_collectors():
@@ -108,10 +100,11 @@ class CollectedSeries:
         for collector in attributes_of_class(self._model, "DataCollector"):
             if (watched := self._collectors.get(id(collector))) is None:
                 watched = self._collectors[id(collector)] = _WatchedCollector(collector)
-            if self._take_snapshot is not None and watched.undo is None:
-                watched.undo = intercept(
-                    collector, "collect", partial(self._intercept_collect, watched)
-                )
+            if self._take_snapshot is not None and not watched.is_intercepted:
+                interceptor = partial(self._intercept_collect, watched)
+                self._hooks.callback(intercept(collector, "collect", interceptor))
+                self._hooks.callback(setattr, watched, "is_intercepted", False)
+                watched.is_intercepted = True
             found.append(watched)
         return found
 
@@ -124,9 +117,8 @@ class CollectedSeries:
         elif first is None and self._take_snapshot and watched.times_late < _MAX_LATE_CHECKS:
             # This runs inside the model's step, which the recorder must never break.
             with suppress(Exception):
-                watched.first_call = _CollectCall(
-                    _row_counts(watched.collector), self._take_snapshot()
-                )
+                snapshot = self._take_snapshot()
+                watched.first_call = _CollectCall(_row_counts(watched.collector), snapshot)
         return result
 
     def _take_new_values(
@@ -144,7 +136,7 @@ class CollectedSeries:
         return values
 
 
-def _was_collected_before_change(
+def _was_collected_early(
     before: ModelSnapshot, at_call: ModelSnapshot, after: ModelSnapshot
 ) -> bool | None:
     """Return True if the model changed only after `collect`, False if only before, else None."""

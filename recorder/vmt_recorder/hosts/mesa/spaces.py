@@ -16,11 +16,6 @@ from vmt_recorder.model.frames import Edge
 from vmt_recorder.model.values import Categorical, pack_numbers
 from vmt_recorder.wording import join_words
 
-_BOOKKEEPING_LAYERS = {"empty"}
-_NO_SPACE_OMISSION = (
-    "The model has no space, so its agents are set out in rows: where one stands means nothing."
-)
-
 
 class SpaceReader:
     """The base class for reading a Mesa space, used directly for a model that has none.
@@ -41,8 +36,12 @@ class SpaceReader:
             "laid_out": not self._agents_have_positions,
         }
 
-    def omissions(self) -> list[str]:
-        return [] if self._agents_have_positions else [_NO_SPACE_OMISSION]
+    def omissions(self) -> Iterable[str]:
+        if not self._agents_have_positions:
+            yield (
+                "The model has no space, so its agents are set out in rows: where one stands means "
+                "nothing."
+            )
 
     def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         """Return the agents' `x` and `y` columns and, on a network, their `node` attribute."""
@@ -86,17 +85,11 @@ class PlaneReader(SpaceReader):
             "loose_layers": [name for name in layers if name not in attached] or None,
         }
 
-    def omissions(self) -> list[str]:
-        sentences = []
+    def omissions(self) -> Iterable[str]:
         if self._dimensions > 2:
-            sentences.append(
-                f"Only the first two of the space's {self._dimensions} dimensions are kept."
-            )
+            yield f"Only the first two of the space's {self._dimensions} dimensions are kept."
         if names := sorted(self.layers().keys() - self._storable_layers().keys()):
-            sentences.append(
-                f"Layers that are not numbers on a plane are left out: {join_words(names)}."
-            )
-        return sentences
+            yield f"Layers that are not numbers on a plane are left out: {join_words(names)}."
 
     def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         try:
@@ -119,9 +112,7 @@ class PlaneReader(SpaceReader):
         stacked = np.array(list(grids.values()), np.float64)
         layer, y, x = np.nonzero(stacked)
         numbers = {"x": x, "y": y, "quantity": stacked[layer, y, x]}
-        copy: PackedTable = {
-            name: column.astype(np.float64).tobytes() for name, column in numbers.items()
-        }
+        copy = {name: column.astype(np.float64).tobytes() for name, column in numbers.items()}
         return copy | {"type": Categorical(layer, tuple(grids))}
 
     def layers(self) -> dict[str, Any]:
@@ -130,7 +121,7 @@ class PlaneReader(SpaceReader):
         return {
             name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
             for name, layer in sorted((fitting | self._attached_layers()).items())
-            if name not in _BOOKKEEPING_LAYERS
+            if name != "empty"  # Mesa's own record of unoccupied cells.
         }
 
     def _storable_layers(self) -> dict[str, Any]:
@@ -142,10 +133,9 @@ class PlaneReader(SpaceReader):
         names = ("_mesa_property_layers", "property_layers", "properties")
         return next(filter(None, (getattr(self.space, name, None) for name in names)), {})
 
-    def _size(self) -> tuple[float, float]:
+    def _size(self) -> tuple[float, ...]:
         if _is_layer(self.space):
-            width, height = self.space.data.shape
-            return width, height
+            return tuple(self.space.data.shape)
         return self.space.width, 1 if self._dimensions == 1 else self.space.height
 
 
@@ -162,28 +152,26 @@ class NetworkReader(SpaceReader):
     def metadata(self) -> dict[str, Any]:
         return {"y_up": True, "continuous": True, "laid_out": True}
 
-    def omissions(self) -> list[str]:
-        sentences = []
+    def omissions(self) -> Iterable[str]:
         if self._layout.ignores_links:
-            sentences.append(
+            yield (
                 f"A network of over {MAX_FORCE_LAYOUT_NODES:,} nodes is set out in rows, so "
                 "linked nodes need not be near."
             )
         if self._graph is None:
-            sentences.append(
+            yield (
                 "The cells of this space are drawn as a network of their centres, without their "
                 "borders."
             )
-        return sentences
 
     def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         if (topology := self._read_topology()) != self._topology:
             self._topology = topology
-            self._rebuild(*topology)
+            self._update_layout_and_edges(*topology)
         if self.space is self._graph:
             nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
             return _position_columns(map(self._positions.get, nodes))
-        nodes = [_agent_node(agent) for agent in agents]
+        nodes = list(map(_agent_node, agents))
         numbers = pack_numbers(list(map(self._numbers.get, nodes)))
         return _position_columns(map(self._positions.get, nodes)) | {"attributes.node": numbers}
 
@@ -193,7 +181,7 @@ class NetworkReader(SpaceReader):
         nodes = list(cells.values())
         return nodes, [(cell, other) for cell in nodes for other in cell.connections.values()]
 
-    def _rebuild(self, nodes: list[Hashable], links: list[Link]) -> None:
+    def _update_layout_and_edges(self, nodes: list[Hashable], links: list[Link]) -> None:
         self._number_nodes(nodes)
         links = [link for link in links if link[0] in self._numbers and link[1] in self._numbers]
         given: dict[Hashable, Any] = {node: self._given_position(node) for node in nodes}
@@ -296,8 +284,7 @@ def _is_graph(value: Any) -> bool:
 
 
 def _is_layer(value: Any) -> bool:
-    cls: Any = type(value)
-    return bool(_subclasses_named((cls,), "PropertyLayer"))
+    return bool(_subclasses_named((value.__class__,), "PropertyLayer"))
 
 
 def _agent_node(agent: Any) -> Any:

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.table.source import SourceTable
+from vmt_recorder.hosts.table.source import SourceTable, assign_call
 from vmt_recorder.hosts.table.values import parse_numbers
 from vmt_recorder.limits import MAX_AGENTS, MAX_STEP
 from vmt_recorder.model.values import MAX_EXACT_INTEGER, NO_AGENT, Ints
 from vmt_recorder.wording import format_count
-
-_MAX_EXAMPLES = 3
 
 
 class RowKeys(NamedTuple):
@@ -34,7 +32,7 @@ def read_keys(source: SourceTable) -> RowKeys:
     order = np.lexsort((ids, steps))
     new_step = np.diff(steps[order]) != 0
     if len(repeats := order[1:][~new_step & (np.diff(ids[order]) == 0)]):
-        raise _duplicate_rows_error(source, given_steps.name, given_ids.name, repeats)
+        raise _duplicates_error(source, given_steps.name, given_ids.name, repeats)
     rows = {int(steps[some[0]]): some for some in np.split(order, np.flatnonzero(new_step) + 1)}
     fullest = max(rows, key=lambda step: len(rows[step]))
     if (count := len(rows[fullest])) > MAX_AGENTS:
@@ -72,7 +70,7 @@ def _parse_steps(source: SourceTable, column: Any) -> Ints:
         raise source.error_with_fix(cause, f"loc[lambda t: {numeric}.notna()]")
     # Text would sort "t10" before "t2", so it is numbered in order of appearance.
     in_order = "{}.factorize()[0]" if isinstance(invalid, str) else "{}.factorize(sort=True)[0]"
-    raise source.error_with_column_fix(cause, column.name, in_order)
+    raise source.error_with_fix(cause, assign_call(column.name, in_order))
 
 
 def _parse_ids(source: SourceTable, column: Any) -> tuple[Ints, Any]:
@@ -112,11 +110,9 @@ def _as_exact_integer(value: object) -> int | None:
     return None
 
 
-def _duplicate_rows_error(
-    source: SourceTable, step: Any, agent: Any, repeats: Ints
-) -> RecordingError:
+def _duplicates_error(source: SourceTable, step: Any, agent: Any, repeats: Ints) -> RecordingError:
     table = source.table
-    pairs = table[[step, agent]].iloc[repeats].drop_duplicates().head(_MAX_EXAMPLES)
+    pairs = table[[step, agent]].iloc[repeats].drop_duplicates().head(3)
     examples = ", ".join(map(str, zip(pairs[step].tolist(), pairs[agent].tolist(), strict=True)))
     cause = f"A (step, id) comes again in {format_count(len(repeats), 'row')}, such as {examples}."
     if (name := _find_run_column(source, [step, agent])) is None:
@@ -131,7 +127,7 @@ def _find_run_column(source: SourceTable, keys: list[Any]) -> Any:
     """Return the name of a column that tells several runs in one table apart, or None."""
     table = source.table
     run_count = table.groupby(keys, observed=True, sort=False).size().max()
-    for name in source.unused_columns():
+    for name in source.unused_columns:
         column = table[name]
         if pd.api.types.infer_dtype(column) not in ("integer", "floating", "string", "categorical"):
             continue

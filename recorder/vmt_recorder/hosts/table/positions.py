@@ -9,7 +9,7 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.layout import AutoLayout
 from vmt_recorder.hosts.table.keys import RowKeys
-from vmt_recorder.hosts.table.source import SourceTable
+from vmt_recorder.hosts.table.source import SourceTable, assign_call
 from vmt_recorder.hosts.table.values import (
     ColumnArrays,
     nan_to_absent,
@@ -23,7 +23,6 @@ from vmt_recorder.wording import format_count
 _MAX_COORDINATE = MAX_WORLD_SIDE // 4
 _MARGIN_FRACTION = 0.02
 _MIN_WORLD_SIDE = 1e-6
-_ADD_OTHER_AXIS = {"x": "assign(y=0)", "y": "assign(x=0)"}
 
 Positions = tuple[ColumnArrays, dict[str, Any]]
 """The columns `x` and `y`, and the metadata that describes the world around them."""
@@ -45,23 +44,20 @@ def _read_xy_columns(source: SourceTable) -> ColumnArrays:
     names = {axis: source.find_column(axis) for axis in "xy"}
     if None in names.values():
         return {}
-    return {
-        axis: _parse_coordinates(source, source.use_column(name, axis))
-        for axis, name in names.items()
-    }
+    return {axis: _parse_coordinates(source, name, axis) for axis, name in names.items()}
 
 
-def _parse_coordinates(source: SourceTable, column: Any) -> Floats:
+def _parse_coordinates(source: SourceTable, name: Any, axis: str) -> Floats:
+    column = source.use_column(name, axis)
     numbers = parse_numbers(column)
     if words := column[np.isnan(numbers)].dropna().tolist():
-        fix = suggest_numeric_conversion(source, column.name, words)
-        raise RecordingError(f"The column {column.name!r} holds the text {words[0]!r}. {fix}")
+        fix = suggest_numeric_conversion(source, name, words)
+        raise RecordingError(f"The column {name!r} holds the text {words[0]!r}. {fix}")
     if (far := np.abs(numbers) > _MAX_COORDINATE).any():
-        raise source.error_with_column_fix(
-            f"The column {column.name!r} holds {numbers[far][0]:g}, and positions lie within "
+        raise source.error_with_fix(
+            f"The column {name!r} holds {numbers[far][0]:g}, and positions lie within "
             f"±{_MAX_COORDINATE:,}. Scale it, or make such values unknown.",
-            column.name,
-            f"{{0}}.where({{0}}.astype(float).abs() <= {_MAX_COORDINATE})",
+            assign_call(name, f"{{0}}.where({{0}}.astype(float).abs() <= {_MAX_COORDINATE})"),
         )
     return numbers
 
@@ -75,10 +71,9 @@ def _read_pair_column(source: SourceTable) -> ColumnArrays:
     if (unparsed := np.isnan(points[:, 0])).all():
         return {}
     if invalid := column[unparsed].dropna().tolist():
-        raise source.error_with_column_fix(
+        raise source.error_with_fix(
             f"The column {name!r} holds positions, and also {invalid[0]!r}.",
-            name,
-            f"{{0}}.mask({{0}}.astype(str) == {str(invalid[0])!r})",
+            assign_call(name, f"{{0}}.mask({{0}}.astype(str) == {str(invalid[0])!r})"),
         )
     source.use_column(name, "x and y")
     x, y, z = points.T
@@ -110,21 +105,18 @@ def _padded_extent(values: Floats, side: float) -> tuple[float, float]:
     """Return the rounded start and length of a range that covers `values` with a small margin."""
     margin = _MARGIN_FRACTION * max(side, _MIN_WORLD_SIDE)
     digits = -math.floor(math.log10(margin))
-    low, high = (
-        round(float(end), digits) for end in (values.min() - margin, values.max() + margin)
-    )
+    low = round(float(values.min() - margin), digits)
+    high = round(float(values.max() + margin), digits)
     return low, round(high - low, digits)
 
 
 def _lay_out_in_rows(source: SourceTable, keys: RowKeys) -> Positions:
     """Give each agent a fixed position in rows, for a table that has no positions."""
-    lone = [axis for axis in "xy" if axis in source.unused_columns()]
-    source.warnings.append(
-        "Positions need both x and y. For a line, add "
-        + source.suggest_call(_ADD_OTHER_AXIS[lone[0]])
-        if lone
-        else "No positions were found. If the table has some, name their columns x and y."
-    )
+    warning = "No positions were found. If the table has some, name their columns x and y."
+    if "x" in source.unused_columns or "y" in source.unused_columns:
+        fix = source.suggest_call("assign(y=0)" if "x" in source.unused_columns else "assign(x=0)")
+        warning = f"Positions need both x and y. For a line, add {fix}"
+    source.warnings.append(warning)
     source.omissions.append("The agents are set out in rows: where one stands means nothing.")
     layout, points = AutoLayout(), np.empty((len(keys.ids), 2))
     # Reserve room for the largest population, so that agents born later also fit in the rows.

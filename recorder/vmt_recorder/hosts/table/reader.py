@@ -61,5 +61,5 @@ class TableReader(HostReader):
         for step in self._rows_by_step:
             self._step = step
             capture = self.read(step)
-            capture, previous_agents = capture._replace(before=previous_agents), capture.agents
-            yield capture
+            yield capture._replace(before=previous_agents)
+            previous_agents = capture.agents

@@ -34,17 +34,17 @@ class SourceTable:
         self.warnings: list[str] = []
         self.omissions: list[str] = []
         self._table_code = f"table.reset_index({levels!r})" if levels else "table"
-        self._unused = [name for name in self.table.columns if name not in _ROW_NUMBER_COLUMNS]
+        self.unused_columns = [name for name in self.table if name not in _ROW_NUMBER_COLUMNS]
         self._renamed: list[str] = []
         for name in self.table.columns.intersection(_ROW_NUMBER_COLUMNS):
             self.warnings.append(f"The column {name!r} is taken for row numbers, and left out.")
 
     def find_column(self, role: str) -> Any:
         """Return the name of the unused column for a role such as "step" or "id", or None."""
-        if role in self._unused:
+        if role in self.unused_columns:
             return role
         for wanted in ((role,), _COLUMN_ALIASES.get(role, ())):
-            found = [name for name in self._unused if str(name).strip().lower() in wanted]
+            found = [name for name in self.unused_columns if str(name).strip().lower() in wanted]
             if found[1:]:
                 raise self.error_with_fix(
                     f"Either of the columns {found[0]!r} and {found[1]!r} could be {role}.",
@@ -56,13 +56,10 @@ class SourceTable:
 
     def use_column(self, name: Any, role: str) -> Any:
         """Return the named column, and mark it as used for `role`."""
-        self._unused.remove(name)
+        self.unused_columns.remove(name)
         if name != role:
             self._renamed.append(f"{name!r} as {role}")
         return self.table[name]
-
-    def unused_columns(self) -> list[Any]:
-        return list(self._unused)
 
     def messages(self) -> list[str]:
         """Return the sentences to print about how the table was read."""
@@ -73,19 +70,9 @@ class SourceTable:
         """Return a line of code, for a message, that calls a pandas method on the user's table."""
         return f"`table = {self._table_code}.{call}`"
 
-    def suggest_assignment(self, name: Any, expression: str) -> str:
-        """Return a line of code that replaces a column. `{}` in `expression` is the old column."""
-        value = "lambda t: " + expression.format(f"t[{name!r}]")
-        keyword = f"{name}={value}" if str(name).isidentifier() else f"**{{{name!r}: {value}}}"
-        return self.suggest_call(f"assign({keyword})")
-
     def error_with_fix(self, cause: str, call: str) -> RecordingError:
         """Return an error that gives the cause, and a pandas call that would fix the table."""
         return RecordingError(f"{cause} One way out: {self.suggest_call(call)}")
-
-    def error_with_column_fix(self, cause: str, name: Any, expression: str) -> RecordingError:
-        """Return an error that gives the cause, and code that would fix the named column."""
-        return RecordingError(f"{cause} One way out: {self.suggest_assignment(name, expression)}")
 
     def require_columns(self, *roles: str) -> None:
         if not (missing := [role for role in roles if self.find_column(role) is None]):
@@ -97,12 +84,8 @@ class SourceTable:
             f"The table has no column {' or '.join(missing)}, and needs a row for each agent at "
             f"each step. Its columns are {', '.join(names) or 'none'}."
         )
-        if len(names) == 1 and (
-            separators := [mark for mark in ";\t " if mark in str(*self.table)]
-        ):
-            raise RecordingError(
-                f"{cause} Read it with `pd.read_csv(file, sep={separators[0]!r})`."
-            )
+        if len(names) == 1 and (marks := [mark for mark in ";\t " if mark in str(*self.table)]):
+            raise RecordingError(f"{cause} Read it with `pd.read_csv(file, sep={marks[0]!r})`.")
         if self.table.index.nlevels == len(missing) > 1:
             raise self.error_with_fix(cause, f"rename_axis({missing!r})")
         pairs = ", ".join(f"'your {role} column': {role!r}" for role in missing)
@@ -111,6 +94,13 @@ class SourceTable:
             f"{cause} One way out: {rename}. If those are not the file's headings, as after "
             "BehaviorSpace's preamble, read it with `skiprows=`."
         )
+
+
+def assign_call(name: Any, expression: str) -> str:
+    """Return the code of a call that replaces a column. `{}` in `expression` is the old column."""
+    value = "lambda t: " + expression.format(f"t[{name!r}]")
+    keyword = f"{name}={value}" if str(name).isidentifier() else f"**{{{name!r}: {value}}}"
+    return f"assign({keyword})"
 
 
 def _validate_shape(table: Any) -> None:

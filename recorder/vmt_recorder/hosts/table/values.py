@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.table.source import SourceTable
+from vmt_recorder.hosts.table.source import SourceTable, assign_call
 from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.limits import MAX_COLUMNS
 from vmt_recorder.model.values import ABSENT, MAX_EXACT_INTEGER, Floats, to_optional_text, to_text
@@ -39,7 +39,7 @@ def read_values(source: SourceTable) -> ColumnArrays:
     name = source.find_column("utility")
     if name is not None and source.table[name].dtype.kind in "iuf":
         arrays["utility"] = nan_to_absent(parse_numbers(source.use_column(name, "utility")))
-    for name in source.unused_columns():
+    for name in source.unused_columns:
         arrays |= _read_column(source, to_text(name), source.table[name])
     if len(arrays) > MAX_COLUMNS:
         raise RecordingError(
@@ -64,9 +64,8 @@ def _read_column(source: SourceTable, name: str, column: Any) -> ColumnArrays:
 
 
 def _as_text(column: Any) -> Any:
-    codes, distinct = (
-        column if column.dtype != object else column.map(to_optional_text)
-    ).factorize()
+    texts = column.map(to_optional_text) if column.dtype == object else column
+    codes, distinct = texts.factorize()
     names = np.array([*map(to_text, distinct), None], object)
     return names[np.where(column.isna(), -1, codes)]
 
@@ -99,5 +98,5 @@ def suggest_numeric_conversion(source: SourceTable, name: Any, words: list[Any])
     """Return advice on converting a column to numbers, given the non-numeric `words` in it."""
     if any(_NUMBER_WITH_COMMAS.fullmatch(str(word)) for word in words):
         return "For numbers, read the file with `decimal=','` or `thousands=','`."
-    line = source.suggest_assignment(name, "pd.to_numeric({}, errors='coerce')")
+    line = source.suggest_call(assign_call(name, "pd.to_numeric({}, errors='coerce')"))
     return f"To convert it to numbers, with any other text as missing: {line}"
