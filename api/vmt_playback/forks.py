@@ -9,7 +9,6 @@ from typing import Any, Literal
 from vmt_recorder import HostAdapter, RecordingError
 from vmt_recorder.forks import (
     SimulationRecipe,
-    fork_destination,
     plan_fork,
     record_fork,
     run_repeats,
@@ -70,8 +69,6 @@ def fork(
     plan = replace(plan, metrics=dict(metrics or {}))
     if repeats is not None:
         validate_repeats(plan, repeats, executor)
-    path = record_fork(plan, fork_destination(plan, stem, mode))
-    affected = (
-        run_repeats(plan, path, repeats, executor=executor).beyond_chance if repeats else None
-    )
-    return ForkResult(path, summarise_fork_files(plan.parent, path), affected)
+    _, path = record_fork(plan, stem, mode)
+    moved = run_repeats(plan, path, repeats, executor=executor).beyond_chance if repeats else None
+    return ForkResult(path, summarise_fork_files(plan.parent, path), moved)

@@ -20,9 +20,10 @@ class ChildProcess:
     def __init__(self, module: str, description: str) -> None:
         """Start the subprocess. `description`, such as "The recording", is used if it crashes."""
         self.reports: dict[str, Any] = {}
+        self.finished = False
+        """Whether the subprocess has exited and all its reports have been read."""
         self._description = description
         self._updated = threading.Condition()
-        self._has_exited = False
         # -P keeps a user's own files in the working folder from shadowing our imports.
         command = [sys.executable, "-P", "-c", f"from {module} import serve; serve()"]
         # Ctrl-C goes to the parent alone, which then stops the child by closing its input.
@@ -38,11 +39,6 @@ class ChildProcess:
         threading.Thread(target=self._read_reports, daemon=True).start()
 
     @property
-    def finished(self) -> bool:
-        """Whether the subprocess has exited and all its reports have been read."""
-        return self._has_exited
-
-    @property
     def error(self) -> str | None:
         """The message that says why the subprocess failed, or None."""
         return self.reports.get("error")
@@ -56,7 +52,7 @@ class ChildProcess:
     def wait(self, key: str | None = None) -> None:
         """Block until the subprocess has reported `key`, or has exited."""
         with self._updated:
-            self._updated.wait_for(lambda: self._has_exited or key in self.reports)
+            self._updated.wait_for(lambda: self.finished or key in self.reports)
 
     def cancel(self) -> None:
         """Ask the subprocess to exit, without waiting for it."""
@@ -76,12 +72,11 @@ class ChildProcess:
                     self.reports |= json.loads(line)
                     self._updated.notify_all()
         if status := self._process.wait():
-            self.reports.setdefault(
-                "error", f"{self._description} ended unexpectedly, with status {status}."
-            )
+            message = f"{self._description} ended unexpectedly, with status {status}."
+            self.reports.setdefault("error", message)
         self.cancel()
         with self._updated:
-            self._has_exited = True
+            self.finished = True
             self._updated.notify_all()
 
 

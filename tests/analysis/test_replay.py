@@ -29,6 +29,24 @@ def test_a_simulation_that_was_stepped_by_hand_is_built_again(sound):
     assert replay.step_to(12).serialize() == advance(simulation(), 12).serialize()
 
 
+def test_a_replay_that_was_interrupted_between_steps_goes_on(sound):
+    interrupts = [KeyboardInterrupt]
+
+    def factory():
+        def step():
+            if sim.steps == 15 and interrupts:
+                raise interrupts.pop()
+            sim.step()
+
+        return (sim := simulation()), step
+
+    replay = SimulationReplay.from_recording(sound, factory=factory)
+    replay.step_to(5)
+    with pytest.raises(KeyboardInterrupt):
+        replay.step_to(30)
+    assert replay.step_to(30).serialize() == advance(simulation(), 30).serialize()
+
+
 def test_a_drift_names_its_step_agent_and_field(gifted):
     replay = SimulationReplay.from_recording(gifted)
     assert replay.step_to(62).steps == 62

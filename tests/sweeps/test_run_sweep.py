@@ -2,10 +2,11 @@ import os
 import random
 import statistics
 import threading
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from functools import partial
 
 import pytest
+from loky import process_executor
 
 from tests.runs import ROOT, run_program, simulation
 from tests.sweeps.simulations import Swaps, SwapsAdapter, stamps, table_in
@@ -166,6 +167,24 @@ def test_losing_the_executor_keeps_the_finished_runs(sweep, tmp_path, threads):
     assert [row["seed"] for row in table_in(tmp_path)] == ["1"]
 
 
+def test_a_sweep_that_is_stopped_cancels_its_jobs_on_the_callers_executor(sweep, threads):
+    futures = []
+
+    class RunsOnlyTheThirdJob:
+        def submit(self, call):
+            # The first call takes the model's fingerprint.
+            futures.append(threads.submit(call) if len(futures) in (0, 3) else Future())
+            return futures[-1]
+
+    def interrupt(done, _):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as _traceback_is_still_held:
+        sweep(seeds=[1, 2, 3], executor=RunsOnlyTheThirdJob(), on_progress=interrupt)
+    assert [future.cancelled() for future in futures] == [False, True, True, False]
+
+
 def test_a_function_can_take_the_steps_with_a_random_stream_of_its_own(sweep):
     def factory(seed):
         return simulation(seed=seed)
@@ -199,11 +218,14 @@ def test_a_mesa_model_is_swept_until_it_stops_running(sweep):
 
 
 @pytest.mark.system
-def test_a_run_that_kills_its_process_fails_alone(sweep):
+def test_a_run_that_kills_its_process_fails_alone(sweep, monkeypatch, recwarn):
+    # Without psutil, loky would look for the program pgrep, and warn that it is missing.
+    monkeypatch.setenv("PATH", "")
     result = sweep(partial(Swaps, crash_seed=2), seeds=range(1, 4), executor=None)
     assert [run.seed for run in result.failed] == [2]
     assert "process died" in result.failed[0].error
     assert [run.measures["welfare"] for run in result.runs if not run.error] == [5, 7]
+    assert [str(each.message) for each in recwarn if each.category is UserWarning] == []
 
 
 @pytest.mark.system
@@ -273,6 +295,16 @@ def test_a_worker_whose_memory_grows_is_not_replaced(tmp_path, monkeypatch):
     body = "CACHE or (CACHE.append(b'x' * 350_000_000), time.sleep(1.1))"
     first, second = sweep_from_a_script(tmp_path, monkeypatch, body)
     assert first["pid"] == second["pid"]
+
+
+def test_loky_still_reads_the_private_setting_that_stops_it_replacing_workers():
+    assert "_MEMORY_LEAK_CHECK_DELAY" in process_executor._process_worker.__code__.co_names
+
+
+def test_importing_the_recorder_loads_nothing_that_only_a_running_sweep_needs():
+    loaded = run_program("python", "-c", "import sys, vmt_recorder; print(*sys.modules)").stdout
+    assert "vmt_recorder.sweeps.running" in loaded.split()
+    assert not {"concurrent.futures", "logging", "loky"} & set(loaded.split())
 
 
 def test_force_keeps_the_old_results_until_a_new_run_has_finished(sweep, tmp_path):

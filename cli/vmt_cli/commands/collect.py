@@ -67,6 +67,4 @@ def _announce_run(run: "IncomingRun") -> None:
             print_result(f"Received {run.stem} ({format_file_size(run.size)})")
         else:
             program = "vmt-playback" if FRAME_STREAM in run.paths else "vmt-explorer"
-            print_result(
-                f"Receiving {run.stem.name}. Watch it: {format_command(program, run.stem)}"
-            )
+            print_result(f"Receiving {run.name}. Watch it: {format_command(program, run.stem)}")

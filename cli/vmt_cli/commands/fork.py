@@ -36,13 +36,7 @@ def fork(
 ) -> None:
     """Ask “what if?”: record a run again, with a change after one of its steps."""
     from vmt_cli.playback import play_futures, require_display_to_watch
-    from vmt_recorder.forks import (
-        fork_destination,
-        plan_fork,
-        record_fork,
-        run_repeats,
-        validate_repeats,
-    )
+    from vmt_recorder.forks import plan_fork, record_fork, run_repeats, validate_repeats
     from vmt_recorder.run import open_reader
     from vmt_recorder.wording import describe_saved_recording, viewer_command
     from vmt_view.summary import summarise_fork_files
@@ -54,10 +48,9 @@ def fork(
         validate_repeats(plan, repeats)
     if watch:
         require_display_to_watch()
-    destination = fork_destination(plan, output, "overwrite" if force else "create")
     with progress_bar(plan.name) as report:
-        path = record_fork(plan, destination, report)
-    for each in destination.paths:
+        debug_path, path = record_fork(plan, output, "overwrite" if force else "create", report)
+    for each in (debug_path, path):
         print_result(describe_saved_recording(each))
     if repeats is not None:
         with progress_bar("Repeats") as report:

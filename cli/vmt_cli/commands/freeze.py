@@ -40,6 +40,7 @@ def freeze(
     )
     from vmt_recorder.limits import MAX_STEP
     from vmt_recorder.run import open_reader
+    from vmt_recorder.wording import viewer_command
 
     analysis, period = None, (start or 0, MAX_STEP if end is None else end)
     with open_reader(run) as opened, progress_bar("Looking for freezes") as report:
@@ -49,10 +50,13 @@ def freeze(
             analysis = analyze_freeze(opened, *period, progress=report)
             findings = list(analysis.potential_causes)
         unchecked, whole = not_checked(opened), can_check_every_step(opened, *period)
-        playback_path = None if opened.playback is None else opened.playback.filepath
+        path = None if opened.playback is None else opened.playback.filepath
     for notice in filter(None, (opened.notice, *unchecked)):
         print_message(notice)
-    found = [(finding, _viewer_command_for(finding, playback_path)) for finding in findings]
+    found = [
+        (each, path and viewer_command(path, each.first_step, next(iter(each.agents), None)))
+        for each in findings
+    ]
     if as_json:
         checks = analysis and {name: asdict(check) for name, check in analysis.checks().items()}
         data = [asdict(f) | {"is_fault": f.is_fault, "command": command} for f, command in found]
@@ -62,13 +66,6 @@ def freeze(
         print_result("\n\n".join(paragraphs + _describe_findings(found, whole)))
     if not whole or any(finding.is_fault for finding in findings):
         raise typer.Exit(EXIT_FINDING)
-
-
-def _viewer_command_for(finding: "Finding", playback_path: str | None) -> str | None:
-    from vmt_recorder.wording import viewer_command
-
-    agent_id = next(iter(finding.agents), None)
-    return playback_path and viewer_command(playback_path, finding.first_step, agent_id)
 
 
 def _describe_findings(found: "list[tuple[Finding, str | None]]", whole: bool) -> list[str]:

@@ -40,8 +40,9 @@ def sweep(
 ) -> None:
     """Run and record a scenario for many seeds and settings. Run it again to resume."""
     from vmt_cli.sweeping.arguments import make_scenario_jobs, parse_seeds, parse_vary
+    from vmt_cli.sweeping.cluster import dask_executor
     from vmt_cli.sweeping.report import print_sweep_report, sweep_progress
-    from vmt_recorder.sweeps import dask_executor, run_unfinished_jobs
+    from vmt_recorder.sweeps import run_unfinished_jobs
 
     if workers and scheduler is not None:
         raise BadInputError("--workers counts local processes, so leave it out with --scheduler.")

@@ -1,1 +1,1 @@
-"""Argument parsing and the printed report of `vmt sweep`."""
+"""The argument parsing, Dask connection and printed report of `vmt sweep`."""

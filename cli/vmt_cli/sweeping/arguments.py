@@ -11,6 +11,8 @@ from vmt_recorder.settings import RecordingSettings
 from vmt_recorder.sweeps import SweepJob, expand_grid
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, load_scenario
 
+_IGNORED_ON_RESUME = ("seed", "title", "description")
+
 
 def parse_seeds(text: str) -> Iterator[int]:
     """Parse a list of seeds such as 3,7,10..20. A range includes both its ends."""
@@ -42,9 +44,6 @@ def parse_vary(options: list[str]) -> dict[str, list[Any]]:
             parsed = [parse_toml_value(word.strip()) for word in values.split(",") if word.strip()]
         varied[key] = parsed
     return varied
-
-
-_IGNORED_ON_RESUME = ("seed", "title", "description")
 
 
 def make_scenario_jobs(

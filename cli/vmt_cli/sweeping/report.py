@@ -45,11 +45,7 @@ def print_sweep_report(result: SweepResult) -> None:
         print_result("Mean ± standard deviation over the seeds:")
         _print_summaries(summaries)
         if outliers:
-            entries = [
-                f"{_describe_outlier(each)}\n    {_viewer_command_for(each.run)}"
-                for each in outliers
-            ]
-            _print_truncated_list("Outliers", entries)
+            _print_truncated_list("Outliers", [_describe_outlier(each) for each in outliers])
         elif max(summary.runs for summary in summaries) < MIN_RUNS_FOR_OUTLIERS:
             print_result(f"\nFinding outliers takes at least {MIN_RUNS_FOR_OUTLIERS} seeds.")
         else:
@@ -57,26 +53,19 @@ def print_sweep_report(result: SweepResult) -> None:
     if failed:
         entries = [f"{_describe_run(run)}: {run.error}" for run in failed]
         _print_truncated_list("Failed, and tried again by a rerun", entries)
+    finished = f"{len(result.runs) - len(failed):,} of {len(result.runs):,} runs finished"
     earlier = f", {result.reused:,} of them earlier" if result.reused else ""
-    count = len(result.runs)
-    print_result(
-        f"\n{count - len(failed):,} of {count:,} runs finished{earlier}. Table: {result.table}"
-    )
+    print_result(f"\n{finished}{earlier}. Table: {result.table}")
 
 
 def _print_summaries(summaries: Sequence[SettingSummary]) -> None:
     keys = list(summaries[0].setting)
     known = (name for name in _OPTIONAL_MEASURES if any(name in each.spreads for each in summaries))
     shown = [*_ALWAYS_SHOWN_MEASURES, *known]
-    rows = (
-        [
-            *(summary.setting[key] for key in keys),
-            summary.runs,
-            *(_format_spread(summary.spreads.get(name)) for name in shown),
-            summary.frozen,
-        ]
-        for summary in summaries
-    )
+    rows = []
+    for summary in summaries:
+        spreads = (_format_spread(summary.spreads.get(name)) for name in shown)
+        rows.append([*map(summary.setting.get, keys), summary.runs, *spreads, summary.frozen])
     print_table([*keys, "runs", *shown, "froze"], rows)
 
 
@@ -103,13 +92,12 @@ def _describe_run(run: SweepRun) -> str:
 
 
 def _describe_outlier(outlier: Outlier) -> str:
-    run = outlier.run
+    """Return what is unusual about an outlier, and then the command that opens its run."""
+    run, step = outlier.run, outlier.run.measures.get("freeze_step")
     if outlier.median is None:
-        return f"{_describe_run(run)}: froze at step {run.measures['freeze_step']}, unlike most"
-    value, median = _format_number(run.measures[outlier.measure]), _format_number(outlier.median)
-    return f"{_describe_run(run)}: {outlier.measure} is {value}, against a median of {median}"
-
-
-def _viewer_command_for(run: SweepRun) -> str:
-    step = run.measures.get("freeze_step")
-    return format_command("vmt-playback", run.file, *(() if step is None else ("--step", step)))
+        reason = f"froze at step {step}, unlike most"
+    else:
+        value, median = map(_format_number, (run.measures[outlier.measure], outlier.median))
+        reason = f"{outlier.measure} is {value}, against a median of {median}"
+    command = format_command("vmt-playback", run.file, *(() if step is None else ("--step", step)))
+    return f"{_describe_run(run)}: {reason}\n    {command}"

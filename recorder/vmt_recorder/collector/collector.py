@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from vmt_recorder.collector.incoming_run import (
     STATE_FOLDER,
@@ -56,7 +56,7 @@ class Collector:
                 raise ValueError("its id is not 32 hexadecimal digits")
             with self._locks[int(sender_id, 16) % len(self._locks)]:
                 run = self._dispatch(message, sender_id)
-                return {"name": run.stem.name, "next": run.next_numbers()}
+                return {"name": run.name, "next": run.next_numbers()}
         except CollectorError:
             raise
         except (OSError, RecordingError) as error:
@@ -78,7 +78,11 @@ class Collector:
         elif kind not in run.paths:
             raise ValueError(f"this run has no messages of type {kind!r}")
         elif _get_field(message, "number", int) == run.next_numbers()[kind]:
-            self._store_data(run, kind, _get_field(message, "data", bytes))
+            data = _get_field(message, "data", bytes)
+            if run.closed:
+                raise CollectorError(400, "This run is closed, and takes nothing more.")
+            with self._space_limit(run.size) as max_bytes:
+                (run.add_frames if kind == FRAME_STREAM else run.add_rows)(data, max_bytes)
         return run
 
     def _create_run(self, message: Message, sender_id: str) -> IncomingRun:
@@ -90,12 +94,6 @@ class Collector:
             run = IncomingRun.create(self._folder, sender_id, name, sorted({*streams}))
         self._on_run(run)
         return run
-
-    def _store_data(self, run: IncomingRun, kind: str, data: bytes) -> None:
-        if run.closed:
-            raise CollectorError(400, "This run is closed, and takes nothing more.")
-        with self._space_limit(run.size) as max_bytes:
-            (run.add_frames if kind == FRAME_STREAM else run.add_rows)(data, max_bytes)
 
     @contextmanager
     def _space_limit(self, run_bytes: int) -> Iterator[int]:
@@ -131,7 +129,7 @@ def _parse_message(body: bytes) -> Message:
     return message
 
 
-def _get_field(message: dict[str, Any], key: str, kind: type[T]) -> T:
+def _get_field(message: Message, key: str, kind: type[T]) -> T:
     if not isinstance(value := message.get(key), kind):
         raise ValueError(f"its {key} is missing, or is not of type {kind.__name__}")
     return value

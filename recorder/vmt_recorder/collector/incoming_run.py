@@ -5,9 +5,8 @@ import math
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -27,36 +26,34 @@ class OutOfSpaceError(Exception):
     """Received data would exceed the allowed size, so none of it was written."""
 
 
-@dataclass(slots=True)
-class _RunState:
+@dataclass
+class IncomingRun:
+    """The files of one run that is being received. Data is written before it is acknowledged."""
+
+    folder: Path
+    sender_id: str
     name: str
     streams: list[str]
     batches: int = 0
     closed: bool = False
 
-
-class IncomingRun:
-    """The files of one run that is being received. Data is written before it is acknowledged."""
-
-    def __init__(self, folder: Path, sender_id: str, state: _RunState) -> None:
-        self._state, self._state_path = state, _state_path(folder, sender_id)
-        self.stem = folder / state.name
-        self.paths = {kind: Path(f"{self.stem}{_SUFFIXES[kind]}") for kind in state.streams}
+    def __post_init__(self) -> None:
+        self.stem = self.folder / self.name
+        self.paths = {kind: Path(f"{self.stem}{_SUFFIXES[kind]}") for kind in self.streams}
 
     @classmethod
     def find(cls, folder: Path, sender_id: str) -> Self | None:
         """Return the sender's run, or None if it is new or its files have been removed."""
         try:
-            state = _RunState(**json.loads(_state_path(folder, sender_id).read_bytes()))
+            run = cls(folder, sender_id, **json.loads(_state_path(folder, sender_id).read_bytes()))
         except (FileNotFoundError, TypeError, ValueError):
             return None
-        found = cls(folder, sender_id, state)
-        return found if all(path.is_file() for path in found.paths.values()) else None
+        return run if all(path.is_file() for path in run.paths.values()) else None
 
     @classmethod
     def create(cls, folder: Path, sender_id: str, name: str, streams: list[str]) -> Self:
-        run = cls(folder, sender_id, _RunState(f"{name}-{secrets.token_hex(4)}", streams))
-        run._state_path.parent.mkdir(parents=True, exist_ok=True)
+        run = cls(folder, sender_id, f"{name}-{secrets.token_hex(4)}", streams)
+        (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
         for path in run.paths.values():
             path.touch(exist_ok=False)
         if ROW_STREAM in streams:
@@ -65,17 +62,13 @@ class IncomingRun:
         return run
 
     @property
-    def closed(self) -> bool:
-        return self._state.closed
-
-    @property
     def size(self) -> int:
         return sum(path.stat().st_size for path in self.paths.values())
 
     def next_numbers(self) -> dict[str, int]:
         """Return the number of the message that each stream expects next."""
         return {
-            kind: path.stat().st_size if kind == FRAME_STREAM else self._state.batches
+            kind: path.stat().st_size if kind == FRAME_STREAM else self.batches
             for kind, path in self.paths.items()
         }
 
@@ -91,7 +84,7 @@ class IncomingRun:
             os.fsync(file.fileno())
 
     def add_rows(self, data: bytes, max_bytes: int) -> None:
-        with _classify_row_errors():
+        try:
             store = WriteConnection(self.paths[ROW_STREAM], existing=True)
             with closing(store.connection), store.errors():
                 # Only SQLite knows how much space rows need, and it checks before writing any.
@@ -100,7 +93,14 @@ class IncomingRun:
                 store.connection.execute(f"PRAGMA max_page_count = {pages}")
                 if not store.try_commit(decode_batch(data, store.connection)):
                     raise CollectorError(503, "Another program there has the recording locked.")
-        self._state.batches += 1
+        except RecordingError as error:
+            # Invalid rows and a full database are permanent, but a disk error may be temporary.
+            if isinstance(error.__cause__, sqlite3.IntegrityError | sqlite3.DataError):
+                raise ValueError(error.__cause__) from error
+            if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                raise OutOfSpaceError from error
+            raise
+        self.batches += 1
         self._save_state()
 
     def close(self, numbers: object, sha256: object) -> None:
@@ -110,13 +110,14 @@ class IncomingRun:
         frames = self.paths.get(FRAME_STREAM)
         if frames and not self.closed and file_sha256(frames) != sha256:
             raise CollectorError(400, "Its copy of the .vmtplay differs from the sender's.")
-        self._state.closed = True
+        self.closed = True
         self._save_state()
 
     def _save_state(self) -> None:
-        draft = self._state_path.with_suffix(".part")
-        draft.write_text(json.dumps(asdict(self._state)), encoding="utf-8")
-        draft.replace(self._state_path)
+        state = {key: getattr(self, key) for key in ("name", "streams", "batches", "closed")}
+        draft = _state_path(self.folder, self.sender_id).with_suffix(".part")
+        draft.write_text(json.dumps(state), encoding="utf-8")
+        draft.replace(draft.with_suffix(".json"))
 
 
 def empty_run_bytes(streams: list[str]) -> int:
@@ -135,16 +136,3 @@ def _page_count_and_size(connection: sqlite3.Connection) -> tuple[int, int]:
 
 def _state_path(folder: Path, sender_id: str) -> Path:
     return folder / STATE_FOLDER / f"{sender_id}.json"
-
-
-@contextmanager
-def _classify_row_errors() -> Iterator[None]:
-    """Distinguish invalid rows and a full database from disk errors, which may be temporary."""
-    try:
-        yield
-    except RecordingError as error:
-        if isinstance(error.__cause__, sqlite3.IntegrityError | sqlite3.DataError):
-            raise ValueError(error.__cause__) from error
-        if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-            raise OutOfSpaceError from error
-        raise

@@ -10,6 +10,6 @@ from vmt_recorder.forks.plan import (
     rebuild_fork_plan,
     scenario_to_fork,
 )
-from vmt_recorder.forks.recording import fork_destination, record_fork
+from vmt_recorder.forks.recording import record_fork
 from vmt_recorder.forks.repeat_results import MEASURE_NAMES, Repeats
 from vmt_recorder.forks.repeats import run_repeats, validate_repeats

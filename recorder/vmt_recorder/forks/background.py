@@ -94,7 +94,7 @@ class RepeatsRequest:
             parent_watcher.join()
             _thread.interrupt_main(signal.SIGTERM)
 
-        def on_progress(done: int, total: int) -> None:
+        def report(done: int, total: int) -> None:
             report_to_parent(done=done)
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -104,10 +104,8 @@ class RepeatsRequest:
             workers = max(count_cores() - 1, 1)
             try:
                 # The fork may be from a release that did not check its parent.
-                run_control(self.plan, self.plan.last_step)
-                run_repeats(
-                    self.plan, self.fork, self.count, workers=workers, on_progress=on_progress
-                )
+                run_control(self.plan)
+                run_repeats(self.plan, self.fork, self.count, workers=workers, on_progress=report)
             finally:
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

@@ -25,8 +25,6 @@ from vmt_sim import (
 from vmt_sim.engine.what_if import ForkSetting as ForkSetting
 from vmt_sim.engine.what_if import fork_scenario, list_fork_settings
 
-_DEFAULT_NAME = "Changed"
-
 
 @dataclass(frozen=True, slots=True)
 class SimulationRecipe:
@@ -50,11 +48,11 @@ class ForkPlan:
     at: int
     last_step: int
     name: str
-    level: RecordingLevel | None
     original: SimulationRecipe
     changed: SimulationRecipe
-    change: Callable[[Any], object] | None
-    extra_metadata: Mapping[str, Any]
+    change: Callable[[Any], object] | None = None
+    level: RecordingLevel | None = None
+    extra_metadata: Mapping[str, Any] = field(default_factory=dict)
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
 
 
@@ -74,7 +72,7 @@ def plan_fork(
             "set= and give= are for the bundled economy. With factory=, pass change=, a function "
             "that alters the simulation."
         )
-    last_step, default_name = run.last_step, _DEFAULT_NAME
+    last_step, default_name = run.last_step, "Changed"
     if recipe is None:
         scenario = changed = scenario_to_fork(run)
         last_step = max(last_step, scenario.steps) if run.is_live else last_step
@@ -91,13 +89,11 @@ def plan_fork(
     recipes = (recipe, recipe) if recipe else (_bundled_recipe(scenario), _bundled_recipe(changed))
     name = to_one_line(name or "").strip() or default_name
     fork = Fork(str(run.metadata.get("run_id") or ""), run.name, at, name, change is not None)
-    metadata: dict[str, Any] = {
-        FORKS_KEY: [asdict(each) for each in (*read_forks(run.metadata), fork)]
-    }
+    metadata: dict[str, Any] = {FORKS_KEY: list(map(asdict, (*read_forks(run.metadata), fork)))}
     if stores_series_late(run.metadata) and recipe is not None:
         metadata[LATE_SERIES_KEY] = True
     level = None if run.debug is None else run.level
-    return ForkPlan(run.path.absolute(), at, last_step, name, level, *recipes, change, metadata)
+    return ForkPlan(run.path.absolute(), at, last_step, name, *recipes, change, level, metadata)
 
 
 def rebuild_fork_plan(parent: RunReader, fork: RunReader) -> ForkPlan:
@@ -105,9 +101,7 @@ def rebuild_fork_plan(parent: RunReader, fork: RunReader) -> ForkPlan:
     last_fork = read_forks(fork.metadata)[-1]
     recipes = _bundled_recipe(scenario_to_fork(parent)), _bundled_recipe(scenario_to_fork(fork))
     last_step = min(parent.last_step, fork.last_step)
-    return ForkPlan(
-        parent.path, last_fork.step, last_step, last_fork.name, None, *recipes, None, {}
-    )
+    return ForkPlan(parent.path, last_fork.step, last_step, last_fork.name, *recipes)
 
 
 def changeable_settings(run: RunReader, at: int) -> list[ForkSetting]:

@@ -8,7 +8,7 @@ import pickle
 import random
 import weakref
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +20,7 @@ import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.repeat_results import Randomness
+from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.sweeps.user_code import closure_variables, global_variables, is_user_code
 
 _MAX_OBJECTS_SEARCHED = 5_000
@@ -41,31 +42,28 @@ class StreamUse:
     last: StreamStates
 
 
-class StreamTracker:
-    """Tracks the states of a simulation's random generators, from just before reseeding."""
-
-    def __init__(self, simulation: Any, step_function: object) -> None:
-        self._roots = {"simulation": simulation, "step": step_function}
-        self._streams = _find_streams(self._roots)
-        self._before = self._reseeded = self._changed = _hash_states(self._streams)
-
-    def after_reseed(self) -> None:
-        self._streams = _find_streams(self._roots)
-        self._reseeded = self._changed = _hash_states(self._streams)
-
-    def after_change(self) -> None:
-        self._streams = _find_streams(self._roots)
-        self._changed = _hash_states(self._streams)
-
-    def summarize(self) -> StreamUse:
-        """Return which random streams have been restarted and drawn from so far."""
-        first, last = self._changed, _hash_states(self._streams)
-        drawn = [name for name in last if not self._reseeded.get(name) == first[name] == last[name]]
-        return StreamUse(
-            self._before != self._reseeded,
-            {name: first[name] for name in drawn},
-            {name: last[name] for name in drawn},
-        )
+def run_reseeded(
+    live: LiveSimulation,
+    reseed: Callable[[Any], object],
+    change: Callable[[Any], object] | None,
+    last_step: int,
+) -> StreamUse:
+    """Reseed and change a simulation, run it to `last_step`, and return how it used its streams."""
+    # Either function may replace a generator, so the streams are looked up after each.
+    before = _hash_states(_find_streams(live))
+    reseed(live.host)
+    first = reseeded = _hash_states(streams := _find_streams(live))
+    if change is not None:
+        change(live.host)
+        first = _hash_states(streams := _find_streams(live))
+    live.run_to(last_step)
+    last = _hash_states(streams)
+    drawn = [name for name in last if not reseeded.get(name) == first[name] == last[name]]
+    return StreamUse(
+        before != reseeded,
+        {name: first[name] for name in drawn},
+        {name: last[name] for name in drawn},
+    )
 
 
 def classify_randomness(parent: Sequence[StreamUse], fork: Sequence[StreamUse]) -> Randomness:
@@ -90,12 +88,13 @@ def _hash_states(streams: Mapping[str, object]) -> StreamStates:
     return {name: hashlib.sha256(pickle.dumps(each)).hexdigest() for name, each in streams.items()}
 
 
-def _find_streams(roots: Mapping[str, object]) -> dict[str, object]:
-    """Return by name the global random generators, and any that are reachable from `roots`."""
+def _find_streams(live: LiveSimulation) -> dict[str, object]:
+    """Return by name the global random generators, and any that the simulation can reach."""
     methods: dict[str, Any] = {"the module random": random.random, "numpy.random": np.random.random}
     streams = {name: method.__self__ for name, method in methods.items()}
     # The values are kept, so that no id is used twice.
-    seen, queue = {id(each): each for each in streams.values()}, deque(roots.items())
+    seen = {id(each): each for each in streams.values()}
+    queue = deque([("simulation", live.host), ("step", live.step_function)])
     generator_types = random.Random, np.random.Generator, np.random.RandomState
     while queue and len(seen) < _MAX_OBJECTS_SEARCHED:
         name, value = queue.popleft()
@@ -128,19 +127,17 @@ def _referenced_objects(name: str, value: Any) -> Iterator[tuple[str, object]]:
             yield from (closure_variables(value) | global_variables(value)).items()
     elif isinstance(value, type | ModuleType):
         for owner in filter(is_user_code, value.__mro__ if isinstance(value, type) else [value]):
-            yield from (
-                (f"{owner.__name__}.{key}", each) for key, each in _stored_attributes(owner)
-            )
+            yield from _stored_attributes(owner.__name__, owner)
     elif isinstance(value, partial):
         yield name, (value.func, value.args, value.keywords)
     elif isinstance(value, MethodType | BuiltinMethodType):
         yield name, value.__self__
     else:
-        yield from ((f"{name}.{key}", each) for key, each in _stored_attributes(value))
+        yield from _stored_attributes(name, value)
         yield name, type(value)
 
 
-def _stored_attributes(value: Any) -> list[tuple[str, object]]:
+def _stored_attributes(name: str, value: Any) -> list[tuple[str, object]]:
     """Return what is in an object's dictionary and slots, without running a property."""
     found = {}
     with suppress(TypeError):
@@ -150,4 +147,4 @@ def _stored_attributes(value: Any) -> list[tuple[str, object]]:
             if isinstance(slot, MemberDescriptorType):
                 with suppress(AttributeError):
                     found[key] = slot.__get__(value)
-    return [(key, each) for key, each in found.items() if not str(key).startswith("__")]
+    return [(f"{name}.{key}", found[key]) for key in found if not str(key).startswith("__")]

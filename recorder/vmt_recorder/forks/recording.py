@@ -9,7 +9,7 @@ from vmt_recorder.capture.observer import observer_output, saved_files
 from vmt_recorder.capture.outputs import CaptureOutput
 from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.control import run_control, run_control_from_copy
+from vmt_recorder.forks.control import control_steps_from_copy, run_control
 from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.forks.repeat_results import repeats_path
 from vmt_recorder.formats.file_writer import WriteMode
@@ -26,13 +26,14 @@ from vmt_sim import ScenarioError
 
 def fork_settings(plan: ForkPlan) -> RecordingSettings:
     """Return a fork's recording settings: both files are on, whatever ECONSIM_* says."""
-    return replace(
-        RecordingSettings.from_environment(), debug=True, playback=True, level=plan.level
-    )
+    settings = RecordingSettings.from_environment()
+    return replace(settings, debug=True, playback=True, level=plan.level)
 
 
-def fork_destination(plan: ForkPlan, stem: str | Path, mode: WriteMode) -> Destination:
-    """Return where to record a fork. Raise if that is the parent's files, or is not writable."""
+def record_fork(
+    plan: ForkPlan, stem: str | Path, mode: WriteMode, on_step: Progress = lambda *_: None
+) -> list[Path]:
+    """Record a fork, and return its `.vmtrec` and `.vmtplay`. On failure, no file changes."""
     if mode not in ("create", "overwrite"):
         raise RecordingError(f'mode is {mode!r}. A fork takes "create" or "overwrite".')
     settings, parent = fork_settings(plan), RunFiles.open(plan.parent)
@@ -42,21 +43,13 @@ def fork_destination(plan: ForkPlan, stem: str | Path, mode: WriteMode) -> Desti
             raise RecordingError(f"{path} is the run that is forked. Give the fork another name.")
     destination = Destination.from_stem(stem, settings, mode)
     destination.check_writable()
-    return destination
-
-
-def record_fork(plan: ForkPlan, destination: Destination, on_step: Progress | None = None) -> Path:
-    """Record a fork and return its `.vmtplay`. `destination` changes only if that succeeds."""
-    playback = destination.paths[-1]
-    old_repeats = [repeats_path(playback)] if destination.mode == "overwrite" else []
+    old_repeats = [repeats_path(destination.paths[-1])] if mode == "overwrite" else []
     with destination.drafts("fork", obsolete=old_repeats) as drafts:
         record_in_place(plan, drafts, on_step)
-    return playback
+    return destination.paths
 
 
-def record_in_place(
-    plan: ForkPlan, destination: Destination, on_step: Progress | None = None
-) -> None:
+def record_in_place(plan: ForkPlan, destination: Destination, on_step: Progress) -> None:
     """Record a fork directly to `destination`, each step only after the control run reaches it.
 
     `on_step(step, last_step)` may raise to stop early. The files are closed in any case.
@@ -66,16 +59,16 @@ def record_in_place(
             # A parent that is still being recorded may not have taken all the planned steps.
             with open_reader(plan.parent) as parent:
                 plan = replace(plan, last_step=min(plan.last_step, parent.last_step))
-            run_control(plan, plan.last_step)
-        adapter = plan.changed.adapter
-        fork = LiveSimulation(plan.changed.factory, adapter)
-        observer = start_recording(
-            fork.host, lambda _: destination, adapter, about=plan.extra_metadata
-        )
+            run_control(plan)
+        adapter, metadata = plan.changed.adapter, plan.extra_metadata
+        fork = SimulationReplay(plan.parent, plan.changed.factory, adapter)
+        observer = start_recording(fork.live.host, lambda _: destination, adapter, about=metadata)
         try:
             for name, metric in plan.metrics.items():
                 observer.register_metric(name, metric)
-            _take_steps(plan, fork, observer_output(observer), on_step or (lambda *_: None))
+            for step in fork.checked_steps(plan.at):
+                on_step(step, plan.last_step)
+            _take_changed_steps(plan, fork.live, observer_output(observer), on_step)
         finally:
             observer.recording_close()
     except ScenarioError as error:
@@ -88,32 +81,24 @@ def _can_interleave_control(plan: ForkPlan) -> bool:
     return plan.changed.is_bundled and not (plan.change or plan.metrics)
 
 
-def _take_steps(
+def _take_changed_steps(
     plan: ForkPlan, fork: LiveSimulation, output: CaptureOutput, on_step: Progress
 ) -> None:
-    def take_step() -> None:
-        fork.take_step()
-        if fork.step == plan.at + 1:
-            _copy_early_series(plan, output)
-            # A window can play both futures as soon as it can read one step of the fork's own.
-            output.flush()
-        on_step(fork.step, plan.last_step)
-
-    def run_to(step: int) -> None:
-        if fork.step >= step:
+    """Apply the change, and take the fork's remaining steps without overtaking the control run."""
+    if plan.change is not None:
+        plan.change(fork.host)
+    interleaved = _can_interleave_control(plan)
+    for checked in control_steps_from_copy(plan, fork.host) if interleaved else [plan.last_step]:
+        if fork.step >= checked:
             # The caller may want to stop while the control run is catching up.
             on_step(fork.step, plan.last_step)
-        while fork.step < step:
-            take_step()
-
-    adapter = plan.changed.adapter
-    SimulationReplay.from_simulation(plan.parent, fork.host, take_step, adapter).step_to(plan.at)
-    if _can_interleave_control(plan):
-        run_control_from_copy(plan, fork.host, run_to)
-    else:
-        if plan.change is not None:
-            plan.change(fork.host)
-        run_to(plan.last_step)
+        while fork.step < checked:
+            fork.take_step()
+            if fork.step == plan.at + 1:
+                _copy_early_series(plan, output)
+                # A window can play both runs as soon as it can read one step of the fork's own.
+                output.flush()
+            on_step(fork.step, plan.last_step)
 
 
 def _copy_early_series(plan: ForkPlan, output: CaptureOutput) -> None:

@@ -78,7 +78,12 @@ class Repeats:
                 f"All {repeats} gave the same result: either chance plays no part, or reseed= "
                 "does not restart the model’s random stream."
             )
-        if all(np.array_equal(a, b, equal_nan=True) for a, b in self._measures.values()):
+        differing = {
+            name: new - old
+            for name, (old, new) in self._measures.items()
+            if not np.array_equal(old, new, equal_nan=True)
+        }
+        if not differing:
             return f"In {repeats}, no measure ever differs."
         if self._is_deterministic:
             effect = f"the change alone moved {named}" if moved else "no difference is chance"
@@ -87,25 +92,19 @@ class Repeats:
             return f"All {repeats} gave the same result, so the change, not chance, moved {named}."
         if moved:
             return f"In {repeats}, the change moved {named} beyond chance."
-        return self._describe_no_significant_effect()
-
-    def _describe_no_significant_effect(self) -> str:
-        repeats = f"{self.count} repeats"
         if self.count < MIN_REPEATS_TO_TEST:
             alike = " gave the same result, but" if self._all_identical else ""
             needed = f"It takes {MIN_REPEATS_TO_TEST}."
             return f"{repeats}{alike} are too few to tell change from chance. {needed}"
         untested = [
             name
-            for name, (old, new) in self._measures.items()
-            if not np.array_equal(old, new, equal_nan=True)
-            and np.isfinite(new - old).any(axis=1).sum() < MIN_REPEATS_TO_TEST
+            for name, differences in differing.items()
+            if np.isfinite(differences).any(axis=1).sum() < MIN_REPEATS_TO_TEST
         ]
         if untested:
             return (
-                f"In {repeats}, {join_words(untested)} had too few values to judge, and "
-                "every other "
-                "difference is within chance."
+                f"In {repeats}, {join_words(untested)} had too few values to judge, and every "
+                "other difference is within chance."
             )
         return f"In {repeats}, every measured difference is within chance."
 
@@ -169,14 +168,13 @@ class Repeats:
                 return None
             # Where the file does not say, only the bundled economy's own reseed is sure to work.
             by_function = any(each.by_function for each in read_forks(fork.metadata))
-            return cls._from_json(
-                {"randomness": "unknown" if by_function else "reseeded"} | content
-            )
+            default = "unknown" if by_function else "reseeded"
+            return cls._from_json(content, content.get("randomness", default))
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
             raise RecordingError(f"{path.name} cannot be read. Run the repeats again.") from None
 
     @classmethod
-    def _from_json(cls, content: Any) -> Self:
+    def _from_json(cls, content: Any, randomness: Randomness) -> Self:
         steps = np.array(content["steps"], np.int64)
         series, ends = (
             {to_one_line(name): _parse_tables(tables) for name, tables in content[key].items()}
@@ -186,11 +184,9 @@ class Repeats:
         for measures, columns in ((series, len(steps)), (ends, 1)):
             if steps.ndim != 1 or any(t.shape != (2, count, columns) for t in measures.values()):
                 raise ValueError
-        if not MIN_REPEATS <= count <= MAX_REPEATS or content["randomness"] not in get_args(
-            Randomness
-        ):
+        if not MIN_REPEATS <= count <= MAX_REPEATS or randomness not in get_args(Randomness):
             raise ValueError
-        return cls(steps, series, ends, content["randomness"])
+        return cls(steps, series, ends, randomness)
 
 
 def repeats_path(fork: Path) -> Path:

@@ -14,26 +14,25 @@ import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.plan import ForkPlan, SimulationRecipe
-from vmt_recorder.forks.random_streams import StreamTracker, StreamUse, classify_randomness
+from vmt_recorder.forks.random_streams import StreamUse, classify_randomness, run_reseeded
 from vmt_recorder.forks.repeat_results import MAX_REPEATS, MEASURE_NAMES, MIN_REPEATS, Repeats
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Progress
 from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.replay.simulation_replay import TOLERANCE
 from vmt_recorder.run.histories import MAX_METRICS
 from vmt_recorder.run.reader import RunReader, open_reader
 from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.measures import Measures
 from vmt_recorder.sweeps.processes import check_picklable
-from vmt_recorder.sweeps.worker import JobResult
 from vmt_recorder.temporary_folders import scratch_folder
 
 _MAX_SAMPLED_STEPS = 120
 _MAX_CATEGORIES = 24
 _MAX_MAGNITUDE = 1e100
-_TOLERANCE = 1e-9
 _STATE_COUNT_PREFIX = "the number with"
 
 
@@ -59,10 +58,9 @@ def run_repeats(
     *,
     executor: Executor | None = None,
     workers: int | None = None,
-    on_progress: Progress | None = None,
+    on_progress: Progress = lambda *_: None,
 ) -> Repeats:
     """Rerun the parent and the fork `count` times, and save the results beside the fork."""
-    validate_repeats(plan, count, executor)
     with open_reader(plan.parent) as parent, open_reader(fork) as fork_run:
         plan = replace(plan, last_step=min(plan.last_step, fork_run.last_step))
         even_steps = np.linspace(plan.at + 1, plan.last_step, _MAX_SAMPLED_STEPS)
@@ -109,16 +107,10 @@ class _RepeatRun:
 
     def take_steps(self, _: Any, seed: int) -> None:
         live, self._live = self._live, None
+        reseed, last = self.recipe.reseed, int(self.steps[-1])
         assert live is not None
-        assert self.recipe.reseed is not None
-        tracker = StreamTracker(live.host, live.step_function)
-        self.recipe.reseed(live.host, seed)
-        tracker.after_reseed()
-        if self.change is not None:
-            self.change(live.host)
-            tracker.after_change()
-        live.run_to(int(self.steps[-1]))
-        self._stream_use = tracker.summarize()
+        assert reseed is not None
+        self._stream_use = run_reseeded(live, lambda host: reseed(host, seed), self.change, last)
 
     def measure(self, run: RunReader) -> Measures:
         # A simulation that does not count its steps is recorded from 0.
@@ -131,25 +123,15 @@ class _RepeatRun:
 
 
 def _run_jobs(
-    jobs: list[SweepJob],
-    executor: Executor | None,
-    workers: int | None,
-    on_progress: Progress | None,
+    jobs: list[SweepJob], executor: Executor | None, workers: int | None, on_progress: Progress
 ) -> list[Measures]:
     results: dict[str, Measures] = {}
-
-    def collect(job: SweepJob, result: JobResult) -> None:
-        for file in result.files.values():
-            if isinstance(file, Path):
-                file.unlink()
-        if result.error:
-            raise RecordingError(f"A repeat failed: {result.error}")
-        results[job.name] = result.measures
-        if on_progress:
-            on_progress(len(results), len(jobs))
-
     with scratch_folder("repeats") as scratch, Workers(jobs, executor, workers, scratch) as pool:
-        pool.run(jobs, collect)
+        for job, result in pool.run(jobs):
+            if result.error:
+                raise RecordingError(f"A repeat failed: {result.error}")
+            results[job.name] = result.measures
+            on_progress(len(results), len(jobs))
     return [results[job.name] for job in jobs]
 
 
@@ -159,7 +141,7 @@ def _check_start_states(results: Sequence[Measures], fork: RunReader, at: int) -
         return
     for name, expected in _agent_means(fork.frame(at).agents).items():
         for value in (each["start"].get(name, expected) for each in results):
-            if not math.isclose(value, expected, abs_tol=_TOLERANCE):
+            if not math.isclose(value, expected, abs_tol=TOLERANCE):
                 raise RecordingError(
                     f"A repeat does not start where the fork does: at step {at:,}, {name} is "
                     f"{value:.12g} in place of {expected:.12g}. The factory must give the same run "
@@ -177,16 +159,13 @@ def _agent_means(agents: AgentColumns) -> dict[str, float]:
 
 def _stack_measures(results: list[Measures], part: str, columns: int) -> dict[str, Floats]:
     """Return each measure in `part` as an array indexed by parent or fork, repeat and step."""
-
-    def row(measures: Measures, name: str) -> Any:
+    tables = {}
+    for name in dict.fromkeys(name for each in results for name in each[part]):
         # A state that no agent is in has no count of its own.
         absent = 0 if part == "ends" and name.startswith(_STATE_COUNT_PREFIX) else np.nan
-        return measures[part].get(name, np.full(columns, absent))
-
-    return {
-        name: np.array([row(each, name) for each in results], np.float64).reshape(2, -1, columns)
-        for name in dict.fromkeys(name for each in results for name in each[part])
-    }
+        rows = [each[part].get(name, np.full(columns, absent)) for each in results]
+        tables[name] = np.array(rows, np.float64).reshape(2, -1, columns)
+    return tables
 
 
 def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """The HTTP client for a collector. It follows no redirects, which could leak the token."""
 
 import os
+import secrets
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
@@ -22,7 +23,7 @@ _SCHEMES: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HT
 
 
 class CollectorClient:
-    """Sends messages to a collector. The constructor validates its arguments, offline."""
+    """Sends one run's messages to a collector. The constructor validates its arguments, offline."""
 
     def __init__(self, url: str, token: str | None) -> None:
         try:
@@ -43,17 +44,17 @@ class CollectorClient:
                 f"Sending to {self.url} needs the collector's token. Set {TOKEN_VARIABLE} to the "
                 "one that `vmt collect` printed, or pass token=."
             )
-        self._headers = {
-            "Authorization": f"Bearer {validate_token(token)}",
-            "Content-Type": CONTENT_TYPE,
-        }
+        authorization = f"Bearer {validate_token(token)}"
+        self._headers = {"Authorization": authorization, "Content-Type": CONTENT_TYPE}
+        self._envelope = VERSIONS | {"id": secrets.token_hex(16)}
 
     def send(self, message: Message) -> Message:
         """Post one message and return the reply. Any failure raises `CollectorError`."""
+        request = pack(self._envelope | message)
         try:
             connection = self._connection_class(*self._address, timeout=_TIMEOUT_SECONDS)
             with closing(connection):
-                connection.request("POST", self._path, pack(VERSIONS | message), self._headers)
+                connection.request("POST", self._path, request, self._headers)
                 response = connection.getresponse()
                 body = response.read(_MAX_REPLY_BYTES)
                 if response.length and len(body) < _MAX_REPLY_BYTES:

@@ -61,7 +61,7 @@ def _compress_parts(parts: list[bytes]) -> bytes:
 
 
 def decode_batch(data: bytes, connection: sqlite3.Connection) -> RowBatch:
-    """Decode a message's rows. Raise one of `MALFORMED` unless they fit the database's schema."""
+    """Decode a message's rows. Raise one of `DECODE_ERRORS` unless they fit the schema."""
     batch, tables = RowBatch(), _columns_by_table(connection)
     for table, names, columns in unpack(inflate(data, MAX_MESSAGE_BYTES)):
         _validate_columns(columns)

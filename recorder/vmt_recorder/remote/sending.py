@@ -11,7 +11,7 @@ from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.model.records import RecordingLevel, parse_level
-from vmt_recorder.remote.protocol import to_run_name, validate_run_name
+from vmt_recorder.remote.protocol import FRAME_STREAM, ROW_STREAM, to_run_name, validate_run_name
 from vmt_recorder.remote.uploader import Uploader
 from vmt_recorder.settings import RecordingSettings
 
@@ -20,7 +20,7 @@ class _UploadingDebugRecorder(DebugRecorder):
     def __init__(
         self, path: Path, level: RecordingLevel, mode: WriteMode, uploader: Uploader
     ) -> None:
-        self._uploader, self._sent_path = uploader, path.absolute()
+        self._uploader = uploader
         uploader.add_debug(path)
         try:
             super().__init__(path, level, mode=mode)
@@ -35,12 +35,12 @@ class _UploadingDebugRecorder(DebugRecorder):
         try:
             super()._release()
         finally:
-            self._uploader.file_closed(self._sent_path)
+            self._uploader.close_stream(ROW_STREAM)
 
 
 class _UploadingPlaybackRecorder(PlaybackRecorder):
     def __init__(self, path: Path, compression: bool, mode: WriteMode, uploader: Uploader) -> None:
-        self._uploader, self._sent_path = uploader, path.absolute()
+        self._uploader = uploader
         uploader.add_playback(path)
         super().__init__(path, compression, mode=mode)
 
@@ -48,7 +48,7 @@ class _UploadingPlaybackRecorder(PlaybackRecorder):
         try:
             super()._release()
         finally:
-            self._uploader.file_closed(self._sent_path)
+            self._uploader.close_stream(FRAME_STREAM)
 
 
 class RemoteDebugRecorder(_UploadingDebugRecorder):

@@ -1,17 +1,16 @@
 """Uploading a run to a collector from a background thread, with retries."""
 
 import os
-import random
+import secrets
 import threading
 import time
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from vmt_recorder.errors import file_errors, print_to_stderr
 from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.model.messages import DECODE_ERRORS
-from vmt_recorder.remote.protocol import FRAME_STREAM, ROW_STREAM, CollectorError, Message
+from vmt_recorder.remote.protocol import FRAME_STREAM, ROW_STREAM, CollectorError
 from vmt_recorder.remote.streams import FrameStream, RowStream, file_sha256
 
 CLOSE_TIMEOUT_SECONDS = 15.0
@@ -30,13 +29,12 @@ class Uploader:
         self.delivered_as: str | None = None
         self._client = CollectorClient(url, token)
         self._keep_files = keep_files
-        self._id, self._pid = uuid.uuid4().hex, os.getpid()
+        self._pid = os.getpid()
         self._paths: list[Path] = []
-        self._open_paths: set[Path] = set()
+        self._open_streams: set[str] = set()
         self._streams: dict[str, FrameStream | RowStream] = {}
         self._rows: RowStream | None = None
         self._frames: FrameStream | None = None
-        self._thread: threading.Thread | None = None
         self._closing, self._stopped = threading.Event(), threading.Event()
         self._problem, self._has_reported_waiting = _NO_REPLY_YET, False
         self._failures = 0
@@ -55,11 +53,8 @@ class Uploader:
 
     def start(self, name: str) -> None:
         """Start the upload thread. Call this after the writers have opened."""
-        self._open_paths = set(self._paths)
-        self._thread = threading.Thread(
-            target=self._send_with_retries, args=(name,), name="vmt-send", daemon=True
-        )
-        self._thread.start()
+        self._open_streams = set(self._streams)
+        threading.Thread(target=self._upload, args=(name,), name="vmt-send", daemon=True).start()
 
     def add_batch(self, batch: RowBatch) -> None:
         if self._rows and not self._stopped.is_set():
@@ -68,20 +63,17 @@ class Uploader:
             except (OSError, *DECODE_ERRORS) as error:
                 self._stop(f"Its rows cannot be queued: {error}.")
 
-    def file_closed(self, path: Path) -> None:
-        """Mark a file as closed. After the last, wait for the upload and report the result."""
-        if self._pid != os.getpid() or self._thread is None or path not in self._open_paths:
-            return
-        self._open_paths.remove(path)
-        if self._open_paths:
+    def close_stream(self, kind: str) -> None:
+        """Mark a stream's file as closed. After the last, wait for the upload and report on it."""
+        was_last = self._open_streams == {kind}
+        self._open_streams.discard(kind)
+        if self._pid != os.getpid() or not was_last:
             return
         self._give_up_time = time.monotonic() + CLOSE_TIMEOUT_SECONDS
         self._closing.set()
         try:
-            while self._thread.is_alive() and not self._stopped.is_set():
-                if time.monotonic() >= self._give_up_time:
-                    break
-                self._thread.join(0.1)
+            while time.monotonic() < self._give_up_time and not self._stopped.wait(0.1):
+                pass
         finally:
             self._stopped.set()
             self.release()
@@ -116,8 +108,8 @@ class Uploader:
             )
         self._stopped.set()
 
-    def _send_with_retries(self, name: str) -> None:
-        while not self._stopped.is_set() and self.delivered_as is None:
+    def _upload(self, name: str) -> None:
+        while not self._stopped.is_set():
             try:
                 self._resume_upload(name)
             except CollectorError as rejection:
@@ -142,11 +134,11 @@ class Uploader:
         else:
             # Jitter keeps a cluster's nodes from retrying together. It must not use the global
             # random stream, which the simulation may be using.
-            self._closing.wait(pause * random.SystemRandom().uniform(0.5, 1))
+            self._closing.wait(pause * secrets.SystemRandom().uniform(0.5, 1))
 
     def _resume_upload(self, name: str) -> None:
         """Ask the collector what it has, and send the rest until the run is over."""
-        reply = self._send({"type": "hello", "name": name, "streams": list(self._streams)})
+        reply = self._client.send({"type": "hello", "name": name, "streams": list(self._streams)})
         numbers = {kind: int(reply["next"][kind]) for kind in self._streams}
         while not self._stopped.is_set():
             # Read the flag first: only a check made after the last write shows that all is sent.
@@ -155,9 +147,9 @@ class Uploader:
                 continue
             if closing:
                 checksum = file_sha256(self._frames.path) if self._frames else None
-                reply = self._send({"type": "close", "next": numbers, "sha256": checksum})
+                reply = self._client.send({"type": "close", "next": numbers, "sha256": checksum})
                 self.delivered_as = "".join(filter(str.isprintable, reply["name"]))
-                return
+                self._stopped.set()
             self._closing.wait(_IDLE_SECONDS)
 
     def _send_pending(self, numbers: dict[str, int]) -> bool:
@@ -165,13 +157,10 @@ class Uploader:
         pending = {kind: stream.read(numbers[kind]) for kind, stream in self._streams.items()}
         for kind, data in pending.items():
             if data:
-                reply = self._send({"type": kind, "number": numbers[kind], "data": data})
+                reply = self._client.send({"type": kind, "number": numbers[kind], "data": data})
                 if reply["next"][kind] == numbers[kind]:
                     raise CollectorError(503, "It takes nothing.")
                 numbers[kind] = int(reply["next"][kind])
                 self._problem, self._failures = _NO_REPLY_YET, 0
                 self._give_up_time = time.monotonic() + CLOSE_TIMEOUT_SECONDS
         return any(pending.values())
-
-    def _send(self, message: Message) -> Message:
-        return self._client.send({"id": self._id} | message)

@@ -1,6 +1,6 @@
 """Replay: rebuilding the live simulation at any step of a recording by running it again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from operator import itemgetter
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 RecordedStep = FrameColumns | StepSummary
 
 # The last digit of a power differs between platforms.
-_TOLERANCE = 1e-9
+TOLERANCE = 1e-9
 _MAX_DIFFERENCES_SHOWN = 5
 
 
@@ -55,22 +55,30 @@ class ReplayDriftError(RecordingError):
         self.step = step
 
 
+def drift_error(run: RunReader, differences: list[Difference], cause: str) -> ReplayDriftError:
+    """Return the error that lists how a replay differs from `run` at one step."""
+    step = differences[0].step
+    lines = [f"The replay of {run.path} drifts from it at step {step:,}:"]
+    lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
+    return ReplayDriftError("\n".join([*lines, cause]), step)
+
+
 class SimulationReplay:
     """Runs a recorded simulation again, and checks every step against the recording.
 
-    `simulation` is the live object, and `step` the number of steps that it has taken.
+    `simulation` is the live object, and `live` the `LiveSimulation` that steps it.
     `unchecked` describes any gaps in the recording up to there, which are also printed to stderr.
     """
 
     simulation: Any
     unchecked: tuple[str, ...] = ()
-    _start_is_unchecked: bool
+    next_step_to_check: int
     _has_drifted: bool
     _previous_series: Mapping[str, float]
     """The recorded values of the simulation's own series at the last step that was checked."""
 
     def __init__(self, path: Path, factory: Factory, adapter: AdapterArgument) -> None:
-        self._path, self._factory, self._adapter_choice = path, factory, adapter
+        self._path, self._factory, self._adapter = path, factory, adapter
         self._restart()
 
     @classmethod
@@ -81,54 +89,43 @@ class SimulationReplay:
         with as_reader(path) as run:
             return cls(Path(path).absolute(), factory or _bundled_economy_factory(run), adapter)
 
-    @classmethod
-    def from_simulation(
-        cls,
-        path: Path,
-        simulation: Any,
-        take_step: Callable[[], object],
-        adapter: AdapterArgument = None,
-        *,
-        check_start: bool = True,
-    ) -> Self:
-        """Return a replay that advances an existing simulation by `take_step`, and cannot go back.
-
-        Pass `check_start=False` if the step that it has reached has been checked already.
-        """
-        replay = cls(path, lambda: (simulation, take_step), adapter)
-        replay._start_is_unchecked = check_start
-        return replay
-
     @property
     def step(self) -> int:
-        return self._live.step
+        return self.live.step
 
     def step_to(self, step: int) -> Any:
         """Return the simulation after `step` steps. Going back builds a new one and reruns it.
 
         Raises `ReplayDriftError` if a step differs, and leaves `simulation` just after that step.
         """
+        for _ in self.checked_steps(step):
+            pass
+        return self.simulation
+
+    def checked_steps(self, last_step: int) -> Iterator[int]:
+        """Advance the simulation to `last_step`, yielding each step after it has been checked."""
         with as_reader(self._path) as run:
-            if step not in run.gaps:
-                run.check_step(step)
-            stepped_by_caller = self._reader.steps_taken() not in (None, self.step)
-            if step < self.step or self._has_drifted or stepped_by_caller:
+            if last_step not in run.gaps:
+                run.check_step(last_step)
+            stepped_by_caller = self.live.reader.steps_taken() not in (None, self.step)
+            if last_step < self.step or self._has_drifted or stepped_by_caller:
                 self._restart()
-            if step < self.step:
+            if last_step < self.step:
                 raise RecordingError(
-                    f"The factory's simulation starts at step {self.step:,}, after step {step:,}. "
-                    "Build it as it was before its first step."
+                    f"The factory's simulation starts at step {self.step:,}, after step "
+                    f"{last_step:,}. Build it as it was before its first step."
                 )
-            first = self.step + (not self._start_is_unchecked)
-            for recorded, series in _recorded_steps(run, first, step):
-                self._advance_to(recorded.step)
+            # An earlier call may have been interrupted part of the way.
+            first_step = max(self.next_step_to_check, self.step)
+            for recorded, series in _recorded_steps(run, first_step, last_step):
+                yield from self._advance_to(recorded.step)
                 if recorded.step not in run.gaps:
                     self._check_step(run, recorded, series)
                 self._previous_series = series
-            self._advance_to(step)
+            yield from self._advance_to(last_step)
+            self.next_step_to_check = self.step + 1
             self._report_unchecked_steps(run)
-        self._start_is_unchecked = False
-        return self.simulation
+        yield self.step
 
     def _report_unchecked_steps(self, run: RunReader) -> None:
         missing = (run.gaps | run.coverage.skipped).within(0, self.step)
@@ -138,25 +135,26 @@ class SimulationReplay:
         self.unchecked = (sentence,) if missing else ()
 
     def _restart(self) -> None:
-        self._live = LiveSimulation(self._factory, self._adapter_choice)
-        self.simulation, self._reader = self._live.simulation, self._live.reader
-        self._start_is_unchecked, self._has_drifted = True, False
+        self.live = LiveSimulation(self._factory, self._adapter)
+        self.simulation, reader = self.live.simulation, self.live.reader
+        self.next_step_to_check, self._has_drifted = self.step, False
         self._previous_series = {}
-        self._series, self._capture = self._reader.series(), self._reader.read(self.step)
-        self._live_metadata = {**self._reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
+        self._series, self._capture = reader.series(), reader.read(self.step)
+        self._live_metadata = {**reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
         goods = metadata_goods(self._live_metadata)
-        self._conventions = Conventions(goods, self._reader.gains_are_collections)
+        self._conventions = Conventions(goods, reader.gains_are_collections)
 
-    def _advance_to(self, step: int) -> None:
+    def _advance_to(self, step: int) -> Iterator[int]:
+        """Take and capture steps as far as `step`, yielding the current step before each."""
+        reader = self.live.reader
         while self.step < step:
-            reader, last = self._reader, self._capture.agents
-            before = (
-                last if reader.agents_are_unedited() else reader.read_agents_between_steps(last)
-            )
-            self._live.take_step()
+            yield self.step
+            before = last = self._capture.agents
+            if not reader.agents_are_unedited():
+                before = reader.read_agents_between_steps(last)
+            self.live.take_step()
             self._series = reader.series()
-            capture = reader.read(self.step, RecordingLevel.SUMMARY)
-            self._capture = capture._replace(
+            self._capture = reader.read(self.step, RecordingLevel.SUMMARY)._replace(
                 trades=reader.trades(self.step),
                 conventions=self._conventions,
                 transfers=reader.transfers(self.step),
@@ -167,31 +165,22 @@ class SimulationReplay:
     def _check_step(
         self, run: RunReader, recorded: RecordedStep, series: Mapping[str, float]
     ) -> None:
-        if differences := list(
-            islice(self._differences(run, recorded, series), _MAX_DIFFERENCES_SHOWN)
-        ):
-            self._has_drifted = True
-            lines = [f"The replay of {run.path} drifts from it at step {recorded.step:,}:"]
-            lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
-            cause = self._describe_likely_cause(run, recorded.step)
-            raise ReplayDriftError("\n".join([*lines, cause]), recorded.step)
-
-    def _differences(
-        self, run: RunReader, recorded: RecordedStep, series: Mapping[str, float]
-    ) -> Iterator[Difference]:
-        live = StepTable([self._capture])
+        step, live = recorded.step, StepTable([self._capture])
         if isinstance(recorded, StepSummary):
             summary = StepSummary(**{name: each[0] for name, each in live.summaries.items()})
-            found = summary_differences(recorded, summary, _TOLERANCE)
+            found = summary_differences(recorded, summary, TOLERANCE)
         else:
-            exact = run.exact_fields(recorded.step)
-            found = frame_differences(recorded, live.single_frame(), _TOLERANCE, exact)
-        if recorded.step > run.first_step:
-            found = chain(found, self._series_differences(run, recorded.step, series))
+            exact = run.exact_fields(step)
+            found = frame_differences(recorded, live.single_frame(), TOLERANCE, exact)
+        if step > run.first_step:
+            found = chain(found, self._series_differences(run, step, series))
         found = filter(make_difference_filter(run.metadata, self._live_metadata), found)
         # A recording does not know what led to its first frame, or to one after a gap.
-        unexplained = recorded.step == run.first_step or recorded.step in run.steps_after_gaps
-        return only_state_differences(found) if unexplained else found
+        if step == run.first_step or step in run.steps_after_gaps:
+            found = only_state_differences(found)
+        if differences := list(islice(found, _MAX_DIFFERENCES_SHOWN)):
+            self._has_drifted = True
+            raise drift_error(run, differences, self._describe_likely_cause(run, step))
 
     def _series_differences(
         self, run: RunReader, step: int, series: Mapping[str, float]
@@ -201,12 +190,13 @@ class SimulationReplay:
         # A value measured at the top of the step is stored at the frame before it, except that a
         # fork's last shared frame keeps the value from before the change.
         for name in metadata_names(run.metadata, EARLY_SERIES_KEY):
+            follows_fork = any(fork.step == step - 1 for fork in read_forks(run.metadata))
             late, early = recorded.pop(name, None), self._previous_series.get(name)
             stored = [value for value in (early, late) if value is not None]
-            if stored and name in live and not _is_fork_step(run, step - 1):
+            if stored and name in live and not follows_fork:
                 recorded[name] = min(stored, key=lambda value: abs(value - live[name]))
         measured = {name: live[name] for name in recorded if name in live}
-        return series_differences(step, recorded, measured, tolerance=_TOLERANCE)
+        return series_differences(step, recorded, measured, TOLERANCE)
 
     def _describe_likely_cause(self, run: RunReader, step: int) -> str:
         events = [] if run.debug is None else run.debug.events_at_step(step)
@@ -216,7 +206,7 @@ class SimulationReplay:
                 "Pass a factory= whose step function makes the same edit."
             )
         old = run.metadata.get("engine_version")
-        new = self._reader.metadata().get("engine_version")
+        new = self._live_metadata.get("engine_version")
         if old != new and (corrections := _corrections_since(run, step)) != []:
             cause = f"It was recorded by engine version {to_one_line(old)}, and this is {new}."
             advice = "Use that version, or record the scenario again."
@@ -228,13 +218,10 @@ def _recorded_steps(
     run: RunReader, first: int, last: int
 ) -> Iterator[tuple[RecordedStep, Mapping[str, float]]]:
     """Yield each step's recorded frame or summary, with the values of the simulation's series."""
-    steps: Iterator[RecordedStep] = (run.frames if run.has_agents else run.step_summaries)(
-        first, last
-    )
+    steps = run.frames(first, last) if run.has_agents else run.step_summaries(first, last)
     series = series_by_step(run, metadata_names(run.metadata, "series"), first, last)
-    both: Iterator[tuple[int, Any, Any]] = join_sorted(
-        itemgetter(0), ((each.step, each) for each in steps), series
-    )
+    numbered = ((each.step, each) for each in steps)
+    both: Iterator[tuple[int, Any, Any]] = join_sorted(itemgetter(0), numbered, series)
     return ((step[1], values[1] if values else {}) for _, step, values in both if step)
 
 
@@ -264,10 +251,6 @@ def bundled_scenario(run: RunReader, advice: str) -> "Scenario":
         return vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
         raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
-
-
-def _is_fork_step(run: RunReader, step: int) -> bool:
-    return any(fork.step == step for fork in read_forks(run.metadata))
 
 
 def _corrections_since(run: RunReader, last_step: int) -> list[str] | None:

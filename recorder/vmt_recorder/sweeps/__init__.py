@@ -1,6 +1,5 @@
 """Parameter sweeps: running one simulation for many seeds and settings, on any executor."""
 
-from vmt_recorder.sweeps.cluster import dask_executor
 from vmt_recorder.sweeps.jobs import SweepJob, expand_grid
 from vmt_recorder.sweeps.results import (
     MIN_RUNS_FOR_OUTLIERS,

@@ -1,10 +1,9 @@
 """Submitting a sweep's jobs to an executor, and collecting their results as they finish."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, wait
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -16,7 +15,7 @@ from vmt_recorder.sweeps.processes import Submit, count_cores, is_importable, pr
 from vmt_recorder.sweeps.worker import JobResult, format_error, run_job
 
 T = TypeVar("T")
-OnResult = Callable[[SweepJob, JobResult], None]
+FinishedJob = tuple[SweepJob, JobResult]
 
 _MAX_PENDING_JOBS = 2_000
 # Without a timeout, Windows would not deliver Ctrl-C.
@@ -39,34 +38,39 @@ class Workers(ExitStack):
     ) -> None:
         super().__init__()
         self.restarted = False
-        self._jobs, self._executor, self._scratch = jobs, executor, scratch.absolute()
-        self._requested_count = count
+        self._jobs, self._executor, self._requested_count = jobs, executor, count
+        # The workers of the caller's executor may be on other machines.
+        self._scratch = scratch.absolute() if executor is None else None
         self._submit: Submit | None = None if executor is None else executor.submit
 
-    def run(self, jobs: Sequence[SweepJob], on_result: OnResult, *, serially: bool = False) -> None:
-        """Run the jobs, and pass each result to `on_result` as it arrives.
+    def run(self, jobs: Sequence[SweepJob], *, serially: bool = False) -> Iterator[FinishedJob]:
+        """Run the jobs, and yield each with its result as it finishes.
 
         With `serially`, they run one at a time, in a new process unless there is an executor.
         """
-        if self._executor is not None:
-            _run_on_executor(self._executor, jobs, on_result, 1 if serially else _MAX_PENDING_JOBS)
-            return
-        queue = deque(replace(job, scratch=self._scratch) for job in jobs)
+        queue = deque(jobs)
         while queue:
-            if serially:
+            if self._executor is not None:
+                max_pending = 1 if serially else _MAX_PENDING_JOBS
+                if lost := (yield from self._run_queue(self._start(), queue, max_pending)):
+                    raise RecordingError(
+                        f"The workers were lost with {len(lost) + len(queue):,} runs still to do. "
+                        "The finished runs are kept: run the same sweep again to complete it."
+                    )
+            elif serially:
                 with process_pool(1, queue[0], importable=self._importable) as submit:
-                    for job in _run_queue(submit, queue, on_result, 1):
-                        on_result(job, JobResult(error=_WORKER_DIED))
-            elif lost := _run_queue(self._ensure_started(), queue, on_result, self._pool_size + 1):
+                    lost = yield from self._run_queue(submit, queue, 1)
+                yield from ((job, JobResult(error=_WORKER_DIED)) for job in lost)
+            elif lost := (yield from self._run_queue(self._start(), queue, self._pool_size + 1)):
                 # One crash fails every job in the pool. Running those singly finds the cause.
                 self.close()
                 self._submit, self.restarted = None, True
-                self.run(lost, on_result, serially=True)
+                yield from self.run(lost, serially=True)
 
     def call(self, function: Callable[[], T]) -> T:
         """Call `function` in one of the workers, and return its result."""
         try:
-            future: Future[T] = self._ensure_started()(function)
+            future: Future[T] = self._start()(function)
             while not wait([future], _POLL_SECONDS).done and not future.cancelled():
                 pass
             return future.result()
@@ -86,72 +90,56 @@ class Workers(ExitStack):
     def _pool_size(self) -> int:
         return min(self._requested_count or count_cores(), len(self._jobs))
 
-    def _ensure_started(self) -> Submit:
+    def _start(self) -> Submit:
         """Start the process pool if it is needed, and return the function that submits a call."""
         if self._submit is None:
             pool = process_pool(self._pool_size, self._jobs[0], importable=self._importable)
             self._submit = self.enter_context(pool)
         return self._submit
 
-
-def _run_on_executor(
-    executor: Executor, jobs: Sequence[SweepJob], on_result: OnResult, max_pending: int
-) -> None:
-    queue = deque(jobs)
-    lost = _run_queue(executor.submit, queue, on_result, max_pending, cancel_on_error=True)
-    if remaining := len(lost) + len(queue):
-        raise RecordingError(
-            f"The workers were lost with {remaining:,} runs still to do. The finished runs are "
-            "kept: run the same sweep again to complete it."
-        )
-
-
-def _run_queue(
-    submit: Submit,
-    queue: deque[SweepJob],
-    on_result: OnResult,
-    max_pending: int,
-    cancel_on_error: bool = False,
-) -> list[SweepJob]:
-    """Run jobs from `queue` until it is empty or the executor breaks. Return the jobs lost."""
-    pending: dict[Future[JobResult], SweepJob] = {}
-    done: SimpleQueue[Future[JobResult]] = SimpleQueue()
-    lost: list[SweepJob] = []
-    try:
-        while pending or (queue and not lost):
-            if queue and not lost and len(pending) < max_pending and done.empty():
-                job = queue.popleft()
-                if (future := _try_submit(submit, job)) is None:
-                    lost.append(job)
-                else:
-                    pending[future] = job
-                    future.add_done_callback(done.put)
-                continue
-            with suppress(Empty):
-                future = done.get(timeout=_POLL_SECONDS)
+    def _run_queue(
+        self, submit: Submit, queue: deque[SweepJob], max_pending: int
+    ) -> Generator[FinishedJob, None, list[SweepJob]]:
+        """Run jobs from `queue` until it is empty or the executor breaks. Return the jobs lost."""
+        pending: dict[Future[JobResult], SweepJob] = {}
+        done: SimpleQueue[Future[JobResult]] = SimpleQueue()
+        lost: list[SweepJob] = []
+        try:
+            while pending or (queue and not lost):
+                if queue and not lost and len(pending) < max_pending and done.empty():
+                    job = queue.popleft()
+                    if (future := self._try_submit(submit, job)) is None:
+                        lost.append(job)
+                    else:
+                        pending[future] = job
+                        future.add_done_callback(done.put)
+                    continue
+                try:
+                    future = done.get(timeout=_POLL_SECONDS)
+                except Empty:
+                    continue
                 job = pending.pop(future)
                 if (result := _result_unless_lost(future)) is None:
                     lost.append(job)
                 else:
-                    on_result(job, result)
-    finally:
-        # Our own pool is about to be ended, and loky 3.5 then fails on a cancelled future.
-        for future in pending if cancel_on_error else ():
-            future.cancel()
-    return lost
+                    yield job, result
+        finally:
+            # Our own pool is about to be ended, and loky 3.5 then fails on a cancelled future.
+            for future in () if self._executor is None else pending:
+                future.cancel()
+        return lost
 
-
-def _try_submit(submit: Submit, job: SweepJob) -> Future[JobResult] | None:
-    """Submit a job and return its future, or None if the executor has broken."""
-    try:
-        return submit(partial(run_job, job))
-    except (BrokenExecutor, OSError):
-        return None
-    except Exception as error:
-        raise RecordingError(
-            f"The executor would not take the run {job.name}: {format_error(error)}. "
-            "The finished runs are kept."
-        ) from error
+    def _try_submit(self, submit: Submit, job: SweepJob) -> Future[JobResult] | None:
+        """Submit a job and return its future, or None if the executor has broken."""
+        try:
+            return submit(partial(run_job, job, self._scratch))
+        except (BrokenExecutor, OSError):
+            return None
+        except Exception as error:
+            raise RecordingError(
+                f"The executor would not take the run {job.name}: {format_error(error)}. "
+                "The finished runs are kept."
+            ) from error
 
 
 def _result_unless_lost(future: Future[JobResult]) -> JobResult | None:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import filterfalse
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -96,27 +97,23 @@ class _FingerprintBuilder:
     def _contents(self, value: Any) -> Iterable[object]:
         """Return the objects that define `value`, and add any code that it refers to."""
         match value:
+            case ModuleType() | type() if not user_code.is_user_code(value):
+                name = value.__qualname__ if isinstance(value, type) else ""
+                return self._add_installed_module(user_code.module_namespace(value), name)
             case ModuleType():
-                return self._module_contents(value)
+                self._modules[value.__name__] = value
+                return [user_code.module_name(vars(value))]
             case type():
-                return self._class_contents(value)
+                members = filterfalse(_IGNORED_CLASS_MEMBERS.fullmatch, sorted(vars(value)))
+                return [value.__name__, value.__bases__, *((m, vars(value)[m]) for m in members)]
             case FunctionType():
                 return self._function_contents(value)
             case CodeType():
-                return self._code_contents(value)
+                self._candidate_names.update(value.co_names)
+                names = " ".join((*value.co_names, *value.co_varnames, *value.co_freevars))
+                bytecode = value.co_code, value.co_exceptiontable
+                return [*bytecode, value.co_argcount, names, *value.co_consts]
         return _data_contents(value)
-
-    def _module_contents(self, module: ModuleType) -> Iterable[object]:
-        if not user_code.is_user_code(module):
-            return self._add_installed_module(vars(module), "")
-        self._modules[module.__name__] = module
-        return [user_code.module_name(vars(module))]
-
-    def _class_contents(self, kind: type) -> Iterable[object]:
-        if not user_code.is_user_code(kind):
-            return self._add_installed_module(user_code.module_namespace(kind), kind.__qualname__)
-        members = sorted(name for name in vars(kind) if not _IGNORED_CLASS_MEMBERS.fullmatch(name))
-        return [kind.__name__, kind.__bases__, *((name, vars(kind)[name]) for name in members)]
 
     def _function_contents(self, function: FunctionType) -> Iterator[object]:
         namespace, code = function.__globals__, function.__code__
@@ -135,11 +132,6 @@ class _FingerprintBuilder:
         own_package = str(namespace.get("__package__")).partition(".")[0]
         for package in user_code.imported_packages(code):
             self._add_import(package or own_package)
-
-    def _code_contents(self, code: CodeType) -> Iterable[object]:
-        self._candidate_names.update(code.co_names)
-        names = " ".join((*code.co_names, *code.co_varnames, *code.co_freevars))
-        return [code.co_code, code.co_exceptiontable, code.co_argcount, names, *code.co_consts]
 
     def _add_global(self, namespace: dict[str, Any], name: str) -> None:
         part = ".".join(filter(None, (user_code.module_name(namespace), name)))

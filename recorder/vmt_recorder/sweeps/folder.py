@@ -3,11 +3,9 @@
 import json
 import shutil
 import sqlite3
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +16,12 @@ from vmt_recorder.replacing import is_nonempty_file, move_into_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint
 from vmt_recorder.sweeps.jobs import SweepJob, table_value, value_label
-from vmt_recorder.sweeps.results import SweepRun
+from vmt_recorder.sweeps.results import SweepRun, write_table
 from vmt_recorder.sweeps.worker import RECORDING_SUFFIXES, JobResult
 
 _DATABASE_NAME = ".sweep.db"
+_RUN_FIELDS = "setting", "seed", "measures", "error"
+"""The fields of a `SweepRun` that the database stores."""
 FORCE_ADVICE = "Choose another folder, or start again with --force (in Python, force=True)."
 # The exclusive lock keeps a second sweep out, and the system drops it if this one is killed.
 _CREATE_TABLES_SQL = """
@@ -73,12 +73,11 @@ class SweepFolder:
                 f"{self.path} holds another sweep: its {key} is {str(stored.get(key))[:200]}, "
                 f"not {str(requested.get(key))[:200]}. {FORCE_ADVICE}"
             )
-        elif taken := next(
-            filter(is_nonempty_file, planned if stored else [*planned, self.table]), None
-        ):
-            raise RecordingError(
-                f"{taken} already exists, and is not from this sweep. {FORCE_ADVICE}"
-            )
+        else:
+            for path in filter(is_nonempty_file, planned if stored else [*planned, self.table]):
+                raise RecordingError(
+                    f"{path} already exists, and is not from this sweep. {FORCE_ADVICE}"
+                )
         if (force or stored != requested) and not self.is_replacing:
             self._delete_old_results()
 
@@ -119,33 +118,39 @@ class SweepFolder:
         used = [models[n] for n in {entries[name].get("model") for name in names} if n in models]
         return sorted({part for known in used for part in _differing_parts(known, fingerprint)})
 
-    def runs(self) -> dict[str, SweepRun]:
-        """Return the current model's failed runs, and finished runs whose files are intact."""
-        return self._load_runs(of_this_model=True)
+    def runs(self, *, of_this_model: bool = True) -> dict[str, SweepRun]:
+        """Return by name the runs that failed or have intact files, of this model or of others."""
+        runs: dict[str, SweepRun] = {}
+        is_known = self._model_id is None or self._model_id in self._load_models()
+        for name, entry in () if self.is_replacing else self._run_entries().items():
+            if of_this_model != (is_known and entry.get("model") == self._model_id):
+                continue
+            sizes = {path.suffix: _file_size(path) for path in self._run_paths(name)}
+            if entry["error"] or sizes == entry["sizes"]:
+                file = self.path / f"{name}{PLAYBACK_SUFFIX}" if sizes[PLAYBACK_SUFFIX] else None
+                runs[name] = SweepRun(**{key: entry[key] for key in _RUN_FIELDS}, file=file)
+        return runs
 
-    def runs_of_other_models(self) -> dict[str, SweepRun]:
-        """Return the finished runs that were made by a different or unknown model."""
-        runs = self._load_runs(of_this_model=False)
-        return {name: run for name, run in runs.items() if not run.error}
+    def unfinished(self, jobs: Sequence[SweepJob]) -> list[SweepJob]:
+        """Return the jobs for which the current model has no successful run."""
+        finished = {name for name, run in self.runs().items() if not run.error}
+        return [job for job in jobs if job.name not in finished]
+
+    def write_table(self, jobs: Sequence[SweepJob]) -> list[SweepRun]:
+        """Write a row for each job's run, then for any earlier runs. Return the runs of `jobs`."""
+        with InterruptsDeferred():
+            stored = self.runs()
+            requested = [stored.pop(job.name) for job in jobs if job.name in stored]
+            write_table([*requested, *stored.values()], self.table, self.scratch)
+        return requested
 
     def stage_run(self, job: SweepJob, result: JobResult) -> SweepRun:
         """Put a job's files in the scratch folder and return its run, without listing it."""
-        for suffix, file in result.files.items():
-            if isinstance(file, bytes):
-                (self.scratch / f"{job.name}{suffix}").write_bytes(file)
-        has_file = PLAYBACK_SUFFIX in result.files
-        playback = self.scratch / f"{job.name}{PLAYBACK_SUFFIX}" if has_file else None
+        for name, content in result.contents.items():
+            (self.scratch / name).write_bytes(content)
         setting = {key: table_value(value, key) for key, value in job.setting.items()}
+        playback = self.scratch / f"{result.stem}{PLAYBACK_SUFFIX}"
         return SweepRun(setting, job.seed, result.measures, result.error, playback)
-
-    def move_to_own_folder(self, run: SweepRun) -> SweepRun:
-        """Move a staged run's files to where a rerun of its job will not overwrite them."""
-        if run.file is None:
-            return run
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        for path in filter(Path.is_file, map(run.file.with_suffix, RECORDING_SUFFIXES)):
-            path.replace(folder / path.name)
-        return replace(run, file=folder / run.file.name)
 
     def save_run(self, job: SweepJob, result: JobResult) -> None:
         """List a job's run in the database, and move its files into the sweep's folder."""
@@ -158,15 +163,11 @@ class SweepFolder:
             while self.failures:
                 self.save_run(*self.failures.pop())
         files = self._run_paths(job.name)
-        arrived = {path: self.scratch / path.name for path in files if path.suffix in result.files}
-        entry = {
-            "setting": run.setting,
-            "seed": run.seed,
-            "measures": run.measures,
-            "error": run.error,
-            "sizes": {path.suffix: _file_size(draft) for path, draft in arrived.items()},
-            "model": self._model_id,
-        }
+        drafts = {path: self.scratch / f"{result.stem}{path.suffix}" for path in files}
+        arrived = {path: draft for path, draft in drafts.items() if draft.is_file()}
+        sizes = {path.suffix: _file_size(draft) for path, draft in arrived.items()}
+        entry = {key: getattr(run, key) for key in _RUN_FIELDS}
+        entry |= {"sizes": sizes, "model": self._model_id}
         with InterruptsDeferred():
             with self._database:
                 self._database.execute(
@@ -183,20 +184,6 @@ class SweepFolder:
             self._database.executemany("INSERT INTO sweep VALUES (?, ?)", self._identity.items())
             move_into_place({}, obsolete=self._obsolete)
             self._obsolete = []
-
-    def _load_runs(self, *, of_this_model: bool) -> dict[str, SweepRun]:
-        runs: dict[str, SweepRun] = {}
-        is_known = self._model_id is None or self._model_id in self._load_models()
-        for name, entry in () if self.is_replacing else self._run_entries().items():
-            if of_this_model != (is_known and entry.get("model") == self._model_id):
-                continue
-            sizes = {path.suffix: _file_size(path) for path in self._run_paths(name)}
-            if entry["error"] or sizes == entry["sizes"]:
-                file = self.path / f"{name}{PLAYBACK_SUFFIX}" if sizes[PLAYBACK_SUFFIX] else None
-                runs[name] = SweepRun(
-                    entry["setting"], entry["seed"], entry["measures"], entry["error"], file
-                )
-        return runs
 
     def _run_entries(self) -> dict[str, Any]:
         rows = self._database.execute("SELECT name, note FROM runs ORDER BY rowid")
@@ -222,25 +209,19 @@ def _file_size(path: Path) -> int:
 @contextmanager
 def lock_folder(path: Path) -> Iterator[SweepFolder]:
     """Create or open a sweep's folder, and lock it against other sweeps."""
-    with file_errors(path, "write to the folder"), _database_errors(path):
-        path.mkdir(parents=True, exist_ok=True)
-        (path / _DATABASE_NAME).touch()
-        with closing(sqlite3.connect(path / _DATABASE_NAME, timeout=0)) as database:
+    try:
+        with file_errors(path, "write to the folder"), ExitStack() as cleanup:
+            path.mkdir(parents=True, exist_ok=True)
+            (path / _DATABASE_NAME).touch()
+            database = sqlite3.connect(path / _DATABASE_NAME, timeout=0)
+            cleanup.callback(database.close)
             database.executescript(_CREATE_TABLES_SQL)
             folder = SweepFolder(path, database)
-            # A sweep that was killed may have left runs of another model there.
+            # A sweep that was killed may have left files there.
             shutil.rmtree(folder.scratch, ignore_errors=True)
             folder.scratch.mkdir(exist_ok=True)
-            try:
-                yield folder
-            finally:
-                shutil.rmtree(folder.scratch, ignore_errors=True)
-
-
-@contextmanager
-def _database_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
+            cleanup.callback(shutil.rmtree, folder.scratch, ignore_errors=True)
+            yield folder
     except sqlite3.Error as error:
         if is_busy(error):
             raise RecordingError(f"Another sweep is running in {path}. Wait for it.") from error

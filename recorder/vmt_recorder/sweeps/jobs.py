@@ -6,9 +6,9 @@ import json
 import math
 import operator
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError
@@ -38,10 +38,8 @@ class SweepJob:
     level: RecordingLevel | None
     adapter: Callable[[Any], HostAdapter] | None = None
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
-    scratch: Path | None = None
-    """A folder that the worker shares with the sweep. Without one, files are sent as bytes."""
     measure: Callable[[RunReader], dict[str, Any]] | None = None
-    """Computes what to send back about the run, instead of its row of the results table."""
+    """Computes what to send back about the run, instead of its files and its table row."""
     tracks_inputs: bool = False
     """Whether to send back a digest of each data file that the run reads."""
 
@@ -56,6 +54,17 @@ class SweepJob:
             return name
         digest = hashlib.sha256(json.dumps(words).encode()).hexdigest()[:10]
         return f"{safe[-_MAX_NAME_LENGTH:].lstrip('-.')}_{digest}"
+
+
+@dataclass(frozen=True, slots=True)
+class SweptModel:
+    """The model that a sweep runs. `roots` has the user's functions and values, by name.
+
+    `rebuild_job(seed, setting)` returns the job of a row of the table, or None if it cannot.
+    """
+
+    roots: Mapping[str, object]
+    rebuild_job: Callable[[int, Setting], SweepJob | None]
 
 
 def _safe_for_file_name(word: str) -> str:
@@ -81,11 +90,8 @@ def _to_stable_text(simple: object) -> str:
 
 def table_value(value: object, key: str) -> str | float:
     """Return a varied value as the results table stores it: a number, or else text."""
-    return (
-        simple
-        if isinstance(simple := to_plain_data(value), int | float)
-        else value_label(value, key)
-    )
+    simple = to_plain_data(value)
+    return simple if isinstance(simple, int | float) else value_label(value, key)
 
 
 def expand_grid(
@@ -112,9 +118,7 @@ def _validate_values(key: str, given: Iterable[Any]) -> list[Any]:
         raise RecordingError(f"{key} needs a list of values, such as [{given!r}].")
     if not (values := list(itertools.islice(given, MAX_RUNS + 1))):
         raise RecordingError(f"{key} has no values. Give it at least one.")
-    seen: set[str] = set()
-    for text in map(value_label, values):
-        if text in seen:
+    for text, count in Counter(map(value_label, values)).items():
+        if count > 1:
             raise RecordingError(f"{key} has the value {text} twice. Give each value once.")
-        seen.add(text)
     return values

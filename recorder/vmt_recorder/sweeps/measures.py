@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from vmt_recorder.analysis.freeze import Finding, find_freezes
+from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.world import metadata_goods
 from vmt_recorder.run.reader import RunReader
@@ -34,16 +34,15 @@ def measure_run(
     run: RunReader, debug: SimulationRecording, metrics: Mapping[str, float | None]
 ) -> Measures:
     """Return a run's row of the results table. `metrics` has the last value of each metric."""
+    ends = debug.first_step, debug.last_step
+    start, end = (next(debug.step_summaries(step, step)).avg_utility for step in ends)
+    gain = None if start is None or end is None else end - start
+    measures = measure_ending(debug) | {"welfare": end, "welfare_gain": gain} | _measure_trade(run)
     findings = find_freezes(run)
-    measures = {
-        **measure_ending(debug),
-        **_measure_welfare(debug),
-        **_measure_trade(run),
-        **_first_finding_columns("freeze", [finding for finding in findings if finding.is_fault]),
-        **_first_finding_columns("lull", [finding for finding in findings if not finding.is_fault]),
-        **_last_series_values(debug),
-        **metrics,
-    }
+    for column, is_fault in (("freeze", True), ("lull", False)):
+        first = next((finding for finding in findings if finding.is_fault == is_fault), None)
+        measures |= {column: first and first.kind, f"{column}_step": first and first.first_step}
+    measures |= {**_last_series_values(debug), **metrics}
     return {name: None if value != value else value for name, value in measures.items()}
 
 
@@ -51,12 +50,6 @@ def measure_ending(recording: SimulationRecording) -> Measures:
     """Return a run's last step and final number of agents, the only measures of a failed run."""
     last = next(recording.step_summaries(recording.last_step))
     return {"last_step": last.step, "final_agents": last.agent_count}
-
-
-def _measure_welfare(recording: SimulationRecording) -> Measures:
-    steps = recording.first_step, recording.last_step
-    start, end = (next(recording.step_summaries(step, step)).avg_utility for step in steps)
-    return {"welfare": end, "welfare_gain": None if start is None or end is None else end - start}
 
 
 def _measure_trade(run: RunReader) -> Measures:
@@ -75,11 +68,6 @@ def _measure_trade(run: RunReader) -> Measures:
         "mean_price": math.exp(log_prices / priced) if priced else None,
         "final_price": final_price,
     }
-
-
-def _first_finding_columns(column: str, findings: list[Finding]) -> Measures:
-    kind, step = (findings[0].kind, findings[0].first_step) if findings else (None, None)
-    return {column: kind, f"{column}_step": step}
 
 
 def _last_series_values(recording: SimulationRecording) -> Measures:

@@ -67,6 +67,7 @@ def process_pool(size: int, sample_job: object, *, importable: bool) -> Iterator
     The workers ignore Ctrl-C, and exit when this process does. They import the user's script if
     the jobs are `importable`. Raises `RecordingError` if they cannot load `sample_job`.
     """
+    # When a worker dies, loky needs psutil, or else the program pgrep, to end the others.
     import loky
 
     def submit(call: Callable[[], Any]) -> Future[Any]:
@@ -139,6 +140,7 @@ def _set_up_worker(parent_pipe: Any) -> None:
         os._exit(1)
 
     # loky would replace a worker whose memory grows, and the new one might import an edited model.
+    # It has no public setting for this.
     process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":

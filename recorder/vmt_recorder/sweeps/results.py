@@ -69,25 +69,12 @@ class SweepResult:
         return [run for run in self.runs if run.error]
 
     def summaries(self) -> list[SettingSummary]:
-        return [
-            SettingSummary(
-                runs[0].setting,
-                len(runs),
-                len(_frozen_runs(runs)),
-                {
-                    name: _mean_and_deviation([v for _, v in found])
-                    for name, found in _numeric_measures(runs).items()
-                },
-            )
-            for runs in self._finished_runs_by_setting()
-        ]
+        """Return the statistics of each setting that has a finished run."""
+        return [_summarize(runs) for runs in self._finished_runs_by_setting()]
 
     def outliers(self) -> list[Outlier]:
         """Return each outlying run once, with its most extreme measure, most extreme first."""
-        settings = (
-            runs for runs in self._finished_runs_by_setting() if len(runs) >= MIN_RUNS_FOR_OUTLIERS
-        )
-        found = [outlier for runs in settings for outlier in _find_outliers(runs)]
+        found = [each for runs in self._finished_runs_by_setting() for each in _find_outliers(runs)]
         most_extreme: dict[Path | None, Outlier] = {}
         for outlier in sorted(found, key=lambda outlier: -outlier.score):
             most_extreme.setdefault(outlier.run.file, outlier)
@@ -114,13 +101,19 @@ def _numeric_measures(runs: Sequence[SweepRun]) -> dict[str, list[tuple[SweepRun
     return numbers
 
 
-def _mean_and_deviation(values: list[float]) -> Spread:
-    return Spread(statistics.mean(values), statistics.stdev(values) if len(values) > 1 else None)
+def _summarize(runs: Sequence[SweepRun]) -> SettingSummary:
+    spreads = {}
+    for name, found in _numeric_measures(runs).items():
+        values = [value for _, value in found]
+        deviation = statistics.stdev(values) if len(values) > 1 else None
+        spreads[name] = Spread(statistics.mean(values), deviation)
+    return SettingSummary(runs[0].setting, len(runs), len(_frozen_runs(runs)), spreads)
 
 
 def _find_outliers(runs: Sequence[SweepRun]) -> Iterator[Outlier]:
     """Yield the outliers among one setting's runs, by modified z-score or for a rare freeze."""
-    if 2 * len(frozen := _frozen_runs(runs)) < len(runs):
+    frozen = _frozen_runs(runs)
+    if len(runs) >= MIN_RUNS_FOR_OUTLIERS and 2 * len(frozen) < len(runs):
         yield from (Outlier(run, "freeze", None, math.inf) for run in frozen)
     for name, found in _numeric_measures(runs).items():
         median = statistics.median(value for _, value in found)
@@ -136,22 +129,14 @@ def _find_outliers(runs: Sequence[SweepRun]) -> Iterator[Outlier]:
 def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
     """Write the results as CSV, through `scratch` so that an interruption keeps the old table."""
     keys = list(runs[0].setting) if runs else []
-    measures = list(
-        dict.fromkeys([*BUILT_IN_COLUMNS, *(name for run in runs for name in run.measures)])
-    )
+    measures = dict.fromkeys([*BUILT_IN_COLUMNS, *(name for run in runs for name in run.measures)])
     fixed_columns = ["seed", *measures, "file", "error"]
     headings = [*(f"vary.{key}" if key in fixed_columns else key for key in keys), *fixed_columns]
-    rows = (
-        [
-            *(run.setting[key] for key in keys),
-            run.seed,
-            *map(run.measures.get, measures),
-            run.file and run.file.name,
-            run.error,
-        ]
-        for run in runs
-    )
+    rows = []
+    for run in runs:
+        values = [*map(run.setting.get, keys), run.seed, *map(run.measures.get, measures)]
+        rows.append([*values, run.file and run.file.name, run.error])
     draft = scratch / path.name
     with file_errors(path, "write"):
-        write_csv(draft, headings, [list(rows)])
+        write_csv(draft, headings, [rows])
         move_into_place({path: draft})

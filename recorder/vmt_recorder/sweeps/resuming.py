@@ -5,35 +5,25 @@ if it has changed, and otherwise a few, for the inputs that no fingerprint can s
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from vmt_recorder.analysis.comparison import RecordingComparator
 from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.sweeps.execution import OnResult, Workers
+from vmt_recorder.sweeps.execution import FinishedJob, Workers
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint, fingerprint
 from vmt_recorder.sweeps.folder import FORCE_ADVICE, SweepFolder
-from vmt_recorder.sweeps.jobs import SweepJob
+from vmt_recorder.sweeps.jobs import SweepJob, SweptModel
 from vmt_recorder.sweeps.results import SweepRun
-from vmt_recorder.sweeps.worker import JobResult
 from vmt_recorder.wording import format_count, format_exact, join_words
+
+Differences = dict[str, str]
+"""A description of each way in which two runs of one job differ, by column name."""
 
 _RUNS_PER_SAMPLED_RUN = 10
 _TOLERANCE = 1e-9
 _RECORDING_KEY = ""
 """The key, in place of a column name, for a difference between two runs' recordings."""
-
-
-@dataclass(frozen=True, slots=True)
-class SweptModel:
-    """The model that a sweep runs. `roots` has the user's functions and values, by name.
-
-    `rebuild_job` returns the job of an earlier run, or None if its setting cannot be recovered.
-    """
-
-    roots: Mapping[str, object]
-    rebuild_job: Callable[[SweepRun], SweepJob | None]
 
 
 class ModelChangeCheck:
@@ -44,36 +34,29 @@ class ModelChangeCheck:
         self._fingerprint = self._take_fingerprint()
         folder.use_model(self._fingerprint)
 
-    def check_earlier_runs(self, jobs: Sequence[SweepJob], save: OnResult) -> None:
-        """Rerun and compare earlier runs. Each one that a changed model reproduces is saved."""
+    def check_earlier_runs(self, jobs: Sequence[SweepJob]) -> Iterator[FinishedJob]:
+        """Rerun and compare earlier runs. Yield each one that a changed model reproduces."""
         folder = self._folder
-        if difference := self._rerun_sample():
-            cause = "An input may have changed, such as a data file."
-            raise self._mismatch_error(difference, cause)
-        earlier = folder.runs_of_other_models()
+        if mismatch := self._rerun_sample():
+            raise self._mismatch_error(*mismatch, "An input may have changed, such as a data file.")
+        others = folder.runs(of_this_model=False)
+        earlier = {name: run for name, run in others.items() if not run.error}
         to_check = [job for job in jobs if job.name in earlier]
-        changed = folder.changed_parts([job.name for job in to_check], self._fingerprint)
-        cause = (
-            f"The model has changed since (in {join_words(changed)})."
-            if changed
-            else "The folder does not say which code made its runs."
-        )
-
-        def compare(job: SweepJob, result: JobResult) -> None:
-            if found := _compare_runs(earlier[job.name], folder.stage_run(job, result)):
-                raise self._mismatch_error(_describe_first_difference(job, found), cause)
-            save(job, result)
-
+        cause = "The folder does not say which code made its runs."
+        if changed := folder.changed_parts([job.name for job in to_check], self._fingerprint):
+            cause = f"The model has changed since (in {join_words(changed)})."
         if to_check:
-            print_to_stderr(
-                f"Running {format_count(len(to_check), 'earlier run')} again as a check. {cause}"
-            )
-            self._workers.run(to_check, compare)
+            count = format_count(len(to_check), "earlier run")
+            print_to_stderr(f"Running {count} again as a check. {cause}")
+        for job, result in self._workers.run(to_check):
+            if found := _compare_runs(earlier[job.name], folder.stage_run(job, result)):
+                raise self._mismatch_error(job, found, cause)
+            yield job, result
         if left_out := len(earlier) - len(to_check):
             print_to_stderr(
-                f"The table leaves out {format_count(left_out, 'earlier run')} of what may "
-                "be another "
-                "model. Their files are kept: ask for their seeds and values to have them checked."
+                f"The table leaves out {format_count(left_out, 'earlier run')} of what may be "
+                "another model. Their files are kept: ask for their seeds and values to have them "
+                "checked."
             )
 
     def add_inputs(self, inputs: Fingerprint) -> None:
@@ -89,11 +72,10 @@ class ModelChangeCheck:
         # A worker keeps the code that it has loaded, but may read a file again for each run.
         edited = [n for n in changed if self._workers.restarted or n.startswith(FILE_PREFIX)]
         if edited:
-            if difference := self._rerun_sample():
+            if mismatch := self._rerun_sample():
                 self._folder.forget_model()
-                raise self._mismatch_error(
-                    difference, f"During the sweep, {join_words(edited)} changed."
-                )
+                cause = f"During the sweep, {join_words(edited)} changed."
+                raise self._mismatch_error(*mismatch, cause)
             # A file that has changed again is written by the runs themselves, such as a log.
             earlier, now = now, self._take_fingerprint()
             edited = [name for name in edited if now.get(name) == earlier[name]]
@@ -104,21 +86,19 @@ class ModelChangeCheck:
         files = self._folder.input_files()
         return self._workers.call(partial(fingerprint, self._model.roots, files))
 
-    def _rerun_sample(self) -> str | None:
-        """Run a few finished runs again, and describe the first that reliably differs."""
-        runs, differing = self._folder.runs(), {}
-
-        def compare(job: SweepJob, result: JobResult) -> None:
-            again = self._folder.stage_run(job, result)
-            if found := _compare_runs(runs[job.name], again):
-                differing[job.name] = job, found, self._folder.move_to_own_folder(again)
-
-        finished = [run for run in runs.values() if not run.error]
-        self._workers.run(self._sample_jobs(finished), compare)
+    def _rerun_sample(self) -> tuple[SweepJob, Differences] | None:
+        """Run a few finished runs again. Return the first job that reliably differs, and how."""
+        folder, runs = self._folder, self._folder.runs()
+        sample = self._sample_jobs([run for run in runs.values() if not run.error])
+        reruns = [(job, folder.stage_run(job, result)) for job, result in self._workers.run(sample)]
+        # Some columns, such as a timing, differ each time that a job is run.
         varying: set[str] = set()
-        for job, found, again in differing.values():
+        for job, rerun in reruns:
+            found = _compare_runs(runs[job.name], rerun)
             if found.keys() - varying:
-                varying |= self._nondeterministic_columns(job, again)
+                # A run may depend on its process, or on the runs that the process has done before.
+                for _, result in self._workers.run([job, job], serially=True):
+                    varying.update(_compare_runs(rerun, folder.stage_run(job, result)))
             if _RECORDING_KEY in varying:
                 print_to_stderr(
                     f"The run {job.name} differs each time, so the model does not follow its seed. "
@@ -126,39 +106,24 @@ class ModelChangeCheck:
                 )
                 return None
             if reproducible := {key: text for key, text in found.items() if key not in varying}:
-                return _describe_first_difference(job, reproducible)
+                return job, reproducible
         return None
 
     def _sample_jobs(self, runs: Sequence[SweepRun]) -> list[SweepJob]:
         """Return the job of each setting's first run, skipping settings if there are many."""
-        earliest = {repr(run.setting): run for run in reversed(runs)}
-        jobs = list(filter(None, map(self._model.rebuild_job, reversed(earliest.values()))))
+        earliest = reversed({repr(run.setting): run for run in reversed(runs)}.values())
+        jobs = [job for run in earliest if (job := self._model.rebuild_job(run.seed, run.setting))]
         max_jobs = max(len(runs) // _RUNS_PER_SAMPLED_RUN, 1)
         return jobs[:: math.ceil(len(jobs) / max_jobs) or 1]
 
-    def _nondeterministic_columns(self, job: SweepJob, first: SweepRun) -> set[str]:
-        """Return the columns, such as a timing, that differ each time that a job is run."""
-        found: set[str] = set()
-
-        def compare(job: SweepJob, result: JobResult) -> None:
-            found.update(_compare_runs(first, self._folder.stage_run(job, result)))
-
-        # A run may depend on its process, or on the runs that the process has done before.
-        self._workers.run([job, job], compare, serially=True)
-        return found
-
-    def _mismatch_error(self, difference: str, cause: str) -> RecordingError:
+    def _mismatch_error(self, job: SweepJob, found: Differences, cause: str) -> RecordingError:
         return RecordingError(
-            f"{self._folder.path} holds runs of another model: {difference} {cause} {FORCE_ADVICE}"
+            f"{self._folder.path} holds runs of another model: when {job.name} is run again, "
+            f"{next(iter(found.values()))}. {cause} {FORCE_ADVICE}"
         )
 
 
-def _describe_first_difference(job: SweepJob, differences: Mapping[str, str]) -> str:
-    return f"when {job.name} is run again, {next(iter(differences.values()))}."
-
-
-def _compare_runs(old: SweepRun, new: SweepRun) -> dict[str, str]:
-    """Describe how two runs of one job differ, by column."""
+def _compare_runs(old: SweepRun, new: SweepRun) -> Differences:
     if old.error or new.error or old.file is None or new.file is None:
         return {} if old.error == new.error else {_RECORDING_KEY: f"it fails with {new.error}"}
     found = {

@@ -1,25 +1,29 @@
 """Running a sweep, or resuming one that is partly done."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.settings import RecordingSettings
-from vmt_recorder.sweeps.execution import Workers
-from vmt_recorder.sweeps.folder import SweepFolder, lock_folder
-from vmt_recorder.sweeps.jobs import Setting, StepFunction, SweepJob, expand_grid, value_label
+from vmt_recorder.sweeps.jobs import (
+    Setting,
+    StepFunction,
+    SweepJob,
+    SweptModel,
+    expand_grid,
+    value_label,
+)
 from vmt_recorder.sweeps.measures import RESERVED_COLUMNS
-from vmt_recorder.sweeps.results import SweepResult, SweepRun, write_table
-from vmt_recorder.sweeps.resuming import ModelChangeCheck, SweptModel
-from vmt_recorder.sweeps.worker import JobResult
+from vmt_recorder.sweeps.results import SweepResult
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def run_sweep(
@@ -32,7 +36,7 @@ def run_sweep(
     metrics: Mapping[str, Callable[[Any], float]] | None = None,
     adapter: Callable[[Any], HostAdapter] | None = None,
     level: RecordingLevel | str | None = None,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     force: bool = False,
     on_progress: Progress | None = None,
 ) -> SweepResult:
@@ -50,12 +54,18 @@ def run_sweep(
         raise RecordingError(f"The table already has a column {taken[0]}. Rename that metric.")
     seeds, settings = expand_grid(seeds, vary or {})
     level = RecordingSettings.from_environment(level=level).level
+    values = {(key, value_label(each[key], key)): each[key] for each in settings for key in each}
 
     def make_job(seed: int, setting: Setting) -> SweepJob:
         build = partial(factory, seed=seed, **setting)
         return SweepJob(seed, setting, build, steps, level, adapter, metrics, tracks_inputs=True)
 
-    values = {(key, value_label(each[key], key)): each[key] for each in settings for key in each}
+    def rebuild_job(seed: int, stored: Setting) -> SweepJob | None:
+        setting = {key: values.get((key, value_label(cell)), cell) for key, cell in stored.items()}
+        # A value that is no longer requested can be recovered only if it is a number.
+        is_lost = any(isinstance(stored[k], str) and (k, stored[k]) not in values for k in stored)
+        return None if is_lost else make_job(seed, setting)
+
     roots = {
         "the factory": factory,
         "the steps function": steps if callable(steps) else None,
@@ -68,26 +78,11 @@ def run_sweep(
         [make_job(seed, setting) for setting in settings for seed in seeds],
         Path(folder),
         {"steps": count, "metrics": sorted(metrics)},
-        model=SweptModel(roots, partial(_rebuild_job, make_job, values)),
+        model=SweptModel(roots, rebuild_job),
         executor=executor,
         force=force,
         on_progress=on_progress,
     )
-
-
-def _rebuild_job(
-    make_job: Callable[[int, Setting], SweepJob],
-    values: Mapping[tuple[str, str], Any],
-    run: SweepRun,
-) -> SweepJob | None:
-    """Rebuild the job of an earlier run, if possible. `values` is keyed by (key, value as text)."""
-    setting = {}
-    for key, stored in run.setting.items():
-        # A value that is no longer requested can be recovered only if it is a number.
-        if isinstance(stored, str) and (key, stored) not in values:
-            return None
-        setting[key] = values.get((key, value_label(stored)), stored)
-    return make_job(run.seed, setting)
 
 
 def run_unfinished_jobs(
@@ -96,7 +91,7 @@ def run_unfinished_jobs(
     identity: Mapping[str, Any],
     *,
     model: SweptModel | None = None,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     workers: int | None = None,
     force: bool = False,
     on_progress: Progress | None = None,
@@ -105,6 +100,12 @@ def run_unfinished_jobs(
 
     Earlier runs are reused only if they were made with the same `identity` and `model`.
     """
+    # These modules are slow to import, and most programs that record never run a sweep.
+    from vmt_recorder.sweeps.execution import Workers
+    from vmt_recorder.sweeps.folder import lock_folder
+    from vmt_recorder.sweeps.resuming import ModelChangeCheck
+    from vmt_recorder.sweeps.worker import JobResult
+
     shared = {
         "level": (jobs[0].level or RecordingLevel.ECONOMIC).name,
         "list of varied keys": sorted(jobs[0].setting),
@@ -113,9 +114,9 @@ def run_unfinished_jobs(
     with lock_folder(path) as folder, Workers(jobs, executor, workers, folder.scratch) as pool:
         folder.claim({**shared, **identity}, jobs, force=force)
         check = None if model is None else ModelChangeCheck(model, folder, pool)
-        done = len(jobs) - len(_unfinished_jobs(jobs, folder))
+        done = len(jobs) - len(folder.unfinished(jobs))
 
-        def save_result(job: SweepJob, result: JobResult) -> None:
+        def save(job: SweepJob, result: JobResult) -> None:
             nonlocal done
             folder.save_run(job, result)
             if check:
@@ -124,11 +125,12 @@ def run_unfinished_jobs(
             report(done, len(jobs))
 
         report(done, len(jobs))
-        if check:
-            check.check_earlier_runs(jobs, save_result)
+        for job, result in check.check_earlier_runs(jobs) if check else ():
+            save(job, result)
         reused = done
         try:
-            pool.run(_unfinished_jobs(jobs, folder), save_result)
+            for job, result in pool.run(folder.unfinished(jobs)):
+                save(job, result)
             if folder.is_replacing:
                 raise RecordingError(
                     f"Every run failed, so the earlier results in {path} are kept. "
@@ -137,19 +139,5 @@ def run_unfinished_jobs(
             if check:
                 check.check_for_edits_during_sweep()
         finally:
-            requested = [] if folder.is_replacing else _write_results_table(jobs, folder)
+            requested = [] if folder.is_replacing else folder.write_table(jobs)
     return SweepResult(requested, folder.table, reused)
-
-
-def _unfinished_jobs(jobs: Sequence[SweepJob], folder: SweepFolder) -> list[SweepJob]:
-    finished = {name for name, run in folder.runs().items() if not run.error}
-    return [job for job in jobs if job.name not in finished]
-
-
-def _write_results_table(jobs: Sequence[SweepJob], folder: SweepFolder) -> list[SweepRun]:
-    """Write a row for each job's run, then for any earlier runs. Return the runs of `jobs`."""
-    with InterruptsDeferred():
-        stored = folder.runs()
-        requested = [stored.pop(job.name) for job in jobs if job.name in stored]
-        write_table([*requested, *stored.values()], folder.table, folder.scratch)
-    return requested

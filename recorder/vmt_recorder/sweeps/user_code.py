@@ -1,18 +1,27 @@
-"""Distinguishing the user's code from libraries, and finding what a function refers to."""
+"""Distinguishing the user's code from libraries, and finding the variables and files it reads."""
 
 import dis
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+
 OWN_PACKAGE_PREFIX = "vmt_"
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 _SCRIPT_MODULE_NAMES = ("__main__", "__mp_main__")
+_MAX_TRACKED_FILES = 1_000
+_IGNORED_SUFFIXES = (".py", ".pyc", ".sql", DEBUG_SUFFIX, PLAYBACK_SUFFIX)
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
+
+_opened_paths: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
 def is_user_code(code: FunctionType | type | ModuleType) -> bool:
@@ -28,9 +37,7 @@ def is_user_code(code: FunctionType | type | ModuleType) -> bool:
 def is_user_file(module: str, location: Any) -> bool:
     """Return whether a module's file, or its list of folders, is outside installed packages."""
     path = location if isinstance(location, str) else next(iter(location or ()), None)
-    return (
-        path is not None and not module.startswith(OWN_PACKAGE_PREFIX) and not _is_installed(path)
-    )
+    return not (path is None or module.startswith(OWN_PACKAGE_PREFIX) or _is_installed(path))
 
 
 @cache
@@ -65,10 +72,8 @@ def closure_variables(function: FunctionType) -> dict[str, Any]:
 
 def global_variables(function: FunctionType) -> dict[str, Any]:
     """Return the global variables that a function reads, by name."""
-    namespace = function.__globals__
-    return {
-        name: namespace[name] for name in _global_names_read(function.__code__) if name in namespace
-    }
+    namespace, names = function.__globals__, _global_names_read(function.__code__)
+    return {name: namespace[name] for name in names if name in namespace}
 
 
 @lru_cache(maxsize=4096)
@@ -81,9 +86,7 @@ def _global_names_read(code: CodeType) -> list[str]:
 def imported_packages(code: CodeType) -> Iterator[str]:
     """Yield the top-level package of each import in `code`, or "" for a relative import."""
     for part in _walk_code(code):
-        instructions = [
-            each for each in dis.get_instructions(part) if each.opname != "EXTENDED_ARG"
-        ]
+        instructions = [op for op in dis.get_instructions(part) if op.opname != "EXTENDED_ARG"]
         # The level of an import is loaded two instructions before it.
         for level, instruction in zip(instructions, instructions[2:], strict=False):
             if instruction.opname == "IMPORT_NAME":
@@ -96,3 +99,39 @@ def _walk_code(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _walk_code(constant)
+
+
+@contextmanager
+def track_input_files(paths: list[str]) -> Iterator[None]:
+    """Add to `paths` each of the user's data files that this thread reads in a `with` block.
+
+    The paths are relative to the working directory. Files that compiled code opens may be missed.
+    """
+    _install_audit_hook()
+    opened: set[str] = set()
+    token = _opened_paths.set(opened)
+    try:
+        yield
+    finally:
+        _opened_paths.reset(token)
+        for path in sorted(opened):
+            # Windows has no relative path from one drive to another.
+            with suppress(ValueError):
+                if not _is_installed(path) and Path(path).is_file():
+                    paths.append(os.path.relpath(path))
+
+
+@cache
+def _install_audit_hook() -> None:
+    # An audit hook cannot be removed, so there is one for the whole process.
+    sys.addaudithook(_track_open_event)
+
+
+def _track_open_event(event: str, arguments: tuple[Any, ...]) -> None:
+    opened = _opened_paths.get() if event == "open" else None
+    if opened is not None and len(opened) < _MAX_TRACKED_FILES:
+        name, _, flags = arguments
+        if not isinstance(name, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+            path = str(Path(os.fsdecode(name)).absolute())
+            if not (path.endswith(_IGNORED_SUFFIXES) or path.startswith(_SYSTEM_FOLDERS)):
+                opened.add(path)

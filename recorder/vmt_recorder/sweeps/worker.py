@@ -1,8 +1,9 @@
 """Running one job of a sweep in a worker: record to local disk, close, measure, then send back."""
 
+import secrets
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,9 @@ from vmt_recorder.model.values import as_float, to_text
 from vmt_recorder.run.reader import open_reader
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import Fingerprint, fingerprint
-from vmt_recorder.sweeps.inputs import track_input_files
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.measures import Measures, measure_ending, measure_run
+from vmt_recorder.sweeps.user_code import track_input_files
 from vmt_recorder.temporary_folders import scratch_folder
 
 RECORDING_SUFFIXES = (DEBUG_SUFFIX, PLAYBACK_SUFFIX)
@@ -37,42 +38,45 @@ class JobResult:
 
     measures: Measures = field(default_factory=dict)
     error: str | None = None
-    files: Mapping[str, bytes | Path] = field(default_factory=dict)
-    """Each recorded file by its suffix: its contents, or its path in the job's scratch folder."""
+    stem: str = ""
+    """The name of the run's files in the scratch folder, without a suffix."""
+    contents: Mapping[str, bytes] = field(default_factory=dict)
+    """The contents of each of the run's files by name, if the worker had no scratch folder."""
     input_digests: Fingerprint = field(default_factory=dict)
     """A digest of each data file that the run read."""
 
 
+@dataclass
 class _TrackedMetric:
     """Wraps a metric function and remembers its last value other than None, unless it raises."""
 
-    def __init__(self, function: Callable[[Any], float]) -> None:
-        self.last_value: float | None = None
-        self.was_called = False
-        self._function = function
+    function: Callable[[Any], float]
+    last_value: float | None = None
+    was_called: bool = False
 
     def __call__(self, simulation: Any) -> Any:
         self.was_called = True
         previous, self.last_value = self.last_value, None
-        value = self._function(simulation)
+        value = self.function(simulation)
         self.last_value = previous if value is None else as_float(value)
         return value
 
 
-def run_job(job: SweepJob) -> JobResult:
-    """Record and measure one run. If it fails, the result has its error and partial recording."""
-    with ExitStack() as cleanup:
-        folder = job.scratch or cleanup.enter_context(scratch_folder("sweep"))
-        debug, playback = (folder / f"{job.name}{suffix}" for suffix in RECORDING_SUFFIXES)
-        metrics = {to_text(name): _TrackedMetric(metric) for name, metric in job.metrics.items()}
-        measures: Measures = {}
-        error, inputs, redactor = None, list[str](), Redactor()
-        redactor.remember(job.setting)
-        # This job may have been run before as a check, whose files were not kept.
-        for path in (debug, playback):
-            path.unlink(missing_ok=True)
+def run_job(job: SweepJob, scratch: Path | None) -> JobResult:
+    """Record and measure one run. If it fails, the result has its error and partial recording.
+
+    `scratch` is a folder shared with the sweep. Without one, the files are sent back as bytes.
+    """
+    # A job may be run several times as a check, and those runs are then compared.
+    stem = f"{job.name}-{secrets.token_hex(4)}"
+    metrics = {to_text(name): _TrackedMetric(metric) for name, metric in job.metrics.items()}
+    measures: Measures = {}
+    error, inputs, redactor = None, list[str](), Redactor()
+    redactor.remember(job.setting)
+    with nullcontext(scratch) if scratch else scratch_folder("sweep") as folder:
+        debug, playback = (folder / f"{stem}{suffix}" for suffix in RECORDING_SUFFIXES)
         try:
-            with track_input_files() if job.tracks_inputs else nullcontext(inputs) as inputs:
+            with track_input_files(inputs) if job.tracks_inputs else nullcontext():
                 reader = create_reader(job.build(), job.adapter)
                 redactor = reader.redactor
                 _record_run(job, reader, Destination(debug, playback, job.level), metrics)
@@ -81,9 +85,13 @@ def run_job(job: SweepJob) -> JobResult:
             error = redact_paths(redactor.redact_text(format_error(failure)))
             with suppress(RecordingError, StopIteration), SimulationRecording(debug) as recording:
                 measures = measure_ending(recording)
-        written = [path for path in (debug, playback) if path.is_file()]
-        files = {path.suffix: path if job.scratch else path.read_bytes() for path in written}
-        return JobResult(measures, error, files, fingerprint({}, inputs))
+        contents = {}
+        for path in filter(Path.is_file, (debug, playback)):
+            if job.measure:
+                path.unlink()
+            elif not scratch:
+                contents[path.name] = path.read_bytes()
+    return JobResult(measures, error, stem, contents, fingerprint({}, inputs))
 
 
 def _record_run(
@@ -119,13 +127,10 @@ def _measure_recording(job: SweepJob, path: Path, metrics: dict[str, _TrackedMet
     """Return the measures of a job's recording. Raise `RecordingError` if it is incomplete."""
     with open_reader(path) as run:
         # A writer that fails lets the simulation continue, but a sweep needs complete files.
-        if (
-            run.debug is None
-            or run.coverage.unfinished_at is not None
-            or run.coverage.only_in_vmtrec
-        ):
+        coverage = run.coverage
+        if run.debug is None or coverage.unfinished_at is not None or coverage.only_in_vmtrec:
             raise RecordingError("its recording stopped early; is the worker's disk full?")
-        if run.debug.last_step != run.last_step or run.coverage.gaps:
+        if run.debug.last_step != run.last_step or coverage.gaps:
             raise RecordingError(" ".join(["its recording is not whole.", *run.omissions]))
         last_values = {name: metric.last_value for name, metric in metrics.items()}
         return job.measure(run) if job.measure else measure_run(run, run.debug, last_values)

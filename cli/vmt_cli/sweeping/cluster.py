@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any
 
-from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_cli.terminal import BadInputError, print_message
 
 _CONNECT_TIMEOUT_SECONDS = 10
 
@@ -17,7 +17,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     client = _connect_to_scheduler(address)
     try:
         if not client.nthreads():
-            print_to_stderr(
+            print_message(
                 f"{address} has no workers yet. The sweep waits for `dask worker {address}`."
             )
         # Dask would otherwise merge equal calls, and answer a rerun from its cache.
@@ -32,18 +32,18 @@ def dask_executor(address: str) -> Iterator[Executor]:
 
 def _connect_to_scheduler(address: str) -> Any:
     if not address.strip():
-        raise RecordingError("--scheduler is empty. Give the address that `dask scheduler` prints.")
+        raise BadInputError("--scheduler is empty. Give the address that `dask scheduler` prints.")
     try:
         import distributed
     except ImportError:
-        raise RecordingError(
+        raise BadInputError(
             '--scheduler needs Dask. Install it with: pip install "vmt-playback[cluster]"'
         ) from None
     client_class: Any = distributed.Client
     try:
         return client_class(address, timeout=_CONNECT_TIMEOUT_SECONDS, set_as_default=False)
     except (OSError, RuntimeError, TypeError, ValueError) as error:
-        raise RecordingError(
+        raise BadInputError(
             f"Cannot reach a Dask scheduler at {address}: {error}. "
             "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
         ) from error
