@@ -72,7 +72,7 @@ def run_program(program: Callable[[], object]) -> None:
         try:
             program()
         except Exception as error:
-            if interrupts.was_interrupted or not isinstance(error, _input_errors()):
+            if interrupts.was_interrupted or not isinstance(error, _input_error_types()):
                 raise
             from vmt_cli.terminal import EXIT_BAD_INPUT, print_message
 
@@ -80,7 +80,7 @@ def run_program(program: Callable[[], object]) -> None:
             sys.exit(EXIT_BAD_INPUT)
 
 
-def _input_errors() -> tuple[type[Exception], ...]:
+def _input_error_types() -> tuple[type[Exception], ...]:
     from vmt_cli.terminal import BadInputError
     from vmt_recorder import RecordingError
     from vmt_sim import ScenarioError

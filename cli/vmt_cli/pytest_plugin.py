@@ -100,11 +100,10 @@ def vmt_record(
     """Call `vmt_record(simulation)` to record it. The files are kept if the test fails."""
     from vmt_recorder.settings import RecordingSettings
 
-    config = request.config
+    config, settings = request.config, RecordingSettings.from_environment()
     recordings = _RECORDINGS[request.node] = _TestRecordings(
         folder=tmp_path_factory.mktemp("vmt"),
-        keep_folder=config.invocation_params.dir
-        / RecordingSettings.from_environment().debug_folder,
+        keep_folder=config.invocation_params.dir / settings.debug_folder,
         with_playback=config.getoption("--vmt-playback"),
     )
     with recordings.cleanup:
@@ -121,9 +120,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     if report.when == "teardown":
         if recordings.failed or item.config.getoption("--vmt-keep") == "all":
             # Properties travel with the report from an xdist worker to the terminal.
-            report.user_properties += [
-                (_REPORT_PROPERTY, command) for command in recordings.copy_to_keep_folder(item.name)
-            ]
+            for command in recordings.copy_to_keep_folder(item.name):
+                report.user_properties.append((_REPORT_PROPERTY, command))
         shutil.rmtree(recordings.folder, ignore_errors=True)
         del _RECORDINGS[item]
 

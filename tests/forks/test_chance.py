@@ -170,7 +170,7 @@ def test_repeats_that_cannot_run_are_refused_before_anything_is_recorded(tmp_pat
     assert not list(tmp_path.glob("paid*"))
 
 
-def test_repeats_of_another_fork_are_passed_over_and_damage_is_told(tmp_path, here):
+def test_repeats_of_another_fork_are_ignored_and_damage_is_reported(tmp_path, here):
     parent, path = auction(tmp_path / "parent", 1), tmp_path / "b.repeats.json"
     fork(parent, tmp_path / "b", at=30, set={"tax": 40}, repeats=2, executor=here)
     whole = path.read_text()

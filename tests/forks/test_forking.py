@@ -96,7 +96,7 @@ def test_a_change_to_the_value_on_offer_gives_the_same_run(name, seed, at, data)
 
 @settings(max_examples=8)
 @given(questions(), st.integers(0, STEPS - 1))
-def test_a_fork_of_a_fork_replays_and_knows_its_kin(question, again):
+def test_a_fork_of_a_fork_replays_and_knows_its_ancestry(question, again):
     name, seed, at, change = question
     with tempfile.TemporaryDirectory() as folder:
         stems = [small_run(name, Path(folder, "a"), seed), Path(folder, "b"), Path(folder, "c")]
@@ -104,8 +104,12 @@ def test_a_fork_of_a_fork_replays_and_knows_its_kin(question, again):
         fork(stems[1], stems[2], at=again, set={"tax": 0.1}, name="Two")
         assert SimulationReplay.from_recording(stems[2]).step_to(STEPS).steps == STEPS
         with open_reader(stems[0]) as first, open_reader(stems[2]) as last:
-            kin = common_ancestry(last.metadata, first.metadata)
-        assert (kin.step, kin.names, kin.base) == (min(at, again), ("One + Two", "As it was"), 1)
+            ancestry = common_ancestry(last.metadata, first.metadata)
+        assert (ancestry.step, ancestry.names, ancestry.base) == (
+            min(at, again),
+            ("One + Two", "As it was"),
+            1,
+        )
 
 
 def test_every_setting_that_applies_is_on_offer_with_what_the_scenario_does_later():
@@ -251,7 +255,7 @@ def test_a_fork_by_function_says_that_its_file_cannot_be_forked_alone(parent, tm
 @pytest.mark.parametrize(
     "forks", [3, [3], [{"parent_id": "a"}], [{"parent_id": "a", "parent_name": "a", "step": -1}]]
 )
-def test_a_strangers_list_of_forks_makes_no_kin(forks):
+def test_a_malformed_list_of_forks_gives_no_common_ancestry(forks):
     assert (
         common_ancestry({"run_id": "a"}, json.loads(json.dumps({"run_id": "b", "forks": forks})))
         is None

@@ -98,7 +98,7 @@ def test_rows_that_do_not_fit_the_schema_change_nothing(post, inbox, part, reaso
     assert dump(only(inbox, ".vmtrec")) == before
 
 
-def test_a_message_sent_twice_or_too_early_is_passed_over(post, inbox):
+def test_a_message_sent_twice_or_too_early_is_ignored(post, inbox):
     assert post(HELLO) == post(HELLO)
     first, second = (rows(["steps", ["step", "price"], [[1], [n]]], number=n) for n in (0, 1))
     for message in (second, first, second, first, frames(b"end", 12), frames(MAGIC), frames(MAGIC)):
@@ -182,7 +182,7 @@ def test_a_run_is_not_begun_if_its_empty_tables_would_pass_the_limit(inbox):
     assert contents(inbox) == {}
 
 
-def test_rows_that_would_fill_the_disk_are_put_off(inbox, monkeypatch):
+def test_rows_that_would_fill_the_disk_get_a_temporary_error(inbox, monkeypatch):
     collector = Collector(inbox, max_run_bytes=10**10)
     send(collector, HELLO)
     message = rows(["snapshots", ["step", "data"], [[1], [bytes(2_000_000)]]])

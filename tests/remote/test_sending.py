@@ -124,7 +124,7 @@ def test_no_step_touches_the_network_and_an_undelivered_run_stays(silent_url, mo
     assert kept.name in told
 
 
-def test_a_wrong_token_is_reported_at_once_and_loses_nothing(serve, inbox, capfd):
+def test_a_wrong_token_is_reported_immediately_and_loses_nothing(serve, inbox, capfd):
     recorder = RemoteDebugRecorder(serve().url, token="wrong")
     wait_until(lambda: "The token is wrong" in capfd.readouterr().err)
     with recorder:

@@ -120,13 +120,13 @@ def welfare():
 
 
 def forget_the_fingerprint():
-    """Leave the ledger as release 1.1 wrote it."""
-    with closing(sqlite3.connect(RUNS / ".sweep.db")) as ledger, ledger:
-        ledger.execute("DROP TABLE models")
-        ledger.execute("REPLACE INTO sweep VALUES ('factory', 'maker.<locals>.build')")
-        for name, text in ledger.execute("SELECT * FROM runs").fetchall():
+    """Leave the database as release 1.1 wrote it."""
+    with closing(sqlite3.connect(RUNS / ".sweep.db")) as database, database:
+        database.execute("DROP TABLE models")
+        database.execute("REPLACE INTO sweep VALUES ('factory', 'maker.<locals>.build')")
+        for name, text in database.execute("SELECT * FROM runs").fetchall():
             note = {key: value for key, value in json.loads(text).items() if key != "model"}
-            ledger.execute("UPDATE runs SET note = ? WHERE name = ?", (json.dumps(note), name))
+            database.execute("UPDATE runs SET note = ? WHERE name = ?", (json.dumps(note), name))
 
 
 # Each edit changes only the run of seed 3, which is not the one that is run again as a sample.

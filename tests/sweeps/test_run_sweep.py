@@ -117,7 +117,7 @@ def test_a_file_that_the_sweep_did_not_write_is_left_alone(sweep, tmp_path, name
     assert (tmp_path / name).read_text() == "mine"
 
 
-def test_two_sweeps_cannot_share_a_folder_at_once(sweep):
+def test_two_sweeps_cannot_share_a_folder_at_the_same_time(sweep):
     def try_another(*_):
         with pytest.raises(RecordingError, match="Another sweep is running"):
             sweep()
@@ -332,7 +332,7 @@ def test_force_keeps_the_old_results_until_a_new_run_has_finished(sweep, tmp_pat
     assert sorted(stamps(tmp_path)) == ["fail_at=2_seed=1.vmtplay", "fail_at=99_seed=1.vmtplay"]
 
 
-def test_the_ledger_holds_no_argument_of_the_factory(sweep, tmp_path):
+def test_the_database_holds_no_argument_of_the_factory(sweep, tmp_path):
     sweep(partial(Swaps, api_key="sk-very-secret"))
     assert b"sk-very-secret" not in (tmp_path / ".sweep.db").read_bytes()
 
@@ -342,7 +342,7 @@ def test_force_deletes_nothing_while_the_table_is_open(sweep, tmp_path):
     before = contents(tmp_path)
     with held_open(tmp_path / "results.csv"), pytest.raises(RecordingError, match="Close any"):
         sweep(steps=5, force=True)
-    # The ledger has noted a model, which has no runs.
+    # The database has noted a model, which has no runs.
     assert contents(tmp_path) | {".sweep.db": b""} == before | {".sweep.db": b""}
     assert sweep().reused == 2
 

@@ -14,7 +14,22 @@ _CONNECT_TIMEOUT_SECONDS = 10
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     """Yield an executor for the Dask scheduler at `address`, and disconnect afterwards."""
-    client = _connect_to_scheduler(address)
+    if not address.strip():
+        raise BadInputError("--scheduler is empty. Give the address that `dask scheduler` prints.")
+    try:
+        import distributed
+    except ImportError:
+        raise BadInputError(
+            '--scheduler needs Dask. Install it with: pip install "vmt-playback[cluster]"'
+        ) from None
+    client_class: Any = distributed.Client
+    try:
+        client = client_class(address, timeout=_CONNECT_TIMEOUT_SECONDS, set_as_default=False)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise BadInputError(
+            f"Cannot reach a Dask scheduler at {address}: {error}. "
+            "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+        ) from error
     try:
         if not client.nthreads():
             print_message(
@@ -28,22 +43,3 @@ def dask_executor(address: str) -> Iterator[Executor]:
         log.disabled, was_disabled = True, log.disabled
         client.close()
         log.disabled = was_disabled
-
-
-def _connect_to_scheduler(address: str) -> Any:
-    if not address.strip():
-        raise BadInputError("--scheduler is empty. Give the address that `dask scheduler` prints.")
-    try:
-        import distributed
-    except ImportError:
-        raise BadInputError(
-            '--scheduler needs Dask. Install it with: pip install "vmt-playback[cluster]"'
-        ) from None
-    client_class: Any = distributed.Client
-    try:
-        return client_class(address, timeout=_CONNECT_TIMEOUT_SECONDS, set_as_default=False)
-    except (OSError, RuntimeError, TypeError, ValueError) as error:
-        raise BadInputError(
-            f"Cannot reach a Dask scheduler at {address}: {error}. "
-            "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
-        ) from error

@@ -25,7 +25,7 @@ class _UploadingDebugRecorder(DebugRecorder):
         try:
             super().__init__(path, level, mode=mode)
         except BaseException:
-            uploader.release()
+            uploader.close_row_queue()
             raise
 
     def _after_commit(self, batch: RowBatch) -> None:
@@ -104,7 +104,7 @@ class UploadingDestination(Destination):
         try:
             writers = Destination.open(self)
         except BaseException:
-            self.uploader.release()
+            self.uploader.close_row_queue()
             raise
         if self.paths:
             self.uploader.start(to_run_name(self.paths[0].stem))

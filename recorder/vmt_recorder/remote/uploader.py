@@ -61,7 +61,7 @@ class Uploader:
             try:
                 self._rows.add(batch)
             except (OSError, *DECODE_ERRORS) as error:
-                self._stop(f"Its rows cannot be queued: {error}.")
+                self._give_up(f"Its rows cannot be queued: {error}.")
 
     def close_stream(self, kind: str) -> None:
         """Mark a stream's file as closed. After the last, wait for the upload and report on it."""
@@ -76,10 +76,10 @@ class Uploader:
                 pass
         finally:
             self._stopped.set()
-            self.release()
+            self.close_row_queue()
             self._report_and_clean_up()
 
-    def release(self) -> None:
+    def close_row_queue(self) -> None:
         """Delete the temporary file of rows that were queued for upload."""
         if self._rows:
             with suppress(OSError):
@@ -99,7 +99,7 @@ class Uploader:
             with suppress(OSError):
                 path.unlink()
 
-    def _stop(self, problem: str) -> None:
+    def _give_up(self, problem: str) -> None:
         self._problem = problem
         if not (self._stopped.is_set() or self._closing.is_set()):
             print_to_stderr(
@@ -116,9 +116,9 @@ class Uploader:
                 if rejection.is_temporary:
                     self._back_off(str(rejection))
                 else:
-                    self._stop(str(rejection))
+                    self._give_up(str(rejection))
             except (OSError, *DECODE_ERRORS) as error:
-                self._stop(f"{type(error).__name__}: {error}.")
+                self._give_up(f"{type(error).__name__}: {error}.")
 
     def _back_off(self, problem: str) -> None:
         if not (self._has_reported_waiting or self._stopped.is_set()):

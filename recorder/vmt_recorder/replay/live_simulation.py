@@ -29,6 +29,5 @@ class LiveSimulation:
         self.step = max(self.step + 1, int(self.reader.steps_taken() or 0))
 
     def run_to(self, step: int) -> None:
-        """Take steps until the simulation has reached `step`."""
         while self.step < step:
             self.take_step()

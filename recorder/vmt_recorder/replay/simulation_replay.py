@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -45,6 +46,10 @@ RecordedStep = FrameColumns | StepSummary
 # The last digit of a power differs between platforms.
 TOLERANCE = 1e-9
 _MAX_DIFFERENCES_SHOWN = 5
+_FACTORY_ADVICE = (
+    "Pass factory=, a function that builds its simulation afresh, and returns it alone or with "
+    "a function that steps it."
+)
 
 
 class ReplayDriftError(RecordingError):
@@ -87,7 +92,12 @@ class SimulationReplay:
     ) -> Self:
         """Return a replay of a recording. Without `factory`, it must be of the bundled economy."""
         with as_reader(path) as run:
-            return cls(Path(path).absolute(), factory or _bundled_economy_factory(run), adapter)
+            if factory is None:
+                from vmt_sim import SimulationCoordinator
+
+                scenario = bundled_scenario(run, _FACTORY_ADVICE)
+                factory = partial(SimulationCoordinator.from_config, scenario)
+        return cls(Path(path).absolute(), factory, adapter)
 
     @property
     def step(self) -> int:
@@ -223,17 +233,6 @@ def _recorded_steps(
     numbered = ((each.step, each) for each in steps)
     both: Iterator[tuple[int, Any, Any]] = join_sorted(itemgetter(0), numbered, series)
     return ((step[1], values[1] if values else {}) for _, step, values in both if step)
-
-
-def _bundled_economy_factory(run: RunReader) -> Factory:
-    import vmt_sim
-
-    advice = (
-        "Pass factory=, a function that builds its simulation afresh, and returns it alone or with "
-        "a function that steps it."
-    )
-    scenario = bundled_scenario(run, advice)
-    return lambda: vmt_sim.SimulationCoordinator.from_config(scenario)
 
 
 def bundled_scenario(run: RunReader, advice: str) -> "Scenario":

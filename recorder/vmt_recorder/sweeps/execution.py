@@ -58,7 +58,7 @@ class Workers(ExitStack):
                         "The finished runs are kept: run the same sweep again to complete it."
                     )
             elif serially:
-                with process_pool(1, queue[0], importable=self._importable) as submit:
+                with process_pool(1, queue[0], importable=self._can_import_jobs) as submit:
                     lost = yield from self._run_queue(submit, queue, 1)
                 yield from ((job, JobResult(error=_WORKER_DIED)) for job in lost)
             elif lost := (yield from self._run_queue(self._start(), queue, self._pool_size + 1)):
@@ -83,7 +83,7 @@ class Workers(ExitStack):
             ) from error
 
     @cached_property
-    def _importable(self) -> bool:
+    def _can_import_jobs(self) -> bool:
         return is_importable(self._jobs)
 
     @cached_property
@@ -93,7 +93,7 @@ class Workers(ExitStack):
     def _start(self) -> Submit:
         """Start the process pool if it is needed, and return the function that submits a call."""
         if self._submit is None:
-            pool = process_pool(self._pool_size, self._jobs[0], importable=self._importable)
+            pool = process_pool(self._pool_size, self._jobs[0], importable=self._can_import_jobs)
             self._submit = self.enter_context(pool)
         return self._submit
 

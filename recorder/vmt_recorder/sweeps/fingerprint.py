@@ -37,25 +37,21 @@ _IGNORED_CLASS_MEMBERS = re.compile(
 
 def fingerprint(roots: Mapping[str, object], files: Iterable[str] = ()) -> Fingerprint:
     """Return the fingerprint of these values, each under its given name, and of these files."""
-    return _FingerprintBuilder().build(roots, files)
+    return _FingerprintBuilder(roots).build(files)
 
 
 class _FingerprintBuilder:
-    """Builds a fingerprint by visiting everything that the given values refer to.
+    """Visits everything that some values refer to. Each value and global variable gets a digest."""
 
-    Each of those values, and each global variable that is reached, gets a digest of its own.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, roots: Mapping[str, object]) -> None:
         self._parts: Fingerprint = {}
-        self._pending: dict[str, object] = {}
+        self._pending = dict(roots)
         self._modules: dict[str, ModuleType] = {}
         self._imported: set[str] = set()
         self._candidate_names: set[str] = set()
         """Names in the code and strings in the values. Any may be an attribute of a module."""
 
-    def build(self, roots: Mapping[str, object], files: Iterable[str]) -> Fingerprint:
-        self._pending = dict(roots)
+    def build(self, files: Iterable[str]) -> Fingerprint:
         for name in files:
             self._add_file(name, Path(name))
         while self._pending:
@@ -75,8 +71,11 @@ class _FingerprintBuilder:
         seen: dict[int, tuple[int, object]] = {}
         while stack:
             value = stack.pop()
-            if type(value) is str:
-                self._follow_string(value)
+            # A string in the model may name a module's attribute or a data file.
+            if type(value) is str and value.isidentifier():
+                self._candidate_names.add(value)
+            elif type(value) is str and _DATA_FILE_NAME.fullmatch(value):
+                self._add_file(value, Path(value))
             if value is None or type(value) in (str, bytes, int, float, bool, complex):
                 text = hex(value) if type(value) is int else repr(value)
                 digest.update(value if type(value) is bytes else f"{text},".encode())
@@ -170,13 +169,6 @@ class _FingerprintBuilder:
                 code = compile(file.read_bytes(), file, "exec")
                 for imported in filter(None, user_code.imported_packages(code)):
                     self._add_import(imported)
-
-    def _follow_string(self, text: str) -> None:
-        """Add what a string in the model may refer to: a module's attribute or a data file."""
-        if text.isidentifier():
-            self._candidate_names.add(text)
-        elif _DATA_FILE_NAME.fullmatch(text):
-            self._add_file(text, Path(text))
 
     def _add_file(self, name: str, path: Path) -> None:
         """Add a digest of the file at `path` to the fingerprint, if the file exists."""

@@ -131,7 +131,7 @@ class SweepFolder:
                 runs[name] = SweepRun(**{key: entry[key] for key in _RUN_FIELDS}, file=file)
         return runs
 
-    def unfinished(self, jobs: Sequence[SweepJob]) -> list[SweepJob]:
+    def unfinished_jobs(self, jobs: Sequence[SweepJob]) -> list[SweepJob]:
         """Return the jobs for which the current model has no successful run."""
         finished = {name for name, run in self.runs().items() if not run.error}
         return [job for job in jobs if job.name not in finished]

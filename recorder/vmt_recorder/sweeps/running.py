@@ -114,7 +114,7 @@ def run_unfinished_jobs(
     with lock_folder(path) as folder, Workers(jobs, executor, workers, folder.scratch) as pool:
         folder.claim({**shared, **identity}, jobs, force=force)
         check = None if model is None else ModelChangeCheck(model, folder, pool)
-        done = len(jobs) - len(folder.unfinished(jobs))
+        done = len(jobs) - len(folder.unfinished_jobs(jobs))
 
         def save(job: SweepJob, result: JobResult) -> None:
             nonlocal done
@@ -129,7 +129,7 @@ def run_unfinished_jobs(
             save(job, result)
         reused = done
         try:
-            for job, result in pool.run(folder.unfinished(jobs)):
+            for job, result in pool.run(folder.unfinished_jobs(jobs)):
                 save(job, result)
             if folder.is_replacing:
                 raise RecordingError(
