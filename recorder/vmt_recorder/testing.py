@@ -5,6 +5,7 @@ missing steps or other data that an assertion needs, it raises `RecordingError` 
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from vmt_recorder.analysis.comparison import RecordingComparator
@@ -33,34 +34,29 @@ _MAX_VIOLATIONS_SHOWN = 5
 def assert_goods_conserved(recording: RunSource) -> None:
     """Assert that agents' goods change only by trades, transfers and collecting resources."""
     __tracebackhide__ = True
-    with as_reader(recording) as run:
-        _require_agents(run)
+    with _open_with_agents(recording) as run:
         _assert_no_violations(run, "Goods are not conserved", find_unconserved_goods(run))
 
 
 def assert_unchanged(recording: RunSource, name: str) -> None:
     """Assert that the total of an attribute or a good over all agents never changes."""
     __tracebackhide__ = True
-    with as_reader(recording) as run:
-        _require_agents(run)
+    with _open_with_agents(recording) as run:
         _assert_no_violations(run, f"The total of {name} changes", find_total_changes(run, name))
 
 
 def assert_trades_help_both(recording: RunSource, *, strictly: bool = True) -> None:
     """Assert that every trade raises both utilities or, if not `strictly`, lowers neither."""
     __tracebackhide__ = True
-    with as_reader(recording) as run:
-        _require_agents(run)
-        _assert_no_violations(
-            run, "A trade does not help both sides", find_harmful_trades(run, strictly)
-        )
+    with _open_with_agents(recording) as run:
+        violations = find_harmful_trades(run, strictly)
+        _assert_no_violations(run, "A trade does not help both sides", violations)
 
 
 def assert_no_freeze(recording: RunSource) -> None:
     """Assert that agents never get stuck. An equilibrium or an idle phase does not count."""
     __tracebackhide__ = True
-    with as_reader(recording) as run:
-        _require_agents(run)
+    with _open_with_agents(recording) as run:
         violations = (
             Violation(finding.first_step, next(iter(finding.agents), None), finding.describe())
             for finding in find_freezes(run)
@@ -81,12 +77,15 @@ def assert_same_run(recording: RunSource, reference: RunSource, *, tolerance: fl
         raise _incomplete_check_error(comparison.unchecked)
 
 
-def _require_agents(run: RunReader) -> None:
-    if not run.has_agents:
-        raise RecordingError(
-            f"{run.path} was recorded at SUMMARY, which keeps no agents to check. "
-            "Record at ECONOMIC, or with a .vmtplay."
-        )
+@contextmanager
+def _open_with_agents(recording: RunSource) -> Iterator[RunReader]:
+    with as_reader(recording) as run:
+        if not run.has_agents:
+            raise RecordingError(
+                f"{run.path} was recorded at SUMMARY, which keeps no agents to check. "
+                "Record at ECONOMIC, or with a .vmtplay."
+            )
+        yield run
 
 
 def _assert_no_violations(run: RunReader, title: str, violations: Iterator[Violation]) -> None:

@@ -93,9 +93,8 @@ def viewer_command(path: str | Path, step: int, agent_id: int | None, *others: s
 
 def format_exact(value: object) -> str:
     """Format a value with all its digits, so that different values never look the same."""
-    return (
-        "none" if value is None else str(int_if_whole(value) if isinstance(value, float) else value)
-    )
+    value = int_if_whole(value) if isinstance(value, float) else value
+    return "none" if value is None else str(value)
 
 
 def format_file_size(size: int) -> str:

@@ -8,7 +8,7 @@ from tests.analysis.planting import record_with
 from tests.runs import advance, exactly, simulation
 from vmt_recorder import PlaybackReader, RecordingError, SimulationRecording
 from vmt_recorder.formats.vmtrec import pages
-from vmt_recorder.run.rebuilt_frames import frame_from_decisions, frames_from_decisions
+from vmt_recorder.run.rebuilt_frames import RebuiltFrames
 
 
 @pytest.fixture
@@ -52,8 +52,8 @@ def test_prices_and_welfare_are_those_of_the_simulation(recording, lived):
 
 def test_frames_rebuilt_from_decisions_are_the_recorded_frames(recording, market):
     with PlaybackReader(f"{market}.vmtplay") as reader:
-        rebuilt = [frame_from_decisions(recording, step) for step in (0, 1, 17, 51, 99, 100, 150)]
-        rebuilt += frames_from_decisions(recording, 9, 30)
+        rebuilt = [RebuiltFrames(recording).frame(step) for step in (0, 1, 17, 51, 99, 100, 150)]
+        rebuilt += RebuiltFrames(recording).frames(9, 30)
         assert len(rebuilt) == 29
         for frame in rebuilt:
             assert exactly(frame.to_frame()) == exactly(reader.get_frame(frame.step))
@@ -62,16 +62,16 @@ def test_frames_rebuilt_from_decisions_are_the_recorded_frames(recording, market
 @pytest.mark.parametrize(("step", "snapshot"), [(20, 0), (80, 100), (120, 100)])
 def test_a_rebuilt_frame_has_the_resources_of_the_nearest_snapshot(sound, step, snapshot):
     with SimulationRecording(f"{sound}.vmtrec") as rows, PlaybackReader(f"{sound}.vmtplay") as play:
-        rebuilt = frame_from_decisions(rows, step).to_frame()
+        rebuilt = RebuiltFrames(rows).frame(step).to_frame()
         assert rebuilt.resources == play.get_frame(snapshot).resources
         assert rebuilt.agents == play.get_frame(step).agents
 
 
 def test_a_frame_that_cannot_be_rebuilt_says_why(recording, tmp_path):
     with pytest.raises(RecordingError, match=r"no step 151\. Its steps run from 0 to 150"):
-        frame_from_decisions(recording, 151)
+        RebuiltFrames(recording).frame(151)
     run = record_with(tmp_path / "run", {}, steps=2, level="SUMMARY")
     with SimulationRecording(f"{run}.vmtrec") as summary:
         assert math.isfinite(summary.welfare_series()[-1][1])
         with pytest.raises(RecordingError, match="SUMMARY"):
-            frame_from_decisions(summary, 1)
+            RebuiltFrames(summary).frame(1)

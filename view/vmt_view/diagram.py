@@ -17,6 +17,8 @@ from vmt_view.features import Feature
 from vmt_view.looks import Looks
 from vmt_view.marks import Drawing, Footnote
 
+AgentIds = tuple[int, ...]
+
 
 class NothingToDrawError(RecordingError):
     """A diagram cannot be drawn at this step. The message is shown in its place."""
@@ -30,7 +32,7 @@ class Subject:
     looks: Looks
     theme: Theme
     frame: FrameColumns
-    agents: tuple[int, ...] = ()
+    agents: AgentIds = ()
     progress: float = 1.0
     """How much of the frame's step has been played, from 0 to 1."""
     attribute: str | None = None
@@ -51,11 +53,9 @@ class Subject:
     @property
     def both(self) -> list["Subject"]:
         """This moment as a subject for each compared run, in the comparison's order."""
-        frames = self.frame, self.other_frame or self.frame
+        frame = self.other_frame or self.frame
         return [
-            self
-            if run is self.run
-            else replace(self, run=run, frame=frames[1], other_frame=frames[0])
+            self if run is self.run else replace(self, run=run, frame=frame, other_frame=self.frame)
             for run in (self.pair.runs if self.pair else (self.run,))
         ]
 
@@ -84,26 +84,18 @@ class Subject:
     def agents_with(self, feature: Feature) -> AgentColumns:
         """Return the frame's agents, or raise if their `feature` is not recorded at this step."""
         if not feature.is_stored_in(self.run.exact_fields(self.frame.step)):
-            raise NothingToDrawError(
-                f"Without its .vmtplay, the run does not hold {feature.name} at step "
-                f"{self.frame.step:,}."
-            )
+            what = f"{feature.name} at step {self.frame.step:,}"
+            raise NothingToDrawError(f"Without its .vmtplay, the run does not hold {what}.")
         return self.frame.agents
 
     def left_out_footnotes(self, feature: Feature, shown: int | None = None) -> list[Footnote]:
         """Return footnotes that count the agents which a chart of this feature leaves out."""
-        agents = self.frame.agents
-        known = int(feature.has_value(agents).sum())
-        counts = {
-            "no value for": len(agents) - known,
-            "an infinite": 0 if shown is None else known - shown,
-        }
+        known = int(feature.has_value(self.frame.agents).sum())
+        missing, infinite = len(self.frame.agents) - known, 0 if shown is None else known - shown
+        causes = {f"no value for {feature.name}": missing, f"an infinite {feature.name}": infinite}
         return [
-            Footnote(
-                f"Left out: {format_count(count, 'agent')} with {which} {feature.name}.",
-                is_omission=True,
-            )
-            for which, count in counts.items()
+            Footnote(f"Left out: {format_count(count, 'agent')} with {cause}.", is_omission=True)
+            for cause, count in causes.items()
             if count
         ]
 
@@ -180,23 +172,31 @@ class Diagram:
     shows: Literal["one run", "two futures", "any two"] = "one run"
     """Which compared runs it draws together. Otherwise it is drawn once for each run."""
 
-    def shows_both(self, pair: RunComparison | None) -> bool:
-        return pair is not None and (
-            pair.is_fork if self.shows == "two futures" else self.shows == "any two"
-        )
+    def shows_both(self, comparison: RunComparison | None) -> bool:
+        """Return whether one drawing shows both of the compared runs."""
+        if comparison is None or self.shows == "one run":
+            return False
+        return comparison.is_fork or self.shows == "any two"
 
     def can_draw(self, run: RunReader, looks: Looks) -> bool:
         return self.needs is None or self.needs.is_met(run, looks)
 
-    def agents_for(
-        self, run: RunReader, frame: FrameColumns, selection: tuple[int, ...]
-    ) -> tuple[int, ...]:
-        """Return the agents to draw: the selection, plus a partner if a pair is needed."""
-        return _complete_pair(run, frame, selection) if self.agents == 2 else selection
+    def agents_for(self, run: RunReader, frame: FrameColumns, selection: AgentIds) -> AgentIds:
+        """Return the agents to draw: the selection, completed with a partner if two are needed."""
+        if self.agents != 2 or len(selection) == 2:
+            return selection
+        agents = frame.agents
+        if len(agents) == 2 and set(selection) <= set(agents.id.tolist()):
+            return tuple(sorted(agents.id.tolist(), key=lambda agent_id: agent_id not in selection))
+        if not selection:
+            return ()
+        row = agents.row_of(selection[0])
+        if row is not None and agents.partner[row] != NO_AGENT:
+            return selection[0], int(agents.partner[row])
+        partner = AgentHistory.for_run(run, selection[0]).nearest_partner(frame.step)
+        return selection if partner is None else (selection[0], partner)
 
-    def check(
-        self, run: RunReader, looks: Looks, agents: tuple[int, ...] | None, how: str = ""
-    ) -> None:
+    def check(self, run: RunReader, looks: Looks, agents: AgentIds | None, how: str = "") -> None:
         """Raise `NothingToDrawError` unless it can be drawn for this run and these agents.
 
         `how` tells the user how to name more agents. With `agents` None, only the run is checked.
@@ -208,21 +208,3 @@ class Diagram:
         if agents is not None and len(agents) < (self.agents or 0):
             wanted = "an agent" if self.agents == 1 else "two agents"
             raise NothingToDrawError(f"{self.name} needs {wanted}; {how}.")
-
-
-def _complete_pair(
-    run: RunReader, frame: FrameColumns, selection: tuple[int, ...]
-) -> tuple[int, ...]:
-    """Return the selected pair, a selected agent and its partner, or the only two agents."""
-    agents = frame.agents
-    if len(selection) == 2:
-        return selection
-    if len(agents) == 2 and set(selection) <= set(agents.id.tolist()):
-        return tuple(sorted(agents.id.tolist(), key=lambda agent_id: agent_id not in selection))
-    if not selection:
-        return ()
-    row = agents.row_of(selection[0])
-    if row is not None and agents.partner[row] != NO_AGENT:
-        return selection[0], int(agents.partner[row])
-    partner = AgentHistory.for_run(run, selection[0]).nearest_partner(frame.step)
-    return selection if partner is None else (selection[0], partner)

@@ -28,7 +28,7 @@ Frames = tuple[FrameColumns, FrameColumns]
 class Gains:
     """Each agent's gain in the second run: `values` of the measure `what`, in units of `good`.
 
-    If `sized` is false, only the signs are meaningful. `words` describe a gain and a loss, and
+    If `has_size` is false, only the signs are meaningful. `words` describe a gain and a loss, and
     `notes` give the method and the agents left out.
     """
 
@@ -36,7 +36,7 @@ class Gains:
     values: Floats
     what: str
     good: str | None = None
-    sized: bool = True
+    has_size: bool = True
     words: tuple[str, str] = ("better off", "worse off")
     notes: tuple[str, ...] = ()
 
@@ -51,7 +51,7 @@ class Gains:
         return f"{text} and {fewest:,} {other}" if fewest else text
 
 
-def changed_feature(pair: RunComparison, looks: Looks, frames: Frames) -> Feature | None:
+def changed_feature(comparison: RunComparison, looks: Looks, frames: Frames) -> Feature | None:
     """Choose the number to measure gains in: the user's choice, or one in which the runs differ.
 
     It is judged at the last step, so that it stays the same during playback, and at `frames` only
@@ -59,26 +59,27 @@ def changed_feature(pair: RunComparison, looks: Looks, frames: Frames) -> Featur
     """
     if chosen := next((each for each in looks.chosen_features if not each.is_text), None):
         return chosen
-    at_the_end = _features_differing_at(pair, looks, pair.last_step)
-    if not (candidates := at_the_end or _features_differing(pair, looks, frames)):
+    at_the_end = _features_differing_at(comparison, looks, comparison.last_step)
+    if not (candidates := at_the_end or _features_differing(comparison, looks, frames)):
         return next(iter(looks.numeric_features), None)
     # Chance takes time to drive other attributes apart, so an immediate difference is the change.
-    immediate = _features_differing_at(pair, looks, min((pair.fork_step or 0) + 1, pair.last_step))
+    first_step = min((comparison.fork_step or 0) + 1, comparison.last_step)
+    immediate = _features_differing_at(comparison, looks, first_step)
     return min(candidates, key=lambda each: (each.source != "utility", each not in immediate))
 
 
 @lru_cache(maxsize=4)
-def _features_differing_at(pair: RunComparison, looks: Looks, step: int) -> list[Feature]:
-    first, second = (frame_if_readable(run, step) for run in pair.runs)
-    return (
-        [] if first is None or second is None else _features_differing(pair, looks, (first, second))
-    )
+def _features_differing_at(comparison: RunComparison, looks: Looks, step: int) -> list[Feature]:
+    first, second = (frame_if_readable(run, step) for run in comparison.runs)
+    if first is None or second is None:
+        return []
+    return _features_differing(comparison, looks, (first, second))
 
 
-def _features_differing(pair: RunComparison, looks: Looks, frames: Frames) -> list[Feature]:
+def _features_differing(comparison: RunComparison, looks: Looks, frames: Frames) -> list[Feature]:
     """List the numeric features in which some agent differs between the two frames."""
-    before, after = _matching_agents(pair, *(frame.agents for frame in frames))
-    fields = [run.exact_fields(frame.step) for run, frame in zip(pair.runs, frames, strict=True)]
+    before, after = _matching_agents(comparison, frames)
+    fields = [run.exact_fields(f.step) for run, f in zip(comparison.runs, frames, strict=True)]
     known = (each for each in looks.numeric_features if all(map(each.is_stored_in, fields)))
     return [each for each in known if (np.abs(_differences(each, before, after)) > 0).any()]
 
@@ -89,47 +90,45 @@ def _differences(feature: Feature, before: AgentColumns, after: AgentColumns) ->
         return np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new - old)
 
 
-def gains_between(pair: RunComparison, feature: Feature | None, frames: Frames) -> Gains:
+def gains_between(comparison: RunComparison, feature: Feature | None, frames: Frames) -> Gains:
     """Measure each agent's gain in a feature between two frames. Raises `NothingToDrawError`."""
     step = frames[0].step
     if frames[1].step != step:
         raise NothingToDrawError(f"Only one of the runs holds step {max(step, frames[1].step):,}.")
     if feature is None:
         raise NothingToDrawError("The agents have no utility, nor any other number to compare.")
-    if not all(feature.is_stored_in(run.exact_fields(step)) for run in pair.runs):
-        raise NothingToDrawError(
-            f"Without its .vmtplay, a run does not hold {feature.name} at step {step:,}."
-        )
-    before, after, notes = _comparable_agents(pair, feature, *(frame.agents for frame in frames))
+    if not all(feature.is_stored_in(run.exact_fields(step)) for run in comparison.runs):
+        what = f"{feature.name} at step {step:,}"
+        raise NothingToDrawError(f"Without its .vmtplay, a run does not hold {what}.")
+    before, after, notes = _comparable_agents(comparison, feature, frames)
     values = _differences(feature, before, after)
-    gains, goods = Gains(before, values, feature.name, notes=notes), pair.runs[0].world.goods
+    gains, goods = Gains(before, values, feature.name, notes=notes), comparison.runs[0].world.goods
     if feature.source != "utility":
         return replace(gains, words=(f"higher in {feature.name}", f"lower in {feature.name}"))
-    if all(run.market.utility_is_surplus for run in pair.runs):
+    if all(run.market.utility_is_surplus for run in comparison.runs):
         return replace(gains, what="surplus", good=goods[1])
     return _equivalent_variation(gains, after, frames[0], goods)
 
 
-def _matching_agents(
-    pair: RunComparison, before: AgentColumns, after: AgentColumns
-) -> tuple[AgentColumns, AgentColumns]:
+def _matching_agents(comparison: RunComparison, frames: Frames) -> tuple[AgentColumns, ...]:
     """Return the agents that are in both runs, in the same order.
 
     Agents born after a fork are left out, since the same id need not be the same agent.
     """
+    before, after = (frame.agents for frame in frames)
     rows = after.rows_of(before.id)
     kept = rows >= 0
-    if (start := _frame_at_fork(pair)) is not None:
+    if (start := _frame_at_fork(comparison)) is not None:
         kept &= start.agents.rows_of(before.id) >= 0
     return before.take(kept), after.take(rows[kept])
 
 
 def _comparable_agents(
-    pair: RunComparison, feature: Feature, before: AgentColumns, after: AgentColumns
+    comparison: RunComparison, feature: Feature, frames: Frames
 ) -> tuple[AgentColumns, AgentColumns, tuple[str, ...]]:
     """Return the agents whose values of a feature can be compared, and notes on the others."""
-    everyone = len(np.union1d(before.id, after.id))
-    before, after = _matching_agents(pair, before, after)
+    everyone = len(np.union1d(frames[0].agents.id, frames[1].agents.id))
+    before, after = _matching_agents(comparison, frames)
     kept = np.isfinite(feature.numbers(before)) & np.isfinite(feature.numbers(after))
     causes = {"not in both runs, or born after the fork": everyone - len(kept)}
     causes[f"with no {feature.name}"] = int((~kept).sum())
@@ -137,9 +136,7 @@ def _comparable_agents(
         alike = _have_same_preferences(before, after)
         causes["with other preferences in each run"] = int((kept & ~alike).sum())
         kept &= alike
-    notes = tuple(
-        f"Left out: {format_count(n, 'agent')} {cause}." for cause, n in causes.items() if n
-    )
+    notes = tuple(f"Left out: {format_count(n, 'agent')} {why}." for why, n in causes.items() if n)
     if not kept.any():
         raise NothingToDrawError(" ".join(["No agent can be compared.", *notes]))
     return before.take(kept), after.take(kept), notes
@@ -162,31 +159,32 @@ def _equivalent_variation(
     if preferences is not None and preferences_by_family(after, goods) is not None:
         price, sizes = free_market_price(base, goods) or 1.0, np.zeros(len(before))
         for rows, preference in preferences:
-            old, new = (
-                _expenditure(preference, each.utility[rows], price) for each in (before, after)
-            )
-            sizes[rows] = np.abs(new - old)
+            old = _expenditure(preference, before.utility[rows], price)
+            sizes[rows] = np.abs(_expenditure(preference, after.utility[rows], price) - old)
         if np.isfinite(sizes).all():
-            how = (
+            method = (
                 "A gain is the income that would be worth as much (the equivalent variation), "
                 f"with {format_quantity(1, goods[0])} at {format_quantity(price, goods[1])}."
             )
-            values, notes = np.sign(gains.values) * sizes, (how, *gains.notes)
+            values, notes = np.sign(gains.values) * sizes, (method, *gains.notes)
             return replace(gains, values=values, what="real income", good=goods[1], notes=notes)
-    how = "The recording gives no formula for utility, so a gain has no size."
-    return replace(gains, values=np.sign(gains.values), sized=False, notes=(how, *gains.notes))
+    method = "The recording gives no formula for utility, so a gain has no size."
+    return replace(
+        gains, values=np.sign(gains.values), has_size=False, notes=(method, *gains.notes)
+    )
 
 
 def _expenditure(preference: Preference, utility: Floats, price: float) -> Floats:
     """Return the least income that buys this utility, treating preferences as homothetic."""
     preference = replace(preference, epsilon=0.0)
     first = preference.demand(0, np.ones(len(utility)), price)
-    of_one = preference.utility(first, (1 - price * first).clip(0))
+    unit_utility = preference.utility(first, (1 - price * first).clip(0))
     degree = preference.alpha + preference.beta if preference.family == "cobb_douglas" else 1
     with np.errstate(all="ignore"):
-        return np.asarray((utility / of_one) ** (1 / degree))
+        return np.asarray((utility / unit_utility) ** (1 / degree))
 
 
 @lru_cache(maxsize=2)
-def _frame_at_fork(pair: RunComparison) -> FrameColumns | None:
-    return None if pair.fork_step is None else frame_if_readable(pair.runs[0], pair.fork_step)
+def _frame_at_fork(comparison: RunComparison) -> FrameColumns | None:
+    step = comparison.fork_step
+    return None if step is None else frame_if_readable(comparison.runs[0], step)

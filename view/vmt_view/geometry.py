@@ -19,6 +19,11 @@ _BISECTION_STEPS = 24
 _HUGE_LOG_MRS = 1e6
 
 
+def other_bundle(point: Bundle, size: Bundle) -> Bundle:
+    """Return the second agent's bundle at a point in an Edgeworth box of this size."""
+    return size[0] - point[0], size[1] - point[1]
+
+
 def indifference_curve(preference: Preference, bundle: Bundle, size: Bundle) -> Floats:
     """Return the indifference curve through `bundle`, across a box of `size`.
 
@@ -41,8 +46,7 @@ class EdgeworthBox:
 
     def curves(self, point: Bundle) -> tuple[Floats, Floats]:
         """Return both agents' indifference curves through an allocation, at the same x values."""
-        width, height = self.size
-        rest = width - point[0], height - point[1]
+        (width, height), rest = self.size, other_bundle(point, self.size)
         kinks = _kinks(self.first, point) + [width - x for x in _kinks(self.second, rest)]
         xs = _sample_xs(width, [point[0], *kinks])
         return (

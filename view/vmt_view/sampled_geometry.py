@@ -15,7 +15,7 @@ from contourpy import ContourGenerator, contour_generator
 
 from vmt_recorder.economics import Preference, UtilitySamples
 from vmt_recorder.model import Floats, Mask
-from vmt_view.geometry import Bundle
+from vmt_view.geometry import Bundle, other_bundle
 from vmt_view.marks import NO_POINTS, join_pieces
 
 AnyPreference = Preference | UtilitySamples
@@ -34,13 +34,6 @@ _TRUSTED_ERROR_MULTIPLE = 10
 """A recorded utility is trusted if it is within this many times the error of its estimate."""
 
 
-class _UtilityEstimate(NamedTuple):
-    """The utility of a bundle: the best estimate, and an upper bound."""
-
-    value: float
-    upper_bound: float
-
-
 class _UtilityGrid(NamedTuple):
     """Utility over a box, with a row for each amount of the second good, and NaN at a jump.
 
@@ -56,21 +49,16 @@ def level_curve(
     preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None = None
 ) -> Floats:
     """Return the indifference curve through `bundle`, whose utility may have been `recorded`."""
+    level, _ = _estimate_utility(preference, bundle, recorded)
     contours = _contours(_utility_grid(preference, size).values, size)
-    return join_pieces(
-        _contour_lines(contours, _estimate_utility(preference, bundle, recorded).value)
-    )
+    return join_pieces(_contour_lines(contours, level))
 
 
 def preferred_area(
     preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None
 ) -> Floats:
     """Return the outline of the bundles that are certainly preferred to `bundle`."""
-    return _positive_area(
-        _utility_grid(preference, size).lower_bound
-        - _estimate_utility(preference, bundle, recorded).upper_bound,
-        size,
-    )
+    return _positive_area(_certain_gain(preference, bundle, size, recorded), size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,44 +75,32 @@ class SampledBox:
 
     def curves(self, point: Bundle) -> tuple[Floats, Floats]:
         first, second = self.recorded.get(point, (None, None))
-        theirs = level_curve(self.second, self._second_bundle(point), self.size, second)
+        theirs = level_curve(self.second, other_bundle(point, self.size), self.size, second)
         return level_curve(self.first, point, self.size, first), np.subtract(self.size, theirs)
 
     def lens(self, point: Bundle) -> Floats:
         first, second = self.recorded.get(point, (None, None))
-        ours = (
-            _utility_grid(self.first, self.size).lower_bound
-            - _estimate_utility(self.first, point, first).upper_bound
-        )
-        theirs = _utility_grid(self.second, self.size).lower_bound[::-1, ::-1]
-        theirs = (
-            theirs - _estimate_utility(self.second, self._second_bundle(point), second).upper_bound
-        )
+        ours = _certain_gain(self.first, point, self.size, first)
+        theirs = _certain_gain(self.second, other_bundle(point, self.size), self.size, second)
         # The gains need similar scales, or the outline would cut the corners of the grid's cells.
-        gains = [each / _median_magnitude(each[each > 0]) for each in (ours, theirs)]
+        gains = [each / _median_magnitude(each[each > 0]) for each in (ours, theirs[::-1, ::-1])]
         return _positive_area(np.minimum(*gains) - 1e-6, self.size)
 
     def contract_curve(self) -> tuple[Floats, Floats]:
         """Return the second agent's best point on each of the first's curves, where unique."""
-        grid, others = (
-            _utility_grid(preference, self.size).values for preference in (self.first, self.second)
-        )
+        grid, others = (_utility_grid(each, self.size).values for each in (self.first, self.second))
         if np.isnan(grid).all() or np.isnan(others).all():
             return NO_POINTS, NO_POINTS
         levels = np.unique(np.nanquantile(grid, np.linspace(0.002, 0.998, _LEVEL_COUNT) ** 1.5))
         # Not a fraction of the whole range, which one very low value would dominate.
         tie = _median_magnitude(others - np.nanmedian(others)) * 1e-3
         contours = _contours(grid, self.size)
-        curves = [
-            np.concatenate([NO_POINTS, *_contour_lines(contours, level)])
-            for level in levels.tolist()
-        ]
+        curves = [np.concatenate([NO_POINTS, *_contour_lines(contours, n)]) for n in levels]
         lengths = [len(curve) for curve in curves]
         points = self._project_to_level(np.concatenate(curves), levels.repeat(lengths))
-        table = np.split(
-            np.column_stack((points, self._second_utility(points))), np.cumsum(lengths)[:-1]
-        )
-        points = np.concatenate([self._best_allocation(rows, tie) for rows in table])
+        table = np.column_stack((points, self._second_utility(points)))
+        by_level = np.split(table, np.cumsum(lengths)[:-1])
+        points = np.concatenate([self._best_allocation(rows, tie) for rows in by_level])
         points = points[self._is_efficient(points) & ~self._borders_undefined(points)]
         theirs = self._second_utility(points)
         # Where the first agent could have more at no cost to the second, a point is not efficient.
@@ -132,9 +108,6 @@ class SampledBox:
         jumps = np.hypot(*(np.diff(points, axis=0) / self.size).T) > _MAX_JOINED_DISTANCE
         curve = join_pieces(np.split(points, np.flatnonzero(jumps) + 1))
         return curve, curve
-
-    def _second_bundle(self, point: Bundle) -> Bundle:
-        return self.size[0] - point[0], self.size[1] - point[1]
 
     def _second_utility(self, points: Floats) -> Floats:
         return self.second.utility(*np.subtract(self.size, points).clip(0).T)
@@ -150,9 +123,8 @@ class SampledBox:
         margin, rest = np.multiply(self.size, _MARGIN), np.subtract(self.size, points).clip(0)
         first = _utility_with_margin(self.first, points, margin)
         competing = best_from[np.searchsorted(ours[order], first)]
-        return np.asarray(
-            np.isfinite(first) & (competing < _utility_with_margin(self.second, rest, margin))
-        )
+        second = _utility_with_margin(self.second, rest, margin)
+        return np.asarray(np.isfinite(first) & (competing < second))
 
     def _borders_undefined(self, points: Floats) -> Mask:
         """Return a mask of points next to undefined utility, where a better one may be hidden."""
@@ -179,12 +151,8 @@ class SampledBox:
         size, utility = np.array(self.size), self.first.utility(*points.T)
         nudges = np.where(points < size / 2, 1e-6, -1e-6) * ((points > 0) & (points < size))
         with np.errstate(all="ignore"):
-            slope = np.column_stack(
-                [
-                    (self.first.utility(*(points + nudges * axis * size).T) - utility) / nudge
-                    for axis, nudge in zip(np.eye(2), nudges.T, strict=True)
-                ]
-            )
+            nudged = [self.first.utility(*(points + nudges * axis * size).T) for axis in np.eye(2)]
+            slope = (np.column_stack(nudged) - utility[:, None]) / nudges
             slope = np.nan_to_num(slope, nan=0, posinf=0, neginf=0)
             step = slope * ((level - utility) / (slope**2).sum(axis=1))[:, None]
         return np.asarray((points + np.nan_to_num(step).clip(-0.01, 0.01) * size).clip(0, size))
@@ -203,14 +171,23 @@ def _median_magnitude(values: Floats) -> float:
 
 def _estimate_utility(
     preference: AnyPreference, bundle: Bundle, recorded: float | None
-) -> _UtilityEstimate:
-    """Return a bundle's utility: the recorded value, unless it disagrees with the samples."""
+) -> tuple[float, float]:
+    """Return a bundle's utility and its upper bound. `recorded` is used if it fits the samples."""
     if isinstance(preference, Preference):
-        return _UtilityEstimate(*[float(preference.utility(*bundle))] * 2)
+        value = float(preference.utility(*bundle))
+        return value, value
     value, error, at_jump = map(float, preference.estimate(*bundle))
     if recorded is not None and abs(recorded - value) <= _TRUSTED_ERROR_MULTIPLE * error:
-        return _UtilityEstimate(recorded, recorded)
-    return _UtilityEstimate(math.nan if at_jump else value, value + error)
+        return recorded, recorded
+    return math.nan if at_jump else value, value + error
+
+
+def _certain_gain(
+    preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None
+) -> Floats:
+    """Return the least gain in utility from moving from `bundle` to each point of the grid."""
+    _, upper_bound = _estimate_utility(preference, bundle, recorded)
+    return _utility_grid(preference, size).lower_bound - upper_bound
 
 
 @lru_cache(maxsize=4)
@@ -226,9 +203,8 @@ def _utility_grid(preference: AnyPreference, size: Bundle) -> _UtilityGrid:
 
 
 def _contours(values: Floats, size: Bundle) -> ContourGenerator:
-    return contour_generator(
-        _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1], np.ma.masked_invalid(values)
-    )
+    xs, ys = _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1]
+    return contour_generator(xs, ys, np.ma.masked_invalid(values))
 
 
 def _contour_lines(contours: ContourGenerator, level: float) -> list[Floats]:

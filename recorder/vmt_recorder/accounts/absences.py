@@ -55,16 +55,12 @@ def explain_absence(run: RunReader, step: int, agent_id: int) -> Absence:
         return Absence("This recording holds only totals, and no agents.")
     if step in run.gaps:
         return Absence("The recording lacks the agents of this step.")
-    presence, now, steps = (
-        _FramesWithAgent.for_run(run, agent_id),
-        run.index_of(step),
-        run.frame_steps,
-    )
+    presence, now = _FramesWithAgent.for_run(run, agent_id), run.index_of(step)
     earlier = [last for _, last in presence.frames if last < now]
     if earlier and presence.loaded_through >= step:
-        return _absence_after_death(run, agent_id, steps[earlier[-1]])
+        return _absence_after_death(run, agent_id, run.frame_steps[earlier[-1]])
     if later := [first for first, _ in presence.frames if first > now]:
-        return _absence_before_birth(run, agent_id, steps[later[0]])
+        return _absence_before_birth(run, agent_id, run.frame_steps[later[0]])
     if presence.complete:
         return Absence(f"There is no agent {agent_id} at any step of this recording.")
     return Absence("Not in the world at this step.")

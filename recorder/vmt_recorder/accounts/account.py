@@ -101,29 +101,23 @@ class _AccountBuilder:
         self.recorded = step.decisions.get(agent.id)
         self.decision = self.recorded or self._decision_from_frames()
         self.trades, self.edits = step.trades[agent.id], step.edits(agent.id)
+        self.taxes = [each for each in step.transfers[agent.id] if each.kind in TAX_KINDS]
         self.sides = [sentences.trade_side(trade, agent.id) for trade in self.trades]
-        self.not_recorded_reason = sentences.explain_not_recorded(
-            "decisions", step.level, self.run.files
-        )
+        self.why_no_reason = sentences.explain_not_recorded("decisions", step.level, self.run.files)
         self.is_first = step.frame.step == self.run.first_step
-        self.missing = not (self.not_recorded_reason or self.recorded or self.is_first)
-        self.quoted_attributes = {
-            call.partition(":")[0] for call in metadata_names(self.run.metadata, "calls")
-        }
-        """The attributes shown as quotes beside agents. Reasons mention these, so changes do not.
-        """
-        self.start, self.changes = self._utility_at_start(), self._changes()
+        self.missing = not (self.why_no_reason or self.recorded or self.is_first)
+        calls = metadata_names(self.run.metadata, "calls")
+        self.quoted_attributes = {call.partition(":")[0] for call in calls}
+        """Attributes drawn as quotes beside agents. Reasons mention them, so changes need not."""
+        self.start_utility, self.changes = self._utility_at_start(), self._changes()
 
     def account(self) -> Account:
         step, agent, recorded = self.step, self.agent, self.recorded
-        now, start, options = agent.utility, self.start, step.options[agent.id]
+        now, start, options = agent.utility, self.start_utility, step.options[agent.id]
         gain = None if now is None or start is None or _is_close(now, start) else now - start
         why, pairing = recorded and reasons.describe_reason(step, recorded), self._earlier_pairing()
-        details = (
-            self._trade_terms(),
-            self._gain_from_trade(),
-            pairing and self._rejected_partners(pairing),
-        )
+        rejected = pairing and self._rejected_partners(pairing)
+        details = self._trade_terms(), self._gain_from_trade(), rejected
         # A trade that the simulation reported is no guess, even if it named no decision.
         inferred = bool(recorded and recorded.source == INFERRED) and (
             not self.trades or any(trade.source == INFERRED for trade in self.trades)
@@ -148,7 +142,7 @@ class _AccountBuilder:
             options=reasons.rank_options(step, recorded, options) if recorded else [],
             no_options=None if options or inferred or not recorded else self._no_options(recorded),
             changes=self.changes,
-            values=format_values(agent, self.changes or ()),
+            values=format_values(agent, self.changes or []),
             values_title=_VALUES_TITLE if is_exact else f"{_VALUES_TITLE}, at the latest snapshot",
         )
 
@@ -182,25 +176,20 @@ class _AccountBuilder:
         if is_newborn:
             yield f"Was born, and is at {format_position(agent.x, agent.y, brief=True)}."
         yield from self._rule_changes()
-        transfers = self.step.transfers[agent.id]
-        on_trades = [each for each in transfers if each.kind in TAX_KINDS]
-        others = [each for each in transfers if each.kind not in TAX_KINDS]
+        others = [each for each in self.step.transfers[agent.id] if each.kind not in TAX_KINDS]
         yield from sentences.describe_transfers(others, agent.id, self.names)
         if self.trades:
             yield sentences.describe_trades(self.trades, agent.id, self.names)
         elif decision and not (is_newborn and decision.decision_type == "idle"):
             yield from self._describe_decision(decision)
-            is_new = (
-                previous is not None and agent.partner_id != previous.partner_id and not self.edits
-            )
+            is_new = previous and agent.partner_id != previous.partner_id and not self.edits
             if is_new and agent.partner_id is not None and decision.decision_type != "pair":
                 yield f"Also paired with {self.names.mention(agent.partner_id)}."
         elif self.is_first:
             yield "The recording starts here."
-        yield from sentences.describe_transfers(on_trades, agent.id, self.names)
-        yield from describe_changes(
-            [each for each in self.changes or () if each.name not in self.quoted_attributes]
-        )
+        yield from sentences.describe_transfers(self.taxes, agent.id, self.names)
+        changes = [each for each in self.changes or () if each.name not in self.quoted_attributes]
+        yield from describe_changes(changes)
         if self.edits:
             yield sentences.describe_edits(self.edits)
 
@@ -213,31 +202,20 @@ class _AccountBuilder:
                 yield f"The change “{change.name}” took effect."
 
     def _describe_decision(self, decision: DecisionRecord) -> Iterator[str]:
-        facts, agent = (
-            reasons.TemplateFacts(self.step, decision, self.step.consumer_after),
-            self.agent,
-        )
+        step, agent = self.step, self.agent
+        facts = reasons.TemplateFacts(step, decision, step.consumer_after)
         if decision.decision_type == "collect":
-            action_text = sentences.describe_collection(self.step.collected(agent.id), decision)
+            action = sentences.describe_collection(step.collected(agent.id), decision)
         else:
-            action_text = sentences.describe_action(
-                decision, self.step.events[agent.id], self.names
-            )
-        if decision.reason and (own := facts.render("deeds")):
-            yield own
-        elif (
-            action_text != sentences.STOOD_STILL
-            or self.quoted_attributes
-            or not (agent.states or agent.attributes or self.changes)
-        ):
-            yield action_text
+            action = sentences.describe_action(decision, step.events[agent.id], self.names)
+        has_values = agent.states or agent.attributes or self.changes
+        if decision.reason and (from_template := facts.render("deeds")):
+            yield from_template
+        elif action != sentences.STOOD_STILL or self.quoted_attributes or not has_values:
+            yield action
         elif not self.changes:
-            is_same = (
-                self.changes == []
-                and self.previous
-                and _without_values_or_action(self.previous) == _without_values_or_action(agent)
-            )
-            yield "Nothing recorded about it changed." if is_same else action_text
+            is_same = self.changes == [] and self.previous and _same_state(self.previous, agent)
+            yield "Nothing recorded about it changed." if is_same else action
 
     def _utility_at_start(self) -> float | None:
         """Return the agent's utility at the start of the step, after any outside edit."""
@@ -246,8 +224,8 @@ class _AccountBuilder:
         start = None if now is None or gain is None else now - gain
         if not self.edits:
             return earlier if self.recorded is None else start
-        if holder := self.step.consumer_at_start(self.agent.id):
-            return holder.utility
+        if consumer := self.step.consumer_at_start(self.agent.id):
+            return consumer.utility
         # A simulation may notice a gift only in its next step, which then seems to earn it.
         unnoticed = start is not None and earlier is not None and _is_close(start, earlier)
         return None if unnoticed and any(edit.good for edit in self.edits) else start
@@ -262,20 +240,17 @@ class _AccountBuilder:
     def _gain_from_trade(self) -> str | None:
         """Say how much of the step's utility change came from trading, if not all of it did."""
         gains = [side.gain for side in self.sides if side.gain is not None]
-        if (
-            not gains
-            or len(gains) < len(self.sides)
-            or len(self.step.frame.trades) > MAX_TRADES_SHOWN
-        ):
+        is_known = gains and len(gains) == len(self.sides)
+        if not is_known or len(self.step.frame.trades) > MAX_TRADES_SHOWN:
             return None
-        traded, now = sum(gains), self.agent.utility
+        traded, start, now = sum(gains), self.start_utility, self.agent.utility
         traded = 0 if now is not None and _is_close(now + traded, now) else traded
         text = f"Trading changed utility by {format_number(traded, signed=True)}"
-        if now is None or self.start is None:
+        if now is None or start is None:
             return f"{text}." if self.step.level or not self.run.debug else None
-        if _is_close(self.start + traded, now):
+        if _is_close(start + traded, now):
             return None
-        whole, rest = (format_number(now - self.start - part, signed=True) for part in (0, traded))
+        whole, rest = (format_number(now - start - part, signed=True) for part in (0, traded))
         goods = self._other_holding_changes()
         return f"{text}, and the rest of the step{goods} by {rest}: {whole} in all."
 
@@ -286,8 +261,7 @@ class _AccountBuilder:
         gained = [*_holdings(self.agent), *(side.gave for side in self.sides)]
         spent = [*_holdings(self.previous), *(side.got for side in self.sides)]
         spent += [(edit.quantity, edit.good) for edit in self.edits if edit.good]
-        taxes = (each for each in self.step.transfers[self.agent.id] if each.kind in TAX_KINDS)
-        spent += [(sentences.quantity_received(each, self.agent.id), each.good) for each in taxes]
+        spent += sentences.amounts_received(self.taxes, self.agent.id)
         balance = sentences.describe_balance(gained, spent)
         return f" ({balance})" if balance else ""
 
@@ -304,11 +278,11 @@ class _AccountBuilder:
             for weighed in reasons.rank_options(self.step, pairing.decision, pairing.options)
             if (other := weighed.option.partner_id) is not None and other != self.agent.partner_id
         ]
+        if not pairing.options:
+            return None
         if others:
             return f"Passed over when they paired: {join_words(others)}."
-        return (
-            "No other partner was among the options when they paired." if pairing.options else None
-        )
+        return "No other partner was among the options when they paired."
 
     def _omissions(self) -> Iterator[str]:
         if self.missing and self.run.is_live:
@@ -324,23 +298,21 @@ class _AccountBuilder:
             yield "Inferred from the change of state."
         is_loaded = self.step.level is not None or self.run.debug is None
         if self.decision and is_loaded and not (has_reason or self.missing or self.is_first):
-            yield self.not_recorded_reason or "The simulation gave no reason."
-        earlier = self.previous.utility if self.previous else None
-        if self.edits and self.agent.utility is not None and self.start is None:
+            yield self.why_no_reason or "The simulation gave no reason."
+        start, earlier = self.start_utility, self.previous.utility if self.previous else None
+        if self.edits and self.agent.utility is not None and start is None:
             yield "What the step did to utility cannot be told from what the edit did."
-        elif self.edits and earlier is not None and not _is_close(self.start or 0, earlier):
-            change = format_number((self.start or 0) - earlier, signed=True)
+        elif self.edits and earlier is not None and not _is_close(start or 0, earlier):
+            change = format_number((start or 0) - earlier, signed=True)
             yield f"The edit changed utility by {change}, which is no part of the step’s gain."
-        elif has_gain and self.not_recorded_reason:
+        elif has_gain and self.why_no_reason:
             yield "The change in utility is all that since the step before, whatever its cause."
 
     def _no_options(self, decision: DecisionRecord) -> str:
         if decision.alternatives_considered == 0:
             return "None were weighed in this step."
-        not_recorded_reason = sentences.explain_not_recorded(
-            "options", self.step.level, self.run.files
-        )
-        return not_recorded_reason or "None were recorded."
+        why_none = sentences.explain_not_recorded("options", self.step.level, self.run.files)
+        return why_none or "None were recorded."
 
 
 def _holdings(agent: PlaybackAgentState) -> list[sentences.GoodAmount]:
@@ -348,8 +320,10 @@ def _holdings(agent: PlaybackAgentState) -> list[sentences.GoodAmount]:
     return [(quantity, good) for held in inventories for good, quantity in held.items()]
 
 
-def _without_values_or_action(agent: PlaybackAgentState) -> PlaybackAgentState:
-    return replace(agent, states={}, attributes={}, action=None, intent=None)
+def _same_state(one: PlaybackAgentState, other: PlaybackAgentState) -> bool:
+    """Compare two records of an agent, ignoring states, attributes, action and intent."""
+    ignored = "states", "attributes", "action", "intent"
+    return one == replace(other, **{name: getattr(one, name) for name in ignored})
 
 
 def _is_close(one: float, other: float) -> bool:

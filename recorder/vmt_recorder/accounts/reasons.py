@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from string import Template
 
-from vmt_recorder.accounts import old_wording as first_release
+from vmt_recorder.accounts.old_wording import FORMAT_1_0_WORDING
 from vmt_recorder.accounts.recorded_step import RecordedStep
 from vmt_recorder.economics.market import Policy
 from vmt_recorder.economics.swaps import (
@@ -35,6 +35,11 @@ _MAX_TEMPLATES_TRIED = 8
 _MAX_TEMPLATE_LENGTH = 400
 _MAX_FACT_LENGTH = 400
 _MAX_OBSTACLES = 6
+_FACTS = {
+    *("agent", "partner", "good", "limit", "policy", "closed", "obstacles"),
+    *("larger_swap", "no_swap", "shortage", "rates"),
+}
+"""The methods of `TemplateFacts` that a template may name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +80,7 @@ class TemplateFacts:
 
     def render(self, section: str) -> str | None:
         """Fill in the first template in a section of the wording whose facts are all known."""
-        wording = self._run.metadata.get("wording", first_release.FORMAT_1_0_WORDING)
+        wording = self._run.metadata.get("wording", FORMAT_1_0_WORDING)
         table = wording.get(section) if isinstance(wording, dict) else None
         if not isinstance(table, dict):
             return None
@@ -83,17 +88,14 @@ class TemplateFacts:
         if self._option is not None:
             code, variant = self._option.verdict, self._option.kind
         found = table.get(f"{code}/{variant}", table.get(code))
-        for source in found[:_MAX_TEMPLATES_TRIED] if isinstance(found, list) else [found]:
-            if isinstance(source, str) and (
-                text := self._fill_template(source[:_MAX_TEMPLATE_LENGTH])
-            ):
-                return text
-        return None
+        templates = found[:_MAX_TEMPLATES_TRIED] if isinstance(found, list) else [found]
+        texts = (self._fill_template(each) for each in templates if isinstance(each, str))
+        return next(filter(None, texts), None)
 
     def _fill_template(self, source: str) -> str | None:
-        template, facts = Template(source), {}
+        template, facts = Template(source[:_MAX_TEMPLATE_LENGTH]), {}
         for name in template.get_identifiers():
-            if name not in _FACTS or (fact := _FACTS[name](self)) is None:
+            if name not in _FACTS or (fact := getattr(self, name)()) is None:
                 return None
             facts[name] = fact[:_MAX_FACT_LENGTH]
         return template.safe_substitute(facts)
@@ -149,9 +151,9 @@ class TemplateFacts:
 
     def no_swap(self) -> str | None:
         """Return a phrase for "no swap", if no swap of any size would help both agents."""
-        none = self._pair and self._swap is None and is_search_exhaustive(self._pair)
+        none_helps = self._pair and self._swap is None and is_search_exhaustive(self._pair)
         # A subsidy can make a swap pay that would not otherwise.
-        return "no swap of whole units" if none and self._policy.tax >= 0 else None
+        return "no swap of whole units" if none_helps and self._policy.tax >= 0 else None
 
     def shortage(self) -> str | None:
         """Say which of the two agents has none of the good that the other wants."""
@@ -170,11 +172,8 @@ class TemplateFacts:
         if not self._rates or math.inf in self._rates:
             return None
         (first, second), (own, other) = self._run.world.goods, self._rates
-        return (
-            f"{format_quantity(1, first)} was worth {format_quantity(own, second)} to "
-            f"{self.agent()} "
-            f"and {format_number(other)} to {self.partner()}"
-        )
+        worth = f"{format_quantity(1, first)} was worth {format_quantity(own, second)}"
+        return f"{worth} to {self.agent()} and {format_number(other)} to {self.partner()}"
 
     @cached_property
     def _policy(self) -> Policy:
@@ -196,30 +195,13 @@ class TemplateFacts:
         return rates if len(rates) == 2 else []
 
 
-_FACTS: dict[str, Callable[[TemplateFacts], str | None]] = {
-    "agent": TemplateFacts.agent,
-    "partner": TemplateFacts.partner,
-    "good": TemplateFacts.good,
-    "limit": TemplateFacts.limit,
-    "policy": TemplateFacts.policy,
-    "closed": TemplateFacts.closed,
-    "obstacles": TemplateFacts.obstacles,
-    "larger_swap": TemplateFacts.larger_swap,
-    "no_swap": TemplateFacts.no_swap,
-    "shortage": TemplateFacts.shortage,
-    "rates": TemplateFacts.rates,
-}
-
-
 def describe_reason(step: RecordedStep, decision: DecisionRecord) -> str | None:
     """Return a decision's reason as a sentence, or None if it has no reason."""
     if not (reason := (decision.reason or "").strip()):
         return None
-    own, reason = (
-        TemplateFacts(step, decision, step.consumer_after).render("reasons"),
-        step.run.redact(reason),
-    )
-    return format_sentence(own or (reason if " " in reason else reason.replace("_", " ")))
+    from_template = TemplateFacts(step, decision, step.consumer_after).render("reasons")
+    reason = step.run.redact(reason)
+    return format_sentence(from_template or (reason if " " in reason else reason.replace("_", " ")))
 
 
 def rank_options(
@@ -230,26 +212,21 @@ def rank_options(
     plan = ranked[0] if ranked and ranked[0].verdict == "chosen" else None
     consumer = step.consumer_at_decision if decision.step == step.frame.step else lambda _: None
     failure = plan and TemplateFacts(step, decision, consumer).render("failed_plans")
+    new_partner = decision.trade_partner_id if decision.decision_type == "pair" else None
     weighed = []
     for option in ranked:
-        is_partner = (
-            option.partner_id is not None and option.partner_id == decision.trade_partner_id
-        )
         if option is plan:
             # A simulation may keep only the best of the options that it weighed.
             weighed_several = ranked[1:] or (decision.alternatives_considered or 0) > 1
             merit = "highest value" if weighed_several else "only one weighed"
             verdict = failure or f"Chosen: the {merit}"
-        elif failure and is_partner and decision.decision_type == "pair":
+        elif failure and new_partner is not None and option.partner_id == new_partner:
             verdict = "Taken up in place of the plan"
         else:
-            verdict = TemplateFacts(step, decision, consumer, option).render(
-                "verdicts"
-            ) or _why_option_lost(option, plan)
-        chosen = option is plan and not failure
-        weighed.append(
-            WeighedOption(option, _option_title(step, option), capitalize_first(verdict), chosen)
-        )
+            facts = TemplateFacts(step, decision, consumer, option)
+            verdict = facts.render("verdicts") or _why_option_lost(option, plan)
+        title, chosen = _option_title(step, option), option is plan and not failure
+        weighed.append(WeighedOption(option, title, capitalize_first(verdict), chosen))
     return weighed
 
 
@@ -270,9 +247,8 @@ def _why_option_lost(option: OptionRecord, plan: OptionRecord | None) -> str:
         if _finite_or_zero(option.gain) < _finite_or_zero(plan.gain):
             return "A smaller gain, and farther away" if farther else "A smaller gain"
         if farther:
-            return (
-                f"{'The same' if option.gain == plan.gain else 'A larger'} gain, but too far away"
-            )
+            gain = "The same gain" if option.gain == plan.gain else "A larger gain"
+            return f"{gain}, but too far away"
     return "Worth less"
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vmt_recorder.accounts.sentences import GoodAmount, quantity_received
+from vmt_recorder.accounts.sentences import GoodAmount, amounts_received
 from vmt_recorder.economics.swaps import Consumer
 from vmt_recorder.formats.vmtrec.layout import OPTION_COLUMNS
 from vmt_recorder.model.agent_changes import align_earlier_state
@@ -104,10 +104,8 @@ class RecordedStep:
         # Without the events of a .vmtrec, an outside edit could pass for a harvest.
         if self.before is None or agent_id not in self.decisions:
             return []
-        now, was = (
-            each.frame.agents.take(each.frame.agents.id == agent_id)
-            for each in (self.now, self.before)
-        )
+        tables = self.frame.agents, self.before.frame.agents
+        now, was = (agents.take(agents.id == agent_id) for agents in tables)
         flows = net_flows(now, self.trades[agent_id], self.transfers[agent_id])
         for edit in self.edits(agent_id):
             if edit.good:
@@ -121,34 +119,28 @@ class RecordedStep:
 
     def consumer_at_decision(self, agent_id: int) -> Consumer | None:
         """Return the agent's preference and goods when it decided, after edits and gifts."""
-        edited = self.consumer_at_start(agent_id)
+        consumer = self.consumer_at_start(agent_id)
         gifts = [each for each in self.transfers[agent_id] if each.kind == "gift"]
-        received_goods = [(each.good, quantity_received(each, agent_id)) for each in gifts]
-        goods = self.run.world.goods
-        return edited and edited.plus(
-            *(sum(n for g, n in received_goods if g == good) for good in goods)
-        )
+        return consumer and consumer.plus(amounts_received(gifts, agent_id), self.run.world.goods)
 
     def consumer_at_start(self, agent_id: int) -> Consumer | None:
         """Return the agent's preference and goods at the start of the step, after outside edits."""
         goods, edits = self.run.world.goods, self.edits(agent_id)
-        holder = Consumer.from_agent(self.before.get(agent_id) if self.before else None, goods)
-        if holder is None or any(edit.good is None for edit in edits):
+        consumer = Consumer.from_agent(self.before.get(agent_id) if self.before else None, goods)
+        if consumer is None or any(edit.good is None for edit in edits):
             return None
-        return holder.plus(*(sum(e.quantity or 0 for e in edits if e.good == g) for g in goods))
+        return consumer.plus([(edit.quantity, edit.good) for edit in edits if edit.good], goods)
 
     def find_pairing(self, agent_id: int, partner_id: int) -> "Pairing | None":
         """Return the decision with which an agent last paired with this partner, if recorded."""
         debug, step = self.run.debug, self.frame.step
         if debug is None or self.level is None:
             return None
-        span = {"first": step - _MAX_PARTNERSHIP_STEPS, "last": step}
-        paired = debug.pages.read_integer(
-            _LAST_PAIRING_SQL, span | {"one": agent_id, "other": partner_id}
-        )
-        if paired is None or (self.run.coverage.gaps | self.run.coverage.without_decisions).within(
-            paired, step
-        ):
+        first = step - _MAX_PARTNERSHIP_STEPS
+        values = {"first": first, "last": step, "one": agent_id, "other": partner_id}
+        paired = debug.pages.read_integer(_LAST_PAIRING_SQL, values)
+        missing = self.run.coverage.gaps | self.run.coverage.without_decisions
+        if paired is None or missing.within(paired, step):
             return None
         decision = debug.decision(paired, agent_id)
         return Pairing(decision, debug.options_at_step(paired, agent_id)) if decision else None
@@ -164,9 +156,7 @@ class Pairing:
 
 def read_step(run: RunReader, step: int, agent_id: int) -> RecordedStep:
     """Read a step with the decision and options of one agent."""
-    recorded = RecordedStep(
-        run, AgentLookup(run.frame(step)), _previous_agents(run, step, everyone=False)
-    )
+    recorded = RecordedStep(run, AgentLookup(run.frame(step)), _previous_agents(run, step))
     if (debug := run.debug) is not None:
         decision = debug.decision(step, agent_id)
         recorded.add_records([decision] if decision else [], debug.events_at_step(step))
@@ -178,11 +168,10 @@ def read_steps(run: RunReader, steps: Sequence[int]) -> Iterator[RecordedStep]:
     """Read consecutive steps with every agent's decisions and options, in few queries."""
     debug, columns = run.debug, ("step", "agent_id", *OPTION_COLUMNS)
     options: dict[int, dict[int, list[OptionRecord]]] = defaultdict(lambda: defaultdict(list))
-    for rows in (
-        debug.pages.read_agent_pages("options", columns, steps[0], steps[-1]) if debug else ()
-    ):
-        for step, agent_id, *option in rows:
-            options[step][agent_id].append(OptionRecord(*option))
+    if debug is not None:
+        for rows in debug.pages.read_agent_pages("options", columns, steps[0], steps[-1]):
+            for step, agent_id, *option in rows:
+                options[step][agent_id].append(OptionRecord(*option))
     before = _previous_agents(run, steps[0], everyone=True)
     for step in steps:
         now = AgentLookup(run.frame(step), everyone=True)
@@ -195,6 +184,6 @@ def read_steps(run: RunReader, steps: Sequence[int]) -> Iterator[RecordedStep]:
         before = now
 
 
-def _previous_agents(run: RunReader, step: int, *, everyone: bool) -> AgentLookup | None:
+def _previous_agents(run: RunReader, step: int, *, everyone: bool = False) -> AgentLookup | None:
     frame = frame_if_readable(run, step - 1)
     return None if frame is None else AgentLookup(frame, everyone=everyone)

@@ -36,10 +36,7 @@ _TRANSFER_TEMPLATES = {
     "production": ("Used {goods} in production{other}.", "Produced {goods}{other}."),
     "consumption": ("Consumed {goods}{other}.", "Got {goods} to consume{other}."),
 }
-_DEFAULT_TRANSFER_TEMPLATES = (
-    "Gave up {goods}{other} ({kind}).",
-    "Received {goods}{other} ({kind}).",
-)
+_OTHER_TRANSFER = ("Gave up {goods}{other} ({kind}).", "Received {goods}{other} ({kind}).")
 _LEVEL_NEEDED = {
     "decisions": ("agents’ reasons", RecordingLevel.ECONOMIC),
     "options": ("options that agents weighed", RecordingLevel.FULL_DEBUG),
@@ -72,17 +69,12 @@ def explain_not_recorded(what: str, level: RecordingLevel | None, files: RunFile
     `level` is None for a run with no usable `.vmtrec`.
     """
     absent, needed = _LEVEL_NEEDED[what]
-    if level is None:
-        return f"The {absent} are kept in a .vmtrec, and {_why_no_debug_file(files)}."
-    return f"This recording does not hold the {absent}." if level < needed else None
-
-
-def _why_no_debug_file(files: RunFiles) -> str:
-    if files.companion_error is None:
-        return "this run has none"
+    if level is not None:
+        return f"This recording does not hold the {absent}." if level < needed else None
+    cause = "this run’s cannot be read" if files.companion_error else "this run has none"
     if isinstance(files.companion_error, MismatchedFilesError):
-        return "the one of this name is not marked as this run’s"
-    return "this run’s cannot be read"
+        cause = "the one of this name is not marked as this run’s"
+    return f"The {absent} are kept in a .vmtrec, and {cause}."
 
 
 def describe_trade(
@@ -91,11 +83,8 @@ def describe_trade(
     """Describe a trade from the side of `agent_id` or, by default, in the third person."""
     subject_id = trade.agent2_id if agent_id == trade.agent2_id else trade.agent1_id
     side = trade_side(trade, subject_id)
-    gave, got, partner = (
-        format_quantity(*side.gave),
-        format_quantity(*side.got),
-        names.mention(side.partner_id),
-    )
+    gave, got = format_quantity(*side.gave), format_quantity(*side.got)
+    partner = names.mention(side.partner_id)
     if subject_id == agent_id:
         return f"Traded {gave} for {got} with {partner}."
     return f"{names.title(subject_id)} gave {gave} to {partner} for {got}."
@@ -103,14 +92,12 @@ def describe_trade(
 
 def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
     """Return the utility gained by the first and the second agent, or None where not recorded."""
+    first = _change(trade.agent1_utility_before, trade.agent1_utility_after)
+    return first, _change(trade.agent2_utility_before, trade.agent2_utility_after)
 
-    def gain(before: float | None, after: float | None) -> float | None:
-        return None if before is None or after is None else after - before
 
-    return (
-        gain(trade.agent1_utility_before, trade.agent1_utility_after),
-        gain(trade.agent2_utility_before, trade.agent2_utility_after),
-    )
+def _change(before: float | None, after: float | None) -> float | None:
+    return None if before is None or after is None else after - before
 
 
 def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: AgentNames) -> str:
@@ -120,21 +107,17 @@ def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: AgentNa
     sides = [trade_side(trade, agent_id) for trade in trades]
     partners = _name_agents([side.partner_id for side in sides], names)
     gave, got = [side.gave for side in sides], [side.got for side in sides]
-    out, back = (
-        join_words([format_quantity(n, good) for good, n in _total_by_good(g).items()])
-        for g in (gave, got)
-    )
-    text = f"Made {len(trades):,} trades with {partners}: in all, gave {out} for {back}."
+    totals = f"gave {_describe_total(gave)} for {_describe_total(got)}"
+    text = f"Made {len(trades):,} trades with {partners}: in all, {totals}."
     both_ways = _total_by_good(gave).keys() & _total_by_good(got).keys()
     balance = both_ways and describe_balance(got, gave)
     return f"{text} On balance: {balance}." if balance else text
 
 
-def quantity_received(transfer: TransferRecord, agent_id: int) -> float:
-    """Return what a transfer added to an agent's holding, which is negative for the giver."""
-    return transfer.quantity * (
-        (transfer.receiver_id == agent_id) - (transfer.giver_id == agent_id)
-    )
+def amounts_received(transfers: Sequence[TransferRecord], agent_id: int) -> list[GoodAmount]:
+    """Return what each transfer added to an agent's holdings, which is negative for the giver."""
+    signs = ((t.receiver_id == agent_id) - (t.giver_id == agent_id) for t in transfers)
+    return [(t.quantity * sign, t.good) for t, sign in zip(transfers, signs, strict=True)]
 
 
 def describe_transfers(
@@ -144,27 +127,22 @@ def describe_transfers(
     groups: dict[tuple[str, bool], list[TransferRecord]] = {}
     for transfer in transfers:
         groups.setdefault((transfer.kind, transfer.receiver_id == agent_id), []).append(transfer)
-    for (kind, got), some in groups.items():
-        totals = _total_by_good([(each.quantity, each.good) for each in some])
-        ids = (each.giver_id if got else each.receiver_id for each in some)
+    for (kind, received), group in groups.items():
+        goods = _describe_total([(each.quantity, each.good) for each in group])
+        ids = (each.giver_id if received else each.receiver_id for each in group)
         others = _name_agents([other for other in ids if other is not None], names)
-        word = "to" if not got else "by" if kind == "gift" else "from"
-        yield _TRANSFER_TEMPLATES.get(kind, _DEFAULT_TRANSFER_TEMPLATES)[got].format(
-            goods=join_words(
-                [format_quantity(quantity, good) for good, quantity in totals.items()]
-            ),
-            other=others and f" {word} {others}",
-            kind=kind,
-        )
+        word = "to" if not received else "by" if kind == "gift" else "from"
+        template = _TRANSFER_TEMPLATES.get(kind, _OTHER_TRANSFER)[received]
+        yield template.format(goods=goods, other=others and f" {word} {others}", kind=kind)
 
 
 def _name_agents(ids: Sequence[int], names: AgentNames) -> str:
-    distinct = list(dict.fromkeys(ids))
-    return (
-        join_words(list(map(names.mention, distinct)))
-        if len(distinct) < 4
-        else f"{len(distinct):,} agents"
-    )
+    distinct = [names.mention(agent_id) for agent_id in dict.fromkeys(ids)]
+    return join_words(distinct) if len(distinct) < 4 else f"{len(distinct):,} agents"
+
+
+def _describe_total(amounts: Sequence[GoodAmount]) -> str:
+    return join_words([format_quantity(n, good) for good, n in _total_by_good(amounts).items()])
 
 
 def describe_balance(gained: Sequence[GoodAmount], spent: Sequence[GoodAmount]) -> str:
@@ -195,37 +173,23 @@ def describe_terms(
     `after` holds the two agents at the end of the step. Returns None if a rate is not known.
     """
     ids, price = (trade.agent1_id, trade.agent2_id), trade.price(goods)
-    sides = [trade_side(trade, agent_id) for agent_id in ids]
-    before = [
-        _before_trade(consumer, side, goods) for consumer, side in zip(after, sides, strict=True)
-    ]
-    rates = [
-        rate for consumer in before if consumer and (rate := consumer.substitution_rate) is not None
-    ]
-    if price is None or len(rates) < 2:
+    order = (1, 0) if trade.good_from_agent1 in goods[:1] else (0, 1)
+    buyer, seller = (_before_trade(after[n], trade_side(trade, ids[n]), goods) for n in order)
+    if price is None or buyer is None or seller is None:
         return None
-    buyer = int(trade.good_from_agent1 == goods[0])
-    high, low = rates[buyer], rates[1 - buyer]
-    bid = (
-        f"any amount of {goods[1]}"
-        if high == math.inf
-        else f"up to {format_quantity(high, goods[1])}"
-    )
-    ask = (
-        "nothing"
-        if low == 0
-        else f"only {format_number(low)}"
-        if low < high
-        else format_number(low)
-    )
-    consumer = before[buyer]
-    absent = f", who had no {goods[0]}," if consumer and consumer.first == 0 else ""
+    if (high := buyer.substitution_rate) is None or (low := seller.substitution_rate) is None:
+        return None
+    buyer_name, seller_name = (names.mention(ids[n]) for n in order)
+    good, money = goods
+    if buyer.first == 0:
+        buyer_name += f", who had no {good},"
+    bid = f"any amount of {money}" if high == math.inf else f"up to {format_quantity(high, money)}"
+    ask = f"only {format_number(low)}" if low < high else format_number(low)
     return (
-        f"At the margin, {names.mention(ids[buyer])}{absent} would have paid {bid} for "
-        f"{format_quantity(1, goods[0])}, and {names.mention(ids[1 - buyer])} {ask}: "
-        "their rates of substitution. "
+        f"At the margin, {buyer_name} would have paid {bid} for {format_quantity(1, good)}, "
+        f"and {seller_name} {ask if low else 'nothing'}: their rates of substitution. "
         f"The price {'lay between:' if low < price < high else 'was'} "
-        f"{format_quantity(price, goods[1])}."
+        f"{format_quantity(price, money)}."
     )
 
 
@@ -235,8 +199,7 @@ def _before_trade(
     """Return the agent as it was just before a trade, or None if more than the trade changed it."""
     if after is None or side.gave[0] is None or side.got[0] is None or side.utility_before is None:
         return None
-    back = {side.gave[1]: side.gave[0], side.got[1]: -side.got[0]}
-    before = after.plus(*(back.get(good, 0) for good in goods))
+    before = after.plus([side.gave, (-side.got[0], side.got[1])], goods)
     return before if math.isclose(before.utility, side.utility_before, rel_tol=1e-6) else None
 
 
@@ -285,12 +248,10 @@ def _describe_target(decision: DecisionRecord, target: tuple[float, float]) -> s
 
 
 def describe_edits(edits: Sequence[EventRecord]) -> str:
-    def change(quantity: float | None, good: str | None) -> str:
-        if quantity is None or good is None:
+    def describe(edit: EventRecord) -> str:
+        if edit.quantity is None or edit.good is None:
             return "changed it"
-        return (
-            f"{'gave it' if quantity > 0 else 'took away'} {format_quantity(abs(quantity), good)}"
-        )
+        goods = format_quantity(abs(edit.quantity), edit.good)
+        return f"gave it {goods}" if edit.quantity > 0 else f"took away {goods}"
 
-    changes = join_words([change(edit.quantity, edit.good) for edit in edits])
-    return f"Before this step, an outside edit {changes}."
+    return f"Before this step, an outside edit {join_words(list(map(describe, edits)))}."

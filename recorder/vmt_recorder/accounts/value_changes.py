@@ -1,6 +1,6 @@
 """Find and describe the changes that a step made to an agent's states and attributes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vmt_recorder.model.frames import PlaybackAgentState
@@ -40,19 +40,15 @@ class FormattedValue:
     changed: bool
 
 
-def format_values(
-    agent: PlaybackAgentState, changes: Sequence[ValueChange]
-) -> list[FormattedValue]:
+def format_values(agent: PlaybackAgentState, changes: list[ValueChange]) -> list[FormattedValue]:
     """Format all of an agent's states and attributes, marking those that changed."""
     changed = {(each.name, each.is_state): " → ".join(each.formatted) for each in changes}
-    found = []
+    formatted = []
     for is_state, values in ((True, agent.states), (False, agent.attributes)):
         for name, value in values.items():
-            change = changed.get((name, is_state))
-            found.append(
-                FormattedValue(name, is_state, change or _format_value(value), change is not None)
-            )
-    return found
+            text = changed.get((name, is_state)) or _format_value(value)
+            formatted.append(FormattedValue(name, is_state, text, (name, is_state) in changed))
+    return formatted
 
 
 def _format_value(value: str | float | None) -> str:
@@ -61,27 +57,24 @@ def _format_value(value: str | float | None) -> str:
 
 def changes_between(was: PlaybackAgentState, now: PlaybackAgentState) -> list[ValueChange]:
     """List the states, then the attributes, that differ between two records of one agent."""
-    return [*_changes_in(was.states, now.states), *_changes_in(was.attributes, now.attributes)]
-
-
-def _changes_in(
-    was: Mapping[str, str | float], now: Mapping[str, str | float]
-) -> Iterator[ValueChange]:
-    for name in {**now, **was}:
-        before, after = was.get(name), now.get(name)
-        both_nan = before != before and after != after
-        if before != after and not both_nan:
-            yield ValueChange(name, before, after)
+    changes = []
+    for old, new in ((was.states, now.states), (was.attributes, now.attributes)):
+        for name in {**new, **old}:
+            before, after = old.get(name), new.get(name)
+            both_nan = before != before and after != after
+            if before != after and not both_nan:
+                changes.append(ValueChange(name, before, after))
+    return changes
 
 
 def describe_changes(changes: Sequence[ValueChange]) -> Iterator[str]:
     """Yield a sentence for each change or, if there are many, one that lists their names."""
     for noun, is_state in (("states", True), ("attributes", False)):
-        some = [change for change in changes if change.is_state == is_state]
-        if len(some) > _MAX_CHANGES_DESCRIBED:
-            yield f"Its {noun} {join_words([change.name for change in some])} changed."
+        group = [change for change in changes if change.is_state == is_state]
+        if len(group) > _MAX_CHANGES_DESCRIBED:
+            yield f"Its {noun} {join_words([change.name for change in group])} changed."
         else:
-            yield from map(_describe_change, some)
+            yield from map(_describe_change, group)
 
 
 def _describe_change(change: ValueChange) -> str:

@@ -53,13 +53,12 @@ class _DroppedValues:
         self._counts[table, column] += 1
         self._first_steps.setdefault((table, column), row[0])
 
-    def sentences(self) -> list[str]:
-        return [
-            f"The column {column} of {table} lacks {format_count(count, 'value')} too "
-            "large for it or "
-            f"of another type, first at step {self._first_steps[table, column]:,}."
-            for (table, column), count in self._counts.items()
-        ]
+    def sentences(self) -> Iterator[str]:
+        for (table, column), count in self._counts.items():
+            yield (
+                f"The column {column} of {table} lacks {format_count(count, 'value')} too large "
+                f"for it or of another type, first at step {self._first_steps[table, column]:,}."
+            )
 
 
 def export_tables(
@@ -89,8 +88,7 @@ def export_tables(
                     table.pages = _report_progress(table.pages, run, index, len(tables), progress)
                 path = paths[table.name]
                 rows[path] = _write_table(table, drafts / path.name, dropped)
-            omissions = [*run.coverage.sentences(), *dropped.sentences()]
-            if omissions:
+            if omissions := [*run.coverage.sentences(), *dropped.sentences()]:
                 table = ExportTable("omissions", {"omission": str}, [list(zip(omissions))])
                 path = paths[table.name]
                 rows[path] = _write_table(table, drafts / path.name, dropped)
@@ -124,9 +122,8 @@ def _export_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[ExportTa
     if run.debug is not None and (names := run.debug.metric_names()):
         rows = run.debug.metric_rows(names, first, last)
         yield ExportTable("metrics", {"step": int, "name": str, "value": float}, _paginate(rows))
-    if run.has_attributes and any(
-        f.agents.attributes or f.agents.states for f in run.sample_frames()
-    ):
+    samples = run.sample_frames() if run.has_attributes else []
+    if any(frame.agents.attributes or frame.agents.states for frame in samples):
         columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
         yield ExportTable("attributes", columns, _paginate(_attribute_rows(run)))
 
@@ -199,16 +196,6 @@ def _report_progress(
 
 def _write_table(table: ExportTable, path: Path, dropped: _DroppedValues) -> int:
     """Write a table in the format given by the path's suffix, and return its row count."""
-    rows = 0
-
-    def pages() -> Pages:
-        nonlocal rows
-        for page in table.pages:
-            rows += len(page)
-            yield page
-
     if path.suffix == ".parquet":
-        write_parquet(path, table.columns, pages(), partial(dropped.add, table.name))
-    else:
-        write_csv(path, table.columns, pages())
-    return rows
+        return write_parquet(path, table.columns, table.pages, partial(dropped.add, table.name))
+    return write_csv(path, table.columns, table.pages)

@@ -13,19 +13,8 @@ from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_file_size
 
-_METADATA_KEYS = (
-    "run_id",
-    "scenario_name",
-    "title",
-    "seed",
-    "host",
-    "created",
-    "grid_width",
-    "grid_height",
-    "num_agents",
-    "goods",
-    "parameters",
-)
+_METADATA_KEYS = ("run_id", "scenario_name", "title", "seed", "host", "created")
+_WORLD_KEYS = ("grid_width", "grid_height", "num_agents", "goods", "parameters")
 _ACTIVITY_KEYS = ("first_step", "last_step", "trades", "active_share")
 _DEBUG_FILE_KEYS = ("level", "host_seconds", "recorder_seconds")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -34,7 +23,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 def collect_run_facts(run: RunReader) -> dict[str, Any]:
     """Return a run's main facts as plain data, with None for each fact that was not recorded."""
     metadata = run.metadata
-    facts: dict[str, Any] = {key: metadata.get(key) for key in _METADATA_KEYS}
+    facts: dict[str, Any] = {key: metadata.get(key) for key in (*_METADATA_KEYS, *_WORLD_KEYS)}
     facts |= dict.fromkeys((*_ACTIVITY_KEYS, *_DEBUG_FILE_KEYS, "playback", "debug"))
     facts |= {"phases": [], "changes": [], "metrics": [], "omissions": list(run.omissions)}
     facts["forks"] = [asdict(fork) for fork in read_forks(metadata)]

@@ -13,7 +13,7 @@ from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.large_integers import EXACT_SUFFIX, parse_exact_digits
 from vmt_recorder.model.values import Floats, column_values, is_absent
-from vmt_recorder.run.edits import edited_goods
+from vmt_recorder.run.events import edited_goods
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_exact, format_position, join_words
 
@@ -43,11 +43,9 @@ def find_harmful_trades(run: RunReader, strictly: bool) -> Iterator[Violation]:
                     f"{trade.step:,}. Have the adapter's trades() fill them in."
                 )
             if not (after > before if strictly else after >= before):
-                text = (
-                    f"Step {trade.step:,}: trading with agent {other} took agent {agent}'s utility "
-                    f"from {format_exact(before)} to {format_exact(after)}."
-                )
-                yield Violation(trade.step, agent, text)
+                change = f"utility from {format_exact(before)} to {format_exact(after)}"
+                text = f"trading with agent {other} took agent {agent}'s {change}"
+                yield Violation(trade.step, agent, f"Step {trade.step:,}: {text}.")
 
 
 def find_total_changes(run: RunReader, name: str) -> Iterator[Violation]:
@@ -66,14 +64,10 @@ def find_total_changes(run: RunReader, name: str) -> Iterator[Violation]:
         total, tolerance = float(values.sum()), _RELATIVE_TOLERANCE * float(abs(values).sum())
         if (exact := _exact_total(frame.agents, name)) is not None:
             total, tolerance = exact, 0
-        if last_total is not None and not (
-            total == last_total or abs(total - last_total) <= tolerance
-        ):
-            text = (
-                f"Step {frame.step:,}: it went from {format_exact(last_total)} to "
-                f"{format_exact(total)}."
-            )
-            yield Violation(frame.step, None, text)
+        is_same = last_total is None or total == last_total or abs(total - last_total) <= tolerance
+        if not is_same:
+            change = f"from {format_exact(last_total)} to {format_exact(total)}"
+            yield Violation(frame.step, None, f"Step {frame.step:,}: it went {change}.")
         last_total = total
     if not known:
         agents = run.frame(run.first_step).agents
@@ -167,9 +161,6 @@ def _find_overharvests(
         left = stocks.get(cell, 0)
         stocks[cell] = max(left - taken, 0)
         if taken > left + _ABSOLUTE_TOLERANCE:
-            agent = int(collectors.id[row])
-            text = (
-                f"Step {start.step + 1:,}: agent {agent} collected {taken:g} {good} at "
-                f"{format_position(*cell[1:])}, where {left:g} were left."
-            )
-            yield Violation(start.step + 1, agent, text)
+            step, agent, place = start.step + 1, int(collectors.id[row]), format_position(*cell[1:])
+            text = f"agent {agent} collected {taken:g} {good} at {place}, where {left:g} were left"
+            yield Violation(step, agent, f"Step {step:,}: {text}.")

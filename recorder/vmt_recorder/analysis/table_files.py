@@ -19,8 +19,8 @@ _PAGES_PER_ROW_GROUP = 5
 
 def write_parquet(
     path: Path, columns: dict[str, type], pages: Iterable[list[SqlRow]], on_dropped: OnDroppedValue
-) -> None:
-    """Write pages of rows to a Parquet file, with null for values that do not fit their column."""
+) -> int:
+    """Write pages of rows to Parquet, and return the row count. Ill-fitting values become null."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -44,10 +44,12 @@ def write_parquet(
         arrays = [to_array(name, values, page) for name, values in named]
         return pa.record_batch(arrays, schema=schema)
 
+    count, batches = 0, map(to_batch, pages)
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
-        batches = map(to_batch, pages)
         while group := list(islice(batches, _PAGES_PER_ROW_GROUP)):
             writer.write_table(pa.Table.from_batches(group))
+            count += sum(map(len, group))
+    return count
 
 
 def _coerce_value(value: object, kind: type) -> object:
@@ -73,11 +75,13 @@ def escape_formulas(cells: Sequence[Any]) -> Iterable[Any]:
     return map(safe.get, cells, cells) if safe else cells
 
 
-def write_csv(
-    path: Path, headings: Iterable[str], pages: Iterable[Sequence[Sequence[Any]]]
-) -> None:
+def write_csv(path: Path, headings: Iterable[str], pages: Iterable[Sequence[Sequence[Any]]]) -> int:
+    """Write pages of rows to a CSV file, and return the row count."""
+    count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(escape_formulas(list(headings)))
         for page in pages:
             writer.writerows(zip(*map(escape_formulas, zip(*page, strict=True)), strict=True))
+            count += len(page)
+    return count

@@ -62,9 +62,8 @@ class Preference:
                 return np.asarray(self.alpha * x + self.beta * y)
             if self.family == "perfect_complements":
                 return np.asarray(np.minimum(self.alpha * x, self.beta * y))
-            return np.asarray(
-                (self.alpha * x**self.rho + self.beta * y**self.rho) ** (1 / self.rho)
-            )
+            weighted_sum = self.alpha * x**self.rho + self.beta * y**self.rho
+            return np.asarray(weighted_sum ** (1 / self.rho))
 
     def demand(self, first: ArrayLike, second: ArrayLike, price: ArrayLike) -> Floats:
         """Return the demand for the first good at `price`, given an endowment of both goods."""

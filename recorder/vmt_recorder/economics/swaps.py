@@ -46,8 +46,9 @@ class Consumer:
     def substitution_rate(self) -> float | None:
         return self.preference.rate(self.first, self.second)
 
-    def plus(self, first: float, second: float) -> Self:
-        """Return this consumer with these amounts added to its two holdings."""
+    def plus(self, amounts: Sequence[tuple[float | None, str]], goods: tuple[str, ...]) -> Self:
+        """Return this consumer after adding (quantity, good) pairs to its holdings of `goods`."""
+        first, second = (sum(n or 0 for n, good in amounts if good == each) for each in goods)
         return type(self)(self.preference, self.first + first, self.second + second)
 
 

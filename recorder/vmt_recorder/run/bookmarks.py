@@ -38,11 +38,8 @@ class Bookmarks:
 
     def set_name(self, step: int, name: str | None) -> None:
         """Bookmark a step, or remove its bookmark if `name` is None, keeping all other lines."""
-        lines = [
-            line
-            for line in self._read_lines()
-            if (mark := _parse_line(line)) is None or mark.step != step
-        ]
+        lines = self._read_lines()
+        lines = [line for line in lines if not (old := _parse_line(line)) or old.step != step]
         if name is not None:
             lines.append(" ".join([str(step), *name.split()]))
         write_atomically(self.path, "".join(line + os.linesep for line in lines).encode())
@@ -58,9 +55,7 @@ class Bookmarks:
                 raise RecordingError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
     def _parse_lines(self, lines: list[str]) -> None:
-        self.markers = sorted(
-            (marker for marker in map(_parse_line, lines) if marker), key=lambda marker: marker.step
-        )
+        self.markers = sorted(filter(None, map(_parse_line, lines)), key=lambda marker: marker.step)
         invalid = [
             number
             for number, line in enumerate(lines, 1)
@@ -71,8 +66,7 @@ class Bookmarks:
 
 
 def _parse_line(line: str) -> Marker | None:
-    match = _BOOKMARK_LINE.fullmatch(line)
-    if match is None:
+    if (match := _BOOKMARK_LINE.fullmatch(line)) is None:
         return None
     step = int(match[1].replace(",", ""))
     return Marker(step, match[2] or f"Step {step:,}")

@@ -81,10 +81,8 @@ def repaired_metadata(metadata: Mapping[str, Any], last_step: int) -> dict[str, 
     if metadata.get(omissions.FINISHED_KEY) is not False:
         return {}
     text = "The original was never closed, so the run may have gone on from here."
-    stored = [
-        *omissions.read_omissions(metadata),
-        Omission(omissions.MISSING_VALUES, text, last_step, last_step),
-    ]
+    added = Omission(omissions.MISSING_VALUES, text, last_step, last_step)
+    stored = [*omissions.read_omissions(metadata), added]
     return {omissions.FINISHED_KEY: True, omissions.OMISSIONS_KEY: list(map(asdict, stored))}
 
 
@@ -103,45 +101,32 @@ def find_coverage(
     # A recording of only the last steps has no gaps before them.
     stored = tuple(each for each in omissions.read_omissions(metadata) if each.last_step >= first)
     has_host, live = "host" in metadata, is_being_recorded(Path(file.filepath))
-    gaps = _steps_without_frames(file, first, last)
-    are_skipped = not has_host or gaps.count <= sum(
-        n.count for n in stored if n.kind == omissions.SKIPPED_STEPS
-    )
-    missing = StepRanges((last + 1, n.last_step) for n in stored if n.kind == omissions.GAP)
-    missing |= StepRanges() if are_skipped else gaps
+    closed = metadata.get(omissions.FINISHED_KEY) is not False
+    if isinstance(file, PlaybackReader):
+        absent, closed = scans.find_gaps(file), closed and file.complete
+    else:
+        absent = file.recorded_steps().complement(first, last)
+    skipped_count = sum(each.count for each in stored if each.kind == omissions.SKIPPED_STEPS)
+    skipped = absent if not has_host or absent.count <= skipped_count else StepRanges()
+    gaps = StepRanges((last + 1, each.last_step) for each in stored if each.kind == omissions.GAP)
+    gaps |= StepRanges() if skipped else absent
     without_decisions = only_in_vmtrec = StepRanges()
     # While a run goes on, either file may be a second ahead of the other.
     if has_host and not live and debug is not None:
-        end = debug.last_step or 0
-        missing |= StepRanges([(last + 1, end)])
-        only_in_vmtrec = missing and missing - debug.recorded_steps().complement(0, MAX_STEP)
+        gaps |= StepRanges([(last + 1, debug.last_step or 0)])
+        only_in_vmtrec = gaps and gaps - debug.recorded_steps().complement(0, MAX_STEP)
         if debug.level >= RecordingLevel.ECONOMIC:
-            without_decisions = (
-                debug.steps_with_decisions(count=count).complement(first + 1, last) - gaps
-            )
-    closed = metadata.get(omissions.FINISHED_KEY) is not False
-    closed &= file.complete if isinstance(file, PlaybackReader) else True
-    reported_no_step = any(n.kind == omissions.NO_STEP and n.last_step == last for n in stored)
+            with_decisions = debug.steps_with_decisions(count=count)
+            without_decisions = with_decisions.complement(first + 1, last) - absent
+    no_step = any(each.kind == omissions.NO_STEP and each.last_step == last for each in stored)
+    of_model = metadata_names(metadata, omissions.MODEL_OMISSIONS_KEY)[: omissions.MAX_OMISSIONS]
     return Coverage(
-        missing,
+        gaps,
         only_in_vmtrec,
-        gaps if are_skipped else StepRanges(),
+        skipped,
         without_decisions,
-        reported_no_step or (has_host and last == 0 and not missing and not live),
-        stored,
-        None if closed or live else last,
-        _model_omissions(metadata),
+        no_step_recorded=no_step or (has_host and last == 0 and not gaps and not live),
+        omissions=stored,
+        unfinished_at=None if closed or live else last,
+        model_omissions=tuple(map(omissions.to_one_line, of_model)),
     )
-
-
-def _steps_without_frames(
-    file: PlaybackReader | SimulationRecording, first: int, last: int
-) -> StepRanges:
-    if isinstance(file, PlaybackReader):
-        return scans.find_gaps(file)
-    return file.recorded_steps().complement(first, last)
-
-
-def _model_omissions(metadata: Mapping[str, Any]) -> tuple[str, ...]:
-    stored = metadata_names(metadata, omissions.MODEL_OMISSIONS_KEY)
-    return tuple(map(omissions.to_one_line, stored[: omissions.MAX_OMISSIONS]))

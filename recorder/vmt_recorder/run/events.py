@@ -1,5 +1,6 @@
-"""Find the trades, births, deaths and other events nearest to a step."""
+"""Find a run's events: trades, births, deaths, changes of state and outside edits."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -7,8 +8,9 @@ from itertools import islice
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.pages import IN_RANGE
 from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.records import TradeRecord
+from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import columns_to_dicts
 from vmt_recorder.progress import Job
@@ -20,6 +22,8 @@ MAX_TRADES_SHOWN = 5_000
 
 _EVENT_ACTIONS = ("trade", "collect", "pair", "unpair")
 _FRAMES_PER_BATCH = 4096
+_EDITS_SQL = f"""SELECT step, agent_id, good, quantity FROM events
+WHERE kind = 'edit' AND good IS NOT NULL AND quantity IS NOT NULL AND {IN_RANGE}"""
 
 
 def find_next_event(
@@ -39,10 +43,10 @@ def find_next_event(
         for more in _event_steps(run, block, agent_id):
             steps += more
             yield
-        for at, alive in sorted(_population_keys(run, block, agent_id), reverse=backwards):
-            if previous is not None and previous[1] != alive:
+        for at, key in sorted(_population_keys(run, block, agent_id), reverse=backwards):
+            if previous is not None and previous[1] != key:
                 steps.append(max(at, previous[0]))
-            previous = at, alive
+            previous = at, key
         if steps := [each for each in steps if backwards or each > step]:
             return max(steps) if backwards else min(steps)
     return None
@@ -92,11 +96,23 @@ def recent_trades(run: RunReader, counts: Trace, step: int, limit: int) -> list[
     ends = np.minimum(starts + counts.span - 1, step)
     # Ranges that lie close together are read as one, so that no block is decoded twice.
     breaks = np.flatnonzero(starts[1:] - ends[:-1] > 64)
-    ranges = zip(
-        starts[np.r_[0, breaks + 1]].tolist(), ends[np.r_[breaks, -1]].tolist(), strict=True
-    )
-    found = (t for a, b in reversed(list(ranges)) for t in run.latest_trades(a, b, limit))
+    firsts, lasts = starts[np.r_[0, breaks + 1]].tolist(), ends[np.r_[breaks, -1]].tolist()
+    ranges = zip(reversed(firsts), reversed(lasts), strict=True)
+    found = (trade for first, last in ranges for trade in run.latest_trades(first, last, limit))
     return list(islice(found, limit))
+
+
+def edited_goods(run: RunReader, first: int, last: int) -> dict[int, list[TransferRecord]]:
+    """Return, by step, the goods that a program gave to agents, or took, between two steps."""
+
+    def as_transfer(step: int, agent_id: int, good: str, quantity: float) -> TransferRecord:
+        return TransferRecord(int(step), None, int(agent_id), str(good), float(quantity), "edit")
+
+    by_step = defaultdict(list)
+    if run.debug is not None:
+        for edit in run.debug.pages.read_range(as_transfer, _EDITS_SQL, first, last):
+            by_step[edit.step].append(edit)
+    return dict(by_step)
 
 
 def _summaries_before(run: RunReader, step: int) -> Iterator[SummaryColumns]:
@@ -114,8 +130,8 @@ def _event_steps(
         return
     for trades in trade_batches(run, summaries):
         yield [trade.step for trade in trades if agent_id in (trade.agent1_id, trade.agent2_id)]
-    for lived, rows in run.track(agent_id, *summaries.span):
-        yield lived[rows.action.equals(*_EVENT_ACTIONS)].tolist()
+    for steps, rows in run.track(agent_id, *summaries.span):
+        yield steps[rows.action.equals(*_EVENT_ACTIONS)].tolist()
     yield []
 
 
@@ -124,9 +140,8 @@ def _population_keys(
 ) -> list[tuple[int, Hashable]]:
     """Pair each step with a key that changes at a birth, a death or a new state of the agent."""
     if not run.has_agents:
-        return list(
-            zip(block.step.tolist(), np.nan_to_num(block.agent_count).tolist(), strict=True)
-        )
+        counts = np.nan_to_num(block.agent_count).tolist()
+        return list(zip(block.step.tolist(), counts, strict=True))
     if agent_id is None:
         return [(f.step, np.sort(f.agents.id).tobytes()) for f in readable_frames(run, *block.span)]
     states = {

@@ -102,9 +102,7 @@ class RunFiles:
             self.debug.close()
         self._add_file(recording := SimulationRecording(debug))
         run_id = recording.get_metadata().get("run_id")
-        if self.playback is not None and (
-            not run_id or run_id != self.playback.metadata.get("run_id")
-        ):
+        if self.playback is not None and not _has_run_id(self.playback, run_id):
             self.notice = (
                 f"{debug.name} was not recorded with {self._path.name}, so its decisions may not "
                 "be those of the agents shown."
@@ -115,22 +113,19 @@ class RunFiles:
         metadata = file_metadata(self._given)
         same_stem = Path(f"{strip_run_suffix(self._path)}{suffix}")
         self.notice = self.companion_error = None
-        failure = None
-        for candidate in _companion_paths(
-            same_stem, metadata.get("companion"), search_folder=search_folder
-        ):
+        for candidate in _companion_paths(same_stem, metadata.get("companion"), search_folder):
             try:
                 self._add_file(_open_if_same_run(candidate, suffix, metadata.get("run_id")))
+                self.companion_error = None
                 return
             except RecordingError as error:
                 if candidate == same_stem and os.path.lexists(same_stem):
-                    failure = error
+                    self.companion_error = error
                     if not isinstance(error, MismatchedFilesError):
                         break
-        missing = (
-            f"There is no {same_stem.name} beside {self._path.name}, so its {_CONTENTS[suffix]}"
-        )
-        self.notice, self.companion_error = str(failure or f"{missing} are missing."), failure
+        absent = f"There is no {same_stem.name} beside {self._path.name}"
+        absent += f", so its {_CONTENTS[suffix]} are missing."
+        self.notice = str(self.companion_error or absent)
 
 
 def resolve_run_path(path: str | Path) -> Path:
@@ -165,24 +160,25 @@ def file_metadata(file: RecordingFile) -> dict[str, Any]:
     return file.metadata if isinstance(file, PlaybackReader) else file.get_metadata()
 
 
-def _companion_paths(same_stem: Path, companion: object, *, search_folder: bool) -> Iterator[Path]:
+def _companion_paths(same_stem: Path, companion: Any, search_folder: bool) -> Iterator[Path]:
     """Yield the paths at which a run's other file may be, the most likely first."""
     yield same_stem
     # An untrusted file must not send us to a network share, so only a relative path is followed.
-    if (
-        isinstance(companion, str)
-        and companion.isprintable()
-        and not PureWindowsPath(companion).anchor
-    ):
+    is_path = isinstance(companion, str) and companion.isprintable()
+    if is_path and not PureWindowsPath(companion).anchor:
         yield same_stem.parent / companion
     if search_folder:
         yield from _newest_first(same_stem.parent, same_stem.suffix)[:_MAX_FILES_TRIED]
 
 
+def _has_run_id(file: RecordingFile, run_id: object) -> bool:
+    return bool(run_id) and file_metadata(file).get("run_id") == run_id
+
+
 def _open_if_same_run(path: Path, suffix: str, run_id: object) -> RecordingFile:
     file = _open_file(path, suffix)
     try:
-        if not run_id or file_metadata(file).get("run_id") != run_id:
+        if not _has_run_id(file, run_id):
             cause = "belongs to another run" if run_id else "was not given a shared run_id="
             raise MismatchedFilesError(
                 f"{path.name} {cause}, so the {_CONTENTS[suffix]} are missing. "

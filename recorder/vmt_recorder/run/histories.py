@@ -22,6 +22,7 @@ from vmt_recorder.run.series import RowLog, Series
 from vmt_recorder.run.step_values import StepValues
 
 MAX_METRICS = 24
+_TOTALS = "avg_utility", "trade_count", "price", "agent_count", "active", "moves", "resource_count"
 _MAX_PHASES = 2000
 _MAX_CACHED_HISTORIES = 13
 _TREASURY_SIGNS = {"tax": 1, "subsidy": -1}
@@ -67,21 +68,11 @@ class History:
 
 
 class Overview(History):
-    """A series for each per-step total in `FIELDS`, and the first step of each phase."""
-
-    FIELDS = (
-        "avg_utility",
-        "trade_count",
-        "price",
-        "agent_count",
-        "active",
-        "moves",
-        "resource_count",
-    )
+    """A series for each of a run's per-step totals, and the first step of each phase."""
 
     def __init__(self, run: RunReader, first_step: int) -> None:
         super().__init__(run, first_step)
-        self.series = {name: Series(first_step) for name in self.FIELDS}
+        self.series = {name: Series(first_step) for name in _TOTALS}
         self.phases: list[tuple[int, Phase]] = []
         self.first_trade_step: int | None = None
         self.crowded_steps = StepRanges()
@@ -118,25 +109,21 @@ class AgentHistory(History):
         self.utility = Series(first_step)
         self.bundles = RowLog(2)
         self.partners = RowLog(1, dtype=np.int64)
-        self.first_step: int | None = None
-        self.last_step: int | None = None
         self._bundle = np.full((1, 2), np.nan)
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
-        for steps, rows in self.run.track(self.agent_id, *block.span):
-            self.first_step = int(steps[0]) if self.first_step is None else self.first_step
-            self.last_step = int(steps[-1])
+        agent, goods = self.agent_id, self.run.world.goods[:2]
+        for steps, rows in self.run.track(agent, *block.span):
             self.utility.add(steps, rows.utility)
-            held, goods = rows.holdings(), self.run.world.goods[:2]
             if len(goods) == 2:
-                none = np.zeros(len(steps))
-                self._add_bundles(steps, np.column_stack([held.get(g, none) for g in goods]))
+                held, none = rows.holdings(), np.zeros(len(steps))
+                bundles = np.column_stack([held.get(good, none) for good in goods])
+                changed = (bundles != np.concatenate((self._bundle, bundles[:-1]))).any(axis=1)
+                self.bundles.add(steps[changed], bundles[changed])
+                self._bundle = bundles[-1:]
         for trades in trade_batches(self.run, block):
-            pairs = [
-                (t.step, t.agent2_id if t.agent1_id == self.agent_id else t.agent1_id)
-                for t in trades
-                if self.agent_id in (t.agent1_id, t.agent2_id)
-            ]
+            own = (trade for trade in trades if agent in (trade.agent1_id, trade.agent2_id))
+            pairs = [(t.step, t.agent2_id if t.agent1_id == agent else t.agent1_id) for t in own]
             table = np.array(pairs, np.int64).reshape(-1, 2)
             self.partners.add(table[:, 0], table[:, 1:])
             yield
@@ -152,11 +139,6 @@ class AgentHistory(History):
         steps, partners = self.partners.until(None)
         index = max(int(np.searchsorted(steps, step, side="right")) - 1, 0)
         return int(partners[index, 0]) if len(steps) else None
-
-    def _add_bundles(self, steps: Ints, bundles: Floats) -> None:
-        changed = (bundles != np.concatenate((self._bundle, bundles[:-1]))).any(axis=1)
-        self.bundles.add(steps[changed], bundles[changed])
-        self._bundle = bundles[-1:]
 
 
 class TradePairs(History):
@@ -218,12 +200,8 @@ class TaxRevenue(History):
 
     def revenue(self, after: int, last: int) -> float | None:
         """Sum the revenue of steps `after` + 1 to `last`. Return None if any of them is unknown."""
-        before, loaded_through = self._revenue.total(after), self._revenue.total(last)
-        return (
-            loaded_through.sum - before.sum
-            if loaded_through.steps - before.steps == last - after
-            else None
-        )
+        start, end = self._revenue.total(after), self._revenue.total(last)
+        return end.sum - start.sum if end.steps - start.steps == last - after else None
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
         run, steps, (first, last) = self.run, block.step, block.span
@@ -265,9 +243,8 @@ class MetricSeries(History):
     def catch_up(self, last_step: int) -> Job[None]:
         steps = self.run.frame_steps
         while self.loaded_through < last_step:
-            loaded_through, found = yield from self.run.run_blocking_read(
-                partial(self._read, last_step)
-            )
+            read = partial(self._read, last_step)
+            loaded_through, found = yield from self.run.run_blocking_read(read)
             if loaded_through <= self.loaded_through:
                 break
             for name, table in found.items():
@@ -285,7 +262,5 @@ class MetricSeries(History):
         last = min(last, last_step)
         if names and (steps := self.run.steps_between(first, last)[:_METRIC_STEPS_PER_BATCH]):
             last = steps[-1]
-        found = {name: debug.metric_series(name, first, last) for name in names}
-        return last, {
-            name: np.array(rows, np.float64).reshape(-1, 2) for name, rows in found.items()
-        }
+        rows = {name: debug.metric_series(name, first, last) for name in names}
+        return last, {name: np.array(rows[name], np.float64).reshape(-1, 2) for name in names}

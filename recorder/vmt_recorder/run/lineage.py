@@ -3,7 +3,7 @@
 The metadata is untrusted, so a malformed list of forks is treated as no fork.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from vmt_recorder.model.omissions import to_one_line
 FORKS_KEY = "forks"
 UNCHANGED_NAME = "As it was"
 _MAX_FORKS = 1000
+_REQUIRED_KEYS = ("parent_id", "parent_name", "step", "name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +48,10 @@ def read_forks(metadata: Mapping[str, Any]) -> list[Fork]:
     """List the forks that led to a run, oldest first."""
     stored, forks = metadata.get(FORKS_KEY), []
     for entry in stored[-_MAX_FORKS:] if isinstance(stored, list) else ():
-        match entry:
-            case {
-                "parent_id": str(parent_id),
-                "parent_name": str(parent),
-                "step": int(step),
-                "name": str(name),
-            } if 0 <= step < MAX_STEP:
-                by_function = bool(entry.get("by_function"))
-                forks.append(
-                    Fork(parent_id, to_one_line(parent), step, to_one_line(name), by_function)
-                )
+        match isinstance(entry, dict) and [entry.get(key) for key in _REQUIRED_KEYS]:
+            case [str(run_id), str(parent), int(step), str(name)] if 0 <= step < MAX_STEP:
+                parent, name = to_one_line(parent), to_one_line(name)
+                forks.append(Fork(run_id, parent, step, name, bool(entry.get("by_function"))))
             case _:
                 return []
     return forks
@@ -67,8 +61,8 @@ def common_ancestry(first: Mapping[str, Any], second: Mapping[str, Any]) -> Comm
     """Relate two runs by their metadata. Return None unless they descend from the same run."""
     forks = read_forks(first), read_forks(second)
     ours, theirs = (
-        [*(fork.parent_id for fork in some), metadata.get("run_id")]
-        for some, metadata in zip(forks, (first, second), strict=True)
+        [*(fork.parent_id for fork in ancestors), metadata.get("run_id")]
+        for ancestors, metadata in zip(forks, (first, second), strict=True)
     )
     ancestor = next((each for each in reversed(ours) if each and each in theirs), None)
     if ancestor is None:
@@ -76,11 +70,6 @@ def common_ancestry(first: Mapping[str, Any], second: Mapping[str, Any]) -> Comm
     own = forks[0][ours.index(ancestor) :], forks[1][theirs.index(ancestor) :]
     if not (since := [*own[0], *own[1]]):
         return None
-    names = _join_fork_names(own[0]), _join_fork_names(own[1])
-    if names[0] == names[1]:
-        names = f"{names[0]} (A)", f"{names[1]} (B)"
+    a, b = (" + ".join(fork.name for fork in each) or UNCHANGED_NAME for each in own)
+    names = (f"{a} (A)", f"{b} (B)") if a == b else (a, b)
     return CommonAncestry(min(fork.step for fork in since), names, int(not own[1]), len(since) == 1)
-
-
-def _join_fork_names(forks: Sequence[Fork]) -> str:
-    return " + ".join(fork.name for fork in forks) or UNCHANGED_NAME

@@ -37,10 +37,8 @@ def markets_from_scenario(metadata: Mapping[str, Any]) -> list[Market]:
     is_barter = not market.keys() & {"period", "called_price_attribute"}
     settings: dict[str, Any] = {}
     policies = []
-    for step, changed in [
-        (0, scenario),
-        *((c.step, c.settings) for c in read_rule_changes(metadata)),
-    ]:
+    changes = [(change.step, change.settings) for change in read_rule_changes(metadata)]
+    for step, changed in [(0, scenario), *changes]:
         settings |= {_POLICY_KEYS.get(key, key): value for key, value in changed.items()}
         policies.append(settings | {"step": step} | ({} if is_barter else {"trade_limit": None}))
     return read_markets([market | {"policies": policies}])

@@ -34,29 +34,18 @@ from vmt_recorder.progress import Job, run_to_completion
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.coverage import Coverage, find_coverage
 from vmt_recorder.run.files import RunFiles, file_metadata
-from vmt_recorder.run.frame_sources import RebuiltFrames, StoredFrames
 from vmt_recorder.run.names import AgentNames
 from vmt_recorder.run.old_metadata import markets_from_scenario, reported_transfers
-from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, stores_attributes
+from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, RebuiltFrames, stores_attributes
 from vmt_recorder.run.rule_changes import RuleChange, read_rule_changes
+from vmt_recorder.run.stored_frames import StoredFrames
 from vmt_recorder.signatures import strip_run_suffix
 
 T = TypeVar("T")
+AgentTrack = tuple[Ints, AgentColumns]
 
-_CACHED_UNTIL_REFRESH = (
-    "metadata",
-    "level",
-    "world",
-    "phases",
-    "changes",
-    "markets",
-    "market",
-    "coverage",
-    "gaps",
-    "steps_after_gaps",
-    "frame_steps",
-    "_snapshot_steps",
-)
+_KEPT_ON_REFRESH = ("names", "bookmarks")
+"""The cached properties of a `RunReader` that need not be computed again when a run grows."""
 
 
 class RunReader:
@@ -67,25 +56,25 @@ class RunReader:
     """
 
     def __init__(self, files: RunFiles) -> None:
-        self.files = files
-        self.path = Path(files.main.filepath)
+        self.files, main = files, files.main
+        self.path = Path(main.filepath)
         self.name = strip_run_suffix(self.path).name
         self.history_cache: dict[Hashable, Any] = {}
         """The time series collected from this run so far. See `History.for_run`."""
-        self._live = is_being_recorded(self.path)
+        self.is_live = is_being_recorded(self.path)
+        """Whether the run was still being recorded at the last `refresh`."""
         self._source = (
-            StoredFrames(files.main)
-            if isinstance(files.main, PlaybackReader)
-            else RebuiltFrames(files.main)
+            StoredFrames(main) if isinstance(main, PlaybackReader) else RebuiltFrames(main)
         )
 
     def refresh(self) -> bool:
         """Pick up the steps that a live run has written. Return True if the `.vmtplay` grew."""
-        grew = self.files.refresh()
-        was_live, self._live = self._live, is_being_recorded(self.path) and not self.files.replaced
-        if grew or was_live or self._live:
-            for name in _CACHED_UNTIL_REFRESH:
-                vars(self).pop(name, None)
+        grew, was_live = self.files.refresh(), self.is_live
+        self.is_live = is_being_recorded(self.path) and not self.files.replaced
+        if grew or was_live or self.is_live:
+            for name, member in vars(RunReader).items():
+                if isinstance(member, cached_property) and name not in _KEPT_ON_REFRESH:
+                    vars(self).pop(name, None)
         return grew
 
     def close(self) -> None:
@@ -124,11 +113,6 @@ class RunReader:
         return RecordingLevel.SUMMARY if self.debug is None else self.debug.level
 
     @property
-    def is_live(self) -> bool:
-        """Whether the run was still being recorded at the last `refresh`."""
-        return self._live
-
-    @property
     def has_playback(self) -> bool:
         return self.playback is not None
 
@@ -139,9 +123,8 @@ class RunReader:
     @cached_property
     def world(self) -> World:
         """The space and the goods. If no size is stored, it is measured from the frames."""
-        return World.from_metadata(
-            self.metadata, lambda: self.frame(self.first_step), self._source.bounds
-        )
+        metadata, bounds = self.metadata, self._source.bounds
+        return World.from_metadata(metadata, lambda: self.frame(self.first_step), bounds)
 
     @cached_property
     def phases(self) -> list[tuple[int, Phase]]:
@@ -151,9 +134,7 @@ class RunReader:
     @cached_property
     def changes(self) -> list[RuleChange]:
         """The changes that the simulation made to its own rules, up to the last recorded step."""
-        return [
-            change for change in read_rule_changes(self.metadata) if change.step <= self.last_step
-        ]
+        return [each for each in read_rule_changes(self.metadata) if each.step <= self.last_step]
 
     @cached_property
     def markets(self) -> list[Market]:
@@ -195,11 +176,8 @@ class RunReader:
     @cached_property
     def gaps(self) -> StepRanges:
         """The steps that the simulation took, but that these files cannot show."""
-        return (
-            self.coverage.gaps
-            if self.has_playback
-            else self.coverage.gaps | self.coverage.without_decisions
-        )
+        gaps = self.coverage.gaps
+        return gaps if self.has_playback else gaps | self.coverage.without_decisions
 
     @cached_property
     def steps_after_gaps(self) -> StepRanges:
@@ -220,10 +198,8 @@ class RunReader:
         if not self.has_agents:
             return f"{cause}, and its .vmtrec holds only totals: no agent is drawn."
         edges = " A network's edges are not kept in it." if self.metadata.get("laid_out") else ""
-        return (
-            f"{cause}, so it is drawn from its decisions. "
-            f"Resources are those of the nearest snapshot.{edges}"
-        )
+        resources = "Resources are those of the nearest snapshot."
+        return f"{cause}, so it is drawn from its decisions. {resources}{edges}"
 
     @property
     def reports_trades(self) -> bool:
@@ -341,15 +317,13 @@ class RunReader:
             for frame, summary in zip(self.frames(first, last), summaries, strict=True)
         )
 
-    def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
+    def track(self, agent_id: int, first: int, last: int) -> Iterator[AgentTrack]:
         """Yield batches of the steps at which an agent is alive, with its row at each step."""
         return self._source.track(agent_id, first, last)
 
-    def full_track(
-        self, agent_id: int, first: int, last: int
-    ) -> Iterator[tuple[Ints, AgentColumns]]:
+    def full_track(self, agent_id: int, first: int, last: int) -> Iterator[AgentTrack]:
         """Yield an agent's steps and rows, with attributes even from a lone `.vmtrec` (slowly)."""
-        if self.has_playback or not stores_attributes(self.metadata):
+        if self.has_playback or not self.has_attributes:
             yield from self.track(agent_id, first, last)
         elif self.has_agents:
             for frame in self.frames(first, last):

@@ -7,16 +7,18 @@ the agents' other fields come from a snapshot, and there are no edges.
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
+from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.formats.vmtrec.pages import SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.columns import (
@@ -29,8 +31,10 @@ from vmt_recorder.model.columns import (
 )
 from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.omissions import MINOR_VERSION_KEY
-from vmt_recorder.model.records import PartnershipRecord, RecordingLevel
+from vmt_recorder.model.records import PartnershipRecord, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import NO_AGENT, Categorical, Floats, Ints, id_column
+from vmt_recorder.model.world import Bounds, frame_bounds
 
 T = TypeVar("T")
 
@@ -50,70 +54,94 @@ EXACT_FIELDS = frozenset(_COLUMN_OF_FIELD)
 
 _DECISION_COLUMNS = ("step", "agent_id", *_COLUMN_OF_FIELD.values())
 _STEPS_PER_BATCH = 2_000
+_SUMMARIES_PER_BLOCK = 32
 _NO_AGENTS = AgentColumns.from_columns(id_column([]))
 
 
-def frame_from_decisions(recording: SimulationRecording, step: int) -> FrameColumns:
-    """Rebuild the frame of one step, with the resources of the nearest snapshot."""
-    frame = next(frames_from_decisions(recording, step, step), None)
-    if frame is None:
-        first, last = recording.first_step, recording.last_step
-        held = "It is empty." if last is None else f"Its steps run from {first:,} to {last:,}."
-        raise RecordingError(f"{recording.filepath} has no step {step:,}. {held}")
-    nearest = recording.snapshot_at_step(step)
-    if nearest is None or nearest.step <= step:
-        return frame
-    later, resources = _snapshot_columns(recording, nearest)
-    agents = frame.agents
-    from_snapshot = _rows_for(agents.id, later.concatenate(agents))
-    exact = {field: getattr(agents, field) for field in (*EXACT_FIELDS, "partner")}
-    if stores_attributes(recording.get_metadata()):
-        exact |= {"attributes": agents.attributes, "states": agents.states}
-    return replace(frame, agents=replace(from_snapshot, **exact), resources=resources)
+class RebuiltFrames:
+    """The frames rebuilt from a `.vmtrec`. It has the same methods as `StoredFrames`."""
 
+    def __init__(self, recording: SimulationRecording) -> None:
+        self._recording = recording
 
-def frames_from_decisions(
-    recording: SimulationRecording, first_step: int, last_step: int
-) -> Iterator[FrameColumns]:
-    """Rebuild each frame of a range, with the resources of the latest snapshot at or before it."""
-    if recording.level < RecordingLevel.ECONOMIC:
-        raise RecordingError(
-            f"{recording.filepath} was recorded at SUMMARY, which keeps no agents. "
-            "Use the run's .vmtplay, or record at ECONOMIC."
-        )
-    snapshot_state = _SnapshotState(recording, first_step, last_step)
-    decisions = _StepCursor(_decisions_by_step(recording, first_step, last_step))
-    trades = _StepCursor(_group_by_step(recording.trades(first_step, last_step)))
-    transfers = _StepCursor(_group_by_step(recording.transfers(first_step, last_step)))
-    attributes = _AttributeState(recording, first_step, last_step)
-    phases = recording.phases()
-    starts = [start for start, _ in phases]
-    for summary in recording.step_summaries(first_step, last_step):
-        step = summary.step
-        agents = attributes.apply_to(snapshot_state.agents_at(step, decisions.at(step)), step)
-        begun = bisect_right(starts, step)
-        phase = phases[begun - 1][1] if begun else None
-        made, moved = trades.at(step) or (), transfers.at(step) or ()
-        yield FrameColumns(step, agents, snapshot_state.resources, made, phase, transfers=moved)
+    def steps(self) -> Sequence[int]:
+        ranges = [range(first, last + 1) for first, last in self._recording.recorded_steps()]
+        return ranges[0] if len(ranges) == 1 else [step for each in ranges for step in each]
 
+    def phases(self) -> list[tuple[int, Phase]]:
+        return self._recording.phases()
 
-def track_from_decisions(
-    recording: SimulationRecording, agent_id: int, first_step: int, last_step: int
-) -> Iterator[tuple[Ints, AgentColumns]]:
-    """Yield batches of an agent's steps with its `EXACT_FIELDS` at each.
+    def bounds(self) -> Iterable[Bounds]:
+        first = self.frame(self._recording.first_step or 0)
+        return [*frame_bounds([first]), *self._recording.bounds()]
 
-    The run's first frame has no decision, so it is read from the snapshot.
-    """
-    if first_step <= (start := recording.first_step or 0) <= last_step:
-        snapshot = recording.snapshot_at_step(start)
-        agents = _NO_AGENTS if snapshot is None else _snapshot_columns(recording, snapshot)[0]
-        if snapshot is not None and snapshot.step == start and agent_id in agents.id:
-            yield np.array([start]), agents.take(agents.id == agent_id)
-        first_step = start + 1
-    rows = recording.rows_of_agent(_DECISION_COLUMNS, agent_id, first_step, last_step)
-    while page := list(islice(rows, _STEPS_PER_BATCH)):
-        steps, columns = recording.pages.convert(_page_columns, [(page,)])[0]
-        yield steps, AgentColumns.from_columns(**columns)
+    def frame(self, step: int) -> FrameColumns:
+        """Rebuild the frame of one step, with the resources of the nearest snapshot."""
+        recording = self._recording
+        if (frame := next(self.frames(step, step), None)) is None:
+            first, last = recording.first_step, recording.last_step
+            held = "It is empty." if last is None else f"Its steps run from {first:,} to {last:,}."
+            raise RecordingError(f"{recording.filepath} has no step {step:,}. {held}")
+        nearest = recording.snapshot_at_step(step)
+        if nearest is None or nearest.step <= step:
+            return frame
+        later, resources = _snapshot_columns(recording, nearest)
+        exact = [*EXACT_FIELDS, "partner"]
+        if stores_attributes(recording.get_metadata()):
+            exact += ["attributes", "states"]
+        agents = _rows_for(frame.agents.id, later.concatenate(frame.agents))
+        agents = replace(agents, **{field: getattr(frame.agents, field) for field in exact})
+        return replace(frame, agents=agents, resources=resources)
+
+    def frames(self, first: int, last: int, skip_damage: bool = False) -> Iterator[FrameColumns]:
+        """Rebuild the frames of a range, each with the resources of the latest snapshot."""
+        recording = self._recording
+        if recording.level < RecordingLevel.ECONOMIC:
+            raise RecordingError(
+                f"{recording.filepath} was recorded at SUMMARY, which keeps no agents. "
+                "Use the run's .vmtplay, or record at ECONOMIC."
+            )
+        snapshot = _SnapshotState(recording, first, last)
+        decisions = _StepCursor(_decisions_by_step(recording, first, last))
+        trades = _StepCursor(_group_by_step(recording.trades(first, last)))
+        transfers = _StepCursor(_group_by_step(recording.transfers(first, last)))
+        attributes, phases = _AttributeState(recording, first, last), self.phases()
+        for step in (summary.step for summary in recording.step_summaries(first, last)):
+            agents = attributes.apply_to(snapshot.agents_at(step, decisions.at(step)), step)
+            begun = bisect_right(phases, step, key=itemgetter(0))
+            phase = phases[begun - 1][1] if begun else None
+            made, moved = trades.at(step) or (), transfers.at(step) or ()
+            yield FrameColumns(step, agents, snapshot.resources, made, phase, transfers=moved)
+
+    def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
+        rows = map(attrgetter(*STEP_COLUMNS), self._recording.step_summaries(first, last))
+        phases, as_floats = self.phases(), partial(np.array, dtype=np.float64)
+        while page := list(islice(rows, _SUMMARIES_PER_BLOCK)):
+            steps, *columns = _convert(self._recording, as_floats, page).T
+            started = [(step, phase) for step, phase in phases if steps[0] <= step <= steps[-1]]
+            named: Any = dict(zip(STEP_COLUMNS[1:], columns, strict=True))
+            yield SummaryColumns(steps.astype(np.int64), phases=list(started), **named)
+
+    def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
+        """Yield batches of an agent's steps, with its `EXACT_FIELDS` at each."""
+        recording = self._recording
+        # The run's first frame has no decision, so it is read from the snapshot.
+        if first <= (start := recording.first_step or 0) <= last:
+            if (snapshot := recording.snapshot_at_step(start)) and snapshot.step == start:
+                agents, _ = _snapshot_columns(recording, snapshot)
+                if agent_id in agents.id:
+                    yield np.array([start]), agents.take(agents.id == agent_id)
+            first = start + 1
+        rows = recording.rows_of_agent(_DECISION_COLUMNS, agent_id, first, last)
+        while page := list(islice(rows, _STEPS_PER_BATCH)):
+            steps, columns = _convert(recording, _page_columns, page)
+            yield steps, AgentColumns.from_columns(**columns)
+
+    def trades_by_step(self, first: int, last: int) -> Iterator[Sequence[TradeRecord]]:
+        return (trades for _, trades in _group_by_step(self._recording.trades(first, last)))
+
+    def latest_trades(self, first: int, last: int, limit: int) -> list[TradeRecord]:
+        return self._recording.latest_trades(first, last, limit)
 
 
 class _StepCursor(Generic[T]):
@@ -135,46 +163,37 @@ def _group_by_step(records: Iterable[T]) -> Iterator[tuple[int, tuple[T, ...]]]:
 class _SnapshotState:
     """Tracks what decisions do not store: the latest snapshot, and the pairings since then."""
 
-    def __init__(self, recording: SimulationRecording, first_step: int, last_step: int) -> None:
+    def __init__(self, recording: SimulationRecording, first: int, last: int) -> None:
         self._recording = recording
         self._snapshots = set(recording.snapshot_steps())
         self._snapshot = self._agents = _NO_AGENTS
         self._partners: dict[int, int] = {}
         self._partners_changed = False
         self.resources = ResourceColumns.from_states([])
-        start = max((step for step in self._snapshots if step <= first_step), default=-1)
-        if 0 <= start < first_step:
+        start = max((step for step in self._snapshots if step <= first), default=-1)
+        if 0 <= start < first:
             self._load_snapshot(start)
-        for record in recording.partnerships(start + 1, first_step - 1):
+        for record in recording.partnerships(start + 1, first - 1):
             self._apply_partnership(record)
-        self._changes = _StepCursor(_group_by_step(recording.partnerships(first_step, last_step)))
+        self._changes = _StepCursor(_group_by_step(recording.partnerships(first, last)))
 
     def agents_at(self, step: int, decisions: dict[str, Any] | None) -> AgentColumns:
+        """Return the agents of a step, given the columns of their decisions."""
         if step in self._snapshots:
             self._load_snapshot(step)
-            return (
-                replace(self._snapshot_rows_for(decisions), **decisions)
-                if decisions
-                else self._snapshot
-            )
-        for record in self._changes.at(step) or ():
-            self._apply_partnership(record)
+        else:
+            for record in self._changes.at(step) or ():
+                self._apply_partnership(record)
         if decisions is None:
-            return _NO_AGENTS
-        return replace(self._snapshot_rows_for(decisions), **decisions)
-
-    def _snapshot_rows_for(self, decisions: dict[str, Any]) -> AgentColumns:
+            return self._snapshot if step in self._snapshots else _NO_AGENTS
         ids = decisions["id"]
         if not self._agents.has_ids(ids):
-            self._agents = _rows_for(
-                ids, self._snapshot.concatenate(AgentColumns.from_columns(ids))
-            )
-            self._partners_changed = True
+            with_newborns = self._snapshot.concatenate(AgentColumns.from_columns(ids))
+            self._agents, self._partners_changed = _rows_for(ids, with_newborns), True
         if self._partners_changed:
-            self._partners_changed = False
             partner = id_column(map(self._partners.get, ids.tolist()))
-            self._agents = replace(self._agents, partner=partner)
-        return self._agents
+            self._agents, self._partners_changed = replace(self._agents, partner=partner), False
+        return replace(self._agents, **decisions)
 
     def _load_snapshot(self, step: int) -> None:
         if snapshot := self._recording.snapshot_at_step(step):
@@ -196,12 +215,12 @@ class _SnapshotState:
 class _AttributeState:
     """Tracks each agent's attributes and states from the latest snapshot and the changes since."""
 
-    def __init__(self, recording: SimulationRecording, first_step: int, last_step: int) -> None:
+    def __init__(self, recording: SimulationRecording, first: int, last: int) -> None:
         self._recording, self._has_changes = recording, stores_attributes(recording.get_metadata())
         self._numbers: dict[int, dict[str, Any]] = defaultdict(dict)
         self._states: dict[int, dict[str, Any]] = defaultdict(dict)
-        start = max((n for n in recording.snapshot_steps() if n <= first_step), default=-1)
-        self._changes = recording.attribute_changes(start + 1, last_step)
+        start = max((n for n in recording.snapshot_steps() if n <= first), default=-1)
+        self._changes = recording.attribute_changes(start + 1, last)
         self._next = next(self._changes, None)
         snapshot = recording.snapshot_at_step(start) if self._next and start >= 0 else None
         for agent in snapshot.agents if snapshot else ():
@@ -219,15 +238,14 @@ class _AttributeState:
         for held in (self._numbers, self._states):
             for gone in held.keys() - ids:
                 del held[gone]
-        return replace(agents, **self._recording.pages.convert(self._columns, [(ids,)])[0])
+        return replace(agents, **_convert(self._recording, self._columns, ids))
 
     def _columns(self, ids: list[int]) -> dict[str, Any]:
-        return {
-            field: build_column(
-                field, [{n: v for n, v in held[i].items() if v is not None} for i in ids]
-            )
-            for field, held in (("attributes", self._numbers), ("states", self._states))
-        }
+        columns = {}
+        for field, held in (("attributes", self._numbers), ("states", self._states)):
+            rows = [{name: v for name, v in held[i].items() if v is not None} for i in ids]
+            columns[field] = build_column(field, rows)
+        return columns
 
 
 def stores_attributes(metadata: Mapping[str, Any]) -> bool:
@@ -240,23 +258,24 @@ def _rows_for(ids: Ints, table: AgentColumns) -> AgentColumns:
     return table.take(table.rows_of(ids))
 
 
+def _convert(recording: SimulationRecording, convert: Callable[[Any], T], data: object) -> T:
+    """Call `convert` on data read from a recording, reporting a failure as a damaged file."""
+    return recording.pages.convert(convert, [(data,)])[0]
+
+
 def _snapshot_columns(
     recording: SimulationRecording, snapshot: WorldSnapshot
 ) -> tuple[AgentColumns, ResourceColumns]:
-    def columns(agents: Any, resources: Any) -> tuple[AgentColumns, ResourceColumns]:
-        return AgentColumns.from_states(agents), ResourceColumns.from_states(resources)
-
-    return recording.pages.convert(columns, [(snapshot.agents, snapshot.resources)])[0]
+    agents = _convert(recording, AgentColumns.from_states, snapshot.agents)
+    return agents, _convert(recording, ResourceColumns.from_states, snapshot.resources)
 
 
 def _decisions_by_step(
-    recording: SimulationRecording, first_step: int, last_step: int
+    recording: SimulationRecording, first: int, last: int
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each step with the ids and `EXACT_FIELDS` of its agents, as columns."""
-    for rows in recording.pages.read_agent_pages(
-        "decisions", _DECISION_COLUMNS, first_step, last_step
-    ):
-        steps, page = recording.pages.convert(_page_columns, [(rows,)])[0]
+    for rows in recording.pages.read_agent_pages("decisions", _DECISION_COLUMNS, first, last):
+        steps, page = _convert(recording, _page_columns, rows)
         cuts = [0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(steps)]
         for part in map(slice, cuts, cuts[1:]):
             yield int(steps[part.start]), take_rows(page, part)

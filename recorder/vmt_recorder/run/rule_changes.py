@@ -57,4 +57,4 @@ def named_steps(
     for change in changes:
         names.setdefault(change.step, []).append(change.name)
     named = {step: phase.name for step, phase in phases}
-    return sorted((named | {step: "; ".join(some) for step, some in names.items()}).items())
+    return sorted((named | {step: "; ".join(group) for step, group in names.items()}).items())

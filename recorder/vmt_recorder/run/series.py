@@ -91,10 +91,7 @@ class Series:
         self._span = span
         self._count, self._sum = np.zeros(_MAX_BUCKETS), np.zeros(_MAX_BUCKETS)
         self._low, self._high = np.full(_MAX_BUCKETS, np.inf), np.full(_MAX_BUCKETS, -np.inf)
-        self._low_step, self._high_step = (
-            np.zeros(_MAX_BUCKETS, np.int64),
-            np.zeros(_MAX_BUCKETS, np.int64),
-        )
+        self._low_step, self._high_step = np.zeros((2, _MAX_BUCKETS), np.int64)
         self._ends: dict[str, tuple[int, float]] = {}
         self._trace: Trace | None = None
         self.values = StepValues()
@@ -131,10 +128,8 @@ class Series:
         values = values[rows]
         if len(rows) > limit:
             groups = offsets // (offsets[-1] // (limit // 2 - 1) + 1)
-            order, starts = (
-                np.lexsort((values, groups)),
-                np.flatnonzero(np.diff(groups, prepend=-1)),
-            )
+            order = np.lexsort((values, groups))
+            starts = np.flatnonzero(np.diff(groups, prepend=-1))
             rows = np.unique(np.r_[order[starts], order[starts - 1], 0, len(rows) - 1])
             offsets, values = offsets[rows], values[rows]
         return self._origin + offsets, values, bool(len(offsets) < self._count.sum())
@@ -155,10 +150,7 @@ class Series:
 
     @property
     def trace(self) -> Trace:
-        """The buckets to draw.
-
-        It stays the same object until values are added, so it can be cached.
-        """
+        """The buckets to draw: one object until values are added, so it can be a cache key."""
         if self._trace is None:
             used = np.flatnonzero(self._count)
             self._trace = Trace(

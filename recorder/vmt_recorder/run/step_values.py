@@ -58,10 +58,9 @@ class StepValues:
 
     def _chunk_until(self, step: int) -> tuple[int, Ints, Floats]:
         chunk = max(bisect_right(self._first_steps, step) - 1, 0)
-        is_compressed = chunk < len(self._chunks)
-        steps, values = (
-            _decompress_chunk(self._chunks[chunk]) if is_compressed else (self._steps, self._values)
-        )
+        steps, values = self._steps, self._values
+        if chunk < len(self._chunks):
+            steps, values = _decompress_chunk(self._chunks[chunk])
         end = int(np.searchsorted(steps, step, side="right"))
         return chunk, steps[:end], values[:end]
 

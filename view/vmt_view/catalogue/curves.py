@@ -22,7 +22,8 @@ from vmt_view.diagram import (
 )
 from vmt_view.geometry import Bundle
 from vmt_view.markets import budgets
-from vmt_view.markets.reading import cached_equilibrium, read_exchange_economy
+from vmt_view.markets.reading import read_exchange_economy
+from vmt_view.markets.theory import equilibrium
 from vmt_view.marks import (
     Area,
     Card,
@@ -37,6 +38,7 @@ from vmt_view.marks import (
 )
 from vmt_view.sampled_geometry import AnyPreference
 
+_PRICE_LAYERS = ("tangent", "budget-line", "competitive")
 _MAX_PATH_POINTS = 300
 
 
@@ -47,10 +49,8 @@ def _draw(subject: Subject) -> Drawing:
     (first, second), log = agent_bundle(agent, goods), AgentHistory.for_run(run, agent.id).bundles
     if not math.isfinite(first + second):
         raise NothingToDrawError(f"No curves can be drawn: {name}’s holdings are not finite.")
-    size, so_far = (
-        _axis_limits(log.until(None)[1], (first, second)),
-        log.until(subject.frame.step)[1],
-    )
+    size = _axis_limits(log.until(None)[1], (first, second))
+    _, so_far = log.until(subject.frame.step)
     footnotes: list[Footnote] = []
     if isinstance(preference, UtilitySamples):
         (_, across), (_, up) = preference.spans
@@ -64,17 +64,11 @@ def _draw(subject: Subject) -> Drawing:
         Points("bundle", path[-1:], theme.text, 10, rim=theme.ground, label="Bundle now"),
     ]
     x, y = (Axis(0, limit, f"{name}’s {good}") for limit, good in zip(size, goods, strict=True))
-    held = (
-        f"{name} holds {format_quantity(first, goods[0])} and "
-        f"{format_quantity(second, goods[1])}, and would be just "
-        "as well off anywhere on the bold curve."
-    )
-    words: list[Card | Footnote] = [
-        Card("Utility", theme.muted, format_number(agent.utility), ()),
-        Footnote(held),
-        *footnotes,
-    ]
-    return Drawing(f"{name}’s indifference curves", [Chart(x, y, marks, shape="square")], words)
+    held = " and ".join(map(format_quantity, (first, second), goods))
+    summary = f"{name} holds {held}, and would be just as well off anywhere on the bold curve."
+    card = Card("Utility", theme.muted, format_number(agent.utility), ())
+    chart = Chart(x, y, marks, shape="square")
+    return Drawing(f"{name}’s indifference curves", [chart], [card, Footnote(summary), *footnotes])
 
 
 def _price_marks(
@@ -86,9 +80,8 @@ def _price_marks(
     theme, slope = subject.theme, budgets.tangent(bundle, preference.rate(*bundle), size)
     marks: list[Mark] = [Line("tangent", slope, theme.text, 1.5, label="Rate of substitution")]
     market = read_exchange_economy(subject.frame, subject.run.world.goods)
-    if (
-        found := market and cached_equilibrium(market, Policy())
-    ) and found.high < 1.001 * found.low:
+    found = market and equilibrium(market, Policy())
+    if found and found.high < 1.001 * found.low:
         price, line = found.price, budgets.line_through(bundle, found.price, size)
         wanted = float(preference.demand(*bundle, price))
         best = np.array((wanted, bundle[1] - (wanted - bundle[0]) * price))
@@ -120,14 +113,10 @@ def _indifference_marks(
         above = np.vstack((curve, (size[0], size[1] * 1.1), (0, size[1] * 1.1)))
     else:
         above = sampled_geometry.preferred_area(preference, bundle, size, utility)
+    shade = mix_colors(theme.ground, theme.first, 0.12)
     faint = mix_colors(theme.ground, theme.muted, 0.35)
     return [
-        Area(
-            "preferred",
-            above,
-            mix_colors(theme.ground, theme.first, 0.12),
-            label="Preferred bundles",
-        ),
+        Area("preferred", above, shade, label="Preferred bundles"),
         Line("other-curves", _background_curves(preference, size), faint, 1, label="Other curves"),
         Line("curve", curve, theme.first, 2.5, label="Curve now"),
     ]
@@ -151,16 +140,7 @@ DIAGRAM = Diagram(
     name="curves",
     title="Curves",
     about="The selected agent’s path over its indifference curves",
-    layers=(
-        "bundle",
-        "curve",
-        "preferred",
-        "other-curves",
-        "path",
-        "tangent",
-        "budget-line",
-        "competitive",
-    ),
+    layers=("bundle", "curve", "preferred", "other-curves", "path", *_PRICE_LAYERS),
     draw=_draw,
     needs=NEEDS_PREFERENCES,
     agents=1,

@@ -23,12 +23,8 @@ _MAX_VALUE = 1e290
 
 
 def _plotted_feature(looks: Looks) -> Feature | None:
-    return next(
-        iter(
-            [*looks.chosen_features, *filter(None, [looks.plotted_feature]), *looks.changing_states]
-        ),
-        None,
-    )
+    candidates = *looks.chosen_features, looks.plotted_feature, *looks.changing_states
+    return next(filter(None, candidates), None)
 
 
 def _draw(subject: Subject) -> Drawing:
@@ -41,9 +37,8 @@ def _draw(subject: Subject) -> Drawing:
     agents, title = subject.agents_with(feature), f"The distribution of {feature.name}"
     scale = subject.looks.channel_for(feature).scale
     if isinstance(scale, CategoryScale):
-        return Drawing(
-            title, [_bar_chart(subject, feature, scale)], subject.left_out_footnotes(feature)
-        )
+        chart = _bar_chart(subject, feature, scale)
+        return Drawing(title, [chart], subject.left_out_footnotes(feature))
     values = feature.numbers(agents)
     values = values[np.abs(values) < _MAX_VALUE]
     footnotes = subject.left_out_footnotes(feature, len(values)) + _statistics_footnotes(values)
@@ -53,10 +48,8 @@ def _draw(subject: Subject) -> Drawing:
 def _statistics_footnotes(values: Floats) -> list[Footnote]:
     if not len(values):
         return []
-    facts = (
-        f"Among {format_count(len(values), 'agent')}, the median is "
-        f"{format_number(np.median(values))}."
-    )
+    median = format_number(np.median(values))
+    facts = f"Among {format_count(len(values), 'agent')}, the median is {median}."
     if (held := cumulative_shares(values)) is None:
         return [Footnote(facts)]
     lorenz = "Show its Lorenz curve", Show(panel="lorenz")
@@ -65,18 +58,14 @@ def _statistics_footnotes(values: Floats) -> list[Footnote]:
 
 def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Chart:
     channel = subject.looks.channel_for(feature)
-    counting = CensusTarget(feature, scale, subject.looks.part_for(channel))
-    counts = counting.count_agents(subject.frame.agents)
-    titles = counting.titles if counts[-1] else scale.titles
-    marks = [
-        Area("bars", bar, dot_color(subject.theme, style.color), label=f"{title}: {count:,}")
-        for y, (title, count, style) in enumerate(
-            zip(titles, counts, channel.outputs, strict=False)
-        )
-        for bar in [
-            box_outlines(*np.array([[0], [count], [y - 0.35], [y + 0.35]])) if count else NO_POINTS
-        ]
-    ]
+    target = CensusTarget(feature, scale, subject.looks.part_for(channel))
+    counts = target.count_agents(subject.frame.agents)
+    titles = target.titles if counts[-1] else scale.titles
+    marks = []
+    for y, (title, count, style) in enumerate(zip(titles, counts, channel.outputs, strict=False)):
+        bar = box_outlines(*np.array([[0], [count], [y - 0.35], [y + 0.35]]))
+        color = dot_color(subject.theme, style.color)
+        marks.append(Area("bars", bar if count else NO_POINTS, color, label=f"{title}: {count:,}"))
     x = Axis.covering(0, max(subject.looks.population, counts.max()), "Agents", whole=True)
     return Chart(x, Axis.categorical(titles), marks, f"Agents by {feature.name}")
 
@@ -87,9 +76,8 @@ def _histogram(subject: Subject, feature: Feature, values: Floats) -> Chart:
     sampled, _ = _sampled_values(looks, feature)
     ends = np.r_[sampled.min(initial=np.inf), sampled.max(initial=-np.inf), values]
     ends = ends[np.isfinite(ends)] if len(sampled) or len(values) else np.zeros(1)
-    edges = _bin_edges(
-        float(ends.min()), float(ends.max()), whole=not (np.r_[sampled, values] % 1).any()
-    )
+    whole = not (np.r_[sampled, values] % 1).any()
+    edges = _bin_edges(float(ends.min()), float(ends.max()), whole=whole)
     counts = np.histogram(values, edges)[0].astype(np.float64)
     left, right = np.array(edges[:-1]), np.array(edges[1:])
     colors = [theme.accent] * len(counts)
@@ -98,13 +86,9 @@ def _histogram(subject: Subject, feature: Feature, values: Floats) -> Chart:
         if max(levels) < channel.scale.regular_count:
             colors = [channel.outputs[level].color for level in levels]
     gap, top = (right - left) * 0.05, max(_tallest_bar(looks, feature, edges), counts.max(), 1)
+    bars = np.array([left + gap, right - gap, np.zeros(len(counts)), counts])
     marks: list[Mark] = [
-        Area(
-            "bars",
-            box_outlines((left + gap)[n], (right - gap)[n], counts[n] * 0, counts[n]),
-            colors[n[0]],
-        )
-        for n in np.flatnonzero(counts)[:, None]
+        Area("bars", box_outlines(*bars[:, [n]]), colors[n]) for n in np.flatnonzero(counts)
     ]
     y, mean = Axis.covering(0, top, "Agents", whole=True), None
     if len(values):

@@ -9,6 +9,7 @@ from vmt_view.joint_charts import small_charts
 from vmt_view.marks import Drawing
 from vmt_view.plots import Plot, is_economy, metric_plots, price_title, unplotted_metrics
 
+_SERIES_LAYERS = ("utility", "trades", "price", "agents", "resources", "metrics")
 _running_total = lru_cache(maxsize=4)(Trace.running_total)
 
 
@@ -16,7 +17,7 @@ def _plots(subject: Subject) -> list[Plot]:
     """Plot the series that have data in this run, or in the other side of its fork."""
     run, theme, overviews = subject.run, subject.theme, list(map(Overview.for_run, subject.runs))
     traces = {name: series.trace for name, series in Overview.for_run(run).series.items()}
-    own, trades = metric_plots(subject), any(o.first_trade_step is not None for o in overviews)
+    metrics, traded = metric_plots(subject), any(o.first_trade_step is not None for o in overviews)
 
     def line(field: str, color: str, title: str, layer: str) -> Plot:
         counts = field not in ("avg_utility", "price")
@@ -26,18 +27,18 @@ def _plots(subject: Subject) -> list[Plot]:
         return any(each.series[field].trace.varies for each in overviews)
 
     plots = [line("avg_utility", theme.gain, "Mean utility", "utility")]
-    if trades:
+    if traded:
         price = line("price", theme.first, price_title(run.world.goods), "price")
         sales = _trades_plot(subject, line("trade_count", theme.accent, "Trades a step", "trades"))
         plots += [sales, price._replace(style="dots")]
     if varies("agent_count"):
         plots.append(line("agent_count", theme.second, "Agents", "agents"))
-    if not trades:
+    if not traded:
         plots.append(line("active", theme.accent, "Active agents", "agents"))
-        is_plotted = any(traces["resource_count"].equals(plot.trace) for plot in own)
+        is_plotted = any(traces["resource_count"].equals(plot.trace) for plot in metrics)
         if varies("resource_count") and not is_plotted:
             plots.append(line("resource_count", theme.first, "Resources", "resources"))
-    return [plot for plot in (*plots, *own) if len(plot.trace)]
+    return [plot for plot in (*plots, *metrics) if len(plot.trace)]
 
 
 def _trades_plot(subject: Subject, plot: Plot) -> Plot:
@@ -59,17 +60,7 @@ DIAGRAM = Diagram(
     name="economy",
     title="Economy",
     about="The whole economy over time",
-    layers=(
-        "utility",
-        "trades",
-        "price",
-        "agents",
-        "resources",
-        "metrics",
-        "gaps",
-        "phases",
-        "repeats",
-    ),
+    layers=(*_SERIES_LAYERS, "gaps", "phases", "repeats"),
     draw=_draw,
     room="column",
     has_tab=is_economy,

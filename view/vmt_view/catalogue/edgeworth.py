@@ -21,7 +21,7 @@ from vmt_view.diagram import (
     NothingToDrawError,
     Subject,
 )
-from vmt_view.geometry import Bundle, EdgeworthBox, indifference_curve
+from vmt_view.geometry import Bundle, EdgeworthBox, indifference_curve, other_bundle
 from vmt_view.markets import budgets
 from vmt_view.marks import (
     NO_POINTS,
@@ -45,6 +45,7 @@ Box = EdgeworthBox | SampledBox
 _TAX_FOOTNOTE = Footnote(
     "Each taxed trade resizes the box, so their path is not drawn.", is_omission=True
 )
+_OTHER_SCALE = "No box can be drawn: the samples of utility are on another scale than this pair."
 _PREFERRED_LAYERS = "first-prefers", "second-prefers"
 _MAX_PATH_POINTS = 200
 _MIN_SIDE_RATIO = 8
@@ -54,56 +55,45 @@ _MIN_SIDE_RATIO = 8
 def _draw(subject: Subject) -> Drawing:
     run, theme = subject.run, subject.theme
     one, other = map(subject.agent_state, subject.agents)
-    box, names = (
-        _build_box(subject, one, other),
-        (run.names.title(one.id), run.names.title(other.id)),
-    )
+    box = _build_box(subject, one, other)
+    names = run.names.title(one.id), run.names.title(other.id)
     steps, partners = AgentHistory.for_run(run, one.id).partners.until(subject.frame.step)
     steps = steps[partners[:, 0] == other.id]
     when, path = _allocation_path(subject, steps, box.size)
-    clicks = [Show(step) for step in when]
-    start, traded, given = _split_path(when, path, set(steps.tolist()))
-    policy = run.policy(subject.frame.step)
+    start, traded, other_moves = _split_path(when, path, set(steps.tolist()))
+    now, policy = path[-1], run.policy(subject.frame.step)
     is_alone = len(subject.frame.agents) == 2 and not policy.description
     marks = [
-        *_static_marks(box, start, theme, moved=start != path[-1]),
-        *_preferred_areas(subject, box, path[-1], names),
-        *_current_marks(box, path[-1], theme, names),
+        *_static_marks(box, start, theme, moved=start != now),
+        *_preferred_areas(subject, box, now, names),
+        *_current_marks(box, now, theme, names),
         *_market_marks(box, start, theme, is_alone=is_alone),
-        *(
-            _called_price_marks(subject, one, other, path[-1], box.size)
-            or _tangent_marks(box, path[-1], theme)
-        ),
-        *[
-            dash_line(Line("path", leg, theme.text, 1.5, label="Not by their trade"), box.size)
-            for leg in given
-        ],
-        Line("path", join_pieces(traded), theme.accent, label="Their trades so far"),
-        Points("path", np.array(path[:-1]), theme.accent, 6, clicks=clicks),
-        Points("allocation", np.array(path[-1]), theme.text, 10, rim=theme.ground, label="Now"),
     ]
-    cards = (
+    marks += _called_price_marks(subject, now, box.size) or _tangent_marks(box, now, theme)
+    for move in other_moves:
+        line = Line("path", move, theme.text, 1.5, label="Not by their trade")
+        marks.append(dash_line(line, box.size))
+    marks += [
+        Line("path", join_pieces(traded), theme.accent, label="Their trades so far"),
+        Points("path", np.array(path[:-1]), theme.accent, 6, clicks=[Show(step) for step in when]),
+        Points("allocation", np.array(now), theme.text, 10, rim=theme.ground, label="Now"),
+    ]
+    words: list[Card | Footnote] = [
         _agent_card(subject, one, other, theme.first),
         _agent_card(subject, other, one, theme.second),
-    )
-    footnotes = [SAMPLES_FOOTNOTE] if isinstance(box, SampledBox) else []
-    footnotes += [_TAX_FOOTNOTE] if policy.tax else []
-    return Drawing(
-        f"The Edgeworth box of {run.names.mention(one.id)} and {run.names.mention(other.id)}",
-        [_chart(subject, marks, box, names)],
-        (*cards, _trade_count_footnote(subject, steps), *footnotes),
-    )
+        _trade_count_footnote(subject, steps),
+    ]
+    words += [SAMPLES_FOOTNOTE] if isinstance(box, SampledBox) else []
+    words += [_TAX_FOOTNOTE] if policy.tax else []
+    title = f"The Edgeworth box of {run.names.mention(one.id)} and {run.names.mention(other.id)}"
+    return Drawing(title, [_chart(subject, marks, box, names)], words)
 
 
 def _chart(subject: Subject, marks: list[Mark], box: Box, names: tuple[str, str]) -> Chart:
-    run, theme = subject.run, subject.theme
-    x, y, far_x, far_y = (
-        Axis(*ends, f"{name}’s {good}", color=color)
-        for name, color, far in ((names[0], theme.first, False), (names[1], theme.second, True))
-        for good, length in zip(run.world.goods, box.size, strict=True)
-        for ends in [(length, 0.0) if far else (0.0, length)]
-    )
-    return Chart(x, y, marks, shape="square", far_axes=(far_x, far_y))
+    theme, sides = subject.theme, list(zip(subject.run.world.goods, box.size, strict=True))
+    x, y = (Axis(0.0, side, f"{names[0]}’s {good}", color=theme.first) for good, side in sides)
+    far = [Axis(side, 0.0, f"{names[1]}’s {good}", color=theme.second) for good, side in sides]
+    return Chart(x, y, marks, shape="square", far_axes=(far[0], far[1]))
 
 
 def _build_box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> Box:
@@ -117,16 +107,10 @@ def _build_box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentSt
         )
     if isinstance(first, Preference) and isinstance(second, Preference):
         return EdgeworthBox(first, second, (width, height))
-    spans = (
-        span
-        for each in (first, second)
-        if isinstance(each, UtilitySamples)
-        for span in zip(each.spans, (width, height), strict=True)
-    )
-    if not all(_MIN_SIDE_RATIO * least <= side <= length for (least, length), side in spans):
-        raise NothingToDrawError(
-            "No box can be drawn: the samples of utility are on another scale than this pair."
-        )
+    for samples in (each for each in (first, second) if isinstance(each, UtilitySamples)):
+        for (low, high), side in zip(samples.spans, (width, height), strict=True):
+            if not _MIN_SIDE_RATIO * low <= side <= high:
+                raise NothingToDrawError(_OTHER_SCALE)
     x, y = agent_bundle(one, goods)
     return SampledBox(first, second, (width, height), {(x, y): (one.utility, other.utility)})
 
@@ -140,20 +124,20 @@ def _allocation_path(
     """
     run, step = subject.run, subject.frame.step
     x, y = agent_bundle(subject.agent_state(subject.agents[0]), run.world.goods)
-    lives = [AgentHistory.for_run(run, agent_id) for agent_id in subject.agents]
-    if not len(trades) or any(life.loaded_through < trades[-1] for life in lives):
+    histories = [AgentHistory.for_run(run, agent_id) for agent_id in subject.agents]
+    if not len(trades) or any(history.loaded_through < trades[-1] for history in histories):
         return [], [(x, y)]
     steps = np.unique(np.concatenate((trades - 1, trades)))
-    mine, theirs = (life.bundles_at(steps) for life in lives)
-    here = np.asarray(np.isclose(mine + theirs, size).all(axis=1))
-    if here.sum() > _MAX_PATH_POINTS:
-        here[here] = _thin_path(np.isin(steps[here], trades), mine[here])
-    path = [(first, second) for first, second in mine[here].tolist()]
+    mine, theirs = (history.bundles_at(steps) for history in histories)
+    in_box = np.asarray(np.isclose(mine + theirs, size).all(axis=1))
+    if in_box.sum() > _MAX_PATH_POINTS:
+        in_box[in_box] = _thin_path(np.isin(steps[in_box], trades), mine[in_box])
+    path = [(first, second) for first, second in mine[in_box].tolist()]
     before = list(takewhile(lambda point: point != (x, y), path))
     if trades[-1] == step and subject.progress < 1 and before:
         (x0, y0), share = before[-1], eased_fraction(subject.progress)
         path, x, y = before, x0 + (x - x0) * share, y0 + (y - y0) * share
-    return steps[here].tolist()[: len(path)], [*path, (x, y)]
+    return steps[in_box].tolist()[: len(path)], [*path, (x, y)]
 
 
 def _thin_path(is_trade: Mask, path: Floats) -> Mask:
@@ -198,9 +182,8 @@ def _market_marks(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> l
     if found := budgets.competitive_allocation(box, start):
         line = budgets.line_through(start, found[0], box.size)
         label = "Competitive" if is_alone else "Free market of two"
-        marks.append(
-            dash_line(Line("budget-line", line, theme.muted, 1.3, label="Budget line"), box.size)
-        )
+        budget_line = Line("budget-line", line, theme.muted, 1.3, label="Budget line")
+        marks.append(dash_line(budget_line, box.size))
         marks.append(Points("competitive", np.array(found[1]), theme.warning, 8, label=label))
     return marks
 
@@ -208,22 +191,19 @@ def _market_marks(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> l
 def _tangent_marks(box: Box, at: Bundle, theme: Theme) -> list[Mark]:
     if not isinstance(box, EdgeworthBox):
         return []
-    rates = box.first.rate(*at), box.second.rate(box.size[0] - at[0], box.size[1] - at[1])
+    rates = box.first.rate(*at), box.second.rate(*other_bundle(at, box.size))
     lines = join_pieces([budgets.tangent(at, rate, box.size) for rate in rates])
     return [Line("tangents", lines, theme.text, 1.2, label="Tangents")]
 
 
-def _called_price_marks(
-    subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState, at: Bundle, size: Bundle
-) -> list[Mark]:
+def _called_price_marks(subject: Subject, at: Bundle, size: Bundle) -> list[Mark]:
     """Draw the budget line of an auctioneer's called price, and each agent's choice on it."""
-    market = subject.run.market
+    market, theme = subject.run.market, subject.theme
+    one, other = map(subject.agent_state, subject.agents)
     if not 0 < (price := one.attributes.get(market.called_price_attribute or "", 0)) < math.inf:
         return []
-    theme = subject.theme
-    marks: list[Mark] = [
-        Line("call", budgets.line_through(at, price, size), theme.text, 1.5, label="Called price")
-    ]
+    line = budgets.line_through(at, price, size)
+    marks: list[Mark] = [Line("call", line, theme.text, 1.5, label="Called price")]
     for agent, sign, color in ((one, 1, theme.first), (other, -1, theme.second)):
         bought = sign * market.net_order(agent.attributes)
         choice = np.add(at, (bought, -bought * price))
@@ -238,32 +218,24 @@ def _static_marks(box: Box, start: Bundle, theme: Theme, *, moved: bool) -> list
     lower, upper, thick = _contract_curve(box)
     marks: list[Mark] = []
     if thick:
-        outline, shade = (
-            np.vstack((lower, upper[::-1])),
-            mix_colors(theme.ground, theme.muted, 0.22),
-        )
-        marks.append(Area("contract-curve", outline, shade, label="Efficient too", static=True))
-    lens, shade = (
-        box.lens(start) if moved else NO_POINTS,
-        mix_colors(theme.ground, theme.gain, 0.11),
-    )
+        outline, grey = np.vstack((lower, upper[::-1])), mix_colors(theme.ground, theme.muted, 0.22)
+        marks.append(Area("contract-curve", outline, grey, label="Efficient too", static=True))
+    lens = box.lens(start) if moved else NO_POINTS
+    shade = mix_colors(theme.ground, theme.gain, 0.11)
     marks.append(Area("start", lens, shade, label="Gains at the start", static=True))
     if moved:
         for curve, color in zip(box.curves(start), (theme.first, theme.second), strict=True):
-            marks.append(
-                Line("start", curve, mix_colors(theme.ground, color, 0.35), 1, static=True)
-            )
+            faint = mix_colors(theme.ground, color, 0.35)
+            marks.append(Line("start", curve, faint, 1, static=True))
     return marks
 
 
 def _preferred_areas(subject: Subject, box: Box, at: Bundle, names: tuple[str, str]) -> list[Mark]:
     """Shade the allocations that each agent prefers to the current one, if a lesson asks for it."""
-    if not isinstance(box, EdgeworthBox) or not subject.named_layers.intersection(
-        _PREFERRED_LAYERS
-    ):
+    if not isinstance(box, EdgeworthBox) or subject.named_layers.isdisjoint(_PREFERRED_LAYERS):
         return []
     beyond = np.array(((1.1, 0), (1.1, 1.1), (0, 1.1))) * box.size
-    rest, theme = (box.size[0] - at[0], box.size[1] - at[1]), subject.theme
+    rest, theme = other_bundle(at, box.size), subject.theme
     first = np.vstack((indifference_curve(box.first, at, box.size), beyond))
     second = box.size - np.vstack((indifference_curve(box.second, rest, box.size), beyond))
     sides = zip(_PREFERRED_LAYERS, (first, second), (theme.first, theme.second), names, strict=True)
@@ -277,13 +249,9 @@ def _preferred_areas(subject: Subject, box: Box, at: Bundle, names: tuple[str, s
 def _current_marks(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
     (lower, upper, thick), (first, second) = _contract_curve(box), box.curves(at)
     contract = join_pieces([lower, upper]) if thick else lower
+    shade = mix_colors(theme.ground, theme.gain, 0.38)
     return [
-        Area(
-            "lens",
-            box.lens(at),
-            mix_colors(theme.ground, theme.gain, 0.38),
-            label="Both would gain",
-        ),
+        Area("lens", box.lens(at), shade, label="Both would gain"),
         Line("first-curve", first, theme.first, 2.5, label=f"{names[0]}’s curve"),
         Line("second-curve", second, theme.second, 2.5, label=f"{names[1]}’s curve"),
         Line("contract-curve", contract, theme.muted, label="Contract curve"),
@@ -294,11 +262,8 @@ def _current_marks(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -
 def _contract_curve(box: Box) -> tuple[Floats, Floats, bool]:
     """Return the two edges of the contract curve, and whether there is an area between them."""
     lower, upper = box.contract_curve()
-    return (
-        lower,
-        upper,
-        not np.allclose(lower / box.size, upper / box.size, atol=1e-4, equal_nan=True),
-    )
+    is_thin = np.allclose(lower / box.size, upper / box.size, atol=1e-4, equal_nan=True)
+    return lower, upper, not is_thin
 
 
 def _agent_card(
@@ -309,15 +274,13 @@ def _agent_card(
     gains = (trade_gains(trade)[trade.agent2_id == agent.id] for trade in theirs)
     known = [gain for gain in gains if gain is not None]
     change = f"  ({format_number(sum(known), signed=True)})" if known else ""
-    also = f"agent {agent.id}" if names.unique_name(agent.id) else agent.label or agent.kind
+    subtitle = f"agent {agent.id}" if names.unique_name(agent.id) else agent.label or agent.kind
+    held = " and ".join(map(format_quantity, agent_bundle(agent, goods), goods))
     return Card(
-        " · ".join(filter(None, (names.title(agent.id), also))),
+        " · ".join(filter(None, (names.title(agent.id), subtitle))),
         color,
         f"Utility {format_number(agent.utility)}{change}",
-        (
-            f"Holds {' and '.join(map(format_quantity, agent_bundle(agent, goods), goods))}",
-            describe_preferences(agent),
-        ),
+        (f"Holds {held}", describe_preferences(agent)),
         changed=bool(known),
         click=Show(None, pair, "inspector"),
         tip="Why it did what it did",
@@ -328,11 +291,9 @@ def _trade_count_footnote(subject: Subject, steps: Ints) -> Footnote:
     run, now = subject.run, subject.frame.step
     tally = format_count(len(steps), "trade") if len(steps) else "no trade"
     uncounted = run.coverage.gaps, run.coverage.skipped, Overview.for_run(run).crowded_steps
-    if any(next(iter(each))[0] <= now for each in uncounted if each):
-        return Footnote(
-            f"Not all trades so far are counted; among those that are, they made {tally}.",
-            is_omission=True,
-        )
+    if any(each.within(0, now) for each in uncounted):
+        text = f"Not all trades so far are counted; among those that are, they made {tally}."
+        return Footnote(text, is_omission=True)
     button = None
     if len(steps) and (last := int(steps[-1])) != now:
         button = f"Go to the last of their {tally}, at step {last:,}", Show(last, subject.agents)
@@ -344,19 +305,9 @@ DIAGRAM = Diagram(
     title="Edgeworth box",
     about="The gains from trade between two agents",
     layers=(
-        "allocation",
-        "first-curve",
-        "second-curve",
-        *_PREFERRED_LAYERS,
-        "lens",
-        "contract-curve",
-        "path",
-        "start",
-        "tangents",
-        "core",
-        "budget-line",
-        "competitive",
-        "call",
+        *("allocation", "first-curve", "second-curve", *_PREFERRED_LAYERS),
+        *("lens", "contract-curve", "path", "start", "tangents"),
+        *("core", "budget-line", "competitive", "call"),
     ),
     draw=_draw,
     needs=NEEDS_PREFERENCES,

@@ -38,20 +38,21 @@ def plotted_feature(subject: Subject) -> Feature | None:
 
 
 def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
-    courses = {run: FeatureHistory.for_run(run, subject.agents[0], feature) for run in subject.runs}
-    names = [*dict.fromkeys(name for course in courses.values() for name in course.names)]
+    agent_id = subject.agents[0]
+    histories = {run: FeatureHistory.for_run(run, agent_id, feature) for run in subject.runs}
+    names = [*dict.fromkeys(name for each in histories.values() for name in each.names)]
 
     def plots(side: Subject) -> list[Plot]:
-        course = courses[side.run]
-        trace = course.values.trace
+        history = histories[side.run]
+        trace = history.values.trace
         plot = Plot(trace, side.theme.accent, "line", feature.name, "attribute", trace.is_integral)
         if feature.is_text and len(trace):
-            rows = tuple(map(names.index, course.names))
+            rows = tuple(map(names.index, history.names))
             plot = plot._replace(trace=_renumber_states(trace, rows), style="dots")
         return [plot] if len(trace) else []
 
     def at(step: int) -> str:
-        ranks = ((each, each.values.trace.exactly_at(step)) for each in courses.values())
+        ranks = ((each, each.values.trace.exactly_at(step)) for each in histories.values())
         return " → ".join("–" if rank is None else each.names[int(rank)] for each, rank in ranks)
 
     chart = next(iter(small_charts(subject, plots)), None)
@@ -71,9 +72,8 @@ def _draw(subject: Subject) -> Drawing:
     names, agent_id, feature = subject.run.names, subject.agents[0], plotted_feature(subject)
     both = utility_chart(subject), feature_chart(subject, feature) if feature else None
     if not (charts := [chart for chart in both if chart]):
-        raise NothingToDrawError(
-            f"Nothing that could be plotted is recorded of {names.mention(agent_id)}."
-        )
+        name = names.mention(agent_id)
+        raise NothingToDrawError(f"Nothing that could be plotted is recorded of {name}.")
     return Drawing(f"{names.title(agent_id)} over the run", charts)
 
 

@@ -13,7 +13,7 @@ _MAX_POINTS = 400
 
 
 def _draw(subject: Subject) -> Drawing:
-    feature, theme = subject.looks.plotted_feature, subject.theme
+    feature, theme, step = subject.looks.plotted_feature, subject.theme, subject.frame.step
     assert feature is not None
     if wealth := wealth_at_market_price(subject):
         name, values, footnotes = wealth.name, wealth.values, [wealth.footnote]
@@ -23,9 +23,7 @@ def _draw(subject: Subject) -> Drawing:
         footnotes = subject.left_out_footnotes(feature, len(values))
     if (held := cumulative_shares(values)) is None:
         cause = "some is below zero" if (values < 0).any() else "nobody has any"
-        raise NothingToDrawError(
-            f"{name} has no Lorenz curve at step {subject.frame.step:,}: {cause}."
-        )
+        raise NothingToDrawError(f"{name} has no Lorenz curve at step {step:,}: {cause}.")
     rows = np.unique(np.linspace(0, len(values), _MAX_POINTS).round().astype(np.int64))
     curve = np.column_stack((rows / len(values), held[rows])) * 100
     marks = [
@@ -35,12 +33,9 @@ def _draw(subject: Subject) -> Drawing:
     ]
     x, y = Axis(0, 100, "Agents, from the one with least (%)"), Axis(0, 100, f"Their {name} (%)")
     half = format_number(round(float(np.interp(len(values) / 2, np.arange(len(held)), held)) * 100))
-    summary = [Footnote(f"The half with least have {half}% of all {name}.")]
-    return Drawing(
-        f"The Lorenz curve of {name} (Gini {format_gini(held)})",
-        [Chart(x, y, marks, f"Gini of {name}", format_gini(held), "square")],
-        [*footnotes, *summary],
-    )
+    summary, gini = Footnote(f"The half with least have {half}% of all {name}."), format_gini(held)
+    chart = Chart(x, y, marks, f"Gini of {name}", gini, "square")
+    return Drawing(f"The Lorenz curve of {name} (Gini {gini})", [chart], [*footnotes, summary])
 
 
 DIAGRAM = Diagram(

@@ -17,39 +17,29 @@ from vmt_view.plots import Plot, gap_marks, phase_marks, price_title, time_axis
 
 
 def _draw(subject: Subject) -> Drawing:
-    run, step, pair, theme = subject.run, subject.frame.step, subject.futures, subject.theme
+    run, step, fork, theme = subject.run, subject.frame.step, subject.futures, subject.theme
     paid, theories, lines, dots = [], [], list[Mark](), list[Mark]()
     for side in subject.sides:
         all_trades, label = _traded_prices(side.run)
-        theory = np.array(CompetitivePrices.for_run(side.run, side.looks.population).rows).reshape(
-            -1, 3
-        )
+        prices = CompetitivePrices.for_run(side.run, side.looks.population)
+        theory = np.array(prices.rows).reshape(-1, 3)
         paid.append(all_trades[:, 1])
         theories.append(theory[:, 1:])
         so_far, color = all_trades[all_trades[:, 0] <= step], theme.first
-        if pair:
-            color, label = pair.run_color(side.run, theme), f"{label}: {pair.name_of(side.run)}"
-            so_far = so_far[(so_far[:, 0] > (pair.fork_step or 0)) | (side.run is pair.runs[0])]
+        if fork:
+            color, label = fork.run_color(side.run, theme), f"{label}: {fork.name_of(side.run)}"
+            so_far = so_far[(so_far[:, 0] > (fork.fork_step or 0)) | (side.run is fork.runs[0])]
         lines = [*_equilibrium_marks(side, theory), *lines]
         size = 9 if len(all_trades) < 600 else 5
         dots.append(Points("trades", so_far, color, size, opacity=0.59, label=label))
     means = (Overview.for_run(each).series["price"].trace for each in subject.runs)
     plots = tuple(Plot(trace, "", "dots", measure=MEASURE_NAMES["price"]) for trace in means)
     title, log = price_title(run.world.goods), not run.market.has_reservation_prices
-    chart = Chart(
-        time_axis(*subject.runs),
-        _price_axis(np.concatenate(paid), np.concatenate(theories), title, log=log),
-        [
-            *gap_marks(subject),
-            *repeats_marks(pair, plots, theme, step),
-            *lines,
-            *phase_marks(subject),
-            *dots,
-        ],
-        "Price",
-        format_readings(plots, step) if any(len(each.points) for each in dots) else "",
-        now=subject.now,
-    )
+    y = _price_axis(np.concatenate(paid), np.concatenate(theories), title, log=log)
+    marks = [*gap_marks(subject), *repeats_marks(fork, plots, theme, step), *lines]
+    marks += [*phase_marks(subject), *dots]
+    reading = format_readings(plots, step) if any(len(each.points) for each in dots) else ""
+    chart = Chart(time_axis(*subject.runs), y, marks, "Price", reading, now=subject.now)
     return Drawing("Prices", [chart])
 
 
@@ -86,11 +76,11 @@ def _equilibrium_marks(subject: Subject, rows: Floats) -> list[Mark]:
     changed = (c.step for c in run.changes if run.first_step < c.step <= subject.frame.step)
     is_free = not any(run.policy(step).description for step in (run.first_step, *changed))
     label = "Competitive price" if is_free else "Theory’s price, under the policy"
-    color, pair = theme.second, subject.futures
-    if pair:
-        color, label = pair.run_color(run, theme), f"Theory’s price: {pair.name_of(run)}"
+    color, fork = theme.second, subject.futures
+    if fork:
+        color, label = fork.run_color(run, theme), f"Theory’s price: {fork.name_of(run)}"
     marks: list[Mark] = [Line("competitive", line[~level], color, label=label)]
-    if not pair and (wide := high > 1.01 * low).any():
+    if not fork and (wide := high > 1.01 * low).any():
         band = box_outlines(steps[wide], ends[wide], low[wide], high[wide])
         marks.append(Area("competitive", band, color, 0.3, label="Its range"))
     return marks

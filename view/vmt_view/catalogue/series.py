@@ -36,15 +36,13 @@ class PlotGroup(NamedTuple):
 
 def plot_groups(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
     """Group the plots of the model's series and of state counts into charts, constant ones last."""
-    own, (counts, footnotes) = metric_plots(subject), _state_counts(subject)
-    totals = _population_totals(subject, alone=not (own or counts))
-    groups = [PlotGroup(plot.title, [plot]) for plot in own] + [
-        group
-        for group in (*counts, *totals)
-        if subject.futures
-        or group.plots[1:]
-        or not any(plot.trace.equals(group.plots[0].trace) for plot in own)
-    ]
+    metrics, (counts, footnotes) = metric_plots(subject), _state_counts(subject)
+    totals = _population_totals(subject, alone=not (metrics or counts))
+    groups = [PlotGroup(plot.title, [plot]) for plot in metrics]
+    for group in (*counts, *totals):
+        first, *others = group.plots
+        if subject.futures or others or not any(each.trace.equals(first.trace) for each in metrics):
+            groups.append(group)
     groups.sort(key=lambda group: not any(plot.trace.varies for plot in group.plots))
     return groups, footnotes + unplotted_metrics(subject.run)
 
@@ -53,31 +51,29 @@ def _state_counts(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
     """Plot the number of agents by the user's chosen attribute, by changing states and by kind."""
     looks = subject.looks
     kinds = [looks.grouped_by] if len(looks.groups) > 1 else []
-    channels = map(
-        looks.channel_for, dict.fromkeys((*looks.chosen_features, *looks.changing_states, *kinds))
-    )
+    features = dict.fromkeys((*looks.chosen_features, *looks.changing_states, *kinds))
     wanted = [
         (CensusTarget(each.feature, each.scale, looks.part_for(each)), each.outputs)
-        for each in channels
+        for each in map(looks.channel_for, features)
         if isinstance(each.scale, CategoryScale)
     ][:_MAX_COUNTED_FEATURES]
     if not wanted:
         return [], []
     census, groups = Census.for_run(subject.run, looks.population, *dict(wanted)), []
-    every = [Census.for_run(run, looks.population, *dict(wanted)) for run in subject.runs]
-    for counted, styles in wanted:
-        traces = (census.trace(counted, level) for level in range(len(counted.titles)))
-        found = zip(traces, styles, counted.titles, strict=False)
+    censuses = [Census.for_run(run, looks.population, *dict(wanted)) for run in subject.runs]
+    for target, styles in wanted:
+        traces = (census.trace(target, level) for level in range(len(target.titles)))
+        found = zip(traces, styles, target.titles, strict=False)
         plots = [
             Plot(trace, dot_color(subject.theme, style.color), "line", title, "counts", True)
             for level, (trace, style, title) in enumerate(found)
             # For a boolean, plot only the agents for which it is true.
-            if len(trace) and (level or counted.feature.is_text)
-            if any(each.counts[counted][level].trace.high.any() for each in every)
+            if len(trace) and (level or target.feature.is_text)
+            if any(each.counts[target][level].trace.high.any() for each in censuses)
         ]
-        varies = any(series.trace.varies for each in every for series in each.counts[counted])
+        varies = any(series.trace.varies for each in censuses for series in each.counts[target])
         if plots and varies:
-            title = f"by {counted.feature.name}" if plots[1:] else f"with {plots[0].title}"
+            title = f"by {target.feature.name}" if plots[1:] else f"with {plots[0].title}"
             groups.append(PlotGroup(f"Agents {title}", plots))
     sampled = Footnote(f"Agents are counted at one step in {census.stride:,}.", is_omission=True)
     return groups, [sampled] if groups and census.stride > 1 else []
@@ -103,11 +99,9 @@ def _chart(subject: Subject, title: str, plots: list[Plot]) -> Chart:
     x, now = time_axis(subject.run), subject.frame.step
     marks: list[Mark] = gap_marks(subject)
     for plot in plots:
-        for mark in series_marks(plot, x, subject.theme.panel, subject.columns):
-            if isinstance(mark, Line):
-                marks.append(
-                    replace(mark, label=f"{plot.title}: {format_reading(plot.trace, now)}")
-                )
+        label = f"{plot.title}: {format_reading(plot.trace, now)}"
+        drawn = series_marks(plot, x, subject.theme.panel, subject.columns)
+        marks += [replace(mark, label=label) for mark in drawn if isinstance(mark, Line)]
     y = Axis.covering(0, max(float(plot.trace.high.max()) for plot in plots), title, whole=True)
 
     def at(step: int) -> str:

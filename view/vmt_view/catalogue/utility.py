@@ -17,24 +17,21 @@ _TITLE = "Mean utility"
 
 
 def _draw(subject: Subject) -> Drawing:
-    pair, theme, x = subject.futures, subject.theme, time_axis(*subject.runs)
+    fork, theme, x = subject.futures, subject.theme, time_axis(*subject.runs)
     plots = tuple(
         Plot(
             Overview.for_run(run).series["avg_utility"].trace,
-            pair.run_color(run, theme) if pair else theme.gain,
-            title=pair.name_of(run) if pair else "",
+            fork.run_color(run, theme) if fork else theme.gain,
+            title=fork.name_of(run) if fork else "",
             layer="utility",
             measure=MEASURE_NAMES["avg_utility"],
         )
         for run in subject.runs
     )
-    bands = (mark.points[:, 1] for mark in repeats_marks(pair, plots, theme))
+    bands = (mark.points[:, 1] for mark in repeats_marks(fork, plots, theme))
     values = np.concatenate([[0], *bands, *(plot.trace.mean for plot in plots)])
-    marks = [
-        *gap_marks(subject),
-        *repeats_marks(pair, plots, theme, subject.now),
-        *phase_marks(subject),
-    ]
+    marks = [*gap_marks(subject), *repeats_marks(fork, plots, theme, subject.now)]
+    marks += phase_marks(subject)
     for plot, width in reversed([*zip(plots, (3, 5), strict=False)]):
         marks += _marks_up_to_playhead(subject, plot, x, width)
     y = Axis.covering(float(values.min()), float(values.max()), _TITLE)

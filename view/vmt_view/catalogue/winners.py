@@ -33,12 +33,12 @@ _MAX_CARDS = 4
 
 
 def _draw(subject: Subject) -> Drawing:
-    pair, theme = subject.pair, subject.theme
-    if pair is None or subject.other_frame is None:
+    comparison, theme = subject.pair, subject.theme
+    if comparison is None or subject.other_frame is None:
         raise NothingToDrawError(f"The other run cannot show step {subject.frame.step:,}.")
     first, second = (side.frame for side in subject.both)
-    feature = changed_feature(pair, subject.looks, (first, second))
-    gains = gains_between(pair, feature, (first, second))
+    feature = changed_feature(comparison, subject.looks, (first, second))
+    gains = gains_between(comparison, feature, (first, second))
     groups, marks, cards = _rows_by_group(subject.looks, gains), list[Mark](), []
     left, stride = 0.0, -(-len(gains.values) // _MAX_BARS)
     for group, rows in groups.items():
@@ -51,13 +51,12 @@ def _draw(subject: Subject) -> Drawing:
     marks.append(Line("zero", np.array([(0, 0), (left - 1, 0)]), theme.muted, 1))
     x = Axis(0, left - 1, "Agents, by group and gain", names=())
     notes = [*gains.notes, f"Each bar stands for {stride:,} agents."] if stride > 1 else gains.notes
-    against = f"{pair.names[1]}, against {pair.names[0]}"
-    tally = Footnote(f"At step {first.step:,} of “{pair.names[1]}”, {gains.tally()}.")
-    return Drawing(
-        f"Who gains: {against}",
-        [Chart(x, _gain_axis(gains, _final_gains(pair, feature, pair.last_step)), marks)],
-        [tally, *cards[:_MAX_CARDS], *(Footnote(note, is_omission=True) for note in notes)],
-    )
+    base, name = comparison.names
+    tally = Footnote(f"At step {first.step:,} of “{name}”, {gains.tally()}.")
+    y = _gain_axis(gains, _final_gains(comparison, feature, comparison.last_step))
+    words: list[Card | Footnote] = [tally, *cards[:_MAX_CARDS]]
+    words += [Footnote(note, is_omission=True) for note in notes]
+    return Drawing(f"Who gains: {name}, against {base}", [Chart(x, y, marks)], words)
 
 
 def _rows_by_group(looks: Looks, gains: Gains) -> dict[str | None, Ints]:
@@ -85,12 +84,12 @@ def _gain_bars(
 
 def _group_card(gains: Gains, title: str, color: str, rows: Ints) -> Card:
     mean = format_number(round(float(gains.values[rows].mean()), 2), signed=True)
-    reading = " ".join(filter(None, (mean, gains.good, "on average"))) if gains.sized else ""
+    reading = " ".join(filter(None, (mean, gains.good, "on average"))) if gains.has_size else ""
     return Card(capitalize_first(title), color, reading, (capitalize_first(gains.tally(rows)),))
 
 
 def _gain_axis(gains: Gains, final_gains: Floats) -> Axis:
-    if not gains.sized:
+    if not gains.has_size:
         return Axis(-1.2, 1.2, "Worse off, or better off", names=())
     values = np.r_[0, gains.values, final_gains]
     title = f"Gain in {gains.what}, in {gains.good}" if gains.good else f"Gain in {gains.what}"
@@ -98,11 +97,11 @@ def _gain_axis(gains: Gains, final_gains: Floats) -> Axis:
 
 
 @lru_cache(maxsize=2)
-def _final_gains(pair: RunComparison, feature: Feature | None, last_step: int) -> Floats:
+def _final_gains(comparison: RunComparison, feature: Feature | None, last_step: int) -> Floats:
     """Return the gains at the last step, which fix the axis so that bars visibly grow."""
     with suppress(RecordingError):
-        first, second = (run.frame(last_step) for run in pair.runs)
-        return gains_between(pair, feature, (first, second)).values
+        first, second = (run.frame(last_step) for run in comparison.runs)
+        return gains_between(comparison, feature, (first, second)).values
     return np.zeros(0)
 
 

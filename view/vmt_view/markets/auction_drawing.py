@@ -16,8 +16,8 @@ from vmt_view.axes import Axis
 from vmt_view.diagram import NothingToDrawError, Subject
 from vmt_view.markets.marks import SURPLUS_OPACITY, TITLE, SupplyAndDemand, closed_trade_suffix
 from vmt_view.markets.outcomes import PeriodOutcome, SurplusBars, period_outcome
-from vmt_view.markets.reading import cached_equilibrium, read_auction_book
-from vmt_view.markets.theory import AuctionBook, Traders
+from vmt_view.markets.reading import read_auction_book
+from vmt_view.markets.theory import AuctionBook, Traders, equilibrium
 from vmt_view.marks import (
     Area,
     Card,
@@ -38,9 +38,7 @@ _MAX_CLICKABLE_TRADERS = 200
 """With more traders than this on a side, their steps cannot be told apart or clicked."""
 _MAX_FACES = 40
 _MAX_CHANGES = 20
-_CROWDED_FOOTNOTE = Footnote(
-    "So many bars run together, and look larger than they are.", is_omission=True
-)
+_CROWDED = Footnote("So many bars run together, and look larger than they are.", is_omission=True)
 
 
 def draw_auction(subject: Subject) -> Drawing:
@@ -50,20 +48,18 @@ def draw_auction(subject: Subject) -> Drawing:
     period, policy = period_outcome(run, frame, market), run.policy(frame.step)
     limits = policy.ceiling or 0, policy.floor or 0, *period.prices
     earlier = _books_over_time(run, run.last_step)
-    highest = max(map(_highest_price, (market, *earlier.values())))
+    books = market, *earlier.values()
+    highest = float(max(1e-6, *(max(b.buyers.prices[0], b.sellers.prices[-1]) for b in books)))
     y = Axis.covering(0, min(max(highest, *limits), 2 * highest), price_title(run.world.goods))
-    most = max(len(market.buyers.ids), len(market.sellers.ids))
+    trader_count = max(len(market.buyers.ids), len(market.sellers.ids))
     unit = run.market.period_name
-    x = Axis(0, most, f"{capitalize_first(run.market.good)} a {unit}", whole=True)
+    x = Axis(0, trader_count, f"{capitalize_first(run.market.good)} a {unit}", whole=True)
     free = market.clearing(0)
+    actual = equilibrium(market, policy) or free
     curves = market.buyers.curve(0), market.sellers.curve(y.end)
-    theory = SupplyAndDemand(
-        *curves, (x.end, y.end), policy, cached_equilibrium(market, policy) or free, free, theme
-    )
-    marks = [
-        *_surplus_bars(period, theme, tax=policy.tax),
-        *_previous_curves(subject, earlier, theory),
-    ]
+    theory = SupplyAndDemand(*curves, (x.end, y.end), policy, actual, free, theme)
+    marks = _surplus_bars(period, theme, tax=policy.tax)
+    marks += _previous_curves(subject, earlier, theory)
     marks += theory.curve_marks(is_about_tax="tax" in subject.named_layers)
     if len(lost := theory.deadweight_loss_outline()):
         label = "Theory: the deadweight loss"
@@ -73,17 +69,12 @@ def draw_auction(subject: Subject) -> Drawing:
     size = 9 if "trades" in subject.named_layers else 6
     label = f"{'Today' if unit == 'day' else f'This {unit}'}’s trades, in turn"
     marks.append(Points("trades", dots, theme.second, size, rim=theme.panel, label=label))
-    for side, color, layer in (
-        (market.buyers, theme.first, "buyers"),
-        (market.sellers, theme.gain, "sellers"),
-    ):
-        marks += _trader_marks(subject, side, color, layer)
-    cards = (
-        _theory_card("Theory" + closed_trade_suffix(frame), theory, market),
-        _period_card(period, unit, theme),
-    )
-    footnotes = [_CROWDED_FOOTNOTE] if most > _MAX_CLICKABLE_TRADERS else []
-    return Drawing(TITLE + closed_trade_suffix(frame), [Chart(x, y, marks)], [*cards, *footnotes])
+    marks += _trader_marks(subject, market.buyers, theme.first, "buyers")
+    marks += _trader_marks(subject, market.sellers, theme.gain, "sellers")
+    suffix = closed_trade_suffix(frame)
+    cards = _theory_card(f"Theory{suffix}", theory, market), _period_card(period, unit, theme)
+    footnotes = [_CROWDED] if trader_count > _MAX_CLICKABLE_TRADERS else []
+    return Drawing(TITLE + suffix, [Chart(x, y, marks)], [*cards, *footnotes])
 
 
 @lru_cache(maxsize=4)
@@ -97,12 +88,6 @@ def _books_over_time(run: RunReader, last_step: int) -> dict[int, AuctionBook]:
     return {step: market for step, market in found.items() if market}
 
 
-def _highest_price(market: AuctionBook) -> float:
-    return float(
-        max(market.buyers.reservation_prices[0], market.sellers.reservation_prices[-1], 1e-6)
-    )
-
-
 def _previous_curves(
     subject: Subject, markets: dict[int, AuctionBook], theory: SupplyAndDemand
 ) -> list[Mark]:
@@ -111,10 +96,7 @@ def _previous_curves(
     if "before" not in subject.named_layers or not (market := markets.get(max(steps, default=-1))):
         return []
     theme, old = subject.theme, (market.buyers.curve(0), market.sellers.curve(theory.size[1]))
-    sides = (
-        ("Demand", theory.demand, theme.first),
-        ("Supply", theory.supply, theme.gain),
-    )
+    sides = ("Demand", theory.demand, theme.first), ("Supply", theory.supply, theme.gain)
     return [
         Line("before", was, mix_colors(theme.panel, color, 0.45), label=f"{name} before")
         for was, (name, now, color) in zip(old, sides, strict=True)
@@ -129,14 +111,12 @@ def _surplus_bars(period: PeriodOutcome, theme: Theme, *, tax: float) -> list[Ma
         left = bars.ranks[rows].astype(np.float64)
         return box_outlines(left, left + 1, bars.bottom[rows], bars.top[rows])
 
-    def area(
-        layer: str, points: Floats, color: str, label: str, shade: float = SURPLUS_OPACITY
-    ) -> Area:
-        return Area(layer, points, color, shade, label=label)
+    def area(layer: str, points: Floats, color: str, label: str) -> Mark:
+        return Area(layer, points, color, SURPLUS_OPACITY, label=label)
 
     sides = period.buyers, period.sellers
     gains = [outline(bars, bars.top >= bars.bottom) for bars in sides]
-    marks: list[Mark] = [
+    marks = [
         area("buyers-surplus", gains[0], theme.first, "Buyers’ surplus"),
         area("sellers-surplus", gains[1], theme.gain, "Sellers’ surplus"),
     ]
@@ -145,15 +125,16 @@ def _surplus_bars(period: PeriodOutcome, theme: Theme, *, tax: float) -> list[Ma
     if total := period.revenue.total or tax:
         label = "Tax revenue" if total > 0 else "Subsidy paid"
         marks.append(area("revenue", outline(period.revenue), theme.accent, label))
+    lost = outline(period.lost)
     if period.is_over:
-        return [*marks, area("loss", outline(period.lost), theme.warning, "Deadweight loss", 0.7)]
-    return [*marks, area("loss", outline(period.lost), theme.muted, "Not gained so far", 0.25)]
+        return [*marks, Area("loss", lost, theme.warning, 0.7, label="Deadweight loss")]
+    return [*marks, Area("loss", lost, theme.muted, 0.25, label="Not gained so far")]
 
 
 def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> list[Mark]:
     """Draw a clickable dot or face on each trader's step, and label the selected traders."""
     theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
-    places = np.column_stack((np.arange(len(ids)) + 0.5, side.reservation_prices))
+    places = np.column_stack((np.arange(len(ids)) + 0.5, side.prices))
     marks: list[Mark] = []
     if len(ids) <= _MAX_CLICKABLE_TRADERS:
         clicks = [Show(selection=(agent,)) for agent in ids]
@@ -165,42 +146,34 @@ def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> li
         marks.append(dots)
     for agent in set(subject.agents).intersection(ids):
         index = ids.index(agent)
-        words = f"{names.title(agent)}: {format_number(side.reservation_prices[index])}"
+        words = f"{names.title(agent)}: {format_number(side.prices[index])}"
         marks.append(Line("selection", places[index] + [(-0.5, 0), (0.5, 0)], theme.text, 5))
         marks.append(Text("selection", places[index], theme.text, words, 34))
     return marks
 
 
 def _theory_card(title: str, theory: SupplyAndDemand, market: AuctionBook) -> Card:
-    outcome, more = theory.describe()
-    values, costs = market.buyers.reservation_prices, market.sellers.reservation_prices
+    outcome, effect = theory.describe()
     best, actual = (
-        float(values[:units].sum() - costs[:units].sum())
+        float(market.buyers.prices[:units].sum() - market.sellers.prices[:units].sum())
         for units in (int(theory.free.quantity), int(theory.actual.quantity))
     )
-    lost = format_number(round(best - actual, 6))
-    if theory.actual.excess:
-        lost = f"at least {lost}"
-    parts = [more, f"the greatest surplus is {format_number(round(best, 6))}"]
-    parts[1] += f", and {lost} is lost" if best - actual > 1e-6 else ""
-    return Card(
-        title,
-        theory.theme.muted,
-        outcome,
-        (capitalize_first("; ".join(filter(None, parts))),),
-    )
+    surplus = f"the greatest surplus is {format_number(round(best, 6))}"
+    if best - actual > 1e-6:
+        lost = format_number(round(best - actual, 6))
+        surplus += f", and {'at least ' if theory.actual.excess else ''}{lost} is lost"
+    line = f"{effect}; {surplus}" if effect else capitalize_first(surplus)
+    return Card(title, theory.theme.muted, outcome, (line,))
 
 
 def _period_card(period: PeriodOutcome, unit: str, theme: Theme) -> Card:
-    sold = len(period.prices)
-    outcome = (
-        f"{sold:,} sold at a mean of {format_number(period.prices.mean())}" if sold else "No trade"
-    )
-    revenue, lost = period.revenue.total, "deadweight loss" if period.is_over else "not gained"
+    outcome = "No trade"
+    if len(period.prices):
+        outcome = f"{len(period.prices):,} sold at a mean of {format_number(period.prices.mean())}"
     totals = {"Buyers": period.buyers.total, "sellers": period.sellers.total}
-    totals |= {"tax" if revenue > 0 else "subsidy": abs(revenue)} if revenue else {}
-    line = ", ".join(
-        f"{who} {format_number(n)}" for who, n in (totals | {lost: period.lost.total}).items()
-    )
+    if revenue := period.revenue.total:
+        totals["tax" if revenue > 0 else "subsidy"] = abs(revenue)
+    totals["deadweight loss" if period.is_over else "not gained"] = period.lost.total
+    line = ", ".join(f"{name} {format_number(total)}" for name, total in totals.items())
     title = f"{capitalize_first(unit)} {period.number:,}{'' if period.is_over else ' so far'}"
     return Card(title, theme.text, outcome, (line,))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from vmt_recorder.model import Floats
-from vmt_view.geometry import Bundle, EdgeworthBox
+from vmt_view.geometry import Bundle, EdgeworthBox, other_bundle
 from vmt_view.markets.theory import ExchangeEconomy
 from vmt_view.marks import NO_POINTS, join_pieces
 
@@ -33,8 +33,10 @@ def competitive_allocation(box: EdgeworthBox, start: Bundle) -> tuple[float, Bun
 
     They trade from the allocation `start`. Returns None unless the price is unique.
     """
-    rest = box.size[0] - start[0], box.size[1] - start[1]
-    found = ExchangeEconomy.from_agents((box.first, start), (box.second, rest)).clearing(0)
+    rest = other_bundle(start, box.size)
+    agents = (box.first, start), (box.second, rest)
+    market = ExchangeEconomy([(each, np.array([x]), np.array([y])) for each, (x, y) in agents])
+    found = market.clearing(0)
     if found is None or found.high > 1.001 * found.low:
         return None
     # At one end of the range, one of them buys and the other sells.
@@ -51,7 +53,7 @@ def core_outline(box: EdgeworthBox, start: Bundle, edges: tuple[Floats, Floats])
     for edge in edges[:1] if np.allclose(edges[0], edges[1], atol=1e-4 * max(box.size)) else edges:
         along = np.linspace(0, len(edge) - 1, _CORE_POINTS)
         x, y = (np.interp(along, np.arange(len(edge)), column) for column in edge.T)
-        rest = box.size[0] - start[0], box.size[1] - start[1]
+        rest = other_bundle(start, box.size)
         inside = box.first.utility(x, y) >= box.first.utility(*start)
         inside &= box.second.utility(box.size[0] - x, box.size[1] - y) >= box.second.utility(*rest)
         if len(points := np.column_stack((x, y))[inside]):

@@ -12,8 +12,8 @@ from vmt_recorder.wording import capitalize_first
 from vmt_view.axes import Axis
 from vmt_view.diagram import NothingToDrawError, Subject
 from vmt_view.markets.marks import SURPLUS_OPACITY, TITLE, SupplyAndDemand, closed_trade_suffix
-from vmt_view.markets.reading import MAX_AGENTS, cached_equilibrium, find_endowment
-from vmt_view.markets.theory import ExchangeEconomy
+from vmt_view.markets.reading import MAX_AGENTS, find_endowment
+from vmt_view.markets.theory import ExchangeEconomy, equilibrium
 from vmt_view.marks import Area, Card, Chart, Drawing, Footnote, Mark, Points
 from vmt_view.plots import price_title
 
@@ -27,44 +27,36 @@ _APPROXIMATE_FOOTNOTE = Footnote(
 
 def draw_exchange(subject: Subject) -> Drawing:
     run, theme, step = subject.run, subject.theme, subject.frame.step
-    if (endowment := find_endowment(run, subject.frame)) is None:
+    start, market = find_endowment(run, subject.frame)
+    if market is None:
         raise NothingToDrawError(
             f"No curves can be drawn: they take 2 to {MAX_AGENTS:,} agents, each with a known "
             "formula for its utility."
         )
-    x, y, theory = _axes_and_curves(endowment.market, run.policy(step), run.world.goods, theme)
+    x, y, theory = _axes_and_curves(market, run.policy(step), run.world.goods, theme)
     curves = theory.curve_marks(is_about_tax="tax" in subject.named_layers)
     marks = [*_surplus_areas(theory), *curves, *theory.equilibrium_marks()]
-    dots, label = _trade_points(run, endowment.step, step), "Trades, by the amount sold so far"
+    dots, label = _trade_points(run, start, step), "Trades, by the amount sold so far"
     marks.append(Points("trades", dots, theme.second, 6, opacity=0.8, label=label))
-    outcome, more = theory.describe()
-    since = f"From the holdings before the trades of step {max(endowment.step, 1):,}"
-    words: list[Card | Footnote] = [
-        Card(
-            "Theory" + closed_trade_suffix(subject.frame),
-            theme.muted,
-            outcome,
-            tuple(filter(None, (since, more))),
-        ),
-        _APPROXIMATE_FOOTNOTE,
-    ]
+    (outcome, effect), suffix = theory.describe(), closed_trade_suffix(subject.frame)
+    since = f"From the holdings before the trades of step {max(start, 1):,}"
+    card = Card(f"Theory{suffix}", theme.muted, outcome, (since, effect) if effect else (since,))
+    footnotes = [_APPROXIMATE_FOOTNOTE]
     if theory.policy.tax < 0:
         both = "Under a subsidy, some agents are on both curves but trade on only one."
-        words.append(Footnote(both, is_omission=True))
-    return Drawing(TITLE + closed_trade_suffix(subject.frame), [Chart(x, y, marks)], words)
+        footnotes.append(Footnote(both, is_omission=True))
+    return Drawing(TITLE + suffix, [Chart(x, y, marks)], [card, *footnotes])
 
 
 @lru_cache(maxsize=2)
 def _axes_and_curves(
     market: ExchangeEconomy, policy: Policy, goods: tuple[str, ...], theme: Theme
 ) -> tuple[Axis, Axis, SupplyAndDemand]:
-    free, actual = cached_equilibrium(market, Policy()), cached_equilibrium(market, policy)
+    free, actual = equilibrium(market, Policy()), equilibrium(market, policy)
     if free is None or actual is None:
         raise NothingToDrawError("No price above zero brings supply and demand together here.")
-    highest = max(
-        2 * free.low, 1.2 * free.high, 1.2 * actual.high, 1.2 * (actual.high - policy.tax)
-    )
-    y = Axis.covering(0, highest, price_title(goods))
+    highest = max(free.high, actual.high, actual.high - policy.tax)
+    y = Axis.covering(0, max(2 * free.low, 1.2 * highest), price_title(goods))
     demand, supply = market.curves(y.end, free.price, actual.price, actual.price - policy.tax)
     wanted = 2 * free.quantity, 1.2 * (actual.quantity + abs(actual.excess)), supply[:, 0].max()
     x = Axis.covering(0, max(wanted), capitalize_first(goods[0]))
@@ -73,16 +65,11 @@ def _axes_and_curves(
 
 def _surplus_areas(theory: SupplyAndDemand) -> list[Mark]:
     """Draw the theoretical surpluses, assuming that those who gain most trade first."""
-    theme, quantity, paid = (
-        theory.theme,
-        theory.actual.quantity,
-        theory.actual.price,
-    )
+    theme, quantity, paid = theory.theme, theory.actual.quantity, theory.actual.price
     kept, top = paid - theory.policy.tax, theory.size[1]
     buyers = np.vstack(((0, top), theory.demand.clip((0, paid), (quantity, top)), (0, paid)))
-    sellers = np.vstack(
-        ((0, 0), theory.supply.clip(0, (quantity, max(kept, 0))), (0, max(kept, 0)))
-    )
+    level = max(kept, 0)
+    sellers = np.vstack(((0, 0), theory.supply.clip(0, (quantity, level)), (0, level)))
     areas = [
         ("buyers-surplus", buyers, theme.first, "buyers’ surplus"),
         ("sellers-surplus", sellers, theme.gain, "sellers’ surplus"),

@@ -10,7 +10,7 @@ from vmt_recorder.economics import Policy
 from vmt_recorder.model import Floats, FrameColumns
 from vmt_recorder.wording import format_number
 from vmt_view.markets.theory import Equilibrium
-from vmt_view.marks import Line, Mark, Points, Text, dash_line
+from vmt_view.marks import NO_POINTS, Line, Mark, Points, Text, dash_line
 
 TITLE = "Supply and demand"
 SURPLUS_OPACITY = 0.42
@@ -39,29 +39,23 @@ class SupplyAndDemand:
         ]
         if tax:
             label = "Supply plus the tax" if tax > 0 else "Supply less the subsidy"
-            look = (
-                (theme.accent, 2.5)
-                if is_about_tax
-                else (mix_colors(theme.panel, theme.gain, 0.6), 1.5)
-            )
-            marks.insert(0, Line("tax", np.add(self.supply, (0, tax)), *look, label=label))
+            faint = mix_colors(theme.panel, theme.gain, 0.6)
+            color, width = (theme.accent, 2.5) if is_about_tax else (faint, 1.5)
+            marks.insert(0, Line("tax", np.add(self.supply, (0, tax)), color, width, label=label))
         return marks
 
     def deadweight_loss_outline(self) -> Floats:
         """Return the area between the curves, from the actual to the free market quantity."""
-        low_quantity, high_quantity = sorted((self.actual.quantity, self.free.quantity))
+        low, high = sorted((self.actual.quantity, self.free.quantity))
+        if not high - low > 1e-3 * self.size[0]:
+            return NO_POINTS
         is_less, price, edges = self.actual.quantity < self.free.quantity, self.free.price, []
         for curve, above in ((self.demand, is_less), (self.supply, not is_less)):
-            inside = (curve[:, 0] >= low_quantity - 1e-9) & (curve[:, 0] <= high_quantity + 1e-9)
+            inside = (curve[:, 0] >= low - 1e-9) & (curve[:, 0] <= high + 1e-9)
             edge = curve[inside & ((curve[:, 1] >= price) if above else (curve[:, 1] <= price))]
             edges.append(edge if is_less else edge[::-1])
-        tip = self.free.quantity, price
-        outline = np.vstack((edges[0], tip, edges[1][::-1]))
-        return (
-            np.vstack((outline, outline[:1]))
-            if high_quantity - low_quantity > 1e-3 * self.size[0]
-            else outline[:0]
-        )
+        outline = np.vstack((edges[0], (self.free.quantity, price), edges[1][::-1]))
+        return np.vstack((outline, outline[:1]))
 
     def equilibrium_marks(self) -> list[Mark]:
         """Draw the equilibrium, any price limits with their shortage or glut, and any tax wedge."""
@@ -80,40 +74,30 @@ class SupplyAndDemand:
         return marks
 
     def describe(self) -> tuple[str, str]:
-        """Return a phrase for the equilibrium's quantity and price, and one for the policy's
-        effect.
-        """
-        quantity, low, high, excess = self.actual
-        prices = " to ".join(dict.fromkeys(map(format_number, (round(low, 3), round(high, 3)))))
-        outcome = (
-            f"{_format_quantity(quantity)} sold at {prices}" if quantity > 1e-3 else "No trade"
-        )
+        """Return a phrase for the quantity and price, and one for the effect of the policy."""
+        (quantity, low, high, excess), tax = self.actual, self.policy.tax
+        outcome, effect = "No trade", ""
+        if quantity > 1e-3:
+            outcome = f"{_format_quantity(quantity)} sold at {_format_prices(low, high)}"
+            effect = f"Sellers keep {_format_prices(low - tax, high - tax)}" if tax else ""
         if excess:
-            return (
-                outcome,
-                f"A {'shortage' if excess > 0 else 'glut'} of {_format_quantity(abs(excess))}",
-            )
-        if self.policy.tax and quantity > 1e-3:
-            kept = (format_number(round(price - self.policy.tax, 3)) for price in (low, high))
-            return outcome, f"Sellers keep {' to '.join(dict.fromkeys(kept))}"
-        return outcome, ""
+            effect = f"A {'shortage' if excess > 0 else 'glut'} of {_format_quantity(abs(excess))}"
+        return outcome, effect
 
     def _price_limit_marks(self) -> list[Mark]:
         color, actual, marks = self.theme.second, self.actual, list[Mark]()
         for name, price in (("Ceiling", self.policy.ceiling), ("Floor", self.policy.floor)):
             if price is not None:
-                across = np.array([(0, price), (self.size[0], price)])
-                marks.append(
-                    Line("limits", across, color, 1.5, label=f"{name} of {format_number(price)}")
+                across, label = (
+                    [(0, price), (self.size[0], price)],
+                    f"{name} of {format_number(price)}",
                 )
+                marks.append(Line("limits", np.array(across), color, 1.5, label=label))
         if actual.excess:
             ends = actual.quantity, min(actual.quantity + abs(actual.excess), self.size[0])
-            gap, name = (
-                np.array([(x, actual.low) for x in ends]),
-                "shortage" if actual.excess > 0 else "glut",
-            )
+            gap = np.array([(x, actual.low) for x in ends])
+            name, above = ("shortage", -14) if actual.excess > 0 else ("glut", 14)
             marks.append(Line("shortage", gap, color, 6, label=f"Theory: the {name}"))
-            above = -14 if actual.excess > 0 else 14
             marks.append(Text("shortage", gap.mean(axis=0), color, name.title(), above))
         return marks
 
@@ -121,6 +105,10 @@ class SupplyAndDemand:
 def closed_trade_suffix(frame: FrameColumns) -> str:
     """Return ", if trade were open" for a title if the current phase forbids trade."""
     return ", if trade were open" if frame.phase and not frame.phase.trade else ""
+
+
+def _format_prices(*prices: float) -> str:
+    return " to ".join(dict.fromkeys(format_number(round(price, 3)) for price in prices))
 
 
 def _format_quantity(quantity: float) -> str:

@@ -7,19 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.model import Floats, FrameColumns, Ints, TradeRecord
+from vmt_recorder.model import Floats, FrameColumns, Ints
 from vmt_recorder.run import RunReader
 from vmt_view.diagram import NothingToDrawError
 from vmt_view.markets.theory import AuctionBook, Traders
 
 _NO_AUCTION = "This {}’s trades are not those of an auction."
-
-
-class _Sale(NamedTuple):
-    buyer: int
-    seller: int
-    paid: float
-    kept: float
 
 
 class SurplusBars(NamedTuple):
@@ -58,30 +51,29 @@ def period_outcome(run: RunReader, frame: FrameColumns, market: AuctionBook) -> 
     first = step - (step - 1) % length if step else 1
     held = run.steps_between(first, step)
     if len(held) <= step - first or run.gaps.within(first, step) or 0 < first <= run.first_step:
-        raise NothingToDrawError(
-            f"Some steps of this {unit} are not recorded, so its trades are unknown."
-        )
-    sales = [_read_sale(run, trade) for trade in (run.trades_between(first, step) if held else ())]
-    paid, kept = (np.array([getattr(sale, name) for sale in sales]) for name in ("paid", "kept"))
-    bought = _ranks_on_curve(market.buyers, [sale.buyer for sale in sales], unit)
-    sold = _ranks_on_curve(market.sellers, [sale.seller for sale in sales], unit)
+        cause = f"Some steps of this {unit} are not recorded"
+        raise NothingToDrawError(f"{cause}, so its trades are unknown.")
+    buyers, sellers, prices, taxes = [], [], [], []
+    for trade in run.trades_between(first, step) if held else ():
+        if (price := trade.price(run.world.goods)) is None:
+            raise NothingToDrawError(_NO_AUCTION.format(unit))
+        first_sells = trade.good_from_agent1 == run.market.good
+        buyers.append(trade.agent2_id if first_sells else trade.agent1_id)
+        sellers.append(trade.agent1_id if first_sells else trade.agent2_id)
+        prices.append(price)
+        taxes.append(run.policy(trade.step).tax)
+    paid, kept = np.array(prices), np.subtract(prices, taxes)
+    bought = _ranks_on_curve(market.buyers, buyers, unit)
+    sold = _ranks_on_curve(market.sellers, sellers, unit)
     return PeriodOutcome(
         (first - 1) // length + 1,
         step > 0 and step % length == 0,
         paid,
-        SurplusBars(bought, paid, market.buyers.reservation_prices[bought]),
-        SurplusBars(sold, market.sellers.reservation_prices[sold], kept),
+        SurplusBars(bought, paid, market.buyers.prices[bought]),
+        SurplusBars(sold, market.sellers.prices[sold], kept),
         SurplusBars(sold, kept, paid),
         _deadweight_bars(market, bought, sold),
     )
-
-
-def _read_sale(run: RunReader, trade: TradeRecord) -> _Sale:
-    if (price := trade.price(run.world.goods)) is None:
-        raise NothingToDrawError(_NO_AUCTION.format(run.market.period_name))
-    pair = trade.agent1_id, trade.agent2_id
-    buyer, seller = pair[::-1] if trade.good_from_agent1 == run.market.good else pair
-    return _Sale(buyer, seller, price, price - run.policy(trade.step).tax)
 
 
 def _ranks_on_curve(side: Traders, ids: list[int], unit: str) -> Ints:
@@ -96,11 +88,8 @@ def _deadweight_bars(market: AuctionBook, bought: Ints, sold: Ints) -> SurplusBa
 
     Equal numbers bought and sold, so any free market price gives the same total.
     """
-    free, ranks, reservation_prices = market.clearing(0), [], []
-    for side, traded in ((market.buyers, bought), (market.sellers, sold)):
-        ranks.append(wrong := np.setxor1d(np.arange(int(free.quantity)), traded))
-        reservation_prices.append(side.reservation_prices[wrong])
-    ends = np.concatenate(reservation_prices)
-    return SurplusBars(
-        np.concatenate(ranks), np.minimum(ends, free.price), np.maximum(ends, free.price)
-    )
+    free = market.clearing(0)
+    buyers, sellers = (np.setxor1d(np.arange(int(free.quantity)), each) for each in (bought, sold))
+    ends = np.r_[market.buyers.prices[buyers], market.sellers.prices[sellers]]
+    bottom, top = np.minimum(ends, free.price), np.maximum(ends, free.price)
+    return SurplusBars(np.r_[buyers, sellers], bottom, top)

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,20 +18,13 @@ from vmt_recorder.model import (
 )
 from vmt_recorder.progress import Job
 from vmt_recorder.run import MAX_TRADES_SHOWN, History, RunReader, frame_if_readable
-from vmt_view.markets.theory import AuctionBook, Equilibrium, ExchangeEconomy, Traders, equilibrium
+from vmt_view.markets.theory import AuctionBook, ExchangeEconomy, Traders, equilibrium
 
 MAX_AGENTS = 20_000
 """Supply and demand are not computed from preferences for more agents than this."""
 _MAX_SAMPLES = 200
 _MAX_SAMPLED_AGENTS = 100_000
 _MAX_AMOUNT = 1e12
-
-
-class Endowment(NamedTuple):
-    """The exchange economy formed by the holdings just before the trades of `step`."""
-
-    step: int
-    market: ExchangeEconomy
 
 
 @lru_cache(maxsize=4)
@@ -45,11 +38,11 @@ def read_auction_book(frame: FrameColumns, market: Market) -> AuctionBook | None
     return AuctionBook(*sides) if all(len(side.ids) for side in sides) else None
 
 
-def find_endowment(run: RunReader, frame: FrameColumns) -> Endowment | None:
-    """Return the holdings from which the trading that led to this frame began.
+def find_endowment(run: RunReader, frame: FrameColumns) -> tuple[int, ExchangeEconomy | None]:
+    """Return the step and the holdings from which the trading that led to this frame began.
 
     They are those of the start or of the latest rule change, if agents have only traded since, and
-    otherwise this step's. Returns None unless every preference is a known formula.
+    otherwise this step's. The economy is None unless every preference is a known formula.
     """
     start = max([run.first_step, *(c.step for c in run.changes if c.step <= frame.step)])
     earlier = frame if start == frame.step else frame_if_readable(run, start)
@@ -59,8 +52,7 @@ def find_endowment(run: RunReader, frame: FrameColumns) -> Endowment | None:
     if len(earlier.trades) == MAX_TRADES_SHOWN:
         # The viewer's cached frames drop some trades, but every trade has to be undone.
         earlier = run.frame(earlier.step)
-    market = read_exchange_economy(earlier, goods, before_trade=True)
-    return None if market is None else Endowment(earlier.step, market)
+    return earlier.step, read_exchange_economy(earlier, goods, before_trade=True)
 
 
 @lru_cache(maxsize=8)
@@ -73,16 +65,17 @@ def read_exchange_economy(
         return None
     if before_trade and len(frame.trades) > MAX_AGENTS:
         return None
-    now = _holdings(agents, goods)
-    held = now - _net_trades(frame, goods) if before_trade else now
+    held = _holdings(agents, goods)
+    if before_trade:
+        taxes = (each for each in frame.transfers if each.kind in TAX_KINDS)
+        flows = net_flows(agents, frame.trades, taxes)
+        held -= [flows.get(good, np.zeros(len(agents))) for good in goods]
     if not ((held > -1e-6) & (held < _MAX_AMOUNT)).all():
         return None
     if (preferences := preferences_by_family(agents, goods)) is None:
         return None
     first, second = held.clip(0)
-    return ExchangeEconomy(
-        [(preference, first[rows], second[rows]) for rows, preference in preferences]
-    )
+    return ExchangeEconomy([(each, first[rows], second[rows]) for rows, each in preferences])
 
 
 def preferences_by_family(
@@ -102,15 +95,10 @@ def preferences_by_family(
     return preferences if sum(rows.sum() for rows, _ in preferences) == len(agents) else None
 
 
-@lru_cache(maxsize=8)
-def cached_equilibrium(market: AuctionBook | ExchangeEconomy, policy: Policy) -> Equilibrium | None:
-    return equilibrium(market, policy)
-
-
 def free_market_price(frame: FrameColumns, goods: tuple[str, ...]) -> float | None:
     """Return the competitive price of a frame's holdings under no policy, if it is unique."""
     market = read_exchange_economy(frame, goods)
-    found = cached_equilibrium(market, Policy()) if market else None
+    found = equilibrium(market, Policy()) if market else None
     return found.price if found and found.high < 1.01 * found.low else None
 
 
@@ -135,25 +123,21 @@ class CompetitivePrices(History):
         for step in block.step.tolist() if run.has_agents else ():
             if step >= self._next or step in changed:
                 self._next = step + math.ceil((run.last_step - run.first_step + 1) / self._samples)
-                found = self._equilibrium(step)
-                self.rows.append((step, *(found[1:3] if found else (math.nan, math.nan))))
+                self.rows.append((step, *(self._price_range(step) or (math.nan, math.nan))))
                 yield
 
-    def _equilibrium(self, step: int) -> Equilibrium | None:
+    def _price_range(self, step: int) -> tuple[float, float] | None:
         if (frame := frame_if_readable(self.run, step)) is None:
             return None
-        is_auction = self.run.market.has_reservation_prices
-        endowment = None if is_auction else find_endowment(self.run, frame)
-        market = (
-            read_auction_book(frame, self.run.market)
-            if is_auction
-            else endowment and endowment.market
-        )
-        found = market and cached_equilibrium(market, self.run.policy(step))
-        if not found:
+        market: AuctionBook | ExchangeEconomy | None
+        if self.run.market.has_reservation_prices:
+            market = read_auction_book(frame, self.run.market)
+        else:
+            _, market = find_endowment(self.run, frame)
+        if not market or not (found := equilibrium(market, self.run.policy(step))):
             return None
         is_one_price = found.high < 1.01 * found.low and not found.excess
-        return found if found.quantity > 1e-3 or is_one_price else None
+        return (found.low, found.high) if found.quantity > 1e-3 or is_one_price else None
 
 
 def _holdings(agents: AgentColumns, goods: tuple[str, ...]) -> Floats:
@@ -168,18 +152,10 @@ def _only_traded(
     if not frame.agents.has_ids(earlier.agents.id) or len(goods) != 2:
         return False
     # A tax removes some of the second good. With no resources, it can change in no other way.
-    counted = (
-        goods[:1] if policy.tax and not len(earlier.resources) + len(frame.resources) else goods
-    )
-    then, now = (_holdings(each.agents, counted).sum(axis=1) for each in (earlier, frame))
+    if policy.tax and not len(earlier.resources) + len(frame.resources):
+        goods = goods[:1]
+    then, now = (_holdings(each.agents, goods).sum(axis=1) for each in (earlier, frame))
     return bool(np.allclose(then, now, rtol=1e-9))
-
-
-def _net_trades(frame: FrameColumns, goods: tuple[str, ...]) -> Floats:
-    """Return each agent's net gain of each good from this step's trades and their taxes."""
-    taxes = (each for each in frame.transfers if each.kind in TAX_KINDS)
-    flows, nothing = net_flows(frame.agents, frame.trades, taxes), np.zeros(len(frame.agents))
-    return np.array([flows.get(good, nothing) for good in goods])
 
 
 def _vectorised_preference(agents: AgentColumns, family: str) -> Preference:

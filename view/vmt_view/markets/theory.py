@@ -6,7 +6,8 @@ A curve is an array of (quantity, price) rows that starts at the price axis.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,41 +37,17 @@ class Equilibrium(NamedTuple):
         return (self.low + self.high) / 2
 
 
-class Schedules(Protocol):
-    """Demand and supply as functions of price."""
-
-    def quantities(self, price: float, tax: float) -> tuple[float, float]:
-        """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
-        ...
-
-    def clearing(self, tax: float) -> Equilibrium | None:
-        """Return the equilibrium under a tax, or None if no price clears the market."""
-        ...
-
-
-def equilibrium(market: Schedules, policy: Policy) -> Equilibrium | None:
-    """Return the equilibrium under a policy. At a binding limit, the short side sets quantity."""
-    if (free := market.clearing(policy.tax)) is None:
-        return None
-    floor, ceiling = policy.floor or 0, math.inf if policy.ceiling is None else policy.ceiling
-    if free.low <= ceiling and free.high >= floor:
-        return free._replace(low=max(free.low, floor), high=min(free.high, ceiling))
-    price = ceiling if free.low > ceiling else floor
-    demand, supply = market.quantities(price, policy.tax)
-    return Equilibrium(min(demand, supply), price, price, demand - supply)
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Traders:
-    """An auction's buyers by falling value, or its sellers by rising cost."""
+    """An auction's buyers or sellers with their reservation `prices`, keenest first."""
 
     ids: Ints
-    reservation_prices: Floats
+    prices: Floats
 
     def curve(self, end: float) -> Floats:
         """Return the step curve, with one step for each trader, ending at the price `end`."""
         quantities = np.arange(len(self.ids) + 1).repeat(2)[1:]
-        return np.column_stack((quantities, np.r_[self.reservation_prices.repeat(2), end]))
+        return np.column_stack((quantities, np.r_[self.prices.repeat(2), end]))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,14 +58,12 @@ class AuctionBook:
     sellers: Traders
 
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
-        buying, selling = (
-            self.buyers.reservation_prices >= price,
-            self.sellers.reservation_prices + tax <= price + _TOLERANCE,
-        )
-        return float(buying.sum()), float(selling.sum())
+        """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
+        selling = self.sellers.prices + tax <= price + _TOLERANCE
+        return float((self.buyers.prices >= price).sum()), float(selling.sum())
 
     def clearing(self, tax: float) -> Equilibrium:
-        values, costs = self.buyers.reservation_prices, self.sellers.reservation_prices + tax
+        values, costs = self.buyers.prices, self.sellers.prices + tax
         both = min(len(values), len(costs))
         units = int((values[:both] >= costs[:both] - _TOLERANCE).sum())
         last_in = slice(max(units - 1, 0), units)
@@ -106,17 +81,12 @@ class ExchangeEconomy:
 
     families: Sequence[tuple[Preference, Floats, Floats]]
 
-    @classmethod
-    def from_agents(cls, *agents: tuple[Preference, tuple[float, float]]) -> Self:
-        return cls(
-            [(preference, np.array(held[:1]), np.array(held[1:])) for preference, held in agents]
-        )
-
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
         demand, supply = self._schedules(np.array([price]), tax)
         return float(demand[0]), float(supply[0])
 
     def clearing(self, tax: float) -> Equilibrium | None:
+        """Return the equilibrium under a tax, or None if no price clears the market."""
         slack = _TOLERANCE * sum(float(first.sum()) for _, first, _ in self.families)
         low, high = self._find_crossing(tax, slack, 1), self._find_crossing(tax, slack, -1)
         if low is None or high is None:
@@ -128,9 +98,8 @@ class ExchangeEconomy:
     def curves(self, top: float, *through: float) -> tuple[Floats, Floats]:
         """Return the demand and supply curves up to price `top`, exact at the prices `through`."""
         near = [price * (1 + side * 1e-6) for price in through for side in (-1, 0, 1)]
-        prices = np.unique(
-            np.r_[np.linspace(0, top, _CURVE_POINTS)[1:], near].clip(top * 1e-6, top)
-        )
+        spaced = np.linspace(0, top, _CURVE_POINTS)[1:]
+        prices = np.unique(np.r_[spaced, near].clip(top * 1e-6, top))
         demand, supply = (np.column_stack((each, prices)) for each in self._schedules(prices, 0))
         return demand[::-1], supply
 
@@ -160,3 +129,16 @@ class ExchangeEconomy:
             demand += np.maximum(bought, 0).sum(axis=1)
             supply += np.maximum(sold, 0).sum(axis=1) * (prices > tax)
         return demand, supply
+
+
+@lru_cache(maxsize=8)
+def equilibrium(market: AuctionBook | ExchangeEconomy, policy: Policy) -> Equilibrium | None:
+    """Return the equilibrium under a policy. At a binding limit, the short side sets quantity."""
+    if (free := market.clearing(policy.tax)) is None:
+        return None
+    floor, ceiling = policy.floor or 0, math.inf if policy.ceiling is None else policy.ceiling
+    if free.low <= ceiling and free.high >= floor:
+        return free._replace(low=max(free.low, floor), high=min(free.high, ceiling))
+    price = ceiling if free.low > ceiling else floor
+    demand, supply = market.quantities(price, policy.tax)
+    return Equilibrium(min(demand, supply), price, price, demand - supply)

@@ -39,11 +39,9 @@ def wealth_at_market_price(subject: Subject) -> Wealth | None:
     first, second = (Feature(good, "holdings", good).numbers(frame.agents) for good in goods)
     if not np.isfinite(values := first * price + second).all():
         return None
-    said = (
-        f"Wealth counts {format_quantity(1, goods[0])} as "
-        f"{format_quantity(price, goods[1])}, {source}."
-    )
-    return Wealth(f"wealth in {goods[1]}", values, Footnote(said, is_omission=True))
+    rate = f"{format_quantity(1, goods[0])} as {format_quantity(price, goods[1])}"
+    footnote = Footnote(f"Wealth counts {rate}, {source}.", is_omission=True)
+    return Wealth(f"wealth in {goods[1]}", values, footnote)
 
 
 def cumulative_shares(values: Floats) -> Floats | None:

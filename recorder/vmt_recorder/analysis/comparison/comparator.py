@@ -174,51 +174,44 @@ def _earliest_differences(
 
 def _describe_unchecked(pair: RunPair) -> Iterator[str]:
     """Yield a sentence for each part of the two runs that cannot be compared."""
-    for run in (pair.a, pair.b):
+    a, b = runs = pair.runs
+    for run in runs:
         if not run.has_agents:
             yield f"{run.path} holds no agents, so only the summaries of steps can be compared."
-    for run in (pair.a, pair.b):
-        yield from omissions_with_path(run)
+    yield from (*omissions_with_path(a), *omissions_with_path(b))
     if pair.series_names and not pair.has_decision_files:
         yield "The model's own series are not compared: that needs both .vmtrec files."
     yield from _describe_format_limits(pair)
     if not pair.has_agents:
         return
-    if not (pair.a.has_playback and pair.b.has_playback):
+    if not (a.has_playback and b.has_playback):
         yield "Without both .vmtplay files, resources and preferences are seen at snapshots only."
     if pair.level < RecordingLevel.ECONOMIC:
         yield "Reasons are not compared: that needs both .vmtrec files, at ECONOMIC or above."
-    elif pair.a.level != pair.b.level:
-        levels = f"{pair.a.level.name} and {pair.b.level.name}"
+    elif a.level != b.level:
+        levels = f"{a.level.name} and {b.level.name}"
         yield f"The levels are {levels}, so only what both hold alike is compared."
 
 
 def _describe_format_limits(pair: RunPair) -> Iterator[str]:
     """Yield a sentence for each part that cannot be compared because one file format is older."""
-    if pair.shifted_series:
-        names = join_words(pair.shifted_series)
+    if names := join_words(pair.shifted_series):
         yield f"Series that the older recording holds a step late are not compared: {names}."
-    if (
-        is_version_1_2_or_later(pair.a.metadata) != is_version_1_2_or_later(pair.b.metadata)
-        and pair.has_agents
-    ):
-        frames = (*pair.a.sample_frames(), *pair.b.sample_frames())
+    if pair.has_agents and sum(is_version_1_2_or_later(run.metadata) for run in pair.runs) == 1:
+        frames = (frame for run in pair.runs for frame in run.sample_frames())
         if any(name.endswith(EXACT_SUFFIX) for frame in frames for name in frame.agents.states):
             yield "The older recording rounds large integers, so only 16 digits are compared."
-    older = [run for run in (pair.a, pair.b) if MINOR_VERSION_KEY not in run.metadata]
-    if len(older) == 1 and any("parameters" in run.metadata for run in (pair.a, pair.b)):
+    older = [run for run in pair.runs if MINOR_VERSION_KEY not in run.metadata]
+    if len(older) == 1 and any("parameters" in run.metadata for run in pair.runs):
         yield f"{older[0].path} holds no states, properties or edges, so those are not compared."
 
 
 def _format_table(title: str, pairs: ValuePairs) -> list[str]:
     rows = [(title, "A", "B")]
     for name, values in pairs.items():
-        short = [
-            f"{value:.6g}" if isinstance(value, float) else format_exact(value) for value in values
-        ]
-        a, b = (
-            map(format_exact, values) if short[0] == short[1] and values[0] != values[1] else short
-        )
+        a, b = (f"{each:.6g}" if isinstance(each, float) else format_exact(each) for each in values)
+        if a == b and values[0] != values[1]:
+            a, b = map(format_exact, values)
         rows.append((f"  {name}", a, b))
     name_width, a_width = (max(len(row[column]) for row in rows) for column in (0, 1))
     return [f"{name:<{name_width}}  {a:<{a_width}}  {b}" for name, a, b in rows]

@@ -71,17 +71,19 @@ def frame_differences(
     if a.trades != b.trades:
         for trades in zip_longest(a.trades, b.trades):
             yield from _trade_differences(a.step, *trades, tolerance)
-    for pair in zip_longest(a.transfers, b.transfers):
-        yield from _transfer_difference(a.step, *pair, tolerance)
+    for transfers in zip_longest(a.transfers, b.transfers):
+        yield from _transfer_difference(a.step, *transfers, tolerance)
     if "resources" in compared:
         yield from _resource_differences(a.step, a.resources, b.resources, tolerance)
     if "edges" in compared and (len(a.edges) or len(b.edges)):
-        in_a, in_b = (
-            {*zip(f.edges.first.tolist(), f.edges.second.tolist(), strict=True)} for f in (a, b)
-        )
+        in_a, in_b = _edge_set(a), _edge_set(b)
         for link in sorted(in_a ^ in_b):
             what = "edge {} to {}" if link[0] != link[1] else "lone node {}"
             yield Difference(a.step, None, what.format(*link), link in in_a, link in in_b)
+
+
+def _edge_set(frame: FrameColumns) -> set[tuple[int, int]]:
+    return set(zip(frame.edges.first.tolist(), frame.edges.second.tolist(), strict=True))
 
 
 def make_difference_filter(
@@ -204,8 +206,8 @@ def _transfer_difference(
 
 def _describe_transfer(transfer: TransferRecord) -> str:
     ends = (("from", transfer.giver_id), ("to", transfer.receiver_id))
-    way = "".join(f" {word} agent {agent}" for word, agent in ends if agent is not None)
-    return f"{format_exact(transfer.quantity)} {transfer.good}{way} ({transfer.kind})"
+    parties = "".join(f" {word} agent {agent}" for word, agent in ends if agent is not None)
+    return f"{format_exact(transfer.quantity)} {transfer.good}{parties} ({transfer.kind})"
 
 
 def _describe_trade(trade: TradeRecord) -> str:
@@ -213,8 +215,8 @@ def _describe_trade(trade: TradeRecord) -> str:
         (trade.quantity_from_agent1, trade.good_from_agent1),
         (trade.quantity_from_agent2, trade.good_from_agent2),
     )
-    given, got = (good if units is None else f"{units} {good}" for units, good in sides)
-    return f"{given} to agent {trade.agent2_id} for {got}"
+    gave, got = (good if units is None else f"{units} {good}" for units, good in sides)
+    return f"{gave} to agent {trade.agent2_id} for {got}"
 
 
 def _common_agents(a: AgentColumns, b: AgentColumns) -> tuple[AgentColumns, AgentColumns]:
@@ -248,10 +250,8 @@ def _candidate_columns(field: str, a: Any, b: Any, length: int) -> list[tuple[st
         # The index of a table of utility samples depends on the sampled range too.
         if (field, key) == ("parameters", SAMPLES_PARAMETER):
             continue
-        sides = [
-            side[key] if key in side else empty_column_like(example, length) for side in (a, b)
-        ]
-        for name, *columns in _candidate_columns(f"{field}.{key}", sides[0], sides[1], length):
+        in_a, in_b = (t[key] if key in t else empty_column_like(example, length) for t in (a, b))
+        for name, *columns in _candidate_columns(f"{field}.{key}", in_a, in_b, length):
             if field in _INVENTORY_FIELDS:
                 columns = [np.where(is_absent(column), 0.0, column) for column in columns]
             found.append((name, *columns))

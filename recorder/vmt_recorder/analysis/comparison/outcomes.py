@@ -5,14 +5,7 @@ from typing import Any
 
 from vmt_recorder.economics.market import MARKETS_KEY
 from vmt_recorder.economics.utility_samples import SAMPLES_PARAMETER
-from vmt_recorder.model.omissions import (
-    EARLY_SERIES_KEY,
-    FINISHED_KEY,
-    LATE_SERIES_KEY,
-    MINOR_VERSION_KEY,
-    MODEL_OMISSIONS_KEY,
-    OMISSIONS_KEY,
-)
+from vmt_recorder.model import omissions
 from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.run.lineage import FORKS_KEY
 from vmt_recorder.run.reader import RunReader
@@ -20,22 +13,14 @@ from vmt_recorder.run.reader import RunReader
 ValuePairs = dict[str, tuple[Any, Any]]
 """The values of named quantities in two runs, as {name: (value in A, value in B)}."""
 
-_IGNORED_METADATA_KEYS = (
-    "run_id",
-    "created",
-    "companion",
-    "recording_level",
-    "reports_transfers",
-    MARKETS_KEY,
-    FORKS_KEY,
-    OMISSIONS_KEY,
-    FINISHED_KEY,
-    MINOR_VERSION_KEY,
-    MODEL_OMISSIONS_KEY,
-    EARLY_SERIES_KEY,
-    LATE_SERIES_KEY,
-    SAMPLES_PARAMETER,
-)
+_IGNORED_METADATA_KEYS = {
+    # These describe the recording, not the simulation.
+    *("run_id", "created", "companion", "recording_level", "reports_transfers", FORKS_KEY),
+    *(omissions.OMISSIONS_KEY, omissions.MODEL_OMISSIONS_KEY, omissions.FINISHED_KEY),
+    *(omissions.MINOR_VERSION_KEY, omissions.EARLY_SERIES_KEY, omissions.LATE_SERIES_KEY),
+    # These are derived from settings that are compared.
+    *(MARKETS_KEY, SAMPLES_PARAMETER),
+}
 
 
 def differing_settings(a: RunReader, b: RunReader) -> ValuePairs:
@@ -89,6 +74,6 @@ def _final_outcome(run: RunReader, *, with_goods: bool) -> dict[str, Any]:
         "last price": priced.price,
     }
     held = run.frame(run.last_step).agents.holdings() if with_goods else {}
-    return outcome | {
-        f"{good} held": int_if_whole(float(units.sum())) for good, units in held.items()
-    }
+    for good, units in held.items():
+        outcome[f"{good} held"] = int_if_whole(float(units.sum()))
+    return outcome

@@ -44,7 +44,7 @@ class RunPair:
     def __init__(
         self, a: RunReader, b: RunReader, tolerance: float, agent_id: int | None = None
     ) -> None:
-        self.a, self.b = a, b
+        self.runs = a, b
         self._tolerance, self._agent_id = tolerance, agent_id
         self._is_comparable = make_difference_filter(a.metadata, b.metadata)
         self.first_step = max(a.first_step, b.first_step)
@@ -55,12 +55,11 @@ class RunPair:
         self.has_agents = a.has_agents and b.has_agents
         self.has_decision_files = a.debug is not None and b.debug is not None
 
-        self._frame_gaps = a.gaps | b.gaps
-        self._decision_gaps = StepRanges()
+        self._frame_gaps, self._decision_gaps = a.gaps | b.gaps, StepRanges()
+        self._steps_without_actions = a.steps_after_gaps | b.steps_after_gaps
         if self.level >= RecordingLevel.ECONOMIC:
-            self._decision_gaps = (
-                self._frame_gaps | a.coverage.without_decisions | b.coverage.without_decisions
-            )
+            without_decisions = a.coverage.without_decisions | b.coverage.without_decisions
+            self._decision_gaps = self._frame_gaps | without_decisions
         self.is_whole = a.is_complete and b.is_complete and not self._decision_gaps
 
         # Before format 1.2, some series were stored one step late.
@@ -70,15 +69,13 @@ class RunPair:
                 self.shifted_series += metadata_names(run.metadata, EARLY_SERIES_KEY)
         # Only the simulation's own series are compared, because a user's metrics may be timings.
         common = set(metadata_names(b.metadata, "series")).difference(self.shifted_series)
-        self.series_names = [
-            name for name in metadata_names(a.metadata, "series") if name in common
-        ]
+        self.series_names = [n for n in metadata_names(a.metadata, "series") if n in common]
 
     def scans(self) -> list[StepScan]:
         """Return a scan for each kind of data that both runs recorded."""
         scans: list[StepScan] = [self.scan_states]
         if self.level >= RecordingLevel.ECONOMIC:
-            is_full_debug = {run.level >= RecordingLevel.FULL_DEBUG for run in (self.a, self.b)}
+            is_full_debug = {run.level >= RecordingLevel.FULL_DEBUG for run in self.runs}
             ignored = _LEVEL_DEPENDENT_COLUMNS if len(is_full_debug) > 1 else ()
             columns = [name for name in DECISION_COLUMNS if name not in ignored]
             scans.append(partial(self._scan_rows, "decisions", columns))
@@ -93,9 +90,8 @@ class RunPair:
         """Compare the frames up to step `last`, or the step summaries if a run has no agents."""
         streams: list[Iterable[Any]] = [
             (run.frames if self.has_agents else run.exact_summaries)(self.first_step, last)
-            for run in (self.a, self.b)
+            for run in self.runs
         ]
-        steps_without_actions = self.a.steps_after_gaps | self.b.steps_after_gaps
         for step, a, b in join_sorted(attrgetter("step"), *streams):
             if step in self._frame_gaps:
                 yield step, []
@@ -103,19 +99,19 @@ class RunPair:
                 yield step, self._filter([Difference(step, None, "recorded", b is None, a is None)])
             else:
                 found = self._state_differences(step, a, b)
-                if step in steps_without_actions:
+                if step in self._steps_without_actions:
                     found = only_state_differences(found)
                 yield step, self._filter(found)
 
     def _state_differences(self, step: int, a: Any, b: Any) -> Iterator[Difference]:
         if not self.has_agents:
             return summary_differences(a, b, self._tolerance)
-        compared = self.a.exact_fields(step) & self.b.exact_fields(step)
-        return frame_differences(a, b, self._tolerance, compared)
+        in_a, in_b = (run.exact_fields(step) for run in self.runs)
+        return frame_differences(a, b, self._tolerance, in_a & in_b)
 
     def _scan_series(self, last: int) -> DifferencesByStep:
         first, gaps = self._first_decision_step, self._frame_gaps | self._decision_gaps
-        streams = (series_by_step(run, self.series_names, first, last) for run in (self.a, self.b))
+        streams = (series_by_step(run, self.series_names, first, last) for run in self.runs)
         for step, a, b in join_sorted(itemgetter(0), *streams):
             found = series_differences(step, a[1] if a else {}, b[1] if b else {}, self._tolerance)
             yield step, [] if step in gaps else self._filter(found)
@@ -124,7 +120,7 @@ class RunPair:
         self, view: Literal["decisions", "options"], columns: list[str], last: int
     ) -> DifferencesByStep:
         """Compare the rows of a database view in the two .vmtrec files, up to step `last`."""
-        files = [run.debug for run in (self.a, self.b) if run.debug is not None]
+        files = [run.debug for run in self.runs if run.debug is not None]
         # After a crash, a .vmtrec may end before its .vmtplay does.
         last = min(last, *(file.last_step or 0 for file in files))
         row_key = itemgetter(slice(3 if view == "options" else 2))
@@ -178,10 +174,9 @@ def series_by_step(
 def series_differences(
     step: int, a: Mapping[str, float], b: Mapping[str, float], tolerance: float
 ) -> Iterator[Difference]:
-    values = ((f"series.{name}", a.get(name), b.get(name)) for name in {**a, **b})
-    return (
-        Difference(step, None, *each) for each in values if not values_match(*each[1:], tolerance)
-    )
+    for name in {**a, **b}:
+        if not values_match(a.get(name), b.get(name), tolerance):
+            yield Difference(step, None, f"series.{name}", a.get(name), b.get(name))
 
 
 def only_state_differences(differences: Iterable[Difference]) -> Iterator[Difference]:

@@ -1,14 +1,14 @@
 """`analyze_freeze`: check one period that a user suspects of being a freeze."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from vmt_recorder.analysis.freeze.findings import Finding
-from vmt_recorder.analysis.freeze.search import _search_limits, search_steps
-from vmt_recorder.analysis.freeze.tracks import Tracks
+from vmt_recorder.analysis.freeze.search import not_checked, search_steps
+from vmt_recorder.analysis.freeze.tracks import OnTracks, Tracks
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.reader import RunReader, RunSource, as_reader
@@ -66,9 +66,7 @@ class FreezeAnalysis:
 
     def describe_checks(self) -> str:
         lines = {name.title(): check.summary for name, check in self.checks().items()}
-        lines["Commonest"] = ", ".join(
-            f"{name} {share:.0%}" for name, share in self.common_patterns
-        )
+        lines["Commonest"] = ", ".join(f"{name} {part:.0%}" for name, part in self.common_patterns)
         lines["Affected"] = join_words(self.affected_agents)
         rows = (f"  {name:<10} {text}" for name, text in lines.items() if text)
         return "\n".join((f"Steps {self.start_step:,} to {self.end_step:,}", *rows))
@@ -93,42 +91,25 @@ def analyze_freeze(
         tally = _ActivityTally(start, end)
         causes = _find_causes(run, start, end, tally.add, progress)
         movement, decisions, utility = tally.checks()
-        trade = _check_trade(run, start, end)
-        unchecked = tuple(_search_limits(run))
-    return FreezeAnalysis(
-        start,
-        end,
-        movement,
-        trade,
-        decisions,
-        utility,
-        tally.patterns(),
-        causes,
-        unchecked,
-        tally.changed,
-    )
+        checks = movement, _check_trade(run, start, end), decisions, utility
+        unchecked, changed = tuple(not_checked(run)), frozenset(tally.agents["changed"])
+    return FreezeAnalysis(start, end, *checks, tally.patterns(), causes, unchecked, changed)
 
 
 def _find_causes(
-    run: RunReader,
-    start: int,
-    end: int,
-    on_tracks: Callable[[Tracks], None],
-    progress: Progress | None,
+    run: RunReader, start: int, end: int, on_tracks: OnTracks | None, progress: Progress | None
 ) -> tuple[Finding, ...]:
     """Return the findings that overlap a period, widening the search until it covers them whole."""
     before = after = _MARGIN_STEPS
     while True:
         first, last = max(run.first_step, start - before), min(run.last_step, end + after)
-        found = search_steps(
-            run, first, last, progress, on_tracks if before + after == 2 * _MARGIN_STEPS else None
-        )
+        found = search_steps(run, first, last, progress, on_tracks)
         causes = tuple(finding for finding in found if finding.overlaps(start, end))
-        if first > run.first_step and any(
-            c.first_step < first + _MARGIN_STEPS // 2 for c in causes
-        ):
+        # The first search covers the whole period, so later ones must not count its steps again.
+        on_tracks, margin = None, _MARGIN_STEPS // 2
+        if first > run.first_step and any(each.first_step < first + margin for each in causes):
             before *= 8
-        elif last < run.last_step and any(c.last_step > last - _MARGIN_STEPS // 2 for c in causes):
+        elif last < run.last_step and any(each.last_step > last - margin for each in causes):
             after *= 8
         else:
             return causes
@@ -142,14 +123,13 @@ def _check_trade(run: RunReader, start: int, end: int) -> FreezeCheck:
         if summary.trade_count:
             latest = summary.step
             trades += summary.trade_count if summary.step >= start else 0
-    if not trades and (lost := run.coverage.gaps.within(start, end)):
-        return FreezeCheck(None, f"no trade was recorded, but {lost} went unseen")
+    if not trades and (gaps := run.coverage.gaps.within(start, end)):
+        return FreezeCheck(None, f"no trade was recorded, but {gaps} went unseen")
     if latest is None:
         before = "recorded before" if run.coverage.gaps.within(0, start) else "before"
         return FreezeCheck(True, f"no trade, nor any {before}")
-    return FreezeCheck(
-        not trades, f"{format_count(trades, 'trade')}; the latest was at step {latest:,}"
-    )
+    text = f"{format_count(trades, 'trade')}; the latest was at step {latest:,}"
+    return FreezeCheck(not trades, text)
 
 
 class _ActivityTally:
@@ -157,9 +137,7 @@ class _ActivityTally:
 
     def __init__(self, start: int, end: int) -> None:
         self._start, self._end = start, end
-        self._agents: dict[str, set[int]] = {
-            name: set() for name in ("alive", "moved", "varied", "improved", "changed")
-        }
+        self.agents: dict[str, set[int]] = defaultdict(set)
         self._patterns: Counter[str] = Counter()
         self._has_utility = False
 
@@ -168,35 +146,27 @@ class _ActivityTally:
         codes, names = tracks.decisions()
         varied = tracks.drop_overlap(codes != np.roll(codes, 1, axis=0)) | tracks.active
         varied &= (tracks.steps_before(1) >= self._start)[:, np.newaxis]
-        masks = tracks.alive, tracks.moved, varied, tracks.improved(), tracks.active
-        for agents, mask in zip(self._agents.values(), masks, strict=True):
-            agents.update(tracks.ids[mask[rows].any(axis=0)].tolist())
+        masks = {"alive": tracks.alive, "moved": tracks.moved, "changed": tracks.active}
+        for name, mask in (masks | {"varied": varied, "improved": tracks.improved()}).items():
+            self.agents[name].update(tracks.ids[mask[rows].any(axis=0)].tolist())
         self._has_utility |= tracks.has_utility()
         within = tracks.drop_overlap(codes)[rows]
         for code, count in zip(*np.unique(within[within >= 0], return_counts=True), strict=True):
             action, intent = names[code]
             self._patterns[f"{action} ({intent})" if intent else str(action)] += int(count)
 
-    @property
-    def changed(self) -> frozenset[int]:
-        return frozenset(self._agents["changed"])
-
     def patterns(self) -> tuple[tuple[str, float], ...]:
         total = self._patterns.total()
         return tuple((name, n / total) for name, n in self._patterns.most_common(_MAX_PATTERNS))
 
     def checks(self) -> Iterator[FreezeCheck]:
-        alive = self._agents["alive"]
+        alive = self.agents["alive"]
         for name, sign, known in (
             ("moved", "never moved", alive),
             ("varied", "repeated one decision throughout", self._patterns),
             ("improved", "never gained utility", self._has_utility),
         ):
-            agents = tuple(sorted(alive - self._agents[name]))
+            agents = tuple(sorted(alive - self.agents[name]))
             summary = f"{len(agents):,} of {format_count(len(alive), 'agent')} {sign}"
-            stalled = 2 * len(agents) > len(alive)
-            yield (
-                FreezeCheck(stalled, summary, agents)
-                if known
-                else FreezeCheck(None, "not recorded")
-            )
+            check = FreezeCheck(2 * len(agents) > len(alive), summary, agents)
+            yield check if known else FreezeCheck(None, "not recorded")

@@ -1,7 +1,7 @@
 """Write the findings for agents that are stuck, going in circles or pairing without trading."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from vmt_recorder.analysis.freeze.findings import Finding, FindingKind
@@ -59,26 +59,25 @@ def _describe_stuck(track: Track, names: AgentNames) -> str:
 
 def _describe_oscillating(track: Track, names: AgentNames) -> str:
     cycle = track[2 : 2 + LOOKBACK_FRAMES]
-    cells = dict.fromkeys(format_position(agent.x, agent.y) for agent in cycle)
-    targets = dict.fromkeys(
-        format_position(*agent.target) for agent in cycle if agent.target is not None
-    )
-    aims = f", heading for {join_words(list(targets))}" if targets else ""
-    return f"goes round {join_words(list(cells))}{aims}{_describe_intents(cycle)}"
+    cells = _join_distinct(format_position(agent.x, agent.y) for agent in cycle)
+    targets = _join_distinct(format_position(*agent.target) for agent in cycle if agent.target)
+    heading = f", heading for {targets}" if targets else ""
+    return f"goes round {cells}{heading}{_describe_intents(cycle)}"
 
 
 def _describe_pairing(track: Track, names: AgentNames) -> str:
     partners = [key for key, _ in groupby(a.partner_id for a in track) if key is not None]
-    distinct = list(dict.fromkeys(partners))
-    return (
-        f"pairs {format_count(len(partners), 'time')} in {format_count(len(track), 'step')}, with "
-        f"{join_words(list(map(names.mention, distinct)))}, and never trades"
-    )
+    times = f"{format_count(len(partners), 'time')} in {format_count(len(track), 'step')}"
+    return f"pairs {times}, with {_join_distinct(map(names.mention, partners))}, and never trades"
 
 
 def _describe_intents(track: Track) -> str:
-    intents = list(dict.fromkeys(agent.intent for agent in track if agent.intent))
-    return f"; intent: {join_words(intents)}" if intents else ""
+    intents = _join_distinct(agent.intent for agent in track if agent.intent)
+    return f"; intent: {intents}" if intents else ""
+
+
+def _join_distinct(words: Iterable[str]) -> str:
+    return join_words(list(dict.fromkeys(words)))
 
 
 def _describe_reasons(run: RunReader, agent: int, first: int, last: int) -> str:

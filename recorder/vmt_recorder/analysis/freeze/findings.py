@@ -1,25 +1,16 @@
 """`Finding`, the result of a search for freezes."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from vmt_recorder.wording import join_words
 
-FindingKind = Literal[
-    "stuck",
-    "oscillating",
-    "pairing_without_trade",
-    "idle",
-    "gains_exhausted",
-    "trade_limit",
-    "policy",
-    "switched_off",
-    "nothing_to_forage",
-    "quiet",
-    "unchanging",
-]
-_FAULTS = ("stuck", "oscillating", "pairing_without_trade", "idle")
-_VERDICTS = {"unchanging": "Standstill"}
+MIN_FREEZE_STEPS = 20
+"""How long a lack of progress must last to be reported when it could be chance."""
+
+FaultKind = Literal["stuck", "oscillating", "pairing_without_trade", "idle"]
+EconomicCause = Literal["gains_exhausted", "trade_limit", "policy", "nothing_to_forage"]
+FindingKind = Literal[FaultKind, EconomicCause, "switched_off", "quiet", "unchanging"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +30,14 @@ class Finding:
     @property
     def is_fault(self) -> bool:
         """Whether this points to a bug, rather than to an economy with nothing left to do."""
-        return self.kind in _FAULTS
+        return self.kind in get_args(FaultKind)
 
     def overlaps(self, first_step: int, last_step: int) -> bool:
         return self.first_step <= last_step and first_step <= self.last_step
 
     def describe(self) -> str:
-        verdict = "FAULT" if self.is_fault else _VERDICTS.get(self.kind, "No fault")
+        no_fault = "Standstill" if self.kind == "unchanging" else "No fault"
+        verdict = "FAULT" if self.is_fault else no_fault
         lines = [f"{verdict}, steps {self.first_step:,} to {self.last_step:,}: {self.summary}"]
         if self.agents:
             lines.append(f"Agents: {join_words(self.agents)}")

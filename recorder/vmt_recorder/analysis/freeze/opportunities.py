@@ -15,7 +15,7 @@ from vmt_recorder.economics.swaps import (
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.run.reader import RunReader
-from vmt_recorder.wording import format_count, format_number, format_position, format_quantity
+from vmt_recorder.wording import format_number, format_position, format_quantity
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +23,15 @@ class RemainingGains:
     """Whether any two agents could still gain from a trade, with a sentence of evidence.
 
     `remain` is None if that cannot be known. `in_sight` means that two such agents can see each
-    other, `too_large` that only swaps above the trade limit would help, and `held_back` that a tax
+    other, `too_large` that only swaps above the trade limit would help, and `blocked` that a tax
     or price limit stops trade, or might.
     """
 
     remain: bool | None
-    in_sight: bool
     evidence: str
+    in_sight: bool = False
     too_large: bool = False
-    held_back: bool = False
+    blocked: bool = False
 
 
 def gains_from_trade(run: RunReader, frame: FrameColumns) -> RemainingGains:
@@ -40,15 +40,15 @@ def gains_from_trade(run: RunReader, frame: FrameColumns) -> RemainingGains:
     is_divisible = policy.trade_limit is None and not run.market.has_reservation_prices
     if is_divisible and policy.tax:
         # Trades need not be in whole units, so swaps of whole units cannot measure the tax wedge.
-        return RemainingGains(None, False, f"Trade is under {policy.description}.", held_back=True)
+        return RemainingGains(None, f"Trade is under {policy.description}.", blocked=True)
     allowed = _gains_under_policy(policy, run, frame)
     if not policy.description or (allowed.remain and not allowed.too_large):
         return allowed
     free = _gains_under_policy(Policy(trade_limit=policy.trade_limit), run, frame)
     if free.remain is None:
-        return replace(free, held_back=True)
+        return replace(free, blocked=True)
     if free.remain and (is_divisible or not free.too_large):
-        return RemainingGains(True, False, f"With no such policy: {free.evidence}", held_back=True)
+        return RemainingGains(True, f"With no such policy: {free.evidence}", blocked=True)
     return free
 
 
@@ -58,66 +58,49 @@ def _gains_under_policy(policy: Policy, run: RunReader, frame: FrameColumns) -> 
         return _gains_from_reservation_prices(*run.market.reservation_prices(frame.agents), policy)
     agents, limit = frame.agents, min(policy.trade_limit or 1, MAX_TRADE_LIMIT)
     if len(agents) < 2:
-        return RemainingGains(None, False, "There is nobody to trade with.")
-    consumers = list(
-        filter(None, (Consumer.from_agent(agent, run.world.goods) for agent in agents.records()))
-    )
+        return RemainingGains(None, "There is nobody to trade with.")
+    goods = run.world.goods
+    consumers = [known for each in agents.records() if (known := Consumer.from_agent(each, goods))]
     if len(consumers) < len(agents):
         unknown = "Whether gains from trade remain is not known: the preferences are not recorded."
-        return RemainingGains(None, False, unknown)
+        return RemainingGains(None, unknown)
     buys, sells = acceptable_swaps(consumers, limit, policy)
-    example = None
+    out_of_sight = None
     for buyer in np.flatnonzero((buys & sells.any(axis=0)).any(axis=1)).tolist():
         would_sell = (sells & buys[buyer]).any(axis=1)
         would_sell[buyer] = False
-        seen = would_sell & _in_sight(agents, buyer, agents.x, agents.y)
-        if seen.any():
-            return RemainingGains(
-                True, True, _describe_pair(run, agents, buyer, seen, "within sight")
-            )
-        if example is None and would_sell.any():
-            example = _describe_pair(run, agents, buyer, would_sell, "out of sight")
-    return (
-        RemainingGains(True, False, example)
-        if example
-        else _gains_above_limit(limit, run, agents, consumers)
-    )
+        if (seen := would_sell & _in_sight(agents, buyer, agents.x, agents.y)).any():
+            return _gains_for_pair(run, agents, buyer, seen, in_sight=True)
+        if out_of_sight is None and would_sell.any():
+            out_of_sight = _gains_for_pair(run, agents, buyer, would_sell, in_sight=False)
+    return out_of_sight or _gains_above_limit(limit, run, agents, consumers)
 
 
 def _gains_from_reservation_prices(values: Floats, costs: Floats, policy: Policy) -> RemainingGains:
     if not (np.isfinite(values).any() and np.isfinite(costs).any()):
-        return RemainingGains(None, False, "The values and costs are not recorded.")
+        return RemainingGains(None, "The values and costs are not recorded.")
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
-    evidence = (
-        f"The highest value is {format_number(value)}, and the lowest cost {format_number(cost)}."
-    )
+    highest, lowest = format_number(value), format_number(cost)
+    evidence = f"The highest value is {highest}, and the lowest cost {lowest}."
     ask = cost + policy.tax
     lowest_price = max(ask, policy.floor or 0)
     remain = value > ask and value >= lowest_price and bool(policy.allows(1, lowest_price))
-    return RemainingGains(remain, False, evidence)
+    return RemainingGains(remain, evidence)
 
 
 def _gains_above_limit(
     limit: int, run: RunReader, agents: AgentColumns, consumers: list[Consumer]
 ) -> RemainingGains:
-    small = (
-        "one-for-one swap" if limit == 1 else f"swap of up to {format_count(limit, 'unit')} a side"
-    )
+    small = "one-for-one swap" if limit == 1 else f"swap of up to {limit:,} units a side"
     none = f"No {small} would help both of any two agents"
     if swap := smallest_swap(consumers):
-        seller, buyer = (
-            run.names.mention(int(agents.id[row])) for row in (swap.seller, swap.buyer)
-        )
+        seller, buyer = map(run.names.mention, agents.id[[swap.seller, swap.buyer]].tolist())
         units, paid = map(format_quantity, (swap.units, swap.paid), run.world.goods)
         larger = f"a larger one would: {units} from {seller} for {paid} from {buyer}"
-        return RemainingGains(True, False, f"{none}, but {larger}.", too_large=True)
+        return RemainingGains(True, f"{none}, but {larger}.", too_large=True)
     if is_search_exhaustive(consumers):
-        return RemainingGains(
-            False, False, "No swap of whole units would help both of any two agents."
-        )
-    return RemainingGains(
-        None, False, f"{none}. They hold too much for every larger swap to be tried."
-    )
+        return RemainingGains(False, "No swap of whole units would help both of any two agents.")
+    return RemainingGains(None, f"{none}. They hold too much for every larger swap to be tried.")
 
 
 def resource_in_sight(run: RunReader, frame: FrameColumns) -> str | None:
@@ -127,11 +110,10 @@ def resource_in_sight(run: RunReader, frame: FrameColumns) -> str | None:
         seen = resources.take(_in_sight(agents, row, resources.x, resources.y))
         if len(seen):
             at = int(np.argmin(abs(seen.x - agents.x[row]) + abs(seen.y - agents.y[row])))
-            who = run.names.title(int(agents.id[row]))
-            return (
-                f"{who} at {format_position(agents.x[row], agents.y[row])} leaves "
-                f"{seen.type[at]} at {format_position(seen.x[at], seen.y[at])} uncollected."
-            )
+            agent = run.names.title(int(agents.id[row]))
+            here = format_position(agents.x[row], agents.y[row])
+            there = format_position(seen.x[at], seen.y[at])
+            return f"{agent} at {here} leaves {seen.type[at]} at {there} uncollected."
     return None
 
 
@@ -140,9 +122,10 @@ def _in_sight(agents: AgentColumns, row: int, x: Floats, y: Floats) -> Mask:
     return np.asarray(~(abs(x - agents.x[row]) + abs(y - agents.y[row]) > agents.sight[row]))
 
 
-def _describe_pair(
-    run: RunReader, agents: AgentColumns, buyer: int, sellers: Mask, where: str
-) -> str:
+def _gains_for_pair(
+    run: RunReader, agents: AgentColumns, buyer: int, sellers: Mask, *, in_sight: bool
+) -> RemainingGains:
     buyer_id, seller_id = int(agents.id[buyer]), int(agents.id[sellers][0])
     pair = f"{run.names.title(buyer_id)} and {run.names.mention(seller_id)}"
-    return f"{pair}, {where} of each other, could both gain from a trade."
+    where = "within sight of each other" if in_sight else "out of sight of each other"
+    return RemainingGains(True, f"{pair}, {where}, could both gain from a trade.", in_sight)

@@ -1,30 +1,28 @@
 """Search a run for every kind of freeze in one pass over its frames."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import numpy as np
 
 from vmt_recorder.analysis.freeze import standstills
 from vmt_recorder.analysis.freeze.faults import fault_finding
-from vmt_recorder.analysis.freeze.findings import Finding
+from vmt_recorder.analysis.freeze.findings import MIN_FREEZE_STEPS, Finding
 from vmt_recorder.analysis.freeze.streaks import PairingsWithoutTrade, Periods, Streaks
-from vmt_recorder.analysis.freeze.tracks import LOOKBACK_FRAMES, Tracks, batch_tracks
+from vmt_recorder.analysis.freeze.tracks import LOOKBACK_FRAMES, OnTracks, Tracks, batch_tracks
 from vmt_recorder.analysis.freeze.unchanged import UnchangedPeriods, unchanging_finding
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import Ints, Mask
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.edits import edited_goods
+from vmt_recorder.run.events import edited_goods
 from vmt_recorder.run.reader import RunReader, RunSource, as_reader, omissions_with_path
 from vmt_recorder.wording import format_count
 
-_WHOLE_POPULATION = np.zeros(1, np.int64)
 _SUMMARIES_PER_BATCH = 2_000
 # How many steps a cycle of each length must last. Twelve also covers cycles of 3, 4 and 6 steps.
 # It must last longer, because an agent that walks at random may retrace a path by chance.
-_MIN_STEPS_BY_CYCLE = {2: standstills.MIN_FREEZE_STEPS - 2, LOOKBACK_FRAMES: 2 * LOOKBACK_FRAMES}
+_MIN_CYCLE_STEPS = {2: MIN_FREEZE_STEPS - 2, LOOKBACK_FRAMES: 2 * LOOKBACK_FRAMES}
 
 
 def find_freezes(recording: RunSource, *, progress: Progress | None = None) -> list[Finding]:
@@ -44,8 +42,8 @@ def can_check_every_step(
 ) -> bool:
     """Return whether these steps have no gaps or damage, so that a search misses no freeze."""
     with as_reader(recording) as run:
-        unseen = run.coverage.no_step_recorded or run.gaps.within(first_step, last_step)
-        return not unseen and not _count_damaged_blocks(run)
+        has_gaps = run.coverage.no_step_recorded or run.gaps.within(first_step, last_step)
+        return not has_gaps and not _count_damaged_blocks(run)
 
 
 def search_steps(
@@ -53,18 +51,18 @@ def search_steps(
     first_step: int,
     last_step: int,
     progress: Progress | None = None,
-    on_tracks: Callable[[Tracks], None] | None = None,
+    on_tracks: OnTracks | None = None,
 ) -> list[Finding]:
     """Find the freezes in a range. No finding spans a gap, where anything may have happened."""
+
+    def on_step(step: int) -> None:
+        if progress:
+            total = max(last_step - first_step, 1)
+            progress(min(step - first_step, total), total)
+
     found = []
     for first, last in run.gaps.complement(first_step, last_step):
-
-        def report(done: int, _: int, before: int = first - first_step) -> None:
-            if progress:
-                total = max(last_step - first_step, 1)
-                progress(min(before + done, total), total)
-
-        found += _FreezeDetector(run, first, last).find(report, on_tracks)
+        found += _FreezeDetector(run, first, last, on_step).find(on_tracks)
     return found
 
 
@@ -97,117 +95,97 @@ def _count_damaged_blocks(run: RunReader) -> int:
 
 
 class _FreezeDetector:
-    """Finds the freezes in the steps after `first_step`, up to `last_step`, which have no gap."""
+    """Finds the freezes in the steps after `first`, up to `last`, which have no gap."""
 
-    def __init__(self, run: RunReader, first_step: int, last_step: int) -> None:
-        self._run, self._first, self._last = run, first_step, last_step
-        self._stuck = Streaks(standstills.MIN_FREEZE_STEPS)
+    def __init__(self, run: RunReader, first: int, last: int, on_step: Callable[[int], None]):
+        self._run, self._first, self._last, self._on_step = run, first, last, on_step
+        self._stuck = Streaks(MIN_FREEZE_STEPS)
         self._circles = Periods()
-        self._circling = {
-            p: Streaks(min_steps, self._circles) for p, min_steps in _MIN_STEPS_BY_CYCLE.items()
-        }
+        self._circling = {n: Streaks(steps, self._circles) for n, steps in _MIN_CYCLE_STEPS.items()}
         self._pairings = PairingsWithoutTrade()
         self._without_gain = Streaks(standstills.MIN_STANDSTILL_STEPS)
-        self._motionless = Streaks(standstills.MIN_FREEZE_STEPS)
-        self._without_resources = Streaks(standstills.MIN_FREEZE_STEPS)
+        self._motionless = Streaks(MIN_FREEZE_STEPS)
+        self._without_resources = Streaks(MIN_FREEZE_STEPS)
         self._unchanged = UnchangedPeriods()
+        self._found: list[Finding] = []
 
-    def find(self, report: Progress, on_tracks: Callable[[Tracks], None] | None) -> list[Finding]:
+    def find(self, on_tracks: OnTracks | None) -> list[Finding]:
         """Return the findings in order. `on_tracks` is called with each batch of agent tracks."""
         run, first, last = self._run, self._first, self._last
-        total = max(last - first, 1)
         if run.has_agents:
             frames = self._unchanged.scan(run.frames(first, last, skip_damage=True))
             for tracks in batch_tracks(frames, edited_goods(run, first, last)):
                 self._add_agents(tracks)
                 if on_tracks:
                     on_tracks(tracks)
-                report(int(tracks.steps[-1]) - first, total)
-        for step in self._add_summaries():
-            report(total if run.has_agents else step - first, total)
-        findings = []
-        for finding in self._findings():
-            findings.append(finding)
-            report(total, total)
-        return sorted(findings, key=lambda finding: finding.first_step)
+                self._on_step(int(tracks.steps[-1]))
+        self._add_summaries()
+        # Each is explained only after the earlier ones are in `_found`, which it may overlap.
+        for finding in chain(self._faults(), self._standstills()):
+            if finding:
+                self._found.append(finding)
+                self._on_step(last)
+        return sorted(self._found, key=lambda finding: finding.first_step)
 
     def _add_agents(self, tracks: Tracks) -> None:
         ids, steps = tracks.ids, tracks.steps
         could_gain = tracks.phase_open & tracks.alive & ~tracks.gained
-        self._stuck.add(
-            ids, steps, could_gain & ~(tracks.moved | tracks.state_changed) & tracks.waiting()
-        )
+        is_still = ~(tracks.moved | tracks.state_changed)
+        self._stuck.add(ids, steps, could_gain & is_still & tracks.waiting())
         for period, streaks in self._circling.items():
             onsets = tracks.steps_before(period - 1)
             streaks.add(ids, steps, could_gain & ~tracks.active & tracks.circling(period), onsets)
         self._pairings.add(tracks)
         # Everyone rightly waits while an auctioneer is calling prices.
-        without_gain = ~tracks.gained.any(axis=1) & ~tracks.has_attribute(
-            self._run.market.called_price_attribute
-        )
-        _add_population_condition(self._without_gain, steps, without_gain)
-        _add_population_condition(
-            self._motionless, steps, without_gain & ~(tracks.moved | tracks.active).any(axis=1)
-        )
+        is_calling = tracks.has_attribute(self._run.market.called_price_attribute)
+        without_gain = ~tracks.gained.any(axis=1) & ~is_calling
+        motionless = without_gain & ~(tracks.moved | tracks.active).any(axis=1)
+        self._without_gain.add_for_population(steps, without_gain)
+        self._motionless.add_for_population(steps, motionless)
 
-    def _add_summaries(self) -> Iterator[int]:
+    def _add_summaries(self) -> None:
         changes = pairwise(self._run.step_summaries(self._first, self._last))
-        while chunk := list(islice(changes, _SUMMARIES_PER_BATCH)):
-            steps = np.array([now.step for _, now in chunk], np.int64)
-            without_resources = [
-                now.resource_count == 0 and not now.collections for _, now in chunk
-            ]
-            _add_population_condition(self._without_resources, steps, np.array(without_resources))
+        while batch := list(islice(changes, _SUMMARIES_PER_BATCH)):
+            steps = np.array([now.step for _, now in batch], np.int64)
+            is_bare = [now.resource_count == 0 and not now.collections for _, now in batch]
+            self._without_resources.add_for_population(steps, np.array(is_bare))
             if not self._run.has_agents:
                 without_gain = [
                     not (now.trade_count or now.collections) and now.avg_utility == was.avg_utility
-                    for was, now in chunk
+                    for was, now in batch
                 ]
-                _add_population_condition(self._without_gain, steps, np.array(without_gain))
-            yield int(steps[-1])
+                self._without_gain.add_for_population(steps, np.array(without_gain))
+            self._on_step(self._last if self._run.has_agents else int(steps[-1]))
 
-    def _findings(self) -> Iterator[Finding]:
+    def _faults(self) -> Iterator[Finding | None]:
         run = self._run
         for streaks in self._circling.values():
             streaks.finish()
-        found: list[Finding] = []
-        for finding in self._causes(found):
-            if finding is not None:
-                found.append(finding)
-                yield finding
-        for period in self._without_gain.finish():
-            after_activity = period.first_step > run.first_step + 1
-            for standstill in standstills.split_into_standstills(run, period):
-                if finding := standstills.explain_standstill(
-                    standstill, found, after_activity=after_activity
-                ):
-                    found.append(finding)
-                    yield finding
-        for ends in self._unchanged.periods:
-            is_explained = any(each.overlaps(*ends) for each in found)
-            is_explained |= ends[1] - ends[0] < (run.market.period or 0)
-            if not is_explained and (finding := unchanging_finding(run, *ends)):
-                yield finding
-
-    def _causes(self, found: list[Finding]) -> Iterator[Finding | None]:
-        run = self._run
         yield from (fault_finding(run, "stuck", period) for period in self._stuck.finish())
         yield from (fault_finding(run, "oscillating", period) for period in self._circles)
-        yield from (fault_finding(run, "pairing_without_trade", s) for s in self._pairings.finish())
+        yield from (fault_finding(run, "pairing_without_trade", p) for p in self._pairings.finish())
         for period in self._motionless.finish():
-            for standstill in standstills.split_into_standstills(run, period):
-                if not any(
-                    each.overlaps(standstill.first_step, standstill.last_step) for each in found
-                ):
-                    yield standstills.idle_finding(standstill)
+            for each in standstills.split_into_standstills(run, period):
+                if not self._is_explained(each.first_step, each.last_step):
+                    yield standstills.idle_finding(each)
+
+    def _standstills(self) -> Iterator[Finding | None]:
+        run = self._run
         for period in self._without_resources.finish():
             # An economy of pure exchange never had anything to forage.
             if any(s.resource_count for s in run.step_summaries(run.first_step, period.first_step)):
-                yield from map(
-                    standstills.nothing_to_forage_finding,
-                    standstills.split_into_standstills(run, period),
-                )
+                for each in standstills.split_into_standstills(run, period):
+                    yield standstills.nothing_to_forage_finding(each)
+        for period in self._without_gain.finish():
+            after_activity = period.first_step > run.first_step + 1
+            for each in standstills.split_into_standstills(run, period):
+                if finding := standstills.explain_standstill(each):
+                    yield finding
+                elif after_activity and not self._is_explained(each.first_step, each.last_step):
+                    yield standstills.quiet_finding(each)
+        for first, last in self._unchanged.periods.items():
+            if last - first >= (run.market.period or 0) and not self._is_explained(first, last):
+                yield unchanging_finding(run, first, last)
 
-
-def _add_population_condition(streaks: Streaks, steps: Ints, holds: Mask) -> None:
-    streaks.add(_WHOLE_POPULATION, steps, holds[:, np.newaxis])
+    def _is_explained(self, first: int, last: int) -> bool:
+        return any(finding.overlaps(first, last) for finding in self._found)

@@ -1,12 +1,13 @@
 """Explain standstills: periods in which no agent collected or traded anything."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from vmt_recorder.analysis.freeze.faults import describe_nearby_changes
-from vmt_recorder.analysis.freeze.findings import Finding, FindingKind
+from vmt_recorder.analysis.freeze.findings import MIN_FREEZE_STEPS, Finding, FindingKind
 from vmt_recorder.analysis.freeze.opportunities import (
     RemainingGains,
     gains_from_trade,
@@ -20,8 +21,6 @@ from vmt_recorder.wording import format_count, format_number
 
 MIN_STANDSTILL_STEPS = 5
 """The shortest standstill that is reported when its cause is certain, such as a phase."""
-MIN_FREEZE_STEPS = 20
-"""How long a lack of progress must last to be reported when it could be chance."""
 _MIN_UNEXPLAINED_STEPS = 50
 _NO_PHASE = Phase("")
 
@@ -39,6 +38,15 @@ class Standstill:
     @property
     def length(self) -> int:
         return self.last_step - self.first_step + 1
+
+    @property
+    def is_short_pause(self) -> bool:
+        """Whether it may be only the end of a trading period, which is quiet in any case."""
+        return self.phase.trade and self.length < 2 * (self.run.market.period or 0)
+
+    @property
+    def description(self) -> str:
+        return f"Nothing is collected or traded for {format_count(self.length, 'step')}."
 
     @cached_property
     def frame(self) -> FrameColumns | None:
@@ -61,7 +69,7 @@ class Standstill:
     @cached_property
     def gains(self) -> RemainingGains:
         if self.frame is None:
-            return RemainingGains(None, False, "Whether gains from trade remain is not known.")
+            return RemainingGains(None, "Whether gains from trade remain is not known.")
         return gains_from_trade(self.run, self.frame)
 
     def finding(
@@ -72,29 +80,18 @@ class Standstill:
 
 def split_into_standstills(run: RunReader, period: Period) -> Iterator[Standstill]:
     """Split a period wherever a rule changes or a phase turns foraging or trade on or off."""
-    changed = sorted({change.step for change in run.changes})
-    for whole in _split_by_phase(run, period):
-        cuts = [step for step in changed if whole.first_step < step <= whole.last_step]
-        for first, after in pairwise([whole.first_step, *cuts, whole.last_step + 1]):
-            yield replace(whole, first_step=first, last_step=after - 1)
-
-
-def _split_by_phase(run: RunReader, period: Period) -> Iterator[Standstill]:
-    first, phase, phase_start = period.first_step, _NO_PHASE, run.first_step
-    for start, following in run.phases:
-        if start > period.last_step:
-            break
-        if (following.forage, following.trade) == (phase.forage, phase.trade) and phase.name:
-            continue
-        if start > first:
-            yield Standstill(
-                run, first, start - 1, phase, first - phase_start < MIN_STANDSTILL_STEPS
-            )
-            first = start
-        phase, phase_start = following, start
-    yield Standstill(
-        run, first, period.last_step, phase, first - phase_start < MIN_STANDSTILL_STEPS
-    )
+    phases = [(run.first_step, _NO_PHASE)]
+    for start, phase in run.phases:
+        latest = phases[-1][1]
+        if (phase.forage, phase.trade) != (latest.forage, latest.trade) or not latest.name:
+            phases.append((start, phase))
+    starts = [start for start, _ in phases]
+    cuts = {*starts, *(change.step for change in run.changes)}
+    inside = sorted(step for step in cuts if period.first_step < step <= period.last_step)
+    for first, after in pairwise([period.first_step, *inside, period.last_step + 1]):
+        start, phase = phases[bisect_right(starts, first, lo=1) - 1]
+        begins_with_phase = period.first_step - start < MIN_STANDSTILL_STEPS
+        yield Standstill(run, first, after - 1, phase, begins_with_phase)
 
 
 def nothing_to_forage_finding(standstill: Standstill) -> Finding | None:
@@ -103,7 +100,7 @@ def nothing_to_forage_finding(standstill: Standstill) -> Finding | None:
         return None
     evidence = [f"The world holds no resource for {format_count(standstill.length, 'step')}."]
     if not standstill.phase.trade:
-        evidence.append(_describe_closed_phase(standstill.phase))
+        evidence.append(_describe_phase(standstill.phase))
     return standstill.finding("nothing_to_forage", "nothing is left to forage", *evidence)
 
 
@@ -126,79 +123,56 @@ def idle_finding(standstill: Standstill) -> Finding | None:
     )
 
 
-def explain_standstill(
-    standstill: Standstill, others: Sequence[Finding], *, after_activity: bool
-) -> Finding | None:
-    """Report the cause of a standstill, unless it is too short to judge or `others` cover it."""
-    phase = standstill.phase
-    if standstill.length < MIN_STANDSTILL_STEPS:
+def explain_standstill(standstill: Standstill) -> Finding | None:
+    """Report the cause of a standstill, unless it has no clear one or is too short to judge."""
+    phase, length = standstill.phase, standstill.length
+    if length < MIN_STANDSTILL_STEPS or standstill.is_short_pause:
         return None
     if not (phase.forage or phase.trade):
-        return standstill.finding(
-            "switched_off", "a phase allows nothing", _describe_closed_phase(phase)
-        )
-    # In a market with trading periods, the last steps of each are quiet in any case.
-    if phase.trade and standstill.length < 2 * (standstill.run.market.period or 0):
+        return standstill.finding("switched_off", "a phase allows nothing", _describe_phase(phase))
+    if length < MIN_FREEZE_STEPS and standstill.last_step != standstill.run.last_step:
         return None
-    no_activity = f"Nothing is collected or traded for {format_count(standstill.length, 'step')}."
-    can_forage = phase.forage and standstill.resources != 0
-    has_lasted = (
-        standstill.last_step == standstill.run.last_step or standstill.length >= MIN_FREEZE_STEPS
-    )
-    if can_forage and has_lasted and standstill.quota is not None:
-        summary = f"a quota of {format_number(standstill.quota)} allows nothing to be collected"
-        return standstill.finding("policy", summary, no_activity)
-    if not can_forage and has_lasted and (finding := _why_no_trade(standstill, no_activity)):
-        return finding
-    known = any(other.overlaps(standstill.first_step, standstill.last_step) for other in others)
-    if known or not after_activity or standstill.length < _MIN_UNEXPLAINED_STEPS:
+    if not phase.forage or standstill.resources == 0:
+        return _why_no_trade(standstill)
+    if standstill.quota is None:
         return None
-    return standstill.finding(
-        "quiet",
-        "nobody gains anything, for no clear cause",
-        no_activity,
-        *_describe_what_remains(standstill),
-    )
+    summary = f"a quota of {format_number(standstill.quota)} allows nothing to be collected"
+    return standstill.finding("policy", summary, standstill.description)
 
 
-def _why_no_trade(standstill: Standstill, no_activity: str) -> Finding | None:
+def quiet_finding(standstill: Standstill) -> Finding | None:
+    """Report a long standstill that has no clear cause, with what there is left to gain."""
+    if standstill.length < _MIN_UNEXPLAINED_STEPS or standstill.is_short_pause:
+        return None
+    phase, evidence = standstill.phase, [standstill.description]
+    if not (phase.forage and phase.trade):
+        evidence.append(_describe_phase(phase))
+    if phase.forage and standstill.resources is not None:
+        evidence.append(f"The world holds {format_count(standstill.resources, 'resource')}.")
+    if phase.trade:
+        evidence.append(standstill.gains.evidence)
+    return standstill.finding("quiet", "nobody gains anything, for no clear cause", *evidence)
+
+
+def _why_no_trade(standstill: Standstill) -> Finding | None:
     phase, policy = standstill.phase, standstill.run.policy(standstill.last_step)
     if not phase.trade:
         summary = "a phase has closed trade, and there is nothing to forage"
-        closed = standstill.finding("switched_off", summary, _describe_closed_phase(phase))
+        closed = standstill.finding("switched_off", summary, _describe_phase(phase))
         return closed if standstill.begins_with_phase else None
-    gains = standstill.gains
-    if gains.held_back:
-        summary = f"nobody trades under {policy.description}"
-        return standstill.finding("policy", summary, no_activity, gains.evidence)
+    gains, evidence = standstill.gains, (standstill.description, standstill.gains.evidence)
+    if gains.blocked:
+        return standstill.finding("policy", f"nobody trades under {policy.description}", *evidence)
     if gains.remain is False:
         summary = "the gains from trade are exhausted: an equilibrium"
-        return standstill.finding("gains_exhausted", summary, no_activity, gains.evidence)
-    if gains.too_large:
-        summary = _describe_trade_limit(policy.trade_limit)
-        return standstill.finding("trade_limit", summary, no_activity, gains.evidence)
-    return None
+        return standstill.finding("gains_exhausted", summary, *evidence)
+    summary = "trade has stopped, though a larger swap would still help both sides"
+    if policy.trade_limit is not None:
+        limit = format_count(policy.trade_limit, "unit")
+        summary = f"the limit of {limit} a side has stopped trade, with gains still left"
+    return standstill.finding("trade_limit", summary, *evidence) if gains.too_large else None
 
 
-def _describe_trade_limit(limit: int | None) -> str:
-    if limit is None:
-        return "trade has stopped, though a larger swap would still help both sides"
-    return (
-        f"the limit of {format_count(limit, 'unit')} a side has stopped trade, with "
-        "gains still left"
-    )
-
-
-def _describe_what_remains(standstill: Standstill) -> Iterator[str]:
-    phase = standstill.phase
-    if not (phase.forage and phase.trade):
-        yield _describe_closed_phase(phase)
-    if phase.forage and standstill.resources is not None:
-        yield f"The world holds {format_count(standstill.resources, 'resource')}."
-    if phase.trade:
-        yield standstill.gains.evidence
-
-
-def _describe_closed_phase(phase: Phase) -> str:
+def _describe_phase(phase: Phase) -> str:
     closed = [name for name, on in (("foraging", phase.forage), ("trade", phase.trade)) if not on]
     return f'The phase "{phase.name}" switches off {" and ".join(closed)}.'

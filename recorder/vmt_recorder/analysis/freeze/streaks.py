@@ -74,6 +74,10 @@ class Streaks:
         self._end_streaks(earlier)
         self._latest_step = int(steps[-1])
 
+    def add_for_population(self, steps: Ints, holds: Mask) -> None:
+        """Add a batch of a condition that is about all agents together."""
+        self.add(np.zeros(1, np.int64), steps, holds[:, np.newaxis])
+
     def finish(self) -> Periods:
         self._end_streaks(self._running)
         self._running = {}
@@ -105,24 +109,19 @@ class PairingsWithoutTrade:
         before, after = tracks.partners()
         changed = (before != after) & tracks.alive
         rows, columns = cells = np.nonzero(changed | tracks.traded)
-        events = (
-            tracks.steps[rows],
-            tracks.ids[columns],
-            tracks.traded[cells],
-            before[cells] != NO_AGENT,
-            after[cells] != NO_AGENT,
-        )
+        parted, paired = before[cells] != NO_AGENT, after[cells] != NO_AGENT
+        events = tracks.steps[rows], tracks.ids[columns], tracks.traded[cells], parted, paired
         for step, agent, traded, parted, paired in zip(*(e.tolist() for e in events), strict=True):
             if traded:
-                self._end_streaks(agent)
+                self._end_streak(agent)
             else:
                 self._change_partner(step, agent, parted=parted, paired=paired)
         for agent in self._streaks.keys() - tracks.ids.tolist():
-            self._end_streaks(agent)
+            self._end_streak(agent)
 
     def finish(self) -> Periods:
         for agent in list(self._streaks):
-            self._end_streaks(agent)
+            self._end_streak(agent)
         return self._periods
 
     def _change_partner(self, step: int, agent: int, *, parted: bool, paired: bool) -> None:
@@ -133,10 +132,10 @@ class PairingsWithoutTrade:
             streak.partings += 1
             streak.last_step = step
         if paired and (not streak or step - streak.last_step > _MAX_STEPS_BETWEEN_PAIRINGS):
-            self._end_streaks(agent)
+            self._end_streak(agent)
             self._streaks[agent] = _PairingStreak(step, step)
 
-    def _end_streaks(self, agent: int) -> None:
+    def _end_streak(self, agent: int) -> None:
         streak = self._streaks.pop(agent, None)
         if streak and streak.partings >= _MIN_PARTINGS:
             self._periods.add(agent, streak.first_step, streak.last_step)

@@ -1,10 +1,11 @@
 """Arrange consecutive frames as tables with a row for each step and a column for each agent."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vmt_recorder.model.columns import FrameColumns, amounts_of, concatenate_columns
 from vmt_recorder.model.flows import FlowTotals, round_near_integers
@@ -39,32 +40,29 @@ class Tracks:
         self._action: Texts = self._concatenated("action")
         self._alive = self._to_table(True, False)
         self.alive = self.drop_overlap(self._alive)
-        self._survived = self._alive & self._shifted(self._alive, 1, False)
-        self._moved = self._survived & ~self._at_same_position_as(1) & ~np.isnan(self._x)
+        survived = self._alive & _shifted(self._alive, 1, False)
+        self._moved = survived & ~self._at_same_position_as(1) & ~np.isnan(self._x)
         self.moved = self.drop_overlap(self._moved)
         self.traded = self.drop_overlap(self._to_table(self._action.equals("trade"), False))
         self.gained = self.traded | self.drop_overlap(self._gained(frames, edits))
         """Which agents traded, collected, or gained goods other than by a transfer or an edit."""
-        self.state_changed = self.drop_overlap(self._survived & self._differs("states"))
-        changed = self.state_changed | self.drop_overlap(
-            self._survived & self._differs("attributes")
-        )
-        self.active = self.state_changed if self._concatenated("carrying") else changed
-        """Which agents' state changed or, in a model without goods, any attribute such as wealth.
-        """
+        self.state_changed = self.drop_overlap(survived & self._differs("states"))
+        self.active = self.state_changed
+        """Which agents' state changed or, in a model without goods, any attribute did."""
+        if not self._concatenated("carrying"):
+            self.active = self.active | self.drop_overlap(survived & self._differs("attributes"))
         phases = (frame.phase for frame in frames[overlap:])
         self.phase_open: Mask = np.array([[not p or p.forage or p.trade] for p in phases])
         """Whether each step's phase allowed foraging or trade, as a single column."""
 
-    def drop_overlap(self, table: Any) -> Any:
+    def drop_overlap(self, table: NDArray[Any]) -> NDArray[Any]:
         """Return a table without the rows that repeat the previous batch."""
         return table[self._overlap :]
 
     def partners(self) -> tuple[Ints, Ints]:
         """Return each agent's partner before each step, and after it."""
-        return self.drop_overlap(self._shifted(self._partner, 1, NO_AGENT)), self.drop_overlap(
-            self._partner
-        )
+        before = _shifted(self._partner, 1, NO_AGENT)
+        return self.drop_overlap(before), self.drop_overlap(self._partner)
 
     def has_attribute(self, name: str | None) -> Mask:
         """Return the steps at which any agent has this attribute."""
@@ -76,16 +74,13 @@ class Tracks:
         x, y = self._numbers("target_x"), self._numbers("target_y")
         away = ~np.isnan(x + self._x) & ((x != self._x) | (y != self._y))
         resting = self._to_table(self._concatenated("intent").equals("rest"), False)
-        return np.asarray(self.drop_overlap((away | (self._partner != NO_AGENT)) & ~resting))
+        return self.drop_overlap((away | (self._partner != NO_AGENT)) & ~resting)
 
     def circling(self, period: int) -> Mask:
         """Return which agents have moved, but are back where they were `period` steps ago."""
         moves = self._moved.cumsum(axis=0)
-        return np.asarray(
-            self.drop_overlap(
-                self._at_same_position_as(period) & (moves > self._shifted(moves, period, 0))
-            )
-        )
+        has_moved = moves > _shifted(moves, period, 0)
+        return self.drop_overlap(self._at_same_position_as(period) & has_moved)
 
     def steps_before(self, frames: int) -> Ints:
         """Return, for each of `steps`, the step that is `frames` frames earlier."""
@@ -93,7 +88,7 @@ class Tracks:
 
     def improved(self) -> Mask:
         utility = self._numbers("utility")
-        return np.asarray(self.drop_overlap(utility > self._shifted(utility, 1, np.nan)))
+        return self.drop_overlap(utility > _shifted(utility, 1, np.nan))
 
     def has_utility(self) -> bool:
         return not np.isnan(self._concatenated("utility")).all()
@@ -115,10 +110,9 @@ class Tracks:
                 flows.add(row_of, (), transfers, start)
         transferred = flows.net()
         for good in {**carrying, **stored}:
-            held = self._to_table(
-                amounts_of(carrying, good, rows) + amounts_of(stored, good, rows), np.nan
-            )
-            before = self._shifted(held, 1, np.nan)
+            amounts = amounts_of(carrying, good, rows) + amounts_of(stored, good, rows)
+            held = self._to_table(amounts, np.nan)
+            before = _shifted(held, 1, np.nan)
             if good in transferred:
                 expected = before + self._to_table(transferred[good], np.nan)
                 gained |= round_near_integers(held - expected, abs(held) + abs(before)) > 0
@@ -131,11 +125,11 @@ class Tracks:
         for column in self._concatenated(field).values():
             values = column.codes if isinstance(column, Categorical) else column.view(np.int64)
             table = self._to_table(values, 0)
-            differs |= table != self._shifted(table, 1, 0)
+            differs |= table != _shifted(table, 1, 0)
         return differs
 
     def _at_same_position_as(self, frames: int) -> Mask:
-        x, y = (self._shifted(table, frames, np.nan) for table in (self._x, self._y))
+        x, y = (_shifted(table, frames, np.nan) for table in (self._x, self._y))
         return np.asarray((self._x == x) & (self._y == y))
 
     def _concatenated(self, field: str) -> Any:
@@ -149,25 +143,27 @@ class Tracks:
         table[self._cells] = values
         return table
 
-    @staticmethod
-    def _shifted(table: Any, frames: int, missing: Any) -> Any:
-        shifted = np.full_like(table, missing)
-        shifted[frames:] = table[:-frames]
-        return shifted
+
+def _shifted(table: Any, frames: int, missing: Any) -> Any:
+    """Return a table in which each row holds the values of `frames` rows earlier."""
+    shifted = np.full_like(table, missing)
+    shifted[frames:] = table[:-frames]
+    return shifted
+
+
+OnTracks = Callable[[Tracks], None]
 
 
 def batch_tracks(frames: Iterable[FrameColumns], edits: Edits) -> Iterator[Tracks]:
     """Yield batches that cover every frame but the first, which no recorded step led to."""
-    held: list[FrameColumns] = []
-    overlap, cells = 1, 0
+    batch, overlap, cells = [], 1, 0
     for frame in frames:
-        held.append(frame)
+        batch.append(frame)
         # A frame keeps its resources alive, and they may outnumber its agents many times.
         cells += len(frame.agents) + len(frame.resources) // 4
-        if len(held) - overlap >= (
-            LOOKBACK_FRAMES if cells >= _MAX_BATCH_CELLS else _MAX_BATCH_FRAMES
-        ):
-            yield Tracks(held, overlap, edits)
-            held, overlap, cells = held[-LOOKBACK_FRAMES:], LOOKBACK_FRAMES, 0
-    if len(held) > overlap:
-        yield Tracks(held, overlap, edits)
+        size = LOOKBACK_FRAMES if cells >= _MAX_BATCH_CELLS else _MAX_BATCH_FRAMES
+        if len(batch) - overlap >= size:
+            yield Tracks(batch, overlap, edits)
+            batch, overlap, cells = batch[-LOOKBACK_FRAMES:], LOOKBACK_FRAMES, 0
+    if len(batch) > overlap:
+        yield Tracks(batch, overlap, edits)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.analysis.freeze.findings import Finding
-from vmt_recorder.analysis.freeze.standstills import MIN_FREEZE_STEPS
+from vmt_recorder.analysis.freeze.findings import MIN_FREEZE_STEPS, Finding
 from vmt_recorder.model.columns import Column, FrameColumns
 from vmt_recorder.model.values import Categorical
 from vmt_recorder.model.world import metadata_names
@@ -17,10 +16,10 @@ _ACTION_FIELDS = ("action", "intent")
 
 
 class UnchangedPeriods:
-    """Collects in `periods` the first and last step of each long sequence of identical frames."""
+    """Finds long sequences of identical frames. `periods` maps each first step to its last."""
 
     def __init__(self) -> None:
-        self.periods: list[tuple[int, int]] = []
+        self.periods: dict[int, int] = {}
 
     def scan(self, frames: Iterable[FrameColumns]) -> Iterator[FrameColumns]:
         """Yield the frames unchanged, comparing each with the one before."""
@@ -29,8 +28,7 @@ class UnchangedPeriods:
             if before is None or frame.step != before.step + 1 or not _is_same_frame(before, frame):
                 since = frame.step + 1
             elif frame.step - since + 1 >= MIN_FREEZE_STEPS:
-                earlier = [each for each in self.periods if each[0] != since]
-                self.periods = [*earlier, (since, frame.step)]
+                self.periods[since] = frame.step
             before = frame
             yield frame
 
@@ -48,12 +46,10 @@ def unchanging_finding(run: RunReader, first_step: int, last_step: int) -> Findi
         summary = "the agents and their world do not change"
         comment = f"Something else does, as the model's own series show: {join_words(moving)}."
     evidence = (
-        f"For {format_count(last_step - first_step + 1, 'step')}, all that is recorded of "
-        "the agents "
-        f"and their world stays as it was at step {first_step - 1:,}.",
-        comment,
+        f"For {format_count(last_step - first_step + 1, 'step')}, all that is recorded of the "
+        f"agents and their world stays as it was at step {first_step - 1:,}."
     )
-    return Finding("unchanging", first_step, last_step, (), summary, evidence)
+    return Finding("unchanging", first_step, last_step, (), summary, (evidence, comment))
 
 
 def _changing_series(run: RunReader, first_step: int, last_step: int) -> list[str]:

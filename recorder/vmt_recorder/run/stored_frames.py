@@ -1,0 +1,52 @@
+"""Read a run's frames from its `.vmtplay`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from vmt_recorder.formats.vmtplay import scans
+from vmt_recorder.formats.vmtplay.reader import PlaybackReader
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.records import Phase, TradeRecord
+from vmt_recorder.model.summaries import SummaryColumns
+from vmt_recorder.model.values import Ints
+from vmt_recorder.model.world import Bounds
+
+
+class StoredFrames:
+    """The frames stored in a `.vmtplay`. `RunReader` documents the methods."""
+
+    def __init__(self, reader: PlaybackReader) -> None:
+        self._reader = reader
+
+    def steps(self) -> Sequence[int]:
+        reader = self._reader
+        every_step = range(reader.first_step, reader.last_step + 1)
+        blocks = reader.blocks.block_numbers(None, None)
+        if len(every_step) == len(reader):
+            return every_step
+        return [step for number in blocks for step in reader.steps_of_block(number)]
+
+    def phases(self) -> list[tuple[int, Phase]]:
+        return scans.phase_changes(self._reader)
+
+    def bounds(self) -> Iterable[Bounds]:
+        return self._reader.bounds()
+
+    def frame(self, step: int) -> FrameColumns:
+        return self._reader.get_columns(step)
+
+    def frames(self, first: int, last: int, skip_damage: bool) -> Iterator[FrameColumns]:
+        return scans.frames_between(self._reader, first, last, skip_damage=skip_damage)
+
+    def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
+        return scans.read_summaries(self._reader, first, last)
+
+    def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
+        return scans.agent_track(self._reader, agent_id, first, last)
+
+    def trades_by_step(self, first: int, last: int) -> Iterator[Sequence[TradeRecord]]:
+        return scans.trades_by_step(self._reader, first, last)
+
+    def latest_trades(self, first: int, last: int, limit: int) -> list[TradeRecord]:
+        steps = scans.trades_by_step(self._reader, first, last, backwards=True)
+        return list(islice((trade for trades in steps for trade in reversed(trades)), limit))
