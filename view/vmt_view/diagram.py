@@ -47,12 +47,12 @@ class Subject:
 
     @property
     def futures(self) -> RunComparison | None:
-        """The compared runs, if they come from one fork. Charts over time then show both."""
+        """The comparison, if its runs come from one fork. Charts over time then show both."""
         return self.pair if self.pair and self.pair.is_fork else None
 
     @property
     def both(self) -> list["Subject"]:
-        """This moment as a subject for each compared run, in the comparison's order."""
+        """A subject for each compared run at this step, in the comparison's order."""
         frame = self.other_frame or self.frame
         return [
             self if run is self.run else replace(self, run=run, frame=frame, other_frame=self.frame)
@@ -61,7 +61,7 @@ class Subject:
 
     @property
     def sides(self) -> list["Subject"]:
-        """This moment as a subject for each of `runs`."""
+        """A subject for each run that a chart over time shows."""
         return self.both if self.futures else [self]
 
     @property
@@ -117,9 +117,9 @@ class Subject:
 
 @dataclass(frozen=True, slots=True)
 class Requirement:
-    """A condition that a run must meet for a diagram, described for users by `what`."""
+    """A condition that a run must meet for a diagram, and its description for users."""
 
-    what: str
+    description: str
     is_met: Callable[[RunReader, Looks], bool]
 
 
@@ -135,14 +135,14 @@ NEEDS_PREFERENCES = Requirement(
 )
 
 
-def needs_series(field: str, what: str) -> Requirement:
+def needs_series(field: str, description: str) -> Requirement:
     """Require that a run has values in this overview series, or may have once it has loaded."""
 
     def is_met(run: RunReader, _: Looks) -> bool:
         overview = Overview.for_run(run)
         return not overview.complete or len(overview.series[field].trace) > 0
 
-    return Requirement(what, is_met)
+    return Requirement(description, is_met)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -150,27 +150,27 @@ class Diagram:
     """The definition of one diagram: its names, what it needs, and the function that draws it."""
 
     name: str
-    """What users type to choose it. `title` is on its tab, and `about` is the tab's tooltip."""
+    """What users type to choose the diagram. `title` labels its tab, and `about` is the tooltip."""
     title: str
     about: str
     layers: tuple[str, ...]
-    """The names of its layers, in the order in which a lecturer would build it up."""
+    """The names of the diagram's layers, in the order in which a lecturer would add them."""
     draw: Callable[[Subject], Drawing]
     needs: Requirement | None = None
     agents: Literal[0, 1, 2] | None = 0
-    """How many selected agents it is about. With None, it highlights any number."""
+    """How many selected agents the diagram is about. With None, it highlights any number."""
     room: Literal["column", "square", "square and words", "wide"] = "wide"
-    """How much of a window it takes."""
+    """How much of the window the diagram takes."""
     has_tab: Callable[[RunReader, Looks], bool] = lambda run, looks: True
-    """Whether a run always has a tab for it. If not, the tab appears only while it is shown."""
+    """Whether the diagram always has a tab. If not, the tab appears only while it is shown."""
     opens_first: Callable[[RunReader, Looks], bool] = lambda run, looks: False
     """Whether a run opens with this diagram."""
     selection_prompt: str = "Click an agent, and Shift+click a second for a pair."
-    """The text shown in its place until enough agents are selected."""
+    """The text shown in place of the diagram until enough agents are selected."""
     follows_color: bool = False
-    """Whether it plots the attribute that the user has chosen to colour agents by."""
+    """Whether the diagram plots the attribute that the user has chosen to colour agents by."""
     shows: Literal["one run", "two futures", "any two"] = "one run"
-    """Which compared runs it draws together. Otherwise it is drawn once for each run."""
+    """Which compared runs the diagram draws together. Other runs are each drawn separately."""
 
     def shows_both(self, comparison: RunComparison | None) -> bool:
         """Return whether one drawing shows both of the compared runs."""
@@ -197,13 +197,14 @@ class Diagram:
         return selection if partner is None else (selection[0], partner)
 
     def check(self, run: RunReader, looks: Looks, agents: AgentIds | None, how: str = "") -> None:
-        """Raise `NothingToDrawError` unless it can be drawn for this run and these agents.
+        """Raise `NothingToDrawError` unless the diagram can be drawn for this run and agents.
 
         `how` tells the user how to name more agents. With `agents` None, only the run is checked.
         """
         if self.needs is not None and not self.can_draw(run, looks):
+            needed = self.needs.description
             raise NothingToDrawError(
-                f"{self.name} needs {self.needs.what}, and {run.name} is not one. Choose another."
+                f"{self.name} needs {needed}, and {run.name} is not one. Choose another."
             )
         if agents is not None and len(agents) < (self.agents or 0):
             wanted = "an agent" if self.agents == 1 else "two agents"

@@ -26,27 +26,27 @@ Frames = tuple[FrameColumns, FrameColumns]
 
 @dataclass(frozen=True, slots=True)
 class Gains:
-    """Each agent's gain in the second run: `values` of the measure `what`, in units of `good`.
+    """Each agent's gain in the second run: `values` of `measure`, in units of `good`.
 
-    If `has_size` is false, only the signs are meaningful. `words` describe a gain and a loss, and
-    `notes` give the method and the agents left out.
+    If `has_size` is false, only the signs are meaningful. `phrases` describe a gain and a loss,
+    and `notes` give the method and the agents left out.
     """
 
     agents: AgentColumns
     values: Floats
-    what: str
+    measure: str
     good: str | None = None
     has_size: bool = True
-    words: tuple[str, str] = ("better off", "worse off")
+    phrases: tuple[str, str] = ("better off", "worse off")
     notes: tuple[str, ...] = ()
 
     def tally(self, rows: Ints | slice = slice(None)) -> str:
         """Count the winners and losers, as in "9 of 40 are worse off and 1 better off"."""
         values = self.values[rows]
-        counts = zip((int((values > 0).sum()), int((values < 0).sum())), self.words, strict=True)
+        counts = zip((int((values > 0).sum()), int((values < 0).sum())), self.phrases, strict=True)
         (most, usual), (fewest, other) = sorted(counts, key=lambda each: -each[0])
         if not most:
-            return f"none of {len(values):,} is {self.words[0]} or {self.words[1]}"
+            return f"none of {len(values):,} is {self.phrases[0]} or {self.phrases[1]}"
         text = f"{most:,} of {len(values):,} {'is' if most == 1 else 'are'} {usual}"
         return f"{text} and {fewest:,} {other}" if fewest else text
 
@@ -104,9 +104,9 @@ def gains_between(comparison: RunComparison, feature: Feature | None, frames: Fr
     values = _differences(feature, before, after)
     gains, goods = Gains(before, values, feature.name, notes=notes), comparison.runs[0].world.goods
     if feature.source != "utility":
-        return replace(gains, words=(f"higher in {feature.name}", f"lower in {feature.name}"))
+        return replace(gains, phrases=(f"higher in {feature.name}", f"lower in {feature.name}"))
     if all(run.market.utility_is_surplus for run in comparison.runs):
-        return replace(gains, what="surplus", good=goods[1])
+        return replace(gains, measure="surplus", good=goods[1])
     return _equivalent_variation(gains, after, frames[0], goods)
 
 
@@ -154,7 +154,7 @@ def _equivalent_variation(
     gains: Gains, after: AgentColumns, base: FrameColumns, goods: tuple[str, ...]
 ) -> Gains:
     """Convert gains in utility to the extra income, at the first run's prices, that is as good."""
-    before = gains.agents
+    before, signs = gains.agents, np.sign(gains.values)
     preferences = preferences_by_family(before, goods) if len(goods) == 2 else None
     if preferences is not None and preferences_by_family(after, goods) is not None:
         price, sizes = free_market_price(base, goods) or 1.0, np.zeros(len(before))
@@ -166,12 +166,10 @@ def _equivalent_variation(
                 "A gain is the income that would be worth as much (the equivalent variation), "
                 f"with {format_quantity(1, goods[0])} at {format_quantity(price, goods[1])}."
             )
-            values, notes = np.sign(gains.values) * sizes, (method, *gains.notes)
-            return replace(gains, values=values, what="real income", good=goods[1], notes=notes)
+            values, notes = signs * sizes, (method, *gains.notes)
+            return replace(gains, values=values, measure="real income", good=goods[1], notes=notes)
     method = "The recording gives no formula for utility, so a gain has no size."
-    return replace(
-        gains, values=np.sign(gains.values), has_size=False, notes=(method, *gains.notes)
-    )
+    return replace(gains, values=signs, has_size=False, notes=(method, *gains.notes))
 
 
 def _expenditure(preference: Preference, utility: Floats, price: float) -> Floats:

@@ -63,7 +63,7 @@ def _describe_totals(comparison: RunComparison, gains: Gains) -> str:
     total, parts = float(gains.values.sum()), []
     if gains.good is not None and abs(total) >= 0.005:
         size = _format_change(total, gains.good)
-        size = f"{size} of surplus" if gains.what == "surplus" else f"the equivalent of {size}"
+        size = f"{size} of surplus" if gains.measure == "surplus" else f"the equivalent of {size}"
         parts.append(f"the agents together {'gain' if total > 0 else 'lose'} {size}")
     if treasury := _describe_revenue(comparison):
         parts.append(treasury)

@@ -100,7 +100,7 @@ class _AccountBuilder:
         self.previous = step.before.get(agent.id) if step.before else None
         self.recorded = step.decisions.get(agent.id)
         self.decision = self.recorded or self._decision_from_frames()
-        self.trades, self.edits = step.trades[agent.id], step.edits(agent.id)
+        self.trades, self.edits = step.trades[agent.id], step.outside_edits(agent.id)
         self.taxes = [each for each in step.transfers[agent.id] if each.kind in TAX_KINDS]
         self.sides = [sentences.trade_side(trade, agent.id) for trade in self.trades]
         self.why_no_reason = sentences.explain_not_recorded("decisions", step.level, self.run.files)
@@ -109,7 +109,7 @@ class _AccountBuilder:
         calls = metadata_names(self.run.metadata, "calls")
         self.quoted_attributes = {call.partition(":")[0] for call in calls}
         """Attributes drawn as quotes beside agents. Reasons mention them, so changes need not."""
-        self.start_utility, self.changes = self._utility_at_start(), self._changes()
+        self.start_utility, self.changes = self._utility_at_start(), self._value_changes()
 
     def account(self) -> Account:
         step, agent, recorded = self.step, self.agent, self.recorded
@@ -119,9 +119,8 @@ class _AccountBuilder:
         rejected = pairing and self._rejected_partners(pairing)
         details = self._trade_terms(), self._gain_from_trade(), rejected
         # A trade that the simulation reported is no guess, even if it named no decision.
-        inferred = bool(recorded and recorded.source == INFERRED) and (
-            not self.trades or any(trade.source == INFERRED for trade in self.trades)
-        )
+        has_reported_trades = self.trades and all(each.source != INFERRED for each in self.trades)
+        inferred = bool(recorded and recorded.source == INFERRED and not has_reported_trades)
         is_exact = "attributes" in self.run.exact_fields(step.frame.step)
         utility = f"{format_number(start)} → {format_number(now)}" if gain else format_number(now)
         paired = pairing and pairing.decision.step
@@ -140,13 +139,13 @@ class _AccountBuilder:
             utility=None if now is None else utility,
             gain=format_number(gain, signed=True) if gain else None,
             options=reasons.rank_options(step, recorded, options) if recorded else [],
-            no_options=None if options or inferred or not recorded else self._no_options(recorded),
+            no_options=None if options or inferred else self._why_no_options(),
             changes=self.changes,
             values=format_values(agent, self.changes or []),
             values_title=_VALUES_TITLE if is_exact else f"{_VALUES_TITLE}, at the latest snapshot",
         )
 
-    def _changes(self) -> list[ValueChange] | None:
+    def _value_changes(self) -> list[ValueChange] | None:
         step = self.step.frame.step
         if self.step.before is None:
             return None
@@ -308,8 +307,10 @@ class _AccountBuilder:
         elif has_gain and self.why_no_reason:
             yield "The change in utility is all that since the step before, whatever its cause."
 
-    def _no_options(self, decision: DecisionRecord) -> str:
-        if decision.alternatives_considered == 0:
+    def _why_no_options(self) -> str | None:
+        if self.recorded is None:
+            return None
+        if self.recorded.alternatives_considered == 0:
             return "None were weighed in this step."
         why_none = sentences.explain_not_recorded("options", self.step.level, self.run.files)
         return why_none or "None were recorded."

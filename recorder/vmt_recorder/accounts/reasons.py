@@ -141,7 +141,7 @@ class TemplateFacts:
 
     def larger_swap(self) -> str | None:
         """Describe the smallest swap that would help both agents, if it is over the trade limit."""
-        swap, limit = self._swap, self._policy.trade_limit
+        swap, limit = self._smallest_swap, self._policy.trade_limit
         if swap is None or limit is None or max(swap.units, swap.paid) <= limit:
             return None
         if self._policy.tax > 0 or not self._policy.allows(swap.units, swap.paid):
@@ -151,7 +151,7 @@ class TemplateFacts:
 
     def no_swap(self) -> str | None:
         """Return a phrase for "no swap", if no swap of any size would help both agents."""
-        none_helps = self._pair and self._swap is None and is_search_exhaustive(self._pair)
+        none_helps = self._pair and not self._smallest_swap and is_search_exhaustive(self._pair)
         # A subsidy can make a swap pay that would not otherwise.
         return "no swap of whole units" if none_helps and self._policy.tax >= 0 else None
 
@@ -160,12 +160,10 @@ class TemplateFacts:
         if not self._rates or self._rates[0] == self._rates[1]:
             return None
         names, goods = (self.agent(), self.partner()), self._run.world.goods
-        seller = int(self._rates[1] < self._rates[0])
+        seller, buyer = (1, 0) if self._rates[1] < self._rates[0] else (0, 1)
         if self._pair[seller].first == 0:
             return f"{names[seller]} has no {goods[0]} to give"
-        if self._pair[1 - seller].second == 0:
-            return f"{names[1 - seller]} has no {goods[1]} to give"
-        return None
+        return f"{names[buyer]} has no {goods[1]} to give" if not self._pair[buyer].second else None
 
     def rates(self) -> str | None:
         """State both agents' marginal rates of substitution."""
@@ -186,7 +184,7 @@ class TemplateFacts:
         return [own, other] if own and other else []
 
     @cached_property
-    def _swap(self) -> Swap | None:
+    def _smallest_swap(self) -> Swap | None:
         return smallest_swap(self._pair) if self._pair else None
 
     @cached_property

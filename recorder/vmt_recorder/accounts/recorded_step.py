@@ -89,7 +89,7 @@ class RecordedStep:
                 found[agent_id].append(transfer)
         return found
 
-    def edits(self, agent_id: int) -> list[EventRecord]:
+    def outside_edits(self, agent_id: int) -> list[EventRecord]:
         return [event for event in self.events[agent_id] if event.kind == "edit"]
 
     def collected(self, agent_id: int) -> list[GoodAmount]:
@@ -107,7 +107,7 @@ class RecordedStep:
         tables = self.frame.agents, self.before.frame.agents
         now, was = (agents.take(agents.id == agent_id) for agents in tables)
         flows = net_flows(now, self.trades[agent_id], self.transfers[agent_id])
-        for edit in self.edits(agent_id):
+        for edit in self.outside_edits(agent_id):
             if edit.good:
                 flows[edit.good] = flows.get(edit.good, np.zeros(len(now))) + (edit.quantity or 0)
         changes = unexplained_changes(flows, now, align_earlier_state(now, was))
@@ -125,7 +125,7 @@ class RecordedStep:
 
     def consumer_at_start(self, agent_id: int) -> Consumer | None:
         """Return the agent's preference and goods at the start of the step, after outside edits."""
-        goods, edits = self.run.world.goods, self.edits(agent_id)
+        goods, edits = self.run.world.goods, self.outside_edits(agent_id)
         consumer = Consumer.from_agent(self.before.get(agent_id) if self.before else None, goods)
         if consumer is None or any(edit.good is None for edit in edits):
             return None

@@ -92,11 +92,11 @@ def describe_trade(
 
 def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
     """Return the utility gained by the first and the second agent, or None where not recorded."""
-    first = _change(trade.agent1_utility_before, trade.agent1_utility_after)
-    return first, _change(trade.agent2_utility_before, trade.agent2_utility_after)
+    first = _difference(trade.agent1_utility_before, trade.agent1_utility_after)
+    return first, _difference(trade.agent2_utility_before, trade.agent2_utility_after)
 
 
-def _change(before: float | None, after: float | None) -> float | None:
+def _difference(before: float | None, after: float | None) -> float | None:
     return None if before is None or after is None else after - before
 
 

@@ -15,7 +15,7 @@ from vmt_recorder.model.omissions import Omission
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.world import metadata_names
-from vmt_recorder.run.files import file_metadata
+from vmt_recorder.run.files import RecordingFile, file_metadata
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,11 +101,7 @@ def find_coverage(
     # A recording of only the last steps has no gaps before them.
     stored = tuple(each for each in omissions.read_omissions(metadata) if each.last_step >= first)
     has_host, live = "host" in metadata, is_being_recorded(Path(file.filepath))
-    closed = metadata.get(omissions.FINISHED_KEY) is not False
-    if isinstance(file, PlaybackReader):
-        absent, closed = scans.find_gaps(file), closed and file.complete
-    else:
-        absent = file.recorded_steps().complement(first, last)
+    absent = _steps_without_frames(file, first, last)
     skipped_count = sum(each.count for each in stored if each.kind == omissions.SKIPPED_STEPS)
     skipped = absent if not has_host or absent.count <= skipped_count else StepRanges()
     gaps = StepRanges((last + 1, each.last_step) for each in stored if each.kind == omissions.GAP)
@@ -118,6 +114,8 @@ def find_coverage(
         if debug.level >= RecordingLevel.ECONOMIC:
             with_decisions = debug.steps_with_decisions(count=count)
             without_decisions = with_decisions.complement(first + 1, last) - absent
+    closed = metadata.get(omissions.FINISHED_KEY) is not False
+    closed &= file.complete if isinstance(file, PlaybackReader) else True
     no_step = any(each.kind == omissions.NO_STEP and each.last_step == last for each in stored)
     of_model = metadata_names(metadata, omissions.MODEL_OMISSIONS_KEY)[: omissions.MAX_OMISSIONS]
     return Coverage(
@@ -130,3 +128,9 @@ def find_coverage(
         unfinished_at=None if closed or live else last,
         model_omissions=tuple(map(omissions.to_one_line, of_model)),
     )
+
+
+def _steps_without_frames(file: RecordingFile, first: int, last: int) -> StepRanges:
+    if isinstance(file, PlaybackReader):
+        return scans.find_gaps(file)
+    return file.recorded_steps().complement(first, last)

@@ -43,7 +43,7 @@ class RunFiles:
         files = cls(_open_file(path, detect_suffix(path)))
         try:
             if debug is not None:
-                files._pair_with(Path(debug))
+                files._use_debug_file(Path(debug))
             else:
                 files._open_companion(search_folder=True)
         except BaseException:
@@ -94,7 +94,7 @@ class RunFiles:
         else:
             self.debug = file
 
-    def _pair_with(self, debug: Path) -> None:
+    def _use_debug_file(self, debug: Path) -> None:
         if self.playback is None:
             self._open_companion(search_folder=True)
         if self.debug is not None:

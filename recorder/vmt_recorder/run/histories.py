@@ -243,7 +243,7 @@ class MetricSeries(History):
     def catch_up(self, last_step: int) -> Job[None]:
         steps = self.run.frame_steps
         while self.loaded_through < last_step:
-            read = partial(self._read, last_step)
+            read = partial(self._read_batch, last_step)
             loaded_through, found = yield from self.run.run_blocking_read(read)
             if loaded_through <= self.loaded_through:
                 break
@@ -253,7 +253,7 @@ class MetricSeries(History):
             self.loaded_through = loaded_through
         self._steps_at_last_read = steps
 
-    def _read(self, last_step: int) -> tuple[int, dict[str, Floats]]:
+    def _read_batch(self, last_step: int) -> tuple[int, dict[str, Floats]]:
         debug, first = self.run.debug, self.loaded_through + 1
         if debug is None or (last := debug.last_step) is None:
             return -1, {}

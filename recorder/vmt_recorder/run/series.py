@@ -100,20 +100,20 @@ class Series:
         usable = np.isfinite(values) & (steps >= self._origin)
         if not usable.any():
             return
-        offsets, values = steps[usable] - self._origin, values[usable].clip(-_MAX_VALUE, _MAX_VALUE)
-        self.values.add(steps[usable], values)
-        while offsets.max() >= self._span * _MAX_BUCKETS:
+        steps, values = steps[usable], values[usable].clip(-_MAX_VALUE, _MAX_VALUE)
+        self.values.add(steps, values)
+        while steps.max() - self._origin >= self._span * _MAX_BUCKETS:
             self._merge_neighbours()
-        buckets = offsets // self._span
+        buckets = (steps - self._origin) // self._span
         np.add.at(self._count, buckets, 1.0)
         np.add.at(self._sum, buckets, values)
         np.minimum.at(self._low, buckets, values)
         np.maximum.at(self._high, buckets, values)
         for extremes, at in ((self._low, self._low_step), (self._high, self._high_step)):
             reached = values == extremes[buckets]
-            at[buckets[reached]] = offsets[reached]
-        self._ends.setdefault("first", (offsets[0], values[0]))
-        self._ends["last"] = offsets[-1], values[-1]
+            at[buckets[reached]] = steps[reached]
+        self._ends.setdefault("first", (steps[0], values[0]))
+        self._ends["last"] = steps[-1], values[-1]
         self._trace = None
 
     def extremes(self, limit: int) -> tuple[Ints, Floats, bool]:
@@ -121,18 +121,18 @@ class Series:
 
         All are recorded points, so a click on a peak goes to its exact step.
         """
-        used, ends = np.flatnonzero(self._count), self._ends.values()
-        offsets = np.r_[self._low_step[used], self._high_step[used], [at for at, _ in ends]]
-        values = np.r_[self._low[used], self._high[used], [value for _, value in ends]]
-        offsets, rows = np.unique(offsets.astype(np.int64), return_index=True)
-        values = values[rows]
-        if len(rows) > limit:
+        trace, ends = self.trace, self._ends.values()
+        steps = np.r_[trace.low_step, trace.high_step, [step for step, _ in ends]]
+        steps, rows = np.unique(steps.astype(np.int64), return_index=True)
+        values = np.r_[trace.low, trace.high, [value for _, value in ends]][rows]
+        if len(steps) > limit:
+            offsets = steps - self._origin
             groups = offsets // (offsets[-1] // (limit // 2 - 1) + 1)
             order = np.lexsort((values, groups))
             starts = np.flatnonzero(np.diff(groups, prepend=-1))
-            rows = np.unique(np.r_[order[starts], order[starts - 1], 0, len(rows) - 1])
-            offsets, values = offsets[rows], values[rows]
-        return self._origin + offsets, values, bool(len(offsets) < self._count.sum())
+            rows = np.unique(np.r_[order[starts], order[starts - 1], 0, len(steps) - 1])
+            steps, values = steps[rows], values[rows]
+        return steps, values, bool(len(steps) < trace.count.sum())
 
     def after_gaps(self, steps: Ints) -> Ints:
         """Return those of `steps` that are separated from the previous one by a step with no value.
@@ -159,8 +159,8 @@ class Series:
                 mean=self._sum[used] / self._count[used],
                 low=self._low[used],
                 high=self._high[used],
-                low_step=self._origin + self._low_step[used],
-                high_step=self._origin + self._high_step[used],
+                low_step=self._low_step[used],
+                high_step=self._high_step[used],
                 span=self._span,
                 values=self.values,
             )

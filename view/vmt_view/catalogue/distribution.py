@@ -50,10 +50,10 @@ def _statistics_footnotes(values: Floats) -> list[Footnote]:
         return []
     median = format_number(np.median(values))
     facts = f"Among {format_count(len(values), 'agent')}, the median is {median}."
-    if (held := cumulative_shares(values)) is None:
+    if (shares := cumulative_shares(values)) is None:
         return [Footnote(facts)]
     lorenz = "Show its Lorenz curve", Show(panel="lorenz")
-    return [Footnote(f"{facts} The Gini is {format_gini(held)}."), Footnote("", lorenz)]
+    return [Footnote(f"{facts} The Gini is {format_gini(shares)}."), Footnote("", lorenz)]
 
 
 def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Chart:

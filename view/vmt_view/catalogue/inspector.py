@@ -51,14 +51,15 @@ def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
             plot = plot._replace(trace=_renumber_states(trace, rows), style="dots")
         return [plot] if len(trace) else []
 
-    def at(step: int) -> str:
+    def reading_at(step: int) -> str:
         ranks = ((each, each.values.trace.exactly_at(step)) for each in histories.values())
         return " → ".join("–" if rank is None else each.names[int(rank)] for each, rank in ranks)
 
     chart = next(iter(small_charts(subject, plots)), None)
     if chart is None or not feature.is_text:
         return chart
-    return replace(chart, y=Axis.categorical(names), reading=at(subject.frame.step), reading_at=at)
+    reading = reading_at(subject.frame.step)
+    return replace(chart, y=Axis.categorical(names), reading=reading, reading_at=reading_at)
 
 
 @lru_cache(maxsize=4)

@@ -21,19 +21,21 @@ def _draw(subject: Subject) -> Drawing:
         name, values = feature.name, feature.numbers(subject.agents_with(feature))
         values = values[np.isfinite(values)]
         footnotes = subject.left_out_footnotes(feature, len(values))
-    if (held := cumulative_shares(values)) is None:
+    if (shares := cumulative_shares(values)) is None:
         cause = "some is below zero" if (values < 0).any() else "nobody has any"
         raise NothingToDrawError(f"{name} has no Lorenz curve at step {step:,}: {cause}.")
     rows = np.unique(np.linspace(0, len(values), _MAX_POINTS).round().astype(np.int64))
-    curve = np.column_stack((rows / len(values), held[rows])) * 100
+    curve = np.column_stack((rows / len(values), shares[rows])) * 100
     marks = [
         Area("gap", curve, mix_colors(theme.ground, theme.accent, 0.25)),
         Line("equality", curve[[0, -1]], theme.muted, 1.5, label="Equal shares"),
         Line("curve", curve, theme.accent, 3, label="Lorenz curve"),
     ]
     x, y = Axis(0, 100, "Agents, from the one with least (%)"), Axis(0, 100, f"Their {name} (%)")
-    half = format_number(round(float(np.interp(len(values) / 2, np.arange(len(held)), held)) * 100))
-    summary, gini = Footnote(f"The half with least have {half}% of all {name}."), format_gini(held)
+    poorer_half = np.interp(len(values) / 2, np.arange(len(shares)), shares)
+    half = format_number(round(float(poorer_half) * 100))
+    summary = Footnote(f"The half with least have {half}% of all {name}.")
+    gini = format_gini(shares)
     chart = Chart(x, y, marks, f"Gini of {name}", gini, "square")
     return Drawing(f"The Lorenz curve of {name} (Gini {gini})", [chart], [*footnotes, summary])
 

@@ -104,10 +104,10 @@ def _chart(subject: Subject, title: str, plots: list[Plot]) -> Chart:
         marks += [replace(mark, label=label) for mark in drawn if isinstance(mark, Line)]
     y = Axis.covering(0, max(float(plot.trace.high.max()) for plot in plots), title, whole=True)
 
-    def at(step: int) -> str:
+    def reading_at(step: int) -> str:
         return ", ".join(f"{plot.title} {format_reading(plot.trace, step)}" for plot in plots)
 
-    return Chart(x, y, marks, title, shape="small", now=now, reading_at=at)
+    return Chart(x, y, marks, title, shape="small", now=now, reading_at=reading_at)
 
 
 def _separate_plots(subject: Subject) -> list[Plot]:

@@ -92,7 +92,7 @@ def _gain_axis(gains: Gains, final_gains: Floats) -> Axis:
     if not gains.has_size:
         return Axis(-1.2, 1.2, "Worse off, or better off", names=())
     values = np.r_[0, gains.values, final_gains]
-    title = f"Gain in {gains.what}, in {gains.good}" if gains.good else f"Gain in {gains.what}"
+    title = f"Gain in {gains.measure}" + (f", in {gains.good}" if gains.good else "")
     return Axis.covering(float(values.min()), float(values.max()), title)
 
 

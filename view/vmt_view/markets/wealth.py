@@ -52,10 +52,10 @@ def cumulative_shares(values: Floats) -> Floats | None:
     values = np.sort(values)
     if not len(values) or values[0] < 0 or values[-1] == 0:
         return None
-    held = np.r_[0, np.cumsum(values / values[-1])]
-    return np.asarray(held / held[-1])
+    totals = np.r_[0, np.cumsum(values / values[-1])]
+    return np.asarray(totals / totals[-1])
 
 
-def format_gini(held: Floats) -> str:
+def format_gini(shares: Floats) -> str:
     """Return the Gini coefficient of a Lorenz curve as text."""
-    return f"{max(1 - float((held[1:] + held[:-1]).mean()), 0):.2f}"
+    return f"{max(1 - float((shares[1:] + shares[:-1]).mean()), 0):.2f}"

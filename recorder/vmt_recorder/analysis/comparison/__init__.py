@@ -5,12 +5,6 @@ from vmt_recorder.analysis.comparison.comparator import (
     RecordingComparator,
     first_divergent_step,
 )
-from vmt_recorder.analysis.comparison.differences import Difference, differing_agents
+from vmt_recorder.analysis.comparison.differences import differing_agents
 
-__all__ = [
-    "Comparison",
-    "Difference",
-    "RecordingComparator",
-    "differing_agents",
-    "first_divergent_step",
-]
+__all__ = ["Comparison", "RecordingComparator", "differing_agents", "first_divergent_step"]

@@ -93,7 +93,7 @@ def analyze_freeze(
         movement, decisions, utility = tally.checks()
         checks = movement, _check_trade(run, start, end), decisions, utility
         unchecked, changed = tuple(not_checked(run)), frozenset(tally.agents["changed"])
-    return FreezeAnalysis(start, end, *checks, tally.patterns(), causes, unchecked, changed)
+    return FreezeAnalysis(start, end, *checks, tally.common_patterns(), causes, unchecked, changed)
 
 
 def _find_causes(
@@ -147,7 +147,7 @@ class _ActivityTally:
         varied = tracks.drop_overlap(codes != np.roll(codes, 1, axis=0)) | tracks.active
         varied &= (tracks.steps_before(1) >= self._start)[:, np.newaxis]
         masks = {"alive": tracks.alive, "moved": tracks.moved, "changed": tracks.active}
-        for name, mask in (masks | {"varied": varied, "improved": tracks.improved()}).items():
+        for name, mask in (masks | {"varied": varied, "improved": tracks.gained_utility()}).items():
             self.agents[name].update(tracks.ids[mask[rows].any(axis=0)].tolist())
         self._has_utility |= tracks.has_utility()
         within = tracks.drop_overlap(codes)[rows]
@@ -155,7 +155,7 @@ class _ActivityTally:
             action, intent = names[code]
             self._patterns[f"{action} ({intent})" if intent else str(action)] += int(count)
 
-    def patterns(self) -> tuple[tuple[str, float], ...]:
+    def common_patterns(self) -> tuple[tuple[str, float], ...]:
         total = self._patterns.total()
         return tuple((name, n / total) for name, n in self._patterns.most_common(_MAX_PATTERNS))
 

@@ -34,7 +34,7 @@ def find_freezes(recording: RunSource, *, progress: Progress | None = None) -> l
 def not_checked(recording: RunSource) -> list[str]:
     """List, in sentences, what a search for freezes cannot check in these files."""
     with as_reader(recording) as run:
-        return list(_search_limits(run))
+        return list(_describe_unchecked(run))
 
 
 def can_check_every_step(
@@ -66,7 +66,7 @@ def search_steps(
     return found
 
 
-def _search_limits(run: RunReader) -> Iterator[str]:
+def _describe_unchecked(run: RunReader) -> Iterator[str]:
     if not run.has_agents:
         yield (
             f"{run.path} was recorded at SUMMARY and has no .vmtplay, so agents that are stuck, "
@@ -100,8 +100,8 @@ class _FreezeDetector:
     def __init__(self, run: RunReader, first: int, last: int, on_step: Callable[[int], None]):
         self._run, self._first, self._last, self._on_step = run, first, last, on_step
         self._stuck = Streaks(MIN_FREEZE_STEPS)
-        self._circles = Periods()
-        self._circling = {n: Streaks(steps, self._circles) for n, steps in _MIN_CYCLE_STEPS.items()}
+        self._cycles = Periods()
+        self._circling = {n: Streaks(steps, self._cycles) for n, steps in _MIN_CYCLE_STEPS.items()}
         self._pairings = PairingsWithoutTrade()
         self._without_gain = Streaks(standstills.MIN_STANDSTILL_STEPS)
         self._motionless = Streaks(MIN_FREEZE_STEPS)
@@ -121,7 +121,7 @@ class _FreezeDetector:
                 self._on_step(int(tracks.steps[-1]))
         self._add_summaries()
         # Each is explained only after the earlier ones are in `_found`, which it may overlap.
-        for finding in chain(self._faults(), self._standstills()):
+        for finding in chain(self._fault_findings(), self._standstill_findings()):
             if finding:
                 self._found.append(finding)
                 self._on_step(last)
@@ -157,19 +157,19 @@ class _FreezeDetector:
                 self._without_gain.add_for_population(steps, np.array(without_gain))
             self._on_step(self._last if self._run.has_agents else int(steps[-1]))
 
-    def _faults(self) -> Iterator[Finding | None]:
+    def _fault_findings(self) -> Iterator[Finding | None]:
         run = self._run
         for streaks in self._circling.values():
             streaks.finish()
         yield from (fault_finding(run, "stuck", period) for period in self._stuck.finish())
-        yield from (fault_finding(run, "oscillating", period) for period in self._circles)
+        yield from (fault_finding(run, "oscillating", period) for period in self._cycles)
         yield from (fault_finding(run, "pairing_without_trade", p) for p in self._pairings.finish())
         for period in self._motionless.finish():
             for each in standstills.split_into_standstills(run, period):
                 if not self._is_explained(each.first_step, each.last_step):
                     yield standstills.idle_finding(each)
 
-    def _standstills(self) -> Iterator[Finding | None]:
+    def _standstill_findings(self) -> Iterator[Finding | None]:
         run = self._run
         for period in self._without_resources.finish():
             # An economy of pure exchange never had anything to forage.

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -56,26 +56,24 @@ class Standstill:
         return next(self.run.frames(self.last_step, self.last_step, skip_damage=True), None)
 
     @cached_property
-    def resources(self) -> int | None:
+    def resource_count(self) -> int | None:
         summary = next(self.run.step_summaries(self.last_step, self.last_step), None)
         return None if summary is None else summary.resource_count
 
     @cached_property
-    def quota(self) -> float | None:
+    def blocking_quota(self) -> float | None:
         """The foraging quota, if it is too small to allow even one unit in these steps."""
         quota = self.run.policy(self.last_step).quota
         return quota if quota is not None and quota * self.length < 1 else None
 
     @cached_property
-    def gains(self) -> RemainingGains:
+    def remaining_gains(self) -> RemainingGains:
         if self.frame is None:
             return RemainingGains(None, "Whether gains from trade remain is not known.")
         return gains_from_trade(self.run, self.frame)
 
-    def finding(
-        self, kind: FindingKind, summary: str, *evidence: str, agents: tuple[int, ...] = ()
-    ) -> Finding:
-        return Finding(kind, self.first_step, self.last_step, agents, summary, evidence)
+    def finding(self, kind: FindingKind, summary: str, *evidence: str) -> Finding:
+        return Finding(kind, self.first_step, self.last_step, (), summary, evidence)
 
 
 def split_into_standstills(run: RunReader, period: Period) -> Iterator[Standstill]:
@@ -108,19 +106,17 @@ def idle_finding(standstill: Standstill) -> Finding | None:
     """Report as a fault a standstill in which nobody moved although there was something to gain."""
     if standstill.length < MIN_FREEZE_STEPS or (frame := standstill.frame) is None:
         return None
-    can_forage = standstill.phase.forage and standstill.resources and standstill.quota is None
+    phase, is_allowed = standstill.phase, standstill.blocking_quota is None
+    can_forage = phase.forage and standstill.resource_count and is_allowed
     opportunity = resource_in_sight(standstill.run, frame) if can_forage else None
-    if opportunity is None and standstill.phase.trade and standstill.gains.in_sight:
-        opportunity = standstill.gains.evidence
+    if opportunity is None and phase.trade and standstill.remaining_gains.in_sight:
+        opportunity = standstill.remaining_gains.evidence
     if opportunity is None:
         return None
-    return standstill.finding(
-        "idle",
-        "every agent stands still, though there is something to gain",
-        opportunity,
-        *describe_nearby_changes(standstill.run, standstill.first_step),
-        agents=tuple(frame.agents.id.tolist()),
-    )
+    summary = "every agent stands still, though there is something to gain"
+    changes = describe_nearby_changes(standstill.run, standstill.first_step)
+    finding = standstill.finding("idle", summary, opportunity, *changes)
+    return replace(finding, agents=tuple(frame.agents.id.tolist()))
 
 
 def explain_standstill(standstill: Standstill) -> Finding | None:
@@ -132,11 +128,11 @@ def explain_standstill(standstill: Standstill) -> Finding | None:
         return standstill.finding("switched_off", "a phase allows nothing", _describe_phase(phase))
     if length < MIN_FREEZE_STEPS and standstill.last_step != standstill.run.last_step:
         return None
-    if not phase.forage or standstill.resources == 0:
+    if not phase.forage or standstill.resource_count == 0:
         return _why_no_trade(standstill)
-    if standstill.quota is None:
+    if (quota := standstill.blocking_quota) is None:
         return None
-    summary = f"a quota of {format_number(standstill.quota)} allows nothing to be collected"
+    summary = f"a quota of {format_number(quota)} allows nothing to be collected"
     return standstill.finding("policy", summary, standstill.description)
 
 
@@ -147,10 +143,10 @@ def quiet_finding(standstill: Standstill) -> Finding | None:
     phase, evidence = standstill.phase, [standstill.description]
     if not (phase.forage and phase.trade):
         evidence.append(_describe_phase(phase))
-    if phase.forage and standstill.resources is not None:
-        evidence.append(f"The world holds {format_count(standstill.resources, 'resource')}.")
+    if phase.forage and standstill.resource_count is not None:
+        evidence.append(f"The world holds {format_count(standstill.resource_count, 'resource')}.")
     if phase.trade:
-        evidence.append(standstill.gains.evidence)
+        evidence.append(standstill.remaining_gains.evidence)
     return standstill.finding("quiet", "nobody gains anything, for no clear cause", *evidence)
 
 
@@ -160,7 +156,8 @@ def _why_no_trade(standstill: Standstill) -> Finding | None:
         summary = "a phase has closed trade, and there is nothing to forage"
         closed = standstill.finding("switched_off", summary, _describe_phase(phase))
         return closed if standstill.begins_with_phase else None
-    gains, evidence = standstill.gains, (standstill.description, standstill.gains.evidence)
+    gains = standstill.remaining_gains
+    evidence = standstill.description, gains.evidence
     if gains.blocked:
         return standstill.finding("policy", f"nobody trades under {policy.description}", *evidence)
     if gains.remain is False:

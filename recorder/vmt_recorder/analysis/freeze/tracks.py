@@ -35,22 +35,22 @@ class Tracks:
         self._cells = np.repeat(np.arange(len(frames)), self._lengths), column
         self.all_steps: Ints = np.array([frame.step for frame in frames], np.int64)
         self.steps = self.all_steps[overlap:]
-        self._x, self._y = self._numbers("x"), self._numbers("y")
+        self._x, self._y = self._number_table("x"), self._number_table("y")
         self._partner = self._to_table(self._concatenated("partner"), NO_AGENT)
         self._action: Texts = self._concatenated("action")
         self._alive = self._to_table(True, False)
         self.alive = self.drop_overlap(self._alive)
-        survived = self._alive & _shifted(self._alive, 1, False)
-        self._moved = survived & ~self._at_same_position_as(1) & ~np.isnan(self._x)
+        self._survived = self._alive & _shifted(self._alive, 1, False)
+        self._moved = self._survived & ~self._at_same_position_as(1) & ~np.isnan(self._x)
         self.moved = self.drop_overlap(self._moved)
         self.traded = self.drop_overlap(self._to_table(self._action.equals("trade"), False))
-        self.gained = self.traded | self.drop_overlap(self._gained(frames, edits))
+        self.gained = self.traded | self.drop_overlap(self._gained_goods(frames, edits))
         """Which agents traded, collected, or gained goods other than by a transfer or an edit."""
-        self.state_changed = self.drop_overlap(survived & self._differs("states"))
+        self.state_changed = self._changed_since_last_step("states")
         self.active = self.state_changed
         """Which agents' state changed or, in a model without goods, any attribute did."""
         if not self._concatenated("carrying"):
-            self.active = self.active | self.drop_overlap(survived & self._differs("attributes"))
+            self.active = self.active | self._changed_since_last_step("attributes")
         phases = (frame.phase for frame in frames[overlap:])
         self.phase_open: Mask = np.array([[not p or p.forage or p.trade] for p in phases])
         """Whether each step's phase allowed foraging or trade, as a single column."""
@@ -71,7 +71,7 @@ class Tracks:
 
     def waiting(self) -> Mask:
         """Return which agents have a target that they have not reached, or a partner."""
-        x, y = self._numbers("target_x"), self._numbers("target_y")
+        x, y = self._number_table("target_x"), self._number_table("target_y")
         away = ~np.isnan(x + self._x) & ((x != self._x) | (y != self._y))
         resting = self._to_table(self._concatenated("intent").equals("rest"), False)
         return self.drop_overlap((away | (self._partner != NO_AGENT)) & ~resting)
@@ -86,8 +86,8 @@ class Tracks:
         """Return, for each of `steps`, the step that is `frames` frames earlier."""
         return self.all_steps[np.maximum(np.arange(self._overlap, len(self.all_steps)) - frames, 0)]
 
-    def improved(self) -> Mask:
-        utility = self._numbers("utility")
+    def gained_utility(self) -> Mask:
+        utility = self._number_table("utility")
         return self.drop_overlap(utility > _shifted(utility, 1, np.nan))
 
     def has_utility(self) -> bool:
@@ -99,7 +99,7 @@ class Tracks:
         codes = np.where(action.equals(None), -1, action.codes * len(intent.names) + intent.codes)
         return self._to_table(codes, -1), list(product(action.names, intent.names))
 
-    def _gained(self, frames: Sequence[FrameColumns], edits: Edits) -> Mask:
+    def _gained_goods(self, frames: Sequence[FrameColumns], edits: Edits) -> Mask:
         gained: Mask = self._to_table(self._action.equals("collect"), False)
         carrying, stored = self._concatenated("carrying"), self._concatenated("stored")
         rows = sum(self._lengths)
@@ -120,13 +120,13 @@ class Tracks:
                 gained |= held > before
         return gained
 
-    def _differs(self, field: str) -> Mask:
+    def _changed_since_last_step(self, field: str) -> Mask:
         differs = np.zeros(self._alive.shape, np.bool_)
         for column in self._concatenated(field).values():
             values = column.codes if isinstance(column, Categorical) else column.view(np.int64)
             table = self._to_table(values, 0)
             differs |= table != _shifted(table, 1, 0)
-        return differs
+        return self.drop_overlap(self._survived & differs)
 
     def _at_same_position_as(self, frames: int) -> Mask:
         x, y = (_shifted(table, frames, np.nan) for table in (self._x, self._y))
@@ -135,7 +135,7 @@ class Tracks:
     def _concatenated(self, field: str) -> Any:
         return concatenate_columns([getattr(table, field) for table in self._tables], self._lengths)
 
-    def _numbers(self, field: str) -> Floats:
+    def _number_table(self, field: str) -> Floats:
         return np.asarray(self._to_table(self._concatenated(field), np.nan))
 
     def _to_table(self, values: Any, missing: Any) -> Any:
