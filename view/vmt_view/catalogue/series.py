@@ -41,7 +41,8 @@ def plot_groups(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
     groups = [PlotGroup(plot.title, [plot]) for plot in metrics]
     for group in (*counts, *totals):
         first, *others = group.plots
-        if subject.futures or others or not any(each.trace.equals(first.trace) for each in metrics):
+        is_duplicate = not others and any(each.trace.equals(first.trace) for each in metrics)
+        if subject.futures or not is_duplicate:
             groups.append(group)
     groups.sort(key=lambda group: not any(plot.trace.varies for plot in group.plots))
     return groups, footnotes + unplotted_metrics(subject.run)
