@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.measuring import in_turn, print_table, ratio, spread
-from vmt_assets.course import shipped_lessons
 from vmt_cli.live import BundledScenarios
+from vmt_lessons.course import shipped_lessons
+from vmt_lessons.lesson import Lesson, open_lesson
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.lessons.lesson import Lesson, open_lesson
+from vmt_viewer.lessons.shots import LessonFilm
 from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export, frames
 from vmt_viewer.video.film import Clip, Film, Still
@@ -68,22 +69,22 @@ def against_ffmpeg(name: str, parts: list[Film], folder: Path) -> list[object]:
 
 def demo(lesson: Lesson) -> RunSet:
     """Return the first lesson's run in which trade opens."""
-    return lesson.file.recordings.viewed("trade")
+    return lesson.file.recordings.open("trade")
 
 
 def speed_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
     clip = Clip.of(demo(lesson), ViewState(), (180, 180 + 4 * SECONDS))
     yield against_ffmpeg("The demo at 1×, while it trades", [clip], folder)
-    busiest = Excerpt(lesson, lesson.scenes[-4].start, SECONDS)
+    busiest = Excerpt(LessonFilm(lesson), lesson.scenes[-4].start, SECONDS)
     yield against_ffmpeg("Its lesson: a chart that fills the picture and grows", [busiest], folder)
     with open_lesson(shipped_lessons()["edgeworth"], BundledScenarios()) as other:
-        scenes: list[Film] = [Excerpt(other, s.start, s.end - s.start) for s in other.scenes]
+        scenes: list[Film] = [Excerpt(LessonFilm(other), s.start, s.seconds) for s in other.scenes]
         yield against_ffmpeg("The Edgeworth lesson, scene by scene", scenes, folder)
 
 
 def size_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
     clip = Clip.of(demo(lesson), ViewState(), (0, lesson.runs.main.last_position), seconds=60)
-    for name, film in (("The first lesson", lesson), ("All 400 steps as a clip", clip)):
+    for name, film in (("The first lesson", LessonFilm(lesson)), ("All 400 steps as a clip", clip)):
         output, start = VideoFiles.at(folder / "whole.mp4", force=True), time.perf_counter()
         export(film, output)
         yield [

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.measuring import print_table, ratio, spread
-from vmt_assets.course import shipped_lessons
 from vmt_cli.live import BundledScenarios
+from vmt_lessons.course import shipped_lessons
 from vmt_viewer.window.app import App
 
 ROUNDS = 3

@@ -1,4 +1,4 @@
-"""The option that every command which opens a lesson has."""
+"""The `--allow-outside-files` option, for every command that opens a lesson."""
 
 from typing import Annotated
 

@@ -74,18 +74,17 @@ def _record(
         if done < total and not parent_watcher.is_alive():
             raise _RecordingStoppedError(done)
 
-    stopped_at = None
     try:
         record_scenario(scenario, destination, on_step)
     except _RecordingStoppedError as stop:
-        stopped_at = stop.args[0]
-    report_to_parent(path=str(destination.playback), stopped_at=stopped_at)
+        report_to_parent(stopped_at=stop.args[0])
+    report_to_parent(path=str(destination.playback))
 
 
 def serve() -> None:
-    """Record the scenario that the parent process orders. This runs in the subprocess."""
-    order, parent_watcher = receive_request()
+    """Record the scenario that the parent process requests. This runs in the subprocess."""
+    request, parent_watcher = receive_request()
     try:
-        _record(parent_watcher, *order)
+        _record(parent_watcher, *request)
     except (RecordingError, ScenarioError, OSError) as error:
         report_to_parent(error=str(error))

@@ -21,6 +21,7 @@ from vmt_cli.terminal import (
 if TYPE_CHECKING:
     from vmt_assets.themes import Theme
     from vmt_sim import Scenario
+    from vmt_viewer.window.app import App
 
 
 def playback(
@@ -55,12 +56,10 @@ def playback(
     allow_outside_files: AllowOutsideFilesOption = False,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
-    from vmt_cli.lesson_finding import find_lesson
-    from vmt_cli.lessons import present
-    from vmt_cli.live import BundledScenarios
+    from vmt_lessons.course import find_lesson
     from vmt_view.choices import parse_theme
     from vmt_viewer import PlaybackViewer
-    from vmt_viewer.window.app import App
+    from vmt_viewer.window.display import check_size, require_display
 
     pixels = None if size is None else parse_size(size, "--size")
     colors = None if theme is None else parse_theme(theme)
@@ -73,11 +72,15 @@ def playback(
         given |= {"--color-by": color_by, "--size-by": size_by}
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
+        pixels = pixels and check_size(pixels)
         if lesson:
             number = 1 if scene is None else scene
-            present(lesson, pixels, colors, number, allow_outside_files=allow_outside_files)
+            _present_lesson(lesson, pixels, colors, number, allow_outside_files)
         else:
-            _show_start_screen(pixels, colors, allow_outside_files)
+            require_display()
+            with closing(_new_app(allow_outside_files)) as app:
+                app.theme = colors or app.theme
+                app.run(pixels)
         return
     viewer = PlaybackViewer(
         run,
@@ -92,7 +95,7 @@ def playback(
         size_by=size_by,
     )
     if screenshot is None:
-        viewer._run_in(App(BundledScenarios(), allow_outside_files=allow_outside_files))
+        viewer._run_in(_new_app(allow_outside_files))
     else:
         viewer.screenshot(screenshot)
         print_result(f"Picture saved: {screenshot}")
@@ -102,11 +105,10 @@ def watch(
     scenario: "Scenario", stem: Path | None, *, level: str | None = None, force: bool = False
 ) -> None:
     """Record a scenario while a window plays it. Closing the window stops the recording."""
-    from vmt_cli.live import BundledScenarios, RecordingProcess
-    from vmt_viewer.window.app import App
+    from vmt_cli.live import RecordingProcess
 
     require_display_to_watch()
-    with closing(App(BundledScenarios())) as app:
+    with closing(_new_app()) as app:
         recording = RecordingProcess(scenario, stem, level=level, force=force)
         app.watch(recording)
         if recording.wait_until_begun():
@@ -119,34 +121,49 @@ def watch(
 
 
 def require_display_to_watch() -> None:
+    _require_display(
+        "There is no display to watch the run on. Leave out --watch to record it all the same."
+    )
+
+
+def play_futures(parent: Path, fork: Path, step: int) -> None:
+    """Open a window that plays a run beside its fork, from the step at which they part."""
+    from vmt_viewer import PlaybackViewer
+
+    PlaybackViewer(parent, step=step, compare=fork)._run_in(_new_app(), playing=True)
+
+
+def _new_app(allow_outside_files: bool = False) -> "App":
+    from vmt_cli.live import BundledScenarios
+    from vmt_viewer.window.app import App
+
+    return App(BundledScenarios(), allow_outside_files=allow_outside_files)
+
+
+def _present_lesson(
+    path: Path, size: tuple[int, int] | None, theme: "Theme | None", scene: int, allow_outside: bool
+) -> None:
+    from vmt_cli.live import BundledScenarios
+    from vmt_lessons.lesson import open_lesson
+
+    opening = open_lesson(path, BundledScenarios(), theme=theme, allow_outside_files=allow_outside)
+    with opening as lesson:
+        lesson.scene_index(scene)
+        _require_display(
+            "There is no display to present the lesson on. To render it instead, use "
+            "`vmt video LESSON -o lesson.mp4`."
+        )
+        for notice in lesson.notices():
+            print_message(notice)
+        with closing(_new_app()) as app:
+            app.present_lesson(lesson, scene)
+            app.run(size)
+
+
+def _require_display(message: str) -> None:
     from vmt_viewer.window.display import NoDisplayError, require_display
 
     try:
         require_display()
     except NoDisplayError:
-        raise BadInputError(
-            "There is no display to watch the run on. Leave out --watch to record it all the same."
-        ) from None
-
-
-def play_futures(parent: Path, fork: Path, step: int) -> None:
-    """Open a window that plays a run beside its fork, from the step at which they part."""
-    from vmt_cli.live import BundledScenarios
-    from vmt_viewer import PlaybackViewer
-    from vmt_viewer.window.app import App
-
-    PlaybackViewer(parent, step=step, compare=fork)._run_in(App(BundledScenarios()), playing=True)
-
-
-def _show_start_screen(
-    size: tuple[int, int] | None, theme: "Theme | None", allow_outside_files: bool
-) -> None:
-    from vmt_cli.live import BundledScenarios
-    from vmt_viewer.window.app import App
-    from vmt_viewer.window.display import check_size, require_display
-
-    size = size and check_size(size)
-    require_display()
-    with closing(App(BundledScenarios(), allow_outside_files=allow_outside_files)) as app:
-        app.theme = theme or app.theme
-        app.run(size)
+        raise BadInputError(message) from None

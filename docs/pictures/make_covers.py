@@ -5,10 +5,10 @@ from dataclasses import replace
 import pygame
 from PIL import Image
 
-from vmt_assets.course import cover_path, shipped_lessons
 from vmt_assets.themes import THEMES
 from vmt_cli.live import BundledScenarios
-from vmt_viewer.lessons.lesson import open_lesson
+from vmt_lessons.course import cover_path, shipped_lessons
+from vmt_lessons.lesson import open_lesson
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw
 
@@ -28,9 +28,9 @@ SIZE = (1000, 560)
 
 def cover(scene, theme) -> Image.Image:
     """Return a scene's cover picture: the inside of its diagram's axes, or else its world."""
-    reveal = replace(scene.view.staging.reveal, highlighted=frozenset())
+    reveal = replace(scene.staging.reveal, highlighted=frozenset())
     alone = bool(scene.view.panel)
-    staging = replace(scene.view.staging, diagram_alone=alone, reveal=reveal, equation="")
+    staging = replace(scene.staging, diagram_alone=alone, reveal=reveal, equation="")
     view = replace(scene.view, theme=theme, caption=None, staging=staging, text_size=1.7)
     picture = draw(new_surface(SIZE), scene.runs, view.at(scene.last))
     rect = picture.canvas.charts[0][1] if alone else picture.world.viewport.ground

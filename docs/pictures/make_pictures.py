@@ -9,18 +9,18 @@ import pygame
 from playwright.sync_api import sync_playwright
 
 from tests.hosts.mesa_models import record_example
-from vmt_assets.course import shipped_lessons
 from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import record_scenario, scenario_destination
+from vmt_lessons.course import shipped_lessons
+from vmt_lessons.lesson import open_lesson
 from vmt_playback import fork
 from vmt_sim import load_scenario
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import ViewState
 from vmt_viewer import PlaybackViewer
-from vmt_viewer.lessons.lesson import open_lesson
 from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.paint.canvas import new_surface
 from vmt_viewer.picture import draw, save_png

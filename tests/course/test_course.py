@@ -9,8 +9,8 @@ import pytest
 from tests.course import barter_claims, market_claims
 from tests.course.facts import Telling
 from tests.video.films import opened, pictured, pixels
-from vmt_assets.course import cover_path, shipped_lessons
 from vmt_assets.themes import THEMES
+from vmt_lessons.course import cover_path, shipped_lessons
 from vmt_viewer.lessons.shots import Shot
 
 pytestmark = pytest.mark.system
@@ -34,7 +34,7 @@ def test_all_that_a_lesson_says_is_true_of_its_runs(lesson):
 
 def test_a_lesson_asks_a_question_lasts_one_to_two_minutes_and_leaves_time_to_read(lesson):
     assert 60 <= lesson.seconds <= 120
-    assert any(scene.asks for scene in lesson.scenes)
+    assert any(scene.staging.asks for scene in lesson.scenes)
     for scene in lesson.scenes:
         notes = " ".join(callout.note.text for callout in scene.callouts)
         assert len(scene.words + notes) / scene.seconds < 17

@@ -1,5 +1,9 @@
 """A student's visit to a shared lesson."""
 
+import os
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,8 +12,10 @@ from playwright.sync_api import expect
 from tests.explorer.pages import expect_step, places_of
 from tests.explorer.runs import MARKUP, WIDTH, record_frames
 from tests.runs import run_program
+from tests.video.films import write_tone
 from vmt_cli.commands.share import share
 from vmt_cli.terminal import BadInputError
+from vmt_explorer.front_end import FONTS
 from vmt_explorer.sharing import frame_pages
 from vmt_recorder import PlaybackAgentState, RecordingError
 
@@ -249,3 +255,19 @@ def test_sharing_a_run_named_like_a_lesson_says_so_and_does_not_import_pygame(tm
     assert result.returncode == 0
     assert "Using the recording tax.vmtplay" in result.stderr
     assert (tmp_path / "page.html").exists()
+
+
+@pytest.mark.system
+def test_a_lesson_is_shared_where_pygame_cannot_be_imported(tmp_path):
+    Path(tmp_path, "modules").mkdir()
+    Path(tmp_path, "modules", "pygame.py").write_text("raise ImportError('no pygame here')")
+    shutil.copy(FONTS["400"], tmp_path / "my.ttf")
+    Image.new("RGB", (40, 30), "red").save(tmp_path / "slide.png")
+    write_tone(str(tmp_path / "hum.wav"), 0.1)
+    text = f'font = "my.ttf"{LESSON}caption = "x ≻ y"\naudio = "hum.wav"'
+    Path(tmp_path, "all.toml").write_text(text, encoding="utf-8")
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "modules")}}
+    assert "no pygame here" in run_program("python", "-c", "import pygame", **options).stderr
+    result = run_program("vmt", "share", "all.toml", "-o", "page.html", **options)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "The page holds 5 scenes, 1 picture" in result.stdout

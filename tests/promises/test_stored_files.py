@@ -8,13 +8,13 @@ import pytest
 
 from tests.runs import copy_pair
 from vmt_cli.live import BundledScenarios
+from vmt_lessons.lesson import open_lesson
 from vmt_recorder import PlaybackReader, SimulationRecording, SimulationReplay
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.reader import open_reader
 from vmt_sim import load_scenario
 from vmt_view.comparison import RunComparison
-from vmt_viewer.lessons.lesson import open_lesson
 
 STORED = Path(__file__).with_name("version_1")
 STORED_1_1 = STORED.with_name("version_1_1")

@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from vmt_cli.live import BundledScenarios
 from vmt_cli.main import subcommands
-from vmt_viewer.lessons.lesson import open_lesson
+from vmt_lessons.lesson import open_lesson
+from vmt_viewer.lessons.shots import LessonFilm
 from vmt_viewer.paint.canvas import new_surface
 
 SMALL = ("--size", "320x180")
@@ -52,6 +53,10 @@ def painted(still, size=(640, 360)):
     surface = new_surface(size)
     result = still.paint(surface)
     return pixels(surface), result
+
+
+def shot_at(lesson, seconds):
+    return LessonFilm(lesson).still(seconds)
 
 
 def pictured(shot, size=(1280, 720)):

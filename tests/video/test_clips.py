@@ -171,9 +171,9 @@ def test_bad_options_are_explained_and_write_nothing(demo, options, message):
 
 
 def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
-    started, start = [], ffmpeg._start_ffmpeg
+    started, start = [], ffmpeg.start_ffmpeg
     monkeypatch.setattr(
-        ffmpeg, "_start_ffmpeg", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
+        ffmpeg, "start_ffmpeg", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
     )
     Path("a.mp4").write_text("old")
     with RunSet.open(demo) as runs, pytest.raises(RecordingError, match="could not write a"):

@@ -9,8 +9,8 @@ import pytest
 from tests.runs import advance, record_scenario, simulation
 from tests.video.films import opened, pixels, write_lesson
 from tests.viewer.windows import Window
-from vmt_assets.course import shipped_lessons
 from vmt_cli.live import BundledScenarios
+from vmt_lessons.course import shipped_lessons
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_view.state.view import ViewState

@@ -11,16 +11,16 @@ from PIL import Image
 from pygame import Rect
 
 from tests.runs import ROOT, record_scenario
-from tests.video.films import opened, pictured, write_lesson
+from tests.video.films import opened, pictured, shot_at, write_lesson
 from tests.viewer.windows import write_run
 from vmt_assets.palette import hex_to_rgb
 from vmt_assets.themes import DARK
+from vmt_lessons.fonts import missing_letters
 from vmt_recorder import PlaybackAgentState, RecordingError
 from vmt_view import fonts
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.marks import ArrivingPoint, Line, Points, split_pieces
 from vmt_viewer.paint.charts import pixels_in
-from vmt_viewer.paint.fonts import missing_letters
 
 BOX = 'at = 155\nselect = [2, 15]\npanel = "edgeworth"\nlayout = "diagram"\n'
 MARKET = 'recording = "auction"'
@@ -33,7 +33,7 @@ def auction(demo):
 
 def last_picture(*scenes, size=(1280, 720), **options):
     with opened(write_lesson(*scenes, **options)) as lesson:
-        return pictured(lesson.still(lesson.seconds), size)
+        return pictured(shot_at(lesson, lesson.seconds), size)
 
 
 def marks_in(picture, layer=None):
@@ -70,7 +70,7 @@ def test_new_layers_are_drawn_in_one_at_a_time_and_the_chart_stays_put(auction):
     scenes = 'panel = "supply-demand"\nshow = "trades"', 'show = ["trades", "supply", "demand"]'
     with opened(write_lesson(scenes[0], scenes[1] + "\nseconds = 8", top=MARKET)) as lesson:
         start = lesson.scenes[1].start
-        pictures = [pictured(lesson.still(start + t)) for t in (0, 1.4, 2.9, 7)]
+        pictures = [pictured(shot_at(lesson, start + t)) for t in (0, 1.4, 2.9, 7)]
     lengths = [
         [sum(map(length_of, marks_in(picture, layer))) for layer in ("supply", "demand")]
         for picture in pictures
@@ -85,7 +85,7 @@ def test_new_layers_are_drawn_in_one_at_a_time_and_the_chart_stays_put(auction):
 def test_traders_fly_from_the_world_to_their_steps(auction):
     scene = 'panel = "supply-demand"\nshow = "buyers"\nseconds = 6'
     with opened(write_lesson('title = "A"\nseconds = 1', scene, top=MARKET)) as lesson:
-        midway, end = (pictured(lesson.still(t)) for t in (2.4, 7))
+        midway, end = (pictured(shot_at(lesson, t)) for t in (2.4, 7))
     flying = [mark for mark in marks_in(midway) if isinstance(mark, ArrivingPoint)]
     assert flying
     assert all(tuple(mark.points[0]) == (mark.agent + 0.5, 180 - 8 * mark.agent) for mark in flying)
@@ -96,7 +96,7 @@ def test_traders_fly_from_the_world_to_their_steps(auction):
 def test_layers_last_until_the_panel_changes_and_facts_are_one_of_them(demo):
     scenes = [BOX + 'show = "lens"', "", 'show = ["lens", "Facts"]', 'panel = "price"']
     with opened(write_lesson(*scenes)) as lesson:
-        kept, told, other = (pictured(lesson.still(s.end - 0.01)) for s in lesson.scenes[1:])
+        kept, told, other = (pictured(shot_at(lesson, s.end - 0.01)) for s in lesson.scenes[1:])
     assert {mark.layer for mark in marks_in(kept)} == {"lens"}
     assert [any("Holds" in text for text in words_in(p)) for p in (kept, told)] == [False, True]
     assert marks_in(other, "competitive")
@@ -192,7 +192,7 @@ def test_each_note_has_an_arrow_to_its_target_and_hides_no_other_words(demo, mon
 def test_a_note_follows_its_agent_without_jumping(demo):
     scene = 'layout = "world"\nfrom = 150\nto = 155\nseconds = 5\nnotes = {agent = 2, text = "It"}'
     with opened(write_lesson(scene)) as lesson:
-        pictures = [pictured(lesson.still(t)) for t in (1.5, 3, 5)]
+        pictures = [pictured(shot_at(lesson, t)) for t in (1.5, 3, 5)]
     places = np.array([picture.world.position(picture.world.row_of(2)) for picture in pictures])
     offsets = np.array([picture.canvas.labels[-1][1].center for picture in pictures]) - places
     assert np.ptp(places, axis=0).max() > 30
@@ -235,7 +235,7 @@ def test_an_image_is_a_slide_that_stands_as_a_phone_held_it(demo):
     turned[0x0112] = 6
     image.save("My photo.JPG", exif=turned)
     with opened(write_lesson('image = "My photo.JPG"\ncaption = "Look"')) as lesson:
-        canvas = pictured(lesson.still(1)).canvas
+        canvas = pictured(shot_at(lesson, 1)).canvas
     top, bottom, side = (canvas.surface.get_at(at)[:3] for at in ((640, 9), (640, 600), (400, 9)))
     assert (np.argmax(top), np.argmax(bottom), side) == (0, 2, hex_to_rgb(DARK.background))
     assert [text for text, _ in canvas.labels] == ["Look"]
@@ -245,7 +245,7 @@ def test_an_image_that_has_gone_since_is_named_in_its_place(demo):
     Image.new("RGB", (2, 1)).save("soon gone.png")
     with opened(write_lesson('image = "soon gone.png"')) as lesson:
         Path("soon gone.png").unlink()
-        assert words_in(pictured(lesson.still(1))) == ["soon gone.png can no longer be read."]
+        assert words_in(pictured(shot_at(lesson, 1))) == ["soon gone.png can no longer be read."]
 
 
 def test_a_question_holds_back_its_answer_and_pauses(demo):
@@ -255,7 +255,7 @@ def test_a_question_holds_back_its_answer_and_pauses(demo):
     )
     with opened(write_lesson(BOX + 'show = "allocation"', asking)) as lesson:
         _, question, answer = lesson.scenes
-        asked, told = (pictured(lesson.still(scene.end - 0.01)) for scene in (question, answer))
+        asked, told = (pictured(shot_at(lesson, scene.end - 0.01)) for scene in (question, answer))
     assert (question.number, question.last, answer.number, answer.last) == (2, 155, 2, 160)
     assert (question.seconds > 4, answer.seconds) == (True, 2)
     assert {"Where?", "Here.", "A note"} & set(words_in(asked)) == {"Where?"}

@@ -21,7 +21,7 @@ def copy(
     force: ForceOption = False,
 ) -> None:
     """Copy a built-in scenario, and its lesson if it has one, so that you can edit it."""
-    from vmt_assets.course import shipped_lessons
+    from vmt_lessons.course import shipped_lessons
     from vmt_recorder.replacing import refuse_existing_file, write_atomically
     from vmt_recorder.wording import format_command
     from vmt_sim.scenario.loading import find_shipped_file

@@ -27,7 +27,7 @@ def share(
     allow_outside_files: AllowOutsideFilesOption = False,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
-    from vmt_cli.lesson_finding import find_lesson
+    from vmt_lessons.course import find_lesson
     from vmt_recorder.errors import file_errors
     from vmt_recorder.replacing import move_into_place
     from vmt_recorder.temporary_folders import draft_folder
@@ -42,14 +42,24 @@ def share(
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
     else:
-        from vmt_cli.shared_lessons import page_of_lesson
-
-        page, contents = page_of_lesson(lesson, allow_outside_files=allow_outside_files)
+        page, contents = _build_lesson_page(lesson, allow_outside_files)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
         move_into_place({output: folder / output.name})
     print_result(f"The page holds {contents}.".replace("\n", " "))
     print_result(f"Page saved: {output} ({format_file_size(len(page))})")
+
+
+def _build_lesson_page(path: Path, allow_outside_files: bool) -> tuple[bytes, str]:
+    from vmt_cli.live import BundledScenarios
+    from vmt_explorer.sharing.lesson_page import build_lesson_page
+    from vmt_lessons.lesson import open_lesson
+
+    with open_lesson(path, BundledScenarios(), allow_outside_files=allow_outside_files) as lesson:
+        for notice in (*lesson.outside_run_notices(), *lesson.notices()):
+            print_message(notice)
+        with progress_bar(path.stem) as report:
+            return build_lesson_page(lesson, report)
 
 
 def _build_run_page(path: Path, start: int | None, end: int | None) -> tuple[bytes, str]:

@@ -4,20 +4,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from vmt_cli.lesson_options import AllowOutsideFilesOption
-from vmt_cli.terminal import BadInputError, ForceOption, ThemeOption, parse_size, progress_bar
-
-if TYPE_CHECKING:
-    from vmt_assets.themes import Theme
-    from vmt_view.playback.run_set import RunSet
-    from vmt_view.state.view import ViewState
-    from vmt_viewer.video.output import VideoFiles
+from vmt_cli.terminal import BadInputError, ForceOption, ThemeOption, parse_size
 
 _FOR_RUNS = "For a run"
 _FOR_LESSONS = "For a lesson"
@@ -67,119 +60,46 @@ def video(
 ) -> None:
     """Render a run or a lesson as a video. It needs no display."""
     from vmt_assets.themes import THEMES
-    from vmt_cli.lesson_finding import find_lesson
-    from vmt_cli.lessons import write_storyboard, write_video
+    from vmt_cli import videos
+    from vmt_cli.live import BundledScenarios
+    from vmt_lessons.course import find_lesson
+    from vmt_lessons.lesson import open_lesson
     from vmt_view.playback.run_set import RunSet
+    from vmt_viewer.video.film import Clip
     from vmt_viewer.video.output import VideoFiles
 
     pixels = None if size is None else parse_size(size, "--size")
-    colors = None if theme is None else THEMES[_parse_choice("--theme", theme, tuple(THEMES))]
-    if lesson := find_lesson(source):
-        why = "is for a run. A lesson sets that in its scenes."
-        _reject_options(
-            why, start=start, end=end, duration=duration, speed=speed, overlay=overlay or None
-        )
-        _reject_options(
-            why, follow=follow, compare=compare, panel=panel, color_by=color_by, size_by=size_by
-        )
-    else:
-        _reject_options(
-            "is for a lesson.", scene=scene, storyboard=storyboard or None, voice=voice or None
-        )
-    with _clean_up_on_sigterm():
-        if lesson and storyboard:
-            _reject_options("is for a video, not a storyboard.", fps=fps, voice=voice or None)
-            write_storyboard(
-                lesson,
-                output,
-                pixels,
-                colors,
-                scene,
-                force=force,
-                allow_outside_files=allow_outside_files,
-            )
-            return
+    colors = None if theme is None else THEMES[videos.parse_option_choice("--theme", theme, THEMES)]
+    if (lesson := find_lesson(source)) is None:
+        _reject_options("is for a lesson.", scene=scene, storyboard=storyboard, voice=voice)
         target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
-        if lesson:
-            write_video(
-                lesson, target, colors, scene, voice=voice, allow_outside_files=allow_outside_files
-            )
-            return
-        with RunSet.open(source, compare=compare) as runs:
-            ends = _clip_ends(runs, start, end)
-            view = runs.with_encoding(
-                _clip_view(runs, ends[0], colors, overlay, follow), color_by, size_by
-            )
-            view = view if panel is None else _with_panel(runs, view.at(ends[0]), panel)
-            _write_clip(runs, view, ends, target, duration=duration, speed=speed)
+        if duration is not None and speed is not None:
+            raise BadInputError("--duration and --speed both set the pace. Give one of them.")
+        with _clean_up_on_sigterm(), RunSet.open(source, compare=compare) as runs:
+            ends, encoding = videos.clip_ends(runs, start, end), (color_by, size_by)
+            view = videos.clip_view(runs, ends[0], colors, overlay, follow, panel, encoding)
+            videos.write_clip(Clip.of(runs, view, ends, seconds=duration, speed=speed), target)
+        return
+    reason = "is for a run. A lesson sets that in its scenes."
+    _reject_options(reason, start=start, end=end, duration=duration, speed=speed)
+    _reject_options(reason, overlay=overlay or None, follow=follow, compare=compare, panel=panel)
+    _reject_options(reason, color_by=color_by, size_by=size_by)
+    scenarios = BundledScenarios()
+    opening = open_lesson(lesson, scenarios, theme=colors, allow_outside_files=allow_outside_files)
+    with _clean_up_on_sigterm():
+        if storyboard:
+            _reject_options("is for a video, not a storyboard.", fps=fps, voice=voice)
+            videos.write_storyboard(opening, output, pixels, scene, force=force)
+        else:
+            target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
+            videos.write_lesson_video(opening, target, scene, voice=voice)
 
 
-def _write_clip(
-    runs: "RunSet",
-    view: "ViewState",
-    ends: tuple[int, int],
-    target: "VideoFiles",
-    *,
-    duration: float | None,
-    speed: float | None,
-) -> None:
-    from vmt_cli.videos import report_video
-    from vmt_viewer.panels.notices import all_notices
-    from vmt_viewer.video.export import export
-    from vmt_viewer.video.film import Clip
-
-    if duration is not None and speed is not None:
-        raise BadInputError("--duration and --speed both set the pace. Give one of them.")
-    clip = Clip.of(runs, view, ends, seconds=duration, speed=speed)
-    with progress_bar(target.path.name) as report:
-        export(clip, target, progress=report)
-    report_video(target, clip.seconds, [runs], all_notices(runs, view))
-
-
-def _clip_ends(runs: "RunSet", start: int | None, end: int | None) -> tuple[int, int]:
-    first = 0 if start is None else runs.main.position_of(start)
-    last = runs.main.last_position if end is None else runs.main.position_of(end)
-    if first > last:
-        raise BadInputError(f"--start {start} comes after --end {end}. Swap them.")
-    return first, last
-
-
-def _clip_view(
-    runs: "RunSet", first: int, theme: "Theme | None", names: list[str] | None, agent: int | None
-) -> "ViewState":
-    from vmt_view.state.view import OVERLAYS, Camera, ViewState
-
-    view = ViewState() if theme is None else ViewState(theme=theme)
-    if names:
-        chosen = {_parse_choice("--overlay", name, (*OVERLAYS, "none")) for name in names}
-        view = replace(view, overlays=frozenset(chosen - {"none"}))
-    if agent is None:
-        return view if runs.compared is None or runs.fork_comparison else replace(view, panel=None)
-    if not runs.main.has_agent(agent, first):
-        raise BadInputError(
-            f"{runs.main.path.name} has no agent {agent}. The ids overlay shows them all."
-        )
-    return replace(view, selection=(agent,), panel="inspector", camera=Camera(zoom=2, follow=True))
-
-
-def _with_panel(runs: "RunSet", view: "ViewState", name: str) -> "ViewState":
-    from vmt_view.side_panel import panel_names, with_panel
-
-    name = _parse_choice("--panel", name, panel_names())
-    return with_panel(runs, view, name, "add --follow with the id of one that it is about")
-
-
-def _parse_choice(option: str, word: str, choices: tuple[str, ...]) -> str:
-    from vmt_assets.checked_toml import choice_parser, prefix_errors
-
-    with prefix_errors(option, BadInputError):
-        return choice_parser(option.lstrip("-"), choices)(word)
-
-
-def _reject_options(why: str, **options: object) -> None:
-    """Raise `BadInputError` if any of these options was given, with `why` as the reason."""
-    for name in (name for name, value in options.items() if value is not None):
-        raise BadInputError(f"--{name.replace('_', '-')} {why}")
+def _reject_options(reason: str, **options: object) -> None:
+    """Raise `BadInputError` if any of these options was given."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise BadInputError(f"--{name.replace('_', '-')} {reason}")
 
 
 @contextmanager

@@ -1,104 +1,118 @@
-"""The shared file of a lesson: its scenes, and a whole player for each of its runs."""
+"""Building the one-file web page of a lesson: its scenes, and a player for each of its runs."""
 
-from collections.abc import Sequence
+import base64
+import io
+from collections.abc import Mapping, Sequence
 
 from vmt_explorer.content.json_values import Json, to_json
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing import frame_pages
-from vmt_explorer.sharing.lesson import SharedLesson, SharedScene
-from vmt_explorer.sharing.lesson_scenes import scene_data, scene_reels
+from vmt_explorer.sharing.contents import describe_contents
+from vmt_explorer.sharing.lesson_scenes import PageRuns, prerender_scene_diagrams, scene_to_json
 from vmt_explorer.sharing.packing import gzip_base64
 from vmt_explorer.sharing.page import SharedFile, pack_run
 from vmt_explorer.sharing.prerendering import prerender_diagrams
+from vmt_lessons.images import SlideImage
+from vmt_lessons.lesson import Lesson
+from vmt_lessons.scenes import Scene
+from vmt_lessons.speech import to_plain_text
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.progress import Progress, split_progress
 from vmt_recorder.run import RunReader
+from vmt_recorder.wording import format_count
 from vmt_view.comparison import RunComparison
-from vmt_view.looks import Looks
+
+_MAX_IMAGE_SIDE = 1920
 
 
-def lesson_page(
-    lesson: SharedLesson, *, progress: Progress = lambda done, total: None
-) -> tuple[bytes, dict[RunReader, Sequence[int]]]:
-    """An HTML file that presents a lesson, and the steps of each run that it holds.
-
-    Raises `RecordingError` if the file would be too big.
-    """
-    scenes, file = lesson.scenes, SharedFile(lesson.title, "lesson.js")
-    names = {side.run: side.name for scene in scenes for side in scene.sides}
-    pagers = {run: FramePager(run, _looks_of(run, scenes)) for run in names}
+def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
+    """Return a lesson's HTML page and a description of its contents. Raises `RecordingError`."""
+    scenes, runs = lesson.scenes, PageRuns(lesson)
+    title = to_plain_text(scenes[0].card.title) if scenes[0].card else lesson.runs.main.title
+    file, pagers = SharedFile(title, "lesson.js"), list(runs.pagers.values())
     images = [*dict.fromkeys(scene.image for scene in scenes if scene.image)]
-    told: list[Json] = [
-        scene_data(lesson, scene, pagers) | {"image": scene.image and images.index(scene.image)}
+    scenes_json: list[Json] = [
+        scene_to_json(scene, runs) | {"image": scene.image and images.index(scene.image)}
         for scene in scenes
     ]
-    for lack in dict.fromkeys(each["lacks"] for each in told if each["lacks"]):
-        print_to_stderr(lack)
-    outline = {"title": lesson.title, "runs": list(names.values()), "scenes": told}
+    for notice in dict.fromkeys(each["notice"] for each in scenes_json if each["notice"]):
+        print_to_stderr(notice)
+    outline = {"title": title, "runs": list(runs.names.values()), "scenes": scenes_json}
     file.add({"lesson": gzip_base64(to_json(outline))})
-    file.add({f"image-{rank}": gzip_base64(image.encode()) for rank, image in enumerate(images)})
-    _check_room(file, "images")
-    held: dict[RunReader, Sequence[int]] = {}
-    stage = iter(split_progress(progress, 2 * len(pagers)))
-    for rank, pager in enumerate(pagers.values()):
-        room = (file.free_bytes - frame_pages.MAX_SHARED_FILE_BYTES // 10) // (len(pagers) - rank)
-        held[pager.run], blocks = _fitting_part(pager, scenes, room, next(stage))
-        file.add(blocks, f"{rank}-")
-    for rank, reel in scene_reels(scenes, pagers):
-        file.add({f"scene-{rank}": reel})
-        _check_room(file, "diagrams")
-    for rank, (run, pager) in enumerate(pagers.items()):
-        room, pair = file.free_bytes // (len(pagers) - rank), _pair_of(run, scenes)
+    file.add({f"image-{n}": gzip_base64(_to_data_url(image)) for n, image in enumerate(images)})
+    _check_size(file, "images")
+    # A run's own player shows the first comparison that the lesson makes of it.
+    comparisons = filter(None, map(runs.comparison, reversed(scenes)))
+    pairs = {run: pair for pair in comparisons for run in pair.runs}
+    stages, steps = iter(split_progress(progress, 2 * len(pagers))), {}
+    for index, pager in enumerate(pagers):
+        room = (file.free_bytes - frame_pages.MAX_SHARED_FILE_BYTES // 10) // (len(pagers) - index)
+        pair = pairs.get(pager.run)
+        steps[pager.run], blocks = _pack_steps_that_fit(pager, pair, scenes, room, next(stages))
+        file.add(blocks, f"{index}-")
+    for index, drawings in prerender_scene_diagrams(scenes, runs):
+        file.add({f"scene-{index}": drawings})
+        _check_size(file, "diagrams")
+    for index, pager in enumerate(pagers):
+        room, pair = file.free_bytes // (len(pagers) - index), pairs.get(pager.run)
         blocks = prerender_diagrams(
-            pager, held[run], room, next(stage), pair=pair, fraction=1 / len(pagers)
+            pager, steps[pager.run], room, next(stages), pair=pair, fraction=1 / len(pagers)
         )
-        file.add(blocks, f"{rank}-")
-    return file.render(), held
+        file.add(blocks, f"{index}-")
+    return file.render(), _describe_page(lesson, images, steps)
 
 
-def _looks_of(run: RunReader, scenes: Sequence[SharedScene]) -> Looks:
-    """The same for runs that are shown together, so that a colour means the same in each."""
-    together = [{side.run for side in scene.sides} for scene in scenes]
-    linked = {run}
-    while more := {each for runs in together if runs & linked for each in runs} - linked:
-        linked |= more
-    every = dict.fromkeys(side.run for scene in scenes for side in scene.sides)
-    return Looks.of(*(each for each in every if each in linked))
+def _to_data_url(image: SlideImage) -> bytes:
+    encoded = io.BytesIO()
+    image.read(_MAX_IMAGE_SIDE).save(encoded, "WEBP", quality=90)
+    return b"data:image/webp;base64," + base64.b64encode(encoded.getvalue())
 
 
-def _pair_of(run: RunReader, scenes: Sequence[SharedScene]) -> RunComparison | None:
-    """That in which the lesson first compares it."""
-    return next((each.pair for each in scenes if each.pair and run in each.pair.runs), None)
-
-
-def _fitting_part(
-    pager: FramePager, scenes: Sequence[SharedScene], room: int, progress: Progress
+def _pack_steps_that_fit(
+    pager: FramePager,
+    pair: RunComparison | None,
+    scenes: list[Scene],
+    room: int,
+    progress: Progress,
 ) -> tuple[Sequence[int], dict[str, str]]:
-    """The whole run or, if that is too big, the steps from its earliest scene to its latest."""
-    run, pair = pager.run, _pair_of(pager.run, scenes)
-    shown = [each for each in scenes if any(side.run is run for side in each.sides)]
-    shown = [each for each in shown if not each.is_slide] or shown
-    ends = [run.index_of(step) for each in shown for step in (each.first_step, each.last_step)]
-    part = run.frame_steps[min(ends) : max(ends) + 1]
-    tries = [run.frame_steps, part] if len(part) < len(run.frame_steps) else [run.frame_steps]
-    for steps in tries:
+    """Pack a whole run or, if that is too big, only the steps that its scenes span."""
+    run = pager.run
+    scenes = [scene for scene in scenes if any(each.path == run.path for each in scene.runs)]
+    scenes = [scene for scene in scenes if not scene.is_slide] or scenes
+    ends = [run.index_of(step) for scene in scenes for step in scene.step_range]
+    span = run.frame_steps[min(ends) : max(ends) + 1]
+    for steps in [run.frame_steps, span] if len(span) < len(run.frame_steps) else [run.frame_steps]:
         try:
             blocks = pack_run(pager, steps, room, progress, pair)
         except frame_pages.TooBigError:
             continue
-        if steps is part:
+        if steps is span:
             print_to_stderr(
-                f"Only steps {part[0]:,} to {part[-1]:,} of {run.name} fit, and can be explored."
+                f"Only steps {span[0]:,} to {span[-1]:,} of {run.name} fit, and can be explored."
             )
         return steps, blocks
     raise RecordingError(
-        f"The scenes reach from step {part[0]:,} to {part[-1]:,} of {run.name}, which is "
+        f"The scenes reach from step {span[0]:,} to {span[-1]:,} of {run.name}, which is "
         f"{frame_pages.SIZE_LIMIT_PHRASE}. Show fewer steps or fewer runs, or send a video."
     )
 
 
-def _check_room(file: SharedFile, what: str) -> None:
+def _check_size(file: SharedFile, what: str) -> None:
     if file.free_bytes < 0:
         raise RecordingError(
             f"The lesson’s {what} are {frame_pages.SIZE_LIMIT_PHRASE}. Split it in two."
         )
+
+
+def _describe_page(
+    lesson: Lesson, images: list[SlideImage], steps: Mapping[RunReader, Sequence[int]]
+) -> str:
+    parts = [format_count(lesson.scenes[-1].number, "scene")]
+    if images:
+        paths = ", ".join(str(image.path) for image in images)
+        parts.append(f"{format_count(len(images), 'picture')} ({paths})")
+    names = {path: name for name, path in reversed(lesson.file.recordings.paths.items())}
+    parts += [
+        f"the run “{names[run.path]}” [{describe_contents(run, steps[run])}]" for run in steps
+    ]
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"

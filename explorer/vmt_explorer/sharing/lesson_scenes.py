@@ -1,102 +1,185 @@
-"""A lesson's scenes as plain data. `web/lesson/types.js` has their shapes."""
+"""Converting a lesson's scenes to JSON, whose types are in `web/lesson/types.js`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
 
 from vmt_explorer.content.diagram_marks import AXIS_LENGTH
 from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.content.json_values import Json, id_to_json
 from vmt_explorer.content.pager import FramePager
-from vmt_explorer.sharing.lesson import SharedLesson, SharedNote, SharedScene
 from vmt_explorer.sharing.prerendering import evenly_spaced, prerender_sequence
-from vmt_recorder.run import RunReader
+from vmt_lessons.lesson import Lesson
+from vmt_lessons.note_targets import find_final_target, points_into_world
+from vmt_lessons.scenes import Callout, Scene
+from vmt_lessons.speech import to_plain_text
 from vmt_recorder.wording import join_words
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.comparison import RunComparison
+from vmt_view.diagram import Diagram
 from vmt_view.formulas import formula_outline, split_formulas
+from vmt_view.looks import Looks
+from vmt_view.side_panel import current_panel, resolve_view
 
-_OVERLAYS = frozenset({"targets", "partners", "trails", "ids", "homes", "sight"})
-_MOST_DRAWINGS = 1200
-"""For all the scenes together, though each has its first and its last step."""
-_TYPE_SIZE = 200
+_SUPPORTED_OVERLAYS = frozenset({"targets", "partners", "trails", "ids", "homes", "sight"})
+_MAX_DRAWINGS = 1200
+"""The limit for all the scenes together, though each keeps its first and its last step."""
+_FORMULA_FONT_SIZE = 200
 
 
-def scene_data(
-    lesson: SharedLesson, scene: SharedScene, pagers: dict[RunReader, FramePager]
-) -> Json:
-    pager, ranks = pagers[scene.sides[0].run], list(pagers)
-    texts = {"title": scene.title, "subtitle": scene.subtitle, "caption": scene.caption}
-    texts["equation"] = scene.equation and rf"\({scene.equation}\)"
+class PageRuns:
+    """The runs on a lesson's page, with the pager and the name of each by its path.
+
+    A lesson opens a run again for each run that it is compared with, and a page holds it once.
+    """
+
+    def __init__(self, lesson: Lesson) -> None:
+        run_sets, recordings = [scene.runs for scene in lesson.scenes], lesson.file.recordings
+        groups = [[run.path for run in runs] for runs in run_sets]
+        keys = {path: key for key, path in recordings.paths.items()}
+        alone = {path: recordings.open(keys[path]) for group in groups for path in group}
+        forks = filter(None, (runs.fork_comparison for runs in run_sets))
+        fork_names = {run.path: fork.name_of(run) for fork in forks for run in fork.runs}
+        self.pagers: dict[Path, FramePager] = {}
+        self.names: dict[Path, str] = {}
+        for path, runs in alone.items():
+            # Runs that are shown together share their looks, so that a colour means one thing.
+            linked = _linked_paths(path, groups)
+            looks = Looks.of(*(alone[each].main for each in alone if each in linked))
+            self.pagers[path] = FramePager(runs.main, looks)
+            name = runs.titles[runs.main] or fork_names.get(path) or keys[path]
+            self.names[path] = name if len(alone) > 1 else ""
+
+    def comparison(self, scene: Scene) -> RunComparison | None:
+        """Return a scene's comparison, with the page's own runs and names."""
+        if (pair := scene.runs.comparison) is None:
+            return None
+        first, second = (run.path for run in pair.runs)
+        runs = self.pagers[first].run, self.pagers[second].run
+        return replace(pair, runs=runs, names=(self.names[first], self.names[second]))
+
+
+def _linked_paths(path: Path, groups: list[list[Path]]) -> set[Path]:
+    """Return the paths that share a group with `path`, directly or through other paths."""
+    linked = {path}
+    while (
+        more := {each for group in groups if linked.intersection(group) for each in group} - linked
+    ):
+        linked |= more
+    return linked
+
+
+def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
+    view, staging, diagram = scene.view, scene.staging, _diagram_of(scene)
+    pager, paths = runs.pagers[scene.run.path], list(runs.pagers)
+    selection = [str(each) for each in view.selection or _diagram_selection(scene)]
+    shows_world = not (scene.is_slide or staging.diagram_alone)
+    title, subtitle = scene.card or ("", "")
     return {
         "number": scene.number,
-        "sides": [{"run": ranks.index(side.run), "name": side.name} for side in scene.sides],
-        "first_step": scene.first_step,
-        "last_step": scene.last_step,
+        "sides": [
+            {"run": paths.index(run.path), "name": runs.names[run.path]} for run in scene.runs
+        ],
+        "first_step": scene.step_range[0],
+        "last_step": scene.step_range[1],
         "seconds": scene.seconds,
-        **{name: _prose(lesson, text) for name, text in texts.items()},
+        "title": _text_to_json(title),
+        "subtitle": _text_to_json(subtitle),
+        "caption": _text_to_json(view.caption or ""),
+        "equation": _text_to_json(staging.equation and rf"\({staging.equation}\)"),
         "is_slide": scene.is_slide,
-        "asks": scene.asks,
-        "shows_world": scene.shows_world,
-        "diagram": scene.diagram and scene.diagram.name,
-        "panes": _panes(scene),
-        "explains": scene.diagram is not None and scene.diagram.name == "inspector",
-        "entering": scene.reveal.entering,
-        "lit_agents": [str(each) for each in sorted(scene.reveal.agents)],
-        "lit_groups": sorted(map(pager.looks.group_title, scene.lit_groups)),
-        "markers": [_marker(lesson, each, n) for n, each in enumerate(scene.markers, 1)],
-        "selection": list(map(str, scene.selection)),
-        "camera": scene.camera,
-        "overlays": sorted(scene.overlays & _OVERLAYS),
-        "color_by": scene.color_by,
-        "size_by": scene.size_by,
-        "lacks": _lack_of(scene, pager),
+        "asks": staging.asks,
+        "shows_world": shows_world,
+        "diagram": diagram and diagram.name,
+        "panes": _pane_sides(scene, diagram),
+        "explains": diagram is not None and diagram.name == "inspector",
+        "entering": view.reveal.entering,
+        "highlight": {
+            "selection": selection,
+            "agents": [str(each) for each in sorted(view.reveal.agents)],
+            "groups": sorted(map(pager.looks.group_title, staging.highlighted_groups)),
+        },
+        "callouts": [_callout_to_json(scene, each, n) for n, each in enumerate(scene.callouts, 1)],
+        "state": {
+            "agent": selection[0] if selection else None,
+            "camera": asdict(view.camera),
+            "overlays": sorted(view.overlays & _SUPPORTED_OVERLAYS),
+            "colorBy": view.color_by,
+            "sizeBy": view.size_by,
+        },
+        "notice": _describe_unsupported(scene, pager) if shows_world else None,
     }
 
 
-def _lack_of(scene: SharedScene, pager: FramePager) -> str | None:
-    """Says what the scene asks of the world that a page cannot draw."""
-    lacks = [f"the overlay {name}" for name in sorted(scene.overlays - _OVERLAYS)]
-    lacks += [f"colours by {scene.color_by}"] * (scene.color_by not in pager.color_choices)
-    lacks += [f"sizes by {scene.size_by}"] * (scene.size_by not in pager.size_choices)
-    return f"This page cannot show {join_words(lacks)}." if lacks and scene.shows_world else None
+def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tuple[int, str]]:
+    """Yield the index of each scene that has a diagram, and its drawings at the steps it plays."""
+    played = [each.run.steps_between(*sorted(each.step_range)) for each in scenes]
+    total = sum(len(steps) for each, steps in zip(scenes, played, strict=True) if _diagram_of(each))
+    fraction = min(_MAX_DRAWINGS / (total or 1), 1)
+    for index, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
+        if diagram := _diagram_of(scene):
+            view, pager, pair = scene.view, runs.pagers[scene.run.path], runs.comparison(scene)
+            looks = pager.looks.with_encoding(view.color_by, view.size_by)
+            selection, reveal = view.selection or _diagram_selection(scene), view.reveal.completed()
+            renderer = DiagramRenderer(diagram, pager.run, looks, selection, pair, reveal)
+            drawn_steps = evenly_spaced(steps, int(len(steps) * fraction))
+            yield index, prerender_sequence(renderer, drawn_steps)
 
 
-def scene_reels(
-    scenes: Sequence[SharedScene], pagers: dict[RunReader, FramePager]
-) -> Iterator[tuple[int, str]]:
-    """The rank of each scene that has a diagram, and that diagram at the steps that it plays."""
-    played = [_played(scene) if scene.diagram else () for scene in scenes]
-    share = min(_MOST_DRAWINGS / (sum(map(len, played)) or 1), 1)
-    for rank, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
-        if scene.diagram:
-            run, reveal = scene.sides[0].run, scene.reveal.completed()
-            looks = pagers[run].looks.with_encoding(scene.color_by, scene.size_by)
-            sketch = DiagramRenderer(scene.diagram, run, looks, scene.selection, scene.pair, reveal)
-            yield rank, prerender_sequence(sketch, evenly_spaced(steps, int(len(steps) * share)))
+def _diagram_of(scene: Scene) -> Diagram | None:
+    return None if scene.is_slide else DIAGRAMS.get(current_panel(scene.runs, scene.view) or "")
 
 
-def _panes(scene: SharedScene) -> list[int]:
-    """The side that each pane of its diagram is of."""
-    if scene.diagram is None or scene.diagram.shows_both(scene.pair):
+def _diagram_selection(scene: Scene) -> tuple[int, ...]:
+    return resolve_view(scene.runs, scene.final_view).selection
+
+
+def _pane_sides(scene: Scene, diagram: Diagram | None) -> list[int]:
+    """Return the index of the run in each pane of a diagram, or [] if one pane shows both."""
+    if diagram is None or diagram.shows_both(scene.runs.comparison):
         return []
-    runs = [side.run for side in scene.sides]
-    return list(map(runs.index, scene.pair.runs)) if scene.pair and scene.pair.is_fork else [0]
+    fork = scene.runs.fork_comparison
+    return [0 if run is scene.run else 1 for run in fork.runs] if fork else [0]
 
 
-def _played(scene: SharedScene) -> Sequence[int]:
-    return scene.sides[0].run.steps_between(*sorted((scene.first_step, scene.last_step)))
+def _describe_unsupported(scene: Scene, pager: FramePager) -> str | None:
+    """Return a notice of any overlays, colours and sizes of a scene that a page cannot draw."""
+    view = scene.view
+    missing = [f"the overlay {name}" for name in sorted(view.overlays - _SUPPORTED_OVERLAYS)]
+    if view.color_by not in pager.color_choices:
+        missing.append(f"colours by {view.color_by}")
+    if view.size_by not in pager.size_choices:
+        missing.append(f"sizes by {view.size_by}")
+    return f"This page cannot show {join_words(missing)}." if missing else None
 
 
-def _prose(lesson: SharedLesson, text: str) -> list[str | Json]:
-    return [_formula(lesson, part) if is_maths else part for part, is_maths in split_formulas(text)]
-
-
-def _formula(lesson: SharedLesson, source: str) -> Json:
-    path, box = formula_outline(source, _TYPE_SIZE)
-    return {"text": lesson.written(rf"\({source}\)"), "path": path, "box": box, "em": _TYPE_SIZE}
-
-
-def _marker(lesson: SharedLesson, marker: SharedNote, number: int) -> Json:
-    return marker._asdict() | {
+def _callout_to_json(scene: Scene, callout: Callout, number: int) -> Json:
+    note, chart, spot = callout.note, None, None
+    if not points_into_world(scene, note):
+        target = find_final_target(scene, callout, AXIS_LENGTH)
+        assert target, "loading the lesson has checked the note"
+        chart, (x, y) = target.chart_index, target.points[0]
+        spot = round(x), round(AXIS_LENGTH - y)
+    return {
         "number": number,
-        "text": _prose(lesson, marker.text),
-        "agent": id_to_json(marker.agent),
-        "spot": marker.spot and [round(share * AXIS_LENGTH) for share in marker.spot],
+        "text": _text_to_json(note.text),
+        "side": callout.side,
+        "agent": id_to_json(note.agent),
+        "place": note.place,
+        "chart": chart,
+        "spot": spot,
+    }
+
+
+def _text_to_json(text: str) -> list[str | Json]:
+    return [_formula_to_json(part) if is_math else part for part, is_math in split_formulas(text)]
+
+
+def _formula_to_json(source: str) -> Json:
+    path, box = formula_outline(source, _FORMULA_FONT_SIZE)
+    return {
+        "text": to_plain_text(rf"\({source}\)"),
+        "path": path,
+        "box": box,
+        "em": _FORMULA_FONT_SIZE,
     }

@@ -1,1 +1,1 @@
-"""Lessons: scenes of a run with captions, read from a TOML file, for a video or a live talk."""
+"""Painting the scenes of a lesson, for the window, a video or a storyboard."""

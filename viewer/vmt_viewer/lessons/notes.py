@@ -1,4 +1,4 @@
-"""A scene's notes: labels with arrows, each put where it hides the least of the picture."""
+"""Drawing a scene's notes: labels with arrows, each placed where it hides the least."""
 
 import math
 from collections.abc import Iterator
@@ -10,138 +10,157 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.palette import hex_to_rgb
+from vmt_lessons.note_targets import PlotArea, find_chart_target, points_into_world
+from vmt_lessons.scenes import Callout, Scene
 from vmt_recorder.model import Floats
-from vmt_view.box import Point
-from vmt_view.playback.run_set import RunSet
-from vmt_view.state.view import ViewState
-from vmt_viewer.lessons.scenes import Callout
-from vmt_viewer.lessons.targets import Target, targets_of
+from vmt_view.box import Box, Point
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.prose import Prose, typeset
 from vmt_viewer.picture import Picture, draw
 
-_SIZES, _ROOM, _PADDING = (19, 17, 15), (230, 110), (20, 10)
-_REACHES = 38, 60, 85, 120, 170, 230
-_WAYS = 24
-_CELL = 4
-"""Ink is weighed in squares of so many pixels."""
-_TAKEN = 30
-"""The weight of a square under words or another note, where one full of ink has 1."""
+_TEXT_SIZES, _MAX_TEXT_BOX, _PADDING = (19, 17, 15), (230, 110), (20, 10)
+_ARROW_LENGTHS = 38, 60, 85, 120, 170, 230
+_DIRECTION_COUNT = 24
+_CELL_PIXELS = 4
+_TEXT_CELL_COST = 30
+"""The cost of covering a cell of text or of another note. A cell with a sharp edge costs 1."""
 
 
-class _Placing(NamedTuple):
-    """Which of its targets a note has, and where its label's middle is from there."""
+class _ArrowTarget(NamedTuple):
+    """A point that an arrow stops `radius` short of, and the `bounds` that its label stays in."""
 
-    choice: int
+    point: Point
+    radius: float
+    bounds: Box
+
+
+class _LabelPlacement(NamedTuple):
+    """The index of the target that a note uses, and the offset from there to its label's centre."""
+
+    target_index: int
     offset: Point
 
 
-def draw_notes(
-    picture: Picture, runs: RunSet, rest: ViewState, callouts: tuple[Callout, ...], count: float
-) -> None:
-    """So many of them, the last perhaps in part. They are laid out for the view at `rest`."""
-    canvas = picture.canvas
-    placings = _placings(runs, rest, callouts, canvas.rect.size)
-    for rank, (callout, placing) in enumerate(zip(callouts, placings, strict=True)):
-        if rank < count and placing and (targets := targets_of(picture, runs, callout)):
-            target = targets[min(placing.choice, len(targets) - 1)]
-            _draw(canvas, _words(canvas, callout), target, placing.offset, min(count - rank, 1))
+def draw_notes(picture: Picture, scene: Scene, count: float) -> None:
+    """Draw the first `count` notes of a scene. With a fraction, the last arrow is partly drawn."""
+    canvas, color = picture.canvas, picture.canvas.theme.text
+    placements = _place_labels(scene, canvas.rect.size)
+    for index, (callout, placement) in enumerate(zip(scene.callouts, placements, strict=True)):
+        if index < count and placement and (targets := _find_targets(picture, scene, callout)):
+            target = targets[min(placement.target_index, len(targets) - 1)]
+            text, fraction = _typeset_label(canvas, callout), min(count - index, 1)
+            rect = _label_rect(canvas, text, target, placement.offset)
+            (x, y), (tip_x, tip_y) = _arrow_ends(rect, target)
+            tip = x + (tip_x - x) * fraction, y + (tip_y - y) * fraction
+            canvas.arrow((x, y), tip, color, 2.2 * canvas.scale, canvas.scale)
+            canvas.box(rect, color, 7)
+            text.draw(canvas, (rect.centerx, rect.centery - text.height / 2))
 
 
-def _draw(canvas: Canvas, words: Prose, target: Target, offset: Point, share: float) -> None:
-    theme, plate = canvas.theme, _plate(canvas, words, target, offset)
-    (x, y), (tip_x, tip_y) = _arrow(plate, target)
-    tip = x + (tip_x - x) * share, y + (tip_y - y) * share
-    canvas.arrow((x, y), tip, theme.text, 2.2 * canvas.scale, canvas.scale)
-    canvas.box(plate, theme.text, 7)
-    words.draw(canvas, (plate.centerx, plate.centery - words.height / 2))
+def _find_targets(picture: Picture, scene: Scene, callout: Callout) -> list[_ArrowTarget]:
+    """Return the pixels that a note may point at: several along a line, or none if it is hidden."""
+    canvas, note = picture.canvas, callout.note
+    if not points_into_world(scene, note):
+        plots = [PlotArea(chart, Box(*rect)) for chart, rect in canvas.charts]
+        if not (found := find_chart_target(scene, callout, plots)):
+            return []
+        radius, box = float(canvas.px(found.radius + 2)), plots[found.chart_index].box
+        return [_ArrowTarget(point, radius, box) for point in found.points]
+    if (world := picture.worlds[callout.side]) is None:
+        return []
+    if note.agent is None:
+        point, radius = world.viewport.pixel(*note.place or (0, 0)), 0.0
+    elif (row := world.row_of(note.agent)) is None:
+        return []
+    else:
+        point, radius = world.position(row), world.size[row] / 2 + canvas.px(6)
+    box = world.viewport.box
+    return [_ArrowTarget(point, radius, box)] if box.contains_point(point) else []
 
 
-def _words(canvas: Canvas, callout: Callout) -> Prose:
-    room = canvas.px(_ROOM[0]), canvas.px(_ROOM[1])
-    return typeset(canvas, callout.note.text, room, _SIZES, canvas.theme.background, bold=True)
+def _typeset_label(canvas: Canvas, callout: Callout) -> Prose:
+    size = canvas.px(_MAX_TEXT_BOX[0]), canvas.px(_MAX_TEXT_BOX[1])
+    return typeset(canvas, callout.note.text, size, _TEXT_SIZES, canvas.theme.background, bold=True)
 
 
-def _plate(canvas: Canvas, words: Prose, target: Target, offset: Point) -> Rect:
-    plate = Rect(0, 0, words.width, words.height).inflate(*map(canvas.px, _PADDING))
-    plate.center = round(target.at[0] + offset[0]), round(target.at[1] + offset[1])
-    return plate.clamp(target.room).clamp(canvas.rect)
+def _label_rect(canvas: Canvas, text: Prose, target: _ArrowTarget, offset: Point) -> Rect:
+    rect = Rect(0, 0, text.width, text.height).inflate(*map(canvas.px, _PADDING))
+    rect.center = round(target.point[0] + offset[0]), round(target.point[1] + offset[1])
+    return rect.clamp(target.bounds).clamp(canvas.rect)
 
 
-def _arrow(plate: Rect, target: Target) -> tuple[Point, Point]:
-    """From the nearest part of the label, but for its round corners."""
-    (x, y), core = target.at, plate.inflate(-plate.height // 2, -plate.height // 2)
+def _arrow_ends(label: Rect, target: _ArrowTarget) -> tuple[Point, Point]:
+    """Return an arrow's start, at the label's nearest point within its corners, and its tip."""
+    (x, y), core = target.point, label.inflate(-label.height // 2, -label.height // 2)
     start = min(max(x, core.left), core.right), min(max(y, core.top), core.bottom)
-    share = target.radius / max(math.dist(start, target.at), 1)
-    return start, (x + (start[0] - x) * share, y + (start[1] - y) * share)
+    fraction = target.radius / max(math.dist(start, target.point), 1)
+    return start, (x + (start[0] - x) * fraction, y + (start[1] - y) * fraction)
 
 
 @lru_cache(maxsize=4)
-def _placings(
-    runs: RunSet, rest: ViewState, callouts: tuple[Callout, ...], size: tuple[int, int]
-) -> list[_Placing | None]:
-    picture = draw(new_surface(size), runs, rest)
-    canvas, placings = picture.canvas, list[_Placing | None]()
-    ink, every = _ink(canvas), [targets_of(picture, runs, callout) for callout in callouts]
-    for only in (targets[0] for targets in every if len(targets) == 1):
-        spot = Rect(only.at, (0, 0)).inflate(2 * (reach := only.radius + canvas.unit), 2 * reach)
-        _under(ink, spot)[:] += 2
-    for callout, targets in zip(callouts, every, strict=True):
-        words = _words(canvas, callout)
-        costs = dict(_costs(canvas, ink, words, targets))
-        placings.append(best := min(costs, key=costs.__getitem__, default=None))
+def _place_labels(scene: Scene, size: tuple[int, int]) -> list[_LabelPlacement | None]:
+    """Place each note's label on the scene's final picture, so that labels never jump."""
+    picture = draw(new_surface(size), scene.runs, scene.final_view)
+    canvas, placements = picture.canvas, list[_LabelPlacement | None]()
+    grid = _covering_costs(canvas)
+    targets_by_note = [_find_targets(picture, scene, callout) for callout in scene.callouts]
+    for fixed in (targets[0] for targets in targets_by_note if len(targets) == 1):
+        side = 2 * (fixed.radius + canvas.unit)
+        _cells_under(grid, Rect(fixed.point, (0, 0)).inflate(side, side))[:] += 2
+    for callout, targets in zip(scene.callouts, targets_by_note, strict=True):
+        text = _typeset_label(canvas, callout)
+        costs = dict(_placement_costs(canvas, grid, text, targets))
+        placements.append(best := min(costs, key=costs.__getitem__, default=None))
         if best is not None:
-            plate = _plate(canvas, words, targets[best.choice], best.offset)
-            _under(ink, plate.inflate(canvas.unit, canvas.unit))[:] = _TAKEN
-            ink[_cells_along(ink, *_arrow(plate, targets[best.choice]))] = _TAKEN / 3
-    return placings
+            target = targets[best.target_index]
+            rect = _label_rect(canvas, text, target, best.offset)
+            _cells_under(grid, rect.inflate(canvas.unit, canvas.unit))[:] = _TEXT_CELL_COST
+            grid[_cells_along(grid, *_arrow_ends(rect, target))] = _TEXT_CELL_COST / 3
+    return placements
 
 
-def _costs(
-    canvas: Canvas, ink: Floats, words: Prose, targets: list[Target]
-) -> Iterator[tuple[_Placing, float]]:
-    """For each place: what the label and its arrow would cover, and a little for their distance."""
-    for choice, target in enumerate(targets):
-        half = np.array(_plate(canvas, words, target, (0, 0)).size) / 2
-        for way in np.arange(_WAYS) * 2 * math.pi / _WAYS:
-            along = np.array((math.cos(way), math.sin(way)))
-            edge = 1 / (abs(along) / half).max() + target.radius
-            for reach in _REACHES:
-                x, y = (along * (edge + canvas.px(reach))).tolist()
-                plate = _plate(canvas, words, target, (x, y))
-                start, tip = _arrow(plate, target)
-                covered = _under(ink, plate.inflate(canvas.unit, canvas.unit)).sum()
-                crossed = ink[_cells_along(ink, start, tip)].sum()
-                length = math.dist(start, tip) / canvas.scale
-                cost = (
-                    (3 * covered / canvas.scale + 1.5 * crossed) / canvas.scale
-                    + length / 9
-                    + choice
-                )
-                is_hidden = plate.inflate(3 * canvas.unit, 3 * canvas.unit).collidepoint(tip)
-                yield _Placing(choice, (x, y)), float(cost) + 1e4 * is_hidden
+def _placement_costs(
+    canvas: Canvas, grid: Floats, text: Prose, targets: list[_ArrowTarget]
+) -> Iterator[tuple[_LabelPlacement, float]]:
+    """Yield each possible placement of a label, with a cost for what it covers and its distance."""
+    unit, scale = canvas.unit, canvas.scale
+    for index, target in enumerate(targets):
+        half_size = np.array(_label_rect(canvas, text, target, (0, 0)).size) / 2
+        for angle in np.arange(_DIRECTION_COUNT) * 2 * math.pi / _DIRECTION_COUNT:
+            direction = np.array((math.cos(angle), math.sin(angle)))
+            clearance = 1 / (abs(direction) / half_size).max() + target.radius
+            for arrow_length in _ARROW_LENGTHS:
+                x, y = (direction * (clearance + canvas.px(arrow_length))).tolist()
+                rect = _label_rect(canvas, text, target, (x, y))
+                start, tip = _arrow_ends(rect, target)
+                covered = _cells_under(grid, rect.inflate(unit, unit)).sum()
+                crossed = grid[_cells_along(grid, start, tip)].sum()
+                length = math.dist(start, tip) / scale
+                cost = (3 * covered / scale + 1.5 * crossed) / scale + length / 9 + index
+                hides_arrow = rect.inflate(3 * unit, 3 * unit).collidepoint(tip)
+                yield _LabelPlacement(index, (x, y)), float(cost) + 1e4 * hides_arrow
 
 
-def _ink(canvas: Canvas) -> Floats:
-    """By column and row of squares, what a label would hide: edges, and to a degree any shading."""
-    width, height = (max(side // _CELL, 1) for side in canvas.rect.size)
+def _covering_costs(canvas: Canvas) -> Floats:
+    """Return a grid of the cost of covering each cell: high for text, less for edges and shade."""
+    width, height = (max(side // _CELL_PIXELS, 1) for side in canvas.rect.size)
     small = pygame.transform.smoothscale(canvas.surface, (width, height))
     colors, theme = pygame.surfarray.array3d(small).astype(np.float64), canvas.theme
-    grounds = map(hex_to_rgb, (theme.background, theme.panel, theme.ground))
-    nearest = np.min([abs(colors - ground).max(axis=2) for ground in grounds], axis=0)
+    backgrounds = map(hex_to_rgb, (theme.background, theme.panel, theme.ground))
+    shade = np.min([abs(colors - background).max(axis=2) for background in backgrounds], axis=0)
     edges = np.max([abs(colors - np.roll(colors, 1, axis)).max(axis=2) for axis in (0, 1)], axis=0)
-    ink: Floats = ((edges - 24) / 40).clip(0, 1) + (nearest > 20) / 150
+    grid: Floats = ((edges - 24) / 40).clip(0, 1) + (shade > 20) / 150
     for _, rect in canvas.labels:
-        _under(ink, rect)[:] = _TAKEN
-    return ink
+        _cells_under(grid, rect)[:] = _TEXT_CELL_COST
+    return grid
 
 
-def _under(ink: Floats, rect: Rect) -> Floats:
-    left, top = (max(side // _CELL, 0) for side in rect.topleft)
-    right, bottom = (max(side // _CELL + 1, 0) for side in rect.bottomright)
-    return ink[left:right, top:bottom]
+def _cells_under(grid: Floats, rect: Rect) -> Floats:
+    left, top = (max(side // _CELL_PIXELS, 0) for side in rect.topleft)
+    right, bottom = (max(side // _CELL_PIXELS + 1, 0) for side in rect.bottomright)
+    return grid[left:right, top:bottom]
 
 
-def _cells_along(ink: Floats, start: Point, end: Point) -> tuple[np.ndarray, ...]:
-    cells = np.linspace(start, end, int(math.dist(start, end) / _CELL) + 1) // _CELL
-    return tuple(cells.clip(0, np.subtract(ink.shape, 1)).astype(int).T)
+def _cells_along(grid: Floats, start: Point, end: Point) -> tuple[np.ndarray, ...]:
+    cells = np.linspace(start, end, int(math.dist(start, end) / _CELL_PIXELS) + 1) // _CELL_PIXELS
+    return tuple(cells.clip(0, np.subtract(grid.shape, 1)).astype(int).T)

@@ -1,24 +1,25 @@
-"""What a lesson shows at each instant: the clock, the camera, layers and notes, and dissolves."""
+"""A lesson's picture at each instant: its clock, camera, layers, notes and dissolves."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
 import pygame
 
-from vmt_view.playback.run_set import RunSet
+from vmt_lessons.lesson import Lesson
+from vmt_lessons.scenes import QUESTION_PAUSE_SECONDS, Scene
 from vmt_view.reveal import Reveal
 from vmt_view.state.clock import Clock
 from vmt_view.state.staging import Staging
 from vmt_view.state.view import Camera, ViewState
 from vmt_view.world.layout import fixed_camera
 from vmt_viewer.lessons.notes import draw_notes
-from vmt_viewer.lessons.scenes import PAUSE_SECONDS, Callout, Image, Scene, TitleCard
-from vmt_viewer.lessons.slides import draw_card, draw_image
+from vmt_viewer.lessons.slides import draw_image_slide, draw_title_card
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.picture import Picture, draw
 
-_MOVE_SECONDS = 1.5
+_CAMERA_MOVE_SECONDS = 1.5
 _DISSOLVE_SECONDS = 0.4
 _LAYER_SECONDS = 2
 _NOTE_SECONDS = 0.4
@@ -26,26 +27,21 @@ _NOTE_SECONDS = 0.4
 
 @dataclass(frozen=True, slots=True)
 class Shot:
-    """A picture of a lesson. While `fading` is above 0, that much of `earlier` lies over it.
+    """One frame of a lesson: a scene, its view at that instant, and how many notes have appeared.
 
-    So many of its `callouts` are `noted` so far, in the places that suit the view at `rest`.
+    During a dissolve, the `previous` shot is drawn over this one with `previous_opacity`.
     """
 
-    runs: RunSet
+    scene: Scene
     view: ViewState
-    card: TitleCard | None = None
-    image: Image | None = None
-    callouts: tuple[Callout, ...] = ()
-    noted: float = 0
-    rest: ViewState | None = None
-    earlier: "Shot | None" = None
-    fading: float = 0.0
+    note_count: float = 0
+    previous: "Shot | None" = None
+    previous_opacity: float = 0
 
     @classmethod
     def ending(cls, scene: Scene) -> Self:
-        """The picture on which a scene comes to rest."""
-        view, callouts = scene.view.at(scene.last), scene.callouts
-        return cls(scene.runs, view, scene.card, scene.image, callouts, len(callouts), view)
+        """Return the last frame of a scene."""
+        return cls(scene, scene.final_view, len(scene.callouts))
 
     def paint(self, surface: pygame.Surface) -> Canvas:
         return self.draw(surface)[0]
@@ -53,102 +49,107 @@ class Shot:
     def draw(
         self, surface: pygame.Surface, pointer: tuple[int, int] | None = None
     ) -> tuple[Canvas, Picture | None]:
-        """There is no picture of the run under a card or an image."""
-        picture = None
-        if self.card:
-            canvas = draw_card(surface, self.runs, self.view, self.card)
-        elif self.image:
-            canvas = draw_image(surface, self.view, self.image)
+        """Draw the frame. Return its canvas and, unless it is a slide, its picture of the run."""
+        scene, picture = self.scene, None
+        if scene.card:
+            canvas = draw_title_card(surface, scene.runs, self.view, scene.card)
+        elif scene.image:
+            canvas = draw_image_slide(surface, self.view, scene.image)
         else:
-            picture = draw(surface, self.runs, replace(self.view, pointer=pointer))
+            picture = draw(surface, scene.runs, replace(self.view, pointer=pointer))
             canvas = picture.canvas
-            if self.noted and self.rest:
-                draw_notes(picture, self.runs, self.rest, self.callouts, self.noted)
-        if self.earlier:
-            image = _painted(self.earlier, surface.get_size())
-            image.set_alpha(round(255 * self.fading))
+            if self.note_count:
+                draw_notes(picture, scene, self.note_count)
+        if self.previous:
+            image = _render_cached(self.previous, surface.get_size())
+            image.set_alpha(round(255 * self.previous_opacity))
             surface.blit(image, (0, 0))
         return canvas, picture
 
 
-def shot_of(scene: Scene, seconds: float, earlier: Shot | None, *, live: bool = False) -> Shot:
-    """The picture so many seconds into a scene, when the picture before it was `earlier`.
+@dataclass(frozen=True, slots=True)
+class LessonFilm:
+    """A lesson as a film for a video. If a narration outlasts the scenes, the last frame stays."""
 
-    A question that is asked `live` shows no time running out.
+    lesson: Lesson
+
+    @property
+    def seconds(self) -> float:
+        return self.lesson.seconds
+
+    def still(self, seconds: float) -> Shot:
+        scenes = self.lesson.scenes
+        index = bisect_right(scenes, seconds, key=lambda scene: scene.start) - 1
+        previous = Shot.ending(scenes[index - 1]) if index else None
+        return shot_at(scenes[index], seconds - scenes[index].start, previous)
+
+
+def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool = False) -> Shot:
+    """Return the frame `seconds` into a scene that follows the frame `previous`.
+
+    In a `live` talk, a question shows no countdown.
     """
-    shot, length = Shot.ending(scene), scene.seconds
-    if seconds >= length:
-        return shot
-    staging, noted = _staging(scene, seconds)
-    if scene.asks and not live and (left := length - seconds) < PAUSE_SECONDS:
-        staging = replace(staging, time_left=left / PAUSE_SECONDS)
-    clock = Clock.crossing(scene.first, scene.last, length, seconds / length)
-    shot = replace(shot, view=replace(shot.view, clock=clock, staging=staging), noted=noted)
-    if earlier is None:
-        return shot
-    moved, zooms = _smooth(seconds / min(_MOVE_SECONDS, length)), (earlier.view, shot.view)
-    is_zoomed = any(view.camera.zoom > 1 for view in zooms)
-    if moved < 1 and is_zoomed and not (earlier.card or earlier.image):
-        start, end = (
-            fixed_camera(earlier.runs.main, earlier.view),
-            fixed_camera(shot.runs.main, shot.view),
-        )
-        shot = replace(shot, view=replace(shot.view, camera=_between(start, end, moved)))
-    fading = 1 - _smooth(seconds / min(_DISSOLVE_SECONDS, length))
-    if fading and _is_cut(earlier, scene):
-        return replace(shot, earlier=earlier, fading=fading)
-    return shot
+    duration = scene.seconds
+    if seconds >= duration:
+        return Shot.ending(scene)
+    layer_count, note_count = _count_layers_and_notes(scene, seconds)
+    staging = replace(scene.staging, reveal=replace(scene.view.reveal, progress=layer_count))
+    if staging.asks and not live and (left := duration - seconds) < QUESTION_PAUSE_SECONDS:
+        staging = replace(staging, time_left=left / QUESTION_PAUSE_SECONDS)
+    clock = Clock.crossing(scene.first, scene.last, duration, seconds / duration)
+    view = replace(scene.view, clock=clock, staging=staging)
+    if previous is None:
+        return Shot(scene, view, note_count)
+    moved = _ease(seconds / min(_CAMERA_MOVE_SECONDS, duration))
+    is_zoomed = max(previous.view.camera.zoom, view.camera.zoom) > 1
+    if moved < 1 and is_zoomed and not previous.scene.is_slide:
+        start, end = fixed_camera(previous.scene.run, previous.view), fixed_camera(scene.run, view)
+        view = replace(view, camera=_interpolate_camera(start, end, moved))
+    opacity = 1 - _ease(seconds / min(_DISSOLVE_SECONDS, duration))
+    if opacity and _needs_dissolve(previous, scene):
+        return Shot(scene, view, note_count, previous, opacity)
+    return Shot(scene, view, note_count)
 
 
-def _staging(scene: Scene, seconds: float) -> tuple[Staging, float]:
-    """With how many notes there are so far. Layers come after a dissolve, and notes after them."""
-    staging, length = scene.view.staging or Staging(), scene.seconds
-    layers, notes = len(staging.reveal.entering), len(scene.callouts)
-    seconds -= min(_DISSOLVE_SECONDS, length / 10)
-    each = min(_LAYER_SECONDS, length / 2 / max(layers, 1))
-    progress = min(max(seconds / each, 0), layers)
-    noted = (seconds - each * layers) / min(_NOTE_SECONDS, length / 5 / max(notes, 1))
-    staging = replace(staging, reveal=replace(staging.reveal, progress=progress))
-    return staging, min(max(noted, 0), notes)
+def _count_layers_and_notes(scene: Scene, seconds: float) -> tuple[float, float]:
+    """Return how many new layers, and then notes, have appeared `seconds` into a scene."""
+    duration, layers, notes = scene.seconds, len(scene.view.reveal.entering), len(scene.callouts)
+    seconds -= min(_DISSOLVE_SECONDS, duration / 10)
+    layer_seconds = min(_LAYER_SECONDS, duration / 2 / max(layers, 1))
+    note_seconds = min(_NOTE_SECONDS, duration / 5 / max(notes, 1))
+    note_count = (seconds - layer_seconds * layers) / note_seconds
+    return min(max(seconds / layer_seconds, 0), layers), min(max(note_count, 0), notes)
 
 
-def _is_cut(earlier: Shot, scene: Scene) -> bool:
-    """Whether anything comes or goes at once."""
+def _needs_dissolve(previous: Shot, scene: Scene) -> bool:
+    """Return True if anything would appear or vanish abruptly at the start of a scene."""
 
-    def setting(shot: Shot, reveal: Reveal) -> object:
-        view = shot.view
+    def content(each: Scene, view: ViewState, reveal: Reveal) -> object:
         staging = replace(view.staging or Staging(), reveal=reveal, asks=False, time_left=0)
-        return shot.runs, shot.card, shot.image, view.panel, view.color_by, view.size_by, staging
+        return each.runs, each.card, each.image, view.panel, view.color_by, view.size_by, staging
 
-    was, now = ((view.staging or Staging()).reveal for view in (earlier.view, scene.view))
-    end, start = was.completed(), now.completed().without(now.entering)
-    return (
-        bool(earlier.noted)
-        or earlier.view.clock.position != scene.first
-        or setting(earlier, end) != setting(Shot.ending(scene), start)
-    )
+    before = content(previous.scene, previous.view, previous.view.reveal.completed())
+    reveal = scene.view.reveal
+    after = content(scene, scene.view, reveal.completed().without(reveal.entering))
+    return previous.note_count > 0 or previous.view.clock.position != scene.first or before != after
 
 
-def _smooth(share: float) -> float:
-    return 1.0 if share > 1 - 1e-9 else share * share * (3 - 2 * share)
+def _ease(fraction: float) -> float:
+    return 1.0 if fraction > 1 - 1e-9 else fraction * fraction * (3 - 2 * fraction)
 
 
-def _between(start: Camera, end: Camera, share: float) -> Camera:
-    """Each edge of what is seen moves straight to its goal, so a zoom never swings sideways."""
+def _interpolate_camera(start: Camera, end: Camera, fraction: float) -> Camera:
+    """Move each edge of the visible area linearly, so that a zoom never swings sideways."""
 
-    def part(one: float, other: float) -> float:
-        return one + (other - one) * share
+    def mix(one: float, other: float) -> float:
+        return one + (other - one) * fraction
 
-    x0, y0, x1, y1 = (
-        0.5 if camera.zoom == 1 else side
-        for camera in (start, end)
-        for side in (camera.x, camera.y)
-    )
-    return Camera(part(x0, x1), part(y0, y1), 1 / part(1 / start.zoom, 1 / end.zoom))
+    start, end = (Camera() if camera.zoom == 1 else camera for camera in (start, end))
+    return Camera(mix(start.x, end.x), mix(start.y, end.y), 1 / mix(1 / start.zoom, 1 / end.zoom))
 
 
 @lru_cache(maxsize=1)
-def _painted(shot: Shot, size: tuple[int, int]) -> pygame.Surface:
+def _render_cached(shot: Shot, size: tuple[int, int]) -> pygame.Surface:
     surface = new_surface(size)
     shot.paint(surface)
     return surface

@@ -15,7 +15,7 @@ from vmt_viewer.video.output import VideoFiles
 
 
 @dataclass(frozen=True, slots=True)
-class _ExportOrder:
+class _ExportRequest:
     """What the subprocess needs to know to reopen the runs and export the clip."""
 
     playback: Path
@@ -23,8 +23,7 @@ class _ExportOrder:
     compared: Path | None
     view: ViewState
     pace: tuple[int, int, float]
-    path: Path
-    size: tuple[int, int]
+    output: VideoFiles
     files: dict[Path, os.stat_result]
     """The `stat` of each file that the window has open, to detect one that was replaced."""
 
@@ -34,17 +33,16 @@ class BackgroundExport(ChildProcess):
 
     def __init__(self, clip: Clip, output: VideoFiles) -> None:
         self.path = output.path
-        debug, pace = clip.runs.main.debug, (clip.first, clip.last, clip.seconds)
-        beside = None if debug is None else debug.filepath
-        compared = None if clip.runs.compared is None else clip.runs.compared.path
-        files = _file_identities(clip.runs)
-        for each in clip.runs:
-            each.require_in_place("No video can be made of the run that is shown.")
-        order = _ExportOrder(
-            clip.runs.main.path, beside, compared, clip.view, pace, output.path, output.size, files
-        )
+        runs, main = clip.runs, clip.runs.main
+        for run in runs:
+            run.require_in_place("No video can be made of the run that is shown.")
+        debug = None if main.debug is None else main.debug.filepath
+        compared = None if runs.compared is None else runs.compared.path
+        pace, files = (clip.first, clip.last, clip.seconds), _file_identities(runs)
         super().__init__(__name__, f"The export of {self.path.name}")
-        self.send_request(order)
+        self.send_request(
+            _ExportRequest(main.path, debug, compared, clip.view, pace, output, files)
+        )
 
     @property
     def fraction_done(self) -> float:
@@ -53,8 +51,8 @@ class BackgroundExport(ChildProcess):
 
 
 def serve() -> None:
-    """Export the clip that the parent process orders. This runs in the subprocess."""
-    order, parent_watcher = receive_request()
+    """Export the clip that the parent process requests. This runs in the subprocess."""
+    request, parent_watcher = receive_request()
 
     def progress(done: int, total: int) -> None:
         if not parent_watcher.is_alive():
@@ -62,16 +60,14 @@ def serve() -> None:
         report_to_parent(fraction=done / total)
 
     try:
-        with RunSet.open(order.playback, debug=order.debug, compare=order.compared) as runs:
+        with RunSet.open(request.playback, debug=request.debug, compare=request.compared) as runs:
             now = _file_identities(runs)
-            if not all(
-                path in now and samestat(stat, now[path]) for path, stat in order.files.items()
-            ):
-                raise RecordingError(
-                    "The run was replaced as the export began, so there is no video."
-                )
-            output = VideoFiles.at(order.path, size=order.size)
-            export(Clip(runs, order.view, *order.pace), output, progress=progress)
+            for path, stat in request.files.items():
+                if path not in now or not samestat(stat, now[path]):
+                    raise RecordingError(
+                        "The run was replaced as the export began, so there is no video."
+                    )
+            export(Clip(runs, request.view, *request.pace), request.output, progress=progress)
     except RecordingError as error:
         report_to_parent(error=str(error))
 

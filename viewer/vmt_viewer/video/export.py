@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pygame
 
+from vmt_lessons.sound import sound_input_options
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
 from vmt_viewer.paint.canvas import new_surface
@@ -38,10 +39,10 @@ def export(
         options = ["-vf", _repeat_filters(holds, video_format.conversion, output.fps), *options]
     if sound and video_format.sound:
         mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {video_format.sound}"
-        options = [*ffmpeg.sound_input(sound), *mixing.split(), *options]
+        options = [*sound_input_options(sound), *mixing.split(), *options]
     with output.drafting(captions=captions is not None) as folder:
         try:
-            if video_format is GIF:
+            if video_format == GIF:
                 # Left to choose colours by itself, ffmpeg would hold every frame in memory.
                 samples = frames(film, size, min(count, _PALETTE_SAMPLES))
                 ffmpeg.encode(samples, size, output.fps, MAKE_PALETTE.split(), folder)

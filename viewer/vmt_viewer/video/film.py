@@ -5,13 +5,13 @@ from typing import Protocol, Self
 
 import pygame
 
+from vmt_lessons.scenes import MAX_VIDEO_SECONDS
 from vmt_recorder.errors import RecordingError
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.clock import STEPS_PER_SECOND, Clock
 from vmt_view.state.view import ViewState
 from vmt_viewer.picture import draw
 
-MAX_VIDEO_SECONDS = 7200
 _MAX_DEFAULT_SECONDS = 60
 
 

@@ -70,7 +70,7 @@ class VideoFiles:
 
     def existing(self) -> list[Path]:
         """Return the video's files that are on disk now, without the captions."""
-        if self.format is not PNGS:
+        if self.format != PNGS:
             return [self.path] if self.path.exists() else []
         name = re.compile(rf"{re.escape(self.path.stem)}-\d{{6}}{re.escape(self.path.suffix)}")
         folder = self.path.parent
@@ -98,7 +98,7 @@ class VideoFiles:
                 raise RecordingError(f"{path} exists already. Choose another name, or add --force.")
 
     def _move_into_place(self, folder: Path, captions: bool) -> None:
-        if self.format is PNGS:
+        if self.format == PNGS:
             drafts = {self.frame_path(int(d.stem)): d for d in sorted(folder.glob("*.png"))}
         else:
             drafts = {self.path: folder / self.format.draft}

@@ -8,6 +8,7 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.themes import DARK, LIGHT
+from vmt_lessons.lesson import Lesson
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RunFiles, RunReader
 from vmt_view.playback.run_set import RunSet
@@ -15,7 +16,6 @@ from vmt_view.playback.viewed_run import is_being_written
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, EditRow, Press, Scrub
 from vmt_view.state.view import ViewState
-from vmt_viewer.lessons.lesson import Lesson
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import message_box, tooltip
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource

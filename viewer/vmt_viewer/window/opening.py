@@ -6,11 +6,10 @@ from typing import Protocol
 
 from vmt_assets.checked_toml import read_toml
 from vmt_assets.themes import DARK, Theme
+from vmt_lessons.lesson import Lesson, LessonFile, Loading
+from vmt_lessons.parsing import is_scenario
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RunFiles
-from vmt_viewer.lessons.lesson import Lesson, LessonFile
-from vmt_viewer.lessons.loading import Loading
-from vmt_viewer.lessons.reading import is_scenario
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 from vmt_viewer.window.what_if import FirstView
 

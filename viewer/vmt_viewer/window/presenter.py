@@ -1,54 +1,53 @@
-"""The screen that presents a lesson live: a scene a key press, with the whole viewer at hand."""
+"""The screen that presents a lesson live, one scene for each key press."""
 
 from dataclasses import replace
 
 import pygame
 
+from vmt_lessons.lesson import Lesson, Loading
+from vmt_lessons.scenes import Scene
 from vmt_recorder.accounts import account_from_frame
 from vmt_view.reveal import Reveal
 from vmt_view.screen import SMALL
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, Press, Show
 from vmt_view.state.staging import Staging
-from vmt_viewer.lessons.lesson import Lesson
-from vmt_viewer.lessons.loading import Loading
-from vmt_viewer.lessons.scenes import Scene
-from vmt_viewer.lessons.shots import Shot, shot_of
+from vmt_viewer.lessons.shots import Shot, shot_at
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import draw_problems
 from vmt_viewer.window.screen import Shell
 
 HINT = "Space goes on, ← goes back, a click on an agent explains it, and ? lists the keys."
-_WATCH_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 # Presentation remotes send either the page keys or the arrows.
 _PAGE_KEYS = {"PgDn": 1, "PgUp": -1}
 _SCENE_KEYS = _PAGE_KEYS | {"Space": 1, "Enter": 1, "→": 1, "↓": 1, "←": -1, "↑": -1}
 _BLANKING_KEYS = "B", "."
-_SIZING = Press("larger_text"), Press("smaller_text")
+_TEXT_SIZE_COMMANDS = Press("larger_text"), Press("smaller_text")
 
 
 class Presenter(Player):
-    """Plays scene number `rank` and waits at its end. While `exploring` it is a plain player.
+    """Plays a lesson's current scene and waits at its end. While `exploring`, it is a `Player`.
 
-    When the lesson's file is saved it is loaded again, and `problem` says what is wrong with it.
+    The lesson is reloaded when its file is saved, and `problem` then holds any errors in it.
     """
 
     def __init__(self, shell: Shell, lesson: Lesson, number: int = 1) -> None:
-        self.lesson, self.rank = lesson, lesson.rank_of(number)
-        super().__init__(shell, lesson.runs, lesson.scenes[self.rank].view)
+        self.lesson, self.index = lesson, lesson.scene_index(number)
+        super().__init__(shell, lesson.runs, lesson.scenes[self.index].view)
         self.exploring = self.blank = False
         self.problem: str | None = None
-        self._seconds = self._since_watched = 0.0
-        self._earlier: Shot | None = None
+        self._seconds = self._seconds_since_poll = 0.0
+        self._previous_shot: Shot | None = None
         self._loading: Loading | None = None
-        self._keep_up()
+        self._sync_view()
 
     @property
     def still(self) -> Shot:
         if self.exploring:
-            return Shot(self.runs, self.view)
-        return shot_of(self._scene, self._seconds, self._earlier, live=True)
+            return Shot(replace(self._scene, runs=self.runs, card=None, image=None), self.view)
+        return shot_at(self._scene, self._seconds, self._previous_shot, live=True)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
         if self.blank:
@@ -76,15 +75,15 @@ class Presenter(Player):
             self.blank ^= bool(name.rpartition("+")[2])
             self.shell.say("")
         elif name in keys:
-            self._turn_to(self.rank + keys[name])
+            self._go_to_scene(self.index + keys[name])
         elif self.exploring and name == "Enter":
             self.exploring = False
             self.shell.say("")
-            self._keep_up()
+            self._sync_view()
         elif not self.exploring and name in ("Home", "End"):
-            self._turn_to(0 if name == "Home" else len(self.lesson.scenes) - 1)
+            self._go_to_scene(0 if name == "Home" else len(self.lesson.scenes) - 1)
         elif not self.view.controls and name == "Esc":
-            self._explore()
+            self._start_exploring()
             self.view = self.view.without_lesson()
             self.shell.say("Exploring. Enter returns to the lesson.")
         else:
@@ -95,43 +94,43 @@ class Presenter(Player):
             case Show(step=None, selection=(_,) as selection, panel=None):
                 self.select(selection)
                 return
-            case _ if command not in _SIZING:
-                self._explore()
+            case _ if command not in _TEXT_SIZE_COMMANDS:
+                self._start_exploring()
                 # The layers of one diagram would mean nothing in the next.
                 self.change(staging=self.view.staging and Staging())
         super().do(command)
 
     def select(self, selection: tuple[int, ...]) -> None:
-        """Before an audience, a click on an agent explains it, and one on nothing does nothing."""
+        """Select agents. During a talk, explain the clicked agent and ignore a click on nothing."""
         if self.view.controls:
             super().select(selection)
         elif selection:
-            self._explore()
+            self._start_exploring()
             super().select(selection)
             panel = "inspector" if len(selection) == 1 else self.view.panel
             self.change(panel=panel, staging=Staging())
-            self._explain()
+            self._caption_selected_agent()
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
         if event.type == pygame.MOUSEBUTTONDOWN and self.blank:
             self.blank = False
         elif event.type == pygame.MOUSEBUTTONDOWN and self.picture is None:
-            self._turn_to(self.rank + 1)
+            self._go_to_scene(self.index + 1)
         else:
             before = self.view.camera, self.view.clock
             super().mouse(event, pointer)
             if (self.view.camera, self.view.clock) != before:
-                self._explore()
+                self._start_exploring()
 
     def tick(self, seconds: float) -> bool:
-        changed = self._follow_file(seconds)
+        changed = self._poll_file(seconds)
         if self.blank:
             return changed
         if self.exploring:
-            return super().tick(seconds) | self._explain() | changed
+            return super().tick(seconds) | self._caption_selected_agent() | changed
         before = self.still
         self._seconds += seconds
-        self._keep_up()
+        self._sync_view()
         return changed or self.still != before
 
     def close(self) -> None:
@@ -141,24 +140,24 @@ class Presenter(Player):
 
     @property
     def _scene(self) -> Scene:
-        scene = self.lesson.scenes[self.rank]
+        scene = self.lesson.scenes[self.index]
         view = replace(scene.view, theme=self.view.theme, text_size=self.view.text_size)
         return replace(scene, view=view)
 
-    def _turn_to(self, rank: int) -> None:
-        if not 0 <= rank < len(self.lesson.scenes):
-            self.shell.say(f"This is the {'first' if rank < 0 else 'last'} scene.")
+    def _go_to_scene(self, index: int) -> None:
+        if not 0 <= index < len(self.lesson.scenes):
+            self.shell.say(f"This is the {'first' if index < 0 else 'last'} scene.")
             return
-        self._earlier = replace(self.still, earlier=None, fading=0)
-        self.rank, self._seconds, self.exploring = rank, 0.0, False
+        self._previous_shot = replace(self.still, previous=None, previous_opacity=0)
+        self.index, self._seconds, self.exploring = index, 0.0, False
         self.shell.say("")
-        self._keep_up()
+        self._sync_view()
 
-    def _keep_up(self) -> None:
+    def _sync_view(self) -> None:
         shot = self.still
-        self.play(shot.runs, shot.view)
+        self.play(shot.scene.runs, shot.view)
 
-    def _explore(self) -> None:
+    def _start_exploring(self) -> None:
         if self.exploring:
             return
         self.exploring, staging = True, self.view.staging or Staging()
@@ -168,48 +167,49 @@ class Presenter(Player):
         clock = Clock(self.view.clock.frame)
         self.change(clock=clock, caption=self.view.caption and "", staging=staging)
 
-    def _explain(self) -> bool:
-        """Put the inspector's first sentences where the back row can read them. True if new."""
+    def _caption_selected_agent(self) -> bool:
+        """Put the selected agent's account in the caption. Return True if the caption changed."""
         view, words = self.view, ""
         side = self.runs.views(view)[self.runs.focused_side(view)]
         run, frame = side.run, side.frame
         agent = None if view.agent is None or frame is None else frame.agents.state_of(view.agent)
         if frame and agent and view.panel == "inspector":
-            account = run.accounts.get(frame.step, agent.id) or account_from_frame(
-                run, frame, agent
-            )
-            said = " ".join(filter(None, (account.what, account.why)))
-            # A recording's own words are never maths.
-            words = f"{run.names.title(agent.id)}: {said}".replace("\\(", "\\ (") * bool(said)
+            account = run.accounts.get(frame.step, agent.id)
+            account = account or account_from_frame(run, frame, agent)
+            sentences = " ".join(filter(None, (account.what, account.why)))
+            if sentences:
+                # A recording's own words are never maths.
+                words = f"{run.names.title(agent.id)}: {sentences}".replace("\\(", "\\ (")
         if view.caption is not None:
             self.change(caption=words)
         return self.view != view
 
-    def _follow_file(self, seconds: float) -> bool:
-        """True if there is a new lesson or a new problem to show."""
-        self._since_watched += seconds
-        if self._loading is None and self._since_watched >= _WATCH_SECONDS:
-            self._since_watched = 0
-            self._loading = Loading(self.lesson.file) if self.lesson.file.changed else None
+    def _poll_file(self, seconds: float) -> bool:
+        """Reload the lesson if its file has changed. Return True when a reload has ended."""
+        self._seconds_since_poll += seconds
+        if self._loading is None and self._seconds_since_poll >= _POLL_SECONDS:
+            self._seconds_since_poll = 0
+            if self.lesson.file.has_changed:
+                self._loading = Loading(self.lesson.file)
         if self._loading is None or not self._loading.advance():
             return False
         loaded, self._loading = self._loading, None
         self.problem = loaded.problem
         if loaded.lesson is not None:
-            self._take(loaded.lesson)
+            self._replace_lesson(loaded.lesson)
         return True
 
-    def _take(self, lesson: Lesson) -> None:
-        """Stay on this scene, and show at once how it now ends."""
-        scene, look = self.lesson.scenes[self.rank], lesson.scenes[0].view
-        is_answer = self.rank > self.lesson.rank_of(scene.number)
+    def _replace_lesson(self, lesson: Lesson) -> None:
+        """Switch to the reloaded lesson, at the end of the current scene."""
+        scene, new_view = self.lesson.scenes[self.index], lesson.scenes[0].view
+        is_answer = self.index > self.lesson.scene_index(scene.number)
         number = min(scene.number, lesson.scenes[-1].number)
-        ranks = [rank for rank, each in enumerate(lesson.scenes) if each.number == number]
-        for doubt in set(lesson.doubts).difference(self.lesson.doubts):
-            self.shell.say(doubt)
-        self.lesson, self.rank = lesson, ranks[-1 if is_answer else 0]
+        indexes = [index for index, each in enumerate(lesson.scenes) if each.number == number]
+        for warning in set(lesson.warnings).difference(self.lesson.warnings):
+            self.shell.say(warning)
+        self.lesson, self.index = lesson, indexes[-1 if is_answer else 0]
         for key in ("theme", "text_size"):
-            if getattr(look, key) != getattr(scene.view, key):
-                self.change(**{key: getattr(look, key)})
-        self._seconds, self._earlier = self._scene.seconds, None
-        self._keep_up()
+            if getattr(new_view, key) != getattr(scene.view, key):
+                self.change(**{key: getattr(new_view, key)})
+        self._seconds, self._previous_shot = self._scene.seconds, None
+        self._sync_view()

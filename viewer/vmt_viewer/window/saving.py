@@ -3,14 +3,14 @@
 import itertools
 from pathlib import Path
 
-from vmt_assets.course import shipped_lessons
+from vmt_lessons import capturing
+from vmt_lessons.course import shipped_lessons
+from vmt_lessons.lesson import LessonFile
 from vmt_recorder.errors import RecordingError
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Press
 from vmt_view.state.view import ViewState
-from vmt_viewer.lessons import capturing
-from vmt_viewer.lessons.lesson import LessonFile
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.widgets import task_badge
 from vmt_viewer.picture import save_png

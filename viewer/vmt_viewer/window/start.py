@@ -7,8 +7,8 @@ from pathlib import Path
 import pygame
 from pygame import Rect
 
-from vmt_assets.course import cover_path
 from vmt_assets.palette import YELLOW, mix_colors
+from vmt_lessons.course import cover_path
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import resolve_run_path
 from vmt_view.screen import BODY, SMALL, TITLE

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Protocol
 
 from vmt_assets.checked_toml import read_toml
-from vmt_assets.course import shipped_lessons
 from vmt_assets.themes import Theme
+from vmt_lessons.course import shipped_lessons
+from vmt_lessons.parsing import is_scenario
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats import PlaybackReader
 from vmt_recorder.run import recent_runs
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
-from vmt_viewer.lessons.reading import is_scenario
 from vmt_viewer.scenarios import ScenarioChoice, ScenarioSource
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell

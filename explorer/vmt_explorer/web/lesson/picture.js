@@ -85,7 +85,7 @@ export class ScenePicture {
 
   /** @param {LessonScene} scene @param {number} index @param {Instant} instant */
   async #prepareDiagram(scene, index, { step, theme, isFinished, since }) {
-    const [source, [agent]] = [this.#sources[scene.sides[0].run], scene.selection];
+    const [source, { agent }] = [this.#sources[scene.sides[0].run], scene.state];
     const drawing = (await this.#sequences(index))(step);
     const account = scene.explains && agent ? await source.account(step, agent) : null;
     return () => {
@@ -94,7 +94,7 @@ export class ScenePicture {
       const drawn = [drawing, theme, isFinished];
       if (this.#shown.drawn?.every((part, n) => part === drawn[n])) return;
       this.#shown.drawn = drawn;
-      const callouts = isFinished ? scene.markers : [];
+      const callouts = isFinished ? scene.callouts : [];
       const { entering } = scene;
       this.#drawing.show(drawing, { theme, looks: source.run.looks, callouts, entering, since });
     };

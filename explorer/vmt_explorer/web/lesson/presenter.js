@@ -9,7 +9,6 @@ import { Store, initialState } from "../state/store.js";
 import { switchTheme } from "../state/theme.js";
 import { ScenePicture } from "./picture.js";
 import { renderText } from "./text.js";
-import { sceneViewState } from "./world.js";
 
 const MAX_TICK_SECONDS = 0.25;
 const nextFrame = () => new Promise(requestAnimationFrame);
@@ -149,7 +148,7 @@ export class Presenter {
     this.#captionedScene = scene;
     setChildren(
       this.#calloutList,
-      ...scene.markers.map(({ text }) => element("li", {}, element("p", {}, ...renderText(text)))),
+      ...scene.callouts.map(({ text }) => element("li", {}, element("p", {}, ...renderText(text)))),
     );
     setChildren(this.#captions, this.#calloutList, ...captionElements(scene));
     const following = lesson.scenes[index + 1];
@@ -166,13 +165,7 @@ export class Presenter {
     [this.#playing, this.#startTime] = [false, -Infinity];
     this.#showCount++;
     const view = scene.shows_world || !scene.diagram || agent ? "world" : "diagrams";
-    const state = {
-      ...sceneViewState(scene),
-      view,
-      theme,
-      diagram: scene.diagram,
-      ...(agent && { agent }),
-    };
+    const state = { ...scene.state, view, theme, diagram: scene.diagram, ...(agent && { agent }) };
     return { run: scene.sides[side].run, step, state };
   }
 
@@ -218,9 +211,9 @@ export class Presenter {
 }
 
 /** @param {LessonScene} scene */
-function captionElements({ equation, caption, asks, lacks }) {
+function captionElements({ equation, caption, asks, notice }) {
   return [
-    lacks && noticeParagraph(lacks),
+    notice && noticeParagraph(notice),
     equation.length > 0 && element("p", { id: "equation" }, ...renderText(equation)),
     caption.length > 0 &&
       element("p", { id: "caption", class: asks ? "question" : "" }, ...renderText(caption)),

@@ -1,5 +1,7 @@
 /** Types of a lesson's data, which `sharing/lesson_scenes.py` makes. */
 
+/** @import { ViewState } from "../state/store.js" */
+
 /** @typedef {{text: string, path: string, box: number[], em: number}} Formula */
 /** @typedef {(string | Formula)[]} RichText */
 
@@ -33,21 +35,15 @@
  * @property {number[]} panes The index in `sides` of each pane's run; empty if a pane shows both.
  * @property {boolean} explains Whether the scene says what the selected agent did, and why.
  * @property {string[]} entering
- * @property {string[]} lit_agents
- * @property {string[]} lit_groups
- * @property {Callout[]} markers
- * @property {string[]} selection
- * @property {import("../world/camera.js").Camera} camera
- * @property {string[]} overlays
- * @property {string | null} color_by
- * @property {string | null} size_by
- * @property {string | null} lacks
+ * @property {{selection: string[], agents: string[], groups: string[]}} highlight
+ * @property {Callout[]} callouts
+ * @property {Pick<ViewState, "camera" | "overlays" | "colorBy" | "sizeBy" | "agent">} state
+ * @property {string | null} notice A sentence on what the page cannot draw of the scene.
  */
 
 /** @typedef {{title: string, runs: string[], scenes: LessonScene[]}} Lesson */
 
 /** The run, step and view state at which a student starts exploring.
- * @typedef {{run: number, step: number,
- *   state: Partial<import("../state/store.js").ViewState>}} ExploreStart */
+ * @typedef {{run: number, step: number, state: Partial<ViewState>}} ExploreStart */
 
 export {};

@@ -56,19 +56,18 @@ export class SceneWorld {
     const index = steps.indexOf(step);
     const position = Math.max(steps.stepAt(index) === step ? index - remaining : index, 0);
     await pages.load(position);
-    if (scene.overlays.includes("trails")) {
+    if (scene.state.overlays.includes("trails")) {
       await pages.load(Math.max(index - this.player.run.rules.trail_frames, 0));
     }
     return (/** @type {string} */ theme, /** @type {boolean} */ showsCallouts) => {
       const other =
         steps.stepAt(index) === step ? "" : `, at step ${formatNumber(steps.stepAt(index))}`;
       showText(this.#runName, scene.sides[side].name + other);
-      this.#callouts = scene.markers.filter(
+      this.#callouts = scene.callouts.filter(
         (each) => showsCallouts && each.chart === null && each.side === side,
       );
-      const { selection, lit_agents, lit_groups } = scene;
-      const highlight = { selection, agents: lit_agents, groups: lit_groups };
-      store.update({ ...sceneViewState(scene), moment: pages.moment(position), theme, highlight });
+      const { state, highlight } = scene;
+      store.update({ ...state, moment: pages.moment(position), theme, highlight });
       this.#paint();
     };
   }
@@ -94,11 +93,6 @@ export class SceneWorld {
       ...layOutCallouts(callouts, bounds, callouts.length ? obstaclesIn(scene, this.player) : []),
     );
   }
-}
-
-/** Return the part of the view state that a scene sets. @param {LessonScene} scene */
-export function sceneViewState({ camera, overlays, color_by, size_by, selection }) {
-  return { camera, overlays, colorBy: color_by, sizeBy: size_by, agent: selection[0] ?? null };
 }
 
 /** Return the pixels of agents and their labels, which callouts should avoid.

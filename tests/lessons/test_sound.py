@@ -14,9 +14,9 @@ import pytest
 from tests.runs import run_program
 from tests.video.films import SMALL, ffmpeg, video, write_lesson, write_tone
 from vmt_cli.terminal import BadInputError
+from vmt_lessons.speech import split_sentences, to_plain_text, to_spoken_english
+from vmt_lessons.voices import _REVISIONS, Voice
 from vmt_recorder import RecordingError
-from vmt_viewer.narration.speech import sentences_of, spoken, written
-from vmt_viewer.narration.voices import _REVISIONS, Voice
 
 # It hums for a tenth of a second a word, and keeps what it was asked to say.
 PIPER = """
@@ -45,6 +45,13 @@ def piper(demo, monkeypatch, pytestconfig):
     Path("my voice.onnx.json").write_text(CONFIG)
 
 
+def sounds_of(text):
+    """The phonemes that Piper reads a text as, without stresses or word breaks."""
+    phonemizer = pytest.importorskip("piper.phonemize_espeak").EspeakPhonemizer()
+    phonemes = (each for sentence in phonemizer.phonemize("en-us", text) for each in sentence)
+    return "".join(each for each in phonemes if each not in " \u02c8\u02cc")
+
+
 def heard(path):
     """When each stretch of sound starts and ends, and how long the track is."""
     raw = ffmpeg("-i", Path(path).absolute(), "-ac", "1", "-ar", "8000", "-f", "s16le", "-").stdout
@@ -68,6 +75,10 @@ def cues(path):
         ("from -3 to −2.5, well-being", "from minus 3 to minus 2.5, well-being"),
         ("x ≻ y ⇒ xᴮ ∈ S²", "x is preferred to y implies x B is in S squared"),
         ("e.g. p* = 3/4 coins/day", "for example p star equals 3 over 4 coins per day"),
+        (
+            r"\(\phi + \epsilon\), αx & 2×3 ± ¾",
+            "phi plus epsilon, alpha x and 2 times 3 plus or minus three quarters",
+        ),
         ("The MRS is α.", "The M R S is alpha."),
         (r"So \(MRS_B = \frac{p_x}{p_y}\).", "So M R S B equals p x over p y."),
         (r"\(u(x) \le x^{1-\beta}\).", "u of x is at most x to the power 1 minus beta."),
@@ -75,12 +86,12 @@ def cues(path):
     ],
 )
 def test_signs_and_formulas_are_read_as_a_lecturer_would(text, aloud):
-    assert spoken(text) == aloud
+    assert sounds_of(to_spoken_english(text)) == sounds_of(aloud)
 
 
 def test_subtitles_have_plain_signs_for_formulas_and_break_between_sentences():
-    assert written(r"$5 is \(\frac{a+b}{2} \geq x^{\alpha}\)") == "$5 is (a+b)/2 ≥ x^α"
-    assert sentences_of("At 1.99, e.g. here. “Why?” \\(n! \\) is big\nMore") == [
+    assert to_plain_text(r"$5 is \(\frac{a+b}{2} \geq x^{\alpha}\)") == "$5 is (a+b)/2 ≥ x^α"
+    assert split_sentences("At 1.99, e.g. here. “Why?” \\(n! \\) is big\nMore") == [
         "At 1.99, e.g. here.",
         "“Why?”",
         r"\(n! \) is big",

@@ -1,4 +1,4 @@
-"""Offline voices: finding or fetching one, and having it speak.
+"""Offline text-to-speech: finding or downloading a Piper voice, and running it.
 
 Piper is under the GPL, so it only ever runs as a program of its own.
 """
@@ -32,11 +32,11 @@ _SHORT_NAMES = {
 DEFAULT_VOICE = _SHORT_NAMES["ljspeech"]
 _FULL_NAME = re.compile(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
 # With no noise, the same words give the same bytes.
-_OPTIONS = "--noise-scale", "0", "--noise-w-scale", "0"
+_NO_NOISE_OPTIONS = "--noise-scale", "0", "--noise-w-scale", "0"
 
 
-def voice_named(given: object) -> object:
-    """A voice's full name, or its model's file. Raises `ValueError`."""
+def parse_voice_name(given: object) -> object:
+    """Return a voice's full name, or the name of its model file. Raises `ValueError`."""
     if not isinstance(given, str) or (name := given.strip()).lower().endswith(".onnx"):
         return given
     if match := _FULL_NAME.fullmatch(name):
@@ -46,28 +46,26 @@ def voice_named(given: object) -> object:
         return f"{language.lower()}_{region.upper()}-{speaker}-{quality.lower()}"
     if name.lower() in _SHORT_NAMES:
         return _SHORT_NAMES[name.lower()]
-    others = (
-        "Any Piper voice’s full name, such as de_DE-thorsten-medium, or .onnx file will do too."
-    )
-    raise ValueError(f"{describe_unknown('voice', name, _SHORT_NAMES)} {others}")
+    hint = "Any Piper voice’s full name, such as de_DE-thorsten-medium, or .onnx file will do too."
+    raise ValueError(f"{describe_unknown('voice', name, _SHORT_NAMES)} {hint}")
 
 
 @dataclass(frozen=True, slots=True)
 class Voice:
-    """A Piper model, which has its `.json` beside it."""
+    """A Piper text-to-speech model, whose `.json` configuration is beside its file."""
 
     model: Path
     is_english: bool
 
     @classmethod
-    def named(cls, name: str) -> Self:
-        """By what `voice_named` returns. Raises `RecordingError` if anything is missing."""
+    def load(cls, name: str) -> Self:
+        """Load a voice by its full name or its model file. Raises `RecordingError`."""
         if not (find_spec("piper") and find_spec("huggingface_hub")):
             raise RecordingError(
                 "--voice needs the voice extra. Install vmt-playback[voice]; in a clone, that is "
                 'pip install ".[voice]".'
             )
-        model = Path(name) if name.lower().endswith(".onnx") else _fetched(name)
+        model = Path(name) if name.lower().endswith(".onnx") else _fetch_model(name)
         try:
             model.stat()
             language = json.loads(Path(f"{model}.json").read_bytes())["espeak"]["voice"]
@@ -78,12 +76,12 @@ class Voice:
         return cls(model, str(language).startswith("en"))
 
     def say(self, sentences: Sequence[str], folder: Path, progress: Progress) -> list[Path]:
-        """A WAV file for each sentence, in a new folder inside `folder`."""
-        script, spoken = folder / "sentences.txt", folder / "spoken"
+        """Synthesize a WAV file for each sentence inside `folder`, and return their paths."""
+        script, output = folder / "sentences.txt", folder / "spoken"
         script.write_text("\n".join(sentences), encoding="utf-8")
-        spoken.mkdir()
-        files = "--model", self.model.absolute(), "--input-file", script, "--output-dir", spoken
-        command = [sys.executable, "-P", "-m", "piper", *map(str, files), *_OPTIONS]
+        output.mkdir()
+        files = "--model", self.model.absolute(), "--input-file", script, "--output-dir", output
+        command = [sys.executable, "-P", "-m", "piper", *map(str, files), *_NO_NOISE_OPTIONS]
         # Piper runs on onnxruntime, which otherwise sends usage data to Microsoft.
         environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
         with tempfile.TemporaryFile() as log:
@@ -92,22 +90,22 @@ class Voice:
             )
             try:
                 while process.poll() is None:
-                    progress(len(list(spoken.iterdir())), len(sentences))
+                    progress(len(list(output.iterdir())), len(sentences))
                     time.sleep(0.05)
             finally:
                 process.kill()
                 process.wait()
-            # Each is named by the time at which it was begun.
-            made = sorted(spoken.iterdir(), key=lambda path: int(path.stem))
-            if process.returncode or len(made) != len(sentences):
+            # Piper names each file by the time at which it began it.
+            wav_files = sorted(output.iterdir(), key=lambda path: int(path.stem))
+            if process.returncode or len(wav_files) != len(sentences):
                 log.seek(0)
-                said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-                raise RecordingError(f"The voice {self.model.name} could not speak: {said}")
-        return made
+                last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise RecordingError(f"The voice {self.model.name} could not speak: {last_line}")
+        return wav_files
 
 
-def _fetched(name: str) -> Path:
-    """The voice's model, from the hub's cache on this computer or, the first time, from the hub."""
+def _fetch_model(name: str) -> Path:
+    """Return a voice's model from the Hugging Face cache, downloading it on first use."""
     # The hub's client reads this when it is imported.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub as hub
@@ -123,7 +121,7 @@ def _fetched(name: str) -> Path:
     for revision in _REVISIONS:
         # The voices are public, so the hub has no need of the user's own token.
         try:
-            # Asked first because it fails at once, where a download would retry for half a minute.
+            # Asked first because it fails immediately, where a download would retry for half a minute.
             address = hub.hf_hub_url(_REPOSITORY, model, revision=revision)
             hub.get_hf_file_metadata(address, token=False)
             download = partial(hub.hf_hub_download, _REPOSITORY, revision=revision, token=False)

@@ -18,12 +18,12 @@ from vmt_cli.commands.share import share
 from vmt_cli.live import BundledScenarios
 from vmt_cli.playback import playback
 from vmt_explorer.front_end import FONTS
+from vmt_lessons.capturing import add_scene
+from vmt_lessons.folder import is_network_or_device
+from vmt_lessons.lesson import open_lesson
 from vmt_recorder import RecordingError
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
-from vmt_viewer.lessons.capturing import add_scene
-from vmt_viewer.lessons.folder import is_network_or_device
-from vmt_viewer.lessons.lesson import open_lesson
 from vmt_viewer.window.app import App
 
 MEDIA = {
@@ -149,7 +149,7 @@ def test_a_lesson_cannot_give_itself_permission():
 
 def test_each_command_refuses_without_the_flag(monkeypatch):
     monkeypatch.setattr("vmt_explorer.sharing.prerendering.MAX_DRAWINGS_PER_DIAGRAM", 4)
-    monkeypatch.setattr("vmt_cli.lessons.require_display", lambda: None)
+    monkeypatch.setattr("vmt_viewer.window.display.require_display", lambda: None)
     monkeypatch.setattr(App, "run", lambda app, size: None)
     lesson = lesson_with("image", "../private/a.png")
     commands = (

@@ -11,18 +11,18 @@ from pathlib import Path, PureWindowsPath
 
 from vmt_recorder.errors import file_errors
 
-_ALLOW = "If you trust the lesson, add --allow-outside-files to the command."
-_MOST_LINKS = 8
+_HOW_TO_ALLOW = "If you trust the lesson, add --allow-outside-files to the command."
+_MAX_LINK_DEPTH = 8
 
 
 def is_network_or_device(name: str) -> bool:
-    r"""Whether `name` is a UNC or device path, such as \\host\share, \\.\COM1 or \??\UNC\host."""
+    r"""Return True for a UNC or device path, such as \\host\share, \\.\COM1 or \??\UNC\host."""
     return re.match(r"\s*[\\/]([\\/]|\?\?[\\/])", name) is not None
 
 
 @dataclass(frozen=True, slots=True)
 class LessonFolder:
-    """The folder of a lesson file. Only the user can `allow_outside` files, never the lesson.
+    """The folder of a lesson file. Only the user can set `allow_outside`, never the lesson.
 
     Methods that take a `name`, as it is written in the lesson, raise `ValueError` to refuse it.
     """
@@ -36,10 +36,10 @@ class LessonFolder:
         portable = name.replace("\\", "/")
         if self.allow_outside:
             return self.path / os.path.expanduser(portable)  # noqa: PTH111 (never raises)
-        if _leads_to_network_or_device(self.path, portable, _MOST_LINKS):
+        if _leads_to_network_or_device(self.path, portable, _MAX_LINK_DEPTH):
             raise ValueError(
                 f"{name} leads to a network share or a device, which a lesson may not open. Copy "
-                f"the file into the lesson’s folder. {_ALLOW}"
+                f"the file into the lesson’s folder. {_HOW_TO_ALLOW}"
             )
         return self.path / portable
 
@@ -48,22 +48,22 @@ class LessonFolder:
         if self.allow_outside or is_network_or_device(name):
             return self.locate(name)
         # The text is checked first, so that nothing outside is touched, such as an automount.
-        if not (self._looks_inside(name) and self.contains(path := self.locate(name))):
+        if not (self._is_written_as_inside(name) and self.contains(path := self.locate(name))):
             raise ValueError(
                 f"{name} leads outside the lesson’s folder, and could put a private file into a "
-                f"page or a video. Copy the file into the lesson’s folder. {_ALLOW}"
+                f"page or a video. Copy the file into the lesson’s folder. {_HOW_TO_ALLOW}"
             )
         return path
 
     def media_file(self, name: str) -> Path:
-        """Like `locate_inside`, for a file that must exist."""
+        """Return the path of an existing picture, font or sound inside the folder."""
         return require_file(self.locate_inside(name))
 
     def contains(self, path: Path) -> bool:
-        """Whether `path` is in this folder or below it, once its links have been followed."""
+        """Return True if `path` is in this folder or below it, after following symbolic links."""
         return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.path))
 
-    def _looks_inside(self, name: str) -> bool:
+    def _is_written_as_inside(self, name: str) -> bool:
         windows = PureWindowsPath(name)
         if windows.parts[:1] == ("~",) or (windows.drive and not Path(name).is_absolute()):
             return False
@@ -81,7 +81,7 @@ def require_file(path: Path) -> Path:
 
 
 def _leads_to_network_or_device(folder: Path, name: str, links_left: int) -> bool:
-    """Links are read one at a time, because resolving one would already contact its target."""
+    """Check a path for network shares, link by link, as resolving it would already contact one."""
     # Windows turns a name such as COM1 into a device path in any folder.
     is_device = os.path.abspath(name).startswith("\\\\.\\")  # noqa: PTH100
     if is_device or is_network_or_device(name):

@@ -15,16 +15,17 @@ from tests.video.films import (
     ffmpeg,
     opened,
     painted,
+    shot_at,
     video,
     write_lesson,
     write_tone,
 )
-from vmt_cli.lesson_finding import find_lesson
 from vmt_cli.terminal import BadInputError
+from vmt_lessons.course import find_lesson
+from vmt_lessons.parsing import LessonErrors, parse_lesson
+from vmt_lessons.schema import RunTable, SceneTable, TopLevelTable
 from vmt_recorder import RecordingError, SimulationRecording
 from vmt_view.text import text_width, wrap_evenly
-from vmt_viewer.lessons.reading import Faults, LessonScript
-from vmt_viewer.lessons.script import Heading, RunScript, SceneScript
 from vmt_viewer.paint.fonts import Face
 
 MANUAL = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
@@ -74,7 +75,7 @@ def test_a_new_selection_takes_the_camera_from_a_fixed_place(demo):
 
 def test_the_camera_eases_to_the_place_that_is_named(demo):
     with opened(write_lesson("seconds = 1", "zoom = 4\nlook_at = [17.5, 3]")) as lesson:
-        cameras = [lesson.still(1 + n / 10).view.camera for n in range(17)]
+        cameras = [shot_at(lesson, 1 + n / 10).view.camera for n in range(17)]
     moves = -np.diff([1 / camera.zoom for camera in cameras])
     assert cameras[0].zoom == 1
     assert (moves >= 0).all()
@@ -84,7 +85,7 @@ def test_the_camera_eases_to_the_place_that_is_named(demo):
 
 def test_a_cut_dissolves_from_the_picture_before_it(demo):
     with opened(write_lesson('title = "One"\nseconds = 1', "at = 100")) as lesson:
-        card, start, middle, end = (painted(lesson.still(t))[0] for t in (0.5, 1, 1.2, 2))
+        card, start, middle, end = (painted(shot_at(lesson, t))[0] for t in (0.5, 1, 1.2, 2))
     assert np.array_equal(start, card)
     assert abs(middle - (card / 2 + end / 2)).max() < 4
 
@@ -94,7 +95,7 @@ def test_a_cut_dissolves_from_the_picture_before_it(demo):
 @pytest.mark.parametrize("words", [" ".join(["Wide words"] * 18), "W" * 200])
 def test_the_longest_words_are_wrapped_and_shown_whole(demo, size, key, words):
     with opened(write_lesson(f'{key} = "{words}"')) as lesson:
-        canvas = painted(lesson.still(0), size)[1]
+        canvas = painted(shot_at(lesson, 0), size)[1]
     lines = [(text, rect) for text, rect in canvas.labels if text in words and len(text) > 3]
     assert "".join(text for text, _ in lines).replace(" ", "") == words.replace(" ", "")
     assert all(canvas.rect.contains(rect) for _, rect in lines)
@@ -119,7 +120,7 @@ def test_letters_that_our_font_lacks_come_from_a_named_one_or_an_installed_one(d
     for letter, font in product("აბ", ("", 'font = "other.ttf"')):
         top = f'recording = "demo"\n{font}'
         with opened(write_lesson(f'caption = "Step {letter}"', top=top)) as lesson:
-            pictures.append(painted(lesson.still(0))[0].tobytes())
+            pictures.append(painted(shot_at(lesson, 0))[0].tobytes())
     assert len(set(pictures)) == 4
     with pytest.raises(
         RecordingError, match="scene 1: caption: no installed font has '\U00016b00'"
@@ -133,7 +134,7 @@ def test_a_lesson_as_windows_saves_it_reads_the_same(demo):
         '\ufeffRecording = "demo"\r\n\r\n[[Scenes]]\r\nCAPTION = """A\r\n  e\u0301 """\r\n'
         'Panel = "None"\r\nTo = 5\r\n'.encode()
     )
-    ours, theirs = (LessonScript.read(path, Faults(path)) for path in (clean, Path("other.toml")))
+    ours, theirs = (parse_lesson(path, LessonErrors(path)) for path in (clean, Path("other.toml")))
     assert (ours.runs, ours.scenes) == (theirs.runs, theirs.scenes)
     assert theirs.scenes[0].caption == "A\né"
 
@@ -250,6 +251,6 @@ def test_the_manuals_example_is_a_lesson_of_the_seed_that_it_names(tmp_path):
 
 
 def test_the_manual_lists_every_key():
-    fields = (Heading.model_fields | RunScript.model_fields | SceneScript.model_fields).items()
+    fields = (TopLevelTable.model_fields | RunTable.model_fields | SceneTable.model_fields).items()
     keys = {field.alias or name for name, field in fields}
     assert keys <= set(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|.*?\|", MANUAL))))

@@ -7,7 +7,16 @@ import pytest
 from PIL import Image
 
 from tests.runs import record_scenario
-from tests.video.films import SMALL, decoded, opened, painted, pictured, video, write_lesson
+from tests.video.films import (
+    SMALL,
+    decoded,
+    opened,
+    painted,
+    pictured,
+    shot_at,
+    video,
+    write_lesson,
+)
 from vmt_cli.terminal import BadInputError
 from vmt_recorder import RecordingError
 from vmt_sim import load_scenario
@@ -60,7 +69,7 @@ def test_scenes_show_forks_and_other_runs_and_keep_the_step_between_them(demo):
     with opened(write_lesson(*scenes, top=RUNS)) as lesson:
         taxed, given, small = (scene.run for scene in lesson.scenes)
         runs = lesson.scenes[0].runs
-        words = [dict(pictured(lesson.still(s.end - 0.1)).canvas.labels) for s in lesson.scenes]
+        words = [dict(pictured(shot_at(lesson, s.end - 0.1)).canvas.labels) for s in lesson.scenes]
         assert (runs.fork_comparison.fork_step, runs.compared.policy(150).tax) == (149, 0.5)
         fish = [run.frame(11).agents.state_of(3).home_inventory["fish"] for run in (taxed, given)]
         assert fish[1] - fish[0] == 50
@@ -128,7 +137,7 @@ def test_a_note_is_about_the_scenes_own_run_unless_it_names_the_other(demo):
         'notes = [{ layer = "demand", text = "A" }, { layer = "demand", text = "B", run = "main" }]'
     )
     with opened(write_lesson(scene, top=RUNS[: RUNS.index("[runs.given]")])) as lesson:
-        labels = dict(pictured(lesson.still(lesson.seconds)).canvas.labels)
+        labels = dict(pictured(shot_at(lesson, lesson.seconds)).canvas.labels)
     assert labels["Free"].left < labels["B"].right < labels["Tax 0.5"].left < labels["A"].left
 
 
@@ -144,7 +153,7 @@ def test_a_part_has_just_its_scenes_as_the_whole_lesson_has_them(demo):
     video(path, "-o", "a.mp4", "--scene", "2..3", *SMALL)
     frames = decoded("a.mp4")
     with opened(path) as lesson:
-        wanted = painted(lesson.still(lesson.scenes[2].end - 1e-6), (320, 180))[0]
+        wanted = painted(shot_at(lesson, lesson.scenes[2].end - 1e-6), (320, 180))[0]
     assert len(frames) == 30
     assert abs(frames[-1] - wanted.astype(int)).mean() < 3
     assert Path("a.vtt").read_text() == "WEBVTT\n\n00:00:00.000 --> 00:00:00.500\nTwo\n"

@@ -1,0 +1,1 @@
+"""Lessons: from a TOML file to checked scenes, their speech, and the shipped course."""

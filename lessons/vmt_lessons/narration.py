@@ -1,0 +1,56 @@
+"""Narrating a lesson with a synthetic voice, and listing its sounds."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from vmt_lessons.lesson import Lesson
+from vmt_lessons.scenes import schedule_scenes
+from vmt_lessons.sound import Sound
+from vmt_lessons.speech import split_sentences, to_plain_text, to_spoken_english
+from vmt_lessons.voices import Voice
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.progress import Progress
+
+_LEAD_IN_SECONDS = 0.3
+_BETWEEN_SENTENCES_SECONDS = 0.25
+
+
+def load_lesson_voice(lesson: Lesson) -> Voice:
+    """Return a lesson's voice, downloading it on first use. Raises `RecordingError`."""
+    if lesson.narration:
+        raise RecordingError(
+            f"{lesson.path} has a narration of its own. Take that out, or leave out --voice."
+        )
+    return Voice.load(lesson.voice)
+
+
+def narrate(lesson: Lesson, voice: Voice, folder: Path, progress: Progress) -> Lesson:
+    """Return the lesson with `voice` speaking in each scene that has no sound of its own.
+
+    Each sentence gets its own file in `folder`, so that its subtitle can start with it.
+    """
+    texts = [[] if scene.sounds else split_sentences(scene.speech) for scene in lesson.scenes]
+    to_speech = to_spoken_english if voice.is_english else to_plain_text
+    lines = {sentence: to_speech(sentence) for sentences in texts for sentence in sentences}
+    lines = {sentence: line for sentence, line in lines.items() if any(map(str.isalnum, line))}
+    files = dict(zip(lines, voice.say([*lines.values()], folder, progress), strict=True))
+    scenes = []
+    for scene, sentences in zip(lesson.scenes, texts, strict=True):
+        sounds, start = [*scene.sounds], _LEAD_IN_SECONDS
+        for sentence in sentences:
+            if sentence in files:
+                sounds.append(Sound.from_file(files[sentence], sentence, start))
+                start = sounds[-1].end + _BETWEEN_SENTENCES_SECONDS
+        scenes.append(replace(scene, sounds=tuple(sounds)))
+    return replace(lesson, scenes=schedule_scenes(scenes))
+
+
+def lesson_sounds(lesson: Lesson) -> list[Sound]:
+    """Return all of a lesson's sounds in order, timed from the start of the lesson."""
+    if lesson.narration:
+        return [lesson.narration]
+    return [
+        replace(sound, start=scene.start + sound.start)
+        for scene in lesson.scenes
+        for sound in scene.sounds
+    ]

@@ -1,0 +1,232 @@
+"""Applying each scene's keys to the view state that it inherits from the scene before."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cache
+
+from vmt_assets.checked_toml import choice_parser
+from vmt_lessons.note_targets import check_callout, drawn_layers, panel_charts
+from vmt_lessons.parsing import LessonErrors
+from vmt_lessons.positions import StepNames, camera_centered_on
+from vmt_lessons.recordings import LessonRecordings
+from vmt_lessons.scenes import Callout, Scene, describe_steps
+from vmt_lessons.schema import MAIN_RUN, NoteTable, SceneTable
+from vmt_recorder.errors import RecordingError
+from vmt_view.catalogue import DIAGRAMS
+from vmt_view.reveal import FACTS, Reveal, chart_layer_names
+from vmt_view.side_panel import current_panel, with_panel
+from vmt_view.state.staging import Staging
+from vmt_view.state.view import Camera, ViewState
+
+_TEXTBOOK_TERM_HINTS = {
+    term: f"that is {layer!r}"
+    for layer, terms in {
+        "buyers-surplus": ("consumer-surplus", "consumer surplus"),
+        "sellers-surplus": ("producer-surplus", "producer surplus"),
+        "loss": ("deadweight-loss", "deadweight loss"),
+        "revenue": ("subsidy",),
+        "limits": ("ceiling", "floor"),
+        "shortage": ("glut",),
+    }.items()
+    for term in terms
+}
+
+
+class SceneViewBuilder:
+    """Builds the view of each scene in turn, and holds the settings that later scenes inherit."""
+
+    def __init__(self, recordings: LessonRecordings, view: ViewState, errors: LessonErrors) -> None:
+        self._recordings, self._errors = recordings, errors
+        self._step_names = cache(StepNames)
+        self._number = self._first = self._last = 0
+        self._run_names: tuple[str, str | None] = MAIN_RUN, None
+        self._runs = recordings.open(MAIN_RUN)
+        self._view = replace(view, controls=False, camera=Camera(follow=True))
+        self._layout = "both"
+        self._shown_layers: frozenset[str] | None = None
+        self._panel_error = ""
+        self._is_panel_name_valid, self._was_panel_shown = True, False
+
+    def build_next(self, table: SceneTable) -> Scene:
+        """Return the next scene with its runs, steps, view and notes, but no words or timing."""
+        self._number += 1
+        self._apply_runs(table)
+        self._apply_steps(table)
+        self._apply_selection_and_camera(table)
+        self._apply_appearance(table)
+        self._apply_panel(table)
+        view = replace(self._view, panel=None) if self._layout == "world" else self._view
+        can_draw = self._is_panel_name_valid and self._check_panel(table, view)
+        entering = self._apply_layers(table.show) if can_draw and table.show is not None else ()
+        self._was_panel_shown |= bool(view.panel) and not table.is_slide
+        staging = Staging(
+            diagram_alone=self._layout == "diagram" and bool(view.panel),
+            reveal=Reveal(self._shown_layers, entering, len(entering)),
+            equation=table.equation,
+        )
+        view = replace(view, staging=staging)
+        scene = Scene(self._number, self._runs, view, self._first, self._last)
+        if not can_draw or self._errors.has_error_in(self._number):
+            return scene
+        if table.highlight:
+            with self._catch("highlight"):
+                scene = self._with_highlight(scene, table.highlight)
+        for number, note in enumerate(table.notes, 1):
+            with self._catch(f"note {number}"):
+                scene = self._with_note(scene, note)
+        return scene
+
+    def _catch(self, key: str) -> AbstractContextManager[None]:
+        return self._errors.catch(key, self._number)
+
+    def _apply_runs(self, table: SceneTable) -> None:
+        (name, compared), known = self._run_names, self._recordings.paths
+        with self._catch("run"):
+            name = choice_parser("run", known)(table.run or name)
+            compared = None if compared == name else compared
+        with self._catch("compare"):
+            chosen = choice_parser("run", (*known, "none"))(table.compare or compared or "none")
+            if chosen == name:
+                raise ValueError(f"the scene shows {name} already; name another run.")
+            compared = None if chosen == "none" else chosen
+            step = self._runs.main.step_at(self._last)
+            self._runs, self._run_names = self._recordings.open(name, compared), (name, compared)
+            self._last = self._runs.main.index_of(step)
+
+    def _apply_steps(self, table: SceneTable) -> None:
+        positions = {}
+        for key, step in (("at", table.at), ("from", table.from_), ("to", table.to)):
+            if step is not None:
+                with self._catch(key):
+                    positions[key] = self._step_names(self._runs.main).clock_position(step)
+        self._first = positions.get("at", positions.get("from", self._last))
+        self._last = positions.get("to", self._first)
+
+    def _apply_selection_and_camera(self, table: SceneTable) -> None:
+        selection, camera = self._view.selection, self._view.camera
+        with self._catch("select"):
+            if isinstance(table.select, tuple):
+                selection = tuple(map(self._check_agent, table.select))
+            elif table.select == "traders":
+                selection = self._find_first_traders()
+        if isinstance(table.look_at, tuple):
+            with self._catch("look_at"):
+                camera = camera_centered_on(self._runs.main, table.look_at, camera.zoom)
+        elif table.look_at == "selection" or table.select is not None:
+            camera = Camera(zoom=camera.zoom, follow=True)
+        camera = replace(camera, zoom=table.zoom or camera.zoom)
+        self._view = replace(self._view, selection=selection, camera=camera)
+
+    def _find_first_traders(self) -> tuple[int, int]:
+        first, last = sorted(map(self._runs.main.step_at, (self._first, self._last)))
+        for trades in self._runs.main.trades_by_step(first, last):
+            return trades[0].agent1_id, trades[0].agent2_id
+        steps = describe_steps(first, last)
+        raise ValueError(f"there are no traders in {steps}; name the agents by their ids.")
+
+    def _check_agent(self, agent_id: int) -> int:
+        step = self._runs.main.step_at(min(self._first, self._last))
+        if not self._runs.has_agent(agent_id, step):
+            raise ValueError(f"the run has no agent {agent_id}; the viewer shows ids with key 4.")
+        return agent_id
+
+    def _apply_appearance(self, table: SceneTable) -> None:
+        if table.overlays is not None:
+            self._view = replace(self._view, overlays=table.overlays)
+        for key, name in (("color_by", table.color_by), ("size_by", table.size_by)):
+            if name is not None:
+                is_auto = name.casefold() == "auto" and name not in self._runs.looks.features
+                choices = {"color_by": self._view.color_by, "size_by": self._view.size_by}
+                choices[key] = None if is_auto else name
+                with self._catch(key):
+                    self._view = self._runs.with_encoding(self._view, **choices)
+
+    def _apply_panel(self, table: SceneTable) -> None:
+        previous_panel = current_panel(self._runs, self._view)
+        if table.panel is not None:
+            self._is_panel_name_valid = True
+            self._view = replace(self._view, panel=None if table.panel == "none" else table.panel)
+        elif self._errors.has_error_in(self._number, mentioning="panel"):
+            self._is_panel_name_valid = False
+        # A scene that names a diagram or its layers is meant to show it.
+        if self._layout == "world" and (table.panel or table.show is not None):
+            self._layout = "both"
+        self._layout = table.layout or self._layout
+        if current_panel(self._runs, self._view) != previous_panel:
+            self._shown_layers, self._was_panel_shown = None, False
+
+    def _check_panel(self, table: SceneTable, view: ViewState) -> bool:
+        """Return True if the diagram can be drawn. An inherited error is listed only once."""
+        previous_error, self._panel_error = self._panel_error, ""
+        if table.layout == "diagram" and self._view.panel is None and table.panel is None:
+            self._errors.add("layout: there is no diagram to show; add a panel.", self._number)
+        if table.is_slide or not (diagram := DIAGRAMS.get(view.panel or "")):
+            return True
+        try:
+            if diagram.shows == "any two" and self._runs.compared is None:
+                raise RecordingError(f'{diagram.name} needs two runs; add compare = "NAME".')
+            hint = "add select, or choose another panel"
+            with_panel(self._runs, view.at(self._first), diagram.name, hint)
+        except RecordingError as error:
+            self._panel_error = str(error)
+            if str(error) != previous_error and not self._errors.has_error_in(self._number):
+                self._errors.add(f"panel: {error}", self._number)
+        return not self._panel_error
+
+    def _available_layers(self, wanted: Collection[str]) -> list[str]:
+        """Return the diagram's layers, with its chart titles if `wanted` might name one."""
+        view = replace(self._view, staging=Staging()).at(self._last)
+        diagram = DIAGRAMS.get(current_panel(self._runs, view) or "")
+        if diagram is None or diagram.name == "inspector":
+            return []
+        layers = [*diagram.layers, FACTS]
+        if diagram.room == "column" and not set(wanted) <= set(layers):
+            layers += chart_layer_names(panel_charts(self._runs, view))
+        return layers
+
+    def _apply_layers(self, show: tuple[str, ...]) -> tuple[str, ...]:
+        """Show the named layers, and return the new ones in the order in which they are named."""
+        if show == ("all",):
+            self._shown_layers = None
+            return ()
+        previous = self._shown_layers if self._was_panel_shown else frozenset()
+        if not (layers := self._available_layers(show)):
+            message = "show: the scene has no diagram with layers; add a panel that is one."
+            self._errors.add(message, self._number)
+        named = []
+        for name in dict.fromkeys(show if layers else ()):
+            with self._catch("show"):
+                named.append(_parse_layer(name, layers))
+        self._shown_layers = frozenset(named)
+        return () if previous is None else tuple(name for name in named if name not in previous)
+
+    def _with_highlight(self, scene: Scene, highlight: tuple[int | str, ...]) -> Scene:
+        """Highlight agents, layers and groups. A name may be both a layer and a group."""
+        ids = frozenset(self._check_agent(each) for each in highlight if isinstance(each, int))
+        names, looks = [each for each in highlight if isinstance(each, str)], scene.runs.looks
+        groups = {looks.group_title(group).casefold(): group for group in looks.groups if group}
+        drawn = drawn_layers(scene) if names else frozenset()
+        for name in names:
+            _parse_layer(name, [*self._available_layers(names), *groups], "layer or group")
+            if name not in drawn and name not in groups:
+                raise ValueError(f"the scene shows nothing of the layer {name}.")
+        staging = replace(
+            scene.staging,
+            reveal=replace(scene.view.reveal, highlighted=drawn.intersection(names), agents=ids),
+            highlighted_groups=frozenset(groups[name] for name in names if name in groups),
+        )
+        return replace(scene, view=replace(scene.view, staging=staging))
+
+    def _with_note(self, scene: Scene, note: NoteTable) -> Scene:
+        if note.layer is not None and (layers := self._available_layers([note.layer])):
+            _parse_layer(note.layer, layers)
+        run_names = [name for name in self._run_names if name]
+        run_name = choice_parser("run in this scene", run_names)(note.run or run_names[0])
+        callout = Callout(note, run_names.index(run_name))
+        check_callout(scene, callout)
+        return replace(scene, callouts=(*scene.callouts, callout))
+
+
+def _parse_layer(name: str, layers: list[str], what: str = "layer") -> str:
+    return choice_parser(what, layers, _TEXTBOOK_TERM_HINTS if "demand" in layers else None)(name)
