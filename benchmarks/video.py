@@ -15,8 +15,7 @@ from vmt_lessons.lesson import Lesson, open_lesson
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
 from vmt_viewer.lessons.shots import LessonFilm
-from vmt_viewer.video import ffmpeg
-from vmt_viewer.video.export import export, frames
+from vmt_viewer.video.export import encode, export, frames
 from vmt_viewer.video.film import Clip, Film, Still
 from vmt_viewer.video.output import VideoFiles
 
@@ -51,7 +50,7 @@ def time_export(film: Film, folder: Path) -> list[dict[str, float]]:
     ready = [frame.copy() for frame in frames(film, output.size, count)]
     options = ["-vf", str(kind.conversion), *kind.picture.split(), "-y", "alone.mp4"]
     contenders = {
-        "alone": lambda: ffmpeg.encode(ready, output.size, output.fps, options, folder),
+        "alone": lambda: encode(ready, output, options, folder),
         "export": lambda: export(film, output),
     }
     return [in_turn(contenders, 1) for _ in range(ROUNDS)]

@@ -1,7 +1,7 @@
 """Recording a scenario in a subprocess, so that the window that plays it never stutters."""
 
-import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,34 +57,23 @@ class _RecordingStoppedError(Exception):
     pass
 
 
-def _record(
-    parent_watcher: threading.Thread,
-    scenario: Scenario,
-    stem: Path | None,
-    level: str | None,
-    force: bool,
-) -> None:
-    destination = scenario_destination(scenario, stem, level=level, force=force)
-    if destination.playback is None:
-        raise RecordingError("There is nothing to watch: ECONSIM_PLAYBACK_RECORDING is off.")
+def serve() -> None:
+    """Record the scenario that the parent process requests. This runs in the subprocess."""
+    (scenario, stem, level, force), parent_watcher = receive_request()
 
     def on_step(done: int, total: int) -> None:
         if done == 1:
             report_to_parent(path=str(destination.playback))
         if done < total and not parent_watcher.is_alive():
-            raise _RecordingStoppedError(done)
+            report_to_parent(stopped_at=done)
+            raise _RecordingStoppedError
 
     try:
-        record_scenario(scenario, destination, on_step)
-    except _RecordingStoppedError as stop:
-        report_to_parent(stopped_at=stop.args[0])
-    report_to_parent(path=str(destination.playback))
-
-
-def serve() -> None:
-    """Record the scenario that the parent process requests. This runs in the subprocess."""
-    request, parent_watcher = receive_request()
-    try:
-        _record(parent_watcher, *request)
+        destination = scenario_destination(scenario, stem, level=level, force=force)
+        if destination.playback is None:
+            raise RecordingError("There is nothing to watch: ECONSIM_PLAYBACK_RECORDING is off.")
+        with suppress(_RecordingStoppedError):
+            record_scenario(scenario, destination, on_step)
+        report_to_parent(path=str(destination.playback))
     except (RecordingError, ScenarioError, OSError) as error:
         report_to_parent(error=str(error))

@@ -10,9 +10,11 @@ from vmt_assets.checked_toml import choice_parser, prefix_errors
 from vmt_assets.themes import DARK, Theme
 from vmt_cli.terminal import BadInputError, print_message, print_result, progress_bar
 from vmt_lessons.lesson import Lesson
-from vmt_lessons.narration import lesson_sounds, load_lesson_voice, narrate
+from vmt_lessons.narration import lesson_sounds, narrate
 from vmt_lessons.sound import write_track
+from vmt_lessons.voices import Voice
 from vmt_lessons.webvtt import format_webvtt
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.replacing import refuse_existing_file
 from vmt_recorder.temporary_folders import scratch_folder
 from vmt_recorder.wording import format_file_size
@@ -25,8 +27,7 @@ from vmt_viewer.panels.notices import all_notices
 from vmt_viewer.picture import save_png
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip
-from vmt_viewer.video.formats import MP4
-from vmt_viewer.video.output import VideoFiles
+from vmt_viewer.video.output import MP4, VideoFiles
 from vmt_viewer.window.display import check_size
 
 
@@ -94,8 +95,12 @@ def write_lesson_video(
         _check_lesson_files(lesson, target.path)
         if numbers:
             lesson = lesson.excerpt(lesson.scenes_between(*numbers))
+        if voice and lesson.narration:
+            raise RecordingError(
+                f"{lesson.path} has a narration of its own. Take that out, or leave out --voice."
+            )
         if voice:
-            speaker = load_lesson_voice(lesson)
+            speaker = Voice.load(lesson.voice)
             with progress_bar("Speaking") as report:
                 lesson = narrate(lesson, speaker, folder, report)
         sounds, track = lesson_sounds(lesson), None

@@ -8,20 +8,10 @@ from vmt_lessons.scenes import schedule_scenes
 from vmt_lessons.sound import Sound
 from vmt_lessons.speech import split_sentences, to_plain_text, to_spoken_english
 from vmt_lessons.voices import Voice
-from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
 
 _LEAD_IN_SECONDS = 0.3
 _BETWEEN_SENTENCES_SECONDS = 0.25
-
-
-def load_lesson_voice(lesson: Lesson) -> Voice:
-    """Return a lesson's voice, downloading it on first use. Raises `RecordingError`."""
-    if lesson.narration:
-        raise RecordingError(
-            f"{lesson.path} has a narration of its own. Take that out, or leave out --voice."
-        )
-    return Voice.load(lesson.voice)
 
 
 def narrate(lesson: Lesson, voice: Voice, folder: Path, progress: Progress) -> Lesson:

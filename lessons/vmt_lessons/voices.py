@@ -121,7 +121,7 @@ def _fetch_model(name: str) -> Path:
     for revision in _REVISIONS:
         # The voices are public, so the hub has no need of the user's own token.
         try:
-            # Asked first because it fails immediately, where a download would retry for half a minute.
+            # This fails immediately, whereas a download would retry for half a minute.
             address = hub.hf_hub_url(_REPOSITORY, model, revision=revision)
             hub.get_hf_file_metadata(address, token=False)
             download = partial(hub.hf_hub_download, _REPOSITORY, revision=revision, token=False)

@@ -46,10 +46,10 @@ def piper(demo, monkeypatch, pytestconfig):
 
 
 def sounds_of(text):
-    """The phonemes that Piper reads a text as, without stresses or word breaks."""
+    """The phonemes that Piper reads a text as, without stresses, word breaks or glides."""
     phonemizer = pytest.importorskip("piper.phonemize_espeak").EspeakPhonemizer()
     phonemes = (each for sentence in phonemizer.phonemize("en-us", text) for each in sentence)
-    return "".join(each for each in phonemes if each not in " \u02c8\u02cc")
+    return "".join(each for each in phonemes if each not in " \u02c8\u02cc\u02b2")
 
 
 def heard(path):

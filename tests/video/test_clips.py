@@ -17,10 +17,10 @@ from tests.video.films import SMALL, decoded, facts, painted, pixels, video
 from tests.viewer.windows import walker, write_run
 from vmt_assets.themes import LIGHT
 from vmt_cli.terminal import BadInputError
+from vmt_lessons.sound import start_ffmpeg
 from vmt_recorder import PlaybackFrame, RecordingError
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import Camera, ViewState
-from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.export import export
 from vmt_viewer.video.film import Clip, RunStill
 from vmt_viewer.video.output import VideoFiles
@@ -171,9 +171,10 @@ def test_bad_options_are_explained_and_write_nothing(demo, options, message):
 
 
 def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
-    started, start = [], ffmpeg.start_ffmpeg
+    started = []
     monkeypatch.setattr(
-        ffmpeg, "start_ffmpeg", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
+        "vmt_viewer.video.export.start_ffmpeg",
+        lambda *a, **k: started.append(start_ffmpeg(*a, **k)) or started[-1],
     )
     Path("a.mp4").write_text("old")
     with RunSet.open(demo) as runs, pytest.raises(RecordingError, match="could not write a"):

@@ -35,7 +35,7 @@ class PageRuns:
 
     def __init__(self, lesson: Lesson) -> None:
         run_sets, recordings = [scene.runs for scene in lesson.scenes], lesson.file.recordings
-        groups = [[run.path for run in runs] for runs in run_sets]
+        groups = [[run.path for run in runs] for runs in dict.fromkeys(run_sets)]
         keys = {path: key for key, path in recordings.paths.items()}
         alone = {path: recordings.open(keys[path]) for group in groups for path in group}
         forks = filter(None, (runs.fork_comparison for runs in run_sets))
@@ -62,17 +62,15 @@ class PageRuns:
 def _linked_paths(path: Path, groups: list[list[Path]]) -> set[Path]:
     """Return the paths that share a group with `path`, directly or through other paths."""
     linked = {path}
-    while (
-        more := {each for group in groups if linked.intersection(group) for each in group} - linked
-    ):
-        linked |= more
+    for _ in groups:
+        linked.update(*(group for group in groups if linked.intersection(group)))
     return linked
 
 
 def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
-    view, staging, diagram = scene.view, scene.staging, _diagram_of(scene)
+    view, staging, diagram = scene.view, scene.staging, _scene_diagram(scene)
     pager, paths = runs.pagers[scene.run.path], list(runs.pagers)
-    selection = [str(each) for each in view.selection or _diagram_selection(scene)]
+    selection = [str(each) for each in _selected_agents(scene)]
     shows_world = not (scene.is_slide or staging.diagram_alone)
     title, subtitle = scene.card or ("", "")
     return {
@@ -92,7 +90,6 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
         "shows_world": shows_world,
         "diagram": diagram and diagram.name,
         "panes": _pane_sides(scene, diagram),
-        "explains": diagram is not None and diagram.name == "inspector",
         "entering": view.reveal.entering,
         "highlight": {
             "selection": selection,
@@ -114,24 +111,26 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
 def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tuple[int, str]]:
     """Yield the index of each scene that has a diagram, and its drawings at the steps it plays."""
     played = [each.run.steps_between(*sorted(each.step_range)) for each in scenes]
-    total = sum(len(steps) for each, steps in zip(scenes, played, strict=True) if _diagram_of(each))
+    total = sum(
+        len(steps) for each, steps in zip(scenes, played, strict=True) if _scene_diagram(each)
+    )
     fraction = min(_MAX_DRAWINGS / (total or 1), 1)
     for index, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
-        if diagram := _diagram_of(scene):
+        if diagram := _scene_diagram(scene):
             view, pager, pair = scene.view, runs.pagers[scene.run.path], runs.comparison(scene)
             looks = pager.looks.with_encoding(view.color_by, view.size_by)
-            selection, reveal = view.selection or _diagram_selection(scene), view.reveal.completed()
+            selection, reveal = _selected_agents(scene), view.reveal.completed()
             renderer = DiagramRenderer(diagram, pager.run, looks, selection, pair, reveal)
             drawn_steps = evenly_spaced(steps, int(len(steps) * fraction))
             yield index, prerender_sequence(renderer, drawn_steps)
 
 
-def _diagram_of(scene: Scene) -> Diagram | None:
+def _scene_diagram(scene: Scene) -> Diagram | None:
     return None if scene.is_slide else DIAGRAMS.get(current_panel(scene.runs, scene.view) or "")
 
 
-def _diagram_selection(scene: Scene) -> tuple[int, ...]:
-    return resolve_view(scene.runs, scene.final_view).selection
+def _selected_agents(scene: Scene) -> tuple[int, ...]:
+    return scene.view.selection or resolve_view(scene.runs, scene.final_view).selection
 
 
 def _pane_sides(scene: Scene, diagram: Diagram | None) -> list[int]:

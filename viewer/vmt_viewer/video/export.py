@@ -1,20 +1,25 @@
-"""Painting a film frame by frame, and sending the frames to the encoder."""
+"""Painting a film frame by frame, and piping the frames to ffmpeg."""
 
-from collections.abc import Iterator
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pygame
 
-from vmt_lessons.sound import sound_input_options
+from vmt_lessons.sound import sound_input_options, start_ffmpeg
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
 from vmt_viewer.paint.canvas import new_surface
-from vmt_viewer.video import ffmpeg
 from vmt_viewer.video.film import Film, Still
-from vmt_viewer.video.formats import GIF, MAKE_PALETTE
-from vmt_viewer.video.output import CAPTIONS_DRAFT, VideoFiles
+from vmt_viewer.video.output import CAPTIONS_DRAFT, GIF, MAKE_PALETTE, VideoFiles
 
+_PIXEL_FORMAT = "bgr0" if sys.byteorder == "little" else "0rgb"
 _PALETTE_SAMPLES = 40
 _MAX_HOLDS = 80
 """Each held frame is a term in one ffmpeg expression, which allows about a hundred."""
@@ -41,17 +46,13 @@ def export(
         mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {video_format.sound}"
         options = [*sound_input_options(sound), *mixing.split(), *options]
     with output.drafting(captions=captions is not None) as folder:
-        try:
-            if video_format == GIF:
-                # Left to choose colours by itself, ffmpeg would hold every frame in memory.
-                samples = frames(film, size, min(count, _PALETTE_SAMPLES))
-                ffmpeg.encode(samples, size, output.fps, MAKE_PALETTE.split(), folder)
-            held = {number for hold in holds for number in hold}
-            numbered = enumerate(frames(film, size, count, progress))
-            sent = (surface for number, surface in numbered if number not in held)
-            ffmpeg.encode(sent, size, output.fps, options, folder)
-        except ffmpeg.EncoderError as error:
-            raise RecordingError(f"ffmpeg could not write {output.path}: {error}.") from error
+        if video_format == GIF:
+            # Left to choose colours by itself, ffmpeg would hold every frame in memory.
+            samples = frames(film, size, min(count, _PALETTE_SAMPLES))
+            encode(samples, output, MAKE_PALETTE.split(), folder)
+        held = {number for hold in holds for number in hold}
+        numbered = enumerate(frames(film, size, count, progress))
+        encode((frame for number, frame in numbered if number not in held), output, options, folder)
         if captions is not None:
             (folder / CAPTIONS_DRAFT).write_text(captions, encoding="utf-8", newline="\n")
 
@@ -68,6 +69,36 @@ def frames(
         yield surface
         if progress:
             progress(number + 1, count)
+
+
+def encode(
+    surfaces: Iterable[pygame.Surface], output: VideoFiles, options: list[str], folder: Path
+) -> None:
+    """Pipe frames to an ffmpeg process that runs in `folder`, and always end that process."""
+    (width, height), fps = output.size, output.fps
+    source = f"-f rawvideo -pix_fmt {_PIXEL_FORMAT} -s {width}x{height} -r {fps} -i pipe:0".split()
+    with tempfile.TemporaryFile() as log:
+        process = start_ffmpeg([*source, *options], stdin=subprocess.PIPE, stderr=log, cwd=folder)
+        assert process.stdin is not None
+        try:
+            for surface in surfaces:
+                try:
+                    process.stdin.write(np.asarray(surface.get_buffer()).data)
+                except OSError:
+                    break
+            with suppress(OSError):
+                process.stdin.close()
+            process.wait()
+        finally:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                process.stdin.close()
+        if process.returncode:
+            log.seek(0)
+            text = re.sub(r"\[[^]]* @ \w+\] ", "", log.read(2000).decode(errors="replace"))
+            lines = text.strip().splitlines() or [f"it ended with status {process.returncode}"]
+            raise RecordingError(f"ffmpeg could not write {output.path}: {lines[0].rstrip('.')}.")
 
 
 def _stills(film: Film, count: int) -> Iterator[Still]:

@@ -1,4 +1,4 @@
-"""The output files of a video: their names, size and frame rate, and replacing them safely."""
+"""A video's output: its format, size, frame rate and files, and replacing those safely."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,60 @@ from typing import Self
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.replacing import move_into_place
 from vmt_recorder.temporary_folders import draft_folder
-from vmt_viewer.video.formats import FORMATS, PNGS, VideoFormat
 
 CAPTIONS_DRAFT = "captions.vtt"
 _MIN_SIDE, _MAX_SIDE, _MAX_PIXELS = 120, 4096, 4096 * 2304
+# Players assume BT.709 for high definition, so the pixels are converted to it, and tagged so.
+_TO_YUV = (
+    "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
+    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv"
+)
+PALETTE = "palette.png"
+MAKE_PALETTE = f"-vf palettegen -update 1 {PALETTE}"
+
+
+@dataclass(frozen=True, slots=True)
+class VideoFormat:
+    """A video format: ffmpeg's `picture` and `sound` options, and the `draft` file it writes.
+
+    Without `sound` the format is silent. With `even`, its width and height must be even.
+    """
+
+    draft: str
+    picture: str
+    sound: str | None = None
+    conversion: str | None = None
+    """The ffmpeg filters that convert a picture to the encoder's colour space."""
+    even: bool = False
+    size: tuple[int, int] = (1920, 1080)
+    fps: int = 30
+    max_fps: int = 120
+
+
+MP4 = VideoFormat(
+    "video.mp4",
+    "-c:v libx264 -preset medium -crf 20 -movflags +faststart",
+    "-c:a aac -b:a 128k",
+    _TO_YUV,
+    even=True,
+)
+WEBM = VideoFormat(
+    "video.webm",
+    "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1",
+    "-c:a libopus -b:a 96k",
+    _TO_YUV,
+    even=True,
+)
+# A GIF times its frames in hundredths of a second, and browsers slow down any under two.
+GIF = VideoFormat(
+    "video.gif",
+    f"-i {PALETTE} -lavfi paletteuse=dither=none:diff_mode=rectangle",
+    size=(960, 540),
+    fps=20,
+    max_fps=50,
+)
+PNGS = VideoFormat("%06d.png", "-pix_fmt rgb24")
+FORMATS = {".mp4": MP4, ".webm": WEBM, ".gif": GIF, ".png": PNGS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,16 +115,12 @@ class VideoFiles:
     def frames_in(self, seconds: float) -> int:
         return max(round(seconds * self.fps), 1)
 
-    def frame_path(self, number: int) -> Path:
-        return self.path.with_stem(f"{self.path.stem}-{number:06}")
-
     def existing(self) -> list[Path]:
         """Return the video's files that are on disk now, without the captions."""
         if self.format != PNGS:
             return [self.path] if self.path.exists() else []
         name = re.compile(rf"{re.escape(self.path.stem)}-\d{{6}}{re.escape(self.path.suffix)}")
-        folder = self.path.parent
-        return sorted(p for p in folder.glob("*") if name.fullmatch(p.name))
+        return sorted(path for path in self.path.parent.glob("*") if name.fullmatch(path.name))
 
     @contextmanager
     def drafting(self, *, captions: bool) -> Iterator[Path]:
@@ -99,7 +145,8 @@ class VideoFiles:
 
     def _move_into_place(self, folder: Path, captions: bool) -> None:
         if self.format == PNGS:
-            drafts = {self.frame_path(int(d.stem)): d for d in sorted(folder.glob("*.png"))}
+            frames = sorted(folder.glob("*.png"))
+            drafts = {self.path.with_stem(f"{self.path.stem}-{each.stem}"): each for each in frames}
         else:
             drafts = {self.path: folder / self.format.draft}
         if captions:

@@ -21,7 +21,6 @@ const MAX_TITLE_SPRITES = 4;
 
 export class ScenePicture {
   element = element("div", { id: "picture" });
-  #worlds = element("div", { class: "panes" });
   #legend = element("ul", { class: "legend", "aria-label": "Legend" });
   #stepNotice = element("p", { class: "notice warning" });
   #explanation = element("p", { class: "why" });
@@ -50,44 +49,43 @@ export class ScenePicture {
       const slide = await (scene.image === null
         ? this.#buildTitleCard(scene)
         : loadImage(scene.image));
-      return () => this.#layOutScene(scene, slide);
+      return () => this.#setScene(scene, slide);
     }
     const { step, remaining, theme, isFinished } = instant;
     const worlds = scene.shows_world ? scene.sides.map(({ run }, n) => this.#worldFor(run, n)) : [];
-    const isInView = await Promise.all(
+    const showWorlds = await Promise.all(
       worlds.map((each, n) => each.prepare(scene, n, step, remaining)),
     );
     const showDiagram = scene.diagram && (await this.#prepareDiagram(scene, index, instant));
     return () => {
-      if (scene !== this.#shown.scene)
-        setChildren(this.#worlds, ...worlds.map((each) => each.element));
-      this.#layOutScene(
-        scene,
-        worlds.length > 0 && element("div", { class: "worlds" }),
-        scene.diagram && element("div", { class: "diagram" }),
-      );
-      for (const show of isInView) show(theme, isFinished);
+      if (scene !== this.#shown.scene) {
+        const panes = element("div", { class: "panes" }, ...worlds.map((each) => each.element));
+        const diagramParts = [this.#explanation, this.#drawing.element, this.#stepNotice];
+        this.#setScene(
+          scene,
+          worlds.length > 0 && element("div", { class: "worlds" }, panes, this.#legend),
+          scene.diagram && element("div", { class: "diagram" }, ...diagramParts),
+        );
+      }
+      for (const show of showWorlds) show(theme, isFinished);
       if (worlds.length) updateChildren(this.#legend, ...legendItems(worlds[0].player));
       if (showDiagram) showDiagram();
     };
   }
 
   /** @param {LessonScene} scene @param {import("../dom.js").Child[]} parts */
-  #layOutScene(scene, ...parts) {
+  #setScene(scene, ...parts) {
     if (scene === this.#shown.scene) return;
     this.#shown = { scene };
     setChildren(this.element, ...parts);
-    this.element.querySelector(".worlds")?.append(this.#worlds, this.#legend);
-    this.element
-      .querySelector(".diagram")
-      ?.append(this.#explanation, this.#drawing.element, this.#stepNotice);
   }
 
   /** @param {LessonScene} scene @param {number} index @param {Instant} instant */
   async #prepareDiagram(scene, index, { step, theme, isFinished, since }) {
     const [source, { agent }] = [this.#sources[scene.sides[0].run], scene.state];
     const drawing = (await this.#sequences(index))(step);
-    const account = scene.explains && agent ? await source.account(step, agent) : null;
+    const hasAccount = scene.diagram === "inspector" && agent;
+    const account = hasAccount ? await source.account(step, agent) : null;
     return () => {
       showText(this.#stepNotice, drawing.step === step ? null : describeStep(drawing, step));
       showText(this.#explanation, [account?.what, account?.why].filter(Boolean).join(" "));

@@ -170,42 +170,25 @@ export class Presenter {
   }
 
   #build() {
-    const attributes = { "data-icon": "theme", "aria-label": "Light or dark theme" };
-    const theme = button({ ...attributes, title: "Light or dark (T)" }, () =>
-      switchTheme(this.store),
+    const theme = button(
+      { "data-icon": "theme", "aria-label": "Light or dark theme", title: "Light or dark (T)" },
+      () => switchTheme(this.store),
     );
     const explore = button(
       { class: "text", title: "Explore (E)" },
       () => this.explore(),
       "Explore",
     );
-    const stage = {
-      id: "scene-stage",
-      class: "scrollable",
-      tabindex: "0",
-      "aria-label": "Picture",
-    };
+    const heading = [element("h1", {}, this.lesson.title), this.#stepLabel, theme];
+    const stage = { id: "scene-stage", class: "scrollable", tabindex: "0" };
+    const controls = [explore, this.#sceneCounter, this.#playButton];
     return element(
       "div",
       { id: "lesson" },
-      element(
-        "div",
-        { class: "top" },
-        element("h1", {}, this.lesson.title),
-        this.#stepLabel,
-        theme,
-      ),
-      element("section", stage, this.picture.element),
+      element("div", { class: "top" }, ...heading),
+      element("section", { ...stage, "aria-label": "Picture" }, this.picture.element),
       this.#captions,
-      element(
-        "nav",
-        { "aria-label": "Scenes" },
-        this.#backButton,
-        explore,
-        this.#sceneCounter,
-        this.#playButton,
-        this.#nextButton,
-      ),
+      element("nav", { "aria-label": "Scenes" }, this.#backButton, ...controls, this.#nextButton),
     );
   }
 }

@@ -33,7 +33,6 @@
  * @property {boolean} shows_world
  * @property {string | null} diagram
  * @property {number[]} panes The index in `sides` of each pane's run; empty if a pane shows both.
- * @property {boolean} explains Whether the scene says what the selected agent did, and why.
  * @property {string[]} entering
  * @property {{selection: string[], agents: string[], groups: string[]}} highlight
  * @property {Callout[]} callouts
