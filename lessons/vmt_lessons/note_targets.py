@@ -20,6 +20,7 @@ from vmt_view.side_panel import current_panel, panel_drawings
 from vmt_view.state.view import ViewState
 
 _CHECKED_PICTURE_SIZE = 640, 360
+_TYPICAL_PLOT_SHAPE = Box(0, 0, 6, 4)
 _FRACTIONS_ALONG_LINE = 0.5, 0.65, 0.35, 0.8, 0.2, 0.9, 0.1
 """The places along a line that a note may point at, with the best first."""
 
@@ -83,7 +84,7 @@ def check_callout(scene: Scene, callout: Callout) -> None:
         target = (x, y) if note.agent is None else note.agent
         if is_in_view(scene.runs, view, _CHECKED_PICTURE_SIZE, target, callout.side):
             return
-    elif find_final_target(scene, callout):
+    elif locate_on_axes(scene, callout):
         return
     if note.layer is not None:
         raise ValueError(f"at step {step:,} the scene shows nothing of the layer {note.layer}.")
@@ -93,11 +94,14 @@ def check_callout(scene: Scene, callout: Callout) -> None:
     raise ValueError(f"[{x:g}, {y:g}] is not {where}.")
 
 
-def find_final_target(scene: Scene, callout: Callout, axis_length: int = 1) -> ChartTarget | None:
-    """Find a note's target at the end of a scene, on axes that run from 0 to `axis_length`."""
-    view, box = scene.final_view, Box(0, 0, axis_length, axis_length)
-    plots = [PlotArea(chart, box, axis_length / 100) for chart in panel_charts(scene.runs, view)]
-    return find_chart_target(scene, callout, plots)
+def locate_on_axes(scene: Scene, callout: Callout) -> tuple[int, Point] | None:
+    """Return the index of the chart that a note points into, and the fraction along each axis."""
+    charts, box = panel_charts(scene.runs, scene.final_view), _TYPICAL_PLOT_SHAPE
+    plots = [PlotArea(chart, box, tolerance=box.height / 100) for chart in charts]
+    if target := find_chart_target(scene, callout, plots):
+        x, y = target.points[0]
+        return target.chart_index, (x / box.width, 1 - y / box.height)
+    return None
 
 
 def find_chart_target(

@@ -10,7 +10,7 @@ from vmt_explorer.content.json_values import Json, id_to_json
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing.prerendering import evenly_spaced, prerender_sequence
 from vmt_lessons.lesson import Lesson
-from vmt_lessons.note_targets import find_final_target, points_into_world
+from vmt_lessons.note_targets import locate_on_axes, points_into_world
 from vmt_lessons.scenes import Callout, Scene
 from vmt_lessons.speech import to_plain_text
 from vmt_recorder.wording import join_words
@@ -154,11 +154,8 @@ def _describe_unsupported(scene: Scene, pager: FramePager) -> str | None:
 
 def _callout_to_json(scene: Scene, callout: Callout, number: int) -> Json:
     note, chart, spot = callout.note, None, None
-    if not points_into_world(scene, note):
-        target = find_final_target(scene, callout, AXIS_LENGTH)
-        assert target, "loading the lesson has checked the note"
-        chart, (x, y) = target.chart_index, target.points[0]
-        spot = round(x), round(AXIS_LENGTH - y)
+    if not points_into_world(scene, note) and (target := locate_on_axes(scene, callout)):
+        chart, spot = target[0], [round(fraction * AXIS_LENGTH) for fraction in target[1]]
     return {
         "number": number,
         "text": _text_to_json(note.text),
