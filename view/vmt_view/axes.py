@@ -12,7 +12,7 @@ from vmt_recorder.model import Floats
 
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _MIN_ABBREVIATED = 10_000
-_MAX_NAME_LENGTH = 16
+_MAX_LETTERS = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,19 +43,14 @@ class Axis:
         if high - low <= max(abs(high) * 1e-9, 1e-290):
             low, high = (min(low, 0), max(high, 0)) if abs(high) > 1e-290 else (0, 1)
         spacing = next(_tick_spacings((high - low) / 6, whole))
-        start, end = (
-            math.floor(low / spacing + 1e-9) * spacing,
-            math.ceil(high / spacing - 1e-9) * spacing,
-        )
-        return cls(start, end, title, whole=whole)
+        first, last = math.floor(low / spacing + 1e-9), math.ceil(high / spacing - 1e-9)
+        return cls(first * spacing, last * spacing, title, whole=whole)
 
     @classmethod
     def categorical(cls, names: Sequence[str], title: str = "") -> Self:
         """Return a categorical axis with a row for each name, from the top down."""
-        short = (
-            n if len(n) <= _MAX_NAME_LENGTH else n[: _MAX_NAME_LENGTH - 1] + "…" for n in names
-        )
-        return cls(len(names) - 0.5, -0.5, title, names=tuple(short))
+        short = tuple(n[: _MAX_LETTERS - 1] + "…" if len(n) > _MAX_LETTERS else n for n in names)
+        return cls(len(names) - 0.5, -0.5, title, names=short)
 
     @property
     def caption(self) -> str:
@@ -70,23 +65,21 @@ class Axis:
 
     def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
         """Return round values with their labels: at most `max_count` of them, but at least two."""
-        return (
-            _choose_ticks(self, max(max_count, 2))
-            if self.names is None
-            else tuple(enumerate(self.names))
-        )
+        if self.names is not None:
+            return tuple(enumerate(self.names))
+        return _choose_ticks(self, max(max_count, 2))
+
+
+@lru_cache(maxsize=128)
+def tick_fractions(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
+    """Return an axis's ticks as fractions of the way along it, with their labels."""
+    return tuple((float(axis.fraction(value)), text) for value, text in axis.ticks(max_count))
 
 
 @lru_cache(maxsize=256)
 def _choose_ticks(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
-    low, high = sorted((axis.start, axis.end))
-    choices = (
-        _log_tick_sets(low, high)
-        if axis.log
-        else _linear_tick_sets(low, high, max_count, axis.whole)
-    )
-    finer = [low, high]
-    for values in choices:
+    low, high = finer = sorted((axis.start, axis.end))
+    for values in _log_tick_sets(low, high) if axis.log else _linear_tick_sets(axis, max_count):
         if len(values) <= max_count:
             break
         finer = values
@@ -102,11 +95,10 @@ def _tick_spacings(minimum: float, whole: bool) -> Iterator[float]:
     return (spacing for spacing in spacings if spacing >= minimum * (1 - 1e-9))
 
 
-def _linear_tick_sets(
-    low: float, high: float, max_count: int, whole: bool
-) -> Iterator[list[float]]:
+def _linear_tick_sets(axis: Axis, max_count: int) -> Iterator[list[float]]:
     """Yield candidate lists of evenly spaced ticks, from the finest to the coarsest."""
-    for spacing in _tick_spacings((high - low) / (max_count + 2), whole):
+    low, high = sorted((axis.start, axis.end))
+    for spacing in _tick_spacings((high - low) / (max_count + 2), axis.whole):
         first, last = math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9)
         yield [spacing * n for n in range(first, last + 1)]
 

@@ -1,4 +1,4 @@
-"""Encodings: the colour or the size that each value of a feature is drawn with."""
+"""Encodings: the colour or the size that each value of a feature is outputs with."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.economics import family_title
 from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, World
 from vmt_view.features import Feature, distinct_texts
-from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, is_flag
+from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, Scale, is_flag
 from vmt_view.survey import MAX_CATEGORIES, Survey
 from vmt_view.world_rules import RULES, dot_color
 
@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _ROUND_SPRITE = palette.agent_look(0).sprite
 _MIN_AREA = 0.18
+_OUTLIER_COLORS = palette.BELOW_RANGE_COLOR, palette.ABOVE_RANGE_COLOR, palette.UNKNOWN_COLOR
 
 
 class Style(NamedTuple):
@@ -32,6 +33,10 @@ class Style(NamedTuple):
     sprite: str | None = None
     opacity: float = 1
     exact: bool = False
+
+    def bar_color(self, theme: Theme) -> str:
+        """Return the colour that this style has in a legend's colour bar."""
+        return self.color if self.sprite else self.flat_color(theme)
 
     def flat_color(self, theme: Theme) -> str:
         """Return the single colour that this style has as a cell or as a dot."""
@@ -49,13 +54,13 @@ class AgentSize(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Channel(Generic[T]):
-    """An encoding of one feature: `styles` gives the style or size for each level of `scale`.
+    """An encoding of one feature: `outputs` gives the style or size for each level of `scale`.
 
     `sampled_levels` holds the levels that occur in the sampled frames.
     """
 
     feature: Feature
-    scale: CategoryScale | NumericScale
+    scale: Scale
     outputs: tuple[T, ...]
     sampled_levels: frozenset[int]
 
@@ -65,36 +70,30 @@ class Channel(Generic[T]):
 
 
 def make_channel(
-    feature: Feature, scale: CategoryScale | NumericScale, drawn: Sequence[T], survey: Survey
+    feature: Feature, scale: Scale, outputs: Sequence[T], survey: Survey
 ) -> Channel[T]:
     """Return a channel, noting which of its levels occur in the sampled frames."""
     seen = distinct_levels(scale.levels(feature.column(survey.agents)))
-    return Channel(feature, scale, tuple(drawn), seen)
+    return Channel(feature, scale, tuple(outputs), seen)
 
 
 def distinct_levels(levels: Ints) -> frozenset[int]:
-    """Return the distinct values in an array of levels."""
     return frozenset(np.flatnonzero(np.bincount(levels)).tolist())
 
 
 def encode_color(feature: Feature, survey: Survey) -> Channel[Style]:
     """Return colours for agents that stand on the ground. Each text value also gets a shape."""
     if feature.is_text:
-        classes = _text_scale(feature, survey)
-        looks = map(palette.state_look, range(classes.regular_count))
+        categories = _text_scale(feature, survey)
+        looks = map(palette.state_look, range(categories.regular_count))
         styles = [Style(look.color, look.sprite) for look in looks]
-        return make_channel(feature, classes, [*styles, *fallback_styles()], survey)
+        return make_channel(feature, categories, [*styles, *fallback_styles()], survey)
     if is_flag(values := feature.numbers(survey.agents)):
         styles = [Style(palette.BLUE, _ROUND_SPRITE), Style(palette.YELLOW, _ROUND_SPRITE)]
         return make_channel(feature, _flag_scale(feature), [*styles, *fallback_styles()], survey)
     scale = NumericScale.covering(values)
     stops = palette.DIVERGING_RAMP if scale.is_signed else palette.SEQUENTIAL_RAMP
-    colors = [
-        *palette.interpolate_colors(stops, LEVEL_COUNT),
-        palette.BELOW_RANGE_COLOR,
-        palette.ABOVE_RANGE_COLOR,
-        palette.UNKNOWN_COLOR,
-    ]
+    colors = *palette.interpolate_colors(stops, LEVEL_COUNT), *_OUTLIER_COLORS
     styles = [Style(color, _ROUND_SPRITE, exact=True) for color in colors]
     return make_channel(feature, scale, styles, survey)
 
@@ -106,10 +105,8 @@ def fallback_styles() -> list[Style]:
 
 def encode_cell_color(feature: Feature, survey: Survey, *, is_walked_on: bool) -> Channel[Style]:
     """Return colours for agents that fill cells, paler if other agents walk on them."""
-    base, opacity = (
-        encode_color(feature, survey),
-        RULES.tile_opacity_under_walkers if is_walked_on else 1,
-    )
+    base = encode_color(feature, survey)
+    opacity = RULES.tile_opacity_under_walkers if is_walked_on else 1
     styles = [Style(style.color, None, opacity) for style in base.outputs]
     if base.scale == _flag_scale(feature):
         color = palette.GREEN if is_walked_on else palette.SKY
@@ -120,25 +117,20 @@ def encode_cell_color(feature: Feature, survey: Survey, *, is_walked_on: bool) -
 def encode_size(feature: Feature, survey: Survey) -> Channel[AgentSize]:
     """Return sizes whose area grows linearly with the value. An agent with no value is hollow."""
     widths = np.sqrt(np.linspace(_MIN_AREA, 1, LEVEL_COUNT)).round(2).tolist()
-    builds = [*map(AgentSize, widths), AgentSize(0.3), AgentSize(1.2), AgentSize(0.8, hollow=True)]
-    return make_channel(
-        feature, NumericScale.covering(feature.numbers(survey.agents)), builds, survey
-    )
+    sizes = [*map(AgentSize, widths), AgentSize(0.3), AgentSize(1.2), AgentSize(0.8, hollow=True)]
+    scale = NumericScale.covering(feature.numbers(survey.agents))
+    return make_channel(feature, scale, sizes, survey)
 
 
 def encode_hollow(flag: Feature, survey: Survey) -> Channel[AgentSize]:
     """Return an encoding that draws an agent hollow while a 0-or-1 feature is 0."""
-    return make_channel(
-        flag,
-        _flag_scale(flag),
-        [AgentSize(hollow=True), AgentSize(), AgentSize(), AgentSize()],
-        survey,
-    )
+    sizes = AgentSize(hollow=True), AgentSize(), AgentSize(), AgentSize()
+    return make_channel(flag, _flag_scale(flag), sizes, survey)
 
 
 @dataclass(frozen=True, slots=True)
 class ResourceLayer:
-    """A resource that is drawn by shading its cells, and not as sprites.
+    """A resource that is outputs by shading its cells, and not as sprites.
 
     If it `covers_world`, a cell for which a frame lists none of it counts as zero.
     """
@@ -177,19 +169,13 @@ def _shade_layer(name: str, amounts: Floats, color: str, *, covers_world: bool) 
     scale, max_opacity = NumericScale.covering(amounts, may_be_log=False), RULES.cover_opacity
     fractions = np.linspace(-1 if scale.is_signed else 0, 1, LEVEL_COUNT)
     fractions = fractions - 1 if scale.axis.end <= 0 else fractions
-    shades = [
-        Style(
-            color if fraction >= 0 else palette.contrasting_color(color),
-            None,
-            round(abs(fraction) * max_opacity, 3),
-        )
+    negative = palette.contrasting_color(color)
+    styles = [
+        Style(color if fraction >= 0 else negative, None, round(abs(fraction) * max_opacity, 3))
         for fraction in fractions.tolist()
     ]
-    out_of_range = [
-        Style(each, None, 0.75)
-        for each in (palette.BELOW_RANGE_COLOR, palette.ABOVE_RANGE_COLOR, palette.UNKNOWN_COLOR)
-    ]
-    return ResourceLayer(name, scale, (*shades, *out_of_range), is_flag(amounts), covers_world)
+    styles += [Style(each, None, 0.75) for each in _OUTLIER_COLORS]
+    return ResourceLayer(name, scale, tuple(styles), is_flag(amounts), covers_world)
 
 
 def _flag_scale(feature: Feature) -> CategoryScale:
@@ -200,18 +186,13 @@ def _text_scale(feature: Feature, survey: Survey) -> CategoryScale:
     """Return a text feature's categories in order of first appearance, the commonest first."""
     texts = feature.texts(survey.agents)
     names = [name for name in distinct_texts([texts]) if name is not None]
-    counts = dict.fromkeys(names, 0) | dict(
-        zip(texts.names, np.bincount(texts.codes).tolist(), strict=False)
-    )
+    counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
     names = sorted(names, key=lambda name: -counts[name])[:MAX_CATEGORIES]
 
     def order(name: str) -> tuple[int, bool, str]:
         frames = survey.frame[texts.equals(name)]
-        return (
-            frames[0],
-            (frames == frames[0]).sum() < (survey.frame == frames[0]).sum() * 0.6,
-            name,
-        )
+        is_majority = (frames == frames[0]).sum() >= (survey.frame == frames[0]).sum() * 0.6
+        return frames[0], not is_majority, name
 
     names.sort(key=order)
     titles = map(family_title, names) if feature.source == "family" else names

@@ -40,10 +40,8 @@ class Feature:
     def numbers(self, agents: AgentColumns) -> Floats:
         """Return each agent's value of a numeric feature, with NaN where it has none."""
         if self.source == "holdings":
-            load, store = (
-                amounts_of(i, self.key, len(agents)) for i in (agents.carrying, agents.stored)
-            )
-            return load + store
+            load = amounts_of(agents.carrying, self.key, len(agents))
+            return load + amounts_of(agents.stored, self.key, len(agents))
         if self.source == "utility":
             return agents.utility
         column = agents.attributes.get(self.key)
@@ -58,9 +56,8 @@ class Feature:
 
     def has_value(self, agents: AgentColumns) -> Mask:
         """Return a mask of the agents that have a value."""
-        return ~(
-            self.texts(agents).equals(None) if self.is_text else np.isnan(self.numbers(agents))
-        )
+        column = self.column(agents)
+        return ~(column.equals(None) if isinstance(column, Categorical) else np.isnan(column))
 
 
 KIND, FAMILY = Feature("kind", "kind"), Feature("family", "family")

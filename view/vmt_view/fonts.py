@@ -10,13 +10,14 @@ from vmt_recorder.wording import join_words
 if TYPE_CHECKING:
     from matplotlib.ft2font import FT2Font
 
+_REGULAR_STYLES = "Regular", "Book", "Normal", "Roman", "Medium", "W3"
+
 
 @lru_cache(maxsize=8192)
 def font_with(letter: str) -> str | None:
     """Return the file of the first font that has `letter`: matplotlib's own, or the system's."""
-    return next(
-        (file for file, font in _installed_fonts() if font.get_char_index(ord(letter))), None
-    )
+    files = (file for file, font in _installed_fonts() if font.get_char_index(ord(letter)))
+    return next(files, None)
 
 
 def describe_missing(letters: list[str]) -> str:
@@ -32,24 +33,12 @@ def _installed_fonts() -> list[tuple[str, "FT2Font"]]:
     from matplotlib.font_manager import findSystemFonts
     from matplotlib.ft2font import FT2Font
 
-    fonts = []
-    for file in (
-        str(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")),
-        *sorted(findSystemFonts()),
-    ):
+    fonts, default = [], str(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"))
+    for file in (default, *sorted(findSystemFonts())):
         with suppress(OSError, RuntimeError):
             font = FT2Font(file)
             # The Last Resort font has a placeholder box for every letter.
-            is_usable = (
-                font.scalable and "lastresort" not in font.family_name.replace(" ", "").lower()
-            )
-            if is_usable and font.style_name in (
-                "Regular",
-                "Book",
-                "Normal",
-                "Roman",
-                "Medium",
-                "W3",
-            ):
+            is_placeholder = "lastresort" in font.family_name.replace(" ", "").lower()
+            if font.scalable and font.style_name in _REGULAR_STYLES and not is_placeholder:
                 fonts.append((file, font))
     return sorted(fonts, key=lambda each: "Sans" not in each[1].family_name)

@@ -53,11 +53,8 @@ def formula_outline(source: str, size: int) -> tuple[str, tuple[int, int, int, i
     from matplotlib.textpath import TextPath
 
     commands = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
-    outline, parts, corners = (
-        TextPath((0, 0), _to_mathtext(source), prop=_math_font(size)),
-        [],
-        [(0, 0)],
-    )
+    outline = TextPath((0, 0), _to_mathtext(source), prop=_math_font(size))
+    parts, corners = [], [(0, 0)]
     for values, code in outline.iter_segments(simplify=False):
         vertices = values.reshape(-1, 2) if code in commands else ()
         points = [(round(x), round(-y)) for x, y in vertices]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model import AgentColumns, FrameColumns, Ints, SummaryColumns
+from vmt_recorder.model import AgentColumns, Categorical, FrameColumns, Ints, SummaryColumns
 from vmt_recorder.progress import Job
 from vmt_recorder.run import History, RunReader, Series, Trace, frame_if_readable
 from vmt_view.features import Feature
@@ -42,25 +42,23 @@ class Census(History):
     """
 
     def __init__(
-        self, run: RunReader, first_step: int, population: int, *counted: CensusTarget
+        self, run: RunReader, first_step: int, population: int, *targets: CensusTarget
     ) -> None:
         super().__init__(run, first_step)
         fraction = max(population / _MAX_COUNTED_AGENTS, 1 / _MAX_COUNTED_FRAMES)
         self.stride, self._first_step = math.ceil(len(run.frame_steps) * fraction), first_step
-        self.counts = {
-            each: [Series(first_step, self.stride) for _ in each.titles] for each in counted
-        }
+        self.counts = {t: [Series(first_step, self.stride) for _ in t.titles] for t in targets}
         self._counts_at = lru_cache(maxsize=8)(self._count_at)
         self._trace_of = lru_cache(maxsize=64)(self._with_lookup)
 
-    def trace(self, counted: CensusTarget, level: int) -> Trace:
+    def trace(self, target: CensusTarget, level: int) -> Trace:
         """Return one series of counts. Its value at a skipped step is counted on demand."""
-        trace = self.counts[counted][level].trace
-        return trace if self.stride == 1 else self._trace_of(trace, counted, level)
+        trace = self.counts[target][level].trace
+        return trace if self.stride == 1 else self._trace_of(trace, target, level)
 
-    def _with_lookup(self, trace: Trace, counted: CensusTarget, level: int) -> Trace:
+    def _with_lookup(self, trace: Trace, target: CensusTarget, level: int) -> Trace:
         def lookup(step: int) -> tuple[int, float] | None:
-            counts = self._counts_at(step).get(counted)
+            counts = self._counts_at(step).get(target)
             return trace.latest(step) if counts is None else (step, float(counts[level]))
 
         return replace(trace, lookup=lookup)
@@ -71,21 +69,20 @@ class Census(History):
 
     def _count(self, frame: FrameColumns) -> dict[CensusTarget, Ints]:
         fields = self.run.exact_fields(frame.step)
-        return {
-            c: c.count_agents(frame.agents) for c in self.counts if c.feature.is_stored_in(fields)
-        }
+        stored = (target for target in self.counts if target.feature.is_stored_in(fields))
+        return {target: target.count_agents(frame.agents) for target in stored}
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
-        found: dict[CensusTarget, dict[int, Ints]] = {counted: {} for counted in self.counts}
+        found: dict[CensusTarget, dict[int, Ints]] = {target: {} for target in self.counts}
         for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
-            for counted, counts in self._count(frame).items():
-                found[counted][frame.step] = counts
+            for target, counts in self._count(frame).items():
+                found[target][frame.step] = counts
             yield
-        for counted, by_step in found.items():
+        for target, by_step in found.items():
             table = np.array(list(by_step.values()), np.float64)
-            for series, column in zip(self.counts[counted], table.T, strict=False):
+            for series, column in zip(self.counts[target], table.T, strict=False):
                 series.add(np.array(list(by_step)), column)
 
 
@@ -104,12 +101,9 @@ class FeatureHistory(History):
         feature = self._feature
         track = self.run.track if feature.source == "utility" else self.run.full_track
         for steps, rows in track(self._agent_id, *block.span):
-            if feature.is_text:
-                self.values.add(
-                    steps, np.array(list(map(self._index_of, feature.texts(rows).tolist())))
-                )
-            else:
-                self.values.add(steps, feature.numbers(rows))
+            if isinstance(values := feature.column(rows), Categorical):
+                values = np.array([self._index_of(name) for name in values.tolist()])
+            self.values.add(steps, values)
             yield
 
     def _index_of(self, name: str | None) -> float:

@@ -25,10 +25,10 @@ def small_charts(subject: Subject, plots_of: Callable[[Subject], list[Plot]]) ->
         return [small_chart(subject, plot) for plot in plots_of(subject)]
     by_title = [{plot.title: plot for plot in plots_of(side)} for side in subject.sides]
     titles = dict.fromkeys(title for plots in by_title for title in plots)
-    return [joint_chart(subject, tuple(plots.get(title) for plots in by_title)) for title in titles]
+    return [_joint_chart(subject, tuple(side.get(title) for side in by_title)) for title in titles]
 
 
-def joint_chart(subject: Subject, plots: Plots) -> Chart:
+def _joint_chart(subject: Subject, plots: Plots) -> Chart:
     """Return a small chart that shows one series in both a run and its fork."""
     comparison, x, now = subject.futures, time_axis(*subject.runs), subject.frame.step
     assert comparison is not None
@@ -71,9 +71,8 @@ def repeats_marks(
         low, high = (np.column_stack((steps[known], f(values, 0))) for f in (np.nanmin, np.nanmax))
         label = f"Range of {comparison.repeats.count} repeats: {comparison.name_of(run)}"
         color, static = comparison.run_color(run, theme), until == np.inf
-        marks.append(
-            Area("repeats", np.r_[low, high[::-1]], color, 0.28, label=label, static=static)
-        )
+        outline = np.r_[low, high[::-1]]
+        marks.append(Area("repeats", outline, color, 0.28, label=label, static=static))
     return marks
 
 
@@ -96,10 +95,8 @@ def _joint_axis_and_marks(
             color = comparison.run_color(comparison.runs[side], theme)
             drawn_buckets = plot.trace.step + plot.trace.span > since
             own = plot._replace(trace=plot.trace.take(drawn_buckets), color=color)
-            drawn = series_marks(own, x, theme.panel, columns)
-            marks += (
-                _label_mark(mark, comparison.names[side], 1.7 if side else 1) for mark in drawn
-            )
+            for mark in series_marks(own, x, theme.panel, columns):
+                marks.append(_label_mark(mark, comparison.names[side], 1.7 if side else 1))
     marks.append(Rule("phases", np.array([(fork_step, 0)]), theme.line))
     return y, marks
 

@@ -1,16 +1,18 @@
 """The entries of a world's legend: what its colours, shapes and sizes mean."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from vmt_assets.palette import NEUTRAL_COLOR, UNKNOWN_COLOR, agent_look
-from vmt_recorder.model import AgentColumns, FrameColumns
+from vmt_recorder.model import AgentColumns, FrameColumns, Mask
 from vmt_recorder.wording import format_count
+from vmt_view.axes import tick_fractions
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style, distinct_levels
 from vmt_view.features import distinct_texts
 from vmt_view.looks import Looks
-from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale
+from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, Scale
 
 _MAX_ENTRIES_PER_GROUP = 7
 _MAX_TICKS = 6
@@ -63,10 +65,8 @@ def color_entries(looks: Looks) -> tuple[LegendEntry, ...]:
     zones = dict.fromkeys(Swatch(zone.name, zone.style) for zone in looks.zones)
     entries += _truncate([*zones], "zone")
     held = [name for name in looks.goods if name not in looks.layers or looks.has_holdings]
-    goods = [
-        Swatch(name, Style(looks.good_look(name).color, looks.good_look(name).sprite))
-        for name in held
-    ]
+    good_looks = {name: looks.good_look(name) for name in held}
+    goods = [Swatch(name, Style(look.color, look.sprite)) for name, look in good_looks.items()]
     entries += _truncate(goods, "good")
     return (*entries, Swatch("Positions are only a layout")) if looks.laid_out else tuple(entries)
 
@@ -76,15 +76,15 @@ def size_entries(looks: Looks) -> tuple[LegendEntry, ...]:
     """Return the legend entries for agents' sizes, and for hollow agents."""
     if (channel := looks.size_channel) is None:
         return ()
-    scale, sample = channel.scale, _legend_style(looks, Style(NEUTRAL_COLOR, agent_look(0).sprite))
-    if isinstance(scale, CategoryScale):
-        return (Swatch(scale.titles[0], sample, channel.outputs[0]),)
+    if isinstance(scale := channel.scale, CategoryScale):
+        return (_size_swatch(looks, scale.titles[0], channel.outputs[0]),)
     sizes = [
-        Swatch(text, sample, channel.outputs[round(fraction * (LEVEL_COUNT - 1))])
-        for fraction, text in scale.ticks(5)
+        _size_swatch(looks, text, channel.outputs[round(fraction * (LEVEL_COUNT - 1))])
+        for fraction, text in tick_fractions(scale.axis, 5)
     ]
-    heading = Swatch(f"{_scale_title(channel.feature.name, scale)}:")
-    return heading, *sizes, *_outlier_size_entries(looks, channel, channel.sampled_levels)
+    outliers = _outlier_titles(scale, channel.feature.name, channel.sampled_levels)
+    sizes += [_size_swatch(looks, text, channel.outputs[n]) for n, text in outliers.items()]
+    return Swatch(f"{_scale_title(channel.feature.name, scale)}:"), *sizes
 
 
 def frame_color_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
@@ -92,17 +92,15 @@ def frame_color_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
     entries: list[LegendEntry] = []
     tiles = looks.tile_mask(frame.agents)
     for channel, rows in ((looks.color_channel, ~tiles), (looks.tile_channel, tiles)):
-        if channel and (
-            levels := distinct_levels(channel.levels(frame.agents)[rows]) - channel.sampled_levels
-        ):
-            entries += _outlier_entries(looks, channel, levels, frame.agents.take(rows))
+        if channel and (rare := _unsampled_levels(channel, frame.agents, rows)):
+            entries += _outlier_entries(looks, channel, rare, frame.agents.take(rows))
     for layer in looks.shown_layers:
         amounts = frame.resources.quantity[frame.resources.type.equals(layer.name)]
         levels = distinct_levels(layer.scale.levels(amounts))
         if len(amounts) < looks.cell_count and layer.empty_cell_level is not None:
             levels |= {layer.empty_cell_level}
-        titles = enumerate(layer.scale.outlier_titles(layer.name), LEVEL_COUNT)
-        entries += [Swatch(text, layer.styles[level]) for level, text in titles if level in levels]
+        outliers = _outlier_titles(layer.scale, layer.name, levels)
+        entries += [Swatch(text, layer.styles[level]) for level, text in outliers.items()]
     return entries
 
 
@@ -110,58 +108,48 @@ def frame_size_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
     """Return entries for the sizes in this frame that the run's legend lacks."""
     if (channel := looks.size_channel) is None or isinstance(channel.scale, CategoryScale):
         return []
-    levels = channel.levels(frame.agents)[looks.tile_mask(frame.agents) == looks.sizes_tiles]
-    rare = distinct_levels(levels) - channel.sampled_levels
-    return list(_outlier_size_entries(looks, channel, rare)) if rare else []
+    rows = looks.tile_mask(frame.agents) == looks.sizes_tiles
+    rare = _unsampled_levels(channel, frame.agents, rows)
+    outliers = _outlier_titles(channel.scale, channel.feature.name, rare)
+    return [_size_swatch(looks, text, channel.outputs[n]) for n, text in outliers.items()]
 
 
 def _shape_entries(looks: Looks) -> list[LegendEntry]:
-    """Return an entry for each group's shape, for when colour means something else.
-
-    A group in which no agent has the colouring feature is shown in grey.
-    """
+    """Return an entry for each group's shape, in grey if none of its agents has a colour."""
     if len(looks.groups) < 2:
         return []
-    agents = looks.walkers.agents
-    valued = distinct_texts(
-        [looks.groups_of(agents).take(looks.color_channel.feature.has_value(agents))]
-    )
-    shapes = [
-        Swatch(
-            looks.group_title(group),
-            Style(NEUTRAL_COLOR if group in valued else UNKNOWN_COLOR, style.sprite),
-        )
-        for group, style in zip(looks.groups, looks.shape_channel.outputs, strict=False)
-    ]
-    return _truncate(shapes, "kind")
+    colored, entries = _groups_by_color(looks)[0], []
+    for group, style in zip(looks.groups, looks.shape_channel.outputs, strict=False):
+        color = NEUTRAL_COLOR if group in colored else UNKNOWN_COLOR
+        entries.append(Swatch(looks.group_title(group), Style(color, style.sprite)))
+    return _truncate(entries, "kind")
 
 
 def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]:
-    name, scale = channel.feature.name, channel.scale
-    entries: list[LegendEntry] = []
+    name, scale, levels = channel.feature.name, channel.scale, channel.sampled_levels
+    entries: list[LegendEntry] = [Swatch(f"{name}:")] if channel.feature.source == "states" else []
     if isinstance(scale, NumericScale):
+        styles = channel.outputs[:LEVEL_COUNT]
         entries.append(
-            ColorBar(
-                _scale_title(name, scale), channel.outputs[:LEVEL_COUNT], scale.ticks(_MAX_TICKS)
-            )
+            ColorBar(_scale_title(name, scale), styles, tick_fractions(scale.axis, _MAX_TICKS))
         )
-    else:
-        entries += [Swatch(f"{name}:")] if channel.feature.source == "states" else []
-        entries += _category_swatches(looks, channel)
-    is_shown = channel is looks.color_channel and _groups_explain_missing_values(looks)
-    return entries + _outlier_entries(
-        looks,
-        channel,
-        channel.sampled_levels - {len(channel.outputs) - 1} if is_shown else channel.sampled_levels,
-    )
+    if channel is looks.color_channel and 1 < len(looks.groups) <= _MAX_ENTRIES_PER_GROUP:
+        colored, uncolored = _groups_by_color(looks)
+        # The grey shapes of whole groups explain the missing values already.
+        if colored.isdisjoint(uncolored):
+            levels -= {len(channel.outputs) - 1}
+    return [
+        *entries,
+        *_category_swatches(looks, channel),
+        *_outlier_entries(looks, channel, levels),
+    ]
 
 
-def _groups_explain_missing_values(looks: Looks) -> bool:
-    """Return True if every uncoloured agent is in a group that the legend shows in grey."""
+def _groups_by_color(looks: Looks) -> list[set[str | None]]:
+    """Return the groups in which some agent has a value to colour by, and some agent has none."""
     agents = looks.walkers.agents
     groups, known = looks.groups_of(agents), looks.color_channel.feature.has_value(agents)
-    with_value, without = (set(distinct_texts([groups.take(rows)])) for rows in (known, ~known))
-    return 1 < len(looks.groups) <= _MAX_ENTRIES_PER_GROUP and not with_value & without
+    return [set(distinct_texts([groups.take(rows)])) for rows in (known, ~known)]
 
 
 def _category_swatches(looks: Looks, channel: Channel[Style]) -> list[Swatch]:
@@ -178,41 +166,37 @@ def _legend_style(looks: Looks, style: Style, channel: Channel[Style] | None = N
     return style._replace(sprite="good-circle") if is_color_alone else style
 
 
+def _size_swatch(looks: Looks, text: str, size: AgentSize) -> Swatch:
+    return Swatch(text, _legend_style(looks, Style(NEUTRAL_COLOR, agent_look(0).sprite)), size)
+
+
+def _unsampled_levels(channel: Channel[Any], agents: AgentColumns, rows: Mask) -> frozenset[int]:
+    return distinct_levels(channel.levels(agents)[rows]) - channel.sampled_levels
+
+
+def _outlier_titles(scale: Scale, name: str, levels: Set[int]) -> dict[int, str]:
+    """Return the text for each of `levels` that stands for an out-of-range or missing value."""
+    titles = enumerate(scale.outlier_titles(name), scale.regular_count)
+    return {level: text for level, text in titles if level in levels}
+
+
 def _outlier_entries(
-    looks: Looks,
-    channel: Channel[Style],
-    levels: frozenset[int],
-    agents: AgentColumns | None = None,
-) -> list[LegendEntry]:
-    """Return entries for those of `levels` that stand for out-of-range or missing values."""
-    scale, feature = channel.scale, channel.feature
-    if max(levels, default=0) < scale.regular_count:
-        return []
-    titles = dict(enumerate(scale.outlier_titles(feature.name), scale.regular_count))
-    if agents is not None and feature.is_text and scale.regular_count in levels:
-        names = distinct_texts(
-            [feature.texts(agents).take(channel.levels(agents) == scale.regular_count)]
-        )
+    looks: Looks, channel: Channel[Style], levels: Set[int], agents: AgentColumns | None = None
+) -> list[Swatch]:
+    feature, other = channel.feature, channel.scale.regular_count
+    titles = _outlier_titles(channel.scale, feature.name, levels)
+    if agents is not None and feature.is_text and other in titles:
+        names = distinct_texts([feature.texts(agents).take(channel.levels(agents) == other)])
         if len(names) <= _MAX_NAMED_VALUES:
-            titles[scale.regular_count] = " or ".join(map(str, names))
-    styles = {level: _legend_style(looks, channel.outputs[level], channel) for level in titles}
-    return [Swatch(text, styles[level]) for level, text in titles.items() if level in levels]
-
-
-def _outlier_size_entries(
-    looks: Looks, channel: Channel[AgentSize], levels: frozenset[int]
-) -> Iterator[Swatch]:
-    sample = _legend_style(looks, Style(NEUTRAL_COLOR, agent_look(0).sprite))
-    for level, text in enumerate(channel.scale.outlier_titles(channel.feature.name), LEVEL_COUNT):
-        if level in levels:
-            yield Swatch(text, sample, channel.outputs[level])
+            titles[other] = " or ".join(map(str, names))
+    return [Swatch(titles[n], _legend_style(looks, channel.outputs[n], channel)) for n in titles]
 
 
 def _layer_entry(looks: Looks, layer: ResourceLayer) -> LegendEntry:
     text = f"{layer.name} in a cell" if layer.name in looks.features else layer.name
     if layer.is_flag:
         return Swatch(text, layer.styles[LEVEL_COUNT - 1])
-    return ColorBar(text, layer.styles[:LEVEL_COUNT], layer.scale.ticks(_MAX_TICKS))
+    return ColorBar(text, layer.styles[:LEVEL_COUNT], tick_fractions(layer.scale.axis, _MAX_TICKS))
 
 
 def _scale_title(name: str, scale: NumericScale) -> str:

@@ -14,9 +14,9 @@ from vmt_recorder.model import NO_AGENT, AgentColumns, Categorical, Mask, Texts,
 from vmt_recorder.run import RunReader
 from vmt_view import encoding
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
-from vmt_view.features import FAMILY, KIND, Feature, distinct_texts, features_of
+from vmt_view.features import FAMILY, KIND, Feature, distinct_texts
 from vmt_view.scales import CategoryScale
-from vmt_view.survey import AgentSubset, Survey, Variation, sample_frames
+from vmt_view.survey import AgentSubset, Survey, sample_frames
 from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, Zone, read_zones
 
 _MAX_GROUPS = 35
@@ -67,21 +67,21 @@ class Looks:
     def of(cls, run: RunReader, *others: RunReader) -> Self:
         """Choose the looks of a run. With `others`, a colour means the same in all the runs."""
         runs, world = [sample_frames(each) for each in (run, *others)], run.world
-        frames, survey = [frame for some in runs for frame in some], Survey.of(runs)
+        frames, survey = [frame for some in runs for frame in some], Survey.from_frames(runs)
         agents, laid_out = survey.agents, bool(run.metadata.get("laid_out"))
         ground_kinds = () if laid_out else survey.ground_kinds(world)
         on_ground = agents.kind.equals(*ground_kinds)
         walkers = survey.take(~on_ground)
-        families, kinds = (
-            distinct_texts([walkers.agents.family]),
-            distinct_texts([walkers.agents.kind]),
-        )
+        families = distinct_texts([walkers.agents.family])
+        kinds = distinct_texts([walkers.agents.kind])
         by_family = len(families) > 1 or (len(kinds) <= 1 and any(families))
         resources = [str(name) for name in distinct_texts(frame.resources.type for frame in frames)]
         goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
         colors = good_looks(goods)
+        resource_looks = {name: colors[name] for name in (*resources, *world.layers)}
+        has_curves = SAMPLES_PARAMETER in agents.parameters or FAMILY_LOOKS.keys() & families
         return cls(
-            features_of(agents),
+            survey.features,
             walkers,
             survey.take(on_ground),
             ground_kinds,
@@ -89,9 +89,7 @@ class Looks:
             tuple(families if by_family else kinds)[:_MAX_GROUPS],
             goods,
             colors,
-            encoding.find_resource_layers(
-                world, frames, {name: colors[name] for name in (*resources, *world.layers)}
-            ),
+            encoding.find_resource_layers(world, frames, resource_looks),
             laid_out,
             has_edges=any(len(frame.edges) for frame in frames),
             has_headings=bool(np.isfinite(walkers.agents.heading).any()),
@@ -102,10 +100,7 @@ class Looks:
             has_holdings=len(world.goods) > 1
             and bool(agents.carrying or agents.stored)
             and not run.market.has_reservation_prices,
-            has_preferences=len(world.goods) == 2
-            and (
-                SAMPLES_PARAMETER in agents.parameters or any(f in FAMILY_LOOKS for f in families)
-            ),
+            has_preferences=len(world.goods) == 2 and bool(has_curves),
             is_economy=bool(world.goods or np.isfinite(agents.utility).any())
             or any(len(frame.trades) for frame in frames),
             population=survey.population,
@@ -115,8 +110,6 @@ class Looks:
             zones=read_zones(run.metadata, colors),
             run_count=len(runs),
         )
-
-    # Choosing.
 
     def with_encoding(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
         """Return these looks, coloured and sized by the named features. Raises `RecordingError`."""
@@ -145,14 +138,13 @@ class Looks:
     @property
     def varying_features(self) -> list[Feature]:
         """The features in which agents differ from each other."""
-        return list(self._variations | self._ground_variations)
+        return list(self.walkers.variations | self.tiles.variations)
 
     @cached_property
     def plotted_feature(self) -> Feature | None:
         """The numeric feature to plot: the user's choice, or utility, or the most informative."""
-        return next(
-            (each for each in (*self.chosen_features, *self._measures) if not each.is_text), None
-        )
+        candidates = *self.chosen_features, *self._measures
+        return next((each for each in candidates if not each.is_text), None)
 
     @cached_property
     def numeric_features(self) -> list[Feature]:
@@ -164,55 +156,40 @@ class Looks:
 
     @cached_property
     def _measures(self) -> list[Feature]:
-        measures = [each for each in self.features.values() if each.source == "utility"]
-        for variations, survey in self._variations_by_survey:
-            measures += survey.measures(variations)
-        return measures
+        utility = [each for each in self.features.values() if each.source == "utility"]
+        return utility + self.walkers.measures() + self.tiles.measures()
 
     @cached_property
     def changing_states(self) -> list[Feature]:
         """The text and 0-or-1 features that change over time, those that the world shows first."""
-        shown = [
-            each.feature
-            for each in (self.color_channel, self.size_channel, self.tile_channel)
-            if each
-        ]
+        channels = self.color_channel, self.size_channel, self.tile_channel
+        shown = [each.feature for each in channels if each]
         found = [
             feature
-            for variations, _ in self._variations_by_survey
-            for feature, variation in variations.items()
+            for survey in (self.walkers, self.tiles)
+            for feature, variation in survey.variations.items()
             if variation.changes and (variation.is_text or (variation.is_flag and feature in shown))
         ]
         return sorted(dict.fromkeys(found), key=lambda feature: feature not in shown)
 
     def channel_for(self, feature: Feature) -> Channel[Style]:
         """Return the colours that the world gives a feature's values, or would give them."""
-        shown = (
-            each
-            for each in (self.color_channel, self.tile_channel)
-            if each and each.feature == feature
-        )
-        return next(shown, None) or self._channel_if_chosen(feature)
+        for channel in (self.color_channel, self.tile_channel):
+            if channel and channel.feature == feature:
+                return channel
+        looks = self.with_encoding(feature.name)
+        is_for_walkers = looks.color_channel.feature == feature
+        return looks.color_channel if is_for_walkers else looks.tile_channel or looks.color_channel
 
     def part_for(self, channel: Channel[Style]) -> AgentSubset:
         """Return the agents, tiles or walkers, that a channel from `channel_for` applies to."""
         is_ground = bool(self.ground_kinds) and channel.outputs[0].sprite is None
         return AgentSubset(self.ground_kinds, is_ground)
 
-    def _channel_if_chosen(self, feature: Feature) -> Channel[Style]:
-        looks = self.with_encoding(feature.name)
-        return (
-            looks.color_channel
-            if looks.color_channel.feature == feature
-            else looks.tile_channel or looks.color_channel
-        )
-
-    # The channels.
-
     @cached_property
     def color_channel(self) -> Channel[Style]:
         """The colour encoding of walkers. In an economy, the default is to colour by group."""
-        feature = self._feature_in(self.walkers, self.color_by) or self._default_color_feature
+        feature = self.walkers.find_feature(self.color_by) or self._default_color_feature
         if (feature.source, feature.key) == (self.grouped_by.source, ""):
             return self.shape_channel
         return encoding.encode_color(feature, self.walkers)
@@ -220,20 +197,20 @@ class Looks:
     @cached_property
     def shape_channel(self) -> Channel[Style]:
         """The encoding of each group as a sprite and a colour."""
-        classes = CategoryScale(self.groups, tuple(map(self.group_title, self.groups)))
+        categories = CategoryScale(self.groups, tuple(map(self.group_title, self.groups)))
         styles = [Style(look.color, look.sprite) for look in map(self.group_look, self.groups)]
         styles += encoding.fallback_styles()
-        return encoding.make_channel(self.grouped_by, classes, styles, self.walkers)
+        return encoding.make_channel(self.grouped_by, categories, styles, self.walkers)
 
     @cached_property
     def tile_channel(self) -> Channel[Style] | None:
         """The colour encoding of tiles, or None if the run has no agents that fill cells."""
         if not self.ground_kinds:
             return None
-        chosen = self._feature_in(self.tiles, self.color_by)
-        if chosen not in self._ground_variations and self._feature_in(self.walkers, self.color_by):
+        chosen = self.tiles.find_feature(self.color_by)
+        if chosen not in self.tiles.variations and self.walkers.find_feature(self.color_by):
             chosen = None
-        feature = chosen or self.tiles.most_informative(self._ground_variations) or KIND
+        feature = chosen or self.tiles.most_informative() or KIND
         return encoding.encode_cell_color(feature, self.tiles, is_walked_on=bool(self.groups))
 
     @cached_property
@@ -244,32 +221,26 @@ class Looks:
             return encoding.encode_size(self.features[self.size_by], survey)
         if self._has_families or self.quote_names or self._default_color_feature != KIND:
             return None
-        flags = (
-            each
-            for each, variation in self._variations.items()
-            if variation.changes and variation.is_flag
-        )
-        return next((encoding.encode_hollow(flag, self.walkers) for flag in flags), None)
+        for feature, variation in self.walkers.variations.items():
+            if variation.changes and variation.is_flag:
+                return encoding.encode_hollow(feature, self.walkers)
+        return None
 
     @cached_property
     def sizes_tiles(self) -> bool:
         """Whether the feature chosen for size belongs to tiles, and not to walkers."""
-        return self.size_by is not None and not self._feature_in(self.walkers, self.size_by)
+        return self.size_by is not None and not self.walkers.find_feature(self.size_by)
 
     @property
     def shown_layers(self) -> list[ResourceLayer]:
         """The layers to draw: the one that the user chose, or else all of them."""
-        alone = [
-            each for name, each in self.layers.items() if _LAYER_PREFIX + name == self.color_by
-        ]
+        alone = [v for name, v in self.layers.items() if _LAYER_PREFIX + name == self.color_by]
         return alone or list(self.layers.values())
 
     @property
     def has_darts(self) -> bool:
         """Whether a dart along its heading replaces an agent's sprite, or only adds a beak."""
         return self.has_headings and len(self.groups) == 1 and not self.has_holdings
-
-    # The agents of a frame.
 
     def tile_mask(self, agents: AgentColumns) -> Mask:
         """Return a mask of the agents that fill their cells."""
@@ -285,17 +256,16 @@ class Looks:
         if self.tile_channel is None:
             return Categorical(codes, self._styles)
         tiles = self.tile_channel.levels(agents) + len(self._styles)
-        return Categorical(
-            np.where(self.tile_mask(agents), tiles, codes), self._styles + self.tile_channel.outputs
-        )
+        codes = np.where(self.tile_mask(agents), tiles, codes)
+        return Categorical(codes, self._styles + self.tile_channel.outputs)
 
     def agent_sizes(self, agents: AgentColumns) -> Categorical[AgentSize]:
         """Return each agent's relative size, and whether it is hollow."""
         if self.size_channel is None:
             return Categorical.constant(AgentSize(), len(agents))
-        levels, drawn = self.size_channel.levels(agents), self.size_channel.outputs
-        levels[self.tile_mask(agents) != self.sizes_tiles] = len(drawn)
-        return Categorical(levels, (*drawn, AgentSize()))
+        levels, sizes = self.size_channel.levels(agents), self.size_channel.outputs
+        levels[self.tile_mask(agents) != self.sizes_tiles] = len(sizes)
+        return Categorical(levels, (*sizes, AgentSize()))
 
     def groups_of(self, agents: AgentColumns) -> Texts:
         return self.grouped_by.texts(agents)
@@ -324,9 +294,8 @@ class Looks:
     @property
     def shapes_differ(self) -> bool:
         """Whether an agent has its group's shape, and not the one that goes with its colour."""
-        return self.color_channel is not self.shape_channel and (
-            len(self.groups) > 1 or self._has_families
-        )
+        has_shapes = len(self.groups) > 1 or self._has_families
+        return has_shapes and self.color_channel is not self.shape_channel
 
     @cached_property
     def _styles(self) -> tuple[Style, ...]:
@@ -342,33 +311,11 @@ class Looks:
     @cached_property
     def _default_color_feature(self) -> Feature:
         by_group = self._has_families or self.quote_names
-        best = None if by_group else self.walkers.most_informative(self._variations)
+        best = None if by_group else self.walkers.most_informative()
         # A colour ramp could not be told from those of the layers.
-        is_ambiguous = best and self.layers and not (best.is_text or self._variations[best].is_flag)
-        return best if best and not is_ambiguous else self.grouped_by
-
-    @cached_property
-    def _variations(self) -> dict[Feature, Variation]:
-        first = self._variants.get((None, None), self)
-        return first._variations if first is not self else _variations_in(self, self.walkers)
-
-    @cached_property
-    def _ground_variations(self) -> dict[Feature, Variation]:
-        first = self._variants.get((None, None), self)
-        return first._ground_variations if first is not self else _variations_in(self, self.tiles)
-
-    @property
-    def _variations_by_survey(self) -> list[tuple[dict[Feature, Variation], Survey]]:
-        return [(self._variations, self.walkers), (self._ground_variations, self.tiles)]
-
-    def _feature_in(self, survey: Survey, name: str | None) -> Feature | None:
-        """Return the named feature if any agent in `survey` has a value for it."""
-        feature = self.features.get(name or "")
-        return feature if feature and feature.has_value(survey.agents).any() else None
-
-
-def _variations_in(looks: Looks, survey: Survey) -> dict[Feature, Variation]:
-    return survey.variations(list(looks.features.values()))
+        if best and (not self.layers or best.is_text or self.walkers.variations[best].is_flag):
+            return best
+        return self.grouped_by
 
 
 def _match_choice(verb: str, name: str | None, choices: Sequence[str]) -> str | None:

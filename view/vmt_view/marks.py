@@ -93,7 +93,7 @@ class Points(Mark):
 
 @dataclass(frozen=True, eq=False)
 class ArrivingPoint(Mark):
-    """An `agent`'s point flying from the world into a chart. `progress` is its progress, 0 to 1."""
+    """An `agent`'s point in flight from the world into a chart. `progress` runs from 0 to 1."""
 
     sprite: str
     size: float
@@ -190,10 +190,8 @@ class Drawing:
 
 def omission_footnotes(drawings: Iterable[Drawing]) -> list[str]:
     """Return the distinct footnotes that say what the drawings leave out."""
-    footnotes = (
-        each for drawing in drawings for each in drawing.texts if isinstance(each, Footnote)
-    )
-    return [*dict.fromkeys(each.text for each in footnotes if each.is_omission)]
+    texts = (each for drawing in drawings for each in drawing.texts)
+    return [*dict.fromkeys(t.text for t in texts if isinstance(t, Footnote) and t.is_omission)]
 
 
 def share_axes(charts: Sequence[Chart]) -> list[Chart]:
@@ -201,9 +199,7 @@ def share_axes(charts: Sequence[Chart]) -> list[Chart]:
     if any(chart.far_axes or chart.shape in ("map", "square") for chart in charts):
         return list(charts)
     xs, ys = [chart.x for chart in charts], [chart.y for chart in charts]
-    return [
-        replace(each, x=_extend_axis(each.x, xs), y=_extend_axis(each.y, ys)) for each in charts
-    ]
+    return [replace(c, x=_extend_axis(c.x, xs), y=_extend_axis(c.y, ys)) for c in charts]
 
 
 def _extend_axis(axis: Axis, others: list[Axis]) -> Axis:
@@ -222,9 +218,7 @@ def dash_line(line: Line, size: tuple[float, float]) -> Line:
     points = line.points
     along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
     starts = np.arange(0, min(along[-1], _MAX_DASHES * _DASH_LENGTH), 1.7 * _DASH_LENGTH)
-    at = np.column_stack(
-        (starts, starts + _DASH_LENGTH / 2, starts + _DASH_LENGTH, starts * np.nan)
-    ).ravel()
+    at = (starts[:, None] + (0, _DASH_LENGTH / 2, _DASH_LENGTH, np.nan)).ravel()
     dashes = np.column_stack([np.interp(at, along, column) for column in points.T])
     return replace(line, points=dashes, is_dashed=True)
 

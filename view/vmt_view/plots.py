@@ -70,41 +70,31 @@ def is_economy(run: RunReader, looks: Looks) -> bool:
 
 def metric_plots(subject: Subject) -> list[Plot]:
     """Return a plot of each series that the model recorded itself."""
-    traces = {
-        name: series.trace for name, series in MetricSeries.for_run(subject.run).series.items()
-    }
+    color, series = subject.theme.second, MetricSeries.for_run(subject.run).series
     return [
-        Plot(trace, subject.theme.second, "line", name, "metrics", trace.is_integral, name)
-        for name, trace in traces.items()
-        if len(trace)
+        Plot(each.trace, color, "line", name, "metrics", each.trace.is_integral, name)
+        for name, each in series.items()
+        if len(each.trace)
     ]
 
 
 def unplotted_metrics(run: RunReader) -> list[Footnote]:
     """Return a footnote on the model's series that cannot be plotted, if there are any."""
     if run.debug is None and (names := metadata_names(run.metadata, "series")):
-        return [
-            Footnote(
-                f"To plot {join_words(names)}, put the run’s .vmtrec beside its .vmtplay.",
-                is_omission=True,
-            )
-        ]
-    more = MetricSeries.for_run(run).left_out
-    return (
-        [Footnote(f"There is no room to plot {join_words(more)}.", is_omission=True)]
-        if more
-        else []
-    )
+        text = f"To plot {join_words(names)}, put the run’s .vmtrec beside its .vmtplay."
+    elif left_out := MetricSeries.for_run(run).left_out:
+        text = f"There is no room to plot {join_words(left_out)}."
+    else:
+        return []
+    return [Footnote(text, is_omission=True)]
 
 
 def small_chart(subject: Subject, plot: Plot) -> Chart:
     """Return a small chart of one series over the whole run."""
     x, now = time_axis(subject.run), subject.frame.step
     y, marks = _axis_and_marks(plot, x, subject.theme.panel, subject.columns)
-    at = partial(format_reading, plot.trace)
-    return Chart(
-        x, y, [*gap_marks(subject), *marks], plot.title, at(now), "small", now, reading_at=at
-    )
+    marks, at = [*gap_marks(subject), *marks], partial(format_reading, plot.trace)
+    return Chart(x, y, marks, plot.title, at(now), "small", now, reading_at=at)
 
 
 @lru_cache(maxsize=4)
@@ -131,11 +121,10 @@ def phase_marks(subject: Subject) -> list[Mark]:
 def gap_marks(subject: Subject) -> list[Mark]:
     """Return shading for unrecorded steps, so that they are not taken for uneventful ones."""
     ranges = [gap for run in subject.runs for gap in islice(run.coverage.gaps, _MAX_GAPS)]
-    theme = subject.theme
     if not ranges:
         return []
     edges = np.array([(x, 0) for first, last in ranges for x in (first - 0.5, last + 0.5)])
-    shade = mix_colors(theme.panel, theme.warning, 0.16)
+    shade = mix_colors(subject.theme.panel, subject.theme.warning, 0.16)
     return [Band("gaps", edges, shade, label="Not recorded", static=True)]
 
 
@@ -166,9 +155,9 @@ def series_marks(
         band = join_pieces([np.r_[extremes[rows, 0], extremes[rows[::-1], 1]] for rows in segments])
         label = "The range among nearby steps"
         marks.insert(0, Area(layer, band, mix_colors(ground, color, 0.4), label=label, static=True))
-    return (
-        [*marks, Points(layer, extremes[isolated], color, 3.5, static=True)] if isolated else marks
-    )
+    if isolated:
+        marks.append(Points(layer, extremes[isolated], color, 3.5, static=True))
+    return marks
 
 
 @lru_cache(maxsize=64)

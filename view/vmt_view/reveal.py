@@ -56,11 +56,7 @@ class Reveal:
 
     def fraction_shown(self, names: frozenset[str]) -> float:
         """Return how much is drawn, from 0 to 1, of a mark that belongs to these layers."""
-        if (
-            self.shown is None
-            or names & _ALWAYS_SHOWN
-            or names & self.shown.difference(self.entering)
-        ):
+        if self.shown is None or names & (self.shown.difference(self.entering) | _ALWAYS_SHOWN):
             return 1
         indexes = (index for index, name in enumerate(self.entering) if name in names)
         return min(max([0, *(self.progress - index for index in indexes)]), 1)
@@ -83,19 +79,17 @@ def apply_reveal(drawing: Drawing, reveal: Reveal, theme: Theme) -> Drawing:
     """
     if reveal == Reveal():
         return drawing
-    charts, words, shown = drawing.charts, drawing.texts, reveal.shown
+    charts, texts, shown = drawing.charts, drawing.texts, reveal.shown
     if shown is not None:
         charts = [chart for chart in charts if _has_shown_layer(chart, shown)] or charts
     charts = [replace(chart, marks=[*_visible_marks(chart, reveal, theme)]) for chart in charts]
     if shown is not None and len(charts) == 1 and charts[0].shape == "small":
         charts = [_enlarge(charts[0])]
     if not reveal.fraction_shown(frozenset({FACTS})):
-        omissions = (each for each in words if isinstance(each, Footnote) and each.is_omission)
-        words = [
-            each for each in omissions if not each.layers or reveal.fraction_shown(each.layers)
-        ]
+        omissions = (each for each in texts if isinstance(each, Footnote) and each.is_omission)
+        texts = [o for o in omissions if not o.layers or reveal.fraction_shown(o.layers)]
         charts = [replace(each, title="") if each.shape != "small" else each for each in charts]
-    return replace(drawing, charts=charts, texts=words)
+    return replace(drawing, charts=charts, texts=texts)
 
 
 def _has_shown_layer(chart: Chart, shown: frozenset[str]) -> bool:
@@ -125,10 +119,8 @@ def _highlight_agents(mark: Mark, agents: frozenset[int], theme: Theme) -> list[
     """Return a dimmed copy of a mark, and over it the points or bars of these agents."""
     shapes = split_pieces(mark.points) if isinstance(mark, Area) else list(mark.points[:, None])
     own = zip(shapes, mark.clicks, strict=False)
-    points = join_pieces(
-        [shape for shape, click in own if agents.issuperset(click.selection or ())]
-    )
-    return [_fade(mark, _DIMMED_OPACITY, theme), replace(mark, points=points, clicks=())]
+    kept = [shape for shape, click in own if agents.issuperset(click.selection or ())]
+    return [_fade(mark, _DIMMED_OPACITY, theme), replace(mark, points=join_pieces(kept), clicks=())]
 
 
 def _fade(mark: Mark, strength: float, theme: Theme) -> Mark:
@@ -141,7 +133,7 @@ def _fade(mark: Mark, strength: float, theme: Theme) -> Mark:
 
 def _entering_marks(chart: Chart, mark: Mark, fraction: float, theme: Theme) -> list[Mark]:
     """Return a mark partly drawn: a line is traced, points arrive in turn, the rest fades in."""
-    whole, mark = mark, replace(mark, static=False, clicks=())
+    clicks, mark = mark.clicks, replace(mark, static=False, clicks=())
     if isinstance(mark, Line):
         return [replace(mark, points=_trace_line(chart, mark.points, fraction))]
     if isinstance(mark, Area) and len(outlines := split_pieces(mark.points)) > 1:
@@ -152,20 +144,14 @@ def _entering_marks(chart: Chart, mark: Mark, fraction: float, theme: Theme) -> 
         # It starts large, to catch the eye.
         swell = 1 + 2 * (1 - fraction) ** 2
         return [replace(mark, size=mark.size * swell, opacity=mark.opacity * min(4 * fraction, 1))]
-    progresses = (
-        fraction - np.linspace(0, 1 - _ARRIVAL_FRACTION, len(mark.points))
-    ) / _ARRIVAL_FRACTION
-    marks: list[Mark] = [replace(mark, points=mark.points[progresses >= 1])]
-    if mark.sprite and len(whole.clicks) == len(progresses):
-        marks += (
-            ArrivingPoint(
-                mark.layer, point, mark.color, mark.sprite, mark.size, click.selection[0], way
-            )
-            for point, click, way in zip(
-                mark.points, whole.clicks, progresses.tolist(), strict=True
-            )
-            if 0 < way < 1 and click.selection
-        )
+    starts = np.linspace(0, 1 - _ARRIVAL_FRACTION, len(mark.points))
+    progress = (fraction - starts) / _ARRIVAL_FRACTION
+    marks: list[Mark] = [replace(mark, points=mark.points[progress >= 1])]
+    if mark.sprite and len(clicks) == len(progress):
+        look = mark.color, mark.sprite, mark.size
+        for point, click, done in zip(mark.points, clicks, progress.tolist(), strict=True):
+            if 0 < done < 1 and click.selection:
+                marks.append(ArrivingPoint(mark.layer, point, *look, click.selection[0], done))
     return marks
 
 

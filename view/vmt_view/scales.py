@@ -60,13 +60,12 @@ class NumericScale:
         """Return a scale with round ends that covers `values`, centred on zero if signs differ."""
         values = values[np.abs(values) < _MAX_MAGNITUDE]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
+        whole = bool((values == np.rint(values)).all())
         if low < 0 < high:
-            end = Axis.covering(0, max(high, -low), whole=_are_whole(values)).end
-            return cls(Axis(-end, end, whole=_are_whole(values)))
-        log = (
-            may_be_log and low > 1 / _MAX_MAGNITUDE and bool(high > _LOG_RATIO * np.median(values))
-        )
-        return cls(Axis.covering(low, high, log=log, whole=_are_whole(values)))
+            end = Axis.covering(0, max(high, -low), whole=whole).end
+            return cls(Axis(-end, end, whole=whole))
+        log = may_be_log and low > 1 / _MAX_MAGNITUDE and high > _LOG_RATIO * np.median(values)
+        return cls(Axis.covering(low, high, log=bool(log), whole=whole))
 
     @property
     def is_signed(self) -> bool:
@@ -82,21 +81,14 @@ class NumericScale:
         levels[np.isnan(column)] = LEVEL_COUNT + 2
         return levels.astype(np.int64)
 
-    def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
-        """Return round values as fractions along the scale, with their labels."""
-        return tuple(
-            (float(self.axis.fraction(value)), text) for value, text in self.axis.ticks(max_count)
-        )
-
     def outlier_titles(self, name: str) -> tuple[str, ...]:
         low, high = format_number(self.axis.start), format_number(self.axis.end)
         return f"{name} below {low}", f"{name} above {high}", f"no {name}"
 
 
+Scale = CategoryScale | NumericScale
+
+
 def is_flag(values: Floats) -> bool:
     """Return True if all values are 0, 1 or missing, as those of a boolean feature are."""
     return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
-
-
-def _are_whole(values: Floats) -> bool:
-    return bool((values == np.rint(values)).all())

@@ -79,7 +79,8 @@ class ScreenMetrics:
 
     def px(self, length: float) -> int:
         """Convert a length from design pixels to whole pixels, and to at least one."""
-        return max(round(length * self.scale), 1)
+        pixels = round(length * self.scale)
+        return pixels if pixels > 1 else 1
 
     def magnified(self, factor: float) -> Self:
         return self if factor == 1 else replace(self, scale=self.scale * factor)

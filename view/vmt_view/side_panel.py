@@ -78,16 +78,8 @@ def panel_subject(runs: RunSet, view: ViewState, diagram: Diagram) -> Subject | 
     focused = others.pop(runs.focused_side(view))
     if (moment := focused.moment) is None:
         return None
-    agents = view.selection[: diagram.agents]
-    subject = Subject(
-        focused.run,
-        focused.looks,
-        view.theme,
-        moment.frame,
-        agents,
-        moment.progress,
-        view.attribute,
-    )
+    run, looks, agents = focused.run, focused.looks, view.selection[: diagram.agents]
+    subject = Subject(run, looks, view.theme, moment.frame, agents, moment.progress, view.attribute)
     if others and (other_frame := others[0].frame):
         subject = replace(subject, pair=runs.comparison, other_frame=other_frame)
     if (layers := view.reveal.shown) is not None:

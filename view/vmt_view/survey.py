@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, Mask, World
+from vmt_recorder.model import AgentColumns, Categorical, FrameColumns, Ints, Mask, World
 from vmt_recorder.run import RunReader
-from vmt_view.features import KIND, Feature, distinct_texts
+from vmt_view.features import KIND, Feature, distinct_texts, features_of
 
 MAX_CATEGORIES = 14
 """A text feature with more values than this cannot be shown by colour."""
@@ -21,7 +22,6 @@ _MAX_SAMPLED_FRAMES = 16
 _MAX_SAMPLED_AGENTS = 2000
 _MIN_TILES, _MIN_TILED_FRACTION = 16, 0.4
 _BINS = 8
-_STATE_NAMES = ("state", "status")
 
 
 def sample_frames(run: RunReader) -> list[FrameColumns]:
@@ -46,13 +46,12 @@ def _count_values(frame: FrameColumns) -> int:
 
 
 class AgentSubset(NamedTuple):
-    """A part of the agents: those of the `ground_kinds` if `is_ground`, or else all others."""
+    """Selects the agents of the `ground_kinds` if `is_ground`, or else all other agents."""
 
     ground_kinds: tuple[str | None, ...]
     is_ground: bool
 
     def mask(self, agents: AgentColumns) -> Mask:
-        """Return a mask of the agents that belong to this part."""
         return np.asarray(agents.kind.equals(*self.ground_kinds) == self.is_ground)
 
 
@@ -67,29 +66,28 @@ class Variation(NamedTuple):
     spread: float
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Survey:
     """The agents of several frames in one table, with the `run` and the `frame` of each row."""
 
     agents: AgentColumns
     run: Ints
     frame: Ints
+    features: dict[str, Feature]
 
     @classmethod
-    def of(cls, runs: Sequence[Sequence[FrameColumns]]) -> Self:
+    def from_frames(cls, runs: Sequence[Sequence[FrameColumns]]) -> Self:
+        """Return the survey of a list of frames from each run."""
         tables = [frame.agents for frames in runs for frame in frames]
-        lengths = np.array([len(table) for table in tables], np.int64)
-        return cls(
-            AgentColumns.from_states([]).concatenate(*tables),
-            np.repeat(np.repeat(np.arange(len(runs)), list(map(len, runs))), lengths),
-            np.repeat(np.arange(len(tables)), lengths),
-        )
+        agents, lengths = AgentColumns.from_states([]).concatenate(*tables), [*map(len, tables)]
+        frame = np.repeat(np.arange(len(tables)), np.array(lengths, np.int64))
+        run = np.repeat(np.arange(len(runs)), [*map(len, runs)])[frame]
+        return cls(agents, run, frame, features_of(agents))
 
     def take(self, rows: Mask) -> Self:
-        """Return the survey of only these rows."""
         if rows.all():
             return self
-        return type(self)(self.agents.take(rows), self.run[rows], self.frame[rows])
+        return type(self)(self.agents.take(rows), self.run[rows], self.frame[rows], self.features)
 
     @property
     def population(self) -> int:
@@ -104,31 +102,33 @@ class Survey:
         is_mobile[later] |= agents.x[later] != agents.x[earlier]
         is_mobile[later] |= agents.y[later] != agents.y[earlier]
         moving = set(distinct_texts([agents.kind.take(is_mobile)]))
-        still = [kind for kind in distinct_texts([agents.kind]) if kind not in moving][
-            :MAX_CATEGORIES
-        ]
+        still = [kind for kind in distinct_texts([agents.kind]) if kind not in moving]
         kinds: list[str | None] = []
-        for kind in sorted(still, key=lambda kind: -agents.kind.equals(kind).sum()):
+        for kind in sorted(
+            still[:MAX_CATEGORIES], key=lambda kind: -agents.kind.equals(kind).sum()
+        ):
             if self._has_one_per_cell(agents.kind.equals(kind, *kinds)):
                 kinds.append(kind)
         tiles = np.bincount(self.frame[agents.kind.equals(*kinds)]).max(initial=0)
         enough = max(_MIN_TILES, _MIN_TILED_FRACTION * world.width * world.height)
         return tuple(kinds) if tiles >= enough else ()
 
-    def variations(self, features: Sequence[Feature]) -> dict[Feature, Variation]:
-        """Return the features in which agents of one frame differ, the most informative first."""
+    @cached_property
+    def variations(self) -> dict[Feature, Variation]:
+        """The features in which agents of one frame differ, the most informative first."""
         # Ids are shuffled, or the sampled agents might all stand in a few columns of a grid.
         fraction = _MAX_SAMPLED_AGENTS / max(self.population, 1)
         sample = self.take(self.agents.id % 1009 * 389 % 1009 < 1009 * fraction)
         rows = sample._successive_rows()
-        found = {each: sample._variation(each, *rows) for each in features}
+        found = {each: sample._variation(each, *rows) for each in self.features.values()}
         varying = {each: variation for each, variation in found.items() if variation}
         order = sorted(varying, key=lambda each: (varying[each], -len(each.name)), reverse=True)
         return {each: varying[each] for each in order}
 
-    def most_informative(self, variations: dict[Feature, Variation]) -> Feature | None:
-        """Choose the feature to colour by: text that changes, the kind, or the first of them."""
-        agents, best = self.agents, next(filter(self.is_informative, variations), None)
+    def most_informative(self) -> Feature | None:
+        """Choose the feature to colour by: text that changes, the kind, or whatever varies most."""
+        agents, variations = self.agents, self.variations
+        best = next(filter(self.is_informative, variations), None)
         if best is not None and best.is_text and variations[best].changes:
             return best
         if len(distinct_texts([agents.kind])) > 1:
@@ -140,14 +140,17 @@ class Survey:
         values = best.numbers(agents)
         return next((each for each in named if np.array_equal(each.numbers(agents), values)), best)
 
-    def measures(self, variations: dict[Feature, Variation]) -> list[Feature]:
-        """Return the features that are informative quantities, and not text or flags, in order."""
+    def measures(self) -> list[Feature]:
+        """Return the informative features that are neither text nor flags, the best first."""
         numbers = (
-            each
-            for each, variation in variations.items()
-            if not (variation.is_text or variation.is_flag)
+            each for each, how in self.variations.items() if not (how.is_text or how.is_flag)
         )
         return list(filter(self.is_informative, numbers))
+
+    def find_feature(self, name: str | None) -> Feature | None:
+        """Return the named feature, if any of these agents has a value for it."""
+        feature = self.features.get(name or "")
+        return feature if feature and feature.has_value(self.agents).any() else None
 
     def is_informative(self, feature: Feature) -> bool:
         """Return False for a feature that only repeats a position, or is one part of a vector."""
@@ -160,10 +163,8 @@ class Survey:
     def _successive_rows(self) -> tuple[Ints, Ints]:
         """Return two arrays of rows that hold the same agents in one frame and in the next."""
         order = np.argsort(self.agents.id, kind="stable")
-        earlier, later = order[:-1], order[1:]
-        same = (self.agents.id[earlier] == self.agents.id[later]) & (
-            self.run[earlier] == self.run[later]
-        )
+        ids, earlier, later = self.agents.id, order[:-1], order[1:]
+        same = (ids[earlier] == ids[later]) & (self.run[earlier] == self.run[later])
         return earlier[same], later[same]
 
     def _has_one_per_cell(self, rows: Mask) -> bool:
@@ -171,7 +172,9 @@ class Survey:
         return bool(np.diff(places[:, np.lexsort(places)]).any(axis=0).all())
 
     def _variation(self, feature: Feature, earlier: Ints, later: Ints) -> Variation | None:
-        values = self._values(feature)
+        if isinstance(values := feature.column(self.agents), Categorical):
+            texts = Categorical.join([values])
+            values = np.where(texts.equals(None), np.nan, texts.codes)
         known = np.isfinite(values)
         distinct = np.unique(values[known])
         if len(distinct) < 2 or (feature.is_text and len(distinct) > MAX_CATEGORIES):
@@ -182,21 +185,13 @@ class Survey:
         if spread <= 0:
             return None
         return Variation(
-            changes=bool(
-                (known[earlier] & known[later] & (values[earlier] != values[later])).any()
-            ),
+            changes=bool((values[earlier] != values[later])[known[earlier] & known[later]].any()),
             is_text=feature.is_text,
-            has_state_name=feature.name in _STATE_NAMES,
+            has_state_name=feature.name in ("state", "status"),
             is_flag=not feature.is_text and distinct.tolist() == [0, 1],
             always_known=len(np.unique(self.frame[known])) == len(np.unique(self.frame)),
             spread=round(spread, 6),
         )
-
-    def _values(self, feature: Feature) -> Floats:
-        if not feature.is_text:
-            return feature.numbers(self.agents)
-        texts = Categorical.join([feature.texts(self.agents)])
-        return np.where(texts.equals(None), np.nan, texts.codes)
 
 
 def _entropy(frame: Ints, level: Ints) -> float:

@@ -1,6 +1,7 @@
 """Shortening and wrapping text, for any font that can measure it. Results are cached."""
 
 import re
+from bisect import bisect_right
 from functools import lru_cache
 from typing import Protocol
 from unicodedata import east_asian_width
@@ -63,13 +64,10 @@ def wrap_evenly(text: str, font: SizedFont, width: int) -> tuple[str, ...]:
                 return halves
     for narrower in range(text_width(text, font) // max(len(lines), 1), width, font.pixels):
         even = wrap(text, font, narrower, MAX_TEXT_LENGTH)
-        if len(even) == len(lines) and all(_ends_with_whole_word(line, text) for line in even):
+        ends = (text.find(line) + len(line) for line in even)
+        if len(even) == len(lines) and all(_can_break_at(text, end) for end in ends):
             return even
     return lines
-
-
-def _ends_with_whole_word(line: str, text: str) -> bool:
-    return _can_break_at(text, text.find(line) + len(line))
 
 
 def _can_break_at(text: str, index: int) -> bool:
@@ -80,9 +78,5 @@ def _can_break_at(text: str, index: int) -> bool:
 
 def _count_fitting(text: str, font: SizedFont, width: int) -> int:
     """Return how many leading characters of `text` fit in `width` pixels."""
-    low, high = 0, min(len(text), MAX_TEXT_LENGTH)
-    while low < high:
-        middle = (low + high + 1) // 2
-        fits = font.measure(text[:middle]) <= width
-        low, high = (middle, high) if fits else (low, middle - 1)
-    return low
+    lengths = range(1, min(len(text), MAX_TEXT_LENGTH) + 1)
+    return bisect_right(lengths, width, key=lambda length: font.measure(text[:length]))

@@ -1,6 +1,6 @@
 """What a simulation asks to have shown in its world: named zones, and agents' quotes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -60,19 +60,16 @@ def agent_quotes(agents: AgentColumns, names: Sequence[str]) -> list[AgentQuote]
     A name is that of an attribute, or has the form "state: value".
     """
     quotes: dict[int, AgentQuote] = {}
-    for quote in _all_quotes(agents, names):
-        quotes.setdefault(quote.row, quote)
-    return list(quotes.values())
-
-
-def _all_quotes(agents: AgentColumns, names: Sequence[str]) -> Iterator[AgentQuote]:
     colors = cycle(("first", "gain"))
     for entry in names:
         name, is_state, value = entry.partition(": ")
         if is_state:
             rows = np.flatnonzero(Feature(name, "states", name).texts(agents).equals(value))
-            yield from (AgentQuote(row, value, "warning") for row in rows.tolist())
+            for row in rows.tolist():
+                quotes.setdefault(row, AgentQuote(row, value, "warning"))
         else:
             values, color = Feature(name, "attributes", name).numbers(agents), next(colors)
             for row in np.flatnonzero(np.isfinite(values)).tolist():
-                yield AgentQuote(row, f"{name} {format_number(values[row])}", color)
+                text = f"{name} {format_number(values[row])}"
+                quotes.setdefault(row, AgentQuote(row, text, color))
+    return list(quotes.values())

@@ -95,7 +95,7 @@ def _draw_worlds(
     paint_shapes(canvas, pane.legend)
     notices.draw_gap_notice(canvas, Rect(pane.above_legend), pane.gap_notice)
     option = panel.hovered_option if panel else None
-    worlds = lay_out_worlds(runs, view, pane.world_boxes, canvas.metrics, option)
+    worlds = lay_out_worlds(runs, view, pane, canvas.metrics, option)
     for world in worlds:
         paint_shapes(canvas, world.shapes)
     if panel and (agents := worlds[runs.focused_side(view)].agents):

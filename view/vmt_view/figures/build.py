@@ -49,19 +49,21 @@ def make_figure(
     looks = Looks.of(*runs).with_encoding(color_by, size_by)
     pair = RunComparison.of(*runs) if runs[1:] else None
     for run in runs:
-        _check_step(run, step)
+        run.check_step(step)
+        if (before := run.frame_steps[run.index_of(step)]) != step:
+            raise RecordingError(
+                f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
+            )
     frames = [run.frame_or_empty(step) for run in runs]
-    subject = Subject(
-        runs[0], looks, colors, frames[0], columns=_COLUMNS, pair=pair, other_frame=frames[-1]
-    )
+    subject = Subject(runs[0], looks, colors, frames[0], pair=pair, other_frame=frames[-1])
+    subject = replace(subject, columns=_COLUMNS)
     panes = _panes(diagram, subject, _selections(diagram, tuple(dict.fromkeys(agents))))
-    for caveat in omission_footnotes(pane.drawing for pane in panes):
-        print_to_stderr(caveat)
-    if not (pair and pair.is_fork):
-        return compose_figure(panes, step, colors, size)
-    if pair.problem:
+    for footnote in omission_footnotes(pane.drawing for pane in panes):
+        print_to_stderr(footnote)
+    if pair and pair.problem:
         print_to_stderr(pair.problem)
-    return compose_figure(panes, step, colors, size, summary_with_verdict(pair, looks))
+    caption = summary_with_verdict(pair, looks) if pair and pair.is_fork else ""
+    return compose_figure(panes, step, colors, size, caption)
 
 
 def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]) -> list[Pane]:
@@ -103,14 +105,6 @@ def _selections(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ..
     if max_agents is not None and len(agents) > max_agents:
         raise RecordingError(f"{diagram.name} shows up to {max_agents} agents, not {len(agents)}.")
     return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
-
-
-def _check_step(run: RunReader, step: int) -> None:
-    run.check_step(step)
-    if (before := run.frame_steps[run.index_of(step)]) != step:
-        raise RecordingError(
-            f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
-        )
 
 
 def _check_agents(run: RunReader, agents: tuple[int, ...], step: int) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -45,7 +44,7 @@ def compose_figure(
     rows = _arrange_rows(panes)
     natural = _natural_size(rows)
     bars = sum(isinstance(entry, ColorBar) for entry in panes[0].drawing.key)
-    natural = natural[0] + _BAR_WIDTH * bars, natural[1] + _CAPTION_HEIGHT * bool(caption)
+    natural = natural[0] + _BAR_WIDTH * bars, natural[1] + (_CAPTION_HEIGHT if caption else 0)
     width, height = size or natural
     fit = min(width / natural[0], height / natural[1])
     painter = Painter(theme, fit, (width / len(panes), height / len(rows)))
@@ -59,7 +58,7 @@ def compose_figure(
             for chart, axes in zip(row, cells, strict=True):
                 painter.chart(axes, chart, last=index == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
-        _add_titles(figure, grid[0], panes, _step_suffix(charts, step), caption, painter)
+        _add_titles(figure, panes, _step_suffix(charts, step), caption, painter)
         key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
         for bar in (entry for entry in reversed(key) if isinstance(entry, ColorBar)):
             painter.color_bar(figure, list(grid[0]), bar)
@@ -71,13 +70,10 @@ def compose_figure(
 
 def _arrange_rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
     """Arrange the panes' charts in rows, with charts of the same thing on the same scales."""
-    columns = [
-        {
-            (chart.title, [c.title for c in charts[:n]].count(chart.title)): chart
-            for n, chart in enumerate(charts)
-        }
-        for charts in (pane.drawing.charts for pane in panes)
-    ]
+    columns: list[dict[tuple[str, int], Chart]] = [{} for _ in panes]
+    for column, pane in zip(columns, panes, strict=True):
+        for chart in pane.drawing.charts:
+            column[chart.title, sum(title == chart.title for title, _ in column)] = chart
     rows = []
     for key in dict.fromkeys(key for column in columns for key in column):
         charts = share_axes([column[key] for column in columns if key in column])
@@ -107,12 +103,7 @@ def _step_suffix(charts: list[Chart], step: int) -> str:
 
 
 def _add_titles(
-    figure: Figure,
-    top: Sequence[Axes],
-    panes: Sequence[Pane],
-    when: str,
-    caption: str,
-    painter: Painter,
+    figure: Figure, panes: Sequence[Pane], when: str, caption: str, painter: Painter
 ) -> None:
     titles, text_color = [pane.drawing.title for pane in panes], painter.theme.text
     shared, letters = len(set(titles)) == 1, painter.letters_across
@@ -121,7 +112,7 @@ def _add_titles(
     width = max(int(letters * len(panes) / (scale + 0.05)), 10)
     lines = (textwrap.fill(text, width) for text in (title, truncate_text(caption, 400)) if text)
     figure.suptitle("\n".join(lines), fontsize=painter.font * scale, color=text_color)
-    for axes, pane in zip(top, panes, strict=True):
+    for axes, pane in zip(figure.axes, panes, strict=False):
         if words := " · ".join(filter(None, (pane.run, "" if shared else pane.drawing.title))):
             painter.heading(axes, words, pane.drawing.charts[0])
 

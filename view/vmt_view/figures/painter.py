@@ -17,18 +17,7 @@ from vmt_assets.themes import Theme
 from vmt_view.axes import Axis
 from vmt_view.figures.text import printable, truncate_text
 from vmt_view.key import ColorBar, Swatch
-from vmt_view.marks import (
-    NO_POINTS,
-    Area,
-    Band,
-    Chart,
-    Line,
-    Mark,
-    Points,
-    Rule,
-    Text,
-    split_pieces,
-)
+from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, Rule, Text, split_pieces
 from vmt_view.world_rules import RULES
 
 LETTER_WIDTH = 0.72
@@ -40,6 +29,7 @@ def _closed_path(*corners: tuple[float, float]) -> Path:
     return Path([*corners, corners[0]], closed=True)
 
 
+_HOUSE = (0, 1), (1, 0.1), (0.7, 0.1), (0.7, -1), (-0.7, -1), (-0.7, 0.1), (-1, 0.1)
 _MARKERS: dict[str | None, str | Path] = {
     None: "o",
     "agent-round": "o",
@@ -49,9 +39,7 @@ _MARKERS: dict[str | None, str | Path] = {
     "agent-shield": _closed_path((-0.9, 1), (0.9, 1), (0.9, -0.2), (0, -1), (-0.9, -0.2)),
     "dart": _closed_path(*RULES.dart),
     "good-circle": "o",
-    "home": _closed_path(
-        (0, 1), (1, 0.1), (0.7, 0.1), (0.7, -1), (-0.7, -1), (-0.7, 0.1), (-1, 0.1)
-    ),
+    "home": _closed_path(*_HOUSE),
 }
 _OTHER_MARKERS = "^Pv*X<>"
 
@@ -98,14 +86,8 @@ class Painter:
     def heading(self, axes: Axes, words: str, chart: Chart) -> None:
         """Write a heading above a chart, clear of whatever the chart has along its top."""
         lines = 3.8 if chart.far_axes else 2.2 if chart.shape in ("small", "wide") else 0.7
-        self._write_above(
-            axes,
-            truncate_text(words, self.letters_across - 6),
-            0.5,
-            lines,
-            ha="center",
-            color=self.theme.text,
-        )
+        words = truncate_text(words, self.letters_across - 6)
+        self._write_above(axes, words, 0.5, lines, ha="center", color=self.theme.text)
 
     def swatch(self, mark: Mark) -> Artist:
         """Return the artist that stands for a mark in a legend."""
@@ -122,9 +104,7 @@ class Painter:
 
     def color_bar(self, figure: Figure, beside: list[Axes], bar: ColorBar) -> None:
         theme = self.theme
-        colors = ListedColormap(
-            [each.color if each.sprite else each.flat_color(theme) for each in bar.styles]
-        )
+        colors = ListedColormap([style.bar_color(theme) for style in bar.styles])
         drawn: Any = figure.colorbar(ScalarMappable(cmap=colors), ax=beside, shrink=0.6, pad=0.02)
         drawn.solids.set(rasterized=False, edgecolor="face")
         drawn.outline.set_edgecolor(theme.line)
@@ -135,15 +115,14 @@ class Painter:
 
     def sample(self, entry: Swatch) -> Mark:
         """Convert an entry of a map's legend to a mark that `swatch` can show."""
-        if (style := entry.style) is None:
-            return Points("key", NO_POINTS, self.theme.panel, opacity=0, label=entry.text)
+        text, style, (size, hollow), points = entry.text, entry.style, entry.build, np.zeros((0, 2))
+        if style is None:
+            return Points("key", points, self.theme.panel, opacity=0, label=text)
         if style.sprite is None:
-            return Area("key", NO_POINTS, style.flat_color(self.theme), label=entry.text)
-        (size, hollow), rim = entry.build, mix_colors(style.color, "#000000", 0.5)
+            return Area("key", points, style.flat_color(self.theme), label=text)
+        rim = mix_colors(style.color, "#000000", 0.5)
         color = self.theme.muted if hollow else style.color
-        return Points(
-            "key", NO_POINTS, color, 12 * size, 1, style.sprite, rim, hollow, label=entry.text
-        )
+        return Points("key", points, color, 12 * size, 1, style.sprite, rim, hollow, label=text)
 
     def _paint_axis(self, axes: Axes, side: str, axis: Axis, *, titled: bool = True) -> None:
         across, text_color = side in ("bottom", "top"), axis.color or self.theme.text
@@ -153,10 +132,8 @@ class Painter:
             axes.set(**{f"{name}scale": scale, f"{name}lim": (axis.start, axis.end)})
         axis_artist = axes.xaxis if across else axes.yaxis
         longest = max((len(text) for _, text in axis.ticks(8)), default=0)
-        max_ticks = (
-            self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
-        )
-        ticks = dict(axis.ticks(min(int(max_ticks), 9)))
+        room = self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
+        ticks = dict(axis.ticks(min(int(room), 9)))
         axis_artist.set_ticks(list(ticks), list(map(printable, ticks.values())))
         axis_artist.set_ticks([], minor=True)
         axis_artist.set_tick_params(
@@ -187,7 +164,7 @@ class Painter:
         elif isinstance(mark, Area) and (pieces := split_pieces(points)):
             path = Path.make_compound_path(*(_closed_path(*piece.tolist()) for piece in pieces))
             # A hairline closes the seams that show between neighbouring cells.
-            seam = 0.3 * (mark.layer == "ground")
+            seam = 0.3 if mark.layer == "ground" else 0
             axes.add_artist(PathPatch(path, color=(color, mark.opacity), linewidth=seam, **common))
         elif isinstance(mark, Points):
             fractions = np.column_stack((chart.x.fraction(x), chart.y.fraction(y)))
@@ -205,7 +182,7 @@ class Painter:
     def _point_style(self, mark: Points) -> dict[str, Any]:
         """Return matplotlib's style for points. Sprites become plain markers, which print well."""
         spare = _OTHER_MARKERS[(len(self._markers) - len(_MARKERS)) % len(_OTHER_MARKERS)]
-        edge = mark.size / 6 if mark.hollow else min(mark.size / 12, 1) * bool(mark.rim)
+        edge = mark.size / 6 if mark.hollow else min(mark.size / 12, 1) if mark.rim else 0
         return {
             "linestyle": "none",
             "marker": self._markers.setdefault(mark.sprite, spare),
@@ -252,15 +229,8 @@ class Painter:
         self, axes: Axes, words: str, fraction: float, lines: float, **style: Any
     ) -> None:
         """Write text `lines` lines above the chart, and `fraction` of the way along it."""
-        axes.annotate(
-            words,
-            (fraction, 1),
-            (0, lines * self.font),
-            xycoords="axes fraction",
-            textcoords="offset points",
-            fontsize=self.font,
-            **style,
-        )
+        style |= {"xycoords": "axes fraction", "textcoords": "offset points", "fontsize": self.font}
+        axes.annotate(words, (fraction, 1), (0, lines * self.font), **style)
 
 
 def _axis_converters(near: Axis, far: Axis) -> tuple[Any, Any]:

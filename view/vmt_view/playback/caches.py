@@ -1,19 +1,16 @@
-"""Caches of the frames and trades that were shown most recently."""
+"""An instant of playback between two frames, and a cache of the latest trades."""
 
-from collections import OrderedDict
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import FrameColumns, TradeRecord
-from vmt_recorder.run import MAX_TRADES_SHOWN, Overview, RunReader, recent_trades
+from vmt_recorder.run import Overview, RunReader, recent_trades
 
 _RECENT_TRADE_COUNT = 8
-_MAX_CACHED_AGENTS = 200_000
-_MIN_CACHED_FRAMES, _MAX_CACHED_FRAMES = 3, 16
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Moment:
     """An instant of playback, `progress` (0 to 1) of the way from the frame `before` to `frame`.
 
@@ -24,30 +21,6 @@ class Moment:
     frame: FrameColumns
     before: FrameColumns
     progress: float
-
-
-class FrameCache:
-    """A least-recently-used cache of a run's frames, by step."""
-
-    def __init__(self, run: RunReader) -> None:
-        self._run = run
-        self._frames: OrderedDict[int, FrameColumns] = OrderedDict()
-        self.capacity = _MIN_CACHED_FRAMES
-
-    def resize_for(self, population: int) -> None:
-        """Set the capacity so that memory stays bounded with this many agents in a frame."""
-        frame_count = _MAX_CACHED_AGENTS // (population + 1)
-        self.capacity = min(max(frame_count, _MIN_CACHED_FRAMES), _MAX_CACHED_FRAMES)
-
-    def get(self, step: int) -> FrameColumns:
-        """Return the frame at `step`. Raise `RecordingError` if it cannot be read."""
-        if step not in self._frames:
-            frame = self._run.frame_or_empty(step)
-            self._frames[step] = replace(frame, trades=frame.trades[-MAX_TRADES_SHOWN:])
-        self._frames.move_to_end(step)
-        while len(self._frames) > self.capacity:
-            self._frames.popitem(last=False)
-        return self._frames[step]
 
 
 class RecentTrades:

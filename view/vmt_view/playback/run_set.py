@@ -198,20 +198,18 @@ class RunSet:
 
         `check_font` is given a run's non-ASCII words, and returns notices on any it cannot draw.
         """
-        return [
-            self.prefix_for(run) + notice
-            for run in self
-            for notice in (
-                *run.notices(include_model_limits=include_model_limits),
-                *check_font(self._non_ascii_words[run]),
-            )
-        ]
+        notices = []
+        for run in self:
+            texts = run.notices(include_model_limits=include_model_limits)
+            texts += check_font(self._non_ascii_words[run])
+            notices += [self.prefix_for(run) + text for text in texts]
+        return notices
 
     def _choose_looks(self) -> None:
         self.looks = Looks.of(*self._runs)
         self._non_ascii_words = {run: _non_ascii_words(run, self.looks) for run in self}
         for run in self:
-            run.frame_cache.resize_for(self.looks.population)
+            run.resize_frame_cache(self.looks.population)
 
 
 def _non_ascii_words(run: RunReader, looks: Looks) -> str:

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
-from vmt_recorder.analysis import Finding, find_freezes, first_divergent_step
+from vmt_recorder.analysis import find_freezes, first_divergent_step
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import Marker, RunReader, common_ancestry
 
@@ -50,10 +50,12 @@ class Searches:
             if self._compared_run is not None:
                 self._find_divergence(self._compared_run)
             with suppress(RecordingError):
-                findings = find_freezes(self._run, progress=self._throttle)
-                # A phase that allows no action is on the timeline already.
-                markers = [_marker_for(each) for each in findings if each.kind in _MARKER_NAMES]
-                self.markers = self.markers + markers
+                self.markers = self.markers + [
+                    Marker(each.first_step, _MARKER_NAMES[each.kind], each.last_step, each.is_fault)
+                    for each in find_freezes(self._run, progress=self._throttle)
+                    # A phase that allows no action is on the timeline already.
+                    if each.kind in _MARKER_NAMES
+                ]
 
     def close(self) -> None:
         self._cancelled.set()
@@ -76,8 +78,3 @@ class Searches:
         if self._cancelled.wait(max(worked_seconds, 0)):
             raise CancelledError
         self._throttle_after = max(self._throttle_after, time.monotonic())
-
-
-def _marker_for(finding: Finding) -> Marker:
-    name = _MARKER_NAMES[finding.kind]
-    return Marker(finding.first_step, name, finding.last_step, finding.is_fault)

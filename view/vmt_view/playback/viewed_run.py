@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import wait
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,12 +16,14 @@ from vmt_recorder.model import FrameColumns, StepRanges
 from vmt_recorder.progress import Job
 from vmt_recorder.run import MAX_TRADES_SHOWN, Overview, RedactedRun, RunFiles
 from vmt_view.playback.accounts import AccountReader
-from vmt_view.playback.caches import FrameCache, Moment, RecentTrades
+from vmt_view.playback.caches import Moment, RecentTrades
 from vmt_view.playback.loader import Loader
 
 T = TypeVar("T")
 
 _RECENT_WRITE_SECONDS = 30
+_MAX_CACHED_AGENTS = 200_000
+_MIN_CACHE_SIZE, _MAX_CACHE_SIZE = 3, 16
 
 
 class ViewedRun(RedactedRun):
@@ -33,7 +37,8 @@ class ViewedRun(RedactedRun):
         super().__init__(files)
         self.loader = Loader(background=background)
         self.accounts = AccountReader(self, background=background)
-        self.frame_cache = FrameCache(self)
+        self.frame_cache_size = _MIN_CACHE_SIZE
+        self._cached_frame = lru_cache(_MIN_CACHE_SIZE)(self._read_frame)
         self.recent_trades = RecentTrades(self)
         self.damage: str | None = None
         """The error message of the last frame that could not be read."""
@@ -92,10 +97,20 @@ class ViewedRun(RedactedRun):
     def frame_at(self, index: int) -> FrameColumns | None:
         """Return the frame at a clock position. If it is unreadable, set `damage` instead."""
         try:
-            return self.frame_cache.get(self.step_at(index))
+            return self._cached_frame(self.step_at(index))
         except RecordingError as error:
             self.damage = str(error)
             return None
+
+    def resize_frame_cache(self, population: int) -> None:
+        """Cache as many frames as keep memory bounded, with this many agents in a frame."""
+        size = min(max(_MAX_CACHED_AGENTS // (population + 1), _MIN_CACHE_SIZE), _MAX_CACHE_SIZE)
+        if size != self.frame_cache_size:
+            self.frame_cache_size, self._cached_frame = size, lru_cache(size)(self._read_frame)
+
+    def _read_frame(self, step: int) -> FrameColumns:
+        frame = self.frame_or_empty(step)
+        return replace(frame, trades=frame.trades[-MAX_TRADES_SHOWN:])
 
     def gap_before(self, index: int) -> StepRanges:
         """Return the unrecorded steps just before a clock position."""

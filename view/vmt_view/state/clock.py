@@ -92,16 +92,12 @@ class Clock:
         travel = seconds * self.speed * STEPS_PER_SECOND
         position = self.position + (-travel if self.reverse else travel)
         if self.loop and self.loop.last is not None:
-            return replace(
-                self, position=self._wrap_in_loop(position, self.loop.first, self.loop.last)
-            )
+            start, end = self.loop.first, self.loop.last
+            if not start <= self.position <= end:
+                return replace(self, position=float(end if self.reverse else start))
+            return replace(self, position=start + (position - start) % (end - start))
         if self.reverse:
             return replace(self, position=max(position, 0.0), playing=position > 0)
         if position >= last:
             return replace(self, position=float(last), playing=growing)
         return replace(self, position=position)
-
-    def _wrap_in_loop(self, position: float, first: int, last: int) -> float:
-        if not first <= self.position <= last:
-            return float(last if self.reverse else first)
-        return first + (position - first) % (last - first)

@@ -4,23 +4,20 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from vmt_recorder import forks
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks import (
-    ForkPlan,
-    ForkSetting,
-    changeable_settings,
-    plan_fork,
-    scenario_to_fork,
-)
+from vmt_recorder.forks import ForkPlan, ForkSetting, plan_fork
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_number
+from vmt_view.state.commands import EditRow
 
 RUN, STEP = "run", "step"
 _GIFT_PREFIX = "give "
 _NO_LIMIT = "none"
 _SWITCH_WORDS = ("open", "closed")
+_FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _STEP_INCREMENT = 10
 _MAX_ANSWER_LENGTH = 16
 
@@ -54,9 +51,9 @@ class WhatIfForm:
     ) -> None:
         self._runs, self.agent = dict(runs), agent
         self._texts = {RUN: runs[0][0], STEP: str(at)}
-        self._offers = self._list_offers()
-        self.answer = answer if answer and answer[0] in self._offers else None
-        self.focus = self.answer[0] if self.answer else next(iter(self._offers))
+        self._settings = self._list_settings()
+        self.answer = answer if answer and answer[0] in self._settings else None
+        self.focus = self.answer[0] if self.answer else next(iter(self._settings))
         self.problem: str | None = None
         self._is_typing = False
 
@@ -80,36 +77,35 @@ class WhatIfForm:
         rows = [FormRow(RUN, "Starting from", "", self.run_name, tuple(self._runs))]
         rows = rows if len(self._runs) > 1 else []
         rows.append(FormRow(STEP, "After step", f"{first:,} to {last:,}", self._texts[STEP]))
-        return rows + [
-            FormRow(
-                key,
-                offer.title,
-                _describe_current(offer),
-                self._text_of(key),
-                () if offer.increment else _SWITCH_WORDS,
-            )
-            for key, offer in self._offers.items()
-        ]
+        for key, setting in self._settings.items():
+            text = self.answer[1] if self.answer and self.answer[0] == key else ""
+            choices = () if setting.increment else _SWITCH_WORDS
+            rows.append(FormRow(key, setting.title, _describe_current(setting), text, choices))
+        return rows
 
-    def move(self, rows: int) -> None:
-        """Move the focus down by this many rows, wrapping around."""
-        keys = [row.key for row in self.rows]
-        self.go_to(keys[(keys.index(self.focus) + rows) % len(keys)])
+    def press(self, key: str) -> None:
+        """Handle a key that moves the focus, adjusts the focused row, or deletes a character."""
+        if key in _FOCUS_KEYS:
+            keys = [row.key for row in self.rows]
+            self.edit(EditRow(keys[(keys.index(self.focus) + _FOCUS_KEYS[key]) % len(keys)]))
+        elif key in ("←", "→"):
+            self.edit(EditRow(self.focus, -1 if key == "←" else 1))
+        elif key.endswith("Backspace"):
+            self.type("")
 
-    def go_to(self, key: str) -> None:
-        self.focus, self._is_typing = key, False
-
-    def adjust(self, direction: Literal[-1, 1]) -> None:
-        """Pick the left or right choice in the focused row, or step its number down or up."""
-        row = self._focused_row()
+    def edit(self, command: EditRow) -> None:
+        """Focus a row. With a direction, also pick its left or right choice, or step its number."""
+        self.focus, self._is_typing = command.key, False
+        row, direction = self._focused_row(), command.direction
+        if not direction:
+            return
         if row.choices:
             self._set_text(row.choices[direction > 0])
         elif row.key == STEP:
             at = (self.at or 0) + direction * _STEP_INCREMENT
             self._set_text(str(max(min(at, self.run.last_step - 1), self.run.first_step)))
         else:
-            self._set_text(_step_value(self._offers[row.key], row.text, direction))
-        self._is_typing = False
+            self._set_text(_step_value(self._settings[row.key], row.text, direction))
 
     def type(self, text: str) -> None:
         """Add `text` to the focused field; the first key replaces it. Empty text is a backspace."""
@@ -139,9 +135,6 @@ class WhatIfForm:
     def _focused_row(self) -> FormRow:
         return next(row for row in self.rows if row.key == self.focus)
 
-    def _text_of(self, key: str) -> str:
-        return self.answer[1] if self.answer and self.answer[0] == key else ""
-
     def _set_text(self, text: str) -> None:
         self.problem = None
         if self.focus not in self._texts:
@@ -149,35 +142,27 @@ class WhatIfForm:
             return
         before, self._texts = self._texts, self._texts | {self.focus: text}
         try:
-            self._offers = self._list_offers()
+            self._settings = self._list_settings()
         except RecordingError as error:
             self._texts, self.problem = before, str(error)
 
-    def _list_offers(self) -> dict[str, ForkSetting]:
-        offers, agent = changeable_settings(self.run, self.at or 0), self.agent
-        self.takes_gifts = scenario_to_fork(self.run).allows_gifts
+    def _list_settings(self) -> dict[str, ForkSetting]:
+        settings, agent = forks.changeable_settings(self.run, self.at or 0), self.agent
+        self.takes_gifts = forks.scenario_to_fork(self.run).allows_gifts
         if agent is not None and self.takes_gifts:
-            offers += [
-                ForkSetting(
-                    _GIFT_PREFIX + good,
-                    f"A gift of {good} to {self.run.names.mention(agent)}",
-                    5,
-                    1,
-                )
-                for good in self.run.world.goods
-            ]
-        return {offer.key: offer for offer in offers}
+            for good in self.run.world.goods:
+                title = f"A gift of {good} to {self.run.names.mention(agent)}"
+                settings.append(ForkSetting(_GIFT_PREFIX + good, title, 5, 1))
+        return {setting.key: setting for setting in settings}
 
 
-def _describe_current(offer: ForkSetting) -> str:
-    if offer.key.startswith(_GIFT_PREFIX):
+def _describe_current(setting: ForkSetting) -> str:
+    if setting.key.startswith(_GIFT_PREFIX):
         return ""
-    later = (
-        f"; {_format_value(offer.next_change[1])} from step {offer.next_change[0]:,}"
-        if offer.next_change
-        else ""
-    )
-    return _format_value(offer.value) + later
+    if not setting.next_change:
+        return _format_value(setting.value)
+    step, later = setting.next_change
+    return f"{_format_value(setting.value)}; {_format_value(later)} from step {step:,}"
 
 
 def _format_value(value: float | bool | None) -> str:
@@ -196,13 +181,13 @@ def _parse_value(text: str) -> Any:
     return text
 
 
-def _step_value(offer: ForkSetting, text: str, direction: int) -> str:
-    """Return a field's text after its value is stepped down or up, within the offer's limits."""
-    value = _parse_value(text) if text else offer.value
+def _step_value(setting: ForkSetting, text: str, direction: int) -> str:
+    """Return a field's text after its value is stepped down or up, within the setting's limits."""
+    value = _parse_value(text) if text else setting.value
     if not isinstance(value, int | float) or not math.isfinite(value):
-        value = offer.initial if offer.initial is not None else offer.value or 0
+        value = setting.initial if setting.initial is not None else setting.value or 0
     else:
-        value += direction * (offer.increment or 0)
-    if value < offer.minimum and offer.initial is not None:
+        value += direction * (setting.increment or 0)
+    if value < setting.minimum and setting.initial is not None:
         return _NO_LIMIT
-    return f"{round(min(max(value, offer.minimum), offer.maximum), 9) + 0.0:.9g}"
+    return f"{round(min(max(value, setting.minimum), setting.maximum), 9) + 0.0:.9g}"

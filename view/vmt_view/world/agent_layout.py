@@ -22,7 +22,10 @@ class AgentLayout:
     """The pixel position and size of every agent. The arrays have one row for each of `agents`."""
 
     viewport: Viewport
-    agents: AgentColumns
+    moment: Moment
+    looks: Looks
+    scale: float
+    """Pixels per design pixel."""
     token_size: float
     """The width in pixels of an agent that has its place to itself."""
     as_dots: bool
@@ -38,6 +41,10 @@ class AgentLayout:
     """How many agents are drawn at exactly this agent's position."""
     is_wrapping: Mask
     """Whether the agent has yet to cross the edge of a torus in this step."""
+
+    @property
+    def agents(self) -> AgentColumns:
+        return self.moment.frame.agents
 
     def is_visible(self, row: int) -> bool:
         return row in self.rows or row in self.tile_rows
@@ -67,6 +74,11 @@ class AgentLayout:
         """Return an agent's row, or None unless it is alive and has a position."""
         row = self.agents.row_of(agent_id)
         return row if row is not None and math.isfinite(self.x[row] + self.y[row]) else None
+
+    def visible_row(self, agent_id: int) -> int | None:
+        """Return an agent's row, or None unless it is in view."""
+        row = self.row_of(agent_id)
+        return row if row is not None and self.is_visible(row) else None
 
     def ids_at(self, pixel: Point) -> list[int]:
         """Return the ids of the agents at or near a pixel, with any that fills the cell last."""
@@ -110,11 +122,28 @@ def lay_out_agents(viewport: Viewport, moment: Moment, scale: float, looks: Look
         y[rows] += fan[1]
         size[rows] = fan[2]
         if looks.size_by is not None:
-            builds = looks.agent_sizes(agents)
-            size[rows] *= np.array([build.size for build in builds.names])[builds.codes[rows]]
+            size[rows] *= size_factors(looks, agents)[rows]
     return AgentLayout(
-        viewport, agents, token, as_dots, rows, tile_rows, x, y, size, counts, is_wrapping
+        viewport,
+        moment,
+        looks,
+        scale,
+        token,
+        as_dots,
+        rows,
+        tile_rows,
+        x,
+        y,
+        size,
+        counts,
+        is_wrapping,
     )
+
+
+def size_factors(looks: Looks, agents: AgentColumns) -> Floats:
+    """Return each agent's width as a fraction of the normal width."""
+    sizes = looks.agent_sizes(agents)
+    return np.array([each.size for each in sizes.names])[sizes.codes]
 
 
 def token_size(viewport: Viewport, scale: float, population: int) -> float:
@@ -123,9 +152,8 @@ def token_size(viewport: Viewport, scale: float, population: int) -> float:
     rule = RULES.in_space if is_continuous else RULES.on_grid
     by_density = math.sqrt(width * height / max(population, 1)) * rule.of_room
     limit = rule.max_of_room * scale * (math.sqrt(viewport.zoom) if is_continuous else 1)
-    return min(
-        max(viewport.cell_size * rule.of_cell, min(by_density, limit)), rule.max_size * scale
-    )
+    size = max(viewport.cell_size * rule.of_cell, min(by_density, limit))
+    return min(size, rule.max_size * scale)
 
 
 def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tuple[Floats, Ints]:
@@ -143,9 +171,8 @@ def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tu
     rank[order] = np.arange(len(x)) - np.flatnonzero(is_first)[group]
     rule, max_in_ring, max_count = RULES.fan, len(RULES.fan.rings), len(_FAN_SIZES)
     size = np.minimum(room * _FAN_SIZES[np.minimum(count, max_count) - 1], token)
-    min_size = np.where(
-        count <= max_in_ring, rule.min_size_in_ring, rule.min_size_in_spiral * scale
-    )
+    is_ring = count <= max_in_ring
+    min_size = np.where(is_ring, rule.min_size_in_ring, rule.min_size_in_spiral * scale)
     is_fanned = (count > 1) & (count <= max_count) & (size >= min_size)
     # The table holds the ring of one, then the ring of two and so on, and then the spiral.
     skipped = np.minimum(count - 1, max_in_ring)

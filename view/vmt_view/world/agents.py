@@ -13,43 +13,35 @@ from vmt_recorder.model import AgentColumns, Floats, Ints, Mask
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.screen import ScreenMetrics
+from vmt_view.state.view import ViewState
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.shapes import Disc, Dots, Icon, Polygon, Ring, Shape, Stamps
 from vmt_view.world_rules import RULES
 
 
-def agent_shapes(
-    layout: AgentLayout, looks: Looks, theme: Theme, only: Mask | None = None
-) -> Iterator[Shape]:
+def agent_shapes(layout: AgentLayout, theme: Theme, only: Mask | None = None) -> Iterator[Shape]:
     """Yield the agents in view, or `only` some. Agents that fill cells belong to the ground."""
     rows = layout.rows if only is None else layout.rows[only[layout.rows]]
     if layout.as_dots:
-        yield from _dot_shapes(layout, looks, theme, rows, is_subset=only is not None)
+        yield from _dot_shapes(layout, theme, rows, is_subset=only is not None)
     elif len(rows):
-        yield from _token_shapes(layout, looks, theme, rows[::-1], layout.size[rows[::-1]])
+        yield from _token_shapes(layout, theme, rows[::-1], layout.size[rows[::-1]])
 
 
 def selection_shapes(
-    layout: AgentLayout,
-    looks: Looks,
-    theme: Theme,
-    metrics: ScreenMetrics,
-    selection: Sequence[int],
-    highlighted: Mask | None,
+    layout: AgentLayout, view: ViewState, metrics: ScreenMetrics, highlighted: Mask | None
 ) -> Iterator[Shape]:
     """Yield each selected agent again, in a ring, unless a highlight leaves it out."""
-    for agent_id, color in selection_colors(theme, selection):
-        row = layout.row_of(agent_id)
-        if row is None or not layout.is_visible(row):
-            continue
-        if highlighted is not None and not highlighted[row]:
+    for agent_id, color in selection_colors(theme := view.theme, view.selection):
+        row = layout.visible_row(agent_id)
+        if row is None or (highlighted is not None and not highlighted[row]):
             continue
         size, center = selection_ring_size(layout.size[row], metrics.scale), layout.position(row)
         if row in layout.tile_rows:
             yield Disc(center, size + 2 * metrics.px(1), theme.background, metrics.px(5))
         else:
             inner_size = size - 2 * metrics.px(RULES.selection_ring)
-            yield from _token_shapes(layout, looks, theme, np.array([row]), np.array([inner_size]))
+            yield from _token_shapes(layout, theme, np.array([row]), np.array([inner_size]))
         yield Disc(center, size, color, metrics.px(2.5))
 
 
@@ -65,59 +57,43 @@ def selection_ring_size(token_size: float, scale: float) -> int:
     return inner_size + 2 * round(RULES.selection_ring * scale)
 
 
-def agent_icons(looks: Looks, theme: Theme, agents: AgentColumns, sizes: Ints) -> list[Icon]:
+def agent_icons(looks: Looks, theme: Theme, agents: AgentColumns, widths: Ints) -> list[Icon]:
     """Return each agent's icon, ringed by the mix of goods that the agent holds."""
-    # A crowd gets coarser rings, so that its images fit in the painter's cache.
-    rings = _holdings_rings(looks, agents, RULES.ring_parts if len(agents) < 300 else 4)
-    styles, builds = looks.styles(agents).tolist(), looks.agent_sizes(agents).tolist()
-    return [
-        _agent_icon(style, size, ring, build.hollow, theme)
-        for style, build, size, ring in zip(styles, builds, sizes.tolist(), rings, strict=True)
-    ]
+    styles, sizes = looks.styles(agents).tolist(), looks.agent_sizes(agents).tolist()
+    rings, icons = _holdings_rings(looks, agents), []
+    for style, (_, hollow), width, ring in zip(styles, sizes, widths.tolist(), rings, strict=True):
+        if style.sprite is None:
+            icons.append(Icon("icon-heat", width, style.flat_color(theme)))
+        else:
+            ring = () if hollow or width < RULES.min_ringed_token else ring
+            icons.append(Icon(style.sprite, width, style.color, 255, hollow, ring, theme.ground))
+    return icons
 
 
-def heading_outlines(layout: AgentLayout, looks: Looks, rows: Ints, sizes: Floats) -> Floats:
+def heading_outlines(layout: AgentLayout, rows: Ints, sizes: Floats) -> Floats:
     """Return, for each row, the corners in pixels of the polygon that shows the agent's heading."""
-    outline = np.array(RULES.dart if looks.has_darts else RULES.beak) @ (1, 1j)
+    outline = np.array(RULES.dart if layout.looks.has_darts else RULES.beak) @ (1, 1j)
     centers = layout.x[rows] + 1j * layout.y[rows]
     directions = _screen_directions(layout, layout.agents.heading[rows])
     corners = centers[:, None] + (directions * sizes)[:, None] * outline
     return np.stack((corners.real, corners.imag), axis=2)
 
 
-def _agent_icon(style: Style, size: int, ring: Ring, hollow: bool, theme: Theme) -> Icon:
-    if style.sprite is None:
-        return Icon("icon-heat", size, style.flat_color(theme))
-    if hollow or size < RULES.min_ringed_token:
-        ring = ()
-    return Icon(style.sprite, size, style.color, 255, hollow, ring, theme.ground)
-
-
-def _token_shapes(
-    layout: AgentLayout, looks: Looks, theme: Theme, rows: Ints, sizes: Floats
-) -> Iterator[Shape]:
-    if looks.has_headings:
+def _token_shapes(layout: AgentLayout, theme: Theme, rows: Ints, widths: Floats) -> Iterator[Shape]:
+    if (looks := layout.looks).has_headings:
         has_heading = np.isfinite(layout.agents.heading[rows])
-        yield from _heading_shapes(layout, looks, theme, rows[has_heading], sizes[has_heading])
+        headed = layout.agents.take(rows[has_heading])
+        outlines = heading_outlines(layout, rows[has_heading], widths[has_heading]).tolist()
+        colors = looks.styles(headed).map(lambda style: style.flat_color(theme)).tolist()
+        hollow = [size.hollow for size in looks.agent_sizes(headed).tolist()]
+        yield from map(Polygon, outlines, colors, hollow)
         if looks.has_darts:
-            rows, sizes = rows[~has_heading], sizes[~has_heading]
-    # Even sizes halve the images to cache, and give every ring the same centre as its sprite.
-    even_sizes = np.maximum(sizes.round().astype(np.int64) // 2 * 2, 6)
-    icons = agent_icons(looks, theme, layout.agents.take(rows), even_sizes)
-    corners = np.column_stack((layout.x[rows], layout.y[rows])) - even_sizes[:, None] / 2
+            rows, widths = rows[~has_heading], widths[~has_heading]
+    # Even widths halve the images to cache, and give every ring the same centre as its sprite.
+    even_widths = np.maximum(widths.round().astype(np.int64) // 2 * 2, 6)
+    icons = agent_icons(looks, theme, layout.agents.take(rows), even_widths)
+    corners = np.column_stack((layout.x[rows], layout.y[rows])) - even_widths[:, None] / 2
     yield Stamps(icons, range(len(icons)), corners.round().tolist())
-
-
-def _heading_shapes(
-    layout: AgentLayout, looks: Looks, theme: Theme, rows: Ints, sizes: Floats
-) -> Iterator[Polygon]:
-    agents = layout.agents.take(rows)
-    outlines = heading_outlines(layout, looks, rows, sizes).tolist()
-    colors = looks.styles(agents).map(lambda style: style.flat_color(theme)).tolist()
-    for corners, color, build in zip(
-        outlines, colors, looks.agent_sizes(agents).tolist(), strict=True
-    ):
-        yield Polygon(corners, color, build.hollow)
 
 
 def _screen_directions(layout: AgentLayout, headings: Floats) -> NDArray[np.complex128]:
@@ -126,16 +102,14 @@ def _screen_directions(layout: AgentLayout, headings: Floats) -> NDArray[np.comp
         return np.exp(1j * np.radians(-headings if layout.viewport.world.y_up else headings))
 
 
-def _dot_shapes(
-    layout: AgentLayout, looks: Looks, theme: Theme, rows: Ints, *, is_subset: bool
-) -> Iterator[Dots]:
+def _dot_shapes(layout: AgentLayout, theme: Theme, rows: Ints, is_subset: bool) -> Iterator[Dots]:
     """Yield agents as dots. A hollow agent's dot is faint, and one with a heading has a tail."""
-    agents, diameter = layout.agents, min(layout.token_size, RULES.max_dot)
-    styles, builds = looks.styles(agents), looks.agent_sizes(agents)
+    looks, agents, diameter = layout.looks, layout.agents, min(layout.token_size, RULES.max_dot)
+    styles, sizes = looks.styles(agents), looks.agent_sizes(agents)
     is_uniform = looks.size_channel is None and not (looks.ground_kinds or is_subset)
-    for code in [0] if is_uniform else np.unique(builds.codes[rows]).tolist()[::-1]:
-        group = slice(None) if is_uniform else rows[builds.codes[rows] == code]
-        (size, hollow), x, y = builds.names[code], layout.x[group], layout.y[group]
+    for code in [0] if is_uniform else np.unique(sizes.codes[rows]).tolist()[::-1]:
+        group = slice(None) if is_uniform else rows[sizes.codes[rows] == code]
+        (size, hollow), x, y = sizes.names[code], layout.x[group], layout.y[group]
         codes, colors = styles.codes[group], _dot_colors(styles.names, theme, hollow)
         width = diameter * size
         yield Dots(x, y, codes, colors, width)
@@ -151,11 +125,13 @@ def _dot_colors(styles: tuple[Style, ...], theme: Theme, hollow: bool) -> list[s
     return [mix_colors(theme.ground, style.flat_color(theme), opacity) for style in styles]
 
 
-def _holdings_rings(looks: Looks, agents: AgentColumns, segment_count: int) -> list[Ring]:
+def _holdings_rings(looks: Looks, agents: AgentColumns) -> list[Ring]:
     holdings = agents.holdings() if looks.has_holdings else {}
     goods = [good for good in looks.goods if good in holdings][: RULES.max_ringed_goods]
     if len(goods) < 2:
         return [()] * len(agents)
+    # A crowd gets coarser rings, so that its images fit in the painter's cache.
+    segment_count = RULES.ring_parts if len(agents) < 300 else 4
     sums = np.cumsum([holdings[good].clip(0, 1e300) for good in goods], axis=0)
     ends = np.round(sums / np.where(sums[-1] > 0, sums[-1], 1) * segment_count) / segment_count
     colors = [looks.good_look(good).color for good in goods]

@@ -15,6 +15,7 @@ from vmt_view.playback.run_set import RunSet, RunView
 from vmt_view.screen import BODY, ScreenMetrics
 from vmt_view.state.view import ViewState
 from vmt_view.world.agent_layout import AgentLayout
+from vmt_view.world.layout import WorldLayout
 from vmt_view.world.shapes import Clipped, Disc, Dots, Shape, TextLine
 from vmt_view.world_rules import RULES
 
@@ -35,52 +36,47 @@ def split_box(runs: RunSet, box: Box, metrics: ScreenMetrics) -> list[Box]:
     return [left, left.move(box.width - left.width, 0)]
 
 
-class WorldComparison:
-    """The differences between two runs at a view's step, and the shapes that show them."""
-
-    def __init__(self, runs: RunSet, view: ViewState, metrics: ScreenMetrics) -> None:
-        self._runs, self._view, self._metrics = runs, view, metrics
-        self._run_views = runs.views(view)
-        has_rings = "differences" in view.overlays or not (runs.fork_comparison or view.staging)
-        self._differing_ids, self._verdict = _compare(self._run_views, has_rings=has_rings)
-
-    def shapes(self, side: int, box: Box, agents: AgentLayout | None) -> Iterator[Shape]:
-        """Yield the rings and the heading for the world in `box`, that of run number `side`."""
-        if agents is not None:
-            yield Clipped(box, list(self._difference_rings(agents)))
-        yield from self._heading(side, agents.viewport.ground if agents else box)
-
-    def _difference_rings(self, agents: AgentLayout) -> Iterator[Shape]:
-        color, px = self._view.theme.warning, self._metrics.px
-        rows = np.concatenate((agents.rows, agents.tile_rows))
-        rows = rows[np.isin(agents.agents.id[rows], self._differing_ids)]
-        if agents.as_dots or len(rows) > RULES.max_tokens:
-            codes, diameter = np.zeros(len(rows), np.int64), min(agents.token_size, RULES.max_dot)
-            yield Dots(agents.x[rows], agents.y[rows], codes, [color], diameter)
-            return
-        for row in rows.tolist():
-            diameter = int(agents.size[row]) // 2 * 2 + 2 * px(4)
-            yield Disc(agents.position(row), diameter, color, px(2))
-
-    def _heading(self, side: int, ground: Box) -> Iterator[TextLine]:
-        """Yield the run's name above its ground, and on the right the verdict or the phase."""
-        view, metrics, theme = self._view, self._metrics, self._view.theme
-        run, fork = self._runs[side], self._runs.fork_comparison
-        name = self._runs.titles[run] or f"{'AB'[side]}  {run.path.stem}"
+def comparison_shapes(
+    runs: RunSet, view: ViewState, worlds: list[WorldLayout], metrics: ScreenMetrics
+) -> Iterator[list[Shape]]:
+    """Yield, for each of two worlds, the rings on its differences and its heading."""
+    run_views, theme, fork = runs.views(view), view.theme, runs.fork_comparison
+    has_rings = "differences" in view.overlays or not (fork or view.staging)
+    ids, verdict = _compare(run_views, has_rings=has_rings)
+    for side, (run, world) in enumerate(zip(runs, worlds, strict=True)):
+        name = runs.titles[run] or f"{'AB'[side]}  {run.path.stem}"
         name_color = theme.text if side == view.side or not view.panel else theme.muted
         if fork is not None:
             name, name_color = fork.name_of(run), fork.run_color(run, theme)
-        status = self._verdict if side else ""
-        color = theme.warning if status and len(self._differing_ids) else theme.muted
+        status = verdict if side else ""
+        color = theme.warning if status and len(ids) else theme.muted
         if not status and fork and not view.staging:
-            frame = self._run_views[side].frame
+            frame = run_views[side].frame
             status = frame.phase.name if frame and frame.phase else ""
+
+        ground = world.agents.viewport.ground if world.agents else world.box
         height = metrics.px(_HEADING_HEIGHT)
         y, room = ground.top - height + height // 2, ground.width - metrics.unit
         max_width = max(room - metrics.text_width(name, bold=True), ground.width // 2)
-        yield TextLine(status, (ground.right, y), BODY, color, False, "midright", max_width)
         room -= metrics.text_width(status or " ", max_width=max_width)
-        yield TextLine(name, (ground.left, y), BODY, name_color, True, max_width=room)
+        rings = _rings(world.agents, ids, theme.warning, metrics) if world.agents else []
+        yield [
+            Clipped(world.box, rings),
+            TextLine(status, (ground.right, y), BODY, color, False, "midright", max_width),
+            TextLine(name, (ground.left, y), BODY, name_color, True, max_width=room),
+        ]
+
+
+def _rings(layout: AgentLayout, ids: Ints, color: str, metrics: ScreenMetrics) -> list[Shape]:
+    rows, px = np.concatenate((layout.rows, layout.tile_rows)), metrics.px
+    rows = rows[np.isin(layout.agents.id[rows], ids)]
+    if layout.as_dots or len(rows) > RULES.max_tokens:
+        codes, diameter = np.zeros(len(rows), np.int64), min(layout.token_size, RULES.max_dot)
+        return [Dots(layout.x[rows], layout.y[rows], codes, [color], diameter)]
+    return [
+        Disc(layout.position(row), int(layout.size[row]) // 2 * 2 + 2 * px(4), color, px(2))
+        for row in rows.tolist()
+    ]
 
 
 def _compare(run_views: list[RunView], *, has_rings: bool) -> tuple[Ints, str]:

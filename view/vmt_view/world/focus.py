@@ -10,21 +10,19 @@ from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.model import Mask, OptionRecord
 from vmt_view.box import Box, Point
-from vmt_view.looks import Looks
-from vmt_view.screen import ScreenMetrics
 from vmt_view.state.staging import Staging
 from vmt_view.world.agent_layout import AgentLayout
-from vmt_view.world.shapes import Arrow, CircularHole, Disc, Polygon, Shade, Shape
+from vmt_view.world.shapes import Arrow, Disc, Polygon, Shade, Shape
 
 _MAX_HOLE_RADIUS = 30_000
 
 
-def highlighted_agents(layout: AgentLayout, looks: Looks, staging: Staging | None) -> Mask | None:
+def highlighted_agents(layout: AgentLayout, staging: Staging | None) -> Mask | None:
     """Return a mask of the agents that a lesson highlights, or None if it highlights none."""
     if staging is None or not (staging.reveal.agents or staging.highlighted_groups):
         return None
     by_id = np.isin(layout.agents.id, list(staging.reveal.agents))
-    return by_id | looks.groups_of(layout.agents).equals(*staging.highlighted_groups)
+    return by_id | layout.looks.groups_of(layout.agents).equals(*staging.highlighted_groups)
 
 
 def highlight_shade(layout: AgentLayout, theme: Theme, box: Box, highlighted: Mask) -> Shade:
@@ -47,12 +45,13 @@ def sight_shapes(layout: AgentLayout, theme: Theme, row: int) -> Iterator[Shade]
     x, y = viewport.pixel(layout.agents.x[row], layout.agents.y[row])
     if world.continuous:
         x, y = layout.position(row)
-    holes: list[Box | CircularHole | Polygon] = []
+    holes: list[Box | Disc | Polygon] = []
     repeats, (width, height) = (-1, 0, 1) if world.torus else (0,), viewport.period
     for across, down in product(repeats, repeats):
         center = x + (across * width - ground.left), y + (down * height - ground.top)
         if world.continuous:
-            holes.append(CircularHole(center, min(sight * cell_size, _MAX_HOLE_RADIUS)))
+            radius: float = min(sight * cell_size, _MAX_HOLE_RADIUS)
+            holes.append(Disc(center, 2 * int(radius), theme.ground))
         elif viewport.plane.is_hexagonal:
             # The cells in sight form a hexagon that is rotated by a quarter turn from each cell.
             radius = min((math.floor(sight) + 0.5) * cell_size * math.sqrt(3), _MAX_HOLE_RADIUS)
@@ -64,24 +63,23 @@ def sight_shapes(layout: AgentLayout, theme: Theme, row: int) -> Iterator[Shade]
     yield Shade(ground, mix_colors(theme.background, theme.line, 0.1), 200, holes)
 
 
-def option_shapes(
-    layout: AgentLayout, theme: Theme, metrics: ScreenMetrics, row: int, option: OptionRecord
-) -> Iterator[Shape]:
-    """Yield a ring around an option's partner or place, and an arrow to it from the agent."""
+def option_shapes(layout: AgentLayout, theme: Theme, row: int, option: OptionRecord) -> list[Shape]:
+    """Return a ring around an option's partner or place, and an arrow to it from the agent."""
     partner_row = None if option.partner_id is None else layout.row_of(option.partner_id)
     if partner_row is not None:
         end = layout.position(partner_row)
     elif option.x is not None and option.y is not None and math.isfinite(option.x + option.y):
         end = layout.viewport.pixel(option.x, option.y)
     else:
-        return
-    start, radius = layout.position(row), round(max(layout.token_size * 0.7, metrics.px(13)))
-    yield Disc(end, 2 * radius, theme.accent, metrics.px(3))
-    length = math.dist(start, end)
-    if length > 2 * radius:
-        dx, dy = (end[0] - start[0]) * radius / length, (end[1] - start[1]) * radius / length
-        start, end = (start[0] + dx, start[1] + dy), (end[0] - dx, end[1] - dy)
-        yield Arrow(start, end, theme.accent, 2.5 * metrics.scale, metrics.scale)
+        return []
+    start, scale = layout.position(row), layout.scale
+    radius = round(max(layout.token_size * 0.7, 13 * scale))
+    ring = Disc(end, 2 * radius, theme.accent, max(round(3 * scale), 1))
+    if (length := math.dist(start, end)) <= 2 * radius:
+        return [ring]
+    dx, dy = (end[0] - start[0]) * radius / length, (end[1] - start[1]) * radius / length
+    start, end = (start[0] + dx, start[1] + dy), (end[0] - dx, end[1] - dy)
+    return [ring, Arrow(start, end, theme.accent, 2.5 * scale, scale)]
 
 
 def _diamond_rows(ground: Box, center: Point, radius: int, cell_size: float) -> Iterator[Box]:

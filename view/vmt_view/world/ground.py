@@ -34,7 +34,11 @@ def ground_backdrop(
 ) -> Backdrop:
     """Return the ground of a frame, or empty ground if there is no frame."""
     if frame and (looks.layers or looks.ground_kinds or viewport.plane.is_hexagonal):
-        shapes = _colored_cells(viewport, theme, looks, frame)
+        bins = bins_for(viewport, 1)
+        colors = np.tile(np.array(hex_to_rgb(theme.ground), np.float64), (bins.count, 1))
+        for layer in cell_layers(looks, frame):
+            _blend_layer(colors, bins, layer)
+        shapes = bins.shapes(colors, theme, with_grid=not looks.layers)
     else:
         shapes = list(_empty_ground(viewport, theme, looks))
     if frame is not None:
@@ -56,9 +60,8 @@ def heat_map(viewport: Viewport, theme: Theme, scale: float, places: Floats) -> 
     counts = np.bincount(bins.locate(places[:, 0], places[:, 1])[0], minlength=bins.count)
     # Counts have no natural maximum, and a few crowded bins would leave all others black.
     strength = (counts[:, None] / max(counts.max(), 1)) ** 0.8 * 0.75
-    colors = strength * np.subtract(
-        hex_to_rgb(theme.warning), hex_to_rgb(theme.ground)
-    ) + hex_to_rgb(theme.ground)
+    ground = hex_to_rgb(theme.ground)
+    colors = strength * np.subtract(hex_to_rgb(theme.warning), ground) + ground
     return Backdrop(viewport.ground, bins.shapes(colors, theme, with_grid=True))
 
 
@@ -76,17 +79,6 @@ def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Sh
         yield Shade(box, zone.style.color, round(255 * zone.style.opacity))
 
 
-def _colored_cells(
-    viewport: Viewport, theme: Theme, looks: Looks, frame: FrameColumns
-) -> list[Shape]:
-    """Return the ground, coloured by the agents that fill cells and then by each layer."""
-    bins = bins_for(viewport, 1)
-    colors = np.tile(np.array(hex_to_rgb(theme.ground), np.float64), (bins.count, 1))
-    for layer in cell_layers(looks, frame):
-        _blend_layer(colors, bins, layer)
-    return bins.shapes(colors, theme, with_grid=not looks.layers)
-
-
 def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: CellLayer) -> None:
     """Blend a layer into the bins' `colors`, in place. A bin of many cells gets their average."""
     table = _premultiplied_rgba(layer.styles)
@@ -95,9 +87,8 @@ def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: CellLaye
     filled = np.bincount(indexes, minlength=count)
     sums: Floats = np.column_stack([np.bincount(indexes, part[levels], count) for part in table.T])
     if layer.default_level is not None:
-        sums = (
-            sums + np.maximum(bins.cells_per_bin - filled, 0)[:, None] * table[layer.default_level]
-        )
+        unfilled = np.maximum(bins.cells_per_bin - filled, 0)
+        sums = sums + unfilled[:, None] * table[layer.default_level]
     sums = sums / np.maximum(filled, bins.cells_per_bin)[:, None]
     colors *= 1 - sums[:, 3:]
     colors += sums[:, :3]
@@ -105,9 +96,7 @@ def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: CellLaye
 
 @lru_cache(maxsize=16)
 def _premultiplied_rgba(styles: tuple[Style, ...]) -> Floats:
-    return np.array(
-        [np.multiply((*hex_to_rgb(style.color), 1.0), style.opacity) for style in styles]
-    )
+    return np.array([np.multiply((*hex_to_rgb(s.color), 1.0), s.opacity) for s in styles])
 
 
 def _sized_tiles(
@@ -116,10 +105,10 @@ def _sized_tiles(
     """Yield discs for agents that would fill their cells, so that they can differ in size."""
     tiles, ground = agents.take(looks.tile_mask(agents)), viewport.ground
     all_x, all_y = viewport.pixels(tiles.x, tiles.y)
-    styles, builds = looks.styles(tiles), looks.agent_sizes(tiles)
+    styles, sizes = looks.styles(tiles), looks.agent_sizes(tiles)
     colors = [mix_colors(theme.line, each.color, each.opacity) for each in styles.names]
-    for code in np.unique(builds.codes).tolist():
-        rows, (size, hollow) = builds.codes == code, builds.names[code]
+    for code in np.unique(sizes.codes).tolist():
+        rows, (size, hollow) = sizes.codes == code, sizes.names[code]
         x, y, width = all_x[rows] - ground.left, all_y[rows] - ground.top, viewport.cell_size * size
         yield Dots(x, y, styles.codes[rows], colors, width)
         if hollow:
@@ -135,10 +124,9 @@ def _edge_mesh(viewport: Viewport, theme: Theme, coordinates: bytes) -> EdgeMesh
     overlaps = (np.minimum(starts, ends) <= ground.size) & (np.maximum(starts, ends) >= 0)
     starts, ends = starts[overlaps.all(axis=1)], ends[overlaps.all(axis=1)]
     metrics, opacity = ScreenMetrics.for_size(ground.size), edge_opacity(len(starts))
-    if len(starts) > RULES.many_edges:
-        return EdgeMesh(ground.size, starts, ends, theme.muted, opacity, None, 2)
-    line_width, node_diameter = 1.5 * metrics.scale, metrics.px(RULES.node)
-    return EdgeMesh(ground.size, starts, ends, theme.muted, opacity, line_width, node_diameter)
+    is_dense = len(starts) > RULES.many_edges
+    widths = (None, 2) if is_dense else (1.5 * metrics.scale, metrics.px(RULES.node))
+    return EdgeMesh(Box(0, 0, *ground.size), starts, ends, theme.muted, opacity, *widths)
 
 
 def _resource_shape(

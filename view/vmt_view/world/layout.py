@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from vmt_assets.themes import Theme
-from vmt_recorder.model import FrameColumns, OptionRecord, World
-from vmt_recorder.run import AgentNames, VisitedPlaces
+from vmt_recorder.model import OptionRecord, World
+from vmt_recorder.run import VisitedPlaces
 from vmt_view.box import Box
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
@@ -19,17 +18,18 @@ from vmt_view.world import focus, trades
 from vmt_view.world.agent_layout import AgentLayout, lay_out_agents
 from vmt_view.world.agents import agent_shapes, selection_shapes
 from vmt_view.world.ground import ground_backdrop, ground_frame, heat_map
-from vmt_view.world.labels import StepLabels, label_shapes
+from vmt_view.world.labels import LabelOptions, StepLabels, label_shapes, needs_labels
 from vmt_view.world.overlays import OVERLAY_SHAPES
+from vmt_view.world.placement import PlacedLabel
 from vmt_view.world.shapes import Clipped, Fill, Shape
 from vmt_view.world.viewport import Viewport, follow_selection
-from vmt_view.world_rules import RULES
 
 
 @dataclass(frozen=True, slots=True)
 class WorldLayout:
     """A world's shapes from the bottom up. `agents` is None if the frame is unreadable."""
 
+    box: Box
     agents: AgentLayout | None
     shapes: list[Shape]
 
@@ -46,19 +46,6 @@ class _Framing(NamedTuple):
         return Viewport.fit(self.box, self.world, follow_selection(*self, moment))
 
 
-class _LabelOptions(NamedTuple):
-    """Everything apart from the frames and the framing that decides the labels of a step."""
-
-    looks: Looks
-    names: AgentNames
-    theme: Theme
-    metrics: ScreenMetrics
-    label_metrics: ScreenMetrics
-    is_fast: bool
-    names_everyone: bool
-    names_selection: bool
-
-
 def lay_out_world(
     run_view: RunView, box: Box, metrics: ScreenMetrics, option: OptionRecord | None = None
 ) -> WorldLayout:
@@ -70,11 +57,11 @@ def lay_out_world(
         border = 2 * metrics.px(1)
         shapes.append(Fill(viewport.ground.inflate(border, border), theme.line))
     if moment is None:
-        return WorldLayout(None, [*shapes, ground_backdrop(viewport, theme, looks, None)])
+        return WorldLayout(box, None, [*shapes, ground_backdrop(viewport, theme, looks, None)])
     agents = lay_out_agents(viewport, moment, metrics.scale, looks)
-    shapes.append(Clipped(viewport.ground, [*_background(run_view, agents, moment, metrics.scale)]))
-    shapes += _foreground(run_view, agents, moment, metrics, option)
-    return WorldLayout(agents, shapes)
+    shapes.append(Clipped(viewport.ground, [*_background(run_view, agents)]))
+    shapes += _foreground(run_view, agents, metrics, option)
+    return WorldLayout(box, agents, shapes)
 
 
 def locate_agents(run_view: RunView, box: Box, scale: float) -> AgentLayout | None:
@@ -94,118 +81,79 @@ def _framing(run_view: RunView, box: Box) -> _Framing:
     return _Framing(box, run_view.run.world, run_view.view.camera, run_view.view.selection)
 
 
-def _background(
-    run_view: RunView, agents: AgentLayout, moment: Moment, scale: float
-) -> Iterator[Shape]:
+def _background(run_view: RunView, agents: AgentLayout) -> Iterator[Shape]:
     """Yield the ground or a heat map, then the overlays, and then the traders' halos."""
-    view, looks, viewport = run_view.view, run_view.looks, agents.viewport
+    view, looks, viewport, moment = run_view.view, run_view.looks, agents.viewport, agents.moment
     if view.overlays & {"visits", "trade-map"}:
         traffic = VisitedPlaces.for_run(run_view.run)
         log = traffic.visits if "visits" in view.overlays else traffic.trades
-        yield heat_map(viewport, view.theme, scale, log.until(moment.frame.step)[1])
+        yield heat_map(viewport, view.theme, agents.scale, log.until(moment.frame.step)[1])
     else:
         yield ground_backdrop(viewport, view.theme, looks, ground_frame(looks, moment))
     for name, overlay_shapes in OVERLAY_SHAPES.items():
         if name in view.overlays:
-            yield from overlay_shapes(run_view, agents, scale)
-    visible = trades.visible_trades(agents, moment.frame.trades, view.selection)
-    yield from trades.trade_halos(agents, view.theme, visible)
+            yield from overlay_shapes(run_view, agents)
+    yield from trades.trade_halos(agents, view.theme, trades.visible_trades(agents, view.selection))
 
 
 def _foreground(
-    run_view: RunView,
-    agents: AgentLayout,
-    moment: Moment,
-    metrics: ScreenMetrics,
-    option: OptionRecord | None,
+    run_view: RunView, agents: AgentLayout, metrics: ScreenMetrics, option: OptionRecord | None
 ) -> Iterator[Shape]:
     """Yield the trades' arrows and the agents, then the selection, and then the labels."""
-    view, looks, theme, unit = run_view.view, run_view.looks, run_view.view.theme, metrics.unit
+    view, theme, unit = run_view.view, run_view.view.theme, metrics.unit
     # Labels grow with the agents, in tenths so that a zoom needs few sizes of text.
     zoomed = metrics.magnified(round(min(max(agents.token_size / metrics.px(56), 1), 1.6), 1))
     padded = agents.viewport.box.inflate(unit, unit)
     bounds = padded.intersection(metrics.bounds)
-    step_labels = _labels_for(run_view, agents, moment, metrics, zoomed)
-    labels, visible = (step_labels.labels, step_labels.trades) if step_labels else ([], [])
+    has_ids = "ids" in view.overlays
+    # A highlight shows who is meant, and an id beside it would be read as an amount.
+    flags = view.clock.is_fast, has_ids, has_ids or not view.reveal.agents
+    options = LabelOptions(run_view.run.names, theme, zoomed, padded, view.selection, *flags)
+    labels, visible = _labels_for(run_view, agents, options)
     row = None if view.agent is None else agents.row_of(view.agent)
+
     shapes: list[Shape] = []
-    if (highlighted := focus.highlighted_agents(agents, looks, view.staging)) is not None:
-        shapes += agent_shapes(agents, looks, theme, ~highlighted)
+    if (highlighted := focus.highlighted_agents(agents, view.staging)) is not None:
+        shapes += agent_shapes(agents, theme, ~highlighted)
         shapes.append(focus.highlight_shade(agents, theme, bounds, highlighted))
         visible = [trade for trade in visible if highlighted[trade.rows].any()]
         labels = [label for label in labels if highlighted[label.request.row]]
-    shapes += trades.trade_arrows(agents, looks, zoomed, visible, moment.progress)
-    shapes += agent_shapes(agents, looks, theme, highlighted)
+    shapes += trades.trade_arrows(agents, zoomed, visible)
+    shapes += agent_shapes(agents, theme, highlighted)
     if row is not None and "sight" in view.overlays:
         shapes += focus.sight_shapes(agents, theme, row)
     yield Clipped(bounds, shapes)
-    rings = selection_shapes(agents, looks, theme, zoomed, view.selection, highlighted)
+
+    rings = selection_shapes(agents, view, zoomed, highlighted)
     yield Clipped(padded.inflate(unit, unit), list(rings))
-    shapes = label_shapes(agents, labels, bounds, theme, zoomed)
+
+    shapes = label_shapes(agents, labels, bounds, options)
     if row is not None and option is not None:
-        shapes += focus.option_shapes(agents, theme, metrics, row, option)
+        shapes += focus.option_shapes(agents, theme, row, option)
     yield Clipped(bounds, shapes)
 
 
 def _labels_for(
-    run_view: RunView,
-    agents: AgentLayout,
-    moment: Moment,
-    metrics: ScreenMetrics,
-    label_metrics: ScreenMetrics,
-) -> StepLabels | None:
-    """Return the labels of the moment's step, or None if there is nothing to label."""
-    run, view, looks = run_view.run, run_view.view, run_view.looks
-    has_ids, is_fast = "ids" in view.overlays, view.clock.is_fast
-    has_trades = moment.frame.trades and not is_fast and not agents.as_dots
-    has_names = view.selection or (has_ids and _has_room_for_names(agents))
-    has_quotes = _has_quotes(agents, looks)
-    if not (has_names or has_trades or has_quotes or agents.counted_stacks(metrics.scale)):
-        return None
+    run_view: RunView, agents: AgentLayout, options: LabelOptions
+) -> tuple[list[PlacedLabel], list[trades.VisibleTrade]]:
+    """Return the labels of the step that is under way, and the trades that got some."""
+    if not needs_labels(agents, options):
+        return [], []
     # The earlier frame is used when paused too, so that labels stay where they were placed.
-    before = (run.moment(moment.index - 0.5) or moment).before
-    # A highlight shows who is meant, and an id beside it would be read as an amount.
-    names_selection = has_ids or not view.reveal.agents
-    options = _LabelOptions(
-        looks, run.names, view.theme, metrics, label_metrics, is_fast, has_ids, names_selection
-    )
-    return _place_labels(before, moment.frame, _framing(run_view, agents.viewport.box), options)
+    before = (run_view.run.moment(agents.moment.index - 0.5) or agents.moment).before
+    arrival = Moment(0, agents.moment.frame, before, 1)
+    framing = _framing(run_view, agents.viewport.box)
+    placed = _place_labels(arrival, framing, agents.looks, agents.scale, options)
+    return placed.labels, placed.trades
 
 
 @lru_cache(maxsize=2)
 def _place_labels(
-    before: FrameColumns, frame: FrameColumns, framing: _Framing, options: _LabelOptions
+    arrival: Moment, framing: _Framing, looks: Looks, scale: float, options: LabelOptions
 ) -> StepLabels:
-    looks, selection = options.looks, framing.selection
-    scale, unit, arrival = options.metrics.scale, options.metrics.unit, Moment(0, frame, before, 1)
     start = end = lay_out_agents(framing.viewport(arrival), arrival, scale, looks)
     # Traders cross a market place in one step, so there only their destinations are kept clear.
     if not looks.quote_names:
         departure = replace(arrival, progress=0.0)
         start = lay_out_agents(framing.viewport(departure), departure, scale, looks)
-    bounds = framing.box.inflate(unit, unit)
-    labels = StepLabels(start, end, bounds, options.theme, options.label_metrics, selection)
-    visible = [] if options.is_fast else trades.visible_trades(end, frame.trades, selection)
-    own_count = sum(t.agent1_id in selection or t.agent2_id in selection for t, _ in visible)
-    labels.add_trades(visible[:own_count], looks)
-    if options.names_selection:
-        labels.add_selected_names(options.names)
-    labels.add_stack_counts(scale)
-    labels.add_trades(visible[own_count:], looks)
-    if _has_quotes(end, looks) and not options.is_fast:
-        labels.add_quotes(looks.quote_names)
-    if options.names_everyone and _has_room_for_names(end):
-        labels.add_names(options.names, is_fast=options.is_fast)
-    return labels
-
-
-def _has_room_for_names(agents: AgentLayout) -> bool:
-    return len(agents.rows_to_name) <= RULES.labels.max_names
-
-
-def _has_quotes(agents: AgentLayout, looks: Looks) -> bool:
-    return (
-        bool(looks.quote_names)
-        and not agents.as_dots
-        and len(agents.rows) <= RULES.labels.max_names
-    )
+    return StepLabels(start, end, options)

@@ -9,7 +9,6 @@ from vmt_assets.themes import Theme
 from vmt_recorder.model import FrameColumns
 from vmt_view import key
 from vmt_view.box import Box
-from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.screen import SMALL, ScreenMetrics
 from vmt_view.state.view import ViewState
@@ -47,9 +46,8 @@ def lay_out_legend(
     Entries for what only these `frames` hold are squeezed in, so the height is the same all run.
     """
     extras = dict.fromkeys(each for frame in frames for each in _cached_frame_entries(looks, frame))
-    return _lay_out_entries(
-        looks, frozenset(view.overlays), tuple(extras), view.theme, box, metrics
-    )
+    overlays = frozenset(view.overlays)
+    return _lay_out_entries(looks, overlays, tuple(extras), view.theme, box, metrics)
 
 
 @lru_cache(maxsize=4)
@@ -76,8 +74,7 @@ def _lay_out_entries(
         x = box.center[0] - (_row_width(row) - px(_ITEM_GAP)) // 2
         y = box.bottom - (len(rows) - index) * row_height + px(_ROW_HEIGHT) // 2
         for item, width in row:
-            item_shapes = _bar_shapes if item.ticks else _swatch_shapes
-            shapes += item_shapes(item, x, y, text_limit, theme, metrics)
+            shapes += _item_shapes(item, x, y, text_limit, theme, metrics)
             x += width
     return shapes, max(row_count, len(rows)) * row_height
 
@@ -106,51 +103,38 @@ def _row_width(row: _Row) -> int:
     return sum(width for _, width in row)
 
 
-def _swatch_shapes(
+def _item_shapes(
     item: LegendItem, x: int, y: int, text_limit: int, theme: Theme, metrics: ScreenMetrics
 ) -> Iterator[Shape]:
-    if item.sample is not None:
-        box = Box.centered_on((x + item.sample_size[0] / 2, y), item.sample_size)
-        if isinstance(item.sample, Icon):
-            yield Stamp(item.sample, box.center)
-            if item.sample.ring:
-                yield Disc(box.center, box.width - 2 * metrics.px(3), theme.background)
-        else:
-            yield ColorStrip(box, item.sample)
-        x = box.right + metrics.px(5)
-    yield TextLine(item.text, (x, y), SMALL, theme.muted, max_width=text_limit)
-
-
-def _bar_shapes(
-    item: LegendItem, x: int, y: int, text_limit: int, theme: Theme, metrics: ScreenMetrics
-) -> Iterator[Shape]:
-    assert item.sample is not None
-    assert not isinstance(item.sample, Icon)
-    px, muted = metrics.px, theme.muted
-    yield TextLine(item.text, (x, y), SMALL, muted, max_width=text_limit)
-    x += metrics.text_width(item.text or " ", SMALL, max_width=text_limit) + px(10)
-    bar = Box.centered_on((x + item.sample_size[0] / 2, y), item.sample_size)
-    yield ColorStrip(bar, item.sample)
-    all_fit = sum(metrics.text_width(text, SMALL) + px(8) for _, text in item.ticks) <= bar.width
-    for index, (fraction, text) in enumerate(item.ticks):
-        x = round(bar.left + fraction * (bar.width - 1))
-        yield Fill(Box(x, bar.bottom, 1, px(3)), muted)
-        if all_fit or index in (0, len(item.ticks) - 1):
-            yield TextLine(text, (x, bar.bottom + px(11)), SMALL, muted, anchor="center")
+    (text, sample, size, ticks), px, text_x = item, metrics.px, x
+    if ticks:
+        x += metrics.text_width(text or " ", SMALL, max_width=text_limit) + px(10)
+    box = Box.centered_on((x + size[0] / 2, y), size)
+    if isinstance(sample, Icon):
+        yield Stamp(sample, box.center)
+        if sample.ring:
+            yield Disc(box.center, box.width - 2 * px(3), theme.background)
+    elif sample:
+        yield ColorStrip(box, sample)
+    text_x = box.right + px(5) if sample and not ticks else text_x
+    yield TextLine(text, (text_x, y), SMALL, theme.muted, max_width=text_limit)
+    all_fit = sum(metrics.text_width(label, SMALL) + px(8) for _, label in ticks) <= box.width
+    for index, (fraction, label) in enumerate(ticks):
+        x = round(box.left + fraction * (box.width - 1))
+        yield Fill(Box(x, box.bottom, 1, px(3)), theme.muted)
+        if all_fit or index in (0, len(ticks) - 1):
+            yield TextLine(label, (x, box.bottom + px(11)), SMALL, theme.muted, anchor="center")
 
 
 def _item_for(entry: key.LegendEntry, theme: Theme, metrics: ScreenMetrics) -> LegendItem:
-    def strip(*styles: Style) -> tuple[str, ...]:
-        return tuple(style.color if style.sprite else style.flat_color(theme) for style in styles)
-
     size = metrics.px(_SAMPLE_SIZE)
     if isinstance(entry, key.ColorBar):
-        bar_size = metrics.px(_BAR_WIDTH), metrics.px(11)
-        return LegendItem(entry.text, strip(*entry.styles), bar_size, entry.ticks)
+        colors = tuple(style.bar_color(theme) for style in entry.styles)
+        return LegendItem(entry.text, colors, (metrics.px(_BAR_WIDTH), metrics.px(11)), entry.ticks)
     if (style := entry.style) is None:
         return LegendItem(entry.text)
     if style.sprite is None:
-        return LegendItem(entry.text, strip(style), (size - 2, size - 2))
+        return LegendItem(entry.text, (style.flat_color(theme),), (size - 2, size - 2))
     size, hollow = max(round(size * entry.build.size), 1), entry.build.hollow
     icon = Icon(style.sprite, size, theme.muted if hollow else style.color, hollow=hollow)
     return LegendItem(entry.text, icon, (size, size))
@@ -161,10 +145,8 @@ def _overlay_items(
 ) -> Iterator[LegendItem]:
     """Yield items for the ring of holdings, and for the overlays that apply to these agents."""
     if looks.has_holdings:
-        ring = (
-            (looks.good_look(looks.goods[0]).color, 0.5),
-            (looks.good_look(looks.goods[1]).color, 1.0),
-        )
+        first, second = (looks.good_look(good).color for good in looks.goods[:2])
+        ring = (first, 0.5), (second, 1.0)
         icon = Icon("agent-round", size, theme.background, ring=ring, gap_color=theme.background)
         yield LegendItem("goods held", icon, (size, size))
     for overlay, applies, sprite, color, text in (

@@ -17,7 +17,7 @@ from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, Text, box_o
 from vmt_view.plane import plane_of
 from vmt_view.playback.caches import Moment
 from vmt_view.state.view import Camera
-from vmt_view.world.agent_layout import AgentLayout, lay_out_agents
+from vmt_view.world.agent_layout import AgentLayout, lay_out_agents, size_factors
 from vmt_view.world.agents import heading_outlines
 from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import edge_opacity
@@ -54,9 +54,8 @@ def _draw(subject: Subject) -> Drawing:
     ]
     for position, row in layout.counted_stacks(_COUNT_SCALE).items():
         count = f"×{layout.stack_count[row]:,}"
-        marks.append(
-            Text("agents", _from_pixels(viewport, np.array(position)), theme.text, count, 0)
-        )
+        point = _from_pixels(viewport, np.array(position))
+        marks.append(Text("agents", point, theme.text, count, 0))
     for agent in map(subject.agent_state, subject.agents):
         pixels = np.column_stack((layout.x, layout.y))[agents.id == agent.id]
         name = subject.run.names.title(agent.id)
@@ -95,26 +94,21 @@ def _from_pixels(viewport: Viewport, pixels: Floats) -> Floats:
 def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
     """Yield the agents. Those that fill cells are part of the ground, unless they have sizes."""
     looks, agents, theme, viewport = subject.looks, layout.agents, subject.theme, layout.viewport
-    styles, builds, is_tile = (
-        looks.styles(agents),
-        looks.agent_sizes(agents),
-        looks.tile_mask(agents),
-    )
-    factors = np.array([build.size for build in builds.names])[builds.codes]
+    styles, encoded = looks.styles(agents), looks.agent_sizes(agents)
+    is_tile, factors = looks.tile_mask(agents), size_factors(looks, agents)
     sizes = max(layout.token_size, _MIN_MARKER_SIZE) * factors if layout.as_dots else layout.size
     marker_sizes = np.where(is_tile, viewport.cell_size * factors, sizes * _MARKER_FILL)
     points = _from_pixels(viewport, np.column_stack((layout.x, layout.y)))
     rows = np.flatnonzero(~is_tile | looks.sizes_tiles)
-    kinds = np.column_stack((~is_tile, styles.codes, builds.codes, marker_sizes))[rows]
+    kinds = np.column_stack((~is_tile, styles.codes, encoded.codes, marker_sizes))[rows]
     for kind in np.unique(kinds, axis=0):
         group = rows[(kinds == kind).all(axis=1)]
-        style, hollow = styles[group[0]], builds[group[0]].hollow
+        style, hollow = styles[group[0]], encoded[group[0]].hollow
         has_heading = np.isfinite(agents.heading[group]) & looks.has_headings
         headed = group[has_heading]
-        darts = heading_outlines(layout, looks, headed, sizes[headed] * _DART_SCALE)
-        yield Area(
-            "agents", join_pieces(list(_from_pixels(viewport, darts))), style.flat_color(theme)
-        )
+        darts = heading_outlines(layout, headed, sizes[headed] * _DART_SCALE)
+        outlines = join_pieces(list(_from_pixels(viewport, darts)))
+        yield Area("agents", outlines, style.flat_color(theme))
         color = style.color if style.sprite else mix_colors(theme.line, style.color, style.opacity)
         markers = points[group[~has_heading] if looks.has_darts else group]
         rim = mix_colors(color, "#000000", 0.5)
@@ -140,9 +134,8 @@ def _resource_marks(subject: Subject, size: float) -> Iterator[Mark]:
 def _zone_marks(subject: Subject) -> Iterator[Mark]:
     for _, left, top, right, bottom, style in subject.looks.zones:
         corners = _project(subject.run.world, np.array([left, right]), np.array([top, bottom]))
-        yield Area(
-            "zones", box_outlines(*(corners - 0.5).T.reshape(4, 1)), style.flat_color(subject.theme)
-        )
+        outline = box_outlines(*(corners - 0.5).T.reshape(4, 1))
+        yield Area("zones", outline, style.flat_color(subject.theme))
 
 
 def _ground_marks(subject: Subject) -> Iterator[Mark]:
@@ -158,17 +151,15 @@ def _ground_marks(subject: Subject) -> Iterator[Mark]:
     for layer, start in zip(layers, starts, strict=False):
         styles = *layer.styles, Style(ground, None, 0)
         table = np.array([(*hex_to_rgb(style.color), style.opacity) for style in styles])
-        rgba = np.tile(
-            table[-1 if layer.default_level is None else layer.default_level], (len(colors), 1)
-        )
+        default = table[-1 if layer.default_level is None else layer.default_level]
+        rgba = np.tile(default, (len(colors), 1))
         rgba[rows.ravel()[start : start + len(layer.x)]] = table[layer.levels]
         colors += (rgba[:, :3] - colors) * rgba[:, 3:]
     names = np.array(["#" + bytes(each).hex() for each in colors.round().astype(int).tolist()])
     outlines = _project(world, *cells.T)[:, None] + plane_of(world).corners
     x, y = _map_axes(world, without_ticks=True)
-    yield Area(
-        "ground", box_outlines(*np.array([[x.start], [x.end], [y.start], [y.end]])), names[-1]
-    )
+    whole_world = box_outlines(*np.array([[x.start], [x.end], [y.start], [y.end]]))
+    yield Area("ground", whole_world, names[-1])
     for name in sorted(set(names.tolist()) - {names[-1]}):
         yield Area("ground", join_pieces(list(outlines[names[:-1] == name])), name)
 

@@ -26,19 +26,19 @@ def target_color(theme: Theme, intent: str | None, opacity: float = 1) -> str:
     return mix_colors(theme.ground, color, opacity)
 
 
-def home_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+def home_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
     """Yield a faint house at each agent's home, unless agents are only dots."""
     if layout.as_dots:
         return
     viewport, agents = layout.viewport, layout.agents
     x, y = viewport.pixels(agents.home_x, agents.home_y)
     in_view = viewport.contains(x, y, layout.token_size)
-    size = round(min(layout.token_size, max(viewport.cell_size * 0.8, 12 * scale)))
+    size = round(min(layout.token_size, max(viewport.cell_size * 0.8, 12 * layout.scale)))
     corners = (np.column_stack((x[in_view], y[in_view])) - size / 2).round().tolist()
     yield Stamps([Icon("home", size, run_view.view.theme.muted, 48)], [0] * len(corners), corners)
 
 
-def network_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+def network_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
     """Yield a line between any two agents who have traded so far, bolder for more trades."""
     run, view, theme = run_view.run, run_view.view, run_view.view.theme
     pairs = TradePairs.for_run(run).pairs.until(run.step_at(view.clock.frame))[1]
@@ -54,10 +54,10 @@ def network_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iter
         weight = counts[n] / max_count
         strength = 1.0 if is_selected[n] else (0.2 + 0.6 * weight) * (0.5 if view.selection else 1)
         color = mix_colors(theme.ground, theme.accent, strength)
-        yield from _line_between(layout, rows[n].tolist(), color, scale * (1 + 3 * weight))
+        yield from _line_between(layout, rows[n].tolist(), color, layout.scale * (1 + 3 * weight))
 
 
-def trail_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+def trail_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
     """Yield a fading line through each agent's last few positions."""
     run, view, theme = run_view.run, run_view.view, run_view.view.theme
     rows = _rows_with_lines(layout, view.selection)
@@ -65,7 +65,7 @@ def trail_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterat
         return
     ids, viewport = layout.agents.id[rows], layout.viewport
     positions, index = [(layout.x[rows], layout.y[rows])], min(view.clock.frame, run.last_position)
-    for back in range(1, min(RULES.trail_frames, run.frame_cache.capacity - 1, index) + 1):
+    for back in range(1, min(RULES.trail_frames, run.frame_cache_size - 1, index) + 1):
         frame = run.frame_at(index - back)
         if frame is None or not len(frame.agents) or frame.step != run.step_at(index) - back:
             break
@@ -81,10 +81,10 @@ def trail_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterat
         moved = np.hypot(dx, dy) > 1
         segments = np.column_stack((x, y, x + dx, y + dy))[moved].tolist()
         for (x0, y0, x1, y1), code in zip(segments, styles.codes[moved].tolist(), strict=True):
-            yield Stroke((x0, y0), (x1, y1), colors[code], scale * (1 + freshness))
+            yield Stroke((x0, y0), (x1, y1), colors[code], layout.scale * (1 + freshness))
 
 
-def target_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+def target_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
     """Yield an arrow from each agent to its target, bolder for the selected agents."""
     theme, selection = run_view.view.theme, run_view.view.selection
     agents, viewport, rows = layout.agents, layout.viewport, _rows_with_lines(layout, selection)
@@ -96,7 +96,7 @@ def target_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Itera
     x, y = viewport.pixels(agents.target_x[rows], agents.target_y[rows])
     dx, dy = viewport.shortest_offset(x - layout.x[rows], y - layout.y[rows])
     length, gap = np.hypot(dx, dy), min(viewport.cell_size, layout.token_size) * 0.25
-    opacity = 0.4 if selection or is_crowd else 0.7
+    opacity, scale = 0.4 if selection or is_crowd else 0.7, layout.scale
     for n in np.flatnonzero(has_arrow & (length > layout.token_size * 0.6 + gap)).tolist():
         row, fraction = int(rows[n]), 1 - gap / length[n]
         start = layout.position(row)
@@ -105,21 +105,19 @@ def target_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Itera
         yield Arrow(start, end, color, scale * (2.4 if is_selected[n] else 1.5), scale)
 
 
-def partner_shapes(run_view: RunView, layout: AgentLayout, scale: float) -> Iterator[Shape]:
+def partner_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
     """Yield a line from each agent to its trading partner."""
     theme, agents = run_view.view.theme, layout.agents
     rows = _rows_with_lines(layout, run_view.view.selection)
     rows = rows[agents.partner[rows] != NO_AGENT]
     if len(rows):
-        color, width = (
-            mix_colors(theme.ground, theme.second, 0.75),
-            min(scale * 3, layout.token_size / 4),
-        )
+        color = mix_colors(theme.ground, theme.second, 0.75)
+        width = min(layout.scale * 3, layout.token_size / 4)
         for pair in zip(rows.tolist(), agents.rows_of(agents.partner[rows]).tolist(), strict=True):
             yield from _line_between(layout, pair, color, width)
 
 
-OVERLAY_SHAPES: dict[str, Callable[[RunView, AgentLayout, float], Iterator[Shape]]] = {
+OVERLAY_SHAPES: dict[str, Callable[[RunView, AgentLayout], Iterator[Shape]]] = {
     "homes": home_shapes,
     "network": network_shapes,
     "trails": trail_shapes,

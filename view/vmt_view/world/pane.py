@@ -7,7 +7,7 @@ from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
 from vmt_view.screen import ScreenMetrics
 from vmt_view.state.view import ViewState
-from vmt_view.world.comparison import WorldComparison, split_box
+from vmt_view.world.comparison import comparison_shapes, split_box
 from vmt_view.world.ground import ground_frame
 from vmt_view.world.layout import WorldLayout, lay_out_world
 from vmt_view.world.legend import lay_out_legend
@@ -50,20 +50,23 @@ def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics
 def lay_out_worlds(
     runs: RunSet,
     view: ViewState,
-    boxes: list[Box],
+    pane: WorldPane,
     metrics: ScreenMetrics,
-    option: OptionRecord | None = None,
+    option: OptionRecord | None,
 ) -> list[WorldLayout]:
     """Lay out each run's world. `option` is pointed out in the run that the side panel is about."""
-    comparison = WorldComparison(runs, view, metrics) if runs.compared else None
-    worlds = []
-    for side, (run_view, box) in enumerate(zip(runs.views(view), boxes, strict=True)):
-        is_focused = side == runs.focused_side(view)
-        worlds.append(
-            world := lay_out_world(run_view, box, metrics, option if is_focused else None)
+    focused = runs.focused_side(view)
+    worlds = [
+        lay_out_world(
+            run_view, pane.world_boxes[side], metrics, option if side == focused else None
         )
-        if comparison:
-            world.shapes.extend(comparison.shapes(side, box, world.agents))
+        for side, run_view in enumerate(runs.views(view))
+    ]
+    if runs.compared:
+        for world, shapes in zip(
+            worlds, comparison_shapes(runs, view, worlds, metrics), strict=True
+        ):
+            world.shapes.extend(shapes)
     return worlds
 
 

@@ -1,7 +1,7 @@
 """Finding room for labels among moving agents, so that each keeps one offset for a whole step."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from vmt_recorder.model import Floats, Ints
 from vmt_view.box import Box, Point
 from vmt_view.world.agent_layout import AgentLayout
+from vmt_view.world.shapes import LabelText
 from vmt_view.world_rules import RULES
 
 _GAP = 2
@@ -26,6 +27,7 @@ class LabelRequest(NamedTuple):
     `important` label may be placed further away.
     """
 
+    content: LabelText
     row: int
     size: tuple[int, int]
     angle: float
@@ -33,11 +35,13 @@ class LabelRequest(NamedTuple):
     important: bool = False
 
 
-class LabelPosition(NamedTuple):
-    """The offset of a label's centre from its agent, and whether it needs a leader line."""
+class PlacedLabel(NamedTuple):
+    """A label whose centre is at `offset` from its agent. A leader line stops at `radius`."""
 
+    request: LabelRequest
     offset: Offset
     has_leader: bool
+    radius: float
 
 
 class LabelPlacer:
@@ -45,6 +49,7 @@ class LabelPlacer:
 
     All boxes move in straight lines over the same time. So if a label is clear of the rectangle
     that another box sweeps out, as seen from the label's own agent, the two never overlap.
+    Each `place_` method returns True if it has found room, and has added the label to `labels`.
     """
 
     def __init__(
@@ -68,51 +73,47 @@ class LabelPlacer:
         # label sweeps out. In this form, one NumPy comparison finds all overlaps.
         self._edges = np.vstack((lows, -highs))
         self._agent_boxes: dict[int, MovingBox] = {}
-        self._labels: list[MovingBox] = []
+        self._reserved: list[MovingBox] = []
+        self.labels: list[PlacedLabel] = []
 
-    @property
-    def reserved_count(self) -> int:
-        return len(self._labels)
-
-    def release_after(self, count: int) -> None:
-        """Release all but the first `count` reserved boxes."""
-        del self._labels[count:]
+    def place_all_or_none(self, place: Callable[[], bool]) -> bool:
+        """Call `place`, and undo whatever it has placed and reserved if it returns False."""
+        reserved_count, label_count = len(self._reserved), len(self.labels)
+        if not (has_room := place()):
+            del self._reserved[reserved_count:], self.labels[label_count:]
+        return has_room
 
     def reserve(self, row: int, offset: Point, size: Point) -> None:
         """Keep later labels out of a box that moves with the agent in `row`."""
         (x0, y0, x1, y1, *_), (dx, dy) = self._agent_box(row), offset
         box = x0 + dx, y0 + dy, x1 + dx, y1 + dy, size[0] / 2, size[1] / 2
-        column = self._agents.shape[1] + len(self._labels)
+        column = self._agents.shape[1] + len(self._reserved)
         if column == self._edges.shape[1]:
             self._edges = np.hstack((self._edges, np.empty((4, 256))))
         left, top, right, bottom = _swept_edges(*box)
         self._edges[:, column] = left, top, -right, -bottom
-        self._labels.append(box)
+        self._reserved.append(box)
 
-    def place_at_first_choice(self, request: LabelRequest) -> LabelPosition | None:
-        """Reserve a label's preferred position, if it is free."""
+    def place_at_first_choice(self, request: LabelRequest) -> bool:
         if request.point:
-            best = round(request.point[0]), round(request.point[1])
-        else:
-            best = self._candidate_offsets(request)[0]
-        is_free = any(self._free_offsets(request, [best]))
-        return self._place(request, best, has_leader=False) if is_free else None
+            return self.place_at(request, (round(request.point[0]), round(request.point[1])))
+        return self.place_at(request, self._candidate_offsets(request)[0])
 
-    def place_nearby(self, request: LabelRequest) -> LabelPosition | None:
-        """Reserve the nearest free position for a label, if there is one."""
-        if position := self.place_at_first_choice(request):
-            return position
+    def place_nearby(self, request: LabelRequest) -> bool:
+        """Place a label at the nearest free position."""
+        if self.place_at_first_choice(request):
+            return True
         fallback = None
         for offset in self._free_offsets(request, self._candidate_offsets(request)):
             if not self._leader_crosses_agent(request, offset):
-                return self._place(request, offset, has_leader=True)
+                return self._add(request, offset, has_leader=True)
             fallback = fallback or offset
-        if fallback and request.important:
-            return self._place(request, fallback, has_leader=True)
-        return None
+        return bool(
+            fallback and request.important and self._add(request, fallback, has_leader=True)
+        )
 
-    def place_in_margin(self, request: LabelRequest) -> LabelPosition | None:
-        """Reserve a position outside the ground, for a label that has no room among the agents."""
+    def place_in_margin(self, request: LabelRequest) -> bool:
+        """Place a label outside the ground, for when it has no room among the agents."""
         (x, y), (width, height) = self._agent_box(request.row)[2:4], request.size
         rim = self._ground.inflate(width + 20 * self._scale, height + 20 * self._scale)
         offsets = []
@@ -121,13 +122,13 @@ class LabelPlacer:
             offsets += [(round(shift * width), round(side - y)) for side in (rim.top, rim.bottom)]
         for offset in sorted(offsets, key=lambda each: math.hypot(*each)):
             if any(self._free_offsets(request, [offset])):
-                return self._place(request, offset, has_leader=True)
-        return None
+                return self._add(request, offset, has_leader=True)
+        return False
 
-    def place_on_stack(self, request: LabelRequest, rows: Ints) -> LabelPosition | None:
-        """Reserve the position on top of the stacked agents in `rows`, which the label counts."""
-        is_free = any(self._free_offsets(request, [(0, 0)], rows))
-        return self._place(request, (0, 0), has_leader=False) if is_free else None
+    def place_at(self, request: LabelRequest, offset: Offset, covered: Ints | None = None) -> bool:
+        """Place a label at `offset`, where it may hide only the agents in the `covered` rows."""
+        is_free = any(self._free_offsets(request, [offset], covered))
+        return is_free and self._add(request, offset, has_leader=False)
 
     def _agent_box(self, row: int) -> MovingBox:
         if row not in self._agent_boxes:
@@ -142,9 +143,11 @@ class LabelPlacer:
         x, y = request.point
         return [(round(x + dx), round(y + dy)) for dx, dy in offsets]
 
-    def _place(self, request: LabelRequest, offset: Offset, *, has_leader: bool) -> LabelPosition:
+    def _add(self, request: LabelRequest, offset: Offset, *, has_leader: bool) -> bool:
         self.reserve(request.row, offset, request.size)
-        return LabelPosition(offset, has_leader)
+        radius = self._agent_box(request.row)[4]
+        self.labels.append(PlacedLabel(request, offset, has_leader, radius))
+        return True
 
     def _free_offsets(
         self, request: LabelRequest, offsets: list[Offset], ignored_rows: Ints | None = None
@@ -154,12 +157,9 @@ class LabelPlacer:
         width, height = request.size[0] + 2 * _GAP, request.size[1] + 2 * _GAP
         (xs, ys), left, top = zip(*offsets, strict=True), -(width // 2), -(height // 2)
         right, bottom = left + width, top + height
-        search_area = (
-            int(min(x0, x1)) + min(xs) + left - 1,
-            int(min(y0, y1)) + min(ys) + top - 1,
-            int(max(x0, x1)) + max(xs) + right + 1,
-            int(max(y0, y1)) + max(ys) + bottom + 1,
-        )
+        min_x, min_y = int(min(x0, x1)) + min(xs) + left, int(min(y0, y1)) + min(ys) + top
+        max_x, max_y = int(max(x0, x1)) + max(xs) + right, int(max(y0, y1)) + max(ys) + bottom
+        search_area = min_x - 1, min_y - 1, max_x + 1, max_y + 1
         obstacles = [
             _swept_edges(a - x0, b - y0, c - x1, d - y1, half_width, half_height)
             for a, b, c, d, half_width, half_height in self._boxes_in(search_area, ignored_rows)
@@ -189,13 +189,13 @@ class LabelPlacer:
     ) -> list[MovingBox]:
         """Return the boxes that pass through the area with this left, top, right and bottom."""
         (left, top, right, bottom), agent_count = edges, self._agents.shape[1]
-        count = agent_count + len(self._labels) if with_labels else agent_count
+        count = agent_count + len(self._reserved) if with_labels else agent_count
         limits = np.array((right, bottom, -left, -top), np.float64)
         overlaps = np.logical_and.reduce(self._edges[:, :count] < limits[:, None])
         if ignored_rows is not None:
             overlaps[ignored_rows] = False
         return [
-            self._agent_box(n) if n < agent_count else self._labels[n - agent_count]
+            self._agent_box(n) if n < agent_count else self._reserved[n - agent_count]
             for n in overlaps.nonzero()[0].tolist()
         ]
 

@@ -129,20 +129,13 @@ class Label(NamedTuple):
     metrics: ScreenMetrics
 
 
-class CircularHole(NamedTuple):
-    """A round hole in a `Shade`."""
-
-    center: Point
-    radius: float
-
-
 class Shade(NamedTuple):
     """A translucent rectangle. Its `holes` are measured from its top left corner."""
 
     box: Box
     color: str
     alpha: int
-    holes: Sequence[Box | CircularHole | Polygon] = ()
+    holes: Sequence[Box | Disc | Polygon] = ()
 
 
 class CellImage(NamedTuple):
@@ -167,7 +160,7 @@ class EdgeMesh:
     `starts` and `ends` have a row of x and y for each edge. Without a `line_width`, lines are thin.
     """
 
-    size: tuple[int, int]
+    box: Box
     starts: Floats
     ends: Floats
     color: str
@@ -187,21 +180,6 @@ class Backdrop:
     shapes: Sequence["Shape"]
 
 
-Shape = (
-    Fill
-    | Stroke
-    | Arrow
-    | Polygon
-    | Disc
-    | Dots
-    | Stamp
-    | Stamps
-    | ColorStrip
-    | TextLine
-    | Label
-    | Shade
-    | CellImage
-    | Clipped
-    | EdgeMesh
-    | Backdrop
-)
+_Figure = Fill | Stroke | Arrow | Polygon | Disc | Dots | Shade
+_Image = Stamp | Stamps | ColorStrip | CellImage | EdgeMesh
+Shape = _Figure | _Image | TextLine | Label | Clipped | Backdrop

@@ -10,7 +10,6 @@ import numpy as np
 from vmt_assets.themes import Theme
 from vmt_recorder.model import TradeRecord
 from vmt_view.box import Point
-from vmt_view.looks import Looks
 from vmt_view.screen import ScreenMetrics
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.shapes import Arrow, Disc, Icon, Shape, Stamp, Stroke
@@ -42,10 +41,9 @@ class TradeArc(NamedTuple):
         return self.dx * run + dx, self.dy * run - dy
 
 
-def visible_trades(
-    layout: AgentLayout, trades: Sequence[TradeRecord], selection: Sequence[int]
-) -> list[VisibleTrade]:
+def visible_trades(layout: AgentLayout, selection: Sequence[int]) -> list[VisibleTrade]:
     """Return the trades to mark, the selection's first. A selected pair's trade hides the rest."""
+    trades = layout.moment.frame.trades
     own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection]
     marked = own = own[:_MAX_MARKED_TRADES]
     if not (layout.as_dots or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)):
@@ -74,14 +72,10 @@ def trade_arc(layout: AgentLayout, rows: Sequence[int], giver: int, scale: float
 
 
 def trade_arrows(
-    layout: AgentLayout,
-    looks: Looks,
-    metrics: ScreenMetrics,
-    trades: Sequence[VisibleTrade],
-    progress: float,
+    layout: AgentLayout, metrics: ScreenMetrics, trades: Sequence[VisibleTrade]
 ) -> Iterator[Shape]:
-    """Yield an arrow each way for every trade, with its good `progress` of the way along."""
-    scale = metrics.scale
+    """Yield an arrow each way for every trade, with its good as far along as the step is."""
+    looks, progress, scale = layout.looks, layout.moment.progress, metrics.scale
     for trade, rows in trades:
         for giver, good in enumerate((trade.good_from_agent1, trade.good_from_agent2)):
             arc, look = trade_arc(layout, rows, giver, scale), looks.good_look(good)

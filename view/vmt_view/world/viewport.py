@@ -68,7 +68,6 @@ class Viewport:
         return across.clip(*limits, out=across), down.clip(*limits, out=down)
 
     def pixel(self, x: float, y: float) -> Point:
-        """Convert one place in the world to a pixel."""
         across, down = self.pixels(np.array([x], np.float64), np.array([y], np.float64))
         return float(across[0]), float(down[0])
 

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 
 import pygame
@@ -16,7 +16,7 @@ from vmt_view.marks import Chart
 from vmt_view.screen import BODY, ScreenMetrics
 from vmt_view.state.commands import Command
 from vmt_view.state.view import ViewState
-from vmt_view.text import shorten, text_width, wrap_evenly
+from vmt_view.text import shorten, text_width
 from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.fonts import Face, face_loader, render_text
 from vmt_viewer.paint.sprites import disc, sprite
@@ -31,13 +31,12 @@ class Region:
     tip: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class TextBlock:
-    """Wrapped lines of text at one size, with their total `height` in pixels."""
-
-    lines: tuple[str, ...]
-    size: int
-    height: int
+def rect_at(size: tuple[int, int], **anchor: Point) -> Rect:
+    """Return a rectangle of `size` with one point given, as in `rect_at(size, center=point)`."""
+    rect = Rect((0, 0), size)
+    for name, (x, y) in anchor.items():
+        setattr(rect, name, (round(x), round(y)))
+    return rect
 
 
 def new_surface(size: tuple[int, int]) -> pygame.Surface:
@@ -50,69 +49,56 @@ def _face_at_scale(file: str | None, size: int, scale: float, bold: bool) -> Fac
     return Face(file, max(round(size * scale), 4), bold)
 
 
+@dataclass(eq=False)
 class Canvas:
     """Drawing primitives on a surface. Positions are in pixels; `px` converts design pixels.
 
     `regions`, `labels` and `charts` list what was drawn, with the topmost last.
     """
 
-    def __init__(
-        self,
-        surface: pygame.Surface,
-        theme: Theme,
-        *,
-        font: str | None = None,
-        pointer: tuple[int, int] | None = None,
-    ) -> None:
-        self.surface = surface
-        self.rect = surface.get_rect()
-        self.theme = theme
-        self.pointer = pointer
-        self.font_file = font
-        self.metrics = ScreenMetrics.for_size(self.rect.size, face_loader(font))
-        self.scale, self.unit = self.metrics.scale, self.metrics.unit
+    surface: pygame.Surface
+    theme: Theme
+    _: KW_ONLY
+    font: str | None = None
+    pointer: tuple[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        self.rect = self.surface.get_rect()
         self.regions: list[Region] = []
         self.labels: list[tuple[str, Rect]] = []
         self.charts: list[tuple[Chart, Rect]] = []
+        self._set_metrics(ScreenMetrics.for_size(self.rect.size, face_loader(self.font)))
+
+    def _set_metrics(self, metrics: ScreenMetrics) -> "Canvas":
+        self.metrics, self.scale, self.unit = metrics, metrics.scale, metrics.unit
+        self.px, self.line_height = metrics.px, metrics.line_height
+        return self
 
     @classmethod
     def for_view(cls, surface: pygame.Surface, view: ViewState) -> "Canvas":
         """Return a canvas with the view's theme, font, pointer and text size."""
         canvas = cls(surface, view.theme, font=view.font, pointer=view.pointer)
         metrics = ScreenMetrics.for_view(canvas.rect.size, view, face_loader(view.font))
-        return canvas._with_metrics(metrics)
+        return canvas._set_metrics(metrics)
 
     def magnified(self, factor: float) -> "Canvas":
         """Return a canvas on the same surface that draws everything `factor` times larger."""
-        return self._with_metrics(self.metrics.magnified(factor))
+        return copy.copy(self)._set_metrics(self.metrics.magnified(factor))
 
     def shrunk_to_fit(self, width: int, height: int) -> "Canvas":
         """Return a canvas on the same surface, scaled down if needed to fit this design size."""
-        return self._with_metrics(self.metrics.shrunk_to_fit(width, height))
-
-    def _with_metrics(self, metrics: ScreenMetrics) -> "Canvas":
-        canvas = copy.copy(self)
-        canvas.metrics, canvas.scale, canvas.unit = metrics, metrics.scale, metrics.unit
-        return canvas
-
-    def px(self, length: float) -> int:
-        """Convert a length from design pixels to whole pixels, and to at least one."""
-        pixels = round(length * self.scale)
-        return pixels if pixels > 1 else 1
+        return copy.copy(self)._set_metrics(self.metrics.shrunk_to_fit(width, height))
 
     def face(self, size: int, *, bold: bool = False) -> Face:
-        return _face_at_scale(self.font_file, size, self.scale, bold)
+        return _face_at_scale(self.font, size, self.scale, bold)
 
     def text_width(self, text: str, size: int = BODY, *, bold: bool = False) -> int:
         return text_width(text, self.face(size, bold=bold))
 
-    def line_height(self, size: int) -> int:
-        return self.metrics.line_height(size)
-
     def text(
         self,
         text: str,
-        at: Point,
+        at: Point | Rect,
         size: int = BODY,
         color: str | None = None,
         *,
@@ -120,25 +106,37 @@ class Canvas:
         anchor: Anchor = "midleft",
         width: int | None = None,
     ) -> Rect:
-        """Draw one line of text, vertically centred on `at`, and shortened to fit `width`."""
+        """Draw one line of text, shortened to fit `width`, at a point or inside a rectangle."""
+        x, y = getattr(at, anchor) if isinstance(at, Rect) else at
+        if width is None:
+            width = (at if isinstance(at, Rect) else self.rect).width
         face = self.face(size, bold=bold)
-        text = shorten(text, face, self.rect.width if width is None else width)
+        text = shorten(text, face, width)
         image = render_text(text, face, color or self.theme.text)
-        rect = image.get_rect(**{anchor: (round(at[0]), round(at[1]))})
+        rect = image.get_rect(**{anchor: (round(x), round(y))})
         if self.surface.blit(image, rect):
             self.labels.append((text, rect))
         return rect
 
-    def block(
-        self, text: str, room: tuple[int, int], sizes: Sequence[int], *, bold: bool = False
-    ) -> TextBlock:
-        """Wrap `text` at the first of `sizes` at which all of it fits in `room`."""
-        for size in sizes:
-            lines = wrap_evenly(text, self.face(size, bold=bold), room[0])
-            height = len(lines) * self.line_height(size)
-            if height <= room[1]:
-                break
-        return TextBlock(lines, size, height)
+    def value(
+        self,
+        text: str,
+        row: Rect,
+        size: int = BODY,
+        color: str | None = None,
+        width: int | None = None,
+    ) -> Rect:
+        """Draw bold text at the right of `row`, and return the rest of the row for its title."""
+        drawn = self.text(
+            text, row.midright, size, color, bold=True, anchor="midright", width=width
+        )
+        return Rect(row.left, row.top, row.width - drawn.width - self.unit, row.height)
+
+    def lines(self, lines: Sequence[str], midleft: Point, size: int, color: str) -> None:
+        """Draw lines of text one under another, vertically centred on `midleft`."""
+        for index, line in enumerate(lines):
+            y = midleft[1] + (index - (len(lines) - 1) / 2) * self.line_height(size)
+            self.text(line, (midleft[0], y), size, color)
 
     def box(self, rect: Rect, color: str, radius: float = 6, *, edge: str | None = None) -> None:
         """Draw a filled rectangle with antialiased round corners, and an optional `edge` colour."""
@@ -149,15 +147,17 @@ class Canvas:
         if r < 0:
             return
         self.fill(rect.inflate(-2 * r, 0), color)
-        self.fill(Rect(rect.left, rect.top + r, r, rect.height - 2 * r), color)
-        self.fill(Rect(rect.right - r, rect.top + r, r, rect.height - 2 * r), color)
-        for x, from_x in ((rect.left, 0), (rect.right - r, r)):
+        for x, from_x in ((rect.left, 0), (rect.right - r, r)) if r else ():
+            self.stripe(rect.inflate(0, -2 * r), x, r, color)
             for y, from_y in ((rect.top, 0), (rect.bottom - r, r)):
-                if r:
-                    self.surface.blit(disc(2 * r, color), (x, y), (from_x, from_y, r, r))
+                self.surface.blit(disc(2 * r, color), (x, y), (from_x, from_y, r, r))
 
     def fill(self, rect: Rect | Box, color: str) -> None:
         self.surface.fill(color, self.surface.get_clip().clip(rect))
+
+    def stripe(self, rect: Rect, x: int, width: int, color: str) -> None:
+        """Fill the whole height of `rect`, from pixel `x` and for `width` pixels."""
+        self.fill(Rect(x, rect.top, width, rect.height), color)
 
     def tint(self, rect: Rect, color: str, opacity: int) -> None:
         """Cover a rectangle with a translucent colour. `opacity` runs from 0 to 255."""
@@ -176,8 +176,11 @@ class Canvas:
     def icon(self, name: str, center: Point, size: float, color: str) -> Rect:
         return self.stamp(sprite(name, self.px(size), color), center)
 
-    def stroke(self, start: Point, end: Point, color: str, width: float) -> None:
-        """Draw an antialiased straight line, `width` pixels wide."""
+    def stroke(self, start: Point, end: Point, color: str, width: float | None) -> None:
+        """Draw an antialiased straight line, `width` pixels wide or else as thin as possible."""
+        if width is None:
+            pygame.draw.aaline(self.surface, color, start, end)
+            return
         # Lines to points far off the surface are slow, or overflow.
         area = self.surface.get_clip().inflate(40, 40)
         if not (area.collidepoint(start) and area.collidepoint(end)):
@@ -194,9 +197,10 @@ class Canvas:
         corners = [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]
         self.polygon(corners, color)
 
-    def polygon(self, corners: Sequence[Point], color: str) -> None:
+    def polygon(self, corners: Sequence[Point], color: str, hollow: bool = False) -> None:
         pygame.draw.aalines(self.surface, color, True, corners)
-        pygame.draw.polygon(self.surface, color, [(round(x), round(y)) for x, y in corners])
+        if not hollow:
+            pygame.draw.polygon(self.surface, color, [(round(x), round(y)) for x, y in corners])
 
     def arrow(self, start: Point, end: Point, color: str, width: float, scale: float) -> None:
         (x0, y0), (x1, y1) = start, end

@@ -9,15 +9,16 @@ from pygame import Rect
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.model import Floats
-from vmt_view.axes import Axis
+from vmt_view.axes import Axis, tick_fractions
 from vmt_view.box import Point
 from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, join_pieces, split_pieces
 from vmt_view.screen import BODY, SMALL
 from vmt_view.state.commands import Scrub
 from vmt_view.text import shorten
-from vmt_viewer.paint.canvas import Canvas
+from vmt_view.world.shapes import Anchor
+from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.fonts import Face, render_text
-from vmt_viewer.paint.marks import ChartImage, fade_later_steps, paint_marks
+from vmt_viewer.paint.marks import ChartImage, bounding_rect, fade_later_steps, paint_marks
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
 
@@ -51,9 +52,8 @@ def draw_chart(canvas: Canvas, bounds: Rect, chart: Chart) -> None:
 
 def pixels_in(chart: Chart, rect: Rect, points: Floats) -> Floats:
     """Convert chart points to pixels, where the axes enclose `rect`. NaN stays NaN."""
-    return np.asarray(
-        ChartImage(chart.x, chart.y, rect.size, 0, "", 1).pixels(points) + rect.topleft
-    )
+    image = ChartImage(chart.x, chart.y, rect.size, 0, "", 1)
+    return np.asarray(image.pixels(points) + rect.topleft)
 
 
 def legend_rows(canvas: Canvas, marks: Sequence[Mark], width: int) -> list[list[tuple[int, Mark]]]:
@@ -86,8 +86,8 @@ def _draw_swatch(canvas: Canvas, center: tuple[int, int], mark: Mark) -> None:
     elif isinstance(mark, Points):
         canvas.stamp(disc(canvas.px(8), mark.color), center)
     else:
-        rect = Rect(0, 0, canvas.px(14), canvas.px(mark.width if isinstance(mark, Line) else 11))
-        rect.center = center
+        height = canvas.px(mark.width if isinstance(mark, Line) else 11)
+        rect = rect_at((canvas.px(14), height), center=center)
         opacity = mark.opacity if isinstance(mark, Area) else 1
         canvas.fill(rect, mix_colors(canvas.theme.panel, mark.color, opacity))
         if isinstance(mark, Line) and mark.is_dashed:
@@ -108,8 +108,8 @@ class _AxesPainter:
         self.max_y_ticks = height // canvas.px(20 if self.small else 42) + 1
         left = self._gutter_width(chart.y)
         right = self._gutter_width(chart.far_axes[1]) if chart.far_axes else canvas.px(3)
-        self.rect = Rect(bounds.left + left, bounds.top + above, 0, height)
-        self.rect.width = max(bounds.width - left - right, 1)
+        width = max(bounds.width - left - right, 1)
+        self.rect = Rect(bounds.left + left, bounds.top + above, width, height)
         if chart.shape == "map":
             spans = [abs(axis.end - axis.start) for axis in (chart.x, chart.y)]
             self.rect = Rect(0, 0, *(max(1e4 * s / max(spans), 1) for s in spans)).fit(self.rect)
@@ -121,11 +121,9 @@ class _AxesPainter:
         canvas.fill(Rect(rect.left, edge, rect.width, thickness), line_color)
         y = (rect.top if far else rect.bottom) + outwards * (tick + 1 + self.line / 2)
         longest = self._widest_tick_label(axis, 8)
-        for fraction, text in _tick_fractions(axis, rect.width // (longest + canvas.px(26)) + 1):
-            x, half = (
-                rect.left + round(fraction * rect.width),
-                canvas.text_width(text, self.size) / 2,
-            )
+        for fraction, text in tick_fractions(axis, rect.width // (longest + canvas.px(26)) + 1):
+            x = rect.left + round(fraction * rect.width)
+            half = canvas.text_width(text, self.size) / 2
             canvas.fill(Rect(x, edge - tick * far, canvas.px(1), tick + thickness), line_color)
             at = min(max(x, rect.left + half - canvas.px(4)), self.bounds.right - half), y
             canvas.text(text, at, self.size, text_color, anchor="center")
@@ -144,20 +142,20 @@ class _AxesPainter:
             top = rect.top - thickness * far
             canvas.fill(Rect(edge, top, thickness, rect.height + thickness), line_color)
         x = rect.right + canvas.px(7) if far else rect.left - canvas.px(7)
-        for fraction, text in _tick_fractions(axis, self.max_y_ticks):
+        tick_left = edge if far else edge - tick
+        anchor: Anchor = "midleft" if far else "midright"
+        for fraction, text in tick_fractions(axis, self.max_y_ticks):
             y = rect.bottom - round(fraction * rect.height)
             if self.boxed:
-                canvas.fill(
-                    Rect(edge - tick * (not far), y, tick + thickness, canvas.px(1)), line_color
-                )
+                canvas.fill(Rect(tick_left, y, tick + thickness, canvas.px(1)), line_color)
             y = min(max(y, rect.top + canvas.px(3)), rect.bottom - canvas.px(4))
-            canvas.text(
-                text, (x, y), self.size, text_color, anchor="midleft" if far else "midright"
-            )
+            canvas.text(text, (x, y), self.size, text_color, anchor=anchor)
         if self._has_title(axis):
             reach = self._gutter_width(axis) - self.line / 2
             center = rect.right + reach if far else rect.left - reach, rect.centery
-            self._draw_vertical_text(axis.caption, center, text_color)
+            text = shorten(axis.caption, face := canvas.face(self.size), rect.height)
+            drawn = canvas.stamp(_render_vertical(text, face, text_color), center)
+            canvas.labels.append((text, drawn))
 
     def annotate(self, mark: Mark) -> None:
         """Draw a mark's text, and register its clickable regions."""
@@ -169,8 +167,7 @@ class _AxesPainter:
                 self._draw_text_mark(mark, (x, y - mark.above * canvas.scale))
         elif isinstance(mark, Area):
             for outline, click in zip(split_pieces(mark.points), mark.clicks, strict=False):
-                corners = self._to_pixels(outline)
-                bar = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
+                bar = bounding_rect(self._to_pixels(outline))
                 canvas.region(bar.inflate(0, canvas.px(12)).clip(rect), click)
             return
         reach = canvas.px(6)
@@ -181,26 +178,15 @@ class _AxesPainter:
 
     def _draw_text_mark(self, mark: Text, at: Point) -> None:
         """Draw a text mark inside the chart, on a background that keeps it legible over lines."""
-        canvas = self.canvas
-        background = Rect(
-            0, 0, canvas.text_width(mark.text, SMALL, bold=True) + canvas.px(8), canvas.px(17)
-        )
-        background.center = round(at[0]), round(at[1])
-        background = background.clamp(self.rect).clip(self.rect)
+        canvas, text = self.canvas, mark.text
+        size = canvas.text_width(text, SMALL, bold=True) + canvas.px(8), canvas.px(17)
+        background = rect_at(size, center=at).clamp(self.rect).clip(self.rect)
         canvas.tint(background, canvas.theme.panel, 215)
-        canvas.text(
-            mark.text,
-            background.center,
-            SMALL,
-            mark.color,
-            bold=True,
-            anchor="center",
-            width=background.width,
-        )
+        canvas.text(text, background, SMALL, mark.color, bold=True, anchor="center")
 
     def _draw_rule(self, mark: Rule, x: int, reach: int) -> None:
         canvas, rect = self.canvas, self.rect
-        canvas.fill(Rect(x, rect.top, canvas.px(1.5), rect.height), mark.color)
+        canvas.stripe(rect, x, canvas.px(1.5), mark.color)
         if reach - x > canvas.px(50) and self.chart.shape == "wide":
             at = x, rect.top - canvas.px(13)
             canvas.text(mark.text, at, BODY, mark.color, bold=True, width=reach - x - canvas.px(4))
@@ -216,10 +202,8 @@ class _AxesPainter:
         return max(needed, canvas.px(_MIN_GUTTER_WIDTH))
 
     def _widest_tick_label(self, axis: Axis, max_ticks: int) -> int:
-        return max(
-            (self.canvas.text_width(text, self.size) for _, text in axis.ticks(max_ticks)),
-            default=0,
-        )
+        widths = (self.canvas.text_width(text, self.size) for _, text in axis.ticks(max_ticks))
+        return max(widths, default=0)
 
     def _has_title(self, axis: Axis) -> bool:
         return not self.small and axis.caption not in ("", self.chart.title)
@@ -229,35 +213,22 @@ class _AxesPainter:
         theme = self.canvas.theme
         return axis.color or theme.muted, axis.color or (theme.muted if self.boxed else theme.line)
 
-    def _draw_vertical_text(self, text: str, center: Point, color: str) -> None:
-        face = self.canvas.face(self.size)
-        text = shorten(text, face, self.rect.height)
-        self.canvas.labels.append(
-            (text, self.canvas.stamp(_render_vertical(text, face, color), center))
-        )
-
 
 def _draw_playhead(canvas: Canvas, rect: Rect, chart: Chart, now: float) -> None:
     """Draw the line at the current step, and let a click on the chart seek to a step."""
     theme, small = canvas.theme, chart.shape == "small"
     steps = Scrub(rect.left, rect.right, round(chart.x.start), round(chart.x.end))
     if small:
-        fade_later_steps(
-            canvas, rect.inflate(canvas.px(6), canvas.px(6)), steps.x_of(now), theme.panel
-        )
+        with_margin = rect.inflate(canvas.px(6), canvas.px(6))
+        fade_later_steps(canvas, with_margin, steps.x_of(now), theme.panel)
     color = theme.text if small else mix_colors(theme.panel, theme.muted, 0.6)
-    canvas.fill(Rect(steps.x_of(now), rect.top, canvas.px(1), rect.height), color)
+    canvas.stripe(rect, steps.x_of(now), canvas.px(1), color)
     tip = None
     if canvas.pointer and rect.collidepoint(canvas.pointer):
         step = steps.step_at(canvas.pointer[0])
         tip = f"Step {step:,}" + (f": {chart.reading_at(step)}" if chart.reading_at else "")
-        canvas.fill(Rect(steps.x_of(step), rect.top, canvas.px(1), rect.height), theme.muted)
+        canvas.stripe(rect, steps.x_of(step), canvas.px(1), theme.muted)
     canvas.region(rect, steps, tip)
-
-
-@lru_cache(maxsize=128)
-def _tick_fractions(axis: Axis, max_ticks: int) -> list[tuple[float, str]]:
-    return [(float(axis.fraction(value)), text) for value, text in axis.ticks(max_ticks)]
 
 
 @lru_cache(maxsize=64)

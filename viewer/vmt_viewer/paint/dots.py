@@ -1,25 +1,18 @@
 """Drawing very many dots quickly, by writing straight into a surface's pixels."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 import pygame
 
-from vmt_recorder.model import Floats, Ints
+from vmt_view.world.shapes import Dots
 
 _MAX_DIRECT_DIAMETER = 16
 
 
-def scatter(
-    surface: pygame.Surface,
-    x: Floats,
-    y: Floats,
-    codes: Ints,
-    colors: Sequence[str],
-    diameter: float,
-) -> None:
-    """Draw a dot at each `x`, `y` in `colors[code]`, skipping those outside the surface's clip."""
+def scatter(surface: pygame.Surface, dots: Dots) -> None:
+    """Draw dots, skipping those outside the surface's clip."""
+    x, y, codes, colors, diameter = dots
     clip, size = surface.get_clip(), max(round(diameter), 1)
     if clip.width < size or clip.height < size:
         return

@@ -16,11 +16,12 @@ from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.sprites import clear_surface, disc, sprite
 
 _SUPERSAMPLING = 2
+_Marks = tuple[Mark, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class ChartImage:
-    """The geometry of a chart image of `size` pixels, whose axes end `margin` inside its edges."""
+    """The sheet of a chart image of `size` pixels, whose axes end `margin` inside its edges."""
 
     x: Axis
     y: Axis
@@ -38,9 +39,7 @@ class ChartImage:
         return np.asarray(fractions * (width, height) + self.margin)
 
 
-def paint_marks(
-    canvas: Canvas, rect: Rect, chart: Chart, ground: str, *, grid: tuple[Mark, ...] = ()
-) -> None:
+def paint_marks(canvas: Canvas, rect: Rect, chart: Chart, ground: str, grid: _Marks = ()) -> None:
     """Cover `rect` with a chart's lines, areas and points, over the lines of a `grid`."""
     if rect.width < 2 or rect.height < 2:
         return
@@ -52,7 +51,7 @@ def paint_marks(
     dots = [mark for mark in chart.marks if isinstance(mark, Points)]
     static = tuple(takewhile(lambda mark: mark.static, shapes))
     moving = tuple(shapes[len(static) :])
-    # Lines alone are quicker to stroke than the whole sheet is to shrink.
+    # Lines alone are quicker to stroke than the whole image is to shrink.
     stroked = [mark for mark in moving if isinstance(mark, Line)]
     stroked = stroked if len(stroked) == len(moving) and grid else []
     still_dots = () if moving else tuple(takewhile(lambda mark: mark.static, dots))
@@ -69,37 +68,32 @@ def paint_marks(
         _draw_points(canvas.surface, bounds.topleft, sheet, mark)
 
 
+def bounding_rect(pixels: Floats) -> Rect:
+    return Rect(pixels.min(axis=0).tolist(), (np.ptp(pixels, axis=0) + 1).tolist())
+
+
 def fade_later_steps(canvas: Canvas, rect: Rect, x: int, ground: str) -> None:
     """Fade the part of `rect` to the right of pixel `x`, which shows later steps."""
     canvas.tint(Rect(x + 1, rect.top, max(rect.right - x - 1, 0), rect.height), ground, 150)
 
 
 @lru_cache(maxsize=40)
-def _static_image(
-    sheet: ChartImage, shapes: tuple[Mark, ...], dots: tuple[Points, ...]
-) -> pygame.Surface:
-    image = pygame.transform.smoothscale(_supersampled_image.__wrapped__(sheet, shapes), sheet.size)
+def _static_image(sheet: ChartImage, shapes: _Marks, dots: tuple[Points, ...]) -> pygame.Surface:
+    image = pygame.transform.smoothscale(_supersample(sheet, shapes), sheet.size)
     for mark in dots:
         _draw_points(image, (0, 0), sheet, mark)
     return image
 
 
 @lru_cache(maxsize=4)
-def _moving_image(
-    sheet: ChartImage, static: tuple[Mark, ...], moving: tuple[Mark, ...]
-) -> pygame.Surface:
-    large = (
-        _supersampled_image(sheet, static).copy()
-        if static
-        else _supersampled_image.__wrapped__(sheet, ())
-    )
+def _moving_image(sheet: ChartImage, static: _Marks, moving: _Marks) -> pygame.Surface:
+    large = _cached_supersample(sheet, static).copy() if static else _supersample(sheet, ())
     for mark in moving:
         _draw_mark(large, sheet, mark)
     return pygame.transform.smoothscale(large, sheet.size)
 
 
-@lru_cache(maxsize=2)
-def _supersampled_image(sheet: ChartImage, marks: tuple[Mark, ...]) -> pygame.Surface:
+def _supersample(sheet: ChartImage, marks: _Marks) -> pygame.Surface:
     large = new_surface((sheet.size[0] * _SUPERSAMPLING, sheet.size[1] * _SUPERSAMPLING))
     large.fill(sheet.ground)
     for mark in marks:
@@ -107,40 +101,37 @@ def _supersampled_image(sheet: ChartImage, marks: tuple[Mark, ...]) -> pygame.Su
     return large
 
 
+_cached_supersample = lru_cache(maxsize=2)(_supersample)
+
+
 def _draw_mark(large: pygame.Surface, sheet: ChartImage, mark: Mark) -> None:
     pixels = sheet.pixels(mark.points) * _SUPERSAMPLING
     if isinstance(mark, Band):
         for left, right in pixels[:, 0].clip(0).reshape(-1, 2).tolist():
             large.fill(mark.color, (left, 0, max(right - left, _SUPERSAMPLING), large.get_height()))
-        return
-    if isinstance(mark, Line):
+    elif isinstance(mark, Line):
         _draw_line(large, pixels, mark.color, mark.width * sheet.scale * _SUPERSAMPLING / 2)
-        return
-    outlines = [piece.round() for piece in split_pieces(pixels) if len(piece) > 2]
-    if outlines and isinstance(mark, Area) and mark.opacity < 1:
-        _draw_translucent_area(large, outlines, mark)
-        return
-    for outline in outlines:
-        pygame.draw.polygon(large, mark.color, outline.tolist())
+    elif isinstance(mark, Area):
+        _draw_area(large, [piece.round() for piece in split_pieces(pixels) if len(piece) > 2], mark)
 
 
-def _draw_translucent_area(large: pygame.Surface, pieces: list[Floats], mark: Area) -> None:
-    """Draw a translucent area."""
-    corners = np.vstack(pieces)
-    rect = Rect(corners.min(axis=0).tolist(), (np.ptp(corners, axis=0) + 1).tolist())
-    rect = rect.clip(large.get_rect())
+def _draw_area(large: pygame.Surface, outlines: list[Floats], mark: Area) -> None:
+    if mark.opacity >= 1 or not outlines:
+        for outline in outlines:
+            pygame.draw.polygon(large, mark.color, outline.tolist())
+        return
+    rect = bounding_rect(np.vstack(outlines)).clip(large.get_rect())
     overlay, rgba = clear_surface(rect.size), (*hex_to_rgb(mark.color), round(255 * mark.opacity))
-    for piece in pieces:
-        pygame.draw.polygon(overlay, rgba, (piece - rect.topleft).tolist())
+    for outline in outlines:
+        pygame.draw.polygon(overlay, rgba, (outline - rect.topleft).tolist())
     large.blit(overlay, rect)
 
 
 def _draw_line(large: pygame.Surface, pixels: Floats, color: str, half_width: float) -> None:
     """Draw all segments of a line in one pass, since a dashed line has hundreds."""
     rgba, along = pygame.Color(color), np.diff(pixels, axis=0)
-    across = (
-        along[:, ::-1] * (half_width, -half_width) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
-    )
+    lengths = np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+    across = along[:, ::-1] * (half_width, -half_width) / lengths
     starts, ends = pixels[:-1], pixels[1:]
     quads = np.stack((starts + across, ends + across, ends - across, starts - across), axis=1)
     for corners in quads[~np.isnan(along).any(axis=1)].round().tolist():

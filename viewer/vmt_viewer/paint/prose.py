@@ -70,14 +70,9 @@ def _typeset_at_size(text: str, face: Face, width: int, color: str) -> Prose:
     rows, leading = list[RenderedLine](), round(face.pixels * _LEADING)
     for paragraph in filter(None, text.split("\n")):
         if FORMULA.search(paragraph):
-            images = [
-                (line, _render_line(line, face, color))
-                for line in _break_lines(paragraph, face, width)
-            ]
-            rows += (
-                RenderedLine(line, image, max(leading, image.get_height()))
-                for line, image in images
-            )
+            for line in _break_lines(paragraph, face, width):
+                image = _render_line(line, face, color)
+                rows.append(RenderedLine(line, image, max(leading, image.get_height())))
         else:
             lines = wrap_evenly(paragraph, face, width)
             rows += (RenderedLine(line, render_text(line, face, color), leading) for line in lines)
@@ -104,7 +99,7 @@ def _break_lines(paragraph: str, face: Face, width: int) -> list[str]:
 
 def _render_line(line: str, face: Face, color: str) -> pygame.Surface:
     """Render a line of text and formulas on one baseline."""
-    parts = [_render_part(*stretch, face=face, color=color) for stretch in split_formulas(line)]
+    parts = [_render_part(*part, face, color) for part in split_formulas(line)]
     above = max(image.get_height() - depth for image, depth in parts)
     width = sum(image.get_width() for image, _ in parts)
     whole, x = clear_surface((width, above + max(depth for _, depth in parts))), 0
@@ -115,9 +110,7 @@ def _render_line(line: str, face: Face, color: str) -> pygame.Surface:
     return whole
 
 
-def _render_part(
-    text: str, is_formula: bool, *, face: Face, color: str
-) -> tuple[pygame.Surface, int]:
+def _render_part(text: str, is_formula: bool, face: Face, color: str) -> tuple[pygame.Surface, int]:
     """Render a run of text or a formula. Return the image, and its depth below the baseline."""
     if not is_formula:
         [(font, space)], image = face.split_by_font(" "), render_text(text, face, color)

@@ -9,7 +9,7 @@ from vmt_view.state.actions import ACTIONS
 from vmt_view.state.commands import Command, Press
 from vmt_view.text import wrap
 from vmt_view.world.shapes import Anchor
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, rect_at
 
 
 def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False) -> None:
@@ -20,26 +20,28 @@ def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool 
     canvas.icon(f"icon-{icon}", rect.center, 19, theme.accent if on else theme.text)
 
 
+def action_button(canvas: Canvas, rect: Rect, text: str, action: str) -> None:
+    text_button(canvas, rect, text, Press(action), ACTIONS[action].tip)
+
+
 def text_button(
     canvas: Canvas, rect: Rect, text: str, command: Command, tip: str | None = None
 ) -> None:
     theme = canvas.theme
     hovered = canvas.region(rect, command, tip)
     canvas.box(rect, mix_colors(theme.raised, theme.accent, 0.25) if hovered else theme.raised)
-    canvas.text(text, rect.center, SMALL, bold=True, anchor="center", width=rect.width)
+    canvas.text(text, rect, SMALL, bold=True, anchor="center")
 
 
 def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -> Rect:
-    rect = Rect(0, 0, canvas.text_width(text, SMALL, bold=True) + canvas.px(12), canvas.px(19))
-    rect.width = max(rect.width, rect.height)
-    setattr(rect, anchor, (round(at[0]), round(at[1])))
-    return rect
+    width, height = canvas.text_width(text, SMALL, bold=True) + canvas.px(12), canvas.px(19)
+    return rect_at((max(width, height), height), **{anchor: at})
 
 
 def pill(canvas: Canvas, rect: Rect, text: str, color: str, fill: str) -> None:
     """Draw text in a badge with rounded ends."""
     canvas.box(rect, fill, 10)
-    canvas.text(text, rect.center, SMALL, color, bold=True, anchor="center", width=rect.width)
+    canvas.text(text, rect, SMALL, color, bold=True, anchor="center")
 
 
 def task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> None:
@@ -54,40 +56,32 @@ def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: boo
     pad, height = canvas.px(12), canvas.line_height(BODY)
     lines = canvas.metrics.wrap(text, min(area.width - 4 * pad, canvas.px(680)), BODY, 5)
     width = max((canvas.text_width(line) for line in lines), default=0)
-    rect = Rect(0, area.top + pad, width + 2 * pad, len(lines) * height + pad)
-    rect.centerx = area.centerx
-    if bottom:
-        rect.bottom = area.bottom - pad
+    size = width + 2 * pad, len(lines) * height + pad
+    top = area.bottom - pad - size[1] if bottom else area.top + pad
+    rect = rect_at(size, midtop=(area.centerx, top))
     canvas.box(rect, canvas.theme.raised, edge=edge)
-    for index, line in enumerate(lines):
-        canvas.text(line, (rect.left + pad, rect.top + pad / 2 + (index + 0.5) * height))
+    canvas.lines(lines, (rect.left + pad, rect.top + rect.height / 2), BODY, canvas.theme.text)
     return rect
 
 
 def tooltip(canvas: Canvas, text: str, pointer: tuple[int, int]) -> None:
-    lines = canvas.metrics.wrap(
-        text, min(canvas.px(420), canvas.rect.width - 4 * canvas.unit), SMALL, 3
-    )
+    unit, theme, (x, y) = canvas.unit, canvas.theme, pointer
+    lines = canvas.metrics.wrap(text, min(canvas.px(420), canvas.rect.width - 4 * unit), SMALL, 3)
     width = max((canvas.text_width(line, SMALL) for line in lines), default=0)
-    height = canvas.line_height(SMALL)
-    rect = Rect(0, 0, width + 2 * canvas.unit, len(lines) * height + canvas.unit)
-    rect.midbottom = pointer[0], pointer[1] - canvas.px(20)
+    size = width + 2 * unit, len(lines) * canvas.line_height(SMALL) + unit
+    rect = rect_at(size, midbottom=(x, y - canvas.px(20)))
     if rect.top < 0:
-        rect.top = pointer[1] + canvas.px(24)
-    rect.clamp_ip(canvas.rect.inflate(-canvas.unit, -canvas.unit))
-    canvas.box(rect, canvas.theme.text)
-    for index, line in enumerate(lines):
-        y = rect.top + canvas.unit / 2 + (index + 0.5) * height
-        canvas.text(line, (rect.left + canvas.unit, y), SMALL, canvas.theme.background)
+        rect.top = y + canvas.px(24)
+    rect.clamp_ip(canvas.rect.inflate(-unit, -unit))
+    canvas.box(rect, theme.text)
+    canvas.lines(lines, (rect.left + unit, rect.top + rect.height / 2), SMALL, theme.background)
 
 
 class Column:
     """A layout that hands out rows of `rect` from the top down. The next row starts at `y`."""
 
     def __init__(self, canvas: Canvas, rect: Rect) -> None:
-        self.canvas = canvas
-        self.rect = rect
-        self.y = rect.top
+        self.canvas, self.rect, self.y = canvas, rect, rect.top
 
     @property
     def room(self) -> int:
@@ -120,26 +114,14 @@ class Column:
         self.paragraph(text, SMALL, self.canvas.theme.muted)
 
     def heading(
-        self,
-        text: str,
-        value: str = "",
-        color: str | None = None,
-        *,
-        title_color: str | None = None,
+        self, text: str, value: str = "", color: str | None = None, title_color: str | None = None
     ) -> None:
         """Draw a section's title, with a `value` at its right. A coloured title gets more room."""
-        canvas = self.canvas
         self.row(7)
-        row = self.row(22)
-        used = 0
+        canvas, row = self.canvas, self.row(22)
         if value:
-            max_width = row.width * (3 if title_color else 4) // 5
-            figure = canvas.text(
-                value, row.midright, BODY, color, bold=True, anchor="midright", width=max_width
-            )
-            used = figure.width + canvas.unit
-        text_color = title_color or canvas.theme.muted
-        canvas.text(text, row.midleft, SMALL, text_color, bold=True, width=row.width - used)
+            row = canvas.value(value, row, BODY, color, row.width * (3 if title_color else 4) // 5)
+        canvas.text(text, row, SMALL, title_color or canvas.theme.muted, bold=True)
 
     def button(self, text: str, command: Command) -> None:
         self.row(6)

@@ -58,22 +58,18 @@ def _draw_trade(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord
         canvas.box(card, theme.raised)
     when = canvas.text(f"{trade.step:,}", row.midleft, SMALL, theme.muted)
     left = max(when.right + canvas.unit, row.left + canvas.px(42))
-    got = (
-        (trade.good_from_agent2, trade.quantity_from_agent2),
-        (trade.good_from_agent1, trade.quantity_from_agent1),
-    )
-    for side, ((good, quantity), gain) in enumerate(zip(got, trade_gains(trade), strict=True)):
+    goods = trade.good_from_agent2, trade.good_from_agent1
+    quantities = trade.quantity_from_agent2, trade.quantity_from_agent1
+    for side, gain in enumerate(trade_gains(trade)):
         y, right = row.centery + (side - 0.5) * canvas.px(17), row.right
         if gain is not None:
-            text, color = (
-                format_number(gain, signed=True),
-                theme.gain if gain >= 0 else theme.warning,
-            )
+            text = format_number(gain, signed=True)
+            color = theme.gain if gain >= 0 else theme.warning
             right = canvas.text(text, (right, y), SMALL, color, bold=True, anchor="midright").left
-        look = looks.good_look(good)
+        look = looks.good_look(goods[side])
         canvas.icon(look.sprite, (left + canvas.px(6), y), 13, look.color)
         at = left + canvas.px(18), y
-        text = f"{run.names.title(pair[side])} got {format_quantity(quantity, good)}"
+        text = f"{run.names.title(pair[side])} got {format_quantity(quantities[side], goods[side])}"
         canvas.text(text, at, SMALL, width=right - at[0] - canvas.unit)
 
 
@@ -83,20 +79,17 @@ def draw_activities(column: Column, run_view: RunView) -> None:
     if not run.has_agents or moment is None:
         return
     canvas, theme, actions = column.canvas, column.canvas.theme, moment.frame.agents.action
-    totals = np.bincount(actions.codes, minlength=len(actions.names))
     kinds = (
-        ("trading", ("trade",), theme.accent),
-        ("collecting", ("collect",), theme.gain),
-        ("pairing", ("pair",), theme.second),
-        ("parting", ("unpair",), theme.first),
-        ("moving", ("move",), theme.muted),
-        ("still", ("idle",), theme.line),
+        ("trading", "trade", theme.accent),
+        ("collecting", "collect", theme.gain),
+        ("pairing", "pair", theme.second),
+        ("parting", "unpair", theme.first),
+        ("moving", "move", theme.muted),
+        ("still", "idle", theme.line),
     )
-    counts = [
-        (word, sum(int(totals[n]) for n, name in enumerate(actions.names) if name in names), color)
-        for word, names, color in kinds
-    ]
-    counts = [entry for entry in counts if entry[1]]
+    totals = np.bincount(actions.codes, minlength=len(actions.names))
+    names = np.array(actions.names, object)
+    counts = [(word, n, color) for word, name, color in kinds if (n := totals[names == name].sum())]
     column.heading("What the agents are doing")
     bar, legend = column.row(10), column.row(44)
     if not counts:
@@ -104,7 +97,7 @@ def draw_activities(column: Column, run_view: RunView) -> None:
         canvas.text(words, (legend.left, bar.bottom), BODY, theme.muted)
         if moment.index == 0 and view.controls:
             hint = "Space plays. Click an agent to ask why."
-            canvas.text(hint, (legend.left, legend.centery), BODY, theme.accent, width=legend.width)
+            canvas.text(hint, legend, BODY, theme.accent)
         return
     x, total = float(bar.left), sum(count for _, count, _ in counts)
     for index, (word, count, color) in enumerate(counts):

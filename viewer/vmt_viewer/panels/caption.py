@@ -17,11 +17,8 @@ _EQUATION_SIZES, _EQUATION_ROOM = (26, 22, 18, 14), 76
 
 def equation_height(canvas: Canvas, view: ViewState) -> int:
     """Return the height in pixels of the view's typeset equation, or 0 if it has none."""
-    return (
-        _typeset_equation(canvas, view.staging).height
-        if view.staging and view.staging.equation
-        else 0
-    )
+    staging = view.staging
+    return _typeset_equation(canvas, staging).height if staging and staging.equation else 0
 
 
 def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
@@ -34,7 +31,7 @@ def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
     if view.caption is None:
         return
     rect = Rect(rect.left, rect.top + height, rect.width, rect.height - height)
-    canvas.fill(rect, mix_colors(theme.panel, theme.accent, 0.16 * staging.asks))
+    canvas.fill(rect, mix_colors(theme.panel, theme.accent, 0.16 if staging.asks else 0))
     canvas.fill(Rect(rect.left, rect.top, rect.width, 1), theme.line)
     room = rect.width - 2 * canvas.px(_CAPTION_MARGIN), rect.height
     prose = typeset(canvas, view.caption, room, _CAPTION_SIZES, theme.text, bold=staging.asks)

@@ -1,5 +1,6 @@
 """Laying out any diagram's drawing in the side panel: its charts, legends, cards and footnotes."""
 
+import math
 from collections.abc import Sequence
 
 from pygame import Rect
@@ -7,7 +8,6 @@ from pygame import Rect
 from vmt_view.comparison import RunComparison
 from vmt_view.marks import Area, Card, Chart, Drawing, Footnote, omission_footnotes, share_axes
 from vmt_view.screen import BODY, SMALL, TITLE
-from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.charts import LEGEND_ROW_HEIGHT, draw_chart, draw_legend, legend_rows
 from vmt_viewer.paint.widgets import Column
 
@@ -15,7 +15,7 @@ _READING_SIZE = 30
 _HEADING_HEIGHT = 29
 _SMALL_CHART_HEIGHTS = 62, 136
 """The minimum and maximum height of a small chart with its axis."""
-_WORDS_WIDTH = 250
+_TEXT_WIDTH = 250
 _LIST_WIDTH, _LIST_ROW_HEIGHT = 190, 26
 _FOOTNOTE_HEIGHT = 44
 _PAIRED_CHART_SCALE = 0.85
@@ -32,24 +32,23 @@ def draw_drawing(
     """
     charts = drawing.charts
     if len(charts) == 1 and charts[0].shape != "small":
-        rows = 1 if _is_wide(column) else 2
-        column = _draw_large_chart(column, charts[0], drawing.texts, reserve, rows if grows else 0)
+        column = _draw_large_chart(column, drawing, reserve, grows=grows)
     else:
         stacks = _split_column(column) if charts[2:] else [column]
-        each = -(-len(charts) // len(stacks))
+        count = math.ceil(len(charts) / len(stacks))
+        reserve += _text_height(column, drawing.texts)
         for index, stack in enumerate(stacks):
-            own = charts[index * each : (index + 1) * each]
-            _draw_stack(stack, own, reserve + _text_height(column, drawing.texts), each)
+            _draw_stack(stack, charts[index * count : (index + 1) * count], reserve, count)
         column.y = max(stack.y for stack in stacks)
-    for words in drawing.texts:
-        if isinstance(words, Card):
-            _draw_card(column, words)
-        elif words.button and controls:
+    for each in drawing.texts:
+        if isinstance(each, Card):
+            _draw_card(column, each)
+        elif each.button and controls:
             column.row(4)
-            column.button(*words.button)
-        elif words.text:
+            column.button(*each.button)
+        elif each.text:
             column.row(8)
-            column.footnote(words.text)
+            column.footnote(each.text)
 
 
 def draw_for_each_run(
@@ -117,31 +116,25 @@ def _draw_stack(column: Column, charts: Sequence[Chart], reserve: int, slot_coun
     rows = sum(len(legend_rows(canvas, marks, column.rect.width)) for marks in legends)
     room = column.room - reserve - rows * canvas.px(LEGEND_ROW_HEIGHT)
     min_height, max_height = map(canvas.px, _SMALL_CHART_HEIGHTS)
-    max_height = (
-        max_height if column.rect.width < canvas.px(420) and slot_count == len(charts) else room
-    )
-    height = min(
-        max(room // max(slot_count, 1) - canvas.px(_HEADING_HEIGHT) - 1, min_height), max_height
-    )
+    if column.rect.width >= canvas.px(420) or slot_count != len(charts):
+        max_height = room
+    height = room // max(slot_count, 1) - canvas.px(_HEADING_HEIGHT) - 1
+    height = min(max(height, min_height), max_height)
     for chart, marks in zip(charts, legends, strict=True):
         column.heading(chart.title, chart.reading)
         draw_chart(canvas, column.take(height), chart)
         draw_legend(column, marks)
 
 
-def _draw_large_chart(
-    column: Column,
-    chart: Chart,
-    words: Sequence[Card | Footnote],
-    reserve: int,
-    min_legend_rows: int,
-) -> Column:
+def _draw_large_chart(column: Column, drawing: Drawing, reserve: int, *, grows: bool) -> Column:
     """Draw one large chart. Return the column for its text: beside the chart, if there is room."""
-    canvas, whole = column.canvas, column.rect
+    canvas, whole, chart, texts = column.canvas, column.rect, drawing.charts[0], drawing.texts
     column.row(6)
     if chart.title:
-        _draw_heading(column, chart)
-    text_width = canvas.px(_WORDS_WIDTH if words or not min_legend_rows else _LIST_WIDTH)
+        color = chart.marks[-1].color if chart.marks else None
+        title_row = canvas.value(chart.reading, column.row(46), _READING_SIZE, color)
+        canvas.text(chart.title, title_row, TITLE, bold=True)
+    text_width = canvas.px(_TEXT_WIDTH if texts or not grows else _LIST_WIDTH)
     beside, room = text_width + 2 * canvas.unit, column.room - reserve
     side = min(whole.width - beside, room)
     if chart.shape != "wide" and side >= min(canvas.px(330), room):
@@ -153,17 +146,17 @@ def _draw_large_chart(
         draw_chart(larger, square, chart)
         left = square.right + 2 * canvas.unit
         column = Column(larger, Rect(left, square.top, text_width, side))
-        if not words:
+        if not texts:
             column.y += (side - len(chart.legend) * larger.px(_LIST_ROW_HEIGHT)) // 2
             for mark in chart.legend:
                 draw_legend(Column(larger.magnified(1.15), column.row(_LIST_ROW_HEIGHT)), [mark])
             return column
     else:
-        rows = max(len(legend_rows(canvas, chart.legend, whole.width)), min_legend_rows)
-        height = (
-            room - rows * canvas.px(LEGEND_ROW_HEIGHT) - _text_height(column, words) - canvas.px(6)
-        )
-        height = max(height, min(canvas.px(220), room * 3 // 5))
+        rows = len(legend_rows(canvas, chart.legend, whole.width))
+        if grows:
+            rows = max(rows, 1 if _is_wide(column) else 2)
+        height = room - rows * canvas.px(LEGEND_ROW_HEIGHT) - _text_height(column, texts)
+        height = max(height - canvas.px(6), min(canvas.px(220), room * 3 // 5))
         height = height if chart.shape == "wide" else min(height, whole.width)
         draw_chart(canvas, column.take(height), chart)
         column.row(4)
@@ -171,21 +164,9 @@ def _draw_large_chart(
     return column
 
 
-def _draw_heading(column: Column, chart: Chart) -> None:
-    canvas, row = column.canvas, column.row(46)
-    color = chart.marks[-1].color if chart.marks else None
-    drawn = canvas.text(
-        chart.reading, row.midright, _READING_SIZE, color, bold=True, anchor="midright"
-    )
-    room = row.width - drawn.width - canvas.unit
-    canvas.text(chart.title, row.midleft, TITLE, bold=True, width=room)
-
-
-def _text_height(column: Column, words: Sequence[Card | Footnote]) -> int:
+def _text_height(column: Column, texts: Sequence[Card | Footnote]) -> int:
     """Return the height to reserve for cards and footnotes. It is the same at every step."""
-    heights = (
-        28 + 18 * len(each.lines) if isinstance(each, Card) else _FOOTNOTE_HEIGHT for each in words
-    )
+    heights = (28 + 18 * len(t.lines) if isinstance(t, Card) else _FOOTNOTE_HEIGHT for t in texts)
     return sum(map(column.canvas.px, heights))
 
 
@@ -199,10 +180,11 @@ def _draw_card(column: Column, card: Card) -> None:
     rect = title.unionall([reading, *rows]).inflate(canvas.unit, canvas.px(4))
     if card.click and canvas.region(rect, card.click, card.tip):
         canvas.box(rect, theme.raised)
-    anchor: Anchor = "midleft" if narrow else "midright"
-    at, color = getattr(reading, anchor), theme.gain if card.changed else theme.text
-    drawn = canvas.text(card.reading, at, BODY, color, bold=True, anchor=anchor, width=title.width)
-    room = title.width if narrow else title.width - drawn.width - canvas.unit
-    canvas.text(card.title, title.midleft, BODY, card.color, bold=True, width=room)
+    color = theme.gain if card.changed else theme.text
+    if narrow:
+        canvas.text(card.reading, reading, BODY, color, bold=True)
+    else:
+        title = canvas.value(card.reading, title, BODY, color, title.width)
+    canvas.text(card.title, title, BODY, card.color, bold=True)
     for index, (line, row) in enumerate(zip(card.lines, rows, strict=True)):
-        canvas.text(line, row.midleft, SMALL, theme.muted if index else None, width=row.width)
+        canvas.text(line, row, SMALL, theme.muted if index else None)

@@ -3,13 +3,11 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
-from vmt_recorder.model import FrameColumns
 from vmt_recorder.run import Overview
 from vmt_recorder.wording import format_count
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.caches import Moment
 from vmt_view.playback.run_set import RunSet
-from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Show
 from vmt_view.state.view import ViewState
@@ -50,17 +48,12 @@ def draw_header(
 
 def _run_facts(runs: RunSet, moment: Moment | None) -> list[str]:
     """Return the short facts that follow the run's title: its population and its seed."""
-    seed = runs.main.metadata.get("seed")
-    count = None if moment is None or runs.fork_comparison else _population(runs.main, moment.frame)
-    facts = [] if count is None else [format_count(count, "agent")]
+    run, seed, count = runs.main, runs.main.metadata.get("seed"), None
+    if moment and not runs.fork_comparison:
+        totals = Overview.for_run(run).series["agent_count"].trace
+        count = len(moment.frame.agents) if run.has_agents else totals.exactly_at(moment.frame.step)
+    facts = [] if count is None else [format_count(round(count), "agent")]
     return facts if seed is None else [*facts, f"seed {seed}"]
-
-
-def _population(run: ViewedRun, frame: FrameColumns) -> int | None:
-    if run.has_agents:
-        return len(frame.agents)
-    count = Overview.for_run(run).series["agent_count"].trace.exactly_at(frame.step)
-    return None if count is None else round(count)
 
 
 def _draw_tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int:

@@ -87,14 +87,12 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
     else:
         size = np.array([canvas.px(20) * 2])
         [icon] = agent_icons(subject.looks, canvas.theme, agents.take(agents.id == agent_id), size)
-        left = canvas.stamp(icon_image(icon), (left + size[0] / 2, row.centery)).right + canvas.px(
-            10
-        )
-        name, links = name if run.names.unique_name(agent_id) else _name_of(agent), ()
-        where = (
-            "" if subject.looks.laid_out else f"At {format_position(agent.x, agent.y, brief=True)}"
-        )
-        about = describe_preferences(agent) or where
+        drawn = canvas.stamp(icon_image(icon), (left + size[0] / 2, row.centery))
+        left, links, about = drawn.right + canvas.px(10), (), describe_preferences(agent) or ""
+        if not run.names.unique_name(agent_id):
+            name = " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
+        if not (about or subject.looks.laid_out):
+            about = f"At {format_position(agent.x, agent.y, brief=True)}"
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
@@ -135,16 +133,11 @@ def _draw_other_run(
     column.y = top + 2 * column.canvas.line_height(SMALL)
 
 
-def _name_of(agent: PlaybackAgentState) -> str:
-    return " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
-
-
 def _draw_links(column: Column, links: Sequence[StepLink]) -> None:
     for link in links:
         row, canvas = column.row(22), column.canvas
-        color = canvas.theme.text if canvas.region(row, Show(step=link.step)) else None
-        color = color or canvas.theme.accent
-        canvas.text(link.text, row.midleft, SMALL, color, bold=True, width=row.width)
+        color = canvas.theme.text if canvas.region(row, Show(link.step)) else canvas.theme.accent
+        canvas.text(link.text, row, SMALL, color, bold=True)
 
 
 def _draw_account(column: Column, account: Account) -> None:
@@ -157,8 +150,8 @@ def _draw_account(column: Column, account: Account) -> None:
     _draw_links(column, account.links)
     if account.omission:
         column.paragraph(account.omission, SMALL, column.canvas.theme.warning)
-    for remark in account.footnotes:
-        column.footnote(remark)
+    for footnote in account.footnotes:
+        column.footnote(footnote)
 
 
 def _draw_utility(column: Column, subject: Subject, account: Account | None) -> None:
@@ -201,11 +194,8 @@ def _draw_values(
         hovered = name and canvas.region(card, Show(attribute=name), "Plot it over time")
         if hovered or (plotted and plotted.name == name):
             canvas.box(card, theme.raised)
-        color, maximum = theme.accent if value.changed else theme.text, row.width * 2 // 3
-        figure = canvas.text(
-            value.text, row.midright, BODY, color, bold=True, anchor="midright", width=maximum
-        )
-        canvas.text(value.name, row.midleft, width=row.width - figure.width - canvas.unit)
+        color = theme.accent if value.changed else theme.text
+        canvas.text(value.name, canvas.value(value.text, row, BODY, color, row.width * 2 // 3))
 
 
 def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> None:
@@ -222,17 +212,11 @@ def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) 
         carried, stored = load.get(good, 0), store.get(good, 0)
         canvas.icon(look.sprite, (row.left + canvas.px(8), row.centery), 16, look.color)
         canvas.text(good, (row.left + canvas.px(22), row.centery), SMALL, width=canvas.px(66))
-        text = (
-            f"{format_number(carried)} + {format_number(stored)}"
-            if stores
-            else format_number(carried)
-        )
-        figure = canvas.text(text, row.midright, SMALL, bold=True, anchor="midright")
-        bar = Rect(row.left + canvas.px(92), row.centery - canvas.px(4), 0, canvas.px(8))
-        bar.width = min(figure.left - canvas.unit, row.right - canvas.px(66)) - bar.left
-        _draw_bar(
-            canvas, bar, (carried + stored) / maximum, mix_colors(theme.panel, look.color, 0.5)
-        )
+        text = format_number(carried) + (f" + {format_number(stored)}" if stores else "")
+        right = min(canvas.value(text, row, SMALL).right, row.right - canvas.px(66))
+        left, pale = row.left + canvas.px(92), mix_colors(theme.panel, look.color, 0.5)
+        bar = Rect(left, row.centery - canvas.px(4), right - left, canvas.px(8))
+        _draw_bar(canvas, bar, (carried + stored) / maximum, pale)
         _draw_bar(canvas, bar, carried / maximum, look.color)
 
 
@@ -262,11 +246,9 @@ def _draw_option(column: Column, weighed: WeighedOption, maximum: float) -> bool
         canvas.box(card, mix_colors(theme.raised, theme.accent, 0.2) if hovered else theme.raised)
     color = theme.gain if weighed.chosen else theme.muted
     ys = [row.top + canvas.px(offset) for offset in (11, 26, 41, 56)]
-    value = canvas.text(
-        format_number(option.value), (row.right, ys[0]), BODY, color, bold=True, anchor="midright"
-    )
-    room = row.width - value.width - canvas.unit
-    canvas.text(weighed.title, (row.left, ys[0]), SMALL, bold=True, width=room)
+    first_line = Rect(row.left, ys[0], row.width, 0)
+    first_line = canvas.value(format_number(option.value), first_line, BODY, color)
+    canvas.text(weighed.title, first_line, SMALL, bold=True)
     bar = Rect(row.right - canvas.px(64), ys[1] - canvas.px(2), canvas.px(64), canvas.px(5))
     _draw_bar(canvas, bar, 1, theme.line)
     _draw_bar(canvas, bar, weighed.value / maximum, color)

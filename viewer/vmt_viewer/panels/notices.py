@@ -12,7 +12,7 @@ from vmt_view.screen import BODY, SMALL
 from vmt_view.side_panel import diagram_tabs
 from vmt_view.state.commands import Show
 from vmt_view.state.view import NOTICES, ViewState
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.fonts import font_notices
 from vmt_viewer.paint.widgets import Column, pill, pill_rect, text_button
 
@@ -34,13 +34,13 @@ def all_tabs(runs: RunSet, view: ViewState) -> list[str]:
 def draw_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
     theme, lines = canvas.theme, notice_band_lines(notices, canvas.metrics)
     canvas.fill(rect, mix_colors(theme.panel, theme.warning, 0.12))
-    canvas.fill(Rect(rect.topleft, (canvas.px(4), rect.height)), theme.warning)
+    canvas.stripe(rect, rect.left, canvas.px(4), theme.warning)
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.px(14)))
     for line in lines[:MAX_BAND_LINES]:
         canvas.text(line, column.take(canvas.line_height(SMALL)).midleft, SMALL)
     if len(lines) > MAX_BAND_LINES:
-        button = Rect(0, 0, canvas.px(BAND_BUTTON_WIDTH), canvas.px(26))
-        button.midright = column.rect.midright
+        size = canvas.px(BAND_BUTTON_WIDTH), canvas.px(26)
+        button = rect_at(size, midright=column.rect.midright)
         text = f"Read all {len(notices)}" if notices[1:] else "Read on"
         text_button(canvas, button, text, Show(panel=NOTICES))
 

@@ -5,10 +5,9 @@ from pygame import Rect
 from vmt_recorder.run import without_run_folders
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import BODY, SMALL
-from vmt_view.state.actions import ACTIONS
-from vmt_view.state.commands import Press
+from vmt_view.text import wrap_evenly
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.paint.widgets import Column, text_button
+from vmt_viewer.paint.widgets import Column, action_button
 
 _BUTTONS = {
     "what_if": "Try another",
@@ -26,25 +25,23 @@ def draw_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) ->
     theme, inside = canvas.theme, rect.inflate(-4 * canvas.unit, 0)
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
-    canvas.fill(Rect(rect.topleft, (canvas.px(4), rect.height)), theme.accent)
+    canvas.stripe(rect, rect.left, canvas.px(4), theme.accent)
     if controls:
         inside.width = _draw_buttons(canvas, inside) - inside.left - 2 * canvas.unit
-    notice = comparison.problem or (
-        f"{comparison.repeats.verdict} Charts over time shade their range."
-        if comparison.repeats
-        else _SINGLE_PAIR_NOTICE
-    )
+    notice = comparison.problem or _SINGLE_PAIR_NOTICE
     if runs.growing:
         notice = "Still recording, so this is the outcome so far."
-    room = inside.width, inside.height - canvas.line_height(SMALL) - canvas.px(6)
-    block = canvas.block(runs.fork_summary, room, (17, BODY, SMALL, 11), bold=True)
-    column = Column(canvas, inside)
-    column.y += max(room[1] - block.height + canvas.px(6), 0) // 2
-    column.paragraph(runs.fork_summary, block.size, bold=True, max_lines=len(block.lines))
-    notice = without_run_folders(notice, *runs)
-    column.paragraph(
-        notice, SMALL, theme.warning if comparison.problem else theme.muted, max_lines=1
-    )
+    elif comparison.repeats:
+        notice = f"{comparison.repeats.verdict} Charts over time shade their range."
+    room = inside.height - canvas.line_height(SMALL)
+    for size in (17, BODY, SMALL, 11):
+        line_count = len(wrap_evenly(runs.fork_summary, canvas.face(size, bold=True), inside.width))
+        if (spare := room - line_count * canvas.line_height(size)) >= canvas.px(6):
+            break
+    column, color = Column(canvas, inside), theme.warning if comparison.problem else theme.muted
+    column.y += max(spare, 0) // 2
+    column.paragraph(runs.fork_summary, size, bold=True, max_lines=line_count)
+    column.paragraph(without_run_folders(notice, *runs), SMALL, color, max_lines=1)
 
 
 def _draw_buttons(canvas: Canvas, area: Rect) -> int:
@@ -53,5 +50,5 @@ def _draw_buttons(canvas: Canvas, area: Rect) -> int:
     left, top = area.right - 2 * width - gap, area.centery - height - gap // 2
     for index, (action, words) in enumerate(_BUTTONS.items()):
         at = left + index % 2 * (width + gap), top + index // 2 * (height + gap)
-        text_button(canvas, Rect(at, (width, height)), words, Press(action), ACTIONS[action].tip)
+        action_button(canvas, Rect(at, (width, height)), words, action)
     return left

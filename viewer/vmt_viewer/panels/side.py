@@ -35,7 +35,7 @@ class SidePanel:
 def draw_side_panel(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> SidePanel:
     theme, hovered_option = canvas.theme, None
     canvas.fill(rect, theme.panel)
-    canvas.fill(Rect(rect.left, rect.top, 1, rect.height), theme.line)
+    canvas.stripe(rect, rect.left, 1, theme.line)
     canvas.region(rect, None)
     if view.staging and view.staging.diagram_alone:
         width, height = _MIN_MAGNIFIED_SIZE

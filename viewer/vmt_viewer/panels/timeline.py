@@ -17,10 +17,10 @@ from vmt_view.state.actions import ACTIONS
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Press, Scrub, Show
 from vmt_view.state.view import ViewState
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.marks import fade_later_steps, paint_marks
 from vmt_viewer.paint.sprites import disc
-from vmt_viewer.paint.widgets import icon_button, pill, pill_rect, text_button
+from vmt_viewer.paint.widgets import action_button, icon_button, pill, pill_rect
 
 _MAX_MARKERS = 200
 
@@ -39,9 +39,9 @@ def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> 
     _draw_activity_strip(canvas, strip, run, view.clock, axis)
     _draw_markers(canvas, names, strip, runs, axis)
     if hovered:
-        canvas.fill(Rect(axis.x_of(step), strip.top, canvas.px(1), strip.height), theme.muted)
+        canvas.stripe(strip, axis.x_of(step), canvas.px(1), theme.muted)
     x = axis.x_of(_fractional_step(run, view.clock))
-    canvas.fill(Rect(x - canvas.px(1), strip.top, canvas.px(2), strip.height), theme.text)
+    canvas.stripe(strip, x - canvas.px(1), canvas.px(2), theme.text)
     canvas.stamp(disc(2 * canvas.px(6), theme.text), (x, strip.bottom))
     row = Rect(strip.left, rect.bottom - canvas.px(39), strip.width, canvas.px(32))
     _draw_playback_buttons(canvas, row, run, view, _draw_tool_buttons(canvas, row, view))
@@ -52,7 +52,7 @@ def draw_progress(canvas: Canvas, rect: Rect, run: ViewedRun, clock: Clock) -> N
     axis = Scrub(rect.left, rect.right, run.first_step, run.last_step)
     canvas.fill(rect, canvas.theme.raised)
     width = axis.x_of(_fractional_step(run, clock)) - rect.left
-    canvas.fill(Rect(rect.topleft, (width, rect.height)), canvas.theme.accent)
+    canvas.stripe(rect, rect.left, width, canvas.theme.accent)
 
 
 def _fractional_step(run: ViewedRun, clock: Clock) -> float:
@@ -74,22 +74,19 @@ def _draw_activity_strip(
     fade_later_steps(canvas, strip, axis.x_of(now), theme.raised)
     track = Rect(strip.left, strip.bottom - canvas.px(1), strip.width, canvas.px(3))
     canvas.fill(track, theme.line)
-    canvas.fill(Rect(track.topleft, (axis.x_of(now) - track.left, track.height)), theme.accent)
-    for first, last in StepRanges(islice(run.coverage.gaps, _MAX_MARKERS)).within(
-        0, axis.last_step
-    ):
+    canvas.stripe(track, track.left, axis.x_of(now) - track.left, theme.accent)
+    gaps = StepRanges(islice(run.coverage.gaps, _MAX_MARKERS))
+    for first, last in gaps.within(0, axis.last_step):
         left, right = axis.x_of(first - 0.5), axis.x_of(last + 0.5)
-        canvas.fill(
-            Rect(left, strip.top, right - left + 1, strip.height + canvas.px(2)), theme.panel
-        )
-        canvas.fill(Rect(left, track.top, right - left + 1, track.height), theme.warning)
+        canvas.stripe(strip, left, right - left + 1, theme.panel)
+        canvas.stripe(track, left, right - left + 1, theme.warning)
     if clock.loop:
         left = axis.x_of(run.step_at(clock.loop.first))
         right = axis.x_of(now if clock.loop.last is None else run.step_at(clock.loop.last))
         band = Rect(min(left, right), strip.top, abs(right - left) + 1, strip.height)
         canvas.tint(band, theme.gain, 60)
         for x in (left, right):
-            canvas.fill(Rect(x, strip.top, canvas.px(2), strip.height), theme.gain)
+            canvas.stripe(strip, x, canvas.px(2), theme.gain)
 
 
 def _draw_markers(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) -> None:
@@ -135,7 +132,7 @@ def _draw_playback_buttons(
     buttons(("first", "first"), ("back", "back"))
     play = Rect(slot.left + canvas.px(3), row.top, canvas.px(46), row.height)
     hovered = canvas.region(play, Press("play"), ACTIONS["play"].tip)
-    canvas.box(play, mix_colors(theme.accent, theme.text, 0.2 * hovered), 8)
+    canvas.box(play, mix_colors(theme.accent, theme.text, 0.2 if hovered else 0), 8)
     canvas.icon("icon-pause" if clock.playing else "icon-play", play.center, 19, theme.panel)
     slot.x = play.right + canvas.px(3)
     buttons(("forward", "forward"), ("last", "last"))
@@ -149,20 +146,16 @@ def _draw_playback_buttons(
     buttons(("plus", "faster"))
     slot.x += gap
     buttons(("loop", "loop"), ("bookmark", "add_bookmark"))
-    _draw_step_counter(
-        canvas, Rect(slot.left + gap, row.top, right - slot.left - gap, row.height), run, view
-    )
+    counter = Rect(slot.left + gap, row.top, right - slot.left - gap, row.height)
+    _draw_step_counter(canvas, counter, run, view)
 
 
 def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewState) -> None:
-    clock = view.clock
-    theme, last = canvas.theme, f" / {run.last_step:,}"
+    theme, clock, last = canvas.theme, view.clock, f" / {run.last_step:,}"
     total = canvas.text(last, area.midright, BODY, theme.muted, anchor="midright")
-    step = f"{run.step_at(clock.frame):,}"
     is_wide = area.width > canvas.px(330)
-    at = canvas.text(
-        f"Step {step}" if is_wide else step, total.midleft, bold=True, anchor="midright"
-    )
+    step = f"{'Step ' if is_wide else ''}{run.step_at(clock.frame):,}"
+    at = canvas.text(step, total.midleft, bold=True, anchor="midright")
     canvas.region(at.union(total), Press("go_to"), ACTIONS["go_to"].tip)
     left = area.right - 2 * total.width - canvas.px(44 if is_wide else 4)
     if run.growing:
@@ -171,24 +164,22 @@ def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewSta
         canvas.region(badge, Press("last"), f"Recording to {run.path}. Click to stay at its end.")
         pill(canvas, badge, text, theme.panel, theme.warning)
         left = badge.left - canvas.unit
-    jump = "Next event" if view.selection else "Next trade"
     button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
-    if button.right <= left and (
-        view.selection or Overview.for_run(run).first_trade_step is not None
-    ):
-        text_button(canvas, button, jump, Press("next_event"), ACTIONS["next_event"].tip)
+    has_events = view.selection or Overview.for_run(run).first_trade_step is not None
+    if button.right <= left and has_events:
+        text = "Next event" if view.selection else "Next trade"
+        action_button(canvas, button, text, "next_event")
 
 
 def _draw_tool_buttons(canvas: Canvas, row: Rect, view: ViewState) -> int:
     """Draw the buttons at the right of the timeline, and return their left edge."""
-    slot = Rect(0, row.top, canvas.px(31), row.height)
-    slot.right = row.right + canvas.px(4)
+    slot = rect_at((canvas.px(31), row.height), topright=(row.right + canvas.px(4), row.top))
     tools = ("help", "help"), ("runs", "runs"), ("video", "video"), ("camera", "screenshot")
     looks = ("theme", "theme"), ("fit", "fit"), ("layers", "overlays"), ("palette", "looks")
     for icon, action in (*tools, *looks):
         icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
         slot.right = slot.left
-    button = Rect(0, 0, canvas.px(76), row.height - canvas.px(4))
-    button.midright = slot.right - canvas.unit, row.centery
-    text_button(canvas, button, "What if?", Press("what_if"), ACTIONS["what_if"].tip)
+    size = canvas.px(76), row.height - canvas.px(4)
+    button = rect_at(size, midright=(slot.right - canvas.unit, row.centery))
+    action_button(canvas, button, "What if?", "what_if")
     return button.left - 2 * canvas.unit

@@ -28,18 +28,13 @@ from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.presenter import HINT, Presenter
 from vmt_viewer.window.saving import Saver
-from vmt_viewer.window.screen import Screen
+from vmt_viewer.window.screen import FirstView, Screen
 from vmt_viewer.window.start import StartScreen
-from vmt_viewer.window.what_if import FirstView, WhatIf
+from vmt_viewer.window.what_if import WhatIf
 
 _FRAME_SECONDS = 1 / 60
 _IDLE_SECONDS = 0.025
-_MOUSE_EVENTS = (
-    pygame.MOUSEBUTTONDOWN,
-    pygame.MOUSEBUTTONUP,
-    pygame.MOUSEMOTION,
-    pygame.MOUSEWHEEL,
-)
+_MOUSE_EVENTS = pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION, pygame.MOUSEWHEEL
 
 
 class App:
@@ -219,7 +214,7 @@ class App:
         elif question is not None and name == "Enter":
             self.what_if.do(question_box.FORK)
         elif question is not None and name not in ("Esc", "Ctrl+Q"):
-            question_box.press(question, name)
+            question.press(name)
         elif self.popup == "looks" and isinstance(self.screen, Player) and name in MENU_KEYS:
             self.popup = self.popup if self._menu.press(name, self.screen) else None
         elif not (action and self._do_window_action(action.name)) and self.screen is not None:
@@ -232,7 +227,7 @@ class App:
         if self.screen is None:
             return
         if pressed and isinstance(command, EditRow) and self.what_if.question:
-            question_box.click(self.what_if.question, command)
+            self.what_if.question.edit(command)
         elif pressed and command is not None and not isinstance(command, Scrub):
             if not (isinstance(command, Press) and self._do_window_action(command.action)):
                 self.screen.do(command)
@@ -286,10 +281,8 @@ class App:
     def _paint(self) -> None:
         if self.screen is None or self._display is None:
             return
-        modal = self._is_modal
-        self.canvas = canvas = self.screen.paint(
-            self._display.surface, None if modal else self._pointer
-        )
+        pointer = None if (modal := self._is_modal) else self._pointer
+        self.canvas = canvas = self.screen.paint(self._display.surface, pointer)
         picture = None
         if isinstance(self.screen, Player):
             picture, self.theme = self.screen.picture, self.screen.view.theme

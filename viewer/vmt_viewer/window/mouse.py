@@ -38,16 +38,17 @@ class Mouse:
         self._has_moved = False
 
     def handle(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
-        if event.type == pygame.MOUSEWHEEL:
-            self._handle_wheel(event.y, pointer)
-        elif event.type == pygame.MOUSEBUTTONDOWN:
-            self._handle_press(pointer)
-        elif event.type == pygame.MOUSEMOTION:
+        picture = self._player.picture
+        if event.type == pygame.MOUSEMOTION:
             self._handle_move(pointer)
-        else:
-            if isinstance(self.dragged, Viewport) and not self._has_moved:
-                self._handle_click(pointer)
+        elif event.type == pygame.MOUSEBUTTONUP:
+            if picture and isinstance(self.dragged, Viewport) and not self._has_moved:
+                self._handle_click(picture, pointer)
             self.dragged = None
+        elif picture and event.type == pygame.MOUSEWHEEL:
+            self._handle_wheel(picture, event.y, pointer)
+        elif picture:
+            self._handle_press(picture, pointer)
 
     def add_tooltip(self, pointer: tuple[int, int] | None) -> None:
         """Give the agent under the pointer a tooltip."""
@@ -57,18 +58,12 @@ class Mouse:
             return
         if picture.layout.world.contains_point(pointer) and (ids := world.ids_at(pointer)):
             names = self._player.runs[picture.side_at(pointer)].names
-            tip = (
-                f"{name} (agent {ids[0]})"
-                if (name := names.unique_name(ids[0]))
-                else names.title(ids[0])
-            )
+            name = names.unique_name(ids[0])
+            tip = f"{name} (agent {ids[0]})" if name else names.title(ids[0])
             many = f"{len(ids):,} agents. Each click selects the next."
             picture.canvas.region(Rect(pointer, (1, 1)), None, many if ids[1:] else tip)
 
-    def _handle_press(self, pointer: tuple[int, int]) -> None:
-        picture = self._player.picture
-        if picture is None:
-            return
+    def _handle_press(self, picture: Picture, pointer: tuple[int, int]) -> None:
         region = picture.canvas.region_at(pointer)
         self._pressed_at, self._has_moved, self.dragged = pointer, False, None
         if region and isinstance(region.command, Scrub):
@@ -86,21 +81,20 @@ class Mouse:
                 dx, dy = pointer[0] - self._pressed_at[0], pointer[1] - self._pressed_at[1]
                 self._player.change(camera=self.dragged.panned_camera(dx, dy))
 
-    def _handle_click(self, pointer: tuple[int, int]) -> None:
-        picture, selection = self._player.picture, self._player.view.selection
-        world = picture and picture.world_at(pointer)
+    def _handle_click(self, picture: Picture, pointer: tuple[int, int]) -> None:
+        world, selection = picture.world_at(pointer), self._player.view.selection
         ids = world.ids_at(pointer) if world else []
-        self._player.change(side=picture.side_at(pointer) if picture else 0)
+        self._player.change(side=picture.side_at(pointer))
         kept = selection[:1] if pygame.key.get_mods() & pygame.KMOD_SHIFT else ()
         ids = [agent_id for agent_id in ids if agent_id not in kept]
         if selection and selection[-1] in ids:
             ids = ids[ids.index(selection[-1]) + 1 :] or ids
         self._player.select((*kept, *ids[:1]))
 
-    def _handle_wheel(self, notches: int, pointer: tuple[int, int]) -> None:
-        picture, player = self._player.picture, self._player
-        if picture and picture.panel and picture.panel.rect.collidepoint(pointer):
+    def _handle_wheel(self, picture: Picture, notches: int, pointer: tuple[int, int]) -> None:
+        player = self._player
+        if picture.panel and picture.panel.rect.collidepoint(pointer):
             scroll = player.view.scroll - notches * picture.canvas.px(40)
             player.change(scroll=min(max(scroll, 0), picture.panel.overflow))
-        elif picture and picture.layout.world.contains_point(pointer):
+        elif picture.layout.world.contains_point(pointer):
             player.zoom(min(max(notches, -10), 10) * 0.6, pointer)

@@ -5,26 +5,19 @@ from pathlib import Path
 from typing import Protocol
 
 from vmt_assets.checked_toml import read_toml
-from vmt_assets.themes import DARK, Theme
-from vmt_lessons.lesson import Lesson, LessonFile, Loading
-from vmt_lessons.parsing import is_scenario
+from vmt_assets.themes import DARK
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RunFiles
+from vmt_viewer.lessons.lesson import Lesson, LessonFile
+from vmt_viewer.lessons.loading import Loading
+from vmt_viewer.lessons.reading import is_scenario
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
-from vmt_viewer.window.what_if import FirstView
+from vmt_viewer.window.screen import FirstView, Shell
 
 _NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
 
 
-class OpeningWindow(Protocol):
-    """The part of `App` that `PendingOpens` uses."""
-
-    @property
-    def theme(self) -> Theme: ...
-
-    def say(self, message: str) -> None: ...
-    def open(self, files: RunFiles, first_view: FirstView) -> None: ...
-    def open_file(self, path: Path, *, playing: bool = False) -> None: ...
+class OpeningWindow(Shell, Protocol):
     def present_lesson(self, lesson: Lesson) -> None: ...
 
 

@@ -16,7 +16,6 @@ from vmt_recorder.run import find_next_event, no_event_message
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import current_panel, panel_for_selection
-from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, Press, Scrub, SetEncoding, Show
 from vmt_view.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.paint.canvas import Canvas
@@ -105,9 +104,7 @@ class Player:
 
     def play(self, runs: RunSet, view: ViewState) -> None:
         """Switch to this view, which may be of other runs."""
-        is_other, self.runs, self.view = runs is not self.runs, runs, view
-        if is_other:
-            self._actions = self._time_actions() | self._view_actions()
+        self.runs, self.view = runs, view
 
     def change(self, **fields: Any) -> None:
         """Replace fields of the view state."""
@@ -144,9 +141,8 @@ class Player:
     def _advance(self, seconds: float) -> None:
         """Advance the clock. Beside a fork that is still being recorded, wait for its next step."""
         run = self.run
-        growing = [
-            each for each in (self.runs if self.runs.fork_comparison else [run]) if each.growing
-        ]
+        awaited = self.runs if self.runs.fork_comparison else [run]
+        growing = [each for each in awaited if each.growing]
         last = min((run.index_of(each.last_step) for each in growing), default=run.last_position)
         self.change(clock=self.view.clock.advanced(seconds, last, growing=bool(growing)))
 
@@ -155,29 +151,19 @@ class Player:
         return self.run.step_at(self.view.clock.frame)
 
     def _time_actions(self) -> dict[str, Callable[[], None]]:
-        def clock_action(change: Callable[[Clock], Clock]) -> Callable[[], None]:
-            return lambda: self.change(clock=change(self.view.clock))
-
-        run = self.run
         return {
             "play": partial(self._play, reverse=False),
             "reverse": partial(self._play, reverse=True),
-            "forward": clock_action(lambda clock: clock.stepped(1, run.last_position)),
-            "back": clock_action(lambda clock: clock.stepped(-1, run.last_position)),
-            "forward_ten": clock_action(lambda clock: clock.stepped(10, run.last_position)),
-            "back_ten": clock_action(lambda clock: clock.stepped(-10, run.last_position)),
-            "faster": clock_action(lambda clock: clock.with_speed_shifted(1)),
-            "slower": clock_action(lambda clock: clock.with_speed_shifted(-1)),
-            "normal_speed": clock_action(lambda clock: replace(clock, speed=1.0)),
+            "forward": partial(self._step_by, 1),
+            "back": partial(self._step_by, -1),
+            "forward_ten": partial(self._step_by, 10),
+            "back_ten": partial(self._step_by, -10),
+            "faster": lambda: self.change(clock=self.view.clock.with_speed_shifted(1)),
+            "slower": lambda: self.change(clock=self.view.clock.with_speed_shifted(-1)),
+            "normal_speed": lambda: self.change(clock=replace(self.view.clock, speed=1.0)),
             "loop": self._mark_loop,
-            "first": clock_action(lambda clock: clock.paused().seek(0, run.last_position)),
-            "last": clock_action(
-                lambda clock: replace(
-                    clock.seek(run.last_position, run.last_position),
-                    live=run.growing,
-                    playing=run.growing,
-                )
-            ),
+            "first": lambda: self.go_to(self.run.first_step),
+            "last": self._go_to_end,
             "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed_step)),
             "next_event": partial(self._seek_event, backwards=False),
             "previous_event": partial(self._seek_event, backwards=True),
@@ -213,11 +199,17 @@ class Player:
     def _play(self, *, reverse: bool) -> None:
         clock, run = self.view.clock, self.run
         if clock.playing and (clock.reverse or not reverse):
-            self.change(clock=clock.paused())
+            clock = clock.paused()
         else:
-            self.change(
-                clock=clock.started(run.last_position, reverse=reverse, growing=run.growing)
-            )
+            clock = clock.started(run.last_position, reverse=reverse, growing=run.growing)
+        self.change(clock=clock)
+
+    def _step_by(self, frames: int) -> None:
+        self.change(clock=self.view.clock.stepped(frames, self.run.last_position))
+
+    def _go_to_end(self) -> None:
+        end, is_live = float(self.run.last_position), self.run.growing
+        self.change(clock=replace(self.view.clock, position=end, live=is_live, playing=is_live))
 
     def _mark_loop(self) -> None:
         self.change(clock=self.view.clock.with_loop_marked())
@@ -295,11 +287,9 @@ class Player:
 
     def _add_bookmark(self) -> None:
         self.change(clock=self.view.clock.paused())
-        step, bookmarks = self._step, self.run.bookmarks
+        step, name = self._step, self.run.bookmarks.name_at(self._step) or ""
         question = f"Name the bookmark at step {step:,}"
-        self.shell.ask(
-            Prompt(question, partial(self._set_bookmark, step), bookmarks.name_at(step) or "")
-        )
+        self.shell.ask(Prompt(question, partial(self._set_bookmark, step), name))
 
     def _remove_bookmark(self) -> None:
         if self.run.bookmarks.name_at(self._step) is None:

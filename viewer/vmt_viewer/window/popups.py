@@ -10,10 +10,15 @@ from vmt_view.box import Box
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
 from vmt_view.state.commands import Press
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.widgets import Column
 
 _MAX_PROBLEMS = 5
+_HELP_COLUMNS = (
+    ("Play", "Jump", "What if"),
+    ("Look", "Mouse", "In a lesson"),
+    ("Overlays", "Window"),
+)
 
 
 @dataclass(slots=True)
@@ -42,7 +47,7 @@ class Prompt:
 def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     theme = canvas.theme
     column = dialog(canvas, 440 if prompt.max_length <= 80 else 700, 140)
-    canvas.text(prompt.question, column.row(26).midleft, bold=True, width=column.rect.width)
+    canvas.text(prompt.question, column.row(26), bold=True)
     column.row(6)
     field = column.row(36)
     canvas.box(field, theme.background, edge=theme.accent)
@@ -51,7 +56,7 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
         text = text[1:]
     typed = canvas.text(text, (field.left + canvas.unit, field.centery))
     caret = typed.right if text else typed.left
-    canvas.fill(Rect(caret + 1, typed.top, canvas.px(2), typed.height), theme.accent)
+    canvas.stripe(typed, caret + 1, canvas.px(2), theme.accent)
     column.row(8)
     hint = prompt.problem or "Enter confirms. Esc cancels."
     column.paragraph(hint, SMALL, theme.warning if prompt.problem else theme.muted)
@@ -69,29 +74,26 @@ def draw_problems(canvas: Canvas, problems: str) -> None:
     column = Column(canvas, rect.inflate(-4 * canvas.unit, -canvas.line_height(BODY)))
     for line in lines:
         column.paragraph(line, max_lines=1)
-    column.paragraph(
-        f"{more}Until that is mended, this is the lesson as it was.", bold=True, max_lines=1
-    )
+    last_line = f"{more}Until that is mended, this is the lesson as it was."
+    column.paragraph(last_line, bold=True, max_lines=1)
 
 
 def draw_help(canvas: Canvas) -> None:
     theme = canvas.theme
-    sections = [
-        (title, [("  ".join(action.keys), action.title) for action in actions])
+    sections = {"Mouse": GESTURES, "In a lesson": LESSON_KEYS} | {
+        title: tuple(("  ".join(action.keys), action.title) for action in actions)
         for title, actions in GROUPS.items()
-    ]
-    sections.append(("Mouse", list(GESTURES)))
-    sections.append(("In a lesson", list(LESSON_KEYS)))
+    }
     page = dialog(canvas, 930, 670)
     title = page.row(30)
     canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
     canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
     width = page.rect.width // 3
-    for index, chosen in enumerate(((0, 1, 5), (2, 6, 7), (3, 4))):
+    for index, headings in enumerate(_HELP_COLUMNS):
         column = Column(canvas, Rect(page.rect.left + index * width, page.y, width, page.room))
-        for heading, rows in (sections[number] for number in chosen):
+        for heading in headings:
             column.heading(heading)
-            for keys, meaning in rows:
+            for keys, meaning in sections[heading]:
                 row, indent = column.row(20), canvas.px(88)
                 canvas.text(keys, row.midleft, SMALL, theme.accent, bold=True)
                 canvas.text(meaning, (row.left + indent, row.centery), SMALL, width=width - indent)
@@ -99,10 +101,8 @@ def draw_help(canvas: Canvas) -> None:
 
 def draw_overlay_menu(canvas: Canvas, above: Box, overlays: frozenset[str]) -> None:
     theme, actions = canvas.theme, GROUPS["Overlays"]
-    rect = Rect(0, 0, canvas.px(270), canvas.px(30) * len(actions) + 2 * canvas.unit)
-    rect.bottomright = above.right - canvas.unit, above.top - canvas.unit
-    canvas.box(rect, theme.panel, edge=theme.line)
-    canvas.region(rect, None)
+    size = canvas.px(270), canvas.px(30) * len(actions) + 2 * canvas.unit
+    rect = draw_menu_box(canvas, above, size)
     column = Column(canvas, rect.inflate(-2 * canvas.unit, -2 * canvas.unit))
     for action in actions:
         row = column.row(30)
@@ -110,22 +110,30 @@ def draw_overlay_menu(canvas: Canvas, above: Box, overlays: frozenset[str]) -> N
             canvas.box(row, theme.raised)
         is_on = overlays & ({"visits", "trade-map"} if action is ACTIONS["heat"] else {action.name})
         tick = Rect(row.left + canvas.unit, row.centery - canvas.px(8), *(canvas.px(16),) * 2)
-        canvas.box(
-            tick, theme.accent if is_on else theme.panel, 3, edge=None if is_on else theme.muted
-        )
         if is_on:
+            canvas.box(tick, theme.accent, 3)
             canvas.icon("icon-tick", tick.center, 14, theme.panel)
+        else:
+            canvas.box(tick, theme.panel, 3, edge=theme.muted)
         canvas.text(action.title, (tick.right + canvas.unit, row.centery), BODY)
         at = row.right - canvas.unit, row.centery
         canvas.text(action.keys[0], at, SMALL, theme.muted, anchor="midright")
+
+
+def draw_menu_box(canvas: Canvas, above: Box, size: tuple[int, int]) -> Rect:
+    """Draw an empty menu over the right end of `above`, and return its rectangle."""
+    rect = rect_at(size, bottomright=(above.right - canvas.unit, above.top - canvas.unit))
+    canvas.box(rect, canvas.theme.panel, edge=canvas.theme.line)
+    canvas.region(rect, None)
+    return rect
 
 
 def dialog(canvas: Canvas, width: int, height: int) -> Column:
     """Draw a box over the dimmed picture, and return its column. A click outside acts as Esc."""
     canvas.tint(canvas.rect, canvas.theme.background, 170)
     canvas.region(canvas.rect, Press("deselect"))
-    rect = Rect(0, 0, min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height))
-    rect.center = canvas.rect.center
+    size = min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height)
+    rect = rect_at(size, center=canvas.rect.center)
     canvas.box(rect, canvas.theme.panel, 10, edge=canvas.theme.line)
     canvas.region(rect, None)
     return Column(canvas, rect.inflate(-5 * canvas.unit, -3 * canvas.unit))

@@ -1,4 +1,4 @@
-"""Drawing the "what if?" form, and handling its keys and clicks."""
+"""Drawing the "what if?" form."""
 
 from pygame import Rect
 
@@ -6,31 +6,15 @@ from vmt_assets.palette import mix_colors
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import EditRow, Press
 from vmt_view.state.question import STEP, FormRow, WhatIfForm
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.widgets import text_button
 from vmt_viewer.window.popups import dialog
 
 FORK = "fork"
 """The name of the action of the form's main button."""
 _ROW_HEIGHT, _CONTROL_WIDTH, _NOW_WIDTH = 31, 200, 190
-_MOVES = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _HINT = "↑ ↓ choose a row. Type a value, or press ← →. Enter plays both futures."
 _GIFT_HINT = "To make a gift, select an agent first."
-
-
-def press(question: WhatIfForm, key: str) -> None:
-    if key in _MOVES:
-        question.move(_MOVES[key])
-    elif key in ("←", "→"):
-        question.adjust(-1 if key == "←" else 1)
-    elif key.endswith("Backspace"):
-        question.type("")
-
-
-def click(question: WhatIfForm, command: EditRow) -> None:
-    question.go_to(command.key)
-    if command.direction:
-        question.adjust(command.direction)
 
 
 def draw_question(canvas: Canvas, question: WhatIfForm) -> None:
@@ -46,19 +30,15 @@ def draw_question(canvas: Canvas, question: WhatIfForm) -> None:
             _draw_headings(canvas, column.row(30), question.run_name)
     column.row(10)
     foot = column.row(52)
-    go = Rect(0, 0, canvas.px(150), canvas.px(34))
-    go.midright = foot.midright
+    go = rect_at((canvas.px(150), canvas.px(34)), midright=foot.midright)
     hovered = canvas.region(go, Press(FORK))
-    canvas.box(go, mix_colors(theme.accent, theme.text, 0.2 * hovered))
+    canvas.box(go, mix_colors(theme.accent, theme.text, 0.2 if hovered else 0))
     canvas.text("Play both futures", go.center, BODY, theme.panel, bold=True, anchor="center")
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     text_button(canvas, cancel, "Cancel", Press("deselect"))
-    lines = canvas.metrics.wrap(
-        question.problem or _HINT, cancel.left - foot.left - canvas.unit, SMALL, 3
-    )
-    for index, line in enumerate(lines):
-        y = foot.centery + (index - (len(lines) - 1) / 2) * canvas.line_height(SMALL)
-        canvas.text(line, (foot.left, y), SMALL, theme.warning if question.problem else theme.muted)
+    width = cancel.left - foot.left - canvas.unit
+    lines = canvas.metrics.wrap(question.problem or _HINT, width, SMALL, 3)
+    canvas.lines(lines, foot.midleft, SMALL, theme.warning if question.problem else theme.muted)
 
 
 def _draw_headings(canvas: Canvas, rect: Rect, run_name: str) -> None:
@@ -75,10 +55,9 @@ def _draw_row(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> Non
     theme, card = canvas.theme, rect.inflate(2 * canvas.unit, 0)
     if canvas.region(card, EditRow(row.key)) or focused:
         canvas.box(card, mix_colors(theme.panel, theme.accent, 0.14) if focused else theme.raised)
-    control = Rect(0, 0, canvas.px(_CONTROL_WIDTH), rect.height - canvas.px(6))
-    control.midright = rect.midright
-    at = control.left - canvas.px(12), rect.centery
-    width = canvas.px(_NOW_WIDTH)
+    size = canvas.px(_CONTROL_WIDTH), rect.height - canvas.px(6)
+    control = rect_at(size, midright=rect.midright)
+    at, width = (control.left - canvas.px(12), rect.centery), canvas.px(_NOW_WIDTH)
     now = canvas.text(row.now, at, SMALL, theme.muted, anchor="midright", width=width)
     canvas.text(row.title, rect.midleft, bold=focused, width=now.left - rect.left - canvas.unit)
     if row.choices:
@@ -89,14 +68,11 @@ def _draw_row(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> Non
 
 def _draw_choices(canvas: Canvas, rect: Rect, row: FormRow) -> None:
     theme, half = canvas.theme, Rect(rect.topleft, (rect.width // 2 - canvas.px(2), rect.height))
-    for answer, choice in zip(
-        (EditRow(row.key, -1), EditRow(row.key, 1)), row.choices, strict=True
-    ):
-        text_button(canvas, half, choice, answer)
+    for index, choice in enumerate(row.choices):
+        text_button(canvas, half, choice, EditRow(row.key, 1 if index else -1))
         if choice == row.text:
             canvas.box(half, theme.accent)
-            style = SMALL, theme.panel
-            canvas.text(choice, half.center, *style, bold=True, anchor="center", width=half.width)
+            canvas.text(choice, half, SMALL, theme.panel, bold=True, anchor="center")
         half.right = rect.right
 
 
@@ -108,8 +84,8 @@ def _draw_field(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> N
         canvas.icon(icon, button.center, 15, theme.text)
     field = rect.inflate(-2 * less.width - canvas.unit, 0)
     canvas.box(field, theme.background, edge=theme.accent if focused else theme.line)
-    typed = canvas.text(row.text, field.center, bold=True, anchor="center", width=field.width)
+    typed = canvas.text(row.text, field, bold=True, anchor="center")
     if focused:
-        caret = Rect(typed.right + 1, field.top + canvas.px(4), canvas.px(2), 0)
-        caret.height = field.height - canvas.px(8)
+        height = field.height - canvas.px(8)
+        caret = Rect(typed.right + 1, field.top + canvas.px(4), canvas.px(2), height)
         canvas.fill(caret, theme.accent)

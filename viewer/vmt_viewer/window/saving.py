@@ -45,22 +45,15 @@ class Saver:
         if self._export is not None:
             self._export.cancel()
             return
-        loop, speed = view.clock.loop, view.clock.speed
-        ends = (
-            (0, runs.main.last_position)
-            if loop is None or loop.last is None
-            else (loop.first, loop.last)
-        )
-        stem = (
-            f"{runs.main.path.stem}-steps-{runs.main.step_at(ends[0])}-{runs.main.step_at(ends[1])}"
-        )
+        run, loop, speed = runs.main, view.clock.loop, view.clock.speed
+        ends = (loop.first, loop.last) if loop and loop.last is not None else (0, run.last_position)
+        stem = f"{run.path.stem}-steps-{run.step_at(ends[0])}-{run.step_at(ends[1])}"
         shrink = min(_MAX_VIDEO_SIZE[0] / size[0], _MAX_VIDEO_SIZE[1] / size[1], 1)
         size = round(size[0] * shrink), round(size[1] * shrink)
         try:
             clip = Clip.of(runs, view, ends, speed=None if speed == 1 else speed)
-            self._export = BackgroundExport(
-                clip, VideoFiles.at(_unused_path(stem, ".mp4"), size=size)
-            )
+            files = VideoFiles.at(_unused_path(stem, ".mp4"), size=size)
+            self._export = BackgroundExport(clip, files)
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
         self._percent = 0
@@ -81,9 +74,8 @@ class Saver:
         if path in shipped_lessons().values():
             self._shell.say(f"This lesson is built in. `vmt copy {path.stem}` gives you your own.")
         else:
-            self._shell.ask(
-                Prompt(f"Caption of a new scene in {path.name}", accept, max_length=200)
-            )
+            question = f"Caption of a new scene in {path.name}"
+            self._shell.ask(Prompt(question, accept, max_length=200))
 
     def poll(self) -> bool:
         """Check the export's progress. Return True if the window should redraw."""

@@ -1,12 +1,21 @@
 """The interfaces between the window and the screen that it shows."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol
 
 import pygame
 
+from vmt_assets.themes import Theme
+from vmt_recorder.run import RunFiles
+from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Command
+from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.window.popups import Prompt
+
+FirstView = Callable[[RunSet], ViewState]
+"""A function that returns the view state in which newly opened runs are first shown."""
 
 
 class Screen(Protocol):
@@ -29,9 +38,14 @@ class Screen(Protocol):
 
 
 class Shell(Protocol):
-    """The part of the window that a screen uses to show messages and prompts."""
+    """The part of the window that its screens use."""
+
+    theme: Theme
 
     def say(self, message: str) -> None:
         """Show a message for a few seconds. An empty message clears the current one."""
 
     def ask(self, prompt: Prompt) -> None: ...
+    def record(self, name: str, seed: int | None) -> None: ...
+    def open_file(self, path: Path, *, playing: bool = False) -> None: ...
+    def open(self, files: RunFiles, view: FirstView, other: RunFiles | None = ..., /) -> None: ...

@@ -1,5 +1,6 @@
 """The start screen: the course's lessons as pictures, above lists of runs, scenarios and files."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,12 +14,13 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import resolve_run_path
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Choose, Command, Press
-from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.canvas import Canvas, new_surface, rect_at
 from vmt_viewer.paint.widgets import Column, text_button
 from vmt_viewer.scenarios import ScenarioSource
 from vmt_viewer.window import start_lists
 from vmt_viewer.window.popups import Prompt
-from vmt_viewer.window.start_lists import Entry, Launcher
+from vmt_viewer.window.screen import Shell
+from vmt_viewer.window.start_lists import Entry
 
 _COURSE, _FILES = 0, 3
 _COURSE_COLUMNS = 4
@@ -42,21 +44,19 @@ class _Section:
 
 
 class StartScreen:
-    def __init__(self, launcher: Launcher, source: ScenarioSource | None) -> None:
-        self._launcher = launcher
-        scenarios = start_lists.scenarios(launcher, source) if source else []
+    def __init__(self, shell: Shell, source: ScenarioSource | None) -> None:
+        self._shell = shell
+        scenarios = start_lists.scenarios(shell, source) if source else []
         self._sections = [
-            _Section("The course", start_lists.course(launcher) if source else []),
-            _Section("Recent runs", start_lists.recent(launcher), "None yet. Record a scenario."),
+            _Section("The course", start_lists.course(shell) if source else []),
+            _Section("Recent runs", start_lists.recent(shell), "None yet. Record a scenario."),
             _Section("Record a scenario and watch it", scenarios),
             self._folder_section(Path.cwd()),
         ]
-        self._focus = next(
-            (n for n, section in enumerate(self._sections) if section.entries), _FILES
-        )
+        self._focus = next((n for n, each in enumerate(self._sections) if each.entries), _FILES)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
-        canvas = Canvas(surface, self._launcher.theme, pointer=pointer)
+        canvas = Canvas(surface, self._shell.theme, pointer=pointer)
         canvas.fill(canvas.rect, canvas.theme.background)
         column = Column(canvas, canvas.rect.inflate(-8 * canvas.unit, -3 * canvas.unit))
         _draw_masthead(canvas, column.row(46))
@@ -66,7 +66,7 @@ class StartScreen:
         lists = column.take(column.room - canvas.px(16))
         for number, rect in enumerate(_split_columns(canvas, lists, len(self._sections) - 1), 1):
             self._draw_list(canvas, rect, number)
-        canvas.text(_FOOTER, column.row(22).midleft, SMALL, canvas.theme.muted, width=lists.width)
+        canvas.text(_FOOTER, column.row(22), SMALL, canvas.theme.muted)
         return canvas
 
     def key(self, name: str) -> None:
@@ -91,15 +91,12 @@ class StartScreen:
             section.entries[command.row].pick()
         elif command == _OPEN:
             question = "Type the path of a run, a lesson, a scenario or a folder"
-            self._launcher.ask(Prompt(question, self._open_typed_path, max_length=1000))
+            self._shell.ask(Prompt(question, self._open_typed_path, max_length=1000))
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
         for number, section in enumerate(self._sections):
-            if (
-                event.type == pygame.MOUSEWHEEL
-                and section.rect
-                and section.rect.collidepoint(pointer)
-            ):
+            is_under_pointer = section.rect and section.rect.collidepoint(pointer)
+            if event.type == pygame.MOUSEWHEEL and is_under_pointer:
                 self._focus = number
                 _move_choice(section, -event.y)
 
@@ -110,7 +107,7 @@ class StartScreen:
         _load_cover.cache_clear()
 
     def _folder_section(self, folder: Path) -> _Section:
-        entries = start_lists.files(self._launcher, folder, self._enter_folder)
+        entries = start_lists.files(self._shell, folder, self._enter_folder)
         return _Section(f"Your files in {folder.name or folder}", entries, "There are none here.")
 
     def _enter_folder(self, folder: Path) -> None:
@@ -123,7 +120,8 @@ class StartScreen:
                 return "There is no such file or folder."
         except (RecordingError, RuntimeError, ValueError) as error:
             return str(error)
-        self._enter_folder(path) if path.is_dir() else self._launcher.open_file(path)
+        open_path = self._enter_folder if path.is_dir() else self._shell.open_file
+        open_path(path)
         return None
 
     def _focus_next_section(self, direction: int, among: range) -> None:
@@ -146,13 +144,10 @@ class StartScreen:
     def _draw_course(self, canvas: Canvas, rect: Rect) -> None:
         column, section = Column(canvas, rect), self._sections[_COURSE]
         column.heading(section.heading)
-        rows = -(-len(section.entries) // _COURSE_COLUMNS)
-        height = column.room // rows
-        cards = [
-            card
-            for _ in range(rows)
-            for card in _split_columns(canvas, column.take(height), _COURSE_COLUMNS)
-        ]
+        rows = math.ceil(len(section.entries) / _COURSE_COLUMNS)
+        height, cards = column.room // rows, []
+        for _ in range(rows):
+            cards += _split_columns(canvas, column.take(height), _COURSE_COLUMNS)
         for index, (entry, card) in enumerate(zip(section.entries, cards, strict=False)):
             card = card.inflate(0, -canvas.px(_GAP - 2))
             title, about = entry.describe()
@@ -160,11 +155,9 @@ class StartScreen:
             inside = Column(canvas, card.inflate(-2 * canvas.unit, -canvas.unit))
             space = inside.take(inside.room - canvas.px(24))
             if entry.path is not None:
-                canvas.stamp(
-                    _load_cover(cover_path(entry.path, canvas.theme), space.size), space.center
-                )
-            at = inside.row(24).midleft
-            canvas.text(f"{index + 1}  {title}", at, bold=True, width=space.width)
+                cover = _load_cover(cover_path(entry.path, canvas.theme), space.size)
+                canvas.stamp(cover, space.center)
+            canvas.text(f"{index + 1}  {title}", inside.row(24), bold=True)
 
     def _draw_list(self, canvas: Canvas, rect: Rect, number: int) -> None:
         theme, section, column = canvas.theme, self._sections[number], Column(canvas, rect)
@@ -199,8 +192,7 @@ def _draw_masthead(canvas: Canvas, row: Rect) -> None:
     canvas.text("VMT Playback", (left, row.centery - canvas.px(10)), TITLE, bold=True)
     motto = "Rewind an economy, and see why each agent did what it did."
     canvas.text(motto, (left, row.centery + canvas.px(13)), BODY, canvas.theme.muted)
-    button = Rect(0, 0, canvas.px(120), canvas.px(32))
-    button.midright = row.midright
+    button = rect_at((canvas.px(120), canvas.px(32)), midright=row.midright)
     canvas.box(button.inflate(2 * canvas.px(1), 2 * canvas.px(1)), canvas.theme.line, 7)
     text_button(canvas, button, "Open a file…", _OPEN, "Type its path  (Ctrl+O)")
 

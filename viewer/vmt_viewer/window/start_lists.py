@@ -3,38 +3,24 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
 from vmt_assets.checked_toml import read_toml
-from vmt_assets.themes import Theme
-from vmt_lessons.course import shipped_lessons
-from vmt_lessons.parsing import is_scenario
+from vmt_assets.course import shipped_lessons
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats import PlaybackReader
 from vmt_recorder.run import recent_runs
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+from vmt_viewer.lessons.reading import is_scenario
 from vmt_viewer.scenarios import ScenarioChoice, ScenarioSource
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
 
 
-class Launcher(Shell, Protocol):
-    """The part of the window that the start screen uses."""
-
-    @property
-    def theme(self) -> Theme: ...
-
-    def open_file(self, path: Path) -> None: ...
-
-    def record(self, name: str, seed: int | None) -> None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """An item on the start screen. `describe` is called lazily for its two lines of text."""
 
     describe: Callable[[], tuple[str, str]]
@@ -42,41 +28,28 @@ class Entry:
     path: Path | None = None
 
 
-def course(launcher: Launcher) -> list[Entry]:
-    def describe(path: Path) -> tuple[str, str]:
-        card = read_toml(path, "lesson")["scenes"][0]
-        return card["title"], card["subtitle"]
-
-    return [
-        Entry(cache(partial(describe, path)), partial(launcher.open_file, path), path)
-        for path in shipped_lessons().values()
-    ]
+def course(shell: Shell) -> list[Entry]:
+    return [_file_entry(shell, path, _describe_lesson) for path in shipped_lessons().values()]
 
 
-def recent(launcher: Launcher) -> list[Entry]:
-    return [
-        Entry(cache(partial(_describe_run, path)), partial(launcher.open_file, path))
-        for path in recent_runs()
-    ]
+def recent(shell: Shell) -> list[Entry]:
+    return [_file_entry(shell, path, _describe_run) for path in recent_runs()]
 
 
-def scenarios(launcher: Launcher, source: ScenarioSource) -> list[Entry]:
+def scenarios(shell: Shell, source: ScenarioSource) -> list[Entry]:
     def ask_seed(choice: ScenarioChoice) -> None:
         def accept(text: str) -> str | None:
             if text and not (text.isdecimal() and int(text) < 2**63):
                 return "A seed is a whole number, such as 7."
-            launcher.record(choice.name, int(text or choice.seed))
+            shell.record(choice.name, int(text or choice.seed))
             return None
 
-        launcher.ask(Prompt(f"Type a seed, or leave it empty for {choice.seed}", accept))
+        shell.ask(Prompt(f"Type a seed, or leave it empty for {choice.seed}", accept))
 
-    return [
-        Entry(_fixed_text(choice.title, choice.description), partial(ask_seed, choice))
-        for choice in source.scenarios()
-    ]
+    return [_text_entry(c.title, c.description, partial(ask_seed, c)) for c in source.scenarios()]
 
 
-def files(launcher: Launcher, folder: Path, enter: Callable[[Path], None]) -> list[Entry]:
+def files(shell: Shell, folder: Path, enter: Callable[[Path], None]) -> list[Entry]:
     """Return a folder's lessons and scenarios, its recordings, its subfolders and its parent."""
     names, folders = set[str](), list[str]()
     with suppress(OSError), os.scandir(folder) as entries:
@@ -84,25 +57,29 @@ def files(launcher: Launcher, folder: Path, enter: Callable[[Path], None]) -> li
             with suppress(OSError):
                 folders.append(entry.name) if entry.is_dir() else names.add(entry.name)
     paths = [folder / name for name in sorted(names - {"pyproject.toml"}, key=str.casefold)]
-    found = [(path, _describe_toml) for path in paths if path.suffix.lower() == ".toml"]
+    found = [_file_entry(shell, p, _describe_toml) for p in paths if p.suffix.lower() == ".toml"]
     for path in paths:
         suffix, partner = path.suffix.lower(), path.with_suffix(PLAYBACK_SUFFIX).name
         if suffix == PLAYBACK_SUFFIX or (suffix == DEBUG_SUFFIX and partner not in names):
-            found.append((path, lambda path: (path.name, "A recording")))
-    links = [(name, "A folder", folder / name) for name in sorted(folders, key=str.casefold)]
+            found.append(_text_entry(path.name, "A recording", partial(shell.open_file, path)))
+    for name in sorted(folders, key=str.casefold):
+        found.append(_text_entry(name, "A folder", partial(enter, folder / name)))
     if folder.parent != folder:
-        links.append(("Up a folder", str(folder.parent), folder.parent))
-    return [
-        *(
-            Entry(cache(partial(describe, p)), partial(launcher.open_file, p))
-            for p, describe in found
-        ),
-        *(Entry(_fixed_text(name, about), partial(enter, path)) for name, about, path in links),
-    ]
+        found.append(_text_entry("Up a folder", str(folder.parent), partial(enter, folder.parent)))
+    return found
 
 
-def _fixed_text(title: str, about: str) -> Callable[[], tuple[str, str]]:
-    return lambda: (title, about)
+def _text_entry(title: str, about: str, pick: Callable[[], None]) -> Entry:
+    return Entry(lambda: (title, about), pick)
+
+
+def _file_entry(shell: Shell, path: Path, describe: Callable[[Path], tuple[str, str]]) -> Entry:
+    return Entry(cache(partial(describe, path)), partial(shell.open_file, path), path)
+
+
+def _describe_lesson(path: Path) -> tuple[str, str]:
+    card = read_toml(path, "lesson")["scenes"][0]
+    return card["title"], card["subtitle"]
 
 
 def _describe_toml(path: Path) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """Forking from the window: the form, the subprocess that records the fork, and what follows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -27,26 +26,19 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import task_badge
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.presenter import Presenter
-from vmt_viewer.window.screen import Screen
+from vmt_viewer.window.screen import Screen, Shell
 
 REPEATS = 10
 _NO_FORK = "That is for a run beside its fork. W makes one."
 
-FirstView = Callable[[RunSet], ViewState]
-"""A function that returns the view state in which newly opened runs are first shown."""
 
-
-class ForkingWindow(Protocol):
+class ForkingWindow(Shell, Protocol):
     """The part of `App` that `WhatIf` uses."""
 
     screen: Screen | None
     lesson: Presenter | None
 
-    def say(self, message: str) -> None: ...
     def return_to_lesson(self) -> None: ...
-    def open(
-        self, files: RunFiles, first_view: FirstView, compared: RunFiles | None = None
-    ) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,10 +107,8 @@ class WhatIf:
         self._cancel()
         runs, view, comparison = player.runs, player.view, player.runs.fork_comparison
         if comparison is not None:
-            choices, at = (
-                [*zip(comparison.names, comparison.runs, strict=True)],
-                comparison.fork_step or 0,
-            )
+            choices = [*zip(comparison.names, comparison.runs, strict=True)]
+            at = comparison.fork_step or 0
         else:
             shown = runs[runs.focused_side(view)]
             choices, at = [(UNCHANGED_NAME, shown)], runs.main.step_at(view.clock.frame)
@@ -149,11 +139,8 @@ class WhatIf:
             each.require_in_place("It cannot be repeated.")
         self._cancel()
         plan = rebuild_fork_plan(*comparison.runs)
-        self._task = _Task(
-            self._start_process(RepeatsRequest(plan, comparison.runs[1].path, REPEATS)),
-            player,
-            plan,
-        )
+        request = RepeatsRequest(plan, comparison.runs[1].path, REPEATS)
+        self._task = _Task(self._start_process(request), player, plan)
 
     def _go_back(self, player: Player) -> None:
         lesson = self._window.lesson
@@ -183,9 +170,9 @@ class WhatIf:
         self._window.open(_reopen(_viewed_run(player, comparison.runs[side])), first_view)
         return comparison.runs[side].path
 
-    def _start_process(self, order: ForkRequest | RepeatsRequest) -> ChildProcess:
+    def _start_process(self, request: ForkRequest | RepeatsRequest) -> ChildProcess:
         process, self._spare_process = self._spare_process or start_fork_process(), None
-        process.send_request(order)
+        process.send_request(request)
         return process
 
     def _cancel(self) -> bool:
@@ -197,11 +184,11 @@ class WhatIf:
         return bool(question or task)
 
     def _poll_task(self, task: _Task) -> None:
-        finished, news = task.process.finished, task.process.reports
+        finished, reports = task.process.finished, task.process.reports
         try:
             if task.parent is None and finished:
                 task.player.runs.reload_comparison()
-            elif task.parent is not None and news.get("done", 0) > task.plan.at:
+            elif task.parent is not None and reports.get("done", 0) > task.plan.at:
                 finished = self._show_fork(task, task.parent) or finished
         except RecordingError as error:
             self._window.say(str(error))
@@ -212,8 +199,8 @@ class WhatIf:
 
     def _show_fork(self, task: _Task, parent: ViewedRun) -> bool:
         """Play the parent beside its fork, and return True, once the fork has its own step."""
-        news, view = task.process.reports, task.player.view
-        fork = RunFiles.open(news["path"])
+        reports, view = task.process.reports, task.player.view
+        fork = RunFiles.open(reports["path"])
         try:
             if not RunReader(fork).has_frames or RunReader(fork).last_step <= task.plan.at:
                 fork.close()
@@ -230,10 +217,9 @@ class WhatIf:
             return replace(view.without_lesson(), clock=clock, panel=panel, side=1)
 
         self._window.open(files, first_view, fork)
-        if "elsewhere" in news:
-            self._window.say(
-                f"{news['elsewhere']} The fork is in a temporary folder: {news['path']}"
-            )
+        if "elsewhere" in reports:
+            where = f"The fork is in a temporary folder: {reports['path']}"
+            self._window.say(f"{reports['elsewhere']} {where}")
         elif self._window.lesson is not None:
             self._window.say("Z goes back to the lesson.")
         return True

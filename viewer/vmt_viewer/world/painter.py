@@ -20,6 +20,7 @@ from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.fonts import Face, render_text
 from vmt_viewer.paint.sprites import clear_surface, disc, icon_image, sprite
 
+_Painter = Callable[[Canvas, Any], object]
 _MAX_SMOOTH_EDGES = 5000
 _WHITE, _TRANSPARENT = "#ffffff", (0, 0, 0, 0)
 
@@ -30,37 +31,18 @@ def paint_shapes(canvas: Canvas, items: Iterable[shapes.Shape]) -> None:
         _PAINTERS[type(shape)](canvas, shape)
 
 
-def _paint_stroke(canvas: Canvas, stroke: shapes.Stroke) -> None:
-    start, end, color, width = stroke
-    if width is None:
-        pygame.draw.aaline(canvas.surface, color, start, end)
-    else:
-        canvas.stroke(start, end, color, width)
-
-
-def _paint_polygon(canvas: Canvas, polygon: shapes.Polygon) -> None:
-    if polygon.hollow:
-        pygame.draw.aalines(canvas.surface, polygon.color, True, polygon.corners)
-    else:
-        canvas.polygon(polygon.corners, polygon.color)
-
-
 def _paint_stamps(canvas: Canvas, stamps: shapes.Stamps) -> None:
     images = list(map(icon_image, stamps.icons))
     placed = zip(stamps.codes, stamps.corners, strict=True)
     canvas.surface.blits([(images[code], corner) for code, corner in placed], False)
 
 
-def _paint_color_strip(canvas: Canvas, strip: shapes.ColorStrip) -> None:
-    canvas.surface.blit(_strip_image(strip.colors, strip.box.size, canvas.theme), strip.box)
-
-
 @lru_cache(maxsize=64)
-def _strip_image(colors: tuple[str, ...], size: tuple[int, int], theme: Theme) -> pygame.Surface:
-    row = new_surface((len(colors), 1))
-    for x, color in enumerate(colors):
+def _strip_image(strip: shapes.ColorStrip, theme: Theme) -> pygame.Surface:
+    row = new_surface((len(strip.colors), 1))
+    for x, color in enumerate(strip.colors):
         row.set_at((x, 0), color)
-    image = pygame.transform.scale(row, size)
+    image = pygame.transform.scale(row, strip.box.size)
     pygame.draw.rect(image, theme.line, image.get_rect(), 1)
     return image
 
@@ -71,7 +53,7 @@ def _paint_text(canvas: Canvas, line: shapes.TextLine) -> None:
 
 
 def _paint_label(canvas: Canvas, label: shapes.Label) -> None:
-    image = _label_image(label.content, label.box.size, label.metrics, canvas.font_file)
+    image = _label_image(label.content, label.box.size, label.metrics, canvas.font)
     canvas.surface.blit(image, label.box)
     canvas.labels.append((label.content.text, Rect(label.box)))
 
@@ -110,8 +92,8 @@ def _paint_shade(canvas: Canvas, shade: shapes.Shade) -> None:
     for hole in shade.holes:
         if isinstance(hole, Box):
             image.fill(_TRANSPARENT, image.get_rect().clip(hole))
-        elif isinstance(hole, shapes.CircularHole):
-            pygame.draw.circle(image, _TRANSPARENT, *hole)
+        elif isinstance(hole, shapes.Disc):
+            pygame.draw.circle(image, _TRANSPARENT, hole.center, hole.diameter // 2)
         else:
             pygame.draw.polygon(image, _TRANSPARENT, hole.corners)
     canvas.surface.blit(image, shade.box)
@@ -134,7 +116,7 @@ def _paint_clipped(canvas: Canvas, group: shapes.Clipped) -> None:
 
 @lru_cache(maxsize=2)
 def _mesh_image(mesh: shapes.EdgeMesh, theme: Theme) -> pygame.Surface:
-    mask = Canvas(new_surface(mesh.size), theme)
+    mask = Canvas(new_surface(mesh.box.size), theme)
     thin_line = pygame.draw.aaline if len(mesh.starts) <= _MAX_SMOOTH_EDGES else pygame.draw.line
     for start, end in zip(mesh.starts.tolist(), mesh.ends.tolist(), strict=True):
         if mesh.line_width is None:
@@ -142,8 +124,9 @@ def _mesh_image(mesh: shapes.EdgeMesh, theme: Theme) -> pygame.Surface:
         else:
             mask.stroke(start, end, _WHITE, mesh.line_width)
     x, y = np.vstack((mesh.starts, mesh.ends)).T
-    scatter(mask.surface, x, y, np.zeros(len(x), np.int64), [_WHITE], mesh.node_diameter)
-    image = clear_surface(mesh.size)
+    nodes = shapes.Dots(x, y, np.zeros(len(x), np.int64), [_WHITE], mesh.node_diameter)
+    scatter(mask.surface, nodes)
+    image = clear_surface(mesh.box.size)
     image.fill(mesh.color)
     coverage = pygame.surfarray.pixels_red(mask.surface)
     pygame.surfarray.pixels_alpha(image)[:] = coverage * np.float32(mesh.opacity)
@@ -157,25 +140,26 @@ def _backdrop_image(backdrop: shapes.Backdrop, theme: Theme) -> pygame.Surface:
     return canvas.surface
 
 
-_PAINTERS: dict[type, Callable[[Canvas, Any], object]] = {
+def _image_painter(render: Callable[[Any, Theme], pygame.Surface]) -> _Painter:
+    """Return a painter that covers a shape's box with the image that `render` makes of it."""
+    return lambda canvas, shape: canvas.surface.blit(render(shape, canvas.theme), shape.box)
+
+
+_PAINTERS: dict[type, _Painter] = {
     shapes.Fill: lambda canvas, fill: canvas.fill(*fill),
-    shapes.Stroke: _paint_stroke,
+    shapes.Stroke: lambda canvas, stroke: canvas.stroke(*stroke),
     shapes.Arrow: lambda canvas, arrow: canvas.arrow(*arrow),
-    shapes.Polygon: _paint_polygon,
+    shapes.Polygon: lambda canvas, polygon: canvas.polygon(*polygon),
     shapes.Disc: lambda canvas, circle: canvas.stamp(disc(*circle[1:]), circle.center),
-    shapes.Dots: lambda canvas, dots: scatter(canvas.surface, *dots),
+    shapes.Dots: lambda canvas, dots: scatter(canvas.surface, dots),
     shapes.Stamp: lambda canvas, stamp: canvas.stamp(icon_image(stamp.icon), stamp.center),
     shapes.Stamps: _paint_stamps,
-    shapes.ColorStrip: _paint_color_strip,
+    shapes.ColorStrip: _image_painter(_strip_image),
     shapes.TextLine: _paint_text,
     shapes.Label: _paint_label,
     shapes.Shade: _paint_shade,
     shapes.CellImage: _paint_cells,
     shapes.Clipped: _paint_clipped,
-    shapes.EdgeMesh: lambda canvas, mesh: canvas.surface.blit(
-        _mesh_image(mesh, canvas.theme), (0, 0)
-    ),
-    shapes.Backdrop: lambda canvas, backdrop: canvas.surface.blit(
-        _backdrop_image(backdrop, canvas.theme), backdrop.box
-    ),
+    shapes.EdgeMesh: _image_painter(_mesh_image),
+    shapes.Backdrop: _image_painter(_backdrop_image),
 }

@@ -24,7 +24,7 @@ def ring_hovered_agent(canvas: Canvas, world_box: Box, panel: Box, layout: Agent
         ids = [_agent_of(region) or 0 for region in regions if region is hovered]
     for region in (each for each in regions if _agent_of(each) in ids):
         _draw_ring(canvas, region.rect.center, canvas.px(18))
-        if (row := layout.row_of(ids[0])) is not None and layout.is_visible(row):
+        if (row := layout.visible_row(ids[0])) is not None:
             _draw_ring(canvas, layout.position(row), round(layout.token_size) + canvas.px(16))
 
 
@@ -32,7 +32,7 @@ def draw_arrivals(canvas: Canvas, layout: AgentLayout) -> None:
     """Draw the copies of agents that fly from the world to their points in a chart."""
     for chart, rect in canvas.charts:
         for mark in (each for each in chart.marks if isinstance(each, ArrivingPoint)):
-            if (row := layout.row_of(mark.agent)) is not None and layout.is_visible(row):
+            if (row := layout.visible_row(mark.agent)) is not None:
                 start = np.array((*layout.position(row), layout.token_size))
                 end = np.append(pixels_in(chart, rect, mark.points), canvas.px(mark.size))
                 x, y, size = (start + (end - start) * eased_fraction(mark.progress)).tolist()
