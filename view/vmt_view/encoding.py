@@ -65,7 +65,6 @@ class Channel(Generic[T]):
     sampled_levels: frozenset[int]
 
     def levels(self, agents: AgentColumns) -> Ints:
-        """Return the level of each agent's value on the scale."""
         return self.scale.levels(self.feature.column(agents))
 
 

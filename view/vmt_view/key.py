@@ -129,10 +129,8 @@ def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]
     name, scale, levels = channel.feature.name, channel.scale, channel.sampled_levels
     entries: list[LegendEntry] = [Swatch(f"{name}:")] if channel.feature.source == "states" else []
     if isinstance(scale, NumericScale):
-        styles = channel.outputs[:LEVEL_COUNT]
-        entries.append(
-            ColorBar(_scale_title(name, scale), styles, tick_fractions(scale.axis, _MAX_TICKS))
-        )
+        styles, ticks = channel.outputs[:LEVEL_COUNT], tick_fractions(scale.axis, _MAX_TICKS)
+        entries.append(ColorBar(_scale_title(name, scale), styles, ticks))
     if channel is looks.color_channel and 1 < len(looks.groups) <= _MAX_ENTRIES_PER_GROUP:
         colored, uncolored = _groups_by_color(looks)
         # The grey shapes of whole groups explain the missing values already.

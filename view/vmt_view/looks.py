@@ -1,123 +1,108 @@
 """How a run's agents and goods look: one choice of colours, shapes and sizes for all pictures."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from vmt_assets.palette import FAMILY_LOOKS, OTHER_COLOR, Look, agent_look, good_look, good_looks
 from vmt_recorder.economics import SAMPLES_PARAMETER, family_title
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import NO_AGENT, AgentColumns, Categorical, Mask, Texts, metadata_names
+from vmt_recorder.model import (
+    NO_AGENT,
+    AgentColumns,
+    Categorical,
+    FrameColumns,
+    Mask,
+    Texts,
+    metadata_names,
+)
 from vmt_recorder.run import RunReader
 from vmt_view import encoding
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
 from vmt_view.features import FAMILY, KIND, Feature, distinct_texts
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import AgentSubset, Survey, sample_frames
-from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, Zone, read_zones
+from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, read_zones
 
 _MAX_GROUPS = 35
 """The number of distinct pairs of a colour and a shape."""
 _LAYER_PREFIX = "layers."
 
 
-@dataclass(frozen=True, eq=False)
 class Looks:
     """The colours, shapes and sizes of a run's agents and goods, chosen from a sample of frames.
 
     Agents fall into `groups`, by preference family or else by kind, and each group has a shape.
     Agents of the `ground_kinds` fill their cells and are called tiles; all others are walkers.
     `layers` are the resources that shade cells. `color_by` and `size_by` are the user's choices.
+    With `others`, a colour means the same in all the runs.
     """
 
-    features: dict[str, Feature]
-    walkers: Survey
-    tiles: Survey
-    ground_kinds: tuple[str | None, ...]
-    grouped_by: Feature
-    groups: tuple[str | None, ...]
-    goods: tuple[str, ...]
-    good_looks: dict[str, Look]
-    layers: dict[str, ResourceLayer]
-    laid_out: bool
-    has_edges: bool
-    has_headings: bool
-    has_homes: bool
-    has_targets: bool
-    has_partners: bool
-    has_holdings: bool
-    has_preferences: bool
-    is_economy: bool
-    population: int
-    walker_count: int
-    """The greatest number of walkers in a frame, whereas `population` counts all agents."""
-    cell_count: float
-    quote_names: tuple[str, ...]
-    """The attributes and states that agents call out, such as a bid."""
-    zones: tuple[Zone, ...]
-    run_count: int
-    color_by: str | None = None
-    size_by: str | None = None
-    _variants: dict[object, "Looks"] = field(default_factory=dict, repr=False)
-
-    @classmethod
-    def of(cls, run: RunReader, *others: RunReader) -> Self:
-        """Choose the looks of a run. With `others`, a colour means the same in all the runs."""
+    def __init__(self, run: RunReader, *others: RunReader) -> None:
         runs, world = [sample_frames(each) for each in (run, *others)], run.world
         frames, survey = [frame for some in runs for frame in some], Survey.from_frames(runs)
-        agents, laid_out = survey.agents, bool(run.metadata.get("laid_out"))
-        ground_kinds = () if laid_out else survey.ground_kinds(world)
-        on_ground = agents.kind.equals(*ground_kinds)
-        walkers = survey.take(~on_ground)
-        families = distinct_texts([walkers.agents.family])
-        kinds = distinct_texts([walkers.agents.kind])
+        self.features, self.run_count = survey.features, len(runs)
+        self.cell_count = world.width * world.height
+        self.laid_out = bool(run.metadata.get("laid_out"))
+        """Whether positions are only a layout, made for agents that have none of their own."""
+        self.quote_names = metadata_names(run.metadata, "calls")[:MAX_QUOTE_NAMES]
+        """The attributes and states that agents call out, such as a bid."""
+
+        self.ground_kinds = () if self.laid_out else survey.ground_kinds(world)
+        is_tile = self.tile_mask(survey.agents)
+        self.walkers, self.tiles = survey.take(~is_tile), survey.take(is_tile)
+        self.population, self.walker_count = survey.population, self.walkers.population
+        families = distinct_texts([self.walkers.agents.family])
+        kinds = distinct_texts([self.walkers.agents.kind])
         by_family = len(families) > 1 or (len(kinds) <= 1 and any(families))
+        self.grouped_by = FAMILY if by_family else KIND
+        self.groups = tuple(families if by_family else kinds)[:_MAX_GROUPS]
+
         resources = [str(name) for name in distinct_texts(frame.resources.type for frame in frames)]
-        goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
-        colors = good_looks(goods)
-        resource_looks = {name: colors[name] for name in (*resources, *world.layers)}
+        self.goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
+        self.good_looks = good_looks(self.goods)
+        resource_looks = {name: self.good_looks[name] for name in (*resources, *world.layers)}
+        self.layers = encoding.find_resource_layers(world, frames, resource_looks)
+        self.zones = read_zones(run.metadata, self.good_looks)
+        self._detect_contents(run, frames, survey)
+
+        self.color_by: str | None = None
+        self.size_by: str | None = None
+        self._variants: dict[tuple[str | None, str | None], Looks] = {(None, None): self}
+        # Other encodings start from a copy in which no property has been cached yet.
+        self._uncached = copy.copy(self)
+
+    @classmethod
+    def of(cls, run: RunReader, *others: RunReader) -> "Looks":
+        return cls(run, *others)
+
+    def _detect_contents(self, run: RunReader, frames: list[FrameColumns], survey: Survey) -> None:
+        agents, goods = survey.agents, run.world.goods
+        families = distinct_texts([self.walkers.agents.family])
+        self.has_edges = any(len(frame.edges) for frame in frames)
+        self.has_headings = bool(np.isfinite(self.walkers.agents.heading).any())
+        self.has_homes = bool(np.isfinite(agents.home_x).any())
+        self.has_targets = bool(np.isfinite(agents.target_x).any())
+        self.has_partners = bool((agents.partner != NO_AGENT).any()) or any(families)
+        holds_goods = len(goods) > 1 and bool(agents.carrying or agents.stored)
+        # A ring of one apple and a hundred coins would say nothing.
+        self.has_holdings = holds_goods and not run.market.has_reservation_prices
         has_curves = SAMPLES_PARAMETER in agents.parameters or FAMILY_LOOKS.keys() & families
-        return cls(
-            survey.features,
-            walkers,
-            survey.take(on_ground),
-            ground_kinds,
-            FAMILY if by_family else KIND,
-            tuple(families if by_family else kinds)[:_MAX_GROUPS],
-            goods,
-            colors,
-            encoding.find_resource_layers(world, frames, resource_looks),
-            laid_out,
-            has_edges=any(len(frame.edges) for frame in frames),
-            has_headings=bool(np.isfinite(walkers.agents.heading).any()),
-            has_homes=bool(np.isfinite(agents.home_x).any()),
-            has_targets=bool(np.isfinite(agents.target_x).any()),
-            has_partners=bool((agents.partner != NO_AGENT).any()) or any(families),
-            # A ring of one apple and a hundred coins would say nothing.
-            has_holdings=len(world.goods) > 1
-            and bool(agents.carrying or agents.stored)
-            and not run.market.has_reservation_prices,
-            has_preferences=len(world.goods) == 2 and bool(has_curves),
-            is_economy=bool(world.goods or np.isfinite(agents.utility).any())
-            or any(len(frame.trades) for frame in frames),
-            population=survey.population,
-            walker_count=walkers.population,
-            cell_count=world.width * world.height,
-            quote_names=metadata_names(run.metadata, "calls")[:MAX_QUOTE_NAMES],
-            zones=read_zones(run.metadata, colors),
-            run_count=len(runs),
-        )
+        self.has_preferences = len(goods) == 2 and bool(has_curves)
+        has_trades = any(len(frame.trades) for frame in frames)
+        self.is_economy = bool(goods or np.isfinite(agents.utility).any()) or has_trades
 
     def with_encoding(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
         """Return these looks, coloured and sized by the named features. Raises `RecordingError`."""
         color_by = _match_choice("colour", color_by, self.color_choices)
         size_by = _match_choice("size", size_by, self.size_choices)
-        self._variants.setdefault((self.color_by, self.size_by), self)
         if (color_by, size_by) not in self._variants:
-            self._variants[color_by, size_by] = replace(self, color_by=color_by, size_by=size_by)
+            variant = copy.copy(self._variants[None, None]._uncached)
+            variant.color_by, variant.size_by = color_by, size_by
+            self._variants[color_by, size_by] = variant
         return self._variants[color_by, size_by]
 
     @cached_property
@@ -271,7 +256,6 @@ class Looks:
         return self.grouped_by.texts(agents)
 
     def group_look(self, group: str | None) -> Look:
-        """Return the colour and sprite of a group of agents."""
         if group not in self.groups:
             return replace(agent_look(0), color=OTHER_COLOR)
         if self.grouped_by == KIND:
@@ -288,7 +272,6 @@ class Looks:
         return family_title(group) if self.grouped_by == FAMILY else group
 
     def good_look(self, name: str | None) -> Look:
-        """Return the colour and sprite of a good."""
         return self.good_looks.get(name or "") or good_look(name or "", self.good_looks.values())
 
     @property

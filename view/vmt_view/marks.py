@@ -144,7 +144,6 @@ class Chart:
 
     @property
     def legend(self) -> list[Mark]:
-        """One mark for each distinct label, to be listed in the legend."""
         return list({mark.label: mark for mark in self.marks if mark.label}.values())
 
 

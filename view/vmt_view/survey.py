@@ -142,9 +142,7 @@ class Survey:
 
     def measures(self) -> list[Feature]:
         """Return the informative features that are neither text nor flags, the best first."""
-        numbers = (
-            each for each, how in self.variations.items() if not (how.is_text or how.is_flag)
-        )
+        numbers = (f for f, how in self.variations.items() if not (how.is_text or how.is_flag))
         return list(filter(self.is_informative, numbers))
 
     def find_feature(self, name: str | None) -> Feature | None:

@@ -20,8 +20,7 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import message_box
 from vmt_viewer.panels import notices, timeline
 from vmt_viewer.panels.caption import draw_caption, equation_height
-from vmt_viewer.panels.header import draw_header
-from vmt_viewer.panels.outcome import draw_outcome
+from vmt_viewer.panels.header import draw_header, draw_outcome
 from vmt_viewer.panels.side import SidePanel, draw_side_panel
 from vmt_viewer.world.painter import paint_shapes
 from vmt_viewer.world.pointing import draw_arrivals, ring_hovered_agent
@@ -95,7 +94,7 @@ def _draw_worlds(
     paint_shapes(canvas, pane.legend)
     notices.draw_gap_notice(canvas, Rect(pane.above_legend), pane.gap_notice)
     option = panel.hovered_option if panel else None
-    worlds = lay_out_worlds(runs, view, pane, canvas.metrics, option)
+    worlds = lay_out_worlds(runs, view, pane.world_boxes, canvas.metrics, option)
     for world in worlds:
         paint_shapes(canvas, world.shapes)
     if panel and (agents := worlds[runs.focused_side(view)].agents):

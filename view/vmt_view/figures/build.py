@@ -13,8 +13,7 @@ from vmt_view.catalogue import DIAGRAMS
 from vmt_view.choices import parse_choice, parse_theme
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Diagram, Subject
-from vmt_view.figures.page import Pane, compose_figure
-from vmt_view.figures.saving import METADATA
+from vmt_view.figures.page import METADATA, Pane, compose_figure
 from vmt_view.looks import Looks
 from vmt_view.marks import omission_footnotes
 from vmt_view.summary import summary_with_verdict
@@ -57,7 +56,7 @@ def make_figure(
     frames = [run.frame_or_empty(step) for run in runs]
     subject = Subject(runs[0], looks, colors, frames[0], pair=pair, other_frame=frames[-1])
     subject = replace(subject, columns=_COLUMNS)
-    panes = _panes(diagram, subject, _selections(diagram, tuple(dict.fromkeys(agents))))
+    panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(dict.fromkeys(agents))))
     for footnote in omission_footnotes(pane.drawing for pane in panes):
         print_to_stderr(footnote)
     if pair and pair.problem:
@@ -66,7 +65,9 @@ def make_figure(
     return compose_figure(panes, step, colors, size, caption)
 
 
-def _panes(diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]) -> list[Pane]:
+def _draw_panes(
+    diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]
+) -> list[Pane]:
     """Return a pane for each selection in each run, unless the diagram shows both runs at once."""
     pair, looks, panes = subject.pair, subject.looks, []
     sides = [subject] if diagram.shows_both(pair) else subject.both
@@ -94,7 +95,7 @@ def encode_figure(figure: Figure, file_format: str) -> bytes:
     return file.getvalue()
 
 
-def _selections(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ...]]:
+def _agents_per_pane(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[int, ...]]:
     """Return the agents of each pane. A diagram of one agent gets a pane for each agent."""
     if agents and diagram.agents == 0:
         print_to_stderr(

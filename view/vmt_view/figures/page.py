@@ -1,23 +1,35 @@
-"""Drawings laid out on one figure: a column for each, with their titles and one legend."""
+"""One figure of drawings in columns, with their titles and one legend, saved for publishing."""
 
 import math
+import os
 import textwrap
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
 from vmt_view.figures.painter import LETTER_WIDTH, Painter
-from vmt_view.figures.saving import DiagramFigure
-from vmt_view.figures.text import prepare_text, truncate_text
+from vmt_view.figures.text import prepare_text, remove_control_characters, truncate_text
 from vmt_view.key import ColorBar, Swatch
 from vmt_view.marks import Chart, Drawing, Mark, share_axes
 from vmt_view.world.map_diagram import MAP_SIZE
 
+METADATA: dict[str, dict[str, None]] = {
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+"""The metadata for each format. Without a date, a figure's file is the same every time."""
+
+_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "vmt", "pdf.fonttype": 42, "ps.fonttype": 42}
 _PIXELS_PER_INCH = 96
 _SHARP_DPI = 288
 _HEIGHTS = {"wide": 330, "small": 125, "square": 420}
@@ -56,13 +68,13 @@ def compose_figure(
         grid = figure.subplots(len(rows), len(panes), squeeze=False)
         for index, (row, cells) in enumerate(zip(rows, grid, strict=True)):
             for chart, axes in zip(row, cells, strict=True):
-                painter.chart(axes, chart, last=index == len(rows) - 1)
+                painter.paint_chart(axes, chart, last=index == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
         _add_titles(figure, panes, _step_suffix(charts, step), caption, painter)
         key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
         for bar in (entry for entry in reversed(key) if isinstance(entry, ColorBar)):
-            painter.color_bar(figure, list(grid[0]), bar)
-        samples = [painter.sample(entry) for entry in key if isinstance(entry, Swatch)]
+            painter.paint_color_bar(figure, list(grid[0]), bar)
+        samples = [painter.legend_mark(entry) for entry in key if isinstance(entry, Swatch)]
         _add_legend(figure, samples + _legend_marks(charts), painter, width)
         prepare_text(figure)
     return figure
@@ -114,7 +126,7 @@ def _add_titles(
     figure.suptitle("\n".join(lines), fontsize=painter.font * scale, color=text_color)
     for axes, pane in zip(figure.axes, panes, strict=False):
         if words := " · ".join(filter(None, (pane.run, "" if shared else pane.drawing.title))):
-            painter.heading(axes, words, pane.drawing.charts[0])
+            painter.paint_heading(axes, words, pane.drawing.charts[0])
 
 
 def _legend_marks(charts: list[Chart]) -> list[Mark]:
@@ -134,7 +146,7 @@ def _add_legend(figure: Figure, marks: list[Mark], painter: Painter, width: floa
     # matplotlib fills a column at a time, and a key is read a row at a time.
     order = sorted(range(len(marks)), key=lambda index: index % columns)
     legend = figure.legend(
-        [painter.swatch(marks[index]) for index in order],
+        [painter.legend_artist(marks[index]) for index in order],
         [labels[index] for index in order],
         loc="outside lower center",
         ncols=columns,
@@ -146,3 +158,23 @@ def _add_legend(figure: Figure, marks: list[Mark], painter: Painter, width: floa
         columnspacing=1.4,
     )
     legend.get_title().set(color=painter.theme.muted, fontsize=painter.font * 0.9)
+
+
+class DiagramFigure(Figure):
+    """A figure that saves text as text, in TrueType fonts, whatever `rcParams` holds."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Save the figure. It takes matplotlib's arguments, which override the defaults here."""
+        remove_control_characters(self)
+        if isinstance(fname, PdfPages):
+            # Its fonts are embedded when it closes, so its pages must use the caller's settings.
+            super().savefig(fname, **options)  # type: ignore[arg-type]
+            return
+        name = os.fsdecode(fname) if isinstance(fname, str | os.PathLike) else ""
+        file_format = options.get("format") or Path(name).suffix[1:]
+        if dates := METADATA.get(file_format.lower()):
+            options["metadata"] = dates | (options.get("metadata") or {})
+        with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+            # The user has been told of these letters already, and only once.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            super().savefig(fname, **options)

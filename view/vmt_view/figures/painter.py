@@ -55,7 +55,7 @@ class Painter:
         self.letters_across = int(room[0] / (self.font * LETTER_WIDTH))
         self._markers = dict(_MARKERS)
 
-    def chart(self, axes: Axes, chart: Chart | None, *, last: bool) -> None:
+    def paint_chart(self, axes: Axes, chart: Chart | None, *, last: bool) -> None:
         """Paint a chart on `axes`. In a stack, only the `last` chart's time axis gets a title."""
         if chart is None:
             axes.set_axis_off()
@@ -83,13 +83,13 @@ class Painter:
         if chart.now is not None and chart.now < chart.x.end:
             self._paint_playhead(axes, chart, chart.now)
 
-    def heading(self, axes: Axes, words: str, chart: Chart) -> None:
+    def paint_heading(self, axes: Axes, words: str, chart: Chart) -> None:
         """Write a heading above a chart, clear of whatever the chart has along its top."""
         lines = 3.8 if chart.far_axes else 2.2 if chart.shape in ("small", "wide") else 0.7
         words = truncate_text(words, self.letters_across - 6)
         self._write_above(axes, words, 0.5, lines, ha="center", color=self.theme.text)
 
-    def swatch(self, mark: Mark) -> Artist:
+    def legend_artist(self, mark: Mark) -> Artist:
         """Return the artist that stands for a mark in a legend."""
         if isinstance(mark, Points):
             size = min(max(mark.size * self._pixel, self.font * 0.35), self.font * 0.9)
@@ -102,7 +102,7 @@ class Painter:
         fill = mark.color, mark.opacity if isinstance(mark, Area) else 1
         return Patch(facecolor=fill, edgecolor=self.theme.line, linewidth=0.5)
 
-    def color_bar(self, figure: Figure, beside: list[Axes], bar: ColorBar) -> None:
+    def paint_color_bar(self, figure: Figure, beside: list[Axes], bar: ColorBar) -> None:
         theme = self.theme
         colors = ListedColormap([style.bar_color(theme) for style in bar.styles])
         drawn: Any = figure.colorbar(ScalarMappable(cmap=colors), ax=beside, shrink=0.6, pad=0.02)
@@ -113,8 +113,8 @@ class Painter:
         drawn.ax.tick_params(labelsize=self.font * 0.9, colors=theme.text)
         drawn.set_label(truncate_text(bar.text, 30), fontsize=self.font, color=theme.text)
 
-    def sample(self, entry: Swatch) -> Mark:
-        """Convert an entry of a map's legend to a mark that `swatch` can show."""
+    def legend_mark(self, entry: Swatch) -> Mark:
+        """Convert an entry of a map's legend to a mark that `legend_artist` can show."""
         text, style, (size, hollow), points = entry.text, entry.style, entry.build, np.zeros((0, 2))
         if style is None:
             return Points("key", points, self.theme.panel, opacity=0, label=text)

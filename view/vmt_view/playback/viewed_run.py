@@ -82,7 +82,6 @@ class ViewedRun(RedactedRun):
 
     @property
     def last_position(self) -> int:
-        """The clock position of the last frame."""
         return len(self.frame_steps) - 1
 
     def position_of(self, step: int) -> int:

@@ -14,7 +14,6 @@ class Action:
 
     @property
     def tip(self) -> str:
-        """The tooltip: the action's title and its main key."""
         return f"{self.title}  ({self.keys[0]})"
 
 

@@ -6,9 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from vmt_recorder import forks
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks import ForkPlan, ForkSetting, plan_fork
+from vmt_recorder.forks import (
+    ForkPlan,
+    ForkSetting,
+    changeable_settings,
+    plan_fork,
+    scenario_to_fork,
+)
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_number
 from vmt_view.state.commands import EditRow
@@ -96,9 +101,9 @@ class WhatIfForm:
     def edit(self, command: EditRow) -> None:
         """Focus a row. With a direction, also pick its left or right choice, or step its number."""
         self.focus, self._is_typing = command.key, False
-        row, direction = self._focused_row(), command.direction
-        if not direction:
+        if not (direction := command.direction):
             return
+        row = self._focused_row()
         if row.choices:
             self._set_text(row.choices[direction > 0])
         elif row.key == STEP:
@@ -147,8 +152,8 @@ class WhatIfForm:
             self._texts, self.problem = before, str(error)
 
     def _list_settings(self) -> dict[str, ForkSetting]:
-        settings, agent = forks.changeable_settings(self.run, self.at or 0), self.agent
-        self.takes_gifts = forks.scenario_to_fork(self.run).allows_gifts
+        settings, agent = changeable_settings(self.run, self.at or 0), self.agent
+        self.takes_gifts = scenario_to_fork(self.run).allows_gifts
         if agent is not None and self.takes_gifts:
             for good in self.run.world.goods:
                 title = f"A gift of {good} to {self.run.names.mention(agent)}"

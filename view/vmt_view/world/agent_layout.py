@@ -1,7 +1,6 @@
 """Where each agent is drawn at one moment, and how large: gliding, fanned out or stacked."""
 
 import math
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -13,38 +12,62 @@ from vmt_view.playback.caches import Moment
 from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import RULES, eased_fraction
 
+_Pixels = tuple[Floats, Floats]
 _FAN_SIZES = np.array(RULES.fan.sizes)
 _FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spiral]).T
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class AgentLayout:
-    """The pixel position and size of every agent. The arrays have one row for each of `agents`."""
+    """The pixel position (`x`, `y`) and `size` of every agent, as arrays with a row for each.
 
-    viewport: Viewport
-    moment: Moment
-    looks: Looks
-    scale: float
-    """Pixels per design pixel."""
-    token_size: float
-    """The width in pixels of an agent that has its place to itself."""
-    as_dots: bool
-    """Whether agents are too small or too many for sprites. Dots are not fanned out or counted."""
-    rows: Ints
-    """The rows of the agents in view, apart from those that fill their cells."""
-    tile_rows: Ints
-    """The rows of the agents in view that fill their cells."""
-    x: Floats
-    y: Floats
-    size: Floats
-    stack_count: Ints
-    """How many agents are drawn at exactly this agent's position."""
-    is_wrapping: Mask
-    """Whether the agent has yet to cross the edge of a torus in this step."""
+    `scale` is the number of pixels per design pixel.
+    """
 
-    @property
-    def agents(self) -> AgentColumns:
-        return self.moment.frame.agents
+    def __init__(self, viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> None:
+        self.viewport, self.moment, self.scale, self.looks = viewport, moment, scale, looks
+        self.agents = agents = moment.frame.agents
+        self.token_size = token_size(viewport, scale, looks.walker_count)
+        """The width in pixels of an agent that has its place to itself."""
+        self.size: Floats = np.broadcast_to(self.token_size, len(agents))
+        self.stack_count: Ints = np.broadcast_to(np.int64(1), len(agents))
+        """How many agents are drawn at exactly this agent's position."""
+        self.is_wrapping: Mask = np.broadcast_to(False, len(agents))
+        """Whether the agent has yet to cross the edge of a torus in this step."""
+
+        self.x, self.y = x, y = viewport.pixels(agents.x, agents.y)
+        starts = _start_positions(viewport, moment, x, y)
+        if remaining := 1 - eased_fraction(moment.progress):
+            dx, dy = viewport.shortest_offset(starts[0] - x, starts[1] - y)
+            unwrapped = x + dx * remaining, y + dy * remaining
+            self.x, self.y = viewport.wrap_around(*unwrapped)
+            if viewport.world.torus:
+                self.is_wrapping = (self.x != unwrapped[0]) | (self.y != unwrapped[1])
+
+        in_view = viewport.contains(self.x, self.y, self.token_size)
+        is_tile = looks.tile_mask(agents)
+        self.rows = np.flatnonzero(in_view & ~is_tile)
+        """The rows of the agents in view, apart from the `tile_rows` that fill their cells."""
+        self.tile_rows = np.flatnonzero(in_view & is_tile)
+        self.as_dots = self.token_size < RULES.min_token or len(self.rows) > RULES.max_tokens
+        """Whether agents are too small or too many for sprites. Dots are not fanned out."""
+        if not self.as_dots:
+            self._fan_out(starts, (x, y), remaining)
+
+    def _fan_out(self, starts: _Pixels, ends: _Pixels, remaining: float) -> None:
+        """Spread the agents that share a place, blending the step's first and last arrangement."""
+        rows, token, scale = self.rows, self.token_size, self.scale
+        self.x, self.y = self.x.copy(), self.y.copy()
+        self.size, self.stack_count = self.size.copy(), self.stack_count.copy()
+        room = token if self.viewport.world.continuous else max(self.viewport.cell_size, token)
+        fan, self.stack_count[rows] = fan_out(ends[0][rows], ends[1][rows], token, room, scale)
+        if remaining:
+            earlier, _ = fan_out(starts[0][rows], starts[1][rows], token, room, scale)
+            fan += (earlier - fan) * remaining
+        self.x[rows] += fan[0]
+        self.y[rows] += fan[1]
+        self.size[rows] = fan[2]
+        if self.looks.size_by is not None:
+            self.size[rows] *= size_factors(self.looks, self.agents)[rows]
 
     def is_visible(self, row: int) -> bool:
         return row in self.rows or row in self.tile_rows
@@ -96,48 +119,7 @@ class AgentLayout:
 
 
 def lay_out_agents(viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> AgentLayout:
-    """Compute every agent's position and size, at `scale` pixels per design pixel."""
-    agents, token = moment.frame.agents, token_size(viewport, scale, looks.walker_count)
-    x, y = ends = viewport.pixels(agents.x, agents.y)
-    starts = _start_positions(viewport, moment, x, y)
-    remaining, is_wrapping = 1 - eased_fraction(moment.progress), np.broadcast_to(False, len(x))
-    if remaining:
-        dx, dy = viewport.shortest_offset(starts[0] - x, starts[1] - y)
-        unwrapped = x + dx * remaining, y + dy * remaining
-        x, y = viewport.wrap_around(*unwrapped)
-        if viewport.world.torus:
-            is_wrapping = (x != unwrapped[0]) | (y != unwrapped[1])
-    in_view, is_tile = viewport.contains(x, y, token), looks.tile_mask(agents)
-    rows, tile_rows = np.flatnonzero(in_view & ~is_tile), np.flatnonzero(in_view & is_tile)
-    as_dots = token < RULES.min_token or len(rows) > RULES.max_tokens
-    size, counts = np.broadcast_to(token, len(x)), np.broadcast_to(np.int64(1), len(x))
-    if not as_dots:
-        x, y, size, counts = x.copy(), y.copy(), size.copy(), counts.copy()
-        room = token if viewport.world.continuous else max(viewport.cell_size, token)
-        fan, counts[rows] = fan_out(ends[0][rows], ends[1][rows], token, room, scale)
-        if remaining:
-            earlier, _ = fan_out(starts[0][rows], starts[1][rows], token, room, scale)
-            fan += (earlier - fan) * remaining
-        x[rows] += fan[0]
-        y[rows] += fan[1]
-        size[rows] = fan[2]
-        if looks.size_by is not None:
-            size[rows] *= size_factors(looks, agents)[rows]
-    return AgentLayout(
-        viewport,
-        moment,
-        looks,
-        scale,
-        token,
-        as_dots,
-        rows,
-        tile_rows,
-        x,
-        y,
-        size,
-        counts,
-        is_wrapping,
-    )
+    return AgentLayout(viewport, moment, scale, looks)
 
 
 def size_factors(looks: Looks, agents: AgentColumns) -> Floats:
@@ -180,9 +162,7 @@ def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tu
     return np.vstack((offsets, np.where(is_fanned, size, token))), np.where(is_fanned, 1, count)
 
 
-def _start_positions(
-    viewport: Viewport, moment: Moment, x: Floats, y: Floats
-) -> tuple[Floats, Floats]:
+def _start_positions(viewport: Viewport, moment: Moment, x: Floats, y: Floats) -> _Pixels:
     """Return each agent's pixel at the start of the step. A new agent starts where it ends."""
     agents, before = moment.frame.agents, moment.before.agents
     if moment.progress >= 1 or not len(before):

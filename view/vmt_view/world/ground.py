@@ -1,5 +1,6 @@
 """What lies under the agents: the grid, zones, cell colours, network edges and resources."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -7,18 +8,28 @@ import numpy as np
 
 from vmt_assets.palette import hex_to_rgb, mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.model import AgentColumns, Floats, FrameColumns, ResourceColumns
+from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, Mask, ResourceColumns
 from vmt_view.box import Box
 from vmt_view.cell_layers import CellLayer, cell_layers
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
 from vmt_view.screen import ScreenMetrics
-from vmt_view.world.cells import HexagonBins, SquareBins, bins_for, grid_lines
-from vmt_view.world.shapes import Backdrop, Dots, EdgeMesh, Fill, Icon, Shade, Shape, Stamps
+from vmt_view.world.shapes import (
+    Backdrop,
+    CellImage,
+    Dots,
+    EdgeMesh,
+    Fill,
+    Icon,
+    Shade,
+    Shape,
+    Stamps,
+)
 from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import RULES, edge_opacity
 
+_MIN_HEXAGON_PIXELS = 3
 _MAX_RESOURCE_SPRITES = 4000
 
 
@@ -34,7 +45,7 @@ def ground_backdrop(
 ) -> Backdrop:
     """Return the ground of a frame, or empty ground if there is no frame."""
     if frame and (looks.layers or looks.ground_kinds or viewport.plane.is_hexagonal):
-        bins = bins_for(viewport, 1)
+        bins = _bins_for(viewport, 1)
         colors = np.tile(np.array(hex_to_rgb(theme.ground), np.float64), (bins.count, 1))
         for layer in cell_layers(looks, frame):
             _blend_layer(colors, bins, layer)
@@ -56,7 +67,7 @@ def ground_backdrop(
 
 def heat_map(viewport: Viewport, theme: Theme, scale: float, places: Floats) -> Backdrop:
     """Return ground that is shaded by how many of `places` (rows of x and y) lie in each part."""
-    bins = bins_for(viewport, 8 * scale)
+    bins = _bins_for(viewport, 8 * scale)
     counts = np.bincount(bins.locate(places[:, 0], places[:, 1])[0], minlength=bins.count)
     # Counts have no natural maximum, and a few crowded bins would leave all others black.
     strength = (counts[:, None] / max(counts.max(), 1)) ** 0.8 * 0.75
@@ -70,7 +81,7 @@ def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Sh
     ground = viewport.ground
     yield Fill(Box(0, 0, *ground.size), theme.background if looks.laid_out else theme.ground)
     if not looks.laid_out:
-        yield from grid_lines(viewport, theme)
+        yield from _grid_lines(viewport, theme)
     for zone in looks.zones:
         x, y = viewport.pixels(np.array([zone.left, zone.right]), np.array([zone.top, zone.bottom]))
         corners = np.column_stack((x, y)) - viewport.cell_size / 2 - ground.topleft
@@ -79,7 +90,7 @@ def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Sh
         yield Shade(box, zone.style.color, round(255 * zone.style.opacity))
 
 
-def _blend_layer(colors: Floats, bins: SquareBins | HexagonBins, layer: CellLayer) -> None:
+def _blend_layer(colors: Floats, bins: "SquareBins | HexagonBins", layer: CellLayer) -> None:
     """Blend a layer into the bins' `colors`, in place. A bin of many cells gets their average."""
     table = _premultiplied_rgba(layer.styles)
     indexes, inside = bins.locate(layer.x, layer.y)
@@ -148,3 +159,100 @@ def _resource_shape(
             return Stamps(icons, codes[rows].tolist(), corners.tolist())
     colors = [mix_colors(theme.ground, look.color, 0.55 if size > 2 else 0.4) for look in goods]
     return Dots(x, y, codes, colors, min(size, 8))
+
+
+class SquareBins:
+    """The ground in view, divided into `count` squares that are at least `min_pixels` wide.
+
+    Each square is one cell or, if cells are smaller than that, `cells_per_bin` of them.
+    """
+
+    def __init__(self, viewport: Viewport, min_pixels: float) -> None:
+        self._viewport, ground, (left, top) = viewport, viewport.ground, viewport.origin
+        pitch = np.array(viewport.plane.pitch) * viewport.cell_size
+        cells_across = math.ceil(min_pixels / viewport.cell_size)
+        self._width, self._height = (pitch * cells_across).tolist()
+        self._left = ground.left - (ground.left - left) % self._width
+        self._top = ground.top - (ground.top - top) % self._height
+        self._columns = math.ceil((ground.right - self._left) / self._width)
+        self._rows = math.ceil((ground.bottom - self._top) / self._height)
+        self.count, self.cells_per_bin = self._columns * self._rows, float(cells_across) ** 2
+
+    def locate(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
+        """Return the bin of each place that is in view, and a mask of those places."""
+        x, y = self._viewport.pixels(x, y)
+        # Half of all hexagons have their centres on the border of two squares.
+        column = (x - self._left) / self._width - 1e-6
+        row = (y - self._top) / self._height - 1e-6
+        inside = (column > -1e-3) & (column < self._columns) & (row > -1e-3) & (row < self._rows)
+        bins = row[inside].astype(np.int64) * self._columns + column[inside].astype(np.int64)
+        return bins, inside
+
+    def shapes(self, colors: Floats, theme: Theme, *, with_grid: bool) -> list[Shape]:
+        """Return the shapes of the ground, given a row of red, green and blue for each bin."""
+        ground = self._viewport.ground
+        left, top = round(self._left - ground.left), round(self._top - ground.top)
+        box = Box(left, top, round(self._columns * self._width), round(self._rows * self._height))
+        return [
+            Fill(Box(0, 0, *ground.size), theme.ground),
+            CellImage(box, np.arange(self.count).reshape(self._rows, -1), colors),
+            *(_grid_lines(self._viewport, theme) if with_grid else ()),
+        ]
+
+
+class HexagonBins:
+    """The `count` hexagonal cells in view, with a map of which cell each pixel lies in."""
+
+    cells_per_bin = 1.0
+
+    def __init__(self, viewport: Viewport) -> None:
+        world, ground = viewport.world, viewport.ground
+        across = np.arange(ground.left, ground.right, dtype=np.float64)[None, :] + 0.5
+        down = np.arange(ground.top, ground.bottom, dtype=np.float64)[:, None] + 0.5
+        x, y = viewport.plane.cells_at(*viewport.to_plane(across, down))
+        self._min_x, self._min_y = x.min(), y.min()
+        self._columns, self._rows = int(np.ptp(x)) + 1, int(np.ptp(y)) + 1
+        self.count = self._columns * self._rows
+        bins = ((y - self._min_y) * self._columns + x - self._min_x).astype(np.intp)
+        outside = (x < world.x_min) | (x >= world.x_min + world.width)
+        outside |= (y < world.y_min) | (y >= world.y_min + world.height)
+        bins[outside] = self.count
+        if viewport.cell_size >= RULES.min_grid_line_cell:
+            border = np.diff(bins, axis=0, prepend=bins[:1]) != 0
+            border |= np.diff(bins, axis=1, prepend=bins[:, :1]) != 0
+            bins[border] = self.count + 1
+        self._bins, self._box = bins, Box(0, 0, *ground.size)
+
+    def locate(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
+        """Return the bin of each place that is in view, and a mask of those places."""
+        column, row = np.rint(x - self._min_x), np.rint(y - self._min_y)
+        inside = (column >= 0) & (column < self._columns) & (row >= 0) & (row < self._rows)
+        return (row[inside] * self._columns + column[inside]).astype(np.int64), inside
+
+    def shapes(self, colors: Floats, theme: Theme, *, with_grid: bool) -> list[Shape]:
+        """Return the shapes of the ground, always with borders: they show which cells touch."""
+        colors = np.vstack((colors, hex_to_rgb(theme.background), hex_to_rgb(theme.line)))
+        return [CellImage(self._box, self._bins, colors)]
+
+
+@lru_cache(maxsize=2)
+def _bins_for(viewport: Viewport, min_pixels: float) -> SquareBins | HexagonBins:
+    """Divide the ground in view into bins that are at least `min_pixels` wide."""
+    if viewport.plane.is_hexagonal and viewport.cell_size >= max(min_pixels, _MIN_HEXAGON_PIXELS):
+        return HexagonBins(viewport)
+    return SquareBins(viewport, min_pixels)
+
+
+@lru_cache(maxsize=2)
+def _grid_lines(viewport: Viewport, theme: Theme) -> tuple[Fill, ...]:
+    """Return the lines between square cells, unless the cells are too small for them."""
+    if viewport.cell_size < RULES.min_grid_line_cell or viewport.world.continuous:
+        return ()
+    (left, top, width, height), cell_size = viewport.ground, viewport.cell_size
+    thickness = 2 if height > 1400 else 1
+    xs = np.arange((viewport.origin[0] - left) % cell_size, width, cell_size).tolist()
+    ys = np.arange((viewport.origin[1] - top) % cell_size, height, cell_size).tolist()
+    return (
+        *(Fill(Box(round(x), 0, thickness, height), theme.grid) for x in xs),
+        *(Fill(Box(0, round(y), width, thickness), theme.grid) for y in ys),
+    )

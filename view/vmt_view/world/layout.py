@@ -14,12 +14,11 @@ from vmt_view.playback.run_set import RunView
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.screen import ScreenMetrics
 from vmt_view.state.view import Camera, ViewState
-from vmt_view.world import focus, trades
-from vmt_view.world.agent_layout import AgentLayout, lay_out_agents
+from vmt_view.world import overlays, trades
+from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.agents import agent_shapes, selection_shapes
 from vmt_view.world.ground import ground_backdrop, ground_frame, heat_map
 from vmt_view.world.labels import LabelOptions, StepLabels, label_shapes, needs_labels
-from vmt_view.world.overlays import OVERLAY_SHAPES
 from vmt_view.world.placement import PlacedLabel
 from vmt_view.world.shapes import Clipped, Fill, Shape
 from vmt_view.world.viewport import Viewport, follow_selection
@@ -58,9 +57,9 @@ def lay_out_world(
         shapes.append(Fill(viewport.ground.inflate(border, border), theme.line))
     if moment is None:
         return WorldLayout(box, None, [*shapes, ground_backdrop(viewport, theme, looks, None)])
-    agents = lay_out_agents(viewport, moment, metrics.scale, looks)
-    shapes.append(Clipped(viewport.ground, [*_background(run_view, agents)]))
-    shapes += _foreground(run_view, agents, metrics, option)
+    agents = AgentLayout(viewport, moment, metrics.scale, looks)
+    shapes.append(Clipped(viewport.ground, [*_shapes_under_agents(run_view, agents)]))
+    shapes += _agent_and_label_shapes(run_view, agents, metrics, option)
     return WorldLayout(box, agents, shapes)
 
 
@@ -68,7 +67,7 @@ def locate_agents(run_view: RunView, box: Box, scale: float) -> AgentLayout | No
     """Return only the agents' positions in `box`, or None if the frame is unreadable."""
     if (moment := run_view.moment) is None:
         return None
-    return lay_out_agents(_framing(run_view, box).viewport(moment), moment, scale, run_view.looks)
+    return AgentLayout(_framing(run_view, box).viewport(moment), moment, scale, run_view.looks)
 
 
 def fixed_camera(run: ViewedRun, view: ViewState) -> Camera:
@@ -81,7 +80,7 @@ def _framing(run_view: RunView, box: Box) -> _Framing:
     return _Framing(box, run_view.run.world, run_view.view.camera, run_view.view.selection)
 
 
-def _background(run_view: RunView, agents: AgentLayout) -> Iterator[Shape]:
+def _shapes_under_agents(run_view: RunView, agents: AgentLayout) -> Iterator[Shape]:
     """Yield the ground or a heat map, then the overlays, and then the traders' halos."""
     view, looks, viewport, moment = run_view.view, run_view.looks, agents.viewport, agents.moment
     if view.overlays & {"visits", "trade-map"}:
@@ -90,13 +89,13 @@ def _background(run_view: RunView, agents: AgentLayout) -> Iterator[Shape]:
         yield heat_map(viewport, view.theme, agents.scale, log.until(moment.frame.step)[1])
     else:
         yield ground_backdrop(viewport, view.theme, looks, ground_frame(looks, moment))
-    for name, overlay_shapes in OVERLAY_SHAPES.items():
+    for name, overlay_shapes in overlays.OVERLAY_SHAPES.items():
         if name in view.overlays:
             yield from overlay_shapes(run_view, agents)
     yield from trades.trade_halos(agents, view.theme, trades.visible_trades(agents, view.selection))
 
 
-def _foreground(
+def _agent_and_label_shapes(
     run_view: RunView, agents: AgentLayout, metrics: ScreenMetrics, option: OptionRecord | None
 ) -> Iterator[Shape]:
     """Yield the trades' arrows and the agents, then the selection, and then the labels."""
@@ -113,15 +112,15 @@ def _foreground(
     row = None if view.agent is None else agents.row_of(view.agent)
 
     shapes: list[Shape] = []
-    if (highlighted := focus.highlighted_agents(agents, view.staging)) is not None:
+    if (highlighted := overlays.highlighted_agents(agents, view.staging)) is not None:
         shapes += agent_shapes(agents, theme, ~highlighted)
-        shapes.append(focus.highlight_shade(agents, theme, bounds, highlighted))
+        shapes.append(overlays.highlight_shade(agents, theme, bounds, highlighted))
         visible = [trade for trade in visible if highlighted[trade.rows].any()]
         labels = [label for label in labels if highlighted[label.request.row]]
     shapes += trades.trade_arrows(agents, zoomed, visible)
     shapes += agent_shapes(agents, theme, highlighted)
     if row is not None and "sight" in view.overlays:
-        shapes += focus.sight_shapes(agents, theme, row)
+        shapes += overlays.sight_shapes(agents, theme, row)
     yield Clipped(bounds, shapes)
 
     rings = selection_shapes(agents, view, zoomed, highlighted)
@@ -129,7 +128,7 @@ def _foreground(
 
     shapes = label_shapes(agents, labels, bounds, options)
     if row is not None and option is not None:
-        shapes += focus.option_shapes(agents, theme, row, option)
+        shapes += overlays.option_shapes(agents, theme, row, option)
     yield Clipped(bounds, shapes)
 
 
@@ -151,9 +150,9 @@ def _labels_for(
 def _place_labels(
     arrival: Moment, framing: _Framing, looks: Looks, scale: float, options: LabelOptions
 ) -> StepLabels:
-    start = end = lay_out_agents(framing.viewport(arrival), arrival, scale, looks)
+    start = end = AgentLayout(framing.viewport(arrival), arrival, scale, looks)
     # Traders cross a market place in one step, so there only their destinations are kept clear.
     if not looks.quote_names:
         departure = replace(arrival, progress=0.0)
-        start = lay_out_agents(framing.viewport(departure), departure, scale, looks)
+        start = AgentLayout(framing.viewport(departure), departure, scale, looks)
     return StepLabels(start, end, options)

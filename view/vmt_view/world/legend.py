@@ -34,7 +34,7 @@ class LegendItem(NamedTuple):
     ticks: tuple[tuple[float, str], ...] = ()
 
 
-_Row = list[tuple[LegendItem, int]]
+_LegendRow = list[tuple[LegendItem, int]]
 """Legend items with their widths in pixels."""
 
 
@@ -81,10 +81,10 @@ def _lay_out_entries(
 
 def _break_into_rows(
     items: list[LegendItem], max_width: int, text_limit: int, metrics: ScreenMetrics
-) -> list[_Row]:
+) -> list[_LegendRow]:
     """Break items into rows. Two rows are made about equally long."""
     gap = metrics.px(_ITEM_GAP)
-    rows: list[_Row] = [[]]
+    rows: list[_LegendRow] = [[]]
     for item in items:
         width = min(metrics.text_width(item.text, SMALL), text_limit) + (gap if item.ticks else 0)
         width += item.sample_size[0] + metrics.px(5) + gap if item.sample else gap // 2
@@ -99,7 +99,7 @@ def _break_into_rows(
     return rows
 
 
-def _row_width(row: _Row) -> int:
+def _row_width(row: _LegendRow) -> int:
     return sum(width for _, width in row)
 
 

@@ -17,7 +17,7 @@ from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, Text, box_o
 from vmt_view.plane import plane_of
 from vmt_view.playback.caches import Moment
 from vmt_view.state.view import Camera
-from vmt_view.world.agent_layout import AgentLayout, lay_out_agents, size_factors
+from vmt_view.world.agent_layout import AgentLayout, size_factors
 from vmt_view.world.agents import heading_outlines
 from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import edge_opacity
@@ -38,7 +38,7 @@ def _draw(subject: Subject) -> Drawing:
     world, looks, frame, theme = subject.run.world, subject.looks, subject.frame, subject.theme
     agents, edges = frame.agents, frame.edges
     viewport = Viewport.fit(Box(0, 0, *MAP_SIZE), world, Camera())
-    layout = lay_out_agents(viewport, Moment(0, frame, frame, 1), _SCALE, looks)
+    layout = AgentLayout(viewport, Moment(0, frame, frame, 1), _SCALE, looks)
     size = max(layout.token_size * _MARKER_FILL, _MIN_MARKER_SIZE)
     homes = _project(world, agents.home_x, agents.home_y)
     ends = np.stack((_project(world, edges.x, edges.y), _project(world, edges.to_x, edges.to_y)), 1)

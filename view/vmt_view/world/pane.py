@@ -1,18 +1,28 @@
-"""The part of a picture that holds one or two worlds, their legend, and any notice of a gap."""
+"""The part of a picture that holds one or two worlds, their legend, and any notice of a gap.
+
+Two worlds also get headings, and rings on the agents that differ. After a fork nearly all agents
+differ, so there the rings are an overlay that is off by default.
+"""
 
 from dataclasses import dataclass
 
-from vmt_recorder.model import OptionRecord
+import numpy as np
+
+from vmt_recorder.analysis import differing_agents
+from vmt_recorder.model import Ints, OptionRecord
+from vmt_recorder.wording import describe_differing_agents
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
-from vmt_view.screen import ScreenMetrics
+from vmt_view.screen import BODY, ScreenMetrics
 from vmt_view.state.view import ViewState
-from vmt_view.world.comparison import comparison_shapes, split_box
+from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.ground import ground_frame
 from vmt_view.world.layout import WorldLayout, lay_out_world
 from vmt_view.world.legend import lay_out_legend
-from vmt_view.world.shapes import Shape
+from vmt_view.world.shapes import Clipped, Disc, Dots, Shape, TextLine
+from vmt_view.world_rules import RULES
 
+_HEADING_HEIGHT = 26
 _GAP_NOTICE_HEIGHT = 24
 
 
@@ -43,30 +53,24 @@ def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics
     if any(run.coverage.gaps or run.coverage.skipped for run in runs):
         box = box.trim_bottom(metrics.px(_GAP_NOTICE_HEIGHT))
         notices = [runs.prefix_for(v.run) + text for v in run_views if (text := _gap_notice(v))]
-    world_boxes = split_box(runs, box, metrics) if runs.compared else [box]
+    world_boxes = _split_box(runs, box, metrics) if runs.compared else [box]
     return WorldPane(legend, above_legend, "   ".join(notices), world_boxes)
 
 
 def lay_out_worlds(
     runs: RunSet,
     view: ViewState,
-    pane: WorldPane,
+    boxes: list[Box],
     metrics: ScreenMetrics,
-    option: OptionRecord | None,
+    option: OptionRecord | None = None,
 ) -> list[WorldLayout]:
     """Lay out each run's world. `option` is pointed out in the run that the side panel is about."""
-    focused = runs.focused_side(view)
-    worlds = [
-        lay_out_world(
-            run_view, pane.world_boxes[side], metrics, option if side == focused else None
-        )
-        for side, run_view in enumerate(runs.views(view))
-    ]
+    worlds = []
+    for side, run_view in enumerate(runs.views(view)):
+        own_option = option if side == runs.focused_side(view) else None
+        worlds.append(lay_out_world(run_view, boxes[side], metrics, own_option))
     if runs.compared:
-        for world, shapes in zip(
-            worlds, comparison_shapes(runs, view, worlds, metrics), strict=True
-        ):
-            world.shapes.extend(shapes)
+        _add_comparison(runs, view, worlds, metrics)
     return worlds
 
 
@@ -76,3 +80,76 @@ def _gap_notice(run_view: RunView) -> str | None:
         return f"Not recorded just before this: {gap}"
     gap = run_view.run.gap_before(index + 1)
     return f"Not recorded just after this: {gap}" if gap else None
+
+
+def _split_box(runs: RunSet, box: Box, metrics: ScreenMetrics) -> list[Box]:
+    """Return boxes for two worlds under headings: side by side, unless stacked is much larger."""
+    gap, world, heading = 2 * metrics.unit, runs.main.world, metrics.px(_HEADING_HEIGHT)
+    left = Box(box.left, box.top + heading, (box.width - gap) // 2, box.height - heading)
+    upper = Box(box.left, left.top, box.width, (box.height - gap // 2) // 2 - heading)
+
+    def cell_size(half: Box) -> float:
+        return min(half.width / world.width, half.height / world.height)
+
+    if cell_size(upper) > (1.1 if runs.fork_comparison else 1.25) * cell_size(left):
+        return [upper, upper.move(0, box.bottom - upper.bottom)]
+    return [left, left.move(box.width - left.width, 0)]
+
+
+def _add_comparison(
+    runs: RunSet, view: ViewState, worlds: list[WorldLayout], metrics: ScreenMetrics
+) -> None:
+    """Add, to each of two worlds, the rings on its differences and its heading."""
+    run_views, theme, fork = runs.views(view), view.theme, runs.fork_comparison
+    has_rings = "differences" in view.overlays or not (fork or view.staging)
+    ids, verdict = _compare_frames(run_views, has_rings=has_rings)
+    for side, (run, world) in enumerate(zip(runs, worlds, strict=True)):
+        name = runs.titles[run] or f"{'AB'[side]}  {run.path.stem}"
+        name_color = theme.text if side == view.side or not view.panel else theme.muted
+        if fork is not None:
+            name, name_color = fork.name_of(run), fork.run_color(run, theme)
+        status = verdict if side else ""
+        color = theme.warning if status and len(ids) else theme.muted
+        if not status and fork and not view.staging:
+            frame = run_views[side].frame
+            status = frame.phase.name if frame and frame.phase else ""
+
+        ground = world.agents.viewport.ground if world.agents else world.box
+        height = metrics.px(_HEADING_HEIGHT)
+        y, room = ground.top - height + height // 2, ground.width - metrics.unit
+        max_width = max(room - metrics.text_width(name, bold=True), ground.width // 2)
+        room -= metrics.text_width(status or " ", max_width=max_width)
+        if world.agents:
+            rings = _difference_rings(world.agents, ids, theme.warning, metrics)
+            world.shapes.append(Clipped(world.box, rings))
+        right, left = (ground.right, y), (ground.left, y)
+        world.shapes.append(TextLine(status, right, BODY, color, False, "midright", max_width))
+        world.shapes.append(TextLine(name, left, BODY, name_color, True, max_width=room))
+
+
+def _difference_rings(
+    layout: AgentLayout, ids: Ints, color: str, metrics: ScreenMetrics
+) -> list[Shape]:
+    rows, px = np.concatenate((layout.rows, layout.tile_rows)), metrics.px
+    rows = rows[np.isin(layout.agents.id[rows], ids)]
+    if layout.as_dots or len(rows) > RULES.max_tokens:
+        codes, diameter = np.zeros(len(rows), np.int64), min(layout.token_size, RULES.max_dot)
+        return [Dots(layout.x[rows], layout.y[rows], codes, [color], diameter)]
+    return [
+        Disc(layout.position(row), int(layout.size[row]) // 2 * 2 + 2 * px(4), color, px(2))
+        for row in rows.tolist()
+    ]
+
+
+def _compare_frames(run_views: list[RunView], *, has_rings: bool) -> tuple[Ints, str]:
+    """Return the ids of the agents to ring, and a few words on how the two frames compare."""
+    ours, theirs = (each.frame for each in run_views)
+    nobody = np.zeros(0, np.int64)
+    if ours is None or theirs is None:
+        return nobody, "damaged at this step"
+    if ours.step != theirs.step:
+        return nobody, f"held at step {theirs.step:,}"
+    if not has_rings:
+        return nobody, ""
+    ids = differing_agents(ours, theirs)
+    return ids, describe_differing_agents(len(ids))

@@ -108,9 +108,9 @@ class LabelPlacer:
             if not self._leader_crosses_agent(request, offset):
                 return self._add(request, offset, has_leader=True)
             fallback = fallback or offset
-        return bool(
-            fallback and request.important and self._add(request, fallback, has_leader=True)
-        )
+        if fallback and request.important:
+            return self._add(request, fallback, has_leader=True)
+        return False
 
     def place_in_margin(self, request: LabelRequest) -> bool:
         """Place a label outside the ground, for when it has no room among the agents."""

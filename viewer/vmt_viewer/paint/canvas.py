@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
-from functools import lru_cache
 
 import pygame
 from pygame import Rect
@@ -16,14 +15,14 @@ from vmt_view.marks import Chart
 from vmt_view.screen import BODY, ScreenMetrics
 from vmt_view.state.commands import Command
 from vmt_view.state.view import ViewState
-from vmt_view.text import shorten, text_width
+from vmt_view.text import shorten
 from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.fonts import Face, face_loader, render_text
 from vmt_viewer.paint.sprites import disc, sprite
 
 
 @dataclass(frozen=True, slots=True)
-class Region:
+class ClickRegion:
     """A rectangle that gives a `command` when clicked, and shows a tooltip on hover."""
 
     rect: Rect
@@ -44,11 +43,6 @@ def new_surface(size: tuple[int, int]) -> pygame.Surface:
     return pygame.Surface(size, 0, 32)
 
 
-@lru_cache(maxsize=64)
-def _face_at_scale(file: str | None, size: int, scale: float, bold: bool) -> Face:
-    return Face(file, max(round(size * scale), 4), bold)
-
-
 @dataclass(eq=False)
 class Canvas:
     """Drawing primitives on a surface. Positions are in pixels; `px` converts design pixels.
@@ -64,7 +58,7 @@ class Canvas:
 
     def __post_init__(self) -> None:
         self.rect = self.surface.get_rect()
-        self.regions: list[Region] = []
+        self.regions: list[ClickRegion] = []
         self.labels: list[tuple[str, Rect]] = []
         self.charts: list[tuple[Chart, Rect]] = []
         self._set_metrics(ScreenMetrics.for_size(self.rect.size, face_loader(self.font)))
@@ -72,6 +66,7 @@ class Canvas:
     def _set_metrics(self, metrics: ScreenMetrics) -> "Canvas":
         self.metrics, self.scale, self.unit = metrics, metrics.scale, metrics.unit
         self.px, self.line_height = metrics.px, metrics.line_height
+        self.text_width = metrics.text_width
         return self
 
     @classmethod
@@ -90,10 +85,7 @@ class Canvas:
         return copy.copy(self)._set_metrics(self.metrics.shrunk_to_fit(width, height))
 
     def face(self, size: int, *, bold: bool = False) -> Face:
-        return _face_at_scale(self.font, size, self.scale, bold)
-
-    def text_width(self, text: str, size: int = BODY, *, bold: bool = False) -> int:
-        return text_width(text, self.face(size, bold=bold))
+        return face_loader(self.font)(max(self.px(size), 4), bold)
 
     def text(
         self,
@@ -118,7 +110,7 @@ class Canvas:
             self.labels.append((text, rect))
         return rect
 
-    def value(
+    def text_at_right(
         self,
         text: str,
         row: Rect,
@@ -127,9 +119,8 @@ class Canvas:
         width: int | None = None,
     ) -> Rect:
         """Draw bold text at the right of `row`, and return the rest of the row for its title."""
-        drawn = self.text(
-            text, row.midright, size, color, bold=True, anchor="midright", width=width
-        )
+        at = row.midright
+        drawn = self.text(text, at, size, color, bold=True, anchor="midright", width=width)
         return Rect(row.left, row.top, row.width - drawn.width - self.unit, row.height)
 
     def lines(self, lines: Sequence[str], midleft: Point, size: int, color: str) -> None:
@@ -217,10 +208,10 @@ class Canvas:
     def region(self, rect: Rect, command: Command | None, tip: str | None = None) -> bool:
         """Make a rectangle clickable or give it a tooltip. Return True if the pointer is on it."""
         rect = rect.clip(self.surface.get_clip())
-        self.regions.append(Region(rect, command, tip))
+        self.regions.append(ClickRegion(rect, command, tip))
         return self.pointer is not None and rect.collidepoint(self.pointer)
 
-    def region_at(self, point: tuple[int, int]) -> Region | None:
+    def region_at(self, point: tuple[int, int]) -> ClickRegion | None:
         return next((r for r in reversed(self.regions) if r.rect.collidepoint(point)), None)
 
     @contextmanager

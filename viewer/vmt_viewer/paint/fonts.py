@@ -1,6 +1,7 @@
 """Rendering text in the bundled font, with fallback fonts for the letters that it lacks."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
@@ -11,7 +12,6 @@ import pygame.freetype
 
 from vmt_recorder.errors import RecordingError
 from vmt_view.fonts import describe_missing, font_with
-from vmt_view.screen import FontLoader
 from vmt_view.text import BOLD_FONT_FILE, MAX_TEXT_LENGTH, REGULAR_FONT_FILE, text_width
 from vmt_viewer.paint.sprites import clear_surface
 
@@ -40,7 +40,7 @@ class Face(NamedTuple):
 
 
 @cache
-def face_loader(file: str | None) -> FontLoader:
+def face_loader(file: str | None) -> Callable[[int, bool], Face]:
     """Return the `FontLoader` for a fallback file: always the same object, as it is a cache key."""
     return cache(partial(Face, file))
 

@@ -12,7 +12,9 @@ from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.canvas import Canvas, rect_at
 
 
-def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False) -> None:
+def draw_icon_button(
+    canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False
+) -> None:
     theme = canvas.theme
     hovered = canvas.region(rect, Press(action), ACTIONS[action].tip)
     if hovered or on:
@@ -20,11 +22,11 @@ def icon_button(canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool 
     canvas.icon(f"icon-{icon}", rect.center, 19, theme.accent if on else theme.text)
 
 
-def action_button(canvas: Canvas, rect: Rect, text: str, action: str) -> None:
-    text_button(canvas, rect, text, Press(action), ACTIONS[action].tip)
+def draw_action_button(canvas: Canvas, rect: Rect, text: str, action: str) -> None:
+    draw_text_button(canvas, rect, text, Press(action), ACTIONS[action].tip)
 
 
-def text_button(
+def draw_text_button(
     canvas: Canvas, rect: Rect, text: str, command: Command, tip: str | None = None
 ) -> None:
     theme = canvas.theme
@@ -38,17 +40,17 @@ def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -
     return rect_at((max(width, height), height), **{anchor: at})
 
 
-def pill(canvas: Canvas, rect: Rect, text: str, color: str, fill: str) -> None:
+def draw_pill(canvas: Canvas, rect: Rect, text: str, color: str, fill: str) -> None:
     """Draw text in a badge with rounded ends."""
     canvas.box(rect, fill, 10)
     canvas.text(text, rect, SMALL, color, bold=True, anchor="center")
 
 
-def task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> None:
+def draw_task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) -> None:
     """Draw a badge with the progress of a background task. A click on it cancels the task."""
     rect = pill_rect(canvas, text, midleft, "midleft").inflate(canvas.unit, canvas.unit)
     canvas.region(rect, cancel, "Click to cancel")
-    pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
+    draw_pill(canvas, rect, text, canvas.theme.panel, canvas.theme.accent)
 
 
 def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
@@ -64,7 +66,7 @@ def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: boo
     return rect
 
 
-def tooltip(canvas: Canvas, text: str, pointer: tuple[int, int]) -> None:
+def draw_tooltip(canvas: Canvas, text: str, pointer: tuple[int, int]) -> None:
     unit, theme, (x, y) = canvas.unit, canvas.theme, pointer
     lines = canvas.metrics.wrap(text, min(canvas.px(420), canvas.rect.width - 4 * unit), SMALL, 3)
     width = max((canvas.text_width(line, SMALL) for line in lines), default=0)
@@ -120,9 +122,11 @@ class Column:
         self.row(7)
         canvas, row = self.canvas, self.row(22)
         if value:
-            row = canvas.value(value, row, BODY, color, row.width * (3 if title_color else 4) // 5)
+            row = canvas.text_at_right(
+                value, row, BODY, color, row.width * (3 if title_color else 4) // 5
+            )
         canvas.text(text, row, SMALL, title_color or canvas.theme.muted, bold=True)
 
     def button(self, text: str, command: Command) -> None:
         self.row(6)
-        text_button(self.canvas, self.row(28), text, command)
+        draw_text_button(self.canvas, self.row(28), text, command)

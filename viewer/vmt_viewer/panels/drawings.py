@@ -132,7 +132,7 @@ def _draw_large_chart(column: Column, drawing: Drawing, reserve: int, *, grows: 
     column.row(6)
     if chart.title:
         color = chart.marks[-1].color if chart.marks else None
-        title_row = canvas.value(chart.reading, column.row(46), _READING_SIZE, color)
+        title_row = canvas.text_at_right(chart.reading, column.row(46), _READING_SIZE, color)
         canvas.text(chart.title, title_row, TITLE, bold=True)
     text_width = canvas.px(_TEXT_WIDTH if texts or not grows else _LIST_WIDTH)
     beside, room = text_width + 2 * canvas.unit, column.room - reserve
@@ -184,7 +184,7 @@ def _draw_card(column: Column, card: Card) -> None:
     if narrow:
         canvas.text(card.reading, reading, BODY, color, bold=True)
     else:
-        title = canvas.value(card.reading, title, BODY, color, title.width)
+        title = canvas.text_at_right(card.reading, title, BODY, color, title.width)
     canvas.text(card.title, title, BODY, card.color, bold=True)
     for index, (line, row) in enumerate(zip(card.lines, rows, strict=True)):
         canvas.text(line, row, SMALL, theme.muted if index else None)

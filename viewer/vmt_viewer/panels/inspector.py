@@ -30,7 +30,7 @@ from vmt_view.world.agents import agent_icons
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.paint.sprites import icon_image
-from vmt_viewer.paint.widgets import Column, pill
+from vmt_viewer.paint.widgets import Column, draw_pill
 
 _MAX_ROWS = 24
 _NO_DECISION = "No decision was recorded for this step."
@@ -112,7 +112,7 @@ def _draw_run_tabs(column: Column, subject: Subject, comparison: RunComparison) 
         if not is_on:
             canvas.region(tab, Press("other_side"), ACTIONS["other_side"].tip)
         fill = color if is_on else theme.raised
-        pill(canvas, tab, comparison.name_of(run), theme.panel if is_on else color, fill)
+        draw_pill(canvas, tab, comparison.name_of(run), theme.panel if is_on else color, fill)
         tab.right = row.right
 
 
@@ -195,7 +195,9 @@ def _draw_values(
         if hovered or (plotted and plotted.name == name):
             canvas.box(card, theme.raised)
         color = theme.accent if value.changed else theme.text
-        canvas.text(value.name, canvas.value(value.text, row, BODY, color, row.width * 2 // 3))
+        canvas.text(
+            value.name, canvas.text_at_right(value.text, row, BODY, color, row.width * 2 // 3)
+        )
 
 
 def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> None:
@@ -213,7 +215,7 @@ def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) 
         canvas.icon(look.sprite, (row.left + canvas.px(8), row.centery), 16, look.color)
         canvas.text(good, (row.left + canvas.px(22), row.centery), SMALL, width=canvas.px(66))
         text = format_number(carried) + (f" + {format_number(stored)}" if stores else "")
-        right = min(canvas.value(text, row, SMALL).right, row.right - canvas.px(66))
+        right = min(canvas.text_at_right(text, row, SMALL).right, row.right - canvas.px(66))
         left, pale = row.left + canvas.px(92), mix_colors(theme.panel, look.color, 0.5)
         bar = Rect(left, row.centery - canvas.px(4), right - left, canvas.px(8))
         _draw_bar(canvas, bar, (carried + stored) / maximum, pale)
@@ -247,7 +249,7 @@ def _draw_option(column: Column, weighed: WeighedOption, maximum: float) -> bool
     color = theme.gain if weighed.chosen else theme.muted
     ys = [row.top + canvas.px(offset) for offset in (11, 26, 41, 56)]
     first_line = Rect(row.left, ys[0], row.width, 0)
-    first_line = canvas.value(format_number(option.value), first_line, BODY, color)
+    first_line = canvas.text_at_right(format_number(option.value), first_line, BODY, color)
     canvas.text(weighed.title, first_line, SMALL, bold=True)
     bar = Rect(row.right - canvas.px(64), ys[1] - canvas.px(2), canvas.px(64), canvas.px(5))
     _draw_bar(canvas, bar, 1, theme.line)

@@ -14,7 +14,7 @@ from vmt_view.state.commands import Show
 from vmt_view.state.view import NOTICES, ViewState
 from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.fonts import font_notices
-from vmt_viewer.paint.widgets import Column, pill, pill_rect, text_button
+from vmt_viewer.paint.widgets import Column, draw_pill, draw_text_button, pill_rect
 
 _MAX_PARAGRAPH_LENGTH = 1500
 
@@ -42,7 +42,7 @@ def draw_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
         size = canvas.px(BAND_BUTTON_WIDTH), canvas.px(26)
         button = rect_at(size, midright=column.rect.midright)
         text = f"Read all {len(notices)}" if notices[1:] else "Read on"
-        text_button(canvas, button, text, Show(panel=NOTICES))
+        draw_text_button(canvas, button, text, Show(panel=NOTICES))
 
 
 def draw_notices(column: Column, notices: list[str]) -> None:
@@ -58,4 +58,4 @@ def draw_gap_notice(canvas: Canvas, area: Rect, text: str) -> None:
     if text:
         badge = pill_rect(canvas, text, (area.centerx, area.bottom - canvas.px(8)))
         badge = badge.clip(area.inflate(0, canvas.unit))
-        pill(canvas, badge, text, canvas.theme.warning, canvas.theme.panel)
+        draw_pill(canvas, badge, text, canvas.theme.warning, canvas.theme.panel)

@@ -20,7 +20,7 @@ from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.marks import fade_later_steps, paint_marks
 from vmt_viewer.paint.sprites import disc
-from vmt_viewer.paint.widgets import action_button, icon_button, pill, pill_rect
+from vmt_viewer.paint.widgets import draw_action_button, draw_icon_button, draw_pill, pill_rect
 
 _MAX_MARKERS = 200
 
@@ -126,7 +126,7 @@ def _draw_playback_buttons(
 
     def buttons(*specs: tuple[str, str]) -> None:
         for icon, action in specs:
-            icon_button(canvas, slot, icon, action, on=action == "loop" and bool(clock.loop))
+            draw_icon_button(canvas, slot, icon, action, on=action == "loop" and bool(clock.loop))
             slot.x = slot.right
 
     buttons(("first", "first"), ("back", "back"))
@@ -162,13 +162,13 @@ def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewSta
         text = "Live" if clock.live else "Recording"
         badge = pill_rect(canvas, text, (left, area.centery), "midright").inflate(0, canvas.px(4))
         canvas.region(badge, Press("last"), f"Recording to {run.path}. Click to stay at its end.")
-        pill(canvas, badge, text, theme.panel, theme.warning)
+        draw_pill(canvas, badge, text, theme.panel, theme.warning)
         left = badge.left - canvas.unit
     button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
     has_events = view.selection or Overview.for_run(run).first_trade_step is not None
     if button.right <= left and has_events:
         text = "Next event" if view.selection else "Next trade"
-        action_button(canvas, button, text, "next_event")
+        draw_action_button(canvas, button, text, "next_event")
 
 
 def _draw_tool_buttons(canvas: Canvas, row: Rect, view: ViewState) -> int:
@@ -177,9 +177,9 @@ def _draw_tool_buttons(canvas: Canvas, row: Rect, view: ViewState) -> int:
     tools = ("help", "help"), ("runs", "runs"), ("video", "video"), ("camera", "screenshot")
     looks = ("theme", "theme"), ("fit", "fit"), ("layers", "overlays"), ("palette", "looks")
     for icon, action in (*tools, *looks):
-        icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
+        draw_icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)
         slot.right = slot.left
     size = canvas.px(76), row.height - canvas.px(4)
     button = rect_at(size, midright=(slot.right - canvas.unit, row.centery))
-    action_button(canvas, button, "What if?", "what_if")
+    draw_action_button(canvas, button, "What if?", "what_if")
     return button.left - 2 * canvas.unit

@@ -17,9 +17,9 @@ from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, EditRow, Press, Scrub
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.paint.widgets import message_box, tooltip
+from vmt_viewer.paint.widgets import draw_tooltip, message_box
 from vmt_viewer.scenarios import LiveRecording, ScenarioSource
-from vmt_viewer.window import popups, question_box
+from vmt_viewer.window import popups
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
@@ -212,7 +212,7 @@ class App:
         elif prompt is not None and name != "Ctrl+Q":
             self.prompt = None if prompt.press(name) else prompt
         elif question is not None and name == "Enter":
-            self.what_if.do(question_box.FORK)
+            self.what_if.do(popups.FORK)
         elif question is not None and name not in ("Esc", "Ctrl+Q"):
             question.press(name)
         elif self.popup == "looks" and isinstance(self.screen, Player) and name in MENU_KEYS:
@@ -299,11 +299,11 @@ class App:
             popups.draw_prompt(canvas, self.prompt)
         if self.what_if.question is not None:
             canvas.pointer = self._pointer
-            question_box.draw_question(canvas.shrunk_to_fit(900, 680), self.what_if.question)
+            popups.draw_form(canvas.shrunk_to_fit(900, 680), self.what_if.question)
         message = self._pending.waiting_for or self.message
         if message and not modal:
             message_area = Rect(area.inflate(0, -canvas.px(56)))
             message_box(canvas, message, message_area, self.theme.accent, bottom=True)
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:
-            tooltip(canvas, region.tip, self._pointer)
+            draw_tooltip(canvas, region.tip, self._pointer)
         pygame.display.flip()

@@ -12,7 +12,7 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.state.commands import Press
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.paint.widgets import task_badge
+from vmt_viewer.paint.widgets import draw_task_badge
 from vmt_viewer.picture import save_png
 from vmt_viewer.video.background import BackgroundExport
 from vmt_viewer.video.film import Clip, Still
@@ -91,7 +91,7 @@ class Saver:
     def paint(self, canvas: Canvas, area: Box) -> None:
         if self._export is not None:
             text = f"Exporting video: {self._percent}%  ·  V cancels"
-            task_badge(canvas, text, (canvas.px(26), area.top + canvas.px(26)), Press("video"))
+            draw_task_badge(canvas, text, (canvas.px(26), area.top + canvas.px(26)), Press("video"))
 
     def close(self) -> None:
         if self._export is not None:

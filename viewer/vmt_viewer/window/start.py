@@ -1,26 +1,33 @@
 """The start screen: the course's lessons as pictures, above lists of runs, scenarios and files."""
 
 import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from datetime import datetime
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pygame
 from pygame import Rect
 
+from vmt_assets.checked_toml import read_toml
+from vmt_assets.course import cover_path, shipped_lessons
 from vmt_assets.palette import YELLOW, mix_colors
-from vmt_lessons.course import cover_path
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run import resolve_run_path
+from vmt_recorder.formats import PlaybackReader
+from vmt_recorder.run import recent_runs, resolve_run_path
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Choose, Command, Press
+from vmt_viewer.lessons.reading import is_scenario
 from vmt_viewer.paint.canvas import Canvas, new_surface, rect_at
-from vmt_viewer.paint.widgets import Column, text_button
-from vmt_viewer.scenarios import ScenarioSource
-from vmt_viewer.window import start_lists
+from vmt_viewer.paint.widgets import Column, draw_text_button
+from vmt_viewer.scenarios import ScenarioChoice, ScenarioSource
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
-from vmt_viewer.window.start_lists import Entry
 
 _COURSE, _FILES = 0, 3
 _COURSE_COLUMNS = 4
@@ -31,12 +38,20 @@ _NO_SOURCE = "Start vmt-playback for these."
 _FOOTER = "Click, or use the arrow keys and Enter. You can also drop a file on this window."
 
 
+class _Entry(NamedTuple):
+    """An item on the start screen. `describe` is called lazily for its two lines of text."""
+
+    describe: Callable[[], tuple[str, str]]
+    pick: Callable[[], None]
+    path: Path | None = None
+
+
 @dataclass(slots=True)
 class _Section:
     """A list on the start screen. `chosen` is the keyboard's row, and `top` the first in view."""
 
     heading: str
-    entries: list[Entry]
+    entries: list[_Entry]
     when_empty: str = _NO_SOURCE
     chosen: int = 0
     top: int = 0
@@ -46,10 +61,12 @@ class _Section:
 class StartScreen:
     def __init__(self, shell: Shell, source: ScenarioSource | None) -> None:
         self._shell = shell
-        scenarios = start_lists.scenarios(shell, source) if source else []
+        lessons = [_file_entry(shell, p, _describe_lesson) for p in shipped_lessons().values()]
+        recent = [_file_entry(shell, path, _describe_run) for path in recent_runs()]
+        scenarios = [_scenario_entry(shell, each) for each in source.scenarios()] if source else []
         self._sections = [
-            _Section("The course", start_lists.course(shell) if source else []),
-            _Section("Recent runs", start_lists.recent(shell), "None yet. Record a scenario."),
+            _Section("The course", lessons if source else []),
+            _Section("Recent runs", recent, "None yet. Record a scenario."),
             _Section("Record a scenario and watch it", scenarios),
             self._folder_section(Path.cwd()),
         ]
@@ -107,7 +124,7 @@ class StartScreen:
         _load_cover.cache_clear()
 
     def _folder_section(self, folder: Path) -> _Section:
-        entries = start_lists.files(self._shell, folder, self._enter_folder)
+        entries = _folder_entries(self._shell, folder, self._enter_folder)
         return _Section(f"Your files in {folder.name or folder}", entries, "There are none here.")
 
     def _enter_folder(self, folder: Path) -> None:
@@ -194,7 +211,7 @@ def _draw_masthead(canvas: Canvas, row: Rect) -> None:
     canvas.text(motto, (left, row.centery + canvas.px(13)), BODY, canvas.theme.muted)
     button = rect_at((canvas.px(120), canvas.px(32)), midright=row.midright)
     canvas.box(button.inflate(2 * canvas.px(1), 2 * canvas.px(1)), canvas.theme.line, 7)
-    text_button(canvas, button, "Open a file…", _OPEN, "Type its path  (Ctrl+O)")
+    draw_text_button(canvas, button, "Open a file…", _OPEN, "Type its path  (Ctrl+O)")
 
 
 def _split_columns(canvas: Canvas, rect: Rect, count: int) -> list[Rect]:
@@ -215,3 +232,70 @@ def _load_cover(path: Path, room: tuple[int, int]) -> pygame.Surface:
     whole = new_surface(image.get_size())
     whole.blit(image, (0, 0))
     return pygame.transform.smoothscale(whole, size)
+
+
+def _scenario_entry(shell: Shell, choice: ScenarioChoice) -> _Entry:
+    def accept(text: str) -> str | None:
+        if text and not (text.isdecimal() and int(text) < 2**63):
+            return "A seed is a whole number, such as 7."
+        shell.record(choice.name, int(text or choice.seed))
+        return None
+
+    def ask_seed() -> None:
+        shell.ask(Prompt(f"Type a seed, or leave it empty for {choice.seed}", accept))
+
+    return _text_entry(choice.title, choice.description, ask_seed)
+
+
+def _folder_entries(shell: Shell, folder: Path, enter: Callable[[Path], None]) -> list[_Entry]:
+    """Return a folder's lessons and scenarios, its recordings, its subfolders and its parent."""
+    names, folders = set[str](), set[str]()
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in (each for each in entries if not each.name.startswith((".", "__"))):
+            with suppress(OSError):
+                (folders if entry.is_dir() else names).add(entry.name)
+    paths = [folder / name for name in sorted(names - {"pyproject.toml"}, key=str.casefold)]
+    found = [_file_entry(shell, p, _describe_toml) for p in paths if p.suffix.lower() == ".toml"]
+    for path in paths:
+        suffix, partner = path.suffix.lower(), path.with_suffix(PLAYBACK_SUFFIX).name
+        if suffix == PLAYBACK_SUFFIX or (suffix == DEBUG_SUFFIX and partner not in names):
+            found.append(_text_entry(path.name, "A recording", partial(shell.open_file, path)))
+    for name in sorted(folders, key=str.casefold):
+        found.append(_text_entry(name, "A folder", partial(enter, folder / name)))
+    if folder.parent != folder:
+        found.append(_text_entry("Up a folder", str(folder.parent), partial(enter, folder.parent)))
+    return found
+
+
+def _text_entry(title: str, about: str, pick: Callable[[], None]) -> _Entry:
+    return _Entry(lambda: (title, about), pick)
+
+
+def _file_entry(shell: Shell, path: Path, describe: Callable[[Path], tuple[str, str]]) -> _Entry:
+    return _Entry(cache(partial(describe, path)), partial(shell.open_file, path), path)
+
+
+def _describe_lesson(path: Path) -> tuple[str, str]:
+    card = read_toml(path, "lesson")["scenes"][0]
+    return card["title"], card["subtitle"]
+
+
+def _describe_toml(path: Path) -> tuple[str, str]:
+    try:
+        data = read_toml(path, "lesson")
+    except ValueError:
+        return path.name, "It cannot be read. Open it to see why."
+    if is_scenario(data):
+        return path.name, "A scenario, to record and watch"
+    return path.name, "A lesson" if "scenes" in map(str.lower, data) else "No lesson or scenario"
+
+
+def _describe_run(path: Path) -> tuple[str, str]:
+    try:
+        with PlaybackReader(path) as reader:
+            title = reader.metadata.get("title") or reader.metadata.get("scenario_name")
+            steps = f"{reader.last_step - reader.first_step:,} steps"
+        when = datetime.fromtimestamp(path.stat().st_mtime)
+    except (RecordingError, OSError):
+        return path.stem, "It cannot be read. Open it to see why."
+    return str(title or path.stem), f"{when:%d %b %H:%M}  ·  {steps}  ·  {path.stem}"

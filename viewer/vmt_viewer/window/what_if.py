@@ -23,7 +23,7 @@ from vmt_view.state.commands import Press
 from vmt_view.state.question import WhatIfForm
 from vmt_view.state.view import FIRST_TAB, ViewState
 from vmt_viewer.paint.canvas import Canvas
-from vmt_viewer.paint.widgets import task_badge
+from vmt_viewer.paint.widgets import draw_task_badge
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.presenter import Presenter
 from vmt_viewer.window.screen import Screen, Shell
@@ -93,7 +93,7 @@ class WhatIf:
     def paint(self, canvas: Canvas, area: Box) -> None:
         if self._task is not None:
             at = canvas.px(26), area.top + canvas.px(58)
-            task_badge(canvas, self._progress_text(self._task), at, Press("deselect"))
+            draw_task_badge(canvas, self._progress_text(self._task), at, Press("deselect"))
 
     def close(self) -> None:
         self._cancel()

@@ -16,10 +16,10 @@ from vmt_view.text import shorten
 from vmt_view.world import shapes
 from vmt_view.world.labels import MAX_LABEL_TEXT_WIDTH
 from vmt_viewer.paint.canvas import Canvas, new_surface
-from vmt_viewer.paint.dots import scatter
 from vmt_viewer.paint.fonts import Face, render_text
 from vmt_viewer.paint.sprites import clear_surface, disc, icon_image, sprite
 
+_MAX_DIRECT_DIAMETER = 16
 _Painter = Callable[[Canvas, Any], object]
 _MAX_SMOOTH_EDGES = 5000
 _WHITE, _TRANSPARENT = "#ffffff", (0, 0, 0, 0)
@@ -124,8 +124,7 @@ def _mesh_image(mesh: shapes.EdgeMesh, theme: Theme) -> pygame.Surface:
         else:
             mask.stroke(start, end, _WHITE, mesh.line_width)
     x, y = np.vstack((mesh.starts, mesh.ends)).T
-    nodes = shapes.Dots(x, y, np.zeros(len(x), np.int64), [_WHITE], mesh.node_diameter)
-    scatter(mask.surface, nodes)
+    _paint_dots(mask, shapes.Dots(x, y, np.zeros(len(x), np.int64), [_WHITE], mesh.node_diameter))
     image = clear_surface(mesh.box.size)
     image.fill(mesh.color)
     coverage = pygame.surfarray.pixels_red(mask.surface)
@@ -140,6 +139,37 @@ def _backdrop_image(backdrop: shapes.Backdrop, theme: Theme) -> pygame.Surface:
     return canvas.surface
 
 
+def _paint_dots(canvas: Canvas, dots: shapes.Dots) -> None:
+    """Paint very many dots quickly, by writing straight into the surface's pixels."""
+    surface, (x, y, codes, colors, diameter) = canvas.surface, dots
+    clip, size = surface.get_clip(), max(round(diameter), 1)
+    if clip.width < size or clip.height < size:
+        return
+    inside = (x >= clip.left) & (x <= clip.right) & (y >= clip.top) & (y <= clip.bottom)
+    if not inside.all():
+        x, y, codes = x[inside], y[inside], codes[inside]
+    if size > _MAX_DIRECT_DIAMETER:
+        for code, *center in zip(codes.tolist(), x.tolist(), y.tolist(), strict=True):
+            pygame.draw.circle(surface, colors[code], center, size / 2)
+        return
+    stride, shift = surface.get_pitch() // 4, (size - 1) / 2
+    corners = (y - shift).astype(np.intp).clip(clip.top, clip.bottom - size) * stride
+    corners += (x - shift).astype(np.intp).clip(clip.left, clip.right - size)
+    mapped = [surface.map_rgb(pygame.Color(color)) & 0xFFFFFFFF for color in colors]
+    values = np.array(mapped, np.uint32)[codes]
+    pixels = np.asarray(surface.get_buffer()).view(np.uint32)
+    for down, across in _dot_pixels(size):
+        pixels[down * stride + across :][corners] = values
+
+
+@lru_cache(maxsize=16)
+def _dot_pixels(size: int) -> list[list[int]]:
+    """Return the row and column of each pixel in a dot of this diameter."""
+    along = np.arange(size) - (size - 1) / 2
+    offsets: list[list[int]] = np.argwhere(np.hypot(along[:, None], along) <= size / 2).tolist()
+    return offsets
+
+
 def _image_painter(render: Callable[[Any, Theme], pygame.Surface]) -> _Painter:
     """Return a painter that covers a shape's box with the image that `render` makes of it."""
     return lambda canvas, shape: canvas.surface.blit(render(shape, canvas.theme), shape.box)
@@ -151,7 +181,7 @@ _PAINTERS: dict[type, _Painter] = {
     shapes.Arrow: lambda canvas, arrow: canvas.arrow(*arrow),
     shapes.Polygon: lambda canvas, polygon: canvas.polygon(*polygon),
     shapes.Disc: lambda canvas, circle: canvas.stamp(disc(*circle[1:]), circle.center),
-    shapes.Dots: lambda canvas, dots: scatter(canvas.surface, dots),
+    shapes.Dots: _paint_dots,
     shapes.Stamp: lambda canvas, stamp: canvas.stamp(icon_image(stamp.icon), stamp.center),
     shapes.Stamps: _paint_stamps,
     shapes.ColorStrip: _image_painter(_strip_image),

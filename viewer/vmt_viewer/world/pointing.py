@@ -6,7 +6,7 @@ from vmt_view.box import Box, Point
 from vmt_view.marks import ArrivingPoint, Show
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world_rules import eased_fraction
-from vmt_viewer.paint.canvas import Canvas, Region
+from vmt_viewer.paint.canvas import Canvas, ClickRegion
 from vmt_viewer.paint.charts import pixels_in
 from vmt_viewer.paint.sprites import disc, sprite
 
@@ -39,7 +39,7 @@ def draw_arrivals(canvas: Canvas, layout: AgentLayout) -> None:
                 canvas.stamp(sprite(mark.sprite, round(size), mark.color), (x, y))
 
 
-def _agent_of(region: Region) -> int | None:
+def _agent_of(region: ClickRegion) -> int | None:
     """Return the agent that a click on `region` selects, if the click does nothing else."""
     match region.command:
         case Show(step=None, selection=(int(agent_id),), panel=None):
