@@ -65,16 +65,21 @@ class Replacement:
             else:
                 _move_all([(p, self._backup / p.name, p) for p in self._old], self._backup)
 
-    @property
-    def has_old_files(self) -> bool:
-        return bool(self._old)
+    def finish(self, *, failed: bool, has_steps: bool) -> bool:
+        """Keep the newly closed recording or restore the old one. Return whether the new is kept.
 
-    def commit(self) -> None:
-        """Delete the backup, and any backups left by killed recordings of the same name."""
-        if self._old:
-            pattern = f"{glob.escape(self._prefix)}-{'[0-9a-f]' * 8}"
-            for folder in self._backup.parent.glob(pattern):
-                shutil.rmtree(folder, ignore_errors=True)
+        The old one is restored if writing `failed`, or if an exception ended the new one before its
+        first step.
+        """
+        if not self._old:
+            return True
+        if failed or (not has_steps and sys.exception() is not None):
+            self.roll_back(keep_new=has_steps)
+            return False
+        # This also deletes the backups that killed recordings of the same name left.
+        for folder in self._backup.parent.glob(f"{glob.escape(self._prefix)}-{'[0-9a-f]' * 8}"):
+            shutil.rmtree(folder, ignore_errors=True)
+        return True
 
     def roll_back(self, *, keep_new: bool = False) -> None:
         """Undo the replacement by restoring the old files from the backup.

@@ -24,6 +24,14 @@ def run_paths(path: Path) -> tuple[Path, Path]:
     return Path(f"{stem}{DEBUG_SUFFIX}"), Path(f"{stem}{PLAYBACK_SUFFIX}")
 
 
+def with_journal(paths: list[Path]) -> list[Path]:
+    """Return `paths` plus the path of the SQLite journal of each `.vmtrec` among them.
+
+    A journal left by a crash must move with its database, or SQLite would apply it to another.
+    """
+    return paths + [Path(f"{path}-journal") for path in paths if path.suffix == DEBUG_SUFFIX]
+
+
 def detect_suffix(path: Path) -> str:
     """Return ".vmtplay" or ".vmtrec" according to the file's content, whatever its name."""
     with file_errors(path, "read"):

@@ -10,13 +10,19 @@ import msgpack
 from tests.recorder.frames import frame_at
 from vmt_recorder import FrameColumns, PlaybackReader
 from vmt_recorder.formats.vmtplay import scans
-from vmt_recorder.formats.vmtplay.block_encoding import encode_block
+from vmt_recorder.formats.vmtplay.block_encoding import encode_blocks
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.steps import StepTable
 
+
+def payload_of(steps):
+    [(_, parts)] = encode_blocks(steps)
+    return b"".join(parts)
+
+
 FRAMES = [FrameColumns.from_frame(frame_at(step)) for step in range(4)]
-PAYLOAD = b"".join(encode_block(StepTable(list(map(Capture.from_frame, FRAMES)))))
+PAYLOAD = payload_of(StepTable(list(map(Capture.from_frame, FRAMES))))
 HEAD_END = 4 + int.from_bytes(PAYLOAD[:4], "little")
 
 

@@ -14,11 +14,15 @@ from vmt_recorder import (
     DebugRecorder,
     HostAdapter,
     PlaybackAgentState,
+    PlaybackFrame,
+    PlaybackReader,
     PlaybackRecorder,
     SimulationObserver,
     record,
 )
+from vmt_recorder.formats import file_writer
 from vmt_recorder.formats.vmtrec.rows import RowBuilder
+from vmt_recorder.model.steps import StepTable
 from vmt_recorder.run.reader import open_reader
 
 
@@ -102,6 +106,54 @@ def test_steps_give_the_same_files_singly_and_in_blocks(tmp_path, seed, adapter)
         assert any(village.swaps)
         found = [[(t.agent1_id, t.agent2_id) for t in frame.trades] for frame in frames[1:]]
         assert found == village.swaps
+
+
+class Diary(HostAdapter):
+    """One agent, with a long new text at every step."""
+
+    def agents(self):
+        text = random.Random(self.host.steps).randbytes(40).hex()
+        return [PlaybackAgentState(1, self.host.steps, 0, states={"entry": text})]
+
+
+def record_diary(stem, steps, *, debug=True):
+    host = Thing(steps=0)
+    host.step = lambda: setattr(host, "steps", host.steps + 1)
+    recorder = DebugRecorder(debug_of(stem)) if debug else None
+    playback = PlaybackRecorder(playback_of(stem))
+    return advance(SimulationObserver(host, recorder, playback, adapter=Diary), steps), playback
+
+
+@pytest.fixture
+def no_timed_flush(monkeypatch):
+    monkeypatch.setattr(file_writer, "FLUSH_SECONDS", 1e6)
+
+
+def test_both_files_are_written_from_one_table_of_each_batch(tmp_path, monkeypatch, no_timed_flush):
+    sizes = []
+    monkeypatch.setattr(file_writer, "StepTable", lambda c: sizes.append(len(c)) or StepTable(c))
+    record_diary(tmp_path / "run", 300)[0].recording_close()
+    assert sizes == [1, 256, 44]
+    with open_reader(tmp_path / "run") as run:
+        assert [frame.agents[0].x for frame in run.playback] == list(range(301))
+        assert [d.position[0] for d in run.debug.agent_history(1)] == list(range(1, 301))
+
+
+def test_a_block_sliced_from_a_batch_holds_only_its_own_text(tmp_path, no_timed_flush):
+    for name in ("paired", "alone"):
+        record_diary(tmp_path / name, 256, debug=name == "paired")[0].recording_close()
+    paired, alone = playback_of(tmp_path / "paired"), playback_of(tmp_path / "alone")
+    with PlaybackReader(paired) as one, PlaybackReader(alone) as other:
+        assert list(one) == list(other)
+    assert paired.stat().st_size < 1.05 * alone.stat().st_size
+
+
+def test_a_frame_given_by_hand_during_a_run_goes_to_the_playback_file_only(tmp_path):
+    observer, playback = record_diary(tmp_path / "run", 3)
+    playback.record_frame(9, PlaybackFrame(9, [PlaybackAgentState(1, 9, 9)], []))
+    observer.recording_close()
+    with open_reader(tmp_path / "run") as run:
+        assert ([frame.step for frame in run.playback], run.debug.last_step) == ([0, 1, 2, 3, 9], 3)
 
 
 def test_ctrl_c_during_a_flush_repeats_no_trade(tmp_path, monkeypatch):

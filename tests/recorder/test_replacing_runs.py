@@ -83,7 +83,7 @@ def test_an_error_before_the_first_new_step_changes_no_byte(tmp_path, old_run, m
 
 
 @EITHER_FILE
-@pytest.mark.parametrize("steps_with_room", [0, 40])
+@pytest.mark.parametrize("steps_with_room", [0, 300])
 def test_an_append_that_fills_the_disk_is_rolled_back_and_kept_apart(
     tmp_path, old_run, monkeypatch, capsys, suffix, steps_with_room
 ):
@@ -178,7 +178,7 @@ def test_an_overwrite_that_fails_midway_keeps_both_runs(
     tmp_path, old_run, monkeypatch, capsys, suffix
 ):
     with recording(Walker(), "overwrite") as walker:
-        advance(walker, 40)
+        advance(walker, 300)
         fill_the_disk(monkeypatch, suffix)
         advance(walker, 40)
     (kept,) = folders(tmp_path)

@@ -19,6 +19,7 @@ from tests.recorder.forgery import (
     HEAD_END,
     PAYLOAD,
     memory_under,
+    payload_of,
     read_everything,
     record_of,
     sized,
@@ -38,7 +39,6 @@ from vmt_recorder import (
 from vmt_recorder.analysis.info import collect_run_facts, format_run_facts
 from vmt_recorder.formats.vmtplay import metadata, scans
 from vmt_recorder.formats.vmtplay.arrays import BodyReader, to_byte_planes
-from vmt_recorder.formats.vmtplay.block_encoding import encode_block
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtrec import database
@@ -172,7 +172,7 @@ def test_trade_counts_must_add_up_to_the_trades(path):
     steps = StepTable(list(map(Capture.from_frame, frames)))
     steps.summaries["trade_count"] = [2] * len(frames)
     with pytest.raises(RecordingError, match="trades are miscounted"):
-        read_everything(path, record_of(b"".join(encode_block(steps))))
+        read_everything(path, record_of(payload_of(steps)))
 
 
 def test_columns_of_a_later_version_are_passed_over(path):
@@ -228,8 +228,7 @@ def test_the_frames_of_a_block_share_their_names(path):
         for f in FRAMES
     ]
     path.write_bytes(
-        PREAMBLE
-        + record_of(b"".join(encode_block(StepTable(list(map(Capture.from_frame, frames))))))
+        PREAMBLE + record_of(payload_of(StepTable(list(map(Capture.from_frame, frames)))))
     )
     with PlaybackReader(path) as reader:
         labels = [frame.agents.label for frame in scans.frames_between(reader, 0, 3)]

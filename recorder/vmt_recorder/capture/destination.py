@@ -3,15 +3,16 @@
 import itertools
 import os
 import re
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.formats.file_writer import FileWriter, WriteMode, with_journal
+from vmt_recorder.formats.file_writer import FileWriter, WriteMode
 from vmt_recorder.formats.run_locks import in_use_error, is_being_recorded, lock_run
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
@@ -24,23 +25,46 @@ from vmt_recorder.replacing import (
     refuse_if_open_elsewhere,
 )
 from vmt_recorder.settings import RecordingSettings
-from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, strip_run_suffix
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, strip_run_suffix, with_journal
 from vmt_recorder.temporary_folders import draft_folder
 
 _MAX_NAME_PART_LENGTH = 48
 _SUFFIXES = DEBUG_SUFFIX, PLAYBACK_SUFFIX
 
 
-class OpenFiles(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class OpenFiles:
     """The open writers of a run. `replacement` is None if they append to an earlier recording."""
 
     debug: DebugRecorder | None
     playback: PlaybackRecorder | None
     replacement: Replacement | None = None
 
+    def __post_init__(self) -> None:
+        if self.debug and self.playback:
+            self.debug.use_queue_of(self.playback)
+
     @property
     def writers(self) -> list[FileWriter]:
+        """The writers, in the order in which they must be given each capture."""
         return [writer for writer in (self.playback, self.debug) if writer]
+
+    def paired_metadata(self, metadata: Mapping[str, Any], step: int) -> dict[FileWriter, Any]:
+        """Return each file's opening metadata, with a shared run id and the other file's path.
+
+        Raise `RecordingError` if a file holds a run that cannot continue at `step`.
+        """
+        run_id = next((each.run_id for each in self.writers if each.run_id), uuid.uuid4().hex)
+        paired = {}
+        for writer in self.writers:
+            writer.check_continuation({**metadata, "run_id": run_id}, step)
+            paired[writer] = {**(metadata if writer.last_step is None else {}), "run_id": run_id}
+        for writer, other in itertools.permutations(self.writers, 2):
+            # On Windows there is no relative path between two drives.
+            with suppress(ValueError):
+                relative = os.path.relpath(other.filepath, Path(writer.filepath).parent)
+                paired[writer]["companion"] = Path(relative).as_posix()
+        return paired
 
 
 @dataclass(frozen=True, slots=True)

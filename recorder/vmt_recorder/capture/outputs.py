@@ -2,21 +2,23 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.capture.history_buffer import bounded_deque
-from vmt_recorder.capture.pairing import paired_metadata
 from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.formats.file_writer import FileWriter, end_replacement, with_journal
+from vmt_recorder.formats.file_writer import FileWriter
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.omissions import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import to_plain_data
 from vmt_recorder.replacing import Replacement
+from vmt_recorder.signatures import with_journal
 
 Metric = Callable[[Any], float]
+Operation = Callable[[FileWriter], None]
 
 
 class FileOutput:
@@ -28,7 +30,8 @@ class FileOutput:
 
     def __init__(self, files: OpenFiles, reopen_at: Destination | None = None) -> None:
         """`reopen_at` is the destination from which to reopen the files after `suspend`."""
-        debug, playback, self._replacement = files
+        debug, playback = files.debug, files.playback
+        self._files, self._replacement = files, files.replacement
         self.level = debug.level if debug else RecordingLevel.SUMMARY
         self.metrics = debug.metrics if debug else {}
         self.debug_path = debug.filepath if debug else None
@@ -44,7 +47,7 @@ class FileOutput:
         self._reopen_at, self._is_suspended = reopen_at, False
         self._run_id: str | None = None
         self._has_steps = False
-        self._postponed: list[Callable[[FileWriter], None]] | None = None
+        self._postponed: list[Operation] | None = None
         """The writes that an append delays until its first new step."""
 
     @property
@@ -59,21 +62,18 @@ class FileOutput:
         """Write the metadata and first frame. Return the metadata already in the files, if any."""
         writers = self._writers
         earlier = dict(writers[0].metadata) if writers else {}
-        paired = paired_metadata(writers, metadata, first.step)
+        paired = self._files.paired_metadata(to_plain_data(metadata), first.step)
+        opening: list[Operation] = [
+            lambda writer: writer.update_metadata(paired[writer] | {FINISHED_KEY: False})
+        ]
         # If one file already holds this step in full, do not give the other a bare copy of it.
-        is_stored = any(writer.last_step == first.step for writer in writers)
-
-        def write_start(writer: FileWriter) -> None:
-            writer.update_metadata(to_plain_data(paired[writer]) | {FINISHED_KEY: False})
-            if not is_stored:
-                writer.record_capture(first)
-
+        if not any(writer.last_step == first.step for writer in writers):
+            opening.append(lambda writer: writer.record_capture(first))
         if any(writer.last_step is not None for writer in writers):
-            self._postponed = [write_start]
+            self._postponed = opening
         else:
-            for writer in writers:
-                write_start(writer)
-                writer.flush()
+            for operation, writer in product([*opening, FileWriter.flush], writers):
+                operation(writer)
         self._has_steps = first.before is not None
         self._run_id = paired[writers[0]]["run_id"] if writers else None
         return earlier
@@ -118,10 +118,10 @@ class FileOutput:
             return
         if not has_begun:
             replacement.roll_back()
-        elif not end_replacement(replacement, failed=bool(self._failed), has_steps=self._has_steps):
+        elif not replacement.finish(failed=bool(self._failed), has_steps=self._has_steps):
             self.saved = []
 
-    def _write(self, operation: Callable[[FileWriter], None]) -> None:
+    def _write(self, operation: Operation) -> None:
         if self._is_suspended:
             self._resume()
         if self._postponed is None:
@@ -129,7 +129,7 @@ class FileOutput:
         else:
             self._postponed.append(operation)
 
-    def _start_append(self, postponed: list[Callable[[FileWriter], None]]) -> None:
+    def _start_append(self, postponed: list[Operation]) -> None:
         """Back up the existing run, and then perform the postponed writes."""
         self._postponed = None
         try:
@@ -157,7 +157,7 @@ class FileOutput:
                 self._stop(str(error))
             self.update_metadata({FINISHED_KEY: False})
 
-    def _call_writers(self, operation: Callable[[FileWriter], None]) -> None:
+    def _call_writers(self, operation: Operation) -> None:
         for writer in self._writers:
             try:
                 operation(writer)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from vmt_recorder.capture.destination import Destination
-from vmt_recorder.capture.pairing import paired_metadata
 from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.copies import row_count
@@ -63,8 +62,9 @@ def _write_atomically(
     with ExitStack() as stack:
         stack.enter_context(file_errors(destination.paths[-1], "write"))
         drafts = stack.enter_context(destination.drafts("table"))
-        writers = [stack.enter_context(writer) for writer in drafts.open().writers]
-        for writer, file_metadata in paired_metadata(writers, metadata, first.step).items():
+        files = drafts.open()
+        writers = [stack.enter_context(writer) for writer in files.writers]
+        for writer, file_metadata in files.paired_metadata(metadata, first.step).items():
             writer.record_metadata(file_metadata)
         for capture in chain([first], captures):
             for writer in writers:

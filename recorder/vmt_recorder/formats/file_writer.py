@@ -1,8 +1,7 @@
-"""The base class of both file writers, which buffers steps and flushes about once a second."""
+"""The base class of both file writers, and the queue of captures that they share."""
 
 import atexit
 import os
-import sys
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -13,12 +12,14 @@ from typing import Any, Literal, Self, get_args
 
 from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
 from vmt_recorder.formats.run_locks import lock_run
+from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.credentials import Redactor
+from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.values import to_plain_data
 from vmt_recorder.replacing import Replacement, is_nonempty_file, refuse_existing_file
-from vmt_recorder.signatures import DEBUG_SUFFIX
+from vmt_recorder.signatures import with_journal
 
 WriteMode = Literal["create", "overwrite", "append"]
 
@@ -27,12 +28,56 @@ _IDLE_CHECK_SECONDS = 0.25
 _IDENTITY_KEYS = ("run_id", "scenario_name", "seed", "grid_width", "grid_height")
 
 
-class FileWriter(ABC):
-    """Base class for writing one file of a recording.
+class CaptureQueue:
+    """The captures that are waiting to be joined into one `StepTable` for all writers of a run.
 
-    The simulation's own thread does the writing. A second thread only steps in when data has waited
-    too long, because a simulation that hangs is the one whose last steps matter most.
+    The simulation's own thread does the writing. The queue's thread only steps in when data has
+    waited too long, because a simulation that hangs is the one whose last steps matter most.
     """
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        """Guards the queue and all of its writers."""
+        self.writers: list[FileWriter] = []
+        self.captures: list[Capture] = []
+        self.latest: Capture | None = None
+        self.waiting_since: float | None = None
+        self._stopped = threading.Event()
+        threading.Thread(target=self._flush_when_idle, name="vmt-flush", daemon=True).start()
+
+    def add(self, capture: Capture) -> None:
+        """Queue a capture, only once although each of the writers passes it on."""
+        if capture is not self.latest:
+            self.waiting_since = self.waiting_since or time.monotonic()
+            self.captures.append(capture)
+            self.latest = capture
+
+    def join(self) -> None:
+        """Empty the queue into one table, and give that table to every writer."""
+        if self.captures:
+            with InterruptsDeferred():
+                steps, self.captures, self.waiting_since = StepTable(self.captures), [], None
+                for writer in self.writers:
+                    writer._tables.append(steps)
+
+    def remove(self, writer: "FileWriter") -> None:
+        self.writers.remove(writer)
+        if not self.writers:
+            self._stopped.set()
+
+    def _flush_when_idle(self) -> None:
+        while not self._stopped.wait(_IDLE_CHECK_SECONDS):
+            with self.lock:
+                for writer in self.writers:
+                    try:
+                        if not writer._background_error:
+                            writer._flush_if_older(FLUSH_SECONDS + 0.1)
+                    except Exception as error:
+                        writer._background_error = error
+
+
+class FileWriter(ABC):
+    """Base class for writing one file of a recording, which is flushed about once a second."""
 
     def __init__(self, filepath: str | Path, mode: WriteMode, run_id: str | None) -> None:
         if mode not in get_args(WriteMode):
@@ -42,9 +87,9 @@ class FileWriter(ABC):
         self._path = Path(filepath)
         self._metadata: dict[str, Any] = {}
         self._unwritten_metadata: dict[str, Any] = {}
-        self._lock = threading.RLock()
-        self._closed = threading.Event()
-        self._pid = os.getpid()
+        self._tables: list[StepTable] = []
+        """The steps that the queue has joined, and that this writer has yet to store."""
+        self._open_in_pid: int | None = os.getpid()
         self._buffered_since: float | None = None
         self._background_error: Exception | None = None
         self._has_failed = False
@@ -61,8 +106,9 @@ class FileWriter(ABC):
             self._appending = is_nonempty_file(self._path)
             self._open()
             undo.pop_all()
+        self._queue = CaptureQueue()
+        self._queue.writers.append(self)
         _open_writers.append(self)
-        threading.Thread(target=self._flush_when_idle, name="vmt-flush", daemon=True).start()
         if run_id is not None:
             try:
                 self.record_metadata({"run_id": run_id})
@@ -91,33 +137,46 @@ class FileWriter(ABC):
             self._unwritten_metadata |= {k: v for k, v in entries.items() if known.get(k, ...) != v}
             known |= entries
 
+    def use_queue_of(self, other: "FileWriter") -> None:
+        """Share the queue of `other`, which from now on must be given each capture first."""
+        self._move_to_queue(other._queue)
+
     def record_capture(self, capture: Capture) -> None:
         """Add one captured step to the recording."""
-        with self._lock:
+        queue = self._queue
+        with queue.lock:
             self._check_usable()
             self._check_step(capture.step, after=self.last_step)
-            self._buffer_capture(capture)
-            self._flush_if_due()
+            self._make_room(capture)
+            queue.add(capture)
+            self.last_step = capture.step
+            if all(writer._has_full_batch() for writer in queue.writers):
+                queue.join()
+            self._buffered_since = self._buffered_since or time.monotonic()
+            if self._tables:
+                self._store_tables()
+            self._flush_if_older(FLUSH_SECONDS)
 
     def record_metrics(self, step: int, values: Mapping[str, float]) -> None:  # noqa: B027
         """Add metric values to an already recorded step, if this file format stores metrics."""
 
     def flush(self) -> None:
         """Write all buffered data to the file."""
-        with self._lock, file_errors(self._path, "write"):
-            if self._is_usable() and self._write_buffered():
-                self._buffered_since = None
+        with self._queue.lock:
+            if self._is_usable():
+                self._queue.join()
+                self._write()
 
     def close(self) -> None:
         """Finish and close the file. Calling this again does nothing."""
-        with self._lock, ExitStack() as closing:
+        with self._queue.lock, ExitStack() as closing:
             if not self._is_usable():
                 return
             closing.callback(self._unlock)
             closing.push(self._end_replacement)
             closing.callback(self._release)
-            closing.callback(_open_writers.remove, self)
-            closing.callback(self._closed.set)
+            closing.callback(self._mark_closed)
+            self._queue.join()
             with file_errors(self._path, "write"):
                 self._finish()
 
@@ -148,8 +207,16 @@ class FileWriter(ABC):
         """Create the file or, when appending, load its metadata and last step."""
 
     @abstractmethod
-    def _buffer_capture(self, capture: Capture) -> None:
-        """Buffer a step for writing, and set `last_step`."""
+    def _make_room(self, capture: Capture) -> None:
+        """Count a capture that is about to be queued, joining the queue first if it must."""
+
+    @abstractmethod
+    def _has_full_batch(self) -> bool:
+        """Return whether the queue has a number of captures that suits this file format."""
+
+    @abstractmethod
+    def _store_tables(self) -> None:
+        """Empty `_tables` into the file, or into the writer's own buffer."""
 
     @abstractmethod
     def _write_buffered(self) -> bool:
@@ -163,15 +230,44 @@ class FileWriter(ABC):
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with self._lock:
+        with self._queue.lock:
             self._check_usable()
             yield
-            self._flush_if_due()
+            self._buffered_since = self._buffered_since or time.monotonic()
+            self._flush_if_older(FLUSH_SECONDS)
+
+    def _flush_if_older(self, seconds: float) -> None:
+        deadline, queue = time.monotonic() - seconds, self._queue
+        if self._buffered_since and self._buffered_since <= deadline:
+            # Newer captures stay queued, since joining them now would cut a block short.
+            if queue.waiting_since and queue.waiting_since <= deadline:
+                queue.join()
+            self._write()
+
+    def _write(self) -> None:
+        """Write everything except the captures that are still queued."""
+        with file_errors(self._path, "write"):
+            if self._write_buffered():
+                self._buffered_since = self._queue.waiting_since
+
+    def _move_to_queue(self, queue: CaptureQueue) -> None:
+        with self._queue.lock, queue.lock:
+            if self._is_usable():
+                self._queue.join()
+                queue.join()
+                self._queue.remove(self)
+                self._queue = queue
+                queue.writers.append(self)
+
+    def _mark_closed(self) -> None:
+        self._open_in_pid = None
+        self._queue.remove(self)
+        _open_writers.remove(self)
 
     def _end_replacement(self, error_type: type[BaseException] | None, *_: object) -> None:
         if self._replacement is not None:
             failed = self._has_failed or error_type is not None
-            end_replacement(self._replacement, failed=failed, has_steps=self.last_step is not None)
+            self._replacement.finish(failed=failed, has_steps=self.last_step is not None)
 
     def _check_usable(self) -> None:
         if not self._is_usable():
@@ -180,14 +276,8 @@ class FileWriter(ABC):
             self._background_error = None
             raise failure
 
-    def _flush_if_due(self) -> None:
-        if self._buffered_since is None:
-            self._buffered_since = time.monotonic()
-        elif time.monotonic() - self._buffered_since >= FLUSH_SECONDS:
-            self.flush()
-
     @contextmanager
-    def _storage_errors(self, discard: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def _storage_errors(self, discard: Callable[[], object] = lambda: None) -> Iterator[None]:
         """Turn errors from unstorable values into `RecordingError`, after calling `discard`."""
         try:
             yield
@@ -216,43 +306,11 @@ class FileWriter(ABC):
                 )
 
     def _is_usable(self) -> bool:
-        return not self._closed.is_set() and self._pid == os.getpid()
-
-    def _flush_when_idle(self) -> None:
-        while not self._closed.wait(_IDLE_CHECK_SECONDS):
-            with self._lock:
-                since = self._buffered_since
-                is_overdue = since is not None and time.monotonic() - since >= FLUSH_SECONDS + 0.1
-                if is_overdue and not self._background_error:
-                    try:
-                        self.flush()
-                    except Exception as error:
-                        self._background_error = error
-
-
-def with_journal(paths: list[Path]) -> list[Path]:
-    """Return `paths` plus the path of the SQLite journal of each `.vmtrec` among them.
-
-    A journal left by a crash must move with its database, or SQLite would apply it to another.
-    """
-    return paths + [Path(f"{path}-journal") for path in paths if path.suffix == DEBUG_SUFFIX]
-
-
-def end_replacement(replacement: Replacement, *, failed: bool, has_steps: bool) -> bool:
-    """Keep a newly closed recording or restore the old one. Return whether the new one is kept.
-
-    The old one is restored if writing `failed`, or if an exception ended the new one before its
-    first step.
-    """
-    if replacement.has_old_files and (failed or (not has_steps and sys.exception() is not None)):
-        replacement.roll_back(keep_new=has_steps)
-        return False
-    replacement.commit()
-    return True
+        return self._open_in_pid == os.getpid()
 
 
 _open_writers: list[FileWriter] = []
-_locked_for_fork: list[FileWriter] = []
+_locked_for_fork = ExitStack()
 
 
 @atexit.register
@@ -267,16 +325,9 @@ def _close_open_writers() -> None:
 def _lock_writers() -> None:
     # A child that inherited an open transaction would roll it back, under its parent, on exit.
     for writer in list(_open_writers):
-        writer._lock.acquire()
-        _locked_for_fork.append(writer)
-
-
-def _unlock_writers() -> None:
-    while _locked_for_fork:
-        _locked_for_fork.pop()._lock.release()
+        _locked_for_fork.enter_context(writer._queue.lock)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock_writers, after_in_parent=_unlock_writers, after_in_child=_unlock_writers
-    )
+    _unlock = _locked_for_fork.close
+    os.register_at_fork(before=_lock_writers, after_in_parent=_unlock, after_in_child=_unlock)

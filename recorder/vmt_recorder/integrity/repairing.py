@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
-from vmt_recorder.formats.file_writer import with_journal
 from vmt_recorder.formats.run_locks import lock_run
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtplay.scans import frames_between
@@ -20,7 +19,7 @@ from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place, refuse_existing_file
 from vmt_recorder.run.coverage import repaired_metadata
-from vmt_recorder.signatures import run_paths
+from vmt_recorder.signatures import run_paths, with_journal
 from vmt_recorder.temporary_folders import draft_folder
 from vmt_recorder.wording import format_count
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,10 +55,15 @@ class StepTable:
         self.captures, self.conventions = captures, captures[0].conventions
         self.copies = [capture.agents for capture in captures]
         self.counts = list(map(row_count, self.copies))
-        self._columns = join_columns(self.copies, (*_COMPARED_FIELDS, "action"))
-        self.agents = AgentColumns.from_columns(**nest_columns(self._columns))
-        self._joined_copies: Sequence[PackedTable] = ()
-        self._joined: tuple[AgentColumns, Ints | None] = self.agents, None
+        self._matched: tuple[Sequence[PackedTable], AgentColumns, Ints | None] | None = None
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        return join_columns(self.copies, (*_COMPARED_FIELDS, "action"))
+
+    @cached_property
+    def agents(self) -> AgentColumns:
+        return AgentColumns.from_columns(**nest_columns(self._columns))
 
     def repeat_per_row(self, values: Sequence[Any]) -> Any:
         """Expand one value per step into a column with one value per row."""
@@ -86,13 +92,13 @@ class StepTable:
         indexes are None if both tables list the same agents in the same order.
         """
         # The summaries and the attribute rows nearly always ask for the same earlier tables.
-        if list(map(id, copies)) != list(map(id, self._joined_copies)):
+        if self._matched is None or not all(map(is_, copies, self._matched[0])):
             table, rows = AgentColumns.from_copies(copies, _COMPARED_FIELDS), None
             if [copy["id"] for copy in copies] != [copy["id"] for copy in self.copies]:
                 counts = list(map(row_count, copies))
                 rows = self._find_rows_in_step(self.agents.id, table.id, counts)
-            self._joined_copies, self._joined = copies, (table, rows)
-        return self._joined
+            self._matched = copies, table, rows
+        return self._matched[1:]
 
     @cached_property
     def trades(self) -> list[Sequence[TradeRecord]]:

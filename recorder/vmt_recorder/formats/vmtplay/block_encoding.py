@@ -1,6 +1,6 @@
-"""Encoding consecutive frames as the payload of one block."""
+"""Slicing a table of steps into blocks, and encoding the payload of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,13 +14,13 @@ from vmt_recorder.formats.vmtplay.layout import (
     TRANSFER_FIELDS,
 )
 from vmt_recorder.formats.vmtplay.pool import encode_pool
-from vmt_recorder.formats.vmtplay.slots import Slots
+from vmt_recorder.formats.vmtplay.slots import Slots, rank_keys
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
 from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.columns import Column, EdgeColumns, ResourceColumns
+from vmt_recorder.model.columns import Column, EdgeColumns, ResourceColumns, take_rows
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.values import (
-    Floats,
+    Categorical,
     id_column,
     is_absent,
     number_column,
@@ -29,22 +29,52 @@ from vmt_recorder.model.values import (
 )
 from vmt_recorder.model.world import point_bounds
 
+FRAMES_PER_BLOCK = 32
+
 _MAX_FLOAT32 = 3e38
+_MAX_UNPRUNED_NAMES = 8
 _NO_NUMBERS = np.zeros(0)
 
 
-def encode_block(steps: StepTable) -> list[bytes]:
-    captures, summaries = steps.captures, steps.summaries
-    agents, resources = steps.agent_columns(), steps.resources()
+def encode_blocks(steps: StepTable) -> Iterator[tuple[tuple[int, int, int], list[bytes]]]:
+    """Yield the span (frame count, first step and last step) and the payload of each block."""
+    agents, resources = steps.agent_columns(), dict(steps.resources().columns())
+    for start in range(0, len(steps.captures), FRAMES_PER_BLOCK):
+        frames = slice(start, start + FRAMES_PER_BLOCK)
+        block_agents = _slice_frames(agents, steps.counts, frames)
+        block_resources = _slice_frames(resources, steps.summaries["resource_count"], frames)
+        payload = _encode_block(steps, frames, block_agents, ResourceColumns(**block_resources))
+        numbers = steps.summaries["step"][frames]
+        yield (len(numbers), numbers[0], numbers[-1]), payload
+
+
+def _slice_frames(columns: dict[str, Any], counts: list[int], frames: slice) -> dict[str, Any]:
+    """Return the rows of some frames, without the text that only the other frames use."""
+    rows = slice(sum(counts[: frames.start]), sum(counts[: frames.stop]))
+    sliced: dict[str, Any] = take_rows(columns, rows)
+    for name, column in sliced.items() if len(counts) > FRAMES_PER_BLOCK else ():
+        if isinstance(column, Categorical) and len(column.names) > _MAX_UNPRUNED_NAMES:
+            used, codes = rank_keys(column.codes)
+            sliced[name] = Categorical(codes, tuple(column.names[code] for code in used.tolist()))
+    return sliced
+
+
+def _encode_block(
+    steps: StepTable, frames: slice, agents: dict[str, Any], resources: ResourceColumns
+) -> list[bytes]:
+    captures = steps.captures[frames]
+    summaries = {name: values[frames] for name, values in steps.summaries.items()}
     if "heading" in agents and is_absent(agents["heading"]).all():
         del agents["heading"]
     points = [(agents["x"], agents.get("y", _NO_NUMBERS)), (resources.x, resources.y)]
-    slots = Slots.in_order(steps.counts, agents["id"], len({*agents, *COLUMN_KINDS["agents"]}))
+    width = len({*agents, *COLUMN_KINDS["agents"]})
+    slots = Slots.in_order(summaries["agent_count"], agents["id"], width)
+    is_sorted = not steps.conventions.is_manual
     tables = {
         "agents": TableEncoder("agents", agents, slots),
-        "resources": _resource_table(steps, resources),
+        "resources": _resource_table(resources, summaries["resource_count"], sort=is_sorted),
     }
-    if trades := [trade for trades in steps.trades for trade in trades]:
+    if trades := [trade for trades in steps.trades[frames] for trade in trades]:
         tables["trades"] = _record_table("trades", trades, TRADE_FIELDS)
     if any(counts := [len(capture.edges.first) for capture in captures]):
         edges = EdgeColumns.concatenate(*(capture.edges for capture in captures))
@@ -54,16 +84,17 @@ def encode_block(steps: StepTable) -> list[bytes]:
         points += [(edges.x, edges.y), (edges.to_x, edges.to_y)]
     if transfers := [transfer for capture in captures for transfer in capture.transfers]:
         counts = [len(capture.transfers) for capture in captures]
-        frames = np.arange(len(captures), dtype=np.float64).repeat(counts)
-        tables["transfers"] = _record_table("transfers", transfers, TRANSFER_FIELDS, frame=frames)
+        frame = np.arange(len(captures), dtype=np.float64).repeat(counts)
+        tables["transfers"] = _record_table("transfers", transfers, TRANSFER_FIELDS, frame=frame)
+    for name in ("avg_utility", "price"):
+        # Summaries are stored in single precision.
+        summaries[name] = [None if n and abs(n) > _MAX_FLOAT32 else n for n in summaries[name]]
     head: dict[str, Any] = {
         "advances": [later - step for step, later in pairwise(summaries["step"])],
         "phases": _phase_changes(captures),
         "bounds": point_bounds(points),
         "summary": [summaries[name] for name in SUMMARY_FIELDS],
     }
-    for name in ("avg_utility", "price"):
-        head["summary"][SUMMARY_FIELDS.index(name)] = list(map(_within_float32, summaries[name]))
     pooled = [cells for table in tables.values() for cells in table.pooled_cells()]
     head["pool"], parts = encode_pool(pooled)
     for name, table in tables.items():
@@ -72,28 +103,19 @@ def encode_block(steps: StepTable) -> list[bytes]:
     return [encode_head(head), *parts]
 
 
-def _resource_table(steps: StepTable, resources: ResourceColumns) -> TableEncoder:
-    counts, width, slots = steps.summaries["resource_count"], len(COLUMN_KINDS["resources"]), None
-    if not steps.conventions.is_manual:
-        # A host's resources are stored sorted. On a grid, assigning slots by key sorts them.
+def _resource_table(resources: ResourceColumns, counts: list[int], *, sort: bool) -> TableEncoder:
+    width, slots = len(COLUMN_KINDS["resources"]), None
+    if sort:
+        # On a grid, assigning slots by key sorts the resources.
         keys = row_sort_keys([resources.type_ranks(), resources.y, resources.x])
         if keys is None or (slots := Slots.by_key(counts, keys, width)) is None:
             resources = resources.sort_by_position(counts)
-    slots = slots or Slots.in_order(counts, _position_keys(resources), width)
+    if slots is None:
+        # On a grid, these keys increase with the resource's type, y and x.
+        with np.errstate(all="ignore"):
+            positions = (resources.type_ranks() * 2.0**21 + resources.y) * 2.0**21 + resources.x
+        slots = Slots.in_order(counts, positions, width)
     return TableEncoder("resources", dict(resources.columns()), slots)
-
-
-def _within_float32(value: float | None) -> float | None:
-    """Return `value`, or None if it is too large for the single precision of summaries."""
-    return value if value is None or abs(value) <= _MAX_FLOAT32 else None
-
-
-def _position_keys(resources: ResourceColumns) -> Floats:
-    """Return a key per resource that increases with its type, y and x, for resources on a grid."""
-    ranks = resources.type_ranks()
-    with np.errstate(all="ignore"):
-        keys: Floats = (ranks * 2.0**21 + resources.y) * 2.0**21 + resources.x
-    return keys
 
 
 def _phase_changes(captures: Sequence[Capture]) -> list[list[Any]]:

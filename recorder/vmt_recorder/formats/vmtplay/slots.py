@@ -36,21 +36,21 @@ class Slots:
         """Assign slots that preserve each frame's row order. Equal sorted keys share a slot."""
         frames, max_rows, total = len(counts), max(counts), sum(counts)
         is_uniform = total == frames * max_rows
-        if is_uniform and (keys is None or (keys[max_rows:] == keys[: total - max_rows]).all()):
+        if is_uniform and (keys[max_rows:] == keys[: total - max_rows]).all():
             return cls(counts, max_rows)
         position = np.arange(total) - (np.cumsum(counts) - counts).repeat(counts)
-        is_sorted = keys is not None and ((keys[1:] > keys[:-1]) | (position[1:] == 0)).all()
+        is_sorted = ((keys[1:] > keys[:-1]) | (position[1:] == 0)).all()
         keyed = cls.by_key(counts, keys, columns) if is_sorted else None
         return keyed or cls(counts, max_rows, position)
 
     @classmethod
     def by_key(cls, counts: Sequence[int], keys: Any, columns: int) -> Self | None:
         """Assign one slot per key, in order. Return None if keys are too many or not unique."""
-        count, slot_of = _rank_keys(keys)
+        distinct, slot_of = rank_keys(keys)
         max_slots = MAX_BLOCK_CELLS // (len(counts) * columns)
-        if count > min(_MAX_SLOTS_PER_ROW * max(counts), max_slots):
+        if len(distinct) > min(_MAX_SLOTS_PER_ROW * max(counts), max_slots):
             return None
-        slots = cls(counts, count, slot_of)
+        slots = cls(counts, len(distinct), slot_of)
         return slots if np.count_nonzero(np.asarray(slots.present)) == len(keys) else None
 
     def cells(self, column: Ints) -> tuple[Ints, int]:
@@ -81,12 +81,11 @@ class Slots:
         return np.maximum.accumulate(rows, axis=0)
 
 
-def _rank_keys(keys: Any) -> tuple[int, Ints]:
-    """Return the number of distinct keys, and the rank of each key among them."""
+def rank_keys(keys: Any) -> tuple[Any, Ints]:
+    """Return the sorted distinct keys, and the rank of each key among them."""
     if keys.dtype.kind == "i" and len(keys) and keys.min() >= 0 and keys.max() < 8 * len(keys):
         used = np.bincount(keys).nonzero()[0]
         rank_of = np.empty(used[-1] + 1, np.int64)
         rank_of[used] = np.arange(len(used))
-        return len(used), rank_of[keys]
-    distinct, ranks = np.unique(keys, return_inverse=True)
-    return len(distinct), ranks
+        return used, rank_of[keys]
+    return np.unique(keys, return_inverse=True)

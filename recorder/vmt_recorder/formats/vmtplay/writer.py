@@ -1,11 +1,11 @@
 """Writing a `.vmtplay` file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.formats.file_writer import FileWriter, WriteMode
-from vmt_recorder.formats.vmtplay.block_encoding import encode_block
+from vmt_recorder.formats.file_writer import CaptureQueue, FileWriter, WriteMode
+from vmt_recorder.formats.vmtplay.block_encoding import FRAMES_PER_BLOCK, encode_blocks
 from vmt_recorder.formats.vmtplay.framing import PREAMBLE, RecordKind, encode_record, open_playback
 from vmt_recorder.formats.vmtplay.index import BlockIndex
 from vmt_recorder.formats.vmtplay.metadata import MetadataEncoder
@@ -19,21 +19,18 @@ from vmt_recorder.limits import (
 )
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
-from vmt_recorder.model.copies import PackedTable, row_count
+from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.world import metadata_goods
 
-_TARGET_BLOCK_FRAMES = 32
-_TARGET_BLOCK_CELLS = 2**23
+_TARGET_CELLS = 2**23
 _FIXED_COLUMNS = len(AgentColumns.__slots__)
 
 
 @dataclass(slots=True)
-class _PendingBlock:
-    """The buffered frames of the next block, with running totals to check against the limits."""
+class _BatchSize:
+    """Running totals of the queued captures, which keep every block made of them within limits."""
 
-    captures: list[Capture] = field(default_factory=list)
     names: frozenset[str] = frozenset()
     columns: int = 0
     """The number of `names` that belong to a mapping field, such as the inventory."""
@@ -42,32 +39,27 @@ class _PendingBlock:
     trades: int = 0
     transfers: int = 0
 
-    def add(self, capture: Capture) -> bool:
-        """Add a capture. Return False if it would exceed a limit or has different conventions."""
-        names, columns, earlier = self.names, self.columns, self.captures
-        if not names.issuperset(capture.agents):
-            names = names.union(capture.agents)
-            columns = sum("." in name for name in names)
-        count, edges = row_count(capture.agents), len(capture.edges.x)
-        agents = max(self.max_agents, count)
-        resources = max(self.max_resources, row_count(capture.resources))
-        trades = self.trades + (count if capture.trades is None else len(capture.trades))
-        cells = max(agents * (columns + _FIXED_COLUMNS), resources * 4, edges * 6)
-        max_cells = _TARGET_BLOCK_CELLS // (len(earlier) + 1) if earlier else MAX_BLOCK_CELLS
-        if columns > MAX_COLUMNS or cells > max_cells or edges > MAX_EDGES:
-            return False
-        if agents > MAX_AGENTS or resources > MAX_RESOURCES or trades > MAX_BLOCK_TRADES:
-            return False
-        transfers = self.transfers + len(capture.transfers)
-        if transfers > MAX_BLOCK_TRADES or (
-            earlier and earlier[0].conventions != capture.conventions
-        ):
-            return False
-        self.names, self.columns = names, columns
-        self.max_agents, self.max_resources = agents, resources
-        self.trades, self.transfers = trades, transfers
-        earlier.append(capture)
-        return True
+    def add(self, capture: Capture, earlier: list[Capture]) -> bool:
+        """Count a capture, and return whether it can be joined with the `earlier` ones."""
+        if not self.names.issuperset(capture.agents):
+            self.names = self.names.union(capture.agents)
+            self.columns = sum("." in name for name in self.names)
+        agents, edges = row_count(capture.agents), len(capture.edges.x)
+        self.max_agents = max(self.max_agents, agents)
+        self.max_resources = max(self.max_resources, row_count(capture.resources))
+        self.trades += agents if capture.trades is None else len(capture.trades)
+        self.transfers += len(capture.transfers)
+        agent_cells = self.max_agents * (self.columns + _FIXED_COLUMNS)
+        max_cells = _TARGET_CELLS // (len(earlier) + 1) if earlier else MAX_BLOCK_CELLS
+        return (
+            max(agent_cells, self.max_resources * 4, edges * 6) <= max_cells
+            and self.columns <= MAX_COLUMNS
+            and edges <= MAX_EDGES
+            and agents <= MAX_AGENTS
+            and self.max_resources <= MAX_RESOURCES
+            and max(self.trades, self.transfers) <= MAX_BLOCK_TRADES
+            and (not earlier or earlier[0].conventions == capture.conventions)
+        )
 
 
 class PlaybackRecorder(FileWriter):
@@ -87,26 +79,34 @@ class PlaybackRecorder(FileWriter):
         self.compression = compression
         self._index = BlockIndex()
         self._encoder = MetadataEncoder()
-        self._block = _PendingBlock()
-        self._latest_agents: PackedTable | None = None
+        self._batch_size = _BatchSize()
         super().__init__(filepath, mode, run_id)
 
     def record_frame(self, step: int, frame: PlaybackFrame | FrameColumns) -> None:
         """Store the world as it is after `step` steps. Steps must increase, but may be skipped."""
+        if len(self._queue.writers) > 1:
+            # A frame that is given by hand belongs in this file only.
+            self._move_to_queue(CaptureQueue())
         with self._storage_errors():
             columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-            goods = metadata_goods(self._metadata)
-            capture = Capture.from_frame(columns.at_step(int(step)), goods, self._latest_agents)
+            goods, latest = metadata_goods(self._metadata), self._queue.latest
+            before = latest.agents if latest else None
+            capture = Capture.from_frame(columns.at_step(int(step)), goods, before)
         self.record_capture(capture)
 
-    def _buffer_capture(self, capture: Capture) -> None:
-        if not self._block.add(capture):
-            self.flush()
-            if not self._block.add(capture):
+    def _make_room(self, capture: Capture) -> None:
+        queued = self._queue.captures
+        if not (queued and self._batch_size.add(capture, queued)):
+            self._queue.join()
+            self._batch_size = _BatchSize()
+            if not self._batch_size.add(capture, []):
                 raise self._too_large_error(capture.step)
-        self.last_step, self._latest_agents = capture.step, capture.agents
-        if len(self._block.captures) >= _TARGET_BLOCK_FRAMES:
-            self.flush()
+
+    def _has_full_batch(self) -> bool:
+        return len(self._queue.captures) % FRAMES_PER_BLOCK == 0
+
+    def _store_tables(self) -> None:
+        self._write()
 
     def _too_large_error(self, step: int) -> RecordingError:
         return RecordingError(
@@ -135,17 +135,14 @@ class PlaybackRecorder(FileWriter):
                 record = self._encoder.encode_next(self._metadata, self._unwritten_metadata)
                 self._append_record(RecordKind.METADATA, [record])
                 self._unwritten_metadata = {}
-            if self._block.captures:
-                self._write_block()
+        while self._tables:
+            with self._storage_errors(discard=lambda: self._tables.pop(0)):
+                for span, parts in encode_blocks(self._tables[0]):
+                    # After Ctrl-C or a full disk, the first blocks may have been written already.
+                    if self._index.last_step is None or span[2] > self._index.last_step:
+                        self._append_record(RecordKind.BLOCK, parts, span)
+            del self._tables[0]
         return True
-
-    def _write_block(self) -> None:
-        captures = self._block.captures
-        span = len(captures), captures[0].step, captures[-1].step
-        if self._index.last_step != span[2]:
-            with self._storage_errors(captures.clear):
-                self._append_record(RecordKind.BLOCK, encode_block(StepTable(captures)), span)
-        self._block = _PendingBlock()
 
     def _finish(self) -> None:
         self._write_buffered()

@@ -12,6 +12,8 @@ Columns = Mapping[str, Any]
 """Equal-length arrays or lists, keyed by SQL column name. NaN is stored as NULL."""
 
 _ROWS_PER_STATEMENT = 128
+_ROWS_PER_SLICE = 2_048
+"""Rows become Python objects a slice at a time, which keeps them in the processor's cache."""
 
 
 class RowBatch:
@@ -48,7 +50,9 @@ class RowBatch:
             placeholders = ", ".join("?" * len(rows[0]))
             connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({placeholders})", rows)
         for table, columns in self._columns:
-            _insert_columns(connection, table, columns)
+            for start in range(0, len(next(iter(columns.values()))), _ROWS_PER_SLICE):
+                rows_slice = slice(start, start + _ROWS_PER_SLICE)
+                _insert_columns(connection, table, {n: c[rows_slice] for n, c in columns.items()})
         steps: Iterable[tuple[int]] = zip(self._steps)
         connection.executemany("INSERT OR IGNORE INTO steps (step) VALUES (?)", steps)
 

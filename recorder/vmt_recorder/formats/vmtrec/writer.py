@@ -36,8 +36,8 @@ from vmt_recorder.model.records import (
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.values import to_plain_data
 
-_MAX_BUFFERED_ROWS = 8_000
-_MAX_BUFFERED_STEPS = 256
+_BATCH_ROWS = 8_000
+_BATCH_STEPS = 256
 _VALUES_PER_COMMIT = 1_000_000
 _MAX_UNCOMMITTED_VALUES = 10_000_000
 _CLOSE_TIMEOUT_SECONDS = 60
@@ -59,8 +59,7 @@ class DebugRecorder(FileWriter):
     ) -> None:
         self.level = parse_level(level)
         self.metrics: dict[str, Callable[[Any], float]] = {}
-        self._captures: list[Capture] = []
-        self._buffered_rows = 0
+        self._queued_rows = 0
         self._last_detailed_step: int | None = None
         self._phase: Phase | None = None
         self._resumed_at: int | None = None
@@ -135,23 +134,28 @@ class DebugRecorder(FileWriter):
                 call = CallRecord(str(function_name), to_plain_data(args), to_plain_data(result))
                 self._rows.add_calls(int(step), [call])
 
-    def _buffer_capture(self, capture: Capture) -> None:
-        self.last_step = capture.step
-        self._captures.append(capture)
-        # Resources take memory too, though few of them are ever written.
-        rows = row_count(capture.agents) + row_count(capture.resources) // 8
-        records = len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
-        self._buffered_rows += rows + records
-        if self._buffered_rows >= _MAX_BUFFERED_ROWS or len(self._captures) >= _MAX_BUFFERED_STEPS:
-            self._convert_captures()
+    def _make_room(self, capture: Capture) -> None:
+        # Resources and edges take memory too, though few of them are ever written.
+        rows = row_count(capture.agents) + (row_count(capture.resources) + len(capture.edges)) // 8
+        self._queued_rows += rows + len(capture.trades or ()) + len(capture.transfers)
+        self._queued_rows += len(capture.calls)
+
+    def _has_full_batch(self) -> bool:
+        return self._queued_rows >= _BATCH_ROWS or len(self._queue.captures) >= _BATCH_STEPS
+
+    def _store_tables(self) -> None:
+        self._convert_tables()
         self._commit_if_large()
 
-    def _convert_captures(self) -> None:
+    def _convert_tables(self) -> None:
         # Converting the same steps again would repeat their trades.
-        with InterruptsDeferred(), self._storage_errors(self._captures.clear):
-            for _, captures in groupby(self._captures, lambda capture: capture.before is None):
-                self._add_steps(StepTable(list(captures)))
-            self._captures, self._buffered_rows = [], 0
+        with InterruptsDeferred(), self._storage_errors():
+            while self._tables:
+                steps, self._queued_rows = self._tables.pop(0), 0
+                # Steps without a known start, such as the first, have no decisions.
+                runs = [list(run) for _, run in groupby(steps.captures, lambda c: c.before is None)]
+                for table in [steps] if len(runs) == 1 else map(StepTable, runs):
+                    self._add_steps(table)
 
     def _add_steps(self, steps: StepTable) -> None:
         batch = self._rows.batch
@@ -183,7 +187,7 @@ class DebugRecorder(FileWriter):
 
     def _commit_if_large(self) -> None:
         if self._rows.batch.value_count >= _VALUES_PER_COMMIT:
-            self.flush()
+            self._write()
         if self._rows.batch.value_count >= _MAX_UNCOMMITTED_VALUES:
             self._store.commit(self._rows.batch, timeout_seconds=math.inf)
 
@@ -227,7 +231,7 @@ class DebugRecorder(FileWriter):
         add_newer_tables(self._store.connection)
 
     def _write_buffered(self) -> bool:
-        self._convert_captures()
+        self._convert_tables()
         for row in metadata_rows(self._unwritten_metadata):
             self._rows.batch.add_row("metadata", row)
         self._unwritten_metadata = {}
