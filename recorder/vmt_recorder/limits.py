@@ -6,8 +6,7 @@ MAX_RESOURCES = 4_000_000
 MAX_EDGES = 1_000_000
 MAX_WORLD_SIDE = 1_000_000_000
 MAX_COLUMNS = 2_000
-"""The limit on a frame's goods (carried and stored counted apart), parameters, attributes and
-states."""
+"""The limit on a frame's carried goods, stored goods, parameters, attributes and states in all."""
 MAX_BLOCK_FRAMES = 128
 MAX_BLOCK_TRADES = 1_000_000
 MAX_BLOCK_CELLS = 2**25
@@ -28,5 +27,4 @@ MAX_QUERY_VALUE_BYTES = 2**18
 MAX_QUERY_MEMORY_BYTES = 2**29
 """The memory that SQLite may use for a user's query, including sorts and temporary tables."""
 MAX_QUERY_RESULT_BYTES = 2**28
-"""The size limit of a query's result, counting 8 per value plus the length of each text and
-blob."""
+"""The size limit of a query's result, counting 8 per value plus each text's or blob's length."""

@@ -24,19 +24,15 @@ def move_into_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = (
             ((final, draft),) = drafts.items()
             _move(draft, final, final)
         elif drafts or old:
-            _swap_files(old, drafts)
+            # All old files move aside before any draft moves in, so a kill cannot mix the two.
+            backup = _make_unique_folder([*old, *drafts][0].parent, "vmt-replaced")
+            moves = [(path, backup / path.name, path) for path in old]
+            _move_all(moves + [(draft, final, final) for final, draft in drafts.items()], backup)
+            shutil.rmtree(backup, ignore_errors=True)
     except RecordingError as error:
         if (kept := _move_to_kept_folder(drafts)) is None:
             raise
         raise RecordingError(f"{error} The finished work is kept in {kept}") from error
-
-
-def _swap_files(old: list[Path], drafts: Mapping[Path, Path]) -> None:
-    """Move all old files aside before moving any draft in, so that a kill cannot mix the two."""
-    backup = _make_unique_folder([*old, *drafts][0].parent, "vmt-replaced")
-    moves = [(path, backup / path.name, path) for path in old]
-    _move_all(moves + [(draft, final, final) for final, draft in drafts.items()], backup)
-    shutil.rmtree(backup, ignore_errors=True)
 
 
 class Replacement:
@@ -164,7 +160,6 @@ def is_nonempty_file(path: Path) -> bool:
 
 
 def refuse_existing_file(path: Path) -> None:
-    """Raise `RecordingError` if `path` is a file that is not empty."""
     if is_nonempty_file(path):
         raise RecordingError(
             f"{path} already exists. Choose another name, or replace it with --force "

@@ -9,7 +9,6 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.records import RecordingLevel, parse_level
 
 _TRUE_WORDS, _FALSE_WORDS = ("1", "true", "on", "yes"), ("0", "false", "off", "no")
-_DEFAULT_FOLDER = "sim_runs"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +31,7 @@ class RecordingSettings:
         return cls(
             debug=_read_boolean("ECONSIM_DEBUG_RECORDING", default=True),
             playback=_read_boolean("ECONSIM_PLAYBACK_RECORDING", default=playback_by_default),
-            level=_read_level("ECONSIM_DEBUG_RECORDING_LEVEL")
-            if level is None
-            else parse_level(level),
+            level=_read_level() if level is None else parse_level(level),
             compression=_read_boolean("ECONSIM_PLAYBACK_COMPRESSION", default=True),
             debug_folder=_read_folder("ECONSIM_DEBUG_RECORDING_DIR"),
             playback_folder=_read_folder("ECONSIM_PLAYBACK_RECORDING_DIR"),
@@ -58,12 +55,13 @@ def _read_boolean(variable: str, *, default: bool) -> bool:
     return value.lower() in _TRUE_WORDS if value else default
 
 
-def _read_level(variable: str) -> RecordingLevel | None:
+def _read_level() -> RecordingLevel | None:
+    value = _read_variable("ECONSIM_DEBUG_RECORDING_LEVEL")
     try:
-        return parse_level(_read_variable(variable)) if _read_variable(variable) else None
+        return parse_level(value) if value else None
     except RecordingError as error:
-        raise RecordingError(f"{variable}: {error}") from None
+        raise RecordingError(f"ECONSIM_DEBUG_RECORDING_LEVEL: {error}") from None
 
 
 def _read_folder(variable: str) -> Path:
-    return Path(_read_variable(variable) or _DEFAULT_FOLDER).expanduser()
+    return Path(_read_variable(variable) or "sim_runs").expanduser()

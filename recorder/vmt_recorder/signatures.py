@@ -14,7 +14,6 @@ _DATABASE_ERROR_CODES = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQL
 
 
 def strip_run_suffix(path: Path) -> Path:
-    """Return `path` without its `.vmtplay` or `.vmtrec` suffix, if it has one."""
     return path.with_suffix("") if path.suffix.lower() in _MAGICS else path
 
 
@@ -77,7 +76,6 @@ def require_format(path: Path, suffix: str) -> None:
 
 
 def version_error(path: Path, version: int, supported: int) -> RecordingError:
-    """Return the error for a file whose format version is newer than this release supports."""
     return RecordingError(
         f"{path} is in format version {version}, and this vmt-playback reads up to version "
         f"{supported}. Upgrade vmt-playback to open it."

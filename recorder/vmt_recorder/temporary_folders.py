@@ -20,8 +20,7 @@ from vmt_recorder import locks
 from vmt_recorder.interrupts import InterruptsDeferred
 
 _FOLDER_NAME = re.compile(r"(\.vmt-[a-z]+-(?:([0-9a-f]{4})-)?[0-9a-f]{8})(?:\.lock)?")
-"""Matches a temporary folder or its lock file. The groups are the folder's name and the machine
-id."""
+"""Matches a temporary folder or its lock file, capturing the folder's name and machine id."""
 _MACHINE_ID = f"{zlib.crc32(socket.gethostname().encode()) & 0xFFFF:04x}"
 _OTHER_MACHINE_GRACE_SECONDS = 7 * 24 * 3600
 """How long to keep another machine's folders, whose locks some network drives do not show."""

@@ -25,11 +25,16 @@ from vmt_recorder.replacing import (
     refuse_if_open_elsewhere,
 )
 from vmt_recorder.settings import RecordingSettings
-from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, strip_run_suffix, with_journal
+from vmt_recorder.signatures import (
+    DEBUG_SUFFIX,
+    PLAYBACK_SUFFIX,
+    run_paths,
+    strip_run_suffix,
+    with_journal,
+)
 from vmt_recorder.temporary_folders import draft_folder
 
 _MAX_NAME_PART_LENGTH = 48
-_SUFFIXES = DEBUG_SUFFIX, PLAYBACK_SUFFIX
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +47,7 @@ class OpenFiles:
 
     def __post_init__(self) -> None:
         if self.debug and self.playback:
-            self.debug.use_queue_of(self.playback)
+            self.debug.move_to_queue(self.playback.queue)
 
     @property
     def writers(self) -> list[FileWriter]:
@@ -54,7 +59,8 @@ class OpenFiles:
 
         Raise `RecordingError` if a file holds a run that cannot continue at `step`.
         """
-        run_id = next((each.run_id for each in self.writers if each.run_id), uuid.uuid4().hex)
+        stored_ids = (writer.metadata.get("run_id") for writer in self.writers)
+        run_id = next(filter(None, stored_ids), uuid.uuid4().hex)
         paired = {}
         for writer in self.writers:
             writer.check_continuation({**metadata, "run_id": run_id}, step)
@@ -82,23 +88,20 @@ class Destination:
         cls, stem: str | Path, settings: RecordingSettings, mode: WriteMode = "create"
     ) -> Self:
         """Return the destination `stem`.vmtrec and `stem`.vmtplay, checking that it may be used."""
-        stem = strip_run_suffix(Path(stem))
+        stem, paths = strip_run_suffix(Path(stem)), run_paths(Path(stem))
         if not stem.name or stem.name == "..":
-            raise RecordingError(
-                f"{stem} is a folder. Add a name for the run, such as {stem / 'run'}."
-            )
-        destination = cls._from_stems(stem, stem, settings, mode)
+            example = stem / "run"
+            raise RecordingError(f"{stem} is a folder. Add a name for the run, such as {example}.")
+        destination = cls._from_paths(*paths, settings, mode)
         for path in destination.paths:
             with file_errors(path, "write"):
                 if is_being_recorded(path):
                     raise in_use_error(path)
-        has_debug, has_playback = (
-            is_nonempty_file(Path(f"{stem}{suffix}")) for suffix in _SUFFIXES
-        )
+        has_debug, has_playback = map(is_nonempty_file, paths)
         if mode == "append" and destination.paths and (has_debug or has_playback):
             # A file that is added or switched off midway would lack some of the run's steps.
             settings = replace(settings, debug=has_debug, playback=has_playback)
-            destination = cls._from_stems(stem, stem, settings, mode)
+            destination = cls._from_paths(*paths, settings, mode)
         destination._check_replaceable()
         return destination
 
@@ -122,20 +125,20 @@ class Destination:
         """
         for attempt in itertools.count(1):
             unique = name if attempt == 1 else f"{name}-{attempt}"
-            stems = settings.debug_folder / unique, settings.playback_folder / unique
-            destination = cls._from_stems(*stems, settings, "create")
-            taken = Path(f"{stems[0]}{DEBUG_SUFFIX}"), Path(f"{stems[1]}{PLAYBACK_SUFFIX}")
-            if not any(map(os.path.exists, taken)) and (not claim or destination._claim()):
+            debug = settings.debug_folder / f"{unique}{DEBUG_SUFFIX}"
+            playback = settings.playback_folder / f"{unique}{PLAYBACK_SUFFIX}"
+            destination = cls._from_paths(debug, playback, settings, "create")
+            is_taken = any(map(os.path.exists, (debug, playback)))
+            if not is_taken and (not claim or destination._claim()):
                 return destination
         raise AssertionError
 
     @classmethod
-    def _from_stems(
-        cls, debug_stem: Path, playback_stem: Path, settings: RecordingSettings, mode: WriteMode
+    def _from_paths(
+        cls, debug: Path, playback: Path, settings: RecordingSettings, mode: WriteMode
     ) -> Self:
-        debug = Path(f"{debug_stem}{DEBUG_SUFFIX}") if settings.debug else None
-        playback = Path(f"{playback_stem}{PLAYBACK_SUFFIX}") if settings.playback else None
-        return cls(debug, playback, settings.level, settings.compression, mode)
+        paths = debug if settings.debug else None, playback if settings.playback else None
+        return cls(*paths, settings.level, settings.compression, mode)
 
     @property
     def paths(self) -> list[Path]:
@@ -206,9 +209,7 @@ class Destination:
 
         An old file left at the other path would be mistaken for part of the new run.
         """
-        if len(self.paths) != 1:
-            return self.paths
-        return [self.paths[0].with_suffix(suffix) for suffix in _SUFFIXES]
+        return list(run_paths(self.paths[0])) if len(self.paths) == 1 else self.paths
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
         return DebugRecorder(path, self.level or RecordingLevel.ECONOMIC, mode=self.mode)

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.columns import ColumnTable, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
+from vmt_recorder.model.values import Categorical
 
 
 class HistoryBuffer:
@@ -20,13 +23,9 @@ class HistoryBuffer:
     def __init__(self, size: int) -> None:
         self._frames: deque[FrameColumns] = bounded_deque(size)
         self.size = size
-        self._dropped = 0
-        self._lock = threading.Lock()
-
-    @property
-    def dropped(self) -> int:
+        self.dropped = 0
         """The number of frames that have been evicted from the window."""
-        return self._dropped
+        self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -42,7 +41,7 @@ class HistoryBuffer:
         with self._lock:
             if self._frames and frame.step <= (last := self._frames[-1].step):
                 raise RecordingError(f"Steps must increase, and {frame.step} follows {last}.")
-            self._dropped += len(self._frames) == self.size
+            self.dropped += len(self._frames) == self.size
             self._frames.append(columns)
 
     def get(self, step: int) -> FrameColumns | None:
@@ -62,6 +61,16 @@ def bounded_deque(size: int) -> deque[Any]:
 
 
 def _read_only_frame(frame: FrameColumns) -> FrameColumns:
-    agents, resources = frame.agents.read_only(), frame.resources.read_only()
-    frame = replace(frame, trades=tuple(frame.trades), transfers=tuple(frame.transfers))
-    return replace(frame, agents=agents, resources=resources, edges=frame.edges.read_only())
+    tables = {name: _read_only(getattr(frame, name)) for name in ("agents", "resources", "edges")}
+    return replace(frame, trades=tuple(frame.trades), transfers=tuple(frame.transfers), **tables)
+
+
+def _read_only(value: Any) -> Any:
+    """Return a copy of a table, a dict of columns or a column, whose arrays cannot be changed."""
+    if isinstance(value, ColumnTable):
+        return type(value)(*(_read_only(getattr(value, name)) for name in value.__slots__))
+    if isinstance(value, dict):
+        return {key: _read_only(column) for key, column in value.items()}
+    if isinstance(value, Categorical):
+        return Categorical(_read_only(value.codes), value.names)
+    return value if isinstance(value.base, bytes) else np.frombuffer(value.tobytes(), value.dtype)

@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, SupportsIndex
 
@@ -16,6 +16,11 @@ from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 
 # By id, because a host may be neither hashable nor weakly referable. Its session keeps it alive.
 _observers: dict[int, "SimulationObserver"] = {}
+
+
+def _forward(operation: Callable[..., Any]) -> Any:
+    """Return a method that applies `operation` to the simulation instead of to its observer."""
+    return lambda self, *arguments: operation(self.coordinator, *arguments)
 
 
 class SimulationObserver:
@@ -80,46 +85,27 @@ class SimulationObserver:
     def __getattr__(self, name: str) -> Any:
         return getattr(_session_slot.__get__(self).host, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self.coordinator, name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(self.coordinator, name)
-
     def __dir__(self) -> Iterable[str]:
         return {*dir(self.coordinator), *(n for n in vars(SimulationObserver) if n[0] != "_")}
-
-    def __repr__(self) -> str:
-        return repr(self.coordinator)
 
     def __eq__(self, other: object) -> bool:
         other = unwrap_host(other)
         return self.coordinator is other or bool(self.coordinator == other)
 
-    def __hash__(self) -> int:
-        return hash(self.coordinator)
-
-    def __bool__(self) -> bool:
-        return bool(self.coordinator)
-
-    def __len__(self) -> int:
-        return len(self.coordinator)
-
-    def __iter__(self) -> Any:
-        return iter(self.coordinator)
-
-    def __getitem__(self, key: Any) -> Any:
-        return self.coordinator[key]
-
-    def __copy__(self) -> Any:
-        return copy.copy(self.coordinator)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        return copy.deepcopy(self.coordinator, memo)
-
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         # Loading this needs nothing but the standard library and the simulation's own code.
         return operator.getitem, ((self.coordinator,), 0)
+
+    __setattr__ = _forward(setattr)
+    __delattr__ = _forward(delattr)
+    __repr__ = _forward(repr)
+    __hash__ = _forward(hash)
+    __bool__ = _forward(bool)
+    __len__ = _forward(len)
+    __iter__ = _forward(iter)
+    __getitem__ = _forward(operator.getitem)
+    __copy__ = _forward(copy.copy)
+    __deepcopy__ = _forward(copy.deepcopy)
 
 
 _session_slot = vars(SimulationObserver)["_SimulationObserver__session"]
@@ -131,7 +117,6 @@ def _register(observer: SimulationObserver, session: RecordingSession) -> None:
 
 
 def create_observer(session: RecordingSession) -> SimulationObserver:
-    """Create and register the observer for a newly started session."""
     observer = SimulationObserver.__new__(SimulationObserver)
     _register(observer, session)
     return observer
@@ -143,7 +128,6 @@ def saved_files(observer: SimulationObserver) -> list[Path]:
 
 
 def observer_output(observer: SimulationObserver) -> CaptureOutput:
-    """Return the output that receives the observer's captures."""
     output: CaptureOutput = _session_slot.__get__(observer).output
     return output
 

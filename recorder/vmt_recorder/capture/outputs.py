@@ -122,15 +122,14 @@ class FileOutput:
             self.saved = []
 
     def _write(self, operation: Operation) -> None:
-        if self._is_suspended:
-            self._resume()
+        if self._is_suspended and self._reopen_at is not None:
+            self._resume(self._reopen_at)
         if self._postponed is None:
             self._call_writers(operation)
         else:
             self._postponed.append(operation)
 
     def _start_append(self, postponed: list[Operation]) -> None:
-        """Back up the existing run, and then perform the postponed writes."""
         self._postponed = None
         try:
             self._replacement = Replacement(with_journal(self._real_paths), copy=True)
@@ -148,14 +147,13 @@ class FileOutput:
         self._failed.update(path.name for path in self._paths)
         print_to_stderr(f"{cause} Recording has stopped; the simulation goes on.")
 
-    def _resume(self) -> None:
-        if self._reopen_at is not None:
-            self._is_suspended = False
-            try:
-                self._writers = self._reopen_at.reopen(self._run_id)
-            except RecordingError as error:
-                self._stop(str(error))
-            self.update_metadata({FINISHED_KEY: False})
+    def _resume(self, destination: Destination) -> None:
+        self._is_suspended = False
+        try:
+            self._writers = destination.reopen(self._run_id)
+        except RecordingError as error:
+            self._stop(str(error))
+        self.update_metadata({FINISHED_KEY: False})
 
     def _call_writers(self, operation: Operation) -> None:
         for writer in self._writers:

@@ -4,16 +4,20 @@ import atexit
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
+from types import CoroutineType, GeneratorType
+from typing import Any
 
 from vmt_recorder.capture.outputs import CaptureOutput
 from vmt_recorder.capture.step_copier import RunningStep, StepCopier
-from vmt_recorder.capture.stepping import StepWrapper
+from vmt_recorder.capture.stepping import TurnLock
 from vmt_recorder.capture.workers import install_worker_hooks
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.interrupts import InterruptsDeferred
+from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.omissions import (
     MINOR_VERSION,
@@ -26,6 +30,7 @@ from vmt_recorder.model.omissions import (
 MAX_OPEN_SESSIONS = 16
 """Older sessions are suspended, so that runs which are never closed do not exhaust open files."""
 
+_SUSPENDABLE_TYPES = CoroutineType, GeneratorType
 _sessions: list["RecordingSession"] = []
 
 
@@ -39,17 +44,13 @@ class RecordingSession:
         self._lock = threading.RLock()
         self._running_steps: list[RunningStep] = []
         self._overlapping = self._has_stepped = False
-        self._wrapper = StepWrapper(self)
-        kind = type(self.host)
-        metadata = {
-            "created": datetime.now(UTC).isoformat(timespec="seconds"),
-            "host": f"{kind.__module__}.{kind.__qualname__}",
-            "num_agents": row_count(copier.first.agents),
-            MINOR_VERSION_KEY: MINOR_VERSION,
-        }
+        self._step_of_thread: dict[int, RunningStep] = {}
+        self._turns = TurnLock()
+        host_name = f"{type(self.host).__module__}.{type(self.host).__qualname__}"
+        metadata = opening_metadata(copier.first) | {"host": host_name}
         copier.log.earlier = read_omissions(output.begin(metadata | copier.metadata, copier.first))
         self._stored_omissions = list(copier.log.earlier)
-        detach = copier.reader.attach(self._wrapper.around, output.level)
+        detach = copier.reader.attach(self._call_step, output.level)
         self._detach: Callable[[], None] | None = detach
         _register(self)
 
@@ -60,31 +61,6 @@ class RecordingSession:
     @property
     def is_recording(self) -> bool:
         return self._detach is not None and self.output.is_active and self._pid == os.getpid()
-
-    def begin_step(self) -> RunningStep:
-        step = RunningStep(time.perf_counter_ns())
-        with self._lock:
-            self._overlapping = bool(self._running_steps)
-            if self.is_recording and not self._overlapping:
-                self._copier.prepare_step(step, self.output.level)
-            self._running_steps.append(step)
-        step.started_ns = time.perf_counter_ns()
-        return step
-
-    def end_step(self, step: RunningStep) -> None:
-        if not self.is_recording:
-            step.stop_tracing()
-            return
-        with InterruptsDeferred(), self._lock:
-            if self._remove_running(step):
-                self._record(step)
-
-    def abort_step(self, step: RunningStep, error: BaseException | None) -> None:
-        with self._lock:
-            if self._remove_running(step) and error is not None:
-                self._copier.note_interruption(error)
-            if self.is_recording and error is not None:
-                self.output.flush()
 
     def suspend(self) -> None:
         """Close the files until the next step reopens them. Do nothing while a step is running."""
@@ -101,8 +77,8 @@ class RecordingSession:
             return
         with InterruptsDeferred(), self._lock:
             # A simulation may end its own recording, as the last thing that its last step does.
-            if (step := self._wrapper.current_step()) is not None:
-                self.end_step(step)
+            if (step := self._step_of_thread.get(threading.get_ident())) is not None:
+                self._end_step(step)
             if self._detach is None:
                 return
             detach, self._detach = self._detach, None
@@ -114,6 +90,75 @@ class RecordingSession:
             finally:
                 self.output.close()
 
+    def _call_step(self, method: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+        """Call the host's step `method` and record the step. A nested call is not a new step."""
+        thread = threading.get_ident()
+        if thread in self._step_of_thread or not self.is_recording:
+            return method(*args, **kwargs)
+        has_turn = self._turns.acquire()
+        try:
+            step = self._step_of_thread[thread] = self._begin_step()
+            try:
+                result = method(*args, **kwargs)
+                if not isinstance(result, _SUSPENDABLE_TYPES):
+                    self._end_step(step)
+                    return result
+            except BaseException as error:
+                self._abort_step(step, error)
+                raise
+            self._abort_step(step, None)
+            if isinstance(result, CoroutineType):
+                return self._record_coroutine(result)
+            return self._record_generator(result)
+        finally:
+            self._step_of_thread.pop(thread, None)
+            if has_turn:
+                self._turns.release()
+
+    async def _record_coroutine(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        with self._suspendable_step():
+            return await coroutine
+
+    def _record_generator(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        with self._suspendable_step():
+            return (yield from generator)
+
+    @contextmanager
+    def _suspendable_step(self) -> Iterator[None]:
+        step = self._begin_step()
+        try:
+            yield
+            self._end_step(step)
+        except BaseException as error:
+            self._abort_step(step, error)
+            raise
+
+    def _begin_step(self) -> RunningStep:
+        step = RunningStep(time.perf_counter_ns())
+        with self._lock:
+            self._overlapping = bool(self._running_steps)
+            if self.is_recording and not self._overlapping:
+                self._copier.prepare_step(step, self.output.level)
+            self._running_steps.append(step)
+        step.started_ns = time.perf_counter_ns()
+        return step
+
+    def _end_step(self, step: RunningStep) -> None:
+        if not self.is_recording:
+            step.stop_tracing()
+            return
+        with InterruptsDeferred(), self._lock:
+            if self._remove_running(step):
+                self._record(step)
+
+    def _abort_step(self, step: RunningStep, error: BaseException | None) -> None:
+        """Discard a step that raised `error` or, if `error` is None, has not started yet."""
+        with self._lock:
+            if self._remove_running(step) and error is not None:
+                self._copier.note_interruption(error)
+            if self.is_recording and error is not None:
+                self.output.flush()
+
     def _remove_running(self, step: RunningStep) -> bool:
         """Remove `step` from the running steps. Return whether it should still be recorded."""
         step.stop_tracing()
@@ -124,7 +169,7 @@ class RecordingSession:
 
     def _record(self, step: RunningStep) -> None:
         copier, output = self._copier, self.output
-        alone = not (self._overlapping or self._wrapper.is_contended)
+        alone = not (self._overlapping or self._turns.is_contended)
         capture = copier.capture_step(step, output.level, output.metrics, alone=alone)
         started = time.perf_counter_ns()
         if self._overlapping:
@@ -143,7 +188,7 @@ class RecordingSession:
     def _store_final_state(self) -> list[Omission]:
         """Store the final metadata and omissions. Return the omissions since the last frame."""
         can_read_host = self.output.is_active and not self._running_steps
-        if can_read_host and (values := self._copier.closing_metrics()) is not None:
+        if can_read_host and (values := self._copier.read_early_metrics(closing=True)) is not None:
             self.output.add_metrics(*values)
         closing = list(self._copier.closing_omissions()) if can_read_host else []
         self._store_metadata()
@@ -158,6 +203,15 @@ class RecordingSession:
         if (omissions := self._copier.log.take_for_writing(closing)) != self._stored_omissions:
             self._stored_omissions = omissions
             self.output.update_metadata({OMISSIONS_KEY: list(map(asdict, omissions))})
+
+
+def opening_metadata(first: Capture) -> dict[str, Any]:
+    """Return the metadata that the recorder itself adds to every run."""
+    return {
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "num_agents": row_count(first.agents),
+        MINOR_VERSION_KEY: MINOR_VERSION,
+    }
 
 
 def _register(session: RecordingSession) -> None:

@@ -81,7 +81,8 @@ class StepCopier:
                 tracing = trace_calls(self.reader.traced_functions(), self.reader.redactor)
                 step.calls = step.tracing.enter_context(tracing)
         except Exception as error:
-            self._log_missing_values("What happens inside a step is left out.", error, ahead=1)
+            message, number = "What happens inside a step is left out.", self.step + 1
+            self.log.add(omissions.MISSING_VALUES, message, number, number, error)
 
     def capture_step(
         self,
@@ -107,7 +108,7 @@ class StepCopier:
             message = "Reading the simulation failed."
             self.log.add(omissions.GAP, message, self.step, self.step, error)
             return None
-        self.early_metrics = self._read_early_metrics()
+        self.early_metrics = self.read_early_metrics()
         is_edited = before is not None and before is not self._last_agents
         # The arguments are positional for speed, since this runs at every step.
         self._latest_frame = capture = Capture(
@@ -137,8 +138,7 @@ class StepCopier:
         self._host_count = self._read_or_none(self._read_step_count) or self._host_count
 
     def note_overlap(self) -> None:
-        message = "Steps overlapped, so a frame may show a part of another step."
-        self._log_missing_values(message, None)
+        self._log_missing_values("Steps overlapped, so a frame may show a part of another step.")
 
     def changed_metadata(self) -> dict[str, Any]:
         """Read the host's metadata again, and return the entries that have changed."""
@@ -149,10 +149,6 @@ class StepCopier:
             return {}
         before, self.metadata = self.metadata, now
         return {key: value for key, value in now.items() if before.get(key) != value}
-
-    def closing_metrics(self) -> StepMetrics | None:
-        """Return the metrics that the host has measured for the last frame since its capture."""
-        return self._read_early_metrics(closing=True)
 
     def closing_omissions(self) -> Iterator[Omission]:
         """Yield an omission for anything that has happened in the host since the last frame."""
@@ -218,7 +214,8 @@ class StepCopier:
                 self._log_missing_values(f"The metric {name!r} is left out.", error)
         return values
 
-    def _read_early_metrics(self, *, closing: bool = False) -> StepMetrics | None:
+    def read_early_metrics(self, *, closing: bool = False) -> StepMetrics | None:
+        """Return the metrics that the host has measured for the latest frame since its capture."""
         if not (values := self._read_or_none(lambda: self.reader.early_series(closing=closing))):
             return None
         frame = self._latest_frame
@@ -229,7 +226,7 @@ class StepCopier:
 
     def _as_floats(self, values: Mapping[str, Any]) -> dict[str, float]:
         for name in (name for name, value in values.items() if is_large_integer(value)):
-            self._log_missing_values(f"The series {name!r} is rounded to about 16 digits.", None)
+            self._log_missing_values(f"The series {name!r} is rounded to about 16 digits.")
         return {name: as_float(value) for name, value in values.items()}
 
     def _read_step_count(self) -> int:
@@ -244,8 +241,8 @@ class StepCopier:
         metadata[omissions.UNKNOWN_COUNTS_KEY] = list(self.reader.unknown_counts) or None
         return {key: value for key, value in metadata.items() if value is not None}
 
-    def _log_missing_values(self, message: str, error: Exception | None, *, ahead: int = 0) -> None:
-        self.log.add(omissions.MISSING_VALUES, message, self.step + ahead, self.step + ahead, error)
+    def _log_missing_values(self, message: str, error: Exception | None = None) -> None:
+        self.log.add(omissions.MISSING_VALUES, message, self.step, self.step, error)
 
     @staticmethod
     def _read_or_none(read: Callable[[], T]) -> T | None:

@@ -1,18 +1,15 @@
 """`record_table`, which writes a pandas table as a recording."""
 
-from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.session import opening_metadata
 from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
-from vmt_recorder.model.capture import Capture
-from vmt_recorder.model.copies import row_count
-from vmt_recorder.model.omissions import MINOR_VERSION, MINOR_VERSION_KEY, UNKNOWN_COUNTS_KEY
+from vmt_recorder.model.omissions import UNKNOWN_COUNTS_KEY
 from vmt_recorder.settings import RecordingSettings
 
 if TYPE_CHECKING:
@@ -38,34 +35,20 @@ def record_table(
     destination.check_writable()
     reader = TableReader(table)
     metadata = {**reader.metadata(), UNKNOWN_COUNTS_KEY: list(reader.unknown_counts)}
-    _write_atomically(destination, metadata, reader.captures())
-    for message in reader.source.messages():
-        print_to_stderr(message)
-    return destination.paths[-1]
-
-
-def _write_atomically(
-    destination: Destination, metadata: Mapping[str, Any], captures: Iterator[Capture]
-) -> None:
-    """Write the captures to draft files, and move those into place only if nothing fails.
-
-    A `Session` is not used, because it would swallow write errors, time each step, and report the
-    steps that a table skips as omissions.
-    """
+    captures = reader.captures()
     first = next(captures)
-    metadata = {
-        **metadata,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "num_agents": row_count(first.agents),
-        MINOR_VERSION_KEY: MINOR_VERSION,
-    }
+    metadata |= opening_metadata(first)
+    # A `RecordingSession` would swallow write errors, time each step, and report the steps that a
+    # table skips as omissions.
     with ExitStack() as stack:
         stack.enter_context(file_errors(destination.paths[-1], "write"))
-        drafts = stack.enter_context(destination.drafts("table"))
-        files = drafts.open()
+        files = stack.enter_context(destination.drafts("table")).open()
         writers = [stack.enter_context(writer) for writer in files.writers]
         for writer, file_metadata in files.paired_metadata(metadata, first.step).items():
             writer.record_metadata(file_metadata)
         for capture in chain([first], captures):
             for writer in writers:
                 writer.record_capture(capture)
+    for message in reader.source.messages():
+        print_to_stderr(message)
+    return destination.paths[-1]

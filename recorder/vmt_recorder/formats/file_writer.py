@@ -52,7 +52,7 @@ class CaptureQueue:
             self.captures.append(capture)
             self.latest = capture
 
-    def join(self) -> None:
+    def join_captures(self) -> None:
         """Empty the queue into one table, and give that table to every writer."""
         if self.captures:
             with InterruptsDeferred():
@@ -85,7 +85,7 @@ class FileWriter(ABC):
         self.filepath = str(filepath)
         self.last_step: int | None = None
         self._path = Path(filepath)
-        self._metadata: dict[str, Any] = {}
+        self.metadata: dict[str, Any] = {}
         self._unwritten_metadata: dict[str, Any] = {}
         self._tables: list[StepTable] = []
         """The steps that the queue has joined, and that this writer has yet to store."""
@@ -106,8 +106,8 @@ class FileWriter(ABC):
             self._appending = is_nonempty_file(self._path)
             self._open()
             undo.pop_all()
-        self._queue = CaptureQueue()
-        self._queue.writers.append(self)
+        self.queue = CaptureQueue()
+        self.queue.writers.append(self)
         _open_writers.append(self)
         if run_id is not None:
             try:
@@ -115,14 +115,6 @@ class FileWriter(ABC):
             except RecordingError:
                 self.close()
                 raise
-
-    @property
-    def metadata(self) -> Mapping[str, Any]:
-        return self._metadata
-
-    @property
-    def run_id(self) -> str | None:
-        return self._metadata.get("run_id")
 
     def record_metadata(self, config: Mapping[str, Any]) -> None:
         """Add entries such as `seed`, `scenario_name` or `grid_width` to the run's metadata."""
@@ -133,25 +125,31 @@ class FileWriter(ABC):
     def update_metadata(self, entries: Mapping[str, Any]) -> None:
         """Add plain data to the metadata unchecked, since a run's world may change size."""
         with self._writing():
-            known = self._metadata
+            known = self.metadata
             self._unwritten_metadata |= {k: v for k, v in entries.items() if known.get(k, ...) != v}
             known |= entries
 
-    def use_queue_of(self, other: "FileWriter") -> None:
-        """Share the queue of `other`, which from now on must be given each capture first."""
-        self._move_to_queue(other._queue)
+    def move_to_queue(self, queue: CaptureQueue) -> None:
+        """Share `queue` with its writers, which must be given each capture before this one is."""
+        with self.queue.lock, queue.lock:
+            if self._is_usable():
+                self.queue.join_captures()
+                queue.join_captures()
+                self.queue.remove(self)
+                self.queue = queue
+                queue.writers.append(self)
 
     def record_capture(self, capture: Capture) -> None:
         """Add one captured step to the recording."""
-        queue = self._queue
+        queue = self.queue
         with queue.lock:
             self._check_usable()
             self._check_step(capture.step, after=self.last_step)
-            self._make_room(capture)
+            self._count_capture(capture)
             queue.add(capture)
             self.last_step = capture.step
             if all(writer._has_full_batch() for writer in queue.writers):
-                queue.join()
+                queue.join_captures()
             self._buffered_since = self._buffered_since or time.monotonic()
             if self._tables:
                 self._store_tables()
@@ -162,21 +160,21 @@ class FileWriter(ABC):
 
     def flush(self) -> None:
         """Write all buffered data to the file."""
-        with self._queue.lock:
+        with self.queue.lock:
             if self._is_usable():
-                self._queue.join()
-                self._write()
+                self.queue.join_captures()
+                self._write_joined()
 
     def close(self) -> None:
         """Finish and close the file. Calling this again does nothing."""
-        with self._queue.lock, ExitStack() as closing:
+        with self.queue.lock, ExitStack() as closing:
             if not self._is_usable():
                 return
             closing.callback(self._unlock)
             closing.push(self._end_replacement)
             closing.callback(self._release)
             closing.callback(self._mark_closed)
-            self._queue.join()
+            self.queue.join_captures()
             with file_errors(self._path, "write"):
                 self._finish()
 
@@ -207,7 +205,7 @@ class FileWriter(ABC):
         """Create the file or, when appending, load its metadata and last step."""
 
     @abstractmethod
-    def _make_room(self, capture: Capture) -> None:
+    def _count_capture(self, capture: Capture) -> None:
         """Count a capture that is about to be queued, joining the queue first if it must."""
 
     @abstractmethod
@@ -230,38 +228,29 @@ class FileWriter(ABC):
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with self._queue.lock:
+        with self.queue.lock:
             self._check_usable()
             yield
             self._buffered_since = self._buffered_since or time.monotonic()
             self._flush_if_older(FLUSH_SECONDS)
 
     def _flush_if_older(self, seconds: float) -> None:
-        deadline, queue = time.monotonic() - seconds, self._queue
+        deadline, queue = time.monotonic() - seconds, self.queue
         if self._buffered_since and self._buffered_since <= deadline:
             # Newer captures stay queued, since joining them now would cut a block short.
             if queue.waiting_since and queue.waiting_since <= deadline:
-                queue.join()
-            self._write()
+                queue.join_captures()
+            self._write_joined()
 
-    def _write(self) -> None:
+    def _write_joined(self) -> None:
         """Write everything except the captures that are still queued."""
         with file_errors(self._path, "write"):
             if self._write_buffered():
-                self._buffered_since = self._queue.waiting_since
-
-    def _move_to_queue(self, queue: CaptureQueue) -> None:
-        with self._queue.lock, queue.lock:
-            if self._is_usable():
-                self._queue.join()
-                queue.join()
-                self._queue.remove(self)
-                self._queue = queue
-                queue.writers.append(self)
+                self._buffered_since = self.queue.waiting_since
 
     def _mark_closed(self) -> None:
         self._open_in_pid = None
-        self._queue.remove(self)
+        self.queue.remove(self)
         _open_writers.remove(self)
 
     def _end_replacement(self, error_type: type[BaseException] | None, *_: object) -> None:
@@ -298,7 +287,7 @@ class FileWriter(ABC):
 
     def _check_same_run(self, entries: Mapping[str, Any]) -> None:
         for key in _IDENTITY_KEYS if self._appending else ("run_id",):
-            stored, new = self._metadata.get(key), entries.get(key)
+            stored, new = self.metadata.get(key), entries.get(key)
             if stored is not None and new is not None and stored != new:
                 raise RecordingError(
                     f"{self._path} is the recording of another run: its {key} is {stored!r}, "
@@ -325,7 +314,7 @@ def _close_open_writers() -> None:
 def _lock_writers() -> None:
     # A child that inherited an open transaction would roll it back, under its parent, on exit.
     for writer in list(_open_writers):
-        _locked_for_fork.enter_context(writer._queue.lock)
+        _locked_for_fork.enter_context(writer.queue.lock)
 
 
 if hasattr(os, "register_at_fork"):

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,19 +66,17 @@ def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Pr
             updates |= repaired_metadata(files.debug.get_metadata(), files.debug.last_step or 0)
     metadata: dict[str, Any] = frames.metadata if frames is not None else {}
     if files.debug_path is not None:
-        with SalvageWriter(debug) as salvage:
-            metadata = salvage.copy_from(
-                files.debug_path, metadata | updates | {"companion": playback.name}
-            )
+        with closing(SalvageWriter(debug)) as salvage:
+            overrides = metadata | updates | {"companion": playback.name}
+            metadata = salvage.copy_from(files.debug_path, overrides)
             if frames is not None and metadata:
                 _drop_contradicted(salvage, frames)
         if not metadata:
             debug.unlink()
     if frames is not None and len(frames):
         with PlaybackRecorder(playback) as recorder:
-            recorder.update_metadata(
-                metadata | frames.metadata | updates | {"companion": debug.name}
-            )
+            updates["companion"] = debug.name
+            recorder.update_metadata(metadata | frames.metadata | updates)
             for done, frame in enumerate(frames_between(frames, 0, MAX_STEP), 1):
                 recorder.record_frame(frame.step, frame)
                 progress(done, len(frames))

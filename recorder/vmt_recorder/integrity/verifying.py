@@ -1,5 +1,6 @@
 """Verifying a run by reading both of its files in full."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from vmt_recorder.formats.vmtplay.scans import frames_between, read_summaries
 from vmt_recorder.formats.vmtrec.salvage import find_structural_faults
 from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
-from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.coverage import find_coverage
 
@@ -74,26 +74,22 @@ def _check_frames(
     report: VerificationReport,
     progress: Progress,
 ) -> None:
-    contradicted: dict[str, tuple[int, int]] = {}
-    for frame in _read_all_frames(reader, report.problems, progress):
-        report.frames += 1
-        for part in agreement.disagreements(frame) if agreement else ():
-            first, count = contradicted.get(part, (frame.step, 0))
-            contradicted[part] = first, count + 1
-    report.problems += (
-        f"The two files differ in their {part} at {count:,} step(s), first at step {first:,}."
-        for part, (first, count) in contradicted.items()
-    )
-
-
-def _read_all_frames(
-    reader: PlaybackReader, problems: list[str], progress: Progress
-) -> Iterator[FrameColumns]:
-    index = reader.blocks.index
+    index, contradicted = reader.blocks.index, Counter[str]()
+    first_steps: dict[str, int] = {}
     for number in range(len(index)):
-        frames, first, last = index.span(number)
-        found = list(frames_between(reader, first, last))
-        if len(found) != frames or not any(read_summaries(reader, first, last)):
-            problems.append(f"{reader.filepath} is damaged between steps {first:,} and {last:,}.")
-        yield from found
+        count, first, last = index.span(number)
+        frames = list(frames_between(reader, first, last))
+        if len(frames) != count or not any(read_summaries(reader, first, last)):
+            damage = f"{reader.filepath} is damaged between steps {first:,} and {last:,}."
+            report.problems.append(damage)
+        report.frames += len(frames)
+        for frame in frames:
+            for part in agreement.disagreements(frame) if agreement else ():
+                first_steps.setdefault(part, frame.step)
+                contradicted[part] += 1
         progress(number + 1, len(index))
+    report.problems += (
+        f"The two files differ in their {part} at {contradicted[part]:,} step(s), "
+        f"first at step {first:,}."
+        for part, first in first_steps.items()
+    )

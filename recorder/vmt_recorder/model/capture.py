@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, FrameColumns, concatenate_columns
+from vmt_recorder.model.columns import NO_EDGES, ColumnTable, EdgeColumns, FrameColumns
 from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.records import CallRecord, OptionRecord, Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats, Ints, Texts, id_column, number_column, text_column
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class OptionColumns:
+class OptionColumns(ColumnTable):
     """The options that agents weighed, as columns. `counts` gives how many each agent had."""
 
     counts: Ints
@@ -55,12 +55,6 @@ class OptionColumns:
             text_column(verdict),
         )
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """Concatenate the options of several steps."""
-        fields = ([getattr(part, name) for part in parts] for name in cls.__slots__)
-        return cls(*(concatenate_columns(columns, ()) for columns in fields))
-
 
 def _get_field(option: Any, name: str) -> Any:
     return option.get(name) if isinstance(option, Mapping) else getattr(option, name, None)
@@ -88,8 +82,7 @@ class Capture(NamedTuple):
     before: PackedTable | None = None
     """The agents at the start of the step, or None if unknown, as for the first frame."""
     before_edits: PackedTable | None = None
-    """The agents at the end of the previous step, if user code edited them between the two
-    steps."""
+    """The agents at the end of the previous step, if user code has edited them since."""
     trades: Sequence[TradeRecord] | None = ()
     """The step's trades, or None if the host reports none and they must be inferred."""
     transfers: Sequence[TransferRecord] = ()

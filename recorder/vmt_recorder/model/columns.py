@@ -112,7 +112,7 @@ def find_rows(wanted: Ints, keys: Ints) -> Ints:
     return np.where(keys[rows] == wanted, rows, -1)
 
 
-class _ColumnTable:
+class ColumnTable:
     """Base class for tables whose fields are each a column or a dict of columns."""
 
     __slots__: tuple[str, ...] = ()
@@ -139,12 +139,7 @@ class _ColumnTable:
         """Return a copy of the table with its columns packed as bytes."""
         return {name: _pack_column(name, column) for name, column in self.columns()}
 
-    def read_only(self) -> Self:
-        """Return a copy of the table whose arrays cannot be written to."""
-        return type(self)(*(_read_only_column(getattr(self, name)) for name in self.__slots__))
-
     def concatenate(self, *others: Self) -> Self:
-        """Return this table with the rows of the other tables appended."""
         tables = (self, *others)
         lengths = [len(table) for table in tables]
         fields = ([getattr(table, name) for table in tables] for name in self.__slots__)
@@ -180,14 +175,6 @@ def _pack_column(name: str, column: Column) -> Any:
     raise ValueError(f"column {name[:40]!r} is of the wrong kind")
 
 
-def _read_only_column(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _read_only_column(column) for key, column in value.items()}
-    if isinstance(value, Categorical):
-        return Categorical(_read_only_column(value.codes), value.names)
-    return value if isinstance(value.base, bytes) else np.frombuffer(value.tobytes(), value.dtype)
-
-
 def take_rows(value: Any, rows: RowSelector) -> Any:
     """Return the selected rows of a column, or of each column in a dict."""
     if isinstance(value, dict):
@@ -196,7 +183,7 @@ def take_rows(value: Any, rows: RowSelector) -> Any:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class AgentColumns(_ColumnTable):
+class AgentColumns(ColumnTable):
     """All agents of a frame, as columns. `family` and `parameters` describe their preferences."""
 
     id: Ints
@@ -237,7 +224,6 @@ class AgentColumns(_ColumnTable):
         return cls.from_columns(**nest_columns(join_columns(copies, fields or cls.__slots__)))
 
     def records(self) -> list[PlaybackAgentState]:
-        """Return one `PlaybackAgentState` per row."""
         fields = {field: self._field_values(name) for name, field in STATE_FIELDS.items()}
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
         fields["target"] = [None if target[0] is None else target for target in targets]
@@ -294,7 +280,7 @@ def amounts_of(inventory: Mapping[str, Floats], good: str, length: int) -> Float
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class ResourceColumns(_ColumnTable):
+class ResourceColumns(ColumnTable):
     """All resources of a frame, as columns."""
 
     x: Floats
@@ -327,7 +313,7 @@ class ResourceColumns(_ColumnTable):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class EdgeColumns(_ColumnTable):
+class EdgeColumns(ColumnTable):
     """All edges of a frame's network, as columns."""
 
     first: Ints

@@ -51,8 +51,7 @@ _HINT_SUBSTRINGS = (
     *("glpat", "xox", "xai", "pplx", "akia", "asia", "aiza", "eyj", "bearer ", "://"),
     *("key", "token", "secret", "passw", "pwd"),
 )
-"""A fast pre-check: lower-cased text with none of these substrings matches neither pattern
-above."""
+"""A fast pre-check: text that has none of these, in any case, matches neither pattern above."""
 _MIN_SECRET_LENGTH = 8
 _MAX_SECRETS = 1_000
 _MAX_CACHE_ENTRIES = 10_000
@@ -68,7 +67,8 @@ def redact_known_formats(text: str) -> str:
     """Redact well-known key formats, and assignments such as `password=...`, from `text`."""
     if not _has_hint_substring(text):
         return text
-    return _ASSIGNMENT.sub(_redact_assignment_match, _KNOWN_FORMATS.sub(_redact_key_match, text))
+    text = _KNOWN_FORMATS.sub(lambda key: REDACTED if _looks_like_secret(key[0]) else key[0], text)
+    return _ASSIGNMENT.sub(_redact_assignment_match, text)
 
 
 def _has_hint_substring(text: str) -> bool:
@@ -125,8 +125,7 @@ class Redactor:
                 return text
             if len(self._cache) >= _MAX_CACHE_ENTRIES:
                 self._cache.clear()
-            result = self._redact(text, name)
-            self._cache[name, text] = result
+            result = self._cache[name, text] = self._redact(text, name)
             if result != text and name:
                 self.names.add(name)
         return result
@@ -207,10 +206,6 @@ def _states_to_check(columns: tuple[str, ...]) -> list[str]:
     states = [name for name in columns if name.startswith("states.")]
     names = [name.removeprefix("states.") for name in states if not name.endswith(EXACT_SUFFIX)]
     return sorted(names, key=lambda name: _credential_test(name) is None)
-
-
-def _redact_key_match(match: re.Match[str]) -> str:
-    return REDACTED if _looks_like_secret(match[0]) else match[0]
 
 
 def _redact_assignment_match(match: re.Match[str]) -> str:

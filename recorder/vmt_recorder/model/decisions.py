@@ -1,6 +1,5 @@
 """Building the decision columns of several steps from reported and inferred values."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +7,7 @@ import numpy as np
 from vmt_recorder.model.copies import join_columns
 from vmt_recorder.model.records import INFERRED, REPORTED, parse_action
 from vmt_recorder.model.steps import StepTable
-from vmt_recorder.model.values import (
-    NO_AGENT,
-    Categorical,
-    Floats,
-    Ints,
-    absent_column,
-    unique_rows,
-)
+from vmt_recorder.model.values import NO_AGENT, Categorical, Ints, absent_column, unique_rows
 
 _TEXT_FIELDS = ("intent", "reason", "target_resource", "source")
 _NUMBER_FIELDS = ("target_x", "target_y", "expected_utility", "alternatives")
@@ -31,22 +23,11 @@ class DecisionLabels(NamedTuple):
     source: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class DecisionColumns:
-    """The decisions of several steps, with one row per agent per step."""
-
-    choice: Categorical[DecisionLabels]
-    partner: Ints
-    target_x: Floats
-    target_y: Floats
-    expected_utility: Floats
-    alternatives: Floats
-
-
-def build_decisions(steps: StepTable) -> DecisionColumns:
-    """Build the decision columns for `steps`, inferring whatever the host did not report.
+def build_decisions(steps: StepTable) -> tuple[Categorical[DecisionLabels], dict[str, Any]]:
+    """Return the labels of each row's decision, and its other columns by name.
 
     A host reports through the columns in `_TEXT_FIELDS` and `_NUMBER_FIELDS`, and `counterpart`.
+    Labels and counterparts that it does not report are inferred.
     """
     reported = join_columns(steps.copies, (*_TEXT_FIELDS, *_NUMBER_FIELDS, "counterpart"))
     rows = len(steps.agents)
@@ -55,9 +36,9 @@ def build_decisions(steps: StepTable) -> DecisionColumns:
     varying = [column.codes for column in labels[1:] if len(column.names) > 1]
     first, codes = unique_rows([labels[0].codes, *varying])
     choices = map(_build_labels, *(column.take(first).tolist() for column in labels))
-    numbers = [reported[n] if n in reported else absent_column(rows) for n in _NUMBER_FIELDS]
-    partners = _counterpart_ids(steps, reported)
-    return DecisionColumns(Categorical(codes, tuple(choices)), partners, *numbers)
+    columns = dict.fromkeys(_NUMBER_FIELDS, absent_column(rows)) | reported
+    columns["counterpart"] = _counterpart_ids(steps, reported)
+    return Categorical(codes, tuple(choices)), columns
 
 
 def _build_labels(

@@ -29,7 +29,7 @@ class FlowTotals:
     """Running totals of goods traded and transferred, with one row per agent per step."""
 
     def __init__(self, rows: int) -> None:
-        self._by_good: dict[str, Flow] = defaultdict(lambda: Flow(np.zeros(rows), np.zeros(rows)))
+        self.by_good: dict[str, Flow] = defaultdict(lambda: Flow(np.zeros(rows), np.zeros(rows)))
 
     def add(
         self,
@@ -40,19 +40,16 @@ class FlowTotals:
     ) -> None:
         """Add a step's trades and transfers. `row_of` maps ids to offsets from `first_row`."""
         for giver, receiver, good, quantity in _movements(trades, transfers):
-            received, given = self._by_good[good]
+            received, given = self.by_good[good]
             units = math.nan if quantity is None else quantity
             if giver in row_of:
                 given[first_row + row_of[giver]] += units
             if receiver in row_of:
                 received[first_row + row_of[receiver]] += units
 
-    def for_good(self, good: str) -> Flow:
-        return self._by_good[good]
-
     def net(self) -> dict[str, Floats]:
         """Return the amount received minus the amount given, for each good and row."""
-        return {good: flow.received - flow.given for good, flow in self._by_good.items()}
+        return {good: flow.received - flow.given for good, flow in self.by_good.items()}
 
 
 def net_flows(

@@ -21,8 +21,7 @@ UNKNOWN_COUNTS_KEY = "unknown"
 EARLY_SERIES_KEY = "early_series"
 """Metadata key for the series that the simulation measures at the start of a step."""
 LATE_SERIES_KEY = "late_series"
-"""Metadata key that is True in a fork which stores those series a step late, like its old
-parent."""
+"""Metadata key that is True in a fork that stores those series a step late, like its parent."""
 MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 2
 """The format's minor version. Recordings in version 1.0 do not have this key."""
 

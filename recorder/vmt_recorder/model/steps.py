@@ -1,4 +1,4 @@
-"""Joining consecutive captures into one table, and deriving trades, actions and summaries."""
+"""Joining consecutive captures into one table, and inferring trades, actions and summaries."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -19,15 +19,17 @@ from vmt_recorder.model.copies import (
     row_count,
 )
 from vmt_recorder.model.flows import FlowTotals, unexplained_changes
-from vmt_recorder.model.inference import gained_only_rows, infer_actions, infer_trades
 from vmt_recorder.model.means import mean_price, mean_utility
-from vmt_recorder.model.records import TradeRecord, parse_action
+from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord, parse_action
 from vmt_recorder.model.values import (
+    NO_AGENT,
     Categorical,
     Floats,
     Ints,
     Mask,
     Texts,
+    column_values,
+    int_if_whole,
     row_sort_keys,
     unpack_ids,
 )
@@ -106,8 +108,7 @@ class StepTable:
         inferred: dict[int, list[TradeRecord]] = {}
         if any(capture.trades is None for capture in self.captures):
             partners = self._find_rows_in_step(self.before.partner, self.agents.id, self.counts)
-            tables = self.agents, self.before, self._non_transfer_changes
-            for trade in infer_trades(self.step, *tables, partners):
+            for trade in _infer_trades(self, self._non_transfer_changes, partners):
                 inferred.setdefault(trade.step, []).append(trade)
         return [inferred.get(c.step, ()) if c.trades is None else c.trades for c in self.captures]
 
@@ -126,7 +127,7 @@ class StepTable:
         return sides
 
     def flows(self, trades: Sequence[Sequence[TradeRecord]]) -> FlowTotals:
-        """Return each row's totals of goods moved by transfers and by the given `trades`."""
+        """Return each row's totals of goods moved by transfers and by `trades`."""
         flows = FlowTotals(len(self.agents))
         for capture, step_trades, start, row_of in self._steps_with_flows(trades):
             flows.add(row_of, step_trades, capture.transfers, start)
@@ -140,12 +141,7 @@ class StepTable:
         reported = self.agents.action.map(parse_action)
         if None not in reported.names:
             return reported
-        traded = np.zeros(len(self.agents), np.bool_)
-        collected = traded.copy()
-        traded[list(self.first_trades)] = True
-        if self.conventions.gains_are_collections:
-            collected = gained_only_rows(self._non_transfer_changes, len(self.agents))
-        inferred = infer_actions(self.agents, self.before, traded, collected)
+        inferred = self._infer_actions()
         has_before = [capture.before is not None for capture in self.captures]
         if reported.names == (None,) and all(has_before):
             return inferred
@@ -188,6 +184,23 @@ class StepTable:
         rest = capture.phase, capture.edges, tuple(capture.transfers)
         return FrameColumns(capture.step, agents, resources, tuple(trades), *rest)
 
+    def _infer_actions(self) -> Texts:
+        """Return each agent's action: the first of `DECISION_TYPES` that fits how it changed."""
+        agents = self.agents
+        traded, collected = np.zeros((2, len(agents)), np.bool_)
+        traded[list(self.first_trades)] = True
+        if self.conventions.gains_are_collections:
+            # An agent collected if it gained some good and gave up none.
+            changes = np.array([np.zeros(len(agents)), *self._non_transfer_changes.values()])
+            collected = ~(changes.min(axis=0) < 0) & (changes.argmax(axis=0) > 0)
+        new_partner = agents.partner != self.before.partner
+        paired = new_partner & (agents.partner != NO_AGENT)
+        unmatched, codes = np.ones(len(agents), np.bool_), np.zeros(len(agents), np.uint8)
+        for applies in (traded, collected, paired, new_partner, moved_rows(agents, self.before)):
+            unmatched &= ~applies
+            codes += unmatched
+        return Categorical(codes.astype(np.int64), DECISION_TYPES)
+
     @cached_property
     def _non_transfer_changes(self) -> dict[str, Floats]:
         transferred = self.flows([()] * len(self.captures)).net()
@@ -222,3 +235,35 @@ def _count_per_step(mask: Mask, ends: list[int]) -> list[int]:
     """Count the true rows of `mask` in each step. `ends` gives the row offsets between steps."""
     offsets = mask.nonzero()[0].searchsorted(ends).tolist()
     return [last - first for first, last in pairwise(offsets)]
+
+
+def _infer_trades(
+    steps: StepTable, changes: dict[str, Floats], partner_rows: Ints
+) -> Iterator[TradeRecord]:
+    """Yield a trade for each two partners whose holdings changed by opposite amounts in a step.
+
+    `changes` must leave out transfers, so that a gift is not mistaken for a trade.
+    """
+    if len(changes) < 2:
+        return
+    agents, earlier = steps.agents, steps.before
+    goods, table = list(changes), np.column_stack(list(changes.values()))
+    swapped = ((table > 0).sum(axis=1) == 1) & ((table < 0).sum(axis=1) == 1)
+    is_lower_id = swapped & (partner_rows >= 0) & (agents.id < earlier.partner)
+    for row in np.flatnonzero(is_lower_id).tolist():
+        other, change = partner_rows[row], table[row]
+        if np.allclose(change, -table[other]):
+            before, after = (
+                column_values(t.utility[[row, other]], whole=False) for t in (earlier, agents)
+            )
+            yield TradeRecord(
+                int(steps.step[row]),
+                int(agents.id[row]),
+                int(agents.id[other]),
+                goods[change.argmin()],
+                goods[change.argmax()],
+                *(before[0], after[0], before[1], after[1]),
+                quantity_from_agent1=int_if_whole(float(-change.min())),
+                quantity_from_agent2=int_if_whole(float(change.max())),
+                source=INFERRED,
+            )

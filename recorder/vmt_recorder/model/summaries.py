@@ -29,7 +29,6 @@ class SummaryColumns:
 
     @property
     def span(self) -> tuple[int, int]:
-        """The first and last step."""
         return int(self.step[0]), int(self.step[-1])
 
     def rows(self) -> Iterator[StepSummary]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
-from itertools import accumulate, count
+from itertools import accumulate, chain, count
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -90,8 +90,7 @@ def absent_column(length: int) -> Floats:
 
 
 def is_absent(column: Floats) -> Mask:
-    mask: Mask = column.view(np.int64) == ABSENT_BITS
-    return mask
+    return np.asarray(column.view(np.int64) == ABSENT_BITS)
 
 
 def row_sort_keys(columns: Sequence[Any], spare_bits: int = 0) -> Ints | None:
@@ -156,7 +155,6 @@ def column_values(column: Floats, *, whole: bool = True) -> list[Any]:
 
 
 def id_values(column: Ints) -> list[int | None]:
-    """Convert an id column to a list, with None for `NO_AGENT`."""
     return [None if value == NO_AGENT else value for value in column.tolist()]
 
 
@@ -199,9 +197,7 @@ class Categorical(Generic[T]):
         """Concatenate the columns, merging their names into one list without duplicates."""
         # Consecutive frames mostly share one tuple of names, so process each tuple only once.
         vocabularies = {id(part.names): part.names for part in parts}
-        merged = Categorical.from_values(
-            [name for names in vocabularies.values() for name in names]
-        )
+        merged = Categorical.from_values(list(chain.from_iterable(vocabularies.values())))
         lengths = [len(part.codes) for part in parts]
         if len(merged.names) == 1:
             return Categorical.constant(merged.names[0], sum(lengths))
@@ -216,7 +212,6 @@ class Categorical(Generic[T]):
         return self.names[int(self.codes[row])]
 
     def map(self, function: Callable[[T], U]) -> "Categorical[U]":
-        """Return the column with `function` applied to each of its names."""
         return Categorical(self.codes, tuple(map(function, self.names)))
 
     def equals(self, *values: Hashable) -> Mask:

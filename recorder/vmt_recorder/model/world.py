@@ -35,8 +35,7 @@ class World:
     continuous: bool = False
     goods: tuple[str, ...] = ()
     hexagons: str | None = None
-    """On a hexagonal grid, the rows or columns that are offset by half a cell, such as
-    "odd_rows"."""
+    """Which rows or columns of a hexagonal grid are offset by half a cell, such as "odd_rows"."""
     layers: tuple[str, ...] = ()
     """The resource types that have a value in every cell. A cell with no row in a frame is zero."""
 

@@ -1,7 +1,6 @@
 """Encoding and decoding the integer arrays in a block's body.
 
 They are stored as planes of bytes: every lowest byte, then every second byte, and so on.
-
 Each plane holds signed digits in base 256, so a small number of either sign leaves the upper
 planes empty, and those compress to almost nothing.
 """

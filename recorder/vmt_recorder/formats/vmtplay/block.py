@@ -1,10 +1,12 @@
-"""Decoding one block of a `.vmtplay`. Malformed data raises one of `MALFORMED`."""
+"""Decoding one block of a `.vmtplay`. Malformed data raises one of `DECODE_ERRORS`."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import Any
+from operator import eq
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -21,10 +23,11 @@ from vmt_recorder.formats.vmtplay.layout import (
     MAPPING_KINDS,
     OPTIONAL_KINDS,
     SUMMARY_FIELDS,
+    TRADE_FIELDS,
+    TRANSFER_FIELDS,
     check_columns,
 )
 from vmt_recorder.formats.vmtplay.pool import read_pool
-from vmt_recorder.formats.vmtplay.stored_records import read_records
 from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RESOURCES
 from vmt_recorder.model.columns import (
@@ -36,7 +39,7 @@ from vmt_recorder.model.columns import (
 )
 from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.summaries import SummaryColumns
-from vmt_recorder.model.values import Ints
+from vmt_recorder.model.values import Categorical, Ints, column_values, id_values
 from vmt_recorder.model.world import Bounds
 
 _TRADE_COUNT_INDEX = SUMMARY_FIELDS.index("trade_count")
@@ -44,6 +47,9 @@ _MAX_FLOAT32 = float(np.finfo(np.float32).max)
 _MIN_SUMMARIES = np.array([[-_MAX_FLOAT32 if n == "avg_utility" else 0] for n in SUMMARY_FIELDS])
 _MEMORY_PER_HEAD_BYTE = 16
 _MAX_SINGLY_DECODED_FRAMES = 6
+_RECORDS_PER_BATCH = 1_000
+
+Record = TypeVar("Record")
 
 
 class BlockHead:
@@ -125,17 +131,20 @@ class Block:
         self._resources = self._open_table("resources", header.frames, self._body, MAX_RESOURCES)
         self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
         self.size += _MEMORY_PER_HEAD_BYTE * self.head.body_offset
-        self._trade_columns: dict[str, Any] | None = None
         self._edges = self._transfer_columns = None
         body = copy(self._body)
         if "trades" in self.head.parts and self.head.parts.keys() & {"edges", "transfers"}:
+            # The trades are decoded on demand, but the tables after them must be found now.
             self._open_table("trades", 1, body, MAX_BLOCK_TRADES)
         if "edges" in self.head.parts:
             self._edges = self._open_table("edges", header.frames, body, MAX_EDGES)
             self.size += 2 * self._edges.cells
         if "transfers" in self.head.parts:
             table = self._open_table("transfers", 1, body, MAX_BLOCK_TRADES)
-            self._transfer_columns = _validate_transfers(table.frame(0))
+            self._transfer_columns = columns = table.frame(0)
+            frames = columns["frame"]
+            if not (frames[1:] >= frames[:-1]).all() or np.isnan(columns["quantity"]).any():
+                raise ValueError("its transfers are out of order, or have no quantity")
             self.size += 8 * table.cells
 
     def frame(self, number: int) -> FrameColumns:
@@ -169,20 +178,22 @@ class Block:
         if (columns := self._transfer_columns) is None:
             return ()
         rows = range(*columns["frame"].searchsorted((number, number + 1)).tolist())
-        return read_records(TransferRecord, self.head.steps[number], columns, rows) if rows else ()
+        return _read_records(TransferRecord, self.head.steps[number], columns, rows) if rows else ()
 
     def trades(self, number: int) -> Sequence[TradeRecord]:
         counts = self.head.trade_counts
         if not counts[number]:
             return ()
-        if self._trade_columns is None:
-            decoded = self._open_table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
-            if len(decoded["agent1_id"]) != sum(counts):
-                raise ValueError("its trades are miscounted")
-            self._trade_columns = decoded
         start = sum(counts[:number])
         rows = range(start, start + counts[number])
-        return read_records(TradeRecord, self.head.steps[number], self._trade_columns, rows)
+        return _read_records(TradeRecord, self.head.steps[number], self._trade_columns, rows)
+
+    @cached_property
+    def _trade_columns(self) -> dict[str, Any]:
+        columns = self._open_table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
+        if len(columns["agent1_id"]) != sum(self.head.trade_counts):
+            raise ValueError("its trades are miscounted")
+        return columns
 
     def track(self, agent_id: int) -> tuple[Ints, AgentColumns]:
         """Return the steps at which the agent is alive, and its row at each of those steps."""
@@ -193,13 +204,6 @@ class Block:
         description = self.head.parts[name]
         check_columns(name, description[2])
         return TableDecoder(description, frames, body, self._pool, max_rows)
-
-
-def _validate_transfers(columns: dict[str, Any]) -> dict[str, Any]:
-    frames = columns["frame"]
-    if not (frames[1:] >= frames[:-1]).all() or np.isnan(columns["quantity"]).any():
-        raise ValueError("its transfers are out of order, or have no quantity")
-    return columns
 
 
 def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
@@ -216,3 +220,56 @@ def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
 
 def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
     return ResourceColumns(**{name: decoded[name] for name in COLUMN_KINDS["resources"]})
+
+
+def _read_records(
+    record_type: Callable[..., Record], step: int, columns: Mapping[str, Any], rows: range
+) -> Sequence[Record]:
+    """Return `rows` of a table as `TradeRecord`s or `TransferRecord`s, lazily if there are many."""
+    fields = TRADE_FIELDS if record_type is TradeRecord else TRANSFER_FIELDS
+    records = LazyRecords(partial(record_type, step), {n: columns[n] for n in fields}, rows)
+    return records[:] if len(rows) <= _RECORDS_PER_BATCH else records
+
+
+class LazyRecords(Sequence[Record]):
+    """A lazy, tuple-like sequence of records, since a step may hold a million trades."""
+
+    def __init__(
+        self, build: Callable[..., Record], columns: Mapping[str, Any], rows: range
+    ) -> None:
+        self._build, self._columns, self._rows = build, columns, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Record: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Record, ...]: ...
+    def __getitem__(self, index: int | slice) -> Record | tuple[Record, ...]:
+        if isinstance(index, slice):
+            rows = self._rows[index]
+            return self._build_records(np.arange(rows.start, rows.stop, rows.step))
+        return self._build_records(np.array([self._rows[index]]))[0]
+
+    def __iter__(self) -> Iterator[Record]:
+        for start in range(0, len(self), _RECORDS_PER_BATCH):
+            yield from self[start : start + _RECORDS_PER_BATCH]
+
+    def __reversed__(self) -> Iterator[Record]:
+        return iter(LazyRecords(self._build, self._columns, self._rows[::-1]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and all(map(eq, self, other))
+
+    def _build_records(self, rows: Ints) -> tuple[Record, ...]:
+        values = [_python_values(name, column, rows) for name, column in self._columns.items()]
+        return tuple(map(self._build, *values))
+
+
+def _python_values(name: str, column: Any, rows: Ints) -> list[Any]:
+    if isinstance(column, Categorical):
+        return [str(column.names[code]) for code in column.codes[rows].tolist()]
+    if column.dtype == np.int64:
+        return list(column[rows].tolist()) if name.startswith("agent") else id_values(column[rows])
+    return column_values(column[rows], whole=name.startswith("quantity"))

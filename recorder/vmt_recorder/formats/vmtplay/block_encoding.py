@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.formats.vmtplay.framing import encode_head
-from vmt_recorder.formats.vmtplay.layout import (
-    COLUMN_KINDS,
-    SUMMARY_FIELDS,
-    TRADE_FIELDS,
-    TRANSFER_FIELDS,
-)
+from vmt_recorder.formats.vmtplay.layout import COLUMN_KINDS, ID, SUMMARY_FIELDS, TEXT, WHOLE
 from vmt_recorder.formats.vmtplay.pool import encode_pool
 from vmt_recorder.formats.vmtplay.slots import Slots, rank_keys
 from vmt_recorder.formats.vmtplay.table_encoding import TableEncoder
@@ -34,6 +29,7 @@ FRAMES_PER_BLOCK = 32
 _MAX_FLOAT32 = 3e38
 _MAX_UNPRUNED_NAMES = 8
 _NO_NUMBERS = np.zeros(0)
+_COLUMN_BUILDERS: dict[int, Any] = {ID: id_column, WHOLE: number_column, TEXT: text_column}
 
 
 def encode_blocks(steps: StepTable) -> Iterator[tuple[tuple[int, int, int], list[bytes]]]:
@@ -75,7 +71,7 @@ def _encode_block(
         "resources": _resource_table(resources, summaries["resource_count"], sort=is_sorted),
     }
     if trades := [trade for trades in steps.trades[frames] for trade in trades]:
-        tables["trades"] = _record_table("trades", trades, TRADE_FIELDS)
+        tables["trades"] = _record_table("trades", trades)
     if any(counts := [len(capture.edges.first) for capture in captures]):
         edges = EdgeColumns.concatenate(*(capture.edges for capture in captures))
         keys = edges.first * 2.0**26 + edges.second
@@ -85,7 +81,7 @@ def _encode_block(
     if transfers := [transfer for capture in captures for transfer in capture.transfers]:
         counts = [len(capture.transfers) for capture in captures]
         frame = np.arange(len(captures), dtype=np.float64).repeat(counts)
-        tables["transfers"] = _record_table("transfers", transfers, TRANSFER_FIELDS, frame=frame)
+        tables["transfers"] = _record_table("transfers", transfers, frame=frame)
     for name in ("avg_utility", "price"):
         # Summaries are stored in single precision.
         summaries[name] = [None if n and abs(n) > _MAX_FLOAT32 else n for n in summaries[name]]
@@ -129,12 +125,9 @@ def _phase_changes(captures: Sequence[Capture]) -> list[list[Any]]:
     return changes
 
 
-def _record_table(
-    table: str, records: Sequence[object], fields: Sequence[str], **columns: Column
-) -> TableEncoder:
+def _record_table(table: str, records: Sequence[object], **columns: Column) -> TableEncoder:
     """Return an encoder for all of a block's trades, or transfers, as the rows of one frame."""
-    for name in fields:
-        is_text = name.startswith(("good", "source", "kind"))
-        column = id_column if name.endswith("_id") else text_column if is_text else number_column
-        columns[name] = column([getattr(record, name) for record in records])
+    for name, (kind, *_) in COLUMN_KINDS[table].items():
+        if name not in columns:
+            columns[name] = _COLUMN_BUILDERS[kind]([getattr(record, name) for record in records])
     return TableEncoder(table, columns, Slots([len(records)], len(records)))

@@ -144,15 +144,13 @@ class BlockIndex:
                     self.complete = False
                     break
                 offset, header = found
-                self._add_damage(min(self.end, offset), abs(offset - self.end))
+                damage = min(self.end, offset), abs(offset - self.end), self.last_step
+                self.damaged_regions.append(DamagedRegion(*damage))
             self._index_record(file, offset, header, check_all)
             latest, self.end = (offset, header), offset + HEADER_BYTES + header.length
         if self._metadata_changed:
             self.metadata, self._metadata_changed = dict(self._merged.entries), False
         return self.end != start
-
-    def _add_damage(self, offset: int, length: int) -> None:
-        self.damaged_regions.append(DamagedRegion(offset, length, self.last_step))
 
     def _search_start(
         self, file: BinaryIO, latest: tuple[int, RecordHeader] | None, size: int
@@ -183,7 +181,8 @@ class BlockIndex:
             elif check_all:
                 read_raw_payload(file, offset, header)
         except DECODE_ERRORS:
-            self._add_damage(offset, HEADER_BYTES + header.length)
+            length = HEADER_BYTES + header.length
+            self.damaged_regions.append(DamagedRegion(offset, length, self.last_step))
 
 
 def _is_valid_span(before: Any, frames: Any, first: Any, last: Any) -> Any:

@@ -61,6 +61,7 @@ COLUMN_KINDS = {
 }
 """The required columns of each table, with the types that each may be stored as."""
 
+# A `.vmtrec` has the same columns for summaries, trades and transfers.
 TRADE_FIELDS = tuple(COLUMN_KINDS["trades"])
 TRANSFER_FIELDS = tuple(COLUMN_KINDS["transfers"])[1:]
 

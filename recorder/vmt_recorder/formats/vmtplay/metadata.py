@@ -1,4 +1,4 @@
-"""Encoding and merging `.vmtplay` metadata. Bad or oversized data raises one of `MALFORMED`."""
+"""Encoding and merging `.vmtplay` metadata. Bad data raises one of `DECODE_ERRORS`."""
 
 import json
 from collections.abc import Mapping

@@ -18,7 +18,6 @@ _MAX_DECIMAL = 1e9
 _MIN_UNSORTED_CELLS = 1_000
 _SAMPLE_CELLS = 30_000
 _UNIQUE_FRACTION = 0.9
-_EMPTY = np.zeros(0, np.int64)
 
 
 def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
@@ -36,7 +35,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     decimals, errors = decimals[near], errors[near]
     others, latest = [], 0
     for run in filter(len, (bits[~near], *(cells.T for cells in unsorted))):
-        others.append(to_byte_planes(_differences(run.ravel(), latest), 8))
+        others.append(to_byte_planes(np.diff(run.ravel(), prepend=latest), 8))
         latest = int(run.flat[-1])
     positions = np.where(near, near.cumsum(), (~near).cumsum() + len(decimals)) - 1
     for cells in shared:
@@ -44,7 +43,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     start = len(bits)
     for cells in unsorted:
         cells[:] = np.arange(start, start := start + cells.size).reshape(cells.T.shape).T
-    decimals = _differences(decimals, 0)
+    decimals = np.diff(decimals, prepend=0)
     width = min_byte_width(decimals)
     parts = [*to_byte_planes(decimals, width), *to_byte_planes(errors, 1)]
     parts += chain.from_iterable(zip(*others, strict=True))
@@ -72,16 +71,9 @@ def _are_mostly_unique(columns: Sequence[Ints]) -> bool:
     return 1 - len(_sorted_unique(sample)) / size <= (1 - _UNIQUE_FRACTION) * size / total
 
 
-def _differences(values: Ints, before: int) -> Ints:
-    changes = np.empty_like(values)
-    changes[:1] = values[:1] - before
-    np.subtract(values[1:], values[:-1], out=changes[1:])
-    return changes
-
-
 def _sorted_unique(parts: list[Ints]) -> Ints:
     if not parts:
-        return _EMPTY
+        return np.zeros(0, np.int64)
     bits = np.concatenate(parts)
     bits.sort()
     return bits[np.concatenate(([True], bits[1:] != bits[:-1]))]

@@ -74,13 +74,10 @@ class BlockFile:
         with self._lock:
             self._cache.clear()
 
-    def read_block(self, number: int, extract: Callable[[Block], T], *, keep: bool = True) -> T:
+    def read_block(self, number: int, extract: Callable[[Block], T], *, keep: bool = False) -> T:
         """Return `extract(block)` for a block. With `keep`, cache the block for later calls."""
         try:
-            with self._lock:
-                block = self._cache.get(number)
-            if block is None:
-                block = Block(*self._read_record(number))
+            block = self._cache.get(number) or Block(*self._read_record(number))
             if keep:
                 self._add_to_cache(number, block)
             return extract(block)
@@ -180,7 +177,7 @@ class PlaybackReader:
             with suppress(RecordingError):
                 found = blocks.read_head(number, lambda head: head.bounds)
                 if found is None and (number % stride == 0 or number + 1 == len(self._index)):
-                    found = blocks.read_block(number, _measure_bounds, keep=False)
+                    found = blocks.read_block(number, _measure_bounds)
                 yield from found or ()
 
     def __len__(self) -> int:
@@ -197,12 +194,12 @@ class PlaybackReader:
     def get_columns(self, step: int) -> FrameColumns:
         """Return the frame at `step` as NumPy columns, which is much faster than `get_frame`."""
         number = self._index.block_at(step)
-        frame = None
         if number >= 0 and step <= self._index.last_steps[number]:
-            frame = self.blocks.read_block(number, lambda b: b.frame(b.head.frame_at(step)))
-        if frame is None or frame.step != step:
-            raise self._missing_frame_error(step, number)
-        return frame
+            read = self.blocks.read_block
+            frame = read(number, lambda block: block.frame(block.head.frame_at(step)), keep=True)
+            if frame.step == step:
+                return frame
+        raise self._missing_frame_error(step, number)
 
     def step_at(self, index: int) -> int:
         """Return the step number of the frame at position `index`, counted from 0."""
@@ -243,7 +240,7 @@ class PlaybackReader:
             return range(first, first + frames)
 
     def _require_frames(self) -> None:
-        if not len(self._index):
+        if not self._index:
             raise RecordingError(
                 f"{self.filepath} holds no frames: it is cut short, or its run has not begun."
             )

@@ -4,9 +4,9 @@ These functions skip damaged blocks, and do not evict the blocks that the reader
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -28,8 +28,8 @@ def read_summaries(
 ) -> Iterator[SummaryColumns]:
     """Yield the step summaries of each block in a range of steps, without decoding any frame."""
     first, last = first_step or 0, MAX_STEP if last_step is None else last_step
-    read = partial(reader.blocks.read_head, extract=lambda head: head.summary(first, last))
-    found: Iterator[SummaryColumns] = _read_intact(reader.blocks.block_numbers(first, last), read)
+    numbers = reader.blocks.block_numbers(first, last)
+    found = _read_intact(numbers, reader.blocks.read_head, lambda head: head.summary(first, last))
     return (summary for summary in found if len(summary.step))
 
 
@@ -54,8 +54,7 @@ def find_gaps(reader: PlaybackReader) -> StepRanges:
     jumps = np.flatnonzero(firsts[1:] > lasts[:-1] + 1)
     neighbors = list(zip(lasts[jumps].tolist(), firsts[jumps + 1].tolist(), strict=True))
     sparse = np.flatnonzero(np.diff(through, prepend=0) <= lasts - firsts).tolist()
-    read = partial(reader.blocks.read_head, extract=lambda head: head.steps)
-    for steps in _read_intact(sparse, read):
+    for steps in _read_intact(sparse, reader.blocks.read_head, lambda head: head.steps):
         neighbors += pairwise(steps)
     return StepRanges((before + 1, after - 1) for before, after in neighbors)
 
@@ -72,8 +71,9 @@ def frames_between(
         if first_step <= (region.after_step or 0) < last_step:
             raise reader.blocks.damage_error(f"after step {region.after_step or 0:,}", 0)
     numbers = reader.blocks.block_numbers(first_step, last_step)
-    read = partial(reader.blocks.read_block, extract=frames, keep=False)
-    for found in _read_intact(numbers, read) if skip_damage else map(read, numbers):
+    read = reader.blocks.read_block
+    strictly = (read(number, frames) for number in numbers)
+    for found in _read_intact(numbers, read, frames) if skip_damage else strictly:
         yield from found
 
 
@@ -86,8 +86,8 @@ def trades_by_step(
     def trades(block: Block) -> list[Sequence[TradeRecord]]:
         return list(map(block.trades, block.head.frames_within(first_step, last_step)[order]))
 
-    read = partial(reader.blocks.read_block, extract=trades, keep=False)
-    for steps in _read_intact(reader.blocks.block_numbers(first_step, last_step)[order], read):
+    numbers = reader.blocks.block_numbers(first_step, last_step)[order]
+    for steps in _read_intact(numbers, reader.blocks.read_block, trades):
         yield from filter(None, steps)
 
 
@@ -95,17 +95,16 @@ def agent_track(
     reader: PlaybackReader, agent_id: int, first_step: int, last_step: int
 ) -> Iterator[tuple[Ints, AgentColumns]]:
     """Yield, block by block, the steps at which the agent is alive and its row at each."""
-    read = partial(reader.blocks.read_block, extract=lambda b: b.track(agent_id), keep=False)
-    for steps, rows in _read_intact(reader.blocks.block_numbers(first_step, last_step), read):
+    numbers = reader.blocks.block_numbers(first_step, last_step)
+    for steps, rows in _read_intact(numbers, reader.blocks.read_block, lambda b: b.track(agent_id)):
         wanted = (steps >= first_step) & (steps <= last_step)
         if wanted.any():
             yield steps[wanted], rows.take(wanted)
 
 
-def _read_intact(numbers: Iterable[int], read: Callable[[int], T]) -> Iterator[T]:
+def _read_intact(
+    numbers: Iterable[int], read: Callable[[int, Any], Any], extract: Callable[[Any], T]
+) -> Iterator[T]:
     for number in numbers:
-        try:
-            found = read(number)
-        except RecordingError:
-            continue
-        yield found
+        with suppress(RecordingError):
+            yield read(number, extract)

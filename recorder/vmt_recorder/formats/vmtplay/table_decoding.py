@@ -47,7 +47,6 @@ class TableDecoder:
         return columns, first, changes
 
     def frame(self, number: int) -> dict[str, Any]:
-        """Decode the columns of the frame with index `number` in the block."""
         slots = None
         if self._presence_changes is not None:
             present = np.bitwise_xor.reduce(self._presence_changes[: number + 1])

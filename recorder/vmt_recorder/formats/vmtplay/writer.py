@@ -84,43 +84,40 @@ class PlaybackRecorder(FileWriter):
 
     def record_frame(self, step: int, frame: PlaybackFrame | FrameColumns) -> None:
         """Store the world as it is after `step` steps. Steps must increase, but may be skipped."""
-        if len(self._queue.writers) > 1:
+        if len(self.queue.writers) > 1:
             # A frame that is given by hand belongs in this file only.
-            self._move_to_queue(CaptureQueue())
+            self.move_to_queue(CaptureQueue())
         with self._storage_errors():
             columns = FrameColumns.from_frame(frame) if isinstance(frame, PlaybackFrame) else frame
-            goods, latest = metadata_goods(self._metadata), self._queue.latest
+            goods, latest = metadata_goods(self.metadata), self.queue.latest
             before = latest.agents if latest else None
             capture = Capture.from_frame(columns.at_step(int(step)), goods, before)
         self.record_capture(capture)
 
-    def _make_room(self, capture: Capture) -> None:
-        queued = self._queue.captures
+    def _count_capture(self, capture: Capture) -> None:
+        queued = self.queue.captures
         if not (queued and self._batch_size.add(capture, queued)):
-            self._queue.join()
+            self.queue.join_captures()
             self._batch_size = _BatchSize()
             if not self._batch_size.add(capture, []):
-                raise self._too_large_error(capture.step)
+                raise RecordingError(
+                    f"{self._path} cannot take step {capture.step:,}: a frame holds at most "
+                    f"{MAX_AGENTS:,} agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} "
+                    f"trades and as many transfers, {MAX_EDGES:,} edges, {MAX_COLUMNS:,} goods "
+                    f"and attributes, and {MAX_BLOCK_CELLS:,} values in all."
+                )
 
     def _has_full_batch(self) -> bool:
-        return len(self._queue.captures) % FRAMES_PER_BLOCK == 0
+        return len(self.queue.captures) % FRAMES_PER_BLOCK == 0
 
     def _store_tables(self) -> None:
-        self._write()
-
-    def _too_large_error(self, step: int) -> RecordingError:
-        return RecordingError(
-            f"{self._path} cannot take step {step:,}: a frame holds at most {MAX_AGENTS:,} "
-            f"agents, {MAX_RESOURCES:,} resources, {MAX_BLOCK_TRADES:,} trades and as many "
-            f"transfers, {MAX_EDGES:,} edges, "
-            f"{MAX_COLUMNS:,} goods and attributes, and {MAX_BLOCK_CELLS:,} values in all."
-        )
+        self._write_joined()
 
     def _open(self) -> None:
         if self._appending:
             with open_playback(self._path) as file:
                 self._index.load(file)
-            self._metadata, self.last_step = dict(self._index.metadata), self._index.last_step
+            self.metadata, self.last_step = dict(self._index.metadata), self._index.last_step
         self._file = self._path.open("r+b" if self._appending else "wb", buffering=0)
         if not self._appending:
             try:
@@ -132,7 +129,7 @@ class PlaybackRecorder(FileWriter):
     def _write_buffered(self) -> bool:
         with self._storage_errors():
             if self._unwritten_metadata:
-                record = self._encoder.encode_next(self._metadata, self._unwritten_metadata)
+                record = self._encoder.encode_next(self.metadata, self._unwritten_metadata)
                 self._append_record(RecordKind.METADATA, [record])
                 self._unwritten_metadata = {}
         while self._tables:
@@ -149,7 +146,7 @@ class PlaybackRecorder(FileWriter):
         if not self._index.complete:
             index_offset = self._index.end
             with self._storage_errors():
-                self._append_record(RecordKind.INDEX, self._index.encode(self._metadata))
+                self._append_record(RecordKind.INDEX, self._index.encode(self.metadata))
             footer = encode_record(RecordKind.FOOTER, [], compress=False, span=(0, index_offset, 0))
             self._write_at(self._index.end, footer)
             # A crash may have left part of a record after the last whole one.

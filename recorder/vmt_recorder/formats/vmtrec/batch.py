@@ -1,7 +1,7 @@
 """Buffering rows for the next SQLite transaction, and inserting them."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,7 @@ class RowBatch:
     """Rows waiting to be inserted. Each has a primary key, so inserting them twice is harmless."""
 
     def __init__(self) -> None:
-        self._columns: list[tuple[str, Columns]] = []
-        self._rows: dict[str, list[Sequence[Any]]] = {}
-        self._steps: set[int] = set()
-        self.value_count = 0
+        self.clear()
 
     def add_columns(self, table: str, columns: Columns) -> None:
         if length := len(next(iter(columns.values()))):
@@ -39,9 +36,7 @@ class RowBatch:
         """Ensure that `step` has a row in the `steps` table, which the views depend on."""
         self._steps.add(step)
 
-    def contents(
-        self,
-    ) -> tuple[Mapping[str, Sequence[Sequence[Any]]], Sequence[tuple[str, Columns]], set[int]]:
+    def contents(self) -> tuple[dict[str, list[Any]], list[tuple[str, Columns]], set[int]]:
         """Return the batch's rows, columns and steps, from which a copy can be built."""
         return self._rows, self._columns, self._steps
 
@@ -53,11 +48,13 @@ class RowBatch:
             for start in range(0, len(next(iter(columns.values()))), _ROWS_PER_SLICE):
                 rows_slice = slice(start, start + _ROWS_PER_SLICE)
                 _insert_columns(connection, table, {n: c[rows_slice] for n, c in columns.items()})
-        steps: Iterable[tuple[int]] = zip(self._steps)
-        connection.executemany("INSERT OR IGNORE INTO steps (step) VALUES (?)", steps)
+        connection.executemany("INSERT OR IGNORE INTO steps (step) VALUES (?)", zip(self._steps))
 
     def clear(self) -> None:
-        self._columns, self._rows, self._steps, self.value_count = [], {}, set(), 0
+        self._columns: list[tuple[str, Columns]] = []
+        self._rows: dict[str, list[Sequence[Any]]] = {}
+        self._steps: set[int] = set()
+        self.value_count = 0
 
 
 def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns) -> None:
@@ -73,9 +70,8 @@ def _insert_columns(connection: sqlite3.Connection, table: str, columns: Columns
     for rows in (min(_ROWS_PER_STATEMENT, max_rows), 1):
         size = rows * width
         offsets = range(done, len(values) - size + 1, size)
-        connection.executemany(
-            start + ",".join([row] * rows), (values[o : o + size] for o in offsets)
-        )
+        sql = start + ",".join([row] * rows)
+        connection.executemany(sql, (values[offset : offset + size] for offset in offsets))
         done += len(offsets) * size
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import sqlite3
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -53,9 +53,6 @@ class CodeTable(dict[Hashable, int]):
         self._batch.add_row(self._table, (code, *row))
         self[key] = code
         return code
-
-    def codes(self, rows: Iterable[Hashable]) -> Ints:
-        return np.fromiter(map(self.__getitem__, rows), np.int64)
 
 
 def inventory_codes(table: CodeTable, inventory: Mapping[str, Floats], length: int) -> Ints:

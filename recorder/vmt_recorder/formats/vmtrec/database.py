@@ -138,7 +138,6 @@ class Database:
             raise RecordingError(_query_error_message(error)) from error
 
     def check_integrity(self) -> list[str]:
-        """Return the problems that SQLite's integrity check finds in the file."""
         seconds = MAX_QUERY_SECONDS + self._opened_stat.st_size / _CHECKED_BYTES_PER_SECOND
         with self._sqlite_errors():
             sql = "PRAGMA integrity_check(3)"
@@ -234,8 +233,7 @@ class Database:
     def _read_with_recovery(self, read: Callable[[], T]) -> T:
         """Call `read`, recovering from or waiting out a SQLite journal that blocks it.
 
-        SQLite finds a journal by name, so it may belong to this file or to one that has replaced
-        it.
+        SQLite finds a journal by name, so it may belong to another file that has replaced this one.
         """
         if self.is_overwritten:
             raise file_replaced_error(self.path)
@@ -259,7 +257,10 @@ class Database:
                 return
             with file_errors(self.path, "recover"), self._require_same_file():
                 copy = undo.enter_context(scratch_folder("recovery")) / "run.vmtrec"
-                _copy_with_journal(self._file, copy)
+                # A subprocess copies the files, since closing them here would drop our locks.
+                with closing(QueryProcess()) as process:
+                    for suffix in ("-journal", ""):
+                        process.request("copy", f"{self._file}{suffix}", f"{copy}{suffix}")
             self._end_process()
             self._resources.close()
             self._resources.push(undo.pop_all())
@@ -300,13 +301,6 @@ class Database:
                 f"({sqlite3.sqlite_version}) was built without. Use another Python."
             )
         return self.damage_error(error)
-
-
-def _copy_with_journal(source: Path, target: Path) -> None:
-    """Copy a database and its journal in a subprocess, as closing it here drops our locks."""
-    with closing(QueryProcess()) as process:
-        for suffix in ("-journal", ""):
-            process.request("copy", f"{source}{suffix}", f"{target}{suffix}")
 
 
 def _error_code(error: Exception) -> int:

@@ -4,32 +4,11 @@ They are listed here rather than derived from the records in `model`, so that a 
 last field while older files, which do not have it, still open.
 """
 
-STEP_COLUMNS = (
-    "step",
-    "agent_count",
-    "trade_count",
-    "avg_utility",
-    "active",
-    "moves",
-    "collections",
-    "resource_count",
-    "price",
-)
-TRADE_COLUMNS = (
-    "step",
-    "agent1_id",
-    "agent2_id",
-    "good_from_agent1",
-    "good_from_agent2",
-    "agent1_utility_before",
-    "agent1_utility_after",
-    "agent2_utility_before",
-    "agent2_utility_after",
-    "quantity_from_agent1",
-    "quantity_from_agent2",
-    "source",
-)
-TRANSFER_COLUMNS = ("step", "giver_id", "receiver_id", "good", "quantity", "kind")
+from vmt_recorder.formats.vmtplay.layout import SUMMARY_FIELDS, TRADE_FIELDS, TRANSFER_FIELDS
+
+STEP_COLUMNS = ("step", *SUMMARY_FIELDS)
+TRADE_COLUMNS = ("step", *TRADE_FIELDS)
+TRANSFER_COLUMNS = ("step", *TRANSFER_FIELDS)
 PARTNERSHIP_COLUMNS = ("step", "agent1_id", "agent2_id", "action")
 EVENT_COLUMNS = ("step", "agent_id", "kind", "other_id", "good", "quantity")
 OPTION_COLUMNS = ("kind", "x", "y", "good", "partner_id", "gain", "distance", "value", "verdict")

@@ -19,20 +19,17 @@ _PAGE_ROWS = 10_000
 _SORT_COLUMNS = {"decisions": "step, agent_id", "options": "step, agent_id, rank"}
 
 
-class PagedQueries:
+class PagedDatabase(Database):
     """Runs internal queries page by page. A row that cannot be converted is reported as damage."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
 
     def convert(self, build: Callable[..., T], rows: list[SqlRow]) -> list[T]:
         try:
             return [build(*row) for row in rows]
         except DECODE_ERRORS as error:
-            raise self._database.damage_error("it holds a value of the wrong kind") from error
+            raise self.damage_error("it holds a value of the wrong kind") from error
 
     def read(self, build: Callable[..., T], sql: str, parameters: SqlParameters = ()) -> list[T]:
-        return self.convert(build, self._database.rows(sql, parameters))
+        return self.convert(build, self.rows(sql, parameters))
 
     def read_integer(self, sql: str, parameters: SqlParameters = ()) -> int | None:
         """Run a query for a single integer. Return None if it gives NULL or no row."""
@@ -43,8 +40,8 @@ class PagedQueries:
         self,
         build: Callable[..., T],
         sql: str,
-        first_step: int | None,
-        last_step: int | None,
+        first_step: int | None = None,
+        last_step: int | None = None,
         *,
         paged_by: str | None = None,
         **parameters: object,
@@ -72,7 +69,7 @@ class PagedQueries:
         order = _SORT_COLUMNS[view]
         sql = f"SELECT {', '.join(columns)} FROM {view} WHERE {IN_RANGE} ORDER BY {order}"
         for page in self._page_ranges("steps", size, first_step, last_step):
-            if rows := self._database.rows(sql, page):
+            if rows := self.rows(sql, page):
                 yield rows
 
     def _page_ranges(
@@ -83,7 +80,7 @@ class PagedQueries:
             (SELECT step FROM {table} WHERE {IN_RANGE} ORDER BY step LIMIT {size})"""
         while (end := self.read_integer(page_end, remaining)) is not None:
             if not remaining["first"] <= end <= remaining["last"]:
-                raise self._database.damage_error("its steps are out of order")
+                raise self.damage_error("its steps are out of order")
             yield remaining | {"last": end}
             remaining["first"] = end + 1
 

@@ -29,15 +29,12 @@ class QueryProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        self._terminate = weakref.finalize(self, _terminate, self._process)
+        self.close = weakref.finalize(self, _terminate, self._process)
 
     @property
     def is_running(self) -> bool:
         """Whether the subprocess is alive. False in a forked child, which must not use it."""
         return self._process.poll() is None
-
-    def close(self) -> None:
-        self._terminate()
 
     def kill(self) -> None:
         """Kill the subprocess. This is safe while another thread waits for a reply."""

@@ -10,11 +10,11 @@ from typing import Any, Self, TypeVar
 
 from vmt_recorder.formats.vmtrec import layout
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
-from vmt_recorder.formats.vmtrec.database import Database, QueryResult
-from vmt_recorder.formats.vmtrec.pages import IN_RANGE, PagedQueries, range_parameters
+from vmt_recorder.formats.vmtrec.database import QueryResult
+from vmt_recorder.formats.vmtrec.pages import IN_RANGE, PagedDatabase, range_parameters
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
 from vmt_recorder.formats.vmtrec.read_only import SqlRow
-from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, parse_metadata
+from vmt_recorder.formats.vmtrec.schema import SELECT_METADATA, decision_id_range, parse_metadata
 from vmt_recorder.formats.vmtrec.snapshots import decode_snapshot
 from vmt_recorder.limits import MAX_QUERY_SECONDS, MAX_STEP, MAX_WORLD_SIDE
 from vmt_recorder.model.frames import WorldSnapshot
@@ -43,6 +43,7 @@ def _select(columns: Iterable[str], table: str) -> str:
 
 _SELECT_DECISIONS = _select(layout.DECISION_COLUMNS, "decisions")
 _SELECT_TRADES = _select(layout.TRADE_COLUMNS, "trades")
+_SELECT_TRANSFERS = _select(layout.TRANSFER_COLUMNS, "transfers")
 _SELECT_PARTNERSHIPS = _select(layout.PARTNERSHIP_COLUMNS, "partnerships")
 
 
@@ -66,15 +67,14 @@ class SimulationRecording:
 
     def __init__(self, filepath: str | Path) -> None:
         self.filepath = str(filepath)
-        self._database = Database(Path(filepath))
-        self.pages = PagedQueries(self._database)
+        self.pages = PagedDatabase(Path(filepath))
 
     @classmethod
     def load(cls, filepath: str | Path) -> Self:
         return cls(filepath)
 
     def close(self) -> None:
-        self._database.close()
+        self.pages.close()
 
     def __enter__(self) -> Self:
         return self
@@ -83,17 +83,17 @@ class SimulationRecording:
         self.close()
 
     def get_metadata(self) -> dict[str, Any]:
-        rows = self._database.rows("SELECT key, value, is_json FROM metadata")
+        rows = self.pages.rows(SELECT_METADATA)
         return self.pages.convert(parse_metadata, [(rows,)])[0]
 
     @property
     def is_overwritten(self) -> bool:
         """Whether another run has been copied over the open file in place."""
-        return self._database.is_overwritten
+        return self.pages.is_overwritten
 
     @property
     def level(self) -> RecordingLevel:
-        rows = self._database.rows("SELECT value FROM metadata WHERE key = 'recording_level'")
+        rows = self.pages.rows("SELECT value FROM metadata WHERE key = 'recording_level'")
         return parse_level(rows[0][0]) if rows else RecordingLevel.SUMMARY
 
     @property
@@ -145,15 +145,9 @@ class SimulationRecording:
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[TransferRecord]:
         """Iterate over the one-way transfers, such as gifts and taxes, in a range of steps."""
-        if not self.pages.read_integer(
-            "SELECT count(*) FROM sqlite_master WHERE name = 'transfers'"
-        ):
-            return iter(())
-        select = _select(layout.TRANSFER_COLUMNS, "transfers")
-        sql = f"{select} WHERE {IN_RANGE} ORDER BY step, id"
-        return self.pages.read_range(
-            _parse_transfer, sql, first_step, last_step, paged_by="transfers"
-        )
+        sql = f"{_SELECT_TRANSFERS} WHERE {IN_RANGE} ORDER BY step, id"
+        steps = first_step, last_step
+        return self.pages.read_range(_parse_transfer, sql, *steps, paged_by="transfers")
 
     def trade_network(
         self, first_step: int | None = None, last_step: int | None = None
@@ -224,21 +218,17 @@ class SimulationRecording:
 
     def bounds(self) -> Iterator[Bounds]:
         """Iterate over bounding boxes that together cover every recorded agent position."""
-        ids = f"id BETWEEN :first << {AGENT_BITS} AND ((:last + 1) << {AGENT_BITS}) - 1"
         sql = f"""SELECT min(x), min(y), max(x), max(y) FROM decision_rows
-            WHERE {ids} AND max(abs(x), abs(y)) <= {MAX_WORLD_SIDE}"""
-        boxes = self.pages.read_range(
-            lambda *box: [float(n) for n in box if n is not None], sql, None, None
-        )
-        return ((box[0], box[1], box[2], box[3]) for box in boxes if box)
+            WHERE id {decision_id_range(":first", ":last")}
+            AND max(abs(x), abs(y)) <= {MAX_WORLD_SIDE}"""
+        return filter(None, self.pages.read_range(_parse_bounds, sql))
 
     def recorded_steps(self) -> StepRanges:
         return self._steps_where("1")
 
     def steps_with_decisions(self, *, count: bool = False) -> StepRanges:
         """Return the steps that have decisions (with `count`, one per agent) or no agents."""
-        rows = f"""FROM decision_rows
-            WHERE id BETWEEN step << {AGENT_BITS} AND ((step + 1) << {AGENT_BITS}) - 1"""
+        rows = f"FROM decision_rows WHERE id {decision_id_range('step', 'step')}"
         if count:
             return self._steps_where(f"(SELECT count(*) {rows}) >= coalesce(agent_count, 1)")
         return self._steps_where(f"(EXISTS (SELECT 1 {rows}) OR agent_count = 0)")
@@ -248,14 +238,12 @@ class SimulationRecording:
         chosen = f"FROM steps WHERE {IN_RANGE} AND {condition}"
         pages = f"SELECT count(*), coalesce(min(step), 0), coalesce(max(step), -1) {chosen}"
         ranges = []
-        for steps, first, last in self.pages.read_range(
-            lambda *n: [*map(int, n)], pages, None, None
-        ):
+        for steps, first, last in self.pages.read_range(_parse_integers, pages):
             if steps == last - first + 1:
                 ranges.append((first, last))
             else:
                 sql = f"SELECT step, step {chosen}"
-                ranges += self.pages.read(_parse_range, sql, range_parameters(first, last))
+                ranges += self.pages.read(_parse_integers, sql, range_parameters(first, last))
         return StepRanges(ranges)
 
     def step_summaries(
@@ -295,7 +283,7 @@ class SimulationRecording:
     def timing(self) -> tuple[float, float] | None:
         """Return the seconds spent in the host's steps and in the recorder, or None."""
         sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {IN_RANGE}"
-        pages = list(self.pages.read_range(lambda a, b: (float(a), float(b)), sql, None, None))
+        pages = list(self.pages.read_range(lambda a, b: (float(a), float(b)), sql))
         host, recorder = (sum(page[part] for page in pages) / 1e9 for part in (0, 1))
         return (host, recorder) if host else None
 
@@ -308,15 +296,12 @@ class SimulationRecording:
         seconds: float = MAX_QUERY_SECONDS,
     ) -> QueryResult:
         """Run one read-only SQL statement, with `?` or `:name` placeholders for `parameters`."""
-        return self._database.query(sql, parameters, max_rows, seconds)
+        return self.pages.query(sql, parameters, max_rows, seconds)
 
-    def _summary_series(
-        self, column: str, first: int | None, last: int | None
-    ) -> list[tuple[int, float]]:
-        sql = (
-            f"SELECT step, {column} FROM steps WHERE {IN_RANGE} AND {column} NOTNULL ORDER BY step"
-        )
-        return list(self.pages.read_range(_parse_point, sql, first, last))
+    def _summary_series(self, column: str, *steps: int | None) -> list[tuple[int, float]]:
+        condition = f"{IN_RANGE} AND {column} NOTNULL"
+        sql = f"SELECT step, {column} FROM steps WHERE {condition} ORDER BY step"
+        return list(self.pages.read_range(_parse_point, sql, *steps))
 
     def _read_step(
         self, build: Callable[..., T], select: str, step: int, agent_id: int | None, order: str
@@ -339,7 +324,7 @@ class SimulationRecording:
         select = _select(columns, "decisions")
         sql = f"{select} WHERE agent_id = :agent AND {IN_RANGE} ORDER BY step"
         parameters = range_parameters(first, last) | {"agent": int(agent_id)}
-        for span in self.pages.read(_parse_range, lifetimes, parameters):
+        for span in self.pages.read(_parse_integers, lifetimes, parameters):
             yield from self.pages.read_range(_as_tuple, sql, *span, agent=int(agent_id))
 
 
@@ -351,8 +336,12 @@ def _as_tuple(*values: Any) -> SqlRow:
     return values
 
 
-def _parse_range(first: int, last: int) -> tuple[int, int]:
-    return int(first), int(last)
+def _parse_integers(*values: Any) -> SqlRow:
+    return tuple(map(int, values))
+
+
+def _parse_bounds(x_min: Any, y_min: Any, x_max: Any, y_max: Any) -> Bounds | None:
+    return None if x_min is None else (float(x_min), float(y_min), float(x_max), float(y_max))
 
 
 def _parse_point(step: int, value: float | None) -> tuple[int, float]:

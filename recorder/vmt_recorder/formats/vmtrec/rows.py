@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtrec.attribute_rows import AttributeRows
 from vmt_recorder.formats.vmtrec.batch import RowBatch, nullable_ids
-from vmt_recorder.formats.vmtrec.changes import EventColumns, EventFinder
+from vmt_recorder.formats.vmtrec.changes import EventColumns, find_events
 from vmt_recorder.formats.vmtrec.codes import (
     AgentNumbers,
     CodeTable,
@@ -23,22 +22,31 @@ from vmt_recorder.formats.vmtrec.codes import (
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS, TRADE_COLUMNS, TRANSFER_COLUMNS
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.formats.vmtrec.snapshots import encode_snapshot
+from vmt_recorder.model.agent_changes import differing_rows
 from vmt_recorder.model.capture import OptionColumns
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns
-from vmt_recorder.model.decisions import DecisionColumns, DecisionLabels, build_decisions
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns, copy_states
+from vmt_recorder.model.copies import select_fields
+from vmt_recorder.model.decisions import DecisionLabels, build_decisions
 from vmt_recorder.model.records import (
     CallRecord,
     DecisionRecord,
     PartnershipRecord,
-    StepSummary,
     TradeRecord,
     TransferRecord,
 )
 from vmt_recorder.model.steps import StepTable
-from vmt_recorder.model.values import NO_AGENT, Categorical, Ints, Mask, to_plain_data, unique_rows
+from vmt_recorder.model.values import (
+    ABSENT,
+    NO_AGENT,
+    Categorical,
+    Ints,
+    Mask,
+    absent_column,
+    to_plain_data,
+    unique_rows,
+)
 
 _to_json = json.JSONEncoder(check_circular=False).encode
-_summary_fields = attrgetter(*STEP_COLUMNS)
 _trade_fields = attrgetter(*TRADE_COLUMNS)
 _transfer_fields = attrgetter(*TRANSFER_COLUMNS)
 
@@ -49,7 +57,7 @@ class RowBuilder:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.batch = batch = RowBatch()
         self._agent_numbers = AgentNumbers(connection, batch)
-        self._attributes = AttributeRows(connection, batch)
+        self._attributes = _AttributeRows(connection, batch)
         self._inventories = CodeTable(connection, batch, "inventories")
         self._choices = CodeTable(connection, batch, "choices")
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
@@ -57,9 +65,6 @@ class RowBuilder:
         self._trade_ids = new_keys(connection, "trades")
         self._transfer_ids = new_keys(connection, "transfers")
         self._call_ids = new_keys(connection, "calls")
-
-    def add_summary(self, summary: StepSummary) -> None:
-        self.batch.add_row("steps", (*_summary_fields(summary), None, None))
 
     def add_summaries(self, steps: StepTable, unknown: Collection[str]) -> None:
         """Add a summary row per step. The counts named in `unknown` are left NULL."""
@@ -134,42 +139,44 @@ class RowBuilder:
         if steps.captures[0].before is None:
             return
         ids = (steps.step << AGENT_BITS) + np.frombuffer(numbers, np.int64)
-        decisions = build_decisions(steps)
-        columns = {"id": ids} | self._decision_columns(steps, decisions)
-        if with_options:
-            columns["alternatives"] = decisions.alternatives
-        self.batch.add_columns("decision_rows", columns)
-        if with_options:
-            by_step = zip(steps.captures, np.split(ids, np.cumsum(steps.counts)[:-1]), strict=True)
-            if with_rows := [(c.options, step_ids) for c, step_ids in by_step if c.options]:
-                options, owners = zip(*with_rows, strict=True)
-                self.add_options(OptionColumns.join(options), np.concatenate(owners))
-
-    def _decision_columns(self, steps: StepTable, decisions: DecisionColumns) -> dict[str, Any]:
+        choices, reported = build_decisions(steps)
         now = steps.agents
-        expects_no_more = decisions.expected_utility == now.utility
+        expects_no_gain = reported["expected_utility"] == now.utility
         with np.errstate(all="ignore"):
             columns = {
+                "id": ids,
                 "x": now.x,
                 "y": now.y,
                 "carrying": inventory_codes(self._inventories, now.carrying, len(now)),
                 "stored": inventory_codes(self._inventories, now.stored, len(now)),
                 "utility": now.utility,
-                "target_x": decisions.target_x,
-                "target_y": decisions.target_y,
-                "partner": nullable_ids(decisions.partner),
-                "expected": np.where(expects_no_more, np.nan, decisions.expected_utility),
+                "target_x": reported["target_x"],
+                "target_y": reported["target_y"],
+                "partner": nullable_ids(reported["counterpart"]),
+                "expected": np.where(expects_no_gain, np.nan, reported["expected_utility"]),
                 "gain": now.utility - steps.before.utility,
             }
-            changes = EventFinder(steps)
-            took_one, collections = changes.collections(decisions.choice)
-            self._add_events([*collections, *changes.other_events()])
-        return columns | self._choice_columns(decisions.choice, expects_no_more, took_one, steps)
+            collected_one_unit, events = find_events(steps, choices)
+        self._add_events(events)
+        columns |= self._choice_columns(choices, expects_no_gain, collected_one_unit, steps)
+        if with_options:
+            columns["alternatives"] = reported["alternatives"]
+        self.batch.add_columns("decision_rows", columns)
+        if with_options:
+            self._add_captured_options(steps, ids)
+
+    def _add_captured_options(self, steps: StepTable, decision_ids: Ints) -> None:
+        ids_by_step = np.split(decision_ids, np.cumsum(steps.counts)[:-1])
+        by_step = zip(steps.captures, ids_by_step, strict=True)
+        if with_rows := [(capture.options, ids) for capture, ids in by_step if capture.options]:
+            options, owners = zip(*with_rows, strict=True)
+            self.add_options(OptionColumns.concatenate(*options), np.concatenate(owners))
 
     def add_options(self, options: OptionColumns, decision_ids: Ints) -> None:
         words = options.kind, options.good, options.verdict
         first, inverse = unique_rows([column.codes for column in words])
-        kinds = self._option_kinds.codes(zip(*(w.take(first).tolist() for w in words), strict=True))
+        distinct = zip(*(column.take(first).tolist() for column in words), strict=True)
+        kinds = np.fromiter(map(self._option_kinds.__getitem__, distinct), np.int64)
         starts = np.repeat(options.counts.cumsum() - options.counts, options.counts)
         columns = {
             "decision_id": np.repeat(decision_ids, options.counts),
@@ -187,8 +194,8 @@ class RowBuilder:
     def _choice_columns(
         self,
         choices: Categorical[DecisionLabels],
-        expects_no_more: Mask,
-        took_one: Mask,
+        expects_no_gain: Mask,
+        collected_one_unit: Mask,
         steps: StepTable,
     ) -> dict[str, Any]:
         """Return the `choice` code, and any reason arguments, for each decision row."""
@@ -200,7 +207,7 @@ class RowBuilder:
             return self._choices[(*words[word], *goods, *divmod(flags, 2))]
 
         # One number for each combination of a choice and its two flags.
-        variants = 4 * choices.codes + 2 * expects_no_more + took_one
+        variants = 4 * choices.codes + 2 * expects_no_gain + collected_one_unit
         code_of = np.bincount(variants)
         used = np.flatnonzero(code_of)
         code_of[used] = list(map(code, used.tolist()))
@@ -239,3 +246,51 @@ def check_storable(row: Sequence[Any]) -> Sequence[Any]:
         if isinstance(value, list | dict) or (isinstance(value, int) and value.bit_length() > 63):
             raise ValueError(f"{value!r} is neither text nor a number of at most 64 bits")
     return row
+
+
+class _AttributeRows:
+    """Adds rows for the agents' attributes and states, which are stored only when they change."""
+
+    def __init__(self, connection: sqlite3.Connection, batch: RowBatch) -> None:
+        self._batch = batch
+        self._codes = dict(connection.execute("SELECT name, code FROM attribute_names"))
+        self._last_agents = copy_states([])
+
+    def add(self, steps: StepTable) -> None:
+        copies, self._last_agents = [self._last_agents, *steps.copies[:-1]], steps.copies[-1]
+        agents = steps.agents
+        had_any = select_fields(("attributes", "states"), copies[0])
+        if not (agents.attributes or agents.states or had_any):
+            return
+        # A new agent has row −1, and so is compared with missing values.
+        earlier, rows = steps.join_and_match(copies)
+        names = {**earlier.attributes, **earlier.states, **agents.attributes, **agents.states}
+        parts = []
+        for name in names:
+            numbers, states = _named_columns(agents, name)
+            old_numbers, old_states = _named_columns(earlier, name, rows)
+            changed = differing_rows(numbers, old_numbers) | differing_rows(states, old_states)
+            at = changed.nonzero()[0]
+            parts.append((steps.step[at], agents.id[at], numbers[at], states.take(at)))
+        at_steps, ids, numbers, states = zip(*parts, strict=True)
+        codes = np.repeat(list(map(self._name_code, names)), list(map(len, ids)))
+        keys = {"step": np.concatenate(at_steps), "agent_id": np.concatenate(ids), "name": codes}
+        values = {"number": np.concatenate(numbers), "state": Categorical.join(states).tolist()}
+        self._batch.add_columns("attribute_rows", keys | values)
+
+    def _name_code(self, name: str) -> int:
+        if name not in self._codes:
+            self._codes[name] = len(self._codes) + 1
+            self._batch.add_row("attribute_names", (self._codes[name], name))
+        return int(self._codes[name])
+
+
+def _named_columns(agents: AgentColumns, name: str, rows: Ints | None = None) -> tuple[Any, Any]:
+    """Return the number and text columns called `name` at `rows`. Row −1 is missing in both."""
+    numbers, states = agents.attributes.get(name), agents.states.get(name)
+    numbers = absent_column(len(agents)) if numbers is None else numbers
+    states = Categorical.constant(None, len(agents)) if states is None else states
+    if rows is None:
+        return numbers, states
+    codes = np.append(states.codes, len(states.names))[rows]
+    return np.append(numbers, ABSENT)[rows], Categorical(codes, (*states.names, None))

@@ -4,19 +4,26 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from vmt_recorder.errors import DamageError, RecordingError
 from vmt_recorder.formats.vmtrec.database import Database
 from vmt_recorder.formats.vmtrec.read_only import SqlRow
-from vmt_recorder.formats.vmtrec.schema import AGENT_BITS, metadata_rows, parse_metadata
+from vmt_recorder.formats.vmtrec.schema import (
+    AGENT_BITS,
+    SELECT_METADATA,
+    decision_id_range,
+    metadata_rows,
+    parse_metadata,
+)
 from vmt_recorder.formats.vmtrec.store import WriteConnection
 from vmt_recorder.model.messages import DECODE_ERRORS
 from vmt_recorder.model.records import RecordingLevel
 
 _PAGE_KEYS = 4_096
 _MAX_KEY = 2**63 - 1
-_DECISION_ID_RANGE = f"BETWEEN :step << {AGENT_BITS} AND ((:step + 1) << {AGENT_BITS}) - 1"
+_SELECT_TABLE_NAMES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'metadata'"
+_DECISION_ID_RANGE = decision_id_range(":step", ":step")
 _DELETE_STATEMENTS = {
     "summary": ["UPDATE steps SET agent_count = NULL, trade_count = NULL WHERE step = :step"],
     "decisions": [
@@ -41,20 +48,12 @@ def find_structural_faults(path: Path) -> list[str]:
         return [str(error)]
 
 
-class SalvageWriter:
+class SalvageWriter(WriteConnection):
     """Writes a new `.vmtrec` from the readable rows of a damaged one."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._store = WriteConnection(path, existing=False)
-        self._connection = self._store.connection
-        self._connection.execute("PRAGMA synchronous = OFF")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._connection.close()
+        super().__init__(path, existing=False)
+        self.connection.execute("PRAGMA synchronous = OFF")
 
     def copy_from(self, source: Path, overrides: dict[str, Any]) -> dict[str, Any]:
         """Copy every readable row of `source`. Return its metadata, or {} if it will not open."""
@@ -62,53 +61,44 @@ class SalvageWriter:
             database = Database(source, tolerant=True)
         except RecordingError:
             return {}
-        with closing(database), self._store.errors():
-            self._connection.execute("BEGIN")
-            for table, columns in self._tables():
+        with closing(database), self.errors():
+            self.connection.execute("BEGIN")
+            for (table,) in self.connection.execute(_SELECT_TABLE_NAMES).fetchall():
+                columns = [row[1] for row in self.connection.execute(f"PRAGMA table_info({table})")]
                 placeholders = ", ".join("?" * len(columns))
                 insert = f"INSERT OR IGNORE INTO {table} VALUES ({placeholders})"
                 for row in _readable_rows(database, table, columns):
                     with suppress(sqlite3.IntegrityError):
-                        self._connection.execute(insert, row)
-            self._connection.execute(
+                        self.connection.execute(insert, row)
+            self.connection.execute(
                 f"INSERT OR IGNORE INTO steps (step) SELECT id >> {AGENT_BITS} FROM decision_rows"
             )
             metadata = _readable_metadata(database) | overrides
             if metadata.get("recording_level") not in list(RecordingLevel.__members__):
                 metadata["recording_level"] = self._infer_level().name
-            self._connection.executemany(
-                "INSERT INTO metadata VALUES (?, ?, ?)", metadata_rows(metadata)
-            )
-            self._connection.commit()
+            rows = metadata_rows(metadata)
+            self.connection.executemany("INSERT INTO metadata VALUES (?, ?, ?)", rows)
+            self.connection.commit()
         return metadata
 
     def drop(self, part: str, step: int) -> None:
         """Delete a step's "summary", "decisions", "trades", "transfers" or "snapshot"."""
-        with self._store.errors():
+        with self.errors():
             for sql in _DELETE_STATEMENTS[part]:
-                self._connection.execute(sql, {"step": step})
-
-    def _tables(self) -> list[tuple[str, list[str]]]:
-        names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'metadata'"
-        return [
-            (name, [column[1] for column in self._connection.execute(f"PRAGMA table_info({name})")])
-            for (name,) in self._connection.execute(names).fetchall()
-        ]
+                self.connection.execute(sql, {"step": step})
 
     def _infer_level(self) -> RecordingLevel:
-        """Infer the recording level from which tables have rows."""
         tables = ("steps", "decision_rows", "option_rows", "calls")
-        levels = (
-            level
-            for level, table in zip(RecordingLevel, tables, strict=True)
-            if self._connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
-        )
-        return max(levels, default=RecordingLevel.SUMMARY)
+        highest = RecordingLevel.SUMMARY
+        for level, table in zip(RecordingLevel, tables, strict=True):
+            if self.connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall():
+                highest = level
+        return highest
 
 
 def _readable_metadata(database: Database) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
-    for row in _query_or_none(database, "SELECT key, value, is_json FROM metadata", []) or ():
+    for row in _query_or_none(database, SELECT_METADATA, []) or ():
         with suppress(*DECODE_ERRORS):
             metadata |= parse_metadata([row])
     return metadata

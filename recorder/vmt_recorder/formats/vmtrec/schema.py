@@ -9,19 +9,18 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.messages import check_nesting
-from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.signatures import version_error
 
 APPLICATION_ID = int.from_bytes(b"VMTR", "big")
 VERSION = 1
+SELECT_METADATA = "SELECT key, value, is_json FROM metadata"
 AGENT_BITS = 24
 """A decision's id is its step shifted left by this many bits, plus its agent's number."""
 
-SNAPSHOT_INTERVALS = {
-    RecordingLevel.ECONOMIC: 100,
-    RecordingLevel.FULL_DEBUG: 50,
-    RecordingLevel.TRACE: 10,
-}
+
+def decision_id_range(first_step: str, last_step: str) -> str:
+    """Return the SQL `BETWEEN` test for the decision ids of a range of steps."""
+    return f"BETWEEN {first_step} << {AGENT_BITS} AND (({last_step} + 1) << {AGENT_BITS}) - 1"
 
 
 def create_tables(connection: sqlite3.Connection) -> None:

@@ -26,12 +26,10 @@ from vmt_recorder.model.values import (
 def encode_snapshot(
     step: int, agents: AgentColumns, resources: ResourceColumns, timestamp: str
 ) -> bytes:
-    tables = {"agents": agents, "resources": resources}
-    lists = {
-        key: {name: _to_list(c) for name, c in table.columns()} for key, table in tables.items()
-    }
-    packed: bytes = msgpack.packb({"step": step, "timestamp": timestamp, **lists})
-    return packed
+    stored: dict[str, Any] = {"step": step, "timestamp": timestamp}
+    for key, table in (("agents", agents), ("resources", resources)):
+        stored[key] = {name: _to_list(column) for name, column in table.columns()}
+    return bytes(msgpack.packb(stored))
 
 
 def _to_list(column: Column) -> list[Any]:

@@ -3,13 +3,13 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.formats.vmtrec.batch import RowBatch
-from vmt_recorder.formats.vmtrec.schema import check_format, create_tables, is_busy, parse_metadata
+from vmt_recorder.formats.vmtrec.schema import check_format, create_tables, is_busy
 from vmt_recorder.signatures import DEBUG_SUFFIX, require_format
 
 _BUSY_TIMEOUT_MS = 50
@@ -25,8 +25,7 @@ class WriteConnection:
     def __init__(
         self, path: Path, *, existing: bool, on_commit: Callable[[RowBatch], None] = lambda _: None
     ) -> None:
-        self._path = path
-        self._on_commit = on_commit
+        self.path, self._on_commit = path, on_commit
         self._retry_at: float | None = None
         if existing:
             require_format(path, DEBUG_SUFFIX)
@@ -34,30 +33,24 @@ class WriteConnection:
             # Python names the cause of a refusal, where SQLite would only say "unable to open".
             # SQLite itself deletes a stale journal that it finds beside an empty database.
             path.touch()
-        with self.errors():
+        with self.errors(), ExitStack() as undo:
             self.connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-            try:
-                self._set_up(existing=existing)
-            except BaseException:
-                self.connection.close()
-                raise
+            undo.callback(self.close)
+            self.connection.execute("PRAGMA synchronous = NORMAL")
+            # Spilling would lock readers out for the whole transaction instead of its commit.
+            self.connection.execute("PRAGMA cache_spill = OFF")
+            if existing:
+                check_format(self.connection, path)
+            else:
+                create_tables(self.connection)
+            undo.pop_all()
 
-    def _set_up(self, *, existing: bool) -> None:
-        self.connection.execute("PRAGMA synchronous = NORMAL")
-        # Spilling would lock readers out for the whole transaction instead of its commit.
-        self.connection.execute("PRAGMA cache_spill = OFF")
-        if existing:
-            check_format(self.connection, self._path)
-        else:
-            create_tables(self.connection)
+    def close(self) -> None:
+        self.connection.close()
 
-    def metadata(self) -> dict[str, Any]:
-        return parse_metadata(self.connection.execute("SELECT key, value, is_json FROM metadata"))
-
-    def last_row(self, table: str) -> tuple[Any, ...] | None:
+    def last_row(self, table: str) -> Any:
         sql = f"SELECT * FROM {table} ORDER BY step DESC LIMIT 1"
-        rows = self.connection.execute(sql).fetchall()
-        return rows[0] if rows else None
+        return self.connection.execute(sql).fetchone()
 
     def try_commit(self, batch: RowBatch) -> bool:
         """Commit and clear the batch. If the file is locked, keep the batch and return False."""
@@ -89,11 +82,11 @@ class WriteConnection:
             waited = time.monotonic() - start
             if waited > timeout_seconds:
                 raise RecordingError(
-                    f"{self._path} stayed locked, so its last steps are not written. "
+                    f"{self.path} stayed locked, so its last steps are not written. "
                     "End the transaction in the program that has it open."
                 )
             if waited > 1 and not has_warned:
-                print_to_stderr(f"Waiting for another program to let go of {self._path}.")
+                print_to_stderr(f"Waiting for another program to let go of {self.path}.")
                 has_warned = True
             time.sleep(_RETRY_SECONDS / 5)
 
@@ -102,4 +95,4 @@ class WriteConnection:
         try:
             yield
         except sqlite3.Error as error:
-            raise RecordingError(f"Cannot write {self._path}: {error}.") from error
+            raise RecordingError(f"Cannot write {self.path}: {error}.") from error

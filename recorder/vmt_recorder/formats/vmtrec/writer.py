@@ -12,9 +12,9 @@ import numpy as np
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_writer import FileWriter, WriteMode
+from vmt_recorder.formats.vmtrec import schema
 from vmt_recorder.formats.vmtrec.batch import RowBatch
 from vmt_recorder.formats.vmtrec.rows import RowBuilder, check_storable
-from vmt_recorder.formats.vmtrec.schema import SNAPSHOT_INTERVALS, add_newer_tables, metadata_rows
 from vmt_recorder.formats.vmtrec.store import WriteConnection
 from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.interrupts import InterruptsDeferred
@@ -36,6 +36,11 @@ from vmt_recorder.model.records import (
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.values import to_plain_data
 
+_SNAPSHOT_INTERVALS = {
+    RecordingLevel.ECONOMIC: 100,
+    RecordingLevel.FULL_DEBUG: 50,
+    RecordingLevel.TRACE: 10,
+}
 _BATCH_ROWS = 8_000
 _BATCH_STEPS = 256
 _VALUES_PER_COMMIT = 1_000_000
@@ -68,7 +73,7 @@ class DebugRecorder(FileWriter):
     @property
     def snapshot_frequency(self) -> int | None:
         """The number of steps between snapshots, or None at level SUMMARY, which stores none."""
-        return SNAPSHOT_INTERVALS.get(self.level)
+        return _SNAPSHOT_INTERVALS.get(self.level)
 
     def register_metric(self, name: str, function: Callable[[Any], float]) -> None:
         """Store `function(simulation)` under `name` at every step that an observer records."""
@@ -84,7 +89,8 @@ class DebugRecorder(FileWriter):
     ) -> None:
         with self._writing_step(step):
             row = check_storable(to_plain_data([step, agent_count, trade_count, avg_utility]))
-            self._rows.add_summary(StepSummary(*row))
+            # The last two columns are the step's timings.
+            self._rows.batch.add_row("steps", (*astuple(StepSummary(*row)), None, None))
 
     def record_snapshot(self, step: int, agents: Iterable[Any], resources: Iterable[Any]) -> None:
         """Store the whole world, given as the host's own objects or as playback states."""
@@ -124,9 +130,8 @@ class DebugRecorder(FileWriter):
         if self.level >= RecordingLevel.FULL_DEBUG:
             with self._writing_step(step):
                 decision_id = self._rows.decision_id(int(step), int(agent_id))
-                self._rows.add_options(
-                    OptionColumns.from_options([list(options)]), np.array([decision_id])
-                )
+                columns = OptionColumns.from_options([list(options)])
+                self._rows.add_options(columns, np.array([decision_id]))
 
     def record_function_call(self, step: int, function_name: str, args: Any, result: Any) -> None:
         if self.level >= RecordingLevel.TRACE:
@@ -134,14 +139,14 @@ class DebugRecorder(FileWriter):
                 call = CallRecord(str(function_name), to_plain_data(args), to_plain_data(result))
                 self._rows.add_calls(int(step), [call])
 
-    def _make_room(self, capture: Capture) -> None:
+    def _count_capture(self, capture: Capture) -> None:
         # Resources and edges take memory too, though few of them are ever written.
         rows = row_count(capture.agents) + (row_count(capture.resources) + len(capture.edges)) // 8
         self._queued_rows += rows + len(capture.trades or ()) + len(capture.transfers)
         self._queued_rows += len(capture.calls)
 
     def _has_full_batch(self) -> bool:
-        return self._queued_rows >= _BATCH_ROWS or len(self._queue.captures) >= _BATCH_STEPS
+        return self._queued_rows >= _BATCH_ROWS or len(self.queue.captures) >= _BATCH_STEPS
 
     def _store_tables(self) -> None:
         self._convert_tables()
@@ -165,13 +170,13 @@ class DebugRecorder(FileWriter):
             if capture.phase is not None and capture.phase != self._phase:
                 batch.add_row("phases", (capture.step, *astuple(capture.phase)))
             self._phase = capture.phase
-        self._rows.add_summaries(steps, unknown_counts(self._metadata))
+        self._rows.add_summaries(steps, unknown_counts(self.metadata))
         if self.level >= RecordingLevel.ECONOMIC:
             self._add_details(steps)
             self._rows.add_steps(steps, with_options=self.level >= RecordingLevel.FULL_DEBUG)
 
     def _add_details(self, steps: StepTable) -> None:
-        interval = SNAPSHOT_INTERVALS[self.level]
+        interval = _SNAPSHOT_INTERVALS[self.level]
         for capture, trades in zip(steps.captures, steps.trades, strict=True):
             step, earlier = capture.step, self._last_detailed_step
             if earlier is None or step // interval > earlier // interval:
@@ -187,7 +192,7 @@ class DebugRecorder(FileWriter):
 
     def _commit_if_large(self) -> None:
         if self._rows.batch.value_count >= _VALUES_PER_COMMIT:
-            self._write()
+            self._write_joined()
         if self._rows.batch.value_count >= _MAX_UNCOMMITTED_VALUES:
             self._store.commit(self._rows.batch, timeout_seconds=math.inf)
 
@@ -210,7 +215,7 @@ class DebugRecorder(FileWriter):
                     self._resume()
                 self._rows = RowBuilder(store.connection)
                 if not self._appending:
-                    self._metadata["recording_level"] = self.level.name
+                    self.metadata["recording_level"] = self.level.name
                     self._unwritten_metadata["recording_level"] = self.level.name
                     self._write_buffered()
         except BaseException:
@@ -218,8 +223,9 @@ class DebugRecorder(FileWriter):
             raise
 
     def _resume(self) -> None:
-        self._metadata = self._store.metadata()
-        if (stored := self._metadata.get("recording_level", self.level.name)) != self.level.name:
+        connection = self._store.connection
+        self.metadata = schema.parse_metadata(connection.execute(schema.SELECT_METADATA))
+        if (stored := self.metadata.get("recording_level", self.level.name)) != self.level.name:
             raise RecordingError(
                 f"{self._path} was recorded at {stored}, not {self.level.name}. "
                 "Go on at the same level, or record to a new file."
@@ -228,11 +234,11 @@ class DebugRecorder(FileWriter):
             self.last_step = self._resumed_at = self._last_detailed_step = step[0]
         if phase := self._store.last_row("phases"):
             self._phase = Phase(phase[1], bool(phase[2]), bool(phase[3]))
-        add_newer_tables(self._store.connection)
+        schema.add_newer_tables(connection)
 
     def _write_buffered(self) -> bool:
         self._convert_tables()
-        for row in metadata_rows(self._unwritten_metadata):
+        for row in schema.metadata_rows(self._unwritten_metadata):
             self._rows.batch.add_row("metadata", row)
         self._unwritten_metadata = {}
         return self._store.try_commit(self._rows.batch)
@@ -245,4 +251,4 @@ class DebugRecorder(FileWriter):
             self._store.commit(self._rows.batch, timeout_seconds=_CLOSE_TIMEOUT_SECONDS)
 
     def _release(self) -> None:
-        self._store.connection.close()
+        self._store.close()
