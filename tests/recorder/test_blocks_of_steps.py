@@ -133,7 +133,7 @@ def test_both_files_are_written_from_one_table_of_each_batch(tmp_path, monkeypat
     sizes = []
     monkeypatch.setattr(file_writer, "StepTable", lambda c: sizes.append(len(c)) or StepTable(c))
     record_diary(tmp_path / "run", 300)[0].recording_close()
-    assert sizes == [1, 256, 44]
+    assert sizes == [1, 128, 128, 44]
     with open_reader(tmp_path / "run") as run:
         assert [frame.agents[0].x for frame in run.playback] == list(range(301))
         assert [d.position[0] for d in run.debug.agent_history(1)] == list(range(1, 301))

@@ -148,7 +148,7 @@ class FileWriter(ABC):
             self._count_capture(capture)
             queue.add(capture)
             self.last_step = capture.step
-            if all(writer._has_full_batch() for writer in queue.writers):
+            if self._has_full_batch() and all(each._has_full_batch() for each in queue.writers):
                 queue.join_captures()
             self._buffered_since = self._buffered_since or time.monotonic()
             if self._tables:

@@ -46,9 +46,11 @@ def encode_blocks(steps: StepTable) -> Iterator[tuple[tuple[int, int, int], list
 
 def _slice_frames(columns: dict[str, Any], counts: list[int], frames: slice) -> dict[str, Any]:
     """Return the rows of some frames, without the text that only the other frames use."""
+    if len(counts) <= FRAMES_PER_BLOCK:
+        return columns
     rows = slice(sum(counts[: frames.start]), sum(counts[: frames.stop]))
     sliced: dict[str, Any] = take_rows(columns, rows)
-    for name, column in sliced.items() if len(counts) > FRAMES_PER_BLOCK else ():
+    for name, column in sliced.items():
         if isinstance(column, Categorical) and len(column.names) > _MAX_UNPRUNED_NAMES:
             used, codes = rank_keys(column.codes)
             sliced[name] = Categorical(codes, tuple(column.names[code] for code in used.tolist()))

@@ -35,7 +35,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     decimals, errors = decimals[near], errors[near]
     others, latest = [], 0
     for run in filter(len, (bits[~near], *(cells.T for cells in unsorted))):
-        others.append(to_byte_planes(np.diff(run.ravel(), prepend=latest), 8))
+        others.append(to_byte_planes(_differences(run.ravel(), latest), 8))
         latest = int(run.flat[-1])
     positions = np.where(near, near.cumsum(), (~near).cumsum() + len(decimals)) - 1
     for cells in shared:
@@ -43,7 +43,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     start = len(bits)
     for cells in unsorted:
         cells[:] = np.arange(start, start := start + cells.size).reshape(cells.T.shape).T
-    decimals = np.diff(decimals, prepend=0)
+    decimals = _differences(decimals, 0)
     width = min_byte_width(decimals)
     parts = [*to_byte_planes(decimals, width), *to_byte_planes(errors, 1)]
     parts += chain.from_iterable(zip(*others, strict=True))
@@ -69,6 +69,14 @@ def _are_mostly_unique(columns: Sequence[Ints]) -> bool:
     sample = [cells[:, :: total // _SAMPLE_CELLS + 1].ravel() for cells in columns]
     size = sum(map(len, sample))
     return 1 - len(_sorted_unique(sample)) / size <= (1 - _UNIQUE_FRACTION) * size / total
+
+
+def _differences(values: Ints, before: int) -> Ints:
+    # `np.diff` with `prepend` is several times slower on short arrays.
+    changes = np.empty_like(values)
+    changes[:1] = values[:1] - before
+    np.subtract(values[1:], values[:-1], out=changes[1:])
+    return changes
 
 
 def _sorted_unique(parts: list[Ints]) -> Ints:

@@ -43,6 +43,8 @@ _SNAPSHOT_INTERVALS = {
 }
 _BATCH_ROWS = 8_000
 _BATCH_STEPS = 256
+_SHARED_BATCH_STEPS = 128
+"""A batch that a `.vmtplay` shares is shorter, since a viewer may be waiting for its frames."""
 _VALUES_PER_COMMIT = 1_000_000
 _MAX_UNCOMMITTED_VALUES = 10_000_000
 _CLOSE_TIMEOUT_SECONDS = 60
@@ -141,12 +143,13 @@ class DebugRecorder(FileWriter):
 
     def _count_capture(self, capture: Capture) -> None:
         # Resources and edges take memory too, though few of them are ever written.
-        rows = row_count(capture.agents) + (row_count(capture.resources) + len(capture.edges)) // 8
-        self._queued_rows += rows + len(capture.trades or ()) + len(capture.transfers)
-        self._queued_rows += len(capture.calls)
+        unstored = row_count(capture.resources) + len(capture.edges.x)
+        records = len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
+        self._queued_rows += row_count(capture.agents) + records + unstored // 8
 
     def _has_full_batch(self) -> bool:
-        return self._queued_rows >= _BATCH_ROWS or len(self.queue.captures) >= _BATCH_STEPS
+        max_steps = _BATCH_STEPS if len(self.queue.writers) == 1 else _SHARED_BATCH_STEPS
+        return self._queued_rows >= _BATCH_ROWS or len(self.queue.captures) >= max_steps
 
     def _store_tables(self) -> None:
         self._convert_tables()
