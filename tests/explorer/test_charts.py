@@ -52,7 +52,7 @@ def swipe(page, start, end):
 
 def test_the_pointer_gives_its_step_and_a_click_goes_there_dot_or_no_dot(visit, served):
     page = visit(f"{served}#view=charts")
-    price = chart_of(page, "Price of figs")
+    price = chart_of(page, "Price, in")
     page.mouse.move(*place_of(price, 31))
     expect(price.locator(".tip")).to_have_text("Step 30: 0.67")
     page.mouse.click(*place_of(price, 31))

@@ -21,7 +21,7 @@ def test_an_excerpt_says_so_and_puts_nothing_at_a_step_that_is_not_its_own(
     expect(page.locator("#phase")).to_have_text("Dawn")
     expect(page.locator("#flags button")).to_have_text([MARKUP])
     expect(page.locator("#step-notice")).to_be_hidden()
-    expect(page.locator("#economy")).to_contain_text("Doing now")
+    expect(page.locator("#economy")).to_contain_text("What the agents are doing")
     expect(page.locator("#economy")).not_to_contain_text("Agent 7 gave")
     for asked, named, shown in (("20", "20", 50), ("140", "140", 110), ("soon", "“soon”", 50)):
         page.goto(f"{address}#step={asked}")

@@ -1,24 +1,19 @@
 """The pages' world, judged by what is painted on its canvas."""
 
 import re
-from dataclasses import asdict
 from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
 from pygame import Rect
 
+from tests.explorer.pages import pixel_of
 from tests.runs import record_scenario
 from tests.viewer.windows import write_run
-from vmt_assets.palette import SEQUENTIAL_RAMP, hex_to_rgb
+from vmt_assets.palette import SEQUENTIAL_RAMP, hex_to_rgb, mix_colors
+from vmt_assets.themes import DARK
 from vmt_cli.commands.share import share
-from vmt_recorder import PlaybackAgentState
-from vmt_view.box import Box
-from vmt_view.playback.run_set import RunSet
-from vmt_view.state.view import Camera
-from vmt_view.world.agent_layout import lay_out_agents
-from vmt_view.world.viewport import Viewport
-from vmt_view.world_rules import RULES
+from vmt_recorder import PlaybackAgentState, PlaybackFrame, TradeRecord
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("few_drawings")]
 
@@ -75,26 +70,47 @@ def test_labels_cover_no_agent_while_a_market_plays(visit, tmp_path):
     assert any(text.startswith("+") for picture in pictures for text in picture["texts"])
 
 
-def test_agents_are_named_and_fan_out_and_glide_as_in_the_viewer(visit, tmp_path):
-    def agents(step):
-        crowds = [(1, 1)] * 5 + [(3, 3)] * 7 + [(7, 7)] * 2
-        standing = [PlaybackAgentState(n, *cell) for n, cell in enumerate(crowds, 1)]
-        return [PlaybackAgentState(0, 9 * step, 5, label="Ann"), *standing]
+def test_a_named_agent_has_its_name_in_the_world_the_trades_and_the_heading(open_either, tmp_path):
+    agents = [PlaybackAgentState(0, 1, 1, label="Ann", utility=2.5), PlaybackAgentState(1, 2, 1)]
+    trade = TradeRecord(1, 0, 1, "figs", "fish", quantity_from_agent1=2.5, quantity_from_agent2=3)
+    frames = [agents, PlaybackFrame(1, agents, [], [trade])]
+    page = open_either(write_run(tmp_path / "r.vmtplay", frames), "#step=1")
+    page.locator("#scene").evaluate(WATCH)
+    page.get_by_role("link", name="Ann gave 2.50 figs to agent 1 for 3 fish.").click()
+    expect(page.locator("#subject")).to_have_text("Ann (agent 0)")
+    expect(page.locator("#inspector h3", has_text="Utility over time")).to_contain_text("2.50")
+    assert sorted(page.evaluate("pictures.at(-1).texts")) == ["2.50", "3", "Ann"]
 
-    path = write_run(tmp_path / "r.vmtplay", map(agents, range(2)))
-    page = watched(visit, path, "#step=0&agent=0")
-    picture = play_to(page, 1)[-1]
-    assert picture["texts"] == ["Ann"]
-    with RunSet.open(path) as runs:
-        viewport = Viewport.fit(Box.truncate(*picture["ground"]), runs.main.world, Camera())
-        ours = lay_out_agents(viewport, runs.main.moment(1), 1, runs.looks)
-        gliding = lay_out_agents(viewport, runs.main.moment(0.25), 1, runs.looks)
-    for row, (x, y, size, _) in enumerate(picture["agents"][:15]):
-        expected = pytest.approx((*ours.position(row), ours.size[row]), abs=2)
-        assert (x + size / 2, y + size / 2, size) == expected
-    cells = (gliding.x[0] - viewport.pixel(0, 5)[0]) / viewport.cell_size
-    eased = "async rules => (await import('vmt/world/tokens.js')).easedFraction(rules, 0.25)"
-    assert 9 * page.evaluate(eased, asdict(RULES)) == pytest.approx(cells)
+
+def expect_color(page, place, color, opacity):
+    """Wait until the village's ground at `place` is covered by `color`."""
+    expected = hex_to_rgb(mix_colors(DARK.ground, color, opacity))
+    script = """([{x, y}, expected]) => {
+      const found = document.querySelector("#scene").getContext("2d").getImageData(x, y, 1, 1).data;
+      return expected.every((level, n) => Math.abs(level - found[n]) < 4);
+    }"""
+    page.wait_for_function(script, arg=[pixel_of(page, *place), list(expected)])
+
+
+def test_heat_maps_and_the_network_count_up_to_the_step_shown(visit, address):
+    # By step 25, BIG has been 26 times at (2, 4), and the walker twice at (8, 0).
+    page = visit(f"{address}#step=25")
+    page.keyboard.type("17")
+    expect(page.locator("#legend")).to_contain_text("visits so far")
+    expect(page.locator("#legend")).not_to_contain_text("target")
+    expect_color(page, (2.05, 4.05), DARK.warning, 0.75)
+    expect_color(page, (8.5, 0.5), DARK.warning, 0.75 * (2 / 26) ** 0.8)
+    page.keyboard.type("78")
+    expect(page.locator("#legend")).to_contain_text("trades so far")
+    expect_color(page, (2.05, 4.05), DARK.warning, 0)
+    expect_color(page, (4.3, 2.1), DARK.accent, 0)
+    # They trade at step 30, when the walker is at (0, 0). At step 35 it is at (5, 0) again.
+    page.keyboard.press("Shift+ArrowRight")
+    expect_color(page, (0.5, 0.5), DARK.warning, 0.75)
+    expect_color(page, (4.3, 2.1), DARK.accent, 0.8)
+    page.keyboard.type("78")
+    expect_color(page, (0.5, 0.5), DARK.warning, 0)
+    expect_color(page, (4.3, 2.1), DARK.accent, 0)
 
 
 def test_the_menu_colours_the_ground_and_the_address_keeps_the_choice(visit, tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from vmt_explorer.content.json_values import Json, id_to_json, round_for_display
 from vmt_recorder.accounts import Absence, Account, LifeEvent, WeighedOption, agent_heading
-from vmt_recorder.economics import describe_parameters, family_title
+from vmt_recorder.economics import describe_preferences
 from vmt_recorder.model import PlaybackAgentState
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_number
@@ -18,7 +18,7 @@ def account_to_json(run: RunReader, account: Account) -> Json:
         "agent": id_to_json(agent.id),
         "step": account.step,
         "name": agent_heading(run, agent.id),
-        "about": _describe_agent(agent),
+        "about": " · ".join(filter(None, (agent.label, agent.kind, describe_preferences(agent)))),
         **{name: getattr(account, name) for name in _TEXT_FIELDS},
         "lacks": account.omission,
         "remarks": account.footnotes,
@@ -43,13 +43,6 @@ def absence_to_json(absence: Absence) -> Json:
 def turnover_to_json(turnover: LifeEvent) -> Json:
     when = {"step": turnover.step, "agent": id_to_json(turnover.agent_id), "born": turnover.born}
     return when | absence_to_json(turnover.absence)
-
-
-def _describe_agent(agent: PlaybackAgentState) -> str:
-    """Return a one-line summary of the agent's label, kind and preferences."""
-    family = agent.utility_function_type and family_title(agent.utility_function_type)
-    parts = (agent.label, agent.kind, family, describe_parameters(agent.utility_parameters))
-    return " · ".join(filter(None, parts))
 
 
 def _holdings_to_json(agent: PlaybackAgentState) -> list[Json]:

@@ -99,9 +99,8 @@ class DiagramRenderer:
             + ("" if side.frame.step == step else f", at step {side.frame.step:,}")
             for side in subject.sides
         ]
-        return [
-            *zip(names, _share_scales([self._draw(side) for side in subject.sides]), strict=True)
-        ]
+        drawings = _share_scales([self._draw(side) for side in subject.sides])
+        return list(zip(names, drawings, strict=True))
 
     def _build_subject(self, step: int, theme: Theme) -> Subject:
         run, frame = self.run, self.run.frame_or_empty(step)

@@ -12,7 +12,7 @@ from vmt_explorer.content.legend import LegendIndex
 from vmt_explorer.content.looks_data import AppearanceTables
 from vmt_recorder.accounts import describe_trade, trade_gains
 from vmt_recorder.model import AgentColumns, FrameColumns, TradeRecord, id_values
-from vmt_recorder.run import MAX_TRADES_SHOWN
+from vmt_recorder.run import MAX_TRADES_SHOWN, AgentNames
 from vmt_recorder.wording import format_number
 from vmt_view.world_rules import edge_opacity
 
@@ -39,17 +39,18 @@ def truncate_frame(frame: FrameColumns) -> FrameColumns:
 
 
 def frame_to_json(
-    whole: FrameColumns, legend: LegendIndex, looks: AppearanceTables, position_digits: int
+    whole: FrameColumns,
+    names: AgentNames,
+    legend: LegendIndex,
+    looks: AppearanceTables,
+    position_digits: int,
 ) -> Json:
     frame = truncate_frame(whole)
     resources = frame.resources
     return {
         "step": frame.step,
-        "problem": None,
-        "counts": _count_rows(whole),
-        "cut": _describe_truncation(
-            *(_count_rows(each) | {"edges": len(each.edges)} for each in (frame, whole))
-        ),
+        "counts": {name: len(getattr(whole, name)) for name in ("agents", "resources", "trades")},
+        "cut": _describe_truncation(frame, whole),
         "phase": frame.phase and frame.phase.name,
         "agents": _agents_to_json(frame.agents, legend, position_digits),
         "resources": {
@@ -64,33 +65,28 @@ def frame_to_json(
         }
         | {"opacity": edge_opacity(len(frame.edges))},
         "looks": looks.frame_levels(frame, position_digits),
-        "trades": [trade_to_json(trade, legend) for trade in frame.trades],
+        "trades": [trade_to_json(trade, names, legend) for trade in frame.trades],
     }
 
 
-def _count_rows(frame: FrameColumns) -> dict[str, int]:
-    return {name: len(getattr(frame, name)) for name in ("agents", "resources", "trades")}
+def _describe_truncation(frame: FrameColumns, whole: FrameColumns) -> str | None:
+    parts = []
+    for name in ("agents", "resources", "trades", "edges"):
+        shown, held = len(getattr(frame, name)), len(getattr(whole, name))
+        if shown < held:
+            end = "last" if name == "trades" else "first"
+            parts.append(f"the {end} {shown:,} of its {held:,} {name}")
+    if not parts:
+        return None
+    return f"This step is too crowded to show whole: here are {' and '.join(parts)}."
 
 
-def _describe_truncation(shown: dict[str, int], held: dict[str, int]) -> str | None:
-    parts = [
-        f"the {'last' if name == 'trades' else 'first'} {shown[name]:,} of its {count:,} {name}"
-        for name, count in held.items()
-        if shown[name] < count
-    ]
-    return (
-        f"This step is too crowded to show whole: here are {' and '.join(parts)}."
-        if parts
-        else None
-    )
-
-
-def trade_to_json(trade: TradeRecord, legend: LegendIndex) -> Json:
+def trade_to_json(trade: TradeRecord, names: AgentNames, legend: LegendIndex) -> Json:
     """Return a trade as JSON. Each list has the first agent's value, then the second's."""
     quantities = trade.quantity_from_agent1, trade.quantity_from_agent2
     return {
         "step": trade.step,
-        "text": describe_trade(trade),
+        "text": describe_trade(trade, names=names),
         "agents": [id_to_json(trade.agent1_id), id_to_json(trade.agent2_id)],
         "gave": [
             legend.good_index(trade.good_from_agent1),

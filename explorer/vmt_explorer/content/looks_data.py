@@ -8,6 +8,7 @@ import numpy as np
 from vmt_assets.sprites import sprite_names, sprite_svg
 from vmt_assets.themes import THEMES
 from vmt_explorer.content.json_values import Json, column_to_json
+from vmt_explorer.content.overlays import legend_symbols
 from vmt_recorder.model import FrameColumns, Ints
 from vmt_view import key
 from vmt_view.cell_layers import cell_layers
@@ -26,14 +27,11 @@ class AppearanceTables:
 
     def __init__(self, looks: Looks) -> None:
         self.looks = looks
-        self.colors = [
-            looks,
-            *(looks.with_encoding(name) for name in self._limit_choices(looks.color_choices)),
-        ]
-        self.sizes = [
-            looks,
-            *(looks.with_encoding(None, name) for name in self._limit_choices(looks.size_choices)),
-        ]
+        color_names, size_names = map(
+            self._limit_choices, (looks.color_choices, looks.size_choices)
+        )
+        self.colors = [looks, *(looks.with_encoding(name) for name in color_names)]
+        self.sizes = [looks, *(looks.with_encoding(None, name) for name in size_names)]
 
     def outline(self) -> Json:
         """Return the styles, legends and sprites that stay the same throughout the run."""
@@ -73,6 +71,8 @@ class AppearanceTables:
             "has_darts": looks.has_darts,
             "has_calls": bool(looks.quote_names),
             "laid_out": looks.laid_out,
+            "ground_lags": bool(looks.groups) and not looks.has_edges,
+            "symbols": legend_symbols(looks),
             "crowd": looks.walker_count,
             "zones": [
                 zone._asdict() | {"style": _style_to_json(zone.style)} for zone in looks.zones
@@ -83,6 +83,8 @@ class AppearanceTables:
         """Return each agent's colour and size level in `frame`, under every choice."""
         looks, agents = self.looks, frame.agents
         is_few = len(agents) <= RULES.labels.max_names
+        quotes = agent_quotes(agents, looks.quote_names if is_few else ())
+        headings = column_to_json(agents.heading, position_digits) if looks.has_headings else None
         layers = cell_layers(looks, frame)[looks.tile_channel is not None :]
         return {
             "colors": [_encode_levels(each.styles(agents).codes) for each in self.colors],
@@ -94,13 +96,8 @@ class AppearanceTables:
                 _legend_to_json(key.frame_size_entries(each, frame)) for each in self.sizes
             ],
             "layers": [_encode_levels(layer.levels) for layer in layers],
-            "calls": [
-                {"row": call.row, "text": call.text, "color": call.color}
-                for call in agent_quotes(agents, looks.quote_names if is_few else ())
-            ],
-            "heading": column_to_json(agents.heading, position_digits)
-            if looks.has_headings
-            else None,
+            "calls": [quote._asdict() for quote in quotes],
+            "heading": headings,
         }
 
     def _limit_choices(self, names: list[str]) -> list[str]:

@@ -26,6 +26,7 @@ from vmt_recorder.run import MAX_TRADES_SHOWN, RedactedRun, RunReader, named_ste
 from vmt_view.comparison import RunComparison
 from vmt_view.looks import Looks
 from vmt_view.plane import plane_of
+from vmt_view.plots import price_title
 from vmt_view.world_rules import RULES, max_zoom
 
 MAX_PAGE_FRAMES = 64
@@ -94,6 +95,7 @@ class FramePager:
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,
             "knows_trades": run.reports_trades,
+            "price_title": price_title(run.world.goods),
             "rules": asdict(RULES),
             "population": self.looks.population,
             "names": self._names,
@@ -122,18 +124,16 @@ class FramePager:
         frames = [self._frame_to_json(step, legend) for step in steps]
         since = max(steps[0] - _EARLIER_TRADE_STEPS, trades_from)
         earlier = self.run.latest_trades(since, steps[0] - 1, MAX_EARLIER_TRADES)
-        trades = [trade_to_json(trade, legend) for trade in reversed(earlier)]
+        trades = [trade_to_json(trade, self.run.names, legend) for trade in reversed(earlier)]
         return {"frames": frames, "earlier_trades": trades, **legend.to_json()}
 
     def _frame_to_json(self, step: int, legend: LegendIndex) -> Json:
         try:
-            return frame_to_json(
-                self.run.frame(step), legend, self._appearance, self._position_digits
-            )
+            frame, problem = self.run.frame(step), None
         except RecordingError as error:
-            empty = FrameColumns.from_frame(PlaybackFrame(step, [], []))
-            data = frame_to_json(empty, legend, self._appearance, self._position_digits)
-            return data | {"problem": str(error)}
+            frame, problem = FrameColumns.from_frame(PlaybackFrame(step, [], [])), str(error)
+        data = frame_to_json(frame, self.run.names, legend, self._appearance, self._position_digits)
+        return data | {"problem": problem}
 
 
 def explain_no_sql(run: RunReader) -> str | None:

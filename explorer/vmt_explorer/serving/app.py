@@ -1,7 +1,6 @@
 """The explorer's FastAPI application: the page, its static files and its JSON routes."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from collections.abc import Callable
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -9,8 +8,6 @@ from starlette.exceptions import HTTPException
 
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.front_end import FONTS, build_stylesheet, read_web_files, render_page
-from vmt_explorer.serving.console import SqlConsole
-from vmt_explorer.serving.findings import BackgroundFreezeSearch
 from vmt_explorer.serving.guard import AccessGuard, error_response
 from vmt_explorer.serving.routes import ApiRoutes
 from vmt_recorder.errors import RecordingError
@@ -18,17 +15,11 @@ from vmt_recorder.errors import RecordingError
 
 def create_app(pager: FramePager, token: str) -> FastAPI:
     """Create the explorer's application for one run. Every request must carry `token`."""
-    search, console = BackgroundFreezeSearch(pager), SqlConsole(pager.run)
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with search, closing(console):
-            yield
-
-    app = FastAPI(openapi_url=None, lifespan=lifespan)
-    app.state.console = console
+    routes = ApiRoutes(pager)
+    app = FastAPI(openapi_url=None, lifespan=routes.lifespan)
+    app.state.console = routes.console
     app.middleware("http")(AccessGuard(token))
-    app.include_router(ApiRoutes(pager, search, console).build_router())
+    app.include_router(routes.build_router())
     for error in (RecordingError, HTTPException, RequestValidationError):
         app.add_exception_handler(error, _handle_error)
     _add_front_end(app, pager.run.title)

@@ -3,7 +3,6 @@
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Self
 
 from vmt_explorer.content.json_values import Json, id_to_json
 from vmt_explorer.content.pager import FramePager
@@ -19,37 +18,19 @@ _JOIN_TIMEOUT_SECONDS = 0.5
 
 
 class BackgroundFreezeSearch:
-    """A context manager that searches for freezes on a thread, and restarts on request."""
-
-    def __init__(self, pager: FramePager) -> None:
-        self._latest = _SearchRun(pager)
-
-    def __enter__(self) -> Self:
-        self._latest.thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._latest.cancelled.set()
-        self._latest.thread.join(_JOIN_TIMEOUT_SECONDS)
-
-    @property
-    def state(self) -> Json:
-        """The search's progress and findings so far, as JSON."""
-        return self._latest.state
-
-    def restart(self, pager: FramePager) -> None:
-        self._latest.cancelled.set()
-        self._latest = _SearchRun(pager)
-        self._latest.thread.start()
-
-
-class _SearchRun:
-    """One search for freezes, over the steps recorded so far."""
+    """A search for freezes in the steps recorded so far. `state` has its progress and findings."""
 
     def __init__(self, pager: FramePager) -> None:
         self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
-        self.cancelled = threading.Event()
-        self.thread = threading.Thread(target=self._search, args=(pager,), daemon=True)
+        self._cancelled = threading.Event()
+        self._thread = threading.Thread(target=self._search, args=(pager,), daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self._thread.join(_JOIN_TIMEOUT_SECONDS)
 
     def _search(self, pager: FramePager) -> None:
         found: list[Finding] = []
@@ -71,7 +52,7 @@ class _SearchRun:
             self.state = {"done": True, "progress": progress, **result}
 
     def _report_progress(self, done: int, total: int) -> None:
-        if self.cancelled.is_set():
+        if self._cancelled.is_set():
             raise CancelledError
         self.state = self.state | {"progress": done / max(total, 1)}
 

@@ -3,6 +3,8 @@
 import hashlib
 import secrets
 import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
@@ -11,6 +13,7 @@ from vmt_explorer.content import series
 from vmt_explorer.content.accounts import absence_to_json, account_to_json
 from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
 from vmt_explorer.content.json_values import to_json
+from vmt_explorer.content.overlays import CountingOverlay, overlay_history
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.serving.console import SqlConsole
 from vmt_explorer.serving.findings import BackgroundFreezeSearch
@@ -27,24 +30,31 @@ SqlBody = Annotated[str, Body(embed=True)]
 
 
 class ApiRoutes:
-    """The handlers of the JSON API. Each public method serves `/api/<method name>`."""
+    """The JSON API of one run. Each handler serves `/api/<method name>`."""
 
-    def __init__(
-        self, pager: FramePager, search: BackgroundFreezeSearch, console: SqlConsole
-    ) -> None:
+    def __init__(self, pager: FramePager) -> None:
         self._pager, self._run = pager, pager.run
-        self._search = search
-        self._console = console
+        self._search, self.console = BackgroundFreezeSearch(pager), SqlConsole(pager.run)
         self._id = secrets.token_hex(8)
         self._run_key = _hash_run(pager.run)
         self._refresh_lock = threading.Lock()
+
+    @asynccontextmanager
+    async def lifespan(self, _app: object) -> AsyncIterator[None]:
+        """Search for freezes while the server runs, and stop any search or query when it ends."""
+        self._search.start()
+        try:
+            yield
+        finally:
+            self.console.close()
+            self._search.cancel()
 
     def build_router(self) -> APIRouter:
         checks = [Depends(self._require_own_page), Depends(self._require_same_run)]
         router = APIRouter(prefix="/api", dependencies=checks)
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
-        for route in (*reads, *more, self.metric_names, self.diagram):
+        for route in (*reads, *more, self.metric_names, self.diagram, self.history):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -57,7 +67,9 @@ class ApiRoutes:
             run.refresh()
             if (run.last_step, run.is_live) != was:
                 self._pager = FramePager(run)
-                self._search.restart(self._pager)
+                self._search.cancel()
+                self._search = BackgroundFreezeSearch(self._pager)
+                self._search.start()
             if not run.files.replaced:
                 run.bookmarks = Bookmarks(run.path)
         own = {"explorer_id": self._id, "run_key": self._run_key}
@@ -68,11 +80,8 @@ class ApiRoutes:
         return _json_response({"replaced": self._run.files.replaced})
 
     def frames(self, first: StepQuery, last: StepQuery) -> Response:
-        steps, limit = (
-            self._run.steps_between(*self._recorded_range(first, last)),
-            self._pager.page_frames,
-        )
-        if len(steps) > limit:
+        steps = self._run.steps_between(*self._recorded_range(first, last))
+        if len(steps) > (limit := self._pager.page_frames):
             raise HTTPException(400, f"Ask for at most {limit} frames at a time.")
         return _json_response(self._pager.frame_page(steps))
 
@@ -85,9 +94,8 @@ class ApiRoutes:
         self._recorded_range(step, step)
         run = self._run
         is_alive = run.has_agents and agent in run.frame(step).agents.id
-        return _json_response(
-            None if is_alive else absence_to_json(explain_absence(run, step, agent))
-        )
+        absence = None if is_alive else absence_to_json(explain_absence(run, step, agent))
+        return _json_response(absence)
 
     def series(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
         return _json_response(series.economy_series(self._run, *self._recorded_range(first, last)))
@@ -114,16 +122,14 @@ class ApiRoutes:
         with series.HISTORY_LOCK:
             suited = {each.name: each for each in applicable_diagrams(run, looks)}
             diagram = suited[parse_choice("diagram of this run", name, suited)]
-            return _json_response(
-                DiagramRenderer(diagram, run, looks, () if agent is None else (agent,)).render(step)
-            )
+            renderer = DiagramRenderer(diagram, run, looks, () if agent is None else (agent,))
+            return _json_response(renderer.render(step))
 
     def utility(
         self, agent: AgentQuery, first: StepQuery = 0, last: StepQuery = MAX_STEP
     ) -> Response:
-        return _json_response(
-            series.utility_series(self._run, agent, *self._recorded_range(first, last))
-        )
+        first, last = self._recorded_range(first, last)
+        return _json_response(series.utility_series(self._run, agent, first, last))
 
     def event(
         self, step: StepQuery, agent: OptionalAgentQuery = None, backwards: bool = False
@@ -132,17 +138,20 @@ class ApiRoutes:
         none = no_event_message(self._run, agent, backwards=backwards) if found is None else None
         return _json_response({"step": found, "none": none})
 
+    def history(self, overlay: CountingOverlay) -> Response:
+        return _json_response(overlay_history(self._run, overlay))
+
     def findings(self) -> Response:
         return _json_response(self._search.state)
 
     def schema(self) -> Response:
-        return _json_response(self._console.schema())
+        return _json_response(self.console.schema())
 
     def query(self, sql: SqlBody) -> Response:
-        return _json_response(self._console.answer(sql))
+        return _json_response(self.console.answer(sql))
 
     def csv(self, sql: SqlBody) -> Response:
-        content, cut_at = self._console.answer_as_csv(sql)
+        content, cut_at = self.console.answer_as_csv(sql)
         headers = {} if cut_at is None else {"X-Truncated-At": str(cut_at)}
         return Response(content, media_type="text/csv", headers=headers)
 

@@ -59,10 +59,8 @@ def build_shared_page(
     progress: Progress = lambda done, total: None,
 ) -> bytes:
     """Return an HTML file that plays the steps from `start` to `end`. Raises `RecordingError`."""
-    steps, file = (
-        select_shared_steps(pager.run, start, end),
-        SharedFile(pager.run.title, "shared.js"),
-    )
+    steps = select_shared_steps(pager.run, start, end)
+    file = SharedFile(pager.run.title, "shared.js")
     if steps[-1] < pager.run.last_step:
         pager = pager.truncated_at(steps[-1])
     packing, drawing = split_progress(progress, 2)
@@ -94,10 +92,8 @@ def pack_run(
         "series": gzip_base64(to_json(economy_series(pager.run, steps[0], steps[-1]))),
         "plots": gzip_base64(to_json(model_plots(pager.run, pager.looks, steps[0], steps[-1]))),
     }
-    free_bytes -= sum(len(text) + frame_pages.MARKUP_OVERHEAD_BYTES for text in data.values())
-    for number, page in enumerate(frame_pages.pack_frame_pages(pager, steps, free_bytes, progress)):
-        data |= {f"frames-{number}": page.frames, f"accounts-{number}": page.accounts}
-    return data
+    free_bytes -= frame_pages.blocks_size(data)
+    return data | frame_pages.pack_frame_pages(pager, steps, free_bytes, progress)
 
 
 def select_shared_steps(run: RunReader, start: int | None, end: int | None) -> Sequence[int]:

@@ -12,7 +12,7 @@ import numpy as np
 from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
 from vmt_explorer.content.json_values import Json, id_to_json, to_json
 from vmt_explorer.content.pager import FramePager
-from vmt_explorer.sharing.frame_pages import MARKUP_OVERHEAD_BYTES
+from vmt_explorer.sharing.frame_pages import blocks_size
 from vmt_explorer.sharing.packing import gzip_base64
 from vmt_recorder.progress import Progress
 from vmt_recorder.run import AgentHistory, RunReader
@@ -80,13 +80,12 @@ def prerender_diagrams(
         renderer = DiagramRenderer(
             diagram, run, looks.with_encoding(plan.color_by), selection, both, first_step=steps[0]
         )
-        block = prerender_sequence(
-            renderer, _choose_steps(renderer, steps, max(int(plan.drawings), 2))
-        )
-        free_bytes -= len(block) + MARKUP_OVERHEAD_BYTES
+        drawn_steps = _choose_steps(renderer, steps, max(int(plan.drawings), 2))
+        block = {f"sequence-{len(index)}": prerender_sequence(renderer, drawn_steps)}
+        free_bytes -= blocks_size(block)
         if free_bytes < 0:
             break
-        blocks[f"sequence-{len(index)}"] = block
+        blocks |= block
         index.append(
             {"name": diagram.name, "agent": id_to_json(plan.agent), "color_by": plan.color_by}
         )
@@ -133,9 +132,8 @@ def _choose_steps(renderer: DiagramRenderer, steps: Sequence[int], limit: int) -
     """Choose up to `limit` steps to draw. A pair's diagram favours steps with their trades."""
     if len(steps) <= limit or renderer.diagram.agents != 2 or not renderer.selection:
         return evenly_spaced(steps, limit)
-    traded = np.unique(
-        AgentHistory.for_run(renderer.run, renderer.selection[0]).partners.until(steps[-1])[0]
-    )
+    history = AgentHistory.for_run(renderer.run, renderer.selection[0])
+    traded = np.unique(history.partners.until(steps[-1])[0])
     trades = traded[traded >= steps[0]].tolist()
     trades = evenly_spaced(trades, limit * 2 // 3) if trades else []
     return sorted({*trades, *evenly_spaced(steps, limit - len(trades))})

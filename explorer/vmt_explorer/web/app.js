@@ -2,7 +2,6 @@
 
 /** @import { LessonStart } from "./state/url.js" */
 /** @import { Tool } from "./panels/tabs.js" */
-/** @import { DataSource } from "./types.js" */
 import { showControls } from "./panels/controls.js";
 import { showBookmarks, showEconomy } from "./panels/economy.js";
 import { showHelp, showOverlayMenu } from "./panels/help.js";

@@ -25,8 +25,3 @@ export function themeColor(name) {
 export function cssFont(sizePixels, weight = 600) {
   return `${weight} ${sizePixels}px "Fira Sans", system-ui, sans-serif`;
 }
-
-/** @param {number} value @param {number} low @param {number} high */
-export function clamp(value, low, high) {
-  return Math.min(Math.max(value, low), high);
-}

@@ -47,7 +47,7 @@ export function onSubmit(form, handler) {
 
 /** Call `onFound` when a click hits something, and show a hand cursor wherever a click would.
  * @template Found
- * @param {HTMLElement} target @param {(pixel: {x: number, y: number}) => Found | null} hitTest
+ * @param {HTMLElement} target @param {(pixel: Point) => Found | null} hitTest
  * @param {(found: Found) => void} onFound */
 export function onHitClick(target, hitTest, onFound) {
   target.addEventListener("click", ({ offsetX: x, offsetY: y }) => {

@@ -1,31 +1,53 @@
-/** Number formatting for counters and values. Whole sentences arrive ready-made from Python. */
+/** Number formats that match `vmt_recorder.wording`. Whole sentences come ready-made from Python. */
 
-/** @param {Intl.NumberFormatOptions} digits */
-const numberFormat = (digits) =>
-  new Intl.NumberFormat("en", { ...digits, roundingMode: "halfEven" });
+/** Create a function that formats a number, and rounds it as Python does.
+ * @param {Intl.NumberFormatOptions} options */
+function createFormat(options) {
+  const { format } = new Intl.NumberFormat("en", { ...options, roundingMode: "halfEven" });
+  // Pass every digit: 2.675 is stored as slightly less, and Python rounds it down.
+  return (/** @type {number} */ value) =>
+    format(/** @type {`${number}`} */ (value.toPrecision(60)));
+}
 
-/** Number formats that match the recorder's, each with the smallest magnitude that uses it.
- * @type {[number, Intl.NumberFormat][]} */
-const NUMBER_FORMATS = [
-  [10_000, numberFormat({ maximumFractionDigits: 0 })],
-  [1000, numberFormat({ maximumFractionDigits: 1 })],
-  [0.1, numberFormat({ maximumFractionDigits: 2 })],
-  [1e-6, numberFormat({ maximumSignificantDigits: 2 })],
-];
+/** Create a function that formats a number as Python's "g" format does. @param {number} digits */
+export function createGeneralFormat(digits) {
+  const plain = createFormat({ maximumSignificantDigits: digits });
+  const scientific = createFormat({ maximumSignificantDigits: digits, notation: "scientific" });
+  return (/** @type {number} */ value) => {
+    const [mantissa, power] = scientific(value).split("E").map(Number);
+    if (power >= -4 && power < digits) return plain(value);
+    return `${mantissa}e${power < 0 ? "-" : "+"}${`${Math.abs(power)}`.padStart(2, "0")}`;
+  };
+}
 
-/** @param {number | null | undefined} value */
+const formatTwoDigits = createGeneralFormat(2);
+const FORMATS_BY_DECIMALS = [0, 1, 2].map((decimals) =>
+  createFormat({ minimumFractionDigits: decimals, maximumFractionDigits: decimals }),
+);
+
+/** Format a measurement briefly, or return a dash if it is missing.
+ * @param {number | null | undefined} value */
 export function formatNumber(value) {
   if (value === null || value === undefined) return "–";
-  if (value === 0) return "0";
   const size = Math.abs(value);
-  const format = size < 1e12 && NUMBER_FORMATS.find(([minimum]) => size >= minimum)?.[1];
-  // Pass every digit: 2.675 is stored as slightly less, and the recorder rounds it down.
-  const exact = /** @type {`${number}`} */ (value.toPrecision(60));
-  return (format ? format.format(exact) : value.toPrecision(2)).replace(/^-/, "−");
+  const decimals = Number.isInteger(value) || size >= 10_000 ? 0 : size >= 1000 ? 1 : 2;
+  const isExtreme = size >= 1e9 || (size > 0 && size < 0.1);
+  return (isExtreme ? formatTwoDigits : FORMATS_BY_DECIMALS[decimals])(value).replace(/^-/, "−");
+}
+
+/** Format a step or a count with all its digits. @param {number} value */
+export function formatInteger(value) {
+  return value.toLocaleString("en");
 }
 
 /** Format a count with its noun, as in "1 trade" or "2,000 trades".
- * @param {number} number @param {string} noun */
-export function formatCount(number, noun) {
-  return `${formatNumber(number)} ${noun}${number === 1 ? "" : "s"}`;
+ * @param {number} count @param {string} noun */
+export function formatCount(count, noun) {
+  return `${formatInteger(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Return an agent's name and id: "Ann (agent 0)", or "Agent 3".
+ * @param {RunOutline} run @param {string} id */
+export function agentHeading({ names }, id) {
+  return names[id] ? `${names[id]} (agent ${id})` : `Agent ${id}`;
 }

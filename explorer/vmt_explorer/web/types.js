@@ -1,7 +1,7 @@
 /** Types of the data that Python sends. Agent ids are strings, since they have 64 bits. */
 
 /** @import { Diagram, DiagramRequest, Drawing } from "./diagrams/types.js" */
-/** @import { FrameLooks, Looks, World, WorldRules } from "./world/types.js" */
+/** @import { FrameLooks, Looks, WorldRules } from "./world/types.js" */
 
 /** @typedef {{step: number, name: string}} NamedStep */
 
@@ -19,6 +19,7 @@
  * @property {Diagram[]} diagrams
  * @property {boolean} is_economy
  * @property {boolean} knows_trades
+ * @property {string} price_title
  * @property {Record<string, string>} names Agents' names, by id.
  * @property {string} home_svg
  * @property {number} first_step
@@ -127,6 +128,9 @@
 /** Values over time. A chart's line breaks before each step in `after_gaps`.
  * @typedef {{steps: number[], values: number[], thinned: boolean, after_gaps: number[]}} Series */
 
+/** What an overlay counts, in order of step: rows of an x and a y, or of two traders' ids.
+ * @typedef {{steps: number[], rows: (number | string)[][]}} OverlayHistory */
+
 /** @typedef {{first: number, last: number}} StepRange */
 
 /**
@@ -145,7 +149,8 @@
  * The player's data source: either the server or the shared file's embedded data.
  * @typedef {object} DataSource
  * @property {RunOutline} run
- * @property {(range: StepRange) => Promise<FramePage>} page
+ * @property {(page: number) => Promise<FramePage>} page
+ * @property {(overlay: string) => Promise<OverlayHistory>} overlayHistory
  * @property {(step: number, agent: string) => Promise<Account | null>} account
  * @property {(step: number, agent: string) => Promise<Absence>} absence
  * @property {() => Promise<Record<string, Series>>} series

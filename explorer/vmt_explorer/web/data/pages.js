@@ -1,6 +1,6 @@
 /** A cache of the most recently used pages of frames. */
 
-/** @import { DataSource, Frame, FramePage } from "../types.js" */
+/** @import { FramePage } from "../types.js" */
 /** @import { StepIndex } from "./steps.js" */
 import { cached } from "./requests.js";
 
@@ -20,9 +20,7 @@ export class PageCache {
   /** @param {DataSource} source @param {StepIndex} steps */
   constructor(source, steps) {
     this.#steps = steps;
-    this.#fetchPage = cached(MAX_CACHED_PAGES, (/** @type {number} */ n) =>
-      source.page(steps.rangeOfPage(n)),
-    );
+    this.#fetchPage = cached(MAX_CACHED_PAGES, source.page);
   }
 
   /** Load the pages that `moment(position)` needs. @param {number} position */

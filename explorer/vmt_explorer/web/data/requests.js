@@ -20,7 +20,8 @@ export function latestOnly(task) {
 }
 
 /** Wrap `load` in a cache of the `capacity` most recently used keys. Failures are not cached.
- * @template Key, Value
+ * @template Value
+ * @template [Key=void]
  * @param {number} capacity @param {(key: Key) => Promise<Value>} load
  * @returns {(key: Key) => Promise<Value>} */
 export function cached(capacity, load) {

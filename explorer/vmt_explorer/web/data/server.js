@@ -1,7 +1,7 @@
 /** The data source that fetches a run from the explorer's server. */
 
-/** @import { DataSource } from "../types.js" */
 import { cached } from "./requests.js";
+import { StepIndex } from "./steps.js";
 
 const STATUS_NO_TOKEN = 401;
 const STATUS_OTHER_EXPLORER = 409;
@@ -80,15 +80,20 @@ export async function servesSameRun() {
 
 /** @returns {Promise<DataSource>} */
 export async function serverSource() {
-  const series = cached(1, (/** @type {string} */ route) => get(route));
   const run = await get("run");
   Object.assign(identity, { explorer_id: run.explorer_id, run_key: run.run_key });
+  const steps = new StepIndex(run);
   return {
     run,
-    page: (span) => get("frames", span),
+    page(number) {
+      const start = number * run.page_frames;
+      const [first, last] = [start, start + run.page_frames - 1].map(steps.stepAt, steps);
+      return get("frames", { first, last });
+    },
+    overlayHistory: (overlay) => get("history", { overlay }),
     account: (step, agent) => get("account", { step, agent }),
     absence: (step, agent) => get("absence", { step, agent }),
-    series: () => series("series"),
+    series: cached(1, () => get("series")),
     diagram: (wanted) => get("diagram", wanted),
     plots: () => get("plots"),
     utility: cached(4, (agent) => get("utility", { agent })),

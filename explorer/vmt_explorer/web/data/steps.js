@@ -1,18 +1,6 @@
 /** Finding steps, frames and pages in a run. */
 
-/** @import { RunOutline, StepRange } from "../types.js" */
-
-/** Return the index of the last sorted value that is at most `value`, or −1 if there is none.
- * @param {number[]} sorted @param {number} value */
-export function lastIndexAtMost(sorted, value) {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (sorted[middle] <= value) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
-}
+import { clamp, lastIndexAtMost } from "../algorithms.js";
 
 /** Converts between a run's steps (which may have gaps), frame indices from 0, and page numbers. */
 export class StepIndex {
@@ -27,7 +15,7 @@ export class StepIndex {
 
   /** @param {number} index */
   stepAt(index) {
-    const clamped = Math.min(Math.max(index, 0), this.lastIndex);
+    const clamped = clamp(index, 0, this.lastIndex);
     return this.run.steps?.[clamped] ?? this.run.first_step + clamped;
   }
 
@@ -36,7 +24,7 @@ export class StepIndex {
   indexOf(step) {
     const { steps, first_step } = this.run;
     const index = steps ? lastIndexAtMost(steps, step) : Math.floor(step) - first_step;
-    return Math.min(Math.max(index, 0), this.lastIndex);
+    return clamp(index, 0, this.lastIndex);
   }
 
   /** Return the range of unrecorded steps between a frame and the next, or null.
@@ -60,11 +48,5 @@ export class StepIndex {
   /** @param {number} index */
   pageOf(index) {
     return Math.floor(index / this.run.page_frames);
-  }
-
-  /** @param {number} page @returns {StepRange} */
-  rangeOfPage(page) {
-    const start = page * this.run.page_frames;
-    return { first: this.stepAt(start), last: this.stepAt(start + this.run.page_frames - 1) };
   }
 }

@@ -19,7 +19,7 @@ export function decompressBlock(name) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 
-/** @param {string} name */
+/** @param {string} name @returns {Promise<any>} */
 export async function unpackBlock(name) {
   return columnToRows(await decompressBlock(name).json())[0];
 }

@@ -1,28 +1,26 @@
-/** Linear axes with round ticks, for charts whose range is only known in the browser. */
+/** Linear axes for ranges that only the browser knows, with the ticks that `vmt_view` would give. */
 
 /** @import { Axis, Ticks } from "./types.js" */
-import { clamp } from "../canvas.js";
+import { clamp } from "../algorithms.js";
+import { createGeneralFormat } from "../format.js";
 import { AXIS_LENGTH } from "./plot_area.js";
 
-const MAX_TICK_INTERVALS = 10;
+const TICK_COUNTS = [2, 3, 5, 7, 11];
 /** Allows for rounding error when a value is divided by a tick interval. */
 const ROUNDING_TOLERANCE = 1e-9;
 /** The length of an axis that reaches beyond this value could overflow. */
 const MAX_AXIS_VALUE = 1e290;
-const PLAIN_FORMAT = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
+const SUFFIXES = ["", "k", "M", "G"];
+const formatAllDigits = createGeneralFormat(12);
 
 /** Create an axis from `start` to `end`, with sets of ticks from the coarsest to the finest.
  * @param {number} start @param {number} end @param {boolean} isInteger @returns {Axis} */
 export function linearAxis(start, end, isInteger, title = "") {
-  const ticks = roundIntervals((end - start) / MAX_TICK_INTERVALS, isInteger).map((interval) => {
-    const first = Math.ceil(start / interval - ROUNDING_TOLERANCE);
-    const length = Math.floor(end / interval + ROUNDING_TOLERANCE) - first + 1;
-    const values = Array.from({ length }, (_, n) => (first + n) * interval);
-    return /** @type {Ticks} */ (
-      values.map((v) => [toCoordinate({ start, end }, v), formatTick(v)])
-    );
+  const ticks = TICK_COUNTS.map((maxCount) => {
+    const values = chooseTicks(start, end, maxCount, isInteger);
+    return values.map((value) => [toCoordinate({ start, end }, value), formatTick(value, values)]);
   });
-  return { title, start, end, color: null, ticks: ticks.filter((t) => t.length > 1).reverse() };
+  return { title, start, end, color: null, ticks: /** @type {Ticks[]} */ (ticks) };
 }
 
 /** Create an axis that includes all of `values`, and starts and ends on round numbers.
@@ -46,19 +44,39 @@ export function toCoordinate({ start, end }, value) {
   return ((value - start) / (end - start)) * AXIS_LENGTH;
 }
 
+/** Return at most `maxCount` round values from `low` to `high`, but at least two.
+ * @param {number} low @param {number} high @param {number} maxCount @param {boolean} isInteger */
+function chooseTicks(low, high, maxCount, isInteger) {
+  let finer = [low, high];
+  for (const interval of roundIntervals((high - low) / (maxCount + 2), isInteger)) {
+    const first = Math.ceil(low / interval - ROUNDING_TOLERANCE);
+    const length = Math.floor(high / interval + ROUNDING_TOLERANCE) - first + 1;
+    if (length < 2) break;
+    finer = Array.from({ length }, (_, n) => (first + n) * interval);
+    if (length <= maxCount) return finer;
+  }
+  return [finer[0], finer[finer.length - 1]];
+}
+
 /** Return tick intervals such as 1, 2, 5, 10 and 20, starting with the first at or above `minimum`.
  * @param {number} minimum @param {boolean} isInteger */
 function roundIntervals(minimum, isInteger) {
   const smallest = isInteger ? Math.max(minimum, 1) : minimum;
   const unit = 10 ** Math.floor(Math.log10(smallest));
-  const intervals = [1, 2, 5, 10, 20, 50].map((multiple) => multiple * unit);
+  const intervals = [1, 2, 5, 10, 20, 50, 100].map((multiple) => multiple * unit);
   return intervals.filter((interval) => interval >= smallest * (1 - ROUNDING_TOLERANCE));
 }
 
-/** @param {number} value */
-function formatTick(value) {
-  const rounded = Number(value.toPrecision(15));
-  const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e12);
-  const text = isPlain ? PLAIN_FORMAT.format(rounded) : rounded.toExponential().replace("+", "");
+/** @param {number} value @param {number[]} ticks All the axis's ticks, which share one notation. */
+function formatTick(value, ticks) {
+  if (value === 0) return "0";
+  const size = Math.max(...ticks.map(Math.abs));
+  const thousands = Math.floor(Math.log10(size) / 3);
+  let text = formatAllDigits(value);
+  if (size < 1e-4 || size >= 1e12) {
+    text = Number(value.toPrecision(12)).toExponential().replace("+", "");
+  } else if (size >= 10_000 && ticks[1] - ticks[0] >= 1000 ** thousands / 100) {
+    text = formatAllDigits(value / 1000 ** thousands) + SUFFIXES[thousands];
+  }
   return text.replaceAll("-", "−");
 }

@@ -1,6 +1,5 @@
 /** A lesson's callouts: numbered discs, each with an arrow to the point that it describes. */
 
-/** @import { Point } from "../world/camera.js" */
 import { distance } from "../world/camera.js";
 import { pathData, svgElement } from "./svg.js";
 

@@ -1,12 +1,10 @@
 /** Draws one chart as SVG that fits its element. Every chart on the pages is drawn here. */
 
-/** @import { StepRange } from "../types.js" */
-/** @import { Point } from "../world/camera.js" */
 /** @import { MarkPainter } from "./marks.js" */
 /** @import { Chart, ClickAction, DisplayOptions, Mark } from "./types.js" */
-import { clamp } from "../canvas.js";
+import { clamp } from "../algorithms.js";
 import { element, setChildren } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 import { distance } from "../world/camera.js";
 import { toCoordinate } from "./axes.js";
 import { layOutCallouts } from "./callouts.js";
@@ -125,7 +123,7 @@ function drawPlayhead(plot) {
     return [future, svgElement("path", { class: "playhead", d: `M${x} ${top}v${height}` })];
   }
   const { start, end } = chart.axes[0];
-  const step = formatNumber(Math.round(start + (chart.now / AXIS_LENGTH) * (end - start)));
+  const step = formatInteger(Math.round(start + (chart.now / AXIS_LENGTH) * (end - start)));
   const [text, anchor] = chart.now < 0 ? [`← step ${step}`, "start"] : [`step ${step} →`, "end"];
   const attributes = { class: "out-of-view outlined", x, y: top + 8, "text-anchor": anchor };
   return [future, svgElement("text", attributes, text)];

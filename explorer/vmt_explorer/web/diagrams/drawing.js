@@ -1,6 +1,5 @@
 /** Lays out a diagram: its panes of charts, their legend, and the text under them. */
 
-/** @import { StepRange } from "../types.js" */
 /** @import { Card, Chart, ClickAction, DisplayOptions, Drawing, Footnote, Pane } from "./types.js" */
 import { element, heading, noticeParagraph, setChildren } from "../dom.js";
 import { updateChildren } from "../panels/updates.js";

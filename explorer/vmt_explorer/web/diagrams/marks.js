@@ -2,7 +2,7 @@
 
 /** @import { PlotArea } from "./plot_area.js" */
 /** @import { DisplayOptions, Mark } from "./types.js" */
-import { clamp } from "../canvas.js";
+import { clamp } from "../algorithms.js";
 import { svgDataUrl } from "../dom.js";
 import { tintSprite } from "../world/looks.js";
 import { pathData, svgElement, textWidth, truncateText } from "./svg.js";
@@ -70,7 +70,7 @@ export function layOutLabels(mark, plot) {
   });
 }
 
-/** @param {Mark} mark @param {{x: number, y: number}} at @param {number} scale
+/** @param {Mark} mark @param {Point} at @param {number} scale
  * @param {DisplayOptions} options */
 function drawPoint({ size = 6, sprite, hollow, color, rim }, { x, y }, scale, { looks, theme }) {
   const r = (size * scale) / 2;

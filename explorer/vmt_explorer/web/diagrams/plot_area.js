@@ -1,7 +1,7 @@
 /** A chart's plot area (the rectangle between its axes), with its ticks and axis titles. */
 
 /** @import { Axis, Chart, Mark, Ticks } from "./types.js" */
-import { clamp } from "../canvas.js";
+import { clamp } from "../algorithms.js";
 import { pathData, svgElement, textWidth, truncateText } from "./svg.js";
 
 /** The length of an axis, in the coordinates that marks and ticks use. */
@@ -59,7 +59,7 @@ export class PlotArea {
     return mark.starts.map((start, index) => points.slice(start, mark.starts[index + 1]));
   }
 
-  /** @param {{x: number, y: number}} pixel */
+  /** @param {Point} pixel */
   contains({ x, y }) {
     const [across, down] = [x - this.left, y - this.top];
     return across >= -1 && down >= -1 && across <= this.width + 1 && down <= this.height + 1;

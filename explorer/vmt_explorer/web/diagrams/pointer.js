@@ -1,13 +1,10 @@
 /** Mouse and touch input on a chart: click, hover for a value, and drag to zoom. */
 
-/** @import { StepRange } from "../types.js" */
-/** @import { Point } from "../world/camera.js" */
 /** @import { PlotArea } from "./plot_area.js" */
 /** @import { ClickAction } from "./types.js" */
-import { clamp } from "../canvas.js";
-import { lastIndexAtMost } from "../data/steps.js";
+import { clamp, lastIndexAtMost } from "../algorithms.js";
 import { element, onHitClick, showText } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger, formatNumber } from "../format.js";
 import { distance } from "../world/camera.js";
 import { tapTolerance } from "../world/gestures.js";
 
@@ -25,7 +22,7 @@ export function listenToHover(surface, getPlot) {
     const step = snappedStep(plot, x);
     const index = steps.indexOf(step);
     const value = index < 0 ? "" : `: ${formatNumber(values[index])}`;
-    showText(tooltip, `Step ${formatNumber(step)}${value}`);
+    showText(tooltip, `Step ${formatInteger(step)}${value}`);
     const percent = clamp(x / plot.svgSize.width, 0, 1) * 100;
     Object.assign(tooltip.style, { left: `${percent}%`, translate: `${-percent}%` });
   });

@@ -1,10 +1,10 @@
 /** Reads the diagrams that were pre-rendered into a shared file. */
 
 /** @import { DiagramRequest, Drawing, Mark } from "./types.js" */
-/** @import { RunOutline } from "../types.js" */
+import { lastIndexAtMost } from "../algorithms.js";
 import { cached } from "../data/requests.js";
-import { lastIndexAtMost } from "../data/steps.js";
 import { decompressBlock } from "../data/unpacking.js";
+import { formatInteger } from "../format.js";
 
 /** Returns the latest drawing at or before a step.
  * @typedef {(step: number) => Drawing} DrawingSequence */
@@ -53,7 +53,7 @@ function explainMissingDiagram(agent, others) {
 /** Return a caption with a drawing's step, which says so if that is not the requested step.
  * @param {Drawing} drawing @param {number} request */
 export function describeStep({ step }, request) {
-  const [actual, requested] = [step, request].map((each) => each.toLocaleString("en"));
+  const [actual, requested] = [step, request].map(formatInteger);
   return step === request
     ? `Step ${actual}`
     : `Step ${actual}: this file has none for step ${requested}`;

@@ -1,9 +1,7 @@
 /** Charts of one series over time, as shown in the side panel and the Charts tab. */
 
-/** @import { Player } from "../state/player.js" */
-/** @import { Series, StepRange } from "../types.js" */
 /** @import { Chart, Mark } from "./types.js" */
-import { lastIndexAtMost } from "../data/steps.js";
+import { lastIndexAtMost } from "../algorithms.js";
 import { element, heading, setChildren } from "../dom.js";
 import { formatNumber } from "../format.js";
 import { axisAround, linearAxis, toCoordinate } from "./axes.js";

@@ -19,7 +19,7 @@ export function svgElement(tag, attributes = {}, ...children) {
   return node;
 }
 
-/** @param {{x: number, y: number}[]} points */
+/** @param {Point[]} points */
 export function pathData(points) {
   return `M${points.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
 }

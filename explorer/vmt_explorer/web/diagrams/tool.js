@@ -1,6 +1,5 @@
 /** The Diagrams tab: a menu of the run's diagrams, and the chosen one at the current step. */
 
-/** @import { Player } from "../state/player.js" */
 /** @import { ClickAction, DiagramRequest, Drawing } from "./types.js" */
 import { latestOnly } from "../data/requests.js";
 import { button, element, setChildren } from "../dom.js";

@@ -35,7 +35,7 @@
  * @property {Axis[]} axes The bottom and left axes, then an Edgeworth box's top and right ones.
  * @property {number | null} now The playhead's x coordinate, or null if x does not count steps.
  * @property {Mark[]} marks
- * @property {import("../types.js").Series} [series] The values to show on hover, and to snap to.
+ * @property {Series} [series] The values to show on hover, and to snap to.
  */
 
 /** @typedef {{title: string, color: ThemedColor, reading: string, lines: string[],

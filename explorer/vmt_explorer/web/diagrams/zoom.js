@@ -1,9 +1,7 @@
 /** Zooming charts over time in on a range of steps. */
 
-/** @import { Player } from "../state/player.js" */
-/** @import { StepRange } from "../types.js" */
 /** @import { Chart } from "./types.js" */
-import { clamp } from "../canvas.js";
+import { clamp } from "../algorithms.js";
 import { button, element } from "../dom.js";
 import { linearAxis, toCoordinate } from "./axes.js";
 import { AXIS_LENGTH } from "./plot_area.js";

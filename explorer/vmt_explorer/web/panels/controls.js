@@ -1,10 +1,8 @@
 /** The page's header, its buttons, and the fields for typing a step or an agent id. */
 
 /** @import { Action } from "../state/actions.js" */
-/** @import { Player } from "../state/player.js" */
-/** @import { ViewState } from "../state/store.js" */
 import { button, byId, element, onSubmit, setChildren, showText } from "../dom.js";
-import { formatCount, formatNumber } from "../format.js";
+import { agentHeading, formatCount, formatInteger } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
 import { SPEEDS } from "../state/player.js";
 import { parseAgent, parseStep } from "../state/url.js";
@@ -24,16 +22,6 @@ function textButton(player, action, text) {
 function iconButton(player, action, icon) {
   const attributes = { "data-icon": icon, "aria-label": action.title, title: tooltipOf(action) };
   return button(attributes, () => action.run(player));
-}
-
-/** Keep a button's `aria-pressed` attribute in sync with `isOn`.
- * @param {Player} player @param {HTMLElement} node @param {(state: ViewState) => boolean} isOn */
-function bindPressedState({ store }, node, isOn) {
-  store.watch(
-    (state) => [isOn(state)],
-    (state) => node.setAttribute("aria-pressed", `${isOn(state)}`),
-  );
-  return node;
 }
 
 /** @param {Player} player */
@@ -99,11 +87,7 @@ function showPlaybackButtons(player) {
     iconButton(player, ACTIONS.forward, "forward"),
     iconButton(player, ACTIONS.last, "last"),
     speed,
-    bindPressedState(
-      player,
-      iconButton(player, ACTIONS.loop, "loop"),
-      (state) => state.loop.length > 0,
-    ),
+    store.bindPressed(iconButton(player, ACTIONS.loop, "loop"), (state) => state.loop.length > 0),
     textButton(player, ACTIONS.nextEvent, "Next event"),
   );
   store.watch(
@@ -120,10 +104,10 @@ function showStepField(player) {
   const { first_step, last_step } = player.run;
   const field = /** @type {HTMLInputElement} */ (byId("step"));
   const show = () => {
-    if (document.activeElement !== field) field.value = formatNumber(player.shownStep);
+    if (document.activeElement !== field) field.value = formatInteger(player.shownStep);
   };
-  field.style.width = `${formatNumber(last_step).length + 2}ch`;
-  byId("last-step").textContent = `/ ${formatNumber(last_step)}`;
+  field.style.width = `${formatInteger(last_step).length + 2}ch`;
+  byId("last-step").textContent = `/ ${formatInteger(last_step)}`;
   player.store.watch(() => [player.shownStep], show);
   field.addEventListener("focus", () => field.select());
   field.addEventListener("blur", show);
@@ -131,7 +115,9 @@ function showStepField(player) {
     const step = parseStep(field.value) ?? NaN;
     if (step >= first_step && step <= last_step) player.pauseAt(step);
     else
-      showMessage(`Choose a step from ${formatNumber(first_step)} to ${formatNumber(last_step)}.`);
+      showMessage(
+        `Choose a step from ${formatInteger(first_step)} to ${formatInteger(last_step)}.`,
+      );
     byId("track").focus();
   });
 }
@@ -142,7 +128,7 @@ function showAgentField(player) {
   const close = textButton(player, ACTIONS.deselect, "Close");
   const follow = textButton(player, ACTIONS.follow, "Follow");
   byId("agent-form").append(
-    bindPressedState(player, follow, (state) => state.camera.follow),
+    player.store.bindPressed(follow, (state) => state.camera.follow),
     close,
   );
   player.store.watch(
@@ -151,7 +137,7 @@ function showAgentField(player) {
       follow.hidden = close.hidden = agent === null;
       byId("side").scrollTop = 0;
       const whole = player.run.is_economy ? "Economy" : "Model";
-      byId("subject").textContent = agent === null ? whole : `Agent ${agent}`;
+      byId("subject").textContent = agent === null ? whole : agentHeading(player.run, agent);
     },
   );
   onSubmit(byId("agent-form"), () => {

@@ -1,9 +1,5 @@
 /** The side panel's overview, shown while no agent is selected, and the list of bookmarks. */
 
-/** @import { Frame, Series } from "../types.js" */
-/** @import { World } from "../world/types.js" */
-/** @import { Moment } from "../data/pages.js" */
-/** @import { Player } from "../state/player.js" */
 /** @import { SeriesStyle } from "../diagrams/series.js" */
 import { sidePanelChart } from "../diagrams/series.js";
 import {
@@ -15,7 +11,7 @@ import {
   setChildren,
   stackedBar,
 } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 import { linkTo } from "../state/url.js";
 import { updateChildren } from "./updates.js";
 
@@ -27,20 +23,19 @@ const ACTION_LABELS = new Map([
   ["pair", "Pairing"],
   ["unpair", "Parting"],
   ["move", "Moving"],
-  ["idle", "Idle"],
+  ["idle", "Still"],
 ]);
 
 /** Return the title, colour and chart type of each economy-wide series.
- * @param {World} world @returns {Record<string, SeriesStyle>} */
-export function seriesStyles({ goods }) {
-  const price = goods.length > 1 ? `Price of ${goods[0]}, in ${goods[1]}` : "Price";
+ * @param {RunOutline} run @returns {Record<string, SeriesStyle>} */
+export function seriesStyles({ price_title }) {
   return {
     avg_utility: { title: "Mean utility", color: "gain", form: "line" },
     trade_count: { title: "Trades a step", color: "accent", form: "bars" },
-    price: { title: price, color: "first", form: "dots" },
+    price: { title: price_title, color: "first", form: "dots" },
     moves: { title: "Agents that moved", color: "second", form: "line" },
-    agent_count: { title: "Agents alive", color: "accent", form: "line" },
-    resource_count: { title: "Resources", color: "muted", form: "line" },
+    agent_count: { title: "Agents", color: "second", form: "line" },
+    resource_count: { title: "Resources", color: "first", form: "line" },
   };
 }
 
@@ -62,7 +57,7 @@ export function showEconomy(player) {
     }
     modelCharts.append(...remarks.map(noticeParagraph));
   });
-  const styles = seriesStyles(player.run.world);
+  const styles = seriesStyles(player.run);
   player.source.series().then((series) => {
     const varying = Object.keys(styles).filter((name) => new Set(series[name].values).size > 1);
     for (const name of varying.slice(0, player.run.is_economy ? 3 : 0)) {
@@ -94,10 +89,10 @@ function actionCounts({ agents, counts: totals }) {
   const cells = actions.flatMap((action) => [
     element("span", {}, ACTION_LABELS.get(action) ?? action),
     stackedBar([{ share: (counts.get(action) ?? 0) / agents.id.length, color: "var(--accent)" }]),
-    element("span", { class: "numeric" }, formatNumber(counts.get(action) ?? 0)),
+    element("span", { class: "numeric" }, formatInteger(counts.get(action) ?? 0)),
   ]);
   const part = totals.agents > agents.id.length && element("small", {}, "of those shown");
-  return [heading("Doing now", part), element("div", { class: "bars" }, ...cells)];
+  return [heading("What the agents are doing", part), element("div", { class: "bars" }, ...cells)];
 }
 
 /** @param {Moment} moment */
@@ -115,7 +110,7 @@ function latestTrades({ frame, page }) {
 
 /** @param {number} step @param {string} text */
 function stepAndText(step, text) {
-  return [element("span", { class: "step" }, formatNumber(step)), element("span", {}, text)];
+  return [element("span", { class: "step" }, formatInteger(step)), element("span", {}, text)];
 }
 
 /** @param {Player} player */

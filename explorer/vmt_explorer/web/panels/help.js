@@ -1,6 +1,5 @@
 /** The help dialog that lists the keys, and the menu of overlays. */
 
-/** @import { Player } from "../state/player.js" */
 import { button, byId, element, setChildren } from "../dom.js";
 import { ACTION_GROUPS } from "../state/actions.js";
 
@@ -27,14 +26,9 @@ export function showHelp() {
 
 /** @param {Player} player */
 export function showOverlayMenu(player) {
-  for (const [name, action] of Object.entries(ACTION_GROUPS.Overlays)) {
-    if (action === ACTION_GROUPS.Overlays.overlays) continue;
-    const key = element("kbd", {}, action.keys[0]);
-    const choice = button({ class: "row" }, () => action.run(player), action.title, key);
-    byId("overlays").append(choice);
-    player.store.watch(
-      ({ overlays }) => [overlays],
-      ({ overlays }) => choice.setAttribute("aria-pressed", `${overlays.includes(name)}`),
-    );
+  for (const { keys, title, run, overlays } of Object.values(ACTION_GROUPS.Overlays)) {
+    const choice = button({ class: "row" }, () => run(player), title, element("kbd", {}, keys[0]));
+    const isOn = () => overlays.some((name) => player.store.state.overlays.includes(name));
+    byId("overlays").append(player.store.bindPressed(choice, isOn));
   }
 }

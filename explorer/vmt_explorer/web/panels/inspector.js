@@ -1,8 +1,6 @@
 /** The side panel's inspector, which shows what the selected agent did in this step, and why. */
 
-/** @import { Account, FramePage, Holding, Link, RunOutline, WeighedOption } from "../types.js" */
-/** @import { Moment } from "../data/pages.js" */
-/** @import { Player } from "../state/player.js" */
+/** @import { Account, FramePage, Holding, Link, WeighedOption } from "../types.js" */
 import { latestOnly } from "../data/requests.js";
 import { sidePanelChart } from "../diagrams/series.js";
 import {

@@ -1,9 +1,7 @@
 /** Notices of what the recording omits, and of gaps or truncated data at the current step. */
 
-/** @import { RunOutline, StepRange } from "../types.js" */
-/** @import { Player } from "../state/player.js" */
 import { byId, element, setChildren, showText } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 
 const MAX_EXPANDED_OMISSIONS = 3;
 
@@ -15,7 +13,7 @@ export function showOmissions({ run, steps, store }) {
   panel.open = omissions.length <= MAX_EXPANDED_OMISSIONS;
   setChildren(
     panel,
-    element("summary", {}, `What this recording lacks (${formatNumber(omissions.length)})`),
+    element("summary", {}, `What this recording lacks (${formatInteger(omissions.length)})`),
     element("ul", {}, ...omissions.map((sentence) => element("li", {}, sentence))),
   );
   store.watch(
@@ -37,13 +35,13 @@ export function showOmissions({ run, steps, store }) {
 
 /** @param {RunOutline} run @param {string} missingStep @param {number} shown */
 function describeMissingStep({ first_step, last_step }, missingStep, shown) {
-  const range = `it goes from ${formatNumber(first_step)} to ${formatNumber(last_step)}`;
-  return `This page has no step ${missingStep} (${range}), so it shows step ${formatNumber(shown)}.`;
+  const range = `it goes from ${formatInteger(first_step)} to ${formatInteger(last_step)}`;
+  return `This page has no step ${missingStep} (${range}), so it shows step ${formatInteger(shown)}.`;
 }
 
 /** @param {StepRange | null} gap @param {string} where */
 function describeGap(gap, where) {
   if (!gap) return null;
-  const steps = gap.first === gap.last ? "step" : `steps ${formatNumber(gap.first)} to`;
-  return `${steps} ${formatNumber(gap.last)}, ${where}`;
+  const steps = gap.first === gap.last ? "step" : `steps ${formatInteger(gap.first)} to`;
+  return `${steps} ${formatInteger(gap.last)}, ${where}`;
 }

@@ -1,6 +1,5 @@
 /** The tabs that switch between the world and the tools. A tab is built when first opened. */
 
-/** @import { Player } from "../state/player.js" */
 import { button, byId, element } from "../dom.js";
 
 /** @typedef {{title: string, show?: (player: Player, panel: HTMLElement) => unknown}} Tool */
@@ -14,11 +13,10 @@ export function showTabs(player, tools) {
   for (const [name, { title, show }] of Object.entries(views)) {
     const tab = button({}, () => store.update({ view: name }), title);
     const panel = element("div", { id: `${name}-tool` });
-    byId("views").append(tab);
+    byId("views").append(store.bindPressed(tab, ({ view }) => view === name));
     store.watch(
       ({ view }) => [view],
       ({ view }) => {
-        tab.setAttribute("aria-pressed", `${view === name}`);
         panel.hidden = view !== name;
         if (!show || panel.hidden || panel.isConnected) return;
         byId("tools").append(panel);

@@ -1,10 +1,9 @@
 /** The timeline: a bar chart of activity, with the phases, bookmarks, freezes and loop marked. */
 
-/** @import { Series } from "../types.js" */
-/** @import { Player } from "../state/player.js" */
-import { clamp, prepareCanvas, themeColor } from "../canvas.js";
+import { clamp } from "../algorithms.js";
+import { prepareCanvas, themeColor } from "../canvas.js";
 import { button, byId, setChildren, showText } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 
 const MIN_BAR_PIXELS = 3;
 const HATCH_SPACING_PIXELS = 7;
@@ -43,7 +42,7 @@ function listenToScrubbing(track, player) {
     const { left, width } = track.getBoundingClientRect();
     const fraction = clamp((event.clientX - left) / width, 0, 1);
     const step = player.steps.stepAtFraction(fraction);
-    showText(tip, formatNumber(step));
+    showText(tip, formatInteger(step));
     tip.style.left = `${fraction * 100}%`;
     if (track.hasPointerCapture(event.pointerId)) player.seek(step);
   };

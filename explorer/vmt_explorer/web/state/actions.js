@@ -1,9 +1,9 @@
 /** The table of user actions, from which the keys, button tooltips and help are made. */
 
-/** @import { Player } from "./player.js" */
 import { byId } from "../dom.js";
 import { showMessage } from "../panels/message.js";
 import { FIT_WORLD_CAMERA, zoomCamera } from "../world/camera.js";
+import { HEAT_MAPS } from "../world/history.js";
 import { switchTheme } from "./theme.js";
 import { writeUrl } from "./url.js";
 
@@ -13,7 +13,10 @@ import { writeUrl } from "./url.js";
 const action = (keys, title, run) => ({ keys, title, run });
 
 /** @param {string} key @param {string} name @param {string} title */
-const overlayAction = (key, name, title) => action([key], title, (p) => toggleOverlay(p, name));
+const overlayAction = (key, name, title) => ({
+  ...action([key], title, (p) => toggleOverlay(p, name)),
+  overlays: [name],
+});
 
 export const ACTION_GROUPS = {
   Play: {
@@ -52,6 +55,7 @@ export const ACTION_GROUPS = {
     zoomIn: action(["+", "="], "Zoom in", (p) => zoomBy(p, 1.4)),
     zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
     fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FIT_WORLD_CAMERA })),
+    overlays: action(["O"], "Choose overlays", () => toggleMenu("overlays")),
     looks: action(["M"], "Colour and size agents by…", () => toggleMenu("appearance-menu")),
     theme: action(["T"], "Light or dark theme", (p) => switchTheme(p.store)),
     help: action(["?"], "Help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
@@ -63,7 +67,8 @@ export const ACTION_GROUPS = {
     ids: overlayAction("4", "ids", "Ids"),
     homes: overlayAction("5", "homes", "Homes"),
     sight: overlayAction("6", "sight", "Selected agent’s sight"),
-    overlays: action(["O"], "Choose overlays", () => toggleMenu("overlays")),
+    heat: { ...action(["7"], "Heat map: visits, trades", showNextHeatMap), overlays: HEAT_MAPS },
+    network: overlayAction("8", "network", "Trade network"),
   },
 };
 
@@ -135,4 +140,11 @@ function toggleOverlay({ store }, name) {
   const { overlays } = store.state;
   const others = overlays.filter((each) => each !== name);
   store.update({ overlays: overlays.includes(name) ? others : [...others, name] });
+}
+
+/** Switch from no heat map to that of visits, then that of trades, and back. @param {Player} player */
+function showNextHeatMap({ store }) {
+  const { overlays } = store.state;
+  const next = HEAT_MAPS[HEAT_MAPS.findIndex((name) => overlays.includes(name)) + 1] ?? [];
+  store.update({ overlays: overlays.filter((name) => !HEAT_MAPS.includes(name)).concat(next) });
 }

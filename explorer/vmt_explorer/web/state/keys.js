@@ -1,6 +1,5 @@
 /** Maps key presses to actions, leaving alone the keys that the browser or a control needs. */
 
-/** @import { Player } from "./player.js" */
 import { ACTIONS } from "./actions.js";
 
 /** @type {Record<string, string>} */

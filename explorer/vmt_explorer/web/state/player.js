@@ -1,19 +1,20 @@
 /** The playback clock, which also loads the frames at its position. */
 
-/** @import { DataSource } from "../types.js" */
 /** @import { Store } from "./store.js" */
-import { clamp } from "../canvas.js";
+import { clamp } from "../algorithms.js";
 import { PageCache } from "../data/pages.js";
 import { latestOnly } from "../data/requests.js";
 import { StepIndex } from "../data/steps.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 
-const STEPS_PER_SECOND = 4;
+export const STEPS_PER_SECOND = 4;
 const MAX_TICK_SECONDS = 0.25;
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 100];
 
 export class Player {
   #animationFrame = 0;
+  /** @type {Map<string, import("../types.js").OverlayHistory>} */
+  #histories = new Map();
   #abortController = new AbortController();
   /** Aborted when this player stops. Pass it to event listeners that should be removed then. */
   signal = this.#abortController.signal;
@@ -41,6 +42,20 @@ export class Player {
 
   get #index() {
     return Math.ceil(this.store.state.position);
+  }
+
+  /** Return what an overlay counts. It is empty until it has loaded, when `onLoad` is called.
+   * @param {string} overlay @param {() => void} onLoad */
+  overlayHistory(overlay, onLoad) {
+    const history = this.#histories.get(overlay) ?? { steps: [], rows: [] };
+    if (!this.#histories.has(overlay)) {
+      this.#histories.set(overlay, history);
+      this.source.overlayHistory(overlay).then((loaded) => {
+        this.#histories.set(overlay, loaded);
+        onLoad();
+      });
+    }
+    return history;
   }
 
   start() {
@@ -79,7 +94,7 @@ export class Player {
     const position = this.steps.indexOf(step);
     this.store.update({
       position,
-      missingStep: this.steps.stepAt(position) === step ? null : formatNumber(step),
+      missingStep: this.steps.stepAt(position) === step ? null : formatInteger(step),
     });
   }
 

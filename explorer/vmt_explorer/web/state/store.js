@@ -1,9 +1,8 @@
 /** The view state that decides what the page shows, and the store that notifies its watchers. */
 
 /** @import { Finding } from "../types.js" */
-/** @import { Moment } from "../data/pages.js" */
 /** @import { Camera } from "../world/camera.js" */
-/** @import { Highlight } from "../world/staging.js" */
+/** @import { Highlight } from "../world/agents.js" */
 import { FIT_WORLD_CAMERA } from "../world/camera.js";
 import { initialTheme } from "./theme.js";
 
@@ -90,5 +89,13 @@ export class Store {
     };
     this.#watchers.push(watcher);
     watcher();
+  }
+
+  /** Keep a button's `aria-pressed` attribute in sync with `isOn`, and return the button.
+   * @param {HTMLElement} button @param {(state: ViewState) => boolean} isOn */
+  bindPressed(button, isOn) {
+    const show = () => button.setAttribute("aria-pressed", `${isOn(this.state)}`);
+    this.watch((state) => [isOn(state)], show);
+    return button;
   }
 }

@@ -1,8 +1,5 @@
 /** Keeps the step, agent, tab, colour and size in the URL, so that a link restores the view. */
 
-/** @import { Player } from "./player.js" */
-/** @import { ViewState } from "./store.js" */
-
 /** How a lesson starts a player. `urlPrefix` begins the URL's fragment, and `opening` overrides the
  * step and state that the URL names.
  * @typedef {{urlPrefix?: string, opening?: {step: number,

@@ -1,8 +1,6 @@
 /** The Charts tab. Its charts share one range of steps, and zooming in fetches more detail. */
 
 /** @import { SeriesStyle } from "../diagrams/series.js" */
-/** @import { Player } from "../state/player.js" */
-/** @import { Series, StepRange } from "../types.js" */
 import { cached, latestOnly } from "../data/requests.js";
 import { get } from "../data/server.js";
 import { SeriesView } from "../diagrams/series.js";
@@ -73,9 +71,10 @@ async function fetchCharts({ run, source }, { agent, ...range }) {
   /** @param {string} title @param {Series} series @param {string} color */
   const line = (title, series, color) =>
     /** @type {const} */ ({ title, series, color, form: "line" });
+  const name = run.names[agent ?? ""] ?? `agent ${agent}`;
   return [
-    ...(utility?.steps.length ? [line(`Utility of agent ${agent}`, utility, "gain")] : []),
-    ...Object.entries(seriesStyles(run.world))
+    ...(utility?.steps.length ? [line(`Utility of ${name}`, utility, "gain")] : []),
+    ...Object.entries(seriesStyles(run))
       .filter(([name]) => isWorthShowing(name))
       .map(([name, style]) => ({ ...style, series: economy[name] })),
     ...metrics.map((series) => line(series.name, series, "accent")),

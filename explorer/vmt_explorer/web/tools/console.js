@@ -1,9 +1,8 @@
 /** The SQL console. */
 
-/** @import { Player } from "../state/player.js" */
 import { get, post } from "../data/server.js";
 import { button, element, setChildren, showText } from "../dom.js";
-import { formatCount, formatNumber } from "../format.js";
+import { formatCount, formatInteger } from "../format.js";
 import { errorMessage } from "../panels/message.js";
 import { SqlDrafts } from "./drafts.js";
 import { resultTable } from "./results.js";
@@ -115,7 +114,7 @@ async function saveCsv(sql) {
   element("a", { href, download: "query.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   const cut = response.headers.get("X-Truncated-At");
-  return `Saved query.csv${cut ? `, cut to the first ${formatNumber(Number(cut))} rows` : ""}.`;
+  return `Saved query.csv${cut ? `, cut to the first ${formatInteger(Number(cut))} rows` : ""}.`;
 }
 
 /** @param {Schema} schema @param {HTMLElement} own @param {(sql: string) => void} useQuery */

@@ -1,10 +1,9 @@
 /** The side panel's list of freezes, which the server searches for in the background. */
 
 /** @import { Finding } from "../types.js" */
-/** @import { Player } from "../state/player.js" */
 import { get } from "../data/server.js";
 import { byId, element, heading, noticeParagraph, setChildren } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 import { linkTo } from "../state/url.js";
 
 const POLL_MILLISECONDS = 700;
@@ -37,7 +36,7 @@ export async function showFindings({ store }) {
   const none = unfinished ? "" : "None found";
   const prefix = total > findings.length ? `${findings.length} of ` : "";
   const notices = notes.map(noticeParagraph);
-  show(total ? prefix + formatNumber(total) : none, ...findings.map(findingCard), ...notices);
+  show(total ? prefix + formatInteger(total) : none, ...findings.map(findingCard), ...notices);
   store.update({ findings });
 }
 
@@ -45,19 +44,19 @@ export async function showFindings({ store }) {
 function agentLinks({ first_step, agents, agent_count }) {
   const links = agents.map((id) => element("a", { href: linkTo(first_step, id) }, id));
   const more =
-    agent_count > agents.length && `and ${formatNumber(agent_count - agents.length)} more`;
+    agent_count > agents.length && `and ${formatInteger(agent_count - agents.length)} more`;
   return element("p", { class: "agents" }, agent_count > 1 ? "Agents:" : "Agent:", ...links, more);
 }
 
 /** @param {Finding} finding */
 function findingCard(finding) {
   const { first_step, last_step, is_fault, summary, evidence, agent } = finding;
-  const period = `steps ${formatNumber(first_step)} to ${formatNumber(last_step)}`;
+  const period = `steps ${formatInteger(first_step)} to ${formatInteger(last_step)}`;
   const title = `${is_fault ? "Fault" : "No fault"}, ${period}`;
   const lines = evidence.map((line) => element("p", {}, line));
   return element(
     "div",
-    { class: is_fault ? "finding fault" : "finding" },
+    { class: is_fault ? "boxed finding fault" : "boxed finding" },
     element("a", { href: linkTo(first_step, agent) }, title),
     summary,
     agent !== null && agentLinks(finding),

@@ -1,15 +1,22 @@
-/** Paints agents as sprites or dots, and the ring around the selected agent. */
+/** Paints agents as sprites or dots, the rings around them, and a lesson's highlight. */
 
-/** @import { WorldScene } from "./scene.js" */
-/** @import { Ring } from "./sprites.js" */
-/** @import { Token } from "./tokens.js" */
+import { roundHalfEven } from "../algorithms.js";
 import { themeColor } from "../canvas.js";
-import { drawDot, drawSprite } from "./scene.js";
+import { circles, drawDot, drawLine, drawSprite, setPen } from "./scene.js";
+import { tileTokens } from "./tokens.js";
 
-/** @param {WorldScene} scene */
+/** The agents that a lesson selects (one or two), and those that it highlights by id or by group.
+ * `differing` lists the agents that differ from those of the run shown beside this one.
+ * @typedef {{selection: string[], agents: string[], groups: string[],
+ *   differing?: string[]}} Highlight */
+
+const DIMMING_OPACITY = 0.67;
+
+/** Paint the agents in view. The first of a stack ends up on top. @param {WorldScene} scene */
 export function paintAgents(scene) {
-  const { ctx, view, moment, size, drawsDots, encoding, rules } = scene;
-  for (const token of scene.tokens.values()) {
+  const { view, moment, size, drawsDots, encoding, rules } = scene;
+  const tokens = [...scene.tokens.values()];
+  for (const token of drawsDots ? tokens : tokens.reverse()) {
     const at = view.pixel(token);
     if (!view.isInView(at, size) || encoding.isTile(moment.frame, token.row)) continue;
     if (!drawsDots) {
@@ -17,76 +24,110 @@ export function paintAgents(scene) {
       continue;
     }
     const { hollow, size: fraction } = encoding.sizeOf(moment.frame, token.row);
-    const width = Math.min(size, rules.max_dot) * fraction;
-    ctx.globalAlpha = hollow ? rules.hollow_dot_opacity : 1;
-    if (!paintHeading(scene, token, width * 1.6, rules.dart)) {
-      drawDot(scene, at, width, encoding.solidColor(encoding.styleOf(moment.frame, token.row)));
-    }
-    ctx.globalAlpha = 1;
+    const width = Math.max(Math.min(size, rules.max_dot), 1) * fraction;
+    const opacity = hollow ? rules.hollow_dot_opacity : 1;
+    if (paintHeading(scene, token, width * 1.6, rules.dart, opacity)) continue;
+    const color = encoding.solidColor(encoding.styleOf(moment.frame, token.row));
+    drawDot(scene, at, width, color, opacity);
   }
 }
 
-/** Paint the selected agent on top of the others, with a ring around it.
- * @param {WorldScene} scene */
+/** Return the theme colour that marks a selected agent. @param {WorldScene} scene @param {string} id */
+export function selectionColor({ selection }, id) {
+  return selection.length === 2 ? ["first", "second"][selection.indexOf(id)] : "text";
+}
+
+/** Paint each selected agent on top of the others, in a ring. @param {WorldScene} scene */
 export function paintSelection(scene) {
-  const { ctx, view, agent, rules } = scene;
-  const token = scene.tokens.get(agent ?? "");
-  if (agent === null || !token) return;
-  const [{ x, y }, radius] = [view.pixel(token), agentRadius(scene, agent, token)];
-  paintToken(scene, token, 2 * (radius - rules.selection_ring));
-  ctx.strokeStyle = themeColor("text");
-  ctx.lineWidth = 2.5;
-  ctx.beginPath();
-  ctx.arc(x, y, radius - 1.25, 0, 2 * Math.PI);
-  ctx.stroke();
+  for (const id of scene.selection) {
+    const token = scene.tokens.get(id);
+    if (!token) continue;
+    const radius = agentRadius(scene, id, token);
+    paintToken(scene, token, 2 * (radius - scene.rules.selection_ring));
+    setPen(scene, themeColor(selectionColor(scene, id)), 1, 2.5);
+    scene.ctx.stroke(circles([scene.view.pixel(token)], radius - 1.25));
+  }
+}
+
+/** Mark the agents that differ from those of a compared run.
+ * @param {WorldScene} scene @param {Set<string>} ids */
+export function paintDifferences(scene, ids) {
+  const { ctx, view, size, rules, drawsDots, moment } = scene;
+  setPen(scene, themeColor("warning"), 1, 2);
+  for (const [id, token] of [...scene.tokens, ...tileTokens(scene, moment.frame)]) {
+    if (!ids.has(id)) continue;
+    if (drawsDots) ctx.fill(circles([view.pixel(token)], Math.min(size, rules.max_dot) / 2));
+    else ctx.stroke(circles([view.pixel(token)], (size * token.size) / 2 + 3));
+  }
 }
 
 /** Return an agent's radius in pixels, including its ring if it is selected.
  * @param {WorldScene} scene @param {string} id @param {Token} token */
-export function agentRadius({ agent, size, rules }, id, token) {
-  if (id !== agent) return (size * token.size) / 2;
-  return Math.max(size * token.size, rules.min_selected_token) / 2 + rules.selection_ring;
+export function agentRadius({ selection, size, rules }, id, token) {
+  if (!selection.includes(id)) return (size * token.size) / 2;
+  const width = roundHalfEven(Math.max(size * token.size, rules.min_selected_token));
+  return Math.floor(width / 2) + rules.selection_ring;
+}
+
+/** Paint the agents that are not highlighted, then dim everything except highlighted tiles. Returns
+ * a scene of only the highlighted agents, or null if nothing is highlighted.
+ * @param {WorldScene} scene @param {Highlight} highlight */
+export function dimUnhighlighted(scene, { agents, groups }) {
+  if (!agents.length && !groups.length) return null;
+  const { ctx, view, moment } = scene;
+  const isHighlighted = (/** @type {[string, Token]} */ [id, { row }]) =>
+    agents.includes(id) || groups.includes(moment.page.sorts[moment.frame.agents.sort[row]].title);
+  const others = [...scene.tokens].filter((each) => !isHighlighted(each));
+  paintAgents({ ...scene, tokens: new Map(others) });
+  ctx.beginPath();
+  ctx.rect(0, 0, view.box.width, view.box.height);
+  for (const [, tile] of tileTokens(scene, moment.frame).filter(isHighlighted)) {
+    const { x, y } = view.pixel(tile);
+    ctx.rect(x - view.scale / 2, y - view.scale / 2, view.scale, view.scale);
+  }
+  setPen(scene, themeColor("panel"), DIMMING_OPACITY);
+  ctx.fill("evenodd");
+  return { ...scene, tokens: new Map([...scene.tokens].filter(isHighlighted)) };
 }
 
 /** @param {WorldScene} scene @param {Token} token @param {number} width */
 function paintToken(scene, token, width) {
-  const { view, moment, rules, encoding } = scene;
+  const { view, moment, rules, encoding, sprites } = scene;
   const { hollow } = encoding.sizeOf(moment.frame, token.row);
   const look = encoding.spriteFor(encoding.styleOf(moment.frame, token.row), hollow);
+  if (!look) return;
   const { has_darts } = encoding.looks;
-  if (
-    !look ||
-    (paintHeading(scene, token, width, has_darts ? rules.dart : rules.beak) && has_darts)
-  )
-    return;
+  const hasHeading = paintHeading(scene, token, width, has_darts ? rules.dart : rules.beak);
+  if (hasHeading && has_darts) return;
   const ring = hollow || width < rules.min_ringed_token ? [] : holdingsRing(scene, token.row);
-  const size = Math.max(scene.size, Math.round(width));
-  drawSprite(scene, scene.sprites.ringedSprite(look, size, ring), view.pixel(token), width / size);
+  // Smaller agents share the image of the usual size, so that few images are cached.
+  const size = Math.round(Math.max(scene.size, width));
+  drawSprite(scene, sprites.ringedSprite(look, size, ring), view.pixel(token), 1, width / size);
 }
 
 /** Paint a pointer in the direction that an agent faces. Returns false if it has no heading.
- * @param {WorldScene} scene @param {Token} token @param {number} width
- * @param {number[][]} outline */
-function paintHeading({ ctx, view, world, encoding, moment: { frame } }, token, width, outline) {
-  const heading = frame.looks.heading?.[token.row] ?? null;
+ * @param {WorldScene} scene @param {Token} token @param {number} width @param {number[][]} outline */
+function paintHeading(scene, token, width, outline, opacity = 1) {
+  const { view, world, encoding, moment } = scene;
+  const heading = moment.frame.looks.heading?.[token.row] ?? null;
   if (heading === null) return false;
-  const [{ x, y }, angle] = [
-    view.pixel(token),
-    ((world.y_up ? -heading : heading) * Math.PI) / 180,
-  ];
+  const { x, y } = view.pixel(token);
+  const angle = ((world.y_up ? -heading : heading) * Math.PI) / 180;
   const [cos, sin] = [Math.cos(angle) * width, Math.sin(angle) * width];
-  ctx.beginPath();
-  for (const [a, b] of outline) ctx.lineTo(x + a * cos - b * sin, y + a * sin + b * cos);
-  ctx.closePath();
-  ctx.fillStyle = ctx.strokeStyle = encoding.solidColor(encoding.styleOf(frame, token.row));
-  ctx.lineWidth = 1;
-  if (encoding.sizeOf(frame, token.row).hollow) ctx.stroke();
-  else ctx.fill();
+  const corners = outline.map(([a, b]) => ({ x: x + a * cos - b * sin, y: y + a * sin + b * cos }));
+  setPen(scene, encoding.solidColor(encoding.styleOf(moment.frame, token.row)), opacity);
+  if (encoding.sizeOf(moment.frame, token.row).hollow) {
+    drawLine(scene, [...corners, corners[0]]);
+  } else {
+    scene.ctx.beginPath();
+    for (const corner of corners) scene.ctx.lineTo(corner.x, corner.y);
+    scene.ctx.fill();
+  }
   return true;
 }
 
 /** Return the coloured segments of the ring that shows an agent's mix of goods.
- * @param {WorldScene} scene @param {number} row @returns {Ring} */
+ * @param {WorldScene} scene @param {number} row */
 function holdingsRing({ moment: { frame, page }, rules: { max_ringed_goods, ring_parts } }, row) {
   if (frame.agents.holdings.length < 2) return [];
   const held = frame.agents.holdings
@@ -97,6 +138,6 @@ function holdingsRing({ moment: { frame, page }, rules: { max_ringed_goods, ring
   let cumulative = 0;
   return held.map(({ color, amount }) => {
     cumulative += amount;
-    return { color, end: Math.round((cumulative / total || 0) * ring_parts) / ring_parts };
+    return { color, end: roundHalfEven((cumulative / total || 0) * ring_parts) / ring_parts };
   });
 }

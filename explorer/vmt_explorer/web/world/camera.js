@@ -1,7 +1,6 @@
-/** The camera, and the projection from world coordinates to pixels. */
+/** The camera, and the projection from world coordinates to pixels, as in `vmt_view`'s viewport. */
 
-/** @import { World } from "./types.js" */
-import { clamp } from "../canvas.js";
+import { clamp, roundHalfEven } from "../algorithms.js";
 
 /** A view centred on (`x`, `y`), in fractions of the world from its top left. At zoom 1 the whole
  * world fits.
@@ -12,15 +11,15 @@ import { clamp } from "../canvas.js";
 /** @type {Camera} */
 export const FIT_WORLD_CAMERA = { x: 0.5, y: 0.5, zoom: 1, follow: false };
 
-const MARGIN_PIXELS = 14;
+/** The space between the canvas's edge and a world that fits it. */
+export const MARGIN_PIXELS = 14;
 
 /** @param {Camera} camera @param {number} factor @param {World} world @returns {Camera} */
 export function zoomCamera(camera, factor, world) {
   return { ...camera, zoom: clamp(camera.zoom * factor, 1, world.max_zoom) };
 }
 
-/** Convert a recorded position to world units from the top left. On a grid, this is the cell's
- * centre.
+/** Convert a position to world units from the top left. On a grid, return the cell's centre.
  * @param {World} world @param {number | null} x @param {number | null} y @returns {Point | null} */
 export function worldPoint(world, x, y) {
   if (x === null || y === null) return null;
@@ -40,35 +39,42 @@ export function distance(a, b) {
   return Math.hypot(a.x - b.x, a.y - b.y);
 }
 
+/** Return the point that is `fraction` of the way from one point to another.
+ * @param {Point} from @param {Point} to @param {number} fraction */
+export function pointBetween(from, to, fraction) {
+  return { x: from.x + (to.x - from.x) * fraction, y: from.y + (to.y - from.y) * fraction };
+}
+
 /** Return the copy of `to` that is nearest to `from`. On a torus it may lie beyond an edge.
  * @param {World} world @param {Point} from @param {Point} to @returns {Point} */
 export function nearestCopy({ torus, plane }, from, to) {
   if (!torus) return to;
   const [width, height] = plane.period;
   return {
-    x: to.x - width * Math.round((to.x - from.x) / width),
-    y: to.y - height * Math.round((to.y - from.y) / height),
+    x: to.x - width * roundHalfEven((to.x - from.x) / width),
+    y: to.y - height * roundHalfEven((to.y - from.y) / height),
   };
 }
 
+/** Converts world units to the pixels of a canvas, as seen by a camera. */
 export class Projection {
   /** @param {World} world @param {Camera} camera @param {{width: number, height: number}} box */
   constructor(world, camera, box) {
     const [across, down] = [box.width, box.height].map((n) => Math.max(n - 2 * MARGIN_PIXELS, 1));
     const [width, height] = world.plane.size;
+    const zoom = clamp(camera.zoom, 1, world.max_zoom);
+    this.world = world;
     this.box = box;
     /** Pixels per world unit. */
-    this.scale = Math.min(across / width, down / height) * camera.zoom;
+    this.scale = Math.min(across / width, down / height) * zoom;
     this.width = width * this.scale;
     this.height = height * this.scale;
+    const x = clampCenter(camera.x, across / this.width);
+    const y = clampCenter(camera.y, down / this.height);
     /** The camera, clamped so that the world never slides out of view. */
-    this.camera = {
-      ...camera,
-      x: clampCenter(camera.x, across / this.width),
-      y: clampCenter(camera.y, down / this.height),
-    };
-    this.left = box.width / 2 - this.camera.x * this.width;
-    this.top = box.height / 2 - this.camera.y * this.height;
+    this.camera = { x, y, zoom, follow: camera.follow };
+    this.left = roundHalfEven(box.width / 2 - x * this.width);
+    this.top = roundHalfEven(box.height / 2 - y * this.height);
   }
 
   /** @param {Point} spot @returns {Point} */
@@ -76,9 +82,35 @@ export class Projection {
     return { x: this.left + x * this.scale, y: this.top + y * this.scale };
   }
 
-  /** @param {Point} pixel @param {number} reach */
+  /** Convert a pixel to world units. @param {Point} pixel @returns {Point} */
+  spotAt({ x, y }) {
+    return { x: (x - this.left) / this.scale, y: (y - this.top) / this.scale };
+  }
+
+  /** Return the pixels at the ends of the shortest line between two points in the world.
+   * @param {Point} from @param {Point} to */
+  segment(from, to) {
+    return [this.pixel(from), this.pixel(nearestCopy(this.world, from, to))];
+  }
+
+  /** Return whether a pixel is on the canvas, or within `reach` of it.
+   * @param {Point} pixel @param {number} reach */
   isInView({ x, y }, reach) {
-    return x > -reach && y > -reach && x < this.box.width + reach && y < this.box.height + reach;
+    return x >= -reach && y >= -reach && x < this.box.width + reach && y < this.box.height + reach;
+  }
+
+  /** Return the camera after the world is dragged by `offset` pixels. @param {Point} offset */
+  pannedCamera(offset) {
+    const { x, y, zoom } = this.camera;
+    return { x: x - offset.x / this.width, y: y - offset.y / this.height, zoom, follow: false };
+  }
+
+  /** Return the camera zoomed by `factor`, keeping what is at the pixel `fixed` in place.
+   * @param {Point} fixed @param {number} factor */
+  zoomedCamera(fixed, factor) {
+    const camera = zoomCamera(this.camera, factor, this.world);
+    const target = { x: (fixed.x - this.left) / this.width, y: (fixed.y - this.top) / this.height };
+    return { ...camera, ...pointBetween(target, camera, this.camera.zoom / camera.zoom) };
   }
 }
 

@@ -1,38 +1,36 @@
-/** Paints the grid's cells: first the agents that are drawn as tiles, then each resource layer. */
+/** Paints the grid's cells: agents that are drawn as tiles, and then each resource layer. */
 
-/** @import { Frame } from "../types.js" */
-/** @import { Style, World } from "./types.js" */
-/** @import { Point } from "./camera.js" */
-/** @import { WorldScene } from "./scene.js" */
+/** @import { Style } from "./types.js" */
+import { groupBy } from "../algorithms.js";
 import { worldPoint } from "./camera.js";
+import { createCanvasCache, setPen } from "./scene.js";
+import { tileTokens } from "./tokens.js";
 
 /** @typedef {[Style, Path2D][]} CellFills The cells to fill with each style, in world units. */
 
-/** @type {{key: unknown[], fills: CellFills} | null} */
-let cachedFills = null;
+const cachedFills = createCanvasCache();
 
 /** @param {WorldScene} scene @param {Frame} frame */
 export function paintCells(scene, frame) {
-  const { colors, sizes } = scene.encoding;
-  const key = [frame, colors, sizes];
-  if (!cachedFills?.key.every((part, index) => part === key[index])) {
-    cachedFills = { key, fills: [...tileFills(scene, frame), ...layerFills(scene, frame)] };
-  }
-  const { fills } = cachedFills;
-  drawInWorldUnits(scene, (ctx) => {
+  const key = [frame, scene.encoding.colors, scene.encoding.sizes];
+  const fills = cachedFills(scene, key, () => [
+    ...tileFills(scene, frame),
+    ...layerFills(scene, frame),
+  ]);
+  drawInWorldUnits(scene, () => {
     for (const [{ color, opacity }, path] of fills) {
-      [ctx.fillStyle, ctx.globalAlpha] = [color, opacity];
-      ctx.fill(path, "evenodd");
+      setPen(scene, color, opacity);
+      scene.ctx.fill(path, "evenodd");
     }
   });
 }
 
 /** Call `draw` with the canvas transformed to world units.
- * @param {WorldScene} scene @param {(ctx: CanvasRenderingContext2D) => void} draw */
+ * @param {WorldScene} scene @param {() => void} draw */
 export function drawInWorldUnits({ ctx, view }, draw) {
   ctx.save();
   ctx.transform(view.scale, 0, 0, view.scale, view.left, view.top);
-  draw(ctx);
+  draw();
   ctx.restore();
 }
 
@@ -44,49 +42,36 @@ export function addCellOutline(path, { plane: { corners } }, { x, y }, size = 1)
   }
 }
 
-/** @param {Map<Style, Path2D>} paths @param {Style} style */
-function pathForStyle(paths, style) {
-  const path = paths.get(style) ?? new Path2D();
-  paths.set(style, path);
-  return path;
-}
-
 /** @param {WorldScene} scene @param {Frame} frame @returns {CellFills} */
-function tileFills({ encoding, world }, frame) {
-  /** @type {Map<Style, Path2D>} */
-  const paths = new Map();
-  frame.agents.x.forEach((x, row) => {
-    const spot = encoding.isTile(frame, row) && worldPoint(world, x, frame.agents.y[row]);
-    if (!spot) return;
-    const [path, build] = [
-      pathForStyle(paths, encoding.styleOf(frame, row)),
-      encoding.sizeOf(frame, row),
-    ];
-    addCellOutline(path, world, spot, Math.min(build.size, 1));
-    if (build.hollow) addCellOutline(path, world, spot, build.size * 0.6);
+function tileFills(scene, frame) {
+  const { encoding, world } = scene;
+  const styleOf = (/** @type {[string, Token]} */ [, { row }]) => encoding.styleOf(frame, row);
+  return groupBy(tileTokens(scene, frame), styleOf).map((tiles) => {
+    const path = new Path2D();
+    for (const [, tile] of tiles) {
+      const { size, hollow } = encoding.sizeOf(frame, tile.row);
+      addCellOutline(path, world, tile, Math.min(size, 1));
+      if (hollow) addCellOutline(path, world, tile, size * 0.6);
+    }
+    return [styleOf(tiles[0]), path];
   });
-  return [...paths];
 }
 
 /** @param {WorldScene} scene @param {Frame} frame @returns {CellFills} */
 function layerFills({ encoding, world, moment }, { resources: { x, y, good }, looks }) {
   return encoding.looks.layers.flatMap(({ name, styles, elsewhere }, index) => {
     if (!encoding.colors.layers.includes(name)) return [];
-    /** @type {Map<Style, Path2D>} */
-    const paths = new Map();
+    /** @type {CellFills} */
+    const fills = styles.map((style) => [style, new Path2D()]);
     const rest = new Path2D();
     rest.rect(0, 0, world.plane.size[0], world.plane.size[1]);
     const rows = [...good.keys()].filter((row) => moment.page.goods[good[row]].title === name);
     rows.forEach((row, nth) => {
       const spot = worldPoint(world, x[row], y[row]);
       if (!spot) return;
-      addCellOutline(
-        pathForStyle(paths, styles[encoding.decodeLevel(looks.layers[index], nth)]),
-        world,
-        spot,
-      );
+      addCellOutline(fills[encoding.decodeLevel(looks.layers[index], nth)][1], world, spot);
       if (elsewhere !== null) addCellOutline(rest, world, spot);
     });
-    return elsewhere === null ? [...paths] : [[styles[elsewhere], rest], ...paths];
+    return elsewhere === null ? fills : [[styles[elsewhere], rest], ...fills];
   });
 }

@@ -1,6 +1,5 @@
 /** Mouse and touch gestures on the world: tap to select, drag to pan, wheel or pinch to zoom. */
 
-/** @import { Point } from "./camera.js" */
 import { distance } from "./camera.js";
 
 /**

@@ -1,87 +1,58 @@
 /** Paints the world's background: ground, grid lines, network edges, homes and resources. */
 
-/** @import { WorldScene } from "./scene.js" */
 import { themeColor } from "../canvas.js";
 import { isHexagonal, worldPoint } from "./camera.js";
 import { addCellOutline, drawInWorldUnits, paintCells } from "./cells.js";
-import { drawDot, drawSprite } from "./scene.js";
+import { paintHeatMap } from "./history.js";
+import { circles, drawDot, drawSprite, setPen } from "./scene.js";
 
 const MAX_OUTLINED_HEXAGONS = 20_000;
 
-/** Paint the ground, zones and grid lines. A run with no real positions has no ground.
- * @param {WorldScene} scene */
-export function paintGround(scene) {
-  const { ctx, view, world, rules, encoding } = scene;
-  const { left, top, width, height, scale, box } = view;
-  if (encoding.looks.laid_out) return;
-  ctx.fillStyle = themeColor("ground");
-  ctx.fillRect(left, top, width, height);
+/** Paint all that lies under the overlays. A heat map replaces everything but the grid.
+ * @param {WorldScene} scene @param {import("../types.js").OverlayHistory | null} heat */
+export function paintGround(scene, heat) {
+  const { ctx, view, moment, rules, encoding } = scene;
+  // The ground changes only when moving agents have nearly arrived.
+  const lags = encoding.looks.ground_lags && moment.progress <= rules.collected_at;
+  const frame = lags && moment.page.frames.includes(moment.before) ? moment.before : moment.frame;
+  // A run with no real positions has no visible ground.
+  if (heat || !encoding.looks.laid_out) {
+    setPen(scene, themeColor("ground"));
+    ctx.fillRect(view.left, view.top, view.width, view.height);
+    if (heat) paintHeatMap(scene, heat);
+    else paintZonesAndCells(scene, frame);
+    if (isHexagonal(scene.world)) paintHexagonGrid(scene);
+    else paintSquareGrid(scene, heat !== null || !encoding.looks.layers.length);
+  }
+  if (heat) return;
+  paintEdges(scene, frame);
+  paintResources(scene, frame);
+}
+
+/** @param {WorldScene} scene @param {Frame} frame */
+function paintZonesAndCells(scene, frame) {
   drawInWorldUnits(scene, () => {
-    for (const zone of encoding.looks.zones) {
-      [ctx.fillStyle, ctx.globalAlpha] = [zone.style.color, zone.style.opacity];
-      ctx.fillRect(zone.left, zone.top, zone.right - zone.left, zone.bottom - zone.top);
+    for (const { left, top, right, bottom, style } of scene.encoding.looks.zones) {
+      setPen(scene, style.color, style.opacity);
+      scene.ctx.fillRect(left, top, right - left, bottom - top);
     }
   });
-  paintCells(scene, groundFrame(scene));
-  ctx.lineWidth = 1;
-  if (isHexagonal(world)) return paintHexagonGrid(scene);
-  if (!world.continuous && scale >= rules.min_grid_line_cell && !encoding.looks.layers.length) {
-    ctx.strokeStyle = themeColor("grid");
+  paintCells(scene, frame);
+}
+
+/** @param {WorldScene} scene @param {boolean} withLines */
+function paintSquareGrid(scene, withLines) {
+  const { ctx, world, rules } = scene;
+  const { left, top, width, height, scale, box } = scene.view;
+  if (withLines && !world.continuous && scale >= rules.min_grid_line_cell) {
+    setPen(scene, themeColor("grid"));
     ctx.beginPath();
     for (const x of gridLinePositions(left, width, scale, box.width)) ctx.rect(x, top, 0, height);
     for (const y of gridLinePositions(top, height, scale, box.height)) ctx.rect(left, y, width, 0);
     ctx.stroke();
   }
-  ctx.strokeStyle = themeColor("line");
-  ctx.strokeRect(Math.round(left) - 0.5, Math.round(top) - 0.5, width + 1, height + 1);
-}
-
-/** Return the frame whose ground to draw. It changes only when moving agents have nearly arrived.
- * @param {WorldScene} scene */
-function groundFrame({ moment: { frame, before, progress, page }, rules, encoding }) {
-  const waiting = encoding.looks.crowd > 0 && progress <= rules.collected_at;
-  return waiting && page.frames.includes(before) ? before : frame;
-}
-
-/** @param {WorldScene} scene */
-function paintHexagonGrid(scene) {
-  const { world, view, rules } = scene;
-  if (view.scale < rules.min_grid_line_cell || world.width * world.height > MAX_OUTLINED_HEXAGONS)
-    return;
-  const path = new Path2D();
-  for (let x = world.x_min; x < world.x_min + world.width; x++) {
-    for (let y = world.y_min; y < world.y_min + world.height; y++) {
-      const spot = worldPoint(world, x, y);
-      if (spot && view.isInView(view.pixel(spot), view.scale)) addCellOutline(path, world, spot);
-    }
-  }
-  drawInWorldUnits(scene, (ctx) => {
-    [ctx.strokeStyle, ctx.lineWidth] = [themeColor("line"), 1 / view.scale];
-    ctx.stroke(path);
-  });
-}
-
-/** Paint the edges and nodes of the model's network. @param {WorldScene} scene */
-export function paintEdges({ ctx, view, world, rules, moment: { frame } }) {
-  const { x, y, to_x, to_y } = frame.edges;
-  const [lines, nodes] = [new Path2D(), new Path2D()];
-  const showsNodes = x.length <= rules.many_edges;
-  x.forEach((_, row) => {
-    const [from, to] = [worldPoint(world, x[row], y[row]), worldPoint(world, to_x[row], to_y[row])];
-    if (!from || !to) return;
-    const ends = [view.pixel(from), view.pixel(to)];
-    lines.moveTo(ends[0].x, ends[0].y);
-    lines.lineTo(ends[1].x, ends[1].y);
-    for (const end of showsNodes ? ends : []) {
-      nodes.moveTo(end.x, end.y);
-      nodes.arc(end.x, end.y, rules.node / 2, 0, 2 * Math.PI);
-    }
-  });
-  ctx.strokeStyle = ctx.fillStyle = themeColor("muted");
-  [ctx.lineWidth, ctx.globalAlpha] = [showsNodes ? 1.5 : 1, frame.edges.opacity];
-  ctx.stroke(lines);
-  ctx.fill(nodes);
-  ctx.globalAlpha = 1;
+  setPen(scene, themeColor("line"));
+  ctx.strokeRect(left - 0.5, top - 0.5, width + 1, height + 1);
 }
 
 /** @param {number} start @param {number} length @param {number} gap @param {number} limit */
@@ -92,44 +63,76 @@ function* gridLinePositions(start, length, gap, limit) {
   }
 }
 
-/** @param {WorldScene} scene @param {string} svg */
-export function paintHomes(scene, svg) {
-  const { ctx, view, world, moment, size } = scene;
-  if (scene.drawsDots) return;
-  const { id, home_x, home_y } = moment.frame.agents;
-  const home = (/** @type {string} */ color) =>
-    scene.sprites.silhouette({ title: "home", color: themeColor(color), svg }, size * 0.75);
-  const [faint, own] = [home("muted"), home("accent")];
-  id.forEach((agent, row) => {
-    const spot = worldPoint(world, home_x[row], home_y[row]);
-    ctx.globalAlpha = agent === scene.agent ? 0.85 : 0.2;
-    if (spot) drawSprite(scene, agent === scene.agent ? own : faint, view.pixel(spot));
+/** @param {WorldScene} scene */
+function paintHexagonGrid(scene) {
+  const { world, view, rules } = scene;
+  const count = world.width * world.height;
+  if (view.scale < rules.min_grid_line_cell || count > MAX_OUTLINED_HEXAGONS) return;
+  const path = new Path2D();
+  for (let x = world.x_min; x < world.x_min + world.width; x++) {
+    for (let y = world.y_min; y < world.y_min + world.height; y++) {
+      const spot = worldPoint(world, x, y);
+      if (spot && view.isInView(view.pixel(spot), view.scale)) addCellOutline(path, world, spot);
+    }
+  }
+  setPen(scene, themeColor("line"), 1, 1 / view.scale);
+  drawInWorldUnits(scene, () => scene.ctx.stroke(path));
+}
+
+/** Paint the edges and nodes of the model's network. @param {WorldScene} scene @param {Frame} frame */
+function paintEdges(scene, { edges: { x, y, to_x, to_y, opacity } }) {
+  const { ctx, view, world, rules } = scene;
+  const segments = x.flatMap((_, row) => {
+    const [from, to] = [worldPoint(world, x[row], y[row]), worldPoint(world, to_x[row], to_y[row])];
+    return from && to ? [[view.pixel(from), view.pixel(to)]] : [];
   });
-  ctx.globalAlpha = 1;
+  const showsNodes = x.length <= rules.many_edges;
+  setPen(scene, themeColor("muted"), opacity, showsNodes ? 1.5 : 1);
+  ctx.beginPath();
+  for (const [from, to] of segments) {
+    ctx.moveTo(from.x, from.y);
+    ctx.lineTo(to.x, to.y);
+  }
+  ctx.stroke();
+  if (showsNodes) ctx.fill(circles(segments.flat(), rules.node / 2));
 }
 
 /** Paint resources as sprites or dots, except those that are drawn as a layer of cells.
- * @param {WorldScene} scene */
-export function paintResources(scene) {
-  const { ctx, view, world, moment, rules } = scene;
-  const [{ page }, { x, y, good, quantity }] = [moment, groundFrame(scene).resources];
+ * @param {WorldScene} scene @param {Frame} frame */
+function paintResources(scene, { resources: { x, y, good, quantity } }) {
+  const { view, world, moment, rules } = scene;
   const layers = new Set(scene.encoding.looks.layers.map(({ name }) => name));
-  const fraction = view.scale * rules.resource_size;
-  const size = world.continuous ? Math.max(Math.min(fraction, 40), view.box.height / 70) : fraction;
-  const sprites = page.goods.map((look) => scene.sprites.plainSprite(look, size));
-  /** @type {Map<string, number>} */
-  const drawnAt = new Map();
+  const usual = view.scale * rules.resource_size;
+  const size = world.continuous ? Math.max(Math.min(usual, 40), view.box.height / 70) : usual;
+  const sprites = moment.page.goods.map((look) => scene.sprites.plainSprite(look, size));
+  const opacity = rules.resource_opacity;
+  const countsByCell = new Map();
   good.forEach((index, row) => {
-    const { color, title } = page.goods[index];
+    const { color, title } = moment.page.goods[index];
     const spot = !layers.has(title) && worldPoint(world, x[row], y[row]);
     const at = spot && view.pixel(spot);
     if (!at || quantity[row] === 0 || !view.isInView(at, view.scale)) return;
-    ctx.globalAlpha = rules.resource_opacity;
-    if (size < rules.min_resource) return drawDot(scene, at, Math.max(size, 1), color);
-    const key = `${x[row]} ${y[row]}`;
-    const shift = Math.min(drawnAt.get(key) ?? 0, 2) * size * 0.3;
-    drawnAt.set(key, (drawnAt.get(key) ?? 0) + 1);
-    drawSprite(scene, sprites[index], { x: at.x + shift, y: at.y + shift });
+    if (size < rules.min_resource) return drawDot(scene, at, Math.max(size, 1), color, opacity);
+    const cell = `${x[row]} ${y[row]}`;
+    const count = countsByCell.get(cell) ?? 0;
+    const shift = Math.min(count, 2) * size * 0.3;
+    countsByCell.set(cell, count + 1);
+    drawSprite(scene, sprites[index], { x: at.x + shift, y: at.y + shift }, opacity);
   });
-  ctx.globalAlpha = 1;
+}
+
+/** Paint a faint house at each agent's home. @param {WorldScene} scene @param {string} svg */
+export function paintHomes(scene, svg) {
+  const { view, world, moment, selection } = scene;
+  if (scene.drawsDots) return;
+  const { id, home_x, home_y } = moment.frame.agents;
+  const size = Math.min(scene.size, Math.max(view.scale * 0.8, 12));
+  const [faint, own] = ["muted", "accent"].map((color) =>
+    scene.sprites.silhouette({ title: "home", color: themeColor(color), svg }, size),
+  );
+  id.forEach((agent, row) => {
+    const spot = worldPoint(world, home_x[row], home_y[row]);
+    const isOwn = selection.includes(agent);
+    if (spot) drawSprite(scene, isOwn ? own : faint, view.pixel(spot), isOwn ? 0.85 : 0.2);
+  });
 }

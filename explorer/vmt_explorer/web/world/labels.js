@@ -3,217 +3,212 @@
  * Labels are laid out once per step, so that they do not jump while agents move. */
 
 /** @import { Look, Trade } from "../types.js" */
-/** @import { Point } from "./camera.js" */
-/** @import { LabelPosition, LabelRequest, MovingBox } from "./placement.js" */
-/** @import { WorldScene } from "./scene.js" */
-import { cssFont, themeColor } from "../canvas.js";
-import { agentRadius } from "./agents.js";
-import { distance } from "./camera.js";
-import { LabelPlacer, addPoints } from "./placement.js";
-import { drawDot, drawLine, drawSprite } from "./scene.js";
-import { tradeArc, visibleTrades } from "./trades.js";
+/** @import { LabelPosition, LabelRequest, MovingBox, Rectangle } from "./placement.js" */
+import { cssFont } from "../canvas.js";
+import { formatInteger } from "../format.js";
+import { agentRadius, selectionColor } from "./agents.js";
+import { MARGIN_PIXELS, distance } from "./camera.js";
+import { LabelPlacer, overlap, rectangleAround } from "./placement.js";
+import { isSelectedTrade, tradeArc } from "./trades.js";
 
 /** Text on a rounded background, in two theme colours, with a sprite if it has a `good`.
  * @typedef {{text: string, color: string, fill: string, good?: Look}} Badge */
 
 /** @typedef {Badge & LabelRequest & LabelPosition & {id: string}} Label */
 
-const LABEL_HALF_HEIGHT = 9.5;
-/** The world area needed per stack count. Without a limit, counts would hide small agents. */
+export const LABEL_FONT = cssFont(12);
+const LABEL_HEIGHT = 19;
+/** How far inside the canvas's edge labels stay. */
+const INSET_PIXELS = MARGIN_PIXELS - 4;
+/** The area needed per count on small agents. Without a limit, counts would hide them. */
 const SQUARE_PIXELS_PER_COUNT = 5000;
-const MIN_TRADE_SPACING_PIXELS = 55;
-const [DOWN, UP_RIGHT] = [Math.PI / 2, -Math.PI / 4];
+const [UP, DOWN, UP_RIGHT] = [-Math.PI / 2, Math.PI / 2, -Math.PI / 4];
 
-/** Lays out one step's labels in order of importance, and drops any label that does not fit. */
+/** The labels of one step. Add the most important first: a label with no room is left out. */
 export class StepLabels {
   /** @type {Label[]} */
   labels = [];
   /** The trades that were given labels. @type {Trade[]} */
   trades = [];
+  /** @type {Rectangle[]} */
+  #tradeAreas = [];
   /** @type {Map<string, MovingBox>} */
   #boxes = new Map();
-  #endScene;
+  #end;
   #placer;
 
-  /** @param {WorldScene} start @param {WorldScene} end @param {Record<string, string>} names
-   * @param {boolean} namesAll Whether to label every agent with its name.
-   * @param {boolean} namesSelected Whether to label the selected agent with its name. */
-  constructor(start, end, names, namesAll, namesSelected) {
-    const { view, rules, agent } = (this.#endScene = end);
-    for (const [id, token] of end.tokens) {
-      const first = start.tokens.get(id) ?? token;
-      const radius = Math.max(agentRadius(end, id, first), agentRadius(end, id, token));
-      const [from, to] = [start.view.pixel(first), view.pixel(token)];
-      if (view.isInView(to, radius + distance(from, to))) {
-        this.#boxes.set(id, { from, to, half: { x: radius, y: radius } });
-      }
+  /** @param {WorldScene} start @param {WorldScene} end The world at each end of the step. */
+  constructor(start, end) {
+    const { view, rules, encoding, moment } = (this.#end = end);
+    const obstacles = [];
+    for (const [id, last] of end.tokens) {
+      const first = start.tokens.get(id) ?? last;
+      const radius = Math.max(agentRadius(end, id, first), agentRadius(end, id, last));
+      const half = { x: radius, y: radius };
+      const origin = view.spotAt(start.view.pixel(first));
+      const [to, from] = view.segment(last, origin);
+      const [exitFrom, exitTo] = view.segment(origin, last);
+      const reach = 2 * end.size + distance(from, to);
+      if (!view.isInView(to, reach) && !view.isInView(exitTo, reach)) continue;
+      this.#boxes.set(id, { from, to, half });
+      // A label may lie on the ground, and so on the agents that are drawn as tiles.
+      if (!encoding.isTile(moment.frame, last.row)) obstacles.push({ from, to, half });
+      // An agent that crosses the edge of a torus is also seen leaving on the other side.
+      if (distance(exitTo, to) > 1) obstacles.push({ from: exitFrom, to: exitTo, half });
     }
-    const panel = { x: view.box.width, y: view.box.height };
-    this.#placer = new LabelPlacer([...this.#boxes.values()], panel, rules.labels);
-    const trades = visibleTrades(end);
-    const own = trades.filter(({ trade }) => trade.agents.includes(agent ?? ""));
-    this.#addTrades(own);
-    if (agent !== null && (namesSelected || namesAll))
-      this.#addSelectedName(agent, names[agent] ?? agent);
-    this.#addStackCounts();
-    this.#addTrades(trades.slice(own.length));
-    if (!end.drawsDots) this.#addQuotes();
-    if (!namesAll || this.#boxes.size > rules.labels.max_names) return;
-    for (const [id, { stackSize }] of end.tokens) {
-      const badge = { text: names[id] ?? id, color: "text", fill: "raised" };
-      if (id !== agent && stackSize === 1) this.#addLabel(id, badge, { angle: DOWN });
-    }
+    this.#placer = new LabelPlacer(obstacles, insetRectangle(end, INSET_PIXELS), rules.labels);
   }
 
-  /** Give each trade all of its labels or none, skipping trades whose arrows would overlap.
-   * @param {ReturnType<typeof visibleTrades>} trades */
-  #addTrades(trades) {
-    const { size, rules } = this.#endScene;
-    for (const { trade, ends } of trades.slice(0, 4 * rules.labels.max_trades)) {
-      const busy = this.trades.flatMap(({ agents }) => agents.map((id) => this.#boxes.get(id)));
-      const close = (/** @type {MovingBox | undefined} */ box) =>
-        box && ends.some((end) => distance(box.to, end) < size + MIN_TRADE_SPACING_PIXELS);
-      if (this.trades.length === rules.labels.max_trades || busy.some(close)) continue;
-      const count = this.labels.length;
-      if (this.#addTradeLabels(trade)) this.trades.push(trade);
-      else this.labels.length = this.#placer.labels.length = count;
+  /** Give each trade all of its labels or none. @param {Trade[]} trades */
+  addTrades(trades) {
+    const { size, rules } = this.#end;
+    const diameter = Math.floor(Math.max(size, 18));
+    const half = { x: diameter / 2 + 42, y: diameter / 2 + 26 };
+    for (const trade of trades.slice(0, 4 * rules.labels.max_trades)) {
+      const { from, to } = tradeArc(this.#end, trade.agents, 0);
+      const area = rectangleAround([from, to], half);
+      // Trades that are close together would tangle their arrows.
+      const isTangled = this.#tradeAreas.some((other) => overlap(area, other));
+      if (isTangled || this.trades.length === rules.labels.max_trades) continue;
+      const counts = [this.labels.length, this.#placer.reserved.length];
+      if (this.#addGoodsAndGains(trade)) {
+        this.trades.push(trade);
+        this.#tradeAreas.push(area);
+      } else [this.labels.length, this.#placer.reserved.length] = counts;
     }
   }
 
-  /** @param {Trade} trade */
-  #addTradeLabels(trade) {
-    const { moment, agent, drawsDots } = this.#endScene;
-    const important = !drawsDots && trade.agents.includes(agent ?? "");
-    const arcs = [0, 1].map((side) => tradeArc(this.#endScene, trade, side));
-    const goodsFit = arcs.every(({ angle, offset }, side) => {
-      const good = moment.page.goods[trade.gave[side]];
-      const badge = { text: trade.quantities[side] ?? "", color: "text", fill: "panel", good };
-      const point = offset(this.#endScene.rules.arc.label_at);
-      return this.#addLabel(trade.agents[side], badge, { angle: angle - DOWN, point, important });
-    });
-    const addGain = (/** @type {{angle: number}} */ { angle }, /** @type {number} */ side) => {
-      const text = trade.gains[side];
-      if (text === null) return true;
-      const badge = { text, color: "panel", fill: text.startsWith("−") ? "warning" : "gain" };
-      return this.#addLabel(trade.agents[side], badge, { angle: angle + Math.PI, important });
-    };
-    return goodsFit && arcs.every(addGain);
+  /** @param {Record<string, string>} names */
+  addSelectedNames(names) {
+    const { selection, drawsDots, view, tokens, isVisible } = this.#end;
+    const placer = this.#placer;
+    const ground = insetRectangle(this.#end, MARGIN_PIXELS);
+    ground.low = { x: Math.max(view.left, ground.low.x), y: Math.max(view.top, ground.low.y) };
+    ground.high = { x: view.box.width - ground.low.x, y: view.box.height - ground.low.y };
+    for (const id of selection) {
+      const token = tokens.get(id);
+      if (!token || !isVisible(token)) continue;
+      const traders = this.trades.flatMap(({ agents }) => (agents.includes(id) ? agents : []));
+      const other = [...traders, ...selection].find((each) => each !== id && tokens.has(each));
+      const angle = other ? tradeArc(this.#end, [id, other], 0).angle + Math.PI : DOWN;
+      const badge = {
+        text: names[id] ?? id,
+        color: "background",
+        fill: selectionColor(this.#end, id),
+      };
+      // Among dots, a search for room is slow and seldom finds any.
+      this.#add(id, badge, { angle, important: !drawsDots }, (request) =>
+        drawsDots
+          ? (placer.placeAtFirstChoice(request) ??
+            placer.placeInMargin(request, ground) ??
+            placer.placeNearby(request))
+          : (placer.placeNearby(request) ?? placer.placeInMargin(request, ground)),
+      );
+    }
   }
 
-  /** @param {string} id @param {string} text */
-  #addSelectedName(id, text) {
-    const trade = this.trades.find(({ agents }) => agents.includes(id));
-    const angle = trade
-      ? tradeArc(this.#endScene, trade, trade.agents.indexOf(id)).angle + Math.PI
-      : DOWN;
-    const badge = { text, color: "background", fill: "text" };
-    this.#addLabel(id, badge, { angle, important: !this.#endScene.drawsDots }, (r) =>
-      this.#placer.placeAtEdge(r),
-    );
+  /** Label each stack of agents with its count. Of small agents, only the largest stacks get one. */
+  addStackCounts() {
+    const { tokens, isVisible, drawsDots, size, view, rules } = this.#end;
+    const placer = this.#placer;
+    const stacked = [...tokens].filter(([, token]) => token.stackSize > 1 && isVisible(token));
+    let tops = [
+      ...new Map(stacked.reverse().map((each) => [`${each[1].x} ${each[1].y}`, each])).values(),
+    ];
+    if (drawsDots || size < rules.labels.min_counted_token) {
+      const area = Math.min(view.width, view.box.width) * Math.min(view.height, view.box.height);
+      const limit =
+        tokens.size > rules.labels.max_names ? 0 : Math.ceil(area / SQUARE_PIXELS_PER_COUNT);
+      tops = tops.sort(([, a], [, b]) => b.stackSize - a.stackSize).slice(0, limit);
+    }
+    for (const [id, { stackSize }] of tops) {
+      const badge = { text: `×${formatInteger(stackSize)}`, color: "background", fill: "text" };
+      this.#add(
+        id,
+        badge,
+        { angle: UP_RIGHT },
+        (request) =>
+          placer.placeNearby(request) ??
+          placer.placeOnStack(request) ??
+          placer.placeNearby({ ...request, important: true }),
+      );
+    }
   }
 
-  #addQuotes() {
-    const { moment, tokens } = this.#endScene;
+  /** Add what agents call out, such as "bid 98", above them. */
+  addQuotes() {
+    const { moment, tokens, isVisible } = this.#end;
     for (const { row, text, color } of moment.frame.looks.calls) {
       const id = moment.frame.agents.id[row];
-      const badge = { text, color, fill: "raised" };
-      if (tokens.get(id)?.stackSize === 1) this.#addLabel(id, badge, { angle: -DOWN });
+      const token = tokens.get(id);
+      if (token?.stackSize !== 1 || !isVisible(token)) continue;
+      this.#add(id, { text, color, fill: "raised" }, { angle: UP });
     }
   }
 
-  /** Label each stack of overlapping agents with its count, largest stack first. */
-  #addStackCounts() {
-    const stacked = [...this.#endScene.tokens].filter(
-      ([id, { stackSize }]) => stackSize > 1 && this.#boxes.has(id),
-    );
-    const tops = new Map(stacked.map((entry) => [`${entry[1].x} ${entry[1].y}`, entry]));
-    const largest = [...tops.values()]
-      .sort(([, a], [, b]) => b.stackSize - a.stackSize)
-      .slice(0, maxStackCounts(this.#endScene));
-    for (const [id, { stackSize }] of largest) {
-      const badge = {
-        text: `×${stackSize.toLocaleString("en")}`,
-        color: "background",
-        fill: "text",
-      };
-      const lastResort = (/** @type {LabelRequest} */ request) =>
-        this.#placer.placeOnStack(request) ??
-        this.#placer.placeBeside({ ...request, important: true });
-      this.#addLabel(id, badge, { angle: UP_RIGHT }, lastResort);
+  /** Name each agent that is neither selected nor in a stack, unless too many are in view. In fast
+   * playback a name gets its first choice or nothing, or it would circle its agent.
+   * @param {Record<string, string>} names @param {boolean} isFast */
+  addNames(names, isFast) {
+    const { tokens, selection, isVisible, rules } = this.#end;
+    const visible = [...tokens].filter(([, token]) => isVisible(token));
+    if (visible.length > rules.labels.max_names) return;
+    const place = isFast ? this.#placer.placeAtFirstChoice.bind(this.#placer) : undefined;
+    for (const [id, { stackSize }] of visible) {
+      if (stackSize > 1 || selection.includes(id)) continue;
+      this.#add(
+        id,
+        { text: names[id] ?? id, color: "text", fill: "raised" },
+        { angle: DOWN },
+        place,
+      );
     }
+  }
+
+  /** Add what each trader gives and gains, and return whether it all fitted. @param {Trade} trade */
+  #addGoodsAndGains(trade) {
+    const { moment, drawsDots, rules } = this.#end;
+    const { agents, gave, quantities, gains } = trade;
+    const important = !drawsDots && isSelectedTrade(this.#end, trade);
+    const arcs = [0, 1].map((side) => tradeArc(this.#end, agents, side));
+    const goodsFit = arcs.every(({ angle, offset }, side) => {
+      const good = moment.page.goods[gave[side]];
+      const badge = { text: quantities[side] ?? "", color: "text", fill: "panel", good };
+      const point = offset(rules.arc.label_at);
+      return this.#add(agents[side], badge, { angle: angle + UP, point, important });
+    });
+    if (!goodsFit) return false;
+    arcs.forEach(({ offset }, side) => {
+      const arrowhead = offset(rules.arc.points[rules.arc.points.length - 1]);
+      const box = this.#boxes.get(agents[side]);
+      if (box) this.#placer.reserve(box, arrowhead, { x: 5, y: 5 });
+    });
+    return gains.every((text, side) => {
+      if (text === null) return true;
+      const badge = { text, color: "panel", fill: text.startsWith("−") ? "warning" : "gain" };
+      return this.#add(agents[side], badge, { angle: arcs[side].angle + Math.PI, important });
+    });
   }
 
   /** Place a label near an agent, and return whether it fitted.
-   * @param {string} id @param {Badge} badge
-   * @param {Omit<LabelRequest, "agent" | "half">} preferences
-   * @param {(request: LabelRequest) => LabelPosition | null} [fallback] */
-  #addLabel(id, badge, preferences, fallback) {
-    const [agent, { ctx }] = [this.#boxes.get(id), this.#endScene];
+   * @param {string} id @param {Badge} badge @param {Omit<LabelRequest, "agent" | "half">} preferences
+   * @param {(request: LabelRequest) => LabelPosition | null} place */
+  #add(id, badge, preferences, place = (request) => this.#placer.placeNearby(request)) {
+    const agent = this.#boxes.get(id);
     if (!agent) return false;
-    ctx.font = cssFont(12);
-    const width = ctx.measureText(badge.text).width + (badge.good && badge.text ? 27 : 12);
-    const half = { x: Math.max(width / 2, LABEL_HALF_HEIGHT), y: LABEL_HALF_HEIGHT };
+    const { ctx } = this.#end;
+    ctx.font = LABEL_FONT;
+    const width =
+      Math.round(ctx.measureText(badge.text).width) + (badge.good && badge.text ? 26 : 12);
+    const half = { x: Math.max(width, LABEL_HEIGHT) / 2, y: LABEL_HEIGHT / 2 };
     const request = { ...preferences, agent, half };
-    const place = this.#placer.placeBeside(request) ?? fallback?.(request);
-    if (place) this.labels.push({ id, ...badge, ...request, ...place });
-    return Boolean(place);
+    const position = place(request);
+    if (position) this.labels.push({ id, ...badge, ...request, ...position });
+    return position !== null;
   }
 }
 
-/** @param {WorldScene} scene */
-function maxStackCounts({
-  drawsDots,
-  size,
-  tokens,
-  view: { width, height, box },
-  rules: { labels },
-}) {
-  if (!drawsDots && size >= labels.min_counted_token) return Infinity;
-  const area = Math.min(width, box.width) * Math.min(height, box.height);
-  return tokens.size > labels.max_names ? 0 : Math.ceil(area / SQUARE_PIXELS_PER_COUNT);
-}
-
-/** Paint the labels. Leader lines are painted first, so that no line crosses a label.
- * @param {WorldScene} scene @param {Label[]} labels */
-export function paintLabels(scene, labels) {
-  const shown = labels.flatMap((label) => {
-    const token = scene.tokens.get(label.id);
-    if (!token) return [];
-    const [agent, { half, offset }] = [scene.view.pixel(token), label];
-    const at = addPoints(agent, offset);
-    const corners = [addPoints(at, half), { x: at.x - half.x, y: at.y - half.y }];
-    // An agent that is moving into view gets its labels once they are fully visible.
-    return corners.every((corner) => scene.view.isInView(corner, 1)) ? [{ label, agent, at }] : [];
-  });
-  for (const { label, agent, at } of shown)
-    if (label.leader) paintLeaderLine(scene, label, agent, at);
-  for (const { label, at } of shown) paintBadge(scene, label, at);
-}
-
-/** @param {WorldScene} scene @param {Label} label @param {Point} agent @param {Point} at */
-function paintLeaderLine(scene, label, agent, at) {
-  const fraction = (label.agent.half.x - 1) / distance(agent, at);
-  const tip = addPoints(
-    agent,
-    label.point ?? { x: label.offset.x * fraction, y: label.offset.y * fraction },
-  );
-  const color = label.good?.color ?? themeColor(label.fill === "raised" ? "muted" : label.fill);
-  drawLine(scene, [at, tip], color, 1.2);
-  drawDot(scene, tip, 3, color);
-}
-
-/** @param {WorldScene} scene @param {Label} label @param {Point} at */
-function paintBadge(scene, { text, color, fill, good, half }, { x, y }) {
-  const { ctx } = scene;
-  ctx.beginPath();
-  ctx.roundRect(x - half.x, y - half.y, 2 * half.x, 2 * half.y, half.y);
-  ctx.fillStyle = themeColor(fill);
-  ctx.fill();
-  if (good) {
-    [ctx.lineWidth, ctx.strokeStyle] = [1, good.color];
-    ctx.stroke();
-    drawSprite(scene, scene.sprites.plainSprite(good, 13), { x: text ? x + half.x - 10.5 : x, y });
-  }
-  [ctx.font, ctx.fillStyle, ctx.textAlign] = [cssFont(12), themeColor(color), "center"];
-  ctx.fillText(text, good ? x - 7.5 : x, y + 4.2);
+/** @param {WorldScene} scene @param {number} inset @returns {Rectangle} */
+function insetRectangle({ view: { box } }, inset) {
+  return { low: { x: inset, y: inset }, high: { x: box.width - inset, y: box.height - inset } };
 }

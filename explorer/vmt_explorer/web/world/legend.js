@@ -1,8 +1,6 @@
 /** The legend under the world, and the menu that chooses agents' colour and size. */
 
-/** @import { AgentColumns } from "../types.js" */
 /** @import { LegendEntry } from "./types.js" */
-/** @import { Player } from "../state/player.js" */
 import { byId, element, noticeParagraph, setChildren, spriteImage } from "../dom.js";
 import { updateChildren } from "../panels/updates.js";
 import { AgentEncoding } from "./looks.js";
@@ -10,24 +8,22 @@ import { AgentEncoding } from "./looks.js";
 /** @param {Player} player */
 export function showLegend(player) {
   player.store.watch(
-    ({ moment, colorBy, sizeBy, theme }) => [moment?.frame, colorBy, sizeBy, theme],
+    (s) => [s.moment?.frame, s.colorBy, s.sizeBy, s.theme, s.overlays],
     () => updateChildren(byId("legend"), ...legendItems(player)),
   );
 }
 
-/** Return the legend's items for the current frame. A lesson lists only the overlays it shows.
- * @param {Player} player */
+/** Return the legend's items for the current frame and overlays. @param {Player} player */
 export function legendItems({ store: { state }, run }) {
   if (!state.moment) return [];
-  const [{ frame }, encoding] = [state.moment, new AgentEncoding(run.looks, state)];
-  const lines = lineAndRingEntries(frame.agents).filter(
-    ([sign]) => !state.highlight || sign === "ring" || state.overlays.includes(`${sign}s`),
+  const encoding = new AgentEncoding(run.looks, state);
+  const entries = encoding.legendEntries(state.moment.frame);
+  const symbols = run.looks.symbols.filter(({ name }) =>
+    [...state.overlays, "ring"].includes(name),
   );
   return [
-    ...encoding
-      .legendEntries(frame)
-      .map((entry) => element("li", {}, ...legendItemContent(encoding, entry))),
-    ...lines.map(([sign, text]) => element("li", {}, element("i", { class: sign }), text)),
+    ...entries.map((entry) => element("li", {}, ...legendItemContent(encoding, entry))),
+    ...symbols.map(({ name, text }) => element("li", {}, element("i", { class: name }), text)),
   ];
 }
 
@@ -78,14 +74,4 @@ function legendItemContent(encoding, entry) {
   if (look) sample.style.scale = `${entry.size}`;
   else sample.style.background = encoding.solidColor(entry.style);
   return [sample, text];
-}
-
-/** Return the CSS class and caption of each ring or line that these agents can have.
- * @param {AgentColumns} agents */
-function lineAndRingEntries({ holdings, home_x, target_x }) {
-  const hasTargets = [...home_x, ...target_x].some((x) => x !== null);
-  return [
-    ...(holdings.length > 1 ? [["ring", "goods held"]] : []),
-    ...(hasTargets ? ["target", "partner"].map((sign) => [sign, sign]) : []),
-  ];
 }

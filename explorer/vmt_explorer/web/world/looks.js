@@ -1,8 +1,7 @@
 /** Looks up each agent's colour, sprite and size, from tables that `vmt_view` computed. */
 
-/** @import { Frame, Look } from "../types.js" */
+/** @import { Look } from "../types.js" */
 /** @import { Looks, Style } from "./types.js" */
-/** @import { ViewState } from "../state/store.js" */
 
 /** Return an SVG sprite recoloured with `color`. @param {string} svg @param {string} color */
 export function tintSprite(svg, color) {

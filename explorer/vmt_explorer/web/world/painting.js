@@ -1,132 +1,102 @@
 /** Paints the whole world on a canvas, one layer after another. */
 
-/** @import { RunOutline } from "../types.js" */
-/** @import { Moment } from "../data/pages.js" */
-/** @import { Player } from "../state/player.js" */
-/** @import { WorldScene } from "./scene.js" */
 /** @import { SpriteCache } from "./sprites.js" */
 import { prepareCanvas } from "../canvas.js";
-import { paintAgents, paintSelection } from "./agents.js";
-import { Projection } from "./camera.js";
-import { paintEdges, paintGround, paintHomes, paintResources } from "./ground.js";
-import { StepLabels, paintLabels } from "./labels.js";
-import { AgentEncoding } from "./looks.js";
+import { dimUnhighlighted, paintAgents, paintDifferences, paintSelection } from "./agents.js";
+import { paintGround, paintHomes } from "./ground.js";
+import { HEAT_MAPS, paintNetwork } from "./history.js";
+import { paintLabels } from "./label_painting.js";
+import { StepLabels } from "./labels.js";
 import { paintPartners, paintSight, paintTargets, paintTrails } from "./overlays.js";
-import { dimUnhighlighted, meanPosition } from "./staging.js";
-import { interpolatedTokens, tileTokens } from "./tokens.js";
-import { paintTradeArrows, paintTradeHalos } from "./trades.js";
+import { createCanvasCache } from "./scene.js";
+import { layOutWorld } from "./tokens.js";
+import { isSelectedTrade, paintTradeArrows, paintTradeHalos, visibleTrades } from "./trades.js";
 
-/** @type {WeakMap<Player, {key: unknown[], labels: StepLabels}>} */
-const labelCache = new WeakMap();
+/** Above this speed, a label that lasts one step would only flicker. */
+const MAX_LABELLED_SPEED = 2;
+const cachedLabels = createCanvasCache();
 
-/** @param {HTMLCanvasElement} canvas @param {Player} player @param {Moment} moment
+/** Paint the world. `sprites.onLoad` is called when something that it lacked has been loaded.
+ * @param {HTMLCanvasElement} canvas @param {Player} player @param {Moment} moment
  * @param {SpriteCache} sprites @returns {WorldScene} */
 export function paintWorld(canvas, player, moment, sprites) {
-  const { overlays, highlight } = player.store.state;
-  const { home_svg } = player.run;
-  const scene = buildScene(prepareCanvas(canvas), player, moment, sprites);
-  const { ctx, view } = scene;
+  const { state } = player.store;
+  const { overlays, highlight } = state;
+  const { ctx, ...box } = prepareCanvas(canvas);
+  const scene = { ...layOutWorld(player.run, state, moment, box), ctx, sprites };
   const { labels, trades } = layOutLabels(scene, player);
-  paintGround(scene);
-  paintEdges(scene);
-  if (overlays.includes("homes")) paintHomes(scene, home_svg);
-  paintResources(scene);
+  const [heatMap] = HEAT_MAPS.filter((name) => overlays.includes(name));
+  paintGround(scene, heatMap ? player.overlayHistory(heatMap, sprites.onLoad) : null);
+  paintOverlays(scene, player);
+  paintTradeHalos(scene);
+  const front = (highlight && dimUnhighlighted(scene, highlight)) ?? scene;
+  const frontTrades = trades.filter(({ agents }) => agents.some((id) => front.tokens.has(id)));
+  paintTradeArrows(scene, frontTrades);
+  paintAgents(front);
+  if (overlays.includes("sight")) paintSight(scene);
+  paintSelection(front);
+  paintLabels(front, labels);
+  if (highlight?.differing) paintDifferences(scene, new Set(highlight.differing));
+  return scene;
+}
+
+/** Paint the overlays that lie under the agents. @param {WorldScene} scene @param {Player} player */
+function paintOverlays(scene, player) {
+  const { ctx, view, moment, sprites } = scene;
+  const { overlays } = player.store.state;
+  const network = overlays.includes("network") && player.overlayHistory("network", sprites.onLoad);
   ctx.save();
   ctx.beginPath();
   ctx.rect(view.left, view.top, view.width, view.height);
   ctx.clip();
+  if (overlays.includes("homes")) paintHomes(scene, player.run.home_svg);
+  if (network) paintNetwork(scene, network);
   if (overlays.includes("trails")) paintTrails(scene, framesBefore(player, moment.index));
   if (overlays.includes("targets")) paintTargets(scene);
   if (overlays.includes("partners")) paintPartners(scene);
   ctx.restore();
-  paintTradeHalos(scene);
-  const highlighted = highlight && dimUnhighlighted(scene, highlight);
-  const [front, isHighlighted] = [
-    highlighted ?? scene,
-    (/** @type {string} */ id) => !highlighted || highlighted.tokens.has(id),
-  ];
-  paintTradeArrows(
-    scene,
-    trades.filter(({ agents }) => agents.some(isHighlighted)),
-  );
-  paintAgents(front);
-  if (overlays.includes("sight")) paintSight(scene);
-  for (const agent of highlight?.selection ?? [scene.agent]) paintSelection({ ...front, agent });
-  paintLabels(front, labels);
-  return scene;
-}
-
-/** @param {ReturnType<typeof prepareCanvas>} surface @param {Player} player @param {Moment} moment
- * @param {SpriteCache} sprites @returns {WorldScene} */
-function buildScene({ ctx, ...box }, { run, store }, moment, sprites) {
-  const [{ camera, agent, highlight }, { world, rules }] = [store.state, run];
-  const unfollowed = new Projection(world, camera, box);
-  const encoding = new AgentEncoding(run.looks, store.state);
-  const sizes = {
-    world,
-    rules,
-    encoding,
-    size: tokenSize(run, unfollowed),
-    cell: unfollowed.scale,
-  };
-  const spriteTokens = interpolatedTokens(sizes, moment);
-  const tile = tileTokens(sizes, moment.frame, [moment.frame.agents.id.indexOf(agent ?? "")]);
-  const tokens = tile.length ? new Map([...spriteTokens, ...tile]) : spriteTokens;
-  const [width, height] = world.plane.size;
-  const followed = camera.follow && meanPosition(tokens, highlight?.selection ?? [agent]);
-  const aim = followed && { x: followed.x / width, y: followed.y / height };
-  const view = new Projection(world, { ...camera, ...aim }, box);
-  const seen = () => [...tokens.values()].filter((token) => view.isInView(view.pixel(token), 0));
-  const drawsDots = sizes.size < rules.min_token || seen().length > rules.max_tokens;
-  return { ...sizes, ctx, view, moment, tokens, drawsDots, agent, sprites };
 }
 
 /** Return the labels of the current step, cached until something that affects them changes.
  * @param {WorldScene} scene @param {Player} player */
-export function layOutLabels(
-  { ctx, view: { box }, moment, sprites, drawsDots, tokens, rules },
-  player,
-) {
-  const { camera, agent, overlays, sizeBy, highlight } = player.store.state;
-  const isCrowded = drawsDots && tokens.size > rules.labels.max_names;
-  if (isCrowded && agent === null && !overlays.includes("ids")) return { labels: [], trades: [] };
+export function layOutLabels(scene, { run, pages, store: { state } }) {
+  const { view, moment, selection } = scene;
+  const hasIds = state.overlays.includes("ids");
+  if (scene.isCrowd && !selection.length && !hasIds) return { labels: [], trades: [] };
   // Use the previous frame even when paused, so that labels do not jump when playback stops.
-  const arriving = player.pages.moment(moment.index - 0.5);
+  const arriving = pages.moment(moment.index - 0.5);
   const before = arriving && arriving.progress < 1 ? arriving.before : moment.frame;
-  const fonts = document.fonts.status;
+  const isFast = state.playing && state.speed > MAX_LABELLED_SPEED;
   // A highlight already identifies the agent, and an id beside it could be read as an amount.
-  const namesSelected = !highlight || (!highlight.agents.length && highlight.selection.length < 2);
-  const key = [moment.frame, before, camera, agent, overlays, sizeBy, box.width, box.height, fonts];
-  const cachedEntry = labelCache.get(player);
-  if (cachedEntry?.key.every((part, index) => part === key[index])) return cachedEntry.labels;
-  // Traders cross a market in one step, so only their final positions are kept clear of labels.
-  const [start, end] = [player.run.looks.has_calls ? 1 : 0, 1].map((progress) =>
-    buildScene({ ctx, ...box }, player, { ...moment, before, progress }, sprites),
-  );
-  const labels = new StepLabels(
-    start,
-    end,
-    player.run.names,
-    overlays.includes("ids"),
-    namesSelected,
-  );
-  labelCache.set(player, { key, labels });
-  return labels;
+  const namesSelection = hasIds || !state.highlight?.agents.length;
+  const key = [moment.frame, before, state.camera, selection.join(), state.sizeBy, hasIds, isFast];
+  key.push(namesSelection, `${view.box.width} ${view.box.height}`, document.fonts.status);
+  return cachedLabels(scene, key, () => {
+    // Traders cross a market in one step, so only their final positions are kept clear of labels.
+    const [start, end] = [run.looks.has_calls ? 1 : 0, 1].map((progress) => ({
+      ...scene,
+      ...layOutWorld(run, state, { ...moment, before, progress }, view.box),
+    }));
+    const labels = new StepLabels(start, end);
+    const trades = isFast ? [] : visibleTrades(end);
+    const own = trades.filter((trade) => isSelectedTrade(end, trade));
+    labels.addTrades(own);
+    if (namesSelection) labels.addSelectedNames(run.names);
+    labels.addStackCounts();
+    labels.addTrades(trades.slice(own.length));
+    if (!end.drawsDots && !isFast) labels.addQuotes();
+    if (hasIds) labels.addNames(run.names, isFast);
+    return labels;
+  });
 }
 
-/** @param {RunOutline} run @param {Projection} view */
-function tokenSize({ world, rules, looks }, { width, height, scale, camera }) {
-  const rule = world.continuous ? rules.in_space : rules.on_grid;
-  const room = Math.sqrt((width * height) / Math.max(looks.crowd, 1)) * rule.of_room;
-  const limit = rule.max_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
-  const size = Math.min(Math.max(scale * rule.of_cell, Math.min(room, limit)), rule.max_size);
-  return Math.max(Math.round(size), 1);
-}
-
-/** @param {Player} player @param {number} index */
+/** Return the loaded frames that lead up to frame `index` without a gap, newest first.
+ * @param {Player} player @param {number} index */
 function framesBefore({ pages, steps, run }, index) {
-  const length = run.rules.trail_frames;
-  const frames = Array.from({ length }, (_, age) => pages.frame(index - age - 1));
-  const unbroken = frames.filter((frame, age) => frame?.step === steps.stepAt(index) - age - 1);
-  return unbroken.filter((frame) => frame !== undefined);
+  const frames = Array.from({ length: run.rules.trail_frames }, (_, age) =>
+    pages.frame(index - age - 1),
+  );
+  return frames.flatMap((frame, age) =>
+    frame?.step === steps.stepAt(index) - age - 1 ? frame : [],
+  );
 }

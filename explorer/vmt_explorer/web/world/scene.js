@@ -1,58 +1,69 @@
 /** The state that all of the world's painting functions share, and basic drawing operations. */
 
-/** @import { World, WorldRules } from "./types.js" */
-/** @import { Moment } from "../data/pages.js" */
-/** @import { Point, Projection } from "./camera.js" */
-/** @import { AgentEncoding } from "./looks.js" */
-/** @import { SpriteCache } from "./sprites.js" */
-/** @import { Token } from "./tokens.js" */
+/** A world's layout, with the canvas and the sprites to paint it with.
+ * @typedef {import("./tokens.js").WorldLayout & {ctx: CanvasRenderingContext2D,
+ *   sprites: import("./sprites.js").SpriteCache}} WorldScene */
 
-/**
- * @typedef {object} WorldScene
- * @property {CanvasRenderingContext2D} ctx
- * @property {World} world
- * @property {WorldRules} rules
- * @property {AgentEncoding} encoding
- * @property {Projection} view
- * @property {Moment} moment
- * @property {Map<string, Token>} tokens The agents to draw, by id. A tile is here only if selected.
- * @property {number} size The usual width of an agent, in pixels.
- * @property {number} cell The width of a unit of the world, in pixels.
- * @property {boolean} drawsDots Whether the view is so zoomed out that agents are drawn as dots.
- * @property {string | null} agent
- * @property {SpriteCache} sprites
- */
+/** Create a cache of each canvas's latest result, which is recomputed when its key changes. */
+export function createCanvasCache() {
+  const entries = new WeakMap();
+  /** @template Result
+   * @param {WorldScene} scene @param {unknown[]} key @param {() => Result} compute
+   * @returns {Result} */
+  return ({ ctx }, key, compute) => {
+    const old = entries.get(ctx);
+    if (!key.every((part, n) => part === old?.key[n])) entries.set(ctx, { key, result: compute() });
+    return entries.get(ctx).result;
+  };
+}
+
+/** Set the colour of the next fills and strokes. @param {WorldScene} scene @param {string} color */
+export function setPen({ ctx }, color, opacity = 1, width = 1) {
+  ctx.fillStyle = ctx.strokeStyle = color;
+  ctx.globalAlpha = opacity;
+  ctx.lineWidth = width;
+}
 
 /** @param {WorldScene} scene @param {HTMLCanvasElement | null} sprite @param {Point} at */
-export function drawSprite({ ctx }, sprite, { x, y }, scale = 1) {
+export function drawSprite({ ctx }, sprite, { x, y }, opacity = 1, scale = 1) {
   if (!sprite) return;
   const side = (sprite.width / devicePixelRatio) * scale;
+  ctx.globalAlpha = opacity;
   ctx.drawImage(sprite, x - side / 2, y - side / 2, side, side);
 }
 
 /** @param {WorldScene} scene @param {Point} at @param {number} side @param {string} color */
-export function drawDot({ ctx }, { x, y }, side, color) {
+export function drawDot({ ctx }, { x, y }, side, color, opacity = 1) {
   ctx.fillStyle = color;
+  ctx.globalAlpha = opacity;
   ctx.fillRect(x - side / 2, y - side / 2, side, side);
 }
 
-/** @param {WorldScene} scene @param {Point[]} pixels @param {string} color @param {number} width */
-export function drawLine({ ctx }, pixels, color, width) {
-  ctx.strokeStyle = color;
-  ctx.lineWidth = width;
+/** Stroke a polyline with the current pen. @param {WorldScene} scene @param {Point[]} pixels */
+export function drawLine({ ctx }, pixels) {
   ctx.beginPath();
   for (const { x, y } of pixels) ctx.lineTo(x, y);
   ctx.stroke();
 }
 
-/** Draw a polyline with an arrowhead at its last point.
- * @param {WorldScene} scene @param {Point[]} pixels @param {string} color @param {number} width */
-export function drawArrow(scene, pixels, color, width) {
+/** Stroke a polyline with an arrowhead at its end. @param {WorldScene} scene @param {Point[]} pixels */
+export function drawArrow(scene, pixels) {
   const [before, tip] = pixels.slice(-2);
   const angle = Math.atan2(before.y - tip.y, before.x - tip.x);
-  const barb = (/** @type {number} */ turn) => ({
-    x: tip.x + Math.cos(angle + turn) * (width * 2 + 3),
-    y: tip.y + Math.sin(angle + turn) * (width * 2 + 3),
-  });
-  drawLine(scene, [...pixels, barb(0.45), barb(-0.45), tip], color, width);
+  const length = scene.ctx.lineWidth * 2 + 3;
+  const barbs = [angle + 0.45, angle - 0.45].map((direction) => ({
+    x: tip.x + Math.cos(direction) * length,
+    y: tip.y + Math.sin(direction) * length,
+  }));
+  drawLine(scene, [...pixels, ...barbs, tip]);
+}
+
+/** Return a path of circles of one radius. @param {Point[]} centers @param {number} radius */
+export function circles(centers, radius) {
+  const path = new Path2D();
+  for (const { x, y } of centers) {
+    path.moveTo(x + radius, y);
+    path.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+  return path;
 }

@@ -12,11 +12,10 @@ export class SpriteCache {
   #images = new Map();
   /** @type {Map<string, HTMLCanvasElement>} */
   #rendered = new Map();
-  #onLoad;
 
-  /** @param {() => void} onLoad Called when a sprite's image has finished loading. */
+  /** @param {() => void} onLoad Repaints the world, once an image or other data has loaded. */
   constructor(onLoad) {
-    this.#onLoad = onLoad;
+    this.onLoad = onLoad;
   }
 
   /** @param {Look} look @param {number} size */
@@ -82,7 +81,7 @@ export class SpriteCache {
   /** @param {string} svg */
   #image(svg) {
     const image = this.#images.get(svg) ?? element("img", { src: svgDataUrl(svg) });
-    image.onload = this.#onLoad;
+    image.onload = this.onLoad;
     this.#images.set(svg, image);
     return image;
   }

@@ -1,107 +1,159 @@
-/** Computes where agents are drawn: spread out within a shared cell, and interpolated between
- * steps. */
+/** Computes where agents are drawn and how large, as `vmt_view`'s agent layout does. */
 
-/** @import { Frame } from "../types.js" */
-/** @import { World, WorldRules } from "./types.js" */
-/** @import { Moment } from "../data/pages.js" */
-/** @import { Point } from "./camera.js" */
-/** @import { AgentEncoding } from "./looks.js" */
-import { nearestCopy, worldPoint } from "./camera.js";
+import { groupBy } from "../algorithms.js";
+import { MARGIN_PIXELS, Projection, nearestCopy, pointBetween, worldPoint } from "./camera.js";
+import { AgentEncoding } from "./looks.js";
 
-/** An agent's drawn position. `size` is relative to the usual size. `stackSize` counts the agents
- * drawn on top of each other, in a cell too full to spread them out.
- * @typedef {Point & {row: number, size: number, stackSize: number}} Token */
+/** An agent's drawn position, in world units. `size` is relative to the usual size. `stackSize`
+ * counts the agents that are drawn on top of each other. An agent `isWrapping` if it has yet to
+ * cross the edge of a torus in this step.
+ * @typedef {Point & {row: number, size: number, stackSize: number, isWrapping?: boolean}} Token */
 
-/** The inputs to layout. `size` is an agent's usual width and `cell` is one world unit, in pixels.
- * @typedef {{world: World, rules: WorldRules, encoding: AgentEncoding, size: number,
- *   cell: number}} LayoutInputs */
+/** @typedef {ReturnType<typeof layOutWorld>} WorldLayout */
 
-/** @type {WeakMap<Frame, {key: string, tokens: Map<string, Token>}>} */
+/** @type {WeakMap<Frame, Map<string, Token>>} */
 const tokenCache = new WeakMap();
 
+/** Lay out a run's agents on a canvas the size of `box`.
+ * @param {RunOutline} run @param {ViewState} state @param {Moment} moment
+ * @param {{width: number, height: number}} box */
+export function layOutWorld(run, state, moment, box) {
+  const { world, rules } = run;
+  const { camera, agent, highlight } = state;
+  const selection = highlight?.selection ?? (agent === null ? [] : [agent]);
+  const encoding = new AgentEncoding(run.looks, state);
+  let view = new Projection(world, camera, box);
+  const size = tokenSize(run, view);
+  const base = { world, rules, encoding, moment, agent, selection, size, view };
+  const walkers = glidingTokens(base);
+  const selectedRows = selection.map((id) => moment.frame.agents.id.indexOf(id));
+  const tiles = new Map(tileTokens(base, moment.frame, selectedRows));
+  const followed = selection.flatMap((id) => walkers.get(id) ?? tiles.get(id) ?? []);
+  if (camera.follow && followed.length) {
+    const center = pointBetween(followed[0], followed[1] ?? followed[0], 0.5);
+    const [width, height] = world.plane.size;
+    view = new Projection(world, { ...camera, x: center.x / width, y: center.y / height }, box);
+  }
+  const isVisible = (/** @type {Token} */ token) =>
+    view.isInView(view.pixel(token), size - MARGIN_PIXELS);
+  const drawsDots =
+    size < rules.min_token || [...walkers.values()].filter(isVisible).length > rules.max_tokens;
+  // A few dots are still counted by cell, because on a phone most worlds are drawn as dots.
+  const isCrowd = drawsDots && walkers.size > rules.labels.max_names;
+  const spread = isCrowd ? walkers : fanOutTokens({ ...base, view, drawsDots, isVisible }, walkers);
+  if (state.overlays.includes("ids") && !walkers.size) {
+    const visible = tileTokens(base, moment.frame).filter(([, tile]) => isVisible(tile));
+    if (visible.length <= rules.labels.max_names) visible.forEach((each) => tiles.set(...each));
+  }
+  /** The agents to draw, by id. An agent that is drawn as a tile is here only if selected or named. */
+  const tokens = tiles.size ? new Map([...spread, ...tiles]) : spread;
+  return { ...base, view, tokens, drawsDots, isCrowd, isVisible };
+}
+
+/** Return the usual width of an agent, in pixels. @param {RunOutline} run @param {Projection} view */
+function tokenSize({ world, rules, looks }, { width, height, scale, camera }) {
+  const rule = world.continuous ? rules.in_space : rules.on_grid;
+  const room = Math.sqrt((width * height) / Math.max(looks.crowd, 1)) * rule.of_room;
+  const limit = rule.max_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
+  return Math.min(Math.max(scale * rule.of_cell, Math.min(room, limit)), rule.max_size);
+}
+
 /** Return the fraction of its path that a moving agent has covered at `progress` through a step.
- * @param {WorldRules} rules @param {number} progress */
+ * @param {RunOutline["rules"]} rules @param {number} progress */
 export function easedFraction({ easing }, progress) {
   return easing.reduce((sum, weight, power) => sum + weight * progress ** power, 0);
 }
 
-/** Return each agent's interpolated token, by id. On a torus, a token may start beyond an edge.
- * @param {LayoutInputs} inputs @param {Pick<Moment, "frame" | "before" | "progress">} moment */
-export function interpolatedTokens(inputs, { frame, before, progress }) {
-  const after = frameTokens(inputs, frame);
-  if (progress >= 1) return after;
-  const [earlier, fraction] = [frameTokens(inputs, before), easedFraction(inputs.rules, progress)];
-  const interpolate = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * fraction;
+/** Return a token at the recorded position of each agent in `frame` that is not drawn as a tile.
+ * @param {{world: World, encoding: AgentEncoding}} layout @param {Frame} frame */
+export function frameTokens({ world, encoding }, frame) {
   /** @type {Map<string, Token>} */
-  const interpolated = new Map();
-  for (const [id, to] of after) {
-    const previous = earlier.get(id) ?? to;
-    const from = nearestCopy(inputs.world, to, previous);
-    const [x, y] = [interpolate(from.x, to.x), interpolate(from.y, to.y)];
-    interpolated.set(id, { ...to, x, y, size: interpolate(previous.size, to.size) });
-  }
-  return interpolated;
-}
-
-/** @param {LayoutInputs} inputs @param {Frame} frame */
-export function frameTokens(inputs, frame) {
-  const [cachedEntry, key] = [
-    tokenCache.get(frame),
-    `${inputs.size} ${inputs.cell} ${inputs.encoding.sizeIndex}`,
-  ];
-  if (cachedEntry?.key === key) return cachedEntry.tokens;
-  const tokens = layOutTokens(inputs, frame);
-  tokenCache.set(frame, { key, tokens });
-  return tokens;
-}
-
-/** @param {LayoutInputs} inputs @param {Frame} frame */
-function layOutTokens(inputs, frame) {
-  const [{ agents }, { encoding }] = [frame, inputs];
-  /** @type {Map<string, Token[]>} */
-  const cells = new Map();
-  /** @type {Map<string, Token>} */
-  const tokens = new Map();
-  agents.id.forEach((id, row) => {
-    const spot = worldPoint(inputs.world, agents.x[row], agents.y[row]);
-    if (!spot || encoding.isTile(frame, row)) return;
-    const token = { ...spot, row, size: 1, stackSize: 1 };
-    const key = `${spot.x} ${spot.y}`;
-    if (!cells.get(key)?.push(token)) cells.set(key, [token]);
-    tokens.set(id, token);
+  const tokens = tokenCache.get(frame) ?? new Map();
+  if (tokenCache.has(frame)) return tokens;
+  frame.agents.id.forEach((id, row) => {
+    const spot = worldPoint(world, frame.agents.x[row], frame.agents.y[row]);
+    if (spot && !encoding.isTile(frame, row))
+      tokens.set(id, { ...spot, row, size: 1, stackSize: 1 });
   });
-  for (const group of cells.values()) if (group.length > 1) spreadOutInCell(inputs, group);
-  for (const token of tokens.values()) token.size *= encoding.sizeOf(frame, token.row).size;
+  tokenCache.set(frame, tokens);
   return tokens;
 }
 
-/** Return cell-sized tokens for the agents that are drawn as tiles of the ground.
- * @param {LayoutInputs} inputs @param {Frame} frame @returns {[string, Token][]} */
-export function tileTokens(
-  { world, encoding, size, cell },
-  frame,
-  rows = [...frame.agents.id.keys()],
-) {
+/** Return tokens for the agents that are drawn as tiles of the ground.
+ * @param {{world: World, encoding: AgentEncoding}} layout @param {Frame} frame
+ * @returns {[string, Token][]} */
+export function tileTokens({ world, encoding }, frame, rows = [...frame.agents.id.keys()]) {
   const { id, x, y } = frame.agents;
   return rows.flatMap((row) => {
     const spot = row >= 0 && encoding.isTile(frame, row) && worldPoint(world, x[row], y[row]);
-    return spot ? [[id[row], { ...spot, row, size: Math.min(cell / size, 1), stackSize: 1 }]] : [];
+    return spot ? [[id[row], { ...spot, row, size: 1, stackSize: 1 }]] : [];
   });
 }
 
-/** @param {LayoutInputs} inputs @param {Token[]} group */
-function spreadOutInCell({ world, rules: { fan }, size, cell }, group) {
-  const room = world.continuous ? size : Math.max(cell, size);
-  const width = Math.min(room * (fan.sizes[group.length - 1] ?? 0), size);
-  const ring = fan.rings.at(group.length - 1);
-  group.forEach((token, index) => {
-    if (width < (ring ? fan.min_size_in_ring : fan.min_size_in_spiral)) {
-      token.stackSize = group.length;
-    } else {
-      const [across, down] = (ring ?? fan.spiral)[index];
-      token.x += (across * width) / cell;
-      token.y += (down * width) / cell;
-      token.size = width / size;
-    }
+/** Return tokens that are part of the way through the step. A new agent starts where it ends.
+ * @param {Pick<RunOutline, "world" | "rules"> & {encoding: AgentEncoding, moment: Moment}} layout
+ * @returns {Map<string, Token>} */
+function glidingTokens(layout) {
+  const { world, rules, moment } = layout;
+  const ends = frameTokens(layout, moment.frame);
+  if (moment.progress >= 1) return ends;
+  const starts = frameTokens(layout, moment.before);
+  const remaining = 1 - easedFraction(rules, moment.progress);
+  const middle = { x: world.plane.size[0] / 2, y: world.plane.size[1] / 2 };
+  const tokens = new Map();
+  for (const [id, end] of ends) {
+    const unwrapped = pointBetween(end, nearestCopy(world, end, starts.get(id) ?? end), remaining);
+    const { x, y } = nearestCopy(world, middle, unwrapped);
+    tokens.set(id, { ...end, x, y, isWrapping: x !== unwrapped.x || y !== unwrapped.y });
+  }
+  return tokens;
+}
+
+/** @typedef {Pick<RunOutline, "world" | "rules"> & {encoding: AgentEncoding, moment: Moment,
+ *   view: Projection, size: number, drawsDots: boolean, isVisible: (token: Token) => boolean}} FanInputs */
+
+/** Return `tokens` with those in view spread out within their cells, and sized by the encoding.
+ * @param {FanInputs} layout @param {Map<string, Token>} tokens */
+function fanOutTokens(layout, tokens) {
+  const { rules, encoding, moment, isVisible } = layout;
+  const visible = [...tokens].filter(([, token]) => isVisible(token));
+  const ends = frameTokens(layout, moment.frame);
+  const [before, after] = [frameTokens(layout, moment.before), ends].map((recorded) => {
+    const spots = visible.map(([id, token]) => recorded.get(id) ?? ends.get(id) ?? token);
+    return fanOut(layout, spots);
   });
+  const fraction = easedFraction(rules, moment.progress);
+  const spread = new Map(tokens);
+  visible.forEach(([id, token], n) => {
+    const offset = pointBetween(before[n], after[n], fraction);
+    const shrinkage = before[n].size + (after[n].size - before[n].size) * fraction;
+    spread.set(id, {
+      ...token,
+      x: token.x + offset.x,
+      y: token.y + offset.y,
+      size: shrinkage * encoding.sizeOf(moment.frame, token.row).size,
+      stackSize: after[n].stackSize,
+    });
+  });
+  return spread;
+}
+
+/** Return an offset and a relative size for each of `spots`, so that equal spots do not overlap.
+ * Agents that would then be too small stay in a stack.
+ * @param {FanInputs} layout @param {Point[]} spots */
+function fanOut({ world, rules: { fan }, view, size, drawsDots }, spots) {
+  const room = world.continuous ? size : Math.max(view.scale, size);
+  const cells = groupBy(spots.keys(), (n) => `${spots[n].x} ${spots[n].y}`);
+  const places = spots.map(() => ({ x: 0, y: 0, size: 1, stackSize: 1 }));
+  for (const cell of cells.filter((each) => each.length > 1)) {
+    const ring = fan.rings.at(cell.length - 1);
+    const width = Math.min(room * (fan.sizes[cell.length - 1] ?? 0), size);
+    const isStack = drawsDots || width < (ring ? fan.min_size_in_ring : fan.min_size_in_spiral);
+    cell.forEach((n, rank) => {
+      if (isStack) return void (places[n].stackSize = cell.length);
+      const [x, y] = (ring ?? fan.spiral)[rank].map((offset) => (offset * width) / view.scale);
+      places[n] = { x, y, size: width / size, stackSize: 1 };
+    });
+  }
+  return places;
 }

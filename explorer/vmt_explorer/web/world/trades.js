@@ -1,50 +1,50 @@
 /** Paints a step's trades: a halo behind each trader, and arrows that show the goods exchanged. */
 
 /** @import { Trade } from "../types.js" */
-/** @import { WorldScene } from "./scene.js" */
 import { themeColor } from "../canvas.js";
-import { nearestCopy } from "./camera.js";
+import { MARGIN_PIXELS } from "./camera.js";
 import { addPoints } from "./placement.js";
-import { drawArrow, drawSprite } from "./scene.js";
+import { circles, drawArrow, drawSprite, setPen } from "./scene.js";
 import { easedFraction } from "./tokens.js";
 
-/** Return the visible trades with their two agents' pixels, the selected agent's trades first. When
- * agents are drawn as dots, only the selected agent's trades are returned.
+const MAX_MARKED_TRADES = 300;
+
+/** @param {WorldScene} scene @param {Trade} trade */
+export function isSelectedTrade({ selection }, { agents }) {
+  return agents.some((id) => selection.includes(id));
+}
+
+/** Return the trades between agents in view, the selected agents' first. The others are left out
+ * among dots, and when a selected pair trades.
  * @param {WorldScene} scene */
-export function visibleTrades({ moment, tokens, view, world, agent, drawsDots }) {
-  const isSelectedTrade = (/** @type {Trade} */ trade) =>
-    Number(trade.agents.includes(agent ?? ""));
-  const trades = moment.frame.trades.toSorted((a, b) => isSelectedTrade(b) - isSelectedTrade(a));
-  return trades.flatMap((trade) => {
-    const [one, other] = trade.agents.map((id) => tokens.get(id));
-    if (!one || !other || (drawsDots && !isSelectedTrade(trade))) return [];
-    const ends = [view.pixel(one), view.pixel(nearestCopy(world, one, other))];
-    return view.isInView(ends[0], 0) ? [{ trade, ends }] : [];
-  });
+export function visibleTrades(scene) {
+  const { moment, tokens, view, selection, drawsDots } = scene;
+  const own = moment.frame.trades.filter((trade) => isSelectedTrade(scene, trade));
+  const pairTrades = own.some(({ agents }) => agents.every((id) => selection.includes(id)));
+  const others = drawsDots || pairTrades ? [] : moment.frame.trades.slice(0, MAX_MARKED_TRADES);
+  const isInView = (/** @type {Token | undefined} */ token) =>
+    token && view.isInView(view.pixel(token), -MARGIN_PIXELS);
+  const marked = new Set([...own.slice(0, MAX_MARKED_TRADES), ...others]);
+  return [...marked].filter(({ agents }) => agents.every((id) => isInView(tokens.get(id))));
 }
 
 /** Paint a halo behind each agent that trades in this step. @param {WorldScene} scene */
 export function paintTradeHalos(scene) {
-  const { ctx, size } = scene;
-  ctx.beginPath();
-  for (const { x, y } of visibleTrades(scene).flatMap(({ ends }) => ends)) {
-    ctx.moveTo(x, y);
-    ctx.arc(x, y, Math.max(size, 8) * 0.75, 0, 2 * Math.PI);
-  }
-  ctx.fillStyle = themeColor("gain");
-  ctx.globalAlpha = 0.27;
-  ctx.fill();
-  ctx.globalAlpha = 1;
+  const { ctx, view, tokens, size } = scene;
+  const ids = visibleTrades(scene).flatMap(({ agents }) => agents);
+  const centers = ids.flatMap((id) => tokens.get(id) ?? []).map((token) => view.pixel(token));
+  setPen(scene, themeColor("gain"), 0.27);
+  ctx.fill(circles(centers, Math.max(size, 8) * 0.75));
 }
 
-/** Return the curve along which one trader's goods travel, as pixel offsets from that trader. The
- * two traders' curves bulge to opposite sides.
- * @param {WorldScene} scene @param {Trade} trade @param {number} side */
-export function tradeArc({ tokens, world, cell, size, rules }, trade, side) {
-  const [from, other] = [side, 1 - side].map((n) => tokens.get(trade.agents[n]) ?? { x: 0, y: 0 });
-  const to = nearestCopy(world, from, other);
-  const [dx, dy] = [(to.x - from.x) * cell, (to.y - from.y) * cell];
-  const angle = dx || dy ? Math.atan2(dy, dx) : side * Math.PI;
+/** Return the curve along which goods travel from `agents[giver]` to the other agent. `offset`
+ * gives its points relative to the giver. The two agents' curves bulge to opposite sides.
+ * @param {WorldScene} scene @param {string[]} agents @param {number} giver */
+export function tradeArc({ tokens, view, size, rules }, agents, giver) {
+  const [own, other] = [giver, 1 - giver].map((n) => tokens.get(agents[n]) ?? { x: 0, y: 0 });
+  const [from, to] = view.segment(own, other);
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const angle = dx || dy ? Math.atan2(dy, dx) : giver * Math.PI;
   const { bulge, upright_bulge } = rules.arc;
   const height = Math.max(size / 2, 9) + bulge + upright_bulge * Math.abs(Math.sin(angle));
   const offset = (/** @type {number} */ fraction) => {
@@ -52,20 +52,20 @@ export function tradeArc({ tokens, world, cell, size, rules }, trade, side) {
     const rise = height * Math.abs(Math.sin(fraction * Math.PI)) ** 0.7;
     return { x: dx * run + Math.sin(angle) * rise, y: dy * run - Math.cos(angle) * rise };
   };
-  return { angle, offset };
+  return { from, to, angle, offset };
 }
 
 /** Paint two arrows for each trade, with each good moving along its arrow.
  * @param {WorldScene} scene @param {Trade[]} trades */
 export function paintTradeArrows(scene, trades) {
-  const { tokens, view, moment, rules, sprites } = scene;
-  for (const trade of trades) {
-    trade.agents.forEach((id, side) => {
-      const [giver, look] = [tokens.get(id), moment.page.goods[trade.gave[side]]];
-      if (!giver) return;
-      const { offset } = tradeArc(scene, trade, side);
-      const at = (/** @type {number} */ fraction) => addPoints(view.pixel(giver), offset(fraction));
-      drawArrow(scene, rules.arc.points.map(at), look.color, 2);
+  const { moment, rules, sprites } = scene;
+  for (const { agents, gave } of trades) {
+    gave.forEach((good, giver) => {
+      const look = moment.page.goods[good];
+      const { from, offset } = tradeArc(scene, agents, giver);
+      const at = (/** @type {number} */ fraction) => addPoints(from, offset(fraction));
+      setPen(scene, look.color, 1, 2);
+      drawArrow(scene, rules.arc.points.map(at));
       if (moment.progress >= 1) return;
       drawSprite(scene, sprites.plainSprite(look, 16), at(easedFraction(rules, moment.progress)));
     });

@@ -11,7 +11,6 @@
  * @property {boolean} y_up
  * @property {boolean} torus
  * @property {boolean} continuous
- * @property {string[]} goods
  * @property {number} max_zoom
  * @property {{size: number[], period: number[], start: number[], pitch: number[], shift: number[],
  *   parity: number, corners: number[][]}} plane See `Plane` in vmt_view.
@@ -37,7 +36,9 @@
  * @property {number} first_letter The character code that encodes level 0.
  * @property {boolean} has_calls Whether agents call out quotes.
  * @property {boolean} has_darts
- * @property {boolean} laid_out
+ * @property {boolean} laid_out Whether positions were made up, because the run has none.
+ * @property {boolean} ground_lags Whether the ground waits for moving agents to arrive.
+ * @property {{name: string, text: string}[]} symbols Legend entries for the ring and the overlays.
  * @property {number} crowd The largest number of agents that are not drawn as tiles.
  * @property {{left: number, top: number, right: number, bottom: number, style: Style}[]} zones
  */
@@ -54,43 +55,18 @@
  * @property {NumberColumn | null} heading
  */
 
-/** @typedef {{of_cell: number, of_room: number, max_of_room: number, max_size: number}} TokenSize */
-
 /**
- * The constants that control how a world is drawn. `WorldRules` in vmt_view explains each.
- * @typedef {object} WorldRules
- * @property {number[]} easing
- * @property {TokenSize} on_grid
- * @property {TokenSize} in_space
- * @property {number} min_token
- * @property {number} max_tokens
- * @property {number} min_selected_token
- * @property {number} selection_ring
- * @property {{sizes: number[], rings: number[][][], spiral: number[][], min_size_in_ring: number,
- *   min_size_in_spiral: number}} fan
- * @property {{turns: number[], stand_offs: number[], near_stand_offs: number, max_trades: number,
- *   max_names: number, min_counted_token: number}} labels
- * @property {{bulge: number, upright_bulge: number, points: number[], label_at: number}} arc
- * @property {number[][]} dart
- * @property {number[][]} beak
- * @property {number} max_dot
- * @property {number} hollow_dot_opacity
- * @property {number} node
- * @property {number} many_edges
- * @property {number} min_ringed_token
- * @property {number} max_ringed_goods
- * @property {number} ring_parts
- * @property {number} min_grid_line_cell
- * @property {number} resource_size
- * @property {number} min_resource
- * @property {number} resource_opacity
- * @property {number} collected_at
- * @property {number} max_linked_agents
- * @property {number} crowd
- * @property {number} trail_frames
- * @property {string[]} hidden_intents
- * @property {string[]} hidden_intents_in_crowd
- * @property {Record<string, string>} target_colors
+ * The constants that control how a world is drawn, of which most are numbers. `WorldRules` in
+ * vmt_view explains each, and a test checks that it has every one that the front end uses.
+ * @typedef {Record<string, number> &
+ *   Record<"on_grid" | "in_space", Record<string, number>> &
+ *   Record<"dart" | "beak", number[][]> &
+ *   Record<"hidden_intents" | "hidden_intents_in_crowd", string[]> & {
+ *   easing: number[],
+ *   fan: Record<string, number> & {sizes: number[], rings: number[][][], spiral: number[][]},
+ *   labels: Record<string, number> & {turns: number[], stand_offs: number[]},
+ *   arc: Record<string, number> & {points: number[]},
+ *   target_colors: Record<string, string>}} WorldRules
  */
 
 export {};

@@ -1,0 +1,38 @@
+"""The data of the world's overlays: their legend entries, and what they count over a whole run."""
+
+from typing import Literal
+
+import numpy as np
+
+from vmt_explorer.content.json_values import Json
+from vmt_recorder.progress import run_to_completion
+from vmt_recorder.run import RunReader, TradePairs, VisitedPlaces
+from vmt_view.looks import Looks
+
+CountingOverlay = Literal["visits", "trade-map", "network"]
+
+
+def legend_symbols(looks: Looks) -> list[Json]:
+    """Return a legend entry for the ring of holdings, and for each overlay that applies."""
+    symbols = (
+        ("ring", "goods held", looks.has_holdings),
+        ("visits", "visits so far", True),
+        ("trade-map", "trades so far", True),
+        ("network", "have traded", True),
+        ("homes", "home", looks.has_homes),
+        ("targets", "target", looks.has_targets),
+        ("partners", "partner", looks.has_partners),
+    )
+    return [{"name": name, "text": text} for name, text, applies in symbols if applies]
+
+
+def overlay_history(run: RunReader, overlay: CountingOverlay) -> Json:
+    """Return the positions or pairs of traders that an overlay counts, sampled in a long run."""
+    if overlay == "network":
+        run_to_completion((traders := TradePairs(run, run.first_step)).catch_up(run.last_step))
+        steps, pairs = traders.pairs.until(None)
+        return {"steps": steps.tolist(), "rows": pairs.astype(str).tolist()}
+    run_to_completion((visited := VisitedPlaces(run, run.first_step)).catch_up(run.last_step))
+    steps, places = (visited.visits if overlay == "visits" else visited.trades).until(None)
+    known = np.isfinite(places).all(axis=1)
+    return {"steps": steps[known].tolist(), "rows": places[known].tolist()}
