@@ -33,9 +33,9 @@ def test_scrubbing_clicking_an_agent_and_following_links(visit, address):
     expect(page.locator("#what")).to_have_text("Walked toward (9, 5).")
     expect(page.locator("#why")).to_contain_text("no other option was worth more")
     expect(page.locator(".option")).to_contain_text(
-        ["Collect figs at (9, 5)1.25", f"{MARKUP}0.5Busy"]
+        ["Collect figs at (9, 5)1.25", f"{MARKUP}0.50Busy"]
     )
-    expect(page.locator("#inspector")).to_contain_text("Utility over time11.5")
+    expect(page.locator("#inspector")).to_contain_text("Utility over time11.50")
     expect(page).to_have_url(f"{address}#step=23&agent=7")
 
     page.goto("about:blank")

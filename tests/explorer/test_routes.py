@@ -14,6 +14,7 @@ from tests.runs import copy_pair
 from vmt_cli.explorer import open_pager
 from vmt_explorer.content import frame_data as frame_content
 from vmt_explorer.content.legend import MAX_LOOKS
+from vmt_explorer.content.overlays import differing_ids
 from vmt_explorer.content.series import MAX_SERIES_POINTS, series_to_json
 from vmt_explorer.serving import server
 from vmt_explorer.serving.app import create_app
@@ -61,6 +62,27 @@ def test_either_file_alone_gives_the_world_its_series_and_its_events(any_client)
     assert get(f"account?step=60&agent={BIG - 1}") is None
     assert get(f"absence?step=70&agent={BIG - 1}")["text"] == f"Agent {BIG - 1} died at step 60."
     assert get("absence?step=70&agent=7") is None
+
+
+def test_the_history_of_an_overlay_lists_what_it_counts(any_client):
+    def history(overlay):
+        return any_client.get(f"/api/history?overlay={overlay}").json()
+
+    assert history("network") == {"steps": [30, 100], "rows": [["7", str(BIG)]] * 2}
+    assert history("trade-map") == {"steps": [30, 30, 100, 100], "rows": [[0, 0], [2, 4]] * 2}
+    assert history("visits")["rows"].count([8, 3]) == 40
+    assert "overlay: " in history("ids")["error"]
+
+
+def test_agents_differ_between_two_runs_only_at_steps_that_both_have(tmp_path):
+    def record(name, steps, speed):
+        def agents_at(step):
+            return [PlaybackAgentState(1, 0, 0), PlaybackAgentState(BIG, speed * step, 1)]
+
+        return open_pager(record_frames(tmp_path / name, steps, agents_at))
+
+    with record("slow", range(5), 1) as slow, record("fast", (0, 1, 3, 4), 2) as fast:
+        assert differing_ids(slow.run, fast.run, 0, 3) == {0: [], 1: [str(BIG)], 3: [str(BIG)]}
 
 
 def test_a_run_without_decisions_says_why_it_has_no_reasons_and_no_sql(client_of, alone):

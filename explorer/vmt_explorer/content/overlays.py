@@ -1,10 +1,11 @@
-"""The data of the world's overlays: their legend entries, and what they count over a whole run."""
+"""The data of the world's overlays: legend entries, counts over a run, and differences."""
 
 from typing import Literal
 
 import numpy as np
 
 from vmt_explorer.content.json_values import Json
+from vmt_recorder.analysis import differing_agents
 from vmt_recorder.progress import run_to_completion
 from vmt_recorder.run import RunReader, TradePairs, VisitedPlaces
 from vmt_view.looks import Looks
@@ -36,3 +37,12 @@ def overlay_history(run: RunReader, overlay: CountingOverlay) -> Json:
     steps, places = (visited.visits if overlay == "visits" else visited.trades).until(None)
     known = np.isfinite(places).all(axis=1)
     return {"steps": steps[known].tolist(), "rows": places[known].tolist()}
+
+
+def differing_ids(run: RunReader, other: RunReader, first: int, last: int) -> dict[int, list[str]]:
+    """Return the ids of the agents that differ between two runs, at each step that both have."""
+    return {
+        frame.step: differing_agents(frame, theirs).astype(str).tolist()
+        for frame in run.frames(first, last, skip_damage=True)
+        for theirs in other.frames(frame.step, frame.step, skip_damage=True)
+    }

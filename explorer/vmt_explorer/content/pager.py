@@ -21,7 +21,7 @@ from vmt_explorer.content.series import HISTORY_LOCK
 from vmt_recorder.accounts import explain_not_recorded
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
-from vmt_recorder.model import Floats, FrameColumns, PlaybackFrame, SummaryColumns
+from vmt_recorder.model import Floats, FrameColumns, PlaybackFrame, StepRanges, SummaryColumns
 from vmt_recorder.run import MAX_TRADES_SHOWN, RedactedRun, RunReader, named_steps
 from vmt_view.comparison import RunComparison
 from vmt_view.looks import Looks
@@ -153,7 +153,7 @@ def _describe_source(run: RunReader) -> str | None:
 def _describe_excerpt(run: RunReader, first: int, last: int) -> str | None:
     if (first, last) == (run.first_step, run.last_step):
         return None
-    held = f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
+    held = StepRanges([(first, last)])
     return f"This is an excerpt: {held} of a run from {run.first_step:,} to {run.last_step:,}."
 
 

@@ -14,6 +14,7 @@ from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
 
 MAX_SERIES_POINTS = 1_200
+_MAX_LISTED_NAMES = 20
 HISTORY_LOCK = threading.Lock()
 """Guards the histories that a run caches, because requests arrive on several threads."""
 
@@ -30,7 +31,13 @@ def metric_series(run: RunReader, first: int, last: int) -> list[Json]:
 
 def metric_names(run: RunReader) -> Json:
     names = [] if run.debug is None else run.debug.metric_names()
-    return {"charted": names[:MAX_METRICS], "left_out": names[MAX_METRICS:]}
+    charted, left_out = names[:MAX_METRICS], names[MAX_METRICS:]
+    more = " and others" if len(left_out) > _MAX_LISTED_NAMES else ""
+    notice = (
+        f"Of {len(names):,} metrics, {len(charted)} are charted. "
+        f"SQL’s metrics table also has {', '.join(left_out[:_MAX_LISTED_NAMES])}{more}."
+    )
+    return {"charted": charted, "left_out": left_out, "notice": notice if left_out else None}
 
 
 def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
@@ -39,7 +46,7 @@ def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
         if not series_diagram.DIAGRAM.has_tab(run, looks):
             return {"plots": [], "remarks": []}
         subject = Subject(run, looks, DARK, FrameColumns.from_frame(PlaybackFrame(first, [], [])))
-        panels, remarks = series_diagram.plot_groups(subject)
+        panels, footnotes = series_diagram.plot_groups(subject)
     plots = [
         {
             "title": f"{title}: {plot.title}" if plots[1:] else title,
@@ -48,7 +55,7 @@ def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
         for title, plots in panels
         for plot in plots
     ]
-    return {"plots": plots, "remarks": [remark.text for remark in remarks]}
+    return {"plots": plots, "remarks": [each.text for each in footnotes]}
 
 
 def _trace_to_json(trace: Trace, first: int, last: int) -> Json:

@@ -6,7 +6,7 @@ import numpy as np
 
 from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.series import metric_names
-from vmt_recorder.model import RecordingLevel
+from vmt_recorder.model import RecordingLevel, StepRanges
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_count
 from vmt_view.features import distinct_texts
@@ -25,7 +25,7 @@ def describe_contents(run: RunReader, steps: Sequence[int]) -> str:
     first, last = steps[0], steps[-1]
     bookmarks = [mark for mark in run.bookmarks.markers if first <= mark.step <= last]
     parts = [
-        f"step {first:,}" if first == last else f"steps {first:,} to {last:,}",
+        str(StepRanges([(first, last)])),
         _describe_agents(run, first, last) if run.has_agents else "totals, and no agents",
         _list_names("the series", metric_names(run)["charted"]),
         format_count(len(bookmarks), "bookmark") if bookmarks else "",

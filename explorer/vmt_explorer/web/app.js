@@ -33,9 +33,8 @@ export function initializePage() {
 export function startPlayer(source, tools, lessonStart = {}) {
   const store = new Store({ ...initialState(), ...lessonStart.opening?.state });
   // This watcher comes first, since canvases read their colours from the document.
-  store.watch(
-    ({ theme, view }) => [theme, view],
-    ({ theme, view }) => Object.assign(document.documentElement.dataset, { theme, view }),
+  store.watchFields(["theme", "view"], ({ theme, view }) =>
+    Object.assign(document.documentElement.dataset, { theme, view }),
   );
   const player = new Player(source, store, lessonStart.urlPrefix);
   syncWithUrl(player, Object.keys(tools), lessonStart);

@@ -71,6 +71,12 @@ export function heading(title, ...value) {
   return element("h3", {}, element("span", {}, title), element("b", {}, ...value));
 }
 
+/** Create a section under a heading, or return null if it would be empty.
+ * @param {string} title @param {Child[]} children */
+export function section(title, ...children) {
+  return children.some(Boolean) ? element("section", {}, heading(title), ...children) : null;
+}
+
 /** @param {string} svg */
 export function svgDataUrl(svg) {
   return `data:image/svg+xml,${encodeURIComponent(svg)}`;
@@ -81,14 +87,13 @@ export function spriteImage(svg) {
   return element("img", { class: "sprite", alt: "", src: svgDataUrl(svg) });
 }
 
-/** Create a horizontal stacked bar. Each `fraction` is a fraction of the full width.
- * @param {{share: number, color: string, faint?: boolean}[]} parts */
-export function stackedBar(parts) {
-  const pieces = parts.map(({ share: fraction, color, faint }) => {
-    const piece = element("i", faint ? { class: "faint" } : {});
-    piece.style.width = `${Math.max(fraction || 0, 0) * 100}%`;
-    piece.style.background = color;
-    return piece;
+/** Create a horizontal bar, filled to `fraction` of its width and then faintly by `faintFraction`.
+ * @param {string} color @param {number} fraction */
+export function stackedBar(color, fraction, faintFraction = 0) {
+  const parts = [fraction, faintFraction].map((each) => {
+    const part = element("i");
+    Object.assign(part.style, { background: color, width: `${Math.max(each || 0, 0) * 100}%` });
+    return part;
   });
-  return element("span", { class: "bar" }, ...pieces);
+  return element("span", { class: "bar" }, ...parts);
 }

@@ -1,10 +1,10 @@
 /** The entry point of the explorer's page: the player, and the tabs that need the server. */
 
 import { initializePage, startPlayer } from "./app.js";
+import { watchConnection } from "./data/connection.js";
 import { serverSource } from "./data/server.js";
 import { DIAGRAMS_TOOL } from "./diagrams/tool.js";
 import { showCharts } from "./tools/charts.js";
-import { watchConnection } from "./tools/connection.js";
 import { showConsole } from "./tools/console.js";
 import { showFindings } from "./tools/findings.js";
 

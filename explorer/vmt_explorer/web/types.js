@@ -34,21 +34,11 @@
 /** @typedef {(number | null)[]} NumberColumn */
 
 /**
- * @typedef {object} AgentColumns
- * @property {string[]} id
- * @property {number[]} sort Each agent's group, as an index into the page's `sorts`.
- * @property {NumberColumn} x
- * @property {NumberColumn} y
- * @property {NumberColumn} target_x
- * @property {NumberColumn} target_y
- * @property {NumberColumn} home_x
- * @property {NumberColumn} home_y
- * @property {NumberColumn} sight
- * @property {NumberColumn} utility
- * @property {(string | null)[]} partner
- * @property {(string | null)[]} action
- * @property {(string | null)[]} intent
- * @property {{good: number, amount: NumberColumn}[]} holdings
+ * One frame's agents. `sort` is each agent's group, as an index into the page's `sorts`.
+ * @typedef {Record<"x" | "y" | "target_x" | "target_y" | "home_x" | "home_y", NumberColumn> &
+ *   Record<"sight" | "utility", NumberColumn> &
+ *   Record<"partner" | "action" | "intent", (string | null)[]> &
+ *   {id: string[], sort: number[], holdings: {good: number, amount: NumberColumn}[]}} AgentColumns
  */
 
 /**
@@ -70,31 +60,18 @@
  * @property {string | null} phase
  * @property {AgentColumns} agents
  * @property {{x: NumberColumn, y: NumberColumn, good: number[], quantity: NumberColumn}} resources
- * @property {{x: NumberColumn, y: NumberColumn, to_x: NumberColumn, to_y: NumberColumn,
- *   opacity: number}} edges
+ * @property {Record<"x" | "y" | "to_x" | "to_y", NumberColumn> & {opacity: number}} edges
  * @property {FrameLooks} looks
  * @property {Trade[]} trades
  */
 
-/**
- * @typedef {object} Look
- * @property {string} title
- * @property {string} color
- * @property {string} svg
- */
-
+/** @typedef {{title: string, color: string, svg: string}} Look */
 /** @typedef {{frames: Frame[], earlier_trades: Trade[], sorts: Look[], goods: Look[]}} FramePage */
 /** @typedef {{good: string, carried: number | null, stored: number | null}} Holding */
 
-/**
- * @typedef {object} WeighedOption
- * @property {string} title
- * @property {string} verdict
- * @property {boolean} chosen
- * @property {number | null} value The gain, discounted for distance.
- * @property {number | null} gain
- * @property {number | null} distance
- */
+/** An option that an agent weighed. Its `value` is its gain, discounted for distance.
+ * @typedef {{title: string, verdict: string, chosen: boolean} &
+ *   Record<"value" | "gain" | "distance", number | null>} WeighedOption */
 
 /**
  * @typedef {object} Account

@@ -49,12 +49,7 @@ export function layOutCallouts(callouts, bounds, obstacles, textPoints = []) {
 function scorePosition(at, { left, top, width, height }, obstacles, taken) {
   const clearance = (/** @type {Point[]} */ all) =>
     all.reduce((smallest, each) => Math.min(smallest, distance(at, each)), 2.3 * DISC_RADIUS);
-  const inside = Math.min(
-    at.x - left,
-    at.y - top,
-    left + width - at.x,
-    top + height - at.y,
-    DISC_RADIUS,
-  );
+  const margins = [at.x - left, at.y - top, left + width - at.x, top + height - at.y];
+  const inside = Math.min(...margins, DISC_RADIUS);
   return clearance(obstacles) + 4 * clearance(taken) + 8 * inside;
 }

@@ -8,7 +8,7 @@ import { legendSwatch } from "./marks.js";
 
 export class DrawingView {
   element = element("div", { class: "drawing" });
-  /** @type {((drawing: Drawing, manner: DisplayOptions) => void)[]} */
+  /** @type {((drawing: Drawing, options: DisplayOptions) => void)[]} */
   #updaters = [];
   #layoutKey = "";
   #onClick;
@@ -36,15 +36,13 @@ export class DrawingView {
   /** Create the elements once and reuse them at each step, so that clicks work during playback.
    * @param {Drawing} drawing */
   #build({ panes }) {
-    const [legendList, words] = [
-      element("ul", { class: "legend" }),
-      element("div", { class: "footnotes" }),
-    ];
+    const legendList = element("ul", { class: "legend" });
+    const footnotes = element("div", { class: "footnotes" });
     this.#updaters = [
       ({ panes: all }, options) => {
         const large = all.flatMap(({ charts }) => charts).filter(({ shape }) => shape !== "small");
         updateChildren(legendList, ...legendItems(large, options));
-        updateChildren(words, ...all.flatMap((pane) => this.#buildText(pane, options)));
+        updateChildren(footnotes, ...all.flatMap((pane) => this.#buildText(pane, options)));
       },
     ];
     let count = 0;
@@ -56,7 +54,7 @@ export class DrawingView {
     });
     this.element.dataset.shape = panes[0].charts[0]?.shape ?? "none";
     this.element.dataset.panes = `${panes.length}`;
-    const about = element("div", { class: "annotations" }, legendList, words);
+    const about = element("div", { class: "annotations" }, legendList, footnotes);
     setChildren(this.element, element("div", { class: "panes" }, ...built), about);
   }
 
@@ -69,10 +67,8 @@ export class DrawingView {
       const chart = panes.flatMap(({ charts }) => charts)[index];
       updateChildren(head, chart.title && heading(chart.title, chart.reading));
       if (shape === "small") updateChildren(legendList, ...legendItems([chart], options));
-      view.show(chart, {
-        ...options,
-        callouts: options.callouts?.filter((p) => p.chart === index),
-      });
+      const callouts = options.callouts?.filter((each) => each.chart === index);
+      view.show(chart, { ...options, callouts });
     });
     return element("div", { class: "titled-chart" }, head, view.element, legendList);
   }
@@ -85,7 +81,7 @@ export class DrawingView {
     return [name && words.length > 0 && element("h4", {}, name), ...all];
   }
 
-  /** @param {Footnote} remark */
+  /** @param {Footnote} footnote */
   #buildFootnote({ text, button }) {
     const href = button && this.#linkFor(button.click);
     const content = href ? element("a", { href }, button.text) : text;
@@ -106,10 +102,6 @@ function buildCard({ title, color, reading, lines, changed }, theme) {
   name.style.color = color[theme];
   const value = element("b", changed ? { class: "gain" } : {}, reading);
   const rest = lines.map((line) => element("p", { class: "muted" }, line));
-  return element(
-    "div",
-    { class: "fact-card" },
-    element("p", { class: "space-between" }, name, value),
-    ...rest,
-  );
+  const top = element("p", { class: "space-between" }, name, value);
+  return element("div", { class: "fact-card" }, top, ...rest);
 }

@@ -103,14 +103,9 @@ export class PlotArea {
     const lines = this.#verticalTicks(this.chart.axes[1]).map(([at]) =>
       pathData([this.pixel(0, at), this.pixel(AXIS_LENGTH, at)]),
     );
+    const kind = this.hasBorder ? "plot-area bordered" : "plot-area";
     return [
-      svgElement("rect", {
-        class: this.hasBorder ? "plot-area bordered" : "plot-area",
-        x,
-        y,
-        width,
-        height,
-      }),
+      svgElement("rect", { class: kind, x, y, width, height }),
       !this.hasBorder && svgElement("path", { class: "grid", d: lines.join("") }),
     ];
   }
@@ -139,17 +134,12 @@ export class PlotArea {
       const x = clamp(this.pixel(at, 0).x, this.left + half - 4, this.svgSize.width - half);
       return svgElement("text", { x, y }, text);
     });
-    const title = truncateText(
-      axis.title,
-      this.fontSize,
-      this.isSmall ? this.left - 6 : this.svgSize.width,
-    );
+    const room = this.isSmall ? this.left - 6 : this.svgSize.width;
+    const title = truncateText(axis.title, this.fontSize, room);
+    const middle = this.#keepInside(title, this.left + this.width / 2, "width");
     const place = this.isSmall
       ? { x: 0, y, "text-anchor": "start" }
-      : {
-          x: this.#keepInside(title, this.left + this.width / 2, "width"),
-          y: y + direction * this.lineHeight,
-        };
+      : { x: middle, y: y + direction * this.lineHeight };
     const d = `M${this.left} ${edge}h${this.width}${strokes.join("")}`;
     return [svgElement("path", { d }), ...labels, svgElement("text", place, title)];
   }
@@ -163,11 +153,8 @@ export class PlotArea {
     );
     const labels = ticks.map(([at, text]) => {
       const y = clamp(this.pixel(0, at).y, this.top + 3, this.top + this.height - 4);
-      return svgElement(
-        "text",
-        { x: edge + direction * 6, y, "text-anchor": isOpposite ? "start" : "end" },
-        text,
-      );
+      const anchor = isOpposite ? "start" : "end";
+      return svgElement("text", { x: edge + direction * 6, y, "text-anchor": anchor }, text);
     });
     const title =
       this.#showsTitle(axis) && truncateText(axis.title, this.fontSize, this.svgSize.height);

@@ -49,7 +49,7 @@ function showDiagrams(player, panel) {
   zoom.buttons.hidden = true;
   const bar = element("div", { class: "buttons" }, ...buildControls(player), zoom.buttons);
   setChildren(panel, bar, element("p", { class: "diagram-title" }, title, stepLabel), view.element);
-  store.watch((s) => [s.moment?.frame, s.diagram, s.agent, s.colorBy, s.theme, s.view], reload);
+  store.watchFrames(["diagram", "agent", "colorBy", "theme", "view"], reload);
 }
 
 /** @param {Drawing} drawing @param {StepZoom} zoom */
@@ -77,13 +77,10 @@ function buildControls(player) {
   menu.addEventListener("change", () => store.update({ diagram: menu.value }));
   const next = button({ class: "text" }, () => ACTIONS.nextAgent.run(player), "Next agent");
   const color = button({ class: "text" }, () => ACTIONS.looks.run(player), "Choose what to show");
-  store.watch(
-    ({ diagram }) => [diagram],
-    () => {
-      const { name, agents, follows_color } = chosenDiagram(player);
-      [menu.value, next.hidden, color.hidden] = [name, !agents, !follows_color];
-    },
-  );
+  store.watchFields(["diagram"], () => {
+    const { name, agents, follows_color } = chosenDiagram(player);
+    [menu.value, next.hidden, color.hidden] = [name, !agents, !follows_color];
+  });
   return [menu, next, color];
 }
 

@@ -3,25 +3,16 @@
 /** @typedef {Record<string, string>} ThemedColor A CSS colour for each theme name. */
 /** @typedef {{step: number | null, agent: string | null, diagram: string | null}} ClickAction */
 
-/**
- * @typedef {object} Mark
- * @property {string} kind
- * @property {string} layer
- * @property {string} label
- * @property {ThemedColor} color
- * @property {ThemedColor | null} rim
- * @property {number[]} deltas The x and y offset of each point from the previous point.
- * @property {number[]} starts The indices of the points that begin a line or an outline.
- * @property {ClickAction[]} clicks
- * @property {number} [width]
- * @property {number} [size]
- * @property {number} [opacity]
- * @property {boolean} [hollow]
- * @property {boolean} [is_dashed]
- * @property {string | null} [sprite]
- * @property {string} [text]
- * @property {number} [above]
- */
+/** A mark's geometry. `deltas` has the x and y offset of each point from the previous point, and
+ * `starts` has the indices of the points that begin a line or an outline.
+ * @typedef {{deltas: number[], starts: number[], clicks: ClickAction[]}} MarkGeometry */
+
+/** The fields that only some kinds of mark have. `vmt_view.marks` explains them.
+ * @typedef {{width?: number, size?: number, opacity?: number, above?: number, hollow?: boolean,
+ *   is_dashed?: boolean, sprite?: string | null, text?: string}} MarkStyle */
+
+/** @typedef {MarkGeometry & MarkStyle & {kind: string, layer: string, label: string,
+ *   color: ThemedColor, rim: ThemedColor | null}} Mark */
 
 /** @typedef {[number, string][]} Ticks */
 /** @typedef {{title: string, start: number, end: number, ticks: Ticks[],

@@ -1,51 +1,25 @@
 /** The page's header, its buttons, and the fields for typing a step or an agent id. */
 
-/** @import { Action } from "../state/actions.js" */
-import { button, byId, element, onSubmit, setChildren, showText } from "../dom.js";
+import { byId, element, onSubmit, showText } from "../dom.js";
 import { agentHeading, formatCount, formatInteger } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
 import { SPEEDS } from "../state/player.js";
 import { parseAgent, parseStep } from "../state/url.js";
 import { showMessage } from "./message.js";
 
-/** @param {Action} action */
-function tooltipOf({ title, keys }) {
-  return `${title} (${keys[0]})`;
-}
-
-/** @param {Player} player @param {Action} action @param {string} text */
-function textButton(player, action, text) {
-  return button({ class: "text", title: tooltipOf(action) }, () => action.run(player), text);
-}
-
-/** @param {Player} player @param {Action} action @param {string} icon */
-function iconButton(player, action, icon) {
-  const attributes = { "data-icon": icon, "aria-label": action.title, title: tooltipOf(action) };
-  return button(attributes, () => action.run(player));
-}
-
 /** @param {Player} player */
 export function showControls(player) {
-  const overlays = iconButton(player, { ...ACTIONS.overlays, run() {} }, "layers");
-  overlays.popoverTargetElement = byId("overlays");
-  const looks = iconButton(player, { ...ACTIONS.looks, run() {} }, "palette");
-  looks.popoverTargetElement = byId("appearance-menu");
-  setChildren(
-    byId("world-buttons"),
-    iconButton(player, ACTIONS.zoomOut, "minus"),
-    iconButton(player, ACTIONS.zoomIn, "plus"),
-    iconButton(player, ACTIONS.fit, "fit"),
-    looks,
-    overlays,
-  );
-  setChildren(
-    byId("page-buttons"),
-    textButton(player, ACTIONS.copyLink, "Copy link"),
-    iconButton(player, ACTIONS.theme, "theme"),
-    iconButton(player, ACTIONS.help, "help"),
-  );
+  for (const button of document.querySelectorAll("button")) {
+    const action = ACTIONS[button.dataset.action ?? ""];
+    if (!action) continue;
+    button.title = `${action.title} (${action.keys[0]})`;
+    if (button.dataset.icon) button.setAttribute("aria-label", action.title);
+    if (!button.popoverTargetElement) button.addEventListener("click", () => action.run(player));
+  }
+  player.store.bindPressed(byId("loop"), ({ loop }) => loop.length > 0);
+  player.store.bindPressed(byId("follow"), ({ camera }) => camera.follow);
   showHeader(player);
-  showPlaybackButtons(player);
+  showPlayingAndSpeed(player);
   showStepField(player);
   showAgentField(player);
 }
@@ -55,48 +29,22 @@ function showHeader({ run, store }) {
   showText(byId("seed"), run.seed && `seed ${run.seed}`);
   showText(byId("notice"), run.notice);
   showText(byId("excerpt"), run.excerpt);
-  store.watch(
-    ({ moment }) => [moment?.frame],
-    ({ moment }) => {
-      if (!moment) return;
-      const { phase, counts, problem } = moment.frame;
-      const trades = run.knows_trades ? ` · ${formatCount(counts.trades, "trade")} this step` : "";
-      showText(byId("phase"), phase);
-      byId("counts").textContent = problem ? "" : formatCount(counts.agents, "agent") + trades;
-    },
-  );
+  store.watchFrames([], ({ frame: { phase, counts, problem } }) => {
+    const trades = run.knows_trades ? ` · ${formatCount(counts.trades, "trade")} this step` : "";
+    showText(byId("phase"), phase);
+    byId("counts").textContent = problem ? "" : formatCount(counts.agents, "agent") + trades;
+  });
 }
 
 /** @param {Player} player */
-function showPlaybackButtons(player) {
-  const { store } = player;
-  const play = iconButton(player, ACTIONS.play, "play");
-  play.id = "play";
-  const speeds = SPEEDS.map((each) => element("option", { value: `${each}` }, `${each}×`));
-  const speed = element(
-    "select",
-    { id: "speed", "aria-label": "Speed", title: "Speed (↑ ↓)" },
-    ...speeds,
-  );
-  speed.addEventListener("change", () => store.update({ speed: Number(speed.value) }));
-  setChildren(
-    byId("transport"),
-    iconButton(player, ACTIONS.first, "first"),
-    iconButton(player, ACTIONS.back, "back"),
-    play,
-    iconButton(player, ACTIONS.forward, "forward"),
-    iconButton(player, ACTIONS.last, "last"),
-    speed,
-    store.bindPressed(iconButton(player, ACTIONS.loop, "loop"), (state) => state.loop.length > 0),
-    textButton(player, ACTIONS.nextEvent, "Next event"),
-  );
-  store.watch(
-    (state) => [state.playing, state.speed],
-    (state) => {
-      play.dataset.icon = state.playing ? "pause" : "play";
-      speed.value = `${state.speed}`;
-    },
-  );
+function showPlayingAndSpeed({ store }) {
+  const menu = /** @type {HTMLSelectElement} */ (byId("speed"));
+  menu.append(...SPEEDS.map((each) => element("option", { value: `${each}` }, `${each}×`)));
+  menu.addEventListener("change", () => store.update({ speed: Number(menu.value) }));
+  store.watchFields(["playing", "speed"], ({ playing, speed }) => {
+    byId("play").dataset.icon = playing ? "pause" : "play";
+    menu.value = `${speed}`;
+  });
 }
 
 /** @param {Player} player */
@@ -125,27 +73,16 @@ function showStepField(player) {
 /** @param {Player} player */
 function showAgentField(player) {
   const field = /** @type {HTMLInputElement} */ (byId("agent-id"));
-  const close = textButton(player, ACTIONS.deselect, "Close");
-  const follow = textButton(player, ACTIONS.follow, "Follow");
-  byId("agent-form").append(
-    player.store.bindPressed(follow, (state) => state.camera.follow),
-    close,
-  );
-  player.store.watch(
-    ({ agent }) => [agent],
-    ({ agent }) => {
-      follow.hidden = close.hidden = agent === null;
-      byId("side").scrollTop = 0;
-      const whole = player.run.is_economy ? "Economy" : "Model";
-      byId("subject").textContent = agent === null ? whole : agentHeading(player.run, agent);
-    },
-  );
+  player.store.watchFields(["agent"], ({ agent }) => {
+    byId("follow").hidden = byId("close").hidden = agent === null;
+    byId("side").scrollTop = 0;
+    const whole = player.run.is_economy ? "Economy" : "Model";
+    byId("subject").textContent = agent === null ? whole : agentHeading(player.run, agent);
+  });
   onSubmit(byId("agent-form"), () => {
     const agent = parseAgent(field.value);
-    if (agent === null)
-      return showMessage(
-        "An agent’s id is a whole number. Show the ids with 4, or among the overlays.",
-      );
+    const hint = "An agent’s id is a whole number. Show the ids with 4, or among the overlays.";
+    if (agent === null) return showMessage(hint);
     player.store.update({ agent });
     field.value = "";
     byId("side").focus();

@@ -2,15 +2,7 @@
 
 /** @import { SeriesStyle } from "../diagrams/series.js" */
 import { sidePanelChart } from "../diagrams/series.js";
-import {
-  button,
-  byId,
-  element,
-  heading,
-  noticeParagraph,
-  setChildren,
-  stackedBar,
-} from "../dom.js";
+import { button, byId, element, heading, noticeParagraph, section, stackedBar } from "../dom.js";
 import { formatInteger } from "../format.js";
 import { linkTo } from "../state/url.js";
 import { updateChildren } from "./updates.js";
@@ -44,7 +36,7 @@ export function showEconomy(player) {
   const panel = byId("economy");
   const [economyCharts, modelCharts] = [element("div"), element("div")];
   const [actionsSection, trades] = [element("section"), element("section")];
-  setChildren(panel, economyCharts, modelCharts, actionsSection, trades);
+  panel.append(economyCharts, modelCharts, actionsSection, trades);
   /** @param {Element} parent @param {SeriesStyle} style @param {Series} series */
   const addChart = (parent, style, series) => {
     const chart = sidePanelChart(player, style);
@@ -64,15 +56,12 @@ export function showEconomy(player) {
       addChart(economyCharts, styles[name], series[name]);
     }
   });
-  player.store.watch(
-    ({ moment, agent }) => [moment?.frame, agent],
-    ({ moment, agent }) => {
-      panel.hidden = agent !== null;
-      if (!moment || panel.hidden) return;
-      updateChildren(actionsSection, ...(player.run.is_economy ? actionCounts(moment.frame) : []));
-      updateChildren(trades, ...latestTrades(moment));
-    },
-  );
+  player.store.watchFrames(["agent"], (moment, { agent }) => {
+    panel.hidden = agent !== null;
+    if (panel.hidden) return;
+    updateChildren(actionsSection, ...(player.run.is_economy ? actionCounts(moment.frame) : []));
+    updateChildren(trades, ...latestTrades(moment));
+  });
 }
 
 /** Return a bar chart of how many agents are taking each action in `frame`.
@@ -88,7 +77,7 @@ function actionCounts({ agents, counts: totals }) {
   const actions = [...new Set([...ACTION_LABELS.keys(), ...counts.keys()])].slice(0, MAX_ACTIONS);
   const cells = actions.flatMap((action) => [
     element("span", {}, ACTION_LABELS.get(action) ?? action),
-    stackedBar([{ share: (counts.get(action) ?? 0) / agents.id.length, color: "var(--accent)" }]),
+    stackedBar("var(--accent)", (counts.get(action) ?? 0) / agents.id.length),
     element("span", { class: "numeric" }, formatInteger(counts.get(action) ?? 0)),
   ]);
   const part = totals.agents > agents.id.length && element("small", {}, "of those shown");
@@ -120,6 +109,5 @@ export function showBookmarks(player) {
   );
   const { bookmarks_problem } = player.run;
   const problem = bookmarks_problem && noticeParagraph(bookmarks_problem);
-  if (!rows.length && !problem) return;
-  setChildren(byId("bookmarks"), element("section", {}, heading("Bookmarks"), ...rows, problem));
+  byId("bookmarks").append(section("Bookmarks", ...rows, problem) ?? "");
 }

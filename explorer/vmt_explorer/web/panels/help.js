@@ -1,6 +1,6 @@
 /** The help dialog that lists the keys, and the menu of overlays. */
 
-import { button, byId, element, setChildren } from "../dom.js";
+import { button, byId, element } from "../dom.js";
 import { ACTION_GROUPS } from "../state/actions.js";
 
 export function showHelp() {
@@ -12,16 +12,8 @@ export function showHelp() {
     ]);
     return element("section", {}, element("h3", {}, name), element("dl", {}, ...rows));
   });
-  const close = button({ class: "text" }, () => dialog.close(), "Close");
-  const gestures =
-    "Click or tap an agent to see why it acted, and again for the next one in its cell. " +
-    "Drag to pan, and zoom with the wheel or two fingers.";
-  setChildren(
-    dialog,
-    element("div", { class: "space-between" }, element("h2", {}, "Help"), close),
-    element("p", {}, gestures),
-    element("div", { class: "groups" }, ...groups),
-  );
+  byId("key-groups").append(...groups);
+  byId("close-help").addEventListener("click", () => dialog.close());
 }
 
 /** @param {Player} player */

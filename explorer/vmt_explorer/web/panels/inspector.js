@@ -1,6 +1,6 @@
 /** The side panel's inspector, which shows what the selected agent did in this step, and why. */
 
-/** @import { Account, FramePage, Holding, Link, WeighedOption } from "../types.js" */
+/** @import { Account, FramePage, Link, WeighedOption } from "../types.js" */
 import { latestOnly } from "../data/requests.js";
 import { sidePanelChart } from "../diagrams/series.js";
 import {
@@ -8,7 +8,7 @@ import {
   element,
   heading,
   noticeParagraph,
-  setChildren,
+  section,
   spriteImage,
   stackedBar,
 } from "../dom.js";
@@ -27,20 +27,17 @@ export function showInspector(player) {
   const panel = byId("inspector");
   const [top, rest] = [element("div"), element("div")];
   const chart = sidePanelChart(player, { title: "Utility over time", color: "gain", form: "line" });
-  setChildren(panel, top, chart.element, rest);
+  panel.append(top, chart.element, rest);
   const loadUtility = latestOnly(async (/** @type {string} */ agent) => {
     const series = await source.utility(agent);
     if (store.state.agent === agent) chart.show(series);
   });
-  store.watch(
-    ({ agent }) => [agent],
-    ({ agent }) => {
-      panel.hidden = agent === null;
-      for (const part of [top, rest]) updateChildren(part);
-      chart.show(null);
-      if (agent !== null) loadUtility(agent);
-    },
-  );
+  store.watchFields(["agent"], ({ agent }) => {
+    panel.hidden = agent === null;
+    for (const part of [top, rest]) updateChildren(part);
+    chart.show(null);
+    if (agent !== null) loadUtility(agent);
+  });
   showAccounts(player, top, rest);
 }
 
@@ -60,25 +57,18 @@ function showAccounts(player, top, rest) {
     clearTimeout(staleTimer);
     const isCurrent = store.state.moment?.frame === moment.frame;
     staleTimer = isCurrent ? 0 : setTimeout(showWaiting, STALE_ACCOUNT_MILLISECONDS);
-    if (account) {
-      byId("subject").textContent = account.name;
-      updateChildren(
-        top,
-        decisionSection(account, moment, player),
-        holdingsSection(account.holdings, moment.page),
-      );
-    } else
-      updateChildren(top, noticeParagraph(absence.text), ...stepLinks(absence.links, agent, run));
+    const parts = account
+      ? [decisionSection(account, moment, player), holdingsSection(account, moment.page)]
+      : [noticeParagraph(absence.text), ...stepLinks(absence.links, agent, run)];
+    if (account) byId("subject").textContent = account.name;
+    updateChildren(top, ...parts);
     updateChildren(rest, account && attributesSection(account), account && optionsSection(account));
   });
-  store.watch(
-    ({ moment, agent, colorBy }) => [moment?.frame, agent, colorBy],
-    ({ moment, agent }) => {
-      if (!moment || agent === null) return;
-      staleTimer ||= setTimeout(showWaiting, STALE_ACCOUNT_MILLISECONDS);
-      load({ moment, agent });
-    },
-  );
+  store.watchFrames(["agent", "colorBy"], (moment, { agent }) => {
+    if (agent === null) return;
+    staleTimer ||= setTimeout(showWaiting, STALE_ACCOUNT_MILLISECONDS);
+    load({ moment, agent });
+  });
 }
 
 /** Load an agent's account at a step, or else the reason why it has none.
@@ -104,10 +94,8 @@ function stepLinks(all, agent, run) {
 /** @param {Account} account @param {Moment} moment @param {Player} player */
 function decisionSection(account, { frame }, { run, store }) {
   const { what, why, utility, gain, partner, step } = account;
-  const [encoding, row] = [
-    new AgentEncoding(run.looks, store.state),
-    frame.agents.id.indexOf(account.agent),
-  ];
+  const encoding = new AgentEncoding(run.looks, store.state);
+  const row = frame.agents.id.indexOf(account.agent);
   const look = row >= 0 && encoding.spriteFor(encoding.styleOf(frame, row));
   const change =
     gain && element("span", { class: gain.startsWith("−") ? "warning" : "gain" }, gain);
@@ -128,30 +116,21 @@ function decisionSection(account, { frame }, { run, store }) {
   );
 }
 
-/** @param {Holding[]} held @param {FramePage} page */
-function holdingsSection(held, page) {
-  const totals = held.map(({ carried, stored }) => (carried ?? 0) + (stored ?? 0));
+/** @param {Account} account @param {FramePage} page */
+function holdingsSection({ holdings }, page) {
+  const totals = holdings.map(({ carried, stored }) => (carried ?? 0) + (stored ?? 0));
   const largest = Math.max(...totals) || 1;
-  const cells = held.flatMap(({ good, carried, stored }, index) => {
+  const cells = holdings.flatMap(({ good, carried, stored }, index) => {
     const look = page.goods.find(({ title }) => title === good);
     const color = look?.color ?? "var(--muted)";
-    const split = stored ? ` (${formatNumber(stored)} at home)` : "";
+    const atHome = element("small", {}, stored ? ` (${formatNumber(stored)} at home)` : "");
     return [
       element("span", {}, look && spriteImage(look.svg), good),
-      stackedBar([
-        { share: (carried ?? 0) / largest, color },
-        { share: (stored ?? 0) / largest, color, faint: true },
-      ]),
-      element(
-        "span",
-        { class: "numeric" },
-        formatNumber(totals[index]),
-        element("small", {}, split),
-      ),
+      stackedBar(color, (carried ?? 0) / largest, (stored ?? 0) / largest),
+      element("span", { class: "numeric" }, formatNumber(totals[index]), atHome),
     ];
   });
-  const table = element("div", { class: "bars" }, ...cells);
-  return held.length > 0 && element("section", {}, heading("Holdings"), table);
+  return section("Holdings", cells.length > 0 && element("div", { class: "bars" }, ...cells));
 }
 
 /** @param {Account} account */
@@ -160,21 +139,14 @@ function attributesSection({ values, values_title }) {
     const value = element("b", changed ? { class: "changed" } : {}, text);
     return element("p", { class: "space-between" }, element("span", {}, name), value);
   });
-  return rows.length > 0 && element("section", {}, heading(values_title), ...rows);
+  return section(values_title, ...rows);
 }
 
 /** @param {Account} account */
-function optionsSection({ options: weighed, no_options }) {
-  if (!weighed.length && !no_options) return null;
-  const best = weighed.reduce((largest, { value }) => Math.max(largest, value ?? 0), 0) || 1;
-  const rows = weighed.map((each) => optionRow(each, best));
-  return element(
-    "section",
-    {},
-    heading("Options weighed"),
-    ...rows,
-    no_options && noticeParagraph(no_options),
-  );
+function optionsSection({ options, no_options }) {
+  const best = options.reduce((largest, { value }) => Math.max(largest, value ?? 0), 0) || 1;
+  const rows = options.map((each) => optionRow(each, best));
+  return section("Options weighed", ...rows, no_options && noticeParagraph(no_options));
 }
 
 /** @param {WeighedOption} option @param {number} best */
@@ -185,7 +157,7 @@ function optionRow({ title, verdict, chosen, value, gain, distance }, best) {
     "div",
     { class: chosen ? "option chosen" : "option" },
     element("p", { class: "space-between" }, element("span", {}, title), formatNumber(value)),
-    stackedBar([{ share: (value ?? 0) / best, color: chosen ? "var(--gain)" : "var(--muted)" }]),
+    stackedBar(chosen ? "var(--gain)" : "var(--muted)", (value ?? 0) / best),
     element("p", { class: "verdict" }, terms, element("b", {}, verdict)),
   );
 }

@@ -14,14 +14,11 @@ export function showTabs(player, tools) {
     const tab = button({}, () => store.update({ view: name }), title);
     const panel = element("div", { id: `${name}-tool` });
     byId("views").append(store.bindPressed(tab, ({ view }) => view === name));
-    store.watch(
-      ({ view }) => [view],
-      ({ view }) => {
-        panel.hidden = view !== name;
-        if (!show || panel.hidden || panel.isConnected) return;
-        byId("tools").append(panel);
-        show(player, panel);
-      },
-    );
+    store.watchFields(["view"], ({ view }) => {
+      panel.hidden = view !== name;
+      if (!show || panel.hidden || panel.isConnected) return;
+      byId("tools").append(panel);
+      show(player, panel);
+    });
   }
 }

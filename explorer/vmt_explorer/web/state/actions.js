@@ -72,12 +72,8 @@ export const ACTION_GROUPS = {
   },
 };
 
-export const ACTIONS = {
-  ...ACTION_GROUPS.Play,
-  ...ACTION_GROUPS.Jump,
-  ...ACTION_GROUPS.Look,
-  ...ACTION_GROUPS.Overlays,
-};
+/** @type {Record<string, Action>} */
+export const ACTIONS = Object.assign({}, ...Object.values(ACTION_GROUPS));
 
 /** @param {string} id */
 function toggleMenu(id) {
@@ -117,9 +113,8 @@ async function copyLink(player) {
 function selectAdjacentAgent({ store }, direction) {
   const ids = store.state.moment?.frame.agents.id ?? [];
   const row = ids.indexOf(store.state.agent ?? "");
-  store.update({
-    agent: ids.at((row < 0 ? Math.min(direction, 0) : row + direction) % ids.length) ?? null,
-  });
+  const next = row < 0 ? Math.min(direction, 0) : row + direction;
+  store.update({ agent: ids.at(next % ids.length) ?? null });
 }
 
 /** @param {Player} player */

@@ -64,14 +64,11 @@ export class Player {
       await pages.load(position);
       store.update({ moment: pages.moment(store.state.position) ?? pages.moment(position) });
     });
-    store.watch(
-      (state) => [state.position],
-      ({ position }) => {
-        const moment = pages.moment(position);
-        if (moment) store.update({ moment });
-        else load(position);
-      },
-    );
+    store.watchFields(["position"], ({ position }) => {
+      const moment = pages.moment(position);
+      if (moment) store.update({ moment });
+      else load(position);
+    });
     store.watch(
       (state) => [state.playing && this.steps.pageOf(state.position), state.reverse],
       ({ playing, position, reverse }) => {
@@ -92,10 +89,8 @@ export class Player {
   /** @param {number} step */
   seek(step) {
     const position = this.steps.indexOf(step);
-    this.store.update({
-      position,
-      missingStep: this.steps.stepAt(position) === step ? null : formatInteger(step),
-    });
+    const missingStep = this.steps.stepAt(position) === step ? null : formatInteger(step);
+    this.store.update({ position, missingStep });
   }
 
   /** Pause playback and seek to `step`. @param {number} step */
@@ -118,13 +113,8 @@ export class Player {
    * @param {boolean} reverse */
   play(reverse) {
     const [start, end] = reverse ? [this.steps.lastIndex, 0] : [0, this.steps.lastIndex];
-    const { position } = this.store.state;
-    this.store.update({
-      playing: true,
-      reverse,
-      missingStep: null,
-      position: position === end ? start : position,
-    });
+    const position = this.store.state.position === end ? start : this.store.state.position;
+    this.store.update({ playing: true, reverse, missingStep: null, position });
     cancelAnimationFrame(this.#animationFrame);
     this.#scheduleTick(performance.now());
   }

@@ -1,52 +1,35 @@
 /** The view state that decides what the page shows, and the store that notifies its watchers. */
 
-/** @import { Finding } from "../types.js" */
-/** @import { Camera } from "../world/camera.js" */
-/** @import { Highlight } from "../world/agents.js" */
 import { FIT_WORLD_CAMERA } from "../world/camera.js";
 import { initialTheme } from "./theme.js";
 
-/**
- * @typedef {object} ViewState
- * @property {number} position The frame index, from 0; fractional between two frames.
- * @property {Moment | null} moment The moment on screen. It lags `position` while frames load.
- * @property {string | null} missingStep The step last requested, if it has no frame.
- * @property {boolean} playing
- * @property {boolean} reverse
- * @property {number} speed
- * @property {number[]} loop Frame indices: none, the loop's start, or its start and end.
- * @property {string | null} agent
- * @property {string} view
- * @property {string | null} diagram The chosen diagram's name, or null for the run's first.
- * @property {Highlight | null} highlight The agents to highlight; set only in a lesson's scene.
- * @property {string} theme
- * @property {string[]} overlays
- * @property {string | null} colorBy
- * @property {string | null} sizeBy
- * @property {Camera} camera
- * @property {Finding[]} findings
- */
+/** @typedef {ReturnType<typeof initialState>} ViewState */
 
-/** @returns {ViewState} */
 export function initialState() {
   return {
+    /** The frame index, from 0. It is fractional between two frames. */
     position: 0,
-    moment: null,
-    missingStep: null,
+    /** The moment on screen. It lags behind `position` while frames load. */
+    moment: /** @type {Moment | null} */ (null),
+    /** The step last requested, if it has no frame. */
+    missingStep: /** @type {string | null} */ (null),
     playing: false,
     reverse: false,
     speed: 1,
-    loop: [],
-    agent: null,
+    /** Frame indices: none, the loop's start, or its start and end. */
+    loop: /** @type {number[]} */ ([]),
+    agent: /** @type {string | null} */ (null),
     view: "world",
-    diagram: null,
-    highlight: null,
+    /** The chosen diagram's name, or null for the run's first. */
+    diagram: /** @type {string | null} */ (null),
+    /** Set only in a lesson's scene. */
+    highlight: /** @type {import("../world/agents.js").Highlight | null} */ (null),
     theme: initialTheme(),
     overlays: ["targets", "partners", "homes"],
-    colorBy: null,
-    sizeBy: null,
+    colorBy: /** @type {string | null} */ (null),
+    sizeBy: /** @type {string | null} */ (null),
     camera: FIT_WORLD_CAMERA,
-    findings: [],
+    findings: /** @type {import("../types.js").Finding[]} */ ([]),
   };
 }
 
@@ -89,6 +72,21 @@ export class Store {
     };
     this.#watchers.push(watcher);
     watcher();
+  }
+
+  /** Call `show` now, and again whenever one of these fields has changed.
+   * @param {(keyof ViewState)[]} fields @param {(state: ViewState) => void} show */
+  watchFields(fields, show) {
+    this.watch((state) => fields.map((name) => state[name]), show);
+  }
+
+  /** Call `show` for each new frame on screen, and whenever one of these fields has changed.
+   * @param {(keyof ViewState)[]} fields @param {(moment: Moment, state: ViewState) => void} show */
+  watchFrames(fields, show) {
+    this.watch(
+      (state) => [state.moment?.frame, ...fields.map((name) => state[name])],
+      (state) => state.moment && show(state.moment, state),
+    );
   }
 
   /** Keep a button's `aria-pressed` attribute in sync with `isOn`, and return the button.

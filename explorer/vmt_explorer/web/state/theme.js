@@ -5,11 +5,11 @@ import { readStorage, writeStorage } from "./storage.js";
 
 const STORAGE_KEY = "vmt-theme";
 
+/** @returns {string} */
 export function initialTheme() {
-  const chosen = ["light", "dark"].find(
-    (name) => name === readStorage("localStorage", STORAGE_KEY),
-  );
-  return chosen ?? (matchMedia("(prefers-color-scheme: light)").matches ? "light" : "dark");
+  const chosen = readStorage("localStorage", STORAGE_KEY);
+  if (chosen === "light" || chosen === "dark") return chosen;
+  return matchMedia("(prefers-color-scheme: light)").matches ? "light" : "dark";
 }
 
 /** @param {Store} store */

@@ -10,12 +10,8 @@ const URL_DELAY_MILLISECONDS = 320;
 
 /** @param {number} step @param {string | null} agent */
 export function linkTo(step, agent, view = "world") {
-  const parameters = [
-    `step=${step}`,
-    agent && `agent=${agent}`,
-    view !== "world" && `view=${view}`,
-  ];
-  return `#${parameters.filter(Boolean).join("&")}`;
+  const link = agent ? `#step=${step}&agent=${agent}` : `#step=${step}`;
+  return view === "world" ? link : `${link}&view=${view}`;
 }
 
 /** Parse a whole number, with or without commas. Returns null for any other text.
@@ -50,7 +46,7 @@ function defaultView({ run }, parameters) {
   return !parameters.has("step") && run.diagrams[0]?.leads ? "diagrams" : "world";
 }
 
-/** @param {Player} player @param {string[]} views @param {LessonStart} visit */
+/** @param {Player} player @param {string[]} views @param {LessonStart} lessonStart */
 export function syncWithUrl(player, views, { opening }) {
   const { store, signal } = player;
   const read = (/** @type {string} */ url) => {

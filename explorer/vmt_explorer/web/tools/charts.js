@@ -2,16 +2,14 @@
 
 /** @import { SeriesStyle } from "../diagrams/series.js" */
 import { cached, latestOnly } from "../data/requests.js";
-import { get } from "../data/server.js";
+import { get } from "../data/connection.js";
 import { SeriesView } from "../diagrams/series.js";
 import { StepZoom } from "../diagrams/zoom.js";
 import { element, setChildren, showText } from "../dom.js";
-import { formatCount } from "../format.js";
 import { seriesStyles } from "../panels/economy.js";
 
 const USAGE_HINT = "Click a chart to go to that step. Drag across one to zoom in on all.";
 const SHOWN_IF_VARYING = ["agent_count", "resource_count"];
-const MAX_LISTED_NAMES = 20;
 
 /** @param {Player} player @param {HTMLElement} panel */
 export function showCharts(player, panel) {
@@ -38,19 +36,12 @@ export function showCharts(player, panel) {
   const hint = element("p", { class: "muted" }, USAGE_HINT);
   const toolbar = element("div", { class: "space-between" }, hint, zoom.buttons);
   setChildren(panel, toolbar, unchartedMetricsNotice(), grid);
-  store.watch(({ agent, view }) => [agent, view], reload);
+  store.watchFields(["agent", "view"], reload);
 }
 
 function unchartedMetricsNotice() {
   const notice = element("p", { id: "uncharted", class: "notice", hidden: "" });
-  get("metric_names").then((/** @type {Record<string, string[]>} */ { charted, left_out }) => {
-    if (!left_out.length) return;
-    const names = left_out.slice(0, MAX_LISTED_NAMES).join(", ");
-    const all = formatCount(charted.length + left_out.length, "metric");
-    const more = left_out.length > MAX_LISTED_NAMES ? " and others" : "";
-    const text = `Of ${all}, ${charted.length} are charted. SQL’s metrics table also has ${names}${more}.`;
-    showText(notice, text);
-  });
+  get("metric_names").then((names) => showText(notice, names.notice));
   return notice;
 }
 

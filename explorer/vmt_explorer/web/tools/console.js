@@ -1,6 +1,6 @@
 /** The SQL console. */
 
-import { get, post } from "../data/server.js";
+import { get, post } from "../data/connection.js";
 import { button, element, setChildren, showText } from "../dom.js";
 import { formatCount, formatInteger } from "../format.js";
 import { errorMessage } from "../panels/message.js";
@@ -43,14 +43,7 @@ export async function showConsole({ run }, panel) {
   });
   const runButton = button({ class: "text primary", title: "Ctrl+Enter" }, query, "Run");
   const bar = element("div", { class: "actions" }, runButton, resultView.save, resultView.status);
-  const work = element(
-    "div",
-    { class: "query" },
-    editor,
-    bar,
-    resultView.notes,
-    resultView.results,
-  );
+  const work = element("div", { class: "query" }, editor, bar, resultView.notes, resultView.table);
   setChildren(panel, work, schemaReference(schema, own, useQuery));
   if (drafts.text === null) return useQuery(schema.examples[0].sql);
   showDrafts();
@@ -61,7 +54,7 @@ export async function showConsole({ run }, panel) {
 class ResultView {
   status = element("p", { id: "sql-status", role: "status" });
   notes = element("div", { id: "sql-notes", class: "notice", hidden: "" });
-  results = element("div", { class: "results scrollable", tabindex: "0", "aria-label": "Rows" });
+  table = element("div", { class: "results scrollable", tabindex: "0", "aria-label": "Rows" });
   save = button({ class: "text", disabled: "" }, () => this.#save(), "Download CSV");
   #shownSql = "";
   #latestRequest = 0;
@@ -97,7 +90,7 @@ class ResultView {
   #show(sql, table, notes) {
     this.#shownSql = sql;
     this.save.disabled = !table;
-    setChildren(this.results, table);
+    setChildren(this.table, table);
     showText(this.notes, notes.join(" "));
   }
 

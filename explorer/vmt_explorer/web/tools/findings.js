@@ -1,7 +1,7 @@
 /** The side panel's list of freezes, which the server searches for in the background. */
 
 /** @import { Finding } from "../types.js" */
-import { get } from "../data/server.js";
+import { get } from "../data/connection.js";
 import { byId, element, heading, noticeParagraph, setChildren } from "../dom.js";
 import { formatInteger } from "../format.js";
 import { linkTo } from "../state/url.js";
@@ -17,13 +17,10 @@ export async function showFindings({ store }) {
   panel.addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.closest("a")) panel.classList.add("followed");
   });
-  store.watch(
-    ({ agent }) => [agent],
-    ({ agent }) => {
-      if (agent === null) panel.classList.remove("followed");
-      panel.hidden = agent !== null && !panel.classList.contains("followed");
-    },
-  );
+  store.watchFields(["agent"], ({ agent }) => {
+    if (agent === null) panel.classList.remove("followed");
+    panel.hidden = agent !== null && !panel.classList.contains("followed");
+  });
   let search = await get("findings");
   while (!search.done) {
     show(`Looking: ${Math.round(search.progress * 100)}%`);

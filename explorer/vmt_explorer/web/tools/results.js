@@ -20,12 +20,8 @@ export function resultTable({ columns, rows }) {
   const titles = columns.map((name, column) =>
     element("th", typeof rows[0]?.[column] === "number" ? { class: "numeric" } : {}, name),
   );
-  return element(
-    "table",
-    {},
-    element("thead", {}, element("tr", {}, ...titles)),
-    element("tbody", {}, ...rows.map(tableRow)),
-  );
+  const head = element("thead", {}, element("tr", {}, ...titles));
+  return element("table", {}, head, element("tbody", {}, ...rows.map(tableRow)));
 }
 
 /** @param {CellValue} value */

@@ -7,9 +7,8 @@ import { AgentEncoding } from "./looks.js";
 
 /** @param {Player} player */
 export function showLegend(player) {
-  player.store.watch(
-    (s) => [s.moment?.frame, s.colorBy, s.sizeBy, s.theme, s.overlays],
-    () => updateChildren(byId("legend"), ...legendItems(player)),
+  player.store.watchFrames(["colorBy", "sizeBy", "theme", "overlays"], () =>
+    updateChildren(byId("legend"), ...legendItems(player)),
   );
 }
 
@@ -37,9 +36,8 @@ export function showColorAndSizeMenu({ store, run: { looks } }) {
     select.addEventListener("change", () =>
       store.update({ [field]: all[select.selectedIndex].name }),
     );
-    store.watch(
-      (state) => [state[field]],
-      (state) => options.forEach((each, n) => (each.selected = all[n].name === state[field])),
+    store.watchFields([field], (state) =>
+      options.forEach((each, n) => (each.selected = all[n].name === state[field])),
     );
     return element("label", { class: "space-between" }, element("span", {}, title), select);
   };

@@ -11,22 +11,17 @@ export function tintSprite(svg, color) {
 export class AgentEncoding {
   /** @param {Looks} looks @param {Pick<ViewState, "colorBy" | "sizeBy" | "theme">} state */
   constructor(looks, { colorBy, sizeBy, theme }) {
-    const indexByName = (/** @type {{name: string | null}[]} */ all, /** @type {unknown} */ name) =>
-      Math.max(
-        all.findIndex((each) => each.name === name),
-        0,
-      );
     this.looks = looks;
     this.theme = theme;
-    this.colorIndex = indexByName(looks.colors, colorBy);
-    this.sizeIndex = indexByName(looks.sizes, sizeBy);
+    this.colorIndex = Math.max(looks.colors.map(({ name }) => name).indexOf(colorBy), 0);
+    this.sizeIndex = Math.max(looks.sizes.map(({ name }) => name).indexOf(sizeBy), 0);
     this.colors = looks.colors[this.colorIndex];
     this.sizes = looks.sizes[this.sizeIndex];
   }
 
-  /** @param {string} letters @param {number} row */
-  decodeLevel(letters, row) {
-    return letters.charCodeAt(row) - this.looks.first_letter;
+  /** @param {string} characters @param {number} row */
+  decodeLevel(characters, row) {
+    return characters.charCodeAt(row) - this.looks.first_letter;
   }
 
   /** @param {Frame} frame @param {number} row */

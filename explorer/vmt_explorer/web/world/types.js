@@ -2,19 +2,12 @@
 
 /** @import { NumberColumn } from "../types.js" */
 
-/**
- * @typedef {object} World
- * @property {number} width
- * @property {number} height
- * @property {number} x_min
- * @property {number} y_min
- * @property {boolean} y_up
- * @property {boolean} torus
- * @property {boolean} continuous
- * @property {number} max_zoom
- * @property {{size: number[], period: number[], start: number[], pitch: number[], shift: number[],
- *   parity: number, corners: number[][]}} plane See `Plane` in vmt_view.
- */
+/** A run's space. `World` in vmt_recorder and `Plane` in vmt_view explain the fields.
+ * @typedef {Record<"width" | "height" | "x_min" | "y_min" | "max_zoom", number> &
+ *   Record<"y_up" | "torus" | "continuous", boolean> & {plane: Plane}} World */
+
+/** @typedef {Record<"size" | "period" | "start" | "pitch" | "shift", number[]> &
+ *   {parity: number, corners: number[][]}} Plane */
 
 /** How an agent or cell is painted. With no `sprite`, the colour fills a cell. `flat` is the solid
  * colour of its dot in each theme.

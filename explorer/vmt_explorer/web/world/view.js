@@ -22,21 +22,17 @@ export function showWorld(player) {
     showText(byId("problem"), moment.frame.problem);
   };
   const sprites = new SpriteCache(paint);
-  store.watch(
-    (s) => [s.moment, s.camera, s.agent, s.overlays, s.theme, s.colorBy, s.sizeBy, s.playing],
+  store.watchFields(
+    ["moment", "camera", "agent", "overlays", "theme", "colorBy", "sizeBy", "playing"],
     paint,
   );
   new ResizeObserver(paint).observe(canvas);
   document.fonts.ready.then(paint);
-  store.watch(
-    ({ moment, overlays }) => [overlays.includes("trails") && moment?.index],
-    ({ moment, overlays }) => {
-      const oldest = Math.max((moment?.index ?? 0) - player.run.rules.trail_frames, 0);
-      if (overlays.includes("trails") && !player.pages.frame(oldest)) {
-        player.pages.load(oldest).then(paint);
-      }
-    },
-  );
+  store.watchFrames(["overlays"], ({ index }, { overlays }) => {
+    const oldest = Math.max(index - player.run.rules.trail_frames, 0);
+    const isMissing = overlays.includes("trails") && !player.pages.frame(oldest);
+    if (isMissing) player.pages.load(oldest).then(paint);
+  });
   let previousTap = { x: Infinity, y: Infinity };
   listenToGestures(canvas, {
     tap(at, tolerance) {
