@@ -113,6 +113,25 @@ def test_heat_maps_and_the_network_count_up_to_the_step_shown(visit, address):
     expect_color(page, (4.3, 2.1), DARK.accent, 0)
 
 
+def test_agents_that_differ_from_a_compared_run_get_a_ring(visit, served):
+    script = """async differing => {
+      const files = ["data/server", "state/player", "state/store", "world/painting",
+        "world/sprites"];
+      const web = Object.assign({}, ...await Promise.all(files.map(f => import(`/web/${f}.js`))));
+      const highlight = {selection: [], agents: [], groups: [], differing};
+      const store = new web.Store({...web.initialState(), highlight});
+      const player = new web.Player(await web.serverSource(), store);
+      await player.pages.load(5);
+      const {ctx, view, tokens, size} = web.paintWorld(document.querySelector("#scene"),
+        player, player.pages.moment(5), new web.SpriteCache(null));
+      return [...tokens.values()].map(token => view.pixel(token)).map(({x, y}) =>
+        [...ctx.getImageData(x - size / 2 - 3, y, 1, 1).data].slice(0, 3));
+    }"""
+    walker, other = map(tuple, visit(served).evaluate(script, ["7"]))
+    assert walker == pytest.approx(hex_to_rgb(DARK.warning), abs=8)
+    assert other != pytest.approx(hex_to_rgb(DARK.warning), abs=60)
+
+
 def test_the_menu_colours_the_ground_and_the_address_keeps_the_choice(visit, tmp_path):
     def cells(step):
         return [

@@ -36,8 +36,12 @@ class AppearanceTables:
     def outline(self) -> Json:
         """Return the styles, legends and sprites that stay the same throughout the run."""
         looks, no_agents = self.looks, self.looks.walkers.agents.take(slice(0))
-        sprites = [name for name in sprite_names() if name.startswith(("agent-", "dart"))]
-        every = [*sprites, *(name for name in sprite_names() if name.startswith("good-"))]
+        agent_sprites = [name for name in sprite_names() if name.startswith(("agent-", "dart"))]
+        all_sprites = [
+            "home",
+            *agent_sprites,
+            *(name for name in sprite_names() if name.startswith("good-")),
+        ]
         return {
             "colors": [
                 {
@@ -65,8 +69,8 @@ class AppearanceTables:
                 }
                 for name, each in looks.layers.items()
             ],
-            "sprites": {name: _tintable_svg(name) for name in every},
-            "hollow_sprites": {name: _tintable_svg(name, hollow=True) for name in sprites},
+            "sprites": {name: _tintable_svg(name) for name in all_sprites},
+            "hollow_sprites": {name: _tintable_svg(name, hollow=True) for name in agent_sprites},
             "first_letter": _LEVEL_CHARACTER_OFFSET,
             "has_darts": looks.has_darts,
             "has_calls": bool(looks.quote_names),

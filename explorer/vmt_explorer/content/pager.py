@@ -6,7 +6,6 @@ from dataclasses import asdict
 
 import numpy as np
 
-from vmt_assets.sprites import sprite_svg
 from vmt_explorer.content.diagrams import diagram_menu
 from vmt_explorer.content.frame_data import (
     MAX_PAGE_AGENTS,
@@ -99,7 +98,6 @@ class FramePager:
             "rules": asdict(RULES),
             "population": self.looks.population,
             "names": self._names,
-            "home_svg": sprite_svg("home"),
             "first_step": first,
             "last_step": last,
             "steps": None if len(steps) == last - first + 1 else list(steps),

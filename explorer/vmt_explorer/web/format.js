@@ -1,4 +1,5 @@
-/** Number formats that match `vmt_recorder.wording`. Whole sentences come ready-made from Python. */
+/** Number formats that match `vmt_recorder.wording`. Whole sentences come ready-made from
+ * Python. */
 
 /** Create a function that formats a number, and rounds it as Python does.
  * @param {Intl.NumberFormatOptions} options */

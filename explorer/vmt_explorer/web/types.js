@@ -21,7 +21,6 @@
  * @property {boolean} knows_trades
  * @property {string} price_title
  * @property {Record<string, string>} names Agents' names, by id.
- * @property {string} home_svg
  * @property {number} first_step
  * @property {number} last_step
  * @property {number[] | null} steps Every recorded step, or null if there are no gaps.

@@ -120,7 +120,8 @@ class EmbeddedSource {
   }
 }
 
-/** Return what a frame adds to an overlay's history. @param {Frame} frame @param {string} overlay */
+/** Return what a frame adds to an overlay's history.
+ * @param {Frame} frame @param {string} overlay */
 function overlayRows({ agents: { id, x, y }, trades }, overlay) {
   if (overlay === "network") return trades.map(({ agents }) => agents);
   const places = new Map(id.map((agent, row) => [agent, [x[row], y[row]]]));

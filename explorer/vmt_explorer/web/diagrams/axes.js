@@ -1,4 +1,5 @@
-/** Linear axes for ranges that only the browser knows, with the ticks that `vmt_view` would give. */
+/** Linear axes for ranges that only the browser knows, with the ticks that `vmt_view`
+ * would give. */
 
 /** @import { Axis, Ticks } from "./types.js" */
 import { clamp } from "../algorithms.js";

@@ -137,7 +137,8 @@ function toggleOverlay({ store }, name) {
   store.update({ overlays: overlays.includes(name) ? others : [...others, name] });
 }
 
-/** Switch from no heat map to that of visits, then that of trades, and back. @param {Player} player */
+/** Switch from no heat map to that of visits, then that of trades, and back.
+ * @param {Player} player */
 function showNextHeatMap({ store }) {
   const { overlays } = store.state;
   const next = HEAT_MAPS[HEAT_MAPS.findIndex((name) => overlays.includes(name)) + 1] ?? [];

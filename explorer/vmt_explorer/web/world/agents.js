@@ -32,7 +32,8 @@ export function paintAgents(scene) {
   }
 }
 
-/** Return the theme colour that marks a selected agent. @param {WorldScene} scene @param {string} id */
+/** Return the theme colour that marks a selected agent.
+ * @param {WorldScene} scene @param {string} id */
 export function selectionColor({ selection }, id) {
   return selection.length === 2 ? ["first", "second"][selection.indexOf(id)] : "text";
 }
@@ -102,11 +103,12 @@ function paintToken(scene, token, width) {
   const ring = hollow || width < rules.min_ringed_token ? [] : holdingsRing(scene, token.row);
   // Smaller agents share the image of the usual size, so that few images are cached.
   const size = Math.round(Math.max(scene.size, width));
-  drawSprite(scene, sprites.ringedSprite(look, size, ring), view.pixel(token), 1, width / size);
+  drawSprite(scene, sprites.sprite(look, size, ring), view.pixel(token), 1, width / size);
 }
 
 /** Paint a pointer in the direction that an agent faces. Returns false if it has no heading.
- * @param {WorldScene} scene @param {Token} token @param {number} width @param {number[][]} outline */
+ * @param {WorldScene} scene @param {Token} token @param {number} width
+ * @param {number[][]} outline */
 function paintHeading(scene, token, width, outline, opacity = 1) {
   const { view, world, encoding, moment } = scene;
   const heading = moment.frame.looks.heading?.[token.row] ?? null;

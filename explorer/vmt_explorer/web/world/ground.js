@@ -4,6 +4,7 @@ import { themeColor } from "../canvas.js";
 import { isHexagonal, worldPoint } from "./camera.js";
 import { addCellOutline, drawInWorldUnits, paintCells } from "./cells.js";
 import { paintHeatMap } from "./history.js";
+import { tintSprite } from "./looks.js";
 import { circles, drawDot, drawSprite, setPen } from "./scene.js";
 
 const MAX_OUTLINED_HEXAGONS = 20_000;
@@ -79,7 +80,8 @@ function paintHexagonGrid(scene) {
   drawInWorldUnits(scene, () => scene.ctx.stroke(path));
 }
 
-/** Paint the edges and nodes of the model's network. @param {WorldScene} scene @param {Frame} frame */
+/** Paint the edges and nodes of the model's network.
+ * @param {WorldScene} scene @param {Frame} frame */
 function paintEdges(scene, { edges: { x, y, to_x, to_y, opacity } }) {
   const { ctx, view, world, rules } = scene;
   const segments = x.flatMap((_, row) => {
@@ -104,7 +106,7 @@ function paintResources(scene, { resources: { x, y, good, quantity } }) {
   const layers = new Set(scene.encoding.looks.layers.map(({ name }) => name));
   const usual = view.scale * rules.resource_size;
   const size = world.continuous ? Math.max(Math.min(usual, 40), view.box.height / 70) : usual;
-  const sprites = moment.page.goods.map((look) => scene.sprites.plainSprite(look, size));
+  const sprites = moment.page.goods.map((look) => scene.sprites.sprite(look, size));
   const opacity = rules.resource_opacity;
   const countsByCell = new Map();
   good.forEach((index, row) => {
@@ -121,15 +123,16 @@ function paintResources(scene, { resources: { x, y, good, quantity } }) {
   });
 }
 
-/** Paint a faint house at each agent's home. @param {WorldScene} scene @param {string} svg */
-export function paintHomes(scene, svg) {
+/** Paint a faint house at each agent's home. @param {WorldScene} scene */
+export function paintHomes(scene) {
   const { view, world, moment, selection } = scene;
   if (scene.drawsDots) return;
   const { id, home_x, home_y } = moment.frame.agents;
   const size = Math.min(scene.size, Math.max(view.scale * 0.8, 12));
-  const [faint, own] = ["muted", "accent"].map((color) =>
-    scene.sprites.silhouette({ title: "home", color: themeColor(color), svg }, size),
-  );
+  const [faint, own] = ["muted", "accent"].map(themeColor).map((color) => {
+    const svg = tintSprite(scene.encoding.looks.sprites.home, color);
+    return scene.sprites.sprite({ title: "home", color, svg }, size);
+  });
   id.forEach((agent, row) => {
     const spot = worldPoint(world, home_x[row], home_y[row]);
     const isOwn = selection.includes(agent);

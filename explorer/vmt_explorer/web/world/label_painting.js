@@ -42,7 +42,7 @@ function paintBadge(scene, { text, color, fill, good, half }, { x, y }) {
   if (good) {
     setPen(scene, good.color);
     ctx.stroke();
-    drawSprite(scene, scene.sprites.plainSprite(good, 13), { x: text ? x + half.x - 10.5 : x, y });
+    drawSprite(scene, scene.sprites.sprite(good, 13), { x: text ? x + half.x - 10.5 : x, y });
   }
   Object.assign(ctx, { font: LABEL_FONT, fillStyle: themeColor(color), textAlign: "center" });
   ctx.fillText(text, good ? x - 7 : x, y + 4.2);

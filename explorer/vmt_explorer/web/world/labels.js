@@ -4,6 +4,7 @@
 
 /** @import { Look, Trade } from "../types.js" */
 /** @import { LabelPosition, LabelRequest, MovingBox, Rectangle } from "./placement.js" */
+import { groupBy } from "../algorithms.js";
 import { cssFont } from "../canvas.js";
 import { formatInteger } from "../format.js";
 import { agentRadius, selectionColor } from "./agents.js";
@@ -85,53 +86,43 @@ export class StepLabels {
     const ground = insetRectangle(this.#end, MARGIN_PIXELS);
     ground.low = { x: Math.max(view.left, ground.low.x), y: Math.max(view.top, ground.low.y) };
     ground.high = { x: view.box.width - ground.low.x, y: view.box.height - ground.low.y };
+    // Among dots, a search for room is slow and seldom finds any, so it comes last.
+    const place = (/** @type {LabelRequest} */ request) =>
+      (drawsDots ? placer.placeAtFirstChoice(request) : placer.placeNearby(request)) ??
+      placer.placeInMargin(request, ground) ??
+      placer.placeNearby(request);
     for (const id of selection) {
       const token = tokens.get(id);
       if (!token || !isVisible(token)) continue;
       const traders = this.trades.flatMap(({ agents }) => (agents.includes(id) ? agents : []));
       const other = [...traders, ...selection].find((each) => each !== id && tokens.has(each));
       const angle = other ? tradeArc(this.#end, [id, other], 0).angle + Math.PI : DOWN;
-      const badge = {
-        text: names[id] ?? id,
-        color: "background",
-        fill: selectionColor(this.#end, id),
-      };
-      // Among dots, a search for room is slow and seldom finds any.
-      this.#add(id, badge, { angle, important: !drawsDots }, (request) =>
-        drawsDots
-          ? (placer.placeAtFirstChoice(request) ??
-            placer.placeInMargin(request, ground) ??
-            placer.placeNearby(request))
-          : (placer.placeNearby(request) ?? placer.placeInMargin(request, ground)),
-      );
+      const fill = selectionColor(this.#end, id);
+      const badge = { text: names[id] ?? id, color: "background", fill };
+      this.#add(id, badge, { angle, important: !drawsDots }, place);
     }
   }
 
-  /** Label each stack of agents with its count. Of small agents, only the largest stacks get one. */
+  /** Label each stack of agents with its count. Of small agents, only the largest stacks
+   * get one. */
   addStackCounts() {
     const { tokens, isVisible, drawsDots, size, view, rules } = this.#end;
     const placer = this.#placer;
     const stacked = [...tokens].filter(([, token]) => token.stackSize > 1 && isVisible(token));
-    let tops = [
-      ...new Map(stacked.reverse().map((each) => [`${each[1].x} ${each[1].y}`, each])).values(),
-    ];
+    const stacks = groupBy(stacked.reverse(), ([, { x, y }]) => `${x} ${y}`);
     if (drawsDots || size < rules.labels.min_counted_token) {
       const area = Math.min(view.width, view.box.width) * Math.min(view.height, view.box.height);
-      const limit =
-        tokens.size > rules.labels.max_names ? 0 : Math.ceil(area / SQUARE_PIXELS_PER_COUNT);
-      tops = tops.sort(([, a], [, b]) => b.stackSize - a.stackSize).slice(0, limit);
+      const isCrowd = tokens.size > rules.labels.max_names;
+      stacks.sort((a, b) => b.length - a.length);
+      stacks.splice(isCrowd ? 0 : Math.ceil(area / SQUARE_PIXELS_PER_COUNT));
     }
-    for (const [id, { stackSize }] of tops) {
+    const place = (/** @type {LabelRequest} */ request) =>
+      placer.placeNearby(request) ??
+      placer.placeOnStack(request) ??
+      placer.placeNearby({ ...request, important: true });
+    for (const [id, { stackSize }] of stacks.map((stack) => stack[stack.length - 1])) {
       const badge = { text: `×${formatInteger(stackSize)}`, color: "background", fill: "text" };
-      this.#add(
-        id,
-        badge,
-        { angle: UP_RIGHT },
-        (request) =>
-          placer.placeNearby(request) ??
-          placer.placeOnStack(request) ??
-          placer.placeNearby({ ...request, important: true }),
-      );
+      this.#add(id, badge, { angle: UP_RIGHT }, place);
     }
   }
 
@@ -165,7 +156,8 @@ export class StepLabels {
     }
   }
 
-  /** Add what each trader gives and gains, and return whether it all fitted. @param {Trade} trade */
+  /** Add what each trader gives and gains, and return whether it all fitted.
+   * @param {Trade} trade */
   #addGoodsAndGains(trade) {
     const { moment, drawsDots, rules } = this.#end;
     const { agents, gave, quantities, gains } = trade;
@@ -191,7 +183,8 @@ export class StepLabels {
   }
 
   /** Place a label near an agent, and return whether it fitted.
-   * @param {string} id @param {Badge} badge @param {Omit<LabelRequest, "agent" | "half">} preferences
+   * @param {string} id @param {Badge} badge
+   * @param {Omit<LabelRequest, "agent" | "half">} preferences
    * @param {(request: LabelRequest) => LabelPosition | null} place */
   #add(id, badge, preferences, place = (request) => this.#placer.placeNearby(request)) {
     const agent = this.#boxes.get(id);

@@ -40,7 +40,8 @@ export function paintWorld(canvas, player, moment, sprites) {
   return scene;
 }
 
-/** Paint the overlays that lie under the agents. @param {WorldScene} scene @param {Player} player */
+/** Paint the overlays that lie under the agents.
+ * @param {WorldScene} scene @param {Player} player */
 function paintOverlays(scene, player) {
   const { ctx, view, moment, sprites } = scene;
   const { overlays } = player.store.state;
@@ -49,7 +50,7 @@ function paintOverlays(scene, player) {
   ctx.beginPath();
   ctx.rect(view.left, view.top, view.width, view.height);
   ctx.clip();
-  if (overlays.includes("homes")) paintHomes(scene, player.run.home_svg);
+  if (overlays.includes("homes")) paintHomes(scene);
   if (network) paintNetwork(scene, network);
   if (overlays.includes("trails")) paintTrails(scene, framesBefore(player, moment.index));
   if (overlays.includes("targets")) paintTargets(scene);

@@ -12,7 +12,8 @@ export function agentAt(scene, at) {
 }
 
 /** Return the agent that a tap selects. A tap that `isRepeated` selects the next one in the cell.
- * @param {WorldScene} scene @param {Point} at @param {number} tolerance @param {boolean} isRepeated */
+ * @param {WorldScene} scene @param {Point} at @param {number} tolerance
+ * @param {boolean} isRepeated */
 export function tappedAgent(scene, at, tolerance, isRepeated) {
   const { inCell, closest } = findAgentsAt(scene, at, Math.max(PICK_RADIUS_PIXELS, 2 * tolerance));
   const selected = scene.agent ?? "";

@@ -5,6 +5,7 @@
  * to it. */
 
 import { clamp, roundHalfEven } from "../algorithms.js";
+import { distance } from "./camera.js";
 
 /** A moving bounding box: its centre at the start and the end of a step, and half its size.
  * @typedef {{from: Point, to: Point, half: Point}} MovingBox */
@@ -52,7 +53,8 @@ export class LabelPlacer {
     return this.#place(request, this.#freeOffsets(request, [best])[0], false);
   }
 
-  /** Reserve the nearest free position for a label, if there is one. @param {LabelRequest} request */
+  /** Reserve the nearest free position for a label, if there is one.
+   * @param {LabelRequest} request */
   placeNearby(request) {
     const first = this.placeAtFirstChoice(request);
     if (first) return first;
@@ -129,7 +131,9 @@ export class LabelPlacer {
    * @param {LabelRequest} request @param {Point} offset */
   #leaderCrossesAgent({ agent, point = ORIGIN }, offset) {
     const [start, end] = [point, offset].map((each) => addPoints(agent.to, each));
+    const reach = distance(start, end) + 2;
     return this.agents.some(({ to, half }) => {
+      if (distance(start, to) > reach + half.x) return false;
       const core = sweptRectangle({ from: to, to, half: { x: half.x * 0.7, y: half.y * 0.7 } });
       const holdsStart = AXES.every((a) => start[a] >= core.low[a] && start[a] < core.high[a]);
       return !holdsStart && crossesRectangle(start, end, core);

@@ -46,7 +46,8 @@ export function drawLine({ ctx }, pixels) {
   ctx.stroke();
 }
 
-/** Stroke a polyline with an arrowhead at its end. @param {WorldScene} scene @param {Point[]} pixels */
+/** Stroke a polyline with an arrowhead at its end.
+ * @param {WorldScene} scene @param {Point[]} pixels */
 export function drawArrow(scene, pixels) {
   const [before, tip] = pixels.slice(-2);
   const angle = Math.atan2(before.y - tip.y, before.x - tip.x);

@@ -45,12 +45,13 @@ export function layOutWorld(run, state, moment, box) {
     const visible = tileTokens(base, moment.frame).filter(([, tile]) => isVisible(tile));
     if (visible.length <= rules.labels.max_names) visible.forEach((each) => tiles.set(...each));
   }
-  /** The agents to draw, by id. An agent that is drawn as a tile is here only if selected or named. */
+  /** The agents to draw, by id. One that is drawn as a tile is here only if selected or named. */
   const tokens = tiles.size ? new Map([...spread, ...tiles]) : spread;
   return { ...base, view, tokens, drawsDots, isCrowd, isVisible };
 }
 
-/** Return the usual width of an agent, in pixels. @param {RunOutline} run @param {Projection} view */
+/** Return the usual width of an agent, in pixels.
+ * @param {RunOutline} run @param {Projection} view */
 function tokenSize({ world, rules, looks }, { width, height, scale, camera }) {
   const rule = world.continuous ? rules.in_space : rules.on_grid;
   const room = Math.sqrt((width * height) / Math.max(looks.crowd, 1)) * rule.of_room;
@@ -110,7 +111,8 @@ function glidingTokens(layout) {
 }
 
 /** @typedef {Pick<RunOutline, "world" | "rules"> & {encoding: AgentEncoding, moment: Moment,
- *   view: Projection, size: number, drawsDots: boolean, isVisible: (token: Token) => boolean}} FanInputs */
+ *   view: Projection, size: number, drawsDots: boolean, isVisible: (token: Token) =>
+ * boolean}} FanInputs */
 
 /** Return `tokens` with those in view spread out within their cells, and sized by the encoding.
  * @param {FanInputs} layout @param {Map<string, Token>} tokens */

@@ -67,7 +67,7 @@ export function paintTradeArrows(scene, trades) {
       setPen(scene, look.color, 1, 2);
       drawArrow(scene, rules.arc.points.map(at));
       if (moment.progress >= 1) return;
-      drawSprite(scene, sprites.plainSprite(look, 16), at(easedFraction(rules, moment.progress)));
+      drawSprite(scene, sprites.sprite(look, 16), at(easedFraction(rules, moment.progress)));
     });
   }
 }
