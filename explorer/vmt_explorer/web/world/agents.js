@@ -1,6 +1,6 @@
 /** Paints agents as sprites or dots, the rings around them, and a lesson's highlight. */
 
-import { roundHalfEven } from "../algorithms.js";
+import { clamp, roundHalfEven } from "../algorithms.js";
 import { themeColor } from "../canvas.js";
 import { circles, drawDot, drawLine, drawSprite, setPen } from "./scene.js";
 import { tileTokens } from "./tokens.js";
@@ -24,7 +24,7 @@ export function paintAgents(scene) {
       continue;
     }
     const { hollow, size: fraction } = encoding.sizeOf(moment.frame, token.row);
-    const width = Math.max(Math.min(size, rules.max_dot), 1) * fraction;
+    const width = clamp(Math.round(size), 1, rules.max_dot) * fraction;
     const opacity = hollow ? rules.hollow_dot_opacity : 1;
     if (paintHeading(scene, token, width * 1.6, rules.dart, opacity)) continue;
     const color = encoding.solidColor(encoding.styleOf(moment.frame, token.row));

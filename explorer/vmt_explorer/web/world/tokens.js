@@ -105,14 +105,15 @@ function glidingTokens(layout) {
   for (const [id, end] of ends) {
     const unwrapped = pointBetween(end, nearestCopy(world, end, starts.get(id) ?? end), remaining);
     const { x, y } = nearestCopy(world, middle, unwrapped);
-    tokens.set(id, { ...end, x, y, isWrapping: x !== unwrapped.x || y !== unwrapped.y });
+    const isWrapping = x !== unwrapped.x || y !== unwrapped.y;
+    tokens.set(id, { x, y, row: end.row, size: 1, stackSize: 1, isWrapping });
   }
   return tokens;
 }
 
 /** @typedef {Pick<RunOutline, "world" | "rules"> & {encoding: AgentEncoding, moment: Moment,
- *   view: Projection, size: number, drawsDots: boolean, isVisible: (token: Token) =>
- * boolean}} FanInputs */
+ *   view: Projection, size: number, drawsDots: boolean,
+ *   isVisible: (token: Token) => boolean}} FanInputs */
 
 /** Return `tokens` with those in view spread out within their cells, and sized by the encoding.
  * @param {FanInputs} layout @param {Map<string, Token>} tokens */
