@@ -45,7 +45,7 @@ class Excerpt:
 
 def time_export(film: Film, folder: Path) -> list[dict[str, float]]:
     """Return each round's seconds for ffmpeg alone, when given every frame, and for the export."""
-    output = VideoFiles.at(folder / "export.mp4", force=True)
+    output = VideoFiles.for_path(folder / "export.mp4", force=True)
     kind, count = output.format, output.frames_in(film.seconds)
     ready = [frame.copy() for frame in frames(film, output.size, count)]
     options = ["-vf", str(kind.conversion), *kind.picture.split(), "-y", "alone.mp4"]
@@ -72,7 +72,7 @@ def demo(lesson: Lesson) -> RunSet:
 
 
 def speed_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
-    clip = Clip.of(demo(lesson), ViewState(), (180, 180 + 4 * SECONDS))
+    clip = Clip.from_range(demo(lesson), ViewState(), (180, 180 + 4 * SECONDS))
     yield against_ffmpeg("The demo at 1×, while it trades", [clip], folder)
     busiest = Excerpt(LessonFilm(lesson), lesson.scenes[-4].start, SECONDS)
     yield against_ffmpeg("Its lesson: a chart that fills the picture and grows", [busiest], folder)
@@ -82,9 +82,11 @@ def speed_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
 
 
 def size_rows(lesson: Lesson, folder: Path) -> Iterator[list[object]]:
-    clip = Clip.of(demo(lesson), ViewState(), (0, lesson.runs.main.last_position), seconds=60)
+    clip = Clip.from_range(
+        demo(lesson), ViewState(), (0, lesson.runs.main.last_position), seconds=60
+    )
     for name, film in (("The first lesson", LessonFilm(lesson)), ("All 400 steps as a clip", clip)):
-        output, start = VideoFiles.at(folder / "whole.mp4", force=True), time.perf_counter()
+        output, start = VideoFiles.for_path(folder / "whole.mp4", force=True), time.perf_counter()
         export(film, output)
         yield [
             name,

@@ -3,23 +3,18 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vmt_cli.recording import record_scenario, scenario_destination
+from vmt_lessons.scenarios import ScenarioChoice
 from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
 from vmt_recorder.errors import RecordingError
 from vmt_sim import Scenario, ScenarioError, load_scenario, scenario_names
-
-if TYPE_CHECKING:
-    from vmt_viewer.scenarios import ScenarioChoice
 
 
 class BundledScenarios:
     """The viewer's `ScenarioSource` for the scenarios that ship with the program."""
 
-    def scenarios(self) -> list["ScenarioChoice"]:
-        from vmt_viewer.scenarios import ScenarioChoice
-
+    def scenarios(self) -> list[ScenarioChoice]:
         loaded = {name: load_scenario(name) for name in scenario_names()}
         return [ScenarioChoice(name, s.title, s.description, s.seed) for name, s in loaded.items()]
 

@@ -91,7 +91,7 @@ def a_quota_in_time(folder: Path) -> pygame.Surface:
 def the_loss_from_a_tax() -> pygame.Surface:
     surface = new_surface((1600, 900))
     with open_lesson(shipped_lessons()["tax"], BundledScenarios()) as lesson:
-        Shot.ending(lesson.scenes[-2]).paint(surface)
+        Shot.last_frame(lesson.scenes[-2]).paint(surface)
     return surface
 
 

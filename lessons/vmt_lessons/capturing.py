@@ -21,7 +21,7 @@ from vmt_view.side_panel import panel_names, resolve_view, with_panel
 from vmt_view.state.view import ViewState
 
 
-def lesson_for(runs: RunSet) -> Path:
+def default_lesson_path(runs: RunSet) -> Path:
     """Return the lesson file that a run's scenes are added to when no lesson is open."""
     return Path(f"{strip_run_suffix(runs.main.path).name}-lesson.toml")
 

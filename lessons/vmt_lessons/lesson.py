@@ -133,7 +133,7 @@ class LessonFile:
         self.recordings.close()
 
 
-class Loading:
+class LessonLoader:
     """Loads a lesson between a window's frames, and ends with a `lesson` or a `problem`."""
 
     def __init__(self, file: LessonFile) -> None:

@@ -1,21 +1,49 @@
-"""The interface through which a lesson records scenarios, without importing them."""
+"""The interface through which lessons and the viewer record scenarios, without importing them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class ScenarioChoice:
+    """A scenario that can be recorded, with its default seed."""
+
+    name: str
+    title: str
+    description: str
+    seed: int
 
 
 class LiveRecording(Protocol):
     """A recording that runs in the background. Only `stop` blocks."""
 
     @property
-    def path(self) -> Path | None: ...
+    def path(self) -> Path | None:
+        """The path of the `.vmtplay`, or None until the run has begun."""
+
     @property
     def finished(self) -> bool: ...
+
     @property
-    def error(self) -> str | None: ...
-    def stop(self) -> None: ...
+    def error(self) -> str | None:
+        """The error message, if the recording failed."""
+
+    def stop(self) -> None:
+        """End the run now, if it is still going, and wait until its files are closed."""
 
 
 class ScenarioSource(Protocol):
-    def record(self, name: str, settings: Mapping[str, object], stem: Path) -> LiveRecording: ...
+    """Lists scenarios, and records them at FULL_DEBUG."""
+
+    def scenarios(self) -> Sequence[ScenarioChoice]: ...
+
+    def record(
+        self, name: str, settings: Mapping[str, object], stem: Path | None = None
+    ) -> LiveRecording:
+        """Start recording a scenario, given by name or as a file. Raises ValueError for a bad one.
+
+        `settings`, such as a seed, override the scenario's own. Without `stem`, the files get a new
+        default name.
+        """

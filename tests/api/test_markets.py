@@ -69,7 +69,7 @@ def bakery(tmp_path):
 
 def cards_at(stem, step):
     with open_reader(stem) as run:
-        subject = Subject(run, Looks.of(run), LIGHT, run.frame(step))
+        subject = Subject(run, Looks(run), LIGHT, run.frame(step))
         drawing = DIAGRAMS["supply-demand"].draw(subject)
     return drawing.charts[0], {card.title: (card.reading, *card.lines) for card in drawing.texts}
 

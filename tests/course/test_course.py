@@ -46,7 +46,7 @@ def test_a_lesson_asks_a_question_lasts_one_to_two_minutes_and_leaves_time_to_re
 def test_no_words_are_cut_or_overlap_and_no_two_scenes_in_a_row_end_alike(lesson, size):
     endings = {}
     for scene in lesson.scenes:
-        picture = pictured(Shot.ending(scene), size)
+        picture = pictured(Shot.last_frame(scene), size)
         canvas, labels = picture.canvas, picture.canvas.labels
         said = " ".join(text for text, _ in labels)
         for words in (scene.words, *(callout.note.text for callout in scene.callouts)):

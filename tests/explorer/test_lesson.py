@@ -201,15 +201,14 @@ def lesson_on_a_walk(folder, scenes):
 
 
 @browsing
-def test_a_lesson_says_what_its_file_cannot_hold_or_draw(visit, tmp_path, monkeypatch, capsys):
+def test_a_lesson_says_what_its_file_cannot_hold(visit, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(frame_pages, "MAX_AGENT_STEPS", 20)
     path = lesson_on_a_walk(tmp_path, 'from = 30\nto = 35\noverlays = ["visits"]')
     share(path, tmp_path / "page.html")
     told = capsys.readouterr().err
     assert "Only steps 30 to 35" in told
-    assert "cannot show the overlay visits" in told
     page = visit((tmp_path / "page.html").as_uri())
-    expect(page.locator("#captions")).to_contain_text("cannot show the overlay visits")
+    expect(page.locator("#picture .legend")).to_contain_text("visits so far")
     page.keyboard.press("e")
     expect(page.locator("#excerpt")).to_contain_text("steps 30 to 35 of a run from 0 to 49")
 

@@ -93,7 +93,7 @@ def test_stored_runs_of_markets_and_changes_still_replay(name, last_step):
 
 def test_the_stored_fork_knows_its_parent_and_its_repeats():
     with open_reader(STORED_1_1 / "pair") as parent, open_reader(STORED_1_1 / "fork") as fork:
-        pair = RunComparison.of(parent, fork)
+        pair = RunComparison.from_runs(parent, fork)
     assert (pair.names[1], pair.fork_step, pair.repeats.count) == ("Tax 5", 12, 6)
     parents, forks = pair.repeats.series["mean utility"]
     assert (parents.shape, (forks[:, -1] != parents[:, -1]).all()) == ((6, 12), True)

@@ -68,8 +68,8 @@ def test_each_format_takes_an_odd_size_and_keeps_the_colours(demo, name, size, c
 def test_vivid_colours_decode_to_within_three_levels_of_the_screenshot(demo):
     size, close = (1280, 720), ViewState(camera=Camera(zoom=6, follow=True), selection=(2, 15))
     with RunSet.open(demo) as runs:
-        clip = Clip.of(runs, close, (155, 155), seconds=0.1)
-        export(clip, VideoFiles.at(Path("a.mp4"), size=size))
+        clip = Clip.from_range(runs, close, (155, 155), seconds=0.1)
+        export(clip, VideoFiles.for_path(Path("a.mp4"), size=size))
         wanted = painted(clip.still(0), size)[0]
     got = decoded("a.mp4", size)[0]
     # Video keeps colour at half the resolution, so edges are left out.
@@ -113,7 +113,7 @@ def test_a_shorter_series_of_pictures_leaves_none_of_the_longer_one(demo):
 
 @pytest.mark.parametrize(("last", "seconds"), [(40, 10), (100_000, 60)])
 def test_a_clip_plays_four_steps_a_second_but_ends_within_a_minute(last, seconds):
-    assert Clip.of(None, ViewState(), (0, last)).seconds == seconds
+    assert Clip.from_range(None, ViewState(), (0, last)).seconds == seconds
 
 
 def test_rendering_twice_gives_the_same_file(demo):
@@ -125,9 +125,9 @@ def test_rendering_twice_gives_the_same_file(demo):
 def test_a_longer_clip_takes_no_more_memory(demo):
     def peak(seconds):
         with RunSet.open(demo) as runs:
-            clip = Clip.of(runs, ViewState(panel=None), (0, 1), seconds=seconds)
+            clip = Clip.from_range(runs, ViewState(panel=None), (0, 1), seconds=seconds)
             tracemalloc.start()
-            export(clip, VideoFiles.at(Path("a.mp4"), size=(160, 120), force=True))
+            export(clip, VideoFiles.for_path(Path("a.mp4"), size=(160, 120), force=True))
             return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     assert peak(0.2)[0] + 2 * 160 * 120 * 4 > peak(3)[0]
@@ -179,8 +179,8 @@ def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
     Path("a.mp4").write_text("old")
     with RunSet.open(demo) as runs, pytest.raises(RecordingError, match="could not write a"):
         export(
-            Clip.of(runs, ViewState(), (0, 200)),
-            VideoFiles.at(Path("a.mp4"), size=(320, 180), force=True),
+            Clip.from_range(runs, ViewState(), (0, 200)),
+            VideoFiles.for_path(Path("a.mp4"), size=(320, 180), force=True),
             progress=lambda done, total: started[0].kill(),
         )
     assert others_than_the_run() == ["a.mp4"]
@@ -222,5 +222,5 @@ def test_a_picture_that_stays_lasts_for_its_own_frames(tmp_path, suffix, lengths
     film = SimpleNamespace(
         seconds=seconds, still=lambda at: Grey(levels[round(at / seconds * (len(levels) - 1))])
     )
-    export(film, VideoFiles.at(path := tmp_path / f"held{suffix}", size=(320, 180)))
+    export(film, VideoFiles.for_path(path := tmp_path / f"held{suffix}", size=(320, 180)))
     assert decoded(path).mean(axis=(1, 2, 3)).tolist() == pytest.approx(levels, abs=8)

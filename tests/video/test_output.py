@@ -6,7 +6,9 @@ from vmt_viewer.video.output import CAPTIONS_DRAFT, VideoFiles
 
 
 def render(path, drafts):
-    with VideoFiles.at(path, force=True).drafting(captions=CAPTIONS_DRAFT in drafts) as folder:
+    with VideoFiles.for_path(path, force=True).drafting(
+        captions=CAPTIONS_DRAFT in drafts
+    ) as folder:
         for name in drafts:
             (folder / name).write_bytes(b"new")
 

@@ -17,7 +17,7 @@ def test_a_damaged_step_is_named_by_its_file_and_not_by_its_folder(demo):
         damaged = next(
             index for index in range(runs.main.last_position) if runs.main.frame_at(index) is None
         )
-        still = Clip.of(runs, ViewState(), (damaged, damaged)).still(0)
+        still = Clip.from_range(runs, ViewState(), (damaged, damaged)).still(0)
         words = " ".join(text for text, _ in painted(still, (1280, 720))[1].canvas.labels)
     assert "run.vmtplay is damaged" in words
     assert ("Brien" in words, "/" in words) == (False, False)

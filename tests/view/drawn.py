@@ -12,9 +12,7 @@ from vmt_view.looks import Looks
 def charts_of(stem, diagram):
     """By title, at the run's last step."""
     with open_reader(stem) as run:
-        drawing = DIAGRAMS[diagram].draw(
-            Subject(run, Looks.of(run), LIGHT, run.frame(run.last_step))
-        )
+        drawing = DIAGRAMS[diagram].draw(Subject(run, Looks(run), LIGHT, run.frame(run.last_step)))
     return {chart.title: chart for chart in drawing.charts}
 
 

@@ -213,7 +213,7 @@ def test_control_characters_in_any_text_of_a_run_leave_its_svg_readable(tmp_path
         script.register_metric(odd("metric"), lambda host: host.steps)
         advance(script, 2)
     with open_reader(tmp_path / "run") as run:
-        job, age = (name for name in Looks.of(run).features if name.startswith(("job", "age")))
+        job, age = (name for name in Looks(run).features if name.startswith(("job", "age")))
     by_job = [(name, job) for name in ("distribution", "inspector", "series", "world")]
     for name, color in [*by_job, ("world", age), ("edgeworth", None), ("lorenz", age)]:
         ids = [0, 1][: {"inspector": 1, "world": 2, "edgeworth": 2}.get(name, 0)]

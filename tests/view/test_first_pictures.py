@@ -35,7 +35,7 @@ def test_an_example_shows_its_subject(tmp_path, name, shown):
     options = {"legitimacy": 0.5} if name == "EpsteinCivilViolence" else {}
     record_example(name, tmp_path / "r", 4, **SMALL.get(name, {}), **options)
     with open_reader(tmp_path / "r") as run:
-        looks = Looks.of(run)
+        looks = Looks(run)
     found = {
         "colour": looks.walker_count and looks.color_channel.feature.name,
         "ground": looks.tile_channel and looks.tile_channel.feature.name,

@@ -52,12 +52,12 @@ def history_of_town(steps, wage_after=None):
 def test_readouts_and_the_page_give_the_values_of_single_steps(thinned, tmp_path):
     stem, history = record_town(tmp_path / "town", 61), history_of_town(61)
     with open_reader(stem) as run:
-        drawing = DIAGRAMS["series"].draw(Subject(run, Looks.of(run), LIGHT, run.frame(61)))
+        drawing = DIAGRAMS["series"].draw(Subject(run, Looks(run), LIGHT, run.frame(61)))
         charts = {chart.title: chart for chart in drawing.charts}
         for step, coins in history.items():
             assert charts["richest"].reading_at(step) == str(max(coins))
             assert f"empty {coins.count(0)}," in charts["Agents by purse"].reading_at(step) + ","
-        plot = model_plots(run, Looks.of(run), 1, 61)["plots"][0]
+        plot = model_plots(run, Looks(run), 1, 61)["plots"][0]
     assert plot["values"] == [max(history[step]) for step in plot["steps"]]
 
 

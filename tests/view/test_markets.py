@@ -21,7 +21,7 @@ from vmt_view.marks import Area, Line, Points, split_pieces
 
 def drawn(stem, name, step, agents=()):
     with open_reader(stem) as run:
-        return DIAGRAMS[name].draw(Subject(run, Looks.of(run), LIGHT, run.frame(step), agents))
+        return DIAGRAMS[name].draw(Subject(run, Looks(run), LIGHT, run.frame(step), agents))
 
 
 def marks_of(drawing, layer, kind=object):

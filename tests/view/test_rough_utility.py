@@ -42,7 +42,7 @@ TASTES = {
 
 def layers_of(stem, diagram, agents):
     with open_reader(stem) as run:
-        subject = Subject(run, Looks.of(run), LIGHT, run.frame(1), agents)
+        subject = Subject(run, Looks(run), LIGHT, run.frame(1), agents)
         return {mark.layer: mark.points for mark in DIAGRAMS[diagram].draw(subject).charts[0].marks}
 
 

@@ -23,8 +23,8 @@ def drawing_of(first, second, diagram, agents=(), step=None):
     with open_reader(first) as a, open_reader(second) as b:
         step = a.last_step if step is None else step
         subject = Subject(
-            *(a, Looks.of(a, b), LIGHT, a.frame(step), agents),
-            pair=RunComparison.of(a, b),
+            *(a, Looks(a, b), LIGHT, a.frame(step), agents),
+            comparison=RunComparison.from_runs(a, b),
             other_frame=b.frame(step),
         )
         return DIAGRAMS[diagram].draw(subject)
@@ -86,7 +86,7 @@ def test_a_gain_is_the_income_that_would_buy_as_much_utility(tmp_path, name):
     fork(tmp_path / "a", tmp_path / "b", at=2, give=gifts)
     with open_reader(tmp_path / "a") as a, open_reader(tmp_path / "b") as b:
         gains = gains_between(
-            RunComparison.of(a, b), Looks.of(a, b).plotted_feature, (a.frame(3), b.frame(3))
+            RunComparison.from_runs(a, b), Looks(a, b).plotted_feature, (a.frame(3), b.frame(3))
         )
     price = float(re.search(r" at ([\d.]+) ", gains.notes[0])[1])
 
@@ -177,8 +177,12 @@ def test_two_forks_of_one_run_are_named_by_their_changes(tmp_path):
     for stem, at in (("b", 5), ("c", 2)):
         fork(tmp_path / "a", tmp_path / stem, at=at, set={"tax": at})
     with open_reader(tmp_path / "b") as b, open_reader(tmp_path / "c") as c:
-        pair = RunComparison.of(b, c)
-    assert (pair.names, pair.fork_step, pair.is_direct) == (("Tax 5", "Tax 2"), 2, False)
+        comparison = RunComparison.from_runs(b, c)
+    assert (comparison.names, comparison.fork_step, comparison.is_direct) == (
+        ("Tax 5", "Tax 2"),
+        2,
+        False,
+    )
 
 
 class Savers:

@@ -172,7 +172,9 @@ def test_every_panel_shows_both_futures_and_video_keeps_the_summary(recorded_pai
     with RunSet.open(recorded_pair, compare=closed) as runs:
         for panel in ("economy", "series", "price", "utility", "lorenz", "supply-demand", "curves"):
             view = ViewState(panel=panel, selection=(3,))
-            picture = draw(new_surface(size), runs, Clip.of(runs, view, (0, 200)).still(49).view)
+            picture = draw(
+                new_surface(size), runs, Clip.from_range(runs, view, (0, 200)).still(49).view
+            )
             labels, rect = picture.canvas.labels, picture.layout.panel
             inside = " ".join(text for text, at in labels if at.colliderect(rect))
             assert "As it was" in inside

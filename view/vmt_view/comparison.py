@@ -25,7 +25,7 @@ class RunComparison:
     problem: str | None = None
 
     @classmethod
-    def of(cls, first: RunReader, second: RunReader) -> Self:
+    def from_runs(cls, first: RunReader, second: RunReader) -> Self:
         """Compare two runs, putting the parent first if one is a fork of the other."""
         if (relation := common_ancestry(first.metadata, second.metadata)) is None:
             return cls((first, second), (f"A: {first.name}", f"B: {second.name}"))

@@ -39,35 +39,35 @@ class Subject:
     """The attribute that the user chose to plot, if any."""
     columns: int = 240
     """The width of the chart in points. A series needs no more points than this."""
-    pair: RunComparison | None = None
+    comparison: RunComparison | None = None
     other_frame: FrameColumns | None = None
     """The frame of the other compared run at this step, or the nearest that it has."""
     named_layers: frozenset[str] = frozenset()
     """The layers that a lesson asks for by name. Some are drawn only then, or more boldly."""
 
     @property
-    def futures(self) -> RunComparison | None:
+    def fork_comparison(self) -> RunComparison | None:
         """The comparison, if its runs come from one fork. Charts over time then show both."""
-        return self.pair if self.pair and self.pair.is_fork else None
+        return self.comparison if self.comparison and self.comparison.is_fork else None
 
     @property
-    def both(self) -> list["Subject"]:
+    def compared_subjects(self) -> list["Subject"]:
         """A subject for each compared run at this step, in the comparison's order."""
         frame = self.other_frame or self.frame
         return [
             self if run is self.run else replace(self, run=run, frame=frame, other_frame=self.frame)
-            for run in (self.pair.runs if self.pair else (self.run,))
+            for run in (self.comparison.runs if self.comparison else (self.run,))
         ]
 
     @property
-    def sides(self) -> list["Subject"]:
+    def charted_subjects(self) -> list["Subject"]:
         """A subject for each run that a chart over time shows."""
-        return self.both if self.futures else [self]
+        return self.compared_subjects if self.fork_comparison else [self]
 
     @property
     def runs(self) -> tuple[RunReader, ...]:
         """The runs that a chart over time shows: both sides of a fork, or only this one."""
-        return self.futures.runs if self.futures else (self.run,)
+        return self.fork_comparison.runs if self.fork_comparison else (self.run,)
 
     @property
     def now(self) -> float:
@@ -169,14 +169,14 @@ class Diagram:
     """The text shown in place of the diagram until enough agents are selected."""
     follows_color: bool = False
     """Whether the diagram plots the attribute that the user has chosen to colour agents by."""
-    shows: Literal["one run", "two futures", "any two"] = "one run"
+    shows: Literal["one run", "fork and parent", "any two runs"] = "one run"
     """Which compared runs the diagram draws together. Other runs are each drawn separately."""
 
     def shows_both(self, comparison: RunComparison | None) -> bool:
         """Return whether one drawing shows both of the compared runs."""
         if comparison is None or self.shows == "one run":
             return False
-        return comparison.is_fork or self.shows == "any two"
+        return comparison.is_fork or self.shows == "any two runs"
 
     def can_draw(self, run: RunReader, looks: Looks) -> bool:
         return self.needs is None or self.needs.is_met(run, looks)

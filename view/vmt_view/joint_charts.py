@@ -21,16 +21,16 @@ Plots = tuple[Plot | None, ...]
 
 def small_charts(subject: Subject, plots_of: Callable[[Subject], list[Plot]]) -> list[Chart]:
     """Return a small chart for each plot. Beside a fork, plots with one title share a chart."""
-    if subject.futures is None:
+    if subject.fork_comparison is None:
         return [small_chart(subject, plot) for plot in plots_of(subject)]
-    by_title = [{plot.title: plot for plot in plots_of(side)} for side in subject.sides]
+    by_title = [{plot.title: plot for plot in plots_of(side)} for side in subject.charted_subjects]
     titles = dict.fromkeys(title for plots in by_title for title in plots)
     return [_joint_chart(subject, tuple(side.get(title) for side in by_title)) for title in titles]
 
 
 def _joint_chart(subject: Subject, plots: Plots) -> Chart:
     """Return a small chart that shows one series in both a run and its fork."""
-    comparison, x, now = subject.futures, time_axis(*subject.runs), subject.frame.step
+    comparison, x, now = subject.fork_comparison, time_axis(*subject.runs), subject.frame.step
     assert comparison is not None
     y, marks = _joint_axis_and_marks(comparison, plots, x, subject.theme, subject.columns)
 

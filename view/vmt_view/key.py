@@ -26,7 +26,7 @@ class Swatch:
 
     text: str
     style: Style | None = None
-    build: AgentSize = _NORMAL_SIZE
+    size: AgentSize = _NORMAL_SIZE
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,10 +75,6 @@ class Looks:
         # Other encodings start from a copy in which no property has been cached yet.
         self._uncached = copy.copy(self)
 
-    @classmethod
-    def of(cls, run: RunReader, *others: RunReader) -> "Looks":
-        return cls(run, *others)
-
     def _detect_contents(self, run: RunReader, frames: list[FrameColumns], survey: Survey) -> None:
         agents, goods = survey.agents, run.world.goods
         families = distinct_texts([self.walkers.agents.family])

@@ -107,7 +107,7 @@ def bar_strip(trace: Trace, color: str, x: Axis, columns: int) -> Chart:
 
 def phase_marks(subject: Subject) -> list[Mark]:
     """Return a labelled vertical line for each phase and policy change up to the current step."""
-    run, theme, comparison = subject.run, subject.theme, subject.futures
+    run, theme, comparison = subject.run, subject.theme, subject.fork_comparison
     own = [(step, name, theme.accent) for step, name in Overview.for_run(run).named_steps]
     named = comparison.named_steps(theme) if comparison else own
     begun = [each for each in named if run.first_step < each[0] <= subject.now]

@@ -81,7 +81,7 @@ def panel_subject(runs: RunSet, view: ViewState, diagram: Diagram) -> Subject | 
     run, looks, agents = focused.run, focused.looks, view.selection[: diagram.agents]
     subject = Subject(run, looks, view.theme, moment.frame, agents, moment.progress, view.attribute)
     if others and (other_frame := others[0].frame):
-        subject = replace(subject, pair=runs.comparison, other_frame=other_frame)
+        subject = replace(subject, comparison=runs.comparison, other_frame=other_frame)
     if (layers := view.reveal.shown) is not None:
         subject = replace(subject, named_layers=layers, columns=_LAYERED_DIAGRAM_COLUMNS)
     return subject
@@ -93,7 +93,9 @@ def draw_diagram(diagram: Diagram, subject: Subject, reveal: Reveal) -> list[Dra
     A string in place of a drawing is a sentence on why there is nothing to draw.
     """
     drawings: list[Drawing | str] = []
-    for each in [subject] if diagram.shows_both(subject.futures) else subject.sides:
+    for each in (
+        [subject] if diagram.shows_both(subject.fork_comparison) else subject.charted_subjects
+    ):
         try:
             drawings.append(apply_reveal(diagram.draw(each), reveal, subject.theme))
         except NothingToDrawError as error:

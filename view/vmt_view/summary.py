@@ -35,7 +35,7 @@ def summary_with_verdict(comparison: RunComparison, looks: Looks) -> str:
 
 def summarise_fork_files(parent: Path, fork: Path) -> str:
     with open_reader(parent) as first, open_reader(fork) as second:
-        return summary_with_verdict(RunComparison.of(first, second), Looks.of(first, second))
+        return summary_with_verdict(RunComparison.from_runs(first, second), Looks(first, second))
 
 
 def _describe_outcome(comparison: RunComparison, looks: Looks, frames: Frames) -> str:

@@ -93,7 +93,7 @@ class ArcRules:
 
 @dataclass(frozen=True, slots=True)
 class WorldRules:
-    """All the layout constants. A new one must also be listed in the web pages' types.js."""
+    """The constants of the world's layout, shared with the web pages."""
 
     easing: tuple[float, ...] = (0, 0.5, 1.5, -1)
     """Polynomial coefficients, lowest first. It is nearly linear, so that a walk does not pulse."""

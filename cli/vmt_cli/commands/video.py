@@ -72,13 +72,15 @@ def video(
     colors = None if theme is None else THEMES[videos.parse_option_choice("--theme", theme, THEMES)]
     if (lesson := find_lesson(source)) is None:
         _reject_options("is for a lesson.", scene=scene, storyboard=storyboard, voice=voice)
-        target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
+        target = VideoFiles.for_path(output, size=pixels, fps=fps, force=force)
         if duration is not None and speed is not None:
             raise BadInputError("--duration and --speed both set the pace. Give one of them.")
         with _clean_up_on_sigterm(), RunSet.open(source, compare=compare) as runs:
             ends, encoding = videos.clip_ends(runs, start, end), (color_by, size_by)
             view = videos.clip_view(runs, ends[0], colors, overlay, follow, panel, encoding)
-            videos.write_clip(Clip.of(runs, view, ends, seconds=duration, speed=speed), target)
+            videos.write_clip(
+                Clip.from_range(runs, view, ends, seconds=duration, speed=speed), target
+            )
         return
     reason = "is for a run. A lesson sets that in its scenes."
     _reject_options(reason, start=start, end=end, duration=duration, speed=speed)
@@ -91,7 +93,7 @@ def video(
             _reject_options("is for a video, not a storyboard.", fps=fps, voice=voice)
             videos.write_storyboard(opening, output, pixels, scene, force=force)
         else:
-            target = VideoFiles.at(output, size=pixels, fps=fps, force=force)
+            target = VideoFiles.for_path(output, size=pixels, fps=fps, force=force)
             videos.write_lesson_video(opening, target, scene, voice=voice)
 
 

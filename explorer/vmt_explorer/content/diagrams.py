@@ -20,17 +20,19 @@ _CHART_COLUMNS = 600
 
 
 def applicable_diagrams(
-    run: RunReader, looks: Looks, pair: RunComparison | None = None
+    run: RunReader, looks: Looks, comparison: RunComparison | None = None
 ) -> list[Diagram]:
     """Return the diagrams that apply to `run`, starting with any that the page opens on."""
-    candidates = (each for each in DIAGRAMS.values() if pair or each.shows != "any two")
+    candidates = (each for each in DIAGRAMS.values() if comparison or each.shows != "any two runs")
     return sorted(
         (each for each in candidates if each.can_draw(run, looks)),
         key=lambda each: not _opens_first(each, run, looks),
     )
 
 
-def diagram_menu(run: RunReader, looks: Looks, pair: RunComparison | None = None) -> list[Json]:
+def diagram_menu(
+    run: RunReader, looks: Looks, comparison: RunComparison | None = None
+) -> list[Json]:
     """Return the entries of the page's menu of diagrams."""
     return [
         {
@@ -41,7 +43,7 @@ def diagram_menu(run: RunReader, looks: Looks, pair: RunComparison | None = None
             "follows_color": each.follows_color,
             "leads": _opens_first(each, run, looks),
         }
-        for each in applicable_diagrams(run, looks, pair)
+        for each in applicable_diagrams(run, looks, comparison)
     ]
 
 
@@ -62,7 +64,7 @@ class DiagramRenderer:
     run: RunReader
     looks: Looks
     selection: tuple[int, ...] = ()
-    pair: RunComparison | None = None
+    comparison: RunComparison | None = None
     reveal: Reveal = field(default_factory=Reveal)
     first_step: int = 0
     _light_colors: dict[ColorUse, str] = field(default_factory=dict)
@@ -91,21 +93,23 @@ class DiagramRenderer:
             subject = self._build_subject(step, theme)
         except RecordingError as error:
             return [("", self._error_drawing(error))]
-        pair = subject.futures
-        if pair is None or self.diagram.shows_both(pair):
+        comparison = subject.fork_comparison
+        if comparison is None or self.diagram.shows_both(comparison):
             return [("", self._draw(subject))]
         names = [
-            pair.name_of(side.run)
+            comparison.name_of(side.run)
             + ("" if side.frame.step == step else f", at step {side.frame.step:,}")
-            for side in subject.sides
+            for side in subject.charted_subjects
         ]
-        drawings = _share_scales([self._draw(side) for side in subject.sides])
+        drawings = _share_scales([self._draw(side) for side in subject.charted_subjects])
         return list(zip(names, drawings, strict=True))
 
     def _build_subject(self, step: int, theme: Theme) -> Subject:
         run, frame = self.run, self.run.frame_or_empty(step)
         agents = self.diagram.agents_for(run, frame, self.selection)[: self.diagram.agents]
-        others = [each for each in (self.pair.runs if self.pair else ()) if each is not run]
+        others = [
+            each for each in (self.comparison.runs if self.comparison else ()) if each is not run
+        ]
         return Subject(
             run,
             self.looks,
@@ -113,7 +117,7 @@ class DiagramRenderer:
             frame,
             agents,
             columns=_CHART_COLUMNS,
-            pair=self.pair,
+            comparison=self.comparison,
             other_frame=_nearest_frame(others[0], step) if others else None,
             named_layers=self.reveal.shown or frozenset(),
         )
@@ -131,7 +135,7 @@ class DiagramRenderer:
         return crop_before_step(drawing, self.first_step)
 
     def _error_drawing(self, error: RecordingError) -> Drawing:
-        runs = self.pair.runs if self.pair else (self.run,)
+        runs = self.comparison.runs if self.comparison else (self.run,)
         return _notice_drawing(without_run_folders(str(error), *runs))
 
 

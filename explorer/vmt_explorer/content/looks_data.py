@@ -131,7 +131,7 @@ def _legend_to_json(entries: Iterable[key.LegendEntry]) -> list[Json]:
         else {
             "text": each.text,
             "style": each.style and _style_to_json(each.style),
-            **each.build._asdict(),
+            **each.size._asdict(),
         }
         for each in entries
     ]

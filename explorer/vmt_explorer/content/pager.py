@@ -46,7 +46,7 @@ class FramePager:
     def __init__(self, run: RunReader, looks: Looks | None = None) -> None:
         self.run, samples, world = run, run.sample_frames(), run.world
         self._whole_run = run
-        self.looks = looks or Looks.of(run)
+        self.looks = looks or Looks(run)
         self._appearance = AppearanceTables(self.looks)
         self.color_choices = [each.color_by for each in self._appearance.colors]
         self.size_choices = [each.size_by for each in self._appearance.sizes]
@@ -73,7 +73,7 @@ class FramePager:
         pager._whole_run = self._whole_run
         return pager
 
-    def outline(self, steps: Sequence[int], pair: RunComparison | None = None) -> Json:
+    def outline(self, steps: Sequence[int], comparison: RunComparison | None = None) -> Json:
         """Return what the page needs before it loads any frame: title, world, phases and so on."""
         run, first, last = self.run, steps[0], steps[-1]
         level = None if run.debug is None else run.level
@@ -81,7 +81,7 @@ class FramePager:
         named = named_steps(run.phases, run.changes)
         phases = [{"step": step, "name": name} for step, name in named if first <= step <= last]
         with HISTORY_LOCK:
-            diagrams = diagram_menu(run, self.looks, pair)
+            diagrams = diagram_menu(run, self.looks, comparison)
         return {
             "title": run.title,
             "seed": None if seed is None else str(seed),

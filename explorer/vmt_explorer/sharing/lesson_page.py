@@ -43,20 +43,27 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
     _check_size(file, "images")
     # A run's own player shows the first comparison that the lesson makes of it.
     comparisons = filter(None, map(runs.comparison, reversed(scenes)))
-    pairs = {run: pair for pair in comparisons for run in pair.runs}
+    pairs = {run: comparison for comparison in comparisons for run in comparison.runs}
     stages, steps = iter(split_progress(progress, 2 * len(pagers))), {}
     for index, pager in enumerate(pagers):
         room = (file.free_bytes - frame_pages.MAX_SHARED_FILE_BYTES // 10) // (len(pagers) - index)
-        pair = pairs.get(pager.run)
-        steps[pager.run], blocks = _pack_steps_that_fit(pager, pair, scenes, room, next(stages))
+        comparison = pairs.get(pager.run)
+        steps[pager.run], blocks = _pack_steps_that_fit(
+            pager, comparison, scenes, room, next(stages)
+        )
         file.add(blocks, f"{index}-")
     for index, drawings in prerender_scene_diagrams(scenes, runs):
         file.add({f"scene-{index}": drawings})
         _check_size(file, "diagrams")
     for index, pager in enumerate(pagers):
-        room, pair = file.free_bytes // (len(pagers) - index), pairs.get(pager.run)
+        room, comparison = file.free_bytes // (len(pagers) - index), pairs.get(pager.run)
         blocks = prerender_diagrams(
-            pager, steps[pager.run], room, next(stages), pair=pair, fraction=1 / len(pagers)
+            pager,
+            steps[pager.run],
+            room,
+            next(stages),
+            comparison=comparison,
+            fraction=1 / len(pagers),
         )
         file.add(blocks, f"{index}-")
     return file.render(), _describe_page(lesson, images, steps)
@@ -70,7 +77,7 @@ def _to_data_url(image: SlideImage) -> bytes:
 
 def _pack_steps_that_fit(
     pager: FramePager,
-    pair: RunComparison | None,
+    comparison: RunComparison | None,
     scenes: list[Scene],
     room: int,
     progress: Progress,
@@ -83,7 +90,7 @@ def _pack_steps_that_fit(
     span = run.frame_steps[min(ends) : max(ends) + 1]
     for steps in [run.frame_steps, span] if len(span) < len(run.frame_steps) else [run.frame_steps]:
         try:
-            blocks = pack_run(pager, steps, room, progress, pair)
+            blocks = pack_run(pager, steps, room, progress, comparison)
         except frame_pages.TooBigError:
             continue
         if steps is span:

@@ -7,6 +7,7 @@ from pathlib import Path
 from vmt_explorer.content.diagram_marks import AXIS_LENGTH
 from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.content.json_values import Json, id_to_json
+from vmt_explorer.content.overlays import differing_ids
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing.prerendering import evenly_spaced, prerender_sequence
 from vmt_lessons.lesson import Lesson
@@ -21,7 +22,6 @@ from vmt_view.formulas import formula_outline, split_formulas
 from vmt_view.looks import Looks
 from vmt_view.side_panel import current_panel, resolve_view
 
-_SUPPORTED_OVERLAYS = frozenset({"targets", "partners", "trails", "ids", "homes", "sight"})
 _MAX_DRAWINGS = 1200
 """The limit for all the scenes together, though each keeps its first and its last step."""
 _FORMULA_FONT_SIZE = 200
@@ -45,18 +45,18 @@ class PageRuns:
         for path, runs in alone.items():
             # Runs that are shown together share their looks, so that a colour means one thing.
             linked = _linked_paths(path, groups)
-            looks = Looks.of(*(alone[each].main for each in alone if each in linked))
+            looks = Looks(*(alone[each].main for each in alone if each in linked))
             self.pagers[path] = FramePager(runs.main, looks)
             name = runs.titles[runs.main] or fork_names.get(path) or keys[path]
             self.names[path] = name if len(alone) > 1 else ""
 
     def comparison(self, scene: Scene) -> RunComparison | None:
         """Return a scene's comparison, with the page's own runs and names."""
-        if (pair := scene.runs.comparison) is None:
+        if (comparison := scene.runs.comparison) is None:
             return None
-        first, second = (run.path for run in pair.runs)
+        first, second = (run.path for run in comparison.runs)
         runs = self.pagers[first].run, self.pagers[second].run
-        return replace(pair, runs=runs, names=(self.names[first], self.names[second]))
+        return replace(comparison, runs=runs, names=(self.names[first], self.names[second]))
 
 
 def _linked_paths(path: Path, groups: list[list[Path]]) -> set[Path]:
@@ -96,11 +96,12 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
             "agents": [str(each) for each in sorted(view.reveal.agents)],
             "groups": sorted(map(pager.looks.group_title, staging.highlighted_groups)),
         },
+        "differing": _differing_ids(scene) if shows_world else {},
         "callouts": [_callout_to_json(scene, each, n) for n, each in enumerate(scene.callouts, 1)],
         "state": {
             "agent": selection[0] if selection else None,
             "camera": asdict(view.camera),
-            "overlays": sorted(view.overlays & _SUPPORTED_OVERLAYS),
+            "overlays": sorted(view.overlays),
             "colorBy": view.color_by,
             "sizeBy": view.size_by,
         },
@@ -117,10 +118,14 @@ def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tu
     fraction = min(_MAX_DRAWINGS / (total or 1), 1)
     for index, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
         if diagram := _scene_diagram(scene):
-            view, pager, pair = scene.view, runs.pagers[scene.run.path], runs.comparison(scene)
+            view, pager, comparison = (
+                scene.view,
+                runs.pagers[scene.run.path],
+                runs.comparison(scene),
+            )
             looks = pager.looks.with_encoding(view.color_by, view.size_by)
             selection, reveal = _selected_agents(scene), view.reveal.completed()
-            renderer = DiagramRenderer(diagram, pager.run, looks, selection, pair, reveal)
+            renderer = DiagramRenderer(diagram, pager.run, looks, selection, comparison, reveal)
             drawn_steps = evenly_spaced(steps, int(len(steps) * fraction))
             yield index, prerender_sequence(renderer, drawn_steps)
 
@@ -141,10 +146,17 @@ def _pane_sides(scene: Scene, diagram: Diagram | None) -> list[int]:
     return [0 if run is scene.run else 1 for run in fork.runs] if fork else [0]
 
 
+def _differing_ids(scene: Scene) -> dict[int, list[str]]:
+    """Return the agents that the `differences` overlay marks at each step of a scene."""
+    if "differences" not in scene.view.overlays or not scene.runs.compared:
+        return {}
+    return differing_ids(scene.runs[0], scene.runs[1], *sorted(scene.step_range))
+
+
 def _describe_unsupported(scene: Scene, pager: FramePager) -> str | None:
-    """Return a notice of any overlays, colours and sizes of a scene that a page cannot draw."""
+    """Return a notice of any colours and sizes of a scene that a page cannot draw."""
     view = scene.view
-    missing = [f"the overlay {name}" for name in sorted(view.overlays - _SUPPORTED_OVERLAYS)]
+    missing = []
     if view.color_by not in pager.color_choices:
         missing.append(f"colours by {view.color_by}")
     if view.size_by not in pager.size_choices:

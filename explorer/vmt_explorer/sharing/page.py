@@ -74,13 +74,13 @@ def pack_run(
     steps: Sequence[int],
     free_bytes: int,
     progress: Progress,
-    pair: RunComparison | None = None,
+    comparison: RunComparison | None = None,
 ) -> dict[str, str]:
     """Return the data blocks of a run's outline, series, frames and accounts.
 
     Raises `TooBigError` if they need more than `free_bytes`.
     """
-    outline = pager.outline(steps, pair)
+    outline = pager.outline(steps, comparison)
     # These messages name the author's files, which mean nothing to the page's readers.
     outline |= {"notice": pager.run.no_playback_notice, "no_sql": None}
     if outline["names"] and steps[0] > pager.run.first_step:

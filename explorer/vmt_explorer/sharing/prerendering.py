@@ -61,22 +61,24 @@ def prerender_diagrams(
     free_bytes: int,
     progress: Progress,
     *,
-    pair: RunComparison | None = None,
+    comparison: RunComparison | None = None,
     fraction: float = 1,
 ) -> dict[str, str]:
     """Return data blocks with as many diagram sequences as fit in `free_bytes`, and their index.
 
-    `fraction` scales the usual number of drawings. `pair` is used only by diagrams that compare two
+    `fraction` scales the usual number of drawings. `comparison` is only for diagrams that show two
     runs.
     """
     run, looks = pager.run, pager.looks
     blocks: dict[str, str] = {}
     index: list[Json] = []
-    plans = list(_plan_sequences(pager, applicable_diagrams(run, looks, pair), steps, fraction))
+    plans = list(
+        _plan_sequences(pager, applicable_diagrams(run, looks, comparison), steps, fraction)
+    )
     for done, plan in enumerate(plans):
         progress(done, len(plans))
         diagram, selection = plan.diagram, () if plan.agent is None else (plan.agent,)
-        both = pair if diagram.shows == "any two" else None
+        both = comparison if diagram.shows == "any two runs" else None
         renderer = DiagramRenderer(
             diagram, run, looks.with_encoding(plan.color_by), selection, both, first_step=steps[0]
         )

@@ -5,7 +5,6 @@ from vmt_recorder.economics.preferences import (
     FAMILY_TITLES,
     Preference,
     agent_bundle,
-    describe_parameters,
     describe_preferences,
     family_title,
 )

@@ -43,7 +43,7 @@ def _plots(subject: Subject) -> list[Plot]:
 
 def _trades_plot(subject: Subject, plot: Plot) -> Plot:
     """Plot trades as bars or, for a fork, as running totals, since its bars would overlap."""
-    if subject.futures is None:
+    if subject.fork_comparison is None:
         return plot._replace(style="bars")
     start = max(run.first_step for run in subject.runs)
     is_complete = not (start or any(run.coverage.gaps for run in subject.runs))
@@ -64,5 +64,5 @@ DIAGRAM = Diagram(
     draw=_draw,
     room="column",
     has_tab=is_economy,
-    shows="two futures",
+    shows="fork and parent",
 )

@@ -88,5 +88,5 @@ DIAGRAM = Diagram(
     agents=1,
     room="column",
     selection_prompt="Click an agent to see what it did, and why.",
-    shows="two futures",
+    shows="fork and parent",
 )

@@ -17,9 +17,9 @@ from vmt_view.plots import Plot, gap_marks, phase_marks, price_title, time_axis
 
 
 def _draw(subject: Subject) -> Drawing:
-    run, step, fork, theme = subject.run, subject.frame.step, subject.futures, subject.theme
+    run, step, fork, theme = subject.run, subject.frame.step, subject.fork_comparison, subject.theme
     paid, theories, lines, dots = [], [], list[Mark](), list[Mark]()
-    for side in subject.sides:
+    for side in subject.charted_subjects:
         all_trades, label = _traded_prices(side.run)
         prices = CompetitivePrices.for_run(side.run, side.looks.population)
         theory = np.array(prices.rows).reshape(-1, 3)
@@ -76,7 +76,7 @@ def _equilibrium_marks(subject: Subject, rows: Floats) -> list[Mark]:
     changed = (c.step for c in run.changes if run.first_step < c.step <= subject.frame.step)
     is_free = not any(run.policy(step).description for step in (run.first_step, *changed))
     label = "Competitive price" if is_free else "Theory’s price, under the policy"
-    color, fork = theme.second, subject.futures
+    color, fork = theme.second, subject.fork_comparison
     if fork:
         color, label = fork.run_color(run, theme), f"Theory’s price: {fork.name_of(run)}"
     marks: list[Mark] = [Line("competitive", line[~level], color, label=label)]
@@ -94,5 +94,5 @@ DIAGRAM = Diagram(
     draw=_draw,
     needs=needs_series("price", "a run with a price to plot"),
     has_tab=lambda run, looks: run.market.has_reservation_prices,
-    shows="two futures",
+    shows="fork and parent",
 )

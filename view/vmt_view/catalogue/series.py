@@ -42,7 +42,7 @@ def plot_groups(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
     for group in (*counts, *totals):
         first, *others = group.plots
         is_duplicate = not others and any(each.trace.equals(first.trace) for each in metrics)
-        if subject.futures or not is_duplicate:
+        if subject.fork_comparison or not is_duplicate:
             groups.append(group)
     groups.sort(key=lambda group: not any(plot.trace.varies for plot in group.plots))
     return groups, footnotes + unplotted_metrics(subject.run)
@@ -122,7 +122,7 @@ def _separate_plots(subject: Subject) -> list[Plot]:
 
 def _draw(subject: Subject) -> Drawing:
     groups, footnotes = plot_groups(subject)
-    if subject.futures:
+    if subject.fork_comparison:
         charts = small_charts(subject, _separate_plots)
     else:
         charts = [_chart(subject, *group) for group in groups]
@@ -137,5 +137,5 @@ DIAGRAM = Diagram(
     draw=_draw,
     room="column",
     has_tab=lambda run, looks: not is_economy(run, looks) or bool(looks.changing_states),
-    shows="two futures",
+    shows="fork and parent",
 )

@@ -17,7 +17,7 @@ _TITLE = "Mean utility"
 
 
 def _draw(subject: Subject) -> Drawing:
-    fork, theme, x = subject.futures, subject.theme, time_axis(*subject.runs)
+    fork, theme, x = subject.fork_comparison, subject.theme, time_axis(*subject.runs)
     plots = tuple(
         Plot(
             Overview.for_run(run).series["avg_utility"].trace,
@@ -67,5 +67,5 @@ DIAGRAM = Diagram(
     draw=_draw,
     needs=needs_series("avg_utility", "a run with utility to plot"),
     has_tab=lambda run, looks: False,
-    shows="two futures",
+    shows="fork and parent",
 )

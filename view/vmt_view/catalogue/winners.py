@@ -33,10 +33,10 @@ _MAX_CARDS = 4
 
 
 def _draw(subject: Subject) -> Drawing:
-    comparison, theme = subject.pair, subject.theme
+    comparison, theme = subject.comparison, subject.theme
     if comparison is None or subject.other_frame is None:
         raise NothingToDrawError(f"The other run cannot show step {subject.frame.step:,}.")
-    first, second = (side.frame for side in subject.both)
+    first, second = (side.frame for side in subject.compared_subjects)
     feature = changed_feature(comparison, subject.looks, (first, second))
     gains = gains_between(comparison, feature, (first, second))
     groups, marks, cards = _rows_by_group(subject.looks, gains), list[Mark](), []
@@ -116,5 +116,5 @@ DIAGRAM = Diagram(
         lambda run, looks: looks.run_count > 1 and run.has_agents and bool(looks.numeric_features),
     ),
     agents=None,
-    shows="any two",
+    shows="any two runs",
 )

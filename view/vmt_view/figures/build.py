@@ -45,8 +45,8 @@ def make_figure(
             f"Choose from {_MIN_SIDE} to {_MAX_SIDE} each way."
         )
     step = min(run.last_step for run in runs) if step is None else step
-    looks = Looks.of(*runs).with_encoding(color_by, size_by)
-    pair = RunComparison.of(*runs) if runs[1:] else None
+    looks = Looks(*runs).with_encoding(color_by, size_by)
+    comparison = RunComparison.from_runs(*runs) if runs[1:] else None
     for run in runs:
         run.check_step(step)
         if (before := run.frame_steps[run.index_of(step)]) != step:
@@ -54,14 +54,16 @@ def make_figure(
                 f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
             )
     frames = [run.frame_or_empty(step) for run in runs]
-    subject = Subject(runs[0], looks, colors, frames[0], pair=pair, other_frame=frames[-1])
+    subject = Subject(
+        runs[0], looks, colors, frames[0], comparison=comparison, other_frame=frames[-1]
+    )
     subject = replace(subject, columns=_COLUMNS)
     panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(dict.fromkeys(agents))))
     for footnote in omission_footnotes(pane.drawing for pane in panes):
         print_to_stderr(footnote)
-    if pair and pair.problem:
-        print_to_stderr(pair.problem)
-    caption = summary_with_verdict(pair, looks) if pair and pair.is_fork else ""
+    if comparison and comparison.problem:
+        print_to_stderr(comparison.problem)
+    caption = summary_with_verdict(comparison, looks) if comparison and comparison.is_fork else ""
     return compose_figure(panes, step, colors, size, caption)
 
 
@@ -69,9 +71,11 @@ def _draw_panes(
     diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]
 ) -> list[Pane]:
     """Return a pane for each selection in each run, unless the diagram shows both runs at once."""
-    pair, looks, panes = subject.pair, subject.looks, []
-    sides = [subject] if diagram.shows_both(pair) else subject.both
-    for side, name in zip(sides, pair.names if pair and sides[1:] else [""], strict=True):
+    comparison, looks, panes = subject.comparison, subject.looks, []
+    sides = [subject] if diagram.shows_both(comparison) else subject.compared_subjects
+    for side, name in zip(
+        sides, comparison.names if comparison and sides[1:] else [""], strict=True
+    ):
         run = side.run
         diagram.check(run, looks, None)
         for selection in selections:

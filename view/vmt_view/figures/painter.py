@@ -115,7 +115,7 @@ class Painter:
 
     def legend_mark(self, entry: Swatch) -> Mark:
         """Convert an entry of a map's legend to a mark that `legend_artist` can show."""
-        text, style, (size, hollow), points = entry.text, entry.style, entry.build, np.zeros((0, 2))
+        text, style, (size, hollow), points = entry.text, entry.style, entry.size, np.zeros((0, 2))
         if style is None:
             return Points("key", points, self.theme.panel, opacity=0, label=text)
         if style.sprite is None:

@@ -119,9 +119,9 @@ class RunSet:
     def reload_comparison(self) -> None:
         """Rebuild `comparison`, to pick up any repeats that have been saved since it was built."""
         if self.compared is not None:
-            pair = RunComparison.of(self.main, self.compared)
-            first, second = (self.titles[run] or pair.name_of(run) for run in pair.runs)
-            self.comparison = replace(pair, names=(first, second))
+            comparison = RunComparison.from_runs(self.main, self.compared)
+            first, second = (self.titles[run] or comparison.name_of(run) for run in comparison.runs)
+            self.comparison = replace(comparison, names=(first, second))
 
     @property
     def fork_comparison(self) -> RunComparison | None:
@@ -206,7 +206,7 @@ class RunSet:
         return notices
 
     def _choose_looks(self) -> None:
-        self.looks = Looks.of(*self._runs)
+        self.looks = Looks(*self._runs)
         self._non_ascii_words = {run: _non_ascii_words(run, self.looks) for run in self}
         for run in self:
             run.resize_frame_cache(self.looks.population)

@@ -118,10 +118,6 @@ class AgentLayout:
         return sorted(self.agents.id[rows[(x == x[nearest]) & (y == y[nearest])]].tolist())
 
 
-def lay_out_agents(viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> AgentLayout:
-    return AgentLayout(viewport, moment, scale, looks)
-
-
 def size_factors(looks: Looks, agents: AgentColumns) -> Floats:
     """Return each agent's width as a fraction of the normal width."""
     sizes = looks.agent_sizes(agents)

@@ -135,7 +135,7 @@ def _item_for(entry: key.LegendEntry, theme: Theme, metrics: ScreenMetrics) -> L
         return LegendItem(entry.text)
     if style.sprite is None:
         return LegendItem(entry.text, (style.flat_color(theme),), (size - 2, size - 2))
-    size, hollow = max(round(size * entry.build.size), 1), entry.build.hollow
+    size, hollow = max(round(size * entry.size.size), 1), entry.size.hollow
     icon = Icon(style.sprite, size, theme.muted if hollow else style.color, hollow=hollow)
     return LegendItem(entry.text, icon, (size, size))
 

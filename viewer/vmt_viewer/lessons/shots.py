@@ -39,7 +39,7 @@ class Shot:
     previous_opacity: float = 0
 
     @classmethod
-    def ending(cls, scene: Scene) -> Self:
+    def last_frame(cls, scene: Scene) -> Self:
         """Return the last frame of a scene."""
         return cls(scene, scene.final_view, len(scene.callouts))
 
@@ -80,7 +80,7 @@ class LessonFilm:
     def still(self, seconds: float) -> Shot:
         scenes = self.lesson.scenes
         index = bisect_right(scenes, seconds, key=lambda scene: scene.start) - 1
-        previous = Shot.ending(scenes[index - 1]) if index else None
+        previous = Shot.last_frame(scenes[index - 1]) if index else None
         return shot_at(scenes[index], seconds - scenes[index].start, previous)
 
 
@@ -91,7 +91,7 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
     """
     duration = scene.seconds
     if seconds >= duration:
-        return Shot.ending(scene)
+        return Shot.last_frame(scene)
     layer_count, note_count = _count_layers_and_notes(scene, seconds)
     staging = replace(scene.staging, reveal=replace(scene.view.reveal, progress=layer_count))
     if staging.asks and not live and (left := duration - seconds) < QUESTION_PAUSE_SECONDS:

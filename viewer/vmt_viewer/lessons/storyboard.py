@@ -33,7 +33,7 @@ def draw_storyboard(scenes: list[Scene], size: tuple[int, int]) -> pygame.Surfac
     for index, scene in enumerate(scenes):
         row, place = divmod(index, columns)
         left, top = gap + place * (width + gap), gap + row * (height + footer)
-        Shot.ending(scene).paint(picture)
+        Shot.last_frame(scene).paint(picture)
         sheet.blit(pygame.transform.smoothscale(picture, (width, height)), (left, top))
         column = Column(canvas, Rect(left, top + height + gap // 4, width, footer))
         column.paragraph(_describe_scene(scene), BODY, bold=True, max_lines=1)

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
-from unicodedata import bidirectional
 
 import pygame
 import pygame.freetype
 
 from vmt_recorder.errors import RecordingError
-from vmt_view.fonts import describe_missing, font_with
+from vmt_view.fonts import font_with
 from vmt_view.text import BOLD_FONT_FILE, MAX_TEXT_LENGTH, REGULAR_FONT_FILE, text_width
 from vmt_viewer.paint.sprites import clear_surface
 
@@ -59,27 +58,6 @@ def render_text(text: str, face: Face, color: str) -> pygame.Surface:
         line.blit(font.render(part, True, color), corner, special_flags=pygame.BLEND_RGBA_MAX)
         x += font.size(part)[0]
     return line
-
-
-def missing_letters(text: str, file: str | None) -> list[str]:
-    """Return the visible letters of `text` that no font has, not even the one in `file`."""
-    letters = filter(str.isprintable, dict.fromkeys(text))
-    return [letter for letter in letters if not _font_file_for(letter, REGULAR_FONT_FILE, file)]
-
-
-@lru_cache(maxsize=4)
-def font_notices(text: str, file: str | None) -> tuple[str, ...]:
-    """Return notices on the parts of `text` that cannot be drawn correctly."""
-    missing = missing_letters(text, file)
-    notices = [describe_missing(missing)] if missing else []
-    if any(bidirectional(letter) in ("R", "AL") for letter in set(text)):
-        notices.append("Right-to-left names are drawn in reverse here, but not on the web pages.")
-    return tuple(notices)
-
-
-def check_font(file: str) -> None:
-    """Raise `RecordingError` unless the file is a font."""
-    _load_font(file, 12)
 
 
 def _font_file_for(letter: str, bundled: str, fallback: str | None) -> str | None:

@@ -44,8 +44,8 @@ def draw_inspector(
     `other` is the compared run, which is read only beside a fork.
     """
     frame, agent_id = subject.frame, subject.agents[0]
-    if subject.futures:
-        _draw_run_tabs(column, subject, subject.futures)
+    if subject.fork_comparison:
+        _draw_run_tabs(column, subject, subject.fork_comparison)
     agent = draw_identity(column, subject)
     if agent is None:
         _draw_utility(column, subject, None)
@@ -56,8 +56,8 @@ def draw_inspector(
     _draw_account(column, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
-    if subject.futures:
-        _draw_other_run(column, other, subject, subject.futures)
+    if subject.fork_comparison:
+        _draw_other_run(column, other, subject, subject.fork_comparison)
     _draw_utility(column, subject, account)
     _draw_holdings(column, subject, agent)
     _draw_values(column, subject, account, _draw_history(column, subject))
@@ -70,7 +70,7 @@ def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
     if account := run.accounts.get(subject.frame.step, agent_id):
         column.row(8)
         sentence = account.why or account.what or _NO_DECISION
-        run_name = f" ({subject.futures.name_of(run)})" if subject.futures else ""
+        run_name = f" ({subject.fork_comparison.name_of(run)})" if subject.fork_comparison else ""
         column.paragraph(f"{run.names.title(agent_id)}{run_name}: {sentence}", max_lines=2)
 
 
@@ -159,7 +159,7 @@ def _draw_utility(column: Column, subject: Subject, account: Account | None) -> 
     text, gain, color = account and account.utility, account and account.gain, None
     if not (text or chart):
         return
-    if chart and subject.futures:
+    if chart and subject.fork_comparison:
         text = chart.reading
     elif gain:
         text = f"{text}  ({gain})"

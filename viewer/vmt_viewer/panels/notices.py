@@ -6,6 +6,7 @@ from functools import partial
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
+from vmt_lessons.fonts import font_notices
 from vmt_view.picture_layout import BAND_BUTTON_WIDTH, MAX_BAND_LINES, notice_band_lines
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import BODY, SMALL
@@ -13,7 +14,6 @@ from vmt_view.side_panel import diagram_tabs
 from vmt_view.state.commands import Show
 from vmt_view.state.view import NOTICES, ViewState
 from vmt_viewer.paint.canvas import Canvas, rect_at
-from vmt_viewer.paint.fonts import font_notices
 from vmt_viewer.paint.widgets import Column, draw_pill, draw_text_button, pill_rect
 
 _MAX_PARAGRAPH_LENGTH = 1500

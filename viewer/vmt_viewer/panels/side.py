@@ -67,7 +67,7 @@ def _draw_contents(
     elif diagram.name == "inspector":
         other = next((each for each in runs if each is not run), run)
         return draw_inspector(column, run, other, subject)
-    elif diagram.name == "economy" and not subject.futures and is_plain:
+    elif diagram.name == "economy" and not subject.fork_comparison and is_plain:
         activity.draw_activities(column, run_view)
         _draw_charts(column, diagram, subject, view, activity.room_for_trades(column.canvas, run))
         activity.draw_latest_trades(column, run_view)
@@ -86,8 +86,8 @@ def _draw_charts(
     column: Column, diagram: Diagram, subject: Subject, view: ViewState, reserve: int
 ) -> None:
     drawing, *others = draw_diagram(diagram, subject, view.reveal)
-    if others and subject.futures:
-        draw_for_each_run(column, subject.futures, [drawing, *others], reserve)
+    if others and subject.fork_comparison:
+        draw_for_each_run(column, subject.fork_comparison, [drawing, *others], reserve)
     elif isinstance(drawing, str):
         column.row(10)
         column.paragraph(drawing)

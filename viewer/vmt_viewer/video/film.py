@@ -53,7 +53,7 @@ class Clip:
     seconds: float
 
     @classmethod
-    def of(
+    def from_range(
         cls,
         runs: RunSet,
         view: ViewState,

@@ -77,7 +77,7 @@ class VideoFiles:
     force: bool
 
     @classmethod
-    def at(
+    def for_path(
         cls,
         path: Path,
         *,

@@ -9,6 +9,7 @@ from pygame import Rect
 
 from vmt_assets.themes import DARK, LIGHT
 from vmt_lessons.lesson import Lesson
+from vmt_lessons.scenarios import LiveRecording, ScenarioSource
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RunFiles, RunReader
 from vmt_view.playback.run_set import RunSet
@@ -18,7 +19,6 @@ from vmt_view.state.commands import Command, EditRow, Press, Scrub
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import draw_tooltip, message_box
-from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 from vmt_viewer.window import popups
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name

@@ -6,12 +6,11 @@ from typing import Protocol
 
 from vmt_assets.checked_toml import read_toml
 from vmt_assets.themes import DARK
+from vmt_lessons.lesson import Lesson, LessonFile, LessonLoader
+from vmt_lessons.parsing import is_scenario
+from vmt_lessons.scenarios import LiveRecording, ScenarioSource
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RunFiles
-from vmt_viewer.lessons.lesson import Lesson, LessonFile
-from vmt_viewer.lessons.loading import Loading
-from vmt_viewer.lessons.reading import is_scenario
-from vmt_viewer.scenarios import LiveRecording, ScenarioSource
 from vmt_viewer.window.screen import FirstView, Shell
 
 _NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
@@ -32,7 +31,7 @@ class PendingOpens:
         self._recording: LiveRecording | None = None
         self._recording_opened = False
         self._awaited: tuple[RunFiles, FirstView] | None = None
-        self._loading: Loading | None = None
+        self._loading: LessonLoader | None = None
 
     @property
     def waiting_for(self) -> str | None:
@@ -60,7 +59,7 @@ class PendingOpens:
             theme = None if self._window.theme is DARK else self._window.theme
             allowed = self._allow_outside_files
             file = LessonFile(path, self._scenarios, theme, allow_outside_files=allowed)
-            self._loading = Loading(file)
+            self._loading = LessonLoader(file)
 
     def record(self, name: str, seed: int | None) -> None:
         try:

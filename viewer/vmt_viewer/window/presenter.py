@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pygame
 
-from vmt_lessons.lesson import Lesson, Loading
+from vmt_lessons.lesson import Lesson, LessonLoader
 from vmt_lessons.scenes import Scene
 from vmt_recorder.accounts import account_from_frame
 from vmt_view.reveal import Reveal
@@ -40,7 +40,7 @@ class Presenter(Player):
         self.problem: str | None = None
         self._seconds = self._seconds_since_poll = 0.0
         self._previous_shot: Shot | None = None
-        self._loading: Loading | None = None
+        self._loading: LessonLoader | None = None
         self._sync_view()
 
     @property
@@ -190,7 +190,7 @@ class Presenter(Player):
         if self._loading is None and self._seconds_since_poll >= _POLL_SECONDS:
             self._seconds_since_poll = 0
             if self.lesson.file.has_changed:
-                self._loading = Loading(self.lesson.file)
+                self._loading = LessonLoader(self.lesson.file)
         if self._loading is None or not self._loading.advance():
             return False
         loaded, self._loading = self._loading, None

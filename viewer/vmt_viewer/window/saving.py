@@ -51,8 +51,8 @@ class Saver:
         shrink = min(_MAX_VIDEO_SIZE[0] / size[0], _MAX_VIDEO_SIZE[1] / size[1], 1)
         size = round(size[0] * shrink), round(size[1] * shrink)
         try:
-            clip = Clip.of(runs, view, ends, speed=None if speed == 1 else speed)
-            files = VideoFiles.at(_unused_path(stem, ".mp4"), size=size)
+            clip = Clip.from_range(runs, view, ends, speed=None if speed == 1 else speed)
+            files = VideoFiles.for_path(_unused_path(stem, ".mp4"), size=size)
             self._export = BackgroundExport(clip, files)
         except (RecordingError, OSError) as error:
             self._shell.say(str(error))
@@ -60,7 +60,7 @@ class Saver:
 
     def save_scene(self, runs: RunSet, view: ViewState, lesson: LessonFile | None) -> None:
         """Ask for a caption, and add the view to the open lesson or else to one for this run."""
-        path = lesson.path if lesson else capturing.lesson_for(runs)
+        path = lesson.path if lesson else capturing.default_lesson_path(runs)
         known = lesson.recordings.paths if lesson else {}
 
         def accept(caption: str) -> str | None:

@@ -14,18 +14,18 @@ import pygame
 from pygame import Rect
 
 from vmt_assets.checked_toml import read_toml
-from vmt_assets.course import cover_path, shipped_lessons
 from vmt_assets.palette import YELLOW, mix_colors
+from vmt_lessons.course import cover_path, shipped_lessons
+from vmt_lessons.parsing import is_scenario
+from vmt_lessons.scenarios import ScenarioChoice, ScenarioSource
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats import PlaybackReader
 from vmt_recorder.run import recent_runs, resolve_run_path
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Choose, Command, Press
-from vmt_viewer.lessons.reading import is_scenario
 from vmt_viewer.paint.canvas import Canvas, new_surface, rect_at
 from vmt_viewer.paint.widgets import Column, draw_text_button
-from vmt_viewer.scenarios import ScenarioChoice, ScenarioSource
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
 

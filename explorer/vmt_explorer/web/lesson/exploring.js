@@ -1,7 +1,5 @@
 /** A lesson's Explore mode: the full player on one of its runs, under a bar that leads back. */
 
-/** @import { Player } from "../state/player.js" */
-/** @import { DataSource } from "../types.js" */
 /** @import { Presenter } from "./presenter.js" */
 /** @import { ExploreStart } from "./types.js" */
 import { startPlayer } from "../app.js";

@@ -1,6 +1,5 @@
 /** A lesson scene's picture: a title card, an image, or worlds and a diagram at one step. */
 
-/** @import { DataSource } from "../types.js" */
 /** @import { LessonScene } from "./types.js" */
 import { cached } from "../data/requests.js";
 import { decompressBlock } from "../data/unpacking.js";

@@ -1,10 +1,9 @@
 /** The lesson's screen, which shows one scene at a time with Back and Next buttons. */
 
-/** @import { DataSource } from "../types.js" */
 /** @import { ExploreStart, Lesson, LessonScene } from "./types.js" */
 import { StepIndex } from "../data/steps.js";
 import { button, element, noticeParagraph, setChildren, showText } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 import { Store, initialState } from "../state/store.js";
 import { switchTheme } from "../state/theme.js";
 import { ScenePicture } from "./picture.js";
@@ -138,7 +137,7 @@ export class Presenter {
     const run = scene.panes.length === 1 && !isNamed && scene.sides[0].name;
     showText(
       this.#stepLabel,
-      scene.is_slide ? null : `${run ? `${run}, step` : "Step"} ${formatNumber(step)}`,
+      scene.is_slide ? null : `${run ? `${run}, step` : "Step"} ${formatInteger(step)}`,
     );
     this.#calloutList.style.visibility = isFinished ? "" : "hidden";
     this.#playButton.hidden = !this.#isAnimated;

@@ -1,7 +1,5 @@
 /** Types of a lesson's data, which `sharing/lesson_scenes.py` makes. */
 
-/** @import { ViewState } from "../state/store.js" */
-
 /** @typedef {{text: string, path: string, box: number[], em: number}} Formula */
 /** @typedef {(string | Formula)[]} RichText */
 
@@ -35,6 +33,7 @@
  * @property {number[]} panes The index in `sides` of each pane's run; empty if a pane shows both.
  * @property {string[]} entering
  * @property {{selection: string[], agents: string[], groups: string[]}} highlight
+ * @property {Record<number, string[]>} differing The agents to mark as differing, by step.
  * @property {Callout[]} callouts
  * @property {Pick<ViewState, "camera" | "overlays" | "colorBy" | "sizeBy" | "agent">} state
  * @property {string | null} notice A sentence on what the page cannot draw of the scene.

@@ -1,13 +1,10 @@
 /** Draws one run's world in a lesson's scene, with the scene's highlights and callouts. */
 
-/** @import { DataSource } from "../types.js" */
-/** @import { Point } from "../world/camera.js" */
-/** @import { WorldScene } from "../world/scene.js" */
 /** @import { Callout, LessonScene } from "./types.js" */
 import { layOutCallouts } from "../diagrams/callouts.js";
 import { svgElement } from "../diagrams/svg.js";
 import { element, onHitClick, setChildren, showText } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatInteger } from "../format.js";
 import { Player } from "../state/player.js";
 import { Store, initialState } from "../state/store.js";
 import { agentRadius } from "../world/agents.js";
@@ -61,12 +58,13 @@ export class SceneWorld {
     }
     return (/** @type {string} */ theme, /** @type {boolean} */ showsCallouts) => {
       const other =
-        steps.stepAt(index) === step ? "" : `, at step ${formatNumber(steps.stepAt(index))}`;
+        steps.stepAt(index) === step ? "" : `, at step ${formatInteger(steps.stepAt(index))}`;
       showText(this.#runName, scene.sides[side].name + other);
       this.#callouts = scene.callouts.filter(
         (each) => showsCallouts && each.chart === null && each.side === side,
       );
-      const { state, highlight } = scene;
+      const { state } = scene;
+      const highlight = { ...scene.highlight, differing: scene.differing[step] };
       store.update({ ...state, moment: pages.moment(position), theme, highlight });
       this.#paint();
     };
