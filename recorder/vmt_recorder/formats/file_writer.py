@@ -1,4 +1,4 @@
-"""The base class of both file writers, and the queue of captures that they share."""
+"""The base class of both file writers, and the queue of captured steps that they share."""
 
 import atexit
 import os
@@ -43,10 +43,10 @@ class CaptureQueue:
         self.latest: Capture | None = None
         self.waiting_since: float | None = None
         self._stopped = threading.Event()
-        threading.Thread(target=self._flush_when_idle, name="vmt-flush", daemon=True).start()
+        threading.Thread(target=self._flush_overdue_data, name="vmt-flush", daemon=True).start()
 
     def add(self, capture: Capture) -> None:
-        """Queue a capture, only once although each of the writers passes it on."""
+        """Queue a captured step, only once although each of the writers passes it on."""
         if capture is not self.latest:
             self.waiting_since = self.waiting_since or time.monotonic()
             self.captures.append(capture)
@@ -61,17 +61,18 @@ class CaptureQueue:
                     writer._tables.append(steps)
 
     def remove(self, writer: "FileWriter") -> None:
+        """Detach a writer, and stop the background thread if it was the last one."""
         self.writers.remove(writer)
         if not self.writers:
             self._stopped.set()
 
-    def _flush_when_idle(self) -> None:
+    def _flush_overdue_data(self) -> None:
         while not self._stopped.wait(_IDLE_CHECK_SECONDS):
             with self.lock:
                 for writer in self.writers:
                     try:
                         if not writer._background_error:
-                            writer._flush_if_older(FLUSH_SECONDS + 0.1)
+                            writer._flush_if_data_older_than(FLUSH_SECONDS + 0.1)
                     except Exception as error:
                         writer._background_error = error
 
@@ -123,16 +124,19 @@ class FileWriter(ABC):
         self.update_metadata(entries)
 
     def update_metadata(self, entries: Mapping[str, Any]) -> None:
-        """Add plain data to the metadata unchecked, since a run's world may change size."""
+        """Add entries to the metadata without checking that they match the run stored so far."""
         with self._writing():
             known = self.metadata
             self._unwritten_metadata |= {k: v for k, v in entries.items() if known.get(k, ...) != v}
             known |= entries
 
     def move_to_queue(self, queue: CaptureQueue) -> None:
-        """Share `queue` with its writers, which must be given each capture before this one is."""
+        """Leave this writer's queue of captured steps, and share `queue` with other writers.
+
+        Those writers must be given each step before this one is.
+        """
         with self.queue.lock, queue.lock:
-            if self._is_usable():
+            if self._is_open_in_this_process():
                 self.queue.join_captures()
                 queue.join_captures()
                 self.queue.remove(self)
@@ -153,7 +157,7 @@ class FileWriter(ABC):
             self._buffered_since = self._buffered_since or time.monotonic()
             if self._tables:
                 self._store_tables()
-            self._flush_if_older(FLUSH_SECONDS)
+            self._flush_if_data_older_than(FLUSH_SECONDS)
 
     def record_metrics(self, step: int, values: Mapping[str, float]) -> None:  # noqa: B027
         """Add metric values to an already recorded step, if this file format stores metrics."""
@@ -161,14 +165,14 @@ class FileWriter(ABC):
     def flush(self) -> None:
         """Write all buffered data to the file."""
         with self.queue.lock:
-            if self._is_usable():
+            if self._is_open_in_this_process():
                 self.queue.join_captures()
-                self._write_joined()
+                self._write_all_but_queued()
 
     def close(self) -> None:
         """Finish and close the file. Calling this again does nothing."""
         with self.queue.lock, ExitStack() as closing:
-            if not self._is_usable():
+            if not self._is_open_in_this_process():
                 return
             closing.callback(self._unlock)
             closing.push(self._end_replacement)
@@ -176,7 +180,7 @@ class FileWriter(ABC):
             closing.callback(self._mark_closed)
             self.queue.join_captures()
             with file_errors(self._path, "write"):
-                self._finish()
+                self._write_final_data()
 
     def abandon(self) -> None:
         """Close the file after a reported failure, saving what can be saved and raising nothing."""
@@ -206,44 +210,44 @@ class FileWriter(ABC):
 
     @abstractmethod
     def _count_capture(self, capture: Capture) -> None:
-        """Count a capture that is about to be queued, joining the queue first if it must."""
+        """Add a step's size to the queue's totals, first emptying the queue if it won't fit."""
 
     @abstractmethod
     def _has_full_batch(self) -> bool:
-        """Return whether the queue has a number of captures that suits this file format."""
+        """Return whether enough steps are queued for this format to write them as one batch."""
 
     @abstractmethod
     def _store_tables(self) -> None:
-        """Empty `_tables` into the file, or into the writer's own buffer."""
+        """Move the steps taken from the queue into the file, or into the writer's own buffer."""
 
     @abstractmethod
     def _write_buffered(self) -> bool:
         """Write the buffered data, or return False to retry later. Must be safe to interrupt."""
 
     @abstractmethod
-    def _finish(self) -> None: ...
+    def _write_final_data(self) -> None: ...
 
     @abstractmethod
     def _release(self) -> None: ...
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        """Lock the writer while the caller buffers data, then flush if a flush is due."""
         with self.queue.lock:
             self._check_usable()
             yield
             self._buffered_since = self._buffered_since or time.monotonic()
-            self._flush_if_older(FLUSH_SECONDS)
+            self._flush_if_data_older_than(FLUSH_SECONDS)
 
-    def _flush_if_older(self, seconds: float) -> None:
+    def _flush_if_data_older_than(self, seconds: float) -> None:
         deadline, queue = time.monotonic() - seconds, self.queue
         if self._buffered_since and self._buffered_since <= deadline:
             # Newer captures stay queued, since joining them now would cut a block short.
             if queue.waiting_since and queue.waiting_since <= deadline:
                 queue.join_captures()
-            self._write_joined()
+            self._write_all_but_queued()
 
-    def _write_joined(self) -> None:
-        """Write everything except the captures that are still queued."""
+    def _write_all_but_queued(self) -> None:
         with file_errors(self._path, "write"):
             if self._write_buffered():
                 self._buffered_since = self.queue.waiting_since
@@ -254,12 +258,14 @@ class FileWriter(ABC):
         _open_writers.remove(self)
 
     def _end_replacement(self, error_type: type[BaseException] | None, *_: object) -> None:
+        """Delete the backup of the overwritten file, or restore it if writing failed."""
         if self._replacement is not None:
             failed = self._has_failed or error_type is not None
             self._replacement.finish(failed=failed, has_steps=self.last_step is not None)
 
     def _check_usable(self) -> None:
-        if not self._is_usable():
+        """Raise an error if the writer is closed, or if a background flush has failed."""
+        if not self._is_open_in_this_process():
             raise RecordingError(f"{self._path} is closed, or belongs to another process.")
         if failure := self._background_error:
             self._background_error = None
@@ -277,6 +283,7 @@ class FileWriter(ABC):
             ) from error
 
     def _check_step(self, step: int, *, after: int | None) -> None:
+        """Raise `RecordingError` unless `step` is in the valid range and greater than `after`."""
         if not 0 <= step <= MAX_STEP:
             raise RecordingError(f"{self._path} holds steps from 0 to {MAX_STEP:,}, not {step}.")
         if after is not None and step <= after:
@@ -286,6 +293,7 @@ class FileWriter(ABC):
             )
 
     def _check_same_run(self, entries: Mapping[str, Any]) -> None:
+        """Raise `RecordingError` if these metadata entries identify a different run."""
         for key in _IDENTITY_KEYS if self._appending else ("run_id",):
             stored, new = self.metadata.get(key), entries.get(key)
             if stored is not None and new is not None and stored != new:
@@ -294,7 +302,7 @@ class FileWriter(ABC):
                     f"not {new!r}. Record to a new file instead."
                 )
 
-    def _is_usable(self) -> bool:
+    def _is_open_in_this_process(self) -> bool:
         return self._open_in_pid == os.getpid()
 
 
@@ -311,7 +319,7 @@ def _close_open_writers() -> None:
             print_to_stderr(str(error))
 
 
-def _lock_writers() -> None:
+def _lock_before_fork() -> None:
     # A child that inherited an open transaction would roll it back, under its parent, on exit.
     for writer in list(_open_writers):
         _locked_for_fork.enter_context(writer.queue.lock)
@@ -319,4 +327,4 @@ def _lock_writers() -> None:
 
 if hasattr(os, "register_at_fork"):
     _unlock = _locked_for_fork.close
-    os.register_at_fork(before=_lock_writers, after_in_parent=_unlock, after_in_child=_unlock)
+    os.register_at_fork(before=_lock_before_fork, after_in_parent=_unlock, after_in_child=_unlock)

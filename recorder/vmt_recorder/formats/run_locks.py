@@ -19,6 +19,8 @@ from vmt_recorder.signatures import strip_run_suffix
 
 @dataclass(slots=True)
 class _HeldLock:
+    """A lock file that this process holds, and the files being written under it."""
+
     descriptor: int
     users: set[str] = field(default_factory=set)
     """The names of the files being written under this lock."""
@@ -37,7 +39,7 @@ def lock_run(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
     user = "" if whole_run else path.name
     with _registry_lock, file_errors(path, "write"):
         path.parent.mkdir(parents=True, exist_ok=True)
-        lock_path = _lock_path(path)
+        lock_path = _lock_file_path(path)
         if lock_path not in _held_locks and (descriptor := locks.acquire(lock_path)) is not None:
             _held_locks[lock_path] = _HeldLock(descriptor)
         held = _held_locks.get(lock_path)
@@ -59,17 +61,18 @@ def lock_run(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
 def is_being_recorded(path: Path) -> bool:
     """Return whether any process is writing either file of the run at `path`."""
     with _registry_lock:
-        lock_path = _lock_path(path)
+        lock_path = _lock_file_path(path)
         return lock_path in _held_locks or locks.is_locked(lock_path)
 
 
 def in_use_error(path: Path) -> RecordingError:
+    """Return the error that says that the run at `path` is still being recorded."""
     return RecordingError(
         f"{strip_run_suffix(path)} is still being recorded. Let that end, or choose another name."
     )
 
 
-def _lock_path(path: Path) -> Path:
+def _lock_file_path(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), f".{strip_run_suffix(path).name}.lock")
 
 

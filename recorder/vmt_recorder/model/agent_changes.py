@@ -39,6 +39,7 @@ def differing_rows(now: Any, before: Any) -> Mask:
 
 
 def moved_rows(agents: AgentColumns, earlier: AgentColumns) -> Mask:
+    """Return a mask of the agents whose position differs from `earlier`."""
     return differing_rows(agents.x, earlier.x) | differing_rows(agents.y, earlier.y)
 
 

@@ -1,4 +1,4 @@
-"""The copy of one simulation step that a host's reader passes to the file writers."""
+"""The copy of one simulation step that is passed to the file writers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ def _get_field(option: Any, name: str) -> Any:
 
 
 class Conventions(NamedTuple):
-    """Run-wide settings that control what is inferred from the captures."""
+    """Run-wide settings that control how actions and prices are inferred from recorded steps."""
 
     goods: tuple[str, ...] = ()
     gains_are_collections: bool = False
@@ -71,7 +71,7 @@ class Conventions(NamedTuple):
 
 
 class Capture(NamedTuple):
-    """An immutable copy of one step of the host, before anything has been inferred from it."""
+    """An immutable copy of one simulation step, before anything has been inferred from it."""
 
     step: int
     agents: PackedTable
@@ -97,7 +97,7 @@ class Capture(NamedTuple):
     def from_frame(
         cls, frame: FrameColumns, goods: tuple[str, ...] = (), before: PackedTable | None = None
     ) -> Self:
-        """Build a capture from a frame that the user supplied."""
+        """Wrap a user-supplied frame for the writers. `before` holds the previous step's agents."""
         agents, resources = frame.agents.copy(), frame.resources.copy()
         context = frame.phase, frame.edges, Conventions(goods, is_manual=True), before
         return cls(frame.step, agents, resources, *context, None, frame.trades, frame.transfers)

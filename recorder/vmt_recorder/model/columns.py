@@ -62,7 +62,7 @@ STATE_FIELDS = {
 
 
 def copy_field(field: str, values: Sequence[Any]) -> PackedTable:
-    """Pack one field of `AgentColumns`, given its value for each agent."""
+    """Pack one agent field, such as `x`, into compact columns, given each agent's value."""
     if field == "states":
         lists = {f"states.{to_text(key)}": column for key, column in group_by_key(values).items()}
         return {name: copy_texts(lists[name]) for name in sorted(lists)}
@@ -74,12 +74,12 @@ def copy_field(field: str, values: Sequence[Any]) -> PackedTable:
 
 
 def build_column(field: str, values: Sequence[Any]) -> Any:
-    """Build one field of `AgentColumns`, given its value for each agent."""
+    """Build the NumPy column (or dict of them) for an agent field, given each agent's value."""
     return nest_columns(join_columns([copy_field(field, values)], (field,))).get(field, {})
 
 
 def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> PackedTable:
-    """Pack the given `fields` of the agents into a table. By default, pack every field."""
+    """Pack the given `fields` of the agents, by default all, into a dict of compact columns."""
     copy: PackedTable = {}
     for field in fields or STATE_FIELDS:
         values = list(map(attrgetter(STATE_FIELDS[field]), agents))
@@ -91,6 +91,7 @@ def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = 
 
 
 def copy_resources(resources: Sequence[PlaybackResourceState]) -> PackedTable:
+    """Pack the resources' positions, types and quantities into a dict of compact columns."""
     try:
         quantities = [r.remaining_quantity for r in resources]
     except AttributeError:
@@ -184,7 +185,7 @@ def take_rows(value: Any, rows: RowSelector) -> Any:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AgentColumns(ColumnTable):
-    """All agents of a frame, as columns. `family` and `parameters` describe their preferences."""
+    """All agents of a frame, as columns. `family` and `parameters` give their utility functions."""
 
     id: Ints
     x: Floats
@@ -211,7 +212,7 @@ class AgentColumns(ColumnTable):
     @classmethod
     def from_columns(cls, id: Ints, **given: Any) -> Self:
         """Build a table of agents from the given columns, leaving the other columns empty."""
-        empty: Any = _empty_columns(len(id)) | {field: {} for field in MAPPING_FIELDS}
+        empty: Any = _empty_agent_columns(len(id)) | {field: {} for field in MAPPING_FIELDS}
         return cls(**empty | given | {"id": id})
 
     @classmethod
@@ -220,17 +221,18 @@ class AgentColumns(ColumnTable):
 
     @classmethod
     def from_copies(cls, copies: Sequence[PackedTable], fields: Collection[str] = ()) -> Self:
-        """Concatenate packed tables of agents, keeping only `fields` if any are given."""
+        """Join steps' byte-packed agent columns into one table, with only `fields` if given."""
         return cls.from_columns(**nest_columns(join_columns(copies, fields or cls.__slots__)))
 
     def records(self) -> list[PlaybackAgentState]:
-        fields = {field: self._field_values(name) for name, field in STATE_FIELDS.items()}
+        """Return one `PlaybackAgentState` object per agent."""
+        fields = {field: self._field_as_python_values(name) for name, field in STATE_FIELDS.items()}
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
         fields["target"] = [None if target[0] is None else target for target in targets]
         in_order = [fields[name] for name in PlaybackAgentState.__match_args__ if name in fields]
         return list(map(PlaybackAgentState, *in_order))
 
-    def _field_values(self, name: str) -> list[Any]:
+    def _field_as_python_values(self, name: str) -> list[Any]:
         column = getattr(self, name)
         if name in MAPPING_FIELDS:
             return columns_to_dicts(column, len(self))
@@ -267,7 +269,7 @@ class AgentColumns(ColumnTable):
 
 
 @lru_cache(maxsize=2)
-def _empty_columns(length: int) -> dict[str, Any]:
+def _empty_agent_columns(length: int) -> dict[str, Any]:
     empty: dict[str, Any] = dict.fromkeys(AgentColumns.__slots__, absent_column(length))
     empty |= dict.fromkeys(TEXT_FIELDS, Categorical.constant(None, length))
     return empty | {"partner": np.full(length, NO_AGENT)}
@@ -294,9 +296,11 @@ class ResourceColumns(ColumnTable):
 
     @classmethod
     def from_copies(cls, copies: Sequence[PackedTable]) -> Self:
+        """Join several steps' byte-packed resource columns into one table."""
         return cls(**join_columns(copies, cls.__slots__))
 
     def records(self) -> list[PlaybackResourceState]:
+        """Return one `PlaybackResourceState` object per resource."""
         x, y, quantity = map(column_values, (self.x, self.y, self.quantity))
         rows = zip(x, y, self.type.map(str).tolist(), quantity, strict=True)
         return [PlaybackResourceState(*row) for row in rows]
@@ -329,6 +333,7 @@ class EdgeColumns(ColumnTable):
         return cls(id_column(first), id_column(second), *map(number_column, places))
 
     def records(self) -> list[Edge]:
+        """Return one `Edge` tuple per network link."""
         return list(map(Edge, *(column.tolist() for _, column in self.columns())))
 
 

@@ -1,6 +1,6 @@
 """Packing one step's values into bytes, and joining many packed steps into NumPy columns.
 
-A host's step empties the processor's caches, after which every NumPy call costs as much as
+A simulation step empties the processor's caches, after which every NumPy call costs as much as
 reading a hundred attributes. So a step only packs its values, and NumPy sees a block of steps.
 """
 
@@ -38,8 +38,8 @@ _ID_COLUMNS = ("id", "partner", "counterpart")
 _PLAIN_TEXT = {str, type(None)}
 
 
-def row_count(copy: PackedTable) -> int:
-    column = copy["x"]
+def row_count(table: PackedTable) -> int:
+    column = table["x"]
     return len(column) // 8 if type(column) is bytes else len(column)
 
 
@@ -52,7 +52,7 @@ def pack_small_numbers(values: Sequence[Any]) -> bytes | bytearray:
 
 
 def copy_texts(values: Sequence[Any]) -> Sequence[str | None]:
-    """Convert values to a text column. The list may be reused, so the caller must own it."""
+    """Return the values as strings or None. The result may be `values` itself, not a copy."""
     if _PLAIN_TEXT.issuperset(map(type, values)):
         return values
     # By identity, since members of two enums of integers may be equal though their names are not.
@@ -77,10 +77,10 @@ def group_by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
 
 def pack_mapping_field(field: str, lists: Mapping[Any, Sequence[Any]]) -> PackedTable:
     """Pack a mapping field as one column per key, named `field.key` and sorted by name."""
-    copy: PackedTable = {}
+    table: PackedTable = {}
     for key, values in lists.items():
-        copy |= pack_number_column(f"{field}.{to_text(key)}", values)
-    return dict(sorted(copy.items()))
+        table |= pack_number_column(f"{field}.{to_text(key)}", values)
+    return dict(sorted(table.items()))
 
 
 def pack_number_column(name: str, values: Sequence[Any]) -> PackedTable:
@@ -89,8 +89,9 @@ def pack_number_column(name: str, values: Sequence[Any]) -> PackedTable:
     return {name: packed, **exact_digits_column(name, values, packed)}
 
 
-def select_fields(fields: Collection[str], copy: PackedTable) -> PackedTable:
-    return {name: cells for name, cells in copy.items() if name.partition(".")[0] in fields}
+def select_fields(fields: Collection[str], table: PackedTable) -> PackedTable:
+    """Return only the columns of these fields, so that `carrying` selects `carrying.fish`."""
+    return {name: cells for name, cells in table.items() if name.partition(".")[0] in fields}
 
 
 def nest_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -102,33 +103,34 @@ def nest_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def join_columns(copies: Sequence[PackedTable], fields: Collection[str]) -> dict[str, Any]:
-    """Concatenate packed tables into NumPy columns, keeping only the given `fields`."""
-    layouts = dict.fromkeys(map(tuple, copies))
+def join_columns(tables: Sequence[PackedTable], fields: Collection[str]) -> dict[str, Any]:
+    """Concatenate steps' byte-packed tables into NumPy columns, keeping only `fields`."""
+    layouts = dict.fromkeys(map(tuple, tables))
     names = list(dict.fromkeys(chain.from_iterable(layouts)))
-    rows = map(dict.values, copies) if len(layouts) == 1 else (map(c.get, names) for c in copies)
+    rows = map(dict.values, tables) if len(layouts) == 1 else (map(c.get, names) for c in tables)
     columns = zip(names, zip(*rows, strict=True), strict=True)
     wanted = ((name, parts) for name, parts in columns if name.partition(".")[0] in fields)
-    return {name: _join_column(name, parts, copies) for name, parts in wanted}
+    return {name: _join_column(name, parts, tables) for name, parts in wanted}
 
 
-def _join_column(name: str, parts: Sequence[Any], copies: Sequence[PackedTable]) -> Any:
+def _join_column(name: str, parts: Sequence[Any], tables: Sequence[PackedTable]) -> Any:
+    """Concatenate one column's `parts`, one per table, filling in where a table has none."""
     kinds, is_id = set(map(type, parts)), name in _ID_COLUMNS
     if kinds == {bytearray}:
         return np.frombuffer(b"".join(parts), np.uint8).astype(np.float64)
     is_text = kinds.isdisjoint((bytes, bytearray))
     if type(None) in kinds:
         blank = [None] if is_text else pack_ids([None]) if is_id else pack_numbers([None])
-        parts = [copy.get(name, blank * row_count(copy)) for copy in copies]
+        parts = [table.get(name, blank * row_count(table)) for table in tables]
     if is_text:
-        return _join_texts(parts, Categorical in kinds).map(to_optional_text)
+        return _join_text_columns(parts, Categorical in kinds).map(to_optional_text)
     if bytearray in kinds:
         parts = [part if type(part) is bytes else pack_numbers(part) for part in parts]
     return np.frombuffer(b"".join(parts), np.int64 if is_id else np.float64)
 
 
-def _join_texts(parts: Sequence[Any], any_coded: bool) -> Texts:
-    if any_coded:
+def _join_text_columns(parts: Sequence[Any], any_categorical: bool) -> Texts:
+    if any_categorical:
         columns = [p if isinstance(p, Categorical) else Categorical.from_values(p) for p in parts]
         return Categorical.join(columns)
     if parts.count(parts[0]) == len(parts):

@@ -72,6 +72,7 @@ def redact_known_formats(text: str) -> str:
 
 
 def _has_hint_substring(text: str) -> bool:
+    """Return whether `text` contains a fragment, such as "sk-", that suggests a credential."""
     return any(map(text.lower().__contains__, _HINT_SUBSTRINGS))
 
 
@@ -116,7 +117,7 @@ class Redactor:
         """Remember the credentials among these named values, to redact them from other text."""
         for name, value in list(values.items()):
             if type(value) is str and is_credential(str(name), value):
-                self._add_secret(value)
+                self._remember_secret(value)
 
     def redact_text(self, text: str, name: str = "") -> str:
         """Return `text`, stored under `name`, with its credentials redacted."""
@@ -178,15 +179,16 @@ class Redactor:
         return _has_hint_substring(text) or any(map(text.__contains__, tuple(self._secrets)))
 
     def _redact(self, text: str, name: str) -> str:
+        """Redact `text` entirely if `name` marks it as a credential, or else any inside it."""
         if is_credential(name, text):
-            self._add_secret(text)
+            self._remember_secret(text)
             return REDACTED
         quoted = [secret for secret in tuple(self._secrets) if secret in text]
         for secret in sorted(quoted, key=len, reverse=True):
             text = text.replace(secret, REDACTED)
         return redact_known_formats(text)
 
-    def _add_secret(self, secret: str) -> None:
+    def _remember_secret(self, secret: str) -> None:
         # A password such as "farmer" must not take that word out of every other text.
         is_distinctive = len(secret) >= _MIN_SECRET_LENGTH and _looks_like_secret(secret)
         if is_distinctive and secret not in self._secrets and len(self._secrets) < _MAX_SECRETS:

@@ -24,10 +24,10 @@ class DecisionLabels(NamedTuple):
 
 
 def build_decisions(steps: StepTable) -> tuple[Categorical[DecisionLabels], dict[str, Any]]:
-    """Return the labels of each row's decision, and its other columns by name.
+    """Return each agent's decision at each step, as its text fields and its numeric columns.
 
-    A host reports through the columns in `_TEXT_FIELDS` and `_NUMBER_FIELDS`, and `counterpart`.
-    Labels and counterparts that it does not report are inferred.
+    A simulation reports through the columns in `_TEXT_FIELDS` and `_NUMBER_FIELDS`, and
+    `counterpart`. Labels and counterparts that it does not report are inferred.
     """
     reported = join_columns(steps.copies, (*_TEXT_FIELDS, *_NUMBER_FIELDS, "counterpart"))
     rows = len(steps.agents)
@@ -42,19 +42,19 @@ def build_decisions(steps: StepTable) -> tuple[Categorical[DecisionLabels], dict
 
 
 def _build_labels(
-    action: str, host_action: str | None, intent: Any, reason: Any, resource: Any, source: Any
+    action: str, reported_action: str | None, intent: Any, reason: Any, resource: Any, source: Any
 ) -> DecisionLabels:
-    """Build a decision's labels. A non-standard `host_action` becomes the decision's reason."""
-    source = source or (REPORTED if host_action or reason else INFERRED)
-    reason = reason or (None if parse_action(host_action) else host_action)
+    """Build a decision's text fields. A simulation's non-standard action becomes the reason."""
+    source = source or (REPORTED if reported_action or reason else INFERRED)
+    reason = reason or (None if parse_action(reported_action) else reported_action)
     return DecisionLabels(action, intent, reason, resource, source)
 
 
 def _counterpart_ids(steps: StepTable, reported: dict[str, Any]) -> Ints:
     """Return the id of the other agent in each decision.
 
-    Use the id that the host reports. Failing that, use the other side of the agent's first trade,
-    its partner, or the partner that it has just left.
+    Use the id that the simulation reports. Failing that, use the other side of the agent's first
+    trade, its partner, or the partner that it has just left.
     """
     is_reported = ["counterpart" in copy for copy in steps.copies]
     if all(is_reported):

@@ -19,7 +19,7 @@ _RELATIVE_TOLERANCE = 1e-12
 
 
 class Flow(NamedTuple):
-    """The amount of one good that each row received and gave. NaN marks an unknown quantity."""
+    """The amount of one good that each agent received and gave. NaN marks an unknown quantity."""
 
     received: Floats
     given: Floats
@@ -65,7 +65,7 @@ def net_flows(
 def unexplained_changes(
     flows: Mapping[str, Floats], agents: AgentColumns, earlier: AgentColumns
 ) -> dict[str, Floats]:
-    """Return the change in each agent's holdings that the net `flows` do not explain."""
+    """Return the change in each agent's goods beyond its net trades and transfers (`flows`)."""
     changes = holding_changes(agents, earlier)
     if not flows:
         return changes
@@ -89,6 +89,7 @@ def round_near_integers(units: Floats, scale: Floats) -> Floats:
 def _movements(
     trades: Iterable[TradeRecord], transfers: Iterable[TransferRecord]
 ) -> Iterator[_Movement]:
+    """Yield (giver id, receiver id, good, quantity) for each transfer and each side of a trade."""
     for trade in trades:
         yield trade.agent1_id, trade.agent2_id, trade.good_from_agent1, trade.quantity_from_agent1
         yield trade.agent2_id, trade.agent1_id, trade.good_from_agent2, trade.quantity_from_agent2

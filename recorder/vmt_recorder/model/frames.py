@@ -1,4 +1,4 @@
-"""A frame as plain Python objects, one per agent and resource."""
+"""The world at one step (a frame) as plain Python objects, one per agent and resource."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -54,17 +54,18 @@ class Omission:
     count: int = 1
 
     def describe(self) -> str:
+        """Return a message that says what was not recorded, and in which steps."""
         steps = describe_steps(self.count, self.first_step, self.last_step)
         return f"{omission_prefix(self.kind, steps)} {self.text}"
 
 
 def omission_prefix(kind: str, steps: object) -> str:
-    """Return the opening words of an omission's message, which name its steps."""
+    """Return the opening words of a message about unrecorded data, which name its steps."""
     return _PREFIXES.get(kind, "At {}:").format(steps)
 
 
 def read_omissions(metadata: Mapping[str, Any]) -> list[Omission]:
-    """Return the omissions stored in `metadata`, skipping malformed entries."""
+    """Return the notes in `metadata` on what was not recorded, skipping malformed ones."""
     stored, omissions = metadata.get(OMISSIONS_KEY), []
     for entry in stored[:MAX_OMISSIONS] if isinstance(stored, list) else ():
         with suppress(LookupError, OverflowError, TypeError, ValueError):
@@ -81,12 +82,12 @@ def is_version_1_2_or_later(metadata: Mapping[str, Any]) -> bool:
 
 
 def stores_series_late(metadata: Mapping[str, Any]) -> bool:
-    """Return whether series measured at the start of a step are stored at the frame after it."""
+    """Return whether this run stores metrics measured at the start of a step one frame late."""
     return not is_version_1_2_or_later(metadata) or metadata.get(LATE_SERIES_KEY) is True
 
 
 def unknown_counts(metadata: Mapping[str, Any]) -> list[str]:
-    """Return the names of the summary counts that the simulation does not report."""
+    """Return which per-step counts (trades, collections) the simulation does not report."""
     unknown = metadata_names(metadata, UNKNOWN_COUNTS_KEY)
     return [name for name in ("trade_count", "collections") if name in unknown]
 

@@ -23,7 +23,7 @@ _HOME_PARENT = re.compile(r"[\\/](home|Users)[\\/]+$")
 
 def redact_paths(text: str) -> str:
     """Shorten each path to its file's name, as in `…/prices.csv`, and each folder to `…`."""
-    return _ROOTED_PATH.sub(_shorten_path_match, _QUOTED_PATH.sub(_shorten_quoted_match, text))
+    return _ROOTED_PATH.sub(_shorten_path_match, _QUOTED_PATH.sub(_shorten_quoted_path_match, text))
 
 
 def _shorten_path_match(match: re.Match[str]) -> str:
@@ -32,7 +32,7 @@ def _shorten_path_match(match: re.Match[str]) -> str:
     return _shorten_path(folders, name) + match["name"].removeprefix(name)
 
 
-def _shorten_quoted_match(match: re.Match[str]) -> str:
+def _shorten_quoted_path_match(match: re.Match[str]) -> str:
     quote, folders, name = match.groups()
     is_rooted = re.match(rf"{_ROOT}[\\/]", folders) and len(name + folders) > 2
     if not (is_rooted or _FILE_NAME.fullmatch(name)):
@@ -41,5 +41,6 @@ def _shorten_quoted_match(match: re.Match[str]) -> str:
 
 
 def _shorten_path(folders: str, name: str) -> str:
+    """Return `…/name` if the path ends in a file's name, and otherwise only `…`."""
     is_file = _FILE_NAME.fullmatch(name) and not _HOME_PARENT.search(folders)
     return f"…/{name}" if is_file else "…"

@@ -67,7 +67,7 @@ class DecisionRecord:
 
 @dataclass(frozen=True, slots=True)
 class TradeRecord:
-    """One exchange between two agents. Quantities are None where the host does not give them."""
+    """One exchange between two agents. Quantities are None if the simulation gives none."""
 
     step: int
     agent1_id: int
@@ -154,7 +154,7 @@ class OptionRecord(NamedTuple):
 
 
 class CallRecord(NamedTuple):
-    """One call of a host's function, with its arguments and result as plain data."""
+    """One traced call of a simulation's function, with its arguments and result as plain data."""
 
     function_name: str
     arguments: Any

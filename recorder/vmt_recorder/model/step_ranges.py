@@ -25,6 +25,7 @@ class StepRanges:
 
     @property
     def count(self) -> int:
+        """The total number of steps in all the ranges."""
         return sum(last - first + 1 for first, last in self._ranges)
 
     def __bool__(self) -> bool:

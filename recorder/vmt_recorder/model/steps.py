@@ -1,4 +1,4 @@
-"""Joining consecutive captures into one table, and inferring trades, actions and summaries."""
+"""Joining consecutive steps into one table, and inferring trades, actions and statistics."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -47,10 +47,10 @@ class FirstTrade(NamedTuple):
 
 
 class StepTable:
-    """Consecutive captures as one table, with one row per agent per step.
+    """Consecutive captured steps as one table, with one row per agent per step.
 
     The captures must have the same `conventions`. `agents` holds only the `_COMPARED_FIELDS`, and
-    `action` as the host reported it.
+    `action` as the simulation reported it.
     """
 
     def __init__(self, captures: Sequence[Capture]) -> None:
@@ -60,12 +60,13 @@ class StepTable:
         self._matched: tuple[Sequence[PackedTable], AgentColumns, Ints | None] | None = None
 
     @cached_property
-    def _columns(self) -> dict[str, Any]:
+    def _compared_columns(self) -> dict[str, Any]:
         return join_columns(self.copies, (*_COMPARED_FIELDS, "action"))
 
     @cached_property
     def agents(self) -> AgentColumns:
-        return AgentColumns.from_columns(**nest_columns(self._columns))
+        """The agents at the end of each step, with only the fields needed to infer changes."""
+        return AgentColumns.from_columns(**nest_columns(self._compared_columns))
 
     def repeat_per_row(self, values: Sequence[Any]) -> Any:
         """Expand one value per step into a column with one value per row."""
@@ -73,6 +74,7 @@ class StepTable:
 
     @cached_property
     def step(self) -> Ints:
+        """The step number of each row."""
         return np.asarray(self.repeat_per_row([capture.step for capture in self.captures]))
 
     @cached_property
@@ -84,11 +86,11 @@ class StepTable:
 
     @cached_property
     def previous(self) -> AgentColumns:
-        """The agents at the end of each previous step, before any edits between the two steps."""
+        """The agents at the end of each previous step, before any changes made by user code."""
         return self._aligned_table([c.before_edits or c.before or c.agents for c in self.captures])
 
     def join_and_match(self, copies: Sequence[PackedTable]) -> tuple[AgentColumns, Ints | None]:
-        """Join one other packed table per step, and match its rows to the rows of `agents`.
+        """Concatenate other copies of the agents, one per step, and find each agent in them.
 
         Return the joined table and each agent's row index in it, with −1 for an absent agent. The
         indexes are None if both tables list the same agents in the same order.
@@ -104,7 +106,7 @@ class StepTable:
 
     @cached_property
     def trades(self) -> list[Sequence[TradeRecord]]:
-        """The trades of each step, inferred where the host reports none."""
+        """The trades of each step, inferred where the simulation reports none."""
         inferred: dict[int, list[TradeRecord]] = {}
         if any(capture.trades is None for capture in self.captures):
             partners = self._find_rows_in_step(self.before.partner, self.agents.id, self.counts)
@@ -135,7 +137,7 @@ class StepTable:
 
     @cached_property
     def actions(self) -> Texts:
-        """Each agent's action, inferred if the host reports none and the earlier state is known."""
+        """Each agent's action, inferred if none is reported and the earlier state is known."""
         if self.conventions.is_manual:
             return self.agents.action
         reported = self.agents.action.map(parse_action)
@@ -151,7 +153,7 @@ class StepTable:
 
     @cached_property
     def summaries(self) -> dict[str, list[Any]]:
-        """The fields of `StepSummary`, each as a list with one value per step."""
+        """Statistics such as `trade_count` and `price`, each as a list with one value per step."""
         movers = moved_rows(self.agents, self.before)
         acted = ~self.actions.equals("idle", None)
         active = movers | changed_rows(self.agents, self.previous) | acted
@@ -170,14 +172,18 @@ class StepTable:
 
     def agent_columns(self) -> dict[str, Any]:
         """Return every agent column that a frame stores. All-missing columns may be left out."""
-        return self._columns | join_columns(self.copies, _OTHER_FIELDS) | {"action": self.actions}
+        return (
+            self._compared_columns
+            | join_columns(self.copies, _OTHER_FIELDS)
+            | {"action": self.actions}
+        )
 
     def resources(self) -> ResourceColumns:
         """Return the resources of all steps, concatenated without sorting."""
         return ResourceColumns.from_copies([capture.resources for capture in self.captures])
 
     def single_frame(self) -> FrameColumns:
-        """Return the frame of a table that holds exactly one capture, with its resources sorted."""
+        """Return the world at this table's only step, with its resources sorted."""
         (capture,), (trades,) = self.captures, self.trades
         agents = AgentColumns.from_columns(**nest_columns(self.agent_columns()))
         resources = self.resources().sort_by_position([row_count(capture.resources)])
@@ -203,6 +209,7 @@ class StepTable:
 
     @cached_property
     def _non_transfer_changes(self) -> dict[str, Floats]:
+        """The change in each agent's goods, leaving out one-way transfers such as gifts."""
         transferred = self.flows([()] * len(self.captures)).net()
         return unexplained_changes(transferred, self.agents, self.before)
 
@@ -219,6 +226,7 @@ class StepTable:
                 yield capture, step_trades, start, row_of
 
     def _aligned_table(self, copies: Sequence[PackedTable]) -> AgentColumns:
+        """Concatenate earlier copies of the agents, one per step, in this table's row order."""
         table, rows = self.join_and_match(copies)
         return table if rows is None else take_earlier_rows(table, rows, self.agents)
 

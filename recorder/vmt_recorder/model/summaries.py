@@ -29,9 +29,11 @@ class SummaryColumns:
 
     @property
     def span(self) -> tuple[int, int]:
+        """The first and last step."""
         return int(self.step[0]), int(self.step[-1])
 
     def rows(self) -> Iterator[StepSummary]:
+        """Iterate over one `StepSummary` per step."""
         columns = []
         for name in self.__slots__[1:-1]:
             known = np.where(np.isnan(column := getattr(self, name)), ABSENT, column)

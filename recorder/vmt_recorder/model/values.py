@@ -1,4 +1,4 @@
-"""Converting a host's numbers, ids and text to columns, and representing missing values."""
+"""Converting a simulation's numbers, ids and text to columns, and representing missing values."""
 
 import dataclasses
 import math
@@ -27,7 +27,7 @@ U = TypeVar("U", bound=Hashable)
 
 ABSENT_BITS = 0x7FF8_0000_0000_0A85
 ABSENT: float = struct.unpack("<d", struct.pack("<q", ABSENT_BITS))[0]
-"""The value that stands for None in a number column: a NaN that differs from a host's own NaN."""
+"""The value that stands for None in a number column: a NaN that differs from an ordinary NaN."""
 
 NO_AGENT = -(2**63)
 """The value that stands for None in an id column."""
@@ -86,10 +86,12 @@ def id_column(values: Iterable[Any]) -> Ints:
 
 
 def absent_column(length: int) -> Floats:
+    """Return a float column in which every value is the special NaN that stands for None."""
     return np.full(length, ABSENT)
 
 
 def is_absent(column: Floats) -> Mask:
+    """Return a mask of the values that stand for None, as opposed to an ordinary NaN."""
     return np.asarray(column.view(np.int64) == ABSENT_BITS)
 
 
@@ -155,6 +157,7 @@ def column_values(column: Floats, *, whole: bool = True) -> list[Any]:
 
 
 def id_values(column: Ints) -> list[int | None]:
+    """Convert a column of agent ids to a list, with None where there is no agent."""
     return [None if value == NO_AGENT else value for value in column.tolist()]
 
 
@@ -234,7 +237,7 @@ Texts = Categorical[str | None]
 
 
 def to_text(value: object) -> str:
-    """Convert a host's string, enum member or other value to text that the files can store."""
+    """Convert a string, enum member or other value to text that the files can store."""
     if type(value) is str and value.isascii():
         return value
     if isinstance(value, Enum):

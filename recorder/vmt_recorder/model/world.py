@@ -54,7 +54,7 @@ class World:
                 goods = tuple(sorted({*agents.carrying, *agents.stored}))
         width, height = metadata.get("grid_width"), metadata.get("grid_height")
         with suppress(RecordingError):
-            if None in (_valid_length(width), _valid_length(height)):
+            if None in (_length_if_valid(width), _length_if_valid(height)):
                 corners = np.array(list(bounds()), np.float64).reshape(-1, 2)
         x_min, width = _axis_extent(metadata.get("x_min"), width, corners[:, 0])
         y_min, height = _axis_extent(metadata.get("y_min"), height, corners[:, 1])
@@ -94,23 +94,24 @@ def metadata_names(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 
 def metadata_goods(metadata: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the names of the goods that `metadata` lists."""
     return metadata_names(metadata, "goods")
 
 
-def _valid_length(value: object) -> float | None:
-    length = _valid_coordinate(value)
+def _length_if_valid(value: object) -> float | None:
+    length = _coordinate_if_valid(value)
     return length if length is not None and length >= 1 / MAX_WORLD_SIDE else None
 
 
 def _axis_extent(start: object, length: object, positions: Floats) -> tuple[float, float]:
     """Return the start and length of one axis, measured from `positions` if they are not stated."""
     seen = positions[np.abs(positions) <= MAX_WORLD_SIDE]
-    stated_start, stated_length = _valid_coordinate(start), _valid_length(length)
+    stated_start, stated_length = _coordinate_if_valid(start), _length_if_valid(length)
     if stated_length is not None:
         return stated_start or 0, stated_length
     low = float(np.floor(seen.min(initial=0))) if stated_start is None else stated_start
     return low, max(1.0, float(np.floor(seen.max(initial=low))) + 1 - low)
 
 
-def _valid_coordinate(value: object) -> float | None:
+def _coordinate_if_valid(value: object) -> float | None:
     return value if isinstance(value, int | float) and abs(value) <= MAX_WORLD_SIDE else None

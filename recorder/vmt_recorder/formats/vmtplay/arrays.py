@@ -1,8 +1,8 @@
-"""Encoding and decoding the integer arrays in a block's body.
+"""Encoding and decoding the integer arrays that hold a block of frames.
 
-They are stored as planes of bytes: every lowest byte, then every second byte, and so on.
-Each plane holds signed digits in base 256, so a small number of either sign leaves the upper
-planes empty, and those compress to almost nothing.
+They are stored as planes of bytes: every lowest byte, then every second byte, and so on. Each plane
+holds signed digits in base 256, so a small number of either sign leaves the upper planes empty, and
+those compress to almost nothing.
 """
 
 from typing import Any
@@ -27,7 +27,7 @@ def min_byte_width(values: Ints) -> int:
 
 
 def to_byte_planes(values: Ints, width: int) -> list[bytes]:
-    """Split integers into `width` byte planes, least significant first."""
+    """Split integers into `width` byte strings: all their lowest bytes, then the next, etc."""
     offset = _DIGIT_OFFSETS[width]
     digits = values.astype(offset.dtype, order="C").reshape(-1)
     digits += offset
@@ -43,24 +43,29 @@ def checked_size(value: object) -> int:
 
 
 class BodyReader:
-    """Reads the arrays in a block's body one after another."""
+    """Reads consecutive NumPy arrays from the decompressed bytes of a block of frames."""
 
     def __init__(self, payload: bytes, offset: int) -> None:
         self._payload, self._offset = payload, offset
 
     def take_bytes(self, *shape: int) -> Any:
+        """Read the next bytes as an array of the given shape."""
         return self._read_array(_BYTE, shape)
 
     def take_integers(self, width: int, count: int) -> Any:
-        kind, planes = _INTEGER_TYPES[width], self._read_array(_DIGIT, (width, checked_size(count)))
+        """Read the next `count` integers, each of which is stored in `width` bytes."""
+        dtype, planes = (
+            _INTEGER_TYPES[width],
+            self._read_array(_DIGIT, (width, checked_size(count))),
+        )
         if width == 1:
             return planes[0]
         if width == 2:
             return planes[1] * _BASE + planes[0]
         # `np.dot` would first widen every plane to 64 bits.
-        return np.einsum("p,pn->n", _PLACE_VALUES[:width], planes).astype(kind, copy=False)
+        return np.einsum("p,pn->n", _PLACE_VALUES[:width], planes).astype(dtype, copy=False)
 
-    def _read_array(self, kind: np.dtype[Any], shape: tuple[int, ...]) -> Any:
-        array: Any = np.ndarray(shape, kind, self._payload, self._offset)
+    def _read_array(self, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Any:
+        array: Any = np.ndarray(shape, dtype, self._payload, self._offset)
         self._offset += array.size
         return array

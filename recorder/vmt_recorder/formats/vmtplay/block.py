@@ -1,4 +1,4 @@
-"""Decoding one block of a `.vmtplay`. Malformed data raises one of `DECODE_ERRORS`."""
+"""Decoding one block of frames from a `.vmtplay`. Bad data raises one of `DECODE_ERRORS`."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -53,7 +53,7 @@ Record = TypeVar("Record")
 
 
 class BlockHead:
-    """The first part of a block, with the steps, phases and summaries of its frames."""
+    """The start of a stored block of frames, with their step numbers, phases and statistics."""
 
     def __init__(self, header: RecordHeader, payload: bytes) -> None:
         self.body_offset = head_end(payload)
@@ -74,28 +74,31 @@ class BlockHead:
             raise ValueError(f"its trades are miscounted, or more than {MAX_BLOCK_TRADES:,}")
 
     @classmethod
-    def read(cls, header: RecordHeader, stored: bytes) -> "BlockHead":
-        length = head_end(payload_prefix(header, stored, 4))
-        return cls(header, payload_prefix(header, stored, length))
+    def read(cls, header: RecordHeader, raw_payload: bytes) -> "BlockHead":
+        """Decode the head of a block of frames, without decompressing the frames after it."""
+        length = head_end(payload_prefix(header, raw_payload, 4))
+        return cls(header, payload_prefix(header, raw_payload, length))
 
     def frame_at(self, step: int) -> int:
         """Return the index in this block of the frame at or before `step`."""
         return bisect_right(self.steps, step) - 1
 
     def frames_within(self, first_step: int, last_step: int) -> range:
+        """Return the indexes in this block of the frames from `first_step` to `last_step`."""
         return range(self.frame_at(first_step - 1) + 1, self.frame_at(last_step) + 1)
 
     @property
     def bounds(self) -> list[Bounds] | None:
         """The bounding box of the block's frames as a list, or None in format version 1.0."""
-        if (stored := self.parts.get("bounds")) is None:
+        if (boxes := self.parts.get("bounds")) is None:
             return None
-        return [(int(a), int(b), int(c), int(d)) for a, b, c, d in stored[:1]]
+        return [(int(a), int(b), int(c), int(d)) for a, b, c, d in boxes[:1]]
 
-    def phase(self, number: int) -> Phase | None:
+    def phase(self, frame_index: int) -> Phase | None:
+        """Return the simulation's phase at one frame of this block, or None if it has none."""
         latest = None
         for start, phase in self.parts["phases"]:
-            if start <= number:
+            if start <= frame_index:
                 latest = phase
         if latest is None:
             return None
@@ -104,7 +107,7 @@ class BlockHead:
         return Phase(latest[0], bool(latest[1]), bool(latest[2]))
 
     def summary(self, first_step: int, last_step: int) -> SummaryColumns:
-        """Return the summaries of this block's frames from `first_step` to `last_step`."""
+        """Return the per-step statistics of this block from `first_step` to `last_step`."""
         within = self.frames_within(first_step, last_step)
         start, stop = within.start, within.stop
         rows = self.parts["summary"][: len(SUMMARY_FIELDS)]
@@ -113,17 +116,17 @@ class BlockHead:
         table[np.isnan(table)] = np.nan
         if ((table < _MIN_SUMMARIES) | (table > _MAX_FLOAT32)).any():
             raise ValueError("a summary is out of range")
-        changes = {start, *(number for number, _ in self.parts["phases"])}
+        changes = {start, *(frame_index for frame_index, _ in self.parts["phases"])}
         phases = [(self.steps[n], self.phase(n)) for n in sorted(changes) if start <= n < stop]
         columns: Any = dict(zip(SUMMARY_FIELDS, table[:, start:stop], strict=True))
         return SummaryColumns(np.array(self.steps[start:stop], np.int64), phases=phases, **columns)
 
 
 class Block:
-    """A decompressed block, whose frames are decoded on demand."""
+    """A decompressed group of consecutive frames, each of which is decoded on demand."""
 
-    def __init__(self, header: RecordHeader, stored: bytes) -> None:
-        payload = decompress_payload(header, stored)
+    def __init__(self, header: RecordHeader, raw_payload: bytes) -> None:
+        payload = decompress_payload(header, raw_payload)
         self.head = BlockHead(header, payload)
         self._body = BodyReader(payload, self.head.body_offset)
         self._pool = read_pool(self.head.parts["pool"], self._body)
@@ -147,46 +150,50 @@ class Block:
                 raise ValueError("its transfers are out of order, or have no quantity")
             self.size += 8 * table.cells
 
-    def frame(self, number: int) -> FrameColumns:
-        agents, resources = self._agents.frame(number), self._resources.frame(number)
-        return self._build_frame(number, _agent_columns(agents), _resource_columns(resources))
+    def frame(self, frame_index: int) -> FrameColumns:
+        agents, resources = self._agents.frame(frame_index), self._resources.frame(frame_index)
+        return self._build_frame(frame_index, _agent_columns(agents), _resource_columns(resources))
 
-    def frames(self, numbers: range) -> list[FrameColumns]:
+    def frames(self, frame_indexes: range) -> list[FrameColumns]:
         """Decode the frames with these indexes, which is much faster than decoding each alone."""
-        if len(numbers) <= _MAX_SINGLY_DECODED_FRAMES:
-            return list(map(self.frame, numbers))
+        if len(frame_indexes) <= _MAX_SINGLY_DECODED_FRAMES:
+            return list(map(self.frame, frame_indexes))
         agent_columns, agent_rows = self._agents.all_frames()
         resource_columns, resource_rows = self._resources.all_frames()
         agents, resources = _agent_columns(agent_columns), _resource_columns(resource_columns)
         return [
             self._build_frame(n, agents.take(agent_rows[n]), resources.take(resource_rows[n]))
-            for n in numbers
+            for n in frame_indexes
         ]
 
     def _build_frame(
-        self, number: int, agents: AgentColumns, resources: ResourceColumns
+        self, frame_index: int, agents: AgentColumns, resources: ResourceColumns
     ) -> FrameColumns:
-        step, phase = self.head.steps[number], self.head.phase(number)
+        step, phase = self.head.steps[frame_index], self.head.phase(frame_index)
         edges = NO_EDGES
         if self._edges is not None:
-            decoded = self._edges.frame(number)
-            edges = EdgeColumns(**{name: decoded[name] for name in COLUMN_KINDS["edges"]})
-        trades, transfers = self.trades(number), self._read_transfers(number)
+            decoded_columns = self._edges.frame(frame_index)
+            edges = EdgeColumns(**{name: decoded_columns[name] for name in COLUMN_KINDS["edges"]})
+        trades, transfers = self.trades(frame_index), self._read_transfers(frame_index)
         return FrameColumns(step, agents, resources, trades, phase, edges, transfers)
 
-    def _read_transfers(self, number: int) -> Sequence[TransferRecord]:
+    def _read_transfers(self, frame_index: int) -> Sequence[TransferRecord]:
         if (columns := self._transfer_columns) is None:
             return ()
-        rows = range(*columns["frame"].searchsorted((number, number + 1)).tolist())
-        return _read_records(TransferRecord, self.head.steps[number], columns, rows) if rows else ()
+        rows = range(*columns["frame"].searchsorted((frame_index, frame_index + 1)).tolist())
+        return (
+            _read_records(TransferRecord, self.head.steps[frame_index], columns, rows)
+            if rows
+            else ()
+        )
 
-    def trades(self, number: int) -> Sequence[TradeRecord]:
+    def trades(self, frame_index: int) -> Sequence[TradeRecord]:
         counts = self.head.trade_counts
-        if not counts[number]:
+        if not counts[frame_index]:
             return ()
-        start = sum(counts[:number])
-        rows = range(start, start + counts[number])
-        return _read_records(TradeRecord, self.head.steps[number], self._trade_columns, rows)
+        start = sum(counts[:frame_index])
+        rows = range(start, start + counts[frame_index])
+        return _read_records(TradeRecord, self.head.steps[frame_index], self._trade_columns, rows)
 
     @cached_property
     def _trade_columns(self) -> dict[str, Any]:
@@ -201,25 +208,26 @@ class Block:
         return np.array(self.head.steps, np.int64)[frames], _agent_columns(columns)
 
     def _open_table(self, name: str, frames: int, body: BodyReader, max_rows: int) -> TableDecoder:
+        """Return a decoder for the next table in `body`, such as the agents or the trades."""
         description = self.head.parts[name]
         check_columns(name, description[2])
         return TableDecoder(description, frames, body, self._pool, max_rows)
 
 
-def _agent_columns(decoded: dict[str, Any]) -> AgentColumns:
+def _agent_columns(decoded_columns: dict[str, Any]) -> AgentColumns:
     """Build the agents' table from decoded columns, ignoring any that a later version adds."""
-    fields = {name: decoded[name] for name in COLUMN_KINDS["agents"]}
-    for name in sorted(decoded.keys() - fields.keys()):
+    fields = {name: decoded_columns[name] for name in COLUMN_KINDS["agents"]}
+    for name in sorted(decoded_columns.keys() - fields.keys()):
         field, dot, key = name.partition(".")
         if dot and field in MAPPING_KINDS:
-            fields.setdefault(field, {})[key] = decoded[name]
+            fields.setdefault(field, {})[key] = decoded_columns[name]
         elif name in OPTIONAL_KINDS:
-            fields[name] = decoded[name]
+            fields[name] = decoded_columns[name]
     return AgentColumns.from_columns(**fields)
 
 
-def _resource_columns(decoded: dict[str, Any]) -> ResourceColumns:
-    return ResourceColumns(**{name: decoded[name] for name in COLUMN_KINDS["resources"]})
+def _resource_columns(decoded_columns: dict[str, Any]) -> ResourceColumns:
+    return ResourceColumns(**{name: decoded_columns[name] for name in COLUMN_KINDS["resources"]})
 
 
 def _read_records(
@@ -268,6 +276,7 @@ class LazyRecords(Sequence[Record]):
 
 
 def _python_values(name: str, column: Any, rows: Ints) -> list[Any]:
+    """Return `rows` of the trade or transfer column called `name` as plain Python values."""
     if isinstance(column, Categorical):
         return [str(column.names[code]) for code in column.codes[rows].tolist()]
     if column.dtype == np.int64:

@@ -1,4 +1,4 @@
-"""Slicing a table of steps into blocks, and encoding the payload of each."""
+"""Splitting steps into blocks of consecutive frames, and encoding each block as bytes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -33,7 +33,7 @@ _COLUMN_BUILDERS: dict[int, Any] = {ID: id_column, WHOLE: number_column, TEXT: t
 
 
 def encode_blocks(steps: StepTable) -> Iterator[tuple[tuple[int, int, int], list[bytes]]]:
-    """Yield the span (frame count, first step and last step) and the payload of each block."""
+    """Split steps into blocks. Yield each one's (frame count, first step, last step) and bytes."""
     agents, resources = steps.agent_columns(), dict(steps.resources().columns())
     for start in range(0, len(steps.captures), FRAMES_PER_BLOCK):
         frames = slice(start, start + FRAMES_PER_BLOCK)
@@ -45,7 +45,10 @@ def encode_blocks(steps: StepTable) -> Iterator[tuple[tuple[int, int, int], list
 
 
 def _slice_frames(columns: dict[str, Any], counts: list[int], frames: slice) -> dict[str, Any]:
-    """Return the rows of some frames, without the text that only the other frames use."""
+    """Return the rows of the selected `frames`, where `counts` gives each frame's row count.
+
+    Text values that only the other frames use are left out.
+    """
     if len(counts) <= FRAMES_PER_BLOCK:
         return columns
     rows = slice(sum(counts[: frames.start]), sum(counts[: frames.stop]))
@@ -70,10 +73,10 @@ def _encode_block(
     is_sorted = not steps.conventions.is_manual
     tables = {
         "agents": TableEncoder("agents", agents, slots),
-        "resources": _resource_table(resources, summaries["resource_count"], sort=is_sorted),
+        "resources": _resource_encoder(resources, summaries["resource_count"], sort=is_sorted),
     }
     if trades := [trade for trades in steps.trades[frames] for trade in trades]:
-        tables["trades"] = _record_table("trades", trades)
+        tables["trades"] = _record_encoder("trades", trades)
     if any(counts := [len(capture.edges.first) for capture in captures]):
         edges = EdgeColumns.concatenate(*(capture.edges for capture in captures))
         keys = edges.first * 2.0**26 + edges.second
@@ -83,7 +86,7 @@ def _encode_block(
     if transfers := [transfer for capture in captures for transfer in capture.transfers]:
         counts = [len(capture.transfers) for capture in captures]
         frame = np.arange(len(captures), dtype=np.float64).repeat(counts)
-        tables["transfers"] = _record_table("transfers", transfers, frame=frame)
+        tables["transfers"] = _record_encoder("transfers", transfers, frame=frame)
     for name in ("avg_utility", "price"):
         # Summaries are stored in single precision.
         summaries[name] = [None if n and abs(n) > _MAX_FLOAT32 else n for n in summaries[name]]
@@ -101,22 +104,25 @@ def _encode_block(
     return [encode_head(head), *parts]
 
 
-def _resource_table(resources: ResourceColumns, counts: list[int], *, sort: bool) -> TableEncoder:
+def _resource_encoder(
+    resources: ResourceColumns, rows_per_frame: list[int], *, sort: bool
+) -> TableEncoder:
     width, slots = len(COLUMN_KINDS["resources"]), None
     if sort:
         # On a grid, assigning slots by key sorts the resources.
         keys = row_sort_keys([resources.type_ranks(), resources.y, resources.x])
-        if keys is None or (slots := Slots.by_key(counts, keys, width)) is None:
-            resources = resources.sort_by_position(counts)
+        if keys is None or (slots := Slots.by_key(rows_per_frame, keys, width)) is None:
+            resources = resources.sort_by_position(rows_per_frame)
     if slots is None:
         # On a grid, these keys increase with the resource's type, y and x.
         with np.errstate(all="ignore"):
             positions = (resources.type_ranks() * 2.0**21 + resources.y) * 2.0**21 + resources.x
-        slots = Slots.in_order(counts, positions, width)
+        slots = Slots.in_order(rows_per_frame, positions, width)
     return TableEncoder("resources", dict(resources.columns()), slots)
 
 
 def _phase_changes(captures: Sequence[Capture]) -> list[list[Any]]:
+    """Return [frame index, the new phase's fields or None] for each change of phase."""
     changes: list[list[Any]] = []
     latest = None
     for number, capture in enumerate(captures):
@@ -127,7 +133,7 @@ def _phase_changes(captures: Sequence[Capture]) -> list[list[Any]]:
     return changes
 
 
-def _record_table(table: str, records: Sequence[object], **columns: Column) -> TableEncoder:
+def _record_encoder(table: str, records: Sequence[object], **columns: Column) -> TableEncoder:
     """Return an encoder for all of a block's trades, or transfers, as the rows of one frame."""
     for name, (kind, *_) in COLUMN_KINDS[table].items():
         if name not in columns:

@@ -27,6 +27,8 @@ _EVERY_BYTE = bytes(range(256))
 
 
 class RecordKind(IntEnum):
+    """The types of checksummed record that make up a `.vmtplay` file."""
+
     METADATA = 1
     BLOCK = 2
     INDEX = 3
@@ -125,33 +127,33 @@ def read_raw_payload(file: BinaryIO, offset: int, header: RecordHeader) -> bytes
     if header.length > MAX_RECORD_BYTES:
         raise ValueError(f"a record is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
     file.seek(offset + HEADER_BYTES)
-    stored = file.read(header.length)
-    if len(stored) != header.length or zlib.crc32(stored) != header.checksum:
+    raw_payload = file.read(header.length)
+    if len(raw_payload) != header.length or zlib.crc32(raw_payload) != header.checksum:
         raise ValueError("its checksum does not match")
-    return stored
+    return raw_payload
 
 
-def decompress_payload(header: RecordHeader, stored: bytes) -> bytes:
+def decompress_payload(header: RecordHeader, raw_payload: bytes) -> bytes:
     limit = MAX_MESSAGE_BYTES if header.kind == RecordKind.METADATA else MAX_RECORD_BYTES
-    return inflate(stored, limit) if header.flags & _COMPRESSED_FLAG else stored
+    return inflate(raw_payload, limit) if header.flags & _COMPRESSED_FLAG else raw_payload
 
 
-def payload_prefix(header: RecordHeader, stored: bytes, length: int) -> bytes:
+def payload_prefix(header: RecordHeader, raw_payload: bytes, length: int) -> bytes:
     """Return the first `length` bytes of a record's payload, without decompressing the rest."""
     if header.flags & _COMPRESSED_FLAG:
-        return zlib.decompressobj().decompress(stored, length)
-    return stored[:length]
+        return zlib.decompressobj().decompress(raw_payload, length)
+    return raw_payload[:length]
 
 
 def encode_head(head: dict[str, Any]) -> bytes:
-    """Encode the length-prefixed MessagePack head that starts a block or index payload."""
+    """Encode a dict as the length-prefixed MessagePack that starts a record's payload."""
     packed = pack(head, single_floats=True)
     check_value_count(packed)
     return len(packed).to_bytes(4, "little") + packed
 
 
 def head_end(payload: bytes) -> int:
-    """Return the offset at which a payload's head ends and its body starts."""
+    """Return the offset just after the length-prefixed MessagePack that starts a payload."""
     length = int.from_bytes(payload[:4], "little")
     if length > MAX_MESSAGE_BYTES:
         raise ValueError(f"a head is larger than the limit of {MAX_MESSAGE_BYTES:,} bytes")
@@ -159,6 +161,7 @@ def head_end(payload: bytes) -> int:
 
 
 def decode_head(payload: bytes) -> Any:
+    """Decode the length-prefixed MessagePack dict that starts a record's payload."""
     packed = memoryview(payload)[4 : head_end(payload)]
     check_value_count(packed)
     return unpack(packed)

@@ -33,7 +33,7 @@ _MAX_REREAD_FACTOR = 4
 
 @dataclass(frozen=True, slots=True)
 class DamagedRegion:
-    """A run of unreadable bytes. `after_step` is the last step before it, or None at the start."""
+    """A range of unreadable bytes. `after_step` is the last step before it, or None if none is."""
 
     offset: int
     length: int
@@ -41,7 +41,7 @@ class DamagedRegion:
 
 
 class BlockIndex:
-    """The file offset and step range of each block, in step order. Entries are only appended."""
+    """The file offset and step range of each block of frames, in order. It only ever grows."""
 
     def __init__(self) -> None:
         self.offsets = array("q")
@@ -64,30 +64,31 @@ class BlockIndex:
     def last_step(self) -> int | None:
         return self.last_steps[len(self) - 1] if len(self) else None
 
-    def frames_before(self, number: int) -> int:
-        return self.frames_through[number - 1] if number else 0
+    def frames_before(self, block_number: int) -> int:
+        """Return the total number of frames in all earlier blocks."""
+        return self.frames_through[block_number - 1] if block_number else 0
 
-    def span(self, number: int) -> tuple[int, int, int]:
+    def span(self, block_number: int) -> tuple[int, int, int]:
         """Return a block's frame count, first step and last step."""
-        frames = self.frames_through[number] - self.frames_before(number)
-        return frames, self.first_steps[number], self.last_steps[number]
+        frames = self.frames_through[block_number] - self.frames_before(block_number)
+        return frames, self.first_steps[block_number], self.last_steps[block_number]
 
-    def max_payload_bytes(self, number: int) -> int:
+    def max_payload_bytes(self, block_number: int) -> int:
         """Return the largest payload size that would not overlap the next block."""
-        end = self.offsets[number + 1] if number + 1 < len(self) else self.end
-        return end - self.offsets[number] - HEADER_BYTES
+        end = self.offsets[block_number + 1] if block_number + 1 < len(self) else self.end
+        return end - self.offsets[block_number] - HEADER_BYTES
 
     def block_at(self, step: int) -> int:
         """Return the number of the last block that starts at or before `step`, or −1."""
         return bisect_right(self.first_steps, step, hi=len(self)) - 1
 
-    def add(self, offset: int, frames: int, first_step: int, last_step: int) -> None:
+    def add(self, offset: int, frame_count: int, first_step: int, last_step: int) -> None:
         # Append to `frames_through` last: other threads, and a retry after Ctrl-C, use its length.
         count = len(self)
         self.offsets[count:] = array("q", [offset])
         self.first_steps[count:] = array("q", [first_step])
         self.last_steps[count:] = array("q", [last_step])
-        self.frames_through.append(self.frames_before(count) + frames)
+        self.frames_through.append(self.frames_before(count) + frame_count)
 
     def encode(self, metadata: dict[str, Any]) -> list[bytes]:
         """Encode the block table and `metadata` as the payload of an index record."""
@@ -116,8 +117,8 @@ class BlockIndex:
             raise ValueError("the index lists more blocks than the file can hold")
         changes = np.frombuffer(payload, "<i8", 4 * head["blocks"], head_end(payload))
         offsets, firsts, lasts, through = table = changes.reshape(4, -1).cumsum(1)
-        before = np.concatenate(([-1], lasts))[:-1]
-        spans = _is_valid_span(before, np.diff(through, prepend=0), firsts, lasts)
+        previous_step = np.concatenate(([-1], lasts))[:-1]
+        spans = _is_valid_span(previous_step, np.diff(through, prepend=0), firsts, lasts)
         if not np.all(spans & (changes[: len(offsets)] > 0) & (offsets > 0) & (offsets < size)):
             raise ValueError("the index is out of order")
         self._merged.add(head["metadata"])
@@ -155,6 +156,7 @@ class BlockIndex:
     def _search_start(
         self, file: BinaryIO, latest: tuple[int, RecordHeader] | None, size: int
     ) -> int:
+        """Return the offset from which to look for an intact record after finding damage."""
         # If the latest record is missing bytes, its declared length overshoots the next record.
         # Rereading is limited, or a file of overlapping records would take quadratic time.
         if latest is not None and self._reread_bytes < _MAX_REREAD_FACTOR * size:
@@ -168,6 +170,7 @@ class BlockIndex:
     def _index_record(
         self, file: BinaryIO, offset: int, header: RecordHeader, check_all: bool
     ) -> None:
+        """Add one record's block or metadata to the index, or note the record as damaged."""
         self.complete = header.kind == RecordKind.FOOTER
         span = header.frames, header.first_step, header.last_step
         try:
@@ -185,13 +188,14 @@ class BlockIndex:
             self.damaged_regions.append(DamagedRegion(offset, length, self.last_step))
 
 
-def _is_valid_span(before: Any, frames: Any, first: Any, last: Any) -> Any:
-    """Return whether a block's span is valid after step `before`. Also works on arrays of spans."""
-    in_order = (before < first) & (first <= last) & (last <= MAX_STEP)
+def _is_valid_span(previous_step: Any, frames: Any, first: Any, last: Any) -> Any:
+    """Return whether a block's frame count and steps are possible. Also works on arrays."""
+    in_order = (previous_step < first) & (first <= last) & (last <= MAX_STEP)
     return in_order & (frames >= 1) & (frames <= MAX_BLOCK_FRAMES) & (frames <= last - first + 1)
 
 
 def _complete_record_header(file: BinaryIO, offset: int, size: int) -> RecordHeader | None:
+    """Return the header at `offset`, or None if it is damaged or its record is cut short."""
     header = read_header(file, offset)
     return header if header and offset + HEADER_BYTES + header.length <= size else None
 

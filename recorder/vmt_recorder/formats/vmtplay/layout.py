@@ -67,7 +67,7 @@ TRANSFER_FIELDS = tuple(COLUMN_KINDS["transfers"])[1:]
 
 
 def check_columns(table: str, groups: list[Any]) -> None:
-    """Raise an error unless the table has each required column once, with a valid type."""
+    """Raise an error unless `groups` of columns hold each required one once, of a valid type."""
     kinds, seen = COLUMN_KINDS[table], set()
     for _, _, columns in groups:
         if not columns:

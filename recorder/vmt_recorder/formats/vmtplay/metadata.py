@@ -14,7 +14,7 @@ _MAX_REPEATED_BYTES = 2**16
 def encode_metadata(metadata: Mapping[str, Any]) -> bytes:
     # JSON rather than MessagePack, whose integers are too small for some seeds.
     encoded = json.dumps(metadata).encode()
-    _check_size(len(encoded), _value_count_bound(encoded))
+    _check_size_limits(len(encoded), _estimate_json_value_count(encoded))
     return encoded
 
 
@@ -29,15 +29,16 @@ class MergedMetadata:
         self._size = 0, 0
 
     def add(self, payload: bytes) -> None:
-        size = len(payload), _value_count_bound(payload)
-        _check_size(*size)
+        """Parse one JSON metadata record, and merge its keys over the earlier ones."""
+        size = len(payload), _estimate_json_value_count(payload)
+        _check_size_limits(*size)
         entries = {**json.loads(payload.decode())}
         check_nesting(entries)
         # JSON can spell half of a surrogate pair, which could be neither printed nor stored.
         json.dumps(entries, ensure_ascii=False).encode()
         if not self.entries.keys() <= entries.keys():
             size = size[0] + self._size[0], size[1] + self._size[1]
-            _check_size(*size)
+            _check_size_limits(*size)
         self.entries.update(entries)
         self._size = size
 
@@ -53,6 +54,7 @@ class MetadataEncoder:
         self._merged, self._is_large = MergedMetadata(), False
 
     def encode_next(self, metadata: Mapping[str, Any], changes: Mapping[str, Any]) -> bytes:
+        """Return the next record as JSON: all of `metadata` or, if that is large, its `changes`."""
         if self._is_large:
             with suppress(ValueError):
                 self._merged.add(record := encode_metadata(changes))
@@ -64,12 +66,12 @@ class MetadataEncoder:
         return record
 
 
-def _value_count_bound(text: bytes) -> int:
+def _estimate_json_value_count(text: bytes) -> int:
     return sum(map(text.count, (b",", b"[", b"{")))
 
 
-def _check_size(length: int, values: int) -> None:
-    if length > MAX_MESSAGE_BYTES or values > MAX_MESSAGE_VALUES:
+def _check_size_limits(byte_count: int, value_count: int) -> None:
+    if byte_count > MAX_MESSAGE_BYTES or value_count > MAX_MESSAGE_VALUES:
         raise ValueError(
             f"the metadata has more than {MAX_MESSAGE_BYTES:,} bytes or "
             f"{MAX_MESSAGE_VALUES:,} values"

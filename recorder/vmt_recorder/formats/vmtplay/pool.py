@@ -1,4 +1,4 @@
-"""A block's pool of non-integer numbers, stored without loss of precision."""
+"""The pool: a lossless list of the floats in a block of frames, which its columns index into."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -21,7 +21,7 @@ _UNIQUE_FRACTION = 0.9
 
 
 def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
-    """Encode the columns' values as a pool, and return its description and bytes.
+    """Encode all the columns' floats as one list (the pool), and return its sizes and bytes.
 
     Each column (frames × slots) is overwritten with indexes into the pool. Values are deduplicated
     and sorted, except in long columns that hardly repeat, which gain nothing from that.
@@ -35,7 +35,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     decimals, errors = decimals[near], errors[near]
     others, latest = [], 0
     for run in filter(len, (bits[~near], *(cells.T for cells in unsorted))):
-        others.append(to_byte_planes(_differences(run.ravel(), latest), 8))
+        others.append(to_byte_planes(_successive_differences(run.ravel(), latest), 8))
         latest = int(run.flat[-1])
     positions = np.where(near, near.cumsum(), (~near).cumsum() + len(decimals)) - 1
     for cells in shared:
@@ -43,7 +43,7 @@ def encode_pool(columns: Sequence[Ints]) -> tuple[list[int], list[bytes]]:
     start = len(bits)
     for cells in unsorted:
         cells[:] = np.arange(start, start := start + cells.size).reshape(cells.T.shape).T
-    decimals = _differences(decimals, 0)
+    decimals = _successive_differences(decimals, 0)
     width = min_byte_width(decimals)
     parts = [*to_byte_planes(decimals, width), *to_byte_planes(errors, 1)]
     parts += chain.from_iterable(zip(*others, strict=True))
@@ -61,9 +61,9 @@ def _changes_everywhere(cells: Ints) -> bool:
 
 
 def _are_mostly_unique(columns: Sequence[Ints]) -> bool:
-    """Estimate from a sample of slots whether nearly all values in the columns are unique.
+    """Estimate from a sample of agents or other rows whether nearly all values are unique.
 
-    The threshold is scaled because a tenth of the slots shows only a tenth of the repeat rate.
+    The threshold is scaled because a tenth of the rows shows only a tenth of the repeat rate.
     """
     total = sum(cells.size for cells in columns)
     sample = [cells[:, :: total // _SAMPLE_CELLS + 1].ravel() for cells in columns]
@@ -71,10 +71,10 @@ def _are_mostly_unique(columns: Sequence[Ints]) -> bool:
     return 1 - len(_sorted_unique(sample)) / size <= (1 - _UNIQUE_FRACTION) * size / total
 
 
-def _differences(values: Ints, before: int) -> Ints:
+def _successive_differences(values: Ints, value_before_first: int) -> Ints:
     # `np.diff` with `prepend` is several times slower on short arrays.
     changes = np.empty_like(values)
-    changes[:1] = values[:1] - before
+    changes[:1] = values[:1] - value_before_first
     np.subtract(values[1:], values[:-1], out=changes[1:])
     return changes
 
@@ -88,7 +88,10 @@ def _sorted_unique(parts: list[Ints]) -> Ints:
 
 
 def _split_decimals(bits: Ints) -> tuple[Ints, Ints, Mask]:
-    """Return each float's nearest 4-place decimal, its bit error, and whether that fits a byte."""
+    """Approximate floats, given as int64 bit patterns, by decimals with four places.
+
+    Return the decimals, each one's error in the bit pattern, and whether that error fits a byte.
+    """
     numbers = bits.view(np.float64)
     small = np.where(np.abs(numbers) < _MAX_DECIMAL, numbers, 0)
     decimals = np.rint(small * _DECIMAL_SCALE).astype(np.int64)
@@ -97,6 +100,7 @@ def _split_decimals(bits: Ints) -> tuple[Ints, Ints, Mask]:
 
 
 def read_pool(description: list[int], body: BodyReader) -> Floats:
+    """Decode the list of floats that a block's non-integer columns index into."""
     count, width, other_count = description
     decimals = body.take_integers(width, count).cumsum(dtype=np.int64) / _DECIMAL_SCALE
     near = decimals.view(np.int64) + body.take_integers(1, count)

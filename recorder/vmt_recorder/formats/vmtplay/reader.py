@@ -62,6 +62,7 @@ class BlockFile:
         return self._file.read(len(PREAMBLE) + HEADER_BYTES)
 
     def refresh(self) -> bool:
+        """Index any blocks of frames appended to the file, and return whether it has grown."""
         with self._lock, file_errors(self.path, "read"):
             return not self.is_overwritten and self.index.scan(self._file)
 
@@ -74,22 +75,24 @@ class BlockFile:
         with self._lock:
             self._cache.clear()
 
-    def read_block(self, number: int, extract: Callable[[Block], T], *, keep: bool = False) -> T:
+    def read_block(
+        self, block_number: int, extract: Callable[[Block], T], *, keep: bool = False
+    ) -> T:
         """Return `extract(block)` for a block. With `keep`, cache the block for later calls."""
         try:
-            block = self._cache.get(number) or Block(*self._read_record(number))
+            block = self._cache.get(block_number) or Block(*self._read_record(block_number))
             if keep:
-                self._add_to_cache(number, block)
+                self._add_to_cache(block_number, block)
             return extract(block)
         except DECODE_ERRORS as error:
-            raise self._block_damage_error(number, error) from error
+            raise self._block_damage_error(block_number, error) from error
 
-    def read_head(self, number: int, extract: Callable[[BlockHead], T]) -> T:
-        """Return `extract(head)` for a block's head, without decompressing its frames."""
+    def read_head(self, block_number: int, extract: Callable[[BlockHead], T]) -> T:
+        """Return `extract(head)`, where the head holds a block's steps and statistics only."""
         try:
-            return extract(BlockHead.read(*self._read_record(number)))
+            return extract(BlockHead.read(*self._read_record(block_number)))
         except DECODE_ERRORS as error:
-            raise self._block_damage_error(number, error) from error
+            raise self._block_damage_error(block_number, error) from error
 
     def block_numbers(self, first_step: int | None, last_step: int | None) -> range:
         """Return the numbers of the blocks that overlap a range of steps."""
@@ -97,37 +100,38 @@ class BlockFile:
         stop = len(index) if last_step is None else index.block_at(last_step) + 1
         return range(bisect_right(index.last_steps, (first_step or 0) - 1, hi=stop), stop)
 
-    def damage_error(self, what: str, lost_frames: int) -> RecordingError:
+    def damage_error(self, location: str, lost_frames: int) -> RecordingError:
+        """Return the error that says where the file is damaged, and how to repair it."""
         others = self.index.frames_before(len(self.index)) - lost_frames
         return DamageError(
-            f"{self.path} is damaged {what}; its other {others:,} frames do not depend on that "
+            f"{self.path} is damaged {location}; its other {others:,} frames do not depend on that "
             f"part.\nRun `{repair_command(self.path)}` to keep them."
         )
 
-    def _block_damage_error(self, number: int, error: Exception) -> RecordingError:
-        frames, first, last = self.index.span(number)
+    def _block_damage_error(self, block_number: int, error: Exception) -> RecordingError:
+        frames, first, last = self.index.span(block_number)
         cause = f" ({error})" if type(error) is ValueError else ""
         return self.damage_error(f"between steps {first:,} and {last:,}{cause}", frames)
 
-    def _read_record(self, number: int) -> tuple[RecordHeader, bytes]:
-        offset = self.index.offsets[number]
+    def _read_record(self, block_number: int) -> tuple[RecordHeader, bytes]:
+        offset = self.index.offsets[block_number]
         with self._lock, file_errors(self.path, "read"):
             if self._file.closed:
                 raise RecordingError(f"{self.path} has been closed. Open it again to read it.")
             if self.is_overwritten:
                 raise file_replaced_error(self.path)
             header = read_header(self._file, offset)
-            span = self.index.span(number)
+            span = self.index.span(block_number)
             if not header or header.kind != RecordKind.BLOCK or header[2:5] != span:
                 raise ValueError("its header is unreadable")
-            if header.length > self.index.max_payload_bytes(number):
+            if header.length > self.index.max_payload_bytes(block_number):
                 raise ValueError("a part of it is missing")
             return header, read_raw_payload(self._file, offset, header)
 
-    def _add_to_cache(self, number: int, block: Block) -> None:
+    def _add_to_cache(self, block_number: int, block: Block) -> None:
         with self._lock:
-            self._cache[number] = block
-            self._cache.move_to_end(number)
+            self._cache[block_number] = block
+            self._cache.move_to_end(block_number)
             # Always cache two blocks, because animation interpolates across block boundaries.
             is_small = block.size * _MAX_CACHED_BLOCKS < _MAX_CACHED_BYTES
             while len(self._cache) > (_MAX_CACHED_BLOCKS if is_small else 2):
@@ -166,18 +170,21 @@ class PlaybackReader:
 
     @property
     def world(self) -> World:
+        """The size, shape and goods of the simulated world."""
         return World.from_metadata(
             self.metadata, lambda: self.get_columns(self.first_step), self.bounds
         )
 
     def bounds(self) -> Iterator[Bounds]:
-        """Yield bounding boxes that cover the run. A long run in version 1.0 is only sampled."""
+        """Yield boxes that cover all recorded positions. A long version 1.0 file is sampled."""
         blocks, stride = self.blocks, len(self._index) // _MAX_MEASURED_BLOCKS + 1
-        for number in range(len(self._index)):
+        for block_number in range(len(self._index)):
             with suppress(RecordingError):
-                found = blocks.read_head(number, lambda head: head.bounds)
-                if found is None and (number % stride == 0 or number + 1 == len(self._index)):
-                    found = blocks.read_block(number, _measure_bounds)
+                found = blocks.read_head(block_number, lambda head: head.bounds)
+                if found is None and (
+                    block_number % stride == 0 or block_number + 1 == len(self._index)
+                ):
+                    found = blocks.read_block(block_number, _measure_bounds)
                 yield from found or ()
 
     def __len__(self) -> int:
@@ -193,28 +200,30 @@ class PlaybackReader:
 
     def get_columns(self, step: int) -> FrameColumns:
         """Return the frame at `step` as NumPy columns, which is much faster than `get_frame`."""
-        number = self._index.block_at(step)
-        if number >= 0 and step <= self._index.last_steps[number]:
+        block_number = self._index.block_at(step)
+        if block_number >= 0 and step <= self._index.last_steps[block_number]:
             read = self.blocks.read_block
-            frame = read(number, lambda block: block.frame(block.head.frame_at(step)), keep=True)
+            frame = read(
+                block_number, lambda block: block.frame(block.head.frame_at(step)), keep=True
+            )
             if frame.step == step:
                 return frame
-        raise self._missing_frame_error(step, number)
+        raise self._missing_frame_error(step, block_number)
 
     def step_at(self, index: int) -> int:
         """Return the step number of the frame at position `index`, counted from 0."""
         if not 0 <= index < len(self):
             raise IndexError(f"frame {index} of {len(self)}")
-        number = bisect_right(self._index.frames_through, index)
-        return self.steps_of_block(number)[index - self._index.frames_before(number)]
+        block_number = bisect_right(self._index.frames_through, index)
+        return self.steps_of_block(block_number)[index - self._index.frames_before(block_number)]
 
     def index_of(self, step: int) -> int:
         """Return the position of the last frame at or before `step`, or 0 if there is none."""
-        number = self._index.block_at(step)
-        if number < 0:
+        block_number = self._index.block_at(step)
+        if block_number < 0:
             return 0
-        position = bisect_right(self.steps_of_block(number), step) - 1
-        return self._index.frames_before(number) + position
+        position = bisect_right(self.steps_of_block(block_number), step) - 1
+        return self._index.frames_before(block_number) + position
 
     def refresh(self) -> bool:
         """Load any frames written since the last check. Return whether the file has grown."""
@@ -229,12 +238,12 @@ class PlaybackReader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def steps_of_block(self, number: int) -> range | list[int]:
-        frames, first, last = self._index.span(number)
+    def steps_of_block(self, block_number: int) -> range | list[int]:
+        frames, first, last = self._index.span(block_number)
         if frames == last - first + 1:
             return range(first, last + 1)
         try:
-            return self.blocks.read_head(number, lambda head: head.steps)
+            return self.blocks.read_head(block_number, lambda head: head.steps)
         except RecordingError:
             # Playback must be able to cross a damaged block. Reading any of these steps fails.
             return range(first, first + frames)
@@ -245,9 +254,9 @@ class PlaybackReader:
                 f"{self.filepath} holds no frames: it is cut short, or its run has not begun."
             )
 
-    def _missing_frame_error(self, step: int, number: int) -> RecordingError:
+    def _missing_frame_error(self, step: int, block_number: int) -> RecordingError:
         first, last = self.first_step, self.last_step
-        before = self._index.last_steps[number] if number >= 0 else None
+        before = self._index.last_steps[block_number] if block_number >= 0 else None
         is_damaged = any(region.after_step == before for region in self._index.damaged_regions)
         if is_damaged and step >= 0 and (before is None or step > before):
             return self.blocks.damage_error(f"where step {step:,} would be", 0)

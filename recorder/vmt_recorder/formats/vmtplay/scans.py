@@ -46,7 +46,7 @@ def phase_changes(reader: PlaybackReader) -> list[tuple[int, Phase]]:
 
 
 def find_gaps(reader: PlaybackReader) -> StepRanges:
-    """Return the steps between the first and last frame that have no frame."""
+    """Return the steps that were not recorded, between the first and last that were."""
     index = reader.blocks.index
     columns = index.frames_through, index.first_steps, index.last_steps
     count = len(index)
@@ -105,6 +105,7 @@ def agent_track(
 def _read_intact(
     numbers: Iterable[int], read: Callable[[int, Any], Any], extract: Callable[[Any], T]
 ) -> Iterator[T]:
+    """Yield `read(number, extract)` for each block number, skipping damaged blocks."""
     for number in numbers:
         with suppress(RecordingError):
             yield read(number, extract)

@@ -46,32 +46,37 @@ class TableDecoder:
             changes.ravel()[places] = values
         return columns, first, changes
 
-    def frame(self, number: int) -> dict[str, Any]:
+    def frame(self, frame_index: int) -> dict[str, Any]:
         slots = None
         if self._presence_changes is not None:
-            present = np.bitwise_xor.reduce(self._presence_changes[: number + 1])
+            present = np.bitwise_xor.reduce(self._presence_changes[: frame_index + 1])
             slots = np.unpackbits(present, count=self._slots).view(np.bool_).nonzero()[0]
         cached = self._constant_columns
         constant: dict[str, Any] = {}
         changing: dict[str, Any] = {}
         for columns, first, changes in self._groups:
             if changes is not None or cached is None:
-                cells = self._frame_cells(len(columns), first, changes, number, slots)
+                cells = self._frame_cells(len(columns), first, changes, frame_index, slots)
                 self._decode_columns(columns, cells, constant if changes is None else changing)
         if cached is None and slots is None:
             self._constant_columns = constant
         return (cached or constant) | changing
 
-    def _frame_cells(self, count: int, first: Any, changes: Any, number: int, slots: Any) -> Ints:
+    def _frame_cells(
+        self, column_count: int, first: Any, changes: Any, frame_index: int, slots: Any
+    ) -> Ints:
+        """Return one frame's stored integers, by adding the changes so far to the first frame."""
         if changes is not None:
             # A block has too few frames for narrow changes to overflow the faster 32-bit sum.
             wide = np.int64 if changes.itemsize > 2 else np.int32
-            cells: Ints = np.add.reduce(changes[:, :number], 1, wide).astype(np.int64, copy=False)
+            cells: Ints = np.add.reduce(changes[:, :frame_index], 1, wide).astype(
+                np.int64, copy=False
+            )
             if first is not None:
                 cells += first
             return cells if slots is None else cells.take(slots, axis=1)
         if first is None:
-            return np.zeros((count, self._slots if slots is None else len(slots)), np.int64)
+            return np.zeros((column_count, self._slots if slots is None else len(slots)), np.int64)
         return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
 
     def all_frames(self) -> tuple[dict[str, Any], list[slice]]:
@@ -109,14 +114,15 @@ class TableDecoder:
         return frames, decoded
 
     def _presence_mask(self) -> Mask:
+        """Return a frames × positions mask of where an agent or other row exists."""
         if self._presence_changes is None:
             return np.ones((self._frames, self._slots), np.bool_)
         present = np.bitwise_xor.accumulate(self._presence_changes, axis=0)
         return np.unpackbits(present, axis=1, count=self._slots).view(np.bool_)
 
-    def _slot_history(self, count: int, first: Any, changes: Any, slots: Ints) -> Ints:
-        """Return the integers of the given slots in every frame, as columns × frames × slots."""
-        cells = np.zeros((count, self._frames, len(slots)), np.int64)
+    def _slot_history(self, column_count: int, first: Any, changes: Any, slots: Ints) -> Ints:
+        """Return the stored integers at these row positions, as columns × frames × positions."""
+        cells = np.zeros((column_count, self._frames, len(slots)), np.int64)
         if first is not None:
             cells[:, 0] = first[:, slots]
         if changes is not None:
@@ -124,6 +130,7 @@ class TableDecoder:
         return cells.cumsum(axis=1)
 
     def _decode_columns(self, columns: list[Any], cells: Ints, into: dict[str, Any]) -> None:
+        """Convert stored integers back to numbers, ids or text, and add them to `into` by name."""
         for (name, kind, base, detail), stored in zip(columns, cells, strict=True):
             if kind in (WHOLE, ID):
                 values: Any = stored + base if base else stored

@@ -35,7 +35,10 @@ class _BlockColumn(NamedTuple):
 
 
 class TableEncoder:
-    """Encodes one table of a block. A required column that is not given is stored as empty."""
+    """Encodes one table, such as the agents, for a block of consecutive frames.
+
+    A required column that is not given is stored as empty.
+    """
 
     def __init__(self, table: str, columns: Mapping[str, Column], slots: Slots) -> None:
         self._slots = slots
@@ -55,7 +58,7 @@ class TableEncoder:
         return [cells for group in self._groups for cells in group.pooled_cells]
 
     def encode(self) -> tuple[list[Any], list[bytes]]:
-        """Return the table's description, for the block's head, and its bytes, for the body."""
+        """Return a description of the table's columns and encoding, and the encoded bytes."""
         parts, zeros, described = [], self._missing_columns, []
         if (present := self._slots.present) is not None:
             rows = np.packbits(present, axis=1)
@@ -72,6 +75,7 @@ class TableEncoder:
 
 
 def _block_column(name: str, column: Column, slots: Slots) -> _BlockColumn:
+    """Arrange a column's raw integers by frame and row position, ready for encoding."""
     if isinstance(column, Categorical):
         return _BlockColumn(name, TEXT, list(column.names), *slots.cells(column.codes))
     kind = ID if column.dtype.kind == "i" else WHOLE
@@ -79,7 +83,10 @@ def _block_column(name: str, column: Column, slots: Slots) -> _BlockColumn:
 
 
 class _ColumnGroup:
-    """All constant columns, or up to eight changing ones, as integers: columns × frames × slots."""
+    """Columns that are encoded together: all constant ones, or up to eight changing ones.
+
+    They are held as integers, in an array of columns × frames × slots.
+    """
 
     def __init__(self, group: Sequence[_BlockColumn]) -> None:
         cells = np.array([column.cells for column in group])

@@ -29,7 +29,7 @@ _FIXED_COLUMNS = len(AgentColumns.__slots__)
 
 @dataclass(slots=True)
 class _BatchSize:
-    """Running totals of the queued captures, which keep every block made of them within limits."""
+    """Running totals of the steps queued for writing, used to keep a block within size limits."""
 
     names: frozenset[str] = frozenset()
     columns: int = 0
@@ -40,7 +40,7 @@ class _BatchSize:
     transfers: int = 0
 
     def add(self, capture: Capture, earlier: list[Capture]) -> bool:
-        """Count a capture, and return whether it can be joined with the `earlier` ones."""
+        """Add a step's size, and return whether it fits in a block with the `earlier` steps."""
         if not self.names.issuperset(capture.agents):
             self.names = self.names.union(capture.agents)
             self.columns = sum("." in name for name in self.names)
@@ -95,6 +95,7 @@ class PlaybackRecorder(FileWriter):
         self.record_capture(capture)
 
     def _count_capture(self, capture: Capture) -> None:
+        """Add a step's size to the batch, starting a new batch if it does not fit."""
         queued = self.queue.captures
         if not (queued and self._batch_size.add(capture, queued)):
             self.queue.join_captures()
@@ -111,7 +112,7 @@ class PlaybackRecorder(FileWriter):
         return len(self.queue.captures) % FRAMES_PER_BLOCK == 0
 
     def _store_tables(self) -> None:
-        self._write_joined()
+        self._write_all_but_queued()
 
     def _open(self) -> None:
         if self._appending:
@@ -141,7 +142,7 @@ class PlaybackRecorder(FileWriter):
             del self._tables[0]
         return True
 
-    def _finish(self) -> None:
+    def _write_final_data(self) -> None:
         self._write_buffered()
         if not self._index.complete:
             index_offset = self._index.end
@@ -153,12 +154,14 @@ class PlaybackRecorder(FileWriter):
             self._file.truncate()
 
     def _release(self) -> None:
+        """Close the file handle."""
         with file_errors(self._path, "write"):
             self._file.close()
 
     def _append_record(
         self, kind: RecordKind, parts: list[bytes], span: tuple[int, int, int] = (0, 0, 0)
     ) -> None:
+        """Write `parts` as the next record. `span` is its frame count, first and last step."""
         record = encode_record(kind, parts, compress=self.compression, span=span)
         index, offset = self._index, self._index.end
         self._write_at(offset, record)

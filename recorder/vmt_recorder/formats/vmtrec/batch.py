@@ -23,6 +23,7 @@ class RowBatch:
         self.clear()
 
     def add_columns(self, table: str, columns: Columns) -> None:
+        """Add many rows to `table`, given as one array of values per column name."""
         if length := len(next(iter(columns.values()))):
             self._columns.append((table, columns))
             self.value_count += length * len(columns)
@@ -37,7 +38,7 @@ class RowBatch:
         self._steps.add(step)
 
     def contents(self) -> tuple[dict[str, list[Any]], list[tuple[str, Columns]], set[int]]:
-        """Return the batch's rows, columns and steps, from which a copy can be built."""
+        """Return the data added as rows, the data added as columns, and the step numbers."""
         return self._rows, self._columns, self._steps
 
     def insert(self, connection: sqlite3.Connection) -> None:

@@ -1,4 +1,4 @@
-"""Inferring events, such as collections, births and edits, from changes in the agents' state."""
+"""Inferring events, such as collections, births and deaths, from changes in the agents' state."""
 
 from collections.abc import Iterator
 from operator import attrgetter
@@ -40,20 +40,21 @@ class EventColumns(NamedTuple):
 
 
 def find_events(
-    steps: StepTable, choices: Categorical[DecisionLabels]
+    steps: StepTable, decisions: Categorical[DecisionLabels]
 ) -> tuple[Mask, list[EventColumns]]:
-    """Return a mask of the rows that collected one unit of their target, and all other events.
+    """Infer events, such as deposits and births, from how the agents changed in these steps.
 
-    Every step must have a known starting state.
+    Collecting one unit of the targeted resource is so common that it is returned separately, as a
+    mask of rows before the list of events. Every step must have a known starting state.
     """
-    targets = choices.map(attrgetter("target_resource"))
+    targets = decisions.map(attrgetter("target_resource"))
     collected_one_unit, flows = np.zeros(len(steps.agents), np.bool_), steps.flows(steps.trades)
     events = [*_partnership_events(steps), *_birth_and_death_events(steps)]
     for capture in steps.captures:
         if capture.before_edits is not None and capture.before is not None:
             events += _edit_events(capture.step, capture.before_edits, capture.before)
     for good in {**steps.agents.carrying, **steps.agents.stored, **steps.before.stored}:
-        collected, deposited, withdrawn = _unexplained_amounts(steps, good, flows.by_good[good])
+        collected, deposited, withdrawn = _inferred_amounts(steps, good, flows.by_good[good])
         is_one_unit = (collected == 1) & targets.equals(good)
         collected_one_unit |= is_one_unit
         collected[is_one_unit] = 0
@@ -65,8 +66,8 @@ def find_events(
     return collected_one_unit, events
 
 
-def _unexplained_amounts(steps: StepTable, good: str, flow: Flow) -> Floats:
-    """Return the amounts of a good collected, deposited and withdrawn, as an array of 3 rows."""
+def _inferred_amounts(steps: StepTable, good: str, flow: Flow) -> Floats:
+    """Return how much of a good each agent collected, deposited at home and withdrew, as 3 rows."""
     (load, store), (load_before, store_before) = (
         [amounts_of(held, good, len(table)) for held in (table.carrying, table.stored)]
         for table in (steps.agents, steps.before)
@@ -112,7 +113,7 @@ def _birth_and_death_events(steps: StepTable) -> Iterator[EventColumns]:
 
 
 def _edit_events(step: int, unedited: PackedTable, edited: PackedTable) -> Iterator[EventColumns]:
-    """Yield an edit event per good added or removed, and per agent that changed in another way."""
+    """Yield "edit" events for the changes that user code made to agents between two steps."""
     before, now = (AgentColumns.from_copies([copy], EDITABLE_FIELDS) for copy in (unedited, edited))
     before = align_earlier_state(now, before)
     steps, has_new_amount = np.full(len(now), step), np.zeros(len(now), np.bool_)

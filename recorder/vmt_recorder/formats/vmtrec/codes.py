@@ -47,6 +47,7 @@ class CodeTable(dict[Hashable, int]):
         return self.add(row, row)
 
     def add(self, key: Hashable, row: tuple[Any, ...]) -> int:
+        """Assign `key` a new integer code, queue `row` for insertion under it, and return it."""
         if len(self) >= _MAX_CACHED_CODES:
             self.clear()
         code = next(self._codes)
@@ -91,7 +92,7 @@ def parse_inventory(text: str) -> dict[str, float]:
 
 
 def split_reason(reason: str | None) -> tuple[str | None, str | None]:
-    """Split a reason into a `printf` pattern that decisions can share, and its numbers as JSON."""
+    """Split the text of a decision's reason into a `printf` pattern and its numbers as JSON."""
     if reason is None or not (numbers := _NUMBER.findall(reason)[:_MAX_REASON_ARGUMENTS]):
         return reason, None
     pattern = _NUMBER.sub("%s", reason.replace("%", "%%"), _MAX_REASON_ARGUMENTS)
@@ -108,6 +109,7 @@ class AgentNumbers:
         self._latest: tuple[bytes | None, bytes] = None, b""
 
     def number(self, agent_id: int, step: int) -> int:
+        """Return the agent's serial number in the file, assigning one if the agent is new."""
         number, first_step = self._living.get(agent_id) or (next(self._numbers), step + 1)
         if agent_id.bit_length() > 63:
             raise ValueError("an agent's id must be an integer that fits in 64 bits")

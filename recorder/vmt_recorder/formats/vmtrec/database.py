@@ -71,7 +71,7 @@ class Database:
         """The file's modification time when its run id was last verified."""
         try:
             self._connect(path, "ro")
-            with self._sqlite_errors():
+            with self._translate_sqlite_errors():
                 self._read_with_recovery(self._configure)
             self.rows("SELECT count(*) FROM sqlite_master")
             with suppress(DamageError):
@@ -107,17 +107,19 @@ class Database:
         if process := self._process:
             process.kill()
         with self._query_lock, self._lock:
-            self._end_process()
+            self._end_query_process()
             self._resources.close()
 
     def rows(self, sql: str, parameters: SqlParameters = ()) -> list[SqlRow]:
         """Run a short internal query and return its rows. A missing table reads as empty."""
         try:
-            return self._read_with_recovery(lambda: self._fetch(sql, parameters, MAX_QUERY_SECONDS))
+            return self._read_with_recovery(
+                lambda: self._fetch_rows(sql, parameters, MAX_QUERY_SECONDS)
+            )
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if str(error).startswith("no such table"):
                 return []
-            raise self._read_error(error) from error
+            raise self._to_recording_error(error) from error
 
     def query(
         self,
@@ -134,17 +136,19 @@ class Database:
                 return self._read_with_recovery(lambda: self._query_subprocess(request, seconds))
         except (sqlite3.Error, OverflowError, ValueError, MemoryError) as error:
             if is_busy(error):
-                raise self._read_error(error) from error
+                raise self._to_recording_error(error) from error
             raise RecordingError(_query_error_message(error)) from error
 
     def check_integrity(self) -> list[str]:
+        """Run SQLite's integrity check, and return up to three problems that it finds."""
         seconds = MAX_QUERY_SECONDS + self._opened_stat.st_size / _CHECKED_BYTES_PER_SECOND
-        with self._sqlite_errors():
+        with self._translate_sqlite_errors():
             sql = "PRAGMA integrity_check(3)"
-            rows = self._read_with_recovery(lambda: self._fetch(sql, (), seconds))
+            rows = self._read_with_recovery(lambda: self._fetch_rows(sql, (), seconds))
         return [str(finding).splitlines()[-1] for (finding,) in rows if finding != "ok"]
 
     def damage_error(self, cause: object) -> DamageError:
+        """Return the error that says that the file is damaged, and how to repair it."""
         return DamageError(
             f"{self.path} is damaged: {cause}. "
             f"Run `{repair_command(self.path)}` to keep what can be read."
@@ -154,7 +158,7 @@ class Database:
         if self._closed:
             raise RecordingError(f"{self.path} has been closed. Load it again to read it.")
 
-    def _fetch(self, sql: str, parameters: SqlParameters, seconds: float) -> list[SqlRow]:
+    def _fetch_rows(self, sql: str, parameters: SqlParameters, seconds: float) -> list[SqlRow]:
         with self._lock:
             self._require_open()
             self._deadline = time.monotonic() + seconds
@@ -175,7 +179,7 @@ class Database:
         start = time.monotonic()
         try:
             timer = min(max(float(seconds), shortest), longest)
-            batches = self._ensure_process().request("query", *request, timer)
+            batches = self._ensure_query_process().request("query", *request, timer)
         except ChildProcessError as error:
             self._require_open()
             raise RecordingError(
@@ -190,10 +194,10 @@ class Database:
             rows += marshal.loads(batches.pop(0)[1])
         return QueryResult(columns, rows, truncated)
 
-    def _ensure_process(self) -> QueryProcess:
+    def _ensure_query_process(self) -> QueryProcess:
         self._require_open()
         if self._process is None or not self._process.is_running:
-            self._end_process()
+            self._end_query_process()
             with file_errors(self.path, "start a process to query"):
                 self._process = process = QueryProcess()
             try:
@@ -202,11 +206,11 @@ class Database:
                     process.request("open", sqlite_uri(self._file, "ro"), *limits)
                 self._require_open()
             except BaseException:
-                self._end_process()
+                self._end_query_process()
                 raise
         return self._process
 
-    def _end_process(self) -> None:
+    def _end_query_process(self) -> None:
         process, self._process = self._process, None
         if process is not None:
             process.close()
@@ -215,11 +219,12 @@ class Database:
         with file_errors(path, "read"):
             self._file, self._opened_stat = path.resolve(), path.stat()
         self._checked_ns = self._opened_stat.st_mtime_ns
-        with self._sqlite_errors(), self._require_same_file():
+        with self._translate_sqlite_errors(), self._require_same_file():
             connection = connect(sqlite_uri(self._file, mode))
             self._connection = self._resources.enter_context(closing(connection))
 
     def _configure(self) -> None:
+        """Check the file's format, make the connection read-only, and set its limits."""
         connection = self._connection
         # Opening a file that needs rolling back comes here twice.
         connection.set_authorizer(None)
@@ -241,9 +246,9 @@ class Database:
             try:
                 return read()
             except sqlite3.Error as error:
-                if _error_code(error) != sqlite3.SQLITE_READONLY_ROLLBACK:
+                if _sqlite_error_code(error) != sqlite3.SQLITE_READONLY_ROLLBACK:
                     raise
-            if self._is_replaced():
+            if self._is_file_replaced_or_gone():
                 time.sleep(LOCK_WAIT_SECONDS / _MAX_JOURNAL_RETRIES)
             else:
                 self._open_rolled_back_copy()
@@ -261,14 +266,14 @@ class Database:
                 with closing(QueryProcess()) as process:
                     for suffix in ("-journal", ""):
                         process.request("copy", f"{self._file}{suffix}", f"{copy}{suffix}")
-            self._end_process()
+            self._end_query_process()
             self._resources.close()
             self._resources.push(undo.pop_all())
             self.rolled_back = True
             self._connect(copy, "rw")
             self._configure()
 
-    def _is_replaced(self) -> bool:
+    def _is_file_replaced_or_gone(self) -> bool:
         try:
             return not os.path.samestat(self._file.stat(), self._opened_stat)
         except OSError:
@@ -280,20 +285,20 @@ class Database:
         try:
             yield
         finally:
-            if self._is_replaced():
+            if self._is_file_replaced_or_gone():
                 raise file_replaced_error(self.path)
 
     @contextmanager
-    def _sqlite_errors(self) -> Iterator[None]:
+    def _translate_sqlite_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise self._read_error(error) from error
+            raise self._to_recording_error(error) from error
 
-    def _read_error(self, error: Exception) -> RecordingError:
+    def _to_recording_error(self, error: Exception) -> RecordingError:
         if is_busy(error):
             return RecordingError(f"{self.path} is locked by another program. Try again shortly.")
-        if _error_code(error) == sqlite3.SQLITE_INTERRUPT:
+        if _sqlite_error_code(error) == sqlite3.SQLITE_INTERRUPT:
             return self.damage_error(f"a simple query ran for {MAX_QUERY_SECONDS:g} seconds")
         if str(error).startswith("no such function: json"):
             return RecordingError(
@@ -303,12 +308,12 @@ class Database:
         return self.damage_error(error)
 
 
-def _error_code(error: Exception) -> int:
+def _sqlite_error_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0)
 
 
 def _query_error_message(error: Exception) -> str:
-    code = _error_code(error) & 0xFF
+    code = _sqlite_error_code(error) & 0xFF
     if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY) or "cannot modify" in str(error):
         return "A recording can only be read. Use a SELECT."
     if isinstance(error, MemoryError):

@@ -20,15 +20,17 @@ _SORT_COLUMNS = {"decisions": "step, agent_id", "options": "step, agent_id, rank
 
 
 class PagedDatabase(Database):
-    """Runs internal queries page by page. A row that cannot be converted is reported as damage."""
+    """A database that is read a short range of steps (a page) at a time, to limit memory use."""
 
     def convert(self, build: Callable[..., T], rows: list[SqlRow]) -> list[T]:
+        """Return `build(*row)` for each row. If that fails, report the file as damaged."""
         try:
             return [build(*row) for row in rows]
         except DECODE_ERRORS as error:
             raise self.damage_error("it holds a value of the wrong kind") from error
 
     def read(self, build: Callable[..., T], sql: str, parameters: SqlParameters = ()) -> list[T]:
+        """Run a query, and return `build(*row)` for each row."""
         return self.convert(build, self.rows(sql, parameters))
 
     def read_integer(self, sql: str, parameters: SqlParameters = ()) -> int | None:
@@ -46,9 +48,9 @@ class PagedDatabase(Database):
         paged_by: str | None = None,
         **parameters: object,
     ) -> Iterator[T]:
-        """Run `sql` over a range of steps in pages, and yield `build(*row)` for each row.
+        """Run `sql` over a range of steps, a chunk at a time, and yield `build(*row)` per row.
 
-        For a table with many rows per step, name it in `paged_by` to size the pages by its rows.
+        For a table with many rows per step, name it in `paged_by` to size the chunks by its rows.
         """
         table, size = (paged_by, _PAGE_ROWS) if paged_by else ("steps", _PAGE_STEPS)
         ranges = self._page_ranges(table, size, first_step, last_step)
@@ -61,7 +63,7 @@ class PagedDatabase(Database):
         first_step: int | None,
         last_step: int | None,
     ) -> Iterator[list[SqlRow]]:
-        """Yield non-empty pages of rows ordered by step and agent. A page never splits a step."""
+        """Yield a SQL view's rows in chunks of whole steps, ordered by step and agent."""
         agent_count = self.read_integer(
             "SELECT coalesce((SELECT max(agent_count) FROM steps), (SELECT count(*) FROM agents))"
         )
@@ -75,6 +77,7 @@ class PagedDatabase(Database):
     def _page_ranges(
         self, table: str, size: int, first_step: int | None, last_step: int | None
     ) -> Iterator[dict[str, int]]:
+        """Split a range of steps into shorter ones that each cover about `size` table rows."""
         remaining = range_parameters(first_step, last_step)
         page_end = f"""SELECT max(step) FROM
             (SELECT step FROM {table} WHERE {IN_RANGE} ORDER BY step LIMIT {size})"""

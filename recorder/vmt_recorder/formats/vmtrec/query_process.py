@@ -20,7 +20,7 @@ _PARAMETER_NAME = re.compile(r"[:@$?]([\w$\x80-\U0010ffff]+)")
 
 
 class QueryProcess:
-    """A subprocess that runs `read_only.py` until closed. Only one thread may use it at a time."""
+    """A subprocess that runs read-only SQL queries. Only one thread may use it at a time."""
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
@@ -41,7 +41,7 @@ class QueryProcess:
         self._process.kill()
 
     def request(self, name: str, *arguments: object) -> list[Any]:
-        """Send a request and return its replies. Raise its error, or `ChildProcessError`."""
+        """Call the subprocess's handler `name` and return its replies, or raise its error."""
         requests: Any = self._process.stdin
         responses: Any = self._process.stdout
         message, replies = pickle.dumps((name, arguments)), []
@@ -68,15 +68,15 @@ def _terminate(process: "subprocess.Popen[bytes]") -> None:
 def adapt_parameters(sql: str, parameters: SqlParameters) -> SqlParameters:
     """Convert SQL parameters to SQLite's own types, since the subprocess has no user adapters."""
     if not isinstance(parameters, dict):
-        return _adapt_values(list(parameters))
+        return _to_sqlite_values(list(parameters))
     named = {}
     for name in _PARAMETER_NAME.findall(sql):
         with suppress(LookupError):
             named[name] = parameters[name]
-    return dict(zip(named, _adapt_values(list(named.values())), strict=True))
+    return dict(zip(named, _to_sqlite_values(list(named.values())), strict=True))
 
 
-def _adapt_values(values: list[Any]) -> list[Any]:
+def _to_sqlite_values(values: list[Any]) -> list[Any]:
     if not values:
         return []
     # SQLite would take a NumPy number for a BLOB, which equals nothing.

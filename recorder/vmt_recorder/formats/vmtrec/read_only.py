@@ -52,6 +52,7 @@ def restrict_to_reading(connection: sqlite3.Connection) -> None:
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: object) -> int:
+    """Act as SQLite's authorizer callback, allowing only the actions needed for reading."""
     allowed = (
         action in _READ_ACTIONS
         or (action == sqlite3.SQLITE_FUNCTION and second != "load_extension")
@@ -66,6 +67,7 @@ class _RequestHandlers:
     """The subprocess's request handlers. Each public method returns an iterable of replies."""
 
     def open(self, uri: str, memory_bytes: int, value_bytes: int) -> Iterable[object]:
+        """Open the database read-only, with limits on total memory and on each value's size."""
         if sys.platform == "linux":
             import resource
 
@@ -103,8 +105,8 @@ class _RequestHandlers:
             faulthandler.cancel_dump_traceback_later()
         yield columns, marshal.dumps(batch), truncated
 
-    def copy(self, source: str, target: str) -> Iterable[object]:
-        shutil.copyfile(source, target)
+    def copy(self, source_path: str, target_path: str) -> Iterable[object]:
+        shutil.copyfile(source_path, target_path)
         return ()
 
 

@@ -37,14 +37,14 @@ from vmt_recorder.model.world import Bounds
 T = TypeVar("T")
 
 
-def _select(columns: Iterable[str], table: str) -> str:
+def _select_statement(columns: Iterable[str], table: str) -> str:
     return f"SELECT {', '.join(columns)} FROM {table}"
 
 
-_SELECT_DECISIONS = _select(layout.DECISION_COLUMNS, "decisions")
-_SELECT_TRADES = _select(layout.TRADE_COLUMNS, "trades")
-_SELECT_TRANSFERS = _select(layout.TRANSFER_COLUMNS, "transfers")
-_SELECT_PARTNERSHIPS = _select(layout.PARTNERSHIP_COLUMNS, "partnerships")
+_SELECT_DECISIONS = _select_statement(layout.DECISION_COLUMNS, "decisions")
+_SELECT_TRADES = _select_statement(layout.TRADE_COLUMNS, "trades")
+_SELECT_TRANSFERS = _select_statement(layout.TRANSFER_COLUMNS, "transfers")
+_SELECT_PARTNERSHIPS = _select_statement(layout.PARTNERSHIP_COLUMNS, "partnerships")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +93,7 @@ class SimulationRecording:
 
     @property
     def level(self) -> RecordingLevel:
+        """How much detail the file holds, from SUMMARY to TRACE."""
         rows = self.pages.rows("SELECT value FROM metadata WHERE key = 'recording_level'")
         return parse_level(rows[0][0]) if rows else RecordingLevel.SUMMARY
 
@@ -114,16 +115,17 @@ class SimulationRecording:
     def agent_history(
         self, agent_id: int, first_step: int | None = None, last_step: int | None = None
     ) -> list[DecisionRecord]:
+        """Return one agent's decisions in a range of steps, in step order."""
         rows = self.rows_of_agent(layout.DECISION_COLUMNS, agent_id, first_step, last_step)
         return self.pages.convert(_parse_decision, list(rows))
 
     def agent_utility_series(self, agent_id: int) -> list[tuple[int, float]]:
         rows = self.rows_of_agent(("step", "current_utility"), agent_id, None, None)
-        return self.pages.convert(_parse_point, [row for row in rows if row[1] is not None])
+        return self.pages.convert(_parse_step_value, [row for row in rows if row[1] is not None])
 
     def options_at_step(self, step: int, agent_id: int) -> list[OptionRecord]:
         """Return the options that the agent considered, best first. Needs level FULL_DEBUG."""
-        sql = _select(layout.OPTION_COLUMNS, "options")
+        sql = _select_statement(layout.OPTION_COLUMNS, "options")
         return self._read_step(OptionRecord, sql, step, agent_id, "rank")
 
     def trades_at_step(self, step: int) -> list[TradeRecord]:
@@ -188,16 +190,16 @@ class SimulationRecording:
 
     def events_at_step(self, step: int) -> list[EventRecord]:
         """Return a step's events. A pairing is listed once, with the partner as `other_id`."""
-        sql = _select(layout.EVENT_COLUMNS, "events")
+        sql = _select_statement(layout.EVENT_COLUMNS, "events")
         return self._read_step(EventRecord, sql, step, None, "agent_id, kind, good")
 
     def calls_at_step(self, step: int, agent_id: int | None = None) -> list[CallRecord]:
         """Return a step's traced function calls, in the order they returned. Needs level TRACE."""
-        sql = _select(layout.CALL_COLUMNS, "calls")
-        return self._read_step(_parse_call, sql, step, agent_id, "id")
+        sql = _select_statement(layout.CALL_COLUMNS, "calls")
+        return self._read_step(_parse_function_call, sql, step, agent_id, "id")
 
     def snapshot_at_step(self, step: int) -> WorldSnapshot | None:
-        """Return the snapshot nearest to `step`, preferring the earlier one in a tie."""
+        """Return the full copy of the world stored nearest to `step`, the earlier in a tie."""
         sql = """SELECT data FROM snapshots WHERE step IN (
             (SELECT max(step) FROM snapshots WHERE step <= :step),
             (SELECT min(step) FROM snapshots WHERE step >= :step)
@@ -206,6 +208,7 @@ class SimulationRecording:
         return found[0] if found else None
 
     def snapshot_steps(self) -> list[int]:
+        """Return the steps at which a full copy of the world is stored."""
         return self.pages.read(int, "SELECT step FROM snapshots ORDER BY step")
 
     def attribute_changes(self, first_step: int, last_step: int) -> Iterator[SqlRow]:
@@ -227,15 +230,15 @@ class SimulationRecording:
         return self._steps_where("1")
 
     def steps_with_decisions(self, *, count: bool = False) -> StepRanges:
-        """Return the steps that have decisions (with `count`, one per agent) or no agents."""
+        """Return the steps that have a decision, or no agents. With `count`, need one per agent."""
         rows = f"FROM decision_rows WHERE id {decision_id_range('step', 'step')}"
         if count:
             return self._steps_where(f"(SELECT count(*) {rows}) >= coalesce(agent_count, 1)")
         return self._steps_where(f"(EXISTS (SELECT 1 {rows}) OR agent_count = 0)")
 
-    def _steps_where(self, condition: str) -> StepRanges:
+    def _steps_where(self, sql_condition: str) -> StepRanges:
         # A page of steps is nearly always contiguous, and then its steps need not be listed.
-        chosen = f"FROM steps WHERE {IN_RANGE} AND {condition}"
+        chosen = f"FROM steps WHERE {IN_RANGE} AND {sql_condition}"
         pages = f"SELECT count(*), coalesce(min(step), 0), coalesce(max(step), -1) {chosen}"
         ranges = []
         for steps, first, last in self.pages.read_range(_parse_integers, pages):
@@ -249,7 +252,8 @@ class SimulationRecording:
     def step_summaries(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> Iterator[StepSummary]:
-        sql = f"{_select(layout.STEP_COLUMNS, 'steps')} WHERE {IN_RANGE} ORDER BY step"
+        """Iterate over each step's statistics, such as its counts of agents and trades."""
+        sql = f"{_select_statement(layout.STEP_COLUMNS, 'steps')} WHERE {IN_RANGE} ORDER BY step"
         return self.pages.read_range(StepSummary, sql, first_step, last_step)
 
     def phases(self) -> list[tuple[int, Phase]]:
@@ -267,7 +271,7 @@ class SimulationRecording:
         self, name: str, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
         sql = f"SELECT step, value FROM metrics WHERE name = :name AND {IN_RANGE} ORDER BY step"
-        return list(self.pages.read_range(_parse_point, sql, first_step, last_step, name=name))
+        return list(self.pages.read_range(_parse_step_value, sql, first_step, last_step, name=name))
 
     def metric_rows(
         self, names: Iterable[str], first_step: int, last_step: int
@@ -281,7 +285,7 @@ class SimulationRecording:
         return heapq.merge(*series, key=itemgetter(0))
 
     def timing(self) -> tuple[float, float] | None:
-        """Return the seconds spent in the host's steps and in the recorder, or None."""
+        """Return the seconds spent simulating and spent recording, or None if not measured."""
         sql = f"SELECT total(step_ns), total(recorder_ns) FROM steps WHERE {IN_RANGE}"
         pages = list(self.pages.read_range(lambda a, b: (float(a), float(b)), sql))
         host, recorder = (sum(page[part] for page in pages) / 1e9 for part in (0, 1))
@@ -299,14 +303,16 @@ class SimulationRecording:
         return self.pages.query(sql, parameters, max_rows, seconds)
 
     def _summary_series(self, column: str, *steps: int | None) -> list[tuple[int, float]]:
-        condition = f"{IN_RANGE} AND {column} NOTNULL"
-        sql = f"SELECT step, {column} FROM steps WHERE {condition} ORDER BY step"
-        return list(self.pages.read_range(_parse_point, sql, *steps))
+        """Return (step, value) for one column of the per-step statistics, skipping NULLs."""
+        sql_condition = f"{IN_RANGE} AND {column} NOTNULL"
+        sql = f"SELECT step, {column} FROM steps WHERE {sql_condition} ORDER BY step"
+        return list(self.pages.read_range(_parse_step_value, sql, *steps))
 
     def _read_step(
         self, build: Callable[..., T], select: str, step: int, agent_id: int | None, order: str
     ) -> list[T]:
-        if not 0 <= step <= MAX_STEP or not _is_valid_id(agent_id or 0):
+        """Run `select` for one step, and one agent if given. Return `build(*row)` per row."""
+        if not 0 <= step <= MAX_STEP or not _fits_sqlite_integer(agent_id or 0):
             return []
         if agent_id is None:
             return self.pages.read(build, f"{select} WHERE step = ? ORDER BY {order}", [int(step)])
@@ -317,18 +323,18 @@ class SimulationRecording:
         self, columns: Iterable[str], agent_id: int, first: int | None, last: int | None
     ) -> Iterator[SqlRow]:
         """Yield the given columns of one agent's decisions, in step order."""
-        if not _is_valid_id(agent_id):
+        if not _fits_sqlite_integer(agent_id):
             return
         lifetimes = """SELECT max(first_step, :first), min(coalesce(last_step, :last), :last)
             FROM agents WHERE agent_id = :agent ORDER BY first_step"""
-        select = _select(columns, "decisions")
+        select = _select_statement(columns, "decisions")
         sql = f"{select} WHERE agent_id = :agent AND {IN_RANGE} ORDER BY step"
         parameters = range_parameters(first, last) | {"agent": int(agent_id)}
         for span in self.pages.read(_parse_integers, lifetimes, parameters):
             yield from self.pages.read_range(_as_tuple, sql, *span, agent=int(agent_id))
 
 
-def _is_valid_id(agent_id: int) -> bool:
+def _fits_sqlite_integer(agent_id: int) -> bool:
     return int(agent_id).bit_length() < 64
 
 
@@ -344,7 +350,7 @@ def _parse_bounds(x_min: Any, y_min: Any, x_max: Any, y_max: Any) -> Bounds | No
     return None if x_min is None else (float(x_min), float(y_min), float(x_max), float(y_max))
 
 
-def _parse_point(step: int, value: float | None) -> tuple[int, float]:
+def _parse_step_value(step: int, value: float | None) -> tuple[int, float]:
     return int(step), float("nan") if value is None else float(value)
 
 
@@ -359,7 +365,7 @@ def _parse_transfer(
     return TransferRecord(int(step), giver, receiver, str(good), quantity + 0, str(kind))
 
 
-def _parse_call(name: str, arguments: str, result: str, *rest: Any) -> CallRecord:
+def _parse_function_call(name: str, arguments: str, result: str, *rest: Any) -> CallRecord:
     return CallRecord(name, json.loads(arguments), json.loads(result), *rest)
 
 

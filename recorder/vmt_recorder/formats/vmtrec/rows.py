@@ -1,4 +1,4 @@
-"""Converting captures and records into rows of a `.vmtrec`'s storage tables."""
+"""Converting captured steps and records into rows of a `.vmtrec`'s storage tables."""
 
 import json
 import sqlite3
@@ -52,7 +52,7 @@ _transfer_fields = attrgetter(*TRANSFER_COLUMNS)
 
 
 class RowBuilder:
-    """Adds rows to a batch, and tracks the codes and agent numbers that those rows refer to."""
+    """Converts steps, decisions and trades into SQLite rows, and collects them for insertion."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.batch = batch = RowBatch()
@@ -80,6 +80,7 @@ class RowBuilder:
         self.batch.add_row("transfers", (next(self._transfer_ids), *_transfer_fields(transfer)))
 
     def add_calls(self, step: int, calls: Sequence[CallRecord]) -> None:
+        """Add a row for each function call that was traced during a step."""
         if calls:
             names, arguments, results, durations, agent_ids, *_ = zip(*calls, strict=True)
             columns = {
@@ -94,6 +95,7 @@ class RowBuilder:
             self.batch.add_columns("calls", columns)
 
     def add_snapshot(self, step: int, agents: AgentColumns, resources: ResourceColumns) -> None:
+        """Add a row that holds a full copy of the agents and resources at `step`."""
         timestamp = datetime.now(UTC).isoformat()
         data = encode_snapshot(step, agents, resources, timestamp)
         self.batch.add_row("snapshots", (step, data, timestamp))
@@ -104,22 +106,23 @@ class RowBuilder:
         self.batch.add_row("event_rows", row)
 
     def decision_id(self, step: int, agent_id: int) -> int:
+        """Return the primary key of the row for an agent's decision at `step`."""
         return (step << AGENT_BITS) + self._agent_numbers.number(agent_id, step)
 
     def add_decision(self, step: int, decision: DecisionRecord) -> None:
         fields = to_plain_data(decision)
         reason, arguments = split_reason(fields["reason"])
         words = fields["decision_type"], fields["intent"], reason, fields["target_resource"]
-        goods = _unpack_pair(fields["trade_goods"])
+        goods = _pair_or_nones(fields["trade_goods"])
         choice = self._choices[(*words, fields["source"], *goods, False, False)]
         inventories = (fields["carrying_inventory"], fields["home_inventory"])
         row = (
             self.decision_id(step, fields["agent_id"]),
-            *_unpack_pair(fields["position"]),
+            *_pair_or_nones(fields["position"]),
             *(self._inventories[(inventory_json(inventory),)] for inventory in inventories),
             fields["current_utility"],
             choice,
-            *_unpack_pair(fields["target_position"]),
+            *_pair_or_nones(fields["target_position"]),
             fields["trade_partner_id"],
             fields["expected_utility"],
             fields["utility_gain"],
@@ -163,9 +166,9 @@ class RowBuilder:
             columns["alternatives"] = reported["alternatives"]
         self.batch.add_columns("decision_rows", columns)
         if with_options:
-            self._add_captured_options(steps, ids)
+            self._add_options_considered_in_steps(steps, ids)
 
-    def _add_captured_options(self, steps: StepTable, decision_ids: Ints) -> None:
+    def _add_options_considered_in_steps(self, steps: StepTable, decision_ids: Ints) -> None:
         ids_by_step = np.split(decision_ids, np.cumsum(steps.counts)[:-1])
         by_step = zip(steps.captures, ids_by_step, strict=True)
         if with_rows := [(capture.options, ids) for capture, ids in by_step if capture.options]:
@@ -173,6 +176,7 @@ class RowBuilder:
             self.add_options(OptionColumns.concatenate(*options), np.concatenate(owners))
 
     def add_options(self, options: OptionColumns, decision_ids: Ints) -> None:
+        """Add a ranked row for each option that agents considered in these decisions."""
         words = options.kind, options.good, options.verdict
         first, inverse = unique_rows([column.codes for column in words])
         distinct = zip(*(column.take(first).tolist() for column in words), strict=True)
@@ -198,7 +202,10 @@ class RowBuilder:
         collected_one_unit: Mask,
         steps: StepTable,
     ) -> dict[str, Any]:
-        """Return the `choice` code, and any reason arguments, for each decision row."""
+        """Return columns that give each decision's labels and flags as a code into `choices`.
+
+        Any numbers taken out of the decisions' reasons are returned in a second column.
+        """
         reasons = [split_reason(choice.reason) for choice in choices.names]
         words = [c._replace(reason=r[0]) for c, r in zip(choices.names, reasons, strict=True)]
 
@@ -219,9 +226,9 @@ class RowBuilder:
         arguments = Categorical(choices.codes, tuple(reason[1] for reason in reasons))
         return {"choice": codes, "reason_arguments": arguments.tolist()}
 
-    def _add_events(self, groups: Iterable[EventColumns]) -> None:
+    def _add_events(self, event_groups: Iterable[EventColumns]) -> None:
         parts = []
-        for events in groups:
+        for events in event_groups:
             if count := len(events.step):
                 kind = np.full(count, self._event_kinds[events.kind, events.good])
                 other = np.full(count, NO_AGENT) if events.other_id is None else events.other_id
@@ -235,7 +242,7 @@ class RowBuilder:
             self.batch.add_columns("event_rows", columns | {"other_id": nullable_ids(other)})
 
 
-def _unpack_pair(pair: Sequence[Any] | None) -> tuple[Any, Any]:
+def _pair_or_nones(pair: Sequence[Any] | None) -> tuple[Any, Any]:
     first, second = (None, None) if pair is None else pair
     return first, second
 
@@ -257,6 +264,7 @@ class _AttributeRows:
         self._last_agents = copy_states([])
 
     def add(self, steps: StepTable) -> None:
+        """Add a row for each agent attribute or state that changed in these steps."""
         copies, self._last_agents = [self._last_agents, *steps.copies[:-1]], steps.copies[-1]
         agents = steps.agents
         had_any = select_fields(("attributes", "states"), copies[0])
@@ -286,7 +294,7 @@ class _AttributeRows:
 
 
 def _named_columns(agents: AgentColumns, name: str, rows: Ints | None = None) -> tuple[Any, Any]:
-    """Return the number and text columns called `name` at `rows`. Row −1 is missing in both."""
+    """Return the agents' numeric attribute and text state called `name`. Row −1 is missing."""
     numbers, states = agents.attributes.get(name), agents.states.get(name)
     numbers = absent_column(len(agents)) if numbers is None else numbers
     states = Categorical.constant(None, len(agents)) if states is None else states

@@ -37,6 +37,7 @@ _DELETE_STATEMENTS = {
 
 
 def find_structural_faults(path: Path) -> list[str]:
+    """Return a sentence for each SQLite-level fault in the file, such as a damaged page."""
     try:
         with closing(Database(path)) as database:
             findings = database.check_integrity()
@@ -55,7 +56,7 @@ class SalvageWriter(WriteConnection):
         super().__init__(path, existing=False)
         self.connection.execute("PRAGMA synchronous = OFF")
 
-    def copy_from(self, source: Path, overrides: dict[str, Any]) -> dict[str, Any]:
+    def copy_from(self, source: Path, metadata_overrides: dict[str, Any]) -> dict[str, Any]:
         """Copy every readable row of `source`. Return its metadata, or {} if it will not open."""
         try:
             database = Database(source, tolerant=True)
@@ -73,9 +74,9 @@ class SalvageWriter(WriteConnection):
             self.connection.execute(
                 f"INSERT OR IGNORE INTO steps (step) SELECT id >> {AGENT_BITS} FROM decision_rows"
             )
-            metadata = _readable_metadata(database) | overrides
+            metadata = _readable_metadata(database) | metadata_overrides
             if metadata.get("recording_level") not in list(RecordingLevel.__members__):
-                metadata["recording_level"] = self._infer_level().name
+                metadata["recording_level"] = self._infer_recording_level().name
             rows = metadata_rows(metadata)
             self.connection.executemany("INSERT INTO metadata VALUES (?, ?, ?)", rows)
             self.connection.commit()
@@ -87,7 +88,7 @@ class SalvageWriter(WriteConnection):
             for sql in _DELETE_STATEMENTS[part]:
                 self.connection.execute(sql, {"step": step})
 
-    def _infer_level(self) -> RecordingLevel:
+    def _infer_recording_level(self) -> RecordingLevel:
         tables = ("steps", "decision_rows", "option_rows", "calls")
         highest = RecordingLevel.SUMMARY
         for level, table in zip(RecordingLevel, tables, strict=True):
@@ -127,7 +128,7 @@ def _readable_rows(database: Database, table: str, columns: list[str]) -> Iterat
 def _scan_table(
     database: Database, table: str, columns: list[str], key: str, where: str, arguments: list[Any]
 ) -> Iterator[SqlRow]:
-    """Yield a table's readable rows by integer `key`, in pages that shrink to skip damage."""
+    """Yield a table's readable rows by integer `key`, in chunks that shrink to skip damage."""
     source = f"FROM {table} WHERE {where} AND {key} >= ?"
 
     def page_from(start: int, size: int) -> tuple[int | None, list[SqlRow]] | None:

@@ -25,16 +25,16 @@ def decision_id_range(first_step: str, last_step: str) -> str:
 
 def create_tables(connection: sqlite3.Connection) -> None:
     pragmas = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
-    tables = f"{_read_sql('schema')} {_read_sql('additions')}"
+    tables = f"{_read_sql_file('schema')} {_read_sql_file('additions')}"
     connection.executescript(f"BEGIN; {pragmas} {tables} COMMIT;")
 
 
 def add_newer_tables(connection: sqlite3.Connection) -> None:
     """Add the tables that a version 1.0 file does not have, so that it can be appended to."""
-    connection.executescript(f"BEGIN; {_read_sql('additions')} COMMIT;")
+    connection.executescript(f"BEGIN; {_read_sql_file('additions')} COMMIT;")
 
 
-def _read_sql(name: str) -> str:
+def _read_sql_file(name: str) -> str:
     return files(__package__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
@@ -47,6 +47,7 @@ def check_format(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def metadata_rows(metadata: dict[str, Any]) -> list[tuple[str, str, bool]]:
+    """Convert metadata to (key, text, whether the text is JSON) rows for the `metadata` table."""
     return [
         (key, value, False) if isinstance(value, str) else (key, json.dumps(value), True)
         for key, value in metadata.items()

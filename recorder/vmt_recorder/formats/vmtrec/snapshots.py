@@ -1,4 +1,4 @@
-"""Encoding a snapshot as MessagePack, with one list per agent column and resource column."""
+"""Encoding a snapshot (a full copy of the agents and resources) as MessagePack, by column."""
 
 from datetime import datetime
 from typing import Any

@@ -49,6 +49,7 @@ class WriteConnection:
         self.connection.close()
 
     def last_row(self, table: str) -> Any:
+        """Return the row of `table` with the highest step, or None if the table is empty."""
         sql = f"SELECT * FROM {table} ORDER BY step DESC LIMIT 1"
         return self.connection.execute(sql).fetchone()
 
@@ -92,6 +93,7 @@ class WriteConnection:
 
     @contextmanager
     def errors(self) -> Iterator[None]:
+        """Turn SQLite errors inside the `with` block into `RecordingError`."""
         try:
             yield
         except sqlite3.Error as error:

@@ -74,7 +74,7 @@ class DebugRecorder(FileWriter):
 
     @property
     def snapshot_frequency(self) -> int | None:
-        """The number of steps between snapshots, or None at level SUMMARY, which stores none."""
+        """The number of steps between full copies of the world, or None if none are stored."""
         return _SNAPSHOT_INTERVALS.get(self.level)
 
     def register_metric(self, name: str, function: Callable[[Any], float]) -> None:
@@ -95,7 +95,7 @@ class DebugRecorder(FileWriter):
             self._rows.batch.add_row("steps", (*astuple(StepSummary(*row)), None, None))
 
     def record_snapshot(self, step: int, agents: Iterable[Any], resources: Iterable[Any]) -> None:
-        """Store the whole world, given as the host's own objects or as playback states."""
+        """Store the whole world, given as the simulation's own objects or as playback states."""
         if self.level >= RecordingLevel.ECONOMIC:
             with self._writing_step(step):
                 table = AgentColumns.from_copies([AttributeReader().copy(list(agents))])
@@ -142,6 +142,7 @@ class DebugRecorder(FileWriter):
                 self._rows.add_calls(int(step), [call])
 
     def _count_capture(self, capture: Capture) -> None:
+        """Add a step's approximate row count to the total that decides when a batch is full."""
         # Resources and edges take memory too, though few of them are ever written.
         unstored = row_count(capture.resources) + len(capture.edges.x)
         records = len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
@@ -152,10 +153,10 @@ class DebugRecorder(FileWriter):
         return self._queued_rows >= _BATCH_ROWS or len(self.queue.captures) >= max_steps
 
     def _store_tables(self) -> None:
-        self._convert_tables()
+        self._convert_steps_to_rows()
         self._commit_if_large()
 
-    def _convert_tables(self) -> None:
+    def _convert_steps_to_rows(self) -> None:
         # Converting the same steps again would repeat their trades.
         with InterruptsDeferred(), self._storage_errors():
             while self._tables:
@@ -163,9 +164,9 @@ class DebugRecorder(FileWriter):
                 # Steps without a known start, such as the first, have no decisions.
                 runs = [list(run) for _, run in groupby(steps.captures, lambda c: c.before is None)]
                 for table in [steps] if len(runs) == 1 else map(StepTable, runs):
-                    self._add_steps(table)
+                    self._add_rows_for_steps(table)
 
-    def _add_steps(self, steps: StepTable) -> None:
+    def _add_rows_for_steps(self, steps: StepTable) -> None:
         batch = self._rows.batch
         for capture in steps.captures:
             for name, value in (capture.metrics or {}).items():
@@ -175,10 +176,10 @@ class DebugRecorder(FileWriter):
             self._phase = capture.phase
         self._rows.add_summaries(steps, unknown_counts(self.metadata))
         if self.level >= RecordingLevel.ECONOMIC:
-            self._add_details(steps)
+            self._add_snapshots_trades_transfers_and_calls(steps)
             self._rows.add_steps(steps, with_options=self.level >= RecordingLevel.FULL_DEBUG)
 
-    def _add_details(self, steps: StepTable) -> None:
+    def _add_snapshots_trades_transfers_and_calls(self, steps: StepTable) -> None:
         interval = _SNAPSHOT_INTERVALS[self.level]
         for capture, trades in zip(steps.captures, steps.trades, strict=True):
             step, earlier = capture.step, self._last_detailed_step
@@ -195,12 +196,13 @@ class DebugRecorder(FileWriter):
 
     def _commit_if_large(self) -> None:
         if self._rows.batch.value_count >= _VALUES_PER_COMMIT:
-            self._write_joined()
+            self._write_all_but_queued()
         if self._rows.batch.value_count >= _MAX_UNCOMMITTED_VALUES:
             self._store.commit(self._rows.batch, timeout_seconds=math.inf)
 
     @contextmanager
     def _writing_step(self, step: int) -> Iterator[None]:
+        """Validate `step` and lock the writer while the caller adds rows for that step."""
         with self._writing(), self._storage_errors():
             self._check_step(step, after=self._resumed_at)
             yield
@@ -226,6 +228,7 @@ class DebugRecorder(FileWriter):
             raise
 
     def _resume(self) -> None:
+        """Load the metadata, last step and phase of an existing file, in order to append to it."""
         connection = self._store.connection
         self.metadata = schema.parse_metadata(connection.execute(schema.SELECT_METADATA))
         if (stored := self.metadata.get("recording_level", self.level.name)) != self.level.name:
@@ -240,7 +243,7 @@ class DebugRecorder(FileWriter):
         schema.add_newer_tables(connection)
 
     def _write_buffered(self) -> bool:
-        self._convert_tables()
+        self._convert_steps_to_rows()
         for row in schema.metadata_rows(self._unwritten_metadata):
             self._rows.batch.add_row("metadata", row)
         self._unwritten_metadata = {}
@@ -249,9 +252,10 @@ class DebugRecorder(FileWriter):
     def _after_commit(self, batch: RowBatch) -> None:
         """Hook for subclasses, called with each batch of rows after it is committed."""
 
-    def _finish(self) -> None:
+    def _write_final_data(self) -> None:
         if not self._write_buffered():
             self._store.commit(self._rows.batch, timeout_seconds=_CLOSE_TIMEOUT_SECONDS)
 
     def _release(self) -> None:
+        """Close the database connection."""
         self._store.close()
