@@ -65,6 +65,7 @@ class ChildProcess:
         self.wait()
 
     def _read_reports(self) -> None:
+        """Merge each line of JSON that the subprocess prints into `reports`, until it exits."""
         assert self._process.stdout is not None
         with self._process.stdout as lines:
             for line in lines:

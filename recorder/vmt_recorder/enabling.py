@@ -40,9 +40,9 @@ def auto_enable_recording(
     *,
     adapter: AdapterArgument = None,
 ) -> Host:
-    """Start recording under a default name, configured by the ECONSIM_* environment variables.
+    """Record the simulation `coordinator` under a default name, as the ECONSIM_* variables say.
 
-    Return an observer that acts as the simulation, or the simulation itself if both files are off.
+    Return a proxy that acts as the simulation, or the simulation itself if both files are off.
     """
     if (existing := find_observer(coordinator)) is not None:
         return cast(Host, existing)
@@ -65,7 +65,7 @@ def auto_enable_recording(
 
 
 def finalize_recording(coordinator: Any) -> None:
-    """Finish the recording and print its paths. Do nothing if there is no open recording."""
+    """Finish any open recording of the simulation `coordinator`, and print the files' paths."""
     if (observer := find_observer(coordinator)) is not None:
         observer.recording_close()
         for path in saved_files(observer):

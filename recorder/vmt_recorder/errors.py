@@ -30,6 +30,7 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
 
 
 def file_replaced_error(path: Path) -> RecordingError:
+    """Return the error for a file that was replaced or removed after it was opened."""
     return RecordingError(
         f"{path} has been replaced or removed since it was opened. "
         "Open it again to read what is there now."

@@ -125,6 +125,7 @@ def _move_all(moves: list[tuple[Path, Path, Path]], backup: Path) -> None:
 
 
 def _move(source: Path, target: Path, name: Path) -> None:
+    """Move `source` over `target`, or raise a `RecordingError` that calls the file `name`."""
     try:
         source.replace(target)
     except OSError as error:

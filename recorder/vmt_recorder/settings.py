@@ -31,10 +31,10 @@ class RecordingSettings:
         return cls(
             debug=_read_boolean("ECONSIM_DEBUG_RECORDING", default=True),
             playback=_read_boolean("ECONSIM_PLAYBACK_RECORDING", default=playback_by_default),
-            level=_read_level() if level is None else parse_level(level),
+            level=_recording_level_from_environment() if level is None else parse_level(level),
             compression=_read_boolean("ECONSIM_PLAYBACK_COMPRESSION", default=True),
-            debug_folder=_read_folder("ECONSIM_DEBUG_RECORDING_DIR"),
-            playback_folder=_read_folder("ECONSIM_PLAYBACK_RECORDING_DIR"),
+            debug_folder=_folder_from_environment("ECONSIM_DEBUG_RECORDING_DIR"),
+            playback_folder=_folder_from_environment("ECONSIM_PLAYBACK_RECORDING_DIR"),
         )
 
     def with_absolute_folders(self) -> Self:
@@ -55,7 +55,7 @@ def _read_boolean(variable: str, *, default: bool) -> bool:
     return value.lower() in _TRUE_WORDS if value else default
 
 
-def _read_level() -> RecordingLevel | None:
+def _recording_level_from_environment() -> RecordingLevel | None:
     value = _read_variable("ECONSIM_DEBUG_RECORDING_LEVEL")
     try:
         return parse_level(value) if value else None
@@ -63,5 +63,5 @@ def _read_level() -> RecordingLevel | None:
         raise RecordingError(f"ECONSIM_DEBUG_RECORDING_LEVEL: {error}") from None
 
 
-def _read_folder(variable: str) -> Path:
+def _folder_from_environment(variable: str) -> Path:
     return Path(_read_variable(variable) or "sim_runs").expanduser()

@@ -14,6 +14,7 @@ _DATABASE_ERROR_CODES = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQL
 
 
 def strip_run_suffix(path: Path) -> Path:
+    """Return `path` without its `.vmtrec` or `.vmtplay` suffix, if it has one."""
     return path.with_suffix("") if path.suffix.lower() in _MAGICS else path
 
 

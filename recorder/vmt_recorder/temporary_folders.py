@@ -42,7 +42,7 @@ def scratch_folder(purpose: str) -> AbstractContextManager[Path]:
 @contextmanager
 def _temporary_folder(parent: Path, purpose: str, mode: int) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
-    _delete_abandoned(parent)
+    _delete_abandoned_folders(parent)
     folder = parent / f".vmt-{purpose}-{_MACHINE_ID}-{secrets.token_hex(4)}"
     with ExitStack() as cleanup:
         with InterruptsDeferred():
@@ -55,7 +55,7 @@ def _temporary_folder(parent: Path, purpose: str, mode: int) -> Iterator[Path]:
         yield folder
 
 
-def _delete_abandoned(parent: Path) -> None:
+def _delete_abandoned_folders(parent: Path) -> None:
     try:
         matches = filter(None, map(_FOLDER_NAME.fullmatch, os.listdir(parent)))  # noqa: PTH208
     except OSError:
@@ -63,13 +63,13 @@ def _delete_abandoned(parent: Path) -> None:
     for name, machine in {match.groups() for match in matches}:
         folder = parent / name
         with suppress(OSError):
-            if name in _names_in_use or (machine != _MACHINE_ID and _is_recent(folder)):
+            if name in _names_in_use or (machine != _MACHINE_ID and _was_recently_modified(folder)):
                 continue
             if (descriptor := locks.acquire(_lock_path(folder), needs_support=True)) is not None:
                 _delete_folder(folder, descriptor, os.getpid())
 
 
-def _is_recent(folder: Path) -> bool:
+def _was_recently_modified(folder: Path) -> bool:
     path = folder if folder.exists() else _lock_path(folder)
     return time.time() - path.stat().st_mtime < _OTHER_MACHINE_GRACE_SECONDS
 

@@ -79,6 +79,7 @@ def assert_same_run(recording: RunSource, reference: RunSource, *, tolerance: fl
 
 @contextmanager
 def _open_with_agents(recording: RunSource) -> Iterator[RunReader]:
+    """Open a run, raising `RecordingError` if it was recorded without per-agent data."""
     with as_reader(recording) as run:
         if not run.has_agents:
             raise RecordingError(
@@ -104,5 +105,6 @@ def _assert_no_violations(run: RunReader, title: str, violations: Iterator[Viola
 
 
 def _incomplete_check_error(causes: Iterable[str]) -> RecordingError:
+    """Return the error for an assertion that found no fault but could not check every step."""
     lead = "Nothing is amiss in what was recorded, but not every step could be checked."
     return RecordingError("\n".join((lead, *causes)))

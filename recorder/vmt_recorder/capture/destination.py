@@ -39,7 +39,7 @@ _MAX_NAME_PART_LENGTH = 48
 
 @dataclass(frozen=True, slots=True)
 class OpenFiles:
-    """The open writers of a run. `replacement` is None if they append to an earlier recording."""
+    """A run's open file writers, and the backup of the files they replace (None if appending)."""
 
     debug: DebugRecorder | None
     playback: PlaybackRecorder | None
@@ -51,7 +51,7 @@ class OpenFiles:
 
     @property
     def writers(self) -> list[FileWriter]:
-        """The writers, in the order in which they must be given each capture."""
+        """The writers, in the order in which they must be given each step."""
         return [writer for writer in (self.playback, self.debug) if writer]
 
     def paired_metadata(self, metadata: Mapping[str, Any], step: int) -> dict[FileWriter, Any]:
@@ -109,7 +109,10 @@ class Destination:
     def with_default_name(
         cls, metadata: Mapping[str, Any], settings: RecordingSettings, *, claim: bool = True
     ) -> Self:
-        """Return a destination with a timestamped name, such as 251007_14-23-45-HDL-11111."""
+        """Return a destination with a timestamped name, such as 251007_14-23-45-HDL-11111.
+
+        With `claim`, empty files are created so that no other run can take the name.
+        """
         name_parts = metadata.get("code") or metadata.get("scenario_name"), metadata.get("seed")
         timestamp = f"{datetime.now():%y%m%d_%H-%M-%S}"
         parts = [timestamp, *(_slugify(part) for part in name_parts if part is not None)]
@@ -212,9 +215,11 @@ class Destination:
         return list(run_paths(self.paths[0])) if len(self.paths) == 1 else self.paths
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
+        """Open the writer of the `.vmtrec`, the database of decisions and trades."""
         return DebugRecorder(path, self.level or RecordingLevel.ECONOMIC, mode=self.mode)
 
     def _playback_recorder(self, path: Path) -> PlaybackRecorder:
+        """Open the writer of the `.vmtplay`, the file of frames that the viewer replays."""
         return PlaybackRecorder(path, self.compression, mode=self.mode)
 
     def _check_replaceable(self) -> None:

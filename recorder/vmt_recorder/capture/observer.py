@@ -47,7 +47,7 @@ class SimulationObserver:
         else:
             copier = StepCopier(create_reader(unwrap_host(coordinator), adapter))
             output = FileOutput(OpenFiles(debug_recorder, playback_recorder))
-            _register(self, RecordingSession(copier, output))
+            _bind_to_session(self, RecordingSession(copier, output))
 
     @property
     def coordinator(self) -> Any:
@@ -111,14 +111,15 @@ class SimulationObserver:
 _session_slot = vars(SimulationObserver)["_SimulationObserver__session"]
 
 
-def _register(observer: SimulationObserver, session: RecordingSession) -> None:
+def _bind_to_session(observer: SimulationObserver, session: RecordingSession) -> None:
     _session_slot.__set__(observer, session)
     _observers[id(session.host)] = observer
 
 
 def create_observer(session: RecordingSession) -> SimulationObserver:
+    """Return the proxy that stands in for the simulation which `session` is recording."""
     observer = SimulationObserver.__new__(SimulationObserver)
-    _register(observer, session)
+    _bind_to_session(observer, session)
     return observer
 
 
@@ -128,6 +129,7 @@ def saved_files(observer: SimulationObserver) -> list[Path]:
 
 
 def observer_output(observer: SimulationObserver) -> CaptureOutput:
+    """Return the object that writes an observer's recorded steps to its files."""
     output: CaptureOutput = _session_slot.__get__(observer).output
     return output
 

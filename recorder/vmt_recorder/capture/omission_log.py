@@ -1,4 +1,4 @@
-"""Collecting a recording's omissions, and reporting each one to the user once."""
+"""Collecting notes of what a recording leaves out, and reporting each to the user once."""
 
 import time
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _MAX_SCANNED_LENGTH = 2_000
 
 
 class OmissionLog:
-    """The omissions of a recording in progress, merged by their message."""
+    """The steps and values that a recording in progress has left out, merged by message."""
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
@@ -29,7 +29,7 @@ class OmissionLog:
     def add(
         self, kind: str, message: str, first: int, last: int, error: BaseException | None = None
     ) -> None:
-        """Log that `message` applies to steps `first` to `last`, keeping only its first error."""
+        """Log something left out of steps `first` to `last`, printing it if it is new."""
         is_full = len(self._omissions) >= _MAX_VALUE_OMISSIONS
         if is_full and kind == MISSING_VALUES and message not in self._omissions:
             message, error = _OVERFLOW_MESSAGE, None
@@ -52,10 +52,10 @@ class OmissionLog:
 
     @property
     def is_write_due(self) -> bool:
-        """Whether the omissions have changed and it is time to write them to the files again."""
+        """Whether the log has changed and it is time to write it to the files again."""
         return self._due_at is not None and time.monotonic() >= self._due_at
 
     def take_for_writing(self, closing: Iterable[Omission]) -> list[Omission]:
-        """Return all omissions to store, including the `closing` ones, and mark them as written."""
+        """Return the log's entries plus those found on `closing`, and mark the log as written."""
         self._due_at = None
         return [*self.earlier, *self._omissions.values(), *closing][-MAX_OMISSIONS:]

@@ -1,4 +1,4 @@
-"""Outputs for captures: written straight to files, or kept in memory and written on closing."""
+"""Where recorded steps go: straight to files, or into memory to be written on closing."""
 
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -22,7 +22,7 @@ Operation = Callable[[FileWriter], None]
 
 
 class FileOutput:
-    """Writes captures to a run's two files. If one writer fails, the other carries on.
+    """Writes recorded steps to a run's two files. If one writer fails, the other carries on.
 
     Files that already hold a run are not changed until there is a new step to add, so an append
     that ends early leaves them as they were. An append that cannot be written is rolled back.
@@ -52,6 +52,7 @@ class FileOutput:
 
     @property
     def is_active(self) -> bool:
+        """Whether steps can still be written: a file is open, or the next step will reopen it."""
         return bool(self._writers) or self._is_suspended
 
     @property
@@ -79,15 +80,15 @@ class FileOutput:
         return earlier
 
     def update_metadata(self, metadata: Mapping[str, Any]) -> None:
-        self._write(lambda writer: writer.update_metadata(metadata))
+        self._write_or_postpone(lambda writer: writer.update_metadata(metadata))
 
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
         """Add metric values to a step that has already been added."""
-        self._write(lambda writer: writer.record_metrics(step, values))
+        self._write_or_postpone(lambda writer: writer.record_metrics(step, values))
 
     def add(self, capture: Capture) -> None:
         self._has_steps = True
-        self._write(lambda writer: writer.record_capture(capture))
+        self._write_or_postpone(lambda writer: writer.record_capture(capture))
         if self._postponed is not None:
             self._start_append(self._postponed)
 
@@ -121,41 +122,43 @@ class FileOutput:
         elif not replacement.finish(failed=bool(self._failed), has_steps=self._has_steps):
             self.saved = []
 
-    def _write(self, operation: Operation) -> None:
+    def _write_or_postpone(self, operation: Operation) -> None:
         if self._is_suspended and self._reopen_at is not None:
-            self._resume(self._reopen_at)
+            self._reopen_files(self._reopen_at)
         if self._postponed is None:
             self._call_writers(operation)
         else:
             self._postponed.append(operation)
 
     def _start_append(self, postponed: list[Operation]) -> None:
+        """Back up the existing files, then make the writes that waited for the first new step."""
         self._postponed = None
         try:
             self._replacement = Replacement(with_journal(self._real_paths), copy=True)
         except RecordingError as error:
-            self._stop(f"{error} The earlier recording is kept as it was.")
+            self._abandon_files(f"{error} The earlier recording is kept as it was.")
             return
         for operation in postponed:
             self._call_writers(operation)
         self.flush()
 
-    def _stop(self, cause: str) -> None:
+    def _abandon_files(self, cause: str) -> None:
         for writer in self._writers:
             writer.abandon()
         self._writers = []
         self._failed.update(path.name for path in self._paths)
         print_to_stderr(f"{cause} Recording has stopped; the simulation goes on.")
 
-    def _resume(self, destination: Destination) -> None:
+    def _reopen_files(self, destination: Destination) -> None:
         self._is_suspended = False
         try:
             self._writers = destination.reopen(self._run_id)
         except RecordingError as error:
-            self._stop(str(error))
+            self._abandon_files(str(error))
         self.update_metadata({FINISHED_KEY: False})
 
     def _call_writers(self, operation: Operation) -> None:
+        """Apply `operation` to each file's writer, reporting and dropping any that fails."""
         for writer in self._writers:
             try:
                 operation(writer)
@@ -170,7 +173,7 @@ class FileOutput:
 
 
 class LastStepsOutput:
-    """Keeps the last `size` captures in memory, and writes them as an ordinary run on closing."""
+    """Keeps the last `size` steps in memory, and writes them as an ordinary run on closing."""
 
     def __init__(self, size: int, destination: Callable[[], Destination]) -> None:
         self.metrics: dict[str, Metric] = {}
@@ -190,6 +193,7 @@ class LastStepsOutput:
         return chosen
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
+        """Keep the run's metadata and first frame. Return {}, as there is no earlier metadata."""
         self.update_metadata(metadata)
         self.add(first)
         return {}

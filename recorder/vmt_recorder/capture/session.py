@@ -116,15 +116,16 @@ class RecordingSession:
                 self._turns.release()
 
     async def _record_coroutine(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
-        with self._suspendable_step():
+        with self._record_block_as_step():
             return await coroutine
 
     def _record_generator(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-        with self._suspendable_step():
+        """Run a step method that is a generator, and record one step when it is exhausted."""
+        with self._record_block_as_step():
             return (yield from generator)
 
     @contextmanager
-    def _suspendable_step(self) -> Iterator[None]:
+    def _record_block_as_step(self) -> Iterator[None]:
         step = self._begin_step()
         try:
             yield
@@ -134,6 +135,7 @@ class RecordingSession:
             raise
 
     def _begin_step(self) -> RunningStep:
+        """Note that a simulation step is starting, and prepare to time and record it."""
         step = RunningStep(time.perf_counter_ns())
         with self._lock:
             self._overlapping = bool(self._running_steps)
@@ -144,12 +146,13 @@ class RecordingSession:
         return step
 
     def _end_step(self, step: RunningStep) -> None:
+        """Record a simulation step that has just finished, unless recording has stopped."""
         if not self.is_recording:
             step.stop_tracing()
             return
         with InterruptsDeferred(), self._lock:
             if self._remove_running(step):
-                self._record(step)
+                self._copy_and_write_step(step)
 
     def _abort_step(self, step: RunningStep, error: BaseException | None) -> None:
         """Discard a step that raised `error` or, if `error` is None, has not started yet."""
@@ -167,39 +170,40 @@ class RecordingSession:
         self._running_steps.remove(step)
         return self.is_recording
 
-    def _record(self, step: RunningStep) -> None:
+    def _copy_and_write_step(self, step: RunningStep) -> None:
         copier, output = self._copier, self.output
         alone = not (self._overlapping or self._turns.is_contended)
         capture = copier.capture_step(step, output.level, output.metrics, alone=alone)
         started = time.perf_counter_ns()
         if self._overlapping:
-            copier.note_overlap()
+            copier.note_overlapping_steps()
         if capture is not None:
             if copier.early_metrics is not None:
                 output.add_metrics(*copier.early_metrics)
             output.add(capture)
         if copier.reader.metadata_changed or not self._has_stepped:
             self._has_stepped = True
-            self._store_metadata()
+            self._store_changed_metadata()
         if copier.log.is_write_due:
             self._store_omissions([])
         copier.writing_ns = time.perf_counter_ns() - started
 
     def _store_final_state(self) -> list[Omission]:
-        """Store the final metadata and omissions. Return the omissions since the last frame."""
+        """Store the final metadata and notes of missing data. Return the notes made on closing."""
         can_read_host = self.output.is_active and not self._running_steps
         if can_read_host and (values := self._copier.read_early_metrics(closing=True)) is not None:
             self.output.add_metrics(*values)
         closing = list(self._copier.closing_omissions()) if can_read_host else []
-        self._store_metadata()
+        self._store_changed_metadata()
         self._store_omissions(closing)
         return closing
 
-    def _store_metadata(self) -> None:
+    def _store_changed_metadata(self) -> None:
         if changed := self._copier.changed_metadata():
             self.output.update_metadata(changed)
 
     def _store_omissions(self, closing: list[Omission]) -> None:
+        """Write the notes of what was left out, plus those found on `closing`, if they changed."""
         if (omissions := self._copier.log.take_for_writing(closing)) != self._stored_omissions:
             self._stored_omissions = omissions
             self.output.update_metadata({OMISSIONS_KEY: list(map(asdict, omissions))})
@@ -215,18 +219,20 @@ def opening_metadata(first: Capture) -> dict[str, Any]:
 
 
 def _register(session: RecordingSession) -> None:
+    """Track a new session so that it is closed at exit, and close old ones' files if need be."""
     for older in [each for each in _sessions if each.output.has_open_files][:-MAX_OPEN_SESSIONS]:
         older.suspend()
     _sessions.append(session)
-    install_worker_hooks(after_task=_suspend_all, at_exit=_close_all)
+    install_worker_hooks(after_task=_suspend_all, at_exit=_close_all_sessions)
 
 
 def _suspend_all() -> None:
+    """Close the files of every idle recording, until its next step reopens them."""
     for session in list(_sessions):
         session.suspend()
 
 
 @atexit.register
-def _close_all() -> None:
+def _close_all_sessions() -> None:
     for session in list(_sessions):
         session.close()

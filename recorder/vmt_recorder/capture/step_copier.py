@@ -1,4 +1,4 @@
-"""Copying each step out of a host, and logging the steps and values that could not be read."""
+"""Copying each step out of a simulation, and logging the steps and values that cannot be read."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ StepMetrics = tuple[int, dict[str, float]]
 
 @dataclass(slots=True, eq=False)
 class RunningStep:
-    """A step that the host is currently running. Times come from `perf_counter_ns`."""
+    """A step that the simulation is currently running. Times come from `perf_counter_ns`."""
 
     entered_ns: int
     started_ns: int = 0
@@ -42,10 +42,10 @@ class RunningStep:
 
 
 class StepCopier:
-    """Turns each step of one host into a `Capture`.
+    """Copies each step of one simulation into a `Capture`, the data that the files store.
 
-    The constructor raises `RecordingError` if the host cannot be read. Later errors are logged as
-    omissions instead.
+    The constructor raises `RecordingError` if the simulation cannot be read. Later errors are
+    logged as omissions instead.
     """
 
     def __init__(self, reader: HostReader) -> None:
@@ -71,7 +71,7 @@ class StepCopier:
         self._step_error: BaseException | None = None
 
     def prepare_step(self, step: RunningStep, level: RecordingLevel) -> None:
-        """Check the host for edits and start tracing, just before a step that overlaps no other."""
+        """Before a step, look for outside changes to the agents, and start any call tracing."""
         step.host_count = self._read_or_none(self._read_step_count) or 0
         self._check_for_edits()
         try:
@@ -133,11 +133,11 @@ class StepCopier:
         return capture
 
     def note_interruption(self, error: BaseException) -> None:
-        """Note that a step raised `error`. Its changes count as neither a step nor an edit."""
+        """Note that a step raised `error`, so that its partial changes are attributed to no one."""
         self._step_error, self._last_agents = error, None
         self._host_count = self._read_or_none(self._read_step_count) or self._host_count
 
-    def note_overlap(self) -> None:
+    def note_overlapping_steps(self) -> None:
         self._log_missing_values("Steps overlapped, so a frame may show a part of another step.")
 
     def changed_metadata(self) -> dict[str, Any]:
@@ -151,7 +151,7 @@ class StepCopier:
         return {key: value for key, value in now.items() if before.get(key) != value}
 
     def closing_omissions(self) -> Iterator[Omission]:
-        """Yield an omission for anything that has happened in the host since the last frame."""
+        """Yield a note of any steps or changes since the last frame that went unrecorded."""
         step, count = self.step, self._read_or_none(self._read_step_count) or 0
         if count > max(step, self._host_count):
             yield Omission(omissions.GAP, self._gap_message(), step + 1, count, count - step)
@@ -166,6 +166,7 @@ class StepCopier:
                 yield Omission(omissions.MISSING_VALUES, message, step, step)
 
     def _check_for_edits(self) -> None:
+        """Read the agents again if code outside the simulation's step may have changed them."""
         if self._before is None or not self._read_or_none(self.reader.agents_are_unedited):
             # Ignore errors: either the next read fails too, or the decisions are reported missing.
             self._before = self._read_or_none(
@@ -196,10 +197,12 @@ class StepCopier:
             self.log.add(omissions.SKIPPED_STEPS, message, first_in_call, count - 1)
 
     def _gap_message(self) -> str:
+        """Return the message for steps that the simulation took without being recorded."""
         method = self.reader.step_method
         return f"The simulation counted steps that did not pass through {method}()."
 
     def _read_metrics(self, metrics: Mapping[str, Metric]) -> dict[str, float]:
+        """Return the values of the simulation's own time series and of the user's `metrics`."""
         try:
             series = self.reader.series()
             values = self._as_floats(series) if series else {}
@@ -215,7 +218,7 @@ class StepCopier:
         return values
 
     def read_early_metrics(self, *, closing: bool = False) -> StepMetrics | None:
-        """Return the metrics that the host has measured for the latest frame since its capture."""
+        """Return the latest frame's step, and any metrics measured for it after it was copied."""
         if not (values := self._read_or_none(lambda: self.reader.early_series(closing=closing))):
             return None
         frame = self._latest_frame

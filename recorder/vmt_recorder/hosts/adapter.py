@@ -37,6 +37,7 @@ class HostAdapter(ABC):
         """Return the living agents. An `action` left as None is inferred from what changed."""
 
     def resources(self) -> Iterable[PlaybackResourceState]:
+        """Return the goods that lie in the world for agents to collect."""
         return ()
 
     def trades(self) -> Iterable[TradeRecord]:
@@ -52,6 +53,7 @@ class HostAdapter(ABC):
         return {}
 
     def phase(self) -> Phase | None:
+        """Return the current stage of the run and whether it allows foraging and trade, or None."""
         return None
 
     def metadata(self) -> Mapping[str, Any]:
@@ -63,12 +65,12 @@ class HostAdapter(ABC):
         return None
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
-        """Return the functions whose calls TRACE records, as (module or class, name) pairs."""
+        """Return the functions whose calls the TRACE level logs, as (module or class, name)."""
         return ()
 
 
 class AdapterReader(HostReader):
-    """Reads a host by calling the public methods of a `HostAdapter`."""
+    """Reads a simulation by calling the public methods of the user's `HostAdapter`."""
 
     def __init__(self, adapter: HostAdapter) -> None:
         super().__init__(adapter.host)
@@ -91,6 +93,7 @@ class AdapterReader(HostReader):
         return self.adapter.traced_functions()
 
     def copy_editable_fields(self) -> PackedTable:
+        """Copy only the agent fields that are compared to detect changes made between steps."""
         return select_fields(EDITABLE_FIELDS, copy_states(self._agent_states(), EDITABLE_FIELDS))
 
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
@@ -108,10 +111,12 @@ class AdapterReader(HostReader):
         return list(map(self._renumber_traders, trades)) if self.renumberer.is_active else trades
 
     def options(self, agents: PackedTable) -> Sequence[Sequence[OptionRecord]]:
+        """Return the alternative actions that each of `agents` considered in the latest step."""
         options = self._key_by_recorded_id(self.adapter.options())
         return [options.get(agent, ()) for agent in unpack_ids(agents["id"])] if options else ()
 
     def read_agents(self, level: RecordingLevel | None) -> PackedTable:
+        """Copy the agents for storing, with the reasons for their actions if `level` keeps them."""
         agents = super().read_agents(level)
         if level is None or level < RecordingLevel.ECONOMIC:
             return agents
@@ -131,11 +136,13 @@ class AdapterReader(HostReader):
         return getattr(method, "__func__", method) is not getattr(base, method_name)
 
     def _key_by_recorded_id(self, values: Mapping[int, Any]) -> Mapping[Any, Any]:
+        """Re-key `values` from the simulation's agent ids to the unique ids in the recording."""
         if not self.renumberer.is_active:
             return dict(values)
         return {self.renumberer.recorded_id(host_id): value for host_id, value in values.items()}
 
     def _renumber_traders(self, trade: TradeRecord) -> TradeRecord:
+        """Return the trade with the ids that its two agents have in the recording."""
         host_ids = trade.agent1_id, trade.agent2_id
         first, second = (self.renumberer.recorded_id(n) or n for n in host_ids)
         return replace(trade, agent1_id=first, agent2_id=second)
@@ -153,6 +160,7 @@ class AdapterReader(HostReader):
         return agents
 
     def _move_text_attributes_to_states(self, agent: PlaybackAgentState) -> PlaybackAgentState:
+        """Return the agent with its text values moved from numeric `attributes` to `states`."""
         numbers, states = {}, dict(agent.states)
         for name, value in agent.attributes.items():
             if value is None or is_number_type(type(value)):

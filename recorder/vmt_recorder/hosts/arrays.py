@@ -48,6 +48,7 @@ class ArrayReader(AdapterReader):
         self._get_arrays, self._goods = adapter.arrays, metadata_goods(adapter.metadata())
 
     def copy_editable_fields(self) -> PackedTable:
+        """Copy only the ids, positions, utility and goods, to detect changes between steps."""
         wanted = ("id", "x", "y", "utility", *self._goods)
         arrays = {name: array for name, array in self._get_arrays().items() if name in wanted}
         return select_fields(EDITABLE_FIELDS, _copy_arrays(arrays, self._goods)[0])
@@ -79,12 +80,12 @@ def _copy_arrays(
     others = ValueColumns()
     for name, array in arrays.items():
         if name in ("kind", "label"):
-            columns[name] = _encode_text(array)
+            columns[name] = _to_text_column(array)
         elif name in goods or array.dtype.kind in "biuf":
             field = "carrying" if name in goods else "attributes"
             columns |= _pack_exact_numbers(f"{field}.{name}", array)
         elif array.dtype.kind in "UT":
-            columns[f"states.{name}"] = _encode_text(array)
+            columns[f"states.{name}"] = _to_text_column(array)
         else:
             others.add(name, array.tolist())
     return dict(sorted((columns | others.columns).items())), others.unstorable
@@ -97,7 +98,7 @@ def _pack_exact_numbers(name: str, array: Any) -> PackedTable:
     return {name: packed, **digits}
 
 
-def _encode_text(array: Any) -> Texts:
+def _to_text_column(array: Any) -> Texts:
     if array.dtype.kind == "O":
         return text_column(array.tolist())
     names, codes = np.unique(array, return_inverse=True)

@@ -45,7 +45,7 @@ ReadLoop = Callable[[Sequence[Any]], AgentValues]
 
 
 class AgentSchema(NamedTuple):
-    """The goods and optional attributes that a host's agents had when they were last inspected."""
+    """The goods and optional attributes that a simulation's agents had when last inspected."""
 
     goods: tuple[tuple[Any, ...], ...] = ((), ())
     """The goods that are carried, and the goods that are stored at home."""
@@ -72,7 +72,7 @@ class AgentSchema(NamedTuple):
 
 
 class AttributeReader:
-    """Copies the standard attributes of one host's agents, with caches kept between steps."""
+    """Copies agents' standard attributes, such as position and inventory, into columns."""
 
     def __init__(self) -> None:
         self._schema = AgentSchema()
@@ -83,7 +83,7 @@ class AttributeReader:
         self._static_columns: PackedTable = {}
 
     def is_unedited(self, agents: Sequence[Any]) -> bool:
-        """Return whether the agents' editable fields still have the values last copied."""
+        """Return whether ids, positions, goods, utilities and partners are as last copied."""
         if self._last_editable is None:
             return False
         return self._read_values(agents, False, ())[0] == self._last_editable
@@ -115,7 +115,7 @@ class AttributeReader:
     def _read_values(
         self, agents: Sequence[Any], with_static: bool, decision_names: tuple[str, ...]
     ) -> AgentValues:
-        """Read the agents' values, first updating the schema if they no longer fit it."""
+        """Return flat lists of the agents' changing, rarely changing and decision attributes."""
         try:
             return _build_loop(self._schema, with_static, decision_names)(agents)
         except (AttributeError, KeyError):
@@ -129,6 +129,7 @@ class AttributeReader:
 
 
 def _copy_decisions(values: list[Any], stride: int) -> PackedTable:
+    """Split a flat list of decision fields, `stride` for each agent, into named columns."""
     x, y, actions, intents, *details = [values[offset::stride] for offset in range(1, stride)]
     if not _STANDARD_INTENTS.issuperset(intents):
         intents = [word and word.lower() for word in copy_texts(intents)]
@@ -150,7 +151,7 @@ def _copy_static_fields(values: list[Any]) -> PackedTable:
     columns: PackedTable = {}
     for name, field in zip(_STATIC_NAMES, fields, strict=False):
         columns |= copy_field(name, field)
-    columns |= copy_field("family", list(map(_preference_family, functions)))
+    columns |= copy_field("family", list(map(_utility_type_name, functions)))
     return columns | copy_field("parameters", list(map(_numeric_attributes, functions)))
 
 
@@ -159,7 +160,7 @@ def _is_immutable(cls: type) -> bool:
     return frozen or cls in (int, float, str, bool, type(None))
 
 
-def _preference_family(utility_function: Any) -> str | None:
+def _utility_type_name(utility_function: Any) -> str | None:
     if utility_function is None:
         return None
     get_type = getattr(utility_function, "get_preference_type", None)

@@ -1,4 +1,4 @@
-"""The reader for hosts that have `executor.agents` and `grid.resources`, as `vmt_sim` does."""
+"""Reading a simulation that has `executor.agents` and `grid.resources`, as `vmt_sim` does."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
@@ -19,7 +19,7 @@ _MARKET_METHODS = ("market_facts", "market_series", "market_details")
 
 
 class CoordinatorReader(HostReader):
-    """Reads the bundled economy, and any host that has the same attributes."""
+    """Reads this project's own simulator, `vmt_sim`, and any other with the same attributes."""
 
     gains_are_collections = True
 
@@ -59,6 +59,7 @@ class CoordinatorReader(HostReader):
         return functions_in_package(self.host.executor, ("make_agent_decision", "evaluate_trade"))
 
     def agents_are_unedited(self) -> bool:
+        """Return whether nothing has changed the agents since they were last copied."""
         return self._attributes.is_unedited(self._sorted_agents())
 
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
@@ -85,9 +86,11 @@ class CoordinatorReader(HostReader):
         return [TransferRecord(step, *_get_transfer_fields(transfer)) for transfer in transfers]
 
     def series(self) -> Mapping[str, float]:
+        """Return the simulation's market statistics for the latest step, by name."""
         return dict(self.host.market_series()) if self._has_market else {}
 
     def options(self, agents: PackedTable) -> Sequence[Sequence[Any]]:
+        """Return the alternative actions that each agent considered in its latest decision."""
         decisions = [getattr(agent, "last_decision", None) for agent in self._sorted_agents()]
         return [getattr(decision, "options", None) or () for decision in decisions]
 

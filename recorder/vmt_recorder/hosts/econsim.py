@@ -20,7 +20,7 @@ from vmt_recorder.model.records import INFERRED, REPORTED, Phase, RecordingLevel
 from vmt_recorder.model.values import pack_ids, pack_numbers, to_text
 
 AgentRow = tuple[Any, ...]
-"""The values read from one agent, in the order of `_read_row`. A plain tuple is fast to compare."""
+"""One agent's values, as `_agent_state_tuple` orders them. A plain tuple is fast to compare."""
 
 _ROW_LENGTH = 13
 _ID, _PARTNER, _GOOD1, _GOOD2 = 0, 1, 4, 5
@@ -83,6 +83,7 @@ class EconSimReader(HostReader):
         return int(self.host.steps)
 
     def phase(self) -> Phase:
+        """Return which of foraging and trading are currently switched on."""
         flags = self.host._cached_feature_flags
         if flags is None:
             forage = os.environ.get("ECONSIM_FORAGE_ENABLED") != "0"
@@ -96,6 +97,7 @@ class EconSimReader(HostReader):
         return functions_in_package(self.host, names)
 
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
+        """Route the simulation's steps through `interceptor`. Return a function that undoes it."""
         self._level = level
         undo = ExitStack()
         undo.callback(super().attach(interceptor, level))
@@ -103,6 +105,7 @@ class EconSimReader(HostReader):
         return undo.close
 
     def prepare_for_step(self) -> None:
+        """At FULL_DEBUG and above, hook the executor to catch the reason for each action."""
         self._reported_reasons = {}
         if self._level < RecordingLevel.FULL_DEBUG:
             return
@@ -116,7 +119,8 @@ class EconSimReader(HostReader):
             self._hooked_executor = executor
 
     def agents_are_unedited(self) -> bool:
-        return list(map(_read_row, self._sorted_agents())) == self._rows
+        """Return whether nothing has changed the agents since they were last copied."""
+        return list(map(_agent_state_tuple, self._sorted_agents())) == self._rows
 
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         agents, old_rows = self._sorted_agents(), self._rows
@@ -161,6 +165,7 @@ class EconSimReader(HostReader):
         return trades
 
     def _record_reason(self, method: Any, args: Any, kwargs: Any) -> Any:
+        """Note the reason for the action that an agent is about to take, then call `method`."""
         if len(args) >= 2:
             self._reported_reasons[args[0].id] = getattr(args[1], "reason", "")
         return method(*args, **kwargs)
@@ -171,7 +176,7 @@ class EconSimReader(HostReader):
     def _update_rows(self, agents: list[Any]) -> None:
         """Read the agents, recalculating utility only where holdings or preferences changed."""
         previous, utilities = self._rows, self._utilities
-        self._rows = rows = list(map(_read_row, agents))
+        self._rows = rows = list(map(_agent_state_tuple, agents))
         if len(previous) != len(rows):
             previous, utilities = [()] * len(rows), [0.0] * len(rows)
         self._utilities = [
@@ -180,6 +185,7 @@ class EconSimReader(HostReader):
         ]
 
     def _state_columns(self) -> PackedTable:
+        """Return the agents' positions, goods, utilities and other state, as packed columns."""
         lists = list(zip(*self._rows, strict=True)) or [()] * _ROW_LENGTH
         ids, partners, x, y, first, second, functions, alpha, beta, *rest = lists
         stored_first, stored_second, home_x, home_y = rest
@@ -198,7 +204,7 @@ class EconSimReader(HostReader):
         }
 
 
-def _read_row(agent: Any) -> AgentRow:
+def _agent_state_tuple(agent: Any) -> AgentRow:
     load, store = agent.carrying_inventory, agent.home_inventory
     partner, preferences = agent.trading_partner, agent.utility_function
     stored_first, stored_second = store.get("good1", 0), store.get("good2", 0)

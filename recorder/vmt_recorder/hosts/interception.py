@@ -54,6 +54,7 @@ def _wrap_method(method: Callable[..., Any], interceptor: Interceptor) -> Callab
 
 
 def _intercepting_subclass(target: Any, name: str, interceptor: Interceptor) -> Any:
+    """Return a subclass of `target`'s class whose method `name` goes through `interceptor`."""
     original: Any = type(target)
     inherited: Any = next((vars(c)[name] for c in original.__mro__ if name in vars(c)), None)
     cache: list[Any] = []
@@ -93,6 +94,8 @@ def _intercepting_subclass(target: Any, name: str, interceptor: Interceptor) -> 
 
 
 class _NoSubclassHook:
+    """A base class that stops the simulation's own `__init_subclass__` from running."""
+
     __slots__ = ()
 
     def __init_subclass__(cls) -> None:

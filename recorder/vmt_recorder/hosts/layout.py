@@ -61,10 +61,10 @@ class AutoLayout:
             gap = 2 if spaced else 1
             across = math.ceil(width / gap)
             return {node: (n % across * gap, n // across * gap) for n, node in enumerate(nodes)}
-        return _force_layout(nodes, links, width, height)
+        return _force_directed_layout(nodes, links, width, height)
 
 
-def _force_layout(
+def _force_directed_layout(
     nodes: Sequence[Hashable], links: Sequence[Link], width: int, height: int
 ) -> dict[Hashable, Point]:
     networkx = import_module("networkx")

@@ -35,7 +35,7 @@ class PublicAttributeReader:
     _descriptors_by_class: dict[type, frozenset[str]] = field(default_factory=dict)
 
     def copy(self, agents: Sequence[Any]) -> PackedTable:
-        """Copy the agents' `attributes`, `states` and `heading` columns."""
+        """Copy the agents' public values into number, text and heading (direction) columns."""
         dicts = [getattr(agent, "__dict__", {}) for agent in agents]
         examples = {agent.__class__: agent for agent in agents}
         descriptors = {cls: self._readable_descriptors(agent) for cls, agent in examples.items()}

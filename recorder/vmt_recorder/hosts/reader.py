@@ -1,4 +1,4 @@
-"""The interface through which the recorder copies the state of every kind of host."""
+"""The interface through which the recorder copies the state of every kind of simulation."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,7 +22,7 @@ _TRADE_NUMBERS = [
 
 
 class HostReader(ABC):
-    """The internal base class for copying one kind of host into captures.
+    """The internal base class for copying the state of one kind of simulation (the host).
 
     Users subclass `HostAdapter` instead. Methods that both classes have mean the same in both.
     """
@@ -62,9 +62,11 @@ class HostReader(ABC):
         return None
 
     def phase(self) -> Phase | None:
+        """Return the current stage of the run and whether it allows foraging and trade, or None."""
         return None
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
+        """Return the functions whose calls the TRACE level logs, as (module or class, name)."""
         return ()
 
     def trades(self, step: int) -> Sequence[TradeRecord] | None:
@@ -79,11 +81,11 @@ class HostReader(ABC):
         return NO_EDGES
 
     def series(self) -> Mapping[str, float]:
-        """Return the series values that the host has measured since the previous call."""
+        """Return the simulation's own statistics, by name, measured since the previous call."""
         return {}
 
     def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
-        """Return the series values that the host measured before its latest step changed anything.
+        """Return the statistics that the simulation measured before its step changed anything.
 
         Call this before `series`, which then skips these values, and once more when `closing`.
         """
@@ -105,11 +107,11 @@ class HostReader(ABC):
         return False
 
     def copy_editable_fields(self) -> PackedTable:
-        """Copy only the agent fields that are checked for edits between steps."""
+        """Copy only the agent fields that are compared to detect changes made between steps."""
         return select_fields(EDITABLE_FIELDS, self.copy_agents(None))
 
     def read_agents_between_steps(self, last: PackedTable | None) -> PackedTable:
-        """Copy the agents between two steps, or return `last` itself if they were not edited."""
+        """Copy the agents between two steps, or return the `last` copy if they have not changed."""
         if last is None:
             return self.read_agents(None)
         if self.renumberer.may_need_renumbering(current := self.copy_editable_fields()):

@@ -20,7 +20,7 @@ _ADAPTER_GUIDE = "docs/adapters.md in the vmt-playback repository"
 def create_reader(host: Any, adapter: AdapterArgument | HostReader = None) -> HostReader:
     """Return a reader for `host`, or raise `RecordingError` if the host cannot be recorded."""
     try:
-        reader = _detect_reader(host) if adapter is None else _wrap_adapter(host, adapter)
+        reader = _detect_reader(host) if adapter is None else _reader_for_adapter(host, adapter)
     except RecordingError:
         raise
     except Exception as error:
@@ -44,7 +44,7 @@ def unreadable_host_error(host: Any, activity: str, error: Exception) -> Recordi
     )
 
 
-def _wrap_adapter(host: Any, adapter: Any) -> HostReader:
+def _reader_for_adapter(host: Any, adapter: Any) -> HostReader:
     if not isinstance(adapter, HostAdapter | HostReader):
         adapter = adapter(host)
     if isinstance(adapter, HostReader):

@@ -48,6 +48,7 @@ class IdRenumberer:
 
     @property
     def is_active(self) -> bool:
+        """Whether a reused id has been seen, so that agents are now being renumbered."""
         return self._tracker is not None
 
     def may_need_renumbering(self, agents: PackedTable) -> bool:
@@ -111,6 +112,8 @@ def _ids_and_kinds(agents: PackedTable) -> tuple[list[int], list[Kind]]:
 
 
 class _Identity(NamedTuple):
+    """An agent's kind, and the unique id that it has in the recording."""
+
     kind: Kind
     recorded_id: int
 

@@ -63,6 +63,7 @@ class SafetyChecker:
         return not operation.startswith(_RISKY_OPERATIONS)
 
     def _is_safe_global(self, value: Any) -> bool:
+        """Return whether a property can use this global without loops or side effects."""
         if isinstance(value, FunctionType):
             return self.is_safe_member(value)
         constant = isinstance(value, int | float | str | tuple | EnumMeta) or value is math

@@ -62,6 +62,7 @@ def _is_replaced(function: Any) -> bool:
 
 
 def _replace_code(function: FunctionType) -> FunctionType:
+    """Swap a function's code for a wrapper that can intercept it. Return an unchanged copy."""
     code = function.__code__
     original = FunctionType(
         code, function.__globals__, function.__name__, function.__defaults__, function.__closure__
@@ -88,6 +89,7 @@ def _restore_code(function: FunctionType) -> None:
 
 
 def _dispatch(original: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Call `original`, through the interceptor registered for its `self` if there is one."""
     interceptor = _interceptors.get((original, id(args[0]))) if args else None
     if interceptor is None:
         return original(*args, **kwargs)

@@ -91,6 +91,7 @@ def _summarize(value: Any, depth: int, redactor: Redactor, name: str) -> Any:
 
 @functools.lru_cache(maxsize=512)
 def _summarizer_for_type(cls: type) -> Callable[[Any, int, Redactor, str], Any]:
+    """Return the function that turns values of this class into short JSON data for the call log."""
     if issubclass(cls, Enum | np.generic):
         return lambda value, _, redactor, name: redactor.redact_data(to_plain_data(value), name)
     if issubclass(cls, list | tuple | Mapping):
@@ -108,6 +109,7 @@ def _summarizer_for_type(cls: type) -> Callable[[Any, int, Redactor, str], Any]:
 
 
 def _summarize_items(items: Any, depth: int, redactor: Redactor, name: str) -> Any:
+    """Summarise a list, tuple or dict as short JSON data, or as its type and length if large."""
     named = hasattr(items, "_asdict")
     if depth < 0 or (len(items) > _MAX_LISTED_ITEMS and not named):
         return f"<{type(items).__name__} of {len(items)}>"

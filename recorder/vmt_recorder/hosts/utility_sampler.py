@@ -28,6 +28,8 @@ _MAX_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 class _SampleTable(NamedTuple):
+    """A utility function's values on a grid of amounts of two goods, and their id number."""
+
     number: int
     values: Floats
 
@@ -44,7 +46,7 @@ class UtilitySampler:
         self._table_by_agent: dict[int, _SampleTable] = {}
 
     def sample_agents(self, agents: list[PlaybackAgentState]) -> list[PlaybackAgentState]:
-        """Return the agents, each with its sample table's number and with its utility filled in."""
+        """Return the agents, each with its utility and the id of its grid of sampled utilities."""
         if len(self._goods) != 2:
             self._report("Utility functions are left out: the metadata must name two `goods`.")
             return agents
@@ -64,6 +66,7 @@ class UtilitySampler:
         table: _SampleTable | None,
         shared: dict[int, _SampleTable | None],
     ) -> PlaybackAgentState:
+        """Return the agent with the id of its sampled utilities, resampling if `table` is stale."""
         if (function := agent.utility_function) is None:
             return agent
         bundle = agent_bundle(agent, self._goods)
@@ -82,6 +85,7 @@ class UtilitySampler:
     def _is_table_current(
         self, table: _SampleTable, function: UtilityFunction, bundle: tuple[float, ...]
     ) -> bool:
+        """Return whether `function` still gives the sampled values, checking a few grid points."""
         xs, ys = self._amounts
         nearest = [
             min(int(np.searchsorted(amounts, held)), SAMPLES_PER_GOOD - 1)
@@ -89,7 +93,7 @@ class UtilitySampler:
         ]
         for row, column in (nearest, *_PROBE_CELLS):
             stored = table.values[row, column]
-            current = _evaluate_as_float32(function, xs[row], ys[column])
+            current = _utility_as_float32(function, xs[row], ys[column])
             if stored != current and not (math.isnan(stored) and math.isnan(current)):
                 return False
         return True
@@ -102,7 +106,7 @@ class UtilitySampler:
             )
             return None
         xs, ys = self._amounts
-        values = np.array([[_evaluate_as_float32(function, x, y) for y in ys] for x in xs])
+        values = np.array([[_utility_as_float32(function, x, y) for y in ys] for x in xs])
         if np.isnan(values).all():
             self._report("A utility function is left out: it gives no number for two amounts.")
             return None
@@ -138,6 +142,6 @@ def _evaluate(function: UtilityFunction, *bundle: float) -> float:
         return math.nan
 
 
-def _evaluate_as_float32(function: UtilityFunction, first: float, second: float) -> float:
+def _utility_as_float32(function: UtilityFunction, first: float, second: float) -> float:
     value = _evaluate(function, first, second)
     return float(np.float32(value)) if abs(value) < _MAX_FLOAT32 else math.nan

@@ -1,4 +1,4 @@
-"""Sorting a host's arbitrary Python values into numeric columns and text columns."""
+"""Sorting a simulation's arbitrary Python values into numeric columns and text columns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
@@ -89,4 +89,5 @@ def leading_components(vector: Any) -> Sequence[Any]:
 
 
 def _blank_other_types(values: Sequence[Any], types: set[type]) -> list[Any]:
+    """Return `values` with None in place of each one whose type is not in `types`."""
     return [value if type(value) in types else None for value in values]

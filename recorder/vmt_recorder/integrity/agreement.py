@@ -41,6 +41,7 @@ class AgreementCheck:
                 yield part
 
     def _summary_agrees(self, frame: FrameColumns) -> bool:
+        """Return whether the agent and trade counts in the `.vmtrec` match those of `frame`."""
         counts = ((None, None), (len(frame.agents), None), (len(frame.agents), len(frame.trades)))
         summaries = self._recording.step_summaries(frame.step, frame.step)
         return all((summary.agent_count, summary.trade_count) in counts for summary in summaries)
@@ -78,6 +79,7 @@ class AgreementCheck:
 
 
 def _state_tuples(world: Any) -> list[tuple[Any, ...]]:
+    """Return the fields of each agent and resource in `world` as tuples, for comparing."""
     return [astuple(each) for each in (*world.agents, *world.resources)]
 
 

@@ -13,11 +13,12 @@ from vmt_recorder.signatures import run_paths
 
 @dataclass(frozen=True, slots=True)
 class FilesToCheck:
-    """The files of a run that could be opened. `debug_path` is set even if `debug` could not."""
+    """Readers for those of a run's two files that could be opened, and any problem found."""
 
     playback: PlaybackReader | None
     debug: SimulationRecording | None
     debug_path: Path | None
+    """The path of the `.vmtrec`, even if it could not be opened."""
     problem: str | None = None
     note: str | None = None
 

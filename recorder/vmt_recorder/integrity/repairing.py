@@ -46,6 +46,7 @@ def repair(
 
 
 def _check_targets(files: FilesToCheck, targets: tuple[Path, Path], *, force: bool) -> None:
+    """Refuse output paths that are the original files or, without `force`, already exist."""
     for target in targets:
         if target.exists() and any(map(target.samefile, files.paths)):
             raise RecordingError(
@@ -56,6 +57,7 @@ def _check_targets(files: FilesToCheck, targets: tuple[Path, Path], *, force: bo
 
 
 def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Progress) -> None:
+    """Copy what is readable of `files` to a new .vmtplay (`playback`) and .vmtrec (`debug`)."""
     frames = files.playback
     # With an id of their own, the new files are never paired with one of the damaged ones.
     updates = {"run_id": uuid.uuid4().hex}
@@ -83,6 +85,7 @@ def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Pr
 
 
 def _drop_contradicted(salvage: SalvageWriter, frames: PlaybackReader) -> None:
+    """Delete from the repaired `.vmtrec` whatever the `.vmtplay`'s frames contradict."""
     dropped: Counter[str] = Counter()
     with SimulationRecording(salvage.path) as recording:
         agreement = AgreementCheck(recording)

@@ -28,6 +28,7 @@ class VerificationReport:
 
 
 def verify(path: str | Path, progress: Progress = lambda *_: None) -> VerificationReport:
+    """Read both files of the run at `path` in full, and report what is damaged or missing."""
     report = VerificationReport()
     with FilesToCheck.open(path) as files:
         report.problems += filter(None, [files.problem])
@@ -51,6 +52,7 @@ def verify(path: str | Path, progress: Progress = lambda *_: None) -> Verificati
 
 
 def _framing_faults(reader: PlaybackReader) -> Iterator[str]:
+    """Yield a sentence for each unreadable region, missing ending or bad index of a `.vmtplay`."""
     path, scanned = Path(reader.filepath), BlockIndex()
     with file_errors(path, "read"), open_playback(path) as file:
         scanned.scan(file, check_all=True)
@@ -74,6 +76,7 @@ def _check_frames(
     report: VerificationReport,
     progress: Progress,
 ) -> None:
+    """Decode every frame, adding to `report` any damage or disagreement with the `.vmtrec`."""
     index, contradicted = reader.blocks.index, Counter[str]()
     first_steps: dict[str, int] = {}
     for number in range(len(index)):

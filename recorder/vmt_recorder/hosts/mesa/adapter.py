@@ -65,6 +65,7 @@ class MesaAdapter(HostAdapter):
         return self.__trades(self.host) if self.__trades else ()
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
+        """Return the agents' methods, such as `step` and `move`, whose calls are to be logged."""
         classes = dict.fromkeys(base for cls in self.host.agent_types for base in cls.__mro__)
         return [
             (owner, name)
@@ -98,6 +99,7 @@ class MesaReader(AdapterReader):
             self._model.series.take_latest_values()
 
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
+        """Route the model's steps through `interceptor`. Return a function that undoes it."""
         with ExitStack() as undo:
             if self.step_method == "step":
                 undo.callback(self._clock.attach(interceptor))
@@ -108,9 +110,11 @@ class MesaReader(AdapterReader):
             return undo.pop_all().close
 
     def agents_are_unedited(self) -> bool:
+        """Return True in the middle of a tick, when changes come from the model's own events."""
         return self._clock.is_mid_tick
 
     def copy_editable_fields(self) -> PackedTable:
+        """Copy only the agent fields that are compared to detect changes made between steps."""
         if self._overrides_agents:
             return super().copy_editable_fields()
         return select_fields(EDITABLE_FIELDS, self._model.copy_core_fields())
@@ -135,14 +139,17 @@ class MesaReader(AdapterReader):
         return self._model.space.edges
 
     def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
+        """Copy the model's current state, and keep a snapshot of it to detect later changes."""
         capture = super().read(step, level)
         self._snapshots.append(self._snapshot(capture))
         return capture
 
     def series(self) -> Mapping[str, float]:
+        """Return the values that the model's DataCollectors have gathered since the last call."""
         return self._model.series.take_latest_values()
 
     def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
+        """Return the DataCollector values gathered before the latest step changed the model."""
         series, (*earlier, latest) = self._model.series, self._snapshots
         known_count = len(series.early_names)
         # No frame follows the last one, so a call that saw no change yet counts as early.
@@ -160,6 +167,7 @@ class MesaReader(AdapterReader):
             self.on_omission = report
 
     def _snapshot(self, capture: Capture) -> ModelSnapshot:
+        """Return the model's agents, resources and attributes, for comparing with other moments."""
         agents = capture.agents | {"reason": None}
         return agents, capture.resources.get("quantity"), self._model.scalar_attributes()
 

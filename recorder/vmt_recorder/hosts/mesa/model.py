@@ -77,10 +77,10 @@ class MesaModelCopier:
             "parameters": self._parameters or None,
             "series": [name for name, numeric in self.series.is_numeric.items() if numeric] or None,
             EARLY_SERIES_KEY: sorted(self.series.early_names) or None,
-            MODEL_OMISSIONS_KEY: list(self._omissions()) or None,
+            MODEL_OMISSIONS_KEY: list(self._describe_unrecorded_parts()) or None,
         }
 
-    def _omissions(self) -> Iterable[str]:
+    def _describe_unrecorded_parts(self) -> Iterable[str]:
         yield from self.space.omissions()
         if names := sorted(model_layers(self._model).keys() - self.space.layers().keys()):
             yield f"Layers that do not cover the model's space are left out: {join_words(names)}."
@@ -163,9 +163,9 @@ def is_user_class(cls: type) -> bool:
 def _agent_kinds(agents: list[Any]) -> list[str]:
     """Return each agent's kind: its class name, plus its `type` attribute if it has one."""
     subtypes = copy_texts([getattr(agent, "type", None) for agent in agents])
-    return list(map(_kind_name, map(type, agents), subtypes))
+    return list(map(_join_class_name_and_subtype, map(type, agents), subtypes))
 
 
 @lru_cache(maxsize=256)
-def _kind_name(cls: Any, subtype: str | None) -> str:
+def _join_class_name_and_subtype(cls: Any, subtype: str | None) -> str:
     return str(cls.__name__) if subtype is None else f"{cls.__name__} {subtype}"

@@ -111,6 +111,7 @@ class CollectedSeries:
     def _intercept_collect(
         self, watched: _WatchedCollector, collect: Any, args: Any, kwargs: Any
     ) -> Any:
+        """Call `DataCollector.collect`, noting the model's state to place the call in its step."""
         result, first = collect(*args, **kwargs), watched.first_call
         if _is_first_action_of_step():
             watched.first_call = _CollectCall(_row_counts(watched.collector), None)
@@ -124,6 +125,7 @@ class CollectedSeries:
     def _take_new_values(
         self, watched: _WatchedCollector, row_counts: dict[Any, int]
     ) -> dict[str, float]:
+        """Return each reporter's value at its row in `row_counts`, if numeric and not yet read."""
         values = {}
         for key, count in row_counts.items():
             column, name = watched.collector.model_vars.get(key, ()), to_text(key)
@@ -149,6 +151,7 @@ def _was_collected_early(
 
 
 def _row_counts(collector: Any) -> dict[Any, int]:
+    """Return how many values a DataCollector holds for each of its model reporters."""
     return {key: len(values) for key, values in collector.model_vars.items()}
 
 

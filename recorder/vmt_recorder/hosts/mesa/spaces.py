@@ -37,6 +37,7 @@ class SpaceReader:
         }
 
     def omissions(self) -> Iterable[str]:
+        """Yield sentences for the user on what the recording cannot show of this space."""
         if not self._agents_have_positions:
             yield (
                 "The model has no space, so its agents are set out in rows: where one stands means "
@@ -70,8 +71,8 @@ class PlaneReader(SpaceReader):
         self._dimensions = len(getattr(space, "dimensions", "xy"))
 
     def metadata(self) -> dict[str, Any]:
-        space, is_row, (width, height) = self.space, self._dimensions == 1, self._size()
-        layers, attached = self.layers(), self._attached_layers()
+        space, is_row, (width, height) = self.space, self._dimensions == 1, self._world_size()
+        layers, attached = self.layers(), self._property_layers_owned_by_space()
         return {
             "grid_width": width,
             "grid_height": height,
@@ -86,6 +87,7 @@ class PlaneReader(SpaceReader):
         }
 
     def omissions(self) -> Iterable[str]:
+        """Yield sentences for the user on the dimensions and layers that cannot be recorded."""
         if self._dimensions > 2:
             yield f"Only the first two of the space's {self._dimensions} dimensions are kept."
         if names := sorted(self.layers().keys() - self._storable_layers().keys()):
@@ -116,11 +118,12 @@ class PlaneReader(SpaceReader):
         return copy | {"type": Categorical(layer, tuple(grids))}
 
     def layers(self) -> dict[str, Any]:
+        """Return the array of each Mesa property layer that covers this space, by name."""
         loose = model_layers(self._model).items()
-        fitting = {name: each for name, each in loose if each.data.shape == self._size()}
+        fitting = {name: each for name, each in loose if each.data.shape == self._world_size()}
         return {
             name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
-            for name, layer in sorted((fitting | self._attached_layers()).items())
+            for name, layer in sorted((fitting | self._property_layers_owned_by_space()).items())
             if name != "empty"  # Mesa's own record of unoccupied cells.
         }
 
@@ -129,12 +132,12 @@ class PlaneReader(SpaceReader):
         layers = self.layers().items()
         return {name: g for name, g in layers if g.ndim in (1, 2) and g.dtype.kind in "biuf"}
 
-    def _attached_layers(self) -> dict[str, Any]:
+    def _property_layers_owned_by_space(self) -> dict[str, Any]:
         names = ("_mesa_property_layers", "property_layers", "properties")
         return next(filter(None, (getattr(self.space, name, None) for name in names)), {})
 
-    def _size(self) -> tuple[float, ...]:
-        if _is_layer(self.space):
+    def _world_size(self) -> tuple[float, ...]:
+        if _is_property_layer(self.space):
             return tuple(self.space.data.shape)
         return self.space.width, 1 if self._dimensions == 1 else self.space.height
 
@@ -144,7 +147,7 @@ class NetworkReader(SpaceReader):
 
     def __init__(self, space: Any, model: Any) -> None:
         super().__init__(space, model)
-        self._graph: Any = space if _is_graph(space) else getattr(space, "G", None)
+        self._graph: Any = space if _is_networkx_graph(space) else getattr(space, "G", None)
         self._topology: tuple[list[Hashable], list[Link]] | None = None
         self._positions: Mapping[Hashable, Point] = {}
         self._numbers: dict[Hashable, int] = {}
@@ -153,6 +156,7 @@ class NetworkReader(SpaceReader):
         return {"y_up": True, "continuous": True, "laid_out": True}
 
     def omissions(self) -> Iterable[str]:
+        """Yield sentences for the user on how the drawn network differs from the model's space."""
         if self._layout.ignores_links:
             yield (
                 f"A network of over {MAX_FORCE_LAYOUT_NODES:,} nodes is set out in rows, so "
@@ -171,7 +175,7 @@ class NetworkReader(SpaceReader):
         if self.space is self._graph:
             nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
             return _position_columns(map(self._positions.get, nodes))
-        nodes = list(map(_agent_node, agents))
+        nodes = list(map(_network_node_of_agent, agents))
         numbers = pack_numbers(list(map(self._numbers.get, nodes)))
         return _position_columns(map(self._positions.get, nodes)) | {"attributes.node": numbers}
 
@@ -229,7 +233,7 @@ def find_space(model: Any) -> Any:
         in_mesa = any(module.startswith("mesa.") and "space" in module for module in modules)
         if in_mesa and any(hasattr(each, name) for name in ("torus", "all_cells", "G")):
             return each
-    for graph in filter(_is_graph, candidates):
+    for graph in filter(_is_networkx_graph, candidates):
         if all(agent in graph or agent.unique_id in graph for agent in model.agents):
             return graph
     for layer in model_layers(model).values():
@@ -246,12 +250,12 @@ def model_layers(model: Any) -> dict[str, Any]:
 def attributes_of_class(model: Any, class_name: str) -> list[Any]:
     """Return the model's attribute values whose class, or a base of it, is named `class_name`."""
     parts = vars(model).values()
-    classes = _subclasses_named(tuple(map(type, parts)), class_name)
+    classes = _classes_inheriting_from(tuple(map(type, parts)), class_name)
     return [part for part in parts if type(part) in classes] if classes else []
 
 
 @lru_cache(maxsize=64)
-def _subclasses_named(classes: tuple[type, ...], name: str) -> set[type]:
+def _classes_inheriting_from(classes: tuple[type, ...], name: str) -> set[type]:
     return {cls for cls in classes if any(base.__name__ == name for base in cls.__mro__)}
 
 
@@ -263,7 +267,7 @@ def _position_columns(positions: Iterable[Any]) -> PackedTable:
 def create_space_reader(space: Any, model: Any) -> SpaceReader:
     if space is None:
         return SpaceReader(None, model)
-    is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_layer(space)
+    is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_property_layer(space)
     return PlaneReader(space, model) if is_plane else NetworkReader(space, model)
 
 
@@ -279,15 +283,15 @@ def _hex_offset_style(space: Any) -> str | None:
     return "even_rows" if touches else "odd_rows"
 
 
-def _is_graph(value: Any) -> bool:
+def _is_networkx_graph(value: Any) -> bool:
     return any(base.__module__ == "networkx.classes.graph" for base in type(value).__mro__)
 
 
-def _is_layer(value: Any) -> bool:
-    return bool(_subclasses_named((value.__class__,), "PropertyLayer"))
+def _is_property_layer(value: Any) -> bool:
+    return bool(_classes_inheriting_from((value.__class__,), "PropertyLayer"))
 
 
-def _agent_node(agent: Any) -> Any:
+def _network_node_of_agent(agent: Any) -> Any:
     return getattr(agent, "pos", None) if (cell := getattr(agent, "cell", None)) is None else cell
 
 

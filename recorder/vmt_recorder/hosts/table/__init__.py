@@ -1,1 +1,1 @@
-"""Reading a pandas table as a host. Import this package lazily, because it imports pandas."""
+"""Reading a pandas table as a simulation run. Import this lazily, because it imports pandas."""

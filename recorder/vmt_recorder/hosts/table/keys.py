@@ -25,6 +25,7 @@ class RowKeys(NamedTuple):
 
 
 def read_keys(source: SourceTable) -> RowKeys:
+    """Return the step and agent id of each row, checking that no pair of them is repeated."""
     source.require_columns("step", "id")
     given_steps, given_ids = (_column_without_blanks(source, role) for role in ("step", "id"))
     steps = _parse_steps(source, given_steps)
@@ -45,6 +46,7 @@ def read_keys(source: SourceTable) -> RowKeys:
 
 
 def _column_without_blanks(source: SourceTable, role: str) -> Any:
+    """Return the table's "step" or "id" column, or raise `RecordingError` if it has empty cells."""
     column = source.use_column(source.find_column(role), role)
     if blanks := int(column.isna().sum()):
         raise source.error_with_fix(
@@ -111,6 +113,7 @@ def _as_exact_integer(value: object) -> int | None:
 
 
 def _duplicates_error(source: SourceTable, step: Any, agent: Any, repeats: Ints) -> RecordingError:
+    """Return the error for rows (`repeats`) that repeat a pair of `step` and `agent` values."""
     table = source.table
     pairs = table[[step, agent]].iloc[repeats].drop_duplicates().head(3)
     examples = ", ".join(map(str, zip(pairs[step].tolist(), pairs[agent].tolist(), strict=True)))

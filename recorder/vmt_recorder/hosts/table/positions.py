@@ -29,6 +29,7 @@ Positions = tuple[ColumnArrays, dict[str, Any]]
 
 
 def read_positions(source: SourceTable, keys: RowKeys) -> Positions:
+    """Return the table's `x` and `y` columns, and metadata for a world that encloses them."""
     arrays = _read_xy_columns(source) or _read_pair_column(source)
     if not arrays or (unplaced := np.isnan(arrays["x"] + arrays["y"])).all():
         return _lay_out_in_rows(source, keys)

@@ -56,7 +56,7 @@ class TableReader(HostReader):
         return self.copy_agents(level)
 
     def captures(self) -> Iterator[Capture]:
-        """Yield a capture for each step of the table, in order."""
+        """Yield the state of the agents at each step of the table, in order."""
         previous_agents = None
         for step in self._rows_by_step:
             self._step = step

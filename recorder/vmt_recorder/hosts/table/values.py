@@ -28,6 +28,7 @@ def parse_numbers(column: Any) -> Floats:
 
 
 def nan_to_absent(numbers: Floats) -> Floats:
+    """Replace each NaN with `ABSENT`, the recording's marker for a missing number."""
     return np.where(np.isnan(numbers), ABSENT, numbers)
 
 
@@ -50,6 +51,7 @@ def read_values(source: SourceTable) -> ColumnArrays:
 
 
 def _read_column(source: SourceTable, name: str, column: Any) -> ColumnArrays:
+    """Convert one table column into the agents' numeric attribute or text state arrays."""
     if column.dtype.kind in "biuf":
         numbers = parse_numbers(column)
         if column.dtype.kind in "iu" and (np.abs(numbers) >= MAX_EXACT_INTEGER).any():
