@@ -44,6 +44,7 @@ class _FramesWithAgent(History):
         self.agent_id, self.frames = agent_id, StepRanges()
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Note which frames in a block of consecutive steps contain the agent."""
         for steps, _ in self.run.track(self.agent_id, *block.span):
             self.frames |= StepRanges((n, n) for n in map(self.run.index_of, steps.tolist()))
             yield
@@ -58,9 +59,9 @@ def explain_absence(run: RunReader, step: int, agent_id: int) -> Absence:
     presence, now = _FramesWithAgent.for_run(run, agent_id), run.index_of(step)
     earlier = [last for _, last in presence.frames if last < now]
     if earlier and presence.loaded_through >= step:
-        return _absence_after_death(run, agent_id, run.frame_steps[earlier[-1]])
+        return _explain_already_dead(run, agent_id, run.frame_steps[earlier[-1]])
     if later := [first for first, _ in presence.frames if first > now]:
-        return _absence_before_birth(run, agent_id, run.frame_steps[later[0]])
+        return _explain_not_yet_born(run, agent_id, run.frame_steps[later[0]])
     if presence.complete:
         return Absence(f"There is no agent {agent_id} at any step of this recording.")
     return Absence("Not in the world at this step.")
@@ -73,19 +74,21 @@ def births_and_deaths(run: RunReader, steps: Sequence[int]) -> Iterator[LifeEven
         if now.agents.has_ids(before.agents.id):
             continue
         for agent in np.setdiff1d(now.agents.id, before.agents.id).tolist():
-            yield LifeEvent(now.step, agent, True, _absence_before_birth(run, agent, now.step))
+            yield LifeEvent(now.step, agent, True, _explain_not_yet_born(run, agent, now.step))
         for agent in np.setdiff1d(before.agents.id, now.agents.id).tolist():
-            yield LifeEvent(now.step, agent, False, _absence_after_death(run, agent, before.step))
+            yield LifeEvent(now.step, agent, False, _explain_already_dead(run, agent, before.step))
 
 
-def _absence_after_death(run: RunReader, agent_id: int, last_seen: int) -> Absence:
+def _explain_already_dead(run: RunReader, agent_id: int, last_seen: int) -> Absence:
+    """Return a sentence on when an agent died, with a link to the last step at which it lived."""
     is_exact = frame_if_readable(run, last_seen + 1) is not None
     when = f"died at step {last_seen + 1:,}" if is_exact else f"was last seen at step {last_seen:,}"
     link = StepLink(f"Go to step {last_seen:,}, its last", last_seen)
     return Absence(f"{run.names.title(agent_id)} {when}.", (link,))
 
 
-def _absence_before_birth(run: RunReader, agent_id: int, first_seen: int) -> Absence:
+def _explain_not_yet_born(run: RunReader, agent_id: int, first_seen: int) -> Absence:
+    """Return a sentence on when an agent will be born, with a link to that step."""
     is_exact = frame_if_readable(run, first_seen - 1) is not None
     when = f"is {'not born until' if is_exact else 'first seen at'} step {first_seen:,}"
     link = StepLink(f"Go to step {first_seen:,}, its first", first_seen)

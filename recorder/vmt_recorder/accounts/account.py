@@ -1,4 +1,4 @@
-"""Put together the account of an agent's step, which the window, pages and `Run.explain` show."""
+"""Put together an account: the sentences that explain what one agent did in a step, and why."""
 
 import math
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ class Account:
     missing: bool
     """Whether the decision should have been recorded but is absent from the file."""
     omission: str | None
-    """A sentence on what is missing from the recording that this account needed."""
+    """A sentence on what is missing from the recording that this explanation needed."""
     footnotes: list[str]
     """Sentences on how far the account can be relied on."""
     utility: str | None
@@ -72,19 +72,19 @@ class Account:
 
 
 def read_account(run: RunReader, step: int, agent_id: int) -> Account | None:
-    """Return an agent's account of `step`, or None if the agent is not in that frame."""
+    """Explain what an agent did in `step` and why. Return None if it is not in that frame."""
     recorded = read_step(run, step, agent_id)
     agent = recorded.now.get(agent_id)
     return build_account(recorded, agent) if agent else None
 
 
 def account_from_frame(run: RunReader, frame: FrameColumns, agent: PlaybackAgentState) -> Account:
-    """Return a partial account from one frame alone, to show while decisions are loading."""
+    """Explain an agent's step from its frame alone, to show while its decision is loading."""
     return build_account(RecordedStep(run, AgentLookup(frame)), agent)
 
 
 def build_account(step: RecordedStep, agent: PlaybackAgentState) -> Account:
-    """Return an agent's account from a step whose records have already been read."""
+    """Explain what an agent did and why, from a step whose records have already been read."""
     return _AccountBuilder(step, agent).account()
 
 
@@ -95,6 +95,8 @@ def agent_heading(run: RunReader, agent_id: int) -> str:
 
 
 class _AccountBuilder:
+    """Writes the sentences that explain what one agent did in one step, and why."""
+
     def __init__(self, step: RecordedStep, agent: PlaybackAgentState) -> None:
         self.step, self.run, self.agent, self.names = step, step.run, agent, step.run.names
         self.previous = step.before.get(agent.id) if step.before else None
@@ -112,6 +114,7 @@ class _AccountBuilder:
         self.start_utility, self.changes = self._utility_at_start(), self._value_changes()
 
     def account(self) -> Account:
+        """Return the whole explanation: the action, its reason, the options and the gain."""
         step, agent, recorded = self.step, self.agent, self.recorded
         now, start, options = agent.utility, self.start_utility, step.options[agent.id]
         gain = None if now is None or start is None or _is_close(now, start) else now - start
@@ -134,7 +137,7 @@ class _AccountBuilder:
             links=[StepLink(f"Go to step {paired:,}, when they paired", paired)] if paired else [],
             inferred=inferred,
             missing=self.missing,
-            omission=" ".join(self._omissions()) or None,
+            omission=" ".join(self._describe_missing_data()) or None,
             footnotes=list(self._footnotes(inferred, has_reason=bool(why), has_gain=bool(gain))),
             utility=None if now is None else utility,
             gain=format_number(gain, signed=True) if gain else None,
@@ -146,6 +149,7 @@ class _AccountBuilder:
         )
 
     def _value_changes(self) -> list[ValueChange] | None:
+        """List the states and attributes that the step changed, or return None if unknown."""
         step = self.step.frame.step
         if self.step.before is None:
             return None
@@ -170,6 +174,7 @@ class _AccountBuilder:
         )
 
     def _action_sentences(self) -> Iterator[str]:
+        """Yield a sentence for each thing that the agent did, or that befell it, in the step."""
         agent, previous, decision = self.agent, self.previous, self.decision
         is_newborn = self.step.before is not None and previous is None
         if is_newborn:
@@ -201,6 +206,7 @@ class _AccountBuilder:
                 yield f"The change “{change.name}” took effect."
 
     def _describe_decision(self, decision: DecisionRecord) -> Iterator[str]:
+        """Yield the sentence, if one is needed, on what the agent did in a step with no trade."""
         step, agent = self.step, self.agent
         facts = reasons.TemplateFacts(step, decision, step.consumer_after)
         if decision.decision_type == "collect":
@@ -213,11 +219,15 @@ class _AccountBuilder:
         elif action != sentences.STOOD_STILL or self.quoted_attributes or not has_values:
             yield action
         elif not self.changes:
-            is_same = self.changes == [] and self.previous and _same_state(self.previous, agent)
+            is_same = (
+                self.changes == []
+                and self.previous
+                and _same_apart_from_values(self.previous, agent)
+            )
             yield "Nothing recorded about it changed." if is_same else action
 
     def _utility_at_start(self) -> float | None:
-        """Return the agent's utility at the start of the step, after any outside edit."""
+        """Return the utility that the step began with, after changes made outside the model."""
         now, earlier = self.agent.utility, self.previous.utility if self.previous else None
         gain = self.recorded.utility_gain if self.recorded else None
         start = None if now is None or gain is None else now - gain
@@ -230,6 +240,7 @@ class _AccountBuilder:
         return None if unnoticed and any(edit.good for edit in self.edits) else start
 
     def _trade_terms(self) -> str | None:
+        """Compare the price with both sides' rates of substitution, if there was just one trade."""
         if len(self.trades) != 1:
             return None
         (trade,) = self.trades
@@ -254,7 +265,10 @@ class _AccountBuilder:
         return f"{text}, and the rest of the step{goods} by {rest}: {whole} in all."
 
     def _other_holding_changes(self) -> str:
-        """Return, in brackets, how holdings changed other than by trades and outside edits."""
+        """Describe, in brackets, the agent's change of goods apart from trades, taxes and edits.
+
+        An edit is a change made between steps by code outside the simulation.
+        """
         if self.previous is None:
             return ""
         gained = [*_holdings(self.agent), *(side.gave for side in self.sides)]
@@ -265,6 +279,7 @@ class _AccountBuilder:
         return f" ({balance})" if balance else ""
 
     def _earlier_pairing(self) -> Pairing | None:
+        """Return the decision, at an earlier step, to pair with the partner just traded with."""
         partner = self.agent.partner_id
         if partner is None or all(side.partner_id != partner for side in self.sides):
             return None
@@ -272,6 +287,7 @@ class _AccountBuilder:
         return pairing if pairing and pairing.decision.step < self.step.frame.step else None
 
     def _rejected_partners(self, pairing: Pairing) -> str | None:
+        """Say which other partners the agent passed over when it paired, and why."""
         others = [
             f"{self.names.mention(other)} ({weighed.verdict[:1].lower()}{weighed.verdict[1:]})"
             for weighed in reasons.rank_options(self.step, pairing.decision, pairing.options)
@@ -283,7 +299,7 @@ class _AccountBuilder:
             return f"Passed over when they paired: {join_words(others)}."
         return "No other partner was among the options when they paired."
 
-    def _omissions(self) -> Iterator[str]:
+    def _describe_missing_data(self) -> Iterator[str]:
         if self.missing and self.run.is_live:
             yield "Its decision at this step has not been written yet."
         elif self.missing:
@@ -293,6 +309,7 @@ class _AccountBuilder:
             yield f"Only the last {MAX_TRADES_SHOWN:,} trades are counted."
 
     def _footnotes(self, inferred: bool, *, has_reason: bool, has_gain: bool) -> Iterator[str]:
+        """Yield caveats on the explanation, such as that the action was only inferred."""
         if inferred:
             yield "Inferred from the change of state."
         is_loaded = self.step.level is not None or self.run.debug is None
@@ -308,6 +325,7 @@ class _AccountBuilder:
             yield "The change in utility is all that since the step before, whatever its cause."
 
     def _why_no_options(self) -> str | None:
+        """Say why there is no list of the options that the agent weighed."""
         if self.recorded is None:
             return None
         if self.recorded.alternatives_considered == 0:
@@ -317,12 +335,13 @@ class _AccountBuilder:
 
 
 def _holdings(agent: PlaybackAgentState) -> list[sentences.GoodAmount]:
+    """List the (quantity, good) pairs that the agent carries or has at home."""
     inventories = agent.carrying_inventory, agent.home_inventory
     return [(quantity, good) for held in inventories for good, quantity in held.items()]
 
 
-def _same_state(one: PlaybackAgentState, other: PlaybackAgentState) -> bool:
-    """Compare two records of an agent, ignoring states, attributes, action and intent."""
+def _same_apart_from_values(one: PlaybackAgentState, other: PlaybackAgentState) -> bool:
+    """Return whether two agent records match in all but states, attributes, action and intent."""
     ignored = "states", "attributes", "action", "intent"
     return one == replace(other, **{name: getattr(one, name) for name in ignored})
 

@@ -56,6 +56,7 @@ class WeighedOption:
 
     @property
     def value(self) -> float:
+        """What the option was worth to the agent, or 0 if that was not recorded."""
         return self.option.value or 0
 
 
@@ -79,7 +80,10 @@ class TemplateFacts:
         self._good = decision.target_resource if option is None else option.good
 
     def render(self, section: str) -> str | None:
-        """Fill in the first template in a section of the wording whose facts are all known."""
+        """Return the sentence for the reason code, from a table of templates such as "verdicts".
+
+        It uses the first template whose placeholders can all be filled, and is None if none can.
+        """
         wording = self._run.metadata.get("wording", FORMAT_1_0_WORDING)
         table = wording.get(section) if isinstance(wording, dict) else None
         if not isinstance(table, dict):
@@ -93,6 +97,7 @@ class TemplateFacts:
         return next(filter(None, texts), None)
 
     def _fill_template(self, source: str) -> str | None:
+        """Replace each `$name` in a template with that fact. Return None if one is unknown."""
         template, facts = Template(source[:_MAX_TEMPLATE_LENGTH]), {}
         for name in template.get_identifiers():
             if name not in _FACTS or (fact := getattr(self, name)()) is None:
@@ -101,15 +106,19 @@ class TemplateFacts:
         return template.safe_substitute(facts)
 
     def agent(self) -> str:
+        """Return the name of the agent that decided."""
         return self._run.names.mention(self._agent)
 
     def partner(self) -> str:
+        """Return the name of the agent's trading partner, or "its partner" if it is unknown."""
         return "its partner" if self._partner is None else self._run.names.mention(self._partner)
 
     def good(self) -> str:
+        """Return the name of the good that the agent sought, or "that good" if it is unknown."""
         return self._good or "that good"
 
     def limit(self) -> str | None:
+        """Return the most that each side may give in one swap, as in "3 units"."""
         limit = self._policy.trade_limit
         return None if limit is None else format_count(limit, "unit")
 
@@ -123,7 +132,7 @@ class TemplateFacts:
         return words if (buys & sells[::-1]).any() else None
 
     def closed(self) -> str | None:
-        """Name the activity that the phase forbids, if it forbids exactly one."""
+        """Return "trade" or "foraging", whichever the current phase forbids, if only one is."""
         phase = self._step.frame.phase
         if phase is None or phase.forage == phase.trade:
             return None
@@ -175,20 +184,24 @@ class TemplateFacts:
 
     @cached_property
     def _policy(self) -> Policy:
+        """The tax, price limits and trade limit in force at the step of the decision."""
         return self._run.policy(self._decision.step)
 
     @cached_property
     def _pair(self) -> list[Consumer]:
+        """The preferences and goods of the agent and its partner. Empty unless both are known."""
         own, partner = self._consumer(self._agent), self._partner
         other = None if partner is None else self._consumer(partner)
         return [own, other] if own and other else []
 
     @cached_property
     def _smallest_swap(self) -> Swap | None:
+        """The smallest swap of whole units that would help both the agent and its partner."""
         return smallest_swap(self._pair) if self._pair else None
 
     @cached_property
     def _rates(self) -> list[float]:
+        """Both agents' marginal rates of substitution. Empty unless both are known."""
         rates = [rate for each in self._pair if (rate := each.substitution_rate) is not None]
         return rates if len(rates) == 2 else []
 
@@ -238,6 +251,7 @@ def _option_title(step: RecordedStep, option: OptionRecord) -> str:
 
 
 def _why_option_lost(option: OptionRecord, plan: OptionRecord | None) -> str:
+    """Return a phrase on why an option was not taken, comparing it with the chosen `plan`."""
     if option.verdict != "lower_value":
         return (option.verdict or "No verdict was recorded").replace("_", " ")
     if plan is not None:

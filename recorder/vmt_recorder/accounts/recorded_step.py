@@ -1,4 +1,4 @@
-"""Read everything recorded about one step, from which agents' accounts are written."""
+"""Read everything recorded about one step, in order to explain what its agents did."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -67,13 +67,14 @@ class RecordedStep:
     def add_records(
         self, decisions: Sequence[DecisionRecord], events: Sequence[EventRecord]
     ) -> None:
+        """Attach the step's decisions and events, once they have been read from the `.vmtrec`."""
         self.level = self.run.level
         self.decisions = {each.agent_id: self._corrected(each) for each in decisions}
         for event in events:
             self.events[event.agent_id].append(event)
 
     def _corrected(self, decision: DecisionRecord) -> DecisionRecord:
-        """Correct engine version 1, which blamed the quota when another agent took a resource."""
+        """Fix a reason from engine version 1, which blamed the quota if a rival took a resource."""
         if decision.reason != "quota_reached" or self.run.metadata.get("engine_version") != 1:
             return decision
         agents, (x, y) = self.frame.agents, decision.position
@@ -90,6 +91,7 @@ class RecordedStep:
         return found
 
     def outside_edits(self, agent_id: int) -> list[EventRecord]:
+        """List the changes that code outside the simulation made to the agent before this step."""
         return [event for event in self.events[agent_id] if event.kind == "edit"]
 
     def collected(self, agent_id: int) -> list[GoodAmount]:
@@ -118,13 +120,16 @@ class RecordedStep:
         return Consumer.from_agent(self.now.get(agent_id), self.run.world.goods)
 
     def consumer_at_decision(self, agent_id: int) -> Consumer | None:
-        """Return the agent's preference and goods when it decided, after edits and gifts."""
+        """Return the agent's preference and goods when it decided, after any gifts of the step."""
         consumer = self.consumer_at_start(agent_id)
         gifts = [each for each in self.transfers[agent_id] if each.kind == "gift"]
         return consumer and consumer.plus(amounts_received(gifts, agent_id), self.run.world.goods)
 
     def consumer_at_start(self, agent_id: int) -> Consumer | None:
-        """Return the agent's preference and goods at the start of the step, after outside edits."""
+        """Return the agent's preference and goods as the step began, or None if not known.
+
+        The goods include any that code outside the simulation gave or took just before the step.
+        """
         goods, edits = self.run.world.goods, self.outside_edits(agent_id)
         consumer = Consumer.from_agent(self.before.get(agent_id) if self.before else None, goods)
         if consumer is None or any(edit.good is None for edit in edits):
@@ -185,5 +190,6 @@ def read_steps(run: RunReader, steps: Sequence[int]) -> Iterator[RecordedStep]:
 
 
 def _previous_agents(run: RunReader, step: int, *, everyone: bool = False) -> AgentLookup | None:
+    """Return the agents of the step before, if readable. `everyone` decodes them all at once."""
     frame = frame_if_readable(run, step - 1)
     return None if frame is None else AgentLookup(frame, everyone=everyone)

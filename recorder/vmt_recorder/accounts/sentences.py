@@ -55,6 +55,7 @@ class TradeSide:
 
 
 def trade_side(trade: TradeRecord, agent_id: int) -> TradeSide:
+    """Return what one agent gave, got and gained in a trade, and who its partner was."""
     first = trade.quantity_from_agent1, trade.good_from_agent1
     second = trade.quantity_from_agent2, trade.good_from_agent2
     gains = trade_gains(trade)
@@ -137,11 +138,13 @@ def describe_transfers(
 
 
 def _name_agents(ids: Sequence[int], names: AgentNames) -> str:
+    """Return the agents' names as a phrase or, if there are four or more, their number."""
     distinct = [names.mention(agent_id) for agent_id in dict.fromkeys(ids)]
     return join_words(distinct) if len(distinct) < 4 else f"{len(distinct):,} agents"
 
 
 def _describe_total(amounts: Sequence[GoodAmount]) -> str:
+    """Sum (quantity, good) pairs by good, as a phrase such as "3 sugar and 2 spice"."""
     return join_words([format_quantity(n, good) for good, n in _total_by_good(amounts).items()])
 
 
@@ -157,9 +160,9 @@ def describe_balance(gained: Sequence[GoodAmount], spent: Sequence[GoodAmount]) 
     return join_words([f"{format_number(n, signed=True)} {good}" for good, n in changed])
 
 
-def _total_by_good(parts: Sequence[GoodAmount]) -> dict[str, float | None]:
+def _total_by_good(amounts: Sequence[GoodAmount]) -> dict[str, float | None]:
     totals: dict[str, float | None] = {}
-    for quantity, good in parts:
+    for quantity, good in amounts:
         total = totals.get(good, 0)
         totals[good] = None if total is None or quantity is None else total + quantity
     return totals
@@ -242,12 +245,15 @@ def _describe_move(decision: DecisionRecord, partner: str) -> str:
 
 
 def _describe_target(decision: DecisionRecord, target: tuple[float, float]) -> str:
+    """Name where an agent was heading: the position, and the home or resource there."""
     what = "home" if decision.intent == "go_home" else decision.target_resource
     where = format_position(*target, brief=True)
     return f"{what} at {where}" if what else where
 
 
 def describe_edits(edits: Sequence[EventRecord]) -> str:
+    """Return a sentence on what code outside the simulation did to an agent before its step."""
+
     def describe(edit: EventRecord) -> str:
         if edit.quantity is None or edit.good is None:
             return "changed it"

@@ -1,4 +1,4 @@
-"""An agent's account of a step as plain text, for a terminal or a notebook."""
+"""Explain what an agent did in a step as plain text, for a terminal or a notebook."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ NO_DECISION = "No decision was recorded for this step."
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Explanation:
-    """What an agent did in a step and why. Printing it gives `text`, the whole account."""
+    """What an agent did in a step and why. Printing it gives `text`, the whole explanation."""
 
     what: str
     why: str | None
@@ -37,6 +37,7 @@ def explain_step(run: RunReader, step: int, agent_id: int) -> Explanation:
 
 
 def _detail_lines(account: Account) -> Iterator[str | None]:
+    """Yield the lines that follow what an agent did and why: caveats, utility, values, options."""
     yield from (*account.details, account.omission, *account.footnotes)
     if account.utility:
         yield f"Utility: {account.utility}" + (f" ({account.gain})" if account.gain else "")

@@ -19,6 +19,7 @@ class ValueChange:
 
     @property
     def is_state(self) -> bool:
+        """Whether the value is a state (text) rather than an attribute (a number)."""
         return isinstance(self.before, str) or isinstance(self.after, str)
 
     @property

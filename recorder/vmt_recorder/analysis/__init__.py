@@ -1,4 +1,4 @@
-"""Analyses of a recorded run: freezes, comparison, invariants, a summary and export."""
+"""Analyses of a run: finding where agents stall, comparing, checking, summarising and exporting."""
 
 from vmt_recorder.analysis.comparison import (
     Comparison,

@@ -1,4 +1,4 @@
-"""Export of a run's decisions, trades and step summaries to CSV or Parquet, a page at a time."""
+"""Export a run's decisions, trades and per-step totals to CSV or Parquet, in batches of rows."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -35,7 +35,7 @@ _INVENTORY_COLUMNS = {"carrying": "carrying_inventory", "stored": "home_inventor
 
 @dataclass(slots=True)
 class ExportTable:
-    """A table's name, the type of each column, and its rows a page at a time."""
+    """A table's name, the type of each column, and its rows in batches (`pages`)."""
 
     name: str
     columns: dict[str, type]
@@ -50,10 +50,12 @@ class _DroppedValues:
         self._first_steps: dict[tuple[str, str], int] = {}
 
     def add(self, table: str, column: str, row: SqlRow) -> None:
+        """Count one value of this row that was left empty because it did not fit its column."""
         self._counts[table, column] += 1
         self._first_steps.setdefault((table, column), row[0])
 
     def sentences(self) -> Iterator[str]:
+        """Yield a warning for each column that lost values, with their number and first step."""
         for (table, column), count in self._counts.items():
             yield (
                 f"The column {column} of {table} lacks {format_count(count, 'value')} too large "
@@ -72,7 +74,8 @@ def export_tables(
 ) -> dict[Path, int]:
     """Write all of a run's tables to `folder`, or none on failure; return each file's row count.
 
-    Each omission is written to an `omissions` table, and passed to `on_omission` as a sentence.
+    A sentence on each thing that the tables lack is written to an `omissions` table, and passed to
+    `on_omission`.
     """
     if file_format == "parquet" and find_spec("pyarrow") is None:
         raise RecordingError("Parquet needs pyarrow. Run `pip install 'vmt-playback[parquet]'`.")
@@ -82,7 +85,7 @@ def export_tables(
             raise RecordingError(f"{existing} exists. Choose another folder, or use --force.")
         dropped, rows = _DroppedValues(), {}
         with draft_folder(folder, "export") as drafts:
-            tables = list(_export_tables(run, dropped))
+            tables = list(_available_tables(run, dropped))
             for index, table in enumerate(tables):
                 if progress:
                     table.pages = _report_progress(table.pages, run, index, len(tables), progress)
@@ -108,8 +111,11 @@ def describe_missing_tables(recording: RunSource) -> str | None:
         return f"{missing} are left out: they need a .vmtrec at ECONOMIC or above."
 
 
-def _export_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[ExportTable]:
-    """Yield the tables that the run can provide. The first column of each is the step."""
+def _available_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[ExportTable]:
+    """Yield the tables that the run can provide, each with the step as its first column.
+
+    `dropped` counts the values that do not fit their column.
+    """
     first, last = run.first_step, run.last_step
     if run.debug is not None and run.level >= RecordingLevel.ECONOMIC:
         yield exported_decisions(run, run.debug, first, last, partial(dropped.add, "decisions"))
@@ -121,27 +127,29 @@ def _export_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[ExportTa
         yield _table_from_records("steps", StepSummary, run.exact_summaries(first, last))
     if run.debug is not None and (names := run.debug.metric_names()):
         rows = run.debug.metric_rows(names, first, last)
-        yield ExportTable("metrics", {"step": int, "name": str, "value": float}, _paginate(rows))
+        yield ExportTable("metrics", {"step": int, "name": str, "value": float}, _batch_rows(rows))
     samples = run.sample_frames() if run.has_attributes else []
     if any(frame.agents.attributes or frame.agents.states for frame in samples):
         columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
-        yield ExportTable("attributes", columns, _paginate(_attribute_rows(run)))
+        yield ExportTable("attributes", columns, _batch_rows(_attribute_rows(run)))
 
 
 def _attribute_rows(run: RunReader) -> Iterator[SqlRow]:
+    """Yield (step, agent id, name, number, text) for every attribute and state at every step."""
     for frame in run.frames(run.first_step, run.last_step):
         for agent in frame.agents.records():
             for name in sorted({*agent.attributes, *agent.states}):
                 yield frame.step, agent.id, name, agent.attributes.get(name), agent.states.get(name)
 
 
-def _paginate(rows: Iterator[SqlRow]) -> Pages:
+def _batch_rows(rows: Iterator[SqlRow]) -> Pages:
     return iter(lambda: list(islice(rows, _PAGE_ROWS)), [])
 
 
-def _table_from_records(name: str, kind: type, records: Iterator[Any]) -> ExportTable:
-    columns = {key: (*get_args(hint), hint)[0] for key, hint in get_type_hints(kind).items()}
-    return ExportTable(name, columns, _paginate(map(attrgetter(*columns), records)))
+def _table_from_records(name: str, cls: type, records: Iterator[Any]) -> ExportTable:
+    """Make a table of dataclass instances, with a column for each field of their class."""
+    columns = {key: (*get_args(hint), hint)[0] for key, hint in get_type_hints(cls).items()}
+    return ExportTable(name, columns, _batch_rows(map(attrgetter(*columns), records)))
 
 
 def exported_decisions(
@@ -154,12 +162,12 @@ def exported_decisions(
     goods = run.world.goods if run.has_playback else metadata_goods(run.metadata)
     if not goods:
         texts = {row[index] for row in next(pages(), []) for index in column_indexes.values()}
-        goods = tuple(sorted({good for text in texts for good in _parse_inventory(text) or ()}))
+        goods = tuple(sorted({good for text in texts for good in _inventory_or_none(text) or ()}))
 
     @lru_cache(maxsize=4096)
     def amounts(text: str) -> tuple[SqlRow, list[str]]:
         """Return each good's amount in an inventory's JSON, and the goods with invalid amounts."""
-        inventory = _parse_inventory(text)
+        inventory = _inventory_or_none(text)
         found = {good: None if inventory is None else inventory.get(good, 0) for good in goods}
         invalid = [good for good, amount in found.items() if not isinstance(amount, int | float)]
         return tuple((found | dict.fromkeys(invalid)).values()), invalid
@@ -177,7 +185,7 @@ def exported_decisions(
     return ExportTable("decisions", DECISION_COLUMNS | by_good, wide_pages)
 
 
-def _parse_inventory(text: str) -> dict[str, float] | None:
+def _inventory_or_none(text: str) -> dict[str, float] | None:
     try:
         return parse_inventory(text)
     except DECODE_ERRORS:
@@ -187,7 +195,7 @@ def _parse_inventory(text: str) -> dict[str, float] | None:
 def _report_progress(
     pages: Pages, run: RunReader, index: int, count: int, progress: Progress
 ) -> Pages:
-    """Yield the pages of table `index` out of `count`, and report progress after each page."""
+    """Yield the row batches of table `index` out of `count`, reporting progress after each."""
     length = run.last_step - run.first_step + 1
     for page in pages:
         yield page

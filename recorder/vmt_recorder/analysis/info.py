@@ -29,11 +29,11 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
     facts["forks"] = [asdict(fork) for fork in read_forks(metadata)]
     if (debug := run.debug) is not None:
         facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
-        facts |= {"debug": _file_facts(debug.filepath), "level": run.level.name}
+        facts |= {"debug": _path_and_size(debug.filepath), "level": run.level.name}
         facts["metrics"] = debug.metric_names()
     if (frames := run.playback) is not None:
         state = {"frames": len(frames), "complete": frames.complete}
-        facts["playback"] = _file_facts(frames.filepath) | state
+        facts["playback"] = _path_and_size(frames.filepath) | state
     if run.has_frames:
         facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity_facts(run)}
         facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
@@ -41,7 +41,7 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
     return facts
 
 
-def _file_facts(path: str) -> dict[str, Any]:
+def _path_and_size(path: str) -> dict[str, Any]:
     return {"path": path, "bytes": Path(path).stat().st_size}
 
 
@@ -63,6 +63,7 @@ def format_run_facts(facts: dict[str, Any]) -> str:
 
 
 def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    """Yield (label, text) for each line that `vmt info` prints about a run."""
     yield "Scenario", facts["title"] or facts["scenario_name"]
     yield "Seed", facts["seed"]
     yield "Simulator", facts["host"]
@@ -91,7 +92,7 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
 
 
 def _recording_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    """Yield (label, text) for the recording's time overhead, its two files and its omissions."""
+    """Yield (label, text) for the time spent recording, the two files, and what they lack."""
     if host := facts["host_seconds"]:
         recorder = facts["recorder_seconds"]
         share = f"{recorder / (host + recorder):.1%} of the total"

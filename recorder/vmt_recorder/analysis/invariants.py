@@ -113,7 +113,10 @@ def find_unconserved_goods(run: RunReader) -> Iterator[Violation]:
 def _conservation_violations(
     run: RunReader, previous: FrameColumns, current: FrameColumns, edited: dict[str, Floats]
 ) -> Iterator[Violation]:
-    """Yield one step's unexplained changes in goods. An outside edit is always a violation."""
+    """Yield each change in goods between two frames that no trade, transfer or harvest explains.
+
+    `edited` holds the amounts that code outside the simulation added. These always count.
+    """
     agents, earlier = current.agents, align_earlier_state(current.agents, previous.agents)
     changes, traded = holding_changes(agents, earlier), _net_trade_flows(run, current)
     existed, collecting = previous.agents.rows_of(agents.id) >= 0, agents.action.equals("collect")
@@ -151,7 +154,10 @@ def _net_trade_flows(run: RunReader, frame: FrameColumns) -> dict[str, Floats]:
 def _find_overharvests(
     start: FrameColumns, good: str, collectors: AgentColumns, earlier: AgentColumns, units: Floats
 ) -> Iterator[Violation]:
-    """Yield each collection of more than its cell held, before or after the agent's move."""
+    """Yield a violation for each agent that collected more `units` than its cell held at `start`.
+
+    `earlier` holds the collectors before the step, as they may have collected before moving.
+    """
     near = np.isin(start.resources.x, [*collectors.x, *earlier.x])
     near &= np.isin(start.resources.y, [*collectors.y, *earlier.y])
     stocks = stocks_by_cell(start.resources.take(near))

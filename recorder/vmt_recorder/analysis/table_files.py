@@ -20,7 +20,7 @@ _PAGES_PER_ROW_GROUP = 5
 def write_parquet(
     path: Path, columns: dict[str, type], pages: Iterable[list[SqlRow]], on_dropped: OnDroppedValue
 ) -> int:
-    """Write pages of rows to Parquet, and return the row count. Ill-fitting values become null."""
+    """Write batches of rows to Parquet, and return the row count. Ill-typed values become null."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -76,7 +76,7 @@ def escape_formulas(cells: Sequence[Any]) -> Iterable[Any]:
 
 
 def write_csv(path: Path, headings: Iterable[str], pages: Iterable[Sequence[Sequence[Any]]]) -> int:
-    """Write pages of rows to a CSV file, and return the row count."""
+    """Write batches of rows to a CSV file, and return the row count."""
     count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)

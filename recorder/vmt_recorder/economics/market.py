@@ -44,7 +44,7 @@ class Policy:
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if not _is_valid_setting(name, value):
+            if not _is_valid_policy_field(name, value):
                 raise RecordingError(f"A policy cannot have {value!r} as its {name}.")
 
     def allows(self, units: ArrayLike, paid: ArrayLike) -> Mask:
@@ -112,30 +112,31 @@ class Market:
         return Policy() if start is None else self.policies[start]
 
     def reservation_prices(self, agents: AgentColumns) -> tuple[Floats, Floats]:
-        """Return each agent's value and each agent's cost, with NaN where it has none."""
+        """Return each agent's value as a buyer and cost as a seller, with NaN where it has none."""
         unknown = np.full(len(agents), np.nan)
         names = self.value_attribute, self.cost_attribute
         values, costs = (agents.attributes.get(name or "", unknown) for name in names)
         return values, costs
 
     def net_order(self, attributes: Mapping[str, float]) -> float:
-        """Return the quantity that an agent would buy at the called price, negative if it sells."""
+        """Return what an agent would buy at the auctioneer's price, negative if it sells."""
         names = self.demand_attribute, self.supply_attribute
         demand, supply = (attributes.get(name or "", 0) for name in names)
         return demand - supply
 
     def _find_problem(self) -> str | None:
+        """Return a phrase on the first invalid field, or None if all are valid."""
         for each in fields(self):
             value = getattr(self, each.name)
             if each.type in (str, str | None) and not isinstance(value, each.type):  # type: ignore[arg-type]
                 return f"{each.name} must be text, not {value!r}"
         if self.good == self.money:
             return "its good and its money must differ"
-        if self.period is not None and not (_is_step(self.period) and self.period > 0):
+        if self.period is not None and not (_is_valid_step(self.period) and self.period > 0):
             return f"period must be a whole number of steps above 0, not {self.period!r}"
         if (self.value_attribute is None) != (self.cost_attribute is None):
             return "give both value_attribute and cost_attribute, or neither"
-        if not isinstance(self.policies, Mapping) or not all(map(_is_step, self.policies)):
+        if not isinstance(self.policies, Mapping) or not all(map(_is_valid_step, self.policies)):
             return "policies must be a dict whose keys are steps"
         for step, policy in self.policies.items():
             if not isinstance(policy, Policy):
@@ -144,7 +145,7 @@ class Market:
 
 
 def store_markets(metadata: Mapping[str, Any]) -> dict[str, Any]:
-    """Return an adapter's metadata with its `Market` objects converted to plain data.
+    """Return a simulation's metadata with its `Market` objects converted to plain data.
 
     The first market's good and money become the run's first two goods, which prices are given in.
     """
@@ -177,16 +178,19 @@ def read_policy(stored: Mapping[str, Any]) -> Policy:
     """Build a policy from untrusted data, ignoring any value that is not a usable number."""
     settings: dict[str, Any] = {each.name: stored.get(each.name) for each in fields(Policy)}
     settings["floor"] = settings["floor"] or None
-    return Policy(**{k: value for k, value in settings.items() if _is_valid_setting(k, value)})
+    return Policy(**{k: value for k, value in settings.items() if _is_valid_policy_field(k, value)})
 
 
 def _read_policies(stored: object) -> dict[int, Policy]:
+    """Read a market's stored tax and price rules, keyed by the step at which each begins."""
     entries = stored[:_MAX_POLICIES] if isinstance(stored, list) else ()
-    valid = (each for each in entries if isinstance(each, dict) and _is_step(each.get("step")))
+    valid = (
+        each for each in entries if isinstance(each, dict) and _is_valid_step(each.get("step"))
+    )
     return {each["step"]: read_policy(each) for each in sorted(valid, key=itemgetter("step"))}
 
 
-def _is_valid_setting(name: str, value: object) -> bool:
+def _is_valid_policy_field(name: str, value: object) -> bool:
     if value is None:
         return name != "tax"
     if name == "trade_limit":
@@ -194,7 +198,7 @@ def _is_valid_setting(name: str, value: object) -> bool:
     return isinstance(value, Real) and bool(abs(cast(float, value)) <= _MAX_AMOUNT)
 
 
-def _is_step(value: object) -> bool:
+def _is_valid_step(value: object) -> bool:
     return isinstance(value, Integral) and 0 <= int(value) <= MAX_STEP
 
 

@@ -99,6 +99,7 @@ def agent_bundle(agent: PlaybackAgentState, goods: tuple[str, ...]) -> tuple[flo
 
 
 def family_title(family: str) -> str:
+    """Return the display name of a kind of utility function: "CES" for "ces"."""
     return FAMILY_TITLES.get(family, family)
 
 

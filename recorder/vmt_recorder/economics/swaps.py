@@ -32,7 +32,7 @@ class Consumer:
 
     @classmethod
     def from_agent(cls, agent: PlaybackAgentState | None, goods: tuple[str, ...]) -> Self | None:
-        """Return the consumer for an agent, or None if its preference is not known."""
+        """Return an agent's utility function and holdings, or None if the function is not known."""
         if agent is None or (preference := Preference.from_agent(agent, goods)) is None:
             return None
         bundle = agent_bundle(agent, goods)

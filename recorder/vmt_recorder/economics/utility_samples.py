@@ -42,10 +42,14 @@ class UtilitySamples:
         """Return the agent's utility samples from `metadata`, or None if missing or malformed."""
         number = agent.utility_parameters.get(SAMPLES_PARAMETER)
         stored = None if number is None else metadata.get(f"{SAMPLES_PARAMETER}.{number:.0f}")
-        return _decode_or_none(stored) if isinstance(stored, str) else None
+        return _decode_samples_or_none(stored) if isinstance(stored, str) else None
 
     @classmethod
     def decode(cls, text: str) -> Self:
+        """Read the grid from the base64 text of `encode`.
+
+        Raises `ValueError` if it is malformed.
+        """
         with np.errstate(invalid="ignore"):
             numbers = np.frombuffer(base64.b64decode(text), "<f4").astype(np.float64)
         low, high, second_low, second_high = numbers[:4].tolist()
@@ -56,6 +60,7 @@ class UtilitySamples:
         return cls(spans, values.reshape(SAMPLES_PER_GOOD, SAMPLES_PER_GOOD))
 
     def encode(self) -> str:
+        """Return the sampled ranges and the grid as base64 text, to store in a run's metadata."""
         numbers = np.concatenate((np.ravel(self.spans), self.values.ravel()))
         return base64.b64encode(numbers.astype("<f4").tobytes()).decode()
 
@@ -89,7 +94,7 @@ class UtilitySamples:
 
 
 @lru_cache(maxsize=16)
-def _decode_or_none(text: str) -> UtilitySamples | None:
+def _decode_samples_or_none(text: str) -> UtilitySamples | None:
     try:
         return UtilitySamples.decode(text)
     except ValueError:

@@ -55,6 +55,7 @@ class Bookmarks:
                 raise RecordingError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
     def _parse_lines(self, lines: list[str]) -> None:
+        """Set `markers` from the file's lines, and `problem` if any line is malformed."""
         self.markers = sorted(filter(None, map(_parse_line, lines)), key=lambda marker: marker.step)
         invalid = [
             number

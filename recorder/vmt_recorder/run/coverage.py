@@ -39,6 +39,7 @@ class Coverage:
     """What the recorder cannot read or draw of this kind of model. These are not failures."""
 
     def sentences(self) -> tuple[str, ...]:
+        """Return sentences that tell the user everything that the recording is missing."""
         return (
             *self.describe_gaps(),
             *self.describe_missing_decisions(),
@@ -47,6 +48,7 @@ class Coverage:
         )
 
     def describe_gaps(self) -> Iterator[str]:
+        """Yield sentences on the steps that the simulation took, but that have no frame."""
         if self.no_step_recorded:
             yield self._with_causes(omissions.NO_STEP, self.gaps)
         if in_neither_file := self.gaps - self.only_in_vmtrec:
@@ -59,6 +61,7 @@ class Coverage:
             yield f"The decisions of {self.without_decisions} are missing."
 
     def describe_unfinished(self) -> Iterator[str]:
+        """Yield a warning if the recording was never closed, and so may lack its last steps."""
         if (last := self.unfinished_at) is not None:
             yield f"The recording was never closed, and may lack steps after {last:,}."
 
@@ -72,6 +75,7 @@ class Coverage:
         yield from self.model_omissions
 
     def _with_causes(self, kind: str, steps: StepRanges) -> str:
+        """Say that these steps are missing, adding the causes recorded for this `kind` of loss."""
         causes = dict.fromkeys(each.text for each in self.omissions if each.kind == kind)
         return " ".join([omissions.omission_prefix(kind, steps), *causes])
 

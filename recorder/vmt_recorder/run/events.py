@@ -1,4 +1,4 @@
-"""Find a run's events: trades, births, deaths, changes of state and outside edits."""
+"""Find a run's events: trades, births, deaths, changes of state, and goods added from outside."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -18,7 +18,7 @@ from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.series import Trace
 
 MAX_TRADES_SHOWN = 5_000
-"""The window and pages use only this many trades of a step, the last ones."""
+"""The viewer and web pages use only this many trades of a step, the last ones."""
 
 _EVENT_ACTIONS = ("trade", "collect", "pair", "unpair")
 _FRAMES_PER_BATCH = 4096
@@ -38,7 +38,9 @@ def find_next_event(
         raise RecordingError("This recording holds no agents, so their events are not known.")
     here = run.frame_steps[run.index_of(step)]
     previous: tuple[int, Hashable] | None = None
-    for block in _summaries_before(run, step) if backwards else run.summaries(here, run.last_step):
+    for block in (
+        _totals_backwards_from(run, step) if backwards else run.summaries(here, run.last_step)
+    ):
         steps: list[int] = []
         for more in _event_steps(run, block, agent_id):
             steps += more
@@ -77,7 +79,7 @@ def frame_if_readable(run: RunReader, step: int) -> FrameColumns | None:
 
 
 def trade_batches(run: RunReader, summaries: SummaryColumns) -> Iterator[list[TradeRecord]]:
-    """Yield the trades of these steps in small batches, up to `MAX_TRADES_SHOWN` from each step."""
+    """Yield the trades of the steps in `summaries` in batches, up to `MAX_TRADES_SHOWN` a step."""
     if (summaries.trade_count > 0).any():
         steps = run.trades_by_step(*summaries.span)
         trades = (trade for step in steps for trade in step[-MAX_TRADES_SHOWN:])
@@ -103,7 +105,7 @@ def recent_trades(run: RunReader, counts: Trace, step: int, limit: int) -> list[
 
 
 def edited_goods(run: RunReader, first: int, last: int) -> dict[int, list[TransferRecord]]:
-    """Return, by step, the goods that a program gave to agents, or took, between two steps."""
+    """Return, by step, the goods that code outside the simulation gave to agents or took away."""
 
     def as_transfer(step: int, agent_id: int, good: str, quantity: float) -> TransferRecord:
         return TransferRecord(int(step), None, int(agent_id), str(good), float(quantity), "edit")
@@ -115,7 +117,8 @@ def edited_goods(run: RunReader, first: int, last: int) -> dict[int, list[Transf
     return dict(by_step)
 
 
-def _summaries_before(run: RunReader, step: int) -> Iterator[SummaryColumns]:
+def _totals_backwards_from(run: RunReader, step: int) -> Iterator[SummaryColumns]:
+    """Yield blocks of per-step totals for the steps before `step`, the latest block first."""
     earlier = run.steps_between(0, step - 1)
     for end in range(len(earlier), 0, -_FRAMES_PER_BATCH):
         first = earlier[max(end - _FRAMES_PER_BATCH, 0)]
@@ -125,6 +128,10 @@ def _summaries_before(run: RunReader, step: int) -> Iterator[SummaryColumns]:
 def _event_steps(
     run: RunReader, summaries: SummaryColumns, agent_id: int | None
 ) -> Iterator[list[int]]:
+    """Yield lists of the steps in a block at which the agent traded, collected, paired or parted.
+
+    With no agent, they are the steps that have any trade.
+    """
     if agent_id is None:
         yield summaries.step[summaries.trade_count > 0].tolist()
         return

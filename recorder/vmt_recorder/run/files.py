@@ -85,6 +85,7 @@ class RunFiles:
                 file.close()
 
     def _add_file(self, file: RecordingFile) -> None:
+        """Keep an open file as the run's `.vmtplay` or `.vmtrec`, noting its identity on disk."""
         path = Path(file.filepath).absolute()
         # A file that the caller opened may have been moved since.
         with suppress(OSError):
@@ -95,6 +96,7 @@ class RunFiles:
             self.debug = file
 
     def _use_debug_file(self, debug: Path) -> None:
+        """Open the `.vmtrec` that the user named, and set `notice` if it is from another run."""
         if self.playback is None:
             self._open_companion(search_folder=True)
         if self.debug is not None:
@@ -109,6 +111,10 @@ class RunFiles:
             )
 
     def _open_companion(self, *, search_folder: bool) -> None:
+        """Open the other of the run's two files, or set `notice` to say why that failed.
+
+        With `search_folder`, files of other names in the same folder are tried too.
+        """
         suffix = DEBUG_SUFFIX if self.debug is None else PLAYBACK_SUFFIX
         metadata = file_metadata(self._given)
         same_stem = Path(f"{strip_run_suffix(self._path)}{suffix}")
@@ -139,10 +145,10 @@ def resolve_run_path(path: str | Path) -> Path:
 def recent_runs(folder: str | Path | None = None) -> list[Path]:
     """List the `.vmtplay` files in a folder (by default, the recordings folder), newest first."""
     where = RecordingSettings.from_environment().playback_folder if folder is None else Path(folder)
-    return _newest_first(where, PLAYBACK_SUFFIX)
+    return _files_newest_first(where, PLAYBACK_SUFFIX)
 
 
-def _newest_first(folder: Path, suffix: str) -> list[Path]:
+def _files_newest_first(folder: Path, suffix: str) -> list[Path]:
     found = []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
@@ -161,14 +167,17 @@ def file_metadata(file: RecordingFile) -> dict[str, Any]:
 
 
 def _companion_paths(same_stem: Path, companion: Any, search_folder: bool) -> Iterator[Path]:
-    """Yield the paths at which a run's other file may be, the most likely first."""
+    """Yield the paths at which a run's other file may be, the most likely first.
+
+    They are `same_stem`, the `companion` path from the metadata, and then the rest of the folder.
+    """
     yield same_stem
     # An untrusted file must not send us to a network share, so only a relative path is followed.
     is_path = isinstance(companion, str) and companion.isprintable()
     if is_path and not PureWindowsPath(companion).anchor:
         yield same_stem.parent / companion
     if search_folder:
-        yield from _newest_first(same_stem.parent, same_stem.suffix)[:_MAX_FILES_TRIED]
+        yield from _files_newest_first(same_stem.parent, same_stem.suffix)[:_MAX_FILES_TRIED]
 
 
 def _has_run_id(file: RecordingFile, run_id: object) -> bool:
@@ -176,6 +185,7 @@ def _has_run_id(file: RecordingFile, run_id: object) -> bool:
 
 
 def _open_if_same_run(path: Path, suffix: str, run_id: object) -> RecordingFile:
+    """Open a recording file, and raise `MismatchedFilesError` unless it has this run id."""
     file = _open_file(path, suffix)
     try:
         if not _has_run_id(file, run_id):

@@ -52,6 +52,7 @@ class History:
 
     @property
     def complete(self) -> bool:
+        """Whether every step that the run has so far has been read."""
         return self.loaded_through >= self.run.last_step
 
     def catch_up(self, last_step: int) -> Job[None]:
@@ -63,7 +64,7 @@ class History:
         self.loaded_through = last_step
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
-        """Add the data of one block of steps."""
+        """Add the data of a block of consecutive steps, given their per-step totals."""
         raise NotImplementedError
 
 
@@ -84,6 +85,7 @@ class Overview(History):
         return named_steps(self.phases, self.run.changes)
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Extend the series and the list of phases with the totals of a block of steps."""
         if crowded := block.step[block.trade_count > MAX_TRADES_SHOWN].tolist():
             self.crowded_steps |= StepRanges((step, step) for step in crowded)
         for name, series in self.series.items():
@@ -112,6 +114,7 @@ class AgentHistory(History):
         self._bundle = np.full((1, 2), np.nan)
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Add the agent's utility, holdings and trading partners over a block of steps."""
         agent, goods = self.agent_id, self.run.world.goods[:2]
         for steps, rows in self.run.track(agent, *block.span):
             self.utility.add(steps, rows.utility)
@@ -149,6 +152,7 @@ class TradePairs(History):
         self.pairs = RowLog(2, 20_000, np.int64)
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Add the two agents of each trade in a block of steps."""
         for trades in trade_batches(self.run, block):
             table = np.array([(t.step, t.agent1_id, t.agent2_id) for t in trades], np.int64)
             self.pairs.add(table[:, 0], np.sort(table[:, 1:], axis=1))
@@ -163,6 +167,7 @@ class TradePrices(History):
         self.prices = RowLog(1, 3000)
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Add the price of each trade in a block of steps."""
         for trades in trade_batches(self.run, block):
             prices = [(t.step, t.price(self.run.world.goods) or 0) for t in trades]
             if usable := [(step, price) for step, price in prices if 1e-12 < price < 1e12]:
@@ -180,6 +185,7 @@ class VisitedPlaces(History):
         self.trades = RowLog(2, 250_000)
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Add the positions at which agents stood and traded in a block of steps."""
         for frame in self.run.frames(*block.span, skip_damage=True) if self.run.has_agents else ():
             places = np.column_stack((frame.agents.x, frame.agents.y))
             self.visits.add(np.full(len(places), frame.step), places)
@@ -204,6 +210,7 @@ class TaxRevenue(History):
         return end.sum - start.sum if end.steps - start.steps == last - after else None
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Add the net tax revenue of each step in a block of steps, where it is known."""
         run, steps, (first, last) = self.run, block.step, block.span
         taxes = np.full(len(steps), float(run.policy(first).tax))
         for start in (step for step in run.market.policies if first < step <= last):
@@ -212,7 +219,7 @@ class TaxRevenue(History):
         revenue = taxes * block.trade_count
         if revenue.any() and not run.market.has_reservation_prices:
             frames = run.frames(first, last, skip_damage=True)
-            raised = {frame.step: _net_tax(frame.transfers) for frame in frames}
+            raised = {frame.step: _taxes_less_subsidies(frame.transfers) for frame in frames}
             revenue = np.array([raised.get(step, np.nan) for step in steps.tolist()])
         for start, end in (run.gaps | run.steps_after_gaps).within(first, last):
             revenue[(steps >= start) & (steps <= end)] = np.nan
@@ -221,12 +228,12 @@ class TaxRevenue(History):
         yield
 
 
-def _net_tax(transfers: Iterable[TransferRecord]) -> float:
+def _taxes_less_subsidies(transfers: Iterable[TransferRecord]) -> float:
     return sum(each.quantity * _TREASURY_SIGNS.get(each.kind, 0) for each in transfers)
 
 
 class MetricSeries(History):
-    """The simulation's own series by name, up to `MAX_METRICS` of them."""
+    """The custom time series that the simulation reported, by name, up to `MAX_METRICS` of them."""
 
     def __init__(self, run: RunReader, first_step: int) -> None:
         super().__init__(run, first_step)
@@ -237,10 +244,12 @@ class MetricSeries(History):
 
     @property
     def complete(self) -> bool:
+        """Whether all the metric values that the `.vmtrec` has so far have been read."""
         # A live .vmtrec may be behind the frames, so it is asked again after each refresh.
         return super().complete or self._steps_at_last_read is self.run.frame_steps
 
     def catch_up(self, last_step: int) -> Job[None]:
+        """Read the metric values that are not loaded yet, up to `last_step`."""
         steps = self.run.frame_steps
         while self.loaded_through < last_step:
             read = partial(self._read_batch, last_step)
@@ -254,6 +263,7 @@ class MetricSeries(History):
         self._steps_at_last_read = steps
 
     def _read_batch(self, last_step: int) -> tuple[int, dict[str, Floats]]:
+        """Read the next steps. Return the last one read, and each metric's (step, value) rows."""
         debug, first = self.run.debug, self.loaded_through + 1
         if debug is None or (last := debug.last_step) is None:
             return -1, {}

@@ -1,4 +1,4 @@
-"""Read which run a fork came from, and how two runs are related.
+"""Read which run a fork (a run branched off another) came from, and how two runs are related.
 
 The metadata is untrusted, so a malformed list of forks is treated as no fork.
 """
@@ -45,7 +45,7 @@ class CommonAncestry:
 
 
 def read_forks(metadata: Mapping[str, Any]) -> list[Fork]:
-    """List the forks that led to a run, oldest first."""
+    """List the points at which a run and its ancestors branched off their parents, oldest first."""
     stored, forks = metadata.get(FORKS_KEY), []
     for entry in stored[-_MAX_FORKS:] if isinstance(stored, list) else ():
         match isinstance(entry, dict) and [entry.get(key) for key in _REQUIRED_KEYS]:

@@ -29,6 +29,7 @@ class AgentNames:
         self._names = {agent: name for agent, name in names.items() if owners[name] == agent}
 
     def unique_name(self, agent_id: int) -> str | None:
+        """Return the label or kind that only this agent has, or None if it has none."""
         return self._names.get(agent_id)
 
     def mention(self, agent_id: int) -> str:

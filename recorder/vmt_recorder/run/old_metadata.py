@@ -22,7 +22,7 @@ _AUCTIONEER = {
 
 
 def markets_from_scenario(metadata: Mapping[str, Any]) -> list[Market]:
-    """Return the market that the bundled economy would now declare for the stored scenario."""
+    """Work out the market of an old recording of the built-in economy from its stored scenario."""
     scenario, goods = metadata.get("scenario"), metadata_goods(metadata)
     if not isinstance(scenario, dict) or len(goods) < 2:
         return []

@@ -88,10 +88,12 @@ class RunReader:
 
     @property
     def playback(self) -> PlaybackReader | None:
+        """The open `.vmtplay`, which holds the frames, or None if the run has none."""
         return self.files.playback
 
     @property
     def debug(self) -> SimulationRecording | None:
+        """The open `.vmtrec`, which holds the agents' decisions, or None if the run has none."""
         return self.files.debug
 
     @property
@@ -109,15 +111,17 @@ class RunReader:
 
     @cached_property
     def level(self) -> RecordingLevel:
-        """The recording level of the `.vmtrec`, or SUMMARY if there is none."""
+        """How much detail the `.vmtrec` holds, or SUMMARY (only totals) if there is none."""
         return RecordingLevel.SUMMARY if self.debug is None else self.debug.level
 
     @property
     def has_playback(self) -> bool:
+        """Whether the run has a usable `.vmtplay`, the file of frames."""
         return self.playback is not None
 
     @property
     def has_agents(self) -> bool:
+        """Whether the recording holds individual agents, rather than only per-step totals."""
         return self.has_playback or self.level >= RecordingLevel.ECONOMIC
 
     @cached_property
@@ -128,7 +132,7 @@ class RunReader:
 
     @cached_property
     def phases(self) -> list[tuple[int, Phase]]:
-        """The first step of each phase, with the phase."""
+        """The (first step, phase) of each named period of the run, such as one without trade."""
         return self._source.phases()
 
     @cached_property
@@ -154,6 +158,7 @@ class RunReader:
 
     @cached_property
     def names(self) -> AgentNames:
+        """What to call each agent in sentences and titles."""
         return AgentNames(self.sample_frames())
 
     @cached_property
@@ -251,6 +256,7 @@ class RunReader:
         return self.frame_steps[-1]
 
     def steps_between(self, first: int, last: int) -> Sequence[int]:
+        """Return the steps from `first` to `last`, inclusive, that have a frame."""
         steps = self.frame_steps
         return steps[bisect_left(steps, first) : bisect_right(steps, last)]
 
@@ -259,6 +265,7 @@ class RunReader:
         return max(bisect_right(self.frame_steps, step) - 1, 0)
 
     def check_step(self, step: int) -> None:
+        """Raise `RecordingError` if `step` is before the run's first step or after its last."""
         if not self.first_step <= step <= self.last_step:
             raise RecordingError(
                 f"{self.path} has no step {step:,}. "
@@ -274,6 +281,7 @@ class RunReader:
         return self.frame(step) if self.has_agents else FrameColumns.from_frame(empty)
 
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
+        """Yield the frames of steps `first` to `last`. A damaged one raises unless skipped."""
         return self._source.frames(first, last, skip_damage)
 
     def redact(self, text: str) -> str:
@@ -318,11 +326,14 @@ class RunReader:
         )
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[AgentTrack]:
-        """Yield batches of the steps at which an agent is alive, with its row at each step."""
+        """Yield batches of (steps, the agent's data at each), for the steps of its life."""
         return self._source.track(agent_id, first, last)
 
     def full_track(self, agent_id: int, first: int, last: int) -> Iterator[AgentTrack]:
-        """Yield an agent's steps and rows, with attributes even from a lone `.vmtrec` (slowly)."""
+        """Yield an agent's data at each step, as `track` does, but always with any attributes.
+
+        This is slow for a run that has only a `.vmtrec`.
+        """
         if self.has_playback or not self.has_attributes:
             yield from self.track(agent_id, first, last)
         elif self.has_agents:
@@ -360,7 +371,7 @@ class RunReader:
 
 
 class _WrapsReader(Protocol):
-    """The public `vmt_playback.Run`."""
+    """Any object that holds a `RunReader`. It stands for the public `vmt_playback.Run`."""
 
     _reader: RunReader
 
@@ -376,7 +387,7 @@ def open_reader(path: str | Path, *, debug: str | Path | None = None) -> RunRead
 
 @contextmanager
 def as_reader(recording: RunSource) -> Iterator[RunReader]:
-    """Yield a reader for any `RunSource`. On exit, close only the files that were opened here."""
+    """Yield a `RunReader` for a path, an open file or a run, closing only what it opened."""
     if isinstance(recording, str | Path):
         with open_reader(recording) as run:
             yield run
@@ -387,5 +398,5 @@ def as_reader(recording: RunSource) -> Iterator[RunReader]:
 
 
 def omissions_with_path(run: RunReader) -> list[str]:
-    """Return the run's omissions, each prefixed with its path, for a report on several runs."""
+    """Return sentences on what the recording is missing, each prefixed with the run's path."""
     return [f"{run.path}: {sentence}" for sentence in run.omissions]

@@ -65,13 +65,16 @@ class RebuiltFrames:
         self._recording = recording
 
     def steps(self) -> Sequence[int]:
+        """Return the number of every recorded step, in order."""
         ranges = [range(first, last + 1) for first, last in self._recording.recorded_steps()]
         return ranges[0] if len(ranges) == 1 else [step for each in ranges for step in each]
 
     def phases(self) -> list[tuple[int, Phase]]:
+        """Return (first step, phase) for each named period of the run."""
         return self._recording.phases()
 
     def bounds(self) -> Iterable[Bounds]:
+        """Return rectangles around the recorded positions, from which the world is sized."""
         first = self.frame(self._recording.first_step or 0)
         return [*frame_bounds([first]), *self._recording.bounds()]
 
@@ -114,6 +117,7 @@ class RebuiltFrames:
             yield FrameColumns(step, agents, snapshot.resources, made, phase, transfers=moved)
 
     def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
+        """Yield the per-step totals of steps `first` to `last`, in blocks."""
         rows = map(attrgetter(*STEP_COLUMNS), self._recording.step_summaries(first, last))
         phases, as_floats = self.phases(), partial(np.array, dtype=np.float64)
         while page := list(islice(rows, _SUMMARIES_PER_BLOCK)):
@@ -123,7 +127,7 @@ class RebuiltFrames:
             yield SummaryColumns(steps.astype(np.int64), phases=list(started), **named)
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
-        """Yield batches of an agent's steps, with its `EXACT_FIELDS` at each."""
+        """Yield batches of an agent's steps, with its position, goods, utility and action."""
         recording = self._recording
         # The run's first frame has no decision, so it is read from the snapshot.
         if first <= (start := recording.first_step or 0) <= last:
@@ -134,7 +138,7 @@ class RebuiltFrames:
             first = start + 1
         rows = recording.rows_of_agent(_DECISION_COLUMNS, agent_id, first, last)
         while page := list(islice(rows, _STEPS_PER_BATCH)):
-            steps, columns = _convert(recording, _page_columns, page)
+            steps, columns = _convert(recording, _decision_columns, page)
             yield steps, AgentColumns.from_columns(**columns)
 
     def trades_by_step(self, first: int, last: int) -> Iterator[Sequence[TradeRecord]]:
@@ -151,6 +155,7 @@ class _StepCursor(Generic[T]):
         self._stream, self._next = stream, next(stream, None)
 
     def at(self, step: int) -> T | None:
+        """Advance to `step` and return its value, or None if it has none."""
         while self._next is not None and self._next[0] < step:
             self._next = next(self._stream, None)
         return self._next[1] if self._next is not None and self._next[0] == step else None
@@ -203,6 +208,7 @@ class _SnapshotState:
             self._partners = dict(zip(paired.id.tolist(), paired.partner.tolist(), strict=True))
 
     def _apply_partnership(self, record: PartnershipRecord) -> None:
+        """Update who is paired with whom, from a record of two agents pairing or parting."""
         self._partners_changed = True
         pair = record.agent1_id, record.agent2_id
         for agent, other in (pair, pair[::-1]):
@@ -228,6 +234,7 @@ class _AttributeState:
         self._has_changes &= self._next is not None
 
     def apply_to(self, agents: AgentColumns, step: int) -> AgentColumns:
+        """Return `agents` with their attributes and states as of `step`. Steps must increase."""
         if not self._has_changes:
             return agents
         while self._next is not None and self._next[0] <= step:
@@ -241,6 +248,7 @@ class _AttributeState:
         return replace(agents, **_convert(self._recording, self._columns, ids))
 
     def _columns(self, ids: list[int]) -> dict[str, Any]:
+        """Return the current attributes and states of these agents, as an array for each name."""
         columns = {}
         for field, held in (("attributes", self._numbers), ("states", self._states)):
             rows = [{name: v for name, v in held[i].items() if v is not None} for i in ids]
@@ -266,6 +274,7 @@ def _convert(recording: SimulationRecording, convert: Callable[[Any], T], data: 
 def _snapshot_columns(
     recording: SimulationRecording, snapshot: WorldSnapshot
 ) -> tuple[AgentColumns, ResourceColumns]:
+    """Convert a snapshot's agents and resources to tables with an array for each field."""
     agents = _convert(recording, AgentColumns.from_states, snapshot.agents)
     return agents, _convert(recording, ResourceColumns.from_states, snapshot.resources)
 
@@ -273,24 +282,26 @@ def _snapshot_columns(
 def _decisions_by_step(
     recording: SimulationRecording, first: int, last: int
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each step with the ids and `EXACT_FIELDS` of its agents, as columns."""
+    """Yield each step with arrays of its agents' ids, positions, goods, utilities and actions."""
     for rows in recording.pages.read_agent_pages("decisions", _DECISION_COLUMNS, first, last):
-        steps, page = _convert(recording, _page_columns, rows)
+        steps, page = _convert(recording, _decision_columns, rows)
         cuts = [0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(steps)]
         for part in map(slice, cuts, cuts[1:]):
             yield int(steps[part.start]), take_rows(page, part)
 
 
-def _page_columns(rows: list[SqlRow]) -> tuple[Ints, dict[str, Any]]:
+def _decision_columns(rows: list[SqlRow]) -> tuple[Ints, dict[str, Any]]:
+    """Convert SQL rows of decisions to an array of steps, and an array for each agent field."""
     steps, ids, *others = zip(*rows, strict=True)
     page = {
-        name: _inventories(values) if name in MAPPING_FIELDS else build_column(name, values)
+        name: _parse_inventories(values) if name in MAPPING_FIELDS else build_column(name, values)
         for name, values in zip(_COLUMN_OF_FIELD, others, strict=True)
     }
     return id_column(steps), page | {"id": id_column(ids)}
 
 
-def _inventories(texts: tuple[str, ...]) -> dict[str, Floats]:
+def _parse_inventories(texts: tuple[str, ...]) -> dict[str, Floats]:
+    """Parse the JSON of many inventories into an array of amounts for each good."""
     coded = Categorical.from_values(texts)
     distinct = build_column("stored", [parse_inventory(text) for text in coded.names])
     return {good: column[coded.codes] for good, column in distinct.items()}

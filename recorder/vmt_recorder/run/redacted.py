@@ -26,12 +26,15 @@ class RedactedRun(RunReader):
             self._redactor.redact_data(self.metadata.get("parameters"))
 
     def frame(self, step: int) -> FrameColumns:
+        """Return a step's frame, with any credentials in its agents' states hidden."""
         return self._redacted_frame(super().frame(step))
 
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
+        """Yield the frames of a range, with any credentials in their agents' states hidden."""
         return map(self._redacted_frame, super().frames(first, last, skip_damage=skip_damage))
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
+        """Yield batches of an agent's steps and its data at each, with any credentials hidden."""
         parts = super().track(agent_id, first, last)
         return ((steps, self._redacted_agents(agents)) for steps, agents in parts)
 

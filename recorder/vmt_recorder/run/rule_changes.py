@@ -28,6 +28,7 @@ class RuleChange:
     kinds: Sequence[object] | None
 
     def affects(self, kind: str | None) -> bool:
+        """Return whether the change applies to agents of this kind."""
         return self.kinds is None or kind in self.kinds
 
 

@@ -68,6 +68,7 @@ class Trace:
         return replace(self, mean=totals, low=totals, high=totals, lookup=lookup)
 
     def equals(self, other: "Trace") -> bool:
+        """Return whether two series have the same steps and mean values, and so draw alike."""
         return np.array_equal(self.step, other.step) and np.array_equal(self.mean, other.mean)
 
     @property
@@ -77,6 +78,7 @@ class Trace:
 
     @property
     def varies(self) -> bool:
+        """Whether the series has more than one distinct value."""
         return bool(len(self) and self.low.min() < self.high.max())
 
 
@@ -167,6 +169,7 @@ class Series:
         return self._trace
 
     def _merge_neighbours(self) -> None:
+        """Merge each pair of adjacent buckets, so that a bucket covers twice as many steps."""
         self._span *= 2
         for at, second_wins in (
             (self._low_step, self._low[1::2] < self._low[::2]),
@@ -214,6 +217,7 @@ class RowLog:
         return steps[:end], rows[:end]
 
     def _append_sample(self, steps: Ints, rows: np.ndarray, share: float) -> None:
+        """Append a random fraction `share` of these rows, with their steps."""
         if share < 1:
             kept = self._rng.random(len(steps)) < share
             steps, rows = steps[kept], rows[kept]

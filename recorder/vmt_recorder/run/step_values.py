@@ -57,6 +57,7 @@ class StepValues:
         return RunningTotal(count + len(values), total + float(values.sum()))
 
     def _chunk_until(self, step: int) -> tuple[int, Ints, Floats]:
+        """Return the index of the chunk that holds `step`, and its steps and values up to there."""
         chunk = max(bisect_right(self._first_steps, step) - 1, 0)
         steps, values = self._steps, self._values
         if chunk < len(self._chunks):

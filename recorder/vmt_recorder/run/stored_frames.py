@@ -19,6 +19,7 @@ class StoredFrames:
         self._reader = reader
 
     def steps(self) -> Sequence[int]:
+        """Return the step of every frame, in order."""
         reader = self._reader
         every_step = range(reader.first_step, reader.last_step + 1)
         blocks = reader.blocks.block_numbers(None, None)
@@ -27,9 +28,11 @@ class StoredFrames:
         return [step for number in blocks for step in reader.steps_of_block(number)]
 
     def phases(self) -> list[tuple[int, Phase]]:
+        """Return (first step, phase) for each named period of the run."""
         return scans.phase_changes(self._reader)
 
     def bounds(self) -> Iterable[Bounds]:
+        """Return rectangles around the recorded positions, from which the world is sized."""
         return self._reader.bounds()
 
     def frame(self, step: int) -> FrameColumns:
@@ -39,9 +42,11 @@ class StoredFrames:
         return scans.frames_between(self._reader, first, last, skip_damage=skip_damage)
 
     def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
+        """Yield the per-step totals of steps `first` to `last`, in blocks."""
         return scans.read_summaries(self._reader, first, last)
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
+        """Yield batches of (steps, the agent's data at each), for the steps of its life."""
         return scans.agent_track(self._reader, agent_id, first, last)
 
     def trades_by_step(self, first: int, last: int) -> Iterator[Sequence[TradeRecord]]:
